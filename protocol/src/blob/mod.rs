@@ -1,0 +1,146 @@
+//! The bytes behind meshes and textures. Both formats are little-endian, and start with four
+//! letters that name the format and its version.
+
+mod mesh;
+mod texture;
+
+pub use mesh::{MeshData, Primitive};
+pub use texture::{ImageEncoding, TextureData};
+
+use crate::limits;
+
+/// Why bytes are not a mesh or a texture.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct BlobError(String);
+
+fn fault<T>(cause: impl Into<String>) -> Result<T, BlobError> {
+    Err(BlobError(cause.into()))
+}
+
+/// What a blob is, as its first [`BlobInfo::HEADER_BYTES`] say.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BlobInfo {
+    /// A [`MeshData`].
+    Mesh {
+        /// How many parts it has, each with a material.
+        primitives: usize,
+    },
+    /// A [`TextureData`].
+    Texture,
+}
+
+impl BlobInfo {
+    /// How much of a blob [`Self::from_header`] needs.
+    pub const HEADER_BYTES: usize = 8;
+
+    /// Reads the start of a blob.
+    pub fn from_header(bytes: &[u8]) -> Result<Self, BlobError> {
+        let mut reader = Reader(bytes);
+        match reader.take(4)? {
+            mesh::MAGIC => Ok(Self::Mesh {
+                primitives: reader.u32()? as usize,
+            }),
+            texture::MAGIC => Ok(Self::Texture),
+            _ => fault("it is neither a mesh nor a texture in a format that this version knows"),
+        }
+    }
+
+    /// Checks a whole blob: its sizes, a mesh's numbers and indices, but no image's pixels.
+    pub fn validate(bytes: &[u8]) -> Result<Self, BlobError> {
+        if bytes.len() > limits::BLOB_BYTES {
+            let limit = limits::BLOB_BYTES >> 20;
+            return fault(format!("it is larger than the limit of {limit} MiB"));
+        }
+        let info = Self::from_header(bytes)?;
+        match info {
+            Self::Mesh { .. } => drop(MeshData::decode(bytes)?),
+            Self::Texture => drop(TextureData::decode(bytes)?),
+        }
+        Ok(info)
+    }
+}
+
+struct Reader<'a>(&'a [u8]);
+
+impl<'a> Reader<'a> {
+    fn take(&mut self, length: usize) -> Result<&'a [u8], BlobError> {
+        match self.0.split_off(..length) {
+            Some(bytes) => Ok(bytes),
+            None => fault("it ends early"),
+        }
+    }
+
+    fn u32(&mut self) -> Result<u32, BlobError> {
+        Ok(u32::from_le_bytes(bytemuck::pod_read_unaligned(
+            self.take(4)?,
+        )))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn triangle() -> MeshData {
+        MeshData {
+            primitives: vec![Primitive {
+                positions: vec![[0.0; 3], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]],
+                normals: vec![[0.0, 0.0, 1.0]; 3],
+                uv1: vec![[0.5; 2]; 3],
+                colors: vec![[0.25; 4]; 3],
+                indices: vec![0, 1, 2],
+                ..Primitive::default()
+            }],
+        }
+    }
+
+    #[test]
+    fn a_mesh_reads_back() {
+        let bytes = triangle().encode();
+        assert_eq!(MeshData::decode(&bytes), Ok(triangle()));
+        assert_eq!(
+            BlobInfo::validate(&bytes),
+            Ok(BlobInfo::Mesh { primitives: 1 })
+        );
+    }
+
+    #[test]
+    fn a_bad_mesh_names_its_fault() {
+        let fault = |spoil: fn(&mut Primitive)| {
+            let mut mesh = triangle();
+            spoil(&mut mesh.primitives[0]);
+            BlobInfo::validate(&mesh.encode()).unwrap_err().to_string()
+        };
+        assert!(fault(|p| p.indices[2] = 3).contains("index 3"));
+        assert!(fault(|p| p.indices.push(0)).contains("whole triangles"));
+        assert!(fault(|p| p.positions[0][0] = f32::NAN).contains("not finite"));
+    }
+
+    #[test]
+    fn a_texture_is_checked_by_size_alone() {
+        let check = |width, encoding, bytes: &[u8]| {
+            let texture = TextureData {
+                width,
+                height: 1,
+                encoding,
+                bytes,
+            };
+            let encoded = texture.encode();
+            TextureData::decode(&encoded).map(|read| assert_eq!(read, texture))
+        };
+        assert!(check(16_384, ImageEncoding::Png, b"never decoded").is_ok());
+        assert!(check(16_385, ImageEncoding::Png, b"x").is_err());
+        assert!(check(2, ImageEncoding::Rgba8, &[0; 8]).is_ok());
+        assert!(check(2, ImageEncoding::Rgba8, &[0; 7]).is_err());
+    }
+
+    proptest! {
+        #[test]
+        fn a_cut_mesh_is_refused(cut in 0..triangle().encode().len()) {
+            prop_assert!(BlobInfo::validate(&triangle().encode()[..cut]).is_err());
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! The assets that every world has: four meshes, 1 m across and centred, and their material.
+
+use std::f32::consts::{PI, TAU};
+use std::sync::LazyLock;
+
+use glam::Vec3;
+
+use crate::blob::{MeshData, Primitive};
+use crate::{AssetUuid, BlobHash};
+
+/// `builtin:cube`.
+pub const CUBE: AssetUuid = uuid(1);
+/// `builtin:sphere`.
+pub const SPHERE: AssetUuid = uuid(2);
+/// `builtin:cylinder`, around the Y axis.
+pub const CYLINDER: AssetUuid = uuid(3);
+/// `builtin:plane`, facing +Y.
+pub const PLANE: AssetUuid = uuid(4);
+/// `builtin:material`: white, metallic 0, roughness 0.5.
+pub const MATERIAL: AssetUuid = uuid(255);
+
+const NAMES: [(AssetUuid, &str); 5] = [
+    (CUBE, "builtin:cube"),
+    (SPHERE, "builtin:sphere"),
+    (CYLINDER, "builtin:cylinder"),
+    (PLANE, "builtin:plane"),
+    (MATERIAL, "builtin:material"),
+];
+
+const fn uuid(number: u8) -> AssetUuid {
+    let mut bytes = *b"jarvig\x80\0\x80\0\0\0\0\0\0\0";
+    bytes[15] = number;
+    AssetUuid(bytes)
+}
+
+/// Whether a uuid is set aside for built-in assets, present or future.
+pub fn is_reserved(asset: AssetUuid) -> bool {
+    asset.0[..15] == CUBE.0[..15]
+}
+
+pub(crate) fn name(asset: AssetUuid) -> Option<&'static str> {
+    NAMES.iter().find(|row| row.0 == asset).map(|row| row.1)
+}
+
+pub(crate) fn named(name: &str) -> Option<AssetUuid> {
+    NAMES.iter().find(|row| row.1 == name).map(|row| row.0)
+}
+
+/// A built-in mesh. A server offers its blob like any other.
+#[derive(Debug)]
+pub struct BuiltinMesh {
+    /// Its uuid.
+    pub uuid: AssetUuid,
+    /// The address of `blob`.
+    pub hash: BlobHash,
+    /// Its encoded [`MeshData`], of one primitive.
+    pub blob: Vec<u8>,
+}
+
+/// The four meshes.
+pub fn meshes() -> &'static [BuiltinMesh] {
+    static MESHES: LazyLock<[BuiltinMesh; 4]> = LazyLock::new(|| {
+        let shapes = [
+            (CUBE, cube()),
+            (SPHERE, sphere()),
+            (CYLINDER, cylinder()),
+            (PLANE, plane()),
+        ];
+        shapes.map(|(uuid, primitive)| {
+            let primitives = vec![primitive];
+            let blob = MeshData { primitives }.encode();
+            let hash = BlobHash::of(&blob);
+            BuiltinMesh { uuid, hash, blob }
+        })
+    });
+    &*MESHES
+}
+
+/// The bytes of the built-in mesh with this address.
+pub fn blob(hash: BlobHash) -> Option<&'static [u8]> {
+    let found = meshes().iter().find(|mesh| mesh.hash == hash);
+    found.map(|mesh| &mesh.blob[..])
+}
+
+const SEGMENTS: u32 = 48;
+
+/// Adds a grid of quads. `surface` maps u (rightward) and v (downward), as seen from outside, to
+/// a position, a normal and the direction in which u grows.
+fn patch(mesh: &mut Primitive, [across, down]: [u32; 2], surface: impl Fn(f32, f32) -> [Vec3; 3]) {
+    let first = mesh.positions.len() as u32;
+    for row in 0..=down {
+        for column in 0..=across {
+            let (u, v) = (column as f32 / across as f32, row as f32 / down as f32);
+            let [position, normal, tangent] = surface(u, v);
+            mesh.positions.push(position.into());
+            mesh.normals.push(normal.into());
+            mesh.tangents.push(tangent.extend(1.0).into());
+            mesh.uv0.push([u, v]);
+        }
+    }
+    for row in 0..down {
+        for column in 0..across {
+            let top = first + row * (across + 1) + column;
+            let bottom = top + across + 1;
+            for triangle in [[top, bottom, bottom + 1], [top, bottom + 1, top + 1]] {
+                let [a, b, c] = triangle.map(|i| Vec3::from(mesh.positions[i as usize]));
+                // At a pole, one triangle of each quad has no area.
+                if (b - a).cross(c - a).length() > 1e-7 {
+                    mesh.indices.extend(triangle);
+                }
+            }
+        }
+    }
+}
+
+fn square(mesh: &mut Primitive, normal: Vec3, right: Vec3, distance: f32) {
+    let down = right.cross(normal);
+    patch(mesh, [1, 1], |u, v| {
+        let position = normal * distance + right * (u - 0.5) + down * (v - 0.5);
+        [position, normal, right]
+    });
+}
+
+/// The outward and the rightward direction, a fraction `u` of the way round the Y axis.
+fn around(u: f32) -> (Vec3, Vec3) {
+    let (sin, cos) = (u.fract() * TAU).sin_cos();
+    (Vec3::new(sin, 0.0, cos), Vec3::new(cos, 0.0, -sin))
+}
+
+fn plane() -> Primitive {
+    let mut mesh = Primitive::default();
+    square(&mut mesh, Vec3::Y, Vec3::X, 0.0);
+    mesh
+}
+
+fn cube() -> Primitive {
+    let mut mesh = Primitive::default();
+    for side in [Vec3::Z, Vec3::X, Vec3::NEG_Z, Vec3::NEG_X] {
+        square(&mut mesh, side, Vec3::Y.cross(side), 0.5);
+    }
+    for end in [Vec3::Y, Vec3::NEG_Y] {
+        square(&mut mesh, end, Vec3::X, 0.5);
+    }
+    mesh
+}
+
+fn sphere() -> Primitive {
+    let mut mesh = Primitive::default();
+    patch(&mut mesh, [SEGMENTS, SEGMENTS / 2], |u, v| {
+        let ((outward, right), (sin, cos)) = (around(u), (v * PI).sin_cos());
+        let normal = outward * sin + Vec3::Y * cos;
+        [normal * 0.5, normal, right]
+    });
+    mesh
+}
+
+fn cylinder() -> Primitive {
+    let mut mesh = Primitive::default();
+    patch(&mut mesh, [SEGMENTS, 1], |u, v| {
+        let (outward, right) = around(u);
+        [outward * 0.5 + Vec3::Y * (0.5 - v), outward, right]
+    });
+    for end in [Vec3::Y, Vec3::NEG_Y] {
+        let first = mesh.positions.len();
+        patch(&mut mesh, [SEGMENTS, 1], |u, v| {
+            let radius = if end.y > 0.0 { v } else { 1.0 - v };
+            [(around(u).0 * radius + end) * 0.5, end, Vec3::X]
+        });
+        // A cap takes its texture flat, like a face of the cube.
+        for (uv, [x, _, z]) in mesh.uv0.iter_mut().zip(&mesh.positions).skip(first) {
+            *uv = [x + 0.5, z * end.y + 0.5];
+        }
+    }
+    mesh
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn built_in_meshes_are_a_metre_across_centred_and_face_outward() {
+        for mesh in meshes() {
+            let primitive = MeshData::decode(&mesh.blob).unwrap().primitives.remove(0);
+            let point = |i: u32| Vec3::from(primitive.positions[i as usize]);
+            let points = || primitive.indices.iter().map(|&i| point(i));
+            let half = Vec3::new(0.5, if mesh.uuid == PLANE { 0.0 } else { 0.5 }, 0.5);
+            assert!(points().reduce(Vec3::max).unwrap().abs_diff_eq(half, 1e-6));
+            assert!(points().reduce(Vec3::min).unwrap().abs_diff_eq(-half, 1e-6));
+            for &[a, b, c] in primitive.indices.as_chunks().0 {
+                let facing = (point(b) - point(a)).cross(point(c) - point(a)).normalize();
+                let normal = Vec3::from(primitive.normals[a as usize]);
+                assert!(facing.dot(normal) > 0.95, "{}", mesh.uuid);
+                assert!(normal.dot(point(a)) >= 0.0, "{}", mesh.uuid);
+            }
+        }
+        assert_eq!(plane().normals, [[0.0, 1.0, 0.0]; 4]);
+    }
+}

@@ -1,0 +1,149 @@
+//! What a client can ask of a world, and what it hears back.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Asset, ComponentData, EntityUuid, FieldId, Fields, PropertyValue, TypeId};
+
+/// One change to a world. A request is a list of these, applied whole or not at all.
+///
+/// A `parent` of `None` is World.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each variant describes its fields")]
+pub enum Command {
+    /// Adds an entity, last in order. The server picks the uuid if there is none.
+    CreateEntity {
+        uuid: Option<EntityUuid>,
+        name: String,
+        parent: Option<EntityUuid>,
+        components: Vec<ComponentData>,
+    },
+    /// Copies an entity without its children.
+    DuplicateEntity { target: EntityUuid },
+    /// Deletes an entity. Its children move to World and stay where they are.
+    DestroyEntity { target: EntityUuid },
+    /// Copies entities and their descendants.
+    DuplicateTree { targets: Vec<EntityUuid> },
+    /// Deletes entities and their descendants.
+    DestroyTree { targets: Vec<EntityUuid> },
+    /// Names an entity.
+    Rename { target: EntityUuid, name: String },
+    /// Moves an entity in the hierarchy and not in space. Without `before`, it takes its place
+    /// among its new siblings by the order key that it has.
+    Reparent {
+        target: EntityUuid,
+        parent: Option<EntityUuid>,
+        before: Option<EntityUuid>,
+    },
+    /// Adds a component, and a Transform if the component needs one.
+    AddComponent {
+        target: EntityUuid,
+        component: TypeId,
+        fields: Fields,
+    },
+    /// Removes a component.
+    RemoveComponent {
+        target: EntityUuid,
+        component: TypeId,
+    },
+    /// Sets one field of a component.
+    SetProperty {
+        target: EntityUuid,
+        component: TypeId,
+        field: FieldId,
+        value: PropertyValue,
+    },
+    /// Has every editor capture a reflection probe again.
+    RecaptureProbe { target: EntityUuid },
+    /// Adds an asset. The blob and the assets that it names must be there already.
+    CreateAsset(Box<Asset>),
+}
+
+/// What became of a request.
+pub type Answer = Result<Outcome, Refusal>;
+
+/// A request that was carried out, and is on disk.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Outcome {
+    /// The world's revision just after it.
+    pub revision: u64,
+    /// Whether the world is any different for it.
+    pub changed: bool,
+    /// The entities that it made, in the order that it made them.
+    pub created: Vec<EntityUuid>,
+    /// What could be done only approximately.
+    pub warnings: Vec<String>,
+}
+
+/// A request that was not carried out, in any part.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{kind}: {message}")]
+pub struct Refusal {
+    /// The cause, for programs.
+    pub kind: ErrorKind,
+    /// The cause, for people. It may quote names: pass it through [`printable`](crate::printable)
+    /// before it reaches a terminal.
+    pub message: String,
+}
+
+/// Why a request was refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ErrorKind {
+    /// The target, parent, asset or component to remove does not exist.
+    NotFound,
+    /// The server does not do this.
+    Unsupported,
+    /// World Settings and its Environment cannot be changed this way.
+    ProtectedEntity,
+    /// It would break the world's structure.
+    InvalidOperation,
+    /// A field is unknown, or its value has the wrong type or is out of range.
+    InvalidValue,
+    /// The user's role does not allow it.
+    Forbidden,
+    /// Someone else holds the entity.
+    Busy,
+    /// It is past one of the [`limits`](crate::limits).
+    LimitExceeded,
+    /// It could not be written to disk, and is known to be absent from it.
+    Storage,
+}
+
+impl ErrorKind {
+    /// A refusal of this kind.
+    pub fn because(self, message: impl Into<String>) -> Refusal {
+        Refusal {
+            kind: self,
+            message: message.into(),
+        }
+    }
+}
+
+impl fmt::Display for ErrorKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}
+
+/// All that is authored about one entity.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EntityDetails {
+    /// Its identity.
+    pub uuid: EntityUuid,
+    /// Its name, which may be empty and need not be unique.
+    pub name: String,
+    /// Its parent; `None` is World.
+    pub parent: Option<EntityUuid>,
+    /// Its components, in the registry's order.
+    pub components: Vec<ComponentData>,
+}
+
+impl EntityDetails {
+    /// The fields of one component that differ from their defaults, if the entity has it.
+    pub fn component(&self, type_id: TypeId) -> Option<&Fields> {
+        let found = self.components.iter().find(|data| data.type_id == type_id);
+        found.map(|data| &data.fields)
+    }
+}

@@ -1,0 +1,451 @@
+//! Commands and values as JSON: a view of whichever [`TypeRegistry`] the server sent.
+
+use std::str::FromStr;
+
+use serde_json::{Map, Value, json};
+
+use crate::ErrorKind::{InvalidValue, Unsupported};
+use crate::text::excerpt;
+use crate::{
+    AssetUuid, Command, ComponentData, EntityUuid, FieldId, FieldInfo, FieldKind, Fields, IdError,
+    PropertyValue, Refusal, TextureBinding, TypeInfo, TypeRegistry,
+};
+
+/// The commands of a request: an object is one command, and an array is several. This checks
+/// names and shapes; ranges and everything else are for the server.
+pub fn request_from_json(types: &TypeRegistry, request: &Value) -> Result<Vec<Command>, Refusal> {
+    match request {
+        Value::Array(commands) => commands.iter().map(|c| command(types, c)).collect(),
+        single => Ok(vec![command(types, single)?]),
+    }
+}
+
+fn command(types: &TypeRegistry, command: &Value) -> Result<Command, Refusal> {
+    let Value::Object(object) = command else {
+        return Err(InvalidValue.because("a command is an object with an \"op\""));
+    };
+    let mut keys = Keys {
+        object,
+        op: "a command",
+        known: Vec::new(),
+    };
+    keys.op = keys.required("op", text)?;
+    let command = match keys.op {
+        "CreateEntity" => create_entity(types, &mut keys)?,
+        "DuplicateEntity" => Command::DuplicateEntity {
+            target: keys.target()?,
+        },
+        "DestroyEntity" => Command::DestroyEntity {
+            target: keys.target()?,
+        },
+        "DuplicateTree" => Command::DuplicateTree {
+            targets: keys.targets()?,
+        },
+        "DestroyTree" => Command::DestroyTree {
+            targets: keys.targets()?,
+        },
+        "Rename" => Command::Rename {
+            target: keys.target()?,
+            name: keys.required("name", text)?.to_owned(),
+        },
+        "Reparent" => Command::Reparent {
+            target: keys.target()?,
+            parent: keys.optional("parent", id)?,
+            before: keys.optional("before", id)?,
+        },
+        "AddComponent" => {
+            let (target, info) = keys.component(types)?;
+            let given = keys.optional("fields", Ok)?.unwrap_or(&Value::Null);
+            Command::AddComponent {
+                target,
+                component: info.id,
+                fields: fields(&target.to_string(), info, given)?,
+            }
+        }
+        "RemoveComponent" => {
+            let (target, info) = keys.component(types)?;
+            Command::RemoveComponent {
+                target,
+                component: info.id,
+            }
+        }
+        "SetProperty" => {
+            let (target, info) = keys.component(types)?;
+            let (name, given) = (keys.required("field", text)?, keys.required("value", Ok)?);
+            let (field, value) = field(&target.to_string(), info, name, given)?;
+            Command::SetProperty {
+                target,
+                component: info.id,
+                field,
+                value,
+            }
+        }
+        "RecaptureProbe" => Command::RecaptureProbe {
+            target: keys.target()?,
+        },
+        op => return Err(InvalidValue.because(format!("\"{}\" is not an op", excerpt(op)))),
+    };
+    keys.finish()?;
+    Ok(command)
+}
+
+fn create_entity(types: &TypeRegistry, keys: &mut Keys<'_>) -> Result<Command, Refusal> {
+    let name = keys.optional("name", text)?.unwrap_or_default();
+    let owner = format!("the new entity \"{}\"", excerpt(name));
+    let given = keys.optional("components", object)?.into_iter().flatten();
+    let components = given.map(|(component, given)| {
+        let info = component_type(types, &owner, component)?;
+        let fields = fields(&owner, info, given)?;
+        Ok(ComponentData {
+            type_id: info.id,
+            fields,
+        })
+    });
+    Ok(Command::CreateEntity {
+        components: components.collect::<Result<_, Refusal>>()?,
+        uuid: keys.optional("uuid", id)?,
+        name: name.to_owned(),
+        parent: keys.optional("parent", id)?,
+    })
+}
+
+/// A command's object. It remembers which keys were asked for, so that a misspelt one is an
+/// error instead of a silent default.
+struct Keys<'a> {
+    object: &'a Map<String, Value>,
+    op: &'a str,
+    known: Vec<&'static str>,
+}
+
+impl<'a> Keys<'a> {
+    fn optional<T>(
+        &mut self,
+        key: &'static str,
+        read: impl FnOnce(&'a Value) -> Result<T, String>,
+    ) -> Result<Option<T>, Refusal> {
+        self.known.push(key);
+        let value = self.object.get(key).filter(|value| !value.is_null());
+        (value.map(read).transpose())
+            .map_err(|cause| InvalidValue.because(format!("\"{key}\" of {}: {cause}", self.op)))
+    }
+
+    fn required<T>(
+        &mut self,
+        key: &'static str,
+        read: impl FnOnce(&'a Value) -> Result<T, String>,
+    ) -> Result<T, Refusal> {
+        let value = self.optional(key, read)?;
+        value.ok_or_else(|| InvalidValue.because(format!("{} needs \"{key}\"", self.op)))
+    }
+
+    fn target(&mut self) -> Result<EntityUuid, Refusal> {
+        self.required("target", id)
+    }
+
+    fn targets(&mut self) -> Result<Vec<EntityUuid>, Refusal> {
+        self.required("targets", |list| {
+            let list = list.as_array().ok_or("expected a list of uuids")?;
+            list.iter().map(id).collect()
+        })
+    }
+
+    fn component<'t>(
+        &mut self,
+        types: &'t TypeRegistry,
+    ) -> Result<(EntityUuid, &'t TypeInfo), Refusal> {
+        let (target, name) = (self.target()?, self.required("component", text)?);
+        Ok((target, component_type(types, &target.to_string(), name)?))
+    }
+
+    fn finish(self) -> Result<(), Refusal> {
+        match self
+            .object
+            .keys()
+            .find(|key| !self.known.contains(&key.as_str()))
+        {
+            None => Ok(()),
+            Some(key) => Err(InvalidValue.because(format!(
+                "{} has no \"{}\": it takes {}",
+                self.op,
+                excerpt(key),
+                self.known[1..].join(", ")
+            ))),
+        }
+    }
+}
+
+fn text(value: &Value) -> Result<&str, String> {
+    value.as_str().ok_or_else(|| "expected a string".into())
+}
+
+fn object(value: &Value) -> Result<&Map<String, Value>, String> {
+    value.as_object().ok_or_else(|| "expected an object".into())
+}
+
+fn id<T: FromStr<Err = IdError>>(value: &Value) -> Result<T, String> {
+    let text = value.as_str().ok_or("expected a uuid in a string")?;
+    text.parse().map_err(|error: IdError| error.to_string())
+}
+
+fn component_type<'t>(
+    types: &'t TypeRegistry,
+    owner: &str,
+    name: &str,
+) -> Result<&'t TypeInfo, Refusal> {
+    if let Some(info) = types.named(name).filter(|info| info.is_component) {
+        return Ok(info);
+    }
+    let cause = if types.reserved.iter().any(|reserved| reserved == name) {
+        format!("{name} is a reserved name, and not a component yet")
+    } else {
+        let known = types.types.iter().filter(|info| info.is_component);
+        let known: Vec<&str> = known.map(|info| info.name.as_str()).collect();
+        format!(
+            "\"{}\" is not a component: those are {}",
+            excerpt(name),
+            known.join(", ")
+        )
+    };
+    Err(Unsupported.because(format!("{owner}: {cause}")))
+}
+
+fn fields(owner: &str, info: &TypeInfo, given: &Value) -> Result<Fields, Refusal> {
+    match given {
+        Value::Null => Ok(Fields::new()),
+        Value::Object(given) => (given.iter())
+            .map(|(name, value)| field(owner, info, name, value))
+            .collect(),
+        _ => Err(InvalidValue.because(format!("{owner}: {} takes an object of fields", info.name))),
+    }
+}
+
+fn field(
+    owner: &str,
+    info: &TypeInfo,
+    name: &str,
+    given: &Value,
+) -> Result<(FieldId, PropertyValue), Refusal> {
+    let refuse = |cause| {
+        InvalidValue.because(format!(
+            "{}.{} of {owner}: {cause}",
+            info.name,
+            excerpt(name)
+        ))
+    };
+    let Some(field) = info.field_named(name) else {
+        let known: Vec<&str> = info.fields.iter().map(|f| f.name.as_str()).collect();
+        return Err(refuse(format!(
+            "no such field: those are {}",
+            known.join(", ")
+        )));
+    };
+    Ok((
+        field.id,
+        value_from_json(&field.kind, given).map_err(refuse)?,
+    ))
+}
+
+fn value_from_json(kind: &FieldKind, given: &Value) -> Result<PropertyValue, String> {
+    use FieldKind as K;
+    let value = match (kind, given) {
+        (K::Bool, _) => given.as_bool().map(Into::into),
+        (K::Int { .. } | K::IntChoice(_), _) => whole_number(given).map(Into::into),
+        (K::Float { .. }, _) => given.as_f64().map(Into::into),
+        (K::Vector { .. } | K::Scale | K::Color { .. }, _) => numbers::<3>(given).map(Into::into),
+        (K::Rotation | K::ColorAlpha, _) => numbers::<4>(given).map(Into::into),
+        (K::Choice(_), Value::String(word)) => Some(word.clone().into()),
+        (K::Asset(_), Value::String(_)) => Some(id::<AssetUuid>(given)?.into()),
+        (K::Assets(_), Value::Array(list)) => {
+            let entry = |value: &Value| (!value.is_null()).then(|| id(value)).transpose();
+            Some(PropertyValue::Assets(
+                list.iter().map(entry).collect::<Result<_, _>>()?,
+            ))
+        }
+        _ => None,
+    };
+    value.ok_or_else(|| {
+        format!(
+            "expected {}, not {}",
+            kind.expected(),
+            excerpt(&given.to_string())
+        )
+    })
+}
+
+/// Takes `128.0` as well as `128`: many JSON writers have one kind of number.
+fn whole_number(given: &Value) -> Option<i64> {
+    let real = given
+        .as_f64()
+        .filter(|x| x.fract() == 0.0 && x.abs() < 9e15);
+    given.as_i64().or(real.map(|x| x as i64))
+}
+
+fn numbers<const N: usize>(given: &Value) -> Option<[f64; N]> {
+    let numbers: Option<Vec<f64>> = given.as_array()?.iter().map(Value::as_f64).collect();
+    numbers?.try_into().ok()
+}
+
+/// A value as JSON.
+pub fn value_to_json(value: &PropertyValue) -> Value {
+    match value {
+        PropertyValue::Bool(x) => json!(x),
+        PropertyValue::Int(x) => json!(x),
+        PropertyValue::Float(x) => json!(x),
+        PropertyValue::Vec3(x) => json!(x),
+        PropertyValue::Vec4(x) => json!(x),
+        PropertyValue::Text(x) => json!(x),
+        PropertyValue::Asset(asset) => json!(asset.to_string()),
+        PropertyValue::Assets(list) => list.iter().map(|a| a.map(|a| a.to_string())).collect(),
+        PropertyValue::Texture(None) => Value::Null,
+        PropertyValue::Texture(Some(binding)) => {
+            let TextureBinding {
+                texture,
+                uv_set,
+                offset,
+                rotation,
+                scale,
+            } = &**binding;
+            json!({
+                "texture": texture.to_string(),
+                "uv_set": uv_set,
+                "offset": offset,
+                "rotation": rotation,
+                "scale": scale,
+            })
+        }
+    }
+}
+
+/// An entity's components by name, each with every one of its fields.
+pub fn components_to_json(types: &TypeRegistry, components: &[ComponentData]) -> Value {
+    let component = |data: &ComponentData| {
+        let info = types.get(data.type_id)?;
+        let field = |f: &FieldInfo| (f.name.clone(), value_to_json(f.value_in(&data.fields)));
+        Some((info.name.clone(), info.fields.iter().map(field).collect()))
+    };
+    Value::Object(components.iter().filter_map(component).collect())
+}
+
+/// The registry as JSON.
+pub fn types_to_json(types: &TypeRegistry) -> Value {
+    let describe = |info: &TypeInfo| {
+        json!({
+            "id": info.id.0,
+            "name": info.name,
+            "component": info.is_component,
+            "class": info.class.map(|class| class.to_string()),
+            "fields": info.fields.iter().map(field_to_json).collect::<Value>(),
+        })
+    };
+    json!({
+        "types": types.types.iter().map(describe).collect::<Value>(),
+        "reserved": types.reserved,
+    })
+}
+
+fn field_to_json(field: &FieldInfo) -> Value {
+    use FieldKind as K;
+    let (kind, bounds) = match &field.kind {
+        K::Bool => ("bool", Value::Null),
+        K::Int { min, max } => ("int", json!({"min": min, "max": max})),
+        K::IntChoice(choices) => ("int", json!({"choices": choices})),
+        K::Float { min, max } => ("float", json!({"min": min, "max": max})),
+        K::Vector { min, max } => ("vector", json!({"min": min, "max": max})),
+        K::Scale => ("scale", Value::Null),
+        K::Rotation => ("rotation", Value::Null),
+        K::Color { max } => ("color", json!({"min": 0.0, "max": max})),
+        K::ColorAlpha => ("color_alpha", json!({"min": 0.0, "max": 1.0})),
+        K::Choice(choices) => ("choice", json!({"choices": choices})),
+        K::Asset(kind) => ("asset", json!({"asset": kind.to_string()})),
+        K::Assets(kind) => ("assets", json!({"asset": kind.to_string()})),
+        K::Texture => ("texture", Value::Null),
+    };
+    let mut object = json!({
+        "id": field.id.0,
+        "name": field.name,
+        "type": kind,
+        "unit": (!field.unit.is_empty()).then_some(&field.unit),
+        "default": value_to_json(&field.default),
+        "description": field.description,
+    });
+    if let (Value::Object(object), Value::Object(bounds)) = (&mut object, bounds) {
+        object.extend(bounds);
+    }
+    object
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::components::{Described, PointLight, Transform, registry};
+
+    const ID: &str = "6f1c2a9e-3b4d-4c5e-8f60-0a1b2c3d4e5f";
+
+    #[test]
+    fn names_become_ids_and_whole_numbers_become_reals() {
+        let request = json!({"op": "CreateEntity", "name": "Lamp", "parent": null, "components": {
+            "Transform": {"position": [0, 2, 0]}, "PointLight": {"intensity": 20}}});
+        let light = PointLight {
+            intensity: 20.0,
+            ..PointLight::default()
+        };
+        let expected = Command::CreateEntity {
+            uuid: None,
+            name: "Lamp".into(),
+            parent: None,
+            components: vec![Transform::at([0.0, 2.0, 0.0]).to_data(), light.to_data()],
+        };
+        assert_eq!(request_from_json(registry(), &request), Ok(vec![expected]));
+    }
+
+    #[test]
+    fn what_the_json_shows_can_be_sent_back() {
+        for info in registry().types.iter().filter(|info| info.is_component) {
+            for field in &info.fields {
+                let read = value_from_json(&field.kind, &value_to_json(&field.default));
+                assert_eq!(read.as_ref(), Ok(&field.default));
+            }
+        }
+    }
+
+    #[test]
+    fn a_bad_command_names_its_cause() {
+        let set = |field: &str, value: Value| json!({"op": "SetProperty", "target": ID, "component": "PointLight", "field": field, "value": value});
+        let add = |name: &str| json!({"op": "AddComponent", "target": ID, "component": name});
+        for (request, kind, cause) in [
+            (json!(3), InvalidValue, "is an object"),
+            (
+                json!({"op": "Explode"}),
+                InvalidValue,
+                "\"Explode\" is not an op",
+            ),
+            (
+                json!({"op": "DestroyEntity"}),
+                InvalidValue,
+                "needs \"target\"",
+            ),
+            (
+                json!({"op": "DestroyEntity", "target": "7"}),
+                InvalidValue,
+                "\"7\" is not a uuid",
+            ),
+            (
+                json!({"op": "Reparent", "target": ID, "parnet": ID}),
+                InvalidValue,
+                "no \"parnet\"",
+            ),
+            (
+                set("watts", json!(1)),
+                InvalidValue,
+                "PointLight.watts of 6f1c",
+            ),
+            (set("color", json!([1, 1])), InvalidValue, "three numbers"),
+            (add("Collider"), Unsupported, "reserved"),
+            (add("Material"), Unsupported, "not a component"),
+        ] {
+            let refusal = request_from_json(registry(), &request).unwrap_err();
+            assert_eq!(refusal.kind, kind, "{refusal}");
+            assert!(refusal.message.contains(cause), "{refusal}");
+        }
+    }
+}

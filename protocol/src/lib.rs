@@ -1,0 +1,33 @@
+//! What a JARVIG server and its clients agree on: ids, values, the type registry, commands, the
+//! streamed scene and its wire format. Nothing here does I/O, waits or touches a GPU.
+
+mod asset;
+pub mod blob;
+pub mod builtin;
+mod command;
+pub mod components;
+pub mod digest;
+mod ids;
+mod invite;
+pub mod json;
+pub mod limits;
+mod order;
+mod outline;
+pub mod snapshot;
+mod text;
+mod types;
+mod value;
+pub mod wire;
+
+pub use asset::{Asset, AssetContent, AssetKind, AssetSource, Filter, Sampler, Wrap};
+pub use command::{Answer, Command, EntityDetails, ErrorKind, Outcome, Refusal};
+pub use ids::{
+    AssetUuid, BlobHash, EntityUuid, FrameId, IdError, LightId, MaterialInstanceId, MeshId,
+    ObjectId, ProbeId, RenderInstanceId, SlotId,
+};
+pub use invite::{Invite, InviteError, KeyFingerprint, Token};
+pub use order::OrderKey;
+pub use outline::{Class, EntityOutlineInfo, OutlineDelta};
+pub use text::printable;
+pub use types::{FieldId, FieldInfo, FieldKind, TypeId, TypeInfo, TypeRegistry};
+pub use value::{ComponentData, Fields, PropertyValue, TextureBinding};

@@ -1,0 +1,40 @@
+//! Ceilings on what a world holds and a peer may send.
+
+use std::time::Duration;
+
+/// The longest name or label, in bytes.
+pub const NAME_BYTES: usize = 1024;
+/// The most levels in the hierarchy. An entity directly under World is at level 1.
+pub const HIERARCHY_DEPTH: usize = 1024;
+/// The most entities in a world.
+pub const ENTITIES: usize = 4_000_000;
+/// The most meshes in a world, and likewise materials and textures.
+pub const ASSETS: usize = 1_000_000;
+/// The most entities that one request may touch.
+pub const STEP_ENTITIES: usize = 4_000_000;
+/// The largest encoded request.
+pub const REQUEST_BYTES: usize = 64 << 20;
+/// The largest frame, before and after compression: a request and its header.
+pub const FRAME_BYTES: usize = REQUEST_BYTES + (16 << 10);
+/// The largest mesh or texture blob.
+pub const BLOB_BYTES: usize = 512 << 20;
+/// The longest side of a texture, in pixels.
+pub const TEXTURE_SIDE: u32 = 16_384;
+/// The most primitives in a mesh, and so the most materials on an entity.
+pub const MESH_PRIMITIVES: usize = 16_384;
+/// The most entities in one subscription or one read.
+pub const INSPECTED_ENTITIES: usize = 65_536;
+/// The most requests that a link may have sent and not yet seen answered.
+pub const REQUEST_WINDOW: usize = 4096;
+/// The most that a peer may send before its token is checked.
+pub const HELLO_BYTES: usize = 4096;
+/// How long a peer may take to present its token.
+pub const HELLO_TIME: Duration = Duration::from_secs(5);
+/// The most connections to one server.
+pub const CONNECTIONS: usize = 1024;
+/// How far a position may be from the origin on each axis, in metres.
+pub const POSITION: f64 = 1e12;
+/// The smallest size of a scale factor.
+pub const SCALE_MIN: f64 = 1e-6;
+/// The largest size of a scale factor.
+pub const SCALE_MAX: f64 = 1e6;

@@ -1,0 +1,83 @@
+//! The rows of the outliner, as the server streams them.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{EntityUuid, FrameId, OrderKey};
+
+/// What sort of thing an entity is. One with several payloads has the least class among them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Class {
+    /// World Settings.
+    World,
+    /// A grey-box shape.
+    Block,
+    /// A drawn mesh.
+    Mesh,
+    /// A light of any kind.
+    Light,
+    /// A reflection probe.
+    Probe,
+    /// Sculpted ground.
+    Terrain,
+    /// Where a player starts.
+    Spawn,
+}
+
+impl fmt::Display for Class {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}
+
+/// One entity's row.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct EntityOutlineInfo {
+    /// The row's key.
+    pub uuid: EntityUuid,
+    /// The entity's name, which may be empty.
+    pub name: Arc<str>,
+    /// Its parent; `None` is World.
+    pub parent: Option<EntityUuid>,
+    /// Its place among its siblings.
+    pub order: OrderKey,
+    /// Its class, if it has a payload.
+    pub class: Option<Class>,
+    /// Where the snapshot has its pose. A folder's frame is its parent's, passed through.
+    pub frame: FrameId,
+}
+
+impl EntityOutlineInfo {
+    /// The name, or `Unnamed`.
+    pub fn label(&self) -> &str {
+        if self.name.is_empty() {
+            "Unnamed"
+        } else {
+            &self.name
+        }
+    }
+}
+
+/// How the rows changed. Removals come first: a uuid may be in both lists.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct OutlineDelta {
+    /// Rows that are gone.
+    pub removed: Vec<EntityUuid>,
+    /// Rows that are new or different, in no particular order.
+    pub rows: Vec<EntityOutlineInfo>,
+}
+
+impl OutlineDelta {
+    /// The number of rows affected.
+    pub fn len(&self) -> usize {
+        self.removed.len() + self.rows.len()
+    }
+
+    /// Whether no row is affected.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+}

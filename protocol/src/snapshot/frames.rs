@@ -1,0 +1,220 @@
+//! The tree of frames, and the world poses that follow from it.
+
+use glam::DAffine3;
+use smallvec::SmallVec;
+
+use super::slots::Slots;
+use super::{FrameMove, FrameRecord, SnapshotError};
+use crate::digest::Streamed;
+use crate::{FrameId, RenderInstanceId, SlotId};
+
+const NONE: u32 = u32::MAX;
+const MISSING: SnapshotError = SnapshotError("a record names a frame that is not there");
+
+#[derive(Debug)]
+struct Node {
+    record: FrameRecord,
+    world: DAffine3,
+    /// Set from a change until `world` has caught up with it.
+    stale: bool,
+    /// Whether the node is in its parent's list of children.
+    linked: bool,
+    first_child: u32,
+    previous: u32,
+    next: u32,
+    instances: SmallVec<[RenderInstanceId; 2]>,
+}
+
+/// Frames change in two phases: any number of changes in any order, then [`Self::resolve`].
+#[derive(Debug, Default)]
+pub(super) struct FrameTree {
+    nodes: Slots<Node>,
+    changed: Vec<u32>,
+    pub digest: u64,
+}
+
+impl FrameTree {
+    fn node(&self, id: FrameId) -> Option<&Node> {
+        self.nodes
+            .get(id.slot())
+            .filter(|node| node.record.id == id)
+    }
+
+    pub fn world(&self, id: FrameId) -> Option<&DAffine3> {
+        self.node(id).map(|node| &node.world)
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = &FrameRecord> {
+        self.nodes.iter().map(|node| &node.record)
+    }
+
+    /// Applies a diff's frames. Instances must have left the frames that go.
+    pub fn change(
+        &mut self,
+        removed: &[FrameId],
+        records: Vec<FrameRecord>,
+        moves: &[FrameMove],
+    ) -> Result<(), SnapshotError> {
+        // Children leave their parents first, since a parent's slot may be emptied or refilled.
+        for id in removed {
+            self.unlink(id.slot());
+        }
+        for record in &records {
+            self.unlink(record.id.slot());
+        }
+        for &id in removed {
+            let node = self.nodes.remove(id.slot()).ok_or(MISSING)?;
+            if node.record.id != id || node.first_child != NONE || !node.instances.is_empty() {
+                return Err(SnapshotError("a frame was removed while it was in use"));
+            }
+            self.digest = self.digest.wrapping_sub(node.record.digest());
+        }
+        for record in records {
+            self.put(record)?;
+        }
+        for FrameMove { slot, position } in moves {
+            self.edit(u32::from_le_bytes(*slot), |old| {
+                old.local.position = *position
+            })?;
+        }
+        for index in 0..self.changed.len() {
+            self.link(self.changed[index])?;
+        }
+        Ok(())
+    }
+
+    fn put(&mut self, record: FrameRecord) -> Result<(), SnapshotError> {
+        let slot = record.id.slot();
+        if self.node(record.id).is_some() {
+            return self.edit(slot, |old| *old = record);
+        }
+        self.digest = self.digest.wrapping_add(record.digest());
+        self.changed.push(slot);
+        let node = Node {
+            record,
+            world: DAffine3::IDENTITY,
+            stale: true,
+            linked: false,
+            first_child: NONE,
+            previous: NONE,
+            next: NONE,
+            instances: SmallVec::new(),
+        };
+        match self.nodes.insert(slot, node)? {
+            None => Ok(()),
+            Some(_) => Err(SnapshotError("two frames have one slot")),
+        }
+    }
+
+    fn edit(
+        &mut self,
+        slot: u32,
+        edit: impl FnOnce(&mut FrameRecord),
+    ) -> Result<(), SnapshotError> {
+        let node = self.nodes.get_mut(slot).ok_or(MISSING)?;
+        self.digest = self.digest.wrapping_sub(node.record.digest());
+        edit(&mut node.record);
+        self.digest = self.digest.wrapping_add(node.record.digest());
+        node.stale = true;
+        self.changed.push(slot);
+        Ok(())
+    }
+
+    fn unlink(&mut self, slot: u32) {
+        let Some(node) = self.nodes.get_mut(slot).filter(|node| node.linked) else {
+            return;
+        };
+        node.linked = false;
+        let (parent, previous, next) = (node.record.parent, node.previous, node.next);
+        if let Some(node) = self.nodes.get_mut(next) {
+            node.previous = previous;
+        }
+        if let Some(node) = self.nodes.get_mut(previous) {
+            node.next = next;
+        } else if let Some(node) = parent.and_then(|parent| self.nodes.get_mut(parent.slot())) {
+            node.first_child = next;
+        }
+    }
+
+    fn link(&mut self, slot: u32) -> Result<(), SnapshotError> {
+        let node = self.nodes.get(slot).ok_or(MISSING)?;
+        let Some(parent) = node.record.parent.filter(|_| !node.linked) else {
+            return Ok(());
+        };
+        let next = std::mem::replace(&mut self.node_mut(parent)?.first_child, slot);
+        if let Some(node) = self.nodes.get_mut(next) {
+            node.previous = slot;
+        }
+        let node = self.nodes.get_mut(slot).ok_or(MISSING)?;
+        (node.linked, node.previous, node.next) = (true, NONE, next);
+        Ok(())
+    }
+
+    fn node_mut(&mut self, id: FrameId) -> Result<&mut Node, SnapshotError> {
+        let node = self.nodes.get_mut(id.slot());
+        node.filter(|node| node.record.id == id).ok_or(MISSING)
+    }
+
+    pub fn attach(&mut self, id: FrameId, instance: RenderInstanceId) -> Result<(), SnapshotError> {
+        self.node_mut(id)?.instances.push(instance);
+        Ok(())
+    }
+
+    pub fn detach(&mut self, id: FrameId, instance: RenderInstanceId) -> Result<(), SnapshotError> {
+        self.node_mut(id)?
+            .instances
+            .retain(|other| *other != instance);
+        Ok(())
+    }
+
+    /// Brings the world poses of changed frames and their descendants up to date, once each, and
+    /// lists the instances that moved.
+    pub fn resolve(&mut self, moved: &mut Vec<RenderInstanceId>) -> Result<(), SnapshotError> {
+        let changed = std::mem::take(&mut self.changed);
+        let mut pending = Vec::new();
+        for &slot in &changed {
+            if let Some(above) = self.settled_pose_above(slot) {
+                self.resolve_from(slot, above, &mut pending, moved);
+            }
+        }
+        // A cycle holds a changed frame, and no walk from a settled pose reaches it.
+        let is_stale = |&slot: &u32| self.nodes.get(slot).is_some_and(|node| node.stale);
+        if changed.iter().any(is_stale) {
+            return Err(SnapshotError("frames form a cycle"));
+        }
+        Ok(())
+    }
+
+    /// The parent's world pose, if this frame is stale and none of its ancestors is.
+    fn settled_pose_above(&self, slot: u32) -> Option<DAffine3> {
+        let parent_of = |node: &Node| self.node(node.record.parent?);
+        let parent = parent_of(self.nodes.get(slot).filter(|node| node.stale)?);
+        let mut ancestors = std::iter::successors(parent, |node| parent_of(node));
+        let settled = ancestors.all(|node| !node.stale);
+        settled.then(|| parent.map_or(DAffine3::IDENTITY, |node| node.world))
+    }
+
+    fn resolve_from(
+        &mut self,
+        top: u32,
+        above: DAffine3,
+        pending: &mut Vec<(u32, DAffine3)>,
+        moved: &mut Vec<RenderInstanceId>,
+    ) {
+        pending.push((top, above));
+        while let Some((slot, above)) = pending.pop() {
+            let Some(node) = self.nodes.get_mut(slot) else {
+                continue;
+            };
+            node.world = above * node.record.local.to_affine();
+            node.stale = false;
+            moved.extend_from_slice(&node.instances);
+            if slot != top && node.next != NONE {
+                pending.push((node.next, above));
+            }
+            if node.first_child != NONE {
+                pending.push((node.first_child, node.world));
+            }
+        }
+    }
+}

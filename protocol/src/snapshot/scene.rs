@@ -1,0 +1,403 @@
+//! The scene that a client draws, kept current by diffs.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use glam::DAffine3;
+
+use super::frames::FrameTree;
+use super::slots::Slots;
+use super::{
+    FrameRecord, InstanceRecord, LightRecord, MaterialRecord, MeshRecord, ProbeRecord, Removal,
+    SnapshotDiff, TextureRecord,
+};
+use crate::components::Environment;
+use crate::digest::Streamed;
+use crate::{AssetUuid, FrameId, MaterialInstanceId, MeshId, RenderInstanceId, SlotId};
+
+/// Why a diff does not fit the snapshot. The snapshot is then unreliable until it is replaced.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct SnapshotError(pub(super) &'static str);
+
+/// Everything that the renderer is told about a world, with world poses resolved.
+///
+/// World poses are products of many scales and may overflow: check them before drawing.
+#[derive(Debug)]
+pub struct RenderSceneSnapshot {
+    epoch: u64,
+    frames: FrameTree,
+    instances: Slots<InstanceRecord>,
+    lights: Slots<LightRecord>,
+    probes: Slots<ProbeRecord>,
+    meshes: Slots<MeshRecord>,
+    materials: Slots<MaterialRecord>,
+    textures: BTreeMap<AssetUuid, TextureRecord>,
+    environment: Option<Environment>,
+    /// The sum of the digests of all records but frames.
+    digest: u64,
+    cursor: ChangeCursor,
+    /// The instances that the most recent diffs touched, ending at `cursor.instance_changes`.
+    recent: Vec<RenderInstanceId>,
+}
+
+/// A visible mesh, placed in the world.
+#[derive(Clone, Copy, Debug)]
+pub struct RenderInstance<'a> {
+    /// Its place in this snapshot.
+    pub id: RenderInstanceId,
+    /// Its entity, object, mesh and materials.
+    pub record: &'a InstanceRecord,
+    /// The map from its mesh into the world.
+    pub world: &'a DAffine3,
+}
+
+/// A moment in one snapshot's life. Two are equal only if nothing changed between them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ChangeCursor {
+    snapshot: u64,
+    diffs: u64,
+    asset_diffs: u64,
+    instance_changes: usize,
+}
+
+/// What has happened to a snapshot since a [`ChangeCursor`]. Lights, probes and the environment
+/// are few: read them afresh whenever the cursor differs.
+#[derive(Clone, Copy, Debug)]
+pub struct Changes<'a> {
+    /// The instances that came, went, moved or changed. One may be listed more than once.
+    pub instances: &'a [RenderInstanceId],
+    /// Whether any mesh, material or texture came, went or changed.
+    pub assets: bool,
+}
+
+impl RenderSceneSnapshot {
+    /// An empty scene, whose subsystem ids belong to `epoch`.
+    pub fn new(epoch: u64) -> Self {
+        static SNAPSHOTS: AtomicU64 = AtomicU64::new(0);
+        Self {
+            epoch,
+            frames: FrameTree::default(),
+            instances: Slots::default(),
+            lights: Slots::default(),
+            probes: Slots::default(),
+            meshes: Slots::default(),
+            materials: Slots::default(),
+            textures: BTreeMap::new(),
+            environment: None,
+            digest: 0,
+            cursor: ChangeCursor {
+                snapshot: SNAPSHOTS.fetch_add(1, Ordering::Relaxed),
+                diffs: 0,
+                asset_diffs: 0,
+                instance_changes: 0,
+            },
+            recent: Vec::new(),
+        }
+    }
+
+    /// Names one load of a world. Subsystem ids from different epochs have nothing in common.
+    pub fn epoch(&self) -> u64 {
+        self.epoch
+    }
+
+    /// The snapshot's share of the replica hash.
+    pub fn digest(&self) -> u64 {
+        self.digest.wrapping_add(self.frames.digest)
+    }
+
+    /// The present moment.
+    pub fn cursor(&self) -> ChangeCursor {
+        self.cursor
+    }
+
+    /// What changed since `then`. `None` means that everything must be read again: the cursor is
+    /// another snapshot's, or so old that the list would be longer than the scene.
+    pub fn changes_since(&self, then: ChangeCursor) -> Option<Changes<'_>> {
+        if then.snapshot != self.cursor.snapshot {
+            return None;
+        }
+        let count = self.cursor.instance_changes - then.instance_changes;
+        Some(Changes {
+            instances: &self.recent[self.recent.len().checked_sub(count)?..],
+            assets: then.asset_diffs != self.cursor.asset_diffs,
+        })
+    }
+
+    /// The map from a frame into the world.
+    pub fn world_pose(&self, frame: FrameId) -> Option<&DAffine3> {
+        self.frames.world(frame)
+    }
+
+    /// Every frame.
+    pub fn frames(&self) -> impl Iterator<Item = &FrameRecord> {
+        self.frames.records()
+    }
+
+    /// How many instances there are.
+    pub fn instance_count(&self) -> usize {
+        self.instances.len()
+    }
+
+    /// The instance at this place, if there is one.
+    pub fn instance(&self, id: RenderInstanceId) -> Option<RenderInstance<'_>> {
+        self.place(self.instances.get(id.0)?)
+    }
+
+    /// Every instance, in order of id. Ids are dense, give or take those that have gone.
+    pub fn instances(&self) -> impl Iterator<Item = RenderInstance<'_>> {
+        self.instances
+            .iter()
+            .filter_map(|record| self.place(record))
+    }
+
+    fn place<'a>(&'a self, record: &'a InstanceRecord) -> Option<RenderInstance<'a>> {
+        Some(RenderInstance {
+            id: instance_id(record),
+            record,
+            world: self.frames.world(record.frame)?,
+        })
+    }
+
+    /// The material that an instance has on each primitive of its mesh.
+    pub fn materials_of<'a>(
+        &'a self,
+        instance: &'a InstanceRecord,
+    ) -> impl Iterator<Item = MaterialInstanceId> + 'a {
+        let own = self.mesh(instance.mesh).map_or(&[][..], |m| &m.materials);
+        let overrides = instance
+            .overrides
+            .iter()
+            .copied()
+            .chain(std::iter::repeat(None));
+        own.iter()
+            .zip(overrides)
+            .map(|(own, other)| other.unwrap_or(*own))
+    }
+
+    /// Every enabled light, with its world pose.
+    pub fn lights(&self) -> impl Iterator<Item = (&LightRecord, &DAffine3)> {
+        (self.lights.iter()).filter_map(|light| Some((light, self.frames.world(light.frame)?)))
+    }
+
+    /// Every probe, enabled or not, with its world pose.
+    pub fn probes(&self) -> impl Iterator<Item = (&ProbeRecord, &DAffine3)> {
+        (self.probes.iter()).filter_map(|probe| Some((probe, self.frames.world(probe.frame)?)))
+    }
+
+    /// The sky. Only a snapshot that has had no baseline lacks one.
+    pub fn environment(&self) -> Option<&Environment> {
+        self.environment.as_ref()
+    }
+
+    /// A mesh by id.
+    pub fn mesh(&self, id: MeshId) -> Option<&MeshRecord> {
+        self.meshes.get(id.slot()).filter(|mesh| mesh.id == id)
+    }
+
+    /// Every mesh, drawn or not.
+    pub fn meshes(&self) -> impl Iterator<Item = &MeshRecord> {
+        self.meshes.iter()
+    }
+
+    /// A material by id.
+    pub fn material(&self, id: MaterialInstanceId) -> Option<&MaterialRecord> {
+        (self.materials.get(id.slot())).filter(|material| material.id == id)
+    }
+
+    /// Every material, drawn or not.
+    pub fn materials(&self) -> impl Iterator<Item = &MaterialRecord> {
+        self.materials.iter()
+    }
+
+    /// A texture by the uuid that a material names.
+    pub fn texture(&self, asset: AssetUuid) -> Option<&TextureRecord> {
+        self.textures.get(&asset)
+    }
+
+    /// Every texture, drawn or not.
+    pub fn textures(&self) -> impl Iterator<Item = &TextureRecord> {
+        self.textures.values()
+    }
+
+    /// Applies a diff, at a cost that depends on what it moves and not on the scene's size.
+    pub fn apply(&mut self, diff: SnapshotDiff) -> Result<(), SnapshotError> {
+        if diff.is_empty() {
+            return Ok(());
+        }
+        if self.recent.len() > self.instances.len().max(4096) {
+            self.recent = Vec::new();
+        }
+        let known = self.recent.len();
+        let result = self.change(diff);
+        self.cursor.diffs += 1;
+        self.cursor.instance_changes += self.recent.len() - known;
+        result
+    }
+
+    fn change(&mut self, diff: SnapshotDiff) -> Result<(), SnapshotError> {
+        let mut assets = diff.meshes.len() + diff.materials.len() + diff.textures.len();
+        let mut removed_frames = Vec::new();
+        for removal in diff.removals {
+            let sum = &mut self.digest;
+            match removal {
+                Removal::Frame(id) => removed_frames.push(id),
+                Removal::Instance(id) => self.remove_instance(RenderInstanceId(id.slot()))?,
+                Removal::Light(id) => subtract(sum, self.lights.remove(id.slot())),
+                Removal::Probe(id) => subtract(sum, self.probes.remove(id.slot())),
+                Removal::Mesh(id) => subtract(sum, self.meshes.remove(id.slot())),
+                Removal::Material(id) => subtract(sum, self.materials.remove(id.slot())),
+                Removal::Texture(asset) => subtract(sum, self.textures.remove(&asset)),
+            }
+            assets += usize::from(matches!(
+                removal,
+                Removal::Mesh(_) | Removal::Material(_) | Removal::Texture(_)
+            ));
+        }
+        self.cursor.asset_diffs += u64::from(assets > 0);
+
+        self.frames
+            .change(&removed_frames, diff.frames, &diff.moves)?;
+        self.frames.resolve(&mut self.recent)?;
+        for instance in diff.instances {
+            let id = instance_id(&instance);
+            self.remove_instance(id)?;
+            self.frames.attach(instance.frame, id)?;
+            put(&mut self.digest, &mut self.instances, id.0, instance)?;
+        }
+
+        let sum = &mut self.digest;
+        for light in diff.lights {
+            put(sum, &mut self.lights, light.id.slot(), light)?;
+        }
+        for probe in diff.probes {
+            put(sum, &mut self.probes, probe.id.slot(), probe)?;
+        }
+        for mesh in diff.meshes {
+            put(sum, &mut self.meshes, mesh.id.slot(), mesh)?;
+        }
+        for material in diff.materials {
+            put(sum, &mut self.materials, material.id.slot(), material)?;
+        }
+        for texture in diff.textures {
+            *sum = sum.wrapping_add(texture.digest());
+            subtract(sum, self.textures.insert(texture.asset, texture));
+        }
+        if let Some(environment) = diff.environment {
+            *sum = sum.wrapping_add(environment.digest());
+            subtract(sum, self.environment.replace(environment));
+        }
+        Ok(())
+    }
+
+    fn remove_instance(&mut self, id: RenderInstanceId) -> Result<(), SnapshotError> {
+        self.recent.push(id);
+        let old = self.instances.remove(id.0);
+        if let Some(old) = &old {
+            self.frames.detach(old.frame, id)?;
+        }
+        subtract(&mut self.digest, old);
+        Ok(())
+    }
+}
+
+fn instance_id(record: &InstanceRecord) -> RenderInstanceId {
+    RenderInstanceId(record.object.slot())
+}
+
+fn subtract(sum: &mut u64, record: Option<impl Streamed>) {
+    *sum = sum.wrapping_sub(record.map_or(0, |record| record.digest()));
+}
+
+fn put<T: Streamed>(
+    sum: &mut u64,
+    table: &mut Slots<T>,
+    slot: u32,
+    record: T,
+) -> Result<(), SnapshotError> {
+    *sum = sum.wrapping_add(record.digest());
+    subtract(sum, table.insert(slot, record)?);
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::num::NonZeroU32;
+
+    use glam::DVec3;
+
+    use super::*;
+    use crate::EntityUuid;
+    use crate::components::Transform;
+    use crate::snapshot::FrameMove;
+
+    fn id<T: SlotId>(slot: u32) -> T {
+        T::new(slot, NonZeroU32::MIN)
+    }
+
+    fn frame(slot: u32, parent: Option<u32>) -> FrameRecord {
+        FrameRecord {
+            id: id(slot),
+            parent: parent.map(id),
+            local: Transform::at([1.0, 0.0, 0.0]),
+        }
+    }
+
+    fn frames(frames: Vec<FrameRecord>) -> SnapshotDiff {
+        SnapshotDiff {
+            frames,
+            ..SnapshotDiff::default()
+        }
+    }
+
+    #[test]
+    fn moving_a_frame_moves_its_descendants_and_lists_only_their_instances() {
+        let mut diff = frames(vec![
+            frame(2, Some(1)),
+            frame(1, Some(0)),
+            frame(0, None),
+            frame(3, None),
+        ]);
+        diff.instances.extend([2, 3].map(|slot| InstanceRecord {
+            object: id(slot),
+            entity: EntityUuid::random(),
+            frame: id(slot),
+            mesh: id(0),
+            overrides: Vec::new(),
+            cast_shadows: true,
+        }));
+        let mut scene = RenderSceneSnapshot::new(1);
+        scene.apply(diff).unwrap();
+        let before = scene.cursor();
+
+        let mut diff = SnapshotDiff::default();
+        diff.moves.push(FrameMove {
+            slot: [0; 4],
+            position: [1e9, 0.0, 0.0],
+        });
+        scene.apply(diff).unwrap();
+
+        let moved = scene.instance(RenderInstanceId(2)).unwrap();
+        assert_eq!(moved.world.translation, DVec3::new(1e9 + 2.0, 0.0, 0.0));
+        assert_eq!(scene.changes_since(before).unwrap().instances, [moved.id]);
+        assert!(RenderSceneSnapshot::new(1).changes_since(before).is_none());
+    }
+
+    #[test]
+    fn impossible_frames_are_errors_not_hangs() {
+        for (records, cause) in [
+            (vec![frame(0, Some(0))], "cycle"),
+            (
+                vec![frame(2, Some(0)), frame(0, Some(1)), frame(1, Some(0))],
+                "cycle",
+            ),
+            (vec![frame(0, Some(7))], "not there"),
+            (vec![frame(u32::MAX, None)], "limit"),
+        ] {
+            let error = RenderSceneSnapshot::new(1)
+                .apply(frames(records))
+                .unwrap_err();
+            assert!(error.to_string().contains(cause), "{error}");
+        }
+    }
+}

@@ -1,0 +1,399 @@
+//! The messages on the edit stream and on blob streams.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::frame::framed;
+use super::update::unpack;
+use super::{Frame, FrameReader, Update, WireError, decode, encode};
+use crate::{
+    Answer, BlobHash, Command, EntityDetails, EntityUuid, ErrorKind, Refusal, Token, TypeRegistry,
+    limits,
+};
+
+mod client_kind {
+    pub const HELLO: u8 = 1;
+    pub const REQUEST: u8 = 2;
+    pub const SUBSCRIBE: u8 = 3;
+    pub const QUERY: u8 = 4;
+    pub const RESYNC: u8 = 5;
+    pub const GOODBYE: u8 = 6;
+    pub const BLOB: u8 = 7;
+}
+
+pub(super) mod server_kind {
+    pub const WELCOME: u8 = 1;
+    pub const UPDATE: u8 = 2;
+    pub const PACKED_UPDATE: u8 = 3;
+    pub const REPLY: u8 = 4;
+    pub const INSPECTED: u8 = 5;
+    pub const QUERY_RESULT: u8 = 6;
+    pub const BLOB: u8 = 7;
+}
+
+/// A client's first message.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hello {
+    /// The world to join.
+    pub world: String,
+    /// From the invite.
+    pub token: Token,
+    /// Random, and the same on every connection of one link: the scope of its request numbers.
+    pub link: [u8; 16],
+    /// What the user is working with.
+    pub tool: Tool,
+    /// A bit for each optional part of the protocol that the client understands. None is defined.
+    pub features: u64,
+}
+
+/// What a user is working with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Tool {
+    /// The desktop editor.
+    Editor,
+    /// The command line, or another program.
+    Script,
+}
+
+/// What a user may do. Each role may do all that those before it may.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Role {
+    /// Look.
+    Viewer,
+    /// Change the world.
+    Editor,
+    /// Run the server.
+    Admin,
+}
+
+impl fmt::Display for Tool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Editor => "editor",
+            Self::Script => "script",
+        })
+    }
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Viewer => "viewer",
+            Self::Editor => "editor",
+            Self::Admin => "admin",
+        })
+    }
+}
+
+/// Someone who is connected.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct User {
+    /// The name on their invite.
+    pub name: String,
+    /// What they may do.
+    pub role: Role,
+    /// What they are working with.
+    pub tool: Tool,
+}
+
+/// The server's first message. A baseline follows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Welcome {
+    /// Who the token says that the client is.
+    pub user: User,
+    /// Names this load of the world, within which subsystem ids hold.
+    pub epoch: u64,
+    /// The server's types.
+    pub types: TypeRegistry,
+    /// The bits of [`Hello::features`] that the server understands too.
+    pub features: u64,
+}
+
+/// Commands to apply as one step.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Request {
+    /// Rises with each request of a link. A number that is sent again gets its first answer.
+    pub number: u64,
+    /// The link has seen the answers to all requests up to this one.
+    pub confirmed: u64,
+    /// What history calls the step. If it is empty, the server describes the commands.
+    pub label: String,
+    // Encoded apart, so that a command that does not decode costs one request, not the connection.
+    #[serde(with = "serde_bytes")]
+    commands: Vec<u8>,
+}
+
+impl Request {
+    /// A request, unless it is past a limit.
+    pub fn new(number: u64, label: &str, commands: &[Command]) -> Result<Self, Refusal> {
+        let request = Self {
+            number,
+            confirmed: 0,
+            label: label.to_owned(),
+            commands: encode(commands),
+        };
+        request.check_limits()?;
+        Ok(request)
+    }
+
+    /// The commands, unless they are past a limit or do not decode.
+    pub fn commands(&self) -> Result<Vec<Command>, Refusal> {
+        self.check_limits()?;
+        decode(&self.commands).map_err(|error| {
+            ErrorKind::InvalidValue.because(format!("the request cannot be read: {error}"))
+        })
+    }
+
+    /// The size of the encoded commands.
+    pub fn size(&self) -> usize {
+        self.commands.len()
+    }
+
+    fn check_limits(&self) -> Result<(), Refusal> {
+        let count = decode(&self.commands).unwrap_or(0);
+        for (what, size, limit) in [
+            ("bytes", self.commands.len(), limits::REQUEST_BYTES),
+            ("commands", count, limits::STEP_ENTITIES),
+            ("bytes in its label", self.label.len(), limits::NAME_BYTES),
+        ] {
+            if size > limit {
+                let message = format!("the request has {size} {what}; the limit is {limit}");
+                return Err(ErrorKind::LimitExceeded.because(message));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A read of authored state, at one revision.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Query {
+    /// Answered by [`QueryResult::Status`].
+    Status,
+    /// Answered by [`QueryResult::Entities`].
+    Entities(Vec<EntityUuid>),
+}
+
+/// What a [`Query`] found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum QueryResult {
+    /// The world in brief.
+    Status(Status),
+    /// The entities, in the order asked for.
+    Entities(Vec<EntityDetails>),
+}
+
+/// A world in brief.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Status {
+    /// Rises with each request that changes the world.
+    pub revision: u64,
+    /// Rises with each request that changes a row.
+    pub hierarchy_revision: u64,
+    /// How many entities there are, drawn or not.
+    pub entity_count: u64,
+    /// The authored hash: equal for worlds of equal content and sibling order.
+    pub hash: u128,
+    /// Everyone who is connected, the asker included.
+    pub users: Vec<User>,
+}
+
+/// What a client sends on the edit stream.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ClientMessage {
+    /// The first message.
+    Hello(Hello),
+    /// Answered by [`ServerMessage::Reply`].
+    Request(Request),
+    /// Replaces the set of entities whose details the server sends now, and as they change.
+    Subscribe(Vec<EntityUuid>),
+    /// Answered by [`ServerMessage::QueryResult`] with the same number.
+    Query(u64, Query),
+    /// Asks for a new baseline.
+    Resync,
+    /// The link has every answer and will not be back.
+    Goodbye,
+}
+
+impl ClientMessage {
+    /// The frame.
+    pub fn encode(&self) -> Vec<u8> {
+        match self {
+            Self::Hello(hello) => framed(client_kind::HELLO, hello),
+            Self::Request(request) => framed(client_kind::REQUEST, request),
+            Self::Subscribe(entities) => framed(client_kind::SUBSCRIBE, entities),
+            Self::Query(number, query) => framed(client_kind::QUERY, &(number, query)),
+            Self::Resync => framed(client_kind::RESYNC, &()),
+            Self::Goodbye => framed(client_kind::GOODBYE, &()),
+        }
+    }
+
+    /// The message in a frame; `None` for a kind that this version does not know.
+    pub fn decode(frame: Frame<'_>) -> Result<Option<Self>, WireError> {
+        Ok(Some(match frame.kind {
+            client_kind::HELLO => Self::Hello(frame.decode()?),
+            client_kind::REQUEST => Self::Request(frame.decode()?),
+            client_kind::SUBSCRIBE => Self::Subscribe(frame.decode()?),
+            client_kind::QUERY => frame.decode().map(|(n, query)| Self::Query(n, query))?,
+            client_kind::RESYNC => Self::Resync,
+            client_kind::GOODBYE => Self::Goodbye,
+            _ => return Ok(None),
+        }))
+    }
+}
+
+/// What the server sends on the edit stream. Updates are encoded by
+/// [`UpdateWriter`](super::UpdateWriter).
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum ServerMessage {
+    /// The first message.
+    Welcome(Welcome),
+    /// A baseline or a diff.
+    Update(Box<Update>),
+    /// The answer to the request with this number. It follows the update that holds its change.
+    Reply(u64, Answer),
+    /// Subscribed entities that are new to the subscription or have changed.
+    Inspected(Vec<EntityDetails>),
+    /// The answer to the query with this number.
+    QueryResult(u64, Result<QueryResult, Refusal>),
+}
+
+impl ServerMessage {
+    /// The frame of a [`Self::Welcome`].
+    pub fn encode_welcome(welcome: &Welcome) -> Vec<u8> {
+        framed(server_kind::WELCOME, welcome)
+    }
+
+    /// The frame of a [`Self::Reply`].
+    pub fn encode_reply(number: u64, answer: &Answer) -> Vec<u8> {
+        framed(server_kind::REPLY, &(number, answer))
+    }
+
+    /// The frame of a [`Self::Inspected`].
+    pub fn encode_inspected(entities: &[EntityDetails]) -> Vec<u8> {
+        framed(server_kind::INSPECTED, entities)
+    }
+
+    /// The frame of a [`Self::QueryResult`].
+    pub fn encode_query_result(number: u64, result: &Result<QueryResult, Refusal>) -> Vec<u8> {
+        framed(server_kind::QUERY_RESULT, &(number, result))
+    }
+}
+
+/// Turns the server's stream into messages, joining the pages of each update.
+#[derive(Debug, Default)]
+pub struct ServerDecoder {
+    frames: FrameReader,
+    update: Update,
+}
+
+impl ServerDecoder {
+    /// Takes the next bytes of the stream.
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.frames.push(bytes);
+    }
+
+    /// The next message, once all of it has arrived.
+    pub fn next_message(&mut self) -> Result<Option<ServerMessage>, WireError> {
+        use ServerMessage as M;
+        while let Some(frame) = self.frames.next(limits::FRAME_BYTES)? {
+            return Ok(Some(match frame.kind {
+                server_kind::WELCOME => M::Welcome(frame.decode()?),
+                server_kind::REPLY => frame.decode().map(|(n, answer)| M::Reply(n, answer))?,
+                server_kind::INSPECTED => M::Inspected(frame.decode()?),
+                server_kind::QUERY_RESULT => frame.decode().map(|(n, r)| M::QueryResult(n, r))?,
+                server_kind::UPDATE | server_kind::PACKED_UPDATE => {
+                    self.update.bytes += frame.size();
+                    let complete = match frame.kind {
+                        server_kind::UPDATE => self.update.read_page(frame.body)?,
+                        _ => self.update.read_page(&unpack(frame.body)?)?,
+                    };
+                    if !complete {
+                        continue;
+                    }
+                    M::Update(Box::new(std::mem::take(&mut self.update)))
+                }
+                _ => continue,
+            }));
+        }
+        Ok(None)
+    }
+}
+
+/// The frame that opens a blob's stream.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum BlobRequest {
+    /// Answered by [`BlobReply::Bytes`].
+    Get(BlobHash),
+    /// Offers a blob of this length. Answered by [`BlobReply::Stored`] at once, or by
+    /// [`BlobReply::Send`] and, after the bytes, [`BlobReply::Stored`].
+    Put(BlobHash, u64),
+}
+
+/// A frame from the server on a blob's stream.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum BlobReply {
+    /// This many bytes follow, unframed.
+    Bytes(u64),
+    /// The client is to send the bytes, unframed.
+    Send,
+    /// The blob is on disk.
+    Stored,
+    /// The transfer is over, and why.
+    Refused(Refusal),
+}
+
+impl BlobRequest {
+    /// The frame.
+    pub fn encode(&self) -> Vec<u8> {
+        framed(client_kind::BLOB, self)
+    }
+
+    /// The request in a frame.
+    pub fn decode(frame: Frame<'_>) -> Result<Self, WireError> {
+        expect_kind(frame, client_kind::BLOB)?.decode()
+    }
+}
+
+impl BlobReply {
+    /// The frame.
+    pub fn encode(&self) -> Vec<u8> {
+        framed(server_kind::BLOB, self)
+    }
+
+    /// The reply in a frame.
+    pub fn decode(frame: Frame<'_>) -> Result<Self, WireError> {
+        expect_kind(frame, server_kind::BLOB)?.decode()
+    }
+}
+
+fn expect_kind(frame: Frame<'_>, kind: u8) -> Result<Frame<'_>, WireError> {
+    if frame.kind == kind {
+        return Ok(frame);
+    }
+    let cause = format!("kind {} does not belong on a blob's stream", frame.kind);
+    Err(WireError::Garbled(cause))
+}
+
+/// Why a connection was closed: its QUIC application error code. The reason phrase says more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CloseCode {
+    /// The client is done, or the server is stopping.
+    Done = 0,
+    /// The token is unknown.
+    BadToken = 1,
+    /// The server has no world of that name.
+    UnknownWorld = 2,
+    /// The peer broke the protocol.
+    Protocol = 3,
+    /// The same link connected again.
+    Replaced = 4,
+}

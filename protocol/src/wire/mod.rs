@@ -1,0 +1,45 @@
+//! The bytes on a connection. `docs/protocol.md` describes them, and how they may grow.
+
+mod codec;
+mod frame;
+mod message;
+mod update;
+
+pub use codec::{decode, encode, encode_into};
+pub use frame::{Frame, FrameReader};
+pub use message::{
+    BlobReply, BlobRequest, ClientMessage, CloseCode, Hello, Query, QueryResult, Request, Role,
+    ServerDecoder, ServerMessage, Status, Tool, User, Welcome,
+};
+pub use update::{Section, Update, UpdateHeader, UpdateWriter};
+
+use std::time::Duration;
+
+/// The name of this wire version in the TLS handshake.
+pub const ALPN: &[u8] = b"jarvig/1";
+/// How often an idle connection shows that it is alive.
+pub const KEEP_ALIVE: Duration = Duration::from_secs(1);
+/// How long a connection may be silent before it counts as dead.
+pub const IDLE_TIMEOUT: Duration = Duration::from_secs(3);
+/// How many blob transfers one connection runs at once. Streams share one send window, so more
+/// would starve the edit stream.
+pub const BLOB_STREAMS: u32 = 4;
+/// The priority of a blob's stream; the edit stream has 0.
+pub const BLOB_PRIORITY: i32 = -1;
+
+/// Why bytes from a peer make no sense.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum WireError {
+    /// A frame says that it is larger than frames may be.
+    #[error("a frame of {length} bytes is over the limit of {limit}")]
+    TooLarge {
+        /// What the frame claims.
+        length: usize,
+        /// What is allowed.
+        limit: usize,
+    },
+    /// A frame's content does not decode.
+    #[error("a frame is garbled: {0}")]
+    Garbled(String),
+}
