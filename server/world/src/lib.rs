@@ -1,0 +1,27 @@
+//! The authoritative world: entities, their lifecycle rules, and the extraction of what clients
+//! draw. It does no I/O and reads no clock, so the same calls always give the same world.
+//!
+//! [`EngineSession::execute_authoring`] turns commands into [`Edit`]s. Edits are what the journal
+//! keeps; the tables that they write remember their old records, which gives exact rollback and
+//! the diff for clients.
+
+mod assets;
+mod audit;
+mod authoring;
+mod edit;
+mod pose;
+mod registry;
+mod scene;
+mod session;
+mod siblings;
+mod subsystems;
+mod table;
+mod template;
+mod view;
+
+pub use edit::{Edit, EditError, EntityState, Place};
+pub use registry::{EntityHandle, EntityRegistry};
+pub use scene::{EntityOwnership, SceneWorld};
+pub use session::{BlobCatalog, Counters, EngineSession, Step};
+pub use template::Template;
+pub use view::WorldView;

@@ -1,0 +1,227 @@
+//! The lists of meshes, materials and textures.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use jarvig_protocol::components::{Described, Material};
+use jarvig_protocol::snapshot::{MaterialRecord, MeshRecord, Removal, TextureRecord};
+use jarvig_protocol::wire::UpdateWriter;
+use jarvig_protocol::{
+    Asset, AssetContent, AssetKind, AssetUuid, MaterialInstanceId, MeshId, builtin, digest,
+};
+
+use crate::edit::EditError;
+use crate::table::{LocalId, Mark, Record, Table};
+
+#[derive(Clone)]
+pub(crate) struct MeshEntry {
+    pub asset: Arc<Asset>,
+    materials: Vec<MaterialInstanceId>,
+}
+
+#[derive(Clone)]
+pub(crate) struct MaterialEntry(pub Arc<Asset>);
+
+#[derive(Clone)]
+pub(crate) struct TextureEntry(pub Arc<Asset>);
+
+/// Built-in assets are not content: a version with more of them hashes a world the same.
+fn authored(asset: &Asset) -> u128 {
+    if builtin::is_reserved(asset.uuid) {
+        0
+    } else {
+        digest::wide(2 << 32, asset)
+    }
+}
+
+impl Record for MeshEntry {
+    type Id = MeshId;
+    type Streamed = MeshRecord;
+
+    fn extract(&self, id: MeshId) -> Option<MeshRecord> {
+        let AssetContent::Mesh { blob, .. } = self.asset.content else {
+            return None;
+        };
+        let (asset, name) = (self.asset.uuid, self.asset.name.clone());
+        Some(MeshRecord {
+            id,
+            asset,
+            name,
+            blob,
+            materials: self.materials.clone(),
+        })
+    }
+
+    fn authored(&self) -> u128 {
+        authored(&self.asset)
+    }
+
+    fn write_removal(old: &MeshRecord, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
+        out.push(&Removal::Mesh(old.id));
+    }
+}
+
+impl Record for MaterialEntry {
+    type Id = MaterialInstanceId;
+    type Streamed = MaterialRecord;
+
+    fn extract(&self, id: MaterialInstanceId) -> Option<MaterialRecord> {
+        let AssetContent::Material(fields) = &self.0.content else {
+            return None;
+        };
+        let (asset, name) = (self.0.uuid, self.0.name.clone());
+        Some(MaterialRecord {
+            id,
+            asset,
+            name,
+            material: Material::from_fields(fields)?,
+        })
+    }
+
+    fn authored(&self) -> u128 {
+        authored(&self.0)
+    }
+
+    fn write_removal(old: &MaterialRecord, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
+        out.push(&Removal::Material(old.id));
+    }
+}
+
+impl Record for TextureEntry {
+    type Id = LocalId;
+    type Streamed = TextureRecord;
+
+    fn extract(&self, _: LocalId) -> Option<TextureRecord> {
+        let AssetContent::Texture { blob, sampler } = self.0.content else {
+            return None;
+        };
+        Some(TextureRecord {
+            asset: self.0.uuid,
+            name: self.0.name.clone(),
+            blob,
+            sampler,
+        })
+    }
+
+    fn authored(&self) -> u128 {
+        authored(&self.0)
+    }
+
+    fn write_removal(old: &TextureRecord, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
+        out.push(&Removal::Texture(old.asset));
+    }
+}
+
+#[derive(Clone, Copy)]
+enum AssetId {
+    Mesh(MeshId),
+    Material(MaterialInstanceId),
+    Texture,
+}
+
+#[derive(Default)]
+pub(crate) struct Assets {
+    pub meshes: Table<MeshEntry>,
+    pub materials: Table<MaterialEntry>,
+    pub textures: Table<TextureEntry>,
+    by_uuid: HashMap<AssetUuid, AssetId>,
+}
+
+impl Assets {
+    /// The assets that every world starts with.
+    pub fn built_in() -> impl Iterator<Item = Asset> {
+        let meshes = builtin::meshes().iter().map(|mesh| {
+            let materials = vec![builtin::MATERIAL];
+            (
+                mesh.uuid,
+                AssetContent::Mesh {
+                    blob: mesh.hash,
+                    materials,
+                },
+            )
+        });
+        let material = (builtin::MATERIAL, AssetContent::Material(Vec::new()));
+        let asset = |(uuid, content): (AssetUuid, _)| Asset {
+            uuid,
+            name: uuid.to_string(),
+            source: None,
+            content,
+        };
+        std::iter::once(material).chain(meshes).map(asset)
+    }
+
+    pub fn kind(&self, uuid: AssetUuid) -> Option<AssetKind> {
+        Some(match self.by_uuid.get(&uuid)? {
+            AssetId::Mesh(_) => AssetKind::Mesh,
+            AssetId::Material(_) => AssetKind::Material,
+            AssetId::Texture => AssetKind::Texture,
+        })
+    }
+
+    pub fn count(&self, kind: AssetKind) -> usize {
+        match kind {
+            AssetKind::Mesh => self.meshes.len(),
+            AssetKind::Material => self.materials.len(),
+            AssetKind::Texture => self.textures.len(),
+        }
+    }
+
+    pub fn mesh(&self, uuid: AssetUuid) -> Result<MeshId, EditError> {
+        match self.by_uuid.get(&uuid) {
+            Some(AssetId::Mesh(id)) => Ok(*id),
+            _ => Err(EditError::Asset(uuid)),
+        }
+    }
+
+    pub fn material(&self, uuid: AssetUuid) -> Result<MaterialInstanceId, EditError> {
+        match self.by_uuid.get(&uuid) {
+            Some(AssetId::Material(id)) => Ok(*id),
+            _ => Err(EditError::Asset(uuid)),
+        }
+    }
+
+    pub fn insert(&mut self, asset: Asset) -> Result<(), EditError> {
+        let (uuid, asset) = (asset.uuid, Arc::new(asset));
+        if self.by_uuid.contains_key(&uuid) {
+            return Err(EditError::Asset(uuid));
+        }
+        let id = match &asset.content {
+            AssetContent::Mesh { materials, .. } => {
+                let materials = materials.iter().map(|&uuid| self.material(uuid));
+                let materials = materials.collect::<Result<_, _>>()?;
+                AssetId::Mesh(self.meshes.insert(MeshEntry { asset, materials }))
+            }
+            AssetContent::Material(fields) if Material::from_fields(fields).is_some() => {
+                AssetId::Material(self.materials.insert(MaterialEntry(asset)))
+            }
+            AssetContent::Texture { .. } => {
+                self.textures.insert(TextureEntry(asset));
+                AssetId::Texture
+            }
+            _ => return Err(EditError::Asset(uuid)),
+        };
+        self.by_uuid.insert(uuid, id);
+        Ok(())
+    }
+
+    pub fn marks(&self) -> [Mark; 3] {
+        [
+            self.meshes.mark(),
+            self.materials.mark(),
+            self.textures.mark(),
+        ]
+    }
+
+    /// Assets are only ever inserted, so rolling one back is forgetting it.
+    pub fn roll_back(&mut self, [meshes, materials, textures]: [Mark; 3]) {
+        let mut forget = |asset: Option<&Arc<Asset>>| {
+            asset.map(|asset| self.by_uuid.remove(&asset.uuid));
+        };
+        self.meshes
+            .roll_back(meshes, |_, undone, _| forget(undone.map(|e| &e.asset)));
+        self.materials
+            .roll_back(materials, |_, undone, _| forget(undone.map(|e| &e.0)));
+        self.textures
+            .roll_back(textures, |_, undone, _| forget(undone.map(|e| &e.0)));
+    }
+}

@@ -1,0 +1,103 @@
+//! A full check of a world's structure, for tests and for a world just read from disk.
+
+use jarvig_protocol::SlotId;
+use jarvig_protocol::components::{Described, Transform, registry};
+
+use crate::registry::{EntityHandle, EntityRecord};
+use crate::scene::SceneWorld;
+use crate::subsystems::Subsystems;
+
+impl SceneWorld {
+    /// Walks the whole world, and names the first record that dangles or disagrees with another.
+    pub fn audit(&self) -> Result<(), String> {
+        let mut payloads = 0;
+        for (handle, record) in self.registry.table.iter() {
+            payloads += (self.audit_entity(handle, record))
+                .map_err(|fault| format!("entity {}: {fault}", record.uuid))?;
+        }
+        // Each entity's records point back at it, so equal counts leave no record unowned.
+        let Subsystems {
+            frames,
+            objects,
+            lights,
+            probes,
+            skies,
+        } = &self.subsystems;
+        let tops = self.registry.children(None);
+        let reachable = tops.flat_map(|top| self.registry.subtree(top)).count();
+        for (what, found, expected) in [
+            ("entities under World", reachable, self.entity_count()),
+            ("frames", frames.len(), self.entity_count()),
+            (
+                "payloads",
+                objects.len() + lights.len() + probes.len() + skies.len(),
+                payloads,
+            ),
+            ("environments", skies.len(), 1),
+        ] {
+            if found != expected {
+                return Err(format!("there are {found} {what} instead of {expected}"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the number of its payloads.
+    fn audit_entity(&self, handle: EntityHandle, record: &EntityRecord) -> Result<usize, &str> {
+        let require = |holds: bool, fault| if holds { Ok(()) } else { Err(fault) };
+        require(
+            self.registry.resolve(record.uuid) == Some(handle),
+            "its uuid is not indexed",
+        )?;
+
+        let parent = record.parent.map(|(handle, uuid)| {
+            let parent = self.registry.table.get(handle);
+            parent
+                .filter(|parent| parent.uuid == uuid)
+                .ok_or("its parent is gone")
+        });
+        let parent_frame = parent.transpose()?.map(|parent| parent.frame);
+        let frame = self
+            .subsystems
+            .frames
+            .get(record.frame)
+            .ok_or("its frame is gone")?;
+        require(frame.entity == record.uuid, "its frame is another's")?;
+        require(
+            frame.parent == parent_frame,
+            "its frame is not in its parent's",
+        )?;
+        let transform = record.members.get(Transform::TYPE);
+        match transform {
+            Some(slot) => require(
+                slot == record.frame.slot(),
+                "its Transform is not its frame",
+            )?,
+            None => require(
+                frame.local == Transform::default(),
+                "it is a folder with a pose",
+            )?,
+        }
+
+        let mut payloads = 0;
+        for (component, slot) in record
+            .members
+            .iter()
+            .filter(|(id, _)| *id != Transform::TYPE)
+        {
+            let held = self.subsystems.lists().read(component, slot);
+            let owned =
+                held.is_some_and(|(owner, data)| (owner, data.type_id) == (record.uuid, component));
+            require(owned, "a payload's record is gone or another's")?;
+            let spatial = registry()
+                .get(component)
+                .is_some_and(|info| info.is_spatial_payload());
+            require(
+                spatial == transform.is_some(),
+                "its Transform does not suit its payload",
+            )?;
+            payloads += 1;
+        }
+        Ok(payloads)
+    }
+}

@@ -1,0 +1,154 @@
+//! Creating, duplicating and destroying entities.
+
+use foldhash::HashSet;
+use jarvig_protocol::ErrorKind::{InvalidOperation, LimitExceeded, Unsupported};
+use jarvig_protocol::components::{Described, Environment};
+use jarvig_protocol::{ComponentData, EntityUuid, Refusal, limits};
+
+use super::{Named, Transaction, check_name};
+use crate::edit::{Edit, EntityState, Place};
+use crate::registry::EntityHandle;
+use crate::scene::type_name;
+
+pub(super) const WORLD_SETTINGS: &str = "World Settings";
+
+impl Transaction<'_> {
+    pub fn create_world_settings(&mut self) -> Result<(), Refusal> {
+        let uuid = self.mint.uuid();
+        self.insert(
+            uuid,
+            WORLD_SETTINGS.into(),
+            None,
+            vec![Environment::default().to_data()],
+        )
+    }
+
+    pub(super) fn create_entity(
+        &mut self,
+        uuid: Option<EntityUuid>,
+        name: &str,
+        parent: Option<EntityUuid>,
+        components: Vec<ComponentData>,
+    ) -> Result<(), Refusal> {
+        check_name(name, "a new entity")?;
+        let uuid = uuid.unwrap_or_else(|| self.mint.uuid());
+        if let Some(holder) = self.world.registry.resolve(uuid) {
+            let holder = self.at(holder);
+            return Err(InvalidOperation.because(format!("the uuid is in use by {holder}")));
+        }
+        let owner = Named(name, uuid);
+        self.levels_left_under(self.new_parent(parent)?, &owner)?;
+        let components = self.checked_components(&owner, components)?;
+        self.check_room(1)?;
+        self.insert(uuid, name.into(), parent, components)
+    }
+
+    fn insert(
+        &mut self,
+        uuid: EntityUuid,
+        name: std::sync::Arc<str>,
+        parent: Option<EntityUuid>,
+        components: Vec<ComponentData>,
+    ) -> Result<(), Refusal> {
+        let place = Place {
+            parent,
+            order: self.mint.last_key(),
+        };
+        self.outcome.created.push(uuid);
+        components
+            .iter()
+            .for_each(|data| self.watch_cones(uuid, data.type_id));
+        self.emit(Edit::InsertEntity(EntityState {
+            uuid,
+            name,
+            place,
+            components,
+        }))
+    }
+
+    fn check_room(&self, more: usize) -> Result<(), Refusal> {
+        let (total, limit) = (self.world.entity_count() + more, limits::ENTITIES);
+        if total > limit {
+            let message = format!("the world would hold {total} entities; the limit is {limit}");
+            return Err(LimitExceeded.because(message));
+        }
+        Ok(())
+    }
+
+    pub(super) fn duplicate_entity(&mut self, target: EntityUuid) -> Result<(), Refusal> {
+        let handle = self.target(target)?.handle;
+        self.duplicate(&[(handle, 0)])
+    }
+
+    pub(super) fn duplicate_trees(&mut self, targets: &[EntityUuid]) -> Result<(), Refusal> {
+        let sources = self.trees(targets)?;
+        self.duplicate(&sources)
+    }
+
+    /// Copies entities that are in tree order. One at depth 0 keeps its parent; each other goes
+    /// under the copy of its parent.
+    fn duplicate(&mut self, sources: &[(EntityHandle, usize)]) -> Result<(), Refusal> {
+        self.check_room(sources.len())?;
+        let mut copied_ancestors = Vec::new();
+        for &(handle, depth) in sources {
+            let source = self.at(handle).unprotected("be duplicated")?;
+            if source.owns.payloads().nth(1).is_some() {
+                let payloads: Vec<&str> = source.owns.payloads().map(type_name).collect();
+                return Err(Unsupported.because(format!(
+                    "{source} cannot be duplicated: it has more than one payload ({})",
+                    payloads.join(", ")
+                )));
+            }
+            let EntityState {
+                name,
+                place,
+                components,
+                ..
+            } = source.owns.state();
+            copied_ancestors.truncate(depth);
+            let parent = copied_ancestors.last().copied().or(place.parent);
+            let uuid = self.mint.uuid();
+            copied_ancestors.push(uuid);
+            self.insert(uuid, name, parent, components)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn destroy_entity(&mut self, target: EntityUuid) -> Result<(), Refusal> {
+        let handle = self.target(target)?.unprotected("be deleted")?.handle;
+        let children: Vec<_> = self.world.registry.children(Some(handle)).collect();
+        self.touch(children.len())?;
+        for child in children {
+            let order = self.at(child).record.order.clone();
+            self.move_keeping_pose(child, None, order)?;
+        }
+        self.emit(Edit::RemoveEntity(self.at(handle).owns.state()))
+    }
+
+    pub(super) fn destroy_trees(&mut self, targets: &[EntityUuid]) -> Result<(), Refusal> {
+        for (handle, _) in self.trees(targets)?.into_iter().rev() {
+            let state = self.at(handle).unprotected("be deleted")?.owns.state();
+            self.emit(Edit::RemoveEntity(state))?;
+        }
+        Ok(())
+    }
+
+    /// The targets and their descendants, once each: a tree for each target that has no other
+    /// above it, in the order given, with depths.
+    fn trees(&mut self, targets: &[EntityUuid]) -> Result<Vec<(EntityHandle, usize)>, Refusal> {
+        let handles = targets.iter().map(|&uuid| Ok(self.target(uuid)?.handle));
+        let handles: Vec<EntityHandle> = handles.collect::<Result<_, Refusal>>()?;
+        let named: HashSet<EntityHandle> = handles.iter().copied().collect();
+        let mut seen = HashSet::default();
+        let registry = &self.world.registry;
+        let is_top = |handle: &EntityHandle| {
+            let mut above = registry.lineage(Some(*handle)).skip(1);
+            seen.insert(*handle) && !above.any(|(ancestor, _)| named.contains(&ancestor))
+        };
+        let tops = handles.into_iter().filter(is_top);
+        let trees: Vec<_> = tops.flat_map(|top| registry.subtree(top)).collect();
+        // The command itself has counted for one.
+        self.touch(trees.len().saturating_sub(1))?;
+        Ok(trees)
+    }
+}

@@ -1,0 +1,208 @@
+//! The rules: each command is checked, then carried out as edits.
+
+mod assets;
+mod components;
+mod hierarchy;
+mod lifecycle;
+
+use std::fmt;
+
+use jarvig_protocol::ErrorKind::{
+    InvalidOperation, LimitExceeded, NotFound, ProtectedEntity, Unsupported,
+};
+use jarvig_protocol::{Command, EntityUuid, Outcome, Refusal, limits};
+
+use crate::edit::Edit;
+use crate::registry::{EntityHandle, EntityRecord};
+use crate::scene::{EntityOwnership, SceneWorld};
+use crate::session::{BlobCatalog, Mint};
+
+/// More warnings than this would bury the reply, so the rest are only counted.
+const WARNINGS: usize = 16;
+
+/// One request in progress. It writes the world as it goes; the session rolls back a refusal.
+pub(crate) struct Transaction<'a> {
+    world: &'a mut SceneWorld,
+    mint: &'a mut Mint,
+    blobs: &'a dyn BlobCatalog,
+    edits: Vec<Edit>,
+    outcome: Outcome,
+    warnings: usize,
+    touched: usize,
+    /// Spot lights whose cones are compared at the end, so that one request can widen both.
+    cones_to_check: Vec<EntityUuid>,
+}
+
+/// An entity that a command names.
+#[derive(Clone, Copy)]
+struct Target<'a> {
+    handle: EntityHandle,
+    record: &'a EntityRecord,
+    owns: EntityOwnership<'a>,
+}
+
+impl Target<'_> {
+    /// Refuses what may not happen to World Settings. `verb` completes "cannot".
+    fn unprotected(self, verb: &str) -> Result<Self, Refusal> {
+        if !self.owns.is_world_settings() {
+            return Ok(self);
+        }
+        Err(ProtectedEntity.because(match &*self.record.name {
+            lifecycle::WORLD_SETTINGS => format!("World Settings cannot {verb}"),
+            _ => format!("{self} is World Settings, which cannot {verb}"),
+        }))
+    }
+}
+
+impl fmt::Display for Target<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Named(&self.record.name, self.record.uuid).fmt(f)
+    }
+}
+
+/// How a message names an entity or an asset.
+struct Named<'a, Id>(&'a str, Id);
+
+impl<Id: fmt::Display> fmt::Display for Named<'_, Id> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            "" => write!(f, "Unnamed ({})", self.1),
+            name => write!(f, "\"{name}\" ({})", self.1),
+        }
+    }
+}
+
+impl<'a> Transaction<'a> {
+    pub fn new(world: &'a mut SceneWorld, mint: &'a mut Mint, blobs: &'a dyn BlobCatalog) -> Self {
+        Self {
+            world,
+            mint,
+            blobs,
+            edits: Vec::new(),
+            outcome: Outcome::default(),
+            warnings: 0,
+            touched: 0,
+            cones_to_check: Vec::new(),
+        }
+    }
+
+    pub fn execute(&mut self, commands: Vec<Command>) -> Result<(), Refusal> {
+        commands
+            .into_iter()
+            .try_for_each(|command| self.execute_one(command))
+    }
+
+    fn execute_one(&mut self, command: Command) -> Result<(), Refusal> {
+        self.touch(1)?;
+        match command {
+            Command::CreateEntity {
+                uuid,
+                name,
+                parent,
+                components,
+            } => self.create_entity(uuid, &name, parent, components),
+            Command::DuplicateEntity { target } => self.duplicate_entity(target),
+            Command::DestroyEntity { target } => self.destroy_entity(target),
+            Command::DuplicateTree { targets } => self.duplicate_trees(&targets),
+            Command::DestroyTree { targets } => self.destroy_trees(&targets),
+            Command::Rename { target, name } => self.rename(target, &name),
+            Command::Reparent {
+                target,
+                parent,
+                before,
+            } => self.reparent(target, parent, before),
+            Command::AddComponent {
+                target,
+                component,
+                fields,
+            } => self.add_component(target, component, fields),
+            Command::RemoveComponent { target, component } => {
+                self.remove_component(target, component)
+            }
+            Command::SetProperty {
+                target,
+                component,
+                field,
+                value,
+            } => self.set_property(target, component, field, value),
+            Command::RecaptureProbe { target } => self.recapture_probe(target),
+            Command::CreateAsset(asset) => self.create_asset(asset),
+            _ => Err(Unsupported.because("this server does not know the command")),
+        }
+    }
+
+    /// Makes the checks that span commands, and returns what was done.
+    pub fn finish(mut self) -> Result<(Vec<Edit>, Outcome), Refusal> {
+        self.check_cones()?;
+        if let Some(more @ 1..) = self.warnings.checked_sub(WARNINGS) {
+            self.outcome
+                .warnings
+                .push(format!("and {more} more warnings"));
+        }
+        Ok((self.edits, self.outcome))
+    }
+
+    fn emit(&mut self, edit: Edit) -> Result<(), Refusal> {
+        (self.world.apply(&edit)).map_err(|error| InvalidOperation.because(error.to_string()))?;
+        self.edits.push(edit);
+        Ok(())
+    }
+
+    fn warn(&mut self, warning: String) {
+        self.warnings += 1;
+        if self.warnings <= WARNINGS {
+            self.outcome.warnings.push(warning);
+        }
+    }
+
+    /// Counts entities that are about to be changed.
+    fn touch(&mut self, entities: usize) -> Result<(), Refusal> {
+        self.touched += entities;
+        if self.touched > limits::STEP_ENTITIES {
+            let limit = limits::STEP_ENTITIES;
+            return Err(
+                LimitExceeded.because(format!("a request may touch {limit} entities at most"))
+            );
+        }
+        Ok(())
+    }
+
+    fn target(&self, uuid: EntityUuid) -> Result<Target<'_>, Refusal> {
+        self.find("entity", uuid)
+    }
+
+    /// `role` is what the command wanted the entity for.
+    fn find(&self, role: &str, uuid: EntityUuid) -> Result<Target<'_>, Refusal> {
+        let target = self
+            .world
+            .registry
+            .resolve(uuid)
+            .map(|handle| self.at(handle));
+        target.ok_or_else(|| NotFound.because(format!("{role} {uuid} does not exist")))
+    }
+
+    /// For a handle that the registry has just given.
+    fn at(&self, handle: EntityHandle) -> Target<'_> {
+        let found = self
+            .world
+            .registry
+            .table
+            .get(handle)
+            .zip(self.world.entity_ownership(handle));
+        let (record, owns) = found.expect("the handle is fresh from the registry");
+        Target {
+            handle,
+            record,
+            owns,
+        }
+    }
+}
+
+fn check_name(name: &str, owner: impl fmt::Display) -> Result<(), Refusal> {
+    let (length, limit) = (name.len(), limits::NAME_BYTES);
+    if length > limit {
+        let message = format!("a name for {owner} has {length} bytes; the limit is {limit}");
+        return Err(LimitExceeded.because(message));
+    }
+    Ok(())
+}

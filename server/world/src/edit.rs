@@ -1,0 +1,113 @@
+//! The primitive changes that every command comes down to.
+
+use std::sync::Arc;
+
+use jarvig_protocol::{
+    Asset, AssetUuid, ComponentData, EntityUuid, FieldId, OrderKey, PropertyValue, TypeId,
+};
+
+/// One primitive change. It holds what it replaced as well as what it wrote, and applying it
+/// involves no rule but the world's structure, so a journal of edits replays under any later rules.
+#[derive(Clone, Debug, PartialEq)]
+#[expect(missing_docs, reason = "each variant describes its fields")]
+pub enum Edit {
+    /// An entity appears, with its components.
+    InsertEntity(EntityState),
+    /// A childless entity goes, with its components.
+    RemoveEntity(EntityState),
+    /// An entity's name changes.
+    Rename {
+        entity: EntityUuid,
+        old: Arc<str>,
+        new: Arc<str>,
+    },
+    /// An entity's parent or order key changes. Its local pose does not.
+    Move {
+        entity: EntityUuid,
+        old: Place,
+        new: Place,
+    },
+    /// An entity gains a component.
+    InsertComponent {
+        entity: EntityUuid,
+        component: ComponentData,
+    },
+    /// An entity loses a component.
+    RemoveComponent {
+        entity: EntityUuid,
+        component: ComponentData,
+    },
+    /// One field changes.
+    SetField {
+        entity: EntityUuid,
+        component: TypeId,
+        field: FieldId,
+        old: PropertyValue,
+        new: PropertyValue,
+    },
+    /// A probe's capture counter rises by `times`.
+    Recapture { entity: EntityUuid, times: u32 },
+    /// An asset appears.
+    InsertAsset(Box<Asset>),
+}
+
+impl Edit {
+    /// The entity that it changes, if it changes one.
+    pub fn entity(&self) -> Option<EntityUuid> {
+        match self {
+            Self::InsertEntity(state) | Self::RemoveEntity(state) => Some(state.uuid),
+            Self::Rename { entity, .. }
+            | Self::Move { entity, .. }
+            | Self::InsertComponent { entity, .. }
+            | Self::RemoveComponent { entity, .. }
+            | Self::SetField { entity, .. }
+            | Self::Recapture { entity, .. } => Some(*entity),
+            Self::InsertAsset(_) => None,
+        }
+    }
+}
+
+/// Where an entity stands in the hierarchy.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    /// `None` is World.
+    pub parent: Option<EntityUuid>,
+    /// Among its siblings.
+    pub order: OrderKey,
+}
+
+/// All that lasts of an entity: no handle and no subsystem id.
+#[derive(Clone, Debug, PartialEq)]
+pub struct EntityState {
+    /// Its identity.
+    pub uuid: EntityUuid,
+    /// Its name.
+    pub name: Arc<str>,
+    /// Its parent and order.
+    pub place: Place,
+    /// Its components, each with the fields that differ from their defaults.
+    pub components: Vec<ComponentData>,
+}
+
+/// Why an edit does not fit the world. Commands check first, so this means a damaged journal or
+/// a fault in the server.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[expect(missing_docs, reason = "the messages describe the variants")]
+pub enum EditError {
+    #[error("there is no entity {0}")]
+    NoEntity(EntityUuid),
+    #[error("there is already an entity {0}")]
+    InUse(EntityUuid),
+    #[error("entity {0} still has children")]
+    HasChildren(EntityUuid),
+    #[error("entity {0} would be its own ancestor")]
+    Cycle(EntityUuid),
+    #[error("a sibling of entity {0} has the same order key")]
+    PlaceTaken(EntityUuid),
+    #[error("component {} of entity {} is unknown, absent, doubled or malformed", .1.0, .0)]
+    Component(EntityUuid, TypeId),
+    #[error("asset {0} is absent, doubled or malformed")]
+    Asset(AssetUuid),
+    #[error("a subsystem record is missing")]
+    Dangling,
+}

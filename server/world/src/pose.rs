@@ -1,0 +1,72 @@
+//! Keeping a pose in the world while its parent changes.
+
+use glam::{DAffine3, DMat3, DQuat, DVec3};
+use jarvig_protocol::components::Transform;
+
+/// A local pose in a new parent's frame.
+pub(crate) struct Rebased {
+    pub local: Transform,
+    /// The exact pose needs shear, so rotation and scale are the nearest there are.
+    pub sheared: bool,
+}
+
+/// `local` as seen through `change`, the map from the old parent's frame to the new one's. The
+/// result is not finite if the map is not.
+pub(crate) fn rebase(change: &DAffine3, local: &Transform) -> Rebased {
+    let exact = *change * local.to_affine();
+    let position = exact.translation.to_array();
+    if change.matrix3 == DMat3::IDENTITY {
+        return Rebased {
+            local: Transform {
+                position,
+                ..local.clone()
+            },
+            sheared: false,
+        };
+    }
+
+    // Mirrored axes stay mirrored; if the handedness changes, X takes the difference.
+    let old_scale = DVec3::from(local.scale);
+    let mut signs = old_scale.signum();
+    signs.x *= change.matrix3.determinant().signum();
+    let linear = exact.matrix3 * DMat3::from_diagonal(signs);
+
+    let axes = [linear.x_axis, linear.y_axis, linear.z_axis];
+    let [x, y, z] = axes.map(|axis| axis / axis.length());
+    let sheared = [x.dot(y), y.dot(z), z.dot(x)]
+        .iter()
+        .any(|cos| cos.abs() > 1e-6);
+    let rotation = if sheared {
+        nearest_rotation(linear)
+    } else {
+        DMat3::from_cols(x, y, z)
+    };
+    let scale = signs * DVec3::from([0, 1, 2].map(|i| rotation.col(i).dot(axes[i])));
+
+    // Rounding would otherwise turn a scale of 1 into 0.9999999999999999.
+    let unchanged = (scale / old_scale - 1.0).abs().cmplt(DVec3::splat(1e-12));
+    let scale = DVec3::select(unchanged, old_scale, scale).to_array();
+    let rotation = DQuat::from_mat3(&rotation).normalize().to_array();
+    Rebased {
+        local: Transform {
+            position,
+            rotation,
+            scale,
+        },
+        sheared,
+    }
+}
+
+/// The rotation in the polar decomposition of a matrix whose determinant is positive, by Newton's
+/// iteration. Scaling each step by the determinant makes it converge in about ten.
+fn nearest_rotation(mut matrix: DMat3) -> DMat3 {
+    for _ in 0..40 {
+        let scaled = matrix / matrix.determinant().cbrt();
+        let next = (scaled + scaled.inverse().transpose()) * 0.5;
+        if next.abs_diff_eq(matrix, 1e-15) {
+            break;
+        }
+        matrix = next;
+    }
+    matrix
+}

@@ -1,0 +1,376 @@
+//! A world's whole state, and the application of edits to it.
+
+use jarvig_protocol::components::{
+    Described, DirectionalLight, Environment, MeshRenderer, PointLight, SphereReflectionProbe,
+    SpotLight, Transform, registry,
+};
+use jarvig_protocol::wire::UpdateWriter;
+use jarvig_protocol::{
+    Class, ComponentData, EntityDetails, EntityUuid, FrameId, LightId, MeshId, ObjectId, ProbeId,
+    SlotId, TypeId,
+};
+
+use crate::assets::Assets;
+use crate::edit::{Edit, EditError, EntityState};
+use crate::registry::{EntityHandle, EntityRecord, EntityRegistry, Membership};
+use crate::subsystems::{Frame, Lists, Subsystems, typed};
+use crate::table::{Digest, Mark};
+
+/// Runs the same code on each table of a world.
+macro_rules! each_table {
+    ($world:expr, |$table:pat_param| $body:expr) => {{
+        let SceneWorld { registry: EntityRegistry { table, .. }, subsystems, assets } = $world;
+        let Subsystems { frames, objects, lights, probes, skies } = subsystems;
+        let Assets { meshes, materials, textures, .. } = assets;
+        each_table!(@ $table, $body, table frames objects lights probes skies meshes materials textures)
+    }};
+    (@ $table:pat_param, $body:expr, $($name:ident)*) => {{
+        $({ let $table = $name; $body; })*
+    }};
+}
+
+/// The registry, and the subsystem lists that hold its entities' payloads.
+pub struct SceneWorld {
+    pub(crate) registry: EntityRegistry,
+    pub(crate) subsystems: Subsystems,
+    pub(crate) assets: Assets,
+}
+
+/// What an entity is made of: its components, and the subsystem records that hold them.
+#[derive(Clone, Copy)]
+pub struct EntityOwnership<'a> {
+    record: &'a EntityRecord,
+    lists: Lists<'a>,
+}
+
+impl<'a> EntityOwnership<'a> {
+    pub(crate) fn new(record: &'a EntityRecord, lists: Lists<'a>) -> Self {
+        Self { record, lists }
+    }
+
+    /// Whether it has a component.
+    pub fn has(self, component: TypeId) -> bool {
+        self.record.members.get(component).is_some()
+    }
+
+    /// Whether it owns the environment.
+    pub fn is_world_settings(self) -> bool {
+        self.has(Environment::TYPE)
+    }
+
+    /// Its components other than Transform.
+    pub fn payloads(self) -> impl Iterator<Item = TypeId> {
+        let components = self.record.members.iter().map(|(component, _)| component);
+        components.filter(|component| *component != Transform::TYPE)
+    }
+
+    /// Its class in the outliner.
+    pub fn class(self) -> Option<Class> {
+        self.record.members.class()
+    }
+
+    /// Its frame.
+    pub fn frame(self) -> FrameId {
+        self.record.frame
+    }
+
+    /// Its object, and the mesh that the object draws.
+    pub fn object(self) -> Option<(ObjectId, MeshId)> {
+        let (id, object) = self
+            .lists
+            .objects
+            .at(self.record.members.get(MeshRenderer::TYPE)?)?;
+        Some((id, object.mesh.1))
+    }
+
+    /// Its lights: at most one of each kind.
+    pub fn lights(self) -> impl Iterator<Item = LightId> {
+        [DirectionalLight::TYPE, PointLight::TYPE, SpotLight::TYPE]
+            .into_iter()
+            .filter_map(move |kind| Some(self.lists.lights.at(self.record.members.get(kind)?)?.0))
+    }
+
+    /// Its probe.
+    pub fn probe(self) -> Option<ProbeId> {
+        let slot = self.record.members.get(SphereReflectionProbe::TYPE)?;
+        Some(self.lists.probes.at(slot)?.0)
+    }
+
+    /// One component's values.
+    pub fn component(self, component: TypeId) -> Option<ComponentData> {
+        let (_, data) = self
+            .lists
+            .read(component, self.record.members.get(component)?)?;
+        Some(data)
+    }
+
+    /// All that lasts of the entity.
+    pub fn state(self) -> EntityState {
+        let components = self.record.members.iter();
+        EntityState {
+            uuid: self.record.uuid,
+            name: self.record.name.clone(),
+            place: self.record.place(),
+            components: components
+                .filter_map(|(id, _)| self.component(id))
+                .collect(),
+        }
+    }
+}
+
+/// A moment that a world can be rolled back to, exactly: subsystem ids included.
+#[derive(Clone, Copy)]
+pub(crate) struct Savepoint {
+    registry: Mark,
+    subsystems: [Mark; 5],
+    assets: [Mark; 3],
+}
+
+impl SceneWorld {
+    /// A world with the built-in assets and no entity.
+    pub(crate) fn new() -> Self {
+        let mut assets = Assets::default();
+        for asset in Assets::built_in() {
+            assets
+                .insert(asset)
+                .expect("the built-in assets fit an empty world");
+        }
+        let mut world = Self {
+            registry: EntityRegistry::default(),
+            subsystems: Subsystems::default(),
+            assets,
+        };
+        world.settle();
+        world
+    }
+
+    /// The entities.
+    pub fn registry(&self) -> &EntityRegistry {
+        &self.registry
+    }
+
+    /// How many entities there are, drawn or not.
+    pub fn entity_count(&self) -> usize {
+        self.registry.len()
+    }
+
+    /// The one query for what an entity is made of. `None` if the handle is stale.
+    pub fn entity_ownership(&self, handle: EntityHandle) -> Option<EntityOwnership<'_>> {
+        let record = self.registry.table.get(handle)?;
+        Some(EntityOwnership::new(record, self.subsystems.lists()))
+    }
+
+    /// What the inspector shows of an entity.
+    pub fn details(&self, uuid: EntityUuid) -> Option<EntityDetails> {
+        let state = self.entity_ownership(self.registry.resolve(uuid)?)?.state();
+        Some(EntityDetails {
+            uuid,
+            name: state.name.to_string(),
+            parent: state.place.parent,
+            components: state.components,
+        })
+    }
+
+    /// A hash of content and sibling order, and of no key, counter or subsystem id.
+    pub fn authored_hash(&self) -> u128 {
+        self.digest().authored
+    }
+
+    pub(crate) fn digest(&self) -> Digest {
+        let mut sum = Digest {
+            authored: self.registry.order_hash(),
+            streamed: 0,
+        };
+        each_table!(self, |table| sum = sum.plus(table.digest()));
+        sum
+    }
+
+    pub(crate) fn savepoint(&self) -> Savepoint {
+        Savepoint {
+            registry: self.registry.table.mark(),
+            subsystems: self.subsystems.marks(),
+            assets: self.assets.marks(),
+        }
+    }
+
+    pub(crate) fn roll_back(&mut self, to: &Savepoint) {
+        self.registry.roll_back(to.registry);
+        self.subsystems.roll_back(to.subsystems);
+        self.assets.roll_back(to.assets);
+    }
+
+    /// Writes what has changed since the last [`Self::settle`].
+    pub(crate) fn write_changes(&self, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
+        each_table!(self, |table| table.write_changes(out));
+    }
+
+    /// Makes every change final, and every savepoint void.
+    pub(crate) fn settle(&mut self) {
+        each_table!(self, |table| table.settle());
+    }
+
+    /// Applies an edit. After an error the world must be rolled back or dropped.
+    pub(crate) fn apply(&mut self, edit: &Edit) -> Result<(), EditError> {
+        match edit {
+            Edit::InsertEntity(state) => self.insert_entity(state),
+            Edit::RemoveEntity(state) => self.remove_entity(state.uuid),
+            Edit::Rename { entity, new, .. } => {
+                let (handle, _) = self.find(*entity)?;
+                self.update_entity(handle, |record| record.name = new.clone())
+            }
+            Edit::Move { entity, new, .. } => {
+                let (handle, &EntityRecord { frame, .. }) = self.find(*entity)?;
+                let (parent, parent_frame) = self.parent(new.parent)?.unzip();
+                self.registry.set_place(handle, parent, new.order.clone())?;
+                let frames = &mut self.subsystems.frames;
+                frames
+                    .update(frame.slot(), |frame| frame.parent = parent_frame)
+                    .ok_or(EditError::Dangling)
+            }
+            Edit::InsertComponent { entity, component } => {
+                let (
+                    handle,
+                    &EntityRecord {
+                        frame, mut members, ..
+                    },
+                ) = self.find(*entity)?;
+                self.attach((*entity, frame), &mut members, component)?;
+                self.update_entity(handle, |record| record.members = members)
+            }
+            Edit::RemoveComponent {
+                entity,
+                component: ComponentData { type_id, .. },
+            } => {
+                let (handle, _, slot) = self.member(*entity, *type_id)?;
+                self.subsystems.remove(*type_id, slot)?;
+                self.update_entity(handle, |record| record.members.set(*type_id, None))
+            }
+            Edit::SetField {
+                entity,
+                component,
+                field,
+                new,
+                ..
+            } => {
+                let (_, frame, slot) = self.member(*entity, *component)?;
+                let read = self.subsystems.lists().read(*component, slot);
+                let (_, mut data) = read.ok_or(EditError::Dangling)?;
+                data.fields.push((*field, new.clone()));
+                self.subsystems
+                    .write((*entity, frame), Some(slot), &data, &self.assets)
+                    .map(drop)
+            }
+            Edit::Recapture { entity, times } => {
+                let (_, _, slot) = self.member(*entity, SphereReflectionProbe::TYPE)?;
+                let raised = self.subsystems.probes.update(slot, |probe| {
+                    probe.recaptures = probe.recaptures.wrapping_add(*times);
+                });
+                raised.ok_or(EditError::Dangling)
+            }
+            Edit::InsertAsset(asset) => self.assets.insert((**asset).clone()),
+        }
+    }
+
+    fn find(&self, uuid: EntityUuid) -> Result<(EntityHandle, &EntityRecord), EditError> {
+        self.registry.find(uuid).ok_or(EditError::NoEntity(uuid))
+    }
+
+    fn member(
+        &self,
+        uuid: EntityUuid,
+        component: TypeId,
+    ) -> Result<(EntityHandle, FrameId, u32), EditError> {
+        let (handle, record) = self.find(uuid)?;
+        let slot = record.members.get(component);
+        Ok((
+            handle,
+            record.frame,
+            slot.ok_or(EditError::Component(uuid, component))?,
+        ))
+    }
+
+    fn parent(&self, uuid: Option<EntityUuid>) -> Result<Option<(ParentLink, FrameId)>, EditError> {
+        let link = |uuid| {
+            self.find(uuid)
+                .map(|(handle, record)| ((handle, uuid), record.frame))
+        };
+        uuid.map(link).transpose()
+    }
+
+    /// For changes that leave uuid, parent and order alone.
+    fn update_entity(
+        &mut self,
+        handle: EntityHandle,
+        change: impl FnOnce(&mut EntityRecord),
+    ) -> Result<(), EditError> {
+        self.registry
+            .table
+            .update(handle.slot(), change)
+            .ok_or(EditError::Dangling)
+    }
+
+    fn attach(
+        &mut self,
+        owner: (EntityUuid, FrameId),
+        members: &mut Membership,
+        data: &ComponentData,
+    ) -> Result<(), EditError> {
+        if members.get(data.type_id).is_some() {
+            return Err(EditError::Component(owner.0, data.type_id));
+        }
+        let slot = self.subsystems.write(owner, None, data, &self.assets)?;
+        members.set(data.type_id, Some(slot));
+        Ok(())
+    }
+
+    fn insert_entity(&mut self, state: &EntityState) -> Result<(), EditError> {
+        let uuid = state.uuid;
+        let (parent, parent_frame) = self.parent(state.place.parent)?.unzip();
+        let is_transform = |data: &&ComponentData| data.type_id == Transform::TYPE;
+        let transform = state.components.iter().find(is_transform);
+        let frame = self.subsystems.frames.insert(Frame {
+            entity: uuid,
+            parent: parent_frame,
+            local: transform
+                .map(|data| typed(uuid, data))
+                .transpose()?
+                .unwrap_or_default(),
+        });
+        let mut members = Membership::EMPTY;
+        members.set(Transform::TYPE, transform.map(|_| frame.slot()));
+        for data in state.components.iter().filter(|data| !is_transform(data)) {
+            self.attach((uuid, frame), &mut members, data)?;
+        }
+        let (name, order) = (state.name.clone(), state.place.order.clone());
+        self.registry.insert(EntityRecord {
+            uuid,
+            name,
+            parent,
+            order,
+            frame,
+            members,
+        })
+    }
+
+    /// The subsystem records go first, then the entity.
+    fn remove_entity(&mut self, uuid: EntityUuid) -> Result<(), EditError> {
+        let (handle, &EntityRecord { frame, members, .. }) = self.find(uuid)?;
+        for (component, slot) in members.iter().filter(|(id, _)| *id != Transform::TYPE) {
+            self.subsystems.remove(component, slot)?;
+        }
+        self.subsystems
+            .frames
+            .remove(frame.slot())
+            .ok_or(EditError::Dangling)?;
+        self.registry.retire(handle)
+    }
+}
+
+type ParentLink = (EntityHandle, EntityUuid);
+
+/// The name of a component type, for a message.
+pub(crate) fn type_name(component: TypeId) -> &'static str {
+    registry()
+        .get(component)
+        .map_or("an unknown component", |info| &info.name)
+}

@@ -1,0 +1,218 @@
+//! The door through which every change to a world goes.
+
+use jarvig_protocol::blob::BlobInfo;
+use jarvig_protocol::wire::{UpdateHeader, UpdateWriter};
+use jarvig_protocol::{BlobHash, Command, EntityUuid, OrderKey, Outcome, Refusal, digest};
+
+use crate::authoring::Transaction;
+use crate::edit::{Edit, EditError};
+use crate::scene::{Savepoint, SceneWorld};
+use crate::template::Template;
+use crate::view::WorldView;
+
+/// The blobs that are safely on disk, and so may be named by an asset.
+pub trait BlobCatalog {
+    /// What a stored blob is.
+    fn info(&self, hash: BlobHash) -> Option<BlobInfo>;
+}
+
+/// Blobs held in memory, by their bytes.
+impl BlobCatalog for Vec<Vec<u8>> {
+    fn info(&self, hash: BlobHash) -> Option<BlobInfo> {
+        let bytes = self.iter().find(|bytes| BlobHash::of(bytes) == hash)?;
+        BlobInfo::from_header(bytes).ok()
+    }
+}
+
+/// The numbers that only rise, and that are stored beside a world's content.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counters {
+    /// Rises with each request that changes the world.
+    pub revision: u64,
+    /// Rises with each request that changes a row.
+    pub hierarchy_revision: u64,
+    /// The serial number of the newest order key.
+    pub order_serial: u64,
+}
+
+/// What one request did.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Step {
+    /// What its author is told.
+    pub outcome: Outcome,
+    /// Empty if it changed nothing.
+    pub edits: Vec<Edit>,
+    /// The world's counters after it.
+    pub counters: Counters,
+}
+
+/// Hands out uuids and order keys.
+pub(crate) struct Mint {
+    seed: [u8; 32],
+    uuids: u64,
+    pub order_serial: u64,
+}
+
+impl Mint {
+    pub fn uuid(&mut self) -> EntityUuid {
+        self.uuids += 1;
+        EntityUuid::from_random_bits(digest::wide(self.uuids, &self.seed))
+    }
+
+    pub fn serial(&mut self) -> u64 {
+        self.order_serial += 1;
+        self.order_serial
+    }
+
+    pub fn last_key(&mut self) -> OrderKey {
+        OrderKey::last(self.serial())
+    }
+}
+
+/// A world, and the only way to change it.
+///
+/// Steps are tentative until [`Self::publish`], which the owner calls once they are on disk;
+/// [`Self::abandon`] takes them back instead.
+pub struct EngineSession {
+    world: SceneWorld,
+    counters: Counters,
+    mint: Mint,
+    published: (Savepoint, Counters),
+}
+
+impl EngineSession {
+    /// A session with no entities, to be filled by [`Self::create`] or [`Self::replay`]. New uuids
+    /// come from `seed`, which must be random and never used again.
+    pub fn new(seed: [u8; 32]) -> Self {
+        let world = SceneWorld::new();
+        Self {
+            published: (world.savepoint(), Counters::default()),
+            world,
+            counters: Counters::default(),
+            mint: Mint {
+                seed,
+                uuids: 0,
+                order_serial: 0,
+            },
+        }
+    }
+
+    /// The first step of a new world: the template's content, then World Settings.
+    pub fn create(&mut self, template: Template) -> Result<Step, Refusal> {
+        let (commands, blobs) = template.content();
+        self.step(&blobs, |transaction| {
+            transaction.execute(commands)?;
+            transaction.create_world_settings()
+        })
+    }
+
+    /// Applies stored edits as final, and takes the counters that were stored with them.
+    pub fn replay(&mut self, edits: &[Edit], counters: Counters) -> Result<(), EditError> {
+        edits.iter().try_for_each(|edit| self.world.apply(edit))?;
+        self.counters = counters;
+        self.settle();
+        Ok(())
+    }
+
+    /// Carries out a request, whole or not at all.
+    pub fn execute_authoring(
+        &mut self,
+        commands: Vec<Command>,
+        blobs: &dyn BlobCatalog,
+    ) -> Result<Step, Refusal> {
+        self.step(blobs, |transaction| transaction.execute(commands))
+    }
+
+    fn step(
+        &mut self,
+        blobs: &dyn BlobCatalog,
+        run: impl FnOnce(&mut Transaction<'_>) -> Result<(), Refusal>,
+    ) -> Result<Step, Refusal> {
+        let savepoint = self.world.savepoint();
+        let (hash, rows) = (self.world.authored_hash(), self.rows_digest());
+        self.mint.order_serial = self.counters.order_serial;
+        let mut transaction = Transaction::new(&mut self.world, &mut self.mint, blobs);
+        let result = run(&mut transaction).and_then(|()| transaction.finish());
+        let (mut edits, mut outcome) = result.inspect_err(|_| self.world.roll_back(&savepoint))?;
+
+        let recaptures = |edit: &Edit| matches!(edit, Edit::Recapture { .. });
+        outcome.changed = self.world.authored_hash() != hash || edits.iter().any(recaptures);
+        if outcome.changed {
+            self.counters.revision += 1;
+            self.counters.hierarchy_revision += u64::from(self.rows_digest() != rows);
+            self.counters.order_serial = self.mint.order_serial;
+        } else {
+            self.world.roll_back(&savepoint);
+            edits.clear();
+        }
+        outcome
+            .created
+            .retain(|uuid| outcome.changed && self.world.registry.resolve(*uuid).is_some());
+        outcome.revision = self.counters.revision;
+        Ok(Step {
+            outcome,
+            edits,
+            counters: self.counters,
+        })
+    }
+
+    fn rows_digest(&self) -> u64 {
+        self.world.registry.table.digest().streamed
+    }
+
+    /// Makes the tentative steps final, and encodes the one update that holds them all, if any.
+    pub fn publish(&mut self, emit: impl FnMut(Vec<u8>)) {
+        if self.has_tentative_steps() {
+            let mut out = UpdateWriter::new(self.header(), emit);
+            self.world.write_changes(&mut out);
+            out.finish();
+            self.settle();
+        }
+    }
+
+    /// Takes back the tentative steps, as if they had never been asked for.
+    pub fn abandon(&mut self) {
+        self.world.roll_back(&self.published.0);
+        self.counters = self.published.1;
+    }
+
+    fn has_tentative_steps(&self) -> bool {
+        self.counters != self.published.1
+    }
+
+    fn settle(&mut self) {
+        self.world.settle();
+        self.published = (self.world.savepoint(), self.counters);
+    }
+
+    fn header(&self) -> UpdateHeader {
+        UpdateHeader {
+            baseline: false,
+            revision: self.counters.revision,
+            hierarchy_revision: self.counters.hierarchy_revision,
+            replica_hash: self.world.digest().streamed.to_le_bytes(),
+        }
+    }
+
+    /// The world, tentative steps included.
+    pub fn world(&self) -> &SceneWorld {
+        &self.world
+    }
+
+    /// The counters, tentative steps included.
+    pub fn counters(&self) -> Counters {
+        self.counters
+    }
+
+    /// The published world.
+    ///
+    /// # Panics
+    /// If there are tentative steps: nobody may be shown what is not on disk.
+    pub fn view(&self) -> WorldView {
+        assert!(
+            !self.has_tentative_steps(),
+            "a view must not hold tentative steps"
+        );
+        WorldView::new(&self.world, self.counters, self.header())
+    }
+}

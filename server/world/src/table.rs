@@ -1,0 +1,323 @@
+//! The store behind the registry and every subsystem: generational slots in copy-on-write pages,
+//! with a log of what each write replaced and a running hash.
+
+use std::num::NonZeroU32;
+use std::sync::Arc;
+
+use jarvig_protocol::SlotId;
+use jarvig_protocol::digest::Streamed;
+use jarvig_protocol::wire::UpdateWriter;
+
+const PAGE: usize = 512;
+const NO_SLOT: u32 = u32::MAX;
+
+/// What a table holds. Extraction and both hashes look at one record alone, so a change to one
+/// record never has to visit another.
+pub(crate) trait Record: Clone {
+    type Id: SlotId;
+    type Streamed: Streamed + PartialEq;
+
+    /// What clients are told, if anything.
+    fn extract(&self, id: Self::Id) -> Option<Self::Streamed>;
+
+    /// The record's share of the authored hash. It covers no id but uuids.
+    fn authored(&self) -> u128;
+
+    /// Tells clients that a record has gone.
+    fn write_removal(old: &Self::Streamed, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>);
+
+    /// Tells clients that a record is different.
+    fn write_change(
+        _old: &Self::Streamed,
+        new: &Self::Streamed,
+        out: &mut UpdateWriter<impl FnMut(Vec<u8>)>,
+    ) {
+        out.push(new);
+    }
+}
+
+/// The id of a record that nothing outside the server names by slot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct LocalId(u32, NonZeroU32);
+
+impl SlotId for LocalId {
+    fn new(slot: u32, generation: NonZeroU32) -> Self {
+        Self(slot, generation)
+    }
+
+    fn slot(self) -> u32 {
+        self.0
+    }
+
+    fn generation(self) -> NonZeroU32 {
+        self.1
+    }
+}
+
+/// Wrapping sums of records' hashes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Digest {
+    pub authored: u128,
+    pub streamed: u64,
+}
+
+impl Digest {
+    fn of<T: Record>(entry: Option<(T::Id, &T)>) -> Self {
+        entry.map_or_else(Self::default, |(id, record)| Self {
+            authored: record.authored(),
+            streamed: record.extract(id).map_or(0, |streamed| streamed.digest()),
+        })
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            authored: self.authored.wrapping_add(other.authored),
+            streamed: self.streamed.wrapping_add(other.streamed),
+        }
+    }
+
+    fn minus(self, other: Self) -> Self {
+        Self {
+            authored: self.authored.wrapping_sub(other.authored),
+            streamed: self.streamed.wrapping_sub(other.streamed),
+        }
+    }
+}
+
+#[derive(Clone)]
+enum Slot<T> {
+    /// `generation` is the last occupant's, or 0.
+    Free {
+        generation: u32,
+        next: u32,
+    },
+    Used {
+        generation: NonZeroU32,
+        record: T,
+    },
+}
+
+impl<T: Record> Slot<T> {
+    const UNUSED: Self = Self::Free {
+        generation: 0,
+        next: NO_SLOT,
+    };
+
+    fn entry(&self, slot: u32) -> Option<(T::Id, &T)> {
+        match self {
+            Self::Used { generation, record } => Some((T::Id::new(slot, *generation), record)),
+            Self::Free { .. } => None,
+        }
+    }
+}
+
+/// A table's records at one moment. Cloning it copies pointers to pages.
+#[derive(Clone)]
+pub(crate) struct Pages<T>(Vec<Arc<[Slot<T>]>>);
+
+impl<T> Default for Pages<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T: Record> Pages<T> {
+    fn slot(&self, slot: u32) -> Option<&Slot<T>> {
+        self.0.get(slot as usize / PAGE)?.get(slot as usize % PAGE)
+    }
+
+    pub fn at(&self, slot: u32) -> Option<(T::Id, &T)> {
+        self.slot(slot)?.entry(slot)
+    }
+
+    pub fn get(&self, id: T::Id) -> Option<&T> {
+        let (found, record) = self.at(id.slot())?;
+        (found == id).then_some(record)
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.0.len() * PAGE
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (T::Id, &T)> {
+        let slots = (0..).zip(self.0.iter().flat_map(|page| page.iter()));
+        slots.filter_map(|(index, slot)| slot.entry(index))
+    }
+
+    /// Writes what takes a client from `old` to this, skipping the pages that they share.
+    pub fn write_diff(&self, old: &Self, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
+        for (index, page) in self.0.iter().enumerate() {
+            if old.0.get(index).is_none_or(|old| !Arc::ptr_eq(old, page)) {
+                for slot in (index * PAGE..(index + 1) * PAGE).map(|slot| slot as u32) {
+                    write_slot(old.at(slot), self.at(slot), out);
+                }
+            }
+        }
+    }
+}
+
+fn write_slot<T: Record>(
+    old: Option<(T::Id, &T)>,
+    new: Option<(T::Id, &T)>,
+    out: &mut UpdateWriter<impl FnMut(Vec<u8>)>,
+) {
+    let extract = |(id, record): (T::Id, &T)| Some((id, record.extract(id)?));
+    match (old.and_then(extract), new.and_then(extract)) {
+        (Some((old_id, old)), Some((new_id, new))) if old_id == new_id => {
+            if old != new {
+                T::write_change(&old, &new, out);
+            }
+        }
+        (old, new) => {
+            if let Some((_, old)) = old {
+                T::write_removal(&old, out);
+            }
+            if let Some((_, new)) = new {
+                out.push(&new);
+            }
+        }
+    }
+}
+
+/// All of a table's state but its records: enough to roll back to.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Mark {
+    digest: Digest,
+    free: u32,
+    /// Slots from here on have never been used.
+    fresh: u32,
+    len: u32,
+    writes: usize,
+}
+
+pub(crate) struct Table<T> {
+    pages: Pages<T>,
+    now: Mark,
+    /// What each write since the last `settle` replaced.
+    log: Vec<(u32, Slot<T>)>,
+}
+
+impl<T> Default for Table<T> {
+    fn default() -> Self {
+        Self {
+            pages: Pages::default(),
+            now: Mark {
+                digest: Digest::default(),
+                free: NO_SLOT,
+                fresh: 0,
+                len: 0,
+                writes: 0,
+            },
+            log: Vec::new(),
+        }
+    }
+}
+
+impl<T> std::ops::Deref for Table<T> {
+    type Target = Pages<T>;
+
+    fn deref(&self) -> &Pages<T> {
+        &self.pages
+    }
+}
+
+impl<T: Record> Table<T> {
+    pub fn len(&self) -> usize {
+        self.now.len as usize
+    }
+
+    pub fn digest(&self) -> Digest {
+        self.now.digest
+    }
+
+    pub fn insert(&mut self, record: T) -> T::Id {
+        let (slot, last) = match self.pages.slot(self.now.free) {
+            Some(&Slot::Free { generation, next }) => {
+                (std::mem::replace(&mut self.now.free, next), generation)
+            }
+            _ => {
+                self.now.fresh += 1;
+                (self.now.fresh - 1, 0)
+            }
+        };
+        if slot as usize == self.pages.capacity() {
+            self.pages.0.push((0..PAGE).map(|_| Slot::UNUSED).collect());
+        }
+        let generation = NonZeroU32::MIN.saturating_add(last);
+        self.now.len += 1;
+        self.write(slot, Slot::Used { generation, record });
+        T::Id::new(slot, generation)
+    }
+
+    /// Empties a slot, and says whether it was in use.
+    pub fn remove(&mut self, slot: u32) -> Option<()> {
+        let generation = self.at(slot)?.0.generation().get();
+        // A slot that has run out of generations is abandoned, so that no id comes twice.
+        let next = match generation {
+            u32::MAX => NO_SLOT,
+            _ => std::mem::replace(&mut self.now.free, slot),
+        };
+        self.now.len -= 1;
+        self.write(slot, Slot::Free { generation, next });
+        Some(())
+    }
+
+    /// Changes a record in place, and says whether there was one.
+    pub fn update(&mut self, slot: u32, change: impl FnOnce(&mut T)) -> Option<()> {
+        let (id, record) = self.at(slot)?;
+        let (generation, mut record) = (id.generation(), record.clone());
+        change(&mut record);
+        self.write(slot, Slot::Used { generation, record });
+        Some(())
+    }
+
+    fn write(&mut self, slot: u32, new: Slot<T>) {
+        let added = Digest::of(new.entry(slot));
+        let old = self.swap(slot, new);
+        self.now.digest = self
+            .now
+            .digest
+            .plus(added)
+            .minus(Digest::of(old.entry(slot)));
+        self.log.push((slot, old));
+        self.now.writes = self.log.len();
+    }
+
+    fn swap(&mut self, slot: u32, new: Slot<T>) -> Slot<T> {
+        let page = Arc::make_mut(&mut self.pages.0[slot as usize / PAGE]);
+        std::mem::replace(&mut page[slot as usize % PAGE], new)
+    }
+
+    pub fn mark(&self) -> Mark {
+        self.now
+    }
+
+    /// Takes back every write since `mark`, newest first. `observe` sees each slot's record and
+    /// the one that returns in its place.
+    pub fn roll_back(&mut self, mark: Mark, mut observe: impl FnMut(u32, Option<&T>, Option<&T>)) {
+        for (slot, old) in self.log.split_off(mark.writes).into_iter().rev() {
+            let undone = self.swap(slot, old);
+            let [undone, restored] = [undone.entry(slot), self.at(slot)].map(|e| e.map(|e| e.1));
+            observe(slot, undone, restored);
+        }
+        self.now = mark;
+    }
+
+    /// Writes the net effect of the logged writes.
+    pub fn write_changes(&self, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
+        // Sorted, the first entry for a slot is its oldest: what clients have.
+        let mut order: Vec<(u32, usize)> = self.log.iter().map(|entry| entry.0).zip(0..).collect();
+        order.sort_unstable();
+        order.dedup_by_key(|(slot, _)| *slot);
+        for (slot, index) in order {
+            write_slot(self.log[index].1.entry(slot), self.at(slot), out);
+        }
+    }
+
+    /// Makes the logged writes final.
+    pub fn settle(&mut self) {
+        self.log.clear();
+        self.log.shrink_to(4096);
+        self.now.writes = 0;
+    }
+}
