@@ -1,0 +1,246 @@
+//! The parts of glTF's JSON that import reads, under the specification's names.
+//!
+//! The `gltf` crate's types would round positions to f32, and refuse integers written as `3.0`.
+
+use std::collections::BTreeMap;
+
+use jarvig_protocol::limits::{ENTITIES, MESH_PRIMITIVES, REQUEST_BYTES};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::container::Version;
+use super::json_types::{Int, List, Name};
+
+/// Declares JSON objects. Fields before the `;` are required, and the rest have defaults.
+macro_rules! objects {
+    ($($name:ident {
+        $($required:ident: $required_type:ty),*;
+        $($optional:ident: $optional_type:ty,)*
+    })*) => {$(
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase", expecting = "an object")]
+        pub struct $name {
+            $(pub $required: $required_type,)*
+            $(#[serde(default)] pub $optional: $optional_type,)*
+        }
+    )*};
+}
+
+/// Declares `extensions` objects, in which everything is optional.
+macro_rules! extensions {
+    ($($name:ident { $($field:ident as $key:literal: $type:ty,)* })*) => {$(
+        #[derive(Default, Deserialize)]
+        #[serde(expecting = "an object")]
+        pub struct $name {
+            $(#[serde(rename = $key)] pub $field: Option<$type>,)*
+        }
+    )*};
+}
+
+/// More could never be placed: the command for a node holds two uuids, a name and a Transform.
+const NODES: usize = REQUEST_BYTES / 40;
+
+/// Boxed, as most slots of most materials are empty.
+pub type Slot = Option<Box<TextureInfo>>;
+
+objects! {
+    Root {
+        asset: Version;
+        extensions_used: List<String>,
+        extensions_required: List<String>,
+        buffers: List<Buffer>,
+        buffer_views: List<BufferView, ENTITIES>,
+        accessors: List<Accessor, ENTITIES>,
+        images: List<Image>,
+        samplers: List<Sampler>,
+        textures: List<Texture>,
+        materials: List<Material>,
+        meshes: List<Mesh>,
+        skins: List<Skin>,
+        nodes: List<Node, NODES>,
+        scenes: List<Scene>,
+        scene: Option<Int>,
+        animations: List<IgnoredAny>,
+        extensions: RootExtensions,
+    }
+
+    Buffer {
+        byte_length: Int;
+        uri: Option<String>,
+    }
+    BufferView {
+        buffer: Int, byte_length: Int;
+        byte_offset: Int,
+        byte_stride: Int,
+    }
+    Accessor {
+        component_type: Int, count: Int, r#type: String;
+        buffer_view: Option<Int>,
+        byte_offset: Int,
+        normalized: bool,
+        sparse: Option<Box<Sparse>>,
+    }
+    Sparse {
+        count: Int, indices: SparseIndices, values: SparseValues;
+    }
+    SparseIndices {
+        buffer_view: Int, component_type: Int;
+        byte_offset: Int,
+    }
+    SparseValues {
+        buffer_view: Int;
+        byte_offset: Int,
+    }
+
+    Image {
+        ;
+        name: Name,
+        uri: Option<String>,
+        buffer_view: Option<Int>,
+    }
+    Sampler {
+        ;
+        mag_filter: Int,
+        wrap_s: Int,
+        wrap_t: Int,
+    }
+    Texture {
+        ;
+        name: Name,
+        sampler: Option<Int>,
+        source: Option<Int>,
+        extensions: TextureExtensions,
+    }
+    TextureSource {
+        ;
+        source: Option<Int>,
+    }
+    TextureInfo {
+        index: Int;
+        tex_coord: Int,
+        scale: Option<f64>,
+        strength: Option<f64>,
+        extensions: TextureInfoExtensions,
+    }
+    TextureTransform {
+        ;
+        offset: [f64; 2],
+        rotation: f64,
+        scale: Option<[f64; 2]>,
+        tex_coord: Option<Int>,
+    }
+
+    Material {
+        ;
+        name: Name,
+        pbr_metallic_roughness: Option<Box<MetallicRoughness>>,
+        normal_texture: Slot,
+        occlusion_texture: Slot,
+        emissive_texture: Slot,
+        emissive_factor: [f64; 3],
+        alpha_mode: Option<String>,
+        alpha_cutoff: Option<f64>,
+        double_sided: bool,
+        extensions: MaterialExtensions,
+    }
+    MetallicRoughness {
+        ;
+        base_color_factor: Option<[f64; 4]>,
+        base_color_texture: Slot,
+        metallic_factor: Option<f64>,
+        roughness_factor: Option<f64>,
+        metallic_roughness_texture: Slot,
+    }
+    SpecularGlossiness {
+        ;
+        diffuse_factor: Option<[f64; 4]>,
+        diffuse_texture: Slot,
+        glossiness_factor: Option<f64>,
+        specular_glossiness_texture: Option<IgnoredAny>,
+    }
+    EmissiveStrength {
+        ;
+        emissive_strength: Option<f64>,
+    }
+
+    Mesh {
+        ;
+        name: Name,
+        primitives: List<Primitive, MESH_PRIMITIVES>,
+    }
+    Primitive {
+        attributes: BTreeMap<String, Int>;
+        indices: Option<Int>,
+        material: Option<Int>,
+        mode: Option<Int>,
+        targets: List<IgnoredAny>,
+        extensions: PrimitiveExtensions,
+    }
+    Skin {
+        joints: List<Int>;
+        inverse_bind_matrices: Option<Int>,
+    }
+
+    Scene {
+        ;
+        nodes: List<Int, NODES>,
+    }
+    Node {
+        ;
+        name: Name,
+        children: List<Int, NODES>,
+        matrix: Option<Box<[f64; 16]>>,
+        translation: [f64; 3],
+        rotation: Option<[f64; 4]>,
+        scale: Option<[f64; 3]>,
+        mesh: Option<Int>,
+        skin: Option<Int>,
+        camera: Option<IgnoredAny>,
+        extensions: NodeExtensions,
+    }
+    NodeLight {
+        light: Int;
+    }
+    Lights {
+        ;
+        lights: List<Light>,
+    }
+    Light {
+        r#type: String;
+        name: Name,
+        color: Option<[f64; 3]>,
+        intensity: Option<f64>,
+        range: Option<f64>,
+        spot: Option<Spot>,
+    }
+    Spot {
+        ;
+        inner_cone_angle: f64,
+        outer_cone_angle: Option<f64>,
+    }
+}
+
+extensions! {
+    RootExtensions {
+        lights as "KHR_lights_punctual": Lights,
+    }
+    TextureExtensions {
+        webp as "EXT_texture_webp": TextureSource,
+        avif as "EXT_texture_avif": TextureSource,
+        ktx2 as "KHR_texture_basisu": TextureSource,
+    }
+    TextureInfoExtensions {
+        transform as "KHR_texture_transform": TextureTransform,
+    }
+    MaterialExtensions {
+        emissive_strength as "KHR_materials_emissive_strength": EmissiveStrength,
+        specular_glossiness as "KHR_materials_pbrSpecularGlossiness": Box<SpecularGlossiness>,
+        unlit as "KHR_materials_unlit": IgnoredAny,
+    }
+    PrimitiveExtensions {
+        draco as "KHR_draco_mesh_compression": IgnoredAny,
+    }
+    NodeExtensions {
+        light as "KHR_lights_punctual": NodeLight,
+    }
+}

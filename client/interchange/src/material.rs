@@ -1,0 +1,199 @@
+//! Materials, and what each asks of the primitives that use it.
+
+use jarvig_protocol::components::{AlphaMode, Material, TextureSlot};
+use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, TextureBinding};
+
+use crate::file::schema::{self, TextureInfo};
+use crate::file::{Document, Int};
+use crate::output::Output;
+use crate::report::{At, Result, quoted, refuse};
+use crate::texture::{Role, Textures};
+
+/// An imported material, as a primitive sees it.
+#[derive(Clone, Copy)]
+pub(crate) struct Surface {
+    pub uuid: AssetUuid,
+    /// The `TEXCOORD_n` that each of a mesh's two sets of coordinates comes from.
+    pub uv_sources: [Int; 2],
+    /// Which of the two sets a texture reads.
+    pub uv_used: [bool; 2],
+    /// The set that the normal texture reads, if there is one.
+    pub normal_uv_set: Option<usize>,
+}
+
+pub(crate) struct Materials {
+    surfaces: Vec<Surface>,
+    default: Option<Surface>,
+}
+
+impl Materials {
+    /// Imports every material of the file, and the textures that they use.
+    pub fn import(document: &Document<'_>, output: &mut Output) -> Result<Self> {
+        let mut textures = Textures::default();
+        let materials = document.json.materials.iter().enumerate();
+        let surfaces =
+            materials.map(|(index, json)| import(document, index, json, &mut textures, output));
+        Ok(Self {
+            surfaces: surfaces.collect::<Result<_>>()?,
+            default: None,
+        })
+    }
+
+    /// The material at `index`, or glTF's default material.
+    pub fn surface(&mut self, index: Option<Int>, output: &mut Output) -> Result<Surface> {
+        match (index, self.default) {
+            (Some(index), _) => match self.surfaces.get(index.0) {
+                Some(surface) => Ok(*surface),
+                None => refuse!("materials/{index} does not exist"),
+            },
+            (None, Some(default)) => Ok(default),
+            (None, None) => {
+                let name = format!("{} default material", output.model_name);
+                let place = "materials/default".to_owned();
+                let surface = add(place, &name, &gltf_default(), FIRST_UV_SETS, output)?;
+                Ok(*self.default.insert(surface))
+            }
+        }
+    }
+}
+
+const FIRST_UV_SETS: [Int; 2] = [Int(0), Int(1)];
+
+fn gltf_default() -> Material {
+    Material {
+        metallic: 1.0,
+        roughness: 1.0,
+        ..Material::default()
+    }
+}
+
+fn import(
+    document: &Document<'_>,
+    index: usize,
+    json: &schema::Material,
+    textures: &mut Textures,
+    output: &mut Output,
+) -> Result<Surface> {
+    let place = format!("materials/{index}");
+    let (mut material, [base_color, metallic_roughness]) = read_base(json);
+    let normal = json.normal_texture.as_deref();
+    let occlusion = json.occlusion_texture.as_deref();
+    let emissive = json.emissive_texture.as_deref();
+    let strength = json.extensions.emissive_strength.as_ref();
+
+    material.emissive = json.emissive_factor;
+    material.emissive_strength = strength.and_then(|s| s.emissive_strength).unwrap_or(1.0);
+    material.normal_scale = normal.and_then(|info| info.scale).unwrap_or(1.0);
+    material.occlusion_strength = occlusion.and_then(|info| info.strength).unwrap_or(1.0);
+    material.alpha_cutoff = json.alpha_cutoff.unwrap_or(0.5);
+    material.two_sided = json.double_sided;
+    material.unlit = json.extensions.unlit.is_some();
+    material.alpha_mode = match json.alpha_mode.as_deref() {
+        None | Some("OPAQUE") => AlphaMode::Opaque,
+        Some("MASK") => AlphaMode::Mask,
+        Some("BLEND") => AlphaMode::Blend,
+        Some(other) => {
+            let cause = format!("alphaMode {} is unknown, so it is opaque", quoted(other));
+            output.warnings.add(&place, cause);
+            AlphaMode::Opaque
+        }
+    };
+
+    let infos = [base_color, normal, metallic_roughness, emissive, occlusion];
+    let uv_sources = choose_uv_sources(infos.into_iter().flatten().map(uv_source));
+    let mut bind = |info: Option<&TextureInfo>, role| -> Result<TextureSlot> {
+        let Some(info) = info else { return Ok(None) };
+        let texture = textures.asset(document, info.index, role, output);
+        let mut binding = TextureBinding::new(texture.at(&place)?);
+        match uv_sources.iter().position(|&set| set == uv_source(info)) {
+            Some(set) => binding.uv_set = set as u8,
+            None => output.warnings.add(
+                &place,
+                "it reads more than two sets of texture coordinates; the first stands in",
+            ),
+        }
+        if let Some(transform) = &info.extensions.transform {
+            binding.offset = transform.offset;
+            binding.rotation = transform.rotation;
+            binding.scale = transform.scale.unwrap_or([1.0; 2]);
+        }
+        Ok(Some(Box::new(binding)))
+    };
+    material.base_color_texture = bind(base_color, Role::BaseColor)?;
+    material.metallic_roughness_texture = bind(metallic_roughness, Role::MetallicRoughness)?;
+    material.normal_texture = bind(normal, Role::Normal)?;
+    material.occlusion_texture = bind(occlusion, Role::Occlusion)?;
+    material.emissive_texture = bind(emissive, Role::Emissive)?;
+
+    let invented = output.invent_name(AssetKind::Material, index);
+    let name = json.name.get().unwrap_or(&invented);
+    add(place, name, &material, uv_sources, output)
+}
+
+/// Colour, metallic and roughness, and the base colour and metallic-roughness textures.
+fn read_base(json: &schema::Material) -> (Material, [Option<&TextureInfo>; 2]) {
+    let mut material = gltf_default();
+    let mut textures = [None; 2];
+    if let Some(pbr) = &json.pbr_metallic_roughness {
+        material.base_color = pbr.base_color_factor.unwrap_or([1.0; 4]);
+        material.metallic = pbr.metallic_factor.unwrap_or(1.0);
+        material.roughness = pbr.roughness_factor.unwrap_or(1.0);
+        textures = [&pbr.base_color_texture, &pbr.metallic_roughness_texture].map(Option::as_deref);
+    } else if let Some(glossy) = &json.extensions.specular_glossiness {
+        // With no base material to fall back on, the diffuse colour is nearer than white metal.
+        material.base_color = glossy.diffuse_factor.unwrap_or([1.0; 4]);
+        material.metallic = 0.0;
+        material.roughness = match glossy.specular_glossiness_texture {
+            // The factor only scales the texture, and alone would make a mirror.
+            Some(_) => Material::default().roughness,
+            None => 1.0 - glossy.glossiness_factor.unwrap_or(1.0),
+        };
+        textures[0] = glossy.diffuse_texture.as_deref();
+    }
+    (material, textures)
+}
+
+fn uv_source(info: &TextureInfo) -> Int {
+    let transform = info.extensions.transform.as_ref();
+    transform
+        .and_then(|t| t.tex_coord)
+        .unwrap_or(info.tex_coord)
+}
+
+/// A mesh holds two sets of coordinates. Sets 0 and 1 keep their numbers, so that materials can be
+/// swapped between meshes, and a higher set takes whichever place is free.
+fn choose_uv_sources(wanted: impl Iterator<Item = Int> + Clone) -> [Int; 2] {
+    let mut chosen = FIRST_UV_SETS.map(|own| wanted.clone().find(|&set| set == own));
+    for set in wanted {
+        if !chosen.contains(&Some(set))
+            && let Some(free) = chosen.iter_mut().rfind(|place| place.is_none())
+        {
+            *free = Some(set);
+        }
+    }
+    [0, 1].map(|place| chosen[place].unwrap_or(Int(place)))
+}
+
+fn add(
+    place: String,
+    name: &str,
+    material: &Material,
+    uv_sources: [Int; 2],
+    output: &mut Output,
+) -> Result<Surface> {
+    let slots = [
+        &material.base_color_texture,
+        &material.metallic_roughness_texture,
+        &material.normal_texture,
+        &material.occlusion_texture,
+        &material.emissive_texture,
+    ];
+    let is_read = |set| slots.into_iter().flatten().any(|slot| slot.uv_set == set);
+    let fields = output.fit(&place, material)?.fields;
+    Ok(Surface {
+        uuid: output.add_asset(place, name, AssetContent::Material(fields))?,
+        uv_sources,
+        uv_used: [0, 1].map(is_read),
+        normal_uv_set: (material.normal_texture.as_ref()).map(|slot| slot.uv_set.into()),
+    })
+}

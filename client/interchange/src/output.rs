@@ -1,0 +1,190 @@
+//! The request under construction, held to the rules that a server will check it by.
+
+use std::fmt::Display;
+use std::path::Path;
+
+use foldhash::HashSet;
+use jarvig_protocol::components::{Described, registry};
+use jarvig_protocol::{
+    Asset, AssetContent, AssetKind, AssetSource, AssetUuid, BlobHash, Command, ComponentData,
+    EntityUuid, FieldKind, PropertyValue, limits, wire,
+};
+
+use crate::Model;
+use crate::find::has_model_extension;
+use crate::report::{At, ImportError, Result, Warnings, refuse};
+
+/// A value that misses its range by less than this is an exporter's rounding, and mended silently.
+const ROUNDING: f64 = 1e-3;
+
+pub(crate) struct Output {
+    pub warnings: Warnings,
+    /// The file's name without its extensions.
+    pub model_name: String,
+    file_name: String,
+    assets: Vec<Asset>,
+    entities: Vec<Command>,
+    blobs: Vec<(BlobHash, Vec<u8>)>,
+    hashes: HashSet<BlobHash>,
+    /// Counted as commands arrive, so that an oversized model is refused before it is built.
+    request_bytes: usize,
+}
+
+impl Output {
+    pub fn new(path: &Path) -> Self {
+        let file_name = path.file_name().unwrap_or_default();
+        let mut stem = Path::new(path.file_stem().unwrap_or_default());
+        while has_model_extension(stem) {
+            stem = Path::new(stem.file_stem().unwrap_or_default());
+        }
+        Self {
+            warnings: Warnings::default(),
+            model_name: stem.to_string_lossy().into_owned(),
+            file_name: file_name.to_string_lossy().into_owned(),
+            assets: Vec::new(),
+            entities: Vec::new(),
+            blobs: Vec::new(),
+            hashes: HashSet::default(),
+            request_bytes: 0,
+        }
+    }
+
+    pub fn add_blob(&mut self, bytes: Vec<u8>) -> Result<BlobHash> {
+        check_blob_size(bytes.len())?;
+        let hash = BlobHash::of(&bytes);
+        if self.hashes.insert(hash) {
+            self.blobs.push((hash, bytes));
+        }
+        Ok(hash)
+    }
+
+    pub fn add_asset(
+        &mut self,
+        place: String,
+        name: &str,
+        content: AssetContent,
+    ) -> Result<AssetUuid> {
+        let uuid = AssetUuid::random();
+        let asset = Asset {
+            uuid,
+            name: self.fit_name(&place, name),
+            source: Some(AssetSource {
+                file: self.file_name.clone(),
+                place,
+            }),
+            content,
+        };
+        // One byte more says which command carries it.
+        self.count_bytes(wire::encode(&asset).len() + 1)?;
+        self.assets.push(asset);
+        Ok(uuid)
+    }
+
+    pub fn add_entity(
+        &mut self,
+        place: impl Display,
+        name: &str,
+        parent: Option<EntityUuid>,
+        components: Vec<ComponentData>,
+    ) -> Result<EntityUuid> {
+        let uuid = EntityUuid::random();
+        let command = Command::CreateEntity {
+            uuid: Some(uuid),
+            name: self.fit_name(place, name),
+            parent,
+            components,
+        };
+        self.count_bytes(wire::encode(&command).len())?;
+        self.entities.push(command);
+        Ok(uuid)
+    }
+
+    /// A name for an asset that the file leaves unnamed.
+    pub fn invent_name(&self, kind: AssetKind, index: usize) -> String {
+        format!("{} {kind} {index}", self.model_name)
+    }
+
+    /// `value` as a server takes it. Colours and lone numbers are brought into their ranges; any
+    /// other field out of range is an error.
+    pub fn fit<T: Described>(&mut self, place: impl Display, value: &T) -> Result<ComponentData> {
+        let mut data = value.to_data();
+        for (id, value) in &mut data.fields {
+            let Some(field) = registry().get(T::TYPE).and_then(|info| info.field(*id)) else {
+                refuse!("{place}: the type registry lacks one of its fields");
+            };
+            if clamp(&field.kind, value) > ROUNDING {
+                let cause = format!("{} is out of range, and is clamped", field.name);
+                self.warnings.add(&place, cause);
+            }
+            let checked = field.kind.check(value.clone()).map_err(ImportError::new);
+            *value = checked.at(&field.name).at(&place)?;
+        }
+        Ok(data)
+    }
+
+    pub fn finish(mut self, root: Option<EntityUuid>) -> Model {
+        self.assets.sort_by_key(|asset| match asset.content.kind() {
+            AssetKind::Texture => 0,
+            AssetKind::Material => 1,
+            AssetKind::Mesh => 2,
+        });
+        let assets = self.assets.into_iter().map(Box::new);
+        let commands = assets.map(Command::CreateAsset).chain(self.entities);
+        Model {
+            root,
+            commands: commands.collect(),
+            blobs: self.blobs,
+            warnings: self.warnings.into_lines(),
+        }
+    }
+
+    fn fit_name(&mut self, place: impl Display, name: &str) -> String {
+        let limit = limits::NAME_BYTES;
+        if name.len() > limit {
+            let cause = format!("the name is cut to the limit of {limit} bytes");
+            self.warnings.add(place, cause);
+        }
+        name[..name.floor_char_boundary(limit)].to_owned()
+    }
+
+    fn count_bytes(&mut self, bytes: usize) -> Result<()> {
+        // Leaves room for what a request holds besides its commands, which is mostly its label.
+        const ENVELOPE_BYTES: usize = 2 * limits::NAME_BYTES;
+        self.request_bytes += bytes;
+        if self.request_bytes + ENVELOPE_BYTES > limits::REQUEST_BYTES {
+            return Err(ImportError::limit(format_args!(
+                "its nodes and materials need a request larger than the limit of {} MiB",
+                limits::REQUEST_BYTES >> 20
+            )));
+        }
+        Ok(())
+    }
+}
+
+/// Refuses a mesh or texture of this size if no server would store it.
+pub(crate) fn check_blob_size(bytes: usize) -> Result<()> {
+    if bytes > limits::BLOB_BYTES {
+        return Err(ImportError::limit(format_args!(
+            "it is larger than the limit of {} MiB for one asset",
+            limits::BLOB_BYTES >> 20
+        )));
+    }
+    Ok(())
+}
+
+/// Brings a colour or a lone number into range, and says how far it had to move.
+fn clamp(kind: &FieldKind, value: &mut PropertyValue) -> f64 {
+    let (numbers, min, max): (&mut [f64], _, _) = match (kind, value) {
+        (&FieldKind::Float { min, max }, PropertyValue::Float(x)) => {
+            (std::slice::from_mut(x), min, max)
+        }
+        (&FieldKind::Color { max }, PropertyValue::Vec3(rgb)) => (rgb, 0.0, max),
+        (FieldKind::ColorAlpha, PropertyValue::Vec4(rgba)) => (rgba, 0.0, 1.0),
+        _ => return 0.0,
+    };
+    let distances = numbers.iter_mut().map(|x| {
+        let given = std::mem::replace(x, x.clamp(min, max));
+        (given - *x).abs()
+    });
+    distances.fold(0.0, f64::max)
+}

@@ -1,0 +1,220 @@
+//! The node hierarchy, and the entities that it becomes.
+
+mod light;
+mod transform;
+
+use glam::DAffine3;
+use jarvig_protocol::components::{Described, MeshRenderer, Transform};
+use jarvig_protocol::{EntityUuid, limits};
+
+use crate::file::{Int, schema};
+use crate::mesh::NodeMeshes;
+use crate::output::Output;
+use crate::report::{At, ImportError, Result, Warnings, refuse};
+
+/// The file's nodes, known to form trees, and which of them to show.
+pub(crate) struct Scene {
+    shown: Vec<Visit>,
+    /// By node, like `frames`.
+    transforms: Vec<Transform>,
+    frames: Vec<DAffine3>,
+}
+
+/// A node in a walk that meets parents first, and siblings in the file's order.
+#[derive(Clone, Copy)]
+struct Visit {
+    node: usize,
+    /// How many ancestors it has in the walk.
+    depth: usize,
+}
+
+impl Scene {
+    pub fn read(json: &schema::Root, warnings: &mut Warnings) -> Result<Self> {
+        let parents = find_parents(json)?;
+        let parentless = (0..parents.len()).filter(|&node| parents[node].is_none());
+        let all = walk(json, parentless.collect());
+        check_no_cycle(&all, &parents)?;
+
+        let nodes = json.nodes.iter().enumerate();
+        let transforms = nodes.map(|(index, node)| transform::read(index, node, warnings));
+        let transforms: Vec<Transform> = transforms.collect();
+        let mut frames = vec![DAffine3::IDENTITY; transforms.len()];
+        for &Visit { node, .. } in &all {
+            let above = parents[node].map_or(DAffine3::IDENTITY, |parent| frames[parent]);
+            frames[node] = above * transforms[node].to_affine();
+        }
+
+        let shown = match choose_scene(json, warnings)? {
+            Some(listed) => walk(json, outermost(listed, &all, &parents)),
+            None => all,
+        };
+        if !json.skins.is_empty() {
+            warnings.add("skins", "skinned meshes are imported in their rest pose");
+        }
+        if !json.animations.is_empty() {
+            warnings.add(
+                "animations",
+                "they are left out, so the model is in its rest pose",
+            );
+        }
+        Ok(Self {
+            shown,
+            transforms,
+            frames,
+        })
+    }
+
+    /// The indices of the nodes to show.
+    pub fn nodes(&self) -> impl Iterator<Item = usize> {
+        self.shown.iter().map(|visit| visit.node)
+    }
+
+    /// The map from a node's frame into the model's.
+    pub fn frame(&self, node: usize) -> DAffine3 {
+        self.frames[node]
+    }
+
+    /// Adds the entities, and returns their root.
+    pub fn place(
+        &self,
+        json: &schema::Root,
+        meshes: &NodeMeshes,
+        output: &mut Output,
+    ) -> Result<EntityUuid> {
+        if meshes.is_empty() && !json.meshes.is_empty() {
+            let cause = "no node of the scene shows one, so they are added as assets alone";
+            output.warnings.add("meshes", cause);
+        }
+        let identity = || Transform::default().to_data();
+        let model_name = output.model_name.clone();
+        let root = output.add_entity("the root", &model_name, None, vec![identity()])?;
+        let mut ancestors = vec![root];
+        for &Visit { node: index, depth } in &self.shown {
+            let (node, place) = (&json.nodes[index], format!("nodes/{index}"));
+            ancestors.truncate(depth + 1);
+            if node.camera.is_some() {
+                let cause = "a camera is imported as an empty entity";
+                output.warnings.add(&place, cause);
+            }
+
+            let mut light = light::read(json, node, output).at(&place)?;
+            let mesh_name = node.mesh.and_then(|mesh| json.meshes[mesh.0].name.get());
+            let light_name = light.as_ref().and_then(|light| light.name);
+            let invented = format!("Node {index}");
+            let name = node.name.get().or(mesh_name).or(light_name);
+            let name = name.unwrap_or(&invented);
+
+            let mut components = vec![output.fit(&place, &self.transforms[index])?];
+            match meshes.get(&index) {
+                Some(&mesh) => {
+                    let renderer = MeshRenderer {
+                        mesh,
+                        ..MeshRenderer::default()
+                    };
+                    components.push(renderer.to_data());
+                }
+                None => components.extend(light.take().map(|light| light.component)),
+            }
+            check_level(ancestors.len() + 1 + usize::from(light.is_some())).at(&place)?;
+            let uuid = output.add_entity(&place, name, Some(ancestors[depth]), components)?;
+            ancestors.push(uuid);
+
+            // An entity with two payloads could not be duplicated, so the light becomes a child.
+            if let Some(light) = light {
+                let name = light
+                    .name
+                    .map_or_else(|| format!("{name} light"), str::to_owned);
+                output.add_entity(&place, &name, Some(uuid), vec![identity(), light.component])?;
+            }
+        }
+        Ok(root)
+    }
+}
+
+fn check_level(level: usize) -> Result<()> {
+    let limit = limits::HIERARCHY_DEPTH;
+    if level > limit {
+        let cause = format_args!("the hierarchy is deeper than the limit of {limit} levels");
+        return Err(ImportError::limit(cause));
+    }
+    Ok(())
+}
+
+fn find_parents(json: &schema::Root) -> Result<Vec<Option<usize>>> {
+    let mut parents = vec![None; json.nodes.len()];
+    for (parent, node) in json.nodes.iter().enumerate() {
+        for &child in node.children.iter() {
+            (json.nodes.find("nodes", child)).at(format_args!("nodes/{parent}/children"))?;
+            match parents[child.0].replace(parent) {
+                Some(other) if other != parent => {
+                    refuse!("nodes/{child}: it has two parents, nodes/{other} and nodes/{parent}")
+                }
+                _ => {}
+            }
+        }
+    }
+    Ok(parents)
+}
+
+/// Visits the trees under `roots`, each node once even if it is listed twice.
+fn walk(json: &schema::Root, roots: Vec<usize>) -> Vec<Visit> {
+    let mut visits = Vec::new();
+    let mut is_visited = vec![false; json.nodes.len()];
+    let roots = roots.into_iter().rev();
+    let mut pending: Vec<_> = roots.map(|node| Visit { node, depth: 0 }).collect();
+    while let Some(visit) = pending.pop() {
+        if !std::mem::replace(&mut is_visited[visit.node], true) {
+            visits.push(visit);
+            let (children, depth) = (json.nodes[visit.node].children.iter(), visit.depth + 1);
+            pending.extend(children.rev().map(|&Int(node)| Visit { node, depth }));
+        }
+    }
+    visits
+}
+
+/// With one parent each, the nodes that no root reaches are those in or under a cycle.
+fn check_no_cycle(reached: &[Visit], parents: &[Option<usize>]) -> Result<()> {
+    let mut is_reached = vec![false; parents.len()];
+    for visit in reached {
+        is_reached[visit.node] = true;
+    }
+    let Some(stray) = is_reached.iter().position(|reached| !reached) else {
+        return Ok(());
+    };
+    let in_cycle = (0..parents.len()).fold(stray, |node, _| parents[node].unwrap_or(node));
+    refuse!("nodes/{in_cycle}: it is its own ancestor, in a cycle of nodes")
+}
+
+/// The nodes that the default scene lists, or else the first. `None` if there is no scene.
+fn choose_scene<'a>(json: &'a schema::Root, warnings: &mut Warnings) -> Result<Option<&'a [Int]>> {
+    if json.scene.is_none() && json.scenes.is_empty() {
+        return Ok(None);
+    }
+    let index = json.scene.unwrap_or_default();
+    let scene = json.scenes.find("scenes", index).at("the default scene")?;
+    for &node in scene.nodes.iter() {
+        (json.nodes.find("nodes", node)).at(format_args!("scenes/{index}"))?;
+    }
+    if json.scenes.len() > 1 {
+        let cause = format!("only scene {index} of {} is placed", json.scenes.len());
+        warnings.add("scenes", cause);
+    }
+    Ok(Some(&scene.nodes))
+}
+
+/// The listed nodes that have no listed ancestor: some exporters list children as well as roots.
+fn outermost(listed: &[Int], all: &[Visit], parents: &[Option<usize>]) -> Vec<usize> {
+    let mut is_shown = vec![false; parents.len()];
+    for node in listed {
+        is_shown[node.0] = true;
+    }
+    let has_shown_parent =
+        |is_shown: &[bool], node: usize| parents[node].is_some_and(|p| is_shown[p]);
+    for &Visit { node, .. } in all {
+        is_shown[node] |= has_shown_parent(&is_shown, node);
+    }
+    let listed = listed.iter().map(|node| node.0);
+    listed
+        .filter(|&node| !has_shown_parent(&is_shown, node))
+        .collect()
+}
