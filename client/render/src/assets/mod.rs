@@ -1,0 +1,167 @@
+//! Meshes and textures on the GPU, keyed by the hash of their bytes.
+
+mod loader;
+mod mesh;
+mod pixels;
+mod texture;
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use jarvig_protocol::{BlobHash, printable};
+
+pub use self::loader::{BlobSource, BlobState};
+use self::loader::{Decoded, Loader};
+pub(crate) use self::mesh::{Bounds, GpuMesh, VERTEX_LAYOUT};
+pub(crate) use self::texture::upload_pixel;
+use crate::Gpu;
+use crate::passes::Mipmapper;
+
+/// What a blob is wanted as. One image may be wanted both ways, and then has two sets of mips.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Role {
+    Mesh,
+    /// An sRGB image.
+    Color,
+    /// A linear image.
+    Data,
+}
+
+pub(crate) type AssetKey = (BlobHash, Role);
+
+pub(crate) enum Residency {
+    Pending,
+    Failed,
+    Mesh(Arc<GpuMesh>),
+    Texture(wgpu::TextureView),
+}
+
+struct Entry {
+    name: String,
+    residency: Residency,
+    wanted: bool,
+}
+
+/// The assets that the scene uses, and no others.
+pub(crate) struct Assets {
+    gpu: Gpu,
+    loader: Loader,
+    entries: HashMap<AssetKey, Entry>,
+    pending: usize,
+}
+
+impl Assets {
+    pub fn new(gpu: &Gpu) -> Self {
+        Self {
+            gpu: gpu.clone(),
+            loader: Loader::new(gpu.device.limits()),
+            entries: HashMap::default(),
+            pending: 0,
+        }
+    }
+
+    /// Keeps an asset through the next [`Self::release_unwanted`], and loads it if it is new.
+    pub fn want(&mut self, key: AssetKey, name: &str) -> &Residency {
+        let entry = self.entries.entry(key).or_insert_with(|| {
+            self.loader.request(key.0);
+            self.pending += 1;
+            Entry {
+                name: name.to_owned(),
+                residency: Residency::Pending,
+                wanted: true,
+            }
+        });
+        entry.wanted = true;
+        &entry.residency
+    }
+
+    /// Drops every asset that has not been wanted since this was last called.
+    pub fn release_unwanted(&mut self) {
+        self.entries.retain(|_, entry| {
+            let pending = matches!(entry.residency, Residency::Pending);
+            self.pending -= usize::from(pending && !entry.wanted);
+            std::mem::take(&mut entry.wanted)
+        });
+    }
+
+    /// Gives the assets that failed another try when they are next wanted.
+    pub fn forget_failures(&mut self) {
+        (self.entries).retain(|_, entry| !matches!(entry.residency, Residency::Failed));
+    }
+
+    pub fn pending(&self) -> usize {
+        self.pending
+    }
+
+    /// How many meshes and how many textures are on the GPU.
+    pub fn resident(&self) -> (u32, u32) {
+        let count = |(meshes, textures), entry: &Entry| match entry.residency {
+            Residency::Mesh(_) => (meshes + 1, textures),
+            Residency::Texture(_) => (meshes, textures + 1),
+            Residency::Pending | Residency::Failed => (meshes, textures),
+        };
+        self.entries.values().fold((0, 0), count)
+    }
+
+    /// Moves fetches along and uploads what has been decoded. True if an asset arrived or failed.
+    pub fn load(
+        &mut self,
+        blobs: &dyn BlobSource,
+        mipmapper: &Mipmapper,
+        warnings: &mut Vec<String>,
+    ) -> bool {
+        const ROLES: [Role; 3] = [Role::Mesh, Role::Color, Role::Data];
+        let is_pending = |entry: &Entry| matches!(entry.residency, Residency::Pending);
+        let awaited = |hash| {
+            (ROLES.iter()).any(|&role| self.entries.get(&(hash, role)).is_some_and(is_pending))
+        };
+        let before = self.pending;
+        for (hash, decoded) in self.loader.advance(blobs, awaited) {
+            for role in ROLES {
+                let entry = self.entries.get_mut(&(hash, role));
+                let Some(entry) = entry.filter(|entry| is_pending(entry)) else {
+                    continue;
+                };
+                let (residency, remark) = upload(&self.gpu, mipmapper, role, &decoded);
+                let kind = if role == Role::Mesh {
+                    "mesh"
+                } else {
+                    "texture"
+                };
+                warnings.extend(remark.map(|remark| {
+                    printable(&format!("the {kind} \"{}\" {remark}", entry.name)).into_owned()
+                }));
+                entry.residency = residency;
+                self.pending -= 1;
+            }
+        }
+        self.pending != before
+    }
+}
+
+fn upload(
+    gpu: &Gpu,
+    mipmapper: &Mipmapper,
+    role: Role,
+    decoded: &Result<Decoded, String>,
+) -> (Residency, Option<String>) {
+    let cause = match (decoded, role) {
+        (Ok(Decoded::Mesh(mesh)), Role::Mesh) => {
+            return (Residency::Mesh(Arc::new(mesh.upload(gpu))), None);
+        }
+        (Ok(Decoded::Image(image)), Role::Color | Role::Data) => {
+            let view = texture::upload(gpu, mipmapper, image, role);
+            let [width, height] = image.size;
+            let remark = (image.shrunk)
+                .then(|| format!("is too large for the device, and is drawn at {width}×{height}"));
+            return (Residency::Texture(view), remark);
+        }
+        (Ok(_), _) => "its bytes are another kind of asset",
+        (Err(cause), _) => cause,
+    };
+    let outcome = match role {
+        Role::Mesh => "is not drawn",
+        Role::Color | Role::Data => "is replaced by a placeholder",
+    };
+    (Residency::Failed, Some(format!("{outcome}: {cause}")))
+}

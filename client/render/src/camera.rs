@@ -1,0 +1,140 @@
+//! Where a picture is taken from.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{DMat3, DMat4, DQuat, DVec2, DVec3, DVec4, UVec2};
+
+use crate::position::Position;
+
+/// A perspective camera.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Camera {
+    /// In the world, in metres.
+    pub position: DVec3,
+    /// It looks along its −Z, with its +Y up.
+    pub orientation: DQuat,
+    /// In stops: radiance is multiplied by two to this power.
+    pub exposure: f32,
+}
+
+impl Camera {
+    /// The vertical field of view, in radians.
+    pub const FOV_Y: f64 = std::f64::consts::FRAC_PI_3;
+    /// The distance of the near plane, in metres. There is no far plane.
+    pub const NEAR: f64 = 0.1;
+
+    /// An upright camera at `eye`. Looking straight up or down, it has +X to its right; with
+    /// `target` at `eye`, it looks along −Z.
+    pub fn looking_at(eye: DVec3, target: DVec3) -> Camera {
+        let back = (eye - target).try_normalize().unwrap_or(DVec3::Z);
+        let right = DVec3::Y.cross(back).try_normalize().unwrap_or(DVec3::X);
+        Camera {
+            position: eye,
+            orientation: DQuat::from_mat3(&DMat3::from_cols(right, back.cross(right), back)),
+            exposure: 0.0,
+        }
+    }
+
+    pub(crate) fn gain(&self) -> f32 {
+        self.exposure.clamp(-100.0, 100.0).exp2()
+    }
+
+    /// The eye that fills a view of this size.
+    pub(crate) fn eye(&self, size: [u32; 2]) -> Eye {
+        let rotation = DVec4::from(self.orientation).try_normalize();
+        let axes = DMat3::from_quat(rotation.map_or(DQuat::IDENTITY, DQuat::from_vec4));
+        let height = (Self::FOV_Y / 2.0).tan();
+        let width = height * f64::from(size[0]) / f64::from(size[1]);
+        let rays = axes * DMat3::from_diagonal(DVec3::new(width, height, -1.0));
+        Eye::perspective(self.position, rays)
+    }
+
+    /// The eye that sees one pixel of a view.
+    pub(crate) fn eye_through(&self, size: [u32; 2], pixel: [u32; 2]) -> Eye {
+        let rays = self.eye(size).rays;
+        let half = UVec2::from(size).as_dvec2().recip();
+        let center = (UVec2::from(pixel).as_dvec2() * 2.0 + 1.0) * half - 1.0;
+        let through = rays * (center * DVec2::new(1.0, -1.0)).extend(1.0);
+        let rays = DMat3::from_cols(rays.x_axis * half.x, rays.y_axis * half.y, through);
+        Eye::perspective(self.position, rays)
+    }
+}
+
+/// The frustum of one pass: a view, a probe's face, a shadow map or a picked pixel.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Eye {
+    pub origin: DVec3,
+    /// Into clip space from offsets to `origin`. Depth is reversed: 1 is nearest.
+    pub clip_from_relative: DMat4,
+    /// Takes (x, y, 1) on the screen to a direction in the world.
+    pub rays: DMat3,
+    /// The pass draws only instances that have all of these flags.
+    pub required_flags: u32,
+    /// The pass draws no instance whose bounds are smaller.
+    pub smallest_radius: f64,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(crate) struct EyeUniform {
+    clip_from_relative: [f32; 16],
+    planes: [[f32; 4]; 6],
+    rays: [[f32; 4]; 3],
+    cell: [i32; 3],
+    required_flags: u32,
+    offset: [f32; 3],
+    smallest_radius: f32,
+}
+
+impl Eye {
+    pub fn perspective(origin: DVec3, rays: DMat3) -> Self {
+        let screen = rays.inverse();
+        let [x, y, w] = [0, 1, 2].map(|row| screen.row(row).extend(0.0));
+        Self {
+            origin,
+            clip_from_relative: DMat4::from_cols(x, y, DVec4::W * Camera::NEAR, w).transpose(),
+            rays,
+            required_flags: 0,
+            smallest_radius: 0.0,
+        }
+    }
+
+    /// The frustum's planes, facing inward and not normalised.
+    pub fn planes(&self) -> [DVec4; 6] {
+        let [x, y, z, w] = [0, 1, 2, 3].map(|row| self.clip_from_relative.row(row));
+        [w + x, w - x, w + y, w - y, z, w - z]
+    }
+
+    pub fn uniform(&self) -> EyeUniform {
+        let Position { cell, offset } = Position::of(self.origin).unwrap_or_default();
+        EyeUniform {
+            clip_from_relative: self.clip_from_relative.as_mat4().to_cols_array(),
+            planes: self.planes().map(|plane| plane.as_vec4().into()),
+            rays: padded(self.rays),
+            cell,
+            required_flags: self.required_flags,
+            offset,
+            smallest_radius: self.smallest_radius as f32,
+        }
+    }
+}
+
+/// A matrix as WGSL lays out a `mat3x3f`.
+pub(crate) fn padded(matrix: DMat3) -> [[f32; 4]; 3] {
+    [0, 1, 2].map(|column| matrix.col(column).as_vec3().extend(0.0).into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_camera_faces_its_target_even_straight_up_or_down() {
+        for target in [DVec3::Y, DVec3::NEG_Y, DVec3::Z, DVec3::new(1.0, 2.0, -3.0)] {
+            let orientation = Camera::looking_at(DVec3::ZERO, target).orientation;
+            assert!((orientation * DVec3::NEG_Z).abs_diff_eq(target.normalize(), 1e-12));
+            assert!((orientation * DVec3::X).y.abs() < 1e-12);
+        }
+        let nowhere = Camera::looking_at(DVec3::ONE, DVec3::ONE);
+        assert_eq!(nowhere.orientation, DQuat::IDENTITY);
+    }
+}

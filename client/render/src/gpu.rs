@@ -1,0 +1,152 @@
+//! The device, and the errors that it reports.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use wgpu::DownlevelFlags;
+
+use crate::RenderError;
+
+/// A fault that repeats every frame must not fill the memory.
+const KEPT_ERRORS: usize = 64;
+
+/// A device and its queue. Clones share both.
+#[derive(Clone, Debug)]
+pub struct Gpu {
+    pub(crate) device: wgpu::Device,
+    pub(crate) queue: wgpu::Queue,
+    shared: Arc<Shared>,
+}
+
+#[derive(Debug)]
+struct Shared {
+    info: wgpu::AdapterInfo,
+    errors: Mutex<Vec<String>>,
+    lost: AtomicBool,
+}
+
+impl Shared {
+    fn errors(&self) -> MutexGuard<'_, Vec<String>> {
+        self.errors.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn report(&self, error: String) {
+        let mut errors = self.errors();
+        if errors.len() < KEPT_ERRORS {
+            errors.push(error);
+        }
+    }
+}
+
+impl Gpu {
+    /// Opens a device with no window. `WGPU_BACKEND`, `WGPU_POWER_PREF` and `WGPU_ADAPTER_NAME`
+    /// steer the choice.
+    pub fn headless() -> Result<Gpu, RenderError> {
+        let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+        let adapter = pollster::block_on(choose_adapter(&wgpu::Instance::new(descriptor)))?;
+        let opened = pollster::block_on(adapter.request_device(&Self::device_descriptor(&adapter)));
+        let (device, queue) = opened.map_err(|error| RenderError::Device(error.to_string()))?;
+        Self::new(&adapter, device, queue)
+    }
+
+    /// The device to ask for when someone else opens it.
+    pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
+        wgpu::DeviceDescriptor {
+            label: Some("jarvig"),
+            required_limits: adapter.limits(),
+            ..Default::default()
+        }
+    }
+
+    /// Adopts a device that was opened with [`Self::device_descriptor`]. From now on its errors
+    /// are kept for [`Self::take_errors`], where they would have been panics.
+    pub fn new(
+        adapter: &wgpu::Adapter,
+        device: wgpu::Device,
+        queue: wgpu::Queue,
+    ) -> Result<Gpu, RenderError> {
+        let info = adapter.get_info();
+        if let Some(missing) = missing_ability(adapter, &device.limits()) {
+            return Err(RenderError::Unsupported {
+                adapter: info.name,
+                missing: missing.into(),
+            });
+        }
+        let shared = Arc::new(Shared {
+            info,
+            errors: Mutex::default(),
+            lost: AtomicBool::new(false),
+        });
+        let sink = shared.clone();
+        device.on_uncaptured_error(Arc::new(move |error| sink.report(error.to_string())));
+        let sink = shared.clone();
+        device.set_device_lost_callback(move |_, cause| {
+            sink.lost.store(true, Ordering::Relaxed);
+            sink.report(format!("the graphics device was lost: {cause}"));
+        });
+        Ok(Gpu {
+            device,
+            queue,
+            shared,
+        })
+    }
+
+    /// What the driver calls the adapter.
+    pub fn adapter_name(&self) -> &str {
+        &self.shared.info.name
+    }
+
+    /// The errors that wgpu has reported since this was last called.
+    pub fn take_errors(&self) -> Vec<String> {
+        std::mem::take(&mut self.shared.errors())
+    }
+
+    /// Whether the device is gone. If so, make a new `Gpu`, `Renderer` and `View`s.
+    pub fn is_lost(&self) -> bool {
+        self.shared.lost.load(Ordering::Relaxed)
+    }
+
+    /// How many `T`s one storage binding holds.
+    pub(crate) fn storage_capacity<T>(&self) -> usize {
+        let limits = self.device.limits();
+        let bytes = (limits.max_storage_buffer_binding_size).min(limits.max_buffer_size);
+        usize::try_from(bytes).unwrap_or(usize::MAX) / size_of::<T>()
+    }
+}
+
+async fn choose_adapter(instance: &wgpu::Instance) -> Result<wgpu::Adapter, RenderError> {
+    // wgpu's own reader of this variable panics when nothing matches.
+    if let Ok(name) = std::env::var("WGPU_ADAPTER_NAME") {
+        let adapters = instance.enumerate_adapters(wgpu::Backends::all()).await;
+        let part = name.to_lowercase();
+        let matches = |found: &wgpu::Adapter| found.get_info().name.to_lowercase().contains(&part);
+        return adapters.into_iter().find(matches).ok_or_else(|| {
+            RenderError::NoAdapter(format!("None matches WGPU_ADAPTER_NAME={name:?}."))
+        });
+    }
+    let options = wgpu::RequestAdapterOptions {
+        power_preference: wgpu::PowerPreference::from_env()
+            .unwrap_or(wgpu::PowerPreference::HighPerformance),
+        ..Default::default()
+    };
+    let found = instance.request_adapter(&options).await;
+    found.map_err(|error| RenderError::NoAdapter(error.to_string()))
+}
+
+fn missing_ability(adapter: &wgpu::Adapter, limits: &wgpu::Limits) -> Option<&'static str> {
+    let has = |flag| adapter.get_downlevel_capabilities().flags.contains(flag);
+    let needs = [
+        (has(DownlevelFlags::COMPUTE_SHADERS), "compute shaders"),
+        (has(DownlevelFlags::INDIRECT_EXECUTION), "indirect draws"),
+        (has(DownlevelFlags::CUBE_ARRAY_TEXTURES), "cube map arrays"),
+        (
+            has(DownlevelFlags::VERTEX_STORAGE) && limits.max_storage_buffers_per_shader_stage >= 5,
+            "storage buffers",
+        ),
+        (
+            limits.max_compute_invocations_per_workgroup >= 256,
+            "workgroups of 256",
+        ),
+    ];
+    needs.into_iter().find(|need| !need.0).map(|need| need.1)
+}

@@ -1,0 +1,230 @@
+//! The pipelines that draw the scene. Each is compiled when a draw first needs it.
+
+use foldhash::HashMap;
+use jarvig_protocol::components::AlphaMode;
+use wgpu::{BindingType, ShaderStages, TextureViewDimension};
+
+use super::{DEPTH_FORMAT, HDR_FORMAT, ID_FORMAT, SAMPLES};
+use crate::Gpu;
+use crate::assets::VERTEX_LAYOUT;
+use crate::resources::binding::{SAMPLER, STORAGE, UNIFORM, texture};
+use crate::scene::{Draw, TextureUse, Variant};
+
+/// What a pass wants to know about surfaces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Phase {
+    Color,
+    Shadow,
+    Pick,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct PipelineKey {
+    phase: Phase,
+    variant: Variant,
+    mirrored: bool,
+}
+
+impl PipelineKey {
+    /// Leaves out what makes no difference in the phase, so that more draws share a pipeline.
+    pub fn of(phase: Phase, draw: &Draw) -> Self {
+        let (mut variant, mut mirrored) = (draw.material.variant, draw.mirrored);
+        if phase != Phase::Color {
+            variant.textures = match variant.alpha_mode {
+                AlphaMode::Opaque => TextureUse::None,
+                AlphaMode::Mask | AlphaMode::Blend => TextureUse::BaseColor,
+            };
+            // A wall with one face blocks light from either side.
+            variant.two_sided |= phase == Phase::Shadow;
+            mirrored &= !variant.two_sided;
+        }
+        Self {
+            phase,
+            variant,
+            mirrored,
+        }
+    }
+}
+
+/// The slot of each instance, from the list that culling or sorting made.
+const SLOT_LAYOUT: wgpu::VertexBufferLayout<'static> = wgpu::VertexBufferLayout {
+    array_stride: size_of::<u32>() as u64,
+    step_mode: wgpu::VertexStepMode::Instance,
+    attributes: &wgpu::vertex_attr_array![5 => Uint32],
+};
+
+pub(super) struct Pipelines {
+    gpu: Gpu,
+    pub eye_layout: wgpu::BindGroupLayout,
+    pub material_layout: wgpu::BindGroupLayout,
+    pub lighting_layout: wgpu::BindGroupLayout,
+    pub sky: wgpu::RenderPipeline,
+    color: (wgpu::ShaderModule, wgpu::PipelineLayout),
+    coverage: (wgpu::ShaderModule, wgpu::PipelineLayout),
+    compiled: HashMap<PipelineKey, wgpu::RenderPipeline>,
+}
+
+impl Pipelines {
+    pub fn new(gpu: &Gpu) -> Self {
+        let every_stage = ShaderStages::VERTEX_FRAGMENT | ShaderStages::COMPUTE;
+        let eye_layout = gpu.layout("eye", every_stage, [UNIFORM, STORAGE]);
+        let textures = [[texture(TextureViewDimension::D2), SAMPLER]; 5];
+        let material = [&[UNIFORM], textures.as_flattened()].concat();
+        let material_layout = gpu.layout("material", ShaderStages::FRAGMENT, material);
+        let lighting = [
+            UNIFORM,
+            STORAGE,
+            STORAGE,
+            BindingType::Texture {
+                sample_type: wgpu::TextureSampleType::Depth,
+                view_dimension: TextureViewDimension::D2Array,
+                multisampled: false,
+            },
+            BindingType::Sampler(wgpu::SamplerBindingType::Comparison),
+            texture(TextureViewDimension::CubeArray),
+            texture(TextureViewDimension::D2),
+            SAMPLER,
+        ];
+        let lighting_layout = gpu.layout("lighting", ShaderStages::FRAGMENT, lighting);
+
+        let common = include_str!("../shaders/common.wgsl");
+        let material = include_str!("../shaders/material.wgsl");
+        let lighting = include_str!("../shaders/lighting.wgsl");
+        let color = include_str!("../shaders/color.wgsl");
+        let coverage = include_str!("../shaders/coverage.wgsl");
+        let color = gpu.shader("color", &[common, material, lighting, color]);
+        let coverage = gpu.shader("coverage", &[common, material, coverage]);
+
+        let groups = [&eye_layout, &material_layout, &lighting_layout].map(Some);
+        let sky_layout = gpu.pipeline_layout(&[groups[0], None, groups[2]]);
+        Self {
+            gpu: gpu.clone(),
+            sky: sky(gpu, &color, &sky_layout),
+            color: (color, gpu.pipeline_layout(&groups)),
+            coverage: (coverage, gpu.pipeline_layout(&groups[..2])),
+            eye_layout,
+            material_layout,
+            lighting_layout,
+            compiled: HashMap::default(),
+        }
+    }
+
+    pub fn get(&mut self, key: PipelineKey) -> &wgpu::RenderPipeline {
+        let (module, layout) = match key.phase {
+            Phase::Color => &self.color,
+            Phase::Shadow | Phase::Pick => &self.coverage,
+        };
+        (self.compiled.entry(key)).or_insert_with(|| surfaces(&self.gpu, module, layout, key))
+    }
+}
+
+fn depth_test(write: bool) -> wgpu::DepthStencilState {
+    wgpu::DepthStencilState {
+        format: DEPTH_FORMAT,
+        depth_write_enabled: Some(write),
+        depth_compare: Some(wgpu::CompareFunction::GreaterEqual),
+        stencil: Default::default(),
+        bias: Default::default(),
+    }
+}
+
+fn surfaces(
+    gpu: &Gpu,
+    module: &wgpu::ShaderModule,
+    layout: &wgpu::PipelineLayout,
+    key: PipelineKey,
+) -> wgpu::RenderPipeline {
+    let Variant {
+        alpha_mode,
+        two_sided,
+        textures,
+    } = key.variant;
+    let blended = key.phase == Phase::Color && alpha_mode == AlphaMode::Blend;
+    let mut depth = depth_test(!blended);
+    let (entry, format, samples) = match key.phase {
+        Phase::Color => (Some("fragment"), Some(HDR_FORMAT), SAMPLES),
+        Phase::Pick => (Some("pick"), Some(ID_FORMAT), 1),
+        Phase::Shadow => {
+            depth.bias.slope_scale = -2.0;
+            let has_holes = alpha_mode != AlphaMode::Opaque;
+            (has_holes.then_some("shadow"), None, 1)
+        }
+    };
+    let target = format.map(|format| {
+        Some(wgpu::ColorTargetState {
+            blend: blended.then_some(wgpu::BlendState::ALPHA_BLENDING),
+            ..format.into()
+        })
+    });
+    let options = wgpu::PipelineCompilationOptions {
+        constants: &[
+            ("TEXTURES", f64::from(textures as u8)),
+            ("ALPHA_MODE", f64::from(alpha_mode as u8)),
+        ],
+        ..Default::default()
+    };
+    let descriptor = wgpu::RenderPipelineDescriptor {
+        label: Some(&format!("{key:?}")),
+        layout: Some(layout),
+        vertex: wgpu::VertexState {
+            module,
+            entry_point: Some("vertex"),
+            compilation_options: options.clone(),
+            buffers: &[Some(VERTEX_LAYOUT), Some(SLOT_LAYOUT)],
+        },
+        primitive: wgpu::PrimitiveState {
+            front_face: match key.mirrored {
+                false => wgpu::FrontFace::Ccw,
+                true => wgpu::FrontFace::Cw,
+            },
+            cull_mode: (!two_sided).then_some(wgpu::Face::Back),
+            ..Default::default()
+        },
+        depth_stencil: Some(depth),
+        multisample: wgpu::MultisampleState {
+            count: samples,
+            ..Default::default()
+        },
+        fragment: entry.map(|entry| wgpu::FragmentState {
+            module,
+            entry_point: Some(entry),
+            compilation_options: options,
+            targets: target.as_slice(),
+        }),
+        multiview_mask: None,
+        cache: None,
+    };
+    gpu.device.create_render_pipeline(&descriptor)
+}
+
+fn sky(
+    gpu: &Gpu,
+    module: &wgpu::ShaderModule,
+    layout: &wgpu::PipelineLayout,
+) -> wgpu::RenderPipeline {
+    let descriptor = wgpu::RenderPipelineDescriptor {
+        label: Some("sky"),
+        layout: Some(layout),
+        vertex: wgpu::VertexState {
+            module,
+            entry_point: Some("sky_vertex"),
+            compilation_options: Default::default(),
+            buffers: &[],
+        },
+        primitive: Default::default(),
+        depth_stencil: Some(depth_test(false)),
+        multisample: wgpu::MultisampleState {
+            count: SAMPLES,
+            ..Default::default()
+        },
+        fragment: Some(wgpu::FragmentState {
+            module,
+            entry_point: Some("sky_fragment"),
+            compilation_options: Default::default(),
+            targets: &[Some(HDR_FORMAT.into())],
+        }),
+        multiview_mask: None,
+        cache: None,
+    };
+    gpu.device.create_render_pipeline(&descriptor)
+}

@@ -1,0 +1,129 @@
+//! Passes that work out each pixel of their target from other textures.
+
+use std::sync::OnceLock;
+
+use wgpu::{BindingResource, BindingType, TextureFormat, TextureViewDimension};
+
+use super::{HDR_FORMAT, OUTPUT_FORMAT};
+use crate::Gpu;
+use crate::resources::{begin_pass, binding, slice};
+
+/// A fragment shader over a whole target, compiled when it is first run.
+pub(crate) struct ScreenPass {
+    gpu: Gpu,
+    label: &'static str,
+    source: &'static str,
+    format: TextureFormat,
+    layout: wgpu::BindGroupLayout,
+    pipeline: OnceLock<wgpu::RenderPipeline>,
+}
+
+impl ScreenPass {
+    pub fn new(
+        gpu: &Gpu,
+        label: &'static str,
+        source: &'static str,
+        inputs: &[BindingType],
+        format: TextureFormat,
+    ) -> Self {
+        Self {
+            gpu: gpu.clone(),
+            label,
+            source,
+            format,
+            layout: gpu.layout(label, wgpu::ShaderStages::FRAGMENT, inputs.iter().copied()),
+            pipeline: OnceLock::new(),
+        }
+    }
+
+    pub fn run<'a>(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        inputs: impl IntoIterator<Item = BindingResource<'a>>,
+        target: &wgpu::TextureView,
+    ) {
+        let mut pass = begin_pass(encoder, self.label, Some((target, None)), None);
+        pass.set_pipeline(self.pipeline.get_or_init(|| self.compile()));
+        pass.set_bind_group(0, &self.gpu.bind(&self.layout, inputs), &[]);
+        pass.draw(0..3, 0..1);
+    }
+
+    fn compile(&self) -> wgpu::RenderPipeline {
+        let source = [include_str!("../shaders/screen.wgsl"), self.source];
+        let module = &self.gpu.shader(self.label, &source);
+        let descriptor = wgpu::RenderPipelineDescriptor {
+            label: Some(self.label),
+            layout: Some(&self.gpu.pipeline_layout(&[Some(&self.layout)])),
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: Some("vertex"),
+                compilation_options: Default::default(),
+                buffers: &[],
+            },
+            primitive: Default::default(),
+            depth_stencil: None,
+            multisample: Default::default(),
+            fragment: Some(wgpu::FragmentState {
+                module,
+                entry_point: Some("fragment"),
+                compilation_options: Default::default(),
+                targets: &[Some(self.format.into())],
+            }),
+            multiview_mask: None,
+            cache: None,
+        };
+        self.gpu.device.create_render_pipeline(&descriptor)
+    }
+}
+
+/// Takes a multisampled HDR picture to sRGB.
+pub(crate) fn tonemapper(gpu: &Gpu) -> ScreenPass {
+    let hdr = BindingType::Texture {
+        sample_type: wgpu::TextureSampleType::Float { filterable: false },
+        view_dimension: TextureViewDimension::D2,
+        multisampled: true,
+    };
+    let source = include_str!("../shaders/tonemap.wgsl");
+    ScreenPass::new(gpu, "tonemap", source, &[hdr], OUTPUT_FORMAT)
+}
+
+/// Makes the mip levels of images and of probe captures.
+pub(crate) struct Mipmapper {
+    passes: [ScreenPass; 3],
+    sampler: wgpu::Sampler,
+}
+
+impl Mipmapper {
+    pub fn new(gpu: &Gpu) -> Self {
+        let source = include_str!("../shaders/mip.wgsl");
+        let inputs = [binding::texture(TextureViewDimension::D2), binding::SAMPLER];
+        let formats = [
+            TextureFormat::Rgba8UnormSrgb,
+            TextureFormat::Rgba8Unorm,
+            HDR_FORMAT,
+        ];
+        Self {
+            passes: formats.map(|format| ScreenPass::new(gpu, "mip", source, &inputs, format)),
+            sampler: gpu.smooth_sampler(None),
+        }
+    }
+
+    /// Works out every level of a layer from its first.
+    pub fn fill_levels(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        texture: &wgpu::Texture,
+        layer: u32,
+    ) {
+        let pass = self.passes.iter().find(|it| it.format == texture.format());
+        let pass = pass.expect("textures with mips have one of three formats");
+        for level in 1..texture.mip_level_count() {
+            let larger = slice(texture, layer, level - 1);
+            let inputs = [
+                BindingResource::TextureView(&larger),
+                BindingResource::Sampler(&self.sampler),
+            ];
+            pass.run(encoder, inputs, &slice(texture, layer, level));
+        }
+    }
+}

@@ -1,0 +1,259 @@
+//! Reflection probes: which have a cube, which are owed one, and in what order they light a point.
+
+mod capture;
+mod cubes;
+
+use std::cmp::Reverse;
+
+use bytemuck::{Pod, Zeroable};
+use foldhash::HashMap;
+use glam::DVec3;
+use jarvig_protocol::snapshot::{ProbeRecord, RenderSceneSnapshot};
+use jarvig_protocol::{EntityUuid, ProbeId};
+
+use self::capture::{Capture, Prefilter, Subject};
+use self::cubes::{Cube, CubeArray};
+use crate::passes::{Mipmapper, Passes, ProbeBindings};
+use crate::position::Position;
+use crate::resources::Table;
+use crate::scene::Scene;
+use crate::{Gpu, Progress};
+
+/// How a probe's cube stands in one renderer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ProbeStatus {
+    /// A capture is still to come: the first, or one that was asked for.
+    Waiting,
+    /// The cube shows the scene as it is.
+    Current,
+    /// Instances, lights, materials, the environment or the probe's position have changed since
+    /// the capture.
+    Stale,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
+struct GpuProbe {
+    cell: [i32; 3],
+    inverse_radius: f32,
+    offset: [f32; 3],
+    gain: f32,
+    layer: i32,
+    sharpest_level: f32,
+    roughest_level: f32,
+    padding: u32,
+}
+
+struct Probe {
+    record: ProbeRecord,
+    position: DVec3,
+    picture: Option<(Cube, Subject)>,
+    /// Whether a capture is owed.
+    due: bool,
+    capture: Option<Box<Capture>>,
+    /// Whether it has a cube, or there is room for one.
+    admitted: bool,
+}
+
+/// What makes a probe in one snapshot the same as a probe in the one before.
+#[derive(PartialEq, Eq, Hash)]
+enum Identity {
+    Id(ProbeId),
+    Entity(EntityUuid),
+}
+
+pub(crate) struct Probes {
+    gpu: Gpu,
+    epoch: u64,
+    /// Enabled probes first, the highest priority first among them.
+    probes: Vec<Probe>,
+    pending: usize,
+    over_limit: bool,
+    cubes: CubeArray,
+    prefilter: Prefilter,
+    rows: Vec<GpuProbe>,
+    table: Table,
+}
+
+impl Probes {
+    pub fn new(gpu: &Gpu) -> Self {
+        Self {
+            gpu: gpu.clone(),
+            epoch: 0,
+            probes: Vec::new(),
+            pending: 0,
+            over_limit: false,
+            cubes: CubeArray::default(),
+            prefilter: Prefilter::new(gpu),
+            rows: Vec::new(),
+            table: Table::new(gpu, "probes", wgpu::BufferUsages::empty()),
+        }
+    }
+
+    pub fn pending(&self) -> usize {
+        self.pending
+    }
+
+    pub fn cube_count(&self) -> usize {
+        self.probes.iter().filter(|it| it.picture.is_some()).count()
+    }
+
+    pub fn bindings(&self) -> ProbeBindings<'_> {
+        ProbeBindings {
+            table: &self.table,
+            count: self.rows.len() as u32,
+            cubes: self.cubes.view(),
+        }
+    }
+
+    pub fn status(&self, entity: EntityUuid, scene: &Scene) -> Option<ProbeStatus> {
+        let probe = self.probes.iter().find(|it| it.record.entity == entity)?;
+        Some(match probe.picture.filter(|_| !probe.due) {
+            None => ProbeStatus::Waiting,
+            Some((_, was)) if (was.scene, was.position) == (scene.digest(), probe.position) => {
+                ProbeStatus::Current
+            }
+            Some(_) => ProbeStatus::Stale,
+        })
+    }
+
+    /// Reads the snapshot's probes. Those that it lacks lose their cubes.
+    pub fn follow(&mut self, snapshot: &RenderSceneSnapshot, progress: &mut Progress) {
+        let same_epoch = std::mem::replace(&mut self.epoch, snapshot.epoch()) == snapshot.epoch();
+        let identity = |record: &ProbeRecord| match same_epoch {
+            true => Identity::Id(record.id),
+            false => Identity::Entity(record.entity),
+        };
+        let known = self.probes.drain(..).map(|it| (identity(&it.record), it));
+        let mut known: HashMap<_, _> = known.collect();
+        for (record, world) in snapshot.probes() {
+            let mut probe = Probe {
+                record: record.clone(),
+                position: world.translation,
+                picture: None,
+                due: true,
+                capture: None,
+                admitted: false,
+            };
+            if let Some(old) = known.remove(&identity(record)) {
+                probe.picture = old.picture;
+                // The server stores the counter, so it holds across epochs.
+                if old.record.recaptures == record.recaptures {
+                    (probe.due, probe.capture) = (old.due, old.capture);
+                }
+            }
+            self.probes.push(probe);
+        }
+        if self.cube_count() == 0 {
+            self.cubes.release();
+        }
+        self.rank(progress);
+    }
+
+    /// Does one frame's share of capturing, unless the scene is still waiting for assets.
+    pub fn capture(
+        &mut self,
+        passes: &mut Passes,
+        mipmapper: &Mipmapper,
+        scene: &Scene,
+        progress: &mut Progress,
+    ) {
+        if self.pending == 0 {
+            return;
+        }
+        let begun = self.probes.iter().position(|it| it.capture.is_some());
+        let next = || self.probes.iter().position(|it| it.due && it.admitted);
+        let Some(index) = begun.or_else(next) else {
+            return;
+        };
+        let (gpu, probe) = (&self.gpu, &mut self.probes[index]);
+        let begun = probe.capture.take();
+        if scene.assets.pending() > 0 {
+            return;
+        }
+        let side = (probe.record.settings.resolution.clamp(32, 256) as u32).next_power_of_two();
+        let mut capture =
+            begun.unwrap_or_else(|| Box::new(Capture::begin(gpu, scene, probe.position, side)));
+        if capture.has_every_face() {
+            self.finish(index, &capture);
+            self.rank(progress);
+            progress.changed = true;
+        } else {
+            gpu.run(|encoder| capture.draw_face(encoder, passes, mipmapper, scene));
+            probe.capture = Some(capture);
+        }
+    }
+
+    /// A probe gets its layer only here, where the whole of it is overwritten: so none ever
+    /// shows the picture of the layer's last owner.
+    fn finish(&mut self, index: usize, capture: &Capture) {
+        self.probes[index].picture = None;
+        let pictures = self.probes.iter().filter_map(|probe| probe.picture);
+        let kept: Vec<_> = pictures.map(|(cube, _)| cube).collect();
+        let is_taken = |layer: &u32| kept.iter().any(|cube| cube.layer == *layer);
+        let cube = Cube {
+            layer: (0..).take_while(is_taken).count() as u32,
+            side: capture.side(),
+        };
+        self.gpu.run(|encoder| {
+            let target = self.cubes.reserve(&self.gpu, encoder, cube, &kept);
+            self.prefilter.run(encoder, capture, cube, target);
+        });
+        self.probes[index].picture = Some((cube, capture.subject));
+        self.probes[index].due = false;
+    }
+
+    /// Orders the probes, decides which may have a cube, and tells the GPU.
+    fn rank(&mut self, progress: &mut Progress) {
+        self.probes.sort_by_key(|probe| {
+            let (settings, entity) = (&probe.record.settings, probe.record.entity);
+            // Among equals a captured probe leads, so that a duplicate does not dim its original
+            // while it waits; then the smaller, which knows its surroundings better.
+            let tie = (probe.picture.is_none(), settings.radius.to_bits(), entity);
+            (Reverse((settings.enabled, settings.priority)), tie)
+        });
+
+        let limit = CubeArray::limit(&self.gpu);
+        let mut cubes = self.cube_count();
+        for probe in &mut self.probes {
+            let placed = Position::of(probe.position).is_some();
+            cubes += usize::from(placed && probe.picture.is_none());
+            probe.admitted = placed && (probe.picture.is_some() || cubes <= limit);
+            probe.capture.take_if(|_| !probe.admitted);
+        }
+        if cubes > limit && !self.over_limit {
+            progress.warnings.push(format!(
+                "there is room for {limit} reflection probes; the rest light nothing"
+            ));
+        }
+        self.over_limit = cubes > limit;
+        let admitted = || self.probes.iter().filter(|probe| probe.admitted);
+        self.pending = admitted().filter(|probe| probe.due).count();
+
+        let rows: Vec<_> = admitted().filter_map(|probe| self.row(probe)).collect();
+        if rows != self.rows {
+            self.table.write(&self.gpu, &rows);
+            self.rows = rows;
+            progress.changed = true;
+        }
+    }
+
+    fn row(&self, probe: &Probe) -> Option<GpuProbe> {
+        let settings = Some(&probe.record.settings).filter(|it| it.enabled && it.radius > 0.0)?;
+        let Position { cell, offset } = Position::of(probe.position)?;
+        let mut row = GpuProbe {
+            cell,
+            offset,
+            inverse_radius: settings.radius.recip() as f32,
+            layer: -1,
+            ..GpuProbe::zeroed()
+        };
+        if let Some((cube, subject)) = probe.picture {
+            row.gain = settings.intensity as f32 / subject.gain;
+            row.layer = cube.layer as i32;
+            row.sharpest_level = self.cubes.first_level(cube) as f32;
+            row.roughest_level = row.sharpest_level + (cube.levels() - 1) as f32;
+        }
+        Some(row)
+    }
+}

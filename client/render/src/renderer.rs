@@ -1,0 +1,146 @@
+//! The frame: prepare once, then draw each view.
+
+use jarvig_protocol::EntityUuid;
+use jarvig_protocol::snapshot::RenderSceneSnapshot;
+
+use crate::passes::{ColorPass, Mipmapper, Passes, ScreenPass, tonemapper};
+use crate::probes::Probes;
+use crate::scene::Scene;
+use crate::{BlobSource, Camera, FrameStats, Gpu, ProbeStatus, RenderError, View};
+
+/// What one [`Renderer::prepare`] did, and what is left for later ones.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Progress {
+    /// The meshes and textures that instances use and that have neither arrived nor failed.
+    pub assets_pending: usize,
+    /// The probes that are still to be captured.
+    pub probes_pending: usize,
+    /// Whether a view that was drawn before would now look different.
+    pub changed: bool,
+    /// What could not be drawn as it was authored. Each is reported once, and is safe to print.
+    pub warnings: Vec<String>,
+    /// How much of the GPU's list of instances was rewritten.
+    pub instance_bytes_uploaded: u64,
+}
+
+impl Progress {
+    /// Whether the picture is final until the snapshot changes. Until then, keep preparing.
+    pub fn is_settled(&self) -> bool {
+        self.assets_pending == 0 && self.probes_pending == 0
+    }
+}
+
+/// Draws snapshots. It outlives any one of them, and keeps assets and probe cubes across them.
+pub struct Renderer {
+    gpu: Gpu,
+    scene: Scene,
+    probes: Probes,
+    passes: Passes,
+    mipmapper: Mipmapper,
+    tonemapper: ScreenPass,
+    /// What has happened since the last `prepare` returned.
+    progress: Progress,
+}
+
+impl Renderer {
+    /// A renderer with an empty scene.
+    pub fn new(gpu: &Gpu) -> Renderer {
+        let passes = Passes::new(gpu);
+        Renderer {
+            gpu: gpu.clone(),
+            scene: Scene::new(gpu, passes.material_layout()),
+            probes: Probes::new(gpu),
+            passes,
+            mipmapper: Mipmapper::new(gpu),
+            tonemapper: tonemapper(gpu),
+            progress: Progress::default(),
+        }
+    }
+
+    /// Catches up with the snapshot, takes in the assets that have arrived, and does a slice of
+    /// probe capture. Call it once a frame, before drawing; with nothing to do it costs next to
+    /// nothing.
+    pub fn prepare(&mut self, snapshot: &RenderSceneSnapshot, blobs: &dyn BlobSource) -> Progress {
+        self.follow(snapshot);
+        let mut progress = std::mem::take(&mut self.progress);
+        (self.scene).load(snapshot, blobs, &self.mipmapper, &mut progress);
+        let (passes, scene) = (&mut self.passes, &self.scene);
+        (self.probes).capture(passes, &self.mipmapper, scene, &mut progress);
+        progress.assets_pending = self.scene.assets.pending();
+        progress.probes_pending = self.probes.pending();
+        progress
+    }
+
+    fn follow(&mut self, snapshot: &RenderSceneSnapshot) {
+        if self.scene.follow(snapshot, &mut self.progress) {
+            self.probes.follow(snapshot, &mut self.progress);
+        }
+    }
+
+    /// Draws the prepared scene into `view`. It submits the work and does not wait for it.
+    pub fn draw(&mut self, view: &mut View, camera: &Camera) {
+        let (passes, scene) = (&mut self.passes, &self.scene);
+        let eye = camera.eye(view.size());
+        self.gpu.run(|encoder| {
+            view.stats.shadow_maps_drawn =
+                passes.draw_shadows(encoder, scene, &mut view.shadows, eye.origin);
+            let picture = ColorPass {
+                eye,
+                gain: camera.gain(),
+                target: &view.hdr,
+                resolve: None,
+                shadows: &view.shadows,
+                probes: Some(self.probes.bindings()),
+            };
+            view.stats.draw_calls = passes.draw_color(encoder, scene, &picture);
+            let counts = &scene.batches.counts.buffer;
+            encoder.copy_buffer_to_buffer(counts, 0, &view.instances_drawn, 0, 4);
+            let hdr = wgpu::BindingResource::TextureView(&view.hdr.color);
+            self.tonemapper.run(encoder, [hdr], &view.output);
+        });
+        view.stats.probe_cubes = self.probes.cube_count() as u32;
+    }
+
+    /// The entity whose mesh shows at `pixel`, counted from the view's top left. It waits for one
+    /// small read-back, and leaves the view's picture as it is.
+    pub fn pick(
+        &mut self,
+        snapshot: &RenderSceneSnapshot,
+        view: &mut View,
+        camera: &Camera,
+        pixel: [u32; 2],
+    ) -> Result<Option<EntityUuid>, RenderError> {
+        let size = view.size();
+        if pixel[0] >= size[0] || pixel[1] >= size[1] {
+            return Ok(None);
+        }
+        // Since the last `prepare`, a slot may have passed to another entity.
+        self.follow(snapshot);
+        let eye = camera.eye_through(size, pixel);
+        let found = self.passes.pick(&self.scene, &eye)?;
+        Ok(found.and_then(|id| Some(snapshot.instance(id)?.record.entity)))
+    }
+
+    /// The view's picture as sRGB RGBA8, top row first. It waits for the GPU.
+    pub fn read_pixels(&self, view: &View) -> Result<Vec<u8>, RenderError> {
+        self.gpu.read_texture(view.output.texture())
+    }
+
+    /// The figures of the view's last draw. It waits for the GPU.
+    pub fn read_stats(&self, view: &View) -> Result<FrameStats, RenderError> {
+        let copy = (self.gpu).buffer("read-back", 4, wgpu::BufferUsages::MAP_READ);
+        (self.gpu).run(|it| it.copy_buffer_to_buffer(&view.instances_drawn, 0, &copy, 0, 4));
+        let (meshes, textures) = self.scene.assets.resident();
+        Ok(FrameStats {
+            instances_drawn: bytemuck::pod_read_unaligned(&self.gpu.read_buffer(&copy)?),
+            meshes,
+            textures,
+            ..view.stats
+        })
+    }
+
+    /// How the cube of an entity's probe stands. `None` if the prepared scene has no such probe.
+    pub fn probe_status(&self, entity: EntityUuid) -> Option<ProbeStatus> {
+        self.probes.status(entity, &self.scene)
+    }
+}

@@ -1,0 +1,321 @@
+//! Short ways to make buffers, textures, bind groups and passes.
+
+use std::num::NonZeroU64;
+use std::sync::mpsc;
+
+use bytemuck::Pod;
+use wgpu::{BindingResource, BindingType, BufferUsages, TextureFormat, TextureUsages};
+
+use crate::{Gpu, RenderError};
+
+/// The shape of a two-dimensional texture or an array of them.
+#[derive(Clone, Copy)]
+pub(crate) struct TextureShape {
+    pub size: [u32; 2],
+    pub layers: u32,
+    pub levels: u32,
+    pub samples: u32,
+    pub format: TextureFormat,
+}
+
+impl TextureShape {
+    pub fn flat(size: [u32; 2], format: TextureFormat) -> Self {
+        Self {
+            size,
+            layers: 1,
+            levels: 1,
+            samples: 1,
+            format,
+        }
+    }
+}
+
+/// The usage of a texture that is drawn into and then read by a shader.
+pub(crate) const DRAWN_AND_READ: TextureUsages =
+    TextureUsages::RENDER_ATTACHMENT.union(TextureUsages::TEXTURE_BINDING);
+
+impl Gpu {
+    pub(crate) fn buffer(&self, label: &str, size: usize, usage: BufferUsages) -> wgpu::Buffer {
+        self.device.create_buffer(&wgpu::BufferDescriptor {
+            label: Some(label),
+            size: size as u64,
+            usage: usage | BufferUsages::COPY_DST,
+            mapped_at_creation: false,
+        })
+    }
+
+    pub(crate) fn buffer_of<T: Pod>(
+        &self,
+        label: &str,
+        items: &[T],
+        usage: BufferUsages,
+    ) -> wgpu::Buffer {
+        let buffer = self.buffer(label, size_of_val(items), usage);
+        (self.queue).write_buffer(&buffer, 0, bytemuck::cast_slice(items));
+        buffer
+    }
+
+    pub(crate) fn texture(
+        &self,
+        label: &str,
+        shape: TextureShape,
+        usage: TextureUsages,
+    ) -> wgpu::Texture {
+        self.device.create_texture(&wgpu::TextureDescriptor {
+            label: Some(label),
+            size: wgpu::Extent3d {
+                width: shape.size[0],
+                height: shape.size[1],
+                depth_or_array_layers: shape.layers,
+            },
+            mip_level_count: shape.levels,
+            sample_count: shape.samples,
+            dimension: wgpu::TextureDimension::D2,
+            format: shape.format,
+            usage,
+            view_formats: &[],
+        })
+    }
+
+    /// Fills the first level of a texture from tightly packed rows.
+    pub(crate) fn fill(&self, texture: &wgpu::Texture, pixels: &[u8]) {
+        let layout = wgpu::TexelCopyBufferLayout {
+            bytes_per_row: Some((pixels.len() / texture.height() as usize) as u32),
+            ..Default::default()
+        };
+        (self.queue).write_texture(texture.as_image_copy(), pixels, layout, texture.size());
+    }
+
+    /// A layout whose bindings are numbered from 0.
+    pub(crate) fn layout(
+        &self,
+        label: &str,
+        visibility: wgpu::ShaderStages,
+        types: impl IntoIterator<Item = BindingType>,
+    ) -> wgpu::BindGroupLayout {
+        let entry = |(binding, ty)| wgpu::BindGroupLayoutEntry {
+            binding,
+            visibility,
+            ty,
+            count: None,
+        };
+        let descriptor = wgpu::BindGroupLayoutDescriptor {
+            label: Some(label),
+            entries: &(0..).zip(types).map(entry).collect::<Vec<_>>(),
+        };
+        self.device.create_bind_group_layout(&descriptor)
+    }
+
+    pub(crate) fn pipeline_layout(
+        &self,
+        groups: &[Option<&wgpu::BindGroupLayout>],
+    ) -> wgpu::PipelineLayout {
+        let descriptor = wgpu::PipelineLayoutDescriptor {
+            bind_group_layouts: groups,
+            ..Default::default()
+        };
+        self.device.create_pipeline_layout(&descriptor)
+    }
+
+    /// A bind group whose bindings are numbered from 0.
+    pub(crate) fn bind<'a>(
+        &self,
+        layout: &wgpu::BindGroupLayout,
+        resources: impl IntoIterator<Item = BindingResource<'a>>,
+    ) -> wgpu::BindGroup {
+        let entry = |(binding, resource)| wgpu::BindGroupEntry { binding, resource };
+        self.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout,
+            entries: &(0..).zip(resources).map(entry).collect::<Vec<_>>(),
+        })
+    }
+
+    pub(crate) fn shader(&self, label: &str, parts: &[&str]) -> wgpu::ShaderModule {
+        let descriptor = wgpu::ShaderModuleDescriptor {
+            label: Some(label),
+            source: wgpu::ShaderSource::Wgsl(parts.concat().into()),
+        };
+        self.device.create_shader_module(descriptor)
+    }
+
+    /// Trilinear, and clamped at the edges.
+    pub(crate) fn smooth_sampler(&self, compare: Option<wgpu::CompareFunction>) -> wgpu::Sampler {
+        self.device.create_sampler(&wgpu::SamplerDescriptor {
+            mag_filter: wgpu::FilterMode::Linear,
+            min_filter: wgpu::FilterMode::Linear,
+            mipmap_filter: match compare {
+                None => wgpu::MipmapFilterMode::Linear,
+                Some(_) => wgpu::MipmapFilterMode::Nearest,
+            },
+            compare,
+            ..Default::default()
+        })
+    }
+
+    /// Records commands and submits them.
+    pub(crate) fn run<T>(&self, record: impl FnOnce(&mut wgpu::CommandEncoder) -> T) -> T {
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        let result = record(&mut encoder);
+        self.queue.submit([encoder.finish()]);
+        result
+    }
+
+    /// Waits for the GPU, and returns a `MAP_READ` buffer's bytes.
+    pub(crate) fn read_buffer(&self, buffer: &wgpu::Buffer) -> Result<Vec<u8>, RenderError> {
+        let (sender, mapped) = mpsc::channel();
+        buffer.map_async(wgpu::MapMode::Read, .., move |result| {
+            sender.send(result).ok();
+        });
+        let wait = wgpu::PollType::wait_indefinitely();
+        self.device.poll(wait).map_err(failed)?;
+        mapped.recv().map_err(failed)?.map_err(failed)?;
+        let bytes = buffer.get_mapped_range(..).map(|range| range.to_vec());
+        buffer.unmap();
+        bytes.map_err(failed)
+    }
+
+    /// Waits for the GPU, and returns the rows of a texture with four bytes to a pixel.
+    pub(crate) fn read_texture(&self, texture: &wgpu::Texture) -> Result<Vec<u8>, RenderError> {
+        let row = texture.width() as usize * 4;
+        let padded = row.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize);
+        let size = padded * texture.height() as usize;
+        let buffer = self.buffer("read-back", size, BufferUsages::MAP_READ);
+        let destination = wgpu::TexelCopyBufferInfo {
+            buffer: &buffer,
+            layout: wgpu::TexelCopyBufferLayout {
+                bytes_per_row: Some(padded as u32),
+                ..Default::default()
+            },
+        };
+        self.run(|encoder| {
+            encoder.copy_texture_to_buffer(texture.as_image_copy(), destination, texture.size());
+        });
+        let bytes = self.read_buffer(&buffer)?;
+        let rows: Vec<_> = bytes.chunks(padded).map(|bytes| &bytes[..row]).collect();
+        Ok(rows.concat())
+    }
+}
+
+fn failed(error: impl ToString) -> RenderError {
+    RenderError::Device(error.to_string())
+}
+
+/// A storage buffer that is rewritten whole, and grows when it must.
+pub(crate) struct Table {
+    label: &'static str,
+    pub buffer: wgpu::Buffer,
+    used: usize,
+}
+
+impl Table {
+    /// A binding cannot be empty, so an empty table binds room for one item of any type.
+    const SMALLEST: usize = 64;
+
+    pub fn new(gpu: &Gpu, label: &'static str, usage: BufferUsages) -> Self {
+        Self {
+            label,
+            buffer: gpu.buffer(label, Self::SMALLEST, usage | BufferUsages::STORAGE),
+            used: 0,
+        }
+    }
+
+    /// Makes room for `count` items, which one binding must be able to hold. The contents are
+    /// then undefined.
+    pub fn resize<T>(&mut self, gpu: &Gpu, count: usize) {
+        self.used = count * size_of::<T>();
+        if self.used as u64 > self.buffer.size() {
+            let room = count.next_power_of_two().min(gpu.storage_capacity::<T>());
+            self.buffer = gpu.buffer(self.label, room * size_of::<T>(), self.buffer.usage());
+        }
+    }
+
+    pub fn write<T: Pod>(&mut self, gpu: &Gpu, items: &[T]) {
+        self.resize::<T>(gpu, items.len());
+        (gpu.queue).write_buffer(&self.buffer, 0, bytemuck::cast_slice(items));
+    }
+
+    /// The part in use, so that a shader's `arrayLength` counts the items.
+    pub fn binding(&self) -> BindingResource<'_> {
+        BindingResource::Buffer(wgpu::BufferBinding {
+            buffer: &self.buffer,
+            offset: 0,
+            size: NonZeroU64::new(self.used as u64),
+        })
+    }
+}
+
+pub(crate) fn whole(
+    texture: &wgpu::Texture,
+    dimension: wgpu::TextureViewDimension,
+) -> wgpu::TextureView {
+    texture.create_view(&wgpu::TextureViewDescriptor {
+        dimension: Some(dimension),
+        ..Default::default()
+    })
+}
+
+/// One level of one layer.
+pub(crate) fn slice(texture: &wgpu::Texture, layer: u32, level: u32) -> wgpu::TextureView {
+    texture.create_view(&wgpu::TextureViewDescriptor {
+        dimension: Some(wgpu::TextureViewDimension::D2),
+        base_mip_level: level,
+        mip_level_count: Some(1),
+        base_array_layer: layer,
+        array_layer_count: Some(1),
+        ..Default::default()
+    })
+}
+
+/// Begins a pass that clears its targets to zero, which in reversed depth is the far end.
+pub(crate) fn begin_pass<'a>(
+    encoder: &'a mut wgpu::CommandEncoder,
+    label: &str,
+    color: Option<(&wgpu::TextureView, Option<&wgpu::TextureView>)>,
+    depth: Option<&wgpu::TextureView>,
+) -> wgpu::RenderPass<'a> {
+    let color = color.map(|(view, resolve_target)| {
+        Some(wgpu::RenderPassColorAttachment {
+            view,
+            depth_slice: None,
+            resolve_target,
+            ops: wgpu::Operations::default(),
+        })
+    });
+    encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+        label: Some(label),
+        color_attachments: color.as_slice(),
+        depth_stencil_attachment: depth.map(|view| wgpu::RenderPassDepthStencilAttachment {
+            view,
+            depth_ops: Some(wgpu::Operations::default()),
+            stencil_ops: None,
+        }),
+        ..Default::default()
+    })
+}
+
+/// The kinds of binding that layouts are made of.
+pub(crate) mod binding {
+    use wgpu::{BindingType, BufferBindingType, TextureSampleType, TextureViewDimension};
+
+    pub const UNIFORM: BindingType = buffer(BufferBindingType::Uniform);
+    pub const STORAGE: BindingType = buffer(BufferBindingType::Storage { read_only: true });
+    pub const WRITABLE: BindingType = buffer(BufferBindingType::Storage { read_only: false });
+    pub const SAMPLER: BindingType = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
+
+    const fn buffer(ty: BufferBindingType) -> BindingType {
+        BindingType::Buffer {
+            ty,
+            has_dynamic_offset: false,
+            min_binding_size: None,
+        }
+    }
+
+    pub const fn texture(view_dimension: TextureViewDimension) -> BindingType {
+        BindingType::Texture {
+            sample_type: TextureSampleType::Float { filterable: true },
+            view_dimension,
+            multisampled: false,
+        }
+    }
+}

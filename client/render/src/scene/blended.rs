@@ -1,0 +1,81 @@
+//! The instances with blended materials: the only ones that the CPU looks at every frame.
+
+use std::collections::BTreeMap;
+
+use glam::DAffine3;
+use jarvig_protocol::RenderInstanceId;
+use jarvig_protocol::snapshot::RenderSceneSnapshot;
+
+use super::batches::{Draw, Look};
+use super::groups::Member;
+use crate::camera::Eye;
+
+#[derive(Default)]
+pub(super) struct Blended {
+    poses: BTreeMap<RenderInstanceId, DAffine3>,
+    /// Whether each group was blended at the last update.
+    groups: Vec<bool>,
+}
+
+/// A blended instance in a frustum.
+pub(crate) struct Layer<'a> {
+    pub slot: u32,
+    pub group: u32,
+    pub draws: &'a [Draw],
+    distance: f64,
+}
+
+impl Blended {
+    /// Reads the `changed` instances again. Only a group that turns blended or stops being so
+    /// while it keeps its members, as when its mesh arrives, costs a walk over every slot.
+    pub fn update(
+        &mut self,
+        snapshot: &RenderSceneSnapshot,
+        changed: &[RenderInstanceId],
+        members: &[Member],
+        looks: &[Look],
+        assets_changed: bool,
+    ) {
+        let groups: Vec<_> = looks.iter().map(|it| !it.blended.is_empty()).collect();
+        let before = self.groups.iter().chain(std::iter::repeat(&false));
+        let turned = assets_changed && groups.iter().zip(before).any(|(now, then)| now != then);
+        let mut read = |id: RenderInstanceId| {
+            let member = members.get(id.0 as usize);
+            let blended = member.filter(|member| groups[member.group as usize]);
+            match blended.and_then(|_| snapshot.instance(id)) {
+                Some(instance) => self.poses.insert(id, *instance.world),
+                None => self.poses.remove(&id),
+            };
+        };
+        if turned {
+            (0..members.len() as u32).for_each(|slot| read(RenderInstanceId(slot)));
+        } else {
+            changed.iter().copied().for_each(read);
+        }
+        self.groups = groups;
+    }
+
+    /// Those that `eye` sees, the farthest first.
+    pub fn sorted<'a>(&self, eye: &Eye, members: &[Member], looks: &'a [Look]) -> Vec<Layer<'a>> {
+        let planes = eye.planes();
+        let layer = |(id, world): (&RenderInstanceId, &DAffine3)| {
+            let group = members[id.0 as usize].group;
+            let look = &looks[group as usize];
+            let bounds = look.bounds?;
+            let center = world.transform_point3(bounds.center.into()) - eye.origin;
+            let inside = planes.iter().all(|plane| {
+                let normal = world.matrix3.transpose() * plane.truncate();
+                plane.dot(center.extend(1.0)) + normal.abs().dot(bounds.half_size.into()) >= 0.0
+            });
+            inside.then(|| Layer {
+                slot: id.0,
+                group,
+                draws: &look.blended,
+                distance: center.length_squared(),
+            })
+        };
+        let mut layers: Vec<_> = self.poses.iter().filter_map(layer).collect();
+        layers.sort_by(|a, b| b.distance.total_cmp(&a.distance));
+        layers
+    }
+}

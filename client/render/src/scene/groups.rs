@@ -1,0 +1,111 @@
+//! Instances that look alike, and so share their draws.
+
+use foldhash::HashMap;
+use jarvig_protocol::snapshot::InstanceRecord;
+use jarvig_protocol::{MaterialInstanceId, MeshId};
+
+/// The group of slots that draw nothing.
+pub(super) const NO_GROUP: u32 = 0;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct GroupKey {
+    pub mesh: MeshId,
+    pub overrides: Vec<Option<MaterialInstanceId>>,
+    /// A mirror reverses the winding of triangles, which takes another pipeline.
+    pub mirrored: bool,
+}
+
+impl GroupKey {
+    pub fn of(record: &InstanceRecord, mirrored: bool) -> Self {
+        let last = record.overrides.iter().rposition(Option::is_some);
+        Self {
+            mesh: record.mesh,
+            overrides: record.overrides[..last.map_or(0, |last| last + 1)].to_vec(),
+            mirrored,
+        }
+    }
+}
+
+pub(super) struct Group {
+    pub key: GroupKey,
+    pub members: u32,
+    /// The sum of the digests of the members' poses.
+    pub poses: u64,
+    /// The same, for the members that cast shadows.
+    pub caster_poses: u64,
+}
+
+/// What a group remembers of one instance.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Member {
+    pub group: u32,
+    pub pose: u32,
+    pub casts_shadows: bool,
+}
+
+pub(super) struct Groups {
+    by_index: Vec<Option<Group>>,
+    by_key: HashMap<GroupKey, u32>,
+    vacant: Vec<u32>,
+    /// Set when a group comes or goes.
+    pub reshaped: bool,
+}
+
+impl Groups {
+    pub fn new() -> Self {
+        Self {
+            by_index: vec![None],
+            by_key: HashMap::default(),
+            vacant: Vec::new(),
+            reshaped: true,
+        }
+    }
+
+    /// Every index, [`NO_GROUP`] and vacant ones included.
+    pub fn all(&self) -> &[Option<Group>] {
+        &self.by_index
+    }
+
+    pub fn join(&mut self, key: GroupKey, pose: u32, casts_shadows: bool) -> Member {
+        let index = *self.by_key.entry(key).or_insert_with_key(|key| {
+            let index = self.vacant.pop().unwrap_or_else(|| {
+                self.by_index.push(None);
+                self.by_index.len() as u32 - 1
+            });
+            self.by_index[index as usize] = Some(Group {
+                key: key.clone(),
+                members: 0,
+                poses: 0,
+                caster_poses: 0,
+            });
+            self.reshaped = true;
+            index
+        });
+        if let Some(group) = &mut self.by_index[index as usize] {
+            group.members += 1;
+            group.poses += u64::from(pose);
+            group.caster_poses += u64::from(pose) * u64::from(casts_shadows);
+        }
+        Member {
+            group: index,
+            pose,
+            casts_shadows,
+        }
+    }
+
+    pub fn leave(&mut self, member: Member) {
+        let place = &mut self.by_index[member.group as usize];
+        let Some(group) = place else {
+            return;
+        };
+        group.members -= 1;
+        group.poses -= u64::from(member.pose);
+        group.caster_poses -= u64::from(member.pose) * u64::from(member.casts_shadows);
+        if group.members == 0 {
+            self.by_key.remove(&group.key);
+            self.vacant.push(member.group);
+            self.reshaped = true;
+            *place = None;
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! The GPU's list of instances, indexed by `RenderInstanceId` and patched as diffs arrive.
+
+use bytemuck::{Pod, Zeroable};
+use glam::DAffine3;
+use jarvig_protocol::RenderInstanceId;
+use jarvig_protocol::snapshot::{RenderInstance, RenderSceneSnapshot};
+use wgpu::BufferUsages;
+
+use super::digest;
+use super::groups::{GroupKey, Groups, Member, NO_GROUP};
+use crate::Gpu;
+use crate::passes::MOST_THREADS;
+use crate::position::Position;
+
+/// The flag of an instance that blocks light.
+pub(crate) const CASTS_SHADOWS: u32 = 1 << 31;
+const MIRRORED: u32 = 1 << 30;
+/// How many instances are staged at once.
+const CHUNK: usize = 1 << 16;
+const USAGE: BufferUsages = BufferUsages::STORAGE.union(BufferUsages::COPY_SRC);
+
+/// All zeroes is an empty slot.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct GpuInstance {
+    /// Each axis, followed by one coordinate of the offset in the cell.
+    columns: [[f32; 4]; 3],
+    cell: [i32; 3],
+    group_and_flags: u32,
+}
+
+const STRIDE: usize = size_of::<GpuInstance>();
+
+pub(super) struct Instances {
+    pub buffer: wgpu::Buffer,
+    pub groups: Groups,
+    members: Vec<Member>,
+    /// Slots from this one on do not fit on the device.
+    limit: usize,
+    reported_limit: bool,
+}
+
+impl Instances {
+    pub fn new(gpu: &Gpu) -> Self {
+        Self {
+            buffer: gpu.buffer("instances", STRIDE, USAGE),
+            groups: Groups::new(),
+            members: Vec::new(),
+            limit: gpu.storage_capacity::<GpuInstance>().min(MOST_THREADS - 1),
+            reported_limit: false,
+        }
+    }
+
+    /// The group of each slot up to the highest that has been used.
+    pub fn members(&self) -> &[Member] {
+        &self.members
+    }
+
+    /// Reads these instances again, and returns the number of bytes uploaded.
+    pub fn patch(
+        &mut self,
+        gpu: &Gpu,
+        snapshot: &RenderSceneSnapshot,
+        sorted: &[RenderInstanceId],
+        warnings: &mut Vec<String>,
+    ) -> u64 {
+        let fitting = sorted.partition_point(|id| (id.0 as usize) < self.limit);
+        let (ids, beyond) = sorted.split_at(fitting);
+        if !beyond.is_empty() && !std::mem::replace(&mut self.reported_limit, true) {
+            warnings.push(format!(
+                "this device has room for {} instances; the rest are not drawn",
+                self.limit
+            ));
+        }
+        if let Some(last) = ids.last() {
+            self.grow(gpu, last.0 as usize + 1);
+        }
+
+        for ids in ids.chunks(CHUNK) {
+            let rows: Vec<_> = ids.iter().map(|&id| self.read(snapshot, id)).collect();
+            let staging = gpu.buffer_of("changed instances", &rows, BufferUsages::COPY_SRC);
+            gpu.run(|encoder| {
+                let mut from = 0;
+                for run in ids.chunk_by(|a, b| a.0 + 1 == b.0) {
+                    let to = u64::from(run[0].0) * STRIDE as u64;
+                    let size = (run.len() * STRIDE) as u64;
+                    encoder.copy_buffer_to_buffer(&staging, from, &self.buffer, to, size);
+                    from += size;
+                }
+            });
+        }
+        (ids.len() * STRIDE) as u64
+    }
+
+    fn grow(&mut self, gpu: &Gpu, slots: usize) {
+        if slots > self.members.len() {
+            self.members.resize(slots, Member::default());
+        }
+        if (slots * STRIDE) as u64 > self.buffer.size() {
+            let room = slots.next_power_of_two().min(self.limit);
+            let larger = gpu.buffer("instances", room * STRIDE, USAGE);
+            let old = std::mem::replace(&mut self.buffer, larger);
+            gpu.run(|encoder| encoder.copy_buffer_to_buffer(&old, 0, &self.buffer, 0, old.size()));
+        }
+    }
+
+    fn read(&mut self, snapshot: &RenderSceneSnapshot, id: RenderInstanceId) -> GpuInstance {
+        let placed = snapshot.instance(id).and_then(|found| self.place(found));
+        let (row, member) = placed.unwrap_or((GpuInstance::zeroed(), Member::default()));
+        // It joins before it leaves, so that moving a group's only member does not end the group.
+        let before = std::mem::replace(&mut self.members[id.0 as usize], member);
+        if before.group != NO_GROUP {
+            self.groups.leave(before);
+        }
+        row
+    }
+
+    /// `None` if the pose overflows.
+    fn place(&mut self, instance: RenderInstance<'_>) -> Option<(GpuInstance, Member)> {
+        let DAffine3 {
+            matrix3,
+            translation,
+        } = *instance.world;
+        let axes = Some(matrix3.as_mat3()).filter(|axes| axes.is_finite())?;
+        let Position { cell, offset } = Position::of(translation)?;
+        let mirrored = matrix3.determinant() < 0.0;
+        let casts_shadows = instance.record.cast_shadows;
+        let mut row = GpuInstance {
+            columns: [0, 1, 2].map(|i| axes.col(i).extend(offset[i]).into()),
+            cell,
+            group_and_flags: (MIRRORED * u32::from(mirrored))
+                | (CASTS_SHADOWS * u32::from(casts_shadows)),
+        };
+        let pose = digest(bytemuck::bytes_of(&row)) as u32;
+        let key = GroupKey::of(instance.record, mirrored);
+        let member = self.groups.join(key, pose, casts_shadows);
+        row.group_and_flags |= member.group;
+        Some((row, member))
+    }
+}

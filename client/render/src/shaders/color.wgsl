@@ -1,0 +1,116 @@
+// Lit surfaces and the sky, into the HDR target.
+
+struct Fragment {
+    @builtin(position) clip: vec4f,
+    @location(0) position: vec3f,
+    @location(1) normal: vec3f,
+    @location(2) tangent: vec4f,
+    @location(3) uvs: vec4f,
+    @location(4) color: vec4f,
+}
+
+@vertex
+fn vertex(in: Vertex) -> Fragment {
+    let instance = instances[in.slot];
+    let axes = axes_of(instance);
+    let position = origin_of(instance) + axes * in.position;
+
+    // Cofactors carry normals through any scale and shear, but turn them inward in a mirror.
+    let size = max(largest(axes[0]), max(largest(axes[1]), largest(axes[2])));
+    let shape = axes * (1.0 / max(size, 1e-30));
+    let cofactors = mat3x3f(
+        cross(shape[1], shape[2]),
+        cross(shape[2], shape[0]),
+        cross(shape[0], shape[1]),
+    );
+    let handedness = select(1.0, -1.0, (instance.group_and_flags & MIRRORED) != 0u);
+    return Fragment(
+        eye.clip_from_relative * vec4f(position, 1.0),
+        position,
+        unit(cofactors * in.normal.xyz) * handedness,
+        vec4f(unit(shape * in.tangent.xyz), in.tangent.w * handedness),
+        in.uvs,
+        in.color,
+    );
+}
+
+fn bent_normal(in: Fragment, normal: vec3f) -> vec3f {
+    let uv = place(material.placements[2], in.uvs);
+    let texel = textureSample(normal_texture, normal_sampler, uv).xyz * 2.0 - 1.0;
+
+    // Without tangents, solve for the directions in which u grows and v shrinks.
+    let uv_x = dpdx(uv);
+    let uv_y = dpdy(uv);
+    let position_x = dpdx(in.position);
+    let position_y = dpdy(in.position);
+    let winding = sign(uv_x.x * uv_y.y - uv_y.x * uv_x.y);
+    let rightward = (position_x * uv_y.y - position_y * uv_x.y) * winding;
+    let upward = (position_x * uv_y.x - position_y * uv_x.x) * winding;
+
+    let given = abs(in.tangent.w) > 0.5;
+    let along = select(rightward, in.tangent.xyz, given);
+    let tangent = unit(along - normal * dot(normal, along));
+    let across = cross(normal, tangent);
+    let bitangent = across * sign(select(dot(across, upward), in.tangent.w, given));
+    let slope = (tangent * texel.x + bitangent * texel.y) * material.normal_scale;
+    return unit(slope + normal * max(texel.z, 1e-3));
+}
+
+@fragment
+fn fragment(in: Fragment, @builtin(front_facing) front: bool) -> @location(0) vec4f {
+    let color = base_color(in.uvs, in.color);
+    let mesh_normal = unit(in.normal);
+    var normal = mesh_normal;
+    var metallic = material.metallic;
+    var roughness = material.roughness;
+    var emissive = material.emissive;
+    var occlusion = 1.0;
+    if TEXTURES > 1u {
+        var uv = place(material.placements[1], in.uvs);
+        let texel = textureSample(metallic_roughness_texture, metallic_roughness_sampler, uv);
+        roughness *= texel.g;
+        metallic *= texel.b;
+        normal = bent_normal(in, mesh_normal);
+        uv = place(material.placements[3], in.uvs);
+        let open = textureSample(occlusion_texture, occlusion_sampler, uv).r;
+        occlusion = mix(1.0, open, material.occlusion_strength);
+        uv = place(material.placements[4], in.uvs);
+        emissive *= textureSample(emissive_texture, emissive_sampler, uv).rgb;
+    }
+    if ALPHA_MODE == 1u && color.a < material.alpha_cutoff {
+        discard;
+    }
+
+    let side = select(-1.0, 1.0, front);
+    let surface = Surface(
+        in.position,
+        unit(-in.position),
+        normal * side,
+        mesh_normal * side,
+        color.rgb * (1.0 - metallic),
+        mix(vec3f(0.04), color.rgb, metallic),
+        clamp(roughness, 0.045, 1.0),
+    );
+    var radiance = color.rgb;
+    if material.unlit == 0u {
+        radiance = direct_light(surface) + indirect_light(surface) * occlusion + emissive;
+    }
+    return vec4f(expose(radiance), select(1.0, saturate(color.a), ALPHA_MODE == 2u));
+}
+
+struct Ray {
+    @builtin(position) clip: vec4f,
+    @location(0) direction: vec3f,
+}
+
+// One triangle over the whole screen, infinitely far away.
+@vertex
+fn sky_vertex(@builtin(vertex_index) corner: u32) -> Ray {
+    let screen = vec2f(vec2u(corner & 1u, corner >> 1u)) * 4.0 - 1.0;
+    return Ray(vec4f(screen, 0.0, 1.0), eye.rays * vec3f(screen, 1.0));
+}
+
+@fragment
+fn sky_fragment(in: Ray) -> @location(0) vec4f {
+    return vec4f(expose(hemisphere(normalize(in.direction).y)), 1.0);
+}

@@ -1,0 +1,61 @@
+// A mesh's vertices and its material, in glTF's metallic-roughness model.
+
+// 0 reads no texture, 1 the base colour's alone, 2 all five.
+override TEXTURES: u32;
+// 0 is opaque, 1 masked, 2 blended.
+override ALPHA_MODE: u32;
+
+struct Vertex {
+    @location(0) position: vec3f,
+    @location(1) normal: vec4f,
+    // Zero where the mesh has none.
+    @location(2) tangent: vec4f,
+    @location(3) uvs: vec4f,
+    @location(4) color: vec4f,
+    @location(5) slot: u32,
+}
+
+// Takes both sets of coordinates to the pair that one texture is read at.
+struct Placement {
+    u: vec4f,
+    v: vec4f,
+    offset: vec4f,
+}
+
+struct Material {
+    base_color: vec4f,
+    emissive: vec3f,
+    unlit: u32,
+    metallic: f32,
+    roughness: f32,
+    normal_scale: f32,
+    occlusion_strength: f32,
+    alpha_cutoff: f32,
+    placements: array<Placement, 5>,
+}
+
+@group(1) @binding(0) var<uniform> material: Material;
+@group(1) @binding(1) var base_color_texture: texture_2d<f32>;
+@group(1) @binding(2) var base_color_sampler: sampler;
+@group(1) @binding(3) var metallic_roughness_texture: texture_2d<f32>;
+@group(1) @binding(4) var metallic_roughness_sampler: sampler;
+@group(1) @binding(5) var normal_texture: texture_2d<f32>;
+@group(1) @binding(6) var normal_sampler: sampler;
+@group(1) @binding(7) var occlusion_texture: texture_2d<f32>;
+@group(1) @binding(8) var occlusion_sampler: sampler;
+@group(1) @binding(9) var emissive_texture: texture_2d<f32>;
+@group(1) @binding(10) var emissive_sampler: sampler;
+
+fn place(placement: Placement, uvs: vec4f) -> vec2f {
+    return vec2f(dot(placement.u, uvs), dot(placement.v, uvs)) + placement.offset.xy;
+}
+
+fn base_color(uvs: vec4f, vertex_color: vec4f) -> vec4f {
+    // With multisampling, a pixel's centre may lie outside the triangle that it shades.
+    var color = material.base_color * saturate(vertex_color);
+    if TEXTURES > 0u {
+        let uv = place(material.placements[0], uvs);
+        color *= textureSample(base_color_texture, base_color_sampler, uv);
+    }
+    return color;
+}
