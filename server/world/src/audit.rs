@@ -50,6 +50,9 @@ impl SceneWorld {
             "its uuid is not indexed",
         )?;
 
+        let listed = self.registry.slot_in_place_of(record) == Some(handle.slot());
+        require(listed, "it is not among its parent's children")?;
+
         let parent = record.parent.map(|(handle, uuid)| {
             let parent = self.registry.table.get(handle);
             parent

@@ -46,7 +46,15 @@ pub(crate) fn rebase(change: &DAffine3, local: &Transform) -> Rebased {
     // Rounding would otherwise turn a scale of 1 into 0.9999999999999999.
     let unchanged = (scale / old_scale - 1.0).abs().cmplt(DVec3::splat(1e-12));
     let scale = DVec3::select(unchanged, old_scale, scale).to_array();
-    let rotation = DQuat::from_mat3(&rotation).normalize().to_array();
+    let rotation = DQuat::from_mat3(&rotation).normalize();
+    // Of the two quaternions for a turn, take the one nearer to what was there.
+    let old_rotation = DQuat::from_array(local.rotation).normalize();
+    let rotation = rotation * rotation.dot(old_rotation).signum();
+    let rotation = if rotation.abs_diff_eq(old_rotation, 1e-14) {
+        local.rotation
+    } else {
+        rotation.to_array()
+    };
     Rebased {
         local: Transform {
             position,

@@ -17,6 +17,12 @@ use crate::table::{Mark, Record, Table};
 
 /// Where an entity lives in this process. It cannot be serialized, and it goes stale when the
 /// entity is destroyed, whatever later takes the slot.
+///
+/// ```compile_fail,E0277
+/// fn send(handle: jarvig_world::EntityHandle) -> Vec<u8> {
+///     jarvig_protocol::wire::encode(&handle)
+/// }
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct EntityHandle(u32, NonZeroU32);
 
@@ -257,6 +263,11 @@ impl EntityRegistry {
             .key_before(record.family(), &record.order)
     }
 
+    /// The slot of the entity that is listed under `record`'s parent and key.
+    pub(crate) fn slot_in_place_of(&self, record: &EntityRecord) -> Option<u32> {
+        self.indexes.siblings.child(record.family(), &record.order)
+    }
+
     /// The share of the authored hash that covers the order of siblings.
     pub(crate) fn order_hash(&self) -> u128 {
         self.indexes.siblings.order_hash()
@@ -310,11 +321,7 @@ impl EntityRegistry {
     }
 
     fn check_vacant(&self, record: &EntityRecord) -> Result<(), EditError> {
-        if self
-            .indexes
-            .siblings
-            .contains(record.family(), &record.order)
-        {
+        if self.slot_in_place_of(record).is_some() {
             return Err(EditError::PlaceTaken(record.uuid));
         }
         Ok(())

@@ -327,7 +327,10 @@ impl SceneWorld {
         let uuid = state.uuid;
         let (parent, parent_frame) = self.parent(state.place.parent)?.unzip();
         let is_transform = |data: &&ComponentData| data.type_id == Transform::TYPE;
-        let transform = state.components.iter().find(is_transform);
+        let mut transforms = state.components.iter().filter(is_transform);
+        let (transform, None) = (transforms.next(), transforms.next()) else {
+            return Err(EditError::Component(uuid, Transform::TYPE));
+        };
         let frame = self.subsystems.frames.insert(Frame {
             entity: uuid,
             parent: parent_frame,

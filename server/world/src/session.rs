@@ -106,9 +106,11 @@ impl EngineSession {
         })
     }
 
-    /// Applies stored edits as final, and takes the counters that were stored with them.
+    /// Applies stored edits as final, all or none, and takes the counters that were stored with them.
     pub fn replay(&mut self, edits: &[Edit], counters: Counters) -> Result<(), EditError> {
-        edits.iter().try_for_each(|edit| self.world.apply(edit))?;
+        let savepoint = self.world.savepoint();
+        let applied = edits.iter().try_for_each(|edit| self.world.apply(edit));
+        applied.inspect_err(|_| self.world.roll_back(&savepoint))?;
         self.counters = counters;
         self.settle();
         Ok(())
@@ -135,8 +137,9 @@ impl EngineSession {
         let result = run(&mut transaction).and_then(|()| transaction.finish());
         let (mut edits, mut outcome) = result.inspect_err(|_| self.world.roll_back(&savepoint))?;
 
-        let recaptures = |edit: &Edit| matches!(edit, Edit::Recapture { .. });
-        outcome.changed = self.world.authored_hash() != hash || edits.iter().any(recaptures);
+        // Capture counters are the one change that the authored hash leaves out.
+        outcome.changed = self.world.authored_hash() != hash
+            || edits.iter().any(|edit| self.recaptures_a_probe(edit));
         if outcome.changed {
             self.counters.revision += 1;
             self.counters.hierarchy_revision += u64::from(self.rows_digest() != rows);
@@ -144,16 +147,25 @@ impl EngineSession {
         } else {
             self.world.roll_back(&savepoint);
             edits.clear();
+            outcome.created.clear();
         }
-        outcome
-            .created
-            .retain(|uuid| outcome.changed && self.world.registry.resolve(*uuid).is_some());
         outcome.revision = self.counters.revision;
         Ok(Step {
             outcome,
             edits,
             counters: self.counters,
         })
+    }
+
+    /// Whether an edit asks for a new capture of a probe that is still there.
+    fn recaptures_a_probe(&self, edit: &Edit) -> bool {
+        let Edit::Recapture { entity, .. } = edit else {
+            return false;
+        };
+        let handle = self.world.registry.resolve(*entity);
+        handle
+            .and_then(|handle| self.world.entity_ownership(handle)?.probe())
+            .is_some()
     }
 
     fn rows_digest(&self) -> u64 {

@@ -43,9 +43,9 @@ impl Siblings {
         family.flat_map(|family| family.children.values().map(|child| child.slot))
     }
 
-    pub fn contains(&self, parent: u32, order: &OrderKey) -> bool {
-        let family = self.families.get(&parent);
-        family.is_some_and(|family| family.children.contains_key(order))
+    /// The slot of the child that has this key.
+    pub fn child(&self, parent: u32, order: &OrderKey) -> Option<u32> {
+        Some(self.families.get(&parent)?.children.get(order)?.slot)
     }
 
     /// The key of the last child that stands before `order`.

@@ -66,8 +66,7 @@ impl Transaction<'_> {
             .lineage(parent)
             .any(|(above, _)| above == target.handle)
         {
-            let message = format!("{target} cannot go under itself: that would be a cycle");
-            return Err(InvalidOperation.because(message));
+            return Err(cycle(target));
         }
         if registry.is_taller_than(target.handle, self.levels_left_under(parent, target)?) {
             return Err(too_deep(target));
@@ -192,6 +191,12 @@ impl Transaction<'_> {
         }
         Ok(())
     }
+}
+
+pub(super) fn cycle(entity: impl fmt::Display) -> Refusal {
+    InvalidOperation.because(format!(
+        "{entity} cannot go under itself: that would be a cycle"
+    ))
 }
 
 fn too_deep(entity: impl fmt::Display) -> Refusal {

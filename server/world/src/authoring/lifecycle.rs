@@ -5,6 +5,7 @@ use jarvig_protocol::ErrorKind::{InvalidOperation, LimitExceeded, Unsupported};
 use jarvig_protocol::components::{Described, Environment};
 use jarvig_protocol::{ComponentData, EntityUuid, Refusal, limits};
 
+use super::hierarchy::cycle;
 use super::{Named, Transaction, check_name};
 use crate::edit::{Edit, EntityState, Place};
 use crate::registry::EntityHandle;
@@ -37,6 +38,9 @@ impl Transaction<'_> {
             return Err(InvalidOperation.because(format!("the uuid is in use by {holder}")));
         }
         let owner = Named(name, uuid);
+        if parent == Some(uuid) {
+            return Err(cycle(owner));
+        }
         self.levels_left_under(self.new_parent(parent)?, &owner)?;
         let components = self.checked_components(&owner, components)?;
         self.check_room(1)?;

@@ -7,6 +7,7 @@ mod lifecycle;
 
 use std::fmt;
 
+use foldhash::HashSet;
 use jarvig_protocol::ErrorKind::{
     InvalidOperation, LimitExceeded, NotFound, ProtectedEntity, Unsupported,
 };
@@ -134,12 +135,26 @@ impl<'a> Transaction<'a> {
     /// Makes the checks that span commands, and returns what was done.
     pub fn finish(mut self) -> Result<(Vec<Edit>, Outcome), Refusal> {
         self.check_cones()?;
+        self.forget_destroyed();
         if let Some(more @ 1..) = self.warnings.checked_sub(WARNINGS) {
             self.outcome
                 .warnings
                 .push(format!("and {more} more warnings"));
         }
         Ok((self.edits, self.outcome))
+    }
+
+    /// Leaves in the list of new entities only those that still stand, each once.
+    fn forget_destroyed(&mut self) {
+        let removes = |edit: &Edit| matches!(edit, Edit::RemoveEntity(_));
+        let created = &mut self.outcome.created;
+        if created.is_empty() || !self.edits.iter().any(removes) {
+            return;
+        }
+        let mut listed = HashSet::default();
+        created.reverse();
+        created.retain(|&uuid| self.world.registry.resolve(uuid).is_some() && listed.insert(uuid));
+        created.reverse();
     }
 
     fn emit(&mut self, edit: Edit) -> Result<(), Refusal> {
