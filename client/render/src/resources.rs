@@ -93,7 +93,16 @@ impl Gpu {
         visibility: wgpu::ShaderStages,
         types: impl IntoIterator<Item = BindingType>,
     ) -> wgpu::BindGroupLayout {
-        let entry = |(binding, ty)| wgpu::BindGroupLayoutEntry {
+        self.staged_layout(label, types.into_iter().map(|ty| (visibility, ty)))
+    }
+
+    /// The same, where the stages differ from one binding to the next.
+    pub(crate) fn staged_layout(
+        &self,
+        label: &str,
+        types: impl IntoIterator<Item = (wgpu::ShaderStages, BindingType)>,
+    ) -> wgpu::BindGroupLayout {
+        let entry = |(binding, (visibility, ty))| wgpu::BindGroupLayoutEntry {
             binding,
             visibility,
             ty,

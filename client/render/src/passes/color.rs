@@ -105,12 +105,11 @@ impl Passes {
         scene: &Scene,
         picture: &ColorPass<'_>,
     ) -> u32 {
-        let eye = self.cull(encoder, scene, &picture.eye);
+        self.cull(encoder, scene, &picture.eye);
         let lighting = self.bind_lighting(scene, picture);
         let color = Some((&picture.target.color, picture.resolve));
         let mut pass = begin_pass(encoder, "colour", color, Some(&picture.target.depth));
-        pass.set_bind_group(0, &eye, &[]);
-        pass.set_bind_group(2, &lighting, &[]);
+        pass.set_bind_group(0, &lighting, &[]);
         let opaque = self.draw_culled(&mut pass, scene, Phase::Color);
         pass.set_pipeline(&self.pipelines.sky);
         pass.draw(0..3, 0..1);
@@ -134,7 +133,10 @@ impl Passes {
         let uniform = (self.gpu).buffer_of("lighting", &[uniform], BufferUsages::UNIFORM);
         let table = probes.as_ref().map(|probes| probes.table);
         let cubes = probes.as_ref().and_then(|probes| probes.cubes);
+        let eye = (self.gpu).buffer_of("eye", &[picture.eye.uniform()], BufferUsages::UNIFORM);
         let resources = [
+            eye.as_entire_binding(),
+            scene.instance_buffer().as_entire_binding(),
             uniform.as_entire_binding(),
             scene.lights.table.binding(),
             table.unwrap_or(&defaults.no_probes).binding(),

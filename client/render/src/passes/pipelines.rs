@@ -57,6 +57,7 @@ pub(super) struct Pipelines {
     gpu: Gpu,
     pub eye_layout: wgpu::BindGroupLayout,
     pub material_layout: wgpu::BindGroupLayout,
+    /// The eye's bindings, and then those of the lighting.
     pub lighting_layout: wgpu::BindGroupLayout,
     pub sky: wgpu::RenderPipeline,
     color: (wgpu::ShaderModule, wgpu::PipelineLayout),
@@ -66,8 +67,8 @@ pub(super) struct Pipelines {
 
 impl Pipelines {
     pub fn new(gpu: &Gpu) -> Self {
-        let every_stage = ShaderStages::VERTEX_FRAGMENT | ShaderStages::COMPUTE;
-        let eye_layout = gpu.layout("eye", every_stage, [UNIFORM, STORAGE]);
+        let eye = [UNIFORM, STORAGE];
+        let eye_layout = gpu.layout("eye", ShaderStages::VERTEX | ShaderStages::COMPUTE, eye);
         let textures = [[texture(TextureViewDimension::D2), SAMPLER]; 5];
         let material = [&[UNIFORM], textures.as_flattened()].concat();
         let material_layout = gpu.layout("material", ShaderStages::FRAGMENT, material);
@@ -85,7 +86,12 @@ impl Pipelines {
             texture(TextureViewDimension::D2),
             SAMPLER,
         ];
-        let lighting_layout = gpu.layout("lighting", ShaderStages::FRAGMENT, lighting);
+        let lighting_layout = gpu.staged_layout(
+            "lighting",
+            (eye.map(|ty| (ShaderStages::VERTEX_FRAGMENT, ty))
+                .into_iter())
+            .chain(lighting.map(|ty| (ShaderStages::FRAGMENT, ty))),
+        );
 
         let common = include_str!("../shaders/common.wgsl");
         let material = include_str!("../shaders/material.wgsl");
@@ -95,13 +101,15 @@ impl Pipelines {
         let color = gpu.shader("color", &[common, material, lighting, color]);
         let coverage = gpu.shader("coverage", &[common, material, coverage]);
 
-        let groups = [&eye_layout, &material_layout, &lighting_layout].map(Some);
-        let sky_layout = gpu.pipeline_layout(&[groups[0], None, groups[2]]);
+        // The material comes last so that the sky's layout has no gap, across which lavapipe
+        // loses its bindings.
+        let with_material = |first| gpu.pipeline_layout(&[Some(first), Some(&material_layout)]);
+        let sky_layout = gpu.pipeline_layout(&[Some(&lighting_layout)]);
         Self {
             gpu: gpu.clone(),
             sky: sky(gpu, &color, &sky_layout),
-            color: (color, gpu.pipeline_layout(&groups)),
-            coverage: (coverage, gpu.pipeline_layout(&groups[..2])),
+            color: (color, with_material(&lighting_layout)),
+            coverage: (coverage, with_material(&eye_layout)),
             eye_layout,
             material_layout,
             lighting_layout,

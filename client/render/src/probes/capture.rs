@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{DMat3, DVec3};
-use wgpu::{BindingResource, BufferUsages, TextureViewDimension};
+use wgpu::{BindingResource, BufferUsages, TextureUsages, TextureViewDimension};
 
 use super::cubes::Cube;
 use crate::Gpu;
@@ -42,23 +42,33 @@ pub(super) struct Capture {
     faces: wgpu::Texture,
     drawn: u32,
     target: HdrTarget,
+    /// The latest face. lavapipe resolves into an array's first layer whichever is named, so each
+    /// face is resolved here and then copied.
+    resolved: wgpu::Texture,
     shadows: SunShadows,
 }
 
 impl Capture {
     pub fn begin(gpu: &Gpu, scene: &Scene, position: DVec3, side: u32) -> Self {
+        let face = TextureShape::flat([side; 2], HDR_FORMAT);
         let shape = TextureShape {
             layers: 6,
             levels: side.ilog2() + 1,
-            ..TextureShape::flat([side; 2], HDR_FORMAT)
+            ..face
         };
+        let copied = TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC;
         Self {
             subject: Subject {
                 position,
                 scene: scene.digest(),
                 gain: scene.lights.daylight().max(1.0).recip(),
             },
-            faces: gpu.texture("probe capture", shape, DRAWN_AND_READ),
+            faces: gpu.texture(
+                "probe capture",
+                shape,
+                DRAWN_AND_READ | TextureUsages::COPY_DST,
+            ),
+            resolved: gpu.texture("probe face", face, copied),
             drawn: 0,
             target: HdrTarget::new(gpu, [side; 2]),
             shadows: SunShadows::for_height(side),
@@ -86,11 +96,14 @@ impl Capture {
             eye: Eye::perspective(self.subject.position, rays(self.drawn)),
             gain: self.subject.gain,
             target: &self.target,
-            resolve: Some(&slice(&self.faces, self.drawn, 0)),
+            resolve: Some(&slice(&self.resolved, 0, 0)),
             shadows: &self.shadows,
             probes: None,
         };
         passes.draw_color(encoder, scene, &picture);
+        let mut face = self.faces.as_image_copy();
+        face.origin.z = self.drawn;
+        encoder.copy_texture_to_texture(self.resolved.as_image_copy(), face, self.resolved.size());
         mipmapper.fill_levels(encoder, &self.faces, self.drawn);
         self.drawn += 1;
     }

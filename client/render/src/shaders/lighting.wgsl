@@ -48,14 +48,14 @@ struct Probe {
     roughest_level: f32,
 }
 
-@group(2) @binding(0) var<uniform> lighting: Lighting;
-@group(2) @binding(1) var<storage> lights: array<Light>;
-@group(2) @binding(2) var<storage> probes: array<Probe>;
-@group(2) @binding(3) var shadow_maps: texture_depth_2d_array;
-@group(2) @binding(4) var shadow_sampler: sampler_comparison;
-@group(2) @binding(5) var cubes: texture_cube_array<f32>;
-@group(2) @binding(6) var reflectance_table: texture_2d<f32>;
-@group(2) @binding(7) var smooth_sampler: sampler;
+@group(0) @binding(2) var<uniform> lighting: Lighting;
+@group(0) @binding(3) var<storage> lights: array<Light>;
+@group(0) @binding(4) var<storage> probes: array<Probe>;
+@group(0) @binding(5) var shadow_maps: texture_depth_2d_array;
+@group(0) @binding(6) var shadow_sampler: sampler_comparison;
+@group(0) @binding(7) var cubes: texture_cube_array<f32>;
+@group(0) @binding(8) var reflectance_table: texture_2d<f32>;
+@group(0) @binding(9) var smooth_sampler: sampler;
 
 struct Surface {
     position: vec3f,
