@@ -22,6 +22,9 @@ const FACES: [(DVec3, DVec3); 6] = [
     (DVec3::Z, DVec3::Y),
 ];
 
+/// The lowest roughness, as in `lighting.wgsl`.
+const SMOOTHEST: f32 = 0.045;
+
 fn rays(face: u32) -> DMat3 {
     let (forward, up) = FACES[face as usize];
     DMat3::from_cols(forward.cross(up), up, forward)
@@ -148,10 +151,13 @@ impl Prefilter {
         let faces = whole(&capture.faces, TextureViewDimension::Cube);
         for level in 0..cube.levels() {
             // The inverse of the curve by which `lighting.wgsl` chooses a level.
-            let roughness = (level as f32 / (cube.levels() - 1) as f32).powf(1.5);
-            let samples = match level {
-                0 => 1,
-                _ => (1024 / (cube.side >> level)).max(16) * 2,
+            let blur = (level as f32 / (cube.levels() - 1) as f32).powf(1.5);
+            let (roughness, samples) = match level {
+                0 => (0.0, 1),
+                _ => (
+                    SMOOTHEST + (1.0 - SMOOTHEST) * blur,
+                    (2048 / (cube.side >> level)).max(32),
+                ),
             };
             for face in 0..6 {
                 let uniform = FaceUniform {

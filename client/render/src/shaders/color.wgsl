@@ -89,7 +89,7 @@ fn fragment(in: Fragment, @builtin(front_facing) front: bool) -> @location(0) ve
         mesh_normal * side,
         color.rgb * (1.0 - metallic),
         mix(vec3f(0.04), color.rgb, metallic),
-        clamp(roughness, 0.045, 1.0),
+        clamp(roughness, SMOOTHEST, 1.0),
     );
     var radiance = color.rgb;
     if material.unlit == 0u {

@@ -1,6 +1,8 @@
 // The light that leaves a surface: from lights, probes and the hemisphere.
 
 const PI = 3.14159265;
+// The lowest roughness. It reads the unfiltered level of a cube.
+const SMOOTHEST = 0.045;
 // Half of what a 16-bit float holds, which leaves room for blending and filtering.
 const BRIGHTEST = 32768.0;
 
@@ -162,6 +164,9 @@ fn punctual(surface: Surface, light: Light) -> vec3f {
 
     let directional = light.directional != 0u;
     let arriving = light.color * select(falloff, 1.0, directional);
+    if largest(arriving) == 0.0 {
+        return vec3f(0.0);
+    }
     return arriving * reflected(surface, select(direction, light.back, directional));
 }
 
@@ -188,7 +193,7 @@ fn indirect_light(surface: Surface) -> vec3f {
     // A rough surface's lobe leans from the mirror direction towards the normal.
     let mirror = reflect(-surface.to_eye, surface.normal);
     let lobe = unit(mix(surface.normal, mirror, (1.0 - alpha) * (sqrt(1.0 - alpha) + alpha)));
-    let blur = pow(surface.roughness, 2.0 / 3.0);
+    let blur = pow(max(surface.roughness - SMOOTHEST, 1e-9) / (1.0 - SMOOTHEST), 2.0 / 3.0);
 
     var diffuse = vec3f(0.0);
     var specular = vec3f(0.0);

@@ -1,0 +1,185 @@
+//! Lights, the hemisphere and the way from radiance to bytes.
+
+use glam::DVec3;
+use jarvig_protocol::components::{Environment, Material, Transform};
+use jarvig_protocol::snapshot::{LightKind, Removal};
+use jarvig_render::View;
+
+use crate::picture::{assert_close, mean_around};
+use crate::reference::{LOWER, Spot, UPPER, hemisphere};
+use crate::stage::{CENTER, Stage};
+use crate::world::{BLACK, aimed, facing, lit, plane, sized, unlit};
+
+const CLAY: [f64; 3] = [0.8, 0.6, 0.4];
+const LAMP: LightKind = LightKind::Point { range: 0.0 };
+
+/// Compares 25 places on the plane y = 0 with what the world's lights should make of them.
+#[track_caller]
+fn assert_ground_is_lit_as_computed(stage: &mut Stage, material: &Material) {
+    let picture = stage.picture();
+    let expected = |pixel| {
+        let spot = Spot {
+            material,
+            position: stage.ground(pixel),
+            normal: DVec3::Y,
+            to_eye: -stage.ray(pixel),
+        };
+        let lights = stage.world.snapshot.lights();
+        lights.map(|(light, pose)| spot.lit_by(light, pose)).sum()
+    };
+    assert!(mean_around(CENTER, expected).min_element() > 0.02);
+    for i in 0..25 {
+        let pixel = [8 + i % 5 * 12, 8 + i / 5 * 12];
+        assert_close(picture.around(pixel), mean_around(pixel, expected));
+    }
+}
+
+fn assert_light_matches_the_formulas(kind: LightKind, intensity: f64) {
+    let mut stage = Stage::new();
+    stage.look([0.0, 3.0, 1.5], [0.0; 3]);
+    let pose = Transform {
+        scale: [2.0, 3.0, 0.5],
+        ..aimed([1.0, 2.5, -0.5], [0.0; 3])
+    };
+    stage.world.light(kind, intensity, pose);
+    let ground = (stage.world).object(&plane(), unlit(BLACK), sized([0.0; 3], 20.0));
+    for (metallic, roughness) in [(0.0, 1.0), (0.0, 0.4), (1.0, 0.6), (0.5, 0.7)] {
+        let material = lit(CLAY, metallic, roughness);
+        stage.world.repaint(&ground, material.clone());
+        assert_ground_is_lit_as_computed(&mut stage, &material);
+    }
+}
+
+#[test]
+fn a_plane_under_a_directional_light_is_within_three_percent_of_the_formulas() {
+    assert_light_matches_the_formulas(LightKind::Directional, 1.0);
+}
+
+#[test]
+fn a_plane_under_a_point_light_is_within_three_percent_of_the_formulas() {
+    assert_light_matches_the_formulas(LAMP, 6.0);
+    assert_light_matches_the_formulas(LightKind::Point { range: 3.6 }, 8.0);
+}
+
+#[test]
+fn a_plane_under_a_spot_light_is_within_three_percent_of_the_formulas() {
+    let kind = LightKind::Spot {
+        range: 5.0,
+        inner_cone: 0.2,
+        outer_cone: 0.6,
+    };
+    assert_light_matches_the_formulas(kind, 7.0);
+}
+
+#[test]
+fn hundreds_of_lights_all_shine() {
+    let mut stage = Stage::new();
+    stage.look([0.0, 3.0, 1.5], [0.0; 3]);
+    let material = lit(CLAY, 0.0, 1.0);
+    (stage.world).object(&plane(), material.clone(), sized([0.0; 3], 20.0));
+    for i in 0..300 {
+        let position = [
+            f64::from(i % 20) * 0.3 - 3.0,
+            1.0,
+            f64::from(i / 20) * 0.3 - 3.0,
+        ];
+        let kind = LightKind::Point { range: 2.0 };
+        stage.world.light(kind, 0.03, Transform::at(position));
+    }
+    // More than have shadow maps.
+    for i in 0..6 {
+        let pose = aimed([f64::from(i), 4.0, 1.0], [0.0; 3]);
+        stage.world.light(LightKind::Directional, 0.1, pose);
+    }
+    assert_ground_is_lit_as_computed(&mut stage, &material);
+}
+
+#[test]
+fn the_picture_follows_the_snapshot_when_a_light_moves_or_goes() {
+    let mut stage = Stage::new();
+    stage.look([0.0, 3.0, 1.5], [0.0; 3]);
+    let material = lit(CLAY, 0.0, 1.0);
+    (stage.world).object(&plane(), material.clone(), sized([0.0; 3], 20.0));
+    let light = stage.world.light(LAMP, 4.0, Transform::at([1.0, 2.0, 0.0]));
+    stage.picture();
+
+    (stage.world).place(light.frame, Transform::at([-1.0, 3.0, 0.0]));
+    assert!(stage.prepare().changed);
+    assert_ground_is_lit_as_computed(&mut stage, &material);
+
+    stage.world.remove(Removal::Light(light.id));
+    assert!(stage.prepare().changed);
+    assert_close(stage.draw().center(), BLACK);
+}
+
+#[test]
+fn the_environment_is_the_sky_and_a_disabled_one_is_black() {
+    let mut stage = Stage::new();
+    stage.resize([97, 41]);
+    stage.world.sky(UPPER, LOWER, 0.5);
+    for target in [[0.0, 0.0, -1.0], [0.0, 1.0, 0.0], [1.0, -2.0, 1.0]] {
+        stage.look([0.0; 3], target);
+        let picture = stage.picture();
+        for pixel in [[1, 1], [48, 20], [48, 39], [95, 30]] {
+            assert_close(picture.around(pixel), hemisphere(0.5, stage.ray(pixel)));
+        }
+    }
+    let disabled = Environment {
+        enabled: false,
+        ..Environment::default()
+    };
+    stage.world.edit(|diff| diff.environment = Some(disabled));
+    let rgba = stage.picture().rgba;
+    assert!(rgba.chunks(4).all(|pixel| pixel == [0, 0, 0, 255]));
+}
+
+#[test]
+fn the_environment_lights_surfaces_as_a_hemisphere() {
+    let mut stage = Stage::new();
+    stage.world.sky(UPPER, LOWER, 0.7);
+    let panel = (stage.world).object(&plane(), unlit(BLACK), Transform::default());
+    for normal in [DVec3::Y, DVec3::NEG_Y, DVec3::X, DVec3::new(0.0, 0.6, 0.8)] {
+        let to_eye = (normal + DVec3::new(0.1, 0.1, 0.2)).normalize();
+        stage.look((to_eye * 3.0).into(), [0.0; 3]);
+        (stage.world).place(panel.frame, facing(normal, [0.0; 3], 2.0));
+        for (metallic, roughness) in [(0.0, 1.0), (0.0, 0.5), (1.0, 0.35)] {
+            let spot = Spot {
+                material: &lit(CLAY, metallic, roughness),
+                position: DVec3::ZERO,
+                normal,
+                to_eye,
+            };
+            stage.world.repaint(&panel, spot.material.clone());
+            let expected = spot.surrounded_by(|direction| hemisphere(0.7, direction));
+            assert_close(stage.center(), expected);
+        }
+    }
+}
+
+#[test]
+fn two_views_of_one_scene_have_their_own_exposure() {
+    let mut stage = Stage::new();
+    // Far past what a 16-bit float holds.
+    stage.world.sky([1.0; 3], [1.0; 3], 0.4 * 2f64.powi(20));
+    stage.camera.exposure = -20.0;
+    assert_close(stage.center(), [0.4; 3]);
+    let first = std::mem::replace(&mut stage.view, View::new(&stage.gpu, [9, 9]).unwrap());
+    let before = stage.renderer.read_pixels(&first).unwrap();
+    stage.camera.exposure = -22.0;
+    assert_close(stage.draw().center(), [0.1; 3]);
+    assert!(stage.renderer.read_pixels(&first).unwrap() == before);
+}
+
+#[test]
+fn edges_are_antialiased_however_bright() {
+    let mut stage = Stage::new();
+    let mut pose = facing(DVec3::Z, [0.0, 0.0, -2.0], 1.0);
+    pose.rotation =
+        (glam::DQuat::from_rotation_z(0.2) * glam::DQuat::from_array(pose.rotation)).into();
+    stage.world.object(&plane(), unlit([1.0; 3]), pose);
+    stage.camera.exposure = 10.0;
+    let rgba = stage.picture().rgba;
+    let partial = rgba.chunks(4).filter(|it| (50..240).contains(&it[0]));
+    // The square's outline is about 110 pixels long.
+    assert!((50..150).contains(&partial.count()));
+}

@@ -1,0 +1,21 @@
+//! The renderer on a real device: snapshots go in, and pixels are measured. With no adapter the
+//! tests fail. Each one also fails on any error that wgpu reports.
+
+#![expect(
+    clippy::unwrap_used,
+    reason = "a helper that fails should fail its test"
+)]
+
+mod bad_input;
+mod device;
+mod instances;
+mod lighting;
+mod materials;
+mod picking;
+mod picture;
+mod probes;
+mod reference;
+mod reflections;
+mod shadows;
+mod stage;
+mod world;
