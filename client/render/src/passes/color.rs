@@ -79,10 +79,13 @@ pub(super) struct LightingDefaults {
 
 impl LightingDefaults {
     pub fn new(gpu: &Gpu) -> Self {
-        let stand_in = |format, dimension| {
+        // lavapipe compiles a shader again for a texture that differs in having mips, or in having
+        // sides that are powers of two. So the stand-ins are like the real ones in both.
+        let stand_in = |format, levels, dimension| {
             let shape = TextureShape {
                 layers: 6,
-                ..TextureShape::flat([1, 1], format)
+                levels,
+                ..TextureShape::flat([2, 2], format)
             };
             whole(&gpu.texture("stand-in", shape, DRAWN_AND_READ), dimension)
         };
@@ -91,8 +94,8 @@ impl LightingDefaults {
             smooth_sampler: gpu.smooth_sampler(None),
             shadow_sampler: gpu.smooth_sampler(Some(wgpu::CompareFunction::GreaterEqual)),
             no_probes: Table::new(gpu, "no probes", BufferUsages::empty()),
-            no_cubes: stand_in(HDR_FORMAT, TextureViewDimension::CubeArray),
-            no_shadows: stand_in(DEPTH_FORMAT, TextureViewDimension::D2Array),
+            no_cubes: stand_in(HDR_FORMAT, 2, TextureViewDimension::CubeArray),
+            no_shadows: stand_in(DEPTH_FORMAT, 1, TextureViewDimension::D2Array),
         }
     }
 }

@@ -84,7 +84,7 @@ impl SunShadows {
     /// Maps fine enough for a picture of this height. They take no memory until there is a sun.
     pub fn for_height(pixels: u32) -> Self {
         Self {
-            side: (pixels * 2).next_multiple_of(512).min(2048),
+            side: (pixels * 2).next_power_of_two().clamp(512, 2048),
             maps: None,
             layers: Vec::new(),
         }
