@@ -1,0 +1,40 @@
+//! A client's connection to a JARVIG server, and its replica of the world. The editor, the command
+//! line, tests and bots all go through [`Link`].
+//!
+//! ```no_run
+//! use jarvig_link::{Link, LinkOptions};
+//! use jarvig_protocol::{Command, wire::Tool};
+//!
+//! # fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let invite = std::fs::read_to_string("jarvig-data/admin.invite")?.parse()?;
+//! let mut link = Link::connect(&invite, LinkOptions::new(Tool::Script))?;
+//! let create = Command::CreateEntity {
+//!     uuid: None,
+//!     name: "Props".into(),
+//!     parent: None,
+//!     components: Vec::new(),
+//! };
+//! let outcome = link.execute("Add a folder", &[create])??;
+//! assert!(link.replica().row(outcome.created[0]).is_some());
+//! # Ok(())
+//! # }
+//! ```
+
+mod blobs;
+mod cache;
+mod conversation;
+mod error;
+mod link;
+mod net;
+mod replica;
+
+pub use blobs::Blobs;
+pub use conversation::{Event, LinkState, RequestId};
+pub use error::LinkError;
+pub use link::{Link, LinkOptions};
+pub use replica::{Applied, Replica};
+
+use std::time::Duration;
+
+/// How long a call that blocks goes on waiting for a server that has gone away.
+pub const PATIENCE: Duration = Duration::from_secs(30);

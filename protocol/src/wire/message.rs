@@ -397,3 +397,12 @@ pub enum CloseCode {
     /// The same link connected again.
     Replaced = 4,
 }
+
+impl CloseCode {
+    /// The code with this number, if this version knows it.
+    pub fn from_number(number: u64) -> Option<Self> {
+        use CloseCode::{BadToken, Done, Protocol, Replaced, UnknownWorld};
+        let codes = [Done, BadToken, UnknownWorld, Protocol, Replaced];
+        codes.into_iter().find(|code| *code as u64 == number)
+    }
+}

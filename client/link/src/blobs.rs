@@ -1,0 +1,159 @@
+//! The bytes of meshes and textures: fetched on demand, checked, and cached.
+
+use std::collections::hash_map::Entry;
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::time::Duration;
+
+use foldhash::HashMap;
+use jarvig_protocol::{BlobHash, builtin, wire};
+use quinn::Connection;
+use tokio::runtime::Runtime;
+use tokio::sync::{Semaphore, watch};
+use tokio::task::spawn_blocking;
+
+use crate::cache::Cache;
+use crate::net::{Network, Route, Waker, transfer};
+use crate::{LinkError, PATIENCE};
+
+type Fetched = Result<Arc<[u8]>, LinkError>;
+
+/// A link's blob transfers. They run beside the edit stream, whether or not the link is polled,
+/// and start again after a reconnect.
+#[derive(Clone)]
+pub struct Blobs(Arc<Shared>);
+
+struct Shared {
+    runtime: &'static Runtime,
+    route: watch::Receiver<Route>,
+    cache: Cache,
+    waker: Waker,
+    turns: Semaphore,
+    /// The fetches that [`Blobs::poll`] has started and not yet handed over.
+    fetches: Mutex<HashMap<BlobHash, Option<Fetched>>>,
+}
+
+impl Blobs {
+    pub(crate) fn new(network: &Network, cache: Cache, waker: Waker) -> Self {
+        Self(Arc::new(Shared {
+            runtime: network.runtime,
+            route: network.route.subscribe(),
+            cache,
+            waker,
+            turns: Semaphore::new(wire::BLOB_STREAMS as usize),
+            fetches: Mutex::default(),
+        }))
+    }
+
+    /// Never blocks. The first call starts a fetch, which outlasts any outage; a later one hands
+    /// over its result, once.
+    pub fn poll(&self, hash: BlobHash) -> Option<Result<Arc<[u8]>, LinkError>> {
+        if let Some(bytes) = builtin::blob(hash) {
+            return Some(Ok(bytes.into()));
+        }
+        match self.0.fetches().entry(hash) {
+            Entry::Occupied(fetch) if fetch.get().is_some() => return fetch.remove(),
+            Entry::Occupied(_) => return None,
+            Entry::Vacant(fetch) => fetch.insert(None),
+        };
+        let shared = self.0.clone();
+        self.0.runtime.spawn(async move {
+            let result = shared.clone().fetch(hash, Duration::MAX).await;
+            shared.fetches().insert(hash, Some(result));
+            (shared.waker)();
+        });
+        None
+    }
+
+    /// Fetches one blob, and waits for it.
+    pub fn fetch(&self, hash: BlobHash) -> Result<Arc<[u8]>, LinkError> {
+        let (done, result) = mpsc::channel();
+        let fetch = self.0.clone().fetch(hash, PATIENCE);
+        (self.0.runtime).spawn(async move { done.send(fetch.await).ok() });
+        result.recv().map_err(LinkError::system)?
+    }
+
+    /// Stores blobs on the server, and waits until all are on its disk; only then may an asset name
+    /// them. Those that it has already are not sent. `progress` gets the size of each as it lands.
+    pub fn upload(
+        &self,
+        blobs: Vec<(BlobHash, Vec<u8>)>,
+        mut progress: impl FnMut(usize),
+    ) -> Result<(), LinkError> {
+        let (done, results) = mpsc::channel();
+        // Dropping the set, as the first failure does, cancels the others.
+        let mut uploads = tokio::task::JoinSet::new();
+        for (hash, bytes) in blobs {
+            let (upload, done) = (self.0.clone().upload(hash, bytes), done.clone());
+            let upload = async move { done.send(upload.await).ok() };
+            uploads.spawn_on(upload, self.0.runtime.handle());
+        }
+        drop(done);
+        for _ in 0..uploads.len() {
+            progress(results.recv().map_err(LinkError::system)??);
+        }
+        Ok(())
+    }
+}
+
+impl Shared {
+    fn fetches(&self) -> std::sync::MutexGuard<'_, HashMap<BlobHash, Option<Fetched>>> {
+        self.fetches.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    async fn fetch(self: Arc<Self>, hash: BlobHash, patience: Duration) -> Fetched {
+        let _turn = self.turns.acquire().await;
+        let shared = self.clone();
+        let cached = spawn_blocking(move || shared.cache.read(hash).map(Arc::from));
+        if let Some(bytes) = cached.await.map_err(LinkError::system)? {
+            return Ok(bytes);
+        }
+        let bytes = self
+            .persist(patience, |it| transfer::download(it, hash))
+            .await?;
+        let shared = self.clone();
+        let check = spawn_blocking(move || {
+            if BlobHash::of(&bytes) != hash {
+                return Err(LinkError::Damaged(hash));
+            }
+            shared.cache.write(hash, &bytes);
+            Ok(bytes.into())
+        });
+        check.await.map_err(LinkError::system)?
+    }
+
+    async fn upload(self: Arc<Self>, hash: BlobHash, bytes: Vec<u8>) -> Result<usize, LinkError> {
+        let _turn = self.turns.acquire().await;
+        self.persist(PATIENCE, |it| transfer::upload(it, hash, &bytes))
+            .await?;
+        Ok(bytes.len())
+    }
+
+    /// Runs a transfer on one connection after another, until its own connection outlives it.
+    async fn persist<T, F: Future<Output = Result<T, LinkError>>>(
+        &self,
+        patience: Duration,
+        transfer: impl Fn(Connection) -> F,
+    ) -> Result<T, LinkError> {
+        let mut routes = self.route.clone();
+        loop {
+            let usable = |route: &Route| match route {
+                Route::Up(connection) => connection.close_reason().is_none(),
+                Route::Down(cause) => !cause.is_transient(),
+                Route::Gone(_) => true,
+            };
+            // Whether it timed out shows in the route.
+            tokio::time::timeout(patience, routes.wait_for(usable))
+                .await
+                .ok();
+            let route = routes.borrow().clone();
+            let connection = match route {
+                Route::Up(connection) => connection,
+                Route::Down(cause) | Route::Gone(cause) => return Err(cause),
+            };
+            match transfer(connection.clone()).await {
+                Err(LinkError::Lost(_)) if connection.close_reason().is_some() => {}
+                result => return result,
+            }
+        }
+    }
+}

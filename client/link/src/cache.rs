@@ -1,0 +1,58 @@
+//! Blobs kept on the client's disk, one file each, named by hash. Any file may be deleted.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::{fs, io};
+
+use jarvig_protocol::BlobHash;
+
+pub(crate) struct Cache(Option<PathBuf>);
+
+impl Cache {
+    pub fn new(folder: Option<PathBuf>) -> Self {
+        Self(folder)
+    }
+
+    pub fn default_folder() -> Option<PathBuf> {
+        directories::ProjectDirs::from("", "", "jarvig").map(|dirs| dirs.cache_dir().join("blobs"))
+    }
+
+    /// A file that does not match its hash counts as absent.
+    pub fn read(&self, hash: BlobHash) -> Option<Vec<u8>> {
+        let bytes = fs::read(self.0.as_ref()?.join(hash.to_string())).ok()?;
+        (BlobHash::of(&bytes) == hash).then_some(bytes)
+    }
+
+    /// A cache that cannot be written costs a download next time, and nothing else.
+    pub fn write(&self, hash: BlobHash, bytes: &[u8]) {
+        let Some(folder) = &self.0 else { return };
+        let write = || -> io::Result<()> {
+            fs::create_dir_all(folder)?;
+            let mut file = tempfile::NamedTempFile::new_in(folder)?;
+            file.write_all(bytes)?;
+            file.persist(folder.join(hash.to_string()))?;
+            Ok(())
+        };
+        if let Err(error) = write() {
+            tracing::warn!("cannot cache a blob in {folder:?}: {error}");
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_damaged_file_counts_as_absent_until_it_is_written_again() {
+        let folder = tempfile::tempdir().unwrap();
+        let (cache, hash) = (
+            Cache::new(Some(folder.path().into())),
+            BlobHash::of(b"mesh"),
+        );
+        fs::write(folder.path().join(hash.to_string()), b"mess").unwrap();
+        assert_eq!(cache.read(hash), None);
+        cache.write(hash, b"mesh");
+        assert_eq!(cache.read(hash).unwrap(), b"mesh");
+    }
+}

@@ -1,0 +1,166 @@
+//! Opening a QUIC connection to the one server whose key an invite names.
+
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use jarvig_protocol::{Invite, KeyFingerprint, printable, wire};
+use quinn::crypto::rustls::QuicClientConfig;
+use quinn::rustls::client::danger::{
+    HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier,
+};
+use quinn::rustls::crypto::{CryptoProvider, verify_tls13_signature_with_raw_key};
+use quinn::rustls::pki_types::{CertificateDer, ServerName, SubjectPublicKeyInfoDer, UnixTime};
+use quinn::rustls::{self, AlertDescription, DigitallySignedStruct, SignatureScheme};
+use quinn::{Connection, ConnectionError, Endpoint, TransportConfig, TransportErrorCode};
+use tokio::task::JoinSet;
+
+use crate::LinkError;
+
+/// Sets how soon a lost first packet is sent again: quinn's own guess makes that a second.
+const ASSUMED_ROUND_TRIP: Duration = Duration::from_millis(100);
+
+/// Tries all of the host's addresses at once, and keeps the first that answers with the right key.
+pub(super) async fn dial(invite: &Invite) -> Result<Connection, LinkError> {
+    let addresses = tokio::net::lookup_host((invite.host.as_str(), invite.port)).await;
+    let addresses = addresses.map_err(|error| unreachable(invite, error))?;
+    let mut attempts: JoinSet<_> = addresses.map(|at| attempt(invite.clone(), at)).collect();
+    let mut failure = no_answer(invite);
+    while let Some(result) = attempts.join_next().await {
+        match result.map_err(LinkError::system)? {
+            Ok(connection) => return Ok(connection),
+            // Any answer says more than silence.
+            Err(cause) if matches!(failure, LinkError::Unreachable { .. }) => failure = cause,
+            Err(_) => {}
+        }
+    }
+    Err(failure)
+}
+
+async fn attempt(invite: Invite, address: SocketAddr) -> Result<Connection, LinkError> {
+    let local: SocketAddr = match address {
+        SocketAddr::V4(_) => (Ipv4Addr::UNSPECIFIED, 0).into(),
+        SocketAddr::V6(_) => (Ipv6Addr::UNSPECIFIED, 0).into(),
+    };
+    let endpoint = Endpoint::client(local).map_err(|error| unreachable(&invite, error))?;
+    #[expect(
+        deprecated,
+        reason = "ring has no post-quantum key exchange, but is quinn's default"
+    )]
+    let pin = Arc::new(PinnedKey {
+        key: invite.key,
+        provider: Arc::new(rustls::crypto::ring::default_provider()),
+        mismatch: AtomicBool::new(false),
+    });
+    let config = config(pin.clone()).map_err(LinkError::system)?;
+    let connecting = endpoint.connect_with(config, address, "jarvig");
+    let connecting = connecting.map_err(|error| unreachable(&invite, error))?;
+    let no_common_version =
+        TransportErrorCode::crypto(AlertDescription::NoApplicationProtocol.into());
+    connecting.await.map_err(|error| match error {
+        _ if pin.mismatch.load(Ordering::Relaxed) => LinkError::WrongKey,
+        ConnectionError::TimedOut => no_answer(&invite),
+        ConnectionError::VersionMismatch => LinkError::Version,
+        ConnectionError::ConnectionClosed(close) if close.error_code == no_common_version => {
+            LinkError::Version
+        }
+        ConnectionError::ConnectionClosed(close)
+            if close.error_code == TransportErrorCode::CONNECTION_REFUSED =>
+        {
+            LinkError::Full
+        }
+        other => unreachable(&invite, other),
+    })
+}
+
+fn config(pin: Arc<PinnedKey>) -> Result<quinn::ClientConfig, Box<dyn std::error::Error>> {
+    let mut tls = rustls::ClientConfig::builder_with_provider(pin.provider.clone())
+        .with_protocol_versions(&[&rustls::version::TLS13])?
+        .dangerous()
+        .with_custom_certificate_verifier(pin)
+        .with_no_client_auth();
+    tls.alpn_protocols = vec![wire::ALPN.to_vec()];
+    let mut transport = TransportConfig::default();
+    transport
+        .keep_alive_interval(Some(wire::KEEP_ALIVE))
+        .max_idle_timeout(Some(wire::IDLE_TIMEOUT.try_into()?))
+        .initial_rtt(ASSUMED_ROUND_TRIP)
+        .max_concurrent_bidi_streams(0u8.into())
+        .max_concurrent_uni_streams(0u8.into());
+    let mut config = quinn::ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls)?));
+    config.transport_config(Arc::new(transport));
+    Ok(config)
+}
+
+pub(super) fn no_answer(invite: &Invite) -> LinkError {
+    unreachable(invite, "no answer (is it running, and is UDP blocked?)")
+}
+
+fn unreachable(invite: &Invite, cause: impl std::fmt::Display) -> LinkError {
+    let cause = printable(&cause.to_string()).into_owned();
+    LinkError::Unreachable {
+        address: invite.address(),
+        cause,
+    }
+}
+
+/// Trusts one raw public key (RFC 7250), and no certificate authority.
+#[derive(Debug)]
+struct PinnedKey {
+    key: KeyFingerprint,
+    provider: Arc<CryptoProvider>,
+    mismatch: AtomicBool,
+}
+
+impl PinnedKey {
+    fn reject(&self) -> rustls::Error {
+        self.mismatch.store(true, Ordering::Relaxed);
+        rustls::CertificateError::ApplicationVerificationFailure.into()
+    }
+}
+
+impl ServerCertVerifier for PinnedKey {
+    fn verify_server_cert(
+        &self,
+        key: &CertificateDer<'_>,
+        _intermediates: &[CertificateDer<'_>],
+        _name: &ServerName<'_>,
+        _ocsp: &[u8],
+        _now: UnixTime,
+    ) -> Result<ServerCertVerified, rustls::Error> {
+        match KeyFingerprint::of(key) == self.key {
+            true => Ok(ServerCertVerified::assertion()),
+            false => Err(self.reject()),
+        }
+    }
+
+    fn verify_tls12_signature(
+        &self,
+        _message: &[u8],
+        _key: &CertificateDer<'_>,
+        _signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        Err(rustls::PeerIncompatible::Tls13RequiredForQuic.into())
+    }
+
+    fn verify_tls13_signature(
+        &self,
+        message: &[u8],
+        key: &CertificateDer<'_>,
+        signature: &DigitallySignedStruct,
+    ) -> Result<HandshakeSignatureValid, rustls::Error> {
+        let key = SubjectPublicKeyInfoDer::from(key.as_ref());
+        let algorithms = &self.provider.signature_verification_algorithms;
+        verify_tls13_signature_with_raw_key(message, &key, signature, algorithms)
+            .map_err(|_| self.reject())
+    }
+
+    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
+        vec![SignatureScheme::ED25519]
+    }
+
+    fn requires_raw_public_keys(&self) -> bool {
+        true
+    }
+}

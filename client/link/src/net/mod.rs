@@ -1,0 +1,218 @@
+//! The task that keeps a link connected, and carries its edit stream.
+
+mod dial;
+pub(crate) mod transfer;
+
+use std::convert::Infallible;
+use std::sync::{Arc, OnceLock, mpsc};
+use std::time::Duration;
+
+use jarvig_protocol::Invite;
+use jarvig_protocol::wire::{ClientMessage, CloseCode, Hello, ServerDecoder, ServerMessage};
+use quinn::{Connection, ConnectionError, RecvStream, SendStream};
+use tokio::runtime::Runtime;
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
+
+use crate::LinkError;
+
+/// How much may be decoded and not yet polled. Past it, the server holds back and later sends one
+/// diff for all that was missed.
+const UNPOLLED_BYTES: usize = 8 << 20;
+/// What a message counts for at least.
+const MESSAGE_BYTES: usize = 512;
+const FIRST_RETRY: Duration = Duration::from_millis(50);
+const SLOWEST_RETRY: Duration = Duration::from_secs(1);
+
+pub(crate) type Waker = Arc<dyn Fn() + Send + Sync>;
+/// Takes bytes for one connection. Dropping it ends the connection, after they have left.
+pub(crate) type Outlet = UnboundedSender<Vec<u8>>;
+
+pub(crate) enum Inbound {
+    Opened(Outlet),
+    Message(ServerMessage, Option<OwnedSemaphorePermit>),
+    Closed(LinkError),
+}
+
+/// What blob transfers may use.
+#[derive(Clone)]
+pub(crate) enum Route {
+    Down(LinkError),
+    Up(Connection),
+    Gone(LinkError),
+}
+
+pub(crate) struct Network {
+    pub runtime: &'static Runtime,
+    pub route: watch::Sender<Route>,
+}
+
+impl Network {
+    pub fn start(
+        invite: Invite,
+        hello: Hello,
+        waker: Waker,
+    ) -> Result<(Self, mpsc::Receiver<Inbound>), LinkError> {
+        let runtime = runtime()?;
+        let (route, mut watcher) = watch::channel(Route::Down(dial::no_answer(&invite)));
+        let (inbound, receiver) = mpsc::channel();
+        let task = Task {
+            invite,
+            hello,
+            waker,
+            inbound,
+            route: route.clone(),
+        };
+        runtime.spawn(async move {
+            tokio::select! {
+                () = task.stay_connected() => {}
+                _ = watcher.wait_for(|route| matches!(route, Route::Gone(_))) => {}
+            }
+        });
+        Ok((Self { runtime, route }, receiver))
+    }
+
+    pub fn stop(&self, cause: LinkError) {
+        self.route.send_replace(Route::Gone(cause));
+    }
+}
+
+/// The one network thread that all of a process's links share.
+fn runtime() -> Result<&'static Runtime, LinkError> {
+    static RUNTIME: OnceLock<std::io::Result<Runtime>> = OnceLock::new();
+    let runtime = RUNTIME.get_or_init(|| {
+        let mut builder = tokio::runtime::Builder::new_multi_thread();
+        builder
+            .worker_threads(1)
+            .thread_name("jarvig-link")
+            .enable_all()
+            .build()
+    });
+    runtime.as_ref().map_err(LinkError::system)
+}
+
+struct Task {
+    invite: Invite,
+    hello: Hello,
+    waker: Waker,
+    inbound: mpsc::Sender<Inbound>,
+    route: watch::Sender<Route>,
+}
+
+impl Task {
+    /// Never returns: it is dropped when the link stops.
+    async fn stay_connected(&self) {
+        let mut pause = FIRST_RETRY;
+        loop {
+            let cause = match dial::dial(&self.invite).await {
+                Ok(connection) => self.converse(&connection).await,
+                Err(cause) => cause,
+            };
+            if matches!(*self.route.borrow(), Route::Up(_)) {
+                pause = FIRST_RETRY;
+            }
+            let is_transient = cause.is_transient();
+            self.set_route(Route::Down(cause.clone()));
+            self.deliver(Inbound::Closed(cause));
+            if !is_transient {
+                return std::future::pending().await;
+            }
+            tokio::time::sleep(pause).await;
+            pause = (pause * 2).min(SLOWEST_RETRY);
+        }
+    }
+
+    async fn converse(&self, connection: &Connection) -> LinkError {
+        let streams = async {
+            let (send, receive) = connection.open_bi().await.map_err(lost)?;
+            let (outlet, queue) = unbounded_channel();
+            outlet
+                .send(ClientMessage::Hello(self.hello.clone()).encode())
+                .ok();
+            self.deliver(Inbound::Opened(outlet));
+            tokio::try_join!(write(send, queue), self.read(receive, connection))
+        };
+        let cause = tokio::select! {
+            Err(cause) = streams => cause,
+            error = connection.closed() => lost(error),
+        };
+        let cause = match connection.close_reason() {
+            Some(ConnectionError::ApplicationClosed(close)) => {
+                let reason = String::from_utf8_lossy(&close.reason).into_owned();
+                match CloseCode::from_number(close.error_code.into_inner()) {
+                    Some(CloseCode::BadToken) => LinkError::BadToken,
+                    Some(CloseCode::UnknownWorld) => {
+                        LinkError::UnknownWorld(self.invite.world.clone())
+                    }
+                    Some(CloseCode::Protocol) => LinkError::Protocol(reason),
+                    _ => LinkError::Lost(reason),
+                }
+            }
+            Some(ConnectionError::TimedOut) => lost("the server has gone silent"),
+            Some(ConnectionError::Reset) => lost("the server has restarted"),
+            _ => cause,
+        };
+        connection.close((CloseCode::Done as u32).into(), b"");
+        cause
+    }
+
+    async fn read(
+        &self,
+        mut stream: RecvStream,
+        connection: &Connection,
+    ) -> Result<Infallible, LinkError> {
+        let room = Arc::new(Semaphore::new(UNPOLLED_BYTES));
+        let mut decoder = ServerDecoder::default();
+        loop {
+            let chunk = stream.read_chunk(usize::MAX, true).await.map_err(lost)?;
+            decoder.push(
+                &chunk
+                    .ok_or_else(|| lost("the server ended the stream"))?
+                    .bytes,
+            );
+            while let Some(message) = decoder.next_message()? {
+                let size = match &message {
+                    ServerMessage::Welcome(_) => {
+                        self.set_route(Route::Up(connection.clone()));
+                        0
+                    }
+                    ServerMessage::Update(update) => update.bytes,
+                    ServerMessage::Inspected(entities) => entities.len() * MESSAGE_BYTES,
+                    _ => 0,
+                };
+                let size = size.clamp(MESSAGE_BYTES, UNPOLLED_BYTES) as u32;
+                let taken = room.clone().acquire_many_owned(size).await.ok();
+                self.deliver(Inbound::Message(message, taken));
+            }
+        }
+    }
+
+    fn deliver(&self, inbound: Inbound) {
+        if self.inbound.send(inbound).is_ok() {
+            (self.waker)();
+        }
+    }
+
+    fn set_route(&self, new: Route) {
+        self.route.send_modify(|route| {
+            if !matches!(route, Route::Gone(_)) {
+                *route = new;
+            }
+        });
+    }
+}
+
+/// The server answers the end of the stream by closing the connection.
+async fn write(
+    mut stream: SendStream,
+    mut queue: UnboundedReceiver<Vec<u8>>,
+) -> Result<(), LinkError> {
+    while let Some(bytes) = queue.recv().await {
+        stream.write_chunk(bytes.into()).await.map_err(lost)?;
+    }
+    stream.finish().map_err(lost)
+}
+
+fn lost(cause: impl std::fmt::Display) -> LinkError {
+    LinkError::Lost(cause.to_string())
+}

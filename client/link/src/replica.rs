@@ -1,0 +1,142 @@
+//! The client's copy of what the server streams.
+
+use foldhash::HashMap;
+use jarvig_protocol::digest::Streamed;
+use jarvig_protocol::snapshot::RenderSceneSnapshot;
+use jarvig_protocol::wire::{Update, UpdateHeader, User, Welcome};
+use jarvig_protocol::{EntityDetails, EntityOutlineInfo, EntityUuid, OutlineDelta, TypeRegistry};
+
+/// The world as of the last update: its rows, its scene, and the details of subscribed entities.
+/// It is empty until the first baseline, and keeps its content while the link is offline.
+#[derive(Debug)]
+pub struct Replica {
+    welcome: Option<Welcome>,
+    header: UpdateHeader,
+    snapshot: RenderSceneSnapshot,
+    rows: HashMap<EntityUuid, EntityOutlineInfo>,
+    rows_digest: u64,
+    pub(crate) details: HashMap<EntityUuid, EntityDetails>,
+}
+
+/// An update that the replica has taken in.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Applied {
+    /// Whether it replaced the replica. If so, `outline` holds every row.
+    pub baseline: bool,
+    /// The world's revision after it.
+    pub revision: u64,
+    /// Its size on the wire.
+    pub bytes: usize,
+    /// How the rows changed.
+    pub outline: OutlineDelta,
+    /// How many records of the scene came, went or changed.
+    pub snapshot_changes: usize,
+}
+
+impl Replica {
+    pub(crate) fn new() -> Self {
+        Self {
+            welcome: None,
+            header: UpdateHeader::default(),
+            snapshot: RenderSceneSnapshot::new(0),
+            rows: HashMap::default(),
+            rows_digest: 0,
+            details: HashMap::default(),
+        }
+    }
+
+    /// Rises with each request that changes the world.
+    pub fn revision(&self) -> u64 {
+        self.header.revision
+    }
+
+    /// Rises with each request that changes a row.
+    pub fn hierarchy_revision(&self) -> u64 {
+        self.header.hierarchy_revision
+    }
+
+    /// What there is to draw.
+    pub fn snapshot(&self) -> &RenderSceneSnapshot {
+        &self.snapshot
+    }
+
+    /// How many entities there are, drawn or not.
+    pub fn entity_count(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// An entity's row.
+    pub fn row(&self, entity: EntityUuid) -> Option<&EntityOutlineInfo> {
+        self.rows.get(&entity)
+    }
+
+    /// Every row, in no particular order.
+    pub fn rows(&self) -> impl Iterator<Item = &EntityOutlineInfo> {
+        self.rows.values()
+    }
+
+    /// What is authored about a subscribed entity, once the server has sent it.
+    pub fn details(&self, entity: EntityUuid) -> Option<&EntityDetails> {
+        self.details.get(&entity)
+    }
+
+    /// The server's types; until it has sent them, this build's own.
+    pub fn types(&self) -> &TypeRegistry {
+        match &self.welcome {
+            Some(welcome) => &welcome.types,
+            None => jarvig_protocol::components::registry(),
+        }
+    }
+
+    /// Who the server takes this client for.
+    pub fn user(&self) -> Option<&User> {
+        self.welcome.as_ref().map(|welcome| &welcome.user)
+    }
+
+    pub(crate) fn welcome(&mut self, welcome: Welcome) {
+        self.welcome = Some(welcome);
+    }
+
+    /// After an error, only a baseline makes the replica whole again.
+    pub(crate) fn apply(&mut self, update: Update) -> Result<Applied, String> {
+        let (header, outline) = (update.header, update.outline);
+        if header.baseline {
+            let epoch = self.welcome.as_ref().map_or(0, |welcome| welcome.epoch);
+            self.snapshot = RenderSceneSnapshot::new(epoch);
+            self.rows.clear();
+            self.rows.reserve(outline.rows.len());
+            self.rows_digest = 0;
+        }
+        self.change_rows(&outline);
+        if header.baseline {
+            self.details.retain(|uuid, _| self.rows.contains_key(uuid));
+        }
+        let snapshot_changes = update.snapshot.len();
+        (self.snapshot.apply(update.snapshot)).map_err(|error| error.to_string())?;
+        let hash = self.snapshot.digest().wrapping_add(self.rows_digest);
+        if hash.to_le_bytes() != header.replica_hash {
+            return Err("its hash differs from the server's".into());
+        }
+        self.header = header;
+        Ok(Applied {
+            baseline: header.baseline,
+            revision: header.revision,
+            bytes: update.bytes,
+            outline,
+            snapshot_changes,
+        })
+    }
+
+    fn change_rows(&mut self, delta: &OutlineDelta) {
+        let digest = |row: Option<EntityOutlineInfo>| row.map_or(0, |row| row.digest());
+        for uuid in &delta.removed {
+            self.details.remove(uuid);
+            self.rows_digest = (self.rows_digest).wrapping_sub(digest(self.rows.remove(uuid)));
+        }
+        for row in &delta.rows {
+            let old = digest(self.rows.insert(row.uuid, row.clone()));
+            self.rows_digest = (self.rows_digest.wrapping_sub(old)).wrapping_add(row.digest());
+        }
+    }
+}
