@@ -1,0 +1,12 @@
+//! The inside of `jarvig-server`. It is a library so that its tests and benchmarks can drive it;
+//! programs that talk to a server use `jarvig-link`, and nothing here is kept stable for them.
+#![doc(hidden)]
+
+mod access;
+pub mod authority;
+mod host;
+mod net;
+mod serve;
+pub mod store;
+
+pub use serve::{Options, serve};

@@ -1,0 +1,93 @@
+//! Who the server is, and who may come in.
+
+use std::sync::Arc;
+
+use anyhow::{Context, anyhow};
+use jarvig_protocol::wire::{Hello, Role, User};
+use jarvig_protocol::{KeyFingerprint, Token};
+use quinn::rustls::crypto::ring::sign::any_eddsa_type;
+use quinn::rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer};
+use quinn::rustls::sign::CertifiedKey;
+
+/// What precedes the seed in the PKCS #8 form of an Ed25519 key (RFC 8410).
+const ED25519_PKCS8_PREFIX: [u8; 16] = [
+    0x30, 0x2e, 0x02, 0x01, 0x00, 0x30, 0x05, 0x06, 0x03, 0x2b, 0x65, 0x70, 0x04, 0x22, 0x04, 0x20,
+];
+
+/// Every key that the server has, each derived from the data folder's one secret. The contexts of
+/// the derivations are part of the stored format: changing one would void all invites.
+pub struct Identity {
+    secret: [u8; 32],
+    key: Arc<CertifiedKey>,
+    fingerprint: KeyFingerprint,
+}
+
+impl Identity {
+    pub fn new(secret: [u8; 32]) -> anyhow::Result<Self> {
+        let seed = blake3::derive_key("JARVIG server key 1", &secret);
+        let pkcs8 = PrivatePkcs8KeyDer::from([&ED25519_PKCS8_PREFIX[..], &seed].concat());
+        let signer = any_eddsa_type(&pkcs8).context("cannot make the server's key")?;
+        let public = signer
+            .public_key()
+            .ok_or_else(|| anyhow!("the key has no public half"))?;
+        let public = CertificateDer::from(public.to_vec());
+        Ok(Self {
+            secret,
+            fingerprint: KeyFingerprint::of(&public),
+            key: Arc::new(CertifiedKey::new(vec![public], signer)),
+        })
+    }
+
+    pub fn key(&self) -> Arc<CertifiedKey> {
+        self.key.clone()
+    }
+
+    pub fn fingerprint(&self) -> KeyFingerprint {
+        self.fingerprint
+    }
+
+    pub fn admin_token(&self) -> Token {
+        Token::from_secret(blake3::derive_key("JARVIG admin token 1", &self.secret))
+    }
+
+    /// Signs stateless resets. Being the same after a restart, it lets clients notice one at once.
+    pub fn reset_key(&self) -> [u8; 32] {
+        blake3::derive_key("JARVIG reset key 1", &self.secret)
+    }
+
+    /// Marks connection ids as this server's: only those are answered with a reset.
+    pub fn connection_id_key(&self) -> u64 {
+        let [a, b, c, d, e, f, g, h, ..] = blake3::derive_key("JARVIG id key 1", &self.secret);
+        u64::from_le_bytes([a, b, c, d, e, f, g, h])
+    }
+
+    /// Whom a token stands for. Hashes are compared, so the time taken says nothing of the token.
+    pub fn authenticate(&self, hello: &Hello) -> Option<User> {
+        (hello.token.hashed() == self.admin_token().hashed()).then(|| User {
+            name: "admin".into(),
+            role: Role::Admin,
+            tool: hello.tool,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_always_gives_the_same_invite() {
+        let identity = Identity::new([7; 32]).unwrap();
+        let invite = jarvig_protocol::Invite {
+            host: "localhost".into(),
+            port: 1,
+            world: "main".into(),
+            key: identity.fingerprint(),
+            token: identity.admin_token(),
+        };
+        let link = "jarvig://localhost:1/main\
+            ?key=47f7d84b6e01104926297fd8abd1a3ed0fc485f46af5194918e442c2df62a760\
+            &token=7cec51626bbc8a05d3ad9efbd979c376807226e6736e6d1e0be47d2d19e3b258";
+        assert_eq!(invite.to_link(), link);
+    }
+}

@@ -1,0 +1,235 @@
+//! What one connection is owed, and how a slow one is kept from costing more and more.
+//!
+//! A client that keeps up gets every update as it is published. One whose backlog passes a limit
+//! gets nothing more until it has drained, and then one diff from the view at which it stopped.
+
+use bytes::Bytes;
+use foldhash::HashSet;
+use jarvig_protocol::wire::{CloseCode, Query, ServerMessage, User, Welcome};
+use jarvig_protocol::{EntityDetails, EntityUuid, limits};
+use jarvig_world::{EngineSession, SceneWorld, WorldView};
+
+use super::LinkKey;
+
+pub(super) const BACKLOG_BYTES: usize = 4 << 20;
+/// How many queries a client may have open.
+const OPEN_READS: usize = 64;
+/// So few that even the largest entities fit in a frame.
+const INSPECTED_PER_FRAME: usize = 64;
+
+/// What to write on a connection, in order.
+pub enum Outgoing {
+    Frames(Vec<Bytes>),
+    /// The update between two views, to be encoded off the world's thread.
+    CatchUp {
+        from: Option<Box<WorldView>>,
+        to: Box<WorldView>,
+    },
+    /// To be answered with [`Input::Drained`](super::Input::Drained).
+    Marker,
+}
+
+/// The authority's end of a connection. Nothing here may block.
+pub trait Peer: Send {
+    fn send(&mut self, outgoing: Outgoing);
+    /// How many bytes of [`Outgoing::Frames`] are not yet written.
+    fn backlog(&self) -> usize;
+    fn close(&self, code: CloseCode, reason: &str);
+}
+
+pub(super) struct Read {
+    pub number: u64,
+    pub query: Query,
+}
+
+enum Feed {
+    Live,
+    Behind {
+        /// What the client has once it has drained; without a view, it needs a baseline.
+        has: Option<Box<WorldView>>,
+        drained: bool,
+    },
+}
+
+pub(super) struct Client {
+    pub user: User,
+    pub link: LinkKey,
+    /// The number of the link's latest request that has been carried out or refused.
+    pub decided: u64,
+    peer: Box<dyn Peer>,
+    feed: Feed,
+    /// What this commit has for the peer.
+    frames: Vec<Bytes>,
+    /// Replies that must follow the update that the client is yet to get.
+    held_replies: Vec<Bytes>,
+    reads: Vec<Read>,
+    inspected: HashSet<EntityUuid>,
+    /// A subscription that has not been acted on.
+    new_subscription: Option<HashSet<EntityUuid>>,
+}
+
+impl Client {
+    pub fn new(welcome: Welcome, link: LinkKey, decided: u64, mut peer: Box<dyn Peer>) -> Self {
+        peer.send(Outgoing::Frames(vec![
+            ServerMessage::encode_welcome(&welcome).into(),
+        ]));
+        Self {
+            user: welcome.user,
+            link,
+            decided,
+            peer,
+            feed: Feed::Behind {
+                has: None,
+                drained: true,
+            },
+            frames: Vec::new(),
+            held_replies: Vec::new(),
+            reads: Vec::new(),
+            inspected: HashSet::default(),
+            new_subscription: None,
+        }
+    }
+
+    pub fn close(&self, code: CloseCode, reason: &str) {
+        self.peer.close(code, reason);
+    }
+
+    fn is_live(&self) -> bool {
+        matches!(self.feed, Feed::Live)
+    }
+
+    pub fn is_inspecting(&self) -> bool {
+        !self.inspected.is_empty()
+    }
+
+    pub fn drained(&mut self) {
+        if let Feed::Behind { drained, .. } = &mut self.feed {
+            *drained = true;
+        }
+    }
+
+    /// The baseline waits for the backlog, so that asking again and again piles up no views.
+    pub fn resync(&mut self) {
+        match &mut self.feed {
+            Feed::Behind { has, .. } => *has = None,
+            Feed::Live => self.fall_behind(None),
+        }
+    }
+
+    pub fn subscribe(&mut self, entities: Vec<EntityUuid>) -> Result<(), &'static str> {
+        if entities.len() > limits::INSPECTED_ENTITIES {
+            return Err("a subscription is over the limit of entities");
+        }
+        self.new_subscription = Some(entities.into_iter().collect());
+        Ok(())
+    }
+
+    pub fn queue_read(&mut self, mut read: Read) -> Result<(), &'static str> {
+        if self.reads.len() == OPEN_READS {
+            return Err("too many queries are open at once");
+        }
+        // Enough is kept for the query to be refused in its turn.
+        if let Query::Entities(entities) = &mut read.query {
+            entities.truncate(limits::INSPECTED_ENTITIES + 1);
+            entities.shrink_to_fit();
+        }
+        self.reads.push(read);
+        Ok(())
+    }
+
+    /// The reads that can be answered now, with the client at the world's revision.
+    pub fn take_reads(&mut self) -> Vec<Read> {
+        if self.is_live() {
+            std::mem::take(&mut self.reads)
+        } else {
+            Vec::new()
+        }
+    }
+
+    pub fn push(&mut self, frame: Bytes) {
+        self.frames.push(frame);
+    }
+
+    pub fn push_update(&mut self, page: &Bytes) {
+        if self.is_live() {
+            self.push(page.clone());
+        }
+    }
+
+    pub fn push_reply(&mut self, frame: Vec<u8>) -> Result<(), &'static str> {
+        if self.is_live() {
+            self.push(frame.into());
+        } else if self.held_replies.len() < limits::REQUEST_WINDOW {
+            self.held_replies.push(frame.into());
+        } else {
+            return Err("requests confirm answers that have not been sent");
+        }
+        Ok(())
+    }
+
+    pub fn refresh_inspected(&mut self, touched: &HashSet<EntityUuid>, world: &SceneWorld) {
+        if self.is_live() {
+            self.push_inspected(
+                self.inspected.intersection(touched).copied().collect(),
+                world,
+            );
+        }
+    }
+
+    /// Brings the client to the world's revision, if it is ready for that.
+    pub fn catch_up(&mut self, session: &EngineSession) {
+        if let Feed::Behind { has, drained } = &mut self.feed {
+            if !*drained {
+                return;
+            }
+            let (from, to) = (has.take(), Box::new(session.view()));
+            if from
+                .as_ref()
+                .is_none_or(|from| from.counters() != to.counters())
+            {
+                self.peer.send(Outgoing::CatchUp { from, to });
+            }
+            self.feed = Feed::Live;
+            // Any of them may have changed meanwhile, so they all count as new.
+            let inspected = std::mem::take(&mut self.inspected);
+            self.new_subscription.get_or_insert(inspected);
+        }
+        if let Some(wanted) = self.new_subscription.take() {
+            let new = wanted.difference(&self.inspected).copied().collect();
+            self.inspected = wanted;
+            self.push_inspected(new, session.world());
+        }
+        self.frames.append(&mut self.held_replies);
+    }
+
+    /// Hands over what the commit has produced. The limit is checked afterwards, so that no update
+    /// is too large to send.
+    pub fn flush(&mut self, session: &EngineSession) {
+        if !self.frames.is_empty() {
+            self.peer
+                .send(Outgoing::Frames(std::mem::take(&mut self.frames)));
+            if self.peer.backlog() > BACKLOG_BYTES {
+                self.fall_behind(Some(Box::new(session.view())));
+            }
+        }
+    }
+
+    fn fall_behind(&mut self, has: Option<Box<WorldView>>) {
+        self.feed = Feed::Behind {
+            has,
+            drained: false,
+        };
+        self.peer.send(Outgoing::Marker);
+    }
+
+    fn push_inspected(&mut self, mut entities: Vec<EntityUuid>, world: &SceneWorld) {
+        entities.sort_unstable();
+        for some in entities.chunks(INSPECTED_PER_FRAME) {
+            let details = some.iter().filter_map(|uuid| world.details(*uuid));
+            let details: Vec<EntityDetails> = details.collect();
+            if !details.is_empty() {
+                self.push(ServerMessage::encode_inspected(&details).into());
+            }
+        }
+    }
+}

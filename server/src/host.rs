@@ -1,0 +1,82 @@
+//! The thread that owns a world.
+
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use anyhow::Context;
+use tokio::sync::{OwnedSemaphorePermit, oneshot};
+
+use crate::authority::{Authority, ClientId, Input};
+use crate::store::{BlobStore, WorldStore};
+
+enum Mail {
+    /// The permit is the sender's room in the queue, given back once the input is handled.
+    Input(ClientId, Input, Option<OwnedSemaphorePermit>),
+    Stop,
+}
+
+/// The way to a world's thread.
+#[derive(Clone)]
+pub struct Host {
+    pub name: Arc<str>,
+    pub blobs: Arc<BlobStore>,
+    mail: mpsc::Sender<Mail>,
+}
+
+impl Host {
+    /// Also gives a channel that closes when the thread ends, for whatever reason.
+    pub fn start(
+        name: &str,
+        store: WorldStore,
+        authority: Authority,
+    ) -> anyhow::Result<(Self, oneshot::Receiver<()>)> {
+        let (mail, inbox) = mpsc::channel();
+        let (running, stopped) = oneshot::channel::<()>();
+        let host = Self {
+            name: name.into(),
+            blobs: store.blobs.clone(),
+            mail,
+        };
+        let body = move || {
+            let _running = running;
+            run(authority, store, &inbox);
+        };
+        let thread = thread::Builder::new().name("world".into());
+        thread
+            .spawn(body)
+            .context("cannot start the world's thread")?;
+        Ok((host, stopped))
+    }
+
+    pub fn send(&self, client: ClientId, input: Input, room: Option<OwnedSemaphorePermit>) {
+        // This fails only once the thread has ended, which ends the process.
+        self.mail.send(Mail::Input(client, input, room)).ok();
+    }
+
+    pub fn stop(&self) {
+        self.mail.send(Mail::Stop).ok();
+    }
+}
+
+/// Whatever arrives during one commit makes up the next, so requests share their syncs.
+fn run(mut authority: Authority, mut store: WorldStore, inbox: &mpsc::Receiver<Mail>) {
+    while let Ok(first) = inbox.recv() {
+        let now = unix_millis();
+        for mail in std::iter::once(first).chain(inbox.try_iter()) {
+            let Mail::Input(client, input, _room) = mail else {
+                return authority.commit(&mut store.journal);
+            };
+            authority.handle(client, input, now, &*store.blobs);
+            if authority.batch_is_full() {
+                break;
+            }
+        }
+        authority.commit(&mut store.journal);
+        store.snapshot_if_due(|| authority.image(now));
+    }
+}
+
+pub fn unix_millis() -> u64 {
+    (SystemTime::now().duration_since(UNIX_EPOCH)).map_or(0, |time| time.as_millis() as u64)
+}

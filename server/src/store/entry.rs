@@ -1,0 +1,259 @@
+//! What journals and snapshots hold. The tags and field orders here are the stored format: add to
+//! them, and change none.
+
+use std::sync::Arc;
+
+use jarvig_protocol::wire::Tool;
+use jarvig_protocol::{
+    Asset, AssetContent, AssetSource, AssetUuid, BlobHash, ComponentData, EntityUuid, ErrorKind,
+    FieldId, Filter, OrderKey, Outcome, PropertyValue, Refusal, Sampler, TextureBinding, TypeId,
+    Wrap,
+};
+use jarvig_world::{Counters, Edit, EntityState, Place};
+
+use super::codec::{Malformed, Stored, stored_enums, stored_structs};
+use crate::authority::{Decision, LinkKey, LinkRecord};
+
+/// A batch in the journal, or a chunk of a snapshot, is entries back to back.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Entry {
+    /// A request that changed the world.
+    Step(StepRecord),
+    /// The answer to any request.
+    Decision(LinkKey, Decision),
+    /// All that is known of a link, in place of what was.
+    Link(LinkKey, LinkRecord),
+    /// A link that will not be back.
+    Goodbye(LinkKey),
+    /// Part of a snapshot's world.
+    Content(Counters, Vec<Edit>),
+    /// The end of a snapshot, and the last journal row that it covers.
+    End(u64),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct StepRecord {
+    pub author: Arc<str>,
+    pub tool: Tool,
+    /// In milliseconds since 1970.
+    pub time: u64,
+    /// As the client gave it, which may be empty.
+    pub label: String,
+    /// The world's, after the step.
+    pub counters: Counters,
+    pub edits: Vec<Edit>,
+}
+
+impl Entry {
+    pub fn encode_into(&self, out: &mut Vec<u8>) {
+        self.put(out);
+    }
+
+    /// Encodes an [`Entry::Decision`] without taking its parts.
+    pub fn encode_decision(link: &LinkKey, decision: &Decision, out: &mut Vec<u8>) {
+        out.push(2);
+        link.put(out);
+        decision.put(out);
+    }
+
+    pub fn decode_all(mut bytes: &[u8]) -> impl Iterator<Item = Result<Self, Malformed>> {
+        std::iter::from_fn(move || {
+            (!bytes.is_empty()).then(|| Self::take(&mut bytes).inspect_err(|_| bytes = &[]))
+        })
+    }
+}
+
+stored_enums! {
+    Entry {
+        1 => Step(step),
+        2 => Decision(link, decision),
+        3 => Link(link, record),
+        4 => Goodbye(link),
+        5 => Content(counters, edits),
+        6 => End(row),
+    }
+    Edit {
+        1 => InsertEntity(state),
+        2 => RemoveEntity(state),
+        3 => Rename { entity, old, new },
+        4 => Move { entity, old, new },
+        5 => InsertComponent { entity, component },
+        6 => RemoveComponent { entity, component },
+        7 => SetField { entity, component, field, old, new },
+        8 => Recapture { entity, times },
+        9 => InsertAsset(asset),
+    }
+    PropertyValue {
+        1 => Bool(value),
+        2 => Int(value),
+        3 => Float(value),
+        4 => Vec3(value),
+        5 => Vec4(value),
+        6 => Text(value),
+        7 => Asset(value),
+        8 => Assets(value),
+        9 => Texture(value),
+    }
+    AssetContent {
+        1 => Mesh { blob, materials },
+        2 => Texture { blob, sampler },
+        3 => Material(fields),
+    }
+    Wrap { 1 => Repeat, 2 => Mirror, 3 => Clamp, }
+    Filter { 1 => Linear, 2 => Nearest, }
+    Tool { 1 => Editor, 2 => Script, }
+    ErrorKind {
+        1 => NotFound,
+        2 => Unsupported,
+        3 => ProtectedEntity,
+        4 => InvalidOperation,
+        5 => InvalidValue,
+        6 => Forbidden,
+        7 => Busy,
+        8 => LimitExceeded,
+        9 => Storage,
+    }
+}
+
+stored_structs! {
+    StepRecord { author, tool, time, label, counters, edits }
+    Counters { revision, hierarchy_revision, order_serial }
+    LinkKey { user, link }
+    LinkRecord { last_used, answers }
+    Decision { number, confirmed, time, answer }
+    Outcome { revision, changed, created, warnings }
+    Refusal { kind, message }
+    EntityState { uuid, name, place, components }
+    Place { parent, order }
+    ComponentData { type_id, fields }
+    TextureBinding { texture, uv_set, offset, rotation, scale }
+    Asset { uuid, name, source, content }
+    AssetSource { file, place }
+    Sampler { wrap_u, wrap_v, magnify }
+    TypeId { 0 }
+    FieldId { 0 }
+    BlobHash { 0 }
+}
+
+macro_rules! stored_uuids {
+    ($($name:ty),*) => {$(
+        impl Stored for $name {
+            fn put(&self, out: &mut Vec<u8>) {
+                self.to_bytes().put(out);
+            }
+
+            fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
+                <[u8; 16]>::take(input)?.try_into().map_err(|_| Malformed("a uuid has version 0"))
+            }
+        }
+    )*};
+}
+
+stored_uuids!(EntityUuid, AssetUuid);
+
+impl Stored for OrderKey {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.digits().count().put(out);
+        self.digits().for_each(|digit| digit.put(out));
+    }
+
+    fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
+        Self::from_digits(&Vec::take(input)?).ok_or(Malformed("an order key has no digits"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use jarvig_protocol::components::registry;
+    use jarvig_world::{EngineSession, Template};
+
+    use super::*;
+
+    fn round_trip(entry: &Entry) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        entry.encode_into(&mut bytes);
+        assert_eq!(
+            Entry::decode_all(&bytes).collect::<Vec<_>>(),
+            [Ok(entry.clone())]
+        );
+        bytes
+    }
+
+    #[test]
+    fn every_field_of_every_type_has_a_stored_form() {
+        let edits = registry().types.iter().flat_map(|info| {
+            let fields = info
+                .fields
+                .iter()
+                .map(|field| (field.id, field.default.clone()));
+            let component = ComponentData {
+                type_id: info.id,
+                fields: fields.collect(),
+            };
+            [Edit::InsertComponent {
+                entity: EntityUuid::random(),
+                component,
+            }]
+        });
+        round_trip(&Entry::Content(Counters::default(), edits.collect()));
+    }
+
+    #[test]
+    fn a_step_keeps_its_bytes() {
+        let entity = EntityUuid::try_from([0x44; 16]).unwrap();
+        let step = StepRecord {
+            author: "ab".into(),
+            tool: Tool::Script,
+            time: 300,
+            label: "c".into(),
+            counters: Counters {
+                revision: 5,
+                hierarchy_revision: 4,
+                order_serial: 3,
+            },
+            edits: vec![Edit::Rename {
+                entity,
+                old: "".into(),
+                new: "d".into(),
+            }],
+        };
+        let expected = [
+            b"\x01\x02ab\x02\xac\x02\x01c\x05\x04\x03\x01\x03",
+            &[0x44; 16][..],
+            b"\0\x01d",
+        ];
+        assert_eq!(round_trip(&Entry::Step(step)), expected.concat());
+    }
+
+    #[test]
+    fn a_borrowed_decision_encodes_as_its_entry() {
+        let link = LinkKey {
+            user: "admin".into(),
+            link: [1; 16],
+        };
+        let answer = Err(ErrorKind::Busy.because("no"));
+        let decision = Decision {
+            number: 2,
+            confirmed: 1,
+            time: u64::MAX,
+            answer,
+        };
+        let mut bytes = Vec::new();
+        Entry::encode_decision(&link, &decision, &mut bytes);
+        assert_eq!(bytes, round_trip(&Entry::Decision(link, decision)));
+    }
+
+    #[test]
+    fn bytes_cut_short_are_an_error_wherever_the_cut_is() {
+        let step = EngineSession::new([1; 32])
+            .create(Template::Bootstrap)
+            .unwrap();
+        let bytes = round_trip(&Entry::Content(step.counters, step.edits));
+        for end in 1..bytes.len() {
+            assert!(
+                Entry::decode_all(&bytes[..end]).all(|entry| entry.is_err()),
+                "{end}"
+            );
+        }
+    }
+}

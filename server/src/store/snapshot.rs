@@ -1,0 +1,93 @@
+//! A world's snapshot, which spares a start the journal up to some row.
+//!
+//! The file is a list of chunks: a little-endian u32 length, a checksum, and that many bytes of
+//! zstd-compressed entries. The last entry is [`Entry::End`].
+
+use std::fs::File;
+use std::io::{self, BufReader, Read, Write};
+use std::path::Path;
+
+use super::{At, Entry, StoreError, checksum, files};
+use crate::authority::Image;
+
+const EDITS_PER_CHUNK: usize = 4096;
+
+/// How a snapshot relates to the journal.
+#[derive(Clone, Copy, Default)]
+pub struct Extent {
+    /// The last row that it covers.
+    pub row: u64,
+    /// The size of its entries before compression.
+    pub bytes: u64,
+}
+
+/// Replaces the snapshot, and returns the size of its entries.
+pub fn write(folder: &Path, name: &str, image: &Image, row: u64) -> io::Result<u64> {
+    let mut edits = image.world.edits();
+    let content = std::iter::from_fn(|| {
+        let some: Vec<_> = edits.by_ref().take(EDITS_PER_CHUNK).collect();
+        (!some.is_empty()).then(|| Entry::Content(image.world.counters(), some))
+    });
+    let links = (image.ledger.links()).map(|(link, it)| Entry::Link(link.clone(), it.clone()));
+
+    let mut file = files::begin(folder)?;
+    let (mut total, mut entries) = (0, Vec::new());
+    for (index, entry) in (0..).zip(content.chain(links).chain([Entry::End(row)])) {
+        entries.clear();
+        entry.encode_into(&mut entries);
+        total += entries.len() as u64;
+        let packed = zstd::bulk::compress(&entries, 1)?;
+        let length = u32::try_from(packed.len()).map_err(io::Error::other)?;
+        file.write_all(
+            &[
+                &length.to_le_bytes()[..],
+                &checksum(index, &packed),
+                &packed,
+            ]
+            .concat(),
+        )?;
+    }
+    files::finish(file, &folder.join(name))?;
+    Ok(total)
+}
+
+/// Hands over each entry of the snapshot, if there is one.
+pub fn read(
+    path: &Path,
+    mut apply: impl FnMut(Entry) -> Result<(), String>,
+) -> Result<Extent, StoreError> {
+    let mut file = match File::open(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Extent::default()),
+        file => BufReader::new(file.at(path)?),
+    };
+    let damaged = |cause: &dyn std::fmt::Display| {
+        let remedy = "move it away, and the server rebuilds the world from its journal";
+        StoreError::damaged(path, format!("{cause} ({remedy})"))
+    };
+    let (mut index, mut bytes) = (0, 0);
+    loop {
+        let (mut header, mut packed) = (Vec::new(), Vec::new());
+        file.by_ref().take(20).read_to_end(&mut header).at(path)?;
+        let (length, sum) = header
+            .split_first_chunk()
+            .ok_or_else(|| damaged(&"it ends early"))?;
+        let length = u32::from_le_bytes(*length).into();
+        file.by_ref()
+            .take(length)
+            .read_to_end(&mut packed)
+            .at(path)?;
+        if sum != checksum(index, &packed) {
+            return Err(damaged(&format_args!(
+                "chunk {index} does not match its checksum"
+            )));
+        }
+        let entries = zstd::decode_all(&packed[..]).map_err(|error| damaged(&error))?;
+        (index, bytes) = (index + 1, bytes + entries.len() as u64);
+        for entry in Entry::decode_all(&entries) {
+            match entry.map_err(|error| damaged(&error))? {
+                Entry::End(row) => return Ok(Extent { row, bytes }),
+                entry => apply(entry).map_err(|cause| damaged(&cause))?,
+            }
+        }
+    }
+}
