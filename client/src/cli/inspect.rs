@@ -1,0 +1,255 @@
+//! The commands that read a world.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use foldhash::HashMap;
+use glam::DAffine3;
+use jarvig_link::{Event, Link, Replica};
+use jarvig_protocol::json::{components_to_json, types_to_json, value_to_json};
+use jarvig_protocol::snapshot::RenderSceneSnapshot;
+use jarvig_protocol::wire::User;
+use jarvig_protocol::{EntityOutlineInfo, EntityUuid, SlotId};
+use serde_json::{Value, json};
+
+use super::output::{Output, complain};
+
+pub fn status(link: &mut Link, out: &mut Output) -> Result<()> {
+    let status = link.status()?;
+    let hash = format!("{:032x}", status.hash);
+    if out.wants_json {
+        let user = |User { name, role, tool }: &User| json!({"name": name, "role": role.to_string(), "tool": tool.to_string()});
+        return Ok(out.json(&json!({
+            "revision": status.revision,
+            "hierarchy_revision": status.hierarchy_revision,
+            "entity_count": status.entity_count,
+            "hash": hash,
+            "users": status.users.iter().map(user).collect::<Value>(),
+        }))?);
+    }
+    let (revision, hierarchy) = (status.revision, status.hierarchy_revision);
+    out.line(format_args!("Revision  {revision} (hierarchy {hierarchy})"))?;
+    out.line(format_args!("Entities  {}", status.entity_count))?;
+    out.line(format_args!("Hash      {hash}"))?;
+    let users = status
+        .users
+        .iter()
+        .map(|user| format!("{} ({})", user.name, user.tool));
+    Ok(out.line(format_args!(
+        "Users     {}",
+        users.collect::<Vec<_>>().join(", ")
+    ))?)
+}
+
+pub fn outline(link: &Link, out: &mut Output) -> Result<()> {
+    let rows = tree_order(link.replica());
+    if out.wants_json {
+        out.json_array(rows.map(|(_, row)| {
+            json!({
+                "uuid": row.uuid.to_string(),
+                "name": row.name,
+                "parent": row.parent.map(|parent| parent.to_string()),
+                "class": row.class.map(|class| class.to_string()),
+            })
+        }))?;
+        return Ok(out.json_piece('\n')?);
+    }
+    out.line("World")?;
+    for (depth, row) in rows {
+        let name = format!("{:indent$}{}", "", row.label(), indent = 2 * depth);
+        let class = row.class.map(|class| class.to_string()).unwrap_or_default();
+        out.line(format_args!("{name:36} {class:7} {}", row.uuid))?;
+    }
+    Ok(())
+}
+
+/// Every row with its depth: parents before their children, siblings in order.
+fn tree_order(replica: &Replica) -> impl Iterator<Item = (usize, &EntityOutlineInfo)> {
+    let mut children: HashMap<_, Vec<_>> = HashMap::default();
+    for row in replica.rows() {
+        children.entry(row.parent).or_default().push(row);
+    }
+    let mut last_first = move |parent, depth| {
+        let mut rows = children.remove(&parent).unwrap_or_default();
+        rows.sort_unstable_by(|a, b| b.order.cmp(&a.order));
+        rows.into_iter().map(move |row| (depth, row))
+    };
+    let mut stack: Vec<_> = last_first(None, 1).collect();
+    std::iter::from_fn(move || {
+        let (depth, row) = stack.pop()?;
+        stack.extend(last_first(Some(row.uuid), depth + 1));
+        Some((depth, row))
+    })
+}
+
+pub fn show(link: &mut Link, uuid: EntityUuid, out: &mut Output) -> Result<()> {
+    let details = link.entities(vec![uuid])?.pop();
+    let replica = link.replica();
+    let (details, row) = details
+        .zip(replica.row(uuid))
+        .context("the server sent no entity")?;
+    // World Settings is nowhere; a folder is where its parent is.
+    let pose = replica.snapshot().world_pose(row.frame);
+    let pose = pose.filter(|_| row.class != Some(jarvig_protocol::Class::World));
+    let world_position = json!(pose.map(position));
+    if out.wants_json {
+        return Ok(out.json(&json!({
+            "uuid": uuid.to_string(),
+            "name": details.name,
+            "parent": details.parent.map(|parent| parent.to_string()),
+            "world_position": world_position,
+            "components": components_to_json(replica.types(), &details.components),
+        }))?);
+    }
+    out.line(row.label())?;
+    out.line(format_args!("  {:16}{uuid}", "uuid"))?;
+    let parent = details.parent.and_then(|parent| replica.row(parent));
+    let parent = parent.map_or("World".into(), |row| {
+        format!("{} ({})", row.label(), row.uuid)
+    });
+    out.line(format_args!("  {:16}{parent}", "parent"))?;
+    if pose.is_some() {
+        out.line(format_args!(
+            "  {:16}{} m",
+            "world position",
+            plain(&world_position)
+        ))?;
+    }
+    for component in &details.components {
+        let Some(info) = replica.types().get(component.type_id) else {
+            continue;
+        };
+        out.line(&info.name)?;
+        for field in &info.fields {
+            let value = plain(&value_to_json(field.value_in(&component.fields)));
+            out.line(format!("  {:16}{value} {}", field.name, field.unit).trim_end())?;
+        }
+    }
+    Ok(())
+}
+
+pub fn snapshot(link: &Link, out: &mut Output) -> Result<()> {
+    let (replica, scene) = (link.replica(), link.replica().snapshot());
+    if out.wants_json {
+        return snapshot_as_json(replica.revision(), scene, out);
+    }
+    let placed = |entity: EntityUuid, pose: &DAffine3| {
+        let label = replica.row(entity).map_or("", EntityOutlineInfo::label);
+        format!("  {entity}  {label} at {}", plain(&json!(position(pose))))
+    };
+    out.line(format_args!("Revision {}", replica.revision()))?;
+    out.line(format_args!("Instances: {}", scene.instance_count()))?;
+    scene
+        .instances()
+        .try_for_each(|it| out.line(placed(it.record.entity, it.world)))?;
+    out.line(format_args!("Lights: {}", scene.lights().count()))?;
+    scene
+        .lights()
+        .try_for_each(|(light, pose)| out.line(placed(light.entity, pose)))?;
+    out.line(format_args!("Probes: {}", scene.probes().count()))?;
+    Ok(scene
+        .probes()
+        .try_for_each(|(probe, pose)| out.line(placed(probe.entity, pose)))?)
+}
+
+fn snapshot_as_json(revision: u64, scene: &RenderSceneSnapshot, out: &mut Output) -> Result<()> {
+    out.json_piece(format_args!(r#"{{"revision":{revision},"instances":"#))?;
+    out.json_array(scene.instances().map(|instance| {
+        json!({
+            "entity": instance.record.entity.to_string(),
+            "object": instance.record.object.to_bits(),
+            "mesh": instance.record.mesh.to_bits(),
+            "materials": scene.materials_of(instance.record).map(SlotId::to_bits).collect::<Value>(),
+            "position": position(instance.world),
+        })
+    }))?;
+    out.json_piece(r#","lights":"#)?;
+    out.json_array(scene.lights().map(|(light, pose)| {
+        json!({
+            "entity": light.entity.to_string(),
+            "light": light.id.to_bits(),
+            "position": position(pose),
+        })
+    }))?;
+    out.json_piece(r#","probes":"#)?;
+    out.json_array(scene.probes().map(|(probe, pose)| {
+        json!({
+            "entity": probe.entity.to_string(),
+            "probe": probe.id.to_bits(),
+            "position": position(pose),
+            "enabled": probe.settings.enabled,
+            "recaptures": probe.recaptures,
+        })
+    }))?;
+    Ok(out.json_piece("}\n")?)
+}
+
+pub fn watch(link: &mut Link, out: &mut Output) -> Result<()> {
+    loop {
+        match link.wait(Duration::from_secs(60)) {
+            Some(Event::Updated(update)) => {
+                let (revision, bytes) = (update.revision, update.bytes);
+                let (rows, records) = (update.outline.len(), update.snapshot_changes);
+                if out.wants_json {
+                    out.json(&json!({
+                        "revision": revision,
+                        "bytes": bytes,
+                        "outline_changes": rows,
+                        "snapshot_changes": records,
+                        "baseline": update.baseline,
+                    }))?;
+                } else {
+                    let kind = if update.baseline { "baseline" } else { "diff" };
+                    out.line(format_args!(
+                        "revision {revision}: {kind} of {bytes} bytes; rows {rows}, scene records {records}"
+                    ))?;
+                }
+                out.flush()?;
+            }
+            Some(Event::Disconnected(cause)) if cause.is_transient() => {
+                complain(format_args!("{cause}; trying again"));
+            }
+            Some(Event::Disconnected(cause)) => bail!("{cause}"),
+            _ => {}
+        }
+    }
+}
+
+pub fn types(link: &Link, out: &mut Output) -> Result<()> {
+    let types = link.replica().types();
+    if out.wants_json {
+        return Ok(out.json(&types_to_json(types))?);
+    }
+    for info in &types.types {
+        let kind = if info.is_component {
+            ""
+        } else {
+            " (an asset, not a component)"
+        };
+        out.line(format_args!("{}{kind}", info.name))?;
+        for field in &info.fields {
+            let default = format!("{} {}", plain(&value_to_json(&field.default)), field.unit);
+            out.line(format_args!(
+                "  {:26} {default:20} {}",
+                field.name, field.description
+            ))?;
+        }
+    }
+    Ok(out.line(format_args!("Reserved: {}", types.reserved.join(", ")))?)
+}
+
+/// Adding zero turns −0.0, which products of poses give, into 0.0.
+fn position(pose: &DAffine3) -> [f64; 3] {
+    (pose.translation + 0.0).to_array()
+}
+
+/// A value without JSON's punctuation.
+fn plain(value: &Value) -> String {
+    match value {
+        Value::Null => "none".into(),
+        Value::String(text) => text.clone(),
+        Value::Array(items) if items.is_empty() => "none".into(),
+        Value::Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(", "),
+        other => other.to_string().trim_end_matches(".0").into(),
+    }
+}

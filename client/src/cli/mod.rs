@@ -1,0 +1,177 @@
+//! The command line. `docs/command-line.md` is its manual.
+
+mod import;
+mod inspect;
+mod output;
+mod render;
+mod requests;
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, bail};
+use clap::{CommandFactory, Parser, Subcommand};
+use jarvig_link::{Link, LinkOptions, LinkState};
+use jarvig_protocol::wire::Tool;
+use jarvig_protocol::{EntityUuid, Invite};
+use tracing_subscriber::EnvFilter;
+
+use output::{Output, complain};
+
+/// Edits a JARVIG world. With no command, it opens the editor.
+#[derive(Parser)]
+#[command(name = "jarvig", version)]
+struct Arguments {
+    /// An invite link, or a file that holds one
+    #[arg(short, long, global = true, value_name = "LINK_OR_FILE")]
+    #[arg(env = "JARVIG_SERVER", hide_env_values = true)]
+    server: Option<OsString>,
+    /// Print JSON for programs instead of text for people
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print the world's revision, size and hash, and who is connected
+    Status,
+    /// List every entity, in tree order
+    Outline,
+    /// Print one entity and its components
+    Show {
+        /// The entity, as `outline` lists it
+        uuid: EntityUuid,
+    },
+    /// List what there is to draw: instances, lights and probes
+    Snapshot,
+    /// Print a line for each update, until interrupted
+    Watch,
+    /// Describe every component and its fields
+    Types,
+    /// Carry out requests given as JSON Lines, and print a JSON result for each
+    Do {
+        /// Where to read them; standard input if it is left out or "-"
+        file: Option<PathBuf>,
+    },
+    /// Draw the world into a PNG file
+    Render(render::Arguments),
+    /// Add .gltf and .glb models to the world
+    Import(import::Arguments),
+}
+
+/// Whether all of a command's work was done. What was not has been reported already.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Verdict {
+    Done,
+    Refused,
+}
+
+pub fn main() -> ExitCode {
+    let Arguments {
+        server,
+        json,
+        command,
+    } = Arguments::parse();
+    let Some(server) = server.filter(|server| !server.is_empty()) else {
+        let advice = "no server: give an invite link or its file with -s, or set JARVIG_SERVER \
+                      (a server writes one to admin.invite in its data folder)";
+        let kind = clap::error::ErrorKind::MissingRequiredArgument;
+        Arguments::command().error(kind, advice).exit();
+    };
+    start_log(if command.is_some() {
+        "error,jarvig=warn"
+    } else {
+        "error,jarvig=info"
+    });
+    match read_invite(&server).and_then(|invite| run(invite, command, Output::new(json))) {
+        Ok(Verdict::Done) => ExitCode::SUCCESS,
+        Ok(Verdict::Refused) => ExitCode::FAILURE,
+        Err(error) => {
+            if !output::reader_has_left(&error) {
+                complain(format_args!("{error:#}"));
+            }
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(invite: Invite, command: Option<Command>, mut out: Output) -> anyhow::Result<Verdict> {
+    let Some(command) = command else {
+        return crate::editor::run(invite).map(|()| Verdict::Done);
+    };
+    match command {
+        Command::Status => inspect::status(&mut connect(&invite)?, &mut out)?,
+        Command::Outline => inspect::outline(&connect(&invite)?, &mut out)?,
+        Command::Show { uuid } => inspect::show(&mut connect(&invite)?, uuid, &mut out)?,
+        Command::Snapshot => inspect::snapshot(&connect(&invite)?, &mut out)?,
+        Command::Watch => inspect::watch(&mut connect(&invite)?, &mut out)?,
+        Command::Types => inspect::types(&connect(&invite)?, &mut out)?,
+        Command::Render(arguments) => render::run(&invite, &arguments, &mut out)?,
+        Command::Do { file } => return requests::run(&invite, file, &mut out),
+        Command::Import(arguments) => return import::run(&invite, &arguments, &mut out),
+    }
+    out.flush()?;
+    Ok(Verdict::Done)
+}
+
+fn start_log(default: &str) {
+    tracing_subscriber::fmt()
+        .with_env_filter(EnvFilter::try_from_default_env().unwrap_or_else(|_| default.into()))
+        .with_writer(io::stderr)
+        .with_ansi(io::stderr().is_terminal())
+        .with_target(false)
+        // Otherwise a log on a full disk or a closed pipe is a panic.
+        .log_internal_errors(false)
+        .init();
+}
+
+/// Anything that looks like a link is taken for one, so that no error quotes a token as a path.
+fn read_invite(link_or_file: &OsStr) -> anyhow::Result<Invite> {
+    let text = link_or_file.to_string_lossy();
+    if text.contains("://") || text.contains("token=") {
+        return Ok(text.parse()?);
+    }
+    let mut bytes = Vec::new();
+    File::open(link_or_file)
+        .and_then(|file| file.take(4096).read_to_end(&mut bytes))
+        .with_context(|| format!("cannot read the invite file {text}"))?;
+    (String::from_utf8_lossy(&bytes).parse()).with_context(|| format!("in the file {text}"))
+}
+
+/// Connects a link that unparks this thread when it has news.
+fn connect(invite: &Invite) -> anyhow::Result<Link> {
+    let thread = std::thread::current();
+    let options = LinkOptions::new(Tool::Script).waker(move || thread.unpark());
+    Ok(Link::connect(invite, options)?)
+}
+
+/// Times an outage, for commands that poll a link themselves.
+#[derive(Default)]
+struct Patience {
+    offline_since: Option<std::time::Instant>,
+}
+
+impl Patience {
+    /// Parks until there may be news, unless the link has given up or been offline too long.
+    fn wait(&mut self, link: &Link) -> anyhow::Result<()> {
+        match link.state() {
+            LinkState::Refused(cause) => bail!("{cause}"),
+            LinkState::Offline(cause) => {
+                let since = self
+                    .offline_since
+                    .get_or_insert_with(std::time::Instant::now);
+                if since.elapsed() >= jarvig_link::PATIENCE {
+                    bail!("gave up after {:?}: {cause}", jarvig_link::PATIENCE);
+                }
+            }
+            LinkState::Connecting | LinkState::Online => self.offline_since = None,
+        }
+        std::thread::park_timeout(std::time::Duration::from_millis(20));
+        Ok(())
+    }
+}

@@ -1,0 +1,120 @@
+//! `jarvig render`: one picture of the world, without a window.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use glam::DVec3;
+use jarvig_protocol::{Invite, limits};
+use jarvig_render::{Camera, Gpu, Renderer, View};
+use serde_json::json;
+
+use super::output::{Output, complain};
+use super::{Patience, connect};
+use crate::blobs::LinkBlobs;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The PNG file to write
+    #[arg(long, value_name = "F.png")]
+    out: PathBuf,
+    /// Where the camera is, in metres
+    #[arg(long, value_name = "X,Y,Z", default_value = "0,0,0")]
+    #[arg(value_parser = point, allow_hyphen_values = true)]
+    eye: DVec3,
+    /// What it looks at [default: along -Z]
+    #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
+    target: Option<DVec3>,
+    /// The picture's size, in pixels
+    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size)]
+    size: [u32; 2],
+    /// In stops: each doubles the light
+    #[arg(long, value_name = "EV", default_value = "0")]
+    #[arg(value_parser = exposure, allow_hyphen_values = true)]
+    exposure: f32,
+}
+
+pub fn run(invite: &Invite, arguments: &Arguments, out: &mut Output) -> Result<()> {
+    let Arguments {
+        out: file,
+        eye,
+        target,
+        size,
+        exposure,
+    } = arguments;
+    if *target == Some(*eye) {
+        bail!("--target is the same point as --eye, so the camera has no direction");
+    }
+    let mut camera = Camera::looking_at(*eye, target.unwrap_or(eye + DVec3::NEG_Z));
+    camera.exposure = *exposure;
+
+    let mut link = connect(invite)?;
+    let gpu = Gpu::headless()?;
+    let (mut renderer, mut view) = (Renderer::new(&gpu), View::new(&gpu, *size)?);
+    let (blobs, mut patience) = (LinkBlobs(link.blobs().clone()), Patience::default());
+    loop {
+        while link.poll().is_some() {}
+        let progress = renderer.prepare(link.replica().snapshot(), &blobs);
+        progress
+            .warnings
+            .iter()
+            .for_each(|it| complain(format_args!("warning: {it}")));
+        if progress.is_settled() {
+            break;
+        }
+        if progress.assets_pending > 0 {
+            patience.wait(&link)?;
+        }
+    }
+    renderer.draw(&mut view, &camera);
+    let (pixels, stats) = (renderer.read_pixels(&view)?, renderer.read_stats(&view)?);
+    if let Some(error) = gpu.take_errors().first() {
+        bail!("the GPU reported an error: {error}");
+    }
+
+    let (color, format) = (image::ColorType::Rgba8, image::ImageFormat::Png);
+    image::save_buffer_with_format(file, &pixels, size[0], size[1], color, format)
+        .with_context(|| format!("cannot write {}", file.display()))?;
+    if out.wants_json {
+        return Ok(out.json(&json!({
+            "adapter": gpu.adapter_name(),
+            "instances_drawn": stats.instances_drawn,
+            "draw_calls": stats.draw_calls,
+            "probe_cubes": stats.probe_cubes,
+        }))?);
+    }
+    let (file, adapter) = (file.display(), gpu.adapter_name());
+    Ok(out.line(format_args!("Wrote {file}, drawn by {adapter}"))?)
+}
+
+fn point(text: &str) -> Result<DVec3, String> {
+    let number = |text: &str| {
+        text.trim()
+            .parse()
+            .ok()
+            .filter(|x: &f64| x.abs() <= limits::POSITION)
+    };
+    match text.split(',').map(number).collect::<Vec<_>>()[..] {
+        [Some(x), Some(y), Some(z)] => Ok(DVec3::new(x, y, z)),
+        _ => Err(format!(
+            "expected three numbers within ±{:e}, such as 0,1.5,4",
+            limits::POSITION
+        )),
+    }
+}
+
+fn size(text: &str) -> Result<[u32; 2], String> {
+    let sides = 1..=limits::TEXTURE_SIDE;
+    let side = |text: &str| text.parse().ok().filter(|side| sides.contains(side));
+    match text.split(['x', 'X']).map(side).collect::<Vec<_>>()[..] {
+        [Some(width), Some(height)] => Ok([width, height]),
+        _ => Err(format!(
+            "expected two sides from 1 to {}, such as 1280x720",
+            sides.end()
+        )),
+    }
+}
+
+fn exposure(text: &str) -> Result<f32, &'static str> {
+    let stops = text.parse().ok().filter(|stops: &f32| stops.abs() <= 100.0);
+    stops.ok_or("expected a number from -100 to 100")
+}

@@ -1,0 +1,215 @@
+//! `jarvig do`: requests in as JSON Lines, and their results out in the same order.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::PathBuf;
+use std::sync::mpsc::{self, Receiver, TryRecvError};
+use std::thread;
+
+use anyhow::{Context, Result};
+use jarvig_link::{Event, Link};
+use jarvig_protocol::json::request_from_json;
+use jarvig_protocol::{Answer, Command, ErrorKind, Invite, Refusal, TypeRegistry, limits};
+use serde_json::{Value, json};
+
+use super::output::Output;
+use super::{Patience, Verdict, connect};
+
+/// How many bytes of input may await their results.
+const WINDOW_BYTES: usize = 16 << 20;
+const BOM: &[u8] = b"\xef\xbb\xbf";
+
+/// A line of input that is not blank.
+struct Line {
+    number: u64,
+    bytes: usize,
+    commands: Result<Vec<Command>, Refusal>,
+}
+
+/// A line whose result is not yet printed.
+struct Slot {
+    line: u64,
+    bytes: usize,
+    /// Set if the line was refused here, and never sent.
+    refusal: Option<Refusal>,
+}
+
+/// The lines in flight. Results are printed in order, so the first is always one that was sent.
+#[derive(Default)]
+struct Pipeline {
+    slots: VecDeque<Slot>,
+    bytes: usize,
+    any_refused: bool,
+}
+
+pub fn run(invite: &Invite, file: Option<PathBuf>, out: &mut Output) -> Result<Verdict> {
+    let (input, name): (Box<dyn Read + Send>, _) = match file.filter(|it| it.as_os_str() != "-") {
+        None => (Box::new(io::stdin()), "standard input".to_owned()),
+        Some(path) => {
+            let name = path.display().to_string();
+            (
+                Box::new(File::open(path).with_context(|| format!("cannot read {name}"))?),
+                name,
+            )
+        }
+    };
+    let mut link = connect(invite)?;
+    let lines = read_lines(input, link.replica().types().clone());
+    let (mut pipeline, mut patience) = (Pipeline::default(), Patience::default());
+    // How the input ended, once it has.
+    let mut end = None;
+    loop {
+        while let Some(event) = link.poll() {
+            if let Event::Answered(_, answer) = event {
+                pipeline.print_first(&answer, out)?;
+                pipeline.print_refused(out)?;
+            }
+        }
+        while end.is_none() && pipeline.has_room() {
+            match lines.try_recv() {
+                Ok(Ok(line)) => pipeline.send(line, &mut link),
+                Ok(Err(error)) => end = Some(Err(error)),
+                Err(TryRecvError::Disconnected) => end = Some(Ok(())),
+                Err(TryRecvError::Empty) => break,
+            }
+            pipeline.print_refused(out)?;
+        }
+        out.flush()?;
+        if let Some(Slot { line, .. }) = pipeline.slots.front() {
+            let unknown = || format!("the requests from line {line} on may not have landed");
+            patience.wait(&link).with_context(unknown)?;
+        } else if let Some(end) = end {
+            end.with_context(|| format!("cannot read {name}"))?;
+            return Ok(if pipeline.any_refused {
+                Verdict::Refused
+            } else {
+                Verdict::Done
+            });
+        } else {
+            patience = Patience::default();
+            thread::park_timeout(std::time::Duration::from_secs(1));
+        }
+    }
+}
+
+impl Pipeline {
+    fn has_room(&self) -> bool {
+        self.slots.len() < limits::REQUEST_WINDOW && self.bytes < WINDOW_BYTES
+    }
+
+    fn send(
+        &mut self,
+        Line {
+            number,
+            bytes,
+            commands,
+        }: Line,
+        link: &mut Link,
+    ) {
+        let refusal = commands
+            .and_then(|commands| link.request("", &commands))
+            .err();
+        let refusal = refusal.map(|it| it.kind.because(format!("line {number}: {}", it.message)));
+        self.slots.push_back(Slot {
+            line: number,
+            bytes,
+            refusal,
+        });
+        self.bytes += bytes;
+    }
+
+    fn print_refused(&mut self, out: &mut Output) -> io::Result<()> {
+        while let Some(refusal) = self.slots.front_mut().and_then(|slot| slot.refusal.take()) {
+            self.print_first(&Err(refusal), out)?;
+        }
+        Ok(())
+    }
+
+    fn print_first(&mut self, answer: &Answer, out: &mut Output) -> io::Result<()> {
+        self.bytes -= self.slots.pop_front().map_or(0, |slot| slot.bytes);
+        self.any_refused |= answer.is_err();
+        out.json(&match answer {
+            Ok(outcome) => json!({
+                "ok": true,
+                "revision": outcome.revision,
+                "changed": outcome.changed,
+                "created": outcome.created.iter().map(|it| it.to_string()).collect::<Value>(),
+                "warnings": outcome.warnings,
+            }),
+            Err(Refusal { kind, message }) => {
+                json!({"ok": false, "error": kind.to_string(), "message": message})
+            }
+        })
+    }
+}
+
+/// Reads and parses on another thread, so that results are printed while the input is silent.
+fn read_lines(input: Box<dyn Read + Send>, types: TypeRegistry) -> Receiver<io::Result<Line>> {
+    let (sender, lines) = mpsc::sync_channel(16);
+    let consumer = thread::current();
+    thread::spawn(move || {
+        let (mut input, mut text) = (BufReader::new(input), Vec::new());
+        for number in 1.. {
+            let line = match read_line(&mut input, &mut text) {
+                Ok(false) => break,
+                Ok(true) => match parse(&types, &text).transpose() {
+                    Some(commands) => Ok(Line {
+                        number,
+                        bytes: text.len(),
+                        commands,
+                    }),
+                    None => continue,
+                },
+                Err(error) => Err(error),
+            };
+            let is_last = line.is_err();
+            if sender.send(line).is_err() || is_last {
+                break;
+            }
+            consumer.unpark();
+        }
+        drop(sender);
+        consumer.unpark();
+    });
+    lines
+}
+
+/// Says whether there was a line. Of one that is too long, it keeps only enough to show that.
+fn read_line(input: &mut impl BufRead, text: &mut Vec<u8>) -> io::Result<bool> {
+    text.clear();
+    let length = input
+        .take(limits::REQUEST_BYTES as u64 + 1)
+        .read_until(b'\n', text)?;
+    if text.pop_if(|last| *last == b'\n').is_none() && length > limits::REQUEST_BYTES {
+        input.skip_until(b'\n')?;
+    }
+    Ok(length > 0)
+}
+
+/// `None` for a blank line.
+fn parse(types: &TypeRegistry, text: &[u8]) -> Result<Option<Vec<Command>>, Refusal> {
+    if text.len() > limits::REQUEST_BYTES {
+        let message = format!(
+            "a request is limited to {} MiB",
+            limits::REQUEST_BYTES >> 20
+        );
+        return Err(ErrorKind::LimitExceeded.because(message));
+    }
+    let text = text.strip_prefix(BOM).unwrap_or(text);
+    if text.trim_ascii().is_empty() {
+        return Ok(None);
+    }
+    let request = serde_json::from_slice(text).map_err(|error| {
+        let cause = match text {
+            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, ..] => {
+                "it is UTF-16; save it as UTF-8".into()
+            }
+            _ => error
+                .to_string()
+                .replace(" at line 1 column ", " at column "),
+        };
+        ErrorKind::InvalidValue.because(format!("not JSON: {cause}"))
+    })?;
+    request_from_json(types, &request).map(Some)
+}
