@@ -1,0 +1,126 @@
+//! Starting programs, and waiting for what they do.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+/// Far longer than anything takes: it only turns a hang into a failure.
+const HANG: Duration = Duration::from_secs(120);
+
+/// A binary of this workspace, built with the same profile as the running test or benchmark.
+pub fn binary(name: &str) -> PathBuf {
+    let test = std::env::current_exe().expect("a test knows its own path");
+    let name = format!("{name}{}", std::env::consts::EXE_SUFFIX);
+    let mut candidates = test.ancestors().skip(1).map(|folder| folder.join(&name));
+    (candidates.find(|path| path.is_file()))
+        .unwrap_or_else(|| panic!("{name} is not built: run the tests with --workspace"))
+}
+
+/// Polls until `found` gives something.
+#[track_caller]
+pub fn wait_until<T>(what: &str, mut found: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(value) = found() {
+            return value;
+        }
+        assert!(start.elapsed() < HANG, "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// A child that is killed when it is dropped.
+pub struct Process(pub Child);
+
+impl Process {
+    /// Starts a program.
+    pub fn spawn(command: &mut Command) -> Self {
+        let program = command.get_program().to_owned();
+        Self(
+            command
+                .spawn()
+                .unwrap_or_else(|error| panic!("cannot start {program:?}: {error}")),
+        )
+    }
+
+    /// Sends a signal, named as `kill` names it.
+    pub fn signal(&self, name: &str) {
+        let kill = format!("kill -s {name} {}", self.0.id());
+        run(Command::new("sh").args(["-c", &kill]), b"").success();
+    }
+
+    /// Ends it with no warning, as `kill -9` does.
+    pub fn kill(&mut self) {
+        self.0.kill().ok();
+        self.0.wait().ok();
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
+
+/// What a program left behind.
+#[derive(Debug)]
+pub struct Finished {
+    /// Its exit status, unless a signal ended it.
+    pub code: Option<i32>,
+    /// Its standard output.
+    pub stdout: String,
+    /// Its standard error.
+    pub stderr: String,
+}
+
+/// Runs a program to its end, with `input` on its standard input.
+pub fn run(command: &mut Command, input: &[u8]) -> Finished {
+    let command = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let program = command.get_program().to_owned();
+    let mut child = (command.spawn()).unwrap_or_else(|it| panic!("cannot start {program:?}: {it}"));
+    let mut stdin = child.stdin.take().expect("it was piped");
+    let output = std::thread::scope(|scope| {
+        // A program may end without reading all of it.
+        scope.spawn(move || stdin.write_all(input).ok());
+        child.wait_with_output().expect("a child can be waited for")
+    });
+    Finished {
+        code: output.status.code(),
+        stdout: String::from_utf8_lossy(&output.stdout).into(),
+        stderr: String::from_utf8_lossy(&output.stderr).into(),
+    }
+}
+
+impl Finished {
+    /// Asserts an exit status of 0.
+    #[track_caller]
+    pub fn success(self) -> Self {
+        assert_eq!(self.code, Some(0), "{self:?}");
+        self
+    }
+
+    /// Asserts an exit status, and that standard error names the cause.
+    #[track_caller]
+    pub fn failure(self, code: i32, cause: &str) -> Self {
+        assert!(
+            self.code == Some(code) && self.stderr.contains(cause),
+            "{cause:?} in {self:?}"
+        );
+        self
+    }
+
+    /// Each line of standard output, as JSON.
+    pub fn json_lines(&self) -> Vec<Value> {
+        let parse = |line: &str| {
+            line.parse()
+                .unwrap_or_else(|_| panic!("not JSON: {self:?}"))
+        };
+        self.stdout.lines().map(parse).collect()
+    }
+}

@@ -1,0 +1,147 @@
+//! A real `jarvig-server`, and clients of it.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use jarvig_link::{Link, LinkOptions};
+use jarvig_protocol::Invite;
+use jarvig_protocol::wire::Tool;
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::{Finished, Process, binary, run};
+
+/// A server on a free loopback port, with a new data folder.
+pub struct Server {
+    /// The present process.
+    pub process: Process,
+    /// The admin's.
+    pub invite: Invite,
+    folder: TempDir,
+}
+
+impl Server {
+    /// Serves the bootstrap scene.
+    pub fn start() -> Self {
+        Self::with_template("bootstrap")
+    }
+
+    /// Serves a new world made from a template.
+    pub fn with_template(template: &str) -> Self {
+        Self::start_in(tempfile::tempdir().expect("a temporary folder"), template)
+    }
+
+    /// Keeps its data in `folder`, whose disk then matters.
+    pub fn start_in(folder: TempDir, template: &str) -> Self {
+        let (process, invite) = launch(folder.path(), "127.0.0.1:0", template);
+        Self {
+            process,
+            invite,
+            folder,
+        }
+    }
+
+    /// Kills the server if it runs, and starts another on the same folder and port.
+    pub fn restart(&mut self) {
+        self.process.kill();
+        (self.process, self.invite) = launch(self.folder.path(), &self.invite.address(), "empty");
+    }
+
+    /// A folder for a test's own files.
+    pub fn scratch(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// The data folder.
+    pub fn data(&self) -> PathBuf {
+        self.scratch().join("data")
+    }
+
+    /// All that the server has logged.
+    pub fn log(&self) -> String {
+        fs::read_to_string(self.scratch().join("server.log")).expect("the server has a log")
+    }
+
+    /// A connected link with no cache.
+    pub fn link(&self) -> Link {
+        let options = LinkOptions::new(Tool::Script).cache(None);
+        Link::connect(&self.invite, options).expect("the server takes its own invite")
+    }
+
+    /// `jarvig`, set to reach this server, with a cache that no other test shares.
+    pub fn jarvig(&self) -> Command {
+        let mut command = Command::new(binary("jarvig"));
+        command.env("JARVIG_SERVER", self.data().join("admin.invite"));
+        command.env("XDG_CACHE_HOME", self.scratch().join("cache"));
+        command.env_remove("RUST_LOG");
+        command
+    }
+
+    /// Runs `jarvig` to its end.
+    pub fn run(&self, arguments: &[&str]) -> Finished {
+        run(self.jarvig().args(arguments), b"")
+    }
+
+    /// The one line that a successful `jarvig --json` prints.
+    #[track_caller]
+    pub fn json(&self, arguments: &[&str]) -> Value {
+        let lines = run(self.jarvig().arg("--json").args(arguments), b"")
+            .success()
+            .json_lines();
+        let [line] = lines.try_into().expect("one line of JSON");
+        line
+    }
+
+    /// The result of one request through `jarvig do`, refused or not.
+    pub fn request(&self, request: &Value) -> Value {
+        let finished = run(self.jarvig().arg("do"), request.to_string().as_bytes());
+        (finished.json_lines().pop()).unwrap_or_else(|| panic!("no result: {finished:?}"))
+    }
+
+    /// The uuid of the first entity with this name.
+    #[track_caller]
+    pub fn uuid(&self, name: &str) -> String {
+        let outline = self.json(&["outline"]);
+        let row = outline
+            .as_array()
+            .into_iter()
+            .flatten()
+            .find(|row| row["name"] == name);
+        let uuid = row.and_then(|row| row["uuid"].as_str());
+        uuid.unwrap_or_else(|| panic!("no entity is named {name}"))
+            .to_owned()
+    }
+}
+
+fn launch(folder: &Path, address: &str, template: &str) -> (Process, Invite) {
+    let (data, log) = (folder.join("data"), folder.join("server.log"));
+    let log_file = File::options()
+        .create(true)
+        .append(true)
+        .open(&log)
+        .expect("a log file");
+    let mut command = Command::new(binary("jarvig-server"));
+    command
+        .arg("--data")
+        .arg(&data)
+        .args(["--listen", address, "--template", template]);
+    command.env("RUST_LOG", "info,jarvig_server=debug");
+    let mut process = Process::spawn(command.stdout(Stdio::piped()).stderr(log_file));
+
+    let (mut stdout, mut line) = (
+        process.0.stdout.take().expect("it was piped"),
+        String::new(),
+    );
+    BufReader::new(&mut stdout)
+        .read_line(&mut line)
+        .expect("its output can be read");
+    assert!(
+        line.starts_with("listening on"),
+        "no start: {:?}",
+        fs::read_to_string(log)
+    );
+    let invite = fs::read_to_string(data.join("admin.invite")).expect("it wrote an invite");
+    (process, invite.parse().expect("the invite is a link"))
+}

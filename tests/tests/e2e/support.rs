@@ -1,0 +1,55 @@
+//! Shorthand for requests through a link.
+
+use std::time::Duration;
+
+use jarvig_link::{Event, Link};
+use jarvig_protocol::components::{Described, Transform};
+use jarvig_protocol::{Command, EntityUuid, Outcome};
+use jarvig_tests::wait_until;
+
+pub fn create(name: &str, parent: Option<EntityUuid>) -> Command {
+    let components = vec![Transform::default().to_data()];
+    Command::CreateEntity {
+        uuid: None,
+        name: name.into(),
+        parent,
+        components,
+    }
+}
+
+pub fn move_to(target: EntityUuid, position: [f64; 3]) -> Command {
+    let (component, field) = (Transform::TYPE, Transform::POSITION);
+    Command::SetProperty {
+        target,
+        component,
+        field,
+        value: position.into(),
+    }
+}
+
+#[track_caller]
+pub fn execute(link: &mut Link, commands: &[Command]) -> Outcome {
+    link.execute("", commands)
+        .expect("the server is there")
+        .expect("the request is good")
+}
+
+pub fn named(link: &Link, name: &str) -> EntityUuid {
+    let row = link.replica().rows().find(|row| &*row.name == name);
+    row.unwrap_or_else(|| panic!("no entity is named {name}"))
+        .uuid
+}
+
+/// Polls until `done`, and gives the events. None of them may be a fault.
+pub fn poll_until(link: &mut Link, what: &str, done: impl Fn(&Link) -> bool) -> Vec<Event> {
+    let mut events = Vec::new();
+    wait_until(what, || {
+        events.extend(std::iter::from_fn(|| link.wait(Duration::ZERO)));
+        done(link).then_some(())
+    });
+    assert_eq!(
+        events.iter().find(|event| matches!(event, Event::Fault(_))),
+        None
+    );
+    events
+}
