@@ -1,0 +1,113 @@
+//! The one table of what the user can ask for by name. Menus and keys are both made from it.
+
+use egui::{Key, KeyboardShortcut, Modifiers};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Quit,
+    Duplicate,
+    DuplicateTree,
+    Delete,
+    DeleteTree,
+    Deselect,
+    RecaptureProbes,
+    FrameSelection,
+    ResetCamera,
+    ToggleSideView,
+    ToggleMarkers,
+    ToggleLog,
+    ClearLog,
+}
+
+/// An action as the user meets it.
+pub struct Entry {
+    pub action: Action,
+    pub label: &'static str,
+    pub shortcut: Option<KeyboardShortcut>,
+}
+
+/// A menu: its title, and its entries in groups.
+pub struct Menu(pub &'static str, pub &'static [&'static [Entry]]);
+
+const PLAIN: Modifiers = Modifiers::NONE;
+const SHIFT: Modifiers = Modifiers::SHIFT;
+const CTRL: Modifiers = Modifiers::COMMAND;
+const CTRL_SHIFT: Modifiers = CTRL.plus(SHIFT);
+
+const fn entry(action: Action, label: &'static str) -> Entry {
+    Entry {
+        action,
+        label,
+        shortcut: None,
+    }
+}
+
+impl Entry {
+    const fn on(mut self, modifiers: Modifiers, key: Key) -> Self {
+        self.shortcut = Some(KeyboardShortcut::new(modifiers, key));
+        self
+    }
+}
+
+#[rustfmt::skip]
+pub const MENUS: &[Menu] = &[
+    Menu("File", &[
+        &[entry(Action::Quit, "Quit").on(CTRL, Key::Q)],
+    ]),
+    Menu("Edit", &[
+        &[
+            entry(Action::Duplicate, "Duplicate").on(CTRL, Key::D),
+            entry(Action::DuplicateTree, "Duplicate with children").on(CTRL_SHIFT, Key::D),
+        ],
+        &[
+            entry(Action::Delete, "Delete").on(PLAIN, Key::Delete),
+            entry(Action::DeleteTree, "Delete with children").on(SHIFT, Key::Delete),
+        ],
+        &[entry(Action::Deselect, "Select nothing").on(PLAIN, Key::Escape)],
+        &[entry(Action::RecaptureProbes, "Recapture all probes")],
+    ]),
+    Menu("View", &[
+        &[
+            entry(Action::FrameSelection, "Frame selection").on(PLAIN, Key::F),
+            entry(Action::ResetCamera, "Reset camera").on(PLAIN, Key::Home),
+        ],
+        &[
+            entry(Action::ToggleSideView, "Side view").on(CTRL, Key::Num2),
+            entry(Action::ToggleMarkers, "Markers").on(PLAIN, Key::G),
+            entry(Action::ToggleLog, "Output log").on(CTRL, Key::L),
+        ],
+        &[entry(Action::ClearLog, "Clear output log")],
+    ]),
+];
+
+fn entries() -> impl Iterator<Item = &'static Entry> {
+    MENUS.iter().flat_map(|menu| menu.1).copied().flatten()
+}
+
+impl Action {
+    /// The action for a key that is pressed with exactly these modifiers.
+    pub fn for_key(held: Modifiers, key: Key) -> Option<Self> {
+        let fits = |it: KeyboardShortcut| it.logical_key == key && held.matches_exact(it.modifiers);
+        let found = entries().find(|entry| entry.shortcut.is_some_and(fits));
+        found.map(|entry| entry.action)
+    }
+
+    pub fn shortcut(self) -> Option<KeyboardShortcut> {
+        entries().find(|entry| entry.action == self)?.shortcut
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_key_in_the_menus_runs_its_own_entry() {
+        for entry in entries() {
+            let found =
+                (entry.shortcut).and_then(|it| Action::for_key(it.modifiers, it.logical_key));
+            assert_eq!(found, entry.shortcut.map(|_| entry.action));
+        }
+        assert_eq!(Action::for_key(Modifiers::ALT, Key::Delete), None);
+    }
+}

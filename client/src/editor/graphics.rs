@@ -1,0 +1,170 @@
+//! The bridge from the renderer to the window. No GPU object passes beyond it.
+
+use std::time::Duration;
+
+use eframe::egui_wgpu::RenderState;
+use egui::TextureId;
+use foldhash::HashMap;
+use jarvig_protocol::EntityUuid;
+use jarvig_protocol::snapshot::RenderSceneSnapshot;
+use jarvig_render::{BlobSource, Camera, Gpu, ProbeStatus, Progress, RenderError, Renderer, View};
+
+use super::model::camera::ViewId;
+use super::model::log::{Level, OutputLog};
+use super::model::status::Connection;
+use super::state::Editor;
+
+/// What the panels ask of the renderer. Tests put a stand-in without a GPU in its place.
+pub trait Viewports {
+    /// The world from a camera, `size` pixels large.
+    fn picture(
+        &mut self,
+        view: ViewId,
+        camera: &Camera,
+        size: [u32; 2],
+    ) -> Result<TextureId, RenderError>;
+
+    /// The entity whose mesh shows at a pixel of a view's last picture.
+    fn pick(
+        &mut self,
+        view: ViewId,
+        snapshot: &RenderSceneSnapshot,
+        pixel: [u32; 2],
+    ) -> Result<Option<EntityUuid>, RenderError>;
+
+    fn probe_status(&self, probe: EntityUuid) -> Option<ProbeStatus>;
+
+    /// How many meshes and textures are still on their way.
+    fn assets_pending(&self) -> usize;
+}
+
+struct Target {
+    view: View,
+    texture: TextureId,
+    /// What it was last drawn from.
+    camera: Camera,
+    /// Whether the scene has changed since.
+    outdated: bool,
+}
+
+/// The renderer, on the window's device.
+pub struct Graphics {
+    state: RenderState,
+    gpu: Gpu,
+    renderer: Renderer,
+    targets: HashMap<ViewId, Target>,
+    progress: Progress,
+}
+
+impl Graphics {
+    pub fn new(state: &RenderState) -> Result<Self, RenderError> {
+        let gpu = Gpu::new(&state.adapter, state.device.clone(), state.queue.clone())?;
+        Ok(Self {
+            state: state.clone(),
+            renderer: Renderer::new(&gpu),
+            gpu,
+            targets: HashMap::default(),
+            progress: Progress::default(),
+        })
+    }
+
+    pub fn adapter_name(&self) -> &str {
+        self.gpu.adapter_name()
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.gpu.is_lost()
+    }
+
+    /// Catches up with the editor's world. Returns when to do so again, if work is left.
+    pub fn prepare(&mut self, editor: &mut Editor, blobs: &dyn BlobSource) -> Option<Duration> {
+        let snapshot = editor.link.snapshot();
+        self.progress = (self.renderer).prepare(snapshot, &editor.meshes.watching(blobs));
+        for target in self.targets.values_mut() {
+            target.outdated |= self.progress.changed;
+        }
+        if !editor.shown.side_view {
+            self.release(ViewId::Side);
+        }
+        self.report(&mut editor.log);
+        let online = editor.link.status().connection == Connection::Online;
+        match self.progress.assets_pending {
+            _ if self.progress.is_settled() => None,
+            0 => Some(Duration::ZERO),
+            _ if online => Some(Duration::from_millis(30)),
+            // Only what is in the cache can still come.
+            _ => Some(Duration::from_secs(1)),
+        }
+    }
+
+    fn report(&mut self, log: &mut OutputLog) {
+        for warning in self.progress.warnings.drain(..) {
+            log.write(Level::Warning, &warning);
+        }
+        for error in self.gpu.take_errors() {
+            log.write(Level::Error, &format!("Graphics error: {error}"));
+        }
+    }
+
+    fn release(&mut self, view: ViewId) {
+        if let Some(target) = self.targets.remove(&view) {
+            self.state.renderer.write().free_texture(&target.texture);
+        }
+    }
+
+    fn target(&self, size: [u32; 2]) -> Result<Target, RenderError> {
+        let view = View::new(&self.gpu, size)?;
+        let (device, filter) = (&self.state.device, wgpu::FilterMode::Nearest);
+        let mut painter = self.state.renderer.write();
+        Ok(Target {
+            texture: painter.register_native_texture(device, view.texture_view(), filter),
+            view,
+            camera: Camera::default(),
+            outdated: true,
+        })
+    }
+}
+
+impl Viewports for Graphics {
+    fn picture(
+        &mut self,
+        view: ViewId,
+        camera: &Camera,
+        size: [u32; 2],
+    ) -> Result<TextureId, RenderError> {
+        if (self.targets.get(&view)).is_some_and(|target| target.view.size() != size) {
+            self.release(view);
+        }
+        let mut target = match self.targets.remove(&view) {
+            Some(target) => target,
+            None => self.target(size)?,
+        };
+        if target.outdated || target.camera != *camera {
+            self.renderer.draw(&mut target.view, camera);
+            (target.camera, target.outdated) = (*camera, false);
+        }
+        Ok(self.targets.entry(view).or_insert(target).texture)
+    }
+
+    fn pick(
+        &mut self,
+        view: ViewId,
+        snapshot: &RenderSceneSnapshot,
+        pixel: [u32; 2],
+    ) -> Result<Option<EntityUuid>, RenderError> {
+        match self.targets.get_mut(&view) {
+            Some(it) => self
+                .renderer
+                .pick(snapshot, &mut it.view, &it.camera, pixel),
+            None => Ok(None),
+        }
+    }
+
+    fn probe_status(&self, probe: EntityUuid) -> Option<ProbeStatus> {
+        self.renderer.probe_status(probe)
+    }
+
+    fn assets_pending(&self) -> usize {
+        self.progress.assets_pending
+    }
+}

@@ -1,0 +1,161 @@
+//! The inspector: what it shows, what is being typed into it, and the commands that come of that.
+
+mod sheet;
+mod value;
+
+use foldhash::HashMap;
+use jarvig_protocol::{Command, EntityDetails, EntityUuid};
+
+pub use self::sheet::{Field, FieldKey, Section, Sheet};
+pub use self::value::{Part, format_number, parse_number};
+use crate::editor::link::{Ticket, WorldLink};
+
+/// A place to type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Slot {
+    Name,
+    /// One numeric part of a field.
+    Part(FieldKey, usize),
+}
+
+/// Text that has been typed and not yet committed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Draft {
+    pub slot: Slot,
+    pub text: String,
+}
+
+/// What an edit comes to: commands, of which there may be none, or the reason to refuse it.
+pub type Edit = Result<Vec<Command>, String>;
+
+/// Edits always go to the entities of the sheet that they were made on, so whoever changes the
+/// selection commits the draft first.
+#[derive(Debug, Default)]
+pub struct InspectorModel {
+    /// The last that was heard of each selected entity. It outlasts a reconnect, so that the
+    /// fields stay where they are.
+    heard: HashMap<EntityUuid, EntityDetails>,
+    /// This editor's edits that have no answer yet, oldest first.
+    predictions: Vec<(Ticket, Vec<Command>)>,
+    sheet: Option<Sheet>,
+    draft: Option<Draft>,
+}
+
+impl InspectorModel {
+    /// `None` while nothing is selected, or the server has yet to describe some of it.
+    pub fn sheet(&self) -> Option<&Sheet> {
+        self.sheet.as_ref()
+    }
+
+    pub fn draft(&self) -> Option<&Draft> {
+        self.draft.as_ref()
+    }
+
+    /// Makes the sheet anew. The draft stays as it is.
+    pub fn refresh(&mut self, selected: &[EntityUuid], link: &dyn WorldLink) {
+        let mut before = std::mem::take(&mut self.heard);
+        for &uuid in selected {
+            let details = link.details(uuid).cloned().or_else(|| before.remove(&uuid));
+            self.heard.extend(details.map(|details| (uuid, details)));
+        }
+        let mut predicted = self.heard.clone();
+        for command in self.predictions.iter().flat_map(|(_, commands)| commands) {
+            predict(&mut predicted, command);
+        }
+        let entities: Option<Vec<_>> = selected.iter().map(|it| predicted.remove(it)).collect();
+        self.sheet = entities.and_then(|all| Sheet::new(&all, link.types(), link.snapshot()));
+    }
+
+    /// Shows a request's values until [`Self::settle`] is called for it.
+    pub fn expect(&mut self, ticket: Ticket, commands: Vec<Command>) {
+        self.predictions.push((ticket, commands));
+    }
+
+    pub fn settle(&mut self, ticket: Ticket) {
+        self.predictions.retain(|(other, _)| *other != ticket);
+    }
+
+    /// What a slot holds when nothing is typed there. `None` if it is mixed.
+    pub fn text(&self, slot: Slot) -> Option<String> {
+        let sheet = self.sheet.as_ref()?;
+        match slot {
+            Slot::Name => sheet.name.clone(),
+            Slot::Part(key, part) => sheet.field(key)?.text(part),
+        }
+    }
+
+    pub fn type_in(&mut self, draft: Draft) {
+        self.draft = Some(draft);
+    }
+
+    pub fn revert(&mut self) {
+        self.draft = None;
+    }
+
+    /// Ends the draft, if there is one.
+    pub fn commit(&mut self) -> Option<(Slot, Edit)> {
+        let Draft { slot, text } = self.draft.take()?;
+        Some((slot, self.typed(slot, text)))
+    }
+
+    fn typed(&self, slot: Slot, text: String) -> Edit {
+        let gone = || format!("\"{text}\" was not applied: what it was typed for is gone");
+        let sheet = self.sheet.as_ref().ok_or_else(gone)?;
+        // The text on show is rounded. Sending it back would round the value.
+        if self.text(slot).unwrap_or_default() == text {
+            return Ok(Vec::new());
+        }
+        let Slot::Part(key, part) = slot else {
+            let rename = |&target| Command::Rename {
+                target,
+                name: text.clone(),
+            };
+            return Ok(sheet.entities.iter().map(rename).collect());
+        };
+        let field = sheet.field(key).ok_or_else(gone)?;
+        let number = parse_number(&text, field.unit());
+        let number =
+            number.ok_or_else(|| format!("{}: \"{text}\" is not a number", field.label))?;
+        self.set(key, &[(part, Part::Number(number))])
+    }
+
+    /// Sets parts of a field on every entity of the sheet. Each keeps its other parts.
+    pub fn set(&self, key: FieldKey, parts: &[(usize, Part)]) -> Edit {
+        let found = self.sheet().and_then(|it| Some((it, it.field(key)?)));
+        let Some((sheet, field)) = found else {
+            return Ok(Vec::new());
+        };
+        let commands = sheet.entities.iter().zip(&field.values);
+        let commands = commands.map(|(&target, old)| {
+            let new = parts.iter().try_fold(old.clone(), |value, (index, part)| {
+                value::replace(&field.info.kind, value, *index, part)
+            });
+            Ok(Command::SetProperty {
+                target,
+                component: key.0,
+                field: key.1,
+                value: new.map_err(|cause| format!("{}: {cause}", field.label))?,
+            })
+        });
+        commands.collect()
+    }
+}
+
+fn predict(entities: &mut HashMap<EntityUuid, EntityDetails>, command: &Command) -> Option<()> {
+    match command {
+        Command::Rename { target, name } => entities.get_mut(target)?.name.clone_from(name),
+        Command::SetProperty {
+            target,
+            component,
+            field,
+            value,
+        } => {
+            let mut components = entities.get_mut(target)?.components.iter_mut();
+            let fields = &mut components.find(|data| data.type_id == *component)?.fields;
+            // Of two values for one field, the later counts.
+            fields.push((*field, value.clone()));
+        }
+        _ => {}
+    }
+    Some(())
+}

@@ -1,0 +1,157 @@
+//! A field's value as the parts that the user edits one at a time, and numbers as text.
+
+use glam::{DQuat, EulerRot};
+use jarvig_protocol::{AssetUuid, FieldKind, PropertyValue};
+
+/// What one control holds: an axis, a colour channel, a material slot or a whole value.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Part {
+    Flag(bool),
+    Number(f64),
+    Word(String),
+    /// `None` is a gap in a list.
+    Asset(Option<AssetUuid>),
+}
+
+/// The parts of a value. A list of assets gets `slots` of them; a rotation is three angles.
+pub fn split(kind: &FieldKind, value: &PropertyValue, slots: usize) -> Vec<Part> {
+    match value {
+        PropertyValue::Bool(on) => vec![Part::Flag(*on)],
+        PropertyValue::Int(n) => vec![Part::Number(*n as f64)],
+        PropertyValue::Float(x) => vec![Part::Number(*x)],
+        PropertyValue::Vec3(v) => v.map(Part::Number).into(),
+        PropertyValue::Vec4(q) if *kind == FieldKind::Rotation => {
+            // Rounded, so that equal angles of different rotations do not show as mixed.
+            (degrees(*q).map(|angle| Part::Number((angle * 1e6).round() / 1e6))).into()
+        }
+        PropertyValue::Vec4(v) => v.map(Part::Number).into(),
+        PropertyValue::Text(word) => vec![Part::Word(word.clone())],
+        PropertyValue::Asset(asset) => vec![Part::Asset(Some(*asset))],
+        PropertyValue::Assets(assets) => {
+            let slot = |index| Part::Asset(assets.get(index).copied().flatten());
+            (0..slots).map(slot).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// `value` with one part replaced and the others as they are, or why that cannot be.
+pub fn replace(
+    kind: &FieldKind,
+    mut value: PropertyValue,
+    index: usize,
+    part: &Part,
+) -> Result<PropertyValue, String> {
+    use PropertyValue as V;
+    match (&mut value, part) {
+        (V::Bool(old), Part::Flag(new)) => *old = *new,
+        (V::Int(old), Part::Number(new)) if new.fract() == 0.0 && new.abs() < 1e18 => {
+            *old = *new as i64;
+        }
+        (V::Float(old), Part::Number(new)) => *old = *new,
+        (V::Vec3(old), Part::Number(new)) if index < 3 => old[index] = *new,
+        (V::Vec4(old), Part::Number(new)) if *kind == FieldKind::Rotation && index < 3 => {
+            let mut angles = degrees(*old);
+            angles[index] = *new;
+            let [x, y, z] = angles.map(f64::to_radians);
+            *old = DQuat::from_euler(EulerRot::YXZ, y, x, z).to_array();
+        }
+        (V::Vec4(old), Part::Number(new)) if index < 4 => old[index] = *new,
+        (V::Text(old), Part::Word(new)) => old.clone_from(new),
+        (V::Asset(old), Part::Asset(Some(new))) => *old = *new,
+        (V::Assets(old), Part::Asset(new)) => {
+            old.resize(old.len().max(index + 1), None);
+            old[index] = *new;
+        }
+        _ => return Err(format!("expected {}", kind.expected())),
+    }
+    kind.check(value)
+}
+
+/// Angles about X, Y and Z: a turn about Y, then about the turned X, then about the turned Z.
+fn degrees(rotation: [f64; 4]) -> [f64; 3] {
+    let rotation = DQuat::from_array(rotation).normalize();
+    let (y, x, z) = rotation.to_euler(EulerRot::YXZ);
+    let [x, y, z] = [x, y, z].map(f64::to_degrees);
+    // Two sets of angles give each rotation. The smaller is the likelier to have been typed.
+    let wrap = |angle: f64| 180.0 - (180.0 - angle + 1e-9).rem_euclid(360.0) + 1e-9;
+    let other = [180.0 - x, y + 180.0, z + 180.0].map(wrap);
+    let size = |angles: [f64; 3]| angles.iter().map(|angle| angle.abs()).sum::<f64>();
+    if size(other) < size([x, y, z]) - 1e-6 {
+        other
+    } else {
+        [x, y, z]
+    }
+}
+
+/// At least three decimals and four significant digits, without trailing zeros.
+pub fn format_number(x: f64) -> String {
+    if x == 0.0 {
+        return "0".into();
+    }
+    let trimmed = |text: &str| text.trim_end_matches('0').trim_end_matches('.').to_owned();
+    if x.abs() < 1e-4 {
+        let text = format!("{x:.2e}");
+        let (digits, exponent) = text.split_once('e').unwrap_or_default();
+        return format!("{}e{exponent}", trimmed(digits));
+    }
+    let decimals = (3.0 - x.abs().log10().floor()).max(3.0) as usize;
+    trimmed(&format!("{x:.decimals$}"))
+}
+
+/// Reads a finite number. A comma is a decimal point, and the field's unit may follow.
+pub fn parse_number(text: &str, unit: &str) -> Option<f64> {
+    let text = text.trim();
+    let digits = text.strip_suffix(unit).unwrap_or(text).trim_end();
+    let number: f64 = digits.replace(',', ".").replace('−', "-").parse().ok()?;
+    number.is_finite().then_some(number)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_comma_is_a_decimal_point() {
+        for text in ["1,5", " 1.5 ", "1,5 m", "15e-1", "+1,5m"] {
+            assert_eq!(parse_number(text, "m"), Some(1.5), "{text}");
+        }
+        for text in ["", "m", "1,5,0", "1.5 cd", "nan", "inf", "1e999", "灯"] {
+            assert_eq!(parse_number(text, "m"), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn numbers_show_short_but_never_as_zero_unless_they_are() {
+        for (number, text) in [
+            (-0.0, "0"),
+            (100.0, "100"),
+            (0.1 + 0.2, "0.3"),
+            (0.00125, "0.00125"),
+            (-1e-6, "-1e-6"),
+            (1e9 + 0.125, "1000000000.125"),
+        ] {
+            assert_eq!(format_number(number), text);
+        }
+    }
+
+    #[test]
+    fn an_angle_reads_back_as_it_was_typed() {
+        let kind = FieldKind::Rotation;
+        for angles in [[120.0, 0.0, 0.0], [0.0, 180.0, 0.0], [-30.0, 135.0, 10.0]] {
+            let typed = angles.map(Part::Number);
+            let mut value = PropertyValue::Vec4([0.0, 0.0, 0.0, 1.0]);
+            for (index, angle) in typed.iter().enumerate() {
+                value = replace(&kind, value, index, angle).unwrap();
+            }
+            assert_eq!(split(&kind, &value, 0), typed);
+        }
+    }
+
+    #[test]
+    fn a_fraction_is_refused_where_a_whole_number_belongs() {
+        let kind = FieldKind::Int { min: 0, max: 9 };
+        let refusal = replace(&kind, 1.into(), 0, &Part::Number(1.5)).unwrap_err();
+        assert_eq!(refusal, "expected a whole number from 0 to 9");
+    }
+}

@@ -1,0 +1,11 @@
+//! What the editor knows and remembers. Nothing here names a UI toolkit, a socket or a GPU object.
+
+pub mod bounds;
+pub mod camera;
+pub mod inspector;
+pub mod log;
+pub mod markers;
+pub mod outliner;
+pub mod scene;
+pub mod selection;
+pub mod status;

@@ -1,0 +1,91 @@
+//! Which entities the user is working on.
+
+use foldhash::HashSet;
+use jarvig_protocol::EntityUuid;
+
+/// An ordered list of entities, the last of them primary. Every panel reads its highlight here.
+#[derive(Debug, Default)]
+pub struct SelectionService {
+    order: Vec<EntityUuid>,
+    members: HashSet<EntityUuid>,
+    version: u64,
+}
+
+impl SelectionService {
+    /// In the order that they were selected.
+    pub fn entities(&self) -> &[EntityUuid] {
+        &self.order
+    }
+
+    pub fn primary(&self) -> Option<EntityUuid> {
+        self.order.last().copied()
+    }
+
+    pub fn contains(&self, entity: EntityUuid) -> bool {
+        self.members.contains(&entity)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.order.is_empty()
+    }
+
+    /// Rises whenever the list changes.
+    pub fn version(&self) -> u64 {
+        self.version
+    }
+
+    pub fn replace(&mut self, entities: impl IntoIterator<Item = EntityUuid>) {
+        self.members.clear();
+        let distinct = entities.into_iter().filter(|&it| self.members.insert(it));
+        let order: Vec<_> = distinct.collect();
+        self.version += u64::from(order != self.order);
+        self.order = order;
+    }
+
+    pub fn toggle(&mut self, entity: EntityUuid) {
+        if self.members.insert(entity) {
+            self.order.push(entity);
+            self.version += 1;
+        } else {
+            self.retain(|other| other != entity);
+        }
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(EntityUuid) -> bool) {
+        let before = self.order.len();
+        (self.order).retain(|entity| keep(*entity) || !self.members.remove(entity));
+        self.version += u64::from(self.order.len() != before);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_selection_is_ordered_and_its_last_entity_is_primary() {
+        let [a, b, c] = [(); 3].map(|()| EntityUuid::random());
+        let mut selection = SelectionService::default();
+        selection.replace([b, a, b]);
+        selection.toggle(c);
+        assert_eq!(selection.entities(), [b, a, c]);
+        assert_eq!(selection.primary(), Some(c));
+
+        selection.toggle(c);
+        assert_eq!(selection.primary(), Some(a));
+        assert!(!selection.contains(c));
+    }
+
+    #[test]
+    fn selecting_the_same_again_is_no_change() {
+        let entity = EntityUuid::random();
+        let mut selection = SelectionService::default();
+        selection.replace([entity]);
+        let version = selection.version();
+        selection.replace([entity]);
+        selection.retain(|_| true);
+        assert_eq!(selection.version(), version);
+        selection.retain(|_| false);
+        assert!(selection.version() > version);
+    }
+}

@@ -1,0 +1,105 @@
+//! Whether the user's work is safe.
+
+use std::time::Duration;
+
+/// How long a request may go unanswered before it shows as stalled.
+const STALL: Duration = Duration::from_secs(5);
+
+/// How the link to the server stands.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Connection {
+    Connecting,
+    Online,
+    /// It keeps trying. With the cause.
+    Offline(String),
+    /// It has given up. With the cause.
+    Refused(String),
+}
+
+/// The connection, and the edits that wait on it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Status {
+    pub connection: Connection,
+    /// The requests that have no answer yet.
+    pub pending: usize,
+    /// How long the oldest of them has waited.
+    pub longest_wait: Option<Duration>,
+}
+
+/// How much a status should worry the user.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Health {
+    Good,
+    Busy,
+    Slow,
+    Bad,
+}
+
+impl Status {
+    /// One word, and its tone.
+    pub fn headline(&self) -> (&'static str, Health) {
+        match self.connection {
+            Connection::Connecting => ("Connecting", Health::Busy),
+            Connection::Offline(_) => ("Offline", Health::Bad),
+            Connection::Refused(_) => ("Refused", Health::Bad),
+            Connection::Online if self.pending == 0 => ("Saved", Health::Good),
+            Connection::Online if self.longest_wait >= Some(STALL) => ("Stalled", Health::Slow),
+            Connection::Online => ("Pending", Health::Busy),
+        }
+    }
+
+    /// What lies behind the headline. Empty if there is nothing to add.
+    pub fn detail(&self) -> String {
+        let edits = count(self.pending, "edit", "edits");
+        match (&self.connection, self.pending) {
+            (Connection::Connecting | Connection::Online, 0) => String::new(),
+            (Connection::Connecting | Connection::Online, _) => {
+                format!("{edits} waiting for the server")
+            }
+            (Connection::Offline(cause), 0) => format!("Trying again: {cause}"),
+            (Connection::Offline(cause), _) => format!("{edits} queued. Trying again: {cause}"),
+            (Connection::Refused(cause), 0) => cause.clone(),
+            (Connection::Refused(cause), _) => format!("{edits} not saved: {cause}"),
+        }
+    }
+
+    /// How long until the headline changes with no news from the server.
+    pub fn changes_in(&self) -> Option<Duration> {
+        STALL.checked_sub(self.longest_wait?)
+    }
+}
+
+/// A number with its noun: "1 edit", "2 edits".
+pub fn count(number: usize, one: &str, many: &str) -> String {
+    format!("{number} {}", if number == 1 { one } else { many })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn waiting(connection: Connection, seconds: Option<u64>) -> Status {
+        Status {
+            connection,
+            pending: usize::from(seconds.is_some()),
+            longest_wait: seconds.map(Duration::from_secs),
+        }
+    }
+
+    #[test]
+    fn an_edit_is_pending_and_after_five_seconds_stalled() {
+        let online = |seconds| waiting(Connection::Online, seconds);
+        assert_eq!(online(None).headline().0, "Saved");
+        assert_eq!(online(Some(4)).headline().0, "Pending");
+        assert_eq!(online(Some(4)).changes_in(), Some(Duration::from_secs(1)));
+        assert_eq!(online(Some(5)).headline().0, "Stalled");
+        assert_eq!(online(Some(6)).changes_in(), None);
+    }
+
+    #[test]
+    fn offline_names_its_cause_and_counts_the_queue() {
+        let status = waiting(Connection::Offline("timed out".into()), Some(9));
+        assert_eq!(status.headline().0, "Offline");
+        assert_eq!(status.detail(), "1 edit queued. Trying again: timed out");
+    }
+}

@@ -1,0 +1,63 @@
+//! The window's content. Panels draw the editor and hand it intents; they decide nothing.
+
+mod bars;
+mod fields;
+mod inspector;
+mod log;
+mod navigation;
+mod outliner;
+mod overlay;
+mod viewport;
+mod widgets;
+
+use egui::{CentralPanel, Frame, Panel, Ui};
+
+use super::graphics::Viewports;
+use super::model::camera::ViewId;
+use super::state::{Editor, Intent};
+use super::{input, theme};
+
+/// Draws one frame, and asks for another only if one is needed.
+pub fn show(ui: &mut Ui, editor: &mut Editor, viewports: &mut dyn Viewports) {
+    let panel = Frame::NONE.fill(theme::PANEL);
+    let backdrop = Frame::NONE.fill(theme::BACKDROP);
+    let widest = ui.available_width() * 0.38;
+
+    (Panel::top("menu").frame(backdrop).exact_size(theme::BAR))
+        .show(ui, |ui| bars::menu(ui, editor));
+    (Panel::bottom("status")
+        .frame(backdrop)
+        .exact_size(theme::STATUS_BAR))
+    .show(ui, |ui| bars::status(ui, editor, viewports));
+    // The inspector comes first, so that what was typed is in before the selection can change.
+    (Panel::right("inspector").frame(panel).resizable(true))
+        .default_size(theme::INSPECTOR_WIDTH)
+        .size_range(280.0..=widest.max(280.0))
+        .show(ui, |ui| inspector::show(ui, editor, viewports));
+    (Panel::left("outliner").frame(panel).resizable(true))
+        .default_size(theme::OUTLINER_WIDTH)
+        .size_range(160.0..=widest.max(160.0))
+        .show(ui, |ui| outliner::show(ui, editor));
+    if editor.shown.log {
+        (Panel::bottom("log").frame(panel).resizable(true))
+            .default_size(theme::LOG_HEIGHT)
+            .size_range(70.0..=(ui.available_height() * 0.6).max(70.0))
+            .show(ui, |ui| log::show(ui, editor));
+    }
+    if editor.shown.side_view {
+        let width = ui.available_width();
+        (Panel::right("side view").frame(backdrop).resizable(true))
+            .default_size(width * 0.42)
+            .size_range(width * 0.25..=width * 0.75)
+            .show(ui, |ui| viewport::show(ui, editor, viewports, ViewId::Side));
+    }
+    CentralPanel::no_frame().frame(backdrop).show(ui, |ui| {
+        viewport::show(ui, editor, viewports, ViewId::Perspective);
+    });
+    bars::leaving(ui, editor);
+
+    editor.apply(input::shortcuts(ui).into_iter().map(Intent::Run));
+    if let Some(delay) = editor.next_frame_in() {
+        ui.request_repaint_after(delay);
+    }
+}

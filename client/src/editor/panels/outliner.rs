@@ -1,0 +1,159 @@
+//! The outliner. Only the rows in sight are laid out.
+
+use egui::{Align2, Id, Rect, Role, Sense, StrokeKind, Ui, WidgetInfo, pos2, vec2};
+use jarvig_protocol::printable;
+
+use super::widgets;
+use crate::editor::actions::Action;
+use crate::editor::model::outliner::{OutlinerNodeId, Row, WorldOutlinerModel};
+use crate::editor::model::status::count;
+use crate::editor::state::{Editor, Intent, Place};
+use crate::editor::theme;
+
+const SCROLL_BAR: f32 = 8.0;
+const SHORTEST_THUMB: f32 = 24.0;
+/// However deep a row is, this much is left for its label.
+const NARROWEST_LABEL: f32 = 110.0;
+
+pub fn show(ui: &mut Ui, editor: &mut Editor) {
+    widgets::header(ui, "Outliner", |ui| {
+        if editor.has_world {
+            let entities = count(editor.outliner.entity_count(), "entity", "entities");
+            ui.label(widgets::small(entities));
+        }
+    });
+    let body = ui.available_rect_before_wrap();
+    if !editor.has_world {
+        let advice = "Its entities are listed here once the server has sent them.";
+        return widgets::empty(ui, body, "No world yet", advice);
+    }
+    let list = body.shrink2(vec2(0.0, theme::GAP));
+    ui.shrink_clip_rect(body);
+    ui.allow_widget_id_changes_in(body.expand(2.0 * theme::ROW));
+    let page = f64::from(list.height() / theme::ROW).max(1.0);
+    let wheel = ui.input(|input| input.smooth_scroll_delta().y);
+    let wheel = Some(wheel).filter(|wheel| *wheel != 0.0 && ui.rect_contains_pointer(body));
+    editor.apply([Intent::FitOutliner(page)]);
+    editor.apply(wheel.map(|points| Intent::ScrollOutliner(f64::from(-points / theme::ROW))));
+
+    let mut intents = Vec::new();
+    let scroll = editor.outliner.scroll();
+    let top = (list.top() - scroll.fract() as f32 * theme::ROW).round();
+    let rows = editor.outliner.rows_from(scroll as usize);
+    for (index, row) in rows.take(page as usize + 2).enumerate() {
+        let corner = pos2(list.left(), top + index as f32 * theme::ROW);
+        let rect = Rect::from_min_size(corner, vec2(list.width(), theme::ROW));
+        let rect = rect.shrink2(vec2(theme::GAP, 0.0));
+        show_row(ui, editor, &row, rect, &mut intents);
+    }
+    intents.extend(scroll_bar(ui, &editor.outliner, list, page));
+    editor.apply(intents);
+    widgets::notice(ui, editor, Place::Outliner, body);
+}
+
+fn show_row(ui: &Ui, editor: &Editor, row: &Row<'_>, rect: Rect, intents: &mut Vec<Intent>) {
+    let (entity, label) = (row.id.entity(), printable(row.label));
+    let selected = entity.is_some_and(|entity| editor.selection.contains(entity));
+    let response = ui.interact(rect, Id::unique(("row", row.id)), Sense::CLICK);
+    response.widget_info(|| {
+        let suffix = row.class.map(|class| format!(", {class}"));
+        let text = format!("{label}{}", suffix.unwrap_or_default());
+        WidgetInfo::selected(Role::TreeItem, true, selected, text)
+    });
+
+    let painter = ui.painter();
+    let fill = match selected {
+        true if editor.selection.primary() == entity => Some(theme::ACCENT_FILL),
+        true => Some(theme::ACCENT_FILL_WEAK),
+        false => response.contains_pointer().then_some(theme::RAISED),
+    };
+    if let Some(fill) = fill {
+        painter.rect_filled(rect, theme::RADIUS, fill);
+    }
+    if editor.outliner.caret() == Some(row.id) && !selected {
+        let stroke = (1.0, theme::CONTROL_HOVERED);
+        painter.rect_stroke(rect, theme::RADIUS, stroke, StrokeKind::Inside);
+    }
+
+    let indent = (row.depth as f32 * theme::INDENT).min(rect.width() - NARROWEST_LABEL);
+    let arrow = Rect::from_min_size(rect.min + vec2(indent, 0.0), vec2(20.0, theme::ROW));
+    if let Some(expanded) = row.expanded {
+        intents.extend(fold_arrow(ui, row, expanded, arrow));
+    }
+    let [strong, weak] = match selected {
+        true => [theme::TEXT_STRONG, theme::TEXT],
+        false => [theme::TEXT, theme::TEXT_FAINT],
+    };
+    let mut right = rect.right() - SCROLL_BAR;
+    if let Some(class) = row.class {
+        let at = pos2(right, rect.center().y);
+        right = (painter.text(at, Align2::RIGHT_CENTER, class, theme::SMALL, weak)).left();
+    }
+    let font = entity.map_or_else(theme::strong, |_| theme::BODY);
+    let text = widgets::clipped(ui, &label, font, strong, right - theme::GAP - arrow.right());
+    let at = pos2(arrow.right(), rect.center().y - text.size().y / 2.0);
+    painter.galley(at, text, strong);
+
+    let toggle = ui.input(|input| input.modifiers.command);
+    if response.clicked() {
+        intents.push(Intent::Click {
+            row: row.id,
+            toggle,
+        });
+    }
+    // egui counts two quick clicks as double wherever the first was.
+    if response.double_clicked() && selected && !toggle {
+        intents.push(Intent::Run(Action::FrameSelection));
+    }
+    if let OutlinerNodeId::Entity(uuid) = row.id {
+        response.on_hover_ui(|ui| {
+            ui.label(&*label);
+            ui.label(widgets::small(uuid.to_string()).monospace());
+        });
+    }
+}
+
+fn fold_arrow(ui: &Ui, row: &Row<'_>, expanded: bool, rect: Rect) -> Option<Intent> {
+    let response = ui.interact(rect, Id::unique(("fold", row.id)), Sense::CLICK);
+    response.widget_info(|| {
+        let verb = if expanded { "Collapse" } else { "Expand" };
+        WidgetInfo::labeled(Role::Button, true, format!("{verb} {}", row.label))
+    });
+    let color = match response.hovered() {
+        true => theme::TEXT_STRONG,
+        false => theme::TEXT_WEAK,
+    };
+    let points = [vec2(-3.5, -1.75), vec2(0.0, 1.75), vec2(3.5, -1.75)];
+    let points = points.map(|it| rect.center() + if expanded { it } else { it.yx() });
+    ui.painter().line(points.into(), (1.5, color));
+    (response.clicked()).then_some(Intent::Expand(row.id, !expanded))
+}
+
+/// egui's own would measure the list in `f32` points, which cannot tell a million rows apart.
+fn scroll_bar(ui: &Ui, model: &WorldOutlinerModel, list: Rect, page: f64) -> Option<Intent> {
+    let rows = model.row_count() as f64;
+    let length = (list.height() * (page / rows) as f32).max(SHORTEST_THUMB);
+    let (travel, hidden) = (list.height() - length, rows - page);
+    if hidden <= 0.0 || travel <= 0.0 {
+        return None;
+    }
+    let track = list.with_min_x(list.right() - SCROLL_BAR - 2.0);
+    let response = ui.interact(track, Id::unique("outliner scroll"), Sense::DRAG);
+    let top = track.top() + travel * (model.scroll() / hidden) as f32;
+    let thumb = Rect::from_x_y_ranges(track.x_range().shrink(3.0), top..=top + length);
+    let color = match response.hovered() || response.dragged() {
+        true => theme::TEXT_WEAK,
+        false => theme::CONTROL_HOVERED,
+    };
+    ui.painter().rect_filled(thumb, theme::RADIUS, color);
+
+    let pointer = response.interact_pointer_pos()?;
+    let points = match thumb
+        .y_range()
+        .contains(pointer.y - response.drag_delta().y)
+    {
+        true => response.drag_delta().y,
+        false => pointer.y - thumb.center().y,
+    };
+    (points != 0.0).then(|| Intent::ScrollOutliner(f64::from(points / travel) * hidden))
+}

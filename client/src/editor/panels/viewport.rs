@@ -1,0 +1,190 @@
+//! One view of the world: its title bar, its picture, and clicks on it.
+
+use egui::emath::GuiRounding;
+use egui::{Align2, DragValue, Id, Label, Pos2, Rect, Response, Role, Sense, Ui, WidgetInfo, pos2};
+use glam::DVec2;
+use jarvig_render::ProbeStatus;
+
+use super::widgets::{self, small};
+use super::{bars, navigation, overlay};
+use crate::editor::actions::Action;
+use crate::editor::graphics::Viewports;
+use crate::editor::model::camera::{EXPOSURES, Projection, ViewId};
+use crate::editor::model::inspector::{format_number, parse_number};
+use crate::editor::model::status::{Connection, Health, count};
+use crate::editor::state::{Editor, Intent, Place};
+use crate::editor::theme;
+
+pub fn show(ui: &mut Ui, editor: &mut Editor, viewports: &mut dyn Viewports, view: ViewId) {
+    let mut intents = Vec::new();
+    widgets::header(ui, view.title(), |ui| intents = tools(ui, editor, view));
+    editor.apply(intents);
+
+    let scale = ui.pixels_per_point();
+    let rect = ui.available_rect_before_wrap().round_to_pixels(scale);
+    if !editor.has_world {
+        return no_world(ui, editor, rect);
+    }
+    if rect.size().min_elem() < 1.0 {
+        return;
+    }
+    let response = ui.interact(rect, Id::unique(view), Sense::CLICK | Sense::DRAG);
+    let name = || format!("{} view", view.title());
+    response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, name()));
+    editor.apply([Intent::FitView(view, rect.aspect_ratio().into())]);
+    let motions = navigation::motions(&response).into_iter();
+    editor.apply(motions.map(|motion| Intent::Navigate(view, motion)));
+
+    let camera = editor.camera(view).camera();
+    let projection = Projection::new(camera, within(rect, rect.max));
+    let pixels = [rect.width(), rect.height()].map(|side| (side * scale).round() as u32);
+    match viewports.picture(view, &camera, pixels) {
+        Ok(texture) => {
+            let whole = Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0));
+            ui.painter().image(texture, rect, whole, theme::UNTINTED);
+        }
+        Err(error) => widgets::empty(ui, rect, "This view cannot be drawn", &error.to_string()),
+    }
+    if response.clicked() {
+        editor.apply(pick(&response, editor, viewports, view, &projection));
+    }
+
+    let painter = ui.painter_at(rect);
+    let hovered = response.hover_pos().map(|pointer| within(rect, pointer));
+    overlay::paint(&painter, rect, editor, viewports, &projection, hovered);
+    if navigation::is_flying(&response) {
+        let speed = format_number((editor.camera(view).speed() * 100.0).round() / 100.0);
+        let text = format!("WASD flies  ·  Q and E sink and rise  ·  wheel: {speed} m/s");
+        overlay::caption(&painter, rect, &text);
+    }
+    if view == ViewId::Perspective {
+        connection_banner(ui, editor, rect);
+    }
+    widgets::notice(ui, editor, Place::View(view), rect);
+    if view == ViewId::Perspective && editor.shown.markers {
+        editor.apply(stale_probes(ui, editor, viewports, rect));
+    }
+}
+
+/// A place in the window as a place in the view.
+fn within(view: Rect, at: Pos2) -> DVec2 {
+    DVec2::new((at.x - view.left()).into(), (at.y - view.top()).into())
+}
+
+fn tools(ui: &mut Ui, editor: &Editor, view: ViewId) -> Vec<Intent> {
+    let mut intents = Vec::new();
+    let toggle = match view {
+        ViewId::Side => Some("Close"),
+        ViewId::Perspective => (!editor.shown.side_view).then_some("Open side view"),
+    };
+    intents.extend(toggle.and_then(|it| widgets::tool(ui, editor, it, Action::ToggleSideView)));
+
+    let mut stops = editor.camera(view).camera().exposure;
+    ui.style_mut().drag_value_text_style = egui::TextStyle::Small;
+    let drag = (DragValue::new(&mut stops).range(EXPOSURES).speed(0.02))
+        .fixed_decimals(1)
+        .suffix(" EV")
+        .update_while_editing(false)
+        .custom_parser(|text| parse_number(text, "EV"));
+    let drag = ui
+        .add(drag)
+        .accessible_name(format!("{} exposure", view.title()));
+    let about = "Exposure of this view, in stops. Drag, or click and type.";
+    if drag.on_hover_text(about).changed() {
+        intents.push(Intent::Expose(view, stops));
+    }
+    if ui.available_width() > 150.0 {
+        ui.label(small("Exposure"));
+    }
+    intents
+}
+
+/// What was clicked: a marker, else the mesh behind it, else nothing.
+fn pick(
+    click: &Response,
+    editor: &Editor,
+    viewports: &mut dyn Viewports,
+    view: ViewId,
+    projection: &Projection,
+) -> Option<Intent> {
+    let modifiers = click.ctx.input(|input| input.modifiers);
+    let at = within(
+        click.rect,
+        click.interact_pointer_pos().filter(|_| !modifiers.alt)?,
+    );
+    let marker = editor.overlay.pick(projection, at);
+    let entity = match marker.filter(|_| editor.shown.markers) {
+        Some(entity) => Ok(Some(entity)),
+        None => {
+            let pixel = (at * f64::from(click.ctx.pixels_per_point())).as_uvec2();
+            viewports.pick(view, editor.link.snapshot(), pixel.into())
+        }
+    };
+    Some(match entity {
+        Ok(entity) => Intent::Pick {
+            view,
+            entity,
+            toggle: modifiers.command || modifiers.shift,
+        },
+        Err(error) => Intent::Fail(Place::View(view), format!("Picking failed: {error}")),
+    })
+}
+
+fn no_world(ui: &mut Ui, editor: &Editor, rect: Rect) {
+    let name = &editor.world_name;
+    let (state, advice) = match editor.link.status().connection {
+        Connection::Connecting => (format!("Connecting to {name}…"), String::new()),
+        Connection::Online => (format!("Loading {name}…"), String::new()),
+        Connection::Offline(cause) => (
+            format!("Cannot reach {name}"),
+            format!("{cause}\n\nIs jarvig-server running? The editor keeps trying."),
+        ),
+        Connection::Refused(cause) => (
+            format!("Cannot join {name}"),
+            format!("{cause}\n\nAsk for a current invite, and start the editor with it."),
+        ),
+    };
+    widgets::empty(ui, rect, &state, &advice);
+}
+
+/// The status bar is easy to miss, and work that is not being saved must not be.
+fn connection_banner(ui: &Ui, editor: &Editor, rect: Rect) {
+    let status = editor.link.status();
+    let (_, health) = status.headline();
+    let text = match status.connection {
+        Connection::Offline(_) => "Offline. Edits wait here until the server is back.",
+        Connection::Refused(_) => "The server refused this editor. Edits are not saved.",
+        _ if health == Health::Slow => "The server is slow to answer.",
+        _ => return,
+    };
+    let (id, color) = (Id::unique(text), bars::health_color(health));
+    widgets::card(ui, id, (rect, Align2::CENTER_TOP), color, |ui| {
+        ui.add(Label::new(text).wrap());
+    });
+}
+
+/// The badge for probes whose capture no longer shows the scene.
+fn stale_probes(ui: &Ui, editor: &Editor, viewports: &dyn Viewports, rect: Rect) -> Option<Intent> {
+    let probes = editor.link.snapshot().probes().map(|(probe, _)| probe);
+    let probes = probes
+        .filter(|probe| probe.settings.enabled)
+        .map(|it| it.entity);
+    let is_stale = |probe: &_| viewports.probe_status(*probe) == Some(ProbeStatus::Stale);
+    let stale: Vec<_> = probes.filter(is_stale).collect();
+    let place = Place::View(ViewId::Perspective);
+    if stale.is_empty() || editor.notice.as_ref().is_some_and(|it| it.place == place) {
+        return None;
+    }
+    let mut clicked = false;
+    let (id, at) = (Id::unique("stale probes"), (rect, Align2::RIGHT_BOTTOM));
+    widgets::card(ui, id, at, theme::BORDER, |ui| {
+        ui.horizontal(|ui| {
+            widgets::dot(ui, theme::WARNING);
+            let probes = count(stale.len(), "probe", "probes");
+            let about = "The scene has changed since this editor's capture.";
+            (ui.label(small(format!("{probes} out of date")))).on_hover_text(about);
+            clicked = ui.button(small("Recapture").color(theme::TEXT)).clicked();
+        });
+    });
+    clicked.then_some(Intent::Recapture(place, stale))
+}

@@ -1,0 +1,122 @@
+//! Pieces that several panels use.
+
+use std::sync::Arc;
+
+use egui::text::{LayoutJob, TextWrapping};
+use egui::{
+    Align, Align2, Area, Button, Color32, FontId, Frame, Galley, Id, Label, Layout, Margin, Order,
+    Rect, Response, RichText, Sense, Stroke, Ui, UiBuilder, vec2,
+};
+
+use crate::editor::actions::Action;
+use crate::editor::model::log::Level;
+use crate::editor::state::{Editor, Intent, Place};
+use crate::editor::theme;
+
+/// A child that lays its content out in one line within `rect`.
+pub fn strip(ui: &mut Ui, rect: Rect, layout: Layout) -> Ui {
+    ui.new_child(UiBuilder::new().max_rect(rect).layout(layout))
+}
+
+pub fn from_left() -> Layout {
+    Layout::left_to_right(Align::Center)
+}
+
+pub fn from_right() -> Layout {
+    Layout::right_to_left(Align::Center)
+}
+
+pub fn title(text: &str) -> RichText {
+    (RichText::new(text).font(theme::strong())).color(theme::TEXT_STRONG)
+}
+
+pub fn small(text: impl Into<String>) -> RichText {
+    RichText::new(text).small().color(theme::TEXT_WEAK)
+}
+
+/// A panel's title bar. `tools` are laid out from the right.
+pub fn header(ui: &mut Ui, name: &str, tools: impl FnOnce(&mut Ui)) {
+    ui.take_available_space();
+    let rect = Rect::from_min_size(ui.cursor().min, vec2(ui.available_width(), theme::BAR));
+    ui.painter().rect_filled(rect, 0, theme::PANEL);
+    (ui.painter()).hline(rect.x_range(), rect.bottom() - 0.5, (1.0, theme::BORDER));
+    let mut bar = strip(ui, rect.shrink2(vec2(theme::PADDING, 0.0)), from_right());
+    bar.shrink_clip_rect(rect);
+    tools(&mut bar);
+    bar.with_layout(from_left(), |ui| ui.add(Label::new(title(name)).truncate()));
+    ui.add_space(theme::BAR);
+}
+
+/// A quiet button for an action, in a title bar.
+pub fn tool(ui: &mut Ui, editor: &Editor, text: &str, action: Action) -> Option<Intent> {
+    let button = Button::new(RichText::new(text).small()).frame_when_inactive(false);
+    let mut response = ui.add_enabled(editor.can_run(action), button);
+    if let Some(shortcut) = action.shortcut() {
+        response = response.on_hover_text(ui.format_shortcut(&shortcut));
+    }
+    response.clicked().then_some(Intent::Run(action))
+}
+
+/// One line of text, cut with an ellipsis at `width`.
+pub fn clipped(ui: &Ui, text: &str, font: FontId, color: Color32, width: f32) -> Arc<Galley> {
+    let mut job = LayoutJob::simple_singleline(text.to_owned(), font, color);
+    job.wrap = TextWrapping::truncate_at_width(width.max(0.0));
+    ui.painter().layout_job(job)
+}
+
+/// What an empty panel says: how things stand, and what to do next.
+pub fn empty(ui: &mut Ui, rect: Rect, state: &str, advice: &str) {
+    let width = (rect.width() - 4.0 * theme::PADDING).clamp(0.0, 420.0);
+    let top = rect.top() + (rect.height() * 0.4 - theme::ROW).max(theme::GAP);
+    let column = Rect::from_x_y_ranges(rect.x_range(), top..=rect.bottom().max(top));
+    let column = column.shrink2(vec2((rect.width() - width) / 2.0, 0.0));
+    let mut ui = strip(ui, column, Layout::top_down(Align::Center));
+    ui.label(RichText::new(state).font(theme::strong()));
+    ui.label(small(advice));
+}
+
+pub fn dot(ui: &mut Ui, color: Color32) {
+    let (rect, _) = ui.allocate_exact_size(vec2(8.0, 8.0), Sense::hover());
+    ui.painter().circle_filled(rect.center(), 3.5, color);
+}
+
+/// A card that floats over a panel, with its `anchor` at that of `within`.
+pub fn card(
+    ui: &Ui,
+    id: Id,
+    (within, anchor): (Rect, Align2),
+    border: Color32,
+    content: impl FnOnce(&mut Ui),
+) -> Response {
+    let within = within.shrink(theme::PADDING);
+    let frame = (Frame::NONE.fill(theme::RAISED))
+        .stroke(Stroke::new(1.0, border))
+        .corner_radius(theme::RADIUS + 2)
+        .inner_margin(Margin::symmetric(10, 6))
+        .shadow(ui.visuals().popup_shadow);
+    let area = Area::new(id).order(Order::Middle).fade_in(false);
+    let area = area.pivot(anchor).fixed_pos(anchor.pos_in_rect(&within));
+    let shown = area.sense(Sense::CLICK).show(ui, |ui| {
+        ui.set_max_width(within.width().clamp(0.0, 520.0));
+        frame.show(ui, content);
+    });
+    shown.response
+}
+
+/// The editor's notice, at the foot of `rect`, if it is for this place. A click dismisses it.
+pub fn notice(ui: &Ui, editor: &mut Editor, place: Place, rect: Rect) {
+    let Some(notice) = editor.notice.as_ref().filter(|it| it.place == place) else {
+        return;
+    };
+    let color = match notice.level {
+        Level::Info => theme::ACCENT,
+        Level::Warning => theme::WARNING,
+        Level::Error => theme::ERROR,
+    };
+    let text = RichText::new(&notice.text).color(theme::TEXT_STRONG);
+    let at = (rect, Align2::CENTER_BOTTOM);
+    let shown = card(ui, Id::unique(("notice", &notice.text)), at, color, |ui| {
+        ui.add(Label::new(text).wrap());
+    });
+    editor.apply(shown.clicked().then_some(Intent::DismissNotice));
+}

@@ -1,0 +1,172 @@
+//! What the user did, and what comes of it.
+
+use jarvig_protocol::EntityUuid;
+
+use super::{Editor, Leaving, Place};
+use crate::editor::actions::Action;
+use crate::editor::model::camera::{EditorCamera, Motion, ViewId};
+use crate::editor::model::inspector::{Draft, FieldKey, Part};
+use crate::editor::model::log::Level;
+use crate::editor::model::outliner::OutlinerNodeId;
+
+/// What a panel tells the editor.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Intent {
+    Run(Action),
+    /// A click on a row.
+    Click {
+        row: OutlinerNodeId,
+        toggle: bool,
+    },
+    Expand(OutlinerNodeId, bool),
+    /// By this many rows.
+    ScrollOutliner(f64),
+    /// The outliner has room for this many rows.
+    FitOutliner(f64),
+    /// A click in a view, on an entity or on the sky.
+    Pick {
+        view: ViewId,
+        entity: Option<EntityUuid>,
+        toggle: bool,
+    },
+    Navigate(ViewId, Motion),
+    Expose(ViewId, f32),
+    /// A view is this many times as wide as it is high.
+    FitView(ViewId, f64),
+    Type(Draft),
+    Commit,
+    Revert,
+    Set(FieldKey, Vec<(usize, Part)>),
+    Recapture(Place, Vec<EntityUuid>),
+    /// Something failed on this side.
+    Fail(Place, String),
+    DismissNotice,
+    Leave(Leaving),
+}
+
+impl Editor {
+    pub fn apply(&mut self, intents: impl IntoIterator<Item = Intent>) {
+        for intent in intents {
+            self.changed |= !matches!(intent, Intent::FitOutliner(_) | Intent::FitView(..));
+            self.handle(intent);
+            self.settle();
+        }
+    }
+
+    fn handle(&mut self, intent: Intent) {
+        match intent {
+            Intent::Run(action) if self.can_run(action) => self.run(action),
+            Intent::Run(_) => {}
+            Intent::Click { row, toggle } => {
+                self.place = Place::Outliner;
+                self.outliner.set_caret(row);
+                self.select(row.entity(), toggle && row.entity().is_some());
+            }
+            Intent::Expand(row, expanded) => self.outliner.set_expanded(row, expanded),
+            Intent::ScrollOutliner(rows) => self.outliner.scroll_by(rows),
+            Intent::FitOutliner(rows) => self.outliner.set_page(rows),
+            Intent::Pick {
+                view,
+                entity,
+                toggle,
+            } => {
+                self.enter(view);
+                self.select(entity, toggle);
+                if let Some(entity) = entity.filter(|it| self.selection.contains(*it)) {
+                    self.outliner.reveal(entity);
+                }
+            }
+            Intent::Navigate(view, motion) => self.enter(view).apply(motion),
+            Intent::Expose(view, stops) => self.enter(view).set_exposure(stops),
+            Intent::FitView(view, aspect) => self.cameras[view as usize].set_aspect(aspect),
+            Intent::Type(draft) => {
+                if (self.inspector.draft()).is_some_and(|other| other.slot != draft.slot) {
+                    self.commit();
+                }
+                self.inspector.type_in(draft);
+            }
+            Intent::Commit => self.commit(),
+            Intent::Revert => self.inspector.revert(),
+            Intent::Set(field, parts) => {
+                self.commit();
+                self.edit(Some(field), self.inspector.set(field, &parts));
+            }
+            Intent::Recapture(place, probes) => self.recapture(place, &probes),
+            Intent::Fail(place, cause) => self.tell(place, Level::Error, &cause),
+            Intent::DismissNotice => self.notice = None,
+            Intent::Leave(leaving) => self.leaving = leaving,
+        }
+    }
+
+    /// Makes a view the one that keys act on.
+    fn enter(&mut self, view: ViewId) -> &mut EditorCamera {
+        (self.place, self.view) = (Place::View(view), view);
+        &mut self.cameras[view as usize]
+    }
+
+    fn select(&mut self, entity: Option<EntityUuid>, toggle: bool) {
+        self.commit();
+        let entity = entity.filter(|entity| self.outliner.info(*entity).is_some());
+        match (entity, toggle) {
+            (Some(entity), true) => self.selection.toggle(entity),
+            (None, true) => {}
+            (_, false) => self.selection.replace(entity),
+        }
+    }
+
+    /// Whether an action has anything to act on. What the world allows is for the server to say.
+    pub fn can_run(&self, action: Action) -> bool {
+        use Action::*;
+        match action {
+            Duplicate | DuplicateTree | Delete | DeleteTree | Deselect | FrameSelection => {
+                !self.selection.is_empty()
+            }
+            RecaptureProbes => self.link.snapshot().probes().next().is_some(),
+            ClearLog => !self.log.lines().is_empty(),
+            Quit | ResetCamera | ToggleSideView | ToggleMarkers | ToggleLog => true,
+        }
+    }
+
+    /// Whether what an action toggles is on. `None` if it toggles nothing.
+    pub fn is_on(&self, action: Action) -> Option<bool> {
+        match action {
+            Action::ToggleSideView => Some(self.shown.side_view),
+            Action::ToggleMarkers => Some(self.shown.markers),
+            Action::ToggleLog => Some(self.shown.log),
+            _ => None,
+        }
+    }
+
+    fn run(&mut self, action: Action) {
+        self.commit();
+        match action {
+            Action::Quit if self.link.status().pending == 0 => self.leaving = Leaving::Now,
+            Action::Quit => self.leaving = Leaving::WhenSaved,
+            Action::Duplicate => self.duplicate(),
+            Action::DuplicateTree => self.duplicate_trees(),
+            Action::Delete => self.delete(),
+            Action::DeleteTree => self.delete_trees(),
+            Action::Deselect => self.select(None, false),
+            Action::RecaptureProbes => {
+                let probes = self.link.snapshot().probes();
+                let probes: Vec<_> = probes.map(|(probe, _)| probe.entity).collect();
+                self.recapture(self.place, &probes);
+            }
+            Action::FrameSelection => {
+                let selected = self.selection.entities().iter();
+                let rows = selected.flat_map(|entity| self.outliner.subtree(*entity));
+                if let Some(bounds) = self.index.bounds(self.link.snapshot(), &self.meshes, rows) {
+                    self.cameras[self.view as usize].frame(bounds);
+                }
+            }
+            Action::ResetCamera => self.cameras[self.view as usize] = EditorCamera::home(self.view),
+            Action::ToggleSideView => {
+                self.shown.side_view ^= true;
+                self.enter(ViewId::Perspective);
+            }
+            Action::ToggleMarkers => self.shown.markers ^= true,
+            Action::ToggleLog => self.shown.log ^= true,
+            Action::ClearLog => self.log.clear(),
+        }
+    }
+}

@@ -1,0 +1,235 @@
+//! The editor apart from its window. News from the link and intents from the panels go in; the
+//! panels read the models.
+
+mod intent;
+mod requests;
+
+use std::time::{Duration, Instant};
+
+use foldhash::HashMap;
+use jarvig_protocol::{OutlineDelta, printable};
+
+pub use self::intent::Intent;
+use self::requests::Sent;
+use super::link::{News, Ticket, WorldLink};
+use super::model::bounds::MeshBounds;
+use super::model::camera::{EditorCamera, ViewId};
+use super::model::inspector::InspectorModel;
+use super::model::log::{Level, OutputLog};
+use super::model::markers::Overlay;
+use super::model::outliner::WorldOutlinerModel;
+use super::model::scene::SceneIndex;
+use super::model::selection::SelectionService;
+use super::model::status::count;
+
+/// How many entities' uuids the log lists at start-up.
+const LISTED_ENTITIES: usize = 100;
+const NOTICE_TIME: Duration = Duration::from_secs(8);
+/// A flood of updates is spread over frames, so that the window still answers.
+const POLL_TIME: Duration = Duration::from_millis(25);
+
+/// Where the user can act.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Outliner,
+    Inspector,
+    View(ViewId),
+}
+
+/// A refusal or a hint, shown for a while where the user acted.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Notice {
+    pub place: Place,
+    pub level: Level,
+    pub text: String,
+    until: Instant,
+}
+
+/// Which of the optional parts of the window are showing.
+#[derive(Clone, Copy, Debug)]
+pub struct Shown {
+    pub side_view: bool,
+    pub markers: bool,
+    pub log: bool,
+}
+
+/// How far the user has got with leaving.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Leaving {
+    No,
+    /// As soon as every edit is answered.
+    WhenSaved,
+    Now,
+}
+
+/// Panels read its fields, and change them only through [`Editor::apply`].
+pub struct Editor {
+    /// The world's name and its server's address.
+    pub world_name: String,
+    pub link: Box<dyn WorldLink>,
+    pub outliner: WorldOutlinerModel,
+    pub selection: SelectionService,
+    pub inspector: InspectorModel,
+    pub overlay: Overlay,
+    pub meshes: MeshBounds,
+    pub log: OutputLog,
+    pub notice: Option<Notice>,
+    pub shown: Shown,
+    pub leaving: Leaving,
+    /// Whether a baseline has ever come.
+    pub has_world: bool,
+    cameras: [EditorCamera; 2],
+    index: SceneIndex,
+    sent: HashMap<Ticket, Sent>,
+    /// Where the user last acted, and the view where they last did.
+    place: Place,
+    view: ViewId,
+    /// The version of the selection that the link is subscribed to.
+    subscribed: u64,
+    sheet_is_stale: bool,
+    /// Whether something has changed that the last frame may not show.
+    changed: bool,
+    now: Instant,
+}
+
+impl Editor {
+    pub fn new(world_name: &str, link: Box<dyn WorldLink>, meshes: MeshBounds) -> Self {
+        Self {
+            world_name: printable(world_name).into_owned(),
+            link,
+            outliner: WorldOutlinerModel::default(),
+            selection: SelectionService::default(),
+            inspector: InspectorModel::default(),
+            overlay: Overlay::default(),
+            meshes,
+            log: OutputLog::default(),
+            notice: None,
+            shown: Shown {
+                side_view: false,
+                markers: true,
+                log: true,
+            },
+            leaving: Leaving::No,
+            has_world: false,
+            cameras: [ViewId::Perspective, ViewId::Side].map(EditorCamera::home),
+            index: SceneIndex::default(),
+            sent: HashMap::default(),
+            place: Place::Outliner,
+            view: ViewId::Perspective,
+            subscribed: 0,
+            sheet_is_stale: false,
+            changed: false,
+            now: Instant::now(),
+        }
+    }
+
+    pub fn camera(&self, view: ViewId) -> &EditorCamera {
+        &self.cameras[view as usize]
+    }
+
+    /// Takes in what the server has sent. Call it before each frame.
+    pub fn update(&mut self, now: Instant) {
+        self.now = now;
+        self.notice.take_if(|notice| notice.until <= now);
+        let start = Instant::now();
+        while let Some(news) = self.link.poll() {
+            self.receive(news);
+            if start.elapsed() > POLL_TIME {
+                self.changed = true;
+                break;
+            }
+        }
+        if self.leaving == Leaving::WhenSaved && self.link.status().pending == 0 {
+            self.leaving = Leaving::Now;
+        }
+        self.settle();
+    }
+
+    /// When the next frame is due if nothing happens. `None` is never.
+    pub fn next_frame_in(&mut self) -> Option<Duration> {
+        let at_once = std::mem::take(&mut self.changed).then_some(Duration::ZERO);
+        let notice = (self.notice.as_ref()).map(|it| it.until.saturating_duration_since(self.now));
+        let times = [at_once, notice, self.link.status().changes_in()];
+        times.into_iter().flatten().min()
+    }
+
+    fn receive(&mut self, news: News) {
+        match news {
+            News::Connected => {
+                let line = format!("Connected to {}", self.world_name);
+                self.log.write(Level::Info, &line);
+            }
+            News::Disconnected(cause) => {
+                let line = format!("Not connected: {cause}");
+                self.log.write(Level::Warning, &line);
+            }
+            News::Updated { baseline, rows } => self.follow(baseline, rows),
+            News::Answered(ticket, answer) => self.answered(ticket, answer),
+            News::Inspected => self.sheet_is_stale = true,
+            News::Fault(cause) => {
+                let line = format!("This copy of the world went wrong and is reloading: {cause}");
+                self.log.write(Level::Error, &line);
+            }
+        }
+    }
+
+    fn follow(&mut self, baseline: bool, rows: OutlineDelta) {
+        let snapshot = self.link.snapshot();
+        self.index.follow(snapshot, &rows, baseline);
+        let rows_may_be_gone = baseline || !rows.removed.is_empty();
+        let imported = |entity| self.index.draws_imported_mesh(snapshot, entity);
+        match baseline {
+            true => self.outliner.rebuild(rows, imported),
+            false => self.outliner.apply(rows, imported),
+        }
+        if rows_may_be_gone {
+            (self.selection).retain(|entity| self.outliner.info(entity).is_some());
+        }
+        if baseline && !std::mem::replace(&mut self.has_world, true) {
+            self.list_entities();
+        }
+    }
+
+    fn list_entities(&mut self) {
+        for row in self.outliner.entities().take(LISTED_ENTITIES) {
+            let line = format!("{}  {}", row.uuid, row.label());
+            self.log.write(Level::Info, &line);
+        }
+        let unlisted = self.outliner.entity_count().saturating_sub(LISTED_ENTITIES);
+        if unlisted > 0 {
+            let more = count(unlisted, "more entity", "more entities");
+            self.log.write(Level::Info, &format!("…and {more}"));
+        }
+    }
+
+    /// Brings up to date all that follows from the selection and the replica.
+    fn settle(&mut self) {
+        let selected = self.selection.entities();
+        if self.subscribed != self.selection.version() {
+            self.subscribed = self.selection.version();
+            self.link.subscribe(selected);
+            self.sheet_is_stale = true;
+        }
+        if std::mem::take(&mut self.sheet_is_stale) {
+            self.inspector.refresh(selected, &*self.link);
+        }
+        self.overlay.refresh(
+            self.link.snapshot(),
+            &self.index,
+            &self.meshes,
+            &self.outliner,
+            &self.selection,
+        );
+    }
+
+    /// Logs a line, and shows it where the user acted.
+    fn tell(&mut self, place: Place, level: Level, text: &str) {
+        self.log.write(level, text);
+        self.notice = Some(Notice {
+            place,
+            level,
+            text: printable(text).into_owned(),
+            until: self.now + NOTICE_TIME,
+        });
+    }
+}

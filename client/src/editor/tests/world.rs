@@ -1,0 +1,246 @@
+//! A scripted world. It records what it is asked, and changes only when a test changes it.
+
+use std::collections::VecDeque;
+use std::num::NonZeroU32;
+
+use foldhash::HashMap;
+use jarvig_protocol::components::{
+    self, Described, Environment, Material, MeshRenderer, PointLight, SphereReflectionProbe,
+    SpotLight, Transform,
+};
+use jarvig_protocol::snapshot::{
+    FrameRecord, InstanceRecord, LightKind, LightRecord, MaterialRecord, MeshRecord, ProbeRecord,
+    RenderSceneSnapshot, SnapshotDiff,
+};
+use jarvig_protocol::wire::User;
+use jarvig_protocol::{
+    Answer, BlobHash, Command, ComponentData, EntityDetails, EntityOutlineInfo, EntityUuid,
+    FieldId, OrderKey, OutlineDelta, PropertyValue, Refusal, SlotId, TypeId, TypeRegistry, builtin,
+};
+
+use crate::editor::link::{News, Ticket, WorldLink};
+use crate::editor::model::status::{Connection, Status};
+
+pub struct ScriptedWorld {
+    /// Every request so far. Its ticket is its index.
+    pub requests: Vec<Vec<Command>>,
+    pub connection: Connection,
+    pub subscribed: Vec<EntityUuid>,
+    answered: usize,
+    news: VecDeque<News>,
+    snapshot: RenderSceneSnapshot,
+    rows: Vec<EntityOutlineInfo>,
+    details: HashMap<EntityUuid, EntityDetails>,
+}
+
+fn id<T: SlotId>(slot: usize) -> T {
+    T::new(slot as u32, NonZeroU32::MIN)
+}
+
+impl ScriptedWorld {
+    /// One entity of each sort, all in sight of both cameras.
+    pub fn new() -> Self {
+        let mut diff = SnapshotDiff::default();
+        diff.materials.push(MaterialRecord {
+            id: id(0),
+            asset: builtin::MATERIAL,
+            name: "Chalk".into(),
+            material: Material::default(),
+        });
+        let meshes = [(builtin::CUBE, "Cube"), (builtin::SPHERE, "Ball")].into_iter();
+        (diff.meshes).extend(meshes.enumerate().map(|(slot, (asset, name))| MeshRecord {
+            id: id(slot),
+            asset,
+            name: name.into(),
+            blob: BlobHash::of(name.as_bytes()),
+            materials: vec![id(0)],
+        }));
+        let mut world = Self {
+            requests: Vec::new(),
+            connection: Connection::Online,
+            subscribed: Vec::new(),
+            answered: 0,
+            news: VecDeque::new(),
+            snapshot: RenderSceneSnapshot::new(1),
+            rows: Vec::new(),
+            details: HashMap::default(),
+        };
+        world.snapshot.apply(diff).unwrap();
+
+        let light = |intensity, enabled| PointLight {
+            intensity,
+            enabled,
+            ..PointLight::default()
+        };
+        let probe = SphereReflectionProbe::default();
+        world.add(
+            "Crate",
+            [0.0, -1.0, -2.0],
+            Some(MeshRenderer::default().to_data()),
+        );
+        world.add("Lamp", [1.0, 0.5, -1.0], Some(light(14.0, true).to_data()));
+        world.add("Torch", [1.0, 1.5, -4.0], Some(light(2.0, false).to_data()));
+        world.add(
+            "Spot",
+            [-1.0, 1.0, -3.0],
+            Some(SpotLight::default().to_data()),
+        );
+        world.add("Mirror", [0.0, 0.2, -2.8], Some(probe.to_data()));
+        world.add("", [0.0; 3], None);
+        world.add(
+            "World Settings",
+            [0.0; 3],
+            Some(Environment::default().to_data()),
+        );
+        world.start_over();
+        world
+    }
+
+    /// Replaces what is unread with a baseline, as after a reconnect.
+    pub fn start_over(&mut self) {
+        let mut rows = OutlineDelta::default();
+        let alive = |row: &&EntityOutlineInfo| self.details.contains_key(&row.uuid);
+        rows.rows.extend(self.rows.iter().filter(alive).cloned());
+        let baseline = true;
+        self.news = [News::Updated { baseline, rows }].into();
+    }
+
+    fn announce(&mut self, rows: OutlineDelta) {
+        let baseline = false;
+        self.news.push_back(News::Updated { baseline, rows });
+    }
+
+    pub fn add(&mut self, name: &str, at: [f64; 3], payload: Option<ComponentData>) -> EntityUuid {
+        let (entity, slot) = (EntityUuid::random(), self.rows.len());
+        let (frame, local) = (id(slot), Transform::at(at));
+        let info = (payload.as_ref()).and_then(|it| components::registry().get(it.type_id));
+        let transform = info.filter(|it| it.is_spatial_payload());
+        let transform = transform.map(|_| local.to_data());
+        let mut diff = SnapshotDiff::default();
+        diff.frames.push(FrameRecord {
+            id: frame,
+            parent: None,
+            local,
+        });
+        match payload.as_ref().map(|it| (it.type_id, &it.fields)) {
+            Some((MeshRenderer::TYPE, _)) => diff.instances.push(InstanceRecord {
+                object: id(slot),
+                entity,
+                frame,
+                mesh: id(0),
+                overrides: Vec::new(),
+                cast_shadows: true,
+            }),
+            Some((PointLight::TYPE, it)) if PointLight::from_fields(it).unwrap().enabled => {
+                diff.lights.push(LightRecord {
+                    id: id(slot),
+                    entity,
+                    frame,
+                    kind: LightKind::Point { range: 8.0 },
+                    color: [1.0; 3],
+                    intensity: 1.0,
+                    cast_shadows: true,
+                });
+            }
+            Some((SphereReflectionProbe::TYPE, _)) => diff.probes.push(ProbeRecord {
+                id: id(slot),
+                entity,
+                frame,
+                settings: SphereReflectionProbe::default(),
+                recaptures: 0,
+            }),
+            _ => {}
+        }
+        self.snapshot.apply(diff).unwrap();
+
+        let details = EntityDetails {
+            uuid: entity,
+            name: name.into(),
+            parent: None,
+            components: transform.into_iter().chain(payload).collect(),
+        };
+        self.details.insert(entity, details);
+        let row = EntityOutlineInfo {
+            uuid: entity,
+            name: name.into(),
+            parent: None,
+            order: OrderKey::last(slot as u64 + 1),
+            class: info.and_then(|info| info.class),
+            frame,
+        };
+        let mut delta = OutlineDelta::default();
+        delta.rows.push(row.clone());
+        self.rows.push(row);
+        self.announce(delta);
+        entity
+    }
+
+    pub fn remove(&mut self, entity: EntityUuid) {
+        self.details.remove(&entity);
+        let mut delta = OutlineDelta::default();
+        delta.removed.push(entity);
+        self.announce(delta);
+    }
+
+    pub fn set(&mut self, entity: EntityUuid, of: TypeId, field: FieldId, value: PropertyValue) {
+        let mut components = self.details.get_mut(&entity).unwrap().components.iter_mut();
+        let component = components.find(|it| it.type_id == of).unwrap();
+        component.fields.push((field, value));
+        self.announce(OutlineDelta::default());
+        self.news.push_back(News::Inspected);
+    }
+
+    /// Answers the oldest request that has no answer.
+    pub fn answer(&mut self, answer: Answer) {
+        assert!(self.answered < self.requests.len(), "nothing was asked");
+        (self.news).push_back(News::Answered(Ticket(self.answered as u64), answer));
+        self.answered += 1;
+    }
+
+    pub fn named(&self, name: &str) -> EntityUuid {
+        self.rows.iter().find(|it| &*it.name == name).unwrap().uuid
+    }
+}
+
+impl WorldLink for ScriptedWorld {
+    fn poll(&mut self) -> Option<News> {
+        self.news.pop_front()
+    }
+
+    fn request(&mut self, _: &str, commands: &[Command]) -> Result<Ticket, Refusal> {
+        self.requests.push(commands.to_vec());
+        Ok(Ticket(self.requests.len() as u64 - 1))
+    }
+
+    fn subscribe(&mut self, entities: &[EntityUuid]) {
+        self.subscribed = entities.to_vec();
+    }
+
+    fn status(&self) -> Status {
+        Status {
+            connection: self.connection.clone(),
+            pending: self.requests.len() - self.answered,
+            longest_wait: None,
+        }
+    }
+
+    fn revision(&self) -> u64 {
+        self.answered as u64
+    }
+
+    fn snapshot(&self) -> &RenderSceneSnapshot {
+        &self.snapshot
+    }
+
+    fn types(&self) -> &TypeRegistry {
+        components::registry()
+    }
+
+    fn details(&self, entity: EntityUuid) -> Option<&EntityDetails> {
+        (self.details.get(&entity)).filter(|_| self.subscribed.contains(&entity))
+    }
+
+    fn user(&self) -> Option<&User> {
+        None
+    }
+}
