@@ -42,8 +42,10 @@ impl Gpu {
     /// Opens a device with no window. `WGPU_BACKEND`, `WGPU_POWER_PREF` and `WGPU_ADAPTER_NAME`
     /// steer the choice.
     pub fn headless() -> Result<Gpu, RenderError> {
-        let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
-        let adapter = pollster::block_on(choose_adapter(&wgpu::Instance::new(descriptor)))?;
+        let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+        descriptor.backends = wgpu::Backends::PRIMARY;
+        let instance = wgpu::Instance::new(descriptor.with_env());
+        let adapter = pollster::block_on(choose_adapter(&instance))?;
         let opened = pollster::block_on(adapter.request_device(&Self::device_descriptor(&adapter)));
         let (device, queue) = opened.map_err(|error| RenderError::Device(error.to_string()))?;
         Self::new(&adapter, device, queue)
@@ -136,6 +138,11 @@ async fn choose_adapter(instance: &wgpu::Instance) -> Result<wgpu::Adapter, Rend
 fn missing_ability(adapter: &wgpu::Adapter, limits: &wgpu::Limits) -> Option<&'static str> {
     let has = |flag| adapter.get_downlevel_capabilities().flags.contains(flag);
     let needs = [
+        // On OpenGL, wgpu accepts views of single layers and then cannot bind them.
+        (
+            adapter.get_info().backend != wgpu::Backend::Gl,
+            "a driver other than OpenGL",
+        ),
         (has(DownlevelFlags::COMPUTE_SHADERS), "compute shaders"),
         (has(DownlevelFlags::INDIRECT_EXECUTION), "indirect draws"),
         (has(DownlevelFlags::CUBE_ARRAY_TEXTURES), "cube map arrays"),
