@@ -9,7 +9,7 @@ use egui::{
     Stroke, Style, TextStyle, Theme, vec2,
 };
 
-/// Behind everything, and inside text fields.
+/// Behind the bars, and inside text fields.
 pub const BACKDROP: Color32 = Color32::from_rgb(0x0f, 0x10, 0x13);
 pub const PANEL: Color32 = Color32::from_rgb(0x17, 0x19, 0x1d);
 /// Section headers, menus and tooltips.
@@ -57,14 +57,16 @@ pub const LOG_ROW: f32 = 18.0;
 pub const BAR: f32 = 32.0;
 pub const STATUS_BAR: f32 = 26.0;
 pub const INDENT: f32 = 14.0;
-pub const LABEL_WIDTH: f32 = 88.0;
+pub const LABEL_WIDTH: f32 = 96.0;
 
 pub const OUTLINER_WIDTH: f32 = 250.0;
-pub const INSPECTOR_WIDTH: f32 = 330.0;
-pub const LOG_HEIGHT: f32 = 150.0;
+pub const INSPECTOR_WIDTH: f32 = 350.0;
+pub const LOG_HEIGHT: f32 = 163.0;
 
 pub const BODY: FontId = FontId::proportional(13.0);
 pub const SMALL: FontId = FontId::proportional(11.5);
+/// Fits a uuid beside its label.
+pub const MONO_SMALL: FontId = FontId::monospace(10.0);
 pub const MONO: FontId = FontId::monospace(11.0);
 const SEMIBOLD: &str = "semibold";
 
@@ -96,6 +98,7 @@ fn fonts() -> FontDefinitions {
     ] {
         let tweak = FontTweak {
             coords: VariationCoords::new([(b"wght", weight)]),
+            hinting: Some(false),
             ..FontTweak::default()
         };
         let data = FontData::from_static(damascene_fonts_inter::INTER_VARIABLE).tweak(tweak);

@@ -74,8 +74,8 @@ impl EditorCamera {
     /// Where a view starts: with all of a new world in sight.
     pub fn home(view: ViewId) -> Self {
         let position = match view {
-            ViewId::Perspective => DVec3::new(1.1, 1.0, 2.6),
-            ViewId::Side => DVec3::new(8.5, 1.8, -0.4),
+            ViewId::Perspective => DVec3::new(0.9, 0.8, 2.2),
+            ViewId::Side => DVec3::new(10.0, 2.6, 1.2),
         };
         let back = position - DVec3::new(0.0, 0.2, -2.8);
         Self {

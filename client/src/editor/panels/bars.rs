@@ -1,6 +1,6 @@
 //! The menu bar, the status bar, and the question on leaving with edits unsaved.
 
-use egui::{Atom, Button, Color32, Id, Label, MenuBar, Modal, RichText, Ui, vec2};
+use egui::{Atom, AtomExt, Button, Color32, Id, Label, MenuBar, Modal, RichText, Ui, vec2};
 use jarvig_protocol::printable;
 
 use super::widgets::{self, small};
@@ -19,7 +19,10 @@ pub fn menu(ui: &mut Ui, editor: &mut Editor) {
     let mut intents = Vec::new();
     let mut right = bar(ui, widgets::from_right());
     if let Some(user) = editor.link.user() {
-        let who = format!("{} ({})", printable(&user.name), user.role);
+        let who = match user.role.to_string() {
+            role if role == user.name => role,
+            role => format!("{} ({role})", printable(&user.name)),
+        };
         right.label(small(format!("{}  ·  {who}", editor.world_name)));
     }
     let mut left = bar(ui, widgets::from_left());
@@ -48,7 +51,6 @@ pub fn menu(ui: &mut Ui, editor: &mut Editor) {
 }
 
 fn item(ui: &mut Ui, editor: &Editor, entry: &Entry) -> Option<Intent> {
-    use egui::AtomExt;
     let tick = Atom::default().atom_size(vec2(14.0, 14.0));
     let mut button = Button::new((tick, entry.label));
     if let Some(shortcut) = &entry.shortcut {

@@ -64,7 +64,7 @@ fn show_sheet(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet, viewports: &dyn V
         form.name(ui);
         if let [uuid] = sheet.entities[..] {
             let mut line = fields::labelled(ui, "UUID", "Its lasting identity. Click to copy.");
-            let text = small(uuid.to_string()).monospace().size(9.0);
+            let text = small(uuid.to_string()).font(theme::MONO_SMALL);
             let label = line.add(Label::new(text).truncate().sense(Sense::CLICK));
             if label.on_hover_cursor(egui::CursorIcon::Copy).clicked() {
                 ui.copy_text(uuid.to_string());

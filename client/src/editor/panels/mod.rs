@@ -19,7 +19,8 @@ use super::{input, theme};
 
 /// Draws one frame, and asks for another only if one is needed.
 pub fn show(ui: &mut Ui, editor: &mut Editor, viewports: &mut dyn Viewports) {
-    let panel = Frame::NONE.fill(theme::PANEL);
+    // The window is cleared to the panels' colour: without a GPU, each layer of fill is slow.
+    let panel = Frame::NONE;
     let backdrop = Frame::NONE.fill(theme::BACKDROP);
     let widest = ui.available_width() * 0.38;
 
@@ -46,12 +47,12 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, viewports: &mut dyn Viewports) {
     }
     if editor.shown.side_view {
         let width = ui.available_width();
-        (Panel::right("side view").frame(backdrop).resizable(true))
+        (Panel::right("side view").frame(panel).resizable(true))
             .default_size(width * 0.42)
             .size_range(width * 0.25..=width * 0.75)
             .show(ui, |ui| viewport::show(ui, editor, viewports, ViewId::Side));
     }
-    CentralPanel::no_frame().frame(backdrop).show(ui, |ui| {
+    CentralPanel::no_frame().show(ui, |ui| {
         viewport::show(ui, editor, viewports, ViewId::Perspective);
     });
     bars::leaving(ui, editor);

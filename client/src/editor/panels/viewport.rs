@@ -144,6 +144,7 @@ fn no_world(ui: &mut Ui, editor: &Editor, rect: Rect) {
             format!("{cause}\n\nAsk for a current invite, and start the editor with it."),
         ),
     };
+    ui.painter().rect_filled(rect, 0, theme::BACKDROP);
     widgets::empty(ui, rect, &state, &advice);
 }
 

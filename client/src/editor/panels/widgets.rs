@@ -38,7 +38,6 @@ pub fn small(text: impl Into<String>) -> RichText {
 pub fn header(ui: &mut Ui, name: &str, tools: impl FnOnce(&mut Ui)) {
     ui.take_available_space();
     let rect = Rect::from_min_size(ui.cursor().min, vec2(ui.available_width(), theme::BAR));
-    ui.painter().rect_filled(rect, 0, theme::PANEL);
     (ui.painter()).hline(rect.x_range(), rect.bottom() - 0.5, (1.0, theme::BORDER));
     let mut bar = strip(ui, rect.shrink2(vec2(theme::PADDING, 0.0)), from_right());
     bar.shrink_clip_rect(rect);
