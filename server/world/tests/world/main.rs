@@ -15,3 +15,4 @@ mod random;
 mod replica;
 mod replication;
 mod requests;
+mod scale;
