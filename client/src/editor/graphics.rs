@@ -1,4 +1,4 @@
-//! The bridge from the renderer to the window. No GPU object passes beyond it.
+//! The bridge from the renderer to the window. No GPU object reaches the panels or the models.
 
 use std::time::Duration;
 
@@ -68,12 +68,8 @@ impl Graphics {
         })
     }
 
-    pub fn adapter_name(&self) -> &str {
-        self.gpu.adapter_name()
-    }
-
-    pub fn is_lost(&self) -> bool {
-        self.gpu.is_lost()
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
     }
 
     /// Catches up with the editor's world. Returns when to do so again, if work is left.

@@ -25,14 +25,13 @@ use jarvig_protocol::wire::Tool;
 
 use self::link::ServerLink;
 use self::model::bounds::MeshBounds;
-use self::model::log::Level;
 use self::model::status::count;
-use self::state::Editor;
+use self::state::{Editor, Intent};
 use self::window::{Ending, Waker};
 use crate::blobs::LinkBlobs;
 
-/// A device that is lost again this soon after the last is not going to work.
-const SHORTEST_RECOVERY: Duration = Duration::from_secs(20);
+/// How long an editor that has lost its window waits for its edits to be answered.
+const LAST_WAIT: Duration = Duration::from_secs(10);
 
 /// Opens the editor on the invite's world, and returns when the user leaves.
 pub fn run(invite: Invite) -> anyhow::Result<()> {
@@ -47,18 +46,26 @@ pub fn run(invite: Invite) -> anyhow::Result<()> {
     let name = format!("{} on {}", invite.world, invite.address());
     let mut editor = Editor::new(&name, Box::new(ServerLink::new(link)), meshes);
 
-    let mut last_loss: Option<Instant> = None;
-    while window::show(&mut editor, &blobs, &waker)? == Ending::DeviceLost {
-        if (last_loss.replace(Instant::now())).is_some_and(|it| it.elapsed() < SHORTEST_RECOVERY) {
-            bail!("the graphics device was lost twice in a row: check the GPU's driver");
-        }
-        let line = "The graphics device was lost; the window was opened again";
-        editor.log.write(Level::Warning, line);
+    let ending = window::show(&mut editor, &blobs, &waker)?;
+    if ending == Ending::DeviceLost {
+        save_what_is_left(&mut editor);
     }
     let unanswered = editor.link.status().pending;
     if unanswered > 0 {
         let edits = count(unanswered, "edit", "edits");
         tracing::warn!("left with {edits} that the server had not confirmed");
     }
+    if ending == Ending::DeviceLost {
+        bail!("the graphics device was lost, perhaps to a driver reset: start the editor again");
+    }
     Ok(())
+}
+
+fn save_what_is_left(editor: &mut Editor) {
+    editor.apply([Intent::Commit]);
+    let start = Instant::now();
+    while editor.link.status().pending > 0 && start.elapsed() < LAST_WAIT {
+        std::thread::sleep(Duration::from_millis(20));
+        editor.update(Instant::now());
+    }
 }

@@ -1,5 +1,6 @@
-//! The window. It borrows the editor, so that losing the GPU loses nothing else.
+//! The window. It borrows the editor, so that losing the GPU loses no edit.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
@@ -41,7 +42,6 @@ pub enum Ending {
 struct Window<'a> {
     editor: &'a mut Editor,
     blobs: &'a dyn BlobSource,
-    ending: &'a mut Ending,
     graphics: Graphics,
     pacer: InputPacer,
 }
@@ -53,7 +53,7 @@ pub fn show(editor: &mut Editor, blobs: &dyn BlobSource, waker: &Waker) -> anyho
             .with_title(format!("{} – JARVIG", editor.world_name))
             .with_app_id("jarvig")
             .with_inner_size([1440.0, 900.0])
-            .with_min_inner_size([800.0, 500.0]),
+            .with_min_inner_size([960.0, 540.0]),
         // The renderer dithers its own picture.
         dithering: false,
         ..Default::default()
@@ -61,11 +61,13 @@ pub fn show(editor: &mut Editor, blobs: &dyn BlobSource, waker: &Waker) -> anyho
     if let WgpuSetup::CreateNew(setup) = &mut options.wgpu_options.wgpu_setup {
         setup.device_descriptor = Arc::new(Gpu::device_descriptor);
     }
-    let mut ending = Ending::Closed;
+    let mut device = None;
     let create: eframe::AppCreator<'_> = Box::new(|creation| {
         let state = creation.wgpu_render_state.as_ref();
-        let graphics = Graphics::new(state.ok_or(RenderError::NoAdapter(String::new()))?)?;
-        let line = format!("Drawing with {}", graphics.adapter_name());
+        let state = state.ok_or(RenderError::NoAdapter(String::new()))?;
+        let graphics = Graphics::new(state)?;
+        device = Some((graphics.gpu().clone(), state.device.clone()));
+        let line = format!("Drawing with {}", graphics.gpu().adapter_name());
         editor.log.write(Level::Info, &line);
         theme::install(&creation.egui_ctx);
         input::configure(&creation.egui_ctx);
@@ -73,13 +75,26 @@ pub fn show(editor: &mut Editor, blobs: &dyn BlobSource, waker: &Waker) -> anyho
         Ok(Box::new(Window {
             editor,
             blobs,
-            ending: &mut ending,
             graphics,
             pacer: InputPacer::default(),
         }))
     });
-    eframe::run_native("JARVIG", options, create).map_err(explain)?;
-    Ok(ending)
+    // egui's painter panics on a device that is lost in mid-frame, by when the editor is at rest.
+    let ran = catch_unwind(AssertUnwindSafe(|| {
+        eframe::run_native("JARVIG", options, create)
+    }));
+    let lost = device.is_some_and(|(gpu, device)| {
+        // A loss may be reported only once the device's work has ended.
+        if !gpu.is_lost() {
+            device.poll(wgpu::PollType::wait_indefinitely()).ok();
+        }
+        gpu.is_lost()
+    });
+    if lost && editor.leaving != Leaving::Now {
+        return Ok(Ending::DeviceLost);
+    }
+    (ran.unwrap_or_else(|panic| resume_unwind(panic))).map_err(explain)?;
+    Ok(Ending::Closed)
 }
 
 fn explain(error: eframe::Error) -> anyhow::Error {
@@ -114,23 +129,20 @@ impl eframe::App for Window<'_> {
         if let Some(delay) = self.editor.next_frame_in() {
             ctx.request_repaint_after(delay);
         }
-        if self.graphics.is_lost() {
-            *self.ending = Ending::DeviceLost;
-        } else if ctx.input(|input| input.viewport().close_requested())
-            && self.editor.leaving != Leaving::Now
-        {
+        let closing = |it: &Self| it.editor.leaving == Leaving::Now || it.graphics.gpu().is_lost();
+        if ctx.input(|input| input.viewport().close_requested()) && !closing(self) {
             self.editor.apply([Intent::Run(Action::Quit)]);
-            if self.editor.leaving != Leaving::Now {
+            if !closing(self) {
                 ctx.send_viewport_cmd(ViewportCommand::CancelClose);
             }
         }
-        if self.editor.leaving == Leaving::Now || *self.ending == Ending::DeviceLost {
+        if closing(self) {
             ctx.send_viewport_cmd(ViewportCommand::Close);
         }
     }
 
     fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
-        if *self.ending == Ending::DeviceLost {
+        if self.graphics.gpu().is_lost() {
             return;
         }
         tracing::trace!(target: "jarvig::frames", "frame {}", ui.cumulative_frame_nr());

@@ -24,14 +24,14 @@ const LIT_PIXELS: usize = 300;
 
 fn names(server: &Server) -> Vec<String> {
     let outline = server.json(&["outline"]);
-    let rows = outline.as_array().unwrap().iter();
-    rows.map(|row| row["name"].as_str().unwrap().into())
+    let rows = outline.as_array().expect("a list").iter();
+    rows.map(|row| row["name"].as_str().expect("a name").into())
         .collect()
 }
 
 fn lights(server: &Server) -> Vec<Value> {
     let snapshot = server.json(&["snapshot"]);
-    let lights = snapshot["lights"].as_array().unwrap().iter();
+    let lights = snapshot["lights"].as_array().expect("a list").iter();
     lights.map(|light| light["entity"].clone()).collect()
 }
 

@@ -37,7 +37,7 @@ pub fn menu(ui: &mut Ui, editor: &mut Editor) {
         ui.spacing_mut().item_spacing.x = 0.0;
         for Menu(title, groups) in MENUS {
             ui.menu_button(*title, |ui| {
-                ui.set_min_width(240.0);
+                ui.set_min_width(280.0);
                 for (index, group) in groups.iter().enumerate() {
                     if index > 0 {
                         ui.separator();

@@ -1,16 +1,13 @@
 //! The control for each kind of field.
 
-use egui::color_picker::{Alpha, color_picker_hsva_2d};
-use egui::ecolor::Hsva;
 use egui::text::CCursorRange;
 use egui::{
-    Align2, Button, Checkbox, ComboBox, Frame, Id, Label, Margin, Popup, PopupCloseBehavior, Rect,
-    RichText, Sense, TextEdit, Ui, vec2,
+    Align2, Checkbox, ComboBox, Frame, Id, Label, Margin, Rect, RichText, Sense, TextEdit, Ui, vec2,
 };
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::{AssetKind, AssetUuid, FieldKind, limits, printable};
 
-use super::widgets;
+use super::{color, widgets};
 use crate::editor::model::inspector::{Draft, Field, Part, Slot, format_number};
 use crate::editor::state::{Editor, Intent};
 use crate::editor::theme;
@@ -165,33 +162,14 @@ impl Form<'_> {
         }
     }
 
-    /// A sample of the colour, which opens a picker. A drag there is one edit, sent on release.
     fn swatch(&mut self, ui: &mut Ui, field: &Field) {
         let linear = [0, 1, 2].map(|channel| match field.parts.get(channel) {
             Some(Some(Part::Number(value))) => *value,
             _ => 0.5,
         });
-        let button = Button::new("").fill(theme::swatch(linear));
-        let button = ui.add(button.min_size(vec2(theme::ROW, theme::ROW)));
-        let button = button.accessible_name(format!("Pick {}", field.label));
-        // The picker keeps its own value while it is open, since black and grey have no hue.
-        let id = button.id.with("picked");
-        let kept = ui.data_mut(|data| data.remove_temp::<(Hsva, bool)>(id));
-        let fresh = (Hsva::from(theme::swatch(linear)), false);
-        let (mut color, mut unsent) = kept.unwrap_or(fresh);
-        let popup = Popup::menu(&button).close_behavior(PopupCloseBehavior::CloseOnClickOutside);
-        let open = popup.show(|ui| {
-            ui.spacing_mut().slider_width = 220.0;
-            unsent |= color_picker_hsva_2d(ui, &mut color, Alpha::Opaque);
-        });
-        if unsent && !ui.input(|input| input.pointer.any_down()) {
-            let channel = |it: f32| Part::Number((f64::from(it) * 1e4).round() / 1e4);
-            let parts = color.to_rgb().map(channel).into_iter().enumerate();
+        if let Some(picked) = color::swatch(ui, &field.label, linear) {
+            let parts = picked.map(Part::Number).into_iter().enumerate();
             self.intents.push(Intent::Set(field.key, parts.collect()));
-            unsent = false;
-        }
-        if open.is_some() {
-            ui.data_mut(|data| data.insert_temp(id, (color, unsent)));
         }
     }
 

@@ -25,9 +25,11 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, viewports: &dyn Viewports) {
         editor,
         intents: Vec::new(),
     };
+    let mut end = body.top();
     if let Some(sheet) = editor.inspector.sheet() {
         let area = ScrollArea::vertical().auto_shrink(false);
-        area.show(ui, |ui| show_sheet(ui, &mut form, sheet, viewports));
+        let shown = area.show(ui, |ui| show_sheet(ui, &mut form, sheet, viewports));
+        end += shown.content_size.y;
     } else if editor.selection.is_empty() {
         let advice = "Click something in the view or the outliner. Ctrl-click selects several.";
         widgets::empty(ui, body, "Nothing selected", advice);
@@ -47,7 +49,7 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, viewports: &dyn Viewports) {
             false => Intent::Commit,
         }]);
     }
-    widgets::notice(ui, editor, Place::Inspector, body);
+    widgets::notice(ui, editor, Place::Inspector, body, end);
 }
 
 fn padded(ui: &mut Ui, content: impl FnOnce(&mut Ui)) {

@@ -1,6 +1,7 @@
 //! The window's content. Panels draw the editor and hand it intents; they decide nothing.
 
 mod bars;
+mod color;
 mod fields;
 mod inspector;
 mod log;

@@ -48,7 +48,8 @@ pub fn show(ui: &mut Ui, editor: &mut Editor) {
     }
     intents.extend(scroll_bar(ui, &editor.outliner, list, page));
     editor.apply(intents);
-    widgets::notice(ui, editor, Place::Outliner, body);
+    let end = list.top() + editor.outliner.row_count() as f32 * theme::ROW;
+    widgets::notice(ui, editor, Place::Outliner, body, end);
 }
 
 fn show_row(ui: &Ui, editor: &Editor, row: &Row<'_>, rect: Rect, intents: &mut Vec<Intent>) {

@@ -33,8 +33,8 @@ pub fn paint(
     };
     let overlay = &editor.overlay;
     // The dark edge keeps them visible on a bright surface.
-    lines(&overlay.outlines, Stroke::new(3.5, theme::SHADOW));
-    lines(&overlay.outlines, Stroke::new(1.5, theme::ACCENT));
+    lines(&overlay.outlines, Stroke::new(4.5, theme::SHADOW));
+    lines(&overlay.outlines, Stroke::new(2.5, theme::ACCENT));
     if !editor.shown.markers {
         return;
     }

@@ -60,7 +60,7 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, viewports: &mut dyn Viewports, vie
     if view == ViewId::Perspective {
         connection_banner(ui, editor, rect);
     }
-    widgets::notice(ui, editor, Place::View(view), rect);
+    widgets::notice(ui, editor, Place::View(view), rect, rect.bottom());
     if view == ViewId::Perspective && editor.shown.markers {
         editor.apply(stale_probes(ui, editor, viewports, rect));
     }

@@ -13,6 +13,9 @@ use crate::editor::model::log::Level;
 use crate::editor::state::{Editor, Intent, Place};
 use crate::editor::theme;
 
+/// The height that a notice of several lines needs.
+const NOTICE_ROOM: f32 = 130.0;
+
 /// A child that lays its content out in one line within `rect`.
 pub fn strip(ui: &mut Ui, rect: Rect, layout: Layout) -> Ui {
     ui.new_child(UiBuilder::new().max_rect(rect).layout(layout))
@@ -102,8 +105,9 @@ pub fn card(
     shown.response
 }
 
-/// The editor's notice, at the foot of `rect`, if it is for this place. A click dismisses it.
-pub fn notice(ui: &Ui, editor: &mut Editor, place: Place, rect: Rect) {
+/// The editor's notice, if it is for this place: under the content, which ends at `content_end`,
+/// or else at the foot of `rect`. A click dismisses it.
+pub fn notice(ui: &Ui, editor: &mut Editor, place: Place, rect: Rect, content_end: f32) {
     let Some(notice) = editor.notice.as_ref().filter(|it| it.place == place) else {
         return;
     };
@@ -113,7 +117,10 @@ pub fn notice(ui: &Ui, editor: &mut Editor, place: Place, rect: Rect) {
         Level::Error => theme::ERROR,
     };
     let text = RichText::new(&notice.text).color(theme::TEXT_STRONG);
-    let at = (rect, Align2::CENTER_BOTTOM);
+    let at = match rect.bottom() - content_end > NOTICE_ROOM {
+        true => (rect.with_min_y(content_end), Align2::CENTER_TOP),
+        false => (rect, Align2::CENTER_BOTTOM),
+    };
     let shown = card(ui, Id::unique(("notice", &notice.text)), at, color, |ui| {
         ui.add(Label::new(text).wrap());
     });

@@ -218,3 +218,20 @@ fn the_mesh_section_sets_mesh_material_and_visibility() {
     ];
     assert_eq!(desk.requests(), expected);
 }
+
+#[test]
+fn a_drag_in_the_colour_picker_is_one_edit() {
+    let (mut desk, lamp) = with_lamp();
+    desk.click("Pick Color");
+    let shade = desk.ui.get_by_label("Shade").rect();
+    desk.ui.hover_at(shade.center());
+    desk.ui.drag_at(shade.center());
+    desk.ui.hover_at(shade.right_top());
+    desk.ui.run_steps(2);
+    assert!(desk.requests().is_empty());
+    desk.ui
+        .event(button(shade.right_top(), PointerButton::Primary, false));
+    desk.ui.run();
+    let red = set::<PointLight>(lamp, PointLight::COLOR, [1.0, 0.0, 0.0]);
+    assert_eq!(desk.requests(), [[red]]);
+}

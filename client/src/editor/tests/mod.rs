@@ -156,6 +156,17 @@ impl Desk {
         self.ui.run();
     }
 
+    fn wheel(&mut self, notches: f32) {
+        self.ui.event(Event::MouseWheel {
+            unit: egui::MouseWheelUnit::Line,
+            delta: egui::vec2(0.0, notches),
+            phase: egui::TouchPhase::Move,
+            source: egui::MouseWheelSource::Wheel,
+            modifiers: Modifiers::NONE,
+        });
+        self.ui.run();
+    }
+
     fn key(&mut self, key: Key) {
         self.press(Modifiers::NONE, key);
     }

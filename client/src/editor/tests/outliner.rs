@@ -75,14 +75,7 @@ fn only_the_rows_in_sight_are_laid_out() {
     let mut desk = crowded(5000);
     assert!(rows(&desk).len() < 45);
     desk.ui.get_by_label("Crate, Mesh").hover();
-    desk.ui.event(Event::MouseWheel {
-        unit: egui::MouseWheelUnit::Point,
-        delta: egui::vec2(0.0, -1e6),
-        phase: egui::TouchPhase::Move,
-        source: egui::MouseWheelSource::Unknown,
-        modifiers: Modifiers::NONE,
-    });
-    desk.ui.run_steps(20);
+    desk.wheel(-1e5);
     assert!(rows(&desk).len() < 45);
     assert_eq!(rows(&desk).last().unwrap(), "Stone 4999");
 }

@@ -85,7 +85,7 @@ fn moving_a_camera_asks_nothing_of_the_world_and_keeps_the_selection() {
 }
 
 #[test]
-fn wasd_flies_only_while_the_right_button_is_held() {
+fn with_the_right_button_held_wasd_flies_and_the_wheel_sets_the_speed() {
     let mut desk = Desk::new();
     let (before, at) = (
         desk.screens().drawn[&Perspective],
@@ -99,6 +99,16 @@ fn wasd_flies_only_while_the_right_button_is_held() {
     desk.key(Key::W);
     let flown = desk.screens().drawn[&Perspective].position - before.position;
     assert!((flown.normalize()).abs_diff_eq(before.orientation * DVec3::NEG_Z, 1e-9));
+
+    let speed = desk.editor().camera(Perspective).speed();
+    desk.wheel(1.0);
+    assert!(desk.editor().camera(Perspective).speed() > speed);
+    let position = desk.screens().drawn[&Perspective].position;
+    assert!(position.abs_diff_eq(before.position + flown, 1e-9));
+
+    desk.ui.event(button(at, PointerButton::Secondary, false));
+    desk.wheel(1.0);
+    assert_ne!(desk.screens().drawn[&Perspective].position, position);
 }
 
 #[test]
