@@ -9,3 +9,4 @@ mod layering;
 mod raw;
 mod replication;
 mod support;
+mod windows;
