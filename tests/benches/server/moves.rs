@@ -15,11 +15,13 @@ use crate::in_process::InProcess;
 use crate::report::{heading, median, table, time, verdict};
 use crate::standard::{GROUP, move_to, position};
 
-/// These four are the same in `tests/peers`.
+/// These three are the same in `tests/peers`.
 const ENTITIES: usize = 100_000;
 const MOVES: usize = 1_000;
 const WARM_UP_RUNS: usize = 3;
-const RUNS: usize = 15;
+
+/// More than the peers get, so that these short runs span as much of the machine's noise as theirs.
+const RUNS: usize = 101;
 const LARGE_GROUP: usize = 10_000;
 
 const MAX_BYTES: usize = 64;
