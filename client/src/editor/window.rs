@@ -59,6 +59,9 @@ pub fn show(editor: &mut Editor, blobs: &dyn BlobSource, waker: &Waker) -> anyho
         ..Default::default()
     };
     if let WgpuSetup::CreateNew(setup) = &mut options.wgpu_options.wgpu_setup {
+        // eframe would fall back on OpenGL, which the renderer cannot use.
+        let backends = wgpu::Backends::from_env().unwrap_or(wgpu::Backends::PRIMARY);
+        setup.instance_descriptor.backends = backends;
         setup.device_descriptor = Arc::new(Gpu::device_descriptor);
     }
     let mut device = None;
