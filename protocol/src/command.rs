@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::wire::Role;
 use crate::{Asset, ComponentData, EntityUuid, FieldId, Fields, PropertyValue, TypeId};
 
 /// One change to a world. A request is a list of these, applied whole or not at all.
@@ -59,6 +60,46 @@ pub enum Command {
     RecaptureProbe { target: EntityUuid },
     /// Adds an asset. The blob and the assets that it names must be there already.
     CreateAsset(Box<Asset>),
+    /// Takes back the last step that this user made with this tool. What someone has since changed
+    /// or built on is left standing, with a warning that names them.
+    Undo,
+    /// Takes back the last undo, by the same rule.
+    Redo,
+    /// Takes back any one step by the same rule, as a new step.
+    Revert { revision: u64 },
+    /// Names the present revision.
+    Checkpoint { name: String },
+    /// Puts entities back as they were at a checkpoint, as a new step. With no `entities`, it puts
+    /// back the whole world.
+    Restore {
+        checkpoint: String,
+        entities: Vec<EntityUuid>,
+    },
+    /// Lets a new user in. The admin makes the token, and sends only its
+    /// [hash](crate::Token::hashed).
+    Invite {
+        name: String,
+        role: Role,
+        token_hash: [u8; 32],
+    },
+    /// Voids a user's token, and ends their connections.
+    Revoke { name: String },
+}
+
+impl Command {
+    /// Whether it must be the only command of its request, as those of history and access must.
+    pub fn stands_alone(&self) -> bool {
+        use Command::{Checkpoint, Invite, Redo, Restore, Revert, Revoke, Undo};
+        matches!(
+            self,
+            Undo | Redo
+                | Revert { .. }
+                | Checkpoint { .. }
+                | Restore { .. }
+                | Invite { .. }
+                | Revoke { .. }
+        )
+    }
 }
 
 /// What became of a request.

@@ -42,6 +42,13 @@ impl fmt::Display for KeyFingerprint {
 pub struct Token(String);
 
 impl Token {
+    /// A new token, for an invite.
+    pub fn random() -> Self {
+        // Each half has 122 random bits.
+        let halves = [uuid::Uuid::new_v4(), uuid::Uuid::new_v4()].map(uuid::Uuid::into_bytes);
+        Self::from_secret(bytemuck::cast(halves))
+    }
+
     /// The token that stands for these secret bytes.
     pub fn from_secret(secret: [u8; 32]) -> Self {
         Self(blake3::Hash::from_bytes(secret).to_string())

@@ -83,6 +83,25 @@ fn command(types: &TypeRegistry, command: &Value) -> Result<Command, Refusal> {
         "RecaptureProbe" => Command::RecaptureProbe {
             target: keys.target()?,
         },
+        "Undo" => Command::Undo,
+        "Redo" => Command::Redo,
+        "Revert" => Command::Revert {
+            revision: keys.required("revision", |given| {
+                let revision = whole_number(given).and_then(|number| number.try_into().ok());
+                revision.ok_or_else(|| "expected a whole number that is not negative".into())
+            })?,
+        },
+        "Checkpoint" => Command::Checkpoint {
+            name: keys.required("name", text)?.to_owned(),
+        },
+        "Restore" => Command::Restore {
+            checkpoint: keys.required("checkpoint", text)?.to_owned(),
+            entities: (keys.optional("entities", |list| match ids(list)? {
+                none if none.is_empty() => Err("leave it out to restore the whole world".into()),
+                some => Ok(some),
+            })?)
+            .unwrap_or_default(),
+        },
         op => return Err(InvalidValue.because(format!("\"{}\" is not an op", excerpt(op)))),
     };
     keys.finish()?;
@@ -143,10 +162,7 @@ impl<'a> Keys<'a> {
     }
 
     fn targets(&mut self) -> Result<Vec<EntityUuid>, Refusal> {
-        self.required("targets", |list| {
-            let list = list.as_array().ok_or("expected a list of uuids")?;
-            list.iter().map(id).collect()
-        })
+        self.required("targets", ids)
     }
 
     fn component<'t>(
@@ -168,7 +184,10 @@ impl<'a> Keys<'a> {
                 "{} has no \"{}\": it takes {}",
                 self.op,
                 excerpt(key),
-                self.known[1..].join(", ")
+                match &self.known[1..] {
+                    [] => "no other key".into(),
+                    keys => keys.join(", "),
+                }
             ))),
         }
     }
@@ -185,6 +204,11 @@ fn object(value: &Value) -> Result<&Map<String, Value>, String> {
 fn id<T: FromStr<Err = IdError>>(value: &Value) -> Result<T, String> {
     let text = value.as_str().ok_or("expected a uuid in a string")?;
     text.parse().map_err(|error: IdError| error.to_string())
+}
+
+fn ids(list: &Value) -> Result<Vec<EntityUuid>, String> {
+    let list = list.as_array().ok_or("expected a list of uuids")?;
+    list.iter().map(id).collect()
 }
 
 fn component_type<'t>(

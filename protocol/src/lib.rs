@@ -7,6 +7,7 @@ pub mod builtin;
 mod command;
 pub mod components;
 pub mod digest;
+pub mod history;
 mod ids;
 mod invite;
 pub mod json;

@@ -26,6 +26,8 @@ pub const MESH_PRIMITIVES: usize = 16_384;
 pub const INSPECTED_ENTITIES: usize = 65_536;
 /// The most requests that a link may have sent and not yet seen answered.
 pub const REQUEST_WINDOW: usize = 4096;
+/// The most queries that a link may have sent and not yet seen answered.
+pub const QUERY_WINDOW: usize = 64;
 /// The most that a peer may send before its token is checked.
 pub const HELLO_BYTES: usize = 4096;
 /// How long a peer may take to present its token.
@@ -38,3 +40,15 @@ pub const POSITION: f64 = 1e12;
 pub const SCALE_MIN: f64 = 1e-6;
 /// The largest size of a scale factor.
 pub const SCALE_MAX: f64 = 1e6;
+/// The most steps in one page of history.
+pub const HISTORY_PAGE: usize = 1000;
+/// The most entities that the summary of a step lists.
+pub const SUMMARY_ENTITIES: usize = 256;
+/// The most entities that a comparison with a checkpoint lists.
+pub const DIFFERENCES: usize = 20_000;
+/// The most checkpoints of a world.
+pub const CHECKPOINTS: usize = 10_000;
+/// The most invites to a world.
+pub const INVITES: usize = 10_000;
+/// How long a server remembers a link after its last request.
+pub const LINK_LIFE: Duration = Duration::from_secs(30 * 24 * 60 * 60);

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::frame::framed;
 use super::update::unpack;
 use super::{Frame, FrameReader, Update, WireError, decode, encode};
+use crate::history::{Checkpoint, Difference, HistoryFilter, Standing, StepSummary};
 use crate::{
     Answer, BlobHash, Command, EntityDetails, EntityUuid, ErrorKind, Refusal, Token, TypeRegistry,
     limits,
@@ -30,6 +31,7 @@ pub(super) mod server_kind {
     pub const INSPECTED: u8 = 5;
     pub const QUERY_RESULT: u8 = 6;
     pub const BLOB: u8 = 7;
+    pub const CHECKPOINTS_CHANGED: u8 = 8;
 }
 
 /// A client's first message.
@@ -108,6 +110,8 @@ pub struct Welcome {
     pub types: TypeRegistry,
     /// The bits of [`Hello::features`] that the server understands too.
     pub features: u64,
+    /// Where the world's history stands.
+    pub standing: Standing,
 }
 
 /// Commands to apply as one step.
@@ -174,6 +178,14 @@ pub enum Query {
     Status,
     /// Answered by [`QueryResult::Entities`].
     Entities(Vec<EntityUuid>),
+    /// Answered by [`QueryResult::History`].
+    History(HistoryFilter),
+    /// Answered by [`QueryResult::Checkpoints`].
+    Checkpoints,
+    /// Compares the world with the checkpoint of this name. Answered by [`QueryResult::Diff`].
+    Diff(String),
+    /// For admins. Answered by [`QueryResult::Invites`].
+    Invites,
 }
 
 /// What a [`Query`] found.
@@ -184,6 +196,14 @@ pub enum QueryResult {
     Status(Status),
     /// The entities, in the order asked for.
     Entities(Vec<EntityDetails>),
+    /// Steps, newest first. Fewer than were asked for means that there are no more.
+    History(Vec<StepSummary>),
+    /// Every checkpoint, newest first.
+    Checkpoints(Vec<Checkpoint>),
+    /// What has changed since the checkpoint.
+    Diff(Difference),
+    /// The name and role of everyone who has an invite, by name.
+    Invites(Vec<(String, Role)>),
 }
 
 /// A world in brief.
@@ -261,6 +281,8 @@ pub enum ServerMessage {
     Inspected(Vec<EntityDetails>),
     /// The answer to the query with this number.
     QueryResult(u64, Result<QueryResult, Refusal>),
+    /// [`Query::Checkpoints`] would now give another answer.
+    CheckpointsChanged,
 }
 
 impl ServerMessage {
@@ -277,6 +299,11 @@ impl ServerMessage {
     /// The frame of a [`Self::Inspected`].
     pub fn encode_inspected(entities: &[EntityDetails]) -> Vec<u8> {
         framed(server_kind::INSPECTED, entities)
+    }
+
+    /// The frame of a [`Self::CheckpointsChanged`].
+    pub fn encode_checkpoints_changed() -> Vec<u8> {
+        framed(server_kind::CHECKPOINTS_CHANGED, &())
     }
 
     /// The frame of a [`Self::QueryResult`].
@@ -307,6 +334,7 @@ impl ServerDecoder {
                 server_kind::REPLY => frame.decode().map(|(n, answer)| M::Reply(n, answer))?,
                 server_kind::INSPECTED => M::Inspected(frame.decode()?),
                 server_kind::QUERY_RESULT => frame.decode().map(|(n, r)| M::QueryResult(n, r))?,
+                server_kind::CHECKPOINTS_CHANGED => M::CheckpointsChanged,
                 server_kind::UPDATE | server_kind::PACKED_UPDATE => {
                     self.update.bytes += frame.size();
                     let complete = match frame.kind {
@@ -396,13 +424,15 @@ pub enum CloseCode {
     Protocol = 3,
     /// The same link connected again.
     Replaced = 4,
+    /// An admin has just revoked the token.
+    Revoked = 5,
 }
 
 impl CloseCode {
     /// The code with this number, if this version knows it.
     pub fn from_number(number: u64) -> Option<Self> {
-        use CloseCode::{BadToken, Done, Protocol, Replaced, UnknownWorld};
-        let codes = [Done, BadToken, UnknownWorld, Protocol, Replaced];
+        use CloseCode::{BadToken, Done, Protocol, Replaced, Revoked, UnknownWorld};
+        let codes = [Done, BadToken, UnknownWorld, Protocol, Replaced, Revoked];
         codes.into_iter().find(|code| *code as u64 == number)
     }
 }

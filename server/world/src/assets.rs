@@ -7,7 +7,7 @@ use jarvig_protocol::components::{Described, Material};
 use jarvig_protocol::snapshot::{MaterialRecord, MeshRecord, Removal, TextureRecord};
 use jarvig_protocol::wire::UpdateWriter;
 use jarvig_protocol::{
-    Asset, AssetContent, AssetKind, AssetUuid, MaterialInstanceId, MeshId, builtin, digest,
+    Asset, AssetContent, AssetKind, AssetUuid, MaterialInstanceId, MeshId, SlotId, builtin, digest,
 };
 
 use crate::edit::EditError;
@@ -116,7 +116,7 @@ impl Record for TextureEntry {
 enum AssetId {
     Mesh(MeshId),
     Material(MaterialInstanceId),
-    Texture,
+    Texture(LocalId),
 }
 
 #[derive(Default)]
@@ -154,7 +154,7 @@ impl Assets {
         Some(match self.by_uuid.get(&uuid)? {
             AssetId::Mesh(_) => AssetKind::Mesh,
             AssetId::Material(_) => AssetKind::Material,
-            AssetId::Texture => AssetKind::Texture,
+            AssetId::Texture(_) => AssetKind::Texture,
         })
     }
 
@@ -195,13 +195,29 @@ impl Assets {
                 AssetId::Material(self.materials.insert(MaterialEntry(asset)))
             }
             AssetContent::Texture { .. } => {
-                self.textures.insert(TextureEntry(asset));
-                AssetId::Texture
+                AssetId::Texture(self.textures.insert(TextureEntry(asset)))
             }
             _ => return Err(EditError::Asset(uuid)),
         };
         self.by_uuid.insert(uuid, id);
         Ok(())
+    }
+
+    pub fn get(&self, uuid: AssetUuid) -> Option<&Asset> {
+        Some(match *self.by_uuid.get(&uuid)? {
+            AssetId::Mesh(id) => &self.meshes.get(id)?.asset,
+            AssetId::Material(id) => &self.materials.get(id)?.0,
+            AssetId::Texture(id) => &self.textures.get(id)?.0,
+        })
+    }
+
+    pub fn remove(&mut self, uuid: AssetUuid) -> Result<(), EditError> {
+        let removed = self.by_uuid.remove(&uuid).and_then(|id| match id {
+            AssetId::Mesh(id) => self.meshes.remove(id.slot()),
+            AssetId::Material(id) => self.materials.remove(id.slot()),
+            AssetId::Texture(id) => self.textures.remove(id.slot()),
+        });
+        removed.ok_or(EditError::Asset(uuid))
     }
 
     pub fn marks(&self) -> [Mark; 3] {
@@ -212,16 +228,57 @@ impl Assets {
         ]
     }
 
-    /// Assets are only ever inserted, so rolling one back is forgetting it.
     pub fn roll_back(&mut self, [meshes, materials, textures]: [Mark; 3]) {
-        let mut forget = |asset: Option<&Arc<Asset>>| {
-            asset.map(|asset| self.by_uuid.remove(&asset.uuid));
-        };
-        self.meshes
-            .roll_back(meshes, |_, undone, _| forget(undone.map(|e| &e.asset)));
-        self.materials
-            .roll_back(materials, |_, undone, _| forget(undone.map(|e| &e.0)));
-        self.textures
-            .roll_back(textures, |_, undone, _| forget(undone.map(|e| &e.0)));
+        let by_uuid = &mut self.by_uuid;
+        roll_back(
+            &mut self.meshes,
+            meshes,
+            by_uuid,
+            |it| it.asset.uuid,
+            AssetId::Mesh,
+        );
+        roll_back(
+            &mut self.materials,
+            materials,
+            by_uuid,
+            |it| it.0.uuid,
+            AssetId::Material,
+        );
+        roll_back(
+            &mut self.textures,
+            textures,
+            by_uuid,
+            |it| it.0.uuid,
+            AssetId::Texture,
+        );
+    }
+}
+
+/// Rolls back one table, and its share of the index. A uuid may have passed between tables.
+fn roll_back<T: Record>(
+    table: &mut Table<T>,
+    mark: Mark,
+    by_uuid: &mut HashMap<AssetUuid, AssetId>,
+    uuid: fn(&T) -> AssetUuid,
+    wrap: fn(T::Id) -> AssetId,
+) {
+    let mut slots = Vec::new();
+    table.roll_back(mark, |slot, undone, _| slots.push((slot, undone.map(uuid))));
+    let kind = std::mem::discriminant(&wrap(T::Id::new(0, std::num::NonZeroU32::MIN)));
+    for undone in slots.iter().filter_map(|(_, undone)| *undone) {
+        if by_uuid.get(&undone).map(std::mem::discriminant) == Some(kind) {
+            by_uuid.remove(&undone);
+        }
+    }
+    let restored = slots.into_iter().filter_map(|(slot, _)| table.at(slot));
+    by_uuid.extend(restored.map(|(id, entry)| (uuid(entry), wrap(id))));
+}
+
+/// The assets that an asset names.
+pub(crate) fn needs(asset: &Asset) -> Vec<AssetUuid> {
+    match &asset.content {
+        AssetContent::Mesh { materials, .. } => materials.clone(),
+        AssetContent::Material(fields) => fields.iter().flat_map(|(_, it)| it.assets()).collect(),
+        _ => Vec::new(),
     }
 }

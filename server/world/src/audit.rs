@@ -3,6 +3,7 @@
 use jarvig_protocol::SlotId;
 use jarvig_protocol::components::{Described, Transform, registry};
 
+use crate::assets::needs;
 use crate::registry::{EntityHandle, EntityRecord};
 use crate::scene::SceneWorld;
 use crate::subsystems::Subsystems;
@@ -14,6 +15,23 @@ impl SceneWorld {
         for (handle, record) in self.registry.table.iter() {
             payloads += (self.audit_entity(handle, record))
                 .map_err(|fault| format!("entity {}: {fault}", record.uuid))?;
+        }
+        let named = (self.subsystems.objects.iter()).flat_map(|(_, object)| object.assets());
+        let mut named = named
+            .chain(
+                self.assets
+                    .meshes
+                    .iter()
+                    .flat_map(|(_, mesh)| needs(&mesh.asset)),
+            )
+            .chain(
+                self.assets
+                    .materials
+                    .iter()
+                    .flat_map(|(_, material)| needs(&material.0)),
+            );
+        if let Some(asset) = named.find(|asset| self.assets.kind(*asset).is_none()) {
+            return Err(format!("asset {asset} is named and absent"));
         }
         // Each entity's records point back at it, so equal counts leave no record unowned.
         let Subsystems {

@@ -49,6 +49,8 @@ pub enum Edit {
     Recapture { entity: EntityUuid, times: u32 },
     /// An asset appears.
     InsertAsset(Box<Asset>),
+    /// An asset that nothing names goes.
+    RemoveAsset(Box<Asset>),
 }
 
 impl Edit {
@@ -62,7 +64,15 @@ impl Edit {
             | Self::RemoveComponent { entity, .. }
             | Self::SetField { entity, .. }
             | Self::Recapture { entity, .. } => Some(*entity),
-            Self::InsertAsset(_) => None,
+            Self::InsertAsset(_) | Self::RemoveAsset(_) => None,
+        }
+    }
+
+    /// The uuid of the entity or asset that it changes.
+    pub fn subject(&self) -> [u8; 16] {
+        match self {
+            Self::InsertAsset(asset) | Self::RemoveAsset(asset) => asset.uuid.to_bytes(),
+            _ => self.entity().map_or([0; 16], EntityUuid::to_bytes),
         }
     }
 }

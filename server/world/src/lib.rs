@@ -9,6 +9,7 @@ mod assets;
 mod audit;
 mod authoring;
 mod edit;
+mod history;
 mod pose;
 mod registry;
 mod scene;
@@ -20,8 +21,9 @@ mod template;
 mod view;
 
 pub use edit::{Edit, EditError, EntityState, Place};
+pub use history::{Conflict, Past};
 pub use registry::{EntityHandle, EntityRegistry};
 pub use scene::{EntityOwnership, SceneWorld};
-pub use session::{BlobCatalog, Counters, EngineSession, Step};
+pub use session::{BlobCatalog, Counters, EngineSession, Step, Work};
 pub use template::Template;
 pub use view::WorldView;

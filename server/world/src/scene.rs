@@ -160,9 +160,18 @@ impl SceneWorld {
         Some(EntityOwnership::new(record, self.subsystems.lists()))
     }
 
+    /// An entity's name.
+    pub fn name(&self, uuid: EntityUuid) -> Option<&str> {
+        Some(&self.registry.find(uuid)?.1.name)
+    }
+
+    pub(crate) fn state(&self, uuid: EntityUuid) -> Option<EntityState> {
+        Some(self.entity_ownership(self.registry.resolve(uuid)?)?.state())
+    }
+
     /// What the inspector shows of an entity.
     pub fn details(&self, uuid: EntityUuid) -> Option<EntityDetails> {
-        let state = self.entity_ownership(self.registry.resolve(uuid)?)?.state();
+        let state = self.state(uuid)?;
         Some(EntityDetails {
             uuid,
             name: state.name.to_string(),
@@ -268,6 +277,7 @@ impl SceneWorld {
                 raised.ok_or(EditError::Dangling)
             }
             Edit::InsertAsset(asset) => self.assets.insert((**asset).clone()),
+            Edit::RemoveAsset(asset) => self.assets.remove(asset.uuid),
         }
     }
 

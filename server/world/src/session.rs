@@ -6,6 +6,7 @@ use jarvig_protocol::{BlobHash, Command, EntityUuid, OrderKey, Outcome, Refusal,
 
 use crate::authoring::Transaction;
 use crate::edit::{Edit, EditError};
+use crate::history::{Conflict, Past};
 use crate::scene::{Savepoint, SceneWorld};
 use crate::template::Template;
 use crate::view::WorldView;
@@ -35,6 +36,22 @@ pub struct Counters {
     pub order_serial: u64,
 }
 
+/// What a request asks of a world.
+pub enum Work<'a> {
+    /// Its commands.
+    Commands(Vec<Command>),
+    /// Taking back the edits of an earlier step, as far as they still stand.
+    Invert(&'a [Edit]),
+    /// Putting these entities back as they were; with none, the whole world.
+    Restore(Past, &'a [EntityUuid]),
+}
+
+impl From<Vec<Command>> for Work<'_> {
+    fn from(commands: Vec<Command>) -> Self {
+        Self::Commands(commands)
+    }
+}
+
 /// What one request did.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Step {
@@ -42,6 +59,8 @@ pub struct Step {
     pub outcome: Outcome,
     /// Empty if it changed nothing.
     pub edits: Vec<Edit>,
+    /// The first few things that [`Work::Invert`] left standing.
+    pub conflicts: Vec<Conflict>,
     /// The world's counters after it.
     pub counters: Counters,
 }
@@ -100,7 +119,7 @@ impl EngineSession {
     /// The first step of a new world: the template's content, then World Settings.
     pub fn create(&mut self, template: Template) -> Result<Step, Refusal> {
         let (commands, blobs) = template.content();
-        self.step(&blobs, |transaction| {
+        self.step(&blobs, false, |transaction| {
             transaction.execute(commands)?;
             transaction.create_world_settings()
         })
@@ -117,17 +136,24 @@ impl EngineSession {
     }
 
     /// Carries out a request, whole or not at all.
-    pub fn execute_authoring(
+    pub fn execute_authoring<'a>(
         &mut self,
-        commands: Vec<Command>,
+        work: impl Into<Work<'a>>,
         blobs: &dyn BlobCatalog,
     ) -> Result<Step, Refusal> {
-        self.step(blobs, |transaction| transaction.execute(commands))
+        match work.into() {
+            Work::Commands(commands) => self.step(blobs, false, |it| it.execute(commands)),
+            Work::Invert(edits) => self.step(blobs, true, |it| it.invert(edits)),
+            Work::Restore(past, chosen) => self.step(blobs, true, |it| it.restore(past, chosen)),
+        }
     }
 
+    /// With `is_exact`, even a change of order keys that reorders nothing is kept: a later undo
+    /// will look for those keys.
     fn step(
         &mut self,
         blobs: &dyn BlobCatalog,
+        is_exact: bool,
         run: impl FnOnce(&mut Transaction<'_>) -> Result<(), Refusal>,
     ) -> Result<Step, Refusal> {
         let savepoint = self.world.savepoint();
@@ -135,11 +161,14 @@ impl EngineSession {
         self.mint.order_serial = self.counters.order_serial;
         let mut transaction = Transaction::new(&mut self.world, &mut self.mint, blobs);
         let result = run(&mut transaction).and_then(|()| transaction.finish());
-        let (mut edits, mut outcome) = result.inspect_err(|_| self.world.roll_back(&savepoint))?;
+        let (mut edits, mut outcome, conflicts) =
+            result.inspect_err(|_| self.world.roll_back(&savepoint))?;
 
         // Capture counters are the one change that the authored hash leaves out.
         outcome.changed = self.world.authored_hash() != hash
-            || edits.iter().any(|edit| self.recaptures_a_probe(edit));
+            || edits
+                .iter()
+                .any(|edit| is_exact || self.recaptures_a_probe(edit));
         if outcome.changed {
             self.counters.revision += 1;
             self.counters.hierarchy_revision += u64::from(self.rows_digest() != rows);
@@ -153,6 +182,7 @@ impl EngineSession {
         Ok(Step {
             outcome,
             edits,
+            conflicts,
             counters: self.counters,
         })
     }

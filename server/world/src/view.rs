@@ -1,10 +1,12 @@
 //! A world at one revision, to read on another thread while the world moves on.
 
+use jarvig_protocol::history::Difference;
 use jarvig_protocol::wire::{UpdateHeader, UpdateWriter};
 use jarvig_protocol::{SlotId, builtin};
 
 use crate::assets::{MaterialEntry, MeshEntry, TextureEntry};
 use crate::edit::Edit;
+use crate::history::Past;
 use crate::registry::EntityRecord;
 use crate::scene::{EntityOwnership, SceneWorld};
 use crate::session::Counters;
@@ -84,13 +86,7 @@ impl WorldView {
             .chain(self.meshes.iter().map(|(_, entry)| &entry.asset))
             .filter(|asset| !builtin::is_reserved(asset.uuid))
             .map(|asset| Edit::InsertAsset(Box::new((**asset).clone())));
-        let lists = Lists {
-            frames: &self.frames,
-            objects: &self.objects,
-            lights: &self.lights,
-            probes: &self.probes,
-            skies: &self.skies,
-        };
+        let lists = self.lists();
         let entities = (self.parents_first())
             .map(move |record| Edit::InsertEntity(EntityOwnership::new(record, lists).state()));
         let recaptures = (self.probes.iter())
@@ -100,6 +96,29 @@ impl WorldView {
                 times: probe.recaptures,
             });
         assets.chain(entities).chain(recaptures)
+    }
+
+    /// How this world differs from its past.
+    pub fn difference(&self, past: &Past) -> Difference {
+        let touched = self
+            .entities
+            .iter()
+            .filter(|(_, record)| past.touches(record.uuid));
+        let states = touched.map(|(_, record)| EntityOwnership::new(record, self.lists()).state());
+        let assets = (self.textures.iter().map(|(_, entry)| entry.0.uuid))
+            .chain(self.materials.iter().map(|(_, entry)| entry.0.uuid))
+            .chain(self.meshes.iter().map(|(_, entry)| entry.asset.uuid));
+        past.difference(states, assets)
+    }
+
+    fn lists(&self) -> Lists<'_> {
+        Lists {
+            frames: &self.frames,
+            objects: &self.objects,
+            lights: &self.lights,
+            probes: &self.probes,
+            skies: &self.skies,
+        }
     }
 
     fn parents_first(&self) -> impl Iterator<Item = &EntityRecord> {

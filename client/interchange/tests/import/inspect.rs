@@ -55,7 +55,7 @@ fn apply(model: &Model) -> Checked {
         let step = session.execute_authoring(model.commands.clone(), &uploads)?;
         let created = step.outcome.created.into_iter();
         let copies = created.map(|target| Command::DuplicateEntity { target });
-        session.execute_authoring(copies.collect(), &uploads)
+        session.execute_authoring(copies.collect::<Vec<_>>(), &uploads)
     });
     step.map_err(|refusal| refusal.to_string())?;
     session.world().audit()

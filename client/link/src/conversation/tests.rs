@@ -14,6 +14,7 @@ fn welcome() -> ServerMessage {
         epoch: 1,
         types: registry().clone(),
         features: 0,
+        standing: Default::default(),
     })
 }
 

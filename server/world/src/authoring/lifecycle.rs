@@ -70,7 +70,7 @@ impl Transaction<'_> {
         }))
     }
 
-    fn check_room(&self, more: usize) -> Result<(), Refusal> {
+    pub(super) fn check_room(&self, more: usize) -> Result<(), Refusal> {
         let (total, limit) = (self.world.entity_count() + more, limits::ENTITIES);
         if total > limit {
             let message = format!("the world would hold {total} entities; the limit is {limit}");

@@ -3,7 +3,10 @@
 mod assets;
 mod components;
 mod hierarchy;
+mod invert;
 mod lifecycle;
+mod reconcile;
+mod restore;
 
 use std::fmt;
 
@@ -14,6 +17,7 @@ use jarvig_protocol::ErrorKind::{
 use jarvig_protocol::{Command, EntityUuid, Outcome, Refusal, limits};
 
 use crate::edit::Edit;
+use crate::history::Conflict;
 use crate::registry::{EntityHandle, EntityRecord};
 use crate::scene::{EntityOwnership, SceneWorld};
 use crate::session::{BlobCatalog, Mint};
@@ -29,6 +33,7 @@ pub(crate) struct Transaction<'a> {
     edits: Vec<Edit>,
     outcome: Outcome,
     warnings: usize,
+    conflicts: Vec<Conflict>,
     touched: usize,
     /// Spot lights whose cones are compared at the end, so that one request can widen both.
     cones_to_check: Vec<EntityUuid>,
@@ -82,6 +87,7 @@ impl<'a> Transaction<'a> {
             edits: Vec::new(),
             outcome: Outcome::default(),
             warnings: 0,
+            conflicts: Vec::new(),
             touched: 0,
             cones_to_check: Vec::new(),
         }
@@ -128,12 +134,15 @@ impl<'a> Transaction<'a> {
             } => self.set_property(target, component, field, value),
             Command::RecaptureProbe { target } => self.recapture_probe(target),
             Command::CreateAsset(asset) => self.create_asset(asset),
+            command if command.stands_alone() => Err(InvalidOperation.because(
+                "undo, redo, revert, checkpoint, restore, invite and revoke each need a request of their own",
+            )),
             _ => Err(Unsupported.because("this server does not know the command")),
         }
     }
 
     /// Makes the checks that span commands, and returns what was done.
-    pub fn finish(mut self) -> Result<(Vec<Edit>, Outcome), Refusal> {
+    pub fn finish(mut self) -> Result<(Vec<Edit>, Outcome, Vec<Conflict>), Refusal> {
         self.check_cones()?;
         self.forget_destroyed();
         if let Some(more @ 1..) = self.warnings.checked_sub(WARNINGS) {
@@ -141,7 +150,7 @@ impl<'a> Transaction<'a> {
                 .warnings
                 .push(format!("and {more} more warnings"));
         }
-        Ok((self.edits, self.outcome))
+        Ok((self.edits, self.outcome, self.conflicts))
     }
 
     /// Leaves in the list of new entities only those that still stand, each once.

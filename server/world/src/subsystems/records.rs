@@ -82,6 +82,12 @@ pub(crate) struct Object {
 }
 
 impl Object {
+    /// The mesh and the materials that it names.
+    pub fn assets(&self) -> impl Iterator<Item = AssetUuid> {
+        let overrides = self.overrides.iter().flat_map(|list| list.iter().flatten());
+        overrides.map(|(uuid, _)| *uuid).chain([self.mesh.0])
+    }
+
     fn overrides<T>(&self, name: impl Fn((AssetUuid, MaterialInstanceId)) -> T) -> Vec<Option<T>> {
         let overrides = self.overrides.as_ref().map_or(&[][..], |list| list);
         overrides.iter().map(|entry| entry.map(&name)).collect()

@@ -1,0 +1,431 @@
+//! Bringing entities and assets to wanted states, as far as the world's structure allows. Undo and
+//! restore both decide what they want, and leave the order of the edits to this.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use jarvig_protocol::ErrorKind::LimitExceeded;
+use jarvig_protocol::components::{Described, MeshRenderer};
+use jarvig_protocol::{Asset, AssetKind, AssetUuid, ComponentData, EntityUuid, Refusal, limits};
+
+use super::{Named, Transaction};
+use crate::assets::needs;
+use crate::edit::{Edit, EntityState};
+use crate::history::{Aspect, Conflict, differences};
+
+/// How many ancestors are looked into, for who has changed the hierarchy.
+const SUSPECTS: usize = 16;
+
+/// `None` wants it gone.
+#[derive(Default)]
+pub(super) struct Wanted {
+    pub entities: Vec<(EntityUuid, Option<EntityState>)>,
+    pub assets: Vec<(AssetUuid, Option<Asset>)>,
+}
+
+/// A part of what was wanted that cannot be had.
+pub(super) struct Obstacle {
+    /// The entity or asset that it holds back.
+    pub subject: [u8; 16],
+    pub aspect: Aspect,
+    pub conflict: Conflict,
+    /// Whether the edits made are unfit to keep: the caller must want less and start again.
+    pub spoils: bool,
+}
+
+impl Obstacle {
+    pub fn new(
+        (entity, name): (EntityUuid, &str),
+        aspect: Aspect,
+        deed: impl Into<String>,
+        causes: Vec<([u8; 16], Aspect)>,
+    ) -> Self {
+        let what = match aspect {
+            Aspect::Whole => Named(name, entity).to_string(),
+            _ => format!("the {aspect} of {}", Named(name, entity)),
+        };
+        let conflict = Conflict {
+            what,
+            deed: deed.into(),
+            causes,
+        };
+        // An entity's pose is written after its place, and must not be if the place was not.
+        Self {
+            subject: entity.to_bytes(),
+            aspect,
+            conflict,
+            spoils: aspect == Aspect::Place,
+        }
+    }
+
+    fn of_asset(asset: &Asset, deed: &str, cause: ([u8; 16], Aspect)) -> Self {
+        let what = format!(
+            "{} {}",
+            asset.content.kind(),
+            Named(&asset.name, asset.uuid)
+        );
+        let conflict = Conflict {
+            what,
+            deed: deed.into(),
+            causes: vec![cause],
+        };
+        Self {
+            subject: asset.uuid.to_bytes(),
+            aspect: Aspect::Whole,
+            conflict,
+            spoils: false,
+        }
+    }
+}
+
+/// Each kind names only those before it.
+const ASSET_KINDS: [AssetKind; 3] = [AssetKind::Texture, AssetKind::Material, AssetKind::Mesh];
+const LOST_ASSET: &str = "removed an asset that it needs";
+
+impl Transaction<'_> {
+    pub(super) fn reconcile(&mut self, wanted: &Wanted) -> Result<Vec<Obstacle>, Refusal> {
+        let exists = |uuid: &EntityUuid| self.world.registry.resolve(*uuid).is_some();
+        let doomed = wanted
+            .entities
+            .iter()
+            .filter(|(uuid, it)| it.is_none() && exists(uuid));
+        let doomed: Vec<EntityUuid> = doomed.map(|(uuid, _)| *uuid).collect();
+        let states: Vec<&EntityState> = wanted
+            .entities
+            .iter()
+            .filter_map(|(_, it)| it.as_ref())
+            .collect();
+        let new = states.iter().filter(|state| !exists(&state.uuid)).count();
+        self.check_room(new.saturating_sub(doomed.len()))?;
+
+        let mut obstacles = Vec::new();
+        self.insert_assets(&wanted.assets, &mut obstacles)?;
+        let mut placed = Vec::new();
+        for state in self.parents_first(&states) {
+            placed.extend(
+                self.place(state, &mut obstacles)?
+                    .map(|aspect| (state, aspect)),
+            );
+        }
+        for state in states {
+            self.rewrite(state, &mut obstacles)?;
+        }
+        self.remove_entities(doomed, &mut obstacles)?;
+        self.remove_assets(&wanted.assets, &mut obstacles)?;
+        obstacles.extend(
+            placed
+                .into_iter()
+                .filter_map(|(state, aspect)| self.too_deep(state, aspect)),
+        );
+        self.check_room(0)?;
+        Ok(obstacles)
+    }
+
+    /// In this order an entity's new ancestors are all in place before it moves, so no move makes
+    /// a cycle that a later one would have undone.
+    fn parents_first<'s>(&self, states: &[&'s EntityState]) -> Vec<&'s EntityState> {
+        let wanted: HashMap<_, _> = states.iter().map(|state| (state.uuid, *state)).collect();
+        let (mut order, mut seen) = (Vec::with_capacity(states.len()), HashSet::default());
+        for state in states {
+            let (start, mut next) = (order.len(), Some(state.uuid));
+            while let Some(uuid) = next.filter(|uuid| seen.insert(*uuid)) {
+                order.extend(wanted.get(&uuid));
+                next = match wanted.get(&uuid) {
+                    Some(state) => state.place.parent,
+                    None => self
+                        .world
+                        .registry
+                        .find(uuid)
+                        .and_then(|(_, it)| it.place().parent),
+                };
+            }
+            order[start..].reverse();
+        }
+        order
+    }
+
+    /// Inserts or moves an entity, and says which it did.
+    fn place(
+        &mut self,
+        state: &EntityState,
+        obstacles: &mut Vec<Obstacle>,
+    ) -> Result<Option<Aspect>, Refusal> {
+        let (entity, registry) = (state.uuid, &self.world.registry);
+        let old = registry.find(entity).map(|(_, record)| record.place());
+        if old.as_ref() == Some(&state.place) {
+            return Ok(None);
+        }
+        let aspect = if old.is_some() {
+            Aspect::Place
+        } else {
+            Aspect::Whole
+        };
+        let parent = state
+            .place
+            .parent
+            .map(|uuid| registry.resolve(uuid).ok_or(uuid))
+            .transpose();
+        let lost_asset = state
+            .components
+            .iter()
+            .find_map(|data| self.lost_asset(data));
+        let (deed, causes) = match (parent, lost_asset.filter(|_| old.is_none())) {
+            (Err(parent), _) => (
+                format!("deleted the parent {parent}"),
+                vec![(parent.to_bytes(), Aspect::Whole)],
+            ),
+            (_, Some(asset)) => (LOST_ASSET.into(), vec![(asset.to_bytes(), Aspect::Whole)]),
+            (Ok(parent), _) if registry.lineage(parent).any(|(_, it)| it.uuid == entity) => (
+                "put its old parent under it".into(),
+                self.places_above(state),
+            ),
+            (Ok(_), _) => {
+                self.outcome.created.extend(old.is_none().then_some(entity));
+                self.emit(match old {
+                    Some(old) => Edit::Move {
+                        entity,
+                        old,
+                        new: state.place.clone(),
+                    },
+                    None => Edit::InsertEntity(state.clone()),
+                })?;
+                return Ok(Some(aspect));
+            }
+        };
+        obstacles.push(Obstacle::new((entity, &state.name), aspect, deed, causes));
+        Ok(None)
+    }
+
+    fn places_above(&self, state: &EntityState) -> Vec<([u8; 16], Aspect)> {
+        let registry = &self.world.registry;
+        let above = registry.lineage(state.place.parent.and_then(|uuid| registry.resolve(uuid)));
+        above
+            .take(SUSPECTS)
+            .map(|(_, it)| (it.uuid.to_bytes(), Aspect::Place))
+            .collect()
+    }
+
+    fn too_deep(&self, state: &EntityState, aspect: Aspect) -> Option<Obstacle> {
+        let (registry, entity) = (&self.world.registry, state.uuid);
+        let handle = registry.resolve(entity)?;
+        let left = limits::HIERARCHY_DEPTH.checked_sub(registry.lineage(Some(handle)).count());
+        // Whatever is under a new entity has just been placed, and answers for itself.
+        if left
+            .is_some_and(|left| aspect == Aspect::Whole || !registry.is_taller_than(handle, left))
+        {
+            return None;
+        }
+        let below = registry
+            .subtree(handle)
+            .skip(1)
+            .filter_map(|(it, _)| registry.uuid(it));
+        let mut causes = self.places_above(state);
+        causes.extend(
+            below
+                .take(SUSPECTS)
+                .map(|uuid| (uuid.to_bytes(), Aspect::Place)),
+        );
+        let deed = format!(
+            "deepened the hierarchy, whose limit is {}",
+            limits::HIERARCHY_DEPTH
+        );
+        Some(Obstacle {
+            spoils: true,
+            ..Obstacle::new((entity, &state.name), aspect, deed, causes)
+        })
+    }
+
+    fn lost_asset(&self, data: &ComponentData) -> Option<AssetUuid> {
+        let mut named = data.fields.iter().flat_map(|(_, value)| value.assets());
+        named.find(|asset| self.world.assets.kind(*asset).is_none())
+    }
+
+    /// Writes an entity's name and components.
+    fn rewrite(
+        &mut self,
+        state: &EntityState,
+        obstacles: &mut Vec<Obstacle>,
+    ) -> Result<(), Refusal> {
+        let entity = state.uuid;
+        let Some(now) = self.world.state(entity) else {
+            return Ok(());
+        };
+        for aspect in differences(&now, state) {
+            let (edit, written) = match aspect {
+                Aspect::Whole | Aspect::Place => continue,
+                Aspect::Name => {
+                    let (old, new) = (Arc::clone(&now.name), Arc::clone(&state.name));
+                    (Edit::Rename { entity, old, new }, None)
+                }
+                Aspect::Component(id) => match (now.component(id).cloned(), state.component(id)) {
+                    (Some(component), _) => (Edit::RemoveComponent { entity, component }, None),
+                    (_, Some(data)) => (
+                        Edit::InsertComponent {
+                            entity,
+                            component: data.clone(),
+                        },
+                        Some(data.clone()),
+                    ),
+                    (None, None) => continue,
+                },
+                Aspect::Field(component, field) => {
+                    let values = [&now, state].map(|it| it.field(component, field).cloned());
+                    let [Some(old), Some(new)] = values else {
+                        continue;
+                    };
+                    let data = ComponentData {
+                        type_id: component,
+                        fields: vec![(field, new.clone())],
+                    };
+                    (
+                        Edit::SetField {
+                            entity,
+                            component,
+                            field,
+                            old,
+                            new,
+                        },
+                        Some(data),
+                    )
+                }
+            };
+            match written.and_then(|data| self.lost_asset(&data)) {
+                None => self.emit(edit)?,
+                Some(asset) => {
+                    let causes = vec![(asset.to_bytes(), Aspect::Whole)];
+                    obstacles.push(Obstacle::new(
+                        (entity, &now.name),
+                        aspect,
+                        LOST_ASSET,
+                        causes,
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn remove_entities(
+        &mut self,
+        doomed: Vec<EntityUuid>,
+        obstacles: &mut Vec<Obstacle>,
+    ) -> Result<(), Refusal> {
+        let registry = &self.world.registry;
+        let mut doomed: Vec<_> = doomed
+            .into_iter()
+            .filter_map(|it| registry.resolve(it))
+            .collect();
+        doomed.sort_by_cached_key(|handle| registry.lineage(Some(*handle)).count());
+        for handle in doomed.into_iter().rev() {
+            let state = self.at(handle).owns.state();
+            let Some(child) = self.world.registry.children(Some(handle)).next() else {
+                self.emit(Edit::RemoveEntity(state))?;
+                continue;
+            };
+            let child = self.at(child);
+            let causes = vec![(child.record.uuid.to_bytes(), Aspect::Place)];
+            let deed = format!("put {child} under it");
+            obstacles.push(Obstacle::new(
+                (state.uuid, &state.name),
+                Aspect::Whole,
+                deed,
+                causes,
+            ));
+        }
+        Ok(())
+    }
+
+    fn insert_assets(
+        &mut self,
+        wanted: &[(AssetUuid, Option<Asset>)],
+        obstacles: &mut Vec<Obstacle>,
+    ) -> Result<(), Refusal> {
+        for kind in ASSET_KINDS {
+            let assets = wanted.iter().filter_map(|(_, asset)| asset.as_ref());
+            for asset in assets.filter(|asset| asset.content.kind() == kind) {
+                let assets = &self.world.assets;
+                let lost = needs(asset)
+                    .into_iter()
+                    .find(|it| assets.kind(*it).is_none());
+                let (deed, cause) = match (assets.get(asset.uuid), lost) {
+                    (Some(present), _) if present == asset => continue,
+                    (Some(_), _) => ("given its uuid to another", asset.uuid),
+                    (None, Some(lost)) => (LOST_ASSET, lost),
+                    (None, None) if assets.count(kind) >= limits::ASSETS => {
+                        let message =
+                            format!("the limit is {} of each kind of asset", limits::ASSETS);
+                        return Err(LimitExceeded.because(message));
+                    }
+                    (None, None) => {
+                        self.emit(Edit::InsertAsset(Box::new(asset.clone())))?;
+                        continue;
+                    }
+                };
+                obstacles.push(Obstacle::of_asset(
+                    asset,
+                    deed,
+                    (cause.to_bytes(), Aspect::Whole),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn remove_assets(
+        &mut self,
+        wanted: &[(AssetUuid, Option<Asset>)],
+        obstacles: &mut Vec<Obstacle>,
+    ) -> Result<(), Refusal> {
+        for kind in ASSET_KINDS.into_iter().rev() {
+            let doomed = wanted.iter().filter(|(_, asset)| asset.is_none());
+            let doomed = doomed.filter_map(|(uuid, _)| self.world.assets.get(*uuid));
+            let doomed: Vec<Asset> = doomed
+                .filter(|it| it.content.kind() == kind)
+                .cloned()
+                .collect();
+            let mut users = self.users_of(&doomed);
+            for asset in doomed {
+                match users.remove(&asset.uuid).flatten() {
+                    Some(user) => obstacles.push(Obstacle::of_asset(&asset, "used it", user)),
+                    None => self.emit(Edit::RemoveAsset(Box::new(asset)))?,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Something that names each asset, if anything does. Nothing counts an asset's users as they
+    /// come and go, so this walks the objects: it runs only when an import is taken back.
+    fn users_of(&self, assets: &[Asset]) -> HashMap<AssetUuid, Option<([u8; 16], Aspect)>> {
+        let mut users: HashMap<_, _> = assets.iter().map(|asset| (asset.uuid, None)).collect();
+        if users.is_empty() {
+            return users;
+        }
+        let mut note = |asset, user| {
+            users.entry(asset).and_modify(|it| *it = Some(user));
+        };
+        let meshes = self.world.assets.meshes.iter().map(|(_, mesh)| &mesh.asset);
+        for user in meshes.chain(self.world.assets.materials.iter().map(|(_, it)| &it.0)) {
+            needs(user)
+                .into_iter()
+                .for_each(|it| note(it, (user.uuid.to_bytes(), Aspect::Whole)));
+        }
+        for (_, object) in self.world.subsystems.objects.iter() {
+            for asset in object.assets() {
+                let field = if asset == object.mesh.0 {
+                    MeshRenderer::MESH
+                } else {
+                    MeshRenderer::MATERIALS
+                };
+                note(
+                    asset,
+                    (
+                        object.entity.to_bytes(),
+                        Aspect::Field(MeshRenderer::TYPE, field),
+                    ),
+                );
+            }
+        }
+        users
+    }
+}

@@ -1,0 +1,78 @@
+//! Putting the world, or some of its entities, back as they were.
+
+use foldhash::HashSet;
+use jarvig_protocol::ErrorKind::{InvalidOperation, NotFound};
+use jarvig_protocol::{Asset, AssetUuid, EntityUuid, Refusal};
+
+use super::Transaction;
+use super::reconcile::Wanted;
+use crate::assets::needs;
+use crate::edit::EntityState;
+use crate::history::Past;
+
+impl Transaction<'_> {
+    /// Unlike an undo, a restore is meant to overwrite later work, so it is whole or refused.
+    pub fn restore(&mut self, past: Past, chosen: &[EntityUuid]) -> Result<(), Refusal> {
+        if chosen.is_empty() {
+            let touched = past.touched();
+            self.touch(touched.len())?;
+            let earlier = |uuid| (uuid, past.state(uuid, self.world.state(uuid)));
+            let entities = touched.into_iter().map(earlier).collect();
+            let mut assets: Vec<_> = past.assets.into_iter().collect();
+            assets.sort_unstable_by_key(|(uuid, _)| *uuid);
+            return self.reconcile_wholly(&Wanted { entities, assets });
+        }
+
+        self.touch(chosen.len())?;
+        let (mut seen, mut states, mut newer) = (HashSet::default(), Vec::new(), Vec::new());
+        for &uuid in chosen.iter().filter(|uuid| seen.insert(**uuid)) {
+            match past.state(uuid, self.world.state(uuid)) {
+                Some(state) => states.push(state),
+                None if self.world.registry.resolve(uuid).is_some() => newer.push(uuid),
+                None => {
+                    let message = format!("entity {uuid} exists neither now nor at the checkpoint");
+                    return Err(NotFound.because(message));
+                }
+            }
+        }
+        let assets = self.lost_assets(&past, &states);
+        let entities = states
+            .into_iter()
+            .map(|state| (state.uuid, Some(state)))
+            .collect();
+        self.reconcile_wholly(&Wanted { entities, assets })?;
+        newer
+            .into_iter()
+            .try_for_each(|uuid| self.destroy_entity(uuid))
+    }
+
+    /// The assets that these entities need, at any remove, and that have gone since.
+    fn lost_assets(&self, past: &Past, states: &[EntityState]) -> Vec<(AssetUuid, Option<Asset>)> {
+        let fields = states
+            .iter()
+            .flat_map(|state| &state.components)
+            .flat_map(|it| &it.fields);
+        let mut needed: Vec<AssetUuid> = fields.flat_map(|(_, value)| value.assets()).collect();
+        let (mut seen, mut lost) = (HashSet::default(), Vec::new());
+        while let Some(uuid) = needed.pop() {
+            if self.world.assets.kind(uuid).is_none()
+                && seen.insert(uuid)
+                && let Some(Some(asset)) = past.assets.get(&uuid)
+            {
+                needed.extend(needs(asset));
+                lost.push((uuid, Some(asset.clone())));
+            }
+        }
+        lost
+    }
+
+    fn reconcile_wholly(&mut self, wanted: &Wanted) -> Result<(), Refusal> {
+        let Some(obstacle) = self.reconcile(wanted)?.into_iter().next() else {
+            return Ok(());
+        };
+        let (what, deed) = (obstacle.conflict.what, obstacle.conflict.deed);
+        Err(InvalidOperation.because(format!(
+            "{what} cannot be restored alone: someone has since {deed}"
+        )))
+    }
+}

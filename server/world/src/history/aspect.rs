@@ -1,0 +1,200 @@
+//! The parts of an entity that edits change, and the inverse of each edit on a plain state.
+
+use std::fmt;
+
+use jarvig_protocol::components::registry;
+use jarvig_protocol::{ComponentData, FieldId, FieldInfo, PropertyValue, TypeId};
+
+use crate::edit::{Edit, EntityState};
+use crate::scene::type_name;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Aspect {
+    /// Its existence, and so all the rest.
+    Whole,
+    Name,
+    /// Its parent and order.
+    Place,
+    /// Whether it has a component, and so that component's fields.
+    Component(TypeId),
+    Field(TypeId, FieldId),
+}
+
+impl Aspect {
+    /// `None` for an edit that changes nothing authored.
+    pub fn of(edit: &Edit) -> Option<Self> {
+        Some(match edit {
+            Edit::InsertEntity(_) | Edit::RemoveEntity(_) => Self::Whole,
+            Edit::InsertAsset(_) | Edit::RemoveAsset(_) => Self::Whole,
+            Edit::Rename { .. } => Self::Name,
+            Edit::Move { .. } => Self::Place,
+            Edit::InsertComponent { component, .. } | Edit::RemoveComponent { component, .. } => {
+                Self::Component(component.type_id)
+            }
+            Edit::SetField {
+                component, field, ..
+            } => Self::Field(*component, *field),
+            Edit::Recapture { .. } => return None,
+        })
+    }
+
+    /// Whether writing this writes `other` too.
+    pub fn covers(self, other: Self) -> bool {
+        match (self, other) {
+            (Self::Component(component), Self::Field(owner, _)) => component == owner,
+            _ => self == other || self == Self::Whole,
+        }
+    }
+}
+
+impl fmt::Display for Aspect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Whole => f.write_str("all"),
+            Self::Name => f.write_str("name"),
+            Self::Place => f.write_str("place"),
+            Self::Component(component) => f.write_str(type_name(component)),
+            Self::Field(component, field) => {
+                let field = field_info(component, field).map_or("an unknown field", |it| &it.name);
+                write!(f, "{}.{field}", type_name(component))
+            }
+        }
+    }
+}
+
+fn field_info(component: TypeId, field: FieldId) -> Option<&'static FieldInfo> {
+    registry().get(component)?.field(field)
+}
+
+impl EntityState {
+    pub(crate) fn component(&self, type_id: TypeId) -> Option<&ComponentData> {
+        self.components.iter().find(|data| data.type_id == type_id)
+    }
+
+    pub(crate) fn field(&self, component: TypeId, field: FieldId) -> Option<&PropertyValue> {
+        Some(field_info(component, field)?.value_in(&self.component(component)?.fields))
+    }
+
+    /// Keeps the stored form, as does `set_field`: in order, and without defaults.
+    pub(crate) fn set_component(&mut self, type_id: TypeId, data: Option<&ComponentData>) {
+        self.components.retain(|data| data.type_id != type_id);
+        self.components.extend(data.cloned());
+        self.components.sort_by_key(|data| data.type_id);
+    }
+
+    fn set_field(&mut self, component: TypeId, field: FieldId, value: &PropertyValue) {
+        let Some(data) = self
+            .components
+            .iter_mut()
+            .find(|it| it.type_id == component)
+        else {
+            return;
+        };
+        data.fields.retain(|(id, _)| *id != field);
+        if field_info(component, field).is_some_and(|info| info.default != *value) {
+            data.fields.push((field, value.clone()));
+            data.fields.sort_by_key(|(id, _)| *id);
+        }
+    }
+}
+
+/// Writes what an edit replaced, whatever is there now.
+pub(crate) fn take_back(edit: &Edit, state: &mut Option<EntityState>) {
+    match (edit, &mut *state) {
+        (Edit::InsertEntity(_), _) => *state = None,
+        (Edit::RemoveEntity(old), _) => *state = Some(old.clone()),
+        (Edit::Rename { old, .. }, Some(state)) => state.name = old.clone(),
+        (Edit::Move { old, .. }, Some(state)) => state.place = old.clone(),
+        (Edit::InsertComponent { component, .. }, Some(state)) => {
+            state.set_component(component.type_id, None);
+        }
+        (Edit::RemoveComponent { component, .. }, Some(state)) => {
+            state.set_component(component.type_id, Some(component));
+        }
+        (
+            Edit::SetField {
+                component,
+                field,
+                old,
+                ..
+            },
+            Some(state),
+        ) => {
+            state.set_field(*component, *field, old);
+        }
+        _ => {}
+    }
+}
+
+/// Whether the entity still has what the edit wrote. If not, the error is what has changed.
+pub(crate) fn still_stands(edit: &Edit, state: Option<&EntityState>) -> Result<(), Aspect> {
+    let Some(aspect) = Aspect::of(edit) else {
+        return Ok(());
+    };
+    let stands = match (edit, state) {
+        (Edit::RemoveEntity(_), state) => state.is_none(),
+        (_, None) => return Err(Aspect::Whole),
+        (Edit::InsertEntity(new), Some(state)) => {
+            return differences(new, state)
+                .first()
+                .map_or(Ok(()), |first| Err(*first));
+        }
+        (Edit::InsertComponent { component, .. }, Some(state)) => {
+            let mut changed = Vec::new();
+            let id = component.type_id;
+            component_differences(id, Some(component), state.component(id), &mut changed);
+            return changed.first().map_or(Ok(()), |first| Err(*first));
+        }
+        (Edit::RemoveComponent { component, .. }, Some(state)) => {
+            state.component(component.type_id).is_none()
+        }
+        (Edit::Rename { new, .. }, Some(state)) => state.name == *new,
+        (Edit::Move { new, .. }, Some(state)) => state.place == *new,
+        (
+            Edit::SetField {
+                component,
+                field,
+                new,
+                ..
+            },
+            Some(state),
+        ) => state.field(*component, *field) == Some(new),
+        _ => true,
+    };
+    if stands { Ok(()) } else { Err(aspect) }
+}
+
+/// Where two states of one entity differ, with Transform first among the components.
+pub(crate) fn differences(a: &EntityState, b: &EntityState) -> Vec<Aspect> {
+    let mut found = Vec::new();
+    found.extend((a.name != b.name).then_some(Aspect::Name));
+    found.extend((a.place != b.place).then_some(Aspect::Place));
+    if a.components != b.components {
+        for id in registry().types.iter().map(|info| info.id) {
+            component_differences(id, a.component(id), b.component(id), &mut found);
+        }
+    }
+    found
+}
+
+fn component_differences(
+    id: TypeId,
+    a: Option<&ComponentData>,
+    b: Option<&ComponentData>,
+    found: &mut Vec<Aspect>,
+) {
+    match (a, b, registry().get(id)) {
+        (Some(a), Some(b), Some(info)) => {
+            let differs =
+                |field: &&FieldInfo| field.value_in(&a.fields) != field.value_in(&b.fields);
+            found.extend(
+                info.fields
+                    .iter()
+                    .filter(differs)
+                    .map(|field| Aspect::Field(id, field.id)),
+            );
+        }
+        (None, None, _) => {}
+        _ => found.push(Aspect::Component(id)),
+    }
+}

@@ -1,0 +1,127 @@
+//! An earlier revision of a world, held as its differences from the present.
+
+use foldhash::{HashMap, HashSet};
+use jarvig_protocol::history::{Change, Difference, EntityChange};
+use jarvig_protocol::{Asset, AssetUuid, EntityUuid, limits};
+
+use super::{Aspect, differences, take_back};
+use crate::edit::{Edit, EntityState};
+
+/// What a world was, learnt by taking back its steps one by one, newest first. Its size follows
+/// what has changed, not how often.
+#[derive(Default)]
+pub struct Past {
+    entities: HashMap<EntityUuid, Earlier>,
+    pub(crate) assets: HashMap<AssetUuid, Option<Asset>>,
+}
+
+enum Earlier {
+    /// It has been made or deleted since, so all of it is known.
+    Known(Option<EntityState>),
+    /// It is the present entity with these taken back, in order.
+    Without(Vec<Edit>),
+}
+
+impl Past {
+    /// Goes back by one step.
+    pub fn take_back(&mut self, edits: &[Edit]) {
+        for edit in edits.iter().rev() {
+            match (edit, edit.entity().zip(Aspect::of(edit))) {
+                (Edit::InsertAsset(asset), _) => drop(self.assets.insert(asset.uuid, None)),
+                (Edit::RemoveAsset(asset), _) => {
+                    self.assets.insert(asset.uuid, Some((**asset).clone()));
+                }
+                (_, Some((entity, aspect))) => self.take_back_one(entity, aspect, edit),
+                (_, None) => {}
+            }
+        }
+    }
+
+    fn take_back_one(&mut self, entity: EntityUuid, aspect: Aspect, edit: &Edit) {
+        let earlier = self
+            .entities
+            .entry(entity)
+            .or_insert(Earlier::Without(Vec::new()));
+        if aspect == Aspect::Whole {
+            *earlier = Earlier::Known(None);
+        }
+        match earlier {
+            Earlier::Known(state) => take_back(edit, state),
+            Earlier::Without(edits) => {
+                edits.retain(|later| Aspect::of(later).is_some_and(|later| !aspect.covers(later)));
+                edits.push(edit.clone());
+            }
+        }
+    }
+
+    pub(crate) fn touches(&self, entity: EntityUuid) -> bool {
+        self.entities.contains_key(&entity)
+    }
+
+    /// The entities that may differ, in an order that does not depend on hashing.
+    pub(crate) fn touched(&self) -> Vec<EntityUuid> {
+        let mut touched: Vec<_> = self.entities.keys().copied().collect();
+        touched.sort_unstable();
+        touched
+    }
+
+    /// What an entity was, given what it is.
+    pub(crate) fn state(
+        &self,
+        entity: EntityUuid,
+        mut now: Option<EntityState>,
+    ) -> Option<EntityState> {
+        match self.entities.get(&entity) {
+            Some(Earlier::Known(state)) => return state.clone(),
+            Some(Earlier::Without(edits)) => edits.iter().for_each(|it| take_back(it, &mut now)),
+            None => {}
+        }
+        now
+    }
+
+    /// Takes the present states of the entities that it touches, and all the present assets.
+    pub(crate) fn difference(
+        &self,
+        present: impl Iterator<Item = EntityState>,
+        assets: impl Iterator<Item = AssetUuid>,
+    ) -> Difference {
+        let (mut changes, mut standing) = (Vec::new(), HashSet::default());
+        for now in present {
+            standing.insert(now.uuid);
+            let change = match self.state(now.uuid, Some(now.clone())) {
+                None => Change::Added,
+                Some(then) => match differences(&then, &now) {
+                    none if none.is_empty() => continue,
+                    some => Change::Changed(some.iter().map(Aspect::to_string).collect()),
+                },
+            };
+            changes.push((now.name, now.uuid, change));
+        }
+        for (uuid, earlier) in &self.entities {
+            if let (Earlier::Known(Some(then)), false) = (earlier, standing.contains(uuid)) {
+                changes.push((then.name.clone(), *uuid, Change::Removed));
+            }
+        }
+        changes.sort_unstable_by(|a, b| (&a.0, a.1).cmp(&(&b.0, b.1)));
+
+        let mut difference = Difference {
+            entity_count: changes.len() as u64,
+            ..Difference::default()
+        };
+        difference.assets_removed = self.assets.values().flatten().count() as u64;
+        for then in assets.filter_map(|uuid| self.assets.get(&uuid)) {
+            difference.assets_added += u64::from(then.is_none());
+            difference.assets_removed -= u64::from(then.is_some());
+        }
+        let listed = changes.into_iter().take(limits::DIFFERENCES);
+        let listed = listed.map(|(name, uuid, change)| EntityChange {
+            uuid,
+            name: name.to_string(),
+            change,
+        });
+        Difference {
+            entities: listed.collect(),
+            ..difference
+        }
+    }
+}
