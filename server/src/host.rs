@@ -65,14 +65,15 @@ fn run(mut authority: Authority, mut store: WorldStore, inbox: &mpsc::Receiver<M
         let now = unix_millis();
         for mail in std::iter::once(first).chain(inbox.try_iter()) {
             let Mail::Input(client, input, _room) = mail else {
-                return authority.commit(&mut store.journal);
+                authority.part_with_all();
+                return authority.commit(&mut store);
             };
-            authority.handle(client, input, now, &*store.blobs);
+            authority.handle(client, input, now, &mut store);
             if authority.batch_is_full() {
                 break;
             }
         }
-        authority.commit(&mut store.journal);
+        authority.commit(&mut store);
         store.snapshot_if_due(|| authority.image(now));
     }
 }

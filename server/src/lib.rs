@@ -2,9 +2,9 @@
 //! programs that talk to a server use `jarvig-link`, and nothing here is kept stable for them.
 #![doc(hidden)]
 
-mod access;
 pub mod authority;
 mod host;
+mod identity;
 mod net;
 mod serve;
 pub mod store;

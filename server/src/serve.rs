@@ -10,8 +10,8 @@ use jarvig_protocol::wire::CloseCode;
 use jarvig_protocol::{Invite, printable};
 use jarvig_world::Template;
 
-use crate::access::Identity;
 use crate::host::Host;
+use crate::identity::Identity;
 use crate::net;
 use crate::store::DataFolder;
 
@@ -37,7 +37,11 @@ pub fn serve(options: Options) -> anyhow::Result<()> {
 async fn run(options: Options) -> anyhow::Result<()> {
     let folder = DataFolder::open(&options.data)?;
     let identity = Identity::new(folder.secret()?)?;
-    let (store, authority) = folder.open_world(FIRST_WORLD, options.template)?;
+    let (store, authority) = folder.open_world(
+        FIRST_WORLD,
+        options.template,
+        identity.admin_token().hashed(),
+    )?;
     let stop_signal = stop_signal().context("cannot listen for signals")?;
     let endpoint = net::bind(options.listen, &identity)
         .with_context(|| format!("cannot listen on {}", options.listen))?;

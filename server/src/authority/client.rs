@@ -3,17 +3,18 @@
 //! A client that keeps up gets every update as it is published. One whose backlog passes a limit
 //! gets nothing more until it has drained, and then one diff from the view at which it stopped.
 
+use std::collections::VecDeque;
+
 use bytes::Bytes;
 use foldhash::HashSet;
-use jarvig_protocol::wire::{CloseCode, Query, ServerMessage, User, Welcome};
+use jarvig_protocol::history::HistoryFilter;
+use jarvig_protocol::wire::{CloseCode, Query, Role, ServerMessage, User, Welcome};
 use jarvig_protocol::{EntityDetails, EntityUuid, limits};
 use jarvig_world::{EngineSession, SceneWorld, WorldView};
 
 use super::LinkKey;
 
 pub(super) const BACKLOG_BYTES: usize = 4 << 20;
-/// How many queries a client may have open.
-const OPEN_READS: usize = 64;
 /// So few that even the largest entities fit in a frame.
 const INSPECTED_PER_FRAME: usize = 64;
 
@@ -25,14 +26,29 @@ pub enum Outgoing {
         from: Option<Box<WorldView>>,
         to: Box<WorldView>,
     },
+    /// A frame that takes a read of the disk, to be made off the world's thread.
+    Later(Box<dyn FnOnce() -> Vec<u8> + Send>),
     /// To be answered with [`Input::Drained`](super::Input::Drained).
     Marker,
 }
 
+impl Outgoing {
+    /// About how much memory it holds while it waits. A client has one catch-up at most.
+    pub fn cost(&self) -> usize {
+        match self {
+            Self::Frames(frames) => frames.iter().map(|frame| frame.len() + 128).sum(),
+            Self::Later(_) => BACKLOG_BYTES / 4,
+            Self::CatchUp { .. } | Self::Marker => 0,
+        }
+    }
+}
+
 /// The authority's end of a connection. Nothing here may block.
 pub trait Peer: Send {
+    /// The token is good. This comes before anything is sent.
+    fn admit(&mut self, role: Role);
     fn send(&mut self, outgoing: Outgoing);
-    /// How many bytes of [`Outgoing::Frames`] are not yet written.
+    /// The sum of the [costs](Outgoing::cost) of what is not yet written.
     fn backlog(&self) -> usize;
     fn close(&self, code: CloseCode, reason: &str);
 }
@@ -62,21 +78,23 @@ pub(super) struct Client {
     frames: Vec<Bytes>,
     /// Replies that must follow the update that the client is yet to get.
     held_replies: Vec<Bytes>,
-    reads: Vec<Read>,
+    reads: VecDeque<Read>,
+    has_old_checkpoints: bool,
     inspected: HashSet<EntityUuid>,
     /// A subscription that has not been acted on.
     new_subscription: Option<HashSet<EntityUuid>>,
 }
 
 impl Client {
-    pub fn new(welcome: Welcome, link: LinkKey, decided: u64, mut peer: Box<dyn Peer>) -> Self {
+    pub fn new(welcome: Welcome, link: LinkKey, mut peer: Box<dyn Peer>) -> Self {
+        peer.admit(welcome.user.role);
         peer.send(Outgoing::Frames(vec![
             ServerMessage::encode_welcome(&welcome).into(),
         ]));
         Self {
             user: welcome.user,
             link,
-            decided,
+            decided: welcome.standing.decided,
             peer,
             feed: Feed::Behind {
                 has: None,
@@ -84,7 +102,8 @@ impl Client {
             },
             frames: Vec::new(),
             held_replies: Vec::new(),
-            reads: Vec::new(),
+            reads: VecDeque::new(),
+            has_old_checkpoints: false,
             inspected: HashSet::default(),
             new_subscription: None,
         }
@@ -125,25 +144,52 @@ impl Client {
     }
 
     pub fn queue_read(&mut self, mut read: Read) -> Result<(), &'static str> {
-        if self.reads.len() == OPEN_READS {
+        if self.reads.len() == limits::QUERY_WINDOW {
             return Err("too many queries are open at once");
         }
         // Enough is kept for the query to be refused in its turn.
-        if let Query::Entities(entities) = &mut read.query {
-            entities.truncate(limits::INSPECTED_ENTITIES + 1);
-            entities.shrink_to_fit();
+        match &mut read.query {
+            Query::Entities(entities) => {
+                entities.truncate(limits::INSPECTED_ENTITIES + 1);
+                entities.shrink_to_fit();
+            }
+            Query::Diff(name)
+            | Query::History(HistoryFilter {
+                author: Some(name), ..
+            }) => {
+                *name = name[..name.ceil_char_boundary(limits::NAME_BYTES + 1)].into();
+            }
+            _ => {}
         }
-        self.reads.push(read);
+        self.reads.push_back(read);
         Ok(())
     }
 
-    /// The reads that can be answered now, with the client at the world's revision.
-    pub fn take_reads(&mut self) -> Vec<Read> {
-        if self.is_live() {
-            std::mem::take(&mut self.reads)
-        } else {
-            Vec::new()
+    /// A read that can be answered now, with the client at the world's revision.
+    pub fn next_read(&mut self) -> Option<Read> {
+        self.is_live().then(|| self.reads.pop_front()).flatten()
+    }
+
+    /// The most that a client which has fallen behind can have seen.
+    pub fn revision_had(&self) -> Option<u64> {
+        match &self.feed {
+            Feed::Live => None,
+            Feed::Behind { has, .. } => Some(has.as_ref().map_or(0, |it| it.counters().revision)),
         }
+    }
+
+    pub fn checkpoints_changed(&mut self) {
+        match self.feed {
+            Feed::Live => self.push(ServerMessage::encode_checkpoints_changed().into()),
+            Feed::Behind { .. } => self.has_old_checkpoints = true,
+        }
+    }
+
+    /// The next [`Self::flush`] counts it towards the backlog.
+    pub fn push_later(&mut self, frame: Box<dyn FnOnce() -> Vec<u8> + Send>) {
+        self.peer
+            .send(Outgoing::Frames(std::mem::take(&mut self.frames)));
+        self.peer.send(Outgoing::Later(frame));
     }
 
     pub fn push(&mut self, frame: Bytes) {
@@ -199,6 +245,9 @@ impl Client {
             self.inspected = wanted;
             self.push_inspected(new, session.world());
         }
+        if std::mem::take(&mut self.has_old_checkpoints) {
+            self.checkpoints_changed();
+        }
         self.frames.append(&mut self.held_replies);
     }
 
@@ -208,9 +257,9 @@ impl Client {
         if !self.frames.is_empty() {
             self.peer
                 .send(Outgoing::Frames(std::mem::take(&mut self.frames)));
-            if self.peer.backlog() > BACKLOG_BYTES {
-                self.fall_behind(Some(Box::new(session.view())));
-            }
+        }
+        if self.is_live() && self.peer.backlog() > BACKLOG_BYTES {
+            self.fall_behind(Some(Box::new(session.view())));
         }
     }
 

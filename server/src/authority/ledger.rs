@@ -3,10 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
-use jarvig_protocol::Answer;
+use jarvig_protocol::{Answer, limits};
 
-/// How long a link that never said goodbye is remembered, in milliseconds: 30 days.
-const LINK_LIFE: u64 = 30 * 24 * 60 * 60 * 1000;
+const LINK_LIFE: u64 = limits::LINK_LIFE.as_millis() as u64;
 
 /// A link's id, within its user's name so that nobody can claim another's link.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -77,8 +76,8 @@ impl Ledger {
         self.links.remove(link).is_some()
     }
 
-    pub fn links(&self) -> impl Iterator<Item = (&LinkKey, &LinkRecord)> {
-        self.links.iter()
+    pub fn into_links(self) -> impl Iterator<Item = (LinkKey, LinkRecord)> {
+        self.links.into_iter()
     }
 
     pub(super) fn expire(&mut self, now: u64) {

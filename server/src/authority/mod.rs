@@ -4,9 +4,16 @@
 //! tentatively; the commit writes them to the journal as one batch, and only then is anyone shown
 //! anything.
 
+mod archive;
+mod batch;
 mod client;
+mod history;
+mod label;
 mod ledger;
+mod membership;
 mod reads;
+mod records;
+mod requests;
 #[cfg(test)]
 mod tests;
 
@@ -15,101 +22,94 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use foldhash::HashSet;
-use jarvig_protocol::components::registry;
-use jarvig_protocol::wire::{
-    ClientMessage, CloseCode, Request, Role, ServerMessage, User, Welcome,
-};
-use jarvig_protocol::{EntityUuid, ErrorKind, Refusal, limits};
-use jarvig_world::{BlobCatalog, Edit, EngineSession, WorldView};
+use jarvig_protocol::wire::{ClientMessage, CloseCode, Hello, Role, ServerMessage};
+use jarvig_protocol::{EntityUuid, ErrorKind};
+use jarvig_world::{BlobCatalog, EngineSession, WorldView};
 
+pub use archive::{Archive, Visitor};
 pub use client::{Outgoing, Peer};
 pub use ledger::{Decision, Ledger, LinkKey, LinkRecord};
+pub use membership::SERVER;
+pub use records::{Author, Grant, Records, Stack, Stacks, Timeline};
 
-use crate::store::{Entry, StepRecord};
+use crate::store::Entry;
+use batch::Batch;
 use client::{Client, Read};
-
-/// A batch is committed once it has this many inputs or bytes, so that no reply waits for ever.
-const BATCH_INPUTS: usize = 2048;
-const BATCH_BYTES: usize = 1 << 20;
+use membership::RecentRevisions;
 
 /// Names one connection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ClientId(pub u64);
 
 pub enum Input {
-    /// A connection has shown a good token.
-    Join {
-        user: User,
-        link: [u8; 16],
-        peer: Box<dyn Peer>,
-    },
+    /// A connection's first message. Its peer is admitted or closed.
+    Join(Hello, Box<dyn Peer>),
     Message(ClientMessage),
     /// The connection has written everything up to its [`Outgoing::Marker`].
     Drained,
     Leave,
 }
 
-/// Where steps are made durable.
-pub trait Journal {
-    /// Returns `Ok` once the batch is on disk, and an error only if it is known to be absent.
-    /// `revision` is the world's after the batch.
+/// Where a world is kept.
+pub trait Store {
+    /// Adds a batch of entries to the journal. Returns `Ok` once it is on disk, and an error only
+    /// if it is known to be absent. `revision` is the world's after the batch.
     fn append(&mut self, batch: &[u8], revision: u64) -> Result<(), String>;
+    fn archive(&self) -> Arc<dyn Archive>;
+    fn blobs(&self) -> &dyn BlobCatalog;
 }
 
 /// All that must outlast a restart, as of one commit.
 pub struct Image {
     pub world: WorldView,
-    pub ledger: Ledger,
+    pub records: Records,
 }
 
 pub struct Authority {
     session: EngineSession,
+    records: Records,
     epoch: u64,
-    ledger: Ledger,
+    admin_token_hash: [u8; 32],
     clients: BTreeMap<ClientId, Client>,
     batch: Batch,
-    /// The journal entries of the batch, encoded.
-    entries: Vec<u8>,
-}
-
-/// What the inputs since the last commit are waiting for.
-#[derive(Default)]
-struct Batch {
-    inputs: usize,
-    decisions: Vec<(LinkKey, Decision)>,
-    /// Who is owed the answer to which request.
-    replies: Vec<(ClientId, u64)>,
-    /// The inspected entities that may have changed.
-    touched: Vec<EntityUuid>,
-    /// The clients that have a read or a catch-up to come.
-    waiting: Vec<ClientId>,
+    /// The revision of the last commit.
+    published: u64,
+    recent: RecentRevisions,
 }
 
 impl Authority {
     /// `epoch` must differ from that of every other load of this world.
-    pub fn new(session: EngineSession, ledger: Ledger, epoch: u64) -> Self {
+    pub fn new(
+        session: EngineSession,
+        records: Records,
+        epoch: u64,
+        admin_token_hash: [u8; 32],
+    ) -> Self {
         Self {
+            published: session.counters().revision,
             session,
+            records,
             epoch,
-            ledger,
+            admin_token_hash,
             clients: BTreeMap::new(),
             batch: Batch::default(),
-            entries: Vec::new(),
+            recent: RecentRevisions::default(),
         }
     }
 
-    /// `now` is in milliseconds since 1970.
-    pub fn handle(&mut self, id: ClientId, input: Input, now: u64, blobs: &dyn BlobCatalog) {
+    /// `now` is in milliseconds since 1970. Some inputs commit the batch by themselves.
+    pub fn handle(&mut self, id: ClientId, input: Input, now: u64, store: &mut dyn Store) {
         self.batch.inputs += 1;
+        self.recent.note(now, self.published);
         let handled = match input {
-            Input::Join { user, link, peer } => return self.join(id, user, link, peer),
-            Input::Leave => return drop(self.clients.remove(&id)),
+            Input::Join(hello, peer) => return self.join(id, hello, peer, store),
+            Input::Leave => return self.part(id, None),
             Input::Drained => self.wait(id, |client| {
                 client.drained();
                 Ok(())
             }),
             Input::Message(ClientMessage::Request(request)) => {
-                self.request(id, request, now, blobs)
+                self.request(id, request, now, store)
             }
             Input::Message(ClientMessage::Subscribe(entities)) => {
                 self.wait(id, |client| client.subscribe(entities))
@@ -125,47 +125,28 @@ impl Authority {
             Input::Message(_) => Err("that message does not belong here"),
         };
         if let Err(fault) = handled {
-            self.expel(id, fault);
+            self.part(id, Some((CloseCode::Protocol, fault)));
         }
     }
 
     pub fn batch_is_full(&self) -> bool {
-        self.batch.inputs >= BATCH_INPUTS || self.entries.len() >= BATCH_BYTES
+        self.batch.is_full()
     }
 
     /// Makes the batch durable, then sends its update, its replies, and what waited for it.
-    pub fn commit(&mut self, journal: &mut dyn Journal) {
-        let mut batch = std::mem::take(&mut self.batch);
-        if !batch.decisions.is_empty() {
-            let mut earlier = Vec::new();
-            for (link, record) in self.ledger.unsaved() {
-                Entry::Link(link.clone(), record.clone()).encode_into(&mut earlier);
-            }
-            self.entries.splice(..0, earlier);
-            let written = journal.append(&self.entries, self.session.counters().revision);
-            self.entries.clear();
-            self.entries.shrink_to(2 * BATCH_BYTES);
-            match written {
-                Ok(()) => {
-                    self.ledger.mark_saved();
-                    self.broadcast(&batch.touched);
-                }
-                Err(cause) => self.refuse_batch(&mut batch.decisions, &cause),
-            }
+    pub fn commit(&mut self, store: &mut dyn Store) {
+        if self.batch.needs_the_disk() {
+            self.write_batch(store);
         }
-        for (link, decision) in batch.decisions {
-            self.ledger.record(link, decision);
+        self.batch.inputs = 0;
+        for id in &self.batch.waiting {
+            (self.clients.entry(*id)).and_modify(|client| client.catch_up(&self.session));
         }
-        for id in &batch.waiting {
-            self.clients
-                .entry(*id)
-                .and_modify(|client| client.catch_up(&self.session));
-        }
-        for (id, number) in batch.replies {
+        for (id, number) in std::mem::take(&mut self.batch.replies) {
             self.reply(id, number);
         }
-        for id in batch.waiting {
-            self.answer_reads(id);
+        for id in std::mem::take(&mut self.batch.waiting) {
+            self.answer_reads(id, store);
         }
         for client in self.clients.values_mut() {
             client.flush(&self.session);
@@ -174,60 +155,15 @@ impl Authority {
 
     /// For a stored snapshot. Call it straight after a commit.
     pub fn image(&mut self, now: u64) -> Image {
-        self.ledger.expire(now);
+        self.records.ledger.expire(now);
         Image {
             world: self.session.view(),
-            ledger: self.ledger.clone(),
+            records: self.records.clone(),
         }
     }
 
     pub fn session(&self) -> &EngineSession {
         &self.session
-    }
-
-    fn join(&mut self, id: ClientId, user: User, link: [u8; 16], peer: Box<dyn Peer>) {
-        let link = LinkKey {
-            user: Arc::from(user.name.as_str()),
-            link,
-        };
-        // Were the old connection left open, what is still in flight on it could run twice.
-        for (_, old) in self.clients.extract_if(.., |_, client| client.link == link) {
-            old.close(CloseCode::Replaced, "the same link has connected again");
-        }
-        let welcome = Welcome {
-            user,
-            epoch: self.epoch,
-            types: registry().clone(),
-            features: 0,
-        };
-        let decided = self.batch.decisions.iter().filter(|(key, _)| *key == link);
-        let decided = decided.map(|(_, decision)| decision.number).max();
-        let decided = decided.unwrap_or_else(|| self.ledger.highest(&link));
-        self.clients
-            .insert(id, Client::new(welcome, link, decided, peer));
-        self.batch.waiting.push(id);
-    }
-
-    fn goodbye(&mut self, id: ClientId) {
-        let Some(client) = self.clients.remove(&id) else {
-            return;
-        };
-        client.close(CloseCode::Done, "goodbye");
-        let is_deciding = self
-            .batch
-            .decisions
-            .iter()
-            .any(|(link, _)| *link == client.link);
-        // The entry is worth no sync of its own: if it is lost, the link merely expires.
-        if !is_deciding && self.ledger.forget(&client.link) {
-            Entry::Goodbye(client.link).encode_into(&mut self.entries);
-        }
-    }
-
-    fn expel(&mut self, id: ClientId, fault: &str) {
-        if let Some(client) = self.clients.remove(&id) {
-            client.close(CloseCode::Protocol, fault);
-        }
     }
 
     fn wait(
@@ -239,73 +175,66 @@ impl Authority {
         self.clients.get_mut(&id).map_or(Ok(()), act)
     }
 
-    fn request(
-        &mut self,
-        id: ClientId,
-        request: Request,
-        time: u64,
-        blobs: &dyn BlobCatalog,
-    ) -> Result<(), &'static str> {
-        let Some(client) = self.clients.get_mut(&id) else {
-            return Ok(());
-        };
-        let (number, confirmed) = (request.number, request.confirmed);
-        if !(1..=limits::REQUEST_WINDOW as u64).contains(&number.saturating_sub(confirmed)) {
-            return Err("a request's number is outside the window that it confirms");
+    fn write_batch(&mut self, store: &mut dyn Store) {
+        let revision = self.session.counters().revision;
+        self.batch.seal(revision);
+        let mut earlier = Vec::new();
+        for (link, record) in self.records.ledger.unsaved() {
+            Entry::Link(link.clone(), record.clone()).encode_into(&mut earlier);
         }
-        self.batch.replies.push((id, number));
-        if number <= client.decided {
-            return Ok(());
-        }
-        client.decided = number;
-        let (link, user) = (client.link.clone(), &client.user);
-        let tool = user.tool;
-        let commands = authorize(user).and_then(|()| request.commands());
-        let step = commands.and_then(|commands| self.session.execute_authoring(commands, blobs));
-        let answer = step.map(|step| {
-            if step.outcome.changed {
-                if self.clients.values().any(Client::is_inspecting) {
-                    self.batch
-                        .touched
-                        .extend(step.edits.iter().filter_map(Edit::entity));
-                }
-                let (author, label) = (link.user.clone(), request.label);
-                let (counters, edits) = (step.counters, step.edits);
-                let record = StepRecord {
-                    author,
-                    tool,
-                    time,
-                    label,
-                    counters,
-                    edits,
-                };
-                Entry::Step(record).encode_into(&mut self.entries);
+        self.batch.entries.splice(..0, earlier);
+        match store.append(&self.batch.entries, revision) {
+            Ok(()) => {
+                self.records.ledger.mark_saved();
+                self.apply_notes();
+                self.broadcast();
             }
-            step.outcome
-        });
-        let decision = Decision {
-            number,
-            confirmed,
-            time,
-            answer,
-        };
-        Entry::encode_decision(&link, &decision, &mut self.entries);
-        self.batch.decisions.push((link, decision));
-        Ok(())
+            Err(cause) => self.refuse_batch(&cause),
+        }
+        for (link, decision) in self.batch.decisions.drain(..) {
+            self.records.ledger.record(link, decision);
+        }
+        self.batch.forget_entries();
+    }
+
+    fn apply_notes(&mut self) {
+        for note in self.batch.notes.drain(..) {
+            match &note {
+                Entry::Checkpoint(_) => self
+                    .clients
+                    .values_mut()
+                    .for_each(Client::checkpoints_changed),
+                Entry::Invite(name, None) => {
+                    for (_, client) in self.clients.extract_if(.., |_, it| it.link.user == *name) {
+                        client.close(CloseCode::Revoked, "the invite was revoked");
+                    }
+                }
+                _ => {}
+            }
+            self.records.apply(note);
+        }
     }
 
     /// Even a refusal may rest on a step that is now taken back, so every answer changes. The new
     /// answers reach the disk with the next batch that does.
-    fn refuse_batch(&mut self, decisions: &mut [(LinkKey, Decision)], cause: &str) {
+    fn refuse_batch(&mut self, cause: &str) {
         self.session.abandon();
         let refusal = ErrorKind::Storage.because(format!("nothing was saved: {cause}"));
-        for (link, decision) in decisions {
+        for (link, decision) in &mut self.batch.decisions {
             decision.answer = Err(refusal.clone());
-            self.ledger.mark_unsaved(link);
+            self.records.ledger.mark_unsaved(link);
+        }
+        for editor in self.batch.editors.drain(..) {
+            self.records
+                .stacks
+                .entry(editor)
+                .or_default()
+                .note_refusal();
         }
     }
 
-    fn broadcast(&mut self, touched: &[EntityUuid]) {
+    fn broadcast(&mut self) {
+        self.published = self.session.counters().revision;
         let clients = &mut self.clients;
         self.session.publish(|page| {
             let page = Bytes::from(page);
@@ -313,8 +242,8 @@ impl Authority {
                 .values_mut()
                 .for_each(|client| client.push_update(&page));
         });
-        if !touched.is_empty() {
-            let touched: HashSet<EntityUuid> = touched.iter().copied().collect();
+        if !self.batch.touched.is_empty() {
+            let touched: HashSet<EntityUuid> = self.batch.touched.iter().copied().collect();
             for client in clients.values_mut() {
                 client.refresh_inspected(&touched, self.session.world());
             }
@@ -325,33 +254,15 @@ impl Authority {
         let Some(client) = self.clients.get_mut(&id) else {
             return;
         };
-        let queued = match self.ledger.answer(&client.link, number) {
+        let queued = match self.records.ledger.answer(&client.link, number) {
             Some(answer) => client.push_reply(ServerMessage::encode_reply(number, answer)),
+            None if client.user.role == Role::Viewer => client.push_reply(
+                ServerMessage::encode_reply(number, &Err(requests::forbidden())),
+            ),
             None => Err("a request was sent again after its answer was confirmed"),
         };
         if let Err(fault) = queued {
-            self.expel(id, fault);
+            self.part(id, Some((CloseCode::Protocol, fault)));
         }
     }
-
-    fn answer_reads(&mut self, id: ClientId) {
-        let Some(client) = self.clients.get_mut(&id) else {
-            return;
-        };
-        for Read { number, query } in client.take_reads() {
-            let users = self.clients.values().map(|client| &client.user);
-            let result = reads::answer(&self.session, users, query);
-            let frame = ServerMessage::encode_query_result(number, &result);
-            self.clients
-                .entry(id)
-                .and_modify(|client| client.push(frame.into()));
-        }
-    }
-}
-
-fn authorize(user: &User) -> Result<(), Refusal> {
-    if user.role < Role::Editor {
-        return Err(ErrorKind::Forbidden.because("a viewer cannot change the world"));
-    }
-    Ok(())
 }

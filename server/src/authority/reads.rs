@@ -1,32 +1,99 @@
 //! The answers to queries.
 
-use jarvig_protocol::wire::{self, Query, QueryResult, Status, User};
+use jarvig_protocol::history::HistoryFilter;
+use jarvig_protocol::wire::{self, Query, QueryResult, Role, ServerMessage, Status};
 use jarvig_protocol::{EntityDetails, EntityUuid, ErrorKind, Refusal, limits};
-use jarvig_world::{EngineSession, SceneWorld};
+use jarvig_world::SceneWorld;
 
-pub(super) fn answer<'a>(
-    session: &EngineSession,
-    users: impl Iterator<Item = &'a User>,
-    query: Query,
-) -> Result<QueryResult, Refusal> {
-    let (world, counters) = (session.world(), session.counters());
-    match query {
-        Query::Status => Ok(QueryResult::Status(Status {
-            revision: counters.revision,
-            hierarchy_revision: counters.hierarchy_revision,
-            entity_count: world.entity_count() as u64,
-            hash: world.authored_hash(),
-            users: users.cloned().collect(),
-        })),
-        Query::Entities(uuids) => entities(world, uuids).map(QueryResult::Entities),
-        _ => Err(ErrorKind::Unsupported.because("this server does not know that query")),
+use super::client::Read;
+use super::membership::require_admin;
+use super::{Authority, ClientId, Store};
+
+type Found = Result<QueryResult, Refusal>;
+
+enum Reading {
+    Done(QueryResult),
+    /// It needs the disk, so the connection does it.
+    Later(Box<dyn FnOnce() -> Found + Send>),
+}
+
+impl Authority {
+    pub(super) fn answer_reads(&mut self, id: ClientId, store: &dyn Store) {
+        while let Some(client) = self.clients.get_mut(&id)
+            && let Some(Read { number, query }) = client.next_read()
+        {
+            let role = client.user.role;
+            let reading = self.read(role, query, store);
+            let Some(client) = self.clients.get_mut(&id) else {
+                return;
+            };
+            let frame = move |found| ServerMessage::encode_query_result(number, &found);
+            match reading {
+                Ok(Reading::Done(result)) => client.push(frame(Ok(result)).into()),
+                Ok(Reading::Later(read)) => client.push_later(Box::new(move || frame(read()))),
+                Err(refusal) => client.push(frame(Err(refusal)).into()),
+            }
+            // So that many large answers cannot pile up.
+            client.flush(&self.session);
+        }
+    }
+
+    fn read(&self, role: Role, query: Query, store: &dyn Store) -> Result<Reading, Refusal> {
+        let (world, counters) = (self.session.world(), self.session.counters());
+        Ok(Reading::Done(match query {
+            Query::Status => QueryResult::Status(Status {
+                revision: counters.revision,
+                hierarchy_revision: counters.hierarchy_revision,
+                entity_count: world.entity_count() as u64,
+                hash: world.authored_hash(),
+                users: self
+                    .clients
+                    .values()
+                    .map(|client| client.user.clone())
+                    .collect(),
+            }),
+            Query::Entities(uuids) => QueryResult::Entities(entities(world, uuids)?),
+            Query::Checkpoints => {
+                let mut checkpoints: Vec<_> = self.records.checkpoints.values().cloned().collect();
+                checkpoints.sort_by_key(|it| std::cmp::Reverse((it.revision, it.time)));
+                QueryResult::Checkpoints(checkpoints)
+            }
+            Query::Invites => {
+                require_admin(role, "list invites")?;
+                let invites = self.records.invites.iter();
+                QueryResult::Invites(
+                    invites
+                        .map(|(name, it)| (name.to_string(), it.role))
+                        .collect(),
+                )
+            }
+            Query::History(HistoryFilter { limit, .. }) if limit > limits::HISTORY_PAGE => {
+                return Err(over(limits::HISTORY_PAGE, "steps"));
+            }
+            Query::History(filter) => {
+                let archive = store.archive();
+                let list = move || {
+                    archive
+                        .list(&filter, counters.revision)
+                        .map(QueryResult::History)
+                };
+                return Ok(Reading::Later(Box::new(list)));
+            }
+            Query::Diff(name) => {
+                let (archive, revision) = (store.archive(), self.checkpoint_revision(&name)?);
+                let view = self.session.view();
+                return Ok(Reading::Later(Box::new(move || {
+                    Ok(QueryResult::Diff(
+                        view.difference(&archive.past(revision, counters.revision)?),
+                    ))
+                })));
+            }
+            _ => return Err(ErrorKind::Unsupported.because("this server does not know that query")),
+        }))
     }
 }
 
 fn entities(world: &SceneWorld, uuids: Vec<EntityUuid>) -> Result<Vec<EntityDetails>, Refusal> {
-    let over = |limit: usize, unit: &str| {
-        ErrorKind::LimitExceeded.because(format!("one read is limited to {limit} {unit}"))
-    };
     if uuids.len() > limits::INSPECTED_ENTITIES {
         return Err(over(limits::INSPECTED_ENTITIES, "entities"));
     }
@@ -41,4 +108,8 @@ fn entities(world: &SceneWorld, uuids: Vec<EntityUuid>) -> Result<Vec<EntityDeta
         Ok(details)
     };
     uuids.into_iter().map(read).collect()
+}
+
+fn over(limit: usize, unit: &str) -> Refusal {
+    ErrorKind::LimitExceeded.because(format!("one read is limited to {limit} {unit}"))
 }

@@ -4,12 +4,11 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use bytes::Bytes;
 use jarvig_protocol::limits;
-use jarvig_protocol::wire::{ClientMessage, CloseCode, User};
+use jarvig_protocol::wire::{ClientMessage, CloseCode, Hello, Role};
 use jarvig_world::WorldView;
 use quinn::{Connection, SendStream};
-use tokio::sync::{Semaphore, mpsc};
+use tokio::sync::{Semaphore, mpsc, oneshot};
 
 use super::{Farewell, Frames};
 use crate::authority::{ClientId, Input, Outgoing, Peer};
@@ -20,27 +19,37 @@ use crate::host::Host;
 const QUEUED_BYTES: usize = 1 << 20;
 /// What a message counts for at least.
 const MESSAGE_BYTES: usize = 1024;
-/// What queuing a frame costs beyond its bytes.
-const FRAME_OVERHEAD: usize = 128;
+
+/// Reads of history take turns, since each may hold a huge step in memory.
+static DISK_READERS: Semaphore = Semaphore::const_new(4);
 
 pub(super) struct EditStream<'a> {
-    pub id: ClientId,
-    pub connection: &'a Connection,
-    pub world: &'a Host,
+    seat: Seat<'a>,
+    queue: mpsc::UnboundedReceiver<Outgoing>,
+    backlog: Arc<AtomicUsize>,
+}
+
+/// A client's place in a world, which it leaves when this is dropped.
+struct Seat<'a> {
+    id: ClientId,
+    world: &'a Host,
 }
 
 struct QuicPeer {
     connection: Connection,
+    admission: Option<oneshot::Sender<Role>>,
     queue: mpsc::UnboundedSender<Outgoing>,
     backlog: Arc<AtomicUsize>,
 }
 
+// What fails to be sent here is for a connection that has ended, whose `Leave` is on the way.
 impl Peer for QuicPeer {
+    fn admit(&mut self, role: Role) {
+        self.admission.take().map(|admission| admission.send(role));
+    }
+
     fn send(&mut self, outgoing: Outgoing) {
-        if let Outgoing::Frames(frames) = &outgoing {
-            self.backlog.fetch_add(cost(frames), Ordering::Relaxed);
-        }
-        // If the connection has ended, its `Leave` is on the way.
+        self.backlog.fetch_add(outgoing.cost(), Ordering::Relaxed);
         self.queue.send(outgoing).ok();
     }
 
@@ -49,7 +58,7 @@ impl Peer for QuicPeer {
     }
 
     fn close(&self, code: CloseCode, reason: &str) {
-        if code == CloseCode::Protocol {
+        if matches!(code, CloseCode::Protocol | CloseCode::BadToken) {
             tracing::warn!("{}: sent away: {reason}", self.connection.remote_address());
         }
         self.connection
@@ -57,37 +66,45 @@ impl Peer for QuicPeer {
     }
 }
 
-fn cost(frames: &[Bytes]) -> usize {
-    frames
-        .iter()
-        .map(|frame| frame.len() + FRAME_OVERHEAD)
-        .sum()
-}
-
-impl EditStream<'_> {
-    pub async fn run(
-        self,
-        user: User,
-        link: [u8; 16],
-        send: SendStream,
-        frames: Frames,
-    ) -> Result<Infallible, Farewell> {
-        let (queue, outgoing) = mpsc::unbounded_channel();
-        let backlog = Arc::new(AtomicUsize::new(0));
-        let connection = self.connection.clone();
-        let peer = Box::new(QuicPeer {
-            connection,
+impl<'a> EditStream<'a> {
+    /// Returns once the world's thread has checked the token.
+    pub async fn join(
+        id: ClientId,
+        connection: &Connection,
+        world: &'a Host,
+        hello: Hello,
+    ) -> Result<(Self, Role), Farewell> {
+        let ((admission, admitted), (sender, queue)) =
+            (oneshot::channel(), mpsc::unbounded_channel());
+        let stream = Self {
+            seat: Seat { id, world },
             queue,
-            backlog: backlog.clone(),
-        });
-        self.world
-            .send(self.id, Input::Join { user, link, peer }, None);
-        tokio::select! {
-            result = self.read(frames) => result,
-            result = self.write(send, outgoing, &backlog) => result,
-        }
+            backlog: Arc::default(),
+        };
+        let peer = QuicPeer {
+            connection: connection.clone(),
+            admission: Some(admission),
+            queue: sender,
+            backlog: stream.backlog.clone(),
+        };
+        world.send(id, Input::Join(hello, Box::new(peer)), None);
+        Ok((
+            stream,
+            admitted
+                .await
+                .map_err(|_| Farewell::ended("it was not admitted"))?,
+        ))
     }
 
+    pub async fn run(self, send: SendStream, frames: Frames) -> Result<Infallible, Farewell> {
+        tokio::select! {
+            result = self.seat.read(frames) => result,
+            result = self.seat.write(send, self.queue, &self.backlog) => result,
+        }
+    }
+}
+
+impl Seat<'_> {
     async fn read(&self, mut frames: Frames) -> Result<Infallible, Farewell> {
         let room = Arc::new(Semaphore::new(QUEUED_BYTES));
         loop {
@@ -109,27 +126,39 @@ impl EditStream<'_> {
         backlog: &AtomicUsize,
     ) -> Result<Infallible, Farewell> {
         loop {
-            match queue
+            let outgoing = queue
                 .recv()
                 .await
-                .ok_or_else(|| Farewell::ended("the world let it go"))?
-            {
+                .ok_or_else(|| Farewell::ended("the world let it go"))?;
+            let cost = outgoing.cost();
+            match outgoing {
                 Outgoing::Frames(mut frames) => {
-                    let cost = cost(&frames);
                     stream
                         .write_all_chunks(&mut frames)
                         .await
                         .map_err(Farewell::ended)?;
-                    backlog.fetch_sub(cost, Ordering::Relaxed);
                 }
                 Outgoing::CatchUp { from, to } => catch_up(&mut stream, from, to).await?,
+                Outgoing::Later(make) => {
+                    let turn = DISK_READERS.acquire().await;
+                    let frame = tokio::task::spawn_blocking(move || {
+                        let _turn = turn;
+                        make()
+                    });
+                    let frame = frame.await.map_err(Farewell::ended)?;
+                    stream
+                        .write_chunk(frame.into())
+                        .await
+                        .map_err(Farewell::ended)?;
+                }
                 Outgoing::Marker => self.world.send(self.id, Input::Drained, None),
             }
+            backlog.fetch_sub(cost, Ordering::Relaxed);
         }
     }
 }
 
-impl Drop for EditStream<'_> {
+impl Drop for Seat<'_> {
     fn drop(&mut self) {
         self.world.send(self.id, Input::Leave, None);
     }

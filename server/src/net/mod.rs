@@ -15,9 +15,9 @@ use quinn_proto::HashedConnectionIdGenerator;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout_at};
 
-use crate::access::Identity;
 use crate::authority::ClientId;
 use crate::host::Host;
+use crate::identity::Identity;
 
 /// How much a known client may have sent that the server has not read.
 const RECEIVE_WINDOW: u32 = 8 << 20;
@@ -143,27 +143,21 @@ async fn converse(
     let (hello, send, frames) = timeout_at(deadline, greet(connection))
         .await
         .map_err(late)??;
-    let bad_token = || Farewell(CloseCode::BadToken, "bad token".into());
-    let user = identity.authenticate(&hello).ok_or_else(bad_token)?;
+    // Invites are to one world, so only the admin's token says anything about another.
     if hello.world != *world.name {
-        return Err(Farewell(CloseCode::UnknownWorld, "no such world".into()));
+        return Err(
+            match hello.token.hashed() == identity.admin_token().hashed() {
+                true => Farewell(CloseCode::UnknownWorld, "no such world".into()),
+                false => Farewell(CloseCode::BadToken, "bad token".into()),
+            },
+        );
     }
-    tracing::debug!(
-        "{}: {} joined",
-        connection.remote_address(),
-        printable(&user.name)
-    );
+    let (stream, role) = edits::EditStream::join(id, connection, world, hello).await?;
+    tracing::debug!("{}: joined as {role}", connection.remote_address());
     connection.set_receive_window(RECEIVE_WINDOW.into());
     connection.set_max_concurrent_bi_streams((1 + wire::BLOB_STREAMS).into());
-
-    let role = user.role;
-    let stream = edits::EditStream {
-        id,
-        connection,
-        world,
-    };
     tokio::select! {
-        result = stream.run(user, hello.link, send, frames) => result,
+        result = stream.run(send, frames) => result,
         result = blobs::serve(connection, role, &world.blobs) => result,
     }
 }

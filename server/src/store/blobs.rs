@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use foldhash::HashMap;
 use jarvig_protocol::blob::BlobInfo;
@@ -11,7 +11,7 @@ use jarvig_protocol::{BlobHash, ErrorKind, Refusal, builtin};
 use jarvig_world::BlobCatalog;
 use tempfile::NamedTempFile;
 
-use super::files;
+use super::{files, lock};
 
 pub struct BlobStore {
     folder: PathBuf,
@@ -91,8 +91,4 @@ pub fn cannot_store(error: io::Error) -> Refusal {
         "the server cannot store the blob: {}",
         error.kind()
     ))
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

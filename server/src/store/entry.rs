@@ -3,7 +3,8 @@
 
 use std::sync::Arc;
 
-use jarvig_protocol::wire::Tool;
+use jarvig_protocol::history::Checkpoint;
+use jarvig_protocol::wire::{Role, Tool};
 use jarvig_protocol::{
     Asset, AssetContent, AssetSource, AssetUuid, BlobHash, ComponentData, EntityUuid, ErrorKind,
     FieldId, Filter, OrderKey, Outcome, PropertyValue, Refusal, Sampler, TextureBinding, TypeId,
@@ -12,7 +13,7 @@ use jarvig_protocol::{
 use jarvig_world::{Counters, Edit, EntityState, Place};
 
 use super::codec::{Malformed, Stored, stored_enums, stored_structs};
-use crate::authority::{Decision, LinkKey, LinkRecord};
+use crate::authority::{Author, Decision, Grant, LinkKey, LinkRecord, Stack, Stacks, Timeline};
 
 /// A batch in the journal, or a chunk of a snapshot, is entries back to back.
 #[derive(Clone, Debug, PartialEq)]
@@ -29,6 +30,17 @@ pub enum Entry {
     Content(Counters, Vec<Edit>),
     /// The end of a snapshot, and the last journal row that it covers.
     End(u64),
+    /// The tops of an author's undo and redo stacks.
+    Stacks(Author, Stacks),
+    Checkpoint(Checkpoint),
+    /// A user's invite, or its revocation.
+    Invite(Arc<str>, Option<Grant>),
+    /// The last revision that a user's editor is known to have had.
+    Seen(Arc<str>, u64),
+    /// The line of history from here on.
+    Timeline(Timeline),
+    /// The revision of a restore of the whole world.
+    Restored(u64),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -37,8 +49,9 @@ pub struct StepRecord {
     pub tool: Tool,
     /// In milliseconds since 1970.
     pub time: u64,
-    /// As the client gave it, which may be empty.
     pub label: String,
+    /// The undo or redo stack that the step was pushed onto.
+    pub below: Stack,
     /// The world's, after the step.
     pub counters: Counters,
     pub edits: Vec<Edit>,
@@ -56,6 +69,15 @@ impl Entry {
         decision.put(out);
     }
 
+    /// The steps of a batch.
+    pub fn steps(batch: &[u8]) -> Result<Vec<StepRecord>, Malformed> {
+        let step = |entry| match entry {
+            Ok(Self::Step(step)) => Some(Ok(step)),
+            other => other.err().map(Err),
+        };
+        Self::decode_all(batch).filter_map(step).collect()
+    }
+
     pub fn decode_all(mut bytes: &[u8]) -> impl Iterator<Item = Result<Self, Malformed>> {
         std::iter::from_fn(move || {
             (!bytes.is_empty()).then(|| Self::take(&mut bytes).inspect_err(|_| bytes = &[]))
@@ -71,6 +93,12 @@ stored_enums! {
         4 => Goodbye(link),
         5 => Content(counters, edits),
         6 => End(row),
+        7 => Stacks(author, stacks),
+        8 => Checkpoint(checkpoint),
+        9 => Invite(name, grant),
+        10 => Seen(name, revision),
+        11 => Timeline(timeline),
+        12 => Restored(revision),
     }
     Edit {
         1 => InsertEntity(state),
@@ -82,6 +110,7 @@ stored_enums! {
         7 => SetField { entity, component, field, old, new },
         8 => Recapture { entity, times },
         9 => InsertAsset(asset),
+        10 => RemoveAsset(asset),
     }
     PropertyValue {
         1 => Bool(value),
@@ -102,6 +131,7 @@ stored_enums! {
     Wrap { 1 => Repeat, 2 => Mirror, 3 => Clamp, }
     Filter { 1 => Linear, 2 => Nearest, }
     Tool { 1 => Editor, 2 => Script, }
+    Role { 1 => Viewer, 2 => Editor, 3 => Admin, }
     ErrorKind {
         1 => NotFound,
         2 => Unsupported,
@@ -116,7 +146,12 @@ stored_enums! {
 }
 
 stored_structs! {
-    StepRecord { author, tool, time, label, counters, edits }
+    StepRecord { author, tool, time, label, below, counters, edits }
+    Stack { blanks, step }
+    Stacks { undo, redo }
+    Checkpoint { name, revision, author, time }
+    Grant { role, token_hash }
+    Timeline { id, ancestors }
     Counters { revision, hierarchy_revision, order_serial }
     LinkKey { user, link }
     LinkRecord { last_used, answers }
@@ -206,6 +241,7 @@ mod tests {
             tool: Tool::Script,
             time: 300,
             label: "c".into(),
+            below: Stack { blanks: 0, step: 2 },
             counters: Counters {
                 revision: 5,
                 hierarchy_revision: 4,
@@ -218,7 +254,7 @@ mod tests {
             }],
         };
         let expected = [
-            b"\x01\x02ab\x02\xac\x02\x01c\x05\x04\x03\x01\x03",
+            b"\x01\x02ab\x02\xac\x02\x01c\0\x02\x05\x04\x03\x01\x03",
             &[0x44; 16][..],
             b"\0\x01d",
         ];

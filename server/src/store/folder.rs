@@ -98,6 +98,7 @@ impl DataFolder {
         &self,
         name: &str,
         template: Template,
+        admin_token_hash: [u8; 32],
     ) -> Result<(WorldStore, Authority), StoreError> {
         let path = self.path.join(WORLDS).join(name);
         if !path.exists() {
@@ -106,7 +107,7 @@ impl DataFolder {
             }
             WorldStore::create(&path, template)?;
         }
-        let world = WorldStore::open(&path)?;
+        let world = WorldStore::open(&path, admin_token_hash)?;
         files::sweep(&self.path);
         Ok(world)
     }

@@ -8,7 +8,6 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, ffi, params};
 
 use super::folder::missing;
 use super::{StoreError, checksum};
-use crate::authority::Journal;
 
 /// A larger batch takes several rows, of which all but the last have `more` set.
 const ROW_BYTES: usize = 16 << 20;
@@ -39,7 +38,7 @@ pub struct Position {
 impl SqliteJournal {
     pub fn create(path: &Path) -> Result<Self, StoreError> {
         let create = || {
-            let database = Connection::open(path)?;
+            let database = connect_or_create(path)?;
             database.pragma_update(None, "journal_mode", "WAL")?;
             database.execute_batch(SCHEMA)
         };
@@ -107,12 +106,10 @@ impl SqliteJournal {
         transaction.map(|it| it.commit()).transpose()?;
         Ok(last)
     }
-}
 
-impl Journal for SqliteJournal {
-    /// A failure that leaves the batch's fate open, as a failed sync does, is settled by writing
+    /// See [`Store::append`](crate::authority::Store::append). A failure that leaves the batch's fate open, as a failed sync does, is settled by writing
     /// the batch again until that works. The world waits meanwhile.
-    fn append(&mut self, batch: &[u8], revision: u64) -> Result<(), String> {
+    pub fn append(&mut self, batch: &[u8], revision: u64) -> Result<(), String> {
         let mut may_have_landed = false;
         loop {
             let error = match self.write(batch, revision) {
@@ -154,13 +151,25 @@ fn wrote_nothing(error: &rusqlite::Error) -> bool {
     })
 }
 
-fn connect(path: &Path) -> rusqlite::Result<Connection> {
-    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+pub(super) fn connect(path: &Path) -> rusqlite::Result<Connection> {
+    connect_with(path, OpenFlags::empty())
+}
+
+pub(super) fn connect_or_create(path: &Path) -> rusqlite::Result<Connection> {
+    connect_with(path, OpenFlags::SQLITE_OPEN_CREATE)
+}
+
+fn connect_with(path: &Path, flags: OpenFlags) -> rusqlite::Result<Connection> {
+    let flags = flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     // A relative path that starts with "file:" would be taken for a URI.
-    let database = Connection::open_with_flags(Path::new(".").join(path), flags)?;
-    // The log's index then lives in memory: no file for it, and no lock to take for each commit.
-    database.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
-    Ok(database)
+    let path = Path::new(".").join(path);
+    if cfg!(unix) {
+        // This process's connections then share the log's index in memory: it needs no room on a
+        // full disk, and no lock is taken for each commit.
+        Connection::open_with_flags_and_vfs(path, flags, c"unix-excl")
+    } else {
+        Connection::open_with_flags(path, flags)
+    }
 }
 
 /// The inner error says what is wrong with the content.
@@ -172,6 +181,7 @@ fn read_rows(
     const SELECT: &str =
         "SELECT row, more, checksum, entries FROM journal WHERE row >= ? ORDER BY row";
     let database = connect(path)?;
+    database.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
     database.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     let mut select = database.prepare(SELECT)?;
     // The row at which a snapshot ends is read too, to see that the journal reaches that far.

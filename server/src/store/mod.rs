@@ -1,20 +1,27 @@
 //! The data folder. `docs/architecture/storage.md` describes what is in it.
 
+mod archive;
 mod blobs;
 mod codec;
 mod entry;
 mod files;
 mod folder;
+mod index;
 mod journal;
+mod loader;
+mod memory;
 mod snapshot;
 mod world;
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use blobs::{BlobStore, cannot_store};
 pub use entry::{Entry, StepRecord};
 pub use folder::DataFolder;
+pub use loader::{Loader, first_batch};
+pub use memory::MemoryStore;
 pub use world::WorldStore;
 
 /// Why a data folder cannot be served.
@@ -64,4 +71,8 @@ fn random<const N: usize>() -> io::Result<[u8; N]> {
     let mut bytes = [0; N];
     getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
     Ok(bytes)
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

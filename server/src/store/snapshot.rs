@@ -22,17 +22,17 @@ pub struct Extent {
 }
 
 /// Replaces the snapshot, and returns the size of its entries.
-pub fn write(folder: &Path, name: &str, image: &Image, row: u64) -> io::Result<u64> {
+pub fn write(folder: &Path, name: &str, image: Image, row: u64) -> io::Result<u64> {
     let mut edits = image.world.edits();
     let content = std::iter::from_fn(|| {
         let some: Vec<_> = edits.by_ref().take(EDITS_PER_CHUNK).collect();
         (!some.is_empty()).then(|| Entry::Content(image.world.counters(), some))
     });
-    let links = (image.ledger.links()).map(|(link, it)| Entry::Link(link.clone(), it.clone()));
+    let records = image.records.into_entries();
 
     let mut file = files::begin(folder)?;
     let (mut total, mut entries) = (0, Vec::new());
-    for (index, entry) in (0..).zip(content.chain(links).chain([Entry::End(row)])) {
+    for (index, entry) in (0..).zip(content.chain(records).chain([Entry::End(row)])) {
         entries.clear();
         entry.encode_into(&mut entries);
         total += entries.len() as u64;

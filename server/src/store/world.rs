@@ -5,19 +5,23 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
-use jarvig_protocol::wire::Tool;
-use jarvig_protocol::{AssetContent, BlobHash, builtin};
-use jarvig_world::{Counters, Edit, EngineSession, Template};
+use jarvig_protocol::{BlobHash, builtin};
+use jarvig_world::{BlobCatalog, Template};
 
+use super::archive::SqliteArchive;
 use super::folder::missing;
+use super::index::{Index, Indexer};
 use super::journal::SqliteJournal;
-use super::{At, BlobStore, Entry, StepRecord, StoreError, files, random, snapshot};
-use crate::authority::{Authority, Image, Journal, Ledger};
+use super::{At, BlobStore, Entry, Loader, StoreError, files, first_batch, random, snapshot};
+use crate::authority::{Archive, Authority, Image, Records, Store};
 use crate::host::unix_millis;
 
 const JOURNAL: &str = "journal.sqlite";
 const SNAPSHOT: &str = "snapshot";
 const BLOBS: &str = "blobs";
+const INDEX: &str = "index.sqlite";
+/// Marks a backup that no server has started from yet.
+const BACKUP_MARKER: &str = "backup";
 
 /// A snapshot is taken when the journal has grown by this much, or by the size of the last
 /// snapshot if that is more. So a start reads at most about twice the world's size.
@@ -25,7 +29,9 @@ const SNAPSHOT_AFTER_BYTES: u64 = 4 << 20;
 
 pub struct WorldStore {
     pub blobs: Arc<BlobStore>,
-    pub(crate) journal: SqliteJournal,
+    journal: SqliteJournal,
+    archive: Arc<SqliteArchive>,
+    indexer: Indexer,
     path: PathBuf,
     /// The journal's `end.bytes` when the last snapshot was begun.
     snapshot_begun_at: u64,
@@ -45,20 +51,9 @@ impl WorldStore {
         for bytes in template.blobs() {
             files::write(&blobs.join(BlobHash::of(&bytes).to_string()), &bytes).at(&blobs)?;
         }
-        let step = EngineSession::new(random().at(path)?).create(template);
-        let step = step.map_err(|refusal| StoreError::unusable(path, refusal))?;
-        let mut batch = Vec::new();
-        Entry::Step(StepRecord {
-            author: "server".into(),
-            tool: Tool::Script,
-            time: unix_millis(),
-            label: "Create the world".into(),
-            counters: step.counters,
-            edits: step.edits,
-        })
-        .encode_into(&mut batch);
-        let appended =
-            SqliteJournal::create(&draft.join(JOURNAL))?.append(&batch, step.counters.revision);
+        let batch = first_batch(template, random().at(path)?, unix_millis());
+        let batch = batch.map_err(|cause| StoreError::unusable(path, cause))?;
+        let appended = SqliteJournal::create(&draft.join(JOURNAL))?.append(&batch, 1);
         appended.map_err(|cause| StoreError::unusable(&draft, cause))?;
         files::sync_folder(&draft)
             .and_then(|()| fs::rename(&draft, path))
@@ -67,21 +62,18 @@ impl WorldStore {
     }
 
     /// Reads and checks everything before it writes anything.
-    pub(super) fn open(path: &Path) -> Result<(Self, Authority), StoreError> {
-        let mut loader = Loader {
-            session: EngineSession::new(random().at(path)?),
-            ledger: Ledger::default(),
-            blobs: Vec::new(),
-        };
-        let journal = path.join(JOURNAL);
+    pub(super) fn open(
+        path: &Path,
+        admin_token_hash: [u8; 32],
+    ) -> Result<(Self, Authority), StoreError> {
+        let (mut loader, journal_file) = (Loader::new(random().at(path)?), path.join(JOURNAL));
         let snapshot = snapshot::read(&path.join(SNAPSHOT), |entry| loader.apply(entry))?;
-        let end = SqliteJournal::read(&journal, snapshot.row, |batch| {
-            Entry::decode_all(batch)
-                .try_for_each(|entry| loader.apply(entry.map_err(|error| error.to_string())?))
+        let end = SqliteJournal::read(&journal_file, snapshot.row, |batch| {
+            loader.apply_batch(batch)
         })?;
         let Loader {
             session,
-            ledger,
+            mut records,
             blobs: named,
         } = loader;
         (session.world().audit()).map_err(|fault| StoreError::damaged(path, fault))?;
@@ -102,16 +94,32 @@ impl WorldStore {
         files::sweep(&path.join(BLOBS));
         let (entities, revision) = (session.world().entity_count(), session.counters().revision);
         tracing::info!("loaded {path:?}: {entities} entities at revision {revision}");
+        let (mut journal, marker) = (
+            SqliteJournal::open(&journal_file, end)?,
+            path.join(BACKUP_MARKER),
+        );
+        if marker.exists() {
+            begin_timeline(&marker, &mut journal, &mut records, revision)?;
+        }
+        let archive = Arc::new(SqliteArchive::new(
+            journal_file,
+            Index::new(path.join(INDEX)),
+        ));
         let store = Self {
             blobs: Arc::new(blobs),
-            journal: SqliteJournal::open(&journal, end)?,
+            journal,
+            indexer: Indexer::start(archive.clone(), revision).at(path)?,
+            archive,
             path: path.into(),
             snapshot_begun_at: 0,
             snapshot_bytes: snapshot.bytes,
             snapshot_writer: None,
         };
         let epoch = u64::from_le_bytes(random().at(path)?);
-        Ok((store, Authority::new(session, ledger, epoch)))
+        Ok((
+            store,
+            Authority::new(session, records, epoch, admin_token_hash),
+        ))
     }
 
     /// Call it straight after a commit. The snapshot is written on another thread; if that fails,
@@ -128,7 +136,7 @@ impl WorldStore {
         let (path, image, row) = (self.path.clone(), image(), self.journal.end.row);
         let complain = |error: &std::io::Error| tracing::warn!("cannot store a snapshot: {error}");
         let write = move || {
-            snapshot::write(&path, SNAPSHOT, &image, row)
+            snapshot::write(&path, SNAPSHOT, image, row)
                 .inspect_err(complain)
                 .ok()
         };
@@ -137,47 +145,38 @@ impl WorldStore {
     }
 }
 
-struct Loader {
-    session: EngineSession,
-    ledger: Ledger,
-    /// Those that the world's assets name.
-    blobs: Vec<BlobHash>,
-}
-
-impl Loader {
-    fn apply(&mut self, entry: Entry) -> Result<(), String> {
-        match entry {
-            Entry::Step(StepRecord {
-                counters, edits, ..
-            }) => {
-                let expected = self.session.counters().revision.saturating_add(1);
-                if counters.revision != expected {
-                    return Err(format!("revision {expected} is missing"));
-                }
-                self.replay(&edits, counters)?;
-            }
-            Entry::Content(counters, edits) => self.replay(&edits, counters)?,
-            Entry::Decision(link, decision) => self.ledger.record(link, decision),
-            Entry::Link(link, record) => self.ledger.replace(link, record),
-            Entry::Goodbye(link) => drop(self.ledger.forget(&link)),
-            Entry::End(_) => return Err("the end of a snapshot is out of place".into()),
-        }
+impl Store for WorldStore {
+    fn append(&mut self, batch: &[u8], revision: u64) -> Result<(), String> {
+        self.journal.append(batch, revision)?;
+        self.indexer.follow(revision);
         Ok(())
     }
 
-    fn replay(&mut self, edits: &[Edit], counters: Counters) -> Result<(), String> {
-        self.blobs
-            .extend(edits.iter().filter_map(|edit| match edit {
-                Edit::InsertAsset(asset) => match asset.content {
-                    AssetContent::Mesh { blob, .. } | AssetContent::Texture { blob, .. } => {
-                        Some(blob)
-                    }
-                    _ => None,
-                },
-                _ => None,
-            }));
-        self.session
-            .replay(edits, counters)
-            .map_err(|error| error.to_string())
+    fn archive(&self) -> Arc<dyn Archive> {
+        self.archive.clone()
     }
+
+    fn blobs(&self) -> &dyn BlobCatalog {
+        &*self.blobs
+    }
+}
+
+/// The marker goes last: a kill in between costs only one more timeline at the next start.
+fn begin_timeline(
+    marker: &Path,
+    journal: &mut SqliteJournal,
+    records: &mut Records,
+    revision: u64,
+) -> Result<(), StoreError> {
+    let mut timeline = records.timeline.clone();
+    timeline.ancestors.push((timeline.id, revision));
+    timeline.id = u64::from_le_bytes(random().at(marker)?);
+    let (entry, mut batch) = (Entry::Timeline(timeline), Vec::new());
+    entry.encode_into(&mut batch);
+    journal
+        .append(&batch, revision)
+        .map_err(|cause| StoreError::unusable(marker, cause))?;
+    records.apply(entry);
+    tracing::info!("this is a backup: a new timeline begins after revision {revision}");
+    fs::remove_file(marker).at(marker)
 }

@@ -1,15 +1,18 @@
 //! The server's authority with one client, and with neither sockets nor a disk.
 
 use std::hint::black_box;
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 
 use anyhow::{Result, bail, ensure};
 use jarvig_protocol::wire::{
-    ClientMessage, CloseCode, Request, Role, ServerDecoder, ServerMessage, Tool, Update, User,
+    ClientMessage, CloseCode, Hello, Request, Role, ServerDecoder, ServerMessage, Tool, Update,
 };
-use jarvig_protocol::{Command, Outcome};
-use jarvig_server::authority::{Authority, ClientId, Input, Journal, Ledger, Outgoing, Peer};
-use jarvig_world::{EngineSession, Template};
+use jarvig_protocol::{Command, Outcome, Token};
+use jarvig_server::authority::{
+    Archive, Authority, ClientId, Input, Outgoing, Peer, Records, Store,
+};
+use jarvig_server::store::MemoryStore;
+use jarvig_world::{BlobCatalog, EngineSession, Template};
 
 use crate::standard::StandardWorld;
 
@@ -18,12 +21,20 @@ const CLIENT: ClientId = ClientId(1);
 const NOW: u64 = 1_800_000_000_000;
 
 /// Takes the encoded batch, as the real journal does, and keeps nothing.
-struct Discard;
+struct Discard(MemoryStore);
 
-impl Journal for Discard {
+impl Store for Discard {
     fn append(&mut self, batch: &[u8], _revision: u64) -> Result<(), String> {
         black_box(batch);
         Ok(())
+    }
+
+    fn archive(&self) -> Arc<dyn Archive> {
+        self.0.archive()
+    }
+
+    fn blobs(&self) -> &dyn BlobCatalog {
+        self.0.blobs()
     }
 }
 
@@ -31,6 +42,8 @@ impl Journal for Discard {
 struct Queue(mpsc::Sender<Outgoing>);
 
 impl Peer for Queue {
+    fn admit(&mut self, _: Role) {}
+
     fn send(&mut self, outgoing: Outgoing) {
         self.0.send(outgoing).ok();
     }
@@ -47,6 +60,7 @@ impl Peer for Queue {
 pub struct InProcess {
     pub world: StandardWorld,
     authority: Authority,
+    store: Discard,
     queue: mpsc::Receiver<Outgoing>,
     decoder: ServerDecoder,
     requests: u64,
@@ -62,24 +76,24 @@ impl InProcess {
             session.publish(drop);
         }
         let (sender, queue) = mpsc::channel();
-        let authority = Authority::new(session, Ledger::default(), 1);
+        let token = Token::random();
+        let store = MemoryStore::new(Template::Empty, [0; 32]).map_err(anyhow::Error::msg)?;
         let mut server = Self {
             world,
-            authority,
+            authority: Authority::new(session, Records::default(), 1, token.hashed()),
+            store: Discard(store),
             queue,
             decoder: ServerDecoder::default(),
             requests: 0,
         };
-        let user = User {
-            name: "editor".into(),
-            role: Role::Editor,
-            tool: Tool::Editor,
-        };
-        server.serve(Input::Join {
-            user,
+        let hello = Hello {
+            world: "main".into(),
+            token,
             link: [1; 16],
-            peer: Box::new(Queue(sender)),
-        });
+            tool: Tool::Editor,
+            features: 0,
+        };
+        server.serve(Input::Join(hello, Box::new(Queue(sender))));
         server.queue.try_iter().for_each(drop);
         Ok(server)
     }
@@ -103,8 +117,8 @@ impl InProcess {
 
     /// All that the world's thread does for an input that arrives alone, but for the disk.
     pub fn serve(&mut self, input: Input) {
-        self.authority.handle(CLIENT, input, NOW, &self.world.blobs);
-        self.authority.commit(&mut Discard);
+        self.authority.handle(CLIENT, input, NOW, &mut self.store);
+        self.authority.commit(&mut self.store);
     }
 
     /// The update and the outcome of the oldest request served, which must have changed the world.

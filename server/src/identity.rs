@@ -1,9 +1,8 @@
-//! Who the server is, and who may come in.
+//! Who the server is.
 
 use std::sync::Arc;
 
 use anyhow::{Context, anyhow};
-use jarvig_protocol::wire::{Hello, Role, User};
 use jarvig_protocol::{KeyFingerprint, Token};
 use quinn::rustls::crypto::ring::sign::any_eddsa_type;
 use quinn::rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer};
@@ -59,15 +58,6 @@ impl Identity {
     pub fn connection_id_key(&self) -> u64 {
         let [a, b, c, d, e, f, g, h, ..] = blake3::derive_key("JARVIG id key 1", &self.secret);
         u64::from_le_bytes([a, b, c, d, e, f, g, h])
-    }
-
-    /// Whom a token stands for. Hashes are compared, so the time taken says nothing of the token.
-    pub fn authenticate(&self, hello: &Hello) -> Option<User> {
-        (hello.token.hashed() == self.admin_token().hashed()).then(|| User {
-            name: "admin".into(),
-            role: Role::Admin,
-            tool: hello.tool,
-        })
     }
 }
 

@@ -1,0 +1,198 @@
+//! Undo, redo, revert, checkpoints and restore.
+
+use jarvig_protocol::ErrorKind::{InvalidOperation, InvalidValue, LimitExceeded, NotFound};
+use jarvig_protocol::history::Checkpoint;
+use jarvig_protocol::{Answer, EntityUuid, Refusal, limits};
+use jarvig_world::{Step, Work};
+
+use super::label::shortened;
+use super::requests::Asker;
+use super::{Authority, Stack, Stacks, Store};
+use crate::store::Entry;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Direction {
+    Undo,
+    Redo,
+}
+
+/// An earlier step, taken back.
+struct Inverted {
+    step: Step,
+    /// The earlier step's label, and the stack that it lay on.
+    label: String,
+    below: Stack,
+}
+
+impl Authority {
+    /// A redo is the undo of an undo: each takes a step off one stack, and puts its inverse on the
+    /// other.
+    pub(super) fn undo(
+        &mut self,
+        asker: &Asker,
+        direction: Direction,
+        store: &dyn Store,
+    ) -> Answer {
+        let Stacks { undo, redo } = *self.stacks(&asker.author);
+        let ((mut from, mut onto), verb) = match direction {
+            Direction::Undo => ((undo, redo), "undo"),
+            Direction::Redo => ((redo, undo), "redo"),
+        };
+        let outcome = if from.blanks > 0 {
+            from.blanks -= 1;
+            let next = if from == Stack::default() {
+                String::new()
+            } else {
+                format!("; {verb} again to go on")
+            };
+            let warning = format!(
+                "that edit was refused or passed over, so there is nothing of it to {verb}{next}"
+            );
+            self.unchanged(vec![warning])
+        } else if from.step == 0 {
+            self.unchanged(vec![format!("there is nothing to {verb}")])
+        } else {
+            let Inverted { step, label, below } = self.invert(asker, from.step, store)?;
+            from = below;
+            let (own, other) = match direction {
+                Direction::Undo => ("Undo ", "Redo "),
+                Direction::Redo => ("Redo ", "Undo "),
+            };
+            let label = shortened([own, label.strip_prefix(other).unwrap_or(&label)].concat());
+            let mut below = Stack::default();
+            match step.outcome.changed {
+                true => below = onto.push(step.counters.revision),
+                // So that undo and then redo changes nothing, here too.
+                false => onto.blanks = onto.blanks.saturating_add(1),
+            }
+            self.record(asker, step, label, below)
+        };
+        *self.stacks(&asker.author) = match direction {
+            Direction::Undo => Stacks {
+                undo: from,
+                redo: onto,
+            },
+            Direction::Redo => Stacks {
+                undo: onto,
+                redo: from,
+            },
+        };
+        Ok(outcome)
+    }
+
+    pub(super) fn revert(
+        &mut self,
+        asker: &Asker,
+        revision: u64,
+        store: &dyn Store,
+    ) -> Result<(Step, String), Refusal> {
+        let newest = self.session.counters().revision;
+        if !(1..=newest).contains(&revision) {
+            return Err(NotFound.because(format!(
+                "there is no revision {revision}: the newest is {newest}"
+            )));
+        }
+        let Inverted { step, label, .. } = self.invert(asker, revision, store)?;
+        Ok((step, shortened(format!("Revert {revision}: {label}"))))
+    }
+
+    fn invert(
+        &mut self,
+        asker: &Asker,
+        revision: u64,
+        store: &dyn Store,
+    ) -> Result<Inverted, Refusal> {
+        let (archive, newest) = (store.archive(), self.session.counters().revision);
+        let mut inverted = archive.with_step(revision, |earlier| {
+            let step = self
+                .session
+                .execute_authoring(Work::Invert(&earlier.edits), store.blobs())?;
+            Ok(Inverted {
+                step,
+                label: earlier.label.clone(),
+                below: earlier.below,
+            })
+        })??;
+        let named = inverted.step.conflicts.iter().map(|conflict| {
+            conflict.warning(&archive.blame(conflict, &asker.author.0, revision, newest))
+        });
+        inverted.step.outcome.warnings.splice(..0, named);
+        Ok(inverted)
+    }
+
+    pub(super) fn checkpoint(&mut self, asker: &Asker, name: &str) -> Answer {
+        check_name("a checkpoint", name)?;
+        if let Some(Checkpoint {
+            author, revision, ..
+        }) = self.records.checkpoints.get(name)
+        {
+            let message = format!(
+                "the checkpoint \"{name}\" exists: {author} made it at revision {revision}"
+            );
+            return Err(InvalidOperation.because(message));
+        }
+        if self.records.checkpoints.len() >= limits::CHECKPOINTS {
+            let message = format!(
+                "the world is at its limit of {} checkpoints",
+                limits::CHECKPOINTS
+            );
+            return Err(LimitExceeded.because(message));
+        }
+        self.batch.notes.push(Entry::Checkpoint(Checkpoint {
+            name: name.into(),
+            revision: self.session.counters().revision,
+            author: asker.author.0.to_string(),
+            time: asker.time,
+        }));
+        Ok(self.unchanged(Vec::new()))
+    }
+
+    pub(super) fn restore(
+        &mut self,
+        name: &str,
+        entities: &[EntityUuid],
+        store: &dyn Store,
+    ) -> Result<(Step, String), Refusal> {
+        let past = store.archive().past(
+            self.checkpoint_revision(name)?,
+            self.session.counters().revision,
+        )?;
+        let step = self
+            .session
+            .execute_authoring(Work::Restore(past, entities), store.blobs())?;
+        if entities.is_empty() && step.outcome.changed {
+            self.batch
+                .notes
+                .push(Entry::Restored(step.counters.revision));
+        }
+        let what = match entities {
+            [] => "the world".into(),
+            [one] => self
+                .session
+                .world()
+                .name(*one)
+                .unwrap_or("an entity")
+                .to_owned(),
+            many => format!("{} entities", many.len()),
+        };
+        Ok((step, shortened(format!("Restore {what} to \"{name}\""))))
+    }
+
+    pub(super) fn checkpoint_revision(&self, name: &str) -> Result<u64, Refusal> {
+        check_name("a checkpoint", name)?;
+        let checkpoint = self.records.checkpoints.get(name).map(|it| it.revision);
+        checkpoint.ok_or_else(|| NotFound.because(format!("there is no checkpoint \"{name}\"")))
+    }
+}
+
+pub(super) fn check_name(owner: &str, name: &str) -> Result<(), Refusal> {
+    let (length, limit) = (name.len(), limits::NAME_BYTES);
+    if length > limit {
+        let message = format!("the name of {owner} has {length} bytes; the limit is {limit}");
+        return Err(LimitExceeded.because(message));
+    }
+    if name.trim().is_empty() {
+        return Err(InvalidValue.because(format!("{owner} needs a name")));
+    }
+    Ok(())
+}

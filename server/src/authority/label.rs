@@ -1,0 +1,91 @@
+//! What history calls a step whose author gave it no label.
+
+use std::mem::discriminant;
+
+use jarvig_protocol::components::{Described, Transform, registry};
+use jarvig_protocol::{Command, EntityUuid, FieldId, TypeId, limits};
+use jarvig_world::SceneWorld;
+
+/// Call it before the commands are carried out, while what they delete still has a name.
+pub(super) fn describe(commands: &[Command], world: &SceneWorld) -> String {
+    let Some(first) = commands.first() else {
+        return String::new();
+    };
+    let label = match commands.len() - 1 {
+        0 => describe_one(first, world),
+        more if commands
+            .iter()
+            .all(|it| discriminant(it) == discriminant(first)) =>
+        {
+            format!("{} and {more} more", describe_one(first, world))
+        }
+        1 => format!("{} and 1 other change", describe_one(first, world)),
+        more => format!("{} and {more} other changes", describe_one(first, world)),
+    };
+    shortened(label)
+}
+
+pub(super) fn shortened(mut label: String) -> String {
+    label.truncate(label.floor_char_boundary(limits::NAME_BYTES));
+    label
+}
+
+fn describe_one(command: &Command, world: &SceneWorld) -> String {
+    let name = |uuid: &EntityUuid| or_unnamed(world.name(*uuid).unwrap_or_default());
+    let trees = |verb: &str, targets: &[EntityUuid]| match targets {
+        [one] => [verb, " ", name(one), " and its children"].concat(),
+        many => format!("{verb} {} entities and their children", many.len()),
+    };
+    match command {
+        Command::CreateEntity { name, .. } => ["Create ", or_unnamed(name)].concat(),
+        Command::DuplicateEntity { target } => ["Duplicate ", name(target)].concat(),
+        Command::DestroyEntity { target } => ["Delete ", name(target)].concat(),
+        Command::DuplicateTree { targets } => trees("Duplicate", targets),
+        Command::DestroyTree { targets } => trees("Delete", targets),
+        Command::Rename { target, name: new } => {
+            ["Rename ", name(target), " to ", or_unnamed(new)].concat()
+        }
+        Command::Reparent { target, parent, .. } => [
+            "Put ",
+            name(target),
+            " under ",
+            parent.as_ref().map_or("World", name),
+        ]
+        .concat(),
+        Command::AddComponent {
+            target, component, ..
+        } => ["Add ", type_name(*component), " to ", name(target)].concat(),
+        Command::RemoveComponent { target, component } => {
+            ["Remove ", type_name(*component), " from ", name(target)].concat()
+        }
+        Command::SetProperty {
+            target,
+            component,
+            field,
+            ..
+        } => match (*component, *field) {
+            (Transform::TYPE, Transform::POSITION) => ["Move ", name(target)].concat(),
+            (Transform::TYPE, Transform::ROTATION) => ["Rotate ", name(target)].concat(),
+            (Transform::TYPE, Transform::SCALE) => ["Scale ", name(target)].concat(),
+            _ => ["Set ", field_name(*component, *field), " of ", name(target)].concat(),
+        },
+        Command::RecaptureProbe { target } => ["Recapture ", name(target)].concat(),
+        Command::CreateAsset(asset) => format!("Add {} {}", asset.content.kind(), asset.name),
+        _ => "Edit".into(),
+    }
+}
+
+fn or_unnamed(name: &str) -> &str {
+    if name.is_empty() { "Unnamed" } else { name }
+}
+
+fn type_name(component: TypeId) -> &'static str {
+    registry()
+        .get(component)
+        .map_or("a component", |info| &info.name)
+}
+
+fn field_name(component: TypeId, field: FieldId) -> &'static str {
+    let info = registry().get(component).and_then(|info| info.field(field));
+    info.map_or("a field", |info| &info.name)
+}

@@ -1,0 +1,218 @@
+//! Which steps touched an entity, and which are an author's. The index is a file of its own, kept
+//! by a thread of its own, so a commit never waits for it. It is made again from the journal
+//! whenever it is missing or wrong, and until it catches up readers scan the journal instead.
+
+use std::ops::ControlFlow::{Break, Continue};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, mpsc};
+use std::time::Duration;
+
+use rusqlite::{Connection, OptionalExtension, params};
+
+use super::archive::SqliteArchive;
+use super::{StepRecord, journal, lock};
+use crate::authority::Archive;
+
+/// How many steps one transaction files.
+const STEPS: u64 = 4096;
+/// Steps that come within this time of each other share a transaction.
+const PAUSE: Duration = Duration::from_millis(250);
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(10);
+
+const SCHEMA: &str = "
+    PRAGMA journal_mode = WAL;
+    PRAGMA synchronous = NORMAL;
+    PRAGMA journal_size_limit = 16777216;
+    CREATE TABLE IF NOT EXISTS steps (key BLOB, revision INTEGER, PRIMARY KEY (key, revision))
+        WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS progress (one INTEGER PRIMARY KEY, revision INTEGER, time INTEGER);";
+
+type Failure = Box<dyn std::error::Error>;
+
+pub struct Index {
+    path: PathBuf,
+    revision: AtomicU64,
+    /// Absent while the index cannot be trusted.
+    reader: Mutex<Option<Connection>>,
+}
+
+impl Index {
+    pub fn new(path: PathBuf) -> Self {
+        Self {
+            path,
+            revision: AtomicU64::new(0),
+            reader: Mutex::default(),
+        }
+    }
+
+    pub fn revision(&self) -> u64 {
+        self.revision.load(Ordering::Acquire)
+    }
+
+    pub fn search(&self, key: &[u8], newest: u64) -> Option<Vec<u64>> {
+        const SELECT: &str = "SELECT revision FROM steps WHERE key = ? AND revision <= ?
+            ORDER BY revision DESC LIMIT 256";
+        let mut reader = lock(&self.reader);
+        let search = |database: &Connection| -> rusqlite::Result<Vec<u64>> {
+            let mut select = database.prepare_cached(SELECT)?;
+            let rows = select.query_map(params![key, newest as i64], |row| row.get::<_, i64>(0))?;
+            rows.map(|revision| Ok(revision? as u64)).collect()
+        };
+        // It may have been made again since the caller asked how far it reaches.
+        let found = search(reader.as_ref().filter(|_| newest <= self.revision())?).ok();
+        if found.is_none() {
+            *reader = None;
+        }
+        found
+    }
+}
+
+/// Tells the indexing thread of new steps. Dropping it ends the thread.
+pub struct Indexer {
+    newest: Arc<AtomicU64>,
+    wake: mpsc::SyncSender<()>,
+}
+
+impl Indexer {
+    /// An index that is only a little behind has caught up by the time this returns.
+    pub fn start(archive: Arc<SqliteArchive>, revision: u64) -> std::io::Result<Self> {
+        let (newest, (wake, woken)) = (Arc::new(AtomicU64::new(revision)), mpsc::sync_channel(1));
+        let mut writer = Writer {
+            archive,
+            database: None,
+        };
+        let indexer = Self {
+            newest: newest.clone(),
+            wake,
+        };
+        if !writer.advance(revision).is_ok_and(|is_done| is_done) {
+            indexer.wake.try_send(()).ok();
+        }
+        let run = move || {
+            while woken.recv().is_ok() {
+                let result = loop {
+                    match writer.advance(newest.load(Ordering::Acquire)) {
+                        Ok(false) => {}
+                        result => break result,
+                    }
+                };
+                let failed =
+                    result.inspect_err(|it| tracing::warn!("cannot index the history: {it}"));
+                std::thread::sleep(failed.map_or(PAUSE_AFTER_FAILURE, |_| PAUSE));
+            }
+        };
+        std::thread::Builder::new()
+            .name("index".into())
+            .spawn(run)?;
+        Ok(indexer)
+    }
+
+    pub fn follow(&self, revision: u64) {
+        if self.newest.swap(revision, Ordering::Release) != revision {
+            self.wake.try_send(()).ok();
+        }
+    }
+}
+
+struct Writer {
+    archive: Arc<SqliteArchive>,
+    database: Option<Connection>,
+}
+
+impl Writer {
+    /// Files some steps, and says whether that was all of them.
+    fn advance(&mut self, newest: u64) -> Result<bool, Failure> {
+        let index = &self.archive.index;
+        let is_trusted = lock(&index.reader).is_some();
+        let database = match self.database.take().map(|it| is_trusted.then_some(it)) {
+            Some(Some(database)) => database,
+            Some(None) => self.open_afresh()?,
+            None => self.open(newest).or_else(|_| self.open_afresh())?,
+        };
+        let (done, until) = (index.revision(), newest.min(index.revision() + STEPS));
+        let filed = if done < until {
+            self.file(&database, done, until)
+        } else {
+            Ok(())
+        };
+        self.database = Some(database);
+        filed.inspect_err(|error| {
+            let code = error
+                .downcast_ref()
+                .and_then(rusqlite::Error::sqlite_error_code);
+            if code == Some(rusqlite::ErrorCode::DatabaseCorrupt) {
+                *lock(&index.reader) = None;
+            }
+        })?;
+        index.revision.store(until, Ordering::Release);
+        Ok(until == newest)
+    }
+
+    /// Fails if the index is not of this journal.
+    fn open(&self, newest: u64) -> Result<Connection, Failure> {
+        let index = &self.archive.index;
+        let database = journal::connect_or_create(&index.path)?;
+        database.execute_batch(SCHEMA)?;
+        let progress =
+            |row: &rusqlite::Row<'_>| Ok((row.get::<_, i64>(0)? as u64, row.get::<_, i64>(1)?));
+        let progress = database.query_one("SELECT revision, time FROM progress", [], progress);
+        let (revision, time) = progress.optional()?.unwrap_or_default();
+        let mut matches = revision == 0;
+        if (1..=newest).contains(&revision) {
+            self.archive.scan(revision, &mut |step| {
+                matches = step.time as i64 == time;
+                Break(())
+            })?;
+        }
+        if !matches {
+            return Err("the index is of another journal".into());
+        }
+        index.revision.store(revision, Ordering::Release);
+        *lock(&index.reader) = Some(journal::connect(&index.path)?);
+        Ok(database)
+    }
+
+    fn open_afresh(&self) -> Result<Connection, Failure> {
+        let index = &self.archive.index;
+        *lock(&index.reader) = None;
+        for suffix in ["-wal", "-shm", ""] {
+            let mut file = index.path.clone().into_os_string();
+            file.push(suffix);
+            std::fs::remove_file(file).ok();
+        }
+        self.open(0)
+    }
+
+    fn file(&self, database: &Connection, after: u64, until: u64) -> Result<(), Failure> {
+        let transaction = database.unchecked_transaction()?;
+        let mut insert = database.prepare_cached("INSERT OR IGNORE INTO steps VALUES (?, ?)")?;
+        let mut file = |step: &StepRecord| -> rusqlite::Result<()> {
+            let revision = step.counters.revision as i64;
+            if step.counters.revision == until {
+                let progress = [revision, step.time as i64];
+                database.execute("INSERT OR REPLACE INTO progress VALUES (1, ?, ?)", progress)?;
+            }
+            // In order, a large step's keys fall on few pages at a time.
+            let mut subjects: Vec<_> = step.edits.iter().map(|edit| edit.subject()).collect();
+            subjects.sort_unstable();
+            subjects.dedup();
+            let mut keys = subjects
+                .iter()
+                .map(|it| &it[..])
+                .chain([step.author.as_bytes()]);
+            keys.try_for_each(|key| insert.execute(params![key, revision]).map(drop))
+        };
+        let mut result = Ok(());
+        self.archive.scan(until, &mut |step| {
+            result = file(step);
+            if result.is_ok() && step.counters.revision > after + 1 {
+                Continue(())
+            } else {
+                Break(())
+            }
+        })?;
+        result?;
+        Ok(transaction.commit()?)
+    }
+}

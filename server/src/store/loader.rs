@@ -1,0 +1,92 @@
+//! Rebuilding a world from its entries.
+
+use jarvig_protocol::{AssetContent, BlobHash};
+use jarvig_world::{Counters, Edit, EngineSession, Template};
+
+use super::{Entry, StepRecord};
+use crate::authority::{Records, SERVER, Stack, Timeline};
+
+/// The first batch of a new world's journal, which makes revision 1. `seed` must be random.
+pub fn first_batch(template: Template, seed: [u8; 32], time: u64) -> Result<Vec<u8>, String> {
+    let step = EngineSession::new(seed)
+        .create(template)
+        .map_err(|it| it.to_string())?;
+    let id = jarvig_protocol::digest::wide(0, &seed) as u64;
+    let mut batch = Vec::new();
+    Entry::Timeline(Timeline {
+        id,
+        ancestors: Vec::new(),
+    })
+    .encode_into(&mut batch);
+    let step = StepRecord {
+        author: SERVER.into(),
+        tool: jarvig_protocol::wire::Tool::Script,
+        time,
+        label: "Create the world".into(),
+        below: Stack::default(),
+        counters: step.counters,
+        edits: step.edits,
+    };
+    Entry::Step(step).encode_into(&mut batch);
+    Ok(batch)
+}
+
+/// Takes a snapshot's entries, if there is one, and then the journal's batches.
+pub struct Loader {
+    pub session: EngineSession,
+    pub records: Records,
+    /// Those that assets have named. A blob stays for good, since an undo may want it back.
+    pub blobs: Vec<BlobHash>,
+}
+
+impl Loader {
+    /// `seed` must be random.
+    pub fn new(seed: [u8; 32]) -> Self {
+        Self {
+            session: EngineSession::new(seed),
+            records: Records::default(),
+            blobs: Vec::new(),
+        }
+    }
+
+    pub fn apply_batch(&mut self, batch: &[u8]) -> Result<(), String> {
+        Entry::decode_all(batch)
+            .try_for_each(|entry| self.apply(entry.map_err(|it| it.to_string())?))
+    }
+
+    pub fn apply(&mut self, entry: Entry) -> Result<(), String> {
+        match entry {
+            Entry::Step(StepRecord {
+                counters, edits, ..
+            }) => {
+                let expected = self.session.counters().revision.saturating_add(1);
+                if counters.revision != expected {
+                    return Err(format!("revision {expected} is missing"));
+                }
+                self.replay(&edits, counters)
+            }
+            Entry::Content(counters, edits) => self.replay(&edits, counters),
+            Entry::End(_) => Err("the end of a snapshot is out of place".into()),
+            record => {
+                self.records.apply(record);
+                Ok(())
+            }
+        }
+    }
+
+    fn replay(&mut self, edits: &[Edit], counters: Counters) -> Result<(), String> {
+        self.blobs
+            .extend(edits.iter().filter_map(|edit| match edit {
+                Edit::InsertAsset(asset) => match asset.content {
+                    AssetContent::Mesh { blob, .. } | AssetContent::Texture { blob, .. } => {
+                        Some(blob)
+                    }
+                    _ => None,
+                },
+                _ => None,
+            }));
+        self.session
+            .replay(edits, counters)
+            .map_err(|error| error.to_string())
+    }
+}

@@ -1,0 +1,84 @@
+//! A store with no disk, for tests, simulations and fuzzing.
+
+use std::sync::{Arc, PoisonError, RwLock};
+
+use jarvig_world::{BlobCatalog, Template};
+
+use super::{Entry, Loader, StepRecord, first_batch};
+use crate::authority::{Archive, Authority, Store, Visitor};
+
+pub struct MemoryStore {
+    /// The journal.
+    pub batches: Vec<Vec<u8>>,
+    pub blobs: Vec<Vec<u8>>,
+    /// While it is set, every append fails.
+    pub is_full: bool,
+    steps: Arc<Steps>,
+}
+
+#[derive(Default)]
+struct Steps(RwLock<Vec<StepRecord>>);
+
+impl MemoryStore {
+    /// A new world.
+    pub fn new(template: Template, seed: [u8; 32]) -> Result<Self, String> {
+        let mut store = Self {
+            batches: Vec::new(),
+            blobs: template.blobs(),
+            is_full: false,
+            steps: Arc::default(),
+        };
+        store.append(&first_batch(template, seed, 0)?, 1)?;
+        Ok(store)
+    }
+
+    /// What a server that started now would have. No two loads may share a `seed`.
+    pub fn load(&self, seed: [u8; 32], admin_token_hash: [u8; 32]) -> Result<Authority, String> {
+        let mut loader = Loader::new(seed);
+        self.batches
+            .iter()
+            .try_for_each(|batch| loader.apply_batch(batch))?;
+        let epoch = jarvig_protocol::digest::wide(1, &seed) as u64;
+        Ok(Authority::new(
+            loader.session,
+            loader.records,
+            epoch,
+            admin_token_hash,
+        ))
+    }
+}
+
+impl Store for MemoryStore {
+    fn append(&mut self, batch: &[u8], _revision: u64) -> Result<(), String> {
+        if self.is_full {
+            return Err("the disk is full".into());
+        }
+        let steps = Entry::steps(batch).map_err(|error| error.to_string())?;
+        self.steps
+            .0
+            .write()
+            .unwrap_or_else(PoisonError::into_inner)
+            .extend(steps);
+        self.batches.push(batch.into());
+        Ok(())
+    }
+
+    fn archive(&self) -> Arc<dyn Archive> {
+        self.steps.clone()
+    }
+
+    fn blobs(&self) -> &dyn BlobCatalog {
+        &self.blobs
+    }
+}
+
+impl Archive for Steps {
+    fn scan(&self, newest: u64, visit: &mut Visitor<'_>) -> Result<(), String> {
+        let steps = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        let steps = steps
+            .get(..newest as usize)
+            .ok_or("there is no such revision")?;
+        steps.iter().rev().find(|step| visit(step).is_break());
+        Ok(())
+    }
+}
