@@ -2,6 +2,7 @@
 
 mod blobs;
 mod cli;
+mod clock;
 mod editor;
 
 fn main() -> std::process::ExitCode {

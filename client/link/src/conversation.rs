@@ -13,6 +13,10 @@ use crate::{Applied, LinkError, Replica};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RequestId(u64);
 
+/// Names one query of one link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct QueryId(u64);
+
 /// How a link stands.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum LinkState {
@@ -27,7 +31,7 @@ pub enum LinkState {
 }
 
 /// Something that has just happened to a link.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Event {
     /// The server has accepted the invite. A baseline follows.
@@ -38,6 +42,10 @@ pub enum Event {
     Updated(Applied),
     /// A request was decided. The replica already holds its change.
     Answered(RequestId, Answer),
+    /// A query was answered, at the revision that the replica now has.
+    Found(QueryId, Box<Result<QueryResult, Refusal>>),
+    /// Someone made a checkpoint.
+    CheckpointsChanged,
     /// The details of subscribed entities arrived or changed.
     Inspected,
     /// The replica went wrong, which is a bug, and a new baseline is on its way.
@@ -57,9 +65,9 @@ pub(crate) struct Conversation {
     sent: usize,
     last_request: u64,
     subscription: HashSet<EntityUuid>,
-    query: Option<Query>,
+    /// The queries that await an answer, oldest first.
+    queries: VecDeque<(u64, Query)>,
     last_query: u64,
-    query_result: Option<Result<QueryResult, Refusal>>,
     output: Vec<u8>,
 }
 
@@ -74,9 +82,8 @@ impl Conversation {
             sent: 0,
             last_request: 0,
             subscription: HashSet::default(),
-            query: None,
+            queries: VecDeque::new(),
             last_query: 0,
-            query_result: None,
             output: Vec::new(),
         }
     }
@@ -112,16 +119,11 @@ impl Conversation {
         }
     }
 
-    /// Asks a question, in place of any that is still open.
-    pub fn ask(&mut self, query: Query) {
+    pub fn ask(&mut self, query: Query) -> QueryId {
         self.last_query += 1;
-        self.query = Some(query);
-        self.query_result = None;
-        self.send_query();
-    }
-
-    pub fn take_query_result(&mut self) -> Option<Result<QueryResult, Refusal>> {
-        self.query_result.take()
+        self.queries.push_back((self.last_query, query));
+        self.send_query(self.queries.len() - 1);
+        QueryId(self.last_query)
     }
 
     /// Lets the server forget this link, if nothing is left to ask it again.
@@ -162,7 +164,7 @@ impl Conversation {
                 if !self.subscription.is_empty() {
                     self.send_subscription();
                 }
-                self.send_query();
+                (0..self.queries.len()).for_each(|index| self.send_query(index));
                 Some(Event::Connected)
             }
             ServerMessage::Update(update) => self.update(*update),
@@ -182,11 +184,12 @@ impl Conversation {
                 (self.replica.details).extend(wanted.map(|details| (details.uuid, details)));
                 Some(Event::Inspected)
             }
-            ServerMessage::QueryResult(number, result) if number == self.last_query => {
-                self.query = None;
-                self.query_result = Some(result);
-                None
+            ServerMessage::QueryResult(number, result) => {
+                self.queries.pop_front_if(|(oldest, _)| *oldest == number)?;
+                self.send_query(limits::QUERY_WINDOW - 1);
+                Some(Event::Found(QueryId(number), Box::new(result)))
             }
+            ServerMessage::CheckpointsChanged => Some(Event::CheckpointsChanged),
             _ => None,
         }
     }
@@ -236,9 +239,13 @@ impl Conversation {
         self.send(&ClientMessage::Subscribe(entities));
     }
 
-    fn send_query(&mut self) {
-        if let Some(query) = self.query.clone() {
-            self.send(&ClientMessage::Query(self.last_query, query));
+    fn send_query(&mut self, index: usize) {
+        let query = self
+            .queries
+            .get(index)
+            .filter(|_| index < limits::QUERY_WINDOW);
+        if let Some((number, query)) = query.cloned() {
+            self.send(&ClientMessage::Query(number, query));
         }
     }
 

@@ -20,6 +20,9 @@ pub enum LinkError {
     /// The server does not know the invite's token.
     #[error("bad token: the server does not accept this invite")]
     BadToken,
+    /// An admin revoked the invite while the link was connected.
+    #[error("bad token: an admin has revoked this invite")]
+    Revoked,
     /// The server has no world of this name.
     #[error("the server has no world named \"{}\"", printable(.0))]
     UnknownWorld(String),

@@ -29,7 +29,7 @@ mod net;
 mod replica;
 
 pub use blobs::Blobs;
-pub use conversation::{Event, LinkState, RequestId};
+pub use conversation::{Event, LinkState, QueryId, RequestId};
 pub use error::LinkError;
 pub use link::{Link, LinkOptions};
 pub use replica::{Applied, Replica};

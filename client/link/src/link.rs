@@ -11,7 +11,7 @@ use jarvig_protocol::{Answer, Command, EntityDetails, EntityUuid, Invite, Refusa
 use crate::cache::Cache;
 use crate::conversation::Conversation;
 use crate::net::{Inbound, Network, Outlet, Waker};
-use crate::{Blobs, Event, LinkError, LinkState, PATIENCE, Replica, RequestId};
+use crate::{Blobs, Event, LinkError, LinkState, PATIENCE, QueryId, Replica, RequestId};
 
 /// How to open a [`Link`].
 pub struct LinkOptions {
@@ -148,9 +148,27 @@ impl Link {
         self.flush();
     }
 
+    /// Queues a query; an [`Event::Found`] follows.
+    pub fn ask(&mut self, query: Query) -> QueryId {
+        let id = self.conversation.ask(query);
+        self.flush();
+        id
+    }
+
+    /// Makes a query and waits for its answer. On return the replica is at the same revision.
+    pub fn read(&mut self, query: Query) -> Result<QueryResult, LinkError> {
+        let id = self.ask(query);
+        let is_ours = |event: &mut Event| matches!(event, Event::Found(it, _) if *it == id);
+        let found = self.block_until(|link| match link.unread.pop_back_if(is_ours)? {
+            Event::Found(_, result) => Some(*result),
+            _ => None,
+        });
+        found?.map_err(LinkError::Refused)
+    }
+
     /// Reads the world's status. On return the replica is at the same revision.
     pub fn status(&mut self) -> Result<Status, LinkError> {
-        match self.ask(Query::Status)? {
+        match self.read(Query::Status)? {
             QueryResult::Status(status) => Ok(status),
             _ => Err(LinkError::Protocol(
                 "the server answered another question".into(),
@@ -160,7 +178,7 @@ impl Link {
 
     /// Reads entities, all at one revision. On return the replica is at that revision too.
     pub fn entities(&mut self, uuids: Vec<EntityUuid>) -> Result<Vec<EntityDetails>, LinkError> {
-        match self.ask(Query::Entities(uuids))? {
+        match self.read(Query::Entities(uuids))? {
             QueryResult::Entities(entities) => Ok(entities),
             _ => Err(LinkError::Protocol(
                 "the server answered another question".into(),
@@ -178,13 +196,6 @@ impl Link {
         let start = Instant::now();
         while self.unread.is_empty() && self.receive(timeout.saturating_sub(start.elapsed())) {}
         self.unread.pop_front()
-    }
-
-    fn ask(&mut self, query: Query) -> Result<QueryResult, LinkError> {
-        self.conversation.ask(query);
-        self.flush();
-        let result = self.block_until(|link| link.conversation.take_query_result())?;
-        result.map_err(LinkError::Refused)
     }
 
     /// Takes in messages one by one until `done` gives something, riding out a short outage.

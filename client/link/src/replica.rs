@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 use jarvig_protocol::digest::Streamed;
+use jarvig_protocol::history::Standing;
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::wire::{Update, UpdateHeader, User, Welcome};
 use jarvig_protocol::{EntityDetails, EntityOutlineInfo, EntityUuid, OutlineDelta, TypeRegistry};
@@ -92,6 +93,11 @@ impl Replica {
     /// Who the server takes this client for.
     pub fn user(&self) -> Option<&User> {
         self.welcome.as_ref().map(|welcome| &welcome.user)
+    }
+
+    /// Where the world's history stood when the link last connected.
+    pub fn standing(&self) -> Option<&Standing> {
+        self.welcome.as_ref().map(|welcome| &welcome.standing)
     }
 
     pub(crate) fn welcome(&mut self, welcome: Welcome) {

@@ -1,5 +1,7 @@
 //! The command line. `docs/command-line.md` is its manual.
 
+mod access;
+mod history;
 mod import;
 mod inspect;
 mod output;
@@ -62,6 +64,32 @@ enum Command {
     Render(render::Arguments),
     /// Add .gltf and .glb models to the world
     Import(import::Arguments),
+    /// List the steps that made the world, newest first
+    History(history::Arguments),
+    /// Name the present revision; with no name, list the checkpoints
+    Checkpoint { name: Option<String> },
+    /// Put the world back as it was at a checkpoint, as a new step that can be undone
+    Restore {
+        /// The checkpoint
+        name: String,
+        /// Put back only this entity; may be repeated
+        #[arg(long = "entity", value_name = "UUID")]
+        entities: Vec<EntityUuid>,
+    },
+    /// List what has changed since a checkpoint
+    Diff {
+        /// The checkpoint
+        name: String,
+    },
+    /// Make an invite for a new user, and print its link
+    Invite(access::Arguments),
+    /// List the users who have invites
+    Invites,
+    /// Void a user's invite, and end their connections
+    Revoke {
+        /// The name on the invite
+        name: String,
+    },
 }
 
 /// Whether all of a command's work was done. What was not has been reported already.
@@ -112,6 +140,17 @@ fn run(invite: Invite, command: Option<Command>, mut out: Output) -> anyhow::Res
         Command::Watch => inspect::watch(&mut connect(&invite)?, &mut out)?,
         Command::Types => inspect::types(&connect(&invite)?, &mut out)?,
         Command::Render(arguments) => render::run(&invite, &arguments, &mut out)?,
+        Command::History(arguments) => history::list(&mut connect(&invite)?, arguments, &mut out)?,
+        Command::Checkpoint { name } => {
+            history::checkpoint(&mut connect(&invite)?, name, &mut out)?
+        }
+        Command::Restore { name, entities } => {
+            history::restore(&mut connect(&invite)?, name, entities, &mut out)?;
+        }
+        Command::Diff { name } => history::diff(&mut connect(&invite)?, name, &mut out)?,
+        Command::Invite(arguments) => access::invite(invite, arguments, &mut out)?,
+        Command::Invites => access::list(&mut connect(&invite)?, &mut out)?,
+        Command::Revoke { name } => access::revoke(&mut connect(&invite)?, name, &mut out)?,
         Command::Do { file } => return requests::run(&invite, file, &mut out),
         Command::Import(arguments) => return import::run(&invite, &arguments, &mut out),
     }

@@ -10,10 +10,10 @@ use std::thread;
 use anyhow::{Context, Result};
 use jarvig_link::{Event, Link};
 use jarvig_protocol::json::request_from_json;
-use jarvig_protocol::{Answer, Command, ErrorKind, Invite, Refusal, TypeRegistry, limits};
+use jarvig_protocol::{Answer, Command, ErrorKind, Invite, Outcome, Refusal, TypeRegistry, limits};
 use serde_json::{Value, json};
 
-use super::output::Output;
+use super::output::{Output, complain};
 use super::{Patience, Verdict, connect};
 
 /// How many bytes of input may await their results.
@@ -129,19 +129,44 @@ impl Pipeline {
     fn print_first(&mut self, answer: &Answer, out: &mut Output) -> io::Result<()> {
         self.bytes -= self.slots.pop_front().map_or(0, |slot| slot.bytes);
         self.any_refused |= answer.is_err();
-        out.json(&match answer {
-            Ok(outcome) => json!({
-                "ok": true,
-                "revision": outcome.revision,
-                "changed": outcome.changed,
-                "created": outcome.created.iter().map(|it| it.to_string()).collect::<Value>(),
-                "warnings": outcome.warnings,
-            }),
-            Err(Refusal { kind, message }) => {
-                json!({"ok": false, "error": kind.to_string(), "message": message})
-            }
-        })
+        out.json(&answer_to_json(answer))
     }
+}
+
+pub fn answer_to_json(answer: &Answer) -> Value {
+    match answer {
+        Ok(outcome) => json!({
+            "ok": true,
+            "revision": outcome.revision,
+            "changed": outcome.changed,
+            "created": outcome.created.iter().map(|it| it.to_string()).collect::<Value>(),
+            "warnings": outcome.warnings,
+        }),
+        Err(Refusal { kind, message }) => {
+            json!({"ok": false, "error": kind.to_string(), "message": message})
+        }
+    }
+}
+
+/// Makes the one request of a command such as `restore`. With `--json` it prints the result as
+/// `do` would; otherwise `describe` says what was done.
+pub fn execute(
+    link: &mut Link,
+    command: Command,
+    out: &mut Output,
+    describe: impl FnOnce(&Outcome) -> String,
+) -> Result<()> {
+    let answer = link.execute("", &[command])?;
+    if out.wants_json {
+        out.json(&answer_to_json(&answer))?;
+    } else if let Ok(outcome) = &answer {
+        outcome
+            .warnings
+            .iter()
+            .for_each(|it| complain(format_args!("warning: {it}")));
+        out.line(describe(outcome))?;
+    }
+    Ok(answer.map(drop)?)
 }
 
 /// Reads and parses on another thread, so that results are printed while the input is silent.

@@ -141,6 +141,7 @@ impl Task {
                 let reason = String::from_utf8_lossy(&close.reason).into_owned();
                 match CloseCode::from_number(close.error_code.into_inner()) {
                     Some(CloseCode::BadToken) => LinkError::BadToken,
+                    Some(CloseCode::Revoked) => LinkError::Revoked,
                     Some(CloseCode::UnknownWorld) => {
                         LinkError::UnknownWorld(self.invite.world.clone())
                     }
