@@ -5,6 +5,7 @@ mod assets;
 mod command_line;
 mod data_folder;
 mod durability;
+mod history;
 mod layering;
 mod raw;
 mod replication;
