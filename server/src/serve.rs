@@ -35,6 +35,7 @@ pub fn serve(options: Options) -> anyhow::Result<()> {
 }
 
 async fn run(options: Options) -> anyhow::Result<()> {
+    outlive_file_size_limit().context("cannot listen for signals")?;
     let folder = DataFolder::open(&options.data)?;
     let identity = Identity::new(folder.secret()?)?;
     let (store, authority) = folder.open_world(
@@ -42,6 +43,7 @@ async fn run(options: Options) -> anyhow::Result<()> {
         options.template,
         identity.admin_token().hashed(),
     )?;
+    let backups = folder.backup_source(FIRST_WORLD, &store)?;
     let stop_signal = stop_signal().context("cannot listen for signals")?;
     let endpoint = net::bind(options.listen, &identity)
         .with_context(|| format!("cannot listen on {}", options.listen))?;
@@ -67,7 +69,7 @@ async fn run(options: Options) -> anyhow::Result<()> {
     .ok();
 
     tokio::select! {
-        () = net::accept(&endpoint, identity, world.clone()) => {}
+        () = net::accept(&endpoint, identity, world.clone(), backups) => {}
         () = stop_signal => {}
         _ = &mut stopped => bail!("the world's thread has failed; what was acknowledged is on disk"),
     }
@@ -92,11 +94,16 @@ fn reachable(address: SocketAddr) -> (String, u16) {
     (ip.to_string(), address.port())
 }
 
+/// Once its signal is caught, such a limit is a failed write like any other.
+fn outlive_file_size_limit() -> std::io::Result<()> {
+    #[cfg(unix)]
+    drop(tokio::signal::unix::signal(libc::SIGXFSZ.into())?);
+    Ok(())
+}
+
 #[cfg(unix)]
 fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
-    // Once caught, a file size limit is a failed write like any other, instead of the end.
-    drop(signal(SignalKind::from_raw(libc::SIGXFSZ))?);
     let mut terminate = signal(SignalKind::terminate())?;
     let mut interrupt = signal(SignalKind::interrupt())?;
     Ok(async move {

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
 use foldhash::HashMap;
+use jarvig_protocol::wire::BackupPiece;
 use jarvig_protocol::{BlobHash, builtin, wire};
 use quinn::Connection;
 use tokio::runtime::Runtime;
@@ -14,6 +15,9 @@ use tokio::task::spawn_blocking;
 use crate::cache::Cache;
 use crate::net::{Network, Route, Waker, transfer};
 use crate::{LinkError, PATIENCE};
+
+/// How many pieces of a backup may wait for the disk.
+const UNWRITTEN_PIECES: usize = 8;
 
 type Fetched = Result<Arc<[u8]>, LinkError>;
 
@@ -92,6 +96,29 @@ impl Blobs {
             progress(results.recv().map_err(LinkError::system)??);
         }
         Ok(())
+    }
+
+    /// The pieces of a backup, which begins again after a reconnect. Dropping them cancels it.
+    pub(crate) fn backup(&self) -> impl Iterator<Item = Result<BackupPiece, LinkError>> {
+        let (shared, (sender, pieces)) = (self.0.clone(), mpsc::channel());
+        let transfer = async move {
+            let _turn = shared.turns.acquire().await;
+            let room = Arc::new(Semaphore::new(UNWRITTEN_PIECES));
+            let deliver = |piece| async {
+                let taken = room.clone().acquire_owned().await.ok();
+                sender.send((Ok(piece), taken)).ok();
+            };
+            let done = shared.persist(PATIENCE, |it| transfer::backup(it, deliver));
+            if let Err(cause) = done.await {
+                sender.send((Err(cause), None)).ok();
+            }
+        };
+        let mut task = tokio::task::JoinSet::new();
+        task.spawn_on(transfer, self.0.runtime.handle());
+        pieces.into_iter().map(move |(piece, _room)| {
+            let _cancelled_on_drop = &task;
+            piece
+        })
     }
 }
 

@@ -1,4 +1,4 @@
-//! The messages on the edit stream and on blob streams.
+//! The messages on the edit stream.
 
 use std::fmt;
 
@@ -9,11 +9,10 @@ use super::update::unpack;
 use super::{Frame, FrameReader, Update, WireError, decode, encode};
 use crate::history::{Checkpoint, Difference, HistoryFilter, Standing, StepSummary};
 use crate::{
-    Answer, BlobHash, Command, EntityDetails, EntityUuid, ErrorKind, Refusal, Token, TypeRegistry,
-    limits,
+    Answer, Command, EntityDetails, EntityUuid, ErrorKind, Refusal, Token, TypeRegistry, limits,
 };
 
-mod client_kind {
+pub(super) mod client_kind {
     pub const HELLO: u8 = 1;
     pub const REQUEST: u8 = 2;
     pub const SUBSCRIBE: u8 = 3;
@@ -351,63 +350,6 @@ impl ServerDecoder {
         }
         Ok(None)
     }
-}
-
-/// The frame that opens a blob's stream.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum BlobRequest {
-    /// Answered by [`BlobReply::Bytes`].
-    Get(BlobHash),
-    /// Offers a blob of this length. Answered by [`BlobReply::Stored`] at once, or by
-    /// [`BlobReply::Send`] and, after the bytes, [`BlobReply::Stored`].
-    Put(BlobHash, u64),
-}
-
-/// A frame from the server on a blob's stream.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum BlobReply {
-    /// This many bytes follow, unframed.
-    Bytes(u64),
-    /// The client is to send the bytes, unframed.
-    Send,
-    /// The blob is on disk.
-    Stored,
-    /// The transfer is over, and why.
-    Refused(Refusal),
-}
-
-impl BlobRequest {
-    /// The frame.
-    pub fn encode(&self) -> Vec<u8> {
-        framed(client_kind::BLOB, self)
-    }
-
-    /// The request in a frame.
-    pub fn decode(frame: Frame<'_>) -> Result<Self, WireError> {
-        expect_kind(frame, client_kind::BLOB)?.decode()
-    }
-}
-
-impl BlobReply {
-    /// The frame.
-    pub fn encode(&self) -> Vec<u8> {
-        framed(server_kind::BLOB, self)
-    }
-
-    /// The reply in a frame.
-    pub fn decode(frame: Frame<'_>) -> Result<Self, WireError> {
-        expect_kind(frame, server_kind::BLOB)?.decode()
-    }
-}
-
-fn expect_kind(frame: Frame<'_>, kind: u8) -> Result<Frame<'_>, WireError> {
-    if frame.kind == kind {
-        return Ok(frame);
-    }
-    let cause = format!("kind {} does not belong on a blob's stream", frame.kind);
-    Err(WireError::Garbled(cause))
 }
 
 /// Why a connection was closed: its QUIC application error code. The reason phrase says more.

@@ -3,14 +3,16 @@
 mod codec;
 mod frame;
 mod message;
+mod transfer;
 mod update;
 
 pub use codec::{decode, encode, encode_into};
 pub use frame::{Frame, FrameReader};
 pub use message::{
-    BlobReply, BlobRequest, ClientMessage, CloseCode, Hello, Query, QueryResult, Request, Role,
-    ServerDecoder, ServerMessage, Status, Tool, User, Welcome,
+    ClientMessage, CloseCode, Hello, Query, QueryResult, Request, Role, ServerDecoder,
+    ServerMessage, Status, Tool, User, Welcome,
 };
+pub use transfer::{BackupPiece, BlobReply, BlobRequest};
 pub use update::{Section, Update, UpdateHeader, UpdateWriter};
 
 use std::time::Duration;

@@ -1,4 +1,4 @@
-//! A client's blob streams: one download or upload on each.
+//! A client's blob streams: one download, upload or backup on each.
 
 use std::convert::Infallible;
 use std::io;
@@ -10,8 +10,8 @@ use quinn::{Connection, SendStream};
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader, BufWriter};
 use tokio::task::spawn_blocking;
 
-use super::{Farewell, Frames};
-use crate::store::{BlobStore, cannot_store};
+use super::{Farewell, Frames, Service, backup};
+use crate::store::{BackupSource, BlobStore, cannot_store};
 
 const REQUEST_BYTES: usize = 1024;
 /// How much moves between a file and a stream at a time.
@@ -20,20 +20,18 @@ const BUFFER_BYTES: usize = 256 << 10;
 pub(super) async fn serve(
     connection: &Connection,
     role: Role,
-    blobs: &Arc<BlobStore>,
+    service: &Service,
 ) -> Result<Infallible, Farewell> {
     loop {
         let (mut send, stream) = connection.accept_bi().await.map_err(Farewell::ended)?;
-        let (frames, blobs) = (
-            Frames {
-                stream,
-                reader: FrameReader::default(),
-            },
-            blobs.clone(),
-        );
+        let frames = Frames {
+            stream,
+            reader: FrameReader::default(),
+        };
+        let (blobs, backups) = (service.world.blobs.clone(), service.backups.clone());
         tokio::spawn(async move {
             send.set_priority(wire::BLOB_PRIORITY).ok();
-            if let Err(refusal) = transfer(&mut send, frames, role, blobs).await {
+            if let Err(refusal) = transfer(&mut send, frames, role, blobs, backups).await {
                 reply(&mut send, &BlobReply::Refused(refusal)).await;
             }
         });
@@ -45,6 +43,7 @@ async fn transfer(
     mut frames: Frames,
     role: Role,
     blobs: Arc<BlobStore>,
+    backups: Arc<BackupSource>,
 ) -> Result<(), Refusal> {
     let request = frames.next(REQUEST_BYTES, BlobRequest::decode).await;
     match request.map_err(|Farewell(_, cause)| ErrorKind::InvalidValue.because(cause))? {
@@ -53,6 +52,10 @@ async fn transfer(
             Err(ErrorKind::Forbidden.because("a viewer cannot upload"))
         }
         BlobRequest::Put(hash, length) => upload(send, frames, hash, length, blobs).await,
+        BlobRequest::Backup if role < Role::Admin => {
+            Err(ErrorKind::Forbidden.because("only an admin can take a backup"))
+        }
+        BlobRequest::Backup => backup::send(send, backups).await,
         _ => Err(ErrorKind::Unsupported.because("this server does not know that transfer")),
     }
 }

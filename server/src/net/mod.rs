@@ -1,5 +1,6 @@
 //! The QUIC endpoint, and who gets past it.
 
+mod backup;
 mod blobs;
 mod edits;
 
@@ -18,9 +19,17 @@ use tokio::time::{Instant, timeout_at};
 use crate::authority::ClientId;
 use crate::host::Host;
 use crate::identity::Identity;
+use crate::store::BackupSource;
 
 /// How much a known client may have sent that the server has not read.
 const RECEIVE_WINDOW: u32 = 8 << 20;
+
+/// What every connection is served from.
+struct Service {
+    identity: Identity,
+    world: Host,
+    backups: Arc<BackupSource>,
+}
 
 /// Why the server ends a connection.
 struct Farewell(CloseCode, String);
@@ -83,11 +92,13 @@ pub fn bind(address: SocketAddr, identity: &Identity) -> anyhow::Result<Endpoint
 }
 
 /// Serves connections until the endpoint is closed.
-pub async fn accept(endpoint: &Endpoint, identity: Identity, world: Host) {
-    let (identity, places) = (
-        Arc::new(identity),
-        Arc::new(Semaphore::new(limits::CONNECTIONS)),
-    );
+pub async fn accept(endpoint: &Endpoint, identity: Identity, world: Host, backups: BackupSource) {
+    let service = Arc::new(Service {
+        identity,
+        world,
+        backups: Arc::new(backups),
+    });
+    let places = Arc::new(Semaphore::new(limits::CONNECTIONS));
     for id in 1.. {
         let Some(incoming) = endpoint.accept().await else {
             return;
@@ -101,15 +112,15 @@ pub async fn accept(endpoint: &Endpoint, identity: Identity, world: Host) {
             incoming.refuse();
             continue;
         };
-        let (identity, world) = (identity.clone(), world.clone());
+        let service = service.clone();
         tokio::spawn(async move {
-            serve(ClientId(id), incoming, &identity, &world).await;
+            serve(ClientId(id), incoming, &service).await;
             drop(place);
         });
     }
 }
 
-async fn serve(id: ClientId, incoming: Incoming, identity: &Identity, world: &Host) {
+async fn serve(id: ClientId, incoming: Incoming, service: &Service) {
     let (address, deadline) = (
         incoming.remote_address(),
         Instant::now() + limits::HELLO_TIME,
@@ -121,7 +132,7 @@ async fn serve(id: ClientId, incoming: Incoming, identity: &Identity, world: &Ho
         }
         Err(_) => return tracing::debug!("{address}: no handshake in time"),
     };
-    let Farewell(code, reason) = match converse(id, &connection, deadline, identity, world).await {
+    let Farewell(code, reason) = match converse(id, &connection, deadline, service).await {
         Ok(never) => match never {},
         Err(farewell) => farewell,
     };
@@ -136,9 +147,9 @@ async fn converse(
     id: ClientId,
     connection: &Connection,
     deadline: Instant,
-    identity: &Identity,
-    world: &Host,
+    service: &Service,
 ) -> Result<std::convert::Infallible, Farewell> {
+    let (identity, world) = (&service.identity, &service.world);
     let late = |_| Farewell::ended(format!("no hello within {:?}", limits::HELLO_TIME));
     let (hello, send, frames) = timeout_at(deadline, greet(connection))
         .await
@@ -158,7 +169,7 @@ async fn converse(
     connection.set_max_concurrent_bi_streams((1 + wire::BLOB_STREAMS).into());
     tokio::select! {
         result = stream.run(send, frames) => result,
-        result = blobs::serve(connection, role, &world.blobs) => result,
+        result = blobs::serve(connection, role, service) => result,
     }
 }
 

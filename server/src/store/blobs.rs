@@ -1,5 +1,6 @@
 //! A world's meshes and textures: one file each, named by its hash.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::PathBuf;
@@ -15,6 +16,8 @@ use super::{files, lock};
 
 pub struct BlobStore {
     folder: PathBuf,
+    /// The blobs that the world named when it was loaded.
+    named: Vec<BlobHash>,
     /// The blobs that are known to be on disk.
     durable: Mutex<HashMap<BlobHash, BlobInfo>>,
     /// Held while a blob is checked, which takes all of it in memory.
@@ -22,9 +25,11 @@ pub struct BlobStore {
 }
 
 impl BlobStore {
-    pub(super) fn new(folder: PathBuf) -> Self {
+    pub(super) fn new(folder: PathBuf, mut named: Vec<BlobHash>) -> Self {
+        named.retain(|hash| builtin::blob(*hash).is_none());
         Self {
             folder,
+            named,
             durable: Mutex::default(),
             checking: Mutex::default(),
         }
@@ -32,6 +37,23 @@ impl BlobStore {
 
     pub fn path(&self, hash: BlobHash) -> PathBuf {
         self.folder.join(hash.to_string())
+    }
+
+    /// The file of a blob that the loaded world names, and that is not there.
+    pub(super) fn first_lost(&self) -> Option<PathBuf> {
+        let mut files = self.named.iter().map(|hash| self.path(*hash));
+        files.find(|file| !file.is_file())
+    }
+
+    /// Every blob that is on disk, or should be.
+    pub(super) fn list(&self) -> io::Result<BTreeSet<BlobHash>> {
+        let durable: Vec<_> = lock(&self.durable).keys().copied().collect();
+        let mut blobs: BTreeSet<_> = self.named.iter().copied().chain(durable).collect();
+        for entry in fs::read_dir(&self.folder)? {
+            let hash = blake3::Hash::from_hex(entry?.file_name().as_encoded_bytes());
+            blobs.extend(hash.map(|hash| BlobHash(hash.into())));
+        }
+        Ok(blobs)
     }
 
     /// Whether the blob is on disk and undamaged, so that an upload of it has nothing to mend.

@@ -27,6 +27,13 @@ pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
     finish(file, path)
 }
 
+/// Needs no more room than the file has, but a kill can leave it half written.
+pub fn overwrite(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let mut file = fs::File::options().write(true).open(path)?;
+    io::Write::write_all(&mut file, bytes)?;
+    file.set_len(bytes.len() as u64)
+}
+
 /// Makes a folder and its parents, durably.
 pub fn make_folder(path: &Path) -> io::Result<()> {
     if path.is_dir() {

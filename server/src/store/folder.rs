@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use jarvig_protocol::Invite;
 use jarvig_world::Template;
 
-use super::{At, StoreError, WorldStore, files, random};
+use super::{At, BackupSource, StoreError, WorldStore, files, random};
 use crate::authority::Authority;
 
 const FORMAT: u32 = 1;
@@ -51,7 +51,7 @@ impl DataFolder {
         let mut text = Vec::new();
         (&file).take(256).read_to_end(&mut text).at(&format)?;
         if text.is_empty() && is_new {
-            let written = file.write_all(format!("{FORMAT_NAME} {FORMAT}\n").as_bytes());
+            let written = file.write_all(format_text().as_bytes());
             written.and_then(|()| file.sync_all()).at(&format)?;
             files::sync_folder(path).at(path)?;
         } else {
@@ -78,8 +78,7 @@ impl DataFolder {
             if self.path.join(WORLDS).exists() {
                 return Err(missing(&path));
             }
-            let secret = blake3::Hash::from_bytes(random().at(&path)?);
-            let text = format!("{secret}\n{}\n", blake3::hash(secret.as_bytes()));
+            let text = secret_text(random().at(&path)?);
             files::write(&path, text.as_bytes()).at(&path)?;
         }
         let text = fs::read(&path).at(&path)?;
@@ -112,16 +111,44 @@ impl DataFolder {
         Ok(world)
     }
 
-    /// Returns the file's path. A failed write is no error if the file is right already, so that a
-    /// server can start on a full disk.
+    pub fn backup_source(
+        &self,
+        name: &str,
+        store: &WorldStore,
+    ) -> Result<BackupSource, StoreError> {
+        Ok(BackupSource {
+            top: vec![
+                (SECRET_FILE, secret_text(self.secret()?)),
+                (FORMAT_FILE, format_text()),
+            ],
+            world: (
+                self.path.join(WORLDS).join(name),
+                format!("{WORLDS}/{name}"),
+            ),
+            blobs: store.blobs.clone(),
+        })
+    }
+
+    /// Returns the file's path. Where there is no room for a new file the old one has to do, so
+    /// that a server can start on a full disk.
     pub fn write_admin_invite(&self, invite: &Invite) -> Result<PathBuf, StoreError> {
         let (path, text) = (self.path.join(INVITE_FILE), invite.to_link() + "\n");
         match files::write(&path, text.as_bytes()) {
             Err(_) if fs::read(&path).is_ok_and(|old| old == text.as_bytes()) => {}
+            Err(_) if files::overwrite(&path, text.as_bytes()).is_ok() => {}
             written => written.at(&path)?,
         }
         Ok(path)
     }
+}
+
+fn format_text() -> String {
+    format!("{FORMAT_NAME} {FORMAT}\n")
+}
+
+fn secret_text(secret: [u8; 32]) -> String {
+    let hash = blake3::hash(&secret);
+    format!("{}\n{hash}\n", blake3::Hash::from_bytes(secret))
 }
 
 pub(super) fn missing(path: &Path) -> StoreError {

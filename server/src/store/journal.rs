@@ -1,5 +1,6 @@
 //! The journal: batches of entries, appended to one SQLite table.
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -13,7 +14,7 @@ use super::{StoreError, checksum};
 const ROW_BYTES: usize = 16 << 20;
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
 
-const SCHEMA: &str = "CREATE TABLE journal (
+pub(super) const SCHEMA: &str = "CREATE TABLE journal (
     row INTEGER PRIMARY KEY,
     revision INTEGER NOT NULL,
     more INTEGER NOT NULL,
@@ -107,8 +108,9 @@ impl SqliteJournal {
         Ok(last)
     }
 
-    /// See [`Store::append`](crate::authority::Store::append). A failure that leaves the batch's fate open, as a failed sync does, is settled by writing
-    /// the batch again until that works. The world waits meanwhile.
+    /// See [`Store::append`](crate::authority::Store::append). A failure that leaves the batch's
+    /// fate open, as a failed sync does, is settled by writing the batch again until that works.
+    /// The world waits meanwhile.
     pub fn append(&mut self, batch: &[u8], revision: u64) -> Result<(), String> {
         let mut may_have_landed = false;
         loop {
@@ -139,6 +141,76 @@ impl SqliteJournal {
             }
             std::thread::sleep(RETRY_PAUSE);
         }
+    }
+}
+
+/// A row of the table.
+pub(super) struct Row {
+    pub number: u64,
+    pub revision: u64,
+    pub more: bool,
+    pub checksum: [u8; 16],
+    pub entries: Vec<u8>,
+}
+
+/// The rows that a journal had at one moment, while more are appended.
+pub(super) struct JournalReader {
+    database: Connection,
+    pub last_row: u64,
+    /// The world's, after the last row.
+    pub revision: u64,
+}
+
+impl JournalReader {
+    /// About the most that one read transaction takes.
+    const READ_BYTES: usize = 1 << 20;
+
+    pub fn open(path: &Path) -> io::Result<Self> {
+        const LAST: &str = "SELECT row, revision FROM journal ORDER BY row DESC LIMIT 1";
+        let database = connect(path).map_err(io::Error::other)?;
+        let last = database.query_one(LAST, [], |row| <(i64, i64)>::try_from(row));
+        let (last_row, revision) = last.map_err(io::Error::other)?;
+        Ok(Self {
+            database,
+            last_row: last_row as u64,
+            revision: revision as u64,
+        })
+    }
+
+    /// One row or more, all intact. No transaction is open on return.
+    pub fn rows_from(&self, first: u64) -> io::Result<Vec<Row>> {
+        let rows = self.select(first).map_err(io::Error::other)?;
+        let is_intact = |(number, row): &(u64, &Row)| {
+            row.number == *number && row.checksum == checksum(*number, &row.entries)
+        };
+        let intact = (first..).zip(&rows).take_while(is_intact).count();
+        if intact < rows.len().max(1) {
+            let cause = format!("row {} of the journal is damaged", first + intact as u64);
+            return Err(io::Error::other(cause));
+        }
+        Ok(rows)
+    }
+
+    fn select(&self, first: u64) -> rusqlite::Result<Vec<Row>> {
+        const SELECT: &str = "SELECT row, revision, more, checksum, entries FROM journal
+            WHERE row BETWEEN ? AND ? ORDER BY row";
+        let mut select = self.database.prepare_cached(SELECT)?;
+        let mut found = select.query([first as i64, self.last_row as i64])?;
+        let (mut rows, mut bytes) = (Vec::new(), 0);
+        while bytes < Self::READ_BYTES
+            && let Some(row) = found.next()?
+        {
+            let row = Row {
+                number: row.get::<_, i64>(0)? as u64,
+                revision: row.get::<_, i64>(1)? as u64,
+                more: row.get(2)?,
+                checksum: row.get(3)?,
+                entries: row.get(4)?,
+            };
+            bytes += size_of::<Row>() + row.entries.len();
+            rows.push(row);
+        }
+        Ok(rows)
     }
 }
 

@@ -1,6 +1,7 @@
 //! The data folder. `docs/architecture/storage.md` describes what is in it.
 
 mod archive;
+mod backup;
 mod blobs;
 mod codec;
 mod entry;
@@ -17,6 +18,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use backup::{BackupSource, Recipient};
 pub use blobs::{BlobStore, cannot_store};
 pub use entry::{Entry, StepRecord};
 pub use folder::DataFolder;

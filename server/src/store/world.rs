@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
-use jarvig_protocol::{BlobHash, builtin};
+use jarvig_protocol::BlobHash;
 use jarvig_world::{BlobCatalog, Template};
 
 use super::archive::SqliteArchive;
@@ -16,12 +16,12 @@ use super::{At, BlobStore, Entry, Loader, StoreError, files, first_batch, random
 use crate::authority::{Archive, Authority, Image, Records, Store};
 use crate::host::unix_millis;
 
-const JOURNAL: &str = "journal.sqlite";
-const SNAPSHOT: &str = "snapshot";
-const BLOBS: &str = "blobs";
+pub(super) const JOURNAL: &str = "journal.sqlite";
+pub(super) const SNAPSHOT: &str = "snapshot";
+pub(super) const BLOBS: &str = "blobs";
 const INDEX: &str = "index.sqlite";
 /// Marks a backup that no server has started from yet.
-const BACKUP_MARKER: &str = "backup";
+pub(super) const BACKUP_MARKER: &str = "backup";
 
 /// A snapshot is taken when the journal has grown by this much, or by the size of the last
 /// snapshot if that is more. So a start reads at most about twice the world's size.
@@ -77,14 +77,8 @@ impl WorldStore {
             blobs: named,
         } = loader;
         (session.world().audit()).map_err(|fault| StoreError::damaged(path, fault))?;
-        let blobs = BlobStore::new(path.join(BLOBS));
-        let named = named
-            .into_iter()
-            .filter(|hash| builtin::blob(*hash).is_none());
-        if let Some(lost) = named
-            .map(|hash| blobs.path(hash))
-            .find(|file| !file.is_file())
-        {
+        let blobs = BlobStore::new(path.join(BLOBS), named);
+        if let Some(lost) = blobs.first_lost() {
             return Err(missing(&lost));
         }
 
@@ -178,5 +172,9 @@ fn begin_timeline(
         .map_err(|cause| StoreError::unusable(marker, cause))?;
     records.apply(entry);
     tracing::info!("this is a backup: a new timeline begins after revision {revision}");
-    fs::remove_file(marker).at(marker)
+    fs::remove_file(marker).at(marker)?;
+    marker
+        .parent()
+        .map_or(Ok(()), files::sync_folder)
+        .at(marker)
 }

@@ -1,13 +1,13 @@
-//! Moving one blob over one stream.
+//! Moving one blob, or a backup, over one stream.
 
-use jarvig_protocol::wire::{self, BlobReply, BlobRequest, FrameReader};
+use jarvig_protocol::wire::{self, BackupPiece, BlobReply, BlobRequest, FrameReader};
 use jarvig_protocol::{BlobHash, limits};
 use quinn::{Connection, RecvStream, SendStream, WriteError};
 
 use super::lost;
 use crate::LinkError;
 
-const REPLY_BYTES: usize = 16 << 10;
+const REPLY_BYTES: usize = BackupPiece::DATA_BYTES + 1024;
 
 /// The bytes that the server keeps under `hash`, unchecked.
 pub(crate) async fn download(connection: Connection, hash: BlobHash) -> Result<Vec<u8>, LinkError> {
@@ -46,6 +46,26 @@ pub(crate) async fn upload(
     match reply {
         BlobReply::Stored => Ok(()),
         other => Err(unexpected(&other)),
+    }
+}
+
+/// Hands over each piece of a backup, the last included.
+pub(crate) async fn backup<F: Future<Output = ()>>(
+    connection: Connection,
+    deliver: impl Fn(BackupPiece) -> F,
+) -> Result<(), LinkError> {
+    let (_send, mut replies) = open(&connection, BlobRequest::Backup).await?;
+    loop {
+        match replies.next().await? {
+            BlobReply::Backup(piece) => {
+                let is_last = piece == BackupPiece::End;
+                deliver(piece).await;
+                if is_last {
+                    return Ok(());
+                }
+            }
+            other => return Err(unexpected(&other)),
+        }
     }
 }
 
@@ -91,5 +111,9 @@ impl Replies {
 }
 
 fn unexpected(reply: &BlobReply) -> LinkError {
-    LinkError::Protocol(format!("{reply:?} does not belong here on a blob's stream"))
+    let reply = match reply {
+        BlobReply::Backup(_) => "a piece of a backup".into(),
+        other => format!("{other:?}"),
+    };
+    LinkError::Protocol(format!("{reply} does not belong here on a blob's stream"))
 }
