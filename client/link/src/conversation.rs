@@ -1,67 +1,51 @@
 //! The link's logic, free of sockets and clocks: messages go in, events and bytes come out.
 
+mod requests;
+#[cfg(test)]
+mod tests;
+
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
 
 use foldhash::HashSet;
-use jarvig_protocol::wire::{ClientMessage, Query, QueryResult, Request, ServerMessage, Update};
-use jarvig_protocol::{Answer, Command, EntityUuid, Refusal, limits};
+use jarvig_protocol::wire::{ClientMessage, Query, ServerMessage, Update, Welcome};
+use jarvig_protocol::{EntityUuid, limits};
 
-use crate::{Applied, LinkError, Replica};
+use crate::queue::{Identity, Moment, Queue, QueueFile};
+use crate::unread::Unread;
+use crate::{Event, Hold, LinkError, LinkState, QueryId, Replica};
 
-/// Names one request of one link. Later requests have greater ids.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct RequestId(u64);
+/// The file of a link that has ended, and its bytes.
+pub type Leftover = (Box<dyn QueueFile>, Vec<u8>);
 
-/// Names one query of one link.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct QueryId(u64);
-
-/// How a link stands.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum LinkState {
-    /// The first attempt is under way.
-    Connecting,
-    /// The replica follows the server.
-    Online,
-    /// The link keeps trying, and keeps its requests.
-    Offline(LinkError),
-    /// Trying again cannot help, so the link has stopped.
-    Refused(LinkError),
+/// How far the present connection has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Phase {
+    Closed,
+    Opened,
+    Welcomed,
+    /// It has had its first baseline.
+    Sending,
+    /// Its identity has no requests left, so another connection is to take its place.
+    Superseded,
 }
 
-/// Something that has just happened to a link.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Event {
-    /// The server has accepted the invite. A baseline follows.
-    Connected,
-    /// The connection ended, or could not be made. A cause is not repeated while it lasts.
-    Disconnected(LinkError),
-    /// The replica changed.
-    Updated(Applied),
-    /// A request was decided. The replica already holds its change.
-    Answered(RequestId, Answer),
-    /// A query was answered, at the revision that the replica now has.
-    Found(QueryId, Box<Result<QueryResult, Refusal>>),
-    /// Someone made a checkpoint.
-    CheckpointsChanged,
-    /// The details of subscribed entities arrived or changed.
-    Inspected,
-    /// The replica went wrong, which is a bug, and a new baseline is on its way.
-    Fault(String),
-}
-
-pub(crate) struct Conversation {
+/// One client's side of the protocol, over any number of connections.
+pub struct Conversation {
+    /// The world as of the last update.
     pub replica: Replica,
+    /// How the link stands.
     pub state: LinkState,
-    /// Whether the present connection has been welcomed.
-    welcomed: bool,
+    pub(crate) unread: Unread,
+    phase: Phase,
     /// Whether diffs are of no use until a baseline comes.
     needs_baseline: bool,
-    /// The requests that await an answer, oldest first, with when each was made.
-    unanswered: VecDeque<(Request, Instant)>,
-    /// How many of them have gone out on the present connection.
+    /// The queues that were taken over, oldest first. Each is drained under its own identity, which
+    /// is all that the server knows its requests by. None is empty.
+    inherited: VecDeque<Queue>,
+    /// Where new requests go.
+    own: Queue,
+    hold: Option<Hold>,
+    /// How many requests of the oldest queue have gone out on the present connection.
     sent: usize,
     last_request: u64,
     subscription: HashSet<EntityUuid>,
@@ -72,13 +56,17 @@ pub(crate) struct Conversation {
 }
 
 impl Conversation {
-    pub fn new() -> Self {
+    /// A new link, which keeps its requests in `file` if there is one.
+    pub fn new(identity: Identity, file: Option<Box<dyn QueueFile>>) -> Self {
         Self {
             replica: Replica::new(),
             state: LinkState::Connecting,
-            welcomed: false,
+            unread: Unread::default(),
+            phase: Phase::Closed,
             needs_baseline: true,
-            unanswered: VecDeque::new(),
+            inherited: VecDeque::new(),
+            own: Queue::new(identity, file),
+            hold: None,
             sent: 0,
             last_request: 0,
             subscription: HashSet::default(),
@@ -88,27 +76,22 @@ impl Conversation {
         }
     }
 
-    pub fn request(
-        &mut self,
-        label: &str,
-        commands: &[Command],
-        now: Instant,
-    ) -> Result<RequestId, Refusal> {
-        let request = Request::new(self.last_request + 1, label, commands)?;
-        self.last_request += 1;
-        self.unanswered.push_back((request, now));
-        self.send_requests();
-        Ok(RequestId(self.last_request))
+    /// Who the next connection is to say that it is.
+    pub fn identity(&self) -> Identity {
+        self.queue().identity
     }
 
-    pub fn pending(&self) -> usize {
-        self.unanswered.len()
+    /// Whether the present connection is to be ended, once its output has left.
+    pub fn wants_new_connection(&self) -> bool {
+        self.phase == Phase::Superseded
     }
 
-    pub fn longest_wait(&self, now: Instant) -> Option<Duration> {
-        self.unanswered.front().map(|(_, made)| now - *made)
+    /// The next event.
+    pub fn poll(&mut self) -> Option<Event> {
+        self.unread.pop(&self.replica)
     }
 
+    /// See [`Link::subscribe`](crate::Link::subscribe).
     pub fn subscribe(&mut self, entities: Vec<EntityUuid>) {
         let entities = entities.into_iter().take(limits::INSPECTED_ENTITIES);
         let entities: HashSet<_> = entities.collect();
@@ -119,6 +102,7 @@ impl Conversation {
         }
     }
 
+    /// See [`Link::ask`](crate::Link::ask).
     pub fn ask(&mut self, query: Query) -> QueryId {
         self.last_query += 1;
         self.queries.push_back((self.last_query, query));
@@ -126,111 +110,104 @@ impl Conversation {
         QueryId(self.last_query)
     }
 
-    /// Lets the server forget this link, if nothing is left to ask it again.
-    pub fn leave(&mut self) {
-        if self.unanswered.is_empty() {
-            self.send(&ClientMessage::Goodbye);
-        }
-    }
-
     /// The bytes to write on the present connection.
     pub fn take_output(&mut self) -> Vec<u8> {
         std::mem::take(&mut self.output)
     }
 
-    pub fn disconnect(&mut self, cause: LinkError) -> Option<Event> {
-        (self.welcomed, self.needs_baseline, self.sent) = (false, true, 0);
+    /// A connection has opened, and said that it is `identity`.
+    pub fn connect(&mut self, identity: Identity) {
+        self.phase = match identity == self.identity() {
+            true => Phase::Opened,
+            false => Phase::Superseded,
+        };
+    }
+
+    /// The connection has ended, or could not be made.
+    pub fn disconnect(&mut self, cause: LinkError) {
+        let was_wanted = self.wants_new_connection() && cause.is_transient();
+        (self.phase, self.needs_baseline, self.sent) = (Phase::Closed, true, 0);
         self.output.clear();
         let state = match cause.is_transient() {
             true => LinkState::Offline(cause.clone()),
             false => LinkState::Refused(cause.clone()),
         };
-        let is_news = state != self.state && !matches!(self.state, LinkState::Refused(_));
-        is_news.then(|| {
+        if !was_wanted && state != self.state && !matches!(self.state, LinkState::Refused(_)) {
             self.state = state;
-            Event::Disconnected(cause)
-        })
+            self.unread.push(Event::Disconnected(cause));
+        }
     }
 
-    pub fn receive(&mut self, message: ServerMessage) -> Option<Event> {
-        if matches!(self.state, LinkState::Refused(_)) {
-            return None;
+    /// Takes in the connection's next message.
+    pub fn receive(&mut self, message: ServerMessage, now: Moment) {
+        if matches!(self.state, LinkState::Refused(_)) || self.wants_new_connection() {
+            return;
         }
         match message {
-            ServerMessage::Welcome(welcome) => {
-                self.replica.welcome(welcome);
-                self.welcomed = true;
-                self.send_requests();
-                if !self.subscription.is_empty() {
-                    self.send_subscription();
-                }
-                (0..self.queries.len()).for_each(|index| self.send_query(index));
-                Some(Event::Connected)
-            }
-            ServerMessage::Update(update) => self.update(*update),
-            ServerMessage::Reply(number, answer) => {
-                if self.sent == 0 || self.unanswered[0].0.number != number {
-                    let cause = format!("the reply to request {number} is out of turn");
-                    return self.disconnect(LinkError::Protocol(cause));
-                }
-                self.unanswered.pop_front();
-                self.sent -= 1;
-                self.send_requests();
-                Some(Event::Answered(RequestId(number), answer))
-            }
+            ServerMessage::Welcome(welcome) => self.welcome(welcome),
+            ServerMessage::Update(update) => self.update(*update, now),
+            ServerMessage::Reply(number, answer) => self.answer(number, answer),
             ServerMessage::Inspected(entities) => {
                 let wanted = (entities.into_iter())
                     .filter(|details| self.subscription.contains(&details.uuid));
                 (self.replica.details).extend(wanted.map(|details| (details.uuid, details)));
-                Some(Event::Inspected)
+                self.unread.push(Event::Inspected);
             }
             ServerMessage::QueryResult(number, result) => {
-                self.queries.pop_front_if(|(oldest, _)| *oldest == number)?;
-                self.send_query(limits::QUERY_WINDOW - 1);
-                Some(Event::Found(QueryId(number), Box::new(result)))
+                if (self.queries.pop_front_if(|(it, _)| *it == number)).is_some() {
+                    self.send_query(limits::QUERY_WINDOW - 1);
+                    (self.unread).push(Event::Found(QueryId(number), Box::new(result)));
+                }
             }
-            ServerMessage::CheckpointsChanged => Some(Event::CheckpointsChanged),
-            _ => None,
+            ServerMessage::CheckpointsChanged => self.unread.push(Event::CheckpointsChanged),
+            _ => {}
         }
     }
 
-    fn update(&mut self, update: Update) -> Option<Event> {
+    fn welcome(&mut self, mut welcome: Welcome) {
+        match self.replica.standing() {
+            // Only the identity has changed: to its owner, the link never left.
+            Some(before) if self.state == LinkState::Online => {
+                welcome.standing.left_at = before.left_at;
+                self.unread.push(Event::CheckpointsChanged);
+            }
+            _ => self.unread.push(Event::Connected),
+        }
+        self.replica.welcome(welcome);
+        self.phase = Phase::Welcomed;
+        if !self.subscription.is_empty() {
+            self.send_subscription();
+        }
+        (0..self.queries.len()).for_each(|index| self.send_query(index));
+    }
+
+    fn update(&mut self, update: Update, now: Moment) {
         let (baseline, revision) = (update.header.baseline, update.header.revision);
         if self.needs_baseline && !baseline {
-            return None;
+            return;
         }
         match self.replica.apply(update) {
             Ok(applied) => {
                 (self.state, self.needs_baseline) = (LinkState::Online, false);
-                Some(Event::Updated(applied))
+                self.unread.push(Event::Updated(applied));
+                if let (Phase::Welcomed, Some(standing)) = (self.phase, self.replica.standing()) {
+                    self.resume(&standing.clone(), now);
+                }
+                (self.queues_mut()).for_each(|queue| queue.state.known.advance(revision));
             }
             // Another baseline would be just as wrong.
             Err(cause) if baseline => {
                 let cause = format!("the baseline does not add up: {cause}");
-                self.disconnect(LinkError::Protocol(cause))
+                self.disconnect(LinkError::Protocol(cause));
             }
             Err(cause) => {
                 self.needs_baseline = true;
                 self.send(&ClientMessage::Resync);
                 let fault = format!("the replica went wrong at revision {revision}: {cause}");
                 tracing::error!("{fault}");
-                Some(Event::Fault(fault))
+                self.unread.push(Event::Fault(fault));
             }
         }
-    }
-
-    fn send_requests(&mut self) {
-        let Some((oldest, _)) = self.unanswered.front().filter(|_| self.welcomed) else {
-            return;
-        };
-        let confirmed = oldest.number - 1;
-        let end = self.unanswered.len().min(limits::REQUEST_WINDOW);
-        for (request, _) in self.unanswered.range(self.sent..end) {
-            let mut request = request.clone();
-            request.confirmed = confirmed;
-            self.output.extend(ClientMessage::Request(request).encode());
-        }
-        self.sent = end;
     }
 
     fn send_subscription(&mut self) {
@@ -250,11 +227,8 @@ impl Conversation {
     }
 
     fn send(&mut self, message: &ClientMessage) {
-        if self.welcomed {
+        if matches!(self.phase, Phase::Welcomed | Phase::Sending) {
             self.output.extend(message.encode());
         }
     }
 }
-
-#[cfg(test)]
-mod tests;

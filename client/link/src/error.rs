@@ -41,6 +41,9 @@ pub enum LinkError {
     /// The server refused a read or a transfer.
     #[error("{}", printable(&.0.to_string()))]
     Refused(Refusal),
+    /// A blocking call's request is queued among others that wait for consent, or behind them.
+    #[error("the request is held, because {0}")]
+    Held(crate::HoldReason),
     /// A blob arrived with bytes other than those that its hash stands for.
     #[error("the server's copy of blob {0} is damaged: it does not match its hash")]
     Damaged(BlobHash),

@@ -20,19 +20,34 @@
 //! # }
 //! ```
 
+mod backup;
 mod blobs;
 mod cache;
 mod conversation;
 mod error;
+mod event;
+mod hold;
 mod link;
 mod net;
+mod queue;
 mod replica;
+mod unread;
 
+pub use backup::{Backup, BackupError, BackupFolder};
 pub use blobs::Blobs;
-pub use conversation::{Event, LinkState, QueryId, RequestId};
 pub use error::LinkError;
+pub use event::{Event, LinkState, QueryId, RequestId};
+pub use hold::{Hold, HoldReason};
 pub use link::{Link, LinkOptions};
 pub use replica::{Applied, Replica};
+
+/// The link without its sockets, files and clocks, for simulations and fuzzing. Nothing here is
+/// kept stable.
+#[doc(hidden)]
+pub mod sans_io {
+    pub use crate::conversation::{Conversation, Leftover};
+    pub use crate::queue::{Identity, Moment, QueueFile};
+}
 
 use std::time::Duration;
 

@@ -1,32 +1,38 @@
 //! The blocking face of a link: its conversation, joined to the network task.
 
-use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use jarvig_protocol::wire::{Hello, Query, QueryResult, Status, Tool};
+use jarvig_protocol::wire::{Query, QueryResult, Status, Tool};
 use jarvig_protocol::{Answer, Command, EntityDetails, EntityUuid, Invite, Refusal};
 
 use crate::cache::Cache;
 use crate::conversation::Conversation;
 use crate::net::{Inbound, Network, Outlet, Waker};
-use crate::{Blobs, Event, LinkError, LinkState, PATIENCE, QueryId, Replica, RequestId};
+use crate::queue::{Folder, Identity, Moment};
+use crate::unread::Awaited;
+use crate::{Blobs, Event, Hold, LinkError, LinkState, PATIENCE, QueryId, Replica, RequestId};
 
 /// How to open a [`Link`].
 pub struct LinkOptions {
     tool: Tool,
     waker: Waker,
     cache: Option<PathBuf>,
+    queue: Option<PathBuf>,
+    /// Whether a queue was asked for, and this user has no folder for one.
+    is_homeless: bool,
 }
 
 impl LinkOptions {
-    /// A link that caches blobs in the user's cache folder.
+    /// A link that caches blobs in the user's cache folder, and keeps its requests in memory.
     pub fn new(tool: Tool) -> Self {
         Self {
             tool,
             waker: Arc::new(|| {}),
             cache: Cache::default_folder(),
+            queue: None,
+            is_homeless: false,
         }
     }
 
@@ -43,16 +49,36 @@ impl LinkOptions {
     pub fn cache(self, cache: Option<PathBuf>) -> Self {
         Self { cache, ..self }
     }
+
+    /// Keeps a [queue](Self::queue) in the user's state folder.
+    pub fn durable_queue(self) -> Self {
+        let queue = Folder::default_root();
+        Self {
+            is_homeless: queue.is_none(),
+            queue,
+            ..self
+        }
+    }
+
+    /// Keeps each request in this folder, from before it is sent until it is answered. The link
+    /// takes over what ended links left there for the same server key, world and token.
+    pub fn queue(self, queue: Option<PathBuf>) -> Self {
+        Self {
+            queue,
+            is_homeless: false,
+            ..self
+        }
+    }
 }
 
 /// A connection to one world, which reconnects by itself and lands each request exactly once.
 ///
 /// The replica changes only inside calls that take `&mut self`. A link that is not polled holds up
-/// nobody else, and catches up when it is.
+/// nobody else, and catches up when it is. Blocking calls leave other events to be polled. Should
+/// tens of thousands pile up, one baseline stands for their updates, and of other news only the
+/// latest of each sort is kept; answers, results and warnings are never dropped.
 pub struct Link {
     conversation: Conversation,
-    /// Events that happened while a blocking call waited for something else.
-    unread: VecDeque<Event>,
     inbound: mpsc::Receiver<Inbound>,
     outlet: Option<Outlet>,
     network: Network,
@@ -64,17 +90,20 @@ impl Link {
     pub fn open(invite: &Invite, options: LinkOptions) -> Result<Self, LinkError> {
         let mut link = [0; 16];
         getrandom::fill(&mut link).map_err(LinkError::system)?;
-        let hello = Hello {
-            world: invite.world.clone(),
-            token: invite.token.clone(),
-            link,
-            tool: options.tool,
-            features: 0,
-        };
-        let (network, inbound) = Network::start(invite.clone(), hello, options.waker.clone())?;
+        let (tool, waker) = (options.tool, options.waker.clone());
+        let folder = options.queue.map(|root| Folder::new(&root, invite));
+        let file = folder.as_ref().map(|folder| folder.file(link));
+        let mut conversation = Conversation::new(Identity { link, tool }, file);
+        let mut leftovers = folder.map_or(Vec::new(), |folder| folder.leftovers());
+        if options.is_homeless {
+            let warning = "there is no home folder to keep unsent edits in: \
+                           they will be lost if this program ends";
+            leftovers.push(Err(warning.into()));
+        }
+        conversation.take_over(leftovers, Moment::now());
+        let (network, inbound) = Network::start(invite.clone(), conversation.identity(), waker)?;
         Ok(Self {
-            conversation: Conversation::new(),
-            unread: VecDeque::new(),
+            conversation,
             inbound,
             outlet: None,
             blobs: Blobs::new(&network, Cache::new(options.cache), options.waker),
@@ -111,32 +140,63 @@ impl Link {
 
     /// Queues commands to be applied whole or not at all; an [`Event::Answered`] follows. History
     /// calls the step `label`, or describes it if that is empty.
+    ///
+    /// While requests are [held](Self::held), a new one is refused as `Busy`: it could neither
+    /// overtake them safely, nor wait unseen.
     pub fn request(&mut self, label: &str, commands: &[Command]) -> Result<RequestId, Refusal> {
-        let id = (self.conversation).request(label, commands, Instant::now())?;
+        let id = (self.conversation).request(label, commands, Moment::now())?;
         self.flush();
         Ok(id)
     }
 
     /// Makes a request and waits for its answer. After an error the request may or may not have
     /// landed, and stays queued. Other events, its update among them, are left to be polled.
+    ///
+    /// It never waits for consent. If its request alone is held, that is discarded and so refused;
+    /// any other hold is [`LinkError::Held`].
     pub fn execute(&mut self, label: &str, commands: &[Command]) -> Result<Answer, LinkError> {
         let id = match self.request(label, commands) {
             Ok(id) => id,
             Err(refusal) => return Ok(Err(refusal)),
         };
-        let is_ours = |event: &mut Event| matches!(event, Event::Answered(it, _) if *it == id);
-        self.block_until(|link| match link.unread.pop_back_if(is_ours)? {
-            Event::Answered(_, answer) => Some(answer),
-            _ => None,
-        })
+        self.conversation.unread.awaited = Some(Awaited::Answer(id));
+        self.block_until(|link| {
+            if (link.held()).is_some_and(|hold| matches!(hold.requests[..], [(it, _)] if it == id))
+            {
+                link.discard_held();
+            }
+            match link.conversation.unread.caught.take() {
+                Some(Event::Answered(_, answer)) => Some(Ok(answer)),
+                _ => link.held().map(|hold| Err(LinkError::Held(hold.reason))),
+            }
+        })?
     }
 
-    /// How many requests await their answers.
+    /// The requests that wait for [`Self::send_held`] or [`Self::discard_held`]. A hold outlasts
+    /// reconnects and, with a queue on disk, the process.
+    pub fn held(&self) -> Option<&Hold> {
+        self.conversation.held()
+    }
+
+    /// Sends the held requests after all. Each client that was taken over has a hold of its own,
+    /// so another [`Event::Held`] may follow.
+    pub fn send_held(&mut self) {
+        self.conversation.send_held(Moment::now());
+        self.flush();
+    }
+
+    /// Gives up the held requests. Each is [answered](Event::Answered) with a refusal.
+    pub fn discard_held(&mut self) {
+        self.conversation.discard_held();
+        self.flush();
+    }
+
+    /// How many requests await their answers, held ones included.
     pub fn pending(&self) -> usize {
         self.conversation.pending()
     }
 
-    /// How long the oldest of them has waited.
+    /// How long the oldest of them has waited, unless it is held.
     pub fn longest_wait(&self) -> Option<Duration> {
         self.conversation.longest_wait(Instant::now())
     }
@@ -158,8 +218,8 @@ impl Link {
     /// Makes a query and waits for its answer. On return the replica is at the same revision.
     pub fn read(&mut self, query: Query) -> Result<QueryResult, LinkError> {
         let id = self.ask(query);
-        let is_ours = |event: &mut Event| matches!(event, Event::Found(it, _) if *it == id);
-        let found = self.block_until(|link| match link.unread.pop_back_if(is_ours)? {
+        self.conversation.unread.awaited = Some(Awaited::Result(id));
+        let found = self.block_until(|link| match link.conversation.unread.caught.take()? {
             Event::Found(_, result) => Some(*result),
             _ => None,
         });
@@ -194,8 +254,12 @@ impl Link {
     /// The next event, waiting up to `timeout` for it.
     pub fn wait(&mut self, timeout: Duration) -> Option<Event> {
         let start = Instant::now();
-        while self.unread.is_empty() && self.receive(timeout.saturating_sub(start.elapsed())) {}
-        self.unread.pop_front()
+        loop {
+            let event = self.conversation.poll();
+            if event.is_some() || !self.receive(timeout.saturating_sub(start.elapsed())) {
+                return event;
+            }
+        }
     }
 
     /// Takes in messages one by one until `done` gives something, riding out a short outage.
@@ -204,20 +268,22 @@ impl Link {
         mut done: impl FnMut(&mut Self) -> Option<T>,
     ) -> Result<T, LinkError> {
         let mut last_connected = Instant::now();
-        loop {
+        let result = loop {
             if let Some(result) = done(self) {
-                return Ok(result);
+                break Ok(result);
             }
             match self.state() {
                 _ if self.outlet.is_some() => last_connected = Instant::now(),
-                LinkState::Refused(cause) => return Err(cause.clone()),
+                LinkState::Refused(cause) => break Err(cause.clone()),
                 LinkState::Offline(cause) if last_connected.elapsed() >= PATIENCE => {
-                    return Err(cause.clone());
+                    break Err(cause.clone());
                 }
                 _ => {}
             }
             self.receive(Duration::from_millis(250));
-        }
+        };
+        self.conversation.unread.awaited = None;
+        result
     }
 
     /// Takes in one thing from the network, and says whether there was one.
@@ -225,17 +291,17 @@ impl Link {
         let Ok(inbound) = self.inbound.recv_timeout(timeout) else {
             return false;
         };
-        self.unread.extend(match inbound {
-            Inbound::Opened(outlet) => {
+        match inbound {
+            Inbound::Opened(outlet, identity) => {
                 self.outlet = Some(outlet);
-                None
+                self.conversation.connect(identity);
             }
-            Inbound::Message(message, _room) => self.conversation.receive(message),
+            Inbound::Message(message, _room) => self.conversation.receive(message, Moment::now()),
             Inbound::Closed(cause) => {
                 self.outlet = None;
-                self.conversation.disconnect(cause)
+                self.conversation.disconnect(cause);
             }
-        });
+        }
         if let LinkState::Refused(cause) = &self.conversation.state {
             self.outlet = None;
             self.network.stop(cause.clone());
@@ -245,10 +311,16 @@ impl Link {
     }
 
     fn flush(&mut self) {
+        self.network
+            .identity
+            .send_replace(self.conversation.identity());
         let bytes = self.conversation.take_output();
         if let Some(outlet) = self.outlet.as_ref().filter(|_| !bytes.is_empty()) {
             // If the connection has just ended, the conversation hears of it and sends again.
             outlet.send(bytes).ok();
+        }
+        if self.conversation.wants_new_connection() {
+            self.outlet = None;
         }
     }
 }

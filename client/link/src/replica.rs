@@ -104,6 +104,20 @@ impl Replica {
         self.welcome = Some(welcome);
     }
 
+    /// The update that would make this replica from nothing.
+    pub(crate) fn as_baseline(&self) -> Applied {
+        let mut outline = OutlineDelta::default();
+        outline.rows.extend(self.rows.values().cloned());
+        outline.rows.sort_unstable_by_key(|row| row.uuid);
+        Applied {
+            baseline: true,
+            revision: self.revision(),
+            bytes: 0,
+            outline,
+            snapshot_changes: 0,
+        }
+    }
+
     /// After an error, only a baseline makes the replica whole again.
     pub(crate) fn apply(&mut self, update: Update) -> Result<Applied, String> {
         let (header, outline) = (update.header, update.outline);

@@ -61,9 +61,18 @@ pub fn run(invite: &Invite, file: Option<PathBuf>, out: &mut Output) -> Result<V
     let mut end = None;
     loop {
         while let Some(event) = link.poll() {
-            if let Event::Answered(_, answer) = event {
-                pipeline.print_first(&answer, out)?;
-                pipeline.print_refused(out)?;
+            match event {
+                Event::Answered(_, answer) => {
+                    pipeline.print_first(&answer, out)?;
+                    pipeline.print_refused(out)?;
+                }
+                // Nobody is there to ask for consent.
+                Event::Held => link.discard_held(),
+                Event::Rewound { knew, shared } => complain(format_args!(
+                    "warning: the server has gone back from revision {knew} to {shared}, as to a \
+                     backup: what landed in between is no longer there"
+                )),
+                _ => {}
             }
         }
         while end.is_none() && pipeline.has_room() {

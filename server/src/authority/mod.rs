@@ -254,14 +254,14 @@ impl Authority {
         let Some(client) = self.clients.get_mut(&id) else {
             return;
         };
-        let queued = match self.records.ledger.answer(&client.link, number) {
-            Some(answer) => client.push_reply(ServerMessage::encode_reply(number, answer)),
-            None if client.user.role == Role::Viewer => client.push_reply(
-                ServerMessage::encode_reply(number, &Err(requests::forbidden())),
-            ),
-            None => Err("a request was sent again after its answer was confirmed"),
+        let frame = match self.records.ledger.answer(&client.link, number) {
+            Some(answer) => ServerMessage::encode_reply(number, answer),
+            None if client.user.role == Role::Viewer => {
+                ServerMessage::encode_reply(number, &Err(requests::forbidden()))
+            }
+            None => ServerMessage::encode_reply(number, &Err(requests::answered_before())),
         };
-        if let Err(fault) = queued {
+        if let Err(fault) = client.push_reply(frame) {
             self.part(id, Some((CloseCode::Protocol, fault)));
         }
     }

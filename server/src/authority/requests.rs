@@ -20,6 +20,14 @@ pub(super) fn forbidden() -> Refusal {
     ErrorKind::Forbidden.because("a viewer cannot change the world")
 }
 
+/// For a request whose answer was confirmed. A client asks again if its queue on disk is out of
+/// date, and to close the connection would lock it out for as long as it keeps that queue.
+pub(super) fn answered_before() -> Refusal {
+    ErrorKind::InvalidOperation.because(
+        "not carried out again: the request was answered before, and history shows if it landed",
+    )
+}
+
 impl Authority {
     pub(super) fn request(
         &mut self,

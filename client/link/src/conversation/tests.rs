@@ -1,10 +1,56 @@
+mod holds;
+mod queues;
+
 use jarvig_protocol::Outcome;
 use jarvig_protocol::components::registry;
+use jarvig_protocol::history::Standing;
 use jarvig_protocol::wire::{FrameReader, Role, Tool, User, Welcome};
 
 use super::*;
 
-fn welcome() -> ServerMessage {
+fn identity(link: u8) -> Identity {
+    Identity {
+        link: [link; 16],
+        tool: Tool::Editor,
+    }
+}
+
+fn events(link: &mut Conversation) -> Vec<Event> {
+    std::iter::from_fn(|| link.poll()).collect()
+}
+
+/// The events that a message brings, but for those that were waiting.
+fn hear(link: &mut Conversation, message: ServerMessage) -> Vec<Event> {
+    events(link);
+    link.receive(message, Moment::now());
+    events(link)
+}
+
+fn standing(revision: u64) -> Standing {
+    Standing {
+        revision,
+        ..Standing::default()
+    }
+}
+
+/// Connects anew, and gives the events that come with the baseline.
+fn rejoin(link: &mut Conversation, standing: Standing) -> Vec<Event> {
+    let revision = standing.revision;
+    link.disconnect(lost());
+    link.connect(link.identity());
+    hear(link, welcome(standing));
+    hear(link, update(true, revision, 0)).split_off(1)
+}
+
+fn ask(link: &mut Conversation, label: &str) -> crate::RequestId {
+    link.request(label, &[], Moment::now()).unwrap()
+}
+
+fn reply(number: u64) -> ServerMessage {
+    ServerMessage::Reply(number, Ok(Outcome::default()))
+}
+
+fn welcome(standing: Standing) -> ServerMessage {
     ServerMessage::Welcome(Welcome {
         user: User {
             name: "admin".into(),
@@ -14,7 +60,7 @@ fn welcome() -> ServerMessage {
         epoch: 1,
         types: registry().clone(),
         features: 0,
-        standing: Default::default(),
+        standing,
     })
 }
 
@@ -28,9 +74,8 @@ fn update(baseline: bool, revision: u64, hash: u64) -> ServerMessage {
 }
 
 fn online() -> Conversation {
-    let mut link = Conversation::new();
-    link.receive(welcome());
-    link.receive(update(true, 1, 0));
+    let mut link = Conversation::new(identity(1), None);
+    rejoin(&mut link, standing(1));
     assert_eq!(link.state, LinkState::Online);
     link
 }
@@ -62,15 +107,15 @@ fn lost() -> LinkError {
 fn unanswered_requests_go_out_again_under_the_same_numbers() {
     let mut link = online();
     for _ in 0..3 {
-        link.request("", &[], Instant::now()).unwrap();
+        ask(&mut link, "");
     }
     assert_eq!(requests(&mut link), [(1, 0), (2, 0), (3, 0)]);
-    link.receive(ServerMessage::Reply(1, Ok(Outcome::default())));
+    hear(&mut link, reply(1));
     link.disconnect(lost());
-    link.request("", &[], Instant::now()).unwrap();
+    ask(&mut link, "");
     assert_eq!(requests(&mut link), []);
 
-    link.receive(welcome());
+    rejoin(&mut link, standing(1));
     assert_eq!(requests(&mut link), [(2, 1), (3, 1), (4, 1)]);
 }
 
@@ -78,10 +123,10 @@ fn unanswered_requests_go_out_again_under_the_same_numbers() {
 fn requests_past_the_window_wait_for_answers() {
     let mut link = online();
     for _ in 0..limits::REQUEST_WINDOW + 5 {
-        link.request("", &[], Instant::now()).unwrap();
+        ask(&mut link, "");
     }
     assert_eq!(requests(&mut link).len(), limits::REQUEST_WINDOW);
-    link.receive(ServerMessage::Reply(1, Ok(Outcome::default())));
+    hear(&mut link, reply(1));
     assert_eq!(
         requests(&mut link),
         [(limits::REQUEST_WINDOW as u64 + 1, 1)]
@@ -92,23 +137,23 @@ fn requests_past_the_window_wait_for_answers() {
 fn a_hash_mismatch_is_a_fault_that_a_new_baseline_mends() {
     let mut link = online();
     assert!(matches!(
-        link.receive(update(false, 2, 7)),
-        Some(Event::Fault(_))
+        hear(&mut link, update(false, 2, 7))[..],
+        [Event::Fault(_)]
     ));
     assert_eq!(sent(&mut link), [ClientMessage::Resync]);
-    assert_eq!(link.receive(update(false, 3, 0)), None);
+    assert_eq!(hear(&mut link, update(false, 3, 0)), []);
     assert_eq!(link.replica.revision(), 1);
 
-    link.receive(update(true, 3, 0));
-    link.receive(update(false, 4, 0));
+    hear(&mut link, update(true, 3, 0));
+    hear(&mut link, update(false, 4, 0));
     assert_eq!(link.replica.revision(), 4);
 }
 
 #[test]
 fn a_baseline_that_does_not_add_up_is_not_asked_for_again() {
-    let mut link = Conversation::new();
-    link.receive(welcome());
-    link.receive(update(true, 1, 7));
+    let mut link = Conversation::new(identity(1), None);
+    hear(&mut link, welcome(standing(1)));
+    hear(&mut link, update(true, 1, 7));
     assert!(matches!(
         link.state,
         LinkState::Refused(LinkError::Protocol(_))
@@ -119,10 +164,10 @@ fn a_baseline_that_does_not_add_up_is_not_asked_for_again() {
 #[test]
 fn a_reply_to_nothing_ends_the_link() {
     let mut link = online();
-    let event = link.receive(ServerMessage::Reply(1, Ok(Outcome::default())));
+    let event = hear(&mut link, reply(1));
     assert!(matches!(
-        event,
-        Some(Event::Disconnected(LinkError::Protocol(_)))
+        event[..],
+        [Event::Disconnected(LinkError::Protocol(_))]
     ));
 }
 
@@ -131,9 +176,10 @@ fn the_subscription_and_an_open_query_outlive_a_reconnect() {
     let (mut link, entity) = (online(), EntityUuid::random());
     link.subscribe(vec![entity]);
     link.ask(Query::Status);
-    assert!(link.disconnect(lost()).is_some());
-    assert!(link.disconnect(lost()).is_none());
-    link.receive(welcome());
+    link.disconnect(lost());
+    link.disconnect(lost());
+    assert_eq!(events(&mut link), [Event::Disconnected(lost())]);
+    hear(&mut link, welcome(standing(1)));
     let expected = [
         ClientMessage::Subscribe(vec![entity]),
         ClientMessage::Query(1, Query::Status),

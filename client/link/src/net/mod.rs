@@ -15,6 +15,7 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 
 use crate::LinkError;
+use crate::queue::Identity;
 
 /// How much may be decoded and not yet polled. Past it, the server holds back and later sends one
 /// diff for all that was missed.
@@ -29,7 +30,7 @@ pub(crate) type Waker = Arc<dyn Fn() + Send + Sync>;
 pub(crate) type Outlet = UnboundedSender<Vec<u8>>;
 
 pub(crate) enum Inbound {
-    Opened(Outlet),
+    Opened(Outlet, Identity),
     Message(ServerMessage, Option<OwnedSemaphorePermit>),
     Closed(LinkError),
 }
@@ -45,20 +46,23 @@ pub(crate) enum Route {
 pub(crate) struct Network {
     pub runtime: &'static Runtime,
     pub route: watch::Sender<Route>,
+    /// Who the next connection says that it is.
+    pub identity: watch::Sender<Identity>,
 }
 
 impl Network {
     pub fn start(
         invite: Invite,
-        hello: Hello,
+        identity: Identity,
         waker: Waker,
     ) -> Result<(Self, mpsc::Receiver<Inbound>), LinkError> {
         let runtime = runtime()?;
         let (route, mut watcher) = watch::channel(Route::Down(dial::no_answer(&invite)));
         let (inbound, receiver) = mpsc::channel();
+        let identity = watch::Sender::new(identity);
         let task = Task {
             invite,
-            hello,
+            identity: identity.subscribe(),
             waker,
             inbound,
             route: route.clone(),
@@ -69,7 +73,14 @@ impl Network {
                 _ = watcher.wait_for(|route| matches!(route, Route::Gone(_))) => {}
             }
         });
-        Ok((Self { runtime, route }, receiver))
+        Ok((
+            Self {
+                runtime,
+                route,
+                identity,
+            },
+            receiver,
+        ))
     }
 
     pub fn stop(&self, cause: LinkError) {
@@ -93,7 +104,7 @@ fn runtime() -> Result<&'static Runtime, LinkError> {
 
 struct Task {
     invite: Invite,
-    hello: Hello,
+    identity: watch::Receiver<Identity>,
     waker: Waker,
     inbound: mpsc::Sender<Inbound>,
     route: watch::Sender<Route>,
@@ -126,10 +137,16 @@ impl Task {
         let streams = async {
             let (send, receive) = connection.open_bi().await.map_err(lost)?;
             let (outlet, queue) = unbounded_channel();
-            outlet
-                .send(ClientMessage::Hello(self.hello.clone()).encode())
-                .ok();
-            self.deliver(Inbound::Opened(outlet));
+            let identity = *self.identity.borrow();
+            let hello = Hello {
+                world: self.invite.world.clone(),
+                token: self.invite.token.clone(),
+                link: identity.link,
+                tool: identity.tool,
+                features: 0,
+            };
+            outlet.send(ClientMessage::Hello(hello).encode()).ok();
+            self.deliver(Inbound::Opened(outlet, identity));
             tokio::try_join!(write(send, queue), self.read(receive, connection))
         };
         let cause = tokio::select! {
