@@ -1,6 +1,7 @@
 //! The command line. `docs/command-line.md` is its manual.
 
 mod access;
+mod backup;
 mod history;
 mod import;
 mod inspect;
@@ -90,6 +91,12 @@ enum Command {
         /// The name on the invite
         name: String,
     },
+    /// Copy the server's data folder to this machine, while people go on working
+    Backup {
+        /// Where to put it; the folder must be absent or empty
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
 }
 
 /// Whether all of a command's work was done. What was not has been reported already.
@@ -151,6 +158,7 @@ fn run(invite: Invite, command: Option<Command>, mut out: Output) -> anyhow::Res
         Command::Invite(arguments) => access::invite(invite, arguments, &mut out)?,
         Command::Invites => access::list(&mut connect(&invite)?, &mut out)?,
         Command::Revoke { name } => access::revoke(&mut connect(&invite)?, name, &mut out)?,
+        Command::Backup { folder } => backup::run(&invite, &folder, &mut out)?,
         Command::Do { file } => return requests::run(&invite, file, &mut out),
         Command::Import(arguments) => return import::run(&invite, &arguments, &mut out),
     }
