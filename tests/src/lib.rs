@@ -1,8 +1,12 @@
 //! What the end-to-end tests and the benchmarks share: real JARVIG processes, each with a folder
 //! of its own, that end when they are dropped. Everything here panics on failure.
 
+mod content;
 mod process;
+mod proxy;
 mod server;
 
+pub use content::{create_texture, files, noise, texture};
 pub use process::{Finished, Process, binary, run, wait_until};
-pub use server::Server;
+pub use proxy::{Conditions, Proxy};
+pub use server::{Server, connect};

@@ -52,6 +52,15 @@ impl Process {
         run(Command::new("sh").args(["-c", &kill]), b"").success();
     }
 
+    /// The bytes of memory that it has allocated and touched. Linux only.
+    pub fn memory(&self) -> u64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.0.id()));
+        let status = status.expect("it is running");
+        let line = status.lines().find_map(|it| it.strip_prefix("RssAnon:"));
+        let kib = line.and_then(|it| it.trim_end_matches("kB").trim().parse::<u64>().ok());
+        kib.expect("the status has a size") << 10
+    }
+
     /// Ends it with no warning, as `kill -9` does.
     pub fn kill(&mut self) {
         self.0.kill().ok();

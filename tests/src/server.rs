@@ -35,7 +35,7 @@ impl Server {
 
     /// Keeps its data in `folder`, whose disk then matters.
     pub fn start_in(folder: TempDir, template: &str) -> Self {
-        let (process, invite) = launch(folder.path(), "127.0.0.1:0", template);
+        let (process, invite) = launch(folder.path(), "127.0.0.1:0", template, &[]);
         Self {
             process,
             invite,
@@ -45,8 +45,14 @@ impl Server {
 
     /// Kills the server if it runs, and starts another on the same folder and port.
     pub fn restart(&mut self) {
+        self.restart_under(&[]);
+    }
+
+    /// Restarts it by way of a command that becomes the server, such as `env` or `prlimit`.
+    pub fn restart_under(&mut self, wrapper: &[&str]) {
         self.process.kill();
-        (self.process, self.invite) = launch(self.folder.path(), &self.invite.address(), "empty");
+        let address = self.invite.address();
+        (self.process, self.invite) = launch(self.folder.path(), &address, "empty", wrapper);
     }
 
     /// A folder for a test's own files.
@@ -66,8 +72,13 @@ impl Server {
 
     /// A connected link with no cache.
     pub fn link(&self) -> Link {
-        let options = LinkOptions::new(Tool::Script).cache(None);
-        Link::connect(&self.invite, options).expect("the server takes its own invite")
+        connect(&self.invite, Tool::Script)
+    }
+
+    /// A new user's invite.
+    pub fn invite(&self, name: &str, role: &str) -> Invite {
+        let finished = self.run(&["invite", name, "--role", role]).success();
+        finished.stdout.parse().expect("it prints a link")
     }
 
     /// `jarvig`, set to reach this server, with a cache that no other test shares.
@@ -115,18 +126,27 @@ impl Server {
     }
 }
 
-fn launch(folder: &Path, address: &str, template: &str) -> (Process, Invite) {
+/// A connected link with no cache.
+#[track_caller]
+pub fn connect(invite: &Invite, tool: Tool) -> Link {
+    Link::connect(invite, LinkOptions::new(tool).cache(None)).expect("the server takes the invite")
+}
+
+fn launch(folder: &Path, address: &str, template: &str, wrapper: &[&str]) -> (Process, Invite) {
     let (data, log) = (folder.join("data"), folder.join("server.log"));
     let log_file = File::options()
         .create(true)
         .append(true)
         .open(&log)
         .expect("a log file");
-    let mut command = Command::new(binary("jarvig-server"));
-    command
-        .arg("--data")
-        .arg(&data)
-        .args(["--listen", address, "--template", template]);
+    let mut words = (wrapper.iter().map(PathBuf::from)).chain([binary("jarvig-server")]);
+    let mut command = Command::new(words.next().expect("there is a program"));
+    command.args(words).arg("--data").arg(&data).args([
+        "--listen",
+        address,
+        "--template",
+        template,
+    ]);
     command.env("RUST_LOG", "info,jarvig_server=debug");
     let mut process = Process::spawn(command.stdout(Stdio::piped()).stderr(log_file));
 

@@ -2,12 +2,16 @@
 
 mod access;
 mod assets;
+mod backup;
 mod command_line;
 mod data_folder;
 mod durability;
 mod history;
+mod faults;
 mod layering;
+mod queue;
 mod raw;
 mod replication;
+mod roles;
 mod support;
 mod windows;
