@@ -23,6 +23,23 @@ pub fn local(millis: u64) -> String {
         .to_string()
 }
 
+/// As short as it can be beside the present time, in this machine's time zone.
+pub fn brief(millis: u64) -> String {
+    brief_at(timestamp(millis), Timestamp::now(), TimeZone::system())
+}
+
+fn brief_at(time: Timestamp, now: Timestamp, zone: TimeZone) -> String {
+    let [time, now] = [time, now].map(|it| it.to_zoned_datetime(zone.clone()));
+    let format = if time.date() == now.date() {
+        "%H:%M"
+    } else if time.year() == now.year() {
+        "%-d %b %H:%M"
+    } else {
+        "%-d %b %Y"
+    };
+    time.strftime(format).to_string()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -31,5 +48,13 @@ mod tests {
     fn any_number_is_a_time() {
         assert_eq!(utc(86_400_050), "1970-01-02T00:00:00.050Z");
         assert!(local(u64::MAX).starts_with("9999-12-3"));
+    }
+
+    #[test]
+    fn a_brief_time_names_the_day_and_the_year_only_if_they_are_past() {
+        const DAY: u64 = 86_400_000;
+        let seen_on = |day| brief_at(timestamp(3_720_000), timestamp(day * DAY), TimeZone::UTC);
+        let expected = ["01:02", "1 Jan 01:02", "1 Jan 1970"];
+        assert_eq!([0, 1, 365].map(seen_on), expected);
     }
 }

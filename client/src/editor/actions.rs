@@ -5,6 +5,8 @@ use egui::{Key, KeyboardShortcut, Modifiers};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
     Quit,
+    Undo,
+    Redo,
     Duplicate,
     DuplicateTree,
     Delete,
@@ -15,6 +17,7 @@ pub enum Action {
     ResetCamera,
     ToggleSideView,
     ToggleMarkers,
+    ToggleHistory,
     ToggleLog,
     ClearLog,
 }
@@ -24,6 +27,8 @@ pub struct Entry {
     pub action: Action,
     pub label: &'static str,
     pub shortcut: Option<KeyboardShortcut>,
+    /// A second key, which the menu does not show.
+    alias: Option<KeyboardShortcut>,
 }
 
 /// A menu: its title, and its entries in groups.
@@ -39,6 +44,7 @@ const fn entry(action: Action, label: &'static str) -> Entry {
         action,
         label,
         shortcut: None,
+        alias: None,
     }
 }
 
@@ -46,6 +52,15 @@ impl Entry {
     const fn on(mut self, modifiers: Modifiers, key: Key) -> Self {
         self.shortcut = Some(KeyboardShortcut::new(modifiers, key));
         self
+    }
+
+    const fn or_on(mut self, modifiers: Modifiers, key: Key) -> Self {
+        self.alias = Some(KeyboardShortcut::new(modifiers, key));
+        self
+    }
+
+    fn keys(&self) -> impl Iterator<Item = KeyboardShortcut> {
+        self.shortcut.into_iter().chain(self.alias)
     }
 }
 
@@ -55,6 +70,10 @@ pub const MENUS: &[Menu] = &[
         &[entry(Action::Quit, "Quit").on(CTRL, Key::Q)],
     ]),
     Menu("Edit", &[
+        &[
+            entry(Action::Undo, "Undo").on(CTRL, Key::Z),
+            entry(Action::Redo, "Redo").on(CTRL_SHIFT, Key::Z).or_on(CTRL, Key::Y),
+        ],
         &[
             entry(Action::Duplicate, "Duplicate").on(CTRL, Key::D),
             entry(Action::DuplicateTree, "Duplicate with children").on(CTRL_SHIFT, Key::D),
@@ -74,6 +93,7 @@ pub const MENUS: &[Menu] = &[
         &[
             entry(Action::ToggleSideView, "Side view").on(CTRL, Key::Num2),
             entry(Action::ToggleMarkers, "Markers").on(PLAIN, Key::G),
+            entry(Action::ToggleHistory, "History panel").on(CTRL, Key::H),
             entry(Action::ToggleLog, "Output log").on(CTRL, Key::L),
         ],
         &[entry(Action::ClearLog, "Clear output log")],
@@ -88,8 +108,17 @@ impl Action {
     /// The action for a key that is pressed with exactly these modifiers.
     pub fn for_key(held: Modifiers, key: Key) -> Option<Self> {
         let fits = |it: KeyboardShortcut| it.logical_key == key && held.matches_exact(it.modifiers);
-        let found = entries().find(|entry| entry.shortcut.is_some_and(fits));
+        let found = entries().find(|entry| entry.keys().any(fits));
         found.map(|entry| entry.action)
+    }
+
+    /// Whether it asks the server for a change.
+    pub fn edits(self) -> bool {
+        use Action::*;
+        matches!(
+            self,
+            Undo | Redo | Duplicate | DuplicateTree | Delete | DeleteTree | RecaptureProbes
+        )
     }
 
     pub fn shortcut(self) -> Option<KeyboardShortcut> {
@@ -104,9 +133,10 @@ mod tests {
     #[test]
     fn each_key_in_the_menus_runs_its_own_entry() {
         for entry in entries() {
-            let found =
-                (entry.shortcut).and_then(|it| Action::for_key(it.modifiers, it.logical_key));
-            assert_eq!(found, entry.shortcut.map(|_| entry.action));
+            for key in entry.keys() {
+                let found = Action::for_key(key.modifiers, key.logical_key);
+                assert_eq!(found, Some(entry.action));
+            }
         }
         assert_eq!(Action::for_key(Modifiers::ALT, Key::Delete), None);
     }

@@ -3,9 +3,10 @@
 use std::any::Any;
 
 use foldhash::HashMap;
-use jarvig_link::{Event, Link, LinkState, RequestId};
+use jarvig_link::{Event, Link, LinkError, LinkState, RequestId};
+use jarvig_protocol::history::Standing;
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
-use jarvig_protocol::wire::User;
+use jarvig_protocol::wire::{Query, QueryResult, User};
 use jarvig_protocol::{
     Answer, Command, EntityDetails, EntityUuid, OutlineDelta, Refusal, TypeRegistry,
 };
@@ -31,6 +32,28 @@ pub enum News {
     /// The details of subscribed entities arrived or changed.
     Inspected,
     Fault(String),
+    /// The answer to the oldest query.
+    Found(Box<Result<QueryResult, Refusal>>),
+    CheckpointsChanged,
+    /// Requests that an earlier editor left unanswered, with their labels. Their answers follow.
+    Recovered(Vec<(Ticket, String)>),
+    /// Requests wait for consent.
+    Held,
+    /// The server has none of the revisions after `shared`.
+    Rewound {
+        knew: u64,
+        shared: u64,
+    },
+    /// The queue on disk is out of order. With the cause.
+    QueueFailed(String),
+}
+
+/// Requests that are not sent until the user says so.
+#[derive(Clone, Debug)]
+pub struct Held {
+    pub reason: String,
+    /// Oldest first, with their labels.
+    pub requests: Vec<(Ticket, String)>,
 }
 
 /// A world at the other end of a link. Tests put a scripted one in its place.
@@ -41,6 +64,13 @@ pub trait WorldLink: Any {
     fn request(&mut self, label: &str, commands: &[Command]) -> Result<Ticket, Refusal>;
     /// Chooses the entities whose details are kept current.
     fn subscribe(&mut self, entities: &[EntityUuid]);
+    /// Queues a query. Queries are answered in order, also across a reconnect.
+    fn ask(&mut self, query: Query);
+    fn held(&self) -> Option<Held>;
+    fn send_held(&mut self);
+    /// Each held request is answered with a refusal.
+    fn discard_held(&mut self);
+    fn standing(&self) -> Option<&Standing>;
     fn status(&self) -> Status;
     fn revision(&self) -> u64;
     fn snapshot(&self) -> &RenderSceneSnapshot;
@@ -54,15 +84,24 @@ pub struct ServerLink {
     link: Link,
     tickets: HashMap<RequestId, Ticket>,
     issued: u64,
+    queue_has_failed: bool,
 }
 
 impl ServerLink {
+    /// The link must have a durable queue.
     pub fn new(link: Link) -> Self {
         Self {
             link,
             tickets: HashMap::default(),
             issued: 0,
+            queue_has_failed: false,
         }
+    }
+
+    fn issue(&mut self, id: RequestId) -> Ticket {
+        self.issued += 1;
+        self.tickets.insert(id, Ticket(self.issued));
+        Ticket(self.issued)
     }
 
     fn translate(&mut self, event: Event) -> Option<News> {
@@ -76,6 +115,18 @@ impl ServerLink {
             Event::Answered(id, answer) => News::Answered(self.tickets.remove(&id)?, answer),
             Event::Inspected => News::Inspected,
             Event::Fault(cause) => News::Fault(cause),
+            Event::Found(_, result) => News::Found(result),
+            Event::CheckpointsChanged => News::CheckpointsChanged,
+            Event::Recovered(requests) => {
+                let adopt = |(id, label)| (self.issue(id), label);
+                News::Recovered(requests.into_iter().map(adopt).collect())
+            }
+            Event::Held => News::Held,
+            Event::Rewound { knew, shared } => News::Rewound { knew, shared },
+            Event::QueueWarning(cause) => {
+                self.queue_has_failed = true;
+                News::QueueFailed(cause)
+            }
             _ => return None,
         })
     }
@@ -93,9 +144,32 @@ impl WorldLink for ServerLink {
 
     fn request(&mut self, label: &str, commands: &[Command]) -> Result<Ticket, Refusal> {
         let id = self.link.request(label, commands)?;
-        self.issued += 1;
-        self.tickets.insert(id, Ticket(self.issued));
-        Ok(Ticket(self.issued))
+        Ok(self.issue(id))
+    }
+
+    fn ask(&mut self, query: Query) {
+        self.link.ask(query);
+    }
+
+    fn held(&self) -> Option<Held> {
+        let hold = self.link.held()?;
+        let ticketed = |(id, label): &(_, String)| Some((*self.tickets.get(id)?, label.clone()));
+        Some(Held {
+            reason: hold.reason.to_string(),
+            requests: hold.requests.iter().filter_map(ticketed).collect(),
+        })
+    }
+
+    fn send_held(&mut self) {
+        self.link.send_held();
+    }
+
+    fn discard_held(&mut self) {
+        self.link.discard_held();
+    }
+
+    fn standing(&self) -> Option<&Standing> {
+        self.link.replica().standing()
     }
 
     fn subscribe(&mut self, entities: &[EntityUuid]) {
@@ -108,10 +182,13 @@ impl WorldLink for ServerLink {
                 LinkState::Connecting => Connection::Connecting,
                 LinkState::Online => Connection::Online,
                 LinkState::Offline(cause) => Connection::Offline(cause.to_string()),
+                LinkState::Refused(LinkError::Revoked) => Connection::Revoked,
                 LinkState::Refused(cause) => Connection::Refused(cause.to_string()),
             },
             pending: self.link.pending(),
             longest_wait: self.link.longest_wait(),
+            is_held: self.link.held().is_some(),
+            is_durable: !self.queue_has_failed,
         }
     }
 

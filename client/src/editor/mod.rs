@@ -30,7 +30,7 @@ use self::state::{Editor, Intent};
 use self::window::{Ending, Waker};
 use crate::blobs::LinkBlobs;
 
-/// How long an editor that has lost its window waits for its edits to be answered.
+/// How long an editor that has lost its window waits for edits that are on no disk.
 const LAST_WAIT: Duration = Duration::from_secs(10);
 
 /// Opens the editor on the invite's world, and returns when the user leaves.
@@ -40,7 +40,8 @@ pub fn run(invite: Invite) -> anyhow::Result<()> {
         let waker = waker.clone();
         move || waker.wake()
     };
-    let link = Link::open(&invite, LinkOptions::new(Tool::Editor).waker(wake()))?;
+    let options = LinkOptions::new(Tool::Editor).durable_queue();
+    let link = Link::open(&invite, options.waker(wake()))?;
     let blobs = LinkBlobs(link.blobs().clone());
     let meshes = MeshBounds::new(wake()).context("cannot start a thread")?;
     let name = format!("{} on {}", invite.world, invite.address());
@@ -50,10 +51,12 @@ pub fn run(invite: Invite) -> anyhow::Result<()> {
     if ending == Ending::DeviceLost {
         save_what_is_left(&mut editor);
     }
-    let unanswered = editor.link.status().pending;
-    if unanswered > 0 {
-        let edits = count(unanswered, "edit", "edits");
+    let status = editor.link.status();
+    let edits = count(status.pending, "edit", "edits");
+    if !status.is_safe_to_leave() {
         tracing::warn!("left with {edits} that the server had not confirmed");
+    } else if status.pending > 0 {
+        eprintln!("Kept {edits} for the next time that you open this world.");
     }
     if ending == Ending::DeviceLost {
         bail!("the graphics device was lost, perhaps to a driver reset: start the editor again");
@@ -63,8 +66,9 @@ pub fn run(invite: Invite) -> anyhow::Result<()> {
 
 fn save_what_is_left(editor: &mut Editor) {
     editor.apply([Intent::Commit]);
+    editor.update(Instant::now());
     let start = Instant::now();
-    while editor.link.status().pending > 0 && start.elapsed() < LAST_WAIT {
+    while !editor.link.status().is_safe_to_leave() && start.elapsed() < LAST_WAIT {
         std::thread::sleep(Duration::from_millis(20));
         editor.update(Instant::now());
     }

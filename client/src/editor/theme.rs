@@ -22,6 +22,8 @@ pub const SCRIM: Color32 = Color32::from_rgba_premultiplied(0x0b, 0x0c, 0x0f, 0x
 pub const SHADOW: Color32 = Color32::from_black_alpha(0x70);
 /// Leaves a picture as it is.
 pub const UNTINTED: Color32 = Color32::WHITE;
+/// The opacity of fields that can be read but not changed.
+pub const READ_ONLY_ALPHA: f32 = 0.75;
 
 pub const TEXT_STRONG: Color32 = Color32::from_rgb(0xf3, 0xf4, 0xf7);
 pub const TEXT: Color32 = Color32::from_rgb(0xcf, 0xd2, 0xda);
@@ -45,6 +47,18 @@ pub const AXES: [Color32; 3] = [
     Color32::from_rgb(0x58, 0x9d, 0xf6),
 ];
 
+/// Colleagues. None is the accent, or the colour of a status.
+const COLLEAGUES: [Color32; 8] = [
+    Color32::from_rgb(0x5c, 0xc8, 0xe8),
+    Color32::from_rgb(0xf5, 0x9e, 0x6b),
+    Color32::from_rgb(0xb4, 0xd4, 0x62),
+    Color32::from_rgb(0xf0, 0x8c, 0xc4),
+    Color32::from_rgb(0x7f, 0xa8, 0xff),
+    Color32::from_rgb(0xe0, 0xd0, 0x8a),
+    Color32::from_rgb(0x5f, 0xd6, 0xc0),
+    Color32::from_rgb(0xd2, 0x9b, 0xf0),
+];
+
 /// Between things that belong together.
 pub const GAP: f32 = 4.0;
 /// Between a panel's edge and its content.
@@ -52,6 +66,8 @@ pub const PADDING: f32 = 12.0;
 pub const RADIUS: u8 = 4;
 /// The height of an outliner row and of a control.
 pub const ROW: f32 = 22.0;
+/// The height of a row of two lines.
+pub const TALL_ROW: f32 = 38.0;
 pub const LOG_ROW: f32 = 18.0;
 /// The height of the menu bar and of a panel's title.
 pub const BAR: f32 = 32.0;
@@ -59,7 +75,9 @@ pub const STATUS_BAR: f32 = 26.0;
 pub const INDENT: f32 = 14.0;
 pub const LABEL_WIDTH: f32 = 96.0;
 
-pub const OUTLINER_WIDTH: f32 = 250.0;
+pub const OUTLINER_WIDTH: f32 = 280.0;
+/// The share of the left column that the history panel starts with.
+pub const HISTORY_SHARE: f32 = 0.5;
 pub const INSPECTOR_WIDTH: f32 = 350.0;
 pub const LOG_HEIGHT: f32 = 163.0;
 
@@ -73,6 +91,12 @@ const SEMIBOLD: &str = "semibold";
 /// For titles.
 pub fn strong() -> FontId {
     FontId::new(12.5, FontFamily::Name(SEMIBOLD.into()))
+}
+
+/// A user's colour. It follows from the name alone, so it is the same in every editor.
+pub fn colleague(name: &str) -> Color32 {
+    let hash = (name.bytes()).fold(0, |hash, byte| (hash * 31 + usize::from(byte)) % 65_521);
+    COLLEAGUES[hash % COLLEAGUES.len()]
 }
 
 /// A linear colour of any brightness, as the screen can show it.

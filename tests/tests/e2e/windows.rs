@@ -1,6 +1,7 @@
 //! Real editor windows under Xvfb, driven by real keys and clicks, and judged by their pixels.
 
 mod desktop;
+mod history;
 mod screen;
 
 use std::time::{Duration, Instant};
@@ -134,6 +135,10 @@ fn an_editor_picks_a_mesh_rides_out_a_restart_and_then_draws_nothing() {
     let screen = window.wait_for("the copy, saved", |it| it.rows() == 9 && it.is_saved());
     assert_eq!(screen.selected_rows(), [FAR_TRIANGLE]);
     assert_eq!(names(&server)[7..], ["Far Triangle"]);
+
+    // Undo reaches back across the restart.
+    window.press("ctrl+z");
+    window.wait_for_rows(8);
 
     // Longer than the link's keep-alive and a blinking cursor's period.
     let (mut frames, mut since) = (0, Instant::now());

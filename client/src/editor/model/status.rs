@@ -14,6 +14,8 @@ pub enum Connection {
     Offline(String),
     /// It has given up. With the cause.
     Refused(String),
+    /// An admin has voided the invite.
+    Revoked,
 }
 
 /// The connection, and the edits that wait on it.
@@ -24,6 +26,10 @@ pub struct Status {
     pub pending: usize,
     /// How long the oldest of them has waited.
     pub longest_wait: Option<Duration>,
+    /// Whether they wait for the user's consent.
+    pub is_held: bool,
+    /// Whether they are on this machine's disk, for the next editor to send.
+    pub is_durable: bool,
 }
 
 /// How much a status should worry the user.
@@ -42,6 +48,8 @@ impl Status {
             Connection::Connecting => ("Connecting", Health::Busy),
             Connection::Offline(_) => ("Offline", Health::Bad),
             Connection::Refused(_) => ("Refused", Health::Bad),
+            Connection::Revoked => ("Revoked", Health::Bad),
+            Connection::Online if self.is_held => ("Held", Health::Slow),
             Connection::Online if self.pending == 0 => ("Saved", Health::Good),
             Connection::Online if self.longest_wait >= Some(STALL) => ("Stalled", Health::Slow),
             Connection::Online => ("Pending", Health::Busy),
@@ -53,6 +61,7 @@ impl Status {
         let edits = count(self.pending, "edit", "edits");
         match (&self.connection, self.pending) {
             (Connection::Connecting | Connection::Online, 0) => String::new(),
+            (Connection::Online, _) if self.is_held => format!("{edits} waiting for your consent"),
             (Connection::Connecting | Connection::Online, _) => {
                 format!("{edits} waiting for the server")
             }
@@ -60,7 +69,38 @@ impl Status {
             (Connection::Offline(cause), _) => format!("{edits} queued. Trying again: {cause}"),
             (Connection::Refused(cause), 0) => cause.clone(),
             (Connection::Refused(cause), _) => format!("{edits} not saved: {cause}"),
+            (Connection::Revoked, 0) => "Ask an admin for a new invite".into(),
+            (Connection::Revoked, _) => format!("{edits} not saved"),
         }
+    }
+
+    /// What the user must not miss, if there is such a thing.
+    pub fn warning(&self) -> Option<(&'static str, Health)> {
+        let (_, health) = self.headline();
+        let text = match self.connection {
+            Connection::Offline(_) if self.is_durable => {
+                "Offline. Edits are kept on this computer until the server is back."
+            }
+            Connection::Offline(_) => "Offline. Keep this window open until the server is back.",
+            Connection::Refused(_) => "The server refused this editor. Nothing more can be saved.",
+            Connection::Revoked => "An admin has revoked your invite. Nothing more can be saved.",
+            _ if health == Health::Slow && !self.is_held => "The server is slow to answer.",
+            _ => return None,
+        };
+        Some((text, health))
+    }
+
+    /// Whether trying again cannot help.
+    pub fn has_ended(&self) -> bool {
+        matches!(
+            self.connection,
+            Connection::Refused(_) | Connection::Revoked
+        )
+    }
+
+    /// Whether the editor can close with no edit lost.
+    pub fn is_safe_to_leave(&self) -> bool {
+        self.pending == 0 || (self.is_durable && !self.has_ended())
     }
 
     /// How long until the headline changes with no news from the server.
@@ -74,6 +114,13 @@ pub fn count(number: usize, one: &str, many: &str) -> String {
     format!("{number} {}", if number == 1 { one } else { many })
 }
 
+/// The server's words, begun with a capital. Those that begin with a name have it in quotes.
+pub fn sentence(text: &str) -> String {
+    let mut chars = text.chars();
+    let first = chars.next().into_iter().flat_map(char::to_uppercase);
+    first.chain(chars).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -83,6 +130,8 @@ mod tests {
             connection,
             pending: usize::from(seconds.is_some()),
             longest_wait: seconds.map(Duration::from_secs),
+            is_held: false,
+            is_durable: true,
         }
     }
 

@@ -1,6 +1,6 @@
 //! The menu bar, the status bar, and the question on leaving with edits unsaved.
 
-use egui::{Atom, AtomExt, Button, Color32, Id, Label, MenuBar, Modal, RichText, Ui, vec2};
+use egui::{Atom, AtomExt, Button, Color32, Frame, Label, Margin, MenuBar, Ui, vec2};
 use jarvig_protocol::printable;
 
 use super::widgets::{self, small};
@@ -23,7 +23,18 @@ pub fn menu(ui: &mut Ui, editor: &mut Editor) {
             role if role == user.name => role,
             role => format!("{} ({role})", printable(&user.name)),
         };
-        right.label(small(format!("{}  ·  {who}", editor.world_name)));
+        right.label(small(who).color(theme::colleague(&user.name)));
+        right.label(small(format!("{}  ·", editor.world_name)));
+    }
+    if editor.is_viewer() {
+        let badge = Frame::NONE.fill(theme::ACCENT_FILL_WEAK);
+        let badge = (badge.corner_radius(theme::RADIUS)).outer_margin(Margin::symmetric(0, 6));
+        badge
+            .inner_margin(Margin::symmetric(8, 0))
+            .show(&mut right, |ui| {
+                (ui.label(small("View only").color(theme::TEXT_STRONG)))
+                    .on_hover_text("Your invite lets you look and read history, but not edit.");
+            });
     }
     let mut left = bar(ui, widgets::from_left());
     left.label(
@@ -97,26 +108,17 @@ pub fn status(ui: &mut Ui, editor: &Editor, viewports: &dyn Viewports) {
     });
 }
 
-/// While the user waits for their edits before leaving, offers to stay or to go at once.
+/// While edits that are on no disk keep the user from leaving, offers to stay or to go at once.
 pub fn leaving(ui: &mut Ui, editor: &mut Editor) {
     if editor.leaving != Leaving::WhenSaved {
         return;
     }
-    let edits = count(editor.link.status().pending, "edit is", "edits are");
-    let frame = egui::Frame::popup(ui.style()).inner_margin(1.5 * theme::PADDING);
-    let modal = Modal::new(Id::unique("leaving")).frame(frame);
-    let shown = modal.show(ui, |ui| {
-        ui.set_width(340.0);
-        ui.label(widgets::title(&format!("{edits} not saved yet")));
-        ui.label("The editor closes as soon as the server has confirmed everything.");
-        ui.add_space(theme::PADDING);
-        let buttons = ui.horizontal(|ui| {
-            let stay = ui.button("Keep working").clicked();
-            let go = ui.button(RichText::new("Quit anyway").color(theme::ERROR));
-            (stay.then_some(Leaving::No)).or(go.clicked().then_some(Leaving::Now))
-        });
-        buttons.inner
-    });
-    let choice = shown.inner.or(shown.should_close().then_some(Leaving::No));
-    editor.apply(choice.map(Intent::Leave));
+    let status = editor.link.status();
+    let title = count(status.pending, "edit is", "edits are") + " not saved yet";
+    let text = match status.has_ended() {
+        true => "The server no longer takes edits from this editor.",
+        false => "The editor closes as soon as the server has confirmed everything.",
+    };
+    let choice = widgets::question(ui, &title, text, ["Keep working", "Quit anyway"]);
+    editor.apply(choice.map(|go| Intent::Leave(if go { Leaving::Now } else { Leaving::No })));
 }

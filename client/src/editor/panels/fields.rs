@@ -1,9 +1,7 @@
 //! The control for each kind of field.
 
 use egui::text::CCursorRange;
-use egui::{
-    Align2, Checkbox, ComboBox, Frame, Id, Label, Margin, Rect, RichText, Sense, TextEdit, Ui, vec2,
-};
+use egui::{Align2, Checkbox, ComboBox, Id, Label, Rect, RichText, Sense, TextEdit, Ui, vec2};
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::{AssetKind, AssetUuid, FieldKind, limits, printable};
 
@@ -112,14 +110,7 @@ impl Form<'_> {
             state.clear_undoer();
             state.store(ui, id);
         }
-        let border = match focused {
-            true => theme::ACCENT,
-            false if ui.rect_contains_pointer(rect) => theme::CONTROL_HOVERED,
-            false => theme::BORDER,
-        };
-        let frame = (Frame::NONE.fill(theme::BACKDROP).stroke((1.0, border)))
-            .corner_radius(theme::RADIUS)
-            .inner_margin(Margin::symmetric(6, 1));
+        let frame = widgets::field_frame(ui, id, rect);
         let mut edit = (TextEdit::singleline(&mut text).id(id).frame(frame))
             .hint_text(RichText::new(hint).italics())
             .align(Align2::LEFT_CENTER)
@@ -205,11 +196,7 @@ impl Form<'_> {
         let shown = shown.map_or(RichText::new(MIXED).italics().weak(), |it| it.1.into());
         let combo = ComboBox::from_id_salt((field.key, part)).selected_text(shown);
         let combo = combo.width(ui.available_width()).height(320.0).truncate();
-        let combo = combo.icon(|ui, rect, visuals, _| {
-            let points = [vec2(-3.5, -1.75), vec2(0.0, 1.75), vec2(3.5, -1.75)];
-            let points = points.map(|it| rect.center() + it);
-            ui.painter().line(points.into(), visuals.fg_stroke);
-        });
+        let combo = combo.icon(widgets::combo_arrow);
         let shown = combo.show_ui(ui, |ui| {
             for (choice, text) in choices {
                 if ui

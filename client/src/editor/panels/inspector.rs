@@ -15,7 +15,9 @@ use crate::editor::theme;
 pub fn show(ui: &mut Ui, editor: &mut Editor, viewports: &dyn Viewports) {
     widgets::header(ui, "Inspector", |ui| {
         let selected = editor.selection.entities().len();
-        if selected > 1 {
+        if selected > 0 && !editor.can_edit() {
+            ui.label(small("Read-only"));
+        } else if selected > 1 {
             ui.label(small(format!("Editing {selected} entities")));
         }
     });
@@ -62,8 +64,10 @@ fn padded(ui: &mut Ui, content: impl FnOnce(&mut Ui)) {
 
 fn show_sheet(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet, viewports: &dyn Viewports) {
     ui.spacing_mut().item_spacing.y = 0.0;
+    ui.visuals_mut().disabled_alpha = theme::READ_ONLY_ALPHA;
+    let can_edit = form.editor.can_edit();
     padded(ui, |ui| {
-        form.name(ui);
+        ui.add_enabled_ui(can_edit, |ui| form.name(ui));
         if let [uuid] = sheet.entities[..] {
             let mut line = fields::labelled(ui, "UUID", "Its lasting identity. Click to copy.");
             let text = small(uuid.to_string()).font(theme::MONO_SMALL);
@@ -76,6 +80,9 @@ fn show_sheet(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet, viewports: &dyn V
     for section in &sheet.sections {
         section_title(ui, section);
         padded(ui, |ui| {
+            if !can_edit {
+                ui.disable();
+            }
             for field in &section.fields {
                 ui.push_id(field.key, |ui| form.field(ui, field));
             }

@@ -1,9 +1,12 @@
 //! The window's content. Panels draw the editor and hand it intents; they decide nothing.
 
+mod banners;
 mod bars;
 mod color;
 mod fields;
+mod history;
 mod inspector;
+mod list;
 mod log;
 mod navigation;
 mod outliner;
@@ -38,8 +41,8 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, viewports: &mut dyn Viewports) {
         .show(ui, |ui| inspector::show(ui, editor, viewports));
     (Panel::left("outliner").frame(panel).resizable(true))
         .default_size(theme::OUTLINER_WIDTH)
-        .size_range(160.0..=widest.max(160.0))
-        .show(ui, |ui| outliner::show(ui, editor));
+        .size_range(200.0..=widest.max(200.0))
+        .show(ui, |ui| left_column(ui, editor));
     if editor.shown.log {
         (Panel::bottom("log").frame(panel).resizable(true))
             .default_size(theme::LOG_HEIGHT)
@@ -56,10 +59,22 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, viewports: &mut dyn Viewports) {
     CentralPanel::no_frame().show(ui, |ui| {
         viewport::show(ui, editor, viewports, ViewId::Perspective);
     });
+    history::confirmation(ui, editor);
     bars::leaving(ui, editor);
 
     editor.apply(input::shortcuts(ui).into_iter().map(Intent::Run));
     if let Some(delay) = editor.next_frame_in() {
         ui.request_repaint_after(delay);
     }
+}
+
+fn left_column(ui: &mut Ui, editor: &mut Editor) {
+    if editor.shown.history {
+        let height = ui.available_height();
+        (Panel::bottom("history").frame(Frame::NONE).resizable(true))
+            .default_size(height * theme::HISTORY_SHARE)
+            .size_range(height * 0.2..=height * 0.8)
+            .show(ui, |ui| history::show(ui, editor));
+    }
+    CentralPanel::no_frame().show(ui, |ui| outliner::show(ui, editor));
 }

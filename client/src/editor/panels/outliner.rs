@@ -3,15 +3,15 @@
 use egui::{Align2, Id, Rect, Role, Sense, StrokeKind, Ui, WidgetInfo, pos2, vec2};
 use jarvig_protocol::printable;
 
+use super::list::{self, SCROLL_BAR};
 use super::widgets;
 use crate::editor::actions::Action;
-use crate::editor::model::outliner::{OutlinerNodeId, Row, WorldOutlinerModel};
+use crate::editor::model::outliner::{OutlinerNodeId, Row};
+use crate::editor::model::scroll::Scroll;
 use crate::editor::model::status::count;
 use crate::editor::state::{Editor, Intent, Place};
 use crate::editor::theme;
 
-const SCROLL_BAR: f32 = 8.0;
-const SHORTEST_THUMB: f32 = 24.0;
 /// However deep a row is, this much is left for its label.
 const NARROWEST_LABEL: f32 = 110.0;
 
@@ -46,7 +46,9 @@ pub fn show(ui: &mut Ui, editor: &mut Editor) {
         let rect = rect.shrink2(vec2(theme::GAP, 0.0));
         show_row(ui, editor, &row, rect, &mut intents);
     }
-    intents.extend(scroll_bar(ui, &editor.outliner, list, page));
+    let (id, rows) = (Id::unique("outliner scroll"), editor.outliner.row_count());
+    let dragged = list::scroll_bar(ui, id, list, rows, Scroll { top: scroll, page });
+    intents.extend(dragged.map(Intent::ScrollOutliner));
     editor.apply(intents);
     let end = list.top() + editor.outliner.row_count() as f32 * theme::ROW;
     widgets::notice(ui, editor, Place::Outliner, body, end);
@@ -78,8 +80,10 @@ fn show_row(ui: &Ui, editor: &Editor, row: &Row<'_>, rect: Rect, intents: &mut V
 
     let indent = (row.depth as f32 * theme::INDENT).min(rect.width() - NARROWEST_LABEL);
     let arrow = Rect::from_min_size(rect.min + vec2(indent, 0.0), vec2(20.0, theme::ROW));
-    if let Some(expanded) = row.expanded {
-        intents.extend(fold_arrow(ui, row, expanded, arrow));
+    if let Some(expanded) = row.expanded
+        && widgets::fold_arrow(ui, Id::unique(("fold", row.id)), row.label, expanded, arrow)
+    {
+        intents.push(Intent::Expand(row.id, !expanded));
     }
     let [strong, weak] = match selected {
         true => [theme::TEXT_STRONG, theme::TEXT],
@@ -112,49 +116,4 @@ fn show_row(ui: &Ui, editor: &Editor, row: &Row<'_>, rect: Rect, intents: &mut V
             ui.label(widgets::small(uuid.to_string()).monospace());
         });
     }
-}
-
-fn fold_arrow(ui: &Ui, row: &Row<'_>, expanded: bool, rect: Rect) -> Option<Intent> {
-    let response = ui.interact(rect, Id::unique(("fold", row.id)), Sense::CLICK);
-    response.widget_info(|| {
-        let verb = if expanded { "Collapse" } else { "Expand" };
-        WidgetInfo::labeled(Role::Button, true, format!("{verb} {}", row.label))
-    });
-    let color = match response.hovered() {
-        true => theme::TEXT_STRONG,
-        false => theme::TEXT_WEAK,
-    };
-    let points = [vec2(-3.5, -1.75), vec2(0.0, 1.75), vec2(3.5, -1.75)];
-    let points = points.map(|it| rect.center() + if expanded { it } else { it.yx() });
-    ui.painter().line(points.into(), (1.5, color));
-    (response.clicked()).then_some(Intent::Expand(row.id, !expanded))
-}
-
-/// egui's own would measure the list in `f32` points, which cannot tell a million rows apart.
-fn scroll_bar(ui: &Ui, model: &WorldOutlinerModel, list: Rect, page: f64) -> Option<Intent> {
-    let rows = model.row_count() as f64;
-    let length = (list.height() * (page / rows) as f32).max(SHORTEST_THUMB);
-    let (travel, hidden) = (list.height() - length, rows - page);
-    if hidden <= 0.0 || travel <= 0.0 {
-        return None;
-    }
-    let track = list.with_min_x(list.right() - SCROLL_BAR - 2.0);
-    let response = ui.interact(track, Id::unique("outliner scroll"), Sense::DRAG);
-    let top = track.top() + travel * (model.scroll() / hidden) as f32;
-    let thumb = Rect::from_x_y_ranges(track.x_range().shrink(3.0), top..=top + length);
-    let color = match response.hovered() || response.dragged() {
-        true => theme::TEXT_WEAK,
-        false => theme::CONTROL_HOVERED,
-    };
-    ui.painter().rect_filled(thumb, theme::RADIUS, color);
-
-    let pointer = response.interact_pointer_pos()?;
-    let points = match thumb
-        .y_range()
-        .contains(pointer.y - response.drag_delta().y)
-    {
-        true => response.drag_delta().y,
-        false => pointer.y - thumb.center().y,
-    };
-    (points != 0.0).then(|| Intent::ScrollOutliner(f64::from(points / travel) * hidden))
 }

@@ -1,17 +1,17 @@
 //! One view of the world: its title bar, its picture, and clicks on it.
 
 use egui::emath::GuiRounding;
-use egui::{Align2, DragValue, Id, Label, Pos2, Rect, Response, Role, Sense, Ui, WidgetInfo, pos2};
+use egui::{Align2, DragValue, Id, Pos2, Rect, Response, Role, Sense, Ui, WidgetInfo, pos2};
 use glam::DVec2;
 use jarvig_render::ProbeStatus;
 
 use super::widgets::{self, small};
-use super::{bars, navigation, overlay};
+use super::{banners, navigation, overlay};
 use crate::editor::actions::Action;
 use crate::editor::graphics::Viewports;
 use crate::editor::model::camera::{EXPOSURES, Projection, ViewId};
 use crate::editor::model::inspector::{format_number, parse_number};
-use crate::editor::model::status::{Connection, Health, count};
+use crate::editor::model::status::{Connection, count};
 use crate::editor::state::{Editor, Intent, Place};
 use crate::editor::theme;
 
@@ -58,7 +58,7 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, viewports: &mut dyn Viewports, vie
         overlay::caption(&painter, rect, &text);
     }
     if view == ViewId::Perspective {
-        connection_banner(ui, editor, rect);
+        banners::show(ui, editor, rect);
     }
     widgets::notice(ui, editor, Place::View(view), rect, rect.bottom());
     if view == ViewId::Perspective && editor.shown.markers {
@@ -141,27 +141,17 @@ fn no_world(ui: &mut Ui, editor: &Editor, rect: Rect) {
         ),
         Connection::Refused(cause) => (
             format!("Cannot join {name}"),
-            format!("{cause}\n\nAsk for a current invite, and start the editor with it."),
+            format!(
+                "{cause}\n\nThe invite may be outdated or revoked. Ask an admin for a new one."
+            ),
+        ),
+        Connection::Revoked => (
+            format!("Cannot join {name}"),
+            "An admin has revoked this invite.".into(),
         ),
     };
     ui.painter().rect_filled(rect, 0, theme::BACKDROP);
     widgets::empty(ui, rect, &state, &advice);
-}
-
-/// The status bar is easy to miss, and work that is not being saved must not be.
-fn connection_banner(ui: &Ui, editor: &Editor, rect: Rect) {
-    let status = editor.link.status();
-    let (_, health) = status.headline();
-    let text = match status.connection {
-        Connection::Offline(_) => "Offline. Edits wait here until the server is back.",
-        Connection::Refused(_) => "The server refused this editor. Edits are not saved.",
-        _ if health == Health::Slow => "The server is slow to answer.",
-        _ => return,
-    };
-    let (id, color) = (Id::unique(text), bars::health_color(health));
-    widgets::card(ui, id, (rect, Align2::CENTER_TOP), color, |ui| {
-        ui.add(Label::new(text).wrap());
-    });
 }
 
 /// The badge for probes whose capture no longer shows the scene.
@@ -184,7 +174,7 @@ fn stale_probes(ui: &Ui, editor: &Editor, viewports: &dyn Viewports, rect: Rect)
             let probes = count(stale.len(), "probe", "probes");
             let about = "The scene has changed since this editor's capture.";
             (ui.label(small(format!("{probes} out of date")))).on_hover_text(about);
-            clicked = ui.button(small("Recapture").color(theme::TEXT)).clicked();
+            clicked = (ui.add_enabled(editor.can_edit(), widgets::button("Recapture"))).clicked();
         });
     });
     clicked.then_some(Intent::Recapture(place, stale))

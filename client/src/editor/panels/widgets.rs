@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use egui::style::WidgetVisuals;
 use egui::text::{LayoutJob, TextWrapping};
 use egui::{
-    Align, Align2, Area, Button, Color32, FontId, Frame, Galley, Id, Label, Layout, Margin, Order,
-    Rect, Response, RichText, Sense, Stroke, Ui, UiBuilder, vec2,
+    Align, Align2, Area, Button, Color32, FontId, Frame, Galley, Id, Label, Layout, Margin, Modal,
+    Order, Rect, Response, RichText, Role, Sense, Stroke, Ui, UiBuilder, WidgetInfo, vec2,
 };
 
 use crate::editor::actions::Action;
@@ -57,6 +58,74 @@ pub fn tool(ui: &mut Ui, editor: &Editor, text: &str, action: Action) -> Option<
         response = response.on_hover_text(ui.format_shortcut(&shortcut));
     }
     response.clicked().then_some(Intent::Run(action))
+}
+
+/// A button with small text, for a line of controls.
+pub fn button(text: impl Into<RichText>) -> Button<'static> {
+    Button::new(text.into().small())
+}
+
+/// The box of the text field `id`, which fills `rect`.
+pub fn field_frame(ui: &Ui, id: Id, rect: Rect) -> Frame {
+    let border = match ui.memory(|memory| memory.has_focus(id)) {
+        true => theme::ACCENT,
+        false if ui.is_enabled() && ui.rect_contains_pointer(rect) => theme::CONTROL_HOVERED,
+        false => theme::BORDER,
+    };
+    (Frame::NONE.fill(theme::BACKDROP).stroke((1.0, border)))
+        .corner_radius(theme::RADIUS)
+        .inner_margin(Margin::symmetric(6, 1))
+}
+
+fn chevron(ui: &Ui, rect: Rect, points_down: bool, color: Color32) {
+    let points = [vec2(-3.5, -1.75), vec2(0.0, 1.75), vec2(3.5, -1.75)];
+    let points = points.map(|it| rect.center() + if points_down { it } else { it.yx() });
+    ui.painter().line(points.into(), (1.5, color));
+}
+
+pub fn combo_arrow(ui: &Ui, rect: Rect, visuals: &WidgetVisuals, _is_open: bool) {
+    chevron(ui, rect, true, visuals.fg_stroke.color);
+}
+
+/// The arrow that folds what lies under `name`. True if it was clicked.
+pub fn fold_arrow(ui: &Ui, id: Id, name: &str, expanded: bool, rect: Rect) -> bool {
+    let response = ui.interact(rect, id, Sense::CLICK);
+    response.widget_info(|| {
+        let verb = if expanded { "Collapse" } else { "Expand" };
+        WidgetInfo::labeled(Role::Button, true, format!("{verb} {name}"))
+    });
+    let color = match response.hovered() {
+        true => theme::TEXT_STRONG,
+        false => theme::TEXT_WEAK,
+    };
+    chevron(ui, rect, expanded, color);
+    response.clicked()
+}
+
+/// Asks whether to do something drastic. Escape, or a click beside it, is a no.
+pub fn question(ui: &Ui, heading: &str, text: &str, [no, yes]: [&str; 2]) -> Option<bool> {
+    let frame = Frame::popup(ui.style()).inner_margin(1.5 * theme::PADDING);
+    let shown = Modal::new(Id::unique(yes)).frame(frame).show(ui, |ui| {
+        ui.set_width(340.0);
+        ui.label(title(heading));
+        ui.label(text);
+        ui.add_space(theme::PADDING);
+        let buttons = ui.horizontal(|ui| {
+            let no = ui.button(no).clicked();
+            let yes = ui.button(RichText::new(yes).color(theme::ERROR)).clicked();
+            (no || yes).then_some(yes)
+        });
+        buttons.inner
+    });
+    shown.inner.or(shown.should_close().then_some(false))
+}
+
+pub fn level_color(level: Level) -> Color32 {
+    match level {
+        Level::Info => theme::ACCENT,
+        Level::Warning => theme::WARNING,
+        Level::Error => theme::ERROR,
+    }
 }
 
 /// One line of text, cut with an ellipsis at `width`.
@@ -111,11 +180,7 @@ pub fn notice(ui: &Ui, editor: &mut Editor, place: Place, rect: Rect, content_en
     let Some(notice) = editor.notice.as_ref().filter(|it| it.place == place) else {
         return;
     };
-    let color = match notice.level {
-        Level::Info => theme::ACCENT,
-        Level::Warning => theme::WARNING,
-        Level::Error => theme::ERROR,
-    };
+    let color = level_color(notice.level);
     let text = RichText::new(&notice.text).color(theme::TEXT_STRONG);
     let at = match rect.bottom() - content_end > NOTICE_ROOM {
         true => (rect.with_min_y(content_end), Align2::CENTER_TOP),

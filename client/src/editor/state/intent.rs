@@ -2,8 +2,9 @@
 
 use jarvig_protocol::EntityUuid;
 
-use super::{Editor, Leaving, Place};
+use super::{Editor, HistoryIntent, Leaving, Place};
 use crate::editor::actions::Action;
+use crate::editor::model::bulletins::Topic;
 use crate::editor::model::camera::{EditorCamera, Motion, ViewId};
 use crate::editor::model::inspector::{Draft, FieldKey, Part};
 use crate::editor::model::log::Level;
@@ -41,6 +42,10 @@ pub enum Intent {
     /// Something failed on this side.
     Fail(Place, String),
     DismissNotice,
+    Dismiss(Topic),
+    History(HistoryIntent),
+    SendHeld,
+    DiscardHeld,
     Leave(Leaving),
 }
 
@@ -56,7 +61,12 @@ impl Editor {
     fn handle(&mut self, intent: Intent) {
         match intent {
             Intent::Run(action) if self.can_run(action) => self.run(action),
-            Intent::Run(_) => {}
+            Intent::Run(action) => {
+                if let Some(obstacle) = self.obstacle().filter(|_| action.edits()) {
+                    self.tell(self.place, Level::Warning, obstacle);
+                    self.last_edit_was_unsent |= !matches!(action, Action::Undo | Action::Redo);
+                }
+            }
             Intent::Click { row, toggle } => {
                 self.place = Place::Outliner;
                 self.outliner.set_caret(row);
@@ -94,6 +104,10 @@ impl Editor {
             Intent::Recapture(place, probes) => self.recapture(place, &probes),
             Intent::Fail(place, cause) => self.tell(place, Level::Error, &cause),
             Intent::DismissNotice => self.notice = None,
+            Intent::Dismiss(topic) => self.bulletins.dismiss(topic),
+            Intent::History(intent) => self.handle_history(intent),
+            Intent::SendHeld => self.link.send_held(),
+            Intent::DiscardHeld => self.discard_held(),
             Intent::Leave(leaving) => self.leaving = leaving,
         }
     }
@@ -112,18 +126,29 @@ impl Editor {
             (None, true) => {}
             (_, false) => self.selection.replace(entity),
         }
+        self.filter_follows_selection();
+    }
+
+    pub(super) fn frame_selection(&mut self) {
+        let selected = self.selection.entities().iter();
+        let rows = selected.flat_map(|entity| self.outliner.subtree(*entity));
+        if let Some(bounds) = self.index.bounds(self.link.snapshot(), &self.meshes, rows) {
+            self.cameras[self.view as usize].frame(bounds);
+        }
     }
 
     /// Whether an action has anything to act on. What the world allows is for the server to say.
     pub fn can_run(&self, action: Action) -> bool {
         use Action::*;
         match action {
+            _ if action.edits() && !self.can_edit() => false,
+            Undo | Redo => true,
             Duplicate | DuplicateTree | Delete | DeleteTree | Deselect | FrameSelection => {
                 !self.selection.is_empty()
             }
             RecaptureProbes => self.link.snapshot().probes().next().is_some(),
             ClearLog => !self.log.lines().is_empty(),
-            Quit | ResetCamera | ToggleSideView | ToggleMarkers | ToggleLog => true,
+            Quit | ResetCamera | ToggleSideView | ToggleMarkers | ToggleHistory | ToggleLog => true,
         }
     }
 
@@ -132,6 +157,7 @@ impl Editor {
         match action {
             Action::ToggleSideView => Some(self.shown.side_view),
             Action::ToggleMarkers => Some(self.shown.markers),
+            Action::ToggleHistory => Some(self.shown.history),
             Action::ToggleLog => Some(self.shown.log),
             _ => None,
         }
@@ -140,8 +166,13 @@ impl Editor {
     fn run(&mut self, action: Action) {
         self.commit();
         match action {
-            Action::Quit if self.link.status().pending == 0 => self.leaving = Leaving::Now,
-            Action::Quit => self.leaving = Leaving::WhenSaved,
+            Action::Quit => {
+                // The link may just have failed to put the last edit on disk.
+                self.leaving = Leaving::WhenSaved;
+                self.update(self.now);
+            }
+            Action::Undo => self.undo(),
+            Action::Redo => self.redo(),
             Action::Duplicate => self.duplicate(),
             Action::DuplicateTree => self.duplicate_trees(),
             Action::Delete => self.delete(),
@@ -152,19 +183,19 @@ impl Editor {
                 let probes: Vec<_> = probes.map(|(probe, _)| probe.entity).collect();
                 self.recapture(self.place, &probes);
             }
-            Action::FrameSelection => {
-                let selected = self.selection.entities().iter();
-                let rows = selected.flat_map(|entity| self.outliner.subtree(*entity));
-                if let Some(bounds) = self.index.bounds(self.link.snapshot(), &self.meshes, rows) {
-                    self.cameras[self.view as usize].frame(bounds);
-                }
-            }
+            Action::FrameSelection => self.frame_selection(),
             Action::ResetCamera => self.cameras[self.view as usize] = EditorCamera::home(self.view),
             Action::ToggleSideView => {
                 self.shown.side_view ^= true;
                 self.enter(ViewId::Perspective);
             }
             Action::ToggleMarkers => self.shown.markers ^= true,
+            Action::ToggleHistory => {
+                self.shown.history ^= true;
+                if self.place == Place::History {
+                    self.place = Place::Outliner;
+                }
+            }
             Action::ToggleLog => self.shown.log ^= true,
             Action::ClearLog => self.log.clear(),
         }

@@ -1,6 +1,8 @@
 //! The editor apart from its window. News from the link and intents from the panels go in; the
 //! panels read the models.
 
+mod answers;
+mod history;
 mod intent;
 mod requests;
 
@@ -9,11 +11,14 @@ use std::time::{Duration, Instant};
 use foldhash::HashMap;
 use jarvig_protocol::{OutlineDelta, printable};
 
+pub use self::history::HistoryIntent;
 pub use self::intent::Intent;
 use self::requests::Sent;
 use super::link::{News, Ticket, WorldLink};
 use super::model::bounds::MeshBounds;
+use super::model::bulletins::Bulletins;
 use super::model::camera::{EditorCamera, ViewId};
+use super::model::history::HistoryModel;
 use super::model::inspector::InspectorModel;
 use super::model::log::{Level, OutputLog};
 use super::model::markers::Overlay;
@@ -33,6 +38,7 @@ const POLL_TIME: Duration = Duration::from_millis(25);
 pub enum Place {
     Outliner,
     Inspector,
+    History,
     View(ViewId),
 }
 
@@ -50,6 +56,7 @@ pub struct Notice {
 pub struct Shown {
     pub side_view: bool,
     pub markers: bool,
+    pub history: bool,
     pub log: bool,
 }
 
@@ -57,7 +64,7 @@ pub struct Shown {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Leaving {
     No,
-    /// As soon as every edit is answered.
+    /// As soon as no edit would be lost.
     WhenSaved,
     Now,
 }
@@ -70,6 +77,8 @@ pub struct Editor {
     pub outliner: WorldOutlinerModel,
     pub selection: SelectionService,
     pub inspector: InspectorModel,
+    pub history: HistoryModel,
+    pub bulletins: Bulletins,
     pub overlay: Overlay,
     pub meshes: MeshBounds,
     pub log: OutputLog,
@@ -81,6 +90,8 @@ pub struct Editor {
     cameras: [EditorCamera; 2],
     index: SceneIndex,
     sent: HashMap<Ticket, Sent>,
+    /// Whether the last edit never reached the server, whose undo would take back the one before.
+    last_edit_was_unsent: bool,
     /// Where the user last acted, and the view where they last did.
     place: Place,
     view: ViewId,
@@ -100,6 +111,8 @@ impl Editor {
             outliner: WorldOutlinerModel::default(),
             selection: SelectionService::default(),
             inspector: InspectorModel::default(),
+            history: HistoryModel::default(),
+            bulletins: Bulletins::default(),
             overlay: Overlay::default(),
             meshes,
             log: OutputLog::default(),
@@ -107,6 +120,7 @@ impl Editor {
             shown: Shown {
                 side_view: false,
                 markers: true,
+                history: true,
                 log: true,
             },
             leaving: Leaving::No,
@@ -114,6 +128,7 @@ impl Editor {
             cameras: [ViewId::Perspective, ViewId::Side].map(EditorCamera::home),
             index: SceneIndex::default(),
             sent: HashMap::default(),
+            last_edit_was_unsent: false,
             place: Place::Outliner,
             view: ViewId::Perspective,
             subscribed: 0,
@@ -139,7 +154,7 @@ impl Editor {
                 break;
             }
         }
-        if self.leaving == Leaving::WhenSaved && self.link.status().pending == 0 {
+        if self.leaving == Leaving::WhenSaved && self.link.status().is_safe_to_leave() {
             self.leaving = Leaving::Now;
         }
         self.settle();
@@ -149,7 +164,8 @@ impl Editor {
     pub fn next_frame_in(&mut self) -> Option<Duration> {
         let at_once = std::mem::take(&mut self.changed).then_some(Duration::ZERO);
         let notice = (self.notice.as_ref()).map(|it| it.until.saturating_duration_since(self.now));
-        let times = [at_once, notice, self.link.status().changes_in()];
+        let history = self.history.wakes_in(self.link.revision(), self.now);
+        let times = [at_once, notice, history, self.link.status().changes_in()];
         times.into_iter().flatten().min()
     }
 
@@ -158,10 +174,12 @@ impl Editor {
             News::Connected => {
                 let line = format!("Connected to {}", self.world_name);
                 self.log.write(Level::Info, &line);
+                self.note_absence();
             }
             News::Disconnected(cause) => {
                 let line = format!("Not connected: {cause}");
                 self.log.write(Level::Warning, &line);
+                (self.sent.values_mut()).for_each(|sent| sent.has_waited = true);
             }
             News::Updated { baseline, rows } => self.follow(baseline, rows),
             News::Answered(ticket, answer) => self.answered(ticket, answer),
@@ -169,6 +187,20 @@ impl Editor {
             News::Fault(cause) => {
                 let line = format!("This copy of the world went wrong and is reloading: {cause}");
                 self.log.write(Level::Error, &line);
+            }
+            News::Found(result) => self.found(*result),
+            News::CheckpointsChanged => self.history.checkpoints.mark_stale(),
+            News::Recovered(requests) => self.adopt(requests),
+            News::Held => self.announce_hold(),
+            News::Rewound { knew, shared } => {
+                (self.log).write(Level::Warning, &self.bulletins.rewound(knew, shared));
+                self.history.rewind();
+                if let Some(user) = self.link.user() {
+                    (self.history.absence).note(&user.name, shared, self.link.revision());
+                }
+            }
+            News::QueueFailed(cause) => {
+                (self.log).write(Level::Error, &self.bulletins.queue_failed(&cause));
             }
         }
     }
@@ -220,11 +252,16 @@ impl Editor {
             &self.outliner,
             &self.selection,
         );
+        self.read_history();
     }
 
     /// Logs a line, and shows it where the user acted.
     fn tell(&mut self, place: Place, level: Level, text: &str) {
         self.log.write(level, text);
+        self.show_notice(place, level, text);
+    }
+
+    fn show_notice(&mut self, place: Place, level: Level, text: &str) {
         self.notice = Some(Notice {
             place,
             level,

@@ -1,13 +1,13 @@
-//! Asking the server for changes, and hearing what became of them.
+//! Asking the server for changes.
 
-use foldhash::HashSet;
-use jarvig_protocol::{Answer, Command, EntityUuid, Outcome, Refusal};
+use jarvig_protocol::wire::Role;
+use jarvig_protocol::{Command, EntityUuid, ErrorKind};
 
-use super::{Editor, Leaving, Place};
+use super::{Editor, Place};
 use crate::editor::link::Ticket;
 use crate::editor::model::inspector::{Edit, FieldKey, Slot};
 use crate::editor::model::log::Level;
-use crate::editor::model::status::count;
+use crate::editor::model::status::{Connection, count};
 
 /// The most characters of a name that go into a label, which has a name's limit itself.
 const QUOTED_CHARS: usize = 60;
@@ -15,34 +15,76 @@ const QUOTED_CHARS: usize = 60;
 /// A request that awaits its answer.
 pub(super) struct Sent {
     /// Such as "Delete Lamp".
-    label: String,
-    place: Place,
-    then: Then,
+    pub label: String,
+    pub place: Place,
+    pub then: Then,
+    /// Whether it has sat out a lost connection.
+    pub has_waited: bool,
+    /// Whether the user gave it up while it was held.
+    pub is_discarded: bool,
 }
 
 /// What follows when a request is carried out.
-enum Then {
+pub(super) enum Then {
     Nothing,
     Log(String),
     Hint(String),
+    /// Logs the first if the world changed. If not, and no warning says why, shows the second.
+    LogChange(String, Option<String>),
     /// Logs, and selects the copies if the selection is still at this version.
     SelectCopies(String, u64),
+    /// Counts it among those that an earlier editor left.
+    Recovered,
+}
+
+/// A name, cut to fit in a label.
+pub(super) fn quoted(name: &str) -> String {
+    match name.char_indices().nth(QUOTED_CHARS) {
+        Some((end, _)) => format!("{}…", &name[..end]),
+        None => name.to_owned(),
+    }
+}
+
+/// Whether the server puts a request of these on the undo stack.
+fn is_undoable(commands: &[Command]) -> bool {
+    use Command::{Checkpoint, RecaptureProbe, Redo, Undo};
+    (commands.iter())
+        .any(|it| !matches!(it, Undo | Redo | Checkpoint { .. } | RecaptureProbe { .. }))
 }
 
 impl Editor {
+    pub fn is_viewer(&self) -> bool {
+        (self.link.user()).is_some_and(|user| user.role == Role::Viewer)
+    }
+
+    /// Why no edit can be made now, if none can.
+    pub(super) fn obstacle(&self) -> Option<&'static str> {
+        let status = self.link.status();
+        if self.is_viewer() {
+            Some("You are a viewer, so you cannot change the world")
+        } else if status.has_ended() {
+            Some("The server no longer takes edits from this editor")
+        } else if status.is_held {
+            Some("Send or discard the held edits first")
+        } else {
+            None
+        }
+    }
+
+    pub fn can_edit(&self) -> bool {
+        self.has_world && self.obstacle().is_none()
+    }
+
     /// "Lamp", or "3 entities".
-    fn describe(&self, entities: &[EntityUuid]) -> String {
+    pub(super) fn describe(&self, entities: &[EntityUuid]) -> String {
         let only = entities.first().filter(|_| entities.len() == 1);
         match only.and_then(|entity| self.outliner.info(*entity)) {
-            Some(row) => match row.label().char_indices().nth(QUOTED_CHARS) {
-                Some((end, _)) => format!("{}…", &row.label()[..end]),
-                None => row.label().to_owned(),
-            },
+            Some(row) => quoted(row.label()),
             None => count(entities.len(), "entity", "entities"),
         }
     }
 
-    fn send(
+    pub(super) fn send(
         &mut self,
         place: Place,
         label: String,
@@ -50,9 +92,23 @@ impl Editor {
         then: Then,
     ) -> Option<Ticket> {
         self.notice = None;
-        let sent = Sent { label, place, then };
-        match self.link.request(&sent.label, commands) {
+        let mut sent = Sent {
+            label,
+            place,
+            then,
+            has_waited: false,
+            is_discarded: false,
+        };
+        let queued = match self.obstacle() {
+            Some(obstacle) => Err(ErrorKind::Forbidden.because(obstacle)),
+            None => self.link.request(&sent.label, commands),
+        };
+        if is_undoable(commands) {
+            self.last_edit_was_unsent = queued.is_err();
+        }
+        match queued {
             Ok(ticket) => {
+                sent.has_waited = self.link.status().connection != Connection::Online;
                 self.sent.insert(ticket, sent);
                 Some(ticket)
             }
@@ -126,6 +182,7 @@ impl Editor {
 
     /// Sends an edit of a field or, with none, of the name.
     pub(super) fn edit(&mut self, field: Option<FieldKey>, edit: Edit) {
+        self.last_edit_was_unsent |= edit.is_err();
         let Some(sheet) = self.inspector.sheet() else {
             if let Err(cause) = edit {
                 self.tell(Place::Inspector, Level::Warning, &cause);
@@ -148,57 +205,6 @@ impl Editor {
                     self.settle();
                 }
             }
-        }
-    }
-
-    pub(super) fn answered(&mut self, ticket: Ticket, answer: Answer) {
-        self.inspector.settle(ticket);
-        self.sheet_is_stale = true;
-        match (self.sent.remove(&ticket), answer) {
-            (Some(sent), Ok(outcome)) => self.carried_out(sent, outcome),
-            (Some(sent), Err(refusal)) => self.refused(&sent, &refusal),
-            (None, _) => {}
-        }
-    }
-
-    fn refused(&mut self, sent: &Sent, refusal: &Refusal) {
-        let line = format!("{} ({}: {})", refusal.message, sent.label, refusal.kind);
-        self.tell(sent.place, Level::Error, &line);
-        // The log has the whole story. Where the user acted, the cause is enough.
-        if let Some(notice) = &mut self.notice {
-            notice.text = jarvig_protocol::printable(&refusal.message).into_owned();
-        }
-        // Someone who waits for their edits before leaving should see that one did not land.
-        if self.leaving == Leaving::WhenSaved {
-            self.leaving = Leaving::No;
-        }
-    }
-
-    fn carried_out(&mut self, sent: Sent, outcome: Outcome) {
-        match sent.then {
-            Then::Nothing => {}
-            Then::Log(line) => self.log.write(Level::Info, &line),
-            Then::Hint(line) => self.tell(sent.place, Level::Info, &line),
-            Then::SelectCopies(line, version) => {
-                self.log.write(Level::Info, &line);
-                if version == self.selection.version() && self.inspector.draft().is_none() {
-                    self.select_roots(&outcome.created);
-                }
-            }
-        }
-        for warning in &outcome.warnings {
-            self.tell(sent.place, Level::Warning, warning);
-        }
-    }
-
-    /// Selects those of the entities whose parents are not among them.
-    fn select_roots(&mut self, entities: &[EntityUuid]) {
-        let all: HashSet<_> = entities.iter().collect();
-        let rows = entities.iter().filter_map(|it| self.outliner.info(*it));
-        let roots = rows.filter(|row| !row.parent.is_some_and(|parent| all.contains(&parent)));
-        self.selection.replace(roots.map(|row| row.uuid));
-        if let Some(primary) = self.selection.primary() {
-            self.outliner.reveal(primary);
         }
     }
 }

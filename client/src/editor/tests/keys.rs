@@ -99,6 +99,8 @@ fn no_shortcut_fires_while_a_text_field_has_the_keyboard() {
         assert!(desk.ui.ctx.text_edit_focused(), "{field}");
         desk.key(Key::Delete);
         desk.press(Modifiers::COMMAND, Key::D);
+        desk.press(Modifiers::COMMAND, Key::Z);
+        desk.press(Modifiers::COMMAND, Key::Y);
         desk.key(Key::F);
         desk.key(Key::Escape);
     }
@@ -142,7 +144,7 @@ fn the_status_says_saved_pending_or_offline() {
 }
 
 #[test]
-fn quitting_sends_what_was_typed_and_waits_for_its_answer() {
+fn with_no_queue_on_disk_quitting_sends_what_was_typed_and_waits_for_its_answer() {
     let mut desk = Desk::new();
     desk.click("Lamp, Light");
     desk.type_in("Intensity", "3");

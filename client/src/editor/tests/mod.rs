@@ -1,8 +1,12 @@
 //! The whole editor, short of its window: real panels driven by label, over a scripted world.
 
+mod history;
 mod inspector;
 mod keys;
 mod outliner;
+mod past;
+mod safety;
+mod undo;
 mod views;
 mod world;
 
@@ -17,6 +21,7 @@ use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::{Command, EntityUuid};
 use jarvig_render::{Camera, ProbeStatus, RenderError};
 
+pub use self::past::Past;
 use self::world::ScriptedWorld;
 use super::graphics::Viewports;
 use super::input::{self, InputPacer};
@@ -80,6 +85,11 @@ impl Desk {
             editor.update(Instant::now());
             screens.drawn.clear();
             panels::show(ui, editor, screens);
+            // As the link's waker does.
+            let world: &ScriptedWorld = (&*editor.link as &dyn Any).downcast_ref().unwrap();
+            if !world.news.is_empty() {
+                ui.request_repaint();
+            }
         };
         let builder = Harness::builder().with_size([1440.0, 900.0]);
         let builder = builder.with_max_steps(20).with_context_setup(|ctx| {

@@ -8,17 +8,20 @@ use jarvig_protocol::components::{
     self, Described, Environment, Material, MeshRenderer, PointLight, SphereReflectionProbe,
     SpotLight, Transform,
 };
+use jarvig_protocol::history::Standing;
 use jarvig_protocol::snapshot::{
     FrameRecord, InstanceRecord, LightKind, LightRecord, MaterialRecord, MeshRecord, ProbeRecord,
     RenderSceneSnapshot, SnapshotDiff,
 };
-use jarvig_protocol::wire::User;
+use jarvig_protocol::wire::{Query, Role, Tool, User};
 use jarvig_protocol::{
     Answer, BlobHash, Command, ComponentData, EntityDetails, EntityOutlineInfo, EntityUuid,
-    FieldId, OrderKey, OutlineDelta, PropertyValue, Refusal, SlotId, TypeId, TypeRegistry, builtin,
+    ErrorKind, FieldId, OrderKey, OutlineDelta, PropertyValue, Refusal, SlotId, TypeId,
+    TypeRegistry, builtin,
 };
 
-use crate::editor::link::{News, Ticket, WorldLink};
+use super::Past;
+use crate::editor::link::{Held, News, Ticket, WorldLink};
 use crate::editor::model::status::{Connection, Status};
 
 pub struct ScriptedWorld {
@@ -26,8 +29,15 @@ pub struct ScriptedWorld {
     pub requests: Vec<Vec<Command>>,
     pub connection: Connection,
     pub subscribed: Vec<EntityUuid>,
+    pub past: Past,
+    pub user: User,
+    pub standing: Standing,
+    pub is_durable: bool,
+    /// Why the requests that have no answer are held.
+    pub hold: Option<&'static str>,
+    labels: Vec<String>,
     answered: usize,
-    news: VecDeque<News>,
+    pub news: VecDeque<News>,
     snapshot: RenderSceneSnapshot,
     rows: Vec<EntityOutlineInfo>,
     details: HashMap<EntityUuid, EntityDetails>,
@@ -59,6 +69,16 @@ impl ScriptedWorld {
             requests: Vec::new(),
             connection: Connection::Online,
             subscribed: Vec::new(),
+            past: Past::default(),
+            user: User {
+                name: "user-1".into(),
+                role: Role::Editor,
+                tool: Tool::Editor,
+            },
+            standing: Standing::default(),
+            is_durable: false,
+            hold: None,
+            labels: Vec::new(),
             answered: 0,
             news: VecDeque::new(),
             snapshot: RenderSceneSnapshot::new(1),
@@ -197,6 +217,13 @@ impl ScriptedWorld {
         self.answered += 1;
     }
 
+    /// Takes over requests with these labels, as from an editor that died.
+    pub fn recover(&mut self, labels: &[&str]) {
+        let adopt = |label: &&str| (self.request(label, &[]).unwrap(), label.to_string());
+        let requests = labels.iter().map(adopt).collect();
+        self.news.push_back(News::Recovered(requests));
+    }
+
     pub fn named(&self, name: &str) -> EntityUuid {
         self.rows.iter().find(|it| &*it.name == name).unwrap().uuid
     }
@@ -207,7 +234,8 @@ impl WorldLink for ScriptedWorld {
         self.news.pop_front()
     }
 
-    fn request(&mut self, _: &str, commands: &[Command]) -> Result<Ticket, Refusal> {
+    fn request(&mut self, label: &str, commands: &[Command]) -> Result<Ticket, Refusal> {
+        self.labels.push(label.into());
         self.requests.push(commands.to_vec());
         Ok(Ticket(self.requests.len() as u64 - 1))
     }
@@ -216,16 +244,46 @@ impl WorldLink for ScriptedWorld {
         self.subscribed = entities.to_vec();
     }
 
+    fn ask(&mut self, query: Query) {
+        let found = Box::new(Ok(self.past.answer(&query)));
+        self.news.push_back(News::Found(found));
+    }
+
+    fn held(&self) -> Option<Held> {
+        let waiting = self.labels.iter().enumerate().skip(self.answered);
+        Some(Held {
+            reason: self.hold?.into(),
+            requests: (waiting.map(|(at, it)| (Ticket(at as u64), it.clone()))).collect(),
+        })
+    }
+
+    fn send_held(&mut self) {
+        self.hold = None;
+    }
+
+    fn discard_held(&mut self) {
+        self.hold = None;
+        while self.answered < self.requests.len() {
+            self.answer(Err(ErrorKind::InvalidOperation.because("discarded")));
+        }
+    }
+
+    fn standing(&self) -> Option<&Standing> {
+        Some(&self.standing)
+    }
+
     fn status(&self) -> Status {
         Status {
             connection: self.connection.clone(),
             pending: self.requests.len() - self.answered,
             longest_wait: None,
+            is_held: self.hold.is_some(),
+            is_durable: self.is_durable,
         }
     }
 
     fn revision(&self) -> u64 {
-        self.answered as u64
+        self.past.revision()
     }
 
     fn snapshot(&self) -> &RenderSceneSnapshot {
@@ -241,6 +299,6 @@ impl WorldLink for ScriptedWorld {
     }
 
     fn user(&self) -> Option<&User> {
-        None
+        Some(&self.user)
     }
 }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use jarvig_protocol::Invite;
 use jarvig_tests::{Finished, Process, Server, run, wait_until};
 use tempfile::TempDir;
 
@@ -50,15 +51,25 @@ impl Desktop {
         let mut command = server.jarvig();
         command.env("DISPLAY", &self.display);
         command.env("WINIT_X11_SCALE_FACTOR", "1");
+        // Where it queues its edits.
+        command.env("XDG_STATE_HOME", self.folder.path().join("state"));
         command.env_remove("WAYLAND_DISPLAY");
         command.env_remove("WAYLAND_SOCKET");
         command
     }
 
-    /// Opens an editor in place 0 or 1, and waits until it lists a new world.
+    /// Opens the admin's editor in place 0 or 1, and waits until it lists a new world.
     pub fn open(&self, server: &Server, place: usize) -> Window<'_> {
+        let window = self.launch(server, &server.invite, place);
+        window.wait_for_rows(8);
+        window
+    }
+
+    /// Starts anyone's editor, and waits only for its window.
+    pub fn launch(&self, server: &Server, invite: &Invite, place: usize) -> Window<'_> {
         let log = self.folder.path().join(format!("editor-{place}.log"));
         let mut command = self.editor(server);
+        command.env("JARVIG_SERVER", invite.to_link());
         command.env("RUST_LOG", "warn,jarvig::output=info,jarvig::frames=trace");
         let mut process = Process::spawn(command.stderr(File::create(&log).expect("a log file")));
         let search = format!(
@@ -74,17 +85,13 @@ impl Desktop {
         let left = place * WIDTH;
         let fit = format!("windowsize {id} {WIDTH} {HEIGHT} windowmove {id} {left} 0");
         self.xdotool(&fit).success();
-        let window = Window {
+        Window {
             desktop: self,
             process,
             id,
             left,
             log,
-        };
-        window.wait_for("the world", |screen| {
-            screen.rows() == 8 && screen.is_saved()
-        });
-        window
+        }
     }
 
     fn xdotool(&self, words: &str) -> Finished {
@@ -151,6 +158,17 @@ impl Window<'_> {
     #[track_caller]
     pub fn wait_for(&self, what: &str, holds: impl Fn(&Screen) -> bool) -> Screen {
         wait_until(what, || Some(self.screen()).filter(&holds))
+    }
+
+    /// Waits until every edit is saved and the outliner has this many rows, World's included.
+    #[track_caller]
+    pub fn wait_for_rows(&self, rows: usize) -> Screen {
+        self.wait_for("the rows", |it| it.rows() == rows && it.is_saved())
+    }
+
+    /// Ends it with no warning, as `kill -9` does.
+    pub fn kill(mut self) {
+        self.process.kill();
     }
 
     /// Its standard error, which has every line of its output log.

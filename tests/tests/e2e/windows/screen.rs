@@ -9,12 +9,14 @@ pub const HEIGHT: usize = 640;
 
 /// Points to click.
 pub const NAME_FIELD: [usize; 2] = [WIDTH - 30, 83];
-pub const FAR_TRIANGLE: [usize; 2] = [570, 300];
+pub const FAR_TRIANGLE: [usize; 2] = [585, 300];
 
 const FIRST_ROW: usize = 68;
 const ROW: usize = 22;
-const VIEW: Area = (255..WIDTH - 355, 68..HEIGHT - 195);
-const LOG: Area = (255..WIDTH - 355, HEIGHT - 157..HEIGHT - 27);
+/// As many rows as fit above the history panel.
+const ROWS: usize = 11;
+const VIEW: Area = (285..WIDTH - 355, 68..HEIGHT - 195);
+const LOG: Area = (285..WIDTH - 355, HEIGHT - 157..HEIGHT - 27);
 const INSPECTOR: Area = (WIDTH - 345..WIDTH, 68..HEIGHT - 27);
 const STATUS_DOT: [usize; 2] = [16, HEIGHT - 13];
 
@@ -76,13 +78,13 @@ impl Screen {
             self.pixels((20..120, y - 4..y + 4))
                 .any(|[_, green, _]| green > 150)
         };
-        (0..20).take_while(has_label).count()
+        (0..ROWS).take_while(has_label).count()
     }
 
     pub fn selected_rows(&self) -> Vec<usize> {
         let fill = |row: &usize| self.at([12, row_center(*row)[1]]);
         let selected = |row: &usize| SELECTED.iter().any(|color| is(fill(row), *color));
-        (0..20).filter(selected).collect()
+        (0..ROWS).filter(selected).collect()
     }
 
     /// How many lines of the output log are red.

@@ -1,0 +1,100 @@
+//! Cards at the top of the view. The status bar is easy to miss, and work that is not being saved
+//! must not be.
+
+use egui::{Align2, Color32, Id, Label, Rect, RichText, ScrollArea, Ui};
+use jarvig_protocol::printable;
+
+use super::widgets::{self, small};
+use crate::editor::link::Held;
+use crate::editor::model::bulletins::Bulletin;
+use crate::editor::model::status::{Health, count};
+use crate::editor::state::{Editor, Intent};
+use crate::editor::theme;
+
+const WIDTH: f32 = 420.0;
+/// A longer list of edits scrolls.
+const LIST_HEIGHT: f32 = 96.0;
+const LISTED: usize = 200;
+
+pub fn show(ui: &Ui, editor: &mut Editor, mut room: Rect) {
+    let mut intents = Vec::new();
+    let mut stack = |id, color: Color32, content: &mut dyn FnMut(&mut Ui)| {
+        let card = widgets::card(ui, id, (room, Align2::CENTER_TOP), color, content);
+        room.min.y = card.rect.bottom() - theme::GAP;
+    };
+    if let Some((text, health)) = editor.link.status().warning() {
+        let color = super::bars::health_color(health);
+        stack(Id::unique(text), color, &mut |ui| {
+            ui.add(Label::new(text).wrap());
+        });
+    }
+    if let Some(held) = editor.link.held() {
+        let id = Id::unique(("held", &held.reason, held.requests.len()));
+        let color = super::bars::health_color(Health::Slow);
+        stack(id, color, &mut |ui| intents.extend(hold(ui, &held)));
+    }
+    for posted in editor.bulletins.all() {
+        let id = Id::unique((posted.topic, &posted.text, posted.items.len()));
+        let color = widgets::level_color(posted.level);
+        stack(id, color, &mut |ui| intents.extend(bulletin(ui, posted)));
+    }
+    editor.apply(intents);
+}
+
+/// A card's title, with its `buttons` laid out from the right.
+fn heading(ui: &mut Ui, title: &str, buttons: impl FnOnce(&mut Ui)) {
+    ui.set_width(ui.available_width().min(WIDTH));
+    let size = egui::vec2(ui.available_width(), theme::ROW);
+    ui.allocate_ui_with_layout(size, widgets::from_right(), |ui| {
+        buttons(ui);
+        ui.with_layout(widgets::from_left(), |ui| {
+            ui.add(Label::new(widgets::title(title)).truncate())
+        });
+    });
+}
+
+fn items<'a>(ui: &mut Ui, items: impl ExactSizeIterator<Item = &'a String>) {
+    let unlisted = items.len().saturating_sub(LISTED);
+    let area = ScrollArea::vertical().max_height(LIST_HEIGHT);
+    area.auto_shrink([false, true]).show(ui, |ui| {
+        for item in items.take(LISTED) {
+            let text = small(format!("•  {}", printable(item))).color(theme::TEXT);
+            ui.add(Label::new(text).wrap());
+        }
+        if unlisted > 0 {
+            ui.label(small(format!("…and {unlisted} more")));
+        }
+    });
+}
+
+fn hold(ui: &mut Ui, held: &Held) -> Option<Intent> {
+    let mut intent = None;
+    let edits = count(held.requests.len(), "edit needs", "edits need");
+    heading(ui, &format!("{edits} your consent"), |ui| {
+        let discard = RichText::new("Discard").color(theme::ERROR);
+        if ui.add(widgets::button(discard)).clicked() {
+            intent = Some(Intent::DiscardHeld);
+        }
+        if ui.add(widgets::button("Send")).clicked() {
+            intent = Some(Intent::SendHeld);
+        }
+    });
+    let reason = format!("Held because {}.", held.reason);
+    ui.add(Label::new(small(reason)).wrap());
+    items(ui, held.requests.iter().map(|(_, label)| label));
+    intent
+}
+
+fn bulletin(ui: &mut Ui, bulletin: &Bulletin) -> Option<Intent> {
+    let mut dismissed = false;
+    heading(ui, &bulletin.title, |ui| {
+        dismissed = ui.add(widgets::button("Dismiss")).clicked();
+    });
+    if !bulletin.text.is_empty() {
+        ui.add(Label::new(small(&bulletin.text)).wrap());
+    }
+    if !bulletin.items.is_empty() {
+        items(ui, bulletin.items.iter());
+    }
+    dismissed.then_some(Intent::Dismiss(bulletin.topic))
+}
