@@ -7,6 +7,7 @@ use jarvig_protocol::{Command, ErrorKind, Invite, Token};
 use jarvig_tests::{
     Conditions, Proxy, Server, connect, create_texture, files, run, texture, wait_until,
 };
+use quinn::ConnectionError;
 
 use crate::raw::{RawClient, hello};
 use crate::support::{create, execute, move_to, named, poll_until};
@@ -188,7 +189,13 @@ async fn revoking_ends_every_connection_and_transfer_of_the_user_at_once() {
     for (_send, mut receive) in downloads {
         assert!(receive.read_to_end(usize::MAX).await.is_err());
     }
-    assert_eq!(client.farewell().await.0, CloseCode::Revoked as u64);
+    // On a busy connection the packet with the reason can be lost, and a reset then stands for it.
+    match client.connection.closed().await {
+        ConnectionError::ApplicationClosed(close) => {
+            assert_eq!(close.error_code.into_inner(), CloseCode::Revoked as u64);
+        }
+        other => assert_eq!(other, ConnectionError::Reset),
+    }
     let has_stopped = |link: &Link| matches!(link.state(), LinkState::Refused(_));
     poll_until(&mut link, "the end", has_stopped);
     assert_eq!(*link.state(), LinkState::Refused(LinkError::Revoked));
