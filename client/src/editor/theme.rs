@@ -76,8 +76,7 @@ pub const INDENT: f32 = 14.0;
 pub const LABEL_WIDTH: f32 = 96.0;
 
 pub const OUTLINER_WIDTH: f32 = 280.0;
-/// The share of the left column that the history panel starts with.
-pub const HISTORY_SHARE: f32 = 0.5;
+pub const HISTORY_HEIGHT: f32 = 300.0;
 pub const INSPECTOR_WIDTH: f32 = 350.0;
 pub const LOG_HEIGHT: f32 = 163.0;
 

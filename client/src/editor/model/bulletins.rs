@@ -79,7 +79,7 @@ impl Bulletins {
     }
 
     pub fn queue_failed(&mut self, cause: &str) -> String {
-        let title = "Waiting edits are not safe on this disk";
+        let title = "Waiting edits may be lost";
         self.post(Topic::Queue, Level::Error, title, cause)
     }
 

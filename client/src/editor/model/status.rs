@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use jarvig_protocol::EntityUuid;
+
 /// How long a request may go unanswered before it shows as stalled.
 const STALL: Duration = Duration::from_secs(5);
 
@@ -114,11 +116,20 @@ pub fn count(number: usize, one: &str, many: &str) -> String {
     format!("{number} {}", if number == 1 { one } else { many })
 }
 
-/// The server's words, begun with a capital. Those that begin with a name have it in quotes.
+/// The server's words for where room is short: begun with a capital, and without the uuid that it
+/// puts in brackets after each name.
 pub fn sentence(text: &str) -> String {
-    let mut chars = text.chars();
+    let mut pieces = text.split(" (");
+    let mut chars = pieces.next().unwrap_or_default().chars();
     let first = chars.next().into_iter().flat_map(char::to_uppercase);
-    first.chain(chars).collect()
+    let mut sentence: String = first.chain(chars).collect();
+    for piece in pieces {
+        match piece.split_once(')') {
+            Some((inside, rest)) if inside.parse::<EntityUuid>().is_ok() => sentence += rest,
+            _ => sentence.extend([" (", piece]),
+        }
+    }
+    sentence
 }
 
 #[cfg(test)]
@@ -143,6 +154,12 @@ mod tests {
         assert_eq!(online(Some(4)).changes_in(), Some(Duration::from_secs(1)));
         assert_eq!(online(Some(5)).headline().0, "Stalled");
         assert_eq!(online(Some(6)).changes_in(), None);
+    }
+
+    #[test]
+    fn a_sentence_drops_uuids_and_keeps_other_brackets() {
+        let text = format!("the name of \"a (b)\" ({}) stays (", EntityUuid::random());
+        assert_eq!(sentence(&text), "The name of \"a (b)\" stays (");
     }
 
     #[test]

@@ -6,7 +6,7 @@ use jarvig_protocol::printable;
 
 use super::widgets::{self, small};
 use crate::editor::link::Held;
-use crate::editor::model::bulletins::Bulletin;
+use crate::editor::model::bulletins::{Bulletin, Topic};
 use crate::editor::model::status::{Health, count};
 use crate::editor::state::{Editor, Intent};
 use crate::editor::theme;
@@ -33,7 +33,10 @@ pub fn show(ui: &Ui, editor: &mut Editor, mut room: Rect) {
         let color = super::bars::health_color(Health::Slow);
         stack(id, color, &mut |ui| intents.extend(hold(ui, &held)));
     }
-    for posted in editor.bulletins.all() {
+    // The card for a hold lists the recovered edits already.
+    let is_held = editor.link.status().is_held;
+    let posted = editor.bulletins.all().iter();
+    for posted in posted.filter(|it| !(is_held && it.topic == Topic::Recovered)) {
         let id = Id::unique((posted.topic, &posted.text, posted.items.len()));
         let color = widgets::level_color(posted.level);
         stack(id, color, &mut |ui| intents.extend(bulletin(ui, posted)));
@@ -57,9 +60,12 @@ fn items<'a>(ui: &mut Ui, items: impl ExactSizeIterator<Item = &'a String>) {
     let unlisted = items.len().saturating_sub(LISTED);
     let area = ScrollArea::vertical().max_height(LIST_HEIGHT);
     area.auto_shrink([false, true]).show(ui, |ui| {
+        ui.spacing_mut().interact_size.y = 0.0;
         for item in items.take(LISTED) {
-            let text = small(format!("•  {}", printable(item))).color(theme::TEXT);
-            ui.add(Label::new(text).wrap());
+            ui.horizontal_top(|ui| {
+                ui.label(small("•"));
+                ui.add(Label::new(small(printable(item)).color(theme::TEXT)).wrap());
+            });
         }
         if unlisted > 0 {
             ui.label(small(format!("…and {unlisted} more")));

@@ -72,7 +72,7 @@ fn left_column(ui: &mut Ui, editor: &mut Editor) {
     if editor.shown.history {
         let height = ui.available_height();
         (Panel::bottom("history").frame(Frame::NONE).resizable(true))
-            .default_size(height * theme::HISTORY_SHARE)
+            .default_size(theme::HISTORY_HEIGHT)
             .size_range(height * 0.2..=height * 0.8)
             .show(ui, |ui| history::show(ui, editor));
     }

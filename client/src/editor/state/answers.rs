@@ -35,7 +35,7 @@ impl Editor {
         self.log.write(Level::Error, &line);
         match sent.has_waited {
             // The user has long since moved on, and a notice would pass unseen.
-            true => self.bulletins.refused(&sent.label, &refusal.message),
+            true => (self.bulletins).refused(&sent.label, &sentence(&refusal.message)),
             false => self.show_notice(sent.place, Level::Error, &refusal.message),
         }
         // Someone who waits for their edits before leaving should see that one did not land.

@@ -199,14 +199,14 @@ impl Editor {
             true => Some(self.link.revision()),
             false => standing.left_at,
         };
-        if let Some(left_at) = left_at {
-            (self.history.absence).note(&user.name, left_at, standing.revision);
-        }
         // On a reconnect the user is in the middle of something, so the tab only appears.
         if !self.has_world {
             self.history.open(Tab::Absence);
-        } else if self.history.tab() == Tab::Steps {
-            self.history.open(Tab::Steps);
+        } else if !self.history.absence.is_awaited() {
+            self.history.open(self.history.tab());
+        }
+        if let Some(left_at) = left_at {
+            (self.history.absence).note(&user.name, left_at, standing.revision);
         }
     }
 

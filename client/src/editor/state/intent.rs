@@ -90,6 +90,7 @@ impl Editor {
             Intent::Expose(view, stops) => self.enter(view).set_exposure(stops),
             Intent::FitView(view, aspect) => self.cameras[view as usize].set_aspect(aspect),
             Intent::Type(draft) => {
+                self.place = Place::Inspector;
                 if (self.inspector.draft()).is_some_and(|other| other.slot != draft.slot) {
                     self.commit();
                 }
@@ -98,6 +99,7 @@ impl Editor {
             Intent::Commit => self.commit(),
             Intent::Revert => self.inspector.revert(),
             Intent::Set(field, parts) => {
+                self.place = Place::Inspector;
                 self.commit();
                 self.edit(Some(field), self.inspector.set(field, &parts));
             }

@@ -197,6 +197,20 @@ fn joining_shows_what_others_did_since_the_user_left() {
 }
 
 #[test]
+fn what_was_missed_while_offline_is_offered_but_not_opened() {
+    let mut desk = joining(Some(3));
+    desk.elsewhere(|world| {
+        world.standing.revision = 4;
+        world.news.push_back(News::Connected);
+        world.past.step("user-3", "Paint", &[]);
+        world.replica_revision = Some(3);
+    });
+    assert!(!desk.shows("All by"));
+    desk.click("Since you left");
+    assert_eq!(desk.listed(), ["All by user-3", "Paint, user-3"]);
+}
+
+#[test]
 fn with_nothing_missed_joining_shows_the_plain_history() {
     for left_at in [None, Some(3)] {
         let desk = joining(left_at);

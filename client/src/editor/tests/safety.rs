@@ -53,7 +53,7 @@ fn an_edit_that_waited_and_is_refused_stays_listed_until_dismissed() {
         world.answer(Err(ErrorKind::NotFound.because("it is gone")));
     });
     desk.press(CTRL, Key::D);
-    assert!(desk.shows("1 waiting edit was refused") && desk.shows("Delete Lamp: it is gone"));
+    assert!(desk.shows("1 waiting edit was refused") && desk.shows("Delete Lamp: It is gone"));
     desk.click("Dismiss");
     assert!(!desk.shows("was refused"));
 }
@@ -67,14 +67,15 @@ fn recovered_edits_are_announced_and_the_refused_ones_listed() {
         world.answer(Ok(Outcome::default()));
         world.answer(Err(ErrorKind::NotFound.because("it is gone")));
     });
-    assert!(desk.shows("1 edit is now saved") && desk.shows("Move Torch: it is gone"));
+    assert!(desk.shows("1 edit is now saved") && desk.shows("Move Torch: It is gone"));
     assert!(!desk.shows("Move Lamp:"));
 }
 
 #[test]
 fn a_hold_shows_its_reason_and_its_edits_and_stops_editing_until_they_are_sent() {
     let mut desk = with_delete_held();
-    assert!(desk.shows("Held because the world was restored") && desk.shows("•  Delete Lamp"));
+    assert!(desk.shows("Held because the world was restored"));
+    desk.ui.get_by_label("Delete Lamp");
     desk.press(CTRL, Key::D);
     assert_eq!(desk.requests().len(), 1);
     assert!(desk.shows("Send or discard the held edits first"));

@@ -48,7 +48,9 @@ fn undo_after_an_edit_that_was_never_sent_spares_the_edit_before_it_once() {
     set_intensity(&mut desk, "bright");
     desk.press(CTRL, Key::Z);
     assert_eq!(desk.requests().len(), 1);
-    assert!(desk.shows("undo again to go on"));
+    let mut said = desk.ui.query_all_by_label_contains("undo again to go on");
+    assert!(said.any(|it| it.rect().left() > desk.field("Name").rect().left() - 120.0));
+    drop(said);
     desk.press(CTRL, Key::Z);
     assert_eq!(desk.requests()[1], [Command::Undo]);
 }

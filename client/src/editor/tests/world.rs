@@ -30,6 +30,8 @@ pub struct ScriptedWorld {
     pub connection: Connection,
     pub subscribed: Vec<EntityUuid>,
     pub past: Past,
+    /// Where the replica stands, if it is behind the server.
+    pub replica_revision: Option<u64>,
     pub user: User,
     pub standing: Standing,
     pub is_durable: bool,
@@ -70,6 +72,7 @@ impl ScriptedWorld {
             connection: Connection::Online,
             subscribed: Vec::new(),
             past: Past::default(),
+            replica_revision: None,
             user: User {
                 name: "user-1".into(),
                 role: Role::Editor,
@@ -283,7 +286,7 @@ impl WorldLink for ScriptedWorld {
     }
 
     fn revision(&self) -> u64 {
-        self.past.revision()
+        self.replica_revision.unwrap_or(self.past.revision())
     }
 
     fn snapshot(&self) -> &RenderSceneSnapshot {

@@ -61,6 +61,11 @@ impl Absence {
         self.steps.is_empty()
     }
 
+    /// Whether the server has yet to list some of it.
+    pub fn is_awaited(&self) -> bool {
+        self.wanted.is_some()
+    }
+
     pub fn len(&self) -> usize {
         self.steps.len()
     }
