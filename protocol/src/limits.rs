@@ -16,6 +16,8 @@ pub const STEP_ENTITIES: usize = 4_000_000;
 pub const REQUEST_BYTES: usize = 64 << 20;
 /// The largest frame, before and after compression: a request and its header.
 pub const FRAME_BYTES: usize = REQUEST_BYTES + (16 << 10);
+/// The most memory that the lists and strings of one message take, once decoded.
+pub const DECODED_BYTES: usize = 384 << 20;
 /// The largest mesh or texture blob.
 pub const BLOB_BYTES: usize = 512 << 20;
 /// The longest side of a texture, in pixels.

@@ -1,11 +1,16 @@
-//! bincode, with its allocations bounded by the size of its input.
+//! Values to and from bincode's standard encoding.
+
+mod decoder;
 
 use bincode::config::standard;
-use bincode::error::DecodeError;
-use bincode::serde::{borrow_decode_from_slice, encode_into_std_write};
+use bincode::serde::encode_into_std_write;
 use serde::{Deserialize, Serialize};
 
 use super::WireError;
+use decoder::{Decoder, Pass};
+
+/// Input up to this size cannot grow past [`DECODED_BYTES`](crate::limits::DECODED_BYTES).
+const SMALL_BYTES: usize = 1 << 20;
 
 /// Encodes a value.
 pub fn encode<T: Serialize + ?Sized>(value: &T) -> Vec<u8> {
@@ -21,28 +26,76 @@ pub fn encode_into<T: Serialize + ?Sized>(value: &T, bytes: &mut Vec<u8>) {
 }
 
 /// Decodes a value. Bytes after it are ignored, which lets a later version append fields.
+///
+/// Large input is read twice. The first pass keeps nothing, so a value that is garbled, or that
+/// would take more than [`DECODED_BYTES`](crate::limits::DECODED_BYTES), costs no memory.
 pub fn decode<'a, T: Deserialize<'a>>(mut bytes: &'a [u8]) -> Result<T, WireError> {
     decode_next(&mut bytes)
 }
 
 /// Decodes a value from the start of `bytes`, and steps past it.
 pub(super) fn decode_next<'a, T: Deserialize<'a>>(bytes: &mut &'a [u8]) -> Result<T, WireError> {
-    // bincode allocates a string at the length that it claims, up to a limit fixed at compile
-    // time, and charges each small integer its full width. So each limit is 16 times the input.
-    let decoded = match bytes.len() {
-        0..0x1000 => borrow_decode_from_slice(bytes, standard().with_limit::<0x1_0000>()),
-        0x1000..0x10_0000 => borrow_decode_from_slice(bytes, standard().with_limit::<0x100_0000>()),
-        _ => borrow_decode_from_slice(bytes, standard().with_limit::<0x7fff_ffff>()),
-    };
-    let (value, length) = decoded.map_err(|error| {
-        WireError::Garbled(match error {
-            DecodeError::UnexpectedEnd { .. } | DecodeError::LimitExceeded => {
-                "it ends early".into()
-            }
-            DecodeError::OtherString(cause) => cause,
-            other => other.to_string(),
-        })
-    })?;
-    *bytes = &bytes[length..];
+    if bytes.len() > SMALL_BYTES {
+        T::deserialize(&mut Decoder::new(bytes, Pass::Measure))?;
+    }
+    let mut decoder = Decoder::new(bytes, Pass::Build);
+    let value = T::deserialize(&mut decoder)?;
+    *bytes = decoder.rest;
     Ok(value)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::components::registry;
+    use crate::{Command, PropertyValue, TypeRegistry, limits};
+
+    type Sample = (
+        (bool, u8, u16, u32, u64, u128, usize),
+        (i8, i16, i32, i64, i128),
+        (Option<String>, Vec<Result<[u8; 3], u64>>),
+    );
+
+    proptest! {
+        #[test]
+        fn what_bincode_writes_reads_back_and_no_part_of_it_does(sample: Sample, shift in 0..64) {
+            let value = (sample.0.4 >> shift, sample.1.3 >> shift, sample.0.4 as f64, sample);
+            let bytes = encode(&value);
+            prop_assert_eq!(decode(&bytes), Ok(value));
+            let cut = decode::<(u64, i64, f64, Sample)>(&bytes[..bytes.len() - 1]);
+            prop_assert_eq!(cut, Err(WireError::Garbled("it ends early".into())));
+        }
+    }
+
+    #[test]
+    fn a_large_value_comes_through_both_passes() {
+        let value = vec![registry().clone(); 400];
+        let bytes = encode(&value);
+        assert!(bytes.len() > SMALL_BYTES);
+        assert_eq!(decode::<Vec<TypeRegistry>>(&bytes), Ok(value));
+    }
+
+    #[test]
+    fn a_false_length_is_refused_before_anything_is_allocated() {
+        let bytes = encode(&u64::MAX);
+        let early = WireError::Garbled("it ends early".into());
+        assert_eq!(decode::<String>(&bytes), Err(early.clone()));
+        assert_eq!(decode::<Vec<u64>>(&bytes), Err(early));
+    }
+
+    #[test]
+    fn tiny_values_may_not_grow_past_the_limit() {
+        let gaps = limits::DECODED_BYTES / size_of::<Option<crate::AssetUuid>>() + 1;
+        let mut bytes = encode(&(7u8, gaps));
+        bytes.resize(bytes.len() + gaps, 0);
+        let error = decode::<PropertyValue>(&bytes).unwrap_err().to_string();
+        assert!(error.contains("limit of 384 MiB"), "{error}");
+    }
+
+    #[test]
+    fn the_most_commands_that_a_request_may_hold_fit_the_limit() {
+        assert!(limits::STEP_ENTITIES * size_of::<Command>() < limits::DECODED_BYTES);
+    }
 }
