@@ -1,12 +1,12 @@
 //! Creating, duplicating and destroying entities.
 
 use foldhash::HashSet;
-use jarvig_protocol::ErrorKind::{InvalidOperation, LimitExceeded, Unsupported};
+use jarvig_protocol::ErrorKind::{InvalidOperation, Unsupported};
 use jarvig_protocol::components::{Described, Environment};
-use jarvig_protocol::{ComponentData, EntityUuid, Refusal, limits};
+use jarvig_protocol::{ComponentData, EntityUuid, Refusal};
 
 use super::hierarchy::cycle;
-use super::{Named, Transaction, check_name};
+use super::{Named, Transaction, check_name, check_total};
 use crate::edit::{Edit, EntityState, Place};
 use crate::registry::EntityHandle;
 use crate::scene::type_name;
@@ -71,12 +71,7 @@ impl Transaction<'_> {
     }
 
     pub(super) fn check_room(&self, more: usize) -> Result<(), Refusal> {
-        let (total, limit) = (self.world.entity_count() + more, limits::ENTITIES);
-        if total > limit {
-            let message = format!("the world would hold {total} entities; the limit is {limit}");
-            return Err(LimitExceeded.because(message));
-        }
-        Ok(())
+        check_total(self.world.entity_count() + more)
     }
 
     pub(super) fn duplicate_entity(&mut self, target: EntityUuid) -> Result<(), Refusal> {

@@ -2,6 +2,7 @@
 
 mod assets;
 mod components;
+mod forecast;
 mod hierarchy;
 mod invert;
 mod lifecycle;
@@ -94,6 +95,7 @@ impl<'a> Transaction<'a> {
     }
 
     pub fn execute(&mut self, commands: Vec<Command>) -> Result<(), Refusal> {
+        forecast::check(&self.world.registry, &commands)?;
         commands
             .into_iter()
             .try_for_each(|command| self.execute_one(command))
@@ -182,13 +184,7 @@ impl<'a> Transaction<'a> {
     /// Counts entities that are about to be changed.
     fn touch(&mut self, entities: usize) -> Result<(), Refusal> {
         self.touched += entities;
-        if self.touched > limits::STEP_ENTITIES {
-            let limit = limits::STEP_ENTITIES;
-            return Err(
-                LimitExceeded.because(format!("a request may touch {limit} entities at most"))
-            );
-        }
-        Ok(())
+        check_touched(self.touched)
     }
 
     fn target(&self, uuid: EntityUuid) -> Result<Target<'_>, Refusal> {
@@ -220,6 +216,23 @@ impl<'a> Transaction<'a> {
             owns,
         }
     }
+}
+
+fn check_touched(entities: usize) -> Result<(), Refusal> {
+    let limit = limits::STEP_ENTITIES;
+    if entities > limit {
+        return Err(LimitExceeded.because(format!("a request may touch {limit} entities at most")));
+    }
+    Ok(())
+}
+
+fn check_total(entities: usize) -> Result<(), Refusal> {
+    let limit = limits::ENTITIES;
+    if entities > limit {
+        let message = format!("the world would hold {entities} entities; the limit is {limit}");
+        return Err(LimitExceeded.because(message));
+    }
+    Ok(())
 }
 
 fn check_name(name: &str, owner: impl fmt::Display) -> Result<(), Refusal> {

@@ -1,0 +1,280 @@
+//! Counting a request's entities before any of it is applied.
+//!
+//! Each copy of a tree can double the next, so twenty commands can ask for millions of entities.
+//! The commands are first played on the hierarchy alone, where a copy is a number.
+//!
+//! The forecast never counts more than the transaction will. It leaves out the children that make
+//! up for a folder's move, since their number depends on poses; the transaction counts those.
+
+use std::collections::BTreeSet;
+
+use foldhash::{HashMap, HashSet};
+use jarvig_protocol::{Command, EntityUuid, Refusal, limits};
+
+use super::{check_total, check_touched};
+use crate::registry::EntityRegistry;
+
+/// Refuses commands that would touch too many entities, or leave too many in the world.
+pub(super) fn check(registry: &EntityRegistry, commands: &[Command]) -> Result<(), Refusal> {
+    let is_tree = |it: &_| {
+        matches!(
+            it,
+            Command::DuplicateTree { .. } | Command::DestroyTree { .. }
+        )
+    };
+    // Any other command adds one entity at most, and gives one child to a later `DestroyEntity`.
+    let is_near = registry.len() + 2 * commands.len() > limits::ENTITIES.min(limits::STEP_ENTITIES);
+    // A command on its own is counted before it starts.
+    if commands.len() < 2 || !(is_near || commands.iter().any(is_tree)) {
+        return Ok(());
+    }
+    let (mut forecast, mut touched) = (Forecast::new(registry), 0);
+    for command in commands {
+        // A command that cannot be played ends the transaction too, with a refusal of its own.
+        let Some(count) = forecast.play(command) else {
+            break;
+        };
+        touched += count.max(1);
+        check_touched(touched)?;
+        check_total(forecast.total)?;
+    }
+    Ok(())
+}
+
+#[derive(Clone, Copy)]
+enum Place {
+    Under(Option<EntityUuid>),
+    Gone,
+}
+
+/// The children of an entity that has gained or lost some.
+#[derive(Default)]
+struct Family {
+    named: BTreeSet<EntityUuid>,
+    /// Whether `named` has taken in those from the registry.
+    is_whole: bool,
+    /// Children whose uuids the server will pick, so that no command names them.
+    nameless: usize,
+    /// Those and their descendants.
+    nameless_entities: usize,
+}
+
+/// The registry's hierarchy, with the changes so far laid over it.
+struct Forecast<'a> {
+    registry: &'a EntityRegistry,
+    places: HashMap<EntityUuid, Place>,
+    families: HashMap<EntityUuid, Family>,
+    total: usize,
+}
+
+impl<'a> Forecast<'a> {
+    fn new(registry: &'a EntityRegistry) -> Self {
+        Self {
+            registry,
+            places: HashMap::default(),
+            families: HashMap::default(),
+            total: registry.len(),
+        }
+    }
+
+    /// Gives the number of entities that the command touches.
+    fn play(&mut self, command: &Command) -> Option<usize> {
+        match *command {
+            Command::CreateEntity { uuid, parent, .. } => {
+                self.ancestors_under(parent)?;
+                match uuid {
+                    Some(uuid) if self.parent(uuid).is_some() => return None,
+                    Some(uuid) => {
+                        self.put(uuid, Place::Under(parent));
+                        self.total += 1;
+                    }
+                    None => self.add_nameless(parent, 1),
+                }
+            }
+            Command::DuplicateEntity { target } => self.add_nameless(self.parent(target)?, 1),
+            Command::DestroyEntity { target } => {
+                self.parent(target)?;
+                let mut children = Vec::new();
+                self.list_children(target, &mut children);
+                for &child in &children {
+                    self.put(child, Place::Under(None));
+                }
+                self.put(target, Place::Gone);
+                self.total -= 1;
+                let nameless = self.families.remove(&target).map_or(0, |it| it.nameless);
+                return Some(1 + children.len() + nameless);
+            }
+            Command::Reparent { target, parent, .. } => {
+                self.parent(target)?;
+                if self.ancestors_under(parent)?.contains(&target) {
+                    return None;
+                }
+                self.put(target, Place::Under(parent));
+            }
+            Command::DuplicateTree { ref targets } => {
+                let before = self.total;
+                for top in self.tops(targets)? {
+                    let (_, size) = self.tree(top);
+                    self.add_nameless(self.parent(top)?, size);
+                }
+                return Some(self.total - before);
+            }
+            Command::DestroyTree { ref targets } => {
+                let before = self.total;
+                for top in self.tops(targets)? {
+                    let (named, size) = self.tree(top);
+                    self.put(top, Place::Gone);
+                    for uuid in named {
+                        self.places.insert(uuid, Place::Gone);
+                        self.families.remove(&uuid);
+                    }
+                    self.total -= size;
+                }
+                return Some(before - self.total);
+            }
+            _ => {}
+        }
+        Some(1)
+    }
+
+    /// `None` if there is no such entity.
+    fn parent(&self, uuid: EntityUuid) -> Option<Option<EntityUuid>> {
+        match self.places.get(&uuid) {
+            Some(Place::Under(parent)) => Some(*parent),
+            Some(Place::Gone) => None,
+            None => Some(self.registry.find(uuid)?.1.parent.map(|(_, uuid)| uuid)),
+        }
+    }
+
+    /// Those of a child of `parent`, if it could have one.
+    fn ancestors_under(&self, mut parent: Option<EntityUuid>) -> Option<Vec<EntityUuid>> {
+        let mut ancestors = Vec::new();
+        while let Some(uuid) = parent {
+            ancestors.push(uuid);
+            parent = (self.parent(uuid)).filter(|_| ancestors.len() < limits::HIERARCHY_DEPTH)?;
+        }
+        Some(ancestors)
+    }
+
+    /// The targets that have no other above them, once each.
+    fn tops(&self, targets: &[EntityUuid]) -> Option<Vec<EntityUuid>> {
+        let named: HashSet<EntityUuid> = targets.iter().copied().collect();
+        let mut tops = Vec::new();
+        for &uuid in &named {
+            let ancestors = self.ancestors_under(self.parent(uuid)?)?;
+            if !ancestors.iter().any(|it| named.contains(it)) {
+                tops.push(uuid);
+            }
+        }
+        Some(tops)
+    }
+
+    fn put(&mut self, uuid: EntityUuid, place: Place) {
+        if let Some(Some(old)) = self.parent(uuid) {
+            self.families.entry(old).or_default().named.remove(&uuid);
+        }
+        if let Place::Under(Some(new)) = place {
+            self.families.entry(new).or_default().named.insert(uuid);
+        }
+        self.places.insert(uuid, place);
+    }
+
+    fn add_nameless(&mut self, parent: Option<EntityUuid>, size: usize) {
+        self.total += size;
+        if let Some(parent) = parent {
+            let family = self.families.entry(parent).or_default();
+            family.nameless += 1;
+            family.nameless_entities += size;
+        }
+    }
+
+    /// The named entities of a tree, and the number of all its entities.
+    fn tree(&mut self, top: EntityUuid) -> (Vec<EntityUuid>, usize) {
+        let (mut named, mut next, mut nameless) = (vec![top], 0, 0);
+        while let Some(&uuid) = named.get(next) {
+            self.list_children(uuid, &mut named);
+            nameless += self
+                .families
+                .get(&uuid)
+                .map_or(0, |it| it.nameless_entities);
+            next += 1;
+        }
+        (named, next + nameless)
+    }
+
+    fn list_children(&mut self, parent: EntityUuid, list: &mut Vec<EntityUuid>) {
+        let registry = self.registry;
+        let handle = registry.resolve(parent).into_iter();
+        let staying = (handle.flat_map(|handle| registry.children(Some(handle))))
+            .filter_map(|child| registry.uuid(child))
+            .filter(|child| !self.places.contains_key(child));
+        let Some(family) = self.families.get_mut(&parent) else {
+            return list.extend(staying);
+        };
+        // Once only, so that children who have left are not passed over again and again.
+        if !std::mem::replace(&mut family.is_whole, true) {
+            family.named.extend(staying);
+        }
+        list.extend(&family.named);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::EngineSession;
+
+    fn uuid() -> impl Strategy<Value = EntityUuid> {
+        (0..6u128).prop_map(EntityUuid::from_random_bits)
+    }
+
+    fn command() -> impl Strategy<Value = Command> {
+        let maybe = || proptest::option::weighted(0.8, uuid());
+        prop_oneof![
+            6 => (maybe(), maybe()).prop_map(|(uuid, parent)| Command::CreateEntity {
+                uuid,
+                name: String::new(),
+                parent,
+                components: Vec::new(),
+            }),
+            3 => (uuid(), maybe()).prop_map(|(target, parent)| Command::Reparent {
+                target,
+                parent,
+                before: None,
+            }),
+            1 => uuid().prop_map(|target| Command::DuplicateEntity { target }),
+            1 => uuid().prop_map(|target| Command::DestroyEntity { target }),
+            2 => vec(uuid(), 0..3).prop_map(|targets| Command::DuplicateTree { targets }),
+            1 => vec(uuid(), 0..3).prop_map(|targets| Command::DestroyTree { targets }),
+        ]
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(64))]
+
+        #[test]
+        fn each_command_is_forecast_as_it_turns_out(
+            before in vec(command(), 0..30),
+            request in vec(command(), 0..60),
+        ) {
+            let run = |session: &mut EngineSession, command: &Command| {
+                session.execute_authoring(vec![command.clone()], &Vec::new()).ok()
+            };
+            let [mut start, mut real] = [[1; 32]; 2].map(EngineSession::new);
+            for command in &before {
+                run(&mut start, command);
+                run(&mut real, command);
+            }
+            let mut forecast = Forecast::new(start.world().registry());
+            for command in &request {
+                let (count, step) = (forecast.play(command), run(&mut real, command));
+                let edits = step.map(|step| step.edits.len().max(1));
+                prop_assert_eq!(count.map(|count| count.max(1)), edits);
+                prop_assert_eq!(forecast.total, real.world().entity_count());
+            }
+        }
+    }
+}
