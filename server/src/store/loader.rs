@@ -6,6 +6,9 @@ use jarvig_world::{Counters, Edit, EngineSession, Template};
 use super::{Entry, StepRecord};
 use crate::authority::{Records, SERVER, Stack, Timeline};
 
+/// Far more than any world counts to, and far from overflow.
+const LAST_COUNT: u64 = 1 << 62;
+
 /// The first batch of a new world's journal, which makes revision 1. `seed` must be random.
 pub fn first_batch(template: Template, seed: [u8; 32], time: u64) -> Result<Vec<u8>, String> {
     let step = EngineSession::new(seed)
@@ -75,6 +78,14 @@ impl Loader {
     }
 
     fn replay(&mut self, edits: &[Edit], counters: Counters) -> Result<(), String> {
+        let Counters {
+            revision,
+            hierarchy_revision,
+            order_serial,
+        } = counters;
+        if revision.max(hierarchy_revision).max(order_serial) > LAST_COUNT {
+            return Err("a counter is out of range".into());
+        }
         self.blobs
             .extend(edits.iter().filter_map(|edit| match edit {
                 Edit::InsertAsset(asset) => match asset.content {
@@ -88,5 +99,25 @@ impl Loader {
         self.session
             .replay(edits, counters)
             .map_err(|error| error.to_string())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_counter_that_the_next_step_would_overflow_is_damage() {
+        let spoilers: [fn(&mut Counters); 3] = [
+            |it| it.revision = u64::MAX,
+            |it| it.hierarchy_revision = u64::MAX,
+            |it| it.order_serial = u64::MAX,
+        ];
+        for spoil in spoilers {
+            let mut counters = Counters::default();
+            spoil(&mut counters);
+            let loaded = Loader::new([0; 32]).apply(Entry::Content(counters, Vec::new()));
+            assert_eq!(loaded, Err("a counter is out of range".into()));
+        }
     }
 }

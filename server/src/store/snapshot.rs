@@ -7,7 +7,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Write};
 use std::path::Path;
 
-use super::{At, Entry, StoreError, checksum, files};
+use super::{At, Entry, Loader, StoreError, checksum, files};
 use crate::authority::Image;
 
 const EDITS_PER_CHUNK: usize = 4096;
@@ -54,12 +54,26 @@ pub fn write(folder: &Path, name: &str, image: Image, row: u64) -> io::Result<u6
 /// Hands over each entry of the snapshot, if there is one.
 pub fn read(
     path: &Path,
+    apply: impl FnMut(Entry) -> Result<(), String>,
+) -> Result<Extent, StoreError> {
+    match File::open(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Extent::default()),
+        file => read_from(BufReader::new(file.at(path)?), path, apply),
+    }
+}
+
+impl Loader {
+    /// Takes the bytes of a snapshot's file.
+    pub fn apply_snapshot(&mut self, file: &[u8]) -> Result<(), StoreError> {
+        read_from(file, Path::new("snapshot"), |entry| self.apply(entry)).map(drop)
+    }
+}
+
+fn read_from(
+    mut file: impl Read,
+    path: &Path,
     mut apply: impl FnMut(Entry) -> Result<(), String>,
 ) -> Result<Extent, StoreError> {
-    let mut file = match File::open(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Extent::default()),
-        file => BufReader::new(file.at(path)?),
-    };
     let damaged = |cause: &dyn std::fmt::Display| {
         let remedy = "move it away, and the server rebuilds the world from its journal";
         StoreError::damaged(path, format!("{cause} ({remedy})"))
@@ -81,7 +95,7 @@ pub fn read(
                 "chunk {index} does not match its checksum"
             )));
         }
-        let entries = zstd::decode_all(&packed[..]).map_err(|error| damaged(&error))?;
+        let entries = unpack(&packed).map_err(|error| damaged(&error))?;
         (index, bytes) = (index + 1, bytes + entries.len() as u64);
         for entry in Entry::decode_all(&entries) {
             match entry.map_err(|error| damaged(&error))? {
@@ -89,5 +103,34 @@ pub fn read(
                 entry => apply(entry).map_err(|cause| damaged(&cause))?,
             }
         }
+    }
+}
+
+/// A few bytes can claim any size, so a want of memory is an error here and not the process's end.
+fn unpack(packed: &[u8]) -> io::Result<Vec<u8>> {
+    let size = zstd::zstd_safe::get_frame_content_size(packed)
+        .ok()
+        .flatten();
+    let size = size.ok_or_else(|| io::Error::other("a chunk does not give its size"))?;
+    let mut entries = Vec::new();
+    (entries.try_reserve_exact(size.try_into().unwrap_or(usize::MAX)))
+        .map_err(|_| io::Error::other(format!("a chunk claims {size} bytes")))?;
+    zstd::bulk::Decompressor::new()?.decompress_to_buffer(packed, &mut entries)?;
+    Ok(entries)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_chunk_that_claims_more_than_any_memory_is_damage() {
+        // zstd's magic, a header with an eight-byte size, and one empty block.
+        let size = (1u64 << 62).to_le_bytes();
+        let packed = [b"\x28\xb5\x2f\xfd\xc0\0", &size[..], b"\x01\0\0"].concat();
+        let length = (packed.len() as u32).to_le_bytes();
+        let file = [&length[..], &checksum(0, &packed), &packed].concat();
+        let error = Loader::new([0; 32]).apply_snapshot(&file).unwrap_err();
+        assert!(error.to_string().contains("a chunk claims"), "{error}");
     }
 }
