@@ -1,0 +1,6 @@
+//! What the fuzz targets share. A panic anywhere here is a finding.
+
+pub mod input;
+pub mod link;
+pub mod samples;
+pub mod server;

@@ -1,0 +1,144 @@
+//! Valid requests and queries: between them, every command and every kind of value.
+
+use jarvig_protocol::blob::BlobInfo;
+use jarvig_protocol::components::{Described, Material, registry};
+use jarvig_protocol::history::HistoryFilter;
+use jarvig_protocol::json::request_from_json;
+use jarvig_protocol::wire::{Query, Role};
+use jarvig_protocol::{
+    Asset, AssetContent, AssetSource, AssetUuid, BlobHash, Command, EntityUuid, Sampler,
+    TextureBinding, Token,
+};
+use jarvig_world::Template;
+use serde_json::{Value, json};
+
+/// Uuids that differ in one byte, so that a mutation turns one into another.
+pub fn uuid(number: u8) -> EntityUuid {
+    EntityUuid::from_random_bits(number.into())
+}
+
+pub fn token(number: u8) -> Token {
+    Token::from_secret([number; 32])
+}
+
+/// Requests as `jarvig do` takes them, each good after those before it.
+pub fn json_requests() -> Vec<Value> {
+    let id = |number| uuid(number).to_string();
+    let create = |number, parent: Option<u8>, components: Value| json!({"op": "CreateEntity", "uuid": id(number), "name": "é", "parent": parent.map(id), "components": components});
+    let set = |number, component: &str, field: &str, value: Value| json!({"op": "SetProperty", "target": id(number), "component": component, "field": field, "value": value});
+    let pose = json!({"position": [1, 2, 3], "rotation": [0, 1, 0, 1], "scale": [1, 2, -1]});
+    vec![
+        json!([
+            create(1, None, json!({"Transform": pose})),
+            create(2, Some(1), json!({})),
+            create(3, Some(2), json!({"SpotLight": {"inner_cone": 0.1}})),
+            create(
+                4,
+                Some(2),
+                json!({"MeshRenderer": {"mesh": "builtin:sphere"}})
+            ),
+            create(
+                5,
+                None,
+                json!({"SphereReflectionProbe": {"resolution": 64}})
+            ),
+        ]),
+        json!({"op": "Checkpoint", "name": "a"}),
+        json!([
+            set(1, "Transform", "position", json!([4, 5, 6])),
+            set(3, "SpotLight", "enabled", json!(false)),
+            set(4, "MeshRenderer", "materials", json!([null])),
+            {"op": "Rename", "target": id(2), "name": "b"},
+            {"op": "RecaptureProbe", "target": id(5)},
+        ]),
+        json!([
+            {"op": "DuplicateTree", "targets": [id(2), id(3)]},
+            {"op": "Reparent", "target": id(2), "before": id(5)},
+            {"op": "DuplicateEntity", "target": id(4)},
+        ]),
+        json!({"op": "Undo"}),
+        json!({"op": "Redo"}),
+        json!([
+            {"op": "AddComponent", "target": id(2), "component": "PointLight", "fields": {"range": 2}},
+            {"op": "RemoveComponent", "target": id(3), "component": "SpotLight"},
+        ]),
+        json!([{"op": "DestroyEntity", "target": id(1)}, {"op": "DestroyTree", "targets": [id(2)]}]),
+        json!({"op": "Restore", "checkpoint": "a", "entities": [id(2)]}),
+        json!({"op": "Revert", "revision": 3}),
+        json!({"op": "Restore", "checkpoint": "a"}),
+    ]
+}
+
+/// Those, and the commands that JSON has no form for.
+pub fn requests() -> Vec<Vec<Command>> {
+    let read = |json| request_from_json(registry(), &json).expect("a sample is valid");
+    let mut requests: Vec<_> = json_requests().into_iter().map(read).collect();
+    requests.insert(2, assets());
+    let name = || "viewer".to_owned();
+    requests.push(vec![Command::Revoke { name: name() }]);
+    requests.push(vec![invite(&name(), Role::Viewer, 3)]);
+    requests
+}
+
+pub fn invite(name: &str, role: Role, number: u8) -> Command {
+    Command::Invite {
+        name: name.into(),
+        role,
+        token_hash: token(number).hashed(),
+    }
+}
+
+fn assets() -> Vec<Command> {
+    let blob = |wanted| {
+        let mut blobs = Template::Bootstrap.blobs().into_iter();
+        let found = blobs.find(|it| BlobInfo::from_header(it) == Ok(wanted));
+        BlobHash::of(&found.expect("the template has both kinds"))
+    };
+    let id = AssetUuid::from_random_bits;
+    let material = Material {
+        base_color: [0.5; 4],
+        alpha_mode: jarvig_protocol::components::AlphaMode::Mask,
+        normal_texture: Some(Box::new(TextureBinding::new(id(1)))),
+        ..Material::default()
+    };
+    let contents = [
+        AssetContent::Texture {
+            blob: blob(BlobInfo::Texture),
+            sampler: Sampler::default(),
+        },
+        AssetContent::Material(material.to_fields()),
+        AssetContent::Mesh {
+            blob: blob(BlobInfo::Mesh { primitives: 1 }),
+            materials: vec![id(2)],
+        },
+    ];
+    let create = |(number, content)| {
+        let (file, place) = ("f".into(), "p".into());
+        Command::CreateAsset(Box::new(Asset {
+            uuid: id(number),
+            name: "n".into(),
+            source: Some(AssetSource { file, place }),
+            content,
+        }))
+    };
+    let (mesh, material) = (id(3).to_string(), id(2).to_string());
+    let drawn = json!({"op": "CreateEntity", "components": {"MeshRenderer": {"mesh": mesh, "materials": [material]}}});
+    let drawn = request_from_json(registry(), &drawn).expect("a sample is valid");
+    (1..).zip(contents).map(create).chain(drawn).collect()
+}
+
+pub fn queries() -> Vec<Query> {
+    vec![
+        Query::Status,
+        Query::Entities(vec![uuid(3), uuid(4)]),
+        Query::History(HistoryFilter::default()),
+        Query::History(HistoryFilter {
+            entity: Some(uuid(2)),
+            author: Some("admin".into()),
+            ..HistoryFilter::default()
+        }),
+        Query::Checkpoints,
+        Query::Diff("a".into()),
+        Query::Invites,
+    ]
+}

@@ -1,0 +1,187 @@
+//! glTF import. A model is refused, or else gives blobs and a request that a world accepts.
+#![no_main]
+
+use std::io::Cursor;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use image::{ImageFormat, ImageReader, RgbImage};
+use jarvig_fuzz::input::{join, pieces, sow};
+use jarvig_interchange::{ImportError, Model, Placement, read_model};
+use jarvig_protocol::blob::BlobInfo;
+use jarvig_protocol::limits;
+use jarvig_world::{EngineSession, Template};
+use serde_json::{Value, json};
+
+// A piece's first byte.
+const FILE: u8 = 0;
+const JSON_CHUNK: u8 = 1;
+const BIN_CHUNK: u8 = 2;
+const IMAGE_FILE: u8 = 3;
+
+/// A larger image within the limit is valid, and would spend the run on its pixels.
+const PIXELS: u64 = 1 << 18;
+
+static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder = tempfile::Builder::new().prefix("jarvig-fuzz-").tempdir();
+    folder.expect("a temporary folder").keep()
+});
+
+libfuzzer_sys::fuzz_target!(init: sow(seeds), |input: &[u8]| {
+    if let Some(Ok(model)) = import(input) {
+        apply(model);
+    }
+});
+
+fn import(input: &[u8]) -> Option<Result<Model, ImportError>> {
+    let piece = |wanted| pieces(input).find_map(|(kind, it)| (kind & 3 == wanted).then_some(it));
+    let [json, bin, image] = [JSON_CHUNK, BIN_CHUNK, IMAGE_FILE].map(|it| piece(it).unwrap_or(&[]));
+    let file = piece(FILE).map_or_else(|| glb(json, bin), <[u8]>::to_vec);
+    if may_leave_the_folder(&file) || is_large(image) {
+        return None;
+    }
+    for (name, bytes) in [("model", &file[..]), ("image", image)] {
+        // Writing over a file makes some file systems wait for the disk.
+        std::fs::remove_file(FOLDER.join(name)).ok();
+        std::fs::write(FOLDER.join(name), bytes).expect("the folder can be written");
+    }
+    Some(read_model(&FOLDER.join("model"), Placement::Scene))
+}
+
+/// A model may name files above its folder, and a run is to depend on none of this machine's.
+fn may_leave_the_folder(file: &[u8]) -> bool {
+    let has = |text: &[u8]| file.windows(text.len()).any(|it| it == text);
+    has(b"..") || has(b"%2") || has(b"\\u00")
+}
+
+fn is_large(image: &[u8]) -> bool {
+    let reader = ImageReader::new(Cursor::new(image)).with_guessed_format();
+    let size = reader.ok().and_then(|it| it.into_dimensions().ok());
+    size.is_some_and(|(width, height)| {
+        width.max(height) <= limits::TEXTURE_SIDE && u64::from(width) * u64::from(height) > PIXELS
+    })
+}
+
+fn apply(model: Model) {
+    let blobs: Vec<_> = model.blobs.into_iter().map(|(_, bytes)| bytes).collect();
+    for blob in &blobs {
+        BlobInfo::validate(blob).expect("a server takes each blob");
+    }
+    let mut session = EngineSession::new([0; 32]);
+    session
+        .create(Template::Empty)
+        .expect("the template is valid");
+    (session.execute_authoring(model.commands, &blobs)).expect("a server takes the request");
+    assert_eq!(session.world().audit(), Ok(()));
+}
+
+fn glb(json: &[u8], bin: &[u8]) -> Vec<u8> {
+    let word = |number: usize| (number as u32).to_le_bytes();
+    let total = word(28 + json.len() + bin.len());
+    let start = [*b"glTF", word(2), total, word(json.len()), *b"JSON"];
+    [start.as_flattened(), json, &word(bin.len()), b"BIN\0", bin].concat()
+}
+
+fn seeds() -> Vec<Vec<u8>> {
+    let corners: [f32; 12] = [0., 0., 0., 1., 0., 0., 0., 1., 0., 1., 1., 0.];
+    let floats = corners
+        .into_iter()
+        .chain([0.5; 16])
+        .flat_map(f32::to_le_bytes);
+    let bin: Vec<u8> = floats.chain([0, 1, 2, 3, 0, 0, 0, 0, 0, 0, 0, 0]).collect();
+    let models = [geometry(), surfaces(), skinned(), scene()].map(|it| it.to_string().into_bytes());
+    let picture = |format| {
+        let mut bytes = Cursor::new(Vec::new());
+        let image = RgbImage::from_fn(4, 4, |x, y| [x as u8 * 60, y as u8 * 60, 7].into());
+        image.write_to(&mut bytes, format).expect("an image");
+        (IMAGE_FILE, bytes.into_inner())
+    };
+    let chunks = |json: &Vec<u8>| [(JSON_CHUNK, json.clone()), (BIN_CHUNK, bin.clone())];
+
+    let mut seeds: Vec<_> = models.iter().map(|json| join(chunks(json))).collect();
+    for format in [ImageFormat::Png, ImageFormat::Jpeg, ImageFormat::WebP] {
+        seeds.push(join(
+            chunks(&models[1]).into_iter().chain([picture(format)]),
+        ));
+    }
+    seeds.push(join([(FILE, glb(&models[0], &bin))]));
+    seeds.push(join([(FILE, models[3].clone())]));
+    for seed in &seeds {
+        import(seed)
+            .expect("a seed is run")
+            .expect("a seed imports");
+    }
+    seeds
+}
+
+fn geometry() -> Value {
+    let view =
+        |offset: u8, length: u8| json!({"buffer": 0, "byteOffset": offset, "byteLength": length});
+    let accessor = |view: u8, component: u16, kind: &str, count: u8| json!({"bufferView": view, "componentType": component, "type": kind, "count": count});
+    let sparse = json!({"count": 1, "indices": {"bufferView": 2, "componentType": 5121}, "values": {"bufferView": 1}});
+    json!({
+        "asset": {"version": "2.0"},
+        "buffers": [{"byteLength": 124}],
+        "bufferViews": [view(0, 48), view(48, 64), view(112, 12), {"buffer": 0, "byteLength": 64, "byteStride": 16}],
+        "accessors": [
+            accessor(0, 5126, "VEC3", 4),
+            accessor(2, 5121, "SCALAR", 4),
+            {"bufferView": 3, "componentType": 5123, "normalized": true, "type": "VEC2", "count": 4},
+            accessor(1, 5126, "VEC4", 4),
+            {"componentType": 5126, "type": "VEC3", "count": 4, "sparse": sparse},
+            {"componentType": 5121, "type": "VEC4", "count": 4},
+            accessor(1, 5126, "MAT4", 1),
+        ],
+        "meshes": [{"primitives": [
+            {"attributes": {"POSITION": 0, "TEXCOORD_0": 2, "COLOR_0": 3}, "indices": 1, "mode": 5},
+            {"attributes": {"POSITION": 0, "NORMAL": 4, "TANGENT": 3}, "mode": 6, "targets": [{}]},
+        ]}],
+        "nodes": [{"mesh": 0}],
+    })
+}
+
+fn surfaces() -> Value {
+    let transform = json!({"KHR_texture_transform": {"offset": [1, 0], "rotation": 1, "scale": [2, 2], "texCoord": 0}});
+    let mut model = geometry();
+    model["meshes"][0]["primitives"][0]["material"] = 0.into();
+    model["images"] = json!([{"uri": "image"}, {"bufferView": 2}]);
+    model["samplers"] = json!([{"magFilter": 9728, "wrapS": 33071}]);
+    model["textures"] =
+        json!([{"source": 0, "sampler": 0}, {"extensions": {"EXT_texture_webp": {"source": 1}}}]);
+    model["materials"] = json!([
+        {
+            "pbrMetallicRoughness": {"baseColorFactor": [1, 0.5, 0, 1], "metallicFactor": 0.5, "baseColorTexture": {"index": 1, "extensions": transform}},
+            "normalTexture": {"index": 0, "scale": 2},
+            "alphaMode": "MASK", "alphaCutoff": 0.2, "doubleSided": true, "emissiveFactor": [1, 1, 0],
+            "extensions": {"KHR_materials_emissive_strength": {"emissiveStrength": 3}},
+        },
+        {"extensions": {"KHR_materials_unlit": {}, "KHR_materials_pbrSpecularGlossiness": {"glossinessFactor": 0.5}}},
+    ]);
+    model
+}
+
+fn skinned() -> Value {
+    let mut model = geometry();
+    model["meshes"][0]["primitives"] =
+        json!([{"attributes": {"POSITION": 0, "JOINTS_0": 5, "WEIGHTS_0": 3}, "mode": 5}]);
+    model["skins"] = json!([{"joints": [1], "inverseBindMatrices": 6}]);
+    model["nodes"] = json!([{"mesh": 0, "skin": 0}, {"translation": [1, 2, 3]}]);
+    model
+}
+
+fn scene() -> Value {
+    let spot = json!({"type": "spot", "color": [1, 0.5, 0], "intensity": 9, "range": 4, "spot": {"innerConeAngle": 0.1, "outerConeAngle": 0.5}});
+    let light = |index: u8| json!({"KHR_lights_punctual": {"light": index}});
+    json!({
+        "asset": {"version": "2.0", "minVersion": "2.0"},
+        "extensionsUsed": ["KHR_lights_punctual"], "extensionsRequired": ["KHR_lights_punctual"],
+        "extensions": {"KHR_lights_punctual": {"lights": [spot, {"type": "point"}, {"type": "directional"}]}},
+        "buffers": [{"byteLength": 3, "uri": "data:;base64,AAEC"}],
+        "scene": 0, "scenes": [{"nodes": [0]}], "animations": [{}],
+        "nodes": [
+            {"name": "a", "children": [1, 2], "rotation": [0, 1, 0, 0], "scale": [1, -2, 1e3], "extensions": light(0)},
+            {"matrix": [1, 0, 0, 0, 0.5, 1, 0, 0, 0, 0, 2, 0, 4, 5, 6, 1], "extensions": light(1)},
+            {"camera": 0, "extensions": light(2)},
+        ],
+    })
+}

@@ -1,0 +1,95 @@
+//! Mesh and texture blobs, a blob stream's request, invite links, and requests in JSON. What is
+//! accepted must read back the same once it is written again.
+#![no_main]
+
+use jarvig_fuzz::input::sow;
+use jarvig_fuzz::samples;
+use jarvig_protocol::blob::{BlobInfo, MeshData, TextureData};
+use jarvig_protocol::components::registry;
+use jarvig_protocol::json::request_from_json;
+use jarvig_protocol::wire::{self, BlobRequest, FrameReader};
+use jarvig_protocol::{BlobHash, Invite, KeyFingerprint, printable};
+use jarvig_world::Template;
+
+libfuzzer_sys::fuzz_target!(init: sow(seeds), |input: &[u8]| {
+    blob(input);
+    blob_request(input);
+    if let Ok(text) = str::from_utf8(input) {
+        assert!(!printable(text).contains(char::is_control));
+        invite(text);
+        request(text);
+    }
+});
+
+fn blob(bytes: &[u8]) {
+    let (mesh, texture) = (MeshData::decode(bytes), TextureData::decode(bytes));
+    assert_eq!(
+        BlobInfo::validate(bytes).is_ok(),
+        mesh.is_ok() || texture.is_ok()
+    );
+    if let Ok(mesh) = mesh {
+        assert_eq!(mesh.encode(), bytes);
+        for it in &mesh.primitives {
+            assert!(
+                it.indices
+                    .iter()
+                    .all(|index| (*index as usize) < it.positions.len())
+            );
+        }
+    }
+    if let Ok(texture) = texture {
+        assert_eq!(texture.encode(), bytes);
+    }
+}
+
+fn blob_request(bytes: &[u8]) {
+    let read = |bytes: &[u8]| {
+        let mut reader = FrameReader::default();
+        reader.push(bytes);
+        BlobRequest::decode(reader.next(1024).ok()??).ok()
+    };
+    if let Some(request) = read(bytes) {
+        assert_eq!(read(&request.encode()), Some(request));
+    }
+}
+
+fn invite(text: &str) {
+    if let Ok(invite) = text.parse::<Invite>() {
+        assert_eq!(invite.to_link().parse(), Ok(invite));
+    }
+}
+
+fn request(text: &str) {
+    if let Ok(json) = text.parse()
+        && let Ok(commands) = request_from_json(registry(), &json)
+    {
+        assert_eq!(wire::decode(&wire::encode(&commands)), Ok(commands));
+    }
+}
+
+fn seeds() -> Vec<Vec<u8>> {
+    let mut seeds = Template::Bootstrap.blobs();
+    let hash = BlobHash::of(&seeds[0]);
+    let requests = [
+        BlobRequest::Get(hash),
+        BlobRequest::Put(hash, 300),
+        BlobRequest::Backup,
+    ];
+    seeds.extend(requests.map(|it| it.encode()));
+    for host in ["127.0.0.1", "::1", "host.example"] {
+        let invite = Invite {
+            host: host.into(),
+            port: 7667,
+            world: "main".into(),
+            key: KeyFingerprint::of(b"key"),
+            token: samples::token(0),
+        };
+        seeds.push(invite.to_link().into());
+    }
+    seeds.extend(
+        samples::json_requests()
+            .iter()
+            .map(|it| it.to_string().into()),
+    );
+    seeds
+}
