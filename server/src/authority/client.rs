@@ -81,6 +81,8 @@ pub(super) struct Client {
     reads: VecDeque<Read>,
     has_old_checkpoints: bool,
     inspected: HashSet<EntityUuid>,
+    /// Those of them that have changed while the client was behind.
+    outdated: HashSet<EntityUuid>,
     /// A subscription that has not been acted on.
     new_subscription: Option<HashSet<EntityUuid>>,
 }
@@ -105,6 +107,7 @@ impl Client {
             reads: VecDeque::new(),
             has_old_checkpoints: false,
             inspected: HashSet::default(),
+            outdated: HashSet::default(),
             new_subscription: None,
         }
     }
@@ -139,7 +142,11 @@ impl Client {
         if entities.len() > limits::INSPECTED_ENTITIES {
             return Err("a subscription is over the limit of entities");
         }
-        self.new_subscription = Some(entities.into_iter().collect());
+        let wanted: HashSet<_> = entities.into_iter().collect();
+        // The client has dropped the others, even if it asks for them again before the commit.
+        self.inspected.retain(|uuid| wanted.contains(uuid));
+        self.outdated.retain(|uuid| wanted.contains(uuid));
+        self.new_subscription = Some(wanted);
         Ok(())
     }
 
@@ -214,11 +221,10 @@ impl Client {
     }
 
     pub fn refresh_inspected(&mut self, touched: &HashSet<EntityUuid>, world: &SceneWorld) {
-        if self.is_live() {
-            self.push_inspected(
-                self.inspected.intersection(touched).copied().collect(),
-                world,
-            );
+        let changed = self.inspected.intersection(touched).copied();
+        match self.feed {
+            Feed::Live => self.push_inspected(changed.collect(), world),
+            Feed::Behind { .. } => self.outdated.extend(changed),
         }
     }
 
@@ -229,6 +235,11 @@ impl Client {
                 return;
             }
             let (from, to) = (has.take(), Box::new(session.view()));
+            // Details that count as new are sent. To send them all each time could fill the backlog
+            // by itself, and the client would never stop catching up.
+            let (outdated, had_view) = (std::mem::take(&mut self.outdated), from.is_some());
+            (self.new_subscription).get_or_insert_with(|| self.inspected.clone());
+            (self.inspected).retain(|uuid| had_view && !outdated.contains(uuid));
             if from
                 .as_ref()
                 .is_none_or(|from| from.counters() != to.counters())
@@ -236,9 +247,6 @@ impl Client {
                 self.peer.send(Outgoing::CatchUp { from, to });
             }
             self.feed = Feed::Live;
-            // Any of them may have changed meanwhile, so they all count as new.
-            let inspected = std::mem::take(&mut self.inspected);
-            self.new_subscription.get_or_insert(inspected);
         }
         if let Some(wanted) = self.new_subscription.take() {
             let new = wanted.difference(&self.inspected).copied().collect();

@@ -80,8 +80,11 @@ impl Ledger {
         self.links.into_iter()
     }
 
-    pub(super) fn expire(&mut self, now: u64) {
-        (self.links).retain(|_, record| now.saturating_sub(record.last_used) < LINK_LIFE);
+    /// A connected link is kept however old: it has been told what was decided, and will ask for it.
+    pub(super) fn expire(&mut self, now: u64, is_connected: impl Fn(&LinkKey) -> bool) {
+        self.links.retain(|link, record| {
+            now.saturating_sub(record.last_used) < LINK_LIFE || is_connected(link)
+        });
     }
 
     pub(super) fn mark_unsaved(&mut self, link: &LinkKey) {

@@ -17,7 +17,7 @@ mod requests;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -155,7 +155,10 @@ impl Authority {
 
     /// For a stored snapshot. Call it straight after a commit.
     pub fn image(&mut self, now: u64) -> Image {
-        self.records.ledger.expire(now);
+        let connected: BTreeSet<_> = self.clients.values().map(|it| &it.link).collect();
+        self.records
+            .ledger
+            .expire(now, |link| connected.contains(link));
         Image {
             world: self.session.view(),
             records: self.records.clone(),

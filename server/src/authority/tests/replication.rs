@@ -3,7 +3,7 @@
 use jarvig_protocol::ErrorKind;
 use jarvig_protocol::wire::{ClientMessage, CloseCode, Query};
 
-use super::fixture::Fixture;
+use super::fixture::{Fixture, ROOT};
 use crate::authority::membership::ADMIN;
 use crate::authority::{Input, client};
 
@@ -33,6 +33,18 @@ fn details_come_before_the_reply_even_for_a_subscription_of_the_same_batch() {
     server.rename(1, 1, "x");
     server.commit();
     assert_eq!(socket.heard(), ["diff 2", "inspected x", "reply 1: 2"]);
+}
+
+#[test]
+fn an_entity_that_is_dropped_and_chosen_again_within_a_batch_is_sent_again() {
+    let mut server = Fixture::new();
+    let socket = server.join(1);
+    for _ in 0..2 {
+        server.send(1, ClientMessage::Subscribe(Vec::new()));
+        server.send(1, ClientMessage::Subscribe(vec![server.settings]));
+        server.commit();
+        assert_eq!(socket.heard(), ["inspected World Settings"]);
+    }
 }
 
 #[test]
@@ -143,24 +155,35 @@ fn a_link_is_forgotten_after_a_goodbye_or_thirty_days() {
     assert!(server.stored_answer(1, 1).is_none() && server.stored_answer(2, 1).is_some());
 
     let day = 24 * 60 * 60 * 1000;
-    assert_ne!(
-        server
-            .authority
-            .image(29 * day)
-            .records
-            .ledger
-            .into_links()
-            .count(),
-        0
-    );
-    assert_eq!(
-        server
-            .authority
-            .image(30 * day)
-            .records
-            .ledger
-            .into_links()
-            .count(),
-        0
-    );
+    let links = |server: &mut Fixture, days: u64| {
+        let ledger = server.authority.image(days * day).records.ledger;
+        ledger.into_links().count()
+    };
+    assert_eq!(links(&mut server, 29), 2);
+    assert_eq!(links(&mut server, 30), 2, "both are connected");
+    server.input(2, Input::Leave);
+    assert_eq!(links(&mut server, 30), 1);
+}
+
+#[test]
+fn a_request_whose_answer_was_confirmed_is_refused_and_the_connection_stays() {
+    let mut server = Fixture::new();
+    let (client, socket) = server.seat(ROOT);
+    server.rename(client, 1, "its number is below those of the invites");
+    server.commit();
+    assert_eq!(socket.heard(), ["reply 1: InvalidOperation"]);
+    assert_eq!(socket.wire().closed, None);
+}
+
+#[test]
+fn details_that_fill_the_backlog_by_themselves_are_not_sent_again_and_again() {
+    let mut server = Fixture::new();
+    let socket = server.join(1);
+    socket.wire().backlog = usize::MAX;
+    server.send(1, ClientMessage::Subscribe(vec![server.settings]));
+    server.commit();
+    assert_eq!(socket.heard(), ["inspected World Settings"]);
+    server.input(1, Input::Drained);
+    server.commit();
+    assert_eq!(socket.heard(), NOTHING);
 }
