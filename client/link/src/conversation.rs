@@ -153,11 +153,12 @@ impl Conversation {
                 (self.replica.details).extend(wanted.map(|details| (details.uuid, details)));
                 self.unread.push(Event::Inspected);
             }
-            ServerMessage::QueryResult(number, result) => {
-                if (self.queries.pop_front_if(|(it, _)| *it == number)).is_some() {
-                    self.send_query(limits::QUERY_WINDOW - 1);
-                    (self.unread).push(Event::Found(QueryId(number), Box::new(result)));
-                }
+            ServerMessage::QueryResult(number, result)
+                if self.queries.front().is_some_and(|(it, _)| *it == number) =>
+            {
+                self.queries.pop_front();
+                self.send_query(limits::QUERY_WINDOW - 1);
+                (self.unread).push(Event::Found(QueryId(number), Box::new(result)));
             }
             ServerMessage::CheckpointsChanged => self.unread.push(Event::CheckpointsChanged),
             _ => {}

@@ -1,4 +1,5 @@
 //! Requests outlive their client, and wait for consent when the world has gone back.
+#![expect(clippy::unwrap_used, reason = "the helpers are part of the tests")]
 
 use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader, Read, Write};
