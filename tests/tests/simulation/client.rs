@@ -259,6 +259,9 @@ impl Client {
             "a link lost revisions, and did not say so"
         );
         let output = self.link.take_output();
+        if let Some(folder) = &self.folder {
+            folder.check_output(self.link.identity().link, &output);
+        }
         if let Some((connection, _)) = &self.connection {
             connection.wire().up.bytes.extend_from_slice(&output);
         }

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use fastrand::Rng;
 use jarvig_link::sans_io::{Leftover, QueueFile};
+use jarvig_protocol::wire::{ClientMessage, FrameReader};
 
 #[derive(Default)]
 struct Content {
@@ -55,6 +56,19 @@ impl Folder {
         for file in self.files().values_mut().filter(|file| !file.is_locked) {
             if let Some(bytes) = &mut file.bytes {
                 bytes.truncate(dice.usize(file.synced..=bytes.len()));
+            }
+        }
+    }
+
+    /// A request leaves only once it, and the answers that it confirms, would outlast a power cut.
+    pub fn check_output(&self, link: [u8; 16], output: &[u8]) {
+        let mut frames = FrameReader::default();
+        frames.push(output);
+        while let Some(frame) = frames.next(usize::MAX).unwrap() {
+            if let Some(ClientMessage::Request(_)) = ClientMessage::decode(frame).unwrap() {
+                let file = &self.files()[&link];
+                let length = file.bytes.as_ref().map(Vec::len);
+                assert_eq!(length, Some(file.synced), "sent ahead of the disk");
             }
         }
     }
