@@ -28,7 +28,7 @@ pub(super) fn check(registry: &EntityRegistry, commands: &[Command]) -> Result<(
     if commands.len() < 2 || !(is_near || commands.iter().any(is_tree)) {
         return Ok(());
     }
-    let (mut forecast, mut touched) = (Forecast::new(registry), 0);
+    let (mut forecast, mut touched) = (Forecast::new(registry, commands), 0);
     for command in commands {
         // A command that cannot be played ends the transaction too, with a refusal of its own.
         let Some(count) = forecast.play(command) else {
@@ -62,15 +62,36 @@ struct Family {
 /// The registry's hierarchy, with the changes so far laid over it.
 struct Forecast<'a> {
     registry: &'a EntityRegistry,
+    /// The uuids in the commands. Few others need a place, so a large delete takes little memory.
+    mentioned: HashSet<EntityUuid>,
     places: HashMap<EntityUuid, Place>,
     families: HashMap<EntityUuid, Family>,
     total: usize,
 }
 
 impl<'a> Forecast<'a> {
-    fn new(registry: &'a EntityRegistry) -> Self {
+    fn new(registry: &'a EntityRegistry, commands: &[Command]) -> Self {
+        let mut mentioned = HashSet::default();
+        for command in commands {
+            match *command {
+                Command::CreateEntity { uuid, parent, .. } => {
+                    mentioned.extend(uuid.into_iter().chain(parent));
+                }
+                Command::Reparent { target, parent, .. } => {
+                    mentioned.extend(parent.into_iter().chain([target]));
+                }
+                Command::DuplicateEntity { target } | Command::DestroyEntity { target } => {
+                    mentioned.insert(target);
+                }
+                Command::DuplicateTree { ref targets } | Command::DestroyTree { ref targets } => {
+                    mentioned.extend(targets);
+                }
+                _ => {}
+            }
+        }
         Self {
             registry,
+            mentioned,
             places: HashMap::default(),
             families: HashMap::default(),
             total: registry.len(),
@@ -97,11 +118,17 @@ impl<'a> Forecast<'a> {
                 let mut children = Vec::new();
                 self.list_children(target, &mut children);
                 for &child in &children {
-                    self.put(child, Place::Under(None));
+                    // A mentioned descendant finds its ancestors through it.
+                    let is_parent = |it| self.registry.children(Some(it)).next().is_some();
+                    if self.mentioned.contains(&child)
+                        || self.registry.resolve(child).is_some_and(is_parent)
+                    {
+                        self.put(child, Place::Under(None));
+                    }
                 }
                 self.put(target, Place::Gone);
                 self.total -= 1;
-                let nameless = self.families.remove(&target).map_or(0, |it| it.nameless);
+                let nameless = self.disown(target).map_or(0, |it| it.nameless);
                 return Some(1 + children.len() + nameless);
             }
             Command::Reparent { target, parent, .. } => {
@@ -125,8 +152,10 @@ impl<'a> Forecast<'a> {
                     let (named, size) = self.tree(top);
                     self.put(top, Place::Gone);
                     for uuid in named {
-                        self.places.insert(uuid, Place::Gone);
-                        self.families.remove(&uuid);
+                        if self.mentioned.contains(&uuid) {
+                            self.places.insert(uuid, Place::Gone);
+                            self.disown(uuid);
+                        }
                     }
                     self.total -= size;
                 }
@@ -177,6 +206,15 @@ impl<'a> Forecast<'a> {
             self.families.entry(new).or_default().named.insert(uuid);
         }
         self.places.insert(uuid, place);
+    }
+
+    /// Leaves a uuid with no children, should it be used again.
+    fn disown(&mut self, uuid: EntityUuid) -> Option<Family> {
+        let none = Family {
+            is_whole: true,
+            ..Family::default()
+        };
+        self.families.insert(uuid, none)
     }
 
     fn add_nameless(&mut self, parent: Option<EntityUuid>, size: usize) {
@@ -253,12 +291,12 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig::with_cases(64))]
+        #![proptest_config(ProptestConfig::with_cases(128))]
 
         #[test]
         fn each_command_is_forecast_as_it_turns_out(
             before in vec(command(), 0..30),
-            request in vec(command(), 0..60),
+            request in prop_oneof![vec(command(), 0..6), vec(command(), 0..60)],
         ) {
             let run = |session: &mut EngineSession, command: &Command| {
                 session.execute_authoring(vec![command.clone()], &Vec::new()).ok()
@@ -268,7 +306,7 @@ mod tests {
                 run(&mut start, command);
                 run(&mut real, command);
             }
-            let mut forecast = Forecast::new(start.world().registry());
+            let mut forecast = Forecast::new(start.world().registry(), &request);
             for command in &request {
                 let (count, step) = (forecast.play(command), run(&mut real, command));
                 let edits = step.map(|step| step.edits.len().max(1));
