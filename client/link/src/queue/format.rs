@@ -115,14 +115,15 @@ impl Stored {
             }
             (IDENTITY, Some(_)) | (_, None) => return None,
             (STATE, _) => {
-                self.state = read_state(body)?;
+                self.state = read_state(body).filter(|it| it.answered >= self.state.answered)?;
                 let is_answered = |(_, it): &mut (u64, Request)| it.number <= self.state.answered;
                 while self.requests.pop_front_if(is_answered).is_some() {}
             }
             (REQUEST, _) => {
                 let (made, request): (u64, Request) = decode(body).ok()?;
                 let last = self.requests.back().map(|(_, it)| it.number);
-                if request.number != last.unwrap_or(self.state.answered) + 1 {
+                let expected = last.unwrap_or(self.state.answered) + 1;
+                if request.number != expected || expected > LAST_NUMBER {
                     return None;
                 }
                 self.requests.push_back((made, request));

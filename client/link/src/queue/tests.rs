@@ -57,6 +57,18 @@ fn a_write_that_was_cut_short_costs_only_itself() {
 }
 
 #[test]
+fn answers_that_go_backwards_are_damage_and_the_requests_before_it_are_kept() {
+    let (mut bytes, mut state) = (written().0, stored().state);
+    state.answered -= 1;
+    format::write_state(&state, &mut bytes);
+    let expected = Stored {
+        is_damaged: true,
+        ..stored()
+    };
+    assert_eq!(format::read(&bytes), Ok(expected));
+}
+
+#[test]
 fn no_flipped_bit_goes_unnoticed() {
     let (bytes, _) = written();
     for bit in 0..bytes.len() * 8 {
