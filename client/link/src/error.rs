@@ -1,6 +1,6 @@
 //! Why a link cannot do what it was asked.
 
-use jarvig_protocol::{BlobHash, Refusal, printable};
+use jarvig_protocol::{BlobHash, Refusal, limits, printable};
 
 /// A failure of the connection or of a transfer. Its text is safe to print, and holds no token.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -30,7 +30,10 @@ pub enum LinkError {
     #[error("version mismatch: the server does not speak this client's protocol")]
     Version,
     /// The server has as many connections as it allows.
-    #[error("the server is full: it has reached its limit of connections")]
+    #[error(
+        "the server is full: it has reached its limit of {} connections",
+        limits::CONNECTIONS
+    )]
     Full,
     /// A connection that worked has ended.
     #[error("the connection was lost: {}", printable(.0))]

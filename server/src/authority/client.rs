@@ -140,7 +140,7 @@ impl Client {
 
     pub fn subscribe(&mut self, entities: Vec<EntityUuid>) -> Result<(), &'static str> {
         if entities.len() > limits::INSPECTED_ENTITIES {
-            return Err("a subscription is over the limit of entities");
+            return Err("a subscription is over the limit of 65,536 entities");
         }
         let wanted: HashSet<_> = entities.into_iter().collect();
         // The client has dropped the others, even if it asks for them again before the commit.
@@ -152,7 +152,7 @@ impl Client {
 
     pub fn queue_read(&mut self, mut read: Read) -> Result<(), &'static str> {
         if self.reads.len() == limits::QUERY_WINDOW {
-            return Err("too many queries are open at once");
+            return Err("too many queries are open at once: the limit is 64");
         }
         // Enough is kept for the query to be refused in its turn.
         match &mut read.query {

@@ -41,7 +41,7 @@ impl Authority {
         };
         let (number, confirmed) = (request.number, request.confirmed);
         if !(1..=limits::REQUEST_WINDOW as u64).contains(&number.saturating_sub(confirmed)) {
-            return Err("a request's number is outside the window that it confirms");
+            return Err("a request's number is outside the window of 4,096 after what it confirms");
         }
         if number <= client.decided || client.user.role == Role::Viewer {
             self.batch.replies.push((id, number));

@@ -74,7 +74,7 @@ fn a_subscription_or_a_read_names_65_536_entities_and_no_more() {
     client.wait_for(|it| matches!(it, ServerMessage::Inspected(_)).then_some(()));
     capped.measure("a subscription to 65,537", budget, || {
         client.write(&ClientMessage::Subscribe(vec![uuid; most + 1]).encode());
-        client.assert_sent_away("over the limit of entities");
+        client.assert_sent_away("limit of 65,536 entities");
     });
     capped.assert_goes_on();
 }
@@ -88,7 +88,7 @@ fn a_link_leaves_4096_requests_unconfirmed_and_no_more() {
     (0..most).for_each(|_| drop(client.reply().unwrap()));
     capped.measure("the 4,097th unconfirmed request", CHEAP, || {
         client.write(&request(most + 1, 0, "", &nothing));
-        client.assert_sent_away("outside the window");
+        client.assert_sent_away("window of 4,096");
     });
     capped.assert_goes_on();
 }
@@ -108,7 +108,7 @@ fn a_link_leaves_64_queries_open_and_no_more() {
     let query = ClientMessage::Query(1, Query::Status).encode();
     within.write(&query.repeat(most));
     over.write(&query.repeat(most + 1));
-    over.assert_sent_away("too many queries");
+    over.assert_sent_away("limit is 64");
     (0..most).for_each(|_| drop(within.result().unwrap()));
 }
 
@@ -128,7 +128,7 @@ fn a_server_takes_1024_connections_and_no_more() {
         .measure("the 1,025th connection", CHEAP, connect)
         .expect("a refusal");
     assert_eq!(refusal, LinkError::Full);
-    assert!(refusal.to_string().contains("limit of connections"));
+    assert!(refusal.to_string().contains("limit of 1024 connections"));
 
     let status = clients[0].read(Query::Status);
     assert!(matches!(status, Ok(QueryResult::Status(it)) if it.users.len() == 1024));
