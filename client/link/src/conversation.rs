@@ -12,7 +12,7 @@ use jarvig_protocol::{EntityUuid, limits};
 
 use crate::queue::{Identity, Moment, Queue, QueueFile};
 use crate::unread::Unread;
-use crate::{Event, Hold, LinkError, LinkState, QueryId, Replica};
+use crate::{Event, Hold, LinkError, LinkState, QueryId, Replica, RequestId};
 
 /// The file of a link that has ended, and its bytes.
 pub type Leftover = (Box<dyn QueueFile>, Vec<u8>);
@@ -49,8 +49,10 @@ pub struct Conversation {
     sent: usize,
     last_request: u64,
     subscription: HashSet<EntityUuid>,
-    /// The queries that await an answer, oldest first.
-    queries: VecDeque<(u64, Query)>,
+    /// The queries that await an answer, oldest first, each with the last request before it.
+    queries: VecDeque<(u64, RequestId, Query)>,
+    /// How many of them have gone out on the present connection.
+    queries_sent: usize,
     last_query: u64,
     output: Vec<u8>,
 }
@@ -71,6 +73,7 @@ impl Conversation {
             last_request: 0,
             subscription: HashSet::default(),
             queries: VecDeque::new(),
+            queries_sent: 0,
             last_query: 0,
             output: Vec::new(),
         }
@@ -105,8 +108,9 @@ impl Conversation {
     /// See [`Link::ask`](crate::Link::ask).
     pub fn ask(&mut self, query: Query) -> QueryId {
         self.last_query += 1;
-        self.queries.push_back((self.last_query, query));
-        self.send_query(self.queries.len() - 1);
+        let after = RequestId(self.last_request);
+        self.queries.push_back((self.last_query, after, query));
+        self.send_queries();
         QueryId(self.last_query)
     }
 
@@ -127,6 +131,7 @@ impl Conversation {
     pub fn disconnect(&mut self, cause: LinkError) {
         let was_wanted = self.wants_new_connection() && cause.is_transient();
         (self.phase, self.needs_baseline, self.sent) = (Phase::Closed, true, 0);
+        self.queries_sent = 0;
         self.output.clear();
         let state = match cause.is_transient() {
             true => LinkState::Offline(cause.clone()),
@@ -154,10 +159,11 @@ impl Conversation {
                 self.unread.push(Event::Inspected);
             }
             ServerMessage::QueryResult(number, result)
-                if self.queries.front().is_some_and(|(it, _)| *it == number) =>
+                if self.queries_sent > 0 && self.queries[0].0 == number =>
             {
                 self.queries.pop_front();
-                self.send_query(limits::QUERY_WINDOW - 1);
+                self.queries_sent -= 1;
+                self.send_queries();
                 (self.unread).push(Event::Found(QueryId(number), Box::new(result)));
             }
             ServerMessage::CheckpointsChanged => self.unread.push(Event::CheckpointsChanged),
@@ -179,7 +185,8 @@ impl Conversation {
         if !self.subscription.is_empty() {
             self.send_subscription();
         }
-        (0..self.queries.len()).for_each(|index| self.send_query(index));
+        self.queries_sent = 0;
+        self.send_queries();
     }
 
     fn update(&mut self, update: Update, now: Moment) {
@@ -217,13 +224,22 @@ impl Conversation {
         self.send(&ClientMessage::Subscribe(entities));
     }
 
-    fn send_query(&mut self, index: usize) {
-        let query = self
-            .queries
-            .get(index)
-            .filter(|_| index < limits::QUERY_WINDOW);
-        if let Some((number, query)) = query.cloned() {
-            self.send(&ClientMessage::Query(number, query));
+    /// A query sees the requests that were made before it, so it waits for them to go out, unless
+    /// they are held.
+    fn send_queries(&mut self) {
+        let queues = self.inherited.iter().chain([&self.own]);
+        let unsent = queues.flat_map(|queue| &queue.requests).nth(self.sent);
+        let unsent = match self.phase {
+            Phase::Sending if self.hold.is_some() => None,
+            Phase::Welcomed | Phase::Sending => unsent.map(|queued| queued.id),
+            _ => return,
+        };
+        while self.queries_sent < limits::QUERY_WINDOW
+            && let Some((number, after, query)) = self.queries.get(self.queries_sent)
+            && unsent.is_none_or(|unsent| unsent > *after)
+        {
+            self.send(&ClientMessage::Query(*number, query.clone()));
+            self.queries_sent += 1;
         }
     }
 

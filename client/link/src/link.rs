@@ -208,7 +208,7 @@ impl Link {
         self.flush();
     }
 
-    /// Queues a query; an [`Event::Found`] follows.
+    /// Queues a query; an [`Event::Found`] follows. It sees every earlier request that is not held.
     pub fn ask(&mut self, query: Query) -> QueryId {
         let id = self.conversation.ask(query);
         self.flush();

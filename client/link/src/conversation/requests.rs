@@ -172,6 +172,7 @@ impl Conversation {
             }
             Some(_) => {}
         }
+        self.send_queries();
         let warnings = self.queues_mut().filter_map(|queue| queue.warning.take());
         for warning in warnings.collect::<Vec<_>>() {
             self.warn(warning);

@@ -186,3 +186,22 @@ fn the_subscription_and_an_open_query_outlive_a_reconnect() {
     ];
     assert_eq!(sent(&mut link), expected);
 }
+
+#[test]
+fn a_query_never_overtakes_an_earlier_request() {
+    let mut link = online();
+    link.disconnect(lost());
+    for _ in 0..=limits::REQUEST_WINDOW {
+        link.request("", &[], Moment::now()).unwrap();
+    }
+    link.ask(Query::Status);
+    hear(&mut link, welcome(standing(1)));
+    hear(&mut link, update(true, 1, 0));
+    assert_eq!(sent(&mut link).len(), limits::REQUEST_WINDOW);
+
+    hear(&mut link, ServerMessage::Reply(1, Ok(Default::default())));
+    assert!(matches!(
+        sent(&mut link)[..],
+        [ClientMessage::Request(_), ClientMessage::Query(..)]
+    ));
+}
