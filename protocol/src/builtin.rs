@@ -1,12 +1,14 @@
-//! The assets that every world has: four meshes, 1 m across and centred, and their material.
+//! The assets that every world has: four meshes, 1 m across and centred, their material, and the
+//! metric grid of blocks.
 
 use std::f32::consts::{PI, TAU};
 use std::sync::LazyLock;
 
 use glam::Vec3;
 
-use crate::blob::{MeshData, Primitive};
-use crate::{AssetUuid, BlobHash};
+use crate::blob::{ImageEncoding, MeshData, Primitive, TextureData};
+use crate::components::{Described, Material};
+use crate::{Asset, AssetContent, AssetUuid, BlobHash, Sampler, TextureBinding};
 
 /// `builtin:cube`.
 pub const CUBE: AssetUuid = uuid(1);
@@ -16,14 +18,20 @@ pub const SPHERE: AssetUuid = uuid(2);
 pub const CYLINDER: AssetUuid = uuid(3);
 /// `builtin:plane`, facing +Y.
 pub const PLANE: AssetUuid = uuid(4);
+/// `builtin:grid-texture`: white, with a line at its edge and fainter ones at its quarters.
+pub const GRID_TEXTURE: AssetUuid = uuid(253);
+/// `builtin:grid`: grey and matt, with [`GRID_TEXTURE`].
+pub const GRID: AssetUuid = uuid(254);
 /// `builtin:material`: white, metallic 0, roughness 0.5.
 pub const MATERIAL: AssetUuid = uuid(255);
 
-const NAMES: [(AssetUuid, &str); 5] = [
+const NAMES: [(AssetUuid, &str); 7] = [
     (CUBE, "builtin:cube"),
     (SPHERE, "builtin:sphere"),
     (CYLINDER, "builtin:cylinder"),
     (PLANE, "builtin:plane"),
+    (GRID_TEXTURE, "builtin:grid-texture"),
+    (GRID, "builtin:grid"),
     (MATERIAL, "builtin:material"),
 ];
 
@@ -76,11 +84,67 @@ pub fn meshes() -> &'static [BuiltinMesh] {
     &*MESHES
 }
 
-/// The bytes of the built-in mesh with this address.
+/// The bytes of the built-in mesh or texture with this address.
 pub fn blob(hash: BlobHash) -> Option<&'static [u8]> {
-    let found = meshes().iter().find(|mesh| mesh.hash == hash);
-    found.map(|mesh| &mesh.blob[..])
+    let meshes = meshes().iter().map(|mesh| (mesh.hash, &mesh.blob));
+    let mut blobs = meshes.chain([(GRID_BLOB.0, &GRID_BLOB.1)]);
+    blobs.find(|it| it.0 == hash).map(|it| &it.1[..])
 }
+
+/// Every built-in asset, each after those that it names.
+pub fn assets() -> impl Iterator<Item = Asset> {
+    let texture = AssetContent::Texture {
+        blob: GRID_BLOB.0,
+        sampler: Sampler::default(),
+    };
+    let grid = grid_material([0.6, 0.6, 0.6]).to_fields();
+    let surfaces = [
+        (GRID_TEXTURE, texture),
+        (MATERIAL, AssetContent::Material(Vec::new())),
+        (GRID, AssetContent::Material(grid)),
+    ];
+    let meshes = meshes().iter().map(|mesh| {
+        let (blob, materials) = (mesh.hash, vec![MATERIAL]);
+        (mesh.uuid, AssetContent::Mesh { blob, materials })
+    });
+    (surfaces.into_iter().chain(meshes)).map(|(uuid, content)| Asset {
+        uuid,
+        name: uuid.to_string(),
+        source: None,
+        content,
+    })
+}
+
+/// The metric grid in a linear colour.
+pub fn grid_material([red, green, blue]: [f64; 3]) -> Material {
+    Material {
+        base_color: [red, green, blue, 1.0],
+        roughness: 0.85,
+        base_color_texture: Some(Box::new(TextureBinding::new(GRID_TEXTURE))),
+        ..Material::default()
+    }
+}
+
+static GRID_BLOB: LazyLock<(BlobHash, Vec<u8>)> = LazyLock::new(|| {
+    const SIDE: u32 = 256;
+    let shade = |texel: u32| match ((texel + 2) % SIDE, (texel + 1) % (SIDE / 4)) {
+        (..4, _) => 180,
+        (_, ..2) => 232,
+        _ => 255,
+    };
+    let pixels = (0..SIDE * SIDE).flat_map(|i| {
+        let grey = shade(i % SIDE).min(shade(i / SIDE));
+        [grey, grey, grey, 255]
+    });
+    let texture = TextureData {
+        width: SIDE,
+        height: SIDE,
+        encoding: ImageEncoding::Rgba8,
+        bytes: &pixels.collect::<Vec<u8>>(),
+    };
+    let blob = texture.encode();
+    (BlobHash::of(&blob), blob)
+});
 
 const SEGMENTS: u32 = 48;
 

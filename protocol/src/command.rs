@@ -5,7 +5,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::wire::Role;
-use crate::{Asset, ComponentData, EntityUuid, FieldId, Fields, PropertyValue, TypeId};
+use crate::{
+    Asset, AssetUuid, BlobHash, ComponentData, EntityUuid, FieldId, Fields, PropertyValue, TypeId,
+};
 
 /// One change to a world. A request is a list of these, applied whole or not at all.
 ///
@@ -84,12 +86,43 @@ pub enum Command {
     },
     /// Voids a user's token, and ends their connections.
     Revoke { name: String },
+    /// [`Self::DuplicateTree`] of the first of each pair, whose copy gets the second as its uuid,
+    /// so that the same request can go on to change it.
+    DuplicateTreeAs {
+        pairs: Vec<(EntityUuid, EntityUuid)>,
+    },
+    /// Sets one field of a material.
+    SetMaterialProperty {
+        material: AssetUuid,
+        field: FieldId,
+        value: PropertyValue,
+    },
+    /// Names an asset.
+    RenameAsset { asset: AssetUuid, name: String },
+    /// Replaces the asset that has this uuid and kind, for all that name it.
+    ReplaceAsset(Box<Asset>),
+    /// Deletes assets that nothing else names.
+    DestroyAssets { assets: Vec<AssetUuid> },
+    /// Makes entities refuse every edit as [`ErrorKind::Busy`], or lets them be edited again. Like
+    /// a checkpoint, it is no step of history.
+    Lock {
+        targets: Vec<EntityUuid>,
+        locked: bool,
+    },
+    /// Replaces all entities and assets. One entity must have an Environment. What is the same
+    /// already is left alone.
+    Load(Box<Content>),
+    /// Stands for the [commands in a blob](crate::blob::encode_commands), which may be larger than
+    /// a request.
+    Uploaded(BlobHash),
 }
 
 impl Command {
     /// Whether it must be the only command of its request, as those of history and access must.
     pub fn stands_alone(&self) -> bool {
-        use Command::{Checkpoint, Invite, Redo, Restore, Revert, Revoke, Undo};
+        use Command::{
+            Checkpoint, Invite, Load, Lock, Redo, Restore, Revert, Revoke, Undo, Uploaded,
+        };
         matches!(
             self,
             Undo | Redo
@@ -98,6 +131,9 @@ impl Command {
                 | Restore { .. }
                 | Invite { .. }
                 | Revoke { .. }
+                | Lock { .. }
+                | Load(_)
+                | Uploaded(_)
         )
     }
 }
@@ -187,4 +223,13 @@ impl EntityDetails {
         let found = self.components.iter().find(|data| data.type_id == type_id);
         found.map(|data| &data.fields)
     }
+}
+
+/// Authored entities and assets, free of every id that holds only within one server.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Content {
+    /// Textures, then materials, then meshes, each by uuid. Built-in assets are left out.
+    pub assets: Vec<Asset>,
+    /// In tree order: each entity is followed by its descendants, and siblings are in their order.
+    pub entities: Vec<EntityDetails>,
 }

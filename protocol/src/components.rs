@@ -236,6 +236,16 @@ describe! {
         ENABLED = 3, enabled: bool = true, Bool;
     }
 
+    /// A grey-box shape, on which textures repeat once a metre.
+    Block = 8, Some(Class::Block) => {
+        /// Ramps and stairs rise towards −Z, and a cylinder stands on Y.
+        SHAPE = 0, shape: BlockShape = BlockShape::Box, BlockShape::kind();
+        /// Width, height and depth, centred on the entity.
+        SIZE = 1, size: [f64; 3] = [2.0; 3], FieldKind::Vector { min: 0.05, max: 1e3 }, "m";
+        /// What it is made of.
+        MATERIAL = 2, material: AssetUuid = builtin::GRID, Asset(AssetKind::Material);
+    }
+
     /// A surface, in glTF's metallic-roughness model.
     Material = 64, None => {
         /// Linear colour and opacity.
@@ -253,8 +263,7 @@ describe! {
         /// How much of the occlusion texture applies.
         OCCLUSION_STRENGTH = 6, occlusion_strength: f64 = 1.0, FRACTION;
         /// Whether alpha is ignored, cuts holes, or blends.
-        ALPHA_MODE = 7, alpha_mode: AlphaMode = AlphaMode::Opaque,
-            FieldKind::Choice(AlphaMode::NAMES.map(|(_, name)| name.into()).into());
+        ALPHA_MODE = 7, alpha_mode: AlphaMode = AlphaMode::Opaque, AlphaMode::kind();
         /// With a mask, alpha below this is a hole.
         ALPHA_CUTOFF = 8, alpha_cutoff: f64 = 0.5, float(0.0, 1e6);
         /// Whether the back of a triangle is drawn too.
@@ -301,34 +310,54 @@ impl Transform {
     }
 }
 
-/// What a material's alpha means.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum AlphaMode {
-    /// Nothing.
-    Opaque,
-    /// The surface is absent where alpha is below the cutoff.
-    Mask,
-    /// The surface covers what is behind it in proportion.
-    Blend,
+macro_rules! choices {
+    ($(#[doc = $doc:literal] $name:ident {$(#[doc = $about:literal] $variant:ident = $word:literal,)*})*) => {$(
+        #[doc = $doc]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        pub enum $name {$(#[doc = $about] $variant,)*}
+
+        impl $name {
+            fn kind() -> FieldKind {
+                FieldKind::Choice(vec![$($word.into()),*])
+            }
+        }
+
+        impl FieldValue for $name {
+            fn to_value(&self) -> PropertyValue {
+                PropertyValue::Text(match self { $(Self::$variant => $word,)* }.into())
+            }
+
+            fn from_value(value: &PropertyValue) -> Option<Self> {
+                match String::from_value(value)?.as_str() {
+                    $($word => Some(Self::$variant),)*
+                    _ => None,
+                }
+            }
+        }
+    )*};
 }
 
-impl AlphaMode {
-    const NAMES: [(Self, &str); 3] = [
-        (Self::Opaque, "opaque"),
-        (Self::Mask, "mask"),
-        (Self::Blend, "blend"),
-    ];
-}
-
-impl FieldValue for AlphaMode {
-    fn to_value(&self) -> PropertyValue {
-        PropertyValue::Text(Self::NAMES[*self as usize].1.into())
+choices! {
+    /// What a material's alpha means.
+    AlphaMode {
+        /// Nothing.
+        Opaque = "opaque",
+        /// The surface is absent where alpha is below the cutoff.
+        Mask = "mask",
+        /// The surface covers what is behind it in proportion.
+        Blend = "blend",
     }
 
-    fn from_value(value: &PropertyValue) -> Option<Self> {
-        let word = String::from_value(value)?;
-        let found = Self::NAMES.iter().find(|(_, name)| *name == word);
-        found.map(|(mode, _)| *mode)
+    /// The shapes of a block.
+    BlockShape {
+        /// All of its size.
+        Box = "box",
+        /// A wedge.
+        Ramp = "ramp",
+        /// Steps about 20 cm high, 256 at most.
+        Stairs = "stairs",
+        /// Round, seen from above.
+        Cylinder = "cylinder",
     }
 }
 

@@ -76,6 +76,8 @@ pub struct Difference {
     pub assets_added: u64,
     /// How many have gone.
     pub assets_removed: u64,
+    /// How many have changed.
+    pub assets_changed: u64,
 }
 
 /// An entity that differs from a checkpoint.

@@ -5,10 +5,11 @@ use std::str::FromStr;
 use serde_json::{Map, Value, json};
 
 use crate::ErrorKind::{InvalidValue, Unsupported};
+use crate::components::{Described, Material};
 use crate::text::excerpt;
 use crate::{
-    AssetUuid, Command, ComponentData, EntityUuid, FieldId, FieldInfo, FieldKind, Fields, IdError,
-    PropertyValue, Refusal, TextureBinding, TypeInfo, TypeRegistry,
+    Asset, AssetContent, AssetUuid, Command, ComponentData, EntityUuid, FieldId, FieldInfo,
+    FieldKind, Fields, IdError, PropertyValue, Refusal, TextureBinding, TypeInfo, TypeRegistry,
 };
 
 /// The commands of a request: an object is one command, and an array is several. This checks
@@ -38,8 +39,12 @@ fn command(types: &TypeRegistry, command: &Value) -> Result<Command, Refusal> {
         "DestroyEntity" => Command::DestroyEntity {
             target: keys.target()?,
         },
-        "DuplicateTree" => Command::DuplicateTree {
-            targets: keys.targets()?,
+        "DuplicateTree" => match (keys.targets()?, keys.optional("uuids", ids)?) {
+            (targets, None) => Command::DuplicateTree { targets },
+            (targets, Some(uuids)) if uuids.len() == targets.len() => Command::DuplicateTreeAs {
+                pairs: targets.into_iter().zip(uuids).collect(),
+            },
+            _ => return Err(InvalidValue.because("DuplicateTree takes one uuid for each target")),
         },
         "DestroyTree" => Command::DestroyTree {
             targets: keys.targets()?,
@@ -83,6 +88,42 @@ fn command(types: &TypeRegistry, command: &Value) -> Result<Command, Refusal> {
         "RecaptureProbe" => Command::RecaptureProbe {
             target: keys.target()?,
         },
+        "Lock" | "Unlock" => Command::Lock {
+            targets: keys.targets()?,
+            locked: keys.op == "Lock",
+        },
+        "CreateMaterial" => {
+            let name = keys.optional("name", text)?.unwrap_or_default();
+            let owner = format!("the new material \"{}\"", excerpt(name));
+            let given = keys.optional("fields", Ok)?.unwrap_or(&Value::Null);
+            Command::CreateAsset(Box::new(Asset {
+                uuid: keys.required("uuid", id)?,
+                name: name.into(),
+                source: None,
+                content: AssetContent::Material(material_from_json(types, &owner, given)?),
+            }))
+        }
+        "SetMaterialProperty" => {
+            let material: AssetUuid = keys.required("material", id)?;
+            let name = keys.required("field", text)?;
+            // Null empties a texture slot.
+            let given = keys.optional("value", Ok)?.or(object.get("value"));
+            let given =
+                given.ok_or_else(|| InvalidValue.because("SetMaterialProperty needs \"value\""))?;
+            let (field, value) = field(&material.to_string(), material_type(types)?, name, given)?;
+            Command::SetMaterialProperty {
+                material,
+                field,
+                value,
+            }
+        }
+        "RenameAsset" => Command::RenameAsset {
+            asset: keys.required("asset", id)?,
+            name: keys.required("name", text)?.to_owned(),
+        },
+        "DestroyAssets" => Command::DestroyAssets {
+            assets: keys.required("assets", ids)?,
+        },
         "Undo" => Command::Undo,
         "Redo" => Command::Redo,
         "Revert" => Command::Revert {
@@ -111,21 +152,41 @@ fn command(types: &TypeRegistry, command: &Value) -> Result<Command, Refusal> {
 fn create_entity(types: &TypeRegistry, keys: &mut Keys<'_>) -> Result<Command, Refusal> {
     let name = keys.optional("name", text)?.unwrap_or_default();
     let owner = format!("the new entity \"{}\"", excerpt(name));
-    let given = keys.optional("components", object)?.into_iter().flatten();
-    let components = given.map(|(component, given)| {
-        let info = component_type(types, &owner, component)?;
-        let fields = fields(&owner, info, given)?;
-        Ok(ComponentData {
-            type_id: info.id,
-            fields,
-        })
-    });
+    let given = keys.optional("components", object)?;
+    let components = given.map(|given| components_from_json(types, &owner, given));
     Ok(Command::CreateEntity {
-        components: components.collect::<Result<_, Refusal>>()?,
+        components: components.transpose()?.unwrap_or_default(),
         uuid: keys.optional("uuid", id)?,
         name: name.to_owned(),
         parent: keys.optional("parent", id)?,
     })
+}
+
+/// Components by name, each an object of fields. `owner` is what an error calls their entity.
+pub fn components_from_json(
+    types: &TypeRegistry,
+    owner: &str,
+    given: &Map<String, Value>,
+) -> Result<Vec<ComponentData>, Refusal> {
+    let component = |(name, given): (&String, _)| {
+        let info = component_type(types, owner, name)?;
+        let (type_id, fields) = (info.id, fields(owner, info, given)?);
+        Ok(ComponentData { type_id, fields })
+    };
+    given.iter().map(component).collect()
+}
+
+/// A material's object of fields. `owner` is what an error calls the material.
+pub fn material_from_json(
+    types: &TypeRegistry,
+    owner: &str,
+    given: &Value,
+) -> Result<Fields, Refusal> {
+    fields(owner, material_type(types)?, given)
+}
+
+fn material_type(types: &TypeRegistry) -> Result<&TypeInfo, Refusal> {
+    (types.get(Material::TYPE)).ok_or_else(|| Unsupported.because("the server has no materials"))
 }
 
 /// A command's object. It remembers which keys were asked for, so that a misspelt one is an
@@ -206,7 +267,7 @@ fn id<T: FromStr<Err = IdError>>(value: &Value) -> Result<T, String> {
     text.parse().map_err(|error: IdError| error.to_string())
 }
 
-fn ids(list: &Value) -> Result<Vec<EntityUuid>, String> {
+fn ids<T: FromStr<Err = IdError>>(list: &Value) -> Result<Vec<T>, String> {
     let list = list.as_array().ok_or("expected a list of uuids")?;
     list.iter().map(id).collect()
 }
@@ -285,6 +346,16 @@ fn value_from_json(kind: &FieldKind, given: &Value) -> Result<PropertyValue, Str
                 list.iter().map(entry).collect::<Result<_, _>>()?,
             ))
         }
+        (K::Texture, Value::Null) => Some(PropertyValue::Texture(None)),
+        (K::Texture, Value::String(_)) => {
+            Some(Some(Box::new(TextureBinding::new(id(given)?))).into())
+        }
+        (K::Texture, Value::Object(object)) => Some(
+            Some(Box::new(
+                binding(object).map_err(|refusal| refusal.message)?,
+            ))
+            .into(),
+        ),
         _ => None,
     };
     value.ok_or_else(|| {
@@ -294,6 +365,26 @@ fn value_from_json(kind: &FieldKind, given: &Value) -> Result<PropertyValue, Str
             excerpt(&given.to_string())
         )
     })
+}
+
+fn binding(object: &Map<String, Value>) -> Result<TextureBinding, Refusal> {
+    let (op, known) = ("a texture binding", vec!["op"]);
+    let mut keys = Keys { object, op, known };
+    let plain = TextureBinding::new(keys.required("texture", id)?);
+    let pair = |given| numbers(given).ok_or_else(|| "expected two numbers".to_owned());
+    let angle = |given: &Value| given.as_f64().ok_or_else(|| "expected a number".to_owned());
+    let set = |given| {
+        let set = whole_number(given).and_then(|number| number.try_into().ok());
+        set.ok_or_else(|| "expected 0 or 1".to_owned())
+    };
+    let binding = TextureBinding {
+        uv_set: keys.optional("uv_set", set)?.unwrap_or(plain.uv_set),
+        offset: keys.optional("offset", pair)?.unwrap_or(plain.offset),
+        rotation: keys.optional("rotation", angle)?.unwrap_or(plain.rotation),
+        scale: keys.optional("scale", pair)?.unwrap_or(plain.scale),
+        ..plain
+    };
+    keys.finish().map(|()| binding)
 }
 
 /// Takes `128.0` as well as `128`: many JSON writers have one kind of number.

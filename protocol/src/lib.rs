@@ -3,6 +3,7 @@
 
 mod asset;
 pub mod blob;
+pub mod block;
 pub mod builtin;
 mod command;
 pub mod components;
@@ -14,6 +15,7 @@ pub mod json;
 pub mod limits;
 mod order;
 mod outline;
+pub mod presence;
 pub mod snapshot;
 mod text;
 mod types;
@@ -21,7 +23,7 @@ mod value;
 pub mod wire;
 
 pub use asset::{Asset, AssetContent, AssetKind, AssetSource, Filter, Sampler, Wrap};
-pub use command::{Answer, Command, EntityDetails, ErrorKind, Outcome, Refusal};
+pub use command::{Answer, Command, Content, EntityDetails, ErrorKind, Outcome, Refusal};
 pub use ids::{
     AssetUuid, BlobHash, EntityUuid, FrameId, IdError, LightId, MaterialInstanceId, MeshId,
     ObjectId, ProbeId, RenderInstanceId, SlotId,

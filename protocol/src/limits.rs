@@ -18,7 +18,7 @@ pub const REQUEST_BYTES: usize = 64 << 20;
 pub const FRAME_BYTES: usize = REQUEST_BYTES + (16 << 10);
 /// The most memory that the lists and strings of one message take, once decoded.
 pub const DECODED_BYTES: usize = 384 << 20;
-/// The largest mesh or texture blob.
+/// The largest blob.
 pub const BLOB_BYTES: usize = 512 << 20;
 /// The longest side of a texture, in pixels.
 pub const TEXTURE_SIDE: u32 = 16_384;
@@ -54,3 +54,9 @@ pub const CHECKPOINTS: usize = 10_000;
 pub const INVITES: usize = 10_000;
 /// How long a server remembers a link after its last request.
 pub const LINK_LIFE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+/// The most entities of a selection that colleagues are shown.
+pub const SHOWN_SELECTION: usize = 1024;
+/// The most entities that one drag holds, not counting their descendants.
+pub const DRAGGED_ENTITIES: usize = 65_536;
+/// The most locked entities in a world.
+pub const LOCKS: usize = 262_144;

@@ -34,6 +34,8 @@ enum TemplateName {
     Bootstrap,
     /// World Settings alone
     Empty,
+    /// A small, lit level of blocks
+    Courtyard,
 }
 
 fn socket_address(text: &str) -> Result<SocketAddr, String> {
@@ -62,6 +64,7 @@ fn main() -> ExitCode {
         template: match arguments.template {
             TemplateName::Bootstrap => Template::Bootstrap,
             TemplateName::Empty => Template::Empty,
+            TemplateName::Courtyard => Template::Courtyard,
         },
     };
     match jarvig_server::serve(options) {

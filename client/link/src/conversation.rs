@@ -1,5 +1,6 @@
 //! The link's logic, free of sockets and clocks: messages go in, events and bytes come out.
 
+mod presence;
 mod requests;
 #[cfg(test)]
 mod tests;
@@ -54,6 +55,7 @@ pub struct Conversation {
     /// How many of them have gone out on the present connection.
     queries_sent: usize,
     last_query: u64,
+    shown: presence::Shown,
     output: Vec<u8>,
 }
 
@@ -75,6 +77,7 @@ impl Conversation {
             queries: VecDeque::new(),
             queries_sent: 0,
             last_query: 0,
+            shown: presence::Shown::default(),
             output: Vec::new(),
         }
     }
@@ -133,6 +136,9 @@ impl Conversation {
         (self.phase, self.needs_baseline, self.sent) = (Phase::Closed, true, 0);
         self.queries_sent = 0;
         self.output.clear();
+        if self.replica.company.part_with_all() {
+            self.unread.push(Event::Presence);
+        }
         let state = match cause.is_transient() {
             true => LinkState::Offline(cause.clone()),
             false => LinkState::Refused(cause.clone()),
@@ -167,6 +173,19 @@ impl Conversation {
                 (self.unread).push(Event::Found(QueryId(number), Box::new(result)));
             }
             ServerMessage::CheckpointsChanged => self.unread.push(Event::CheckpointsChanged),
+            ServerMessage::Locks(changes) => {
+                self.replica.company.change_locks(changes);
+                self.unread.push(Event::LocksChanged);
+            }
+            ServerMessage::Colleague(colleague) => {
+                self.replica.company.greet(colleague);
+                self.unread.push(Event::Presence);
+            }
+            ServerMessage::Left(seat) => {
+                self.replica.company.part(seat);
+                self.unread.push(Event::Presence);
+            }
+            ServerMessage::DragRefused(number, refusal) => self.drag_refused(number, refusal),
             _ => {}
         }
     }
@@ -185,6 +204,10 @@ impl Conversation {
         if !self.subscription.is_empty() {
             self.send_subscription();
         }
+        if !std::mem::take(&mut self.replica.company.locks).is_empty() {
+            self.unread.push(Event::LocksChanged);
+        }
+        self.show_again();
         self.queries_sent = 0;
         self.send_queries();
     }

@@ -60,4 +60,10 @@ pub enum Event {
     },
     /// The queue on disk cannot be written or read, so edits may be lost. Show it to the user.
     QueueWarning(String),
+    /// A colleague came, left, moved, or changed their selection or drag.
+    Presence,
+    /// Entities were locked or unlocked.
+    LocksChanged,
+    /// The server did not grant the present [drag](crate::Link::grab), which has ended.
+    DragRefused(Refusal),
 }

@@ -23,6 +23,7 @@
 mod backup;
 mod blobs;
 mod cache;
+mod company;
 mod conversation;
 mod error;
 mod event;
@@ -35,6 +36,7 @@ mod unread;
 
 pub use backup::{Backup, BackupError, BackupFolder};
 pub use blobs::Blobs;
+pub use company::Presence;
 pub use error::LinkError;
 pub use event::{Event, LinkState, QueryId, RequestId};
 pub use hold::{Hold, HoldReason};

@@ -4,8 +4,12 @@ use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
+use jarvig_protocol::components::Transform;
+use jarvig_protocol::presence::{DragDelta, Viewpoint};
 use jarvig_protocol::wire::{Query, QueryResult, Status, Tool};
-use jarvig_protocol::{Answer, Command, EntityDetails, EntityUuid, Invite, Refusal};
+use jarvig_protocol::{
+    Answer, BlobHash, Command, Content, EntityDetails, EntityUuid, FrameId, Invite, Refusal,
+};
 
 use crate::cache::Cache;
 use crate::conversation::Conversation;
@@ -13,6 +17,9 @@ use crate::net::{Inbound, Network, Outlet, Waker};
 use crate::queue::{Folder, Identity, Moment};
 use crate::unread::Awaited;
 use crate::{Blobs, Event, Hold, LinkError, LinkState, PATIENCE, QueryId, Replica, RequestId};
+
+/// Larger requests would hold up the edit stream.
+const INLINE_BYTES: usize = 4 << 20;
 
 /// How to open a [`Link`].
 pub struct LinkOptions {
@@ -22,6 +29,7 @@ pub struct LinkOptions {
     queue: Option<PathBuf>,
     /// Whether a queue was asked for, and this user has no folder for one.
     is_homeless: bool,
+    has_presence: bool,
 }
 
 impl LinkOptions {
@@ -33,6 +41,15 @@ impl LinkOptions {
             cache: Cache::default_folder(),
             queue: None,
             is_homeless: false,
+            has_presence: tool == Tool::Editor,
+        }
+    }
+
+    /// Whether the link sees colleagues and is seen by them. By default an editor's is.
+    pub fn presence(self, has_presence: bool) -> Self {
+        Self {
+            has_presence,
+            ..self
         }
     }
 
@@ -101,7 +118,12 @@ impl Link {
             leftovers.push(Err(warning.into()));
         }
         conversation.take_over(leftovers, Moment::now());
-        let (network, inbound) = Network::start(invite.clone(), conversation.identity(), waker)?;
+        let (network, inbound) = Network::start(
+            invite.clone(),
+            conversation.identity(),
+            options.has_presence,
+            waker,
+        )?;
         Ok(Self {
             conversation,
             inbound,
@@ -172,6 +194,25 @@ impl Link {
         })?
     }
 
+    /// Like [`Self::execute`], for commands of any size up to a blob's limit. Many are uploaded
+    /// beside the edit stream, and the request only names them.
+    pub fn execute_large(
+        &mut self,
+        label: &str,
+        commands: &[Command],
+    ) -> Result<Answer, LinkError> {
+        let blob = jarvig_protocol::blob::encode_commands(commands);
+        if blob.len() <= INLINE_BYTES {
+            return self.execute(label, commands);
+        }
+        let hash = BlobHash::of(&blob);
+        match self.blobs.upload(vec![(hash, blob)], |_| {}) {
+            Ok(()) => self.execute(label, &[Command::Uploaded(hash)]),
+            Err(LinkError::Refused(refusal)) => Ok(Err(refusal)),
+            Err(error) => Err(error),
+        }
+    }
+
     /// The requests that wait for [`Self::send_held`] or [`Self::discard_held`]. A hold outlasts
     /// reconnects and, with a queue on disk, the process.
     pub fn held(&self) -> Option<&Hold> {
@@ -208,6 +249,46 @@ impl Link {
         self.flush();
     }
 
+    /// Shows colleagues a selection: the last
+    /// [`SHOWN_SELECTION`](jarvig_protocol::limits::SHOWN_SELECTION) of these.
+    pub fn show_selection(&mut self, entities: &[EntityUuid]) {
+        self.conversation.show_selection(entities);
+        self.flush();
+    }
+
+    /// Shows colleagues a camera. It may be called for every frame.
+    pub fn show_viewpoint(&mut self, viewpoint: Viewpoint) {
+        self.conversation.show_viewpoint(viewpoint);
+        self.flush();
+    }
+
+    /// Starts a [drag](jarvig_protocol::presence::Drag), in place of any other. It holds unless an
+    /// [`Event::DragRefused`] follows, and is asked for again after a reconnect.
+    pub fn grab(&mut self, entities: Vec<EntityUuid>, copies: bool) -> Result<(), Refusal> {
+        self.conversation.grab(entities, copies)?;
+        self.flush();
+        Ok(())
+    }
+
+    /// Shows colleagues how far the drag has come. It may be called for every frame.
+    pub fn drag(&mut self, delta: DragDelta) {
+        self.conversation.drag(delta);
+        self.flush();
+    }
+
+    /// Ends the drag, and saves nothing. Make the request that saves it first: colleagues then
+    /// get the new poses before they lose the preview.
+    pub fn release(&mut self) {
+        self.conversation.release();
+        self.flush();
+    }
+
+    /// [Previews](jarvig_protocol::snapshot::RenderSceneSnapshot::preview) poses in this replica
+    /// alone, until the next call or the next baseline.
+    pub fn preview(&mut self, poses: impl IntoIterator<Item = (FrameId, Transform)>) {
+        self.conversation.replica.snapshot.preview(poses);
+    }
+
     /// Queues a query; an [`Event::Found`] follows. It sees every earlier request that is not held.
     pub fn ask(&mut self, query: Query) -> QueryId {
         let id = self.conversation.ask(query);
@@ -230,9 +311,7 @@ impl Link {
     pub fn status(&mut self) -> Result<Status, LinkError> {
         match self.read(Query::Status)? {
             QueryResult::Status(status) => Ok(status),
-            _ => Err(LinkError::Protocol(
-                "the server answered another question".into(),
-            )),
+            _ => Err(another_question()),
         }
     }
 
@@ -240,9 +319,15 @@ impl Link {
     pub fn entities(&mut self, uuids: Vec<EntityUuid>) -> Result<Vec<EntityDetails>, LinkError> {
         match self.read(Query::Entities(uuids))? {
             QueryResult::Entities(entities) => Ok(entities),
-            _ => Err(LinkError::Protocol(
-                "the server answered another question".into(),
-            )),
+            _ => Err(another_question()),
+        }
+    }
+
+    /// Reads [`Query::World`], [`Query::Trees`] or [`Query::Assets`], all at one revision.
+    pub fn content(&mut self, query: Query) -> Result<Content, LinkError> {
+        match self.read(query)? {
+            QueryResult::Content(content) => Ok(*content),
+            _ => Err(another_question()),
         }
     }
 
@@ -297,6 +382,7 @@ impl Link {
                 self.conversation.connect(identity);
             }
             Inbound::Message(message, _room) => self.conversation.receive(message, Moment::now()),
+            Inbound::Pulses(pulses, _room) => self.conversation.receive_pulses(pulses),
             Inbound::Closed(cause) => {
                 self.outlet = None;
                 self.conversation.disconnect(cause);
@@ -314,6 +400,10 @@ impl Link {
         self.network
             .identity
             .send_replace(self.conversation.identity());
+        let pulse = self.conversation.pulse();
+        if self.network.pulse.borrow().sequence != pulse.sequence {
+            self.network.pulse.send_replace(pulse);
+        }
         let bytes = self.conversation.take_output();
         if let Some(outlet) = self.outlet.as_ref().filter(|_| !bytes.is_empty()) {
             // If the connection has just ended, the conversation hears of it and sends again.
@@ -339,4 +429,8 @@ impl Drop for Link {
         self.network
             .stop(LinkError::Lost("the link was closed".into()));
     }
+}
+
+fn another_question() -> LinkError {
+    LinkError::Protocol("the server answered another question".into())
 }

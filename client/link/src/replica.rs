@@ -7,13 +7,16 @@ use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::wire::{Update, UpdateHeader, User, Welcome};
 use jarvig_protocol::{EntityDetails, EntityOutlineInfo, EntityUuid, OutlineDelta, TypeRegistry};
 
+use crate::company::{Company, Presence};
+
 /// The world as of the last update: its rows, its scene, and the details of subscribed entities.
 /// It is empty until the first baseline, and keeps its content while the link is offline.
 #[derive(Debug)]
 pub struct Replica {
     welcome: Option<Welcome>,
     header: UpdateHeader,
-    snapshot: RenderSceneSnapshot,
+    pub(crate) snapshot: RenderSceneSnapshot,
+    pub(crate) company: Company,
     rows: HashMap<EntityUuid, EntityOutlineInfo>,
     rows_digest: u64,
     pub(crate) details: HashMap<EntityUuid, EntityDetails>,
@@ -41,6 +44,7 @@ impl Replica {
             welcome: None,
             header: UpdateHeader::default(),
             snapshot: RenderSceneSnapshot::new(0),
+            company: Company::default(),
             rows: HashMap::default(),
             rows_digest: 0,
             details: HashMap::default(),
@@ -80,6 +84,22 @@ impl Replica {
     /// What is authored about a subscribed entity, once the server has sent it.
     pub fn details(&self, entity: EntityUuid) -> Option<&EntityDetails> {
         self.details.get(&entity)
+    }
+
+    /// The other editors in the world, oldest first. A link sees them if it has
+    /// [presence](crate::LinkOptions::presence), and is online.
+    pub fn colleagues(&self) -> impl Iterator<Item = &Presence> {
+        self.company.present.values()
+    }
+
+    /// Who has locked an entity.
+    pub fn locked_by(&self, entity: EntityUuid) -> Option<&str> {
+        self.company.locks.get(&entity).map(|name| &**name)
+    }
+
+    /// The locked entities, in no particular order.
+    pub fn locked(&self) -> impl Iterator<Item = EntityUuid> {
+        self.company.locks.keys().copied()
     }
 
     /// The server's types; until it has sent them, this build's own.

@@ -143,18 +143,23 @@ pub fn diff(link: &mut Link, name: String, out: &mut Output) -> Result<()> {
     let QueryResult::Diff(found) = link.read(Query::Diff(name.clone()))? else {
         bail!(OTHER_ANSWER)
     };
-    let (added, removed) = (found.assets_added, found.assets_removed);
+    let (added, removed, changed) = (
+        found.assets_added,
+        found.assets_removed,
+        found.assets_changed,
+    );
     if out.wants_json {
         let entity = |it: &EntityChange| {
             let (change, fields) = describe(&it.change);
             json!({"uuid": it.uuid.to_string(), "name": it.name, "change": change, "fields": fields})
         };
         return Ok(out.json(&json!({
-            "entities": found.entities.iter().map(entity).collect::<Value>(),
-            "entity_count": found.entity_count,
-            "assets_added": added,
-            "assets_removed": removed,
-        }))?);
+                   "entities": found.entities.iter().map(entity).collect::<Value>(),
+                   "entity_count": found.entity_count,
+                   "assets_added": added,
+                   "assets_removed": removed,
+        "assets_changed": changed,
+               }))?);
     }
     for EntityChange { uuid, name, change } in &found.entities {
         let (change, fields) = describe(change);
@@ -171,8 +176,10 @@ pub fn diff(link: &mut Link, name: String, out: &mut Output) -> Result<()> {
     {
         out.line(format_args!("and {more} more entities"))?;
     }
-    if (added, removed) != (0, 0) {
-        out.line(format_args!("Assets: {added} added, {removed} removed"))?;
+    if (added, removed, changed) != (0, 0, 0) {
+        out.line(format_args!(
+            "Assets: {added} added, {removed} removed, {changed} changed"
+        ))?;
     } else if found.entity_count == 0 {
         out.line(format_args!("Nothing has changed since \"{name}\""))?;
     }

@@ -141,7 +141,7 @@ pub fn snapshot(link: &Link, out: &mut Output) -> Result<()> {
     out.line(format_args!("Instances: {}", scene.instance_count()))?;
     scene
         .instances()
-        .try_for_each(|it| out.line(placed(it.record.entity, it.world)))?;
+        .try_for_each(|it| out.line(placed(it.record.entity, &it.world)))?;
     out.line(format_args!("Lights: {}", scene.lights().count()))?;
     scene
         .lights()
@@ -160,7 +160,7 @@ fn snapshot_as_json(revision: u64, scene: &RenderSceneSnapshot, out: &mut Output
             "object": instance.record.object.to_bits(),
             "mesh": instance.record.mesh.to_bits(),
             "materials": scene.materials_of(instance.record).map(SlotId::to_bits).collect::<Value>(),
-            "position": position(instance.world),
+            "position": position(&instance.world),
         })
     }))?;
     out.json_piece(r#","lights":"#)?;

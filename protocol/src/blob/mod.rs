@@ -1,15 +1,17 @@
-//! The bytes behind meshes and textures. Both formats are little-endian, and start with four
-//! letters that name the format and its version.
+//! The bytes behind meshes, textures and large requests. Each format is little-endian, and starts
+//! with four letters that name it and its version.
 
+mod commands;
 mod mesh;
 mod texture;
 
+pub use commands::{decode_commands, encode_commands};
 pub use mesh::{MeshData, Primitive};
 pub use texture::{ImageEncoding, TextureData};
 
 use crate::limits;
 
-/// Why bytes are not a mesh or a texture.
+/// Why bytes are not a blob.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct BlobError(String);
@@ -20,6 +22,7 @@ fn fault<T>(cause: impl Into<String>) -> Result<T, BlobError> {
 
 /// What a blob is, as its first [`BlobInfo::HEADER_BYTES`] say.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum BlobInfo {
     /// A [`MeshData`].
     Mesh {
@@ -28,6 +31,8 @@ pub enum BlobInfo {
     },
     /// A [`TextureData`].
     Texture,
+    /// The commands of a [`Command::Uploaded`](crate::Command::Uploaded).
+    Commands,
 }
 
 impl BlobInfo {
@@ -42,6 +47,7 @@ impl BlobInfo {
                 primitives: reader.u32()? as usize,
             }),
             texture::MAGIC => Ok(Self::Texture),
+            commands::MAGIC => Ok(Self::Commands),
             _ => fault("it is neither a mesh nor a texture in a format that this version knows"),
         }
     }
@@ -56,6 +62,7 @@ impl BlobInfo {
         match info {
             Self::Mesh { .. } => drop(MeshData::decode(bytes)?),
             Self::Texture => drop(TextureData::decode(bytes)?),
+            Self::Commands => drop(decode_commands(bytes)?),
         }
         Ok(info)
     }

@@ -1,10 +1,13 @@
 //! The tree of frames, and the world poses that follow from it.
 
+use std::collections::HashMap;
+
 use glam::DAffine3;
 use smallvec::SmallVec;
 
 use super::slots::Slots;
 use super::{FrameMove, FrameRecord, SnapshotError};
+use crate::components::Transform;
 use crate::digest::Streamed;
 use crate::{FrameId, RenderInstanceId, SlotId};
 
@@ -30,6 +33,8 @@ struct Node {
 pub(super) struct FrameTree {
     nodes: Slots<Node>,
     changed: Vec<u32>,
+    /// Local poses that stand in for those of the records.
+    previews: HashMap<FrameId, Transform>,
     pub digest: u64,
 }
 
@@ -42,6 +47,28 @@ impl FrameTree {
 
     pub fn world(&self, id: FrameId) -> Option<&DAffine3> {
         self.node(id).map(|node| &node.world)
+    }
+
+    pub fn record(&self, id: FrameId) -> Option<&FrameRecord> {
+        self.node(id).map(|node| &node.record)
+    }
+
+    pub fn instances(&self, id: FrameId) -> &[RenderInstanceId] {
+        self.node(id).map_or(&[], |node| &node.instances)
+    }
+
+    /// Says whether there is anything to [resolve](Self::resolve).
+    pub fn preview(&mut self, poses: impl IntoIterator<Item = (FrameId, Transform)>) -> bool {
+        let old = std::mem::replace(&mut self.previews, poses.into_iter().collect());
+        for id in old.keys().chain(self.previews.keys()) {
+            if old.get(id) != self.previews.get(id)
+                && let Some(node) = self.nodes.get_mut(id.slot())
+            {
+                node.stale = true;
+                self.changed.push(id.slot());
+            }
+        }
+        !self.changed.is_empty()
     }
 
     pub fn records(&self) -> impl Iterator<Item = &FrameRecord> {
@@ -206,7 +233,8 @@ impl FrameTree {
             let Some(node) = self.nodes.get_mut(slot) else {
                 continue;
             };
-            node.world = above * node.record.local.to_affine();
+            let preview = self.previews.get(&node.record.id);
+            node.world = above * preview.unwrap_or(&node.record.local).to_affine();
             node.stale = false;
             moved.extend_from_slice(&node.instances);
             if slot != top && node.next != NONE {

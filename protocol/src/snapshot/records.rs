@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::block::BlockForm;
 use crate::components::{Environment, Material, SphereReflectionProbe, Transform};
 use crate::{
     AssetUuid, BlobHash, EntityUuid, FrameId, LightId, MaterialInstanceId, MeshId, ObjectId,
@@ -28,7 +29,7 @@ pub struct FrameMove {
     pub position: [f64; 3],
 }
 
-/// A visible mesh.
+/// A visible mesh or block.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct InstanceRecord {
     /// The object that it was extracted from.
@@ -43,6 +44,9 @@ pub struct InstanceRecord {
     pub overrides: Vec<Option<MaterialInstanceId>>,
     /// Whether it blocks light.
     pub cast_shadows: bool,
+    /// For a block, the geometry that takes the place of `mesh`. That is then the built-in cube,
+    /// which has the same bounds, and the one override is the block's material.
+    pub block: Option<Box<BlockForm>>,
 }
 
 /// An enabled light. It shines along its frame's −Z; the frame's scale does not affect it.

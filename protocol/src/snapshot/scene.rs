@@ -11,7 +11,8 @@ use super::{
     FrameRecord, InstanceRecord, LightRecord, MaterialRecord, MeshRecord, ProbeRecord, Removal,
     SnapshotDiff, TextureRecord,
 };
-use crate::components::Environment;
+use crate::block::BlockForm;
+use crate::components::{Environment, Transform};
 use crate::digest::Streamed;
 use crate::{AssetUuid, FrameId, MaterialInstanceId, MeshId, RenderInstanceId, SlotId};
 
@@ -48,8 +49,9 @@ pub struct RenderInstance<'a> {
     pub id: RenderInstanceId,
     /// Its entity, object, mesh and materials.
     pub record: &'a InstanceRecord,
-    /// The map from its mesh into the world.
-    pub world: &'a DAffine3,
+    /// The map from its mesh into the world. For a block, that mesh is its
+    /// [unit shape](crate::block::BlockForm::unit), so the map includes its size.
+    pub world: DAffine3,
 }
 
 /// A moment in one snapshot's life. Two are equal only if nothing changed between them.
@@ -129,6 +131,16 @@ impl RenderSceneSnapshot {
         self.frames.world(frame)
     }
 
+    /// A frame as the server has it, whatever is [previewed](Self::preview).
+    pub fn frame(&self, id: FrameId) -> Option<&FrameRecord> {
+        self.frames.record(id)
+    }
+
+    /// The instances that stand directly in a frame.
+    pub fn instances_in(&self, frame: FrameId) -> impl Iterator<Item = RenderInstance<'_>> {
+        (self.frames.instances(frame).iter()).filter_map(|id| self.instance(*id))
+    }
+
     /// Every frame.
     pub fn frames(&self) -> impl Iterator<Item = &FrameRecord> {
         self.frames.records()
@@ -152,10 +164,12 @@ impl RenderSceneSnapshot {
     }
 
     fn place<'a>(&'a self, record: &'a InstanceRecord) -> Option<RenderInstance<'a>> {
+        let frame = *self.frames.world(record.frame)?;
+        let sized = |block: &BlockForm| frame * DAffine3::from_scale(block.size.into());
         Some(RenderInstance {
             id: instance_id(record),
             record,
-            world: self.frames.world(record.frame)?,
+            world: record.block.as_deref().map_or(frame, sized),
         })
     }
 
@@ -225,11 +239,24 @@ impl RenderSceneSnapshot {
         if diff.is_empty() {
             return Ok(());
         }
+        self.advance(|it| it.change(diff))
+    }
+
+    /// Shows frames at other local poses than the server's, and all others at their own again.
+    /// World poses follow, and the digest does not. The same poses a second time change nothing.
+    pub fn preview(&mut self, poses: impl IntoIterator<Item = (FrameId, Transform)>) {
+        if self.frames.preview(poses) {
+            // Only a diff can make a cycle, and it has then been refused.
+            self.advance(|it| it.frames.resolve(&mut it.recent)).ok();
+        }
+    }
+
+    fn advance<T>(&mut self, change: impl FnOnce(&mut Self) -> T) -> T {
         if self.recent.len() > self.instances.len().max(4096) {
             self.recent = Vec::new();
         }
         let known = self.recent.len();
-        let result = self.change(diff);
+        let result = change(self);
         self.cursor.diffs += 1;
         self.cursor.instance_changes += self.recent.len() - known;
         result
@@ -365,6 +392,7 @@ mod tests {
             mesh: id(0),
             overrides: Vec::new(),
             cast_shadows: true,
+            block: None,
         }));
         let mut scene = RenderSceneSnapshot::new(1);
         scene.apply(diff).unwrap();

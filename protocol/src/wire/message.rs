@@ -6,10 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::frame::framed;
 use super::update::unpack;
-use super::{Frame, FrameReader, Update, WireError, decode, encode};
+use super::{Frame, FrameReader, Update, WireError, content, decode, encode};
 use crate::history::{Checkpoint, Difference, HistoryFilter, Standing, StepSummary};
+use crate::presence::{Colleague, Drag, SeatId};
 use crate::{
-    Answer, Command, EntityDetails, EntityUuid, ErrorKind, Refusal, Token, TypeRegistry, limits,
+    Answer, Command, Content, EntityDetails, EntityUuid, ErrorKind, Refusal, Token, TypeRegistry,
+    limits,
 };
 
 pub(super) mod client_kind {
@@ -20,6 +22,8 @@ pub(super) mod client_kind {
     pub const RESYNC: u8 = 5;
     pub const GOODBYE: u8 = 6;
     pub const BLOB: u8 = 7;
+    pub const SELECT: u8 = 8;
+    pub const DRAG: u8 = 9;
 }
 
 pub(super) mod server_kind {
@@ -31,6 +35,11 @@ pub(super) mod server_kind {
     pub const QUERY_RESULT: u8 = 6;
     pub const BLOB: u8 = 7;
     pub const CHECKPOINTS_CHANGED: u8 = 8;
+    pub const CONTENT: u8 = 9;
+    pub const LOCKS: u8 = 10;
+    pub const COLLEAGUE: u8 = 11;
+    pub const LEFT: u8 = 12;
+    pub const DRAG_REFUSED: u8 = 13;
 }
 
 /// A client's first message.
@@ -44,7 +53,8 @@ pub struct Hello {
     pub link: [u8; 16],
     /// What the user is working with.
     pub tool: Tool,
-    /// A bit for each optional part of the protocol that the client understands. None is defined.
+    /// A bit for each optional part of the protocol that the client wants:
+    /// [`presence::FEATURE`](crate::presence::FEATURE).
     pub features: u64,
 }
 
@@ -185,6 +195,13 @@ pub enum Query {
     Diff(String),
     /// For admins. Answered by [`QueryResult::Invites`].
     Invites,
+    /// These entities, their descendants and the assets that they need, each once. Answered by
+    /// [`QueryResult::Content`], as are the next two.
+    Trees(Vec<EntityUuid>),
+    /// Every entity and every asset.
+    World,
+    /// Every asset, and no entity.
+    Assets,
 }
 
 /// What a [`Query`] found.
@@ -203,6 +220,17 @@ pub enum QueryResult {
     Diff(Difference),
     /// The name and role of everyone who has an invite, by name.
     Invites(Vec<(String, Role)>),
+    /// Authored records. On the wire they come in pages ahead of the result, which is empty.
+    Content(Box<Content>),
+}
+
+/// Which entities have been locked or unlocked.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LockChanges {
+    /// Whether no entity is locked but those listed here.
+    pub is_complete: bool,
+    /// Entities by who locked them, or with no name if they are unlocked.
+    pub groups: Vec<(Option<String>, Vec<EntityUuid>)>,
 }
 
 /// A world in brief.
@@ -236,6 +264,10 @@ pub enum ClientMessage {
     Resync,
     /// The link has every answer and will not be back.
     Goodbye,
+    /// What colleagues are to see selected.
+    Select(Vec<EntityUuid>),
+    /// Ends the client's drag, and starts this one, unless [`ServerMessage::DragRefused`] follows.
+    Drag(Option<Drag>),
 }
 
 impl ClientMessage {
@@ -248,6 +280,8 @@ impl ClientMessage {
             Self::Query(number, query) => framed(client_kind::QUERY, &(number, query)),
             Self::Resync => framed(client_kind::RESYNC, &()),
             Self::Goodbye => framed(client_kind::GOODBYE, &()),
+            Self::Select(entities) => framed(client_kind::SELECT, entities),
+            Self::Drag(drag) => framed(client_kind::DRAG, drag),
         }
     }
 
@@ -260,6 +294,8 @@ impl ClientMessage {
             client_kind::QUERY => frame.decode().map(|(n, query)| Self::Query(n, query))?,
             client_kind::RESYNC => Self::Resync,
             client_kind::GOODBYE => Self::Goodbye,
+            client_kind::SELECT => Self::Select(frame.decode()?),
+            client_kind::DRAG => Self::Drag(frame.decode()?),
             _ => return Ok(None),
         }))
     }
@@ -282,6 +318,14 @@ pub enum ServerMessage {
     QueryResult(u64, Result<QueryResult, Refusal>),
     /// [`Query::Checkpoints`] would now give another answer.
     CheckpointsChanged,
+    /// Locks have changed. None is known at the start of a connection.
+    Locks(LockChanges),
+    /// A colleague has come, or has changed their selection or their drag.
+    Colleague(Colleague),
+    /// A colleague has gone.
+    Left(SeatId),
+    /// The drag with this number was not started.
+    DragRefused(u32, Refusal),
 }
 
 impl ServerMessage {
@@ -305,17 +349,38 @@ impl ServerMessage {
         framed(server_kind::CHECKPOINTS_CHANGED, &())
     }
 
+    /// The frame of a [`Self::Locks`].
+    pub fn encode_locks(changes: &LockChanges) -> Vec<u8> {
+        framed(server_kind::LOCKS, changes)
+    }
+
+    /// The frame of a [`Self::Colleague`].
+    pub fn encode_colleague(colleague: &Colleague) -> Vec<u8> {
+        framed(server_kind::COLLEAGUE, colleague)
+    }
+
+    /// The frame of a [`Self::Left`].
+    pub fn encode_left(seat: SeatId) -> Vec<u8> {
+        framed(server_kind::LEFT, &seat)
+    }
+
+    /// The frame of a [`Self::DragRefused`].
+    pub fn encode_drag_refused(number: u32, refusal: &Refusal) -> Vec<u8> {
+        framed(server_kind::DRAG_REFUSED, &(number, refusal))
+    }
+
     /// The frame of a [`Self::QueryResult`].
     pub fn encode_query_result(number: u64, result: &Result<QueryResult, Refusal>) -> Vec<u8> {
         framed(server_kind::QUERY_RESULT, &(number, result))
     }
 }
 
-/// Turns the server's stream into messages, joining the pages of each update.
+/// Turns the server's stream into messages, joining the pages of each update and each content.
 #[derive(Debug, Default)]
 pub struct ServerDecoder {
     frames: FrameReader,
     update: Update,
+    content: Content,
 }
 
 impl ServerDecoder {
@@ -332,7 +397,21 @@ impl ServerDecoder {
                 server_kind::WELCOME => M::Welcome(frame.decode()?),
                 server_kind::REPLY => frame.decode().map(|(n, answer)| M::Reply(n, answer))?,
                 server_kind::INSPECTED => M::Inspected(frame.decode()?),
-                server_kind::QUERY_RESULT => frame.decode().map(|(n, r)| M::QueryResult(n, r))?,
+                server_kind::CONTENT => {
+                    content::read_page(&mut self.content, frame)?;
+                    continue;
+                }
+                server_kind::QUERY_RESULT => {
+                    let (number, mut result) = frame.decode()?;
+                    if let Ok(QueryResult::Content(content)) = &mut result {
+                        **content = std::mem::take(&mut self.content);
+                    }
+                    M::QueryResult(number, result)
+                }
+                server_kind::LOCKS => M::Locks(frame.decode()?),
+                server_kind::COLLEAGUE => M::Colleague(frame.decode()?),
+                server_kind::LEFT => M::Left(frame.decode()?),
+                server_kind::DRAG_REFUSED => frame.decode().map(|(n, r)| M::DragRefused(n, r))?,
                 server_kind::CHECKPOINTS_CHANGED => M::CheckpointsChanged,
                 server_kind::UPDATE | server_kind::PACKED_UPDATE => {
                     self.update.bytes += frame.size();

@@ -1,15 +1,22 @@
 //! The bytes on a connection. `docs/protocol.md` describes them, and how they may grow.
 
 mod codec;
+mod content;
+mod datagram;
 mod frame;
 mod message;
 mod transfer;
 mod update;
 
 pub use codec::{decode, encode, encode_into};
+pub use content::encode_content;
+pub use datagram::{
+    DATAGRAM_BUFFER, PULSE_INTERVAL, PULSE_REPEATS, decode_own_pulse, decode_pulses,
+    encode_own_pulse, encode_pulses,
+};
 pub use frame::{Frame, FrameReader};
 pub use message::{
-    ClientMessage, CloseCode, Hello, Query, QueryResult, Request, Role, ServerDecoder,
+    ClientMessage, CloseCode, Hello, LockChanges, Query, QueryResult, Request, Role, ServerDecoder,
     ServerMessage, Status, Tool, User, Welcome,
 };
 pub use transfer::{BackupPiece, BlobReply, BlobRequest};

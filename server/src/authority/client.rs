@@ -13,6 +13,8 @@ use jarvig_protocol::{EntityDetails, EntityUuid, limits};
 use jarvig_world::{EngineSession, SceneWorld, WorldView};
 
 use super::LinkKey;
+use super::locks::Locks;
+use super::presence::Seat;
 
 pub(super) const BACKLOG_BYTES: usize = 4 << 20;
 /// So few that even the largest entities fit in a frame.
@@ -26,7 +28,7 @@ pub enum Outgoing {
         from: Option<Box<WorldView>>,
         to: Box<WorldView>,
     },
-    /// A frame that takes a read of the disk, to be made off the world's thread.
+    /// Frames that take a read of the disk or of a view, to be made off the world's thread.
     Later(Box<dyn FnOnce() -> Vec<u8> + Send>),
     /// To be answered with [`Input::Drained`](super::Input::Drained).
     Marker,
@@ -72,6 +74,7 @@ pub(super) struct Client {
     pub link: LinkKey,
     /// The number of the link's latest request that has been carried out or refused.
     pub decided: u64,
+    pub seat: Option<Seat>,
     peer: Box<dyn Peer>,
     feed: Feed,
     /// What this commit has for the peer.
@@ -80,6 +83,7 @@ pub(super) struct Client {
     held_replies: Vec<Bytes>,
     reads: VecDeque<Read>,
     has_old_checkpoints: bool,
+    pub has_old_locks: bool,
     inspected: HashSet<EntityUuid>,
     /// Those of them that have changed while the client was behind.
     outdated: HashSet<EntityUuid>,
@@ -106,6 +110,8 @@ impl Client {
             held_replies: Vec::new(),
             reads: VecDeque::new(),
             has_old_checkpoints: false,
+            has_old_locks: false,
+            seat: None,
             inspected: HashSet::default(),
             outdated: HashSet::default(),
             new_subscription: None,
@@ -116,7 +122,7 @@ impl Client {
         self.peer.close(code, reason);
     }
 
-    fn is_live(&self) -> bool {
+    pub fn is_live(&self) -> bool {
         matches!(self.feed, Feed::Live)
     }
 
@@ -138,9 +144,12 @@ impl Client {
         }
     }
 
-    pub fn subscribe(&mut self, entities: Vec<EntityUuid>) -> Result<(), &'static str> {
+    pub fn subscribe(&mut self, entities: Vec<EntityUuid>) -> Result<(), String> {
         if entities.len() > limits::INSPECTED_ENTITIES {
-            return Err("a subscription is over the limit of 65,536 entities");
+            let limit = limits::INSPECTED_ENTITIES;
+            return Err(format!(
+                "a subscription is over the limit of {limit} entities"
+            ));
         }
         let wanted: HashSet<_> = entities.into_iter().collect();
         // The client has dropped the others, even if it asks for them again before the commit.
@@ -150,13 +159,16 @@ impl Client {
         Ok(())
     }
 
-    pub fn queue_read(&mut self, mut read: Read) -> Result<(), &'static str> {
+    pub fn queue_read(&mut self, mut read: Read) -> Result<(), String> {
         if self.reads.len() == limits::QUERY_WINDOW {
-            return Err("too many queries are open at once: the limit is 64");
+            let limit = limits::QUERY_WINDOW;
+            return Err(format!(
+                "too many queries are open at once: the limit is {limit}"
+            ));
         }
         // Enough is kept for the query to be refused in its turn.
         match &mut read.query {
-            Query::Entities(entities) => {
+            Query::Entities(entities) | Query::Trees(entities) => {
                 entities.truncate(limits::INSPECTED_ENTITIES + 1);
                 entities.shrink_to_fit();
             }
@@ -189,6 +201,13 @@ impl Client {
         match self.feed {
             Feed::Live => self.push(ServerMessage::encode_checkpoints_changed().into()),
             Feed::Behind { .. } => self.has_old_checkpoints = true,
+        }
+    }
+
+    pub fn locks_changed(&mut self, frame: &Bytes) {
+        match self.feed {
+            Feed::Live => self.push(frame.clone()),
+            Feed::Behind { .. } => self.has_old_locks = true,
         }
     }
 
@@ -229,7 +248,7 @@ impl Client {
     }
 
     /// Brings the client to the world's revision, if it is ready for that.
-    pub fn catch_up(&mut self, session: &EngineSession) {
+    pub fn catch_up(&mut self, session: &EngineSession, locks: &Locks) {
         if let Feed::Behind { has, drained } = &mut self.feed {
             if !*drained {
                 return;
@@ -255,6 +274,9 @@ impl Client {
         }
         if std::mem::take(&mut self.has_old_checkpoints) {
             self.checkpoints_changed();
+        }
+        if std::mem::take(&mut self.has_old_locks) {
+            self.push(locks.encode().into());
         }
         self.frames.append(&mut self.held_replies);
     }

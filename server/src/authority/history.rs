@@ -104,9 +104,7 @@ impl Authority {
     ) -> Result<Inverted, Refusal> {
         let (archive, newest) = (store.archive(), self.session.counters().revision);
         let mut inverted = archive.with_step(revision, |earlier| {
-            let step = self
-                .session
-                .execute_authoring(Work::Invert(&earlier.edits), store.blobs())?;
+            let step = self.execute(asker, Work::Invert(&earlier.edits), store)?;
             Ok(Inverted {
                 step,
                 label: earlier.label.clone(),
@@ -149,6 +147,7 @@ impl Authority {
 
     pub(super) fn restore(
         &mut self,
+        asker: &Asker,
         name: &str,
         entities: &[EntityUuid],
         store: &dyn Store,
@@ -157,13 +156,9 @@ impl Authority {
             self.checkpoint_revision(name)?,
             self.session.counters().revision,
         )?;
-        let step = self
-            .session
-            .execute_authoring(Work::Restore(past, entities), store.blobs())?;
-        if entities.is_empty() && step.outcome.changed {
-            self.batch
-                .notes
-                .push(Entry::Restored(step.counters.revision));
+        let step = self.execute(asker, Work::Restore(past, entities), store)?;
+        if entities.is_empty() {
+            self.note_replacement(&step);
         }
         let what = match entities {
             [] => "the world".into(),
@@ -176,6 +171,14 @@ impl Authority {
             many => format!("{} entities", many.len()),
         };
         Ok((step, shortened(format!("Restore {what} to \"{name}\""))))
+    }
+
+    /// Edits that were made offline before a step replaced the whole world must wait for consent.
+    pub(super) fn note_replacement(&mut self, step: &Step) {
+        if step.outcome.changed {
+            let revision = step.counters.revision;
+            self.batch.notes.push(Entry::Restored(revision));
+        }
     }
 
     pub(super) fn checkpoint_revision(&self, name: &str) -> Result<u64, Refusal> {

@@ -2,9 +2,9 @@
 
 use std::mem::discriminant;
 
-use jarvig_protocol::components::{Described, Transform, registry};
-use jarvig_protocol::{Command, EntityUuid, FieldId, TypeId, limits};
-use jarvig_world::SceneWorld;
+use jarvig_protocol::components::{Described, Material, Transform, registry};
+use jarvig_protocol::{AssetUuid, Command, EntityUuid, FieldId, TypeId, limits};
+use jarvig_world::{SceneWorld, type_name};
 
 /// Call it before the commands are carried out, while what they delete still has a name.
 pub(super) fn describe(commands: &[Command], world: &SceneWorld) -> String {
@@ -32,6 +32,7 @@ pub(super) fn shortened(mut label: String) -> String {
 
 fn describe_one(command: &Command, world: &SceneWorld) -> String {
     let name = |uuid: &EntityUuid| or_unnamed(world.name(*uuid).unwrap_or_default());
+    let asset_name = |uuid: &AssetUuid| or_unnamed(world.asset_name(*uuid).unwrap_or_default());
     let trees = |verb: &str, targets: &[EntityUuid]| match targets {
         [one] => [verb, " ", name(one), " and its children"].concat(),
         many => format!("{verb} {} entities and their children", many.len()),
@@ -41,6 +42,9 @@ fn describe_one(command: &Command, world: &SceneWorld) -> String {
         Command::DuplicateEntity { target } => ["Duplicate ", name(target)].concat(),
         Command::DestroyEntity { target } => ["Delete ", name(target)].concat(),
         Command::DuplicateTree { targets } => trees("Duplicate", targets),
+        Command::DuplicateTreeAs { pairs } => {
+            trees("Duplicate", &Vec::from_iter(pairs.iter().map(|it| it.0)))
+        }
         Command::DestroyTree { targets } => trees("Delete", targets),
         Command::Rename { target, name: new } => {
             ["Rename ", name(target), " to ", or_unnamed(new)].concat()
@@ -71,18 +75,29 @@ fn describe_one(command: &Command, world: &SceneWorld) -> String {
         },
         Command::RecaptureProbe { target } => ["Recapture ", name(target)].concat(),
         Command::CreateAsset(asset) => format!("Add {} {}", asset.content.kind(), asset.name),
+        Command::ReplaceAsset(asset) => format!("Update {} {}", asset.content.kind(), asset.name),
+        Command::RenameAsset { asset, name } => {
+            ["Rename ", asset_name(asset), " to ", or_unnamed(name)].concat()
+        }
+        Command::SetMaterialProperty {
+            material, field, ..
+        } => [
+            "Set ",
+            field_name(Material::TYPE, *field),
+            " of ",
+            asset_name(material),
+        ]
+        .concat(),
+        Command::DestroyAssets { assets } => match &assets[..] {
+            [one] => ["Delete ", asset_name(one)].concat(),
+            many => format!("Delete {} assets", many.len()),
+        },
         _ => "Edit".into(),
     }
 }
 
 fn or_unnamed(name: &str) -> &str {
     if name.is_empty() { "Unnamed" } else { name }
-}
-
-fn type_name(component: TypeId) -> &'static str {
-    registry()
-        .get(component)
-        .map_or("a component", |info| &info.name)
 }
 
 fn field_name(component: TypeId, field: FieldId) -> &'static str {

@@ -9,10 +9,11 @@ use jarvig_protocol::ErrorKind::{
 use jarvig_protocol::components::registry;
 use jarvig_protocol::history::Standing;
 use jarvig_protocol::wire::{self, CloseCode, Hello, Role, Tool, User, Welcome};
-use jarvig_protocol::{Answer, Refusal, limits, printable};
+use jarvig_protocol::{Answer, Refusal, limits, presence, printable};
 
 use super::client::Client;
 use super::history::check_name;
+use super::presence::Seat;
 use super::requests::Asker;
 use super::{Authority, ClientId, Grant, LinkKey, Peer, Store};
 use crate::store::Entry;
@@ -88,10 +89,16 @@ impl Authority {
             user,
             epoch: self.epoch,
             types: registry().clone(),
-            features: 0,
+            features: hello.features & presence::FEATURE,
             standing,
         };
-        self.clients.insert(id, Client::new(welcome, link, peer));
+        let has_presence = welcome.features != 0;
+        let mut client = Client::new(welcome, link, peer);
+        client.has_old_locks = !self.records.locks.is_empty();
+        if has_presence {
+            client.seat = Some(Seat::new(id, client.user.clone(), self.next_seat_version()));
+        }
+        self.clients.insert(id, client);
         self.batch.waiting.push(id);
     }
 
@@ -110,7 +117,7 @@ impl Authority {
             return;
         };
         client.close(CloseCode::Done, "goodbye");
-        self.note_seen(&client, self.published);
+        self.note_seen(&client, self.session.published_revision());
         let is_deciding = self
             .batch
             .decisions
@@ -139,7 +146,7 @@ impl Authority {
     /// For a server that is stopping.
     pub fn part_with_all(&mut self) {
         for client in std::mem::take(&mut self.clients).values() {
-            self.note_seen(client, self.published);
+            self.note_seen(client, self.session.published_revision());
         }
     }
 

@@ -10,7 +10,9 @@ mod client;
 mod history;
 mod label;
 mod ledger;
+mod locks;
 mod membership;
+mod presence;
 mod reads;
 mod records;
 mod requests;
@@ -22,7 +24,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use foldhash::HashSet;
-use jarvig_protocol::wire::{ClientMessage, CloseCode, Hello, Role, ServerMessage};
+use jarvig_protocol::wire::{ClientMessage, CloseCode, Hello, LockChanges, Role, ServerMessage};
 use jarvig_protocol::{EntityUuid, ErrorKind};
 use jarvig_world::{BlobCatalog, EngineSession, WorldView};
 
@@ -72,8 +74,8 @@ pub struct Authority {
     admin_token_hash: [u8; 32],
     clients: BTreeMap<ClientId, Client>,
     batch: Batch,
-    /// The revision of the last commit.
-    published: u64,
+    /// The greatest version that a seat has had.
+    seat_version: u64,
     recent: RecentRevisions,
 }
 
@@ -86,7 +88,7 @@ impl Authority {
         admin_token_hash: [u8; 32],
     ) -> Self {
         Self {
-            published: session.counters().revision,
+            seat_version: 0,
             session,
             records,
             epoch,
@@ -100,7 +102,7 @@ impl Authority {
     /// `now` is in milliseconds since 1970. Some inputs commit the batch by themselves.
     pub fn handle(&mut self, id: ClientId, input: Input, now: u64, store: &mut dyn Store) {
         self.batch.inputs += 1;
-        self.recent.note(now, self.published);
+        self.recent.note(now, self.session.published_revision());
         let handled = match input {
             Input::Join(hello, peer) => return self.join(id, hello, peer, store),
             Input::Leave => return self.part(id, None),
@@ -122,10 +124,12 @@ impl Authority {
                 Ok(())
             }),
             Input::Message(ClientMessage::Goodbye) => return self.goodbye(id),
-            Input::Message(_) => Err("that message does not belong here"),
+            Input::Message(ClientMessage::Select(entities)) => return self.select(id, entities),
+            Input::Message(ClientMessage::Drag(drag)) => return self.drag(id, drag),
+            Input::Message(_) => Err("that message does not belong here".into()),
         };
         if let Err(fault) = handled {
-            self.part(id, Some((CloseCode::Protocol, fault)));
+            self.part(id, Some((CloseCode::Protocol, &fault)));
         }
     }
 
@@ -140,7 +144,8 @@ impl Authority {
         }
         self.batch.inputs = 0;
         for id in &self.batch.waiting {
-            (self.clients.entry(*id)).and_modify(|client| client.catch_up(&self.session));
+            (self.clients.entry(*id))
+                .and_modify(|client| client.catch_up(&self.session, &self.records.locks));
         }
         for (id, number) in std::mem::take(&mut self.batch.replies) {
             self.reply(id, number);
@@ -148,6 +153,7 @@ impl Authority {
         for id in std::mem::take(&mut self.batch.waiting) {
             self.answer_reads(id, store);
         }
+        self.tell_of_colleagues();
         for client in self.clients.values_mut() {
             client.flush(&self.session);
         }
@@ -172,8 +178,8 @@ impl Authority {
     fn wait(
         &mut self,
         id: ClientId,
-        act: impl FnOnce(&mut Client) -> Result<(), &'static str>,
-    ) -> Result<(), &'static str> {
+        act: impl FnOnce(&mut Client) -> Result<(), String>,
+    ) -> Result<(), String> {
         self.batch.waiting.push(id);
         self.clients.get_mut(&id).map_or(Ok(()), act)
     }
@@ -207,6 +213,13 @@ impl Authority {
                     .clients
                     .values_mut()
                     .for_each(Client::checkpoints_changed),
+                Entry::Locks(holder, entities) => {
+                    let frame = Bytes::from(ServerMessage::encode_locks(&LockChanges {
+                        is_complete: false,
+                        groups: vec![(holder.as_deref().map(String::from), entities.clone())],
+                    }));
+                    (self.clients.values_mut()).for_each(|client| client.locks_changed(&frame));
+                }
                 Entry::Invite(name, None) => {
                     for (_, client) in self.clients.extract_if(.., |_, it| it.link.user == *name) {
                         client.close(CloseCode::Revoked, "the invite was revoked");
@@ -237,7 +250,6 @@ impl Authority {
     }
 
     fn broadcast(&mut self) {
-        self.published = self.session.counters().revision;
         let clients = &mut self.clients;
         self.session.publish(|page| {
             let page = Bytes::from(page);

@@ -3,7 +3,7 @@
 use jarvig_protocol::history::HistoryFilter;
 use jarvig_protocol::wire::{self, Query, QueryResult, Role, ServerMessage, Status};
 use jarvig_protocol::{EntityDetails, EntityUuid, ErrorKind, Refusal, limits};
-use jarvig_world::SceneWorld;
+use jarvig_world::{Part, SceneWorld, WorldView};
 
 use super::client::Read;
 use super::membership::require_admin;
@@ -15,6 +15,8 @@ enum Reading {
     Done(QueryResult),
     /// It needs the disk, so the connection does it.
     Later(Box<dyn FnOnce() -> Found + Send>),
+    /// It may be large, so the connection encodes it.
+    Content(Box<WorldView>, Part),
 }
 
 impl Authority {
@@ -31,6 +33,11 @@ impl Authority {
             match reading {
                 Ok(Reading::Done(result)) => client.push(frame(Ok(result)).into()),
                 Ok(Reading::Later(read)) => client.push_later(Box::new(move || frame(read()))),
+                Ok(Reading::Content(view, part)) => client.push_later(Box::new(move || {
+                    let mut frames = view.encode_content(part);
+                    frames.extend(frame(Ok(QueryResult::Content(Box::default()))));
+                    frames
+                })),
                 Err(refusal) => client.push(frame(Err(refusal)).into()),
             }
             // So that many large answers cannot pile up.
@@ -40,7 +47,17 @@ impl Authority {
 
     fn read(&self, role: Role, query: Query, store: &dyn Store) -> Result<Reading, Refusal> {
         let (world, counters) = (self.session.world(), self.session.counters());
+        let content = |part| Ok(Reading::Content(Box::new(self.session.view()), part));
         Ok(Reading::Done(match query {
+            Query::World => return content(Part::World),
+            Query::Assets => return content(Part::Assets),
+            Query::Trees(uuids) if uuids.len() > limits::INSPECTED_ENTITIES => {
+                return Err(over(limits::INSPECTED_ENTITIES, "trees"));
+            }
+            Query::Trees(uuids) => {
+                let handles = world.trees(&uuids)?.into_iter().map(|(handle, _)| handle);
+                return content(Part::Entities(handles.collect()));
+            }
             Query::Status => QueryResult::Status(Status {
                 revision: counters.revision,
                 hierarchy_revision: counters.hierarchy_revision,

@@ -8,6 +8,7 @@ use jarvig_protocol::history::Checkpoint;
 use jarvig_protocol::wire::{Role, Tool};
 
 use super::Ledger;
+use super::locks::Locks;
 use crate::store::Entry;
 
 /// The top of an undo or redo stack. Each step records the stack that it was pushed onto.
@@ -54,6 +55,7 @@ pub struct Records {
     pub timeline: Timeline,
     /// The revision of the latest restore of the whole world.
     pub restored_at: u64,
+    pub locks: Locks,
 }
 
 impl Records {
@@ -73,6 +75,7 @@ impl Records {
             }
             Entry::Timeline(timeline) => self.timeline = timeline,
             Entry::Restored(revision) => self.restored_at = revision,
+            Entry::Locks(holder, entities) => self.locks.set(holder, &entities),
             Entry::Step(_) | Entry::Content(..) | Entry::End(_) => {}
         }
     }
@@ -99,6 +102,7 @@ impl Records {
                 .into_iter()
                 .map(|(name, revision)| Entry::Seen(name, revision)),
         )
+        .chain((self.locks.by_holder().into_iter()).map(|it| Entry::Locks(Some(it.0), it.1)))
         .chain([
             Entry::Timeline(self.timeline),
             Entry::Restored(self.restored_at),

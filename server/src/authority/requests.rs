@@ -1,8 +1,9 @@
 //! Deciding a request: once, by its author's role, and onto their undo stack.
 
+use jarvig_protocol::blob::{BlobInfo, decode_commands};
 use jarvig_protocol::wire::{Request, Role, Tool};
 use jarvig_protocol::{Answer, Command, ErrorKind, Outcome, Refusal, limits};
-use jarvig_world::{Edit, Step};
+use jarvig_world::{Edit, Step, Work};
 
 use super::client::Client;
 use super::{Author, Authority, ClientId, Decision, Stack, Stacks, Store, label};
@@ -10,6 +11,7 @@ use crate::store::{Entry, StepRecord};
 
 /// Who asks, and when.
 pub(super) struct Asker {
+    pub client: ClientId,
     pub author: Author,
     pub role: Role,
     pub time: u64,
@@ -28,6 +30,18 @@ pub(super) fn answered_before() -> Refusal {
     )
 }
 
+/// The commands that an upload stands for, or else those given.
+fn fetched(commands: Vec<Command>, store: &dyn Store) -> Result<Vec<Command>, Refusal> {
+    let [Command::Uploaded(hash)] = commands[..] else {
+        return Ok(commands);
+    };
+    let is_there = store.blobs().info(hash) == Some(BlobInfo::Commands);
+    let bytes = is_there.then(|| store.blobs().bytes(hash)).flatten();
+    let absent = || ErrorKind::NotFound.because(format!("no commands were uploaded as {hash}"));
+    decode_commands(&bytes.ok_or_else(absent)?)
+        .map_err(|error| ErrorKind::InvalidValue.because(format!("blob {hash}: {error}")))
+}
+
 impl Authority {
     pub(super) fn request(
         &mut self,
@@ -35,13 +49,16 @@ impl Authority {
         request: Request,
         time: u64,
         store: &mut dyn Store,
-    ) -> Result<(), &'static str> {
+    ) -> Result<(), String> {
         let Some(client) = self.clients.get_mut(&id) else {
             return Ok(());
         };
         let (number, confirmed) = (request.number, request.confirmed);
         if !(1..=limits::REQUEST_WINDOW as u64).contains(&number.saturating_sub(confirmed)) {
-            return Err("a request's number is outside the window of 4,096 after what it confirms");
+            let window = limits::REQUEST_WINDOW;
+            return Err(format!(
+                "a request's number is outside the window of {window} after what it confirms"
+            ));
         }
         if number <= client.decided || client.user.role == Role::Viewer {
             self.batch.replies.push((id, number));
@@ -50,31 +67,29 @@ impl Authority {
         client.decided = number;
         let link = client.link.clone();
         let asker = Asker {
+            client: id,
             author: (link.user.clone(), client.user.tool),
             role: client.user.role,
             time,
         };
 
-        let commands = request.commands();
-        let alone = match commands.as_deref() {
-            Ok([command]) if command.stands_alone() => Some(command),
+        let mut commands = request.commands().and_then(|it| fetched(it, store));
+        let alone = match &mut commands {
+            Ok(commands) if commands.len() == 1 => commands.pop_if(|it| it.stands_alone()),
             _ => None,
         };
         // These read the journal and the records, so they get a commit to themselves.
         let is_alone = alone.is_some();
         let answer = if let Some(command) = alone {
             self.commit(store);
-            self.execute_alone(&asker, command, store)
+            self.execute_alone(&asker, command, request.label, store)
         } else {
             self.edit(&asker, |this| {
                 let (commands, mut label) = (commands?, request.label);
                 if label.is_empty() {
                     label = label::describe(&commands, this.session.world());
                 }
-                Ok((
-                    this.session.execute_authoring(commands, store.blobs())?,
-                    label,
-                ))
+                Ok((this.execute(&asker, commands.into(), store)?, label))
             })
         };
         let decision = Decision {
@@ -92,26 +107,64 @@ impl Authority {
         Ok(())
     }
 
-    fn execute_alone(&mut self, asker: &Asker, command: &Command, store: &dyn Store) -> Answer {
+    fn execute_alone(
+        &mut self,
+        asker: &Asker,
+        command: Command,
+        label: String,
+        store: &dyn Store,
+    ) -> Answer {
         match command {
             Command::Undo => self.undo(asker, super::history::Direction::Undo, store),
             Command::Redo => self.undo(asker, super::history::Direction::Redo, store),
             Command::Revert { revision } => {
-                self.edit(asker, |it| it.revert(asker, *revision, store))
+                self.edit(asker, |it| it.revert(asker, revision, store))
             }
             Command::Restore {
                 checkpoint,
                 entities,
-            } => self.edit(asker, |it| it.restore(checkpoint, entities, store)),
-            Command::Checkpoint { name } => self.checkpoint(asker, name),
+            } => self.edit(asker, |it| it.restore(asker, &checkpoint, &entities, store)),
+            Command::Load(content) => self.edit(asker, |it| {
+                let step = it.execute(asker, Work::Load(*content), store)?;
+                it.note_replacement(&step);
+                Ok((
+                    step,
+                    if label.is_empty() {
+                        "Load a level".into()
+                    } else {
+                        label
+                    },
+                ))
+            }),
+            Command::Checkpoint { name } => self.checkpoint(asker, &name),
+            Command::Lock { targets, locked } => self.lock(asker, &targets, locked),
             Command::Invite {
                 name,
                 role,
                 token_hash,
-            } => self.invite(asker, name, *role, *token_hash),
-            Command::Revoke { name } => self.revoke(asker, name),
+            } => self.invite(asker, &name, role, token_hash),
+            Command::Revoke { name } => self.revoke(asker, &name),
             _ => Err(ErrorKind::Unsupported.because("this server does not know the command")),
         }
+    }
+
+    /// Changes the world, unless that changes what is locked, or moves what another is dragging.
+    pub(super) fn execute(
+        &mut self,
+        asker: &Asker,
+        work: Work<'_>,
+        store: &dyn Store,
+    ) -> Result<Step, Refusal> {
+        let step = self.session.execute_authoring(work, store.blobs())?;
+        let locked = self.records.locks.first_changed_by(&step.edits);
+        if let Some(entity) = locked.or_else(|| self.first_leased(asker.client, &step.edits)) {
+            // First, so that the refusal can name what the step would have deleted.
+            self.session.retract();
+            let checked = self.check_unlocked(entity);
+            let refusal = checked.and(self.check_unleased(asker.client, entity)).err();
+            return Err(refusal.unwrap_or_else(|| ErrorKind::Busy.because("it is held")));
+        }
+        Ok(step)
     }
 
     /// Makes a step that can be undone. `make` gives it and its label.

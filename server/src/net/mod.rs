@@ -3,10 +3,12 @@
 mod backup;
 mod blobs;
 mod edits;
+mod relay;
 
 use std::net::{SocketAddr, UdpSocket};
 use std::sync::Arc;
 
+use jarvig_protocol::presence::{self, SeatId};
 use jarvig_protocol::wire::{self, ClientMessage, CloseCode, FrameReader, Hello, WireError};
 use jarvig_protocol::{limits, printable};
 use quinn::crypto::rustls::QuicServerConfig;
@@ -23,12 +25,15 @@ use crate::store::BackupSource;
 
 /// How much a known client may have sent that the server has not read.
 const RECEIVE_WINDOW: u32 = 8 << 20;
+/// How many bytes of datagrams a connection may have waiting. Older ones give way.
+const UNREAD_PULSES: usize = 2048;
 
 /// What every connection is served from.
 struct Service {
     identity: Identity,
     world: Host,
     backups: Arc<BackupSource>,
+    relay: relay::Relay,
 }
 
 /// Why the server ends a connection.
@@ -74,7 +79,8 @@ pub fn bind(address: SocketAddr, identity: &Identity) -> anyhow::Result<Endpoint
         .receive_window(limits::HELLO_BYTES.try_into()?)
         .max_concurrent_bidi_streams(1u8.into())
         .max_concurrent_uni_streams(0u8.into())
-        .datagram_receive_buffer_size(None);
+        .datagram_receive_buffer_size(Some(UNREAD_PULSES))
+        .datagram_send_buffer_size(wire::DATAGRAM_BUFFER);
     let mut server = quinn::ServerConfig::with_crypto(Arc::new(QuicServerConfig::try_from(tls)?));
     server.transport_config(Arc::new(transport));
 
@@ -97,7 +103,15 @@ pub async fn accept(endpoint: &Endpoint, identity: Identity, world: Host, backup
         identity,
         world,
         backups: Arc::new(backups),
+        relay: relay::Relay::default(),
     });
+    tokio::select! {
+        () = admit(endpoint, &service) => {}
+        never = service.relay.run() => match never {},
+    }
+}
+
+async fn admit(endpoint: &Endpoint, service: &Arc<Service>) {
     let places = Arc::new(Semaphore::new(limits::CONNECTIONS));
     for id in 1.. {
         let Some(incoming) = endpoint.accept().await else {
@@ -163,6 +177,7 @@ async fn converse(
             },
         );
     }
+    let has_presence = hello.features & presence::FEATURE != 0;
     let (stream, role) = edits::EditStream::join(id, connection, world, hello).await?;
     tracing::debug!("{}: joined as {role}", connection.remote_address());
     connection.set_receive_window(RECEIVE_WINDOW.into());
@@ -170,6 +185,7 @@ async fn converse(
     tokio::select! {
         result = stream.run(send, frames) => result,
         result = blobs::serve(connection, role, service) => result,
+        result = service.relay.attend(SeatId(id.0), connection), if has_presence => result,
     }
 }
 

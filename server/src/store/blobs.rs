@@ -106,6 +106,11 @@ impl BlobCatalog for BlobStore {
         let built_in = || BlobInfo::from_header(builtin::blob(hash)?).ok();
         known.or_else(built_in).or_else(|| self.find(hash))
     }
+
+    fn bytes(&self, hash: BlobHash) -> Option<Vec<u8>> {
+        let bytes = fs::read(self.path(hash)).ok()?;
+        (BlobHash::of(&bytes) == hash).then_some(bytes)
+    }
 }
 
 pub fn cannot_store(error: io::Error) -> Refusal {

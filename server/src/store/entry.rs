@@ -41,6 +41,8 @@ pub enum Entry {
     Timeline(Timeline),
     /// The revision of a restore of the whole world.
     Restored(u64),
+    /// Entities that a user has locked, or with no name that are unlocked.
+    Locks(Option<Arc<str>>, Vec<EntityUuid>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -99,6 +101,7 @@ stored_enums! {
         10 => Seen(name, revision),
         11 => Timeline(timeline),
         12 => Restored(revision),
+        13 => Locks(holder, entities),
     }
     Edit {
         1 => InsertEntity(state),
@@ -111,6 +114,7 @@ stored_enums! {
         8 => Recapture { entity, times },
         9 => InsertAsset(asset),
         10 => RemoveAsset(asset),
+        11 => ReplaceAsset { old, new },
     }
     PropertyValue {
         1 => Bool(value),

@@ -88,12 +88,14 @@ impl Loader {
         }
         self.blobs
             .extend(edits.iter().filter_map(|edit| match edit {
-                Edit::InsertAsset(asset) => match asset.content {
-                    AssetContent::Mesh { blob, .. } | AssetContent::Texture { blob, .. } => {
-                        Some(blob)
+                Edit::InsertAsset(asset) | Edit::ReplaceAsset { new: asset, .. } => {
+                    match asset.content {
+                        AssetContent::Mesh { blob, .. } | AssetContent::Texture { blob, .. } => {
+                            Some(blob)
+                        }
+                        _ => None,
                     }
-                    _ => None,
-                },
+                }
                 _ => None,
             }));
         self.session

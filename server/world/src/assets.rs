@@ -11,7 +11,7 @@ use jarvig_protocol::{
 };
 
 use crate::edit::EditError;
-use crate::table::{LocalId, Mark, Record, Table};
+use crate::table::{LocalId, Mark, Pages, Record, Table};
 
 #[derive(Clone)]
 pub(crate) struct MeshEntry {
@@ -128,26 +128,9 @@ pub(crate) struct Assets {
 }
 
 impl Assets {
-    /// The assets that every world starts with.
-    pub fn built_in() -> impl Iterator<Item = Asset> {
-        let meshes = builtin::meshes().iter().map(|mesh| {
-            let materials = vec![builtin::MATERIAL];
-            (
-                mesh.uuid,
-                AssetContent::Mesh {
-                    blob: mesh.hash,
-                    materials,
-                },
-            )
-        });
-        let material = (builtin::MATERIAL, AssetContent::Material(Vec::new()));
-        let asset = |(uuid, content): (AssetUuid, _)| Asset {
-            uuid,
-            name: uuid.to_string(),
-            source: None,
-            content,
-        };
-        std::iter::once(material).chain(meshes).map(asset)
+    /// All but the built-in ones.
+    pub fn authored(&self) -> impl Iterator<Item = &Asset> {
+        authored_assets(&self.textures, &self.materials, &self.meshes)
     }
 
     pub fn kind(&self, uuid: AssetUuid) -> Option<AssetKind> {
@@ -181,25 +164,40 @@ impl Assets {
     }
 
     pub fn insert(&mut self, asset: Asset) -> Result<(), EditError> {
-        let (uuid, asset) = (asset.uuid, Arc::new(asset));
-        if self.by_uuid.contains_key(&uuid) {
-            return Err(EditError::Asset(uuid));
+        if self.by_uuid.contains_key(&asset.uuid) {
+            return Err(EditError::Asset(asset.uuid));
         }
+        self.write(asset, None)
+    }
+
+    /// The asset keeps its id, so nothing that names it changes.
+    pub fn replace(&mut self, asset: Asset) -> Result<(), EditError> {
+        let slot = match (self.by_uuid.get(&asset.uuid), asset.content.kind()) {
+            (Some(AssetId::Mesh(id)), AssetKind::Mesh) => id.slot(),
+            (Some(AssetId::Material(id)), AssetKind::Material) => id.slot(),
+            (Some(AssetId::Texture(id)), AssetKind::Texture) => id.slot(),
+            _ => return Err(EditError::Asset(asset.uuid)),
+        };
+        self.write(asset, Some(slot))
+    }
+
+    fn write(&mut self, asset: Asset, slot: Option<u32>) -> Result<(), EditError> {
+        let (uuid, asset) = (asset.uuid, Arc::new(asset));
         let id = match &asset.content {
             AssetContent::Mesh { materials, .. } => {
                 let materials = materials.iter().map(|&uuid| self.material(uuid));
                 let materials = materials.collect::<Result<_, _>>()?;
-                AssetId::Mesh(self.meshes.insert(MeshEntry { asset, materials }))
+                (self.meshes.put(slot, MeshEntry { asset, materials })).map(AssetId::Mesh)
             }
             AssetContent::Material(fields) if Material::from_fields(fields).is_some() => {
-                AssetId::Material(self.materials.insert(MaterialEntry(asset)))
+                (self.materials.put(slot, MaterialEntry(asset))).map(AssetId::Material)
             }
             AssetContent::Texture { .. } => {
-                AssetId::Texture(self.textures.insert(TextureEntry(asset)))
+                (self.textures.put(slot, TextureEntry(asset))).map(AssetId::Texture)
             }
-            _ => return Err(EditError::Asset(uuid)),
+            _ => None,
         };
-        self.by_uuid.insert(uuid, id);
+        self.by_uuid.insert(uuid, id.ok_or(EditError::Asset(uuid))?);
         Ok(())
     }
 
@@ -281,4 +279,16 @@ pub(crate) fn needs(asset: &Asset) -> Vec<AssetUuid> {
         AssetContent::Material(fields) => fields.iter().flat_map(|(_, it)| it.assets()).collect(),
         _ => Vec::new(),
     }
+}
+
+/// The assets that are not built in, each after those that it names.
+pub(crate) fn authored_assets<'a>(
+    textures: &'a Pages<TextureEntry>,
+    materials: &'a Pages<MaterialEntry>,
+    meshes: &'a Pages<MeshEntry>,
+) -> impl Iterator<Item = &'a Asset> {
+    (textures.iter().map(|(_, entry)| &*entry.0))
+        .chain(materials.iter().map(|(_, entry)| &*entry.0))
+        .chain(meshes.iter().map(|(_, entry)| &*entry.asset))
+        .filter(|asset| !builtin::is_reserved(asset.uuid))
 }

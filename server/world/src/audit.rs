@@ -18,6 +18,7 @@ impl SceneWorld {
         }
         let named = (self.subsystems.objects.iter()).flat_map(|(_, object)| object.assets());
         let mut named = named
+            .map(|(asset, _)| asset)
             .chain(
                 self.assets
                     .meshes

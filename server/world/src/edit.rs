@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use jarvig_protocol::{
-    Asset, AssetUuid, ComponentData, EntityUuid, FieldId, OrderKey, PropertyValue, TypeId,
+    Asset, AssetUuid, ComponentData, EntityDetails, EntityUuid, FieldId, OrderKey, PropertyValue,
+    TypeId,
 };
 
 /// One primitive change. It holds what it replaced as well as what it wrote, and applying it
@@ -51,6 +52,8 @@ pub enum Edit {
     InsertAsset(Box<Asset>),
     /// An asset that nothing names goes.
     RemoveAsset(Box<Asset>),
+    /// An asset changes, and keeps its uuid and kind.
+    ReplaceAsset { old: Box<Asset>, new: Box<Asset> },
 }
 
 impl Edit {
@@ -64,15 +67,25 @@ impl Edit {
             | Self::RemoveComponent { entity, .. }
             | Self::SetField { entity, .. }
             | Self::Recapture { entity, .. } => Some(*entity),
-            Self::InsertAsset(_) | Self::RemoveAsset(_) => None,
+            Self::InsertAsset(_) | Self::RemoveAsset(_) | Self::ReplaceAsset { .. } => None,
+        }
+    }
+
+    /// The asset that it writes or removes, if it does.
+    pub fn asset(&self) -> Option<&Asset> {
+        match self {
+            Self::InsertAsset(asset)
+            | Self::RemoveAsset(asset)
+            | Self::ReplaceAsset { new: asset, .. } => Some(asset),
+            _ => None,
         }
     }
 
     /// The uuid of the entity or asset that it changes.
     pub fn subject(&self) -> [u8; 16] {
-        match self {
-            Self::InsertAsset(asset) | Self::RemoveAsset(asset) => asset.uuid.to_bytes(),
-            _ => self.entity().map_or([0; 16], EntityUuid::to_bytes),
+        match self.asset() {
+            Some(asset) => asset.uuid.to_bytes(),
+            None => self.entity().map_or([0; 16], EntityUuid::to_bytes),
         }
     }
 }
@@ -97,6 +110,17 @@ pub struct EntityState {
     pub place: Place,
     /// Its components, each with the fields that differ from their defaults.
     pub components: Vec<ComponentData>,
+}
+
+impl EntityState {
+    pub(crate) fn into_details(self) -> EntityDetails {
+        EntityDetails {
+            uuid: self.uuid,
+            name: self.name.to_string(),
+            parent: self.place.parent,
+            components: self.components,
+        }
+    }
 }
 
 /// Why an edit does not fit the world. Commands check first, so this means a damaged journal or

@@ -42,7 +42,7 @@ impl SlotId for EntityHandle {
 
 /// Which components an entity has: for each type, its record's slot in that type's subsystem.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Membership([u32; 7]);
+pub(crate) struct Membership([u32; 8]);
 
 impl Membership {
     const ABSENT: u32 = u32::MAX;

@@ -1,16 +1,18 @@
 //! A world's whole state, and the application of edits to it.
 
+use foldhash::HashSet;
 use jarvig_protocol::components::{
     Described, DirectionalLight, Environment, MeshRenderer, PointLight, SphereReflectionProbe,
     SpotLight, Transform, registry,
 };
 use jarvig_protocol::wire::UpdateWriter;
 use jarvig_protocol::{
-    Class, ComponentData, EntityDetails, EntityUuid, FrameId, LightId, MeshId, ObjectId, ProbeId,
-    SlotId, TypeId,
+    AssetUuid, Class, ComponentData, EntityDetails, EntityUuid, ErrorKind, FrameId, LightId,
+    MeshId, ObjectId, ProbeId, Refusal, SlotId, TypeId, builtin,
 };
 
 use crate::assets::Assets;
+use crate::authoring::Named;
 use crate::edit::{Edit, EditError, EntityState};
 use crate::registry::{EntityHandle, EntityRecord, EntityRegistry, Membership};
 use crate::subsystems::{Frame, Lists, Subsystems, typed};
@@ -130,7 +132,7 @@ impl SceneWorld {
     /// A world with the built-in assets and no entity.
     pub(crate) fn new() -> Self {
         let mut assets = Assets::default();
-        for asset in Assets::built_in() {
+        for asset in builtin::assets() {
             assets
                 .insert(asset)
                 .expect("the built-in assets fit an empty world");
@@ -165,19 +167,48 @@ impl SceneWorld {
         Some(&self.registry.find(uuid)?.1.name)
     }
 
+    /// How a message names an entity.
+    pub fn title(&self, uuid: EntityUuid) -> String {
+        Named(self.name(uuid).unwrap_or_default(), uuid).to_string()
+    }
+
+    /// An asset's name.
+    pub fn asset_name(&self, uuid: AssetUuid) -> Option<&str> {
+        Some(&self.assets.get(uuid)?.name)
+    }
+
+    /// An entity's parent, that one's parent, and so on.
+    pub fn ancestors(&self, uuid: EntityUuid) -> impl Iterator<Item = EntityUuid> {
+        let lineage = self.registry.lineage(self.registry.resolve(uuid));
+        lineage.skip(1).map(|(_, record)| record.uuid)
+    }
+
+    /// The targets and their descendants, once each: a tree for each target that has no other
+    /// above it, in the order given, with depths.
+    pub fn trees(&self, targets: &[EntityUuid]) -> Result<Vec<(EntityHandle, usize)>, Refusal> {
+        let registry = &self.registry;
+        let handles = targets.iter().map(|&uuid| {
+            let absent = || ErrorKind::NotFound.because(format!("entity {uuid} does not exist"));
+            registry.resolve(uuid).ok_or_else(absent)
+        });
+        let handles: Vec<EntityHandle> = handles.collect::<Result<_, Refusal>>()?;
+        let named: HashSet<EntityHandle> = handles.iter().copied().collect();
+        let mut seen = HashSet::default();
+        let is_top = |handle: &EntityHandle| {
+            let mut above = registry.lineage(Some(*handle)).skip(1);
+            seen.insert(*handle) && !above.any(|(ancestor, _)| named.contains(&ancestor))
+        };
+        let tops = handles.into_iter().filter(is_top);
+        Ok(tops.flat_map(|top| registry.subtree(top)).collect())
+    }
+
     pub(crate) fn state(&self, uuid: EntityUuid) -> Option<EntityState> {
         Some(self.entity_ownership(self.registry.resolve(uuid)?)?.state())
     }
 
     /// What the inspector shows of an entity.
     pub fn details(&self, uuid: EntityUuid) -> Option<EntityDetails> {
-        let state = self.state(uuid)?;
-        Some(EntityDetails {
-            uuid,
-            name: state.name.to_string(),
-            parent: state.place.parent,
-            components: state.components,
-        })
+        self.state(uuid).map(EntityState::into_details)
     }
 
     /// A hash of content and sibling order, and of no key, counter or subsystem id.
@@ -277,6 +308,7 @@ impl SceneWorld {
                 raised.ok_or(EditError::Dangling)
             }
             Edit::InsertAsset(asset) => self.assets.insert((**asset).clone()),
+            Edit::ReplaceAsset { new, .. } => self.assets.replace((**new).clone()),
             Edit::RemoveAsset(asset) => self.assets.remove(asset.uuid),
         }
     }
@@ -382,7 +414,7 @@ impl SceneWorld {
 type ParentLink = (EntityHandle, EntityUuid);
 
 /// The name of a component type, for a message.
-pub(crate) fn type_name(component: TypeId) -> &'static str {
+pub fn type_name(component: TypeId) -> &'static str {
     registry()
         .get(component)
         .map_or("an unknown component", |info| &info.name)

@@ -2,7 +2,7 @@
 
 use jarvig_protocol::blob::BlobInfo;
 use jarvig_protocol::wire::{UpdateHeader, UpdateWriter};
-use jarvig_protocol::{BlobHash, Command, EntityUuid, OrderKey, Outcome, Refusal, digest};
+use jarvig_protocol::{BlobHash, Command, Content, EntityUuid, OrderKey, Outcome, Refusal, digest};
 
 use crate::authoring::Transaction;
 use crate::edit::{Edit, EditError};
@@ -15,13 +15,21 @@ use crate::view::WorldView;
 pub trait BlobCatalog {
     /// What a stored blob is.
     fn info(&self, hash: BlobHash) -> Option<BlobInfo>;
+
+    /// A stored blob's bytes. A catalog that keeps none has no use for [`Command::Uploaded`].
+    fn bytes(&self, _hash: BlobHash) -> Option<Vec<u8>> {
+        None
+    }
 }
 
 /// Blobs held in memory, by their bytes.
 impl BlobCatalog for Vec<Vec<u8>> {
     fn info(&self, hash: BlobHash) -> Option<BlobInfo> {
-        let bytes = self.iter().find(|bytes| BlobHash::of(bytes) == hash)?;
-        BlobInfo::from_header(bytes).ok()
+        BlobInfo::from_header(&self.bytes(hash)?).ok()
+    }
+
+    fn bytes(&self, hash: BlobHash) -> Option<Vec<u8>> {
+        self.iter().find(|it| BlobHash::of(it) == hash).cloned()
     }
 }
 
@@ -44,6 +52,8 @@ pub enum Work<'a> {
     Invert(&'a [Edit]),
     /// Putting these entities back as they were; with none, the whole world.
     Restore(Past, &'a [EntityUuid]),
+    /// Replacing all that the world holds.
+    Load(Content),
 }
 
 impl From<Vec<Command>> for Work<'_> {
@@ -73,6 +83,14 @@ pub(crate) struct Mint {
 }
 
 impl Mint {
+    pub fn new(seed: [u8; 32]) -> Self {
+        Self {
+            seed,
+            uuids: 0,
+            order_serial: 0,
+        }
+    }
+
     pub fn uuid(&mut self) -> EntityUuid {
         self.uuids += 1;
         EntityUuid::from_random_bits(digest::wide(self.uuids, &self.seed))
@@ -97,6 +115,8 @@ pub struct EngineSession {
     counters: Counters,
     mint: Mint,
     published: (Savepoint, Counters),
+    /// The world before the latest step, or as published if that is later.
+    before_last: (Savepoint, Counters),
 }
 
 impl EngineSession {
@@ -106,22 +126,19 @@ impl EngineSession {
         let world = SceneWorld::new();
         Self {
             published: (world.savepoint(), Counters::default()),
+            before_last: (world.savepoint(), Counters::default()),
             world,
             counters: Counters::default(),
-            mint: Mint {
-                seed,
-                uuids: 0,
-                order_serial: 0,
-            },
+            mint: Mint::new(seed),
         }
     }
 
     /// The first step of a new world: the template's content, then World Settings.
     pub fn create(&mut self, template: Template) -> Result<Step, Refusal> {
-        let (commands, blobs) = template.content();
+        let (commands, blobs) = template.content(&mut self.mint);
         self.step(&blobs, false, |transaction| {
             transaction.execute(commands)?;
-            transaction.create_world_settings()
+            transaction.create_world_settings(&template.sky())
         })
     }
 
@@ -145,6 +162,7 @@ impl EngineSession {
             Work::Commands(commands) => self.step(blobs, false, |it| it.execute(commands)),
             Work::Invert(edits) => self.step(blobs, true, |it| it.invert(edits)),
             Work::Restore(past, chosen) => self.step(blobs, true, |it| it.restore(past, chosen)),
+            Work::Load(content) => self.step(blobs, false, |it| it.load(content)),
         }
     }
 
@@ -157,6 +175,7 @@ impl EngineSession {
         run: impl FnOnce(&mut Transaction<'_>) -> Result<(), Refusal>,
     ) -> Result<Step, Refusal> {
         let savepoint = self.world.savepoint();
+        self.before_last = (savepoint, self.counters);
         let (hash, rows) = (self.world.authored_hash(), self.rows_digest());
         self.mint.order_serial = self.counters.order_serial;
         let mut transaction = Transaction::new(&mut self.world, &mut self.mint, blobs);
@@ -214,8 +233,19 @@ impl EngineSession {
 
     /// Takes back the tentative steps, as if they had never been asked for.
     pub fn abandon(&mut self) {
-        self.world.roll_back(&self.published.0);
-        self.counters = self.published.1;
+        self.before_last = self.published;
+        self.retract();
+    }
+
+    /// Takes back the latest step alone, if it is tentative.
+    pub fn retract(&mut self) {
+        self.world.roll_back(&self.before_last.0);
+        self.counters = self.before_last.1;
+    }
+
+    /// The revision that clients have been shown.
+    pub fn published_revision(&self) -> u64 {
+        self.published.1.revision
     }
 
     fn has_tentative_steps(&self) -> bool {
@@ -225,6 +255,7 @@ impl EngineSession {
     fn settle(&mut self) {
         self.world.settle();
         self.published = (self.world.savepoint(), self.counters);
+        self.before_last = self.published;
     }
 
     fn header(&self) -> UpdateHeader {

@@ -250,6 +250,15 @@ impl<T: Record> Table<T> {
     }
 
     /// Empties a slot, and says whether it was in use.
+    /// Replaces the record in `slot`, or with none adds it.
+    pub fn put(&mut self, slot: Option<u32>, record: T) -> Option<T::Id> {
+        let Some(slot) = slot else {
+            return Some(self.insert(record));
+        };
+        self.update(slot, |old| *old = record)?;
+        Some(self.at(slot)?.0)
+    }
+
     pub fn remove(&mut self, slot: u32) -> Option<()> {
         let generation = self.at(slot)?.0.generation().get();
         // A slot that has run out of generations is abandoned, so that no id comes twice.

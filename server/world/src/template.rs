@@ -1,15 +1,19 @@
 //! What a new world starts with.
 
+mod courtyard;
+
 use glam::{DQuat, DVec3};
 use jarvig_protocol::blob::{ImageEncoding, MeshData, Primitive, TextureData};
 use jarvig_protocol::components::{
-    Described, DirectionalLight, Material, MeshRenderer, PointLight, SphereReflectionProbe,
-    SpotLight, Transform,
+    Described, DirectionalLight, Environment, Material, MeshRenderer, PointLight,
+    SphereReflectionProbe, SpotLight, Transform,
 };
 use jarvig_protocol::{
     Asset, AssetContent, AssetUuid, BlobHash, Command, ComponentData, Filter, Sampler,
     TextureBinding, digest,
 };
+
+use crate::session::Mint;
 
 /// The content of a new world. Each also has World Settings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,19 +22,29 @@ pub enum Template {
     Bootstrap,
     /// Nothing else.
     Empty,
+    /// A small, lit level of blocks.
+    Courtyard,
 }
 
 impl Template {
     /// The blobs that must be stored before the world is made.
     pub fn blobs(self) -> Vec<Vec<u8>> {
-        self.content().1
+        self.content(&mut Mint::new([0; 32])).1
     }
 
-    pub(crate) fn content(self) -> (Vec<Command>, Vec<Vec<u8>>) {
+    pub(crate) fn sky(self) -> Environment {
+        match self {
+            Self::Courtyard => courtyard::sky(),
+            Self::Bootstrap | Self::Empty => Environment::default(),
+        }
+    }
+
+    pub(crate) fn content(self, mint: &mut Mint) -> (Vec<Command>, Vec<Vec<u8>>) {
         let mut content = Content::default();
         match self {
             Self::Bootstrap => content.bootstrap(),
             Self::Empty => {}
+            Self::Courtyard => courtyard::build(&mut content, mint),
         }
         (content.commands, content.blobs)
     }

@@ -1,17 +1,28 @@
 //! A world at one revision, to read on another thread while the world moves on.
 
+use foldhash::HashSet;
 use jarvig_protocol::history::Difference;
-use jarvig_protocol::wire::{UpdateHeader, UpdateWriter};
-use jarvig_protocol::{SlotId, builtin};
+use jarvig_protocol::wire::{UpdateHeader, UpdateWriter, encode_content};
+use jarvig_protocol::{Asset, SlotId};
 
-use crate::assets::{MaterialEntry, MeshEntry, TextureEntry};
+use crate::assets::{MaterialEntry, MeshEntry, TextureEntry, authored_assets, needs};
 use crate::edit::Edit;
 use crate::history::Past;
-use crate::registry::EntityRecord;
+use crate::registry::{EntityHandle, EntityRecord};
 use crate::scene::{EntityOwnership, SceneWorld};
 use crate::session::Counters;
 use crate::subsystems::{Frame, Light, Lists, Object, Probe, Sky};
 use crate::table::Pages;
+
+/// What a read of authored content covers.
+pub enum Part {
+    /// Everything.
+    World,
+    /// Every asset.
+    Assets,
+    /// These entities in this order, and the assets that they need.
+    Entities(Vec<EntityHandle>),
+}
 
 /// A world at one revision. It shares the world's pages until they are written, so taking one
 /// costs a pointer for every 512 records.
@@ -81,11 +92,7 @@ impl WorldView {
 
     /// Edits that build this world from nothing, each after those that it depends on.
     pub fn edits(&self) -> impl Iterator<Item = Edit> {
-        let assets = (self.textures.iter().map(|(_, entry)| &entry.0))
-            .chain(self.materials.iter().map(|(_, entry)| &entry.0))
-            .chain(self.meshes.iter().map(|(_, entry)| &entry.asset))
-            .filter(|asset| !builtin::is_reserved(asset.uuid))
-            .map(|asset| Edit::InsertAsset(Box::new((**asset).clone())));
+        let assets = (self.assets()).map(|asset| Edit::InsertAsset(Box::new(asset.clone())));
         let lists = self.lists();
         let entities = (self.parents_first())
             .map(move |record| Edit::InsertEntity(EntityOwnership::new(record, lists).state()));
@@ -105,10 +112,56 @@ impl WorldView {
             .iter()
             .filter(|(_, record)| past.touches(record.uuid));
         let states = touched.map(|(_, record)| EntityOwnership::new(record, self.lists()).state());
-        let assets = (self.textures.iter().map(|(_, entry)| entry.0.uuid))
-            .chain(self.materials.iter().map(|(_, entry)| entry.0.uuid))
-            .chain(self.meshes.iter().map(|(_, entry)| entry.asset.uuid));
-        past.difference(states, assets)
+        past.difference(states, self.assets())
+    }
+
+    /// The frames of a read of authored content.
+    pub fn encode_content(&self, part: Part) -> Vec<u8> {
+        let state = |record| EntityOwnership::new(record, self.lists()).state();
+        let mut assets: Vec<&Asset> = self.assets().collect();
+        let records = match part {
+            Part::Assets => Vec::new(),
+            Part::World => self.in_tree_order(),
+            Part::Entities(handles) => {
+                let records = handles.into_iter().filter_map(|it| self.entities.get(it));
+                let records: Vec<_> = records.collect();
+                let components = records.iter().flat_map(|it| state(it).components);
+                let fields = components.flat_map(|data| data.fields);
+                let mut needed: HashSet<_> = fields.flat_map(|(_, it)| it.assets()).collect();
+                for asset in assets.iter().rev() {
+                    if needed.contains(&asset.uuid) {
+                        needed.extend(needs(asset));
+                    }
+                }
+                assets.retain(|asset| needed.contains(&asset.uuid));
+                records
+            }
+        };
+        for kind in assets.chunk_by_mut(|a, b| a.content.kind() == b.content.kind()) {
+            kind.sort_unstable_by_key(|asset| asset.uuid);
+        }
+        let entities = records.into_iter().map(|it| state(it).into_details());
+        encode_content(assets.into_iter().cloned(), entities)
+    }
+
+    fn in_tree_order(&self) -> Vec<&EntityRecord> {
+        let family = |record: &EntityRecord| record.parent_handle().map(EntityHandle::slot);
+        let mut sorted: Vec<_> = self.entities.iter().collect();
+        sorted.sort_unstable_by_key(|(_, record)| (family(record), &record.order));
+        let children = |parent| {
+            let rest = &sorted[sorted.partition_point(|(_, it)| family(it) < parent)..];
+            rest[..rest.partition_point(|(_, it)| family(it) == parent)].iter()
+        };
+        let (mut order, mut pending) = (Vec::new(), children(None).rev().collect::<Vec<_>>());
+        while let Some((handle, record)) = pending.pop() {
+            order.push(*record);
+            pending.extend(children(Some(handle.slot())).rev());
+        }
+        order
+    }
+
+    fn assets(&self) -> impl Iterator<Item = &Asset> {
+        authored_assets(&self.textures, &self.materials, &self.meshes)
     }
 
     fn lists(&self) -> Lists<'_> {

@@ -20,6 +20,8 @@ use crate::LinkError;
 
 /// Sets how soon a lost first packet is sent again: quinn's own guess makes that a second.
 const ASSUMED_ROUND_TRIP: Duration = Duration::from_millis(100);
+/// Room for a few pulses: more would only be late.
+const STALE_PULSES: usize = 2048;
 
 /// Tries all of the host's addresses at once, and keeps the first that answers with the right key.
 pub(super) async fn dial(invite: &Invite) -> Result<Connection, LinkError> {
@@ -86,6 +88,8 @@ fn config(pin: Arc<PinnedKey>) -> Result<quinn::ClientConfig, Box<dyn std::error
         .keep_alive_interval(Some(wire::KEEP_ALIVE))
         .max_idle_timeout(Some(wire::IDLE_TIMEOUT.try_into()?))
         .initial_rtt(ASSUMED_ROUND_TRIP)
+        .datagram_receive_buffer_size(Some(wire::DATAGRAM_BUFFER))
+        .datagram_send_buffer_size(STALE_PULSES)
         .max_concurrent_bidi_streams(0u8.into())
         .max_concurrent_uni_streams(0u8.into());
     let mut config = quinn::ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls)?));

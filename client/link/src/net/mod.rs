@@ -1,14 +1,16 @@
 //! The task that keeps a link connected, and carries its edit stream.
 
 mod dial;
+mod pulses;
 pub(crate) mod transfer;
 
 use std::convert::Infallible;
 use std::sync::{Arc, OnceLock, mpsc};
 use std::time::Duration;
 
-use jarvig_protocol::Invite;
+use jarvig_protocol::presence::{self, Pulse, SeatId};
 use jarvig_protocol::wire::{ClientMessage, CloseCode, Hello, ServerDecoder, ServerMessage};
+use jarvig_protocol::{EntityUuid, Invite};
 use quinn::{Connection, ConnectionError, RecvStream, SendStream};
 use tokio::runtime::Runtime;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
@@ -32,6 +34,7 @@ pub(crate) type Outlet = UnboundedSender<Vec<u8>>;
 pub(crate) enum Inbound {
     Opened(Outlet, Identity),
     Message(ServerMessage, Option<OwnedSemaphorePermit>),
+    Pulses(Vec<(SeatId, Pulse)>, OwnedSemaphorePermit),
     Closed(LinkError),
 }
 
@@ -48,19 +51,23 @@ pub(crate) struct Network {
     pub route: watch::Sender<Route>,
     /// Who the next connection says that it is.
     pub identity: watch::Sender<Identity>,
+    pub pulse: watch::Sender<Pulse>,
 }
 
 impl Network {
     pub fn start(
         invite: Invite,
         identity: Identity,
+        has_presence: bool,
         waker: Waker,
     ) -> Result<(Self, mpsc::Receiver<Inbound>), LinkError> {
         let runtime = runtime()?;
         let (route, mut watcher) = watch::channel(Route::Down(dial::no_answer(&invite)));
         let (inbound, receiver) = mpsc::channel();
         let identity = watch::Sender::new(identity);
+        let pulse = watch::Sender::new(Pulse::default());
         let task = Task {
+            pulse: has_presence.then(|| pulse.subscribe()),
             invite,
             identity: identity.subscribe(),
             waker,
@@ -78,6 +85,7 @@ impl Network {
                 runtime,
                 route,
                 identity,
+                pulse,
             },
             receiver,
         ))
@@ -105,6 +113,8 @@ fn runtime() -> Result<&'static Runtime, LinkError> {
 struct Task {
     invite: Invite,
     identity: watch::Receiver<Identity>,
+    /// There is none for a link that neither sees colleagues nor is seen.
+    pulse: Option<watch::Receiver<Pulse>>,
     waker: Waker,
     inbound: mpsc::Sender<Inbound>,
     route: watch::Sender<Route>,
@@ -143,13 +153,21 @@ impl Task {
                 token: self.invite.token.clone(),
                 link: identity.link,
                 tool: identity.tool,
-                features: 0,
+                features: self.pulse.as_ref().map_or(0, |_| presence::FEATURE),
             };
             outlet.send(ClientMessage::Hello(hello).encode()).ok();
             self.deliver(Inbound::Opened(outlet, identity));
             tokio::try_join!(write(send, queue), self.read(receive, connection))
         };
+        let datagrams = async {
+            if let Some(pulse) = self.pulse.clone() {
+                let received = pulses::receive(connection, |inbound| self.deliver(inbound));
+                tokio::join!(pulses::send(connection, pulse), received);
+            }
+            std::future::pending().await
+        };
         let cause = tokio::select! {
+            cause = datagrams => cause,
             Err(cause) = streams => cause,
             error = connection.closed() => lost(error),
         };
@@ -196,6 +214,14 @@ impl Task {
                     }
                     ServerMessage::Update(update) => update.bytes,
                     ServerMessage::Inspected(entities) => entities.len() * MESSAGE_BYTES,
+                    ServerMessage::Colleague(it) => {
+                        let dragged = it.drag.as_ref().map_or(0, |drag| drag.entities.len());
+                        size_of::<EntityUuid>() * (it.selection.len() + dragged)
+                    }
+                    ServerMessage::Locks(it) => {
+                        let entities = it.groups.iter().map(|(_, entities)| entities.len());
+                        size_of::<EntityUuid>() * entities.sum::<usize>()
+                    }
                     _ => 0,
                 };
                 let size = size.clamp(MESSAGE_BYTES, UNPOLLED_BYTES) as u32;

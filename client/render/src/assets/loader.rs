@@ -160,5 +160,6 @@ fn decode(blob: &[u8], limits: &wgpu::Limits) -> Result<Decoded, String> {
     match BlobInfo::from_header(blob).map_err(|error| error.to_string())? {
         BlobInfo::Mesh { .. } => PackedMesh::decode(blob, limits).map(Decoded::Mesh),
         BlobInfo::Texture => Pixels::decode(blob, limits).map(Decoded::Image),
+        _ => Err("it is neither a mesh nor a texture".into()),
     }
 }

@@ -43,7 +43,7 @@ impl Blended {
             let member = members.get(id.0 as usize);
             let blended = member.filter(|member| groups[member.group as usize]);
             match blended.and_then(|_| snapshot.instance(id)) {
-                Some(instance) => self.poses.insert(id, *instance.world),
+                Some(instance) => self.poses.insert(id, instance.world),
                 None => self.poses.remove(&id),
             };
         };

@@ -120,7 +120,7 @@ impl Instances {
         let DAffine3 {
             matrix3,
             translation,
-        } = *instance.world;
+        } = instance.world;
         let axes = Some(matrix3.as_mat3()).filter(|axes| axes.is_finite())?;
         let Position { cell, offset } = Position::of(translation)?;
         let mirrored = matrix3.determinant() < 0.0;

@@ -179,6 +179,7 @@ impl World {
             mesh,
             overrides: Vec::new(),
             cast_shadows: true,
+            block: None,
         };
         self.edit(|diff| diff.instances.push(record.clone()));
         record

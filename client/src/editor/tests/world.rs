@@ -153,6 +153,7 @@ impl ScriptedWorld {
                 mesh: id(0),
                 overrides: Vec::new(),
                 cast_shadows: true,
+                block: None,
             }),
             Some((PointLight::TYPE, it)) if PointLight::from_fields(it).unwrap().enabled => {
                 diff.lights.push(LightRecord {

@@ -1,5 +1,6 @@
-//! Adding assets.
+//! Adding, changing and deleting assets.
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use jarvig_protocol::ErrorKind::{
@@ -8,7 +9,8 @@ use jarvig_protocol::ErrorKind::{
 use jarvig_protocol::blob::BlobInfo;
 use jarvig_protocol::components::{Described, Material, registry};
 use jarvig_protocol::{
-    Asset, AssetContent, AssetKind, AssetUuid, BlobHash, Refusal, builtin, limits,
+    Asset, AssetContent, AssetKind, AssetUuid, BlobHash, EntityUuid, FieldId, PropertyValue,
+    Refusal, builtin, limits,
 };
 
 use super::{Named, Transaction, check_name};
@@ -32,25 +34,91 @@ impl Transaction<'_> {
     }
 
     pub(super) fn create_asset(&mut self, mut asset: Box<Asset>) -> Result<(), Refusal> {
-        let (uuid, kind) = (asset.uuid, asset.content.kind());
-        let source = asset
-            .source
-            .iter()
-            .flat_map(|source| [&source.file, &source.place]);
-        for text in source.chain([&asset.name]) {
-            check_name(text, format_args!("{kind} {uuid}"))?;
-        }
-        let owner = format!("{kind} {}", Named(&asset.name, uuid));
-        if builtin::is_reserved(uuid) || self.world.assets.kind(uuid).is_some() {
+        self.check_content(&mut asset)?;
+        let (owner, kind) = (title(&asset), asset.content.kind());
+        if builtin::is_reserved(asset.uuid) || self.world.assets.kind(asset.uuid).is_some() {
             return Err(InvalidOperation.because(format!("{owner}: the uuid is in use")));
         }
         if self.world.assets.count(kind) >= limits::ASSETS {
-            let message = format!(
-                "{owner}: the limit is {} of each kind of asset",
-                limits::ASSETS
-            );
+            let limit = limits::ASSETS;
+            let message = format!("{owner}: the limit is {limit} of each kind of asset");
             return Err(LimitExceeded.because(message));
         }
+        self.emit(Edit::InsertAsset(asset))
+    }
+
+    pub(super) fn replace_asset(&mut self, mut new: Box<Asset>) -> Result<(), Refusal> {
+        let (old, kind) = (self.editable_asset(new.uuid)?, new.content.kind());
+        if old.content.kind() != kind {
+            let message = format!("{} cannot become a {kind}", title(&old));
+            return Err(InvalidOperation.because(message));
+        }
+        self.check_content(&mut new)?;
+        if old == new {
+            return Ok(());
+        }
+        self.emit(Edit::ReplaceAsset { old, new })
+    }
+
+    pub(super) fn rename_asset(&mut self, uuid: AssetUuid, name: String) -> Result<(), Refusal> {
+        let mut asset = self.editable_asset(uuid)?;
+        asset.name = name;
+        self.replace_asset(asset)
+    }
+
+    pub(super) fn set_material_property(
+        &mut self,
+        uuid: AssetUuid,
+        field: FieldId,
+        value: PropertyValue,
+    ) -> Result<(), Refusal> {
+        let mut asset = self.editable_asset(uuid)?;
+        let AssetContent::Material(fields) = &mut asset.content else {
+            return Err(InvalidValue.because(format!("{} is not a material", title(&asset))));
+        };
+        fields.push((field, value));
+        self.replace_asset(asset)
+    }
+
+    pub(super) fn destroy_assets(&mut self, uuids: &[AssetUuid]) -> Result<(), Refusal> {
+        let mut doomed = Vec::new();
+        for uuid in uuids.iter().collect::<BTreeSet<_>>() {
+            doomed.push((self.editable_asset(*uuid)?.uuid, None));
+        }
+        let mut obstacles = Vec::new();
+        self.remove_assets(&doomed, &mut obstacles)?;
+        let Some(conflict) = obstacles.into_iter().next().map(|it| it.conflict) else {
+            return Ok(());
+        };
+        let user = conflict.suspects().next().unwrap_or_default();
+        let asset = AssetUuid::try_from(user).ok();
+        let user = match asset.and_then(|uuid| self.world.assets.get(uuid)) {
+            Some(asset) => title(asset),
+            None => EntityUuid::try_from(user).map_or(String::new(), |it| self.world.title(it)),
+        };
+        Err(InvalidOperation.because(format!("{} is in use by {user}", conflict.what)))
+    }
+
+    fn editable_asset(&self, uuid: AssetUuid) -> Result<Box<Asset>, Refusal> {
+        match self.world.assets.get(uuid) {
+            None => Err(NotFound.because(format!("asset {uuid} does not exist"))),
+            Some(_) if builtin::is_reserved(uuid) => Err(InvalidOperation.because(format!(
+                "{uuid} is built in and cannot be changed: make a copy"
+            ))),
+            Some(asset) => Ok(Box::new(asset.clone())),
+        }
+    }
+
+    /// Checks all of an asset but its uuid, and leaves it in its stored form.
+    fn check_content(&self, asset: &mut Asset) -> Result<(), Refusal> {
+        let source = asset.source.iter().flat_map(|it| [&it.file, &it.place]);
+        for text in source.chain([&asset.name]) {
+            check_name(
+                text,
+                format_args!("{} {}", asset.content.kind(), asset.uuid),
+            )?;
+        }
+        let owner = title(asset);
         match (&mut asset.content, registry().get(Material::TYPE)) {
             (AssetContent::Mesh { blob, materials }, _) => {
                 self.check_blob(
@@ -74,13 +142,14 @@ impl Transaction<'_> {
                 return Err(Unsupported.because(format!("{owner}: this server has no such assets")));
             }
         }
-        self.emit(Edit::InsertAsset(asset))
+        Ok(())
     }
 
     fn check_blob(&self, owner: &str, blob: BlobHash, wanted: BlobInfo) -> Result<(), Refusal> {
         let describe = |info| match info {
             BlobInfo::Mesh { primitives } => format!("a mesh for {primitives} materials"),
             BlobInfo::Texture => "a texture".to_owned(),
+            _ => "no asset".to_owned(),
         };
         match self.blobs.info(blob) {
             Some(info) if info == wanted => Ok(()),
@@ -91,4 +160,13 @@ impl Transaction<'_> {
             None => Err(NotFound.because(format!("{owner}: blob {blob} has not been uploaded"))),
         }
     }
+}
+
+/// How a message names an asset.
+pub(super) fn title(asset: &Asset) -> String {
+    format!(
+        "{} {}",
+        asset.content.kind(),
+        Named(&asset.name, asset.uuid)
+    )
 }

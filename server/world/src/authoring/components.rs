@@ -16,7 +16,10 @@ use super::Transaction;
 use crate::edit::Edit;
 use crate::scene::type_name;
 
-fn component_type(owner: impl Display, id: TypeId) -> Result<&'static TypeInfo, Refusal> {
+pub(super) fn component_type(
+    owner: impl Display,
+    id: TypeId,
+) -> Result<&'static TypeInfo, Refusal> {
     let info = registry().get(id).filter(|info| info.is_component);
     info.ok_or_else(|| Unsupported.because(format!("{owner}: type {} is not a component", id.0)))
 }

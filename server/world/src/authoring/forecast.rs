@@ -19,7 +19,9 @@ pub(super) fn check(registry: &EntityRegistry, commands: &[Command]) -> Result<(
     let is_tree = |it: &_| {
         matches!(
             it,
-            Command::DuplicateTree { .. } | Command::DestroyTree { .. }
+            Command::DuplicateTree { .. }
+                | Command::DuplicateTreeAs { .. }
+                | Command::DestroyTree { .. }
         )
     };
     // Any other command adds one entity at most, and gives one child to a later `DestroyEntity`.
@@ -86,6 +88,9 @@ impl<'a> Forecast<'a> {
                 Command::DuplicateTree { ref targets } | Command::DestroyTree { ref targets } => {
                     mentioned.extend(targets);
                 }
+                Command::DuplicateTreeAs { ref pairs } => {
+                    mentioned.extend(pairs.iter().flat_map(|(target, copy)| [target, copy]));
+                }
                 _ => {}
             }
         }
@@ -143,6 +148,19 @@ impl<'a> Forecast<'a> {
                 for top in self.tops(targets)? {
                     let (_, size) = self.tree(top);
                     self.add_nameless(self.parent(top)?, size);
+                }
+                return Some(self.total - before);
+            }
+            Command::DuplicateTreeAs { ref pairs } => {
+                let (before, copies) = (self.total, HashMap::from_iter(pairs.iter().copied()));
+                for top in self.tops(&Vec::from_iter(copies.keys().copied()))? {
+                    let copy = copies.get(&top).filter(|it| self.parent(**it).is_none())?;
+                    let (_, size) = self.tree(top);
+                    self.put(*copy, Place::Under(self.parent(top)?));
+                    self.total += 1;
+                    if size > 1 {
+                        self.add_nameless(Some(*copy), size - 1);
+                    }
                 }
                 return Some(self.total - before);
             }

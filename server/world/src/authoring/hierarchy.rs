@@ -199,7 +199,7 @@ pub(super) fn cycle(entity: impl fmt::Display) -> Refusal {
     ))
 }
 
-fn too_deep(entity: impl fmt::Display) -> Refusal {
+pub(super) fn too_deep(entity: impl fmt::Display) -> Refusal {
     let limit = limits::HIERARCHY_DEPTH;
     LimitExceeded.because(format!(
         "{entity} would make the hierarchy deeper than the limit of {limit}"

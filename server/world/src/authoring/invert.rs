@@ -4,16 +4,18 @@
 //! to that aspect of that entity is taken back. Holding one thing can mean holding more, so the
 //! plan is made again until it holds nothing new.
 
+use std::collections::BTreeMap;
+
 use foldhash::{HashMap, HashSet};
 use jarvig_protocol::ErrorKind::InvalidOperation;
-use jarvig_protocol::components::{Described, Environment, SpotLight, Transform, registry};
-use jarvig_protocol::{AssetUuid, EntityUuid, Refusal};
+use jarvig_protocol::components::{Described, SpotLight, Transform, registry};
+use jarvig_protocol::{Asset, AssetUuid, EntityUuid, Refusal};
 use smallvec::SmallVec;
 
 use super::reconcile::{Obstacle, Wanted};
 use super::{Transaction, WARNINGS};
 use crate::edit::{Edit, EntityState};
-use crate::history::{Aspect, still_stands, take_back};
+use crate::history::{Aspect, still_stands, take_back, take_back_asset};
 
 /// A second attempt follows when a move turns out to be impossible. More are all but unheard of.
 const ATTEMPTS: usize = 16;
@@ -35,11 +37,11 @@ impl Transaction<'_> {
     pub fn invert(&mut self, edits: &[Edit]) -> Result<(), Refusal> {
         let mut touched = self.touched_by(edits);
         self.touch(touched.len())?;
+        let (savepoint, mut obstacles) = (self.world.savepoint(), Vec::new());
         let mut wanted = Wanted {
             entities: Vec::new(),
-            assets: assets_before(edits),
+            assets: self.assets_before(edits, &mut obstacles),
         };
-        let (savepoint, mut obstacles) = (self.world.savepoint(), Vec::new());
         for _ in 0..ATTEMPTS {
             wanted.entities = plan(&mut touched, &mut obstacles);
             let found = self.reconcile(&wanted)?;
@@ -62,6 +64,25 @@ impl Transaction<'_> {
             obstacles.extend(found);
         }
         Err(InvalidOperation.because("the hierarchy has changed too much since that step"))
+    }
+
+    /// The assets that these edits changed, without as much of that as still stands.
+    fn assets_before(
+        &self,
+        edits: &[Edit],
+        obstacles: &mut Vec<Obstacle>,
+    ) -> Vec<(AssetUuid, Option<Asset>)> {
+        let (mut states, mut reported) = (BTreeMap::new(), HashSet::default());
+        for (edit, asset) in edits.iter().rev().filter_map(|it| Some((it, it.asset()?))) {
+            let now = || self.world.assets.get(asset.uuid).cloned();
+            if let Err(deed) = take_back_asset(edit, states.entry(asset.uuid).or_insert_with(now))
+                && reported.insert(asset.uuid)
+            {
+                let cause = (asset.uuid.to_bytes(), Aspect::Whole);
+                obstacles.push(Obstacle::of_asset(asset, &deed, cause));
+            }
+        }
+        states.into_iter().collect()
     }
 
     fn touched_by<'e>(&self, edits: &'e [Edit]) -> Vec<Touched<'e>> {
@@ -138,17 +159,6 @@ impl Transaction<'_> {
             self.warn(format!("{more} more things were left as they are"));
         }
     }
-}
-
-/// The first edit to an asset says what it was.
-fn assets_before(edits: &[Edit]) -> Vec<(AssetUuid, Option<jarvig_protocol::Asset>)> {
-    let mut seen = HashSet::default();
-    let before = edits.iter().filter_map(|edit| match edit {
-        Edit::InsertAsset(asset) => Some((asset.uuid, None)),
-        Edit::RemoveAsset(asset) => Some((asset.uuid, Some((**asset).clone()))),
-        _ => None,
-    });
-    before.filter(|(uuid, _)| seen.insert(*uuid)).collect()
 }
 
 fn plan(
@@ -238,15 +248,8 @@ impl Touched<'_> {
         if self.holds(Aspect::Whole) {
             return Ok(state);
         }
-        match (&self.now, &state) {
-            (Some(now), None) if now.component(Environment::TYPE).is_some() => Err((
-                Aspect::Whole,
-                Vec::new(),
-                "relied on it, as every world does".into(),
-            )),
-            (_, Some(wanted)) => self.check_rules(wanted).map(|()| state),
-            _ => Ok(state),
-        }
+        state.iter().try_for_each(|it| self.check_rules(it))?;
+        Ok(state)
     }
 
     /// Rules that span aspects, which taking back some edits and not others could break.

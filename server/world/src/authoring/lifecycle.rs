@@ -1,6 +1,6 @@
 //! Creating, duplicating and destroying entities.
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 use jarvig_protocol::ErrorKind::{InvalidOperation, Unsupported};
 use jarvig_protocol::components::{Described, Environment};
 use jarvig_protocol::{ComponentData, EntityUuid, Refusal};
@@ -14,14 +14,9 @@ use crate::scene::type_name;
 pub(super) const WORLD_SETTINGS: &str = "World Settings";
 
 impl Transaction<'_> {
-    pub fn create_world_settings(&mut self) -> Result<(), Refusal> {
+    pub fn create_world_settings(&mut self, sky: &Environment) -> Result<(), Refusal> {
         let uuid = self.mint.uuid();
-        self.insert(
-            uuid,
-            WORLD_SETTINGS.into(),
-            None,
-            vec![Environment::default().to_data()],
-        )
+        self.insert(uuid, WORLD_SETTINGS.into(), None, vec![sky.to_data()])
     }
 
     pub(super) fn create_entity(
@@ -33,10 +28,7 @@ impl Transaction<'_> {
     ) -> Result<(), Refusal> {
         check_name(name, "a new entity")?;
         let uuid = uuid.unwrap_or_else(|| self.mint.uuid());
-        if let Some(holder) = self.world.registry.resolve(uuid) {
-            let holder = self.at(holder);
-            return Err(InvalidOperation.because(format!("the uuid is in use by {holder}")));
-        }
+        self.check_unused(uuid)?;
         let owner = Named(name, uuid);
         if parent == Some(uuid) {
             return Err(cycle(owner));
@@ -45,6 +37,13 @@ impl Transaction<'_> {
         let components = self.checked_components(&owner, components)?;
         self.check_room(1)?;
         self.insert(uuid, name.into(), parent, components)
+    }
+
+    fn check_unused(&self, uuid: EntityUuid) -> Result<(), Refusal> {
+        self.world.registry.resolve(uuid).map_or(Ok(()), |holder| {
+            let holder = self.at(holder);
+            Err(InvalidOperation.because(format!("the uuid is in use by {holder}")))
+        })
     }
 
     fn insert(
@@ -76,17 +75,26 @@ impl Transaction<'_> {
 
     pub(super) fn duplicate_entity(&mut self, target: EntityUuid) -> Result<(), Refusal> {
         let handle = self.target(target)?.handle;
-        self.duplicate(&[(handle, 0)])
+        self.duplicate(&[(handle, 0)], &HashMap::default())
     }
 
-    pub(super) fn duplicate_trees(&mut self, targets: &[EntityUuid]) -> Result<(), Refusal> {
+    /// `uuids` pairs entities with the uuids that their copies are to have.
+    pub(super) fn duplicate_trees(
+        &mut self,
+        targets: &[EntityUuid],
+        uuids: &[(EntityUuid, EntityUuid)],
+    ) -> Result<(), Refusal> {
         let sources = self.trees(targets)?;
-        self.duplicate(&sources)
+        self.duplicate(&sources, &uuids.iter().copied().collect())
     }
 
     /// Copies entities that are in tree order. One at depth 0 keeps its parent; each other goes
     /// under the copy of its parent.
-    fn duplicate(&mut self, sources: &[(EntityHandle, usize)]) -> Result<(), Refusal> {
+    fn duplicate(
+        &mut self,
+        sources: &[(EntityHandle, usize)],
+        uuids: &HashMap<EntityUuid, EntityUuid>,
+    ) -> Result<(), Refusal> {
         self.check_room(sources.len())?;
         let mut copied_ancestors = Vec::new();
         for &(handle, depth) in sources {
@@ -102,11 +110,14 @@ impl Transaction<'_> {
                 name,
                 place,
                 components,
-                ..
+                uuid,
             } = source.owns.state();
             copied_ancestors.truncate(depth);
             let parent = copied_ancestors.last().copied().or(place.parent);
-            let uuid = self.mint.uuid();
+            let uuid = match uuids.get(&uuid) {
+                Some(&chosen) => self.check_unused(chosen).map(|()| chosen)?,
+                None => self.mint.uuid(),
+            };
             copied_ancestors.push(uuid);
             self.insert(uuid, name, parent, components)?;
         }
@@ -132,20 +143,8 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    /// The targets and their descendants, once each: a tree for each target that has no other
-    /// above it, in the order given, with depths.
     fn trees(&mut self, targets: &[EntityUuid]) -> Result<Vec<(EntityHandle, usize)>, Refusal> {
-        let handles = targets.iter().map(|&uuid| Ok(self.target(uuid)?.handle));
-        let handles: Vec<EntityHandle> = handles.collect::<Result<_, Refusal>>()?;
-        let named: HashSet<EntityHandle> = handles.iter().copied().collect();
-        let mut seen = HashSet::default();
-        let registry = &self.world.registry;
-        let is_top = |handle: &EntityHandle| {
-            let mut above = registry.lineage(Some(*handle)).skip(1);
-            seen.insert(*handle) && !above.any(|(ancestor, _)| named.contains(&ancestor))
-        };
-        let tops = handles.into_iter().filter(is_top);
-        let trees: Vec<_> = tops.flat_map(|top| registry.subtree(top)).collect();
+        let trees = self.world.trees(targets)?;
         // The command itself has counted for one.
         self.touch(trees.len().saturating_sub(1))?;
         Ok(trees)

@@ -6,7 +6,9 @@ mod forecast;
 mod hierarchy;
 mod invert;
 mod lifecycle;
+mod load;
 mod reconcile;
+mod reconcile_assets;
 mod restore;
 
 use std::fmt;
@@ -68,7 +70,7 @@ impl fmt::Display for Target<'_> {
 }
 
 /// How a message names an entity or an asset.
-struct Named<'a, Id>(&'a str, Id);
+pub(crate) struct Named<'a, Id>(pub &'a str, pub Id);
 
 impl<Id: fmt::Display> fmt::Display for Named<'_, Id> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -112,7 +114,10 @@ impl<'a> Transaction<'a> {
             } => self.create_entity(uuid, &name, parent, components),
             Command::DuplicateEntity { target } => self.duplicate_entity(target),
             Command::DestroyEntity { target } => self.destroy_entity(target),
-            Command::DuplicateTree { targets } => self.duplicate_trees(&targets),
+            Command::DuplicateTree { targets } => self.duplicate_trees(&targets, &[]),
+            Command::DuplicateTreeAs { pairs } => {
+ let targets: Vec<_> = pairs.iter().map(|(target, _)| *target).collect();
+ self.duplicate_trees(&targets, &pairs) }
             Command::DestroyTree { targets } => self.destroy_trees(&targets),
             Command::Rename { target, name } => self.rename(target, &name),
             Command::Reparent {
@@ -136,8 +141,12 @@ impl<'a> Transaction<'a> {
             } => self.set_property(target, component, field, value),
             Command::RecaptureProbe { target } => self.recapture_probe(target),
             Command::CreateAsset(asset) => self.create_asset(asset),
+            Command::ReplaceAsset(asset) => self.replace_asset(asset),
+            Command::RenameAsset { asset, name } => self.rename_asset(asset, name),
+            Command::SetMaterialProperty { material, field, value } => self.set_material_property(material, field, value),
+            Command::DestroyAssets { assets } => self.destroy_assets(&assets),
             command if command.stands_alone() => Err(InvalidOperation.because(
-                "undo, redo, revert, checkpoint, restore, invite and revoke each need a request of their own",
+                "undo, redo, revert, checkpoint, restore, load, lock, invite and revoke each need a request of their own",
             )),
             _ => Err(Unsupported.because("this server does not know the command")),
         }

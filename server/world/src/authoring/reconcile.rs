@@ -4,12 +4,11 @@
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use jarvig_protocol::ErrorKind::LimitExceeded;
-use jarvig_protocol::components::{Described, MeshRenderer};
+use jarvig_protocol::components::{Described, Environment};
 use jarvig_protocol::{Asset, AssetKind, AssetUuid, ComponentData, EntityUuid, Refusal, limits};
 
+use super::assets::title;
 use super::{Named, Transaction};
-use crate::assets::needs;
 use crate::edit::{Edit, EntityState};
 use crate::history::{Aspect, Conflict, differences};
 
@@ -58,14 +57,9 @@ impl Obstacle {
         }
     }
 
-    fn of_asset(asset: &Asset, deed: &str, cause: ([u8; 16], Aspect)) -> Self {
-        let what = format!(
-            "{} {}",
-            asset.content.kind(),
-            Named(&asset.name, asset.uuid)
-        );
+    pub fn of_asset(asset: &Asset, deed: &str, cause: ([u8; 16], Aspect)) -> Self {
         let conflict = Conflict {
-            what,
+            what: title(asset),
             deed: deed.into(),
             causes: vec![cause],
         };
@@ -79,8 +73,9 @@ impl Obstacle {
 }
 
 /// Each kind names only those before it.
-const ASSET_KINDS: [AssetKind; 3] = [AssetKind::Texture, AssetKind::Material, AssetKind::Mesh];
-const LOST_ASSET: &str = "removed an asset that it needs";
+pub(super) const ASSET_KINDS: [AssetKind; 3] =
+    [AssetKind::Texture, AssetKind::Material, AssetKind::Mesh];
+pub(super) const LOST_ASSET: &str = "removed an asset that it needs";
 
 impl Transaction<'_> {
     pub(super) fn reconcile(&mut self, wanted: &Wanted) -> Result<Vec<Obstacle>, Refusal> {
@@ -89,8 +84,8 @@ impl Transaction<'_> {
             .entities
             .iter()
             .filter(|(uuid, it)| it.is_none() && exists(uuid));
-        let doomed: Vec<EntityUuid> = doomed.map(|(uuid, _)| *uuid).collect();
-        let states: Vec<&EntityState> = wanted
+        let mut doomed: Vec<EntityUuid> = doomed.map(|(uuid, _)| *uuid).collect();
+        let mut states: Vec<&EntityState> = wanted
             .entities
             .iter()
             .filter_map(|(_, it)| it.as_ref())
@@ -99,7 +94,8 @@ impl Transaction<'_> {
         self.check_room(new.saturating_sub(doomed.len()))?;
 
         let mut obstacles = Vec::new();
-        self.insert_assets(&wanted.assets, &mut obstacles)?;
+        self.swap_world_settings(&mut states, &mut doomed, &mut obstacles)?;
+        self.write_assets(&wanted.assets, &mut obstacles)?;
         let mut placed = Vec::new();
         for state in self.parents_first(&states) {
             placed.extend(
@@ -119,6 +115,44 @@ impl Transaction<'_> {
         );
         self.check_room(0)?;
         Ok(obstacles)
+    }
+
+    /// A world has one World Settings at all times, so one comes only as the other goes.
+    fn swap_world_settings(
+        &mut self,
+        states: &mut Vec<&EntityState>,
+        doomed: &mut Vec<EntityUuid>,
+        obstacles: &mut Vec<Obstacle>,
+    ) -> Result<(), Refusal> {
+        let owner = self.world.subsystems.skies.iter().next();
+        let Some(present) = owner.and_then(|(_, sky)| self.world.state(sky.entity)) else {
+            return Ok(());
+        };
+        let is_other = |state: &EntityState| {
+            state.uuid != present.uuid && state.component(Environment::TYPE).is_some()
+        };
+        let is_doomed = doomed.extract_if(.., |it| *it == present.uuid).count() > 0;
+        if is_doomed && states.iter().any(|it| is_other(it)) {
+            return self.emit(Edit::RemoveEntity(present));
+        }
+        if is_doomed {
+            let (entity, deed) = (
+                (present.uuid, &*present.name),
+                "relied on it, as every world does",
+            );
+            obstacles.push(Obstacle::new(entity, Aspect::Whole, deed, Vec::new()));
+        }
+        for other in states.extract_if(.., |it| is_other(it)) {
+            let causes = vec![(present.uuid.to_bytes(), Aspect::Whole)];
+            let deed = "given the world other settings";
+            obstacles.push(Obstacle::new(
+                (other.uuid, &other.name),
+                Aspect::Whole,
+                deed,
+                causes,
+            ));
+        }
+        Ok(())
     }
 
     /// In this order an entity's new ancestors are all in place before it moves, so no move makes
@@ -333,99 +367,5 @@ impl Transaction<'_> {
             ));
         }
         Ok(())
-    }
-
-    fn insert_assets(
-        &mut self,
-        wanted: &[(AssetUuid, Option<Asset>)],
-        obstacles: &mut Vec<Obstacle>,
-    ) -> Result<(), Refusal> {
-        for kind in ASSET_KINDS {
-            let assets = wanted.iter().filter_map(|(_, asset)| asset.as_ref());
-            for asset in assets.filter(|asset| asset.content.kind() == kind) {
-                let assets = &self.world.assets;
-                let lost = needs(asset)
-                    .into_iter()
-                    .find(|it| assets.kind(*it).is_none());
-                let (deed, cause) = match (assets.get(asset.uuid), lost) {
-                    (Some(present), _) if present == asset => continue,
-                    (Some(_), _) => ("given its uuid to another", asset.uuid),
-                    (None, Some(lost)) => (LOST_ASSET, lost),
-                    (None, None) if assets.count(kind) >= limits::ASSETS => {
-                        let message =
-                            format!("the limit is {} of each kind of asset", limits::ASSETS);
-                        return Err(LimitExceeded.because(message));
-                    }
-                    (None, None) => {
-                        self.emit(Edit::InsertAsset(Box::new(asset.clone())))?;
-                        continue;
-                    }
-                };
-                obstacles.push(Obstacle::of_asset(
-                    asset,
-                    deed,
-                    (cause.to_bytes(), Aspect::Whole),
-                ));
-            }
-        }
-        Ok(())
-    }
-
-    fn remove_assets(
-        &mut self,
-        wanted: &[(AssetUuid, Option<Asset>)],
-        obstacles: &mut Vec<Obstacle>,
-    ) -> Result<(), Refusal> {
-        for kind in ASSET_KINDS.into_iter().rev() {
-            let doomed = wanted.iter().filter(|(_, asset)| asset.is_none());
-            let doomed = doomed.filter_map(|(uuid, _)| self.world.assets.get(*uuid));
-            let doomed: Vec<Asset> = doomed
-                .filter(|it| it.content.kind() == kind)
-                .cloned()
-                .collect();
-            let mut users = self.users_of(&doomed);
-            for asset in doomed {
-                match users.remove(&asset.uuid).flatten() {
-                    Some(user) => obstacles.push(Obstacle::of_asset(&asset, "used it", user)),
-                    None => self.emit(Edit::RemoveAsset(Box::new(asset)))?,
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Something that names each asset, if anything does. Nothing counts an asset's users as they
-    /// come and go, so this walks the objects: it runs only when an import is taken back.
-    fn users_of(&self, assets: &[Asset]) -> HashMap<AssetUuid, Option<([u8; 16], Aspect)>> {
-        let mut users: HashMap<_, _> = assets.iter().map(|asset| (asset.uuid, None)).collect();
-        if users.is_empty() {
-            return users;
-        }
-        let mut note = |asset, user| {
-            users.entry(asset).and_modify(|it| *it = Some(user));
-        };
-        let meshes = self.world.assets.meshes.iter().map(|(_, mesh)| &mesh.asset);
-        for user in meshes.chain(self.world.assets.materials.iter().map(|(_, it)| &it.0)) {
-            needs(user)
-                .into_iter()
-                .for_each(|it| note(it, (user.uuid.to_bytes(), Aspect::Whole)));
-        }
-        for (_, object) in self.world.subsystems.objects.iter() {
-            for asset in object.assets() {
-                let field = if asset == object.mesh.0 {
-                    MeshRenderer::MESH
-                } else {
-                    MeshRenderer::MATERIALS
-                };
-                note(
-                    asset,
-                    (
-                        object.entity.to_bytes(),
-                        Aspect::Field(MeshRenderer::TYPE, field),
-                    ),
-                );
-            }
-        }
-        users
     }
 }

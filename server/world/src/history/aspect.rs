@@ -25,7 +25,7 @@ impl Aspect {
     pub fn of(edit: &Edit) -> Option<Self> {
         Some(match edit {
             Edit::InsertEntity(_) | Edit::RemoveEntity(_) => Self::Whole,
-            Edit::InsertAsset(_) | Edit::RemoveAsset(_) => Self::Whole,
+            Edit::InsertAsset(_) | Edit::RemoveAsset(_) | Edit::ReplaceAsset { .. } => Self::Whole,
             Edit::Rename { .. } => Self::Name,
             Edit::Move { .. } => Self::Place,
             Edit::InsertComponent { component, .. } | Edit::RemoveComponent { component, .. } => {

@@ -1,9 +1,11 @@
 //! Reading edits backwards: what an entity was before them, and whether they still stand.
 
 mod aspect;
+mod assets;
 mod past;
 
 pub(crate) use aspect::{Aspect, differences, still_stands, take_back};
+pub(crate) use assets::take_back_asset;
 pub use past::Past;
 
 use crate::edit::Edit;

@@ -28,7 +28,7 @@ impl Past {
         for edit in edits.iter().rev() {
             match (edit, edit.entity().zip(Aspect::of(edit))) {
                 (Edit::InsertAsset(asset), _) => drop(self.assets.insert(asset.uuid, None)),
-                (Edit::RemoveAsset(asset), _) => {
+                (Edit::RemoveAsset(asset) | Edit::ReplaceAsset { old: asset, .. }, _) => {
                     self.assets.insert(asset.uuid, Some((**asset).clone()));
                 }
                 (_, Some((entity, aspect))) => self.take_back_one(entity, aspect, edit),
@@ -80,10 +80,10 @@ impl Past {
     }
 
     /// Takes the present states of the entities that it touches, and all the present assets.
-    pub(crate) fn difference(
+    pub(crate) fn difference<'a>(
         &self,
         present: impl Iterator<Item = EntityState>,
-        assets: impl Iterator<Item = AssetUuid>,
+        assets: impl Iterator<Item = &'a Asset>,
     ) -> Difference {
         let (mut changes, mut standing) = (Vec::new(), HashSet::default());
         for now in present {
@@ -109,7 +109,8 @@ impl Past {
             ..Difference::default()
         };
         difference.assets_removed = self.assets.values().flatten().count() as u64;
-        for then in assets.filter_map(|uuid| self.assets.get(&uuid)) {
+        for (now, then) in assets.filter_map(|now| Some((now, self.assets.get(&now.uuid)?))) {
+            difference.assets_changed += u64::from(then.as_ref().is_some_and(|then| then != now));
             difference.assets_added += u64::from(then.is_none());
             difference.assets_removed -= u64::from(then.is_some());
         }

@@ -5,8 +5,8 @@ mod records;
 use std::sync::Arc;
 
 use jarvig_protocol::components::{
-    Described, DirectionalLight, Environment, MeshRenderer, PointLight, SphereReflectionProbe,
-    SpotLight, Transform,
+    Block, Described, DirectionalLight, Environment, MeshRenderer, PointLight,
+    SphereReflectionProbe, SpotLight, Transform,
 };
 use jarvig_protocol::{ComponentData, EntityUuid, FrameId, SlotId, TypeId};
 
@@ -33,7 +33,9 @@ impl Lists<'_> {
                 .frames
                 .at(slot)
                 .map(|(_, r)| (r.entity, r.local.to_data())),
-            MeshRenderer::TYPE => self.objects.at(slot).map(|(_, r)| (r.entity, r.data())),
+            MeshRenderer::TYPE | Block::TYPE => {
+                self.objects.at(slot).map(|(_, r)| (r.entity, r.data()))
+            }
             DirectionalLight::TYPE | PointLight::TYPE | SpotLight::TYPE => {
                 self.lights.at(slot).map(|(_, r)| (r.entity, r.data()))
             }
@@ -101,6 +103,18 @@ impl Subsystems {
                 slot,
                 object(entity, frame, typed(entity, data)?, assets)?,
             ),
+            Block::TYPE => {
+                let block: Block = typed(entity, data)?;
+                let cube = MeshRenderer {
+                    materials: vec![Some(block.material)],
+                    ..MeshRenderer::default()
+                };
+                let object = Object {
+                    block: Some(Arc::new(block.form())),
+                    ..object(entity, frame, cube, assets)?
+                };
+                put(&mut self.objects, slot, object)
+            }
             DirectionalLight::TYPE => light(Emitter::Directional(typed(entity, data)?)),
             PointLight::TYPE => light(Emitter::Point(typed(entity, data)?)),
             SpotLight::TYPE => light(Emitter::Spot(typed(entity, data)?)),
@@ -138,7 +152,7 @@ impl Subsystems {
             Transform::TYPE => self
                 .frames
                 .update(slot, |frame| frame.local = Transform::default()),
-            MeshRenderer::TYPE => self.objects.remove(slot),
+            MeshRenderer::TYPE | Block::TYPE => self.objects.remove(slot),
             DirectionalLight::TYPE | PointLight::TYPE | SpotLight::TYPE => self.lights.remove(slot),
             SphereReflectionProbe::TYPE => self.probes.remove(slot),
             Environment::TYPE => self.skies.remove(slot),
@@ -181,10 +195,7 @@ pub(crate) fn typed<T: Described>(
 }
 
 fn put<T: Record>(table: &mut Table<T>, slot: Option<u32>, record: T) -> Option<u32> {
-    match slot {
-        Some(slot) => table.update(slot, |old| *old = record).map(|()| slot),
-        None => Some(table.insert(record).slot()),
-    }
+    table.put(slot, record).map(SlotId::slot)
 }
 
 fn object(
@@ -211,5 +222,6 @@ fn object(
         overrides: (!overrides.is_empty()).then(|| Arc::new(overrides)),
         visible,
         cast_shadows,
+        block: None,
     })
 }

@@ -2,17 +2,18 @@
 
 use std::sync::Arc;
 
+use jarvig_protocol::block::BlockForm;
 use jarvig_protocol::components::{
-    Described, DirectionalLight, Environment, MeshRenderer, PointLight, SphereReflectionProbe,
-    SpotLight, Transform,
+    Block, Described, DirectionalLight, Environment, MeshRenderer, PointLight,
+    SphereReflectionProbe, SpotLight, Transform,
 };
 use jarvig_protocol::snapshot::{
     FrameMove, FrameRecord, InstanceRecord, LightKind, LightRecord, ProbeRecord, Removal,
 };
 use jarvig_protocol::wire::UpdateWriter;
 use jarvig_protocol::{
-    AssetUuid, ComponentData, EntityUuid, FrameId, LightId, MaterialInstanceId, MeshId, ObjectId,
-    ProbeId, SlotId, digest,
+    AssetUuid, ComponentData, EntityUuid, FieldId, FrameId, LightId, MaterialInstanceId, MeshId,
+    ObjectId, ProbeId, SlotId, TypeId, builtin, digest,
 };
 
 use crate::table::{LocalId, Record};
@@ -70,6 +71,7 @@ impl Record for Frame {
 /// A material that replaces a mesh's own, by both of its names.
 pub(crate) type Override = Option<(AssetUuid, MaterialInstanceId)>;
 
+/// A MeshRenderer or a Block.
 #[derive(Clone)]
 pub(crate) struct Object {
     pub entity: EntityUuid,
@@ -79,13 +81,20 @@ pub(crate) struct Object {
     pub overrides: Option<Arc<Vec<Override>>>,
     pub visible: bool,
     pub cast_shadows: bool,
+    /// A block has the built-in cube for a mesh, and its material as the one override.
+    pub block: Option<Arc<BlockForm>>,
 }
 
 impl Object {
-    /// The mesh and the materials that it names.
-    pub fn assets(&self) -> impl Iterator<Item = AssetUuid> {
+    /// The mesh and the materials that it names, each with the field that does.
+    pub fn assets(&self) -> impl Iterator<Item = (AssetUuid, (TypeId, FieldId))> {
+        let field = match self.block {
+            Some(_) => (Block::TYPE, Block::MATERIAL),
+            None => (MeshRenderer::TYPE, MeshRenderer::MATERIALS),
+        };
         let overrides = self.overrides.iter().flat_map(|list| list.iter().flatten());
-        overrides.map(|(uuid, _)| *uuid).chain([self.mesh.0])
+        let mesh = (self.mesh.0, (MeshRenderer::TYPE, MeshRenderer::MESH));
+        overrides.map(move |(uuid, _)| (*uuid, field)).chain([mesh])
     }
 
     fn overrides<T>(&self, name: impl Fn((AssetUuid, MaterialInstanceId)) -> T) -> Vec<Option<T>> {
@@ -94,6 +103,15 @@ impl Object {
     }
 
     pub fn data(&self) -> ComponentData {
+        if let Some(&BlockForm { shape, size }) = self.block.as_deref() {
+            let material = self.assets().next().map_or(builtin::GRID, |(uuid, _)| uuid);
+            return Block {
+                shape,
+                size,
+                material,
+            }
+            .to_data();
+        }
         let component = MeshRenderer {
             mesh: self.mesh.0,
             materials: self.overrides(|(uuid, _)| uuid),
@@ -115,6 +133,7 @@ impl Record for Object {
             frame: self.frame,
             mesh: self.mesh.1,
             overrides: self.overrides(|(_, id)| id),
+            block: self.block.as_deref().copied().map(Box::new),
             cast_shadows: self.cast_shadows,
         })
     }

@@ -154,7 +154,9 @@ impl Pane<'_> {
 /// `None` if nothing differs.
 fn summary(difference: &Difference) -> Option<String> {
     let entities = difference.entity_count as usize;
-    let assets = (difference.assets_added).saturating_add(difference.assets_removed) as usize;
+    let assets = (difference.assets_added)
+        .saturating_add(difference.assets_removed)
+        .saturating_add(difference.assets_changed) as usize;
     let mut text = count(entities, "entity differs", "entities differ");
     if difference.entities.len() < entities {
         text += &format!(" ({} listed)", difference.entities.len());

@@ -1,0 +1,105 @@
+//! What this client shows its colleagues, and what it hears of them.
+
+use jarvig_protocol::presence::{Drag, DragDelta, Pulse, SeatId, Viewpoint};
+use jarvig_protocol::wire::ClientMessage;
+use jarvig_protocol::{EntityUuid, ErrorKind, Refusal, limits};
+
+use super::Conversation;
+use crate::Event;
+
+/// What colleagues see of this client. Each new connection is told it again.
+#[derive(Default)]
+pub(super) struct Shown {
+    selection: Vec<EntityUuid>,
+    drag: Option<Drag>,
+    drags: u32,
+    pulse: Pulse,
+}
+
+impl Conversation {
+    /// See [`Link::show_selection`](crate::Link::show_selection).
+    pub fn show_selection(&mut self, entities: &[EntityUuid]) {
+        let entities = &entities[entities.len().saturating_sub(limits::SHOWN_SELECTION)..];
+        if self.shown.selection != entities {
+            self.shown.selection = entities.to_vec();
+            self.send(&ClientMessage::Select(entities.to_vec()));
+        }
+    }
+
+    /// See [`Link::show_viewpoint`](crate::Link::show_viewpoint).
+    pub fn show_viewpoint(&mut self, viewpoint: Viewpoint) {
+        self.beat(|pulse| pulse.viewpoint = Some(viewpoint));
+    }
+
+    /// See [`Link::grab`](crate::Link::grab).
+    pub fn grab(&mut self, entities: Vec<EntityUuid>, copies: bool) -> Result<(), Refusal> {
+        let (count, limit) = (entities.len(), limits::DRAGGED_ENTITIES);
+        if count > limit {
+            let message = format!("a drag of {count} entities is over the limit of {limit}");
+            return Err(ErrorKind::LimitExceeded.because(message));
+        }
+        self.shown.drags = self.shown.drags.wrapping_add(1);
+        self.shown.drag = Some(Drag {
+            number: self.shown.drags,
+            entities,
+            copies,
+        });
+        self.send(&ClientMessage::Drag(self.shown.drag.clone()));
+        Ok(())
+    }
+
+    /// See [`Link::drag`](crate::Link::drag).
+    pub fn drag(&mut self, delta: DragDelta) {
+        let drag = self.shown.drag.as_ref().map(|drag| (drag.number, delta));
+        self.beat(|pulse| pulse.drag = drag);
+    }
+
+    /// See [`Link::release`](crate::Link::release). The pulse keeps the drag's last delta, which
+    /// may not have left yet, until it next changes.
+    pub fn release(&mut self) {
+        if self.shown.drag.take().is_some() {
+            self.send(&ClientMessage::Drag(None));
+        }
+    }
+
+    /// What to send in datagrams.
+    pub fn pulse(&self) -> Pulse {
+        self.shown.pulse
+    }
+
+    /// Takes in the pulses of a datagram.
+    pub fn receive_pulses(&mut self, pulses: Vec<(SeatId, Pulse)>) {
+        let mut has_moved = false;
+        for (seat, pulse) in pulses {
+            has_moved |= self.replica.company.feel(seat, pulse);
+        }
+        if has_moved {
+            self.unread.push(Event::Presence);
+        }
+    }
+
+    fn beat(&mut self, change: impl FnOnce(&mut Pulse)) {
+        let mut pulse = self.shown.pulse;
+        change(&mut pulse);
+        if pulse != self.shown.pulse {
+            pulse.sequence += 1;
+            pulse.drag = pulse.drag.filter(|_| self.shown.drag.is_some());
+            self.shown.pulse = pulse;
+        }
+    }
+
+    pub(super) fn show_again(&mut self) {
+        if !self.shown.selection.is_empty() {
+            self.send(&ClientMessage::Select(self.shown.selection.clone()));
+        }
+        if self.shown.drag.is_some() {
+            self.send(&ClientMessage::Drag(self.shown.drag.clone()));
+        }
+    }
+
+    pub(super) fn drag_refused(&mut self, number: u32, refusal: Refusal) {
+        if self.shown.drag.take_if(|it| it.number == number).is_some() {
+            self.unread.push(Event::DragRefused(refusal));
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! A connection's datagrams.
+
+use std::sync::Arc;
+
+use jarvig_protocol::presence::Pulse;
+use jarvig_protocol::wire;
+use quinn::Connection;
+use tokio::sync::{Semaphore, watch};
+use tokio::time::{sleep, timeout};
+
+use super::Inbound;
+
+/// How many datagrams may wait to be polled. Past it they wait in QUIC, where old ones give way.
+const UNPOLLED: usize = 256;
+
+/// Sends the latest pulse, until the link ends.
+pub(super) async fn send(connection: &Connection, mut pulse: watch::Receiver<Pulse>) -> Option<()> {
+    let mut repeats = wire::PULSE_REPEATS.iter();
+    loop {
+        let latest = *pulse.borrow_and_update();
+        if latest.sequence > 0 {
+            let datagram = wire::encode_own_pulse(&latest);
+            connection.send_datagram(datagram.into()).ok()?;
+        }
+        sleep(wire::PULSE_INTERVAL).await;
+        let changed = match repeats.next() {
+            Some(pause) => timeout(*pause, pulse.changed()).await.ok(),
+            None => Some(pulse.changed().await),
+        };
+        if let Some(changed) = changed {
+            changed.ok()?;
+            repeats = wire::PULSE_REPEATS.iter();
+        }
+    }
+}
+
+/// Hands on colleagues' pulses, until the connection ends.
+pub(super) async fn receive(connection: &Connection, deliver: impl Fn(Inbound)) -> Option<()> {
+    let room = Arc::new(Semaphore::new(UNPOLLED));
+    loop {
+        let taken = room.clone().acquire_owned().await.ok()?;
+        let datagram = connection.read_datagram().await.ok()?;
+        deliver(Inbound::Pulses(wire::decode_pulses(&datagram), taken));
+    }
+}

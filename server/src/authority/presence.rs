@@ -1,0 +1,210 @@
+//! Who is in the world, what they have selected, and the leases of their drags.
+
+use bytes::Bytes;
+use foldhash::HashSet;
+use jarvig_protocol::ErrorKind::{Busy, LimitExceeded, NotFound};
+use jarvig_protocol::components::{Described, Transform};
+use jarvig_protocol::presence::{Colleague, Drag, SeatId};
+use jarvig_protocol::wire::{Role, ServerMessage, User};
+use jarvig_protocol::{EntityUuid, Refusal, limits};
+use jarvig_world::Edit;
+
+use super::requests::forbidden;
+use super::{Authority, ClientId};
+
+/// A client that sees colleagues and is seen by them. It ends with its connection, lease and all.
+pub(super) struct Seat {
+    colleague: Colleague,
+    /// `colleague`, encoded once for everyone.
+    frame: Bytes,
+    /// Greater than that of every earlier change to any seat.
+    version: u64,
+    /// The entities that its drag leases.
+    held: HashSet<EntityUuid>,
+    /// Their ancestors, which could move them.
+    above: HashSet<EntityUuid>,
+    /// The version of each colleague that its client has been sent, in order.
+    told: Vec<(ClientId, u64)>,
+    /// The number of seats and their greatest version at the time. No two states share both.
+    told_at: (usize, u64),
+    refusal: Option<Bytes>,
+}
+
+impl Seat {
+    pub fn new(id: ClientId, user: User, version: u64) -> Self {
+        let colleague = Colleague {
+            seat: SeatId(id.0),
+            user,
+            selection: Vec::new(),
+            drag: None,
+        };
+        Self {
+            frame: ServerMessage::encode_colleague(&colleague).into(),
+            colleague,
+            version,
+            held: HashSet::default(),
+            above: HashSet::default(),
+            told: Vec::new(),
+            told_at: (0, 0),
+            refusal: None,
+        }
+    }
+
+    fn covers(&self, entity: EntityUuid) -> bool {
+        self.held.contains(&entity) || self.above.contains(&entity)
+    }
+
+    /// The frames that bring its client up to date with the other seats, which are in order.
+    fn news(&mut self, own: ClientId, seats: &[(ClientId, u64, Bytes)]) -> Vec<Bytes> {
+        let others = || seats.iter().filter(|(id, ..)| *id != own);
+        let has_left = |id: &ClientId| seats.binary_search_by_key(id, |it| it.0).is_err();
+        let left = self.told.iter().filter(|(id, _)| has_left(id));
+        let left = left.map(|(id, _)| ServerMessage::encode_left(SeatId(id.0)).into());
+        let changed = others().filter(|it| self.told.binary_search(&(it.0, it.1)).is_err());
+        let changed = changed.map(|(.., frame)| frame.clone());
+        let news = self.refusal.take().into_iter().chain(left).chain(changed);
+        let news = news.collect();
+        self.told = others().map(|it| (it.0, it.1)).collect();
+        news
+    }
+}
+
+impl Authority {
+    pub(super) fn select(&mut self, id: ClientId, mut entities: Vec<EntityUuid>) {
+        entities.truncate(limits::SHOWN_SELECTION);
+        entities.shrink_to_fit();
+        self.change_seat(id, |seat| seat.colleague.selection = entities);
+    }
+
+    pub(super) fn drag(&mut self, id: ClientId, drag: Option<Drag>) {
+        let lease = drag.as_ref().map(|drag| self.lease(id, drag));
+        self.change_seat(id, |seat| {
+            (seat.held, seat.above, seat.colleague.drag) = Default::default();
+            match drag.zip(lease) {
+                Some((drag, Ok(lease))) => {
+                    (seat.held, seat.above) = lease;
+                    seat.colleague.drag = Some(drag);
+                }
+                Some((drag, Err(refusal))) => {
+                    let frame = ServerMessage::encode_drag_refused(drag.number, &refusal);
+                    seat.refusal = Some(frame.into());
+                }
+                None => {}
+            }
+        });
+    }
+
+    fn change_seat(&mut self, id: ClientId, change: impl FnOnce(&mut Seat)) {
+        let version = self.next_seat_version();
+        if let Some(seat) = self.clients.get_mut(&id).and_then(|it| it.seat.as_mut()) {
+            change(seat);
+            seat.frame = ServerMessage::encode_colleague(&seat.colleague).into();
+            seat.version = version;
+        }
+    }
+
+    pub(super) fn next_seat_version(&mut self) -> u64 {
+        self.seat_version += 1;
+        self.seat_version
+    }
+
+    /// The entities that a drag would hold and their ancestors, if nothing is in its way.
+    fn lease(
+        &self,
+        id: ClientId,
+        drag: &Drag,
+    ) -> Result<(HashSet<EntityUuid>, HashSet<EntityUuid>), Refusal> {
+        if (self.clients.get(&id)).is_none_or(|it| it.user.role == Role::Viewer) {
+            return Err(forbidden());
+        }
+        let (count, limit) = (drag.entities.len(), limits::DRAGGED_ENTITIES);
+        if count > limit {
+            let message = format!("a drag of {count} entities is over the limit of {limit}");
+            return Err(LimitExceeded.because(message));
+        }
+        let (mut held, mut above) = (HashSet::default(), HashSet::default());
+        let world = self.session.world();
+        for &entity in drag.entities.iter().filter(|_| !drag.copies) {
+            if world.name(entity).is_none() {
+                return Err(NotFound.because(format!("entity {entity} does not exist")));
+            }
+            self.check_unlocked(entity)?;
+            self.check_unleased(id, entity)?;
+            held.insert(entity);
+            // Where one ancestor is known, so are the rest.
+            world.ancestors(entity).all(|it| above.insert(it));
+        }
+        for (_, seat) in self.seats().filter(|(other, _)| *other != id) {
+            if let Some(entity) = seat.held.intersection(&above).min() {
+                return Err(self.dragged_by(seat, *entity));
+            }
+        }
+        Ok((held, above))
+    }
+
+    /// The first entity that these edits remove, reparent or move from under another's drag.
+    pub(super) fn first_leased(&self, id: ClientId, edits: &[Edit]) -> Option<EntityUuid> {
+        let mut holders = self
+            .seats()
+            .filter(|it| it.0 != id && !it.1.held.is_empty());
+        holders.find_map(|(_, seat)| {
+            let mut moved = edits.iter().filter(|it| moves(it)).filter_map(Edit::entity);
+            moved.find(|entity| seat.covers(*entity))
+        })
+    }
+
+    pub(super) fn check_unleased(&self, id: ClientId, entity: EntityUuid) -> Result<(), Refusal> {
+        let mut others = self.seats().filter(|(other, _)| *other != id);
+        let holder = others.find(|(_, it)| it.covers(entity));
+        holder.map_or(Ok(()), |(_, seat)| Err(self.dragged_by(seat, entity)))
+    }
+
+    fn dragged_by(&self, seat: &Seat, entity: EntityUuid) -> Refusal {
+        let (who, what) = (
+            &seat.colleague.user.name,
+            self.session.world().title(entity),
+        );
+        Busy.because(match seat.held.contains(&entity) {
+            true => format!("{who} is dragging {what}"),
+            false => format!("{who} is dragging something under {what}"),
+        })
+    }
+
+    fn seats(&self) -> impl Iterator<Item = (ClientId, &Seat)> {
+        (self.clients.iter()).filter_map(|(id, client)| Some((*id, client.seat.as_ref()?)))
+    }
+
+    /// Call it after a commit's update, so that a drag ends only once its poses are out.
+    pub(super) fn tell_of_colleagues(&mut self) {
+        let now = (self.seats()).fold((0, 0), |(n, top), (_, it)| (n + 1, it.version.max(top)));
+        let is_owed = |client: &super::Client| {
+            client.is_live() && client.seat.as_ref().is_some_and(|it| it.told_at != now)
+        };
+        if !self.clients.values().any(is_owed) {
+            return;
+        }
+        let seats = self
+            .seats()
+            .map(|(id, it)| (id, it.version, it.frame.clone()));
+        let seats: Vec<_> = seats.collect();
+        for (id, client) in self.clients.iter_mut().filter(|(_, it)| is_owed(it)) {
+            let news = client.seat.as_mut().map(|seat| {
+                seat.told_at = now;
+                seat.news(*id, &seats)
+            });
+            news.into_iter().flatten().for_each(|it| client.push(it));
+        }
+    }
+}
+
+fn moves(edit: &Edit) -> bool {
+    match edit {
+        Edit::RemoveEntity(_) => true,
+        Edit::Move { old, new, .. } => old.parent != new.parent,
+        Edit::SetField { component, .. } => *component == Transform::TYPE,
+        Edit::InsertComponent { component, .. } | Edit::RemoveComponent { component, .. } => {
+            component.type_id == Transform::TYPE
+        }
+        _ => false,
+    }
+}

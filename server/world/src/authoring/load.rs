@@ -1,0 +1,159 @@
+//! Replacing a world's content with that of a level.
+
+use foldhash::{HashMap, HashSet};
+use jarvig_protocol::ErrorKind::{InvalidOperation, InvalidValue, ProtectedEntity};
+use jarvig_protocol::components::{Described, Environment};
+use jarvig_protocol::{
+    Asset, AssetUuid, ComponentData, Content, EntityDetails, EntityUuid, OrderKey, Refusal,
+    builtin, limits,
+};
+
+use super::components::component_type;
+use super::hierarchy::too_deep;
+use super::reconcile::{ASSET_KINDS, Wanted};
+use super::{Named, Transaction, check_name, check_total};
+use crate::assets::needs;
+use crate::edit::{EntityState, Place};
+
+/// What is known of an entity that has been read, for those under it.
+#[derive(Default)]
+struct Parent {
+    level: usize,
+    last_key: Option<OrderKey>,
+    is_world_settings: bool,
+}
+
+impl Transaction<'_> {
+    /// Everything is checked as if it were typed. Only what differs is written.
+    pub fn load(&mut self, Content { assets, entities }: Content) -> Result<(), Refusal> {
+        check_total(entities.len())?;
+        let kept_assets = self.load_assets(assets)?;
+        let mut parents = HashMap::default();
+        parents.insert(None, Parent::default());
+        let mut wanted = Wanted::default();
+        for entity in entities {
+            let state = self.loaded_state(entity, &mut parents)?;
+            let fields = state.components.iter().flat_map(|data| &data.fields);
+            let named = fields.flat_map(|(_, value)| value.assets());
+            check_kept(Named(&state.name, state.uuid), named, &kept_assets)?;
+            if self.world.state(state.uuid).as_ref() != Some(&state) {
+                wanted.entities.push((state.uuid, Some(state)));
+            }
+        }
+        let count = parents.values().filter(|it| it.is_world_settings).count();
+        if count != 1 {
+            let message = format!("a level has one entity with an Environment, not {count}");
+            return Err(ProtectedEntity.because(message));
+        }
+
+        let present = self.world.registry.table.iter().map(|(_, it)| it.uuid);
+        let doomed = present.filter(|uuid| !parents.contains_key(&Some(*uuid)));
+        wanted.entities.extend(doomed.map(|uuid| (uuid, None)));
+        let doomed = self.world.assets.authored().map(|asset| asset.uuid);
+        let doomed = doomed.filter(|uuid| !kept_assets.contains(uuid));
+        wanted.assets.extend(doomed.map(|uuid| (uuid, None)));
+        self.touch(wanted.entities.len())?;
+        self.reconcile_wholly(&wanted, "loaded")?;
+        self.outcome.created.clear();
+        Ok(())
+    }
+
+    fn load_assets(&mut self, mut assets: Vec<Asset>) -> Result<HashSet<AssetUuid>, Refusal> {
+        assets.sort_by_key(|it| {
+            ASSET_KINDS
+                .iter()
+                .position(|kind| *kind == it.content.kind())
+        });
+        let mut kept = HashSet::default();
+        for asset in assets {
+            let owner = Named(&asset.name, asset.uuid);
+            check_kept(&owner, needs(&asset), &kept)?;
+            if !kept.insert(asset.uuid) {
+                return Err(InvalidOperation.because(format!("{owner} is in the level twice")));
+            }
+            match self.world.assets.kind(asset.uuid) {
+                Some(_) => self.replace_asset(Box::new(asset))?,
+                None => self.create_asset(Box::new(asset))?,
+            }
+        }
+        Ok(kept)
+    }
+
+    fn loaded_state(
+        &mut self,
+        entity: EntityDetails,
+        parents: &mut HashMap<Option<EntityUuid>, Parent>,
+    ) -> Result<EntityState, Refusal> {
+        let (uuid, parent) = (entity.uuid, entity.parent);
+        check_name(&entity.name, format_args!("entity {uuid}"))?;
+        let owner = Named(&entity.name, uuid);
+        let is_world_settings = entity.component(Environment::TYPE).is_some();
+        let present = self.world.registry.resolve(uuid).map(|it| self.at(it));
+        if present.is_some_and(|it| it.owns.is_world_settings() != is_world_settings) {
+            let message = format!("{owner}: an Environment cannot be added or removed");
+            return Err(ProtectedEntity.because(message));
+        }
+        let old_place = present.map(|it| it.record.place());
+
+        let Some(above) = parents.get_mut(&parent) else {
+            let message = format!("the parent of {owner} is not among the entities before it");
+            return Err(InvalidOperation.because(message));
+        };
+        if above.is_world_settings
+            || is_world_settings && (parent.is_some() || entity.components.len() > 1)
+        {
+            return Err(ProtectedEntity.because(format!(
+                "{owner}: World Settings has no parent, no child and no other component"
+            )));
+        }
+        let level = above.level + 1;
+        if level > limits::HIERARCHY_DEPTH {
+            return Err(too_deep(owner));
+        }
+        // An entity keeps its key wherever that leaves the siblings in the level's order.
+        let order = (old_place.map(|place| place.order))
+            .filter(|key| above.last_key.as_ref().is_none_or(|last| last < key))
+            .unwrap_or_else(|| self.mint.last_key());
+        above.last_key = Some(order.clone());
+        let itself = Parent {
+            level,
+            last_key: None,
+            is_world_settings,
+        };
+        if parents.insert(Some(uuid), itself).is_some() {
+            return Err(InvalidOperation.because(format!("{owner} is in the level twice")));
+        }
+
+        let mut given = entity.components;
+        let components = match given.pop_if(|_| is_world_settings) {
+            Some(ComponentData { type_id, fields }) => {
+                let fields =
+                    self.checked_fields(&owner, component_type(&owner, type_id)?, fields)?;
+                vec![ComponentData { type_id, fields }]
+            }
+            None => self.checked_components(&owner, given)?,
+        };
+        (components.iter()).for_each(|data| self.watch_cones(uuid, data.type_id));
+        Ok(EntityState {
+            uuid,
+            name: entity.name.into(),
+            place: Place { parent, order },
+            components,
+        })
+    }
+}
+
+/// An asset that the world has and the level lacks is about to go, so nothing may name it.
+fn check_kept(
+    owner: impl std::fmt::Display,
+    named: impl IntoIterator<Item = AssetUuid>,
+    kept: &HashSet<AssetUuid>,
+) -> Result<(), Refusal> {
+    let is_lacking = |uuid: &AssetUuid| !kept.contains(uuid) && !builtin::is_reserved(*uuid);
+    match named.into_iter().find(is_lacking) {
+        Some(uuid) => Err(InvalidValue.because(format!(
+            "{owner} names asset {uuid}, which is not in the level"
+        ))),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,70 @@
+//! Taking back an edit to an asset, and none of what others have done to it since.
+
+use jarvig_protocol::components::{Described, Material, registry};
+use jarvig_protocol::{Asset, AssetContent, Fields};
+
+use crate::edit::Edit;
+
+/// Takes back as much of an edit as still stands. The error completes "someone has since".
+pub(crate) fn take_back_asset(edit: &Edit, state: &mut Option<Asset>) -> Result<(), String> {
+    match (edit, &mut *state) {
+        (Edit::InsertAsset(new), Some(now)) if **new != *now => return Err("changed it".into()),
+        (Edit::InsertAsset(_), _) => *state = None,
+        (Edit::RemoveAsset(old), None) => *state = Some((**old).clone()),
+        (Edit::RemoveAsset(old), Some(now)) if **old != *now => {
+            return Err("given its uuid to another".into());
+        }
+        (Edit::ReplaceAsset { .. }, None) => return Err("deleted it".into()),
+        (Edit::ReplaceAsset { old, new }, Some(now)) => {
+            let mut held = Vec::new();
+            merge(&old.name, &new.name, &mut now.name, "name", &mut held);
+            merge(
+                &old.source,
+                &new.source,
+                &mut now.source,
+                "source",
+                &mut held,
+            );
+            match (&old.content, &new.content, &mut now.content) {
+                (
+                    AssetContent::Material(old),
+                    AssetContent::Material(new),
+                    AssetContent::Material(now),
+                ) => merge_fields(old, new, now, &mut held),
+                (old, new, now) => merge(old, new, now, "content", &mut held),
+            }
+            if !held.is_empty() {
+                return Err(format!("changed its {}", held.join(", ")));
+            }
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+fn merge<T: Clone + PartialEq>(
+    old: &T,
+    new: &T,
+    now: &mut T,
+    what: &'static str,
+    held: &mut Vec<&'static str>,
+) {
+    if now == new {
+        now.clone_from(old);
+    } else if old != new {
+        held.push(what);
+    }
+}
+
+fn merge_fields(old: &Fields, new: &Fields, now: &mut Fields, held: &mut Vec<&'static str>) {
+    let mut merged = Fields::new();
+    for field in (registry().get(Material::TYPE).iter()).flat_map(|info| &info.fields) {
+        let mut value = field.value_in(now).clone();
+        let (old, new) = (field.value_in(old), field.value_in(new));
+        merge(old, new, &mut value, &field.name, held);
+        if value != field.default {
+            merged.push((field.id, value));
+        }
+    }
+    *now = merged;
+}
