@@ -26,6 +26,9 @@ struct Arguments {
     /// What a new world starts with; a world that exists is left as it is
     #[arg(long, value_enum, default_value = "bootstrap")]
     template: TemplateName,
+    /// Stop when standard input ends, so as to end with the program that started the server
+    #[arg(long)]
+    stop_with_stdin: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -61,6 +64,7 @@ fn main() -> ExitCode {
         data: arguments.data,
         listen: arguments.listen,
         advertise: arguments.advertise,
+        stops_with_stdin: arguments.stop_with_stdin,
         template: match arguments.template {
             TemplateName::Bootstrap => Template::Bootstrap,
             TemplateName::Empty => Template::Empty,

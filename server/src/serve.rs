@@ -24,6 +24,7 @@ pub struct Options {
     pub listen: SocketAddr,
     pub advertise: Option<(String, u16)>,
     pub template: Template,
+    pub stops_with_stdin: bool,
 }
 
 /// Serves until the process is told to stop.
@@ -71,6 +72,7 @@ async fn run(options: Options) -> anyhow::Result<()> {
     tokio::select! {
         () = net::accept(&endpoint, identity, world.clone(), backups) => {}
         () = stop_signal => {}
+        () = end_of_stdin(), if options.stops_with_stdin => {}
         _ = &mut stopped => bail!("the world's thread has failed; what was acknowledged is on disk"),
     }
     tracing::info!("stopping");
@@ -79,6 +81,11 @@ async fn run(options: Options) -> anyhow::Result<()> {
     let wind_down = async { tokio::join!(endpoint.wait_idle(), stopped) };
     tokio::time::timeout(STOP_TIME, wind_down).await.ok();
     Ok(())
+}
+
+async fn end_of_stdin() {
+    let drain = || std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
+    drop(tokio::task::spawn_blocking(drain).await);
 }
 
 /// The address for an invite, when none is advertised.

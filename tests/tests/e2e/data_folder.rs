@@ -187,3 +187,15 @@ fn the_token_is_in_no_log_and_no_file_but_the_invite() {
     let holders: Vec<_> = holders.map(|(path, _)| path).collect();
     assert_eq!(holders, [server.data().join("admin.invite")]);
 }
+
+#[test]
+fn a_server_that_stops_with_its_input_leaves_cleanly_and_frees_its_folder() {
+    let folder = tempfile::tempdir().expect("a temporary folder");
+    for _ in 0..2 {
+        let mut server = Command::new("timeout");
+        server.arg("60").arg(binary("jarvig-server"));
+        server.args(["--stop-with-stdin", "--listen", "127.0.0.1:0", "--data"]);
+        let finished = run(server.arg(folder.path()), b"anything").success();
+        assert!(finished.stderr.contains("stopping"), "{finished:?}");
+    }
+}

@@ -9,6 +9,7 @@ mod durability;
 mod faults;
 mod history;
 mod layering;
+mod presence;
 mod queue;
 mod raw;
 mod replication;

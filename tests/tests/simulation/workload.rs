@@ -4,7 +4,7 @@
 use fastrand::Rng;
 use jarvig_link::Replica;
 use jarvig_protocol::components::{
-    Described, DirectionalLight, Material, MeshRenderer, PointLight, SphereReflectionProbe,
+    Block, Described, DirectionalLight, Material, MeshRenderer, PointLight, SphereReflectionProbe,
     SpotLight, Transform,
 };
 use jarvig_protocol::history::HistoryFilter;
@@ -48,6 +48,7 @@ impl<'a> Workload<'a> {
             }),
             2 => Query::Diff(self.checkpoint()),
             3 => Query::Checkpoints,
+            4 => Query::Trees(self.entities()),
             _ => Query::Status,
         }
     }
@@ -90,7 +91,7 @@ impl<'a> Workload<'a> {
 
     fn edit(&mut self) -> Command {
         let target = self.entity();
-        match self.dice.u8(..32) {
+        match self.dice.u8(..37) {
             0..5 => Command::CreateEntity {
                 uuid: (self.dice.u8(..4) == 0).then(|| self.recurring()),
                 name: self.name(),
@@ -143,6 +144,21 @@ impl<'a> Workload<'a> {
             }
             24 => Command::RecaptureProbe {
                 target: self.of_class(Class::Probe),
+            },
+            25..27 => Command::SetMaterialProperty {
+                material: self.assets()[1],
+                field: [Material::METALLIC, Material::ROUGHNESS][self.dice.usize(..2)],
+                value: (f64::from(self.dice.u8(..3)) / 2.0).into(),
+            },
+            27 => Command::RenameAsset {
+                asset: self.assets()[self.dice.usize(..3)],
+                name: self.name(),
+            },
+            28 => Command::DestroyAssets {
+                assets: self.assets()[self.dice.usize(..3)..].into(),
+            },
+            29 if self.rows.len() < CROWD => Command::DuplicateTreeAs {
+                pairs: vec![(target, self.recurring())],
             },
             _ => self.set_property(target),
         }
@@ -235,7 +251,12 @@ impl<'a> Workload<'a> {
         } else {
             self.assets()[2]
         };
-        match self.dice.u8(..6) {
+        match self.dice.u8(..7) {
+            4 => Block {
+                material: self.assets()[1],
+                ..Block::default()
+            }
+            .to_data(),
             0 => DirectionalLight::default().to_data(),
             1 => PointLight::default().to_data(),
             2 => SpotLight::default().to_data(),

@@ -7,7 +7,7 @@ use jarvig_protocol::wire::{
     ClientMessage, CloseCode, Hello, Query, QueryResult, Request, Role, ServerDecoder,
     ServerMessage, Tool,
 };
-use jarvig_protocol::{Answer, Command, EntityUuid, Outcome, Refusal, Token};
+use jarvig_protocol::{Answer, Command, EntityUuid, Outcome, Refusal, Token, presence};
 use jarvig_world::Template;
 use serde_json::Value;
 
@@ -104,6 +104,7 @@ pub struct Fixture {
     pub disk: MemoryStore,
     pub settings: EntityUuid,
     pub now: u64,
+    features: u64,
     seats: HashMap<Who, (u64, Socket)>,
     /// Numbers clients, links, requests and loads alike.
     count: u64,
@@ -111,17 +112,31 @@ pub struct Fixture {
 
 impl Fixture {
     pub fn new() -> Self {
-        let disk = MemoryStore::new(Template::Empty, [1; 32]).unwrap();
+        Self::from(Template::Empty, 1)
+    }
+
+    /// Has editors that connect from now on see each other.
+    pub fn with_presence(self) -> Self {
+        Self {
+            features: presence::FEATURE,
+            ..self
+        }
+    }
+
+    /// Worlds with different seeds share no entity.
+    pub fn from(template: Template, seed: u8) -> Self {
+        let disk = MemoryStore::new(template, [seed; 32]).unwrap();
         let authority = disk.load([2; 32], token(ADMIN).hashed()).unwrap();
         let registry = authority.session().world().registry();
         let settings = registry
-            .uuid(registry.children(None).next().unwrap())
+            .uuid(registry.children(None).next_back().unwrap())
             .unwrap();
         let mut fixture = Self {
             authority,
             disk,
             settings,
             now: 0,
+            features: 0,
             seats: HashMap::default(),
             count: 1000,
         };
@@ -174,7 +189,11 @@ impl Fixture {
             token: token(user),
             link,
             tool,
-            features: 0,
+            features: if tool == Tool::Editor {
+                self.features
+            } else {
+                0
+            },
         };
         self.input(client, Input::Join(hello, Box::new(socket.clone())));
         socket
@@ -224,7 +243,13 @@ impl Fixture {
         self.send(client, message(self.count));
         self.commit();
         self.authority.session().world().audit().unwrap();
-        socket.messages().pop().unwrap()
+        let is_answer = |it: &_| {
+            matches!(
+                it,
+                ServerMessage::Reply(..) | ServerMessage::QueryResult(..)
+            )
+        };
+        socket.messages().into_iter().rfind(is_answer).unwrap()
     }
 
     pub fn execute(&mut self, who: Who, commands: &[Command]) -> Answer {

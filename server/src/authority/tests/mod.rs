@@ -1,7 +1,9 @@
 //! Whole conversations with an authority, stepped by hand over a store in memory.
 
 mod checkpoints;
+mod content;
 mod fixture;
+mod leases;
 mod membership;
 mod replication;
 mod undo;

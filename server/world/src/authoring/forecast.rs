@@ -156,11 +156,18 @@ impl<'a> Forecast<'a> {
                 for top in self.tops(&Vec::from_iter(copies.keys().copied()))? {
                     let copy = copies.get(&top).filter(|it| self.parent(**it).is_none())?;
                     let (_, size) = self.tree(top);
+                    let mut children = Vec::new();
+                    self.list_children(top, &mut children);
+                    let nameless = self.families.get(&top).map_or(0, |it| it.nameless);
+                    let family = Family {
+                        is_whole: true,
+                        nameless: children.len() + nameless,
+                        nameless_entities: size - 1,
+                        ..Family::default()
+                    };
+                    self.families.insert(*copy, family);
                     self.put(*copy, Place::Under(self.parent(top)?));
-                    self.total += 1;
-                    if size > 1 {
-                        self.add_nameless(Some(*copy), size - 1);
-                    }
+                    self.total += size;
                 }
                 return Some(self.total - before);
             }
@@ -290,6 +297,7 @@ mod tests {
     fn command() -> impl Strategy<Value = Command> {
         let maybe = || proptest::option::weighted(0.8, uuid());
         prop_oneof![
+            2 => (uuid(), uuid()).prop_map(|pair| Command::DuplicateTreeAs { pairs: vec![pair] }),
             6 => (maybe(), maybe()).prop_map(|(uuid, parent)| Command::CreateEntity {
                 uuid,
                 name: String::new(),

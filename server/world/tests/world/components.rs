@@ -24,6 +24,8 @@ fn another(kind: &FieldKind) -> PropertyValue {
         FieldKind::IntChoice(choices) => choices[0].into(),
         FieldKind::Float { .. } => 0.375.into(),
         FieldKind::Rotation => [0.0, 1.0, 0.0, 0.0].into(),
+        FieldKind::Choice(words) => words[1].clone().into(),
+        FieldKind::Asset(jarvig_protocol::AssetKind::Material) => builtin::MATERIAL.into(),
         FieldKind::Asset(_) => builtin::PLANE.into(),
         FieldKind::Assets(_) => vec![None, Some(builtin::MATERIAL)].into(),
         _ => [0.25, 0.5, 0.75].into(),
@@ -224,7 +226,7 @@ fn a_spatial_payload_brings_a_transform_and_leaves_it_behind() {
             );
         }
     }
-    assert_eq!(world.world().entity_count(), 11);
+    assert_eq!(world.world().entity_count(), 13);
 }
 
 #[test]
