@@ -5,14 +5,15 @@ use std::time::Duration;
 use eframe::egui_wgpu::RenderState;
 use egui::TextureId;
 use foldhash::HashMap;
-use jarvig_protocol::EntityUuid;
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
+use jarvig_protocol::{AssetUuid, EntityUuid};
 use jarvig_render::{BlobSource, Camera, Gpu, ProbeStatus, Progress, RenderError, Renderer, View};
 
-use super::model::camera::ViewId;
 use super::model::log::{Level, OutputLog};
+use super::model::stage::ViewId;
 use super::model::status::Connection;
 use super::state::Editor;
+use super::thumbnails::Thumbnails;
 
 /// What the panels ask of the renderer. Tests put a stand-in without a GPU in its place.
 pub trait Viewports {
@@ -36,6 +37,9 @@ pub trait Viewports {
 
     /// How many meshes and textures are still on their way.
     fn assets_pending(&self) -> usize;
+
+    /// A small picture of an asset, once it has been drawn.
+    fn thumbnail(&mut self, asset: AssetUuid) -> Option<TextureId>;
 }
 
 struct Target {
@@ -45,6 +49,8 @@ struct Target {
     camera: Camera,
     /// Whether the scene has changed since.
     outdated: bool,
+    /// Whether the last frame showed it.
+    is_shown: bool,
 }
 
 /// The renderer, on the window's device.
@@ -54,6 +60,7 @@ pub struct Graphics {
     renderer: Renderer,
     targets: HashMap<ViewId, Target>,
     progress: Progress,
+    thumbnails: Thumbnails,
 }
 
 impl Graphics {
@@ -65,6 +72,7 @@ impl Graphics {
             gpu,
             targets: HashMap::default(),
             progress: Progress::default(),
+            thumbnails: Thumbnails::default(),
         })
     }
 
@@ -75,22 +83,26 @@ impl Graphics {
     /// Catches up with the editor's world. Returns when to do so again, if work is left.
     pub fn prepare(&mut self, editor: &mut Editor, blobs: &dyn BlobSource) -> Option<Duration> {
         let snapshot = editor.link.snapshot();
-        self.progress = (self.renderer).prepare(snapshot, &editor.meshes.watching(blobs));
+        self.progress = (self.renderer).prepare(snapshot, &editor.stage.meshes.watching(blobs));
         for target in self.targets.values_mut() {
             target.outdated |= self.progress.changed;
         }
-        if !editor.shown.side_view {
-            self.release(ViewId::Side);
+        for view in [ViewId::Main, ViewId::Side] {
+            if (self.targets.get_mut(&view)).is_some_and(|it| !std::mem::take(&mut it.is_shown)) {
+                self.release(view);
+            }
         }
+        let thumbnails = (self.thumbnails).prepare(&self.gpu, &self.state, snapshot, blobs);
         self.report(&mut editor.log);
         let online = editor.link.status().connection == Connection::Online;
-        match self.progress.assets_pending {
+        let scene = match self.progress.assets_pending {
             _ if self.progress.is_settled() => None,
             0 => Some(Duration::ZERO),
             _ if online => Some(Duration::from_millis(30)),
             // Only what is in the cache can still come.
             _ => Some(Duration::from_secs(1)),
-        }
+        };
+        scene.into_iter().chain(thumbnails).min()
     }
 
     fn report(&mut self, log: &mut OutputLog) {
@@ -117,6 +129,7 @@ impl Graphics {
             view,
             camera: Camera::default(),
             outdated: true,
+            is_shown: true,
         })
     }
 }
@@ -135,6 +148,7 @@ impl Viewports for Graphics {
             Some(target) => target,
             None => self.target(size)?,
         };
+        target.is_shown = true;
         if target.outdated || target.camera != *camera {
             self.renderer.draw(&mut target.view, camera);
             (target.camera, target.outdated) = (*camera, false);
@@ -162,5 +176,9 @@ impl Viewports for Graphics {
 
     fn assets_pending(&self) -> usize {
         self.progress.assets_pending
+    }
+
+    fn thumbnail(&mut self, asset: AssetUuid) -> Option<TextureId> {
+        self.thumbnails.get(asset)
     }
 }

@@ -64,9 +64,9 @@ pub fn shortcuts(ctx: &Context) -> Vec<Action> {
             key,
             modifiers,
             pressed: true,
-            repeat: false,
+            repeat,
             ..
-        } => Action::for_key(modifiers, key),
+        } => Action::for_key(modifiers, key).filter(|it| !repeat || it.repeats()),
         _ => None,
     };
     ctx.input(|input| input.events.iter().filter_map(action).collect())

@@ -3,12 +3,15 @@
 use std::any::Any;
 
 use foldhash::HashMap;
-use jarvig_link::{Event, Link, LinkError, LinkState, RequestId};
+use jarvig_link::{Blobs, Event, Link, LinkError, LinkState, RequestId};
+use jarvig_protocol::components::Transform;
 use jarvig_protocol::history::Standing;
+use jarvig_protocol::presence::{Colleague, DragDelta, Viewpoint};
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::wire::{Query, QueryResult, User};
 use jarvig_protocol::{
-    Answer, Command, EntityDetails, EntityUuid, OutlineDelta, Refusal, TypeRegistry,
+    Answer, Command, EntityDetails, EntityUuid, FrameId, Invite, OutlineDelta, Refusal,
+    TypeRegistry,
 };
 
 use super::model::status::{Connection, Status};
@@ -46,6 +49,20 @@ pub enum News {
     },
     /// The queue on disk is out of order. With the cause.
     QueueFailed(String),
+    /// A colleague came, left, moved, or changed their selection or drag.
+    Presence,
+    LocksChanged,
+    /// The server did not grant the present drag, which has ended.
+    DragRefused(Refusal),
+}
+
+/// A colleague, as last heard of.
+#[derive(Clone, Copy, Debug)]
+pub struct Peer<'a> {
+    pub colleague: &'a Colleague,
+    pub viewpoint: Option<Viewpoint>,
+    /// How far their drag has come.
+    pub delta: Option<DragDelta>,
 }
 
 /// Requests that are not sent until the user says so.
@@ -77,11 +94,29 @@ pub trait WorldLink: Any {
     fn types(&self) -> &TypeRegistry;
     fn details(&self, entity: EntityUuid) -> Option<&EntityDetails>;
     fn user(&self) -> Option<&User>;
+    /// Oldest first.
+    fn colleagues(&self) -> Vec<Peer<'_>>;
+    fn locked_by(&self, entity: EntityUuid) -> Option<&str>;
+    /// In no particular order.
+    fn locked(&self) -> Box<dyn Iterator<Item = EntityUuid> + '_>;
+    fn show_selection(&mut self, entities: &[EntityUuid]);
+    fn show_viewpoint(&mut self, viewpoint: Viewpoint);
+    /// Starts a drag, which holds unless [`News::DragRefused`] follows.
+    fn grab(&mut self, entities: Vec<EntityUuid>, copies: bool) -> Result<(), Refusal>;
+    fn drag(&mut self, delta: DragDelta);
+    /// Ends the drag. The request that saves it must have been made.
+    fn release(&mut self);
+    /// Shows frames at these poses, and all others at their own, until the next baseline.
+    fn preview(&mut self, poses: Vec<(FrameId, Transform)>);
+    /// Only a world on a server has these two.
+    fn blobs(&self) -> Option<&Blobs>;
+    fn invite(&self) -> Option<&Invite>;
 }
 
 /// A world on a server.
 pub struct ServerLink {
     link: Link,
+    invite: Invite,
     tickets: HashMap<RequestId, Ticket>,
     issued: u64,
     queue_has_failed: bool,
@@ -89,9 +124,10 @@ pub struct ServerLink {
 
 impl ServerLink {
     /// The link must have a durable queue.
-    pub fn new(link: Link) -> Self {
+    pub fn new(link: Link, invite: Invite) -> Self {
         Self {
             link,
+            invite,
             tickets: HashMap::default(),
             issued: 0,
             queue_has_failed: false,
@@ -127,6 +163,9 @@ impl ServerLink {
                 self.queue_has_failed = true;
                 News::QueueFailed(cause)
             }
+            Event::Presence => News::Presence,
+            Event::LocksChanged => News::LocksChanged,
+            Event::DragRefused(refusal) => News::DragRefused(refusal),
             _ => return None,
         })
     }
@@ -210,5 +249,54 @@ impl WorldLink for ServerLink {
 
     fn user(&self) -> Option<&User> {
         self.link.replica().user()
+    }
+
+    fn colleagues(&self) -> Vec<Peer<'_>> {
+        let peers = self.link.replica().colleagues().map(|it| Peer {
+            colleague: &it.colleague,
+            viewpoint: it.viewpoint,
+            delta: it.delta,
+        });
+        peers.collect()
+    }
+
+    fn locked_by(&self, entity: EntityUuid) -> Option<&str> {
+        self.link.replica().locked_by(entity)
+    }
+
+    fn locked(&self) -> Box<dyn Iterator<Item = EntityUuid> + '_> {
+        Box::new(self.link.replica().locked())
+    }
+
+    fn show_selection(&mut self, entities: &[EntityUuid]) {
+        self.link.show_selection(entities);
+    }
+
+    fn show_viewpoint(&mut self, viewpoint: Viewpoint) {
+        self.link.show_viewpoint(viewpoint);
+    }
+
+    fn grab(&mut self, entities: Vec<EntityUuid>, copies: bool) -> Result<(), Refusal> {
+        self.link.grab(entities, copies)
+    }
+
+    fn drag(&mut self, delta: DragDelta) {
+        self.link.drag(delta);
+    }
+
+    fn release(&mut self) {
+        self.link.release();
+    }
+
+    fn preview(&mut self, poses: Vec<(FrameId, Transform)>) {
+        self.link.preview(poses);
+    }
+
+    fn blobs(&self) -> Option<&Blobs> {
+        Some(self.link.blobs())
+    }
+
+    fn invite(&self) -> Option<&Invite> {
+        Some(&self.invite)
     }
 }

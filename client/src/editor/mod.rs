@@ -14,6 +14,7 @@ mod state;
 #[cfg(test)]
 mod tests;
 mod theme;
+mod thumbnails;
 mod window;
 
 use std::time::{Duration, Instant};
@@ -24,9 +25,8 @@ use jarvig_protocol::Invite;
 use jarvig_protocol::wire::Tool;
 
 use self::link::ServerLink;
-use self::model::bounds::MeshBounds;
 use self::model::status::count;
-use self::state::{Editor, Intent};
+use self::state::{Editor, Intent, Stage};
 use self::window::{Ending, Waker};
 use crate::blobs::LinkBlobs;
 
@@ -43,9 +43,9 @@ pub fn run(invite: Invite) -> anyhow::Result<()> {
     let options = LinkOptions::new(Tool::Editor).durable_queue();
     let link = Link::open(&invite, options.waker(wake()))?;
     let blobs = LinkBlobs(link.blobs().clone());
-    let meshes = MeshBounds::new(wake()).context("cannot start a thread")?;
+    let stage = Stage::new(wake()).context("cannot start a thread")?;
     let name = format!("{} on {}", invite.world, invite.address());
-    let mut editor = Editor::new(&name, Box::new(ServerLink::new(link)), meshes);
+    let mut editor = Editor::new(&name, Box::new(ServerLink::new(link, invite)), stage);
 
     let ending = window::show(&mut editor, &blobs, &waker)?;
     if ending == Ending::DeviceLost {

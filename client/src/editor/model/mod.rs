@@ -1,14 +1,12 @@
 //! What the editor knows and remembers. Nothing here names a UI toolkit, a socket or a GPU object.
 
-pub mod bounds;
 pub mod bulletins;
-pub mod camera;
+pub mod content;
 pub mod history;
 pub mod inspector;
 pub mod log;
-pub mod markers;
 pub mod outliner;
-pub mod scene;
 pub mod scroll;
 pub mod selection;
+pub mod stage;
 pub mod status;

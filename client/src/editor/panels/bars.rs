@@ -36,6 +36,7 @@ pub fn menu(ui: &mut Ui, editor: &mut Editor) {
                     .on_hover_text("Your invite lets you look and read history, but not edit.");
             });
     }
+    super::stage::chips(&mut right, editor);
     let mut left = bar(ui, widgets::from_left());
     left.label(
         widgets::title("JARVIG")
@@ -49,7 +50,7 @@ pub fn menu(ui: &mut Ui, editor: &mut Editor) {
         for Menu(title, groups) in MENUS {
             ui.menu_button(*title, |ui| {
                 ui.set_min_width(280.0);
-                for (index, group) in groups.iter().enumerate() {
+                for (index, group) in groups.iter().filter(|it| !it.is_empty()).enumerate() {
                     if index > 0 {
                         ui.separator();
                     }

@@ -3,21 +3,20 @@
 mod banners;
 mod bars;
 mod color;
+mod content;
 mod fields;
 mod history;
 mod inspector;
 mod list;
 mod log;
-mod navigation;
 mod outliner;
-mod overlay;
-mod viewport;
+mod stage;
 mod widgets;
 
 use egui::{CentralPanel, Frame, Panel, Ui};
 
 use super::graphics::Viewports;
-use super::model::camera::ViewId;
+use super::model::stage::ViewId;
 use super::state::{Editor, Intent};
 use super::{input, theme};
 
@@ -49,15 +48,18 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, viewports: &mut dyn Viewports) {
             .size_range(70.0..=(ui.available_height() * 0.6).max(70.0))
             .show(ui, |ui| log::show(ui, editor));
     }
+    (Panel::top("tools").frame(panel))
+        .exact_size(theme::stage::TOOLBAR)
+        .show(ui, |ui| stage::toolbar(ui, editor));
     if editor.shown.side_view {
         let width = ui.available_width();
         (Panel::right("side view").frame(panel).resizable(true))
             .default_size(width * 0.42)
             .size_range(width * 0.25..=width * 0.75)
-            .show(ui, |ui| viewport::show(ui, editor, viewports, ViewId::Side));
+            .show(ui, |ui| stage::view(ui, editor, viewports, ViewId::Side));
     }
     CentralPanel::no_frame().show(ui, |ui| {
-        viewport::show(ui, editor, viewports, ViewId::Perspective);
+        stage::view(ui, editor, viewports, ViewId::Main);
     });
     history::confirmation(ui, editor);
     bars::leaving(ui, editor);

@@ -5,7 +5,7 @@ use jarvig_protocol::printable;
 
 use super::list::{self, SCROLL_BAR};
 use super::widgets;
-use crate::editor::actions::Action;
+use crate::editor::actions::{Action, StageAction};
 use crate::editor::model::outliner::{OutlinerNodeId, Row};
 use crate::editor::model::scroll::Scroll;
 use crate::editor::model::status::count;
@@ -108,7 +108,7 @@ fn show_row(ui: &Ui, editor: &Editor, row: &Row<'_>, rect: Rect, intents: &mut V
     }
     // egui counts two quick clicks as double wherever the first was.
     if response.double_clicked() && selected && !toggle {
-        intents.push(Intent::Run(Action::FrameSelection));
+        intents.push(Intent::Run(Action::Stage(StageAction::FrameSelection)));
     }
     if let OutlinerNodeId::Entity(uuid) = row.id {
         response.on_hover_ui(|ui| {

@@ -6,13 +6,15 @@ use jarvig_protocol::{Answer, EntityUuid, Outcome, Refusal};
 use super::requests::{Sent, Then};
 use super::{Editor, Leaving, Place};
 use crate::editor::link::Ticket;
-use crate::editor::model::camera::ViewId;
 use crate::editor::model::log::Level;
+use crate::editor::model::stage::ViewId;
 use crate::editor::model::status::{count, sentence};
 
 impl Editor {
     pub(super) fn answered(&mut self, ticket: Ticket, answer: Answer) {
         self.inspector.settle(ticket);
+        self.stage_answered(ticket, &answer);
+        self.content_answered(ticket, &answer);
         self.sheet_is_stale = true;
         let Some(sent) = self.sent.remove(&ticket) else {
             return;
@@ -94,7 +96,7 @@ impl Editor {
         for (ticket, label) in requests {
             let sent = Sent {
                 label,
-                place: Place::View(ViewId::Perspective),
+                place: Place::View(ViewId::Main),
                 then: Then::Recovered,
                 has_waited: true,
                 is_discarded: false,

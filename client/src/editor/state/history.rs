@@ -3,6 +3,7 @@
 use jarvig_protocol::wire::QueryResult;
 use jarvig_protocol::{Command, EntityUuid, Refusal};
 
+use super::queries::Asker;
 use super::requests::{Then, quoted};
 use super::{Editor, Place};
 use crate::editor::model::history::{StepFilter, Tab};
@@ -210,7 +211,7 @@ impl Editor {
         }
     }
 
-    pub(super) fn found(&mut self, result: Result<QueryResult, Refusal>) {
+    pub(super) fn history_found(&mut self, result: Result<QueryResult, Refusal>) {
         let before = self.history.absence.len();
         self.history.found(result, self.now);
         if let missed @ 1.. = self.history.absence.len().saturating_sub(before) {
@@ -223,7 +224,7 @@ impl Editor {
         if self.link.status().connection == Connection::Online {
             let (revision, is_shown) = (self.link.revision(), self.shown.history);
             if let Some(query) = self.history.next_query(revision, is_shown, self.now) {
-                self.link.ask(query);
+                self.ask(Asker::History, query);
             }
         }
     }

@@ -2,10 +2,9 @@
 
 use jarvig_protocol::EntityUuid;
 
-use super::{Editor, HistoryIntent, Leaving, Place};
+use super::{ContentIntent, Editor, HistoryIntent, Leaving, Place, StageIntent};
 use crate::editor::actions::Action;
 use crate::editor::model::bulletins::Topic;
-use crate::editor::model::camera::{EditorCamera, Motion, ViewId};
 use crate::editor::model::inspector::{Draft, FieldKey, Part};
 use crate::editor::model::log::Level;
 use crate::editor::model::outliner::OutlinerNodeId;
@@ -24,16 +23,8 @@ pub enum Intent {
     ScrollOutliner(f64),
     /// The outliner has room for this many rows.
     FitOutliner(f64),
-    /// A click in a view, on an entity or on the sky.
-    Pick {
-        view: ViewId,
-        entity: Option<EntityUuid>,
-        toggle: bool,
-    },
-    Navigate(ViewId, Motion),
-    Expose(ViewId, f32),
-    /// A view is this many times as wide as it is high.
-    FitView(ViewId, f64),
+    Stage(StageIntent),
+    Content(ContentIntent),
     Type(Draft),
     Commit,
     Revert,
@@ -52,7 +43,11 @@ pub enum Intent {
 impl Editor {
     pub fn apply(&mut self, intents: impl IntoIterator<Item = Intent>) {
         for intent in intents {
-            self.changed |= !matches!(intent, Intent::FitOutliner(_) | Intent::FitView(..));
+            self.changed |= match &intent {
+                Intent::FitOutliner(_) => false,
+                Intent::Stage(intent) => intent.needs_a_frame(),
+                _ => true,
+            };
             self.handle(intent);
             self.settle();
         }
@@ -60,6 +55,7 @@ impl Editor {
 
     fn handle(&mut self, intent: Intent) {
         match intent {
+            Intent::Run(Action::Deselect) if self.stage.can_escape() => self.escape(),
             Intent::Run(action) if self.can_run(action) => self.run(action),
             Intent::Run(action) => {
                 if let Some(obstacle) = self.obstacle().filter(|_| action.edits()) {
@@ -75,20 +71,8 @@ impl Editor {
             Intent::Expand(row, expanded) => self.outliner.set_expanded(row, expanded),
             Intent::ScrollOutliner(rows) => self.outliner.scroll_by(rows),
             Intent::FitOutliner(rows) => self.outliner.set_page(rows),
-            Intent::Pick {
-                view,
-                entity,
-                toggle,
-            } => {
-                self.enter(view);
-                self.select(entity, toggle);
-                if let Some(entity) = entity.filter(|it| self.selection.contains(*it)) {
-                    self.outliner.reveal(entity);
-                }
-            }
-            Intent::Navigate(view, motion) => self.enter(view).apply(motion),
-            Intent::Expose(view, stops) => self.enter(view).set_exposure(stops),
-            Intent::FitView(view, aspect) => self.cameras[view as usize].set_aspect(aspect),
+            Intent::Stage(intent) => self.handle_stage(intent),
+            Intent::Content(intent) => self.handle_content(intent),
             Intent::Type(draft) => {
                 self.place = Place::Inspector;
                 if (self.inspector.draft()).is_some_and(|other| other.slot != draft.slot) {
@@ -114,12 +98,6 @@ impl Editor {
         }
     }
 
-    /// Makes a view the one that keys act on.
-    fn enter(&mut self, view: ViewId) -> &mut EditorCamera {
-        (self.place, self.view) = (Place::View(view), view);
-        &mut self.cameras[view as usize]
-    }
-
     fn select(&mut self, entity: Option<EntityUuid>, toggle: bool) {
         self.commit();
         let entity = entity.filter(|entity| self.outliner.info(*entity).is_some());
@@ -131,26 +109,20 @@ impl Editor {
         self.filter_follows_selection();
     }
 
-    pub(super) fn frame_selection(&mut self) {
-        let selected = self.selection.entities().iter();
-        let rows = selected.flat_map(|entity| self.outliner.subtree(*entity));
-        if let Some(bounds) = self.index.bounds(self.link.snapshot(), &self.meshes, rows) {
-            self.cameras[self.view as usize].frame(bounds);
-        }
-    }
-
     /// Whether an action has anything to act on. What the world allows is for the server to say.
     pub fn can_run(&self, action: Action) -> bool {
         use Action::*;
         match action {
             _ if action.edits() && !self.can_edit() => false,
             Undo | Redo => true,
-            Duplicate | DuplicateTree | Delete | DeleteTree | Deselect | FrameSelection => {
+            Duplicate | DuplicateTree | Delete | DeleteTree | Deselect => {
                 !self.selection.is_empty()
             }
             RecaptureProbes => self.link.snapshot().probes().next().is_some(),
             ClearLog => !self.log.lines().is_empty(),
-            Quit | ResetCamera | ToggleSideView | ToggleMarkers | ToggleHistory | ToggleLog => true,
+            Stage(action) => self.can_run_stage(action),
+            Content(action) => self.can_run_content(action),
+            Quit | ToggleSideView | ToggleHistory | ToggleLog => true,
         }
     }
 
@@ -158,7 +130,7 @@ impl Editor {
     pub fn is_on(&self, action: Action) -> Option<bool> {
         match action {
             Action::ToggleSideView => Some(self.shown.side_view),
-            Action::ToggleMarkers => Some(self.shown.markers),
+            Action::Stage(action) => self.stage.is_on(action),
             Action::ToggleHistory => Some(self.shown.history),
             Action::ToggleLog => Some(self.shown.log),
             _ => None,
@@ -185,13 +157,9 @@ impl Editor {
                 let probes: Vec<_> = probes.map(|(probe, _)| probe.entity).collect();
                 self.recapture(self.place, &probes);
             }
-            Action::FrameSelection => self.frame_selection(),
-            Action::ResetCamera => self.cameras[self.view as usize] = EditorCamera::home(self.view),
-            Action::ToggleSideView => {
-                self.shown.side_view ^= true;
-                self.enter(ViewId::Perspective);
-            }
-            Action::ToggleMarkers => self.shown.markers ^= true,
+            Action::Stage(action) => self.run_stage(action),
+            Action::Content(action) => self.run_content(action),
+            Action::ToggleSideView => self.shown.side_view ^= true,
             Action::ToggleHistory => {
                 self.shown.history ^= true;
                 if self.place == Place::History {

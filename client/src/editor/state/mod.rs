@@ -2,29 +2,33 @@
 //! panels read the models.
 
 mod answers;
+mod content;
 mod history;
 mod intent;
+mod queries;
 mod requests;
+mod stage;
 
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 use jarvig_protocol::{OutlineDelta, printable};
 
+pub use self::content::{ContentBrowser, ContentIntent};
 pub use self::history::HistoryIntent;
 pub use self::intent::Intent;
+use self::queries::Asker;
 use self::requests::Sent;
+pub use self::stage::*;
 use super::link::{News, Ticket, WorldLink};
-use super::model::bounds::MeshBounds;
 use super::model::bulletins::Bulletins;
-use super::model::camera::{EditorCamera, ViewId};
 use super::model::history::HistoryModel;
 use super::model::inspector::InspectorModel;
 use super::model::log::{Level, OutputLog};
-use super::model::markers::Overlay;
 use super::model::outliner::WorldOutlinerModel;
-use super::model::scene::SceneIndex;
 use super::model::selection::SelectionService;
+use super::model::stage::ViewId;
 use super::model::status::count;
 
 /// How many entities' uuids the log lists at start-up.
@@ -39,6 +43,7 @@ pub enum Place {
     Outliner,
     Inspector,
     History,
+    Content,
     View(ViewId),
 }
 
@@ -55,7 +60,6 @@ pub struct Notice {
 #[derive(Clone, Copy, Debug)]
 pub struct Shown {
     pub side_view: bool,
-    pub markers: bool,
     pub history: bool,
     pub log: bool,
 }
@@ -79,22 +83,21 @@ pub struct Editor {
     pub inspector: InspectorModel,
     pub history: HistoryModel,
     pub bulletins: Bulletins,
-    pub overlay: Overlay,
-    pub meshes: MeshBounds,
+    pub stage: Stage,
+    pub content: ContentBrowser,
     pub log: OutputLog,
     pub notice: Option<Notice>,
     pub shown: Shown,
     pub leaving: Leaving,
     /// Whether a baseline has ever come.
     pub has_world: bool,
-    cameras: [EditorCamera; 2],
-    index: SceneIndex,
+    /// Who awaits each query's answer, oldest first.
+    askers: VecDeque<Asker>,
     sent: HashMap<Ticket, Sent>,
     /// Whether the last edit never reached the server, whose undo would take back the one before.
     last_edit_was_unsent: bool,
-    /// Where the user last acted, and the view where they last did.
+    /// Where the user last acted.
     place: Place,
-    view: ViewId,
     /// The version of the selection that the link is subscribed to.
     subscribed: u64,
     sheet_is_stale: bool,
@@ -104,7 +107,7 @@ pub struct Editor {
 }
 
 impl Editor {
-    pub fn new(world_name: &str, link: Box<dyn WorldLink>, meshes: MeshBounds) -> Self {
+    pub fn new(world_name: &str, link: Box<dyn WorldLink>, stage: Stage) -> Self {
         Self {
             world_name: printable(world_name).into_owned(),
             link,
@@ -113,33 +116,26 @@ impl Editor {
             inspector: InspectorModel::default(),
             history: HistoryModel::default(),
             bulletins: Bulletins::default(),
-            overlay: Overlay::default(),
-            meshes,
+            stage,
+            content: ContentBrowser::default(),
             log: OutputLog::default(),
             notice: None,
             shown: Shown {
                 side_view: false,
-                markers: true,
                 history: true,
                 log: true,
             },
             leaving: Leaving::No,
             has_world: false,
-            cameras: [ViewId::Perspective, ViewId::Side].map(EditorCamera::home),
-            index: SceneIndex::default(),
+            askers: VecDeque::new(),
             sent: HashMap::default(),
             last_edit_was_unsent: false,
             place: Place::Outliner,
-            view: ViewId::Perspective,
             subscribed: 0,
             sheet_is_stale: false,
             changed: false,
             now: Instant::now(),
         }
-    }
-
-    pub fn camera(&self, view: ViewId) -> &EditorCamera {
-        &self.cameras[view as usize]
     }
 
     /// Takes in what the server has sent. Call it before each frame.
@@ -165,7 +161,14 @@ impl Editor {
         let at_once = std::mem::take(&mut self.changed).then_some(Duration::ZERO);
         let notice = (self.notice.as_ref()).map(|it| it.until.saturating_duration_since(self.now));
         let history = self.history.wakes_in(self.link.revision(), self.now);
-        let times = [at_once, notice, history, self.link.status().changes_in()];
+        let times = [
+            at_once,
+            notice,
+            history,
+            self.link.status().changes_in(),
+            self.stage_wakes_in(),
+            self.content_wakes_in(),
+        ];
         times.into_iter().flatten().min()
     }
 
@@ -183,6 +186,9 @@ impl Editor {
             }
             News::Updated { baseline, rows } => self.follow(baseline, rows),
             News::Answered(ticket, answer) => self.answered(ticket, answer),
+            News::Presence => self.colleagues_changed(),
+            News::LocksChanged => self.stage.locks_changed(),
+            News::DragRefused(refusal) => self.drag_refused(&refusal),
             News::Inspected => self.sheet_is_stale = true,
             News::Fault(cause) => {
                 let line = format!("This copy of the world went wrong and is reloading: {cause}");
@@ -207,9 +213,9 @@ impl Editor {
 
     fn follow(&mut self, baseline: bool, rows: OutlineDelta) {
         let snapshot = self.link.snapshot();
-        self.index.follow(snapshot, &rows, baseline);
+        self.stage.index.follow(snapshot, &rows, baseline);
         let rows_may_be_gone = baseline || !rows.removed.is_empty();
-        let imported = |entity| self.index.draws_imported_mesh(snapshot, entity);
+        let imported = |entity| self.stage.index.draws_imported_mesh(snapshot, entity);
         match baseline {
             true => self.outliner.rebuild(rows, imported),
             false => self.outliner.apply(rows, imported),
@@ -220,6 +226,8 @@ impl Editor {
         if baseline && !std::mem::replace(&mut self.has_world, true) {
             self.list_entities();
         }
+        self.stage_updated(baseline);
+        self.content_updated(baseline);
     }
 
     fn list_entities(&mut self) {
@@ -245,13 +253,8 @@ impl Editor {
         if std::mem::take(&mut self.sheet_is_stale) {
             self.inspector.refresh(selected, &*self.link);
         }
-        self.overlay.refresh(
-            self.link.snapshot(),
-            &self.index,
-            &self.meshes,
-            &self.outliner,
-            &self.selection,
-        );
+        self.settle_stage();
+        self.settle_content();
         self.read_history();
     }
 

@@ -74,7 +74,7 @@ fn a_refusal_goes_to_the_log_and_shows_where_the_user_acted() {
         desk.elsewhere(|world| world.answer(Err(ErrorKind::ProtectedEntity.because(CAUSE))));
         desk.ui.get_by_label(CAUSE).rect()
     };
-    let view = desk.ui.get_by_label("Perspective view").rect();
+    let view = desk.ui.get_by_label("Main view").rect();
     desk.click("World Settings, World");
     assert!(refused_delete(&mut desk).right() < view.left());
     assert_eq!(desk.logged(CAUSE), 1);
@@ -91,7 +91,7 @@ fn no_shortcut_fires_while_a_text_field_has_the_keyboard() {
     let mut desk = Desk::new();
     desk.click("Lamp, Light");
     let cameras = desk.screens().drawn.clone();
-    for field in ["Name", "Intensity", "Perspective exposure"] {
+    for field in ["Name", "Intensity", "Main view exposure"] {
         let mut found = desk.ui.query_all_by_label(field);
         (found.rfind(|it| it.rect().height() > 18.0).unwrap()).click();
         drop(found);

@@ -1,73 +1,31 @@
 //! The whole editor, short of its window: real panels driven by label, over a scripted world.
 
+mod content;
 mod history;
 mod inspector;
 mod keys;
 mod outliner;
 mod past;
 mod safety;
+mod screens;
+mod stage;
 mod undo;
-mod views;
 mod world;
 
 use std::any::Any;
 use std::time::Instant;
 
-use egui::{Event, Key, Modifiers, PointerButton, Pos2, Role, TextureId};
+use egui::{Event, Key, Modifiers, PointerButton, Pos2, Role};
 use egui_kittest::kittest::Queryable;
 use egui_kittest::{Harness, Node};
-use foldhash::HashMap;
-use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::{Command, EntityUuid};
-use jarvig_render::{Camera, ProbeStatus, RenderError};
 
 pub use self::past::Past;
+use self::screens::Screens;
 use self::world::ScriptedWorld;
-use super::graphics::Viewports;
 use super::input::{self, InputPacer};
-use super::model::bounds::MeshBounds;
-use super::model::camera::ViewId;
-use super::state::Editor;
+use super::state::{Editor, Stage};
 use super::{panels, theme};
-
-/// Stands in for the renderer.
-#[derive(Default)]
-struct Screens {
-    /// What the last frame asked to have drawn.
-    drawn: HashMap<ViewId, Camera>,
-    /// The mesh that fills every view.
-    mesh: Option<EntityUuid>,
-    probes: Option<ProbeStatus>,
-}
-
-impl Viewports for Screens {
-    fn picture(
-        &mut self,
-        view: ViewId,
-        camera: &Camera,
-        _: [u32; 2],
-    ) -> Result<TextureId, RenderError> {
-        self.drawn.insert(view, *camera);
-        Ok(TextureId::default())
-    }
-
-    fn pick(
-        &mut self,
-        _: ViewId,
-        _: &RenderSceneSnapshot,
-        _: [u32; 2],
-    ) -> Result<Option<EntityUuid>, RenderError> {
-        Ok(self.mesh)
-    }
-
-    fn probe_status(&self, _: EntityUuid) -> Option<ProbeStatus> {
-        self.probes
-    }
-
-    fn assets_pending(&self) -> usize {
-        0
-    }
-}
 
 /// An editor, and a user at it. Each thing that they do runs until the editor is idle.
 struct Desk {
@@ -80,7 +38,7 @@ impl Desk {
     }
 
     fn on(world: ScriptedWorld) -> Self {
-        let editor = Editor::new("main", Box::new(world), MeshBounds::new(|| {}).unwrap());
+        let editor = Editor::new("main", Box::new(world), Stage::new(|| {}).unwrap());
         let frame = |ui: &mut egui::Ui, (editor, screens): &mut (Editor, Screens)| {
             editor.update(Instant::now());
             screens.drawn.clear();

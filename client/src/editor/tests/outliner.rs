@@ -30,7 +30,7 @@ fn crowded(entities: usize) -> Desk {
 #[test]
 fn every_entity_is_a_row_with_its_class_and_no_component_or_camera_is() {
     let mut desk = Desk::new();
-    desk.click("Open side view");
+    desk.press(Modifiers::COMMAND, Key::Num2);
     desk.click("Lamp, Light");
     let expected = [
         "World",

@@ -20,7 +20,7 @@ fn the_keys_and_the_menu_ask_the_server_to_undo_and_redo() {
 #[test]
 fn who_blocked_an_undo_shows_where_the_user_acted_and_in_the_log() {
     let mut desk = Desk::new();
-    let view = desk.ui.get_by_label("Perspective view").rect();
+    let view = desk.ui.get_by_label("Main view").rect();
     desk.click_at(view.min + egui::vec2(20.0, 20.0), Modifiers::NONE);
     desk.press(CTRL, Key::Z);
     let warnings = ["user-2", "user-3"].map(|who| format!("it stays: {who} has changed it"));

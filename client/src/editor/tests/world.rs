@@ -1,28 +1,45 @@
 //! A scripted world. It records what it is asked, and changes only when a test changes it.
+//!
+//! Its fields are open, so that a file of tests can script more in an `impl` of its own.
 
 use std::collections::VecDeque;
 use std::num::NonZeroU32;
 
 use foldhash::HashMap;
+use jarvig_link::Blobs;
 use jarvig_protocol::components::{
-    self, Described, Environment, Material, MeshRenderer, PointLight, SphereReflectionProbe,
+    self, Block, Described, Environment, Material, MeshRenderer, PointLight, SphereReflectionProbe,
     SpotLight, Transform,
 };
 use jarvig_protocol::history::Standing;
+use jarvig_protocol::presence::{Colleague, DragDelta, SeatId, Viewpoint};
 use jarvig_protocol::snapshot::{
     FrameRecord, InstanceRecord, LightKind, LightRecord, MaterialRecord, MeshRecord, ProbeRecord,
     RenderSceneSnapshot, SnapshotDiff,
 };
-use jarvig_protocol::wire::{Query, Role, Tool, User};
+use jarvig_protocol::wire::{Query, QueryResult, Role, Tool, User};
 use jarvig_protocol::{
     Answer, BlobHash, Command, ComponentData, EntityDetails, EntityOutlineInfo, EntityUuid,
-    ErrorKind, FieldId, OrderKey, OutlineDelta, PropertyValue, Refusal, SlotId, TypeId,
-    TypeRegistry, builtin,
+    ErrorKind, FieldId, FrameId, Invite, OrderKey, OutlineDelta, PropertyValue, Refusal, SlotId,
+    TypeId, TypeRegistry, builtin,
 };
 
 use super::Past;
-use crate::editor::link::{Held, News, Ticket, WorldLink};
+use crate::editor::link::{Held, News, Peer, Ticket, WorldLink};
 use crate::editor::model::status::{Connection, Status};
+
+/// Answers the queries that it knows, ahead of the world's past.
+pub type Oracle = Box<dyn Fn(&Query) -> Option<Result<QueryResult, Refusal>>>;
+
+/// What the editor shows its colleagues.
+#[derive(Debug, Default)]
+pub struct Presented {
+    pub selection: Vec<EntityUuid>,
+    pub viewpoint: Option<Viewpoint>,
+    /// The entities, and whether copies of them are dragged.
+    pub grabbed: Option<(Vec<EntityUuid>, bool)>,
+    pub delta: DragDelta,
+}
 
 pub struct ScriptedWorld {
     /// Every request so far. Its ticket is its index.
@@ -37,15 +54,22 @@ pub struct ScriptedWorld {
     pub is_durable: bool,
     /// Why the requests that have no answer are held.
     pub hold: Option<&'static str>,
-    labels: Vec<String>,
-    answered: usize,
+    /// Every query so far.
+    pub queries: Vec<Query>,
+    pub oracle: Oracle,
+    pub colleagues: Vec<(Colleague, Option<Viewpoint>, Option<DragDelta>)>,
+    pub locks: HashMap<EntityUuid, String>,
+    pub presented: Presented,
+    pub labels: Vec<String>,
+    pub answered: usize,
     pub news: VecDeque<News>,
-    snapshot: RenderSceneSnapshot,
-    rows: Vec<EntityOutlineInfo>,
-    details: HashMap<EntityUuid, EntityDetails>,
+    pub snapshot: RenderSceneSnapshot,
+    /// Also of entities that have been removed.
+    pub rows: Vec<EntityOutlineInfo>,
+    pub details: HashMap<EntityUuid, EntityDetails>,
 }
 
-fn id<T: SlotId>(slot: usize) -> T {
+pub fn id<T: SlotId>(slot: usize) -> T {
     T::new(slot as u32, NonZeroU32::MIN)
 }
 
@@ -81,6 +105,11 @@ impl ScriptedWorld {
             standing: Standing::default(),
             is_durable: false,
             hold: None,
+            queries: Vec::new(),
+            oracle: Box::new(|_| None),
+            colleagues: Vec::new(),
+            locks: HashMap::default(),
+            presented: Presented::default(),
             labels: Vec::new(),
             answered: 0,
             news: VecDeque::new(),
@@ -125,36 +154,51 @@ impl ScriptedWorld {
         let alive = |row: &&EntityOutlineInfo| self.details.contains_key(&row.uuid);
         rows.rows.extend(self.rows.iter().filter(alive).cloned());
         let baseline = true;
+        self.snapshot.preview([]);
         self.news = [News::Updated { baseline, rows }].into();
     }
 
-    fn announce(&mut self, rows: OutlineDelta) {
+    pub fn announce(&mut self, rows: OutlineDelta) {
         let baseline = false;
         self.news.push_back(News::Updated { baseline, rows });
     }
 
     pub fn add(&mut self, name: &str, at: [f64; 3], payload: Option<ComponentData>) -> EntityUuid {
+        self.add_under(None, name, Transform::at(at), payload)
+    }
+
+    /// With neither a pose nor a payload, it is a folder, which has no Transform.
+    pub fn add_under(
+        &mut self,
+        parent: Option<EntityUuid>,
+        name: &str,
+        local: Transform,
+        payload: Option<ComponentData>,
+    ) -> EntityUuid {
         let (entity, slot) = (EntityUuid::random(), self.rows.len());
-        let (frame, local) = (id(slot), Transform::at(at));
+        let frame = id(slot);
         let info = (payload.as_ref()).and_then(|it| components::registry().get(it.type_id));
-        let transform = info.filter(|it| it.is_spatial_payload());
-        let transform = transform.map(|_| local.to_data());
+        let is_placed = info.map_or(local != Transform::default(), |it| it.is_spatial_payload());
+        let transform = is_placed.then(|| local.to_data());
         let mut diff = SnapshotDiff::default();
         diff.frames.push(FrameRecord {
             id: frame,
-            parent: None,
+            parent: parent.map(|it| self.row(it).frame),
             local,
         });
         match payload.as_ref().map(|it| (it.type_id, &it.fields)) {
-            Some((MeshRenderer::TYPE, _)) => diff.instances.push(InstanceRecord {
-                object: id(slot),
-                entity,
-                frame,
-                mesh: id(0),
-                overrides: Vec::new(),
-                cast_shadows: true,
-                block: None,
-            }),
+            Some((of @ (MeshRenderer::TYPE | Block::TYPE), it)) => {
+                diff.instances.push(InstanceRecord {
+                    object: id(slot),
+                    entity,
+                    frame,
+                    mesh: id(0),
+                    overrides: Vec::new(),
+                    cast_shadows: true,
+                    block: (of == Block::TYPE)
+                        .then(|| Block::from_fields(it).unwrap().form().into()),
+                })
+            }
             Some((PointLight::TYPE, it)) if PointLight::from_fields(it).unwrap().enabled => {
                 diff.lights.push(LightRecord {
                     id: id(slot),
@@ -180,14 +224,14 @@ impl ScriptedWorld {
         let details = EntityDetails {
             uuid: entity,
             name: name.into(),
-            parent: None,
+            parent,
             components: transform.into_iter().chain(payload).collect(),
         };
         self.details.insert(entity, details);
         let row = EntityOutlineInfo {
             uuid: entity,
             name: name.into(),
-            parent: None,
+            parent,
             order: OrderKey::last(slot as u64 + 1),
             class: info.and_then(|info| info.class),
             frame,
@@ -228,6 +272,30 @@ impl ScriptedWorld {
         self.news.push_back(News::Recovered(requests));
     }
 
+    pub fn row(&self, entity: EntityUuid) -> &EntityOutlineInfo {
+        self.rows.iter().find(|it| it.uuid == entity).unwrap()
+    }
+
+    pub fn lock(&mut self, entity: EntityUuid, by: &str) {
+        self.locks.insert(entity, by.into());
+        self.news.push_back(News::LocksChanged);
+    }
+
+    /// Lets a colleague in, last of [`Self::colleagues`].
+    pub fn greet(&mut self, name: &str, selection: &[EntityUuid]) {
+        let colleague = Colleague {
+            seat: SeatId(self.colleagues.len() as u64),
+            user: User {
+                name: name.into(),
+                ..self.user.clone()
+            },
+            selection: selection.to_vec(),
+            drag: None,
+        };
+        self.colleagues.push((colleague, None, None));
+        self.news.push_back(News::Presence);
+    }
+
     pub fn named(&self, name: &str) -> EntityUuid {
         self.rows.iter().find(|it| &*it.name == name).unwrap().uuid
     }
@@ -249,8 +317,9 @@ impl WorldLink for ScriptedWorld {
     }
 
     fn ask(&mut self, query: Query) {
-        let found = Box::new(Ok(self.past.answer(&query)));
-        self.news.push_back(News::Found(found));
+        let found = (self.oracle)(&query).unwrap_or_else(|| Ok(self.past.answer(&query)));
+        self.news.push_back(News::Found(Box::new(found)));
+        self.queries.push(query);
     }
 
     fn held(&self) -> Option<Held> {
@@ -304,5 +373,55 @@ impl WorldLink for ScriptedWorld {
 
     fn user(&self) -> Option<&User> {
         Some(&self.user)
+    }
+
+    fn colleagues(&self) -> Vec<Peer<'_>> {
+        let peers = (self.colleagues.iter()).map(|(colleague, viewpoint, delta)| Peer {
+            colleague,
+            viewpoint: *viewpoint,
+            delta: *delta,
+        });
+        peers.collect()
+    }
+
+    fn locked_by(&self, entity: EntityUuid) -> Option<&str> {
+        self.locks.get(&entity).map(String::as_str)
+    }
+
+    fn locked(&self) -> Box<dyn Iterator<Item = EntityUuid> + '_> {
+        Box::new(self.locks.keys().copied())
+    }
+
+    fn show_selection(&mut self, entities: &[EntityUuid]) {
+        self.presented.selection = entities.to_vec();
+    }
+
+    fn show_viewpoint(&mut self, viewpoint: Viewpoint) {
+        self.presented.viewpoint = Some(viewpoint);
+    }
+
+    fn grab(&mut self, entities: Vec<EntityUuid>, copies: bool) -> Result<(), Refusal> {
+        self.presented.grabbed = Some((entities, copies));
+        Ok(())
+    }
+
+    fn drag(&mut self, delta: DragDelta) {
+        self.presented.delta = delta;
+    }
+
+    fn release(&mut self) {
+        self.presented.grabbed = None;
+    }
+
+    fn preview(&mut self, poses: Vec<(FrameId, Transform)>) {
+        self.snapshot.preview(poses);
+    }
+
+    fn blobs(&self) -> Option<&Blobs> {
+        None
+    }
+
+    fn invite(&self) -> Option<&Invite> {
+        None
     }
 }

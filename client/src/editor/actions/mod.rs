@@ -1,6 +1,12 @@
 //! The one table of what the user can ask for by name. Menus and keys are both made from it.
 
+mod content;
+mod stage;
+
 use egui::{Key, KeyboardShortcut, Modifiers};
+
+pub use self::content::ContentAction;
+pub use self::stage::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
@@ -13,13 +19,12 @@ pub enum Action {
     DeleteTree,
     Deselect,
     RecaptureProbes,
-    FrameSelection,
-    ResetCamera,
     ToggleSideView,
-    ToggleMarkers,
     ToggleHistory,
     ToggleLog,
     ClearLog,
+    Stage(StageAction),
+    Content(ContentAction),
 }
 
 /// An action as the user meets it.
@@ -67,6 +72,7 @@ impl Entry {
 #[rustfmt::skip]
 pub const MENUS: &[Menu] = &[
     Menu("File", &[
+        content::FILE,
         &[entry(Action::Quit, "Quit").on(CTRL, Key::Q)],
     ]),
     Menu("Edit", &[
@@ -85,14 +91,12 @@ pub const MENUS: &[Menu] = &[
         &[entry(Action::Deselect, "Select nothing").on(PLAIN, Key::Escape)],
         &[entry(Action::RecaptureProbes, "Recapture all probes")],
     ]),
-    Menu("View", &[
-        &[
-            entry(Action::FrameSelection, "Frame selection").on(PLAIN, Key::F),
-            entry(Action::ResetCamera, "Reset camera").on(PLAIN, Key::Home),
-        ],
+    stage::CREATE,
+    stage::TOOLS,
+    stage::VIEW,
+    Menu("Window", &[
         &[
             entry(Action::ToggleSideView, "Side view").on(CTRL, Key::Num2),
-            entry(Action::ToggleMarkers, "Markers").on(PLAIN, Key::G),
             entry(Action::ToggleHistory, "History panel").on(CTRL, Key::H),
             entry(Action::ToggleLog, "Output log").on(CTRL, Key::L),
         ],
@@ -115,10 +119,17 @@ impl Action {
     /// Whether it asks the server for a change.
     pub fn edits(self) -> bool {
         use Action::*;
-        matches!(
-            self,
-            Undo | Redo | Duplicate | DuplicateTree | Delete | DeleteTree | RecaptureProbes
-        )
+        match self {
+            Stage(action) => action.edits(),
+            Content(action) => action.edits(),
+            Undo | Redo | Duplicate | DuplicateTree | Delete | DeleteTree | RecaptureProbes => true,
+            _ => false,
+        }
+    }
+
+    /// Whether it runs again and again while its key is held.
+    pub fn repeats(self) -> bool {
+        matches!(self, Self::Stage(action) if action.repeats())
     }
 
     pub fn shortcut(self) -> Option<KeyboardShortcut> {

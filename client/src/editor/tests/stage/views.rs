@@ -1,15 +1,18 @@
 use egui::{Vec2, vec2};
 use glam::{DVec2, DVec3};
 
-use super::*;
-use crate::editor::model::camera::Projection;
+use jarvig_render::ProbeStatus;
 
-use ViewId::{Perspective, Side};
+use crate::editor::model::stage::ViewId;
+use crate::editor::model::stage::camera::Projection;
+use crate::editor::tests::*;
+
+use ViewId::{Main, Side};
 
 impl Desk {
     fn view(&self, view: ViewId) -> egui::Rect {
-        let label = format!("{} view", view.title());
-        self.ui.get_by_role_and_label(Role::Canvas, &label).rect()
+        let label = view.title();
+        self.ui.get_by_role_and_label(Role::Canvas, label).rect()
     }
 
     /// Where a point of the world shows in the window.
@@ -41,9 +44,9 @@ const MIRROR: [f64; 3] = [0.0, 0.2, -2.8];
 fn the_side_view_opens_with_a_camera_and_an_exposure_of_its_own() {
     let mut desk = Desk::new();
     assert!(!desk.screens().drawn.contains_key(&Side));
-    desk.click("Open side view");
+    desk.press(Modifiers::COMMAND, Key::Num2);
     let before = desk.screens().drawn.clone();
-    assert_ne!(before[&Side].position, before[&Perspective].position);
+    assert_ne!(before[&Side].position, before[&Main].position);
 
     desk.drag(
         Side,
@@ -51,15 +54,15 @@ fn the_side_view_opens_with_a_camera_and_an_exposure_of_its_own() {
         Modifiers::NONE,
         vec2(40.0, 0.0),
     );
-    desk.click("Side exposure");
+    desk.click("Side view exposure");
     desk.ui.event(Event::Text("1,5".into()));
     desk.key(Key::Enter);
     let after = desk.screens().drawn.clone();
     assert_ne!(after[&Side].position, before[&Side].position);
     assert_eq!(after[&Side].exposure, 1.5);
-    assert_eq!(after[&Perspective], before[&Perspective]);
+    assert_eq!(after[&Main], before[&Main]);
 
-    desk.click("Close");
+    desk.press(Modifiers::COMMAND, Key::Num2);
     assert!(!desk.screens().drawn.contains_key(&Side));
 }
 
@@ -73,9 +76,9 @@ fn moving_a_camera_asks_nothing_of_the_world_and_keeps_the_selection() {
         (PointerButton::Primary, Modifiers::ALT, true, true),
         (PointerButton::Primary, Modifiers::NONE, false, false),
     ] {
-        let before = desk.screens().drawn[&Perspective];
-        desk.drag(Perspective, with, modifiers, vec2(40.0, 10.0));
-        let after = desk.screens().drawn[&Perspective];
+        let before = desk.screens().drawn[&Main];
+        desk.drag(Main, with, modifiers, vec2(40.0, 10.0));
+        let after = desk.screens().drawn[&Main];
         assert_eq!(after.position != before.position, moves, "{with:?}");
         assert_eq!(after.orientation != before.orientation, turns, "{with:?}");
     }
@@ -87,28 +90,25 @@ fn moving_a_camera_asks_nothing_of_the_world_and_keeps_the_selection() {
 #[test]
 fn with_the_right_button_held_wasd_flies_and_the_wheel_sets_the_speed() {
     let mut desk = Desk::new();
-    let (before, at) = (
-        desk.screens().drawn[&Perspective],
-        desk.view(Perspective).center(),
-    );
+    let (before, at) = (desk.screens().drawn[&Main], desk.view(Main).center());
     desk.ui.hover_at(at);
     desk.key(Key::W);
-    assert_eq!(desk.screens().drawn[&Perspective], before);
+    assert_eq!(desk.screens().drawn[&Main], before);
 
     desk.ui.event(button(at, PointerButton::Secondary, true));
     desk.key(Key::W);
-    let flown = desk.screens().drawn[&Perspective].position - before.position;
+    let flown = desk.screens().drawn[&Main].position - before.position;
     assert!((flown.normalize()).abs_diff_eq(before.orientation * DVec3::NEG_Z, 1e-9));
 
-    let speed = desk.editor().camera(Perspective).speed();
+    let speed = desk.editor().stage.camera(Main).speed();
     desk.wheel(1.0);
-    assert!(desk.editor().camera(Perspective).speed() > speed);
-    let position = desk.screens().drawn[&Perspective].position;
+    assert!(desk.editor().stage.camera(Main).speed() > speed);
+    let position = desk.screens().drawn[&Main].position;
     assert!(position.abs_diff_eq(before.position + flown, 1e-9));
 
     desk.ui.event(button(at, PointerButton::Secondary, false));
     desk.wheel(1.0);
-    assert_ne!(desk.screens().drawn[&Perspective].position, position);
+    assert_ne!(desk.screens().drawn[&Main].position, position);
 }
 
 #[test]
@@ -116,17 +116,14 @@ fn f_brings_the_selection_to_the_middle_of_the_view() {
     let mut desk = Desk::new();
     desk.click("Torch, Light");
     desk.key(Key::F);
-    let middle = desk.view(Perspective).center();
-    assert!(desk.place_of(Perspective, TORCH).distance(middle) < 0.01);
+    let middle = desk.view(Main).center();
+    assert!(desk.place_of(Main, TORCH).distance(middle) < 0.01);
 }
 
 #[test]
 fn picking_a_mesh_yields_its_uuid_and_the_sky_clears() {
     let mut desk = Desk::new();
-    let (mesh, corner) = (
-        desk.uuid("Crate"),
-        desk.view(Perspective).min + vec2(20.0, 20.0),
-    );
+    let (mesh, corner) = (desk.uuid("Crate"), desk.view(Main).min + vec2(20.0, 20.0));
     desk.screens().mesh = Some(mesh);
     desk.click_at(corner, Modifiers::NONE);
     assert_eq!(desk.selected(), [mesh]);
@@ -145,13 +142,13 @@ fn lights_and_probes_are_picked_by_their_markers_and_ctrl_toggles() {
     desk.screens().mesh = Some(desk.uuid("Crate"));
     // The torch is switched off, so the snapshot does not have it.
     for point in [LAMP, TORCH, MIRROR, LAMP] {
-        let at = desk.place_of(Perspective, point) + vec2(5.0, 5.0);
+        let at = desk.place_of(Main, point) + vec2(5.0, 5.0);
         desk.click_at(at, Modifiers::COMMAND);
     }
     assert_eq!(desk.selected(), [desk.uuid("Torch"), desk.uuid("Mirror")]);
 
     desk.key(Key::G);
-    let at = desk.place_of(Perspective, LAMP);
+    let at = desk.place_of(Main, LAMP);
     desk.click_at(at, Modifiers::NONE);
     assert_eq!(desk.selected(), [desk.uuid("Crate")]);
 }
@@ -159,9 +156,9 @@ fn lights_and_probes_are_picked_by_their_markers_and_ctrl_toggles() {
 #[test]
 fn a_selected_light_shows_its_range() {
     let mut desk = Desk::new();
-    assert!(desk.editor().overlay.reaches.is_empty());
+    assert!(desk.editor().stage.overlay.reaches.is_empty());
     desk.click("Lamp, Light");
-    let ends = desk.editor().overlay.reaches.as_flattened();
+    let ends = desk.editor().stage.overlay.reaches.as_flattened();
     assert!(!ends.is_empty());
     assert!((ends.iter()).all(|end| (end.distance(LAMP.into()) - 8.0).abs() < 1e-9));
 }

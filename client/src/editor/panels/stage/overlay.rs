@@ -9,8 +9,8 @@ use jarvig_protocol::snapshot::LightKind;
 use jarvig_render::ProbeStatus;
 
 use crate::editor::graphics::Viewports;
-use crate::editor::model::camera::Projection;
-use crate::editor::model::markers::{MARKER_RADIUS, Marker, MarkerKind};
+use crate::editor::model::stage::camera::Projection;
+use crate::editor::model::stage::markers::{MARKER_RADIUS, Marker, MarkerKind};
 use crate::editor::state::Editor;
 use crate::editor::theme;
 
@@ -31,11 +31,11 @@ pub fn paint(
             painter.line_segment(ends.map(place), stroke);
         }
     };
-    let overlay = &editor.overlay;
+    let overlay = &editor.stage.overlay;
     // The dark edge keeps them visible on a bright surface.
     lines(&overlay.outlines, Stroke::new(4.5, theme::SHADOW));
     lines(&overlay.outlines, Stroke::new(2.5, theme::ACCENT));
-    if !editor.shown.markers {
+    if !editor.stage.shows_markers {
         return;
     }
     lines(&overlay.reaches, Stroke::new(1.0, theme::ACCENT));

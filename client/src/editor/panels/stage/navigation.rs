@@ -3,7 +3,7 @@
 use egui::{Event, InputState, Key, MouseWheelUnit, PointerButton, Response};
 use glam::{DVec2, DVec3};
 
-use crate::editor::model::camera::Motion;
+use crate::editor::model::stage::camera::Motion;
 
 const POINTS_PER_NOTCH: f32 = 50.0;
 /// A frame that took longer does not carry the camera any further.

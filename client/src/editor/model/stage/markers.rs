@@ -10,9 +10,9 @@ use jarvig_protocol::{Class, EntityUuid};
 
 use super::bounds::MeshBounds;
 use super::camera::Projection;
-use super::outliner::WorldOutlinerModel;
 use super::scene::SceneIndex;
-use super::selection::SelectionService;
+use crate::editor::model::outliner::WorldOutlinerModel;
+use crate::editor::model::selection::SelectionService;
 
 /// In points: how large a marker is drawn, and how near a click must be.
 pub const MARKER_RADIUS: f64 = 12.0;

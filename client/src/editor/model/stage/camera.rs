@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 use glam::{DQuat, DVec2, DVec3, EulerRot};
 use jarvig_protocol::limits;
 use jarvig_render::Camera;
+use serde::{Deserialize, Serialize};
 
 use super::bounds::Aabb;
 
@@ -20,17 +21,17 @@ const HASTE: f64 = 4.0;
 const NEAREST_PIVOT: f64 = 0.5;
 
 /// One of the viewports.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum ViewId {
-    Perspective,
+    Main,
     Side,
 }
 
 impl ViewId {
     pub fn title(self) -> &'static str {
         match self {
-            Self::Perspective => "Perspective",
-            Self::Side => "Side",
+            Self::Main => "Main view",
+            Self::Side => "Side view",
         }
     }
 }
@@ -74,7 +75,7 @@ impl EditorCamera {
     /// Where a view starts: with all of a new world in sight.
     pub fn home(view: ViewId) -> Self {
         let position = match view {
-            ViewId::Perspective => DVec3::new(0.9, 0.8, 2.2),
+            ViewId::Main => DVec3::new(0.9, 0.8, 2.2),
             ViewId::Side => DVec3::new(10.0, 2.6, 1.2),
         };
         let back = position - DVec3::new(0.0, 0.2, -2.8);
@@ -255,7 +256,7 @@ mod tests {
 
     #[test]
     fn looking_turns_on_the_spot_and_orbiting_about_the_pivot() {
-        let home = EditorCamera::home(ViewId::Perspective);
+        let home = EditorCamera::home(ViewId::Main);
         let (mut looked, mut orbited) = (home, home);
         looked.apply(Motion::Look(DVec2::new(20.0, 0.0)));
         assert_eq!(looked.position, home.position);
@@ -277,7 +278,7 @@ mod tests {
 
     #[test]
     fn a_dolly_passes_through_its_pivot_and_never_leaves_the_world() {
-        let home = EditorCamera::home(ViewId::Perspective);
+        let home = EditorCamera::home(ViewId::Main);
         let mut camera = home;
         (0..40).for_each(|_| camera.apply(Motion::Dolly(1.0)));
         assert!((camera.position - home.pivot()).dot(home.forward()) > 0.5);
@@ -287,7 +288,7 @@ mod tests {
 
     #[test]
     fn the_wheel_and_shift_set_how_far_a_flight_goes() {
-        let home = EditorCamera::home(ViewId::Perspective);
+        let home = EditorCamera::home(ViewId::Main);
         let mut camera = home;
         camera.apply(Motion::Throttle(1.0));
         camera.apply(Motion::Fly {
@@ -301,7 +302,7 @@ mod tests {
 
     #[test]
     fn framing_brings_a_far_box_wholly_into_a_narrow_view() {
-        let mut camera = EditorCamera::home(ViewId::Perspective);
+        let mut camera = EditorCamera::home(ViewId::Main);
         camera.set_aspect(SIZE.x / SIZE.y);
         let min = DVec3::splat(1e9);
         let max = min + DVec3::new(30.0, 1.0, 2.0);

@@ -1,5 +1,7 @@
 //! How the editor looks. Every colour, size and typeface is named here, by its role.
 
+pub mod stage;
+
 use std::sync::Arc;
 
 use egui::epaint::text::VariationCoords;

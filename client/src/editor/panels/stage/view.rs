@@ -5,19 +5,20 @@ use egui::{Align2, DragValue, Id, Pos2, Rect, Response, Role, Sense, Ui, WidgetI
 use glam::DVec2;
 use jarvig_render::ProbeStatus;
 
-use super::widgets::{self, small};
-use super::{banners, navigation, overlay};
-use crate::editor::actions::Action;
+use super::{navigation, overlay};
 use crate::editor::graphics::Viewports;
-use crate::editor::model::camera::{EXPOSURES, Projection, ViewId};
 use crate::editor::model::inspector::{format_number, parse_number};
+use crate::editor::model::stage::camera::{EXPOSURES, Projection, ViewId};
 use crate::editor::model::status::{Connection, count};
-use crate::editor::state::{Editor, Intent, Place};
+use crate::editor::panels::banners;
+use crate::editor::panels::widgets::{self, small};
+use crate::editor::state::{Editor, Intent, Place, StageIntent};
 use crate::editor::theme;
 
-pub fn show(ui: &mut Ui, editor: &mut Editor, viewports: &mut dyn Viewports, view: ViewId) {
+/// Fills `ui` with one view.
+pub fn view(ui: &mut Ui, editor: &mut Editor, viewports: &mut dyn Viewports, view: ViewId) {
     let mut intents = Vec::new();
-    widgets::header(ui, view.title(), |ui| intents = tools(ui, editor, view));
+    widgets::header(ui, "", |ui| intents = tools(ui, editor, view));
     editor.apply(intents);
 
     let scale = ui.pixels_per_point();
@@ -29,13 +30,16 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, viewports: &mut dyn Viewports, vie
         return;
     }
     let response = ui.interact(rect, Id::unique(view), Sense::CLICK | Sense::DRAG);
-    let name = || format!("{} view", view.title());
+    let name = || view.title();
     response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, name()));
-    editor.apply([Intent::FitView(view, rect.aspect_ratio().into())]);
+    editor.apply([Intent::Stage(StageIntent::Fit(
+        view,
+        rect.aspect_ratio().into(),
+    ))]);
     let motions = navigation::motions(&response).into_iter();
-    editor.apply(motions.map(|motion| Intent::Navigate(view, motion)));
+    editor.apply(motions.map(|motion| Intent::Stage(StageIntent::Navigate(view, motion))));
 
-    let camera = editor.camera(view).camera();
+    let camera = editor.stage.camera(view).camera();
     let projection = Projection::new(camera, within(rect, rect.max));
     let pixels = [rect.width(), rect.height()].map(|side| (side * scale).round() as u32);
     match viewports.picture(view, &camera, pixels) {
@@ -53,15 +57,15 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, viewports: &mut dyn Viewports, vie
     let hovered = response.hover_pos().map(|pointer| within(rect, pointer));
     overlay::paint(&painter, rect, editor, viewports, &projection, hovered);
     if navigation::is_flying(&response) {
-        let speed = format_number((editor.camera(view).speed() * 100.0).round() / 100.0);
+        let speed = format_number((editor.stage.camera(view).speed() * 100.0).round() / 100.0);
         let text = format!("WASD flies  ·  Q and E sink and rise  ·  wheel: {speed} m/s");
         overlay::caption(&painter, rect, &text);
     }
-    if view == ViewId::Perspective {
+    if view == ViewId::Main {
         banners::show(ui, editor, rect);
     }
     widgets::notice(ui, editor, Place::View(view), rect, rect.bottom());
-    if view == ViewId::Perspective && editor.shown.markers {
+    if view == ViewId::Main && editor.stage.shows_markers {
         editor.apply(stale_probes(ui, editor, viewports, rect));
     }
 }
@@ -73,13 +77,7 @@ fn within(view: Rect, at: Pos2) -> DVec2 {
 
 fn tools(ui: &mut Ui, editor: &Editor, view: ViewId) -> Vec<Intent> {
     let mut intents = Vec::new();
-    let toggle = match view {
-        ViewId::Side => Some("Close"),
-        ViewId::Perspective => (!editor.shown.side_view).then_some("Open side view"),
-    };
-    intents.extend(toggle.and_then(|it| widgets::tool(ui, editor, it, Action::ToggleSideView)));
-
-    let mut stops = editor.camera(view).camera().exposure;
+    let mut stops = editor.stage.camera(view).camera().exposure;
     ui.style_mut().drag_value_text_style = egui::TextStyle::Small;
     let drag = (DragValue::new(&mut stops).range(EXPOSURES).speed(0.02))
         .fixed_decimals(1)
@@ -91,7 +89,7 @@ fn tools(ui: &mut Ui, editor: &Editor, view: ViewId) -> Vec<Intent> {
         .accessible_name(format!("{} exposure", view.title()));
     let about = "Exposure of this view, in stops. Drag, or click and type.";
     if drag.on_hover_text(about).changed() {
-        intents.push(Intent::Expose(view, stops));
+        intents.push(Intent::Stage(StageIntent::Expose(view, stops)));
     }
     if ui.available_width() > 150.0 {
         ui.label(small("Exposure"));
@@ -112,8 +110,8 @@ fn pick(
         click.rect,
         click.interact_pointer_pos().filter(|_| !modifiers.alt)?,
     );
-    let marker = editor.overlay.pick(projection, at);
-    let entity = match marker.filter(|_| editor.shown.markers) {
+    let marker = editor.stage.overlay.pick(projection, at);
+    let entity = match marker.filter(|_| editor.stage.shows_markers) {
         Some(entity) => Ok(Some(entity)),
         None => {
             let pixel = (at * f64::from(click.ctx.pixels_per_point())).as_uvec2();
@@ -121,11 +119,11 @@ fn pick(
         }
     };
     Some(match entity {
-        Ok(entity) => Intent::Pick {
+        Ok(entity) => Intent::Stage(StageIntent::Pick {
             view,
             entity,
             toggle: modifiers.command || modifiers.shift,
-        },
+        }),
         Err(error) => Intent::Fail(Place::View(view), format!("Picking failed: {error}")),
     })
 }
@@ -162,7 +160,7 @@ fn stale_probes(ui: &Ui, editor: &Editor, viewports: &dyn Viewports, rect: Rect)
         .map(|it| it.entity);
     let is_stale = |probe: &_| viewports.probe_status(*probe) == Some(ProbeStatus::Stale);
     let stale: Vec<_> = probes.filter(is_stale).collect();
-    let place = Place::View(ViewId::Perspective);
+    let place = Place::View(ViewId::Main);
     if stale.is_empty() || editor.notice.as_ref().is_some_and(|it| it.place == place) {
         return None;
     }

@@ -1,0 +1,1 @@
+//! The world's assets, as the content browser lists them.

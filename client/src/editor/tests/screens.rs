@@ -1,0 +1,53 @@
+//! The views without a GPU.
+
+use egui::TextureId;
+use foldhash::HashMap;
+use jarvig_protocol::snapshot::RenderSceneSnapshot;
+use jarvig_protocol::{AssetUuid, EntityUuid};
+use jarvig_render::{Camera, ProbeStatus, RenderError};
+
+use crate::editor::graphics::Viewports;
+use crate::editor::model::stage::ViewId;
+
+/// Stands in for the renderer.
+#[derive(Default)]
+pub struct Screens {
+    /// What the last frame asked to have drawn.
+    pub drawn: HashMap<ViewId, Camera>,
+    /// The mesh that fills every view.
+    pub mesh: Option<EntityUuid>,
+    pub probes: Option<ProbeStatus>,
+}
+
+impl Viewports for Screens {
+    fn picture(
+        &mut self,
+        view: ViewId,
+        camera: &Camera,
+        _: [u32; 2],
+    ) -> Result<TextureId, RenderError> {
+        self.drawn.insert(view, *camera);
+        Ok(TextureId::default())
+    }
+
+    fn pick(
+        &mut self,
+        _: ViewId,
+        _: &RenderSceneSnapshot,
+        _: [u32; 2],
+    ) -> Result<Option<EntityUuid>, RenderError> {
+        Ok(self.mesh)
+    }
+
+    fn probe_status(&self, _: EntityUuid) -> Option<ProbeStatus> {
+        self.probes
+    }
+
+    fn assets_pending(&self) -> usize {
+        0
+    }
+
+    fn thumbnail(&mut self, _: AssetUuid) -> Option<TextureId> {
+        Some(TextureId::default())
+    }
+}

@@ -1,0 +1,3 @@
+//! The views, and the tools in them.
+
+mod views;
