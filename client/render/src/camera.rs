@@ -4,8 +4,22 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DMat3, DMat4, DQuat, DVec2, DVec3, DVec4, UVec2};
 
 use crate::position::Position;
+use crate::scene::SHOWN;
 
-/// A perspective camera.
+/// How a camera flattens the world.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Projection {
+    /// With a vertical field of [`Camera::FOV_Y`].
+    #[default]
+    Perspective,
+    /// Along parallel rays. It sees 4 km, or 50 times its height, both ahead and behind.
+    Orthographic {
+        /// From the bottom of the view to its top, in metres.
+        height: f64,
+    },
+}
+
+/// A point of view.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Camera {
     /// In the world, in metres.
@@ -14,6 +28,10 @@ pub struct Camera {
     pub orientation: DQuat,
     /// In stops: radiance is multiplied by two to this power.
     pub exposure: f32,
+    /// Whether each picture is metered. `exposure` is then added to what the meter chooses.
+    pub auto_exposure: bool,
+    /// Perspective or orthographic.
+    pub projection: Projection,
 }
 
 impl Camera {
@@ -30,7 +48,7 @@ impl Camera {
         Camera {
             position: eye,
             orientation: DQuat::from_mat3(&DMat3::from_cols(right, back.cross(right), back)),
-            exposure: 0.0,
+            ..Camera::default()
         }
     }
 
@@ -42,20 +60,34 @@ impl Camera {
     pub(crate) fn eye(&self, size: [u32; 2]) -> Eye {
         let rotation = DVec4::from(self.orientation).try_normalize();
         let axes = DMat3::from_quat(rotation.map_or(DQuat::IDENTITY, DQuat::from_vec4));
-        let height = (Self::FOV_Y / 2.0).tan();
+        let height = match self.projection {
+            Projection::Perspective => (Self::FOV_Y / 2.0).tan(),
+            Projection::Orthographic { height } => height.clamp(1e-4, 1e13) / 2.0,
+        };
         let width = height * f64::from(size[0]) / f64::from(size[1]);
         let rays = axes * DMat3::from_diagonal(DVec3::new(width, height, -1.0));
-        Eye::perspective(self.position, rays)
+        match self.projection {
+            Projection::Perspective => Eye::perspective(self.position, rays),
+            Projection::Orthographic { .. } => {
+                Eye::orthographic(self.position, rays, (height * 100.0).max(4000.0))
+            }
+        }
     }
 
     /// The eye that sees one pixel of a view.
     pub(crate) fn eye_through(&self, size: [u32; 2], pixel: [u32; 2]) -> Eye {
-        let rays = self.eye(size).rays;
+        let eye = self.eye(size);
         let half = UVec2::from(size).as_dvec2().recip();
         let center = (UVec2::from(pixel).as_dvec2() * 2.0 + 1.0) * half - 1.0;
-        let through = rays * (center * DVec2::new(1.0, -1.0)).extend(1.0);
-        let rays = DMat3::from_cols(rays.x_axis * half.x, rays.y_axis * half.y, through);
-        Eye::perspective(self.position, rays)
+        let aside = eye.rays * (center * DVec2::new(1.0, -1.0)).extend(0.0);
+        let mut rays = eye.rays * DMat3::from_diagonal(half.extend(1.0));
+        match eye.reach {
+            Some(reach) => Eye::orthographic(self.position + aside, rays, reach),
+            None => {
+                rays.z_axis += aside;
+                Eye::perspective(self.position, rays)
+            }
+        }
     }
 }
 
@@ -65,8 +97,10 @@ pub(crate) struct Eye {
     pub origin: DVec3,
     /// Into clip space from offsets to `origin`. Depth is reversed: 1 is nearest.
     pub clip_from_relative: DMat4,
-    /// Takes (x, y, 1) on the screen to a direction in the world.
+    /// Takes (x, y, 1) on the screen to a point one metre ahead.
     pub rays: DMat3,
+    /// If its rays are parallel, how far it sees ahead and behind.
+    pub reach: Option<f64>,
     /// The pass draws only instances that have all of these flags.
     pub required_flags: u32,
     /// The pass draws no instance whose bounds are smaller.
@@ -83,6 +117,8 @@ pub(crate) struct EyeUniform {
     required_flags: u32,
     offset: [f32; 3],
     smallest_radius: f32,
+    reach: f32,
+    padding: [u32; 3],
 }
 
 impl Eye {
@@ -93,8 +129,20 @@ impl Eye {
             origin,
             clip_from_relative: DMat4::from_cols(x, y, DVec4::W * Camera::NEAR, w).transpose(),
             rays,
-            required_flags: 0,
+            reach: None,
+            required_flags: SHOWN,
             smallest_radius: 0.0,
+        }
+    }
+
+    fn orthographic(origin: DVec3, rays: DMat3, reach: f64) -> Self {
+        let screen = rays.inverse();
+        let [x, y] = [0, 1].map(|row| screen.row(row).extend(0.0));
+        let z = (-screen.row(2) / reach).extend(1.0) / 2.0;
+        Self {
+            clip_from_relative: DMat4::from_cols(x, y, z, DVec4::W).transpose(),
+            reach: Some(reach),
+            ..Self::perspective(origin, rays)
         }
     }
 
@@ -114,6 +162,8 @@ impl Eye {
             required_flags: self.required_flags,
             offset,
             smallest_radius: self.smallest_radius as f32,
+            reach: self.reach.unwrap_or(0.0) as f32,
+            padding: [0; 3],
         }
     }
 }

@@ -16,9 +16,10 @@ mod scene;
 mod view;
 
 pub use assets::{BlobSource, BlobState};
-pub use camera::Camera;
+pub use camera::{Camera, Projection};
 pub use error::RenderError;
 pub use gpu::Gpu;
 pub use probes::ProbeStatus;
 pub use renderer::{Progress, Renderer};
-pub use view::{FrameStats, View};
+pub use scene::Staging;
+pub use view::{FrameStats, Overlays, View};

@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-/// The side of a cell in metres, as in `common.wgsl`.
+/// The side of a cell in metres, as in `eye.wgsl`.
 const CELL: f64 = 1000.0;
 /// Any two cells within this differ by less than an `i32` holds. It is a little over 1e12 m.
 const FARTHEST_CELL: f64 = (i32::MAX / 2) as f64;

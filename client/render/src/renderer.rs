@@ -3,10 +3,10 @@
 use jarvig_protocol::EntityUuid;
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 
-use crate::passes::{ColorPass, Mipmapper, Passes, ScreenPass, tonemapper};
+use crate::passes::{ColorPass, GridPass, Mipmapper, Passes, ScreenPass, tonemapper};
 use crate::probes::Probes;
 use crate::scene::Scene;
-use crate::{BlobSource, Camera, FrameStats, Gpu, ProbeStatus, RenderError, View};
+use crate::{BlobSource, Camera, FrameStats, Gpu, ProbeStatus, RenderError, Staging, View};
 
 /// What one [`Renderer::prepare`] did, and what is left for later ones.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -38,6 +38,7 @@ pub struct Renderer {
     passes: Passes,
     mipmapper: Mipmapper,
     tonemapper: ScreenPass,
+    grid: GridPass,
     /// What has happened since the last `prepare` returned.
     progress: Progress,
 }
@@ -53,8 +54,15 @@ impl Renderer {
             passes,
             mipmapper: Mipmapper::new(gpu),
             tonemapper: tonemapper(gpu),
+            grid: GridPass::new(gpu),
             progress: Progress::default(),
         }
+    }
+
+    /// Sets what the next [`Self::prepare`] hides, copies and outlines. The same staging a second
+    /// time changes nothing, and costs a comparison.
+    pub fn stage(&mut self, staging: &Staging) {
+        self.scene.stage(staging);
     }
 
     /// Catches up with the snapshot, takes in the assets that have arrived, and does a slice of
@@ -83,7 +91,7 @@ impl Renderer {
         let eye = camera.eye(view.size());
         self.gpu.run(|encoder| {
             view.stats.shadow_maps_drawn =
-                passes.draw_shadows(encoder, scene, &mut view.shadows, eye.origin);
+                passes.draw_shadows(encoder, scene, &mut view.shadows, &eye);
             let picture = ColorPass {
                 eye,
                 gain: camera.gain(),
@@ -97,6 +105,8 @@ impl Renderer {
             encoder.copy_buffer_to_buffer(counts, 0, &view.instances_drawn, 0, 4);
             let hdr = wgpu::BindingResource::TextureView(&view.hdr.color);
             self.tonemapper.run(encoder, [hdr], &view.output);
+            self.grid.draw(encoder, view, &eye);
+            passes.draw_outlines(encoder, scene, view, &eye);
         });
         view.stats.probe_cubes = self.probes.cube_count() as u32;
     }

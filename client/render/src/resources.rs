@@ -77,6 +77,11 @@ impl Gpu {
         })
     }
 
+    /// A texture that one pass draws into and another reads.
+    pub(crate) fn target(&self, label: &str, shape: TextureShape) -> wgpu::TextureView {
+        slice(&self.texture(label, shape, DRAWN_AND_READ), 0, 0)
+    }
+
     /// Fills the first level of a texture from tightly packed rows.
     pub(crate) fn fill(&self, texture: &wgpu::Texture, pixels: &[u8]) {
         let layout = wgpu::TexelCopyBufferLayout {
@@ -276,19 +281,60 @@ pub(crate) fn slice(texture: &wgpu::Texture, layer: u32, level: u32) -> wgpu::Te
     })
 }
 
+/// A colour target, and what receives the mean of its samples.
+type ColorTarget<'a> = (&'a wgpu::TextureView, Option<&'a wgpu::TextureView>);
+
 /// Begins a pass that clears its targets to zero, which in reversed depth is the far end.
 pub(crate) fn begin_pass<'a>(
     encoder: &'a mut wgpu::CommandEncoder,
     label: &str,
-    color: Option<(&wgpu::TextureView, Option<&wgpu::TextureView>)>,
+    color: Option<ColorTarget<'_>>,
     depth: Option<&wgpu::TextureView>,
 ) -> wgpu::RenderPass<'a> {
+    begin(encoder, label, color, depth, [false; 2])
+}
+
+/// Begins a pass that clears its colour, and keeps the depth of an earlier one.
+pub(crate) fn begin_pass_over<'a>(
+    encoder: &'a mut wgpu::CommandEncoder,
+    label: &str,
+    color: Option<ColorTarget<'_>>,
+    depth: &wgpu::TextureView,
+) -> wgpu::RenderPass<'a> {
+    begin(encoder, label, color, Some(depth), [false, true])
+}
+
+/// Begins a pass that adds to what a target holds.
+pub(crate) fn resume_pass<'a>(
+    encoder: &'a mut wgpu::CommandEncoder,
+    label: &str,
+    color: &wgpu::TextureView,
+) -> wgpu::RenderPass<'a> {
+    begin(encoder, label, Some((color, None)), None, [true; 2])
+}
+
+fn begin<'a>(
+    encoder: &'a mut wgpu::CommandEncoder,
+    label: &str,
+    color: Option<ColorTarget<'_>>,
+    depth: Option<&wgpu::TextureView>,
+    [keep_color, keep_depth]: [bool; 2],
+) -> wgpu::RenderPass<'a> {
+    fn operations<V: Default>(keep: bool) -> wgpu::Operations<V> {
+        wgpu::Operations {
+            load: match keep {
+                true => wgpu::LoadOp::Load,
+                false => wgpu::LoadOp::Clear(V::default()),
+            },
+            store: wgpu::StoreOp::Store,
+        }
+    }
     let color = color.map(|(view, resolve_target)| {
         Some(wgpu::RenderPassColorAttachment {
             view,
             depth_slice: None,
             resolve_target,
-            ops: wgpu::Operations::default(),
+            ops: operations(keep_color),
         })
     });
     encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
@@ -296,7 +342,7 @@ pub(crate) fn begin_pass<'a>(
         color_attachments: color.as_slice(),
         depth_stencil_attachment: depth.map(|view| wgpu::RenderPassDepthStencilAttachment {
             view,
-            depth_ops: Some(wgpu::Operations::default()),
+            depth_ops: Some(operations(keep_depth)),
             stencil_ops: None,
         }),
         ..Default::default()
@@ -311,6 +357,16 @@ pub(crate) mod binding {
     pub const STORAGE: BindingType = buffer(BufferBindingType::Storage { read_only: true });
     pub const WRITABLE: BindingType = buffer(BufferBindingType::Storage { read_only: false });
     pub const SAMPLER: BindingType = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
+    pub const COLOR_SAMPLES: BindingType = samples(TextureSampleType::Float { filterable: false });
+    pub const DEPTH_SAMPLES: BindingType = samples(TextureSampleType::Depth);
+
+    const fn samples(sample_type: TextureSampleType) -> BindingType {
+        BindingType::Texture {
+            sample_type,
+            view_dimension: TextureViewDimension::D2,
+            multisampled: true,
+        }
+    }
 
     const fn buffer(ty: BufferBindingType) -> BindingType {
         BindingType::Buffer {

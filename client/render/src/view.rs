@@ -2,7 +2,7 @@
 
 use wgpu::{BufferUsages, TextureUsages};
 
-use crate::passes::{HdrTarget, OUTPUT_FORMAT, SunShadows};
+use crate::passes::{HdrTarget, OUTPUT_FORMAT, OutlineTargets, SunShadows};
 use crate::resources::{DRAWN_AND_READ, TextureShape, slice};
 use crate::{Gpu, RenderError};
 
@@ -27,8 +27,39 @@ pub struct FrameStats {
     pub textures: u32,
 }
 
+/// What is drawn over a view's picture. By default, nothing.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Overlays {
+    /// The spacing of the ground grid, in metres. An orthographic view along an axis has the
+    /// grid in its own plane, behind everything.
+    pub grid: Option<f64>,
+    /// Whether the [staged](crate::Staging) outlines show.
+    pub outlines: bool,
+    /// Lines are as wide in points on any screen.
+    pub pixels_per_point: f32,
+}
+
+impl Default for Overlays {
+    fn default() -> Self {
+        Self {
+            grid: None,
+            outlines: false,
+            pixels_per_point: 1.0,
+        }
+    }
+}
+
+impl Overlays {
+    pub(crate) fn scale(&self) -> f32 {
+        self.pixels_per_point.clamp(0.25, 8.0)
+    }
+}
+
 /// The render targets of one viewport. Several views may draw the same prepared scene.
 pub struct View {
+    /// Takes effect at the next draw.
+    pub overlays: Overlays,
+    pub(crate) outlines: Option<OutlineTargets>,
     pub(crate) hdr: HdrTarget,
     pub(crate) output: wgpu::TextureView,
     pub(crate) shadows: SunShadows,
@@ -63,6 +94,8 @@ impl View {
         let shape = TextureShape::flat(size, OUTPUT_FORMAT);
         let output = gpu.texture("view", shape, DRAWN_AND_READ | TextureUsages::COPY_SRC);
         let view = View {
+            overlays: Overlays::default(),
+            outlines: None,
             hdr: HdrTarget::new(gpu, size),
             output: slice(&output, 0, 0),
             shadows: SunShadows::for_height(size[1]),

@@ -54,9 +54,8 @@ pub(super) struct PackedMesh {
 
 impl PackedMesh {
     pub fn decode(blob: &[u8], limits: &wgpu::Limits) -> Result<Self, String> {
-        let parts = MeshData::decode(blob)
-            .map_err(|e| e.to_string())?
-            .primitives;
+        let data = MeshData::decode(blob).map_err(|e| e.to_string())?;
+        let parts = &data.primitives;
         let vertices: usize = parts.iter().map(|part| part.positions.len()).sum();
         let indices: usize = parts.iter().map(|part| part.indices.len()).sum();
         let bytes = (vertices * size_of::<Vertex>()).max(indices * size_of::<u32>());
@@ -67,11 +66,12 @@ impl PackedMesh {
                 "it needs a buffer of {needed} MiB, and the device's limit is {limit} MiB"
             ));
         }
+        Ok(Self::of(&data))
+    }
 
+    pub fn of(data: &MeshData) -> Self {
         let mut mesh = Self::default();
-        mesh.vertices.reserve_exact(vertices);
-        mesh.indices.reserve_exact(indices);
-        for part in &parts {
+        for part in &data.primitives {
             let (base, first) = (mesh.vertices.len() as u32, mesh.indices.len() as u32);
             (mesh.vertices).extend((0..part.positions.len()).map(|index| pack(part, index)));
             (mesh.indices).extend(part.indices.iter().map(|index| base + index));
@@ -84,7 +84,7 @@ impl PackedMesh {
                 half_size: high - low,
             };
         }
-        Ok(mesh)
+        mesh
     }
 
     pub fn upload(&self, gpu: &Gpu) -> GpuMesh {

@@ -8,10 +8,12 @@ mod texture;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use jarvig_protocol::block::UnitShape;
 use jarvig_protocol::{BlobHash, printable};
 
 pub use self::loader::{BlobSource, BlobState};
 use self::loader::{Decoded, Loader};
+use self::mesh::PackedMesh;
 pub(crate) use self::mesh::{Bounds, GpuMesh, VERTEX_LAYOUT};
 pub(crate) use self::texture::upload_pixel;
 use crate::Gpu;
@@ -47,6 +49,7 @@ pub(crate) struct Assets {
     gpu: Gpu,
     loader: Loader,
     entries: HashMap<AssetKey, Entry>,
+    blocks: HashMap<UnitShape, Arc<GpuMesh>>,
     pending: usize,
 }
 
@@ -56,6 +59,7 @@ impl Assets {
             gpu: gpu.clone(),
             loader: Loader::new(gpu.device.limits()),
             entries: HashMap::default(),
+            blocks: HashMap::default(),
             pending: 0,
         }
     }
@@ -75,8 +79,15 @@ impl Assets {
         &entry.residency
     }
 
+    /// The mesh of a block, which is made here and so never waited for.
+    pub fn block(&mut self, shape: UnitShape) -> Arc<GpuMesh> {
+        let make = || Arc::new(PackedMesh::of(&shape.mesh()).upload(&self.gpu));
+        self.blocks.entry(shape).or_insert_with(make).clone()
+    }
+
     /// Drops every asset that has not been wanted since this was last called.
     pub fn release_unwanted(&mut self) {
+        self.blocks.retain(|_, mesh| Arc::strong_count(mesh) > 1);
         self.entries.retain(|_, entry| {
             let pending = matches!(entry.residency, Residency::Pending);
             self.pending -= usize::from(pending && !entry.wanted);
@@ -100,7 +111,9 @@ impl Assets {
             Residency::Texture(_) => (meshes, textures + 1),
             Residency::Pending | Residency::Failed => (meshes, textures),
         };
-        self.entries.values().fold((0, 0), count)
+        self.entries
+            .values()
+            .fold((self.blocks.len() as u32, 0), count)
     }
 
     /// Moves fetches along and uploads what has been decoded. True if an asset arrived or failed.

@@ -1,34 +1,34 @@
 //! The lit picture, of a view or of one face of a probe.
 
 use bytemuck::{Pod, Zeroable};
-use wgpu::{BindingResource, BufferUsages, TextureUsages, TextureViewDimension};
+use wgpu::{BindingResource, BufferUsages, TextureViewDimension};
 
 use super::pipelines::Phase;
 use super::shadows::{CascadesUniform, SHADOW_DEPTH};
 use super::{DEPTH_FORMAT, HDR_FORMAT, MOST_SUNS, Passes, SAMPLES, SunShadows, reflectance};
 use crate::Gpu;
 use crate::camera::Eye;
-use crate::resources::{DRAWN_AND_READ, Table, TextureShape, begin_pass, slice, whole};
+use crate::resources::{DRAWN_AND_READ, Table, TextureShape, begin_pass, whole};
 use crate::scene::Scene;
 
 /// Multisampled colour and depth.
 pub(crate) struct HdrTarget {
     pub color: wgpu::TextureView,
-    depth: wgpu::TextureView,
+    pub depth: wgpu::TextureView,
 }
 
 impl HdrTarget {
     pub fn new(gpu: &Gpu, size: [u32; 2]) -> Self {
-        let target = |label, format, usage| {
+        let target = |label, format| {
             let shape = TextureShape {
                 samples: SAMPLES,
                 ..TextureShape::flat(size, format)
             };
-            slice(&gpu.texture(label, shape, usage), 0, 0)
+            gpu.target(label, shape)
         };
         Self {
-            color: target("HDR colour", HDR_FORMAT, DRAWN_AND_READ),
-            depth: target("depth", DEPTH_FORMAT, TextureUsages::RENDER_ATTACHMENT),
+            color: target("HDR colour", HDR_FORMAT),
+            depth: target("depth", DEPTH_FORMAT),
         }
     }
 }
@@ -121,14 +121,15 @@ impl Passes {
 
     fn bind_lighting(&self, scene: &Scene, picture: &ColorPass<'_>) -> wgpu::BindGroup {
         let (defaults, shadows, probes) = (&self.defaults, picture.shadows, &picture.probes);
-        let [upper, lower] = scene.lights.sky;
+        let lights = scene.lights(picture.eye.required_flags);
+        let [upper, lower] = lights.sky;
         let uniform = LightingUniform {
             sky_mean: ((upper + lower) / 2.0).into(),
-            light_count: scene.lights.count(),
+            light_count: lights.count(),
             sky_slope: ((upper - lower) / 2.0).into(),
             probe_count: probes.as_ref().map_or(0, |probes| probes.count),
             gain: picture.gain,
-            sun_count: scene.lights.suns.len() as u32,
+            sun_count: lights.suns.len() as u32,
             shadow_side: shadows.side() as f32,
             shadow_depth: SHADOW_DEPTH as f32,
             suns: shadows.uniforms(picture.eye.origin),
@@ -141,7 +142,7 @@ impl Passes {
             eye.as_entire_binding(),
             scene.instance_buffer().as_entire_binding(),
             uniform.as_entire_binding(),
-            scene.lights.table.binding(),
+            lights.table.binding(),
             table.unwrap_or(&defaults.no_probes).binding(),
             BindingResource::TextureView(shadows.maps().unwrap_or(&defaults.no_shadows)),
             BindingResource::Sampler(&defaults.shadow_sampler),

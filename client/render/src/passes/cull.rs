@@ -24,6 +24,7 @@ impl Culler {
         let layout = gpu.layout("cull", wgpu::ShaderStages::COMPUTE, tables);
         let pipeline_layout = gpu.pipeline_layout(&[Some(eye_layout), Some(&layout)]);
         let source = [
+            include_str!("../shaders/eye.wgsl"),
             include_str!("../shaders/common.wgsl"),
             include_str!("../shaders/cull.wgsl"),
         ];
@@ -48,6 +49,12 @@ impl Culler {
 }
 
 impl Passes {
+    pub(super) fn bind_eye(&self, scene: &Scene, eye: &Eye) -> wgpu::BindGroup {
+        let uniform = (self.gpu).buffer_of("eye", &[eye.uniform()], BufferUsages::UNIFORM);
+        let buffers = [&uniform, scene.instance_buffer()].map(wgpu::Buffer::as_entire_binding);
+        self.gpu.bind(&self.pipelines.eye_layout, buffers)
+    }
+
     /// Sizes the scene's draws to what `eye` sees, and returns the eye's bind group.
     pub(super) fn cull(
         &self,
@@ -56,9 +63,7 @@ impl Passes {
         eye: &Eye,
     ) -> wgpu::BindGroup {
         let (gpu, batches) = (&self.gpu, &scene.batches);
-        let uniform = gpu.buffer_of("eye", &[eye.uniform()], BufferUsages::UNIFORM);
-        let buffers = [&uniform, scene.instance_buffer()].map(wgpu::Buffer::as_entire_binding);
-        let eye = gpu.bind(&self.pipelines.eye_layout, buffers);
+        let eye = self.bind_eye(scene, eye);
         encoder.clear_buffer(&batches.counts.buffer, 0, None);
         if batches.draws.is_empty() {
             return eye;

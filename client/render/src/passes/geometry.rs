@@ -61,6 +61,23 @@ impl Passes {
         count
     }
 
+    /// Draws the instances that have outlines.
+    pub(super) fn draw_outlined(
+        &mut self,
+        pass: &mut wgpu::RenderPass<'_>,
+        scene: &Scene,
+        phase: Phase,
+    ) {
+        pass.set_vertex_buffer(1, scene.outlined.table.buffer.slice(..));
+        let mut previous = None;
+        for draw in &scene.batches.draws {
+            if let Some(members) = scene.outlined.members(draw.group) {
+                self.bind(pass, phase, previous.replace(draw), draw);
+                pass.draw_indexed(draw.indices.clone(), 0, members);
+            }
+        }
+    }
+
     /// Binds whatever `draw` does not share with the one before.
     fn bind(
         &mut self,

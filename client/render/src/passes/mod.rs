@@ -3,6 +3,8 @@
 mod color;
 mod cull;
 mod geometry;
+mod grid;
+mod outlines;
 mod pick;
 mod pipelines;
 mod reflectance;
@@ -15,6 +17,9 @@ use self::color::LightingDefaults;
 pub(crate) use self::color::{ColorPass, HdrTarget, ProbeBindings};
 use self::cull::Culler;
 pub(crate) use self::cull::MOST_THREADS;
+pub(crate) use self::grid::GridPass;
+use self::outlines::OutlinePasses;
+pub(crate) use self::outlines::OutlineTargets;
 use self::pipelines::Pipelines;
 pub(crate) use self::screen::{Mipmapper, ScreenPass, tonemapper};
 pub(crate) use self::shadows::{MOST_SUNS, SunShadows};
@@ -35,6 +40,7 @@ pub(crate) struct Passes {
     pipelines: Pipelines,
     culler: Culler,
     defaults: LightingDefaults,
+    outlines: OutlinePasses,
 }
 
 impl Passes {
@@ -44,6 +50,7 @@ impl Passes {
             gpu: gpu.clone(),
             culler: Culler::new(gpu, &pipelines.eye_layout),
             defaults: LightingDefaults::new(gpu),
+            outlines: OutlinePasses::new(gpu),
             pipelines,
         }
     }

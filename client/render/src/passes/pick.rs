@@ -8,7 +8,7 @@ use super::{DEPTH_FORMAT, ID_FORMAT, Passes};
 use crate::RenderError;
 use crate::camera::Eye;
 use crate::resources::{TextureShape, begin_pass, slice};
-use crate::scene::Scene;
+use crate::scene::{AUTHORED, SHOWN, Scene};
 
 impl Passes {
     /// The nearest instance at the centre of `eye`. Waits for the GPU.
@@ -26,7 +26,15 @@ impl Passes {
         let ids = target(ID_FORMAT, TextureUsages::COPY_SRC);
         let depth = target(DEPTH_FORMAT, TextureUsages::empty());
         gpu.run(|encoder| {
-            let eye = self.cull(encoder, scene, eye);
+            let required_flags = SHOWN | AUTHORED;
+            let eye = self.cull(
+                encoder,
+                scene,
+                &Eye {
+                    required_flags,
+                    ..*eye
+                },
+            );
             let mut pass = begin_pass(encoder, "pick", Some((&ids, None)), Some(&depth));
             pass.set_bind_group(0, &eye, &[]);
             self.draw_culled(&mut pass, scene, Phase::Pick);

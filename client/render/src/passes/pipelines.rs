@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use jarvig_protocol::components::AlphaMode;
 use wgpu::{BindingType, ShaderStages, TextureViewDimension};
 
-use super::{DEPTH_FORMAT, HDR_FORMAT, ID_FORMAT, SAMPLES};
+use super::{DEPTH_FORMAT, HDR_FORMAT, ID_FORMAT, OUTPUT_FORMAT, SAMPLES};
 use crate::Gpu;
 use crate::assets::VERTEX_LAYOUT;
 use crate::resources::binding::{SAMPLER, STORAGE, UNIFORM, texture};
@@ -16,6 +16,10 @@ pub(super) enum Phase {
     Color,
     Shadow,
     Pick,
+    /// All of an outlined instance.
+    Silhouette,
+    /// The part of it that nothing hides.
+    SeenSilhouette,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,7 +39,7 @@ impl PipelineKey {
                 AlphaMode::Mask | AlphaMode::Blend => TextureUse::BaseColor,
             };
             // A wall with one face blocks light from either side.
-            variant.two_sided |= phase == Phase::Shadow;
+            variant.two_sided |= matches!(phase, Phase::Shadow | Phase::Silhouette);
             mirrored &= !variant.two_sided;
         }
         Self {
@@ -51,6 +55,13 @@ const SLOT_LAYOUT: wgpu::VertexBufferLayout<'static> = wgpu::VertexBufferLayout 
     array_stride: size_of::<u32>() as u64,
     step_mode: wgpu::VertexStepMode::Instance,
     attributes: &wgpu::vertex_attr_array![5 => Uint32],
+};
+
+/// The slot and the colour of each outlined instance.
+const OUTLINED_LAYOUT: wgpu::VertexBufferLayout<'static> = wgpu::VertexBufferLayout {
+    array_stride: size_of::<[u32; 2]>() as u64,
+    step_mode: wgpu::VertexStepMode::Instance,
+    attributes: &wgpu::vertex_attr_array![5 => Uint32, 6 => Uint32],
 };
 
 pub(super) struct Pipelines {
@@ -93,7 +104,10 @@ impl Pipelines {
             .chain(lighting.map(|ty| (ShaderStages::FRAGMENT, ty))),
         );
 
-        let common = include_str!("../shaders/common.wgsl");
+        let common = concat!(
+            include_str!("../shaders/eye.wgsl"),
+            include_str!("../shaders/common.wgsl")
+        );
         let material = include_str!("../shaders/material.wgsl");
         let lighting = include_str!("../shaders/lighting.wgsl");
         let color = include_str!("../shaders/color.wgsl");
@@ -120,7 +134,7 @@ impl Pipelines {
     pub fn get(&mut self, key: PipelineKey) -> &wgpu::RenderPipeline {
         let (module, layout) = match key.phase {
             Phase::Color => &self.color,
-            Phase::Shadow | Phase::Pick => &self.coverage,
+            _ => &self.coverage,
         };
         (self.compiled.entry(key)).or_insert_with(|| surfaces(&self.gpu, module, layout, key))
     }
@@ -148,10 +162,20 @@ fn surfaces(
         textures,
     } = key.variant;
     let blended = key.phase == Phase::Color && alpha_mode == AlphaMode::Blend;
-    let mut depth = depth_test(!blended);
+    let outlined = matches!(key.phase, Phase::Silhouette | Phase::SeenSilhouette);
+    let (vertex, slots) = match outlined {
+        true => ("outlined_vertex", OUTLINED_LAYOUT),
+        false => ("vertex", SLOT_LAYOUT),
+    };
+    let mut depth = depth_test(!blended && !outlined);
     let (entry, format, samples) = match key.phase {
         Phase::Color => (Some("fragment"), Some(HDR_FORMAT), SAMPLES),
         Phase::Pick => (Some("pick"), Some(ID_FORMAT), 1),
+        Phase::Silhouette => {
+            depth.depth_compare = Some(wgpu::CompareFunction::Always);
+            (Some("silhouette"), Some(OUTPUT_FORMAT), SAMPLES)
+        }
+        Phase::SeenSilhouette => (Some("seen_silhouette"), Some(OUTPUT_FORMAT), SAMPLES),
         Phase::Shadow => {
             depth.bias.slope_scale = -2.0;
             let has_holes = alpha_mode != AlphaMode::Opaque;
@@ -176,9 +200,9 @@ fn surfaces(
         layout: Some(layout),
         vertex: wgpu::VertexState {
             module,
-            entry_point: Some("vertex"),
+            entry_point: Some(vertex),
             compilation_options: options.clone(),
-            buffers: &[Some(VERTEX_LAYOUT), Some(SLOT_LAYOUT)],
+            buffers: &[Some(VERTEX_LAYOUT), Some(slots)],
         },
         primitive: wgpu::PrimitiveState {
             front_face: match key.mirrored {

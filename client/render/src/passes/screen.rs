@@ -6,7 +6,7 @@ use wgpu::{BindingResource, BindingType, TextureFormat, TextureViewDimension};
 
 use super::{HDR_FORMAT, OUTPUT_FORMAT};
 use crate::Gpu;
-use crate::resources::{begin_pass, binding, slice};
+use crate::resources::{begin_pass, binding, resume_pass, slice};
 
 /// A fragment shader over a whole target, compiled when it is first run.
 pub(crate) struct ScreenPass {
@@ -14,6 +14,7 @@ pub(crate) struct ScreenPass {
     label: &'static str,
     source: &'static str,
     format: TextureFormat,
+    blend: Option<wgpu::BlendState>,
     layout: wgpu::BindGroupLayout,
     pipeline: OnceLock<wgpu::RenderPipeline>,
 }
@@ -31,9 +32,16 @@ impl ScreenPass {
             label,
             source,
             format,
+            blend: None,
             layout: gpu.layout(label, wgpu::ShaderStages::FRAGMENT, inputs.iter().copied()),
             pipeline: OnceLock::new(),
         }
+    }
+
+    /// Blends it with what its target holds.
+    pub fn blended(mut self, blend: wgpu::BlendState) -> Self {
+        self.blend = Some(blend);
+        self
     }
 
     pub fn run<'a>(
@@ -42,7 +50,10 @@ impl ScreenPass {
         inputs: impl IntoIterator<Item = BindingResource<'a>>,
         target: &wgpu::TextureView,
     ) {
-        let mut pass = begin_pass(encoder, self.label, Some((target, None)), None);
+        let mut pass = match self.blend {
+            Some(_) => resume_pass(encoder, self.label, target),
+            None => begin_pass(encoder, self.label, Some((target, None)), None),
+        };
         pass.set_pipeline(self.pipeline.get_or_init(|| self.compile()));
         pass.set_bind_group(0, &self.gpu.bind(&self.layout, inputs), &[]);
         pass.draw(0..3, 0..1);
@@ -67,7 +78,10 @@ impl ScreenPass {
                 module,
                 entry_point: Some("fragment"),
                 compilation_options: Default::default(),
-                targets: &[Some(self.format.into())],
+                targets: &[Some(wgpu::ColorTargetState {
+                    blend: self.blend,
+                    ..self.format.into()
+                })],
             }),
             multiview_mask: None,
             cache: None,
@@ -78,13 +92,14 @@ impl ScreenPass {
 
 /// Takes a multisampled HDR picture to sRGB.
 pub(crate) fn tonemapper(gpu: &Gpu) -> ScreenPass {
-    let hdr = BindingType::Texture {
-        sample_type: wgpu::TextureSampleType::Float { filterable: false },
-        view_dimension: TextureViewDimension::D2,
-        multisampled: true,
-    };
     let source = include_str!("../shaders/tonemap.wgsl");
-    ScreenPass::new(gpu, "tonemap", source, &[hdr], OUTPUT_FORMAT)
+    ScreenPass::new(
+        gpu,
+        "tonemap",
+        source,
+        &[binding::COLOR_SAMPLES],
+        OUTPUT_FORMAT,
+    )
 }
 
 /// Makes the mip levels of images and of probe captures.

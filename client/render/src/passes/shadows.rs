@@ -59,7 +59,7 @@ impl Cascade {
         2.0 * self.half_side / f64::from(side)
     }
 
-    fn eye(&self, side: u32) -> Eye {
+    fn eye(&self, side: u32, flags: u32) -> Eye {
         let x = self.axes.x_axis.extend(0.0) / self.half_side;
         let y = self.axes.y_axis.extend(0.0) / self.half_side;
         let z = self.axes.z_axis.extend(self.half_side) / SHADOW_DEPTH;
@@ -67,7 +67,8 @@ impl Cascade {
             origin: self.center,
             clip_from_relative: DMat4::from_cols(x, y, z, DVec4::W).transpose(),
             rays: DMat3::ZERO,
-            required_flags: CASTS_SHADOWS,
+            reach: None,
+            required_flags: CASTS_SHADOWS | flags,
             smallest_radius: self.texel(side) / 2.0,
         }
     }
@@ -112,15 +113,24 @@ impl SunShadows {
 }
 
 impl Passes {
-    /// Redraws the maps that are out of date for an eye at `position`, and returns how many.
+    /// Redraws the maps that are out of date for `viewer`, and returns how many.
     pub fn draw_shadows(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
         scene: &Scene,
         shadows: &mut SunShadows,
-        position: DVec3,
+        viewer: &Eye,
     ) -> u32 {
-        let (suns, side) = (&scene.lights.suns, shadows.side);
+        let (position, flags) = (viewer.origin, viewer.required_flags);
+        // An orthographic view shows everything at one size, however far from its eye.
+        let zoom = viewer.reach.map_or(1.0, |_| {
+            (viewer.rays.y_axis.length() / 8.0)
+                .log2()
+                .ceil()
+                .max(0.0)
+                .exp2()
+        });
+        let (suns, side) = (&scene.lights(flags).suns, shadows.side);
         if shadows.layers.len() != suns.len() * CASCADES {
             shadows.layers = vec![None; suns.len() * CASCADES];
             shadows.maps = (!suns.is_empty()).then(|| {
@@ -143,14 +153,14 @@ impl Passes {
             let mut cascade = Cascade {
                 axes,
                 center: kept.map_or(position, |kept| kept.center),
-                half_side: HALF_SIDES[layer % CASCADES],
+                half_side: HALF_SIDES[layer % CASCADES] * zoom,
                 casters: scene.shadow_digest,
             };
             cascade.follow(position, side);
             if held.replace(cascade) == Some(cascade) {
                 continue;
             }
-            let eye = self.cull(encoder, scene, &cascade.eye(side));
+            let eye = self.cull(encoder, scene, &cascade.eye(side, flags));
             let map = slice(maps.texture(), layer as u32, 0);
             let mut pass = begin_pass(encoder, "shadow", None, Some(&map));
             pass.set_bind_group(0, &eye, &[]);

@@ -9,7 +9,7 @@ use crate::Gpu;
 use crate::camera::{Eye, padded};
 use crate::passes::{ColorPass, HDR_FORMAT, HdrTarget, Mipmapper, Passes, ScreenPass, SunShadows};
 use crate::resources::{DRAWN_AND_READ, TextureShape, binding, slice, whole};
-use crate::scene::Scene;
+use crate::scene::{AUTHORED, Scene};
 
 /// Forward and up for each face. Cubes are stored with Z reversed, which lets an ordinary
 /// right-handed camera draw them.
@@ -64,7 +64,7 @@ impl Capture {
             subject: Subject {
                 position,
                 scene: scene.digest(),
-                gain: scene.lights.daylight().max(1.0).recip(),
+                gain: scene.lights(AUTHORED).daylight().max(1.0).recip(),
             },
             faces: gpu.texture(
                 "probe capture",
@@ -94,9 +94,13 @@ impl Capture {
         mipmapper: &Mipmapper,
         scene: &Scene,
     ) {
-        passes.draw_shadows(encoder, scene, &mut self.shadows, self.subject.position);
+        let eye = Eye {
+            required_flags: AUTHORED,
+            ..Eye::perspective(self.subject.position, rays(self.drawn))
+        };
+        passes.draw_shadows(encoder, scene, &mut self.shadows, &eye);
         let picture = ColorPass {
-            eye: Eye::perspective(self.subject.position, rays(self.drawn)),
+            eye,
             gain: self.subject.gain,
             target: &self.target,
             resolve: Some(&slice(&self.resolved, 0, 0)),

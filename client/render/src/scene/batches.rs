@@ -226,20 +226,23 @@ impl<'a> Resolver<'a> {
             let replacement = key.overrides.get(primitive).copied().flatten();
             replacement.or(record.materials.get(primitive).copied())
         };
+        let shape = digest((record.blob, key.block));
         let mut look = Look {
-            digest: digest(record.blob),
+            digest: shape,
             ..Look::default()
         };
         for primitive in 0..record.materials.len() {
             look.digest = digest((look.digest, self.material(material_id(primitive)).digest));
         }
 
-        let Residency::Mesh(mesh) = self.assets.want((record.blob, Role::Mesh), &record.name)
-        else {
-            return Some(look);
+        let mesh = match key.block {
+            Some(shape) => self.assets.block(shape),
+            None => match self.assets.want((record.blob, Role::Mesh), &record.name) {
+                Residency::Mesh(mesh) => mesh.clone(),
+                _ => return Some(look),
+            },
         };
-        let mesh = mesh.clone();
-        look.shadow_digest = digest(record.blob);
+        look.shadow_digest = shape;
         let room = MOST_DRAWS - draws.len();
         for (primitive, indices) in mesh.primitives.iter().enumerate().take(room) {
             let draw = Draw {

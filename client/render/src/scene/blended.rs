@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use glam::DAffine3;
 use jarvig_protocol::RenderInstanceId;
-use jarvig_protocol::snapshot::RenderSceneSnapshot;
 
 use super::batches::{Draw, Look};
 use super::groups::Member;
+use super::staging::Staged;
 use crate::camera::Eye;
 
 #[derive(Default)]
@@ -30,7 +30,7 @@ impl Blended {
     /// while it keeps its members, as when its mesh arrives, costs a walk over every slot.
     pub fn update(
         &mut self,
-        snapshot: &RenderSceneSnapshot,
+        staged: Staged<'_>,
         changed: &[RenderInstanceId],
         members: &[Member],
         looks: &[Look],
@@ -42,8 +42,8 @@ impl Blended {
         let mut read = |id: RenderInstanceId| {
             let member = members.get(id.0 as usize);
             let blended = member.filter(|member| groups[member.group as usize]);
-            match blended.and_then(|_| snapshot.instance(id)) {
-                Some(instance) => self.poses.insert(id, instance.world),
+            match blended.and_then(|_| staged.instance(id)) {
+                Some((instance, _)) => self.poses.insert(id, instance.world),
                 None => self.poses.remove(&id),
             };
         };
@@ -59,7 +59,8 @@ impl Blended {
     pub fn sorted<'a>(&self, eye: &Eye, members: &[Member], looks: &'a [Look]) -> Vec<Layer<'a>> {
         let planes = eye.planes();
         let layer = |(id, world): (&RenderInstanceId, &DAffine3)| {
-            let group = members[id.0 as usize].group;
+            let member = Some(members[id.0 as usize]).filter(|it| it.has(eye.required_flags));
+            let group = member?.group;
             let look = &looks[group as usize];
             let bounds = look.bounds?;
             let center = world.transform_point3(bounds.center.into()) - eye.origin;
@@ -71,7 +72,10 @@ impl Blended {
                 slot: id.0,
                 group,
                 draws: &look.blended,
-                distance: center.length_squared(),
+                distance: match eye.reach {
+                    Some(_) => center.dot(eye.rays.z_axis),
+                    None => center.length_squared(),
+                },
             })
         };
         let mut layers: Vec<_> = self.poses.iter().filter_map(layer).collect();

@@ -1,8 +1,11 @@
 //! Instances that look alike, and so share their draws.
 
 use foldhash::HashMap;
+use jarvig_protocol::block::UnitShape;
 use jarvig_protocol::snapshot::InstanceRecord;
 use jarvig_protocol::{MaterialInstanceId, MeshId};
+
+use super::instances::{AUTHORED, CASTS_SHADOWS, SHOWN};
 
 /// The group of slots that draw nothing.
 pub(super) const NO_GROUP: u32 = 0;
@@ -10,6 +13,7 @@ pub(super) const NO_GROUP: u32 = 0;
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct GroupKey {
     pub mesh: MeshId,
+    pub block: Option<UnitShape>,
     pub overrides: Vec<Option<MaterialInstanceId>>,
     /// A mirror reverses the winding of triangles, which takes another pipeline.
     pub mirrored: bool,
@@ -20,6 +24,7 @@ impl GroupKey {
         let last = record.overrides.iter().rposition(Option::is_some);
         Self {
             mesh: record.mesh,
+            block: record.block.as_ref().map(|form| form.unit()),
             overrides: record.overrides[..last.map_or(0, |last| last + 1)].to_vec(),
             mirrored,
         }
@@ -29,9 +34,9 @@ impl GroupKey {
 pub(super) struct Group {
     pub key: GroupKey,
     pub members: u32,
-    /// The sum of the digests of the members' poses.
+    /// The sum of the digests of the authored members' poses.
     pub poses: u64,
-    /// The same, for the members that cast shadows.
+    /// The same, for the members that cast shadows in views.
     pub caster_poses: u64,
 }
 
@@ -40,7 +45,17 @@ pub(super) struct Group {
 pub(super) struct Member {
     pub group: u32,
     pub pose: u32,
-    pub casts_shadows: bool,
+    pub flags: u32,
+}
+
+impl Member {
+    pub fn has(self, flags: u32) -> bool {
+        self.flags & flags == flags
+    }
+
+    fn pose_if(self, flags: u32) -> u64 {
+        u64::from(self.pose) * u64::from(self.has(flags))
+    }
 }
 
 pub(super) struct Groups {
@@ -66,7 +81,7 @@ impl Groups {
         &self.by_index
     }
 
-    pub fn join(&mut self, key: GroupKey, pose: u32, casts_shadows: bool) -> Member {
+    pub fn join(&mut self, key: GroupKey, pose: u32, flags: u32) -> Member {
         let index = *self.by_key.entry(key).or_insert_with_key(|key| {
             let index = self.vacant.pop().unwrap_or_else(|| {
                 self.by_index.push(None);
@@ -81,16 +96,17 @@ impl Groups {
             self.reshaped = true;
             index
         });
-        if let Some(group) = &mut self.by_index[index as usize] {
-            group.members += 1;
-            group.poses += u64::from(pose);
-            group.caster_poses += u64::from(pose) * u64::from(casts_shadows);
-        }
-        Member {
+        let member = Member {
             group: index,
             pose,
-            casts_shadows,
+            flags,
+        };
+        if let Some(group) = &mut self.by_index[index as usize] {
+            group.members += 1;
+            group.poses += member.pose_if(AUTHORED);
+            group.caster_poses += member.pose_if(SHOWN | CASTS_SHADOWS);
         }
+        member
     }
 
     pub fn leave(&mut self, member: Member) {
@@ -99,8 +115,8 @@ impl Groups {
             return;
         };
         group.members -= 1;
-        group.poses -= u64::from(member.pose);
-        group.caster_poses -= u64::from(member.pose) * u64::from(member.casts_shadows);
+        group.poses -= member.pose_if(AUTHORED);
+        group.caster_poses -= member.pose_if(SHOWN | CASTS_SHADOWS);
         if group.members == 0 {
             self.by_key.remove(&group.key);
             self.vacant.push(member.group);

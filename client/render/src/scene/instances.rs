@@ -3,11 +3,12 @@
 use bytemuck::{Pod, Zeroable};
 use glam::DAffine3;
 use jarvig_protocol::RenderInstanceId;
-use jarvig_protocol::snapshot::{RenderInstance, RenderSceneSnapshot};
+use jarvig_protocol::snapshot::RenderInstance;
 use wgpu::BufferUsages;
 
 use super::digest;
 use super::groups::{GroupKey, Groups, Member, NO_GROUP};
+use super::staging::Staged;
 use crate::Gpu;
 use crate::passes::MOST_THREADS;
 use crate::position::Position;
@@ -15,6 +16,11 @@ use crate::position::Position;
 /// The flag of an instance that blocks light.
 pub(crate) const CASTS_SHADOWS: u32 = 1 << 31;
 const MIRRORED: u32 = 1 << 30;
+const BLOCK: u32 = 1 << 29;
+/// The flag of an instance that views show: one that is not hidden.
+pub(crate) const SHOWN: u32 = 1 << 28;
+/// The flag of an instance that probes capture: one that is in the world, and no staged copy.
+pub(crate) const AUTHORED: u32 = 1 << 27;
 /// How many instances are staged at once.
 const CHUNK: usize = 1 << 16;
 const USAGE: BufferUsages = BufferUsages::STORAGE.union(BufferUsages::COPY_SRC);
@@ -34,6 +40,8 @@ const STRIDE: usize = size_of::<GpuInstance>();
 pub(super) struct Instances {
     pub buffer: wgpu::Buffer,
     pub groups: Groups,
+    /// Set when a slot changes its group or its flags.
+    pub regrouped: bool,
     members: Vec<Member>,
     /// Slots from this one on do not fit on the device.
     limit: usize,
@@ -45,6 +53,7 @@ impl Instances {
         Self {
             buffer: gpu.buffer("instances", STRIDE, USAGE),
             groups: Groups::new(),
+            regrouped: true,
             members: Vec::new(),
             limit: gpu.storage_capacity::<GpuInstance>().min(MOST_THREADS - 1),
             reported_limit: false,
@@ -60,7 +69,7 @@ impl Instances {
     pub fn patch(
         &mut self,
         gpu: &Gpu,
-        snapshot: &RenderSceneSnapshot,
+        staged: Staged<'_>,
         sorted: &[RenderInstanceId],
         warnings: &mut Vec<String>,
     ) -> u64 {
@@ -77,7 +86,7 @@ impl Instances {
         }
 
         for ids in ids.chunks(CHUNK) {
-            let rows: Vec<_> = ids.iter().map(|&id| self.read(snapshot, id)).collect();
+            let rows: Vec<_> = ids.iter().map(|&id| self.read(staged, id)).collect();
             let staging = gpu.buffer_of("changed instances", &rows, BufferUsages::COPY_SRC);
             gpu.run(|encoder| {
                 let mut from = 0;
@@ -104,11 +113,14 @@ impl Instances {
         }
     }
 
-    fn read(&mut self, snapshot: &RenderSceneSnapshot, id: RenderInstanceId) -> GpuInstance {
-        let placed = snapshot.instance(id).and_then(|found| self.place(found));
+    fn read(&mut self, staged: Staged<'_>, id: RenderInstanceId) -> GpuInstance {
+        let placed = staged
+            .instance(id)
+            .and_then(|(found, flags)| self.place(found, flags));
         let (row, member) = placed.unwrap_or((GpuInstance::zeroed(), Member::default()));
         // It joins before it leaves, so that moving a group's only member does not end the group.
         let before = std::mem::replace(&mut self.members[id.0 as usize], member);
+        self.regrouped |= (before.group, before.flags) != (member.group, member.flags);
         if before.group != NO_GROUP {
             self.groups.leave(before);
         }
@@ -116,7 +128,7 @@ impl Instances {
     }
 
     /// `None` if the pose overflows.
-    fn place(&mut self, instance: RenderInstance<'_>) -> Option<(GpuInstance, Member)> {
+    fn place(&mut self, instance: RenderInstance<'_>, flags: u32) -> Option<(GpuInstance, Member)> {
         let DAffine3 {
             matrix3,
             translation,
@@ -129,11 +141,13 @@ impl Instances {
             columns: [0, 1, 2].map(|i| axes.col(i).extend(offset[i]).into()),
             cell,
             group_and_flags: (MIRRORED * u32::from(mirrored))
-                | (CASTS_SHADOWS * u32::from(casts_shadows)),
+                | (CASTS_SHADOWS * u32::from(casts_shadows))
+                | (BLOCK * u32::from(instance.record.block.is_some())),
         };
         let pose = digest(bytemuck::bytes_of(&row)) as u32;
         let key = GroupKey::of(instance.record, mirrored);
-        let member = self.groups.join(key, pose, casts_shadows);
+        row.group_and_flags |= flags;
+        let member = self.groups.join(key, pose, row.group_and_flags);
         row.group_and_flags |= member.group;
         Some((row, member))
     }

@@ -1,7 +1,10 @@
 //! The lights and the sky.
 
+use std::collections::HashSet;
+
 use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, DVec3, Vec3};
+use jarvig_protocol::EntityUuid;
 use jarvig_protocol::snapshot::{LightKind, LightRecord, RenderSceneSnapshot};
 use wgpu::BufferUsages;
 
@@ -62,10 +65,14 @@ impl Lights {
         &mut self,
         gpu: &Gpu,
         snapshot: &RenderSceneSnapshot,
+        hidden: &HashSet<EntityUuid>,
         warnings: &mut Vec<String>,
     ) {
         let (mut suns, mut others) = (Vec::new(), Vec::new());
-        for (record, world) in snapshot.lights() {
+        for (record, world) in snapshot
+            .lights()
+            .filter(|it| !hidden.contains(&it.0.entity))
+        {
             let list = match record.kind {
                 LightKind::Directional if record.cast_shadows => &mut suns,
                 _ => &mut others,

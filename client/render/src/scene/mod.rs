@@ -6,7 +6,9 @@ mod groups;
 mod instances;
 mod lights;
 mod materials;
+mod staging;
 
+use std::collections::HashSet;
 use std::hash::{BuildHasher, Hash};
 
 use jarvig_protocol::RenderInstanceId;
@@ -15,11 +17,13 @@ use jarvig_protocol::snapshot::{ChangeCursor, RenderSceneSnapshot};
 use self::batches::Resolver;
 pub(crate) use self::batches::{Batches, Draw};
 use self::blended::{Blended, Layer};
-pub(crate) use self::instances::CASTS_SHADOWS;
 use self::instances::Instances;
+pub(crate) use self::instances::{AUTHORED, CASTS_SHADOWS, SHOWN};
 use self::lights::Lights;
 use self::materials::Materials;
 pub(crate) use self::materials::{TextureUse, Variant};
+pub use self::staging::Staging;
+use self::staging::{Outlined, Staged};
 use crate::assets::Assets;
 use crate::camera::Eye;
 use crate::passes::Mipmapper;
@@ -38,7 +42,13 @@ pub(crate) struct Scene {
     instances_digest: u64,
     pub assets: Assets,
     pub batches: Batches,
-    pub lights: Lights,
+    pub outlined: Outlined,
+    authored_lights: Lights,
+    shown_lights: Lights,
+    staging: Staging,
+    /// Takes the place of `staging` at the next `follow`.
+    next_staging: Option<Staging>,
+    first_copy: u32,
     /// Changes when a shadow map may have.
     pub shadow_digest: u64,
 }
@@ -54,14 +64,31 @@ impl Scene {
             instances_digest: 0,
             assets: Assets::new(gpu),
             batches: Batches::new(gpu),
-            lights: Lights::new(gpu),
+            outlined: Outlined::new(gpu),
+            authored_lights: Lights::new(gpu),
+            shown_lights: Lights::new(gpu),
+            staging: Staging::default(),
+            next_staging: None,
+            first_copy: 0,
             shadow_digest: 0,
         }
     }
 
     /// Covers all that a probe sees: instances, their meshes and materials, lights and the sky.
     pub fn digest(&self) -> u64 {
-        digest((self.instances_digest, self.lights.digest))
+        digest((self.instances_digest, self.authored_lights.digest))
+    }
+
+    /// The lights of a pass that draws the instances with these flags.
+    pub fn lights(&self, flags: u32) -> &Lights {
+        match flags & SHOWN != 0 && !self.staging.hidden.is_empty() {
+            true => &self.shown_lights,
+            false => &self.authored_lights,
+        }
+    }
+
+    pub fn stage(&mut self, staging: &Staging) {
+        self.next_staging = (*staging != self.staging).then(|| staging.clone());
     }
 
     pub fn instance_buffer(&self) -> &wgpu::Buffer {
@@ -78,37 +105,79 @@ impl Scene {
         (self.blended).sorted(eye, self.instances.members(), &self.batches.looks)
     }
 
-    /// Catches up with the snapshot. False if it has not changed.
+    /// Catches up with the snapshot and the staging. False if neither has changed.
     pub fn follow(&mut self, snapshot: &RenderSceneSnapshot, progress: &mut Progress) -> bool {
         let then = self.cursor.replace(snapshot.cursor());
-        if then == self.cursor {
+        let restaged =
+            (self.next_staging.take()).map(|it| std::mem::replace(&mut self.staging, it));
+        if then == self.cursor && restaged.is_none() {
             return false;
         }
         let before = self.digest();
-        let (changed, assets_changed) = match then.and_then(|then| snapshot.changes_since(then)) {
-            Some(changes) => {
-                let mut ids = changes.instances.to_vec();
-                ids.sort_unstable();
-                ids.dedup();
-                (ids, changes.assets)
-            }
+        let (mut changed, assets_changed) = match then.and_then(|it| snapshot.changes_since(it)) {
+            Some(changes) => (changes.instances.to_vec(), changes.assets),
             None => {
                 self.instances = Instances::new(&self.gpu);
                 self.blended = Blended::default();
+                self.first_copy = 0;
                 self.assets.forget_failures();
                 progress.changed = true;
                 (snapshot.instances().map(|it| it.id).collect(), true)
             }
         };
-        let warnings = &mut progress.warnings;
-        progress.instance_bytes_uploaded +=
-            (self.instances).patch(&self.gpu, snapshot, &changed, warnings);
-        self.lights.read(&self.gpu, snapshot, warnings);
+        self.add_staged_changes(snapshot, restaged.as_ref(), &mut changed);
+        changed.sort_unstable();
+        changed.dedup();
+
+        let (gpu, warnings) = (&self.gpu, &mut progress.warnings);
+        let staged = Staged {
+            snapshot,
+            staging: &self.staging,
+            first_copy: self.first_copy,
+        };
+        progress.instance_bytes_uploaded += self.instances.patch(gpu, staged, &changed, warnings);
+        if std::mem::take(&mut self.instances.regrouped) || restaged.is_some() {
+            self.outlined.read(gpu, staged, self.instances.members());
+        }
+        (self.authored_lights).read(gpu, snapshot, &HashSet::new(), warnings);
+        if !self.staging.hidden.is_empty() {
+            (self.shown_lights).read(gpu, snapshot, &self.staging.hidden, &mut Vec::new());
+        }
         if assets_changed || !changed.is_empty() {
             self.update_draws(snapshot, &changed, assets_changed, warnings);
         }
-        progress.changed |= self.digest() != before;
+        progress.changed |= self.digest() != before || restaged.is_some();
         true
+    }
+
+    /// Adds the slots that the staging changes to those that the snapshot did. `old` is the
+    /// staging that has just been replaced, if one has.
+    fn add_staged_changes(
+        &mut self,
+        snapshot: &RenderSceneSnapshot,
+        old: Option<&Staging>,
+        changed: &mut Vec<RenderInstanceId>,
+    ) {
+        let (old, new) = (old.unwrap_or(&self.staging), &self.staging);
+        let past_changed = changed.iter().max().map_or(0, |id| id.0 + 1);
+        let old_first = self.first_copy;
+        self.first_copy = old_first.max(past_changed);
+        if !changed.is_empty() || old.copies != new.copies {
+            for (first, staging) in [(old_first, old), (self.first_copy, new)] {
+                changed.extend((first..).take(staging.copies.len()).map(RenderInstanceId));
+            }
+        }
+        // A snapshot cannot find an entity's instance, so hiding one costs a walk over them all.
+        if !std::ptr::eq(old, new) && old.hidden != new.hidden {
+            let turned: foldhash::HashSet<_> =
+                old.hidden.symmetric_difference(&new.hidden).collect();
+            let instances = snapshot.instances();
+            changed.extend(
+                instances
+                    .filter(|it| turned.contains(&it.record.entity))
+                    .map(|it| it.id),
+            );
+        }
     }
 
     /// Takes in the assets that have arrived. The snapshot is the one last followed.
@@ -142,7 +211,12 @@ impl Scene {
         }
         self.batches.lay_out(&self.gpu, groups);
         let looks = &self.batches.looks;
-        (self.blended).update(snapshot, changed, members, looks, assets_changed);
+        let staged = Staged {
+            snapshot,
+            staging: &self.staging,
+            first_copy: self.first_copy,
+        };
+        (self.blended).update(staged, changed, members, looks, assets_changed);
         (self.instances_digest, self.shadow_digest) = self.batches.digests(groups);
     }
 }

@@ -1,7 +1,7 @@
 // Lit surfaces and the sky, into the HDR target.
 
 struct Fragment {
-    @builtin(position) clip: vec4f,
+    @builtin(position) @invariant clip: vec4f,
     @location(0) position: vec3f,
     @location(1) normal: vec3f,
     @location(2) tangent: vec4f,
@@ -29,7 +29,7 @@ fn vertex(in: Vertex) -> Fragment {
         position,
         unit(cofactors * in.normal.xyz) * handedness,
         vec4f(unit(shape * in.tangent.xyz), in.tangent.w * handedness),
-        in.uvs,
+        uvs_of(instance, in),
         in.color,
     );
 }
@@ -84,7 +84,7 @@ fn fragment(in: Fragment, @builtin(front_facing) front: bool) -> @location(0) ve
     let side = select(-1.0, 1.0, front);
     let surface = Surface(
         in.position,
-        unit(-in.position),
+        -select(unit(in.position), eye.rays[2], eye.reach > 0.0),
         normal * side,
         mesh_normal * side,
         color.rgb * (1.0 - metallic),
@@ -107,7 +107,7 @@ struct Ray {
 @vertex
 fn sky_vertex(@builtin(vertex_index) corner: u32) -> Ray {
     let screen = vec2f(vec2u(corner & 1u, corner >> 1u)) * 4.0 - 1.0;
-    return Ray(vec4f(screen, 0.0, 1.0), eye.rays * vec3f(screen, 1.0));
+    return Ray(vec4f(screen, 0.0, 1.0), ray_step(screen));
 }
 
 @fragment

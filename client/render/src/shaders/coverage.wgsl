@@ -1,17 +1,28 @@
-// The passes that ask only where a surface is: shadow maps and picking.
+// The passes that ask only where a surface is: shadow maps, picking and outlines.
 
 struct Covered {
-    @builtin(position) clip: vec4f,
+    @builtin(position) @invariant clip: vec4f,
     @location(0) uvs: vec4f,
     @location(1) color: vec4f,
-    @location(2) @interpolate(flat) slot: u32,
+    // The slot, or the colour of an outline.
+    @location(2) @interpolate(flat) label: u32,
+}
+
+fn covered(in: Vertex, label: u32) -> Covered {
+    let instance = instances[in.slot];
+    let position = origin_of(instance) + axes_of(instance) * in.position;
+    let clip = eye.clip_from_relative * vec4f(position, 1.0);
+    return Covered(clip, uvs_of(instance, in), in.color, label);
 }
 
 @vertex
 fn vertex(in: Vertex) -> Covered {
-    let instance = instances[in.slot];
-    let position = origin_of(instance) + axes_of(instance) * in.position;
-    return Covered(eye.clip_from_relative * vec4f(position, 1.0), in.uvs, in.color, in.slot);
+    return covered(in, in.slot);
+}
+
+@vertex
+fn outlined_vertex(in: Vertex, @location(6) color: u32) -> Covered {
+    return covered(in, color);
 }
 
 fn is_hole(in: Covered, blended_cutoff: f32) -> bool {
@@ -32,5 +43,21 @@ fn pick(in: Covered) -> @location(0) u32 {
     if is_hole(in, 0.01) {
         discard;
     }
-    return in.slot + 1u;
+    return in.label + 1u;
+}
+
+@fragment
+fn silhouette(in: Covered) -> @location(0) vec4f {
+    if is_hole(in, 0.01) {
+        discard;
+    }
+    return vec4f(unpack4x8unorm(in.label).rgb, 0.5);
+}
+
+@fragment
+fn seen_silhouette(in: Covered) -> @location(0) vec4f {
+    if is_hole(in, 0.01) {
+        discard;
+    }
+    return vec4f(unpack4x8unorm(in.label).rgb, 1.0);
 }

@@ -46,6 +46,14 @@ struct Material {
 @group(1) @binding(9) var emissive_texture: texture_2d<f32>;
 @group(1) @binding(10) var emissive_sampler: sampler;
 
+// A block's coordinates stretch with it, so that they stay in metres.
+fn uvs_of(instance: Instance, in: Vertex) -> vec4f {
+    let axes = axes_of(instance);
+    let down = cross(in.tangent.xyz, in.normal.xyz);
+    let stretch = vec2f(length(axes * in.tangent.xyz), length(axes * down));
+    return in.uvs * select(vec2f(1.0), stretch, (instance.group_and_flags & BLOCK) != 0u).xyxy;
+}
+
 fn place(placement: Placement, uvs: vec4f) -> vec2f {
     return vec2f(dot(placement.u, uvs), dot(placement.v, uvs)) + placement.offset.xy;
 }

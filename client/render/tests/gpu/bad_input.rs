@@ -189,6 +189,7 @@ fn an_impossible_camera_spoils_no_later_frame() {
             position: DVec3::splat(x),
             orientation: DQuat::from_array([x, 0.0, 0.0, 0.0]),
             exposure: x as f32,
+            ..Camera::default()
         };
         stage.draw();
         stage.pick(CENTER);

@@ -7,10 +7,13 @@
 )]
 
 mod bad_input;
+mod blocks;
 mod device;
 mod instances;
 mod lighting;
 mod materials;
+mod orthographic;
+mod overlays;
 mod picking;
 mod picture;
 mod probes;
@@ -18,4 +21,5 @@ mod reference;
 mod reflections;
 mod shadows;
 mod stage;
+mod staging;
 mod world;

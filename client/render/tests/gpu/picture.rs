@@ -25,13 +25,27 @@ impl Picture {
         DVec3::from([0, 1, 2].map(|channel| undo_aces(undo_srgb(bytes[channel]))))
     }
 
-    /// The same, with the dither averaged away.
+    /// A pixel's sRGB bytes.
+    pub fn bytes(&self, [x, y]: [u32; 2]) -> [u8; 3] {
+        [0, 1, 2].map(|channel| self.rgba[(y * self.size[0] + x) as usize * 4 + channel])
+    }
+
+    /// The radiance at a pixel, with the dither averaged away.
     pub fn around(&self, pixel: [u32; 2]) -> DVec3 {
         mean_around(pixel, |pixel| self.pixel(pixel))
     }
 
     pub fn center(&self) -> DVec3 {
         self.around(self.size.map(|side| side / 2))
+    }
+
+    /// How many pixels differ from another picture's by more than `allowed` in some byte.
+    pub fn count_differing(&self, other: &Picture, allowed: u8) -> usize {
+        let differs = |pixel: &[u32; 2]| {
+            let (a, b) = (self.bytes(*pixel), other.bytes(*pixel));
+            (0..3).any(|channel| a[channel].abs_diff(b[channel]) > allowed)
+        };
+        self.pixels().filter(differs).count()
     }
 
     /// The most by which a byte differs between two pictures.

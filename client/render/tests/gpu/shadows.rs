@@ -7,11 +7,7 @@ use jarvig_protocol::snapshot::{LightKind, LightRecord};
 
 use crate::picture::assert_close;
 use crate::stage::Stage;
-use crate::world::{BLACK, aimed, cube, lit, plane, shape, sized};
-
-fn chalk() -> Material {
-    lit([0.8; 3], 0.0, 1.0)
-}
+use crate::world::{BLACK, aimed, chalk, cube, plane, shape, sized};
 
 /// Level ground at y = 0, and a sun in this direction.
 fn field(towards_sun: [f64; 3]) -> (Stage, LightRecord) {

@@ -7,16 +7,17 @@ use std::sync::Arc;
 
 use glam::{DQuat, DVec3};
 use jarvig_protocol::blob::{ImageEncoding, MeshData, TextureData};
+use jarvig_protocol::block::BlockForm;
 use jarvig_protocol::components::{
-    Environment, Material, SphereReflectionProbe, TextureSlot, Transform,
+    BlockShape, Environment, Material, SphereReflectionProbe, TextureSlot, Transform,
 };
 use jarvig_protocol::snapshot::{
     FrameRecord, InstanceRecord, LightKind, LightRecord, MaterialRecord, MeshRecord, ProbeRecord,
     Removal, RenderSceneSnapshot, SnapshotDiff, TextureRecord,
 };
 use jarvig_protocol::{
-    AssetUuid, BlobHash, EntityUuid, Filter, FrameId, MaterialInstanceId, MeshId, Sampler, SlotId,
-    TextureBinding, builtin,
+    AssetUuid, BlobHash, EntityUuid, Filter, FrameId, MaterialInstanceId, MeshId, RenderInstanceId,
+    Sampler, SlotId, TextureBinding, builtin,
 };
 use jarvig_render::{BlobSource, BlobState};
 
@@ -198,6 +199,21 @@ impl World {
         self.instance(mesh, frame)
     }
 
+    /// A block, as the server streams one.
+    pub fn block(
+        &mut self,
+        shape: BlockShape,
+        size: [f64; 3],
+        surface: Material,
+        pose: Transform,
+    ) -> InstanceRecord {
+        let mut record = self.object(&cube(), Material::default(), pose);
+        record.overrides = vec![Some(self.material(surface))];
+        record.block = Some(Box::new(BlockForm { shape, size }));
+        self.edit(|diff| diff.instances.push(record.clone()));
+        record
+    }
+
     pub fn repaint(&mut self, object: &InstanceRecord, surface: Material) {
         let id = self.snapshot.mesh(object.mesh).unwrap().materials[0];
         self.set_material(id, surface);
@@ -244,6 +260,14 @@ pub const RED: [f64; 3] = [0.4, 0.0, 0.0];
 pub const GREEN: [f64; 3] = [0.0, 0.4, 0.0];
 pub const BLUE: [f64; 3] = [0.0, 0.0, 0.4];
 pub const BLACK: [f64; 3] = [0.0; 3];
+
+pub fn slot(record: &InstanceRecord) -> RenderInstanceId {
+    RenderInstanceId(record.object.slot())
+}
+
+pub fn chalk() -> Material {
+    lit([0.8; 3], 0.0, 1.0)
+}
 
 pub fn image([width, height]: [u32; 2], encoding: ImageEncoding, bytes: &[u8]) -> Vec<u8> {
     let texture = TextureData {

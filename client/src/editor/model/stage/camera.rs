@@ -96,6 +96,7 @@ impl EditorCamera {
             position: self.position,
             orientation: self.orientation(),
             exposure: self.exposure,
+            ..Camera::default()
         }
     }
 

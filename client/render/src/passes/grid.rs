@@ -1,0 +1,94 @@
+//! The ground grid of a view.
+
+use bytemuck::{Pod, Zeroable};
+use glam::DVec3;
+use wgpu::{BindingResource, BufferUsages};
+
+use super::{OUTPUT_FORMAT, ScreenPass};
+use crate::camera::Eye;
+use crate::resources::binding::{DEPTH_SAMPLES, UNIFORM};
+use crate::{Gpu, View};
+
+const LEVELS: usize = 16;
+/// Of X, Y and Z, in sRGB.
+const AXIS_COLORS: [[f32; 4]; 3] = [
+    [0.92, 0.28, 0.30, 0.9],
+    [0.42, 0.78, 0.25, 0.9],
+    [0.25, 0.50, 0.98, 0.9],
+];
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct GridUniform {
+    axes: [[f32; 4]; 3],
+    colors: [[f32; 4]; 2],
+    levels: [[f32; 4]; LEVELS],
+    pixels_per_point: f32,
+    backdrop: u32,
+    padding: [u32; 2],
+}
+
+pub(crate) struct GridPass {
+    gpu: Gpu,
+    pass: ScreenPass,
+}
+
+impl GridPass {
+    pub fn new(gpu: &Gpu) -> Self {
+        let source = concat!(
+            include_str!("../shaders/eye.wgsl"),
+            include_str!("../shaders/grid.wgsl")
+        );
+        let inputs = [UNIFORM, UNIFORM, DEPTH_SAMPLES];
+        Self {
+            gpu: gpu.clone(),
+            pass: ScreenPass::new(gpu, "grid", source, &inputs, OUTPUT_FORMAT)
+                .blended(wgpu::BlendState::ALPHA_BLENDING),
+        }
+    }
+
+    /// Draws the grid over the view's picture, if the view has one.
+    pub fn draw(&self, encoder: &mut wgpu::CommandEncoder, view: &View, eye: &Eye) {
+        let Some(spacing) = view.overlays.grid.filter(|it| (1e-6..=1e12).contains(it)) else {
+            return;
+        };
+        let forward = eye.rays.z_axis.abs();
+        let backdrop = eye.reach.is_some() && forward.max_element() > 0.9999;
+        let normal = if backdrop { forward.max_position() } else { 1 };
+        let axes = [(normal + 1) % 3, (normal + 2) % 3, normal];
+        let sides = cell_sides(spacing);
+        let uniform = GridUniform {
+            axes: axes.map(|i| DVec3::AXES[i].extend(eye.origin[i]).as_vec4().into()),
+            colors: [AXIS_COLORS[axes[1]], AXIS_COLORS[axes[0]]],
+            levels: sides.map(|side| {
+                let within = |axis: usize| eye.origin[axes[axis]] % side;
+                [within(0), within(1), side, 0.0].map(|x| x as f32)
+            }),
+            pixels_per_point: view.overlays.scale(),
+            backdrop: backdrop.into(),
+            padding: [0; 2],
+        };
+        let uniform = (self.gpu).buffer_of("grid", &[uniform], BufferUsages::UNIFORM);
+        let eye = (self.gpu).buffer_of("eye", &[eye.uniform()], BufferUsages::UNIFORM);
+        let inputs = [
+            eye.as_entire_binding(),
+            uniform.as_entire_binding(),
+            BindingResource::TextureView(&view.hdr.depth),
+        ];
+        self.pass.run(encoder, inputs, &view.output);
+    }
+}
+
+/// Coarser lines fall on powers of ten wherever the spacing divides those.
+fn cell_sides(spacing: f64) -> [f64; LEVELS] {
+    let round = 10f64.powf((spacing * 1.001).log10().ceil());
+    let cells = round / spacing;
+    let second = match (cells - cells.round()).abs() < 1e-9 {
+        true => round,
+        false => spacing * 10.0,
+    };
+    std::array::from_fn(|level| match level {
+        0 => spacing,
+        _ => second * 10f64.powi(level as i32 - 1),
+    })
+}

@@ -1,0 +1,107 @@
+//! What one editor shows that the world does not hold: gaps, copies and outlines.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use foldhash::HashMap;
+use glam::DAffine3;
+use jarvig_protocol::snapshot::{RenderInstance, RenderSceneSnapshot};
+use jarvig_protocol::{EntityUuid, RenderInstanceId};
+
+use super::groups::Member;
+use super::instances::{AUTHORED, SHOWN};
+use crate::Gpu;
+use crate::resources::Table;
+
+/// How views differ from the snapshot. Probes capture the snapshot as it is, so none of this
+/// makes one stale.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Staging {
+    /// The entities whose instances and lights are not drawn, not picked and cast no shadow.
+    pub hidden: HashSet<EntityUuid>,
+    /// Instances to draw once more, each with the pose that replaces its
+    /// [`world`](RenderInstance::world). A copy is not picked, and takes over its source's outline.
+    pub copies: Vec<(RenderInstanceId, DAffine3)>,
+    /// Instances to outline, each with an sRGB colour. The last colour given to one wins.
+    pub outlines: Vec<(RenderInstanceId, [u8; 3])>,
+}
+
+/// A snapshot's instances, followed by the staged copies.
+#[derive(Clone, Copy)]
+pub(super) struct Staged<'a> {
+    pub snapshot: &'a RenderSceneSnapshot,
+    pub staging: &'a Staging,
+    /// A slot past all of the snapshot's.
+    pub first_copy: u32,
+}
+
+impl<'a> Staged<'a> {
+    /// What is in a slot, and the flags that say who sees it.
+    pub fn instance(self, id: RenderInstanceId) -> Option<(RenderInstance<'a>, u32)> {
+        let Some(copy) = id.0.checked_sub(self.first_copy) else {
+            let instance = self.snapshot.instance(id)?;
+            let shown = !self.staging.hidden.contains(&instance.record.entity);
+            return Some((instance, AUTHORED | (SHOWN * u32::from(shown))));
+        };
+        let &(source, world) = self.staging.copies.get(copy as usize)?;
+        let record = self.snapshot.instance(source)?.record;
+        Some((RenderInstance { id, record, world }, SHOWN))
+    }
+}
+
+/// The slot and the colour of each outlined instance, group by group.
+pub(crate) struct Outlined {
+    pub table: Table,
+    groups: HashMap<u32, Range<u32>>,
+}
+
+impl Outlined {
+    pub(super) fn new(gpu: &Gpu) -> Self {
+        Self {
+            table: Table::new(gpu, "outlined instances", wgpu::BufferUsages::VERTEX),
+            groups: HashMap::default(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.groups.is_empty()
+    }
+
+    /// A group's rows of the table.
+    pub fn members(&self, group: u32) -> Option<Range<u32>> {
+        self.groups.get(&group).cloned()
+    }
+
+    pub(super) fn read(&mut self, gpu: &Gpu, staged: Staged<'_>, members: &[Member]) {
+        let Staging {
+            copies, outlines, ..
+        } = staged.staging;
+        let real = outlines.iter().filter(|it| it.0.0 < staged.first_copy);
+        let mut colors: HashMap<u32, u32> = real
+            .map(|&(id, [r, g, b])| (id.0, u32::from_le_bytes([r, g, b, 0])))
+            .collect();
+        let inherited: Vec<_> = ((staged.first_copy..).zip(copies))
+            .filter_map(|(slot, (source, _))| Some((slot, *colors.get(&source.0)?)))
+            .collect();
+        for (source, _) in copies {
+            colors.remove(&source.0);
+        }
+        let row = |(slot, color): (u32, u32)| {
+            let member = members.get(slot as usize).filter(|it| it.has(SHOWN))?;
+            Some((member.group, [slot, color]))
+        };
+        let mut rows: Vec<_> = colors
+            .into_iter()
+            .chain(inherited)
+            .filter_map(row)
+            .collect();
+        rows.sort_unstable();
+
+        self.groups.clear();
+        for (index, (group, _)) in (0..).zip(&rows) {
+            self.groups.entry(*group).or_insert(index..index).end += 1;
+        }
+        let rows: Vec<_> = rows.into_iter().map(|row| row.1).collect();
+        self.table.write(gpu, &rows);
+    }
+}

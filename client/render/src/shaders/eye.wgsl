@@ -1,0 +1,47 @@
+// The frustum of a pass. Positions in shaders are relative to its eye.
+
+const CELL = 1000.0;
+const NEAR = 0.1;
+
+struct Eye {
+    clip_from_relative: mat4x4f,
+    planes: array<vec4f, 6>,
+    // Takes (x, y, 1) on the screen to a point one metre ahead.
+    rays: mat3x3f,
+    cell: vec3i,
+    required_flags: u32,
+    offset: vec3f,
+    smallest_radius: f32,
+    // How far an orthographic eye sees ahead and behind. Zero in perspective.
+    reach: f32,
+}
+
+@group(0) @binding(0) var<uniform> eye: Eye;
+
+fn relative(cell: vec3i, offset: vec3f) -> vec3f {
+    return vec3f(cell - eye.cell) * CELL + (offset - eye.offset);
+}
+
+// The ray through a place on the screen is `ray_start + ray_step * metres ahead`.
+fn ray_start(screen: vec2f) -> vec3f {
+    return select(vec3f(0.0), eye.rays * vec3f(screen, 0.0), eye.reach > 0.0);
+}
+
+fn ray_step(screen: vec2f) -> vec3f {
+    return select(eye.rays * vec3f(screen, 1.0), eye.rays[2], eye.reach > 0.0);
+}
+
+// How many metres ahead a value of the depth buffer is.
+fn ahead(depth: f32) -> f32 {
+    return select(NEAR / max(depth, 1e-20), eye.reach * (1.0 - 2.0 * depth), eye.reach > 0.0);
+}
+
+fn largest(v: vec3f) -> f32 {
+    return max(abs(v.x), max(abs(v.y), abs(v.z)));
+}
+
+// Unlike `normalize`, this survives zero, and lengths whose square is out of range.
+fn unit(v: vec3f) -> vec3f {
+    let scaled = v / max(largest(v), 1e-30);
+    return scaled * inverseSqrt(max(dot(scaled, scaled), 1e-30));
+}

@@ -1,0 +1,79 @@
+// An endless grid on a plane through the world's origin, blended over the finished picture.
+
+const LEVELS = 16;
+
+struct Grid {
+    // The plane's two axes and its normal, each with the eye's coordinate along it.
+    axes: array<vec4f, 3>,
+    // Of the lines on which the first and the second coordinate is zero.
+    colors: array<vec4f, 2>,
+    // The eye's two coordinates within a cell, and the cell's side. From the second level on,
+    // each is ten times the last.
+    levels: array<vec4f, LEVELS>,
+    pixels_per_point: f32,
+    // Whether it lies behind everything, in place of at its own depth.
+    backdrop: u32,
+}
+
+@group(0) @binding(1) var<uniform> grid: Grid;
+@group(0) @binding(2) var depths: texture_depth_multisampled_2d;
+
+// `point` is how many metres one point of the screen spans.
+fn line(distance: f32, point: f32, width: f32) -> f32 {
+    return saturate((width / 2.0 - abs(distance) / point) * grid.pixels_per_point + 0.5);
+}
+
+// A line's strength depends only on how far apart its kind appear, so levels hand over unseen.
+fn level_lines(level: vec4f, within: f32, along: f32, point: f32) -> f32 {
+    let cells = (along + within) / level.z;
+    let apart = level.z / point;
+    let strength = 0.16 * smoothstep(4.0, 30.0, apart) + 0.14 * smoothstep(30.0, 300.0, apart);
+    return strength * line((cells - round(cells)) * level.z, point, 1.0);
+}
+
+fn lines(axis: u32, along: f32, point: f32) -> f32 {
+    let finest = ceil(log2(4.0 * point / grid.levels[1].z) * 0.30103) + 1.0;
+    let first = clamp(i32(finest), 0, LEVELS - 3);
+    let a = grid.levels[first];
+    let b = grid.levels[first + 1];
+    let c = grid.levels[first + 2];
+    let coarse = max(level_lines(b, b[axis], along, point), level_lines(c, c[axis], along, point));
+    return max(level_lines(a, a[axis], along, point), coarse);
+}
+
+@fragment
+fn fragment(in: Screen) -> @location(0) vec4f {
+    let screen = vec2f(in.uv.x * 2.0 - 1.0, 1.0 - in.uv.y * 2.0);
+    let axes = mat3x3f(grid.axes[0].xyz, grid.axes[1].xyz, grid.axes[2].xyz);
+    let start = ray_start(screen) * axes;
+    let heading = ray_step(screen) * axes;
+    let backdrop = grid.backdrop != 0u;
+    let distance = select(-(grid.axes[2].w + start.z) / heading.z, 0.0, backdrop);
+    let at = start.xy + heading.xy * distance;
+    let point = sqrt(dpdx(at) * dpdx(at) + dpdy(at) * dpdy(at)) * grid.pixels_per_point;
+
+    // A floor in the grid's own plane hides it, wherever in the pixel its samples lie.
+    let behind = distance + fwidth(distance) + 1e-3 * abs(distance) + eye.reach * 5e-7;
+    let pixel = vec2u(in.pixel.xy);
+    let depth = vec4f(
+        textureLoad(depths, pixel, 0),
+        textureLoad(depths, pixel, 1),
+        textureLoad(depths, pixel, 2),
+        textureLoad(depths, pixel, 3),
+    );
+    let surfaces = vec4f(ahead(depth.x), ahead(depth.y), ahead(depth.z), ahead(depth.w));
+    let open = (depth == vec4f(0.0)) | ((surfaces > vec4f(behind)) & vec4(!backdrop));
+    let fade = smoothstep(0.01, 0.2, abs(normalize(heading).z)) * dot(vec4f(open), vec4f(0.25));
+    if !(fade > 0.0 && (eye.reach > 0.0 || distance > 0.0) && all(point > vec2f(0.0))) {
+        discard;
+    }
+
+    var color = vec4f(vec3f(1.0), max(lines(0u, at.x, point.x), lines(1u, at.y, point.y)));
+    color = with_axis(color, grid.colors[0], line(at.x + grid.axes[0].w, point.x, 1.5));
+    color = with_axis(color, grid.colors[1], line(at.y + grid.axes[1].w, point.y, 1.5));
+    return vec4f(color.rgb, color.a * fade);
+}
+
+fn with_axis(under: vec4f, axis: vec4f, share: f32) -> vec4f {
+    return vec4f(mix(under.rgb, axis.rgb, saturate(share * 4.0)), max(under.a, axis.a * share));
+}
