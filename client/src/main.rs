@@ -4,6 +4,7 @@ mod blobs;
 mod cli;
 mod clock;
 mod editor;
+mod files;
 
 fn main() -> std::process::ExitCode {
     cli::main()

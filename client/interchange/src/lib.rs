@@ -1,23 +1,32 @@
-//! Reads glTF 2.0 models into the commands and blobs that add them to a world.
+//! A world's way in and out: glTF 2.0 models, and level text.
 //!
 //! A model is untrusted input. Reading one gives either a request that a server's validation
 //! accepts, or an error that names the place and the cause.
 
+mod export;
 mod file;
 mod find;
+mod level;
 mod material;
 mod mesh;
 mod output;
 mod report;
+mod revise;
+mod save;
 mod scene;
 mod texture;
 
 use std::path::Path;
 
-use jarvig_protocol::{BlobHash, Command, EntityUuid};
+use jarvig_protocol::components::Environment;
+use jarvig_protocol::{Asset, AssetContent, BlobHash, Command, EntityUuid};
 
+pub use export::write_glb;
 pub use find::find_models;
+pub use level::{parse_level, read_level, read_level_blob, write_level};
 pub use report::ImportError;
+pub use revise::{Earlier, Imports, Revision, Versions, place_in_file};
+pub use save::Fetch;
 
 use file::{Budget, Document};
 use material::Materials;
@@ -38,6 +47,8 @@ pub enum Placement {
 pub struct Model {
     /// The entity that holds all the others. `None` for [`Placement::Library`].
     pub root: Option<EntityUuid>,
+    /// The sky of the world that the file was exported from, if it is one of ours.
+    pub environment: Option<Environment>,
     /// Creates textures, materials and meshes, in that order, then entities, parents first.
     pub commands: Vec<Command>,
     /// The encoded meshes and textures that the commands name, each once.
@@ -57,8 +68,17 @@ pub fn read_model(path: &Path, placement: Placement) -> Result<Model, ImportErro
     let mut materials = Materials::import(&document, &mut output)?;
     let meshes = mesh::import(&document, &scene, &mut materials, &mut output)?;
     let root = match placement {
-        Placement::Scene => Some(scene.place(&document.json, &meshes, &mut output)?),
+        Placement::Scene => Some(scene.place(&document, &meshes, &mut output)?),
         Placement::Library => None,
     };
-    Ok(output.finish(root))
+    let environment = scene::environment(&document.json, &mut output.warnings);
+    Ok(output.finish(root, environment))
+}
+
+/// The hash of a mesh's or texture's bytes.
+pub fn blob_of(asset: &Asset) -> Option<BlobHash> {
+    match asset.content {
+        AssetContent::Mesh { blob, .. } | AssetContent::Texture { blob, .. } => Some(blob),
+        _ => None,
+    }
 }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::path::Path;
 
 use foldhash::HashSet;
-use jarvig_protocol::components::{Described, registry};
+use jarvig_protocol::components::{Described, Environment, registry};
 use jarvig_protocol::{
     Asset, AssetContent, AssetKind, AssetSource, AssetUuid, BlobHash, Command, ComponentData,
     EntityUuid, FieldKind, PropertyValue, limits, wire,
@@ -32,15 +32,14 @@ pub(crate) struct Output {
 
 impl Output {
     pub fn new(path: &Path) -> Self {
-        let file_name = path.file_name().unwrap_or_default();
-        let mut stem = Path::new(path.file_stem().unwrap_or_default());
-        while has_model_extension(stem) {
-            stem = Path::new(stem.file_stem().unwrap_or_default());
-        }
         Self {
             warnings: Warnings::default(),
-            model_name: stem.to_string_lossy().into_owned(),
-            file_name: file_name.to_string_lossy().into_owned(),
+            model_name: model_name(path),
+            file_name: path
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned(),
             assets: Vec::new(),
             entities: Vec::new(),
             blobs: Vec::new(),
@@ -74,8 +73,8 @@ impl Output {
             }),
             content,
         };
-        // One byte more says which command carries it.
-        self.count_bytes(wire::encode(&asset).len() + 1)?;
+        // Its lists take a few times their size on the wire, and its source is yet to be marked.
+        self.count_bytes(size_of::<Asset>() + 128 + 4 * wire::encode(&asset).len())?;
         self.assets.push(asset);
         Ok(uuid)
     }
@@ -88,14 +87,15 @@ impl Output {
         components: Vec<ComponentData>,
     ) -> Result<EntityUuid> {
         let uuid = EntityUuid::random();
-        let command = Command::CreateEntity {
+        let name = self.fit_name(place, name);
+        let lists = components.iter().map(|data| size_of_val(&data.fields[..]));
+        self.count_bytes(name.len() + size_of_val(&components[..]) + lists.sum::<usize>())?;
+        self.entities.push(Command::CreateEntity {
             uuid: Some(uuid),
-            name: self.fit_name(place, name),
+            name,
             parent,
             components,
-        };
-        self.count_bytes(wire::encode(&command).len())?;
-        self.entities.push(command);
+        });
         Ok(uuid)
     }
 
@@ -122,7 +122,7 @@ impl Output {
         Ok(data)
     }
 
-    pub fn finish(mut self, root: Option<EntityUuid>) -> Model {
+    pub fn finish(mut self, root: Option<EntityUuid>, environment: Option<Environment>) -> Model {
         self.assets.sort_by_key(|asset| match asset.content.kind() {
             AssetKind::Texture => 0,
             AssetKind::Material => 1,
@@ -132,6 +132,7 @@ impl Output {
         let commands = assets.map(Command::CreateAsset).chain(self.entities);
         Model {
             root,
+            environment,
             commands: commands.collect(),
             blobs: self.blobs,
             warnings: self.warnings.into_lines(),
@@ -147,18 +148,26 @@ impl Output {
         name[..name.floor_char_boundary(limit)].to_owned()
     }
 
+    /// Counts a command by the memory that it takes once a server has decoded it.
     fn count_bytes(&mut self, bytes: usize) -> Result<()> {
-        // Leaves room for what a request holds besides its commands, which is mostly its label.
-        const ENVELOPE_BYTES: usize = 2 * limits::NAME_BYTES;
-        self.request_bytes += bytes;
-        if self.request_bytes + ENVELOPE_BYTES > limits::REQUEST_BYTES {
+        self.request_bytes += size_of::<Command>() + bytes;
+        if self.request_bytes > limits::DECODED_BYTES {
             return Err(ImportError::limit(format_args!(
                 "its nodes and materials need a request larger than the limit of {} MiB",
-                limits::REQUEST_BYTES >> 20
+                limits::DECODED_BYTES >> 20
             )));
         }
         Ok(())
     }
+}
+
+/// A file's name without its extensions.
+pub(crate) fn model_name(path: &Path) -> String {
+    let mut stem = Path::new(path.file_stem().unwrap_or_default());
+    while has_model_extension(stem) {
+        stem = Path::new(stem.file_stem().unwrap_or_default());
+    }
+    stem.to_string_lossy().into_owned()
 }
 
 /// Refuses a mesh or texture of this size if no server would store it.

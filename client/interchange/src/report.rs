@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use jarvig_protocol::printable;
 
-/// Why a model cannot be imported. It names the place in the file and the cause, and not the file.
+/// Why a model or a level cannot be read. It names the place in the file and the cause, and not the file.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct ImportError {

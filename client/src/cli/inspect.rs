@@ -98,6 +98,7 @@ pub fn show(link: &mut Link, uuid: EntityUuid, out: &mut Output) -> Result<()> {
             "name": details.name,
             "parent": details.parent.map(|parent| parent.to_string()),
             "world_position": world_position,
+            "locked_by": replica.locked_by(uuid),
             "components": components_to_json(replica.types(), &details.components),
         }))?);
     }
@@ -108,6 +109,9 @@ pub fn show(link: &mut Link, uuid: EntityUuid, out: &mut Output) -> Result<()> {
         format!("{} ({})", row.label(), row.uuid)
     });
     out.line(format_args!("  {:16}{parent}", "parent"))?;
+    if let Some(user) = replica.locked_by(uuid) {
+        out.line(format_args!("  {:16}{user}", "locked by"))?;
+    }
     if pose.is_some() {
         out.line(format_args!(
             "  {:16}{} m",

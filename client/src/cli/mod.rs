@@ -2,8 +2,8 @@
 
 mod access;
 mod backup;
+mod files;
 mod history;
-mod import;
 mod inspect;
 mod output;
 mod render;
@@ -16,6 +16,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, bail};
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{CommandFactory, Parser, Subcommand};
 use jarvig_link::{Link, LinkOptions, LinkState};
 use jarvig_protocol::wire::Tool;
@@ -63,8 +64,22 @@ enum Command {
     },
     /// Draw the world into a PNG file
     Render(render::Arguments),
-    /// Add .gltf and .glb models to the world
-    Import(import::Arguments),
+    /// Add .gltf and .glb models to the world, or update them from newer versions
+    Import(files::ImportArguments),
+    /// Write the world as a model (F.glb) or as level text (F.json)
+    Export {
+        /// The file to write; level text keeps its assets in jarvig-assets, beside it
+        #[arg(value_parser = PathBufValueParser::new().try_map(files::export_path))]
+        file: PathBuf,
+    },
+    /// Replace the world's content with level text, as one step that can be undone
+    Load {
+        /// The level text, as `export` wrote it
+        #[arg(value_name = "F.json")]
+        file: PathBuf,
+    },
+    /// List the world's meshes, materials and textures
+    Assets,
     /// List the steps that made the world, newest first
     History(history::Arguments),
     /// Name the present revision; with no name, list the checkpoints
@@ -160,7 +175,12 @@ fn run(invite: Invite, command: Option<Command>, mut out: Output) -> anyhow::Res
         Command::Revoke { name } => access::revoke(&mut connect(&invite)?, name, &mut out)?,
         Command::Backup { folder } => backup::run(&invite, &folder, &mut out)?,
         Command::Do { file } => return requests::run(&invite, file, &mut out),
-        Command::Import(arguments) => return import::run(&invite, &arguments, &mut out),
+        Command::Import(arguments) => {
+            return files::import(&mut connect(&invite)?, &arguments, &mut out);
+        }
+        Command::Export { file } => files::export(&mut connect(&invite)?, &file, &mut out)?,
+        Command::Load { file } => files::load(&mut connect(&invite)?, &file, &mut out)?,
+        Command::Assets => files::assets(&mut connect(&invite)?, &mut out)?,
     }
     out.flush()?;
     Ok(Verdict::Done)

@@ -1,6 +1,8 @@
 //! Typed arrays in buffers. Elements are read one at a time, so a primitive pays only for the
 //! vertices that it uses, however large the accessor that it shares.
 
+use std::borrow::Cow;
+
 use super::{Document, Int, schema};
 use crate::report::{At, Result, quoted, refuse};
 
@@ -28,7 +30,7 @@ impl Component {
         })
     }
 
-    fn bytes(self) -> usize {
+    pub fn bytes(self) -> usize {
         match self {
             Self::I8 | Self::U8 => 1,
             Self::I16 | Self::U16 => 2,
@@ -77,7 +79,7 @@ pub struct Accessor<'a> {
     component: Component,
     /// Zero where every element is the same.
     stride: usize,
-    bytes: &'a [u8],
+    bytes: Cow<'a, [u8]>,
     /// The elements that a sparse accessor replaces, sorted.
     replaced: Vec<(u32, &'a [u8])>,
 }
@@ -86,6 +88,20 @@ impl<'a> Accessor<'a> {
     pub fn open(document: &'a Document<'_>, index: Int) -> Result<Self> {
         let json = document.json.accessors.find("accessors", index)?;
         Self::check(document, json).at(format_args!("accessors/{index}"))
+    }
+
+    /// Elements of `width` numbers, which is not 0, one after another.
+    pub fn packed(bytes: Vec<u8>, component: Component, width: usize) -> Self {
+        let stride = width * component.bytes();
+        Self {
+            count: bytes.len() / stride,
+            width,
+            normalized: false,
+            component,
+            stride,
+            bytes: bytes.into(),
+            replaced: Vec::new(),
+        }
     }
 
     fn check(document: &'a Document<'_>, json: &schema::Accessor) -> Result<Self> {
@@ -127,7 +143,7 @@ impl<'a> Accessor<'a> {
             normalized: json.normalized,
             component,
             stride,
-            bytes,
+            bytes: bytes.into(),
             replaced,
         })
     }

@@ -16,6 +16,8 @@ const UNPACKED_BYTES: u64 = 4 << 30;
 const FREE_UNPACKED_BYTES: u64 = 128 << 20;
 /// Well above what a quantized mesh grows by when it gets flat normals and tangents.
 const UNPACKED_PER_BYTE_READ: u64 = 64;
+/// The same for Draco and meshopt, which pack a triangle into a byte or two.
+const UNPACKED_PER_COMPRESSED_BYTE: u64 = 512;
 /// Sixteen textures of the largest size.
 const PIXELS: u64 = 1 << 32;
 
@@ -25,6 +27,7 @@ pub struct Budget {
     read: Cell<u64>,
     unpacked: Cell<u64>,
     pixels: Cell<u64>,
+    is_compressed: Cell<bool>,
 }
 
 impl Budget {
@@ -42,12 +45,32 @@ impl Budget {
 
     /// Pays for bytes about to be made from those that were read.
     pub fn unpack(&self, bytes: usize) -> Result<()> {
-        let earned = self.read.get().saturating_mul(UNPACKED_PER_BYTE_READ);
-        let limit = UNPACKED_BYTES.min(FREE_UNPACKED_BYTES.saturating_add(earned));
+        let limit = self.unpack_limit();
         spend(&self.unpacked, bytes as u64, limit, || {
             let limit = limit >> 20;
             format!("the data unpacks past the limit of {limit} MiB for a model of this size")
         })
+    }
+
+    /// How much more may be unpacked.
+    pub fn unpackable(&self) -> u64 {
+        self.unpack_limit().saturating_sub(self.unpacked.get())
+    }
+
+    /// Allows for geometry that is compressed.
+    pub fn expect_compression(&self) {
+        self.is_compressed.set(true);
+    }
+
+    fn unpack_limit(&self) -> u64 {
+        let earned = self
+            .read
+            .get()
+            .saturating_mul(match self.is_compressed.get() {
+                true => UNPACKED_PER_COMPRESSED_BYTE,
+                false => UNPACKED_PER_BYTE_READ,
+            });
+        UNPACKED_BYTES.min(FREE_UNPACKED_BYTES.saturating_add(earned))
     }
 
     /// Pays for an image about to be decoded.

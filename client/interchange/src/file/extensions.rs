@@ -6,6 +6,7 @@ use crate::report::{Result, Warnings, quoted, refuse};
 /// Imported, or of no consequence to a still picture. A texture in a format that cannot be read
 /// has a warning of its own.
 const HANDLED: &[&str] = &[
+    "EXT_mesh_gpu_instancing",
     "EXT_texture_avif",
     "EXT_texture_webp",
     "KHR_animation_pointer",
@@ -13,9 +14,21 @@ const HANDLED: &[&str] = &[
     "KHR_materials_emissive_strength",
     "KHR_materials_unlit",
     "KHR_mesh_quantization",
+    "KHR_node_hoverability",
+    "KHR_node_selectability",
+    "KHR_node_visibility",
     "KHR_texture_basisu",
     "KHR_texture_transform",
+    "KHR_xmp",
     "KHR_xmp_json_ld",
+    "MSFT_texture_dds",
+];
+
+/// Handled too.
+const COMPRESSION: &[&str] = &[
+    "EXT_meshopt_compression",
+    "KHR_draco_mesh_compression",
+    "KHR_meshopt_compression",
 ];
 
 /// Refinements of a material, which is still recognisable without them.
@@ -29,10 +42,20 @@ const NOT_DRAWN: &[&str] = &[
     "KHR_materials_pbrSpecularGlossiness",
     "KHR_materials_sheen",
     "KHR_materials_specular",
+    "KHR_materials_subsurface",
     "KHR_materials_transmission",
     "KHR_materials_variants",
     "KHR_materials_volume",
+    "KHR_materials_volume_scatter",
 ];
+
+pub fn is_compressed(json: &Root) -> bool {
+    let mut names = json
+        .extensions_used
+        .iter()
+        .chain(json.extensions_required.iter());
+    names.any(|name| COMPRESSION.contains(&name.as_str()))
+}
 
 /// Refuses a model that cannot do without something unknown, and warns of what is passed over.
 pub fn check(json: &Root, warnings: &mut Warnings) -> Result<()> {
@@ -41,7 +64,7 @@ pub fn check(json: &Root, warnings: &mut Warnings) -> Result<()> {
     let mut seen = foldhash::HashSet::default();
     for (name, is_required) in required.chain(used) {
         let name = name.as_str();
-        if HANDLED.contains(&name) || !seen.insert(name) {
+        if HANDLED.contains(&name) || COMPRESSION.contains(&name) || !seen.insert(name) {
             continue;
         }
         let cause = if NOT_DRAWN.contains(&name) {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
-use std::ops::Deref;
+use std::ops::{Deref, DerefMut};
 
 use jarvig_protocol::limits;
 use serde::de::{self, SeqAccess, Visitor};
@@ -70,6 +70,12 @@ impl<T, const MOST: usize> Deref for List<T, MOST> {
 
     fn deref(&self) -> &[T] {
         &self.0
+    }
+}
+
+impl<T, const MOST: usize> DerefMut for List<T, MOST> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.0
     }
 }
 

@@ -4,17 +4,22 @@ mod accessor;
 mod budget;
 mod container;
 mod extensions;
+mod extras;
 mod json_types;
+mod meshopt;
 pub mod schema;
 mod uri;
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::path::Path;
 
-pub use accessor::Accessor;
+pub use accessor::{Accessor, Component};
 pub use budget::Budget;
 pub use container::read_model_file;
+pub use extras::{COMPONENTS_KEY, Extras, HIDDEN_MESH_KEY};
 pub use json_types::Int;
+pub use uri::read_regular;
 
 use crate::report::{At, Result, Warnings, refuse};
 
@@ -24,6 +29,8 @@ pub struct Document<'a> {
     pub budget: &'a Budget,
     folder: &'a Path,
     buffers: Vec<Cow<'a, [u8]>>,
+    /// The bytes of each compressed view, once it is needed.
+    decoded: Vec<OnceCell<Vec<u8>>>,
 }
 
 impl<'a> Document<'a> {
@@ -34,22 +41,49 @@ impl<'a> Document<'a> {
         budget: &'a Budget,
         warnings: &mut Warnings,
     ) -> Result<Self> {
-        let (json, mut bin) = container::parse(bytes, warnings)?;
+        let (mut json, mut bin) = container::parse(bytes, warnings)?;
         extensions::check(&json, warnings)?;
+        if extensions::is_compressed(&json) {
+            budget.expect_compression();
+        }
+        find_hidden_meshes(&mut json);
         let mut document = Self {
+            decoded: vec![OnceCell::new(); json.buffer_views.len()],
             json,
             budget,
             folder: path.parent().unwrap_or(Path::new("")),
             buffers: Vec::new(),
         };
+        // A buffer that only compressed views lie in needs no data, and often has none.
+        let mut is_stand_in = vec![None; document.json.buffers.len()];
+        for view in document.json.buffer_views.iter() {
+            if let Some(verdict) = is_stand_in.get_mut(view.buffer.0) {
+                *verdict = Some(verdict.unwrap_or(true) && view.meshopt().is_some());
+            }
+        }
+        for packed in document
+            .json
+            .buffer_views
+            .iter()
+            .filter_map(|view| view.meshopt())
+        {
+            if let Some(verdict) = is_stand_in.get_mut(packed.buffer.0) {
+                *verdict = Some(false);
+            }
+        }
         for (index, buffer) in document.json.buffers.iter().enumerate() {
             // Only the first buffer may stand for the BIN chunk.
-            let loaded = document.load_buffer(buffer, bin.take());
+            let loaded = match (bin.take(), is_stand_in[index]) {
+                (_, Some(true)) => Ok(Cow::Borrowed(&[][..])),
+                (bin, _) => document.load_buffer(buffer, bin),
+            };
             let loaded = loaded.at(format_args!("buffers/{index}"))?;
             document.buffers.push(loaded);
         }
-        for index in 0..document.json.buffer_views.len() {
-            document.view(Int(index))?;
+        for (index, view) in document.json.buffer_views.iter().enumerate() {
+            document
+                .stored(view)
+                .at(format_args!("bufferViews/{index}"))?;
         }
         Ok(document)
     }
@@ -57,13 +91,28 @@ impl<'a> Document<'a> {
     /// The bytes of a buffer view.
     pub fn view(&self, index: Int) -> Result<&[u8]> {
         let view = self.json.buffer_views.find("bufferViews", index)?;
-        self.slice(view.buffer, view.byte_offset, view.byte_length)
-            .at(format_args!("bufferViews/{index}"))
+        let (stored, decoded) = (self.stored(view)?, &self.decoded[index.0]);
+        match (view.meshopt(), decoded.get()) {
+            (None, _) => Ok(stored),
+            (_, Some(bytes)) => Ok(bytes),
+            (Some(json), None) => {
+                let bytes = meshopt::decode(json, stored, self.budget);
+                let bytes = bytes.at(format_args!("bufferViews/{index}: meshopt"))?;
+                Ok(decoded.get_or_init(|| bytes))
+            }
+        }
     }
 
     /// The bytes that a URI stands for, or the first `most` of them.
     pub fn fetch(&self, uri: &str, most: usize) -> Result<Vec<u8>> {
         uri::fetch(self.folder, uri, most, self.budget)
+    }
+
+    fn stored(&self, view: &schema::BufferView) -> Result<&[u8]> {
+        match view.meshopt() {
+            Some(packed) => self.slice(packed.buffer, packed.byte_offset, packed.byte_length),
+            None => self.slice(view.buffer, view.byte_offset, view.byte_length),
+        }
     }
 
     fn slice(&self, buffer: Int, Int(offset): Int, Int(length): Int) -> Result<&[u8]> {
@@ -87,5 +136,14 @@ impl<'a> Document<'a> {
             refuse!("it holds {found} bytes, fewer than its byteLength of {declared}");
         }
         Ok(bytes)
+    }
+}
+
+/// Our export keeps a mesh that is not visible out of its node, so that no other program draws it.
+fn find_hidden_meshes(json: &mut schema::Root) {
+    let meshes = json.meshes.len() as u64;
+    for node in json.nodes.iter_mut().filter(|node| node.mesh.is_none()) {
+        let hidden = node.extras.get(HIDDEN_MESH_KEY).and_then(|it| it.as_u64());
+        node.mesh = hidden.filter(|&it| it < meshes).map(|it| Int(it as usize));
     }
 }

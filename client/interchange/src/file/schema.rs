@@ -4,11 +4,12 @@
 
 use std::collections::BTreeMap;
 
-use jarvig_protocol::limits::{ENTITIES, MESH_PRIMITIVES, REQUEST_BYTES};
+use jarvig_protocol::limits::{DECODED_BYTES, ENTITIES, MESH_PRIMITIVES};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::container::Version;
+use super::extras::{Extras, HIDDEN_MESH_KEY};
 use super::json_types::{Int, List, Name};
 
 /// Declares JSON objects. Fields before the `;` are required, and the rest have defaults.
@@ -37,8 +38,8 @@ macro_rules! extensions {
     )*};
 }
 
-/// More could never be placed: the command for a node holds two uuids, a name and a Transform.
-const NODES: usize = REQUEST_BYTES / 40;
+/// More could never be placed: the command for a node, with its name and pose, takes about this much.
+const NODES: usize = DECODED_BYTES / 200;
 
 /// Boxed, as most slots of most materials are empty.
 pub type Slot = Option<Box<TextureInfo>>;
@@ -72,6 +73,12 @@ objects! {
         buffer: Int, byte_length: Int;
         byte_offset: Int,
         byte_stride: Int,
+        extensions: BufferViewExtensions,
+    }
+    Meshopt {
+        buffer: Int, byte_length: Int, byte_stride: Int, count: Int, mode: String;
+        byte_offset: Int,
+        filter: Option<String>,
     }
     Accessor {
         component_type: Int, count: Int, r#type: String;
@@ -176,6 +183,9 @@ objects! {
         targets: List<IgnoredAny>,
         extensions: PrimitiveExtensions,
     }
+    Draco {
+        buffer_view: Int, attributes: BTreeMap<String, Int>;
+    }
     Skin {
         joints: List<Int>;
         inverse_bind_matrices: Option<Int>,
@@ -184,6 +194,7 @@ objects! {
     Scene {
         ;
         nodes: List<Int, NODES>,
+        extras: Extras,
     }
     Node {
         ;
@@ -197,6 +208,14 @@ objects! {
         skin: Option<Int>,
         camera: Option<IgnoredAny>,
         extensions: NodeExtensions,
+        extras: Extras,
+    }
+    Instancing {
+        attributes: BTreeMap<String, Int>;
+    }
+    Visibility {
+        ;
+        visible: Option<bool>,
     }
     NodeLight {
         light: Int;
@@ -224,6 +243,10 @@ extensions! {
     RootExtensions {
         lights as "KHR_lights_punctual": Lights,
     }
+    BufferViewExtensions {
+        meshopt as "KHR_meshopt_compression": Box<Meshopt>,
+        older_meshopt as "EXT_meshopt_compression": Box<Meshopt>,
+    }
     TextureExtensions {
         webp as "EXT_texture_webp": TextureSource,
         avif as "EXT_texture_avif": TextureSource,
@@ -238,9 +261,31 @@ extensions! {
         unlit as "KHR_materials_unlit": IgnoredAny,
     }
     PrimitiveExtensions {
-        draco as "KHR_draco_mesh_compression": IgnoredAny,
+        draco as "KHR_draco_mesh_compression": Box<Draco>,
     }
     NodeExtensions {
         light as "KHR_lights_punctual": NodeLight,
+        instancing as "EXT_mesh_gpu_instancing": Box<Instancing>,
+        visibility as "KHR_node_visibility": Visibility,
+    }
+}
+
+impl BufferView {
+    pub fn meshopt(&self) -> Option<&Meshopt> {
+        let BufferViewExtensions {
+            meshopt,
+            older_meshopt,
+        } = &self.extensions;
+        meshopt.as_deref().or(older_meshopt.as_deref())
+    }
+}
+
+impl Node {
+    pub fn is_visible(&self) -> bool {
+        (self.extensions.visibility.as_ref()).is_none_or(|it| it.visible != Some(false))
+    }
+
+    pub fn is_mesh_hidden(&self) -> bool {
+        self.extras.get(HIDDEN_MESH_KEY).is_some()
     }
 }

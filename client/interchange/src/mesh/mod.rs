@@ -1,6 +1,7 @@
 //! Meshes: one asset for each of the file's, shared by the nodes that show it.
 
-mod normals;
+mod draco;
+pub(crate) mod normals;
 mod primitive;
 mod skin;
 mod streams;

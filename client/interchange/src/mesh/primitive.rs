@@ -42,6 +42,11 @@ impl PrimitiveReader<'_> {
             Some(mode) => refuse!("mode {mode} is unknown"),
         };
         let streams = Streams::open(self.document, json)?;
+        let topology = if streams.is_list() {
+            Topology::List
+        } else {
+            topology
+        };
         let Some(count) = streams.attribute("POSITION")?.map(|found| found.count) else {
             return Ok(self.skip("it has no positions, and is skipped"));
         };

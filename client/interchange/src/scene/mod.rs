@@ -1,16 +1,19 @@
 //! The node hierarchy, and the entities that it becomes.
 
+mod instances;
 mod light;
+mod payloads;
 mod transform;
 
 use glam::DAffine3;
-use jarvig_protocol::components::{Described, MeshRenderer, Transform};
+use jarvig_protocol::components::{Described, Environment, Transform};
 use jarvig_protocol::{EntityUuid, limits};
 
-use crate::file::{Int, schema};
+use crate::file::{Document, Int, schema};
 use crate::mesh::NodeMeshes;
 use crate::output::Output;
 use crate::report::{At, ImportError, Result, Warnings, refuse};
+use instances::Instances;
 
 /// The file's nodes, known to form trees, and which of them to show.
 pub(crate) struct Scene {
@@ -77,10 +80,11 @@ impl Scene {
     /// Adds the entities, and returns their root.
     pub fn place(
         &self,
-        json: &schema::Root,
+        document: &Document<'_>,
         meshes: &NodeMeshes,
         output: &mut Output,
     ) -> Result<EntityUuid> {
+        let json = &document.json;
         if meshes.is_empty() && !json.meshes.is_empty() {
             let cause = "no node of the scene shows one, so they are added as assets alone";
             output.warnings.add("meshes", cause);
@@ -88,7 +92,7 @@ impl Scene {
         let identity = || Transform::default().to_data();
         let model_name = output.model_name.clone();
         let root = output.add_entity("the root", &model_name, None, vec![identity()])?;
-        let mut ancestors = vec![root];
+        let mut ancestors = vec![(root, true)];
         for &Visit { node: index, depth } in &self.shown {
             let (node, place) = (&json.nodes[index], format!("nodes/{index}"));
             ancestors.truncate(depth + 1);
@@ -97,38 +101,58 @@ impl Scene {
                 output.warnings.add(&place, cause);
             }
 
-            let mut light = light::read(json, node, output).at(&place)?;
+            let (parent, is_visible) = ancestors[depth];
+            let is_visible = is_visible && node.is_visible();
+            let mesh = meshes.get(&index).copied();
+            let payloads = payloads::read(json, (node, &place), mesh, is_visible, output);
+            let mut payloads = payloads.at(&place)?;
             let mesh_name = node.mesh.and_then(|mesh| json.meshes[mesh.0].name.get());
-            let light_name = light.as_ref().and_then(|light| light.name);
             let invented = format!("Node {index}");
-            let name = node.name.get().or(mesh_name).or(light_name);
+            let name = node.name.get().or(mesh_name).or(payloads.light_name);
             let name = name.unwrap_or(&invented);
 
-            let mut components = vec![output.fit(&place, &self.transforms[index])?];
-            match meshes.get(&index) {
-                Some(&mesh) => {
-                    let renderer = MeshRenderer {
-                        mesh,
-                        ..MeshRenderer::default()
-                    };
-                    components.push(renderer.to_data());
-                }
-                None => components.extend(light.take().map(|light| light.component)),
-            }
-            check_level(ancestors.len() + 1 + usize::from(light.is_some())).at(&place)?;
-            let uuid = output.add_entity(&place, name, Some(ancestors[depth]), components)?;
-            ancestors.push(uuid);
+            let instances = Instances::of(document, node, &mut output.warnings).at(&place)?;
+            let repeated = payloads
+                .mesh
+                .take_if(|_| instances.is_some())
+                .zip(instances);
+            let mut others = payloads.others.into_iter();
+            let own = payloads.mesh.or_else(|| Some(others.next()?.1));
+            let pose = output.fit(&place, &self.transforms[index])?;
+            let has_parts = others.len() > 0 || repeated.is_some();
+            check_level(ancestors.len() + 1 + usize::from(has_parts)).at(&place)?;
+            let components = [pose].into_iter().chain(own).collect();
+            let uuid = output.add_entity(&place, name, Some(parent), components)?;
+            ancestors.push((uuid, is_visible));
 
-            // An entity with two payloads could not be duplicated, so the light becomes a child.
-            if let Some(light) = light {
-                let name = light
-                    .name
-                    .map_or_else(|| format!("{name} light"), str::to_owned);
-                output.add_entity(&place, &name, Some(uuid), vec![identity(), light.component])?;
+            // An entity with two payloads could not be duplicated, so the second becomes a child.
+            for (word, component) in others {
+                let given = payloads.light_name.filter(|_| word == "light");
+                let name = given.map_or_else(|| format!("{name} {word}"), str::to_owned);
+                output.add_entity(&place, &name, Some(uuid), vec![identity(), component])?;
+            }
+            if let Some((renderer, instances)) = repeated {
+                for number in 0..instances.count {
+                    let pose = instances.pose(number, |cause| output.warnings.add(&place, cause));
+                    let components = vec![output.fit(&place, &pose)?, renderer.clone()];
+                    output.add_entity(
+                        &place,
+                        &format!("{name} {number}"),
+                        Some(uuid),
+                        components,
+                    )?;
+                }
             }
         }
         Ok(root)
     }
+}
+
+/// The sky that our own export noted in the scene.
+pub(crate) fn environment(json: &schema::Root, warnings: &mut Warnings) -> Option<Environment> {
+    let extras = &json.scenes.get(json.scene.unwrap_or_default().0)?.extras;
+    let data = payloads::from_extras(extras, Environment::TYPE, "the scene", warnings)?;
+    Environment::from_fields(&data.fields)
 }
 
 fn check_level(level: usize) -> Result<()> {

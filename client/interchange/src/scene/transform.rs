@@ -13,7 +13,7 @@ pub fn read(index: usize, node: &schema::Node, warnings: &mut Warnings) -> Trans
     let mut warn = |cause: &str| warnings.add(format_args!("nodes/{index}"), cause);
     let matrix = node.matrix.as_deref().map(DMat4::from_cols_array);
     // Some exporters write an identity matrix beside the real pose.
-    let mut transform = match matrix.filter(|&matrix| matrix != DMat4::IDENTITY) {
+    let transform = match matrix.filter(|&matrix| matrix != DMat4::IDENTITY) {
         Some(matrix) => {
             let (transform, is_exact) = decompose(matrix);
             if !is_exact {
@@ -27,7 +27,11 @@ pub fn read(index: usize, node: &schema::Node, warnings: &mut Warnings) -> Trans
             scale: node.scale.unwrap_or([1.0; 3]),
         },
     };
+    mend(transform, warn)
+}
 
+/// Gives a pose a usable rotation and no vanishing scale.
+pub fn mend(mut transform: Transform, mut warn: impl FnMut(&str)) -> Transform {
     transform.rotation = match FieldKind::Rotation.check(transform.rotation.into()) {
         Ok(PropertyValue::Vec4(unit)) => unit,
         _ => {

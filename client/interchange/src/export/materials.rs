@@ -1,0 +1,193 @@
+//! Materials, textures and images, each written once.
+
+use std::borrow::Cow;
+use std::io::{self, Cursor};
+
+use foldhash::HashMap;
+use image::{DynamicImage, ImageFormat, ImageReader, Limits, RgbaImage};
+use jarvig_protocol::blob::{ImageEncoding, TextureData};
+use jarvig_protocol::components::{AlphaMode, Described, Material};
+use jarvig_protocol::{
+    Asset, AssetContent, AssetUuid, BlobHash, Filter, Sampler, TextureBinding, Wrap, limits,
+};
+use serde_json::{Value, json};
+
+use super::{Exporter, named, titled, unusable, within_one};
+
+#[derive(Default)]
+pub struct Written {
+    /// Each with how many sets of texture coordinates it needs.
+    materials: HashMap<AssetUuid, (usize, usize)>,
+    textures: HashMap<AssetUuid, usize>,
+    images: HashMap<BlobHash, usize>,
+    samplers: HashMap<Sampler, usize>,
+}
+
+impl Exporter<'_> {
+    /// A material's index, and how many sets of texture coordinates a primitive needs for it.
+    pub(super) fn material(&mut self, uuid: AssetUuid) -> io::Result<(usize, usize)> {
+        if let Some(&known) = self.materials.materials.get(&uuid) {
+            return Ok(known);
+        }
+        let asset = self.asset(uuid)?;
+        let material = match &asset.content {
+            AssetContent::Material(fields) => Material::from_fields(fields),
+            _ => None,
+        };
+        let material = material.ok_or_else(|| unusable(asset, "it is not a material"))?;
+        let mut json = self.factors(titled(asset), &material);
+        let mut sets = 0;
+        for (key, slot) in [
+            ("baseColorTexture", &material.base_color_texture),
+            (
+                "metallicRoughnessTexture",
+                &material.metallic_roughness_texture,
+            ),
+            ("normalTexture", &material.normal_texture),
+            ("occlusionTexture", &material.occlusion_texture),
+            ("emissiveTexture", &material.emissive_texture),
+        ] {
+            let Some(binding) = slot else { continue };
+            sets = sets.max(usize::from(binding.uv_set) + 1);
+            let mut info = self.binding(binding)?;
+            let mut owner = &mut json;
+            match key {
+                "normalTexture" => info["scale"] = material.normal_scale.into(),
+                "occlusionTexture" => info["strength"] = material.occlusion_strength.into(),
+                "emissiveTexture" => {}
+                _ => owner = &mut owner["pbrMetallicRoughness"],
+            }
+            owner[key] = info;
+        }
+        let written = (self.glb.push("materials", &json)?, sets);
+        self.materials.materials.insert(uuid, written);
+        Ok(written)
+    }
+
+    fn factors(&mut self, mut json: Value, material: &Material) -> Value {
+        json["pbrMetallicRoughness"] = json!({
+            "baseColorFactor": material.base_color,
+            "metallicFactor": material.metallic,
+            "roughnessFactor": material.roughness,
+        });
+        match material.alpha_mode {
+            AlphaMode::Opaque => {}
+            AlphaMode::Blend => json["alphaMode"] = "BLEND".into(),
+            AlphaMode::Mask => {
+                json["alphaMode"] = "MASK".into();
+                json["alphaCutoff"] = material.alpha_cutoff.into();
+            }
+        }
+        if material.two_sided {
+            json["doubleSided"] = true.into();
+        }
+        let (emissive, strength) = within_one(material.emissive, material.emissive_strength);
+        if emissive != [0.0; 3] {
+            json["emissiveFactor"] = json!(emissive);
+            if strength != 1.0 {
+                let value = json!({"emissiveStrength": strength});
+                self.extend(&mut json, "KHR_materials_emissive_strength", value);
+            }
+        }
+        if material.unlit {
+            self.extend(&mut json, "KHR_materials_unlit", json!({}));
+        }
+        json
+    }
+
+    fn extend(&mut self, object: &mut Value, extension: &'static str, value: Value) {
+        self.glb.extensions.insert(extension);
+        object["extensions"][extension] = value;
+    }
+
+    fn binding(&mut self, binding: &TextureBinding) -> io::Result<Value> {
+        let &TextureBinding {
+            texture,
+            uv_set,
+            offset,
+            rotation,
+            scale,
+        } = binding;
+        let mut info = json!({"index": self.texture(texture)?, "texCoord": uv_set});
+        if (offset, rotation, scale) != ([0.0; 2], 0.0, [1.0; 2]) {
+            let transform = json!({"offset": offset, "rotation": rotation, "scale": scale});
+            self.extend(&mut info, "KHR_texture_transform", transform);
+        }
+        Ok(info)
+    }
+
+    fn texture(&mut self, uuid: AssetUuid) -> io::Result<usize> {
+        if let Some(&index) = self.materials.textures.get(&uuid) {
+            return Ok(index);
+        }
+        let asset = self.asset(uuid)?;
+        let AssetContent::Texture { blob, sampler } = asset.content else {
+            return Err(unusable(asset, "it is not a texture"));
+        };
+        let mut json = titled(asset);
+        json["source"] = self.image(asset, blob)?.into();
+        json["sampler"] = self.sampler(sampler)?.into();
+        let index = self.glb.push("textures", &json)?;
+        self.materials.textures.insert(uuid, index);
+        Ok(index)
+    }
+
+    fn sampler(&mut self, sampler: Sampler) -> io::Result<usize> {
+        const LINEAR_MIPMAP_LINEAR: u32 = 9987;
+        if let Some(&index) = self.materials.samplers.get(&sampler) {
+            return Ok(index);
+        }
+        let [u, v] = [sampler.wrap_u, sampler.wrap_v].map(|wrap| match wrap {
+            Wrap::Repeat => 10497,
+            Wrap::Mirror => 33648,
+            Wrap::Clamp => 33071,
+        });
+        let magnify = match sampler.magnify {
+            Filter::Nearest => 9728,
+            Filter::Linear => 9729,
+        };
+        let json = json!({"magFilter": magnify, "minFilter": LINEAR_MIPMAP_LINEAR, "wrapS": u, "wrapT": v});
+        let index = self.glb.push("samplers", &json)?;
+        self.materials.samplers.insert(sampler, index);
+        Ok(index)
+    }
+
+    fn image(&mut self, asset: &Asset, hash: BlobHash) -> io::Result<usize> {
+        if let Some(&index) = self.materials.images.get(&hash) {
+            return Ok(index);
+        }
+        let blob = self.blob(hash)?;
+        let (media_type, bytes) = portable(&blob).map_err(|cause| unusable(asset, cause))?;
+        let mut json = named(&asset.name);
+        json["mimeType"] = media_type.into();
+        json["bufferView"] = self.glb.view(&bytes, None)?.into();
+        let index = self.glb.push("images", &json)?;
+        self.materials.images.insert(hash, index);
+        Ok(index)
+    }
+}
+
+/// An image as PNG or JPEG, the two that every reader takes, with its media type.
+fn portable(blob: &[u8]) -> Result<(&'static str, Cow<'_, [u8]>), Box<dyn std::error::Error>> {
+    let texture = TextureData::decode(blob)?;
+    let image: DynamicImage = match texture.encoding {
+        ImageEncoding::Png => return Ok(("image/png", texture.bytes.into())),
+        ImageEncoding::Jpeg => return Ok(("image/jpeg", texture.bytes.into())),
+        ImageEncoding::Rgba8 => {
+            let image = RgbaImage::from_raw(texture.width, texture.height, texture.bytes.to_vec());
+            image.ok_or("its pixels do not fill it")?.into()
+        }
+        ImageEncoding::WebP => {
+            let mut reader =
+                ImageReader::with_format(Cursor::new(texture.bytes), ImageFormat::WebP);
+            let mut ceilings = Limits::no_limits();
+            ceilings.max_image_width = Some(limits::TEXTURE_SIDE);
+            ceilings.max_image_height = Some(limits::TEXTURE_SIDE);
+            reader.limits(ceilings);
+            reader.decode()?
+        }
+    };
+    let mut png = Cursor::new(Vec::new());
+    image.write_to(&mut png, ImageFormat::Png)?;
+    Ok(("image/png", png.into_inner().into()))
+}

@@ -1,0 +1,220 @@
+//! A world as one GLB file.
+
+mod glb;
+mod lights;
+mod materials;
+mod meshes;
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use glam::{DMat3, DQuat, DVec3};
+use jarvig_protocol::components::{Block, Described, Environment, MeshRenderer, Transform};
+use jarvig_protocol::json::components_to_json;
+use jarvig_protocol::{
+    Asset, AssetUuid, BlobHash, Class, ComponentData, Content, EntityDetails, TypeRegistry, builtin,
+};
+use serde_json::{Value, json};
+
+use crate::file::{COMPONENTS_KEY, HIDDEN_MESH_KEY};
+use crate::save::{Fetch, folder_of, save};
+use glb::Glb;
+
+/// Writes every entity, and the assets that they show. `content` is in tree order.
+pub fn write_glb(
+    path: &Path,
+    content: &Content,
+    types: &TypeRegistry,
+    fetch: Fetch<'_>,
+) -> io::Result<()> {
+    save(path, |out| {
+        let builtins: Vec<_> = builtin::assets().collect();
+        let mut exporter = Exporter {
+            glb: Glb::new(folder_of(path))?,
+            assets: (builtins.iter().chain(&content.assets))
+                .map(|it| (it.uuid, it))
+                .collect(),
+            types,
+            fetch,
+            meshes: meshes::Written::default(),
+            materials: materials::Written::default(),
+        };
+        exporter.scene(&content.entities)?;
+        exporter.glb.finish(out)
+    })
+}
+
+struct Exporter<'a> {
+    glb: Glb,
+    assets: HashMap<AssetUuid, &'a Asset>,
+    types: &'a TypeRegistry,
+    fetch: Fetch<'a>,
+    meshes: meshes::Written,
+    materials: materials::Written,
+}
+
+impl<'a> Exporter<'a> {
+    fn scene(&mut self, entities: &[EntityDetails]) -> io::Result<()> {
+        let is_settings = |it: &&EntityDetails| it.component(Environment::TYPE).is_some();
+        let (settings, entities): (Vec<_>, Vec<_>) = entities.iter().partition(is_settings);
+        let mut children: HashMap<_, Vec<usize>> = HashMap::default();
+        for (index, entity) in entities.iter().enumerate() {
+            children.entry(entity.parent).or_default().push(index);
+        }
+
+        // Each entity's node has its index, and the nodes for its further payloads follow them all.
+        let (mut ancestors, mut further) = (Vec::new(), Vec::new());
+        for entity in &entities {
+            let pose = entity
+                .component(Transform::TYPE)
+                .and_then(|it| Transform::from_fields(it));
+            let pose = pose.unwrap_or_default();
+            while ancestors
+                .pop_if(|(uuid, _)| Some(*uuid) != entity.parent)
+                .is_some()
+            {}
+            let above = ancestors.last().map_or(DMat3::IDENTITY, |(_, it)| *it);
+            let frame = above * pose.to_affine().matrix3;
+            ancestors.push((entity.uuid, frame));
+
+            let mut node = named(&entity.name);
+            place(&mut node, &pose);
+            node["extras"]["uuid"] = entity.uuid.to_string().into();
+            let mut below = children.remove(&Some(entity.uuid)).unwrap_or_default();
+            // A node holds one mesh and one light.
+            let (mut has_mesh, mut has_light) = (false, false);
+            for data in entity
+                .components
+                .iter()
+                .filter(|it| it.type_id != Transform::TYPE)
+            {
+                let info = self.types.get(data.type_id);
+                let is_taken = match info.and_then(|it| it.class) {
+                    Some(Class::Mesh | Class::Block) => std::mem::replace(&mut has_mesh, true),
+                    Some(Class::Light) => std::mem::replace(&mut has_light, true),
+                    _ => false,
+                };
+                let node = match info.filter(|_| is_taken) {
+                    Some(info) => {
+                        below.push(entities.len() + further.len());
+                        further.push_mut(named(&format!("{} {}", entity.name, info.name)))
+                    }
+                    None => &mut node,
+                };
+                self.payload(node, data, frame)?;
+            }
+            if !below.is_empty() {
+                node["children"] = below.into();
+            }
+            self.glb.push("nodes", &node)?;
+        }
+        for node in further {
+            self.glb.push("nodes", &node)?;
+        }
+
+        let mut scene = named("World");
+        if let Some(roots) = children.remove(&None) {
+            scene["nodes"] = roots.into();
+        }
+        if let Some(EntityDetails {
+            uuid,
+            name,
+            components,
+            ..
+        }) = settings.first()
+        {
+            let components = components_to_json(self.types, components);
+            scene["extras"] =
+                json!({"uuid": uuid.to_string(), "name": name, COMPONENTS_KEY: components});
+        }
+        self.glb.push("scenes", &scene).map(drop)
+    }
+
+    /// Puts a component on a node: in glTF's terms as far as they go, and the rest in `extras`.
+    fn payload(&mut self, node: &mut Value, data: &ComponentData, frame: DMat3) -> io::Result<()> {
+        if let Some(renderer) = read::<MeshRenderer>(data) {
+            match self.mesh(&renderer)? {
+                Some(mesh) if renderer.visible => node["mesh"] = mesh.into(),
+                Some(mesh) => node["extras"][COMPONENTS_KEY][HIDDEN_MESH_KEY] = mesh.into(),
+                None => {}
+            }
+            if !renderer.cast_shadows {
+                node["extras"][COMPONENTS_KEY]["MeshRenderer"] = json!({"cast_shadows": false});
+            }
+            return Ok(());
+        }
+        if let Some(block) = read::<Block>(data) {
+            let scale = [frame.x_axis, frame.y_axis, frame.z_axis].map(DVec3::length);
+            node["mesh"] = self.block(&block, scale.into())?.into();
+        } else if let Some(mut light) = lights::light(data) {
+            if let Some(name) = node.get("name") {
+                light["name"] = name.clone();
+            }
+            self.glb.extensions.insert("KHR_lights_punctual");
+            node["extensions"]["KHR_lights_punctual"]["light"] =
+                self.glb.push(glb::LIGHTS, &light)?.into();
+        }
+        if let Value::Object(components) =
+            components_to_json(self.types, std::slice::from_ref(data))
+        {
+            for (name, fields) in components {
+                node["extras"][COMPONENTS_KEY][name] = fields;
+            }
+        }
+        Ok(())
+    }
+
+    fn asset(&self, uuid: AssetUuid) -> io::Result<&'a Asset> {
+        let absent = || io::Error::other(format!("asset {uuid} is not in the world"));
+        self.assets.get(&uuid).copied().ok_or_else(absent)
+    }
+
+    fn blob(&mut self, hash: BlobHash) -> io::Result<Arc<[u8]>> {
+        builtin::blob(hash).map_or_else(|| (self.fetch)(hash), |bytes| Ok(bytes.into()))
+    }
+}
+
+fn read<T: Described>(data: &ComponentData) -> Option<T> {
+    (data.type_id == T::TYPE).then(|| T::from_fields(&data.fields))?
+}
+
+fn named(name: &str) -> Value {
+    match name {
+        "" => json!({}),
+        name => json!({"name": name}),
+    }
+}
+
+/// The start of an asset's object.
+fn titled(asset: &Asset) -> Value {
+    let mut object = named(&asset.name);
+    object["extras"]["uuid"] = asset.uuid.to_string().into();
+    object
+}
+
+fn unusable(asset: &Asset, cause: impl std::fmt::Display) -> io::Error {
+    let (kind, name) = (asset.content.kind(), crate::report::quoted(&asset.name));
+    io::Error::other(format!("{kind} {name} ({}): {cause}", asset.uuid))
+}
+
+fn place(node: &mut Value, pose: &Transform) {
+    let still = Transform::default();
+    if pose.position != still.position {
+        node["translation"] = json!(pose.position);
+    }
+    if pose.rotation != still.rotation {
+        let unit = DQuat::from_array(pose.rotation).normalize().to_array();
+        node["rotation"] = json!(unit.map(|x| x.clamp(-1.0, 1.0)));
+    }
+    if pose.scale != still.scale {
+        node["scale"] = json!(pose.scale);
+    }
+}
+
+/// glTF's colours stop at 1, so what is beyond that moves into their strength.
+fn within_one(color: [f64; 3], strength: f64) -> ([f64; 3], f64) {
+    let excess = color.into_iter().fold(1.0, f64::max);
+    (color.map(|x| x / excess), strength * excess)
+}

@@ -1,0 +1,137 @@
+//! From a world's content to level text. Equal content gives equal bytes.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::{self, Write};
+use std::path::Path;
+
+use jarvig_protocol::components::{Described, Material};
+use jarvig_protocol::json::{components_to_json, value_to_json};
+use jarvig_protocol::{Asset, AssetContent, Content, EntityDetails, FieldInfo, TypeRegistry};
+use serde_json::{Value, json};
+
+use super::{BLOB_FOLDER, FILTERS, FORMAT, VERSION, WRAPS, blob_path, read_level_blob};
+use crate::save::{Fetch, folder_of, save};
+
+/// Writes the blobs that the folder beside `path` lacks, and then the text. Nothing is deleted.
+pub fn write_level(
+    path: &Path,
+    content: &Content,
+    types: &TypeRegistry,
+    fetch: Fetch<'_>,
+) -> io::Result<()> {
+    save(path, |out| {
+        let hashes = content.assets.iter().filter_map(crate::blob_of);
+        for hash in hashes.collect::<BTreeSet<_>>() {
+            if read_level_blob(path, hash).is_ok() {
+                continue;
+            }
+            let (bytes, file) = (fetch(hash)?, blob_path(path, hash));
+            let store = || {
+                fs::create_dir_all(folder_of(&file))?;
+                // A link of that name would lead the write to a file that is not ours.
+                if file.is_symlink() {
+                    fs::remove_file(&file)?;
+                }
+                save(&file, |out| out.write_all(&bytes))
+            };
+            store().map_err(|it| io::Error::new(it.kind(), format!("{BLOB_FOLDER}: {it}")))?;
+        }
+        writeln!(
+            out,
+            "{{\n  \"format\": \"{FORMAT}\",\n  \"version\": {VERSION},"
+        )?;
+        write_list(
+            out,
+            "assets",
+            content.assets.iter().map(|it| asset(types, it)),
+        )?;
+        writeln!(out, ",")?;
+        write_list(
+            out,
+            "entities",
+            content.entities.iter().map(|it| entity(types, it)),
+        )?;
+        writeln!(out, "\n}}")
+    })
+}
+
+/// An object whose first line holds `head`, and whose last key has a line for each of its own.
+/// So edits to neighbouring entities never touch neighbouring lines, and merge cleanly.
+struct Item {
+    head: Value,
+    key: &'static str,
+    body: Value,
+}
+
+fn write_list(
+    out: &mut impl Write,
+    name: &str,
+    items: impl Iterator<Item = Item>,
+) -> io::Result<()> {
+    write!(out, "  \"{name}\": [")?;
+    let comma = |index| if index == 0 { "" } else { "," };
+    for (index, Item { head, key, body }) in items.enumerate() {
+        let head = serde_json::to_vec(&head)?;
+        write!(out, "{}\n    ", comma(index))?;
+        out.write_all(&head[..head.len() - 1])?;
+        write!(out, ",\"{key}\":{{")?;
+        for (index, (name, value)) in body.as_object().into_iter().flatten().enumerate() {
+            write!(out, "{}\n      ", comma(index))?;
+            serde_json::to_writer(&mut *out, name)?;
+            out.write_all(b": ")?;
+            serde_json::to_writer(&mut *out, value)?;
+        }
+        out.write_all(b"\n    }}")?;
+    }
+    write!(out, "\n  ]")
+}
+
+fn entity(types: &TypeRegistry, entity: &EntityDetails) -> Item {
+    let (uuid, parent) = (
+        entity.uuid.to_string(),
+        entity.parent.map(|it| it.to_string()),
+    );
+    Item {
+        head: json!({"uuid": uuid, "name": entity.name, "parent": parent}),
+        key: "components",
+        body: components_to_json(types, &entity.components),
+    }
+}
+
+fn asset(types: &TypeRegistry, asset: &Asset) -> Item {
+    fn word<T: PartialEq>(words: &[(T, &'static str)], value: T) -> Option<&'static str> {
+        words.iter().find(|it| it.0 == value).map(|it| it.1)
+    }
+    let (key, body) = match &asset.content {
+        AssetContent::Mesh { blob, materials } => {
+            let materials: Value = materials.iter().map(ToString::to_string).collect();
+            (
+                "mesh",
+                json!({"blob": blob.to_string(), "materials": materials}),
+            )
+        }
+        AssetContent::Texture { blob, sampler } => {
+            let body = json!({
+                "blob": blob.to_string(),
+                "wrap_u": word(&WRAPS, sampler.wrap_u),
+                "wrap_v": word(&WRAPS, sampler.wrap_v),
+                "magnify": word(&FILTERS, sampler.magnify),
+            });
+            ("texture", body)
+        }
+        AssetContent::Material(fields) => {
+            let field = |it: &FieldInfo| (it.name.clone(), value_to_json(it.value_in(fields)));
+            let infos = types
+                .get(Material::TYPE)
+                .into_iter()
+                .flat_map(|it| &it.fields);
+            ("material", infos.map(field).collect())
+        }
+        // No server sends a kind that this protocol lacks. If one did, the load would name it.
+        _ => ("unknown", Value::Null),
+    };
+    let source = (asset.source.as_ref()).map(|it| json!({"file": it.file, "place": it.place}));
+    let head = json!({"uuid": asset.uuid.to_string(), "name": asset.name, "source": source});
+    Item { head, key, body }
+}

@@ -1,0 +1,110 @@
+//! What an asset remembers of its import, so that anyone can import a newer version of its file.
+//!
+//! The marks follow a `#` in the source's place. They are hashes, which tell nobody the
+//! importer's folders, and stay true when people rename or edit the asset.
+
+use std::fmt;
+use std::path::Path;
+
+use jarvig_protocol::{Asset, AssetContent, AssetSource, BlobHash, EntityUuid, wire};
+
+use crate::save::folder_of;
+
+/// The place of a part that the latest version of its file lacks.
+pub const REMOVED: &str = "removed";
+
+/// Words that modelling programs make up, and that say nothing about which model this is.
+const STOCK_WORDS: &str = "atlas basecolor blinn circle colormap cone cube cylinder default \
+    defaultmaterial diffuse geometry group icosphere image lambert mat material mesh metallicroughness \
+    model node normal object palette pcube pcylinder phong placeholder plane polysurface pplane \
+    primitive psphere root scene shape sphere texture torus untitled";
+
+/// Where in its file an asset came from, for people.
+pub fn place_in_file(source: &AssetSource) -> &str {
+    source.place.split('#').next().unwrap_or_default()
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Marks {
+    /// Shared by the assets of one file. It is the uuid of the root that was first placed.
+    pub import: Option<EntityUuid>,
+    pub folder: u64,
+    /// The name in the file.
+    pub name: u64,
+    /// Whether a person chose that name.
+    pub is_telling: bool,
+    /// The content as it was imported.
+    pub content: u64,
+}
+
+impl Marks {
+    /// The marks of an asset that is as its file has it.
+    pub fn fresh(asset: &Asset, model_name: &str) -> Self {
+        Self {
+            import: None,
+            folder: 0,
+            name: of_text(&asset.name),
+            is_telling: is_telling(&asset.name, model_name),
+            content: of_content(&asset.content),
+        }
+    }
+
+    pub fn read(source: &AssetSource) -> Option<Self> {
+        let words: Vec<_> = source.place.split_once('#')?.1.split('.').collect();
+        let [import, folder, name, telling, content] = words.try_into().ok()?;
+        let number = |word| u64::from_str_radix(word, 16).ok();
+        Some(Self {
+            import: Some(import.parse().ok()?),
+            folder: number(folder)?,
+            name: number(name)?,
+            is_telling: telling == "1",
+            content: number(content)?,
+        })
+    }
+}
+
+impl fmt::Display for Marks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            import,
+            folder,
+            name,
+            is_telling,
+            content,
+        } = *self;
+        let telling = u8::from(is_telling);
+        import.map_or(Ok(()), |import| {
+            write!(f, "#{import}.{folder:x}.{name:x}.{telling}.{content:x}")
+        })
+    }
+}
+
+fn of_bytes(bytes: &[u8]) -> u64 {
+    BlobHash::of(bytes).0[..8]
+        .iter()
+        .fold(0, |sum, &byte| sum << 8 | u64::from(byte))
+}
+
+pub fn of_text(text: &str) -> u64 {
+    of_bytes(text.as_bytes())
+}
+
+pub fn of_content(content: &AssetContent) -> u64 {
+    of_bytes(&wire::encode(content))
+}
+
+pub fn of_folder(file: &Path) -> u64 {
+    let folder = folder_of(file);
+    let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+    of_bytes(folder.as_os_str().as_encoded_bytes())
+}
+
+/// Whether a name has a word that is neither stock nor in the file's own name.
+fn is_telling(name: &str, model_name: &str) -> bool {
+    fn words(text: &str) -> impl Iterator<Item = String> {
+        let words = text.split(|it: char| !it.is_alphabetic());
+        words.filter(|it| !it.is_empty()).map(str::to_lowercase)
+    }
+    let is_stock = |word: &str| STOCK_WORDS.split(' ').any(|it| it == word);
+    words(name).any(|word| !is_stock(&word) && !words(model_name).any(|it| it == word))
+}

@@ -1,0 +1,44 @@
+//! Writing a file whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter};
+use std::path::Path;
+use std::sync::Arc;
+
+use jarvig_protocol::BlobHash;
+
+/// Gives the bytes of a mesh or texture. Its error ends the export, and is passed on as it is.
+pub type Fetch<'a> = &'a mut dyn FnMut(BlobHash) -> io::Result<Arc<[u8]>>;
+
+/// Puts what `write` writes at `path`, once all of it is on the disk. A file that is there keeps
+/// its permissions, and a link to it stays a link.
+pub(crate) fn save(
+    path: &Path,
+    write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
+) -> io::Result<()> {
+    let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+    let old = fs::metadata(&path).ok();
+    if old.as_ref().is_some_and(|old| !old.is_file()) {
+        return Err(io::Error::other(
+            "something that is not a regular file has that name",
+        ));
+    }
+    let mut builder = tempfile::Builder::new();
+    // Made like any other file, where the default would be for its owner alone.
+    let file = (builder.prefix(".jarvig-")).make_in(folder_of(&path), |it| File::create_new(it))?;
+    let mut out = BufWriter::with_capacity(1 << 16, file.as_file());
+    write(&mut out)?;
+    let written = out.into_inner()?;
+    if let Some(old) = old {
+        // Some file systems have no permissions to keep.
+        written.set_permissions(old.permissions()).ok();
+    }
+    written.sync_all()?;
+    file.persist(&path)?;
+    Ok(())
+}
+
+pub(crate) fn folder_of(path: &Path) -> &Path {
+    let parent = path.parent().filter(|it| !it.as_os_str().is_empty());
+    parent.unwrap_or(Path::new("."))
+}

@@ -1,0 +1,276 @@
+//! Models into the world: each file's blobs, then its commands as one request.
+
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+use jarvig_interchange::{Earlier, Imports, Placement, Versions, find_models, read_model};
+use jarvig_link::{Link, Replica};
+use jarvig_protocol::components::{Described, Environment, MeshRenderer, registry};
+use jarvig_protocol::wire::Query;
+use jarvig_protocol::{AssetKind, AssetUuid, Class, Command, EntityUuid};
+
+use super::{Error, Progress, Stage, Watch, drop_events, step_label, upload};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ImportOptions {
+    pub place: Place,
+    pub versions: Versions,
+}
+
+/// Whether a model's nodes become entities.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Place {
+    /// Unless the world shows the model already.
+    #[default]
+    IfAbsent,
+    Always,
+    Never,
+}
+
+/// What a file did to the world's assets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    Added,
+    Updated,
+    Unchanged,
+}
+
+#[derive(Clone, Debug)]
+pub struct Imported {
+    /// The entity that holds the model: a new one if it was `placed`, else one that was there.
+    pub root: Option<EntityUuid>,
+    pub placed: bool,
+    pub effect: Effect,
+    pub warnings: Vec<String>,
+}
+
+/// Imports files, and the models in folders, each as one step. `report` hears of each file as it
+/// lands, or why it does not. A file that is refused does not end the work.
+pub fn import(
+    link: &mut Link,
+    paths: &[PathBuf],
+    options: ImportOptions,
+    mut watch: impl FnMut(Progress<'_>) -> ControlFlow<()>,
+    mut report: impl FnMut(&Path, Result<Imported, String>),
+) -> Result<(), Error> {
+    let files: Vec<_> = paths.iter().flat_map(|path| models_at(path)).collect();
+    let mut importer = Importer {
+        imports: Imports::new(link.content(Query::Assets)?.assets),
+        pieces: None,
+        link,
+        options,
+    };
+    for (index, (file, found)) in files.iter().enumerate() {
+        let mut watch = Watch {
+            file,
+            index,
+            count: files.len(),
+            tell: &mut watch,
+        };
+        let found = found.clone().map_err(Error::File);
+        match found.and_then(|()| importer.import(&mut watch)) {
+            Ok(imported) => report(file, Ok(imported)),
+            Err(Error::File(cause)) => report(file, Err(cause)),
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
+}
+
+/// The models at `path`, or `path` and why it has none.
+fn models_at(path: &Path) -> Vec<(PathBuf, Result<(), String>)> {
+    match find_models(path) {
+        Ok(models) if !models.is_empty() => models.into_iter().map(|it| (it, Ok(()))).collect(),
+        Ok(_) => vec![(
+            path.into(),
+            Err("the folder holds no .gltf or .glb file".into()),
+        )],
+        Err(error) => vec![(path.into(), Err(error.to_string()))],
+    }
+}
+
+struct Importer<'a> {
+    link: &'a mut Link,
+    options: ImportOptions,
+    imports: Imports,
+    /// An entity that shows each mesh, found once for all files.
+    pieces: Option<HashMap<AssetUuid, EntityUuid>>,
+}
+
+impl Importer<'_> {
+    fn import(&mut self, watch: &mut Watch<'_>) -> Result<Imported, Error> {
+        let (file, ImportOptions { place, versions }) = (watch.file, self.options);
+        watch.at(Stage::Reading, 0, 0)?;
+        let placement = match place {
+            Place::Never => Placement::Library,
+            _ => Placement::Scene,
+        };
+        let mut model = read_model(file, placement).map_err(Error::file)?;
+        let revision = self.imports.revise(file, &mut model, versions);
+        let (mut commands, mut warnings) = (revision.assets, model.warnings);
+
+        let (mut done, total) = (0, model.blobs.iter().map(|it| it.1.len()).sum());
+        watch.at(Stage::Uploading, done, total)?;
+        upload(self.link, model.blobs.into_iter().map(Ok), |bytes| {
+            done += bytes;
+            watch.at(Stage::Uploading, done, total)
+        })?;
+
+        watch.at(Stage::Applying, 0, 0)?;
+        let (verb, effect) = match (&revision.earlier, commands.is_empty()) {
+            (None, _) => ("Import", Effect::Added),
+            (Some(_), true) => ("Import", Effect::Unchanged),
+            (Some(_), false) => ("Update", Effect::Updated),
+        };
+        let mut standing = None;
+        if let Some(earlier) = &revision.earlier {
+            standing = (place == Place::IfAbsent)
+                .then(|| self.root_of(earlier))
+                .flatten();
+            if standing.is_some() {
+                warnings.extend(unplaced_meshes(&commands));
+            }
+            commands.extend(self.follow_primitives(earlier, &mut warnings)?);
+        }
+        let placed = standing.is_none() && model.root.is_some();
+        if placed {
+            commands.extend(revision.entities);
+            let sky = model.environment.as_ref();
+            commands.extend(
+                sky.into_iter()
+                    .flat_map(|it| set_sky(self.link.replica(), it, &mut warnings)),
+            );
+        }
+        if !commands.is_empty() {
+            let answer = self
+                .link
+                .execute_large(&step_label(verb, file), &commands)?;
+            drop_events(self.link);
+            warnings.extend(answer.map_err(Error::file)?.warnings);
+        }
+        Ok(Imported {
+            root: standing.or(model.root),
+            placed,
+            effect,
+            warnings,
+        })
+    }
+
+    /// The entity that holds an earlier import, or else the outermost around a piece of it.
+    fn root_of(&mut self, earlier: &Earlier) -> Option<EntityUuid> {
+        let replica = self.link.replica();
+        if let Some(root) = earlier.root.and_then(|it| replica.row(it)) {
+            return Some(root.uuid);
+        }
+        let scene = replica.snapshot();
+        let pieces = self.pieces.get_or_insert_with(|| {
+            let mut pieces = HashMap::default();
+            for record in scene.instances().map(|it| it.record) {
+                if let Some(mesh) = scene.mesh(record.mesh) {
+                    pieces.entry(mesh.asset).or_insert(record.entity);
+                }
+            }
+            pieces
+        });
+        let piece = earlier
+            .meshes
+            .iter()
+            .find_map(|mesh| replica.row(*pieces.get(mesh)?));
+        let mut line = std::iter::successors(piece, |row| replica.row(row.parent?));
+        let outermost = line.clone().last();
+        let named = line.find(|row| row.class.is_none() && *row.name == earlier.root_name);
+        named.or(outermost).map(|row| row.uuid)
+    }
+
+    /// Keeps each material override on its primitive, where those have moved within their mesh.
+    fn follow_primitives(
+        &mut self,
+        earlier: &Earlier,
+        warnings: &mut Vec<String>,
+    ) -> Result<Vec<Command>, Error> {
+        let mut commands = Vec::new();
+        if earlier.moved_primitives.is_empty() {
+            return Ok(commands);
+        }
+        // The replica would not do, as it lacks what is not visible.
+        for entity in self.link.content(Query::World)?.entities {
+            let fields = entity.component(MeshRenderer::TYPE);
+            let renderer = fields.and_then(|it| MeshRenderer::from_fields(it));
+            let Some(MeshRenderer {
+                mesh, materials, ..
+            }) = renderer
+            else {
+                continue;
+            };
+            let Some(moves) = earlier
+                .moved_primitives
+                .get(&mesh)
+                .filter(|_| !materials.is_empty())
+            else {
+                continue;
+            };
+            if self.link.replica().locked_by(entity.uuid).is_some() {
+                let (name, uuid) = (entity.name, entity.uuid);
+                warnings.push(format!(
+                    "\"{name}\" ({uuid}) is locked, so its materials stay in their old order, and its mesh's parts have moved"
+                ));
+                continue;
+            }
+            let moved = moves.iter().map(|was| *materials.get((*was)?)?);
+            commands.push(Command::SetProperty {
+                target: entity.uuid,
+                component: MeshRenderer::TYPE,
+                field: MeshRenderer::MATERIALS,
+                value: moved.collect::<Vec<_>>().into(),
+            });
+        }
+        Ok(commands)
+    }
+}
+
+fn unplaced_meshes(commands: &[Command]) -> Option<String> {
+    let mut names = commands.iter().filter_map(|command| match command {
+        Command::CreateAsset(asset) if asset.content.kind() == AssetKind::Mesh => Some(&asset.name),
+        _ => None,
+    });
+    let (first, more) = (names.next()?, names.count());
+    let more = if more > 0 {
+        format!(" and {more} more")
+    } else {
+        String::new()
+    };
+    Some(format!(
+        "mesh \"{first}\"{more}: new in this version, so added to the assets and not placed"
+    ))
+}
+
+/// Our own export brings its sky to a world that holds nothing else, and leaves any other its own.
+fn set_sky(replica: &Replica, sky: &Environment, warnings: &mut Vec<String>) -> Vec<Command> {
+    let present = replica.snapshot().environment();
+    if present.map_or(!sky.enabled, |it| it == sky) {
+        return Vec::new();
+    }
+    let settings = replica.rows().next().filter(|row| {
+        replica.entity_count() == 1
+            && row.class == Some(Class::World)
+            && replica.locked_by(row.uuid).is_none()
+    });
+    let Some(target) = settings.map(|row| row.uuid) else {
+        warnings.push("the scene: its environment is left out, as this world has its own".into());
+        return Vec::new();
+    };
+    let fields = registry()
+        .get(Environment::TYPE)
+        .into_iter()
+        .flat_map(|it| &it.fields);
+    let set = |field| {
+        Some(Command::SetProperty {
+            target,
+            component: Environment::TYPE,
+            field,
+            value: sky.get(field)?,
+        })
+    };
+    fields.filter_map(|it| set(it.id)).collect()
+}

@@ -1,0 +1,118 @@
+//! The whole world to a file, and back from level text.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use foldhash::HashSet;
+use jarvig_interchange::{blob_of, read_level, read_level_blob, write_glb, write_level};
+use jarvig_link::Link;
+use jarvig_protocol::wire::Query;
+use jarvig_protocol::{Command, Outcome, builtin};
+
+use super::{Error, Progress, Stage, Watch, drop_events, step_label, upload};
+
+/// What a world can be exported as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Glb,
+    LevelText,
+}
+
+impl Format {
+    /// The format that a file's extension asks for.
+    pub fn of(path: &Path) -> Result<Self, &'static str> {
+        match path.extension().unwrap_or_default() {
+            it if it.eq_ignore_ascii_case("glb") => Ok(Self::Glb),
+            it if it.eq_ignore_ascii_case("json") => Ok(Self::LevelText),
+            _ => Err("the name must end in .glb, for a model, or .json, for level text"),
+        }
+    }
+}
+
+/// What the world held when it was exported.
+#[derive(Clone, Copy, Debug)]
+pub struct Exported {
+    pub revision: u64,
+    pub entities: usize,
+    pub assets: usize,
+}
+
+/// Writes the world, as of one revision, in the format that the file's extension names.
+pub fn export(
+    link: &mut Link,
+    path: &Path,
+    mut watch: impl FnMut(Progress<'_>) -> ControlFlow<()>,
+) -> Result<Exported, Error> {
+    let write = match Format::of(path).map_err(Error::file)? {
+        Format::Glb => write_glb,
+        Format::LevelText => write_level,
+    };
+    let mut watch = Watch::alone(path, &mut watch);
+    watch.at(Stage::Reading, 0, 0)?;
+    let content = link.content(Query::World)?;
+    let revision = link.replica().revision();
+    drop_events(link);
+
+    let total = content.assets.iter().filter_map(blob_of).count();
+    watch.at(Stage::Writing, 0, total)?;
+    let mut done = 0;
+    let mut fetch = |hash| {
+        let bytes = link.blobs().fetch(hash).map_err(Error::from);
+        done += 1;
+        let told = watch.at(Stage::Writing, done, total);
+        told.and(bytes).map_err(io::Error::other)
+    };
+    let written = write(path, &content, link.replica().types(), &mut fetch);
+    written.map_err(|error| error.downcast().unwrap_or_else(Error::file))?;
+    Ok(Exported {
+        revision,
+        entities: content.entities.len(),
+        assets: content.assets.len(),
+    })
+}
+
+/// Replaces the world's entities and assets with those of level text, as one step.
+pub fn load(
+    link: &mut Link,
+    path: &Path,
+    mut watch: impl FnMut(Progress<'_>) -> ControlFlow<()>,
+) -> Result<Outcome, Error> {
+    let mut watch = Watch::alone(path, &mut watch);
+    watch.at(Stage::Reading, 0, 0)?;
+    let content = read_level(path, link.replica().types()).map_err(Error::file)?;
+
+    let held = link.content(Query::Assets)?.assets;
+    let held: HashSet<_> = held.iter().filter_map(blob_of).collect();
+    let wanted = content
+        .assets
+        .iter()
+        .filter_map(|it| Some((blob_of(it)?, it)));
+    let wanted = wanted.filter(|(hash, _)| !held.contains(hash) && builtin::blob(*hash).is_none());
+    let wanted: BTreeMap<_, _> = wanted.collect();
+    let blobs = wanted
+        .iter()
+        .map(|(&hash, asset)| match read_level_blob(path, hash) {
+            Ok(bytes) => Ok((hash, bytes)),
+            Err(cause) => {
+                let (kind, name, uuid) = (asset.content.kind(), &asset.name, asset.uuid);
+                Err(Error::file(format_args!(
+                    "{kind} \"{name}\" ({uuid}): {cause}"
+                )))
+            }
+        });
+    let mut done = 0;
+    upload(link, blobs, |_| {
+        done += 1;
+        watch.at(Stage::Uploading, done, wanted.len())
+    })?;
+
+    watch.at(Stage::Applying, 0, 0)?;
+    let answer = link.execute_large(
+        &step_label("Load", path),
+        &[Command::Load(Box::new(content))],
+    )?;
+    drop_events(link);
+    answer.map_err(Error::file)
+}
