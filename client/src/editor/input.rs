@@ -2,9 +2,17 @@
 
 use std::collections::VecDeque;
 
-use egui::{Context, Event, Id, Key, SurrenderFocusOn};
+use egui::text_selection::LabelSelectionState;
+use egui::{Context, Event, Id, Key, Modifiers, SurrenderFocusOn, ViewportCommand};
 
 use super::actions::Action;
+use super::memory::Preferences;
+use super::state::Intent;
+
+/// How many frames a dialog needs to take the keyboard, or to give it back.
+const SETTLING_FRAMES: u8 = 2;
+/// How many frames the system's clipboard is given to answer.
+const PASTE_FRAMES: u8 = 5;
 
 /// Sets how a context reads the pointer.
 pub fn configure(ctx: &Context) {
@@ -22,52 +30,110 @@ pub fn configure(ctx: &Context) {
 #[derive(Debug, Default)]
 pub struct InputPacer {
     waiting: VecDeque<Event>,
+    /// How many frames are to pass with no events.
+    rest: u8,
 }
 
 impl InputPacer {
-    /// Replaces a frame's new events with those that are due. True if some must wait.
+    /// Replaces a frame's new events with those that are due. True if another frame is needed.
     pub fn pace(&mut self, events: &mut Vec<Event>) -> bool {
         self.waiting.extend(events.drain(..));
-        let first = self.waiting.iter().position(may_move_keyboard);
-        let due = first.map_or(self.waiting.len(), |index| index.max(1));
-        events.extend(self.waiting.drain(..due));
-        !self.waiting.is_empty()
+        if self.rest > 0 {
+            self.rest -= 1;
+        } else {
+            let first = self.waiting.iter().position(may_move_keyboard);
+            let due = first.map_or(self.waiting.len(), |index| index.max(1));
+            events.extend(self.waiting.drain(..due));
+            if first == Some(0) && matches!(events[..], [Event::Key { .. }]) {
+                self.rest = SETTLING_FRAMES;
+            }
+        }
+        self.rest > 0 || !self.waiting.is_empty()
     }
 }
 
 fn may_move_keyboard(event: &Event) -> bool {
-    matches!(
-        event,
-        Event::PointerButton { .. }
-            | Event::Key {
-                key: Key::Enter | Key::Tab | Key::Escape,
-                pressed: true,
-                ..
-            }
-    )
+    match *event {
+        Event::PointerButton { .. } => true,
+        Event::Key {
+            key,
+            modifiers,
+            pressed: true,
+            ..
+        } => {
+            matches!(key, Key::Enter | Key::Tab | Key::Escape)
+                || Action::for_key(modifiers, key).is_some_and(Action::moves_keyboard)
+        }
+        _ => false,
+    }
 }
 
-/// The actions whose keys went down in this frame. Call it last: there are none if a text field,
-/// a menu or a drag has the keyboard, or had it when the frame began.
-pub fn shortcuts(ctx: &Context) -> Vec<Action> {
+fn paste_id() -> Id {
+    Id::unique("frames until the clipboard counts as empty")
+}
+
+/// Asks the system for the clipboard's text, which [`shortcuts`] then hands on.
+pub fn request_paste(ctx: &Context) {
+    ctx.send_viewport_cmd(ViewportCommand::RequestPaste);
+    ctx.data_mut(|data| data.insert_temp(paste_id(), PASTE_FRAMES));
+}
+
+/// The answer to [`request_paste`]. An empty clipboard gives none, and so is known by the wait.
+fn requested_paste(ctx: &Context) -> Option<String> {
+    let frames: u8 = ctx.data_mut(|data| data.remove_temp(paste_id()))?;
+    let text = ctx.input(|input| {
+        input.events.iter().find_map(|event| match event {
+            Event::Paste(text) => Some(text.clone()),
+            _ => None,
+        })
+    });
+    if text.is_none() && frames > 0 {
+        ctx.data_mut(|data| data.insert_temp(paste_id(), frames - 1));
+        ctx.request_repaint();
+        return None;
+    }
+    Some(text.unwrap_or_default())
+}
+
+/// What the keys that went down in this frame ask for. `in_panel` has the first say on each.
+///
+/// Call it last: keys ask for nothing if a text field, a menu or a drag has the keyboard, or had it
+/// when the frame began.
+pub fn shortcuts(
+    ctx: &Context,
+    preferences: &Preferences,
+    in_panel: impl Fn(Modifiers, Key) -> Option<Intent>,
+) -> Vec<Intent> {
     let taken = ctx.text_edit_focused()
         || ctx.any_popup_open()
         || ctx.memory(|memory| memory.top_modal_layer().is_some())
         || ctx.input(|input| input.pointer.secondary_down());
     let id = Id::unique("keyboard was taken");
     let was_taken = ctx.data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(id), taken));
+    if let Some(text) = requested_paste(ctx) {
+        return vec![Intent::Paste(text)];
+    }
     if taken || was_taken {
         return Vec::new();
     }
-    let action = |event: &Event| match *event {
+    // Such as a line of the output log.
+    let has_selected_text = ctx.plugin::<LabelSelectionState>().lock().has_selection();
+    let intent = |event: &Event| match *event {
         Event::Key {
             key,
             modifiers,
             pressed: true,
             repeat,
             ..
-        } => Action::for_key(modifiers, key).filter(|it| !repeat || it.repeats()),
+        } => in_panel(modifiers, key).or_else(|| {
+            let action = Action::for_key(modifiers, key).filter(|it| !repeat || it.repeats())?;
+            Some(Intent::Run(action.swapped(preferences)))
+        }),
+        // What the toolkit makes of Ctrl+C, Ctrl+X and Ctrl+V.
+        Event::Copy if !has_selected_text => Some(Intent::Run(Action::Copy)),
+        Event::Cut => Some(Intent::Run(Action::Cut)),
+        Event::Paste(ref text) => Some(Intent::Paste(text.clone())),
         _ => None,
     };
-    ctx.input(|input| input.events.iter().filter_map(action).collect())
+    ctx.input(|input| input.events.iter().filter_map(intent).collect())
 }

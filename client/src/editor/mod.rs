@@ -7,9 +7,13 @@
 mod actions;
 mod graphics;
 mod input;
+mod layout;
 mod link;
+mod memory;
 mod model;
 mod panels;
+mod session;
+mod start;
 mod state;
 #[cfg(test)]
 mod tests;
@@ -19,57 +23,71 @@ mod window;
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, bail};
-use jarvig_link::{Link, LinkOptions};
+use anyhow::bail;
 use jarvig_protocol::Invite;
-use jarvig_protocol::wire::Tool;
 
-use self::link::ServerLink;
-use self::model::status::count;
-use self::state::{Editor, Intent, Stage};
-use self::window::{Ending, Waker};
-use crate::blobs::LinkBlobs;
+use self::memory::{Folders, Memory};
+use self::session::Session;
+use self::start::StartScreen;
+use self::state::Intent;
+use self::window::{Desktop, Ending, Waker};
 
-/// How long an editor that has lost its window waits for edits that are on no disk.
-const LAST_WAIT: Duration = Duration::from_secs(10);
+/// The editor gives up when the graphics device is lost this often within [`LOSS_TIME`].
+const MOST_LOSSES: usize = 4;
+const LOSS_TIME: Duration = Duration::from_secs(120);
 
-/// Opens the editor on the invite's world, and returns when the user leaves.
-pub fn run(invite: Invite) -> anyhow::Result<()> {
-    let waker = Waker::default();
-    let wake = || {
-        let waker = waker.clone();
-        move || waker.wake()
-    };
-    let options = LinkOptions::new(Tool::Editor).durable_queue();
-    let link = Link::open(&invite, options.waker(wake()))?;
-    let blobs = LinkBlobs(link.blobs().clone());
-    let stage = Stage::new(wake()).context("cannot start a thread")?;
-    let name = format!("{} on {}", invite.world, invite.address());
-    let mut editor = Editor::new(&name, Box::new(ServerLink::new(link, invite)), stage);
-
-    let ending = window::show(&mut editor, &blobs, &waker)?;
-    if ending == Ending::DeviceLost {
-        save_what_is_left(&mut editor);
-    }
-    let status = editor.link.status();
-    let edits = count(status.pending, "edit", "edits");
-    if !status.is_safe_to_leave() {
-        tracing::warn!("left with {edits} that the server had not confirmed");
-    } else if status.pending > 0 {
-        eprintln!("Kept {edits} for the next time that you open this world.");
-    }
-    if ending == Ending::DeviceLost {
-        bail!("the graphics device was lost, perhaps to a driver reset: start the editor again");
-    }
-    Ok(())
+/// All that outlives a window.
+struct App {
+    /// With none, the start screen shows.
+    session: Option<Session>,
+    start: StartScreen,
+    memory: Memory,
+    waker: Waker,
 }
 
-fn save_what_is_left(editor: &mut Editor) {
-    editor.apply([Intent::Commit]);
-    editor.update(Instant::now());
-    let start = Instant::now();
-    while !editor.link.status().is_safe_to_leave() && start.elapsed() < LAST_WAIT {
-        std::thread::sleep(Duration::from_millis(20));
-        editor.update(Instant::now());
+/// Opens the editor on the invite's world or on the start screen, and returns when the user leaves.
+pub fn run(invite: impl Into<Option<Invite>>) -> anyhow::Result<()> {
+    let mut desktop = Desktop::open()?;
+    let (memory, waker) = (Memory::new(Folders::of_user()), Waker::default());
+    let open = |invite: Invite| Session::open(invite.into(), &memory, &waker);
+    let mut app = App {
+        session: invite.into().map(open).transpose()?,
+        start: StartScreen::new(&memory),
+        memory,
+        waker,
+    };
+    let result = show(&mut desktop, &mut app);
+    if let Some(session) = app.session {
+        session.close(&app.memory, result.is_ok());
+    }
+    result
+}
+
+/// Shows one window after another, for as long as each ends by losing its device.
+fn show(desktop: &mut Desktop, app: &mut App) -> anyhow::Result<()> {
+    let mut losses = Vec::<Instant>::new();
+    loop {
+        match desktop.show(app) {
+            Ok(Ending::Closed) => return Ok(()),
+            Ok(Ending::GraphicsLost) => {}
+            // A driver that is being reset may need a moment.
+            Err(error) if losses.last().is_some_and(|it| it.elapsed() < LOSS_TIME) => {
+                tracing::warn!("{error:#}");
+                std::thread::sleep(Duration::from_secs(2));
+            }
+            Err(error) => return Err(error),
+        }
+        losses.retain(|time| time.elapsed() < LOSS_TIME);
+        losses.push(Instant::now());
+        if losses.len() >= MOST_LOSSES {
+            bail!(
+                "the graphics device was lost {MOST_LOSSES} times in a row: check or update its \
+                 driver, then start the editor again"
+            );
+        }
+        if let Some(session) = &mut app.session {
+            let text = "The graphics device was lost, and has been started again";
+            (session.editor).apply([Intent::Commit, Intent::Warn(text.into())]);
+        }
     }
 }

@@ -7,22 +7,38 @@ use egui::{Key, KeyboardShortcut, Modifiers};
 
 pub use self::content::ContentAction;
 pub use self::stage::*;
+use super::layout::Pane;
+use super::memory::Preferences;
+use super::model::fuzzy;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
+    CloseWorld,
     Quit,
     Undo,
     Redo,
+    Cut,
+    Copy,
+    Paste,
     Duplicate,
     DuplicateTree,
+    Rename,
     Delete,
     DeleteTree,
+    Find,
+    SelectAll,
     Deselect,
+    Lock,
+    Unlock,
     RecaptureProbes,
-    ToggleSideView,
-    ToggleHistory,
-    ToggleLog,
+    SwapDuplicateKeys,
+    Toggle(Pane),
+    GoTo(Pane),
+    ResetLayout,
     ClearLog,
+    Palette,
+    Help,
+    RestartGraphics,
     Stage(StageAction),
     Content(ContentAction),
 }
@@ -64,7 +80,7 @@ impl Entry {
         self
     }
 
-    fn keys(&self) -> impl Iterator<Item = KeyboardShortcut> {
+    pub fn keys(&self) -> impl Iterator<Item = KeyboardShortcut> {
         self.shortcut.into_iter().chain(self.alias)
     }
 }
@@ -73,7 +89,10 @@ impl Entry {
 pub const MENUS: &[Menu] = &[
     Menu("File", &[
         content::FILE,
-        &[entry(Action::Quit, "Quit").on(CTRL, Key::Q)],
+        &[
+            entry(Action::CloseWorld, "Close world").on(CTRL, Key::W),
+            entry(Action::Quit, "Quit").on(CTRL, Key::Q),
+        ],
     ]),
     Menu("Edit", &[
         &[
@@ -81,14 +100,29 @@ pub const MENUS: &[Menu] = &[
             entry(Action::Redo, "Redo").on(CTRL_SHIFT, Key::Z).or_on(CTRL, Key::Y),
         ],
         &[
-            entry(Action::Duplicate, "Duplicate").on(CTRL, Key::D),
-            entry(Action::DuplicateTree, "Duplicate with children").on(CTRL_SHIFT, Key::D),
+            entry(Action::Cut, "Cut").on(CTRL, Key::X),
+            entry(Action::Copy, "Copy").on(CTRL, Key::C),
+            entry(Action::Paste, "Paste").on(CTRL, Key::V),
         ],
         &[
+            entry(Action::Duplicate, "Duplicate").on(CTRL, Key::D),
+            entry(Action::DuplicateTree, "Duplicate with children").on(CTRL_SHIFT, Key::D),
+            entry(Action::SwapDuplicateKeys, "Swap the keys for duplicating"),
+        ],
+        &[
+            entry(Action::Rename, "Rename").on(PLAIN, Key::F2),
             entry(Action::Delete, "Delete").on(PLAIN, Key::Delete),
             entry(Action::DeleteTree, "Delete with children").on(SHIFT, Key::Delete),
         ],
-        &[entry(Action::Deselect, "Select nothing").on(PLAIN, Key::Escape)],
+        &[
+            entry(Action::Find, "Find").on(CTRL, Key::F),
+            entry(Action::SelectAll, "Select all").on(CTRL, Key::A),
+            entry(Action::Deselect, "Select nothing").on(PLAIN, Key::Escape),
+        ],
+        &[
+            entry(Action::Lock, "Lock").on(CTRL, Key::K),
+            entry(Action::Unlock, "Unlock").on(CTRL_SHIFT, Key::K),
+        ],
         &[entry(Action::RecaptureProbes, "Recapture all probes")],
     ]),
     stage::CREATE,
@@ -96,16 +130,80 @@ pub const MENUS: &[Menu] = &[
     stage::VIEW,
     Menu("Window", &[
         &[
-            entry(Action::ToggleSideView, "Side view").on(CTRL, Key::Num2),
-            entry(Action::ToggleHistory, "History panel").on(CTRL, Key::H),
-            entry(Action::ToggleLog, "Output log").on(CTRL, Key::L),
+            toggle(Pane::Viewport),
+            toggle(Pane::SideView).on(CTRL, Key::Num2),
+            toggle(Pane::Outliner),
+            toggle(Pane::Inspector),
+            toggle(Pane::Content),
+            toggle(Pane::History).on(CTRL, Key::H),
+            toggle(Pane::Log).on(CTRL, Key::L),
         ],
-        &[entry(Action::ClearLog, "Clear output log")],
+        &[
+            go_to(Pane::Viewport, "Go to the viewport", Key::Num1),
+            go_to(Pane::SideView, "Go to the side view", Key::Num2),
+            go_to(Pane::Outliner, "Go to the outliner", Key::Num3),
+            go_to(Pane::Inspector, "Go to the inspector", Key::Num4),
+            go_to(Pane::Content, "Go to the content", Key::Num5),
+            go_to(Pane::History, "Go to the history", Key::Num6),
+            go_to(Pane::Log, "Go to the output log", Key::Num7),
+        ],
+        &[
+            entry(Action::ResetLayout, "Reset layout"),
+            entry(Action::ClearLog, "Clear output log"),
+        ],
+    ]),
+    Menu("Help", &[
+        &[
+            entry(Action::Palette, "Command palette").on(CTRL, Key::P).or_on(CTRL_SHIFT, Key::P),
+            entry(Action::Help, "Keys and mouse").on(PLAIN, Key::F1),
+        ],
+        &[entry(Action::RestartGraphics, "Restart graphics")],
     ]),
 ];
 
+/// The menu that a right click opens.
+#[rustfmt::skip]
+pub const FOR_ENTITIES: &[&[Action]] = &[
+    &[Action::Rename, Action::Stage(StageAction::FrameSelection)],
+    &[Action::Cut, Action::Copy, Action::Paste],
+    &[Action::Duplicate, Action::DuplicateTree],
+    &[Action::Stage(StageAction::Hide), Action::Lock, Action::Unlock],
+    &[Action::Delete, Action::DeleteTree],
+];
+
+const fn toggle(pane: Pane) -> Entry {
+    entry(Action::Toggle(pane), pane.title())
+}
+
+const fn go_to(pane: Pane, label: &'static str, key: Key) -> Entry {
+    entry(Action::GoTo(pane), label).on(Modifiers::ALT, key)
+}
+
+/// Every entry, with the title of its menu.
+pub fn listed() -> impl Iterator<Item = (&'static str, &'static Entry)> {
+    let entries = |menu: &'static Menu| menu.1.iter().copied().flatten().map(|it| (menu.0, it));
+    MENUS.iter().flat_map(entries)
+}
+
 fn entries() -> impl Iterator<Item = &'static Entry> {
-    MENUS.iter().flat_map(|menu| menu.1).copied().flatten()
+    listed().map(|(_, entry)| entry)
+}
+
+/// The actions whose names fit a query, best first, each with the title of its menu. With no
+/// query, those that can be run come first.
+pub fn find(query: &str, can_run: impl Fn(Action) -> bool) -> Vec<(&'static str, Action)> {
+    let rank = |menu, entry: &Entry| {
+        if query.trim().is_empty() {
+            return Some((can_run(entry.action), 0));
+        }
+        let by_label = fuzzy::score(query, entry.label).map(|score| (true, score));
+        let with_menu = fuzzy::score(query, &format!("{menu} {}", entry.label));
+        by_label.or(with_menu.map(|score| (false, score)))
+    };
+    let ranked = listed().filter_map(|(menu, it)| Some((rank(menu, it)?, (menu, it.action))));
+    let mut ranked: Vec<_> = ranked.collect();
+    ranked.sort_by_key(|(rank, _)| std::cmp::Reverse(*rank));
+    ranked.into_iter().map(|(_, found)| found).collect()
 }
 
 impl Action {
@@ -123,6 +221,7 @@ impl Action {
             Stage(action) => action.edits(),
             Content(action) => action.edits(),
             Undo | Redo | Duplicate | DuplicateTree | Delete | DeleteTree | RecaptureProbes => true,
+            Cut | Paste | Rename | Lock | Unlock => true,
             _ => false,
         }
     }
@@ -132,6 +231,26 @@ impl Action {
         matches!(self, Self::Stage(action) if action.repeats())
     }
 
+    /// Whether it gives the keyboard to a field or a dialog.
+    pub fn moves_keyboard(self) -> bool {
+        use Action::*;
+        matches!(self, Rename | Find | GoTo(_) | Palette | Help)
+    }
+
+    /// The action whose key this one has, and which has this one's key.
+    pub fn swapped(self, preferences: &Preferences) -> Self {
+        match self {
+            Self::Duplicate if preferences.swaps_duplicate_keys => Self::DuplicateTree,
+            Self::DuplicateTree if preferences.swaps_duplicate_keys => Self::Duplicate,
+            _ => self,
+        }
+    }
+
+    pub fn label(self) -> &'static str {
+        (entries().find(|entry| entry.action == self)).map_or("", |entry| entry.label)
+    }
+
+    /// Its key, before any is [swapped](Self::swapped).
     pub fn shortcut(self) -> Option<KeyboardShortcut> {
         entries().find(|entry| entry.action == self)?.shortcut
     }
@@ -142,7 +261,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn each_key_in_the_menus_runs_its_own_entry() {
+    fn no_two_actions_share_a_key() {
         for entry in entries() {
             for key in entry.keys() {
                 let found = Action::for_key(key.modifiers, key.logical_key);

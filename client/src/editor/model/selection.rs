@@ -42,6 +42,13 @@ impl SelectionService {
         self.order = order;
     }
 
+    /// Adds those that it lacks.
+    pub fn extend(&mut self, entities: impl IntoIterator<Item = EntityUuid>) {
+        let before = self.order.len();
+        (self.order).extend(entities.into_iter().filter(|&it| self.members.insert(it)));
+        self.version += u64::from(self.order.len() != before);
+    }
+
     pub fn toggle(&mut self, entity: EntityUuid) {
         if self.members.insert(entity) {
             self.order.push(entity);

@@ -1,10 +1,9 @@
 //! The menu bar, the status bar, and the question on leaving with edits unsaved.
 
-use egui::{Atom, AtomExt, Button, Color32, Frame, Label, Margin, MenuBar, Ui, vec2};
+use egui::{Color32, Frame, Label, Margin, Ui, vec2};
 use jarvig_protocol::printable;
 
 use super::widgets::{self, small};
-use crate::editor::actions::{Entry, MENUS, Menu};
 use crate::editor::graphics::Viewports;
 use crate::editor::model::status::{Health, count};
 use crate::editor::state::{Editor, Intent, Leaving};
@@ -16,7 +15,6 @@ fn bar(ui: &mut Ui, layout: egui::Layout) -> Ui {
 }
 
 pub fn menu(ui: &mut Ui, editor: &mut Editor) {
-    let mut intents = Vec::new();
     let mut right = bar(ui, widgets::from_right());
     if let Some(user) = editor.link.user() {
         let who = match user.role.to_string() {
@@ -44,37 +42,7 @@ pub fn menu(ui: &mut Ui, editor: &mut Editor) {
             .extra_letter_spacing(1.2),
     );
     left.add_space(theme::GAP);
-    MenuBar::new().ui(&mut left, |ui| {
-        ui.spacing_mut().button_padding.x = 2.0 * theme::GAP;
-        ui.spacing_mut().item_spacing.x = 0.0;
-        for Menu(title, groups) in MENUS {
-            ui.menu_button(*title, |ui| {
-                ui.set_min_width(280.0);
-                for (index, group) in groups.iter().filter(|it| !it.is_empty()).enumerate() {
-                    if index > 0 {
-                        ui.separator();
-                    }
-                    intents.extend(group.iter().filter_map(|entry| item(ui, editor, entry)));
-                }
-            });
-        }
-    });
-    editor.apply(intents);
-}
-
-fn item(ui: &mut Ui, editor: &Editor, entry: &Entry) -> Option<Intent> {
-    let tick = Atom::default().atom_size(vec2(14.0, 14.0));
-    let mut button = Button::new((tick, entry.label));
-    if let Some(shortcut) = &entry.shortcut {
-        button = button.shortcut_text(ui.format_shortcut(shortcut));
-    }
-    let response = ui.add_enabled(editor.can_run(entry.action), button);
-    if editor.is_on(entry.action) == Some(true) {
-        let at = response.rect.left_center() + vec2(8.0, 0.0);
-        let points = [vec2(-4.0, 0.0), vec2(-1.0, 3.0), vec2(4.0, -3.5)].map(|it| at + it);
-        ui.painter().line(points.into(), (1.5, theme::ACCENT));
-    }
-    response.clicked().then_some(Intent::Run(entry.action))
+    editor.apply(super::menus::bar(&mut left, editor));
 }
 
 pub fn health_color(health: Health) -> Color32 {
@@ -98,6 +66,7 @@ pub fn status(ui: &mut Ui, editor: &Editor, viewports: &dyn Viewports) {
             0 => {}
             assets => facts.insert(0, format!("Loading {}", count(assets, "asset", "assets"))),
         }
+        facts.splice(..0, editor.clipboard.activity().map(String::from));
         ui.label(small(facts.join("  ·  ")));
     }
     ui.with_layout(widgets::from_left(), |ui| {
@@ -118,8 +87,13 @@ pub fn leaving(ui: &mut Ui, editor: &mut Editor) {
     let title = count(status.pending, "edit is", "edits are") + " not saved yet";
     let text = match status.has_ended() {
         true => "The server no longer takes edits from this editor.",
-        false => "The editor closes as soon as the server has confirmed everything.",
+        false => "The world closes as soon as the server has confirmed everything.",
     };
-    let choice = widgets::question(ui, &title, text, ["Keep working", "Quit anyway"]);
+    let go = if editor.quits {
+        "Quit anyway"
+    } else {
+        "Close anyway"
+    };
+    let choice = widgets::question(ui, &title, text, ["Keep working", go]);
     editor.apply(choice.map(|go| Intent::Leave(if go { Leaving::Now } else { Leaving::No })));
 }

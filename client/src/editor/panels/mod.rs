@@ -4,79 +4,103 @@ mod banners;
 mod bars;
 mod color;
 mod content;
+mod dock;
 mod fields;
+mod help;
 mod history;
+pub mod icons;
 mod inspector;
 mod list;
 mod log;
+mod menus;
 mod outliner;
+mod palette;
 mod stage;
-mod widgets;
+pub mod widgets;
 
 use egui::{CentralPanel, Frame, Panel, Ui};
 
 use super::graphics::Viewports;
-use super::model::stage::ViewId;
-use super::state::{Editor, Intent};
+use super::layout::Pane;
+use super::state::{Dialog, Editor, Intent, Wish};
 use super::{input, theme};
+
+/// The width that the toolbar is sure of.
+const TOOLBAR_ROOM: f32 = 760.0;
 
 /// Draws one frame, and asks for another only if one is needed.
 pub fn show(ui: &mut Ui, editor: &mut Editor, viewports: &mut dyn Viewports) {
+    let entered = grant_wishes(ui, editor);
     // The window is cleared to the panels' colour: without a GPU, each layer of fill is slow.
-    let panel = Frame::NONE;
     let backdrop = Frame::NONE.fill(theme::BACKDROP);
-    let widest = ui.available_width() * 0.38;
+    let menu = Panel::top("menu").frame(backdrop).exact_size(theme::BAR);
+    (menu.show_separator_line(false)).show(ui, |ui| bars::menu(ui, editor));
+    let tools = Panel::top("tools").frame(backdrop);
+    (tools.exact_size(theme::stage::TOOLBAR)).show(ui, |ui| toolbar(ui, editor));
+    let status = Panel::bottom("status").frame(backdrop);
+    (status.exact_size(theme::STATUS_BAR)).show(ui, |ui| bars::status(ui, editor, viewports));
+    CentralPanel::no_frame().show(ui, |ui| dock::show(ui, editor, viewports, entered));
 
-    (Panel::top("menu").frame(backdrop).exact_size(theme::BAR))
-        .show(ui, |ui| bars::menu(ui, editor));
-    (Panel::bottom("status")
-        .frame(backdrop)
-        .exact_size(theme::STATUS_BAR))
-    .show(ui, |ui| bars::status(ui, editor, viewports));
-    // The inspector comes first, so that what was typed is in before the selection can change.
-    (Panel::right("inspector").frame(panel).resizable(true))
-        .default_size(theme::INSPECTOR_WIDTH)
-        .size_range(280.0..=widest.max(280.0))
-        .show(ui, |ui| inspector::show(ui, editor, viewports));
-    (Panel::left("outliner").frame(panel).resizable(true))
-        .default_size(theme::OUTLINER_WIDTH)
-        .size_range(200.0..=widest.max(200.0))
-        .show(ui, |ui| left_column(ui, editor));
-    if editor.shown.log {
-        (Panel::bottom("log").frame(panel).resizable(true))
-            .default_size(theme::LOG_HEIGHT)
-            .size_range(70.0..=(ui.available_height() * 0.6).max(70.0))
-            .show(ui, |ui| log::show(ui, editor));
-    }
-    (Panel::top("tools").frame(panel))
-        .exact_size(theme::stage::TOOLBAR)
-        .show(ui, |ui| stage::toolbar(ui, editor));
-    if editor.shown.side_view {
-        let width = ui.available_width();
-        (Panel::right("side view").frame(panel).resizable(true))
-            .default_size(width * 0.42)
-            .size_range(width * 0.25..=width * 0.75)
-            .show(ui, |ui| stage::view(ui, editor, viewports, ViewId::Side));
-    }
-    CentralPanel::no_frame().show(ui, |ui| {
-        stage::view(ui, editor, viewports, ViewId::Main);
-    });
     history::confirmation(ui, editor);
     bars::leaving(ui, editor);
+    match editor.dialog.clone() {
+        Some(Dialog::Palette { query, current }) => palette::show(ui, editor, query, current),
+        Some(Dialog::Help) => help::show(ui, editor),
+        None => {}
+    }
 
-    editor.apply(input::shortcuts(ui).into_iter().map(Intent::Run));
+    editor.apply(shortcuts(ui, editor));
     if let Some(delay) = editor.next_frame_in() {
         ui.request_repaint_after(delay);
     }
 }
 
-fn left_column(ui: &mut Ui, editor: &mut Editor) {
-    if editor.shown.history {
-        let height = ui.available_height();
-        (Panel::bottom("history").frame(Frame::NONE).resizable(true))
-            .default_size(theme::HISTORY_HEIGHT)
-            .size_range(height * 0.2..=height * 0.8)
-            .show(ui, |ui| history::show(ui, editor));
+/// Fills a menu with what can be done to the selection.
+pub fn entity_menu(ui: &mut Ui, editor: &mut Editor) {
+    editor.apply(menus::for_entities(ui, editor));
+}
+
+/// The tools begin where the viewport does, if they fit there.
+fn toolbar(ui: &mut Ui, editor: &mut Editor) {
+    let strip = ui.max_rect();
+    let left = (editor.layout.rect(Pane::Viewport)).map_or(0.0, |it| it.left() - theme::PADDING);
+    let left = left.min(strip.right() - TOOLBAR_ROOM).max(strip.left());
+    let layout = *ui.layout();
+    stage::toolbar(
+        &mut widgets::strip(ui, strip.with_min_x(left), layout),
+        editor,
+    );
+}
+
+/// Does what only the toolkit can. Returns the panel that is to take the keyboard.
+fn grant_wishes(ui: &Ui, editor: &mut Editor) -> Option<Pane> {
+    let mut entered = None;
+    for wish in std::mem::take(&mut editor.wishes) {
+        match wish {
+            Wish::Copy(text) => ui.copy_text(text),
+            Wish::Paste => input::request_paste(ui),
+            Wish::Search => outliner::focus_search(ui, editor),
+            Wish::Rename => outliner::focus_name(ui, editor),
+            Wish::Keyboard(pane) => {
+                ui.memory_mut(|memory| memory.stop_text_input());
+                entered = Some(pane);
+            }
+        }
     }
-    CentralPanel::no_frame().show(ui, |ui| outliner::show(ui, editor));
+    entered
+}
+
+fn shortcuts(ui: &Ui, editor: &Editor) -> Vec<Intent> {
+    let views = [Pane::Viewport, Pane::SideView].map(|it| editor.layout.rect(it));
+    let points_at_view = views
+        .iter()
+        .flatten()
+        .any(|it| ui.rect_contains_pointer(*it));
+    // Arrows and Space belong to a control that has the keyboard.
+    let has_rows = editor.is_in(Pane::Outliner)
+        && editor.layout.shows(Pane::Outliner)
+        && ui.memory(|memory| memory.focused().is_none());
+    let in_panel =
+        |held, key| outliner::keys(editor, held, key, points_at_view).filter(|_| has_rows);
+    input::shortcuts(ui, &editor.preferences, in_panel)
 }

@@ -6,7 +6,8 @@ use egui::style::WidgetVisuals;
 use egui::text::{LayoutJob, TextWrapping};
 use egui::{
     Align, Align2, Area, Button, Color32, FontId, Frame, Galley, Id, Label, Layout, Margin, Modal,
-    Order, Rect, Response, RichText, Role, Sense, Stroke, Ui, UiBuilder, WidgetInfo, vec2,
+    Order, Rect, Response, RichText, Role, Sense, Stroke, TextEdit, Ui, UiBuilder, WidgetInfo,
+    vec2,
 };
 
 use crate::editor::actions::Action;
@@ -38,23 +39,28 @@ pub fn small(text: impl Into<String>) -> RichText {
     RichText::new(text).small().color(theme::TEXT_WEAK)
 }
 
-/// A panel's title bar. `tools` are laid out from the right.
+/// Says where the next panel's [`header`] is to go.
+pub fn offer_header(ui: &Ui, rect: Rect) {
+    ui.data_mut(|data| data.insert_temp(Id::unique("header"), rect));
+}
+
+/// Lays a panel's `tools` out from the right of its tab bar.
 pub fn header(ui: &mut Ui, name: &str, tools: impl FnOnce(&mut Ui)) {
     ui.take_available_space();
-    let rect = Rect::from_min_size(ui.cursor().min, vec2(ui.available_width(), theme::BAR));
-    (ui.painter()).hline(rect.x_range(), rect.bottom() - 0.5, (1.0, theme::BORDER));
-    let mut bar = strip(ui, rect.shrink2(vec2(theme::PADDING, 0.0)), from_right());
-    bar.shrink_clip_rect(rect);
-    tools(&mut bar);
-    bar.with_layout(from_left(), |ui| ui.add(Label::new(title(name)).truncate()));
-    ui.add_space(theme::BAR);
+    if let Some(rect) = ui.data(|data| data.get_temp::<Rect>(Id::unique("header"))) {
+        let room = rect.with_max_x((rect.right() - theme::PADDING).max(rect.left()));
+        let builder = UiBuilder::new().id_salt(("tools", name)).max_rect(room);
+        let mut bar = ui.new_child(builder.layout(from_right()));
+        bar.set_clip_rect(rect);
+        tools(&mut bar);
+    }
 }
 
 /// A quiet button for an action, in a title bar.
 pub fn tool(ui: &mut Ui, editor: &Editor, text: &str, action: Action) -> Option<Intent> {
     let button = Button::new(RichText::new(text).small()).frame_when_inactive(false);
     let mut response = ui.add_enabled(editor.can_run(action), button);
-    if let Some(shortcut) = action.shortcut() {
+    if let Some(shortcut) = editor.shortcut(action) {
         response = response.on_hover_text(ui.format_shortcut(&shortcut));
     }
     response.clicked().then_some(Intent::Run(action))
@@ -75,6 +81,23 @@ pub fn field_frame(ui: &Ui, id: Id, rect: Rect) -> Frame {
     (Frame::NONE.fill(theme::BACKDROP).stroke((1.0, border)))
         .corner_radius(theme::RADIUS)
         .inner_margin(Margin::symmetric(6, 1))
+}
+
+/// A line of text that fills `rect`.
+pub fn text_field<'a>(
+    ui: &Ui,
+    id: Id,
+    rect: Rect,
+    text: &'a mut String,
+    hint: &str,
+) -> TextEdit<'a> {
+    (TextEdit::singleline(text)
+        .id(id)
+        .frame(field_frame(ui, id, rect)))
+    .hint_text(RichText::new(hint).color(theme::TEXT_FAINT))
+    .align(Align2::LEFT_CENTER)
+    .desired_width(rect.width())
+    .min_size(rect.size())
 }
 
 fn chevron(ui: &Ui, rect: Rect, points_down: bool, color: Color32) {

@@ -13,6 +13,7 @@ use crate::editor::model::status::{count, sentence};
 impl Editor {
     pub(super) fn answered(&mut self, ticket: Ticket, answer: Answer) {
         self.inspector.settle(ticket);
+        self.clipboard.answered(ticket);
         self.stage_answered(ticket, &answer);
         self.content_answered(ticket, &answer);
         self.sheet_is_stale = true;

@@ -6,6 +6,7 @@ use jarvig_protocol::{Command, EntityUuid, Refusal};
 use super::queries::Asker;
 use super::requests::{Then, quoted};
 use super::{Editor, Place};
+use crate::editor::layout::Pane;
 use crate::editor::model::history::{StepFilter, Tab};
 use crate::editor::model::log::Level;
 use crate::editor::model::scroll::Scroll;
@@ -222,7 +223,7 @@ impl Editor {
 
     pub(super) fn read_history(&mut self) {
         if self.link.status().connection == Connection::Online {
-            let (revision, is_shown) = (self.link.revision(), self.shown.history);
+            let (revision, is_shown) = (self.link.revision(), self.layout.shows(Pane::History));
             if let Some(query) = self.history.next_query(revision, is_shown, self.now) {
                 self.ask(Asker::History, query);
             }

@@ -1,28 +1,28 @@
 //! What the user did, and what comes of it.
 
+use egui::KeyboardShortcut;
 use jarvig_protocol::EntityUuid;
 
-use super::{ContentIntent, Editor, HistoryIntent, Leaving, Place, StageIntent};
+use super::{
+    ContentIntent, Dialog, Editor, HistoryIntent, Leaving, OutlinerIntent, Place, StageIntent, Wish,
+};
 use crate::editor::actions::Action;
+use crate::editor::layout::{Layout, Pane};
 use crate::editor::model::bulletins::Topic;
 use crate::editor::model::inspector::{Draft, FieldKey, Part};
 use crate::editor::model::log::Level;
-use crate::editor::model::outliner::OutlinerNodeId;
 
 /// What a panel tells the editor.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Intent {
     Run(Action),
-    /// A click on a row.
-    Click {
-        row: OutlinerNodeId,
-        toggle: bool,
-    },
-    Expand(OutlinerNodeId, bool),
-    /// By this many rows.
-    ScrollOutliner(f64),
-    /// The outliner has room for this many rows.
-    FitOutliner(f64),
+    Outliner(OutlinerIntent),
+    /// A press in a panel.
+    Enter(Pane),
+    Close(Pane),
+    Open(Option<Dialog>),
+    /// With the clipboard's text.
+    Paste(String),
     Stage(StageIntent),
     Content(ContentIntent),
     Type(Draft),
@@ -32,6 +32,8 @@ pub enum Intent {
     Recapture(Place, Vec<EntityUuid>),
     /// Something failed on this side.
     Fail(Place, String),
+    /// Something is amiss that is no part of the world.
+    Warn(String),
     DismissNotice,
     Dismiss(Topic),
     History(HistoryIntent),
@@ -44,7 +46,7 @@ impl Editor {
     pub fn apply(&mut self, intents: impl IntoIterator<Item = Intent>) {
         for intent in intents {
             self.changed |= match &intent {
-                Intent::FitOutliner(_) => false,
+                Intent::Outliner(OutlinerIntent::Fit(_)) => false,
                 Intent::Stage(intent) => intent.needs_a_frame(),
                 _ => true,
             };
@@ -63,14 +65,11 @@ impl Editor {
                     self.last_edit_was_unsent |= !matches!(action, Action::Undo | Action::Redo);
                 }
             }
-            Intent::Click { row, toggle } => {
-                self.place = Place::Outliner;
-                self.outliner.set_caret(row);
-                self.select(row.entity(), toggle && row.entity().is_some());
-            }
-            Intent::Expand(row, expanded) => self.outliner.set_expanded(row, expanded),
-            Intent::ScrollOutliner(rows) => self.outliner.scroll_by(rows),
-            Intent::FitOutliner(rows) => self.outliner.set_page(rows),
+            Intent::Outliner(intent) => self.handle_outliner(intent),
+            Intent::Enter(pane) => self.move_to(pane.into()),
+            Intent::Close(pane) => self.close(pane),
+            Intent::Open(dialog) => self.dialog = dialog,
+            Intent::Paste(text) => self.paste(text),
             Intent::Stage(intent) => self.handle_stage(intent),
             Intent::Content(intent) => self.handle_content(intent),
             Intent::Type(draft) => {
@@ -89,6 +88,7 @@ impl Editor {
             }
             Intent::Recapture(place, probes) => self.recapture(place, &probes),
             Intent::Fail(place, cause) => self.tell(place, Level::Error, &cause),
+            Intent::Warn(text) => self.tell(Pane::Viewport.into(), Level::Warning, &text),
             Intent::DismissNotice => self.notice = None,
             Intent::Dismiss(topic) => self.bulletins.dismiss(topic),
             Intent::History(intent) => self.handle_history(intent),
@@ -98,15 +98,9 @@ impl Editor {
         }
     }
 
-    fn select(&mut self, entity: Option<EntityUuid>, toggle: bool) {
-        self.commit();
-        let entity = entity.filter(|entity| self.outliner.info(*entity).is_some());
-        match (entity, toggle) {
-            (Some(entity), true) => self.selection.toggle(entity),
-            (None, true) => {}
-            (_, false) => self.selection.replace(entity),
-        }
-        self.filter_follows_selection();
+    /// An action's key, as the user's preferences have it.
+    pub fn shortcut(&self, action: Action) -> Option<KeyboardShortcut> {
+        action.swapped(&self.preferences).shortcut()
     }
 
     /// Whether an action has anything to act on. What the world allows is for the server to say.
@@ -118,21 +112,23 @@ impl Editor {
             Duplicate | DuplicateTree | Delete | DeleteTree | Deselect => {
                 !self.selection.is_empty()
             }
+            Cut | Copy | Rename | Lock | Unlock => !self.selection.is_empty(),
+            Paste | Find | SelectAll => self.has_world,
             RecaptureProbes => self.link.snapshot().probes().next().is_some(),
             ClearLog => !self.log.lines().is_empty(),
             Stage(action) => self.can_run_stage(action),
             Content(action) => self.can_run_content(action),
-            Quit | ToggleSideView | ToggleHistory | ToggleLog => true,
+            CloseWorld | Quit | SwapDuplicateKeys | Toggle(_) | GoTo(_) | ResetLayout => true,
+            Palette | Help | RestartGraphics => true,
         }
     }
 
     /// Whether what an action toggles is on. `None` if it toggles nothing.
     pub fn is_on(&self, action: Action) -> Option<bool> {
         match action {
-            Action::ToggleSideView => Some(self.shown.side_view),
+            Action::Toggle(pane) => Some(self.layout.shows(pane)),
+            Action::SwapDuplicateKeys => Some(self.preferences.swaps_duplicate_keys),
             Action::Stage(action) => self.stage.is_on(action),
-            Action::ToggleHistory => Some(self.shown.history),
-            Action::ToggleLog => Some(self.shown.log),
             _ => None,
         }
     }
@@ -140,7 +136,8 @@ impl Editor {
     fn run(&mut self, action: Action) {
         self.commit();
         match action {
-            Action::Quit => {
+            Action::Quit | Action::CloseWorld => {
+                self.quits = action == Action::Quit;
                 // The link may just have failed to put the last edit on disk.
                 self.leaving = Leaving::WhenSaved;
                 self.update(self.now);
@@ -151,7 +148,10 @@ impl Editor {
             Action::DuplicateTree => self.duplicate_trees(),
             Action::Delete => self.delete(),
             Action::DeleteTree => self.delete_trees(),
-            Action::Deselect => self.select(None, false),
+            Action::Deselect => {
+                self.selection.replace(None);
+                self.filter_follows_selection();
+            }
             Action::RecaptureProbes => {
                 let probes = self.link.snapshot().probes();
                 let probes: Vec<_> = probes.map(|(probe, _)| probe.entity).collect();
@@ -159,14 +159,32 @@ impl Editor {
             }
             Action::Stage(action) => self.run_stage(action),
             Action::Content(action) => self.run_content(action),
-            Action::ToggleSideView => self.shown.side_view ^= true,
-            Action::ToggleHistory => {
-                self.shown.history ^= true;
-                if self.place == Place::History {
-                    self.place = Place::Outliner;
-                }
+            Action::Cut => self.copy(true),
+            Action::Copy => self.copy(false),
+            Action::Paste => self.wishes.push(Wish::Paste),
+            Action::Rename => {
+                let wish = self.start_renaming().map(|()| Wish::Rename);
+                self.wishes.extend(wish);
             }
-            Action::ToggleLog => self.shown.log ^= true,
+            Action::Find => {
+                self.go_to(Pane::Outliner);
+                self.wishes.push(Wish::Search);
+            }
+            Action::SelectAll => self.select_all(),
+            Action::Lock | Action::Unlock => {
+                let selected = self.selection.entities().to_vec();
+                self.lock(&selected, action == Action::Lock);
+            }
+            Action::SwapDuplicateKeys => self.preferences.swaps_duplicate_keys ^= true,
+            Action::Toggle(pane) => self.toggle(pane),
+            Action::GoTo(pane) => self.go_to(pane),
+            Action::ResetLayout => self.layout = Layout::default(),
+            Action::Palette => {
+                let (query, current) = Default::default();
+                self.dialog = Some(Dialog::Palette { query, current });
+            }
+            Action::Help => self.dialog = Some(Dialog::Help),
+            Action::RestartGraphics => self.restarts_graphics = true,
             Action::ClearLog => self.log.clear(),
         }
     }

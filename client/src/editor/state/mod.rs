@@ -2,9 +2,13 @@
 //! panels read the models.
 
 mod answers;
+mod clipboard;
 mod content;
 mod history;
+mod inspector;
 mod intent;
+mod outliner;
+mod places;
 mod queries;
 mod requests;
 mod stage;
@@ -15,20 +19,25 @@ use std::time::{Duration, Instant};
 use foldhash::HashMap;
 use jarvig_protocol::{OutlineDelta, printable};
 
+use self::clipboard::Clipboard;
 pub use self::content::{ContentBrowser, ContentIntent};
 pub use self::history::HistoryIntent;
 pub use self::intent::Intent;
+use self::outliner::RowWork;
+pub use self::outliner::{Choosing, OutlinerIntent};
+pub use self::places::Place;
 use self::queries::Asker;
 use self::requests::Sent;
 pub use self::stage::*;
+use super::layout::{Layout, Pane};
 use super::link::{News, Ticket, WorldLink};
+use super::memory::Preferences;
 use super::model::bulletins::Bulletins;
 use super::model::history::HistoryModel;
 use super::model::inspector::InspectorModel;
 use super::model::log::{Level, OutputLog};
 use super::model::outliner::WorldOutlinerModel;
 use super::model::selection::SelectionService;
-use super::model::stage::ViewId;
 use super::model::status::count;
 
 /// How many entities' uuids the log lists at start-up.
@@ -36,16 +45,6 @@ const LISTED_ENTITIES: usize = 100;
 const NOTICE_TIME: Duration = Duration::from_secs(8);
 /// A flood of updates is spread over frames, so that the window still answers.
 const POLL_TIME: Duration = Duration::from_millis(25);
-
-/// Where the user can act.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
-    Outliner,
-    Inspector,
-    History,
-    Content,
-    View(ViewId),
-}
 
 /// A refusal or a hint, shown for a while where the user acted.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -56,12 +55,28 @@ pub struct Notice {
     until: Instant,
 }
 
-/// Which of the optional parts of the window are showing.
-#[derive(Clone, Copy, Debug)]
-pub struct Shown {
-    pub side_view: bool,
-    pub history: bool,
-    pub log: bool,
+/// What lies over the whole window.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Dialog {
+    /// With what is typed, and the row that Enter runs.
+    Palette {
+        query: String,
+        current: usize,
+    },
+    Help,
+}
+
+/// What the editor needs the toolkit to do.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Wish {
+    /// Put text on the clipboard.
+    Copy(String),
+    /// Fetch the clipboard's text.
+    Paste,
+    /// Give the keyboard to the outliner's search, to the name on a row, or to a panel.
+    Search,
+    Rename,
+    Keyboard(Pane),
 }
 
 /// How far the user has got with leaving.
@@ -87,8 +102,18 @@ pub struct Editor {
     pub content: ContentBrowser,
     pub log: OutputLog,
     pub notice: Option<Notice>,
-    pub shown: Shown,
+    pub rows: RowWork,
+    pub clipboard: Clipboard,
+    pub layout: Layout,
+    pub preferences: Preferences,
+    pub dialog: Option<Dialog>,
+    /// Taken at the start of each frame.
+    pub wishes: Vec<Wish>,
+    /// Taken by the window.
+    pub restarts_graphics: bool,
     pub leaving: Leaving,
+    /// Whether leaving ends the program, and not only the visit to this world.
+    pub quits: bool,
     /// Whether a baseline has ever come.
     pub has_world: bool,
     /// Who awaits each query's answer, oldest first.
@@ -120,11 +145,14 @@ impl Editor {
             content: ContentBrowser::default(),
             log: OutputLog::default(),
             notice: None,
-            shown: Shown {
-                side_view: false,
-                history: true,
-                log: true,
-            },
+            rows: RowWork::default(),
+            clipboard: Clipboard::default(),
+            layout: Layout::default(),
+            preferences: Preferences::default(),
+            dialog: None,
+            wishes: Vec::new(),
+            restarts_graphics: false,
+            quits: false,
             leaving: Leaving::No,
             has_world: false,
             askers: VecDeque::new(),
@@ -150,6 +178,7 @@ impl Editor {
                 break;
             }
         }
+        self.search_on();
         if self.leaving == Leaving::WhenSaved && self.link.status().is_safe_to_leave() {
             self.leaving = Leaving::Now;
         }
@@ -166,6 +195,7 @@ impl Editor {
             notice,
             history,
             self.link.status().changes_in(),
+            self.clipboard.wakes_in(),
             self.stage_wakes_in(),
             self.content_wakes_in(),
         ];
@@ -255,6 +285,7 @@ impl Editor {
         }
         self.settle_stage();
         self.settle_content();
+        self.settle_clipboard();
         self.read_history();
     }
 
@@ -266,7 +297,7 @@ impl Editor {
 
     fn show_notice(&mut self, place: Place, level: Level, text: &str) {
         self.notice = Some(Notice {
-            place,
+            place: self.in_sight(place),
             level,
             text: printable(text).into_owned(),
             until: self.now + NOTICE_TIME,

@@ -9,6 +9,7 @@ use super::Editor;
 pub(super) enum Asker {
     History,
     Content,
+    Clipboard,
 }
 
 impl Editor {
@@ -22,6 +23,7 @@ impl Editor {
         match self.askers.pop_front() {
             Some(Asker::History) => self.history_found(result),
             Some(Asker::Content) => self.content_found(result),
+            Some(Asker::Clipboard) => self.clipboard_found(result),
             None => {}
         }
     }

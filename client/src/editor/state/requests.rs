@@ -5,8 +5,6 @@ use jarvig_protocol::{Command, EntityUuid, ErrorKind};
 
 use super::{Editor, Place};
 use crate::editor::link::Ticket;
-use crate::editor::model::inspector::{Edit, FieldKey, Slot};
-use crate::editor::model::log::Level;
 use crate::editor::model::status::{Connection, count};
 
 /// The most characters of a name that go into a label, which has a name's limit itself.
@@ -47,9 +45,13 @@ pub(super) fn quoted(name: &str) -> String {
 
 /// Whether the server puts a request of these on the undo stack.
 fn is_undoable(commands: &[Command]) -> bool {
-    use Command::{Checkpoint, RecaptureProbe, Redo, Undo};
-    (commands.iter())
-        .any(|it| !matches!(it, Undo | Redo | Checkpoint { .. } | RecaptureProbe { .. }))
+    use Command::{Checkpoint, Lock, RecaptureProbe, Redo, Undo};
+    (commands.iter()).any(|it| {
+        !matches!(
+            it,
+            Undo | Redo | Checkpoint { .. } | RecaptureProbe { .. } | Lock { .. }
+        )
+    })
 }
 
 impl Editor {
@@ -76,7 +78,7 @@ impl Editor {
     }
 
     /// "Lamp", or "3 entities".
-    pub(super) fn describe(&self, entities: &[EntityUuid]) -> String {
+    pub fn describe(&self, entities: &[EntityUuid]) -> String {
         let only = entities.first().filter(|_| entities.len() == 1);
         match only.and_then(|entity| self.outliner.info(*entity)) {
             Some(row) => quoted(row.label()),
@@ -121,13 +123,18 @@ impl Editor {
 
     pub(super) fn duplicate(&mut self) {
         let duplicate = |target| Command::DuplicateEntity { target };
-        let hint = ", without children. Edit › Duplicate with children copies them too.";
+        let hint = match self.preferences.swaps_duplicate_keys {
+            true => ", without children. Ctrl+D copies them too.",
+            false => {
+                ", without children. Ctrl+Shift+D copies them too, and the Edit menu can swap the two keys."
+            }
+        };
         self.send_for_each(["Duplicate", "Duplicated"], duplicate, hint);
     }
 
     pub(super) fn delete(&mut self) {
         let destroy = |target| Command::DestroyEntity { target };
-        let hint = "; children moved to World. Edit › Delete with children removes them too.";
+        let hint = "; children moved to World. Shift+Delete removes them too.";
         self.send_for_each(["Delete", "Deleted"], destroy, hint);
     }
 
@@ -169,42 +176,5 @@ impl Editor {
         let recapture = |&target| Command::RecaptureProbe { target };
         let commands: Vec<_> = probes.iter().map(recapture).collect();
         self.send(place, label, &commands, Then::Nothing);
-    }
-
-    /// Sends what has been typed into the inspector, if anything has.
-    pub(super) fn commit(&mut self) {
-        match self.inspector.commit() {
-            Some((Slot::Name, edit)) => self.edit(None, edit),
-            Some((Slot::Part(field, _), edit)) => self.edit(Some(field), edit),
-            None => {}
-        }
-    }
-
-    /// Sends an edit of a field or, with none, of the name.
-    pub(super) fn edit(&mut self, field: Option<FieldKey>, edit: Edit) {
-        self.last_edit_was_unsent |= edit.is_err();
-        let Some(sheet) = self.inspector.sheet() else {
-            if let Err(cause) = edit {
-                self.tell(Place::Inspector, Level::Warning, &cause);
-            }
-            return;
-        };
-        let what = self.describe(&sheet.entities);
-        let label = match field.and_then(|key| sheet.field(key)) {
-            Some(field) => format!("Set {} of {what}", field.label.to_lowercase()),
-            None => format!("Rename {what}"),
-        };
-        match edit {
-            Err(cause) => self.tell(Place::Inspector, Level::Error, &format!("{what}: {cause}")),
-            Ok(commands) if commands.is_empty() => {}
-            Ok(commands) => {
-                if let Some(ticket) = self.send(Place::Inspector, label, &commands, Then::Nothing) {
-                    self.inspector.expect(ticket, commands);
-                    // The next edit builds on this one.
-                    self.sheet_is_stale = true;
-                    self.settle();
-                }
-            }
-        }
     }
 }

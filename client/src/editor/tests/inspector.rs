@@ -52,7 +52,7 @@ fn enter_commits_once_and_takes_a_comma_as_a_decimal_point() {
     desk.type_in("Intensity", "1,5");
     assert!(desk.requests().is_empty());
     desk.key(Key::Enter);
-    desk.click("Inspector");
+    desk.click("Inspector tab");
     assert_eq!(desk.requests(), [[intensity(lamp, 1.5)]]);
 }
 
@@ -62,7 +62,7 @@ fn leaving_a_field_commits_it_and_the_next_axis_builds_on_that() {
     desk.type_in("Position X", "5");
     desk.key(Key::Tab);
     desk.ui.event(Event::Text("6".into()));
-    desk.click("Inspector");
+    desk.click("Inspector tab");
     let moved = |to: [f64; 3]| [set::<Transform>(lamp, Transform::POSITION, to)];
     let expected = [moved([5.0, 0.5, -1.0]), moved([5.0, 6.0, -1.0])];
     assert_eq!(desk.requests(), expected);

@@ -56,7 +56,7 @@ fn the_uuid_shows_in_the_tooltip_and_the_inspector_and_once_in_the_log() {
     assert!(desk.ui.query_by_label(&uuid).is_some(), "no tooltip");
 
     desk.click("Lamp, Light");
-    desk.click("Inspector");
+    desk.click("Inspector tab");
     assert!(desk.ui.get_by_label(&uuid).rect().left() > 1000.0);
 
     desk.elsewhere(ScriptedWorld::start_over);

@@ -14,6 +14,8 @@ use egui::{
 /// Behind the bars, and inside text fields.
 pub const BACKDROP: Color32 = Color32::from_rgb(0x0f, 0x10, 0x13);
 pub const PANEL: Color32 = Color32::from_rgb(0x17, 0x19, 0x1d);
+/// Behind a panel's tabs.
+pub const TAB_STRIP: Color32 = Color32::from_rgb(0x12, 0x13, 0x17);
 /// Section headers, menus and tooltips.
 pub const RAISED: Color32 = Color32::from_rgb(0x1f, 0x22, 0x27);
 pub const CONTROL: Color32 = Color32::from_rgb(0x29, 0x2c, 0x33);
@@ -71,16 +73,18 @@ pub const ROW: f32 = 22.0;
 /// The height of a row of two lines.
 pub const TALL_ROW: f32 = 38.0;
 pub const LOG_ROW: f32 = 18.0;
-/// The height of the menu bar and of a panel's title.
+/// The height of the menu bar.
 pub const BAR: f32 = 32.0;
 pub const STATUS_BAR: f32 = 26.0;
 pub const INDENT: f32 = 14.0;
 pub const LABEL_WIDTH: f32 = 96.0;
 
-pub const OUTLINER_WIDTH: f32 = 280.0;
-pub const HISTORY_HEIGHT: f32 = 300.0;
-pub const INSPECTOR_WIDTH: f32 = 350.0;
-pub const LOG_HEIGHT: f32 = 163.0;
+pub const TAB_BAR: f32 = 28.0;
+pub const SMALLEST_PANEL: f32 = 90.0;
+pub const OUTLINER_WIDTH: f32 = 260.0;
+pub const INSPECTOR_WIDTH: f32 = 340.0;
+/// Of the content browser and the output log.
+pub const DRAWER_HEIGHT: f32 = 180.0;
 
 pub const BODY: FontId = FontId::proportional(13.0);
 pub const SMALL: FontId = FontId::proportional(11.5);
@@ -92,6 +96,11 @@ const SEMIBOLD: &str = "semibold";
 /// For titles.
 pub fn strong() -> FontId {
     FontId::new(12.5, FontFamily::Name(SEMIBOLD.into()))
+}
+
+/// For the product's name on the start screen.
+pub fn display() -> FontId {
+    FontId::new(26.0, FontFamily::Name(SEMIBOLD.into()))
 }
 
 /// A user's colour. It follows from the name alone, so it is the same in every editor.

@@ -1,19 +1,27 @@
-//! The outliner's rows. Each list of siblings counts the rows that show beneath it, so an edit, a
-//! fold or a jump to any row touches one path through the tree and never walks the world.
+//! The outliner's rows, and all that this editor has done to them: folds, caret, search and scroll.
 
+mod caret;
+mod moves;
 mod rows;
+mod search;
 mod siblings;
 #[cfg(test)]
 mod tests;
+mod tree;
 
-use foldhash::{HashMap, HashSet};
-use jarvig_protocol::{Class, EntityOutlineInfo, EntityUuid, OutlineDelta, limits};
+use std::collections::BTreeMap;
 
+use foldhash::HashSet;
+use jarvig_protocol::{Class, EntityOutlineInfo, EntityUuid, OutlineDelta};
+
+pub use self::caret::Stride;
+pub use self::moves::Landing;
 pub use self::rows::Row;
-use self::siblings::Siblings;
+use self::search::Search;
+use self::tree::Tree;
 
 /// What a row stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum OutlinerNodeId {
     /// The first row. It is no entity.
     WorldRoot,
@@ -29,36 +37,28 @@ impl OutlinerNodeId {
     }
 }
 
-#[derive(Debug, Default)]
-struct Branch {
-    children: Siblings,
-    collapsed: bool,
-}
-
-impl Branch {
-    /// Its own row and those that show beneath it.
-    fn rows(&self) -> usize {
-        match self.collapsed {
-            true => 1,
-            false => 1 + self.children.rows(),
-        }
+impl From<Option<EntityUuid>> for OutlinerNodeId {
+    fn from(parent: Option<EntityUuid>) -> Self {
+        parent.map_or(Self::WorldRoot, Self::Entity)
     }
 }
 
-#[derive(Debug)]
-struct Node {
-    info: EntityOutlineInfo,
-    branch: Branch,
-}
+/// The rows that the user has folded or unfolded, and whether each is now expanded.
+pub type Folds = BTreeMap<OutlinerNodeId, bool>;
 
-/// The streamed rows as a tree, with this editor's expansion, caret and scroll position.
+/// The streamed rows as a tree, with this editor's expansion, caret, search and scroll position.
 #[derive(Debug, Default)]
 pub struct WorldOutlinerModel {
-    world: Branch,
-    nodes: HashMap<EntityUuid, Node>,
+    all: Tree,
+    folds: Folds,
+    query: String,
+    search: Option<Search>,
     caret: Option<OutlinerNodeId>,
+    anchor: Option<OutlinerNodeId>,
     /// In rows. A distance in pixels would outgrow the precision of a toolkit's `f32`.
     scroll: f64,
+    /// Where to scroll back to when the search ends.
+    scroll_before_search: f64,
     /// How many rows the panel has room for.
     page: f64,
     version: u64,
@@ -67,61 +67,53 @@ pub struct WorldOutlinerModel {
 impl WorldOutlinerModel {
     /// Takes a baseline's rows in place of all others. What was set on a surviving row stays.
     pub fn rebuild(&mut self, mut delta: OutlineDelta, imported: impl Fn(EntityUuid) -> bool) {
-        if !self.nodes.is_empty() {
+        if !self.all.roster.is_empty() {
             let kept: HashSet<_> = delta.rows.iter().map(|row| row.uuid).collect();
-            let gone = self.nodes.keys().filter(|uuid| !kept.contains(uuid));
+            let gone = self.all.roster.iter().filter(|uuid| !kept.contains(uuid));
             delta.removed = gone.copied().collect();
         }
         self.apply(delta, imported);
+        (self.folds).retain(|id, _| self.all.branch(id.entity()).is_some());
     }
 
     /// Follows a change. `imported` says whether an entity draws a mesh that is not built in.
-    pub fn apply(&mut self, mut delta: OutlineDelta, imported: impl Fn(EntityUuid) -> bool) {
+    pub fn apply(&mut self, delta: OutlineDelta, imported: impl Fn(EntityUuid) -> bool) {
         if delta.is_empty() {
             return;
         }
         self.version += 1;
-        // The rows in sight, of which the first to survive is to stay where it is.
+        let in_sight = self.in_sight();
+        let changed = delta.rows.iter().map(|row| row.uuid);
+        let mut changed: Vec<_> = changed.take_while(|_| self.search.is_some()).collect();
+        let shifts = self.all.apply(&delta.removed, delta.rows);
+        for &uuid in &shifts.new {
+            let chosen = self.folds.get(&OutlinerNodeId::Entity(uuid)).copied();
+            if !chosen.unwrap_or_else(|| !self.is_model_root(uuid, &imported)) {
+                self.all.set_expanded(Some(uuid), false);
+            }
+        }
+        for uuid in (delta.removed.iter()).filter(|it| self.all.info(**it).is_none()) {
+            self.folds.remove(&OutlinerNodeId::Entity(*uuid));
+        }
+        if let Some(search) = &mut self.search {
+            changed.extend(shifts.swapped);
+            search.follow(&self.all, &delta.removed, changed);
+        }
+        self.caret = (self.caret).filter(|caret| self.all.branch(caret.entity()).is_some());
+        self.hold_still(in_sight, &shifts.moved);
+    }
+
+    /// The rows in sight, with their numbers.
+    fn in_sight(&self) -> Vec<(OutlinerNodeId, usize)> {
         let top = self.scroll as usize;
-        let in_sight = self.rows_from(top).take(self.page as usize + 1);
-        let anchors: Vec<_> = in_sight.map(|row| row.id).zip(top..).collect();
+        let rows = self.rows_from(top).take(self.page as usize + 1);
+        rows.map(|row| row.id).zip(top..).collect()
+    }
 
-        // Everything that moves is taken out before anything is put back, since the rows come in
-        // no order and a half-applied change may hold a cycle.
-        delta.rows.sort_unstable_by(|a, b| a.order.cmp(&b.order));
-        let mut removed: HashSet<_> = delta.removed.into_iter().collect();
-        let (mut moved, mut new) = (Vec::new(), Vec::new());
-        for info in delta.rows {
-            let uuid = info.uuid;
-            removed.remove(&uuid);
-            let Some(old) = self.info(uuid) else {
-                let branch = Branch::default();
-                self.nodes.insert(uuid, Node { info, branch });
-                new.push(uuid);
-                continue;
-            };
-            if (old.parent, &old.order) != (info.parent, &info.order) {
-                self.detach(uuid);
-                moved.push(uuid);
-            }
-            self.nodes.entry(uuid).and_modify(|node| node.info = info);
-        }
-        for uuid in removed {
-            self.detach(uuid);
-            self.nodes.remove(&uuid);
-        }
-        for &uuid in moved.iter().chain(&new) {
-            self.attach(uuid);
-        }
-        for uuid in new {
-            if self.is_model_root(uuid, &imported) {
-                self.set_expanded(OutlinerNodeId::Entity(uuid), false);
-            }
-        }
-
-        self.caret = (self.caret).filter(|caret| self.branch(caret.entity()).is_some());
+    /// Keeps in its place the first of the rows that were in sight which is neither gone nor moved.
+    fn hold_still(&mut self, in_sight: Vec<(OutlinerNodeId, usize)>, moved: &[EntityUuid]) {
         let stayed = |id: &OutlinerNodeId| !id.entity().is_some_and(|it| moved.contains(&it));
-        let mut anchors = anchors.into_iter().filter(|(id, _)| stayed(id));
+        let mut anchors = in_sight.into_iter().filter(|(id, _)| stayed(id));
         let shift = anchors.find_map(|(id, was)| Some(self.index_of(id)? as f64 - was as f64));
         self.scroll_by(shift.unwrap_or(0.0));
     }
@@ -139,58 +131,26 @@ impl WorldOutlinerModel {
         })
     }
 
-    fn branch(&self, owner: Option<EntityUuid>) -> Option<&Branch> {
-        match owner {
-            None => Some(&self.world),
-            Some(uuid) => self.nodes.get(&uuid).map(|node| &node.branch),
-        }
-    }
-
-    fn branch_mut(&mut self, owner: Option<EntityUuid>) -> Option<&mut Branch> {
-        match owner {
-            None => Some(&mut self.world),
-            Some(uuid) => self.nodes.get_mut(&uuid).map(|node| &mut node.branch),
-        }
-    }
-
-    fn attach(&mut self, uuid: EntityUuid) -> Option<()> {
-        let Node { info, branch } = self.nodes.get(&uuid)?;
-        let (parent, order, rows) = (info.parent, info.order.clone(), branch.rows());
-        self.branch_mut(parent)?.children.insert(order, uuid, rows);
-        self.recount(parent?)
-    }
-
-    fn detach(&mut self, uuid: EntityUuid) -> Option<()> {
-        let info = self.info(uuid)?;
-        let (parent, order) = (info.parent, info.order.clone());
-        self.branch_mut(parent)?.children.remove(&order, uuid);
-        self.recount(parent?)
-    }
-
-    /// Tells an entity's ancestors how many rows it now stands for.
-    fn recount(&mut self, mut uuid: EntityUuid) -> Option<()> {
-        for _ in 0..limits::HIERARCHY_DEPTH {
-            let Node { info, branch } = self.nodes.get(&uuid)?;
-            let (parent, order, rows) = (info.parent, info.order.clone(), branch.rows());
-            let siblings = &mut self.branch_mut(parent)?.children;
-            if !siblings.recount(&order, uuid, rows) {
-                break;
-            }
-            uuid = parent?;
-        }
-        Some(())
+    /// The tree whose rows are listed.
+    fn shown(&self) -> &Tree {
+        self.search.as_ref().map_or(&self.all, |it| &it.found)
     }
 
     pub fn info(&self, uuid: EntityUuid) -> Option<&EntityOutlineInfo> {
-        self.nodes.get(&uuid).map(|node| &node.info)
+        self.all.info(uuid)
+    }
+
+    /// An entity, then its ancestors.
+    pub fn lineage(&self, uuid: EntityUuid) -> impl Iterator<Item = &EntityOutlineInfo> {
+        self.all.lineage(uuid)
     }
 
     pub fn entity_count(&self) -> usize {
-        self.nodes.len()
+        self.all.roster.len()
     }
 
     pub fn has_children(&self, uuid: EntityUuid) -> bool {
-        (self.branch(Some(uuid))).is_some_and(|branch| !branch.children.is_empty())
+        self.all.has_children(uuid)
     }
 
     /// Rises whenever a row comes, goes or changes.
@@ -198,20 +158,62 @@ impl WorldOutlinerModel {
         self.version
     }
 
+    /// A search has folds of its own, which end with it.
     pub fn set_expanded(&mut self, id: OutlinerNodeId, expanded: bool) {
-        if let Some(branch) = self.branch_mut(id.entity()) {
-            branch.collapsed = !expanded;
+        if let Some(search) = &mut self.search {
+            search.found.set_expanded(id.entity(), expanded);
+        } else if self.all.set_expanded(id.entity(), expanded) {
+            self.folds.insert(id, expanded);
         }
-        id.entity().and_then(|uuid| self.recount(uuid));
     }
 
-    /// The row that was last clicked. It is not the selection.
-    pub fn caret(&self) -> Option<OutlinerNodeId> {
-        self.caret
+    pub fn folds(&self) -> &Folds {
+        &self.folds
     }
 
-    pub fn set_caret(&mut self, id: OutlinerNodeId) {
-        self.caret = self.branch(id.entity()).map(|_| id);
+    /// Takes over an earlier editor's folds, also for rows that have yet to come.
+    pub fn restore_folds(&mut self, folds: Folds) {
+        for (id, expanded) in &folds {
+            self.all.set_expanded(id.entity(), *expanded);
+        }
+        self.folds = folds;
+    }
+
+    /// What is typed into the search field.
+    pub fn query(&self) -> &str {
+        &self.query
+    }
+
+    /// Starts a search, which [`Self::search_on`] carries out. A blank one shows every row.
+    pub fn set_query(&mut self, query: String) {
+        if !query.split_whitespace().eq(self.query.split_whitespace()) {
+            if self.search.is_none() {
+                self.scroll_before_search = self.scroll;
+            }
+            self.search = (!query.trim().is_empty()).then(|| Search::new(&query, &self.all));
+            self.scroll = (self.search.as_ref()).map_or(self.scroll_before_search, |_| 0.0);
+            self.scroll_by(0.0);
+        }
+        self.query = query;
+    }
+
+    /// Whether a search has rows left to look at.
+    pub fn is_searching(&self) -> bool {
+        (self.search.as_ref()).is_some_and(|search| !search.is_done(&self.all))
+    }
+
+    /// Looks at up to this many more rows.
+    pub fn search_on(&mut self, rows: usize) {
+        let in_sight = self.in_sight();
+        if let Some(search) = &mut self.search {
+            search.advance(&self.all, rows);
+        }
+        self.hold_still(in_sight, &[]);
+    }
+
+    /// How many rows the search has found so far, if there is one.
+    pub fn match_count(&self) -> Option<usize> {
+        self.search.as_ref().map(|search| search.matches.len())
     }
 
     /// The row at the top of the panel, and the fraction of it that is out of sight.
@@ -230,14 +232,17 @@ impl WorldOutlinerModel {
         self.scroll_by(0.0);
     }
 
-    /// Opens an entity's ancestors, and scrolls to its row if that is out of sight.
+    /// Opens an entity's ancestors, puts the caret on its row, and scrolls there if that is out of
+    /// sight.
     pub fn reveal(&mut self, uuid: EntityUuid) {
         let ancestors: Vec<_> = self.lineage(uuid).map(|info| info.parent).collect();
         for parent in ancestors {
-            let id = parent.map_or(OutlinerNodeId::WorldRoot, OutlinerNodeId::Entity);
-            self.set_expanded(id, true);
+            self.set_expanded(parent.into(), true);
         }
-        if let Some(index) = self.index_of(OutlinerNodeId::Entity(uuid)) {
+        let id = OutlinerNodeId::Entity(uuid);
+        self.set_caret(id);
+        self.set_anchor(id);
+        if let Some(index) = self.index_of(id) {
             let below_top = index as f64 - self.scroll;
             if below_top < 0.0 || below_top + 1.0 > self.page {
                 self.scroll_by((below_top - self.page / 2.0).ceil());

@@ -44,9 +44,15 @@ impl Siblings {
         self.rows
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = EntityUuid> {
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = EntityUuid> {
         let children = self.chunks.iter().flat_map(|chunk| &chunk.children);
         children.map(|child| child.uuid)
+    }
+
+    /// A child, and those that follow it.
+    pub fn from(&self, order: &OrderKey, uuid: EntityUuid) -> impl Iterator<Item = EntityUuid> {
+        let mut place = self.search(order, uuid).ok();
+        std::iter::from_fn(move || self.advance(place.as_mut()?))
     }
 
     /// Where a child is, or where it would go.

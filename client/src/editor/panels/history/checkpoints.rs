@@ -1,6 +1,6 @@
 //! Checkpoints: making one, comparing with one, and going back to one.
 
-use egui::{Align2, Id, Key, Label, Rect, RichText, TextEdit, Ui};
+use egui::{Id, Key, Label, Rect, Ui};
 use jarvig_protocol::history::{Change, Checkpoint, Difference, EntityChange};
 use jarvig_protocol::{limits, printable};
 
@@ -43,13 +43,8 @@ impl Pane<'_> {
         }
         let add = bar.add_enabled(!name.trim().is_empty(), widgets::button("Add"));
         let (id, rect) = (Id::unique("checkpoint"), bar.available_rect_before_wrap());
-        let edit = (TextEdit::singleline(&mut name).id(id))
-            .frame(widgets::field_frame(&bar, id, rect))
-            .hint_text(RichText::new("Name a new checkpoint").italics())
-            .align(Align2::LEFT_CENTER)
-            .char_limit(limits::NAME_BYTES)
-            .desired_width(rect.width())
-            .min_size(rect.size());
+        let edit = widgets::text_field(&bar, id, rect, &mut name, "Name a new checkpoint");
+        let edit = edit.char_limit(limits::NAME_BYTES);
         let field = widgets::strip(&mut bar, rect, widgets::from_left()).add(edit);
         let field = field.accessible_name("Checkpoint name");
         if field.changed() {

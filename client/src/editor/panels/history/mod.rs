@@ -70,11 +70,11 @@ impl Pane<'_> {
 
     fn tabs(&mut self, ui: &mut Ui) {
         let (history, edges) = (&self.editor.history, self.body.x_range());
-        let rect = self.take(theme::BAR);
+        let rect = self.take(theme::TAB_BAR);
         (ui.painter()).hline(edges, rect.bottom() - 0.5, (1.0, theme::BORDER));
         let mut bar = widgets::strip(ui, rect, widgets::from_left());
         bar.spacing_mut().item_spacing.x = theme::PADDING + 2.0;
-        let tabs = [(Tab::Steps, "History"), (Tab::Checkpoints, "Checkpoints")];
+        let tabs = [(Tab::Steps, "Steps"), (Tab::Checkpoints, "Checkpoints")];
         let absence = (!history.absence.is_empty()).then_some((Tab::Absence, "Since you left"));
         for (tab, name) in tabs.into_iter().chain(absence) {
             let color = match tab {
@@ -82,10 +82,11 @@ impl Pane<'_> {
                 Tab::Absence => theme::ACCENT,
                 _ => theme::TEXT_WEAK,
             };
-            let label = Label::new(widgets::title(name).color(color)).truncate();
-            let response = bar.add(label.sense(Sense::CLICK));
+            let label = Label::new(RichText::new(name).color(color)).truncate();
+            let response = bar.add(label.sense(Sense::click()));
             let line = match tab == history.tab() {
                 true => Some(theme::ACCENT),
+                false if response.has_focus() => Some(theme::TEXT_WEAK),
                 false => response.hovered().then_some(theme::CONTROL_HOVERED),
             };
             if let Some(color) = line {

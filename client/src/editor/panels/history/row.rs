@@ -35,12 +35,12 @@ impl Row<'_> {
     /// Returns the row's response, and whether its button was clicked.
     pub fn show(self, ui: &mut Ui, rect: Rect) -> (Response, bool) {
         let [title, lead, detail] = [self.title, self.lead, self.detail].map(printable);
-        let response = ui.interact(rect, self.id, Sense::CLICK);
+        let response = ui.interact(rect, self.id, Sense::click());
         response.widget_info(|| {
             let text = format!("{title}, {lead}");
             WidgetInfo::selected(Role::ListItem, true, self.is_picked, text)
         });
-        let is_lit = self.is_picked || ui.rect_contains_pointer(rect);
+        let is_lit = self.is_picked || response.has_focus() || ui.rect_contains_pointer(rect);
         if is_lit {
             let fill = match self.is_picked {
                 true => theme::ACCENT_FILL_WEAK,

@@ -1,6 +1,10 @@
+mod moves;
+mod search;
+
 use std::num::NonZeroU32;
 
-use jarvig_protocol::{FrameId, OrderKey, SlotId};
+use foldhash::HashMap;
+use jarvig_protocol::{FrameId, OrderKey, SlotId, limits};
 
 use super::OutlinerNodeId::{Entity, WorldRoot};
 use super::*;

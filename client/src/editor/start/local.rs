@@ -1,0 +1,167 @@
+//! Worlds on this machine, each served by a `jarvig-server` that the editor starts.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, bail};
+use jarvig_protocol::Invite;
+
+/// How long a server may take to stop. What it has acknowledged is on disk in any case.
+const STOP_TIME: Duration = Duration::from_secs(10);
+const LONGEST_NAME: usize = 48;
+
+/// What a new world starts with.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Template {
+    #[default]
+    Courtyard,
+    Empty,
+    Bootstrap,
+}
+
+impl Template {
+    pub const ALL: [Self; 3] = [Self::Courtyard, Self::Empty, Self::Bootstrap];
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Courtyard => "Courtyard",
+            Self::Empty => "Empty",
+            Self::Bootstrap => "Bootstrap",
+        }
+    }
+
+    pub fn about(self) -> &'static str {
+        match self {
+            Self::Courtyard => "A small, lit level of blocks to explore and change",
+            Self::Empty => "Nothing but the sky",
+            Self::Bootstrap => "Two triangles, three lights and a probe",
+        }
+    }
+}
+
+/// Makes the folder of a new world, and returns its name. With no `name`, one is made up.
+pub fn reserve(worlds: &Path, name: &str, template: Template) -> anyhow::Result<String> {
+    let name = match name.trim() {
+        "" => free_name(worlds, template),
+        name => name.to_owned(),
+    };
+    // What any file system takes.
+    let is_refused = |c: char| c.is_control() || r#"/\:*?"<>|"#.contains(c);
+    if name.contains(is_refused) || name.starts_with('.') || name.ends_with('.') {
+        bail!(r#"a name cannot hold / \ : * ? " < > |, nor begin or end with a dot"#);
+    }
+    if name.chars().count() > LONGEST_NAME {
+        bail!("a name can have at most {LONGEST_NAME} characters");
+    }
+    let folder = worlds.join(&name);
+    if folder.exists() {
+        bail!("you have a world called {name} already");
+    }
+    let made = fs::create_dir_all(worlds).and_then(|()| fs::create_dir(&folder));
+    made.with_context(|| format!("cannot make {}", folder.display()))?;
+    Ok(name)
+}
+
+fn free_name(worlds: &Path, template: Template) -> String {
+    let title = template.title();
+    let numbered = (2..).map(|number| format!("{title} {number}"));
+    let mut names = std::iter::once(title.to_owned()).chain(numbered);
+    (names.find(|name| !worlds.join(name).exists())).unwrap_or_default()
+}
+
+/// A running server. It stops when this is dropped, or when the editor dies.
+pub struct LocalServer(Child);
+
+/// Serves the world in `folder`, unless another editor does, and returns the way in. It blocks.
+pub fn open(folder: &Path, template: Template) -> anyhow::Result<(Invite, Option<LocalServer>)> {
+    let invite = || -> anyhow::Result<Invite> {
+        let path = folder.join("data/admin.invite");
+        let text = fs::read_to_string(&path);
+        Ok((text.with_context(|| format!("cannot read {}", path.display()))?).parse()?)
+    };
+    // On the port that it had, other editors find it again.
+    let started = match invite() {
+        Ok(old) => serve(folder, template, old.port).or_else(|_| serve(folder, template, 0)),
+        Err(_) => serve(folder, template, 0),
+    };
+    let server = started.inspect_err(|_| {
+        // A new world that never came to be leaves nothing behind.
+        if !folder.join("data").exists() {
+            fs::remove_file(folder.join("server.log")).ok();
+            fs::remove_dir(folder).ok();
+        }
+    })?;
+    Ok((invite()?, server))
+}
+
+/// `None` if the world has a server already.
+fn serve(folder: &Path, template: Template, port: u16) -> anyhow::Result<Option<LocalServer>> {
+    let path = folder.join("server.log");
+    let log = File::options().create(true).append(true).open(&path);
+    let log = log.with_context(|| format!("cannot write {}", path.display()))?;
+    let logged = log.metadata()?.len() as usize;
+    let mut command = Command::new(program());
+    command.arg("--data").arg(folder.join("data"));
+    command.args(["--listen", &format!("127.0.0.1:{port}")]);
+    command.args(["--template", &template.title().to_lowercase()]);
+    command.arg("--stop-with-stdin").env("RUST_LOG", "warn");
+    let child = (command.stdin(Stdio::piped()).stdout(Stdio::piped()))
+        .stderr(log)
+        .spawn();
+    let child = child.context("cannot run jarvig-server: put it beside jarvig, or on PATH")?;
+    let (mut server, mut line) = (LocalServer(child), String::new());
+    if let Some(output) = &mut server.0.stdout {
+        BufReader::new(output).read_line(&mut line)?;
+    }
+    if line.starts_with("listening on") {
+        return Ok(Some(server));
+    }
+    drop(server);
+    let said = fs::read(&path)?;
+    let said = String::from_utf8_lossy(said.get(logged..).unwrap_or_default());
+    match said.trim() {
+        said if said.contains("in use by another server") => Ok(None),
+        "" => bail!("jarvig-server ended without saying why"),
+        said => bail!("{said}"),
+    }
+}
+
+/// The server beside this program, else whichever is on PATH.
+fn program() -> PathBuf {
+    let name = format!("jarvig-server{}", std::env::consts::EXE_SUFFIX);
+    let beside = std::env::current_exe().map(|it| it.with_file_name(&name));
+    (beside.ok().filter(|it| it.is_file())).unwrap_or_else(|| name.into())
+}
+
+impl Drop for LocalServer {
+    fn drop(&mut self) {
+        drop(self.0.stdin.take());
+        let start = Instant::now();
+        while matches!(self.0.try_wait(), Ok(None)) && start.elapsed() < STOP_TIME {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        self.0.kill().ok();
+        self.0.wait().ok();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_stays_one_new_folder_among_the_worlds() {
+        let worlds = tempfile::tempdir().unwrap();
+        let reserve = |name| reserve(worlds.path(), name, Template::Empty);
+        let names = ["", " ", " 中庭 "].map(|name| reserve(name).unwrap());
+        assert_eq!(names, ["Empty", "Empty 2", "中庭"]);
+        let long = "x".repeat(49);
+        for name in ["Empty", "..", "../x", "/x", "a\nb", &long] {
+            assert!(reserve(name).is_err(), "{name}");
+        }
+        assert_eq!(fs::read_dir(&worlds).unwrap().count(), 3);
+    }
+}

@@ -1,0 +1,228 @@
+//! Drawing the start screen.
+
+use egui::{
+    Align, Align2, Button, Frame, Id, Key, Label, Layout, Rect, RichText, Role, ScrollArea, Sense,
+    StrokeKind, Ui, WidgetInfo, pos2, vec2,
+};
+use jarvig_protocol::{Invite, printable};
+
+use super::{Choice, Section, StartScreen, Template};
+use crate::clock;
+use crate::editor::memory::{Destination, Visit};
+use crate::editor::model::status::sentence;
+use crate::editor::panels::icons::{self, Icon};
+use crate::editor::panels::widgets::{self, small};
+use crate::editor::theme;
+
+const WIDTH: f32 = 820.0;
+const HEIGHT: f32 = 520.0;
+const TILE: f32 = 46.0;
+const FIELD: f32 = 28.0;
+const BUTTON: f32 = 76.0;
+
+pub fn show(ui: &mut Ui, start: &mut StartScreen) -> Option<Choice> {
+    let window = ui.max_rect();
+    ui.painter().rect_filled(window, 0, theme::BACKDROP);
+    let margin = ((window.size() - vec2(WIDTH, HEIGHT)) / 2.0).max(vec2(16.0, 16.0));
+    let page = Rect::from_min_max(window.min + margin, window.max - vec2(margin.x, 0.0));
+    let mut ui = widgets::strip(ui, page, Layout::top_down(Align::Min));
+    if start.opening.is_some() {
+        ui.disable();
+    }
+    let mut choice = None;
+    ScrollArea::vertical().show(&mut ui, |ui| {
+        let name = RichText::new("JARVIG").font(theme::display());
+        ui.label(name.color(theme::ACCENT).extra_letter_spacing(3.0));
+        ui.label(RichText::new("Build 3D worlds, together.").color(theme::TEXT_WEAK));
+        for warning in &start.warnings {
+            ui.add(Label::new(small(warning).color(theme::WARNING)).wrap());
+        }
+        ui.add_space(2.0 * theme::PADDING);
+        ui.spacing_mut().item_spacing.x = theme::PADDING;
+        ui.columns_const(|[left, right]| {
+            let height = card(right, 0.0, |ui| choice = create(ui, start));
+            right.add_space(theme::PADDING - theme::GAP);
+            let height = height + card(right, 0.0, |ui| choice = choice.take().or(join(ui, start)));
+            card(left, height + theme::PADDING, |ui| {
+                choice = choice.take().or(recent(ui, start));
+            });
+        });
+    });
+    start.has_begun = true;
+    choice
+}
+
+/// Returns how high it has become.
+fn card(ui: &mut Ui, height: f32, content: impl FnOnce(&mut Ui)) -> f32 {
+    let frame = (Frame::NONE.fill(theme::PANEL).stroke((1.0, theme::BORDER)))
+        .corner_radius(2 * theme::RADIUS)
+        .inner_margin(theme::PADDING + theme::GAP);
+    let height = (height - frame.total_margin().sum().y).max(0.0);
+    let shown = frame.show(ui, |ui| {
+        ui.set_min_size(vec2(ui.available_width(), height));
+        ui.with_layout(Layout::top_down(Align::Min), content);
+    });
+    shown.response.rect.height()
+}
+
+fn heading(ui: &mut Ui, text: &str) {
+    ui.label(widgets::title(text));
+    ui.add_space(theme::GAP);
+}
+
+/// The line at the foot of a section: what it is doing or what went wrong, else `otherwise`.
+fn footnote(ui: &mut Ui, start: &StartScreen, section: Section, otherwise: RichText) {
+    let text = match (&start.opening, &start.problem) {
+        (Some(it), _) if it.section == section => {
+            small(format!("Starting {}…", printable(&it.name))).color(theme::ACCENT)
+        }
+        (_, Some((at, cause))) if *at == section => small(cause).color(theme::ERROR),
+        _ => otherwise,
+    };
+    ui.add(Label::new(text).wrap());
+}
+
+/// A button of two lines, which leaves `spare` points free at its right.
+fn tile(
+    ui: &mut Ui,
+    [title, detail]: [&str; 2],
+    is_on: Option<bool>,
+    spare: f32,
+) -> egui::Response {
+    let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), TILE), Sense::click());
+    response.widget_info(|| match is_on {
+        Some(on) => WidgetInfo::selected(Role::RadioButton, ui.is_enabled(), on, title),
+        None => WidgetInfo::labeled(Role::Button, ui.is_enabled(), format!("{title}, {detail}")),
+    });
+    if response.gained_focus() {
+        response.scroll_to_me(None);
+    }
+    let fill = match is_on {
+        Some(true) => theme::ACCENT_FILL_WEAK,
+        _ if response.contains_pointer() => theme::CONTROL,
+        _ => theme::RAISED,
+    };
+    let border = if response.has_focus() {
+        theme::ACCENT
+    } else {
+        fill
+    };
+    (ui.painter()).rect(rect, theme::RADIUS, fill, (1.0, border), StrokeKind::Inside);
+    let width = rect.width() - 2.0 * theme::PADDING - spare;
+    let lines = [
+        (title, theme::BODY, theme::TEXT_STRONG, 7.0),
+        (detail, theme::SMALL, theme::TEXT_WEAK, 25.0),
+    ];
+    for (text, font, color, top) in lines {
+        let text = widgets::clipped(ui, text, font, color, width);
+        (ui.painter()).galley(rect.min + vec2(theme::PADDING, top), text, color);
+    }
+    response
+}
+
+fn recent(ui: &mut Ui, start: &StartScreen) -> Option<Choice> {
+    let room = ui.min_rect().bottom().max(ui.max_rect().top() + 330.0) - ui.cursor().top();
+    heading(ui, "Recent worlds");
+    if start.recent.is_empty() {
+        let advice = "Worlds that you start or join are listed here.";
+        let rect = Rect::from_min_size(ui.cursor().min, vec2(ui.available_width(), room));
+        widgets::empty(ui, rect, "None yet", advice);
+        return None;
+    }
+    let mut choice = None;
+    let area = ScrollArea::vertical()
+        .id_salt("recent")
+        .max_height(room - 30.0);
+    area.min_scrolled_height(room - 30.0).show(ui, |ui| {
+        for (index, visit) in start.recent.iter().enumerate() {
+            choice = choice
+                .take()
+                .or(world(ui, visit, index == 0 && !start.has_begun));
+        }
+    });
+    footnote(ui, start, Section::Recent, small(""));
+    choice
+}
+
+fn world(ui: &mut Ui, Visit { destination, time }: &Visit, takes_keyboard: bool) -> Option<Choice> {
+    let (name, place) = match destination {
+        Destination::Local(name) => (printable(name), "On this computer".into()),
+        Destination::Invite(invite) => (printable(&invite.world), invite.address()),
+    };
+    let when = time.map(|time| format!("  ·  {}", clock::brief(time)));
+    let detail = place.clone() + &when.unwrap_or_default();
+    let response = tile(ui, [&name, &detail], None, theme::ROW);
+    if takes_keyboard {
+        response.request_focus();
+    }
+    if matches!(destination, Destination::Invite(_)) {
+        let center = pos2(response.rect.right() - 20.0, response.rect.center().y);
+        let rect = Rect::from_center_size(center, vec2(theme::ROW, theme::ROW));
+        let (id, label) = (
+            response.id.with("forget"),
+            format!("Forget {name} on {place}"),
+        );
+        let forget = icons::button(ui, id, rect, Icon::Cross, &label, theme::TEXT_FAINT);
+        let by_key = response.has_focus() && ui.input(|input| input.key_pressed(Key::Delete));
+        if by_key
+            || forget
+                .on_hover_text("Forget this invite (Delete)")
+                .clicked()
+        {
+            return Some(Choice::Forget(destination.clone()));
+        }
+    }
+    (response.clicked()).then(|| Choice::Open(destination.clone()))
+}
+
+/// A field with a button beside it. Says whether the text changed, and whether it was handed in.
+fn entry(ui: &mut Ui, text: &mut String, [name, hint, verb]: [&str; 3], secret: bool) -> [bool; 2] {
+    let (line, _) = ui.allocate_exact_size(vec2(ui.available_width(), FIELD), Sense::hover());
+    let rect = line.with_max_x(line.right() - BUTTON - 2.0 * theme::GAP);
+    let edit = widgets::text_field(ui, Id::unique(name), rect, text, hint).password(secret);
+    let field = (widgets::strip(ui, rect, widgets::from_left()).add(edit)).accessible_name(name);
+    let button =
+        Button::new(RichText::new(verb).color(theme::TEXT_STRONG)).fill(theme::ACCENT_FILL);
+    let at = Align2::RIGHT_CENTER.align_size_within_rect(vec2(BUTTON, FIELD), line);
+    let is_clicked = ui.place(at, button).clicked();
+    let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+    if is_entered {
+        // If it is refused, the user goes on typing.
+        field.request_focus();
+    }
+    [field.changed(), is_clicked || is_entered]
+}
+
+fn create(ui: &mut Ui, start: &mut StartScreen) -> Option<Choice> {
+    heading(ui, "Start a local world");
+    for template in Template::ALL {
+        let is_on = Some(start.template == template);
+        if tile(ui, [template.title(), template.about()], is_on, 0.0).clicked() {
+            start.template = template;
+        }
+    }
+    ui.add_space(theme::GAP);
+    if !start.has_begun && start.recent.is_empty() {
+        ui.memory_mut(|memory| memory.request_focus(Id::unique("World name")));
+    }
+    let words = ["World name", "Name (optional)", "Create"];
+    let [changed, entered] = entry(ui, &mut start.name, words, false);
+    start.problem.take_if(|_| changed);
+    let about = small("It is kept on this computer, and saved as you work.");
+    footnote(ui, start, Section::Create, about);
+    entered.then_some(Choice::Create)
+}
+
+fn join(ui: &mut Ui, start: &mut StartScreen) -> Option<Choice> {
+    heading(ui, "Join with an invite");
+    let words = ["Invite link", "Paste a jarvig:// link", "Join"];
+    let [changed, entered] = entry(ui, &mut start.link, words, true);
+    start.problem.take_if(|_| changed);
+    let verdict = match start.link.parse::<Invite>() {
+        _ if start.link.is_empty() => small("An admin makes one with “jarvig invite”."),
+        Ok(it) => small(format!("{} on {}", it.world, it.address())).color(theme::GOOD),
+        Err(error) => small(sentence(&error.to_string())).color(theme::WARNING),
+    };
+    footnote(ui, start, Section::Join, verdict);
+    entered.then_some(Choice::Join)
+}

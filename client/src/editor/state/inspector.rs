@@ -1,0 +1,46 @@
+//! Sending what is typed into the inspector.
+
+use super::requests::Then;
+use super::{Editor, Place};
+use crate::editor::model::inspector::{Edit, FieldKey, Slot};
+use crate::editor::model::log::Level;
+
+impl Editor {
+    /// Sends what has been typed into the inspector or on a row, if anything has.
+    pub(super) fn commit(&mut self) {
+        self.finish_renaming();
+        match self.inspector.commit() {
+            Some((Slot::Name, edit)) => self.edit(None, edit),
+            Some((Slot::Part(field, _), edit)) => self.edit(Some(field), edit),
+            None => {}
+        }
+    }
+
+    /// Sends an edit of a field or, with none, of the name.
+    pub(super) fn edit(&mut self, field: Option<FieldKey>, edit: Edit) {
+        self.last_edit_was_unsent |= edit.is_err();
+        let Some(sheet) = self.inspector.sheet() else {
+            if let Err(cause) = edit {
+                self.tell(Place::Inspector, Level::Warning, &cause);
+            }
+            return;
+        };
+        let what = self.describe(&sheet.entities);
+        let label = match field.and_then(|key| sheet.field(key)) {
+            Some(field) => format!("Set {} of {what}", field.label.to_lowercase()),
+            None => format!("Rename {what}"),
+        };
+        match edit {
+            Err(cause) => self.tell(Place::Inspector, Level::Error, &format!("{what}: {cause}")),
+            Ok(commands) if commands.is_empty() => {}
+            Ok(commands) => {
+                if let Some(ticket) = self.send(Place::Inspector, label, &commands, Then::Nothing) {
+                    self.inspector.expect(ticket, commands);
+                    // The next edit builds on this one.
+                    self.sheet_is_stale = true;
+                    self.settle();
+                }
+            }
+        }
+    }
+}

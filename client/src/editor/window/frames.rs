@@ -1,0 +1,182 @@
+//! What happens in each frame of a window: the start screen, or a world.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+
+use eframe::egui_wgpu::RenderState;
+use egui::{Context, Vec2, ViewportCommand};
+use jarvig_render::Gpu;
+
+use super::Health;
+use crate::editor::actions::Action;
+use crate::editor::graphics::Graphics;
+use crate::editor::input::InputPacer;
+use crate::editor::memory::Note;
+use crate::editor::model::log::Level;
+use crate::editor::session::Session;
+use crate::editor::start::{self, Section, StartScreen};
+use crate::editor::state::{Intent, Leaving};
+use crate::editor::{App, panels, theme};
+
+pub struct Window<'a> {
+    app: &'a mut App,
+    state: RenderState,
+    gpu: Gpu,
+    /// Of the world that is open.
+    graphics: Option<Graphics>,
+    health: &'a Health,
+    size: &'a mut Vec2,
+    pacer: InputPacer,
+}
+
+impl<'a> Window<'a> {
+    pub(super) fn new(
+        app: &'a mut App,
+        (state, gpu): (RenderState, Gpu),
+        health: &'a Health,
+        size: &'a mut Vec2,
+    ) -> Self {
+        Self {
+            app,
+            state,
+            gpu,
+            graphics: None,
+            health,
+            size,
+            pacer: InputPacer::default(),
+        }
+    }
+
+    fn is_ending(&self) -> bool {
+        self.health.is_closed.load(Relaxed)
+            || self.health.is_lost.load(Relaxed)
+            || self.gpu.is_lost()
+    }
+
+    fn tend_start_screen(&mut self, is_asked_to_close: bool) {
+        let app = &mut *self.app;
+        self.health.is_closed.fetch_or(is_asked_to_close, Relaxed);
+        app.start.warnings.extend(app.memory.complaints());
+        match (app.start.take_arrival()).map(|it| Session::open(it, &app.memory, &app.waker)) {
+            Some(Ok(session)) => app.session = Some(session),
+            Some(Err(error)) => app.start.fail(Section::Join, &error),
+            None => {}
+        }
+    }
+
+    fn tend_world(&mut self, ctx: &Context, is_asked_to_close: bool) -> Option<()> {
+        let session = self.app.session.as_mut()?;
+        session.editor.update(Instant::now());
+        let editor = &mut session.editor;
+        if self.graphics.is_none() {
+            let line = format!("Drawing with {}", self.gpu.adapter_name());
+            editor.log.write(Level::Info, &line);
+            ctx.send_viewport_cmd(ViewportCommand::Title(format!(
+                "{} – JARVIG",
+                editor.world_name
+            )));
+            // It takes over the device's reports, that of its loss among them.
+            self.gpu = self
+                .graphics
+                .insert(Graphics::new(&self.state).ok()?)
+                .gpu()
+                .clone();
+        }
+        if let Some(delay) = editor.next_frame_in() {
+            ctx.request_repaint_after(delay);
+        }
+        if is_asked_to_close && editor.leaving != Leaving::Now {
+            editor.apply([Intent::Run(Action::Quit)]);
+        }
+        if std::mem::take(&mut editor.restarts_graphics) {
+            self.state.device.destroy();
+            self.state
+                .device
+                .poll(wgpu::PollType::wait_indefinitely())
+                .ok();
+        }
+        if editor.leaving == Leaving::Now && editor.quits {
+            self.health.is_closed.store(true, Relaxed);
+        } else if editor.leaving == Leaving::Now {
+            self.app.session.take()?.close(&self.app.memory, true);
+            (self.app.start, self.graphics) = (StartScreen::new(&self.app.memory), None);
+            ctx.send_viewport_cmd(ViewportCommand::Title("JARVIG".into()));
+        }
+        Some(())
+    }
+
+    fn remember_size(&mut self, ctx: &Context) {
+        let fills_screen = |it: &egui::ViewportInfo| it.maximized.or(it.fullscreen) == Some(true);
+        let size = ctx.viewport_rect().size() * ctx.zoom_factor();
+        if !ctx.input(|input| fills_screen(input.viewport())) && (size - *self.size).length() > 1.0
+        {
+            *self.size = size;
+            self.app
+                .memory
+                .keep(Note::Window, &<[f32; 2]>::from(size.round()));
+        }
+    }
+}
+
+impl Drop for Window<'_> {
+    fn drop(&mut self) {
+        // A loss may be reported only once the device's work has ended.
+        if !self.gpu.is_lost() {
+            self.state
+                .device
+                .poll(wgpu::PollType::wait_indefinitely())
+                .ok();
+        }
+        self.health.is_lost.fetch_or(self.gpu.is_lost(), Relaxed);
+    }
+}
+
+impl eframe::App for Window<'_> {
+    fn raw_input_hook(&mut self, ctx: &Context, raw: &mut egui::RawInput) {
+        if self.pacer.pace(&mut raw.events) {
+            ctx.request_repaint();
+        }
+    }
+
+    /// This runs while the window is hidden too, so the link is always read.
+    fn logic(&mut self, ctx: &Context, _: &mut eframe::Frame) {
+        let is_asked = ctx.input(|input| input.viewport().close_requested()) && !self.is_ending();
+        if self.app.session.is_none() {
+            self.tend_start_screen(is_asked);
+        }
+        if !self.is_ending() {
+            self.tend_world(ctx, is_asked);
+        }
+        if self.is_ending() {
+            ctx.send_viewport_cmd(ViewportCommand::Close);
+        } else if is_asked {
+            ctx.send_viewport_cmd(ViewportCommand::CancelClose);
+        }
+    }
+
+    fn ui(&mut self, ui: &mut egui::Ui, _: &mut eframe::Frame) {
+        if self.is_ending() {
+            return;
+        }
+        tracing::trace!(target: "jarvig::frames", "frame {}", ui.cumulative_frame_nr());
+        self.remember_size(ui);
+        let app = &mut *self.app;
+        if let (Some(session), Some(graphics)) = (&mut app.session, &mut self.graphics) {
+            if let Some(delay) = graphics.prepare(&mut session.editor, &session.blobs) {
+                ui.request_repaint_after(delay);
+            }
+            panels::show(ui, &mut session.editor, graphics);
+            session.remember(&app.memory);
+        } else if let Some(choice) = start::show(ui, &mut app.start) {
+            app.start.choose(choice, &app.memory, &app.waker);
+        } else if (Action::Quit.shortcut())
+            .is_some_and(|it| ui.input_mut(|input| input.consume_shortcut(&it)))
+        {
+            ui.send_viewport_cmd(ViewportCommand::Close);
+        }
+    }
+
+    fn clear_color(&self, _: &egui::Visuals) -> [f32; 4] {
+        theme::PANEL.to_normalized_gamma_f32()
+    }
+}

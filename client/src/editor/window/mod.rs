@@ -1,0 +1,160 @@
+//! The window. It borrows the editor, so that losing the GPU loses nothing else.
+
+mod frames;
+mod guard;
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::anyhow;
+use eframe::UserEvent;
+use eframe::egui_wgpu::{SurfaceErrorAction, WgpuSetup};
+use egui::{Context, Vec2, ViewportBuilder, vec2};
+use jarvig_render::{Gpu, RenderError};
+use winit::event_loop::EventLoop;
+use winit::platform::run_on_demand::EventLoopExtRunOnDemand;
+
+use self::frames::Window;
+use self::guard::Guard;
+use super::memory::Note;
+use super::{App, input, theme};
+
+/// In points. eframe keeps a new window within the screen.
+const FIRST_SIZE: Vec2 = vec2(1440.0, 900.0);
+const SMALLEST: Vec2 = vec2(640.0, 360.0);
+
+/// Asks for a frame, from any thread, of whichever window is open.
+#[derive(Clone, Default)]
+pub struct Waker(Arc<Mutex<Option<Context>>>);
+
+impl Waker {
+    pub fn wake(&self) {
+        if let Some(ctx) = &*self.0.lock().unwrap_or_else(PoisonError::into_inner) {
+            ctx.request_repaint();
+        }
+    }
+
+    fn attach(&self, ctx: &Context) {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(ctx.clone());
+    }
+}
+
+/// Why a window went away.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Closed,
+    /// Its device or its surface was lost.
+    GraphicsLost,
+}
+
+/// What a window's graphics have gone through.
+#[derive(Default)]
+struct Health {
+    has_adapter: AtomicBool,
+    has_device: AtomicBool,
+    is_lost: AtomicBool,
+    /// Whether the user has closed it.
+    is_closed: AtomicBool,
+}
+
+/// The user's display, on which windows can be opened one after another.
+pub struct Desktop {
+    events: EventLoop<UserEvent>,
+    /// Of the last window.
+    size: Option<Vec2>,
+}
+
+impl Desktop {
+    pub fn open() -> anyhow::Result<Self> {
+        let events = EventLoop::with_user_event().build().map_err(|cause| {
+            tracing::debug!("no display: {cause}");
+            anyhow!(
+                "no display was found: the editor needs a desktop session (on Linux, DISPLAY or \
+                 WAYLAND_DISPLAY must name a running one). `jarvig render --out world.png` and \
+                 the other commands work without one"
+            )
+        })?;
+        Ok(Self { events, size: None })
+    }
+
+    /// Opens a window, and returns when it is gone.
+    pub(super) fn show(&mut self, app: &mut App) -> anyhow::Result<Ending> {
+        let remembered = || app.memory.recall::<[f32; 2]>(Note::Window).map(Vec2::from);
+        let size = self.size.or_else(remembered).filter(|it| it.is_finite());
+        let size = self.size.insert(size.unwrap_or(FIRST_SIZE).max(SMALLEST));
+        let health = Arc::new(Health::default());
+        let (options, mut failure) = (options(*size, &health), None);
+        let create: eframe::AppCreator<'_> = Box::new(|creation| {
+            let state = creation.wgpu_render_state.clone().ok_or("no renderer")?;
+            health.has_device.store(true, Relaxed);
+            let gpu = Gpu::new(&state.adapter, state.device.clone(), state.queue.clone());
+            let gpu = gpu.map_err(|error| failure.insert(error).to_string())?;
+            theme::install(&creation.egui_ctx);
+            input::configure(&creation.egui_ctx);
+            app.waker.attach(&creation.egui_ctx);
+            Ok(Box::new(Window::new(app, (state, gpu), &health, size)))
+        });
+        let mut guard = Guard::new(eframe::create_native(
+            "JARVIG",
+            options,
+            create,
+            &self.events,
+        ));
+        let ran = self.events.run_app_on_demand(&mut guard);
+        let panic = guard.finish();
+
+        let is_lost = health.is_lost.load(Relaxed);
+        if is_lost && !health.is_closed.load(Relaxed) {
+            return Ok(Ending::GraphicsLost);
+        }
+        if let Some(panic) = panic.filter(|_| !is_lost) {
+            std::panic::resume_unwind(panic);
+        }
+        ran.map_err(|cause| anyhow!("the editor's window has failed: {cause}"))?;
+        // eframe logs why it could not start, and keeps the error to itself.
+        match failure {
+            Some(error) => Err(error.into()),
+            None if health.has_device.load(Relaxed) => Ok(Ending::Closed),
+            None if health.has_adapter.load(Relaxed) => {
+                Err(RenderError::Device("the window could not get one".into()).into())
+            }
+            None => Err(RenderError::NoAdapter("none can draw in a window".into()).into()),
+        }
+    }
+}
+
+fn options(size: Vec2, health: &Arc<Health>) -> eframe::NativeOptions {
+    let mut options = eframe::NativeOptions {
+        viewport: ViewportBuilder::default()
+            .with_title("JARVIG")
+            .with_app_id("jarvig")
+            .with_inner_size(size)
+            .with_min_inner_size(SMALLEST),
+        // The renderer dithers its own picture.
+        dithering: false,
+        ..Default::default()
+    };
+    if let WgpuSetup::CreateNew(setup) = &mut options.wgpu_options.wgpu_setup {
+        // eframe would fall back on OpenGL, which the renderer cannot use.
+        let backends = wgpu::Backends::from_env().unwrap_or(wgpu::Backends::PRIMARY);
+        setup.instance_descriptor.backends = backends;
+        let health = health.clone();
+        setup.device_descriptor = Arc::new(move |adapter| {
+            health.has_adapter.store(true, Relaxed);
+            Gpu::device_descriptor(adapter)
+        });
+    }
+    let (health, otherwise) = (
+        health.clone(),
+        options.wgpu_options.on_surface_status.clone(),
+    );
+    options.wgpu_options.on_surface_status = Arc::new(move |status| match status {
+        wgpu::CurrentSurfaceTexture::Lost => {
+            health.is_lost.store(true, Relaxed);
+            // This also asks for the frame in which the window closes.
+            SurfaceErrorAction::RecreateSurface
+        }
+        status => otherwise(status),
+    });
+    options
+}
