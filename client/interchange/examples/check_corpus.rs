@@ -16,8 +16,6 @@ use jarvig_interchange::{Model, Placement, read_model};
 const USAGE: &str = "usage: check_corpus FOLDER [--verbose]";
 const COLUMNS: usize = 12;
 const BOUNDS_TOLERANCE: f64 = 1e-3;
-/// A model that needs one of these may be refused by its name.
-const UNSUPPORTED: [&str; 2] = ["KHR_draco_mesh_compression", "EXT_meshopt_compression"];
 /// A model that needs this may get placeholders for its textures.
 const KTX2: &str = "KHR_texture_basisu";
 
@@ -25,7 +23,6 @@ const KTX2: &str = "KHR_texture_basisu";
 enum Finding {
     Imported(Vec<String>),
     Refused(String),
-    Unsupported(String),
 }
 
 fn main() -> ExitCode {
@@ -50,7 +47,7 @@ fn run() -> Result<bool, Box<dyn Error>> {
     let table =
         fs::read_to_string(&table).map_err(|error| format!("{}: {error}", table.display()))?;
 
-    let (mut imported, mut refused, mut unsupported, mut mismatched) = (0, 0, 0, 0);
+    let (mut imported, mut refused, mut mismatched) = (0, 0, 0);
     for line in table.lines().skip(1) {
         let cells: Vec<&str> = line.split('\t').collect();
         let Ok([path, verdict, figures @ .., needs]) = <[&str; COLUMNS]>::try_from(cells) else {
@@ -69,20 +66,13 @@ fn run() -> Result<bool, Box<dyn Error>> {
                     println!("REFUSED {path}: {cause}");
                 }
             }
-            Ok(Finding::Unsupported(cause)) => {
-                unsupported += 1;
-                println!("UNSUPPORTED {path}: {cause}");
-            }
             Err(difference) => {
                 mismatched += 1;
                 println!("MISMATCH {path}: {difference}");
             }
         }
     }
-    println!(
-        "{imported} imported and {refused} refused as expected, \
-         {unsupported} unsupported, {mismatched} mismatched"
-    );
+    println!("{imported} imported and {refused} refused as expected, {mismatched} mismatched");
     Ok(mismatched == 0 && imported + refused > 0)
 }
 
@@ -91,9 +81,6 @@ fn check(path: &Path, verdict: &str, figures: [&str; 9], needs: &str) -> Result<
         return Err("the file is missing".into());
     }
     let is_needed = |extension| needs.split(',').any(|need| need == extension);
-    let is_unsupported = |cause: &str| {
-        (UNSUPPORTED.into_iter()).any(|extension| is_needed(extension) && cause.contains(extension))
-    };
     let result = read_model(path, Placement::Scene).map_err(|error| error.to_string());
     match (verdict, result) {
         ("ok", Ok(model)) => {
@@ -103,7 +90,6 @@ fn check(path: &Path, verdict: &str, figures: [&str; 9], needs: &str) -> Result<
                 _ => Ok(Finding::Imported(model.warnings)),
             }
         }
-        ("ok", Err(cause)) if is_unsupported(&cause) => Ok(Finding::Unsupported(cause)),
         ("refuse", Err(cause)) => Ok(Finding::Refused(cause)),
         (_, Ok(_)) => Err(format!("imported, and the verdict is {verdict}")),
         (_, Err(cause)) => Err(format!("refused: {cause}")),

@@ -91,7 +91,7 @@ fn report(file: &str, result: Result<Imported, String>, out: &mut Output) -> io:
         Effect::Added => ("added", "Imported"),
         Effect::Updated => ("updated", "Updated"),
         Effect::Unchanged if placed => ("unchanged", "Placed"),
-        Effect::Unchanged => ("unchanged", "No change in"),
+        Effect::Unchanged => ("unchanged", "No asset changed in"),
     };
     if out.wants_json {
         let root = root.map(|root| root.to_string());

@@ -1,5 +1,9 @@
 //! Blobs by hash, and models from files.
 
+mod files;
+mod kit;
+mod reimport;
+
 use std::fs;
 use std::path::Path;
 

@@ -120,20 +120,6 @@ fn an_unknown_extension_is_refused_by_name_only_if_required() {
 }
 
 #[test]
-fn compressed_geometry_is_refused_by_name_unless_it_has_a_plain_copy() {
-    for extension in ["KHR_draco_mesh_compression", "EXT_meshopt_compression"] {
-        let mut gltf = Gltf::triangle();
-        gltf.require(extension);
-        gltf.assert_refused(extension);
-    }
-    let mut gltf = Gltf::triangle();
-    gltf.primitive()["extensions"] = json!({"KHR_draco_mesh_compression": {"bufferView": 0}});
-    gltf.import().assert_bounds([0.0; 3], [1.0, 1.0, 0.0]);
-    gltf.json["accessors"][0]["bufferView"].take();
-    gltf.assert_refused("KHR_draco_mesh_compression");
-}
-
-#[test]
 fn text_from_the_file_cannot_act_on_a_terminal() {
     let mut gltf = Gltf::empty();
     gltf.require("\x1b[2J\n");

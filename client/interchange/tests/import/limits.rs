@@ -36,8 +36,8 @@ fn a_mesh_with_too_many_primitives_is_refused() {
 fn a_model_too_large_for_one_request_is_refused() {
     let mut gltf = Gltf::triangle();
     gltf.json["meshes"][0]["name"] = "n".repeat(limits::NAME_BYTES).into();
-    gltf.json["nodes"] = vec![json!({"mesh": 0}); 65_000].into();
-    gltf.assert_refused("larger than the limit of 64 MiB");
+    gltf.json["nodes"] = vec![json!({"mesh": 0}); 360_000].into();
+    gltf.assert_refused("larger than the limit of 384 MiB");
 }
 
 #[test]

@@ -10,7 +10,7 @@ use jarvig_protocol::components::{
 use jarvig_protocol::{AssetKind, Command, limits};
 use serde_json::{Value, json};
 
-use crate::fixture::{Gltf, assert_near};
+use crate::fixture::{F32, Gltf, assert_near, float_bytes};
 
 /// The model has a triangle for its mesh 0 if a node asks for a mesh.
 fn with_nodes(nodes: Value) -> Gltf {
@@ -229,4 +229,52 @@ fn a_node_with_mesh_and_light_becomes_two_entities() {
     assert_eq!(entities[2].parent, entities[1].uuid);
     assert_eq!(entities[2].get::<PointLight>().intensity, 9.0);
     assert_eq!(imported.totals.mesh_nodes, 1);
+}
+
+#[test]
+fn instances_become_children_where_the_file_requires_them() {
+    let mut gltf = Gltf::triangle();
+    let offsets = float_bytes(&[0.0, 0.0, 0.0, 5.0, 0.0, 0.0]);
+    let offsets = gltf.accessor(&offsets, F32, "VEC3", 2);
+    gltf.json["nodes"][0]["scale"] = json!([2, 2, 2]);
+    gltf.json["nodes"][0]["extensions"] =
+        json!({"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": offsets}}});
+    gltf.import().assert_warns("placed once");
+    gltf.require("EXT_mesh_gpu_instancing");
+    let imported = gltf.import();
+    assert_eq!(imported.totals.mesh_nodes, 2);
+    imported.assert_bounds([0.0; 3], [12.0, 2.0, 0.0]);
+
+    gltf.json["accessors"][offsets] = json!({"componentType": F32, "type": "VEC3", "count": 1e15});
+    gltf.assert_refused("the limit of");
+}
+
+#[test]
+fn a_node_that_is_not_visible_hides_its_descendants() {
+    let mut gltf = Gltf::triangle();
+    gltf.require("KHR_node_visibility");
+    let hidden = json!({"KHR_node_visibility": {"visible": false}});
+    gltf.json["nodes"] = json!([{"children": [1], "extensions": hidden}, {"mesh": 0}, {"mesh": 0}]);
+    let imported = gltf.import();
+    assert_eq!(
+        [2, 3].map(|it| imported.entities()[it].get::<MeshRenderer>().visible),
+        [false, true]
+    );
+}
+
+#[test]
+fn extras_may_hold_anything() {
+    let mut gltf = Gltf::triangle();
+    for extras in [
+        json!(3),
+        json!("text"),
+        json!([{}]),
+        json!({"jarvig": 1}),
+        json!({"jarvig": {"MeshRenderer": 1}}),
+    ] {
+        gltf.json["nodes"][0]["extras"] = extras;
+        assert_eq!(gltf.import().model.warnings, [""; 0]);
+    }
+    gltf.json["nodes"][0]["extras"] = json!({"jarvig": {"SphereReflectionProbe": {"radius": -1}}});
+    gltf.import().assert_warns("a component is left out");
 }

@@ -1,0 +1,247 @@
+//! Importing a file again.
+
+use jarvig_link::Link;
+use jarvig_protocol::blob::MeshData;
+use jarvig_protocol::wire::{Query, Tool};
+use jarvig_tests::{Server, connect};
+use serde_json::{Value, json};
+
+use super::kit::{Piece, kit, write};
+use crate::support::poll_until;
+
+const FIRST: &[Piece<'_>] = &[("Wall", 1.0, &["Stone", "Trim"]), ("Door", 2.0, &["Wood"])];
+/// A piece is inserted, the others change places and heights, and the wall's parts are swapped.
+const SECOND: &[Piece<'_>] = &[
+    ("Arch", 9.0, &["Stone"]),
+    ("Door", 4.0, &["Wood"]),
+    ("Wall", 3.0, &["Trim", "Stone"]),
+];
+
+fn asset(server: &Server, name: &str) -> Value {
+    let assets = server.json(&["assets"]);
+    let mut named = assets
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter(|it| it["name"] == name);
+    named.next().expect("an asset of that name")["uuid"].clone()
+}
+
+/// The heights of the meshes with this name, least first.
+fn heights(link: &Link, name: &str) -> Vec<f32> {
+    let meshes = link
+        .replica()
+        .snapshot()
+        .meshes()
+        .filter(|it| it.name == name);
+    let blobs = meshes.map(|it| link.blobs().fetch(it.blob).expect("the blob"));
+    let meshes = blobs.map(|it| MeshData::decode(&it).expect("a mesh"));
+    let mut heights: Vec<_> = meshes.map(|it| it.primitives[0].positions[2][1]).collect();
+    heights.sort_by(f32::total_cmp);
+    heights
+}
+
+#[test]
+fn a_changed_kit_updates_every_editor_and_keeps_50_poses_and_5_overrides() {
+    let server = Server::with_template("empty");
+    let root = server.json(&[
+        "import",
+        &write(server.scratch(), "a/kit.glb", kit(FIRST, 0.25)),
+    ])["root"]
+        .clone();
+    let (wall, door) = (asset(&server, "Wall"), asset(&server, "Door"));
+    let place = (0..50).map(|index| {
+        let mesh = if index < 25 { &wall } else { &door };
+        let materials = if index < 5 {
+            json!([null, "builtin:grid"])
+        } else {
+            json!([])
+        };
+        json!({"op": "CreateEntity", "name": format!("Piece {index}"), "components": {
+            "Transform": {"position": [index, 0.1, -2]},
+            "MeshRenderer": {"mesh": mesh, "materials": materials, "visible": index != 0},
+        }})
+    });
+    assert_eq!(server.request(&place.collect())["ok"], true);
+    let mut watcher = connect(&server.invite("user-1", "editor"), Tool::Editor);
+    let before = watcher.content(Query::World).unwrap().entities;
+    let status = watcher.status().unwrap();
+
+    let newer = write(server.scratch(), "b/kit.glb", kit(SECOND, 0.75));
+    let result = server.json(&["import", &newer]);
+    assert_eq!(
+        [&result["root"], &result["assets"], &result["placed"]],
+        [&root, &json!("updated"), &json!(false)]
+    );
+    assert!(result["warnings"].to_string().contains("Arch"), "{result}");
+    poll_until(&mut watcher, "the update", |it| {
+        it.replica().revision() > status.revision
+    });
+    assert_eq!(
+        ["Wall", "Door", "Arch"].map(|it| heights(&watcher, it)),
+        [[3.0], [4.0], [9.0]]
+    );
+    assert_eq!(
+        [asset(&server, "Wall"), asset(&server, "Door")],
+        [wall, door]
+    );
+    let materials = watcher.replica().snapshot().materials();
+    let imported = materials.filter(|it| !it.name.starts_with("builtin:"));
+    assert_eq!(
+        imported.map(|it| it.material.roughness).collect::<Vec<_>>(),
+        [0.75; 3]
+    );
+
+    let after = watcher.content(Query::World).unwrap().entities;
+    assert_eq!(after.len(), before.len());
+    let changed: Vec<_> = before.iter().zip(&after).filter(|(a, b)| a != b).collect();
+    assert_eq!(changed.len(), 5);
+    for (old, new) in changed {
+        assert_eq!(
+            (old.uuid, &old.components[0]),
+            (new.uuid, &new.components[0])
+        );
+        // The override was on the trim, which is now the first part.
+        let shown = server.json(&["show", &new.uuid.to_string()]);
+        assert_eq!(
+            shown["components"]["MeshRenderer"]["materials"],
+            json!(["builtin:grid"])
+        );
+    }
+
+    assert_eq!(server.json(&["import", &newer])["assets"], "unchanged");
+    assert_eq!(watcher.status().unwrap().revision, status.revision + 1);
+    server.request(&json!({"op": "Undo"}));
+    assert_eq!(watcher.status().unwrap().hash, status.hash);
+}
+
+#[test]
+fn namesakes_never_overwrite_each_other() {
+    let server = Server::with_template("empty");
+    let scene = |folder: &str, pieces: &[Piece<'_>]| {
+        write(
+            server.scratch(),
+            &format!("{folder}/scene.glb"),
+            kit(pieces, 0.5),
+        )
+    };
+    let import = |file: String| server.json(&["import", &file])["assets"].clone();
+    assert_eq!(
+        import(scene("a", &[("Object_0", 1.0, &["Material"])])),
+        "added"
+    );
+    assert_eq!(
+        import(scene("b", &[("Object_0", 2.0, &["Material"])])),
+        "added"
+    );
+    assert_eq!(
+        import(scene("b", &[("Object_0", 3.0, &["Material"])])),
+        "updated"
+    );
+    assert_eq!(heights(&server.link(), "Object_0"), [1.0, 3.0]);
+
+    // Another download takes the place of the first.
+    assert_eq!(import(scene("c", &[("Tree", 1.0, &["Bark"])])), "added");
+    assert_eq!(import(scene("c", &[("Car", 2.0, &["Paint"])])), "added");
+
+    let together = [
+        scene("d", &[("Lamp", 1.0, &["Brass"])]),
+        scene("e", &[("Lamp", 2.0, &["Brass"])]),
+    ];
+    server
+        .run(&["import", &together[0], &together[1]])
+        .success();
+    assert_eq!(heights(&server.link(), "Lamp"), [1.0, 2.0]);
+    assert_eq!(import(scene("e", &[("Lamp", 5.0, &["Brass"])])), "updated");
+    assert_eq!(heights(&server.link(), "Lamp"), [1.0, 5.0]);
+}
+
+#[test]
+fn flags_place_a_copy_make_new_assets_or_force_an_update() {
+    let server = Server::with_template("empty");
+    let file = write(server.scratch(), "kit.glb", kit(FIRST, 0.5));
+    let counts = |arguments: &[&str]| {
+        server.json(&[&["import"], arguments].concat());
+        let assets = server.json(&["assets"]).as_array().unwrap().len();
+        (server.link().replica().snapshot().instance_count(), assets)
+    };
+    assert_eq!(counts(&["--library", &file]), (0, 5));
+    assert_eq!(counts(&[&file]), (2, 5));
+    assert_eq!(counts(&[&file]), (2, 5));
+    assert_eq!(server.json(&["import", &file])["root"], server.uuid("kit"));
+    assert_eq!(counts(&["--copy", &file]), (4, 5));
+
+    let renamed: &[Piece<'_>] = &[("Mur", 7.0, &["Pierre", "Bord"]), ("Porte", 8.0, &["Bois"])];
+    let wall = asset(&server, "Wall");
+    assert_eq!(
+        counts(&[
+            "--update",
+            &write(server.scratch(), "other/kit.glb", kit(renamed, 0.5))
+        ]),
+        (4, 5)
+    );
+    assert_eq!(asset(&server, "Mur"), wall);
+    assert_eq!(counts(&["--as-new", &file]), (6, 10));
+}
+
+#[test]
+fn edits_in_the_world_stand_until_the_file_changes_the_same_asset() {
+    let server = Server::with_template("empty");
+    let import = |pieces, roughness| {
+        server.json(&[
+            "import",
+            &write(server.scratch(), "kit.glb", kit(pieces, roughness)),
+        ])
+    };
+    import(FIRST, 0.25);
+    let (wood, door) = (asset(&server, "Wood"), asset(&server, "Door"));
+    server.request(&json!([
+        {"op": "SetMaterialProperty", "material": wood, "field": "roughness", "value": 1},
+        {"op": "RenameAsset", "asset": door, "name": "Gate"},
+    ]));
+    let roughness = || {
+        let link = server.link();
+        let wood = link
+            .replica()
+            .snapshot()
+            .materials()
+            .find(|it| it.name == "Wood");
+        wood.unwrap().material.roughness
+    };
+    assert_eq!(import(FIRST, 0.25)["assets"], "unchanged");
+    import(SECOND, 0.25);
+    assert_eq!(
+        (roughness(), heights(&server.link(), "Gate")),
+        (1.0, vec![4.0])
+    );
+    assert!(
+        import(SECOND, 0.75)["warnings"]
+            .to_string()
+            .contains("edited in the world")
+    );
+    assert_eq!(roughness(), 0.75);
+}
+
+#[test]
+fn a_piece_that_leaves_the_kit_stays_and_no_later_piece_takes_it_over() {
+    let server = Server::with_template("empty");
+    let import = |pieces| {
+        server.json(&[
+            "import",
+            &write(server.scratch(), "kit.glb", kit(pieces, 0.5)),
+        ])
+    };
+    import(FIRST);
+    assert!(
+        import(&FIRST[..1])["warnings"]
+            .to_string()
+            .contains("no longer in the file")
+    );
+    assert_eq!(import(&FIRST[..1])["assets"], "unchanged");
+    let with_window = [FIRST[0], ("Window", 6.0, &["Glass"])];
+    import(&with_window);
+    assert_eq!(
+        ["Door", "Window"].map(|it| heights(&server.link(), it)),
+        [[2.0], [6.0]]
+    );
+}
