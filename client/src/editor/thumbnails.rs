@@ -1,33 +1,192 @@
-//! Small pictures of assets.
+//! Small pictures of assets. Each is a scene of its own, drawn on another thread when it is first
+//! asked for, and again when the asset has changed.
 
+mod still_life;
+
+use std::sync::mpsc;
 use std::time::Duration;
 
 use eframe::egui_wgpu::RenderState;
 use egui::TextureId;
 use foldhash::HashMap;
 use jarvig_protocol::AssetUuid;
-use jarvig_protocol::snapshot::RenderSceneSnapshot;
-use jarvig_render::{BlobSource, Gpu};
+use jarvig_protocol::snapshot::{ChangeCursor, RenderSceneSnapshot};
+use jarvig_render::{BlobSource, Gpu, Renderer, View};
+use wgpu::util::{DeviceExt, TextureDataOrder};
+
+use self::still_life::StillLife;
+
+/// In pixels: sharp at a scale factor of 2.
+const SIDE: u32 = 160;
+/// Past this many, the one that has gone unseen for longest is dropped.
+const KEPT: usize = 1024;
+const POLL_INTERVAL: Duration = Duration::from_millis(30);
 
 #[derive(Default)]
 pub struct Thumbnails {
-    drawn: HashMap<AssetUuid, TextureId>,
+    drawn: HashMap<AssetUuid, Thumbnail>,
+    /// What the last frame showed, in its order.
+    wanted: Vec<AssetUuid>,
+    frame: u64,
+    /// The snapshot as of which the thumbnails' `is_current` holds.
+    checked: Option<ChangeCursor>,
+    job: Option<Job>,
+    painter: Option<Painter>,
+}
+
+#[derive(Default)]
+struct Thumbnail {
+    /// Clear if the asset cannot be drawn.
+    texture: Option<TextureId>,
+    /// Of the records that it was drawn from.
+    digest: Option<u64>,
+    is_current: bool,
+    seen: u64,
+}
+
+struct Job {
+    asset: AssetUuid,
+    digest: u64,
+    /// Here until its blobs have come, and then with the painter.
+    still_life: Option<StillLife>,
+}
+
+struct Painter {
+    jobs: mpsc::Sender<StillLife>,
+    pictures: mpsc::Receiver<Option<Vec<u8>>>,
 }
 
 impl Thumbnails {
-    /// An asset's picture, if it has been drawn.
+    /// An asset's picture. Without one, ask for another frame: that is when work on it starts.
     pub fn get(&mut self, asset: AssetUuid) -> Option<TextureId> {
-        self.drawn.get(&asset).copied()
+        self.wanted.push(asset);
+        let thumbnail = self.drawn.get_mut(&asset)?;
+        let was_in_sight = std::mem::replace(&mut thumbnail.seen, self.frame) + 1 >= self.frame;
+        thumbnail
+            .texture
+            .filter(|_| thumbnail.is_current || was_in_sight)
+    }
+
+    fn is_current(&self, asset: AssetUuid) -> bool {
+        self.drawn.get(&asset).is_some_and(|it| it.is_current)
     }
 
     /// Call it before each frame. Returns when to do so again, if work is left.
     pub fn prepare(
         &mut self,
-        _gpu: &Gpu,
-        _window: &RenderState,
-        _snapshot: &RenderSceneSnapshot,
-        _blobs: &dyn BlobSource,
+        gpu: &Gpu,
+        window: &RenderState,
+        snapshot: &RenderSceneSnapshot,
+        blobs: &dyn BlobSource,
     ) -> Option<Duration> {
-        None
+        self.frame += 1;
+        self.take_picture(window);
+        let before = self.checked.replace(snapshot.cursor());
+        if (before.and_then(|it| snapshot.changes_since(it))).is_none_or(|it| it.assets) {
+            self.drawn.values_mut().for_each(|it| it.is_current = false);
+        }
+        for asset in std::mem::take(&mut self.wanted) {
+            if self.job.is_none() && !self.is_current(asset) {
+                self.job = self.job_for(asset, snapshot, window);
+            }
+        }
+        let job = self.job.as_mut()?;
+        if let Some(still_life) = job.still_life.take_if(|it| it.gather(blobs)) {
+            let painter = self.painter.get_or_insert_with(|| Painter::start(gpu));
+            painter.jobs.send(still_life).ok();
+        }
+        Some(POLL_INTERVAL)
+    }
+
+    fn job_for(
+        &mut self,
+        asset: AssetUuid,
+        snapshot: &RenderSceneSnapshot,
+        window: &RenderState,
+    ) -> Option<Job> {
+        let still_life = StillLife::of(asset, snapshot);
+        let digest = still_life.as_ref().map_or(0, StillLife::digest);
+        let thumbnail = self.drawn.entry(asset).or_default();
+        thumbnail.seen = self.frame;
+        // A change that comes while it is drawn takes this back, and has the digest compared anew.
+        thumbnail.is_current = true;
+        if still_life.is_none() {
+            self.keep(asset, digest, None, window);
+            return None;
+        }
+        (thumbnail.digest != Some(digest)).then_some(Job {
+            asset,
+            digest,
+            still_life,
+        })
+    }
+
+    fn take_picture(&mut self, window: &RenderState) {
+        let pixels = match self.painter.as_ref().map(|it| it.pictures.try_recv()) {
+            None | Some(Err(mpsc::TryRecvError::Empty)) => return,
+            Some(result) => result.ok().flatten(),
+        };
+        if let Some(Job { asset, digest, .. }) = self.job.take() {
+            self.keep(asset, digest, pixels, window);
+        }
+    }
+
+    fn keep(
+        &mut self,
+        asset: AssetUuid,
+        digest: u64,
+        pixels: Option<Vec<u8>>,
+        window: &RenderState,
+    ) {
+        let pixels = pixels.unwrap_or_else(|| vec![0; (4 * SIDE * SIDE) as usize]);
+        let thumbnail = self.drawn.entry(asset).or_default();
+        thumbnail.digest = Some(digest);
+        let old = thumbnail.texture.replace(upload(window, &pixels));
+        let oldest = self.drawn.iter().min_by_key(|(_, it)| it.seen);
+        let oldest = oldest.map(|it| *it.0).filter(|_| self.drawn.len() > KEPT);
+        let dropped = oldest.and_then(|asset| self.drawn.remove(&asset)?.texture);
+        for texture in old.iter().chain(&dropped) {
+            window.renderer.write().free_texture(texture);
+        }
+    }
+}
+
+fn upload(window: &RenderState, pixels: &[u8]) -> TextureId {
+    let descriptor = wgpu::TextureDescriptor {
+        label: Some("thumbnail"),
+        size: wgpu::Extent3d {
+            width: SIDE,
+            height: SIDE,
+            depth_or_array_layers: 1,
+        },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: wgpu::TextureFormat::Rgba8Unorm,
+        usage: wgpu::TextureUsages::TEXTURE_BINDING,
+        view_formats: &[],
+    };
+    let (device, order) = (&window.device, TextureDataOrder::default());
+    let texture = device.create_texture_with_data(&window.queue, &descriptor, order, pixels);
+    let view = texture.create_view(&wgpu::TextureViewDescriptor::default());
+    (window.renderer.write()).register_native_texture(device, &view, wgpu::FilterMode::Linear)
+}
+
+impl Painter {
+    /// Its thread ends when it is dropped.
+    fn start(gpu: &Gpu) -> Self {
+        let ((jobs, inbox), (outbox, pictures)) = (mpsc::channel::<StillLife>(), mpsc::channel());
+        let gpu = gpu.clone();
+        let paint = move || {
+            let (mut renderer, mut view) = (Renderer::new(&gpu), View::new(&gpu, [SIDE; 2]).ok()?);
+            let mut pictures = inbox.iter().map(|it| it.draw(&mut renderer, &mut view));
+            pictures.try_for_each(|picture| outbox.send(picture).ok())
+        };
+        // Without the thread the channels are closed, and each job ends with no picture.
+        std::thread::Builder::new()
+            .name("thumbnails".into())
+            .spawn(paint)
+            .ok();
+        Self { jobs, pictures }
     }
 }

@@ -1,6 +1,7 @@
 //! Measures the server and the link against their targets. `scripts/bench` builds and runs this,
 //! and `docs/performance.md` explains the figures.
 
+mod drags;
 mod edits;
 mod floors;
 mod in_process;
@@ -22,10 +23,11 @@ fn main() -> Result<()> {
     let peers = flags.iter().find_map(|flag| flag.strip_prefix("--peers="));
     for part in parts {
         match part.as_str() {
+            "drags" => drags::run()?,
             "edits" => edits::run()?,
             "latency" => latency::run()?,
             "moves" => moves::run(peers)?,
-            _ => bail!("\"{part}\" is not a benchmark: those are edits, latency and moves"),
+            _ => bail!("\"{part}\" is not a benchmark: those are drags, edits, latency and moves"),
         }
     }
     Ok(())

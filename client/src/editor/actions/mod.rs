@@ -123,6 +123,7 @@ pub const MENUS: &[Menu] = &[
             entry(Action::Lock, "Lock").on(CTRL, Key::K),
             entry(Action::Unlock, "Unlock").on(CTRL_SHIFT, Key::K),
         ],
+        content::EDIT,
         &[entry(Action::RecaptureProbes, "Recapture all probes")],
     ]),
     stage::CREATE,
@@ -234,7 +235,7 @@ impl Action {
     /// Whether it gives the keyboard to a field or a dialog.
     pub fn moves_keyboard(self) -> bool {
         use Action::*;
-        matches!(self, Rename | Find | GoTo(_) | Palette | Help)
+        matches!(self, Rename | Find | GoTo(_) | Palette | Help | Content(_))
     }
 
     /// The action whose key this one has, and which has this one's key.

@@ -9,7 +9,7 @@ use egui_tiles::{
 };
 
 use super::icons::{self, Icon};
-use super::{history, inspector, log, outliner, stage, widgets};
+use super::{content, history, inspector, log, outliner, stage, widgets};
 use crate::editor::graphics::Viewports;
 use crate::editor::layout::Pane;
 use crate::editor::model::stage::ViewId;
@@ -90,7 +90,7 @@ impl Behavior<Pane> for Dock<'_> {
             Pane::SideView => stage::view(ui, editor, self.viewports, ViewId::Side),
             Pane::Outliner => outliner::show(ui, editor),
             Pane::Inspector => inspector::show(ui, editor, self.viewports),
-            Pane::Content => {}
+            Pane::Content => content::show(ui, editor, self.viewports),
             Pane::History => history::show(ui, editor),
             Pane::Log => log::show(ui, editor),
         }

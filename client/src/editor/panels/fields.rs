@@ -1,13 +1,17 @@
 //! The control for each kind of field.
 
 use egui::text::CCursorRange;
-use egui::{Align2, Checkbox, ComboBox, Id, Label, Rect, RichText, Sense, TextEdit, Ui, vec2};
-use jarvig_protocol::snapshot::RenderSceneSnapshot;
-use jarvig_protocol::{AssetKind, AssetUuid, FieldKind, limits, printable};
+use egui::{
+    Align2, Checkbox, ComboBox, Id, Label, Rect, RichText, Role, Sense, StrokeKind, TextEdit, Ui,
+    Vec2, WidgetInfo, vec2,
+};
+use jarvig_protocol::{AssetKind, FieldKind, limits};
 
+use super::content::{self, Choice};
 use super::{color, widgets};
-use crate::editor::model::inspector::{Draft, Field, Part, Slot, format_number};
-use crate::editor::state::{Editor, Intent};
+use crate::editor::graphics::Viewports;
+use crate::editor::model::inspector::{Draft, Field, Part, Slot, format_number, words};
+use crate::editor::state::{ContentIntent, Editor, Intent, Summons};
 use crate::editor::theme;
 
 const MIXED: &str = "Mixed";
@@ -17,6 +21,7 @@ const SHOWN_SLOTS: usize = 128;
 /// Draws fields, and gathers what the user does with them.
 pub struct Form<'a> {
     pub editor: &'a Editor,
+    pub viewports: &'a mut dyn Viewports,
     pub intents: Vec<Intent>,
 }
 
@@ -42,13 +47,19 @@ impl Form<'_> {
     pub fn name(&mut self, ui: &mut Ui) {
         let mut line = labelled(ui, "Name", "Names need not be unique.");
         let rect = line.max_rect();
+        if self.editor.content.summoned == Some(Summons::Name) {
+            ui.memory_mut(|memory| memory.request_focus(id(Slot::Name)));
+            self.intents.push(Intent::Content(ContentIntent::Arrived));
+        }
         self.text(&mut line, rect, Slot::Name, "Name", "");
     }
 
     pub fn field(&mut self, ui: &mut Ui, field: &Field) {
         let about = &field.info.description;
-        if let FieldKind::Assets(kind) = field.info.kind {
-            return self.asset_list(ui, field, kind);
+        match field.info.kind {
+            FieldKind::Assets(kind) => return self.asset_list(ui, field, kind),
+            FieldKind::Texture => return self.texture(ui, field),
+            _ => {}
         }
         let label = match field.unit() {
             unit if field.parts.len() > 1 && !unit.is_empty() => {
@@ -64,27 +75,37 @@ impl Form<'_> {
                 self.text(ui, ui.max_rect(), slot, &field.label, field.unit());
             }
             FieldKind::Vector { .. } | FieldKind::Scale | FieldKind::Rotation => {
-                self.numbers(ui, ui.max_rect(), field, ["X", "Y", "Z", "W"]);
+                self.numbers(
+                    ui,
+                    ui.max_rect(),
+                    (field, 0),
+                    &field.label,
+                    &["X", "Y", "Z"],
+                );
             }
             FieldKind::Color { .. } | FieldKind::ColorAlpha => {
                 let rest = ui.max_rect();
                 let rest = rest.with_min_x(rest.left() + theme::ROW + theme::GAP);
                 self.swatch(ui, field);
-                self.numbers(ui, rest, field, ["R", "G", "B", "A"]);
+                let channels = ["R", "G", "B", "A"];
+                self.numbers(
+                    ui,
+                    rest,
+                    (field, 0),
+                    &field.label,
+                    &channels[..field.parts.len().min(4)],
+                );
             }
             FieldKind::IntChoice(choices) => {
                 let text = |number| format!("{} {}", format_number(number), field.unit());
                 let choice = |&it: &i64| (Part::Number(it as f64), text(it as f64));
-                self.choose(ui, field, 0, &field.label, choices.iter().map(choice));
+                self.choose(ui, field, choices.iter().map(choice));
             }
-            FieldKind::Choice(words) => {
-                let choice = |word: &String| (Part::Word(word.clone()), word.clone());
-                self.choose(ui, field, 0, &field.label, words.iter().map(choice));
+            FieldKind::Choice(choices) => {
+                let choice = |word: &String| (Part::Word(word.clone()), words(word));
+                self.choose(ui, field, choices.iter().map(choice));
             }
-            FieldKind::Asset(kind) => {
-                let assets = assets(self.editor.link.snapshot(), *kind);
-                self.choose(ui, field, 0, &field.label, assets);
-            }
+            FieldKind::Asset(kind) => self.asset(ui, (field, 0), &field.label, *kind, None),
             _ => drop(ui.label(widgets::small("Not editable in this version"))),
         }
     }
@@ -129,14 +150,21 @@ impl Form<'_> {
         }
     }
 
-    /// A field of several numbers, each with its axis's colour at its edge.
-    fn numbers(&mut self, ui: &mut Ui, rect: Rect, field: &Field, axes: [&str; 4]) {
-        let step = (rect.width() + theme::GAP) / field.parts.len().max(1) as f32;
-        for (part, axis) in axes.into_iter().enumerate().take(field.parts.len()) {
+    /// A field's parts from `first` on, each with its axis's colour at its edge.
+    fn numbers(
+        &mut self,
+        ui: &mut Ui,
+        rect: Rect,
+        (field, first): (&Field, usize),
+        name: &str,
+        axes: &[&str],
+    ) {
+        let step = (rect.width() + theme::GAP) / axes.len().max(1) as f32;
+        for (part, axis) in axes.iter().enumerate() {
             let [left, next] = [part, part + 1].map(|it| (rect.left() + step * it as f32).round());
             let cell = Rect::from_x_y_ranges(left..=next - theme::GAP, rect.y_range());
-            let name = format!("{} {axis}", field.label);
-            self.text(ui, cell, Slot::Part(field.key, part), &name, "");
+            let name = format!("{name} {axis}");
+            self.text(ui, cell, Slot::Part(field.key, first + part), &name, "");
             if let Some(color) = theme::AXES.get(part) {
                 let edge = cell.y_range().shrink(f32::from(theme::RADIUS));
                 ui.painter().vline(left + 1.0, edge, (2.0, *color));
@@ -171,10 +199,14 @@ impl Form<'_> {
                 1 => singular.to_owned(),
                 _ => format!("{singular} {}", slot + 1),
             };
-            let own = (Part::Asset(None), "The mesh's own".to_owned());
-            let choices = std::iter::once(own).chain(assets(self.editor.link.snapshot(), kind));
             let mut line = labelled(ui, &name, &field.info.description);
-            self.choose(&mut line, field, slot, &name, choices);
+            self.asset(
+                &mut line,
+                (field, slot),
+                &name,
+                kind,
+                Some("The mesh's own"),
+            );
         }
         if let Some(more @ 1..) = field.parts.len().checked_sub(SHOWN_SLOTS) {
             ui.label(widgets::small(format!(
@@ -183,18 +215,99 @@ impl Form<'_> {
         }
     }
 
+    fn texture(&mut self, ui: &mut Ui, field: &Field) {
+        // "Base color texture" would not fit its column.
+        let label = field
+            .label
+            .trim_end_matches(" texture")
+            .replace("Metallic roughness", "Metal, rough");
+        let mut line = labelled(ui, &format!("{label} map"), &field.info.description);
+        self.asset(
+            &mut line,
+            (field, 0),
+            &field.label,
+            AssetKind::Texture,
+            Some("None"),
+        );
+        for (first, label, about) in [
+            (1, "Tiling", "How often it repeats."),
+            (3, "Offset", "Where it starts."),
+        ] {
+            if field.parts.len() > first {
+                let mut line = labelled(ui, &format!("    {label}"), about);
+                let (rect, name) = (
+                    line.max_rect(),
+                    format!("{} {}", field.label, label.to_lowercase()),
+                );
+                self.numbers(&mut line, rect, (field, first), &name, &["U", "V"]);
+            }
+        }
+    }
+
+    /// Its picture, which opens it, and the list of others.
+    fn asset(
+        &mut self,
+        ui: &mut Ui,
+        (field, part): (&Field, usize),
+        name: &str,
+        kind: AssetKind,
+        none: Option<&str>,
+    ) {
+        let shown = field.assets.get(part).and_then(Option::as_ref);
+        ui.spacing_mut().item_spacing.x = theme::GAP;
+        if let Some((uuid, label)) = shown {
+            let (rect, picture) = ui.allocate_exact_size(Vec2::splat(theme::ROW), Sense::click());
+            picture
+                .widget_info(|| WidgetInfo::labeled(Role::Button, true, format!("Open {label}")));
+            content::thumbnail(ui, rect, *uuid, self.viewports);
+            if picture.has_focus() || picture.hovered() {
+                (ui.painter()).rect_stroke(
+                    rect,
+                    theme::RADIUS,
+                    (1.0, theme::ACCENT),
+                    StrokeKind::Inside,
+                );
+            }
+            if picture.on_hover_text(format!("Open {label}")).clicked() {
+                self.intents
+                    .push(Intent::Content(ContentIntent::Inspect(Some(*uuid))));
+            }
+        }
+        let (current, text) = match (field.parts.get(part), shown) {
+            (Some(Some(Part::Asset(Some(uuid)))), Some((_, label))) => {
+                (Some(*uuid), RichText::new(label))
+            }
+            (Some(Some(_)), Some((_, own))) => (
+                None,
+                RichText::new(format!("{own} (the mesh's own)")).weak(),
+            ),
+            (Some(Some(_)), None) => (None, RichText::new(none.unwrap_or_default()).weak()),
+            _ => (None, RichText::new(MIXED).italics().weak()),
+        };
+        let choice = Choice {
+            name,
+            kind,
+            text,
+            current,
+            none,
+        };
+        if let Some(asset) =
+            content::picker(ui, choice, &self.editor.content.library, self.viewports)
+        {
+            (self.intents).push(Intent::Set(field.key, vec![(part, Part::Asset(asset))]));
+        }
+    }
+
     fn choose(
         &mut self,
         ui: &mut Ui,
         field: &Field,
-        part: usize,
-        name: &str,
         choices: impl Iterator<Item = (Part, String)> + Clone,
     ) {
-        let current = field.parts.get(part).and_then(Option::as_ref);
+        let current = field.parts.first().and_then(Option::as_ref);
         let shown = current.and_then(|it| choices.clone().find(|(choice, _)| choice == it));
         let shown = shown.map_or(RichText::new(MIXED).italics().weak(), |it| it.1.into());
-        let combo = ComboBox::from_id_salt((field.key, part)).selected_text(shown);
+        let combo = ComboBox::from_id_salt(field.key).selected_text(shown);
         let combo = combo.width(ui.available_width()).height(320.0).truncate();
         let combo = combo.icon(widgets::combo_arrow);
         let shown = combo.show_ui(ui, |ui| {
@@ -203,29 +316,10 @@ impl Form<'_> {
                     .selectable_label(current == Some(&choice), text)
                     .clicked()
                 {
-                    (self.intents).push(Intent::Set(field.key, vec![(part, choice)]));
+                    (self.intents).push(Intent::Set(field.key, vec![(0, choice)]));
                 }
             }
         });
-        shown.response.accessible_name(name);
+        shown.response.accessible_name(&field.label);
     }
-}
-
-/// The world's assets of one kind, oldest first.
-fn assets(
-    snapshot: &RenderSceneSnapshot,
-    kind: AssetKind,
-) -> impl Iterator<Item = (Part, String)> + Clone {
-    let all: Vec<(AssetUuid, &String)> = match kind {
-        AssetKind::Mesh => snapshot.meshes().map(|it| (it.asset, &it.name)).collect(),
-        AssetKind::Material => (snapshot.materials().map(|it| (it.asset, &it.name))).collect(),
-        AssetKind::Texture => snapshot.textures().map(|it| (it.asset, &it.name)).collect(),
-    };
-    all.into_iter().map(|(asset, name)| {
-        let text = match name.is_empty() {
-            true => asset.to_string(),
-            false => printable(name).into_owned(),
-        };
-        (Part::Asset(Some(asset)), text)
-    })
 }

@@ -1,36 +1,32 @@
-//! The inspector: the selection's identity, then a section for each component.
+//! The inspector: the selection's identity, a section for each component, and its material.
 
-use egui::{Frame, Key, Label, Margin, Rect, ScrollArea, Sense, Ui, vec2};
-use jarvig_protocol::components::{Described, SphereReflectionProbe};
+use egui::{Atom, Button, Frame, Id, Key, Label, Margin, Popup, Rect, ScrollArea, Sense, Ui, vec2};
+use jarvig_protocol::components::{Described, Material, SphereReflectionProbe};
+use jarvig_protocol::{AssetKind, AssetUuid, builtin, printable};
 use jarvig_render::ProbeStatus;
 
+use super::content;
 use super::fields::{self, Form};
 use super::widgets::{self, small};
 use crate::editor::graphics::Viewports;
 use crate::editor::model::inspector::{Section, Sheet};
 use crate::editor::model::status::Connection;
-use crate::editor::state::{Editor, Intent, Place};
+use crate::editor::state::{ContentIntent, Editor, Intent, Place, Summons};
 use crate::editor::theme;
 
-pub fn show(ui: &mut Ui, editor: &mut Editor, viewports: &dyn Viewports) {
-    widgets::header(ui, "Inspector", |ui| {
-        let selected = editor.selection.entities().len();
-        if selected > 0 && !editor.can_edit() {
-            ui.label(small("Read-only"));
-        } else if selected > 1 {
-            ui.label(small(format!("Editing {selected} entities")));
-        }
-    });
+pub fn show(ui: &mut Ui, editor: &mut Editor, viewports: &mut dyn Viewports) {
+    ui.take_available_space();
     let body = ui.available_rect_before_wrap();
     ui.allow_widget_id_changes_in(Rect::EVERYTHING);
     let mut form = Form {
         editor,
+        viewports,
         intents: Vec::new(),
     };
     let mut end = body.top();
     if let Some(sheet) = editor.inspector.sheet() {
         let area = ScrollArea::vertical().auto_shrink(false);
-        let shown = area.show(ui, |ui| show_sheet(ui, &mut form, sheet, viewports));
+        let shown = area.show(ui, |ui| show_sheet(ui, &mut form, sheet));
         end += shown.content_size.y;
     } else if editor.selection.is_empty() {
         let advice = "Click something in the view or the outliner. Ctrl-click selects several.";
@@ -62,51 +58,195 @@ fn padded(ui: &mut Ui, content: impl FnOnce(&mut Ui)) {
     });
 }
 
-fn show_sheet(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet, viewports: &dyn Viewports) {
+fn show_sheet(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet) {
     ui.spacing_mut().item_spacing.y = 0.0;
     ui.visuals_mut().disabled_alpha = theme::READ_ONLY_ALPHA;
-    let can_edit = form.editor.can_edit();
+    let editor = form.editor;
+    let holder = sheet
+        .entities
+        .iter()
+        .find_map(|it| editor.link.locked_by(*it));
+    let is_built_in = sheet
+        .asset
+        .is_some_and(|(uuid, _)| builtin::is_reserved(uuid));
+    let can_edit = editor.can_edit() && holder.is_none() && !is_built_in;
+    let remark = match (holder, sheet.entities.len()) {
+        _ if !editor.can_edit() => Some("Read-only".into()),
+        (Some(name), _) => Some(format!("Locked by {}. Unlock it to edit.", printable(name))),
+        (None, count @ 2..) => Some(format!("Editing {count} entities")),
+        _ => is_built_in.then(|| "Built in, so it cannot be changed.".into()),
+    };
     padded(ui, |ui| {
+        if sheet.asset.is_some()
+            && !editor.selection.is_empty()
+            && ui.add(widgets::button("‹ Back to the selection")).clicked()
+        {
+            form.intents
+                .push(Intent::Content(ContentIntent::Inspect(None)));
+        }
+        remark.map(|remark| ui.label(small(remark)));
         ui.add_enabled_ui(can_edit, |ui| form.name(ui));
-        if let [uuid] = sheet.entities[..] {
-            let mut line = fields::labelled(ui, "UUID", "Its lasting identity. Click to copy.");
-            let text = small(uuid.to_string()).font(theme::MONO_SMALL);
-            let label = line.add(Label::new(text).truncate().sense(Sense::CLICK));
-            if label.on_hover_cursor(egui::CursorIcon::Copy).clicked() {
-                ui.copy_text(uuid.to_string());
-            }
+        match (sheet.asset, &sheet.entities[..]) {
+            (Some((uuid, kind)), _) => about_asset(ui, form, uuid, kind),
+            (_, [uuid]) => identity(ui, uuid.to_string()),
+            _ => {}
         }
     });
-    for section in &sheet.sections {
-        section_title(ui, section);
+    let (components, material) = sheet
+        .sections
+        .split_at(sheet.sections.len() - usize::from(sheet.material.is_some()));
+    for section in components {
+        show_section(ui, form, sheet, section, can_edit);
+    }
+    if sheet.asset.is_none() {
         padded(ui, |ui| {
-            if !can_edit {
-                ui.disable();
+            if components.is_empty() {
+                ui.label(small(match sheet.entities.len() {
+                    1 => "This entity has no components: it is a folder for its children.",
+                    _ => "These entities have no component in common.",
+                }));
             }
-            for field in &section.fields {
-                ui.push_id(field.key, |ui| form.field(ui, field));
-            }
-            if section.component == SphereReflectionProbe::TYPE {
-                form.intents.extend(capture(ui, sheet, viewports));
+            if can_edit && !sheet.addable.is_empty() {
+                add_component(ui, form, sheet);
             }
         });
     }
-    if sheet.sections.is_empty() {
-        padded(ui, |ui| {
-            ui.label(small(match sheet.entities.len() {
-                1 => "This entity has no components: it is a folder for its children.",
-                _ => "These entities have no component in common.",
-            }));
-        });
+    for section in material {
+        show_section(ui, form, sheet, section, can_edit);
     }
 }
 
-fn section_title(ui: &mut Ui, section: &Section) {
+fn identity(ui: &mut Ui, uuid: String) {
+    let mut line = fields::labelled(ui, "UUID", "Its lasting identity. Click to copy.");
+    let text = small(&uuid).font(theme::MONO_SMALL);
+    let label = line.add(Label::new(text).truncate().sense(Sense::CLICK));
+    if label.on_hover_cursor(egui::CursorIcon::Copy).clicked() {
+        ui.copy_text(uuid);
+    }
+}
+
+fn about_asset(ui: &mut Ui, form: &mut Form<'_>, uuid: AssetUuid, kind: AssetKind) {
+    identity(ui, uuid.to_string());
+    if let Some(file) = form.editor.content.library.file(uuid) {
+        let about = "Importing a changed version of this file updates the asset.";
+        fields::labelled(ui, "Source", about).add(Label::new(small(file)).truncate());
+    }
+    ui.add_space(theme::GAP);
+    ui.horizontal_top(|ui| {
+        let side = theme::LABEL_WIDTH - ui.spacing().item_spacing.x;
+        let (rect, _) = ui.allocate_exact_size(vec2(side, side), Sense::hover());
+        content::thumbnail(ui, rect, uuid, form.viewports);
+        let buttons =
+            ui.horizontal_wrapped(|ui| content::asset_buttons(ui, form.editor, uuid, kind));
+        form.intents.extend(buttons.inner.map(Intent::Content));
+    });
+}
+
+fn show_section(
+    ui: &mut Ui,
+    form: &mut Form<'_>,
+    sheet: &Sheet,
+    section: &Section,
+    can_edit: bool,
+) {
+    let surface = sheet
+        .material
+        .as_ref()
+        .filter(|_| section.component == Material::TYPE);
     let size = vec2(ui.available_width(), theme::ROW + theme::GAP);
     let (rect, _) = ui.allocate_exact_size(size, Sense::hover());
     ui.painter().rect_filled(rect, 0, theme::RAISED);
-    let rect = rect.shrink2(vec2(theme::PADDING, 0.0));
-    widgets::strip(ui, rect, widgets::from_left()).label(widgets::title(&section.title));
+    let id = Id::unique(("section is folded", section.component));
+    let mut is_folded: bool = ui.data(|data| data.get_temp(id)).unwrap_or_default();
+    let arrow = Rect::from_min_size(
+        rect.min + vec2(theme::GAP, 0.0),
+        vec2(theme::ROW, rect.height()),
+    );
+    is_folded ^= widgets::fold_arrow(ui, id, &section.title, !is_folded, arrow);
+    ui.data_mut(|data| data.insert_temp(id, is_folded));
+
+    let rest = Rect::from_x_y_ranges(arrow.right()..=rect.right() - theme::GAP, rect.y_range());
+    let mut bar = widgets::strip(ui, rest, widgets::from_right());
+    let mut tool = |text: &str, name: String, about: &str| {
+        let button = bar.add(Button::new(small(text)).frame_when_inactive(false));
+        button.accessible_name(name).on_hover_text(about).clicked()
+    };
+    if can_edit
+        && section.is_removable
+        && tool(
+            "Remove",
+            format!("Remove {}", section.title),
+            "Takes this component off the selection.",
+        )
+    {
+        form.intents
+            .push(Intent::Content(ContentIntent::RemoveComponent(
+                section.component,
+            )));
+    }
+    let in_place = surface.filter(|it| it.slot.is_some());
+    if can_edit
+        && in_place.is_some()
+        && tool(
+            "Make unique",
+            "Make unique".into(),
+            "Gives the selection a copy of this material.",
+        )
+    {
+        form.intents
+            .push(Intent::Content(ContentIntent::CopyMaterial));
+    }
+    bar.with_layout(widgets::from_left(), |ui| {
+        ui.label(widgets::title(&section.title));
+        in_place.map(|it| ui.add(Label::new(small(&it.name)).truncate()));
+    });
+    if is_folded {
+        return ui.add_space(1.0);
+    }
+    padded(ui, |ui| {
+        if let Some(surface) = in_place {
+            ui.label(small(match builtin::is_reserved(surface.uuid) {
+                true => "Built in: a change gives the selection a copy.",
+                false => "A change shows on everything that has this material.",
+            }));
+        }
+        if !can_edit {
+            ui.disable();
+        }
+        for field in &section.fields {
+            ui.push_id(field.key, |ui| form.field(ui, field));
+        }
+        if section.component == SphereReflectionProbe::TYPE {
+            form.intents.extend(capture(ui, sheet, form.viewports));
+        }
+    });
+}
+
+fn add_component(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet) {
+    let width = ui.available_width();
+    let button = Button::new((Atom::grow(), "Add component", Atom::grow()));
+    let button = ui.add(button.min_size(vec2(width, theme::ROW)));
+    let is_summoned = form.editor.content.summoned == Some(Summons::AddComponent);
+    if is_summoned {
+        Popup::open_id(ui, Popup::default_response_id(&button));
+        button.scroll_to_me(None);
+        form.intents.push(Intent::Content(ContentIntent::Arrived));
+    }
+    Popup::menu(&button).width(width).show(|ui| {
+        let has_keyboard = ui.memory(|it| it.focused().is_some_and(|id| id != button.id));
+        for (place, (component, title, _)) in sheet.addable.iter().enumerate() {
+            let entry = ui.button(title);
+            if place == 0 && (is_summoned || !has_keyboard && !ui.input(|it| it.pointer.any_down()))
+            {
+                entry.request_focus();
+            }
+            if entry.clicked() {
+                form.intents
+                    .push(Intent::Content(ContentIntent::AddComponent(*component)));
+                ui.close();
+            }
+        }
+    });
 }
 
 /// How this editor's cubes of the selected probes stand, and the button that renews them.

@@ -42,6 +42,7 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, viewports: &mut dyn Viewports) {
     CentralPanel::no_frame().show(ui, |ui| dock::show(ui, editor, viewports, entered));
 
     history::confirmation(ui, editor);
+    content::floating(ui, editor);
     bars::leaving(ui, editor);
     match editor.dialog.clone() {
         Some(Dialog::Palette { query, current }) => palette::show(ui, editor, query, current),

@@ -15,7 +15,6 @@ impl Editor {
         self.inspector.settle(ticket);
         self.clipboard.answered(ticket);
         self.stage_answered(ticket, &answer);
-        self.content_answered(ticket, &answer);
         self.sheet_is_stale = true;
         let Some(sent) = self.sent.remove(&ticket) else {
             return;

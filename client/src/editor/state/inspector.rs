@@ -1,6 +1,9 @@
-//! Sending what is typed into the inspector.
+//! Sending what the user does to the inspector's fields.
 
-use super::requests::Then;
+use jarvig_protocol::Command;
+use jarvig_protocol::components::{Described, Material};
+
+use super::requests::{Then, quoted};
 use super::{Editor, Place};
 use crate::editor::model::inspector::{Edit, FieldKey, Slot};
 use crate::editor::model::log::Level;
@@ -25,7 +28,14 @@ impl Editor {
             }
             return;
         };
-        let what = self.describe(&sheet.entities);
+        let is_material = field.is_some_and(|key| key.0 == Material::TYPE);
+        let what = match (&sheet.material, sheet.asset) {
+            (Some(material), _) if is_material => quoted(&material.name),
+            (_, Some((_, kind))) => {
+                format!("{kind} {}", quoted(sheet.name.as_deref().unwrap_or("")))
+            }
+            _ => self.describe(&sheet.entities),
+        };
         let label = match field.and_then(|key| sheet.field(key)) {
             Some(field) => format!("Set {} of {what}", field.label.to_lowercase()),
             None => format!("Rename {what}"),
@@ -33,14 +43,17 @@ impl Editor {
         match edit {
             Err(cause) => self.tell(Place::Inspector, Level::Error, &format!("{what}: {cause}")),
             Ok(commands) if commands.is_empty() => {}
-            Ok(commands) => {
-                if let Some(ticket) = self.send(Place::Inspector, label, &commands, Then::Nothing) {
-                    self.inspector.expect(ticket, commands);
-                    // The next edit builds on this one.
-                    self.sheet_is_stale = true;
-                    self.settle();
-                }
-            }
+            Ok(commands) => self.send_predicted(Place::Inspector, label, commands),
+        }
+    }
+
+    /// Sends commands whose values the inspector shows until they are answered.
+    pub(super) fn send_predicted(&mut self, place: Place, label: String, commands: Vec<Command>) {
+        if let Some(ticket) = self.send(place, label, &commands, Then::Nothing) {
+            self.inspector.expect(ticket, commands);
+            // The next edit builds on this one.
+            self.inspector
+                .refresh(self.selection.entities(), &*self.link);
         }
     }
 }

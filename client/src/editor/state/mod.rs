@@ -20,7 +20,7 @@ use foldhash::HashMap;
 use jarvig_protocol::{OutlineDelta, printable};
 
 use self::clipboard::Clipboard;
-pub use self::content::{ContentBrowser, ContentIntent};
+pub use self::content::*;
 pub use self::history::HistoryIntent;
 pub use self::intent::Intent;
 use self::outliner::RowWork;

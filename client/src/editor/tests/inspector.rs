@@ -202,7 +202,8 @@ fn the_mesh_section_sets_mesh_material_and_visibility() {
     for (list, choice) in [("Mesh", "Ball"), ("Material", "Chalk")] {
         desk.ui.get_by_role_and_label(Role::ComboBox, list).click();
         desk.ui.run();
-        desk.click(choice);
+        desk.ui.get_by_role_and_label(Role::Button, choice).click();
+        desk.ui.run();
     }
     (desk.ui.get_by_role_and_label(Role::CheckBox, "Visible")).click();
     desk.ui.run();

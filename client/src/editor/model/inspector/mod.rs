@@ -1,14 +1,20 @@
 //! The inspector: what it shows, what is being typed into it, and the commands that come of that.
 
+mod assets;
 mod sheet;
 mod value;
 
 use foldhash::HashMap;
-use jarvig_protocol::{Command, EntityDetails, EntityUuid};
+use jarvig_protocol::components::{Described, Material};
+use jarvig_protocol::{
+    Asset, AssetContent, AssetUuid, Command, EntityDetails, EntityUuid, Fields, builtin,
+};
 
-pub use self::sheet::{Field, FieldKey, Section, Sheet};
+use self::assets::Assets;
+pub use self::sheet::{Field, FieldKey, Section, Sheet, Surface, words};
 pub use self::value::{Part, format_number, parse_number};
 use crate::editor::link::{Ticket, WorldLink};
+use crate::editor::model::content::suffixed;
 
 /// A place to type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,6 +45,10 @@ pub struct InspectorModel {
     predictions: Vec<(Ticket, Vec<Command>)>,
     sheet: Option<Sheet>,
     draft: Option<Draft>,
+    /// The material that was on the sheet when the draft began.
+    drafted_on: Option<AssetUuid>,
+    /// What is shown in place of the selection.
+    asset: Option<AssetUuid>,
 }
 
 impl InspectorModel {
@@ -51,6 +61,15 @@ impl InspectorModel {
         self.draft.as_ref()
     }
 
+    pub fn asset(&self) -> Option<AssetUuid> {
+        self.asset
+    }
+
+    /// Shows an asset, or with none the selection, from the next refresh on.
+    pub fn show_asset(&mut self, asset: Option<AssetUuid>) {
+        self.asset = asset;
+    }
+
     /// Makes the sheet anew. The draft stays as it is.
     pub fn refresh(&mut self, selected: &[EntityUuid], link: &dyn WorldLink) {
         let mut before = std::mem::take(&mut self.heard);
@@ -58,12 +77,23 @@ impl InspectorModel {
             let details = link.details(uuid).cloned().or_else(|| before.remove(&uuid));
             self.heard.extend(details.map(|details| (uuid, details)));
         }
+        let assets = Assets {
+            snapshot: link.snapshot(),
+            pending: self.predictions.iter().flat_map(|it| &it.1).collect(),
+        };
+        if let Some(asset) = self.asset {
+            self.sheet = Sheet::of_asset(asset, link.types(), &assets);
+            if self.sheet.is_some() || self.draft.is_some() {
+                return;
+            }
+            self.asset = None;
+        }
         let mut predicted = self.heard.clone();
-        for command in self.predictions.iter().flat_map(|(_, commands)| commands) {
+        for command in &assets.pending {
             predict(&mut predicted, command);
         }
         let entities: Option<Vec<_>> = selected.iter().map(|it| predicted.remove(it)).collect();
-        self.sheet = entities.and_then(|all| Sheet::new(&all, link.types(), link.snapshot()));
+        self.sheet = entities.and_then(|all| Sheet::of_entities(&all, link.types(), &assets));
     }
 
     /// Shows a request's values until [`Self::settle`] is called for it.
@@ -85,7 +115,13 @@ impl InspectorModel {
     }
 
     pub fn type_in(&mut self, draft: Draft) {
-        self.draft = Some(draft);
+        if self.draft.replace(draft).is_none() {
+            self.drafted_on = self.material();
+        }
+    }
+
+    fn material(&self) -> Option<AssetUuid> {
+        Some(self.sheet()?.material.as_ref()?.uuid)
     }
 
     pub fn revert(&mut self) {
@@ -106,38 +142,91 @@ impl InspectorModel {
             return Ok(Vec::new());
         }
         let Slot::Part(key, part) = slot else {
+            if let Some((asset, _)) = sheet.asset {
+                return Ok(vec![Command::RenameAsset { asset, name: text }]);
+            }
             let rename = |&target| Command::Rename {
                 target,
                 name: text.clone(),
             };
             return Ok(sheet.entities.iter().map(rename).collect());
         };
-        let field = sheet.field(key).ok_or_else(gone)?;
+        // A colleague may have given the selection another material meanwhile.
+        let is_same = key.0 != Material::TYPE || self.drafted_on == self.material();
+        let field = sheet.field(key).filter(|_| is_same).ok_or_else(gone)?;
         let number = parse_number(&text, field.unit());
         let number =
             number.ok_or_else(|| format!("{}: \"{text}\" is not a number", field.label))?;
         self.set(key, &[(part, Part::Number(number))])
     }
 
-    /// Sets parts of a field on every entity of the sheet. Each keeps its other parts.
+    /// Sets parts of a field on every entity of the sheet, or on its material. Each keeps its other
+    /// parts. A built-in material cannot change, so the entities get a changed copy of it.
     pub fn set(&self, key: FieldKey, parts: &[(usize, Part)]) -> Edit {
         let found = self.sheet().and_then(|it| Some((it, it.field(key)?)));
         let Some((sheet, field)) = found else {
             return Ok(Vec::new());
         };
-        let commands = sheet.entities.iter().zip(&field.values);
-        let commands = commands.map(|(&target, old)| {
+        let values = field.values.iter().map(|old| {
             let new = parts.iter().try_fold(old.clone(), |value, (index, part)| {
-                value::replace(&field.info.kind, value, *index, part)
+                value::replace(&field.info, value, *index, part)
             });
-            Ok(Command::SetProperty {
-                target,
-                component: key.0,
-                field: key.1,
-                value: new.map_err(|cause| format!("{}: {cause}", field.label))?,
-            })
+            new.map_err(|cause| format!("{}: {cause}", field.label))
         });
-        commands.collect()
+        let mut values = values.collect::<Result<Vec<_>, _>>()?;
+        let FieldKey(component, field) = key;
+        if let Some(surface) = sheet
+            .material
+            .as_ref()
+            .filter(|_| component == Material::TYPE)
+            && let Some(value) = values.pop()
+        {
+            let material = surface.uuid;
+            return match builtin::is_reserved(material) {
+                true => self.copy_material(vec![(field, value)]),
+                false => Ok(vec![Command::SetMaterialProperty {
+                    material,
+                    field,
+                    value,
+                }]),
+            };
+        }
+        let set = |(&target, value)| Command::SetProperty {
+            target,
+            component,
+            field,
+            value,
+        };
+        Ok(sheet.entities.iter().zip(values).map(set).collect())
+    }
+
+    /// Gives the sheet's entities a copy of their material, with `changes`.
+    pub fn copy_material(&self, changes: Fields) -> Edit {
+        let found = self
+            .sheet()
+            .and_then(|it| Some((it, it.material.as_ref()?)));
+        let Some((
+            sheet,
+            surface @ Surface {
+                slot: Some(slot), ..
+            },
+        )) = found
+        else {
+            return Err("a built-in material cannot be changed: duplicate it first".into());
+        };
+        let name = match sheet.name.as_deref().filter(|name| !name.is_empty()) {
+            Some(name) => suffixed(name, " material"),
+            None => suffixed(&surface.name, " copy"),
+        };
+        let uuid = AssetUuid::random();
+        let create = Command::CreateAsset(Box::new(Asset {
+            uuid,
+            name,
+            source: None,
+            content: AssetContent::Material([surface.fields.clone(), changes].concat()),
+        }));
+        let assign = self.set(*slot, &[(0, Part::Asset(Some(uuid)))])?;
+        Ok([create].into_iter().chain(assign).collect())
     }
 }
 

@@ -1,7 +1,7 @@
 //! A field's value as the parts that the user edits one at a time, and numbers as text.
 
 use glam::{DQuat, EulerRot};
-use jarvig_protocol::{AssetUuid, FieldKind, PropertyValue};
+use jarvig_protocol::{AssetUuid, FieldInfo, FieldKind, PropertyValue, TextureBinding};
 
 /// What one control holds: an axis, a colour channel, a material slot or a whole value.
 #[derive(Clone, Debug, PartialEq)]
@@ -13,14 +13,29 @@ pub enum Part {
     Asset(Option<AssetUuid>),
 }
 
-/// The parts of a value. A list of assets gets `slots` of them; a rotation is three angles.
-pub fn split(kind: &FieldKind, value: &PropertyValue, slots: usize) -> Vec<Part> {
+/// Whether a field holds radians, which show as degrees.
+pub fn is_angle(field: &FieldInfo) -> bool {
+    field.unit == "rad"
+}
+
+/// The parts of a value. A list of assets gets `slots` of them, and a rotation is three angles. A
+/// texture is the asset and then, if there is one, its tiling and its offset.
+pub fn split(field: &FieldInfo, value: &PropertyValue, slots: usize) -> Vec<Part> {
     match value {
+        PropertyValue::Float(x) if is_angle(field) => vec![Part::Number(x.to_degrees())],
+        PropertyValue::Texture(None) => vec![Part::Asset(None)],
+        PropertyValue::Texture(Some(it)) => {
+            let numbers = it.scale.into_iter().chain(it.offset).map(Part::Number);
+            [Part::Asset(Some(it.texture))]
+                .into_iter()
+                .chain(numbers)
+                .collect()
+        }
         PropertyValue::Bool(on) => vec![Part::Flag(*on)],
         PropertyValue::Int(n) => vec![Part::Number(*n as f64)],
         PropertyValue::Float(x) => vec![Part::Number(*x)],
         PropertyValue::Vec3(v) => v.map(Part::Number).into(),
-        PropertyValue::Vec4(q) if *kind == FieldKind::Rotation => {
+        PropertyValue::Vec4(q) if field.kind == FieldKind::Rotation => {
             // Rounded, so that equal angles of different rotations do not show as mixed.
             (degrees(*q).map(|angle| Part::Number((angle * 1e6).round() / 1e6))).into()
         }
@@ -37,13 +52,27 @@ pub fn split(kind: &FieldKind, value: &PropertyValue, slots: usize) -> Vec<Part>
 
 /// `value` with one part replaced and the others as they are, or why that cannot be.
 pub fn replace(
-    kind: &FieldKind,
+    field: &FieldInfo,
     mut value: PropertyValue,
     index: usize,
     part: &Part,
 ) -> Result<PropertyValue, String> {
     use PropertyValue as V;
+    let kind = &field.kind;
     match (&mut value, part) {
+        (V::Float(old), Part::Number(new)) if is_angle(field) => {
+            // The range is checked in the unit that was typed, so that a refusal is in it too.
+            if let FieldKind::Float { min, max } = *kind {
+                let (min, max) = (min.to_degrees(), max.to_degrees());
+                FieldKind::Float { min, max }.check(V::Float(*new))?;
+            }
+            *old = new.to_radians();
+        }
+        (V::Texture(Some(old)), Part::Asset(Some(new))) => old.texture = *new,
+        (V::Texture(old), Part::Asset(new)) => *old = new.map(TextureBinding::new).map(Box::new),
+        (V::Texture(Some(old)), Part::Number(new)) if (1..5).contains(&index) => {
+            [&mut old.scale, &mut old.offset][(index - 1) / 2][(index - 1) % 2] = *new;
+        }
         (V::Bool(old), Part::Flag(new)) => *old = *new,
         (V::Int(old), Part::Number(new)) if new.fract() == 0.0 && new.abs() < 1e18 => {
             *old = *new as i64;
@@ -111,6 +140,19 @@ pub fn parse_number(text: &str, unit: &str) -> Option<f64> {
 mod tests {
     use super::*;
 
+    fn field(kind: FieldKind) -> FieldInfo {
+        let (name, unit, description) = Default::default();
+        let (id, default) = (jarvig_protocol::FieldId(0), false.into());
+        FieldInfo {
+            id,
+            name,
+            kind,
+            unit,
+            default,
+            description,
+        }
+    }
+
     #[test]
     fn a_comma_is_a_decimal_point() {
         for text in ["1,5", " 1.5 ", "1,5 m", "15e-1", "+1,5m"] {
@@ -137,7 +179,7 @@ mod tests {
 
     #[test]
     fn an_angle_reads_back_as_it_was_typed() {
-        let kind = FieldKind::Rotation;
+        let kind = field(FieldKind::Rotation);
         for angles in [[120.0, 0.0, 0.0], [0.0, 180.0, 0.0], [-30.0, 135.0, 10.0]] {
             let typed = angles.map(Part::Number);
             let mut value = PropertyValue::Vec4([0.0, 0.0, 0.0, 1.0]);
@@ -150,7 +192,7 @@ mod tests {
 
     #[test]
     fn a_fraction_is_refused_where_a_whole_number_belongs() {
-        let kind = FieldKind::Int { min: 0, max: 9 };
+        let kind = field(FieldKind::Int { min: 0, max: 9 });
         let refusal = replace(&kind, 1.into(), 0, &Part::Number(1.5)).unwrap_err();
         assert_eq!(refusal, "expected a whole number from 0 to 9");
     }
