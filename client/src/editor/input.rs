@@ -108,8 +108,10 @@ pub fn shortcuts(
         || ctx.any_popup_open()
         || ctx.memory(|memory| memory.top_modal_layer().is_some())
         || ctx.input(|input| input.pointer.secondary_down());
+    let now = (taken, ctx.memory(|memory| memory.focused().is_some()));
     let id = Id::unique("keyboard was taken");
-    let was_taken = ctx.data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(id), taken));
+    let (was_taken, had_focus) =
+        ctx.data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(id), now));
     if let Some(text) = requested_paste(ctx) {
         return vec![Intent::Paste(text)];
     }
@@ -119,6 +121,10 @@ pub fn shortcuts(
     // Such as a line of the output log.
     let has_selected_text = ctx.plugin::<LabelSelectionState>().lock().has_selection();
     let intent = |event: &Event| match *event {
+        // It has taken the keyboard from a control, and that is enough for one key.
+        Event::Key {
+            key: Key::Escape, ..
+        } if had_focus => None,
         Event::Key {
             key,
             modifiers,

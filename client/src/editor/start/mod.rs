@@ -119,7 +119,7 @@ impl StartScreen {
             }
             Choice::Forget(destination) => {
                 memory.forget(&destination);
-                self.recent = memory.recent();
+                (self.recent, self.has_begun) = (memory.recent(), false);
                 return Ok(());
             }
         };

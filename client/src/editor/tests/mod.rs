@@ -8,6 +8,7 @@ mod outliner;
 mod past;
 mod safety;
 mod screens;
+mod shell;
 mod stage;
 mod undo;
 mod world;
