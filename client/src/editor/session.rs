@@ -1,5 +1,6 @@
 //! One visit to one world: its editor, and what is remembered of it.
 
+use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
@@ -13,7 +14,7 @@ use super::link::ServerLink;
 use super::memory::{Destination, Memory, Note, Preferences};
 use super::model::outliner::Folds;
 use super::model::status::{Connection, count};
-use super::start::{Arrival, LocalServer};
+use super::start::{self, Arrival, LocalServer};
 use super::state::{Editor, Intent, Stage, StageMemory};
 use super::window::Waker;
 use crate::blobs::LinkBlobs;
@@ -50,6 +51,8 @@ pub struct Session {
     kept: Kept,
     /// Last, so that it outlives the link.
     server: Option<LocalServer>,
+    /// The attempt, in this outage, to serve a local world in another editor's place.
+    heir: Option<Receiver<LocalServer>>,
 }
 
 impl Session {
@@ -96,7 +99,29 @@ impl Session {
             invite,
             kept,
             server,
+            heir: None,
         })
+    }
+
+    /// Serves a local world again if its server has gone.
+    pub fn keep_served(&mut self, memory: &Memory) {
+        let (Destination::Local(name), Some(folders)) = (&self.destination, &memory.folders) else {
+            return;
+        };
+        match (self.editor.link.status().connection, &self.heir) {
+            (Connection::Offline(_), None) => {
+                let (folder, port) = (folders.worlds.join(name), self.invite.port);
+                let (done, heir) = mpsc::channel();
+                let serve = move || done.send(start::take_over(&folder, port)?).ok();
+                self.heir = std::thread::Builder::new().spawn(serve).ok().map(|_| heir);
+            }
+            (Connection::Online, Some(heir)) => match heir.try_recv() {
+                Ok(server) => (self.server, self.heir) = (Some(server), None),
+                Err(mpsc::TryRecvError::Disconnected) => self.heir = None,
+                Err(mpsc::TryRecvError::Empty) => {}
+            },
+            _ => {}
+        }
     }
 
     /// Has whatever has changed written down.

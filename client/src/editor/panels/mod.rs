@@ -76,8 +76,14 @@ fn toolbar(ui: &mut Ui, editor: &mut Editor) {
 /// Does what only the toolkit can. Returns the panel that is to take the keyboard.
 fn grant_wishes(ui: &Ui, editor: &mut Editor) -> Option<Pane> {
     let mut entered = None;
-    for wish in std::mem::take(&mut editor.wishes) {
-        match wish {
+    while !editor.wishes.is_empty() {
+        let is_behind_modal = ui.memory(|memory| memory.top_modal_layer().is_some());
+        if is_behind_modal && matches!(editor.wishes[0], Wish::Run(_)) {
+            ui.request_repaint();
+            break;
+        }
+        match editor.wishes.remove(0) {
+            Wish::Run(action) => editor.apply([Intent::Run(action)]),
             Wish::Copy(text) => ui.copy_text(text),
             Wish::Paste => input::request_paste(ui),
             Wish::Search => outliner::focus_search(ui, editor),

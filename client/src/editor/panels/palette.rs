@@ -76,7 +76,7 @@ pub fn show(ui: &Ui, editor: &mut Editor, mut query: String, mut current: usize)
         editor.apply(
             [Intent::Open(None)]
                 .into_iter()
-                .chain(shown.inner.map(Intent::Run)),
+                .chain(shown.inner.map(Intent::RunNext)),
         );
     } else if before != (query.clone(), current) {
         editor.apply([Intent::Open(Some(Dialog::Palette { query, current }))]);

@@ -97,6 +97,19 @@ pub fn open(folder: &Path, template: Template) -> anyhow::Result<(Invite, Option
     Ok((invite()?, server))
 }
 
+/// Takes over a world whose server has gone, as it does with the editor that started it. That
+/// server may still be stopping, so it tries for a while. It blocks.
+pub fn take_over(folder: &Path, port: u16) -> Option<LocalServer> {
+    let start = Instant::now();
+    while start.elapsed() < STOP_TIME {
+        match serve(folder, Template::default(), port) {
+            Ok(None) => std::thread::sleep(Duration::from_secs(1)),
+            result => return result.inspect_err(|it| tracing::warn!("{it:#}")).ok()?,
+        }
+    }
+    None
+}
+
 /// `None` if the world has a server already.
 fn serve(folder: &Path, template: Template, port: u16) -> anyhow::Result<Option<LocalServer>> {
     let path = folder.join("server.log");

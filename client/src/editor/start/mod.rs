@@ -8,7 +8,7 @@ use std::sync::mpsc::{self, Receiver};
 use anyhow::Context;
 use jarvig_protocol::{Invite, printable};
 
-pub use self::local::{LocalServer, Template};
+pub use self::local::{LocalServer, Template, take_over};
 pub use self::screen::show;
 use super::memory::{Destination, Memory, Visit};
 use super::model::status::sentence;

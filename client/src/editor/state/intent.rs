@@ -21,6 +21,8 @@ pub enum Intent {
     Enter(Pane),
     Close(Pane),
     Open(Option<Dialog>),
+    /// A choice in the palette.
+    RunNext(Action),
     /// With the clipboard's text.
     Paste(String),
     Stage(StageIntent),
@@ -69,6 +71,7 @@ impl Editor {
             Intent::Enter(pane) => self.move_to(pane.into()),
             Intent::Close(pane) => self.close(pane),
             Intent::Open(dialog) => self.dialog = dialog,
+            Intent::RunNext(action) => self.wishes.push(Wish::Run(action)),
             Intent::Paste(text) => self.paste(text),
             Intent::Stage(intent) => self.handle_stage(intent),
             Intent::Content(intent) => self.handle_content(intent),

@@ -29,6 +29,7 @@ pub use self::places::Place;
 use self::queries::Asker;
 use self::requests::Sent;
 pub use self::stage::*;
+use super::actions::Action;
 use super::layout::{Layout, Pane};
 use super::link::{News, Ticket, WorldLink};
 use super::memory::Preferences;
@@ -69,6 +70,8 @@ pub enum Dialog {
 /// What the editor needs the toolkit to do.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Wish {
+    /// Run an action once the palette is gone. Until then no field could take the keyboard.
+    Run(Action),
     /// Put text on the clipboard.
     Copy(String),
     /// Fetch the clipboard's text.

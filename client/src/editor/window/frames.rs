@@ -67,6 +67,7 @@ impl<'a> Window<'a> {
     fn tend_world(&mut self, ctx: &Context, is_asked_to_close: bool) -> Option<()> {
         let session = self.app.session.as_mut()?;
         session.editor.update(Instant::now());
+        session.keep_served(&self.app.memory);
         let editor = &mut session.editor;
         if self.graphics.is_none() {
             let line = format!("Drawing with {}", self.gpu.adapter_name());

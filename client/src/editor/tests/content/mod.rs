@@ -40,7 +40,7 @@ impl ScriptedWorld {
 }
 
 /// With two materials of the world's own, and a wall of the first.
-fn furnished() -> Desk {
+pub(super) fn furnished() -> Desk {
     let mut world = ScriptedWorld::new();
     world.put_material(10, brick(), "Brick", Material::default());
     world.put_material(11, moss(), "Moss", Material::default());

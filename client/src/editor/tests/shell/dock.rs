@@ -13,7 +13,7 @@ fn tab(pane: Pane) -> String {
 #[test]
 fn the_viewport_is_the_largest_panel_and_takes_up_a_change_of_size() {
     let mut desk = Desk::new();
-    for size in [[1280.0, 720.0], [2560.0, 1440.0], [1100.0, 640.0]] {
+    for size in [[1280.0, 720.0], [2560.0, 1440.0], [1600.0, 900.0]] {
         desk.ui.set_size(size.into());
         desk.ui.run();
         let rects = Pane::ALL.map(|pane| desk.editor().layout.rect(pane));

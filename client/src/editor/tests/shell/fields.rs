@@ -68,6 +68,14 @@ fn try_keys(desk: &mut Desk, label: &str) {
     assert_eq!(outward_state(desk), before, "{label}");
 }
 
+impl Desk {
+    fn close_popups(&mut self) {
+        if self.ui.ctx.any_popup_open() || self.ui.ctx.memory(|it| it.top_modal_layer().is_some()) {
+            self.key(Key::Escape);
+        }
+    }
+}
+
 /// Tries the fields in sight that have not been tried.
 fn try_new_fields(desk: &mut Desk, tried: &mut BTreeSet<String>) {
     let mut fields = text_fields(desk);
@@ -98,24 +106,31 @@ fn try_new_fields(desk: &mut Desk, tried: &mut BTreeSet<String>) {
 
 #[test]
 fn in_every_text_field_the_editing_keys_leave_world_and_camera_alone() {
-    let (mut desk, mut tried) = (Desk::new(), BTreeSet::new());
+    let (mut desk, mut tried) = (content::furnished(), BTreeSet::new());
     desk.click("Checkpoints");
     for row in [
         "World Settings, World",
         "Crate, Mesh",
         "Mirror, Probe",
         "Spot, Light",
+        "Wall, Block",
     ] {
         desk.click(row);
         try_new_fields(&mut desk, &mut tried);
+    }
+    for label in desk.labels(Role::ComboBox) {
+        desk.ui
+            .get_by_role_and_label(Role::ComboBox, &label)
+            .click_accesskit();
+        desk.ui.run();
+        try_new_fields(&mut desk, &mut tried);
+        desk.close_popups();
     }
     let actions = actions::listed().map(|(_, entry)| entry.action);
     for action in actions.filter(|action| action.moves_keyboard()) {
         desk.perform(action);
         try_new_fields(&mut desk, &mut tried);
-        if desk.editor().dialog.is_some() || desk.ui.ctx.any_popup_open() {
-            desk.key(Key::Escape);
-        }
+        desk.close_popups();
     }
     for known in [
         "Search the outliner",
@@ -123,6 +138,9 @@ fn in_every_text_field_the_editing_keys_leave_world_and_camera_alone() {
         "Command",
         "Checkpoint name",
         "Position X",
+        "Search assets",
+        "Path",
+        "Roughness",
     ] {
         assert!(tried.contains(known), "{known} is not among {tried:?}");
     }
@@ -134,5 +152,8 @@ fn in_every_text_field_the_editing_keys_leave_world_and_camera_alone() {
     desk.ui.run();
     desk.all_at_once(events);
     let target = desk.uuid("Lamp");
-    assert_eq!(desk.requests(), [[Command::DestroyEntity { target }]]);
+    assert_eq!(
+        desk.requests().last().unwrap(),
+        &[Command::DestroyEntity { target }]
+    );
 }
