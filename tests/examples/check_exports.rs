@@ -138,9 +138,9 @@ impl Studio {
         let (centre, radius) = (least.midpoint(greatest), least.distance(greatest) / 2.0);
         // The camera sees nothing nearer than 10 cm, so a smaller model is shown enlarged.
         let scale = if radius < 0.15 { radius.recip() } else { 1.0 };
-        let direction = DVec3::new(0.35, 0.35, 1.0).normalize();
+        let direction = DVec3::new(0.6, 0.5, 1.0).normalize();
         let camera =
-            Camera::looking_at((centre + direction * radius * 1.8) * scale, centre * scale);
+            Camera::looking_at((centre + direction * radius * 2.0) * scale, centre * scale);
         self.run("export", export)?;
         let first = self.draw(&camera, scale)?;
 

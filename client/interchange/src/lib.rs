@@ -9,6 +9,7 @@ mod find;
 mod level;
 mod material;
 mod mesh;
+mod names;
 mod output;
 mod report;
 mod revise;

@@ -125,9 +125,8 @@ fn import(
     material.occlusion_texture = bind(occlusion, Role::Occlusion)?;
     material.emissive_texture = bind(emissive, Role::Emissive)?;
 
-    let invented = output.invent_name(AssetKind::Material, index);
-    let name = json.name.get().unwrap_or(&invented);
-    add(place, name, &material, uv_sources, output)
+    let name = output.surface_name(json.name.get(), AssetKind::Material, index);
+    add(place, &name, &material, uv_sources, output)
 }
 
 /// Colour, metallic and roughness, and the base colour and metallic-roughness textures.

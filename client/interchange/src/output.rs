@@ -12,6 +12,7 @@ use jarvig_protocol::{
 
 use crate::Model;
 use crate::find::has_model_extension;
+use crate::names::is_stock;
 use crate::report::{At, ImportError, Result, Warnings, refuse};
 
 /// A value that misses its range by less than this is an exporter's rounding, and mended silently.
@@ -102,6 +103,15 @@ impl Output {
     /// A name for an asset that the file leaves unnamed.
     pub fn invent_name(&self, kind: AssetKind, index: usize) -> String {
         format!("{} {kind} {index}", self.model_name)
+    }
+
+    /// A name for a material or texture. Each file of a kit may have one that is called `texture`.
+    pub fn surface_name(&self, given: Option<&str>, kind: AssetKind, index: usize) -> String {
+        match given {
+            Some(name) if is_stock(name) => format!("{} {name}", self.model_name),
+            Some(name) => name.to_owned(),
+            None => self.invent_name(kind, index),
+        }
     }
 
     /// `value` as a server takes it. Colours and lone numbers are brought into their ranges; any

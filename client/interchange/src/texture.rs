@@ -64,8 +64,8 @@ impl Textures {
         let texture = document.json.textures.find("textures", index)?;
         let mut place = format!("textures/{index}");
         let sampler = read_sampler(&document.json, texture).at(&place)?;
-        let mut name = texture_name(&document.json, texture)
-            .unwrap_or_else(|| output.invent_name(AssetKind::Texture, index.0));
+        let given = texture_name(&document.json, texture);
+        let mut name = output.surface_name(given.as_deref(), AssetKind::Texture, index.0);
 
         let (blob, role) = match self.best_image(document, texture, output) {
             Ok(blob) => (blob, None),

@@ -25,7 +25,8 @@ use tracing_subscriber::EnvFilter;
 
 use output::{Output, complain};
 
-/// Edits a JARVIG world. With no command, it opens the editor.
+/// Edits a JARVIG world. With no command it opens the editor, on its start screen if no server is
+/// given.
 #[derive(Parser)]
 #[command(name = "jarvig", version)]
 struct Arguments {
@@ -127,18 +128,24 @@ pub fn main() -> ExitCode {
         json,
         command,
     } = Arguments::parse();
-    let Some(server) = server.filter(|server| !server.is_empty()) else {
+    let server = server.filter(|server| !server.is_empty());
+    if server.is_none() && command.is_some() {
         let advice = "no server: give an invite link or its file with -s, or set JARVIG_SERVER \
                       (a server writes one to admin.invite in its data folder)";
         let kind = clap::error::ErrorKind::MissingRequiredArgument;
         Arguments::command().error(kind, advice).exit();
-    };
+    }
     start_log(if command.is_some() {
         "error,jarvig=warn"
     } else {
         "error,jarvig=info"
     });
-    match read_invite(&server).and_then(|invite| run(invite, command, Output::new(json))) {
+    let invite = server.as_deref().map(read_invite).transpose();
+    let verdict = invite.and_then(|invite| match (invite, command) {
+        (Some(invite), Some(command)) => run(invite, command, Output::new(json)),
+        (invite, _) => crate::editor::run(invite).map(|()| Verdict::Done),
+    });
+    match verdict {
         Ok(Verdict::Done) => ExitCode::SUCCESS,
         Ok(Verdict::Refused) => ExitCode::FAILURE,
         Err(error) => {
@@ -150,10 +157,7 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn run(invite: Invite, command: Option<Command>, mut out: Output) -> anyhow::Result<Verdict> {
-    let Some(command) = command else {
-        return crate::editor::run(invite).map(|()| Verdict::Done);
-    };
+fn run(invite: Invite, command: Command, mut out: Output) -> anyhow::Result<Verdict> {
     match command {
         Command::Status => inspect::status(&mut connect(&invite)?, &mut out)?,
         Command::Outline => inspect::outline(&connect(&invite)?, &mut out)?,

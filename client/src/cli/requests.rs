@@ -239,6 +239,10 @@ fn parse(types: &TypeRegistry, text: &[u8]) -> Result<Option<Vec<Command>>, Refu
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, ..] => {
                 "it is UTF-16; save it as UTF-8".into()
             }
+            _ if error.is_eof() => "it ends early; a request must be on one line".into(),
+            _ if text.trim_ascii().contains(&b'\r') => {
+                "its lines end in a carriage return alone; save it with LF or CRLF".into()
+            }
             _ => error
                 .to_string()
                 .replace(" at line 1 column ", " at column "),

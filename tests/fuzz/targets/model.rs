@@ -106,6 +106,12 @@ fn seeds() -> Vec<Vec<u8>> {
     }
     seeds.push(join([(FILE, glb(&models[0], &bin))]));
     seeds.push(join([(FILE, models[3].clone())]));
+    for (json, bin) in [draco(), meshopt()] {
+        seeds.push(join([
+            (JSON_CHUNK, json.to_string().into_bytes()),
+            (BIN_CHUNK, bin),
+        ]));
+    }
     for seed in &seeds {
         import(seed)
             .expect("a seed is run")
@@ -138,6 +144,98 @@ fn geometry() -> Value {
         ]}],
         "nodes": [{"mesh": 0}],
     })
+}
+
+fn draco() -> (Value, Vec<u8>) {
+    let bin = include_bytes!("../../../client/interchange/tests/data/cylinder.drc");
+    let attributes = json!({"POSITION": 0, "NORMAL": 1, "TANGENT": 2, "TEXCOORD_0": 3});
+    let packed = json!({"KHR_draco_mesh_compression": {"bufferView": 0, "attributes": attributes}});
+    let model = json!({
+        "asset": {"version": "2.0"},
+        "buffers": [{"byteLength": bin.len()}],
+        "bufferViews": [{"buffer": 0, "byteLength": bin.len()}],
+        "accessors": vec![json!({"componentType": 5126, "type": "VEC3", "count": 1}); 4],
+        "meshes": [{"primitives": [{"attributes": attributes, "extensions": packed}]}],
+    });
+    (model, bin.into())
+}
+
+/// Each mode and each filter.
+fn meshopt() -> (Value, Vec<u8>) {
+    let (mut bin, mut views, mut accessors) = (Vec::new(), Vec::new(), Vec::new());
+    let (narrow, wide) = ([[1u8, 2, 127, 127]; 3], [[1u16, 2, 2047, 2047]; 3]);
+    let positions = [[0u32, 0, 0], [1, 0, 0], [0, 1, 0]];
+    for (packed, mode, stride, filter, component, kind) in [
+        (
+            meshopt::encode_vertex_buffer(&positions),
+            "ATTRIBUTES",
+            12,
+            "EXPONENTIAL",
+            5126,
+            "VEC3",
+        ),
+        (
+            meshopt::encode_vertex_buffer(&narrow),
+            "ATTRIBUTES",
+            4,
+            "OCTAHEDRAL",
+            5120,
+            "VEC3",
+        ),
+        (
+            meshopt::encode_vertex_buffer(&wide),
+            "ATTRIBUTES",
+            8,
+            "QUATERNION",
+            5122,
+            "VEC4",
+        ),
+        (
+            meshopt::encode_vertex_buffer(&wide),
+            "ATTRIBUTES",
+            8,
+            "COLOR",
+            5123,
+            "VEC4",
+        ),
+        (
+            meshopt::encode_index_buffer(&[0, 1, 2], 3),
+            "TRIANGLES",
+            2,
+            "NONE",
+            5123,
+            "SCALAR",
+        ),
+        (
+            meshopt::encode_index_sequence(&[0, 1, 2], 3),
+            "INDICES",
+            4,
+            "NONE",
+            5125,
+            "SCALAR",
+        ),
+    ] {
+        let packed = packed.expect("an encoding");
+        let how = json!({"buffer": 0, "byteOffset": bin.len(), "byteLength": packed.len(), "count": 3, "mode": mode, "byteStride": stride, "filter": filter});
+        accessors.push(json!({"bufferView": views.len(), "componentType": component, "type": kind, "count": 3}));
+        views.push(json!({"buffer": 1, "byteLength": 3 * stride, "byteStride": stride, "extensions": {"KHR_meshopt_compression": how}}));
+        bin.extend(packed);
+    }
+    let instancing =
+        json!({"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": 0, "ROTATION": 2}}});
+    let model = json!({
+        "asset": {"version": "2.0"},
+        "extensionsRequired": ["EXT_mesh_gpu_instancing"],
+        "buffers": [{"byteLength": bin.len()}, {"byteLength": 64}],
+        "bufferViews": views,
+        "accessors": accessors,
+        "meshes": [{"primitives": [
+            {"attributes": {"POSITION": 0, "NORMAL": 1, "TANGENT": 2, "COLOR_0": 3}, "indices": 4},
+            {"attributes": {"POSITION": 0}, "indices": 5},
+        ]}],
+        "nodes": [{"mesh": 0, "extensions": instancing}],
+    });
+    (model, bin)
 }
 
 fn surfaces() -> Value {
@@ -179,9 +277,10 @@ fn scene() -> Value {
         "buffers": [{"byteLength": 3, "uri": "data:;base64,AAEC"}],
         "scene": 0, "scenes": [{"nodes": [0]}], "animations": [{}],
         "nodes": [
-            {"name": "a", "children": [1, 2], "rotation": [0, 1, 0, 0], "scale": [1, -2, 1e3], "extensions": light(0)},
+            {"name": "a", "children": [1, 2, 3], "rotation": [0, 1, 0, 0], "scale": [1, -2, 1e3], "extensions": light(0)},
             {"matrix": [1, 0, 0, 0, 0.5, 1, 0, 0, 0, 0, 2, 0, 4, 5, 6, 1], "extensions": light(1)},
-            {"camera": 0, "extensions": light(2)},
+            {"camera": 0, "extensions": light(2), "extras": {"jarvig": {"SphereReflectionProbe": {"radius": 2}}}},
+            {"extras": {"jarvig": {"hidden_mesh": 0, "SpotLight": {"enabled": false, "inner_cone": 0.3}}}},
         ],
     })
 }

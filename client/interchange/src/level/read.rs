@@ -1,25 +1,18 @@
-//! From level text to content, one asset or entity at a time. This checks names and shapes; ranges
-//! and references are for the server, which names the entity too.
+//! From level text to content, one asset or entity at a time.
 
-use std::fmt::{self, Display};
-use std::marker::PhantomData;
+use std::fmt;
 use std::path::Path;
-use std::str::FromStr;
 
-use jarvig_protocol::components::{Described, Material};
-use jarvig_protocol::json::{components_from_json, material_from_json};
-use jarvig_protocol::{
-    Asset, AssetContent, AssetSource, AssetUuid, BlobHash, Content, EntityDetails, EntityUuid,
-    Fields, Sampler, TypeId, TypeRegistry, limits,
-};
+use jarvig_protocol::{Content, TypeRegistry, limits};
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
+use super::items::{asset, entity};
 use super::order::in_tree_order;
-use super::{FILTERS, FORMAT, VERSION, WRAPS};
+use super::{FORMAT, VERSION};
 use crate::file::{Budget, read_regular};
-use crate::report::{Result, quoted, refuse};
+use crate::report::{Result, refuse};
 
 /// The content of the level text at `path`, in tree order. Its blobs are not read.
 pub fn read_level(path: &Path, types: &TypeRegistry) -> Result<Content> {
@@ -157,179 +150,4 @@ impl<'de, Text: Deserialize<'de>, T> Visitor<'de> for List<'_, Text, T> {
         }
         Ok(items)
     }
-}
-
-/// An object in which no key repeats. A careless merge leaves both sides' lines, and to take the
-/// last would silently drop someone's edit.
-struct Unique<V>(Map<String, Value>, PhantomData<V>);
-
-impl<V> Default for Unique<V> {
-    fn default() -> Self {
-        Self(Map::new(), PhantomData)
-    }
-}
-
-impl<V> From<Unique<V>> for Value {
-    fn from(object: Unique<V>) -> Self {
-        object.0.into()
-    }
-}
-
-impl<'de, V: Deserialize<'de> + Into<Value>> Deserialize<'de> for Unique<V> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self::default())
-    }
-}
-
-impl<'de, V: Deserialize<'de> + Into<Value>> Visitor<'de> for Unique<V> {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(key) = map.next_key::<String>()? {
-            if self.0.contains_key(&key) {
-                return Err(de::Error::custom(format_args!(
-                    "{} is given twice",
-                    quoted(&key)
-                )));
-            }
-            self.0.insert(key, map.next_value::<V>()?.into());
-        }
-        Ok(self)
-    }
-}
-
-/// A uuid.
-struct Id<T>(T);
-
-impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Id<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        (String::deserialize(deserializer)?.parse().map(Self)).map_err(de::Error::custom)
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an entity")]
-struct EntityText {
-    uuid: Id<EntityUuid>,
-    #[serde(default)]
-    name: String,
-    parent: Option<Id<EntityUuid>>,
-    #[serde(default)]
-    components: Unique<Unique<Value>>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an asset")]
-struct AssetText {
-    uuid: Id<AssetUuid>,
-    #[serde(default)]
-    name: String,
-    source: Option<AssetSource>,
-    mesh: Option<MeshText>,
-    texture: Option<TextureText>,
-    material: Option<Unique<Value>>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an object")]
-struct MeshText {
-    blob: String,
-    materials: Vec<Id<AssetUuid>>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "an object")]
-struct TextureText {
-    blob: String,
-    wrap_u: Option<String>,
-    wrap_v: Option<String>,
-    magnify: Option<String>,
-}
-
-fn entity(types: &TypeRegistry, text: EntityText) -> Result<EntityDetails, String> {
-    let owner = format!("entity {} ({})", quoted(&text.name), text.uuid.0);
-    let components = components_from_json(types, &owner, &text.components.0);
-    let mut components = components.map_err(|refusal| refusal.message)?;
-    for data in &mut components {
-        drop_defaults(types, data.type_id, &mut data.fields);
-    }
-    components.shrink_to_fit();
-    Ok(EntityDetails {
-        uuid: text.uuid.0,
-        name: text.name,
-        parent: text.parent.map(|it| it.0),
-        components,
-    })
-}
-
-/// The text spells out every field, and most have their defaults, which need not travel.
-fn drop_defaults(types: &TypeRegistry, type_id: TypeId, fields: &mut Fields) {
-    let default = |id| Some(&types.get(type_id)?.field(id)?.default);
-    fields.retain(|(id, value)| default(*id) != Some(value));
-    fields.sort_by_key(|(id, _)| *id);
-    fields.shrink_to_fit();
-}
-
-fn asset(types: &TypeRegistry, text: AssetText) -> Result<Asset, String> {
-    let owner = format!("asset {} ({})", quoted(&text.name), text.uuid.0);
-    let named = |cause| format!("{owner}: {cause}");
-    let content = match (text.mesh, text.texture, text.material) {
-        (Some(mesh), None, None) => AssetContent::Mesh {
-            blob: hash(&mesh.blob).map_err(named)?,
-            materials: mesh.materials.into_iter().map(|it| it.0).collect(),
-        },
-        (None, Some(texture), None) => AssetContent::Texture {
-            blob: hash(&texture.blob).map_err(named)?,
-            sampler: Sampler {
-                wrap_u: choose(&WRAPS, texture.wrap_u).map_err(named)?,
-                wrap_v: choose(&WRAPS, texture.wrap_v).map_err(named)?,
-                magnify: choose(&FILTERS, texture.magnify).map_err(named)?,
-            },
-        },
-        (None, None, Some(material)) => {
-            let fields = material_from_json(types, &owner, &material.into());
-            let mut fields = fields.map_err(|refusal| refusal.message)?;
-            drop_defaults(types, Material::TYPE, &mut fields);
-            AssetContent::Material(fields)
-        }
-        _ => {
-            return Err(named(
-                "it needs one of \"mesh\", \"texture\" and \"material\"".into(),
-            ));
-        }
-    };
-    Ok(Asset {
-        uuid: text.uuid.0,
-        name: text.name,
-        source: text.source,
-        content,
-    })
-}
-
-fn hash(text: &str) -> Result<BlobHash, String> {
-    let digits: Option<Vec<u32>> = text.chars().take(65).map(|it| it.to_digit(16)).collect();
-    match digits.filter(|digits| digits.len() == 64) {
-        Some(it) => Ok(BlobHash(std::array::from_fn(|i| {
-            (it[2 * i] << 4 | it[2 * i + 1]) as u8
-        }))),
-        None => Err(format!(
-            "blob {} is not a hash of 64 hex digits",
-            quoted(text)
-        )),
-    }
-}
-
-fn choose<T: Copy + Default>(words: &[(T, &str)], given: Option<String>) -> Result<T, String> {
-    let Some(given) = given else {
-        return Ok(T::default());
-    };
-    let found = words.iter().find(|it| it.1 == given).map(|it| it.0);
-    found.ok_or_else(|| {
-        let words: Vec<_> = words.iter().map(|it| it.1).collect();
-        format!("{} is not one of {}", quoted(&given), words.join(", "))
-    })
 }

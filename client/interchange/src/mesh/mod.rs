@@ -12,8 +12,9 @@ use foldhash::HashMap;
 use jarvig_protocol::blob::{MeshData, Primitive};
 use jarvig_protocol::{AssetContent, AssetKind, AssetUuid};
 
-use crate::file::{Document, Int};
+use crate::file::{Document, Int, schema};
 use crate::material::Materials;
+use crate::names::is_stock;
 use crate::output::{Output, check_blob_size};
 use crate::report::{At, Result};
 use crate::scene::Scene;
@@ -41,12 +42,10 @@ pub(crate) fn import(
 
     let mut node_meshes = NodeMeshes::default();
     for (index, users) in users.iter().enumerate() {
-        let invented = output.invent_name(AssetKind::Mesh, index);
-        let user_name = || users.iter().find_map(|&node| json.nodes[node].name.get());
-        let name = json.meshes[index].name.get().or_else(user_name);
+        let name = name(json, index, users, output);
         let mut add = |place, pose: Option<&Pose>, output: &mut Output| {
             let content = read(document, Int(index), pose, materials, output)?;
-            output.add_asset(place, name.unwrap_or(&invented), content)
+            output.add_asset(place, &name, content)
         };
 
         // A skin that moves the vertices gives its node a mesh of its own.
@@ -66,6 +65,21 @@ pub(crate) fn import(
         }
     }
     Ok(node_meshes)
+}
+
+/// People name their nodes and files more often than their meshes.
+fn name(json: &schema::Root, mesh: usize, users: &[usize], output: &Output) -> String {
+    let own = json.meshes[mesh].name.get();
+    let mut names = users.iter().filter_map(|&node| json.nodes[node].name.get());
+    let first = names.next();
+    let shared = first.filter(|first| names.all(|it| it == *first));
+    let file = (json.meshes.len() == 1).then_some(output.model_name.as_str());
+    let chosen = [own, shared, file]
+        .into_iter()
+        .flatten()
+        .find(|it| !is_stock(it));
+    let name = chosen.or(own).or(first).map(str::to_owned);
+    name.unwrap_or_else(|| output.invent_name(AssetKind::Mesh, mesh))
 }
 
 fn read(

@@ -8,16 +8,11 @@ use std::path::Path;
 
 use jarvig_protocol::{Asset, AssetContent, AssetSource, BlobHash, EntityUuid, wire};
 
+use crate::names::is_telling;
 use crate::save::folder_of;
 
 /// The place of a part that the latest version of its file lacks.
 pub const REMOVED: &str = "removed";
-
-/// Words that modelling programs make up, and that say nothing about which model this is.
-const STOCK_WORDS: &str = "atlas basecolor blinn circle colormap cone cube cylinder default \
-    defaultmaterial diffuse geometry group icosphere image lambert mat material mesh metallicroughness \
-    model node normal object palette pcube pcylinder phong placeholder plane polysurface pplane \
-    primitive psphere root scene shape sphere texture torus untitled";
 
 /// Where in its file an asset came from, for people.
 pub fn place_in_file(source: &AssetSource) -> &str {
@@ -97,14 +92,4 @@ pub fn of_folder(file: &Path) -> u64 {
     let folder = folder_of(file);
     let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
     of_bytes(folder.as_os_str().as_encoded_bytes())
-}
-
-/// Whether a name has a word that is neither stock nor in the file's own name.
-fn is_telling(name: &str, model_name: &str) -> bool {
-    fn words(text: &str) -> impl Iterator<Item = String> {
-        let words = text.split(|it: char| !it.is_alphabetic());
-        words.filter(|it| !it.is_empty()).map(str::to_lowercase)
-    }
-    let is_stock = |word: &str| STOCK_WORDS.split(' ').any(|it| it == word);
-    words(name).any(|word| !is_stock(&word) && !words(model_name).any(|it| it == word))
 }

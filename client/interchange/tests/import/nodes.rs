@@ -278,3 +278,22 @@ fn extras_may_hold_anything() {
     gltf.json["nodes"][0]["extras"] = json!({"jarvig": {"SphereReflectionProbe": {"radius": -1}}});
     gltf.import().assert_warns("a component is left out");
 }
+
+#[test]
+fn an_asset_with_a_stock_name_is_named_after_its_node_or_its_file() {
+    for (mesh, node, expected) in [
+        ("Arch", "Gate", "Arch"),
+        ("Cube.036", "Gate", "Gate"),
+        ("Cube.036", "Cube", "wall"),
+    ] {
+        let mut gltf = Gltf::triangle();
+        gltf.material(json!({"name": "texture"}));
+        (
+            gltf.json["meshes"][0]["name"],
+            gltf.json["nodes"][0]["name"],
+        ) = (mesh.into(), node.into());
+        let imported = gltf.read("wall.glb", gltf.glb()).unwrap();
+        let names: Vec<_> = imported.assets().map(|it| &it.name).collect();
+        assert_eq!(names, ["wall texture", expected]);
+    }
+}

@@ -1,0 +1,147 @@
+//! The assets that a new version of a file leaves in the world.
+
+use foldhash::HashMap;
+use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, EntityUuid, Fields, PropertyValue};
+
+use super::Part;
+use super::marks::{self, REMOVED};
+use super::pairs::{pair_parts, pair_primitives};
+use crate::blob_of;
+use crate::report::{Warnings, quoted};
+
+pub struct Merge {
+    import: EntityUuid,
+    /// From the uuids that reading the file made up to those that the world has.
+    uuids: HashMap<AssetUuid, AssetUuid>,
+    /// Each with whether the world lacks it.
+    pub changes: Vec<(bool, Part)>,
+    pub moved_primitives: HashMap<AssetUuid, Vec<Option<usize>>>,
+    pub warnings: Warnings,
+}
+
+impl Merge {
+    pub fn new(import: EntityUuid) -> Self {
+        Self {
+            import,
+            uuids: HashMap::default(),
+            changes: Vec::new(),
+            moved_primitives: HashMap::default(),
+            warnings: Warnings::default(),
+        }
+    }
+
+    pub fn all(&mut self, old: &[Part], mut new: Vec<Part>) {
+        let mut unchanged = Vec::new();
+        for kind in [AssetKind::Texture, AssetKind::Material, AssetKind::Mesh] {
+            let old: Vec<_> = old.iter().filter(|it| it.kind() == kind).collect();
+            let mut new: Vec<_> = new.extract_if(.., |it| it.kind() == kind).collect();
+            new.iter_mut().for_each(|part| self.adopt(part));
+            let mut is_paired = vec![false; old.len()];
+            for (pair, part) in pair_parts(&old, &new).into_iter().zip(new) {
+                match pair {
+                    Some(index) => {
+                        is_paired[index] = true;
+                        unchanged.extend(self.update(old[index], part));
+                    }
+                    None => self.changes.push((true, part)),
+                }
+            }
+            let lost = old
+                .into_iter()
+                .zip(is_paired)
+                .filter(|(it, paired)| !paired && !it.is_removed());
+            for (part, _) in lost {
+                if kind == AssetKind::Mesh {
+                    self.warnings.add(
+                        part.title(),
+                        "it is no longer in the file, and stays in the world",
+                    );
+                }
+                let (mut part, import) = (part.clone(), Some(self.import));
+                (part.place, part.marks.import) = (REMOVED.into(), import);
+                self.changes.push((false, part));
+            }
+        }
+        // Parts from before there were marks get theirs with the first change, to stay together.
+        if !self.changes.is_empty() {
+            self.changes
+                .extend(unchanged.into_iter().map(|part| (false, part)));
+        }
+    }
+
+    /// Has a new part name the world's assets.
+    fn adopt(&self, part: &mut Part) {
+        match &mut part.asset.content {
+            AssetContent::Mesh { materials, .. } => {
+                materials.iter_mut().for_each(|it| self.resolve(it))
+            }
+            AssetContent::Material(fields) => self.rename(fields),
+            _ => {}
+        }
+        part.marks.content = marks::of_content(&part.asset.content);
+        part.marks.import = Some(self.import);
+    }
+
+    /// Gives back the part if all that it lacks is marks.
+    fn update(&mut self, old: &Part, mut new: Part) -> Option<Part> {
+        self.uuids.insert(new.asset.uuid, old.asset.uuid);
+        new.asset.uuid = old.asset.uuid;
+        let is_renamed = new.marks.name != old.marks.name;
+        let is_changed = new.marks.content != old.marks.content;
+        if is_renamed && old.marks.is_telling && blob_of(&old.asset) != blob_of(&new.asset) {
+            let cause = format!(
+                "it is replaced by {}, which has its place in the file",
+                quoted(&new.asset.name)
+            );
+            self.warnings.add(old.title(), cause);
+        }
+        // What people have changed in the world stands until the file changes the same thing.
+        if marks::of_text(&old.asset.name) != old.marks.name {
+            new.asset.name.clone_from(&old.asset.name);
+        }
+        if !is_changed {
+            new.asset.content = old.asset.content.clone();
+        } else if marks::of_content(&old.asset.content) != old.marks.content {
+            self.warnings.add(
+                old.title(),
+                "it was edited in the world, and the file's new version replaces it",
+            );
+        }
+        if let (
+            AssetContent::Mesh {
+                materials: before, ..
+            },
+            AssetContent::Mesh {
+                materials: after, ..
+            },
+        ) = (&old.asset.content, &new.asset.content)
+        {
+            let pairs = pair_primitives(before, after);
+            let is_still = |(index, was): (usize, &Option<usize>)| {
+                *was == (index < before.len()).then_some(index)
+            };
+            if !pairs.iter().enumerate().all(is_still) {
+                self.moved_primitives.insert(old.asset.uuid, pairs);
+            }
+        }
+        if is_renamed || is_changed || new.place != old.place {
+            self.changes.push((false, new));
+            return None;
+        }
+        old.marks.import.is_none().then_some(new)
+    }
+
+    fn resolve(&self, uuid: &mut AssetUuid) {
+        *uuid = *self.uuids.get(uuid).unwrap_or(uuid);
+    }
+
+    pub fn rename(&self, fields: &mut Fields) {
+        for (_, value) in fields {
+            match value {
+                PropertyValue::Asset(uuid) => self.resolve(uuid),
+                PropertyValue::Texture(Some(binding)) => self.resolve(&mut binding.texture),
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Level text. It is refused, or else loads into a world that exports and reads back the same.
+#![no_main]
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::{Arc, LazyLock};
+
+use jarvig_fuzz::input::sow;
+use jarvig_interchange::{Placement, parse_level, read_level, read_model, write_glb, write_level};
+use jarvig_protocol::components::registry;
+use jarvig_protocol::{BlobHash, Command, Content};
+use jarvig_world::{EngineSession, Template};
+
+const LEVEL: &[u8] = include_bytes!("../../../client/interchange/tests/data/level-1.json");
+
+static BLOBS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
+    let folder = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../../client/interchange/tests/data/jarvig-assets"
+    );
+    let files = std::fs::read_dir(folder)
+        .expect("the sample's blobs")
+        .flatten();
+    files
+        .map(|it| std::fs::read(it.path()).expect("a blob"))
+        .collect()
+});
+
+static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder = tempfile::Builder::new().prefix("jarvig-fuzz-").tempdir();
+    folder.expect("a temporary folder").keep()
+});
+
+libfuzzer_sys::fuzz_target!(init: sow(seeds), |input: &[u8]| {
+    if let Ok(content) = parse_level(input, registry())
+        && let Some(hash) = load(content.clone())
+    {
+        export(&content, hash);
+    }
+});
+
+/// The hash of a new world with this content, unless it is refused.
+fn load(content: Content) -> Option<u128> {
+    let mut session = EngineSession::new([0; 32]);
+    session
+        .create(Template::Empty)
+        .expect("the template is valid");
+    let loaded = session.execute_authoring(vec![Command::Load(Box::new(content))], &*BLOBS);
+    assert_eq!(session.world().audit(), Ok(()));
+    loaded.ok().map(|_| session.world().authored_hash())
+}
+
+fn export(content: &Content, hash: u128) {
+    let mut fetch = |hash| {
+        let blob = BLOBS.iter().find(|it| BlobHash::of(it) == hash);
+        let blob = blob
+            .map(|it| &it[..])
+            .or_else(|| jarvig_protocol::builtin::blob(hash));
+        blob.map(Arc::from)
+            .ok_or_else(|| io::Error::other("no such blob"))
+    };
+    let (text, model) = (FOLDER.join("level.json"), FOLDER.join("level.glb"));
+    write_level(&text, content, registry(), &mut fetch).expect("level text is written");
+    let again = read_level(&text, registry()).expect("what was written is read");
+    assert_eq!(load(again), Some(hash));
+    write_glb(&model, content, registry(), &mut fetch).expect("a GLB is written");
+    read_model(&model, Placement::Library).expect("an export imports");
+}
+
+fn seeds() -> Vec<Vec<u8>> {
+    load(parse_level(LEVEL, registry()).expect("the sample is read")).expect("the sample loads");
+    let least = r#"{"format":"jarvig-level","version":1,"entities":[
+        {"uuid":"6f1c2a9e-3b4d-4c5e-8f60-0a1b2c3d4e5f","components":{"Environment":{}}}]}"#;
+    vec![LEVEL.into(), least.into()]
+}
