@@ -7,22 +7,28 @@ use egui::TextureId;
 use foldhash::HashMap;
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::{AssetUuid, EntityUuid};
-use jarvig_render::{BlobSource, Camera, Gpu, ProbeStatus, Progress, RenderError, Renderer, View};
+use jarvig_render::{
+    BlobSource, Camera, Gpu, Overlays, ProbeStatus, Progress, RenderError, Renderer, Staging, View,
+};
 
 use super::model::log::{Level, OutputLog};
 use super::model::stage::ViewId;
+use super::model::stage::options::Tool;
 use super::model::status::Connection;
 use super::state::Editor;
+use super::theme;
 use super::thumbnails::Thumbnails;
+use crate::blobs::LinkBlobs;
 
 /// What the panels ask of the renderer. Tests put a stand-in without a GPU in its place.
 pub trait Viewports {
-    /// The world from a camera, `size` pixels large.
+    /// The editor's world as a view has it now, `size` pixels large.
     fn picture(
         &mut self,
+        editor: &Editor,
         view: ViewId,
-        camera: &Camera,
         size: [u32; 2],
+        pixels_per_point: f32,
     ) -> Result<TextureId, RenderError>;
 
     /// The entity whose mesh shows at a pixel of a view's last picture.
@@ -60,6 +66,10 @@ pub struct Graphics {
     renderer: Renderer,
     targets: HashMap<ViewId, Target>,
     progress: Progress,
+    staging: Staging,
+    /// The versions of the looks and of the hidden entities that `staging` is made from.
+    looks: u64,
+    hidden: u64,
     thumbnails: Thumbnails,
 }
 
@@ -72,6 +82,9 @@ impl Graphics {
             gpu,
             targets: HashMap::default(),
             progress: Progress::default(),
+            staging: Staging::default(),
+            looks: 0,
+            hidden: 0,
             thumbnails: Thumbnails::default(),
         })
     }
@@ -82,12 +95,9 @@ impl Graphics {
 
     /// Catches up with the editor's world. Returns when to do so again, if work is left.
     pub fn prepare(&mut self, editor: &mut Editor, blobs: &dyn BlobSource) -> Option<Duration> {
+        self.catch_up(editor, blobs);
         let snapshot = editor.link.snapshot();
-        self.progress = (self.renderer).prepare(snapshot, &editor.stage.meshes.watching(blobs));
-        for target in self.targets.values_mut() {
-            target.outdated |= self.progress.changed;
-        }
-        for view in [ViewId::Main, ViewId::Side] {
+        for view in ViewId::ALL {
             if (self.targets.get_mut(&view)).is_some_and(|it| !std::mem::take(&mut it.is_shown)) {
                 self.release(view);
             }
@@ -103,6 +113,29 @@ impl Graphics {
             _ => Some(Duration::from_secs(1)),
         };
         scene.into_iter().chain(thumbnails).min()
+    }
+
+    fn catch_up(&mut self, editor: &Editor, blobs: &dyn BlobSource) {
+        let (stage, looks) = (&editor.stage, &editor.stage.looks);
+        if std::mem::replace(&mut self.looks, looks.version) != looks.version {
+            if std::mem::replace(&mut self.hidden, stage.hidden.version()) != self.hidden {
+                self.staging.hidden = stage.hidden.all().iter().copied().collect();
+            }
+            let outlines = looks.outlines.iter().flat_map(|(name, instances)| {
+                let color = (name.as_deref()).map_or(theme::ACCENT, theme::colleague);
+                (instances.iter()).map(move |it| (*it, [color.r(), color.g(), color.b()]))
+            });
+            self.staging.outlines = outlines.collect();
+            self.staging.copies.clone_from(&looks.copies);
+            self.renderer.stage(&self.staging);
+        }
+        let unreported = std::mem::take(&mut self.progress.warnings);
+        let blobs = stage.shapes.watching(blobs);
+        self.progress = self.renderer.prepare(editor.link.snapshot(), &blobs);
+        self.progress.warnings.extend(unreported);
+        for target in self.targets.values_mut() {
+            target.outdated |= self.progress.changed;
+        }
     }
 
     fn report(&mut self, log: &mut OutputLog) {
@@ -137,10 +170,26 @@ impl Graphics {
 impl Viewports for Graphics {
     fn picture(
         &mut self,
+        editor: &Editor,
         view: ViewId,
-        camera: &Camera,
         size: [u32; 2],
+        pixels_per_point: f32,
     ) -> Result<TextureId, RenderError> {
+        // A drag has moved things since the frame began, and must not trail behind its gizmo.
+        if let Some(blobs) = editor
+            .link
+            .blobs()
+            .filter(|_| self.looks != editor.stage.looks.version)
+        {
+            self.catch_up(editor, &LinkBlobs(blobs.clone()));
+        }
+        let (camera, options) = (&editor.stage.camera(view).camera(), &editor.stage.options);
+        let shows_grid = options.shows_grid && options.shows_markers;
+        let overlays = Overlays {
+            grid: shows_grid.then(|| options.steps.of(Tool::Move)),
+            outlines: true,
+            pixels_per_point,
+        };
         if (self.targets.get(&view)).is_some_and(|target| target.view.size() != size) {
             self.release(view);
         }
@@ -149,7 +198,8 @@ impl Viewports for Graphics {
             None => self.target(size)?,
         };
         target.is_shown = true;
-        if target.outdated || target.camera != *camera {
+        if target.outdated || target.camera != *camera || target.view.overlays != overlays {
+            target.view.overlays = overlays;
             self.renderer.draw(&mut target.view, camera);
             (target.camera, target.outdated) = (*camera, false);
         }

@@ -8,6 +8,7 @@ use jarvig_render::{Camera, ProbeStatus, RenderError};
 
 use crate::editor::graphics::Viewports;
 use crate::editor::model::stage::ViewId;
+use crate::editor::state::Editor;
 
 /// Stands in for the renderer.
 #[derive(Default)]
@@ -22,11 +23,12 @@ pub struct Screens {
 impl Viewports for Screens {
     fn picture(
         &mut self,
+        editor: &Editor,
         view: ViewId,
-        camera: &Camera,
         _: [u32; 2],
+        _: f32,
     ) -> Result<TextureId, RenderError> {
-        self.drawn.insert(view, *camera);
+        self.drawn.insert(view, editor.stage.camera(view).camera());
         Ok(TextureId::default())
     }
 

@@ -19,9 +19,9 @@ use jarvig_protocol::snapshot::{
 };
 use jarvig_protocol::wire::{Query, QueryResult, Role, Tool, User};
 use jarvig_protocol::{
-    Answer, BlobHash, Command, ComponentData, EntityDetails, EntityOutlineInfo, EntityUuid,
-    ErrorKind, FieldId, FrameId, Invite, OrderKey, OutlineDelta, PropertyValue, Refusal, SlotId,
-    TypeId, TypeRegistry, builtin,
+    Answer, Command, ComponentData, EntityDetails, EntityOutlineInfo, EntityUuid, ErrorKind,
+    FieldId, FrameId, Invite, OrderKey, OutlineDelta, PropertyValue, Refusal, SlotId, TypeId,
+    TypeRegistry, builtin,
 };
 
 use super::Past;
@@ -88,7 +88,7 @@ impl ScriptedWorld {
             id: id(slot),
             asset,
             name: name.into(),
-            blob: BlobHash::of(name.as_bytes()),
+            blob: builtin::meshes()[slot].hash,
             materials: vec![id(0)],
         }));
         let mut world = Self {

@@ -1,12 +1,6 @@
-//! How large meshes are, for framing them and for marking them as selected.
+//! Boxes and rays.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
-
-use foldhash::HashMap;
-use glam::{BVec3, DVec3, Vec3};
-use jarvig_protocol::BlobHash;
-use jarvig_protocol::blob::MeshData;
-use jarvig_render::{BlobSource, BlobState};
+use glam::{BVec3, DAffine3, DVec3};
 
 /// A box along the axes of some frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,10 +14,7 @@ impl Aabb {
     pub fn around(points: impl IntoIterator<Item = DVec3>) -> Option<Self> {
         let finite = points.into_iter().filter(|point| point.is_finite());
         let boxes = finite.map(|at| Self { min: at, max: at });
-        boxes.reduce(|a, b| Self {
-            min: a.min.min(b.min),
-            max: a.max.max(b.max),
-        })
+        boxes.reduce(Self::union)
     }
 
     pub fn center(&self) -> DVec3 {
@@ -37,100 +28,77 @@ impl Aabb {
             DVec3::select(far, self.max, self.min)
         })
     }
-}
 
-type Known = Mutex<HashMap<BlobHash, Aabb>>;
-
-/// The boxes of the meshes that have been fetched. They are measured on another thread as their
-/// bytes pass on the way to the renderer, so nothing is fetched twice.
-pub struct MeshBounds {
-    known: Arc<Known>,
-    blobs: mpsc::Sender<(BlobHash, Arc<[u8]>)>,
-}
-
-fn lock(known: &Known) -> MutexGuard<'_, HashMap<BlobHash, Aabb>> {
-    known.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-impl MeshBounds {
-    /// `wake` is called when a box has become known.
-    pub fn new(wake: impl Fn() + Send + 'static) -> std::io::Result<Self> {
-        let (blobs, arrivals) = mpsc::channel::<(BlobHash, Arc<[u8]>)>();
-        let known = Arc::<Known>::default();
-        let shared = known.clone();
-        let measure = move || {
-            for (hash, bytes) in arrivals {
-                // A texture fails at its first bytes. A broken mesh is the renderer's to report.
-                let parts = MeshData::decode(&bytes).unwrap_or_default().primitives;
-                let points = parts.iter().flat_map(|part| &part.positions);
-                if let Some(bounds) = Aabb::around(points.map(|at| Vec3::from(*at).into())) {
-                    lock(&shared).insert(hash, bounds);
-                    wake();
-                }
-            }
-        };
-        let thread = std::thread::Builder::new().name("mesh bounds".into());
-        thread.spawn(measure)?;
-        Ok(Self { known, blobs })
+    pub fn size(&self) -> DVec3 {
+        self.max - self.min
     }
 
-    pub fn get(&self, mesh: BlobHash) -> Option<Aabb> {
-        lock(&self.known).get(&mesh).copied()
-    }
-
-    /// Rises with each box that becomes known.
-    pub fn version(&self) -> usize {
-        lock(&self.known).len()
-    }
-
-    /// `source`, with every mesh that it hands over measured.
-    pub fn watching<'a>(&'a self, source: &'a dyn BlobSource) -> impl BlobSource + 'a {
-        Watched(self, source)
-    }
-}
-
-struct Watched<'a>(&'a MeshBounds, &'a dyn BlobSource);
-
-impl BlobSource for Watched<'_> {
-    fn poll(&self, hash: BlobHash) -> BlobState {
-        let state = self.1.poll(hash);
-        if let BlobState::Ready(bytes) = &state
-            && self.0.get(hash).is_none()
-        {
-            // Without the thread, a mesh is marked and framed as a point.
-            self.0.blobs.send((hash, bytes.clone())).ok();
-        }
-        state
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::time::Duration;
-
-    use jarvig_protocol::builtin;
-
-    use super::*;
-
-    struct Builtin;
-
-    impl BlobSource for Builtin {
-        fn poll(&self, hash: BlobHash) -> BlobState {
-            BlobState::Ready(builtin::blob(hash).unwrap_or(b"no mesh").into())
+    pub fn union(self, other: Self) -> Self {
+        Self {
+            min: self.min.min(other.min),
+            max: self.max.max(other.max),
         }
     }
 
-    #[test]
-    fn a_mesh_is_measured_on_its_way_to_the_renderer() {
-        let (wake, woken) = mpsc::channel();
-        let bounds = MeshBounds::new(move || wake.send(()).unwrap()).unwrap();
-        let mut meshes = builtin::meshes().iter();
-        let plane = meshes.find(|it| it.uuid == builtin::PLANE).unwrap().hash;
-        bounds.watching(&Builtin).poll(BlobHash::of(b"no mesh"));
-        bounds.watching(&Builtin).poll(plane);
+    pub fn shifted(self, by: DVec3) -> Self {
+        Self {
+            min: self.min + by,
+            max: self.max + by,
+        }
+    }
 
-        woken.recv_timeout(Duration::from_secs(60)).unwrap();
-        assert_eq!(bounds.get(plane).unwrap().max, DVec3::new(0.5, 0.0, 0.5));
-        assert_eq!(bounds.version(), 1);
+    /// The box around what a map makes of this one.
+    pub fn under(&self, map: &DAffine3) -> Self {
+        let center = map.transform_point3(self.center());
+        let half = map.matrix3.abs() * self.size() / 2.0;
+        Self {
+            min: center - half,
+            max: center + half,
+        }
+    }
+
+    pub fn meets(&self, other: &Self) -> bool {
+        self.min.cmple(other.max).all() && other.min.cmple(self.max).all()
+    }
+
+    pub fn is_hit_by(&self, ray: &Ray) -> bool {
+        let (mut enters, mut leaves) = (0.0, f64::INFINITY);
+        for axis in 0..3 {
+            let [low, high] = [self.min, self.max].map(|side| side[axis] - ray.origin[axis]);
+            // The margin keeps a ray along a face, or through a flat box, from missing.
+            let [a, b] = [low - 1e-9, high + 1e-9].map(|it| it / ray.direction[axis]);
+            (enters, leaves) = (a.min(b).max(enters), a.max(b).min(leaves));
+        }
+        enters <= leaves
+    }
+}
+
+/// The twelve edges between [corners](Aabb::corners).
+pub fn edges(corners: [DVec3; 8]) -> impl Iterator<Item = [DVec3; 2]> {
+    let pairs = (0..8).flat_map(|from| [1, 2, 4].map(|axis| [from, from | axis]));
+    (pairs.filter(|[from, to]| from != to)).map(move |ends| ends.map(|it| corners[it]))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Ray {
+    pub origin: DVec3,
+    pub direction: DVec3,
+}
+
+impl Ray {
+    pub fn down_from(origin: DVec3) -> Self {
+        let direction = DVec3::NEG_Y;
+        Self { origin, direction }
+    }
+
+    pub fn at(&self, distance: f64) -> DVec3 {
+        self.origin + self.direction * distance
+    }
+
+    /// How far ahead it meets a plane, if it does.
+    pub fn to_plane(&self, point: DVec3, normal: DVec3) -> Option<f64> {
+        let slope = self.direction.dot(normal);
+        let distance = (point - self.origin).dot(normal) / slope;
+        (slope.abs() > 1e-9 && distance >= 0.0).then_some(distance)
     }
 }

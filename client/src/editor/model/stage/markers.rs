@@ -1,26 +1,22 @@
-//! What the viewports draw over the picture: markers for things that have no mesh, and the lines
-//! that show what is selected.
+//! Markers for the things that have no mesh, and the lines that show how far they act.
 
 use std::f64::consts::TAU;
 
 use foldhash::HashSet;
 use glam::{DAffine3, DVec2, DVec3};
-use jarvig_protocol::snapshot::{ChangeCursor, LightKind, RenderSceneSnapshot};
-use jarvig_protocol::{Class, EntityUuid};
+use jarvig_protocol::EntityUuid;
+use jarvig_protocol::snapshot::LightKind;
 
-use super::bounds::MeshBounds;
-use super::camera::Projection;
-use super::scene::SceneIndex;
-use crate::editor::model::outliner::WorldOutlinerModel;
+use super::projection::Projection;
+use super::scene::Scene;
 use crate::editor::model::selection::SelectionService;
 
 /// In points: how large a marker is drawn, and how near a click must be.
 pub const MARKER_RADIUS: f64 = 12.0;
 /// The most markers in a view. The selected ones and the nearest win.
 const SHOWN_MARKERS: usize = 400;
-/// The most selected entities that are outlined, and the most descendants measured for them.
-const OUTLINED: usize = 500;
-const MEASURED: usize = 20_000;
+/// The most selected markers whose reach is drawn.
+const SHOWN_REACHES: usize = 500;
 /// How long, in metres, the cone or the rays of a light without a range are drawn.
 const ENDLESS_REACH: f64 = 2.0;
 
@@ -50,46 +46,29 @@ pub struct Marker {
 #[derive(Debug, Default)]
 pub struct Overlay {
     markers: Vec<Marker>,
-    /// The corners of the boxes around what is selected.
-    pub outlines: Vec<[DVec3; 2]>,
     /// The ranges and cones of selected lights and probes.
     pub reaches: Vec<[DVec3; 2]>,
-    built_from: Option<(ChangeCursor, u64, u64, usize)>,
 }
 
 impl Overlay {
-    /// Catches up, if anything that it is made from has changed.
-    pub fn refresh(
-        &mut self,
-        snapshot: &RenderSceneSnapshot,
-        index: &SceneIndex,
-        meshes: &MeshBounds,
-        outliner: &WorldOutlinerModel,
-        selection: &SelectionService,
-    ) {
-        let (rows, chosen) = (outliner.version(), selection.version());
-        let sources = Some((snapshot.cursor(), rows, chosen, meshes.version()));
-        if std::mem::replace(&mut self.built_from, sources) == sources {
-            return;
-        }
-        self.markers = markers(snapshot, index, selection);
-        let selected = self.markers.iter().filter(|marker| marker.selected);
-        self.reaches = selected.take(OUTLINED).flat_map(Marker::reach).collect();
+    pub fn new(scene: Scene<'_>, selection: &SelectionService) -> Self {
+        let markers = markers(scene, selection);
+        let selected = markers.iter().filter(|marker| marker.selected);
+        let reaches = selected
+            .take(SHOWN_REACHES)
+            .flat_map(Marker::reach)
+            .collect();
+        Self { markers, reaches }
+    }
 
-        self.outlines.clear();
-        let budget = MEASURED / selection.entities().len().clamp(1, OUTLINED);
-        for &entity in selection.entities().iter().rev().take(OUTLINED) {
-            let class = outliner.info(entity).and_then(|row| row.class);
-            let corners = match class {
-                Some(Class::Mesh) => index.corners(snapshot, meshes, entity),
-                Some(_) => None,
-                None => {
-                    let parts = outliner.subtree(entity).take(budget);
-                    (index.bounds(snapshot, meshes, parts)).map(|bounds| bounds.corners())
-                }
-            };
-            self.outlines.extend(corners.into_iter().flat_map(brackets));
-        }
+    /// The entities whose markers lie in a rectangle of a view.
+    pub fn enclosed(
+        &self,
+        view: &Projection,
+        area: [DVec2; 2],
+    ) -> impl Iterator<Item = EntityUuid> {
+        let inside = (self.markers.iter()).filter(move |it| view.shows_within(it.position, area));
+        inside.map(|it| it.entity)
     }
 
     /// The markers in a view, with their places, in the order to draw them: the foremost last.
@@ -115,11 +94,8 @@ impl Overlay {
     }
 }
 
-fn markers(
-    snapshot: &RenderSceneSnapshot,
-    index: &SceneIndex,
-    selection: &SelectionService,
-) -> Vec<Marker> {
+fn markers(scene: Scene<'_>, selection: &SelectionService) -> Vec<Marker> {
+    let (snapshot, index) = (scene.snapshot, scene.index);
     let marker = |entity, kind, pose: &DAffine3| Marker {
         entity,
         kind,
@@ -141,7 +117,8 @@ fn markers(
         let (radius, enabled) = (probe.settings.radius, probe.settings.enabled);
         marker(probe.entity, MarkerKind::Probe { radius, enabled }, pose)
     });
-    lights.chain(dark).chain(probes).collect()
+    let all = lights.chain(dark).chain(probes);
+    all.filter(|it| !scene.hidden.contains(it.entity)).collect()
 }
 
 impl Marker {
@@ -185,7 +162,7 @@ impl Marker {
     }
 }
 
-fn circle(center: DVec3, axis: DVec3, radius: f64) -> Vec<[DVec3; 2]> {
+pub fn circle(center: DVec3, axis: DVec3, radius: f64) -> Vec<[DVec3; 2]> {
     const STEPS: u32 = 64;
     let (u, v) = axis.any_orthonormal_pair();
     let point = |step: u32| {
@@ -193,17 +170,4 @@ fn circle(center: DVec3, axis: DVec3, radius: f64) -> Vec<[DVec3; 2]> {
         center + (u * cos + v * sin) * radius
     };
     (0..STEPS).map(|it| [point(it), point(it + 1)]).collect()
-}
-
-/// Three short lines from each corner of a box, along its edges. A box of no size gets a cross.
-fn brackets(corners: [DVec3; 8]) -> Vec<[DVec3; 2]> {
-    if corners[0] == corners[7] {
-        let arm = |axis: DVec3| [corners[0] - axis * 0.2, corners[0] + axis * 0.2];
-        return DVec3::AXES.map(arm).into();
-    }
-    let from = |index: usize| {
-        let corner = corners[index];
-        [1, 2, 4].map(|axis| [corner, corner.lerp(corners[index ^ axis], 0.2)])
-    };
-    (0..8).flat_map(from).collect()
 }

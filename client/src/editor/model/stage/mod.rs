@@ -2,9 +2,18 @@
 
 pub mod bounds;
 pub mod camera;
+pub mod dropping;
+pub mod gizmo;
 pub mod hidden;
+pub mod index;
 pub mod markers;
+pub mod moves;
+pub mod options;
+pub mod projection;
 pub mod scene;
+pub mod shapes;
+pub mod surfaces;
+pub mod things;
 
 use jarvig_protocol::{AssetKind, AssetUuid};
 

@@ -1,112 +1,109 @@
-//! Finding an entity in the snapshot, which is laid out for drawing and has no index by uuid.
+//! Where things are, as the views show them.
 
-use foldhash::HashMap;
-use glam::DVec3;
-use jarvig_protocol::snapshot::{ChangeCursor, RenderInstance, RenderSceneSnapshot};
-use jarvig_protocol::{
-    Class, EntityOutlineInfo, EntityUuid, FrameId, OutlineDelta, RenderInstanceId, builtin,
-};
+use std::sync::Arc;
 
-use super::bounds::{Aabb, MeshBounds};
+use foldhash::HashSet;
+use glam::{DAffine3, DVec2, DVec3};
+use jarvig_protocol::snapshot::{RenderInstance, RenderSceneSnapshot};
+use jarvig_protocol::{Class, EntityOutlineInfo, EntityUuid, limits};
 
-/// Kept current at a cost that depends on what changed.
-#[derive(Debug, Default)]
-pub struct SceneIndex {
-    cursor: Option<ChangeCursor>,
-    instances: HashMap<EntityUuid, RenderInstanceId>,
-    owners: HashMap<RenderInstanceId, EntityUuid>,
-    /// From the outline, since the snapshot lacks a light that is switched off.
-    lights: HashMap<EntityUuid, FrameId>,
+use super::bounds::Aabb;
+use super::hidden::Hidden;
+use super::index::SceneIndex;
+use super::projection::Projection;
+use super::shapes::{Shape, Shapes};
+use crate::editor::model::outliner::WorldOutlinerModel;
+
+/// All that says where an entity is. Poses in the world include what is being previewed.
+#[derive(Clone, Copy)]
+pub struct Scene<'a> {
+    pub snapshot: &'a RenderSceneSnapshot,
+    pub outliner: &'a WorldOutlinerModel,
+    pub index: &'a SceneIndex,
+    pub shapes: &'a Shapes,
+    pub hidden: &'a Hidden,
 }
 
-impl SceneIndex {
-    pub fn follow(&mut self, snapshot: &RenderSceneSnapshot, rows: &OutlineDelta, baseline: bool) {
-        let then = self.cursor.replace(snapshot.cursor());
-        if let Some(changes) = then.and_then(|then| snapshot.changes_since(then)) {
-            // An entity may have passed from one of these places to another.
-            for id in changes.instances {
-                if let Some(entity) = self.owners.remove(id) {
-                    self.instances.remove(&entity);
-                }
-            }
-            let changed = changes.instances.iter();
-            self.add(changed.filter_map(|id| snapshot.instance(*id)));
-        } else {
-            self.instances.clear();
-            self.owners.clear();
-            self.add(snapshot.instances());
-        }
-
-        if baseline {
-            self.lights.clear();
-        }
-        for uuid in &rows.removed {
-            self.lights.remove(uuid);
-        }
-        for row in &rows.rows {
-            match row.class {
-                Some(Class::Light) => self.lights.insert(row.uuid, row.frame),
-                _ => self.lights.remove(&row.uuid),
-            };
-        }
+impl<'a> Scene<'a> {
+    pub fn instance(self, entity: EntityUuid) -> Option<RenderInstance<'a>> {
+        self.index.instance(self.snapshot, entity)
     }
 
-    fn add<'a>(&mut self, instances: impl Iterator<Item = RenderInstance<'a>>) {
-        for RenderInstance { id, record, .. } in instances {
-            self.instances.insert(record.entity, id);
-            self.owners.insert(id, record.entity);
-        }
+    /// The instances that are not hidden.
+    pub fn shown(self) -> impl Iterator<Item = RenderInstance<'a>> {
+        (self.snapshot.instances()).filter(move |it| !self.hidden.contains(it.record.entity))
     }
 
-    /// Every entity whose class is Light, shining or not.
-    pub fn lights(&self) -> impl Iterator<Item = (EntityUuid, FrameId)> {
-        self.lights.iter().map(|(entity, frame)| (*entity, *frame))
-    }
-
-    fn instance<'a>(
-        &self,
-        snapshot: &'a RenderSceneSnapshot,
+    /// The instances of an entity and of its first `limit` descendants.
+    pub fn parts(
+        self,
         entity: EntityUuid,
-    ) -> Option<RenderInstance<'a>> {
-        snapshot.instance(*self.instances.get(&entity)?)
+        limit: usize,
+    ) -> impl Iterator<Item = RenderInstance<'a>> {
+        let rows = self.outliner.subtree(entity).take(limit.saturating_add(1));
+        rows.filter_map(move |row| self.instance(row.uuid))
     }
 
-    /// Whether an entity draws a mesh that is not built in.
-    pub fn draws_imported_mesh(&self, snapshot: &RenderSceneSnapshot, entity: EntityUuid) -> bool {
-        let instance = self.instance(snapshot, entity);
-        let mesh = instance.and_then(|instance| snapshot.mesh(instance.record.mesh));
-        mesh.is_some_and(|mesh| !builtin::is_reserved(mesh.asset))
+    /// The map from an entity's frame, or with none from World's, into the world.
+    pub fn frame(self, entity: Option<EntityUuid>) -> DAffine3 {
+        let pose = |it| self.snapshot.world_pose(self.outliner.info(it)?.frame);
+        entity.and_then(pose).copied().unwrap_or(DAffine3::IDENTITY)
     }
 
-    /// The corners of the box around an entity's mesh, in the world.
-    pub fn corners(
-        &self,
-        snapshot: &RenderSceneSnapshot,
-        meshes: &MeshBounds,
-        entity: EntityUuid,
-    ) -> Option<[DVec3; 8]> {
-        let instance = self.instance(snapshot, entity)?;
-        let bounds = meshes.get(snapshot.mesh(instance.record.mesh)?.blob)?;
-        Some((bounds.corners()).map(|corner| instance.world.transform_point3(corner)))
+    /// An entity, then its ancestors.
+    pub fn lineage(self, entity: EntityUuid) -> impl Iterator<Item = EntityUuid> {
+        std::iter::successors(Some(entity), move |it| self.outliner.info(*it)?.parent)
+            .take(limits::HIERARCHY_DEPTH)
+    }
+
+    /// Those of the entities that have no ancestor among them. World Settings stands nowhere.
+    pub fn topmost(self, entities: &[EntityUuid]) -> Vec<EntityUuid> {
+        let all: HashSet<_> = entities.iter().collect();
+        let rows = entities.iter().filter_map(|it| self.outliner.info(*it));
+        let placed = rows.filter(|row| row.class != Some(Class::World));
+        let is_topmost = |it: &EntityUuid| !self.lineage(*it).skip(1).any(|it| all.contains(&it));
+        placed.map(|row| row.uuid).filter(is_topmost).collect()
+    }
+
+    pub fn shape(self, instance: &RenderInstance<'_>) -> Option<Arc<Shape>> {
+        match &instance.record.block {
+            Some(block) => self.shapes.block(block.unit()),
+            None => (self.shapes).mesh(self.snapshot.mesh(instance.record.mesh)?.blob),
+        }
+    }
+
+    /// The corners of the box around an instance. One whose mesh is not known yet is a point.
+    pub fn corners(self, instance: &RenderInstance<'_>) -> [DVec3; 8] {
+        let corners = (self.shape(instance)).map_or([DVec3::ZERO; 8], |it| it.bounds.corners());
+        corners.map(|corner| instance.world.transform_point3(corner))
     }
 
     /// The box in the world around some entities' payloads; with none, around their origins.
-    /// World Settings stands nowhere.
-    pub fn bounds<'a>(
-        &self,
-        snapshot: &RenderSceneSnapshot,
-        meshes: &MeshBounds,
-        rows: impl Iterator<Item = &'a EntityOutlineInfo>,
-    ) -> Option<Aabb> {
+    pub fn bounds<'r>(self, rows: impl Iterator<Item = &'r EntityOutlineInfo>) -> Option<Aabb> {
         let (mut payloads, mut empties) = (None, None);
         for row in rows.filter(|row| row.class != Some(Class::World)) {
-            let origin = snapshot.world_pose(row.frame).map(|pose| pose.translation);
-            let corners = self.corners(snapshot, meshes, row.uuid);
-            let own = corners.map_or_else(|| Aabb::around(origin), Aabb::around);
+            let own = match self.instance(row.uuid) {
+                Some(instance) => Aabb::around(self.corners(&instance)),
+                None => Aabb::around(self.snapshot.world_pose(row.frame).map(|it| it.translation)),
+            };
             let total = row.class.map_or(&mut empties, |_| &mut payloads);
-            let boxes = [*total, own].into_iter().flatten();
-            *total = Aabb::around(boxes.flat_map(|it: Aabb| [it.min, it.max]));
+            *total = [*total, own].into_iter().flatten().reduce(Aabb::union);
         }
         payloads.or(empties)
+    }
+
+    /// The box around entities and their descendants.
+    pub fn bounds_of_trees(self, roots: &[EntityUuid]) -> Option<Aabb> {
+        self.bounds(roots.iter().flat_map(|it| self.outliner.subtree(*it)))
+    }
+
+    /// The entities whose meshes lie wholly in a rectangle of a view. Were it enough to touch
+    /// one, every marquee would take the floor.
+    pub fn enclosed(self, view: &Projection, area: [DVec2; 2]) -> Vec<EntityUuid> {
+        let is_inside = |it: &RenderInstance<'_>| {
+            (self.corners(it).iter()).all(|corner| view.shows_within(*corner, area))
+        };
+        let inside = self.shown().filter(is_inside);
+        inside.map(|it| it.record.entity).collect()
     }
 }

@@ -3,6 +3,7 @@
 use egui::{Event, InputState, Key, MouseWheelUnit, PointerButton, Response};
 use glam::{DVec2, DVec3};
 
+use super::sheet::within;
 use crate::editor::model::stage::camera::Motion;
 
 const POINTS_PER_NOTCH: f32 = 50.0;
@@ -16,23 +17,21 @@ pub fn is_flying(view: &Response) -> bool {
 
 pub fn motions(view: &Response) -> Vec<Motion> {
     let drag = DVec2::new(view.drag_delta().x.into(), view.drag_delta().y.into());
-    let (alt, notches) = (view.ctx).input(|input| (input.modifiers.alt, notches(input)));
+    let notches = view.ctx.input(notches);
     let flying = is_flying(view);
     let mut motions = Vec::new();
     if drag != DVec2::ZERO {
         if flying {
             motions.push(Motion::Look(drag));
         } else if view.dragged_by(PointerButton::Middle) {
-            let height = view.rect.height().into();
-            motions.push(Motion::Pan { drag, height });
-        } else if alt {
-            motions.push(Motion::Orbit(drag));
+            motions.push(Motion::Pan(drag));
         }
     }
     if notches != 0.0 && flying {
         motions.push(Motion::Throttle(notches));
-    } else if notches != 0.0 && view.hovered() {
-        motions.push(Motion::Dolly(notches));
+    } else if let Some(pointer) = view.hover_pos().filter(|_| notches != 0.0) {
+        let at = within(view.rect, pointer);
+        motions.push(Motion::Dolly { notches, at });
     }
     if flying {
         motions.extend(view.ctx.input(flight));

@@ -2,77 +2,99 @@
 
 use std::f32::consts::TAU;
 
-use egui::{Align2, Color32, Painter, Pos2, Rect, Stroke, Vec2, vec2};
-use glam::{DVec2, DVec3};
-use jarvig_protocol::printable;
+use egui::{Align2, Color32, Painter, Pos2, Stroke, Vec2, vec2};
+use glam::{DVec2, DVec3, Quat};
+use jarvig_protocol::presence::Viewpoint;
 use jarvig_protocol::snapshot::LightKind;
 use jarvig_render::ProbeStatus;
 
+use super::sheet::Sheet;
 use crate::editor::graphics::Viewports;
-use crate::editor::model::stage::camera::Projection;
 use crate::editor::model::stage::markers::{MARKER_RADIUS, Marker, MarkerKind};
+use crate::editor::model::stage::projection::Projection;
 use crate::editor::state::Editor;
 use crate::editor::theme;
 
 const RADIUS: f32 = MARKER_RADIUS as f32;
+/// How deep a colleague's camera is drawn, in points.
+const FRUSTUM: f64 = 30.0;
+/// A camera that is nearer than this many metres is where one's own is.
+const SAME_PLACE: f64 = 0.5;
 
 /// `pointer` is from the view's top left.
-pub fn paint(
-    painter: &Painter,
-    rect: Rect,
-    editor: &Editor,
-    viewports: &dyn Viewports,
-    projection: &Projection,
-    pointer: Option<DVec2>,
-) {
-    let place = |at: DVec2| rect.min + vec2(at.x as f32, at.y as f32);
-    let lines = |lines: &[[DVec3; 2]], stroke: Stroke| {
-        for ends in lines.iter().filter_map(|ends| projection.segment(*ends)) {
-            painter.line_segment(ends.map(place), stroke);
-        }
-    };
-    let overlay = &editor.stage.overlay;
-    // The dark edge keeps them visible on a bright surface.
-    lines(&overlay.outlines, Stroke::new(4.5, theme::SHADOW));
-    lines(&overlay.outlines, Stroke::new(2.5, theme::ACCENT));
-    if !editor.stage.shows_markers {
-        return;
-    }
-    lines(&overlay.reaches, Stroke::new(1.0, theme::ACCENT));
+pub fn paint(sheet: &Sheet, editor: &Editor, viewports: &dyn Viewports, pointer: Option<DVec2>) {
+    let (looks, painter, projection) = (&editor.stage.looks, &sheet.painter, &sheet.projection);
+    sheet.lines(looks.overlay.reaches.iter().copied(), (1.0, theme::ACCENT));
 
-    let hovered = pointer.and_then(|pointer| overlay.pick(projection, pointer));
+    let hovered = pointer.and_then(|pointer| looks.overlay.pick(projection, pointer));
     let mut name = None;
-    for (marker, at) in overlay.markers_in(projection) {
-        let is_hovered = hovered == Some(marker.entity);
-        paint_marker(painter, marker, place(at), is_hovered);
+    for (marker, at) in looks.overlay.markers_in(projection) {
+        let (is_hovered, at) = (hovered == Some(marker.entity), sheet.place(at));
+        if let Some(name) = looks.selected_by.get(&marker.entity) {
+            painter.circle_stroke(at, RADIUS + 2.0, (2.0, theme::colleague(name)));
+        }
+        paint_marker(painter, marker, at, is_hovered);
         if matches!(marker.kind, MarkerKind::Probe { .. })
             && viewports.probe_status(marker.entity) == Some(ProbeStatus::Stale)
         {
-            let corner = place(at) + vec2(0.75, -0.75) * RADIUS;
+            let corner = at + vec2(0.75, -0.75) * RADIUS;
             painter.circle(corner, 3.5, theme::WARNING, (1.0, theme::BACKDROP));
         }
         if is_hovered {
-            name = editor.outliner.info(marker.entity).zip(Some(place(at)));
+            name = editor.outliner.info(marker.entity).zip(Some(at));
+        }
+    }
+    for peer in editor.link.colleagues() {
+        if let Some(viewpoint) = &peer.viewpoint {
+            frustum(sheet, viewpoint, &peer.colleague.user.name);
+        }
+    }
+    let aside = vec2(0.0, RADIUS + 2.0 * theme::GAP);
+    for (at, name) in &looks.drags {
+        if let Some(at) = sheet.point(*at) {
+            sheet.name(at - aside, name);
         }
     }
     if let Some((row, at)) = name {
-        let below = at + vec2(0.0, RADIUS + 2.0 * theme::GAP);
-        tag(painter, below, Align2::CENTER_TOP, &printable(row.label()));
+        sheet.tag(at + aside, Align2::CENTER_TOP, row.label());
     }
-    triad(painter, rect.left_bottom() + vec2(42.0, -42.0), projection);
+    triad(
+        painter,
+        sheet.rect.left_bottom() + vec2(42.0, -42.0),
+        projection,
+    );
 }
 
-/// A line of help at the top of the view.
-pub fn caption(painter: &Painter, rect: Rect, text: &str) {
-    let at = rect.center_top() + vec2(0.0, theme::PADDING + theme::GAP);
-    tag(painter, at, Align2::CENTER_TOP, text);
-}
-
-fn tag(painter: &Painter, at: Pos2, anchor: Align2, text: &str) {
-    let text = painter.layout(text.to_owned(), theme::SMALL, theme::TEXT_STRONG, 400.0);
-    let rect = anchor.anchor_size(at, text.size());
-    painter.rect_filled(rect.expand2(vec2(6.0, 3.0)), theme::RADIUS, theme::SCRIM);
-    painter.galley(rect.min, text, theme::TEXT_STRONG);
+/// A colleague's camera: a pyramid, or a box if their view is flat.
+fn frustum(sheet: &Sheet, viewpoint: &Viewpoint, name: &str) {
+    let (eye, view) = (DVec3::from(viewpoint.position), &sheet.projection);
+    let Some((at, depth)) = view.point(eye) else {
+        return;
+    };
+    if depth < SAME_PLACE && !view.is_flat() {
+        return;
+    }
+    let (turn, size) = (
+        Quat::from_array(viewpoint.rotation),
+        view.metres_per_point(eye),
+    );
+    let place = |local: DVec3| eye + turn.as_dquat() * local * size * FRUSTUM;
+    let corners = [[1.0, 1.0], [-1.0, 1.0], [-1.0, -1.0], [1.0, -1.0]];
+    let far = corners.map(|[x, y]| DVec3::new(0.7 * x, 0.45 * y, -1.0));
+    let near = far.map(|it| it.with_z(0.0) * f64::from(viewpoint.ortho_height.is_some()));
+    let side = |it: usize| {
+        [
+            [near[it], far[it]],
+            [far[it], far[(it + 1) % 4]],
+            [near[it], near[(it + 1) % 4]],
+        ]
+    };
+    let lines: Vec<_> = (0..4).flat_map(side).map(|ends| ends.map(place)).collect();
+    sheet.lines(lines.iter().copied(), (3.5, theme::SHADOW));
+    sheet.lines(lines.iter().copied(), (1.5, theme::colleague(name)));
+    let top = (lines.as_flattened().iter()).filter_map(|it| Some(view.place(*it)?.y));
+    let above = at.with_y(top.fold(at.y, f64::min));
+    sheet.name(sheet.place(above) - vec2(0.0, 2.0 * theme::GAP), name);
 }
 
 fn paint_marker(painter: &Painter, marker: &Marker, at: Pos2, hovered: bool) {

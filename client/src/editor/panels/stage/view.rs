@@ -1,100 +1,157 @@
-//! One view of the world: its title bar, its picture, and clicks on it.
+//! One view of the world: its picture, and the left button on it.
 
 use egui::emath::GuiRounding;
-use egui::{Align2, DragValue, Id, Pos2, Rect, Response, Role, Sense, Ui, WidgetInfo, pos2};
+use egui::{
+    Align2, Id, Key, PointerButton, Pos2, Rect, Response, Role, Sense, StrokeKind, Ui, WidgetInfo,
+    pos2,
+};
 use glam::DVec2;
-use jarvig_render::ProbeStatus;
+use jarvig_protocol::EntityUuid;
+use jarvig_render::{ProbeStatus, RenderError};
 
-use super::{navigation, overlay};
+use super::sheet::{Sheet, within};
+use super::{controls, dropping, gizmo, navigation, overlay};
 use crate::editor::graphics::Viewports;
-use crate::editor::model::inspector::{format_number, parse_number};
-use crate::editor::model::stage::camera::{EXPOSURES, Projection, ViewId};
+use crate::editor::model::inspector::format_number;
+use crate::editor::model::stage::ViewId;
 use crate::editor::model::status::{Connection, count};
 use crate::editor::panels::banners;
 use crate::editor::panels::widgets::{self, small};
-use crate::editor::state::{Editor, Intent, Place, StageIntent};
+use crate::editor::state::{Editor, Intent, Place, Pointer, StageIntent};
 use crate::editor::theme;
 
 /// Fills `ui` with one view.
 pub fn view(ui: &mut Ui, editor: &mut Editor, viewports: &mut dyn Viewports, view: ViewId) {
-    let mut intents = Vec::new();
-    widgets::header(ui, "", |ui| intents = tools(ui, editor, view));
-    editor.apply(intents);
-
     let scale = ui.pixels_per_point();
     let rect = ui.available_rect_before_wrap().round_to_pixels(scale);
+    ui.take_available_space();
     if !editor.has_world {
         return no_world(ui, editor, rect);
     }
     if rect.size().min_elem() < 1.0 {
         return;
     }
-    let response = ui.interact(rect, Id::unique(view), Sense::CLICK | Sense::DRAG);
-    let name = || view.title();
-    response.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, name()));
-    editor.apply([Intent::Stage(StageIntent::Fit(
-        view,
-        rect.aspect_ratio().into(),
-    ))]);
-    let motions = navigation::motions(&response).into_iter();
-    editor.apply(motions.map(|motion| Intent::Stage(StageIntent::Navigate(view, motion))));
+    let canvas = ui.interact(rect, Id::unique(view), Sense::CLICK | Sense::DRAG);
+    canvas.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, view.title()));
+    let fit = StageIntent::Fit(view, within(rect, rect.max));
+    let motions = navigation::motions(&canvas).into_iter();
+    let motions = motions.map(|motion| StageIntent::Navigate(view, motion));
+    let intents = [fit].into_iter().chain(motions);
+    editor.apply(
+        intents
+            .chain(gestures(&canvas, editor, view))
+            .map(Intent::Stage),
+    );
+    if canvas.clicked() {
+        editor.apply(pick(&canvas, editor, viewports, view));
+    }
 
-    let camera = editor.stage.camera(view).camera();
-    let projection = Projection::new(camera, within(rect, rect.max));
     let pixels = [rect.width(), rect.height()].map(|side| (side * scale).round() as u32);
-    match viewports.picture(view, &camera, pixels) {
+    match viewports.picture(editor, view, pixels, scale) {
         Ok(texture) => {
             let whole = Rect::from_min_max(Pos2::ZERO, pos2(1.0, 1.0));
             ui.painter().image(texture, rect, whole, theme::UNTINTED);
         }
         Err(error) => widgets::empty(ui, rect, "This view cannot be drawn", &error.to_string()),
     }
-    if response.clicked() {
-        editor.apply(pick(&response, editor, viewports, view, &projection));
+    let sheet = Sheet {
+        painter: ui.painter_at(rect),
+        rect,
+        projection: editor.stage.camera(view).projection(),
+    };
+    let pointer = canvas.interact_pointer_pos().or(canvas.hover_pos());
+    let pointer = pointer.filter(|_| !navigation::is_flying(&canvas));
+    let pointer = pointer.map(|at| within(rect, at));
+    if editor.stage.options.shows_markers {
+        overlay::paint(
+            &sheet,
+            editor,
+            viewports,
+            pointer.filter(|_| !canvas.dragged()),
+        );
     }
+    gizmo::paint(&sheet, editor, view, pointer);
+    captions(&sheet, &canvas, editor, view);
+    editor.apply(dropping::show(&sheet, &canvas, editor, viewports, view).map(Intent::Stage));
 
-    let painter = ui.painter_at(rect);
-    let hovered = response.hover_pos().map(|pointer| within(rect, pointer));
-    overlay::paint(&painter, rect, editor, viewports, &projection, hovered);
-    if navigation::is_flying(&response) {
-        let speed = format_number((editor.stage.camera(view).speed() * 100.0).round() / 100.0);
-        let text = format!("WASD flies  ·  Q and E sink and rise  ·  wheel: {speed} m/s");
-        overlay::caption(&painter, rect, &text);
-    }
+    controls::show(ui, editor, view, rect);
     if view == ViewId::Main {
-        banners::show(ui, editor, rect);
+        banners::show(ui, editor, rect.with_min_y(rect.top() + theme::BAR));
     }
     widgets::notice(ui, editor, Place::View(view), rect, rect.bottom());
-    if view == ViewId::Main && editor.stage.shows_markers {
+    if view == ViewId::Main && editor.stage.options.shows_markers {
         editor.apply(stale_probes(ui, editor, viewports, rect));
     }
 }
 
-/// A place in the window as a place in the view.
-fn within(view: Rect, at: Pos2) -> DVec2 {
-    DVec2::new((at.x - view.left()).into(), (at.y - view.top()).into())
+fn captions(sheet: &Sheet, canvas: &Response, editor: &Editor, view: ViewId) {
+    let followed = editor.stage.followed().filter(|it| it.0 == view);
+    let mut peers = editor.link.colleagues().into_iter();
+    if let Some(peer) = peers.find(|it| followed.is_some_and(|(_, seat)| seat == it.colleague.seat))
+    {
+        let name = &peer.colleague.user.name;
+        let border = (2.0, theme::colleague(name));
+        (sheet.painter).rect_stroke(sheet.rect, 0, border, StrokeKind::Inside);
+        sheet.caption(&format!("Following {name}  ·  move the camera to stop"));
+    } else if navigation::is_flying(canvas) {
+        let speed = format_number((editor.stage.camera(view).speed() * 100.0).round() / 100.0);
+        sheet.caption(&format!(
+            "WASD flies  ·  Q and E sink and rise  ·  wheel: {speed} m/s"
+        ));
+    } else if editor.outliner.entity_count() <= 1 && editor.can_edit() {
+        sheet.caption("This world is empty. Press B for a box, or open the Create menu.");
+    }
 }
 
-fn tools(ui: &mut Ui, editor: &Editor, view: ViewId) -> Vec<Intent> {
+fn pointer(canvas: &Response, at: Pos2) -> Pointer {
+    let held = canvas.ctx.input(|input| input.modifiers);
+    Pointer {
+        at: within(canvas.rect, at),
+        shift: held.shift,
+        ctrl: held.command,
+        alt: held.alt,
+    }
+}
+
+/// How a drag with the left button begins, goes on and ends.
+fn gestures(canvas: &Response, editor: &Editor, view: ViewId) -> Vec<StageIntent> {
     let mut intents = Vec::new();
-    let mut stops = editor.stage.camera(view).camera().exposure;
-    ui.style_mut().drag_value_text_style = egui::TextStyle::Small;
-    let drag = (DragValue::new(&mut stops).range(EXPOSURES).speed(0.02))
-        .fixed_decimals(1)
-        .suffix(" EV")
-        .update_while_editing(false)
-        .custom_parser(|text| parse_number(text, "EV"));
-    let drag = ui
-        .add(drag)
-        .accessible_name(format!("{} exposure", view.title()));
-    let about = "Exposure of this view, in stops. Drag, or click and type.";
-    if drag.on_hover_text(about).changed() {
-        intents.push(Intent::Stage(StageIntent::Expose(view, stops)));
+    let (origin, now, is_released, escapes) = canvas.ctx.input(|input| {
+        let (pointer, escapes) = (&input.pointer, input.key_pressed(Key::Escape));
+        (
+            pointer.press_origin(),
+            pointer.interact_pos(),
+            pointer.primary_released(),
+            escapes,
+        )
+    });
+    let begins = canvas.drag_started_by(PointerButton::Primary) && !navigation::is_flying(canvas);
+    if let Some(origin) = origin.filter(|_| begins) {
+        intents.push(StageIntent::Press(view, pointer(canvas, origin)));
+    } else if (editor.stage.gesture.as_ref()).is_none_or(|it| it.0 != view) {
+        return intents;
     }
-    if ui.available_width() > 150.0 {
-        ui.label(small("Exposure"));
-    }
+    let now = now.map(|at| pointer(canvas, at));
+    intents.extend(match now {
+        // egui has ended the drag. The key must still find it, or it would deselect.
+        _ if escapes => None,
+        Some(now) if is_released => Some(StageIntent::Release(now)),
+        _ if canvas.dragged_by(PointerButton::Primary) => now.map(StageIntent::Drag),
+        _ => Some(StageIntent::Cancel),
+    });
     intents
+}
+
+/// The entity whose mesh shows at a place in a view.
+pub(super) fn mesh_at(
+    canvas: &Response,
+    editor: &Editor,
+    viewports: &mut dyn Viewports,
+    view: ViewId,
+    at: DVec2,
+) -> Result<Option<EntityUuid>, RenderError> {
+    let pixel = (at * f64::from(canvas.ctx.pixels_per_point())).as_uvec2();
+    viewports.pick(view, editor.link.snapshot(), pixel.into())
 }
 
 /// What was clicked: a marker, else the mesh behind it, else nothing.
@@ -103,27 +160,20 @@ fn pick(
     editor: &Editor,
     viewports: &mut dyn Viewports,
     view: ViewId,
-    projection: &Projection,
 ) -> Option<Intent> {
-    let modifiers = click.ctx.input(|input| input.modifiers);
-    let at = within(
-        click.rect,
-        click.interact_pointer_pos().filter(|_| !modifiers.alt)?,
-    );
-    let marker = editor.stage.overlay.pick(projection, at);
-    let entity = match marker.filter(|_| editor.stage.shows_markers) {
+    let pointer = Some(pointer(click, click.interact_pointer_pos()?)).filter(|it| !it.alt)?;
+    let (stage, projection) = (&editor.stage, editor.stage.camera(view).projection());
+    let marker = stage.looks.overlay.pick(&projection, pointer.at);
+    let is_on_handle =
+        (stage.looks.gizmo).is_some_and(|it| it.hit(&projection, pointer.at).is_some());
+    let entity = match marker.filter(|_| stage.options.shows_markers) {
         Some(entity) => Ok(Some(entity)),
-        None => {
-            let pixel = (at * f64::from(click.ctx.pixels_per_point())).as_uvec2();
-            viewports.pick(view, editor.link.snapshot(), pixel.into())
-        }
+        // A drag that was too short to count must not lose the selection.
+        None if is_on_handle && !(pointer.shift || pointer.ctrl) => return None,
+        None => mesh_at(click, editor, viewports, view, pointer.at),
     };
     Some(match entity {
-        Ok(entity) => Intent::Stage(StageIntent::Pick {
-            view,
-            entity,
-            toggle: modifiers.command || modifiers.shift,
-        }),
+        Ok(entity) => Intent::Stage(StageIntent::Pick(view, entity, pointer.picking())),
         Err(error) => Intent::Fail(Place::View(view), format!("Picking failed: {error}")),
     })
 }

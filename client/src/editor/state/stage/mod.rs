@@ -1,73 +1,87 @@
 //! All that the user does in the views.
 
+mod building;
+mod cameras;
+mod company;
+mod intent;
+mod looks;
+mod moving;
+mod pointer;
+
 use std::time::Duration;
 
-use jarvig_protocol::{Answer, EntityUuid, Refusal};
+use jarvig_protocol::snapshot::ChangeCursor;
+use jarvig_protocol::{Answer, EntityUuid};
 use serde::{Deserialize, Serialize};
 
+use self::building::Awaited;
+use self::company::Company;
+pub use self::intent::{Picking, StageIntent};
+pub use self::looks::Looks;
+use self::moving::{Chosen, Unsaved};
+pub use self::pointer::{Gesture, Pointer};
 use super::{Editor, Place};
-use crate::editor::actions::StageAction;
 use crate::editor::link::Ticket;
-use crate::editor::model::log::Level;
 use crate::editor::model::stage::ViewId;
-use crate::editor::model::stage::bounds::MeshBounds;
-use crate::editor::model::stage::camera::{EditorCamera, Motion};
+use crate::editor::model::stage::camera::{CameraMemory, EditorCamera};
 use crate::editor::model::stage::hidden::Hidden;
-use crate::editor::model::stage::markers::Overlay;
-use crate::editor::model::stage::scene::SceneIndex;
-
-/// What the views tell the editor.
-#[derive(Clone, Debug, PartialEq)]
-pub enum StageIntent {
-    /// Hides entities for this user, or shows them again.
-    Hide(Vec<EntityUuid>, bool),
-    /// A click in a view, on an entity or on the sky.
-    Pick {
-        view: ViewId,
-        entity: Option<EntityUuid>,
-        toggle: bool,
-    },
-    Navigate(ViewId, Motion),
-    Expose(ViewId, f32),
-    /// A view is this many times as wide as it is high.
-    Fit(ViewId, f64),
-}
-
-impl StageIntent {
-    pub(super) fn needs_a_frame(&self) -> bool {
-        !matches!(self, Self::Fit(..))
-    }
-}
+use crate::editor::model::stage::index::SceneIndex;
+use crate::editor::model::stage::options::{Options, Tool};
+use crate::editor::model::stage::scene::Scene;
+use crate::editor::model::stage::shapes::Shapes;
 
 /// What is worth keeping of the views until a world is next opened.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct StageMemory {
-    hides_markers: bool,
+    /// None until the user has moved one.
+    cameras: Option<[CameraMemory; 2]>,
+    options: Options,
 }
 
 pub struct Stage {
-    pub overlay: Overlay,
-    pub meshes: MeshBounds,
+    pub options: Options,
+    pub shapes: Shapes,
     pub index: SceneIndex,
     pub hidden: Hidden,
-    pub shows_markers: bool,
+    pub looks: Looks,
+    /// What the left button is doing, and in which view.
+    pub gesture: Option<(ViewId, Gesture)>,
     cameras: [EditorCamera; 2],
+    /// Until the user acts, the cameras look the world over as its meshes come in.
+    is_surveying: bool,
+    surveyed: Option<cameras::Survey>,
     /// The view that keys act on.
     view: ViewId,
+    chosen: Chosen,
+    unsaved: Unsaved,
+    awaited: Awaited,
+    company: Company,
+    /// Whether the previews, and so the looks, must be made again.
+    poses_are_stale: bool,
+    looks_are_from: Option<(ChangeCursor, [u64; 4], Options)>,
 }
 
 impl Stage {
     /// `wake` is called, on another thread, when there is something new to show.
     pub fn new(wake: impl Fn() + Send + 'static) -> std::io::Result<Self> {
         Ok(Self {
-            overlay: Overlay::default(),
-            meshes: MeshBounds::new(wake)?,
+            options: Options::default(),
+            shapes: Shapes::new(wake)?,
             index: SceneIndex::default(),
             hidden: Hidden::default(),
-            shows_markers: true,
-            cameras: [ViewId::Main, ViewId::Side].map(EditorCamera::home),
+            looks: Looks::default(),
+            gesture: None,
+            cameras: ViewId::ALL.map(EditorCamera::home),
+            surveyed: None,
+            is_surveying: true,
             view: ViewId::Main,
+            chosen: Chosen::default(),
+            unsaved: Unsaved::default(),
+            awaited: Awaited::default(),
+            company: Company::default(),
+            poses_are_stale: false,
+            looks_are_from: None,
         })
     }
 
@@ -82,119 +96,95 @@ impl Stage {
 
     pub fn remember(&self) -> StageMemory {
         StageMemory {
-            hides_markers: !self.shows_markers,
+            cameras: (!self.is_surveying).then(|| self.cameras.map(|it| it.remember())),
+            options: self.options,
         }
     }
 
     pub fn recall(&mut self, memory: StageMemory) {
-        self.shows_markers = !memory.hides_markers;
-    }
-
-    pub(super) fn is_on(&self, action: StageAction) -> Option<bool> {
-        (action == StageAction::ToggleMarkers).then_some(self.shows_markers)
+        self.options = memory.options;
+        for tool in Tool::ALL {
+            (self.options.steps).set(tool, memory.options.steps.of(tool));
+        }
+        for (camera, memory) in self.cameras.iter_mut().zip(memory.cameras.iter().flatten()) {
+            camera.recall(memory);
+            self.is_surveying = false;
+        }
     }
 
     /// Whether Escape has something to cancel before it deselects.
     pub(super) fn can_escape(&self) -> bool {
-        false
+        self.gesture.is_some() || self.company.followed.is_some()
     }
 
-    pub(super) fn locks_changed(&mut self) {}
+    pub(super) fn locks_changed(&mut self) {
+        self.chosen.is_stale = true;
+    }
 }
 
 impl Editor {
-    pub(super) fn handle_stage(&mut self, intent: StageIntent) {
-        match intent {
-            StageIntent::Hide(entities, true) => self.stage.hidden.hide(&entities),
-            StageIntent::Hide(entities, false) => self.stage.hidden.show(&entities, &self.outliner),
-            StageIntent::Pick {
-                view,
-                entity,
-                toggle,
-            } => {
-                self.enter(view);
-                self.commit();
-                let entity = entity.filter(|entity| self.outliner.info(*entity).is_some());
-                match (entity, toggle) {
-                    (Some(entity), true) => self.selection.toggle(entity),
-                    (None, true) => {}
-                    (_, false) => self.selection.replace(entity),
-                }
-                self.filter_follows_selection();
-                if let Some(entity) = entity.filter(|it| self.selection.contains(*it)) {
-                    self.outliner.reveal(entity);
-                }
-            }
-            StageIntent::Navigate(view, motion) => self.enter(view).apply(motion),
-            StageIntent::Expose(view, stops) => self.enter(view).set_exposure(stops),
-            StageIntent::Fit(view, aspect) => self.stage.cameras[view as usize].set_aspect(aspect),
+    pub fn scene(&self) -> Scene<'_> {
+        Scene {
+            snapshot: self.link.snapshot(),
+            outliner: &self.outliner,
+            index: &self.stage.index,
+            shapes: &self.stage.shapes,
+            hidden: &self.stage.hidden,
         }
     }
 
-    /// Makes a view the one that keys act on.
-    fn enter(&mut self, view: ViewId) -> &mut EditorCamera {
-        (self.place, self.stage.view) = (Place::View(view), view);
-        &mut self.stage.cameras[view as usize]
+    /// Where the answer to something done on the stage shows.
+    fn stage_place(&self) -> Place {
+        Place::View(self.stage.view)
     }
 
-    pub(super) fn frame_selection(&mut self) {
-        let (selected, stage) = (self.selection.entities().iter(), &mut self.stage);
-        let rows = selected.flat_map(|entity| self.outliner.subtree(*entity));
-        if let Some(bounds) = stage
-            .index
-            .bounds(self.link.snapshot(), &stage.meshes, rows)
-        {
-            stage.cameras[stage.view as usize].frame(bounds);
+    pub(super) fn escape(&mut self) {
+        match self.stage.gesture {
+            Some(_) => self.cancel_gesture(),
+            None => self.stage.company.followed = None,
         }
     }
-
-    pub(super) fn can_run_stage(&self, action: StageAction) -> bool {
-        match action {
-            StageAction::FrameSelection | StageAction::Hide => !self.selection.is_empty(),
-            StageAction::ShowAll => !self.stage.hidden.all().is_empty(),
-            StageAction::ResetCamera | StageAction::ToggleMarkers => true,
-        }
-    }
-
-    pub(super) fn run_stage(&mut self, action: StageAction) {
-        let stage = &mut self.stage;
-        match action {
-            StageAction::Hide => stage.hidden.hide(self.selection.entities()),
-            StageAction::ShowAll => stage.hidden.show_all(),
-            StageAction::FrameSelection => self.frame_selection(),
-            StageAction::ResetCamera => {
-                stage.cameras[stage.view as usize] = EditorCamera::home(stage.view);
-            }
-            StageAction::ToggleMarkers => stage.shows_markers ^= true,
-        }
-    }
-
-    pub(super) fn escape(&mut self) {}
 
     /// Call it after each update of the replica and the outliner.
-    pub(super) fn stage_updated(&mut self, _baseline: bool) {}
+    pub(super) fn stage_updated(&mut self, baseline: bool) {
+        // A baseline drops the previews, and an update may change what one is measured from.
+        self.stage.poses_are_stale = true;
+        if baseline {
+            self.stage.company.forget_drags();
+            self.colleagues_changed();
+        }
+    }
 
     /// Call it with the answer to every request.
-    pub(super) fn stage_answered(&mut self, _ticket: Ticket, _answer: &Answer) {}
-
-    pub(super) fn colleagues_changed(&mut self) {}
-
-    pub(super) fn drag_refused(&mut self, refusal: &Refusal) {
-        let place = Place::View(self.stage.view);
-        self.tell(place, Level::Warning, &refusal.message);
+    pub(super) fn stage_answered(&mut self, ticket: Ticket, answer: &Answer) {
+        self.stage.poses_are_stale |= self.stage.unsaved.forget(ticket);
+        self.select_awaited(ticket, answer.is_ok());
     }
 
     /// Call it after all news and after each intent.
     pub(super) fn settle_stage(&mut self) {
-        let stage = &mut self.stage;
-        stage.hidden.refresh(&self.outliner);
-        stage.overlay.refresh(
-            self.link.snapshot(),
-            &stage.index,
-            &stage.meshes,
-            &self.outliner,
-            &self.selection,
-        );
+        self.stage.hidden.refresh(&self.outliner);
+        self.choose();
+        self.place_awaited_mesh();
+        self.check_drag();
+        if std::mem::take(&mut self.stage.poses_are_stale) {
+            self.preview();
+            self.stage.looks_are_from = None;
+        }
+        let (stage, cursor) = (&mut self.stage, self.link.snapshot().cursor());
+        let (rows, selected) = (self.outliner.version(), self.selection.version());
+        let versions = [
+            rows,
+            selected,
+            stage.hidden.version(),
+            stage.shapes.version(),
+        ];
+        let sources = Some((cursor, versions, stage.options));
+        if std::mem::replace(&mut stage.looks_are_from, sources) != sources {
+            self.stage.looks = self.make_looks();
+        }
+        self.survey();
+        self.show_viewpoint();
     }
 
     pub(super) fn stage_wakes_in(&self) -> Option<Duration> {

@@ -4,7 +4,7 @@ use glam::{DVec2, DVec3};
 use jarvig_render::ProbeStatus;
 
 use crate::editor::model::stage::ViewId;
-use crate::editor::model::stage::camera::Projection;
+use crate::editor::model::stage::projection::Projection;
 use crate::editor::tests::*;
 
 use ViewId::{Main, Side};
@@ -156,9 +156,9 @@ fn lights_and_probes_are_picked_by_their_markers_and_ctrl_toggles() {
 #[test]
 fn a_selected_light_shows_its_range() {
     let mut desk = Desk::new();
-    assert!(desk.editor().stage.overlay.reaches.is_empty());
+    assert!(desk.editor().stage.looks.overlay.reaches.is_empty());
     desk.click("Lamp, Light");
-    let ends = desk.editor().stage.overlay.reaches.as_flattened();
+    let ends = desk.editor().stage.looks.overlay.reaches.as_flattened();
     assert!(!ends.is_empty());
     assert!((ends.iter()).all(|end| (end.distance(LAMP.into()) - 8.0).abs() < 1e-9));
 }

@@ -1,0 +1,121 @@
+//! What comes of dropping an asset on a view.
+
+use glam::{DVec2, DVec3};
+use jarvig_protocol::components::{Block, Described, MeshRenderer};
+use jarvig_protocol::{AssetKind, AssetUuid, Command, EntityUuid, PropertyValue};
+
+use super::DraggedAsset;
+use super::bounds::Aabb;
+use super::camera::EditorCamera;
+use super::options::tidy;
+use super::scene::Scene;
+use super::surfaces::rest;
+use super::things::ground_ahead;
+use crate::editor::model::selection::SelectionService;
+
+/// An asset over a view.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Hover {
+    pub asset: DraggedAsset,
+    pub at: DVec2,
+    /// The entity that shows there.
+    pub over: Option<EntityUuid>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Effect {
+    /// A new entity draws the mesh, at this place and with this box about it.
+    Place(DVec3, Aabb),
+    /// These entities draw the mesh.
+    Swap(Vec<EntityUuid>),
+    /// These entities are made of the material.
+    Paint(Vec<EntityUuid>),
+}
+
+pub type Plan = Result<(String, Effect), &'static str>;
+
+const GONE: &str = "This asset is not in the world";
+
+/// The asset's name and what dropping it would do, or why it would do nothing.
+pub fn plan(
+    scene: Scene<'_>,
+    selection: &SelectionService,
+    camera: &EditorCamera,
+    grid: Option<f64>,
+    hover: &Hover,
+) -> Plan {
+    let over = hover.over.and_then(|it| scene.instance(it));
+    let is_selected = hover.over.is_some_and(|it| selection.contains(it));
+    let swaps = is_selected && over.is_some_and(|it| it.record.block.is_none());
+    match hover.asset.kind {
+        AssetKind::Mesh if !swaps => {
+            let ray = camera.projection().ray(hover.at);
+            let surface = scene.cast(&ray, over.into_iter());
+            let surface = surface.unwrap_or_else(|| ground_ahead(camera, &ray));
+            place(scene, hover.asset.uuid, |own| rest(own, &surface, grid))
+        }
+        _ if is_selected => give(scene, hover.asset, selection.entities()),
+        _ => give(scene, hover.asset, hover.over.as_slice()),
+    }
+}
+
+/// A new entity for a mesh. `find` says where a thing with such a box goes.
+pub fn place(scene: Scene<'_>, mesh: AssetUuid, find: impl FnOnce(Aabb) -> DVec3) -> Plan {
+    let mesh = (scene.snapshot.meshes().find(|it| it.asset == mesh)).ok_or(GONE)?;
+    let (min, max) = (DVec3::ZERO, DVec3::ZERO);
+    let own = (scene.shapes.mesh(mesh.blob)).map_or(Aabb { min, max }, |it| it.bounds);
+    let at = find(own).map(tidy);
+    Ok((mesh.name.clone(), Effect::Place(at, own.shifted(at))))
+}
+
+/// Gives an asset to those of the entities that can take it.
+pub fn give(scene: Scene<'_>, asset: DraggedAsset, entities: &[EntityUuid]) -> Plan {
+    let takers = |takes_blocks: bool| {
+        let records = entities
+            .iter()
+            .filter_map(|it| Some(scene.instance(*it)?.record));
+        let fit = records.filter(|it| takes_blocks || it.block.is_none());
+        Some(fit.map(|it| it.entity).collect::<Vec<_>>()).filter(|it| !it.is_empty())
+    };
+    match asset.kind {
+        AssetKind::Texture => Err("A texture goes into a material, not onto an object"),
+        AssetKind::Material => {
+            let material = scene.snapshot.materials().find(|it| it.asset == asset.uuid);
+            let takers = takers(true).ok_or("A material goes onto a mesh or a block")?;
+            Ok((material.ok_or(GONE)?.name.clone(), Effect::Paint(takers)))
+        }
+        AssetKind::Mesh => {
+            let mesh = scene.snapshot.meshes().find(|it| it.asset == asset.uuid);
+            let takers = takers(false).ok_or("Select an entity that has a mesh to replace")?;
+            Ok((mesh.ok_or(GONE)?.name.clone(), Effect::Swap(takers)))
+        }
+    }
+}
+
+pub fn swap(target: EntityUuid, mesh: AssetUuid) -> Command {
+    Command::SetProperty {
+        target,
+        component: MeshRenderer::TYPE,
+        field: MeshRenderer::MESH,
+        value: PropertyValue::Asset(mesh),
+    }
+}
+
+/// Gives a block, or every part of a mesh, a material.
+pub fn paint(scene: Scene<'_>, target: EntityUuid, material: AssetUuid) -> Option<Command> {
+    let record = scene.instance(target)?.record;
+    let (component, field, value) = match record.block {
+        Some(_) => (Block::TYPE, Block::MATERIAL, PropertyValue::Asset(material)),
+        None => {
+            let parts = scene.snapshot.mesh(record.mesh)?.materials.len();
+            let value = PropertyValue::Assets(vec![Some(material); parts]);
+            (MeshRenderer::TYPE, MeshRenderer::MATERIALS, value)
+        }
+    };
+    Some(Command::SetProperty {
+        target,
+        component,
+        field,
+        value,
+    })
+}

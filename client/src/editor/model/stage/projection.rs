@@ -1,0 +1,148 @@
+//! From the world to a view, and back.
+
+use glam::{DVec2, DVec3};
+use jarvig_render::{Camera, Projection as Optics};
+
+use super::bounds::Ray;
+
+/// How far behind its camera the rays of a flat view start, at the least.
+const FLAT_REACH: f64 = 4000.0;
+
+/// Maps the world onto a view, in points from its top left.
+#[derive(Clone, Copy, Debug)]
+pub struct Projection {
+    camera: Camera,
+    pub size: DVec2,
+}
+
+impl Projection {
+    pub fn new(camera: Camera, size: DVec2) -> Self {
+        Self { camera, size }
+    }
+
+    /// A direction in the camera's axes.
+    pub fn turn(&self, direction: DVec3) -> DVec3 {
+        self.camera.orientation.inverse() * direction
+    }
+
+    fn local(&self, point: DVec3) -> DVec3 {
+        self.turn(point - self.camera.position)
+    }
+
+    pub fn is_flat(&self) -> bool {
+        self.camera.projection != Optics::Perspective
+    }
+
+    /// How many metres a point of the screen covers at a depth.
+    fn grain(&self, depth: f64) -> f64 {
+        match self.camera.projection {
+            Optics::Perspective => depth * 2.0 * (Camera::FOV_Y / 2.0).tan() / self.size.y,
+            Optics::Orthographic { height } => height / self.size.y,
+        }
+    }
+
+    /// How many metres a point of the screen covers at a place in the world.
+    pub fn metres_per_point(&self, at: DVec3) -> f64 {
+        self.grain(-self.local(at).z)
+    }
+
+    /// The direction from a place to the eye.
+    pub fn toward_eye(&self, from: DVec3) -> DVec3 {
+        let back = self.camera.orientation * DVec3::Z;
+        match self.is_flat() {
+            true => back,
+            false => (self.camera.position - from).normalize_or(back),
+        }
+    }
+
+    fn onto_screen(&self, local: DVec3) -> DVec2 {
+        self.size / 2.0 + DVec2::new(local.x, -local.y) / self.grain(-local.z)
+    }
+
+    /// Where a point shows, in the view or beside it, unless it is behind the camera.
+    pub fn place(&self, point: DVec3) -> Option<DVec2> {
+        let local = self.local(point);
+        let is_ahead = self.is_flat() || -local.z >= Camera::NEAR;
+        Some(self.onto_screen(local)).filter(|at| is_ahead && at.is_finite())
+    }
+
+    /// Whether a point shows in the rectangle between two corners.
+    pub fn shows_within(&self, point: DVec3, [a, b]: [DVec2; 2]) -> bool {
+        (self.place(point)).is_some_and(|at| at.clamp(a.min(b), a.max(b)) == at)
+    }
+
+    /// Where a point shows and how deep it lies, if it is in the view.
+    pub fn point(&self, point: DVec3) -> Option<(DVec2, f64)> {
+        let at = self.place(point)?;
+        (at.clamp(DVec2::ZERO, self.size) == at).then(|| (at, -self.local(point).z))
+    }
+
+    /// All that shows at a place in the view.
+    pub fn ray(&self, at: DVec2) -> Ray {
+        let aside = (at - self.size / 2.0) * DVec2::new(1.0, -1.0) * self.grain(1.0);
+        let (from, direction) = match self.camera.projection {
+            Optics::Perspective => (DVec3::ZERO, aside.extend(-1.0).normalize()),
+            Optics::Orthographic { height } => {
+                (aside.extend(FLAT_REACH.max(50.0 * height)), DVec3::NEG_Z)
+            }
+        };
+        Ray {
+            origin: self.camera.position + self.camera.orientation * from,
+            direction: self.camera.orientation * direction,
+        }
+    }
+
+    /// The part of a line that is in the view.
+    pub fn segment(&self, ends: [DVec3; 2]) -> Option<[DVec2; 2]> {
+        let [mut a, mut b] = ends.map(|end| self.local(end));
+        let half = self.size / 2.0 * self.grain(1.0);
+        let (slope, margin, near) = match self.is_flat() {
+            true => (DVec2::ZERO, half, f64::NEG_INFINITY),
+            false => (half, DVec2::ZERO, Camera::NEAR),
+        };
+        for (normal, offset) in [
+            (DVec3::NEG_Z, near),
+            (DVec3::new(1.0, 0.0, -slope.x), -margin.x),
+            (DVec3::new(-1.0, 0.0, -slope.x), -margin.x),
+            (DVec3::new(0.0, 1.0, -slope.y), -margin.y),
+            (DVec3::new(0.0, -1.0, -slope.y), -margin.y),
+        ] {
+            let [from, to] = [a, b].map(|end| normal.dot(end) - offset);
+            match (from < 0.0, to < 0.0) {
+                (true, true) => return None,
+                (true, false) => a = a.lerp(b, from / (from - to)),
+                (false, true) => b = a.lerp(b, from / (from - to)),
+                (false, false) => {}
+            }
+        }
+        Some([a, b].map(|end| self.onto_screen(end))).filter(|[a, b]| (*a + *b).is_finite())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SIZE: DVec2 = DVec2::new(400.0, 800.0);
+
+    #[test]
+    fn a_line_that_passes_behind_the_camera_is_cut_at_the_edge_of_the_view() {
+        let projection = Projection::new(Camera::default(), SIZE);
+        let ends = [DVec3::new(0.0, -1.0, -9.0), DVec3::new(0.0, -1.0, 9.0)];
+        let [_, cut] = projection.segment(ends).unwrap();
+        assert!(cut.abs_diff_eq(DVec2::new(200.0, 800.0), 1e-6), "{cut}");
+        assert_eq!(projection.segment([DVec3::Z, DVec3::ONE]), None);
+    }
+
+    #[test]
+    fn a_ray_shows_where_it_was_cast() {
+        for projection in [Optics::Perspective, Optics::Orthographic { height: 7.0 }] {
+            let camera = Camera {
+                projection,
+                ..Camera::looking_at(DVec3::new(3.0, 4.0, 5.0), DVec3::X)
+            };
+            let (view, at) = (Projection::new(camera, SIZE), DVec2::new(30.0, 500.0));
+            assert!((view.place(view.ray(at).at(12.0)).unwrap()).abs_diff_eq(at, 1e-6));
+        }
+    }
+}

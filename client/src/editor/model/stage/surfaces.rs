@@ -1,0 +1,112 @@
+//! Finding surfaces, and resting things on them.
+
+use foldhash::HashSet;
+use glam::{DVec2, DVec3};
+use jarvig_protocol::EntityUuid;
+use jarvig_protocol::snapshot::RenderInstance;
+
+use super::bounds::{Aabb, Ray};
+use super::options::round_to;
+use super::scene::Scene;
+use super::shapes::Hit;
+
+/// Where the rays under a box start, in halves of its width and depth. They keep off its sides,
+/// so that it does not catch on a neighbour that it only touches.
+const FEET: [[f64; 2]; 9] = {
+    const R: f64 = 0.99;
+    [
+        [0.0, 0.0],
+        [R, R],
+        [R, -R],
+        [-R, R],
+        [-R, -R],
+        [R, 0.0],
+        [-R, 0.0],
+        [0.0, R],
+        [0.0, -R],
+    ]
+};
+
+/// Where a ray meets the plane of the ground grid.
+pub fn ground(ray: &Ray) -> Option<Hit> {
+    let distance = ray.to_plane(DVec3::ZERO, DVec3::Y)?;
+    Some(Hit {
+        distance,
+        point: ray.at(distance).with_y(0.0),
+        normal: DVec3::Y,
+    })
+}
+
+/// Where a thing with the box `own` must stand to touch a surface. With a `grid`, its lowest
+/// corner keeps to that along the surface.
+pub fn rest(own: Aabb, on: &Hit, grid: Option<f64>) -> DVec3 {
+    // A slope counts as a floor.
+    let axis = match on.normal.y.abs() > 0.5 {
+        true => 1,
+        false => on.normal.abs().max_position(),
+    };
+    let corner = on.point - own.size() / 2.0;
+    let mut corner = corner.map(|it| round_to(it, grid));
+    corner[axis] = on.point[axis] - own.size()[axis] * f64::from(on.normal[axis] < 0.0);
+    corner - own.min
+}
+
+impl<'a> Scene<'a> {
+    /// The nearest of these instances' surfaces along a ray.
+    pub fn cast(self, ray: &Ray, among: impl Iterator<Item = RenderInstance<'a>>) -> Option<Hit> {
+        let hits = among.filter_map(|instance| {
+            let shape = self.shape(&instance)?;
+            let is_near = shape.bounds.under(&instance.world).is_hit_by(ray);
+            is_near.then(|| shape.cast(&instance.world, ray))?
+        });
+        hits.min_by(|a, b| a.distance.total_cmp(&b.distance))
+    }
+
+    /// How far each of these must rise, or with a negative number sink, to rest on what is under
+    /// its middle or its edges, or else on the ground. One with nothing under it is left out.
+    pub fn falls(self, roots: &[EntityUuid]) -> Vec<(EntityUuid, f64)> {
+        let falling = roots.iter().flat_map(|it| self.outliner.subtree(*it));
+        let falling: HashSet<_> = falling.map(|row| row.uuid).collect();
+        let bodies: Vec<_> = roots.iter().filter_map(|it| self.body(*it)).collect();
+        let Some(all) = bodies.iter().map(|it| it.1).reduce(Aabb::union) else {
+            return Vec::new();
+        };
+        let others = (self.shown()).filter(|it| !falling.contains(&it.record.entity));
+        let others = others.filter_map(|it| Some((it, self.shape(&it)?.bounds.under(&it.world))));
+        let others: Vec<_> = others.filter(|it| it.1.meets(&shaft(all))).collect();
+        let fall = |&(entity, body): &(_, Aabb)| {
+            let below = others.iter().filter(|it| it.1.meets(&shaft(body)));
+            let below: Vec<_> = below.map(|it| it.0).collect();
+            // From half its height, so that one that has sunk in comes up.
+            let top = body.center() + DVec3::Y * 1e-6;
+            let heights = FEET.iter().filter_map(|foot| {
+                let [x, z] = (DVec2::from(*foot) / 2.0).to_array();
+                let ray = Ray::down_from(top + DVec3::new(x, 0.0, z) * body.size());
+                self.cast(&ray, below.iter().copied())
+            });
+            let floor = heights.map(|hit| hit.point.y).reduce(f64::max);
+            let floor = floor.or((body.max.y >= 0.0).then_some(0.0))?;
+            Some((entity, floor - body.min.y))
+        };
+        bodies.iter().filter_map(fall).collect()
+    }
+
+    /// The box around a tree's meshes, down to their very lowest point; with none, around the rest.
+    fn body(self, root: EntityUuid) -> Option<(EntityUuid, Aabb)> {
+        let solids = self.parts(root, usize::MAX).filter_map(|it| {
+            let shape = self.shape(&it)?;
+            let mut bounds = shape.bounds.under(&it.world);
+            bounds.min.y = shape.lowest(&it.world);
+            Some(bounds)
+        });
+        let solid = solids.reduce(Aabb::union);
+        Some((root, solid.or_else(|| self.bounds_of_trees(&[root]))?))
+    }
+}
+
+/// A box, and all that is under it.
+fn shaft(mut bounds: Aabb) -> Aabb {
+    bounds.min.y = f64::NEG_INFINITY;
+    bounds.max.y += 1e-6;
+    bounds
+}

@@ -1,0 +1,67 @@
+//! Who else is here.
+
+use egui::{Button, RichText, Ui};
+use jarvig_protocol::printable;
+
+use crate::editor::link::Peer;
+use crate::editor::panels::widgets::small;
+use crate::editor::state::{Editor, Intent, StageIntent};
+use crate::editor::theme;
+
+/// The colleagues after these share one menu.
+const CHIPS: usize = 4;
+const NAME_CHARS: usize = 14;
+
+/// For a bar that is laid out from the right.
+pub fn chips(ui: &mut Ui, editor: &mut Editor) {
+    let (peers, mut intent) = (editor.link.colleagues(), None);
+    let (first, rest) = peers.split_at(peers.len().min(CHIPS));
+    if !rest.is_empty() {
+        ui.menu_button(small(format!("+{}", rest.len())), |ui| {
+            egui::ScrollArea::vertical().show(ui, |ui| {
+                for peer in rest {
+                    let name = &peer.colleague.user.name;
+                    let name = RichText::new(printable(name)).color(theme::colleague(name));
+                    ui.menu_button(name, |ui| menu(ui, editor, peer, &mut intent));
+                }
+            });
+        });
+    }
+    for peer in first.iter().rev() {
+        let name = &peer.colleague.user.name;
+        let (color, shown) = (theme::colleague(name), printable(name));
+        let mut text: String = shown.chars().take(NAME_CHARS).collect();
+        if text.len() < shown.len() {
+            text.push('…');
+        }
+        let chip = match is_followed(editor, peer) {
+            true => Button::new(small(text).color(theme::BACKDROP)).fill(color),
+            false => Button::new(small(text).color(color)).stroke((1.0, color)),
+        };
+        let chip = ui.push_id(peer.colleague.seat.0, |ui| {
+            let chip = ui.add(chip.corner_radius(theme::ROW / 2.0));
+            chip.accessible_name(format!("Colleague {shown}"))
+        });
+        egui::Popup::menu(&chip.inner).show(|ui| menu(ui, editor, peer, &mut intent));
+    }
+    editor.apply(intent.map(Intent::Stage));
+}
+
+fn is_followed(editor: &Editor, peer: &Peer<'_>) -> bool {
+    (editor.stage.followed()).is_some_and(|(_, seat)| seat == peer.colleague.seat)
+}
+
+fn menu(ui: &mut Ui, editor: &Editor, peer: &Peer<'_>, intent: &mut Option<StageIntent>) {
+    let (user, seat) = (&peer.colleague.user, peer.colleague.seat);
+    ui.set_min_width(140.0);
+    ui.label(small(format!("{} ({})", printable(&user.name), user.role)));
+    let follow = match is_followed(editor, peer) {
+        true => ("Stop following", StageIntent::Follow(None)),
+        false => ("Follow", StageIntent::Follow(Some(seat))),
+    };
+    for (label, choice) in [("Go to", StageIntent::Visit(seat)), follow] {
+        if (ui.add_enabled(peer.viewpoint.is_some(), Button::new(label))).clicked() {
+            *intent = Some(choice);
+        }
+    }
+}

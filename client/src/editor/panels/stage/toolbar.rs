@@ -1,0 +1,107 @@
+//! The bar of tools over the views.
+
+use egui::{Button, ComboBox, RichText, ScrollArea, Ui, vec2};
+use jarvig_protocol::components::BlockShape;
+
+use crate::editor::actions::{Action, StageAction};
+use crate::editor::model::inspector::format_number;
+use crate::editor::model::stage::options::Tool;
+use crate::editor::model::stage::things::Thing;
+use crate::editor::panels::widgets;
+use crate::editor::state::{Editor, Intent, StageIntent};
+use crate::editor::theme;
+
+const SHORTCUTS: [(Thing, &str); 4] = [
+    (Thing::Block(BlockShape::Box), "+ Box"),
+    (Thing::Block(BlockShape::Ramp), "+ Ramp"),
+    (Thing::Block(BlockShape::Stairs), "+ Stairs"),
+    (Thing::PointLight, "+ Light"),
+];
+
+/// Fills `ui`, which is [`theme::stage::TOOLBAR`] high.
+pub fn toolbar(ui: &mut Ui, editor: &mut Editor) {
+    let rect = ui.max_rect().shrink2(vec2(2.0 * theme::GAP, 0.0));
+    let mut ui = widgets::strip(ui, rect, widgets::from_left());
+    ui.spacing_mut().item_spacing.x = 2.0;
+    ui.spacing_mut().button_padding.x = 6.0;
+    let mut intents = Vec::new();
+    let area = ScrollArea::horizontal().id_salt("tools");
+    area.show(&mut ui, |ui| tools(ui, editor, &mut intents));
+    editor.apply(intents);
+}
+
+fn tools(ui: &mut Ui, editor: &Editor, intents: &mut Vec<Intent>) {
+    for (tool, about) in Tool::ALL.into_iter().zip([
+        "Drag an arrow or a plane. With Alt, drag copies.",
+        "Drag a ring.",
+        "Drag a handle. A lone block has one on each face; Shift pulls the opposite face too.",
+    ]) {
+        intents.extend(button(
+            ui,
+            editor,
+            tool.verb(),
+            StageAction::Use(tool),
+            about,
+        ));
+    }
+    divider(ui);
+    let about = "Use the entity's own axes, and not the world's.";
+    intents.extend(button(ui, editor, "Local", StageAction::ToggleLocal, about));
+    let about = "Keep to these steps. Ctrl does the opposite during a drag.";
+    intents.extend(button(ui, editor, "Snap", StageAction::ToggleSnap, about));
+    intents.extend(Tool::ALL.into_iter().filter_map(|it| step(ui, editor, it)));
+    divider(ui);
+    for (thing, text) in SHORTCUTS {
+        let about = "Add one in the middle of the view. The Create menu has more.";
+        intents.extend(button(ui, editor, text, StageAction::Create(thing), about));
+    }
+}
+
+fn divider(ui: &mut Ui) {
+    let (rect, _) = ui.allocate_exact_size(vec2(theme::PADDING, 16.0), egui::Sense::hover());
+    (ui.painter()).vline(
+        rect.center().x,
+        rect.y_range(),
+        (1.0, theme::CONTROL_HOVERED),
+    );
+}
+
+fn button(
+    ui: &mut Ui,
+    editor: &Editor,
+    text: &str,
+    action: StageAction,
+    about: &str,
+) -> Option<Intent> {
+    let action = Action::Stage(action);
+    let button = Button::selectable(
+        editor.is_on(action) == Some(true),
+        RichText::new(text).small(),
+    );
+    let about = match action.shortcut() {
+        Some(key) => format!("{about}  ({})", ui.format_shortcut(&key)),
+        None => about.into(),
+    };
+    let response = ui.add_enabled(editor.can_run(action), button);
+    (response.on_hover_text(about).clicked()).then_some(Intent::Run(action))
+}
+
+fn step(ui: &mut Ui, editor: &Editor, tool: Tool) -> Option<Intent> {
+    let name = ["Grid step", "Angle step", "Scale step"][tool as usize];
+    let text = |step: f64| match tool {
+        Tool::Move => format!("{} m", format_number(step)),
+        Tool::Rotate => format!("{}°", format_number(step)),
+        Tool::Scale => format!("{}%", format_number(step * 100.0)),
+    };
+    let (now, mut chosen) = (editor.stage.options.steps.of(tool), None);
+    let combo = ComboBox::from_id_salt(name).selected_text(RichText::new(text(now)).small());
+    let shown = (combo.width(0.0).height(400.0).icon(widgets::combo_arrow)).show_ui(ui, |ui| {
+        for step in tool.steps().iter().copied() {
+            if ui.selectable_label(step == now, text(step)).clicked() {
+                chosen = Some(Intent::Stage(StageIntent::SetStep(tool, step)));
+            }
+        }
+    });
+    shown.response.accessible_name(name).on_hover_text(name);
+    chosen
+}

@@ -1,0 +1,85 @@
+//! Pointing the cameras at things.
+
+use glam::{DVec2, DVec3};
+
+use super::{Editor, Place};
+use crate::editor::model::stage::ViewId;
+use crate::editor::model::stage::bounds::Aabb;
+use crate::editor::model::stage::camera::{EditorCamera, Lens};
+
+/// The most instances that are measured to frame a world.
+const SURVEYED: usize = 50_000;
+
+/// The version of the shapes, and the views' sizes, with which the world was looked over.
+pub(super) type Survey = (u64, [DVec2; 2]);
+
+impl Editor {
+    /// Makes a view the one that keys act on.
+    pub(super) fn enter(&mut self, view: ViewId) -> &mut EditorCamera {
+        (self.place, self.stage.view) = (Place::View(view), view);
+        self.stage.is_surveying = false;
+        &mut self.stage.cameras[view as usize]
+    }
+
+    /// A camera that the user is about to move, and which so follows nobody.
+    pub(super) fn steer(&mut self, view: ViewId) -> &mut EditorCamera {
+        self.stage.company.followed.take_if(|it| it.0 == view);
+        self.stage.is_surveying = false;
+        &mut self.stage.cameras[view as usize]
+    }
+
+    pub(in crate::editor::state) fn frame_selection(&mut self) {
+        if let Some(bounds) = self.scene().bounds_of_trees(self.selection.entities()) {
+            self.steer(self.stage.view).frame(bounds);
+        }
+    }
+
+    pub(super) fn reset_camera(&mut self) {
+        let (view, world) = (self.stage.view, self.world_corners());
+        overlook(self.steer(view), view, &world);
+    }
+
+    pub(super) fn survey(&mut self) {
+        if !(self.stage.is_surveying && self.has_world) {
+            return;
+        }
+        let now = (
+            self.stage.shapes.version(),
+            self.stage.cameras.map(|it| it.size),
+        );
+        if self.stage.surveyed.replace(now) != Some(now) {
+            let world = self.world_corners();
+            for view in ViewId::ALL {
+                overlook(&mut self.stage.cameras[view as usize], view, &world);
+            }
+        }
+    }
+
+    fn world_corners(&self) -> Vec<DVec3> {
+        let scene = self.scene();
+        let stride = scene.snapshot.instance_count() / SURVEYED + 1;
+        let sample = scene.shown().step_by(stride);
+        sample.flat_map(|it| scene.corners(&it)).collect()
+    }
+}
+
+/// Stays at home if all of the world shows from there. If not, looks down on it, or with nothing
+/// in it, on the grid.
+fn overlook(camera: &mut EditorCamera, view: ViewId, world: &[DVec3]) {
+    camera.go_home(view);
+    let mut square = EditorCamera::home(view);
+    square.size = DVec2::ONE;
+    let at_home = square.projection();
+    let fits = !world.is_empty() && world.iter().all(|it| at_home.point(*it).is_some());
+    if fits && camera.lens == Lens::Perspective {
+        return;
+    }
+    let eye = match view {
+        ViewId::Main => DVec3::new(6.0, 8.0, 11.0),
+        ViewId::Side => DVec3::new(14.0, 5.0, 0.0),
+    };
+    camera.look_at(eye, DVec3::ZERO);
+    if let Some(bounds) = Aabb::around(world.iter().copied()) {
+        camera.frame(bounds);
+    }
+}

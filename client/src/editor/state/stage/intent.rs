@@ -1,0 +1,173 @@
+//! What the user did in a view or asked of one, and what comes of it.
+
+use glam::DVec2;
+use jarvig_protocol::presence::SeatId;
+use jarvig_protocol::{AssetUuid, EntityUuid};
+
+use super::{Editor, Pointer, Stage};
+use crate::editor::actions::StageAction;
+use crate::editor::model::stage::camera::{Lens, Motion};
+use crate::editor::model::stage::dropping::Hover;
+use crate::editor::model::stage::options::Tool;
+use crate::editor::model::stage::{DraggedAsset, ViewId};
+
+/// What a click or a marquee does with the selection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Picking {
+    Replace,
+    Add,
+    Toggle,
+}
+
+/// What the views tell the editor.
+#[derive(Clone, Debug, PartialEq)]
+pub enum StageIntent {
+    /// Hides entities for this user, or shows them again.
+    Hide(Vec<EntityUuid>, bool),
+    /// A click in a view, on an entity or on the sky.
+    Pick(ViewId, Option<EntityUuid>, Picking),
+    /// The left button has begun to drag, from where it was pressed.
+    Press(ViewId, Pointer),
+    Drag(Pointer),
+    Release(Pointer),
+    /// The drag has ended without a release.
+    Cancel,
+    Navigate(ViewId, Motion),
+    Look(ViewId, Lens),
+    Expose(ViewId, f32),
+    AutoExpose(ViewId, bool),
+    /// A view has this size, in points.
+    Fit(ViewId, DVec2),
+    SetStep(Tool, f64),
+    DropAsset(ViewId, Hover),
+    /// Makes an entity for a mesh in the middle of the view.
+    PlaceMesh(AssetUuid),
+    /// Gives a mesh or a material to the selection.
+    GiveSelection(DraggedAsset),
+    Visit(SeatId),
+    Follow(Option<SeatId>),
+}
+
+impl StageIntent {
+    pub(in crate::editor::state) fn needs_a_frame(&self) -> bool {
+        !matches!(self, Self::Fit(..) | Self::Drag(_))
+    }
+}
+
+impl Stage {
+    pub(in crate::editor::state) fn is_on(&self, action: StageAction) -> Option<bool> {
+        Some(match action {
+            StageAction::Use(tool) => self.options.tool == tool,
+            StageAction::ToggleLocal => self.options.is_local,
+            StageAction::ToggleSnap => self.options.snaps,
+            StageAction::ToggleMarkers => self.options.shows_markers,
+            StageAction::ToggleGrid => self.options.shows_grid,
+            StageAction::ToggleAutoExposure => self.camera(self.view).auto_exposure,
+            StageAction::Look(lens) => self.camera(self.view).lens == lens,
+            _ => return None,
+        })
+    }
+}
+
+impl Editor {
+    pub(in crate::editor::state) fn handle_stage(&mut self, intent: StageIntent) {
+        use StageIntent::*;
+        match intent {
+            Hide(entities, true) => self.stage.hidden.hide(&entities),
+            Hide(entities, false) => self.stage.hidden.show(&entities, &self.outliner),
+            Pick(view, entity, picking) => {
+                self.enter(view);
+                self.pick(entity.into_iter().collect(), picking);
+            }
+            Press(view, pointer) => self.press(view, pointer),
+            Drag(pointer) => self.drag(pointer),
+            Release(pointer) => self.release(pointer),
+            Cancel => self.cancel_gesture(),
+            Navigate(view, motion) => {
+                self.enter(view);
+                self.steer(view).apply(motion);
+            }
+            Look(view, lens) => {
+                self.enter(view);
+                self.steer(view).lens = lens;
+            }
+            Expose(view, stops) => self.enter(view).set_exposure(stops),
+            AutoExpose(view, is_on) => self.enter(view).auto_exposure = is_on,
+            Fit(view, size) => self.stage.cameras[view as usize].size = size,
+            SetStep(tool, step) => self.stage.options.steps.set(tool, step),
+            DropAsset(view, hover) => self.drop_asset(view, &hover),
+            PlaceMesh(mesh) => self.place_mesh(mesh),
+            GiveSelection(asset) => self.give_selection(asset),
+            Visit(seat) => self.visit(seat),
+            Follow(seat) => self.follow_colleague(seat),
+        }
+    }
+
+    pub(super) fn pick(&mut self, mut entities: Vec<EntityUuid>, picking: Picking) {
+        self.commit();
+        entities.retain(|it| self.outliner.info(*it).is_some() && !self.stage.is_hidden(*it));
+        let (old, new): (_, foldhash::HashSet<_>) = (&self.selection, entities.iter().collect());
+        let keeps = |it: &&EntityUuid| picking != Picking::Replace && !new.contains(it);
+        let joins = |it: &&EntityUuid| picking != Picking::Toggle || !old.contains(**it);
+        let kept = old.entities().iter().filter(keeps);
+        let all: Vec<_> = kept.chain(entities.iter().filter(joins)).copied().collect();
+        self.selection.replace(all);
+        self.filter_follows_selection();
+        if let Some(last) = entities.pop().filter(|it| self.selection.contains(*it)) {
+            self.outliner.reveal(last);
+        }
+    }
+
+    pub(in crate::editor::state) fn can_run_stage(&self, action: StageAction) -> bool {
+        use StageAction::*;
+        let roots = &self.stage.chosen.roots;
+        match action {
+            FrameSelection | Hide => !self.selection.is_empty(),
+            Group | DropToSurface | Nudge(_) => !roots.is_empty(),
+            Ungroup => roots.iter().any(|it| self.is_group(*it)),
+            SelectParent => self.parents().next().is_some(),
+            ShowAll => !self.stage.hidden.all().is_empty(),
+            VisitNext | FollowNext => !self.seats().is_empty(),
+            _ => true,
+        }
+    }
+
+    fn parents(&self) -> impl Iterator<Item = EntityUuid> {
+        (self.stage.chosen.roots.iter()).filter_map(|it| self.outliner.info(*it)?.parent)
+    }
+
+    pub(in crate::editor::state) fn run_stage(&mut self, action: StageAction) {
+        use StageAction::*;
+        let (view, options) = (self.stage.view, &mut self.stage.options);
+        match action {
+            Create(thing) => self.create(thing),
+            Group => self.group(),
+            Ungroup => self.ungroup(),
+            Use(tool) => (options.tool, options.shows_markers) = (tool, true),
+            ToggleLocal => options.is_local ^= true,
+            ToggleSnap => options.snaps ^= true,
+            SmallerStep | LargerStep => {
+                // A block's faces keep to the grid.
+                let has_faces = self.stage.looks.gizmo.is_some_and(|it| it.faces.is_some());
+                let tool = if has_faces { Tool::Move } else { options.tool };
+                options.steps.shift(tool, action == LargerStep);
+            }
+            DropToSurface => self.drop_to_surface(),
+            Nudge(way) => self.nudge(way),
+            SelectParent => self.pick(self.parents().collect(), Picking::Replace),
+            FrameSelection => self.frame_selection(),
+            ResetCamera => self.reset_camera(),
+            Look(lens) => self.steer(view).lens = lens,
+            Hide => {
+                self.stage.hidden.hide(self.selection.entities());
+                self.pick(Vec::new(), Picking::Replace);
+            }
+            ShowAll => self.stage.hidden.show_all(),
+            ToggleMarkers => options.shows_markers ^= true,
+            ToggleGrid => options.shows_grid ^= true,
+            ToggleAutoExposure => self.enter(view).auto_exposure ^= true,
+            VisitNext => self.visit_next(),
+            FollowNext => self.follow_next(),
+        }
+    }
+}
