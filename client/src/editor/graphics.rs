@@ -167,6 +167,13 @@ impl Graphics {
     }
 }
 
+impl Drop for Graphics {
+    /// The window outlives a world, and would keep its pictures.
+    fn drop(&mut self) {
+        ViewId::ALL.into_iter().for_each(|view| self.release(view));
+    }
+}
+
 impl Viewports for Graphics {
     fn picture(
         &mut self,

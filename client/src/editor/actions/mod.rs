@@ -168,6 +168,11 @@ pub const FOR_ENTITIES: &[&[Action]] = &[
     &[Action::Rename, Action::Stage(StageAction::FrameSelection)],
     &[Action::Cut, Action::Copy, Action::Paste],
     &[Action::Duplicate, Action::DuplicateTree],
+    &[
+        Action::Stage(StageAction::Group),
+        Action::Stage(StageAction::Ungroup),
+        Action::Stage(StageAction::DropToSurface),
+    ],
     &[Action::Stage(StageAction::Hide), Action::Lock, Action::Unlock],
     &[Action::Delete, Action::DeleteTree],
 ];

@@ -47,6 +47,9 @@ impl Editor {
 
     pub(super) fn move_to(&mut self, place: Place) {
         self.place = place;
+        if let Place::View(view) = place {
+            self.enter(view);
+        }
     }
 
     pub(super) fn go_to(&mut self, pane: Pane) {

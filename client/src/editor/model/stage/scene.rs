@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use glam::{DAffine3, DVec2, DVec3};
 use jarvig_protocol::snapshot::{RenderInstance, RenderSceneSnapshot};
-use jarvig_protocol::{Class, EntityOutlineInfo, EntityUuid, limits};
+use jarvig_protocol::{Class, EntityOutlineInfo, EntityUuid};
 
 use super::bounds::Aabb;
 use super::hidden::Hidden;
@@ -52,8 +52,7 @@ impl<'a> Scene<'a> {
 
     /// An entity, then its ancestors.
     pub fn lineage(self, entity: EntityUuid) -> impl Iterator<Item = EntityUuid> {
-        std::iter::successors(Some(entity), move |it| self.outliner.info(*it)?.parent)
-            .take(limits::HIERARCHY_DEPTH)
+        self.outliner.lineage(entity).map(|row| row.uuid)
     }
 
     /// Those of the entities that have no ancestor among them. World Settings stands nowhere.

@@ -1,6 +1,6 @@
-//! The controls that float at the top of a view.
+//! The controls in a view's tab bar.
 
-use egui::{Button, ComboBox, DragValue, Rect, RichText, Ui, vec2};
+use egui::{Button, ComboBox, DragValue, RichText, Ui};
 
 use crate::editor::actions::{Action, StageAction};
 use crate::editor::model::inspector::parse_number;
@@ -10,20 +10,13 @@ use crate::editor::panels::widgets;
 use crate::editor::state::{Editor, Intent, StageIntent};
 use crate::editor::theme;
 
-pub fn show(ui: &mut Ui, editor: &mut Editor, view: ViewId, picture: Rect) {
-    let room = picture.shrink(2.0 * theme::GAP);
-    let row = Rect::from_min_size(room.min, vec2(room.width().max(0.0), theme::ROW));
-    let [mut left, mut right] = [widgets::from_left(), widgets::from_right()].map(|layout| {
-        let mut ui = widgets::strip(ui, row, layout);
-        ui.shrink_clip_rect(picture);
-        ui.spacing_mut().item_spacing.x = theme::GAP;
-        let resting = &mut ui.visuals_mut().widgets.inactive;
-        (resting.weak_bg_fill, resting.bg_stroke.color) = (theme::SCRIM, theme::SHADOW);
-        ui
-    });
-    let mut intents = Vec::from_iter(lens(&mut left, editor, view).map(Intent::Stage));
+/// For a bar that is laid out from the right.
+pub fn show(ui: &mut Ui, editor: &mut Editor, view: ViewId) {
+    ui.spacing_mut().item_spacing.x = theme::GAP;
+    let chosen = [exposure(ui, editor, view), lens(ui, editor, view)];
+    let mut intents: Vec<_> = chosen.into_iter().flatten().map(Intent::Stage).collect();
     if let hidden @ 1.. = editor.stage.hidden.all().len() {
-        let button = left.add(widgets::button(format!("{hidden} hidden")));
+        let button = ui.add(widgets::button(format!("{hidden} hidden")));
         if button
             .on_hover_text("Hidden for you alone. Click to show all.")
             .clicked()
@@ -31,7 +24,6 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, view: ViewId, picture: Rect) {
             intents.push(Intent::Run(Action::Stage(StageAction::ShowAll)));
         }
     }
-    intents.extend(exposure(&mut right, editor, view).map(Intent::Stage));
     editor.apply(intents);
 }
 

@@ -47,9 +47,9 @@ impl Sheet {
         self.badge(at, Align2::CENTER_BOTTOM, name, colors);
     }
 
-    /// A line of help at the top of the view, under its controls.
+    /// A line of help at the top of the view.
     pub fn caption(&self, text: &str) {
-        let at = self.rect.center_top() + vec2(0.0, theme::BAR + theme::PADDING);
+        let at = self.rect.center_top() + vec2(0.0, theme::PADDING + theme::GAP);
         self.tag(at, Align2::CENTER_TOP, text);
     }
 

@@ -2,8 +2,8 @@
 
 use egui::emath::GuiRounding;
 use egui::{
-    Align2, Id, Key, PointerButton, Pos2, Rect, Response, Role, Sense, StrokeKind, Ui, WidgetInfo,
-    pos2,
+    Align2, Id, Key, PointerButton, Popup, Pos2, Rect, Response, Role, Sense, SetOpenCommand,
+    StrokeKind, Ui, WidgetInfo, pos2,
 };
 use glam::DVec2;
 use jarvig_protocol::EntityUuid;
@@ -15,16 +15,16 @@ use crate::editor::graphics::Viewports;
 use crate::editor::model::inspector::format_number;
 use crate::editor::model::stage::ViewId;
 use crate::editor::model::status::{Connection, count};
-use crate::editor::panels::banners;
 use crate::editor::panels::widgets::{self, small};
+use crate::editor::panels::{banners, entity_menu};
 use crate::editor::state::{Editor, Intent, Place, Pointer, StageIntent};
 use crate::editor::theme;
 
 /// Fills `ui` with one view.
 pub fn view(ui: &mut Ui, editor: &mut Editor, viewports: &mut dyn Viewports, view: ViewId) {
+    widgets::header(ui, view.title(), |ui| controls::show(ui, editor, view));
     let scale = ui.pixels_per_point();
     let rect = ui.available_rect_before_wrap().round_to_pixels(scale);
-    ui.take_available_space();
     if !editor.has_world {
         return no_world(ui, editor, rect);
     }
@@ -74,9 +74,9 @@ pub fn view(ui: &mut Ui, editor: &mut Editor, viewports: &mut dyn Viewports, vie
     captions(&sheet, &canvas, editor, view);
     editor.apply(dropping::show(&sheet, &canvas, editor, viewports, view).map(Intent::Stage));
 
-    controls::show(ui, editor, view, rect);
+    context_menu(&canvas, editor, viewports, view);
     if view == ViewId::Main {
-        banners::show(ui, editor, rect.with_min_y(rect.top() + theme::BAR));
+        banners::show(ui, editor, rect);
     }
     widgets::notice(ui, editor, Place::View(view), rect, rect.bottom());
     if view == ViewId::Main && editor.stage.options.shows_markers {
@@ -176,6 +176,35 @@ fn pick(
         Ok(entity) => Intent::Stage(StageIntent::Pick(view, entity, pointer.picking())),
         Err(error) => Intent::Fail(Place::View(view), format!("Picking failed: {error}")),
     })
+}
+
+/// Opens on a click of the right button, unless the camera has flown while that was held.
+fn context_menu(
+    canvas: &Response,
+    editor: &mut Editor,
+    viewports: &mut dyn Viewports,
+    view: ViewId,
+) {
+    let (id, camera) = (
+        canvas.id.with("camera at the press"),
+        *editor.stage.camera(view),
+    );
+    if (canvas.ctx).input(|input| input.pointer.secondary_pressed()) {
+        canvas.ctx.data_mut(|data| data.insert_temp(id, camera));
+    }
+    let opens = canvas.secondary_clicked() && canvas.ctx.data(|it| it.get_temp(id)) == Some(camera);
+    if opens {
+        let is_news = |it: &Intent| match it {
+            Intent::Stage(StageIntent::Pick(_, entity, _)) => {
+                entity.is_some_and(|it| !editor.selection.contains(it))
+            }
+            _ => true,
+        };
+        editor.apply(pick(canvas, editor, viewports, view).filter(is_news));
+    }
+    let command = (opens || canvas.clicked()).then_some(SetOpenCommand::Bool(opens));
+    let menu = Popup::menu(canvas).open_memory(command).at_pointer_fixed();
+    menu.show(|ui| entity_menu(ui, editor));
 }
 
 fn no_world(ui: &mut Ui, editor: &Editor, rect: Rect) {

@@ -15,7 +15,7 @@ pub(super) type Survey = (u64, [DVec2; 2]);
 
 impl Editor {
     /// Makes a view the one that keys act on.
-    pub(super) fn enter(&mut self, view: ViewId) -> &mut EditorCamera {
+    pub(in crate::editor::state) fn enter(&mut self, view: ViewId) -> &mut EditorCamera {
         (self.place, self.stage.view) = (Place::View(view), view);
         self.stage.is_surveying = false;
         &mut self.stage.cameras[view as usize]

@@ -164,7 +164,7 @@ impl Editor {
     /// Call it after all news and after each intent.
     pub(super) fn settle_stage(&mut self) {
         self.stage.hidden.refresh(&self.outliner);
-        self.choose();
+        self.refresh_chosen();
         self.place_awaited_mesh();
         self.check_drag();
         if std::mem::take(&mut self.stage.poses_are_stale) {

@@ -52,7 +52,7 @@ impl Unsaved {
 
 impl Editor {
     /// Brings [`Chosen`] up to date, and shows colleagues the selection.
-    pub(super) fn choose(&mut self) {
+    pub(super) fn refresh_chosen(&mut self) {
         let versions = [self.selection.version(), self.outliner.version()];
         if versions[0] != self.stage.chosen.versions[0] {
             self.link.show_selection(self.selection.entities());

@@ -1,40 +1,7 @@
-use egui::{Vec2, vec2};
-use glam::{DVec2, DVec3};
+use jarvig_render::{ProbeStatus, Projection as Optics};
 
-use jarvig_render::ProbeStatus;
-
-use crate::editor::model::stage::ViewId;
-use crate::editor::model::stage::projection::Projection;
-use crate::editor::tests::*;
-
-use ViewId::{Main, Side};
-
-impl Desk {
-    fn view(&self, view: ViewId) -> egui::Rect {
-        let label = view.title();
-        self.ui.get_by_role_and_label(Role::Canvas, label).rect()
-    }
-
-    /// Where a point of the world shows in the window.
-    fn place_of(&mut self, view: ViewId, point: [f64; 3]) -> Pos2 {
-        let rect = self.view(view);
-        let size = DVec2::new(rect.width().into(), rect.height().into());
-        let projection = Projection::new(self.screens().drawn[&view], size);
-        let (at, _) = projection.point(point.into()).unwrap();
-        rect.min + vec2(at.x as f32, at.y as f32)
-    }
-
-    fn drag(&mut self, view: ViewId, with: PointerButton, modifiers: Modifiers, by: Vec2) {
-        let from = self.view(view).center();
-        self.ui.hover_at(from);
-        self.ui.event(Event::ModifiersChanged(modifiers));
-        self.ui.event(button(from, with, true));
-        self.ui.hover_at(from + by);
-        self.ui.event(button(from + by, with, false));
-        self.ui.event(Event::ModifiersChanged(Modifiers::NONE));
-        self.ui.run();
-    }
-}
+use super::*;
+use crate::editor::state::StageMemory;
 
 const LAMP: [f64; 3] = [1.0, 0.5, -1.0];
 const TORCH: [f64; 3] = [1.0, 1.5, -4.0];
@@ -48,7 +15,7 @@ fn the_side_view_opens_with_a_camera_and_an_exposure_of_its_own() {
     let before = desk.screens().drawn.clone();
     assert_ne!(before[&Side].position, before[&Main].position);
 
-    desk.drag(
+    desk.drag_view(
         Side,
         PointerButton::Middle,
         Modifiers::NONE,
@@ -74,10 +41,10 @@ fn moving_a_camera_asks_nothing_of_the_world_and_keeps_the_selection() {
         (PointerButton::Secondary, Modifiers::NONE, false, true),
         (PointerButton::Middle, Modifiers::NONE, true, false),
         (PointerButton::Primary, Modifiers::ALT, true, true),
-        (PointerButton::Primary, Modifiers::NONE, false, false),
+        (PointerButton::Primary, Modifiers::SHIFT, false, false),
     ] {
         let before = desk.screens().drawn[&Main];
-        desk.drag(Main, with, modifiers, vec2(40.0, 10.0));
+        desk.drag_view(Main, with, modifiers, vec2(40.0, 10.0));
         let after = desk.screens().drawn[&Main];
         assert_eq!(after.position != before.position, moves, "{with:?}");
         assert_eq!(after.orientation != before.orientation, turns, "{with:?}");
@@ -90,7 +57,7 @@ fn moving_a_camera_asks_nothing_of_the_world_and_keeps_the_selection() {
 #[test]
 fn with_the_right_button_held_wasd_flies_and_the_wheel_sets_the_speed() {
     let mut desk = Desk::new();
-    let (before, at) = (desk.screens().drawn[&Main], desk.view(Main).center());
+    let (before, at) = (desk.screens().drawn[&Main], desk.canvas(Main).center());
     desk.ui.hover_at(at);
     desk.key(Key::W);
     assert_eq!(desk.screens().drawn[&Main], before);
@@ -116,14 +83,14 @@ fn f_brings_the_selection_to_the_middle_of_the_view() {
     let mut desk = Desk::new();
     desk.click("Torch, Light");
     desk.key(Key::F);
-    let middle = desk.view(Main).center();
+    let middle = desk.canvas(Main).center();
     assert!(desk.place_of(Main, TORCH).distance(middle) < 0.01);
 }
 
 #[test]
 fn picking_a_mesh_yields_its_uuid_and_the_sky_clears() {
     let mut desk = Desk::new();
-    let (mesh, corner) = (desk.uuid("Crate"), desk.view(Main).min + vec2(20.0, 20.0));
+    let (mesh, corner) = (desk.uuid("Crate"), desk.canvas(Main).min + vec2(20.0, 60.0));
     desk.screens().mesh = Some(mesh);
     desk.click_at(corner, Modifiers::NONE);
     assert_eq!(desk.selected(), [mesh]);
@@ -180,4 +147,101 @@ fn a_badge_says_when_a_probe_is_out_of_date_and_offers_to_recapture_it() {
     desk.click("World");
     desk.click("Recapture");
     assert_eq!(desk.requests(), [recapture.clone(), recapture]);
+}
+
+#[test]
+fn a_marquee_takes_what_lies_wholly_in_it_and_shift_adds_and_ctrl_toggles() {
+    let mut desk = Desk::new();
+    let [mesh, lamp] = ["Crate", "Lamp"].map(|it| desk.uuid(it));
+    let mut marquee = |modifiers, around: [f64; 3], reach: f32| {
+        let at = desk.place_of(Main, around);
+        let way = [at - Vec2::splat(reach), at + Vec2::splat(reach)];
+        desk.sweep(PointerButton::Primary, modifiers, way);
+        desk.let_go(PointerButton::Primary);
+        desk.selected().to_vec()
+    };
+    let on_crate = [0.0, -1.0, -2.0];
+    assert_eq!(marquee(PLAIN, on_crate, 20.0), []);
+    assert_eq!(marquee(PLAIN, LAMP, 20.0), [lamp]);
+    assert_eq!(marquee(Modifiers::SHIFT, on_crate, 125.0), [lamp, mesh]);
+    assert_eq!(marquee(Modifiers::COMMAND, LAMP, 20.0), [mesh]);
+}
+
+#[test]
+fn hiding_takes_descendants_along_asks_nothing_and_puts_them_out_of_reach() {
+    let mut desk = Desk::new();
+    let lamp = desk.uuid("Lamp");
+    let shade = desk.elsewhere(|it| it.add_under(Some(lamp), "Shade", Transform::default(), None));
+    desk.pick_all(&[lamp]);
+    desk.key(Key::H);
+    assert!(desk.editor().stage.is_hidden(shade) && desk.selected().is_empty());
+    let at = desk.place_of(Main, LAMP);
+    desk.click_at(at, PLAIN);
+    assert_eq!(desk.selected(), []);
+
+    desk.click("2 hidden");
+    desk.click_at(at, PLAIN);
+    assert_eq!(desk.selected(), [lamp]);
+    assert!(desk.requests().is_empty());
+}
+
+#[test]
+fn the_flat_views_look_along_their_axes() {
+    let mut desk = Desk::new();
+    let before = desk.screens().drawn[&Main];
+    for (key, forward) in [
+        (Key::Num7, DVec3::NEG_Y),
+        (Key::Num1, DVec3::NEG_Z),
+        (Key::Num3, DVec3::NEG_X),
+    ] {
+        desk.key(key);
+        let camera = desk.screens().drawn[&Main];
+        assert!(matches!(camera.projection, Optics::Orthographic { .. }));
+        assert!((camera.orientation * DVec3::NEG_Z).abs_diff_eq(forward, 1e-9));
+    }
+    desk.click("Main view direction");
+    desk.ui.get_by_label_contains("Perspective").click();
+    desk.ui.run();
+    assert_eq!(desk.screens().drawn[&Main], before);
+    desk.click("Main view automatic exposure");
+    assert!(desk.screens().drawn[&Main].auto_exposure);
+}
+
+#[test]
+fn a_first_visit_shows_all_of_a_world_and_a_later_one_what_was_left() {
+    let far = || {
+        let mut world = ScriptedWorld::new();
+        world.add_block("Keep", [90.0, 10.0, 40.0], [20.0; 3]);
+        world.start_over();
+        Desk::on(world)
+    };
+    let mut desk = far();
+    for point in [[100.0, 20.0, 50.0], [0.0, -1.0, -2.0]] {
+        assert!(desk.canvas(Main).contains(desk.place_of(Main, point)));
+    }
+    assert_eq!(desk.editor().stage.remember(), StageMemory::default());
+
+    desk.drag_view(Main, PointerButton::Secondary, PLAIN, vec2(50.0, 9.0));
+    desk.key(Key::E);
+    let stored = serde_json::to_string(&desk.editor().stage.remember()).unwrap();
+    let mut later = far();
+    (later.ui.state_mut().0.stage).recall(serde_json::from_str(&stored).unwrap());
+    later.ui.run();
+    assert_eq!(later.screens().drawn[&Main], desk.screens().drawn[&Main]);
+    assert_eq!(later.editor().stage.options, desk.editor().stage.options);
+}
+
+#[test]
+fn a_right_click_selects_and_opens_the_menu_but_not_after_a_flight() {
+    let mut desk = Desk::new();
+    let at = desk.place_of(Main, LAMP);
+    desk.sweep(PointerButton::Secondary, PLAIN, [at; 2]);
+    desk.key(Key::W);
+    desk.let_go(PointerButton::Secondary);
+    assert!(desk.selected().is_empty() && !desk.shows("Drop to surface"));
+
+    let at = desk.place_of(Main, LAMP);
+    desk.sweep(PointerButton::Secondary, PLAIN, [at; 2]);
+    desk.let_go(PointerButton::Secondary);
+    assert!(desk.selected() == [desk.uuid("Lamp")] && desk.shows("Drop to surface"));
 }
