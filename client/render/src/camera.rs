@@ -105,6 +105,10 @@ pub(crate) struct Eye {
     pub required_flags: u32,
     /// The pass draws no instance whose bounds are smaller.
     pub smallest_radius: f64,
+    /// Nor one that is smaller than this and encloses `origin`.
+    pub bulb_radius: f64,
+    /// Nor one that is farther ahead than this.
+    pub farthest: Option<f64>,
 }
 
 #[repr(C)]
@@ -118,20 +122,28 @@ pub(crate) struct EyeUniform {
     offset: [f32; 3],
     smallest_radius: f32,
     reach: f32,
-    padding: [u32; 3],
+    bulb_radius: f32,
+    padding: [u32; 2],
 }
 
 impl Eye {
     pub fn perspective(origin: DVec3, rays: DMat3) -> Self {
+        Self::perspective_from(Camera::NEAR, origin, rays)
+    }
+
+    /// With its near plane `near` metres ahead.
+    pub fn perspective_from(near: f64, origin: DVec3, rays: DMat3) -> Self {
         let screen = rays.inverse();
         let [x, y, w] = [0, 1, 2].map(|row| screen.row(row).extend(0.0));
         Self {
             origin,
-            clip_from_relative: DMat4::from_cols(x, y, DVec4::W * Camera::NEAR, w).transpose(),
+            clip_from_relative: DMat4::from_cols(x, y, DVec4::W * near, w).transpose(),
             rays,
             reach: None,
             required_flags: SHOWN,
             smallest_radius: 0.0,
+            bulb_radius: 0.0,
+            farthest: None,
         }
     }
 
@@ -149,7 +161,8 @@ impl Eye {
     /// The frustum's planes, facing inward and not normalised.
     pub fn planes(&self) -> [DVec4; 6] {
         let [x, y, z, w] = [0, 1, 2, 3].map(|row| self.clip_from_relative.row(row));
-        [w + x, w - x, w + y, w - y, z, w - z]
+        let far = self.farthest.map_or(z, |it| DVec4::W * it - w);
+        [w + x, w - x, w + y, w - y, far, w - z]
     }
 
     pub fn uniform(&self) -> EyeUniform {
@@ -163,7 +176,8 @@ impl Eye {
             offset,
             smallest_radius: self.smallest_radius as f32,
             reach: self.reach.unwrap_or(0.0) as f32,
-            padding: [0; 3],
+            bulb_radius: self.bulb_radius as f32,
+            padding: [0; 2],
         }
     }
 }

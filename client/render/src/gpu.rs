@@ -98,6 +98,11 @@ impl Gpu {
         &self.shared.info.name
     }
 
+    /// Whether the adapter draws on the CPU, where a full frame may take a second.
+    pub fn is_software(&self) -> bool {
+        self.shared.info.device_type == wgpu::DeviceType::Cpu
+    }
+
     /// The errors that wgpu has reported since this was last called.
     pub fn take_errors(&self) -> Vec<String> {
         std::mem::take(&mut self.shared.errors())

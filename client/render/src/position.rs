@@ -1,6 +1,6 @@
 //! Positions that keep their precision in 32 bits: a whole number of cells, and the rest.
 
-use glam::DVec3;
+use glam::{DVec3, IVec3, Vec3};
 
 /// The side of a cell in metres, as in `eye.wgsl`.
 const CELL: f64 = 1000.0;
@@ -25,6 +25,10 @@ impl Position {
             cell: cell.as_ivec3().into(),
             offset: offset.into(),
         })
+    }
+
+    pub fn point(self) -> DVec3 {
+        IVec3::from(self.cell).as_dvec3() * CELL + Vec3::from(self.offset).as_dvec3()
     }
 }
 

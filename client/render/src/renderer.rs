@@ -3,9 +3,10 @@
 use jarvig_protocol::EntityUuid;
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 
-use crate::passes::{ColorPass, GridPass, Mipmapper, Passes, ScreenPass, tonemapper};
+use crate::passes::{ColorPass, Developer, GridPass, Mipmapper, Passes, Samples, stored_gain};
 use crate::probes::Probes;
 use crate::scene::Scene;
+use crate::view::Canvas;
 use crate::{BlobSource, Camera, FrameStats, Gpu, ProbeStatus, RenderError, Staging, View};
 
 /// What one [`Renderer::prepare`] did, and what is left for later ones.
@@ -37,8 +38,8 @@ pub struct Renderer {
     probes: Probes,
     passes: Passes,
     mipmapper: Mipmapper,
-    tonemapper: ScreenPass,
-    grid: GridPass,
+    /// For each of [`Samples::BOTH`].
+    finishers: [(Developer, GridPass); 2],
     /// What has happened since the last `prepare` returned.
     progress: Progress,
 }
@@ -53,8 +54,7 @@ impl Renderer {
             probes: Probes::new(gpu),
             passes,
             mipmapper: Mipmapper::new(gpu),
-            tonemapper: tonemapper(gpu),
-            grid: GridPass::new(gpu),
+            finishers: Samples::BOTH.map(|it| (Developer::new(gpu, it), GridPass::new(gpu, it))),
             progress: Progress::default(),
         }
     }
@@ -85,28 +85,47 @@ impl Renderer {
         }
     }
 
-    /// Draws the prepared scene into `view`. It submits the work and does not wait for it.
+    /// Draws the prepared scene into `view`. It submits the work and does not wait for it. If only
+    /// overlays have changed since the view's last draw, the scene is not lit again.
     pub fn draw(&mut self, view: &mut View, camera: &Camera) {
-        let (passes, scene) = (&mut self.passes, &self.scene);
-        let eye = camera.eye(view.size());
-        self.gpu.run(|encoder| {
-            view.stats.shadow_maps_drawn =
-                passes.draw_shadows(encoder, scene, &mut view.shadows, &eye);
-            let picture = ColorPass {
-                eye,
-                gain: camera.gain(),
-                target: &view.hdr,
-                resolve: None,
-                shadows: &view.shadows,
-                probes: Some(self.probes.bindings()),
-            };
-            view.stats.draw_calls = passes.draw_color(encoder, scene, &picture);
-            let counts = &scene.batches.counts.buffer;
-            encoder.copy_buffer_to_buffer(counts, 0, &view.instances_drawn, 0, 4);
-            let hdr = wgpu::BindingResource::TextureView(&view.hdr.color);
-            self.tonemapper.run(encoder, [hdr], &view.output);
-            self.grid.draw(encoder, view, &eye);
-            passes.draw_outlines(encoder, scene, view, &eye);
+        let (gpu, passes, scene) = (&self.gpu, &mut self.passes, &self.scene);
+        let (size, output) = (view.size(), view.full.picture.clone());
+        let eye = camera.eye(size);
+        let subject = Some(([scene.revision, self.probes.revision], *camera));
+        let mut overlays = view.overlays;
+        let canvas = if view.draft && view.full.shows != subject {
+            overlays.pixels_per_point /= 2.0;
+            let half = size.map(|side| side.div_ceil(2));
+            (view.rough).get_or_insert_with(|| Canvas::new(gpu, half, Samples::One))
+        } else {
+            &mut view.full
+        };
+        let (developer, grid) = &self.finishers[canvas.hdr.samples as usize];
+        view.stats.shadow_maps_drawn = 0;
+        gpu.run(|encoder| {
+            if std::mem::replace(&mut canvas.shows, subject) != subject {
+                view.stats.shadow_maps_drawn =
+                    passes.draw_shadows(encoder, scene, &mut view.shadows, &eye);
+                let picture = ColorPass {
+                    eye,
+                    gain: stored_gain(camera, scene.lights(eye.required_flags)),
+                    target: &canvas.hdr,
+                    resolve: None,
+                    shadows: &view.shadows,
+                    probes: self.probes.bindings(),
+                    occlusion: canvas.occlusion.as_ref(),
+                };
+                view.stats.draw_calls = passes.draw_color(encoder, scene, &picture);
+                let counts = &scene.batches.counts.buffer;
+                encoder.copy_buffer_to_buffer(counts, 0, &view.instances_drawn, 0, 4);
+                developer.expose(encoder, &canvas.hdr, &canvas.develop, camera, picture.gain);
+            }
+            developer.print(encoder, &canvas.hdr, &canvas.develop, &canvas.picture);
+            grid.draw(encoder, canvas, &overlays, &eye);
+            passes.draw_outlines(encoder, scene, canvas, &overlays, &eye);
+            if canvas.picture != output {
+                self.mipmapper.stretch(encoder, &canvas.picture, &output);
+            }
         });
         view.stats.probe_cubes = self.probes.cube_count() as u32;
     }
@@ -133,7 +152,7 @@ impl Renderer {
 
     /// The view's picture as sRGB RGBA8, top row first. It waits for the GPU.
     pub fn read_pixels(&self, view: &View) -> Result<Vec<u8>, RenderError> {
-        self.gpu.read_texture(view.output.texture())
+        self.gpu.read_texture(view.full.picture.texture())
     }
 
     /// The figures of the view's last draw. It waits for the GPU.

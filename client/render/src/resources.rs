@@ -55,6 +55,10 @@ impl Gpu {
         buffer
     }
 
+    pub(crate) fn uniform<T: Pod>(&self, label: &str, value: T) -> wgpu::Buffer {
+        self.buffer_of(label, &[value], BufferUsages::UNIFORM)
+    }
+
     pub(crate) fn texture(
         &self,
         label: &str,
@@ -153,16 +157,29 @@ impl Gpu {
         self.device.create_shader_module(descriptor)
     }
 
+    pub(crate) fn compute_pipeline(
+        &self,
+        module: &wgpu::ShaderModule,
+        entry: &str,
+        layout: &wgpu::PipelineLayout,
+    ) -> wgpu::ComputePipeline {
+        let descriptor = wgpu::ComputePipelineDescriptor {
+            label: Some(entry),
+            layout: Some(layout),
+            module,
+            entry_point: Some(entry),
+            compilation_options: Default::default(),
+            cache: None,
+        };
+        self.device.create_compute_pipeline(&descriptor)
+    }
+
     /// Trilinear, and clamped at the edges.
-    pub(crate) fn smooth_sampler(&self, compare: Option<wgpu::CompareFunction>) -> wgpu::Sampler {
+    pub(crate) fn smooth_sampler(&self) -> wgpu::Sampler {
         self.device.create_sampler(&wgpu::SamplerDescriptor {
             mag_filter: wgpu::FilterMode::Linear,
             min_filter: wgpu::FilterMode::Linear,
-            mipmap_filter: match compare {
-                None => wgpu::MipmapFilterMode::Linear,
-                Some(_) => wgpu::MipmapFilterMode::Nearest,
-            },
-            compare,
+            mipmap_filter: wgpu::MipmapFilterMode::Linear,
             ..Default::default()
         })
     }
@@ -357,16 +374,11 @@ pub(crate) mod binding {
     pub const STORAGE: BindingType = buffer(BufferBindingType::Storage { read_only: true });
     pub const WRITABLE: BindingType = buffer(BufferBindingType::Storage { read_only: false });
     pub const SAMPLER: BindingType = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
-    pub const COLOR_SAMPLES: BindingType = samples(TextureSampleType::Float { filterable: false });
-    pub const DEPTH_SAMPLES: BindingType = samples(TextureSampleType::Depth);
-
-    const fn samples(sample_type: TextureSampleType) -> BindingType {
-        BindingType::Texture {
-            sample_type,
-            view_dimension: TextureViewDimension::D2,
-            multisampled: true,
-        }
-    }
+    /// A flat texture that is read without filtering.
+    pub const EXACT: BindingType = typed(
+        TextureSampleType::Float { filterable: false },
+        TextureViewDimension::D2,
+    );
 
     const fn buffer(ty: BufferBindingType) -> BindingType {
         BindingType::Buffer {
@@ -377,8 +389,18 @@ pub(crate) mod binding {
     }
 
     pub const fn texture(view_dimension: TextureViewDimension) -> BindingType {
+        typed(
+            TextureSampleType::Float { filterable: true },
+            view_dimension,
+        )
+    }
+
+    pub const fn typed(
+        sample_type: TextureSampleType,
+        view_dimension: TextureViewDimension,
+    ) -> BindingType {
         BindingType::Texture {
-            sample_type: TextureSampleType::Float { filterable: true },
+            sample_type,
             view_dimension,
             multisampled: false,
         }

@@ -2,9 +2,11 @@
 
 use wgpu::{BufferUsages, TextureUsages};
 
-use crate::passes::{HdrTarget, OUTPUT_FORMAT, OutlineTargets, SunShadows};
+use crate::passes::{
+    DevelopTargets, HdrTarget, OUTPUT_FORMAT, OcclusionTargets, OutlineTargets, Samples, Shadows,
+};
 use crate::resources::{DRAWN_AND_READ, TextureShape, slice};
-use crate::{Gpu, RenderError};
+use crate::{Camera, Gpu, RenderError};
 
 /// Just over 7680×4320. The multisampled colour alone is then 1 GiB, and drivers that are asked
 /// for much more may lose the device rather than refuse.
@@ -55,14 +57,42 @@ impl Overlays {
     }
 }
 
+/// The targets of a view at one quality.
+pub(crate) struct Canvas {
+    pub hdr: HdrTarget,
+    pub occlusion: Option<OcclusionTargets>,
+    pub develop: DevelopTargets,
+    pub outlines: Option<OutlineTargets>,
+    pub picture: wgpu::TextureView,
+    /// The revisions of the scene and the probes that `hdr` shows, and from where.
+    pub shows: Option<([u64; 2], Camera)>,
+}
+
+impl Canvas {
+    pub fn new(gpu: &Gpu, size: [u32; 2], samples: Samples) -> Self {
+        let shape = TextureShape::flat(size, OUTPUT_FORMAT);
+        let picture = gpu.texture("view", shape, DRAWN_AND_READ | TextureUsages::COPY_SRC);
+        Self {
+            hdr: HdrTarget::new(gpu, size, samples),
+            occlusion: (samples == Samples::Four).then(|| OcclusionTargets::new(gpu, size)),
+            develop: DevelopTargets::new(gpu, size),
+            outlines: None,
+            picture: slice(&picture, 0, 0),
+            shows: None,
+        }
+    }
+}
+
 /// The render targets of one viewport. Several views may draw the same prepared scene.
 pub struct View {
     /// Takes effect at the next draw.
     pub overlays: Overlays,
-    pub(crate) outlines: Option<OutlineTargets>,
-    pub(crate) hdr: HdrTarget,
-    pub(crate) output: wgpu::TextureView,
-    pub(crate) shadows: SunShadows,
+    /// Whether to draw at half the size, without antialiasing or ambient occlusion, and stretch
+    /// the result. It is for a [software adapter](Gpu::is_software) while things move.
+    pub draft: bool,
+    pub(crate) full: Canvas,
+    pub(crate) rough: Option<Canvas>,
+    pub(crate) shadows: Shadows,
     /// The figures that the CPU knows.
     pub(crate) stats: FrameStats,
     /// The one that it does not.
@@ -91,14 +121,12 @@ impl View {
         // A texture that found no memory is invalid, and so is every use of it.
         let consequences = gpu.device.push_error_scope(wgpu::ErrorFilter::Validation);
         let memory = gpu.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
-        let shape = TextureShape::flat(size, OUTPUT_FORMAT);
-        let output = gpu.texture("view", shape, DRAWN_AND_READ | TextureUsages::COPY_SRC);
         let view = View {
             overlays: Overlays::default(),
-            outlines: None,
-            hdr: HdrTarget::new(gpu, size),
-            output: slice(&output, 0, 0),
-            shadows: SunShadows::for_height(size[1]),
+            draft: false,
+            full: Canvas::new(gpu, size, Samples::Four),
+            rough: None,
+            shadows: Shadows::for_view(size[1]),
             stats: FrameStats::default(),
             instances_drawn: gpu.buffer("instances drawn", 4, BufferUsages::COPY_SRC),
         };
@@ -113,12 +141,11 @@ impl View {
 
     /// Width and height, in pixels.
     pub fn size(&self) -> [u32; 2] {
-        let texture = self.output.texture();
-        [texture.width(), texture.height()]
+        self.full.hdr.size()
     }
 
     /// The picture: `Rgba8Unorm` that holds sRGB-encoded values.
     pub fn texture_view(&self) -> &wgpu::TextureView {
-        &self.output
+        &self.full.picture
     }
 }

@@ -27,10 +27,16 @@ pub struct Arguments {
     /// The picture's size, in pixels
     #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size)]
     size: [u32; 2],
-    /// In stops: each doubles the light
+    /// In stops, of which each doubles the light; or "auto", to meter the picture
     #[arg(long, value_name = "EV", default_value = "0")]
     #[arg(value_parser = exposure, allow_hyphen_values = true)]
-    exposure: f32,
+    exposure: Exposure,
+}
+
+#[derive(Clone, Copy)]
+enum Exposure {
+    Stops(f32),
+    Auto,
 }
 
 pub fn run(invite: &Invite, arguments: &Arguments, out: &mut Output) -> Result<()> {
@@ -45,7 +51,10 @@ pub fn run(invite: &Invite, arguments: &Arguments, out: &mut Output) -> Result<(
         bail!("--target is the same point as --eye, so the camera has no direction");
     }
     let mut camera = Camera::looking_at(*eye, target.unwrap_or(eye + DVec3::NEG_Z));
-    camera.exposure = *exposure;
+    match *exposure {
+        Exposure::Stops(stops) => camera.exposure = stops,
+        Exposure::Auto => camera.auto_exposure = true,
+    }
 
     let mut link = connect(invite)?;
     let gpu = Gpu::headless()?;
@@ -114,7 +123,12 @@ fn size(text: &str) -> Result<[u32; 2], String> {
     }
 }
 
-fn exposure(text: &str) -> Result<f32, &'static str> {
+fn exposure(text: &str) -> Result<Exposure, &'static str> {
+    if text.eq_ignore_ascii_case("auto") {
+        return Ok(Exposure::Auto);
+    }
     let stops = text.parse().ok().filter(|stops: &f32| stops.abs() <= 100.0);
-    stops.ok_or("expected a number from -100 to 100")
+    stops
+        .map(Exposure::Stops)
+        .ok_or("expected a number from -100 to 100, or auto")
 }

@@ -1,7 +1,5 @@
 //! Frustum culling on the GPU, into the arguments of indirect draws.
 
-use wgpu::BufferUsages;
-
 use super::Passes;
 use crate::Gpu;
 use crate::camera::Eye;
@@ -29,17 +27,8 @@ impl Culler {
             include_str!("../shaders/cull.wgsl"),
         ];
         let module = gpu.shader("cull", &source);
-        let [cull, size_draws] = ["cull", "size_draws"].map(|entry| {
-            let descriptor = wgpu::ComputePipelineDescriptor {
-                label: Some(entry),
-                layout: Some(&pipeline_layout),
-                module: &module,
-                entry_point: Some(entry),
-                compilation_options: Default::default(),
-                cache: None,
-            };
-            gpu.device.create_compute_pipeline(&descriptor)
-        });
+        let [cull, size_draws] = ["cull", "size_draws"]
+            .map(|entry| gpu.compute_pipeline(&module, entry, &pipeline_layout));
         Self {
             layout,
             cull,
@@ -50,7 +39,7 @@ impl Culler {
 
 impl Passes {
     pub(super) fn bind_eye(&self, scene: &Scene, eye: &Eye) -> wgpu::BindGroup {
-        let uniform = (self.gpu).buffer_of("eye", &[eye.uniform()], BufferUsages::UNIFORM);
+        let uniform = self.gpu.uniform("eye", eye.uniform());
         let buffers = [&uniform, scene.instance_buffer()].map(wgpu::Buffer::as_entire_binding);
         self.gpu.bind(&self.pipelines.eye_layout, buffers)
     }

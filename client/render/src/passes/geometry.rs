@@ -10,7 +10,7 @@ use crate::camera::Eye;
 use crate::scene::{Batches, Draw, Scene};
 
 impl Passes {
-    /// Draws what culling left, and returns the number of draws. In the colour phase, blended
+    /// Draws what culling left, and returns the number of draws. In a lit picture, blended
     /// surfaces wait for [`Self::draw_blended`].
     pub(super) fn draw_culled(
         &mut self,
@@ -21,7 +21,7 @@ impl Passes {
         let batches = &scene.batches;
         let (mut previous, mut count) = (None, 0);
         for (index, draw) in (0..).zip(&batches.draws) {
-            if phase == Phase::Color && draw.is_blended() {
+            if matches!(phase, Phase::Depth(_) | Phase::Color(_)) && draw.is_blended() {
                 continue;
             }
             self.bind(pass, phase, previous.replace(draw), draw);
@@ -38,6 +38,7 @@ impl Passes {
         pass: &mut wgpu::RenderPass<'_>,
         scene: &Scene,
         eye: &Eye,
+        phase: Phase,
     ) -> u32 {
         let layers = scene.blended_layers(eye);
         if layers.is_empty() {
@@ -52,7 +53,7 @@ impl Passes {
         for run in layers.chunk_by(|a, b| a.group == b.group && a.draws.len() == 1) {
             let end = first + run.len() as u32;
             for draw in run[0].draws {
-                self.bind(pass, Phase::Color, previous.replace(draw), draw);
+                self.bind(pass, phase, previous.replace(draw), draw);
                 pass.draw_indexed(draw.indices.clone(), 0, first..end);
                 count += 1;
             }

@@ -2,12 +2,13 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
-use wgpu::{BindingResource, BufferUsages};
+use wgpu::BindingResource;
 
-use super::{OUTPUT_FORMAT, ScreenPass};
+use super::{OUTPUT_FORMAT, Samples, ScreenPass};
 use crate::camera::Eye;
-use crate::resources::binding::{DEPTH_SAMPLES, UNIFORM};
-use crate::{Gpu, View};
+use crate::resources::binding::UNIFORM;
+use crate::view::Canvas;
+use crate::{Gpu, Overlays};
 
 const LEVELS: usize = 16;
 /// Of X, Y and Z, in sRGB.
@@ -34,22 +35,34 @@ pub(crate) struct GridPass {
 }
 
 impl GridPass {
-    pub fn new(gpu: &Gpu) -> Self {
+    pub fn new(gpu: &Gpu, samples: Samples) -> Self {
         let source = concat!(
             include_str!("../shaders/eye.wgsl"),
             include_str!("../shaders/grid.wgsl")
         );
-        let inputs = [UNIFORM, UNIFORM, DEPTH_SAMPLES];
+        let inputs = [UNIFORM, UNIFORM, samples.depth()];
         Self {
             gpu: gpu.clone(),
-            pass: ScreenPass::new(gpu, "grid", source, &inputs, OUTPUT_FORMAT)
-                .blended(wgpu::BlendState::ALPHA_BLENDING),
+            pass: ScreenPass::new(
+                gpu,
+                "grid",
+                &[samples.prelude(), source],
+                &inputs,
+                OUTPUT_FORMAT,
+            )
+            .blended(wgpu::BlendState::ALPHA_BLENDING),
         }
     }
 
-    /// Draws the grid over the view's picture, if the view has one.
-    pub fn draw(&self, encoder: &mut wgpu::CommandEncoder, view: &View, eye: &Eye) {
-        let Some(spacing) = view.overlays.grid.filter(|it| (1e-6..=1e12).contains(it)) else {
+    /// Draws the grid over the picture, if the overlays have one.
+    pub fn draw(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        canvas: &Canvas,
+        overlays: &Overlays,
+        eye: &Eye,
+    ) {
+        let Some(spacing) = overlays.grid.filter(|it| (1e-6..=1e12).contains(it)) else {
             return;
         };
         let forward = eye.rays.z_axis.abs();
@@ -64,18 +77,18 @@ impl GridPass {
                 let within = |axis: usize| eye.origin[axes[axis]] % side;
                 [within(0), within(1), side, 0.0].map(|x| x as f32)
             }),
-            pixels_per_point: view.overlays.scale(),
+            pixels_per_point: overlays.scale(),
             backdrop: backdrop.into(),
             padding: [0; 2],
         };
-        let uniform = (self.gpu).buffer_of("grid", &[uniform], BufferUsages::UNIFORM);
-        let eye = (self.gpu).buffer_of("eye", &[eye.uniform()], BufferUsages::UNIFORM);
+        let uniform = self.gpu.uniform("grid", uniform);
+        let eye = self.gpu.uniform("eye", eye.uniform());
         let inputs = [
             eye.as_entire_binding(),
             uniform.as_entire_binding(),
-            BindingResource::TextureView(&view.hdr.depth),
+            BindingResource::TextureView(&canvas.hdr.depth),
         ];
-        self.pass.run(encoder, inputs, &view.output);
+        self.pass.run(encoder, inputs, &canvas.picture);
     }
 }
 

@@ -1,28 +1,38 @@
 //! The passes that make a picture. Each one culls for its own [`Eye`], then draws.
 
+mod clusters;
 mod color;
 mod cull;
+mod develop;
 mod geometry;
 mod grid;
+mod lighting;
+mod occlusion;
 mod outlines;
 mod pick;
 mod pipelines;
 mod reflectance;
+mod samples;
 mod screen;
 mod shadows;
 
 use wgpu::TextureFormat;
 
-use self::color::LightingDefaults;
-pub(crate) use self::color::{ColorPass, HdrTarget, ProbeBindings};
+pub(crate) use self::color::{ColorPass, HdrTarget};
 use self::cull::Culler;
 pub(crate) use self::cull::MOST_THREADS;
+pub(crate) use self::develop::{DevelopTargets, Developer, stored_gain};
 pub(crate) use self::grid::GridPass;
+use self::lighting::LightingDefaults;
+pub(crate) use self::lighting::{ProbeBindings, ProbeLight};
+use self::occlusion::OcclusionPasses;
+pub(crate) use self::occlusion::OcclusionTargets;
 use self::outlines::OutlinePasses;
 pub(crate) use self::outlines::OutlineTargets;
 use self::pipelines::Pipelines;
-pub(crate) use self::screen::{Mipmapper, ScreenPass, tonemapper};
-pub(crate) use self::shadows::{MOST_SUNS, SunShadows};
+pub(crate) use self::samples::Samples;
+pub(crate) use self::screen::{Mipmapper, ScreenPass};
+pub(crate) use self::shadows::{MOST_SUNS, Shadows};
 use crate::Gpu;
 #[cfg(doc)]
 use crate::camera::Eye;
@@ -31,7 +41,6 @@ pub(crate) const HDR_FORMAT: TextureFormat = TextureFormat::Rgba16Float;
 pub(crate) const OUTPUT_FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
 const DEPTH_FORMAT: TextureFormat = TextureFormat::Depth32Float;
 const ID_FORMAT: TextureFormat = TextureFormat::R32Uint;
-const SAMPLES: u32 = 4;
 
 /// What the passes over a scene need besides the scene. Their bind groups last for one pass, so
 /// none keeps a resource that the scene has let go.
@@ -40,7 +49,8 @@ pub(crate) struct Passes {
     pipelines: Pipelines,
     culler: Culler,
     defaults: LightingDefaults,
-    outlines: OutlinePasses,
+    occlusion: OcclusionPasses,
+    outlines: [OutlinePasses; 2],
 }
 
 impl Passes {
@@ -50,7 +60,8 @@ impl Passes {
             gpu: gpu.clone(),
             culler: Culler::new(gpu, &pipelines.eye_layout),
             defaults: LightingDefaults::new(gpu),
-            outlines: OutlinePasses::new(gpu),
+            occlusion: OcclusionPasses::new(gpu),
+            outlines: Samples::BOTH.map(|samples| OutlinePasses::new(gpu, samples)),
             pipelines,
         }
     }

@@ -1,15 +1,16 @@
 //! Lines around the silhouettes of staged instances.
 
 use wgpu::BindingResource::{Sampler, TextureView};
-use wgpu::{BufferUsages, TextureFormat, TextureViewDimension};
+use wgpu::{TextureFormat, TextureViewDimension};
 
 use super::pipelines::Phase;
-use super::{OUTPUT_FORMAT, Passes, SAMPLES, ScreenPass};
+use super::{OUTPUT_FORMAT, Passes, Samples, ScreenPass};
 use crate::camera::Eye;
-use crate::resources::binding::{COLOR_SAMPLES, SAMPLER, UNIFORM, texture};
+use crate::resources::binding::{SAMPLER, UNIFORM, texture};
 use crate::resources::{TextureShape, begin_pass_over};
 use crate::scene::Scene;
-use crate::{Gpu, View};
+use crate::view::Canvas;
+use crate::{Gpu, Overlays};
 
 /// In points.
 const WIDTH: f32 = 2.0;
@@ -24,9 +25,9 @@ pub(crate) struct OutlineTargets {
 }
 
 impl OutlineTargets {
-    fn new(gpu: &Gpu, size: [u32; 2]) -> Self {
+    fn new(gpu: &Gpu, size: [u32; 2], samples: Samples) -> Self {
         let flat = TextureShape::flat(size, OUTPUT_FORMAT);
-        let samples = SAMPLES;
+        let samples = samples.count();
         let tiles = TextureShape::flat(size.map(|it| it.div_ceil(TILE)), TextureFormat::R8Unorm);
         Self {
             silhouettes: gpu.target("silhouettes", TextureShape { samples, ..flat }),
@@ -44,46 +45,54 @@ pub(super) struct OutlinePasses {
 }
 
 impl OutlinePasses {
-    pub fn new(gpu: &Gpu) -> Self {
+    pub fn new(gpu: &Gpu, samples: Samples) -> Self {
         let flat = texture(TextureViewDimension::D2);
         let coverage = include_str!("../shaders/outline_coverage.wgsl");
         let tiles = include_str!("../shaders/outline_tiles.wgsl");
         let lines = include_str!("../shaders/outline.wgsl");
         let inputs = [UNIFORM, flat, flat, SAMPLER];
         Self {
-            coverage: ScreenPass::new(gpu, "coverage", coverage, &[COLOR_SAMPLES], OUTPUT_FORMAT),
-            tiles: ScreenPass::new(gpu, "tiles", tiles, &[flat], TextureFormat::R8Unorm),
-            lines: ScreenPass::new(gpu, "outlines", lines, &inputs, OUTPUT_FORMAT)
+            coverage: ScreenPass::new(
+                gpu,
+                "coverage",
+                &[samples.prelude(), coverage],
+                &[samples.color()],
+                OUTPUT_FORMAT,
+            ),
+            tiles: ScreenPass::new(gpu, "tiles", &[tiles], &[flat], TextureFormat::R8Unorm),
+            lines: ScreenPass::new(gpu, "outlines", &[lines], &inputs, OUTPUT_FORMAT)
                 .blended(wgpu::BlendState::ALPHA_BLENDING),
-            sampler: gpu.smooth_sampler(None),
+            sampler: gpu.smooth_sampler(),
         }
     }
 }
 
 impl Passes {
-    /// Draws the staged outlines over the view's picture, if the view shows them.
+    /// Draws the staged outlines over the picture, if the overlays show them.
     pub fn draw_outlines(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
         scene: &Scene,
-        view: &mut View,
+        canvas: &mut Canvas,
+        overlays: &Overlays,
         eye: &Eye,
     ) {
-        if !view.overlays.outlines || scene.outlined.is_empty() {
+        if !overlays.outlines || scene.outlined.is_empty() {
             return;
         }
-        let size = view.size();
-        let targets = (view.outlines).get_or_insert_with(|| OutlineTargets::new(&self.gpu, size));
+        let (size, samples) = (canvas.hdr.size(), canvas.hdr.samples);
+        let targets =
+            (canvas.outlines).get_or_insert_with(|| OutlineTargets::new(&self.gpu, size, samples));
         let silhouettes = Some((&targets.silhouettes, None));
-        let mut pass = begin_pass_over(encoder, "silhouettes", silhouettes, &view.hdr.depth);
+        let mut pass = begin_pass_over(encoder, "silhouettes", silhouettes, &canvas.hdr.depth);
         pass.set_bind_group(0, &self.bind_eye(scene, eye), &[]);
-        self.draw_outlined(&mut pass, scene, Phase::Silhouette);
-        self.draw_outlined(&mut pass, scene, Phase::SeenSilhouette);
+        self.draw_outlined(&mut pass, scene, Phase::Silhouette(samples));
+        self.draw_outlined(&mut pass, scene, Phase::SeenSilhouette(samples));
         drop(pass);
 
-        let passes = &self.outlines;
-        let width = (WIDTH * view.overlays.scale()).clamp(1.0, TILE as f32 / 2.0);
-        let width = self.gpu.buffer_of("width", &[width], BufferUsages::UNIFORM);
+        let passes = &self.outlines[samples as usize];
+        let width = (WIDTH * overlays.scale()).clamp(1.0, TILE as f32 / 2.0);
+        let width = self.gpu.uniform("width", width);
         let (coverage, tiles) = (&targets.coverage, &targets.tiles);
         (passes.coverage).run(encoder, [TextureView(&targets.silhouettes)], coverage);
         passes.tiles.run(encoder, [TextureView(coverage)], tiles);
@@ -93,6 +102,6 @@ impl Passes {
             TextureView(tiles),
             Sampler(&passes.sampler),
         ];
-        passes.lines.run(encoder, inputs, &view.output);
+        passes.lines.run(encoder, inputs, &canvas.picture);
     }
 }

@@ -2,9 +2,10 @@
 
 use foldhash::HashMap;
 use jarvig_protocol::components::AlphaMode;
-use wgpu::{BindingType, ShaderStages, TextureViewDimension};
+use wgpu::{ShaderStages, TextureViewDimension};
 
-use super::{DEPTH_FORMAT, HDR_FORMAT, ID_FORMAT, OUTPUT_FORMAT, SAMPLES};
+use super::lighting::LIGHTING_BINDINGS;
+use super::{DEPTH_FORMAT, HDR_FORMAT, ID_FORMAT, OUTPUT_FORMAT, Samples};
 use crate::Gpu;
 use crate::assets::VERTEX_LAYOUT;
 use crate::resources::binding::{SAMPLER, STORAGE, UNIFORM, texture};
@@ -13,13 +14,14 @@ use crate::scene::{Draw, TextureUse, Variant};
 /// What a pass wants to know about surfaces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Phase {
-    Color,
+    Depth(Samples),
+    Color(Samples),
     Shadow,
     Pick,
     /// All of an outlined instance.
-    Silhouette,
+    Silhouette(Samples),
     /// The part of it that nothing hides.
-    SeenSilhouette,
+    SeenSilhouette(Samples),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -33,13 +35,13 @@ impl PipelineKey {
     /// Leaves out what makes no difference in the phase, so that more draws share a pipeline.
     pub fn of(phase: Phase, draw: &Draw) -> Self {
         let (mut variant, mut mirrored) = (draw.material.variant, draw.mirrored);
-        if phase != Phase::Color {
+        if !matches!(phase, Phase::Color(_)) {
             variant.textures = match variant.alpha_mode {
                 AlphaMode::Opaque => TextureUse::None,
                 AlphaMode::Mask | AlphaMode::Blend => TextureUse::BaseColor,
             };
             // A wall with one face blocks light from either side.
-            variant.two_sided |= matches!(phase, Phase::Shadow | Phase::Silhouette);
+            variant.two_sided |= matches!(phase, Phase::Shadow | Phase::Silhouette(_));
             mirrored &= !variant.two_sided;
         }
         Self {
@@ -70,7 +72,7 @@ pub(super) struct Pipelines {
     pub material_layout: wgpu::BindGroupLayout,
     /// The eye's bindings, and then those of the lighting.
     pub lighting_layout: wgpu::BindGroupLayout,
-    pub sky: wgpu::RenderPipeline,
+    skies: HashMap<Samples, wgpu::RenderPipeline>,
     color: (wgpu::ShaderModule, wgpu::PipelineLayout),
     coverage: (wgpu::ShaderModule, wgpu::PipelineLayout),
     compiled: HashMap<PipelineKey, wgpu::RenderPipeline>,
@@ -83,25 +85,11 @@ impl Pipelines {
         let textures = [[texture(TextureViewDimension::D2), SAMPLER]; 5];
         let material = [&[UNIFORM], textures.as_flattened()].concat();
         let material_layout = gpu.layout("material", ShaderStages::FRAGMENT, material);
-        let lighting = [
-            UNIFORM,
-            STORAGE,
-            STORAGE,
-            BindingType::Texture {
-                sample_type: wgpu::TextureSampleType::Depth,
-                view_dimension: TextureViewDimension::D2Array,
-                multisampled: false,
-            },
-            BindingType::Sampler(wgpu::SamplerBindingType::Comparison),
-            texture(TextureViewDimension::CubeArray),
-            texture(TextureViewDimension::D2),
-            SAMPLER,
-        ];
         let lighting_layout = gpu.staged_layout(
             "lighting",
             (eye.map(|ty| (ShaderStages::VERTEX_FRAGMENT, ty))
                 .into_iter())
-            .chain(lighting.map(|ty| (ShaderStages::FRAGMENT, ty))),
+            .chain(LIGHTING_BINDINGS.map(|ty| (ShaderStages::FRAGMENT, ty))),
         );
 
         let common = concat!(
@@ -109,7 +97,12 @@ impl Pipelines {
             include_str!("../shaders/common.wgsl")
         );
         let material = include_str!("../shaders/material.wgsl");
-        let lighting = include_str!("../shaders/lighting.wgsl");
+        let lighting = concat!(
+            include_str!("../shaders/surface.wgsl"),
+            include_str!("../shaders/clusters.wgsl"),
+            include_str!("../shaders/shadow.wgsl"),
+            include_str!("../shaders/lighting.wgsl")
+        );
         let color = include_str!("../shaders/color.wgsl");
         let coverage = include_str!("../shaders/coverage.wgsl");
         let color = gpu.shader("color", &[common, material, lighting, color]);
@@ -118,10 +111,9 @@ impl Pipelines {
         // The material comes last so that the sky's layout has no gap, across which lavapipe
         // loses its bindings.
         let with_material = |first| gpu.pipeline_layout(&[Some(first), Some(&material_layout)]);
-        let sky_layout = gpu.pipeline_layout(&[Some(&lighting_layout)]);
         Self {
             gpu: gpu.clone(),
-            sky: sky(gpu, &color, &sky_layout),
+            skies: HashMap::default(),
             color: (color, with_material(&lighting_layout)),
             coverage: (coverage, with_material(&eye_layout)),
             eye_layout,
@@ -131,9 +123,16 @@ impl Pipelines {
         }
     }
 
+    pub fn sky(&mut self, samples: Samples) -> &wgpu::RenderPipeline {
+        self.skies.entry(samples).or_insert_with(|| {
+            let layout = self.gpu.pipeline_layout(&[Some(&self.lighting_layout)]);
+            sky(&self.gpu, &self.color.0, &layout, samples)
+        })
+    }
+
     pub fn get(&mut self, key: PipelineKey) -> &wgpu::RenderPipeline {
         let (module, layout) = match key.phase {
-            Phase::Color => &self.color,
+            Phase::Color(_) => &self.color,
             _ => &self.coverage,
         };
         (self.compiled.entry(key)).or_insert_with(|| surfaces(&self.gpu, module, layout, key))
@@ -161,27 +160,27 @@ fn surfaces(
         two_sided,
         textures,
     } = key.variant;
-    let blended = key.phase == Phase::Color && alpha_mode == AlphaMode::Blend;
-    let outlined = matches!(key.phase, Phase::Silhouette | Phase::SeenSilhouette);
+    let lit = matches!(key.phase, Phase::Color(_));
+    let blended = lit && alpha_mode == AlphaMode::Blend;
+    let outlined = matches!(key.phase, Phase::Silhouette(_) | Phase::SeenSilhouette(_));
     let (vertex, slots) = match outlined {
         true => ("outlined_vertex", OUTLINED_LAYOUT),
         false => ("vertex", SLOT_LAYOUT),
     };
-    let mut depth = depth_test(!blended && !outlined);
+    let mut depth = depth_test(!lit && !outlined);
+    let holes = (alpha_mode != AlphaMode::Opaque).then_some("cut_holes");
     let (entry, format, samples) = match key.phase {
-        Phase::Color => (Some("fragment"), Some(HDR_FORMAT), SAMPLES),
-        Phase::Pick => (Some("pick"), Some(ID_FORMAT), 1),
-        Phase::Silhouette => {
+        Phase::Depth(samples) => (holes, None, samples),
+        Phase::Color(samples) => (Some("fragment"), Some(HDR_FORMAT), samples),
+        Phase::Shadow => (holes, None, Samples::One),
+        Phase::Pick => (Some("pick"), Some(ID_FORMAT), Samples::One),
+        Phase::Silhouette(samples) => {
             depth.depth_compare = Some(wgpu::CompareFunction::Always);
-            (Some("silhouette"), Some(OUTPUT_FORMAT), SAMPLES)
+            (Some("silhouette"), Some(OUTPUT_FORMAT), samples)
         }
-        Phase::SeenSilhouette => (Some("seen_silhouette"), Some(OUTPUT_FORMAT), SAMPLES),
-        Phase::Shadow => {
-            depth.bias.slope_scale = -2.0;
-            let has_holes = alpha_mode != AlphaMode::Opaque;
-            (has_holes.then_some("shadow"), None, 1)
-        }
+        Phase::SeenSilhouette(samples) => (Some("seen_silhouette"), Some(OUTPUT_FORMAT), samples),
     };
+    let occluded = lit && !blended && samples == Samples::Four;
     let target = format.map(|format| {
         Some(wgpu::ColorTargetState {
             blend: blended.then_some(wgpu::BlendState::ALPHA_BLENDING),
@@ -192,6 +191,7 @@ fn surfaces(
         constants: &[
             ("TEXTURES", f64::from(textures as u8)),
             ("ALPHA_MODE", f64::from(alpha_mode as u8)),
+            ("OCCLUDED", f64::from(occluded)),
         ],
         ..Default::default()
     };
@@ -214,7 +214,7 @@ fn surfaces(
         },
         depth_stencil: Some(depth),
         multisample: wgpu::MultisampleState {
-            count: samples,
+            count: samples.count(),
             ..Default::default()
         },
         fragment: entry.map(|entry| wgpu::FragmentState {
@@ -233,6 +233,7 @@ fn sky(
     gpu: &Gpu,
     module: &wgpu::ShaderModule,
     layout: &wgpu::PipelineLayout,
+    samples: Samples,
 ) -> wgpu::RenderPipeline {
     let descriptor = wgpu::RenderPipelineDescriptor {
         label: Some("sky"),
@@ -246,7 +247,7 @@ fn sky(
         primitive: Default::default(),
         depth_stencil: Some(depth_test(false)),
         multisample: wgpu::MultisampleState {
-            count: SAMPLES,
+            count: samples.count(),
             ..Default::default()
         },
         fragment: Some(wgpu::FragmentState {

@@ -58,5 +58,7 @@ fn integrate(n_v: f32, roughness: f32) -> Vec3 {
         let cosine_weighted = at_height(share.sqrt());
         sum.z += 0.96 * (1.0 - grazing((cosine_weighted + to_eye).normalize()));
     }
-    sum / SAMPLES as f32
+    let shares = sum / SAMPLES as f32;
+    // At a grazing angle, glTF's dielectric would give back more light than it gets.
+    shares.with_z(shares.z.min(1.0 - 0.04 * shares.x - shares.y))
 }

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use wgpu::{BindingResource, BindingType, TextureFormat, TextureViewDimension};
 
-use super::{HDR_FORMAT, OUTPUT_FORMAT};
+use super::HDR_FORMAT;
 use crate::Gpu;
 use crate::resources::{begin_pass, binding, resume_pass, slice};
 
@@ -12,7 +12,7 @@ use crate::resources::{begin_pass, binding, resume_pass, slice};
 pub(crate) struct ScreenPass {
     gpu: Gpu,
     label: &'static str,
-    source: &'static str,
+    source: String,
     format: TextureFormat,
     blend: Option<wgpu::BlendState>,
     layout: wgpu::BindGroupLayout,
@@ -23,14 +23,14 @@ impl ScreenPass {
     pub fn new(
         gpu: &Gpu,
         label: &'static str,
-        source: &'static str,
+        source: &[&str],
         inputs: &[BindingType],
         format: TextureFormat,
     ) -> Self {
         Self {
             gpu: gpu.clone(),
             label,
-            source,
+            source: source.concat(),
             format,
             blend: None,
             layout: gpu.layout(label, wgpu::ShaderStages::FRAGMENT, inputs.iter().copied()),
@@ -60,7 +60,7 @@ impl ScreenPass {
     }
 
     fn compile(&self) -> wgpu::RenderPipeline {
-        let source = [include_str!("../shaders/screen.wgsl"), self.source];
+        let source = [include_str!("../shaders/screen.wgsl"), &self.source];
         let module = &self.gpu.shader(self.label, &source);
         let descriptor = wgpu::RenderPipelineDescriptor {
             label: Some(self.label),
@@ -90,18 +90,6 @@ impl ScreenPass {
     }
 }
 
-/// Takes a multisampled HDR picture to sRGB.
-pub(crate) fn tonemapper(gpu: &Gpu) -> ScreenPass {
-    let source = include_str!("../shaders/tonemap.wgsl");
-    ScreenPass::new(
-        gpu,
-        "tonemap",
-        source,
-        &[binding::COLOR_SAMPLES],
-        OUTPUT_FORMAT,
-    )
-}
-
 /// Makes the mip levels of images and of probe captures.
 pub(crate) struct Mipmapper {
     passes: [ScreenPass; 3],
@@ -118,8 +106,8 @@ impl Mipmapper {
             HDR_FORMAT,
         ];
         Self {
-            passes: formats.map(|format| ScreenPass::new(gpu, "mip", source, &inputs, format)),
-            sampler: gpu.smooth_sampler(None),
+            passes: formats.map(|format| ScreenPass::new(gpu, "mip", &[source], &inputs, format)),
+            sampler: gpu.smooth_sampler(),
         }
     }
 
@@ -130,15 +118,25 @@ impl Mipmapper {
         texture: &wgpu::Texture,
         layer: u32,
     ) {
-        let pass = self.passes.iter().find(|it| it.format == texture.format());
-        let pass = pass.expect("textures with mips have one of three formats");
         for level in 1..texture.mip_level_count() {
-            let larger = slice(texture, layer, level - 1);
-            let inputs = [
-                BindingResource::TextureView(&larger),
-                BindingResource::Sampler(&self.sampler),
-            ];
-            pass.run(encoder, inputs, &slice(texture, layer, level));
+            let [larger, smaller] = [level - 1, level].map(|level| slice(texture, layer, level));
+            self.stretch(encoder, &larger, &smaller);
         }
+    }
+
+    /// Fills `target` with `source`, whatever their sizes.
+    pub fn stretch(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        source: &wgpu::TextureView,
+        target: &wgpu::TextureView,
+    ) {
+        let format = target.texture().format();
+        let pass = self.passes.iter().find(|it| it.format == format);
+        let inputs = [
+            BindingResource::TextureView(source),
+            BindingResource::Sampler(&self.sampler),
+        ];
+        (pass.expect("pictures have one of three formats")).run(encoder, inputs, target);
     }
 }

@@ -9,7 +9,7 @@ use crate::resources::{DRAWN_AND_READ, TextureShape, slice, whole};
 /// The side of the last mip level. It holds the roughest reflection, whose GGX lobe is exactly a
 /// cosine, and so it is the irradiance too.
 const ROUGHEST_SIDE: u32 = 8;
-const MOST_CUBES: u32 = 128;
+const MOST_CUBES: u32 = 256;
 
 /// One probe's place in the array. A cube smaller than the array's starts at a later level.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,9 +40,10 @@ impl CubeArray {
         self.view.as_ref()
     }
 
-    /// The array's mip level at which `cube` starts.
-    pub fn first_level(&self, cube: Cube) -> u32 {
-        (self.view()).map_or(0, |view| first_level(view.texture(), cube))
+    /// A cube's layer, and the array's mip levels at which it starts and ends.
+    pub fn address(&self, cube: Cube) -> [u32; 3] {
+        let first = (self.view()).map_or(0, |view| first_level(view.texture(), cube));
+        [cube.layer, first, first + cube.levels() - 1]
     }
 
     pub fn release(&mut self) {

@@ -2,21 +2,21 @@
 
 mod capture;
 mod cubes;
+mod faces;
 
 use std::cmp::Reverse;
 
-use bytemuck::{Pod, Zeroable};
 use foldhash::HashMap;
 use glam::DVec3;
 use jarvig_protocol::snapshot::{ProbeRecord, RenderSceneSnapshot};
 use jarvig_protocol::{EntityUuid, ProbeId};
 
-use self::capture::{Capture, Prefilter, Subject};
+use self::capture::{Capture, Subject};
 use self::cubes::{Cube, CubeArray};
-use crate::passes::{Mipmapper, Passes, ProbeBindings};
+use self::faces::Prefilter;
+use crate::passes::{Mipmapper, Passes, ProbeBindings, ProbeLight};
 use crate::position::Position;
-use crate::resources::Table;
-use crate::scene::Scene;
+use crate::scene::{Scene, unique};
 use crate::{Gpu, Progress};
 
 /// How a probe's cube stands in one renderer.
@@ -29,19 +29,6 @@ pub enum ProbeStatus {
     /// Instances, lights, materials, the environment or the probe's position have changed since
     /// the capture.
     Stale,
-}
-
-#[repr(C)]
-#[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
-struct GpuProbe {
-    cell: [i32; 3],
-    inverse_radius: f32,
-    offset: [f32; 3],
-    gain: f32,
-    layer: i32,
-    sharpest_level: f32,
-    roughest_level: f32,
-    padding: u32,
 }
 
 struct Probe {
@@ -71,8 +58,9 @@ pub(crate) struct Probes {
     over_limit: bool,
     cubes: CubeArray,
     prefilter: Prefilter,
-    rows: Vec<GpuProbe>,
-    table: Table,
+    rows: Vec<ProbeLight>,
+    /// Changes when the light that they give does.
+    pub revision: u64,
 }
 
 impl Probes {
@@ -86,7 +74,7 @@ impl Probes {
             cubes: CubeArray::default(),
             prefilter: Prefilter::new(gpu),
             rows: Vec::new(),
-            table: Table::new(gpu, "probes", wgpu::BufferUsages::empty()),
+            revision: unique(),
         }
     }
 
@@ -100,8 +88,8 @@ impl Probes {
 
     pub fn bindings(&self) -> ProbeBindings<'_> {
         ProbeBindings {
-            table: &self.table,
-            count: self.rows.len() as u32,
+            probes: &self.rows,
+            steepness: 1.0,
             cubes: self.cubes.view(),
         }
     }
@@ -172,14 +160,16 @@ impl Probes {
             return;
         }
         let side = (probe.record.settings.resolution.clamp(32, 256) as u32).next_power_of_two();
-        let mut capture =
-            begun.unwrap_or_else(|| Box::new(Capture::begin(gpu, scene, probe.position, side)));
-        if capture.has_every_face() {
+        let radius = probe.record.settings.radius;
+        let mut capture = begun
+            .unwrap_or_else(|| Box::new(Capture::begin(gpu, scene, probe.position, radius, side)));
+        if capture.is_complete() {
             self.finish(index, &capture);
             self.rank(progress);
+            self.revision = unique();
             progress.changed = true;
         } else {
-            gpu.run(|encoder| capture.draw_face(encoder, passes, mipmapper, scene));
+            gpu.run(|encoder| capture.advance(encoder, passes, mipmapper, &self.prefilter, scene));
             probe.capture = Some(capture);
         }
     }
@@ -193,11 +183,11 @@ impl Probes {
         let is_taken = |layer: &u32| kept.iter().any(|cube| cube.layer == *layer);
         let cube = Cube {
             layer: (0..).take_while(is_taken).count() as u32,
-            side: capture.side(),
+            side: capture.faces.side(),
         };
         self.gpu.run(|encoder| {
             let target = self.cubes.reserve(&self.gpu, encoder, cube, &kept);
-            self.prefilter.run(encoder, capture, cube, target);
+            self.prefilter.run(encoder, &capture.faces, cube, target);
         });
         self.probes[index].picture = Some((cube, capture.subject));
         self.probes[index].due = false;
@@ -232,28 +222,19 @@ impl Probes {
 
         let rows: Vec<_> = admitted().filter_map(|probe| self.row(probe)).collect();
         if rows != self.rows {
-            self.table.write(&self.gpu, &rows);
+            self.revision = unique();
             self.rows = rows;
             progress.changed = true;
         }
     }
 
-    fn row(&self, probe: &Probe) -> Option<GpuProbe> {
+    fn row(&self, probe: &Probe) -> Option<ProbeLight> {
         let settings = Some(&probe.record.settings).filter(|it| it.enabled && it.radius > 0.0)?;
-        let Position { cell, offset } = Position::of(probe.position)?;
-        let mut row = GpuProbe {
-            cell,
-            offset,
-            inverse_radius: settings.radius.recip() as f32,
-            layer: -1,
-            ..GpuProbe::zeroed()
-        };
-        if let Some((cube, subject)) = probe.picture {
-            row.gain = settings.intensity as f32 / subject.gain;
-            row.layer = cube.layer as i32;
-            row.sharpest_level = self.cubes.first_level(cube) as f32;
-            row.roughest_level = row.sharpest_level + (cube.levels() - 1) as f32;
-        }
-        Some(row)
+        Some(ProbeLight {
+            position: probe.position,
+            radius: settings.radius,
+            gain: (probe.picture).map_or(0.0, |it| settings.intensity as f32 / it.1.gain),
+            cube: probe.picture.map(|it| self.cubes.address(it.0)),
+        })
     }
 }

@@ -46,7 +46,7 @@ pub(super) struct Look {
     /// Covers the mesh and the materials as authored.
     digest: u64,
     /// Covers the shadow that a member casts just now.
-    shadow_digest: u64,
+    pub shadow_digest: u64,
 }
 
 #[repr(C)]
@@ -167,17 +167,13 @@ impl Batches {
         self.visible.resize::<u32>(gpu, total as usize);
     }
 
-    /// Digests of all instances, and of the shadows that they cast. Sums of products depend on
-    /// no id and no order, so equal scenes have equal digests in any epoch.
-    pub(super) fn digests(&self, groups: &Groups) -> (u64, u64) {
-        let (mut all, mut shadows) = (0u64, 0u64);
-        for (group, look) in groups.all().iter().zip(&self.looks) {
-            if let Some(group) = group {
-                all = all.wrapping_add(group.poses.wrapping_mul(look.digest));
-                shadows = shadows.wrapping_add(group.caster_poses.wrapping_mul(look.shadow_digest));
-            }
-        }
-        (all, shadows)
+    /// A digest of all instances. A sum of products depends on no id and no order, so equal scenes
+    /// have equal digests in any epoch.
+    pub(super) fn digest(&self, groups: &Groups) -> u64 {
+        let pairs = groups.all().iter().zip(&self.looks);
+        pairs
+            .filter_map(|(group, look)| Some(group.as_ref()?.poses.wrapping_mul(look.digest)))
+            .fold(0, u64::wrapping_add)
     }
 }
 

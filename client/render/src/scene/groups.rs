@@ -5,7 +5,7 @@ use jarvig_protocol::block::UnitShape;
 use jarvig_protocol::snapshot::InstanceRecord;
 use jarvig_protocol::{MaterialInstanceId, MeshId};
 
-use super::instances::{AUTHORED, CASTS_SHADOWS, SHOWN};
+use super::instances::AUTHORED;
 
 /// The group of slots that draw nothing.
 pub(super) const NO_GROUP: u32 = 0;
@@ -36,8 +36,6 @@ pub(super) struct Group {
     pub members: u32,
     /// The sum of the digests of the authored members' poses.
     pub poses: u64,
-    /// The same, for the members that cast shadows in views.
-    pub caster_poses: u64,
 }
 
 /// What a group remembers of one instance.
@@ -53,8 +51,8 @@ impl Member {
         self.flags & flags == flags
     }
 
-    fn pose_if(self, flags: u32) -> u64 {
-        u64::from(self.pose) * u64::from(self.has(flags))
+    fn authored_pose(self) -> u64 {
+        u64::from(self.pose) * u64::from(self.has(AUTHORED))
     }
 }
 
@@ -91,7 +89,6 @@ impl Groups {
                 key: key.clone(),
                 members: 0,
                 poses: 0,
-                caster_poses: 0,
             });
             self.reshaped = true;
             index
@@ -103,8 +100,7 @@ impl Groups {
         };
         if let Some(group) = &mut self.by_index[index as usize] {
             group.members += 1;
-            group.poses += member.pose_if(AUTHORED);
-            group.caster_poses += member.pose_if(SHOWN | CASTS_SHADOWS);
+            group.poses += member.authored_pose();
         }
         member
     }
@@ -115,8 +111,7 @@ impl Groups {
             return;
         };
         group.members -= 1;
-        group.poses -= member.pose_if(AUTHORED);
-        group.caster_poses -= member.pose_if(SHOWN | CASTS_SHADOWS);
+        group.poses -= member.authored_pose();
         if group.members == 0 {
             self.by_key.remove(&group.key);
             self.vacant.push(member.group);

@@ -1,7 +1,7 @@
 //! The GPU's list of instances, indexed by `RenderInstanceId` and patched as diffs arrive.
 
 use bytemuck::{Pod, Zeroable};
-use glam::DAffine3;
+use glam::{DAffine3, DMat3, DVec3, Vec3};
 use jarvig_protocol::RenderInstanceId;
 use jarvig_protocol::snapshot::RenderInstance;
 use wgpu::BufferUsages;
@@ -10,6 +10,7 @@ use super::digest;
 use super::groups::{GroupKey, Groups, Member, NO_GROUP};
 use super::staging::Staged;
 use crate::Gpu;
+use crate::assets::Bounds;
 use crate::passes::MOST_THREADS;
 use crate::position::Position;
 
@@ -27,12 +28,32 @@ const USAGE: BufferUsages = BufferUsages::STORAGE.union(BufferUsages::COPY_SRC);
 
 /// All zeroes is an empty slot.
 #[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct GpuInstance {
+#[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
+pub(super) struct GpuInstance {
     /// Each axis, followed by one coordinate of the offset in the cell.
     columns: [[f32; 4]; 3],
     cell: [i32; 3],
     group_and_flags: u32,
+}
+
+impl GpuInstance {
+    pub fn group(&self) -> usize {
+        (self.group_and_flags & (AUTHORED - 1)) as usize
+    }
+
+    pub fn casts_shadows(&self) -> bool {
+        self.group_and_flags & CASTS_SHADOWS != 0
+    }
+
+    /// The lowest and highest corners of a box in the world around its mesh's `bounds`.
+    pub fn corners(&self, bounds: Bounds) -> [DVec3; 2] {
+        let [x, y, z] = self.columns.map(|it| Vec3::from_slice(&it).as_dvec3());
+        let (cell, offset) = (self.cell, self.columns.map(|it| it[3]));
+        let axes = DMat3::from_cols(x, y, z);
+        let center = Position { cell, offset }.point() + axes * bounds.center.as_dvec3();
+        let half = axes.abs() * bounds.half_size.as_dvec3();
+        [center - half, center + half]
+    }
 }
 
 const STRIDE: usize = size_of::<GpuInstance>();
@@ -42,6 +63,10 @@ pub(super) struct Instances {
     pub groups: Groups,
     /// Set when a slot changes its group or its flags.
     pub regrouped: bool,
+    /// The rows that casters have left and entered since these were last taken.
+    pub moved_casters: [Vec<GpuInstance>; 2],
+    /// What `buffer` holds.
+    pub rows: Vec<GpuInstance>,
     members: Vec<Member>,
     /// Slots from this one on do not fit on the device.
     limit: usize,
@@ -54,6 +79,8 @@ impl Instances {
             buffer: gpu.buffer("instances", STRIDE, USAGE),
             groups: Groups::new(),
             regrouped: true,
+            moved_casters: Default::default(),
+            rows: Vec::new(),
             members: Vec::new(),
             limit: gpu.storage_capacity::<GpuInstance>().min(MOST_THREADS - 1),
             reported_limit: false,
@@ -104,6 +131,7 @@ impl Instances {
     fn grow(&mut self, gpu: &Gpu, slots: usize) {
         if slots > self.members.len() {
             self.members.resize(slots, Member::default());
+            self.rows.resize(slots, GpuInstance::zeroed());
         }
         if (slots * STRIDE) as u64 > self.buffer.size() {
             let room = slots.next_power_of_two().min(self.limit);
@@ -123,6 +151,10 @@ impl Instances {
         self.regrouped |= (before.group, before.flags) != (member.group, member.flags);
         if before.group != NO_GROUP {
             self.groups.leave(before);
+        }
+        let old = std::mem::replace(&mut self.rows[id.0 as usize], row);
+        for (moved, place) in self.moved_casters.iter_mut().zip([old, row]) {
+            moved.extend((old != row && place.casts_shadows()).then_some(place));
         }
         row
     }

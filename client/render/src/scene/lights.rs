@@ -2,144 +2,154 @@
 
 use std::collections::HashSet;
 
-use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, DVec3, Vec3};
 use jarvig_protocol::EntityUuid;
 use jarvig_protocol::snapshot::{LightKind, LightRecord, RenderSceneSnapshot};
-use wgpu::BufferUsages;
 
 use super::digest;
-use crate::Gpu;
 use crate::passes::MOST_SUNS;
 use crate::position::Position;
-use crate::resources::Table;
 
-#[repr(C)]
-#[derive(Clone, Copy, PartialEq, Pod, Zeroable)]
-struct GpuLight {
-    cell: [i32; 3],
-    inverse_range: f32,
-    offset: [f32; 3],
-    cone_scale: f32,
-    back: [f32; 3],
-    cone_offset: f32,
-    color: [f32; 3],
-    directional: u32,
+/// The part of space that a light or a probe reaches: a ball, or a cone cut from one.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Volume {
+    pub center: DVec3,
+    /// Infinite if it has no limit.
+    pub radius: f64,
+    /// Opposite to the way that the cone opens.
+    pub back: DVec3,
+    /// The cosine of the cone's half-angle: −1 for a ball.
+    pub cosine: f64,
 }
 
+impl Volume {
+    pub fn ball(center: DVec3, radius: f64) -> Self {
+        Self {
+            center,
+            radius,
+            back: DVec3::Z,
+            cosine: -1.0,
+        }
+    }
+
+    /// How far it extends from its centre along a unit vector.
+    pub fn extent(&self, direction: DVec3) -> f64 {
+        if self.cosine <= -1.0 {
+            return self.radius;
+        }
+        let along = -self.back.dot(direction);
+        let sines = ((1.0 - along * along) * (1.0 - self.cosine * self.cosine)).max(0.0);
+        match along * self.cosine + sines.sqrt() {
+            _ if along >= self.cosine => self.radius,
+            share if share > 0.0 => share * self.radius,
+            _ => 0.0,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Light {
+    pub volume: Volume,
+    pub color: Vec3,
+    /// The cone's falloff is the square of `cosine * cone[0] + cone[1]`.
+    pub cone: [f32; 2],
+    pub directional: bool,
+    pub casts_shadows: bool,
+}
+
+#[derive(Default)]
 pub(crate) struct Lights {
-    pub table: Table,
-    rows: Vec<GpuLight>,
-    /// The direction towards each light that has cascades. These lights come first in `table`.
-    pub suns: Vec<DVec3>,
+    /// The directional lights that have cascades.
+    pub suns: Vec<Light>,
+    pub others: Vec<Light>,
     /// The sky's radiance straight up and straight down.
     pub sky: [Vec3; 2],
-    reported_limit: bool,
     pub(super) digest: u64,
 }
 
 impl Lights {
-    pub(super) fn new(gpu: &Gpu) -> Self {
-        Self {
-            table: Table::new(gpu, "lights", BufferUsages::empty()),
-            rows: Vec::new(),
-            suns: Vec::new(),
-            sky: [Vec3::ZERO; 2],
-            reported_limit: false,
-            digest: 0,
-        }
-    }
-
-    pub fn count(&self) -> u32 {
-        self.rows.len() as u32
-    }
-
-    /// The brightest channel of the light that is everywhere: the sky's and the directional.
-    pub fn daylight(&self) -> f32 {
-        let directional = self.rows.iter().filter(|light| light.directional != 0);
-        let colors = directional.map(|light| light.color.into()).chain(self.sky);
-        colors.fold(Vec3::ZERO, Vec3::max).max_element()
-    }
-
-    pub(super) fn read(
-        &mut self,
-        gpu: &Gpu,
-        snapshot: &RenderSceneSnapshot,
-        hidden: &HashSet<EntityUuid>,
-        warnings: &mut Vec<String>,
-    ) {
-        let (mut suns, mut others) = (Vec::new(), Vec::new());
-        for (record, world) in snapshot
-            .lights()
-            .filter(|it| !hidden.contains(&it.0.entity))
-        {
-            let list = match record.kind {
-                LightKind::Directional if record.cast_shadows => &mut suns,
-                _ => &mut others,
-            };
-            list.extend(pack(record, world));
-        }
-        let brightness = |light: &GpuLight| Vec3::from(light.color).element_sum();
-        suns.sort_by(|a, b| brightness(b).total_cmp(&brightness(a)));
-        let towards = |light: &GpuLight| Vec3::from(light.back).as_dvec3().normalize();
-        self.suns = suns.iter().take(MOST_SUNS).map(towards).collect();
+    pub(super) fn read(snapshot: &RenderSceneSnapshot, hidden: &HashSet<EntityUuid>) -> Self {
+        let shown = (snapshot.lights()).filter(|(record, _)| !hidden.contains(&record.entity));
+        let (mut suns, mut others): (Vec<_>, Vec<_>) = shown
+            .filter_map(|(record, world)| Light::of(record, world))
+            .partition(|light| light.directional && light.casts_shadows);
+        suns.sort_by(|a, b| b.color.element_sum().total_cmp(&a.color.element_sum()));
+        others.extend(suns.drain(MOST_SUNS.min(suns.len())..));
 
         let environment = snapshot.environment().filter(|sky| sky.enabled);
-        self.sky = environment.map_or([Vec3::ZERO; 2], |sky| {
+        let sky = environment.map_or([Vec3::ZERO; 2], |sky| {
             [sky.upper_color, sky.lower_color].map(|c| (DVec3::from(c) * sky.intensity).as_vec3())
         });
+        let digests = suns.iter().chain(&others).map(Light::digest);
+        Self {
+            digest: digest((digests.fold(0, u64::wrapping_add), bytemuck::bytes_of(&sky))),
+            suns,
+            others,
+            sky,
+        }
+    }
 
-        let sum = |lights: &[GpuLight]| {
-            let digests = lights.iter().map(|light| digest(bytemuck::bytes_of(light)));
-            digests.fold(0, u64::wrapping_add)
+    /// The brightest channel of the light that falls around a point, were nothing in its way. It
+    /// is at least 1, the radiance of an unlit white.
+    pub fn brightest_at(&self, point: DVec3) -> f32 {
+        let arriving = |light: &Light| match light.directional {
+            true => light.color,
+            false => light.color / light.volume.center.distance_squared(point).max(1.0) as f32,
         };
-        self.digest = digest((sum(&suns), sum(&others), bytemuck::bytes_of(&self.sky)));
-
-        let mut rows = [suns, others].concat();
-        let limit = gpu.storage_capacity::<GpuLight>();
-        if rows.len() > limit && !std::mem::replace(&mut self.reported_limit, true) {
-            warnings.push(format!(
-                "this device has room for {limit} lights; the rest are dark"
-            ));
-        }
-        rows.truncate(limit);
-        if rows != self.rows {
-            self.table.write(gpu, &rows);
-            self.rows = rows;
-        }
+        let colors = self.suns.iter().chain(&self.others).map(arriving);
+        let finite = colors.chain(self.sky).filter(|color| color.is_finite());
+        finite.fold(Vec3::ONE, Vec3::max).max_element()
     }
 }
 
-/// `None` if the light is dark or its pose overflows.
-fn pack(record: &LightRecord, world: &DAffine3) -> Option<GpuLight> {
-    let color = (DVec3::from(record.color) * record.intensity).as_vec3();
-    let mut light = GpuLight {
-        color: (color.is_finite() && color.max_element() > 0.0).then_some(color.into())?,
-        cone_offset: 1.0,
-        ..GpuLight::zeroed()
-    };
-    if !matches!(record.kind, LightKind::Point { .. }) {
-        light.back = world.matrix3.z_axis.try_normalize()?.as_vec3().into();
-    }
-    match record.kind {
-        LightKind::Directional => light.directional = 1,
-        LightKind::Point { range } | LightKind::Spot { range, .. } => {
-            let position = Position::of(world.translation)?;
-            (light.cell, light.offset) = (position.cell, position.offset);
+impl Light {
+    /// `None` if the light is dark or its pose overflows.
+    fn of(record: &LightRecord, world: &DAffine3) -> Option<Self> {
+        let color = (DVec3::from(record.color) * record.intensity).as_vec3();
+        let mut light = Self {
+            volume: Volume::ball(DVec3::ZERO, f64::INFINITY),
+            color: (color.is_finite() && color.max_element() > 0.0).then_some(color)?,
+            cone: [0.0, 1.0],
+            directional: record.kind == LightKind::Directional,
+            casts_shadows: record.cast_shadows,
+        };
+        if !matches!(record.kind, LightKind::Point { .. }) {
+            light.volume.back = world.matrix3.z_axis.try_normalize()?;
+        }
+        if let LightKind::Point { range } | LightKind::Spot { range, .. } = record.kind {
+            Position::of(world.translation)?;
+            light.volume.center = world.translation;
             if range > 0.0 {
-                light.inverse_range = range.max(1e-6).recip() as f32;
+                light.volume.radius = range.max(1e-6);
             }
         }
+        if let LightKind::Spot {
+            inner_cone,
+            outer_cone,
+            ..
+        } = record.kind
+        {
+            let cosine = Some(outer_cone.cos()).filter(|it| it.is_finite())?;
+            let scale = (inner_cone.cos() - cosine).max(1e-3).recip();
+            light.cone = [scale as f32, (-cosine * scale) as f32];
+            light.volume.cosine = cosine;
+        }
+        Some(light)
     }
-    if let LightKind::Spot {
-        inner_cone,
-        outer_cone,
-        ..
-    } = record.kind
-    {
-        let scale = (inner_cone.cos() - outer_cone.cos()).max(1e-3).recip();
-        light.cone_scale = scale as f32;
-        light.cone_offset = (-outer_cone.cos() * scale) as f32;
+
+    fn digest(&self) -> u64 {
+        let volume = &self.volume;
+        let shape = [
+            volume.center.extend(volume.radius),
+            volume.back.extend(volume.cosine),
+        ];
+        let shape = shape.map(|part| part.to_array().map(f64::to_bits));
+        let color = self.color.to_array().map(f32::to_bits);
+        let kind = (
+            self.cone.map(f32::to_bits),
+            self.directional,
+            self.casts_shadows,
+        );
+        digest((shape, color, kind))
     }
-    Some(light)
 }

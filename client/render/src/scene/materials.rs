@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use jarvig_protocol::components::{AlphaMode, Material};
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::{Filter, Sampler, TextureBinding, Wrap};
-use wgpu::{BindingResource, BufferUsages};
+use wgpu::BindingResource;
 
 use super::digest;
 use crate::Gpu;
@@ -152,7 +152,7 @@ impl Materials {
         for &(_, wanted) in textures {
             (self.samplers.entry(wanted)).or_insert_with(|| sampler(gpu, wanted));
         }
-        let buffer = gpu.buffer_of("material", &[uniform], BufferUsages::UNIFORM);
+        let buffer = gpu.uniform("material", uniform);
         let pairs = textures.iter().flat_map(|(view, wanted)| {
             let sampler = BindingResource::Sampler(&self.samplers[wanted]);
             [BindingResource::TextureView(view), sampler]

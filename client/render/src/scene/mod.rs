@@ -2,6 +2,7 @@
 
 mod batches;
 mod blended;
+mod casters;
 mod groups;
 mod instances;
 mod lights;
@@ -10,6 +11,7 @@ mod staging;
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, Hash};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use jarvig_protocol::RenderInstanceId;
 use jarvig_protocol::snapshot::{ChangeCursor, RenderSceneSnapshot};
@@ -17,9 +19,11 @@ use jarvig_protocol::snapshot::{ChangeCursor, RenderSceneSnapshot};
 use self::batches::Resolver;
 pub(crate) use self::batches::{Batches, Draw};
 use self::blended::{Blended, Layer};
+use self::casters::CasterLog;
+pub(crate) use self::casters::Moment;
 use self::instances::Instances;
 pub(crate) use self::instances::{AUTHORED, CASTS_SHADOWS, SHOWN};
-use self::lights::Lights;
+pub(crate) use self::lights::{Light, Lights, Volume};
 use self::materials::Materials;
 pub(crate) use self::materials::{TextureUse, Variant};
 pub use self::staging::Staging;
@@ -31,6 +35,12 @@ use crate::{BlobSource, Gpu, Progress};
 
 fn digest(value: impl Hash) -> u64 {
     foldhash::quality::FixedState::default().hash_one(value)
+}
+
+/// A number that no other call has given.
+pub(crate) fn unique() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
 }
 
 pub(crate) struct Scene {
@@ -49,8 +59,9 @@ pub(crate) struct Scene {
     /// Takes the place of `staging` at the next `follow`.
     next_staging: Option<Staging>,
     first_copy: u32,
-    /// Changes when a shadow map may have.
-    pub shadow_digest: u64,
+    pub casters: CasterLog,
+    /// Changes when anything but the outlines does.
+    pub revision: u64,
 }
 
 impl Scene {
@@ -65,12 +76,13 @@ impl Scene {
             assets: Assets::new(gpu),
             batches: Batches::new(gpu),
             outlined: Outlined::new(gpu),
-            authored_lights: Lights::new(gpu),
-            shown_lights: Lights::new(gpu),
+            authored_lights: Lights::default(),
+            shown_lights: Lights::default(),
             staging: Staging::default(),
             next_staging: None,
             first_copy: 0,
-            shadow_digest: 0,
+            casters: CasterLog::new(),
+            revision: unique(),
         }
     }
 
@@ -119,6 +131,7 @@ impl Scene {
             None => {
                 self.instances = Instances::new(&self.gpu);
                 self.blended = Blended::default();
+                self.casters = CasterLog::new();
                 self.first_copy = 0;
                 self.assets.forget_failures();
                 progress.changed = true;
@@ -139,12 +152,19 @@ impl Scene {
         if std::mem::take(&mut self.instances.regrouped) || restaged.is_some() {
             self.outlined.read(gpu, staged, self.instances.members());
         }
-        (self.authored_lights).read(gpu, snapshot, &HashSet::new(), warnings);
+        self.authored_lights = Lights::read(snapshot, &HashSet::new());
         if !self.staging.hidden.is_empty() {
-            (self.shown_lights).read(gpu, snapshot, &self.staging.hidden, &mut Vec::new());
+            self.shown_lights = Lights::read(snapshot, &self.staging.hidden);
         }
         if assets_changed || !changed.is_empty() {
             self.update_draws(snapshot, &changed, assets_changed, warnings);
+        }
+        if self.digest() != before
+            || restaged
+                .as_ref()
+                .is_some_and(|it| it.hidden != self.staging.hidden)
+        {
+            self.revision = unique();
         }
         progress.changed |= self.digest() != before || restaged.is_some();
         true
@@ -217,6 +237,9 @@ impl Scene {
             first_copy: self.first_copy,
         };
         (self.blended).update(staged, changed, members, looks, assets_changed);
-        (self.instances_digest, self.shadow_digest) = self.batches.digests(groups);
+        self.instances_digest = self.batches.digest(groups);
+        let moved = std::mem::take(&mut self.instances.moved_casters);
+        (self.casters).update(moved, &self.instances.rows, looks, assets_changed);
+        self.revision = unique();
     }
 }

@@ -77,23 +77,34 @@ fn fragment(in: Fragment, @builtin(front_facing) front: bool) -> @location(0) ve
         uv = place(material.placements[4], in.uvs);
         emissive *= textureSample(emissive_texture, emissive_sampler, uv).rgb;
     }
+    let facet = unit(cross(unit(dpdx(in.position)), unit(dpdy(in.position))));
+    let curvature = length(fwidth(mesh_normal)) / max(length(fwidth(in.position)), 1e-9);
     if ALPHA_MODE == 1u && color.a < material.alpha_cutoff {
         discard;
     }
 
     let side = select(-1.0, 1.0, front);
+    let to_eye = -select(unit(in.position), eye.rays[2], eye.reach > 0.0);
     let surface = Surface(
         in.position,
-        -select(unit(in.position), eye.rays[2], eye.reach > 0.0),
+        to_eye,
         normal * side,
         mesh_normal * side,
+        select(-facet, facet, dot(facet, to_eye) > 0.0),
+        saturate(curvature * 10.0),
         color.rgb * (1.0 - metallic),
         mix(vec3f(0.04), color.rgb, metallic),
         clamp(roughness, SMOOTHEST, 1.0),
     );
     var radiance = color.rgb;
     if material.unlit == 0u {
-        radiance = direct_light(surface) + indirect_light(surface) * occlusion + emissive;
+        let cluster = cluster_at(in.clip.xy, in.position);
+        var openness = 1.0;
+        if OCCLUDED {
+            openness = ambient_openness(in.clip.xy, in.position);
+        }
+        let indirect = indirect_light(surface, cluster, openness) * occlusion;
+        radiance = direct_light(surface, cluster) + indirect + emissive;
     }
     return vec4f(expose(radiance), select(1.0, saturate(color.a), ALPHA_MODE == 2u));
 }

@@ -1,4 +1,4 @@
-// The passes that ask only where a surface is: shadow maps, picking and outlines.
+// The passes that ask only where a surface is: depth, shadow maps, picking and outlines.
 
 struct Covered {
     @builtin(position) @invariant clip: vec4f,
@@ -32,7 +32,7 @@ fn is_hole(in: Covered, blended_cutoff: f32) -> bool {
 
 // Leaves that were exported as blended cast a shadow, and glass does not.
 @fragment
-fn shadow(in: Covered) {
+fn cut_holes(in: Covered) {
     if is_hole(in, 0.5) {
         discard;
     }

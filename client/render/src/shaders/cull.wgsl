@@ -39,6 +39,11 @@ fn cull(@builtin(global_invocation_id) id: vec3u) {
     let center = origin_of(instance) + axes * group.center;
     let radius = length(mat3x3f(abs(axes[0]), abs(axes[1]), abs(axes[2])) * group.half_size);
     var inside = radius >= eye.smallest_radius;
+    if radius < eye.bulb_radius {
+        let faces = mat3x3f(cross(axes[1], axes[2]), cross(axes[2], axes[0]), cross(axes[0], axes[1]));
+        let volume = abs(dot(faces[0], axes[0]));
+        inside = inside && any(abs(center * faces) >= group.half_size * volume);
+    }
     for (var i = 0; i < 6; i++) {
         let plane = eye.planes[i];
         let reach = dot(abs(plane.xyz * axes), group.half_size);

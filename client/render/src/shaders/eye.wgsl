@@ -14,6 +14,8 @@ struct Eye {
     smallest_radius: f32,
     // How far an orthographic eye sees ahead and behind. Zero in perspective.
     reach: f32,
+    // An instance that is smaller than this and encloses the eye is not drawn.
+    bulb_radius: f32,
 }
 
 @group(0) @binding(0) var<uniform> eye: Eye;

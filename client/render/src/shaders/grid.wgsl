@@ -16,7 +16,7 @@ struct Grid {
 }
 
 @group(0) @binding(1) var<uniform> grid: Grid;
-@group(0) @binding(2) var depths: texture_depth_multisampled_2d;
+@group(0) @binding(2) var depths: DepthSamples;
 
 // `point` is how many metres one point of the screen spans.
 fn line(distance: f32, point: f32, width: f32) -> f32 {
@@ -57,9 +57,9 @@ fn fragment(in: Screen) -> @location(0) vec4f {
     let pixel = vec2u(in.pixel.xy);
     let depth = vec4f(
         textureLoad(depths, pixel, 0),
-        textureLoad(depths, pixel, 1),
-        textureLoad(depths, pixel, 2),
-        textureLoad(depths, pixel, 3),
+        textureLoad(depths, pixel, min(1, LAST_SAMPLE)),
+        textureLoad(depths, pixel, min(2, LAST_SAMPLE)),
+        textureLoad(depths, pixel, min(3, LAST_SAMPLE)),
     );
     let surfaces = vec4f(ahead(depth.x), ahead(depth.y), ahead(depth.z), ahead(depth.w));
     let open = (depth == vec4f(0.0)) | ((surfaces > vec4f(behind)) & vec4(!backdrop));

@@ -1,16 +1,16 @@
 // Each pixel's foremost silhouette, and how many of its samples that covers.
 
 // Alpha is 1 where an outlined surface is seen, and 0.5 where it is behind something.
-@group(0) @binding(0) var silhouettes: texture_multisampled_2d<f32>;
+@group(0) @binding(0) var silhouettes: ColorSamples;
 
 @fragment
 fn fragment(in: Screen) -> @location(0) vec4f {
     let pixel = vec2u(in.pixel.xy);
     let samples = vec4u(
         pack4x8unorm(textureLoad(silhouettes, pixel, 0)),
-        pack4x8unorm(textureLoad(silhouettes, pixel, 1)),
-        pack4x8unorm(textureLoad(silhouettes, pixel, 2)),
-        pack4x8unorm(textureLoad(silhouettes, pixel, 3)),
+        pack4x8unorm(textureLoad(silhouettes, pixel, min(1, LAST_SAMPLE))),
+        pack4x8unorm(textureLoad(silhouettes, pixel, min(2, LAST_SAMPLE))),
+        pack4x8unorm(textureLoad(silhouettes, pixel, min(3, LAST_SAMPLE))),
     );
     let best = max(max(samples.x, samples.y), max(samples.z, samples.w));
     let alike = ((samples ^ vec4u(best)) & vec4u(0xffffffu)) == vec4u(0u);

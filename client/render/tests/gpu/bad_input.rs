@@ -171,7 +171,12 @@ fn extreme_values_spoil_neither_other_surfaces_nor_later_frames() {
         (settings.resolution, settings.priority) = (-(x.abs() as i64), x as i64);
         probe.recaptures += 1;
         world.set_probe(&probe);
-        assert_close(stage.center(), RED);
+        // The wall may bloom over it.
+        let glow = stage.center() - DVec3::from(RED);
+        assert!(
+            glow.min_element() > -0.012 && glow.max_element() < 0.05,
+            "{x}: {glow}"
+        );
     }
 }
 
@@ -201,11 +206,11 @@ fn an_impossible_camera_spoils_no_later_frame() {
 #[test]
 fn probes_past_the_limit_are_reported_and_the_rest_are_captured() {
     let mut stage = Stage::new();
-    for i in 0..200 {
+    for i in 0..400 {
         stage.world.probe([f64::from(i), 0.0, 0.0], 8.0, 0);
     }
     let room = stage.prepare().probes_pending;
-    assert!((16..200).contains(&room));
+    assert!((42..400).contains(&room));
     assert!(stage.warnings[0].contains(&format!("room for {room} reflection probes")));
     stage.prepare_until(|progress| progress.probes_pending == room - 3);
     stage.draw();

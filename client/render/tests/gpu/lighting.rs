@@ -171,15 +171,17 @@ fn two_views_of_one_scene_have_their_own_exposure() {
 }
 
 #[test]
-fn edges_are_antialiased_however_bright() {
+fn edges_are_antialiased_after_the_tone_curve() {
     let mut stage = Stage::new();
     let mut pose = facing(DVec3::Z, [0.0, 0.0, -2.0], 1.0);
     pose.rotation =
         (glam::DQuat::from_rotation_z(0.2) * glam::DQuat::from_array(pose.rotation)).into();
     stage.world.object(&plane(), unlit([1.0; 3]), pose);
-    stage.camera.exposure = 10.0;
+    stage.camera.exposure = 2.0;
     let rgba = stage.picture().rgba;
     let partial = rgba.chunks(4).filter(|it| (50..240).contains(&it[0]));
     // The square's outline is about 110 pixels long.
     assert!((50..150).contains(&partial.count()));
+    // A quarter of white. Samples that were averaged before the curve would give 231 or more.
+    assert!(rgba.chunks(4).filter(|it| it[0].abs_diff(135) < 3).count() > 10);
 }

@@ -70,7 +70,7 @@ fn a_capture_is_spread_over_frames_and_gives_the_hemisphere_until_it_ends() {
     let mut hall = Hall::new(RED);
     hall.stage.settle();
     let probe = hall.stage.world.probe([0.0, 0.0, -1.99], 8.0, 0);
-    for _ in 0..6 {
+    for _ in 0..13 {
         assert_eq!(hall.stage.prepare().probes_pending, 1);
         assert_eq!(hall.status(&probe), Some(ProbeStatus::Waiting));
         assert_close(hall.at(0.0), BLUE);

@@ -1,0 +1,156 @@
+//! From radiance to a picture: metering, bloom and the tone curve.
+
+use std::sync::OnceLock;
+
+use wgpu::BindingResource::{Sampler, TextureView};
+use wgpu::{BufferUsages, TextureViewDimension};
+
+use super::{HDR_FORMAT, HdrTarget, OUTPUT_FORMAT, Samples, ScreenPass};
+use crate::resources::TextureShape;
+use crate::resources::binding::{SAMPLER, UNIFORM, WRITABLE, texture};
+use crate::scene::Lights;
+use crate::{Camera, Gpu};
+
+/// Before metering, the brightest light is stored as this. That leaves 9 stops above it for
+/// highlights, and 20 below for what it does not reach.
+const STORED_BRIGHTEST: f32 = 64.0;
+/// The meter brightens a picture by at most 12 stops.
+const MOST_METERED_GAIN: f32 = 4096.0;
+/// The widest level of bloom is about this many texels high.
+const SMALLEST_BLOOM: u32 = 6;
+
+/// What radiance is multiplied by as the colour pass stores it.
+pub(crate) fn stored_gain(camera: &Camera, lights: &Lights) -> f32 {
+    match camera.auto_exposure {
+        // A power of two changes no rounding as it follows the camera.
+        true => STORED_BRIGHTEST / lights.brightest_at(camera.position).log2().floor().exp2(),
+        false => camera.gain(),
+    }
+}
+
+pub(crate) struct DevelopTargets {
+    /// What is left of the exposure after the colour pass.
+    factor: wgpu::Buffer,
+    /// From a quarter of the picture's size down.
+    bloom: Vec<wgpu::TextureView>,
+}
+
+impl DevelopTargets {
+    pub fn new(gpu: &Gpu, size: [u32; 2]) -> Self {
+        let halve = |size: &[u32; 2]| {
+            (size[1] >= 2 * SMALLEST_BLOOM).then(|| size.map(|side| side.div_ceil(2)))
+        };
+        let sizes = std::iter::successors(Some(size.map(|side| side.div_ceil(4))), halve);
+        let level = |size| gpu.target("bloom", TextureShape::flat(size, HDR_FORMAT));
+        Self {
+            factor: gpu.buffer("exposure", 4, BufferUsages::UNIFORM | BufferUsages::STORAGE),
+            bloom: sizes.map(level).collect(),
+        }
+    }
+}
+
+pub(crate) struct Developer {
+    gpu: Gpu,
+    samples: Samples,
+    meter: OnceLock<(wgpu::BindGroupLayout, wgpu::ComputePipeline)>,
+    bloom_source: ScreenPass,
+    bloom_down: ScreenPass,
+    bloom_up: ScreenPass,
+    tonemap: ScreenPass,
+    sampler: wgpu::Sampler,
+}
+
+impl Developer {
+    pub fn new(gpu: &Gpu, samples: Samples) -> Self {
+        let inputs = [
+            UNIFORM,
+            samples.color(),
+            texture(TextureViewDimension::D2),
+            SAMPLER,
+        ];
+        let source = [
+            samples.prelude(),
+            include_str!("../shaders/bloom_source.wgsl"),
+        ];
+        let blur = [include_str!("../shaders/bloom_blur.wgsl")];
+        let blur = || ScreenPass::new(gpu, "bloom blur", &blur, &inputs[2..], HDR_FORMAT);
+        let tonemap = [samples.prelude(), include_str!("../shaders/tonemap.wgsl")];
+        Self {
+            gpu: gpu.clone(),
+            samples,
+            meter: OnceLock::new(),
+            bloom_source: ScreenPass::new(gpu, "bloom source", &source, &inputs[..2], HDR_FORMAT),
+            bloom_down: blur(),
+            bloom_up: blur().blended(wgpu::BlendState::ALPHA_BLENDING),
+            tonemap: ScreenPass::new(gpu, "tonemap", &tonemap, &inputs, OUTPUT_FORMAT),
+            sampler: gpu.smooth_sampler(),
+        }
+    }
+
+    /// Settles the exposure of a picture that was stored with `gain`, and works out its bloom.
+    pub fn expose(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        hdr: &HdrTarget,
+        targets: &DevelopTargets,
+        camera: &Camera,
+        gain: f32,
+    ) {
+        let factor = targets.factor.as_entire_binding();
+        if camera.auto_exposure {
+            let (layout, pipeline) = self.meter.get_or_init(|| self.compile_meter());
+            let limits = (self.gpu).uniform("meter", [camera.gain(), MOST_METERED_GAIN / gain]);
+            let inputs = [
+                limits.as_entire_binding(),
+                TextureView(&hdr.color),
+                factor.clone(),
+            ];
+            let mut pass = encoder.begin_compute_pass(&Default::default());
+            pass.set_pipeline(pipeline);
+            pass.set_bind_group(0, &self.gpu.bind(layout, inputs), &[]);
+            pass.dispatch_workgroups(1, 1, 1);
+        } else {
+            (self.gpu.queue).write_buffer(&targets.factor, 0, bytemuck::bytes_of(&1f32));
+        }
+
+        let levels = &targets.bloom;
+        (self.bloom_source).run(encoder, [factor, TextureView(&hdr.color)], &levels[0]);
+        let smooth = |level| [TextureView(level), Sampler(&self.sampler)];
+        for pair in levels.windows(2) {
+            self.bloom_down.run(encoder, smooth(&pair[0]), &pair[1]);
+        }
+        for pair in levels.windows(2).rev() {
+            self.bloom_up.run(encoder, smooth(&pair[1]), &pair[0]);
+        }
+    }
+
+    /// Takes an exposed picture to sRGB.
+    pub fn print(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        hdr: &HdrTarget,
+        targets: &DevelopTargets,
+        output: &wgpu::TextureView,
+    ) {
+        let inputs = [
+            targets.factor.as_entire_binding(),
+            TextureView(&hdr.color),
+            TextureView(&targets.bloom[0]),
+            Sampler(&self.sampler),
+        ];
+        self.tonemap.run(encoder, inputs, output);
+    }
+
+    fn compile_meter(&self) -> (wgpu::BindGroupLayout, wgpu::ComputePipeline) {
+        let (gpu, inputs) = (&self.gpu, [UNIFORM, self.samples.color(), WRITABLE]);
+        let layout = gpu.layout("meter", wgpu::ShaderStages::COMPUTE, inputs);
+        let source = [
+            self.samples.prelude(),
+            include_str!("../shaders/meter.wgsl"),
+        ];
+        let pipeline_layout = gpu.pipeline_layout(&[Some(&layout)]);
+        let pipeline =
+            gpu.compute_pipeline(&gpu.shader("meter", &source), "meter", &pipeline_layout);
+        (layout, pipeline)
+    }
+}

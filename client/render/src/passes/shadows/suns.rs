@@ -1,0 +1,132 @@
+//! Cascaded shadow maps for directional lights.
+//!
+//! Each map covers a sphere around the eye rather than a slice of its frustum. That costs some
+//! resolution, but turning the camera redraws nothing, and a probe's six faces share one set.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{DMat3, DMat4, DVec3, DVec4};
+
+use super::{Maps, Redraw};
+use crate::Gpu;
+use crate::camera::{Eye, padded};
+use crate::scene::{CASTS_SHADOWS, Light, Scene};
+
+/// How many directional lights cast shadows.
+pub(crate) const MOST_SUNS: usize = 4;
+/// How far towards the sun a caster may be, in metres. Depth is a float that is near zero at the
+/// receivers, so the long range costs them no precision.
+pub(crate) const SUN_DEPTH: f64 = 1e5;
+/// Half the side of each cascade's map, in metres.
+const HALF_SIDES: [f64; CASCADES] = [6.0, 22.0, 80.0, 320.0];
+const CASCADES: usize = 4;
+/// How far the eye may stray from a map's centre, as a share of half its side. `shadow.wgsl`
+/// reads only what is then still covered.
+const SLACK: f64 = 0.1;
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(crate) struct SunUniform {
+    color: [f32; 4],
+    right: [f32; 4],
+    up: [f32; 4],
+    back: [f32; 4],
+    maps: [[f32; 4]; CASCADES],
+}
+
+/// What one layer of the maps holds.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Cascade {
+    /// Right, up and towards the sun.
+    axes: DMat3,
+    center: DVec3,
+    half_side: f64,
+}
+
+impl Cascade {
+    /// Keeps the map where it is if it still covers `position`, and otherwise moves it by whole
+    /// texels, so that the edges of shadows stay still.
+    fn follow(&mut self, position: DVec3, side: u32) {
+        let stray = self.axes.transpose() * (position - self.center);
+        if !stray.is_finite() {
+            self.center = position;
+        } else if stray.abs().max_element() > self.half_side * SLACK {
+            let texel = self.texel(side);
+            self.center = position + self.axes * ((stray / texel).round() * texel - stray);
+        }
+    }
+
+    fn texel(&self, side: u32) -> f64 {
+        2.0 * self.half_side / f64::from(side)
+    }
+
+    fn eye(&self, side: u32, flags: u32) -> Eye {
+        let x = self.axes.x_axis.extend(0.0) / self.half_side;
+        let y = self.axes.y_axis.extend(0.0) / self.half_side;
+        let z = self.axes.z_axis.extend(self.half_side) / SUN_DEPTH;
+        Eye {
+            origin: self.center,
+            clip_from_relative: DMat4::from_cols(x, y, z, DVec4::W).transpose(),
+            rays: DMat3::ZERO,
+            reach: None,
+            required_flags: CASTS_SHADOWS | flags,
+            smallest_radius: self.texel(side) / 2.0,
+            bulb_radius: 0.0,
+            farthest: None,
+        }
+    }
+}
+
+/// The cascades around one eye.
+pub(crate) struct SunShadows {
+    pub maps: Maps<Cascade>,
+}
+
+impl SunShadows {
+    pub fn new(side: u32) -> Self {
+        Self {
+            maps: Maps::new(side),
+        }
+    }
+
+    /// `suns` are those that the maps last followed.
+    pub fn uniforms(&self, suns: &[Light], origin: DVec3) -> [SunUniform; MOST_SUNS] {
+        let mut uniforms = [SunUniform::zeroed(); MOST_SUNS];
+        for (layer, (cascade, _)) in self.maps.layers.iter().flatten().enumerate() {
+            let sun = &mut uniforms[layer / CASCADES];
+            let center = cascade.axes.transpose() * (cascade.center - origin);
+            sun.color = suns[layer / CASCADES].color.extend(0.0).into();
+            [sun.right, sun.up, sun.back] = padded(cascade.axes);
+            sun.maps[layer % CASCADES] = center.extend(cascade.half_side).as_vec4().into();
+        }
+        uniforms
+    }
+
+    pub(super) fn follow(&mut self, gpu: &Gpu, scene: &Scene, viewer: &Eye) -> Vec<Redraw> {
+        let (position, flags) = (viewer.origin, viewer.required_flags);
+        let (suns, maps) = (&scene.lights(flags).suns, &mut self.maps);
+        if maps.layers.len() != suns.len() * CASCADES {
+            maps.allocate(gpu, suns.len() * CASCADES);
+        }
+        // An orthographic view shows everything at one size, however far from its eye.
+        let doublings = (viewer.rays.y_axis.length() / 8.0).log2().ceil().max(0.0);
+        let zoom = viewer.reach.map_or(1.0, |_| doublings.exp2());
+        let follow = |layer: usize| {
+            let axes = axes_facing(suns[layer / CASCADES].volume.back);
+            let kept = maps.held(layer).filter(|held| held.axes == axes);
+            let mut cascade = Cascade {
+                axes,
+                center: kept.map_or(position, |kept| kept.center),
+                half_side: HALF_SIDES[layer % CASCADES] * zoom,
+            };
+            cascade.follow(position, maps.side);
+            maps.claim(layer, cascade, cascade.eye(maps.side, flags), scene)
+        };
+        (0..suns.len() * CASCADES).filter_map(follow).collect()
+    }
+}
+
+/// With the map's columns upright, the shadows of walls and posts have straight edges.
+fn axes_facing(back: DVec3) -> DMat3 {
+    let right = DVec3::Y.cross(back).try_normalize().unwrap_or(DVec3::X);
+    DMat3::from_cols(right, back.cross(right), back)
+}

@@ -1,0 +1,145 @@
+//! The six pictures around a point, and the filter that makes a cube of them.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{DMat3, DVec3};
+use wgpu::{BindingResource, TextureUsages, TextureViewDimension};
+
+use super::cubes::Cube;
+use crate::Gpu;
+use crate::camera::padded;
+use crate::passes::{HDR_FORMAT, HdrTarget, Mipmapper, Samples, ScreenPass};
+use crate::resources::{DRAWN_AND_READ, TextureShape, binding, slice, whole};
+
+/// Forward and up for each face. Cubes are stored with Z reversed, which lets an ordinary
+/// right-handed camera draw them.
+const FACES: [(DVec3, DVec3); 6] = [
+    (DVec3::X, DVec3::Y),
+    (DVec3::NEG_X, DVec3::Y),
+    (DVec3::Y, DVec3::Z),
+    (DVec3::NEG_Y, DVec3::NEG_Z),
+    (DVec3::NEG_Z, DVec3::Y),
+    (DVec3::Z, DVec3::Y),
+];
+
+/// The lowest roughness, as in `surface.wgsl`.
+const SMOOTHEST: f32 = 0.045;
+
+fn rays(face: u32) -> DMat3 {
+    let (forward, up) = FACES[face as usize];
+    DMat3::from_cols(forward.cross(up), up, forward)
+}
+
+pub(super) struct Faces {
+    texture: wgpu::Texture,
+    drawn: u32,
+    pub target: HdrTarget,
+    /// The latest face. lavapipe resolves into an array's first layer whichever is named, so each
+    /// face is resolved here and then copied.
+    pub resolved: wgpu::TextureView,
+}
+
+impl Faces {
+    pub fn new(gpu: &Gpu, side: u32) -> Self {
+        let face = TextureShape::flat([side; 2], HDR_FORMAT);
+        let shape = TextureShape {
+            layers: 6,
+            levels: side.ilog2() + 1,
+            ..face
+        };
+        let copied = TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC;
+        Self {
+            texture: gpu.texture(
+                "probe capture",
+                shape,
+                DRAWN_AND_READ | TextureUsages::COPY_DST,
+            ),
+            resolved: slice(&gpu.texture("probe face", face, copied), 0, 0),
+            drawn: 0,
+            target: HdrTarget::new(gpu, [side; 2], Samples::Four),
+        }
+    }
+
+    pub fn side(&self) -> u32 {
+        self.texture.width()
+    }
+
+    /// The rays of the next face, unless all are drawn.
+    pub fn next(&self) -> Option<DMat3> {
+        (self.drawn < 6).then(|| rays(self.drawn))
+    }
+
+    /// Keeps what has been drawn into `resolved` as the next face.
+    pub fn keep(&mut self, encoder: &mut wgpu::CommandEncoder, mipmapper: &Mipmapper) {
+        let (resolved, mut face) = (self.resolved.texture(), self.texture.as_image_copy());
+        face.origin.z = self.drawn;
+        encoder.copy_texture_to_texture(resolved.as_image_copy(), face, resolved.size());
+        mipmapper.fill_levels(encoder, &self.texture, self.drawn);
+        self.drawn += 1;
+    }
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct FaceUniform {
+    rays: [[f32; 4]; 3],
+    roughness: f32,
+    samples: u32,
+    padding: [u32; 2],
+}
+
+/// Turns a capture into a cube with one roughness to each level.
+pub(super) struct Prefilter {
+    gpu: Gpu,
+    pass: ScreenPass,
+    sampler: wgpu::Sampler,
+}
+
+impl Prefilter {
+    pub fn new(gpu: &Gpu) -> Self {
+        let source = include_str!("../shaders/prefilter.wgsl");
+        let capture = binding::texture(TextureViewDimension::Cube);
+        let inputs = [binding::UNIFORM, capture, binding::SAMPLER];
+        Self {
+            gpu: gpu.clone(),
+            pass: ScreenPass::new(gpu, "prefilter", &[source], &inputs, HDR_FORMAT),
+            sampler: gpu.smooth_sampler(),
+        }
+    }
+
+    /// Overwrites every texel of `cube`, whose faces `target` gives by face and level.
+    pub fn run(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        capture: &Faces,
+        cube: Cube,
+        target: impl Fn(u32, u32) -> wgpu::TextureView,
+    ) {
+        let faces = whole(&capture.texture, TextureViewDimension::Cube);
+        for level in 0..cube.levels() {
+            // The inverse of the curve by which `lighting.wgsl` chooses a level.
+            let blur = (level as f32 / (cube.levels() - 1) as f32).powf(1.5);
+            let (roughness, samples) = match level {
+                0 => (0.0, 1),
+                _ => (
+                    SMOOTHEST + (1.0 - SMOOTHEST) * blur,
+                    (2048 / (cube.side >> level)).max(32),
+                ),
+            };
+            for face in 0..6 {
+                let uniform = FaceUniform {
+                    rays: padded(rays(face)),
+                    roughness,
+                    samples,
+                    padding: [0; 2],
+                };
+                let uniform = self.gpu.uniform("face", uniform);
+                let inputs = [
+                    uniform.as_entire_binding(),
+                    BindingResource::TextureView(&faces),
+                    BindingResource::Sampler(&self.sampler),
+                ];
+                self.pass.run(encoder, inputs, &target(face, level));
+            }
+        }
+    }
+}
