@@ -5,8 +5,10 @@ mod content;
 mod process;
 mod proxy;
 mod server;
+mod tls;
 
 pub use content::{create_texture, files, noise, texture};
 pub use process::{Finished, Process, binary, run, wait_until};
 pub use proxy::{Conditions, Proxy};
 pub use server::{Server, connect};
+pub use tls::{provider, trusting_client};

@@ -241,7 +241,7 @@ fn make_folder(path: &Path, changed: &mut BTreeSet<PathBuf>) -> io::Result<()> {
 }
 
 /// Only Unix can open a folder, and only Unix needs to.
-fn sync_folder(folder: &Path) -> io::Result<()> {
+pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
     if cfg!(unix) {
         File::open(folder)?.sync_all()?;
     }

@@ -6,16 +6,12 @@ use std::path::Path;
 use std::sync::{Arc, mpsc};
 
 use anyhow::{Context, Result};
-use quinn::crypto::rustls::{QuicClientConfig, QuicServerConfig};
-use quinn::rustls::client::danger::{
-    HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier,
-};
-use quinn::rustls::crypto::CryptoProvider;
+use jarvig_tests::{provider, trusting_client};
+use quinn::crypto::rustls::QuicServerConfig;
+use quinn::rustls;
 use quinn::rustls::crypto::ring::sign::any_eddsa_type;
-use quinn::rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use quinn::rustls::server::AlwaysResolvesServerRawPublicKeys;
 use quinn::rustls::sign::CertifiedKey;
-use quinn::rustls::{self, DigitallySignedStruct, SignatureScheme};
 use quinn::{Endpoint, RecvStream, SendStream};
 use ring::signature::Ed25519KeyPair;
 use tokio::runtime::{Builder, Runtime};
@@ -64,7 +60,7 @@ impl BareRoundTrip {
         let runtime = runtime()?;
         let (send, receive) = runtime.block_on(async {
             let connecting = Endpoint::client(LOOPBACK.into())?.connect_with(
-                client_config()?,
+                trusting_client(&[])?,
                 address,
                 "echo",
             )?;
@@ -98,11 +94,6 @@ async fn echo(found: mpsc::Sender<SocketAddr>) -> Result<()> {
     Ok(())
 }
 
-#[expect(deprecated, reason = "it is the one that the server and the link use")]
-fn provider() -> Arc<CryptoProvider> {
-    Arc::new(rustls::crypto::ring::default_provider())
-}
-
 fn server_config() -> Result<quinn::ServerConfig> {
     let pkcs8 = Ed25519KeyPair::generate_pkcs8(&ring::rand::SystemRandom::new());
     let signer = any_eddsa_type(&pkcs8.ok().context("cannot make a key")?.as_ref().into())?;
@@ -118,58 +109,4 @@ fn server_config() -> Result<quinn::ServerConfig> {
     Ok(quinn::ServerConfig::with_crypto(Arc::new(
         QuicServerConfig::try_from(tls)?,
     )))
-}
-
-fn client_config() -> Result<quinn::ClientConfig> {
-    let tls = rustls::ClientConfig::builder_with_provider(provider())
-        .with_protocol_versions(&[&rustls::version::TLS13])?
-        .dangerous()
-        .with_custom_certificate_verifier(Arc::new(OwnEcho))
-        .with_no_client_auth();
-    Ok(quinn::ClientConfig::new(Arc::new(
-        QuicClientConfig::try_from(tls)?,
-    )))
-}
-
-/// Takes any key: the server is a thread of this process, and the handshake is not timed.
-#[derive(Debug)]
-struct OwnEcho;
-
-impl ServerCertVerifier for OwnEcho {
-    fn verify_server_cert(
-        &self,
-        _: &CertificateDer<'_>,
-        _: &[CertificateDer<'_>],
-        _: &ServerName<'_>,
-        _: &[u8],
-        _: UnixTime,
-    ) -> Result<ServerCertVerified, rustls::Error> {
-        Ok(ServerCertVerified::assertion())
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        _: &[u8],
-        _: &CertificateDer<'_>,
-        _: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        Err(rustls::PeerIncompatible::Tls13RequiredForQuic.into())
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        _: &[u8],
-        _: &CertificateDer<'_>,
-        _: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        Ok(HandshakeSignatureValid::assertion())
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        vec![SignatureScheme::ED25519]
-    }
-
-    fn requires_raw_public_keys(&self) -> bool {
-        true
-    }
 }

@@ -1,13 +1,13 @@
 //! Valid requests and queries: between them, every command and every kind of value.
 
 use jarvig_protocol::blob::BlobInfo;
-use jarvig_protocol::components::{Described, Material, registry};
+use jarvig_protocol::components::{Block, Described, Environment, Material, registry};
 use jarvig_protocol::history::HistoryFilter;
 use jarvig_protocol::json::request_from_json;
 use jarvig_protocol::wire::{Query, Role};
 use jarvig_protocol::{
-    Asset, AssetContent, AssetSource, AssetUuid, BlobHash, Command, EntityUuid, Sampler,
-    TextureBinding, Token,
+    Asset, AssetContent, AssetSource, AssetUuid, BlobHash, Command, Content, EntityDetails,
+    EntityUuid, Sampler, TextureBinding, Token,
 };
 use jarvig_world::Template;
 use serde_json::{Value, json};
@@ -56,6 +56,16 @@ pub fn json_requests() -> Vec<Value> {
             {"op": "Reparent", "target": id(2), "before": id(5)},
             {"op": "DuplicateEntity", "target": id(4)},
         ]),
+        json!([
+            {"op": "CreateMaterial", "uuid": id(9), "fields": {"normal_texture": {"texture": "builtin:grid-texture"}}},
+            {"op": "SetMaterialProperty", "material": id(9), "field": "metallic", "value": 1},
+            {"op": "RenameAsset", "asset": id(9), "name": "c"},
+            create(6, None, json!({"Block": {"shape": "stairs", "material": id(9)}})),
+            {"op": "DuplicateTree", "targets": [id(6)], "uuids": [id(7)]},
+        ]),
+        json!({"op": "Lock", "targets": [id(6)]}),
+        json!({"op": "Unlock", "targets": [id(6)]}),
+        json!([{"op": "DestroyTree", "targets": [id(6), id(7)]}, {"op": "DestroyAssets", "assets": [id(9)]}]),
         json!({"op": "Undo"}),
         json!({"op": "Redo"}),
         json!([
@@ -77,7 +87,30 @@ pub fn requests() -> Vec<Vec<Command>> {
     let name = || "viewer".to_owned();
     requests.push(vec![Command::Revoke { name: name() }]);
     requests.push(vec![invite(&name(), Role::Viewer, 3)]);
+    requests.push(vec![level()]);
+    requests.push(vec![Command::Undo]);
     requests
+}
+
+fn level() -> Command {
+    let entity = |number, parent: Option<u8>, component| EntityDetails {
+        uuid: uuid(number),
+        name: "l".into(),
+        parent: parent.map(uuid),
+        components: vec![component],
+    };
+    let asset = |command| match command {
+        Command::CreateAsset(asset) => Some(*asset),
+        _ => None,
+    };
+    Command::Load(Box::new(Content {
+        assets: assets().into_iter().filter_map(asset).collect(),
+        entities: vec![
+            entity(8, None, Environment::default().to_data()),
+            entity(2, None, Block::default().to_data()),
+            entity(1, Some(2), Block::default().to_data()),
+        ],
+    }))
 }
 
 pub fn invite(name: &str, role: Role, number: u8) -> Command {
@@ -140,5 +173,8 @@ pub fn queries() -> Vec<Query> {
         Query::Checkpoints,
         Query::Diff("a".into()),
         Query::Invites,
+        Query::Trees(vec![uuid(2)]),
+        Query::World,
+        Query::Assets,
     ]
 }

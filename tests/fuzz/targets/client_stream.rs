@@ -7,6 +7,7 @@ use jarvig_fuzz::link::Follower;
 use jarvig_fuzz::samples::{self, uuid};
 use jarvig_fuzz::server::{Server, hello};
 use jarvig_protocol::Command;
+use jarvig_protocol::presence::Drag;
 use jarvig_protocol::wire::{self, ClientMessage, Request, ServerDecoder, Tool};
 use jarvig_server::authority::Input;
 
@@ -106,6 +107,22 @@ fn seeds() -> Vec<Vec<u8>> {
         let query = message(0, ClientMessage::Query(1, query));
         seeds.push(join([request(0, 0), request(0, 1), request(2, 3), query]));
     }
+    let drag = |entity| {
+        let (number, entities, copies) = (1, vec![uuid(entity)], false);
+        ClientMessage::Drag(Some(Drag {
+            number,
+            entities,
+            copies,
+        }))
+    };
+    seeds.push(join([
+        request(0, 0),
+        message(1, ClientMessage::Select(vec![uuid(3)])),
+        message(1, drag(3)),
+        message(0, drag(1)),
+        request(0, 3),
+        message(1, ClientMessage::Drag(None)),
+    ]));
     let numbered = Request::new(1, "label", &requests[0]).expect("a sample is valid");
     let numbered = || ClientMessage::Request(numbered.clone()).encode();
     seeds.push(join([

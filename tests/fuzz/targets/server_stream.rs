@@ -122,6 +122,7 @@ fn seeds() -> Vec<Vec<u8>> {
     let mut client = server.join(hello(0, 0, Tool::Editor));
     let subscribe = ClientMessage::Subscribe((1..6).map(uuid).collect());
     server.feed(&mut client, &subscribe.encode(), |_| true);
+    let _colleague = server.join(hello(1, 1, Tool::Editor));
     for commands in samples::requests() {
         server.request(&mut client, &commands);
     }

@@ -1,12 +1,13 @@
-//! Mesh and texture blobs, a blob stream's request, invite links, and requests in JSON. What is
+//! Mesh and texture blobs, a blob stream's request, pulses, invite links, and requests in JSON. What is
 //! accepted must read back the same once it is written again.
 #![no_main]
 
 use jarvig_fuzz::input::sow;
 use jarvig_fuzz::samples;
-use jarvig_protocol::blob::{BlobInfo, MeshData, TextureData};
+use jarvig_protocol::blob::{BlobInfo, MeshData, TextureData, decode_commands, encode_commands};
 use jarvig_protocol::components::registry;
 use jarvig_protocol::json::request_from_json;
+use jarvig_protocol::presence::{Pulse, SeatId};
 use jarvig_protocol::wire::{self, BlobRequest, FrameReader};
 use jarvig_protocol::{BlobHash, Invite, KeyFingerprint, printable};
 use jarvig_world::Template;
@@ -14,6 +15,7 @@ use jarvig_world::Template;
 libfuzzer_sys::fuzz_target!(init: sow(seeds), |input: &[u8]| {
     blob(input);
     blob_request(input);
+    pulses(input);
     if let Ok(text) = str::from_utf8(input) {
         assert!(!printable(text).contains(char::is_control));
         invite(text);
@@ -25,7 +27,7 @@ fn blob(bytes: &[u8]) {
     let (mesh, texture) = (MeshData::decode(bytes), TextureData::decode(bytes));
     assert_eq!(
         BlobInfo::validate(bytes).is_ok(),
-        mesh.is_ok() || texture.is_ok()
+        mesh.is_ok() || texture.is_ok() || decode_commands(bytes).is_ok()
     );
     if let Ok(mesh) = mesh {
         assert_eq!(mesh.encode(), bytes);
@@ -53,6 +55,18 @@ fn blob_request(bytes: &[u8]) {
     }
 }
 
+fn pulses(bytes: &[u8]) {
+    if let Some(pulse) = wire::decode_own_pulse(bytes) {
+        assert_eq!(
+            wire::decode_own_pulse(&wire::encode_own_pulse(&pulse)),
+            Some(pulse)
+        );
+    }
+    for (_, pulse) in wire::decode_pulses(bytes) {
+        assert!(pulse.is_sound());
+    }
+}
+
 fn invite(text: &str) {
     if let Ok(invite) = text.parse::<Invite>() {
         assert_eq!(invite.to_link().parse(), Ok(invite));
@@ -76,6 +90,15 @@ fn seeds() -> Vec<Vec<u8>> {
         BlobRequest::Backup,
     ];
     seeds.extend(requests.map(|it| it.encode()));
+    let pulse = Pulse {
+        drag: Some((1, Default::default())),
+        ..Pulse::default()
+    };
+    seeds.extend(wire::encode_pulses([(SeatId(1), pulse); 2]));
+    seeds.extend([
+        wire::encode_own_pulse(&pulse),
+        encode_commands(&samples::requests()[0]),
+    ]);
     for host in ["127.0.0.1", "::1", "host.example"] {
         let invite = Invite {
             host: host.into(),

@@ -5,6 +5,7 @@ mod assets;
 mod backup;
 mod command_line;
 mod data_folder;
+mod downloads;
 mod durability;
 mod faults;
 mod history;

@@ -6,7 +6,7 @@ use jarvig_link::{Event, Link, LinkState, Presence};
 use jarvig_protocol::presence::{DragDelta, Viewpoint};
 use jarvig_protocol::wire::Tool;
 use jarvig_protocol::{Command, ErrorKind};
-use jarvig_tests::{Conditions, Proxy, Server, connect, wait_until};
+use jarvig_tests::{Conditions, Proxy, Server, connect, texture, wait_until};
 
 use crate::support::{execute, move_to, named, poll_until};
 
@@ -102,4 +102,37 @@ fn a_still_camera_a_selection_and_locks_reach_newcomers_and_outlast_a_restart() 
     poll_until(&mut two, "the unlock", |it| {
         it.replica().locked().count() == 0
     });
+}
+
+#[test]
+fn a_drag_and_its_release_get_through_while_a_200_mb_upload_fills_the_line() {
+    let server = Server::start();
+    let narrow = Conditions {
+        bits_per_second: 8e6,
+        ..Conditions::PERFECT
+    };
+    // Both share the one line, on which the upload would take over three minutes.
+    let proxy = Proxy::start(&server.invite, narrow);
+    let [mut dragger, mut uploader] = [(); 2].map(|()| connect(&proxy.invite, Tool::Editor));
+    let (blobs, blob) = (uploader.blobs().clone(), texture(7072, 1));
+    let upload = std::thread::spawn(move || blobs.upload(vec![blob], |_| {}));
+    let folder = server.data().join("worlds/main/blobs");
+    wait_until("the upload to be well under way", || {
+        let mut files = std::fs::read_dir(&folder).ok()?.flatten();
+        files.find(|it| it.metadata().is_ok_and(|it| it.len() > 1 << 20))
+    });
+
+    let lamp = named(&dragger, "Blue Point Light");
+    dragger.grab(vec![lamp], false).expect("one entity");
+    for x in [1.0, 2.0, 3.0] {
+        dragger.drag(shifted(x));
+        poll_until(&mut uploader, "the drag's motion", |it| {
+            colleague(it).is_some_and(|it| it.delta == Some(shifted(x)))
+        });
+    }
+    let revision = execute(&mut dragger, &[move_to(lamp, [3.0; 3])]).revision;
+    poll_until(&mut uploader, "the release", |it| {
+        it.replica().revision() == revision
+    });
+    assert!(!upload.is_finished());
 }

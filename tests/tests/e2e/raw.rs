@@ -1,15 +1,7 @@
 //! A client that writes whatever bytes it is given, as a broken or a newer one might.
 
-use std::sync::Arc;
-
 use jarvig_protocol::wire::{self, ClientMessage, Hello, ServerDecoder, ServerMessage, Tool};
-use jarvig_tests::Server;
-use quinn::crypto::rustls::QuicClientConfig;
-use quinn::rustls::client::danger::{
-    HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier,
-};
-use quinn::rustls::pki_types::{CertificateDer, ServerName, UnixTime};
-use quinn::rustls::{self, DigitallySignedStruct, SignatureScheme};
+use jarvig_tests::{Server, trusting_client};
 use quinn::{Connection, ConnectionError, RecvStream, SendStream};
 
 pub struct RawClient {
@@ -43,15 +35,7 @@ impl RawClient {
     }
 
     pub async fn speaking(version: &[u8], server: &Server) -> anyhow::Result<Self> {
-        #[expect(deprecated, reason = "the product uses it too")]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let mut tls = rustls::ClientConfig::builder_with_provider(provider)
-            .with_protocol_versions(&[&rustls::version::TLS13])?
-            .dangerous()
-            .with_custom_certificate_verifier(Arc::new(AnyKey))
-            .with_no_client_auth();
-        tls.alpn_protocols = vec![version.into()];
-        let config = quinn::ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls)?));
+        let config = trusting_client(&[version])?;
         let endpoint = quinn::Endpoint::client(([127, 0, 0, 1], 0).into())?;
         let address = server.invite.address().parse()?;
         let connection = endpoint.connect_with(config, address, "jarvig")?.await?;
@@ -97,47 +81,5 @@ impl RawClient {
             ),
             other => panic!("the connection ended with {other}"),
         }
-    }
-}
-
-#[derive(Debug)]
-struct AnyKey;
-
-impl ServerCertVerifier for AnyKey {
-    fn verify_server_cert(
-        &self,
-        _: &CertificateDer<'_>,
-        _: &[CertificateDer<'_>],
-        _: &ServerName<'_>,
-        _: &[u8],
-        _: UnixTime,
-    ) -> Result<ServerCertVerified, rustls::Error> {
-        Ok(ServerCertVerified::assertion())
-    }
-
-    fn verify_tls12_signature(
-        &self,
-        message: &[u8],
-        key: &CertificateDer<'_>,
-        signature: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        self.verify_tls13_signature(message, key, signature)
-    }
-
-    fn verify_tls13_signature(
-        &self,
-        _: &[u8],
-        _: &CertificateDer<'_>,
-        _: &DigitallySignedStruct,
-    ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        Ok(HandshakeSignatureValid::assertion())
-    }
-
-    fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {
-        vec![SignatureScheme::ED25519]
-    }
-
-    fn requires_raw_public_keys(&self) -> bool {
-        true
     }
 }

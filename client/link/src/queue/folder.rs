@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use jarvig_protocol::Invite;
 
 use super::QueueFile;
+use crate::backup::sync_folder;
 use crate::conversation::Leftover;
 
 pub(crate) struct Folder(PathBuf);
@@ -102,13 +103,6 @@ impl DiskFile {
     fn open_file(&mut self) -> io::Result<&mut File> {
         self.file.as_mut().ok_or(ErrorKind::NotFound.into())
     }
-
-    fn sync_folder(&self) -> io::Result<()> {
-        match cfg!(unix) {
-            true => File::open(self.folder())?.sync_all(),
-            false => Ok(()),
-        }
-    }
 }
 
 impl QueueFile for DiskFile {
@@ -131,13 +125,13 @@ impl QueueFile for DiskFile {
             Ok(file)
         });
         self.file = Some(written.inspect_err(|_| drop(fs::remove_file(&draft)))?);
-        self.sync_folder()
+        sync_folder(self.folder())
     }
 
     fn remove(&mut self) -> io::Result<()> {
         self.file = None;
         match self.lock.as_ref().map(|_| fs::remove_file(&self.path)) {
-            Some(Ok(())) => self.sync_folder(),
+            Some(Ok(())) => sync_folder(self.folder()),
             Some(Err(error)) if error.kind() != ErrorKind::NotFound => Err(error),
             _ => Ok(()),
         }

@@ -5,6 +5,7 @@ use egui::{
     Align2, Checkbox, ComboBox, Id, Label, Rect, RichText, Role, Sense, StrokeKind, TextEdit, Ui,
     Vec2, WidgetInfo, vec2,
 };
+use jarvig_protocol::components::{Described, Material};
 use jarvig_protocol::{AssetKind, FieldKind, limits};
 
 use super::content::{self, Choice};
@@ -32,9 +33,28 @@ pub fn id(slot: Slot) -> Id {
 
 /// Starts a line with a label, and returns the room beside it.
 pub fn labelled(ui: &mut Ui, label: &str, about: &str) -> Ui {
+    line(ui, theme::LABEL_WIDTH, label, about)
+}
+
+/// A line of a field. A material's labels are longer than a component's.
+fn field_line(ui: &mut Ui, field: &Field, label: &str) -> Ui {
+    let extra = if field.key.0 == Material::TYPE {
+        2.0 * theme::PADDING
+    } else {
+        0.0
+    };
+    line(
+        ui,
+        theme::LABEL_WIDTH + extra,
+        label,
+        &field.info.description,
+    )
+}
+
+fn line(ui: &mut Ui, label_width: f32, label: &str, about: &str) -> Ui {
     let size = vec2(ui.available_width(), theme::ROW);
     let (line, _) = ui.allocate_exact_size(size, Sense::hover());
-    let (left, right) = line.split_left_right_at_x(line.left() + theme::LABEL_WIDTH);
+    let (left, right) = line.split_left_right_at_x(line.left() + label_width);
     if !label.is_empty() {
         let text = Label::new(RichText::new(label).color(theme::TEXT_WEAK)).truncate();
         let mut left = widgets::strip(ui, left, widgets::from_left());
@@ -55,7 +75,6 @@ impl Form<'_> {
     }
 
     pub fn field(&mut self, ui: &mut Ui, field: &Field) {
-        let about = &field.info.description;
         match field.info.kind {
             FieldKind::Assets(kind) => return self.asset_list(ui, field, kind),
             FieldKind::Texture => return self.texture(ui, field),
@@ -67,7 +86,7 @@ impl Form<'_> {
             }
             _ => field.label.clone(),
         };
-        let ui = &mut labelled(ui, &label, about);
+        let ui = &mut field_line(ui, field, &label);
         match &field.info.kind {
             FieldKind::Bool => self.flag(ui, field),
             FieldKind::Int { .. } | FieldKind::Float { .. } => {
@@ -199,7 +218,7 @@ impl Form<'_> {
                 1 => singular.to_owned(),
                 _ => format!("{singular} {}", slot + 1),
             };
-            let mut line = labelled(ui, &name, &field.info.description);
+            let mut line = field_line(ui, field, &name);
             self.asset(
                 &mut line,
                 (field, slot),
@@ -221,7 +240,7 @@ impl Form<'_> {
             .label
             .trim_end_matches(" texture")
             .replace("Metallic roughness", "Metal, rough");
-        let mut line = labelled(ui, &format!("{label} map"), &field.info.description);
+        let mut line = field_line(ui, field, &format!("{label} map"));
         self.asset(
             &mut line,
             (field, 0),
@@ -229,12 +248,9 @@ impl Form<'_> {
             AssetKind::Texture,
             Some("None"),
         );
-        for (first, label, about) in [
-            (1, "Tiling", "How often it repeats."),
-            (3, "Offset", "Where it starts."),
-        ] {
+        for (first, label) in [(1, "Tiling"), (3, "Offset")] {
             if field.parts.len() > first {
-                let mut line = labelled(ui, &format!("    {label}"), about);
+                let mut line = field_line(ui, field, &format!("    {label}"));
                 let (rect, name) = (
                     line.max_rect(),
                     format!("{} {}", field.label, label.to_lowercase()),

@@ -25,7 +25,9 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, viewports: &mut dyn Viewports) {
     };
     let mut end = body.top();
     if let Some(sheet) = editor.inspector.sheet() {
-        let area = ScrollArea::vertical().auto_shrink(false);
+        let area = ScrollArea::vertical()
+            .id_salt(sheet.asset)
+            .auto_shrink(false);
         let shown = area.show(ui, |ui| show_sheet(ui, &mut form, sheet));
         end += shown.content_size.y;
     } else if editor.selection.is_empty() {
