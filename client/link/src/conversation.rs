@@ -207,8 +207,8 @@ impl Conversation {
         if !std::mem::take(&mut self.replica.company.locks).is_empty() {
             self.unread.push(Event::LocksChanged);
         }
-        self.show_again();
         self.queries_sent = 0;
+        self.show_again();
         self.send_queries();
     }
 
@@ -248,7 +248,7 @@ impl Conversation {
     }
 
     /// A query sees the requests that were made before it, so it waits for them to go out, unless
-    /// they are held.
+    /// they are held. So does the start or end of a drag.
     fn send_queries(&mut self) {
         let queues = self.inherited.iter().chain([&self.own]);
         let unsent = queues.flat_map(|queue| &queue.requests).nth(self.sent);
@@ -257,6 +257,7 @@ impl Conversation {
             Phase::Welcomed | Phase::Sending => unsent.map(|queued| queued.id),
             _ => return,
         };
+        self.send_drag(unsent);
         while self.queries_sent < limits::QUERY_WINDOW
             && let Some((number, after, query)) = self.queries.get(self.queries_sent)
             && unsent.is_none_or(|unsent| unsent > *after)

@@ -8,7 +8,8 @@ use jarvig_protocol::components::Transform;
 use jarvig_protocol::presence::{DragDelta, Viewpoint};
 use jarvig_protocol::wire::{Query, QueryResult, Status, Tool};
 use jarvig_protocol::{
-    Answer, BlobHash, Command, Content, EntityDetails, EntityUuid, FrameId, Invite, Refusal,
+    Answer, BlobHash, Command, Content, EntityDetails, EntityUuid, ErrorKind, FrameId, Invite,
+    Refusal,
 };
 
 use crate::cache::Cache;
@@ -100,6 +101,7 @@ pub struct Link {
     outlet: Option<Outlet>,
     network: Network,
     blobs: Blobs,
+    has_presence: bool,
 }
 
 impl Link {
@@ -128,6 +130,7 @@ impl Link {
             conversation,
             inbound,
             outlet: None,
+            has_presence: options.has_presence,
             blobs: Blobs::new(&network, Cache::new(options.cache), options.waker),
             network,
         })
@@ -265,6 +268,9 @@ impl Link {
     /// Starts a [drag](jarvig_protocol::presence::Drag), in place of any other. It holds unless an
     /// [`Event::DragRefused`] follows, and is asked for again after a reconnect.
     pub fn grab(&mut self, entities: Vec<EntityUuid>, copies: bool) -> Result<(), Refusal> {
+        if !self.has_presence {
+            return Err(ErrorKind::InvalidOperation.because("a link without presence cannot drag"));
+        }
         self.conversation.grab(entities, copies)?;
         self.flush();
         Ok(())

@@ -235,6 +235,7 @@ impl Authority {
     /// answers reach the disk with the next batch that does.
     fn refuse_batch(&mut self, cause: &str) {
         self.session.abandon();
+        self.retrace_leases();
         let refusal = ErrorKind::Storage.because(format!("nothing was saved: {cause}"));
         for (link, decision) in &mut self.batch.decisions {
             decision.answer = Err(refusal.clone());

@@ -7,7 +7,7 @@ use jarvig_protocol::components::{Described, Transform};
 use jarvig_protocol::presence::{Colleague, Drag, SeatId};
 use jarvig_protocol::wire::{Role, ServerMessage, User};
 use jarvig_protocol::{EntityUuid, Refusal, limits};
-use jarvig_world::Edit;
+use jarvig_world::{Edit, SceneWorld};
 
 use super::requests::forbidden;
 use super::{Authority, ClientId};
@@ -94,6 +94,18 @@ impl Authority {
         });
     }
 
+    /// Finds the ancestors of what is leased anew, since its holder may have reparented it.
+    pub(super) fn retrace_leases(&mut self) {
+        let world = self.session.world();
+        for seat in self.clients.values_mut().filter_map(|it| it.seat.as_mut()) {
+            seat.above = ancestors(world, &seat.held);
+        }
+    }
+
+    pub(super) fn holds_a_lease(&self, id: ClientId) -> bool {
+        (self.seats()).any(|(holder, seat)| holder == id && !seat.held.is_empty())
+    }
+
     fn change_seat(&mut self, id: ClientId, change: impl FnOnce(&mut Seat)) {
         let version = self.next_seat_version();
         if let Some(seat) = self.clients.get_mut(&id).and_then(|it| it.seat.as_mut()) {
@@ -122,7 +134,7 @@ impl Authority {
             let message = format!("a drag of {count} entities is over the limit of {limit}");
             return Err(LimitExceeded.because(message));
         }
-        let (mut held, mut above) = (HashSet::default(), HashSet::default());
+        let mut held = HashSet::default();
         let world = self.session.world();
         for &entity in drag.entities.iter().filter(|_| !drag.copies) {
             if world.name(entity).is_none() {
@@ -131,9 +143,8 @@ impl Authority {
             self.check_unlocked(entity)?;
             self.check_unleased(id, entity)?;
             held.insert(entity);
-            // Where one ancestor is known, so are the rest.
-            world.ancestors(entity).all(|it| above.insert(it));
         }
+        let above = ancestors(world, &held);
         for (_, seat) in self.seats().filter(|(other, _)| *other != id) {
             if let Some(entity) = seat.held.intersection(&above).min() {
                 return Err(self.dragged_by(seat, *entity));
@@ -195,6 +206,15 @@ impl Authority {
             news.into_iter().flatten().for_each(|it| client.push(it));
         }
     }
+}
+
+fn ancestors(world: &SceneWorld, entities: &HashSet<EntityUuid>) -> HashSet<EntityUuid> {
+    let mut above = HashSet::default();
+    for entity in entities {
+        // Where one ancestor is known, so are the rest.
+        world.ancestors(*entity).all(|it| above.insert(it));
+    }
+    above
 }
 
 fn moves(edit: &Edit) -> bool {

@@ -164,6 +164,11 @@ impl Authority {
             let refusal = checked.and(self.check_unleased(asker.client, entity)).err();
             return Err(refusal.unwrap_or_else(|| ErrorKind::Busy.because("it is held")));
         }
+        if step.edits.iter().any(|it| matches!(it, Edit::Move { .. }))
+            && self.holds_a_lease(asker.client)
+        {
+            self.retrace_leases();
+        }
         Ok(step)
     }
 

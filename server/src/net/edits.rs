@@ -4,8 +4,8 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use jarvig_protocol::limits;
-use jarvig_protocol::wire::{ClientMessage, CloseCode, Hello, Role};
+use jarvig_protocol::wire::{ClientMessage, CloseCode, Hello, Request, Role};
+use jarvig_protocol::{BlobHash, Command, limits};
 use jarvig_world::WorldView;
 use quinn::{Connection, SendStream};
 use tokio::sync::{Semaphore, mpsc, oneshot};
@@ -112,7 +112,10 @@ impl Seat<'_> {
                 Ok((ClientMessage::decode(frame)?, frame.size()))
             });
             if let (Some(message), size) = next.await? {
-                let size = size.clamp(MESSAGE_BYTES, QUEUED_BYTES) as u32;
+                let size = match &message {
+                    ClientMessage::Request(request) if names_an_upload(request) => QUEUED_BYTES,
+                    _ => size.clamp(MESSAGE_BYTES, QUEUED_BYTES),
+                } as u32;
                 let taken = room.clone().acquire_many_owned(size).await.ok();
                 self.world.send(self.id, Input::Message(message), taken);
             }
@@ -162,6 +165,13 @@ impl Drop for Seat<'_> {
     fn drop(&mut self) {
         self.world.send(self.id, Input::Leave, None);
     }
+}
+
+/// Such a request is tiny, and may stand for the most work that one can.
+fn names_an_upload(request: &Request) -> bool {
+    let hash = size_of::<BlobHash>();
+    (hash..MESSAGE_BYTES).contains(&request.size())
+        && matches!(request.commands().as_deref(), Ok([Command::Uploaded(_)]))
 }
 
 /// Encodes on a thread of its own, no faster than the client reads. A pool would not do: stalled

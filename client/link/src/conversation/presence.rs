@@ -5,7 +5,7 @@ use jarvig_protocol::wire::ClientMessage;
 use jarvig_protocol::{EntityUuid, ErrorKind, Refusal, limits};
 
 use super::Conversation;
-use crate::Event;
+use crate::{Event, RequestId};
 
 /// What colleagues see of this client. Each new connection is told it again.
 #[derive(Default)]
@@ -13,6 +13,8 @@ pub(super) struct Shown {
     selection: Vec<EntityUuid>,
     drag: Option<Drag>,
     drags: u32,
+    /// If the server has yet to hear of `drag`, the last request that must go out first.
+    untold_after: Option<RequestId>,
     pulse: Pulse,
 }
 
@@ -44,7 +46,7 @@ impl Conversation {
             entities,
             copies,
         });
-        self.send(&ClientMessage::Drag(self.shown.drag.clone()));
+        self.tell_of_drag();
         Ok(())
     }
 
@@ -58,7 +60,7 @@ impl Conversation {
     /// may not have left yet, until it next changes.
     pub fn release(&mut self) {
         if self.shown.drag.take().is_some() {
-            self.send(&ClientMessage::Drag(None));
+            self.tell_of_drag();
         }
     }
 
@@ -78,6 +80,19 @@ impl Conversation {
         }
     }
 
+    fn tell_of_drag(&mut self) {
+        self.shown.untold_after = Some(RequestId(self.last_request));
+        self.send_queries();
+    }
+
+    /// A drag must not end before the request that saves it has gone out.
+    pub(super) fn send_drag(&mut self, first_unsent: Option<RequestId>) {
+        let is_due = |after: &mut RequestId| first_unsent.is_none_or(|it| it > *after);
+        if self.shown.untold_after.take_if(is_due).is_some() {
+            self.send(&ClientMessage::Drag(self.shown.drag.clone()));
+        }
+    }
+
     fn beat(&mut self, change: impl FnOnce(&mut Pulse)) {
         let mut pulse = self.shown.pulse;
         change(&mut pulse);
@@ -93,7 +108,7 @@ impl Conversation {
             self.send(&ClientMessage::Select(self.shown.selection.clone()));
         }
         if self.shown.drag.is_some() {
-            self.send(&ClientMessage::Drag(self.shown.drag.clone()));
+            self.tell_of_drag();
         }
     }
 

@@ -205,3 +205,19 @@ fn a_query_never_overtakes_an_earlier_request() {
         [ClientMessage::Request(_), ClientMessage::Query(..)]
     ));
 }
+
+#[test]
+fn a_drag_does_not_end_ahead_of_the_request_that_saves_it_while_a_baseline_is_awaited() {
+    let mut link = Conversation::new(identity(1), None);
+    link.grab(vec![EntityUuid::random()], false).unwrap();
+    link.connect(link.identity());
+    hear(&mut link, welcome(standing(1)));
+    ask(&mut link, "Move");
+    link.release();
+    hear(&mut link, update(true, 1, 0));
+    use ClientMessage::{Drag, Request};
+    assert!(matches!(
+        sent(&mut link)[..],
+        [Drag(Some(_)), Request(_), Drag(None)]
+    ));
+}

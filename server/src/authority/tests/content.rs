@@ -273,3 +273,79 @@ fn uploaded_commands_run_as_the_request_and_cannot_name_more_uploads() {
     server.execute(ONE, &plain).unwrap();
     assert_eq!(server.tree(), "");
 }
+
+#[test]
+fn a_load_leaves_alone_the_siblings_of_what_it_puts_back_or_moves() {
+    let mut server = Fixture::new();
+    server.run(ROOT, (1..7).map(|n| folder(n, None)).collect());
+    let mut content = read(&mut server, Query::World);
+    content.entities[3..].rotate_right(1);
+    server.run(ROOT, json!([destroy(1), destroy(2)]));
+    server.run(ROOT, json!({"op": "Lock", "targets": ["@3", "@4", "@5"]}));
+    load(&mut server, &content).unwrap();
+    assert_eq!(server.tree(), "1 2 6 3 4 5");
+}
+
+#[test]
+fn history_cannot_make_world_settings_the_ordinary_entity_whose_uuid_it_was_given() {
+    let mut server = Fixture::new();
+    server.run(ROOT, json!([lamp(1, None), lamp(2, Some(1))]));
+    server.run(ROOT, json!({"op": "Checkpoint", "name": "lamps"}));
+    let remove = json!({"op": "RemoveComponent", "target": "@1", "component": "PointLight"});
+    let revisions = [remove, destroy(2), destroy(1)].map(|it| server.run(ROOT, it).revision);
+    let mut content = read(&mut server, Query::World);
+    content.entities[0].uuid = uuid(1);
+    load(&mut server, &content).unwrap();
+    let before = server.hash();
+    for entity in ["@1", "@2"] {
+        let restore = json!({"op": "Restore", "checkpoint": "lamps", "entities": [entity]});
+        assert!(
+            server
+                .attempt(ROOT, restore)
+                .unwrap_err()
+                .message
+                .contains("other settings")
+        );
+    }
+    for revision in revisions {
+        server.run(ROOT, json!({"op": "Revert", "revision": revision}));
+    }
+    assert_eq!(server.hash(), before);
+}
+
+#[test]
+fn an_undo_brings_back_nothing_whose_asset_is_now_of_another_kind() {
+    let mut server = painted();
+    server.run(
+        ONE,
+        json!([destroy(1), {"op": "DestroyAssets", "assets": ["@9"]}]),
+    );
+    let mut texture = jarvig_protocol::builtin::assets().next().unwrap();
+    texture.uuid = uuid(9).to_bytes().try_into().unwrap();
+    server.disk.blobs.extend(
+        jarvig_protocol::builtin::blob(match texture.content {
+            AssetContent::Texture { blob, .. } => blob,
+            _ => panic!("the first is the grid's texture"),
+        })
+        .map(Vec::from),
+    );
+    server
+        .execute(TWO, &[Command::CreateAsset(Box::new(texture))])
+        .unwrap();
+    let undone = server.undo(ONE);
+    assert!(
+        !undone.changed && undone.warnings[0].contains("user-2"),
+        "{undone:?}"
+    );
+}
+
+#[test]
+fn a_request_cannot_walk_the_world_again_and_again() {
+    let mut server = Fixture::new();
+    let block = json!({"op": "CreateEntity", "components": {"Block": {}}});
+    server.run(ROOT, vec![block; 2000].into());
+    let walks = |count| vec![Command::DestroyAssets { assets: Vec::new() }; count];
+    server.execute(ONE, &walks(1000)).unwrap();
+    let refusal = server.execute(ONE, &walks(2001)).unwrap_err();
+    assert_eq!(refusal.kind, ErrorKind::LimitExceeded);
+}

@@ -238,3 +238,12 @@ fn a_lock_that_is_not_on_disk_does_not_hold() {
     server.disk.is_full = false;
     assert!(server.run(TWO, destroy(1)).changed);
 }
+
+#[test]
+fn a_lease_follows_its_entity_to_the_parent_that_its_holder_gives_it() {
+    let mut server = family();
+    grab(&mut server, ONE, 2).unwrap();
+    server.run(ONE, reparent(2, Some(3)));
+    assert_busy(server.attempt(TWO, reparent(3, Some(0))), "something under");
+    assert!(server.run(TWO, destroy(1)).changed);
+}

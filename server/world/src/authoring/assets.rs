@@ -10,11 +10,15 @@ use jarvig_protocol::blob::BlobInfo;
 use jarvig_protocol::components::{Described, Material, registry};
 use jarvig_protocol::{
     Asset, AssetContent, AssetKind, AssetUuid, BlobHash, EntityUuid, FieldId, PropertyValue,
-    Refusal, builtin, limits,
+    Refusal, builtin, limits, wire,
 };
 
+use super::reconcile::ASSET_KINDS;
 use super::{Named, Transaction, check_name};
 use crate::edit::Edit;
+
+/// About what the edit of one entity takes. Larger edits count as that many more entities.
+const ENTITY_BYTES: usize = 128;
 
 impl Transaction<'_> {
     /// `place` is the field or asset that names it.
@@ -57,6 +61,8 @@ impl Transaction<'_> {
         if old == new {
             return Ok(());
         }
+        // The edit holds the asset twice, however short the command was.
+        self.touch(2 * wire::encode(&old).len() / ENTITY_BYTES)?;
         self.emit(Edit::ReplaceAsset { old, new })
     }
 
@@ -81,6 +87,11 @@ impl Transaction<'_> {
     }
 
     pub(super) fn destroy_assets(&mut self, uuids: &[AssetUuid]) -> Result<(), Refusal> {
+        // Each such command walks the world. A request gets one walk, and pays for the others.
+        if std::mem::replace(&mut self.has_walked, true) {
+            let assets = ASSET_KINDS.map(|kind| self.world.assets.count(kind));
+            self.touch(self.world.subsystems.objects.len() + assets.iter().sum::<usize>())?;
+        }
         let mut doomed = Vec::new();
         for uuid in uuids.iter().collect::<BTreeSet<_>>() {
             doomed.push((self.editable_asset(*uuid)?.uuid, None));

@@ -19,7 +19,6 @@ use crate::edit::{EntityState, Place};
 #[derive(Default)]
 struct Parent {
     level: usize,
-    last_key: Option<OrderKey>,
     is_world_settings: bool,
 }
 
@@ -31,7 +30,8 @@ impl Transaction<'_> {
         let mut parents = HashMap::default();
         parents.insert(None, Parent::default());
         let mut wanted = Wanted::default();
-        for entity in entities {
+        let keys = self.loaded_keys(&entities);
+        for entity in entities.into_iter().zip(keys) {
             let state = self.loaded_state(entity, &mut parents)?;
             let fields = state.components.iter().flat_map(|data| &data.fields);
             let named = fields.flat_map(|(_, value)| value.assets());
@@ -79,9 +79,33 @@ impl Transaction<'_> {
         Ok(kept)
     }
 
+    /// An order key for each entity. As many as can keep theirs, so that they count as untouched.
+    fn loaded_keys(&mut self, entities: &[EntityDetails]) -> Vec<OrderKey> {
+        let mut by_family: Vec<usize> = (0..entities.len()).collect();
+        by_family.sort_by_key(|index| entities[*index].parent);
+        let mut keys = vec![OrderKey::last(0); entities.len()];
+        for family in by_family.chunk_by(|a, b| entities[*a].parent == entities[*b].parent) {
+            let old = family.iter().filter_map(|&index| {
+                let place = self.world.registry.find(entities[index].uuid)?.1.place();
+                (place.parent == entities[index].parent).then_some((index, place.order))
+            });
+            let old: Vec<_> = old.collect();
+            let (mut kept, mut low) = (longest_rising(&old).into_iter().peekable(), None);
+            for &index in family {
+                keys[index] = match (kept.next_if(|it| it.0 == index), kept.peek()) {
+                    (Some((_, key)), _) => (*low.insert(key)).clone(),
+                    // Keys between the same two rise with their serials.
+                    (None, Some((_, high))) => OrderKey::between(low, high, self.mint.serial()),
+                    (None, None) => self.mint.last_key(),
+                };
+            }
+        }
+        keys
+    }
+
     fn loaded_state(
         &mut self,
-        entity: EntityDetails,
+        (entity, order): (EntityDetails, OrderKey),
         parents: &mut HashMap<Option<EntityUuid>, Parent>,
     ) -> Result<EntityState, Refusal> {
         let (uuid, parent) = (entity.uuid, entity.parent);
@@ -93,9 +117,8 @@ impl Transaction<'_> {
             let message = format!("{owner}: an Environment cannot be added or removed");
             return Err(ProtectedEntity.because(message));
         }
-        let old_place = present.map(|it| it.record.place());
 
-        let Some(above) = parents.get_mut(&parent) else {
+        let Some(above) = parents.get(&parent) else {
             let message = format!("the parent of {owner} is not among the entities before it");
             return Err(InvalidOperation.because(message));
         };
@@ -110,14 +133,8 @@ impl Transaction<'_> {
         if level > limits::HIERARCHY_DEPTH {
             return Err(too_deep(owner));
         }
-        // An entity keeps its key wherever that leaves the siblings in the level's order.
-        let order = (old_place.map(|place| place.order))
-            .filter(|key| above.last_key.as_ref().is_none_or(|last| last < key))
-            .unwrap_or_else(|| self.mint.last_key());
-        above.last_key = Some(order.clone());
         let itself = Parent {
             level,
-            last_key: None,
             is_world_settings,
         };
         if parents.insert(Some(uuid), itself).is_some() {
@@ -156,4 +173,22 @@ fn check_kept(
         ))),
         None => Ok(()),
     }
+}
+
+/// The most of these whose keys rise, in their order.
+fn longest_rising(items: &[(usize, OrderKey)]) -> Vec<&(usize, OrderKey)> {
+    // For each length, the item with the least key that ends a run so long.
+    let (mut ends, mut previous) = (Vec::<usize>::new(), Vec::new());
+    for (index, (_, key)) in items.iter().enumerate() {
+        let length = ends.partition_point(|end| items[*end].1 < *key);
+        previous.push(length.checked_sub(1).map(|shorter| ends[shorter]));
+        match ends.get_mut(length) {
+            Some(end) => *end = index,
+            None => ends.push(index),
+        }
+    }
+    let run = std::iter::successors(ends.last().copied(), |index| previous[*index]);
+    let mut run: Vec<_> = run.map(|index| &items[index]).collect();
+    run.reverse();
+    run
 }

@@ -38,6 +38,8 @@ pub(crate) struct Transaction<'a> {
     warnings: usize,
     conflicts: Vec<Conflict>,
     touched: usize,
+    /// Whether a command has walked the whole world.
+    has_walked: bool,
     /// Spot lights whose cones are compared at the end, so that one request can widen both.
     cones_to_check: Vec<EntityUuid>,
 }
@@ -92,6 +94,7 @@ impl<'a> Transaction<'a> {
             warnings: 0,
             conflicts: Vec::new(),
             touched: 0,
+            has_walked: false,
             cones_to_check: Vec::new(),
         }
     }

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use jarvig_protocol::components::{Described, Environment};
+use jarvig_protocol::components::{Described, Environment, registry};
 use jarvig_protocol::{Asset, AssetKind, AssetUuid, ComponentData, EntityUuid, Refusal, limits};
 
 use super::assets::title;
@@ -142,15 +142,18 @@ impl Transaction<'_> {
             );
             obstacles.push(Obstacle::new(entity, Aspect::Whole, deed, Vec::new()));
         }
-        for other in states.extract_if(.., |it| is_other(it)) {
+        // A level may have given World Settings a uuid that was once an ordinary entity's.
+        let is_at_odds = |state: &EntityState| match state.uuid == present.uuid {
+            true => {
+                state.place.parent.is_some()
+                    || !matches!(&state.components[..], [only] if only.type_id == Environment::TYPE)
+            }
+            false => is_other(state) || state.place.parent == Some(present.uuid),
+        };
+        for state in states.extract_if(.., |it| is_at_odds(it)) {
             let causes = vec![(present.uuid.to_bytes(), Aspect::Whole)];
-            let deed = "given the world other settings";
-            obstacles.push(Obstacle::new(
-                (other.uuid, &other.name),
-                Aspect::Whole,
-                deed,
-                causes,
-            ));
+            let (entity, deed) = ((state.uuid, &*state.name), "given the world other settings");
+            obstacles.push(Obstacle::new(entity, Aspect::Whole, deed, causes));
         }
         Ok(())
     }
@@ -270,8 +273,11 @@ impl Transaction<'_> {
     }
 
     fn lost_asset(&self, data: &ComponentData) -> Option<AssetUuid> {
-        let mut named = data.fields.iter().flat_map(|(_, value)| value.assets());
-        named.find(|asset| self.world.assets.kind(*asset).is_none())
+        let info = registry().get(data.type_id)?;
+        data.fields.iter().find_map(|(field, value)| {
+            let kind = info.field(*field)?.kind.asset_kind();
+            (value.assets().into_iter()).find(|asset| self.world.assets.kind(*asset) != kind)
+        })
     }
 
     /// Writes an entity's name and components.

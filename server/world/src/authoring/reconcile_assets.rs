@@ -17,13 +17,14 @@ impl Transaction<'_> {
         wanted: &[(AssetUuid, Option<Asset>)],
         obstacles: &mut Vec<Obstacle>,
     ) -> Result<(), Refusal> {
-        for kind in ASSET_KINDS {
+        let before = std::iter::once(None).chain(ASSET_KINDS.map(Some));
+        for (kind, needed) in ASSET_KINDS.into_iter().zip(before) {
             let assets = wanted.iter().filter_map(|(_, asset)| asset.as_ref());
             for asset in assets.filter(|asset| asset.content.kind() == kind) {
                 let assets = &self.world.assets;
                 let lost = needs(asset)
                     .into_iter()
-                    .find(|it| assets.kind(*it).is_none());
+                    .find(|it| assets.kind(*it) != needed);
                 let (deed, cause) = match (assets.get(asset.uuid), lost) {
                     (Some(present), _) if present == asset => continue,
                     (Some(present), _) if present.content.kind() != kind => {
