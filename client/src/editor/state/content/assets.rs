@@ -10,7 +10,7 @@ use crate::editor::model::content::suffixed;
 use crate::editor::model::log::Level;
 use crate::editor::model::stage::DraggedAsset;
 use crate::editor::state::requests::{Then, quoted};
-use crate::editor::state::{Editor, Place};
+use crate::editor::state::{Editor, Place, StageIntent};
 
 impl Editor {
     pub(super) fn inspect_asset(&mut self, asset: Option<AssetUuid>) {
@@ -26,13 +26,13 @@ impl Editor {
 
     pub(super) fn place_asset(&mut self, mesh: AssetUuid) {
         self.place = Place::Content;
-        self.inspect_asset(Some(mesh)); //PLACE
+        self.handle_stage(StageIntent::PlaceMesh(mesh));
     }
 
     pub(super) fn assign_asset(&mut self, uuid: AssetUuid) {
         self.place = Place::Content;
         if let Some(kind) = self.content.library.get(uuid).map(|item| item.kind) {
-            self.inspect_asset(Some(DraggedAsset { uuid, kind }.uuid)); //GIVE
+            self.handle_stage(StageIntent::GiveSelection(DraggedAsset { uuid, kind }));
         }
     }
 
