@@ -46,12 +46,12 @@ struct App {
 }
 
 /// Opens the editor on the invite's world or on the start screen, and returns when the user leaves.
-pub fn run(invite: impl Into<Option<Invite>>) -> anyhow::Result<()> {
+pub fn run(invite: Option<Invite>) -> anyhow::Result<()> {
     let mut desktop = Desktop::open()?;
     let (memory, waker) = (Memory::new(Folders::of_user()), Waker::default());
     let open = |invite: Invite| Session::open(invite.into(), &memory, &waker);
     let mut app = App {
-        session: invite.into().map(open).transpose()?,
+        session: invite.map(open).transpose()?,
         start: StartScreen::new(&memory),
         memory,
         waker,

@@ -3,8 +3,7 @@
 mod desktop;
 mod history;
 mod screen;
-
-use std::time::{Duration, Instant};
+mod shell;
 
 use jarvig_tests::{Server, run, wait_until};
 use serde_json::Value;
@@ -92,6 +91,7 @@ fn two_editors_share_one_world() {
 
     // World Settings refuses both keys, in the output log.
     let before = server.json(&["status"])["revision"].clone();
+    ours.press("ctrl+l");
     ours.select(WORLD_SETTINGS - 1);
     assert_eq!(ours.screen().errors_in_log(), 0);
     ours.press("ctrl+d");
@@ -140,14 +140,7 @@ fn an_editor_picks_a_mesh_rides_out_a_restart_and_then_draws_nothing() {
     window.press("ctrl+z");
     window.wait_for_rows(8);
 
-    // Longer than the link's keep-alive and a blinking cursor's period.
-    let (mut frames, mut since) = (0, Instant::now());
-    wait_until("three seconds without a frame", || {
-        if std::mem::replace(&mut frames, window.frames()) != frames {
-            since = Instant::now();
-        }
-        (frames > 0 && since.elapsed() > Duration::from_secs(3)).then_some(())
-    });
+    window.wait_for_rest();
 }
 
 #[test]
@@ -163,7 +156,8 @@ fn without_a_display_the_editor_says_what_it_needs() {
 #[test]
 fn without_an_adapter_the_editor_says_what_to_install() {
     let (server, desktop) = (Server::start(), Desktop::start());
-    let mut editor = desktop.editor(&server);
+    let mut editor = desktop.editor(0);
+    editor.env("JARVIG_SERVER", server.invite.to_link());
     editor.env("WGPU_BACKEND", "vulkan");
     for variable in ["VK_DRIVER_FILES", "VK_ICD_FILENAMES"] {
         editor.env(variable, server.scratch().join("no-driver.json"));

@@ -203,7 +203,10 @@ pub fn find(query: &str, can_run: impl Fn(Action) -> bool) -> Vec<(&'static str,
             return Some((can_run(entry.action), 0));
         }
         let by_label = fuzzy::score(query, entry.label).map(|score| (true, score));
-        let with_menu = fuzzy::score(query, &format!("{menu} {}", entry.label));
+        // The first word may name the menu.
+        let (first, rest) = query.trim().split_once(' ').unwrap_or((query.trim(), ""));
+        let names_menu = str::to_lowercase(menu).starts_with(&first.to_lowercase());
+        let with_menu = fuzzy::score(rest, entry.label).filter(|_| names_menu);
         by_label.or(with_menu.map(|score| (false, score)))
     };
     let ranked = listed().filter_map(|(menu, it)| Some((rank(menu, it)?, (menu, it.action))));

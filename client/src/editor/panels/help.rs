@@ -16,7 +16,7 @@ const CONTROLS: [(&str, &[(&str, &str)]); 2] = [
         "In a view",
         &[
             ("Select", "Click, or drag a box"),
-            ("Select several", "Shift, Ctrl"),
+            ("Add, toggle", "Shift, Ctrl"),
             ("Look around", "Right button"),
             ("Fly", "Right button + WASD, Q, E"),
             ("Fly faster, set the speed", "Shift, wheel"),
@@ -24,6 +24,8 @@ const CONTROLS: [(&str, &[(&str, &str)]); 2] = [
             ("Orbit", "Alt + left button"),
             ("Nearer, further", "Wheel"),
             ("Drag a copy away", "Alt + drag the gizmo"),
+            ("Snap, or do not", "Ctrl in a drag"),
+            ("Pull both faces of a block", "Shift in a drag"),
             ("Cancel a drag", "Escape"),
         ],
     ),

@@ -6,8 +6,8 @@ use egui::style::WidgetVisuals;
 use egui::text::{LayoutJob, TextWrapping};
 use egui::{
     Align, Align2, Area, Button, Color32, FontId, Frame, Galley, Id, Label, Layout, Margin, Modal,
-    Order, Rect, Response, RichText, Role, Sense, Stroke, TextEdit, Ui, UiBuilder, WidgetInfo,
-    vec2,
+    Order, Rect, RectAlign, Response, RichText, Role, Sense, Stroke, TextEdit, Tooltip, Ui,
+    UiBuilder, WidgetInfo, vec2,
 };
 
 use crate::editor::actions::Action;
@@ -167,6 +167,13 @@ pub fn empty(ui: &mut Ui, rect: Rect, state: &str, advice: &str) {
     let mut ui = strip(ui, column, Layout::top_down(Align::Center));
     ui.label(RichText::new(state).font(theme::strong()));
     ui.label(small(advice));
+}
+
+/// A row's tooltip. It opens beside the list, where it hides no other row.
+pub fn row_tooltip(row: &Response, content: impl FnOnce(&mut Ui)) {
+    let mut tooltip = Tooltip::for_enabled(row).gap(theme::PADDING);
+    tooltip.popup = tooltip.popup.align(RectAlign::RIGHT_START);
+    tooltip.show(content);
 }
 
 pub fn dot(ui: &mut Ui, color: Color32) {

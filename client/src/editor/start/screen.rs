@@ -1,8 +1,8 @@
 //! Drawing the start screen.
 
 use egui::{
-    Align, Align2, Button, Frame, Id, Key, Label, Layout, Rect, RichText, Role, ScrollArea, Sense,
-    StrokeKind, Ui, WidgetInfo, pos2, vec2,
+    Align, Align2, Button, Event, Frame, Id, Key, Label, Layout, Rect, RichText, Role, ScrollArea,
+    Sense, StrokeKind, Ui, WidgetInfo, pos2, vec2,
 };
 use jarvig_protocol::{Invite, printable};
 
@@ -28,6 +28,12 @@ pub fn show(ui: &mut Ui, start: &mut StartScreen) -> Option<Choice> {
     let mut ui = widgets::strip(ui, page, Layout::top_down(Align::Min));
     if start.opening.is_some() {
         ui.disable();
+    }
+    // An invite goes to its own field wherever the keyboard is, since any other would show it.
+    let is_invite = |it: &Event| matches!(it, Event::Paste(text) if text.contains("jarvig://"));
+    if ui.input(|input| input.events.iter().any(is_invite)) {
+        start.link.clear();
+        ui.memory_mut(|memory| memory.request_focus(Id::unique("Invite link")));
     }
     let mut choice = None;
     ScrollArea::vertical().show(&mut ui, |ui| {

@@ -4,10 +4,11 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use jarvig_protocol::Invite;
-use jarvig_tests::{Finished, Process, Server, run, wait_until};
+use jarvig_tests::{Finished, Process, Server, binary, run, wait_until};
+use serde_json::json;
 use tempfile::TempDir;
 
 use super::screen::{HEIGHT, Screen, WIDTH, row_center};
@@ -46,16 +47,26 @@ impl Desktop {
         }
     }
 
-    /// `jarvig`, set to open on this desktop.
-    pub fn editor(&self, server: &Server) -> Command {
-        let mut command = server.jarvig();
+    /// `jarvig`, set to open on this desktop for the user whose folders have this number.
+    pub fn editor(&self, home: usize) -> Command {
+        let (mut command, home) = (Command::new(binary("jarvig")), self.home(home));
         command.env("DISPLAY", &self.display);
         command.env("WINIT_X11_SCALE_FACTOR", "1");
-        // Where it queues its edits.
-        command.env("XDG_STATE_HOME", self.folder.path().join("state"));
-        command.env_remove("WAYLAND_DISPLAY");
-        command.env_remove("WAYLAND_SOCKET");
+        command.env("XDG_CACHE_HOME", self.folder.path());
+        for variable in ["XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME"] {
+            command.env(variable, &home);
+        }
+        for variable in ["WAYLAND_DISPLAY", "WAYLAND_SOCKET", "JARVIG_SERVER"] {
+            command.env_remove(variable);
+        }
+        let size = json!({ "version": 1, "content": [WIDTH, HEIGHT] }).to_string();
+        fs::create_dir_all(home.join("jarvig")).expect("a folder");
+        fs::write(home.join("jarvig/window.json"), size).expect("a file");
         command
+    }
+
+    pub fn home(&self, number: usize) -> PathBuf {
+        self.folder.path().join(format!("home-{number}"))
     }
 
     /// Opens the admin's editor in place 0 or 1, and waits until it lists a new world.
@@ -67,31 +78,24 @@ impl Desktop {
 
     /// Starts anyone's editor, and waits only for its window.
     pub fn launch(&self, server: &Server, invite: &Invite, place: usize) -> Window<'_> {
+        let file = server.scratch().join(format!("place-{place}.invite"));
+        fs::write(&file, invite.to_link()).expect("a file");
+        self.show(self.editor(place).env("JARVIG_SERVER", file), place)
+    }
+
+    /// Runs an [editor](Self::editor), and waits for its window.
+    pub fn show(&self, command: &mut Command, place: usize) -> Window<'_> {
         let log = self.folder.path().join(format!("editor-{place}.log"));
-        let mut command = self.editor(server);
-        command.env("JARVIG_SERVER", invite.to_link());
         command.env("RUST_LOG", "warn,jarvig::output=info,jarvig::frames=trace");
-        let mut process = Process::spawn(command.stderr(File::create(&log).expect("a log file")));
-        let search = format!(
-            "search --all --onlyvisible --pid {} --name JARVIG",
-            process.0.id()
-        );
-        let id = wait_until("the editor's window", || {
-            let ended = process.0.try_wait().expect("a child can be polled");
-            assert!(ended.is_none(), "{:?}", fs::read_to_string(&log));
-            std::thread::sleep(Duration::from_millis(100));
-            self.xdotool(&search).stdout.trim().parse().ok()
-        });
-        let left = place * WIDTH;
-        let fit = format!("windowsize {id} {WIDTH} {HEIGHT} windowmove {id} {left} 0");
-        self.xdotool(&fit).success();
-        Window {
+        let mut window = Window {
             desktop: self,
-            process,
-            id,
-            left,
+            process: Process::spawn(command.stderr(File::create(&log).expect("a log file"))),
+            id: 0,
+            left: place * WIDTH,
             log,
-        }
+        };
+        window.find();
+        window
     }
 
     fn xdotool(&self, words: &str) -> Finished {
@@ -121,6 +125,21 @@ pub struct Window<'a> {
 }
 
 impl Window<'_> {
+    /// Waits until the editor has a window that it did not have, and puts that in its place.
+    pub fn find(&mut self) {
+        let pid = self.process.0.id();
+        let search = format!("search --all --onlyvisible --pid {pid} --name JARVIG");
+        self.id = wait_until("the editor's window", || {
+            let ended = self.process.0.try_wait().expect("a child can be polled");
+            assert!(ended.is_none(), "{}", self.log());
+            std::thread::sleep(Duration::from_millis(100));
+            let id = self.desktop.xdotool(&search).stdout.trim().parse().ok();
+            id.filter(|id| *id != self.id)
+        });
+        let words = format!("windowmove {} {} 0", self.id, self.left);
+        self.desktop.xdotool(&words).success();
+    }
+
     fn act(&self, input: &str) {
         let words = format!("windowfocus --sync {} {input}", self.id);
         self.desktop.xdotool(&words).success();
@@ -138,6 +157,12 @@ impl Window<'_> {
     /// Clicks a row of the outliner, and waits for its highlight.
     pub fn select(&self, row: usize) {
         self.click(row_center(row));
+        // The row's tooltip would cover part of the view.
+        self.act(&format!(
+            "mousemove {} {}",
+            self.left + WIDTH / 2,
+            HEIGHT - 10
+        ));
         self.wait_for("a selected row", |screen| screen.selected_rows() == [row]);
     }
 
@@ -164,6 +189,27 @@ impl Window<'_> {
     #[track_caller]
     pub fn wait_for_rows(&self, rows: usize) -> Screen {
         self.wait_for("the rows", |it| it.rows() == rows && it.is_saved())
+    }
+
+    /// Waits until it has drawn, and then for three seconds has not: longer than the link's
+    /// keep-alive and a blinking cursor's period.
+    pub fn wait_for_rest(&self) {
+        let (mut frames, mut since) = (0, Instant::now());
+        wait_until("three seconds without a frame", || {
+            if std::mem::replace(&mut frames, self.frames()) != frames {
+                since = Instant::now();
+            }
+            (frames > 0 && since.elapsed() > Duration::from_secs(3)).then_some(())
+        });
+    }
+
+    /// Quits as a user does, and waits for a clean end.
+    pub fn quit(mut self) {
+        // The window may be gone before the keys are up again.
+        let words = format!("windowfocus --sync {} key ctrl+q", self.id);
+        self.desktop.xdotool(&words);
+        let ended = || self.process.0.try_wait().expect("a child can be polled");
+        assert!(wait_until("the editor to end", ended).success());
     }
 
     /// Ends it with no warning, as `kill -9` does.

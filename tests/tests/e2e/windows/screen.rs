@@ -1,5 +1,5 @@
 //! Reading an editor's window from its pixels. The places and colours here follow the editor's
-//! `theme.rs`; nothing else in these tests knows them.
+//! theme and default layout; nothing else in these tests knows them.
 
 use std::ops::Range;
 use std::path::Path;
@@ -8,16 +8,16 @@ pub const WIDTH: usize = 1100;
 pub const HEIGHT: usize = 640;
 
 /// Points to click.
-pub const NAME_FIELD: [usize; 2] = [WIDTH - 30, 83];
-pub const FAR_TRIANGLE: [usize; 2] = [585, 300];
+pub const NAME_FIELD: [usize; 2] = [WIDTH - 30, 113];
+pub const FAR_TRIANGLE: [usize; 2] = [590, 320];
 
-const FIRST_ROW: usize = 68;
+const FIRST_ROW: usize = 130;
 const ROW: usize = 22;
 /// As many rows as fit above the history panel.
-const ROWS: usize = 11;
-const VIEW: Area = (285..WIDTH - 355, 68..HEIGHT - 195);
-const LOG: Area = (285..WIDTH - 355, HEIGHT - 157..HEIGHT - 27);
-const INSPECTOR: Area = (WIDTH - 345..WIDTH, 68..HEIGHT - 27);
+const ROWS: usize = 12;
+const VIEW: Area = (264..WIDTH - 344, 96..HEIGHT - 210);
+const LOG: Area = (264..WIDTH - 344, HEIGHT - 175..HEIGHT - 27);
+const INSPECTOR: Area = (WIDTH - 335..WIDTH, 96..HEIGHT - 27);
 const STATUS_DOT: [usize; 2] = [16, HEIGHT - 13];
 
 const GOOD: Rgb = [0x56, 0xc8, 0x8b];
@@ -107,6 +107,13 @@ impl Screen {
 
     pub fn is_offline(&self) -> bool {
         is(self.at(STATUS_DOT), ERROR)
+    }
+
+    pub fn is_start_screen(&self) -> bool {
+        [[4, 300], STATUS_DOT]
+            .iter()
+            .all(|at| is(self.at(*at), FIELD))
+            && self.has(INSPECTOR, SELECTED[0])
     }
 
     pub fn shows_name_field(&self) -> bool {

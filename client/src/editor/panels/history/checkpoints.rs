@@ -5,7 +5,7 @@ use jarvig_protocol::history::{Change, Checkpoint, Difference, EntityChange};
 use jarvig_protocol::{limits, printable};
 
 use super::Pane;
-use super::row::{Row, tooltip};
+use super::row::Row;
 use crate::clock;
 use crate::editor::model::history::{Comparison, describe_change};
 use crate::editor::model::status::count;
@@ -141,7 +141,7 @@ impl Pane<'_> {
             self.intents.push(HistoryIntent::ShowEntity(entity.uuid));
         }
         if !detail.is_empty() {
-            tooltip(&response, |ui| drop(ui.label(printable(&change))));
+            widgets::row_tooltip(&response, |ui| drop(ui.label(printable(&change))));
         }
     }
 }

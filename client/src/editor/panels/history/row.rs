@@ -1,8 +1,6 @@
 //! A row of two lines, as every list in the history panel has them.
 
-use egui::{
-    Color32, Id, Rect, RectAlign, Response, Role, Sense, Tooltip, Ui, WidgetInfo, pos2, vec2,
-};
+use egui::{Color32, Id, Rect, Response, Role, Sense, Ui, WidgetInfo, pos2, vec2};
 use jarvig_protocol::printable;
 
 use crate::editor::panels::{list, widgets};
@@ -22,13 +20,6 @@ pub struct Row<'a> {
     pub is_picked: bool,
     /// A button that shows while the row is picked or under the pointer.
     pub button: Option<&'a str>,
-}
-
-/// A row's tooltip. It opens beside the list, where it hides no other row.
-pub fn tooltip(row: &Response, content: impl FnOnce(&mut Ui)) {
-    let mut tooltip = Tooltip::for_enabled(row).gap(theme::PADDING);
-    tooltip.popup = tooltip.popup.align(RectAlign::RIGHT_START);
-    tooltip.show(content);
 }
 
 impl Row<'_> {

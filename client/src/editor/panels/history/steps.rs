@@ -6,7 +6,7 @@ use jarvig_protocol::printable;
 use jarvig_protocol::wire::Tool;
 
 use super::Pane;
-use super::row::{Row, tooltip};
+use super::row::Row;
 use crate::clock;
 use crate::editor::model::history::{AbsenceRow, StepFilter};
 use crate::editor::model::status::count;
@@ -98,7 +98,7 @@ impl Pane<'_> {
         } else if response.clicked() {
             self.intents.push(HistoryIntent::ShowStep(step.revision));
         }
-        tooltip(&response, |ui| {
+        widgets::row_tooltip(&response, |ui| {
             ui.label(printable(&step.label));
             let entities = count(step.entity_count as usize, "entity", "entities");
             let (revision, time) = (step.revision, clock::local(step.time));

@@ -103,7 +103,7 @@ pub fn show(
 
     react(&response, editor, row, selected, intents);
     if let Some(uuid) = entity.filter(|_| !editor.rows.is_dragging) {
-        response.on_hover_ui(|ui| {
+        widgets::row_tooltip(&response, |ui| {
             ui.label(&*label);
             ui.label(widgets::small(uuid.to_string()).monospace());
         });

@@ -60,7 +60,6 @@ fn an_invite_is_judged_as_it_is_typed_and_its_token_never_shows() {
     let (mut ui, _home) = screen(&[]);
     let link = invite("main").to_link();
     let (most, token) = link.split_at(link.find('&').unwrap());
-    ui.get_by_label("Invite link").click();
     ui.event(Event::Paste(most.into()));
     press(&mut ui, Key::Enter);
     ui.get_by_label_contains("it has no token");
