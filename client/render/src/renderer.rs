@@ -59,7 +59,7 @@ impl Renderer {
         }
     }
 
-    /// Sets what the next [`Self::prepare`] hides, copies and outlines. The same staging a second
+    /// Sets what the next [`Self::prepare`] hides, copies, outlines and lights. The same staging a second
     /// time changes nothing, and costs a comparison.
     pub fn stage(&mut self, staging: &Staging) {
         self.scene.stage(staging);

@@ -1,14 +1,17 @@
 //! The lights and the sky.
 
-use std::collections::HashSet;
-
 use glam::{DAffine3, DVec3, Vec3};
-use jarvig_protocol::EntityUuid;
 use jarvig_protocol::snapshot::{LightKind, LightRecord, RenderSceneSnapshot};
 
-use super::digest;
+use super::{Staging, digest};
 use crate::passes::MOST_SUNS;
 use crate::position::Position;
+
+/// The direction towards each, and its lux. Every face of an upright box gets its own shade.
+const WORK_LIGHTS: [(DVec3, f32); 2] = [
+    (DVec3::new(0.3, 0.8, 0.55), 2.0),
+    (DVec3::new(-0.8, -0.25, -0.5), 0.5),
+];
 
 /// The part of space that a light or a probe reaches: a ball, or a cone cut from one.
 #[derive(Clone, Copy, Debug)]
@@ -68,13 +71,26 @@ pub(crate) struct Lights {
 }
 
 impl Lights {
-    pub(super) fn read(snapshot: &RenderSceneSnapshot, hidden: &HashSet<EntityUuid>) -> Self {
-        let shown = (snapshot.lights()).filter(|(record, _)| !hidden.contains(&record.entity));
+    pub(super) fn read(snapshot: &RenderSceneSnapshot, staging: &Staging) -> Self {
+        let shown =
+            (snapshot.lights()).filter(|(record, _)| !staging.hidden.contains(&record.entity));
         let (mut suns, mut others): (Vec<_>, Vec<_>) = shown
             .filter_map(|(record, world)| Light::of(record, world))
             .partition(|light| light.directional && light.casts_shadows);
         suns.sort_by(|a, b| b.color.element_sum().total_cmp(&a.color.element_sum()));
         others.extend(suns.drain(MOST_SUNS.min(suns.len())..));
+        if staging.work_light {
+            others.extend(WORK_LIGHTS.map(|(towards, lux)| Light {
+                volume: Volume {
+                    back: towards.normalize(),
+                    ..Volume::ball(DVec3::ZERO, f64::INFINITY)
+                },
+                color: Vec3::splat(lux),
+                cone: [0.0, 1.0],
+                directional: true,
+                casts_shadows: false,
+            }));
+        }
 
         let environment = snapshot.environment().filter(|sky| sky.enabled);
         let sky = environment.map_or([Vec3::ZERO; 2], |sky| {

@@ -9,7 +9,6 @@ mod lights;
 mod materials;
 mod staging;
 
-use std::collections::HashSet;
 use std::hash::{BuildHasher, Hash};
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -93,7 +92,7 @@ impl Scene {
 
     /// The lights of a pass that draws the instances with these flags.
     pub fn lights(&self, flags: u32) -> &Lights {
-        match flags & SHOWN != 0 && !self.staging.hidden.is_empty() {
+        match flags & SHOWN != 0 && self.staging.changes_lights() {
             true => &self.shown_lights,
             false => &self.authored_lights,
         }
@@ -152,17 +151,17 @@ impl Scene {
         if std::mem::take(&mut self.instances.regrouped) || restaged.is_some() {
             self.outlined.read(gpu, staged, self.instances.members());
         }
-        self.authored_lights = Lights::read(snapshot, &HashSet::new());
-        if !self.staging.hidden.is_empty() {
-            self.shown_lights = Lights::read(snapshot, &self.staging.hidden);
+        self.authored_lights = Lights::read(snapshot, &Staging::default());
+        if self.staging.changes_lights() {
+            self.shown_lights = Lights::read(snapshot, &self.staging);
         }
         if assets_changed || !changed.is_empty() {
             self.update_draws(snapshot, &changed, assets_changed, warnings);
         }
         if self.digest() != before
-            || restaged
-                .as_ref()
-                .is_some_and(|it| it.hidden != self.staging.hidden)
+            || restaged.as_ref().is_some_and(|it| {
+                it.hidden != self.staging.hidden || it.work_light != self.staging.work_light
+            })
         {
             self.revision = unique();
         }

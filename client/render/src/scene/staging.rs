@@ -24,6 +24,15 @@ pub struct Staging {
     pub copies: Vec<(RenderInstanceId, DAffine3)>,
     /// Instances to outline, each with an sRGB colour. The last colour given to one wins.
     pub outlines: Vec<(RenderInstanceId, [u8; 3])>,
+    /// Whether a neutral key and fill light shine, without shadows, for work in a dark world.
+    pub work_light: bool,
+}
+
+impl Staging {
+    /// Whether views have other lights than the snapshot's.
+    pub(super) fn changes_lights(&self) -> bool {
+        self.work_light || !self.hidden.is_empty()
+    }
 }
 
 /// A snapshot's instances, followed by the staged copies.

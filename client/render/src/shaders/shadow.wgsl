@@ -2,7 +2,7 @@
 
 // As in `lamps.rs`.
 const LAMP_NEAR = 0.01;
-// In metres. Nothing thicker is ever taken for the surface that it shades.
+// In metres. Nothing thicker lets light through, where texels are no wider than it is thick.
 const MOST_TOLERANCE = 0.025;
 const MOST_LIFT = 0.01;
 
@@ -24,6 +24,7 @@ fn filtered_shadow(maps: texture_depth_2d_array, at: Receiver, wanted: bool) -> 
     let side = f32(textureDimensions(maps).x);
     let first = floor(at.texel + 0.5) - 2.0;
     var lit = vec4f(0.0);
+    var nearly_lit = vec4f(0.0);
     var total = vec4f(1e-6);
     var i = 0u;
     if wanted {
@@ -35,10 +36,12 @@ fn filtered_shadow(maps: texture_depth_2d_array, at: Receiver, wanted: bool) -> 
             let y = corner.y - at.texel.y + vec4f(0.5, 0.5, -0.5, -0.5);
             let squared = x * x + y * y;
             let inside = max(1.0 - squared / 9.0, vec4f(0.0));
-            // The tolerance widens outward, so that the two faces of a lit corner do not shade each other.
-            let tolerance = min((squared + 1.0) * at.spacing, vec4f(MOST_TOLERANCE)) * at.metre;
+            // The tolerance widens outward, so that the faces of a lit corner do not shade each other.
+            let tolerance = (squared + 1.0) * at.spacing;
             let plane = at.depth + max(x * at.slope.x + y * at.slope.y, vec4f(0.0));
-            lit += inside * inside * step(casters, plane + tolerance);
+            let above = (casters - plane) / at.metre;
+            nearly_lit += inside * inside * step(above, tolerance);
+            lit += inside * inside * step(above, min(tolerance, vec4f(MOST_TOLERANCE)));
             total += inside * inside;
             continuing {
                 i++;
@@ -47,7 +50,8 @@ fn filtered_shadow(maps: texture_depth_2d_array, at: Receiver, wanted: bool) -> 
         }
     }
     // The penumbra lies outside the true edge, so the filter carries no light under a wall.
-    return smoothstep(0.4, 1.0, dot(lit, vec4f(1.0)) / dot(total, vec4f(1.0)));
+    let shares = vec4f(1.0) * mat2x4f(lit, nearly_lit) / dot(total, vec4f(1.0));
+    return min(smoothstep(0.45, 0.7, shares.x), smoothstep(0.4, 1.0, shares.y));
 }
 
 // How far to raise a surface. A rounded mesh must clear the corners of its own facets.

@@ -93,3 +93,32 @@ fn a_copy_looks_like_an_instance_while_others_arrive_and_is_not_picked() {
     stage.world.instance(source.mesh, frame);
     assert!(stage.picture() == copied);
 }
+
+#[test]
+fn the_work_light_gives_each_face_of_a_box_its_own_shade_and_reaches_no_probe() {
+    let mut stage = Stage::new();
+    stage.world.object(&cube(), chalk(), Transform::default());
+    stage.renderer.stage(&Staging {
+        work_light: true,
+        ..Staging::default()
+    });
+    stage.world.probe([0.0, 0.0, 0.6], 100.0, 0);
+    let mut faces = DVec3::AXES
+        .map(|it| [it, -it])
+        .concat()
+        .into_iter()
+        .map(|face| {
+            stage.look((face * 2.0).into(), [0.0; 3]);
+            stage.center().x
+        })
+        .collect::<Vec<_>>();
+    faces.sort_by(f64::total_cmp);
+    assert!(
+        faces[0] > 0.02 && faces.windows(2).all(|it| it[1] > it[0] * 1.2),
+        "{faces:?}"
+    );
+
+    stage.renderer.stage(&Staging::default());
+    assert!(stage.prepare().changed);
+    assert_close(stage.center(), BLACK);
+}

@@ -25,7 +25,7 @@ impl Shadows {
     /// Maps fine enough for a picture of this height.
     pub fn for_view(height: u32) -> Self {
         Self {
-            suns: SunShadows::new(if height > 512 { 2048 } else { 1024 }),
+            suns: SunShadows::new(if height > 128 { 2048 } else { 1024 }),
             lamps: LampShadows::new(512, false),
         }
     }
