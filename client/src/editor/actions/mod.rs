@@ -185,6 +185,15 @@ const fn go_to(pane: Pane, label: &'static str, key: Key) -> Entry {
     entry(Action::GoTo(pane), label).on(Modifiers::ALT, key)
 }
 
+/// A key as it is written on this system's keyboards.
+pub fn key_name(ctx: &egui::Context, shortcut: KeyboardShortcut) -> String {
+    let (text, key) = (ctx.format_shortcut(&shortcut), shortcut.logical_key);
+    match key.symbol_or_name() {
+        symbol if symbol.is_ascii() => text.replace(key.name(), symbol),
+        _ => text,
+    }
+}
+
 /// Every entry, with the title of its menu.
 pub fn listed() -> impl Iterator<Item = (&'static str, &'static Entry)> {
     let entries = |menu: &'static Menu| menu.1.iter().copied().flatten().map(|it| (menu.0, it));

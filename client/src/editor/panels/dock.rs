@@ -9,7 +9,7 @@ use egui_tiles::{
 };
 
 use super::icons::{self, Icon};
-use super::{content, history, inspector, log, outliner, stage, widgets};
+use super::{banners, content, history, inspector, log, outliner, stage, widgets};
 use crate::editor::graphics::Viewports;
 use crate::editor::layout::Pane;
 use crate::editor::model::stage::ViewId;
@@ -60,6 +60,10 @@ pub fn show(
     }
     if editor.rows.is_dragging && !editor.layout.shows(Pane::Outliner) {
         editor.apply([Intent::Outliner(OutlinerIntent::Drop(None))]);
+    }
+    // News of unsaved work must show somewhere.
+    if !editor.layout.shows(Pane::Viewport) {
+        banners::show(ui, editor, rect);
     }
     if !Pane::ALL.iter().any(|pane| editor.layout.is_open(*pane)) {
         let advice = "The Window menu opens panels again, or resets the layout.";

@@ -3,7 +3,7 @@
 use egui::{Frame, Id, Key, Label, Modal, RichText, ScrollArea, Sense, Ui, vec2};
 
 use super::widgets::{self, small};
-use crate::editor::actions::{MENUS, Menu};
+use crate::editor::actions::{MENUS, Menu, key_name};
 use crate::editor::state::{Editor, Intent};
 use crate::editor::theme;
 
@@ -54,7 +54,7 @@ pub fn show(ui: &Ui, editor: &mut Editor) {
         (
             *title,
             keyed
-                .map(|(label, key)| (label, ui.format_shortcut(&key)))
+                .map(|(label, key)| (label, key_name(ui, key)))
                 .collect(),
         )
     });

@@ -2,7 +2,7 @@
 
 use egui::{Atom, AtomExt, Button, MenuBar, Ui, vec2};
 
-use crate::editor::actions::{Action, FOR_ENTITIES, MENUS, Menu};
+use crate::editor::actions::{Action, FOR_ENTITIES, MENUS, Menu, key_name};
 use crate::editor::state::{Editor, Intent};
 use crate::editor::theme;
 
@@ -47,7 +47,7 @@ fn item(ui: &mut Ui, editor: &Editor, action: Action) -> bool {
     let tick = Atom::default().atom_size(vec2(14.0, 14.0));
     let mut button = Button::new((tick, action.label()));
     if let Some(shortcut) = editor.shortcut(action) {
-        button = button.shortcut_text(ui.format_shortcut(&shortcut));
+        button = button.shortcut_text(key_name(ui, shortcut));
     }
     let response = ui.add_enabled(editor.can_run(action), button);
     if editor.is_on(action) == Some(true) {

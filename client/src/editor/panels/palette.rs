@@ -7,7 +7,7 @@ use egui::{
 
 use super::icons::{self, Icon};
 use super::widgets;
-use crate::editor::actions::{self, Action};
+use crate::editor::actions::{self, Action, key_name};
 use crate::editor::state::{Dialog, Editor, Intent};
 use crate::editor::theme;
 
@@ -91,7 +91,7 @@ fn row(
     is_current: bool,
 ) -> egui::Response {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW), Sense::CLICK);
-    let key = editor.shortcut(action).map(|it| ui.format_shortcut(&it));
+    let key = editor.shortcut(action).map(|it| key_name(ui, it));
     let can_run = editor.can_run(action);
     response.widget_info(|| {
         let key = key

@@ -10,7 +10,7 @@ use egui::{
     UiBuilder, WidgetInfo, vec2,
 };
 
-use crate::editor::actions::Action;
+use crate::editor::actions::{Action, key_name};
 use crate::editor::model::log::Level;
 use crate::editor::state::{Editor, Intent, Place};
 use crate::editor::theme;
@@ -61,7 +61,7 @@ pub fn tool(ui: &mut Ui, editor: &Editor, text: &str, action: Action) -> Option<
     let button = Button::new(RichText::new(text).small()).frame_when_inactive(false);
     let mut response = ui.add_enabled(editor.can_run(action), button);
     if let Some(shortcut) = editor.shortcut(action) {
-        response = response.on_hover_text(ui.format_shortcut(&shortcut));
+        response = response.on_hover_text(key_name(ui, shortcut));
     }
     response.clicked().then_some(Intent::Run(action))
 }

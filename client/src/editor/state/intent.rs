@@ -115,7 +115,8 @@ impl Editor {
             Duplicate | DuplicateTree | Delete | DeleteTree | Deselect => {
                 !self.selection.is_empty()
             }
-            Cut | Copy | Rename | Lock | Unlock => !self.selection.is_empty(),
+            Cut | Copy | Rename | Lock => !self.selection.is_empty(),
+            Unlock => !self.selection.is_empty() && self.link.locked().next().is_some(),
             Paste | Find | SelectAll => self.has_world,
             RecaptureProbes => self.link.snapshot().probes().next().is_some(),
             ClearLog => !self.log.lines().is_empty(),

@@ -2,7 +2,7 @@
 
 use egui::{Button, ComboBox, DragValue, RichText, Ui};
 
-use crate::editor::actions::{Action, StageAction};
+use crate::editor::actions::{Action, StageAction, key_name};
 use crate::editor::model::inspector::parse_number;
 use crate::editor::model::stage::ViewId;
 use crate::editor::model::stage::camera::{EXPOSURES, Lens};
@@ -37,7 +37,7 @@ fn lens(ui: &mut Ui, editor: &Editor, view: ViewId) -> Option<StageIntent> {
             ui.set_min_width(130.0);
             for lens in Lens::ALL {
                 let key = Action::Stage(StageAction::Look(lens)).shortcut();
-                let key = key.map_or(String::new(), |it| ui.format_shortcut(&it));
+                let key = key.map_or(String::new(), |it| key_name(ui, it));
                 let button = Button::selectable(lens == now, lens.title()).shortcut_text(key);
                 if ui.add(button).clicked() {
                     chosen = Some(StageIntent::Look(view, lens));

@@ -3,7 +3,7 @@
 use egui::{Button, ComboBox, RichText, ScrollArea, Ui, vec2};
 use jarvig_protocol::components::BlockShape;
 
-use crate::editor::actions::{Action, StageAction};
+use crate::editor::actions::{Action, StageAction, key_name};
 use crate::editor::model::inspector::format_number;
 use crate::editor::model::stage::options::Tool;
 use crate::editor::model::stage::things::Thing;
@@ -79,7 +79,7 @@ fn button(
         RichText::new(text).small(),
     );
     let about = match action.shortcut() {
-        Some(key) => format!("{about}  ({})", ui.format_shortcut(&key)),
+        Some(key) => format!("{about}  ({})", key_name(ui, key)),
         None => about.into(),
     };
     let response = ui.add_enabled(editor.can_run(action), button);

@@ -1,5 +1,6 @@
 use super::*;
 use crate::editor::layout::Layout;
+use crate::editor::model::status::Connection;
 use crate::editor::state::Leaving;
 
 fn rect(desk: &Desk, pane: Pane) -> egui::Rect {
@@ -34,6 +35,9 @@ fn each_panel_can_be_closed_by_its_tab_and_opened_again_by_key() {
         assert!(!desk.shows(&tab(pane)));
     }
     assert!(desk.shows("Every panel is closed"));
+    desk.elsewhere(|world| world.connection = Connection::Offline("timed out".into()));
+    assert!(desk.shows("Keep this window open"));
+    desk.elsewhere(|world| world.connection = Connection::Online);
     for pane in Pane::ALL {
         let key = Action::GoTo(pane).shortcut().unwrap();
         desk.press(key.modifiers, key.logical_key);
@@ -64,7 +68,7 @@ fn a_tab_is_dragged_to_another_place_and_reset_layout_puts_it_back() {
     let inspector = rect(&desk, Pane::Inspector);
     let to = inspector.lerp_inside([0.5, 0.8]);
     desk.carry(from, to);
-    desk.let_go(to);
+    desk.put_down(to);
     assert!(
         inspector
             .expand(1.0)

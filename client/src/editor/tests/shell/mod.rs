@@ -69,7 +69,7 @@ impl Desk {
         self.ui.run_steps(2);
     }
 
-    fn let_go(&mut self, at: Pos2) {
+    fn put_down(&mut self, at: Pos2) {
         self.ui.event(button(at, PointerButton::Primary, false));
         self.ui.run();
     }

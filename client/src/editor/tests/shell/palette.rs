@@ -18,7 +18,7 @@ fn every_action_is_found_by_its_name_with_its_key() {
     for (menu, entry) in actions::listed() {
         let key = entry
             .shortcut
-            .map(|it| format!(", {}", desk.ui.ctx.format_shortcut(&it)));
+            .map(|it| format!(", {}", actions::key_name(&desk.ui.ctx, it)));
         let row = format!("{menu}: {}{}", entry.label, key.unwrap_or_default());
         assert!(rows.contains(&row), "{row}");
         let found = actions::find(entry.label, |_| true);
@@ -89,8 +89,10 @@ fn the_manual_lists_exactly_the_keys_that_there_are() {
     let lines = lines.map(|line| line.split(": ").next().unwrap().trim_end_matches(" |"));
     let mut listed: Vec<_> = lines.collect();
 
+    let ctx = egui::Context::default();
+    ctx.set_os(egui::os::OperatingSystem::Nix);
     let line = |(_, entry): (_, &actions::Entry)| {
-        let name = |key: egui::KeyboardShortcut| key.format(&egui::ModifierNames::NAMES, false);
+        let name = |key| actions::key_name(&ctx, key);
         let keys: Vec<_> = entry.keys().map(name).collect();
         (!keys.is_empty()).then(|| format!("| {} | {}", keys.join(", "), entry.label))
     };

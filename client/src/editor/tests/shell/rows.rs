@@ -9,7 +9,7 @@ fn on_row(desk: &Desk, label: &str, depth: f32) -> Pos2 {
 fn drag(desk: &mut Desk, row: &str, onto: &str, depth: f32) {
     let (from, to) = (on_row(desk, row, 0.5), on_row(desk, onto, depth));
     desk.carry(from, to);
-    desk.let_go(to);
+    desk.put_down(to);
 }
 
 #[test]
@@ -136,7 +136,7 @@ fn a_drag_under_itself_or_one_that_is_cancelled_sends_nothing() {
     );
     desk.carry(from, to);
     desk.key(Key::Escape);
-    desk.let_go(to);
+    desk.put_down(to);
     assert!(desk.requests().is_empty());
     assert_eq!(desk.selected_names(), "Hall");
 }
@@ -154,7 +154,7 @@ fn a_drag_at_the_edge_scrolls_and_outlasts_the_row_that_it_began_on() {
     assert!(!desk.shows("Crate, Mesh"));
     let to = on_row(&desk, "Stone 22", 0.5);
     desk.ui.hover_at(to);
-    desk.let_go(to);
+    desk.put_down(to);
     assert_eq!(desk.world().labels, ["Move Crate under Stone 22"]);
 }
 
