@@ -94,7 +94,7 @@ pub fn show(
         room.max.x = (ui.painter().text(at, align, class, theme::SMALL, weak)).left() - theme::GAP;
     }
     for (index, visitor) in visitors.iter().take(SHOWN_VISITORS).enumerate() {
-        dot(ui, response.id.with(index), visitor, &mut room);
+        dot(ui, response.id.with(("visitor", index)), visitor, &mut room);
     }
     let font = entity.map_or_else(theme::strong, |_| theme::BODY);
     let text = widgets::clipped(ui, &label, font, strong, room.width());

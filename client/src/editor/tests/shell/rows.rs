@@ -201,6 +201,12 @@ fn a_colleagues_selection_is_a_dot_on_its_row() {
     let mut desk = Desk::new();
     let lamp = desk.uuid("Lamp");
     desk.elsewhere(|world| world.greet("user-2", &[lamp]));
+    desk.hover_over("Lamp, Light");
+    desk.ui.run_steps(8);
+    assert!(
+        desk.ui.query_by_label(&lamp.to_string()).is_some(),
+        "no tooltip"
+    );
     let dot = desk.ui.get_by_label("Selected by user-2").rect();
     assert!(
         desk.ui
