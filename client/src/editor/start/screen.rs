@@ -185,13 +185,15 @@ fn world(ui: &mut Ui, Visit { destination, time }: &Visit, takes_keyboard: bool)
 fn entry(ui: &mut Ui, text: &mut String, [name, hint, verb]: [&str; 3], secret: bool) -> [bool; 2] {
     let (line, _) = ui.allocate_exact_size(vec2(ui.available_width(), FIELD), Sense::hover());
     let rect = line.with_max_x(line.right() - BUTTON - 2.0 * theme::GAP);
+    // `lost_focus` would also hold just after the keyboard has gone to the other field.
+    let had_keyboard = ui.memory(|memory| memory.has_focus(Id::unique(name)));
     let edit = widgets::text_field(ui, Id::unique(name), rect, text, hint).password(secret);
     let field = (widgets::strip(ui, rect, widgets::from_left()).add(edit)).accessible_name(name);
     let button =
         Button::new(RichText::new(verb).color(theme::TEXT_STRONG)).fill(theme::ACCENT_FILL);
     let at = Align2::RIGHT_CENTER.align_size_within_rect(vec2(BUTTON, FIELD), line);
     let is_clicked = ui.place(at, button).clicked();
-    let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+    let is_entered = had_keyboard && ui.input(|input| input.key_pressed(Key::Enter));
     if is_entered {
         // If it is refused, the user goes on typing.
         field.request_focus();
