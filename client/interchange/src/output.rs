@@ -89,8 +89,10 @@ impl Output {
     ) -> Result<EntityUuid> {
         let uuid = EntityUuid::random();
         let name = self.fit_name(place, name);
-        let lists = components.iter().map(|data| size_of_val(&data.fields[..]));
-        self.count_bytes(name.len() + size_of_val(&components[..]) + lists.sum::<usize>())?;
+        let fields = components.iter().map(|data| size_of_val(&data.fields[..]));
+        let blocks = fields.chain([name.len(), size_of_val(&components[..])]);
+        // An allocator adds about 16 bytes to each, and a server counts those too.
+        self.count_bytes(blocks.map(|bytes| bytes + 16).sum())?;
         self.entities.push(Command::CreateEntity {
             uuid: Some(uuid),
             name,
