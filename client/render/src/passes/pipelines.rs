@@ -180,7 +180,6 @@ fn surfaces(
         }
         Phase::SeenSilhouette(samples) => (Some("seen_silhouette"), Some(OUTPUT_FORMAT), samples),
     };
-    let occluded = lit && !blended && samples == Samples::Four;
     let target = format.map(|format| {
         Some(wgpu::ColorTargetState {
             blend: blended.then_some(wgpu::BlendState::ALPHA_BLENDING),
@@ -191,7 +190,7 @@ fn surfaces(
         constants: &[
             ("TEXTURES", f64::from(textures as u8)),
             ("ALPHA_MODE", f64::from(alpha_mode as u8)),
-            ("OCCLUDED", f64::from(occluded)),
+            ("DRAFT", f64::from(samples == Samples::One)),
         ],
         ..Default::default()
     };

@@ -100,7 +100,7 @@ fn fragment(in: Fragment, @builtin(front_facing) front: bool) -> @location(0) ve
     if material.unlit == 0u {
         let cluster = cluster_at(in.clip.xy, in.position);
         var openness = 1.0;
-        if OCCLUDED {
+        if !DRAFT && ALPHA_MODE != 2u {
             openness = ambient_openness(in.clip.xy, in.position);
         }
         let indirect = indirect_light(surface, cluster, openness) * occlusion;

@@ -4,8 +4,7 @@
 override TEXTURES: u32;
 // 0 is opaque, 1 masked, 2 blended.
 override ALPHA_MODE: u32;
-// Whether ambient occlusion darkens it.
-override OCCLUDED: bool;
+override DRAFT: bool;
 
 struct Vertex {
     @location(0) position: vec3f,

@@ -5,6 +5,8 @@ const LAMP_NEAR = 0.01;
 // In metres. Nothing thicker lets light through, where texels are no wider than it is thick.
 const MOST_TOLERANCE = 0.025;
 const MOST_LIFT = 0.01;
+// The radius of the filter, in metres, as far as 3 to 5 texels allow. A draft keeps to 3.
+const SOFTNESS = 0.035;
 
 // A surface as a shadow map sees it.
 struct Receiver {
@@ -18,40 +20,47 @@ struct Receiver {
     metre: f32,
 }
 
-// A round filter over 6×6 texels. Each is compared with the receiver's own plane, so the maps need
+// A round filter. Each texel is compared with the receiver's own plane, so the maps need
 // no bias by slope, which would push thin walls behind what they shade.
 fn filtered_shadow(maps: texture_depth_2d_array, at: Receiver, wanted: bool) -> f32 {
     let side = f32(textureDimensions(maps).x);
-    let first = floor(at.texel + 0.5) - 2.0;
+    let radius = select(clamp(SOFTNESS / at.spacing, 3.0, 5.0), 3.0, DRAFT);
+    let across = max(ceil(radius), 3.0);
+    // On a steep surface, half of the filter would lie behind it, where no texel can say much.
+    let steepness = at.slope / (at.metre * at.spacing);
+    let aside = steepness / max(length(steepness), 5.0);
+    let middle = at.texel - aside;
+    let first = floor(middle + 0.5) - across + 1.0;
     var lit = vec4f(0.0);
     var nearly_lit = vec4f(0.0);
     var total = vec4f(1e-6);
-    var i = 0u;
+    var i = 0.0;
     if wanted {
         loop {
-            let row = (i * 11u) >> 5u;
-            let corner = first + vec2f(vec2u(i - row * 3u, row)) * 2.0;
+            let row = floor((i + 0.5) / across);
+            let corner = first + vec2f(i - row * across, row) * 2.0;
             let casters = textureGather(maps, nearest_sampler, corner / side, at.layer);
-            let x = corner.x - at.texel.x + vec4f(-0.5, 0.5, 0.5, -0.5);
-            let y = corner.y - at.texel.y + vec4f(0.5, 0.5, -0.5, -0.5);
+            let x = corner.x - middle.x + vec4f(-0.5, 0.5, 0.5, -0.5);
+            let y = corner.y - middle.y + vec4f(0.5, 0.5, -0.5, -0.5);
             let squared = x * x + y * y;
-            let inside = max(1.0 - squared / 9.0, vec4f(0.0));
+            let inside = max(1.0 - squared / (radius * radius), vec4f(0.0));
             // The tolerance widens outward, so that the faces of a lit corner do not shade each other.
             let tolerance = (squared + 1.0) * at.spacing;
-            let plane = at.depth + max(x * at.slope.x + y * at.slope.y, vec4f(0.0));
-            let above = (casters - plane) / at.metre;
+            let plane = max((x - aside.x) * at.slope.x + (y - aside.y) * at.slope.y, vec4f(0.0));
+            let above = (casters - at.depth - plane) / at.metre;
             nearly_lit += inside * inside * step(above, tolerance);
             lit += inside * inside * step(above, min(tolerance, vec4f(MOST_TOLERANCE)));
             total += inside * inside;
             continuing {
-                i++;
-                break if i == 9u;
+                i += 1.0;
+                break if !(i < across * across);
             }
         }
     }
     // The penumbra lies outside the true edge, so the filter carries no light under a wall.
     let shares = vec4f(1.0) * mat2x4f(lit, nearly_lit) / dot(total, vec4f(1.0));
-    return min(smoothstep(0.45, 0.7, shares.x), smoothstep(0.4, 1.0, shares.y));
+    let ramp = saturate((shares.y - 0.4) / 0.59);
+    return min(smoothstep(0.5, 0.7, shares.x), ramp * ramp);
 }
 
 // How far to raise a surface. A rounded mesh must clear the corners of its own facets.

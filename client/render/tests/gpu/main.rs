@@ -8,12 +8,16 @@
 
 mod bad_input;
 mod blocks;
+mod clusters;
 mod device;
+mod effects;
 mod instances;
+mod lamp_shadows;
 mod lighting;
 mod materials;
 mod orthographic;
 mod overlays;
+mod photometry;
 mod picking;
 mod picture;
 mod probes;

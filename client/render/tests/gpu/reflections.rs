@@ -3,13 +3,13 @@
 use glam::DVec3;
 use jarvig_protocol::builtin;
 use jarvig_protocol::components::Transform;
-use jarvig_protocol::snapshot::Removal;
+use jarvig_protocol::snapshot::{LightKind, Removal};
 
 use crate::picture::{assert_close, assert_within};
 use crate::probes::Hall;
 use crate::reference::{LOWER, Spot, UPPER, hemisphere};
 use crate::stage::Stage;
-use crate::world::{BLUE, GREEN, RED, facing, lit, plane, shape, sized, unlit};
+use crate::world::{BLUE, GREEN, RED, aimed, facing, lit, plane, shape, sized, unlit};
 
 fn fade(distance: f64, radius: f64) -> f64 {
     let t = (1.0 - distance / radius).max(0.0);
@@ -93,4 +93,27 @@ fn a_probe_gives_rough_surfaces_the_filtered_light_of_what_it_captured() {
             stage.world.remove(Removal::Instance(panel.object));
         }
     }
+}
+
+#[test]
+fn a_probe_keeps_the_sky_out_of_a_closed_room_and_spreads_the_light_within() {
+    let mut stage = Stage::new();
+    stage.world.sky([1.0; 3], [1.0; 3], 0.5);
+    stage.world.room(0.2);
+    stage.look([0.0, 1.5, 0.0], [0.0, 3.0, 0.0]);
+    assert!(stage.center().min_element() > 0.3);
+    let mut probe = stage.world.probe([0.0, 1.5, 0.0], 100.0, 0);
+    assert_close(stage.center(), [0.0; 3]);
+
+    // It shines at the floor, so the ceiling gets only what bounces.
+    let kind = LightKind::Spot {
+        range: 0.0,
+        inner_cone: 0.6,
+        outer_cone: 0.8,
+    };
+    (stage.world).light(kind, 10.0, aimed([0.0, 2.0, 0.0], [0.0; 3]));
+    assert_close(stage.center(), [0.0; 3]);
+    probe.recaptures += 1;
+    stage.world.set_probe(&probe);
+    assert!((0.1..0.5).contains(&stage.center().x), "{}", stage.center());
 }

@@ -1,9 +1,12 @@
 //! The shadows of directional lights.
 
+use std::ops::Range;
+
 use glam::DVec3;
 use jarvig_protocol::builtin;
 use jarvig_protocol::components::{AlphaMode, Material};
 use jarvig_protocol::snapshot::{LightKind, LightRecord};
+use jarvig_render::Projection;
 
 use crate::picture::assert_close;
 use crate::stage::Stage;
@@ -123,4 +126,44 @@ fn shadow_maps_are_kept_until_a_caster_moves() {
     stage.world.place(block.frame, sized([2.0, 3.0, 0.0], 1.0));
     assert!(ground_at(&mut stage, 0.0, 0.0).min_element() > 0.1);
     assert_close(ground_at(&mut stage, 2.0, 0.0), BLACK);
+}
+
+#[test]
+fn a_shadow_has_a_soft_edge_that_stays_still_while_the_camera_moves() {
+    for (kind, intensity) in [
+        (LightKind::Directional, 1.5),
+        (LightKind::Point { range: 0.0 }, 60.0),
+    ] {
+        let mut stage = Stage::new();
+        stage.resize([400, 40]);
+        stage.world.object(&plane(), chalk(), sized([0.0; 3], 99.0));
+        (stage.world).light(kind, intensity, aimed([3.0, 5.0, 2.0], [0.0; 3]));
+        (stage.world).object(&cube(), chalk(), sized([1.8, 3.0, 1.2], 0.4));
+        // A pixel is a centimetre, and the camera moves by whole pixels.
+        let mut strip = |pixels: u32| {
+            let x = f64::from(pixels) / 100.0 - 1.0;
+            stage.look([x, 0.5, 0.0], [x, 0.0, 0.0]);
+            stage.camera.projection = Projection::Orthographic { height: 0.4 };
+            let picture = stage.picture();
+            let places = (0..40 * 180).map(|i| [210 - pixels + i % 180, i / 180]);
+            let bytes: Vec<_> = places.map(|it| picture.bytes(it)[0]).collect();
+            (bytes, stage.stats().shadow_maps_drawn)
+        };
+        let (first, _) = strip(0);
+        let count = |range: Range<u8>| first.iter().filter(|it| range.contains(it)).count();
+        assert!(
+            count(0..2) > 400 && count(10..160) > 120 && count(160..255) > 400,
+            "{kind:?}: {:?}",
+            [0..2, 10..160, 160..255].map(count)
+        );
+        let mut redrawn = 0;
+        for pixels in [1, 37, 71, 133, 199] {
+            let (bytes, maps) = strip(pixels);
+            let most = bytes.iter().zip(&first).map(|(a, b)| a.abs_diff(*b)).max();
+            assert!(most <= Some(3), "{kind:?}, {pixels}: {most:?}");
+            redrawn += maps;
+        }
+        // The sun's finest map was centred anew on the way.
+        assert_eq!(redrawn > 0, kind == LightKind::Directional);
+    }
 }

@@ -214,6 +214,21 @@ impl World {
         record
     }
 
+    /// A closed room around the origin, 4 m wide and 3 m high, on ground that goes on outside it.
+    pub fn room(&mut self, thickness: f64) {
+        let (out, span) = (2.0 + thickness / 2.0, 4.0 + 2.0 * thickness);
+        for (size, center) in [
+            ([60.0, 1.0, 60.0], [0.0, -0.5, 0.0]),
+            ([span, thickness, span], [0.0, 3.0 + thickness / 2.0, 0.0]),
+            ([thickness, 3.0, span], [out, 1.5, 0.0]),
+            ([thickness, 3.0, span], [-out, 1.5, 0.0]),
+            ([4.0, 3.0, thickness], [0.0, 1.5, out]),
+            ([4.0, 3.0, thickness], [0.0, 1.5, -out]),
+        ] {
+            self.block(BlockShape::Box, size, chalk(), Transform::at(center));
+        }
+    }
+
     pub fn repaint(&mut self, object: &InstanceRecord, surface: Material) {
         let id = self.snapshot.mesh(object.mesh).unwrap().materials[0];
         self.set_material(id, surface);

@@ -263,10 +263,10 @@ impl Builder<'_> {
     fn lighting(&mut self, with: &Palette) {
         let sun = DirectionalLight {
             color: [1.0, 0.80, 0.56],
-            intensity: 4.0,
+            intensity: 3.8,
             ..DirectionalLight::default()
         };
-        let pose = aimed([-7.5, 6.5, 5.5], [1.0, 1.0, 0.0]);
+        let pose = aimed([-7.0, 7.5, 4.0], [1.0, 1.0, 0.0]);
         self.add("Sun", pose, [sun.to_data()]);
 
         for (at, cord) in [

@@ -22,7 +22,7 @@ const NEAR: f64 = 0.01;
 /// A mesh with a smaller radius that encloses a light is its bulb, and lets the light out.
 const BULB_RADIUS: f64 = 0.5;
 /// The texels around a page's edge that only the filter reads.
-const MARGIN: f64 = 6.0;
+const MARGIN: f64 = 8.0;
 /// A spot whose half-angle has a smaller cosine is too wide for one page.
 const WIDEST_SPOT: f64 = 0.6;
 
