@@ -1,6 +1,6 @@
 //! The bridge from the renderer to the window. No GPU object reaches the panels or the models.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use eframe::egui_wgpu::RenderState;
 use egui::TextureId;
@@ -20,6 +20,9 @@ use super::theme;
 use super::thumbnails::Thumbnails;
 use crate::blobs::LinkBlobs;
 
+/// How long a draft must have stood still before the whole picture is drawn.
+const REST: Duration = Duration::from_millis(400);
+
 /// What the panels ask of the renderer. Tests put a stand-in without a GPU in its place.
 pub trait Viewports {
     /// The editor's world as a view has it now, `size` pixels large.
@@ -30,6 +33,10 @@ pub trait Viewports {
         size: [u32; 2],
         pixels_per_point: f32,
     ) -> Result<TextureId, RenderError>;
+
+    /// Without a GPU a picture is first a draft. This finishes one that has been at rest, or says
+    /// how long to wait.
+    fn refine(&mut self, view: ViewId) -> Option<Duration>;
 
     /// The entity whose mesh shows at a pixel of a view's last picture.
     fn pick(
@@ -55,6 +62,8 @@ struct Target {
     camera: Camera,
     /// Whether the scene has changed since.
     outdated: bool,
+    /// When it was drawn, if that was as a draft.
+    drafted: Option<Instant>,
     /// Whether the last frame showed it.
     is_shown: bool,
 }
@@ -127,6 +136,7 @@ impl Graphics {
             });
             self.staging.outlines = outlines.collect();
             self.staging.copies.clone_from(&looks.copies);
+            self.staging.work_light = stage.index.lights().next().is_none();
             self.renderer.stage(&self.staging);
         }
         let unreported = std::mem::take(&mut self.progress.warnings);
@@ -162,6 +172,7 @@ impl Graphics {
             view,
             camera: Camera::default(),
             outdated: true,
+            drafted: None,
             is_shown: true,
         })
     }
@@ -206,11 +217,26 @@ impl Viewports for Graphics {
         };
         target.is_shown = true;
         if target.outdated || target.camera != *camera || target.view.overlays != overlays {
-            target.view.overlays = overlays;
+            (target.view.overlays, target.view.draft) = (overlays, self.gpu.is_software());
             self.renderer.draw(&mut target.view, camera);
             (target.camera, target.outdated) = (*camera, false);
+            target.drafted = target.view.draft.then(Instant::now);
         }
         Ok(self.targets.entry(view).or_insert(target).texture)
+    }
+
+    fn refine(&mut self, view: ViewId) -> Option<Duration> {
+        let target = self.targets.get_mut(&view)?;
+        let wait = REST.saturating_sub(target.drafted?.elapsed());
+        if !wait.is_zero() {
+            return Some(wait);
+        }
+        // Probes and assets that are still to come ask for frames of their own.
+        if self.progress.is_settled() {
+            (target.view.draft, target.drafted) = (false, None);
+            self.renderer.draw(&mut target.view, &target.camera);
+        }
+        None
     }
 
     fn pick(

@@ -4,6 +4,7 @@ mod desktop;
 mod history;
 mod screen;
 mod shell;
+mod together;
 
 use jarvig_tests::{Server, run, wait_until};
 use serde_json::Value;

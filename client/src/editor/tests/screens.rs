@@ -1,5 +1,7 @@
 //! The views without a GPU.
 
+use std::time::Duration;
+
 use egui::TextureId;
 use foldhash::HashMap;
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
@@ -30,6 +32,10 @@ impl Viewports for Screens {
     ) -> Result<TextureId, RenderError> {
         self.drawn.insert(view, editor.stage.camera(view).camera());
         Ok(TextureId::default())
+    }
+
+    fn refine(&mut self, _: ViewId) -> Option<Duration> {
+        None
     }
 
     fn pick(

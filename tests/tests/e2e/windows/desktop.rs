@@ -140,7 +140,8 @@ impl Window<'_> {
         self.desktop.xdotool(&words).success();
     }
 
-    fn act(&self, input: &str) {
+    /// Runs xdotool's commands, with the keyboard in this window.
+    pub fn act(&self, input: &str) {
         let words = format!("windowfocus --sync {} {input}", self.id);
         self.desktop.xdotool(&words).success();
     }

@@ -58,7 +58,7 @@ impl Screen {
         Self(lines.concat())
     }
 
-    fn at(&self, [x, y]: [usize; 2]) -> Rgb {
+    pub fn at(&self, [x, y]: [usize; 2]) -> Rgb {
         let pixel = &self.0[(y * WIDTH + x) * 4..];
         [pixel[2], pixel[1], pixel[0]]
     }

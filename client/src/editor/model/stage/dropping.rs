@@ -11,6 +11,7 @@ use super::options::tidy;
 use super::scene::Scene;
 use super::surfaces::rest;
 use super::things::ground_ahead;
+use crate::editor::model::content::label;
 use crate::editor::model::selection::SelectionService;
 
 /// An asset over a view.
@@ -65,7 +66,10 @@ pub fn place(scene: Scene<'_>, mesh: AssetUuid, find: impl FnOnce(Aabb) -> DVec3
     let (min, max) = (DVec3::ZERO, DVec3::ZERO);
     let own = (scene.shapes.mesh(mesh.blob)).map_or(Aabb { min, max }, |it| it.bounds);
     let at = find(own).map(tidy);
-    Ok((mesh.name.clone(), Effect::Place(at, own.shifted(at))))
+    Ok((
+        label(mesh.asset, &mesh.name),
+        Effect::Place(at, own.shifted(at)),
+    ))
 }
 
 /// Gives an asset to those of the entities that can take it.
@@ -82,12 +86,18 @@ pub fn give(scene: Scene<'_>, asset: DraggedAsset, entities: &[EntityUuid]) -> P
         AssetKind::Material => {
             let material = scene.snapshot.materials().find(|it| it.asset == asset.uuid);
             let takers = takers(true).ok_or("A material goes onto a mesh or a block")?;
-            Ok((material.ok_or(GONE)?.name.clone(), Effect::Paint(takers)))
+            Ok((
+                label(asset.uuid, &material.ok_or(GONE)?.name),
+                Effect::Paint(takers),
+            ))
         }
         AssetKind::Mesh => {
             let mesh = scene.snapshot.meshes().find(|it| it.asset == asset.uuid);
             let takers = takers(false).ok_or("Select an entity that has a mesh to replace")?;
-            Ok((mesh.ok_or(GONE)?.name.clone(), Effect::Swap(takers)))
+            Ok((
+                label(asset.uuid, &mesh.ok_or(GONE)?.name),
+                Effect::Swap(takers),
+            ))
         }
     }
 }

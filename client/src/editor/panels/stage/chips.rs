@@ -34,7 +34,7 @@ pub fn chips(ui: &mut Ui, editor: &mut Editor) {
         if text.len() < shown.len() {
             text.push('…');
         }
-        let chip = match is_followed(editor, peer) {
+        let chip = match editor.stage.is_following(peer.colleague.seat) {
             true => Button::new(small(text).color(theme::BACKDROP)).fill(color),
             false => Button::new(small(text).color(color)).stroke((1.0, color)),
         };
@@ -47,15 +47,11 @@ pub fn chips(ui: &mut Ui, editor: &mut Editor) {
     editor.apply(intent.map(Intent::Stage));
 }
 
-fn is_followed(editor: &Editor, peer: &Peer<'_>) -> bool {
-    (editor.stage.followed()).is_some_and(|(_, seat)| seat == peer.colleague.seat)
-}
-
 fn menu(ui: &mut Ui, editor: &Editor, peer: &Peer<'_>, intent: &mut Option<StageIntent>) {
     let (user, seat) = (&peer.colleague.user, peer.colleague.seat);
     ui.set_min_width(140.0);
     ui.label(small(format!("{} ({})", printable(&user.name), user.role)));
-    let follow = match is_followed(editor, peer) {
+    let follow = match editor.stage.is_following(peer.colleague.seat) {
         true => ("Stop following", StageIntent::Follow(None)),
         false => ("Follow", StageIntent::Follow(Some(seat))),
     };

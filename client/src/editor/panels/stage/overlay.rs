@@ -45,7 +45,8 @@ pub fn paint(sheet: &Sheet, editor: &Editor, viewports: &dyn Viewports, pointer:
         }
     }
     for peer in editor.link.colleagues() {
-        if let Some(viewpoint) = &peer.viewpoint {
+        let is_followed = editor.stage.is_following(peer.colleague.seat);
+        if let Some(viewpoint) = peer.viewpoint.as_ref().filter(|_| !is_followed) {
             frustum(sheet, viewpoint, &peer.colleague.user.name);
         }
     }

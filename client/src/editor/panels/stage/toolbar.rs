@@ -11,11 +11,12 @@ use crate::editor::panels::widgets;
 use crate::editor::state::{Editor, Intent, StageIntent};
 use crate::editor::theme;
 
-const SHORTCUTS: [(Thing, &str); 4] = [
+const SHORTCUTS: [(Thing, &str); 5] = [
     (Thing::Block(BlockShape::Box), "+ Box"),
     (Thing::Block(BlockShape::Ramp), "+ Ramp"),
     (Thing::Block(BlockShape::Stairs), "+ Stairs"),
     (Thing::PointLight, "+ Light"),
+    (Thing::Sun, "+ Sun"),
 ];
 
 /// Fills `ui`, which is [`theme::stage::TOOLBAR`] high.

@@ -20,6 +20,9 @@ use crate::editor::panels::{banners, entity_menu};
 use crate::editor::state::{Editor, Intent, Place, Pointer, StageIntent};
 use crate::editor::theme;
 
+/// A world of fewer entities gets advice on how to begin.
+const NEW_WORLD: usize = 6;
+
 /// Fills `ui` with one view.
 pub fn view(ui: &mut Ui, editor: &mut Editor, viewports: &mut dyn Viewports, view: ViewId) {
     widgets::header(ui, view.title(), |ui| controls::show(ui, editor, view));
@@ -54,6 +57,10 @@ pub fn view(ui: &mut Ui, editor: &mut Editor, viewports: &mut dyn Viewports, vie
         }
         Err(error) => widgets::empty(ui, rect, "This view cannot be drawn", &error.to_string()),
     }
+    let is_held = ui.input(|it| it.pointer.any_down()) || !editor.stage.looks.drags.is_empty();
+    if !is_held && let Some(wait) = viewports.refine(view) {
+        ui.request_repaint_after(wait);
+    }
     let sheet = Sheet {
         painter: ui.painter_at(rect),
         rect,
@@ -86,6 +93,8 @@ pub fn view(ui: &mut Ui, editor: &mut Editor, viewports: &mut dyn Viewports, vie
 
 fn captions(sheet: &Sheet, canvas: &Response, editor: &Editor, view: ViewId) {
     let followed = editor.stage.followed().filter(|it| it.0 == view);
+    let is_new = editor.outliner.entity_count() < NEW_WORLD;
+    let is_dark = is_new && editor.stage.index.lights().next().is_none();
     let mut peers = editor.link.colleagues().into_iter();
     if let Some(peer) = peers.find(|it| followed.is_some_and(|(_, seat)| seat == it.colleague.seat))
     {
@@ -100,6 +109,8 @@ fn captions(sheet: &Sheet, canvas: &Response, editor: &Editor, view: ViewId) {
         ));
     } else if editor.outliner.entity_count() <= 1 && editor.can_edit() {
         sheet.caption("This world is empty. Press B for a box, or open the Create menu.");
+    } else if is_dark && editor.can_edit() && editor.stage.options.shows_markers {
+        sheet.caption("A work light is on until the world has a light of its own.");
     }
 }
 

@@ -229,7 +229,6 @@ impl Editor {
             ..MeshRenderer::default()
         };
         let components = vec![Transform::at(at.into()).to_data(), renderer.to_data()];
-        let name = name.strip_prefix("builtin:").unwrap_or(name);
         self.make(name, None, components, |name, _| {
             (format!("Place {name}"), Vec::new())
         });

@@ -36,6 +36,10 @@ impl Stage {
     pub fn followed(&self) -> Option<(ViewId, SeatId)> {
         self.company.followed
     }
+
+    pub fn is_following(&self, seat: SeatId) -> bool {
+        self.followed().is_some_and(|it| it.1 == seat)
+    }
 }
 
 impl Editor {

@@ -194,7 +194,10 @@ impl Editor {
 
     /// Says why not, if the selection cannot be moved by a key.
     fn can_move(&mut self) -> bool {
-        if let Some(obstacle) = self.stage.chosen.obstacle.clone() {
+        // The key is meant for what has just been made, not for what is still selected.
+        let early = || "What you have just made cannot be moved until it is saved".to_owned();
+        let early = self.awaits_selection().then(early);
+        if let Some(obstacle) = early.or_else(|| self.stage.chosen.obstacle.clone()) {
             self.tell(self.stage_place(), Level::Warning, &obstacle);
             self.last_edit_was_unsent = true;
             return false;

@@ -196,3 +196,11 @@ fn an_asset_dropped_on_the_selection_goes_to_all_of_it_that_can_take_it() {
         assert_eq!(desk.requests()[asked..].concat(), commands);
     }
 }
+
+#[test]
+fn a_nudge_straight_after_creating_does_not_move_what_was_selected_before() {
+    let (mut desk, _) = over_a_table();
+    desk.key(Key::B);
+    desk.press(Modifiers::ALT, Key::ArrowLeft);
+    assert!(desk.requests().len() == 1 && desk.shows("until it is saved"));
+}
