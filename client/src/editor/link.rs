@@ -97,6 +97,8 @@ pub trait WorldLink: Any {
     /// Oldest first.
     fn colleagues(&self) -> Vec<Peer<'_>>;
     fn locked_by(&self, entity: EntityUuid) -> Option<&str>;
+    /// In no particular order.
+    fn locked(&self) -> Box<dyn Iterator<Item = EntityUuid> + '_>;
     fn show_selection(&mut self, entities: &[EntityUuid]);
     fn show_viewpoint(&mut self, viewpoint: Viewpoint);
     /// Starts a drag, which holds unless [`News::DragRefused`] follows.
@@ -260,6 +262,10 @@ impl WorldLink for ServerLink {
 
     fn locked_by(&self, entity: EntityUuid) -> Option<&str> {
         self.link.replica().locked_by(entity)
+    }
+
+    fn locked(&self) -> Box<dyn Iterator<Item = EntityUuid> + '_> {
+        Box::new(self.link.replica().locked())
     }
 
     fn show_selection(&mut self, entities: &[EntityUuid]) {

@@ -199,7 +199,6 @@ impl Editor {
             history,
             self.link.status().changes_in(),
             self.clipboard.wakes_in(),
-            self.stage_wakes_in(),
             self.content_wakes_in(),
         ];
         times.into_iter().flatten().min()

@@ -388,6 +388,10 @@ impl WorldLink for ScriptedWorld {
         self.locks.get(&entity).map(String::as_str)
     }
 
+    fn locked(&self) -> Box<dyn Iterator<Item = EntityUuid> + '_> {
+        Box::new(self.locks.keys().copied())
+    }
+
     fn show_selection(&mut self, entities: &[EntityUuid]) {
         self.presented.selection = entities.to_vec();
     }

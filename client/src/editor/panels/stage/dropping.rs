@@ -2,8 +2,8 @@
 
 use egui::{Align2, Response, vec2};
 
+use super::clicks::mesh_at;
 use super::sheet::{Sheet, within};
-use super::view::mesh_at;
 use crate::editor::graphics::Viewports;
 use crate::editor::model::stage::bounds::edges;
 use crate::editor::model::stage::dropping::{Effect, Hover};

@@ -1,6 +1,7 @@
 //! The views of the world, and the controls that go with them.
 
 mod chips;
+mod clicks;
 mod controls;
 mod dropping;
 mod gizmo;

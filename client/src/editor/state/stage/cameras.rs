@@ -4,7 +4,6 @@ use glam::{DVec2, DVec3};
 
 use super::{Editor, Place};
 use crate::editor::model::stage::ViewId;
-use crate::editor::model::stage::bounds::Aabb;
 use crate::editor::model::stage::camera::{EditorCamera, Lens};
 
 /// The most instances that are measured to frame a world.
@@ -79,7 +78,5 @@ fn overlook(camera: &mut EditorCamera, view: ViewId, world: &[DVec3]) {
         ViewId::Side => DVec3::new(14.0, 5.0, 0.0),
     };
     camera.look_at(eye, DVec3::ZERO);
-    if let Some(bounds) = Aabb::around(world.iter().copied()) {
-        camera.frame(bounds);
-    }
+    camera.fit(world);
 }

@@ -8,8 +8,6 @@ mod looks;
 mod moving;
 mod pointer;
 
-use std::time::Duration;
-
 use jarvig_protocol::snapshot::ChangeCursor;
 use jarvig_protocol::{Answer, EntityUuid};
 use serde::{Deserialize, Serialize};
@@ -48,7 +46,7 @@ pub struct Stage {
     /// What the left button is doing, and in which view.
     pub gesture: Option<(ViewId, Gesture)>,
     cameras: [EditorCamera; 2],
-    /// Until the user acts, the cameras look the world over as its meshes come in.
+    /// Until the user acts or the world changes, the cameras look the world over as its meshes come in.
     is_surveying: bool,
     surveyed: Option<cameras::Survey>,
     /// The view that keys act on.
@@ -149,6 +147,8 @@ impl Editor {
     pub(super) fn stage_updated(&mut self, baseline: bool) {
         // A baseline drops the previews, and an update may change what one is measured from.
         self.stage.poses_are_stale = true;
+        // What a colleague does must not move a camera that has settled.
+        self.stage.is_surveying &= self.stage.surveyed.is_none();
         if baseline {
             self.stage.company.forget_drags();
             self.colleagues_changed();
@@ -185,9 +185,5 @@ impl Editor {
         }
         self.survey();
         self.show_viewpoint();
-    }
-
-    pub(super) fn stage_wakes_in(&self) -> Option<Duration> {
-        None
     }
 }

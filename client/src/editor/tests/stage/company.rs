@@ -63,7 +63,7 @@ fn a_colleagues_drag_shows_with_their_name_and_moves_once_through_its_update() {
 #[test]
 fn a_colleagues_drag_disturbs_neither_rows_nor_scroll_nor_typed_text() {
     let (mut desk, mesh) = in_company();
-    desk.elsewhere(|it| (0..80).for_each(|_| drop(it.add("Filler", [0.0; 3], None))));
+    desk.elsewhere(|it| [(); 80].map(|()| it.add("Filler", [0.0; 3], None)));
     desk.pick_all(&[mesh]);
     desk.ui.state_mut().0.outliner.scroll_by(7.0);
     desk.type_in("Name", "Half typ");
@@ -163,4 +163,14 @@ fn go_to_jumps_once_and_following_lasts_until_one_moves_the_camera() {
     assert!(comes_along(&mut desk, 10.0));
     desk.key(Key::Escape);
     assert!(!comes_along(&mut desk, 11.0));
+}
+
+#[test]
+fn what_a_colleague_builds_does_not_move_a_camera_that_was_never_touched() {
+    let (mut desk, _) = in_company();
+    let before = desk.screens().drawn[&Main];
+    desk.elsewhere(|it| it.add_block("Keep", [90.0, 10.0, 40.0], [20.0; 3]));
+    // A view of another size would look the world over again.
+    desk.press(Modifiers::COMMAND, Key::Num2);
+    assert_eq!(desk.screens().drawn[&Main], before);
 }

@@ -1,5 +1,9 @@
 //! The editor's cameras. They are this editor's own state: no entity, and no part of the world.
 
+mod controls;
+#[cfg(test)]
+mod tests;
+
 use std::f64::consts::FRAC_PI_2;
 use std::ops::RangeInclusive;
 
@@ -9,6 +13,7 @@ use jarvig_protocol::presence::Viewpoint;
 use jarvig_render::{Camera, Projection as Optics};
 use serde::{Deserialize, Serialize};
 
+pub use self::controls::{Lens, Motion, ViewId};
 use super::bounds::Aabb;
 use super::projection::Projection;
 
@@ -21,72 +26,6 @@ const WHEEL_FACTOR: f64 = 1.2;
 const HASTE: f64 = 4.0;
 /// Nearer than this, the pivot is pushed along, so that a dolly never grinds to a halt.
 const NEAREST_PIVOT: f64 = 0.5;
-
-/// One of the viewports.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum ViewId {
-    Main,
-    Side,
-}
-
-impl ViewId {
-    pub const ALL: [Self; 2] = [Self::Main, Self::Side];
-
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::Main => "Main view",
-            Self::Side => "Side view",
-        }
-    }
-}
-
-/// How a view looks at the world. All but the first are flat, and look along an axis.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Lens {
-    Perspective,
-    Top,
-    Front,
-    Side,
-}
-
-impl Lens {
-    pub const ALL: [Self; 4] = [Self::Perspective, Self::Top, Self::Front, Self::Side];
-
-    pub fn title(self) -> &'static str {
-        ["Perspective", "Top", "Front", "Side"][self as usize]
-    }
-
-    /// The yaw and the pitch of a flat one.
-    fn angles(self) -> Option<[f64; 2]> {
-        match self {
-            Self::Perspective => None,
-            Self::Top => Some([0.0, -FRAC_PI_2]),
-            Self::Front => Some([0.0, 0.0]),
-            Self::Side => Some([FRAC_PI_2, 0.0]),
-        }
-    }
-}
-
-/// One step of navigation. Drags are in points, with y down.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Motion {
-    /// Turns on the spot. A flat view pans.
-    Look(DVec2),
-    /// Turns about the pivot. A flat view becomes a perspective one.
-    Orbit(DVec2),
-    /// Slides so that what is at the pivot follows the pointer.
-    Pan(DVec2),
-    /// Nears the pivot by notches of the wheel. A flat view zooms about the pointer.
-    Dolly { notches: f64, at: DVec2 },
-    /// Changes the flying speed by notches of the wheel.
-    Throttle(f64),
-    /// Flies right (x), up the world (y) and back (z). In a flat view, back is down the screen.
-    Fly {
-        direction: DVec3,
-        seconds: f64,
-        fast: bool,
-    },
-}
 
 /// An upright camera that looks at a pivot. A flat lens shows the same pivot at the same size.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -324,6 +263,24 @@ impl EditorCamera {
         }
     }
 
+    /// Like [`Self::frame`], but only as far back as these points need.
+    pub fn fit(&mut self, points: &[DVec3]) {
+        let Some(bounds) = Aabb::around(points.iter().copied()) else {
+            return;
+        };
+        self.frame(bounds);
+        let slope = self.size / self.size.y * spread() / 2.0 / 1.1;
+        let (turn, is_deep) = (self.orientation().inverse(), self.lens == Lens::Perspective);
+        let arms = points.iter().map(|it| turn * (*it - bounds.center()));
+        let needs =
+            arms.map(|it| (it.truncate().abs() / slope).max_element() + it.z * f64::from(is_deep));
+        let distance = needs.filter(|it| it.is_finite()).fold(0.0, f64::max);
+        if distance > NEAREST_PIVOT {
+            self.set_distance(distance);
+            self.pivot_about(bounds.center());
+        }
+    }
+
     /// Moves, without turning, until the box fills the view, and pivots about its centre.
     pub fn frame(&mut self, bounds: Aabb) {
         let aspect = (self.size.x / self.size.y).clamp(0.1, 1.0);
@@ -337,6 +294,3 @@ impl EditorCamera {
         self.pivot_about(bounds.center());
     }
 }
-
-#[cfg(test)]
-mod tests;
