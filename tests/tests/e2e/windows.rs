@@ -42,8 +42,9 @@ fn settled_picture(window: &Window<'_>) -> Picture {
     window.select(REFLECTION_PROBE);
     window.wait_for("the probe's capture", Screen::shows_probe_up_to_date);
     window.press("g");
-    let screen = window.wait_for("the markers to go", |screen| !screen.shows_markers());
-    screen.picture()
+    window.wait_for("the markers to go", |screen| !screen.shows_markers());
+    window.wait_for_rest();
+    window.screen().picture()
 }
 
 #[test]
@@ -57,11 +58,13 @@ fn two_editors_share_one_world() {
     ours.select(BLUE_POINT_LIGHT);
     ours.press("ctrl+d");
     for (window, picture) in windows.iter().zip(&mut pictures) {
-        let screen = window.wait_for("a new row and a brighter picture", |screen| {
+        window.wait_for("a new row and a brighter picture", |screen| {
             screen.rows() == 9 && screen.picture().brighter_than(picture) > LIT_PIXELS
         });
-        assert_eq!(picture.brighter_than(&screen.picture()), 0);
-        *picture = screen.picture();
+        window.wait_for_rest();
+        let before = std::mem::replace(picture, window.screen().picture());
+        assert!(picture.brighter_than(&before) > LIT_PIXELS);
+        assert_eq!(before.brighter_than(picture), 0);
     }
     ours.wait_for_log("Duplicated Blue Point Light");
     // This frame comes after the answer, which is when a selection would have moved.
@@ -85,7 +88,7 @@ fn two_editors_share_one_world() {
         });
     }
     ours.wait_for("both to show the same picture", |screen| {
-        screen.picture() == theirs.screen().picture()
+        screen.picture().resembles(&theirs.screen().picture())
     });
     assert!(!lights(&server).contains(&spot));
     assert_eq!(theirs.screen().selected_rows(), [0; 0]);

@@ -193,15 +193,28 @@ impl Window<'_> {
     }
 
     /// Waits until it has drawn, and then for three seconds has not: longer than the link's
-    /// keep-alive and a blinking cursor's period.
+    /// keep-alive and a blinking cursor's period. One slow frame is told from rest by the processor
+    /// time that it takes.
     pub fn wait_for_rest(&self) {
-        let (mut frames, mut since) = (0, Instant::now());
+        let (mut frames, mut ticks, mut since) = (0, 0, Instant::now());
         wait_until("three seconds without a frame", || {
-            if std::mem::replace(&mut frames, self.frames()) != frames {
-                since = Instant::now();
+            std::thread::sleep(Duration::from_millis(100));
+            if self.frames() != frames || self.ticks() > ticks + 10 {
+                (frames, ticks, since) = (self.frames(), self.ticks(), Instant::now());
             }
             (frames > 0 && since.elapsed() > Duration::from_secs(3)).then_some(())
         });
+    }
+
+    /// The processor time that it has used, in hundredths of a second.
+    fn ticks(&self) -> u64 {
+        let stat = fs::read_to_string(format!("/proc/{}/stat", self.process.0.id()));
+        let stat = stat.expect("the editor is running");
+        stat.split(' ')
+            .skip(13)
+            .take(2)
+            .flat_map(str::parse::<u64>)
+            .sum()
     }
 
     /// Quits as a user does, and waits for a clean end.

@@ -43,7 +43,6 @@ fn is(pixel: Rgb, color: Rgb) -> bool {
 pub struct Screen(Vec<u8>);
 
 /// The pixels of the perspective view.
-#[derive(PartialEq)]
 pub struct Picture(Vec<Rgb>);
 
 impl Screen {
@@ -144,6 +143,12 @@ impl Screen {
 }
 
 impl Picture {
+    /// Whether it shows the same from the same place. Shadows keep their resolution for a while, so
+    /// two views that got there in different ways may differ in a few pixels.
+    pub fn resembles(&self, other: &Self) -> bool {
+        self.brighter_than(other) + other.brighter_than(self) < self.0.len() / 200
+    }
+
     /// How many pixels are clearly brighter than they are in the other.
     pub fn brighter_than(&self, other: &Self) -> usize {
         let sum = |[r, g, b]: &Rgb| u32::from(*r) + u32::from(*g) + u32::from(*b);

@@ -89,7 +89,7 @@ fn a_lost_device_costs_no_selection_camera_or_waiting_edit() {
     let first = settled_picture(&window);
     window.select(NEAR_TRIANGLE);
     window.press("f");
-    window.wait_for("another picture", |it| it.picture() != first);
+    window.wait_for("another picture", |it| !it.picture().resembles(&first));
     window.select(BLUE_POINT_LIGHT);
     window.wait_for_rest();
     let picture = window.screen().picture();
@@ -101,7 +101,7 @@ fn a_lost_device_costs_no_selection_camera_or_waiting_edit() {
     window.wait_for_log("The graphics device was lost");
     server.restart();
     wait_until("the name", || (names(&server)[3] == "x").then_some(()));
-    let screen = window.wait_for("the same picture", |it| it.picture() == picture);
+    let screen = window.wait_for("the same picture", |it| it.picture().resembles(&picture));
     assert_eq!(screen.selected_rows(), [BLUE_POINT_LIGHT]);
     assert!(!window.log().contains("Graphics error"), "{}", window.log());
 }
