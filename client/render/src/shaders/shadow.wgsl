@@ -48,8 +48,8 @@ fn filtered_shadow(maps: texture_depth_2d_array, at: Receiver, wanted: bool) -> 
             let tolerance = (squared + 1.0) * at.spacing;
             let plane = max((x - aside.x) * at.slope.x + (y - aside.y) * at.slope.y, vec4f(0.0));
             let above = (casters - at.depth - plane) / at.metre;
-            nearly_lit += inside * inside * step(above, tolerance);
-            lit += inside * inside * step(above, min(tolerance, vec4f(MOST_TOLERANCE)));
+            nearly_lit += inside * inside * saturate(1.5 - above / tolerance);
+            lit += inside * inside * saturate(1.5 - above / min(tolerance, vec4f(MOST_TOLERANCE)));
             total += inside * inside;
             continuing {
                 i += 1.0;
