@@ -96,7 +96,7 @@ impl Ray {
     }
 
     /// How far ahead it meets a plane, if it does.
-    pub fn to_plane(&self, point: DVec3, normal: DVec3) -> Option<f64> {
+    pub fn meets_plane(&self, point: DVec3, normal: DVec3) -> Option<f64> {
         let slope = self.direction.dot(normal);
         let distance = (point - self.origin).dot(normal) / slope;
         (slope.abs() > 1e-9 && distance >= 0.0).then_some(distance)

@@ -29,7 +29,7 @@ const FEET: [[f64; 2]; 9] = {
 
 /// Where a ray meets the plane of the ground grid.
 pub fn ground(ray: &Ray) -> Option<Hit> {
-    let distance = ray.to_plane(DVec3::ZERO, DVec3::Y)?;
+    let distance = ray.meets_plane(DVec3::ZERO, DVec3::Y)?;
     Some(Hit {
         distance,
         point: ray.at(distance).with_y(0.0),

@@ -143,7 +143,7 @@ impl Desk {
         };
         let (axis, ray) = (DVec3::AXES[handle.axis().unwrap()], view.ray(tip));
         let from =
-            ray.at((ray.to_plane(gizmo.origin, axis.cross(ray.direction).cross(axis))).unwrap());
+            ray.at((ray.meets_plane(gizmo.origin, axis.cross(ray.direction).cross(axis))).unwrap());
         let way = [from, from + axis * by].map(|it| self.place_of(Main, it.into()));
         self.sweep(PointerButton::Primary, modifiers, way);
     }

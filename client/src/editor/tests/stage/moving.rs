@@ -115,7 +115,8 @@ fn a_refused_move_goes_back_and_says_why() {
 #[test]
 fn escape_a_refusal_or_a_deletion_ends_a_drag_and_nothing_is_sent() {
     let refusal = || News::DragRefused(ErrorKind::Busy.because("user-2 was first"));
-    let endings: [(&dyn Fn(&mut Desk, EntityUuid), usize); 3] = [
+    type Ending<'a> = &'a dyn Fn(&mut Desk, EntityUuid);
+    let endings: [(Ending<'_>, usize); 3] = [
         (&|desk, _| desk.key(Key::Escape), 1),
         (
             &|desk, _| desk.elsewhere(|it| it.news.push_back(refusal())),

@@ -67,7 +67,7 @@ impl Grip {
             pressed_at: at,
             reach,
             normal,
-            arm: ray.at(ray.to_plane(gizmo.origin, normal)?) - gizmo.origin,
+            arm: ray.at(ray.meets_plane(gizmo.origin, normal)?) - gizmo.origin,
             tangent: way.try_normalize().filter(|_| is_edge_on),
             angle: 0.0,
         })
@@ -106,7 +106,7 @@ impl Grip {
     fn pulled(&mut self, view: &Projection, pull: Pull) -> Option<(DragDelta, String)> {
         let (gizmo, ray, slid) = (self.start, view.ray(pull.at), pull.at - self.pressed_at);
         let step = |tool| pull.snap.map(|it| it.of(tool));
-        let arm = ray.at(ray.to_plane(gizmo.origin, self.normal)?) - gizmo.origin;
+        let arm = ray.at(ray.meets_plane(gizmo.origin, self.normal)?) - gizmo.origin;
         let way = Some(arm - self.arm).filter(|it| it.length() < self.reach * FURTHEST)?;
         let along = |index| way.dot(gizmo.axis(index));
         let shift = |indices: &[usize]| {
