@@ -8,8 +8,8 @@ use std::sync::{Arc, LazyLock};
 use jarvig_fuzz::input::sow;
 use jarvig_interchange::{Placement, parse_level, read_level, read_model, write_glb, write_level};
 use jarvig_protocol::components::registry;
-use jarvig_protocol::{BlobHash, Command, Content};
-use jarvig_world::{EngineSession, Template};
+use jarvig_protocol::{BlobHash, Content};
+use jarvig_world::{EngineSession, Template, Work};
 
 const LEVEL: &[u8] = include_bytes!("../../../client/interchange/tests/data/level-1.json");
 
@@ -45,7 +45,7 @@ fn load(content: Content) -> Option<u128> {
     session
         .create(Template::Empty)
         .expect("the template is valid");
-    let loaded = session.execute_authoring(vec![Command::Load(Box::new(content))], &*BLOBS);
+    let loaded = session.execute_authoring(Work::Load(content), &*BLOBS);
     assert_eq!(session.world().audit(), Ok(()));
     loaded.ok().map(|_| session.world().authored_hash())
 }
