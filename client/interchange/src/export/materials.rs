@@ -167,8 +167,11 @@ impl Exporter<'_> {
     }
 }
 
-/// An image as PNG or JPEG, the two that every reader takes, with its media type.
-fn portable(blob: &[u8]) -> Result<(&'static str, Cow<'_, [u8]>), Box<dyn std::error::Error>> {
+/// An image's media type and bytes.
+type Portable<'a> = (&'static str, Cow<'a, [u8]>);
+
+/// An image as PNG or JPEG, the two that every reader takes.
+fn portable(blob: &[u8]) -> Result<Portable<'_>, Box<dyn std::error::Error>> {
     let texture = TextureData::decode(blob)?;
     let image: DynamicImage = match texture.encoding {
         ImageEncoding::Png => return Ok(("image/png", texture.bytes.into())),
