@@ -86,10 +86,9 @@ pub fn show(ui: &Ui, editor: &mut Editor) {
             ui.columns(columns, |columns| {
                 for section in &sections {
                     let height = |ui: &&mut Ui| ui.min_rect().height() as u32;
-                    columns
-                        .iter_mut()
-                        .min_by_key(height)
-                        .map(|ui| list(ui, section));
+                    if let Some(ui) = columns.iter_mut().min_by_key(height) {
+                        list(ui, section);
+                    }
                 }
             });
         });

@@ -50,7 +50,7 @@ fn each_panel_can_be_closed_by_its_tab_and_opened_again_by_key() {
             let control = desk
                 .ui
                 .ctx
-                .read_response(focused.expect(pane.title()))
+                .read_response(focused.unwrap_or_else(|| panic!("{pane:?}")))
                 .unwrap();
             let with_tabs = rect(&desk, pane).expand2(egui::vec2(0.0, theme::TAB_BAR));
             assert!(with_tabs.contains(control.rect.center()), "{pane:?}");
