@@ -18,6 +18,8 @@ pub const REQUEST_BYTES: usize = 64 << 20;
 pub const FRAME_BYTES: usize = REQUEST_BYTES + (16 << 10);
 /// The most memory that the lists and strings of one message take, once decoded.
 pub const DECODED_BYTES: usize = 384 << 20;
+/// The same for a blob of commands, which may hold a whole world.
+pub const DECODED_UPLOAD_BYTES: usize = 2 << 30;
 /// The largest blob.
 pub const BLOB_BYTES: usize = 512 << 20;
 /// The longest side of a texture, in pixels.

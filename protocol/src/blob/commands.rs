@@ -1,7 +1,7 @@
 //! Command blobs: `JVC1`, four zero bytes, then a request's commands as the wire has them.
 
 use super::{BlobError, fault};
-use crate::{Command, wire};
+use crate::{Command, limits, wire};
 
 pub(super) const MAGIC: &[u8] = b"JVC1";
 
@@ -15,8 +15,9 @@ pub fn encode_commands(commands: &[Command]) -> Vec<u8> {
 /// The commands in a blob.
 pub fn decode_commands(bytes: &[u8]) -> Result<Vec<Command>, BlobError> {
     match bytes.split_at_checked(8) {
-        Some((header, rest)) if header.starts_with(MAGIC) => {
-            wire::decode(rest).or_else(|error| fault(error.to_string()))
+        Some((header, mut rest)) if header.starts_with(MAGIC) => {
+            wire::decode_within(&mut rest, limits::DECODED_UPLOAD_BYTES)
+                .or_else(|error| fault(error.to_string()))
         }
         _ => fault("it holds no commands"),
     }

@@ -35,10 +35,18 @@ pub fn decode<'a, T: Deserialize<'a>>(mut bytes: &'a [u8]) -> Result<T, WireErro
 
 /// Decodes a value from the start of `bytes`, and steps past it.
 pub(super) fn decode_next<'a, T: Deserialize<'a>>(bytes: &mut &'a [u8]) -> Result<T, WireError> {
+    decode_within(bytes, crate::limits::DECODED_BYTES)
+}
+
+/// Likewise, for a value that may take `limit` bytes of memory.
+pub(crate) fn decode_within<'a, T: Deserialize<'a>>(
+    bytes: &mut &'a [u8],
+    limit: usize,
+) -> Result<T, WireError> {
     if bytes.len() > SMALL_BYTES {
-        T::deserialize(&mut Decoder::new(bytes, Pass::Measure))?;
+        T::deserialize(&mut Decoder::new(bytes, Pass::Measure, limit))?;
     }
-    let mut decoder = Decoder::new(bytes, Pass::Build);
+    let mut decoder = Decoder::new(bytes, Pass::Build, limit);
     let value = T::deserialize(&mut decoder)?;
     *bytes = decoder.rest;
     Ok(value)

@@ -8,6 +8,7 @@ mod message;
 mod transfer;
 mod update;
 
+pub(crate) use codec::decode_within;
 pub use codec::{decode, encode, encode_into};
 pub use content::encode_content;
 pub use datagram::{

@@ -7,7 +7,6 @@ use std::marker::PhantomData;
 use serde::de::value::U32Deserializer;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, Visitor};
 
-use crate::limits;
 use crate::wire::WireError;
 
 /// About what an allocator adds to each block.
@@ -49,14 +48,17 @@ pub(super) struct Decoder<'a> {
     pass: Pass,
     /// How much more memory lists and strings may take.
     allowance: usize,
+    /// What the allowance was at first.
+    limit: usize,
 }
 
 impl<'a> Decoder<'a> {
-    pub fn new(rest: &'a [u8], pass: Pass) -> Self {
+    pub fn new(rest: &'a [u8], pass: Pass, limit: usize) -> Self {
         Self {
             rest,
             pass,
-            allowance: limits::DECODED_BYTES,
+            allowance: limit,
+            limit,
         }
     }
 
@@ -110,7 +112,7 @@ impl<'a> Decoder<'a> {
         let Some(left) = self.allowance.checked_sub(cost) else {
             return fault(format_args!(
                 "decoded, it would be over the limit of {} MiB",
-                limits::DECODED_BYTES >> 20
+                self.limit >> 20
             ));
         };
         self.allowance = left;
