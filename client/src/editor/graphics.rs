@@ -136,7 +136,8 @@ impl Graphics {
             });
             self.staging.outlines = outlines.collect();
             self.staging.copies.clone_from(&looks.copies);
-            self.staging.work_light = stage.index.lights().next().is_none();
+            self.staging.work_light =
+                stage.options.keeps_work_light || stage.index.lights().next().is_none();
             self.renderer.stage(&self.staging);
         }
         let unreported = std::mem::take(&mut self.progress.warnings);
@@ -182,6 +183,7 @@ impl Drop for Graphics {
     /// The window outlives a world, and would keep its pictures.
     fn drop(&mut self) {
         ViewId::ALL.into_iter().for_each(|view| self.release(view));
+        self.thumbnails.release(&self.state);
     }
 }
 

@@ -67,6 +67,13 @@ impl Thumbnails {
             .filter(|_| thumbnail.is_current || was_in_sight)
     }
 
+    /// Gives the window its textures back.
+    pub fn release(&mut self, window: &RenderState) {
+        for texture in self.drawn.drain().filter_map(|(_, it)| it.texture) {
+            window.renderer.write().free_texture(&texture);
+        }
+    }
+
     fn is_current(&self, asset: AssetUuid) -> bool {
         self.drawn.get(&asset).is_some_and(|it| it.is_current)
     }

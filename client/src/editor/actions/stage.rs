@@ -29,6 +29,7 @@ pub enum StageAction {
     ShowAll,
     ToggleMarkers,
     ToggleGrid,
+    ToggleWorkLight,
     ToggleAutoExposure,
     VisitNext,
     FollowNext,
@@ -126,6 +127,7 @@ pub(super) const VIEW: Menu = Menu("View", &[
     &[
         item(ToggleMarkers, "Markers and handles").on(PLAIN, Key::G),
         item(ToggleGrid, "Ground grid"),
+        item(ToggleWorkLight, "Keep the work light on"),
         item(ToggleAutoExposure, "Automatic exposure"),
     ],
     &[

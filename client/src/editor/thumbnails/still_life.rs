@@ -16,11 +16,13 @@ use jarvig_protocol::snapshot::{
 use jarvig_protocol::{AssetUuid, BlobHash, EntityUuid, SlotId, TextureBinding, builtin};
 use jarvig_render::{BlobSource, BlobState, Camera, Projection, Renderer, View};
 
+type Fetched = Result<Arc<[u8]>, String>;
+
 pub struct StillLife {
     /// One mesh, and the materials and textures that it needs.
     records: SnapshotDiff,
     /// Each once it has come, or failed to.
-    blobs: HashMap<BlobHash, Option<Result<Arc<[u8]>, String>>>,
+    blobs: HashMap<BlobHash, Option<Fetched>>,
     is_flat: bool,
 }
 

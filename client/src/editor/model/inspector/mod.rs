@@ -43,6 +43,8 @@ pub struct InspectorModel {
     heard: HashMap<EntityUuid, EntityDetails>,
     /// This editor's edits that have no answer yet, oldest first.
     predictions: Vec<(Ticket, Vec<Command>)>,
+    /// What the drag that is under way would send.
+    dragged: Vec<Command>,
     sheet: Option<Sheet>,
     draft: Option<Draft>,
     /// The material that was on the sheet when the draft began.
@@ -89,7 +91,7 @@ impl InspectorModel {
             self.asset = None;
         }
         let mut predicted = self.heard.clone();
-        for command in &assets.pending {
+        for command in assets.pending.iter().copied().chain(&self.dragged) {
             predict(&mut predicted, command);
         }
         let entities: Option<Vec<_>> = selected.iter().map(|it| predicted.remove(it)).collect();
@@ -99,6 +101,11 @@ impl InspectorModel {
     /// Shows a request's values until [`Self::settle`] is called for it.
     pub fn expect(&mut self, ticket: Ticket, commands: Vec<Command>) {
         self.predictions.push((ticket, commands));
+    }
+
+    /// Shows a drag's values until the next call. Says whether they are new.
+    pub fn show_drag(&mut self, commands: Vec<Command>) -> bool {
+        std::mem::replace(&mut self.dragged, commands) != self.dragged
     }
 
     pub fn settle(&mut self, ticket: Ticket) {

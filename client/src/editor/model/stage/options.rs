@@ -64,6 +64,8 @@ pub struct Options {
     pub snaps: bool,
     pub steps: Steps,
     pub shows_grid: bool,
+    /// Whether the work light stays on in a world that has lights.
+    pub keeps_work_light: bool,
     /// Whether anything but the selection's outline is drawn over the world.
     pub shows_markers: bool,
 }
@@ -76,6 +78,7 @@ impl Default for Options {
             snaps: true,
             steps: Steps([0.25, 15.0, 0.25]),
             shows_grid: true,
+            keeps_work_light: false,
             shows_markers: true,
         }
     }

@@ -15,6 +15,9 @@ use crate::editor::model::stage::moves::{Pose, Target};
 use crate::editor::model::stage::options::Tool;
 use crate::editor::state::requests::Then;
 
+/// The inspector follows a drag of up to this many entities as it goes.
+const INSPECTED_LIVE: usize = 256;
+
 /// What the tools act on.
 #[derive(Default)]
 pub(super) struct Chosen {
@@ -163,6 +166,9 @@ impl Editor {
             self.select_on_answer(ticket, entities);
         } else {
             (unsaved.moved).extend(poses.map(|(entity, pose)| (entity, (ticket, pose))));
+            // An axis that is typed next must build on this, not on the saved pose.
+            self.inspector.expect(ticket, commands);
+            self.sheet_is_stale = true;
         }
         self.stage.poses_are_stale = true;
     }
@@ -175,6 +181,15 @@ impl Editor {
         let previews = poses.filter_map(|(entity, pose)| pose.preview(self.scene(), entity));
         let previews = previews.collect();
         self.link.preview(previews);
+
+        let drag = self
+            .own_drag()
+            .filter(|it| it.targets.len() <= INSPECTED_LIVE && !it.copies);
+        let commands = drag.into_iter().flat_map(|drag| {
+            let delta = &drag.grip.delta;
+            (drag.targets.iter()).flat_map(|it| it.commands(it.entity, &it.after(delta), true))
+        });
+        self.sheet_is_stale |= self.inspector.show_drag(commands.collect());
     }
 
     /// The copies that are being dragged or are not saved yet, each with its original.

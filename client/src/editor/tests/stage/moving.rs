@@ -252,3 +252,14 @@ fn a_locked_entity_has_no_gizmo_and_says_why() {
     desk.press(Modifiers::ALT, Key::ArrowLeft);
     assert!(desk.requests().is_empty());
 }
+
+#[test]
+fn the_inspector_follows_a_drag_and_an_axis_typed_before_its_answer_builds_on_it() {
+    let (mut desk, block) = with_box();
+    desk.hold(X, PLAIN, 1.0);
+    assert_eq!(desk.value("Position X"), "0");
+    desk.let_go(PointerButton::Primary);
+    desk.type_in("Position Y", "3");
+    desk.key(Key::Enter);
+    assert_eq!(desk.requests()[1], [move_to(block, [0.0, 3.0, -4.0])]);
+}
