@@ -111,7 +111,7 @@ impl Graphics {
                 self.release(view);
             }
         }
-        let thumbnails = (self.thumbnails).prepare(&self.gpu, &self.state, snapshot, blobs);
+        let thumbnails = (self.thumbnails).prepare(&self.state, snapshot, blobs);
         self.report(&mut editor.log);
         let online = editor.link.status().connection == Connection::Online;
         let scene = match self.progress.assets_pending {

@@ -4,6 +4,7 @@
 mod still_life;
 
 use std::sync::mpsc;
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use eframe::egui_wgpu::RenderState;
@@ -54,6 +55,7 @@ struct Job {
 struct Painter {
     jobs: mpsc::Sender<StillLife>,
     pictures: mpsc::Receiver<Option<Vec<u8>>>,
+    thread: Option<JoinHandle<Option<()>>>,
 }
 
 impl Thumbnails {
@@ -67,8 +69,11 @@ impl Thumbnails {
             .filter(|_| thumbnail.is_current || was_in_sight)
     }
 
-    /// Gives the window its textures back.
+    /// Ends its thread, and gives the window its textures back.
     pub fn release(&mut self, window: &RenderState) {
+        if let Some(painter) = self.painter.take() {
+            painter.stop();
+        }
         for texture in self.drawn.drain().filter_map(|(_, it)| it.texture) {
             window.renderer.write().free_texture(&texture);
         }
@@ -81,7 +86,6 @@ impl Thumbnails {
     /// Call it before each frame. Returns when to do so again, if work is left.
     pub fn prepare(
         &mut self,
-        gpu: &Gpu,
         window: &RenderState,
         snapshot: &RenderSceneSnapshot,
         blobs: &dyn BlobSource,
@@ -99,7 +103,7 @@ impl Thumbnails {
         }
         let job = self.job.as_mut()?;
         if let Some(still_life) = job.still_life.take_if(|it| it.gather(blobs)) {
-            let painter = self.painter.get_or_insert_with(|| Painter::start(gpu));
+            let painter = self.painter.get_or_insert_with(Painter::start);
             painter.jobs.send(still_life).ok();
         }
         Some(POLL_INTERVAL)
@@ -180,20 +184,28 @@ fn upload(window: &RenderState, pixels: &[u8]) -> TextureId {
 }
 
 impl Painter {
-    /// Its thread ends when it is dropped.
-    fn start(gpu: &Gpu) -> Self {
+    /// It has a device of its own: wgpu cannot resize a window while another thread uses that one's.
+    /// If there is no thread or device, the channels are closed and each job ends with no picture.
+    fn start() -> Self {
         let ((jobs, inbox), (outbox, pictures)) = (mpsc::channel::<StillLife>(), mpsc::channel());
-        let gpu = gpu.clone();
         let paint = move || {
+            let gpu = Gpu::headless().ok()?;
             let (mut renderer, mut view) = (Renderer::new(&gpu), View::new(&gpu, [SIDE; 2]).ok()?);
             let mut pictures = inbox.iter().map(|it| it.draw(&mut renderer, &mut view));
             pictures.try_for_each(|picture| outbox.send(picture).ok())
         };
-        // Without the thread the channels are closed, and each job ends with no picture.
-        std::thread::Builder::new()
-            .name("thumbnails".into())
-            .spawn(paint)
-            .ok();
-        Self { jobs, pictures }
+        let thread = std::thread::Builder::new().name("thumbnails".into());
+        let thread = thread.spawn(paint).ok();
+        Self {
+            jobs,
+            pictures,
+            thread,
+        }
+    }
+
+    /// Waits for the picture under way. A driver may crash if the process ends while it works.
+    fn stop(self) {
+        drop(self.jobs);
+        self.thread.map(JoinHandle::join);
     }
 }

@@ -94,7 +94,11 @@ impl Lights {
 
         let environment = snapshot.environment().filter(|sky| sky.enabled);
         let sky = environment.map_or([Vec3::ZERO; 2], |sky| {
-            [sky.upper_color, sky.lower_color].map(|c| (DVec3::from(c) * sky.intensity).as_vec3())
+            [sky.upper_color, sky.lower_color].map(|c| {
+                (DVec3::from(c) * sky.intensity.max(0.0))
+                    .as_vec3()
+                    .max(Vec3::ZERO)
+            })
         });
         let digests = suns.iter().chain(&others).map(Light::digest);
         Self {

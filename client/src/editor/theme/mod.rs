@@ -105,7 +105,7 @@ pub fn display() -> FontId {
 
 /// A user's colour. It follows from the name alone, so it is the same in every editor.
 pub fn colleague(name: &str) -> Color32 {
-    let hash = (name.bytes()).fold(0, |hash, byte| (hash * 31 + usize::from(byte)) % 65_521);
+    let hash = (name.bytes()).fold(0, |hash, byte| (hash * 53 + usize::from(byte)) % 65_521);
     COLLEAGUES[hash % COLLEAGUES.len()]
 }
 
