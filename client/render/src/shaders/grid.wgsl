@@ -1,6 +1,9 @@
 // An endless grid on a plane through the world's origin, blended over the finished picture.
 
 const LEVELS = 16;
+// What a flat view has in place of the sky, and draws edges with. Both are sRGB.
+const PAPER = vec3f(0.135, 0.145, 0.17);
+const INK = vec4f(0.05, 0.055, 0.07, 0.7);
 
 struct Grid {
     // The plane's two axes and its normal, each with the eye's coordinate along it.
@@ -64,6 +67,9 @@ fn fragment(in: Screen) -> @location(0) vec4f {
     let surfaces = vec4f(ahead(depth.x), ahead(depth.y), ahead(depth.z), ahead(depth.w));
     let open = (depth == vec4f(0.0)) | ((surfaces > vec4f(behind)) & vec4(!backdrop));
     let fade = smoothstep(0.01, 0.2, abs(normalize(heading).z)) * dot(vec4f(open), vec4f(0.25));
+    if backdrop && fade == 0.0 && is_on_an_edge(vec2i(pixel), point.x) {
+        return INK;
+    }
     if !(fade > 0.0 && (eye.reach > 0.0 || distance > 0.0) && all(point > vec2f(0.0))) {
         discard;
     }
@@ -71,7 +77,25 @@ fn fragment(in: Screen) -> @location(0) vec4f {
     var color = vec4f(vec3f(1.0), max(lines(0u, at.x, point.x), lines(1u, at.y, point.y)));
     color = with_axis(color, grid.colors[0], line(at.x + grid.axes[0].w, point.x, 1.5));
     color = with_axis(color, grid.colors[1], line(at.y + grid.axes[1].w, point.y, 1.5));
+    if backdrop {
+        color = vec4f(mix(PAPER, color.rgb, color.a), 1.0);
+    }
     return vec4f(color.rgb, color.a * fade);
+}
+
+// Seen from straight above, a wall has the shade of its floor: only the step in depth shows it.
+fn is_on_an_edge(pixel: vec2i, point: f32) -> bool {
+    let last = vec2i(textureDimensions(depths)) - 1;
+    let here = ahead(textureLoad(depths, pixel, 0));
+    var drop = 0.0;
+    for (var i = 0; i < 2; i++) {
+        let step = vec2i(i, 1 - i) * max(i32(grid.pixels_per_point), 1);
+        let before = ahead(textureLoad(depths, max(pixel - step, vec2i(0)), 0));
+        let after = ahead(textureLoad(depths, min(pixel + step, last), 0));
+        // A slope rises on one side as much as it falls on the other.
+        drop = max(drop, before + after - 2.0 * here);
+    }
+    return drop > max(0.03, point);
 }
 
 fn with_axis(under: vec4f, axis: vec4f, share: f32) -> vec4f {

@@ -87,11 +87,28 @@ fn the_grid_has_its_spacing_and_coloured_axes_in_top_and_front_views() {
     for (target, upright) in [(DVec3::NEG_Z, 1), (DVec3::NEG_Y, 2)] {
         stage.camera.orientation = DQuat::from_rotation_arc(DVec3::NEG_Z, target);
         let picture = stage.picture();
-        let lines: Vec<_> = (0..65).filter(|&x| picture.bytes([x, 5])[2] > 3).collect();
+        let paper = picture.bytes([5, 5]);
+        let lines: Vec<_> = (0..65)
+            .filter(|&x| picture.bytes([x, 5]) != paper)
+            .collect();
         assert_eq!(lines, [12, 31, 32, 33, 52]);
         assert_eq!(strongest(picture.bytes([32, 5])), upright);
         assert_eq!(strongest(picture.bytes([5, 32])), 0);
     }
+}
+
+#[test]
+fn a_flat_view_draws_the_edge_of_a_thing_that_has_the_shade_of_what_is_behind_it() {
+    let mut stage = front_view();
+    for pose in [sized([0.0; 3], 2.1), sized([0.0, 0.0, -9.0], 9.0)] {
+        stage.world.object(&cube(), unlit([0.5; 3]), pose);
+    }
+    let bare = stage.picture();
+    stage.view.overlays.grid = Some(1.0);
+    let drawn = stage.picture();
+    let is_darker = |&x: &u32| drawn.bytes([x, 30]) < bare.bytes([x, 30]);
+    assert_eq!((0..65).filter(is_darker).collect::<Vec<_>>(), [22, 42]);
+    assert_eq!(drawn.count_differing(&bare, 0), 80);
 }
 
 #[test]
