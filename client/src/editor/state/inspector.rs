@@ -1,7 +1,7 @@
 //! Sending what the user does to the inspector's fields.
 
-use jarvig_protocol::Command;
 use jarvig_protocol::components::{Described, Material};
+use jarvig_protocol::{Command, builtin};
 
 use super::requests::{Then, quoted};
 use super::{Editor, Place};
@@ -30,7 +30,10 @@ impl Editor {
         };
         let is_material = field.is_some_and(|key| key.0 == Material::TYPE);
         let what = match (&sheet.material, sheet.asset) {
-            (Some(material), _) if is_material => quoted(&material.name),
+            // A built-in material stays as it is: the entities get a copy.
+            (Some(material), _) if is_material && !builtin::is_reserved(material.uuid) => {
+                quoted(&material.name)
+            }
             (_, Some((_, kind))) => {
                 format!("{kind} {}", quoted(sheet.name.as_deref().unwrap_or("")))
             }

@@ -86,6 +86,7 @@ fn changing_a_built_in_material_gives_the_selection_a_copy_which_the_next_change
     );
     assert_eq!(value.assets(), [copy.uuid]);
     assert_eq!(second, &[set(copy.uuid, Material::METALLIC, 1.0)]);
+    assert_eq!(desk.world().labels[0], "Set roughness of Crate");
 }
 
 #[test]
