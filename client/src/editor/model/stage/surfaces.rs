@@ -67,28 +67,34 @@ impl<'a> Scene<'a> {
     pub fn falls(self, roots: &[EntityUuid]) -> Vec<(EntityUuid, f64)> {
         let falling = roots.iter().flat_map(|it| self.outliner.subtree(*it));
         let falling: HashSet<_> = falling.map(|row| row.uuid).collect();
-        let bodies: Vec<_> = roots.iter().filter_map(|it| self.body(*it)).collect();
+        let mut bodies: Vec<_> = roots.iter().filter_map(|it| self.body(*it)).collect();
         let Some(all) = bodies.iter().map(|it| it.1).reduce(Aabb::union) else {
             return Vec::new();
         };
+        // Something to rest on: an instance, its box, and how far it is about to rise.
+        let support = |it, by: f64| Some((it, self.shape(&it)?.bounds.under(&it.world), by));
         let others = (self.shown()).filter(|it| !falling.contains(&it.record.entity));
-        let others = others.filter_map(|it| Some((it, self.shape(&it)?.bounds.under(&it.world))));
-        let others: Vec<_> = others.filter(|it| it.1.meets(&shaft(all))).collect();
-        let fall = |&(entity, body): &(_, Aabb)| {
-            let below = others.iter().filter(|it| it.1.meets(&shaft(body)));
-            let below: Vec<_> = below.map(|it| it.0).collect();
+        let others = others.filter_map(|it| support(it, 0.0));
+        let mut supports: Vec<_> = others.filter(|it| it.1.meets(&shaft(all))).collect();
+        // The lowest lands first, so that a stack stays one.
+        bodies.sort_by(|a, b| a.1.min.y.total_cmp(&b.1.min.y));
+        let fall = |(entity, body): (_, Aabb)| {
+            let below = supports.iter().filter(|it| it.1.meets(&shaft(body)));
             // From half its height, so that one that has sunk in comes up.
             let top = body.center() + DVec3::Y * 1e-6;
-            let heights = FEET.iter().filter_map(|foot| {
-                let [x, z] = (DVec2::from(*foot) / 2.0).to_array();
-                let ray = Ray::down_from(top + DVec3::new(x, 0.0, z) * body.size());
-                self.cast(&ray, below.iter().copied())
+            let heights = below.flat_map(|&(under, _, by)| {
+                FEET.iter().filter_map(move |foot| {
+                    let [x, z] = (DVec2::from(*foot) / 2.0).to_array();
+                    let ray = Ray::down_from(top + DVec3::new(x, 0.0, z) * body.size());
+                    Some(self.cast(&ray, [under].into_iter())?.point.y + by)
+                })
             });
-            let floor = heights.map(|hit| hit.point.y).reduce(f64::max);
-            let floor = floor.or((body.max.y >= 0.0).then_some(0.0))?;
-            Some((entity, floor - body.min.y))
+            let floor = heights.reduce(f64::max);
+            let by = floor.or((body.max.y >= 0.0).then_some(0.0))? - body.min.y;
+            supports.extend((self.parts(entity, usize::MAX)).filter_map(|it| support(it, by)));
+            Some((entity, by))
         };
-        bodies.iter().filter_map(fall).collect()
+        bodies.into_iter().filter_map(fall).collect()
     }
 
     /// The box around a tree's meshes, down to their very lowest point; with none, around the rest.

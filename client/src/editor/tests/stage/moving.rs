@@ -244,6 +244,16 @@ fn end_rests_the_selection_on_what_is_under_it_and_not_on_what_is_hidden() {
 }
 
 #[test]
+fn a_selected_stack_lands_as_a_stack() {
+    let (mut desk, _) = with_box();
+    let stack =
+        [9.0, 4.0].map(|y| desk.elsewhere(|it| it.add_block("Crate", [5.0, y, 0.0], [1.0; 3])));
+    desk.pick_all(&stack);
+    desk.key(Key::End);
+    assert_eq!(stack.map(|it| desk.shown_at(it)[1]), [1.5, 0.5]);
+}
+
+#[test]
 fn a_locked_entity_has_no_gizmo_and_says_why() {
     let (mut desk, block) = with_box();
     assert!(desk.has_gizmo());
