@@ -74,7 +74,7 @@ fn a_subscription_or_a_read_names_65_536_entities_and_no_more() {
     client.wait_for(|it| matches!(it, ServerMessage::Inspected(_)).then_some(()));
     capped.measure("a subscription to 65,537", budget, || {
         client.write(&ClientMessage::Subscribe(vec![uuid; most + 1]).encode());
-        client.assert_sent_away("limit of 65,536 entities");
+        client.assert_sent_away("limit of 65536 entities");
     });
     capped.assert_goes_on();
 }
@@ -88,7 +88,7 @@ fn a_link_leaves_4096_requests_unconfirmed_and_no_more() {
     (0..most).for_each(|_| drop(client.reply().unwrap()));
     capped.measure("the 4,097th unconfirmed request", CHEAP, || {
         client.write(&request(most + 1, 0, "", &nothing));
-        client.assert_sent_away("window of 4,096");
+        client.assert_sent_away("window of 4096");
     });
     capped.assert_goes_on();
 }
