@@ -4,7 +4,9 @@
 mod content;
 mod process;
 mod proxy;
+pub mod report;
 mod server;
+pub mod standard;
 mod tls;
 
 pub use content::{create_texture, files, noise, texture};

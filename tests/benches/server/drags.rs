@@ -8,7 +8,7 @@ use jarvig_protocol::presence::DragDelta;
 use jarvig_protocol::wire::{PULSE_INTERVAL, Tool};
 use jarvig_tests::{Server, connect, texture};
 
-use crate::report::{heading, median, percentile, table, time};
+use jarvig_tests::report::{heading, median, percentile, table, time};
 
 /// A square texture of this side is 200 MB.
 const SIDE: u32 = 7072;

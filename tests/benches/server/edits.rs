@@ -7,8 +7,8 @@ use fastrand::Rng;
 use jarvig_protocol::{Command, EntityUuid};
 
 use crate::in_process::InProcess;
-use crate::report::{heading, median, table, time, verdict};
-use crate::standard::{GROUP, is_parent, move_to, parent_of, position};
+use jarvig_tests::report::{heading, median, table, time, verdict};
+use jarvig_tests::standard::{GROUP, is_parent, move_to, parent_of, position};
 
 const SIZES: [usize; 2] = [1_000, 1_000_000];
 /// The two worlds take turns, so that a noisy moment falls on both.

@@ -14,7 +14,7 @@ use jarvig_server::authority::{
 use jarvig_server::store::MemoryStore;
 use jarvig_world::{BlobCatalog, EngineSession, Template};
 
-use crate::standard::StandardWorld;
+use jarvig_tests::standard::StandardWorld;
 
 const CLIENT: ClientId = ClientId(1);
 /// A time of today's size, so that the journal's entries are too.

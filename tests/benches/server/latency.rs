@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use fastrand::Rng;
 use jarvig_link::{Event, Link};
-use jarvig_protocol::{BlobHash, Command};
+use jarvig_protocol::Command;
 use jarvig_tests::Server;
 
 use crate::floors::{BareCommit, BareRoundTrip};
-use crate::report::{heading, median, percentile, table, time, verdict};
-use crate::standard::{StandardWorld, move_to, position};
+use jarvig_tests::report::{heading, median, percentile, table, time, verdict};
+use jarvig_tests::standard::{StandardWorld, move_to, position};
 
 const ENTITIES: usize = 100_000;
 /// The three measurements take turns, so that a noisy moment falls on all of them.
@@ -29,14 +29,7 @@ pub fn run() -> Result<()> {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
     let server = Server::start_in(folder, "empty");
     let (world, mut author) = (StandardWorld::new(ENTITIES), server.link());
-    let blobs = world
-        .blobs
-        .iter()
-        .map(|bytes| (BlobHash::of(bytes), bytes.clone()));
-    author.blobs().upload(blobs.collect(), |_| {})?;
-    for commands in world.requests() {
-        author.execute("", &commands)??;
-    }
+    world.fill(&mut author)?;
     let mut watcher = server.link();
     for link in [&mut author, &mut watcher] {
         while link.poll().is_some() {}

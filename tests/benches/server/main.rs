@@ -7,8 +7,6 @@ mod floors;
 mod in_process;
 mod latency;
 mod moves;
-mod report;
-mod standard;
 
 use anyhow::{Result, bail};
 

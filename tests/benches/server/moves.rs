@@ -12,8 +12,8 @@ use jarvig_protocol::{Command, EntityUuid};
 use serde_json::Value;
 
 use crate::in_process::InProcess;
-use crate::report::{heading, median, table, time, verdict};
-use crate::standard::{GROUP, move_to, position};
+use jarvig_tests::report::{heading, median, table, time, verdict};
+use jarvig_tests::standard::{GROUP, move_to, position};
 
 /// These three are the same in `tests/peers`.
 const ENTITIES: usize = 100_000;
