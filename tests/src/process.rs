@@ -61,6 +61,16 @@ impl Process {
         kib.expect("the status has a size") << 10
     }
 
+    /// How long its present threads have run. Linux only.
+    pub fn cpu_time(&self) -> Duration {
+        let threads = std::fs::read_dir(format!("/proc/{}/task", self.0.id()));
+        let nanoseconds = threads.expect("it is running").filter_map(|thread| {
+            let figures = std::fs::read_to_string(thread.ok()?.path().join("schedstat")).ok()?;
+            figures.split(' ').next()?.parse::<u64>().ok()
+        });
+        Duration::from_nanos(nanoseconds.sum())
+    }
+
     /// Ends it with no warning, as `kill -9` does.
     pub fn kill(&mut self) {
         self.0.kill().ok();

@@ -52,6 +52,7 @@ pub struct Proxy {
 struct State {
     is_cut: AtomicBool,
     lost: AtomicU64,
+    sizes: Mutex<Vec<usize>>,
 }
 
 impl Proxy {
@@ -88,6 +89,11 @@ impl Proxy {
     /// How many packets [`Conditions::loss`] has taken.
     pub fn lost(&self) -> u64 {
         self.state.lost.load(Ordering::SeqCst)
+    }
+
+    /// The size of each packet, in either direction, since the last call.
+    pub fn take_sizes(&self) -> Vec<usize> {
+        std::mem::take(&mut self.state.sizes.lock().expect("no thread has panicked"))
     }
 }
 
@@ -169,6 +175,7 @@ impl Lane {
 
     fn carry(&self, packet: &[u8], from: &Arc<UdpSocket>, to: SocketAddr) {
         let (dice, free_at) = &mut *self.queue.lock().expect("no thread has panicked");
+        (self.state.sizes.lock().expect("no thread has panicked")).push(packet.len());
         let now = Instant::now();
         if self.state.is_cut.load(Ordering::SeqCst) || *free_at > now + LONGEST_QUEUE {
             return;

@@ -1,6 +1,8 @@
 //! The least that a durable edit could cost: a QUIC round trip and a SQLite commit, with nothing of
 //! JARVIG's in either.
 
+mod fan_out;
+
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::Path;
 use std::sync::{Arc, mpsc};
@@ -15,6 +17,8 @@ use quinn::rustls::sign::CertifiedKey;
 use quinn::{Endpoint, RecvStream, SendStream};
 use ring::signature::Ed25519KeyPair;
 use tokio::runtime::{Builder, Runtime};
+
+pub use fan_out::BareFanOut;
 
 const LOOPBACK: (Ipv4Addr, u16) = (Ipv4Addr::LOCALHOST, 0);
 /// About the sizes of one move on the wire and in the journal.
