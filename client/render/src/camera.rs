@@ -109,6 +109,8 @@ pub(crate) struct Eye {
     pub bulb_radius: f64,
     /// Nor one that is farther ahead than this.
     pub farthest: Option<f64>,
+    /// Nor one outside this part of the screen, given by its lowest and highest corners.
+    pub window: [DVec2; 2],
 }
 
 #[repr(C)]
@@ -127,6 +129,9 @@ pub(crate) struct EyeUniform {
 }
 
 impl Eye {
+    /// The window that is all of the screen.
+    pub const WHOLE: [DVec2; 2] = [DVec2::NEG_ONE, DVec2::ONE];
+
     pub fn perspective(origin: DVec3, rays: DMat3) -> Self {
         Self::perspective_from(Camera::NEAR, origin, rays)
     }
@@ -144,6 +149,7 @@ impl Eye {
             smallest_radius: 0.0,
             bulb_radius: 0.0,
             farthest: None,
+            window: Self::WHOLE,
         }
     }
 
@@ -162,7 +168,9 @@ impl Eye {
     pub fn planes(&self) -> [DVec4; 6] {
         let [x, y, z, w] = [0, 1, 2, 3].map(|row| self.clip_from_relative.row(row));
         let far = self.farthest.map_or(z, |it| DVec4::W * it - w);
-        [w + x, w - x, w + y, w - y, far, w - z]
+        let [low, high] = self.window;
+        let (left, right) = (x - w * low.x, w * high.x - x);
+        [left, right, y - w * low.y, w * high.y - y, far, w - z]
     }
 
     pub fn uniform(&self) -> EyeUniform {

@@ -1,11 +1,12 @@
 //! The device, and the errors that it reports.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use wgpu::DownlevelFlags;
+use wgpu::{DownlevelFlags, Features};
 
 use crate::RenderError;
+use crate::timing::{self, Laps};
 
 /// A fault that repeats every frame must not fill the memory.
 const KEPT_ERRORS: usize = 64;
@@ -15,6 +16,7 @@ const KEPT_ERRORS: usize = 64;
 pub struct Gpu {
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
+    pub(crate) laps: Arc<Mutex<Option<Laps>>>,
     shared: Arc<Shared>,
 }
 
@@ -23,6 +25,7 @@ struct Shared {
     info: wgpu::AdapterInfo,
     errors: Mutex<Vec<String>>,
     lost: AtomicBool,
+    uploaded: AtomicU64,
 }
 
 impl Shared {
@@ -53,8 +56,10 @@ impl Gpu {
 
     /// The device to ask for when someone else opens it.
     pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
+        let wanted = Features::INDIRECT_FIRST_INSTANCE | timing::FEATURES;
         wgpu::DeviceDescriptor {
             label: Some("jarvig"),
+            required_features: adapter.features() & wanted,
             required_limits: adapter.limits(),
             ..Default::default()
         }
@@ -68,7 +73,7 @@ impl Gpu {
         queue: wgpu::Queue,
     ) -> Result<Gpu, RenderError> {
         let info = adapter.get_info();
-        if let Some(missing) = missing_ability(adapter, &device.limits()) {
+        if let Some(missing) = missing_ability(adapter, &device) {
             return Err(RenderError::Unsupported {
                 adapter: info.name,
                 missing: missing.into(),
@@ -78,6 +83,7 @@ impl Gpu {
             info,
             errors: Mutex::default(),
             lost: AtomicBool::new(false),
+            uploaded: AtomicU64::new(0),
         });
         let sink = shared.clone();
         device.on_uncaptured_error(Arc::new(move |error| sink.report(error.to_string())));
@@ -89,6 +95,7 @@ impl Gpu {
         Ok(Gpu {
             device,
             queue,
+            laps: Arc::default(),
             shared,
         })
     }
@@ -111,6 +118,15 @@ impl Gpu {
     /// Whether the device is gone. If so, make a new `Gpu`, `Renderer` and `View`s.
     pub fn is_lost(&self) -> bool {
         self.shared.lost.load(Ordering::Relaxed)
+    }
+
+    /// All that has been sent to the device so far: assets, instances, lights and uniforms.
+    pub fn bytes_uploaded(&self) -> u64 {
+        self.shared.uploaded.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn count_upload(&self, bytes: &[u8]) {
+        (self.shared.uploaded).fetch_add(bytes.len() as u64, Ordering::Relaxed);
     }
 
     /// How many `T`s one storage binding holds.
@@ -140,7 +156,8 @@ async fn choose_adapter(instance: &wgpu::Instance) -> Result<wgpu::Adapter, Rend
     found.map_err(|error| RenderError::NoAdapter(error.to_string()))
 }
 
-fn missing_ability(adapter: &wgpu::Adapter, limits: &wgpu::Limits) -> Option<&'static str> {
+fn missing_ability(adapter: &wgpu::Adapter, device: &wgpu::Device) -> Option<&'static str> {
+    let (limits, features) = (device.limits(), device.features());
     let has = |flag| adapter.get_downlevel_capabilities().flags.contains(flag);
     let needs = [
         // On OpenGL, wgpu accepts views of single layers and then cannot bind them.
@@ -149,10 +166,14 @@ fn missing_ability(adapter: &wgpu::Adapter, limits: &wgpu::Limits) -> Option<&'s
             "a driver other than OpenGL",
         ),
         (has(DownlevelFlags::COMPUTE_SHADERS), "compute shaders"),
-        (has(DownlevelFlags::INDIRECT_EXECUTION), "indirect draws"),
+        (
+            has(DownlevelFlags::INDIRECT_EXECUTION)
+                && features.contains(Features::INDIRECT_FIRST_INSTANCE),
+            "indirect draws",
+        ),
         (has(DownlevelFlags::CUBE_ARRAY_TEXTURES), "cube map arrays"),
         (
-            has(DownlevelFlags::VERTEX_STORAGE) && limits.max_storage_buffers_per_shader_stage >= 5,
+            has(DownlevelFlags::VERTEX_STORAGE) && limits.max_storage_buffers_per_shader_stage >= 8,
             "storage buffers",
         ),
         (

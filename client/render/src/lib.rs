@@ -5,6 +5,7 @@
 
 mod assets;
 mod camera;
+mod compute;
 mod error;
 mod gpu;
 mod passes;
@@ -13,6 +14,7 @@ mod probes;
 mod renderer;
 mod resources;
 mod scene;
+mod timing;
 mod view;
 
 pub use assets::{BlobSource, BlobState};
@@ -20,6 +22,6 @@ pub use camera::{Camera, Projection};
 pub use error::RenderError;
 pub use gpu::Gpu;
 pub use probes::ProbeStatus;
-pub use renderer::{Progress, Renderer};
+pub use renderer::{Progress, Renderer, Savings};
 pub use scene::Staging;
 pub use view::{FrameStats, Overlays, View};

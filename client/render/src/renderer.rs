@@ -5,7 +5,7 @@ use jarvig_protocol::snapshot::RenderSceneSnapshot;
 
 use crate::passes::{ColorPass, Developer, GridPass, Mipmapper, Passes, Samples, stored_gain};
 use crate::probes::Probes;
-use crate::scene::Scene;
+use crate::scene::{Scene, Totals};
 use crate::view::Canvas;
 use crate::{BlobSource, Camera, FrameStats, Gpu, ProbeStatus, RenderError, Staging, View};
 
@@ -14,6 +14,8 @@ use crate::{BlobSource, Camera, FrameStats, Gpu, ProbeStatus, RenderError, Stagi
 pub struct Progress {
     /// The meshes and textures that instances use and that have neither arrived nor failed.
     pub assets_pending: usize,
+    /// The instances of a large baseline that are still to be read. They are not drawn yet.
+    pub instances_pending: usize,
     /// The probes that are still to be captured.
     pub probes_pending: usize,
     /// Whether a view that was drawn before would now look different.
@@ -27,7 +29,30 @@ pub struct Progress {
 impl Progress {
     /// Whether the picture is final until the snapshot changes. Until then, keep preparing.
     pub fn is_settled(&self) -> bool {
-        self.assets_pending == 0 && self.probes_pending == 0
+        self.assets_pending == 0 && self.instances_pending == 0 && self.probes_pending == 0
+    }
+}
+
+/// The work that a renderer spares itself: by default, all that it can. Tests and benchmarks turn
+/// these off to see what they change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Savings {
+    /// Leaves out the instances that are outside a pass's frustum or fall between its samples, and
+    /// keeps shadow maps from one `prepare` to the next. It changes no pixel.
+    pub culling: bool,
+    /// With `culling`, leaves out the instances that others cover. It changes no pixel.
+    pub occlusion: bool,
+    /// Draws a mesh with fewer triangles where that moves its surface by under half a pixel.
+    pub levels: bool,
+}
+
+impl Default for Savings {
+    fn default() -> Self {
+        Self {
+            culling: true,
+            occlusion: true,
+            levels: true,
+        }
     }
 }
 
@@ -59,6 +84,12 @@ impl Renderer {
         }
     }
 
+    /// Takes effect at the next draw.
+    pub fn set_savings(&mut self, savings: Savings) {
+        self.passes.savings = savings;
+        self.scene.invalidate();
+    }
+
     /// Sets what the next [`Self::prepare`] hides, copies, outlines and lights. The same staging a second
     /// time changes nothing, and costs a comparison.
     pub fn stage(&mut self, staging: &Staging) {
@@ -70,11 +101,15 @@ impl Renderer {
     /// nothing.
     pub fn prepare(&mut self, snapshot: &RenderSceneSnapshot, blobs: &dyn BlobSource) -> Progress {
         self.follow(snapshot);
+        if !self.passes.savings.culling {
+            self.scene.invalidate();
+        }
         let mut progress = std::mem::take(&mut self.progress);
         (self.scene).load(snapshot, blobs, &self.mipmapper, &mut progress);
         let (passes, scene) = (&mut self.passes, &self.scene);
         (self.probes).capture(passes, &self.mipmapper, scene, &mut progress);
         progress.assets_pending = self.scene.assets.pending();
+        progress.instances_pending = self.scene.instances_pending();
         progress.probes_pending = self.probes.pending();
         progress
     }
@@ -105,7 +140,7 @@ impl Renderer {
         gpu.run(|encoder| {
             if std::mem::replace(&mut canvas.shows, subject) != subject {
                 view.stats.shadow_maps_drawn =
-                    passes.draw_shadows(encoder, scene, &mut view.shadows, &eye);
+                    passes.draw_shadows(encoder, scene, &mut view.shadows, &eye, usize::MAX) as u32;
                 let picture = ColorPass {
                     eye,
                     gain: stored_gain(camera, scene.lights(eye.required_flags)),
@@ -114,18 +149,22 @@ impl Renderer {
                     shadows: &view.shadows,
                     probes: self.probes.bindings(),
                     occlusion: canvas.occlusion.as_ref(),
+                    pyramid: passes.pyramid(scene, &canvas.hdr, &mut canvas.pyramid),
                 };
                 view.stats.draw_calls = passes.draw_color(encoder, scene, &picture);
-                let counts = &scene.batches.counts.buffer;
-                encoder.copy_buffer_to_buffer(counts, 0, &view.instances_drawn, 0, 4);
+                let counts = &scene.batches.lists.counts.buffer;
+                encoder.copy_buffer_to_buffer(counts, 0, &view.totals, 0, view.totals.size());
                 developer.expose(encoder, &canvas.hdr, &canvas.develop, camera, picture.gain);
+                gpu.lap(encoder, "bloom");
             }
             developer.print(encoder, &canvas.hdr, &canvas.develop, &canvas.picture);
+            gpu.lap(encoder, "tone map");
             grid.draw(encoder, canvas, &overlays, &eye);
             passes.draw_outlines(encoder, scene, canvas, &overlays, &eye);
             if canvas.picture != output {
                 self.mipmapper.stretch(encoder, &canvas.picture, &output);
             }
+            gpu.lap(encoder, "overlays");
         });
         view.stats.probe_cubes = self.probes.cube_count() as u32;
     }
@@ -157,11 +196,12 @@ impl Renderer {
 
     /// The figures of the view's last draw. It waits for the GPU.
     pub fn read_stats(&self, view: &View) -> Result<FrameStats, RenderError> {
-        let copy = (self.gpu).buffer("read-back", 4, wgpu::BufferUsages::MAP_READ);
-        (self.gpu).run(|it| it.copy_buffer_to_buffer(&view.instances_drawn, 0, &copy, 0, 4));
+        let totals: Totals = bytemuck::pod_read_unaligned(&self.gpu.read_copy(&view.totals)?);
         let (meshes, textures) = self.scene.assets.resident();
         Ok(FrameStats {
-            instances_drawn: bytemuck::pod_read_unaligned(&self.gpu.read_buffer(&copy)?),
+            instances_drawn: totals.in_frustum,
+            instances_shaded: totals.shaded,
+            triangles_shaded: totals.triangles,
             meshes,
             textures,
             ..view.stats

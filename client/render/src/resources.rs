@@ -51,8 +51,15 @@ impl Gpu {
         usage: BufferUsages,
     ) -> wgpu::Buffer {
         let buffer = self.buffer(label, size_of_val(items), usage);
-        (self.queue).write_buffer(&buffer, 0, bytemuck::cast_slice(items));
+        self.write(&buffer, 0, items);
         buffer
+    }
+
+    /// Writes `items` into a buffer of them, from the one at `first` on.
+    pub(crate) fn write<T: Pod>(&self, buffer: &wgpu::Buffer, first: usize, items: &[T]) {
+        let bytes = bytemuck::cast_slice(items);
+        self.count_upload(bytes);
+        (self.queue).write_buffer(buffer, (first * size_of::<T>()) as u64, bytes);
     }
 
     pub(crate) fn uniform<T: Pod>(&self, label: &str, value: T) -> wgpu::Buffer {
@@ -92,6 +99,7 @@ impl Gpu {
             bytes_per_row: Some((pixels.len() / texture.height() as usize) as u32),
             ..Default::default()
         };
+        self.count_upload(pixels);
         (self.queue).write_texture(texture.as_image_copy(), pixels, layout, texture.size());
     }
 
@@ -157,23 +165,6 @@ impl Gpu {
         self.device.create_shader_module(descriptor)
     }
 
-    pub(crate) fn compute_pipeline(
-        &self,
-        module: &wgpu::ShaderModule,
-        entry: &str,
-        layout: &wgpu::PipelineLayout,
-    ) -> wgpu::ComputePipeline {
-        let descriptor = wgpu::ComputePipelineDescriptor {
-            label: Some(entry),
-            layout: Some(layout),
-            module,
-            entry_point: Some(entry),
-            compilation_options: Default::default(),
-            cache: None,
-        };
-        self.device.create_compute_pipeline(&descriptor)
-    }
-
     /// Trilinear, and clamped at the edges.
     pub(crate) fn smooth_sampler(&self) -> wgpu::Sampler {
         self.device.create_sampler(&wgpu::SamplerDescriptor {
@@ -187,13 +178,20 @@ impl Gpu {
     /// Records commands and submits them.
     pub(crate) fn run<T>(&self, record: impl FnOnce(&mut wgpu::CommandEncoder) -> T) -> T {
         let mut encoder = self.device.create_command_encoder(&Default::default());
+        self.lap(&mut encoder, None);
         let result = record(&mut encoder);
         self.queue.submit([encoder.finish()]);
         result
     }
 
-    /// Waits for the GPU, and returns a `MAP_READ` buffer's bytes.
-    pub(crate) fn read_buffer(&self, buffer: &wgpu::Buffer) -> Result<Vec<u8>, RenderError> {
+    /// Waits for the GPU, and returns a `COPY_SRC` buffer's bytes.
+    pub(crate) fn read_copy(&self, buffer: &wgpu::Buffer) -> Result<Vec<u8>, RenderError> {
+        let copy = self.buffer("read-back", buffer.size() as usize, BufferUsages::MAP_READ);
+        self.run(|encoder| encoder.copy_buffer_to_buffer(buffer, 0, &copy, 0, None));
+        self.read_buffer(&copy)
+    }
+
+    fn read_buffer(&self, buffer: &wgpu::Buffer) -> Result<Vec<u8>, RenderError> {
         let (sender, mapped) = mpsc::channel();
         buffer.map_async(wgpu::MapMode::Read, .., move |result| {
             sender.send(result).ok();
@@ -263,7 +261,7 @@ impl Table {
 
     pub fn write<T: Pod>(&mut self, gpu: &Gpu, items: &[T]) {
         self.resize::<T>(gpu, items.len());
-        (gpu.queue).write_buffer(&self.buffer, 0, bytemuck::cast_slice(items));
+        gpu.write(&self.buffer, 0, items);
     }
 
     /// The part in use, so that a shader's `arrayLength` counts the items.
@@ -328,6 +326,15 @@ pub(crate) fn resume_pass<'a>(
     color: &wgpu::TextureView,
 ) -> wgpu::RenderPass<'a> {
     begin(encoder, label, Some((color, None)), None, [true; 2])
+}
+
+/// Begins a pass that adds to what a depth target holds.
+pub(crate) fn resume_depth_pass<'a>(
+    encoder: &'a mut wgpu::CommandEncoder,
+    label: &str,
+    depth: &wgpu::TextureView,
+) -> wgpu::RenderPass<'a> {
+    begin(encoder, label, None, Some(depth), [true; 2])
 }
 
 fn begin<'a>(

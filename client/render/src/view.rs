@@ -3,9 +3,11 @@
 use wgpu::{BufferUsages, TextureUsages};
 
 use crate::passes::{
-    DevelopTargets, HdrTarget, OUTPUT_FORMAT, OcclusionTargets, OutlineTargets, Samples, Shadows,
+    DepthPyramid, DevelopTargets, HdrTarget, OUTPUT_FORMAT, OcclusionTargets, OutlineTargets,
+    Samples, Shadows,
 };
 use crate::resources::{DRAWN_AND_READ, TextureShape, slice};
+use crate::scene::Totals;
 use crate::{Camera, Gpu, RenderError};
 
 /// Just over 7680×4320. The multisampled colour alone is then 1 GiB, and drivers that are asked
@@ -15,8 +17,12 @@ const MOST_PIXELS: u64 = 1 << 25;
 /// What one draw of a view took.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct FrameStats {
-    /// The instances that survived culling, each counted once however many primitives it has.
+    /// The instances in the frustum, each counted once however many primitives it has.
     pub instances_drawn: u32,
+    /// Those that reached the colour pass: the others were covered, or fell between samples.
+    pub instances_shaded: u32,
+    /// The triangles of those, at their levels of detail.
+    pub triangles_shaded: u32,
     /// The scene's draws in the main pass. One whose instances were all culled still counts.
     pub draw_calls: u32,
     /// The probes that had a cube, enabled or not.
@@ -61,6 +67,7 @@ impl Overlays {
 pub(crate) struct Canvas {
     pub hdr: HdrTarget,
     pub occlusion: Option<OcclusionTargets>,
+    pub pyramid: Option<DepthPyramid>,
     pub develop: DevelopTargets,
     pub outlines: Option<OutlineTargets>,
     pub picture: wgpu::TextureView,
@@ -75,6 +82,7 @@ impl Canvas {
         Self {
             hdr: HdrTarget::new(gpu, size, samples),
             occlusion: (samples == Samples::Four).then(|| OcclusionTargets::new(gpu, size)),
+            pyramid: None,
             develop: DevelopTargets::new(gpu, size),
             outlines: None,
             picture: slice(&picture, 0, 0),
@@ -95,8 +103,8 @@ pub struct View {
     pub(crate) shadows: Shadows,
     /// The figures that the CPU knows.
     pub(crate) stats: FrameStats,
-    /// The one that it does not.
-    pub(crate) instances_drawn: wgpu::Buffer,
+    /// Those that it does not.
+    pub(crate) totals: wgpu::Buffer,
 }
 
 impl View {
@@ -128,7 +136,7 @@ impl View {
             rough: None,
             shadows: Shadows::for_view(size[1]),
             stats: FrameStats::default(),
-            instances_drawn: gpu.buffer("instances drawn", 4, BufferUsages::COPY_SRC),
+            totals: gpu.buffer("totals", size_of::<Totals>(), BufferUsages::COPY_SRC),
         };
         let errors = [memory, consequences].map(|scope| pollster::block_on(scope.pop()));
         match errors.into_iter().flatten().next() {

@@ -1,5 +1,6 @@
 //! The bridge from the renderer to the window. No GPU object reaches the panels or the models.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use eframe::egui_wgpu::RenderState;
@@ -128,7 +129,7 @@ impl Graphics {
         let (stage, looks) = (&editor.stage, &editor.stage.looks);
         if std::mem::replace(&mut self.looks, looks.version) != looks.version {
             if std::mem::replace(&mut self.hidden, stage.hidden.version()) != self.hidden {
-                self.staging.hidden = stage.hidden.all().iter().copied().collect();
+                self.staging.hidden = Arc::new(stage.hidden.all().iter().copied().collect());
             }
             let outlines = looks.outlines.iter().flat_map(|(name, instances)| {
                 let color = (name.as_deref()).map_or(theme::ACCENT, theme::colleague);

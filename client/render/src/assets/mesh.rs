@@ -1,17 +1,19 @@
 //! A mesh's vertices, as the GPU reads them.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 use jarvig_protocol::blob::{MeshData, Primitive};
-use wgpu::BufferUsages;
 
+use super::levels::simplify;
+use super::slabs::{Slab, Slabs};
 use crate::Gpu;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct Vertex {
+pub(super) struct Vertex {
     position: [f32; 3],
     normal: [i16; 4],
     tangent: [i16; 4],
@@ -28,27 +30,53 @@ pub(crate) const VERTEX_LAYOUT: wgpu::VertexBufferLayout<'static> = wgpu::Vertex
     ],
 };
 
-/// A box along a mesh's own axes.
-#[derive(Clone, Copy, Debug, Default)]
+/// A box along a mesh's own axes, and an ellipsoid of the same proportions. Each holds all of it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Bounds {
     pub center: Vec3,
     pub half_size: Vec3,
+    /// The ellipsoid's radii as multiples of `half_size`: 1 for a ball, and √3 for a cube.
+    pub bulge: f32,
+}
+
+impl Bounds {
+    fn of(vertices: &[Vertex]) -> Self {
+        let points = || vertices.iter().map(|vertex| Vec3::from(vertex.position));
+        let ends = points().reduce(Vec3::min).zip(points().reduce(Vec3::max));
+        let (low, high) = ends.map_or_else(Default::default, |it| (it.0 / 2.0, it.1 / 2.0));
+        let (center, half_size) = (high + low, high - low);
+        let radii = half_size.max(Vec3::splat(f32::MIN_POSITIVE));
+        let bulges = points().map(|point| ((point - center) / radii).length());
+        Self {
+            center,
+            half_size,
+            bulge: bulges.fold(1.0, f32::max).min(2.0),
+        }
+    }
+}
+
+/// One level of detail.
+#[derive(Clone)]
+pub(crate) struct Detail {
+    /// Each primitive's part of the indices.
+    pub primitives: Vec<Range<u32>>,
+    /// How far it strays from the mesh, in the mesh's units.
+    pub error: f32,
 }
 
 pub(crate) struct GpuMesh {
-    pub vertices: wgpu::Buffer,
-    pub indices: wgpu::Buffer,
-    /// Each primitive's part of `indices`.
-    pub primitives: Vec<Range<u32>>,
+    pub slab: Arc<Slab>,
+    pub base_vertex: i32,
+    /// The mesh itself, and then ever coarser ones.
+    pub levels: Vec<Detail>,
     pub bounds: Bounds,
 }
 
 /// A mesh that is ready to upload.
-#[derive(Default)]
 pub(super) struct PackedMesh {
     vertices: Vec<Vertex>,
     indices: Vec<u32>,
-    primitives: Vec<Range<u32>>,
+    levels: Vec<Detail>,
     bounds: Bounds,
 }
 
@@ -66,32 +94,56 @@ impl PackedMesh {
                 "it needs a buffer of {needed} MiB, and the device's limit is {limit} MiB"
             ));
         }
-        Ok(Self::of(&data))
+        let mut mesh = Self::of(&data);
+        for level in simplify(parts) {
+            mesh.add_level(parts, level.indices.iter(), level.error);
+        }
+        Ok(mesh)
     }
 
+    /// With no coarser levels.
     pub fn of(data: &MeshData) -> Self {
-        let mut mesh = Self::default();
-        for part in &data.primitives {
-            let (base, first) = (mesh.vertices.len() as u32, mesh.indices.len() as u32);
-            (mesh.vertices).extend((0..part.positions.len()).map(|index| pack(part, index)));
-            (mesh.indices).extend(part.indices.iter().map(|index| base + index));
-            mesh.primitives.push(first..mesh.indices.len() as u32);
+        let parts = &data.primitives;
+        let mut vertices = Vec::new();
+        for part in parts {
+            vertices.extend((0..part.positions.len()).map(|index| pack(part, index)));
         }
-        let points = || mesh.vertices.iter().map(|v| Vec3::from(v.position) / 2.0);
-        if let Some((low, high)) = points().reduce(Vec3::min).zip(points().reduce(Vec3::max)) {
-            mesh.bounds = Bounds {
-                center: high + low,
-                half_size: high - low,
-            };
-        }
+        let mut mesh = Self {
+            bounds: Bounds::of(&vertices),
+            vertices,
+            indices: Vec::new(),
+            levels: Vec::new(),
+        };
+        mesh.add_level(parts, parts.iter().map(|part| &part.indices), 0.0);
         mesh
     }
 
-    pub fn upload(&self, gpu: &Gpu) -> GpuMesh {
+    fn add_level<'a>(
+        &mut self,
+        parts: &[Primitive],
+        indices: impl Iterator<Item = &'a Vec<u32>>,
+        error: f32,
+    ) {
+        let (mut primitives, mut base) = (Vec::new(), 0);
+        for (part, indices) in parts.iter().zip(indices) {
+            let first = self.indices.len() as u32;
+            (self.indices).extend(indices.iter().map(|index| base + index));
+            primitives.push(first..self.indices.len() as u32);
+            base += part.positions.len() as u32;
+        }
+        self.levels.push(Detail { primitives, error });
+    }
+
+    pub fn upload(&self, gpu: &Gpu, slabs: &mut Slabs) -> GpuMesh {
+        let (slab, [vertex, index]) = slabs.store(gpu, &self.vertices, &self.indices);
+        let mut levels = self.levels.clone();
+        for part in levels.iter_mut().flat_map(|level| &mut level.primitives) {
+            *part = part.start + index..part.end + index;
+        }
         GpuMesh {
-            vertices: gpu.buffer_of("vertices", &self.vertices, BufferUsages::VERTEX),
-            indices: gpu.buffer_of("indices", &self.indices, BufferUsages::INDEX),
-            primitives: self.primitives.clone(),
+            slab,
+            base_vertex: vertex as i32,
+            levels,
             bounds: self.bounds,
         }
     }

@@ -1,8 +1,10 @@
 //! Meshes and textures on the GPU, keyed by the hash of their bytes.
 
+mod levels;
 mod loader;
 mod mesh;
 mod pixels;
+mod slabs;
 mod texture;
 
 use std::sync::Arc;
@@ -15,6 +17,7 @@ pub use self::loader::{BlobSource, BlobState};
 use self::loader::{Decoded, Loader};
 use self::mesh::PackedMesh;
 pub(crate) use self::mesh::{Bounds, GpuMesh, VERTEX_LAYOUT};
+use self::slabs::Slabs;
 pub(crate) use self::texture::upload_pixel;
 use crate::Gpu;
 use crate::passes::Mipmapper;
@@ -50,6 +53,7 @@ pub(crate) struct Assets {
     loader: Loader,
     entries: HashMap<AssetKey, Entry>,
     blocks: HashMap<UnitShape, Arc<GpuMesh>>,
+    slabs: Slabs,
     pending: usize,
 }
 
@@ -60,6 +64,7 @@ impl Assets {
             loader: Loader::new(gpu.device.limits()),
             entries: HashMap::default(),
             blocks: HashMap::default(),
+            slabs: Slabs::default(),
             pending: 0,
         }
     }
@@ -81,7 +86,7 @@ impl Assets {
 
     /// The mesh of a block, which is made here and so never waited for.
     pub fn block(&mut self, shape: UnitShape) -> Arc<GpuMesh> {
-        let make = || Arc::new(PackedMesh::of(&shape.mesh()).upload(&self.gpu));
+        let make = || Arc::new(PackedMesh::of(&shape.mesh()).upload(&self.gpu, &mut self.slabs));
         self.blocks.entry(shape).or_insert_with(make).clone()
     }
 
@@ -135,7 +140,8 @@ impl Assets {
                 let Some(entry) = entry.filter(|entry| is_pending(entry)) else {
                     continue;
                 };
-                let (residency, remark) = upload(&self.gpu, mipmapper, role, &decoded);
+                let (residency, remark) =
+                    upload(&self.gpu, &mut self.slabs, mipmapper, role, &decoded);
                 let kind = if role == Role::Mesh {
                     "mesh"
                 } else {
@@ -154,13 +160,14 @@ impl Assets {
 
 fn upload(
     gpu: &Gpu,
+    slabs: &mut Slabs,
     mipmapper: &Mipmapper,
     role: Role,
     decoded: &Result<Decoded, String>,
 ) -> (Residency, Option<String>) {
     let cause = match (decoded, role) {
         (Ok(Decoded::Mesh(mesh)), Role::Mesh) => {
-            return (Residency::Mesh(Arc::new(mesh.upload(gpu))), None);
+            return (Residency::Mesh(Arc::new(mesh.upload(gpu, slabs))), None);
         }
         (Ok(Decoded::Image(image)), Role::Color | Role::Data) => {
             let view = texture::upload(gpu, mipmapper, image, role);

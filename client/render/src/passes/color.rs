@@ -1,10 +1,14 @@
 //! The lit picture, of a view or of one face of a probe.
 
+use super::cull::{Among, Raster};
 use super::pipelines::Phase;
-use super::{DEPTH_FORMAT, HDR_FORMAT, OcclusionTargets, Passes, ProbeBindings, Samples, Shadows};
+use super::{
+    DEPTH_FORMAT, DepthPyramid, HDR_FORMAT, OcclusionTargets, Passes, ProbeBindings, Samples,
+    Shadows,
+};
 use crate::Gpu;
 use crate::camera::Eye;
-use crate::resources::{TextureShape, begin_pass, begin_pass_over};
+use crate::resources::{TextureShape, begin_pass, begin_pass_over, resume_depth_pass};
 use crate::scene::Scene;
 
 /// Colour and depth.
@@ -34,6 +38,18 @@ impl HdrTarget {
         let texture = self.color.texture();
         [texture.width(), texture.height()]
     }
+
+    pub(super) fn raster(&self) -> Raster {
+        Raster {
+            size: self.size(),
+            samples: self.samples,
+            // About the distance between two samples.
+            tolerance: match self.samples {
+                Samples::One => 1.0,
+                Samples::Four => 0.5,
+            },
+        }
+    }
 }
 
 /// One picture to draw.
@@ -49,6 +65,8 @@ pub(crate) struct ColorPass<'a> {
     pub probes: ProbeBindings<'a>,
     /// Where to work out ambient occlusion, if the picture has any.
     pub occlusion: Option<&'a OcclusionTargets>,
+    /// Where to find out what is covered, if that is to be left out.
+    pub pyramid: Option<&'a DepthPyramid>,
 }
 
 impl Passes {
@@ -61,13 +79,26 @@ impl Passes {
         picture: &ColorPass<'_>,
     ) -> u32 {
         let (target, samples) = (picture.target, picture.target.samples);
-        let eye = self.cull(encoder, scene, &picture.eye);
+        let among = picture.pyramid.map_or(Among::All, Among::Uncovered);
+        let eye = self.cull(encoder, scene, &picture.eye, target.raster(), among);
+        self.gpu.lap(encoder, "culling");
         let mut pass = begin_pass(encoder, "depth", None, Some(&target.depth));
         pass.set_bind_group(0, &eye, &[]);
         self.draw_culled(&mut pass, scene, Phase::Depth(samples));
         drop(pass);
+        self.gpu.lap(encoder, "depth");
+        if let Some(pyramid) = picture.pyramid {
+            self.retest(encoder, scene, pyramid);
+            self.gpu.lap(encoder, "occlusion culling");
+            let mut pass = resume_depth_pass(encoder, "late depth", &target.depth);
+            pass.set_bind_group(0, &eye, &[]);
+            self.draw_late(&mut pass, scene, Phase::Depth(samples));
+            drop(pass);
+            self.gpu.lap(encoder, "depth");
+        }
         if let Some(occlusion) = picture.occlusion {
             (self.occlusion).run(encoder, &picture.eye, &target.depth, occlusion);
+            self.gpu.lap(encoder, "ambient occlusion");
         }
 
         let lighting = self.bind_lighting(scene, picture);
@@ -77,6 +108,9 @@ impl Passes {
         let opaque = self.draw_culled(&mut pass, scene, Phase::Color(samples));
         pass.set_pipeline(self.pipelines.sky(samples));
         pass.draw(0..3, 0..1);
-        opaque + self.draw_blended(&mut pass, scene, &picture.eye, Phase::Color(samples))
+        let blended = self.draw_blended(&mut pass, scene, &picture.eye, Phase::Color(samples));
+        drop(pass);
+        self.gpu.lap(encoder, "colour");
+        opaque + blended
     }
 }

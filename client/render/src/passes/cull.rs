@@ -1,80 +1,178 @@
-//! Frustum culling on the GPU, into the arguments of indirect draws.
+//! Culling on the GPU, into the arguments of indirect draws.
 
-use super::Passes;
+use bytemuck::{Pod, Zeroable};
+use wgpu::BindingResource::TextureView;
+
+use super::{DepthPyramid, Passes, Samples};
 use crate::Gpu;
 use crate::camera::Eye;
-use crate::resources::binding::{STORAGE, WRITABLE};
+use crate::compute::Kernel;
+use crate::resources::binding::{EXACT, STORAGE, UNIFORM, WRITABLE};
 use crate::scene::Scene;
 
-const WORKGROUP: usize = 256;
 /// The most items that one dispatch covers on every device.
-pub(crate) const MOST_THREADS: usize = WORKGROUP * 65_535;
+pub(crate) const MOST_THREADS: usize = 256 * 65_535;
+/// As in `cull.wgsl`.
+const CHUNKS_PER_WORKGROUP: usize = 32;
+/// Only the GPU knows how many candidates there are, so this many workgroups share them out.
+const RETEST_WORKGROUPS: usize = 1024;
+
+/// The target that a pass draws into.
+#[derive(Clone, Copy)]
+pub(super) struct Raster {
+    pub size: [u32; 2],
+    pub samples: Samples,
+    /// How many pixels a level of detail may stray from its mesh.
+    pub tolerance: f64,
+}
+
+/// The instances that a pass is about.
+#[derive(Clone, Copy)]
+pub(super) enum Among<'a> {
+    All,
+    /// Those that the pyramid did not cover last time. The others wait for [`Passes::retest`].
+    Uncovered(&'a DepthPyramid),
+    Outlined,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct RasterUniform {
+    size: [f32; 2],
+    tolerance: f32,
+    multisampled: u32,
+    culls: u32,
+    retested: u32,
+}
 
 pub(super) struct Culler {
-    layout: wgpu::BindGroupLayout,
-    cull: wgpu::ComputePipeline,
-    size_draws: wgpu::ComputePipeline,
+    cull: Kernel,
+    cull_outlined: Kernel,
+    retest: Kernel,
+    size_early: Kernel,
+    size_retested: Kernel,
 }
 
 impl Culler {
-    pub fn new(gpu: &Gpu, eye_layout: &wgpu::BindGroupLayout) -> Self {
-        let tables = [STORAGE, WRITABLE, WRITABLE, WRITABLE];
-        let layout = gpu.layout("cull", wgpu::ShaderStages::COMPUTE, tables);
-        let pipeline_layout = gpu.pipeline_layout(&[Some(eye_layout), Some(&layout)]);
-        let source = [
+    pub fn new(gpu: &Gpu) -> Self {
+        let lists = include_str!("../shaders/lists.wgsl");
+        let cull = [
             include_str!("../shaders/eye.wgsl"),
             include_str!("../shaders/common.wgsl"),
+            lists,
             include_str!("../shaders/cull.wgsl"),
         ];
-        let module = gpu.shader("cull", &source);
-        let [cull, size_draws] = ["cull", "size_draws"]
-            .map(|entry| gpu.compute_pipeline(&module, entry, &pipeline_layout));
+        let read = [UNIFORM, STORAGE, UNIFORM, STORAGE, STORAGE, STORAGE];
+        let inputs = [&read[..], &[WRITABLE; 3], &[STORAGE]].concat();
+        let retest = [lists, include_str!("../shaders/retest.wgsl")];
+        let retest_inputs = [EXACT, STORAGE, WRITABLE, WRITABLE, STORAGE, WRITABLE];
+        let size = [lists, include_str!("../shaders/size_draws.wgsl")];
+        let size = |entry| Kernel::new(gpu, entry, &size, &[STORAGE, STORAGE, WRITABLE, WRITABLE]);
         Self {
-            layout,
-            cull,
-            size_draws,
+            cull: Kernel::new(gpu, "cull", &cull, &inputs),
+            cull_outlined: Kernel::new(gpu, "cull_outlined", &cull, &inputs),
+            retest: Kernel::new(gpu, "retest", &retest, &retest_inputs),
+            size_early: size("size_early"),
+            size_retested: size("size_retested"),
         }
     }
 }
 
 impl Passes {
-    pub(super) fn bind_eye(&self, scene: &Scene, eye: &Eye) -> wgpu::BindGroup {
-        let uniform = self.gpu.uniform("eye", eye.uniform());
-        let buffers = [&uniform, scene.instance_buffer()].map(wgpu::Buffer::as_entire_binding);
-        self.gpu.bind(&self.pipelines.eye_layout, buffers)
-    }
-
     /// Sizes the scene's draws to what `eye` sees, and returns the eye's bind group.
     pub(super) fn cull(
         &self,
         encoder: &mut wgpu::CommandEncoder,
         scene: &Scene,
         eye: &Eye,
+        raster: Raster,
+        among: Among<'_>,
     ) -> wgpu::BindGroup {
-        let (gpu, batches) = (&self.gpu, &scene.batches);
-        let eye = self.bind_eye(scene, eye);
-        encoder.clear_buffer(&batches.counts.buffer, 0, None);
-        if batches.draws.is_empty() {
-            return eye;
+        let (gpu, lists, culler) = (&self.gpu, &scene.batches.lists, &self.culler);
+        let uniform = gpu.uniform("eye", eye.uniform());
+        let shared = [&uniform, scene.instance_buffer()].map(wgpu::Buffer::as_entire_binding);
+        let bound = gpu.bind(&self.pipelines.eye_layout, shared.clone());
+        encoder.clear_buffer(&lists.counts.buffer, 0, None);
+        if scene.batches.draws.is_empty() {
+            return bound;
         }
 
+        let half_heights = eye.clip_from_relative.row(1).truncate().length();
+        let pixel = 2.0 / (half_heights * f64::from(raster.size[1]));
+        let raster = RasterUniform {
+            size: raster.size.map(|side| side as f32),
+            tolerance: (raster.tolerance * pixel * f64::from(self.savings.levels)) as f32,
+            multisampled: (raster.samples == Samples::Four).into(),
+            culls: self.savings.culling.into(),
+            retested: matches!(among, Among::Uncovered(_)).into(),
+        };
+        let raster = gpu.uniform("raster", raster);
+        let (kernel, subjects, workgroups) = match among {
+            Among::Outlined => {
+                let workgroups = scene.outlined.count.div_ceil(256);
+                (&culler.cull_outlined, &scene.outlined.table, workgroups)
+            }
+            _ => {
+                let workgroups = scene.chunks.count.div_ceil(CHUNKS_PER_WORKGROUP);
+                (&culler.cull, &scene.chunks.table, workgroups)
+            }
+        };
+        let covered = match among {
+            Among::Uncovered(pyramid) => &pyramid.covered,
+            // It is not read, but something must be bound.
+            _ => &lists.levels,
+        };
         let tables = [
-            batches.groups.binding(),
-            batches.counts.binding(),
-            batches.visible.binding(),
-            batches.arguments.binding(),
+            subjects,
+            &lists.groups,
+            &lists.levels,
+            &lists.counts,
+            &lists.entries,
+            &lists.candidates,
+            covered,
         ];
+        let inputs = (shared.into_iter().chain([raster.as_entire_binding()]))
+            .chain(tables.map(|table| table.binding()));
         let mut pass = encoder.begin_compute_pass(&Default::default());
-        pass.set_bind_group(0, &eye, &[]);
-        pass.set_bind_group(1, &gpu.bind(&self.culler.layout, tables), &[]);
-        let rows = batches.draws.len().max(batches.group_count());
-        for (pipeline, threads) in [
-            (&self.culler.cull, scene.slot_count()),
-            (&self.culler.size_draws, rows),
-        ] {
-            pass.set_pipeline(pipeline);
-            pass.dispatch_workgroups(threads.div_ceil(WORKGROUP) as u32, 1, 1);
-        }
-        eye
+        kernel.run(&mut pass, inputs, workgroups);
+        size_draws(&mut pass, scene, &culler.size_early);
+        bound
     }
+
+    /// Follows a cull [`Among::Uncovered`], once what that left has been drawn into the pyramid's
+    /// depth. It sizes the draws again, to all that may show, and the late draws to those of them
+    /// that have no depth yet.
+    pub(super) fn retest(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        scene: &Scene,
+        pyramid: &DepthPyramid,
+    ) {
+        let lists = &scene.batches.lists;
+        let mut pass = encoder.begin_compute_pass(&Default::default());
+        self.pyramids.fill(&mut pass, pyramid);
+        let inputs = [
+            TextureView(&pyramid.depths),
+            lists.levels.binding(),
+            lists.counts.binding(),
+            lists.entries.binding(),
+            lists.candidates.binding(),
+            pyramid.covered.binding(),
+        ];
+        let workgroups = scene.chunks.count.min(RETEST_WORKGROUPS);
+        self.culler.retest.run(&mut pass, inputs, workgroups);
+        size_draws(&mut pass, scene, &self.culler.size_retested);
+    }
+}
+
+fn size_draws(pass: &mut wgpu::ComputePass<'_>, scene: &Scene, kernel: &Kernel) {
+    let lists = &scene.batches.lists;
+    let tables = [
+        &lists.pieces,
+        &lists.levels,
+        &lists.counts,
+        &lists.arguments,
+    ];
+    let workgroups = lists.piece_count.div_ceil(64) as usize;
+    kernel.run(pass, tables.map(|table| table.binding()), workgroups);
 }

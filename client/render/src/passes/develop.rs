@@ -1,11 +1,10 @@
 //! From radiance to a picture: metering, bloom and the tone curve.
 
-use std::sync::OnceLock;
-
 use wgpu::BindingResource::{Sampler, TextureView};
 use wgpu::{BufferUsages, TextureViewDimension};
 
 use super::{HDR_FORMAT, HdrTarget, OUTPUT_FORMAT, Samples, ScreenPass};
+use crate::compute::Kernel;
 use crate::resources::TextureShape;
 use crate::resources::binding::{SAMPLER, UNIFORM, WRITABLE, texture};
 use crate::scene::Lights;
@@ -51,8 +50,7 @@ impl DevelopTargets {
 
 pub(crate) struct Developer {
     gpu: Gpu,
-    samples: Samples,
-    meter: OnceLock<(wgpu::BindGroupLayout, wgpu::ComputePipeline)>,
+    meter: Kernel,
     bloom_source: ScreenPass,
     bloom_down: ScreenPass,
     bloom_up: ScreenPass,
@@ -75,10 +73,10 @@ impl Developer {
         let blur = [include_str!("../shaders/bloom_blur.wgsl")];
         let blur = || ScreenPass::new(gpu, "bloom blur", &blur, &inputs[2..], HDR_FORMAT);
         let tonemap = [samples.prelude(), include_str!("../shaders/tonemap.wgsl")];
+        let meter = [samples.prelude(), include_str!("../shaders/meter.wgsl")];
         Self {
             gpu: gpu.clone(),
-            samples,
-            meter: OnceLock::new(),
+            meter: Kernel::new(gpu, "meter", &meter, &[UNIFORM, samples.color(), WRITABLE]),
             bloom_source: ScreenPass::new(gpu, "bloom source", &source, &inputs[..2], HDR_FORMAT),
             bloom_down: blur(),
             bloom_up: blur().blended(wgpu::BlendState::ALPHA_BLENDING),
@@ -98,7 +96,6 @@ impl Developer {
     ) {
         let factor = targets.factor.as_entire_binding();
         if camera.auto_exposure {
-            let (layout, pipeline) = self.meter.get_or_init(|| self.compile_meter());
             let limits = (self.gpu).uniform("meter", [camera.gain(), MOST_METERED_GAIN / gain]);
             let inputs = [
                 limits.as_entire_binding(),
@@ -106,11 +103,9 @@ impl Developer {
                 factor.clone(),
             ];
             let mut pass = encoder.begin_compute_pass(&Default::default());
-            pass.set_pipeline(pipeline);
-            pass.set_bind_group(0, &self.gpu.bind(layout, inputs), &[]);
-            pass.dispatch_workgroups(1, 1, 1);
+            self.meter.run(&mut pass, inputs, 1);
         } else {
-            (self.gpu.queue).write_buffer(&targets.factor, 0, bytemuck::bytes_of(&1f32));
+            self.gpu.write(&targets.factor, 0, &[1f32]);
         }
 
         let levels = &targets.bloom;
@@ -139,18 +134,5 @@ impl Developer {
             Sampler(&self.sampler),
         ];
         self.tonemap.run(encoder, inputs, output);
-    }
-
-    fn compile_meter(&self) -> (wgpu::BindGroupLayout, wgpu::ComputePipeline) {
-        let (gpu, inputs) = (&self.gpu, [UNIFORM, self.samples.color(), WRITABLE]);
-        let layout = gpu.layout("meter", wgpu::ShaderStages::COMPUTE, inputs);
-        let source = [
-            self.samples.prelude(),
-            include_str!("../shaders/meter.wgsl"),
-        ];
-        let pipeline_layout = gpu.pipeline_layout(&[Some(&layout)]);
-        let pipeline =
-            gpu.compute_pipeline(&gpu.shader("meter", &source), "meter", &pipeline_layout);
-        (layout, pipeline)
     }
 }

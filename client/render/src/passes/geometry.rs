@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use jarvig_protocol::components::AlphaMode;
 use wgpu::BufferUsages;
+use wgpu::util::DrawIndexedIndirectArgs;
 
 use super::Passes;
 use super::pipelines::{Phase, PipelineKey};
 use crate::camera::Eye;
-use crate::scene::{Batches, Draw, Scene};
+use crate::scene::{Draw, Entry, Scene};
 
 impl Passes {
     /// Draws what culling left, and returns the number of draws. In a lit picture, blended
@@ -18,21 +20,56 @@ impl Passes {
         scene: &Scene,
         phase: Phase,
     ) -> u32 {
-        let batches = &scene.batches;
-        let (mut previous, mut count) = (None, 0);
-        for (index, draw) in (0..).zip(&batches.draws) {
-            if matches!(phase, Phase::Depth(_) | Phase::Color(_)) && draw.is_blended() {
-                continue;
+        self.draw_indirect(pass, scene, phase, 0)
+    }
+
+    /// Draws what [`Self::retest`] found to be uncovered after all.
+    pub(super) fn draw_late(
+        &mut self,
+        pass: &mut wgpu::RenderPass<'_>,
+        scene: &Scene,
+        phase: Phase,
+    ) {
+        self.draw_indirect(pass, scene, phase, scene.batches.lists.piece_count);
+    }
+
+    fn draw_indirect(
+        &mut self,
+        pass: &mut wgpu::RenderPass<'_>,
+        scene: &Scene,
+        phase: Phase,
+        first_piece: u32,
+    ) -> u32 {
+        let wanted = |draw: &Draw| match phase {
+            Phase::Depth(_) | Phase::Color(_) => !draw.is_blended(),
+            Phase::Shadow | Phase::Pick => true,
+            Phase::Silhouette(_) | Phase::SeenSilhouette(_) => {
+                scene.outlined.groups.contains(&draw.group)
             }
-            self.bind(pass, phase, previous.replace(draw), draw);
-            pass.set_vertex_buffer(1, batches.visible_members(draw.group));
-            pass.draw_indexed_indirect(&batches.arguments.buffer, index * Batches::ARGUMENT_BYTES);
-            count += 1;
+        };
+        let together = |a: &Draw, b: &Draw| {
+            // Only the colour pass reads an opaque material.
+            let opaque = a.material.variant.alpha_mode == AlphaMode::Opaque;
+            let unread = opaque && !matches!(phase, Phase::Color(_));
+            (unread || Arc::ptr_eq(&a.material, &b.material))
+                && Arc::ptr_eq(&a.mesh.slab, &b.mesh.slab)
+                && PipelineKey::of(phase, a) == PipelineKey::of(phase, b)
+                && wanted(a) == wanted(b)
+        };
+        let lists = &scene.batches.lists;
+        pass.set_vertex_buffer(1, lists.entries.buffer.slice(..));
+        let (mut previous, mut count) = (None, 0);
+        for run in (scene.batches.draws.chunk_by(together)).filter(|run| wanted(&run[0])) {
+            self.bind(pass, phase, previous.replace(&run[0]), &run[0]);
+            let (first, end) = (run[0].pieces.start, run[run.len() - 1].pieces.end);
+            let offset = (first_piece + first) as usize * size_of::<DrawIndexedIndirectArgs>();
+            pass.multi_draw_indexed_indirect(&lists.arguments.buffer, offset as u64, end - first);
+            count += run.len() as u32;
         }
         count
     }
 
-    /// Draws blended surfaces from back to front, and returns the number of draws.
+    /// Draws blended surfaces from back to front at their finest, and returns the number of draws.
     pub(super) fn draw_blended(
         &mut self,
         pass: &mut wgpu::RenderPass<'_>,
@@ -44,9 +81,12 @@ impl Passes {
         if layers.is_empty() {
             return 0;
         }
-        let slots: Vec<_> = layers.iter().map(|layer| layer.slot).collect();
-        let slots = (self.gpu).buffer_of("blended instances", &slots, BufferUsages::VERTEX);
-        pass.set_vertex_buffer(1, slots.slice(..));
+        // See `Surface.error` in `surface.wgsl`.
+        let error = |has_levels| 1e-20 * f32::from(has_levels && self.savings.levels);
+        let entries = (layers.iter()).map(|it| [it.slot, error(it.has_levels).to_bits()]);
+        let entries: Vec<Entry> = entries.collect();
+        let entries = (self.gpu).buffer_of("blended instances", &entries, BufferUsages::VERTEX);
+        pass.set_vertex_buffer(1, entries.slice(..));
 
         let (mut previous, mut first, mut count) = (None, 0, 0);
         // With several primitives, one draw for each would take the instances out of order.
@@ -54,29 +94,12 @@ impl Passes {
             let end = first + run.len() as u32;
             for draw in run[0].draws {
                 self.bind(pass, phase, previous.replace(draw), draw);
-                pass.draw_indexed(draw.indices.clone(), 0, first..end);
+                pass.draw_indexed(draw.indices(), draw.mesh.base_vertex, first..end);
                 count += 1;
             }
             first = end;
         }
         count
-    }
-
-    /// Draws the instances that have outlines.
-    pub(super) fn draw_outlined(
-        &mut self,
-        pass: &mut wgpu::RenderPass<'_>,
-        scene: &Scene,
-        phase: Phase,
-    ) {
-        pass.set_vertex_buffer(1, scene.outlined.table.buffer.slice(..));
-        let mut previous = None;
-        for draw in &scene.batches.draws {
-            if let Some(members) = scene.outlined.members(draw.group) {
-                self.bind(pass, phase, previous.replace(draw), draw);
-                pass.draw_indexed(draw.indices.clone(), 0, members);
-            }
-        }
     }
 
     /// Binds whatever `draw` does not share with the one before.
@@ -87,16 +110,16 @@ impl Passes {
         previous: Option<&Draw>,
         draw: &Draw,
     ) {
-        let key = PipelineKey::of(phase, draw);
+        let (key, slab) = (PipelineKey::of(phase, draw), &draw.mesh.slab);
         if previous.is_none_or(|previous| PipelineKey::of(phase, previous) != key) {
             pass.set_pipeline(self.pipelines.get(key));
         }
         if previous.is_none_or(|previous| !Arc::ptr_eq(&previous.material, &draw.material)) {
             pass.set_bind_group(1, &draw.material.bind_group, &[]);
         }
-        if previous.is_none_or(|previous| !Arc::ptr_eq(&previous.mesh, &draw.mesh)) {
-            pass.set_vertex_buffer(0, draw.mesh.vertices.slice(..));
-            pass.set_index_buffer(draw.mesh.indices.slice(..), wgpu::IndexFormat::Uint32);
+        if previous.is_none_or(|previous| !Arc::ptr_eq(&previous.mesh.slab, slab)) {
+            pass.set_vertex_buffer(0, slab.vertices.slice(..));
+            pass.set_index_buffer(slab.indices.slice(..), wgpu::IndexFormat::Uint32);
         }
     }
 }

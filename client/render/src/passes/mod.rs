@@ -11,6 +11,7 @@ mod occlusion;
 mod outlines;
 mod pick;
 mod pipelines;
+mod pyramid;
 mod reflectance;
 mod samples;
 mod screen;
@@ -30,12 +31,14 @@ pub(crate) use self::occlusion::OcclusionTargets;
 use self::outlines::OutlinePasses;
 pub(crate) use self::outlines::OutlineTargets;
 use self::pipelines::Pipelines;
+pub(crate) use self::pyramid::DepthPyramid;
+use self::pyramid::PyramidPasses;
 pub(crate) use self::samples::Samples;
 pub(crate) use self::screen::{Mipmapper, ScreenPass};
 pub(crate) use self::shadows::{MOST_SUNS, Shadows};
-use crate::Gpu;
 #[cfg(doc)]
 use crate::camera::Eye;
+use crate::{Gpu, Savings};
 
 pub(crate) const HDR_FORMAT: TextureFormat = TextureFormat::Rgba16Float;
 pub(crate) const OUTPUT_FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
@@ -47,7 +50,9 @@ const ID_FORMAT: TextureFormat = TextureFormat::R32Uint;
 pub(crate) struct Passes {
     gpu: Gpu,
     pipelines: Pipelines,
+    pub savings: Savings,
     culler: Culler,
+    pyramids: PyramidPasses,
     defaults: LightingDefaults,
     occlusion: OcclusionPasses,
     outlines: [OutlinePasses; 2],
@@ -58,7 +63,9 @@ impl Passes {
         let pipelines = Pipelines::new(gpu);
         Self {
             gpu: gpu.clone(),
-            culler: Culler::new(gpu, &pipelines.eye_layout),
+            savings: Savings::default(),
+            culler: Culler::new(gpu),
+            pyramids: PyramidPasses::new(gpu),
             defaults: LightingDefaults::new(gpu),
             occlusion: OcclusionPasses::new(gpu),
             outlines: Samples::BOTH.map(|samples| OutlinePasses::new(gpu, samples)),

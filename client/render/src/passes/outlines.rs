@@ -3,6 +3,7 @@
 use wgpu::BindingResource::{Sampler, TextureView};
 use wgpu::{TextureFormat, TextureViewDimension};
 
+use super::cull::Among;
 use super::pipelines::Phase;
 use super::{OUTPUT_FORMAT, Passes, Samples, ScreenPass};
 use crate::camera::Eye;
@@ -77,17 +78,18 @@ impl Passes {
         overlays: &Overlays,
         eye: &Eye,
     ) {
-        if !overlays.outlines || scene.outlined.is_empty() {
+        if !overlays.outlines || scene.outlined.count == 0 {
             return;
         }
         let (size, samples) = (canvas.hdr.size(), canvas.hdr.samples);
         let targets =
             (canvas.outlines).get_or_insert_with(|| OutlineTargets::new(&self.gpu, size, samples));
+        let eye = self.cull(encoder, scene, eye, canvas.hdr.raster(), Among::Outlined);
         let silhouettes = Some((&targets.silhouettes, None));
         let mut pass = begin_pass_over(encoder, "silhouettes", silhouettes, &canvas.hdr.depth);
-        pass.set_bind_group(0, &self.bind_eye(scene, eye), &[]);
-        self.draw_outlined(&mut pass, scene, Phase::Silhouette(samples));
-        self.draw_outlined(&mut pass, scene, Phase::SeenSilhouette(samples));
+        pass.set_bind_group(0, &eye, &[]);
+        self.draw_culled(&mut pass, scene, Phase::Silhouette(samples));
+        self.draw_culled(&mut pass, scene, Phase::SeenSilhouette(samples));
         drop(pass);
 
         let passes = &self.outlines[samples as usize];

@@ -3,8 +3,9 @@
 use jarvig_protocol::RenderInstanceId;
 use wgpu::TextureUsages;
 
+use super::cull::{Among, Raster};
 use super::pipelines::Phase;
-use super::{DEPTH_FORMAT, ID_FORMAT, Passes};
+use super::{DEPTH_FORMAT, ID_FORMAT, Passes, Samples};
 use crate::RenderError;
 use crate::camera::Eye;
 use crate::resources::{TextureShape, begin_pass, slice};
@@ -26,15 +27,16 @@ impl Passes {
         let ids = target(ID_FORMAT, TextureUsages::COPY_SRC);
         let depth = target(DEPTH_FORMAT, TextureUsages::empty());
         gpu.run(|encoder| {
-            let required_flags = SHOWN | AUTHORED;
-            let eye = self.cull(
-                encoder,
-                scene,
-                &Eye {
-                    required_flags,
-                    ..*eye
-                },
-            );
+            let eye = Eye {
+                required_flags: SHOWN | AUTHORED,
+                ..*eye
+            };
+            let raster = Raster {
+                size: [1, 1],
+                samples: Samples::One,
+                tolerance: 0.0,
+            };
+            let eye = self.cull(encoder, scene, &eye, raster, Among::All);
             let mut pass = begin_pass(encoder, "pick", Some((&ids, None)), Some(&depth));
             pass.set_bind_group(0, &eye, &[]);
             self.draw_culled(&mut pass, scene, Phase::Pick);

@@ -9,7 +9,7 @@ use super::{DEPTH_FORMAT, HDR_FORMAT, ID_FORMAT, OUTPUT_FORMAT, Samples};
 use crate::Gpu;
 use crate::assets::VERTEX_LAYOUT;
 use crate::resources::binding::{SAMPLER, STORAGE, UNIFORM, texture};
-use crate::scene::{Draw, TextureUse, Variant};
+use crate::scene::{Draw, Entry, TextureUse, Variant};
 
 /// What a pass wants to know about surfaces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -52,16 +52,9 @@ impl PipelineKey {
     }
 }
 
-/// The slot of each instance, from the list that culling or sorting made.
-const SLOT_LAYOUT: wgpu::VertexBufferLayout<'static> = wgpu::VertexBufferLayout {
-    array_stride: size_of::<u32>() as u64,
-    step_mode: wgpu::VertexStepMode::Instance,
-    attributes: &wgpu::vertex_attr_array![5 => Uint32],
-};
-
-/// The slot and the colour of each outlined instance.
-const OUTLINED_LAYOUT: wgpu::VertexBufferLayout<'static> = wgpu::VertexBufferLayout {
-    array_stride: size_of::<[u32; 2]>() as u64,
+/// The slot and the label of each instance, from the list that culling or sorting made.
+const ENTRY_LAYOUT: wgpu::VertexBufferLayout<'static> = wgpu::VertexBufferLayout {
+    array_stride: size_of::<Entry>() as u64,
     step_mode: wgpu::VertexStepMode::Instance,
     attributes: &wgpu::vertex_attr_array![5 => Uint32, 6 => Uint32],
 };
@@ -73,6 +66,7 @@ pub(super) struct Pipelines {
     /// The eye's bindings, and then those of the lighting.
     pub lighting_layout: wgpu::BindGroupLayout,
     skies: HashMap<Samples, wgpu::RenderPipeline>,
+    eraser: Option<wgpu::RenderPipeline>,
     color: (wgpu::ShaderModule, wgpu::PipelineLayout),
     coverage: (wgpu::ShaderModule, wgpu::PipelineLayout),
     compiled: HashMap<PipelineKey, wgpu::RenderPipeline>,
@@ -81,7 +75,7 @@ pub(super) struct Pipelines {
 impl Pipelines {
     pub fn new(gpu: &Gpu) -> Self {
         let eye = [UNIFORM, STORAGE];
-        let eye_layout = gpu.layout("eye", ShaderStages::VERTEX | ShaderStages::COMPUTE, eye);
+        let eye_layout = gpu.layout("eye", ShaderStages::VERTEX, eye);
         let textures = [[texture(TextureViewDimension::D2), SAMPLER]; 5];
         let material = [&[UNIFORM], textures.as_flattened()].concat();
         let material_layout = gpu.layout("material", ShaderStages::FRAGMENT, material);
@@ -114,6 +108,7 @@ impl Pipelines {
         Self {
             gpu: gpu.clone(),
             skies: HashMap::default(),
+            eraser: None,
             color: (color, with_material(&lighting_layout)),
             coverage: (coverage, with_material(&eye_layout)),
             eye_layout,
@@ -128,6 +123,11 @@ impl Pipelines {
             let layout = self.gpu.pipeline_layout(&[Some(&self.lighting_layout)]);
             sky(&self.gpu, &self.color.0, &layout, samples)
         })
+    }
+
+    /// Clears the part of a shadow map within the scissors.
+    pub fn eraser(&mut self) -> &wgpu::RenderPipeline {
+        (self.eraser).get_or_insert_with(|| eraser(&self.gpu, &self.coverage.0))
     }
 
     pub fn get(&mut self, key: PipelineKey) -> &wgpu::RenderPipeline {
@@ -163,10 +163,6 @@ fn surfaces(
     let lit = matches!(key.phase, Phase::Color(_));
     let blended = lit && alpha_mode == AlphaMode::Blend;
     let outlined = matches!(key.phase, Phase::Silhouette(_) | Phase::SeenSilhouette(_));
-    let (vertex, slots) = match outlined {
-        true => ("outlined_vertex", OUTLINED_LAYOUT),
-        false => ("vertex", SLOT_LAYOUT),
-    };
     let mut depth = depth_test(!lit && !outlined);
     let holes = (alpha_mode != AlphaMode::Opaque).then_some("cut_holes");
     let (entry, format, samples) = match key.phase {
@@ -179,6 +175,11 @@ fn surfaces(
             (Some("silhouette"), Some(OUTPUT_FORMAT), samples)
         }
         Phase::SeenSilhouette(samples) => (Some("seen_silhouette"), Some(OUTPUT_FORMAT), samples),
+    };
+    let vertex = match entry {
+        None => "bare_vertex",
+        Some(_) if outlined => "outlined_vertex",
+        Some(_) => "vertex",
     };
     let target = format.map(|format| {
         Some(wgpu::ColorTargetState {
@@ -201,7 +202,7 @@ fn surfaces(
             module,
             entry_point: Some(vertex),
             compilation_options: options.clone(),
-            buffers: &[Some(VERTEX_LAYOUT), Some(slots)],
+            buffers: &[Some(VERTEX_LAYOUT), Some(ENTRY_LAYOUT)],
         },
         primitive: wgpu::PrimitiveState {
             front_face: match key.mirrored {
@@ -255,6 +256,29 @@ fn sky(
             compilation_options: Default::default(),
             targets: &[Some(HDR_FORMAT.into())],
         }),
+        multiview_mask: None,
+        cache: None,
+    };
+    gpu.device.create_render_pipeline(&descriptor)
+}
+
+fn eraser(gpu: &Gpu, module: &wgpu::ShaderModule) -> wgpu::RenderPipeline {
+    let descriptor = wgpu::RenderPipelineDescriptor {
+        label: Some("eraser"),
+        layout: Some(&gpu.pipeline_layout(&[])),
+        vertex: wgpu::VertexState {
+            module,
+            entry_point: Some("far_vertex"),
+            compilation_options: Default::default(),
+            buffers: &[],
+        },
+        primitive: Default::default(),
+        depth_stencil: Some(wgpu::DepthStencilState {
+            depth_compare: Some(wgpu::CompareFunction::Always),
+            ..depth_test(true)
+        }),
+        multisample: Default::default(),
+        fragment: None,
         multiview_mask: None,
         cache: None,
     };

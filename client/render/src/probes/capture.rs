@@ -16,6 +16,9 @@ use crate::scene::{AUTHORED, Scene};
 /// The cube of the first round.
 const BOUNCE: Cube = Cube { layer: 0, side: 32 };
 
+/// How many shadow maps one step draws ahead of the first face.
+const MAPS_PER_STEP: usize = 12;
+
 /// What a capture was taken of.
 #[derive(Clone, Copy)]
 pub(super) struct Subject {
@@ -35,6 +38,9 @@ pub(super) struct Capture {
     /// Empty during the first round.
     bounce: CubeArray,
     shadows: Shadows,
+    /// How many more shadow maps may be drawn in steps of their own, once that is known. It runs
+    /// out even if the scene never stops changing.
+    maps_ahead: Option<usize>,
 }
 
 impl Capture {
@@ -51,6 +57,7 @@ impl Capture {
             side,
             bounce: CubeArray::default(),
             shadows: Shadows::for_probe(),
+            maps_ahead: None,
         }
     }
 
@@ -58,7 +65,7 @@ impl Capture {
         self.bounce.view().is_some() && self.faces.next().is_none()
     }
 
-    /// Draws the next face, or ends the first round.
+    /// Draws some shadow maps or the next face, or ends the first round.
     pub fn advance(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
@@ -70,6 +77,7 @@ impl Capture {
         let Some(rays) = self.faces.next() else {
             let target = self.bounce.reserve(&self.gpu, encoder, BOUNCE, &[]);
             prefilter.run(encoder, &self.faces, BOUNCE, target);
+            self.gpu.lap(encoder, "probe filter");
             self.faces = Faces::new(&self.gpu, self.side);
             return;
         };
@@ -85,7 +93,16 @@ impl Capture {
             gain: self.bounce.view().map_or(0.0, |_| gain.recip()),
             cube: Some(self.bounce.address(BOUNCE)),
         };
-        passes.draw_shadows(encoder, scene, &mut self.shadows, &eye);
+        let most = match self.maps_ahead {
+            Some(0) => usize::MAX,
+            _ => MAPS_PER_STEP,
+        };
+        let stale = passes.draw_shadows(encoder, scene, &mut self.shadows, &eye, most);
+        if stale > most {
+            self.maps_ahead = Some(self.maps_ahead.unwrap_or(stale).saturating_sub(most));
+            return;
+        }
+        self.maps_ahead = Some(0);
         let picture = ColorPass {
             eye,
             gain,
@@ -98,8 +115,10 @@ impl Capture {
                 steepness: 2.0,
             },
             occlusion: None,
+            pyramid: None,
         };
         passes.draw_color(encoder, scene, &picture);
         self.faces.keep(encoder, mipmapper);
+        self.gpu.lap(encoder, "probe filter");
     }
 }

@@ -138,7 +138,7 @@ impl Probes {
         self.rank(progress);
     }
 
-    /// Does one frame's share of capturing, unless the scene is still waiting for assets.
+    /// Does one frame's share of capturing, unless the scene is still waiting for assets or instances.
     pub fn capture(
         &mut self,
         passes: &mut Passes,
@@ -156,7 +156,7 @@ impl Probes {
         };
         let (gpu, probe) = (&self.gpu, &mut self.probes[index]);
         let begun = probe.capture.take();
-        if scene.assets.pending() > 0 {
+        if scene.assets.pending() + scene.instances_pending() > 0 {
             return;
         }
         let side = (probe.record.settings.resolution.clamp(32, 256) as u32).next_power_of_two();
@@ -188,6 +188,7 @@ impl Probes {
         self.gpu.run(|encoder| {
             let target = self.cubes.reserve(&self.gpu, encoder, cube, &kept);
             self.prefilter.run(encoder, &capture.faces, cube, target);
+            self.gpu.lap(encoder, "probe filter");
         });
         self.probes[index].picture = Some((cube, capture.subject));
         self.probes[index].due = false;

@@ -1,23 +1,21 @@
-//! The draws that the groups come to, and the tables from which culling sizes them.
+//! The draws that the groups come to.
 
 use std::ops::Range;
 use std::sync::Arc;
 
-use bytemuck::{Pod, Zeroable};
 use foldhash::HashMap;
 use jarvig_protocol::MaterialInstanceId;
 use jarvig_protocol::components::{AlphaMode, Material};
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
-use wgpu::BufferUsages;
 
 use super::digest;
 use super::groups::{GroupKey, Groups};
+use super::lists::Lists;
 use super::materials::{GpuMaterial, Materials};
 use crate::Gpu;
 use crate::assets::{Assets, Bounds, GpuMesh, Residency, Role};
-use crate::resources::Table;
 
-/// The most draws in a pass.
+/// The most draws in a pass. As many again may go to coarser levels of detail.
 const MOST_DRAWS: usize = 1 << 20;
 
 /// One primitive, for every visible member of one group.
@@ -25,12 +23,19 @@ const MOST_DRAWS: usize = 1 << 20;
 pub(crate) struct Draw {
     pub group: u32,
     pub mesh: Arc<GpuMesh>,
-    pub indices: Range<u32>,
+    pub primitive: usize,
+    /// Its indirect arguments, one set for each level of detail.
+    pub pieces: Range<u32>,
     pub material: Arc<GpuMaterial>,
     pub mirrored: bool,
 }
 
 impl Draw {
+    /// Those of the finest level.
+    pub fn indices(&self) -> Range<u32> {
+        self.mesh.levels[0].primitives[self.primitive].clone()
+    }
+
     pub fn is_blended(&self) -> bool {
         self.material.variant.alpha_mode == AlphaMode::Blend
     }
@@ -41,89 +46,56 @@ impl Draw {
 pub(super) struct Look {
     /// `None` until there is something to draw.
     pub bounds: Option<Bounds>,
+    /// The error of each level of detail.
+    pub errors: Vec<f32>,
+    /// At the finest level.
+    pub triangles: u64,
     /// The draws that must be made in order of distance.
     pub blended: Vec<Draw>,
     /// Covers the mesh and the materials as authored.
     digest: u64,
     /// Covers the shadow that a member casts just now.
     pub shadow_digest: u64,
-}
-
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct GpuGroup {
-    center: [f32; 3],
-    first_visible: u32,
-    half_size: [f32; 3],
-    drawable: u32,
-}
-
-/// The arguments of an indexed indirect draw, and the group that gives it its instances.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct GpuDraw {
-    index_count: u32,
-    instance_count: u32,
-    first_index: u32,
-    base_vertex: i32,
-    first_instance: u32,
-    group: u32,
+    /// The `serial` of the group that it was worked out for.
+    group: Option<u64>,
 }
 
 pub(crate) struct Batches {
     /// Ordered so that neighbours share a pipeline and a material.
     pub draws: Vec<Draw>,
     pub(super) looks: Vec<Look>,
-    first_visible: Vec<u32>,
+    pub lists: Lists,
     reported_limit: bool,
-    pub groups: Table,
-    /// Culling writes these three, and each pass overwrites those of the pass before.
-    pub counts: Table,
-    pub visible: Table,
-    pub arguments: Table,
 }
 
 impl Batches {
-    /// The distance between two draws in `arguments`.
-    pub const ARGUMENT_BYTES: u64 = size_of::<GpuDraw>() as u64;
-
     pub(super) fn new(gpu: &Gpu) -> Self {
         Self {
             draws: Vec::new(),
             looks: Vec::new(),
-            first_visible: Vec::new(),
+            lists: Lists::new(gpu),
             reported_limit: false,
-            groups: Table::new(gpu, "groups", BufferUsages::empty()),
-            counts: Table::new(gpu, "visible counts", BufferUsages::COPY_SRC),
-            visible: Table::new(gpu, "visible instances", BufferUsages::VERTEX),
-            arguments: Table::new(gpu, "draw arguments", BufferUsages::INDIRECT),
         }
     }
 
-    pub fn group_count(&self) -> usize {
-        self.looks.len()
-    }
-
-    /// The slots of a group's visible members.
-    pub fn visible_members(&self, group: u32) -> wgpu::BufferSlice<'_> {
-        let first = u64::from(self.first_visible[group as usize]);
-        self.visible.buffer.slice(first * size_of::<u32>() as u64..)
-    }
-
-    /// Works out every group's draws again, and asks for the assets that they need.
+    /// Works out every group's draws again, and asks for the assets that they need. True if a group
+    /// that was there before now has other bounds.
     pub(super) fn rebuild(
         &mut self,
         gpu: &Gpu,
         groups: &Groups,
         mut resolver: Resolver<'_>,
         warnings: &mut Vec<String>,
-    ) {
+    ) -> bool {
         self.draws.clear();
-        self.looks.clear();
+        let before = std::mem::take(&mut self.looks);
         for (index, group) in (0..).zip(groups.all()) {
             let look =
                 (group.as_ref()).and_then(|it| resolver.look(index, &it.key, &mut self.draws));
-            self.looks.push(look.unwrap_or_default());
+            self.looks.push(Look {
+                group: group.as_ref().map(|it| it.serial),
+                ..look.unwrap_or_default()
+            });
         }
         if resolver.over_limit && !self.reported_limit {
             warnings.push(format!(
@@ -137,34 +109,8 @@ impl Batches {
             let pipeline = (variant.textures, variant.two_sided, draw.mirrored);
             (variant.alpha_mode as u8, pipeline, digest)
         });
-        let arguments = self.draws.iter().map(|draw| GpuDraw {
-            index_count: draw.indices.len() as u32,
-            first_index: draw.indices.start,
-            group: draw.group,
-            ..GpuDraw::zeroed()
-        });
-        self.arguments.write(gpu, &arguments.collect::<Vec<_>>());
-    }
-
-    /// Gives each group room in the list of visible instances for all of its members.
-    pub(super) fn lay_out(&mut self, gpu: &Gpu, groups: &Groups) {
-        self.first_visible.clear();
-        let mut total = 0;
-        let mut rows = Vec::with_capacity(self.looks.len());
-        for (group, look) in groups.all().iter().zip(&self.looks) {
-            let bounds = look.bounds.unwrap_or_default();
-            rows.push(GpuGroup {
-                center: bounds.center.into(),
-                first_visible: total,
-                half_size: bounds.half_size.into(),
-                drawable: look.bounds.is_some().into(),
-            });
-            self.first_visible.push(total);
-            total += group.as_ref().map_or(0, |group| group.members);
-        }
-        self.groups.write(gpu, &rows);
-        self.counts.resize::<u32>(gpu, rows.len());
-        self.visible.resize::<u32>(gpu, total as usize);
+        self.lists.describe(gpu, &self.looks, &mut self.draws);
+        (before.iter().zip(&self.looks)).any(|(a, b)| a.group == b.group && a.bounds != b.bounds)
     }
 
     /// A digest of all instances. A sum of products depends on no id and no order, so equal scenes
@@ -183,6 +129,7 @@ pub(super) struct Resolver<'a> {
     assets: &'a mut Assets,
     materials: &'a mut Materials,
     resolved: HashMap<Option<MaterialInstanceId>, Arc<GpuMaterial>>,
+    coarser_draws: usize,
     over_limit: bool,
 }
 
@@ -197,6 +144,7 @@ impl<'a> Resolver<'a> {
             assets,
             materials,
             resolved: HashMap::default(),
+            coarser_draws: 0,
             over_limit: false,
         }
     }
@@ -240,18 +188,26 @@ impl<'a> Resolver<'a> {
         };
         look.shadow_digest = shape;
         let room = MOST_DRAWS - draws.len();
-        for (primitive, indices) in mesh.primitives.iter().enumerate().take(room) {
+        let primitives = mesh.levels[0].primitives.len().min(room);
+        for primitive in 0..primitives {
             let draw = Draw {
                 group,
                 mesh: mesh.clone(),
-                indices: indices.clone(),
+                primitive,
+                pieces: 0..0,
                 material: self.material(material_id(primitive)),
                 mirrored: key.mirrored,
             };
-            look.bounds = Some(mesh.bounds);
+            look.triangles += draw.indices().len() as u64 / 3;
             look.shadow_digest = digest((look.shadow_digest, draw.material.holes_digest));
             look.blended.extend(draw.is_blended().then(|| draw.clone()));
             draws.push(draw);
+        }
+        if let Some(spare) = (MOST_DRAWS - self.coarser_draws).checked_div(primitives) {
+            look.bounds = Some(mesh.bounds);
+            let levels = mesh.levels.iter().take(spare + 1);
+            look.errors = levels.map(|level| level.error).collect();
+            self.coarser_draws += (look.errors.len() - 1) * primitives;
         }
         Some(look)
     }

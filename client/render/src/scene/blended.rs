@@ -22,6 +22,8 @@ pub(crate) struct Layer<'a> {
     pub slot: u32,
     pub group: u32,
     pub draws: &'a [Draw],
+    /// Whether its shadow may be that of a coarser level.
+    pub has_levels: bool,
     distance: f64,
 }
 
@@ -72,6 +74,7 @@ impl Blended {
                 slot: id.0,
                 group,
                 draws: &look.blended,
+                has_levels: look.errors.len() > 1,
                 distance: match eye.reach {
                     Some(_) => center.dot(eye.rays.z_axis),
                     None => center.length_squared(),

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use glam::DVec3;
+use glam::{DMat3, DVec2, DVec3};
 
 use super::batches::Look;
 use super::instances::GpuInstance;
@@ -14,6 +14,9 @@ use crate::camera::Eye;
 const BOXES_PER_CHANGE: usize = 64;
 /// A map that is further behind is drawn again unasked.
 const KEPT_BOXES: usize = 512;
+
+/// A change of more casters puts every map out of date.
+pub(super) const MOST_MOVES: usize = 1 << 15;
 
 /// How much of one log a shadow map has seen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,27 +46,42 @@ impl CasterLog {
         }
     }
 
+    /// Puts every map out of date.
+    pub(super) fn forget(&mut self) {
+        self.now.log = unique();
+    }
+
     pub fn now(&self) -> Moment {
         self.now
     }
 
-    /// Whether a caster that `eye` sees, or saw, may have changed since `then`.
-    pub fn changed_since(&self, then: Moment, eye: &Eye) -> bool {
+    /// The part of `eye`'s screen in which a caster may have changed since `then`, if any.
+    pub fn changed_since(&self, then: Moment, eye: &Eye) -> Option<[DVec2; 2]> {
         if then == self.now {
-            return false;
+            return None;
         }
         if then.log != self.now.log || self.now.boxes - then.boxes > self.boxes.len() {
-            return true;
+            return Some(Eye::WHOLE);
         }
-        let planes = eye.planes();
-        let mut recent = self.boxes.iter().rev().take(self.now.boxes - then.boxes);
-        recent.any(|&[low, high]| {
-            let (center, half) = ((low + high) / 2.0 - eye.origin, (high - low) / 2.0);
-            let outside = |plane: &glam::DVec4| {
-                plane.dot(center.extend(1.0)) + plane.truncate().abs().dot(half) < 0.0
-            };
-            !planes.iter().any(outside)
-        })
+        let (planes, to_clip) = (eye.planes(), eye.clip_from_relative);
+        let recent = self.boxes.iter().rev().take(self.now.boxes - then.boxes);
+        let mut seen = recent
+            .map(|&[low, high]| ((low + high) / 2.0 - eye.origin, (high - low) / 2.0))
+            .filter(|&(center, half)| {
+                let outside = |plane: &glam::DVec4| {
+                    plane.dot(center.extend(1.0)) + plane.truncate().abs().dot(half) < 0.0
+                };
+                !planes.iter().any(outside)
+            });
+        if to_clip.row(3).truncate() != DVec3::ZERO {
+            return seen.next().map(|_| Eye::WHOLE);
+        }
+        let rectangles = seen.map(|(center, half)| {
+            let middle = to_clip.transform_point3(center).truncate();
+            let spread = (DMat3::from_mat4(to_clip).abs() * half).truncate();
+            [middle - spread, middle + spread]
+        });
+        rectangles.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
     }
 
     /// Records the places that casters `left` and `entered`. Only an asset that changes the shadow
@@ -81,13 +99,17 @@ impl CasterLog {
         let turned = |group| digest(&before, group) != digest(&self.groups, group);
         let any_turned = assets_changed && (0..self.groups.len()).any(turned);
         let all = if any_turned { all } else { &[] };
-        let restyled = || (all.iter()).filter(|row| row.casts_shadows() && turned(row.group()));
+        let restyled = (all.iter()).filter(|row| row.casts_shadows() && turned(row.group()));
+        let restyled: Vec<_> = restyled.take(MOST_MOVES + 1).copied().collect();
+        if left.len().max(entered.len()).max(restyled.len()) > MOST_MOVES {
+            return self.forget();
+        }
 
         let corners = |row: &GpuInstance, groups: &[(Option<Bounds>, u64)]| {
             Some(row.corners(groups.get(row.group())?.0?))
         };
-        let old = (left.iter().chain(restyled())).filter_map(|row| corners(row, &before));
-        let new = (entered.iter().chain(restyled())).filter_map(|row| corners(row, &self.groups));
+        let old = (left.iter().chain(&restyled)).filter_map(|row| corners(row, &before));
+        let new = (entered.iter().chain(&restyled)).filter_map(|row| corners(row, &self.groups));
         let boxes: Vec<_> = old.chain(new).collect();
         for several in boxes.chunks(boxes.len().div_ceil(BOXES_PER_CHANGE).max(1)) {
             let union = |a: [DVec3; 2], b: &[DVec3; 2]| [a[0].min(b[0]), a[1].max(b[1])];

@@ -6,6 +6,7 @@ use jarvig_protocol::snapshot::InstanceRecord;
 use jarvig_protocol::{MaterialInstanceId, MeshId};
 
 use super::instances::AUTHORED;
+use super::unique;
 
 /// The group of slots that draw nothing.
 pub(super) const NO_GROUP: u32 = 0;
@@ -33,6 +34,8 @@ impl GroupKey {
 
 pub(super) struct Group {
     pub key: GroupKey,
+    /// Tells it from the groups that had its index before.
+    pub serial: u64,
     pub members: u32,
     /// The sum of the digests of the authored members' poses.
     pub poses: u64,
@@ -87,6 +90,7 @@ impl Groups {
             });
             self.by_index[index as usize] = Some(Group {
                 key: key.clone(),
+                serial: unique(),
                 members: 0,
                 poses: 0,
             });

@@ -6,8 +6,10 @@ use jarvig_protocol::RenderInstanceId;
 use jarvig_protocol::snapshot::RenderInstance;
 use wgpu::BufferUsages;
 
+use super::casters::MOST_MOVES;
 use super::digest;
 use super::groups::{GroupKey, Groups, Member, NO_GROUP};
+use super::owners::Owners;
 use super::staging::Staged;
 use crate::Gpu;
 use crate::assets::Bounds;
@@ -61,9 +63,11 @@ const STRIDE: usize = size_of::<GpuInstance>();
 pub(super) struct Instances {
     pub buffer: wgpu::Buffer,
     pub groups: Groups,
+    pub owners: Owners,
     /// Set when a slot changes its group or its flags.
     pub regrouped: bool,
-    /// The rows that casters have left and entered since these were last taken.
+    /// The rows that casters have left and entered since these were last taken, up to one more
+    /// than [`MOST_MOVES`] of each.
     pub moved_casters: [Vec<GpuInstance>; 2],
     /// What `buffer` holds.
     pub rows: Vec<GpuInstance>,
@@ -74,15 +78,19 @@ pub(super) struct Instances {
 }
 
 impl Instances {
-    pub fn new(gpu: &Gpu) -> Self {
+    /// With room for about this many.
+    pub fn new(gpu: &Gpu, expected: usize) -> Self {
+        let limit = gpu.storage_capacity::<GpuInstance>().min(MOST_THREADS - 1);
+        let room = expected.next_power_of_two().min(limit);
         Self {
-            buffer: gpu.buffer("instances", STRIDE, USAGE),
+            buffer: gpu.buffer("instances", room * STRIDE, USAGE),
             groups: Groups::new(),
+            owners: Owners::with_capacity(expected),
             regrouped: true,
             moved_casters: Default::default(),
-            rows: Vec::new(),
-            members: Vec::new(),
-            limit: gpu.storage_capacity::<GpuInstance>().min(MOST_THREADS - 1),
+            rows: Vec::with_capacity(room),
+            members: Vec::with_capacity(room),
+            limit,
             reported_limit: false,
         }
     }
@@ -142,9 +150,10 @@ impl Instances {
     }
 
     fn read(&mut self, staged: Staged<'_>, id: RenderInstanceId) -> GpuInstance {
-        let placed = staged
-            .instance(id)
-            .and_then(|(found, flags)| self.place(found, flags));
+        let found = staged.instance(id);
+        let authored = found.filter(|(_, flags)| flags & AUTHORED != 0);
+        (self.owners).set(id.0, authored.map(|(it, _)| it.record.entity));
+        let placed = found.and_then(|(found, flags)| self.place(found, flags));
         let (row, member) = placed.unwrap_or((GpuInstance::zeroed(), Member::default()));
         // It joins before it leaves, so that moving a group's only member does not end the group.
         let before = std::mem::replace(&mut self.members[id.0 as usize], member);
@@ -154,7 +163,9 @@ impl Instances {
         }
         let old = std::mem::replace(&mut self.rows[id.0 as usize], row);
         for (moved, place) in self.moved_casters.iter_mut().zip([old, row]) {
-            moved.extend((old != row && place.casts_shadows()).then_some(place));
+            if moved.len() <= MOST_MOVES && place.casts_shadows() && old != row {
+                moved.push(place);
+            }
         }
         row
     }

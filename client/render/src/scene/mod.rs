@@ -3,12 +3,16 @@
 mod batches;
 mod blended;
 mod casters;
+mod chunks;
 mod groups;
 mod instances;
 mod lights;
+mod lists;
 mod materials;
+mod owners;
 mod staging;
 
+use std::collections::VecDeque;
 use std::hash::{BuildHasher, Hash};
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -20,9 +24,11 @@ pub(crate) use self::batches::{Batches, Draw};
 use self::blended::{Blended, Layer};
 use self::casters::CasterLog;
 pub(crate) use self::casters::Moment;
+use self::chunks::Chunks;
 use self::instances::Instances;
 pub(crate) use self::instances::{AUTHORED, CASTS_SHADOWS, SHOWN};
 pub(crate) use self::lights::{Light, Lights, Volume};
+pub(crate) use self::lists::{Entry, Totals};
 use self::materials::Materials;
 pub(crate) use self::materials::{TextureUse, Variant};
 pub use self::staging::Staging;
@@ -31,6 +37,9 @@ use crate::assets::Assets;
 use crate::camera::Eye;
 use crate::passes::Mipmapper;
 use crate::{BlobSource, Gpu, Progress};
+
+/// How many instances of a baseline one frame reads.
+const SLICE: usize = 1 << 17;
 
 fn digest(value: impl Hash) -> u64 {
     foldhash::quality::FixedState::default().hash_one(value)
@@ -46,6 +55,9 @@ pub(crate) struct Scene {
     gpu: Gpu,
     cursor: Option<ChangeCursor>,
     instances: Instances,
+    /// The baseline's instances that are still to be read, in order.
+    unread: VecDeque<RenderInstanceId>,
+    pub chunks: Chunks,
     materials: Materials,
     blended: Blended,
     instances_digest: u64,
@@ -68,7 +80,9 @@ impl Scene {
         Self {
             gpu: gpu.clone(),
             cursor: None,
-            instances: Instances::new(gpu),
+            instances: Instances::new(gpu, 0),
+            unread: VecDeque::new(),
+            chunks: Chunks::new(gpu),
             materials: Materials::new(gpu, material_layout),
             blended: Blended::default(),
             instances_digest: 0,
@@ -111,6 +125,16 @@ impl Scene {
         self.instances.members().len()
     }
 
+    pub fn instances_pending(&self) -> usize {
+        self.unread.len()
+    }
+
+    /// Puts every picture and every shadow map out of date.
+    pub fn invalidate(&mut self) {
+        self.casters.forget();
+        self.revision = unique();
+    }
+
     /// The blended instances that `eye` sees, the farthest first.
     pub fn blended_layers(&self, eye: &Eye) -> Vec<Layer<'_>> {
         (self.blended).sorted(eye, self.instances.members(), &self.batches.looks)
@@ -121,23 +145,31 @@ impl Scene {
         let then = self.cursor.replace(snapshot.cursor());
         let restaged =
             (self.next_staging.take()).map(|it| std::mem::replace(&mut self.staging, it));
-        if then == self.cursor && restaged.is_none() {
+        if then == self.cursor && restaged.is_none() && self.unread.is_empty() {
             return false;
         }
         let before = self.digest();
-        let (mut changed, assets_changed) = match then.and_then(|it| snapshot.changes_since(it)) {
+        let (mut changed, mut assets_changed) = match then.and_then(|it| snapshot.changes_since(it))
+        {
             Some(changes) => (changes.instances.to_vec(), changes.assets),
             None => {
-                self.instances = Instances::new(&self.gpu);
+                self.instances = Instances::new(&self.gpu, snapshot.instance_count());
+                self.unread = snapshot.instances().map(|it| it.id).collect();
+                self.chunks.count = 0;
                 self.blended = Blended::default();
                 self.casters = CasterLog::new();
-                self.first_copy = 0;
+                self.first_copy = self.unread.back().map_or(0, |id| id.0 + 1);
                 self.assets.forget_failures();
                 progress.changed = true;
-                (snapshot.instances().map(|it| it.id).collect(), true)
+                (Vec::new(), true)
             }
         };
-        self.add_staged_changes(snapshot, restaged.as_ref(), &mut changed);
+        if !self.unread.is_empty() {
+            changed.extend(self.unread.drain(..self.unread.len().min(SLICE)));
+            // Only the last slice shows which assets have lost their users.
+            assets_changed |= self.unread.is_empty();
+        }
+        self.add_staged_changes(restaged.as_ref(), &mut changed);
         changed.sort_unstable();
         changed.dedup();
 
@@ -148,7 +180,7 @@ impl Scene {
             first_copy: self.first_copy,
         };
         progress.instance_bytes_uploaded += self.instances.patch(gpu, staged, &changed, warnings);
-        if std::mem::take(&mut self.instances.regrouped) || restaged.is_some() {
+        if self.instances.regrouped || restaged.is_some() {
             self.outlined.read(gpu, staged, self.instances.members());
         }
         self.authored_lights = Lights::read(snapshot, &Staging::default());
@@ -173,7 +205,6 @@ impl Scene {
     /// staging that has just been replaced, if one has.
     fn add_staged_changes(
         &mut self,
-        snapshot: &RenderSceneSnapshot,
         old: Option<&Staging>,
         changed: &mut Vec<RenderInstanceId>,
     ) {
@@ -186,16 +217,9 @@ impl Scene {
                 changed.extend((first..).take(staging.copies.len()).map(RenderInstanceId));
             }
         }
-        // A snapshot cannot find an entity's instance, so hiding one costs a walk over them all.
-        if !std::ptr::eq(old, new) && old.hidden != new.hidden {
-            let turned: foldhash::HashSet<_> =
-                old.hidden.symmetric_difference(&new.hidden).collect();
-            let instances = snapshot.instances();
-            changed.extend(
-                instances
-                    .filter(|it| turned.contains(&it.record.entity))
-                    .map(|it| it.id),
-            );
+        if old.hidden != new.hidden {
+            let turned = old.hidden.symmetric_difference(&new.hidden);
+            changed.extend(turned.flat_map(|&it| self.instances.owners.instances_of(it)));
         }
     }
 
@@ -221,14 +245,23 @@ impl Scene {
         warnings: &mut Vec<String>,
     ) {
         let reshaped = std::mem::take(&mut self.instances.groups.reshaped);
+        let regrouped = std::mem::take(&mut self.instances.regrouped);
         let (groups, members) = (&self.instances.groups, self.instances.members());
+        let mut resized = false;
         if reshaped || assets_changed {
             let resolver = Resolver::new(snapshot, &mut self.assets, &mut self.materials);
-            self.batches.rebuild(&self.gpu, groups, resolver, warnings);
-            self.materials.release_unused();
-            self.assets.release_unwanted();
+            resized = self.batches.rebuild(&self.gpu, groups, resolver, warnings);
+            if self.unread.is_empty() {
+                self.materials.release_unused();
+                self.assets.release_unwanted();
+            }
         }
-        self.batches.lay_out(&self.gpu, groups);
+        let lists = &mut self.batches.lists;
+        if reshaped || assets_changed || regrouped {
+            lists.lay_out(&self.gpu, &self.batches.looks, groups);
+        }
+        let refitted = (!resized).then_some(changed);
+        (self.chunks).update(&self.gpu, &self.instances, lists, refitted);
         let looks = &self.batches.looks;
         let staged = Staged {
             snapshot,

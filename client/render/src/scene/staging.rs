@@ -1,9 +1,8 @@
 //! What one editor shows that the world does not hold: gaps, copies and outlines.
 
-use std::collections::HashSet;
-use std::ops::Range;
+use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use glam::DAffine3;
 use jarvig_protocol::snapshot::{RenderInstance, RenderSceneSnapshot};
 use jarvig_protocol::{EntityUuid, RenderInstanceId};
@@ -17,8 +16,9 @@ use crate::resources::Table;
 /// makes one stale.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Staging {
-    /// The entities whose instances and lights are not drawn, not picked and cast no shadow.
-    pub hidden: HashSet<EntityUuid>,
+    /// The entities whose instances and lights are not drawn, not picked and cast no shadow. Staging
+    /// the same `Arc` again costs nothing, however large the set.
+    pub hidden: Arc<HashSet<EntityUuid>>,
     /// Instances to draw once more, each with the pose that replaces its
     /// [`world`](RenderInstance::world). A copy is not picked, and takes over its source's outline.
     pub copies: Vec<(RenderInstanceId, DAffine3)>,
@@ -58,27 +58,21 @@ impl<'a> Staged<'a> {
     }
 }
 
-/// The slot and the colour of each outlined instance, group by group.
+/// The slot and the colour of each outlined instance.
 pub(crate) struct Outlined {
     pub table: Table,
-    groups: HashMap<u32, Range<u32>>,
+    pub count: usize,
+    /// Those that have an outlined member.
+    pub groups: HashSet<u32>,
 }
 
 impl Outlined {
     pub(super) fn new(gpu: &Gpu) -> Self {
         Self {
-            table: Table::new(gpu, "outlined instances", wgpu::BufferUsages::VERTEX),
-            groups: HashMap::default(),
+            table: Table::new(gpu, "outlined instances", wgpu::BufferUsages::empty()),
+            count: 0,
+            groups: Default::default(),
         }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.groups.is_empty()
-    }
-
-    /// A group's rows of the table.
-    pub fn members(&self, group: u32) -> Option<Range<u32>> {
-        self.groups.get(&group).cloned()
     }
 
     pub(super) fn read(&mut self, gpu: &Gpu, staged: Staged<'_>, members: &[Member]) {
@@ -95,22 +89,16 @@ impl Outlined {
         for (source, _) in copies {
             colors.remove(&source.0);
         }
+        self.groups.clear();
         let row = |(slot, color): (u32, u32)| {
             let member = members.get(slot as usize).filter(|it| it.has(SHOWN))?;
-            Some((member.group, [slot, color]))
+            self.groups.insert(member.group);
+            Some([slot, color])
         };
-        let mut rows: Vec<_> = colors
-            .into_iter()
-            .chain(inherited)
-            .filter_map(row)
-            .collect();
+        let rows = colors.into_iter().chain(inherited).filter_map(row);
+        let mut rows: Vec<_> = rows.collect();
         rows.sort_unstable();
-
-        self.groups.clear();
-        for (index, (group, _)) in (0..).zip(&rows) {
-            self.groups.entry(*group).or_insert(index..index).end += 1;
-        }
-        let rows: Vec<_> = rows.into_iter().map(|row| row.1).collect();
+        self.count = rows.len();
         self.table.write(gpu, &rows);
     }
 }

@@ -3,7 +3,8 @@
 struct Fragment {
     @builtin(position) @invariant clip: vec4f,
     @location(0) position: vec3f,
-    @location(1) normal: vec3f,
+    // Followed by `Surface.error`.
+    @location(1) normal: vec4f,
     @location(2) tangent: vec4f,
     @location(3) uvs: vec4f,
     @location(4) color: vec4f,
@@ -27,7 +28,7 @@ fn vertex(in: Vertex) -> Fragment {
     return Fragment(
         eye.clip_from_relative * vec4f(position, 1.0),
         position,
-        unit(cofactors * in.normal.xyz) * handedness,
+        vec4f(unit(cofactors * in.normal.xyz) * handedness, bitcast<f32>(in.label)),
         vec4f(unit(shape * in.tangent.xyz), in.tangent.w * handedness),
         uvs_of(instance, in),
         in.color,
@@ -59,7 +60,7 @@ fn bent_normal(in: Fragment, normal: vec3f) -> vec3f {
 @fragment
 fn fragment(in: Fragment, @builtin(front_facing) front: bool) -> @location(0) vec4f {
     let color = base_color(in.uvs, in.color);
-    let mesh_normal = unit(in.normal);
+    let mesh_normal = unit(in.normal.xyz);
     var normal = mesh_normal;
     var metallic = material.metallic;
     var roughness = material.roughness;
@@ -92,6 +93,7 @@ fn fragment(in: Fragment, @builtin(front_facing) front: bool) -> @location(0) ve
         mesh_normal * side,
         select(-facet, facet, dot(facet, to_eye) > 0.0),
         saturate(curvature * 10.0),
+        in.normal.w,
         color.rgb * (1.0 - metallic),
         mix(vec3f(0.04), color.rgb, metallic),
         clamp(roughness, SMOOTHEST, 1.0),

@@ -21,6 +21,10 @@ fn axes_of(instance: Instance) -> mat3x3f {
     return mat3x3f(instance.x_axis, instance.y_axis, instance.z_axis);
 }
 
+fn offset_of(instance: Instance) -> vec3f {
+    return vec3f(instance.offset_x, instance.offset_y, instance.offset_z);
+}
+
 fn origin_of(instance: Instance) -> vec3f {
-    return relative(instance.cell, vec3f(instance.offset_x, instance.offset_y, instance.offset_z));
+    return relative(instance.cell, offset_of(instance));
 }

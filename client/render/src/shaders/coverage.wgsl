@@ -8,11 +8,14 @@ struct Covered {
     @location(2) @interpolate(flat) label: u32,
 }
 
+fn clip_of(instance: Instance, point: vec3f) -> vec4f {
+    let position = origin_of(instance) + axes_of(instance) * point;
+    return eye.clip_from_relative * vec4f(position, 1.0);
+}
+
 fn covered(in: Vertex, label: u32) -> Covered {
     let instance = instances[in.slot];
-    let position = origin_of(instance) + axes_of(instance) * in.position;
-    let clip = eye.clip_from_relative * vec4f(position, 1.0);
-    return Covered(clip, uvs_of(instance, in), in.color, label);
+    return Covered(clip_of(instance, in.position), uvs_of(instance, in), in.color, label);
 }
 
 @vertex
@@ -21,8 +24,20 @@ fn vertex(in: Vertex) -> Covered {
 }
 
 @vertex
-fn outlined_vertex(in: Vertex, @location(6) color: u32) -> Covered {
-    return covered(in, color);
+fn outlined_vertex(in: Vertex) -> Covered {
+    return covered(in, in.label);
+}
+
+// For a pipeline without a fragment shader.
+@vertex
+fn bare_vertex(@location(0) point: vec3f, @location(5) slot: u32) -> @builtin(position) @invariant vec4f {
+    return clip_of(instances[slot], point);
+}
+
+// One triangle over the whole target, at the far end.
+@vertex
+fn far_vertex(@builtin(vertex_index) corner: u32) -> @builtin(position) vec4f {
+    return vec4f(vec2f(vec2u(corner & 1u, corner >> 1u)) * 4.0 - 1.0, 0.0, 1.0);
 }
 
 fn is_hole(in: Covered, blended_cutoff: f32) -> bool {

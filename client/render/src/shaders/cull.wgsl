@@ -1,65 +1,223 @@
-// Sorts the instances in a frustum into one list for each group, then sizes the draws.
+// Sorts the instances that can touch a sample into one list for each level of each group.
 
-struct Group {
+// As in `cull.rs`.
+const CHUNKS_PER_WORKGROUP = 32u;
+// In pixels: as far as a rasteriser may move a vertex.
+const SNAP = 1.0 / 32.0;
+
+struct Raster {
+    size: vec2f,
+    // How many metres a level of detail may stray where w is 1.
+    tolerance: f32,
+    multisampled: u32,
+    culls: u32,
+    // Whether `retest` follows.
+    retested: u32,
+}
+
+@group(0) @binding(2) var<uniform> raster: Raster;
+// An entry point reads one or the other.
+@group(0) @binding(3) var<storage> chunks: array<Chunk>;
+@group(0) @binding(3) var<storage> outlined: array<vec2u>;
+@group(0) @binding(4) var<storage> groups: array<Group>;
+@group(0) @binding(5) var<storage> levels: array<Level>;
+@group(0) @binding(6) var<storage, read_write> counts: Counts;
+@group(0) @binding(7) var<storage, read_write> entries: array<vec2u>;
+@group(0) @binding(8) var<storage, read_write> candidates: array<Candidate>;
+// A bit for each slot, set if its instance was covered when it was last tested.
+@group(0) @binding(9) var<storage> covered: array<u32>;
+
+// An instance's bounds in the world.
+struct Body {
     center: vec3f,
-    first_visible: u32,
-    half_size: vec3f,
-    drawable: u32,
+    half_axes: mat3x3f,
+    bulge: f32,
+    // As far as rounding may move a vertex.
+    slack: f32,
 }
 
-struct Draw {
-    index_count: u32,
-    instance_count: u32,
-    first_index: u32,
-    base_vertex: i32,
-    first_instance: u32,
-    group: u32,
+// How far a body extends from its centre along a vector, times that vector's length.
+fn extent(body: Body, along: vec3f) -> f32 {
+    let parts = along * body.half_axes;
+    let tight = min(dot(abs(parts), vec3f(1.0)), body.bulge * length(parts));
+    return tight * 1.0001 + dot(abs(along), vec3f(body.slack));
 }
 
-@group(1) @binding(0) var<storage> groups: array<Group>;
-// Group 0 holds the empty slots and is never drawn, so its counter is free to hold the total.
-@group(1) @binding(1) var<storage, read_write> counts: array<atomic<u32>>;
-@group(1) @binding(2) var<storage, read_write> visible: array<u32>;
-@group(1) @binding(3) var<storage, read_write> draws: array<Draw>;
+fn is_outside(body: Body) -> bool {
+    return is_behind(body, eye.planes[0]) | is_behind(body, eye.planes[1])
+        | is_behind(body, eye.planes[2]) | is_behind(body, eye.planes[3])
+        | is_behind(body, eye.planes[4]) | is_behind(body, eye.planes[5]);
+}
 
-@compute @workgroup_size(256)
-fn cull(@builtin(global_invocation_id) id: vec3u) {
-    if id.x >= arrayLength(&instances) {
-        return;
-    }
-    let instance = instances[id.x];
-    let index = instance.group_and_flags & GROUP_BITS;
-    let group = groups[index];
-    let flagged = (instance.group_and_flags & eye.required_flags) == eye.required_flags;
-    if group.drawable == 0u || !flagged {
-        return;
-    }
+fn is_behind(body: Body, plane: vec4f) -> bool {
+    return dot(plane, vec4f(body.center, 1.0)) + extent(body, plane.xyz) < 0.0;
+}
 
+fn holds_sample(low: vec2f, high: vec2f, sample: vec2f) -> bool {
+    return all(ceil(low - sample) <= floor(high - sample));
+}
+
+// Four samples lie in the standard pattern of Vulkan, Metal and Direct3D.
+fn holds_samples(low: vec2f, high: vec2f) -> bool {
+    let four = holds_sample(low, high, vec2f(0.375, 0.125)) | holds_sample(low, high, vec2f(0.875, 0.375))
+        | holds_sample(low, high, vec2f(0.125, 0.625)) | holds_sample(low, high, vec2f(0.625, 0.875));
+    return select(holds_sample(low, high, vec2f(0.5)), four, raster.multisampled != 0u);
+}
+
+fn packed(pixel: vec2f) -> u32 {
+    let within = vec2u(clamp(pixel, vec2f(0.0), raster.size - 1.0));
+    return within.x | (within.y << 16u);
+}
+
+// The most by which these axes lengthen any vector.
+fn stretch_of(axes: mat3x3f) -> f32 {
+    let products = transpose(axes) * axes;
+    return sqrt(largest(abs(products[0]) + abs(products[1]) + abs(products[2])));
+}
+
+// Too small to count, or a bulb around the light that is the eye.
+fn is_left_out(body: Body, axes: mat3x3f, half_size: vec3f) -> bool {
+    let radius = length(abs(body.half_axes[0]) + abs(body.half_axes[1]) + abs(body.half_axes[2]));
+    let faces = mat3x3f(cross(axes[1], axes[2]), cross(axes[2], axes[0]), cross(axes[0], axes[1]));
+    let encloses = all(abs(body.center * faces) < half_size * abs(dot(faces[0], axes[0])));
+    return radius < eye.smallest_radius || (radius < eye.bulb_radius && encloses);
+}
+
+struct Verdict {
+    in_frustum: bool,
+    drawn: bool,
+    candidate: Candidate,
+}
+
+fn judge(slot: u32) -> Verdict {
+    let instance = instances[slot];
+    let group = groups[instance.group_and_flags & GROUP_BITS];
     let axes = axes_of(instance);
-    let center = origin_of(instance) + axes * group.center;
-    let radius = length(mat3x3f(abs(axes[0]), abs(axes[1]), abs(axes[2])) * group.half_size);
-    var inside = radius >= eye.smallest_radius;
-    if radius < eye.bulb_radius {
-        let faces = mat3x3f(cross(axes[1], axes[2]), cross(axes[2], axes[0]), cross(axes[0], axes[1]));
-        let volume = abs(dot(faces[0], axes[0]));
-        inside = inside && any(abs(center * faces) >= group.half_size * volume);
+    let origin = origin_of(instance);
+    let offset = axes * group.center;
+    let half_axes = mat3x3f(axes[0] * group.half_size.x, axes[1] * group.half_size.y, axes[2] * group.half_size.z);
+    let body = Body(origin + offset, half_axes, group.bulge, (largest(origin) + largest(offset)) * 1e-6);
+    let flagged = (instance.group_and_flags & eye.required_flags) == eye.required_flags;
+    let culls = raster.culls != 0u;
+
+    var verdict = Verdict();
+    verdict.in_frustum = group.level_count > 0u && flagged
+        && !is_left_out(body, axes, group.half_size) && !(culls && is_outside(body));
+    if !verdict.in_frustum {
+        return verdict;
     }
-    for (var i = 0; i < 6; i++) {
-        let plane = eye.planes[i];
-        let reach = dot(abs(plane.xyz * axes), group.half_size);
-        inside = inside && dot(plane.xyz, center) + plane.w + reach >= 0.0;
+
+    // Measured from the ray through the centre, the rectangle is tight even in a corner.
+    let rows = transpose(eye.clip_from_relative);
+    let clip = eye.clip_from_relative * vec4f(body.center, 1.0);
+    let nearest_w = clip.w - extent(body, rows[3].xyz);
+    let screen = clip.xy / clip.w;
+    let spread = vec2f(
+        extent(body, rows[0].xyz - screen.x * rows[3].xyz),
+        extent(body, rows[1].xyz - screen.y * rows[3].xyz),
+    ) / nearest_w;
+    let bounded = nearest_w > 0.0 && all(abs(screen) + spread < vec2f(1e3));
+    let middle = (screen * vec2f(0.5, -0.5) + 0.5) * raster.size;
+    let low = middle - spread * 0.5 * raster.size - SNAP;
+    let high = middle + spread * 0.5 * raster.size + SNAP;
+    verdict.drawn = !culls || !bounded || holds_samples(low, high);
+    if !verdict.drawn {
+        return verdict;
     }
-    if inside {
-        visible[group.first_visible + atomicAdd(&counts[index], 1u)] = id.x;
+
+    let stretch = stretch_of(axes);
+    var level = group.first_level + group.level_count;
+    var error = 0.0;
+    loop {
+        level--;
+        error = levels[level].error * stretch;
+        continuing {
+            break if level == group.first_level || error < raster.tolerance * nearest_w;
+        }
+    }
+    // See `Surface.error`.
+    let varies = group.level_count > 1u && raster.tolerance > 0.0;
+    let label = select(0.0, select(error, 0.0, level == group.first_level) + 1e-20, varies);
+
+    let inset = select(0.5, 0.125, raster.multisampled != 0u);
+    let depth = (clip.z + extent(body, rows[2].xyz)) / nearest_w;
+    verdict.candidate = Candidate(
+        slot,
+        bitcast<u32>(label),
+        level,
+        select(0u, packed(ceil(low - 1.0 + inset)), bounded),
+        select(0u, packed(floor(high - inset)), bounded),
+        // With room for a rasteriser's rounding. Nothing covers a depth of 2.
+        select(2.0, select(depth * 1.001, depth + 1e-5, eye.reach > 0.0), bounded),
+    );
+    return verdict;
+}
+
+fn list(level: u32, entry: vec2u) {
+    entries[levels[level].first_entry + atomicAdd(&counts.levels[level].early, 1u)] = entry;
+}
+
+// Neighbouring chunks are seen together, so they go to different workgroups.
+var<workgroup> chunks_seen: atomic<u32>;
+
+@compute @workgroup_size(CHUNK)
+fn cull(
+    @builtin(workgroup_id) workgroup: vec3u,
+    @builtin(num_workgroups) workgroups: vec3u,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    let index = thread * workgroups.x + workgroup.x;
+    if thread < CHUNKS_PER_WORKGROUP && index < arrayLength(&chunks) {
+        let chunk = chunks[index];
+        let center = relative(chunk.cell, chunk.center);
+        let half = chunk.half_size;
+        let half_axes = mat3x3f(half.x, 0.0, 0.0, 0.0, half.y, 0.0, 0.0, 0.0, half.z);
+        let body = Body(center, half_axes, 2.0, largest(center) * 1e-5);
+        if raster.culls == 0u || (chunk.filled != 0u && !is_outside(body)) {
+            atomicOr(&chunks_seen, 1u << thread);
+        }
+    }
+    workgroupBarrier();
+
+    var left = atomicLoad(&chunks_seen);
+    if left == 0u {
+        return;
+    }
+    var in_frustum = 0u;
+    loop {
+        let slot = (firstTrailingBit(left) * workgroups.x + workgroup.x) * CHUNK + thread;
+        if slot < arrayLength(&instances) {
+            let verdict = judge(slot);
+            in_frustum += u32(verdict.in_frustum);
+            if verdict.drawn {
+                var candidate = verdict.candidate;
+                if raster.retested != 0u && ((covered[slot / 32u] >> (slot % 32u)) & 1u) != 0u {
+                    candidate.level |= LATE;
+                } else {
+                    list(candidate.level, vec2u(slot, candidate.label));
+                }
+                if raster.retested != 0u {
+                    candidates[atomicAdd(&counts.candidates, 1u)] = candidate;
+                }
+            }
+        }
+        left &= left - 1u;
+        continuing {
+            break if left == 0u;
+        }
+    }
+    if in_frustum > 0u {
+        atomicAdd(&counts.in_frustum, in_frustum);
     }
 }
 
+// Each gets the level that its depth was drawn with, and its colour for a label.
 @compute @workgroup_size(256)
-fn size_draws(@builtin(global_invocation_id) id: vec3u) {
-    if id.x < arrayLength(&draws) {
-        draws[id.x].instance_count = atomicLoad(&counts[draws[id.x].group]);
-    }
-    if id.x > 0u && id.x < arrayLength(&groups) {
-        atomicAdd(&counts[0], atomicLoad(&counts[id.x]));
+fn cull_outlined(@builtin(global_invocation_id) id: vec3u) {
+    if id.x < arrayLength(&outlined) {
+        let verdict = judge(outlined[id.x].x);
+        if verdict.drawn {
+            list(verdict.candidate.level, outlined[id.x]);
+        }
     }
 }

@@ -14,6 +14,8 @@ struct Vertex {
     @location(3) uvs: vec4f,
     @location(4) color: vec4f,
     @location(5) slot: u32,
+    // The colour of an outline. In other passes, the bits of `Surface.error`.
+    @location(6) label: u32,
 }
 
 // Takes both sets of coordinates to the pair that one texture is read at.

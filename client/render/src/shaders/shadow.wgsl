@@ -5,6 +5,8 @@ const LAMP_NEAR = 0.01;
 // In metres. Nothing thicker lets light through, where texels are no wider than it is thick.
 const MOST_TOLERANCE = 0.025;
 const MOST_LIFT = 0.01;
+// In texels: twice what `shadows/mod.rs` allows a level of detail, whose error is an estimate.
+const CASTER_ERROR = 1.0;
 // The radius of the filter, in metres, as far as 3 to 5 texels allow. A draft keeps to 3.
 const SOFTNESS = 0.035;
 
@@ -63,9 +65,11 @@ fn filtered_shadow(maps: texture_depth_2d_array, at: Receiver, wanted: bool) -> 
     return min(smoothstep(0.5, 0.7, shares.x), ramp * ramp);
 }
 
-// How far to raise a surface. A rounded mesh must clear the corners of its own facets.
+// How far to raise a surface. A rounded mesh must clear the corners of its own facets, and a mesh
+// with levels of detail must clear whichever of them the map holds.
 fn lift(surface: Surface, spacing: f32) -> vec3f {
-    return surface.mesh_normal * (min(spacing * 0.5, MOST_LIFT) + surface.rounded * spacing);
+    let texels = max(surface.rounded, select(0.0, CASTER_ERROR, surface.error > 0.0));
+    return surface.mesh_normal * (min(spacing * 0.5, MOST_LIFT) + texels * spacing + surface.error);
 }
 
 // How much of a sun reaches the surface. Each cascade fades into the next by distance from the

@@ -50,6 +50,8 @@ struct Surface {
     facet_normal: vec3f,
     // 0 where the mesh is flat, and 1 where its radius is under 10 m.
     rounded: f32,
+    // How far its level of detail strays from its mesh, in metres. Zero only if there are no levels.
+    error: f32,
     diffuse: vec3f,
     f0: vec3f,
     roughness: f32,

@@ -9,10 +9,14 @@
 mod bad_input;
 mod blocks;
 mod clusters;
+mod costs;
+mod culling;
 mod device;
 mod effects;
+mod field;
 mod instances;
 mod lamp_shadows;
+mod levels;
 mod lighting;
 mod materials;
 mod orthographic;

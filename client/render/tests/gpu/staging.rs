@@ -1,5 +1,7 @@
 //! Hidden entities and staged copies.
 
+use std::sync::Arc;
+
 use glam::{DAffine3, DVec3};
 use jarvig_protocol::components::{AlphaMode, Material, Transform};
 use jarvig_protocol::snapshot::LightKind;
@@ -30,7 +32,7 @@ fn a_hidden_entity_is_not_drawn_picked_or_casting_and_leaves_probes_current() {
     let whole = stage.picture();
 
     let mut staging = Staging::default();
-    staging.hidden.extend([solid.entity, glass.entity]);
+    Arc::make_mut(&mut staging.hidden).extend([solid.entity, glass.entity]);
     stage.renderer.stage(&staging);
     assert!(stage.prepare().changed);
     assert!(stage.draw().difference(&bare) <= 1);
@@ -38,7 +40,7 @@ fn a_hidden_entity_is_not_drawn_picked_or_casting_and_leaves_probes_current() {
     stage.renderer.stage(&staging);
     assert_eq!(stage.prepare(), Default::default());
 
-    staging.hidden.extend([sun.entity, lamp.entity]);
+    Arc::make_mut(&mut staging.hidden).extend([sun.entity, lamp.entity]);
     stage.renderer.stage(&staging);
     assert_close(stage.center(), BLACK);
     let status = stage.renderer.probe_status(probe.entity);
@@ -57,7 +59,7 @@ fn a_probe_captures_what_is_hidden_and_no_copy() {
     (stage.world).object(&cube(), mirror, sized([0.0, 0.0, -3.0], 2.0));
     stage.world.probe([0.0; 3], 1000.0, 0);
     stage.renderer.stage(&Staging {
-        hidden: [behind.entity].into(),
+        hidden: Arc::new([behind.entity].into_iter().collect()),
         copies: vec![(slot(&other), DAffine3::from_translation(DVec3::Z * 2.0))],
         ..Staging::default()
     });

@@ -4,6 +4,8 @@
 //! shadow fades out as its light's score nears that of the best light without one. Scores vary
 //! smoothly with the camera, so no shadow pops, and a picture does not depend on earlier ones.
 
+use std::hash::{Hash, Hasher};
+
 use bytemuck::{Pod, Zeroable};
 use foldhash::HashMap;
 use glam::{DMat3, DVec3};
@@ -43,6 +45,17 @@ pub(crate) struct Page {
     back: DVec3,
     spread: f64,
     range: f64,
+}
+
+// No part of a page is NaN.
+impl Eq for Page {}
+
+impl Hash for Page {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        // Adding zero makes one of 0.0 and −0.0, which are equal.
+        let place = (self.origin + self.back + 0.0).to_array();
+        place.map(f64::to_bits).hash(state);
+    }
 }
 
 impl Page {
@@ -102,17 +115,23 @@ impl LampShadows {
         let pages =
             |&(index, _): &(usize, f64)| Page::all_of(&lights[index].volume, self.maps.side);
         let pages: Vec<_> = chosen.iter().map(pages).collect();
-        let wanted = pages.concat();
-        if wanted.len() > self.maps.layers.len() {
-            let room = wanted.len().div_ceil(6).next_power_of_two() * 6;
+        let wanted: usize = pages.iter().map(Vec::len).sum();
+        if wanted > self.maps.layers.len() {
+            let room = wanted.div_ceil(6).next_power_of_two() * 6;
             self.maps.allocate(gpu, room);
         } else if !lights.iter().any(is_lamp_with_shadows) {
             self.maps.allocate(gpu, 0);
         }
 
+        let all = 0..self.maps.layers.len();
+        let held = (all.clone()).filter_map(|layer| Some((self.maps.held(layer)?, layer)));
+        let mut held: HashMap<_, _> = held.collect();
+        let mut taken = vec![false; all.len()];
+        for &layer in pages.iter().flatten().filter_map(|page| held.get(page)) {
+            taken[layer] = true;
+        }
         // Empty layers go first, so that a light that comes back may find its pages still there.
-        let mut spare: Vec<_> = (0..self.maps.layers.len()).collect();
-        spare.retain(|&layer| self.maps.held(layer).is_none_or(|it| !wanted.contains(&it)));
+        let mut spare: Vec<_> = all.filter(|&layer| !taken[layer]).collect();
         spare.sort_by_key(|&layer| self.maps.held(layer).is_none());
 
         let mut redraws = Vec::new();
@@ -124,10 +143,10 @@ impl LampShadows {
                 spread: pages[0].spread as f32 * if pages.len() > 1 { -1.0 } else { 1.0 },
             };
             for (face, page) in pages.into_iter().enumerate() {
-                let held = (0..self.maps.layers.len()).find(|&it| self.maps.held(it) == Some(page));
-                let layer = held.or_else(|| spare.pop());
-                let layer = layer.expect("there is a layer for each page that is wanted");
-                let eye = page.eye(viewer.required_flags);
+                let layer = *held.entry(page).or_insert_with(|| {
+                    (spare.pop()).expect("there is a layer for each page that is wanted")
+                });
+                let eye = || page.eye(viewer.required_flags);
                 redraws.extend(self.maps.claim(layer, page, eye, scene));
                 shadow.layers[face] = layer as u8;
             }
@@ -156,8 +175,11 @@ fn choose(lights: &[Light], viewer: &Eye, all_round: bool) -> Vec<(usize, f64)> 
     let lamps = (lights.iter().enumerate()).filter(|it| is_lamp_with_shadows(it.1));
     let scores = lamps.map(|(index, light)| (index, score(light)));
     let mut ranked: Vec<_> = scores.filter(|it| it.1 > 0.0 && it.1.is_finite()).collect();
-    ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let cutoff = ranked.get(BUDGET).map_or(0.0, |it| it.1);
+    let mut cutoff = 0.0;
+    if ranked.len() > BUDGET {
+        ranked.select_nth_unstable_by(BUDGET, |a, b| b.1.total_cmp(&a.1));
+        cutoff = ranked[BUDGET].1;
+    }
     ranked.retain(|it| it.1 > cutoff);
     for (_, score) in &mut ranked {
         *score = ((*score / cutoff - 1.0) / (FADE - 1.0)).min(1.0);

@@ -3,17 +3,23 @@
 mod lamps;
 mod suns;
 
+use glam::DVec2;
+
 pub(super) use self::lamps::LampShadow;
 use self::lamps::LampShadows;
 pub(crate) use self::suns::MOST_SUNS;
 use self::suns::SunShadows;
 pub(super) use self::suns::{SUN_DEPTH, SunUniform};
+use super::cull::{Among, Raster};
 use super::pipelines::Phase;
-use super::{DEPTH_FORMAT, Passes};
+use super::{DEPTH_FORMAT, Passes, Samples};
 use crate::Gpu;
 use crate::camera::Eye;
-use crate::resources::{DRAWN_AND_READ, TextureShape, begin_pass, slice, whole};
+use crate::resources::{DRAWN_AND_READ, TextureShape, begin_pass, resume_depth_pass, slice, whole};
 use crate::scene::{Moment, Scene};
+
+/// How many texels a caster's level of detail may stray from its mesh.
+const TOLERANCE: f64 = 0.5;
 
 /// The shadow maps of one view or capture. They take no memory until a light needs them.
 pub(crate) struct Shadows {
@@ -46,8 +52,31 @@ pub(crate) struct Maps<K> {
     layers: Vec<Option<(K, Moment)>>,
 }
 
-/// A map that is out of date.
-type Redraw = (wgpu::TextureView, Eye);
+/// A map that is out of date within its eye's window.
+pub(super) struct Redraw {
+    maps: wgpu::Texture,
+    layer: usize,
+    eye: Eye,
+}
+
+impl Redraw {
+    /// Widens the window to whole texels with one to spare, and returns the first of them and how
+    /// many there are.
+    fn snap(&mut self) -> [[u32; 2]; 2] {
+        let side = f64::from(self.maps.width());
+        let [low, high] = self.eye.window.map(|it| (it + 1.0) * side / 2.0);
+        // Unlike `clamp`, these turn NaN into the whole map.
+        let low = (low.floor() - 1.0)
+            .to_array()
+            .map(|it| it.max(0.0).min(side - 1.0));
+        let high = (high.ceil() + 1.0)
+            .to_array()
+            .map(|it| it.min(side).max(1.0));
+        let [low, high] = [low, high].map(DVec2::from);
+        self.eye.window = [low, high].map(|it| it * 2.0 / side - 1.0);
+        [DVec2::new(low.x, side - high.y), high - low].map(|it| it.as_uvec2().into())
+    }
+}
 
 impl<K: Copy + PartialEq> Maps<K> {
     fn new(side: u32) -> Self {
@@ -76,34 +105,81 @@ impl<K: Copy + PartialEq> Maps<K> {
     }
 
     /// Gives a layer to `key`, which sees what `eye` does.
-    fn claim(&mut self, layer: usize, key: K, eye: Eye, scene: &Scene) -> Option<Redraw> {
+    fn claim(
+        &mut self,
+        layer: usize,
+        key: K,
+        eye: impl FnOnce() -> Eye,
+        scene: &Scene,
+    ) -> Option<Redraw> {
         let before = self.layers[layer].replace((key, scene.casters.now()));
-        let current = |(held, then)| held == key && !scene.casters.changed_since(then, &eye);
-        let maps = self
-            .view
-            .as_ref()
-            .filter(|_| !before.is_some_and(current))?;
-        Some((slice(maps.texture(), layer as u32, 0), eye))
+        if before == self.layers[layer] {
+            return None;
+        }
+        let eye = eye();
+        let window = match before {
+            Some((held, then)) if held == key => scene.casters.changed_since(then, &eye)?,
+            _ => Eye::WHOLE,
+        };
+        Some(Redraw {
+            maps: self.view.as_ref()?.texture().clone(),
+            layer,
+            eye: Eye { window, ..eye },
+        })
+    }
+
+    /// Takes back the claim that led to `redraw`, if it was to one of these maps.
+    fn disclaim(&mut self, redraw: &Redraw) {
+        if (self.view.as_ref()).is_some_and(|view| *view.texture() == redraw.maps) {
+            self.layers[redraw.layer] = None;
+        }
     }
 }
 
 impl Passes {
-    /// Redraws the maps that are out of date for `viewer`, and returns how many.
+    /// Redraws the maps that are out of date for `viewer`, but no more than `most`, and returns
+    /// how many were out of date.
     pub fn draw_shadows(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
         scene: &Scene,
         shadows: &mut Shadows,
         viewer: &Eye,
-    ) -> u32 {
+        most: usize,
+    ) -> usize {
         let mut redraws = shadows.suns.follow(&self.gpu, scene, viewer);
         redraws.extend(shadows.lamps.follow(&self.gpu, scene, viewer));
-        for (map, eye) in &redraws {
-            let eye = self.cull(encoder, scene, eye);
-            let mut pass = begin_pass(encoder, "shadow", None, Some(map));
-            pass.set_bind_group(0, &eye, &[]);
-            self.draw_culled(&mut pass, scene, Phase::Shadow);
+        for redraw in redraws.iter().skip(most) {
+            shadows.suns.maps.disclaim(redraw);
+            shadows.lamps.maps.disclaim(redraw);
         }
-        redraws.len() as u32
+        for redraw in redraws.iter_mut().take(most) {
+            self.redraw(encoder, scene, redraw);
+        }
+        self.gpu.lap(encoder, "shadows");
+        redraws.len()
+    }
+
+    fn redraw(&mut self, encoder: &mut wgpu::CommandEncoder, scene: &Scene, redraw: &mut Redraw) {
+        let ([x, y], size) = redraw.snap().into();
+        let raster = Raster {
+            size: [redraw.maps.width(); 2],
+            samples: Samples::One,
+            tolerance: TOLERANCE,
+        };
+        let eye = self.cull(encoder, scene, &redraw.eye, raster, Among::All);
+        let map = slice(&redraw.maps, redraw.layer as u32, 0);
+        let mut pass = match size == raster.size {
+            true => begin_pass(encoder, "shadow", None, Some(&map)),
+            false => {
+                let mut pass = resume_depth_pass(encoder, "part of a shadow", &map);
+                pass.set_scissor_rect(x, y, size[0], size[1]);
+                pass.set_pipeline(self.pipelines.eraser());
+                pass.draw(0..3, 0..1);
+                pass
+            }
+        };
+        pass.set_bind_group(0, &eye, &[]);
+        self.draw_culled(&mut pass, scene, Phase::Shadow);
     }
 }

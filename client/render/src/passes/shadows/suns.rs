@@ -72,6 +72,7 @@ impl Cascade {
             smallest_radius: self.texel(side) / 2.0,
             bulb_radius: 0.0,
             farthest: None,
+            window: Eye::WHOLE,
         }
     }
 }
@@ -119,7 +120,8 @@ impl SunShadows {
                 half_side: HALF_SIDES[layer % CASCADES] * zoom,
             };
             cascade.follow(position, maps.side);
-            maps.claim(layer, cascade, cascade.eye(maps.side, flags), scene)
+            let side = maps.side;
+            maps.claim(layer, cascade, || cascade.eye(side, flags), scene)
         };
         (0..suns.len() * CASCADES).filter_map(follow).collect()
     }

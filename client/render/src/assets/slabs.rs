@@ -1,0 +1,62 @@
+//! Buffers that small meshes share, so that one command draws many of them.
+
+use std::sync::{Arc, Weak};
+
+use wgpu::BufferUsages;
+
+use super::mesh::Vertex;
+use crate::Gpu;
+
+/// The vertices and the indices in a shared slab: 5 MiB in all.
+const ROOM: [usize; 2] = [1 << 16, 1 << 19];
+
+/// It is filled from the front, and freed with the last of its meshes.
+pub(crate) struct Slab {
+    pub vertices: wgpu::Buffer,
+    pub indices: wgpu::Buffer,
+}
+
+impl Slab {
+    fn new(gpu: &Gpu, [vertices, indices]: [usize; 2]) -> Arc<Self> {
+        let (vertices, indices) = (vertices * size_of::<Vertex>(), indices * size_of::<u32>());
+        Arc::new(Self {
+            vertices: gpu.buffer("vertices", vertices, BufferUsages::VERTEX),
+            indices: gpu.buffer("indices", indices, BufferUsages::INDEX),
+        })
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Slabs {
+    open: Weak<Slab>,
+    used: [usize; 2],
+}
+
+impl Slabs {
+    /// Uploads a mesh, and returns its slab with the places of its first vertex and first index.
+    pub fn store(
+        &mut self,
+        gpu: &Gpu,
+        vertices: &[Vertex],
+        indices: &[u32],
+    ) -> (Arc<Slab>, [u32; 2]) {
+        let (slab, first) = self.reserve(gpu, [vertices.len(), indices.len()]);
+        gpu.write(&slab.vertices, first[0], vertices);
+        gpu.write(&slab.indices, first[1], indices);
+        (slab, first.map(|it| it as u32))
+    }
+
+    fn reserve(&mut self, gpu: &Gpu, size: [usize; 2]) -> (Arc<Slab>, [usize; 2]) {
+        if (0..2).any(|i| size[i] > ROOM[i] / 2) {
+            return (Slab::new(gpu, size), [0; 2]);
+        }
+        let fits = (0..2).all(|i| self.used[i] + size[i] <= ROOM[i]);
+        let (slab, first) = match self.open.upgrade() {
+            Some(slab) if fits => (slab, self.used),
+            _ => (Slab::new(gpu, ROOM), [0; 2]),
+        };
+        self.open = Arc::downgrade(&slab);
+        self.used = [0, 1].map(|i| first[i] + size[i]);
+        (slab, first)
+    }
+}

@@ -1,0 +1,128 @@
+//! What a frame uploads and draws does not grow with the world.
+
+use std::sync::Arc;
+
+use jarvig_protocol::components::Transform;
+use jarvig_protocol::snapshot::{InstanceRecord, LightKind};
+use jarvig_render::{ProbeStatus, Staging};
+
+use crate::field::{ball, strewn};
+use crate::picture::assert_close;
+use crate::stage::Stage;
+use crate::world::{RED, aimed, chalk, cube, sized, slot, unlit};
+
+/// A sun, and rows of 50 balls from the origin along +Z.
+fn field(count: u32) -> (Stage, Vec<InstanceRecord>) {
+    let mut stage = Stage::new();
+    let world = &mut stage.world;
+    world.light(
+        LightKind::Directional,
+        1.5,
+        aimed([1.0, 2.0, 0.0], [0.0; 3]),
+    );
+    let (blob, paint) = (world.blob(&ball(16).encode()), world.material(chalk()));
+    let mesh = world.mesh(blob, vec![paint]);
+    let poses = (0..count).map(|i| strewn(i, [i as i32 % 50 - 25, i as i32 / 50]));
+    let balls = world.scatter(mesh, poses);
+    (stage, balls)
+}
+
+/// The bytes that each kind of frame uploads, and the triangles that it shades.
+fn costs(count: u32) -> [(u64, u32); 5] {
+    let (mut stage, balls) = field(count);
+    stage.look([0.0, 9.0, 50.0], [0.0; 3]);
+    stage.view.overlays.outlines = true;
+    stage.picture();
+    let mut frame = |change: &dyn Fn(&mut Stage)| {
+        let before = stage.gpu.bytes_uploaded();
+        change(&mut stage);
+        stage.picture();
+        let bytes = stage.gpu.bytes_uploaded() - before;
+        (bytes, stage.stats().triangles_shaded)
+    };
+    let group = &balls[..100];
+    let raise = |stage: &mut Stage| {
+        for (x, ball) in (0..).zip(group) {
+            (stage.world).place(ball.frame, Transform::at([f64::from(x), 4.0, 0.0]));
+        }
+    };
+    let hiding = Staging {
+        hidden: Arc::new(group.iter().map(|it| it.entity).collect()),
+        ..Staging::default()
+    };
+    let outlining = Staging {
+        outlines: balls[100..200]
+            .iter()
+            .map(|it| (slot(it), [9; 3]))
+            .collect(),
+        ..hiding.clone()
+    };
+    [
+        frame(&|_| {}),
+        frame(&|it| it.look([5.0, 9.0, 49.0], [0.0; 3])),
+        frame(&raise),
+        frame(&|it| it.renderer.stage(&hiding)),
+        frame(&|it| it.renderer.stage(&outlining)),
+    ]
+}
+
+#[test]
+fn a_frame_uploads_and_shades_as_much_among_40_000_as_among_1_000() {
+    let small = costs(1000);
+    assert_eq!(costs(40_000), small);
+    let [still, orbit, moved, hidden, outlined] = small.map(|it| it.0);
+    assert_eq!(still, 0);
+    assert!(orbit < 24_000 && outlined < 2000, "{small:?}");
+    assert!(moved.max(hidden) < orbit + 100 * 64 + 2000, "{small:?}");
+    // At their finest, the balls in view would be 200,000.
+    assert!((2000..20_000).contains(&small[1].1), "{small:?}");
+}
+
+#[test]
+fn a_large_baseline_is_read_over_several_frames_and_keeps_its_assets() {
+    const COUNT: usize = 140_000;
+    let mut stage = Stage::new();
+    let behind = sized([0.0, 0.0, 9.0], 1.0);
+    let first = stage.world.object(&cube(), chalk(), behind.clone());
+    let crowd = stage.world.scatter(first.mesh, vec![behind; COUNT]);
+    (stage.world).object(&ball(8), unlit(RED), sized([0.0, 0.0, -1.0], 1.0));
+    for epoch in [1, 2] {
+        stage.world.rejoin(epoch, |_| {});
+        let progress = stage.prepare();
+        assert!(progress.instances_pending > 0 && !progress.is_settled());
+        assert!(progress.instance_bytes_uploaded <= 8 << 20);
+        // It moves before it has been read.
+        let pose = sized([epoch as f64, 0.0, -9.0], 1.0);
+        stage.world.place(crowd[COUNT - 1].frame, pose);
+        assert_close(stage.center(), RED);
+        assert_eq!(stage.stats().instances_drawn, 2);
+        assert_eq!(stage.world.blobs.served.get(), 2);
+    }
+}
+
+#[test]
+fn a_capture_spreads_its_shadow_maps_over_frames_and_ends_while_the_scene_changes() {
+    let (mut stage, balls) = field(1);
+    for x in 0..8 {
+        let pose = Transform::at([f64::from(x) - 78.0, 4.0, 0.0]);
+        stage
+            .world
+            .light(LightKind::Point { range: 20.0 }, 1.0, pose);
+    }
+    stage.settle();
+    let probe = stage.world.probe([-75.0, 3.0, 0.0], 8.0, 0);
+    let mut frames = 0;
+    while stage
+        .renderer
+        .probe_status(probe.entity)
+        .is_none_or(|it| it == ProbeStatus::Waiting)
+    {
+        frames += 1;
+        assert!(frames < 30);
+        let pose = sized([-75.0, 4.0, 0.0], 30.0 + f64::from(frames));
+        stage.world.place(balls[0].frame, pose);
+        stage.prepare();
+    }
+    // 52 maps, 12 at a time, and then the 14 steps of every capture.
+    assert_eq!(frames, 5 + 14);
+}
