@@ -55,7 +55,8 @@ pub struct Viewpoint {
 }
 
 /// How far a drag has come, in the world's space: a stretch and a turn about a pivot, then a shift.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+/// Colleagues get the pivot and the axes only where they have an effect.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct DragDelta {
     /// The point that the stretch and the turn leave alone.
     pub pivot: [f64; 3],
@@ -69,8 +70,8 @@ pub struct DragDelta {
     pub translation: [f64; 3],
 }
 
-/// What changes many times a second about one editor.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// What changes many times a second about one editor. A part that it lacks is as it was.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Pulse {
     /// Rises with each change, so that a late datagram is known for one.
     pub sequence: u64,

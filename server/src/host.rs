@@ -5,6 +5,7 @@ use std::thread;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::Context;
+use jarvig_transport::Tasks;
 use tokio::sync::{OwnedSemaphorePermit, oneshot};
 
 use crate::authority::{Authority, ClientId, Input};
@@ -38,9 +39,10 @@ impl Host {
             blobs: store.blobs.clone(),
             mail,
         };
+        let tasks = Tasks::current();
         let body = move || {
             let _running = running;
-            run(authority, store, &inbox);
+            run(authority, store, &inbox, &tasks);
         };
         let thread = thread::Builder::new().name("world".into());
         thread
@@ -60,20 +62,30 @@ impl Host {
 }
 
 /// Whatever arrives during one commit makes up the next, so requests share their syncs.
-fn run(mut authority: Authority, mut store: WorldStore, inbox: &mpsc::Receiver<Mail>) {
+fn run(
+    mut authority: Authority,
+    mut store: WorldStore,
+    inbox: &mpsc::Receiver<Mail>,
+    tasks: &Tasks,
+) {
     while let Ok(first) = inbox.recv() {
-        let now = unix_millis();
+        let (now, mut inputs) = (unix_millis(), 0);
         for mail in std::iter::once(first).chain(inbox.try_iter()) {
             let Mail::Input(client, input, _room) = mail else {
                 authority.part_with_all();
                 return authority.commit(&mut store);
             };
             authority.handle(client, input, now, &mut store);
+            inputs += 1;
             if authority.batch_is_full() {
                 break;
             }
         }
-        authority.commit(&mut store);
+        // With time to spare, this thread sends what it has made. Under load the network's do.
+        match inputs {
+            1 => tasks.hurry(|| authority.commit(&mut store)),
+            _ => authority.commit(&mut store),
+        }
         store.snapshot_if_due(|| authority.image(now));
     }
 }

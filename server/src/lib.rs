@@ -3,6 +3,7 @@
 #![doc(hidden)]
 
 pub mod authority;
+mod background;
 mod host;
 mod identity;
 mod net;

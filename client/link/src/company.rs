@@ -25,8 +25,15 @@ pub struct Presence {
 pub(crate) struct Company {
     pub present: BTreeMap<SeatId, Presence>,
     /// Kept apart, since a datagram may overtake the stream.
-    pulses: HashMap<SeatId, Pulse>,
+    pulses: HashMap<SeatId, Heard>,
     pub locks: HashMap<EntityUuid, Arc<str>>,
+}
+
+/// The latest of each part of a seat's pulses, with its sequence number.
+#[derive(Debug, Default)]
+struct Heard {
+    viewpoint: (u64, Option<Viewpoint>),
+    drag: (u64, Option<(u32, DragDelta)>),
 }
 
 impl Company {
@@ -64,22 +71,24 @@ impl Company {
             self.pulses
                 .retain(|seat, _| self.present.contains_key(seat));
         }
-        let known = self.pulses.get(&seat);
-        if known.is_some_and(|known| known.sequence >= pulse.sequence) {
-            return false;
+        let heard = self.pulses.entry(seat).or_default();
+        if pulse.viewpoint.is_some() && pulse.sequence > heard.viewpoint.0 {
+            heard.viewpoint = (pulse.sequence, pulse.viewpoint);
         }
-        self.pulses.insert(seat, pulse);
+        if pulse.drag.is_some() && pulse.sequence > heard.drag.0 {
+            heard.drag = (pulse.sequence, pulse.drag);
+        }
         self.refresh(seat)
     }
 
     fn refresh(&mut self, seat: SeatId) -> bool {
-        let (Some(presence), Some(pulse)) = (self.present.get_mut(&seat), self.pulses.get(&seat))
+        let (Some(presence), Some(heard)) = (self.present.get_mut(&seat), self.pulses.get(&seat))
         else {
             return false;
         };
         let before = (presence.viewpoint, presence.delta);
-        presence.viewpoint = pulse.viewpoint;
-        if let (Some(drag), Some((number, delta))) = (&presence.colleague.drag, pulse.drag)
+        presence.viewpoint = heard.viewpoint.1;
+        if let (Some(drag), Some((number, delta))) = (&presence.colleague.drag, heard.drag.1)
             && drag.number == number
         {
             presence.delta = Some(delta);
@@ -97,5 +106,56 @@ impl Company {
                 None => entities.iter().for_each(|it| drop(self.locks.remove(it))),
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use jarvig_protocol::presence::Drag;
+    use jarvig_protocol::wire::{Role, Tool, User};
+
+    use super::*;
+
+    #[test]
+    fn a_camera_and_a_drag_each_keep_their_latest_in_any_order() {
+        let (mut company, seat) = (Company::default(), SeatId(1));
+        company.greet(Colleague {
+            seat,
+            user: User {
+                name: "user-1".into(),
+                role: Role::Editor,
+                tool: Tool::Editor,
+            },
+            selection: Vec::new(),
+            drag: Some(Drag {
+                number: 1,
+                entities: Vec::new(),
+                copies: false,
+            }),
+        });
+        let camera = |sequence: u64| Pulse {
+            sequence,
+            viewpoint: Some(Viewpoint {
+                position: [sequence as f64; 3],
+                rotation: [0.0, 0.0, 0.0, 1.0],
+                ortho_height: None,
+            }),
+            drag: None,
+        };
+        let delta = |x: u64| DragDelta {
+            translation: [x as f64; 3],
+            ..DragDelta::default()
+        };
+        let drag = |sequence| Pulse {
+            sequence,
+            viewpoint: None,
+            drag: Some((1, delta(sequence))),
+        };
+        let pulses = [drag(5), camera(3), drag(4), camera(2), drag(6)];
+        let moved = pulses.map(|pulse| company.feel(seat, pulse));
+        assert_eq!(moved, [true, true, false, false, true]);
+        let seen = &company.present[&seat];
+        assert_eq!(seen.viewpoint, camera(3).viewpoint);
+        assert_eq!(seen.delta, Some(delta(6)));
     }
 }

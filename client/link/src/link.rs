@@ -21,6 +21,9 @@ use crate::{Blobs, Event, Hold, LinkError, LinkState, PATIENCE, QueryId, Replica
 
 /// Larger requests would hold up the edit stream.
 const INLINE_BYTES: usize = 4 << 20;
+/// A lone message up to this size is sent by the caller's thread. Many are left to the network's
+/// thread, which packs them together.
+const HURRIED_BYTES: usize = 4096;
 
 /// How to open a [`Link`].
 pub struct LinkOptions {
@@ -413,7 +416,12 @@ impl Link {
         let bytes = self.conversation.take_output();
         if let Some(outlet) = self.outlet.as_ref().filter(|_| !bytes.is_empty()) {
             // If the connection has just ended, the conversation hears of it and sends again.
-            outlet.send(bytes).ok();
+            let is_lone = bytes.len() <= HURRIED_BYTES && self.conversation.pending() <= 1;
+            let send = || outlet.send(bytes).unwrap_or(());
+            match is_lone {
+                true => self.network.tasks.hurry(send),
+                false => send(),
+            }
         }
         if self.conversation.wants_new_connection() {
             self.outlet = None;

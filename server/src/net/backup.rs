@@ -52,8 +52,7 @@ pub(super) async fn send(
             }
         }
     };
-    let thread = std::thread::Builder::new().name("backup".into());
-    thread.spawn(read).map_err(failed)?;
+    crate::background::spawn("backup", read).map_err(failed)?;
     loop {
         let frame = tokio::select! {
             frame = frames.recv() => frame,

@@ -6,12 +6,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use jarvig_protocol::wire::{ClientMessage, CloseCode, Hello, Request, Role};
 use jarvig_protocol::{BlobHash, Command, limits};
+use jarvig_transport::Tasks;
 use jarvig_world::WorldView;
 use quinn::{Connection, SendStream};
 use tokio::sync::{Semaphore, mpsc, oneshot};
 
 use super::{Farewell, Frames};
 use crate::authority::{ClientId, Input, Outgoing, Peer};
+use crate::background;
 use crate::host::Host;
 
 /// How much one client may have queued for the world's thread. Past it, its stream is not read, so
@@ -97,9 +99,16 @@ impl<'a> EditStream<'a> {
     }
 
     pub async fn run(self, send: SendStream, frames: Frames) -> Result<Infallible, Farewell> {
+        let Self {
+            seat,
+            queue,
+            backlog,
+        } = self;
+        let (id, world) = (seat.id, seat.world.clone());
+        let drained = move || world.send(id, Input::Drained, None);
         tokio::select! {
-            result = self.seat.read(frames) => result,
-            result = self.seat.write(send, self.queue, &self.backlog) => result,
+            result = seat.read(frames) => result,
+            result = Tasks::current().spawn(write(send, queue, backlog, drained)) => result,
         }
     }
 }
@@ -121,49 +130,50 @@ impl Seat<'_> {
             }
         }
     }
-
-    async fn write(
-        &self,
-        mut stream: SendStream,
-        mut queue: mpsc::UnboundedReceiver<Outgoing>,
-        backlog: &AtomicUsize,
-    ) -> Result<Infallible, Farewell> {
-        loop {
-            let outgoing = queue
-                .recv()
-                .await
-                .ok_or_else(|| Farewell::ended("the world let it go"))?;
-            let cost = outgoing.cost();
-            match outgoing {
-                Outgoing::Frames(mut frames) => {
-                    stream
-                        .write_all_chunks(&mut frames)
-                        .await
-                        .map_err(Farewell::ended)?;
-                }
-                Outgoing::CatchUp { from, to } => catch_up(&mut stream, from, to).await?,
-                Outgoing::Later(make) => {
-                    let turn = DISK_READERS.acquire().await;
-                    let frame = tokio::task::spawn_blocking(move || {
-                        let _turn = turn;
-                        make()
-                    });
-                    let frame = frame.await.map_err(Farewell::ended)?;
-                    stream
-                        .write_chunk(frame.into())
-                        .await
-                        .map_err(Farewell::ended)?;
-                }
-                Outgoing::Marker => self.world.send(self.id, Input::Drained, None),
-            }
-            backlog.fetch_sub(cost, Ordering::Relaxed);
-        }
-    }
 }
 
 impl Drop for Seat<'_> {
     fn drop(&mut self) {
         self.world.send(self.id, Input::Leave, None);
+    }
+}
+
+/// The world's thread may come to run this, so all that takes time is left to others.
+async fn write(
+    mut stream: SendStream,
+    mut queue: mpsc::UnboundedReceiver<Outgoing>,
+    backlog: Arc<AtomicUsize>,
+    drained: impl Fn(),
+) -> Result<Infallible, Farewell> {
+    loop {
+        let outgoing = queue
+            .recv()
+            .await
+            .ok_or_else(|| Farewell::ended("the world let it go"))?;
+        let cost = outgoing.cost();
+        match outgoing {
+            Outgoing::Frames(mut frames) => {
+                stream
+                    .write_all_chunks(&mut frames)
+                    .await
+                    .map_err(Farewell::ended)?;
+            }
+            Outgoing::CatchUp { from, to } => catch_up(&mut stream, from, to).await?,
+            Outgoing::Later(make) => {
+                let turn = DISK_READERS.acquire().await;
+                let frame = tokio::task::spawn_blocking(move || {
+                    let _turn = turn;
+                    make()
+                });
+                let frame = frame.await.map_err(Farewell::ended)?;
+                stream
+                    .write_chunk(frame.into())
+                    .await
+                    .map_err(Farewell::ended)?;
+            }
+            Outgoing::Marker => drained(),
+        }
+        backlog.fetch_sub(cost, Ordering::Relaxed);
     }
 }
 
@@ -183,8 +193,7 @@ async fn catch_up(
 ) -> Result<(), Farewell> {
     let (pages, mut encoded) = mpsc::channel(4);
     let encode = move || to.write_update(from.as_deref(), |page| drop(pages.blocking_send(page)));
-    let thread = std::thread::Builder::new().name("catch-up".into());
-    thread.spawn(encode).map_err(Farewell::ended)?;
+    background::spawn("catch-up", encode).map_err(Farewell::ended)?;
     while let Some(page) = encoded.recv().await {
         stream
             .write_chunk(page.into())

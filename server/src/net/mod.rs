@@ -11,6 +11,7 @@ use std::sync::Arc;
 use jarvig_protocol::presence::{self, SeatId};
 use jarvig_protocol::wire::{self, ClientMessage, CloseCode, FrameReader, Hello, WireError};
 use jarvig_protocol::{limits, printable};
+use jarvig_transport::Tasks;
 use quinn::crypto::rustls::QuicServerConfig;
 use quinn::rustls::server::AlwaysResolvesServerRawPublicKeys;
 use quinn::{Connection, Endpoint, EndpointConfig, Incoming, RecvStream, SendStream, rustls};
@@ -93,7 +94,7 @@ pub fn bind(address: SocketAddr, identity: &Identity) -> anyhow::Result<Endpoint
         config,
         Some(server),
         socket,
-        Arc::new(quinn::TokioRuntime),
+        Arc::new(Tasks::current()),
     )?)
 }
 

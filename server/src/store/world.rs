@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 
 use jarvig_protocol::BlobHash;
 use jarvig_world::{BlobCatalog, Template};
@@ -14,6 +14,7 @@ use super::index::{Index, Indexer};
 use super::journal::SqliteJournal;
 use super::{At, BlobStore, Entry, Loader, StoreError, files, first_batch, random, snapshot};
 use crate::authority::{Archive, Authority, Image, Records, Store};
+use crate::background;
 use crate::host::unix_millis;
 
 pub(super) const JOURNAL: &str = "journal.sqlite";
@@ -134,7 +135,7 @@ impl WorldStore {
                 .inspect_err(complain)
                 .ok()
         };
-        let writer = thread::Builder::new().name("snapshot".into()).spawn(write);
+        let writer = background::spawn("snapshot", write);
         self.snapshot_writer = writer.inspect_err(complain).ok();
     }
 }

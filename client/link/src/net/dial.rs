@@ -1,11 +1,12 @@
 //! Opening a QUIC connection to the one server whose key an invite names.
 
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use jarvig_protocol::{Invite, KeyFingerprint, printable, wire};
+use jarvig_transport::Tasks;
 use quinn::crypto::rustls::QuicClientConfig;
 use quinn::rustls::client::danger::{
     HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier,
@@ -41,11 +42,19 @@ pub(super) async fn dial(invite: &Invite) -> Result<Connection, LinkError> {
 }
 
 async fn attempt(invite: Invite, address: SocketAddr) -> Result<Connection, LinkError> {
+    // Not every system lets an IPv6 socket reach an IPv4 address in that guise.
+    let address = match address.ip().to_canonical() {
+        ip if ip.is_ipv4() => SocketAddr::new(ip, address.port()),
+        _ => address,
+    };
     let local: SocketAddr = match address {
         SocketAddr::V4(_) => (Ipv4Addr::UNSPECIFIED, 0).into(),
         SocketAddr::V6(_) => (Ipv6Addr::UNSPECIFIED, 0).into(),
     };
-    let endpoint = Endpoint::client(local).map_err(|error| unreachable(&invite, error))?;
+    let endpoint = UdpSocket::bind(local).and_then(|socket| {
+        Endpoint::new(Default::default(), None, socket, Arc::new(Tasks::current()))
+    });
+    let endpoint = endpoint.map_err(|error| unreachable(&invite, error))?;
     #[expect(
         deprecated,
         reason = "ring has no post-quantum key exchange, but is quinn's default"

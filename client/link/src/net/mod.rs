@@ -11,6 +11,7 @@ use std::time::Duration;
 use jarvig_protocol::presence::{self, Pulse, SeatId};
 use jarvig_protocol::wire::{ClientMessage, CloseCode, Hello, ServerDecoder, ServerMessage};
 use jarvig_protocol::{EntityUuid, Invite};
+use jarvig_transport::Tasks;
 use quinn::{Connection, ConnectionError, RecvStream, SendStream};
 use tokio::runtime::Runtime;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
@@ -48,6 +49,7 @@ pub(crate) enum Route {
 
 pub(crate) struct Network {
     pub runtime: &'static Runtime,
+    pub tasks: Tasks,
     pub route: watch::Sender<Route>,
     /// Who the next connection says that it is.
     pub identity: watch::Sender<Identity>,
@@ -83,6 +85,7 @@ impl Network {
         Ok((
             Self {
                 runtime,
+                tasks: Tasks::new(runtime.handle().clone()),
                 route,
                 identity,
                 pulse,
@@ -157,7 +160,8 @@ impl Task {
             };
             outlet.send(ClientMessage::Hello(hello).encode()).ok();
             self.deliver(Inbound::Opened(outlet, identity));
-            tokio::try_join!(write(send, queue), self.read(receive, connection))
+            let written = Tasks::current().spawn(write(send, queue));
+            tokio::try_join!(written, self.read(receive, connection))
         };
         let datagrams = async {
             if let Some(pulse) = self.pulse.clone() {

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use jarvig_protocol::presence::Pulse;
 use jarvig_protocol::wire;
+use jarvig_transport::Pace;
 use quinn::Connection;
 use tokio::sync::{Semaphore, watch};
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep_until, timeout};
 
 use super::Inbound;
 
@@ -15,14 +16,14 @@ const UNPOLLED: usize = 256;
 
 /// Sends the latest pulse, until the link ends.
 pub(super) async fn send(connection: &Connection, mut pulse: watch::Receiver<Pulse>) -> Option<()> {
-    let mut repeats = wire::PULSE_REPEATS.iter();
+    let (mut pace, mut repeats) = (Pace::new(wire::PULSE_INTERVAL), wire::PULSE_REPEATS.iter());
     loop {
         let latest = *pulse.borrow_and_update();
         if latest.sequence > 0 {
             let datagram = wire::encode_own_pulse(&latest);
             connection.send_datagram(datagram.into()).ok()?;
         }
-        sleep(wire::PULSE_INTERVAL).await;
+        sleep_until(pace.after(Instant::now())).await;
         let changed = match repeats.next() {
             Some(pause) => timeout(*pause, pulse.changed()).await.ok(),
             None => Some(pulse.changed().await),

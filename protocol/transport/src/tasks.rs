@@ -1,0 +1,169 @@
+//! Tasks that the thread which wakes them may run.
+//!
+//! To wake a sleeping thread takes longer than to encrypt and send a packet. So a thread with one
+//! small message to send runs the tasks that carry it, in place of waking the network's thread.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::pin::Pin;
+use std::sync::Arc;
+
+use async_task::{Builder, Runnable, Task};
+use quinn::{AsyncTimer, AsyncUdpSocket, TokioRuntime};
+use tokio::runtime::Handle;
+
+/// The most polls that one [`Tasks::hurry`] takes on: enough for a message to four connections.
+const POLLS: usize = 8;
+
+struct Hurry {
+    woken: VecDeque<Runnable>,
+    polls_left: usize,
+}
+
+thread_local! {
+    static HURRY: RefCell<Option<Hurry>> = const { RefCell::new(None) };
+}
+
+/// Runs tasks on a tokio runtime, but for those that are woken in a [hurry](Self::hurry). As quinn's
+/// runtime, it makes connections such tasks.
+#[derive(Clone, Debug)]
+pub struct Tasks(Handle);
+
+impl Tasks {
+    /// Those of a runtime.
+    pub fn new(runtime: Handle) -> Self {
+        Self(runtime)
+    }
+
+    /// Those of the runtime that the caller is on.
+    pub fn current() -> Self {
+        Self(Handle::current())
+    }
+
+    /// Starts a task that any thread may come to poll, so no poll of it may take long. It ends when
+    /// the result is dropped, and a panic in it is passed on to whoever awaits that.
+    pub fn spawn<F>(&self, future: F) -> Task<F::Output>
+    where
+        F: Future<Output: Send> + Send + 'static,
+    {
+        let tasks = self.clone();
+        let schedule = move |task| tasks.schedule(task);
+        let (first_poll, task) =
+            (Builder::new().propagate_panic(true)).spawn(|()| future, schedule);
+        first_poll.schedule();
+        task
+    }
+
+    /// Does `work`, and then runs the first few tasks that it woke, and that those woke, on this
+    /// thread. They wait for `work` to return, so it must not wait for them.
+    pub fn hurry<T>(&self, work: impl FnOnce() -> T) -> T {
+        let _context = self.0.enter();
+        let _outer = Restore(HURRY.replace(Some(Hurry {
+            woken: VecDeque::new(),
+            polls_left: POLLS,
+        })));
+        let result = work();
+        while let Some(task) = HURRY.with_borrow_mut(|it| it.as_mut()?.woken.pop_front()) {
+            task.run();
+        }
+        result
+    }
+
+    fn schedule(&self, task: Runnable) {
+        let mut task = Some(task);
+        // A thread that is ending may have lost its own variables already.
+        let kept = HURRY.try_with(|hurry| {
+            if let Some(hurry) = (hurry.borrow_mut().as_mut()).filter(|it| it.polls_left > 0) {
+                hurry.polls_left -= 1;
+                hurry.woken.extend(task.take());
+            }
+        });
+        kept.ok();
+        if let Some(task) = task {
+            let tasks = self.clone();
+            self.0.spawn(async move { tasks.hurry(|| task.run()) });
+        }
+    }
+}
+
+/// Ends a hurry, also one that a panic cuts short.
+struct Restore(Option<Hurry>);
+
+impl Drop for Restore {
+    fn drop(&mut self) {
+        let ended = HURRY.replace(self.0.take());
+        (ended.into_iter().flat_map(|it| it.woken)).for_each(Runnable::schedule);
+    }
+}
+
+impl quinn::Runtime for Tasks {
+    fn new_timer(&self, at: std::time::Instant) -> Pin<Box<dyn AsyncTimer>> {
+        TokioRuntime.new_timer(at)
+    }
+
+    fn spawn(&self, future: Pin<Box<dyn Future<Output = ()> + Send>>) {
+        Self::spawn(self, future).detach();
+    }
+
+    fn wrap_udp_socket(
+        &self,
+        socket: std::net::UdpSocket,
+    ) -> std::io::Result<Arc<dyn AsyncUdpSocket>> {
+        TokioRuntime.wrap_udp_socket(socket)
+    }
+
+    fn now(&self) -> std::time::Instant {
+        TokioRuntime.now()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::thread::{self, ThreadId};
+
+    use tokio::sync::oneshot;
+
+    use super::*;
+
+    /// Starts tasks that wait, wakes them all in `wake`, and says on which thread each then ran.
+    fn threads(count: usize, wake: impl FnOnce(&Tasks, Box<dyn FnOnce()>)) -> Vec<ThreadId> {
+        let runtime = tokio::runtime::Runtime::new().expect("a runtime");
+        let tasks = Tasks(runtime.handle().clone());
+        let start = |_| {
+            let (go, told) = oneshot::channel::<()>();
+            let wait = async {
+                told.await.ok();
+                thread::current().id()
+            };
+            (go, tasks.hurry(|| tasks.spawn(wait)))
+        };
+        let (senders, waiting): (Vec<_>, Vec<_>) = (0..count).map(start).unzip();
+        wake(&tasks, Box::new(|| drop(senders)));
+        waiting.into_iter().map(|it| runtime.block_on(it)).collect()
+    }
+
+    fn count_here(threads: &[ThreadId]) -> usize {
+        let here = thread::current().id();
+        threads.iter().filter(|it| **it == here).count()
+    }
+
+    #[test]
+    fn a_thread_runs_a_few_of_the_tasks_that_it_wakes_and_only_in_a_hurry() {
+        assert_eq!(count_here(&threads(3, |_, wake| wake())), 0);
+        assert_eq!(count_here(&threads(3, |it, wake| it.hurry(wake))), 3);
+        assert_eq!(count_here(&threads(100, |it, wake| it.hurry(wake))), POLLS);
+    }
+
+    #[test]
+    fn a_panic_in_a_hurry_loses_no_task() {
+        let ran = threads(3, |tasks, wake| {
+            let work = || {
+                wake();
+                std::panic::resume_unwind(Box::new(()))
+            };
+            let hurry = std::panic::AssertUnwindSafe(|| tasks.hurry(work));
+            assert!(std::panic::catch_unwind(hurry).is_err());
+        });
+        assert_eq!((ran.len(), count_here(&ran)), (3, 0));
+    }
+}
