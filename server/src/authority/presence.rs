@@ -1,5 +1,7 @@
 //! Who is in the world, what they have selected, and the leases of their drags.
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 use foldhash::HashSet;
 use jarvig_protocol::ErrorKind::{Busy, LimitExceeded, NotFound};
@@ -23,8 +25,8 @@ pub(super) struct Seat {
     held: HashSet<EntityUuid>,
     /// Their ancestors, which could move them.
     above: HashSet<EntityUuid>,
-    /// The version of each colleague that its client has been sent, in order.
-    told: Vec<(ClientId, u64)>,
+    /// The seats that there were when its client was last told, in order.
+    told: Arc<[ClientId]>,
     /// The number of seats and their greatest version at the time. No two states share both.
     told_at: (usize, u64),
     refusal: Option<Bytes>,
@@ -44,7 +46,7 @@ impl Seat {
             version,
             held: HashSet::default(),
             above: HashSet::default(),
-            told: Vec::new(),
+            told: Arc::default(),
             told_at: (0, 0),
             refusal: None,
         }
@@ -52,20 +54,6 @@ impl Seat {
 
     fn covers(&self, entity: EntityUuid) -> bool {
         self.held.contains(&entity) || self.above.contains(&entity)
-    }
-
-    /// The frames that bring its client up to date with the other seats, which are in order.
-    fn news(&mut self, own: ClientId, seats: &[(ClientId, u64, Bytes)]) -> Vec<Bytes> {
-        let others = || seats.iter().filter(|(id, ..)| *id != own);
-        let has_left = |id: &ClientId| seats.binary_search_by_key(id, |it| it.0).is_err();
-        let left = self.told.iter().filter(|(id, _)| has_left(id));
-        let left = left.map(|(id, _)| ServerMessage::encode_left(SeatId(id.0)).into());
-        let changed = others().filter(|it| self.told.binary_search(&(it.0, it.1)).is_err());
-        let changed = changed.map(|(.., frame)| frame.clone());
-        let news = self.refusal.take().into_iter().chain(left).chain(changed);
-        let news = news.collect();
-        self.told = others().map(|it| (it.0, it.1)).collect();
-        news
     }
 }
 
@@ -194,16 +182,29 @@ impl Authority {
         if !self.clients.values().any(is_owed) {
             return;
         }
-        let seats = self
-            .seats()
-            .map(|(id, it)| (id, it.version, it.frame.clone()));
-        let seats: Vec<_> = seats.collect();
+        let present: Arc<[ClientId]> = self.seats().map(|(id, _)| id).collect();
+        let mut changes: Vec<_> = (self.seats())
+            .map(|(id, it)| (it.version, id, it.frame.clone()))
+            .collect();
+        changes.sort_unstable_by_key(|(version, ..)| *version);
+        // Those that were told together share their list, so who has left is worked out once.
+        let (mut known, mut left) = (present.clone(), Vec::new());
         for (id, client) in self.clients.iter_mut().filter(|(_, it)| is_owed(it)) {
-            let news = client.seat.as_mut().map(|seat| {
-                seat.told_at = now;
-                seat.news(*id, &seats)
-            });
-            news.into_iter().flatten().for_each(|it| client.push(it));
+            let Some(seat) = &mut client.seat else {
+                continue;
+            };
+            let told = std::mem::replace(&mut seat.told, present.clone());
+            if !Arc::ptr_eq(&told, &known) {
+                let gone = told.iter().filter(|it| present.binary_search(it).is_err());
+                left = (gone.map(|it| Bytes::from(ServerMessage::encode_left(SeatId(it.0)))))
+                    .collect();
+                known = told;
+            }
+            let (_, told_version) = std::mem::replace(&mut seat.told_at, now);
+            let new = &changes[changes.partition_point(|it| it.0 <= told_version)..];
+            let new = new.iter().filter(|it| it.1 != *id).map(|it| &it.2);
+            let refusal = seat.refusal.take();
+            (refusal.iter().chain(&left).chain(new)).for_each(|it| client.push(it.clone()));
         }
     }
 }
