@@ -6,6 +6,7 @@ use std::ops::ControlFlow::{Break, Continue};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use rusqlite::{Connection, OptionalExtension, params};
@@ -13,9 +14,12 @@ use rusqlite::{Connection, OptionalExtension, params};
 use super::archive::SqliteArchive;
 use super::{StepRecord, journal, lock};
 use crate::authority::Archive;
+use crate::background;
 
 /// How many steps one transaction files.
 const STEPS: u64 = 4096;
+/// How many keys it gathers before it sorts and files them.
+const SORTED_KEYS: usize = 1 << 18;
 /// Steps that come within this time of each other share a transaction.
 const PAUSE: Duration = Duration::from_millis(250);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(10);
@@ -68,10 +72,21 @@ impl Index {
     }
 }
 
-/// Tells the indexing thread of new steps. Dropping it ends the thread.
+/// Tells the indexing thread of new steps. Dropping it ends the thread and waits for that, so
+/// that the journal's last connection closes and its log is folded in.
 pub struct Indexer {
     newest: Arc<AtomicU64>,
     wake: mpsc::SyncSender<()>,
+    stop: mpsc::Sender<()>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Drop for Indexer {
+    fn drop(&mut self) {
+        self.stop.send(()).ok();
+        self.wake.try_send(()).ok();
+        self.thread.take().map(JoinHandle::join);
+    }
 }
 
 impl Indexer {
@@ -82,30 +97,34 @@ impl Indexer {
             archive,
             database: None,
         };
-        let indexer = Self {
-            newest: newest.clone(),
-            wake,
-        };
         if !writer.advance(revision).is_ok_and(|is_done| is_done) {
-            indexer.wake.try_send(()).ok();
+            wake.try_send(()).ok();
         }
+        let (target, (stop, stopped)) = (newest.clone(), mpsc::channel());
         let run = move || {
-            while woken.recv().is_ok() {
-                let result = loop {
-                    match writer.advance(newest.load(Ordering::Acquire)) {
-                        Ok(false) => {}
-                        result => break result,
+            let mut is_behind = false;
+            while is_behind || woken.recv().is_ok() {
+                let is_done = writer.advance(target.load(Ordering::Acquire));
+                is_behind = matches!(is_done, Ok(false));
+                let pause = match is_done {
+                    Ok(false) => Duration::ZERO,
+                    Ok(true) => PAUSE,
+                    Err(error) => {
+                        tracing::warn!("cannot index the history: {error}");
+                        PAUSE_AFTER_FAILURE
                     }
                 };
-                let failed =
-                    result.inspect_err(|it| tracing::warn!("cannot index the history: {it}"));
-                std::thread::sleep(failed.map_or(PAUSE_AFTER_FAILURE, |_| PAUSE));
+                if stopped.recv_timeout(pause).is_ok() {
+                    return;
+                }
             }
         };
-        std::thread::Builder::new()
-            .name("index".into())
-            .spawn(run)?;
-        Ok(indexer)
+        Ok(Self {
+            newest,
+            wake,
+            stop,
+            thread: Some(background::spawn("index", run)?),
+        })
     }
 
     pub fn follow(&self, revision: u64) {
@@ -187,21 +206,24 @@ impl Writer {
     fn file(&self, database: &Connection, after: u64, until: u64) -> Result<(), Failure> {
         let transaction = database.unchecked_transaction()?;
         let mut insert = database.prepare_cached("INSERT OR IGNORE INTO steps VALUES (?, ?)")?;
+        // Uuids are random. In order, they fall on each of the index's pages only once.
+        let mut subjects = Vec::new();
         let mut file = |step: &StepRecord| -> rusqlite::Result<()> {
             let revision = step.counters.revision as i64;
             if step.counters.revision == until {
                 let progress = [revision, step.time as i64];
                 database.execute("INSERT OR REPLACE INTO progress VALUES (1, ?, ?)", progress)?;
             }
-            // In order, a large step's keys fall on few pages at a time.
-            let mut subjects: Vec<_> = step.edits.iter().map(|edit| edit.subject()).collect();
-            subjects.sort_unstable();
-            subjects.dedup();
-            let mut keys = subjects
-                .iter()
-                .map(|it| &it[..])
-                .chain([step.author.as_bytes()]);
-            keys.try_for_each(|key| insert.execute(params![key, revision]).map(drop))
+            insert.execute(params![step.author.as_bytes(), revision])?;
+            subjects.extend(step.edits.iter().map(|edit| (edit.subject(), revision)));
+            if subjects.len() >= SORTED_KEYS || step.counters.revision <= after + 1 {
+                subjects.sort_unstable();
+                subjects.dedup();
+                for (subject, revision) in subjects.drain(..) {
+                    insert.execute(params![subject, revision])?;
+                }
+            }
+            Ok(())
         };
         let mut result = Ok(());
         self.archive.scan(until, &mut |step| {
