@@ -119,17 +119,17 @@ impl Stage {
         }
     }
 
-    /// Grows the journal, by long names for one entity, until a snapshot is due.
+    /// Grows the journal, by long names for a few entities, until a snapshot is due.
     fn during_a_snapshot(&mut self) -> Result<Vec<Duration>> {
-        let (target, start) = (self.live.world.entities[1], Instant::now());
-        let renames = (0..500).map(|number| Command::Rename {
-            target,
-            name: format!("{number:1000}"),
-        });
-        let renames: Vec<_> = renames.collect();
         self.live.settle();
+        let start = Instant::now();
         while !self.is_storing()? {
-            self.pair.edit(&renames)?;
+            let name = format!("{:1000}", self.random.u64(..));
+            let renames = self.live.world.entities[..500].iter().map(|&target| {
+                let name = name.clone();
+                Command::Rename { target, name }
+            });
+            self.pair.edit(&renames.collect::<Vec<_>>())?;
             ensure!(start.elapsed().as_secs() < 120, "no snapshot was begun");
         }
         let mut edits = Vec::new();
