@@ -19,81 +19,79 @@ pub struct Presence {
     /// How far their drag has come. It keeps its last value until the drag ends, which is after the
     /// update that saves it: apply it to the poses from when the drag began.
     pub delta: Option<DragDelta>,
+    /// The sequence numbers of the pulses that gave `viewpoint` and `delta`.
+    sequences: [u64; 2],
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Company {
     pub present: BTreeMap<SeatId, Presence>,
-    /// Kept apart, since a datagram may overtake the stream.
-    pulses: HashMap<SeatId, Heard>,
+    /// The latest camera and the latest drag of each seat that a datagram has told of before the
+    /// stream.
+    early: HashMap<SeatId, [Pulse; 2]>,
     pub locks: HashMap<EntityUuid, Arc<str>>,
-}
-
-/// The latest of each part of a seat's pulses, with its sequence number.
-#[derive(Debug, Default)]
-struct Heard {
-    viewpoint: (u64, Option<Viewpoint>),
-    drag: (u64, Option<(u32, DragDelta)>),
 }
 
 impl Company {
     pub fn greet(&mut self, colleague: Colleague) {
-        let seat = colleague.seat;
-        let same_drag = |old: &Presence| {
-            let number = |it: &Colleague| it.drag.as_ref().map(|drag| drag.number);
-            number(&old.colleague) == number(&colleague)
-        };
-        let delta = self.present.remove(&seat).filter(same_drag);
+        let (seat, old) = (colleague.seat, self.present.remove(&colleague.seat));
+        let same_drag = |old: &&Presence| drag_number(&old.colleague) == drag_number(&colleague);
         let presence = Presence {
-            delta: delta.and_then(|old| old.delta),
-            viewpoint: None,
+            viewpoint: old.as_ref().and_then(|old| old.viewpoint),
+            delta: old.as_ref().filter(same_drag).and_then(|old| old.delta),
+            sequences: old.map_or([0; 2], |old| old.sequences),
             colleague,
         };
         self.present.insert(seat, presence);
-        self.refresh(seat);
+        for pulse in self.early.remove(&seat).into_iter().flatten() {
+            self.feel(seat, &pulse);
+        }
     }
 
     pub fn part(&mut self, seat: SeatId) {
         self.present.remove(&seat);
-        self.pulses.remove(&seat);
+        self.early.remove(&seat);
     }
 
     /// Says whether anyone was there.
     pub fn part_with_all(&mut self) -> bool {
-        self.pulses.clear();
+        self.early.clear();
         !std::mem::take(&mut self.present).is_empty()
     }
 
     /// Says whether a colleague has moved.
-    pub fn feel(&mut self, seat: SeatId, pulse: Pulse) -> bool {
-        // Pulses that come after their sender has left would otherwise stay for ever.
-        if self.pulses.len() > 2 * limits::CONNECTIONS {
-            self.pulses
-                .retain(|seat, _| self.present.contains_key(seat));
-        }
-        let heard = self.pulses.entry(seat).or_default();
-        if pulse.viewpoint.is_some() && pulse.sequence > heard.viewpoint.0 {
-            heard.viewpoint = (pulse.sequence, pulse.viewpoint);
-        }
-        if pulse.drag.is_some() && pulse.sequence > heard.drag.0 {
-            heard.drag = (pulse.sequence, pulse.drag);
-        }
-        self.refresh(seat)
-    }
-
-    fn refresh(&mut self, seat: SeatId) -> bool {
-        let (Some(presence), Some(heard)) = (self.present.get_mut(&seat), self.pulses.get(&seat))
-        else {
+    pub fn feel(&mut self, seat: SeatId, pulse: &Pulse) -> bool {
+        let Some(presence) = self.present.get_mut(&seat) else {
+            self.keep_for_later(seat, pulse);
             return false;
         };
-        let before = (presence.viewpoint, presence.delta);
-        presence.viewpoint = heard.viewpoint.1;
-        if let (Some(drag), Some((number, delta))) = (&presence.colleague.drag, heard.drag.1)
-            && drag.number == number
-        {
-            presence.delta = Some(delta);
+        let ([camera, drag], mut has_moved) = (&mut presence.sequences, false);
+        if pulse.viewpoint.is_some() && pulse.sequence > *camera {
+            has_moved |= presence.viewpoint != pulse.viewpoint;
+            (presence.viewpoint, *camera) = (pulse.viewpoint, pulse.sequence);
         }
-        before != (presence.viewpoint, presence.delta)
+        match pulse.drag.filter(|_| pulse.sequence > *drag) {
+            Some((number, delta)) if drag_number(&presence.colleague) == Some(number) => {
+                has_moved |= presence.delta != Some(delta);
+                (presence.delta, *drag) = (Some(delta), pulse.sequence);
+            }
+            Some(_) => self.keep_for_later(seat, pulse),
+            None => {}
+        }
+        has_moved
+    }
+
+    fn keep_for_later(&mut self, seat: SeatId, pulse: &Pulse) {
+        // Pulses that come after their sender has left would otherwise stay for ever.
+        if self.early.len() > 2 * limits::CONNECTIONS {
+            self.early.retain(|seat, _| self.present.contains_key(seat));
+        }
+        let parts = [pulse.viewpoint.is_some(), pulse.drag.is_some()];
+        for (kept, has_part) in self.early.entry(seat).or_default().iter_mut().zip(parts) {
+            if has_part && pulse.sequence > kept.sequence {
+                *kept = *pulse;
+            }
+        }
     }
 
     pub fn change_locks(&mut self, changes: LockChanges) {
@@ -109,6 +107,10 @@ impl Company {
     }
 }
 
+fn drag_number(colleague: &Colleague) -> Option<u32> {
+    colleague.drag.as_ref().map(|drag| drag.number)
+}
+
 #[cfg(test)]
 mod tests {
     use jarvig_protocol::presence::Drag;
@@ -119,7 +121,7 @@ mod tests {
     #[test]
     fn a_camera_and_a_drag_each_keep_their_latest_in_any_order() {
         let (mut company, seat) = (Company::default(), SeatId(1));
-        company.greet(Colleague {
+        let colleague = Colleague {
             seat,
             user: User {
                 name: "user-1".into(),
@@ -132,7 +134,7 @@ mod tests {
                 entities: Vec::new(),
                 copies: false,
             }),
-        });
+        };
         let camera = |sequence: u64| Pulse {
             sequence,
             viewpoint: Some(Viewpoint {
@@ -152,10 +154,22 @@ mod tests {
             drag: Some((1, delta(sequence))),
         };
         let pulses = [drag(5), camera(3), drag(4), camera(2), drag(6)];
-        let moved = pulses.map(|pulse| company.feel(seat, pulse));
-        assert_eq!(moved, [true, true, false, false, true]);
-        let seen = &company.present[&seat];
-        assert_eq!(seen.viewpoint, camera(3).viewpoint);
-        assert_eq!(seen.delta, Some(delta(6)));
+        let still = Colleague {
+            drag: None,
+            ..colleague.clone()
+        };
+        // The stream's news may come before the datagrams, or after some or all of them.
+        for late in 0..=pulses.len() {
+            company.part(seat);
+            let (before, after) = pulses.split_at(late);
+            assert!(!before.iter().any(|pulse| company.feel(seat, pulse)));
+            company.greet(still.clone());
+            company.greet(colleague.clone());
+            let moved: Vec<_> = after.iter().map(|it| company.feel(seat, it)).collect();
+            assert_eq!(moved, [true, true, false, false, true][late..]);
+            let seen = &company.present[&seat];
+            assert_eq!(seen.viewpoint, camera(3).viewpoint);
+            assert_eq!(seen.delta, Some(delta(6)));
+        }
     }
 }

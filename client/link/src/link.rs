@@ -391,7 +391,7 @@ impl Link {
                 self.conversation.connect(identity);
             }
             Inbound::Message(message, _room) => self.conversation.receive(message, Moment::now()),
-            Inbound::Pulses(pulses, _room) => self.conversation.receive_pulses(pulses),
+            Inbound::Pulses(datagram, _room) => self.conversation.receive_pulses(&datagram),
             Inbound::Closed(cause) => {
                 self.outlet = None;
                 self.conversation.disconnect(cause);
@@ -406,9 +406,10 @@ impl Link {
     }
 
     fn flush(&mut self) {
-        self.network
-            .identity
-            .send_replace(self.conversation.identity());
+        let identity = self.conversation.identity();
+        if *self.network.identity.borrow() != identity {
+            self.network.identity.send_replace(identity);
+        }
         let pulse = self.conversation.pulse();
         if self.network.pulse.borrow().sequence != pulse.sequence {
             self.network.pulse.send_replace(pulse);

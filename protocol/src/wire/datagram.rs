@@ -60,11 +60,10 @@ pub fn encode_pulses(pulses: impl IntoIterator<Item = (SeatId, Pulse)>) -> Vec<V
 }
 
 /// The sound pulses in one of the server's datagrams.
-pub fn decode_pulses(datagram: &[u8]) -> Vec<(SeatId, Pulse)> {
+pub fn decode_pulses(datagram: &[u8]) -> impl Iterator<Item = (SeatId, Pulse)> {
     let mut rest = datagram.strip_prefix(&[PULSES]).unwrap_or_default();
-    let next = || Some((decode_next(&mut rest).ok()?, read_pulse(&mut rest)?));
-    let pulses = std::iter::from_fn(next);
-    pulses.filter(|(_, pulse)| pulse.is_sound()).collect()
+    let next = move || Some((decode_next(&mut rest).ok()?, read_pulse(&mut rest)?));
+    std::iter::from_fn(next).filter(|(_, pulse)| pulse.is_sound())
 }
 
 fn write_pulse(pulse: &Pulse, bytes: &mut Vec<u8>) {

@@ -43,13 +43,10 @@ pub fn run() -> Result<()> {
     let live = Live::start(DISK, ENTITIES)?;
     let (mut editors, mut bare) = (Editors::join(&live)?, BareFanOut::open()?);
     let [mut ours, mut floor] = [Vec::new(), Vec::new()];
-    let mut used = Duration::ZERO;
     for turn in 0..=TURNS {
-        let before = live.server.process.cpu_time();
         let delays = (drag(&mut editors, turn)?, drag(&mut bare, turn)?);
         // The first turn warms up.
         if turn > 0 {
-            used += live.server.process.cpu_time().saturating_sub(before);
             ours.extend(delays.0);
             floor.extend(delays.1);
         }
@@ -60,8 +57,6 @@ pub fn run() -> Result<()> {
     };
     let rows = [row("JARVIG", &ours), row("Bare quinn fan-out", &floor)];
     table(["", "Median", "99th percentile"], &rows);
-    let per_tick = time(used / (TURNS * TICKS_PER_TURN) as u32);
-    println!("The server used {per_tick} of CPU a tick.\n");
     let ratio = median(&ours).div_duration_f64(median(&floor));
     let target = format!("a drag reaches 256 editors within {MAX_RATIO}× a bare fan-out's time");
     verdict(ratio <= MAX_RATIO, &target, &format!("{ratio:.2}×"));

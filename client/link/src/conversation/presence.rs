@@ -1,7 +1,7 @@
 //! What this client shows its colleagues, and what it hears of them.
 
-use jarvig_protocol::presence::{Drag, DragDelta, Pulse, SeatId, Viewpoint};
-use jarvig_protocol::wire::ClientMessage;
+use jarvig_protocol::presence::{Drag, DragDelta, Pulse, Viewpoint};
+use jarvig_protocol::wire::{self, ClientMessage};
 use jarvig_protocol::{EntityUuid, ErrorKind, Refusal, limits};
 
 use super::Conversation;
@@ -70,10 +70,10 @@ impl Conversation {
     }
 
     /// Takes in the pulses of a datagram.
-    pub fn receive_pulses(&mut self, pulses: Vec<(SeatId, Pulse)>) {
+    pub fn receive_pulses(&mut self, datagram: &[u8]) {
         let mut has_moved = false;
-        for (seat, pulse) in pulses {
-            has_moved |= self.replica.company.feel(seat, pulse);
+        for (seat, pulse) in wire::decode_pulses(datagram) {
+            has_moved |= self.replica.company.feel(seat, &pulse);
         }
         if has_moved {
             self.unread.push(Event::Presence);

@@ -8,7 +8,8 @@ use std::convert::Infallible;
 use std::sync::{Arc, OnceLock, mpsc};
 use std::time::Duration;
 
-use jarvig_protocol::presence::{self, Pulse, SeatId};
+use bytes::Bytes;
+use jarvig_protocol::presence::{self, Pulse};
 use jarvig_protocol::wire::{ClientMessage, CloseCode, Hello, ServerDecoder, ServerMessage};
 use jarvig_protocol::{EntityUuid, Invite};
 use jarvig_transport::Tasks;
@@ -16,6 +17,7 @@ use quinn::{Connection, ConnectionError, RecvStream, SendStream};
 use tokio::runtime::Runtime;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
+use tokio::task::JoinSet;
 
 use crate::LinkError;
 use crate::queue::Identity;
@@ -35,7 +37,7 @@ pub(crate) type Outlet = UnboundedSender<Vec<u8>>;
 pub(crate) enum Inbound {
     Opened(Outlet, Identity),
     Message(ServerMessage, Option<OwnedSemaphorePermit>),
-    Pulses(Vec<(SeatId, Pulse)>, OwnedSemaphorePermit),
+    Pulses(Bytes, OwnedSemaphorePermit),
     Closed(LinkError),
 }
 
@@ -72,8 +74,7 @@ impl Network {
             pulse: has_presence.then(|| pulse.subscribe()),
             invite,
             identity: identity.subscribe(),
-            waker,
-            inbound,
+            inbox: Inbox { inbound, waker },
             route: route.clone(),
         };
         runtime.spawn(async move {
@@ -113,13 +114,27 @@ fn runtime() -> Result<&'static Runtime, LinkError> {
     runtime.as_ref().map_err(LinkError::system)
 }
 
+/// The way to whoever polls the link.
+#[derive(Clone)]
+struct Inbox {
+    inbound: mpsc::Sender<Inbound>,
+    waker: Waker,
+}
+
+impl Inbox {
+    fn deliver(&self, inbound: Inbound) {
+        if self.inbound.send(inbound).is_ok() {
+            (self.waker)();
+        }
+    }
+}
+
 struct Task {
     invite: Invite,
     identity: watch::Receiver<Identity>,
     /// There is none for a link that neither sees colleagues nor is seen.
     pulse: Option<watch::Receiver<Pulse>>,
-    waker: Waker,
-    inbound: mpsc::Sender<Inbound>,
+    inbox: Inbox,
     route: watch::Sender<Route>,
 }
 
@@ -137,7 +152,7 @@ impl Task {
             }
             let is_transient = cause.is_transient();
             self.set_route(Route::Down(cause.clone()));
-            self.deliver(Inbound::Closed(cause));
+            self.inbox.deliver(Inbound::Closed(cause));
             if !is_transient {
                 return std::future::pending().await;
             }
@@ -159,22 +174,20 @@ impl Task {
                 features: self.pulse.as_ref().map_or(0, |_| presence::FEATURE),
             };
             outlet.send(ClientMessage::Hello(hello).encode()).ok();
-            self.deliver(Inbound::Opened(outlet, identity));
+            self.inbox.deliver(Inbound::Opened(outlet, identity));
             let written = Tasks::current().spawn(write(send, queue));
             tokio::try_join!(written, self.read(receive, connection))
         };
-        let datagrams = async {
-            if let Some(pulse) = self.pulse.clone() {
-                let received = pulses::receive(connection, |inbound| self.deliver(inbound));
-                tokio::join!(pulses::send(connection, pulse), received);
-            }
-            std::future::pending().await
-        };
+        let mut datagrams = JoinSet::new();
+        if let Some(pulse) = self.pulse.clone() {
+            datagrams.spawn(pulses::send(connection.clone(), pulse));
+            datagrams.spawn(pulses::receive(connection.clone(), self.inbox.clone()));
+        }
         let cause = tokio::select! {
-            cause = datagrams => cause,
             Err(cause) = streams => cause,
             error = connection.closed() => lost(error),
         };
+        datagrams.shutdown().await;
         let cause = match connection.close_reason() {
             Some(ConnectionError::ApplicationClosed(close)) => {
                 let reason = String::from_utf8_lossy(&close.reason).into_owned();
@@ -230,14 +243,8 @@ impl Task {
                 };
                 let size = size.clamp(MESSAGE_BYTES, UNPOLLED_BYTES) as u32;
                 let taken = room.clone().acquire_many_owned(size).await.ok();
-                self.deliver(Inbound::Message(message, taken));
+                self.inbox.deliver(Inbound::Message(message, taken));
             }
-        }
-    }
-
-    fn deliver(&self, inbound: Inbound) {
-        if self.inbound.send(inbound).is_ok() {
-            (self.waker)();
         }
     }
 

@@ -9,13 +9,13 @@ use quinn::Connection;
 use tokio::sync::{Semaphore, watch};
 use tokio::time::{Instant, sleep_until, timeout};
 
-use super::Inbound;
+use super::{Inbound, Inbox};
 
 /// How many datagrams may wait to be polled. Past it they wait in QUIC, where old ones give way.
 const UNPOLLED: usize = 256;
 
 /// Sends the latest pulse, until the link ends.
-pub(super) async fn send(connection: &Connection, mut pulse: watch::Receiver<Pulse>) -> Option<()> {
+pub(super) async fn send(connection: Connection, mut pulse: watch::Receiver<Pulse>) -> Option<()> {
     let (mut pace, mut repeats) = (Pace::new(wire::PULSE_INTERVAL), wire::PULSE_REPEATS.iter());
     loop {
         let latest = *pulse.borrow_and_update();
@@ -36,11 +36,11 @@ pub(super) async fn send(connection: &Connection, mut pulse: watch::Receiver<Pul
 }
 
 /// Hands on colleagues' pulses, until the connection ends.
-pub(super) async fn receive(connection: &Connection, deliver: impl Fn(Inbound)) -> Option<()> {
+pub(super) async fn receive(connection: Connection, inbox: Inbox) -> Option<()> {
     let room = Arc::new(Semaphore::new(UNPOLLED));
     loop {
         let taken = room.clone().acquire_owned().await.ok()?;
         let datagram = connection.read_datagram().await.ok()?;
-        deliver(Inbound::Pulses(wire::decode_pulses(&datagram), taken));
+        inbox.deliver(Inbound::Pulses(datagram, taken));
     }
 }
