@@ -1,11 +1,5 @@
 //! `jarvig`: the editor and the command line.
 
-mod blobs;
-mod cli;
-mod clock;
-mod editor;
-mod files;
-
 fn main() -> std::process::ExitCode {
-    cli::main()
+    jarvig::main()
 }

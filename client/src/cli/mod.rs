@@ -122,6 +122,7 @@ enum Verdict {
     Refused,
 }
 
+/// Runs the command that the arguments name, or else the editor.
 pub fn main() -> ExitCode {
     let Arguments {
         server,

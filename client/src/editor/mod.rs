@@ -6,6 +6,7 @@
 
 mod actions;
 mod graphics;
+pub mod headless;
 mod input;
 mod layout;
 mod link;

@@ -9,11 +9,13 @@ use jarvig_protocol::wire::Tool;
 use jarvig_protocol::{EntityUuid, Invite};
 use serde::{Deserialize, Serialize};
 
+use super::graphics::Graphics;
 use super::layout::Layout;
 use super::link::ServerLink;
 use super::memory::{Destination, Memory, Note, Preferences};
 use super::model::outliner::Folds;
 use super::model::status::{Connection, count};
+use super::panels;
 use super::start::{self, Arrival, LocalServer};
 use super::state::{Editor, Intent, Stage, StageMemory};
 use super::window::Waker;
@@ -57,6 +59,16 @@ pub struct Session {
 
 impl Session {
     pub fn open(arrival: Arrival, memory: &Memory, waker: &Waker) -> anyhow::Result<Self> {
+        let options = LinkOptions::new(Tool::Editor).durable_queue();
+        Self::open_with(options, arrival, memory, waker)
+    }
+
+    pub fn open_with(
+        options: LinkOptions,
+        arrival: Arrival,
+        memory: &Memory,
+        waker: &Waker,
+    ) -> anyhow::Result<Self> {
         let Arrival {
             destination,
             invite,
@@ -66,7 +78,6 @@ impl Session {
             let waker = waker.clone();
             move || waker.wake()
         };
-        let options = LinkOptions::new(Tool::Editor).durable_queue();
         let link = Link::open(&invite, options.waker(wake()))?;
         let blobs = LinkBlobs(link.blobs().clone());
         let stage = Stage::new(wake()).context("cannot start a thread")?;
@@ -122,6 +133,15 @@ impl Session {
             },
             _ => {}
         }
+    }
+
+    /// Draws a frame.
+    pub fn show(&mut self, ui: &mut egui::Ui, graphics: &mut Graphics, memory: &Memory) {
+        if let Some(delay) = graphics.prepare(&mut self.editor, &self.blobs) {
+            ui.request_repaint_after(delay);
+        }
+        panels::show(ui, &mut self.editor, graphics);
+        self.remember(memory);
     }
 
     /// Has whatever has changed written down.

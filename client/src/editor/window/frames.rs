@@ -16,7 +16,7 @@ use crate::editor::model::log::Level;
 use crate::editor::session::Session;
 use crate::editor::start::{self, Section, StartScreen};
 use crate::editor::state::{Intent, Leaving};
-use crate::editor::{App, panels, theme};
+use crate::editor::{App, theme};
 
 pub struct Window<'a> {
     app: &'a mut App,
@@ -163,11 +163,7 @@ impl eframe::App for Window<'_> {
         self.remember_size(ui);
         let app = &mut *self.app;
         if let (Some(session), Some(graphics)) = (&mut app.session, &mut self.graphics) {
-            if let Some(delay) = graphics.prepare(&mut session.editor, &session.blobs) {
-                ui.request_repaint_after(delay);
-            }
-            panels::show(ui, &mut session.editor, graphics);
-            session.remember(&app.memory);
+            session.show(ui, graphics, &app.memory);
         } else if let Some(choice) = start::show(ui, &mut app.start) {
             app.start.choose(choice, &app.memory, &app.waker);
         } else if (Action::Quit.shortcut())

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::anyhow;
 use eframe::UserEvent;
-use eframe::egui_wgpu::{SurfaceErrorAction, WgpuSetup};
+use eframe::egui_wgpu::{SurfaceErrorAction, WgpuSetup, WgpuSetupCreateNew};
 use egui::{Context, Vec2, ViewportBuilder, vec2};
 use jarvig_render::{Gpu, RenderError};
 use winit::event_loop::EventLoop;
@@ -135,14 +135,8 @@ fn options(size: Vec2, health: &Arc<Health>) -> eframe::NativeOptions {
         ..Default::default()
     };
     if let WgpuSetup::CreateNew(setup) = &mut options.wgpu_options.wgpu_setup {
-        // eframe would fall back on OpenGL, which the renderer cannot use.
-        let backends = wgpu::Backends::from_env().unwrap_or(wgpu::Backends::PRIMARY);
-        setup.instance_descriptor.backends = backends;
         let health = health.clone();
-        setup.device_descriptor = Arc::new(move |adapter| {
-            health.has_adapter.store(true, Relaxed);
-            Gpu::device_descriptor(adapter)
-        });
+        choose_device(setup, move || health.has_adapter.store(true, Relaxed));
     }
     let (health, otherwise) = (
         health.clone(),
@@ -157,4 +151,15 @@ fn options(size: Vec2, health: &Arc<Health>) -> eframe::NativeOptions {
         status => otherwise(status),
     });
     options
+}
+
+/// Asks for a device that the renderer can use. `found` is called once there is an adapter.
+pub fn choose_device(setup: &mut WgpuSetupCreateNew, found: impl Fn() + Send + Sync + 'static) {
+    // eframe would fall back on OpenGL, which the renderer cannot use.
+    let backends = wgpu::Backends::from_env().unwrap_or(wgpu::Backends::PRIMARY);
+    setup.instance_descriptor.backends = backends;
+    setup.device_descriptor = Arc::new(move |adapter| {
+        found();
+        Gpu::device_descriptor(adapter)
+    });
 }

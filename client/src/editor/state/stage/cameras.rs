@@ -6,8 +6,10 @@ use super::{Editor, Place};
 use crate::editor::model::stage::ViewId;
 use crate::editor::model::stage::camera::{EditorCamera, Lens};
 
-/// The most instances that are measured to frame a world.
+/// In the whole of a world with more instances, nothing could be made out.
 const SURVEYED: usize = 50_000;
+/// How many of such a world's instances are shown instead: the first that were made.
+const FIRST_PART: usize = 500;
 
 /// The version of the shapes, and the views' sizes, with which the world was looked over.
 pub(super) type Survey = (u64, [DVec2; 2]);
@@ -34,7 +36,7 @@ impl Editor {
     }
 
     pub(super) fn reset_camera(&mut self) {
-        let (view, world) = (self.stage.view, self.world_corners());
+        let (view, world) = (self.stage.view, self.sights());
         overlook(self.steer(view), view, &world);
     }
 
@@ -47,33 +49,44 @@ impl Editor {
             self.stage.cameras.map(|it| it.size),
         );
         if self.stage.surveyed.replace(now) != Some(now) {
-            let world = self.world_corners();
+            let world = self.sights();
             for view in ViewId::ALL {
                 overlook(&mut self.stage.cameras[view as usize], view, &world);
             }
         }
     }
 
-    fn world_corners(&self) -> Vec<DVec3> {
+    fn sights(&self) -> Sights {
         let scene = self.scene();
-        let stride = scene.snapshot.instance_count() / SURVEYED + 1;
-        let sample = scene.shown().step_by(stride);
-        sample.flat_map(|it| scene.corners(&it)).collect()
+        let is_part = scene.snapshot.instance_count() > SURVEYED;
+        let shown = (scene.shown()).take(if is_part { FIRST_PART } else { SURVEYED });
+        let corners = shown.flat_map(|it| scene.corners(&it)).collect();
+        Sights { corners, is_part }
     }
+}
+
+/// What a first visit is to show.
+struct Sights {
+    corners: Vec<DVec3>,
+    /// Whether the world goes on beyond them.
+    is_part: bool,
 }
 
 /// Stays at home if all of the world shows from there. If not, looks down on it, or with nothing
 /// in it, on the grid.
-fn overlook(camera: &mut EditorCamera, view: ViewId, world: &[DVec3]) {
+fn overlook(camera: &mut EditorCamera, view: ViewId, sights: &Sights) {
+    let world = &sights.corners;
     camera.go_home(view);
     let mut square = EditorCamera::home(view);
     square.size = DVec2::ONE;
     let at_home = square.projection();
     let fits = !world.is_empty() && world.iter().all(|it| at_home.point(*it).is_some());
-    if fits && camera.lens == Lens::Perspective {
+    if fits && !sights.is_part && camera.lens == Lens::Perspective {
         return;
     }
     let eye = match view {
+        // Steep enough to keep the horizon, and all that lies before it, out of the view.
+        _ if sights.is_part => DVec3::new(6.0, 15.0, 11.0),
         ViewId::Main => DVec3::new(6.0, 8.0, 11.0),
         ViewId::Side => DVec3::new(14.0, 5.0, 0.0),
     };

@@ -1,0 +1,232 @@
+//! An editor and a colleague on a real server, and the clock on the editor's frames.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use cpu_time::ThreadTime;
+use egui::{Event, Key, Modifiers, PointerButton, Pos2};
+use jarvig::headless::{Facts, Headless};
+use jarvig_link::{Link, LinkOptions};
+use jarvig_protocol::wire::Tool;
+use jarvig_protocol::{BlobHash, Command};
+use jarvig_tests::report::median;
+use jarvig_tests::standard::StandardWorld;
+use jarvig_tests::{Server, connect};
+
+/// Far longer than anything takes: it only turns a hang into a failure.
+const HANG: Duration = Duration::from_secs(300);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shape {
+    Standard,
+    /// Every other entity is a child of the first.
+    Flat,
+}
+
+/// What a frame cost the UI thread. Neither figure has the wait for the GPU to draw it.
+#[derive(Clone, Copy)]
+pub struct Frame {
+    /// Its own processor time, whatever else the machine was doing.
+    pub work: Duration,
+    /// By the clock on the wall.
+    pub wall: Duration,
+}
+
+pub fn median_work(frames: &[Frame]) -> Duration {
+    median(&frames.iter().map(|it| it.work).collect::<Vec<_>>())
+}
+
+/// Some frames in a row.
+#[derive(Clone, Default)]
+pub struct Run {
+    pub frames: Vec<Frame>,
+    /// From the start of the first to the end of the last, less the waits for the GPU.
+    pub total: Duration,
+}
+
+impl Run {
+    pub fn longest(&self) -> Duration {
+        (self.frames.iter().map(|it| it.wall).max()).unwrap_or_default()
+    }
+}
+
+pub struct Desk {
+    pub editor: Headless,
+    pub colleague: Link,
+    pub world: StandardWorld,
+    /// The frames until the editor had the world and its meshes.
+    pub opening: Run,
+    wants_frame: bool,
+    gpu_time: Duration,
+    _server: Server,
+}
+
+impl Desk {
+    pub fn new(entities: usize, shape: Shape) -> Result<Self> {
+        let (server, world) = (Server::with_template("empty"), StandardWorld::new(entities));
+        let mut colleague = connect(&server.invite("colleague", "editor"), Tool::Editor);
+        let blobs = (world.blobs.iter()).map(|bytes| (BlobHash::of(bytes), bytes.clone()));
+        colleague.blobs().upload(blobs.collect(), |_| {})?;
+        for mut commands in world.requests() {
+            for command in commands.iter_mut().filter(|_| shape == Shape::Flat) {
+                if let Command::CreateEntity { uuid, parent, .. } = command {
+                    *parent = Some(world.entities[0]).filter(|first| Some(*first) != *uuid);
+                }
+            }
+            colleague.execute("Fill", &commands)??;
+            while colleague.poll().is_some() {}
+        }
+        let options = LinkOptions::new(Tool::Editor)
+            .cache(None)
+            .queue(Some(server.scratch().join("queue")));
+        let mut desk = Self {
+            editor: Headless::open(server.invite.clone(), options)?,
+            colleague,
+            world,
+            opening: Run::default(),
+            wants_frame: true,
+            gpu_time: Duration::ZERO,
+            _server: server,
+        };
+        // A flat world's entities all stand on one plot, and are not there to be looked at.
+        if shape == Shape::Flat {
+            desk.editor.run("Viewport")?;
+        }
+        desk.opening = desk.until(Vec::new(), |it| it.entities > entities && !it.is_waiting)?;
+        desk.settle()?;
+        Ok(desk)
+    }
+
+    pub fn entities(&self) -> usize {
+        self.world.entities.len()
+    }
+
+    pub fn frame(&mut self, events: Vec<Event>) -> Result<Frame> {
+        self.frame_with(None, events)
+    }
+
+    /// A frame in which a menu entry may be chosen.
+    pub fn frame_with(&mut self, entry: Option<&str>, events: Vec<Event>) -> Result<Frame> {
+        let (work, wall) = (ThreadTime::now(), Instant::now());
+        self.editor.update();
+        entry.map(|it| self.editor.run(it)).transpose()?;
+        self.wants_frame = self.editor.draw(events);
+        let frame = Frame {
+            work: work.elapsed(),
+            wall: wall.elapsed(),
+        };
+        self.editor.wait_for_gpu()?;
+        self.gpu_time += wall.elapsed() - frame.wall;
+        match self.editor.facts().error {
+            Some(error) => bail!("the editor says: {error}"),
+            None => Ok(frame),
+        }
+    }
+
+    /// Draws frames, the first with these events, until something is so.
+    pub fn until(&mut self, events: Vec<Event>, is_so: impl Fn(&Facts) -> bool) -> Result<Run> {
+        self.after(None, events, is_so)
+    }
+
+    /// Likewise after choosing a menu entry.
+    pub fn choose(&mut self, entry: &str, is_so: impl Fn(&Facts) -> bool) -> Result<Run> {
+        self.after(Some(entry), Vec::new(), is_so)
+    }
+
+    fn after(
+        &mut self,
+        entry: Option<&str>,
+        events: Vec<Event>,
+        is_so: impl Fn(&Facts) -> bool,
+    ) -> Result<Run> {
+        let (start, gpu_time) = (Instant::now(), self.gpu_time);
+        let mut frames = vec![self.frame_with(entry, events)?];
+        while !is_so(&self.editor.facts()) {
+            ensure!(start.elapsed() < HANG, "stuck: {:?}", self.editor.facts());
+            if !self.wants_frame {
+                std::thread::sleep(Duration::from_millis(5));
+            }
+            frames.push(self.frame(Vec::new())?);
+        }
+        let total = start.elapsed() - (self.gpu_time - gpu_time);
+        Ok(Run { frames, total })
+    }
+
+    /// Draws frames until the editor asks for no more.
+    pub fn settle(&mut self) -> Result<()> {
+        let start = Instant::now();
+        self.frame(Vec::new())?;
+        while self.wants_frame {
+            ensure!(start.elapsed() < HANG, "the editor never comes to rest");
+            self.frame(Vec::new())?;
+        }
+        while self.colleague.poll().is_some() {}
+        Ok(())
+    }
+
+    pub fn press(&mut self, modifiers: Modifiers, key: Key) -> Result<()> {
+        self.frame(keystroke(modifiers, key))?;
+        self.settle()
+    }
+
+    pub fn show_viewport(&mut self, is_shown: bool) -> Result<()> {
+        if self.editor.panel("Viewport").is_some() != is_shown {
+            self.editor.run("Viewport")?;
+        }
+        self.settle()
+    }
+
+    pub fn middle_of(&self, panel: &str) -> Result<Pos2> {
+        let rect = self.editor.panel(panel);
+        Ok(rect.with_context(|| format!("no {panel} shows"))?.center())
+    }
+
+    /// Types a query into the outliner's search, in place of any other, and lets it run to its end.
+    pub fn search(&mut self, query: &str) -> Result<Run> {
+        self.editor.run("Find")?;
+        self.settle()?;
+        self.until(vec![Event::Text(query.into())], |it| it.matches.is_some())
+    }
+
+    /// Ends a search. Returns the frames that bring back all rows.
+    pub fn end_search(&mut self) -> Result<Run> {
+        self.editor.run("Find")?;
+        self.settle()?;
+        let escape = keystroke(Modifiers::NONE, Key::Escape);
+        let run = self.until(escape, |it| it.matches.is_none())?;
+        self.settle()?;
+        Ok(run)
+    }
+
+    /// Selects an entity as a person would who knew its name.
+    pub fn select(&mut self, index: usize) -> Result<()> {
+        self.search(&self.world.entities[index].to_string())?;
+        self.press(Modifiers::NONE, Key::Enter)?;
+        self.end_search()?;
+        self.until(Vec::new(), |it| it.inspected == 1)?;
+        Ok(())
+    }
+}
+
+pub fn keystroke(modifiers: Modifiers, key: Key) -> Vec<Event> {
+    let event = |pressed| Event::Key {
+        key,
+        physical_key: None,
+        pressed,
+        repeat: false,
+        modifiers,
+    };
+    vec![event(true), event(false)]
+}
+
+/// The left button goes down or up, with these keys held.
+pub fn button(pos: Pos2, pressed: bool, modifiers: Modifiers) -> Vec<Event> {
+    let button = Event::PointerButton {
+        pos,
+        button: PointerButton::Primary,
+        pressed,
+        modifiers,
+    };
+    let held = Event::ModifiersChanged(if pressed { modifiers } else { Modifiers::NONE });
+    vec![held, Event::PointerMoved(pos), button]
+}

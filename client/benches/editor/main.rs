@@ -1,0 +1,46 @@
+//! Measures the editor and the import against their targets. `scripts/bench` builds and runs this,
+//! and `docs/performance.md` explains the figures.
+
+mod bulk;
+mod desk;
+mod floor;
+mod frames;
+mod import;
+mod kit;
+mod outliner;
+
+use anyhow::{Result, bail};
+
+use self::desk::{Desk, Shape};
+
+const SIZES: [usize; 4] = [1_000, 10_000, 100_000, 1_000_000];
+
+fn main() -> Result<()> {
+    // `cargo test --benches` runs this too, without the flag that `cargo bench` adds.
+    let (flags, parts): (Vec<_>, Vec<_>) = std::env::args()
+        .skip(1)
+        .partition(|word| word.starts_with("--"));
+    if !flags.iter().any(|flag| flag == "--bench") {
+        return Ok(());
+    }
+    // Filling a world takes longer than most parts, so they share one of each size.
+    let mut desks = Vec::new();
+    for part in parts {
+        if desks.is_empty() && matches!(&*part, "bulk" | "frames" | "outliner") {
+            for entities in SIZES {
+                desks.push(Desk::new(entities, Shape::Standard)?);
+            }
+        }
+        match part.as_str() {
+            "bulk" => bulk::run(&mut desks)?,
+            "flat" => outliner::run_flat()?,
+            "frames" => frames::run(&mut desks)?,
+            "import" => import::run()?,
+            "outliner" => outliner::run(&mut desks)?,
+            _ => bail!(
+                "\"{part}\" is not a benchmark: those are bulk, flat, frames, import and outliner"
+            ),
+        }
+    }
+    Ok(())
+}
