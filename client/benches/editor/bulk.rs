@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use egui::{Event, Key, Modifiers, vec2};
 use jarvig_tests::report::{heading, table, time};
+use jarvig_tests::standard::GROUP;
 
 use crate::desk::{Desk, Run, button, keystroke};
 
@@ -14,18 +15,16 @@ pub fn run(desks: &mut [Desk]) -> Result<()> {
     let desk = desks.last_mut().context("no world")?;
     let entities = desk.editor.facts().entities;
     let mut steps = vec![("Open the world", desk.opening.clone())];
-    desk.show_viewport(true)?;
 
-    // From the end of the list, which is furthest from World Settings.
+    // The gizmo will stand on the last group.
+    desk.look_at(desk.entities() - GROUP)?;
     desk.select(desk.entities() - CHOSEN)?;
-    desk.editor.run("Frame selection")?;
     desk.editor.run("Go to the outliner")?;
     desk.frame(vec![Event::PointerGone])?;
     desk.settle()?;
     let to_the_end = keystroke(Modifiers::SHIFT, Key::End);
     let selecting = desk.until(to_the_end, |it| it.inspected == CHOSEN)?;
     steps.push(("Select 10,000", selecting));
-    desk.editor.run("Frame selection")?;
     desk.settle()?;
 
     let mut at = desk.editor.handle().context("there is no gizmo")?;
@@ -48,9 +47,7 @@ pub fn run(desks: &mut [Desk]) -> Result<()> {
     let revision = desk.editor.facts().revision;
     desk.choose("Undo", |it| it.revision > revision)?;
 
-    desk.select(0)?;
-    desk.editor.run("Frame selection")?;
-    desk.settle()?;
+    desk.look_at(0)?;
     let creating = desk.choose("Point light", |it| it.entities > entities && !it.is_waiting)?;
     steps.push(("Create a light on the floor", creating));
     desk.choose("Undo", |it| it.entities == entities)?;

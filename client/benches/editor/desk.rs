@@ -88,10 +88,10 @@ impl Desk {
             gpu_time: Duration::ZERO,
             _server: server,
         };
-        // A flat world's entities all stand on one plot, and are not there to be looked at.
-        if shape == Shape::Flat {
-            desk.editor.run("Viewport")?;
-        }
+        // Without a GPU each picture takes long. So the viewport stays closed unless a part needs
+        // it, and the log shows in place of the thumbnails.
+        desk.editor.run("Viewport")?;
+        desk.editor.run("Output log")?;
         desk.opening = desk.until(Vec::new(), |it| it.entities > entities && !it.is_waiting)?;
         desk.settle()?;
         Ok(desk)
@@ -196,6 +196,15 @@ impl Desk {
         let run = self.until(escape, |it| it.matches.is_none())?;
         self.settle()?;
         Ok(run)
+    }
+
+    /// Points the camera at an entity, and shows the viewport with nothing selected.
+    pub fn look_at(&mut self, index: usize) -> Result<()> {
+        self.show_viewport(false)?;
+        self.select(index)?;
+        self.editor.run("Frame selection")?;
+        self.editor.run("Select nothing")?;
+        self.show_viewport(true)
     }
 
     /// Selects an entity as a person would who knew its name.

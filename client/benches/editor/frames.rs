@@ -13,17 +13,16 @@ const ROUNDS: usize = 3;
 const FRAMES: usize = 8;
 /// The frames that begin each turn are not counted: the other worlds have had the caches.
 const WARM_UP: usize = 2;
+/// In points of a drag. The horizon is then just in view, with all the lights before it.
+const TILT: f32 = 220.0;
 const TARGET: f64 = 1.5;
 
 pub fn run(desks: &mut [Desk]) -> Result<()> {
     heading("A frame of the editor, on its UI thread");
     println!("Drawn with {}\n", desks[0].editor.adapter());
     for desk in &mut *desks {
-        desk.show_viewport(true)?;
-        desk.select(middle_group(desk))?;
-        desk.editor.run("Frame selection")?;
-        desk.editor.run("Select nothing")?;
-        desk.settle()?;
+        desk.look_at(middle_group(desk))?;
+        tilt(desk)?;
     }
     let mut samples = vec![[Vec::new(), Vec::new()]; desks.len()];
     for _ in 0..ROUNDS {
@@ -58,6 +57,18 @@ pub fn run(desks: &mut [Desk]) -> Result<()> {
 fn middle_group(desk: &Desk) -> usize {
     let across = (desk.world.side() / PLOT) as usize;
     ((across / 2 * across + across / 2) * GROUP).min(desk.entities() - GROUP)
+}
+
+/// Orbits to straight above, and from there down, so that every world is seen from one angle.
+fn tilt(desk: &mut Desk) -> Result<()> {
+    let start = desk.middle_of("Viewport")?;
+    let above = start + vec2(0.0, 320.0);
+    let end = above - vec2(0.0, TILT);
+    desk.frame(button(start, true, Modifiers::ALT))?;
+    desk.frame(vec![Event::PointerMoved(above)])?;
+    desk.frame(vec![Event::PointerMoved(end)])?;
+    desk.frame(button(end, false, Modifiers::ALT))?;
+    Ok(())
 }
 
 fn orbit(desk: &mut Desk) -> Result<Vec<Frame>> {

@@ -94,7 +94,7 @@ fn scroll(desk: &mut Desk, random: &mut Rng) -> Result<Vec<Frame>> {
     let panel = desk.editor.panel("Outliner").expect("the outliner shows");
     let mut place = |step: usize| {
         let share = 0.25 + 0.4 * (step % 2) as f32 + 0.25 * random.f32();
-        pos2(panel.right() - 6.0, panel.top() + panel.height() * share)
+        pos2(panel.right() - 8.0, panel.top() + panel.height() * share)
     };
     desk.frame(vec![Event::PointerMoved(place(0))])?;
     let mut frames = Vec::new();

@@ -16,7 +16,7 @@ use super::model::log::{Level, OutputLog};
 use super::model::stage::ViewId;
 use super::model::stage::options::Tool;
 use super::model::status::Connection;
-use super::state::Editor;
+use super::state::{Editor, Stage};
 use super::theme;
 use super::thumbnails::Thumbnails;
 use crate::blobs::LinkBlobs;
@@ -52,6 +52,9 @@ pub trait Viewports {
     /// How many meshes and textures are still on their way.
     fn assets_pending(&self) -> usize;
 
+    /// How many instances of a large world are not drawn yet.
+    fn instances_pending(&self) -> usize;
+
     /// A small picture of an asset, once it has been drawn.
     fn thumbnail(&mut self, asset: AssetUuid) -> Option<TextureId>;
 }
@@ -77,8 +80,10 @@ pub struct Graphics {
     targets: HashMap<ViewId, Target>,
     progress: Progress,
     staging: Staging,
-    /// The versions of the looks and of the hidden entities that `staging` is made from.
+    /// The version of the looks that the renderer has caught up with.
     looks: u64,
+    /// The versions of the outlines and copies, and of the hidden entities, in `staging`.
+    staged: u64,
     hidden: u64,
     thumbnails: Thumbnails,
 }
@@ -94,6 +99,7 @@ impl Graphics {
             progress: Progress::default(),
             staging: Staging::default(),
             looks: 0,
+            staged: 0,
             hidden: 0,
             thumbnails: Thumbnails::default(),
         })
@@ -117,6 +123,7 @@ impl Graphics {
         let online = editor.link.status().connection == Connection::Online;
         let scene = match self.progress.assets_pending {
             _ if self.progress.is_settled() => None,
+            _ if self.progress.instances_pending > 0 => Some(Duration::ZERO),
             0 => Some(Duration::ZERO),
             _ if online => Some(Duration::from_millis(30)),
             // Only what is in the cache can still come.
@@ -125,22 +132,33 @@ impl Graphics {
         scene.into_iter().chain(thumbnails).min()
     }
 
-    fn catch_up(&mut self, editor: &Editor, blobs: &dyn BlobSource) {
-        let (stage, looks) = (&editor.stage, &editor.stage.looks);
-        if std::mem::replace(&mut self.looks, looks.version) != looks.version {
-            if std::mem::replace(&mut self.hidden, stage.hidden.version()) != self.hidden {
-                self.staging.hidden = Arc::new(stage.hidden.all().iter().copied().collect());
-            }
+    /// Tells the renderer what this editor shows besides the world, if that has changed.
+    fn restage(&mut self, stage: &Stage) {
+        let (looks, staging) = (&stage.looks, &mut self.staging);
+        let work_light = stage.options.keeps_work_light || stage.lights.is_empty();
+        let mut has_changed = std::mem::replace(&mut staging.work_light, work_light) != work_light;
+        if std::mem::replace(&mut self.hidden, stage.hidden.version()) != self.hidden {
+            staging.hidden = Arc::new(stage.hidden.all().clone());
+            has_changed = true;
+        }
+        if std::mem::replace(&mut self.staged, looks.staged) != looks.staged {
             let outlines = looks.outlines.iter().flat_map(|(name, instances)| {
                 let color = (name.as_deref()).map_or(theme::ACCENT, theme::colleague);
                 (instances.iter()).map(move |it| (*it, [color.r(), color.g(), color.b()]))
             });
-            self.staging.outlines = outlines.collect();
-            self.staging.copies.clone_from(&looks.copies);
-            self.staging.work_light =
-                stage.options.keeps_work_light || stage.index.lights().next().is_none();
-            self.renderer.stage(&self.staging);
+            staging.outlines = outlines.collect();
+            staging.copies.clone_from(&looks.copies);
+            has_changed = true;
         }
+        if has_changed {
+            self.renderer.stage(staging);
+        }
+    }
+
+    fn catch_up(&mut self, editor: &Editor, blobs: &dyn BlobSource) {
+        let stage = &editor.stage;
+        self.looks = stage.looks.version;
+        self.restage(stage);
         let unreported = std::mem::take(&mut self.progress.warnings);
         let blobs = stage.shapes.watching(blobs);
         self.progress = self.renderer.prepare(editor.link.snapshot(), &blobs);
@@ -262,6 +280,10 @@ impl Viewports for Graphics {
 
     fn assets_pending(&self) -> usize {
         self.progress.assets_pending
+    }
+
+    fn instances_pending(&self) -> usize {
+        self.progress.instances_pending
     }
 
     fn thumbnail(&mut self, asset: AssetUuid) -> Option<TextureId> {

@@ -52,7 +52,7 @@ pub struct Facts {
     pub inspected: usize,
     /// The world's revision.
     pub revision: u64,
-    /// Whether an edit or an asset is on its way.
+    /// Whether an edit, an asset or a part of the scene is on its way.
     pub is_waiting: bool,
     /// Where the main camera is.
     pub eye: [f64; 3],
@@ -193,6 +193,7 @@ impl Headless {
         let editor = &self.session.editor;
         let (outliner, stage) = (&editor.outliner, &editor.stage);
         let error = (editor.log.lines().iter()).rfind(|line| line.level == Level::Error);
+        let loading = self.graphics.assets_pending() + self.graphics.instances_pending();
         Facts {
             entities: outliner.entity_count(),
             rows: outliner.row_count(),
@@ -201,7 +202,7 @@ impl Headless {
             selected: editor.selection.entities().len(),
             inspected: editor.inspector.sheet().map_or(0, |it| it.entities.len()),
             revision: editor.link.revision(),
-            is_waiting: editor.link.status().pending + self.graphics.assets_pending() > 0,
+            is_waiting: editor.link.status().pending + loading > 0,
             eye: stage.camera(ViewId::Main).camera().position.into(),
             drags: stage.looks.drags.iter().map(|it| it.0.into()).collect(),
             error: error.map(|line| line.text.clone()),

@@ -4,12 +4,14 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
-use jarvig_interchange::{Earlier, Imports, Placement, Versions, find_models, read_model};
+use jarvig_interchange::{Earlier, Imports, Placement, Versions, find_models};
 use jarvig_link::{Link, Replica};
-use jarvig_protocol::components::{Described, Environment, MeshRenderer, registry};
+use jarvig_protocol::components::{Described, Environment, registry};
 use jarvig_protocol::wire::Query;
 use jarvig_protocol::{AssetKind, AssetUuid, Class, Command, EntityUuid};
 
+use super::ahead::{Ahead, Job};
+use super::overrides::Overrides;
 use super::{Error, Progress, Stage, Watch, drop_events, step_label, upload};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -55,9 +57,21 @@ pub fn import(
     mut report: impl FnMut(&Path, Result<Imported, String>),
 ) -> Result<(), Error> {
     let files: Vec<_> = paths.iter().flat_map(|path| models_at(path)).collect();
+    let imports = Imports::new(link.content(Query::Assets)?.assets);
+    let jobs = files.iter().filter(|(_, found)| found.is_ok());
+    let jobs = jobs.map(|(file, _)| Job {
+        is_new: !imports.has_namesake(file),
+        file: file.clone(),
+    });
+    let placement = match options.place {
+        Place::Never => Placement::Library,
+        _ => Placement::Scene,
+    };
     let mut importer = Importer {
-        imports: Imports::new(link.content(Query::Assets)?.assets),
+        ahead: Ahead::start(&jobs.collect::<Vec<_>>(), placement, link.blobs()),
+        imports,
         pieces: None,
+        overrides: Overrides::default(),
         link,
         options,
     };
@@ -93,20 +107,18 @@ fn models_at(path: &Path) -> Vec<(PathBuf, Result<(), String>)> {
 struct Importer<'a> {
     link: &'a mut Link,
     options: ImportOptions,
+    ahead: Ahead,
     imports: Imports,
     /// An entity that shows each mesh, found once for all files.
     pieces: Option<HashMap<AssetUuid, EntityUuid>>,
+    overrides: Overrides,
 }
 
 impl Importer<'_> {
     fn import(&mut self, watch: &mut Watch<'_>) -> Result<Imported, Error> {
         let (file, ImportOptions { place, versions }) = (watch.file, self.options);
         watch.at(Stage::Reading, 0, 0)?;
-        let placement = match place {
-            Place::Never => Placement::Library,
-            _ => Placement::Scene,
-        };
-        let mut model = read_model(file, placement).map_err(Error::file)?;
+        let mut model = self.ahead.take(file)?;
         let revision = self.imports.revise(file, &mut model, versions);
         let (mut commands, mut warnings) = (revision.assets, model.warnings);
 
@@ -131,7 +143,7 @@ impl Importer<'_> {
             if standing.is_some() {
                 warnings.extend(unplaced_meshes(&commands));
             }
-            commands.extend(self.follow_primitives(earlier, &mut warnings)?);
+            commands.extend(self.overrides.follow(self.link, earlier, &mut warnings)?);
         }
         let placed = standing.is_none() && model.root.is_some();
         if placed {
@@ -181,51 +193,6 @@ impl Importer<'_> {
         let outermost = line.clone().last();
         let named = line.find(|row| row.class.is_none() && *row.name == earlier.root_name);
         named.or(outermost).map(|row| row.uuid)
-    }
-
-    /// Keeps each material override on its primitive, where those have moved within their mesh.
-    fn follow_primitives(
-        &mut self,
-        earlier: &Earlier,
-        warnings: &mut Vec<String>,
-    ) -> Result<Vec<Command>, Error> {
-        let mut commands = Vec::new();
-        if earlier.moved_primitives.is_empty() {
-            return Ok(commands);
-        }
-        // The replica would not do, as it lacks what is not visible.
-        for entity in self.link.content(Query::World)?.entities {
-            let fields = entity.component(MeshRenderer::TYPE);
-            let renderer = fields.and_then(|it| MeshRenderer::from_fields(it));
-            let Some(MeshRenderer {
-                mesh, materials, ..
-            }) = renderer
-            else {
-                continue;
-            };
-            let Some(moves) = earlier
-                .moved_primitives
-                .get(&mesh)
-                .filter(|_| !materials.is_empty())
-            else {
-                continue;
-            };
-            if self.link.replica().locked_by(entity.uuid).is_some() {
-                let (name, uuid) = (entity.name, entity.uuid);
-                warnings.push(format!(
-                    "\"{name}\" ({uuid}) is locked, so its materials stay in their old order, and its mesh's parts have moved"
-                ));
-                continue;
-            }
-            let moved = moves.iter().map(|was| *materials.get((*was)?)?);
-            commands.push(Command::SetProperty {
-                target: entity.uuid,
-                component: MeshRenderer::TYPE,
-                field: MeshRenderer::MATERIALS,
-                value: moved.collect::<Vec<_>>().into(),
-            });
-        }
-        Ok(commands)
     }
 }
 

@@ -1,8 +1,10 @@
 //! Import, export and load, for the command line and the editor alike. Each call blocks, prints
 //! nothing, and drops the events of the link that it is given.
 
+mod ahead;
 mod import;
 mod level;
+mod overrides;
 
 use std::fmt;
 use std::ops::ControlFlow;

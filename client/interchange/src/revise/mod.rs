@@ -118,6 +118,12 @@ impl Imports {
         Self(by_file)
     }
 
+    /// Whether an import has the name of the file at `path`. If not, that file revises none.
+    pub fn has_namesake(&self, path: &Path) -> bool {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        self.0.contains_key(&*name)
+    }
+
     /// Takes the commands out of the model at `path`, leaves it the blobs that they need, and adds
     /// to its warnings. No two models revise the same import, or each other.
     pub fn revise(&mut self, path: &Path, model: &mut Model, versions: Versions) -> Revision {

@@ -203,11 +203,7 @@ impl Scene {
 
     /// Adds the slots that the staging changes to those that the snapshot did. `old` is the
     /// staging that has just been replaced, if one has.
-    fn add_staged_changes(
-        &mut self,
-        old: Option<&Staging>,
-        changed: &mut Vec<RenderInstanceId>,
-    ) {
+    fn add_staged_changes(&mut self, old: Option<&Staging>, changed: &mut Vec<RenderInstanceId>) {
         let (old, new) = (old.unwrap_or(&self.staging), &self.staging);
         let past_changed = changed.iter().max().map_or(0, |id| id.0 + 1);
         let old_first = self.first_copy;

@@ -3,6 +3,7 @@
 pub mod bulletins;
 pub mod clipping;
 pub mod content;
+pub mod effort;
 pub mod fuzzy;
 pub mod history;
 pub mod inspector;

@@ -1,6 +1,6 @@
 //! Which entities the user is working on.
 
-use foldhash::HashSet;
+use foldhash::{HashSet, HashSetExt};
 use jarvig_protocol::EntityUuid;
 
 /// An ordered list of entities, the last of them primary. Every panel reads its highlight here.
@@ -35,8 +35,10 @@ impl SelectionService {
     }
 
     pub fn replace(&mut self, entities: impl IntoIterator<Item = EntityUuid>) {
-        self.members.clear();
-        let distinct = entities.into_iter().filter(|&it| self.members.insert(it));
+        let entities = entities.into_iter();
+        // A new set, since clearing one takes as long as it has ever been large.
+        self.members = HashSet::with_capacity(entities.size_hint().0);
+        let distinct = entities.filter(|&it| self.members.insert(it));
         let order: Vec<_> = distinct.collect();
         self.version += u64::from(order != self.order);
         self.order = order;

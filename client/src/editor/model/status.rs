@@ -113,7 +113,19 @@ impl Status {
 
 /// A number with its noun: "1 edit", "2 edits".
 pub fn count(number: usize, one: &str, many: &str) -> String {
-    format!("{number} {}", if number == 1 { one } else { many })
+    format!(
+        "{} {}",
+        digits(number),
+        if number == 1 { one } else { many }
+    )
+}
+
+/// A number, with commas between its thousands.
+pub fn digits(number: usize) -> String {
+    match number / 1000 {
+        0 => number.to_string(),
+        thousands => format!("{},{:03}", digits(thousands), number % 1000),
+    }
 }
 
 /// The server's words for where room is short: begun with a capital, and without the uuid that it
@@ -154,6 +166,12 @@ mod tests {
         assert_eq!(online(Some(4)).changes_in(), Some(Duration::from_secs(1)));
         assert_eq!(online(Some(5)).headline().0, "Stalled");
         assert_eq!(online(Some(6)).changes_in(), None);
+    }
+
+    #[test]
+    fn a_large_number_is_written_in_threes() {
+        let written = [0, 999, 1000, 1_020_003].map(digits);
+        assert_eq!(written, ["0", "999", "1,000", "1,020,003"]);
     }
 
     #[test]

@@ -5,7 +5,7 @@ use jarvig_protocol::printable;
 
 use super::widgets::{self, small};
 use crate::editor::graphics::Viewports;
-use crate::editor::model::status::{Health, count};
+use crate::editor::model::status::{Health, count, digits};
 use crate::editor::state::{Editor, Intent, Leaving};
 use crate::editor::theme;
 
@@ -60,11 +60,15 @@ pub fn status(ui: &mut Ui, editor: &Editor, viewports: &dyn Viewports) {
         let mut facts = vec![format!("Revision {}", editor.link.revision())];
         match editor.selection.entities().len() {
             0 => {}
-            selected => facts.insert(0, format!("{selected} selected")),
+            selected => facts.insert(0, format!("{} selected", digits(selected))),
         }
         match viewports.assets_pending() {
             0 => {}
             assets => facts.insert(0, format!("Loading {}", count(assets, "asset", "assets"))),
+        }
+        match viewports.instances_pending() {
+            0 => {}
+            more => facts.insert(0, format!("Loading {}", count(more, "object", "objects"))),
         }
         facts.splice(..0, editor.clipboard.activity().map(String::from));
         ui.label(small(facts.join("  ·  ")));

@@ -2,7 +2,7 @@
 
 use egui::{Atom, Button, Frame, Id, Key, Label, Margin, Popup, Rect, ScrollArea, Sense, Ui, vec2};
 use jarvig_protocol::components::{Described, Material, SphereReflectionProbe};
-use jarvig_protocol::{AssetKind, AssetUuid, builtin, printable};
+use jarvig_protocol::{AssetKind, AssetUuid, builtin, limits, printable};
 use jarvig_render::ProbeStatus;
 
 use super::content;
@@ -10,7 +10,7 @@ use super::fields::{self, Form};
 use super::widgets::{self, small};
 use crate::editor::graphics::Viewports;
 use crate::editor::model::inspector::{Section, Sheet};
-use crate::editor::model::status::Connection;
+use crate::editor::model::status::{Connection, digits};
 use crate::editor::state::{ContentIntent, Editor, Intent, Place, Summons};
 use crate::editor::theme;
 
@@ -33,6 +33,11 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, viewports: &mut dyn Viewports) {
     } else if editor.selection.is_empty() {
         let advice = "Click something in the view or the outliner. Ctrl-click selects several.";
         widgets::empty(ui, body, "Nothing selected", advice);
+    } else if editor.selection.entities().len() > limits::INSPECTED_ENTITIES {
+        let state = format!("{} entities", digits(editor.selection.entities().len()));
+        let limit = digits(limits::INSPECTED_ENTITIES);
+        let advice = format!("Select at most {limit} to edit their fields or drag them.");
+        widgets::empty(ui, body, &state, &advice);
     } else if editor.link.status().connection != Connection::Online {
         let advice = "These fields appear when the connection is back.";
         widgets::empty(ui, body, "Waiting for the server", advice);
@@ -64,10 +69,7 @@ fn show_sheet(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet) {
     ui.spacing_mut().item_spacing.y = 0.0;
     ui.visuals_mut().disabled_alpha = theme::READ_ONLY_ALPHA;
     let editor = form.editor;
-    let holder = sheet
-        .entities
-        .iter()
-        .find_map(|it| editor.link.locked_by(*it));
+    let holder = sheet.holder.as_deref();
     let is_built_in = sheet
         .asset
         .is_some_and(|(uuid, _)| builtin::is_reserved(uuid));
@@ -75,7 +77,7 @@ fn show_sheet(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet) {
     let remark = match (holder, sheet.entities.len()) {
         _ if !editor.can_edit() => Some("Read-only".into()),
         (Some(name), _) => Some(format!("Locked by {}. Unlock it to edit.", printable(name))),
-        (None, count @ 2..) => Some(format!("Editing {count} entities")),
+        (None, count @ 2..) => Some(format!("Editing {} entities", digits(count))),
         _ => is_built_in.then(|| "Built in, so it cannot be changed.".into()),
     };
     padded(ui, |ui| {

@@ -3,6 +3,7 @@
 use egui::KeyboardShortcut;
 use jarvig_protocol::EntityUuid;
 
+use super::outliner::Wanted;
 use super::{
     ContentIntent, Dialog, Editor, HistoryIntent, Leaving, OutlinerIntent, Place, StageIntent, Wish,
 };
@@ -174,7 +175,7 @@ impl Editor {
                 self.go_to(Pane::Outliner);
                 self.wishes.push(Wish::Search);
             }
-            Action::SelectAll => self.select_all(),
+            Action::SelectAll => self.select_matches(Wanted::All),
             Action::Lock | Action::Unlock => {
                 let selected = self.selection.entities().to_vec();
                 self.lock(&selected, action == Action::Lock);

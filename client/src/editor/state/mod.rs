@@ -12,12 +12,13 @@ mod places;
 mod queries;
 mod requests;
 mod stage;
+mod world;
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
-use jarvig_protocol::{OutlineDelta, printable};
+use jarvig_protocol::printable;
 
 use self::clipboard::Clipboard;
 pub use self::content::*;
@@ -29,23 +30,23 @@ pub use self::places::Place;
 use self::queries::Asker;
 use self::requests::Sent;
 pub use self::stage::*;
+use self::world::Loading;
 use super::actions::Action;
 use super::layout::{Layout, Pane};
 use super::link::{News, Ticket, WorldLink};
 use super::memory::Preferences;
 use super::model::bulletins::Bulletins;
 use super::model::history::HistoryModel;
-use super::model::inspector::InspectorModel;
+use super::model::inspector::{InspectorModel, inspectable};
 use super::model::log::{Level, OutputLog};
 use super::model::outliner::WorldOutlinerModel;
 use super::model::selection::SelectionService;
-use super::model::status::count;
 
-/// How many entities' uuids the log lists at start-up.
-const LISTED_ENTITIES: usize = 100;
 const NOTICE_TIME: Duration = Duration::from_secs(8);
 /// A flood of updates is spread over frames, so that the window still answers.
 const POLL_TIME: Duration = Duration::from_millis(25);
+/// How often a world that is loading is looked in on.
+const LOADING_INTERVAL: Duration = Duration::from_millis(30);
 
 /// A refusal or a hint, shown for a while where the user acted.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -117,8 +118,9 @@ pub struct Editor {
     pub leaving: Leaving,
     /// Whether leaving ends the program, and not only the visit to this world.
     pub quits: bool,
-    /// Whether a baseline has ever come.
+    /// Whether a baseline has ever been taken in.
     pub has_world: bool,
+    pub loading: Option<Loading>,
     /// Who awaits each query's answer, oldest first.
     askers: VecDeque<Asker>,
     sent: HashMap<Ticket, Sent>,
@@ -158,6 +160,7 @@ impl Editor {
             quits: false,
             leaving: Leaving::No,
             has_world: false,
+            loading: None,
             askers: VecDeque::new(),
             sent: HashMap::default(),
             last_edit_was_unsent: false,
@@ -174,7 +177,10 @@ impl Editor {
         self.now = now;
         self.notice.take_if(|notice| notice.until <= now);
         let start = Instant::now();
-        while let Some(news) = self.link.poll() {
+        self.finish_loading();
+        while self.loading.is_none()
+            && let Some(news) = self.link.poll()
+        {
             self.receive(news);
             if start.elapsed() > POLL_TIME {
                 self.changed = true;
@@ -186,6 +192,7 @@ impl Editor {
             self.leaving = Leaving::Now;
         }
         self.settle();
+        self.measure_scene();
     }
 
     /// When the next frame is due if nothing happens. `None` is never.
@@ -197,6 +204,7 @@ impl Editor {
             at_once,
             notice,
             history,
+            self.loading.as_ref().map(|_| LOADING_INTERVAL),
             self.link.status().changes_in(),
             self.clipboard.wakes_in(),
             self.content_wakes_in(),
@@ -219,7 +227,10 @@ impl Editor {
             News::Updated { baseline, rows } => self.follow(baseline, rows),
             News::Answered(ticket, answer) => self.answered(ticket, answer),
             News::Presence => self.colleagues_changed(),
-            News::LocksChanged => self.stage.locks_changed(),
+            News::LocksChanged => {
+                self.stage.locks_changed();
+                self.sheet_is_stale = true;
+            }
             News::DragRefused(refusal) => self.drag_refused(&refusal),
             News::Inspected => self.sheet_is_stale = true,
             News::Fault(cause) => {
@@ -243,43 +254,12 @@ impl Editor {
         }
     }
 
-    fn follow(&mut self, baseline: bool, rows: OutlineDelta) {
-        let snapshot = self.link.snapshot();
-        self.stage.index.follow(snapshot, &rows, baseline);
-        let rows_may_be_gone = baseline || !rows.removed.is_empty();
-        let imported = |entity| self.stage.index.draws_imported_mesh(snapshot, entity);
-        match baseline {
-            true => self.outliner.rebuild(rows, imported),
-            false => self.outliner.apply(rows, imported),
-        }
-        if rows_may_be_gone {
-            (self.selection).retain(|entity| self.outliner.info(entity).is_some());
-        }
-        if baseline && !std::mem::replace(&mut self.has_world, true) {
-            self.list_entities();
-        }
-        self.stage_updated(baseline);
-        self.content_updated(baseline);
-    }
-
-    fn list_entities(&mut self) {
-        for row in self.outliner.entities().take(LISTED_ENTITIES) {
-            let line = format!("{}  {}", row.uuid, row.label());
-            self.log.write(Level::Info, &line);
-        }
-        let unlisted = self.outliner.entity_count().saturating_sub(LISTED_ENTITIES);
-        if unlisted > 0 {
-            let more = count(unlisted, "more entity", "more entities");
-            self.log.write(Level::Info, &format!("…and {more}"));
-        }
-    }
-
     /// Brings up to date all that follows from the selection and the replica.
     fn settle(&mut self) {
         let selected = self.selection.entities();
         if self.subscribed != self.selection.version() {
             self.subscribed = self.selection.version();
-            self.link.subscribe(selected);
+            self.link.subscribe(inspectable(selected));
             self.sheet_is_stale = true;
         }
         if std::mem::take(&mut self.sheet_is_stale) {

@@ -11,8 +11,8 @@ use crate::editor::model::outliner::{Landing, OutlinerNodeId, Stride};
 
 /// How much of each frame a search may take, and how many rows it looks at between looks at the
 /// clock.
-const SEARCH_TIME: Duration = Duration::from_millis(6);
-const SEARCH_ROWS: usize = 512;
+const SEARCH_TIME: Duration = Duration::from_millis(5);
+const SEARCH_ROWS: usize = 1024;
 
 /// What a click or a key does to the selection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,6 +63,16 @@ pub struct RowWork {
     pub is_dragging: bool,
     /// Whether the caret was last moved by key.
     pub is_keyed: bool,
+    /// What to select when the search ends, if the selection is then still at this version.
+    awaited: Option<(Wanted, u64)>,
+}
+
+/// Which of a search's matches to select.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Wanted {
+    First,
+    /// With no search, every entity.
+    All,
 }
 
 impl Editor {
@@ -86,14 +96,7 @@ impl Editor {
             Scroll(rows) => self.outliner.scroll_by(rows),
             Fit(rows) => self.outliner.set_page(rows),
             Search(query) => self.search(query),
-            SelectFirstMatch => {
-                let first = self.outliner.matches().next().map(|row| row.uuid);
-                if let Some(first) = first {
-                    self.outliner.reveal(first);
-                    self.choose(OutlinerNodeId::Entity(first), Choosing::Replace);
-                    self.rows.is_keyed = true;
-                }
-            }
+            SelectFirstMatch => self.select_matches(Wanted::First),
             TypeName(text) => {
                 if let Some(renaming) = &mut self.rows.renaming {
                     (renaming.text, renaming.is_touched) = (text, true);
@@ -126,18 +129,34 @@ impl Editor {
         self.filter_follows_selection();
     }
 
-    /// Every entity, or all that a search has found. World Settings would only have each edit of
-    /// the lot refused.
-    pub(super) fn select_all(&mut self) {
-        let rows = (self.outliner.matches()).filter(|row| row.class != Some(Class::World));
-        self.selection.replace(rows.map(|row| row.uuid));
-        self.filter_follows_selection();
+    /// During a search it selects nothing, so that no key acts on what was selected before, and
+    /// leaves the rest until the search has ended.
+    pub(super) fn select_matches(&mut self, wanted: Wanted) {
+        if self.outliner.is_searching() {
+            self.commit();
+            self.selection.replace(None);
+            self.rows.awaited = Some((wanted, self.selection.version()));
+        } else if wanted == Wanted::All {
+            // World Settings would only have each edit of the lot refused.
+            let rows = (self.outliner.matches()).filter(|row| row.class != Some(Class::World));
+            let entities: Vec<_> = rows.map(|row| row.uuid).collect();
+            self.selection.replace(entities);
+            self.filter_follows_selection();
+        } else {
+            let first = self.outliner.matches().next().map(|row| row.uuid);
+            if let Some(first) = first {
+                self.outliner.reveal(first);
+                self.choose(OutlinerNodeId::Entity(first), Choosing::Replace);
+                self.rows.is_keyed = true;
+            }
+        }
     }
 
     fn search(&mut self, query: String) {
         let was_filtered = self.outliner.match_count().is_some();
+        self.rows.awaited = None;
         self.outliner.set_query(query);
-        self.search_on();
+        self.outliner.search_on(SEARCH_ROWS);
         if let Some(primary) = self.selection.primary()
             && was_filtered
             && self.outliner.match_count().is_none()
@@ -152,6 +171,12 @@ impl Editor {
         while self.outliner.is_searching() && start.elapsed() < SEARCH_TIME {
             self.outliner.search_on(SEARCH_ROWS);
             self.changed = true;
+        }
+        if let Some((wanted, version)) =
+            self.rows.awaited.take_if(|_| !self.outliner.is_searching())
+            && version == self.selection.version()
+        {
+            self.select_matches(wanted);
         }
     }
 

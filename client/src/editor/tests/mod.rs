@@ -7,6 +7,7 @@ mod keys;
 mod outliner;
 mod past;
 mod safety;
+mod scale;
 mod screens;
 mod shell;
 mod stage;

@@ -55,6 +55,10 @@ impl Viewports for Screens {
         0
     }
 
+    fn instances_pending(&self) -> usize {
+        0
+    }
+
     fn thumbnail(&mut self, _: AssetUuid) -> Option<TextureId> {
         Some(TextureId::default())
     }

@@ -273,7 +273,7 @@ impl ScriptedWorld {
     }
 
     pub fn row(&self, entity: EntityUuid) -> &EntityOutlineInfo {
-        self.rows.iter().find(|it| it.uuid == entity).unwrap()
+        self.rows.iter().rfind(|it| it.uuid == entity).unwrap()
     }
 
     pub fn lock(&mut self, entity: EntityUuid, by: &str) {

@@ -7,7 +7,7 @@ mod value;
 use foldhash::HashMap;
 use jarvig_protocol::components::{Described, Material};
 use jarvig_protocol::{
-    Asset, AssetContent, AssetUuid, Command, EntityDetails, EntityUuid, Fields, builtin,
+    Asset, AssetContent, AssetUuid, Command, EntityDetails, EntityUuid, Fields, builtin, limits,
 };
 
 use self::assets::Assets;
@@ -74,9 +74,14 @@ impl InspectorModel {
 
     /// Makes the sheet anew. The draft stays as it is.
     pub fn refresh(&mut self, selected: &[EntityUuid], link: &dyn WorldLink) {
+        let selected = inspectable(selected);
         let mut before = std::mem::take(&mut self.heard);
+        self.heard.reserve(selected.len());
         for &uuid in selected {
-            let details = link.details(uuid).cloned().or_else(|| before.remove(&uuid));
+            let details = match (before.remove(&uuid), link.details(uuid)) {
+                (Some(old), new) if new.is_none_or(|new| *new == old) => Some(old),
+                (_, new) => new.cloned(),
+            };
             self.heard.extend(details.map(|details| (uuid, details)));
         }
         let assets = Assets {
@@ -90,12 +95,16 @@ impl InspectorModel {
             }
             self.asset = None;
         }
-        let mut predicted = self.heard.clone();
+        let mut predicted = HashMap::default();
         for command in assets.pending.iter().copied().chain(&self.dragged) {
-            predict(&mut predicted, command);
+            predict(&self.heard, &mut predicted, command);
         }
-        let entities: Option<Vec<_>> = selected.iter().map(|it| predicted.remove(it)).collect();
+        let shown = |uuid| predicted.get(uuid).or_else(|| self.heard.get(uuid));
+        let entities: Option<Vec<_>> = selected.iter().map(shown).collect();
         self.sheet = entities.and_then(|all| Sheet::of_entities(&all, link.types(), &assets));
+        if let Some(sheet) = &mut self.sheet {
+            sheet.holder = (selected.iter().find_map(|it| link.locked_by(*it))).map(String::from);
+        }
     }
 
     /// Shows a request's values until [`Self::settle`] is called for it.
@@ -237,16 +246,32 @@ impl InspectorModel {
     }
 }
 
-fn predict(entities: &mut HashMap<EntityUuid, EntityDetails>, command: &Command) -> Option<()> {
+/// The selection, unless it is larger than the server describes at once.
+pub fn inspectable(selected: &[EntityUuid]) -> &[EntityUuid] {
+    match selected.len() <= limits::INSPECTED_ENTITIES {
+        true => selected,
+        false => &[],
+    }
+}
+
+type Details = HashMap<EntityUuid, EntityDetails>;
+
+/// Applies a command to its target, which `predicted` gets a copy of if it has none yet.
+fn predict(heard: &Details, predicted: &mut Details, command: &Command) -> Option<()> {
+    let (Command::Rename { target, .. } | Command::SetProperty { target, .. }) = command else {
+        return None;
+    };
+    let heard = heard.get(target)?;
+    let entity = predicted.entry(*target).or_insert_with(|| heard.clone());
     match command {
-        Command::Rename { target, name } => entities.get_mut(target)?.name.clone_from(name),
+        Command::Rename { name, .. } => entity.name.clone_from(name),
         Command::SetProperty {
-            target,
             component,
             field,
             value,
+            ..
         } => {
-            let mut components = entities.get_mut(target)?.components.iter_mut();
+            let mut components = entity.components.iter_mut();
             let fields = &mut components.find(|data| data.type_id == *component)?.fields;
             // Of two values for one field, the later counts.
             fields.push((*field, value.clone()));

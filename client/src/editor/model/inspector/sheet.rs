@@ -21,6 +21,8 @@ pub struct Sheet {
     pub asset: Option<(AssetUuid, AssetKind)>,
     /// `None` if their names differ.
     pub name: Option<String>,
+    /// Who has locked one of the entities.
+    pub holder: Option<String>,
     /// The components, and last the material if there is one.
     pub sections: Vec<Section>,
     pub material: Option<Surface>,
@@ -63,7 +65,7 @@ pub struct Field {
 
 impl Sheet {
     pub(super) fn of_entities(
-        entities: &[EntityDetails],
+        entities: &[&EntityDetails],
         types: &TypeRegistry,
         assets: &Assets<'_>,
     ) -> Option<Self> {
@@ -79,7 +81,7 @@ impl Sheet {
             })
         });
         let is_settings = |it: &EntityDetails| it.component(Environment::TYPE).is_some();
-        let takes_more = !entities.iter().any(is_settings);
+        let takes_more = !entities.iter().copied().any(is_settings);
         let optional = |it: &&TypeInfo| takes_more && it.is_component && it.id != Environment::TYPE;
         let addable = types.types.iter().filter(optional).map(|info| {
             let lacking = entities.iter().filter(|it| !has(it, info));
@@ -94,6 +96,7 @@ impl Sheet {
             entities: entities.iter().map(|entity| entity.uuid).collect(),
             asset: None,
             name: same_name.then(|| first.name.clone()),
+            holder: None,
             sections: sections.collect(),
             material: None,
             addable: addable.filter(|it| !it.2.is_empty()).collect(),
@@ -118,6 +121,7 @@ impl Sheet {
             entities: Vec::new(),
             asset: Some((uuid, kind)),
             name: Some(name),
+            holder: None,
             sections: Vec::new(),
             material: None,
             addable: Vec::new(),
@@ -174,7 +178,8 @@ fn section(info: &TypeInfo, owners: &[&Fields], assets: &Assets<'_>) -> Section 
     let own = own_materials(info, owners, assets);
     let fields = info.fields.iter().map(|field| {
         let values: Vec<_> = (owners.iter().map(|it| field.value_in(it).clone())).collect();
-        let parts = common(values.iter().map(|it| value::split(field, it, own.len())));
+        let distinct = values.chunk_by(|a, b| a == b).map(|equal| &equal[0]);
+        let parts = common(distinct.map(|it| value::split(field, it, own.len())));
         let shown = parts.iter().enumerate().map(|(index, part)| {
             let uuid = match (part, &field.kind) {
                 (Some(Part::Asset(None)), FieldKind::Assets(_)) => own[index],

@@ -27,7 +27,7 @@ impl WorldOutlinerModel {
     }
 
     pub fn set_caret(&mut self, id: OutlinerNodeId) {
-        self.caret = self.all.branch(id.entity()).map(|_| id);
+        self.caret = self.all.roster.owner(id.entity()).map(|_| id);
     }
 
     /// Makes a row the end from which a range is selected.

@@ -1,7 +1,10 @@
 //! The outliner's rows, and all that this editor has done to them: folds, caret, search and scroll.
 
 mod caret;
+mod listing;
 mod moves;
+mod names;
+mod roster;
 mod rows;
 mod search;
 mod siblings;
@@ -11,14 +14,16 @@ mod tree;
 
 use std::collections::BTreeMap;
 
-use foldhash::HashSet;
 use jarvig_protocol::{Class, EntityOutlineInfo, EntityUuid, OutlineDelta};
 
 pub use self::caret::Stride;
+use self::listing::Listing;
 pub use self::moves::Landing;
+pub use self::names::Names;
+use self::roster::Slot;
 pub use self::rows::Row;
 use self::search::Search;
-use self::tree::Tree;
+pub use self::tree::Tree;
 
 /// What a row stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -65,42 +70,53 @@ pub struct WorldOutlinerModel {
 }
 
 impl WorldOutlinerModel {
-    /// Takes a baseline's rows in place of all others. What was set on a surviving row stays.
-    pub fn rebuild(&mut self, mut delta: OutlineDelta, imported: impl Fn(EntityUuid) -> bool) {
-        if !self.all.roster.is_empty() {
-            let kept: HashSet<_> = delta.rows.iter().map(|row| row.uuid).collect();
-            let gone = self.all.roster.iter().filter(|uuid| !kept.contains(uuid));
-            delta.removed = gone.copied().collect();
-        }
-        self.apply(delta, imported);
-        (self.folds).retain(|id, _| self.all.branch(id.entity()).is_some());
+    /// Takes the first baseline's rows. `imported` says whether an entity draws a mesh that is not
+    /// built in.
+    pub fn adopt(&mut self, tree: Tree, imported: impl Fn(&EntityOutlineInfo) -> bool) {
+        (self.all, self.search, self.query) = (tree, None, String::new());
+        self.version += 1;
+        self.fold_new(self.all.roster.slots(0..usize::MAX), imported);
+        let mut folds = std::mem::take(&mut self.folds);
+        folds.retain(|id, _| self.all.roster.owner(id.entity()).is_some());
+        self.restore_folds(folds);
     }
 
-    /// Follows a change. `imported` says whether an entity draws a mesh that is not built in.
-    pub fn apply(&mut self, delta: OutlineDelta, imported: impl Fn(EntityUuid) -> bool) {
+    /// Takes a later baseline's rows in place of all others. What was set on a surviving row stays.
+    pub fn rebuild(
+        &mut self,
+        mut rows: OutlineDelta,
+        imported: impl Fn(&EntityOutlineInfo) -> bool,
+    ) {
+        self.all.reduce(&mut rows);
+        self.apply(rows, imported);
+    }
+
+    /// Follows a change.
+    pub fn apply(&mut self, delta: OutlineDelta, imported: impl Fn(&EntityOutlineInfo) -> bool) {
         if delta.is_empty() {
             return;
         }
         self.version += 1;
         let in_sight = self.in_sight();
-        let changed = delta.rows.iter().map(|row| row.uuid);
-        let mut changed: Vec<_> = changed.take_while(|_| self.search.is_some()).collect();
-        let shifts = self.all.apply(&delta.removed, delta.rows);
-        for &uuid in &shifts.new {
-            let chosen = self.folds.get(&OutlinerNodeId::Entity(uuid)).copied();
-            if !chosen.unwrap_or_else(|| !self.is_model_root(uuid, &imported)) {
-                self.all.set_expanded(Some(uuid), false);
-            }
-        }
-        for uuid in (delta.removed.iter()).filter(|it| self.all.info(**it).is_none()) {
+        let shifts = (self.all).apply(&delta.removed, delta.rows, self.search.as_mut());
+        self.fold_new(shifts.new, imported);
+        for uuid in (delta.removed.iter()).filter(|it| self.all.roster.slot(**it).is_none()) {
             self.folds.remove(&OutlinerNodeId::Entity(*uuid));
         }
-        if let Some(search) = &mut self.search {
-            changed.extend(shifts.swapped);
-            search.follow(&self.all, &delta.removed, changed);
-        }
-        self.caret = (self.caret).filter(|caret| self.all.branch(caret.entity()).is_some());
+        self.caret = (self.caret).filter(|caret| self.all.roster.owner(caret.entity()).is_some());
         self.hold_still(in_sight, &shifts.moved);
+    }
+
+    fn fold_new(
+        &mut self,
+        new: impl IntoIterator<Item = Slot>,
+        imported: impl Fn(&EntityOutlineInfo) -> bool,
+    ) {
+        for slot in new {
+            if self.is_model_root(slot, &imported) {
+                (self.all.listing).set_expanded(&self.all.roster, slot, false);
+            }
+        }
     }
 
     /// The rows in sight, with their numbers.
@@ -111,8 +127,9 @@ impl WorldOutlinerModel {
     }
 
     /// Keeps in its place the first of the rows that were in sight which is neither gone nor moved.
-    fn hold_still(&mut self, in_sight: Vec<(OutlinerNodeId, usize)>, moved: &[EntityUuid]) {
-        let stayed = |id: &OutlinerNodeId| !id.entity().is_some_and(|it| moved.contains(&it));
+    fn hold_still(&mut self, in_sight: Vec<(OutlinerNodeId, usize)>, moved: &[Slot]) {
+        let slot = |id: &OutlinerNodeId| self.all.roster.owner(id.entity());
+        let stayed = |id: &OutlinerNodeId| slot(id).is_some_and(|it| !moved.contains(&it));
         let mut anchors = in_sight.into_iter().filter(|(id, _)| stayed(id));
         let shift = anchors.find_map(|(id, was)| Some(self.index_of(id)? as f64 - was as f64));
         self.scroll_by(shift.unwrap_or(0.0));
@@ -120,29 +137,30 @@ impl WorldOutlinerModel {
 
     /// No row says that it was imported. An import makes a root without a payload under World,
     /// and then entities beneath it that draw the file's meshes.
-    fn is_model_root(&self, uuid: EntityUuid, imported: impl Fn(EntityUuid) -> bool) -> bool {
-        let root = self.info(uuid);
+    fn is_model_root(&self, slot: Slot, imported: impl Fn(&EntityOutlineInfo) -> bool) -> bool {
+        let root = self.at(slot);
         let Some(root) = root.filter(|root| root.parent.is_none() && root.class.is_none()) else {
             return false;
         };
-        self.subtree(uuid).any(|part| {
+        self.beneath(slot).any(|part| {
             let younger = part.order.serial() > root.order.serial();
-            part.class == Some(Class::Mesh) && younger && imported(part.uuid)
+            part.class == Some(Class::Mesh) && younger && imported(part)
         })
     }
 
     /// The tree whose rows are listed.
-    fn shown(&self) -> &Tree {
-        self.search.as_ref().map_or(&self.all, |it| &it.found)
+    fn shown(&self) -> &Listing {
+        (self.search.as_ref()).map_or(&self.all.listing, |it| &it.found)
     }
 
     pub fn info(&self, uuid: EntityUuid) -> Option<&EntityOutlineInfo> {
-        self.all.info(uuid)
+        self.all.roster.info(uuid)
     }
 
     /// An entity, then its ancestors.
     pub fn lineage(&self, uuid: EntityUuid) -> impl Iterator<Item = &EntityOutlineInfo> {
-        self.all.lineage(uuid)
+        let roster = &self.all.roster;
+        roster.lineage(roster.slot(uuid)).map(|(_, it)| &it.info)
     }
 
     pub fn entity_count(&self) -> usize {
@@ -150,7 +168,11 @@ impl WorldOutlinerModel {
     }
 
     pub fn has_children(&self, uuid: EntityUuid) -> bool {
-        self.all.has_children(uuid)
+        (self.all.roster.slot(uuid)).is_some_and(|it| self.all.listing.children(it).is_some())
+    }
+
+    pub fn names(&self) -> &Names {
+        &self.all.roster.names
     }
 
     /// Rises whenever a row comes, goes or changes.
@@ -160,9 +182,13 @@ impl WorldOutlinerModel {
 
     /// A search has folds of its own, which end with it.
     pub fn set_expanded(&mut self, id: OutlinerNodeId, expanded: bool) {
+        let roster = &self.all.roster;
+        let Some(slot) = roster.owner(id.entity()) else {
+            return;
+        };
         if let Some(search) = &mut self.search {
-            search.found.set_expanded(id.entity(), expanded);
-        } else if self.all.set_expanded(id.entity(), expanded) {
+            search.found.set_expanded(roster, slot, expanded);
+        } else if self.all.listing.set_expanded(roster, slot, expanded) {
             self.folds.insert(id, expanded);
         }
     }
@@ -171,10 +197,13 @@ impl WorldOutlinerModel {
         &self.folds
     }
 
-    /// Takes over an earlier editor's folds, also for rows that have yet to come.
+    /// Takes over an earlier editor's folds, also for rows that the first baseline will bring.
     pub fn restore_folds(&mut self, folds: Folds) {
+        let Tree { roster, listing } = &mut self.all;
         for (id, expanded) in &folds {
-            self.all.set_expanded(id.entity(), *expanded);
+            if let Some(slot) = roster.owner(id.entity()) {
+                listing.set_expanded(roster, slot, *expanded);
+            }
         }
         self.folds = folds;
     }
@@ -190,7 +219,7 @@ impl WorldOutlinerModel {
             if self.search.is_none() {
                 self.scroll_before_search = self.scroll;
             }
-            self.search = (!query.trim().is_empty()).then(|| Search::new(&query, &self.all));
+            self.search = (!query.trim().is_empty()).then(|| Search::new(&query, &self.all.roster));
             self.scroll = (self.search.as_ref()).map_or(self.scroll_before_search, |_| 0.0);
             self.scroll_by(0.0);
         }
@@ -199,21 +228,21 @@ impl WorldOutlinerModel {
 
     /// Whether a search has rows left to look at.
     pub fn is_searching(&self) -> bool {
-        (self.search.as_ref()).is_some_and(|search| !search.is_done(&self.all))
+        (self.search.as_ref()).is_some_and(|search| !search.is_done(&self.all.roster))
     }
 
     /// Looks at up to this many more rows.
     pub fn search_on(&mut self, rows: usize) {
         let in_sight = self.in_sight();
         if let Some(search) = &mut self.search {
-            search.advance(&self.all, rows);
+            search.advance(&self.all.roster, rows);
         }
         self.hold_still(in_sight, &[]);
     }
 
     /// How many rows the search has found so far, if there is one.
     pub fn match_count(&self) -> Option<usize> {
-        self.search.as_ref().map(|search| search.matches.len())
+        self.search.as_ref().map(|search| search.match_count)
     }
 
     /// The row at the top of the panel, and the fraction of it that is out of sight.

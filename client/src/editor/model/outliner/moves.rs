@@ -50,7 +50,8 @@ impl WorldOutlinerModel {
     /// The commands that put the selection there, in the order that it has in the tree.
     pub fn moves(&self, landing: Landing, selection: &SelectionService) -> Option<Vec<Command>> {
         let parent = self.parent_at(landing, selection)?;
-        let siblings = &self.all.branch(parent)?.children;
+        let roster = &self.all.roster;
+        let siblings = self.all.listing.children(roster.owner(parent)?);
         let roots = self.roots(selection);
         let reparent = |target, before| Command::Reparent {
             target,
@@ -58,21 +59,21 @@ impl WorldOutlinerModel {
             before,
         };
         let all_before = |next| roots.iter().map(move |root| reparent(root.uuid, next));
-        let stays = |uuid: &EntityUuid| !selection.contains(*uuid);
+        let stays = |slot| self.at(slot).is_some_and(|it| !selection.contains(it.uuid));
 
         let (mark, skipped) = match landing {
             Landing::Inside(_) => return Some(all_before(None).collect()),
             Landing::Before(row) => (self.info(row)?, 0),
             Landing::After(row) => (self.info(row)?, 1),
         };
-        let mut later = siblings.from(&mark.order, mark.uuid).skip(skipped);
-        if let Some(next) = later.find(stays) {
-            return Some(all_before(Some(next)).collect());
+        let mut later = (siblings?.from((&mark.order, roster.slot(mark.uuid)?))).skip(skipped);
+        if let Some(next) = later.find(|it| stays(*it)) {
+            return Some(all_before(Some(self.at(next)?.uuid)).collect());
         }
 
         // The server can only put one row before another. To make rows last whose keys are too
         // low, they go before the last sibling, which then goes before them.
-        let last = siblings.iter().rfind(stays).and_then(|it| self.info(it));
+        let last = siblings?.rfind(stays).and_then(|it| self.at(it));
         let in_order = last.iter().chain(&roots).is_sorted_by_key(|it| &it.order);
         let (Some(last), Some(first), false) = (last, roots.first(), in_order) else {
             return Some(all_before(None).collect());

@@ -1,12 +1,12 @@
-//! Searching the outliner. The matches and their ancestors are a second, smaller tree, which is
-//! filled a slice at a time and follows the world's changes.
+//! Searching the outliner. The matches and their ancestors are a second listing of the same rows,
+//! which is filled a slice at a time and follows the world's changes.
 
 use std::fmt::Write;
 
-use foldhash::HashSet;
-use jarvig_protocol::{EntityOutlineInfo, EntityUuid};
+use jarvig_protocol::{Class, EntityOutlineInfo};
 
-use super::tree::Tree;
+use super::listing::Listing;
+use super::roster::{Roster, Slot};
 
 /// Fewer hex digits than this would match a good part of all uuids by chance.
 const SHORTEST_UUID_PART: usize = 6;
@@ -19,6 +19,8 @@ struct Pattern {
     /// In lower case, with whether each may be part of a uuid.
     words: Vec<(String, bool)>,
     text: String,
+    /// The class of the last row, as it is written. Most rows have the same.
+    class: (Option<Class>, String),
 }
 
 impl Pattern {
@@ -31,6 +33,7 @@ impl Pattern {
         Self {
             words: query.split_whitespace().map(word).collect(),
             text: String::new(),
+            class: (None, String::new()),
         }
     }
 
@@ -41,9 +44,11 @@ impl Pattern {
             label if label.is_ascii() => text.push_str(label),
             label => text.extend(lower(label)),
         }
-        if let Some(class) = row.class {
-            write!(text, " {class}").ok();
+        if self.class.0 != row.class {
+            let written = row.class.map(|class| format!(" {class}"));
+            self.class = (row.class, written.unwrap_or_default());
         }
+        text.push_str(&self.class.1);
         text.make_ascii_lowercase();
         let named = text.len();
         if self.words.iter().any(|(_, in_uuid)| *in_uuid) {
@@ -61,98 +66,122 @@ fn lower(text: &str) -> impl Iterator<Item = char> {
     (text.chars().flat_map(char::to_uppercase)).flat_map(char::to_lowercase)
 }
 
+/// Why a row is listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Mark {
+    Unlisted,
+    Ancestor,
+    Match,
+}
+
 #[derive(Debug)]
 pub(super) struct Search {
     pattern: Pattern,
     /// The matches and their ancestors.
-    pub found: Tree,
-    pub matches: HashSet<EntityUuid>,
+    pub found: Listing,
+    /// By slot.
+    marks: Vec<Mark>,
+    pub match_count: usize,
     /// How much of the roster has been looked at.
     scanned: usize,
-    /// Rows that have to be looked at, wherever they are in the roster.
-    pending: Vec<EntityUuid>,
+    /// Rows that may have lost their reason to be listed.
+    doubtful: Vec<Slot>,
 }
 
 impl Search {
-    pub fn new(query: &str, all: &Tree) -> Self {
-        let mut search = Self {
+    pub fn new(query: &str, roster: &Roster) -> Self {
+        Self {
             pattern: Pattern::new(query),
-            found: Tree::default(),
-            matches: HashSet::default(),
+            found: Listing::default(),
+            marks: vec![Mark::Unlisted; roster.end()],
+            match_count: 0,
             scanned: 0,
-            pending: Vec::new(),
-        };
-        // Growing would move every row in one frame. Room that is never used is never touched.
-        search.found.nodes.reserve(all.roster.len());
-        search.matches.reserve(all.roster.len());
-        search
+            doubtful: Vec::new(),
+        }
     }
 
-    pub fn is_done(&self, all: &Tree) -> bool {
-        self.pending.is_empty() && self.scanned >= all.roster.len()
+    pub fn is_done(&self, roster: &Roster) -> bool {
+        self.scanned >= roster.end()
+    }
+
+    pub fn is_match(&self, slot: Slot) -> bool {
+        self.mark(slot) == Some(Mark::Match)
+    }
+
+    /// World has none.
+    fn mark(&self, slot: Slot) -> Option<Mark> {
+        self.marks.get(slot.index()).copied()
+    }
+
+    fn is_listed(&self, slot: Slot) -> bool {
+        self.mark(slot).is_some_and(|it| it != Mark::Unlisted)
+    }
+
+    fn set_mark(&mut self, slot: Slot, mark: Mark) {
+        let old = std::mem::replace(&mut self.marks[slot.index()], mark);
+        self.match_count += usize::from(mark == Mark::Match);
+        self.match_count -= usize::from(old == Mark::Match);
     }
 
     /// Looks at up to this many more rows.
-    pub fn advance(&mut self, all: &Tree, rows: usize) {
-        let mut due = (self.pending).split_off(self.pending.len().saturating_sub(rows));
-        let unscanned = all.roster.get(self.scanned..).unwrap_or_default();
-        let slice = &unscanned[..unscanned.len().min(rows - due.len())];
-        self.scanned += slice.len();
-        due.extend(slice);
-
-        let (mut added, mut seen) = (Vec::new(), HashSet::default());
-        for row in due.into_iter().filter_map(|uuid| all.info(uuid)) {
-            if self.pattern.fits(row) && self.matches.insert(row.uuid) {
-                added.extend(self.missing(all, row.uuid, &mut seen));
-            }
+    pub fn advance(&mut self, roster: &Roster, rows: usize) {
+        for slot in roster.slots(self.scanned..self.scanned.saturating_add(rows)) {
+            self.scanned += 1;
+            self.examine(roster, slot);
         }
-        self.found.apply(&[], added);
     }
 
-    /// Those of an entity and its ancestors that are neither found nor `seen` yet.
-    fn missing(
-        &self,
-        all: &Tree,
-        uuid: EntityUuid,
-        seen: &mut HashSet<EntityUuid>,
-    ) -> impl Iterator<Item = EntityOutlineInfo> {
-        let is_new =
-            |row: &&EntityOutlineInfo| self.found.info(row.uuid).is_none() && seen.insert(row.uuid);
-        all.lineage(uuid).take_while(is_new).cloned()
+    fn examine(&mut self, roster: &Roster, slot: Slot) {
+        if (roster.get(slot)).is_some_and(|it| self.pattern.fits(&it.info)) {
+            self.list(roster, Some(slot));
+            self.set_mark(slot, Mark::Match);
+        } else if self.is_match(slot) {
+            self.set_mark(slot, Mark::Ancestor);
+            self.doubtful.push(slot);
+        }
     }
 
-    /// Follows a change that `all` has taken in. `changed` may list rows that are the same.
-    pub fn follow(&mut self, all: &Tree, removed: &[EntityUuid], changed: Vec<EntityUuid>) {
-        self.scanned = self.scanned.min(all.roster.len());
-        let (mut rows, mut gone, mut seen) = (Vec::new(), Vec::new(), HashSet::default());
-        // Rows that may have lost their reason to be here.
-        let mut doubtful = Vec::new();
-        for &uuid in removed.iter().chain(&changed) {
-            let (old, new) = (self.found.info(uuid), all.info(uuid));
-            let Some(old) = old else {
-                self.pending.extend(new.map(|_| uuid));
-                continue;
-            };
-            doubtful.extend(old.parent);
-            match new.filter(|row| self.pattern.fits(row)) {
-                Some(_) => self.matches.insert(uuid),
-                None => self.matches.remove(&uuid),
-            };
-            let Some(new) = new else {
-                gone.push(uuid);
-                continue;
-            };
-            doubtful.push(uuid);
-            rows.push(new.clone());
-            if let Some(parent) = new.parent {
-                rows.extend(self.missing(all, parent, &mut seen));
+    /// Lists a row and its ancestors, as far as they are not yet.
+    fn list(&mut self, roster: &Roster, slot: Option<Slot>) {
+        for (slot, _) in roster.lineage(slot) {
+            if self.is_listed(slot) {
+                break;
             }
+            self.set_mark(slot, Mark::Ancestor);
+            self.found.attach(roster, slot);
         }
-        self.found.apply(&gone, rows);
-        while let Some(uuid) = doubtful.pop() {
-            if !self.matches.contains(&uuid) && !self.found.has_children(uuid) {
-                doubtful.extend(self.found.info(uuid).and_then(|row| row.parent));
-                self.found.remove(uuid);
+    }
+
+    /// Call it for a row that is about to move or go, while the roster still has its old place.
+    pub fn detach(&mut self, roster: &Roster, slot: Slot) {
+        if self.is_listed(slot) {
+            self.found.detach(roster, slot);
+            (self.doubtful).extend(roster.get(slot).and_then(|it| it.parent));
+        }
+    }
+
+    /// Call it for a row that has gone.
+    pub fn forget(&mut self, slot: Slot) {
+        self.found.forget(slot);
+        self.set_mark(slot, Mark::Unlisted);
+    }
+
+    /// Call it once the roster has taken in a change. `changed` holds the new and the moved rows.
+    pub fn follow(&mut self, roster: &Roster, moved: &[Slot], changed: &[Slot]) {
+        if self.scanned == self.marks.len() {
+            self.scanned = roster.end();
+        }
+        self.marks.resize(roster.end(), Mark::Unlisted);
+        let moved = moved.iter().filter(|it| self.is_listed(**it));
+        for slot in moved.copied().collect::<Vec<_>>() {
+            self.found.attach(roster, slot);
+            self.list(roster, roster.get(slot).and_then(|it| it.parent));
+        }
+        changed.iter().for_each(|slot| self.examine(roster, *slot));
+        while let Some(slot) = self.doubtful.pop() {
+            if self.mark(slot) == Some(Mark::Ancestor) && self.found.children(slot).is_none() {
+                self.detach(roster, slot);
+                self.forget(slot);
             }
         }
     }
@@ -160,7 +189,7 @@ impl Search {
 
 impl Drop for Search {
     fn drop(&mut self) {
-        if self.found.roster.len() > FREED_AT_ONCE {
+        if self.match_count > FREED_AT_ONCE {
             let rows = std::mem::take(&mut self.found);
             std::thread::Builder::new().spawn(|| drop(rows)).ok();
         }

@@ -10,6 +10,12 @@ pub struct Aabb {
 }
 
 impl Aabb {
+    /// The origin alone.
+    pub const POINT: Self = Self {
+        min: DVec3::ZERO,
+        max: DVec3::ZERO,
+    };
+
     /// The box around those of the points that are finite, if any is.
     pub fn around(points: impl IntoIterator<Item = DVec3>) -> Option<Self> {
         let finite = points.into_iter().filter(|point| point.is_finite());

@@ -63,8 +63,7 @@ pub fn plan(
 /// A new entity for a mesh. `find` says where a thing with such a box goes.
 pub fn place(scene: Scene<'_>, mesh: AssetUuid, find: impl FnOnce(Aabb) -> DVec3) -> Plan {
     let mesh = (scene.snapshot.meshes().find(|it| it.asset == mesh)).ok_or(GONE)?;
-    let (min, max) = (DVec3::ZERO, DVec3::ZERO);
-    let own = (scene.shapes.mesh(mesh.blob)).map_or(Aabb { min, max }, |it| it.bounds);
+    let own = (scene.shapes.mesh(mesh.blob)).map_or(Aabb::POINT, |it| it.bounds);
     let at = find(own).map(tidy);
     Ok((
         label(mesh.asset, &mesh.name),

@@ -11,8 +11,6 @@ pub struct Hidden {
     chosen: HashSet<EntityUuid>,
     /// Those that exist, and their descendants.
     all: HashSet<EntityUuid>,
-    /// The version of the rows that `all` is made from.
-    rows: Option<u64>,
     version: u64,
 }
 
@@ -30,32 +28,55 @@ impl Hidden {
         self.version
     }
 
-    pub fn hide(&mut self, entities: &[EntityUuid]) {
+    pub fn hide(&mut self, entities: &[EntityUuid], outliner: &WorldOutlinerModel) {
         self.chosen.extend(entities);
-        self.rows = None;
+        self.follow(entities, outliner);
     }
 
     /// An entity can only show if its ancestors do.
     pub fn show(&mut self, entities: &[EntityUuid], outliner: &WorldOutlinerModel) {
-        for entity in entities {
-            for it in std::iter::successors(Some(*entity), |it| outliner.info(*it)?.parent) {
-                self.chosen.remove(&it);
-            }
-        }
-        self.rows = None;
+        let lineages = entities.iter().flat_map(|it| outliner.lineage(*it));
+        let shown = (lineages.map(|row| row.uuid)).filter(|it| self.chosen.remove(it));
+        let shown: Vec<_> = shown.collect();
+        self.follow(&shown, outliner);
     }
 
     pub fn show_all(&mut self) {
-        self.chosen.clear();
-        self.rows = None;
+        self.version += u64::from(!self.all.is_empty());
+        (self.chosen, self.all) = Default::default();
     }
 
-    pub fn refresh(&mut self, outliner: &WorldOutlinerModel) {
-        if self.rows.replace(outliner.version()) != self.rows {
-            let rows = self.chosen.iter().flat_map(|it| outliner.subtree(*it));
-            let all = rows.map(|row| row.uuid).collect();
-            self.version += u64::from(all != self.all);
-            self.all = all;
+    /// Call it after a baseline.
+    pub fn start_over(&mut self, outliner: &WorldOutlinerModel) {
+        self.version += u64::from(!std::mem::take(&mut self.all).is_empty());
+        self.follow(&Vec::from_iter(self.chosen.iter().copied()), outliner);
+    }
+
+    /// Call it with the entities whose rows have come, gone or changed.
+    pub fn follow(&mut self, entities: &[EntityUuid], outliner: &WorldOutlinerModel) {
+        if self.chosen.is_empty() && self.all.is_empty() {
+            return;
         }
+        for &top in entities {
+            let is_hidden = (outliner.lineage(top)).any(|row| self.chosen.contains(&row.uuid));
+            if !self.set(top, is_hidden) {
+                continue;
+            }
+            // A parent comes before its children.
+            for row in outliner.subtree(top).skip(1) {
+                let inherits = row.parent.is_some_and(|parent| self.contains(parent));
+                self.set(row.uuid, inherits || self.chosen.contains(&row.uuid));
+            }
+        }
+    }
+
+    /// Says whether that is news.
+    fn set(&mut self, entity: EntityUuid, is_hidden: bool) -> bool {
+        let is_news = match is_hidden {
+            true => self.all.insert(entity),
+            false => self.all.remove(&entity),
+        };
+        self.version += u64::from(is_news);
+        is_news
     }
 }

@@ -1,75 +1,143 @@
-//! Finding an entity in the snapshot, which is laid out for drawing and has no index by uuid.
+//! Where in the world the snapshot's instances are, so that a ray or a marquee tests only those
+//! near it.
+//!
+//! Instances are taken in runs of consecutive ids, each with one box. Ids follow the order in which
+//! things were made, and what is made together mostly stands together.
 
 use foldhash::HashMap;
 use jarvig_protocol::snapshot::{ChangeCursor, RenderInstance, RenderSceneSnapshot};
-use jarvig_protocol::{Class, EntityUuid, FrameId, OutlineDelta, RenderInstanceId, builtin};
+use jarvig_protocol::{MeshId, RenderInstanceId};
+
+use super::bounds::Aabb;
+use super::shapes::Shapes;
+use crate::editor::model::effort::{Unit, touch};
+
+const RUN: u32 = u64::BITS;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Run {
+    /// A bit for each id that has an instance.
+    present: u64,
+    bounds: Option<Aabb>,
+    /// Whether it is waiting to be measured.
+    is_stale: bool,
+    /// Whether it was measured without some mesh that had yet to come.
+    is_partial: bool,
+}
+
+impl Run {
+    fn ids(self, number: u32) -> impl Iterator<Item = RenderInstanceId> {
+        let places = (0..RUN).filter(move |place| self.present >> place & 1 == 1);
+        places.map(move |place| RenderInstanceId(number * RUN + place))
+    }
+}
 
 /// Kept current at a cost that depends on what changed.
 #[derive(Debug, Default)]
 pub struct SceneIndex {
     cursor: Option<ChangeCursor>,
-    instances: HashMap<EntityUuid, RenderInstanceId>,
-    owners: HashMap<RenderInstanceId, EntityUuid>,
-    /// From the outline, since the snapshot lacks a light that is switched off.
-    lights: HashMap<EntityUuid, FrameId>,
+    runs: Vec<Run>,
+    stale: Vec<u32>,
+    /// The box of each mesh that is known, as of this version of the shapes.
+    meshes: HashMap<MeshId, Aabb>,
+    shapes: u64,
+    version: u64,
 }
 
 impl SceneIndex {
-    pub fn follow(&mut self, snapshot: &RenderSceneSnapshot, rows: &OutlineDelta, baseline: bool) {
+    /// Call it after each change of the snapshot or the shapes.
+    pub fn follow(&mut self, snapshot: &RenderSceneSnapshot, shapes: &Shapes) {
         let then = self.cursor.replace(snapshot.cursor());
-        if let Some(changes) = then.and_then(|then| snapshot.changes_since(then)) {
-            // An entity may have passed from one of these places to another.
-            for id in changes.instances {
-                if let Some(entity) = self.owners.remove(id) {
-                    self.instances.remove(&entity);
+        let changes = then.and_then(|then| snapshot.changes_since(then));
+        if let Some(changes) = changes {
+            for &id in changes.instances {
+                self.note(id, snapshot.instance(id).is_some());
+            }
+        } else {
+            (self.runs, self.stale) = Default::default();
+            self.version += 1;
+            snapshot.instances().for_each(|it| self.note(it.id, true));
+        }
+        let known = std::mem::replace(&mut self.shapes, shapes.version());
+        if known != self.shapes || changes.is_none_or(|it| it.assets) {
+            self.follow_meshes(snapshot, shapes);
+        }
+    }
+
+    fn note(&mut self, RenderInstanceId(id): RenderInstanceId, is_present: bool) {
+        touch(Unit::Instance);
+        let (number, bit) = (id / RUN, 1 << (id % RUN));
+        if self.runs.len() <= number as usize {
+            self.runs.resize(number as usize + 1, Run::default());
+        }
+        let run = &mut self.runs[number as usize];
+        if (run.present & bit != 0) != is_present {
+            run.present ^= bit;
+            self.version += 1;
+        }
+        if !std::mem::replace(&mut run.is_stale, true) {
+            self.stale.push(number);
+        }
+    }
+
+    fn follow_meshes(&mut self, snapshot: &RenderSceneSnapshot, shapes: &Shapes) {
+        let known =
+            (snapshot.meshes()).filter_map(|it| Some((it.id, shapes.mesh(it.blob)?.bounds)));
+        let before = std::mem::replace(&mut self.meshes, known.collect());
+        let any_differs = (before.iter()).any(|(id, old)| self.meshes.get(id) != Some(old));
+        if any_differs || before.len() != self.meshes.len() {
+            for (number, run) in (0..).zip(&mut self.runs) {
+                if (any_differs || run.is_partial) && !std::mem::replace(&mut run.is_stale, true) {
+                    self.stale.push(number);
                 }
             }
-            let changed = changes.instances.iter();
-            self.add(changed.filter_map(|id| snapshot.instance(*id)));
-        } else {
-            self.instances.clear();
-            self.owners.clear();
-            self.add(snapshot.instances());
-        }
-
-        if baseline {
-            self.lights.clear();
-        }
-        for uuid in &rows.removed {
-            self.lights.remove(uuid);
-        }
-        for row in &rows.rows {
-            match row.class {
-                Some(Class::Light) => self.lights.insert(row.uuid, row.frame),
-                _ => self.lights.remove(&row.uuid),
-            };
         }
     }
 
-    fn add<'a>(&mut self, instances: impl Iterator<Item = RenderInstance<'a>>) {
-        for RenderInstance { id, record, .. } in instances {
-            self.instances.insert(record.entity, id);
-            self.owners.insert(id, record.entity);
+    /// Measures about this many of the instances that have changed, and says whether any is left.
+    /// Until then they count as near everything.
+    pub fn measure(&mut self, snapshot: &RenderSceneSnapshot, instances: usize) -> bool {
+        let first = self.stale.len().saturating_sub(instances / RUN as usize);
+        for number in self.stale.drain(first..) {
+            let run = &mut self.runs[number as usize];
+            (run.bounds, run.is_stale, run.is_partial) = (None, false, false);
+            for instance in run.ids(number).filter_map(|id| snapshot.instance(id)) {
+                touch(Unit::Instance);
+                let own = self.meshes.get(&instance.record.mesh);
+                run.is_partial |= own.is_none();
+                let placed = own.unwrap_or(&Aabb::POINT).under(&instance.world);
+                if placed.size().is_finite() {
+                    run.bounds = Some(run.bounds.map_or(placed, |it| it.union(placed)));
+                }
+            }
         }
+        !self.stale.is_empty()
     }
 
-    /// Every entity whose class is Light, shining or not.
-    pub fn lights(&self) -> impl Iterator<Item = (EntityUuid, FrameId)> {
-        self.lights.iter().map(|(entity, frame)| (*entity, *frame))
+    /// Some instances, among them all whose boxes pass a test. It must also pass any box that holds
+    /// one of those.
+    pub fn near(&self, passes: impl Fn(&Aabb) -> bool) -> impl Iterator<Item = RenderInstanceId> {
+        let may_pass = move |(_, run): &(u32, &Run)| {
+            run.is_stale || run.is_partial || run.bounds.as_ref().is_some_and(&passes)
+        };
+        let runs = (0..).zip(&self.runs).filter(may_pass);
+        runs.flat_map(|(number, run)| run.ids(number))
     }
 
-    pub fn instance<'a>(
-        &self,
-        snapshot: &'a RenderSceneSnapshot,
-        entity: EntityUuid,
-    ) -> Option<RenderInstance<'a>> {
-        snapshot.instance(*self.instances.get(&entity)?)
+    /// The box around an instance's mesh or block, in its own frame. One that is not known yet is a
+    /// point.
+    pub fn own_bounds(&self, instance: &RenderInstance<'_>) -> Aabb {
+        touch(Unit::Instance);
+        *(self.meshes.get(&instance.record.mesh)).unwrap_or(&Aabb::POINT)
     }
 
-    /// Whether an entity draws a mesh that is not built in.
-    pub fn draws_imported_mesh(&self, snapshot: &RenderSceneSnapshot, entity: EntityUuid) -> bool {
-        let instance = self.instance(snapshot, entity);
-        let mesh = instance.and_then(|instance| snapshot.mesh(instance.record.mesh));
-        mesh.is_some_and(|mesh| !builtin::is_reserved(mesh.asset))
+    /// Rises whenever an instance comes or goes.
+    pub fn version(&self) -> u64 {
+        self.version
+    }
+
+    /// The version of the shapes that it has followed.
+    pub fn shapes_version(&self) -> u64 {
+        self.shapes
     }
 }

@@ -2,21 +2,23 @@
 
 use std::f64::consts::TAU;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use glam::{DAffine3, DVec2, DVec3};
-use jarvig_protocol::EntityUuid;
 use jarvig_protocol::snapshot::LightKind;
+use jarvig_protocol::{Class, EntityUuid, FrameId, OutlineDelta};
 
 use super::projection::Projection;
 use super::scene::Scene;
 use crate::editor::model::selection::SelectionService;
 
-/// In points: how large a marker is drawn, and how near a click must be.
+/// In points: how large a marker is drawn, and how near a click must be. Likewise for a dot.
 pub const MARKER_RADIUS: f64 = 12.0;
-/// The most markers in a view. The selected ones and the nearest win.
-const SHOWN_MARKERS: usize = 400;
-/// The most selected markers whose reach is drawn.
-const SHOWN_REACHES: usize = 500;
+const DOT_REACH: f64 = 5.0;
+/// The most markers that a view draws in full, and as dots. The selected ones and the nearest win.
+const ICONS: usize = 32;
+const DOTS: usize = 2000;
+/// The most selected markers whose reach is drawn. The nearest win.
+const REACHES: usize = 16;
 /// How long, in metres, the cone or the rays of a light without a range are drawn.
 const ENDLESS_REACH: f64 = 2.0;
 
@@ -37,95 +39,133 @@ pub struct Marker {
     pub entity: EntityUuid,
     pub kind: MarkerKind,
     pub selected: bool,
-    position: DVec3,
-    /// The way that it shines.
-    forward: DVec3,
+    /// Where it is in its view.
+    pub at: DVec2,
+    depth: f64,
 }
 
-/// The overlay in the world's coordinates, shared by all views.
+/// Every entity whose class is Light. The snapshot lacks those that are switched off.
 #[derive(Debug, Default)]
-pub struct Overlay {
-    markers: Vec<Marker>,
-    /// The ranges and cones of selected lights and probes.
-    pub reaches: Vec<[DVec3; 2]>,
+pub struct Lights(HashMap<EntityUuid, FrameId>);
+
+impl Lights {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn follow(&mut self, rows: &OutlineDelta, baseline: bool) {
+        if baseline {
+            self.0.clear();
+        }
+        for uuid in &rows.removed {
+            self.0.remove(uuid);
+        }
+        for row in &rows.rows {
+            match row.class {
+                Some(Class::Light) => self.0.insert(row.uuid, row.frame),
+                _ if baseline => None,
+                _ => self.0.remove(&row.uuid),
+            };
+        }
+    }
 }
 
-impl Overlay {
-    pub fn new(scene: Scene<'_>, selection: &SelectionService) -> Self {
-        let markers = markers(scene, selection);
-        let selected = markers.iter().filter(|marker| marker.selected);
-        let reaches = selected
-            .take(SHOWN_REACHES)
-            .flat_map(Marker::reach)
-            .collect();
-        Self { markers, reaches }
-    }
+/// What one view shows of the markers.
+pub struct Markers {
+    /// In the order to draw them: the foremost last.
+    pub icons: Vec<Marker>,
+    pub dots: Vec<Marker>,
+}
 
-    /// The entities whose markers lie in a rectangle of a view.
-    pub fn enclosed(
-        &self,
-        view: &Projection,
-        area: [DVec2; 2],
-    ) -> impl Iterator<Item = EntityUuid> {
-        let inside = (self.markers.iter()).filter(move |it| view.shows_within(it.position, area));
-        inside.map(|it| it.entity)
+impl Markers {
+    /// The foremost icon under the pointer, or else the nearest dot.
+    pub fn pick(&self, pointer: DVec2) -> Option<&Marker> {
+        let distance = |marker: &Marker| marker.at.distance(pointer);
+        let dots = self.dots.iter().filter(|it| distance(it) <= DOT_REACH);
+        (self.icons.iter().rfind(|it| distance(it) <= MARKER_RADIUS))
+            .or_else(|| dots.min_by(|a, b| distance(a).total_cmp(&distance(b))))
     }
+}
 
-    /// The markers in a view, with their places, in the order to draw them: the foremost last.
-    pub fn markers_in(&self, projection: &Projection) -> Vec<(&Marker, DVec2)> {
-        let placed = self.markers.iter().filter_map(|marker| {
-            let (at, depth) = projection.point(marker.position)?;
-            Some((marker, at, depth))
+impl<'a> Scene<'a> {
+    /// The lights that shine, and the probes.
+    fn sources(self) -> impl Iterator<Item = (EntityUuid, MarkerKind, &'a DAffine3)> {
+        let lights = (self.snapshot.lights()).map(|(light, pose)| {
+            (
+                light.entity,
+                MarkerKind::Light(light.kind, light.color),
+                pose,
+            )
         });
-        let mut placed: Vec<_> = placed.collect();
-        placed.sort_by(|(a, _, a_depth), (b, _, b_depth)| {
-            let by_depth = b_depth.total_cmp(a_depth).then(a.entity.cmp(&b.entity));
+        lights.chain(self.snapshot.probes().map(|(probe, pose)| {
+            let (radius, enabled) = (probe.settings.radius, probe.settings.enabled);
+            (probe.entity, MarkerKind::Probe { radius, enabled }, pose)
+        }))
+    }
+
+    /// Every marker in a view, in no order.
+    pub fn markers_in(self, view: &Projection, selection: &SelectionService) -> Vec<Marker> {
+        let place = |(entity, kind, pose): (_, _, &DAffine3)| {
+            let (at, depth) = view.point(pose.translation)?;
+            (!self.hidden.contains(entity)).then(|| Marker {
+                entity,
+                kind,
+                selected: selection.contains(entity),
+                at,
+                depth,
+            })
+        };
+        let mut markers: Vec<_> = self.sources().filter_map(place).collect();
+        let shining = (markers.iter()).filter(|it| matches!(it.kind, MarkerKind::Light(..)));
+        let shining: HashSet<_> = shining.map(|it| it.entity).collect();
+        let others = (self.lights.0.iter()).filter(|(entity, _)| !shining.contains(entity));
+        markers.extend(others.filter_map(|(entity, frame)| {
+            let pose = self.snapshot.world_pose(*frame)?;
+            place((*entity, MarkerKind::DarkLight, pose))
+        }));
+        markers
+    }
+
+    pub fn markers(self, view: &Projection, selection: &SelectionService) -> Markers {
+        let order = |a: &Marker, b: &Marker| {
+            let by_depth = b.depth.total_cmp(&a.depth).then(a.entity.cmp(&b.entity));
             a.selected.cmp(&b.selected).then(by_depth)
-        });
-        let shown = placed.drain(placed.len().saturating_sub(SHOWN_MARKERS)..);
-        shown.map(|(marker, at, _)| (marker, at)).collect()
+        };
+        let take_foremost = |markers: &mut Vec<Marker>, count: usize| {
+            let first = markers.len().saturating_sub(count);
+            if first > 0 {
+                markers.select_nth_unstable_by(first, order);
+            }
+            markers.split_off(first)
+        };
+        let mut markers = self.markers_in(view, selection);
+        let mut icons = take_foremost(&mut markers, ICONS);
+        icons.sort_by(order);
+        let dots = take_foremost(&mut markers, DOTS);
+        Markers { icons, dots }
     }
 
-    /// The entity of the foremost marker under the pointer.
-    pub fn pick(&self, projection: &Projection, pointer: DVec2) -> Option<EntityUuid> {
-        let mut markers = self.markers_in(projection).into_iter();
-        let hit = markers.rfind(|(_, at)| at.distance(pointer) <= MARKER_RADIUS);
-        hit.map(|(marker, _)| marker.entity)
+    /// The ranges and cones of the selected lights and probes that are nearest to a place.
+    pub fn reaches(self, selection: &SelectionService, eye: DVec3) -> Vec<[DVec3; 2]> {
+        let sources = self.sources().take_while(|_| !selection.is_empty());
+        let shown = sources.filter(|it| selection.contains(it.0) && !self.hidden.contains(it.0));
+        let away =
+            |(_, kind, pose): (_, _, &'a DAffine3)| (pose.translation.distance(eye), kind, pose);
+        let mut shown: Vec<_> = shown.map(away).collect();
+        shown.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let nearest = shown.into_iter().take(REACHES);
+        nearest
+            .flat_map(|(_, kind, pose)| kind.reach(pose))
+            .collect()
     }
 }
 
-fn markers(scene: Scene<'_>, selection: &SelectionService) -> Vec<Marker> {
-    let (snapshot, index) = (scene.snapshot, scene.index);
-    let marker = |entity, kind, pose: &DAffine3| Marker {
-        entity,
-        kind,
-        selected: selection.contains(entity),
-        position: pose.translation,
-        forward: (-pose.matrix3.z_axis).normalize_or(DVec3::NEG_Z),
-    };
-    let lights = snapshot.lights().map(|(light, pose)| {
-        let kind = MarkerKind::Light(light.kind, light.color);
-        marker(light.entity, kind, pose)
-    });
-    let shining: HashSet<_> = snapshot.lights().map(|(light, _)| light.entity).collect();
-    let dark = index.lights().filter(|(it, _)| !shining.contains(it));
-    let dark = dark.filter_map(|(entity, frame)| {
-        let pose = snapshot.world_pose(frame)?;
-        Some(marker(entity, MarkerKind::DarkLight, pose))
-    });
-    let probes = snapshot.probes().map(|(probe, pose)| {
-        let (radius, enabled) = (probe.settings.radius, probe.settings.enabled);
-        marker(probe.entity, MarkerKind::Probe { radius, enabled }, pose)
-    });
-    let all = lights.chain(dark).chain(probes);
-    all.filter(|it| !scene.hidden.contains(it.entity)).collect()
-}
-
-impl Marker {
+impl MarkerKind {
     /// Lines that show how far and which way it acts.
-    fn reach(&self) -> Vec<[DVec3; 2]> {
-        let (at, forward) = (self.position, self.forward);
-        match self.kind {
+    fn reach(self, pose: &DAffine3) -> Vec<[DVec3; 2]> {
+        let at = pose.translation;
+        let forward = (-pose.matrix3.z_axis).normalize_or(DVec3::NEG_Z);
+        match self {
             MarkerKind::DarkLight | MarkerKind::Light(LightKind::Point { range: 0.0 }, _) => {
                 Vec::new()
             }

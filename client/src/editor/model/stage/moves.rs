@@ -7,6 +7,7 @@ use jarvig_protocol::{Command, EntityUuid, FrameId, PropertyValue};
 
 use super::options::tidy;
 use super::scene::Scene;
+use crate::editor::model::outliner::WorldOutlinerModel;
 
 /// The least and the most that a block measures along an axis.
 pub const BLOCK_SIZES: [f64; 2] = [0.05, 1e3];
@@ -27,18 +28,24 @@ impl Pose {
     /// now, so that it looks the same before and after the update that saves it.
     pub fn preview(&self, scene: Scene<'_>, entity: EntityUuid) -> Option<(FrameId, Transform)> {
         let mut local = self.local.clone();
-        if let (Some(size), Some(saved)) = (self.size, block_size(scene, entity)) {
+        if let Some(size) = self.size
+            && let Some(saved) = block_size(scene, entity)
+        {
             let stretch = DVec3::from(size) / DVec3::from(saved);
             local.scale = (DVec3::from(local.scale) * stretch).into();
         }
         Some((scene.outliner.info(entity)?.frame, local))
     }
 
+    /// The entity's frame in the world, at this pose.
+    pub fn frame(&self, scene: Scene<'_>, entity: EntityUuid) -> Option<DAffine3> {
+        let parent = scene.frame(scene.outliner.info(entity)?.parent);
+        Some(parent * self.preview(scene, entity)?.1.to_affine())
+    }
+
     /// The map that takes an entity from where it shows now to this pose.
     pub fn carries(&self, scene: Scene<'_>, entity: EntityUuid) -> Option<DAffine3> {
-        let parent = scene.frame(scene.outliner.info(entity)?.parent);
-        let (_, local) = self.preview(scene, entity)?;
-        Some(parent * local.to_affine() * scene.frame(Some(entity)).inverse())
+        Some(self.frame(scene, entity)? * scene.frame(Some(entity)).inverse())
     }
 }
 
@@ -77,8 +84,8 @@ impl Target {
     }
 
     /// Whether it is still there, under the same parent.
-    pub fn stands(&self, scene: Scene<'_>) -> bool {
-        (scene.outliner.info(self.entity)).is_some_and(|row| row.parent == self.parent)
+    pub fn stands(&self, outliner: &WorldOutlinerModel) -> bool {
+        (outliner.info(self.entity)).is_some_and(|row| row.parent == self.parent)
     }
 
     /// Where a drag takes it.
@@ -97,10 +104,11 @@ impl Target {
         Pose { local, size }
     }
 
-    /// Where the middle of it would be in the world, at a pose.
-    pub fn middle(&self, scene: Scene<'_>, pose: &Pose) -> Option<DVec3> {
+    /// The middle of it and its descendants, in its own frame.
+    pub fn middle(&self, scene: Scene<'_>) -> Option<DVec3> {
         let bounds = scene.bounds(scene.outliner.subtree(self.entity).take(MEASURED))?;
-        Some((pose.carries(scene, self.entity)?).transform_point3(bounds.center()))
+        let frame = scene.frame(Some(self.entity));
+        Some(frame.inverse().transform_point3(bounds.center()))
     }
 
     /// The commands that bring `target`, which is this entity or its copy, to a pose. They set

@@ -1,9 +1,9 @@
 //! From the world to a view, and back.
 
-use glam::{DVec2, DVec3};
+use glam::{DMat3, DVec2, DVec3};
 use jarvig_render::{Camera, Projection as Optics};
 
-use super::bounds::Ray;
+use super::bounds::{Aabb, Ray};
 
 /// How far behind its camera the rays of a flat view start, at the least.
 const FLAT_REACH: f64 = 4000.0;
@@ -12,17 +12,34 @@ const FLAT_REACH: f64 = 4000.0;
 #[derive(Clone, Copy, Debug)]
 pub struct Projection {
     camera: Camera,
+    /// From the axes of the world to the camera's.
+    turn: DMat3,
+    /// How many metres a point of the screen covers at a depth of one metre.
+    grain: f64,
     pub size: DVec2,
 }
 
 impl Projection {
     pub fn new(camera: Camera, size: DVec2) -> Self {
-        Self { camera, size }
+        let height = match camera.projection {
+            Optics::Perspective => 2.0 * (Camera::FOV_Y / 2.0).tan(),
+            Optics::Orthographic { height } => height,
+        };
+        Self {
+            camera,
+            turn: DMat3::from_quat(camera.orientation.inverse()),
+            grain: height / size.y,
+            size,
+        }
+    }
+
+    pub fn eye(&self) -> DVec3 {
+        self.camera.position
     }
 
     /// A direction in the camera's axes.
     pub fn turn(&self, direction: DVec3) -> DVec3 {
-        self.camera.orientation.inverse() * direction
+        self.turn * direction
     }
 
     fn local(&self, point: DVec3) -> DVec3 {
@@ -35,10 +52,7 @@ impl Projection {
 
     /// How many metres a point of the screen covers at a depth.
     fn grain(&self, depth: f64) -> f64 {
-        match self.camera.projection {
-            Optics::Perspective => depth * 2.0 * (Camera::FOV_Y / 2.0).tan() / self.size.y,
-            Optics::Orthographic { height } => height / self.size.y,
-        }
+        self.grain * if self.is_flat() { 1.0 } else { depth }
     }
 
     /// How many metres a point of the screen covers at a place in the world.
@@ -69,6 +83,18 @@ impl Projection {
     /// Whether a point shows in the rectangle between two corners.
     pub fn shows_within(&self, point: DVec3, [a, b]: [DVec2; 2]) -> bool {
         (self.place(point)).is_some_and(|at| at.clamp(a.min(b), a.max(b)) == at)
+    }
+
+    /// False only if no point of a box shows in the rectangle between two corners.
+    pub fn may_show_within(&self, bounds: &Aabb, [a, b]: [DVec2; 2]) -> bool {
+        let corners = bounds.corners().map(|it| self.local(it));
+        // Each side of the rectangle is a plane, and all corners may be beyond one.
+        let is_beyond = |side: DVec2, sign: f64| {
+            let aside = (side - self.size / 2.0) * DVec2::new(1.0, -1.0);
+            let offsets = corners.map(|it| it.truncate() - aside * self.grain(-it.z));
+            offsets.iter().all(|it| it.x * sign > 0.0) || offsets.iter().all(|it| it.y * sign < 0.0)
+        };
+        !is_beyond(a.max(b), 1.0) && !is_beyond(a.min(b), -1.0)
     }
 
     /// Where a point shows and how deep it lies, if it is in the view.
@@ -132,6 +158,28 @@ mod tests {
         let [_, cut] = projection.segment(ends).unwrap();
         assert!(cut.abs_diff_eq(DVec2::new(200.0, 800.0), 1e-6), "{cut}");
         assert_eq!(projection.segment([DVec3::Z, DVec3::ONE]), None);
+    }
+
+    #[test]
+    fn a_box_is_ruled_out_of_a_rectangle_only_if_none_of_it_shows_there() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut point = || DVec3::new(random.f64(), random.f64(), random.f64()) * 2.0 - 1.0;
+        let area = [DVec2::new(300.0, 100.0), DVec2::new(50.0, 500.0)];
+        for projection in [Optics::Perspective, Optics::Orthographic { height: 7.0 }] {
+            let camera = Camera {
+                projection,
+                ..Camera::looking_at(DVec3::new(3.0, 4.0, 5.0), DVec3::X)
+            };
+            let (view, mut outcomes) = (Projection::new(camera, SIZE), [0; 2]);
+            for _ in 0..2000 {
+                let middle = point() * 8.0;
+                let bounds = Aabb::around([middle, middle + point(), middle + point()]).unwrap();
+                let may_show = view.may_show_within(&bounds, area);
+                assert!(may_show || !view.shows_within(middle, area), "{bounds:?}");
+                outcomes[usize::from(may_show)] += 1;
+            }
+            assert!(outcomes[0] > 1500 && outcomes[1] > 20, "{outcomes:?}");
+        }
     }
 
     #[test]

@@ -2,17 +2,18 @@
 
 use std::sync::Arc;
 
-use foldhash::HashSet;
 use glam::{DAffine3, DVec2, DVec3};
 use jarvig_protocol::snapshot::{RenderInstance, RenderSceneSnapshot};
-use jarvig_protocol::{Class, EntityOutlineInfo, EntityUuid};
+use jarvig_protocol::{Class, EntityOutlineInfo, EntityUuid, builtin};
 
 use super::bounds::Aabb;
 use super::hidden::Hidden;
 use super::index::SceneIndex;
+use super::markers::Lights;
 use super::projection::Projection;
 use super::shapes::{Shape, Shapes};
 use crate::editor::model::outliner::WorldOutlinerModel;
+use crate::editor::model::selection::SelectionService;
 
 /// All that says where an entity is. Poses in the world include what is being previewed.
 #[derive(Clone, Copy)]
@@ -20,18 +21,39 @@ pub struct Scene<'a> {
     pub snapshot: &'a RenderSceneSnapshot,
     pub outliner: &'a WorldOutlinerModel,
     pub index: &'a SceneIndex,
+    pub lights: &'a Lights,
     pub shapes: &'a Shapes,
     pub hidden: &'a Hidden,
 }
 
+/// What an entity draws.
+fn instance_of<'a>(
+    snapshot: &'a RenderSceneSnapshot,
+    row: &EntityOutlineInfo,
+) -> Option<RenderInstance<'a>> {
+    (snapshot.instances_in(row.frame)).find(|it| it.record.entity == row.uuid)
+}
+
+/// Whether an entity draws a mesh that is not built in.
+pub fn draws_imported_mesh(snapshot: &RenderSceneSnapshot, row: &EntityOutlineInfo) -> bool {
+    let mesh = instance_of(snapshot, row).and_then(|it| snapshot.mesh(it.record.mesh));
+    mesh.is_some_and(|mesh| !builtin::is_reserved(mesh.asset))
+}
+
 impl<'a> Scene<'a> {
     pub fn instance(self, entity: EntityUuid) -> Option<RenderInstance<'a>> {
-        self.index.instance(self.snapshot, entity)
+        self.instance_of(self.outliner.info(entity)?)
     }
 
-    /// The instances that are not hidden.
-    pub fn shown(self) -> impl Iterator<Item = RenderInstance<'a>> {
-        (self.snapshot.instances()).filter(move |it| !self.hidden.contains(it.record.entity))
+    pub fn instance_of(self, row: &EntityOutlineInfo) -> Option<RenderInstance<'a>> {
+        instance_of(self.snapshot, row)
+    }
+
+    /// Instances that are not hidden, among them all whose boxes pass a test. It must also pass any
+    /// box that holds one of those.
+    pub fn near(self, passes: impl Fn(&Aabb) -> bool) -> impl Iterator<Item = RenderInstance<'a>> {
+        let instances = (self.index.near(passes)).filter_map(move |id| self.snapshot.instance(id));
+        instances.filter(move |it| !self.hidden.contains(it.record.entity))
     }
 
     /// The instances of an entity and of its first `limit` descendants.
@@ -41,7 +63,7 @@ impl<'a> Scene<'a> {
         limit: usize,
     ) -> impl Iterator<Item = RenderInstance<'a>> {
         let rows = self.outliner.subtree(entity).take(limit.saturating_add(1));
-        rows.filter_map(move |row| self.instance(row.uuid))
+        rows.filter_map(move |row| self.instance_of(row))
     }
 
     /// The map from an entity's frame, or with none from World's, into the world.
@@ -55,13 +77,14 @@ impl<'a> Scene<'a> {
         self.outliner.lineage(entity).map(|row| row.uuid)
     }
 
-    /// Those of the entities that have no ancestor among them. World Settings stands nowhere.
-    pub fn topmost(self, entities: &[EntityUuid]) -> Vec<EntityUuid> {
-        let all: HashSet<_> = entities.iter().collect();
-        let rows = entities.iter().filter_map(|it| self.outliner.info(*it));
-        let placed = rows.filter(|row| row.class != Some(Class::World));
-        let is_topmost = |it: &EntityUuid| !self.lineage(*it).skip(1).any(|it| all.contains(&it));
-        placed.map(|row| row.uuid).filter(is_topmost).collect()
+    /// The selected entities that have no selected ancestor. World Settings stands nowhere.
+    pub fn topmost(self, selection: &SelectionService) -> Vec<EntityUuid> {
+        let is_topmost = |entity: &EntityUuid| {
+            let mut lineage = self.outliner.lineage(*entity);
+            (lineage.next()).is_some_and(|row| row.class != Some(Class::World))
+                && !lineage.any(|above| selection.contains(above.uuid))
+        };
+        (selection.entities().iter().copied().filter(is_topmost)).collect()
     }
 
     pub fn shape(self, instance: &RenderInstance<'_>) -> Option<Arc<Shape>> {
@@ -73,15 +96,20 @@ impl<'a> Scene<'a> {
 
     /// The corners of the box around an instance. One whose mesh is not known yet is a point.
     pub fn corners(self, instance: &RenderInstance<'_>) -> [DVec3; 8] {
-        let corners = (self.shape(instance)).map_or([DVec3::ZERO; 8], |it| it.bounds.corners());
+        let corners = self.index.own_bounds(instance).corners();
         corners.map(|corner| instance.world.transform_point3(corner))
+    }
+
+    /// The box in the world around an instance.
+    pub fn extent(self, instance: &RenderInstance<'_>) -> Aabb {
+        self.index.own_bounds(instance).under(&instance.world)
     }
 
     /// The box in the world around some entities' payloads; with none, around their origins.
     pub fn bounds<'r>(self, rows: impl Iterator<Item = &'r EntityOutlineInfo>) -> Option<Aabb> {
         let (mut payloads, mut empties) = (None, None);
         for row in rows.filter(|row| row.class != Some(Class::World)) {
-            let own = match self.instance(row.uuid) {
+            let own = match self.instance_of(row) {
                 Some(instance) => Aabb::around(self.corners(&instance)),
                 None => Aabb::around(self.snapshot.world_pose(row.frame).map(|it| it.translation)),
             };
@@ -102,7 +130,7 @@ impl<'a> Scene<'a> {
         let is_inside = |it: &RenderInstance<'_>| {
             (self.corners(it).iter()).all(|corner| view.shows_within(*corner, area))
         };
-        let inside = self.shown().filter(is_inside);
+        let inside = (self.near(|it| view.may_show_within(it, area))).filter(is_inside);
         inside.map(|it| it.record.entity).collect()
     }
 }

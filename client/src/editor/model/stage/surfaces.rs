@@ -1,7 +1,7 @@
 //! Finding surfaces, and resting things on them.
 
-use foldhash::HashSet;
-use glam::{DVec2, DVec3};
+use foldhash::{HashMap, HashSet};
+use glam::{DVec2, DVec3, Vec3Swizzles};
 use jarvig_protocol::EntityUuid;
 use jarvig_protocol::snapshot::RenderInstance;
 
@@ -55,11 +55,15 @@ impl<'a> Scene<'a> {
     /// The nearest of these instances' surfaces along a ray.
     pub fn cast(self, ray: &Ray, among: impl Iterator<Item = RenderInstance<'a>>) -> Option<Hit> {
         let hits = among.filter_map(|instance| {
-            let shape = self.shape(&instance)?;
-            let is_near = shape.bounds.under(&instance.world).is_hit_by(ray);
-            is_near.then(|| shape.cast(&instance.world, ray))?
+            let is_near = self.extent(&instance).is_hit_by(ray);
+            is_near.then(|| self.shape(&instance)?.cast(&instance.world, ray))?
         });
         hits.min_by(|a, b| a.distance.total_cmp(&b.distance))
+    }
+
+    /// The nearest surface along a ray that is not hidden.
+    pub fn first_hit(self, ray: &Ray) -> Option<Hit> {
+        self.cast(ray, self.near(|it| it.is_hit_by(ray)))
     }
 
     /// How far each of these must rise, or with a negative number sink, to rest on what is under
@@ -68,18 +72,22 @@ impl<'a> Scene<'a> {
         let falling = roots.iter().flat_map(|it| self.outliner.subtree(*it));
         let falling: HashSet<_> = falling.map(|row| row.uuid).collect();
         let mut bodies: Vec<_> = roots.iter().filter_map(|it| self.body(*it)).collect();
-        let Some(all) = bodies.iter().map(|it| it.1).reduce(Aabb::union) else {
+        let Some(mut supports) = Supports::under(bodies.iter().map(|it| it.1)) else {
             return Vec::new();
         };
-        // Something to rest on: an instance, its box, and how far it is about to rise.
-        let support = |it, by: f64| Some((it, self.shape(&it)?.bounds.under(&it.world), by));
-        let others = (self.shown()).filter(|it| !falling.contains(&it.record.entity));
-        let others = others.filter_map(|it| support(it, 0.0));
-        let mut supports: Vec<_> = others.filter(|it| it.1.meets(&shaft(all))).collect();
+        let others = self.near(|it| {
+            supports
+                .cells(it)
+                .any(|it| supports.lists.contains_key(&it))
+        });
+        let others = others.filter(|it| !falling.contains(&it.record.entity));
+        for other in others.collect::<Vec<_>>() {
+            supports.add((other, self.extent(&other), 0.0));
+        }
         // The lowest lands first, so that a stack stays one.
         bodies.sort_by(|a, b| a.1.min.y.total_cmp(&b.1.min.y));
         let fall = |(entity, body): (_, Aabb)| {
-            let below = supports.iter().filter(|it| it.1.meets(&shaft(body)));
+            let below = supports.below(body);
             // From half its height, so that one that has sunk in comes up.
             let top = body.center() + DVec3::Y * 1e-6;
             let heights = below.flat_map(|&(under, _, by)| {
@@ -91,7 +99,9 @@ impl<'a> Scene<'a> {
             });
             let floor = heights.reduce(f64::max);
             let by = floor.or((body.max.y >= 0.0).then_some(0.0))? - body.min.y;
-            supports.extend((self.parts(entity, usize::MAX)).filter_map(|it| support(it, by)));
+            for part in self.parts(entity, usize::MAX) {
+                supports.add((part, self.extent(&part), by));
+            }
             Some((entity, by))
         };
         bodies.into_iter().filter_map(fall).collect()
@@ -107,6 +117,66 @@ impl<'a> Scene<'a> {
         });
         let solid = solids.reduce(Aabb::union);
         Some((root, solid.or_else(|| self.bounds_of_trees(&[root]))?))
+    }
+}
+
+/// Something to rest on: an instance, its box, and how far it is about to rise.
+type Support<'a> = (RenderInstance<'a>, Aabb, f64);
+
+/// What lies under falling bodies, by the cells of a grid on the ground.
+struct Supports<'a> {
+    /// Around all the bodies.
+    area: Aabb,
+    cell: f64,
+    all: Vec<Support<'a>>,
+    /// Indexes into `all`, for each cell that a body is over.
+    lists: HashMap<[u32; 2], Vec<usize>>,
+}
+
+impl<'a> Supports<'a> {
+    const MOST_CELLS_ACROSS: f64 = 256.0;
+
+    fn under(bodies: impl ExactSizeIterator<Item = Aabb> + Clone) -> Option<Self> {
+        let area = bodies.clone().reduce(Aabb::union)?;
+        let width = |it: Aabb| it.size().xz().max_element();
+        let usual = bodies.clone().map(width).sum::<f64>() / bodies.len() as f64;
+        let mut supports = Self {
+            area,
+            cell: usual.max(width(area) / Self::MOST_CELLS_ACROSS).max(1e-6),
+            all: Vec::new(),
+            lists: HashMap::default(),
+        };
+        for body in bodies {
+            (supports.lists).extend(supports.cells(&body).map(|it| (it, Vec::new())));
+        }
+        Some(supports)
+    }
+
+    /// The cells that a box stands on.
+    fn cells(&self, bounds: &Aabb) -> impl Iterator<Item = [u32; 2]> + use<> {
+        let Aabb { min, max } = self.area;
+        let cell = |at: DVec3| ((at.max(min).min(max) - min).xz() / self.cell).as_uvec2();
+        let ends = (bounds.meets(&shaft(self.area))).then(|| [bounds.min, bounds.max].map(cell));
+        ends.into_iter().flat_map(|[from, to]| {
+            (from.x..=to.x).flat_map(move |x| (from.y..=to.y).map(move |z| [x, z]))
+        })
+    }
+
+    fn add(&mut self, support: Support<'a>) {
+        for cell in self.cells(&support.1) {
+            if let Some(list) = self.lists.get_mut(&cell) {
+                list.push(self.all.len());
+            }
+        }
+        self.all.push(support);
+    }
+
+    fn below(&self, body: Aabb) -> impl Iterator<Item = &Support<'a>> {
+        let lists = self.cells(&body).filter_map(|it| self.lists.get(&it));
+        let mut near: Vec<_> = lists.flatten().copied().collect();
+        near.sort_unstable();
+        near.dedup();
+        (near.into_iter().map(|it| &self.all[it])).filter(move |it| it.1.meets(&shaft(body)))
     }
 }
 

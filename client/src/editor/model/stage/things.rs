@@ -123,7 +123,7 @@ impl Thing {
         let mut position = rest(own, &floor, grid);
         if self.clearance() > 0.0 {
             let (origin, direction) = (position + DVec3::Y * 0.05, DVec3::Y);
-            let ceiling = scene.cast(&Ray { origin, direction }, scene.shown());
+            let ceiling = scene.first_hit(&Ray { origin, direction });
             let room = ceiling.map_or(f64::INFINITY, |it| 0.8 * (it.distance + 0.05));
             position.y += self.clearance().min(room);
         }
@@ -145,14 +145,14 @@ impl Thing {
 /// just clear of it for something with a body, and a metre off for anything else.
 pub fn floor_ahead(scene: Scene<'_>, camera: &EditorCamera, own: Aabb) -> Hit {
     let ray = camera.projection().ray(camera.size / 2.0);
-    let above = match scene.cast(&ray, scene.shown()) {
+    let above = match scene.first_hit(&ray) {
         Some(hit) if hit.normal.y > 0.5 => return hit,
         Some(wall) if own.size() == DVec3::ZERO => wall.point + wall.normal,
         Some(wall) => wall.point + wall.normal * (own.size() / 2.0).max(DVec3::splat(0.01)),
         None => return ground_ahead(camera, &ray),
     };
     let down = Ray::down_from(above);
-    let floor = scene.cast(&down, scene.shown()).or_else(|| ground(&down));
+    let floor = scene.first_hit(&down).or_else(|| ground(&down));
     floor.unwrap_or(level(above))
 }
 
@@ -172,17 +172,5 @@ fn level(point: DVec3) -> Hit {
         distance: 0.0,
         point,
         normal: DVec3::Y,
-    }
-}
-
-/// `base`, or `base` with a number after the highest that any of the names has.
-pub fn distinct_name<'a>(base: &str, names: impl Iterator<Item = &'a str>) -> String {
-    let numbers = names.filter_map(|name| match name.strip_prefix(base)? {
-        "" => Some(1),
-        rest => rest.strip_prefix(' ')?.parse::<u32>().ok(),
-    });
-    match numbers.max() {
-        Some(highest) => format!("{base} {}", u64::from(highest) + 1),
-        None => base.into(),
     }
 }

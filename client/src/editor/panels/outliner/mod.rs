@@ -6,15 +6,14 @@ mod row;
 
 use egui::text::CCursorRange;
 use egui::{Id, Key, Margin, Rect, Sense, TextEdit, Ui, pos2, vec2};
-use foldhash::HashMap;
-use jarvig_protocol::{EntityUuid, limits};
+use jarvig_protocol::limits;
 
 pub use self::keys::keys;
 use super::icons::{self, Icon};
 use super::{list, widgets};
-use crate::editor::model::outliner::{OutlinerNodeId, Row};
+use crate::editor::model::outliner::OutlinerNodeId;
 use crate::editor::model::scroll::Scroll;
-use crate::editor::model::status::count;
+use crate::editor::model::status::{count, digits};
 use crate::editor::state::{Choosing, Editor, Intent, OutlinerIntent, Place};
 use crate::editor::theme;
 
@@ -73,8 +72,8 @@ pub fn show(ui: &mut Ui, editor: &mut Editor) {
 fn tally(editor: &Editor) -> String {
     let entities = editor.outliner.entity_count();
     match editor.outliner.match_count() {
-        Some(found) if editor.outliner.is_searching() => format!("{found} so far…"),
-        Some(found) => format!("{found} of {entities}"),
+        Some(found) if editor.outliner.is_searching() => format!("{} so far…", digits(found)),
+        Some(found) => format!("{} of {}", digits(found), digits(entities)),
         None => count(entities, "entity", "entities"),
     }
 }
@@ -153,17 +152,8 @@ fn rows(ui: &mut Ui, editor: &Editor, list: Rect, page: f64) -> Vec<Intent> {
     };
     let rows = (editor.outliner.rows_from(scroll as usize)).take(page as usize + 2);
     let rows: Vec<_> = rows.enumerate().map(place).collect();
-    let visitors = visitors(editor, &rows);
     for (row, rect) in &rows {
-        let visitors = row.id.entity().and_then(|entity| visitors.get(&entity));
-        row::show(
-            ui,
-            editor,
-            row,
-            *rect,
-            visitors.map_or(&[], |it| it),
-            &mut intents,
-        );
+        row::show(ui, editor, row, *rect, &mut intents);
     }
     let (id, total) = (Id::unique("outliner scroll"), editor.outliner.row_count());
     let dragged = list::scroll_bar(ui, id, list, total, Scroll { top: scroll, page });
@@ -172,32 +162,4 @@ fn rows(ui: &mut Ui, editor: &Editor, list: Rect, page: f64) -> Vec<Intent> {
         intents.extend(drag::follow(ui, editor, list, &rows).map(Intent::Outliner));
     }
     intents
-}
-
-/// A colleague at a row.
-struct Visitor<'a> {
-    name: &'a str,
-    is_dragging: bool,
-}
-
-/// For each of these rows, the colleagues who have it selected or drag it.
-fn visitors<'a>(
-    editor: &'a Editor,
-    rows: &[(Row<'_>, Rect)],
-) -> HashMap<EntityUuid, Vec<Visitor<'a>>> {
-    let entities = rows.iter().filter_map(|(row, _)| row.id.entity());
-    let mut visitors: HashMap<_, Vec<Visitor<'_>>> = entities.map(|it| (it, Vec::new())).collect();
-    for peer in editor.link.colleagues() {
-        let (colleague, name) = (peer.colleague, &*peer.colleague.user.name);
-        let dragged = colleague.drag.iter().flat_map(|drag| &drag.entities);
-        let selected = colleague.selection.iter().map(|it| (it, false));
-        for (entity, is_dragging) in dragged.map(|it| (it, true)).chain(selected) {
-            if let Some(there) = visitors.get_mut(entity)
-                && there.iter().all(|it| it.name != name)
-            {
-                there.push(Visitor { name, is_dragging });
-            }
-        }
-    }
-    visitors
 }

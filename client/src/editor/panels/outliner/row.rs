@@ -3,14 +3,13 @@
 use egui::{Align2, Color32, Id, Rect, Response, Role, Sense, StrokeKind, Ui, WidgetInfo, pos2};
 use jarvig_protocol::{Class, EntityUuid, limits, printable};
 
-use super::Visitor;
 use crate::editor::actions::{Action, StageAction};
 use crate::editor::layout::Pane;
 use crate::editor::model::outliner::Row;
 use crate::editor::panels::icons::{self, Icon};
 use crate::editor::panels::list::SCROLL_BAR;
 use crate::editor::panels::{menus, widgets};
-use crate::editor::state::{Choosing, Editor, Intent, OutlinerIntent, StageIntent};
+use crate::editor::state::{Choosing, Editor, Intent, OutlinerIntent, StageIntent, Visitor};
 use crate::editor::theme;
 
 /// However deep a row is, this much is left for what it says.
@@ -29,14 +28,7 @@ pub fn label_left(rect: Rect, depth: usize) -> f32 {
     rect.left() + (depth as f32 * theme::INDENT).min((rect.width() - NARROWEST).max(0.0)) + ARROW
 }
 
-pub fn show(
-    ui: &mut Ui,
-    editor: &Editor,
-    row: &Row<'_>,
-    rect: Rect,
-    visitors: &[Visitor<'_>],
-    intents: &mut Vec<Intent>,
-) {
+pub fn show(ui: &mut Ui, editor: &Editor, row: &Row<'_>, rect: Rect, intents: &mut Vec<Intent>) {
     let (entity, label) = (row.id.entity(), printable(row.label));
     let selected = entity.is_some_and(|entity| editor.selection.contains(entity));
     let response = ui.interact(
@@ -93,6 +85,7 @@ pub fn show(
         let (at, align) = (room.right_center(), Align2::RIGHT_CENTER);
         room.max.x = (ui.painter().text(at, align, class, theme::SMALL, weak)).left() - theme::GAP;
     }
+    let visitors = entity.map_or(Vec::new(), |it| editor.stage.visitors(it));
     for (index, visitor) in visitors.iter().take(SHOWN_VISITORS).enumerate() {
         dot(ui, response.id.with(("visitor", index)), visitor, &mut room);
     }

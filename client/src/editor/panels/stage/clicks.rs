@@ -72,7 +72,8 @@ pub fn pick(
 ) -> Option<Intent> {
     let pointer = Some(pointer(click, click.interact_pointer_pos()?)).filter(|it| !it.alt)?;
     let (stage, projection) = (&editor.stage, editor.stage.camera(view).projection());
-    let marker = stage.looks.overlay.pick(&projection, pointer.at);
+    let markers = editor.scene().markers(&projection, &editor.selection);
+    let marker = markers.pick(pointer.at).map(|it| it.entity);
     let is_on_handle =
         (stage.looks.gizmo).is_some_and(|it| it.hit(&projection, pointer.at).is_some());
     let entity = match marker.filter(|_| stage.options.shows_markers) {

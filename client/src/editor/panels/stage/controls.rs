@@ -6,6 +6,7 @@ use crate::editor::actions::{Action, StageAction, key_name};
 use crate::editor::model::inspector::parse_number;
 use crate::editor::model::stage::ViewId;
 use crate::editor::model::stage::camera::{EXPOSURES, Lens};
+use crate::editor::model::status::digits;
 use crate::editor::panels::widgets;
 use crate::editor::state::{Editor, Intent, StageIntent};
 use crate::editor::theme;
@@ -16,7 +17,7 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, view: ViewId) {
     let chosen = [exposure(ui, editor, view), lens(ui, editor, view)];
     let mut intents: Vec<_> = chosen.into_iter().flatten().map(Intent::Stage).collect();
     if let hidden @ 1.. = editor.stage.hidden.all().len() {
-        let button = ui.add(widgets::button(format!("{hidden} hidden")));
+        let button = ui.add(widgets::button(format!("{} hidden", digits(hidden))));
         if button
             .on_hover_text("Hidden for you alone. Click to show all.")
             .clicked()

@@ -2,7 +2,7 @@
 
 use std::f32::consts::TAU;
 
-use egui::{Align2, Color32, Painter, Pos2, Stroke, Vec2, vec2};
+use egui::{Align2, Color32, Mesh, Painter, Pos2, Rect, Stroke, Vec2, vec2};
 use glam::{DVec2, DVec3, Quat};
 use jarvig_protocol::presence::Viewpoint;
 use jarvig_protocol::snapshot::LightKind;
@@ -16,6 +16,8 @@ use crate::editor::state::Editor;
 use crate::editor::theme;
 
 const RADIUS: f32 = MARKER_RADIUS as f32;
+/// The side of the dot that stands for a far marker, in points.
+const DOT: f32 = 3.0;
 /// How deep a colleague's camera is drawn, in points.
 const FRUSTUM: f64 = 30.0;
 /// A camera that is nearer than this many metres is where one's own is.
@@ -24,14 +26,20 @@ const SAME_PLACE: f64 = 0.5;
 /// `pointer` is from the view's top left.
 pub fn paint(sheet: &Sheet, editor: &Editor, viewports: &dyn Viewports, pointer: Option<DVec2>) {
     let (looks, painter, projection) = (&editor.stage.looks, &sheet.painter, &sheet.projection);
-    sheet.lines(looks.overlay.reaches.iter().copied(), (1.0, theme::ACCENT));
+    let (scene, eye) = (editor.scene(), projection.eye());
+    sheet.lines(scene.reaches(&editor.selection, eye), (1.0, theme::ACCENT));
 
-    let hovered = pointer.and_then(|pointer| looks.overlay.pick(projection, pointer));
+    let markers = scene.markers(projection, &editor.selection);
+    let hovered = pointer.and_then(|pointer| markers.pick(pointer));
+    paint_dots(sheet, &markers.dots);
+    // A dot becomes an icon under the pointer.
+    let grown = hovered.filter(|it| !markers.icons.contains(it));
     let mut name = None;
-    for (marker, at) in looks.overlay.markers_in(projection) {
-        let (is_hovered, at) = (hovered == Some(marker.entity), sheet.place(at));
-        if let Some(name) = looks.selected_by.get(&marker.entity) {
-            painter.circle_stroke(at, RADIUS + 2.0, (2.0, theme::colleague(name)));
+    for marker in markers.icons.iter().chain(grown) {
+        let is_hovered = hovered.is_some_and(|it| it.entity == marker.entity);
+        let at = sheet.place(marker.at);
+        if let Some(visitor) = editor.stage.visitors(marker.entity).last() {
+            painter.circle_stroke(at, RADIUS + 2.0, (2.0, theme::colleague(visitor.name)));
         }
         paint_marker(painter, marker, at, is_hovered);
         if matches!(marker.kind, MarkerKind::Probe { .. })
@@ -98,6 +106,33 @@ fn frustum(sheet: &Sheet, viewpoint: &Viewpoint, name: &str) {
     sheet.name(sheet.place(above) - vec2(0.0, 2.0 * theme::GAP), name);
 }
 
+fn ink(kind: MarkerKind) -> Color32 {
+    match kind {
+        // Paled, so that a deep or dim colour still reads on the dark disc.
+        MarkerKind::Light(_, color) => theme::swatch(color).lerp_to_gamma(theme::TEXT_STRONG, 0.3),
+        MarkerKind::Probe { enabled: true, .. } => theme::TEXT,
+        MarkerKind::Probe { .. } | MarkerKind::DarkLight => theme::TEXT_FAINT,
+    }
+}
+
+/// As one mesh, since a shape for each would cost more than the rest of the frame.
+fn paint_dots(sheet: &Sheet, dots: &[Marker]) {
+    let mut mesh = Mesh::default();
+    for alike in dots.chunk_by(|a, b| (a.kind, a.selected) == (b.kind, b.selected)) {
+        let color = if alike[0].selected {
+            theme::ACCENT
+        } else {
+            ink(alike[0].kind)
+        };
+        for dot in alike {
+            let square = Rect::from_center_size(sheet.place(dot.at), Vec2::splat(DOT));
+            mesh.add_colored_rect(square.expand(1.0), theme::SCRIM);
+            mesh.add_colored_rect(square, color);
+        }
+    }
+    sheet.painter.add(mesh);
+}
+
 fn paint_marker(painter: &Painter, marker: &Marker, at: Pos2, hovered: bool) {
     let ring = match (marker.selected, hovered) {
         (true, _) => Stroke::new(2.0, theme::ACCENT),
@@ -106,12 +141,7 @@ fn paint_marker(painter: &Painter, marker: &Marker, at: Pos2, hovered: bool) {
     };
     painter.circle(at, RADIUS, theme::SCRIM, ring);
 
-    let color: Color32 = match marker.kind {
-        // Paled, so that a deep or dim colour still reads on the dark disc.
-        MarkerKind::Light(_, color) => theme::swatch(color).lerp_to_gamma(theme::TEXT_STRONG, 0.3),
-        MarkerKind::Probe { enabled: true, .. } => theme::TEXT,
-        MarkerKind::Probe { .. } | MarkerKind::DarkLight => theme::TEXT_FAINT,
-    };
+    let color = ink(marker.kind);
     let stroke = Stroke::new(1.3, color);
     let line = |points: &[Vec2]| {
         painter.line(points.iter().map(|it| at + *it).collect(), stroke);

@@ -90,7 +90,7 @@ pub fn view(ui: &mut Ui, editor: &mut Editor, viewports: &mut dyn Viewports, vie
 fn captions(sheet: &Sheet, canvas: &Response, editor: &Editor, view: ViewId) {
     let followed = editor.stage.followed().filter(|it| it.0 == view);
     let is_new = editor.outliner.entity_count() < NEW_WORLD;
-    let is_dark = is_new && editor.stage.index.lights().next().is_none();
+    let is_dark = is_new && editor.stage.lights.is_empty();
     let mut peers = editor.link.colleagues().into_iter();
     if let Some(peer) = peers.find(|it| followed.is_some_and(|(_, seat)| seat == it.colleague.seat))
     {
@@ -113,8 +113,16 @@ fn captions(sheet: &Sheet, canvas: &Response, editor: &Editor, view: ViewId) {
 fn no_world(ui: &mut Ui, editor: &Editor, rect: Rect) {
     let name = &editor.world_name;
     let (state, advice) = match editor.link.status().connection {
-        Connection::Connecting => (format!("Connecting to {name}…"), String::new()),
-        Connection::Online => (format!("Loading {name}…"), String::new()),
+        Connection::Connecting if editor.link.user().is_none() => {
+            (format!("Connecting to {name}…"), String::new())
+        }
+        Connection::Connecting | Connection::Online => {
+            let stage = match &editor.loading {
+                Some(it) => format!("Listing {}", count(it.entities, "entity", "entities")),
+                None => "Receiving the world from its server".into(),
+            };
+            (format!("Loading {name}…"), stage)
+        }
         Connection::Offline(cause) => (
             format!("Cannot reach {name}"),
             format!("{cause}\n\nIs jarvig-server running? The editor keeps trying."),

@@ -9,10 +9,11 @@ use super::{Editor, Picking};
 use crate::blobs::LinkBlobs;
 use crate::editor::link::Ticket;
 use crate::editor::model::log::Level;
+use crate::editor::model::outliner::Names;
 use crate::editor::model::stage::dropping::{self, Effect, Hover, Plan};
 use crate::editor::model::stage::options::{round_to, tidy};
 use crate::editor::model::stage::surfaces::rest;
-use crate::editor::model::stage::things::{Thing, distinct_name, floor_ahead};
+use crate::editor::model::stage::things::{Thing, floor_ahead};
 use crate::editor::model::stage::{DraggedAsset, ViewId};
 use crate::editor::state::requests::{Then, quoted};
 
@@ -68,12 +69,7 @@ impl Editor {
         components: Vec<ComponentData>,
         rest: impl FnOnce(&str, EntityUuid) -> (String, Vec<Command>),
     ) {
-        let taken = self.outliner.entities().map(|row| &*row.name);
-        let asked = self.stage.awaited.names.iter().map(|it| &*it.1);
-        let (name, uuid) = (
-            distinct_name(&quoted(name), taken.chain(asked)),
-            EntityUuid::random(),
-        );
+        let (name, uuid) = (self.distinct_name(&quoted(name)), EntityUuid::random());
         let (label, mut commands) = rest(&name, uuid);
         let create = Command::CreateEntity {
             uuid: Some(uuid),
@@ -86,6 +82,16 @@ impl Editor {
         if let Some(ticket) = self.send(self.stage_place(), label, &commands, Then::Nothing) {
             self.stage.awaited.names.push((ticket, name));
             self.select_on_answer(ticket, vec![uuid]);
+        }
+    }
+
+    /// `base`, or `base` with a number after the highest that a name has, or is about to have.
+    fn distinct_name(&self, base: &str) -> String {
+        let mut asked = Names::default();
+        (self.stage.awaited.names.iter()).for_each(|it| asked.add(&it.1));
+        match self.outliner.names().highest(base).max(asked.highest(base)) {
+            Some(highest) => format!("{base} {}", u64::from(highest) + 1),
+            None => base.into(),
         }
     }
 

@@ -30,7 +30,8 @@ impl Editor {
     }
 
     pub(in crate::editor::state) fn frame_selection(&mut self) {
-        if let Some(bounds) = self.scene().bounds_of_trees(self.selection.entities()) {
+        let roots = self.scene().topmost(&self.selection);
+        if let Some(bounds) = self.scene().bounds_of_trees(&roots) {
             self.steer(self.stage.view).frame(bounds);
         }
     }
@@ -45,7 +46,7 @@ impl Editor {
             return;
         }
         let now = (
-            self.stage.shapes.version(),
+            self.stage.index.shapes_version(),
             self.stage.cameras.map(|it| it.size),
         );
         if self.stage.surveyed.replace(now) != Some(now) {
@@ -59,7 +60,7 @@ impl Editor {
     fn sights(&self) -> Sights {
         let scene = self.scene();
         let is_part = scene.snapshot.instance_count() > SURVEYED;
-        let shown = (scene.shown()).take(if is_part { FIRST_PART } else { SURVEYED });
+        let shown = (scene.near(|_| true)).take(if is_part { FIRST_PART } else { SURVEYED });
         let corners = shown.flat_map(|it| scene.corners(&it)).collect();
         Sights { corners, is_part }
     }

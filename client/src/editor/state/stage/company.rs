@@ -1,6 +1,7 @@
 //! Colleagues: their drags, and going where they are.
 
 use foldhash::HashSet;
+use glam::DVec3;
 use jarvig_protocol::EntityUuid;
 use jarvig_protocol::presence::{DragDelta, SeatId};
 
@@ -14,13 +15,35 @@ pub(super) struct TheirDrag {
     pub name: String,
     pub targets: Vec<Target>,
     pub delta: DragDelta,
+    /// The middle of the last target, in its own frame.
+    pub middle: Option<DVec3>,
+    held: HashSet<EntityUuid>,
     copies: bool,
     id: (SeatId, u32),
+}
+
+/// What a colleague has selected.
+pub(super) struct TheirSelection {
+    pub name: String,
+    pub entities: Vec<EntityUuid>,
+    members: HashSet<EntityUuid>,
+    seat: SeatId,
+}
+
+/// A colleague at an entity.
+#[derive(Clone, Copy)]
+pub struct Visitor<'a> {
+    pub name: &'a str,
+    pub is_dragging: bool,
 }
 
 #[derive(Default)]
 pub(super) struct Company {
     pub drags: Vec<TheirDrag>,
+    /// Of those who have anything selected, oldest first.
+    pub selections: Vec<TheirSelection>,
+    /// Rises whenever `selections` changes.
+    pub version: u64,
     /// The view that follows a colleague.
     pub followed: Option<(ViewId, SeatId)>,
     visited: Option<SeatId>,
@@ -40,40 +63,96 @@ impl Stage {
     pub fn is_following(&self, seat: SeatId) -> bool {
         self.followed().is_some_and(|it| it.1 == seat)
     }
+
+    /// The colleagues who drag an entity, and then those who have it selected.
+    pub fn visitors(&self, entity: EntityUuid) -> Vec<Visitor<'_>> {
+        let drags = (self.company.drags.iter()).map(|it| (&it.name, &it.held, true));
+        let selections = (self.company.selections.iter()).map(|it| (&it.name, &it.members, false));
+        let mut visitors = Vec::<Visitor<'_>>::new();
+        for (name, entities, is_dragging) in drags.chain(selections) {
+            if entities.contains(&entity) && visitors.iter().all(|it| it.name != name) {
+                visitors.push(Visitor { name, is_dragging });
+            }
+        }
+        visitors
+    }
 }
 
 impl Editor {
     pub(in crate::editor::state) fn colleagues_changed(&mut self) {
-        let mut known = std::mem::take(&mut self.stage.company.drags);
-        let (mut drags, mut any_is_new) = (Vec::new(), false);
-        for peer in self.link.colleagues() {
-            let Some(drag) = &peer.colleague.drag else {
-                continue;
-            };
-            let id = (peer.colleague.seat, drag.number);
-            let targets = match known.iter().position(|it| it.id == id) {
-                Some(index) => known.swap_remove(index).targets,
-                None => {
-                    any_is_new = true;
-                    let target = |it: &EntityUuid| Target::new(self.scene(), *it, None);
-                    drag.entities.iter().filter_map(target).collect()
-                }
-            };
-            drags.push(TheirDrag {
-                name: peer.colleague.user.name.clone(),
-                targets,
-                delta: peer.delta.unwrap_or_default(),
-                copies: drag.copies,
-                id,
-            });
-        }
-        self.stage.company.drags = drags;
-        self.stage.chosen.is_stale |= any_is_new || !known.is_empty();
-        self.stage.poses_are_stale = true;
+        self.follow_drags();
+        self.follow_selections();
         if let Some((view, seat)) = self.stage.company.followed
             && !self.look_as(view, seat)
         {
             self.stage.company.followed = None;
+        }
+    }
+
+    fn follow_drags(&mut self) {
+        let mut known = std::mem::take(&mut self.stage.company.drags);
+        let (mut drags, mut any_is_new, mut any_has_moved) = (Vec::new(), false, false);
+        for peer in self.link.colleagues() {
+            let Some(drag) = &peer.colleague.drag else {
+                continue;
+            };
+            let (id, delta) = (
+                (peer.colleague.seat, drag.number),
+                peer.delta.unwrap_or_default(),
+            );
+            if let Some(index) = known.iter().position(|it| it.id == id) {
+                let drag = drags.push_mut(known.swap_remove(index));
+                any_has_moved |= std::mem::replace(&mut drag.delta, delta) != delta;
+                continue;
+            }
+            any_is_new = true;
+            let target = |it: &EntityUuid| Target::new(self.scene(), *it, None);
+            let targets: Vec<_> = drag.entities.iter().filter_map(target).collect();
+            drags.push(TheirDrag {
+                name: peer.colleague.user.name.clone(),
+                middle: targets.last().and_then(|it| it.middle(self.scene())),
+                targets,
+                delta,
+                held: drag.entities.iter().copied().collect(),
+                copies: drag.copies,
+                id,
+            });
+        }
+        let any_began_or_ended = any_is_new || !known.is_empty();
+        self.stage.company.drags = drags;
+        self.stage.chosen.is_stale |= any_began_or_ended;
+        self.stage.poses_are_stale |= any_began_or_ended || any_has_moved;
+    }
+
+    fn follow_selections(&mut self) {
+        let company = &mut self.stage.company;
+        let mut known = std::mem::take(&mut company.selections)
+            .into_iter()
+            .peekable();
+        let mut has_news = false;
+        for colleague in self.link.colleagues().into_iter().map(|it| it.colleague) {
+            let (seat, entities) = (colleague.seat, &colleague.selection);
+            // Seats are given out in order.
+            while known.next_if(|it| it.seat < seat).is_some() {
+                has_news = true;
+            }
+            match known.next_if(|it| it.seat == seat && it.entities == *entities) {
+                Some(same) => company.selections.push(same),
+                None if entities.is_empty() => {}
+                None => {
+                    has_news = true;
+                    company.selections.push(TheirSelection {
+                        name: colleague.user.name.clone(),
+                        entities: entities.clone(),
+                        members: entities.iter().copied().collect(),
+                        seat,
+                    });
+                }
+            }
+        }
+        if has_news || known.next().is_some() {
+            company.version += 1;
+            self.stage.looks_are_from = None;
         }
     }
 
@@ -86,14 +165,13 @@ impl Editor {
         drags.flat_map(|drag| (drag.targets.iter()).map(|it| (it.entity, it.after(&drag.delta))))
     }
 
-    /// Who is dragging one of these entities, an ancestor or a descendant, in words.
-    pub(super) fn colleague_in_the_way(&self, roots: &[EntityUuid]) -> Option<String> {
-        let (scene, drags) = (self.scene(), self.stage.company.drags.iter());
+    /// Who is dragging a selected entity, an ancestor or a descendant of one, in words.
+    pub(super) fn colleague_in_the_way(&self) -> Option<String> {
+        let drags = (self.stage.company.drags.iter()).take_while(|_| !self.selection.is_empty());
         drags.filter(|it| !it.copies).find_map(|drag| {
-            let ours: HashSet<_> = roots.iter().flat_map(|it| scene.lineage(*it)).collect();
-            let mut theirs = drag.targets.iter().map(|it| it.entity);
-            let held = theirs.find(|it| {
-                ours.contains(it) || scene.lineage(*it).any(|it| self.selection.contains(it))
+            let held = drag.targets.iter().map(|it| it.entity).find(|it| {
+                let mut kin = (self.outliner.lineage(*it)).chain(self.outliner.subtree(*it));
+                kin.any(|row| self.selection.contains(row.uuid))
             })?;
             Some(format!(
                 "{} is dragging {}",

@@ -74,7 +74,7 @@ impl Editor {
     pub(in crate::editor::state) fn handle_stage(&mut self, intent: StageIntent) {
         use StageIntent::*;
         match intent {
-            Hide(entities, true) => self.stage.hidden.hide(&entities),
+            Hide(entities, true) => self.stage.hidden.hide(&entities, &self.outliner),
             Hide(entities, false) => self.stage.hidden.show(&entities, &self.outliner),
             Pick(view, entity, picking) => {
                 self.enter(view);
@@ -125,8 +125,8 @@ impl Editor {
         match action {
             FrameSelection | Hide => !self.selection.is_empty(),
             Group | DropToSurface | Nudge(_) => !roots.is_empty(),
-            Ungroup => roots.iter().any(|it| self.is_group(*it)),
-            SelectParent => self.parents().next().is_some(),
+            Ungroup => self.stage.chosen.has_group,
+            SelectParent => self.stage.chosen.has_parent,
             ShowAll => !self.stage.hidden.all().is_empty(),
             VisitNext | FollowNext => !self.seats().is_empty(),
             _ => true,
@@ -160,7 +160,9 @@ impl Editor {
             ResetCamera => self.reset_camera(),
             Look(lens) => self.steer(view).lens = lens,
             Hide => {
-                self.stage.hidden.hide(self.selection.entities());
+                self.stage
+                    .hidden
+                    .hide(self.selection.entities(), &self.outliner);
                 self.pick(Vec::new(), Picking::Replace);
             }
             ShowAll => self.stage.hidden.show_all(),

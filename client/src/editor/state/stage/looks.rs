@@ -1,50 +1,57 @@
 //! What the views show besides the world.
 
-use foldhash::HashMap;
 use glam::{DAffine3, DVec3};
 use jarvig_protocol::{EntityUuid, RenderInstanceId};
 
 use super::Editor;
 use crate::editor::model::stage::gizmo::Gizmo;
-use crate::editor::model::stage::markers::Overlay;
 
 /// The most entities that are looked at for one user's outlines, and for all copies.
 const OUTLINED: usize = 20_000;
 const COPIED: usize = 20_000;
+/// What all colleagues' outlines share.
+const OUTLINED_FOR_COLLEAGUES: usize = 60_000;
 
 /// In the world's coordinates, and shared by all views.
 #[derive(Debug, Default)]
 pub struct Looks {
-    pub overlay: Overlay,
     pub gizmo: Option<Gizmo>,
     /// Where a selection that cannot be moved is, and why it cannot.
     pub obstacle: Option<(DVec3, String)>,
     /// Where colleagues' drags have come to, with their names.
     pub drags: Vec<(DVec3, String)>,
-    /// The colleague who has selected an entity.
-    pub selected_by: HashMap<EntityUuid, String>,
     /// The instances that each colleague has selected, and last, with no name, this user.
     pub outlines: Vec<(Option<String>, Vec<RenderInstanceId>)>,
     /// Instances to draw again at these poses.
     pub copies: Vec<(RenderInstanceId, DAffine3)>,
     /// Rises each time that these are made.
     pub version: u64,
+    /// Rises when the outlines or the copies change.
+    pub staged: u64,
+    /// The versions that the outlines are made from, and whether colleagues show.
+    outlines_are_from: Option<([u64; 4], bool)>,
 }
 
 impl Editor {
-    pub(super) fn make_looks(&self) -> Looks {
-        let mut looks = Looks {
-            overlay: Overlay::new(self.scene(), &self.selection),
-            copies: self.copies(),
-            version: self.stage.looks.version + 1,
-            ..Looks::default()
-        };
-        if self.stage.options.shows_markers {
+    pub(super) fn refresh_looks(&mut self) {
+        let mut looks = std::mem::take(&mut self.stage.looks);
+        (looks.gizmo, looks.obstacle, looks.drags) = Default::default();
+        let (stage, copies) = (&self.stage, self.copies());
+        if stage.options.shows_markers {
             self.add_gizmo(&mut looks);
-            self.add_colleagues(&mut looks);
+            looks.drags = self.drag_places();
         }
-        (looks.outlines).push((None, self.instances_under(&self.stage.chosen.roots)));
-        looks
+        looks.version += 1;
+        looks.staged += u64::from(std::mem::replace(&mut looks.copies, copies) != looks.copies);
+
+        let (rows, selected) = (self.outliner.version(), self.selection.version());
+        let versions = [rows, selected, stage.index.version(), stage.company.version];
+        let sources = Some((versions, stage.options.shows_markers));
+        if std::mem::replace(&mut looks.outlines_are_from, sources) != sources {
+            let before = std::mem::replace(&mut looks.outlines, self.outlines());
+            looks.staged += u64::from(before != looks.outlines);
+        }
+        self.stage.looks = looks;
     }
 
     fn add_gizmo(&self, looks: &mut Looks) {
@@ -57,26 +64,27 @@ impl Editor {
         }
     }
 
-    fn add_colleagues(&self, looks: &mut Looks) {
-        for peer in self.link.colleagues() {
-            let (name, selected) = (&peer.colleague.user.name, &peer.colleague.selection);
-            (looks.selected_by).extend(selected.iter().map(|it| (*it, name.clone())));
-            (looks.outlines).push((Some(name.clone()), self.instances_under(selected)));
-        }
-        for drag in &self.stage.company.drags {
-            if let Some(target) = drag.targets.last() {
-                let at = target.middle(self.scene(), &target.after(&drag.delta));
-                looks.drags.extend(at.map(|at| (at, drag.name.clone())));
-            }
-        }
+    fn drag_places(&self) -> Vec<(DVec3, String)> {
+        let places = self.stage.company.drags.iter().filter_map(|drag| {
+            let target = drag.targets.last()?;
+            let frame = (target.after(&drag.delta)).frame(self.scene(), target.entity)?;
+            Some((frame.transform_point3(drag.middle?), drag.name.clone()))
+        });
+        places.collect()
     }
 
-    fn instances_under(&self, entities: &[EntityUuid]) -> Vec<RenderInstanceId> {
-        let rows = entities
-            .iter()
-            .rev()
-            .flat_map(|it| self.outliner.subtree(*it));
-        let instances = (rows.take(OUTLINED)).filter_map(|row| self.scene().instance(row.uuid));
+    fn outlines(&self) -> Vec<(Option<String>, Vec<RenderInstanceId>)> {
+        let selections = &self.stage.company.selections;
+        let share = OUTLINED.min(OUTLINED_FOR_COLLEAGUES / selections.len().max(1));
+        let shown = (selections.iter()).filter(|_| self.stage.options.shows_markers);
+        let theirs = shown.map(|it| (Some(it.name.clone()), self.under(&it.entities, share)));
+        (theirs.chain([(None, self.under(&self.stage.chosen.roots, OUTLINED))])).collect()
+    }
+
+    /// The instances of entities and their descendants, the last first, as far as `limit` rows.
+    fn under(&self, entities: &[EntityUuid], limit: usize) -> Vec<RenderInstanceId> {
+        let rows = (entities.iter().rev()).flat_map(|it| self.outliner.subtree(*it));
+        let instances = (rows.take(limit)).filter_map(|row| self.scene().instance_of(row));
         instances.map(|it| it.id).collect()
     }
 

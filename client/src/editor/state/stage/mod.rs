@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use self::building::Awaited;
 use self::company::Company;
+pub use self::company::Visitor;
 pub use self::intent::{Picking, StageIntent};
 pub use self::looks::Looks;
 use self::moving::{Chosen, Unsaved};
@@ -24,9 +25,13 @@ use crate::editor::model::stage::ViewId;
 use crate::editor::model::stage::camera::{CameraMemory, EditorCamera};
 use crate::editor::model::stage::hidden::Hidden;
 use crate::editor::model::stage::index::SceneIndex;
+use crate::editor::model::stage::markers::Lights;
 use crate::editor::model::stage::options::{Options, Tool};
 use crate::editor::model::stage::scene::Scene;
 use crate::editor::model::stage::shapes::Shapes;
+
+/// How many instances that have changed are measured in one frame.
+const MEASURED: usize = 50_000;
 
 /// What is worth keeping of the views until a world is next opened.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -41,6 +46,7 @@ pub struct Stage {
     pub options: Options,
     pub shapes: Shapes,
     pub index: SceneIndex,
+    pub lights: Lights,
     pub hidden: Hidden,
     pub looks: Looks,
     /// What the left button is doing, and in which view.
@@ -67,6 +73,7 @@ impl Stage {
             options: Options::default(),
             shapes: Shapes::new(wake)?,
             index: SceneIndex::default(),
+            lights: Lights::default(),
             hidden: Hidden::default(),
             looks: Looks::default(),
             gesture: None,
@@ -126,6 +133,7 @@ impl Editor {
             snapshot: self.link.snapshot(),
             outliner: &self.outliner,
             index: &self.stage.index,
+            lights: &self.stage.lights,
             shapes: &self.stage.shapes,
             hidden: &self.stage.hidden,
         }
@@ -145,14 +153,26 @@ impl Editor {
 
     /// Call it after each update of the replica and the outliner.
     pub(super) fn stage_updated(&mut self, baseline: bool) {
+        (self.stage.index).follow(self.link.snapshot(), &self.stage.shapes);
         // A baseline drops the previews, and an update may change what one is measured from.
         self.stage.poses_are_stale = true;
         // What a colleague does must not move a camera that has settled.
         self.stage.is_surveying &= self.stage.surveyed.is_none();
         if baseline {
+            self.stage.chosen.is_stale = true;
             self.stage.company.forget_drags();
             self.colleagues_changed();
         }
+    }
+
+    /// Call it when rows have changed, with whether one of them was or is within the selection.
+    pub(super) fn rows_changed(&mut self, concerns_selection: bool) {
+        self.stage.chosen.is_stale |= concerns_selection || !self.stage.company.drags.is_empty();
+    }
+
+    /// Call it once in each frame.
+    pub(super) fn measure_scene(&mut self) {
+        self.changed |= self.stage.index.measure(self.link.snapshot(), MEASURED);
     }
 
     /// Call it with the answer to every request.
@@ -163,7 +183,6 @@ impl Editor {
 
     /// Call it after all news and after each intent.
     pub(super) fn settle_stage(&mut self) {
-        self.stage.hidden.refresh(&self.outliner);
         self.refresh_chosen();
         self.place_awaited_mesh();
         self.check_drag();
@@ -171,17 +190,18 @@ impl Editor {
             self.preview();
             self.stage.looks_are_from = None;
         }
+        (self.stage.index).follow(self.link.snapshot(), &self.stage.shapes);
         let (stage, cursor) = (&mut self.stage, self.link.snapshot().cursor());
         let (rows, selected) = (self.outliner.version(), self.selection.version());
         let versions = [
             rows,
             selected,
             stage.hidden.version(),
-            stage.shapes.version(),
+            stage.index.shapes_version(),
         ];
         let sources = Some((cursor, versions, stage.options));
         if std::mem::replace(&mut stage.looks_are_from, sources) != sources {
-            self.stage.looks = self.make_looks();
+            self.refresh_looks();
         }
         self.survey();
         self.show_viewpoint();

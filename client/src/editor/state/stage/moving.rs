@@ -25,9 +25,12 @@ pub(super) struct Chosen {
     pub roots: Vec<EntityUuid>,
     /// Why they cannot be moved.
     pub obstacle: Option<String>,
+    /// Whether one of them is a group, and whether one has a parent.
+    pub has_group: bool,
+    pub has_parent: bool,
     pub is_stale: bool,
-    /// The versions of the selection and of the rows.
-    versions: [u64; 2],
+    /// The version of the selection.
+    selected: u64,
 }
 
 /// The poses in requests that have no answer yet.
@@ -56,13 +59,13 @@ impl Unsaved {
 impl Editor {
     /// Brings [`Chosen`] up to date, and shows colleagues the selection.
     pub(super) fn refresh_chosen(&mut self) {
-        let versions = [self.selection.version(), self.outliner.version()];
-        if versions[0] != self.stage.chosen.versions[0] {
+        let selected = self.selection.version();
+        if selected != self.stage.chosen.selected {
             self.link.show_selection(self.selection.entities());
-        } else if versions == self.stage.chosen.versions && !self.stage.chosen.is_stale {
+        } else if !self.stage.chosen.is_stale {
             return;
         }
-        let roots = self.scene().topmost(self.selection.entities());
+        let roots = self.scene().topmost(&self.selection);
         let lock = |it: &EntityUuid| {
             let (what, who) = self
                 .link
@@ -70,12 +73,14 @@ impl Editor {
                 .map(|by| (self.describe(&[*it]), by))?;
             Some(format!("{what} is locked by {who}"))
         };
-        let obstacle = (roots.iter().find_map(lock)).or_else(|| self.colleague_in_the_way(&roots));
+        let obstacle = (roots.iter().find_map(lock)).or_else(|| self.colleague_in_the_way());
         self.stage.chosen = Chosen {
             obstacle: obstacle.map(|it| printable(&it).into_owned()),
+            has_group: roots.iter().any(|it| self.is_group(*it)),
+            has_parent: (roots.iter()).any(|it| self.outliner.lineage(*it).nth(1).is_some()),
             roots,
             is_stale: false,
-            versions,
+            selected,
         };
         self.stage.looks_are_from = None;
     }
@@ -105,7 +110,10 @@ impl Editor {
         let (entity, tool) = (target.entity, options.tool);
         let frame = scene.frame(Some(entity));
         let is_unplaced = self.is_group(entity) && target.base.local == Transform::default();
-        let middle = is_unplaced.then(|| target.middle(scene, &target.base));
+        let middle = is_unplaced.then(|| {
+            let frame = target.base.frame(scene, entity)?;
+            Some(frame.transform_point3(target.middle(scene)?))
+        });
         let has_faces = tool == Tool::Scale && roots.len() == 1;
         let block = scene
             .instance(entity)

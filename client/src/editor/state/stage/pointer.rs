@@ -45,6 +45,8 @@ pub struct Drag {
     pub(super) targets: Vec<Target>,
     /// The version of the selection.
     selected: u64,
+    /// The version of the rows at which its targets were last seen to stand.
+    rows: u64,
 }
 
 impl Editor {
@@ -72,6 +74,7 @@ impl Editor {
                     copies: pointer.alt,
                     targets: self.targets(),
                     selected: self.selection.version(),
+                    rows: self.outliner.version(),
                 }))
             }
             None if pointer.alt => Gesture::Orbit(at),
@@ -115,7 +118,10 @@ impl Editor {
                 let view = self.stage.camera(view).projection();
                 let mut inside = self.scene().enclosed(&view, area);
                 if self.stage.options.shows_markers {
-                    inside.extend(self.stage.looks.overlay.enclosed(&view, area));
+                    let markers = self.scene().markers_in(&view, &self.selection).into_iter();
+                    let [low, high] = [area[0].min(area[1]), area[0].max(area[1])];
+                    let markers = markers.filter(|it| it.at.clamp(low, high) == it.at);
+                    inside.extend(markers.map(|it| it.entity));
                 }
                 self.pick(inside, pointer.picking());
             }
@@ -138,11 +144,12 @@ impl Editor {
 
     /// Ends a drag whose entities are no longer what it took hold of.
     pub(super) fn check_drag(&mut self) {
-        let Some(drag) = self.own_drag() else {
+        let Some((_, Gesture::Drag(drag))) = &mut self.stage.gesture else {
             return;
         };
-        let stands = || drag.targets.iter().all(|it| it.stands(self.scene()));
-        if drag.selected != self.selection.version() || self.stage.poses_are_stale && !stands() {
+        let has_news = std::mem::replace(&mut drag.rows, self.outliner.version()) != drag.rows;
+        let stands = || drag.targets.iter().all(|it| it.stands(&self.outliner));
+        if drag.selected != self.selection.version() || has_news && !stands() {
             self.cancel_gesture();
         }
     }

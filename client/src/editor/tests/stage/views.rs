@@ -123,9 +123,11 @@ fn lights_and_probes_are_picked_by_their_markers_and_ctrl_toggles() {
 #[test]
 fn a_selected_light_shows_its_range() {
     let mut desk = Desk::new();
-    assert!(desk.editor().stage.looks.overlay.reaches.is_empty());
+    let reaches =
+        |desk: &Desk| (desk.editor().scene()).reaches(&desk.editor().selection, DVec3::ZERO);
+    assert!(reaches(&desk).is_empty());
     desk.click("Lamp, Light");
-    let ends = desk.editor().stage.looks.overlay.reaches.as_flattened();
+    let ends = reaches(&desk).into_flattened();
     assert!(!ends.is_empty());
     assert!((ends.iter()).all(|end| (end.distance(LAMP.into()) - 8.0).abs() < 1e-9));
 }

@@ -1,9 +1,10 @@
+mod effort;
 mod moves;
 mod search;
 
 use std::num::NonZeroU32;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use jarvig_protocol::{FrameId, OrderKey, SlotId, limits};
 
 use super::OutlinerNodeId::{Entity, WorldRoot};
@@ -41,7 +42,7 @@ fn delta(removed: &[u64], rows: impl IntoIterator<Item = EntityOutlineInfo>) -> 
 
 fn model(rows: impl IntoIterator<Item = EntityOutlineInfo>) -> WorldOutlinerModel {
     let mut model = WorldOutlinerModel::default();
-    model.rebuild(delta(&[], rows), |_| false);
+    model.adopt(Tree::new(rows.into_iter().collect()), |_| false);
     model
 }
 
@@ -116,7 +117,7 @@ fn a_caret_whose_entity_is_gone_is_cleared_not_moved() {
 
 #[test]
 fn new_rows_start_expanded_but_an_imported_models_root_collapsed() {
-    let imported = |entity| entity != uuid(6);
+    let imported = |row: &EntityOutlineInfo| row.uuid != uuid(6);
     let mut model = model([mesh(1, 0)]);
     model.apply(delta(&[], [row(2, 0), row(3, 2), mesh(4, 3)]), imported);
     // A group of built-in meshes, and a new folder around an older model.
@@ -125,7 +126,7 @@ fn new_rows_start_expanded_but_an_imported_models_root_collapsed() {
     assert_eq!(drawn(&model), "World .2 .5 ..6 .7 ..1");
 
     let mut joiner = WorldOutlinerModel::default();
-    joiner.rebuild(delta(&[], model.entities().cloned()), imported);
+    joiner.adopt(Tree::new(model.entities().cloned().collect()), imported);
     assert_eq!(drawn(&joiner), drawn(&model));
 
     model.set_expanded(Entity(uuid(2)), true);
@@ -169,18 +170,51 @@ fn rows_that_make_no_tree_cause_no_hang() {
 }
 
 #[test]
+fn a_child_that_outlives_its_parent_does_not_pass_to_the_next_new_row() {
+    let mut model = model([row(1, 0), row(2, 1)]);
+    model.apply(delta(&[1], []), |_| false);
+    model.apply(delta(&[], [row(3, 0)]), |_| false);
+    assert_eq!(drawn(&model), "World .3");
+    assert_eq!(model.lineage(uuid(2)).count(), 1);
+}
+
+#[test]
+fn siblings_keep_their_order_as_pages_split_and_empty() {
+    let (mut random, mut model) = (fastrand::Rng::with_seed(1), model([]));
+    let mut present = std::collections::BTreeSet::new();
+    // Downwards, so that each is the first; then at random; then ever fewer.
+    let descending = (1..=5000).rev().map(|it| (it * 2, true));
+    let scattered: Vec<_> = (0..60_000)
+        .map(|it| (random.u64(1..=10_000), it < 9000))
+        .collect();
+    for (step, (number, comes)) in descending.chain(scattered).enumerate() {
+        let change = match comes {
+            true => present.insert(number).then(|| delta(&[], [row(number, 0)])),
+            false => present.remove(&number).then(|| delta(&[number], [])),
+        };
+        model.apply(change.unwrap_or_default(), |_| false);
+        if step % 8000 == 0 {
+            let listed = model.entities().map(|it| it.uuid);
+            assert!(listed.eq(present.iter().copied().map(uuid)), "{step}");
+            let places = present.iter().map(|it| model.index_of(Entity(uuid(*it))));
+            assert!(places.eq((1..=present.len()).map(Some)), "{step}");
+        }
+    }
+}
+
+#[test]
 fn row_numbers_agree_with_a_plain_walk_after_many_edits() {
     let mut seed = 7u64;
     let mut random = |below: u64| {
         seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1);
         (seed >> 33) % below
     };
-    // Enough under World for several chunks. Parents have lower numbers, so there is no cycle.
-    let mut model = model((1..=4000).map(|number| row(number, 0)));
-    let mut parents: HashMap<u64, u64> = (1..=4000).map(|number| (number, 0)).collect();
+    // Enough under World for three levels of pages. Parents have lower numbers, so there is no cycle.
+    let mut model = model((1..=5000).map(|number| row(number, 0)));
+    let mut parents: HashMap<u64, u64> = (1..=5000).map(|number| (number, 0)).collect();
     let mut collapsed = HashSet::default();
     for _ in 0..1500 {
-        let (target, other) = (1 + random(4000), random(60));
+        let (target, other) = (1 + random(5000), random(60));
         let parent = Some(other).filter(|it| *it < target && parents.contains_key(it));
         match random(4) {
             0 if parents.remove(&other).is_some() => {
@@ -216,7 +250,7 @@ fn row_numbers_agree_with_a_plain_walk_after_many_edits() {
         });
         if number < 60 && !collapsed.contains(&number) {
             stack.extend(
-                (1..=4000)
+                (1..=5000)
                     .rev()
                     .filter(|it| parents.get(it) == Some(&number)),
             );

@@ -95,7 +95,7 @@ fn a_search_that_has_followed_changes_lists_what_a_new_one_does() {
 fn remembered_folds_wait_for_their_rows_and_forget_the_dead() {
     let mut model = WorldOutlinerModel::default();
     model.restore_folds([(Entity(uuid(1)), false), (Entity(uuid(9)), false)].into());
-    model.rebuild(delta(&[], [row(1, 0), row(2, 1)]), |_| false);
+    model.adopt(Tree::new(vec![row(1, 0), row(2, 1)]), |_| false);
     assert_eq!(drawn(&model), "World .1");
     assert_eq!(model.folds().len(), 1);
 }
