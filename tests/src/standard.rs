@@ -68,7 +68,7 @@ impl StandardWorld {
             };
             Command::CreateAsset(Box::new(Asset {
                 uuid,
-                name: format!("Boulder {number}").into(),
+                name: format!("Boulder {number}"),
                 source: None,
                 content,
             }))

@@ -44,13 +44,10 @@ fn assert_refused_untouched(data: &Path, cause: &str) {
     );
 }
 
-/// Leaves the whole journal in one file. A server that stops while it indexes leaves a log beside it.
+/// Leaves the whole journal in one file.
 fn stopped(mut server: Server) -> Server {
     server.process.signal("TERM");
     assert!(server.process.0.wait().expect("it ends").success());
-    let journal = rusqlite::Connection::open(server.data().join(JOURNAL)).expect("a journal");
-    (journal.execute_batch("PRAGMA wal_checkpoint")).expect("its log can be moved into it");
-    drop(journal);
     assert!(!server.data().join(format!("{JOURNAL}-wal")).exists());
     server
 }

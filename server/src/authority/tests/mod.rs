@@ -2,6 +2,7 @@
 
 mod checkpoints;
 mod content;
+mod crowd;
 mod fixture;
 mod leases;
 mod membership;
