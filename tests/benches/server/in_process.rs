@@ -1,17 +1,19 @@
 //! The server's authority with one client, and with neither sockets nor a disk.
 
-use std::hint::black_box;
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
+use jarvig_link::sans_io::{Conversation, Identity, Moment};
+use jarvig_link::{Event, Replica};
 use jarvig_protocol::wire::{
     ClientMessage, CloseCode, Hello, Request, Role, ServerDecoder, ServerMessage, Tool, Update,
 };
 use jarvig_protocol::{Command, Outcome, Token};
 use jarvig_server::authority::{
-    Archive, Authority, ClientId, Input, Outgoing, Peer, Records, Store,
+    Archive, Authority, ClientId, Input, Outgoing, Peer, Records, Store, Visitor,
 };
-use jarvig_server::store::MemoryStore;
+use jarvig_server::store::Entry;
 use jarvig_world::{BlobCatalog, EngineSession, Template};
 
 use jarvig_tests::standard::StandardWorld;
@@ -20,21 +22,78 @@ const CLIENT: ClientId = ClientId(1);
 /// A time of today's size, so that the journal's entries are too.
 const NOW: u64 = 1_800_000_000_000;
 
-/// Takes the encoded batch, as the real journal does, and keeps nothing.
-struct Discard(MemoryStore);
+/// Takes each encoded batch, as the real journal does, and decodes it again for an undo.
+#[derive(Default)]
+struct NoDisk {
+    journal: Arc<Journal>,
+    blobs: Vec<Vec<u8>>,
+}
 
-impl Store for Discard {
-    fn append(&mut self, batch: &[u8], _revision: u64) -> Result<(), String> {
-        black_box(batch);
+/// Each batch, after the world's revision at its end.
+#[derive(Default)]
+struct Journal(Mutex<Vec<(u64, Vec<u8>)>>);
+
+impl Store for NoDisk {
+    fn append(&mut self, batch: &[u8], revision: u64) -> Result<(), String> {
+        let mut batches = (self.journal.0.lock()).unwrap_or_else(PoisonError::into_inner);
+        batches.push((revision, batch.into()));
         Ok(())
     }
 
     fn archive(&self) -> Arc<dyn Archive> {
-        self.0.archive()
+        self.journal.clone()
     }
 
     fn blobs(&self) -> &dyn BlobCatalog {
-        self.0.blobs()
+        &self.blobs
+    }
+}
+
+impl Archive for Journal {
+    fn scan(&self, newest: u64, visit: &mut Visitor<'_>) -> Result<(), String> {
+        let batches = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let end = batches.partition_point(|(revision, _)| *revision <= newest);
+        for (_, batch) in batches[..end].iter().rev() {
+            let steps = Entry::steps(batch).map_err(|error| error.to_string())?;
+            if steps.iter().rev().any(|step| visit(step).is_break()) {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A link's own logic and replica, without its sockets.
+pub struct Client {
+    conversation: Conversation,
+    pub baseline_bytes: usize,
+}
+
+impl Client {
+    pub fn replica(&self) -> &Replica {
+        &self.conversation.replica
+    }
+
+    /// Fails unless the replica then has the server's hash.
+    pub fn apply(&mut self, update: Update) -> Result<()> {
+        let revision = update.header.revision;
+        self.receive(ServerMessage::Update(Box::new(update)));
+        while let Some(event) = self.conversation.poll() {
+            if let Event::Fault(fault) = event {
+                bail!(fault);
+            }
+        }
+        let state = &self.conversation.state;
+        ensure!(self.replica().revision() == revision, "{state:?}");
+        Ok(())
+    }
+
+    fn receive(&mut self, message: ServerMessage) {
+        let now = Moment {
+            steady: Instant::now(),
+            wall: NOW,
+        };
+        self.conversation.receive(message, now);
     }
 }
 
@@ -60,7 +119,8 @@ impl Peer for Queue {
 pub struct InProcess {
     pub world: StandardWorld,
     authority: Authority,
-    store: Discard,
+    token: Token,
+    store: NoDisk,
     queue: mpsc::Receiver<Outgoing>,
     decoder: ServerDecoder,
     requests: u64,
@@ -77,34 +137,65 @@ impl InProcess {
         }
         let (sender, queue) = mpsc::channel();
         let token = Token::random();
-        let store = MemoryStore::new(Template::Empty, [0; 32]).map_err(anyhow::Error::msg)?;
         let mut server = Self {
             world,
             authority: Authority::new(session, Records::default(), 1, token.hashed()),
-            store: Discard(store),
+            token,
+            store: NoDisk::default(),
             queue,
             decoder: ServerDecoder::default(),
             requests: 0,
         };
-        let hello = Hello {
-            world: "main".into(),
-            token,
-            link: [1; 16],
-            tool: Tool::Editor,
-            features: 0,
-        };
-        server.serve(Input::Join(hello, Box::new(Queue(sender))));
+        server.serve(server.hello([1; 16], sender));
         server.queue.try_iter().for_each(drop);
         Ok(server)
     }
 
-    /// The whole world, as a joining client is sent it.
-    pub fn baseline(&mut self) -> Result<Update> {
-        self.authority
-            .session()
-            .view()
-            .write_update(None, |page| self.decoder.push(&page));
-        self.next_update()
+    fn hello(&self, link: [u8; 16], sender: mpsc::Sender<Outgoing>) -> Input {
+        let hello = Hello {
+            world: "main".into(),
+            token: self.token.clone(),
+            link,
+            tool: Tool::Editor,
+            features: 0,
+        };
+        Input::Join(hello, Box::new(Queue(sender)))
+    }
+
+    /// Another client joins, takes each page as it is encoded, and leaves with its replica.
+    pub fn join(&mut self) -> Result<Client> {
+        let ((sender, queue), link, tool) = (mpsc::channel(), [2; 16], Tool::Editor);
+        for input in [self.hello(link, sender), Input::Leave] {
+            (self.authority).handle(ClientId(2), input, NOW, &mut self.store);
+            self.authority.commit(&mut self.store);
+        }
+        let (mut decoder, mut messages) = (ServerDecoder::default(), Vec::new());
+        let mut read = |bytes: &[u8]| {
+            decoder.push(bytes);
+            messages.extend(decoder.next_message().transpose());
+        };
+        for outgoing in queue.try_iter() {
+            match outgoing {
+                Outgoing::Frames(frames) => frames.iter().for_each(|frame| read(frame)),
+                Outgoing::CatchUp { to, .. } => to.write_update(None, |page| read(&page)),
+                _ => bail!("the client has fallen behind"),
+            }
+        }
+        let mut client = Client {
+            conversation: Conversation::new(Identity { link, tool }, None),
+            baseline_bytes: 0,
+        };
+        client.conversation.connect(Identity { link, tool });
+        for message in messages {
+            match message? {
+                ServerMessage::Update(update) => {
+                    client.baseline_bytes = update.bytes;
+                    client.apply(*update)?;
+                }
+                message => client.receive(message),
+            }
+        }
+        Ok(client)
     }
 
     /// The client's next request, as it reaches the world's thread: its commands still encoded.

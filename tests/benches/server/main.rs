@@ -7,9 +7,12 @@ mod edits;
 mod floors;
 mod idle;
 mod in_process;
+mod join;
 mod latency;
 mod live;
+mod memory;
 mod moves;
+mod peers;
 mod stalls;
 mod throughput;
 
@@ -18,6 +21,9 @@ use anyhow::{Result, bail};
 fn main() -> Result<()> {
     if let Ok(invite) = std::env::var(stalls::JOINER) {
         return stalls::join(&invite);
+    }
+    if let Ok(invite_file) = std::env::var(join::NEWCOMER) {
+        return join::newcomer(&invite_file);
     }
     // `cargo test --benches` runs this too, without the flag that `cargo bench` adds.
     let (flags, parts): (Vec<_>, Vec<_>) = std::env::args()
@@ -32,8 +38,12 @@ fn main() -> Result<()> {
             "crowd" => crowd::run()?,
             "drags" => drags::run()?,
             "edits" => edits::run()?,
+            "growth" => join::as_worlds_grow()?,
             "idle" => idle::run()?,
+            "join" => join::beside_peers(peers)?,
             "latency" => latency::run()?,
+            "level" => memory::load_and_restart()?,
+            "memory" => memory::run(peers)?,
             "moves" => moves::run(peers)?,
             "stalls" => stalls::run()?,
             "throughput" => throughput::run()?,

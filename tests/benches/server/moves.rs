@@ -2,21 +2,18 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use fastrand::Rng;
 use jarvig_protocol::components::{Described, Transform};
-use jarvig_protocol::digest::Streamed;
-use jarvig_protocol::snapshot::RenderSceneSnapshot;
-use jarvig_protocol::wire::Update;
 use jarvig_protocol::{Command, EntityUuid};
-use serde_json::Value;
 
-use crate::in_process::InProcess;
+use crate::in_process::{Client, InProcess};
+use crate::peers::{self, Report};
 use jarvig_tests::report::{heading, median, table, time, verdict};
 use jarvig_tests::standard::{GROUP, move_to, position};
 
-/// These three are the same in `tests/peers`.
 const ENTITIES: usize = 100_000;
+/// These two are the same in `tests/peers`.
 const MOVES: usize = 1_000;
 const WARM_UP_RUNS: usize = 3;
 
@@ -40,12 +37,10 @@ struct Contender {
     many: Cost,
 }
 
-/// A server, and what its client draws.
+/// A server, and its client's replica.
 struct Pair {
     server: InProcess,
-    scene: RenderSceneSnapshot,
-    /// The rows' share of the replica hash, which no move changes.
-    rows_digest: u64,
+    client: Client,
     random: Rng,
 }
 
@@ -66,7 +61,8 @@ pub fn run(peers: Option<&str>) -> Result<()> {
     let (one, many) = (pair.measure(anywhere(1))?, pair.measure(anywhere(MOVES))?);
     let group = pair.measure(|_| vec![group])?;
     drop(pair);
-    let peers = peers.map(measure_peers).transpose()?.unwrap_or_default();
+    let peers = peers::measure(peers, "moves", &peers::LIBRARIES, ENTITIES)?;
+    let peers: Vec<_> = peers.iter().map(contender).collect::<Result<_>>()?;
 
     let ours = Contender {
         name: "JARVIG".into(),
@@ -128,31 +124,12 @@ impl Pair {
         });
         server.execute(&[create].into_iter().chain(gather).collect::<Vec<_>>())?;
 
-        let baseline = server.baseline()?;
-        let rows_digest = baseline
-            .outline
-            .rows
-            .iter()
-            .map(Streamed::digest)
-            .fold(0, u64::wrapping_add);
-        let mut pair = Self {
+        let pair = Self {
+            client: server.join()?,
             server,
-            scene: RenderSceneSnapshot::new(1),
-            rows_digest,
             random: Rng::with_seed(2),
         };
-        pair.apply(baseline)?;
         Ok((pair, group))
-    }
-
-    fn apply(&mut self, update: Update) -> Result<()> {
-        self.scene.apply(update.snapshot)?;
-        let hash = self.scene.digest().wrapping_add(self.rows_digest);
-        ensure!(
-            hash.to_le_bytes() == update.header.replica_hash,
-            "the replica has gone wrong"
-        );
-        Ok(())
     }
 
     /// The median cost of one request that moves the chosen entities, from building its commands
@@ -176,7 +153,7 @@ impl Pair {
                 "the update is not the moves"
             );
             sizes.push(update.bytes);
-            self.apply(update)?;
+            self.client.apply(update)?;
             times.push(start.elapsed());
         }
         Ok(Cost {
@@ -186,32 +163,15 @@ impl Pair {
     }
 }
 
-fn measure_peers(program: &str) -> Result<Vec<Contender>> {
-    let output = std::process::Command::new(program)
-        .arg(ENTITIES.to_string())
-        .output();
-    let output = output.with_context(|| format!("cannot run {program}"))?;
-    ensure!(
-        output.status.success(),
-        "{program} failed: {}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    let read = |line: &str| contender(&serde_json::from_str(line).ok()?);
-    let lines = str::from_utf8(&output.stdout)?.lines();
-    lines
-        .map(|line| read(line).with_context(|| format!("{program} printed: {line}")))
-        .collect()
-}
-
-fn contender(report: &Value) -> Option<Contender> {
-    let cost = |work: &str| {
-        Some(Cost {
-            bytes: report[format!("{work}_bytes")].as_u64()? as usize,
-            time: Duration::try_from_secs_f64(report[format!("{work}_seconds")].as_f64()?).ok()?,
+fn contender(report: &Report) -> Result<Contender> {
+    let cost = |work| -> Result<Cost> {
+        Ok(Cost {
+            bytes: report.bytes(work)?,
+            time: report.time(work)?,
         })
     };
-    Some(Contender {
-        name: report["peer"].as_str()?.into(),
+    Ok(Contender {
+        name: report.name.clone(),
         one: cost("one_move")?,
         many: cost("moves")?,
     })

@@ -1,17 +1,15 @@
 //! bevy_replicon: a server app and a client app that hand their messages over in memory.
 
-use std::collections::HashMap;
-
 use anyhow::{Context, Result};
 use bevy::prelude::*;
 use bevy::state::app::StatesPlugin;
 use bevy_replicon::prelude::*;
-use bevy_replicon::test_app::ServerTestAppExt;
+use bevy_replicon::shared::server_entity_map::ServerEntityMap;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::Peer;
-use crate::world::{Move, Record};
+use crate::world::{Move, Record, Tally};
 
 #[derive(Component, Serialize, Deserialize)]
 struct Identity(Uuid);
@@ -20,7 +18,14 @@ struct Identity(Uuid);
 struct Label(String);
 
 #[derive(Component, Serialize, Deserialize)]
-struct Parent(Uuid);
+struct Parent(
+    #[entities]
+    #[serde(with = "bevy_replicon::compact_entity")]
+    Entity,
+);
+
+#[derive(Component, Serialize, Deserialize)]
+struct MeshNumber(u32);
 
 /// Replicon sends whole components, so a pose in three parts keeps a move small.
 #[derive(Component, Serialize, Deserialize)]
@@ -34,18 +39,57 @@ struct Scale([f64; 3]);
 
 pub struct Replicon {
     server: App,
-    client: App,
-    server_entities: Vec<Entity>,
-    client_entities: Vec<Entity>,
+    entities: Vec<Entity>,
 }
+
+impl Replicon {
+    /// The handshake, and the tick in which the server encodes the world. Returns its bytes, which
+    /// wait in the server's outbox.
+    fn admit(&mut self, client: &mut App) -> usize {
+        let connected = ConnectedClient { max_size: 1200 };
+        let seat = self.server.world_mut().spawn(connected).id();
+        (client.world_mut().resource_mut::<NextState<ClientState>>()).set(ClientState::Connected);
+        client.update();
+        let mut greeting = client.world_mut().resource_mut::<ClientMessages>();
+        let mut inbox = self.server.world_mut().resource_mut::<ServerMessages>();
+        for (channel, message) in greeting.drain_sent() {
+            inbox.insert_received(seat, channel, message);
+        }
+        client.insert_resource(Seat(seat));
+        self.tick()
+    }
+
+    fn tick(&mut self) -> usize {
+        self.server.update();
+        let sent = self.server.world().resource::<ServerMessages>().iter_sent();
+        sent.map(|(_, _, message)| message.len()).sum()
+    }
+
+    /// Hands each side what the other has sent.
+    fn exchange(&mut self, client: &mut App) {
+        let Seat(seat) = *client.world().resource();
+        let mut client = client.world_mut().resource_mut::<ClientMessages>();
+        let mut server = self.server.world_mut().resource_mut::<ServerMessages>();
+        for (channel, message) in client.drain_sent() {
+            server.insert_received(seat, channel, message);
+        }
+        for (_, channel, message) in server.drain_sent() {
+            client.insert_received(channel, message);
+        }
+    }
+}
+
+/// The server's entity for a client.
+#[derive(Resource)]
+struct Seat(Entity);
 
 impl Peer for Replicon {
     const NAME: &str = "bevy_replicon 0.44";
+    type Replica = App;
 
     fn build(world: &[Record]) -> Result<Self> {
-        let (mut server, mut client) = (app(), app());
-        server.connect_client(&mut client);
-        let mut server_entities = Vec::new();
+        let (mut server, mut entities) = (app(), Vec::new());
+        (server.world_mut().resource_mut::<NextState<ServerState>>()).set(ServerState::Running);
         for record in world {
             let mut entity = server.world_mut().spawn((
                 Replicated,
@@ -56,53 +100,81 @@ impl Peer for Replicon {
                 Scale(record.scale),
             ));
             if let Some(parent) = record.parent {
-                entity.insert(Parent(world[parent].uuid));
+                entity.insert(Parent(entities[parent]));
             }
-            server_entities.push(entity.id());
+            if let Some(mesh) = record.mesh {
+                entity.insert(MeshNumber(mesh));
+            }
+            entities.push(entity.id());
         }
         server.update();
-        server.exchange_with_client(&mut client);
-        client.update();
-
-        let mut query = client.world_mut().query::<(Entity, &Identity)>();
-        let found = query
-            .iter(client.world())
-            .map(|(entity, id)| (id.0, entity));
-        let by_uuid: HashMap<Uuid, Entity> = found.collect();
-        let client_entities = world
-            .iter()
-            .map(|record| by_uuid.get(&record.uuid).copied());
-        let client_entities = client_entities.collect::<Option<_>>();
-        Ok(Self {
-            server,
-            client,
-            server_entities,
-            client_entities: client_entities.context("the client lacks an entity")?,
-        })
+        Ok(Self { server, entities })
     }
 
-    fn replicate(&mut self, moves: &[Move]) -> Result<usize> {
-        let world = self.server.world_mut();
-        for &Move { entity, position } in moves {
-            let found = world.get_mut::<Position>(self.server_entities[entity]);
-            found.context("the server lacks an entity")?.0 = position;
+    fn newcomer() -> App {
+        let mut client = app();
+        client.update();
+        client
+    }
+
+    fn join(&mut self, client: &mut App) -> Result<usize> {
+        let bytes = self.admit(client);
+        self.exchange(client);
+        client.update();
+        Ok(bytes)
+    }
+
+    fn read_all(client: &mut App) -> Option<Tally> {
+        let mut query = client.world_mut().query_filtered::<(
+            (&Label, Has<Parent>, Option<&MeshNumber>),
+            (&Position, &Rotation, &Scale),
+        ), With<Identity>>();
+        let mut tally = Tally::default();
+        for ((label, has_parent, mesh), pose) in query.iter(client.world()) {
+            tally.entity(&label.0, has_parent, mesh.map(|it| it.0));
+            tally.numbers(pose.0.0.into_iter().chain(pose.1.0).chain(pose.2.0));
+        }
+        Some(tally)
+    }
+
+    fn part(&mut self, client: &mut App) {
+        let Seat(seat) = *client.world().resource();
+        self.server.world_mut().despawn(seat);
+        self.server.update();
+    }
+
+    /// The world travels on a reliable channel, so the server counts it as had once it is sent.
+    fn serve(mut self, clients: usize) -> impl Sized {
+        for _ in 0..clients {
+            assert!(self.admit(&mut Self::newcomer()) > self.entities.len());
+            let mut outbox = self.server.world_mut().resource_mut::<ServerMessages>();
+            outbox.drain_sent().for_each(drop);
         }
         self.server.update();
-        let sent = self.server.world().resource::<ServerMessages>().iter_sent();
-        let bytes = sent.map(|(_, _, message)| message.len()).sum();
-        self.server.exchange_with_client(&mut self.client);
-        self.client.update();
+        self.server
+    }
+
+    fn replicate(&mut self, client: &mut App, moves: &[Move]) -> Result<usize> {
+        let world = self.server.world_mut();
+        for &Move { entity, position } in moves {
+            let found = world.get_mut::<Position>(self.entities[entity]);
+            found.context("the server lacks an entity")?.0 = position;
+        }
+        let bytes = self.tick();
+        self.exchange(client);
+        client.update();
         Ok(bytes)
     }
 
     /// Hands over the client's acknowledgements, without which the server would send a move again.
-    fn settle(&mut self) {
-        self.server.exchange_with_client(&mut self.client);
+    fn settle(&mut self, client: &mut App) {
+        self.exchange(client);
     }
 
-    fn replica_position(&self, entity: usize) -> Option<[f64; 3]> {
-        let world = self.client.world();
-        Some(world.get::<Position>(self.client_entities[entity])?.0)
+    fn position(&self, client: &App, _: &[Record], at: usize) -> Option<[f64; 3]> {
+        let known = client.world().resource::<ServerEntityMap>().to_client();
+        let entity = *known.get(&self.entities[at])?;
+        Some(client.world().get::<Position>(entity)?.0)
     }
 }
 
@@ -114,6 +186,7 @@ fn app() -> App {
         .replicate::<Identity>()
         .replicate::<Label>()
         .replicate::<Parent>()
+        .replicate::<MeshNumber>()
         .replicate::<Position>()
         .replicate::<Rotation>()
         .replicate::<Scale>()
