@@ -97,7 +97,8 @@ macro_rules! describe {
 
                 fn to_fields(&self) -> Fields {
                     let default = Self::default();
-                    let mut fields = Fields::new();
+                    let count = 0 $(+ usize::from(self.$field != default.$field))*;
+                    let mut fields = Fields::with_capacity(count);
                     $(if self.$field != default.$field {
                         fields.push((Self::$constant, self.$field.to_value()));
                     })*

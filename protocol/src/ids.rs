@@ -58,6 +58,7 @@ macro_rules! uuid_type {
         impl TryFrom<[u8; 16]> for $name {
             type Error = IdError;
 
+            #[inline]
             fn try_from(bytes: [u8; 16]) -> Result<Self, IdError> {
                 let uuid = Uuid::from_bytes(bytes);
                 match uuid.get_version_num() {
@@ -142,14 +143,17 @@ macro_rules! slot_ids {
         pub struct $name(u32, NonZeroU32);
 
         impl SlotId for $name {
+            #[inline]
             fn new(slot: u32, generation: NonZeroU32) -> Self {
                 Self(slot, generation)
             }
 
+            #[inline]
             fn slot(self) -> u32 {
                 self.0
             }
 
+            #[inline]
             fn generation(self) -> NonZeroU32 {
                 self.1
             }

@@ -10,12 +10,14 @@ pub mod components;
 pub mod digest;
 pub mod history;
 mod ids;
+mod index;
 mod invite;
 pub mod json;
 pub mod limits;
 mod order;
 mod outline;
 pub mod presence;
+mod rows;
 pub mod snapshot;
 mod text;
 mod types;
@@ -28,9 +30,11 @@ pub use ids::{
     AssetUuid, BlobHash, EntityUuid, FrameId, IdError, LightId, MaterialInstanceId, MeshId,
     ObjectId, ProbeId, RenderInstanceId, SlotId,
 };
+pub use index::UuidIndex;
 pub use invite::{Invite, InviteError, KeyFingerprint, Token};
 pub use order::OrderKey;
-pub use outline::{Class, EntityOutlineInfo, OutlineDelta};
+pub use outline::{Class, EntityOutlineInfo, OutlineDelta, OutlineRow};
+pub use rows::RowTable;
 pub use text::printable;
 pub use types::{FieldId, FieldInfo, FieldKind, TypeId, TypeInfo, TypeRegistry};
 pub use value::{ComponentData, Fields, PropertyValue, TextureBinding};

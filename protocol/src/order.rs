@@ -16,6 +16,7 @@ pub struct OrderKey {
 
 impl OrderKey {
     /// The key that follows every key with a lower serial number. Serials start at 1.
+    #[inline]
     pub fn last(serial: u64) -> Self {
         Self {
             first: serial,
@@ -55,6 +56,7 @@ impl OrderKey {
     }
 
     /// The digits, most significant first.
+    #[inline]
     pub fn digits(&self) -> impl Iterator<Item = u64> {
         let rest = self.rest.iter().flat_map(|rest| rest.iter().copied());
         std::iter::once(self.first).chain(rest)

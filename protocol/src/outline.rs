@@ -58,6 +58,37 @@ impl EntityOutlineInfo {
             &self.name
         }
     }
+
+    pub(crate) fn borrowed(&self) -> OutlineRow<'_> {
+        let Self {
+            uuid,
+            ref name,
+            parent,
+            ref order,
+            class,
+            frame,
+        } = *self;
+        OutlineRow {
+            uuid,
+            name,
+            parent,
+            order,
+            class,
+            frame,
+        }
+    }
+}
+
+/// A row where a server has it, to hash or encode without a copy.
+#[derive(Clone, Copy, Debug)]
+#[expect(missing_docs, reason = "the fields are those of `EntityOutlineInfo`")]
+pub struct OutlineRow<'a> {
+    pub uuid: EntityUuid,
+    pub name: &'a str,
+    pub parent: Option<EntityUuid>,
+    pub order: &'a OrderKey,
+    pub class: Option<Class>,
+    pub frame: FrameId,
 }
 
 /// How the rows changed. Removals come first: a uuid may be in both lists.

@@ -24,6 +24,7 @@ pub struct TypeRegistry {
 
 impl TypeRegistry {
     /// The type with this id.
+    #[inline]
     pub fn get(&self, id: TypeId) -> Option<&TypeInfo> {
         self.types.iter().find(|info| info.id == id)
     }
@@ -51,6 +52,7 @@ pub struct TypeInfo {
 
 impl TypeInfo {
     /// The field with this id.
+    #[inline]
     pub fn field(&self, id: FieldId) -> Option<&FieldInfo> {
         self.fields.iter().find(|field| field.id == id)
     }

@@ -1,13 +1,17 @@
 //! The client's copy of what the server streams.
 
 use foldhash::HashMap;
-use jarvig_protocol::digest::Streamed;
 use jarvig_protocol::history::Standing;
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::wire::{Update, UpdateHeader, User, Welcome};
-use jarvig_protocol::{EntityDetails, EntityOutlineInfo, EntityUuid, OutlineDelta, TypeRegistry};
+use jarvig_protocol::{
+    EntityDetails, EntityOutlineInfo, EntityUuid, OutlineDelta, RowTable, TypeRegistry,
+};
 
 use crate::company::{Company, Presence};
+
+/// Freeing more rows than this, and their scene, would hold up a frame.
+const FREED_AT_ONCE: usize = 10_000;
 
 /// The world as of the last update: its rows, its scene, and the details of subscribed entities.
 /// It is empty until the first baseline, and keeps its content while the link is offline.
@@ -17,8 +21,7 @@ pub struct Replica {
     header: UpdateHeader,
     pub(crate) snapshot: RenderSceneSnapshot,
     pub(crate) company: Company,
-    rows: HashMap<EntityUuid, EntityOutlineInfo>,
-    rows_digest: u64,
+    rows: RowTable,
     pub(crate) details: HashMap<EntityUuid, EntityDetails>,
 }
 
@@ -45,8 +48,7 @@ impl Replica {
             header: UpdateHeader::default(),
             snapshot: RenderSceneSnapshot::new(0),
             company: Company::default(),
-            rows: HashMap::default(),
-            rows_digest: 0,
+            rows: RowTable::default(),
             details: HashMap::default(),
         }
     }
@@ -68,17 +70,17 @@ impl Replica {
 
     /// How many entities there are, drawn or not.
     pub fn entity_count(&self) -> usize {
-        self.rows.len()
+        self.rows.rows().len()
     }
 
     /// An entity's row.
     pub fn row(&self, entity: EntityUuid) -> Option<&EntityOutlineInfo> {
-        self.rows.get(&entity)
+        self.rows.get(entity)
     }
 
     /// Every row, in no particular order.
     pub fn rows(&self) -> impl Iterator<Item = &EntityOutlineInfo> {
-        self.rows.values()
+        self.rows.rows().iter()
     }
 
     /// What is authored about a subscribed entity, once the server has sent it.
@@ -127,8 +129,7 @@ impl Replica {
     /// The update that would make this replica from nothing.
     pub(crate) fn as_baseline(&self) -> Applied {
         let mut outline = OutlineDelta::default();
-        outline.rows.extend(self.rows.values().cloned());
-        outline.rows.sort_unstable_by_key(|row| row.uuid);
+        outline.rows.extend_from_slice(self.rows.rows());
         Applied {
             baseline: true,
             revision: self.revision(),
@@ -142,19 +143,16 @@ impl Replica {
     pub(crate) fn apply(&mut self, update: Update) -> Result<Applied, String> {
         let (header, outline) = (update.header, update.outline);
         if header.baseline {
-            let epoch = self.welcome.as_ref().map_or(0, |welcome| welcome.epoch);
-            self.snapshot = RenderSceneSnapshot::new(epoch);
-            self.rows.clear();
-            self.rows.reserve(outline.rows.len());
-            self.rows_digest = 0;
-        }
-        self.change_rows(&outline);
-        if header.baseline {
-            self.details.retain(|uuid, _| self.rows.contains_key(uuid));
+            self.start_over(update.rows.unwrap_or_default());
+        } else {
+            for uuid in &outline.removed {
+                self.details.remove(uuid);
+            }
+            self.rows.apply(&outline);
         }
         let snapshot_changes = update.snapshot.len();
         (self.snapshot.apply(update.snapshot)).map_err(|error| error.to_string())?;
-        let hash = self.snapshot.digest().wrapping_add(self.rows_digest);
+        let hash = self.snapshot.digest().wrapping_add(self.rows.digest());
         if hash.to_le_bytes() != header.replica_hash {
             return Err("its hash differs from the server's".into());
         }
@@ -168,15 +166,16 @@ impl Replica {
         })
     }
 
-    fn change_rows(&mut self, delta: &OutlineDelta) {
-        let digest = |row: Option<EntityOutlineInfo>| row.map_or(0, |row| row.digest());
-        for uuid in &delta.removed {
-            self.details.remove(uuid);
-            self.rows_digest = (self.rows_digest).wrapping_sub(digest(self.rows.remove(uuid)));
-        }
-        for row in &delta.rows {
-            let old = digest(self.rows.insert(row.uuid, row.clone()));
-            self.rows_digest = (self.rows_digest.wrapping_sub(old)).wrapping_add(row.digest());
+    /// A baseline's rows and scene were built as it was decoded, so this costs the same at any size.
+    fn start_over(&mut self, rows: RowTable) {
+        self.details.retain(|uuid, _| rows.get(*uuid).is_some());
+        let epoch = self.welcome.as_ref().map_or(0, |welcome| welcome.epoch);
+        let scene = std::mem::replace(&mut self.snapshot, RenderSceneSnapshot::new(epoch));
+        let rows = std::mem::replace(&mut self.rows, rows);
+        if rows.rows().len() > FREED_AT_ONCE {
+            // If no thread can be had, they are freed here after all.
+            let thread = std::thread::Builder::new().name("old replica".into());
+            thread.spawn(move || drop((rows, scene))).ok();
         }
     }
 }

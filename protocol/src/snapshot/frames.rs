@@ -1,7 +1,6 @@
 //! The tree of frames, and the world poses that follow from it.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use glam::DAffine3;
 use smallvec::SmallVec;
 
@@ -14,7 +13,7 @@ use crate::{FrameId, RenderInstanceId, SlotId};
 const NONE: u32 = u32::MAX;
 const MISSING: SnapshotError = SnapshotError("a record names a frame that is not there");
 
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq)]
 struct Node {
     record: FrameRecord,
     world: DAffine3,
@@ -28,8 +27,23 @@ struct Node {
     instances: SmallVec<[RenderInstanceId; 2]>,
 }
 
+impl Node {
+    fn new(record: FrameRecord) -> Self {
+        Self {
+            record,
+            world: DAffine3::IDENTITY,
+            stale: true,
+            linked: false,
+            first_child: NONE,
+            previous: NONE,
+            next: NONE,
+            instances: SmallVec::new(),
+        }
+    }
+}
+
 /// Frames change in two phases: any number of changes in any order, then [`Self::resolve`].
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct FrameTree {
     nodes: Slots<Node>,
     changed: Vec<u32>,
@@ -39,16 +53,23 @@ pub(super) struct FrameTree {
 }
 
 impl FrameTree {
+    #[inline]
     fn node(&self, id: FrameId) -> Option<&Node> {
         self.nodes
             .get(id.slot())
             .filter(|node| node.record.id == id)
     }
 
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    #[inline]
     pub fn world(&self, id: FrameId) -> Option<&DAffine3> {
         self.node(id).map(|node| &node.world)
     }
 
+    #[inline]
     pub fn record(&self, id: FrameId) -> Option<&FrameRecord> {
         self.node(id).map(|node| &node.record)
     }
@@ -115,19 +136,31 @@ impl FrameTree {
         if self.node(record.id).is_some() {
             return self.edit(slot, |old| *old = record);
         }
-        self.digest = self.digest.wrapping_add(record.digest());
         self.changed.push(slot);
-        let node = Node {
-            record,
-            world: DAffine3::IDENTITY,
-            stale: true,
-            linked: false,
-            first_child: NONE,
-            previous: NONE,
-            next: NONE,
-            instances: SmallVec::new(),
-        };
-        match self.nodes.insert(slot, node)? {
+        self.insert(Node::new(record))
+    }
+
+    /// Adds a frame under one that is resolved, and leaves it resolved.
+    #[inline]
+    pub fn add(&mut self, record: FrameRecord) -> Result<(), SnapshotError> {
+        let (slot, mut node) = (record.id.slot(), Node::new(record));
+        let mut above = DAffine3::IDENTITY;
+        if let Some(parent) = node.record.parent {
+            let parent = self.node_mut(parent)?;
+            above = parent.world;
+            (node.linked, node.next) = (true, std::mem::replace(&mut parent.first_child, slot));
+        }
+        if let Some(next) = self.nodes.get_mut(node.next) {
+            next.previous = slot;
+        }
+        (node.world, node.stale) = (above * node.record.local.to_affine(), false);
+        self.insert(node)
+    }
+
+    #[inline]
+    fn insert(&mut self, node: Node) -> Result<(), SnapshotError> {
+        self.digest = self.digest.wrapping_add(node.record.digest());
+        match self.nodes.insert(node.record.id.slot(), node)? {
             None => Ok(()),
             Some(_) => Err(SnapshotError("two frames have one slot")),
         }

@@ -1,10 +1,12 @@
 //! What there is to draw: the records that extraction streams, and the scene that they add up to.
 
 mod frames;
+mod placed;
 mod records;
 mod scene;
 mod slots;
 
+pub(crate) use placed::Placed;
 pub use records::{
     FrameMove, FrameRecord, InstanceRecord, LightKind, LightRecord, MaterialRecord, MeshRecord,
     ProbeRecord, Removal, SnapshotDiff, TextureRecord,

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Placed;
 use crate::block::BlockForm;
 use crate::components::{Environment, Material, SphereReflectionProbe, Transform};
 use crate::{
@@ -159,7 +160,7 @@ pub enum Removal {
 }
 
 /// How a snapshot changed. Removals apply first; each other record is new or replaces the one
-/// with its id.
+/// with its id. A baseline's frames and instances are in no list, but ready to be taken over.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each field names its records")]
@@ -174,6 +175,7 @@ pub struct SnapshotDiff {
     pub materials: Vec<MaterialRecord>,
     pub textures: Vec<TextureRecord>,
     pub environment: Option<Environment>,
+    pub(crate) placed: Option<Box<Placed>>,
 }
 
 impl SnapshotDiff {
@@ -189,6 +191,7 @@ impl SnapshotDiff {
             + self.materials.len()
             + self.textures.len()
             + usize::from(self.environment.is_some())
+            + self.placed.as_ref().map_or(0, |placed| placed.len())
     }
 
     /// Whether no record is affected.

@@ -19,7 +19,7 @@ use crate::{AssetUuid, FrameId, MaterialInstanceId, MeshId, RenderInstanceId, Sl
 /// Why a diff does not fit the snapshot. The snapshot is then unreliable until it is replaced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct SnapshotError(pub(super) &'static str);
+pub struct SnapshotError(pub(crate) &'static str);
 
 /// Everything that the renderer is told about a world, with world poses resolved.
 ///
@@ -127,11 +127,13 @@ impl RenderSceneSnapshot {
     }
 
     /// The map from a frame into the world.
+    #[inline]
     pub fn world_pose(&self, frame: FrameId) -> Option<&DAffine3> {
         self.frames.world(frame)
     }
 
     /// A frame as the server has it, whatever is [previewed](Self::preview).
+    #[inline]
     pub fn frame(&self, id: FrameId) -> Option<&FrameRecord> {
         self.frames.record(id)
     }
@@ -152,6 +154,7 @@ impl RenderSceneSnapshot {
     }
 
     /// The instance at this place, if there is one.
+    #[inline]
     pub fn instance(&self, id: RenderInstanceId) -> Option<RenderInstance<'_>> {
         self.place(self.instances.get(id.0)?)
     }
@@ -163,6 +166,7 @@ impl RenderSceneSnapshot {
             .filter_map(|record| self.place(record))
     }
 
+    #[inline]
     fn place<'a>(&'a self, record: &'a InstanceRecord) -> Option<RenderInstance<'a>> {
         let frame = *self.frames.world(record.frame)?;
         let sized = |block: &BlockForm| frame * DAffine3::from_scale(block.size.into());
@@ -234,8 +238,17 @@ impl RenderSceneSnapshot {
         self.textures.values()
     }
 
-    /// Applies a diff, at a cost that depends on what it moves and not on the scene's size.
-    pub fn apply(&mut self, diff: SnapshotDiff) -> Result<(), SnapshotError> {
+    /// Applies a diff, at a cost that depends on what it moves and not on the scene's size. A
+    /// baseline's takes the place of all that was there.
+    pub fn apply(&mut self, mut diff: SnapshotDiff) -> Result<(), SnapshotError> {
+        if let Some(placed) = diff.placed.take() {
+            *self = Self {
+                frames: placed.frames,
+                instances: placed.instances,
+                digest: placed.digest,
+                ..Self::new(self.epoch)
+            };
+        }
         if diff.is_empty() {
             return Ok(());
         }
@@ -252,8 +265,10 @@ impl RenderSceneSnapshot {
     }
 
     fn advance<T>(&mut self, change: impl FnOnce(&mut Self) -> T) -> T {
-        if self.recent.len() > self.instances.len().max(4096) {
-            self.recent = Vec::new();
+        let kept = self.instances.len().max(4096);
+        if self.recent.len() > 2 * kept {
+            self.recent.drain(..self.recent.len() - kept);
+            self.recent.shrink_to(3 * kept);
         }
         let known = self.recent.len();
         let result = change(self);
@@ -348,84 +363,4 @@ fn put<T: Streamed>(
 }
 
 #[cfg(test)]
-mod tests {
-    use std::num::NonZeroU32;
-
-    use glam::DVec3;
-
-    use super::*;
-    use crate::EntityUuid;
-    use crate::components::Transform;
-    use crate::snapshot::FrameMove;
-
-    fn id<T: SlotId>(slot: u32) -> T {
-        T::new(slot, NonZeroU32::MIN)
-    }
-
-    fn frame(slot: u32, parent: Option<u32>) -> FrameRecord {
-        FrameRecord {
-            id: id(slot),
-            parent: parent.map(id),
-            local: Transform::at([1.0, 0.0, 0.0]),
-        }
-    }
-
-    fn frames(frames: Vec<FrameRecord>) -> SnapshotDiff {
-        SnapshotDiff {
-            frames,
-            ..SnapshotDiff::default()
-        }
-    }
-
-    #[test]
-    fn moving_a_frame_moves_its_descendants_and_lists_only_their_instances() {
-        let mut diff = frames(vec![
-            frame(2, Some(1)),
-            frame(1, Some(0)),
-            frame(0, None),
-            frame(3, None),
-        ]);
-        diff.instances.extend([2, 3].map(|slot| InstanceRecord {
-            object: id(slot),
-            entity: EntityUuid::random(),
-            frame: id(slot),
-            mesh: id(0),
-            overrides: Vec::new(),
-            cast_shadows: true,
-            block: None,
-        }));
-        let mut scene = RenderSceneSnapshot::new(1);
-        scene.apply(diff).unwrap();
-        let before = scene.cursor();
-
-        let mut diff = SnapshotDiff::default();
-        diff.moves.push(FrameMove {
-            slot: [0; 4],
-            position: [1e9, 0.0, 0.0],
-        });
-        scene.apply(diff).unwrap();
-
-        let moved = scene.instance(RenderInstanceId(2)).unwrap();
-        assert_eq!(moved.world.translation, DVec3::new(1e9 + 2.0, 0.0, 0.0));
-        assert_eq!(scene.changes_since(before).unwrap().instances, [moved.id]);
-        assert!(RenderSceneSnapshot::new(1).changes_since(before).is_none());
-    }
-
-    #[test]
-    fn impossible_frames_are_errors_not_hangs() {
-        for (records, cause) in [
-            (vec![frame(0, Some(0))], "cycle"),
-            (
-                vec![frame(2, Some(0)), frame(0, Some(1)), frame(1, Some(0))],
-                "cycle",
-            ),
-            (vec![frame(0, Some(7))], "not there"),
-            (vec![frame(u32::MAX, None)], "limit"),
-        ] {
-            let error = RenderSceneSnapshot::new(1)
-                .apply(frames(records))
-                .unwrap_err();
-            assert!(error.to_string().contains(cause), "{error}");
-        }
-    }
-}
+mod tests;

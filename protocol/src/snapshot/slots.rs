@@ -8,7 +8,7 @@ const PAGE: usize = 256;
 const SLOTS: usize = limits::ENTITIES * 4;
 
 /// A sparse list. Pages are made on demand, so one high slot from a peer costs one page.
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Slots<T> {
     pages: Vec<Vec<Option<T>>>,
     len: usize,
@@ -49,6 +49,7 @@ impl<T> Slots<T> {
     }
 
     /// Stores `value` and returns what it replaced.
+    #[inline]
     pub fn insert(&mut self, slot: u32, value: T) -> Result<Option<T>, SnapshotError> {
         let slot = slot as usize;
         if slot >= SLOTS {
@@ -58,7 +59,9 @@ impl<T> Slots<T> {
             self.pages.resize_with(slot / PAGE + 1, Vec::new);
         }
         let page = &mut self.pages[slot / PAGE];
-        page.resize_with(PAGE, || None);
+        if page.is_empty() {
+            page.resize_with(PAGE, || None);
+        }
         let old = page[slot % PAGE].replace(value);
         self.len += usize::from(old.is_none());
         Ok(old)

@@ -3,7 +3,7 @@
 use super::frame::{self, Frame};
 use super::message::server_kind;
 use super::update::unpack;
-use super::{WireError, decode, encode};
+use super::{WireError, decode, encode_into};
 use crate::{Asset, Content, EntityDetails, limits};
 
 const PAGE_BYTES: usize = 1 << 20;
@@ -13,20 +13,27 @@ pub fn encode_content(
     assets: impl Iterator<Item = Asset>,
     entities: impl Iterator<Item = EntityDetails>,
 ) -> Vec<u8> {
-    let (mut frames, mut page, mut size) = (Vec::new(), Content::default(), 0);
+    // A page is a `Content`: for its assets and then its entities, a count and the records.
+    let (mut frames, mut lists) = (Vec::new(), [(0u64, Vec::new()), (0, Vec::new())]);
     let mut parts = (assets.map(Ok).chain(entities.map(Err))).peekable();
     while let Some(part) = parts.next() {
+        let (count, records) = &mut lists[usize::from(part.is_err())];
+        *count += 1;
         match part {
-            Ok(asset) => size += encode(page.assets.push_mut(asset)).len(),
-            Err(entity) => size += encode(page.entities.push_mut(entity)).len(),
+            Ok(asset) => encode_into(&asset, records),
+            Err(entity) => encode_into(&entity, records),
         }
-        if size >= PAGE_BYTES || parts.peek().is_none() {
+        if lists[0].1.len() + lists[1].1.len() >= PAGE_BYTES || parts.peek().is_none() {
+            let mut page = Vec::new();
+            for (count, records) in &mut lists {
+                encode_into(&std::mem::take(count), &mut page);
+                page.append(records);
+            }
             let start = frame::open(&mut frames, server_kind::CONTENT);
             // Should this fail, the reader finds the page garbled.
-            let packed = zstd::bulk::compress(&encode(&std::mem::take(&mut page)), 1);
+            let packed = zstd::bulk::compress(&page, 1);
             frames.extend(packed.unwrap_or_default());
             frame::close(&mut frames, start);
-            size = 0;
         }
     }
     frames

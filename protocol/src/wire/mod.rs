@@ -3,6 +3,7 @@
 mod codec;
 mod content;
 mod datagram;
+mod entities;
 mod frame;
 mod message;
 mod transfer;
@@ -15,6 +16,7 @@ pub use datagram::{
     DATAGRAM_BUFFER, PULSE_INTERVAL, PULSE_REPEATS, decode_own_pulse, decode_pulses,
     encode_own_pulse, encode_pulses,
 };
+pub use entities::BaselineEntity;
 pub use frame::{Frame, FrameReader};
 pub use message::{
     ClientMessage, CloseCode, Hello, LockChanges, Query, QueryResult, Request, Role, ServerDecoder,

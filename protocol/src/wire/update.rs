@@ -1,24 +1,29 @@
 //! Updates: baselines and diffs alike, in pages that apply together.
 //!
 //! A page is a frame that holds a header, a flag for "more pages follow", then sections. A section
-//! is framed like a frame, and holds records of one sort back to back.
+//! is framed like a frame, and holds records of one sort back to back, or a baseline's entities in
+//! columns.
 
 use serde::{Deserialize, Serialize};
 
 use super::codec::decode_next;
+use super::entities::{self, BaselineEntity};
 use super::frame::{self, Frame};
 use super::message::server_kind;
 use super::{WireError, encode_into};
 use crate::components::Environment;
-use crate::digest::Streamed;
+use crate::digest::{self, Streamed};
 use crate::snapshot::{
     FrameMove, FrameRecord, InstanceRecord, LightRecord, MaterialRecord, MeshRecord, ProbeRecord,
     Removal, SnapshotDiff, TextureRecord,
 };
-use crate::{EntityOutlineInfo, EntityUuid, OutlineDelta, limits};
+use crate::{EntityOutlineInfo, EntityUuid, OutlineDelta, RowTable, limits};
 
 /// A page is closed once it is this large.
 const PAGE_BYTES: usize = 256 << 10;
+/// Below 1, zstd finds repeats and leaves other bytes as they are. Most of those are in uuids and
+/// poses, which are as good as random.
+const LEVEL: i32 = -1;
 
 /// Where an update leaves the replica.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,6 +46,8 @@ pub struct Update {
     pub header: UpdateHeader,
     /// How the rows changed.
     pub outline: OutlineDelta,
+    /// For a baseline, the rows again, ready to be looked up.
+    pub rows: Option<RowTable>,
     /// How the scene changed.
     pub snapshot: SnapshotDiff,
     /// Its size on the wire.
@@ -48,7 +55,7 @@ pub struct Update {
 }
 
 macro_rules! sections {
-    ($($name:ident = $kind:literal: $record:ty => $($list:ident).+),* $(,)?) => {
+    ($($name:ident = $kind:literal: $record:ty => $($list:ident).+ $(| $digest:path)?),* $(,)?) => {
         /// The sorts of record in an update. A reader skips sections that it does not know.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[non_exhaustive]
@@ -59,6 +66,10 @@ macro_rules! sections {
 
         $(impl Streamed for $record {
             const SECTION: Section = Section::$name;
+
+            $(fn digest(&self) -> u64 {
+                $digest(self)
+            })?
         })*
 
         impl Update {
@@ -77,11 +88,11 @@ macro_rules! sections {
 
 sections! {
     RemovedRows = 1: EntityUuid => outline.removed,
-    Rows = 2: EntityOutlineInfo => outline.rows,
+    Rows = 2: EntityOutlineInfo => outline.rows | digest::of_row,
     Removals = 3: Removal => snapshot.removals,
-    Frames = 4: FrameRecord => snapshot.frames,
+    Frames = 4: FrameRecord => snapshot.frames | digest::of_frame,
     Moves = 5: FrameMove => snapshot.moves,
-    Instances = 6: InstanceRecord => snapshot.instances,
+    Instances = 6: InstanceRecord => snapshot.instances | digest::of_instance,
     Lights = 7: LightRecord => snapshot.lights,
     Probes = 8: ProbeRecord => snapshot.probes,
     Meshes = 9: MeshRecord => snapshot.meshes,
@@ -111,18 +122,36 @@ impl Update {
     /// Adds a page, and says whether it was the last.
     pub(super) fn read_page(&mut self, mut page: &[u8]) -> Result<bool, WireError> {
         let (header, more): (UpdateHeader, bool) = decode_next(&mut page)?;
+        if self.rows.is_some() && !header.baseline {
+            return Err(WireError::Garbled("a baseline goes on as a diff".into()));
+        }
         self.header = header;
         while !page.is_empty() {
             let section = Frame::first(page, limits::FRAME_BYTES)?;
             let section =
                 section.ok_or_else(|| WireError::Garbled("a section ends early".into()))?;
             page = &page[section.size()..];
-            self.read_section(section)?;
+            if section.kind != entities::KIND {
+                self.read_section(section)?;
+            } else if header.baseline {
+                let scene = self.snapshot.placed.get_or_insert_default();
+                entities::read(section.body, &mut self.outline.rows, scene)?;
+            } else {
+                let cause = "only a baseline has entities in columns";
+                return Err(WireError::Garbled(cause.into()));
+            }
         }
         // Every record of a full world removed, and as many put in their place.
         if self.outline.len() + self.snapshot.len() > limits::ENTITIES * 16 {
             let cause = "an update holds more records than a world can";
             return Err(WireError::Garbled(cause.into()));
+        }
+        if header.baseline {
+            let table = self.rows.get_or_insert_default();
+            table.keep_up_with(&self.outline.rows);
+            if !more && table.finish().is_none() {
+                return Err(WireError::Garbled("two rows have one uuid".into()));
+            }
         }
         Ok(!more)
     }
@@ -136,7 +165,9 @@ pub struct UpdateWriter<F> {
     more_flag: usize,
     /// The open section and its offset.
     section: Option<(Section, usize)>,
-    compress: bool,
+    /// Those that are to be this page's next section.
+    entities: Option<Box<entities::Writer>>,
+    compressor: Option<zstd::bulk::Compressor<'static>>,
     emit: F,
 }
 
@@ -148,7 +179,8 @@ impl<F: FnMut(Vec<u8>)> UpdateWriter<F> {
             page: Vec::new(),
             more_flag: 0,
             section: None,
-            compress: false,
+            entities: None,
+            compressor: None,
             emit,
         };
         writer.open_page();
@@ -157,16 +189,15 @@ impl<F: FnMut(Vec<u8>)> UpdateWriter<F> {
 
     /// Compresses the pages, which is worth its time off the world thread.
     pub fn compressed(mut self) -> Self {
-        self.compress = true;
+        self.compressor = zstd::bulk::Compressor::new(LEVEL).ok();
         self
     }
 
     /// Adds a record.
     pub fn push<T: Streamed>(&mut self, record: &T) {
+        self.write_entities();
         if self.page.len() >= PAGE_BYTES {
-            self.page[self.more_flag] = 1;
-            self.close_page();
-            self.open_page();
+            self.turn_page();
         }
         if self.section.is_none_or(|(open, _)| open != T::SECTION) {
             self.close_section();
@@ -175,9 +206,35 @@ impl<F: FnMut(Vec<u8>)> UpdateWriter<F> {
         encode_into(record, &mut self.page);
     }
 
+    /// Adds an entity to a baseline, after its parent.
+    pub fn push_entity(&mut self, entity: &BaselineEntity<'_>) {
+        let waiting = self.entities.as_ref().map_or(0, |it| it.size());
+        if self.page.len() + waiting >= PAGE_BYTES {
+            self.turn_page();
+        }
+        self.entities.get_or_insert_default().push(entity);
+    }
+
     /// Emits the last page.
     pub fn finish(mut self) {
         self.close_page();
+    }
+
+    fn write_entities(&mut self) {
+        if self.entities.as_ref().is_some_and(|it| it.size() > 0) {
+            self.close_section();
+            let entities = self.entities.get_or_insert_default();
+            self.page.reserve(entities.size());
+            let start = frame::open(&mut self.page, entities::KIND);
+            entities.flush(&mut self.page);
+            frame::close(&mut self.page, start);
+        }
+    }
+
+    fn turn_page(&mut self) {
+        self.page[self.more_flag] = 1;
+        self.close_page();
+        self.open_page();
     }
 
     fn open_page(&mut self) {
@@ -194,10 +251,11 @@ impl<F: FnMut(Vec<u8>)> UpdateWriter<F> {
     }
 
     fn close_page(&mut self) {
+        self.write_entities();
         self.close_section();
         let mut page = std::mem::take(&mut self.page);
-        if self.compress
-            && let Ok(packed) = zstd::bulk::compress(&page[frame::HEADER_BYTES..], 1)
+        if let Some(compressor) = &mut self.compressor
+            && let Ok(packed) = compressor.compress(&page[frame::HEADER_BYTES..])
         {
             page.clear();
             frame::open(&mut page, server_kind::PACKED_UPDATE);

@@ -11,7 +11,8 @@ use jarvig_protocol::{
 };
 
 use crate::edit::EditError;
-use crate::table::{LocalId, Mark, Pages, Record, Table};
+use crate::pages::Pages;
+use crate::table::{LocalId, Mark, Record, Table};
 
 #[derive(Clone)]
 pub(crate) struct MeshEntry {

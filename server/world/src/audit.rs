@@ -16,9 +16,9 @@ impl SceneWorld {
             payloads += (self.audit_entity(handle, record))
                 .map_err(|fault| format!("entity {}: {fault}", record.uuid))?;
         }
-        let named = (self.subsystems.objects.iter()).flat_map(|(_, object)| object.assets());
+        let named = self.subsystems.objects.audited_uses();
         let mut named = named
-            .map(|(asset, _)| asset)
+            .ok_or("the uses of an asset are miscounted")?
             .chain(
                 self.assets
                     .meshes
@@ -49,7 +49,7 @@ impl SceneWorld {
             ("frames", frames.len(), self.entity_count()),
             (
                 "payloads",
-                objects.len() + lights.len() + probes.len() + skies.len(),
+                objects.table.len() + lights.len() + probes.len() + skies.len(),
                 payloads,
             ),
             ("environments", skies.len(), 1),

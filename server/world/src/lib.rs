@@ -8,8 +8,12 @@
 mod assets;
 mod audit;
 mod authoring;
+#[cfg(test)]
+mod costs;
 mod edit;
 mod history;
+mod membership;
+mod pages;
 mod pose;
 mod registry;
 mod scene;

@@ -1,17 +1,17 @@
 //! The one store of entities: name, parent, order and membership.
 
-use std::hash::BuildHasher;
 use std::num::NonZeroU32;
-use std::sync::Arc;
 
-use hashbrown::HashTable;
-use jarvig_protocol::components::{Described, Transform, registry};
+use jarvig_protocol::components::{Described, Transform};
 use jarvig_protocol::wire::UpdateWriter;
 use jarvig_protocol::{
-    Class, EntityOutlineInfo, EntityUuid, FrameId, OrderKey, SlotId, TypeId, digest,
+    EntityOutlineInfo, EntityUuid, FrameId, OrderKey, OutlineRow, SlotId, UuidIndex, digest,
 };
+use smol_str::SmolStr;
+use xxhash_rust::xxh3::xxh3_128;
 
 use crate::edit::{EditError, Place};
+use crate::membership::Membership;
 use crate::siblings::{Siblings, WORLD};
 use crate::table::{Mark, Record, Table};
 
@@ -40,42 +40,11 @@ impl SlotId for EntityHandle {
     }
 }
 
-/// Which components an entity has: for each type, its record's slot in that type's subsystem.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Membership([u32; 8]);
-
-impl Membership {
-    const ABSENT: u32 = u32::MAX;
-    pub const EMPTY: Self = Self([Self::ABSENT; _]);
-
-    pub fn get(&self, component: TypeId) -> Option<u32> {
-        let slot = self.0.get(usize::from(component.0).checked_sub(1)?)?;
-        (*slot != Self::ABSENT).then_some(*slot)
-    }
-
-    /// Only for types that a subsystem has accepted.
-    pub fn set(&mut self, component: TypeId, slot: Option<u32>) {
-        self.0[usize::from(component.0) - 1] = slot.unwrap_or(Self::ABSENT);
-    }
-
-    pub fn iter(self) -> impl Iterator<Item = (TypeId, u32)> {
-        (1..)
-            .map(TypeId)
-            .zip(self.0)
-            .filter(|(_, slot)| *slot != Self::ABSENT)
-    }
-
-    pub fn class(self) -> Option<Class> {
-        self.iter()
-            .filter_map(|(component, _)| registry().get(component)?.class)
-            .min()
-    }
-}
-
 #[derive(Clone)]
 pub(crate) struct EntityRecord {
     pub uuid: EntityUuid,
-    pub name: Arc<str>,
+    /// Up to 23 bytes lie in the record itself.
+    pub name: SmolStr,
     /// With its uuid, so that a row can be extracted from this record alone.
     pub parent: Option<(EntityHandle, EntityUuid)>,
     pub order: OrderKey,
@@ -96,6 +65,17 @@ impl EntityRecord {
         }
     }
 
+    pub fn row(&self) -> OutlineRow<'_> {
+        OutlineRow {
+            uuid: self.uuid,
+            name: &self.name,
+            parent: self.parent.map(|(_, uuid)| uuid),
+            order: &self.order,
+            class: self.members.class(),
+            frame: self.frame,
+        }
+    }
+
     fn family(&self) -> u32 {
         family(self.parent_handle())
     }
@@ -113,7 +93,7 @@ impl Record for EntityRecord {
         let Place { parent, order } = self.place();
         Some(EntityOutlineInfo {
             uuid: self.uuid,
-            name: self.name.clone(),
+            name: self.name.clone().into(),
             parent,
             order,
             class: self.members.class(),
@@ -121,10 +101,17 @@ impl Record for EntityRecord {
         })
     }
 
+    fn streamed(&self, _: EntityHandle) -> u64 {
+        self.row().digest()
+    }
+
     fn authored(&self) -> u128 {
         let parent = self.parent.map(|(_, uuid)| uuid);
         let is_folder = self.members.get(Transform::TYPE).is_none();
-        digest::wide(1 << 32, &(self.uuid, &self.name, parent, is_folder))
+        let [[a, b], [c, d]] = [Some(self.uuid), parent].map(digest::uuid_words);
+        let name = xxh3_128(self.name.as_bytes());
+        let (e, f) = (name as u64, (name >> 64) as u64);
+        digest::wide_words(1 << 32, [a, b, c, d, e, f, is_folder.into()])
     }
 
     fn write_removal(old: &EntityOutlineInfo, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
@@ -135,32 +122,18 @@ impl Record for EntityRecord {
 /// What is derived from the records, and follows them through writes and rollbacks alike.
 #[derive(Default)]
 struct Indexes {
-    /// Half of each uuid's hash, and its slot. The uuid itself is in the record.
-    by_uuid: HashTable<(u32, u32)>,
-    hasher: foldhash::fast::RandomState,
+    by_uuid: UuidIndex,
     siblings: Siblings,
 }
 
 impl Indexes {
-    fn short_hash(&self, uuid: EntityUuid) -> u32 {
-        self.hasher.hash_one(u128::from_le_bytes(uuid.to_bytes())) as u32
-    }
-
     fn follow(&mut self, slot: u32, old: Option<&EntityRecord>, new: Option<&EntityRecord>) {
         match (old, new) {
             (Some(old), Some(new)) if old.family() == new.family() && old.order == new.order => {
                 return;
             }
-            (None, Some(new)) => {
-                let hash = self.short_hash(new.uuid);
-                (self.by_uuid).insert_unique(widen(hash), (hash, slot), |entry| widen(entry.0));
-            }
-            (Some(old), None) => {
-                let hash = widen(self.short_hash(old.uuid));
-                if let Ok(entry) = self.by_uuid.find_entry(hash, |entry| entry.1 == slot) {
-                    entry.remove();
-                }
-            }
+            (None, Some(new)) => self.by_uuid.insert(new.uuid, slot),
+            (Some(old), None) => self.by_uuid.remove(old.uuid, slot),
             _ => {}
         }
         if let Some(old) = old {
@@ -171,11 +144,6 @@ impl Indexes {
                 .insert(new.family(), &new.order, slot, new.uuid);
         }
     }
-}
-
-/// The table picks a bucket by the low bits of a hash, and filters by the high ones.
-fn widen(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
 }
 
 /// Every entity of a world. Payloads are not here, but in the subsystems of its `SceneWorld`.
@@ -217,10 +185,8 @@ impl EntityRegistry {
     }
 
     pub(crate) fn find(&self, uuid: EntityUuid) -> Option<(EntityHandle, &EntityRecord)> {
-        let hash = self.indexes.short_hash(uuid);
-        (self.indexes.by_uuid.iter_hash(widen(hash)))
-            .filter(|entry| entry.0 == hash)
-            .filter_map(|entry| self.table.at(entry.1))
+        (self.indexes.by_uuid.candidates(uuid))
+            .filter_map(|slot| self.table.at(slot))
             .find(|(_, record)| record.uuid == uuid)
     }
 

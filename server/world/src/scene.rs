@@ -7,22 +7,23 @@ use jarvig_protocol::components::{
 };
 use jarvig_protocol::wire::UpdateWriter;
 use jarvig_protocol::{
-    AssetUuid, Class, ComponentData, EntityDetails, EntityUuid, ErrorKind, FrameId, LightId,
-    MeshId, ObjectId, ProbeId, Refusal, SlotId, TypeId, builtin,
+    AssetUuid, Class, ComponentData, EntityDetails, EntityUuid, ErrorKind, FieldInfo, FrameId,
+    LightId, MeshId, ObjectId, ProbeId, PropertyValue, Refusal, SlotId, TypeId, builtin,
 };
 
 use crate::assets::Assets;
 use crate::authoring::Named;
 use crate::edit::{Edit, EditError, EntityState};
-use crate::registry::{EntityHandle, EntityRecord, EntityRegistry, Membership};
-use crate::subsystems::{Frame, Lists, Subsystems, typed};
+use crate::membership::Membership;
+use crate::registry::{EntityHandle, EntityRecord, EntityRegistry};
+use crate::subsystems::{Frame, Lists, Objects, Subsystems, typed};
 use crate::table::{Digest, Mark};
 
 /// Runs the same code on each table of a world.
 macro_rules! each_table {
     ($world:expr, |$table:pat_param| $body:expr) => {{
         let SceneWorld { registry: EntityRegistry { table, .. }, subsystems, assets } = $world;
-        let Subsystems { frames, objects, lights, probes, skies } = subsystems;
+        let Subsystems { frames, objects: Objects { table: objects, .. }, lights, probes, skies } = subsystems;
         let Assets { meshes, materials, textures, .. } = assets;
         each_table!(@ $table, $body, table frames objects lights probes skies meshes materials textures)
     }};
@@ -82,7 +83,7 @@ impl<'a> EntityOwnership<'a> {
             .lists
             .objects
             .at(self.record.members.get(MeshRenderer::TYPE)?)?;
-        Some((id, object.mesh.1))
+        Some((id, object.look.mesh.1))
     }
 
     /// Its lights: at most one of each kind.
@@ -106,16 +107,21 @@ impl<'a> EntityOwnership<'a> {
         Some(data)
     }
 
+    pub(crate) fn field(self, component: TypeId, field: &FieldInfo) -> Option<PropertyValue> {
+        let slot = self.record.members.get(component)?;
+        self.lists.field(component, slot, field)
+    }
+
     /// All that lasts of the entity.
     pub fn state(self) -> EntityState {
-        let components = self.record.members.iter();
+        let members = &self.record.members;
+        let mut components = Vec::with_capacity(members.iter().count());
+        components.extend(members.iter().filter_map(|(id, _)| self.component(id)));
         EntityState {
             uuid: self.record.uuid,
-            name: self.record.name.clone(),
+            name: self.record.name.clone().into(),
             place: self.record.place(),
-            components: components
-                .filter_map(|(id, _)| self.component(id))
-                .collect(),
+            components,
         }
     }
 }
@@ -256,7 +262,7 @@ impl SceneWorld {
             Edit::RemoveEntity(state) => self.remove_entity(state.uuid),
             Edit::Rename { entity, new, .. } => {
                 let (handle, _) = self.find(*entity)?;
-                self.update_entity(handle, |record| record.name = new.clone())
+                self.update_entity(handle, |record| record.name = new.clone().into())
             }
             Edit::Move { entity, new, .. } => {
                 let (handle, &EntityRecord { frame, .. }) = self.find(*entity)?;
@@ -268,12 +274,8 @@ impl SceneWorld {
                     .ok_or(EditError::Dangling)
             }
             Edit::InsertComponent { entity, component } => {
-                let (
-                    handle,
-                    &EntityRecord {
-                        frame, mut members, ..
-                    },
-                ) = self.find(*entity)?;
+                let (handle, record) = self.find(*entity)?;
+                let (frame, mut members) = (record.frame, record.members.clone());
                 self.attach((*entity, frame), &mut members, component)?;
                 self.update_entity(handle, |record| record.members = members)
             }
@@ -293,12 +295,8 @@ impl SceneWorld {
                 ..
             } => {
                 let (_, frame, slot) = self.member(*entity, *component)?;
-                let read = self.subsystems.lists().read(*component, slot);
-                let (_, mut data) = read.ok_or(EditError::Dangling)?;
-                data.fields.push((*field, new.clone()));
-                self.subsystems
-                    .write((*entity, frame), Some(slot), &data, &self.assets)
-                    .map(drop)
+                let (owner, member) = ((*entity, frame), (*component, slot));
+                (self.subsystems).set_field(owner, member, (*field, new), &self.assets)
             }
             Edit::Recapture { entity, times } => {
                 let (_, _, slot) = self.member(*entity, SphereReflectionProbe::TYPE)?;
@@ -386,7 +384,7 @@ impl SceneWorld {
         for data in state.components.iter().filter(|data| !is_transform(data)) {
             self.attach((uuid, frame), &mut members, data)?;
         }
-        let (name, order) = (state.name.clone(), state.place.order.clone());
+        let (name, order) = (state.name.clone().into(), state.place.order.clone());
         self.registry.insert(EntityRecord {
             uuid,
             name,
@@ -399,7 +397,8 @@ impl SceneWorld {
 
     /// The subsystem records go first, then the entity.
     fn remove_entity(&mut self, uuid: EntityUuid) -> Result<(), EditError> {
-        let (handle, &EntityRecord { frame, members, .. }) = self.find(uuid)?;
+        let (handle, record) = self.find(uuid)?;
+        let (frame, members) = (record.frame, record.members.clone());
         for (component, slot) in members.iter().filter(|(id, _)| *id != Transform::TYPE) {
             self.subsystems.remove(component, slot)?;
         }

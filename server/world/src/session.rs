@@ -222,7 +222,12 @@ impl EngineSession {
     }
 
     /// Makes the tentative steps final, and encodes the one update that holds them all, if any.
-    pub fn publish(&mut self, emit: impl FnMut(Vec<u8>)) {
+    pub fn publish(&mut self, mut emit: impl FnMut(Vec<u8>)) {
+        self.publish_to(&mut emit);
+    }
+
+    // Not generic, so that it is compiled once, and here, where the tables' code can be inlined.
+    fn publish_to(&mut self, emit: &mut dyn FnMut(Vec<u8>)) {
         if self.has_tentative_steps() {
             let mut out = UpdateWriter::new(self.header(), emit);
             self.world.write_changes(&mut out);

@@ -1,35 +1,106 @@
 //! Each parent's children in order, derived from the registry's records.
 
-use std::collections::BTreeMap;
-use std::ops::Bound::{Excluded, Unbounded};
-
 use foldhash::HashMap;
 use jarvig_protocol::{EntityUuid, OrderKey, digest};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// Stands for World where a parent's slot is wanted.
 pub(crate) const WORLD: u32 = u32::MAX;
+/// The most children that lie side by side, and so that one edit moves.
+const RUN: usize = 64;
+/// How many parents' slots share a map. A map that outgrows its room moves every entry.
+const SHARD: usize = 8192;
 
-#[derive(Clone, Copy)]
-#[repr(Rust, packed(4))]
 struct Child {
-    slot: u32,
+    order: OrderKey,
     /// A hash of the uuid, so that the order hash need not visit the neighbours' records.
     tag: u64,
+    slot: u32,
 }
 
 #[derive(Default)]
 struct Family {
-    children: BTreeMap<OrderKey, Child>,
+    /// The children in order, in runs of which none is empty.
+    runs: Vec<Vec<Child>>,
     /// At least the number of levels below the parent. It is raised but never lowered.
     height_bound: usize,
 }
 
+/// A run, and a place in it or at its end.
+type Spot = (usize, usize);
+
+impl Family {
+    /// Where the child with this key is, or would go.
+    fn seek(&self, order: &OrderKey) -> Spot {
+        let later = self.runs.get(1..).unwrap_or_default();
+        let run = later.partition_point(|run| run[0].order <= *order);
+        let children = self.runs.get(run).map_or(&[][..], |run| run);
+        match children.last() {
+            Some(last) if last.order >= *order => {
+                (run, children.partition_point(|it| it.order < *order))
+            }
+            _ => (run, children.len()),
+        }
+    }
+
+    fn find(&self, order: &OrderKey) -> Option<(Spot, &Child)> {
+        let (run, at) = self.seek(order);
+        let child = self.runs.get(run)?.get(at)?;
+        (child.order == *order).then_some(((run, at), child))
+    }
+
+    fn before(&self, (run, at): Spot) -> Option<&Child> {
+        match at.checked_sub(1) {
+            Some(at) => self.runs[run].get(at),
+            None => self.runs[run.checked_sub(1)?].last(),
+        }
+    }
+
+    fn at_or_after(&self, (run, at): Spot) -> Option<&Child> {
+        (self.runs.get(run)?.get(at)).or_else(|| self.runs.get(run + 1)?.first())
+    }
+
+    fn insert(&mut self, (mut run, mut at): Spot, child: Child) {
+        if self.runs.is_empty() || (run + 1, at) == (self.runs.len(), RUN) {
+            // Children that come in order leave full runs behind them.
+            self.runs.reserve_exact(self.runs.len() / 4 + 1);
+            return self.runs.push(vec![child]);
+        }
+        if self.runs[run].len() == RUN {
+            let upper = self.runs[run].split_off(RUN / 2);
+            self.runs[run].shrink_to(RUN * 3 / 4);
+            self.runs.insert(run + 1, upper);
+            if at > RUN / 2 {
+                (run, at) = (run + 1, at - RUN / 2);
+            }
+        }
+        let children = &mut self.runs[run];
+        if children.len() == children.capacity() {
+            children.reserve_exact((children.len() * 3).min(16).min(RUN - children.len()));
+        }
+        children.insert(at, child);
+    }
+
+    fn remove(&mut self, (run, at): Spot) {
+        let children = &mut self.runs[run];
+        children.remove(at);
+        if children.is_empty() {
+            self.runs.remove(run);
+        } else if children.len() * 4 <= children.capacity() {
+            children.shrink_to(children.len() * 2);
+        }
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Siblings {
-    families: HashMap<u32, Family>,
+    families: Vec<HashMap<u32, Family>>,
     /// The sum of a hash of each pair of neighbours: it covers their order, and no key.
     order_hash: u128,
+}
+
+fn shard(parent: u32) -> usize {
+    parent.wrapping_add(1) as usize / SHARD
 }
 
 impl Siblings {
@@ -37,70 +108,118 @@ impl Siblings {
         self.order_hash
     }
 
+    fn family(&self, parent: u32) -> Option<&Family> {
+        self.families.get(shard(parent))?.get(&parent)
+    }
+
+    fn family_mut(&mut self, parent: u32) -> Option<&mut Family> {
+        self.families.get_mut(shard(parent))?.get_mut(&parent)
+    }
+
     /// The slots of a parent's children, in order.
     pub fn children(&self, parent: u32) -> impl DoubleEndedIterator<Item = u32> {
-        let family = self.families.get(&parent).into_iter();
-        family.flat_map(|family| family.children.values().map(|child| child.slot))
+        let runs = self.family(parent).map_or(&[][..], |family| &family.runs);
+        runs.iter().flatten().map(|child| child.slot)
     }
 
     /// The slot of the child that has this key.
     pub fn child(&self, parent: u32, order: &OrderKey) -> Option<u32> {
-        Some(self.families.get(&parent)?.children.get(order)?.slot)
+        Some(self.family(parent)?.find(order)?.1.slot)
     }
 
     /// The key of the last child that stands before `order`.
     pub fn key_before(&self, parent: u32, order: &OrderKey) -> Option<&OrderKey> {
-        let children = &self.families.get(&parent)?.children;
-        children.range(..order).next_back().map(|(key, _)| key)
+        let family = self.family(parent)?;
+        Some(&family.before(family.seek(order))?.order)
     }
 
     pub fn height_bound(&self, parent: u32) -> usize {
-        self.families
-            .get(&parent)
-            .map_or(0, |family| family.height_bound)
+        self.family(parent).map_or(0, |family| family.height_bound)
     }
 
     /// Raises a parent's bound to `height`, and says whether it was lower.
     pub fn raise(&mut self, parent: u32, height: usize) -> bool {
-        let family = self.families.get_mut(&parent);
+        let family = self.family_mut(parent);
         let family = family.filter(|family| family.height_bound < height);
         family.map(|family| family.height_bound = height).is_some()
     }
 
+    /// No sibling may have the same key.
     pub fn insert(&mut self, parent: u32, order: &OrderKey, slot: u32, uuid: EntityUuid) {
+        if self.families.len() <= shard(parent) {
+            (self.families).resize_with(shard(parent) + 1, HashMap::default);
+        }
+        let family = self.families[shard(parent)].entry(parent).or_default();
+        let (spot, order) = (family.seek(order), order.clone());
         let tag = xxh3_64(&uuid.to_bytes());
-        let children = &mut self.families.entry(parent).or_default().children;
-        self.order_hash = self.order_hash.wrapping_add(splice(children, order, tag));
-        children.insert(order.clone(), Child { slot, tag });
+        let gain = splice(family.before(spot), tag, family.at_or_after(spot));
+        self.order_hash = self.order_hash.wrapping_add(gain);
+        family.insert(spot, Child { order, tag, slot });
     }
 
-    pub fn remove(&mut self, parent: u32, order: &OrderKey) {
-        let Some(Family { children, .. }) = self.families.get_mut(&parent) else {
-            return;
-        };
-        if let Some(child) = children.remove(order) {
-            self.order_hash = self
-                .order_hash
-                .wrapping_sub(splice(children, order, child.tag));
+    pub fn remove(&mut self, parent: u32, order: &OrderKey) -> Option<()> {
+        let family = self.family_mut(parent)?;
+        let (spot, child) = family.find(order)?;
+        let after = family.at_or_after((spot.0, spot.1 + 1));
+        let loss = splice(family.before(spot), child.tag, after);
+        family.remove(spot);
+        if family.runs.is_empty() {
+            self.families[shard(parent)].remove(&parent);
         }
-        if children.is_empty() {
-            self.families.remove(&parent);
-        }
+        self.order_hash = self.order_hash.wrapping_sub(loss);
+        Some(())
     }
 }
 
-/// What the order hash gains when a child with `tag` joins `children` at `order`.
-fn splice(children: &BTreeMap<OrderKey, Child>, order: &OrderKey, tag: u64) -> u128 {
-    let before = children
-        .range(..order)
-        .next_back()
-        .map(|(_, child)| child.tag);
-    let after = children
-        .range((Excluded(order), Unbounded))
-        .next()
-        .map(|(_, child)| child.tag);
-    let pair = |a: Option<u64>, b: Option<u64>| a.zip(b).map_or(0, |pair| digest::wide(0, &pair));
+/// What the order hash gains when a child with `tag` comes between two others.
+fn splice(before: Option<&Child>, tag: u64, after: Option<&Child>) -> u128 {
+    let [before, after] = [before, after].map(|child| child.map(|child| child.tag));
+    let pair = |a: Option<u64>, b| a.zip(b).map_or(0, |(a, b)| digest::wide_words(0, [a, b]));
     pair(before, Some(tag))
         .wrapping_add(pair(Some(tag), after))
         .wrapping_sub(pair(before, after))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn insert(siblings: &mut Siblings, slot: u32) {
+        let uuid = EntityUuid::from_random_bits(slot.into());
+        siblings.insert(WORLD, &OrderKey::last(slot.into()), slot, uuid);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(64))]
+
+        /// Each stretch of keys comes, or goes, upward or downward.
+        #[test]
+        fn runs_split_and_empty_without_changing_the_order_or_its_hash(
+            stretches in prop::collection::vec((0..300u32, 0..150u32, any::<[bool; 2]>()), 1..12),
+        ) {
+            let (mut siblings, mut set) = (Siblings::default(), BTreeSet::new());
+            for (start, length, [comes, is_upward]) in stretches {
+                for step in 0..length {
+                    let slot = start + if is_upward { step } else { length - step };
+                    let key = OrderKey::last(slot.into());
+                    prop_assert_eq!(siblings.child(WORLD, &key), set.get(&slot).copied());
+                    let before = set.range(..slot).next_back().map(|it| u64::from(*it));
+                    prop_assert_eq!(siblings.key_before(WORLD, &key).map(OrderKey::serial), before);
+                    if !comes {
+                        prop_assert_eq!(siblings.remove(WORLD, &key).is_some(), set.remove(&slot));
+                    } else if set.insert(slot) {
+                        insert(&mut siblings, slot);
+                    }
+                }
+            }
+            prop_assert!(siblings.children(WORLD).eq(set.iter().copied()));
+            let mut in_order = Siblings::default();
+            set.iter().for_each(|slot| insert(&mut in_order, *slot));
+            prop_assert_eq!(siblings.order_hash(), in_order.order_hash());
+        }
+    }
 }

@@ -1,15 +1,14 @@
-//! The store behind the registry and every subsystem: generational slots in copy-on-write pages,
-//! with a log of what each write replaced and a running hash.
+//! The store behind the registry and every subsystem: records in [`Pages`], with a log of what
+//! each write replaced and a running hash.
 
 use std::num::NonZeroU32;
-use std::sync::Arc;
 
 use jarvig_protocol::SlotId;
 use jarvig_protocol::digest::Streamed;
 use jarvig_protocol::wire::UpdateWriter;
+use smallvec::SmallVec;
 
-const PAGE: usize = 512;
-const NO_SLOT: u32 = u32::MAX;
+use crate::pages::{NO_SLOT, Pages, Slot, write_slot};
 
 /// What a table holds. Extraction and both hashes look at one record alone, so a change to one
 /// record never has to visit another.
@@ -19,6 +18,11 @@ pub(crate) trait Record: Clone {
 
     /// What clients are told, if anything.
     fn extract(&self, id: Self::Id) -> Option<Self::Streamed>;
+
+    /// The record's share of the replica hash.
+    fn streamed(&self, id: Self::Id) -> u64 {
+        self.extract(id).map_or(0, |streamed| streamed.digest())
+    }
 
     /// The record's share of the authored hash. It covers no id but uuids.
     fn authored(&self) -> u128;
@@ -65,7 +69,7 @@ impl Digest {
     fn of<T: Record>(entry: Option<(T::Id, &T)>) -> Self {
         entry.map_or_else(Self::default, |(id, record)| Self {
             authored: record.authored(),
-            streamed: record.extract(id).map_or(0, |streamed| streamed.digest()),
+            streamed: record.streamed(id),
         })
     }
 
@@ -84,99 +88,18 @@ impl Digest {
     }
 }
 
-#[derive(Clone)]
-enum Slot<T> {
-    /// `generation` is the last occupant's, or 0.
+/// What a write replaced.
+#[derive(Clone, Copy)]
+enum Was {
     Free {
         generation: u32,
         next: u32,
     },
+    /// The record is this one of the table's `replaced`. Kept apart, it adds nothing to an insert.
     Used {
         generation: NonZeroU32,
-        record: T,
+        index: u32,
     },
-}
-
-impl<T: Record> Slot<T> {
-    const UNUSED: Self = Self::Free {
-        generation: 0,
-        next: NO_SLOT,
-    };
-
-    fn entry(&self, slot: u32) -> Option<(T::Id, &T)> {
-        match self {
-            Self::Used { generation, record } => Some((T::Id::new(slot, *generation), record)),
-            Self::Free { .. } => None,
-        }
-    }
-}
-
-/// A table's records at one moment. Cloning it copies pointers to pages.
-#[derive(Clone)]
-pub(crate) struct Pages<T>(Vec<Arc<[Slot<T>]>>);
-
-impl<T> Default for Pages<T> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
-}
-
-impl<T: Record> Pages<T> {
-    fn slot(&self, slot: u32) -> Option<&Slot<T>> {
-        self.0.get(slot as usize / PAGE)?.get(slot as usize % PAGE)
-    }
-
-    pub fn at(&self, slot: u32) -> Option<(T::Id, &T)> {
-        self.slot(slot)?.entry(slot)
-    }
-
-    pub fn get(&self, id: T::Id) -> Option<&T> {
-        let (found, record) = self.at(id.slot())?;
-        (found == id).then_some(record)
-    }
-
-    pub fn capacity(&self) -> usize {
-        self.0.len() * PAGE
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (T::Id, &T)> {
-        let slots = (0..).zip(self.0.iter().flat_map(|page| page.iter()));
-        slots.filter_map(|(index, slot)| slot.entry(index))
-    }
-
-    /// Writes what takes a client from `old` to this, skipping the pages that they share.
-    pub fn write_diff(&self, old: &Self, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
-        for (index, page) in self.0.iter().enumerate() {
-            if old.0.get(index).is_none_or(|old| !Arc::ptr_eq(old, page)) {
-                for slot in (index * PAGE..(index + 1) * PAGE).map(|slot| slot as u32) {
-                    write_slot(old.at(slot), self.at(slot), out);
-                }
-            }
-        }
-    }
-}
-
-fn write_slot<T: Record>(
-    old: Option<(T::Id, &T)>,
-    new: Option<(T::Id, &T)>,
-    out: &mut UpdateWriter<impl FnMut(Vec<u8>)>,
-) {
-    let extract = |(id, record): (T::Id, &T)| Some((id, record.extract(id)?));
-    match (old.and_then(extract), new.and_then(extract)) {
-        (Some((old_id, old)), Some((new_id, new))) if old_id == new_id => {
-            if old != new {
-                T::write_change(&old, &new, out);
-            }
-        }
-        (old, new) => {
-            if let Some((_, old)) = old {
-                T::write_removal(&old, out);
-            }
-            if let Some((_, new)) = new {
-                out.push(&new);
-            }
-        }
-    }
 }
 
 /// All of a table's state but its records: enough to roll back to.
@@ -194,7 +117,8 @@ pub(crate) struct Table<T> {
     pages: Pages<T>,
     now: Mark,
     /// What each write since the last `settle` replaced.
-    log: Vec<(u32, Slot<T>)>,
+    log: Vec<(u32, Was)>,
+    replaced: Vec<T>,
 }
 
 impl<T> Default for Table<T> {
@@ -209,6 +133,7 @@ impl<T> Default for Table<T> {
                 writes: 0,
             },
             log: Vec::new(),
+            replaced: Vec::new(),
         }
     }
 }
@@ -240,16 +165,12 @@ impl<T: Record> Table<T> {
                 (self.now.fresh - 1, 0)
             }
         };
-        if slot as usize == self.pages.capacity() {
-            self.pages.0.push((0..PAGE).map(|_| Slot::UNUSED).collect());
-        }
         let generation = NonZeroU32::MIN.saturating_add(last);
         self.now.len += 1;
         self.write(slot, Slot::Used { generation, record });
         T::Id::new(slot, generation)
     }
 
-    /// Empties a slot, and says whether it was in use.
     /// Replaces the record in `slot`, or with none adds it.
     pub fn put(&mut self, slot: Option<u32>, record: T) -> Option<T::Id> {
         let Some(slot) = slot else {
@@ -259,6 +180,7 @@ impl<T: Record> Table<T> {
         Some(self.at(slot)?.0)
     }
 
+    /// Empties a slot, and says whether it was in use.
     pub fn remove(&mut self, slot: u32) -> Option<()> {
         let generation = self.at(slot)?.0.generation().get();
         // A slot that has run out of generations is abandoned, so that no id comes twice.
@@ -288,13 +210,20 @@ impl<T: Record> Table<T> {
             .digest
             .plus(added)
             .minus(Digest::of(old.entry(slot)));
-        self.log.push((slot, old));
+        let was = match old {
+            Slot::Free { generation, next } => Was::Free { generation, next },
+            Slot::Used { generation, record } => {
+                let index = self.replaced.len() as u32;
+                self.replaced.push(record);
+                Was::Used { generation, index }
+            }
+        };
+        self.log.push((slot, was));
         self.now.writes = self.log.len();
     }
 
     fn swap(&mut self, slot: u32, new: Slot<T>) -> Slot<T> {
-        let page = Arc::make_mut(&mut self.pages.0[slot as usize / PAGE]);
-        std::mem::replace(&mut page[slot as usize % PAGE], new)
+        std::mem::replace(self.pages.slot_mut(slot), new)
     }
 
     pub fn mark(&self) -> Mark {
@@ -304,7 +233,14 @@ impl<T: Record> Table<T> {
     /// Takes back every write since `mark`, newest first. `observe` sees each slot's record and
     /// the one that returns in its place.
     pub fn roll_back(&mut self, mark: Mark, mut observe: impl FnMut(u32, Option<&T>, Option<&T>)) {
-        for (slot, old) in self.log.split_off(mark.writes).into_iter().rev() {
+        for (slot, was) in self.log.split_off(mark.writes).into_iter().rev() {
+            let old = match was {
+                Was::Free { generation, next } => Slot::Free { generation, next },
+                Was::Used { generation, index } => Slot::Used {
+                    generation,
+                    record: self.replaced.remove(index as usize),
+                },
+            };
             let undone = self.swap(slot, old);
             let [undone, restored] = [undone.entry(slot), self.at(slot)].map(|e| e.map(|e| e.1));
             observe(slot, undone, restored);
@@ -315,11 +251,18 @@ impl<T: Record> Table<T> {
     /// Writes the net effect of the logged writes.
     pub fn write_changes(&self, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
         // Sorted, the first entry for a slot is its oldest: what clients have.
-        let mut order: Vec<(u32, usize)> = self.log.iter().map(|entry| entry.0).zip(0..).collect();
+        let slots = self.log.iter().map(|entry| entry.0);
+        let mut order: SmallVec<[(u32, u32); 8]> = slots.zip(0..).collect();
         order.sort_unstable();
         order.dedup_by_key(|(slot, _)| *slot);
         for (slot, index) in order {
-            write_slot(self.log[index].1.entry(slot), self.at(slot), out);
+            let old = match self.log[index as usize].1 {
+                Was::Free { .. } => None,
+                Was::Used { generation, index } => {
+                    Some((T::Id::new(slot, generation), &self.replaced[index as usize]))
+                }
+            };
+            write_slot(old, self.at(slot), out);
         }
     }
 
@@ -327,6 +270,8 @@ impl<T: Record> Table<T> {
     pub fn settle(&mut self) {
         self.log.clear();
         self.log.shrink_to(4096);
+        self.replaced.clear();
+        self.replaced.shrink_to(4096);
         self.now.writes = 0;
     }
 }

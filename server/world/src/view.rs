@@ -1,18 +1,20 @@
 //! A world at one revision, to read on another thread while the world moves on.
 
 use foldhash::HashSet;
+use jarvig_protocol::components::{Block, Described, MeshRenderer};
 use jarvig_protocol::history::Difference;
-use jarvig_protocol::wire::{UpdateHeader, UpdateWriter, encode_content};
+use jarvig_protocol::wire::{BaselineEntity, UpdateHeader, UpdateWriter, encode_content};
 use jarvig_protocol::{Asset, SlotId};
 
 use crate::assets::{MaterialEntry, MeshEntry, TextureEntry, authored_assets, needs};
 use crate::edit::Edit;
 use crate::history::Past;
+use crate::pages::Pages;
 use crate::registry::{EntityHandle, EntityRecord};
 use crate::scene::{EntityOwnership, SceneWorld};
 use crate::session::Counters;
 use crate::subsystems::{Frame, Light, Lists, Object, Probe, Sky};
-use crate::table::Pages;
+use crate::table::Record;
 
 /// What a read of authored content covers.
 pub enum Part {
@@ -25,7 +27,7 @@ pub enum Part {
 }
 
 /// A world at one revision. It shares the world's pages until they are written, so taking one
-/// costs a pointer for every 512 records.
+/// costs a pointer for every 8,192 records.
 #[derive(Clone, Default)]
 pub struct WorldView {
     counters: Counters,
@@ -53,7 +55,7 @@ impl WorldView {
             header,
             entities: Pages::clone(&registry.table),
             frames: Pages::clone(&subsystems.frames),
-            objects: Pages::clone(&subsystems.objects),
+            objects: Pages::clone(&subsystems.objects.table),
             lights: Pages::clone(&subsystems.lights),
             probes: Pages::clone(&subsystems.probes),
             skies: Pages::clone(&subsystems.skies),
@@ -70,17 +72,26 @@ impl WorldView {
 
     /// Encodes the update that brings a client from an earlier view of the same session to this
     /// one. From no view, that is a baseline.
-    pub fn write_update(&self, from: Option<&Self>, emit: impl FnMut(Vec<u8>)) {
+    pub fn write_update(&self, from: Option<&Self>, mut emit: impl FnMut(Vec<u8>)) {
+        self.write_update_to(from, &mut emit);
+    }
+
+    // Not generic, so that it is compiled once, and here, where the tables' code can be inlined.
+    fn write_update_to(&self, from: Option<&Self>, emit: &mut dyn FnMut(Vec<u8>)) {
         let header = UpdateHeader {
             baseline: from.is_none(),
             ..self.header
         };
         let mut out = UpdateWriter::new(header, emit).compressed();
+        if let Some(from) = from {
+            self.entities.write_diff(&from.entities, &mut out);
+            self.frames.write_diff(&from.frames, &mut out);
+            self.objects.write_diff(&from.objects, &mut out);
+        } else {
+            self.write_entities(&mut out);
+        }
         let nothing = Self::default();
         let from = from.unwrap_or(&nothing);
-        self.entities.write_diff(&from.entities, &mut out);
-        self.frames.write_diff(&from.frames, &mut out);
-        self.objects.write_diff(&from.objects, &mut out);
         self.lights.write_diff(&from.lights, &mut out);
         self.probes.write_diff(&from.probes, &mut out);
         self.skies.write_diff(&from.skies, &mut out);
@@ -90,12 +101,32 @@ impl WorldView {
         out.finish();
     }
 
+    fn write_entities(&self, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
+        let mut instances = Vec::new();
+        for (record, parent_place) in self.parents_first() {
+            instances.clear();
+            for (component, slot) in record.members.iter() {
+                if let MeshRenderer::TYPE | Block::TYPE = component {
+                    instances.extend(self.objects.at(slot).and_then(|(id, it)| it.extract(id)));
+                }
+            }
+            let frame = self.frames.get(record.frame);
+            out.push_entity(&BaselineEntity {
+                row: record.row(),
+                parent_place,
+                local: &frame.expect("every entity has a frame").local,
+                instances: &instances,
+            });
+        }
+    }
+
     /// Edits that build this world from nothing, each after those that it depends on.
     pub fn edits(&self) -> impl Iterator<Item = Edit> {
         let assets = (self.assets()).map(|asset| Edit::InsertAsset(Box::new(asset.clone())));
         let lists = self.lists();
-        let entities = (self.parents_first())
-            .map(move |record| Edit::InsertEntity(EntityOwnership::new(record, lists).state()));
+        let entities = (self.parents_first()).map(move |(record, _)| {
+            Edit::InsertEntity(EntityOwnership::new(record, lists).state())
+        });
         let recaptures = (self.probes.iter())
             .filter(|(_, probe)| probe.recaptures != 0)
             .map(|(_, probe)| Edit::Recapture {
@@ -174,19 +205,28 @@ impl WorldView {
         }
     }
 
-    fn parents_first(&self) -> impl Iterator<Item = &EntityRecord> {
-        let mut listed = vec![false; self.entities.capacity()];
-        self.entities.iter().flat_map(move |(handle, _)| {
-            let mut unlisted = Vec::new();
-            let mut next = Some(handle);
-            while let Some(handle) = next
-                && !std::mem::replace(&mut listed[handle.slot() as usize], true)
-                && let Some(record) = self.entities.get(handle)
-            {
-                unlisted.push(record);
-                next = record.parent_handle();
+    /// Each with the number of entities that came before its parent.
+    fn parents_first(&self) -> impl Iterator<Item = (&EntityRecord, Option<u32>)> {
+        const UNLISTED: u32 = u32::MAX;
+        let (mut places, mut count) = (vec![UNLISTED; self.entities.capacity()], 0);
+        let (mut by_slot, mut waiting) = (self.entities.iter(), Vec::new());
+        std::iter::from_fn(move || {
+            loop {
+                let (handle, record) = waiting.pop().or_else(|| by_slot.next())?;
+                let place = |handle: EntityHandle| places[handle.slot() as usize];
+                match record.parent_handle() {
+                    _ if place(handle) != UNLISTED => {}
+                    Some(parent) if place(parent) == UNLISTED => {
+                        waiting.extend([(handle, record), (parent, self.entities.get(parent)?)]);
+                    }
+                    parent => {
+                        let parent_place = parent.map(place);
+                        places[handle.slot() as usize] = count;
+                        count += 1;
+                        return Some((record, parent_place));
+                    }
+                }
             }
-            unlisted.into_iter().rev()
         })
     }
 }

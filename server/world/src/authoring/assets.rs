@@ -87,10 +87,10 @@ impl Transaction<'_> {
     }
 
     pub(super) fn destroy_assets(&mut self, uuids: &[AssetUuid]) -> Result<(), Refusal> {
-        // Each such command walks the world. A request gets one walk, and pays for the others.
+        // Each such command walks the assets. A request gets one walk, and pays for the others.
         if std::mem::replace(&mut self.has_walked, true) {
             let assets = ASSET_KINDS.map(|kind| self.world.assets.count(kind));
-            self.touch(self.world.subsystems.objects.len() + assets.iter().sum::<usize>())?;
+            self.touch(assets.iter().sum())?;
         }
         let mut doomed = Vec::new();
         for uuid in uuids.iter().collect::<BTreeSet<_>>() {

@@ -62,15 +62,19 @@ impl Transaction<'_> {
         info: &TypeInfo,
         given: Fields,
     ) -> Result<Fields, Refusal> {
-        let mut fields = Fields::new();
-        for entry in given {
+        let checked = given.into_iter().map(|entry| {
             let (field, value) = self.checked_value(&owner, info, entry)?;
-            fields.retain(|(id, _)| *id != field.id);
-            if value != field.default {
-                fields.push((field.id, value));
-            }
+            Ok((field.id, value))
+        });
+        let mut fields = checked.collect::<Result<Fields, Refusal>>()?;
+        // The last value of a field stands.
+        if !fields.is_sorted_by(|a, b| a.0 < b.0) {
+            fields.reverse();
+            fields.sort_by_key(|(id, _)| *id);
+            fields.dedup_by_key(|(id, _)| *id);
+            fields.shrink_to_fit();
         }
-        fields.sort_by_key(|(id, _)| *id);
+        fields.retain(|(id, value)| info.field(*id).is_some_and(|it| it.default != *value));
         Ok(fields)
     }
 
@@ -78,19 +82,19 @@ impl Transaction<'_> {
     pub(super) fn checked_components(
         &self,
         owner: impl Display,
-        given: Vec<ComponentData>,
+        mut components: Vec<ComponentData>,
     ) -> Result<Vec<ComponentData>, Refusal> {
-        let mut components: Vec<ComponentData> = Vec::new();
         let mut needs_transform = false;
-        for ComponentData { type_id, fields } in given {
+        for index in 0..components.len() {
+            let type_id = components[index].type_id;
             let info = optional_type(&owner, type_id)?;
-            if components.iter().any(|data| data.type_id == type_id) {
+            if components[..index].iter().any(|it| it.type_id == type_id) {
                 let message = format!("{owner} cannot have a second {}", info.name);
                 return Err(InvalidOperation.because(message));
             }
             needs_transform |= info.is_spatial_payload();
-            let fields = self.checked_fields(&owner, info, fields)?;
-            components.push(ComponentData { type_id, fields });
+            let fields = &mut components[index].fields;
+            *fields = self.checked_fields(&owner, info, std::mem::take(fields))?;
         }
         if needs_transform
             && components
@@ -155,15 +159,18 @@ impl Transaction<'_> {
     ) -> Result<(), Refusal> {
         let target = self.target(entity)?;
         let info = component_type(target, component)?;
-        let data = target.owns.component(component).ok_or_else(|| {
+        let absent = || {
             let field = info.field(field).map_or("field", |field| &field.name);
             InvalidOperation.because(format!(
                 "{target} has no {} whose {field} to set",
                 info.name
             ))
-        })?;
+        };
+        if !target.owns.has(component) {
+            return Err(absent());
+        }
         let (described, new) = self.checked_value(target, info, (field, value))?;
-        let old = described.value_in(&data.fields).clone();
+        let old = target.owns.field(component, described).ok_or_else(absent)?;
         if old == new {
             return Ok(());
         }

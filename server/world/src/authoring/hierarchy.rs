@@ -19,7 +19,7 @@ impl Transaction<'_> {
         if *target.record.name == *name {
             return Ok(());
         }
-        let old = target.record.name.clone();
+        let old = target.record.name.clone().into();
         self.emit(Edit::Rename {
             entity,
             old,

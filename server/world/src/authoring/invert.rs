@@ -44,7 +44,7 @@ impl Transaction<'_> {
         };
         for _ in 0..ATTEMPTS {
             wanted.entities = plan(&mut touched, &mut obstacles);
-            let found = self.reconcile(&wanted)?;
+            let found = self.reconcile(&mut wanted)?;
             if !found.iter().any(|obstacle| obstacle.spoils) {
                 obstacles.extend(found);
                 self.report(obstacles);

@@ -53,7 +53,8 @@ impl Transaction<'_> {
         let doomed = doomed.filter(|uuid| !kept_assets.contains(uuid));
         wanted.assets.extend(doomed.map(|uuid| (uuid, None)));
         self.touch(wanted.entities.len())?;
-        self.reconcile_wholly(&wanted, "loaded")?;
+        drop(parents);
+        self.reconcile_wholly(wanted, "loaded")?;
         self.outcome.created.clear();
         Ok(())
     }

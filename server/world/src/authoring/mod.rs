@@ -38,7 +38,7 @@ pub(crate) struct Transaction<'a> {
     warnings: usize,
     conflicts: Vec<Conflict>,
     touched: usize,
-    /// Whether a command has walked the whole world.
+    /// Whether a command has walked all the assets.
     has_walked: bool,
     /// Spot lights whose cones are compared at the end, so that one request can widen both.
     cones_to_check: Vec<EntityUuid>,

@@ -78,41 +78,33 @@ pub(super) const ASSET_KINDS: [AssetKind; 3] =
 pub(super) const LOST_ASSET: &str = "removed an asset that it needs";
 
 impl Transaction<'_> {
-    pub(super) fn reconcile(&mut self, wanted: &Wanted) -> Result<Vec<Obstacle>, Refusal> {
+    /// It takes the wanted entities, whose components become those of its edits.
+    pub(super) fn reconcile(&mut self, wanted: &mut Wanted) -> Result<Vec<Obstacle>, Refusal> {
         let exists = |uuid: &EntityUuid| self.world.registry.resolve(*uuid).is_some();
-        let doomed = wanted
-            .entities
-            .iter()
-            .filter(|(uuid, it)| it.is_none() && exists(uuid));
+        let entities = std::mem::take(&mut wanted.entities);
+        let doomed = (entities.iter()).filter(|(uuid, it)| it.is_none() && exists(uuid));
         let mut doomed: Vec<EntityUuid> = doomed.map(|(uuid, _)| *uuid).collect();
-        let mut states: Vec<&EntityState> = wanted
-            .entities
-            .iter()
-            .filter_map(|(_, it)| it.as_ref())
-            .collect();
+        let mut states: Vec<_> = entities.into_iter().filter_map(|(_, it)| it).collect();
         let new = states.iter().filter(|state| !exists(&state.uuid)).count();
         self.check_room(new.saturating_sub(doomed.len()))?;
 
         let mut obstacles = Vec::new();
         self.swap_world_settings(&mut states, &mut doomed, &mut obstacles)?;
         self.write_assets(&wanted.assets, &mut obstacles)?;
-        let mut placed = Vec::new();
-        for state in self.parents_first(&states) {
-            placed.extend(
-                self.place(state, &mut obstacles)?
-                    .map(|aspect| (state, aspect)),
-            );
+        let mut placed = vec![None; states.len()];
+        let order = self.parents_first(&states);
+        for &index in &order {
+            placed[index] = self.place(&mut states[index], &mut obstacles)?;
         }
-        for state in states {
-            self.rewrite(state, &mut obstacles)?;
+        for (state, placed) in states.iter().zip(&placed) {
+            if *placed != Some(Aspect::Whole) {
+                self.rewrite(state, &mut obstacles)?;
+            }
         }
         self.remove_entities(doomed, &mut obstacles)?;
         self.remove_assets(&wanted.assets, &mut obstacles)?;
-        obstacles.extend(
-            placed
-                .into_iter()
-                .filter_map(|(state, aspect)| self.too_deep(state, aspect)),
-        );
+        let too_deep = |index: usize| self.too_deep(&states[index], placed[index]?);
+        obstacles.extend(order.into_iter().filter_map(too_deep));
         self.check_room(0)?;
         Ok(obstacles)
     }
@@ -120,7 +112,7 @@ impl Transaction<'_> {
     /// A world has one World Settings at all times, so one comes only as the other goes.
     fn swap_world_settings(
         &mut self,
-        states: &mut Vec<&EntityState>,
+        states: &mut Vec<EntityState>,
         doomed: &mut Vec<EntityUuid>,
         obstacles: &mut Vec<Obstacle>,
     ) -> Result<(), Refusal> {
@@ -132,7 +124,7 @@ impl Transaction<'_> {
             state.uuid != present.uuid && state.component(Environment::TYPE).is_some()
         };
         let is_doomed = doomed.extract_if(.., |it| *it == present.uuid).count() > 0;
-        if is_doomed && states.iter().any(|it| is_other(it)) {
+        if is_doomed && states.iter().any(is_other) {
             return self.emit(Edit::RemoveEntity(present));
         }
         if is_doomed {
@@ -160,20 +152,22 @@ impl Transaction<'_> {
 
     /// In this order an entity's new ancestors are all in place before it moves, so no move makes
     /// a cycle that a later one would have undone.
-    fn parents_first<'s>(&self, states: &[&'s EntityState]) -> Vec<&'s EntityState> {
-        let wanted: HashMap<_, _> = states.iter().map(|state| (state.uuid, *state)).collect();
-        let (mut order, mut seen) = (Vec::with_capacity(states.len()), HashSet::default());
+    fn parents_first(&self, states: &[EntityState]) -> Vec<usize> {
+        let wanted: HashMap<_, _> = states.iter().map(|state| state.uuid).zip(0u32..).collect();
+        let mut order = Vec::with_capacity(states.len());
+        let (mut listed, mut passed) = (vec![false; states.len()], HashSet::default());
         for state in states {
             let (start, mut next) = (order.len(), Some(state.uuid));
-            while let Some(uuid) = next.filter(|uuid| seen.insert(*uuid)) {
-                order.extend(wanted.get(&uuid));
-                next = match wanted.get(&uuid) {
-                    Some(state) => state.place.parent,
-                    None => self
-                        .world
-                        .registry
-                        .find(uuid)
-                        .and_then(|(_, it)| it.place().parent),
+            while let Some(uuid) = next {
+                next = match wanted.get(&uuid).map(|index| *index as usize) {
+                    Some(index) if !std::mem::replace(&mut listed[index], true) => {
+                        order.push(index);
+                        states[index].place.parent
+                    }
+                    None if passed.insert(uuid) => {
+                        (self.world.registry.find(uuid)).and_then(|(_, it)| it.place().parent)
+                    }
+                    _ => None,
                 };
             }
             order[start..].reverse();
@@ -181,10 +175,10 @@ impl Transaction<'_> {
         order
     }
 
-    /// Inserts or moves an entity, and says which it did.
+    /// Inserts or moves an entity, and says which it did. An insert takes the state's components.
     fn place(
         &mut self,
-        state: &EntityState,
+        state: &mut EntityState,
         obstacles: &mut Vec<Obstacle>,
     ) -> Result<Option<Aspect>, Refusal> {
         let (entity, registry) = (state.uuid, &self.world.registry);
@@ -224,7 +218,10 @@ impl Transaction<'_> {
                         old,
                         new: state.place.clone(),
                     },
-                    None => Edit::InsertEntity(state.clone()),
+                    None => Edit::InsertEntity(EntityState {
+                        components: std::mem::take(&mut state.components),
+                        ..state.clone()
+                    }),
                 })?;
                 return Ok(Some(aspect));
             }
@@ -275,7 +272,7 @@ impl Transaction<'_> {
     fn lost_asset(&self, data: &ComponentData) -> Option<AssetUuid> {
         let info = registry().get(data.type_id)?;
         data.fields.iter().find_map(|(field, value)| {
-            let kind = info.field(*field)?.kind.asset_kind();
+            let kind = Some(info.field(*field)?.kind.asset_kind()?);
             (value.assets().into_iter()).find(|asset| self.world.assets.kind(*asset) != kind)
         })
     }

@@ -1,7 +1,7 @@
 //! Bringing assets to wanted states. They are written before the entities that name them, and
 //! removed after.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use jarvig_protocol::ErrorKind::LimitExceeded;
 use jarvig_protocol::{Asset, AssetUuid, Refusal, limits};
 
@@ -79,8 +79,8 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    /// Something that names each asset, if anything does. Nothing counts an asset's users as they
-    /// come and go, so this walks the objects: it runs only when assets are removed.
+    /// Something that names each asset, if anything does. It walks the other assets. It walks the
+    /// objects only to put a name to a use that it knows of, and no further than that.
     fn users_of(&self, assets: &[Asset]) -> HashMap<AssetUuid, Option<([u8; 16], Aspect)>> {
         let mut users: HashMap<_, _> = assets.iter().map(|asset| (asset.uuid, None)).collect();
         if users.is_empty() {
@@ -95,12 +95,20 @@ impl Transaction<'_> {
                 .into_iter()
                 .for_each(|it| note(it, (user.uuid.to_bytes(), Aspect::Whole)));
         }
-        for (_, object) in self.world.subsystems.objects.iter() {
-            for (asset, (component, field)) in object.assets() {
-                note(
-                    asset,
-                    (object.entity.to_bytes(), Aspect::Field(component, field)),
-                );
+        let objects = &self.world.subsystems.objects;
+        let used = assets
+            .iter()
+            .map(|it| it.uuid)
+            .filter(|it| objects.uses(*it));
+        let (mut unnamed, mut all) = (HashSet::from_iter(used), objects.table.iter());
+        while !unnamed.is_empty()
+            && let Some((_, object)) = all.next()
+        {
+            for (asset, (component, field)) in object.look.assets() {
+                if unnamed.remove(&asset) {
+                    let aspect = Aspect::Field(component, field);
+                    note(asset, (object.entity.to_bytes(), aspect));
+                }
             }
         }
         users

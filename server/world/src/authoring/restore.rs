@@ -20,7 +20,7 @@ impl Transaction<'_> {
             let entities = touched.into_iter().map(earlier).collect();
             let mut assets: Vec<_> = past.assets.into_iter().collect();
             assets.sort_unstable_by_key(|(uuid, _)| *uuid);
-            return self.reconcile_wholly(&Wanted { entities, assets }, "restored alone");
+            return self.reconcile_wholly(Wanted { entities, assets }, "restored alone");
         }
 
         self.touch(chosen.len())?;
@@ -40,7 +40,7 @@ impl Transaction<'_> {
             .into_iter()
             .map(|state| (state.uuid, Some(state)))
             .collect();
-        self.reconcile_wholly(&Wanted { entities, assets }, "restored alone")?;
+        self.reconcile_wholly(Wanted { entities, assets }, "restored alone")?;
         newer
             .into_iter()
             .try_for_each(|uuid| self.destroy_entity(uuid))
@@ -67,8 +67,12 @@ impl Transaction<'_> {
     }
 
     /// `verb` completes "cannot be".
-    pub(super) fn reconcile_wholly(&mut self, wanted: &Wanted, verb: &str) -> Result<(), Refusal> {
-        let Some(obstacle) = self.reconcile(wanted)?.into_iter().next() else {
+    pub(super) fn reconcile_wholly(
+        &mut self,
+        mut wanted: Wanted,
+        verb: &str,
+    ) -> Result<(), Refusal> {
+        let Some(obstacle) = self.reconcile(&mut wanted)?.into_iter().next() else {
             return Ok(());
         };
         let (what, deed) = (obstacle.conflict.what, obstacle.conflict.deed);

@@ -1,19 +1,23 @@
 //! The lists in which components live. This is the one place that maps a component type to its list.
 
+mod objects;
 mod records;
-
-use std::sync::Arc;
 
 use jarvig_protocol::components::{
     Block, Described, DirectionalLight, Environment, MeshRenderer, PointLight,
     SphereReflectionProbe, SpotLight, Transform,
 };
-use jarvig_protocol::{ComponentData, EntityUuid, FrameId, SlotId, TypeId};
+use jarvig_protocol::{
+    ComponentData, EntityUuid, FieldId, FieldInfo, FrameId, PropertyValue, SlotId, TypeId,
+};
 
-pub(crate) use self::records::{Emitter, Frame, Light, Object, Probe, Sky};
+use self::objects::Look;
+pub(crate) use self::objects::{Object, Objects};
+pub(crate) use self::records::{Emitter, Frame, Light, Probe, Sky};
 use crate::assets::Assets;
 use crate::edit::EditError;
-use crate::table::{Mark, Pages, Record, Table};
+use crate::pages::Pages;
+use crate::table::{Mark, Record, Table};
 
 /// The lists, to read: the live ones or a view's.
 #[derive(Clone, Copy)]
@@ -33,9 +37,10 @@ impl Lists<'_> {
                 .frames
                 .at(slot)
                 .map(|(_, r)| (r.entity, r.local.to_data())),
-            MeshRenderer::TYPE | Block::TYPE => {
-                self.objects.at(slot).map(|(_, r)| (r.entity, r.data()))
-            }
+            MeshRenderer::TYPE | Block::TYPE => self
+                .objects
+                .at(slot)
+                .map(|(_, r)| (r.entity, r.look.data())),
             DirectionalLight::TYPE | PointLight::TYPE | SpotLight::TYPE => {
                 self.lights.at(slot).map(|(_, r)| (r.entity, r.data()))
             }
@@ -50,12 +55,24 @@ impl Lists<'_> {
             _ => None,
         }
     }
+
+    /// One value of a component.
+    pub fn field(self, component: TypeId, slot: u32, field: &FieldInfo) -> Option<PropertyValue> {
+        match component {
+            Transform::TYPE => self.frames.at(slot)?.1.local.get(field.id),
+            _ => Some(
+                field
+                    .value_in(&self.read(component, slot)?.1.fields)
+                    .clone(),
+            ),
+        }
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct Subsystems {
     pub frames: Table<Frame>,
-    pub objects: Table<Object>,
+    pub objects: Objects,
     pub lights: Table<Light>,
     pub probes: Table<Probe>,
     pub skies: Table<Sky>,
@@ -65,7 +82,7 @@ impl Subsystems {
     pub fn lists(&self) -> Lists<'_> {
         Lists {
             frames: &self.frames,
-            objects: &self.objects,
+            objects: &self.objects.table,
             lights: &self.lights,
             probes: &self.probes,
             skies: &self.skies,
@@ -98,22 +115,13 @@ impl Subsystems {
                     .update(frame.slot(), |frame| frame.local = local)
                     .map(|()| frame.slot())
             }
-            MeshRenderer::TYPE => put(
-                &mut self.objects,
-                slot,
-                object(entity, frame, typed(entity, data)?, assets)?,
-            ),
+            MeshRenderer::TYPE => {
+                let look = Look::of_mesh(&typed(entity, data)?, assets)?;
+                self.objects.put(slot, (entity, frame), look)
+            }
             Block::TYPE => {
-                let block: Block = typed(entity, data)?;
-                let cube = MeshRenderer {
-                    materials: vec![Some(block.material)],
-                    ..MeshRenderer::default()
-                };
-                let object = Object {
-                    block: Some(Arc::new(block.form())),
-                    ..object(entity, frame, cube, assets)?
-                };
-                put(&mut self.objects, slot, object)
+                let look = Look::of_block(&typed(entity, data)?, assets)?;
+                self.objects.put(slot, (entity, frame), look)
             }
             DirectionalLight::TYPE => light(Emitter::Directional(typed(entity, data)?)),
             PointLight::TYPE => light(Emitter::Point(typed(entity, data)?)),
@@ -146,6 +154,25 @@ impl Subsystems {
         .ok_or(EditError::Dangling)
     }
 
+    /// Changes one value of the component in `slot`.
+    pub fn set_field(
+        &mut self,
+        owner: (EntityUuid, FrameId),
+        (component, slot): (TypeId, u32),
+        (field, value): (FieldId, &PropertyValue),
+        assets: &Assets,
+    ) -> Result<(), EditError> {
+        if component == Transform::TYPE {
+            let mut frame = self.frames.at(slot).ok_or(EditError::Dangling)?.1.clone();
+            (frame.local.set(field, value)).ok_or(EditError::Component(owner.0, component))?;
+            return (self.frames.update(slot, |old| *old = frame)).ok_or(EditError::Dangling);
+        }
+        let read = self.lists().read(component, slot);
+        let (_, mut data) = read.ok_or(EditError::Dangling)?;
+        data.fields.push((field, value.clone()));
+        self.write(owner, Some(slot), &data, assets).map(drop)
+    }
+
     /// Removes a component's record. A frame outlives its Transform, as the identity.
     pub fn remove(&mut self, component: TypeId, slot: u32) -> Result<(), EditError> {
         match component {
@@ -171,7 +198,7 @@ impl Subsystems {
         } = self;
         [
             frames.mark(),
-            objects.mark(),
+            objects.table.mark(),
             lights.mark(),
             probes.mark(),
             skies.mark(),
@@ -180,7 +207,7 @@ impl Subsystems {
 
     pub fn roll_back(&mut self, [frames, objects, lights, probes, skies]: [Mark; 5]) {
         self.frames.roll_back(frames, |_, _, _| {});
-        self.objects.roll_back(objects, |_, _, _| {});
+        self.objects.roll_back(objects);
         self.lights.roll_back(lights, |_, _, _| {});
         self.probes.roll_back(probes, |_, _, _| {});
         self.skies.roll_back(skies, |_, _, _| {});
@@ -196,32 +223,4 @@ pub(crate) fn typed<T: Described>(
 
 fn put<T: Record>(table: &mut Table<T>, slot: Option<u32>, record: T) -> Option<u32> {
     table.put(slot, record).map(SlotId::slot)
-}
-
-fn object(
-    entity: EntityUuid,
-    frame: FrameId,
-    component: MeshRenderer,
-    assets: &Assets,
-) -> Result<Object, EditError> {
-    let MeshRenderer {
-        mesh,
-        materials,
-        visible,
-        cast_shadows,
-    } = component;
-    let resolve = |uuid| Ok((uuid, assets.material(uuid)?));
-    let overrides = materials
-        .into_iter()
-        .map(|entry| entry.map(resolve).transpose());
-    let overrides: Vec<_> = overrides.collect::<Result<_, EditError>>()?;
-    Ok(Object {
-        entity,
-        frame,
-        mesh: (mesh, assets.mesh(mesh)?),
-        overrides: (!overrides.is_empty()).then(|| Arc::new(overrides)),
-        visible,
-        cast_shadows,
-        block: None,
-    })
 }

@@ -1,20 +1,14 @@
 //! The records that hold components, and what each is extracted as.
 
-use std::sync::Arc;
-
-use jarvig_protocol::block::BlockForm;
 use jarvig_protocol::components::{
-    Block, Described, DirectionalLight, Environment, MeshRenderer, PointLight,
-    SphereReflectionProbe, SpotLight, Transform,
+    Described, DirectionalLight, Environment, PointLight, SphereReflectionProbe, SpotLight,
+    Transform,
 };
 use jarvig_protocol::snapshot::{
-    FrameMove, FrameRecord, InstanceRecord, LightKind, LightRecord, ProbeRecord, Removal,
+    FrameMove, FrameRecord, LightKind, LightRecord, ProbeRecord, Removal,
 };
 use jarvig_protocol::wire::UpdateWriter;
-use jarvig_protocol::{
-    AssetUuid, ComponentData, EntityUuid, FieldId, FrameId, LightId, MaterialInstanceId, MeshId,
-    ObjectId, ProbeId, SlotId, TypeId, builtin, digest,
-};
+use jarvig_protocol::{ComponentData, EntityUuid, FrameId, LightId, ProbeId, SlotId, digest};
 
 use crate::table::{LocalId, Record};
 
@@ -43,7 +37,8 @@ impl Record for Frame {
     }
 
     fn authored(&self) -> u128 {
-        digest::wide(Transform::TYPE.0.into(), &(self.entity, &self.local))
+        let words = digest::pose_words(digest::uuid_words(Some(self.entity)), &self.local);
+        digest::wide_words(Transform::TYPE.0.into(), words)
     }
 
     fn write_removal(old: &FrameRecord, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
@@ -65,85 +60,6 @@ impl Record for Frame {
         } else {
             out.push(new);
         }
-    }
-}
-
-/// A material that replaces a mesh's own, by both of its names.
-pub(crate) type Override = Option<(AssetUuid, MaterialInstanceId)>;
-
-/// A MeshRenderer or a Block.
-#[derive(Clone)]
-pub(crate) struct Object {
-    pub entity: EntityUuid,
-    pub frame: FrameId,
-    pub mesh: (AssetUuid, MeshId),
-    /// Nearly always absent, so it is kept to the size of one pointer.
-    pub overrides: Option<Arc<Vec<Override>>>,
-    pub visible: bool,
-    pub cast_shadows: bool,
-    /// A block has the built-in cube for a mesh, and its material as the one override.
-    pub block: Option<Arc<BlockForm>>,
-}
-
-impl Object {
-    /// The mesh and the materials that it names, each with the field that does.
-    pub fn assets(&self) -> impl Iterator<Item = (AssetUuid, (TypeId, FieldId))> {
-        let field = match self.block {
-            Some(_) => (Block::TYPE, Block::MATERIAL),
-            None => (MeshRenderer::TYPE, MeshRenderer::MATERIALS),
-        };
-        let overrides = self.overrides.iter().flat_map(|list| list.iter().flatten());
-        let mesh = (self.mesh.0, (MeshRenderer::TYPE, MeshRenderer::MESH));
-        overrides.map(move |(uuid, _)| (*uuid, field)).chain([mesh])
-    }
-
-    fn overrides<T>(&self, name: impl Fn((AssetUuid, MaterialInstanceId)) -> T) -> Vec<Option<T>> {
-        let overrides = self.overrides.as_ref().map_or(&[][..], |list| list);
-        overrides.iter().map(|entry| entry.map(&name)).collect()
-    }
-
-    pub fn data(&self) -> ComponentData {
-        if let Some(&BlockForm { shape, size }) = self.block.as_deref() {
-            let material = self.assets().next().map_or(builtin::GRID, |(uuid, _)| uuid);
-            return Block {
-                shape,
-                size,
-                material,
-            }
-            .to_data();
-        }
-        let component = MeshRenderer {
-            mesh: self.mesh.0,
-            materials: self.overrides(|(uuid, _)| uuid),
-            visible: self.visible,
-            cast_shadows: self.cast_shadows,
-        };
-        component.to_data()
-    }
-}
-
-impl Record for Object {
-    type Id = ObjectId;
-    type Streamed = InstanceRecord;
-
-    fn extract(&self, object: ObjectId) -> Option<InstanceRecord> {
-        self.visible.then(|| InstanceRecord {
-            object,
-            entity: self.entity,
-            frame: self.frame,
-            mesh: self.mesh.1,
-            overrides: self.overrides(|(_, id)| id),
-            block: self.block.as_deref().copied().map(Box::new),
-            cast_shadows: self.cast_shadows,
-        })
-    }
-
-    fn authored(&self) -> u128 {
-        authored(self.entity, &self.data())
-    }
-
-    fn write_removal(old: &InstanceRecord, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
-        out.push(&Removal::Instance(old.object));
     }
 }
 

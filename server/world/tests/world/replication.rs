@@ -51,7 +51,7 @@ fn moving_a_group_is_one_small_record_and_separate_moves_are_28_bytes_each() {
 #[test]
 fn an_update_of_many_pages_applies_whole() {
     let mut world = Fixture::empty();
-    group(&mut world, 4000);
+    group(&mut world, 6000);
     let view = world.session.view();
     let mut pages = 0;
     view.write_update(None, |_| pages += 1);

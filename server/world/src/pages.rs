@@ -1,0 +1,142 @@
+//! Generational slots in copy-on-write pages, two levels deep: a copy of all of them takes few
+//! pointers, and the first write after it copies few records.
+
+use std::num::NonZeroU32;
+use std::sync::Arc;
+
+use jarvig_protocol::SlotId;
+use jarvig_protocol::wire::UpdateWriter;
+
+use crate::table::Record;
+
+const PAGE: usize = 64;
+/// In pages.
+const CHAPTER: usize = 128;
+pub(crate) const NO_SLOT: u32 = u32::MAX;
+
+#[derive(Clone)]
+pub(crate) enum Slot<T> {
+    /// `generation` is the last occupant's, or 0.
+    Free {
+        generation: u32,
+        next: u32,
+    },
+    Used {
+        generation: NonZeroU32,
+        record: T,
+    },
+}
+
+impl<T: Record> Slot<T> {
+    const UNUSED: Self = Self::Free {
+        generation: 0,
+        next: NO_SLOT,
+    };
+
+    pub fn entry(&self, slot: u32) -> Option<(T::Id, &T)> {
+        #[cfg(test)]
+        crate::costs::count_touch();
+        match self {
+            Self::Used { generation, record } => Some((T::Id::new(slot, *generation), record)),
+            Self::Free { .. } => None,
+        }
+    }
+}
+
+type Page<T> = [Slot<T>; PAGE];
+type Chapter<T> = [Option<Arc<Page<T>>>; CHAPTER];
+
+/// A table's records at one moment.
+#[derive(Clone)]
+pub(crate) struct Pages<T>(Vec<Arc<Chapter<T>>>);
+
+impl<T> Default for Pages<T> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<T: Record> Pages<T> {
+    fn page(&self, number: usize) -> Option<&Arc<Page<T>>> {
+        self.0.get(number / CHAPTER)?[number % CHAPTER].as_ref()
+    }
+
+    /// Each page, with its first slot. Slots are used from 0 up, so there are no gaps.
+    fn pages(&self) -> impl Iterator<Item = (u32, &Arc<Page<T>>)> {
+        let pages = self.0.iter().flat_map(|chapter| chapter.iter().flatten());
+        (0..).step_by(PAGE).zip(pages)
+    }
+
+    pub fn slot(&self, slot: u32) -> Option<&Slot<T>> {
+        Some(&self.page(slot as usize / PAGE)?[slot as usize % PAGE])
+    }
+
+    /// A slot that is in no other copy. It is made if it is the next that there is not.
+    pub fn slot_mut(&mut self, slot: u32) -> &mut Slot<T> {
+        let number = slot as usize / PAGE;
+        if number / CHAPTER == self.0.len() {
+            self.0.push(Arc::new([const { None }; CHAPTER]));
+        }
+        let page = Arc::make_mut(&mut self.0[number / CHAPTER])[number % CHAPTER]
+            .get_or_insert_with(Self::new_page);
+        &mut Arc::make_mut(page)[slot as usize % PAGE]
+    }
+
+    #[cold]
+    fn new_page() -> Arc<Page<T>> {
+        Arc::new([const { Slot::UNUSED }; PAGE])
+    }
+
+    pub fn at(&self, slot: u32) -> Option<(T::Id, &T)> {
+        self.slot(slot)?.entry(slot)
+    }
+
+    pub fn get(&self, id: T::Id) -> Option<&T> {
+        let (found, record) = self.at(id.slot())?;
+        (found == id).then_some(record)
+    }
+
+    /// No slot is this high.
+    pub fn capacity(&self) -> usize {
+        self.0.len() * CHAPTER * PAGE
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (T::Id, &T)> {
+        let slots = self.pages().flat_map(|(first, it)| (first..).zip(&**it));
+        slots.filter_map(|(index, slot)| slot.entry(index))
+    }
+
+    /// Writes what takes a client from `old` to this, skipping the pages that they share.
+    pub fn write_diff(&self, old: &Self, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
+        for (first, page) in self.pages() {
+            if (old.page(first as usize / PAGE)).is_none_or(|old| !Arc::ptr_eq(old, page)) {
+                for slot in first..first + PAGE as u32 {
+                    write_slot(old.at(slot), self.at(slot), out);
+                }
+            }
+        }
+    }
+}
+
+pub(crate) fn write_slot<T: Record>(
+    old: Option<(T::Id, &T)>,
+    new: Option<(T::Id, &T)>,
+    out: &mut UpdateWriter<impl FnMut(Vec<u8>)>,
+) {
+    let extract = |(id, record): (T::Id, &T)| Some((id, record.extract(id)?));
+    match (old.and_then(extract), new.and_then(extract)) {
+        (Some((old_id, old)), Some((new_id, new))) if old_id == new_id => {
+            if old != new {
+                T::write_change(&old, &new, out);
+            }
+        }
+        (old, new) => {
+            if let Some((_, old)) = old {
+                T::write_removal(&old, out);
+            }
+            if let Some((_, new)) = new {
+                out.push(&new);
+            }
+        }
+    }
+}

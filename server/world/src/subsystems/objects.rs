@@ -1,0 +1,219 @@
+//! The list of drawn objects. Those that look alike share one record of how they look.
+
+use std::sync::{Arc, Weak};
+
+use foldhash::HashMap;
+use jarvig_protocol::block::BlockForm;
+use jarvig_protocol::components::{Block, Described, MeshRenderer};
+use jarvig_protocol::snapshot::{InstanceRecord, Removal};
+use jarvig_protocol::wire::UpdateWriter;
+use jarvig_protocol::{
+    AssetUuid, ComponentData, EntityUuid, FieldId, FrameId, MaterialInstanceId, MeshId, ObjectId,
+    SlotId, TypeId, builtin, digest,
+};
+
+use crate::assets::Assets;
+use crate::edit::EditError;
+use crate::table::{Mark, Record, Table};
+
+/// How many looks are remembered, for new objects to share.
+const KNOWN_LOOKS: usize = 14_000;
+
+/// The values of a MeshRenderer or a Block, with each asset by both of its names.
+#[derive(PartialEq)]
+pub(crate) struct Look {
+    pub mesh: (AssetUuid, MeshId),
+    /// Materials that replace the mesh's own.
+    overrides: Vec<Option<(AssetUuid, MaterialInstanceId)>>,
+    visible: bool,
+    cast_shadows: bool,
+    /// A block has the built-in cube for a mesh, and its material as the one override.
+    block: Option<BlockForm>,
+    /// A hash of the fields that differ from their defaults.
+    authored: [u64; 2],
+}
+
+impl Look {
+    pub fn of_mesh(component: &MeshRenderer, assets: &Assets) -> Result<Self, EditError> {
+        Self::new(component, None, assets)
+    }
+
+    pub fn of_block(block: &Block, assets: &Assets) -> Result<Self, EditError> {
+        let cube = MeshRenderer {
+            materials: vec![Some(block.material)],
+            ..MeshRenderer::default()
+        };
+        Self::new(&cube, Some(block), assets)
+    }
+
+    fn new(
+        drawn: &MeshRenderer,
+        block: Option<&Block>,
+        assets: &Assets,
+    ) -> Result<Self, EditError> {
+        let resolve = |uuid| Ok((uuid, assets.material(uuid)?));
+        let overrides = drawn.materials.iter().map(|it| it.map(resolve).transpose());
+        let data = block.map_or_else(|| drawn.to_data(), Block::to_data);
+        let authored = digest::wide(data.type_id.0.into(), &data.fields);
+        Ok(Self {
+            mesh: (drawn.mesh, assets.mesh(drawn.mesh)?),
+            overrides: overrides.collect::<Result<_, EditError>>()?,
+            visible: drawn.visible,
+            cast_shadows: drawn.cast_shadows,
+            block: block.map(Block::form),
+            authored: [authored as u64, (authored >> 64) as u64],
+        })
+    }
+
+    /// The mesh and the materials that it names, each with the field that does.
+    pub fn assets(&self) -> impl Iterator<Item = (AssetUuid, (TypeId, FieldId))> {
+        let field = match self.block {
+            Some(_) => (Block::TYPE, Block::MATERIAL),
+            None => (MeshRenderer::TYPE, MeshRenderer::MATERIALS),
+        };
+        let mesh = (self.mesh.0, (MeshRenderer::TYPE, MeshRenderer::MESH));
+        let overrides = self.overrides.iter().flatten();
+        overrides.map(move |(uuid, _)| (*uuid, field)).chain([mesh])
+    }
+
+    fn overrides<T>(&self, name: impl Fn((AssetUuid, MaterialInstanceId)) -> T) -> Vec<Option<T>> {
+        self.overrides.iter().map(|it| it.map(&name)).collect()
+    }
+
+    pub fn data(&self) -> ComponentData {
+        if let Some(BlockForm { shape, size }) = self.block {
+            let material = self.assets().next().map_or(builtin::GRID, |(uuid, _)| uuid);
+            return Block {
+                shape,
+                size,
+                material,
+            }
+            .to_data();
+        }
+        let component = MeshRenderer {
+            mesh: self.mesh.0,
+            materials: self.overrides(|(uuid, _)| uuid),
+            visible: self.visible,
+            cast_shadows: self.cast_shadows,
+        };
+        component.to_data()
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Object {
+    pub entity: EntityUuid,
+    pub frame: FrameId,
+    pub look: Arc<Look>,
+}
+
+impl Record for Object {
+    type Id = ObjectId;
+    type Streamed = InstanceRecord;
+
+    #[inline]
+    fn extract(&self, object: ObjectId) -> Option<InstanceRecord> {
+        let look = &*self.look;
+        look.visible.then(|| InstanceRecord {
+            object,
+            entity: self.entity,
+            frame: self.frame,
+            mesh: look.mesh.1,
+            overrides: look.overrides(|(_, id)| id),
+            block: look.block.map(Box::new),
+            cast_shadows: look.cast_shadows,
+        })
+    }
+
+    fn authored(&self) -> u128 {
+        let ([a, b], [c, d]) = (digest::uuid_words(Some(self.entity)), self.look.authored);
+        digest::wide_words(MeshRenderer::TYPE.0.into(), [a, b, c, d])
+    }
+
+    fn write_removal(old: &InstanceRecord, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
+        out.push(&Removal::Instance(old.object));
+    }
+}
+
+/// How many times the objects name each asset that they do name.
+#[derive(Default, PartialEq)]
+struct Uses(HashMap<AssetUuid, u64>);
+
+impl Uses {
+    fn follow(&mut self, old: Option<&Object>, new: Option<&Object>) {
+        for (asset, _) in new.iter().flat_map(|it| it.look.assets()) {
+            *self.0.entry(asset).or_default() += 1;
+        }
+        for (asset, _) in old.iter().flat_map(|it| it.look.assets()) {
+            match self.0.get_mut(&asset) {
+                Some(count @ 2..) => *count -= 1,
+                _ => drop(self.0.remove(&asset)),
+            }
+        }
+    }
+}
+
+/// The table is written through these methods alone, which keep the count of uses.
+#[derive(Default)]
+pub(crate) struct Objects {
+    pub table: Table<Object>,
+    uses: Uses,
+    known: HashMap<u64, Weak<Look>>,
+}
+
+impl Objects {
+    /// Whether any object names an asset.
+    pub fn uses(&self, asset: AssetUuid) -> bool {
+        self.uses.0.contains_key(&asset)
+    }
+
+    /// The assets that the objects name, unless a fresh count of their uses differs.
+    pub fn audited_uses(&self) -> Option<impl Iterator<Item = AssetUuid>> {
+        let mut counted = Uses::default();
+        (self.table.iter()).for_each(|(_, object)| counted.follow(None, Some(object)));
+        (counted == self.uses).then(|| counted.0.into_keys())
+    }
+
+    /// Replaces the object in `slot`, or with none adds one, and returns its slot.
+    pub fn put(
+        &mut self,
+        slot: Option<u32>,
+        (entity, frame): (EntityUuid, FrameId),
+        look: Look,
+    ) -> Option<u32> {
+        let object = Object {
+            entity,
+            frame,
+            look: self.share(look),
+        };
+        let old = match slot {
+            Some(slot) => Some(self.table.at(slot)?.1),
+            None => None,
+        };
+        self.uses.follow(old, Some(&object));
+        self.table.put(slot, object).map(SlotId::slot)
+    }
+
+    pub fn remove(&mut self, slot: u32) -> Option<()> {
+        self.uses.follow(Some(self.table.at(slot)?.1), None);
+        self.table.remove(slot)
+    }
+
+    pub fn roll_back(&mut self, mark: Mark) {
+        (self.table).roll_back(mark, |_, undone, old| self.uses.follow(undone, old));
+    }
+
+    fn share(&mut self, look: Look) -> Arc<Look> {
+        let key = look.authored[0];
+        // An asset that has gone and come back has the same hash, and another id.
+        let known = self.known.get(&key).and_then(Weak::upgrade);
+        known.filter(|it| **it == look).unwrap_or_else(|| {
+            if self.known.len() == KNOWN_LOOKS {
+                self.known.clear();
+            }
+            let look = Arc::new(look);
+            self.known.insert(key, Arc::downgrade(&look));
+            look
+        })
+    }
+}
