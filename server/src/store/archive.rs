@@ -77,6 +77,45 @@ impl SqliteArchive {
         Ok(batch)
     }
 
+    /// Visits the steps above `after` and up to `until`, in no particular order and in little
+    /// memory: a large one comes many times, each with a few of its edits.
+    pub(super) fn skim(
+        &self,
+        (after, until): (u64, u64),
+        mut visit: impl FnMut(&StepRecord) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        let mut row = self.with_connection(|it| last_row_of(it, until))? + 1;
+        let (mut count, mut is_done) = (1, false);
+        while !is_done {
+            if row == 1 {
+                return Err(format!("revision {} is missing", after + 1).into());
+            }
+            for (first_row, bytes) in self.with_connection(|it| read_batches(it, row - 1, count))? {
+                let mut step = None;
+                for piece in Entry::decode_in_pieces(&bytes) {
+                    let step = match (piece?, &mut step) {
+                        (Entry::Step(head), step) => step.insert(head),
+                        (Entry::Content(_, edits), Some(step)) => {
+                            step.edits = edits;
+                            step
+                        }
+                        _ => continue,
+                    };
+                    is_done |= step.counters.revision <= after + 1;
+                    if (after + 1..=until).contains(&step.counters.revision) {
+                        visit(step)?;
+                    }
+                }
+                if is_done {
+                    break;
+                }
+                row = first_row;
+            }
+            count = count.saturating_mul(2);
+        }
+        Ok(())
+    }
+
     fn scan_from(&self, newest: u64, visit: &mut Visitor<'_>) -> Result<(), Failure> {
         let batch = self.batch_of(newest)?;
         let mut steps = batch
@@ -173,4 +212,46 @@ fn read_batches(
         .into_iter()
         .map(|(first_row, pieces)| (first_row, pieces.concat()))
         .collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use jarvig_world::Template;
+
+    use super::*;
+    use crate::store::first_batch;
+
+    #[test]
+    fn a_skim_visits_every_edit_of_its_steps_and_no_other() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("journal");
+        let mut journal = journal::SqliteJournal::create(&path).unwrap();
+        let first = first_batch(Template::Bootstrap, [1; 32], 0).unwrap();
+        let mut step = Entry::steps(&first).unwrap().remove(0);
+        step.counters.revision = 0;
+        for steps in [1, 3, 0, 1, 1, 2, 0] {
+            let mut batch = Vec::new();
+            for _ in 0..steps {
+                step.counters.revision += 1;
+                Entry::Step(step.clone()).encode_into(&mut batch);
+            }
+            Entry::Restored(1).encode_into(&mut batch);
+            journal.append(&batch, step.counters.revision).unwrap();
+        }
+
+        let archive = SqliteArchive::new(path, Index::new(folder.path().join("index")));
+        for (after, until) in (1..=8).flat_map(|until| (0..until).map(move |it| (it, until))) {
+            let mut seen = BTreeMap::<_, Vec<_>>::new();
+            let skimmed = archive.skim((after, until), |piece| {
+                let edits = seen.entry(piece.counters.revision).or_default();
+                edits.extend_from_slice(&piece.edits);
+                Ok(())
+            });
+            skimmed.unwrap();
+            let expected = (after + 1..=until).map(|it| (it, step.edits.clone()));
+            assert!(seen.into_iter().eq(expected), "{after} to {until}");
+        }
+    }
 }

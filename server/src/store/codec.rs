@@ -199,9 +199,14 @@ macro_rules! lists {
                 self.iter().for_each(|item| item.put(out));
             }
 
-            // The list grows as items are read, so a false count allocates nothing.
+            // A long list grows as items are read, so a false count allocates next to nothing.
             fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
-                (0..usize::take(input)?).map(|_| T::take(input)).collect()
+                let count = usize::take(input)?;
+                let mut items = Vec::with_capacity(count.min(16));
+                for _ in 0..count {
+                    items.push(T::take(input)?);
+                }
+                Ok(items.into())
             }
         }
     )*};

@@ -2,7 +2,6 @@
 //! by a thread of its own, so a commit never waits for it. It is made again from the journal
 //! whenever it is missing or wrong, and until it catches up readers scan the journal instead.
 
-use std::ops::ControlFlow::{Break, Continue};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, mpsc};
@@ -12,8 +11,7 @@ use std::time::Duration;
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::archive::SqliteArchive;
-use super::{StepRecord, journal, lock};
-use crate::authority::Archive;
+use super::{journal, lock};
 use crate::background;
 
 /// How many steps one transaction files.
@@ -179,9 +177,9 @@ impl Writer {
         let (revision, time) = progress.optional()?.unwrap_or_default();
         let mut matches = revision == 0;
         if (1..=newest).contains(&revision) {
-            self.archive.scan(revision, &mut |step| {
+            self.archive.skim((revision - 1, revision), |step| {
                 matches = step.time as i64 == time;
-                Break(())
+                Ok(())
             })?;
         }
         if !matches {
@@ -207,34 +205,30 @@ impl Writer {
         let transaction = database.unchecked_transaction()?;
         let mut insert = database.prepare_cached("INSERT OR IGNORE INTO steps VALUES (?, ?)")?;
         // Uuids are random. In order, they fall on each of the index's pages only once.
-        let mut subjects = Vec::new();
-        let mut file = |step: &StepRecord| -> rusqlite::Result<()> {
+        let (mut subjects, mut last) = (Vec::new(), 0);
+        let file = |insert: &mut rusqlite::Statement<'_>, subjects: &mut Vec<([u8; 16], i64)>| {
+            subjects.sort_unstable();
+            subjects.dedup();
+            (subjects.drain(..))
+                .try_for_each(|(key, at)| insert.execute(params![key, at]).map(drop))
+        };
+        self.archive.skim((after, until), |step| {
             let revision = step.counters.revision as i64;
-            if step.counters.revision == until {
-                let progress = [revision, step.time as i64];
-                database.execute("INSERT OR REPLACE INTO progress VALUES (1, ?, ?)", progress)?;
-            }
-            insert.execute(params![step.author.as_bytes(), revision])?;
-            subjects.extend(step.edits.iter().map(|edit| (edit.subject(), revision)));
-            if subjects.len() >= SORTED_KEYS || step.counters.revision <= after + 1 {
-                subjects.sort_unstable();
-                subjects.dedup();
-                for (subject, revision) in subjects.drain(..) {
-                    insert.execute(params![subject, revision])?;
+            if std::mem::replace(&mut last, revision) != revision {
+                if step.counters.revision == until {
+                    let progress = [revision, step.time as i64];
+                    database
+                        .execute("INSERT OR REPLACE INTO progress VALUES (1, ?, ?)", progress)?;
+                }
+                insert.execute(params![step.author.as_bytes(), revision])?;
+                if subjects.len() >= SORTED_KEYS {
+                    file(&mut insert, &mut subjects)?;
                 }
             }
+            subjects.extend(step.edits.iter().map(|edit| (edit.subject(), revision)));
             Ok(())
-        };
-        let mut result = Ok(());
-        self.archive.scan(until, &mut |step| {
-            result = file(step);
-            if result.is_ok() && step.counters.revision > after + 1 {
-                Continue(())
-            } else {
-                Break(())
-            }
         })?;
-        result?;
+        file(&mut insert, &mut subjects)?;
         Ok(transaction.commit()?)
     }
 }

@@ -53,7 +53,7 @@ impl Loader {
     }
 
     pub fn apply_batch(&mut self, batch: &[u8]) -> Result<(), String> {
-        Entry::decode_all(batch)
+        Entry::decode_in_pieces(batch)
             .try_for_each(|entry| self.apply(entry.map_err(|it| it.to_string())?))
     }
 

@@ -11,6 +11,7 @@ mod index;
 mod journal;
 mod loader;
 mod memory;
+mod pieces;
 mod snapshot;
 mod world;
 

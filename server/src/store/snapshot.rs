@@ -23,18 +23,20 @@ pub struct Extent {
 
 /// Replaces the snapshot, and returns the size of its entries.
 pub fn write(folder: &Path, name: &str, image: Image, row: u64) -> io::Result<u64> {
-    let mut edits = image.world.edits();
-    let content = std::iter::from_fn(|| {
-        let some: Vec<_> = edits.by_ref().take(EDITS_PER_CHUNK).collect();
-        (!some.is_empty()).then(|| Entry::Content(image.world.counters(), some))
-    });
-    let records = image.records.into_entries();
+    let (counters, mut edits) = (image.world.counters(), image.world.edits().peekable());
+    let mut records = image.records.into_entries().chain([Entry::End(row)]);
 
     let mut file = files::begin(folder)?;
     let (mut total, mut entries) = (0, Vec::new());
-    for (index, entry) in (0..).zip(content.chain(records).chain([Entry::End(row)])) {
+    for index in 0.. {
         entries.clear();
-        entry.encode_into(&mut entries);
+        if edits.peek().is_some() {
+            Entry::encode_content(counters, edits.by_ref().take(EDITS_PER_CHUNK), &mut entries);
+        } else if let Some(entry) = records.next() {
+            entry.encode_into(&mut entries);
+        } else {
+            break;
+        }
         total += entries.len() as u64;
         let packed = zstd::bulk::compress(&entries, 1)?;
         let length = u32::try_from(packed.len()).map_err(io::Error::other)?;
@@ -97,7 +99,7 @@ fn read_from(
         }
         let entries = unpack(&packed).map_err(|error| damaged(&error))?;
         (index, bytes) = (index + 1, bytes + entries.len() as u64);
-        for entry in Entry::decode_all(&entries) {
+        for entry in Entry::decode_in_pieces(&entries) {
             match entry.map_err(|error| damaged(&error))? {
                 Entry::End(row) => return Ok(Extent { row, bytes }),
                 entry => apply(entry).map_err(|cause| damaged(&cause))?,
