@@ -1,5 +1,7 @@
 //! The tree of frames, and the world poses that follow from it.
 
+use std::hint::black_box;
+
 use foldhash::HashMap;
 use glam::DAffine3;
 use smallvec::SmallVec;
@@ -11,6 +13,7 @@ use crate::digest::Streamed;
 use crate::{FrameId, RenderInstanceId, SlotId};
 
 const NONE: u32 = u32::MAX;
+const LOOK_AHEAD: usize = 64;
 const MISSING: SnapshotError = SnapshotError("a record names a frame that is not there");
 
 #[derive(Clone, Debug, PartialEq)]
@@ -120,15 +123,31 @@ impl FrameTree {
         for record in records {
             self.put(record)?;
         }
-        for FrameMove { slot, position } in moves {
-            self.edit(u32::from_le_bytes(*slot), |old| {
-                old.local.position = *position
-            })?;
+        for moves in moves.chunks(LOOK_AHEAD) {
+            self.look_ahead(moves);
+            for FrameMove { slot, position } in moves {
+                let slot = u32::from_le_bytes(*slot);
+                self.edit(slot, |old| old.local.position = *position)?;
+            }
         }
         for index in 0..self.changed.len() {
             self.link(self.changed[index])?;
         }
         Ok(())
+    }
+
+    /// Reads the frames that are about to move, and their parents. In short loops, the processor
+    /// waits for the memory of them all at once, and not for each in turn.
+    fn look_ahead(&self, moves: &[FrameMove]) {
+        let nodes = || (moves.iter()).filter_map(|it| self.nodes.get(u32::from_le_bytes(it.slot)));
+        let read = |it: &Node| {
+            let (local, world) = (&it.record.local, &it.world);
+            let pose =
+                local.position[0] + local.scale[2] + world.matrix3.x_axis.x + world.translation.z;
+            black_box((pose, it.record.id));
+        };
+        nodes().for_each(read);
+        (nodes().filter_map(|it| self.nodes.get(it.record.parent?.slot()))).for_each(read);
     }
 
     fn put(&mut self, record: FrameRecord) -> Result<(), SnapshotError> {

@@ -12,6 +12,7 @@ mod authoring;
 mod costs;
 mod edit;
 mod history;
+mod look_ahead;
 mod membership;
 mod pages;
 mod pose;

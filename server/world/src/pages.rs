@@ -82,6 +82,11 @@ impl<T: Record> Pages<T> {
         &mut Arc::make_mut(page)[slot as usize % PAGE]
     }
 
+    /// Whether another copy has this slot's page too, by a pointer of its own.
+    pub fn is_shared(&self, slot: u32) -> bool {
+        (self.page(slot as usize / PAGE)).is_some_and(|page| Arc::strong_count(page) > 1)
+    }
+
     #[cold]
     fn new_page() -> Arc<Page<T>> {
         Arc::new([const { Slot::UNUSED }; PAGE])

@@ -190,6 +190,11 @@ impl EntityRegistry {
             .find(|(_, record)| record.uuid == uuid)
     }
 
+    /// Nearly always an entity's slot, found without a look at any record.
+    pub(crate) fn likely_slot(&self, uuid: EntityUuid) -> Option<u32> {
+        self.indexes.by_uuid.candidates(uuid).next()
+    }
+
     /// An entity and its ancestors, upward. Empty for World.
     pub(crate) fn lineage(
         &self,

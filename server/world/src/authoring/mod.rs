@@ -21,6 +21,7 @@ use jarvig_protocol::{Command, EntityUuid, Outcome, Refusal, limits};
 
 use crate::edit::Edit;
 use crate::history::Conflict;
+use crate::look_ahead;
 use crate::registry::{EntityHandle, EntityRecord};
 use crate::scene::{EntityOwnership, SceneWorld};
 use crate::session::{BlobCatalog, Mint};
@@ -101,9 +102,13 @@ impl<'a> Transaction<'a> {
 
     pub fn execute(&mut self, commands: Vec<Command>) -> Result<(), Refusal> {
         forecast::check(&self.world.registry, &commands)?;
-        commands
-            .into_iter()
-            .try_for_each(|command| self.execute_one(command))
+        let mut commands = commands.into_iter();
+        while let Some(next) = commands.as_slice().chunks(look_ahead::COMMANDS).next() {
+            self.world.look_ahead(next);
+            let mut next = commands.by_ref().take(look_ahead::COMMANDS);
+            next.try_for_each(|command| self.execute_one(command))?;
+        }
+        Ok(())
     }
 
     fn execute_one(&mut self, command: Command) -> Result<(), Refusal> {
