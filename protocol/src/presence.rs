@@ -130,7 +130,7 @@ impl DragDelta {
         let mut shift = DVec3::from(self.translation);
         if is_turned || is_stretched {
             let arm = parent.transform_point3(local.position.into()) - DVec3::from(self.pivot);
-            shift += turn * stretch(arm) - arm;
+            shift += turn * (if is_stretched { stretch(arm) } else { arm }) - arm;
         }
         if shift != DVec3::ZERO {
             pose.position = (DVec3::from(local.position) + parent.matrix3.inverse() * shift).into();
