@@ -11,7 +11,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader, BufWriter};
 use tokio::task::spawn_blocking;
 
 use super::{Farewell, Frames, Service, backup};
-use crate::store::{BackupSource, BlobStore, cannot_store};
+use crate::store::{BackupSource, BlobStore, STRIDE_BYTES, cannot_store};
 
 const REQUEST_BYTES: usize = 1024;
 /// How much moves between a file and a stream at a time.
@@ -105,10 +105,16 @@ async fn upload(
         let mut writer = BufWriter::with_capacity(BUFFER_BYTES, writer);
         let Frames { stream, reader } = frames;
         let mut bytes = reader.remainder().chain(stream).take(length);
-        tokio::io::copy(&mut bytes, &mut writer)
-            .await
-            .map_err(cannot_store)?;
-        writer.flush().await.map_err(cannot_store)?;
+        let copy = async {
+            while tokio::io::copy(&mut (&mut bytes).take(STRIDE_BYTES), &mut writer).await?
+                == STRIDE_BYTES
+            {
+                writer.flush().await?;
+                writer.get_ref().sync_data().await?;
+            }
+            writer.flush().await
+        };
+        copy.await.map_err(cannot_store)?;
         off_thread(move || blobs.finish(hash, file)).await?;
     }
     reply(send, &BlobReply::Stored).await;

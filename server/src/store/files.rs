@@ -7,6 +7,10 @@ use tempfile::NamedTempFile;
 
 const UNFINISHED: &str = ".unfinished-";
 
+/// How much of a large file is written, or freed, between two syncs. The journal's sync waits for
+/// whatever else the disk has been given, and with it every edit.
+pub const STRIDE_BYTES: u64 = 1 << 20;
+
 /// A file in `folder` that only its owner can read, and that goes unless it is [`finish`]ed.
 pub fn begin(folder: &Path) -> io::Result<NamedTempFile> {
     tempfile::Builder::new()
@@ -19,6 +23,47 @@ pub fn finish(file: NamedTempFile, path: &Path) -> io::Result<()> {
     file.as_file().sync_all()?;
     file.persist(path)?;
     sync_folder(folder_of(path))
+}
+
+/// Like [`finish`], for a large file that replaces another, which is then freed bit by bit. Read
+/// such a file through [`open_whole`].
+pub fn supersede(file: NamedTempFile, path: &Path) -> io::Result<()> {
+    // Elsewhere an open file may keep its name from being taken.
+    let old = cfg!(unix).then(|| fs::File::options().write(true).open(path));
+    finish(file, path)?;
+    // It has no name any more, so what is left of it goes when it is closed.
+    if let Some(Ok(old)) = old {
+        whittle(&old).ok();
+    }
+    Ok(())
+}
+
+fn whittle(file: &fs::File) -> io::Result<()> {
+    let metadata = file.metadata()?;
+    #[cfg(unix)]
+    if std::os::unix::fs::MetadataExt::nlink(&metadata) > 0 {
+        return Ok(());
+    }
+    file.try_lock()?;
+    for strides in (0..metadata.len().div_ceil(STRIDE_BYTES)).rev() {
+        file.set_len(strides * STRIDE_BYTES)?;
+        file.sync_all()?;
+    }
+    Ok(())
+}
+
+/// Opens a file, which then stays whole if it is [superseded](supersede).
+pub fn open_whole(path: &Path) -> io::Result<fs::File> {
+    loop {
+        let file = fs::File::open(path)?;
+        // Where there are no locks, nothing is whittled either.
+        file.lock_shared().ok();
+        let length = file.metadata()?.len();
+        // A file that was superseded before it was locked may be gone, and another has its name.
+        if length == path.metadata()?.len() {
+            return Ok(file);
+        }
+    }
 }
 
 pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
@@ -71,4 +116,32 @@ fn folder_of(path: &Path) -> &Path {
         .parent()
         .filter(|parent| !parent.as_os_str().is_empty());
     parent.unwrap_or(Path::new("."))
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    #[test]
+    fn a_superseded_file_is_freed_unless_a_reader_or_another_name_has_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, length) = (folder.path().join("large"), 2 * STRIDE_BYTES + 1);
+        let replace = || {
+            let mut file = begin(folder.path()).unwrap();
+            file.write_all(&vec![1; length as usize]).unwrap();
+            supersede(file, &path).unwrap();
+            assert_eq!(path.metadata().unwrap().len(), length);
+        };
+        let left_of = |old: fs::File| {
+            replace();
+            old.metadata().unwrap().len()
+        };
+        replace();
+        assert_eq!(left_of(fs::File::open(&path).unwrap()), 0);
+        assert_eq!(left_of(open_whole(&path).unwrap()), length);
+        fs::hard_link(&path, folder.path().join("copy")).unwrap();
+        assert_eq!(left_of(fs::File::open(&path).unwrap()), length);
+    }
 }

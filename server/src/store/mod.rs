@@ -22,6 +22,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use backup::{BackupSource, Recipient};
 pub use blobs::{BlobStore, cannot_store};
 pub use entry::{Entry, StepRecord};
+pub(crate) use files::STRIDE_BYTES;
 pub use folder::DataFolder;
 pub use loader::{Loader, first_batch};
 pub use memory::MemoryStore;

@@ -3,7 +3,6 @@
 //! The file is a list of chunks: a little-endian u32 length, a checksum, and that many bytes of
 //! zstd-compressed entries. The last entry is [`Entry::End`].
 
-use std::fs::File;
 use std::io::{self, BufReader, Read, Write};
 use std::path::Path;
 
@@ -27,7 +26,7 @@ pub fn write(folder: &Path, name: &str, image: Image, row: u64) -> io::Result<u6
     let mut records = image.records.into_entries().chain([Entry::End(row)]);
 
     let mut file = files::begin(folder)?;
-    let (mut total, mut entries) = (0, Vec::new());
+    let (mut total, mut unsynced, mut entries) = (0, 0, Vec::new());
     for index in 0.. {
         entries.clear();
         if edits.peek().is_some() {
@@ -48,8 +47,13 @@ pub fn write(folder: &Path, name: &str, image: Image, row: u64) -> io::Result<u6
             ]
             .concat(),
         )?;
+        unsynced += u64::from(length);
+        if unsynced >= files::STRIDE_BYTES {
+            file.as_file().sync_data()?;
+            unsynced = 0;
+        }
     }
-    files::finish(file, &folder.join(name))?;
+    files::supersede(file, &folder.join(name))?;
     Ok(total)
 }
 
@@ -58,7 +62,7 @@ pub fn read(
     path: &Path,
     apply: impl FnMut(Entry) -> Result<(), String>,
 ) -> Result<Extent, StoreError> {
-    match File::open(path) {
+    match files::open_whole(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Extent::default()),
         file => read_from(BufReader::new(file.at(path)?), path, apply),
     }

@@ -14,7 +14,7 @@ use crate::live::{DISK, Live, Pair};
 
 const ENTITIES: usize = 1_000_000;
 const SMALLER: [usize; 3] = [1000, 10_000, 100_000];
-const TURNS: usize = 5;
+const TURNS: usize = 3;
 const IDLE_EDITS: usize = 1000;
 /// Between edits. A stall longer than this meets one.
 const PAUSE: Duration = Duration::from_millis(1);
@@ -138,7 +138,7 @@ impl Stage {
         }
         ensure!(!edits.is_empty(), "the snapshot was over before an edit");
         // Freeing the old one's room on the disk comes last.
-        for _ in 0..100 {
+        for _ in 0..500 {
             edits.push(self.edit()?);
         }
         Ok(edits)

@@ -15,7 +15,7 @@ use jarvig_protocol::wire::BackupPiece;
 
 use super::journal::JournalReader;
 use super::world::{BACKUP_MARKER, BLOBS, JOURNAL, SNAPSHOT};
-use super::{BlobStore, snapshot};
+use super::{BlobStore, files, snapshot};
 use database::{DatabaseWriter, Layout};
 
 /// Where the pieces of a backup go.
@@ -87,7 +87,7 @@ impl BackupSource {
     /// An open file stays as it is when a newer snapshot takes its name.
     fn open_snapshot(&self, warnings: &mut Vec<String>) -> io::Result<Option<File>> {
         let path = self.world.0.join(SNAPSHOT);
-        let file = match File::open(&path) {
+        let file = match files::open_whole(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             file => file?,
         };
