@@ -7,6 +7,7 @@ use wgpu::{DownlevelFlags, Features};
 
 use crate::RenderError;
 use crate::timing::{self, Laps};
+use crate::uniforms::Page;
 
 /// A fault that repeats every frame must not fill the memory.
 const KEPT_ERRORS: usize = 64;
@@ -17,6 +18,7 @@ pub struct Gpu {
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
     pub(crate) laps: Arc<Mutex<Option<Laps>>>,
+    pub(crate) uniforms: Arc<Mutex<Page>>,
     shared: Arc<Shared>,
 }
 
@@ -96,6 +98,7 @@ impl Gpu {
             device,
             queue,
             laps: Arc::default(),
+            uniforms: Arc::default(),
             shared,
         })
     }

@@ -15,6 +15,7 @@ mod renderer;
 mod resources;
 mod scene;
 mod timing;
+mod uniforms;
 mod view;
 
 pub use assets::{BlobSource, BlobState};

@@ -3,7 +3,9 @@
 use jarvig_protocol::EntityUuid;
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 
-use crate::passes::{ColorPass, Developer, GridPass, Mipmapper, Passes, Samples, stored_gain};
+use crate::passes::{
+    ColorPass, Developer, GridPass, MOST_CASCADES, Mipmapper, Passes, Samples, stored_gain,
+};
 use crate::probes::Probes;
 use crate::scene::{Scene, Totals};
 use crate::view::Canvas;
@@ -137,10 +139,15 @@ impl Renderer {
         };
         let (developer, grid) = &self.finishers[canvas.hdr.samples as usize];
         view.stats.shadow_maps_drawn = 0;
+        // Each slice of a baseline puts all maps out of date, and its picture is not final.
+        let most_maps = match scene.instances_pending() {
+            0 => usize::MAX,
+            _ => MOST_CASCADES,
+        };
         gpu.run(|encoder| {
             if std::mem::replace(&mut canvas.shows, subject) != subject {
-                view.stats.shadow_maps_drawn =
-                    passes.draw_shadows(encoder, scene, &mut view.shadows, &eye, usize::MAX) as u32;
+                let stale = passes.draw_shadows(encoder, scene, &mut view.shadows, &eye, most_maps);
+                view.stats.shadow_maps_drawn = stale.min(most_maps) as u32;
                 let picture = ColorPass {
                     eye,
                     gain: stored_gain(camera, scene.lights(eye.required_flags)),

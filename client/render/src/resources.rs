@@ -62,10 +62,6 @@ impl Gpu {
         (self.queue).write_buffer(buffer, (first * size_of::<T>()) as u64, bytes);
     }
 
-    pub(crate) fn uniform<T: Pod>(&self, label: &str, value: T) -> wgpu::Buffer {
-        self.buffer_of(label, &[value], BufferUsages::UNIFORM)
-    }
-
     pub(crate) fn texture(
         &self,
         label: &str,
@@ -180,6 +176,7 @@ impl Gpu {
         let mut encoder = self.device.create_command_encoder(&Default::default());
         self.lap(&mut encoder, None);
         let result = record(&mut encoder);
+        self.upload_uniforms();
         self.queue.submit([encoder.finish()]);
         result
     }

@@ -15,7 +15,7 @@ const COARSEST: usize = 8;
 /// A mesh with fewer triangles gains too little, and one with more would be too long in coming.
 const TRIANGLES: Range<usize> = 32..4_000_000;
 /// How much a turned normal and a changed colour count, beside a moved surface.
-const NORMAL_WEIGHT: f32 = 0.5;
+const NORMAL_WEIGHT: f32 = 0.2;
 const COLOR_WEIGHT: f32 = 2.0;
 /// A texture that slides counts this many times as much as a surface that moves as far.
 const SLIDE_WEIGHT: f32 = 8.0;

@@ -12,10 +12,27 @@ use crate::scene::Scene;
 
 /// The most items that one dispatch covers on every device.
 pub(crate) const MOST_THREADS: usize = 256 * 65_535;
-/// As in `cull.wgsl`.
-const CHUNKS_PER_WORKGROUP: usize = 32;
-/// Only the GPU knows how many candidates there are, so this many workgroups share them out.
-const RETEST_WORKGROUPS: usize = 1024;
+
+/// How work is shared out.
+#[derive(Clone, Copy)]
+struct Shares {
+    /// No more than `cull.wgsl` has room for.
+    chunks_per_workgroup: usize,
+    /// Only the GPU knows how many candidates there are, so this many workgroups go through them.
+    retest_workgroups: usize,
+}
+
+impl Shares {
+    const GPU: Self = Self {
+        chunks_per_workgroup: 32,
+        retest_workgroups: 1024,
+    };
+    /// lavapipe runs a whole shader even for a workgroup that has nothing to do.
+    const SOFTWARE: Self = Self {
+        chunks_per_workgroup: 512,
+        retest_workgroups: 256,
+    };
+}
 
 /// The target that a pass draws into.
 #[derive(Clone, Copy)]
@@ -46,6 +63,7 @@ struct RasterUniform {
 }
 
 pub(super) struct Culler {
+    shares: Shares,
     cull: Kernel,
     cull_outlined: Kernel,
     retest: Kernel,
@@ -69,6 +87,10 @@ impl Culler {
         let size = [lists, include_str!("../shaders/size_draws.wgsl")];
         let size = |entry| Kernel::new(gpu, entry, &size, &[STORAGE, STORAGE, WRITABLE, WRITABLE]);
         Self {
+            shares: match gpu.is_software() {
+                true => Shares::SOFTWARE,
+                false => Shares::GPU,
+            },
             cull: Kernel::new(gpu, "cull", &cull, &inputs),
             cull_outlined: Kernel::new(gpu, "cull_outlined", &cull, &inputs),
             retest: Kernel::new(gpu, "retest", &retest, &retest_inputs),
@@ -89,8 +111,11 @@ impl Passes {
         among: Among<'_>,
     ) -> wgpu::BindGroup {
         let (gpu, lists, culler) = (&self.gpu, &scene.batches.lists, &self.culler);
-        let uniform = gpu.uniform("eye", eye.uniform());
-        let shared = [&uniform, scene.instance_buffer()].map(wgpu::Buffer::as_entire_binding);
+        let uniform = gpu.uniform(eye.uniform());
+        let shared = [
+            uniform.binding(),
+            scene.instance_buffer().as_entire_binding(),
+        ];
         let bound = gpu.bind(&self.pipelines.eye_layout, shared.clone());
         encoder.clear_buffer(&lists.counts.buffer, 0, None);
         if scene.batches.draws.is_empty() {
@@ -106,14 +131,17 @@ impl Passes {
             culls: self.savings.culling.into(),
             retested: matches!(among, Among::Uncovered(_)).into(),
         };
-        let raster = gpu.uniform("raster", raster);
+        let raster = gpu.uniform(raster);
         let (kernel, subjects, workgroups) = match among {
             Among::Outlined => {
                 let workgroups = scene.outlined.count.div_ceil(256);
                 (&culler.cull_outlined, &scene.outlined.table, workgroups)
             }
             _ => {
-                let workgroups = scene.chunks.count.div_ceil(CHUNKS_PER_WORKGROUP);
+                let workgroups = scene
+                    .chunks
+                    .count
+                    .div_ceil(culler.shares.chunks_per_workgroup);
                 (&culler.cull, &scene.chunks.table, workgroups)
             }
         };
@@ -131,7 +159,7 @@ impl Passes {
             &lists.candidates,
             covered,
         ];
-        let inputs = (shared.into_iter().chain([raster.as_entire_binding()]))
+        let inputs = (shared.into_iter().chain([raster.binding()]))
             .chain(tables.map(|table| table.binding()));
         let mut pass = encoder.begin_compute_pass(&Default::default());
         kernel.run(&mut pass, inputs, workgroups);
@@ -159,7 +187,7 @@ impl Passes {
             lists.candidates.binding(),
             pyramid.covered.binding(),
         ];
-        let workgroups = scene.chunks.count.min(RETEST_WORKGROUPS);
+        let workgroups = scene.chunks.count.min(self.culler.shares.retest_workgroups);
         self.culler.retest.run(&mut pass, inputs, workgroups);
         size_draws(&mut pass, scene, &self.culler.size_retested);
     }

@@ -96,12 +96,8 @@ impl Developer {
     ) {
         let factor = targets.factor.as_entire_binding();
         if camera.auto_exposure {
-            let limits = (self.gpu).uniform("meter", [camera.gain(), MOST_METERED_GAIN / gain]);
-            let inputs = [
-                limits.as_entire_binding(),
-                TextureView(&hdr.color),
-                factor.clone(),
-            ];
+            let limits = (self.gpu).uniform([camera.gain(), MOST_METERED_GAIN / gain]);
+            let inputs = [limits.binding(), TextureView(&hdr.color), factor.clone()];
             let mut pass = encoder.begin_compute_pass(&Default::default());
             self.meter.run(&mut pass, inputs, 1);
         } else {

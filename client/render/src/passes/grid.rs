@@ -81,11 +81,11 @@ impl GridPass {
             backdrop: backdrop.into(),
             padding: [0; 2],
         };
-        let uniform = self.gpu.uniform("grid", uniform);
-        let eye = self.gpu.uniform("eye", eye.uniform());
+        let uniform = self.gpu.uniform(uniform);
+        let eye = self.gpu.uniform(eye.uniform());
         let inputs = [
-            eye.as_entire_binding(),
-            uniform.as_entire_binding(),
+            eye.binding(),
+            uniform.binding(),
             BindingResource::TextureView(&canvas.hdr.depth),
         ];
         self.pass.run(encoder, inputs, &canvas.picture);

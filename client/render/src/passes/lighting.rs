@@ -218,16 +218,13 @@ impl Passes {
         };
         let clusters = clusters.contents(lights.suns.len(), first_light);
         let clusters = gpu.buffer_of("clusters", &clusters, BufferUsages::STORAGE);
-        let (eye, uniform) = (
-            gpu.uniform("eye", eye.uniform()),
-            gpu.uniform("lighting", uniform),
-        );
+        let (eye, uniform) = (gpu.uniform(eye.uniform()), gpu.uniform(uniform));
         let defaults = &self.defaults;
         let occlusion = picture.occlusion.map(|it| &it.smooth);
         let resources = [
-            eye.as_entire_binding(),
+            eye.binding(),
             scene.instance_buffer().as_entire_binding(),
-            uniform.as_entire_binding(),
+            uniform.binding(),
             clusters.as_entire_binding(),
             TextureView(&sources),
             TextureView((shadows.suns.maps.view.as_ref()).unwrap_or(&defaults.no_shadows)),

@@ -35,7 +35,7 @@ pub(crate) use self::pyramid::DepthPyramid;
 use self::pyramid::PyramidPasses;
 pub(crate) use self::samples::Samples;
 pub(crate) use self::screen::{Mipmapper, ScreenPass};
-pub(crate) use self::shadows::{MOST_SUNS, Shadows};
+pub(crate) use self::shadows::{MOST_CASCADES, MOST_SUNS, Shadows};
 #[cfg(doc)]
 use crate::camera::Eye;
 use crate::{Gpu, Savings};

@@ -64,10 +64,10 @@ impl OcclusionPasses {
         depth: &wgpu::TextureView,
         targets: &OcclusionTargets,
     ) {
-        let eye = self.gpu.uniform("eye", eye.uniform());
+        let eye = self.gpu.uniform(eye.uniform());
         let chain = [depth, &targets.distances, &targets.noisy, &targets.smooth];
         for (step, pair) in self.steps.iter().zip(chain.windows(2)) {
-            let inputs = [eye.as_entire_binding(), TextureView(pair[0])];
+            let inputs = [eye.binding(), TextureView(pair[0])];
             step.run(encoder, inputs, pair[1]);
         }
     }

@@ -94,12 +94,12 @@ impl Passes {
 
         let passes = &self.outlines[samples as usize];
         let width = (WIDTH * overlays.scale()).clamp(1.0, TILE as f32 / 2.0);
-        let width = self.gpu.uniform("width", width);
+        let width = self.gpu.uniform(width);
         let (coverage, tiles) = (&targets.coverage, &targets.tiles);
         (passes.coverage).run(encoder, [TextureView(&targets.silhouettes)], coverage);
         passes.tiles.run(encoder, [TextureView(coverage)], tiles);
         let inputs = [
-            width.as_entire_binding(),
+            width.binding(),
             TextureView(coverage),
             TextureView(tiles),
             Sampler(&passes.sampler),

@@ -132,9 +132,9 @@ impl Prefilter {
                     samples,
                     padding: [0; 2],
                 };
-                let uniform = self.gpu.uniform("face", uniform);
+                let uniform = self.gpu.uniform(uniform);
                 let inputs = [
-                    uniform.as_entire_binding(),
+                    uniform.binding(),
                     BindingResource::TextureView(&faces),
                     BindingResource::Sampler(&self.sampler),
                 ];

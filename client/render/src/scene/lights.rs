@@ -1,6 +1,7 @@
 //! The lights and the sky.
 
 use glam::{DAffine3, DVec3, Vec3};
+use jarvig_protocol::EntityUuid;
 use jarvig_protocol::snapshot::{LightKind, LightRecord, RenderSceneSnapshot};
 
 use super::{Staging, digest};
@@ -58,6 +59,8 @@ pub(crate) struct Light {
     pub cone: [f32; 2],
     pub directional: bool,
     pub casts_shadows: bool,
+    /// A work light has none.
+    entity: Option<EntityUuid>,
 }
 
 #[derive(Default)]
@@ -71,27 +74,7 @@ pub(crate) struct Lights {
 }
 
 impl Lights {
-    pub(super) fn read(snapshot: &RenderSceneSnapshot, staging: &Staging) -> Self {
-        let shown =
-            (snapshot.lights()).filter(|(record, _)| !staging.hidden.contains(&record.entity));
-        let (mut suns, mut others): (Vec<_>, Vec<_>) = shown
-            .filter_map(|(record, world)| Light::of(record, world))
-            .partition(|light| light.directional && light.casts_shadows);
-        suns.sort_by(|a, b| b.color.element_sum().total_cmp(&a.color.element_sum()));
-        others.extend(suns.drain(MOST_SUNS.min(suns.len())..));
-        if staging.work_light {
-            others.extend(WORK_LIGHTS.map(|(towards, lux)| Light {
-                volume: Volume {
-                    back: towards.normalize(),
-                    ..Volume::ball(DVec3::ZERO, f64::INFINITY)
-                },
-                color: Vec3::splat(lux),
-                cone: [0.0, 1.0],
-                directional: true,
-                casts_shadows: false,
-            }));
-        }
-
+    pub(super) fn read(snapshot: &RenderSceneSnapshot) -> Self {
         let environment = snapshot.environment().filter(|sky| sky.enabled);
         let sky = environment.map_or([Vec3::ZERO; 2], |sky| {
             [sky.upper_color, sky.lower_color].map(|c| {
@@ -100,12 +83,45 @@ impl Lights {
                     .max(Vec3::ZERO)
             })
         });
-        let digests = suns.iter().chain(&others).map(Light::digest);
+        let lights = (snapshot.lights()).filter_map(|(record, world)| Light::of(record, world));
+        let lights = Self::sorted(lights.collect(), sky);
+        let digests = lights.suns.iter().chain(&lights.others).map(Light::digest);
         Self {
             digest: digest((digests.fold(0, u64::wrapping_add), bytemuck::bytes_of(&sky))),
+            ..lights
+        }
+    }
+
+    /// Those that a view has. They have no digest.
+    pub(super) fn shown(&self, staging: &Staging) -> Self {
+        let mut lights = [&self.suns[..], &self.others].concat();
+        lights.retain(|light| light.entity.is_none_or(|it| !staging.hidden.contains(&it)));
+        if staging.work_light {
+            lights.extend(WORK_LIGHTS.map(|(towards, lux)| Light {
+                volume: Volume {
+                    back: towards.normalize(),
+                    ..Volume::ball(DVec3::ZERO, f64::INFINITY)
+                },
+                color: Vec3::splat(lux),
+                cone: [0.0, 1.0],
+                directional: true,
+                casts_shadows: false,
+                entity: None,
+            }));
+        }
+        Self::sorted(lights, self.sky)
+    }
+
+    fn sorted(mut others: Vec<Light>, sky: [Vec3; 2]) -> Self {
+        let is_sun = |light: &mut Light| light.directional && light.casts_shadows;
+        let mut suns: Vec<_> = others.extract_if(.., is_sun).collect();
+        suns.sort_by(|a, b| b.color.element_sum().total_cmp(&a.color.element_sum()));
+        others.extend(suns.drain(MOST_SUNS.min(suns.len())..));
+        Self {
             suns,
             others,
             sky,
+            digest: 0,
         }
     }
 
@@ -132,6 +148,7 @@ impl Light {
             cone: [0.0, 1.0],
             directional: record.kind == LightKind::Directional,
             casts_shadows: record.cast_shadows,
+            entity: Some(record.entity),
         };
         if !matches!(record.kind, LightKind::Point { .. }) {
             light.volume.back = world.matrix3.z_axis.try_normalize()?;

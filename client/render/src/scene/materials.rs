@@ -152,7 +152,7 @@ impl Materials {
         for &(_, wanted) in textures {
             (self.samplers.entry(wanted)).or_insert_with(|| sampler(gpu, wanted));
         }
-        let buffer = gpu.uniform("material", uniform);
+        let buffer = gpu.buffer_of("material", &[uniform], wgpu::BufferUsages::UNIFORM);
         let pairs = textures.iter().flat_map(|(view, wanted)| {
             let sampler = BindingResource::Sampler(&self.samplers[wanted]);
             [BindingResource::TextureView(view), sampler]

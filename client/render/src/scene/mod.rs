@@ -39,7 +39,7 @@ use crate::passes::Mipmapper;
 use crate::{BlobSource, Gpu, Progress};
 
 /// How many instances of a baseline one frame reads.
-const SLICE: usize = 1 << 17;
+const SLICE: usize = 1 << 16;
 
 fn digest(value: impl Hash) -> u64 {
     foldhash::quality::FixedState::default().hash_one(value)
@@ -183,18 +183,19 @@ impl Scene {
         if self.instances.regrouped || restaged.is_some() {
             self.outlined.read(gpu, staged, self.instances.members());
         }
-        self.authored_lights = Lights::read(snapshot, &Staging::default());
-        if self.staging.changes_lights() {
-            self.shown_lights = Lights::read(snapshot, &self.staging);
+        let reshown = (restaged.as_ref()).is_some_and(|it| {
+            it.hidden != self.staging.hidden || it.work_light != self.staging.work_light
+        });
+        if then != self.cursor {
+            self.authored_lights = Lights::read(snapshot);
+        }
+        if self.staging.changes_lights() && (then != self.cursor || reshown) {
+            self.shown_lights = self.authored_lights.shown(&self.staging);
         }
         if assets_changed || !changed.is_empty() {
             self.update_draws(snapshot, &changed, assets_changed, warnings);
         }
-        if self.digest() != before
-            || restaged.as_ref().is_some_and(|it| {
-                it.hidden != self.staging.hidden || it.work_light != self.staging.work_light
-            })
-        {
+        if self.digest() != before || reshown {
             self.revision = unique();
         }
         progress.changed |= self.digest() != before || restaged.is_some();

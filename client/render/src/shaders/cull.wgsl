@@ -1,7 +1,5 @@
 // Sorts the instances that can touch a sample into one list for each level of each group.
 
-// As in `cull.rs`.
-const CHUNKS_PER_WORKGROUP = 32u;
 // In pixels: as far as a rasteriser may move a vertex.
 const SNAP = 1.0 / 32.0;
 
@@ -157,35 +155,41 @@ fn list(level: u32, entry: vec2u) {
     entries[levels[level].first_entry + atomicAdd(&counts.levels[level].early, 1u)] = entry;
 }
 
-// Neighbouring chunks are seen together, so they go to different workgroups.
-var<workgroup> chunks_seen: atomic<u32>;
+fn is_seen(chunk: Chunk) -> bool {
+    let center = relative(chunk.cell, chunk.center);
+    let half = chunk.half_size;
+    let half_axes = mat3x3f(half.x, 0.0, 0.0, 0.0, half.y, 0.0, 0.0, 0.0, half.z);
+    let body = Body(center, half_axes, 2.0, largest(center) * 1e-5);
+    return raster.culls == 0u || (chunk.filled != 0u && !is_outside(body));
+}
 
+var<workgroup> seen: array<u32, 512>;
+var<workgroup> seen_count: atomic<u32>;
+
+// A workgroup tests its chunks, and then the instances of each that is seen.
 @compute @workgroup_size(CHUNK)
 fn cull(
     @builtin(workgroup_id) workgroup: vec3u,
     @builtin(num_workgroups) workgroups: vec3u,
     @builtin(local_invocation_index) thread: u32,
 ) {
-    let index = thread * workgroups.x + workgroup.x;
-    if thread < CHUNKS_PER_WORKGROUP && index < arrayLength(&chunks) {
-        let chunk = chunks[index];
-        let center = relative(chunk.cell, chunk.center);
-        let half = chunk.half_size;
-        let half_axes = mat3x3f(half.x, 0.0, 0.0, 0.0, half.y, 0.0, 0.0, 0.0, half.z);
-        let body = Body(center, half_axes, 2.0, largest(center) * 1e-5);
-        if raster.culls == 0u || (chunk.filled != 0u && !is_outside(body)) {
-            atomicOr(&chunks_seen, 1u << thread);
+    // Neighbouring chunks are seen together, so they go to different workgroups.
+    let first = thread * workgroups.x + workgroup.x;
+    for (var index = first; index < arrayLength(&chunks); index += CHUNK * workgroups.x) {
+        if is_seen(chunks[index]) {
+            seen[atomicAdd(&seen_count, 1u)] = index;
         }
     }
     workgroupBarrier();
 
-    var left = atomicLoad(&chunks_seen);
+    var left = atomicLoad(&seen_count);
     if left == 0u {
         return;
     }
     var in_frustum = 0u;
     loop {
-        let slot = (firstTrailingBit(left) * workgroups.x + workgroup.x) * CHUNK + thread;
+        left--;
+        let slot = seen[left] * CHUNK + thread;
         if slot < arrayLength(&instances) {
             let verdict = judge(slot);
             in_frustum += u32(verdict.in_frustum);
@@ -201,7 +205,6 @@ fn cull(
                 }
             }
         }
-        left &= left - 1u;
         continuing {
             break if left == 0u;
         }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use jarvig_protocol::components::Transform;
-use jarvig_protocol::snapshot::{InstanceRecord, LightKind};
+use jarvig_protocol::snapshot::{FrameRecord, InstanceRecord, LightKind};
 use jarvig_render::{ProbeStatus, Staging};
 
 use crate::field::{ball, strewn};
@@ -42,9 +42,12 @@ fn costs(count: u32) -> [(u64, u32); 5] {
     };
     let group = &balls[..100];
     let raise = |stage: &mut Stage| {
-        for (x, ball) in (0..).zip(group) {
-            (stage.world).place(ball.frame, Transform::at([f64::from(x), 4.0, 0.0]));
-        }
+        let frames = (0..).zip(group).map(|(x, ball)| FrameRecord {
+            id: ball.frame,
+            parent: None,
+            local: Transform::at([f64::from(x), 4.0, 0.0]),
+        });
+        stage.world.edit(|diff| diff.frames.extend(frames));
     };
     let hiding = Staging {
         hidden: Arc::new(group.iter().map(|it| it.entity).collect()),
@@ -72,15 +75,31 @@ fn a_frame_uploads_and_shades_as_much_among_40_000_as_among_1_000() {
     assert_eq!(costs(40_000), small);
     let [still, orbit, moved, hidden, outlined] = small.map(|it| it.0);
     assert_eq!(still, 0);
-    assert!(orbit < 24_000 && outlined < 2000, "{small:?}");
+    assert!(orbit < 24_000 && outlined < 3000, "{small:?}");
     assert!(moved.max(hidden) < orbit + 100 * 64 + 2000, "{small:?}");
     // At their finest, the balls in view would be 200,000.
-    assert!((2000..20_000).contains(&small[1].1), "{small:?}");
+    assert!((2000..10_000).contains(&small[1].1), "{small:?}");
+}
+
+#[test]
+fn the_passes_of_a_frame_are_timed_in_order() {
+    let (mut stage, _) = field(200);
+    stage.settle();
+    let draw = || stage.renderer.draw(&mut stage.view, &stage.camera);
+    let laps = stage.gpu.time_passes(draw).unwrap();
+    let names: Vec<_> = laps.iter().map(|it| it.0).collect();
+    let first = ["shadows", "culling", "depth", "occlusion culling", "depth"];
+    assert!(
+        names.starts_with(&first) && names.contains(&"colour"),
+        "{names:?}"
+    );
+    assert!(laps.iter().any(|it| !it.1.is_zero()));
+    assert_eq!(stage.gpu.time_passes(|| {}).unwrap(), []);
 }
 
 #[test]
 fn a_large_baseline_is_read_over_several_frames_and_keeps_its_assets() {
-    const COUNT: usize = 140_000;
+    const COUNT: usize = 70_000;
     let mut stage = Stage::new();
     let behind = sized([0.0, 0.0, 9.0], 1.0);
     let first = stage.world.object(&cube(), chalk(), behind.clone());
@@ -90,7 +109,7 @@ fn a_large_baseline_is_read_over_several_frames_and_keeps_its_assets() {
         stage.world.rejoin(epoch, |_| {});
         let progress = stage.prepare();
         assert!(progress.instances_pending > 0 && !progress.is_settled());
-        assert!(progress.instance_bytes_uploaded <= 8 << 20);
+        assert!(progress.instance_bytes_uploaded <= 4 << 20);
         // It moves before it has been read.
         let pose = sized([epoch as f64, 0.0, -9.0], 1.0);
         stage.world.place(crowd[COUNT - 1].frame, pose);

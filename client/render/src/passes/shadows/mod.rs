@@ -7,8 +7,8 @@ use glam::DVec2;
 
 pub(super) use self::lamps::LampShadow;
 use self::lamps::LampShadows;
-pub(crate) use self::suns::MOST_SUNS;
 use self::suns::SunShadows;
+pub(crate) use self::suns::{MOST_CASCADES, MOST_SUNS};
 pub(super) use self::suns::{SUN_DEPTH, SunUniform};
 use super::cull::{Among, Raster};
 use super::pipelines::Phase;
@@ -138,7 +138,7 @@ impl<K: Copy + PartialEq> Maps<K> {
 
 impl Passes {
     /// Redraws the maps that are out of date for `viewer`, but no more than `most`, and returns
-    /// how many were out of date.
+    /// how many were out of date. The cascades come first, and a sun that lacks one is dark.
     pub fn draw_shadows(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,

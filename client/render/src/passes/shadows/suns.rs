@@ -19,6 +19,7 @@ pub(crate) const SUN_DEPTH: f64 = 1e5;
 /// Half the side of each cascade's map, in metres.
 const HALF_SIDES: [f64; CASCADES] = [6.0, 22.0, 80.0, 320.0];
 const CASCADES: usize = 4;
+pub(crate) const MOST_CASCADES: usize = MOST_SUNS * CASCADES;
 /// How far the eye may stray from a map's centre, as a share of half its side. `shadow.wgsl`
 /// reads only what is then still covered.
 const SLACK: f64 = 0.1;
