@@ -13,7 +13,9 @@ use crate::digest::Streamed;
 use crate::{FrameId, RenderInstanceId, SlotId};
 
 const NONE: u32 = u32::MAX;
-const LOOK_AHEAD: usize = 64;
+/// How many records are read together, shortly before they are needed. In a short loop, the
+/// processor waits for the memory of them all at once, and not for each in turn.
+pub(crate) const LOOK_AHEAD: usize = 64;
 const MISSING: SnapshotError = SnapshotError("a record names a frame that is not there");
 
 #[derive(Clone, Debug, PartialEq)]
@@ -31,6 +33,15 @@ struct Node {
 }
 
 impl Node {
+    /// Brings all of it into the processor's cache.
+    #[inline]
+    fn touch(&self) {
+        let (local, world) = (&self.record.local, &self.world);
+        let pose =
+            local.position[0] + local.scale[2] + world.matrix3.x_axis.x + world.translation.z;
+        black_box((pose, self.record.id));
+    }
+
     fn new(record: FrameRecord) -> Self {
         Self {
             record,
@@ -136,18 +147,19 @@ impl FrameTree {
         Ok(())
     }
 
-    /// Reads the frames that are about to move, and their parents. In short loops, the processor
-    /// waits for the memory of them all at once, and not for each in turn.
+    /// Reads the frames that are about to move, and their parents.
     fn look_ahead(&self, moves: &[FrameMove]) {
         let nodes = || (moves.iter()).filter_map(|it| self.nodes.get(u32::from_le_bytes(it.slot)));
-        let read = |it: &Node| {
-            let (local, world) = (&it.record.local, &it.world);
-            let pose =
-                local.position[0] + local.scale[2] + world.matrix3.x_axis.x + world.translation.z;
-            black_box((pose, it.record.id));
-        };
-        nodes().for_each(read);
-        (nodes().filter_map(|it| self.nodes.get(it.record.parent?.slot()))).for_each(read);
+        nodes().for_each(Node::touch);
+        (nodes().filter_map(|it| self.nodes.get(it.record.parent?.slot()))).for_each(Node::touch);
+    }
+
+    /// Reads what [`Self::add`] needs for a child of each of these.
+    pub fn look_ahead_at_parents(&self, slots: &[u32]) {
+        let nodes = || slots.iter().filter_map(|slot| self.nodes.get(*slot));
+        nodes().for_each(Node::touch);
+        let children = nodes().filter_map(|it| self.nodes.get(it.first_child));
+        black_box(children.map(|it| it.previous).min());
     }
 
     fn put(&mut self, record: FrameRecord) -> Result<(), SnapshotError> {

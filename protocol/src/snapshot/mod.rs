@@ -6,6 +6,7 @@ mod records;
 mod scene;
 mod slots;
 
+pub(crate) use frames::LOOK_AHEAD;
 pub(crate) use placed::Placed;
 pub use records::{
     FrameMove, FrameRecord, InstanceRecord, LightKind, LightRecord, MaterialRecord, MeshRecord,

@@ -20,6 +20,14 @@ impl Placed {
         self.frames.len() + self.instances.len()
     }
 
+    /// Reads what is about to be written: the frames in some slots, each with its first child,
+    /// and the slots of some instances.
+    pub fn look_ahead(&self, parents: &[u32], instances: &[u64]) {
+        self.frames.look_ahead_at_parents(parents);
+        let instances = instances.iter().map(|it| self.instances.get(*it as u32));
+        std::hint::black_box(instances.flatten().count());
+    }
+
     /// Its parent must be there.
     #[inline]
     pub fn add_frame(&mut self, record: FrameRecord) -> Result<(), SnapshotError> {

@@ -125,10 +125,10 @@ fn a_baseline_is_little_more_than_its_uuids_and_poses() {
 }
 
 #[test]
-fn an_entity_weighs_at_most_330_bytes_and_leaves_nothing_behind() {
+fn an_entity_weighs_at_most_340_bytes_and_leaves_nothing_behind() {
     let mut session = None;
     let held = measure(|| session = Some(world(LARGE))).bytes_current as usize;
-    assert!(held / LARGE <= 330, "{} B", held / LARGE);
+    assert!(held / LARGE <= 340, "{} B", held / LARGE);
 
     let mut session = session.unwrap();
     let mut cycle = |round: usize| {

@@ -11,8 +11,8 @@ use smallvec::SmallVec;
 
 use crate::scene::SceneWorld;
 
-/// How many commands are looked at together.
-pub(crate) const COMMANDS: usize = 64;
+/// How many are looked at together.
+pub(crate) const ENTITIES: usize = 64;
 
 impl SceneWorld {
     /// Reads the entities that these commands name, and their frames. It changes nothing.
@@ -20,7 +20,7 @@ impl SceneWorld {
         if commands.len() < 2 {
             return;
         }
-        let mut slots = SmallVec::<[u32; COMMANDS]>::new();
+        let mut slots = SmallVec::<[u32; ENTITIES]>::new();
         for command in commands {
             if let Command::SetProperty { target, .. }
             | Command::Reparent { target, .. }

@@ -62,13 +62,15 @@ impl Family {
 
     fn insert(&mut self, (mut run, mut at): Spot, child: Child) {
         if self.runs.is_empty() || (run + 1, at) == (self.runs.len(), RUN) {
-            // Children that come in order leave full runs behind them.
+            // Children that come in order leave full runs behind them. Only a first run starts
+            // small: each run that grows leaves a hole in the heap.
+            let room = if self.runs.is_empty() { 1 } else { RUN };
             self.runs.reserve_exact(self.runs.len() / 4 + 1);
-            return self.runs.push(vec![child]);
+            return self.runs.push_mut(Vec::with_capacity(room)).push(child);
         }
         if self.runs[run].len() == RUN {
-            let upper = self.runs[run].split_off(RUN / 2);
-            self.runs[run].shrink_to(RUN * 3 / 4);
+            let mut upper = Vec::with_capacity(RUN);
+            upper.extend(self.runs[run].drain(RUN / 2..));
             self.runs.insert(run + 1, upper);
             if at > RUN / 2 {
                 (run, at) = (run + 1, at - RUN / 2);

@@ -1,14 +1,17 @@
 //! A world at one revision, to read on another thread while the world moves on.
 
+use std::hint::black_box;
+
 use foldhash::HashSet;
 use jarvig_protocol::components::{Block, Described, MeshRenderer};
 use jarvig_protocol::history::Difference;
 use jarvig_protocol::wire::{BaselineEntity, UpdateHeader, UpdateWriter, encode_content};
-use jarvig_protocol::{Asset, SlotId};
+use jarvig_protocol::{Asset, ObjectId, SlotId};
 
 use crate::assets::{MaterialEntry, MeshEntry, TextureEntry, authored_assets, needs};
 use crate::edit::Edit;
 use crate::history::Past;
+use crate::look_ahead;
 use crate::pages::Pages;
 use crate::registry::{EntityHandle, EntityRecord};
 use crate::scene::{EntityOwnership, SceneWorld};
@@ -102,22 +105,35 @@ impl WorldView {
     }
 
     fn write_entities(&self, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
-        let mut instances = Vec::new();
-        for (record, parent_place) in self.parents_first() {
-            instances.clear();
-            for (component, slot) in record.members.iter() {
-                if let MeshRenderer::TYPE | Block::TYPE = component {
-                    instances.extend(self.objects.at(slot).and_then(|(id, it)| it.extract(id)));
-                }
+        let (mut entities, mut some, mut instances) =
+            (self.parents_first(), Vec::new(), Vec::new());
+        loop {
+            some.clear();
+            some.extend(entities.by_ref().take(look_ahead::ENTITIES));
+            if some.is_empty() {
+                return;
             }
-            let frame = self.frames.get(record.frame);
-            out.push_entity(&BaselineEntity {
-                row: record.row(),
-                parent_place,
-                local: &frame.expect("every entity has a frame").local,
-                instances: &instances,
-            });
+            // After many edits an entity's object can be in any slot.
+            let ahead = some.iter().flat_map(|(record, _)| self.objects_of(record));
+            black_box(ahead.map(|(_, it)| it.frame.slot()).max());
+            for &(record, parent_place) in &some {
+                instances.clear();
+                instances.extend((self.objects_of(record)).filter_map(|(id, it)| it.extract(id)));
+                let frame = self.frames.get(record.frame);
+                out.push_entity(&BaselineEntity {
+                    row: record.row(),
+                    parent_place,
+                    local: &frame.expect("every entity has a frame").local,
+                    instances: &instances,
+                });
+            }
         }
+    }
+
+    fn objects_of(&self, record: &EntityRecord) -> impl Iterator<Item = (ObjectId, &Object)> {
+        let members = record.members.iter();
+        let drawn = members.filter(|it| matches!(it.0, MeshRenderer::TYPE | Block::TYPE));
+        drawn.filter_map(|(_, slot)| self.objects.at(slot))
     }
 
     /// Edits that build this world from nothing, each after those that it depends on.

@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{CASTS_SHADOWS, CLASSES, Columns, HAS_EXTRAS, LONG_KEY, ROTATED, SCALED};
 use crate::components::Transform;
-use crate::snapshot::{FrameRecord, InstanceRecord, Placed, SnapshotError};
+use crate::snapshot::{FrameRecord, InstanceRecord, LOOK_AHEAD, Placed, SnapshotError};
 use crate::wire::WireError;
 use crate::wire::codec::decode_next;
 use crate::{EntityOutlineInfo, EntityUuid, OrderKey, SlotId, limits};
@@ -27,7 +27,7 @@ impl From<SnapshotError> for Fault {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Column<'a> {
     rest: &'a [u8],
     last: u64,
@@ -68,6 +68,14 @@ impl<'a> Column<'a> {
         Ok(self.last)
     }
 
+    /// Those of the next values that are not beside the one before. Any fault is found later.
+    fn leaps(&self) -> SmallVec<[u64; LOOK_AHEAD]> {
+        let mut ahead = self.clone();
+        let steps = (0..LOOK_AHEAD).map_while(|_| Some((ahead.last, ahead.step().ok()?)));
+        let leaps = steps.filter(|(last, next)| last.abs_diff(*next) > 1);
+        leaps.map(|(_, next)| next).collect()
+    }
+
     #[inline]
     fn floats<const N: usize>(&mut self) -> Result<[f64; N]> {
         let (numbers, _) = self.bytes(N as u64 * 8)?.as_chunks();
@@ -104,9 +112,12 @@ fn read_all(rest: &[u8], rows: &mut Vec<EntityOutlineInfo>, scene: &mut Placed) 
     if rows.len() + shapes.len() > limits::ENTITIES {
         return Err(Fault("there are more than a world can hold"));
     }
-    for &shape in shapes {
-        let row = columns.entity(shape, rows, scene)?;
-        rows.push(row);
+    for shapes in shapes.chunks(LOOK_AHEAD) {
+        columns.look_ahead(rows, scene);
+        for &shape in shapes {
+            let row = columns.entity(shape, rows, scene)?;
+            rows.push(row);
+        }
     }
     match columns.each().all(|column| column.rest.is_empty()) {
         true => Ok(()),
@@ -115,6 +126,14 @@ fn read_all(rest: &[u8], rows: &mut Vec<EntityOutlineInfo>, scene: &mut Placed) 
 }
 
 impl Columns<Column<'_>> {
+    /// After many edits, the next entities' parents and instances can be anywhere in memory.
+    fn look_ahead(&self, earlier: &[EntityOutlineInfo], scene: &Placed) {
+        let parents = self.parents.leaps().into_iter();
+        let parents = parents.filter_map(|number| numbered(earlier, number)?);
+        let frames: SmallVec<[_; LOOK_AHEAD]> = parents.map(|it| it.frame.slot()).collect();
+        scene.look_ahead(&frames, &self.object_slots.leaps());
+    }
+
     #[inline]
     fn entity(
         &mut self,

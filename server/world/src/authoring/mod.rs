@@ -103,9 +103,9 @@ impl<'a> Transaction<'a> {
     pub fn execute(&mut self, commands: Vec<Command>) -> Result<(), Refusal> {
         forecast::check(&self.world.registry, &commands)?;
         let mut commands = commands.into_iter();
-        while let Some(next) = commands.as_slice().chunks(look_ahead::COMMANDS).next() {
+        while let Some(next) = commands.as_slice().chunks(look_ahead::ENTITIES).next() {
             self.world.look_ahead(next);
-            let mut next = commands.by_ref().take(look_ahead::COMMANDS);
+            let mut next = commands.by_ref().take(look_ahead::ENTITIES);
             next.try_for_each(|command| self.execute_one(command))?;
         }
         Ok(())
