@@ -16,6 +16,8 @@ pub fn run(desks: &mut [Desk]) -> Result<()> {
     let entities = desk.editor.facts().entities;
     let mut steps = vec![("Open the world", desk.opening.clone())];
 
+    desk.show_viewport(false)?;
+    desk.editor.run("Reset camera")?;
     // The gizmo will stand on the last group.
     desk.look_at(desk.entities() - GROUP)?;
     desk.select(desk.entities() - CHOSEN)?;
@@ -70,8 +72,14 @@ pub fn run(desks: &mut [Desk]) -> Result<()> {
     let after = desk.choose("Select nothing", |it| it.selected == 0)?;
     steps.push(("Select nothing", after));
 
-    let row = |(step, run): (&str, Run)| [step.into(), time(run.total), time(run.longest())];
+    let row = |(step, run): (&str, Run)| {
+        let [total, longest, work] = [run.total, run.longest(), run.most_work()].map(time);
+        [step.into(), total, longest, work]
+    };
     let rows: Vec<_> = steps.into_iter().map(row).collect();
-    table(["Step", "In all", "Longest frame"], &rows);
+    table(
+        ["Step", "In all", "Longest frame", "Most processor time"],
+        &rows,
+    );
     Ok(())
 }

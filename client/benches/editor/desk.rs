@@ -48,6 +48,10 @@ impl Run {
     pub fn longest(&self) -> Duration {
         (self.frames.iter().map(|it| it.wall).max()).unwrap_or_default()
     }
+
+    pub fn most_work(&self) -> Duration {
+        (self.frames.iter().map(|it| it.work).max()).unwrap_or_default()
+    }
 }
 
 pub struct Desk {

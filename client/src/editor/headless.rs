@@ -22,7 +22,11 @@ use super::state::Intent;
 use super::window::{Waker, choose_device};
 use super::{actions, input, theme};
 
+/// In points.
 const SIZE: [u32; 2] = [1440, 900];
+/// Nobody sees the screen, so it has a pixel for this many points each way. That spares a software
+/// adapter much, and the UI thread nothing.
+const COARSENESS: u32 = 10;
 
 /// An editor that remembers nothing.
 pub struct Headless {
@@ -76,8 +80,8 @@ impl Headless {
         let screen = state.device.create_texture(&wgpu::TextureDescriptor {
             label: Some("screen"),
             size: wgpu::Extent3d {
-                width: SIZE[0],
-                height: SIZE[1],
+                width: SIZE[0] / COARSENESS,
+                height: SIZE[1] / COARSENESS,
                 depth_or_array_layers: 1,
             },
             mip_level_count: 1,
@@ -131,8 +135,8 @@ impl Headless {
         }
         let meshes = self.ctx.tessellate(output.shapes, output.pixels_per_point);
         let screen = ScreenDescriptor {
-            size_in_pixels: SIZE,
-            pixels_per_point: output.pixels_per_point,
+            size_in_pixels: SIZE.map(|side| side / COARSENESS),
+            pixels_per_point: 1.0 / COARSENESS as f32,
         };
         let mut encoder = device.create_command_encoder(&Default::default());
         let uploads = painter.update_buffers(device, queue, &mut encoder, &meshes, &screen);

@@ -11,7 +11,7 @@ use crate::editor::model::outliner::{Landing, OutlinerNodeId, Stride};
 
 /// How much of each frame a search may take, and how many rows it looks at between looks at the
 /// clock.
-const SEARCH_TIME: Duration = Duration::from_millis(5);
+const SEARCH_TIME: Duration = Duration::from_millis(4);
 const SEARCH_ROWS: usize = 1024;
 
 /// What a click or a key does to the selection.

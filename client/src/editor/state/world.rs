@@ -39,7 +39,7 @@ impl Loading {
 
 impl Editor {
     pub(super) fn follow(&mut self, baseline: bool, rows: OutlineDelta) {
-        self.stage.lights.follow(&rows, baseline);
+        self.stage.lights.follow_rows(&rows, baseline);
         match baseline {
             true if self.has_world => self.start_over(rows),
             true if rows.len() <= LOADED_AT_ONCE => self.enter_world(Tree::new(rows.rows)),

@@ -272,6 +272,12 @@ fn far_lights_are_dots_that_can_be_picked_and_a_selected_one_is_an_icon() {
     assert_eq!(markers(&desk).pick(at).unwrap().entity, lights[99]);
     desk.ui.state_mut().0.selection.replace([lights[99]]);
     assert_eq!(markers(&desk).icons[31].entity, lights[99]);
+
+    // Its marker goes along with a drag.
+    let frame = desk.world().row(lights[99]).frame;
+    let pose = Transform::at(view.ray(at + 40.0).at(500.0).into());
+    desk.elsewhere(|world| world.snapshot.preview([(frame, pose)]));
+    assert!(markers(&desk).icons[31].at.abs_diff_eq(at + 40.0, 1e-6));
 }
 
 #[test]

@@ -1,10 +1,11 @@
 //! Markers for the things that have no mesh, and the lines that show how far they act.
 
+use std::cell::OnceCell;
 use std::f64::consts::TAU;
 
 use foldhash::{HashMap, HashSet};
 use glam::{DAffine3, DVec2, DVec3};
-use jarvig_protocol::snapshot::LightKind;
+use jarvig_protocol::snapshot::{ChangeCursor, LightKind, RenderSceneSnapshot};
 use jarvig_protocol::{Class, EntityUuid, FrameId, OutlineDelta};
 
 use super::projection::Projection;
@@ -44,29 +45,80 @@ pub struct Marker {
     depth: f64,
 }
 
-/// Every entity whose class is Light. The snapshot lacks those that are switched off.
+/// A light or a probe, in the world.
+#[derive(Clone, Copy, Debug)]
+struct Source {
+    entity: EntityUuid,
+    kind: MarkerKind,
+    position: DVec3,
+    /// The way that it shines.
+    forward: DVec3,
+}
+
+/// All that has a marker.
 #[derive(Debug, Default)]
-pub struct Lights(HashMap<EntityUuid, FrameId>);
+pub struct Lights {
+    /// Every entity whose class is Light. The snapshot lacks those that are switched off.
+    rows: HashMap<EntityUuid, FrameId>,
+    /// Gathered when a view first asks after a change. In the snapshot they lie far apart, and a
+    /// camera that moves would wait on memory for each in every frame.
+    sources: OnceCell<Vec<Source>>,
+    cursor: Option<ChangeCursor>,
+}
 
 impl Lights {
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.rows.is_empty()
     }
 
-    pub fn follow(&mut self, rows: &OutlineDelta, baseline: bool) {
+    pub fn follow_rows(&mut self, rows: &OutlineDelta, baseline: bool) {
+        self.sources.take();
         if baseline {
-            self.0.clear();
+            self.rows.clear();
         }
         for uuid in &rows.removed {
-            self.0.remove(uuid);
+            self.rows.remove(uuid);
         }
         for row in &rows.rows {
             match row.class {
-                Some(Class::Light) => self.0.insert(row.uuid, row.frame),
+                Some(Class::Light) => self.rows.insert(row.uuid, row.frame),
                 _ if baseline => None,
-                _ => self.0.remove(&row.uuid),
+                _ => self.rows.remove(&row.uuid),
             };
         }
+    }
+
+    /// Call it after each change of the snapshot.
+    pub fn follow_scene(&mut self, snapshot: &RenderSceneSnapshot) {
+        if self.cursor.replace(snapshot.cursor()) != self.cursor {
+            self.sources.take();
+        }
+    }
+
+    fn gather(&self, snapshot: &RenderSceneSnapshot) -> Vec<Source> {
+        let source = |entity, kind, pose: &DAffine3| Source {
+            entity,
+            kind,
+            position: pose.translation,
+            forward: -pose.matrix3.z_axis,
+        };
+        let lights = (snapshot.lights())
+            .map(|(it, pose)| source(it.entity, MarkerKind::Light(it.kind, it.color), pose));
+        let mut sources: Vec<_> = lights.collect();
+        let shining: HashSet<_> = sources.iter().map(|it| it.entity).collect();
+        let dark = (self.rows.iter()).filter(|(entity, _)| !shining.contains(entity));
+        sources.extend(dark.filter_map(|(entity, frame)| {
+            Some(source(
+                *entity,
+                MarkerKind::DarkLight,
+                snapshot.world_pose(*frame)?,
+            ))
+        }));
+        sources.extend(snapshot.probes().map(|(probe, pose)| {
+            let (radius, enabled) = (probe.settings.radius, probe.settings.enabled);
+            source(probe.entity, MarkerKind::Probe { radius, enabled }, pose)
+        }));
+        sources
     }
 }
 
@@ -88,42 +140,24 @@ impl Markers {
 }
 
 impl<'a> Scene<'a> {
-    /// The lights that shine, and the probes.
-    fn sources(self) -> impl Iterator<Item = (EntityUuid, MarkerKind, &'a DAffine3)> {
-        let lights = (self.snapshot.lights()).map(|(light, pose)| {
-            (
-                light.entity,
-                MarkerKind::Light(light.kind, light.color),
-                pose,
-            )
-        });
-        lights.chain(self.snapshot.probes().map(|(probe, pose)| {
-            let (radius, enabled) = (probe.settings.radius, probe.settings.enabled);
-            (probe.entity, MarkerKind::Probe { radius, enabled }, pose)
-        }))
+    fn sources(self) -> impl Iterator<Item = &'a Source> {
+        let sources = (self.lights.sources).get_or_init(|| self.lights.gather(self.snapshot));
+        (sources.iter()).filter(move |it| !self.hidden.contains(it.entity))
     }
 
     /// Every marker in a view, in no order.
     pub fn markers_in(self, view: &Projection, selection: &SelectionService) -> Vec<Marker> {
-        let place = |(entity, kind, pose): (_, _, &DAffine3)| {
-            let (at, depth) = view.point(pose.translation)?;
-            (!self.hidden.contains(entity)).then(|| Marker {
-                entity,
-                kind,
-                selected: selection.contains(entity),
+        let markers = self.sources().filter_map(|source| {
+            let (at, depth) = view.point(source.position)?;
+            Some(Marker {
+                entity: source.entity,
+                kind: source.kind,
+                selected: selection.contains(source.entity),
                 at,
                 depth,
             })
-        };
-        let mut markers: Vec<_> = self.sources().filter_map(place).collect();
-        let shining = (markers.iter()).filter(|it| matches!(it.kind, MarkerKind::Light(..)));
-        let shining: HashSet<_> = shining.map(|it| it.entity).collect();
-        let others = (self.lights.0.iter()).filter(|(entity, _)| !shining.contains(entity));
-        markers.extend(others.filter_map(|(entity, frame)| {
-            let pose = self.snapshot.world_pose(*frame)?;
-            place((*entity, MarkerKind::DarkLight, pose))
-        }));
-        markers
+        });
+        markers.collect()
     }
 
     pub fn markers(self, view: &Projection, selection: &SelectionService) -> Markers {
@@ -148,24 +182,18 @@ impl<'a> Scene<'a> {
     /// The ranges and cones of the selected lights and probes that are nearest to a place.
     pub fn reaches(self, selection: &SelectionService, eye: DVec3) -> Vec<[DVec3; 2]> {
         let sources = self.sources().take_while(|_| !selection.is_empty());
-        let shown = sources.filter(|it| selection.contains(it.0) && !self.hidden.contains(it.0));
-        let away =
-            |(_, kind, pose): (_, _, &'a DAffine3)| (pose.translation.distance(eye), kind, pose);
-        let mut shown: Vec<_> = shown.map(away).collect();
-        shown.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let nearest = shown.into_iter().take(REACHES);
-        nearest
-            .flat_map(|(_, kind, pose)| kind.reach(pose))
-            .collect()
+        let mut shown: Vec<_> = sources.filter(|it| selection.contains(it.entity)).collect();
+        let distance = |source: &Source| source.position.distance_squared(eye);
+        shown.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
+        (shown.into_iter().take(REACHES).flat_map(Source::reach)).collect()
     }
 }
 
-impl MarkerKind {
+impl Source {
     /// Lines that show how far and which way it acts.
-    fn reach(self, pose: &DAffine3) -> Vec<[DVec3; 2]> {
-        let at = pose.translation;
-        let forward = (-pose.matrix3.z_axis).normalize_or(DVec3::NEG_Z);
-        match self {
+    fn reach(&self) -> Vec<[DVec3; 2]> {
+        let (at, forward) = (self.position, self.forward.normalize_or(DVec3::NEG_Z));
+        match self.kind {
             MarkerKind::DarkLight | MarkerKind::Light(LightKind::Point { range: 0.0 }, _) => {
                 Vec::new()
             }

@@ -155,7 +155,7 @@ fn paint_marker(painter: &Painter, marker: &Marker, at: Pos2, hovered: bool) {
         MarkerKind::Light(LightKind::Point { .. }, _) => {
             painter.circle_filled(at, 3.0, color);
             for ray in (0..8).map(|index| Vec2::angled(index as f32 * TAU / 8.0)) {
-                line(&[ray * 5.0, ray * 7.5]);
+                painter.line_segment([at + ray * 5.0, at + ray * 7.5], stroke);
             }
         }
         MarkerKind::Light(LightKind::Directional, _) => {

@@ -191,6 +191,7 @@ impl Editor {
             self.stage.looks_are_from = None;
         }
         (self.stage.index).follow(self.link.snapshot(), &self.stage.shapes);
+        self.stage.lights.follow_scene(self.link.snapshot());
         let (stage, cursor) = (&mut self.stage, self.link.snapshot().cursor());
         let (rows, selected) = (self.outliner.version(), self.selection.version());
         let versions = [
