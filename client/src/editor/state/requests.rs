@@ -129,27 +129,47 @@ impl Editor {
                 ", without children. Ctrl+Shift+D copies them too, and the Edit menu can swap the two keys."
             }
         };
-        self.send_for_each(["Duplicate", "Duplicated"], duplicate, hint);
+        let selected = self.selection.entities();
+        let leaves_children = selected.iter().any(|it| self.outliner.has_children(*it));
+        self.send_for_each(
+            ["Duplicate", "Duplicated"],
+            duplicate,
+            leaves_children.then_some(hint),
+        );
     }
 
     pub(super) fn delete(&mut self) {
         let destroy = |target| Command::DestroyEntity { target };
         let hint = "; children moved to World. Shift+Delete removes them too.";
-        self.send_for_each(["Delete", "Deleted"], destroy, hint);
+        let (selection, outliner) = (&self.selection, &self.outliner);
+        let is_top = |it: &&EntityUuid| {
+            let parent = outliner.info(**it).and_then(|row| row.parent);
+            !parent.is_some_and(|parent| selection.contains(parent))
+        };
+        let leaves_children = (selection.entities().iter().filter(is_top)).any(|top| {
+            outliner
+                .subtree(*top)
+                .any(|it| !selection.contains(it.uuid))
+        });
+        self.send_for_each(
+            ["Delete", "Deleted"],
+            destroy,
+            leaves_children.then_some(hint),
+        );
     }
 
-    /// One request, with a command for each selected entity. `hint` is for when some have children.
+    /// One request, with a command for each selected entity. `hint` says what becomes of children.
     fn send_for_each(
         &mut self,
         [verb, done]: [&str; 2],
         command: fn(EntityUuid) -> Command,
-        hint: &str,
+        hint: Option<&str>,
     ) {
         let selected = self.selection.entities();
         let what = self.describe(selected);
-        let then = match selected.iter().any(|it| self.outliner.has_children(*it)) {
-            true => Then::Hint(format!("{done} {what}{hint}")),
-            false => Then::Log(format!("{done} {what}")),
+        let then = match hint {
+            Some(hint) => Then::Hint(format!("{done} {what}{hint}")),
+            None => Then::Log(format!("{done} {what}")),
         };
         let commands: Vec<_> = selected.iter().copied().map(command).collect();
         self.send(self.place, format!("{verb} {what}"), &commands, then);

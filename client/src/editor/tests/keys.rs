@@ -49,6 +49,23 @@ fn neither_ctrl_d_nor_delete_selects_anything() {
 }
 
 #[test]
+fn delete_speaks_of_children_only_if_it_leaves_some() {
+    let mut desk = Desk::new();
+    let lamp = desk.uuid("Lamp");
+    desk.elsewhere(|world| world.add_under(Some(lamp), "Shade", Default::default(), None));
+    for with_child in [true, false] {
+        desk.click("Lamp, Light");
+        if with_child {
+            desk.ctrl_click("Shade");
+        }
+        desk.key(Key::Delete);
+        desk.elsewhere(|world| world.answer(Ok(Outcome::default())));
+        assert_eq!(desk.logged("moved to World"), usize::from(!with_child));
+    }
+    assert_eq!(desk.logged("Deleted"), 2);
+}
+
+#[test]
 fn duplicating_with_children_selects_the_copy() {
     let mut desk = Desk::new();
     desk.click("Lamp, Light");
