@@ -17,7 +17,7 @@ use jarvig_protocol::blob::MeshData;
 use jarvig_protocol::snapshot::LightKind;
 use jarvig_protocol::wire::Query;
 use jarvig_protocol::{BlobHash, Command, Content};
-use jarvig_render::{BlobSource, BlobState, Camera, Gpu, Renderer, View};
+use jarvig_render::{BlobSource, BlobState, Camera, Gpu, Renderer, Savings, View};
 use jarvig_tests::Server;
 use serde_json::json;
 
@@ -115,7 +115,13 @@ impl Studio {
         ]));
         ensure!(result["ok"] == true, "{result}");
         let (lit, gpu) = (blank.link().content(Query::World)?, Gpu::headless()?);
-        let renderer = Renderer::new(&gpu);
+        let mut renderer = Renderer::new(&gpu);
+        // A block is simplified before it is stretched, and its baked mesh after, so their coarser
+        // levels differ where the export is exact.
+        renderer.set_savings(Savings {
+            levels: false,
+            ..Savings::default()
+        });
         Ok(Self {
             server,
             link,
