@@ -47,6 +47,14 @@ impl<'a> Column<'a> {
         Ok(*bytes)
     }
 
+    /// A length, and that many bytes. Were it inlined once for each column, LLVM 22 would spend more
+    /// than a quarter of an hour on the chain of bounds checks.
+    #[inline(never)]
+    fn column(&mut self) -> Result<&'a [u8]> {
+        let length = u32::from_le_bytes(self.array()?);
+        self.bytes(length.into())
+    }
+
     #[inline]
     fn number(&mut self) -> Result<u64> {
         let (mut number, mut shift) = (0, 0);
@@ -105,8 +113,7 @@ pub fn read(
 fn read_all(rest: &[u8], rows: &mut Vec<EntityOutlineInfo>, scene: &mut Placed) -> Result<()> {
     let (mut section, mut columns) = (Column { rest, last: 0 }, Columns::<Column>::default());
     for column in columns.each() {
-        let length = u32::from_le_bytes(section.array()?);
-        column.rest = section.bytes(length.into())?;
+        column.rest = section.column()?;
     }
     let shapes = std::mem::take(&mut columns.shapes.rest);
     if rows.len() + shapes.len() > limits::ENTITIES {
