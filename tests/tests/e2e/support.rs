@@ -5,6 +5,7 @@ use std::time::Duration;
 use jarvig_link::{Event, Link};
 use jarvig_protocol::components::{Described, Transform};
 use jarvig_protocol::{Command, EntityUuid, Outcome};
+pub use jarvig_tests::standard::move_to;
 use jarvig_tests::wait_until;
 
 pub fn create(name: &str, parent: Option<EntityUuid>) -> Command {
@@ -14,16 +15,6 @@ pub fn create(name: &str, parent: Option<EntityUuid>) -> Command {
         name: name.into(),
         parent,
         components,
-    }
-}
-
-pub fn move_to(target: EntityUuid, position: [f64; 3]) -> Command {
-    let (component, field) = (Transform::TYPE, Transform::POSITION);
-    Command::SetProperty {
-        target,
-        component,
-        field,
-        value: position.into(),
     }
 }
 
