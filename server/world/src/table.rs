@@ -156,10 +156,18 @@ impl<T: Record> Table<T> {
     }
 
     pub fn insert(&mut self, record: T) -> T::Id {
-        let (slot, last) = match self.pages.slot(self.now.free) {
-            Some(&Slot::Free { generation, next }) => {
-                (std::mem::replace(&mut self.now.free, next), generation)
-            }
+        let reused = match self.pages.slot(self.now.free) {
+            Some(&Slot::Free { next, .. }) => Some(std::mem::replace(&mut self.now.free, next)),
+            _ => None,
+        };
+        self.occupy(reused, record)
+    }
+
+    /// Like [`Self::insert`], for an owner that keeps track of the slots that it has
+    /// [vacated](Self::vacate). With none, it takes a new one.
+    pub fn occupy(&mut self, vacant: Option<u32>, record: T) -> T::Id {
+        let (slot, last) = match vacant.and_then(|slot| Some((slot, self.pages.slot(slot)?))) {
+            Some((slot, &Slot::Free { generation, .. })) => (slot, generation),
             _ => {
                 self.now.fresh += 1;
                 (self.now.fresh - 1, 0)
@@ -191,6 +199,20 @@ impl<T: Record> Table<T> {
         self.now.len -= 1;
         self.write(slot, Slot::Free { generation, next });
         Some(())
+    }
+
+    /// Like [`Self::remove`], but the slot is used again only if it is [asked for](Self::occupy).
+    pub fn vacate(&mut self, slot: u32) -> Option<()> {
+        let (generation, next) = (self.at(slot)?.0.generation().get(), NO_SLOT);
+        self.now.len -= 1;
+        self.write(slot, Slot::Free { generation, next });
+        Some(())
+    }
+
+    /// Whether a slot has been used, is empty, and has generations left.
+    pub fn is_vacant(&self, slot: u32) -> bool {
+        let lasts = |generation| (1..u32::MAX).contains(generation);
+        matches!(self.slot(slot), Some(Slot::Free { generation, .. }) if lasts(generation))
     }
 
     /// Changes a record in place, and says whether there was one.

@@ -1,5 +1,6 @@
 //! The list of drawn objects. Those that look alike share one record of how they look.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Weak};
 
 use foldhash::HashMap;
@@ -159,6 +160,9 @@ pub(crate) struct Objects {
     pub table: Table<Object>,
     uses: Uses,
     known: HashMap<u64, Weak<Look>>,
+    /// A new object takes the one that is nearest to its frame's slot. So both lists stay in about
+    /// the same order, and a join reads and writes them front to back however old the world is.
+    vacant: BTreeSet<u32>,
 }
 
 impl Objects {
@@ -191,16 +195,39 @@ impl Objects {
             None => None,
         };
         self.uses.follow(old, Some(&object));
-        self.table.put(slot, object).map(SlotId::slot)
+        if slot.is_some() {
+            return self.table.put(slot, object).map(SlotId::slot);
+        }
+        let (vacant, wanted) = (&mut self.vacant, frame.slot());
+        let sides = [
+            vacant.range(..wanted).next_back(),
+            vacant.range(wanted..).next(),
+        ];
+        let nearest = (sides.into_iter().flatten().copied()).min_by_key(|it| it.abs_diff(wanted));
+        let taken = nearest.and_then(|it| vacant.take(&it));
+        Some(self.table.occupy(taken, object).slot())
     }
 
     pub fn remove(&mut self, slot: u32) -> Option<()> {
         self.uses.follow(Some(self.table.at(slot)?.1), None);
-        self.table.remove(slot)
+        self.table.vacate(slot)?;
+        self.vacant
+            .extend(self.table.is_vacant(slot).then_some(slot));
+        Some(())
     }
 
     pub fn roll_back(&mut self, mark: Mark) {
-        (self.table).roll_back(mark, |_, undone, old| self.uses.follow(undone, old));
+        let mut slots = Vec::new();
+        self.table.roll_back(mark, |slot, undone, old| {
+            self.uses.follow(undone, old);
+            slots.push(slot);
+        });
+        for slot in slots {
+            match self.table.is_vacant(slot) {
+                true => self.vacant.insert(slot),
+                false => self.vacant.remove(&slot),
+            };
+        }
     }
 
     fn share(&mut self, look: Look) -> Arc<Look> {
