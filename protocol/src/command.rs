@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::terrain::Stroke;
 use crate::wire::Role;
 use crate::{
     Asset, AssetUuid, BlobHash, ComponentData, EntityUuid, FieldId, Fields, PropertyValue, TypeId,
@@ -115,6 +116,12 @@ pub enum Command {
     /// Stands for the [commands in a blob](crate::blob::encode_commands), which may be larger than
     /// a request.
     Uploaded(BlobHash),
+    /// Pulls a brush over a terrain. It is kept as a change of heights, so undoing it leaves
+    /// everyone else's strokes standing.
+    Sculpt {
+        target: EntityUuid,
+        stroke: Box<Stroke>,
+    },
 }
 
 impl Command {

@@ -10,6 +10,7 @@ use glam::{DAffine3, DQuat};
 use serde::{Deserialize, Serialize};
 
 use crate::FieldKind::{self, Asset, Assets, Bool, ColorAlpha, Rotation, Scale, Texture};
+use crate::terrain::Heights;
 use crate::value::FieldValue;
 use crate::{
     AssetKind, AssetUuid, Class, ComponentData, FieldId, FieldInfo, Fields, PropertyValue,
@@ -77,6 +78,7 @@ macro_rules! describe {
                 }
             }
 
+            #[allow(unused, unreachable_code, reason = "a type may have no fields")]
             impl Described for $name {
                 const TYPE: TypeId = TypeId($id);
 
@@ -245,6 +247,21 @@ describe! {
         SIZE = 1, size: [f64; 3] = [2.0; 3], FieldKind::Vector { min: 0.05, max: 1e3 }, "m";
         /// What it is made of.
         MATERIAL = 2, material: AssetUuid = builtin::GRID, Asset(AssetKind::Material);
+    }
+
+    /// Where a pawn's feet are when it starts to play. It faces −Z.
+    Spawn = 9, Some(Class::Spawn) => {}
+
+    /// Ground that can be sculpted. It is square, and centred on the entity.
+    Terrain = 10, Some(Class::Terrain) => {
+        /// The length of a side; at most 2,048 times the spacing.
+        SIZE = 0, size: f64 = 512.0, float(1.0, 1e5), "m";
+        /// The distance between heights. Changing it stretches what has been sculpted.
+        SPACING = 1, spacing: f64 = 1.0, float(0.05, 100.0), "m";
+        /// What it is made of.
+        MATERIAL = 2, material: AssetUuid = builtin::GRID, Asset(AssetKind::Material);
+        /// What has been sculpted.
+        HEIGHTS = 3, heights: Heights = Heights::default(), FieldKind::Heights;
     }
 
     /// A surface, in glTF's metallic-roughness model.

@@ -8,7 +8,7 @@ use serde::Serialize;
 use xxhash_rust::xxh3;
 
 use crate::components::Transform;
-use crate::snapshot::{FrameRecord, InstanceRecord};
+use crate::snapshot::{FrameRecord, InstanceRecord, TerrainRecord};
 use crate::wire::{self, Section};
 use crate::{EntityOutlineInfo, EntityUuid, OutlineRow, SlotId};
 
@@ -119,13 +119,24 @@ pub(crate) fn of_instance(instance: &InstanceRecord) -> u64 {
         overrides,
         cast_shadows,
         block,
+        chunk,
     } = instance;
-    let rest = match overrides.is_empty() && block.is_none() {
+    let rest = match overrides.is_empty() && instance.draws_its_mesh() {
         true => 0,
-        false => narrow(Section::Instances, &(overrides, block)),
+        false => narrow(Section::Instances, &(overrides, block, chunk)),
     };
     let ([a, b], shadows) = (uuid_words(Some(*entity)), u64::from(*cast_shadows));
     let (object, frame, mesh) = (object.to_bits(), frame.to_bits(), mesh.to_bits());
     let words = [object, a, b, frame, mesh, shadows, rest];
     narrow_words(Section::Instances, words)
+}
+
+pub(crate) fn of_terrain(terrain: &TerrainRecord) -> u64 {
+    let TerrainRecord {
+        entity,
+        frame,
+        ground,
+    } = terrain;
+    let shape = (ground.size, ground.spacing, ground.heights.digest());
+    narrow(Section::Terrains, &(entity, frame, shape))
 }

@@ -62,3 +62,15 @@ pub const SHOWN_SELECTION: usize = 1024;
 pub const DRAGGED_ENTITIES: usize = 65_536;
 /// The most locked entities in a world.
 pub const LOCKS: usize = 262_144;
+/// The most terrains in a world.
+pub const TERRAINS: usize = 64;
+/// The most cells along a side of a terrain: its size over its spacing.
+pub const TERRAIN_CELLS: usize = 2048;
+/// How far above or below its entity a terrain may reach, in metres.
+pub const TERRAIN_HEIGHT: f64 = 10_000.0;
+/// The most samples that the dabs of one request may cover, counting each dab by itself.
+pub const STROKE_SAMPLES: usize = 30_000_000;
+/// The most players in a run.
+pub const PLAYERS: usize = 64;
+/// The most inputs that a player may have made and not yet seen carried out.
+pub const PAWN_INPUTS: usize = 150;

@@ -124,6 +124,8 @@ pub enum FieldKind {
     Assets(AssetKind),
     /// A texture binding, or none.
     Texture,
+    /// The heights of a terrain. They are large, so only reads of content have them.
+    Heights,
 }
 
 impl FieldKind {
@@ -173,6 +175,7 @@ impl FieldKind {
                 }
                 V::Texture(binding)
             }
+            (Self::Heights, V::Heights(heights)) if heights.are_in_range() => V::Heights(heights),
             _ => return Err(format!("expected {}", self.expected())),
         })
     }
@@ -195,6 +198,7 @@ impl FieldKind {
             Self::Asset(kind) => format!("the uuid of a {kind}"),
             Self::Assets(kind) => format!("a list of {kind} uuids"),
             Self::Texture => "a texture binding or null".into(),
+            Self::Heights => format!("tiles of heights within ±{} m", limits::TERRAIN_HEIGHT),
         }
     }
 

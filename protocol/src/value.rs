@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::terrain::Heights;
 use crate::{AssetUuid, FieldId, TypeId};
 
 /// The value of one field. Its [`FieldKind`](crate::FieldKind) says what the numbers mean.
@@ -26,6 +27,8 @@ pub enum PropertyValue {
     Assets(Vec<Option<AssetUuid>>),
     /// A texture and how it lies on the surface.
     Texture(Option<Box<TextureBinding>>),
+    /// The heights of a terrain.
+    Heights(Heights),
 }
 
 impl PropertyValue {
@@ -119,5 +122,6 @@ field_values! {
     String => Text,
     AssetUuid => Asset,
     Vec<Option<AssetUuid>> => Assets,
-    Option<Box<TextureBinding>> => Texture
+    Option<Box<TextureBinding>> => Texture,
+    Heights => Heights
 }

@@ -1,6 +1,7 @@
 //! What there is to draw: the records that extraction streams, and the scene that they add up to.
 
 mod frames;
+mod grounds;
 mod placed;
 mod records;
 mod scene;
@@ -10,6 +11,6 @@ pub(crate) use frames::LOOK_AHEAD;
 pub(crate) use placed::Placed;
 pub use records::{
     FrameMove, FrameRecord, InstanceRecord, LightKind, LightRecord, MaterialRecord, MeshRecord,
-    ProbeRecord, Removal, SnapshotDiff, TextureRecord,
+    ProbeRecord, Removal, SnapshotDiff, SpawnRecord, TerrainChange, TerrainRecord, TextureRecord,
 };
 pub use scene::{ChangeCursor, Changes, RenderInstance, RenderSceneSnapshot, SnapshotError};

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Placed;
 use crate::block::BlockForm;
 use crate::components::{Environment, Material, SphereReflectionProbe, Transform};
+use crate::terrain::{ChunkId, Ground, Heights};
 use crate::{
     AssetUuid, BlobHash, EntityUuid, FrameId, LightId, MaterialInstanceId, MeshId, ObjectId,
     ProbeId, Sampler,
@@ -30,7 +31,7 @@ pub struct FrameMove {
     pub position: [f64; 3],
 }
 
-/// A visible mesh or block.
+/// A visible mesh, block or chunk of a terrain.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct InstanceRecord {
     /// The object that it was extracted from.
@@ -48,6 +49,49 @@ pub struct InstanceRecord {
     /// For a block, the geometry that takes the place of `mesh`. That is then the built-in cube,
     /// which has the same bounds, and the one override is the block's material.
     pub block: Option<Box<BlockForm>>,
+    /// For a terrain, the piece of it that takes the place of `mesh`. The one override is the
+    /// terrain's material.
+    pub chunk: Option<ChunkId>,
+}
+
+impl InstanceRecord {
+    /// Whether it draws its `mesh`, and so is neither a block nor a chunk.
+    pub fn draws_its_mesh(&self) -> bool {
+        self.block.is_none() && self.chunk.is_none()
+    }
+}
+
+/// The shape of a terrain. Its chunks are instances.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TerrainRecord {
+    /// The entity that owns it.
+    pub entity: EntityUuid,
+    /// Where it stands.
+    pub frame: FrameId,
+    /// Its shape.
+    pub ground: Ground,
+}
+
+/// The short form of a terrain that has changed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TerrainChange {
+    /// The entity that owns it.
+    pub entity: EntityUuid,
+    /// Its new size.
+    pub size: f64,
+    /// Its new spacing.
+    pub spacing: f64,
+    /// What is added to its heights.
+    pub rise: Heights,
+}
+
+/// Where a pawn may start.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SpawnRecord {
+    /// The entity that owns it.
+    pub entity: EntityUuid,
+    /// Where it stands.
+    pub frame: FrameId,
 }
 
 /// An enabled light. It shines along its frame's −Z; the frame's scale does not affect it.
@@ -157,6 +201,8 @@ pub enum Removal {
     Mesh(MeshId),
     Material(MaterialInstanceId),
     Texture(AssetUuid),
+    Terrain(EntityUuid),
+    Spawn(EntityUuid),
 }
 
 /// How a snapshot changed. Removals apply first; each other record is new or replaces the one
@@ -175,6 +221,9 @@ pub struct SnapshotDiff {
     pub materials: Vec<MaterialRecord>,
     pub textures: Vec<TextureRecord>,
     pub environment: Option<Environment>,
+    pub terrains: Vec<TerrainRecord>,
+    pub terrain_changes: Vec<TerrainChange>,
+    pub spawns: Vec<SpawnRecord>,
     pub(crate) placed: Option<Box<Placed>>,
 }
 
@@ -190,6 +239,9 @@ impl SnapshotDiff {
             + self.meshes.len()
             + self.materials.len()
             + self.textures.len()
+            + self.terrains.len()
+            + self.terrain_changes.len()
+            + self.spawns.len()
             + usize::from(self.environment.is_some())
             + self.placed.as_ref().map_or(0, |placed| placed.len())
     }

@@ -6,15 +6,17 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use glam::DAffine3;
 
 use super::frames::FrameTree;
+use super::grounds::Grounds;
 use super::slots::Slots;
 use super::{
     FrameRecord, InstanceRecord, LightRecord, MaterialRecord, MeshRecord, ProbeRecord, Removal,
-    SnapshotDiff, TextureRecord,
+    SnapshotDiff, SpawnRecord, TerrainRecord, TextureRecord,
 };
 use crate::block::BlockForm;
 use crate::components::{Environment, Transform};
 use crate::digest::Streamed;
-use crate::{AssetUuid, FrameId, MaterialInstanceId, MeshId, RenderInstanceId, SlotId};
+use crate::terrain::{Chunk, Heights};
+use crate::{AssetUuid, EntityUuid, FrameId, MaterialInstanceId, MeshId, RenderInstanceId, SlotId};
 
 /// Why a diff does not fit the snapshot. The snapshot is then unreliable until it is replaced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -35,7 +37,9 @@ pub struct RenderSceneSnapshot {
     materials: Slots<MaterialRecord>,
     textures: BTreeMap<AssetUuid, TextureRecord>,
     environment: Option<Environment>,
-    /// The sum of the digests of all records but frames.
+    grounds: Grounds,
+    spawns: BTreeMap<EntityUuid, SpawnRecord>,
+    /// The sum of the digests of all records but frames and terrains.
     digest: u64,
     cursor: ChangeCursor,
     /// The instances that the most recent diffs touched, ending at `cursor.instance_changes`.
@@ -87,6 +91,8 @@ impl RenderSceneSnapshot {
             materials: Slots::default(),
             textures: BTreeMap::new(),
             environment: None,
+            grounds: Grounds::default(),
+            spawns: BTreeMap::new(),
             digest: 0,
             cursor: ChangeCursor {
                 snapshot: SNAPSHOTS.fetch_add(1, Ordering::Relaxed),
@@ -105,7 +111,7 @@ impl RenderSceneSnapshot {
 
     /// The snapshot's share of the replica hash.
     pub fn digest(&self) -> u64 {
-        self.digest.wrapping_add(self.frames.digest)
+        (self.digest.wrapping_add(self.frames.digest)).wrapping_add(self.grounds.digest)
     }
 
     /// The present moment.
@@ -203,6 +209,28 @@ impl RenderSceneSnapshot {
         (self.probes.iter()).filter_map(|probe| Some((probe, self.frames.world(probe.frame)?)))
     }
 
+    /// Every Spawn, with its world pose, in order of uuid.
+    pub fn spawns(&self) -> impl Iterator<Item = (&SpawnRecord, &DAffine3)> {
+        (self.spawns.values()).filter_map(|spawn| Some((spawn, self.frames.world(spawn.frame)?)))
+    }
+
+    /// An entity's terrain, with what is [previewed](Self::preview_heights).
+    pub fn terrain(&self, entity: EntityUuid) -> Option<&TerrainRecord> {
+        self.grounds.shown(entity)
+    }
+
+    /// Every terrain, likewise.
+    pub fn terrains(&self) -> impl Iterator<Item = &TerrainRecord> {
+        self.grounds.all_shown()
+    }
+
+    /// The piece of a terrain that an instance draws, if it draws one.
+    #[inline]
+    pub fn chunk(&self, instance: &InstanceRecord) -> Option<Chunk<'_>> {
+        let id = instance.chunk?;
+        self.terrain(instance.entity)?.ground.chunk(id)
+    }
+
     /// The sky. Only a snapshot that has had no baseline lacks one.
     pub fn environment(&self) -> Option<&Environment> {
         self.environment.as_ref()
@@ -264,6 +292,16 @@ impl RenderSceneSnapshot {
         }
     }
 
+    /// Shows terrains with other heights than the server's, and all others with their own again.
+    pub fn preview_heights(&mut self, heights: impl IntoIterator<Item = (EntityUuid, Heights)>) {
+        if self.grounds.preview(heights.into_iter().collect()) {
+            self.advance(|it| {
+                it.grounds
+                    .resolve(&it.frames, &it.instances, &mut it.recent)
+            });
+        }
+    }
+
     fn advance<T>(&mut self, change: impl FnOnce(&mut Self) -> T) -> T {
         let kept = self.instances.len().max(4096);
         if self.recent.len() > 2 * kept {
@@ -290,6 +328,8 @@ impl RenderSceneSnapshot {
                 Removal::Mesh(id) => subtract(sum, self.meshes.remove(id.slot())),
                 Removal::Material(id) => subtract(sum, self.materials.remove(id.slot())),
                 Removal::Texture(asset) => subtract(sum, self.textures.remove(&asset)),
+                Removal::Terrain(entity) => drop(self.grounds.remove(entity)),
+                Removal::Spawn(entity) => subtract(sum, self.spawns.remove(&entity)),
             }
             assets += usize::from(matches!(
                 removal,
@@ -308,7 +348,19 @@ impl RenderSceneSnapshot {
             put(&mut self.digest, &mut self.instances, id.0, instance)?;
         }
 
+        diff.terrains
+            .into_iter()
+            .for_each(|it| self.grounds.put(it));
+        for change in diff.terrain_changes {
+            self.grounds.change(change)?;
+        }
+        (self.grounds).resolve(&self.frames, &self.instances, &mut self.recent);
+
         let sum = &mut self.digest;
+        for spawn in diff.spawns {
+            *sum = sum.wrapping_add(spawn.digest());
+            subtract(sum, self.spawns.insert(spawn.entity, spawn));
+        }
         for light in diff.lights {
             put(sum, &mut self.lights, light.id.slot(), light)?;
         }

@@ -11,8 +11,10 @@ use crate::presence::{DragDelta, Pulse, SeatId};
 
 const OWN_PULSE: u8 = 1;
 const PULSES: u8 = 2;
+pub(super) const STEERING: u8 = 3;
+pub(super) const PAWNS: u8 = 4;
 /// Fits the smallest packet that QUIC allows.
-const BYTES: usize = 1100;
+pub(super) const BYTES: usize = 1100;
 
 const CAMERA: u8 = 1;
 const DRAG: u8 = 2;

@@ -8,6 +8,7 @@ use super::frame::framed;
 use super::update::unpack;
 use super::{Frame, FrameReader, Update, WireError, content, decode, encode};
 use crate::history::{Checkpoint, Difference, HistoryFilter, Standing, StepSummary};
+use crate::play::{Control, Run};
 use crate::presence::{Colleague, Drag, SeatId};
 use crate::{
     Answer, Command, Content, EntityDetails, EntityUuid, ErrorKind, Refusal, Token, TypeRegistry,
@@ -40,6 +41,7 @@ pub(super) mod server_kind {
     pub const COLLEAGUE: u8 = 11;
     pub const LEFT: u8 = 12;
     pub const DRAG_REFUSED: u8 = 13;
+    pub const RUN: u8 = 14;
 }
 
 /// A client's first message.
@@ -179,8 +181,8 @@ impl Request {
     }
 }
 
-/// A read of authored state, at one revision.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// What is answered in its turn and never stored: mostly a read of authored state, at one revision.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Query {
     /// Answered by [`QueryResult::Status`].
@@ -202,6 +204,8 @@ pub enum Query {
     World,
     /// Every asset, and no entity.
     Assets,
+    /// Takes part in the run. Answered by [`QueryResult::Played`].
+    Play(Control),
 }
 
 /// What a [`Query`] found.
@@ -222,6 +226,8 @@ pub enum QueryResult {
     Invites(Vec<(String, Role)>),
     /// Authored records. On the wire they come in pages ahead of the result, which is empty.
     Content(Box<Content>),
+    /// It is done, and the replica shows the world that the client is now in.
+    Played,
 }
 
 /// Which entities have been locked or unlocked.
@@ -249,7 +255,7 @@ pub struct Status {
 }
 
 /// What a client sends on the edit stream.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum ClientMessage {
     /// The first message.
@@ -326,6 +332,8 @@ pub enum ServerMessage {
     Left(SeatId),
     /// The drag with this number was not started.
     DragRefused(u32, Refusal),
+    /// The run has started, changed or ended. None is known at the start of a connection.
+    Run(Option<Run>),
 }
 
 impl ServerMessage {
@@ -369,6 +377,11 @@ impl ServerMessage {
         framed(server_kind::DRAG_REFUSED, &(number, refusal))
     }
 
+    /// The frame of a [`Self::Run`].
+    pub fn encode_run(run: Option<&Run>) -> Vec<u8> {
+        framed(server_kind::RUN, &run)
+    }
+
     /// The frame of a [`Self::QueryResult`].
     pub fn encode_query_result(number: u64, result: &Result<QueryResult, Refusal>) -> Vec<u8> {
         framed(server_kind::QUERY_RESULT, &(number, result))
@@ -410,6 +423,7 @@ impl ServerDecoder {
                 }
                 server_kind::LOCKS => M::Locks(frame.decode()?),
                 server_kind::COLLEAGUE => M::Colleague(frame.decode()?),
+                server_kind::RUN => M::Run(frame.decode()?),
                 server_kind::LEFT => M::Left(frame.decode()?),
                 server_kind::DRAG_REFUSED => frame.decode().map(|(n, r)| M::DragRefused(n, r))?,
                 server_kind::CHECKPOINTS_CHANGED => M::CheckpointsChanged,

@@ -6,6 +6,7 @@ mod datagram;
 mod entities;
 mod frame;
 mod message;
+mod play;
 mod transfer;
 mod update;
 
@@ -22,6 +23,7 @@ pub use message::{
     ClientMessage, CloseCode, Hello, LockChanges, Query, QueryResult, Request, Role, ServerDecoder,
     ServerMessage, Status, Tool, User, Welcome,
 };
+pub use play::{decode_pawns, decode_steering, encode_pawns, encode_steering};
 pub use transfer::{BackupPiece, BlobReply, BlobRequest};
 pub use update::{Section, Update, UpdateHeader, UpdateWriter};
 

@@ -15,7 +15,7 @@ use crate::components::Environment;
 use crate::digest::{self, Streamed};
 use crate::snapshot::{
     FrameMove, FrameRecord, InstanceRecord, LightRecord, MaterialRecord, MeshRecord, ProbeRecord,
-    Removal, SnapshotDiff, TextureRecord,
+    Removal, SnapshotDiff, SpawnRecord, TerrainChange, TerrainRecord, TextureRecord,
 };
 use crate::{EntityOutlineInfo, EntityUuid, OutlineDelta, RowTable, limits};
 
@@ -99,6 +99,9 @@ sections! {
     Materials = 10: MaterialRecord => snapshot.materials,
     Textures = 11: TextureRecord => snapshot.textures,
     Environment = 12: Environment => snapshot.environment,
+    Terrains = 14: TerrainRecord => snapshot.terrains | digest::of_terrain,
+    TerrainChanges = 15: TerrainChange => snapshot.terrain_changes,
+    Spawns = 16: SpawnRecord => snapshot.spawns,
 }
 
 /// Where a section's records go: all of them into a list, or the last into an option.

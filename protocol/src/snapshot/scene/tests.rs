@@ -28,6 +28,7 @@ fn instance(slot: u32, frame: u32) -> InstanceRecord {
         overrides: Vec::new(),
         cast_shadows: true,
         block: None,
+        chunk: None,
     }
 }
 

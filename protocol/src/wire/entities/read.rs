@@ -187,6 +187,7 @@ impl Columns<Column<'_>> {
                 overrides,
                 cast_shadows: shape & CASTS_SHADOWS != 0,
                 block,
+                chunk: None,
             })?;
         }
         Ok(EntityOutlineInfo {

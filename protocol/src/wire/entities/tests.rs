@@ -36,6 +36,7 @@ fn entities(count: u32) -> Vec<Entity> {
             mesh: id(number % 5),
             overrides: vec![Some(id(4)); usize::from(number % 4 == 1)],
             cast_shadows: number % 5 > 1,
+            chunk: None,
             block: (which == 1).then_some(Box::new(BlockForm {
                 shape: BlockShape::Ramp,
                 size: [x; 3],

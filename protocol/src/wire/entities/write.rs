@@ -6,7 +6,7 @@ use crate::snapshot::InstanceRecord;
 use crate::wire::encode_into;
 use crate::{OutlineRow, SlotId};
 
-/// All that a baseline says of an entity, but for its lights and its probe.
+/// All that a baseline says of an entity, but for its lights, probe, terrain and spawn.
 pub struct BaselineEntity<'a> {
     /// Its row.
     pub row: OutlineRow<'a>,
@@ -14,7 +14,7 @@ pub struct BaselineEntity<'a> {
     pub parent_place: Option<u32>,
     /// The pose of its frame, which stands in its parent's.
     pub local: &'a Transform,
-    /// Its instances, which stand in its frame.
+    /// Its instances, which stand in its frame. None is a chunk.
     pub instances: &'a [InstanceRecord],
 }
 

@@ -1,9 +1,13 @@
 //! Commands and values as JSON: a view of whichever [`TypeRegistry`] the server sent.
 
+mod play;
+mod terrain;
+
 use std::str::FromStr;
 
 use serde_json::{Map, Value, json};
 
+pub use self::play::{PlayRequest, play_request_from_json};
 use crate::ErrorKind::{InvalidValue, Unsupported};
 use crate::components::{Described, Material};
 use crate::text::excerpt;
@@ -88,6 +92,7 @@ fn command(types: &TypeRegistry, command: &Value) -> Result<Command, Refusal> {
         "RecaptureProbe" => Command::RecaptureProbe {
             target: keys.target()?,
         },
+        "Sculpt" => terrain::sculpt(&mut keys)?,
         "Lock" | "Unlock" => Command::Lock {
             targets: keys.targets()?,
             locked: keys.op == "Lock",
@@ -143,6 +148,9 @@ fn command(types: &TypeRegistry, command: &Value) -> Result<Command, Refusal> {
             })?)
             .unwrap_or_default(),
         },
+        op if play::OPS.contains(&op) => {
+            return Err(InvalidValue.because(format!("{op} needs a request of its own")));
+        }
         op => return Err(InvalidValue.because(format!("\"{}\" is not an op", excerpt(op)))),
     };
     keys.finish()?;
@@ -258,6 +266,10 @@ fn text(value: &Value) -> Result<&str, String> {
     value.as_str().ok_or_else(|| "expected a string".into())
 }
 
+fn number(value: &Value) -> Result<f64, String> {
+    value.as_f64().ok_or_else(|| "expected a number".into())
+}
+
 fn object(value: &Value) -> Result<&Map<String, Value>, String> {
     value.as_object().ok_or_else(|| "expected an object".into())
 }
@@ -319,10 +331,10 @@ fn field(
     };
     let Some(field) = info.field_named(name) else {
         let known: Vec<&str> = info.fields.iter().map(|f| f.name.as_str()).collect();
-        return Err(refuse(format!(
-            "no such field: those are {}",
-            known.join(", ")
-        )));
+        return Err(refuse(match &known[..] {
+            [] => "it has no fields".into(),
+            _ => format!("no such field: those are {}", known.join(", ")),
+        }));
     };
     Ok((
         field.id,
@@ -346,6 +358,7 @@ fn value_from_json(kind: &FieldKind, given: &Value) -> Result<PropertyValue, Str
                 list.iter().map(entry).collect::<Result<_, _>>()?,
             ))
         }
+        (K::Heights, Value::Object(tiles)) => Some(terrain::heights_from_json(tiles)?.into()),
         (K::Texture, Value::Null) => Some(PropertyValue::Texture(None)),
         (K::Texture, Value::String(_)) => {
             Some(Some(Box::new(TextureBinding::new(id(given)?))).into())
@@ -372,7 +385,6 @@ fn binding(object: &Map<String, Value>) -> Result<TextureBinding, Refusal> {
     let mut keys = Keys { object, op, known };
     let plain = TextureBinding::new(keys.required("texture", id)?);
     let pair = |given| numbers(given).ok_or_else(|| "expected two numbers".to_owned());
-    let angle = |given: &Value| given.as_f64().ok_or_else(|| "expected a number".to_owned());
     let set = |given| {
         let set = whole_number(given).and_then(|number| number.try_into().ok());
         set.ok_or_else(|| "expected 0 or 1".to_owned())
@@ -380,7 +392,7 @@ fn binding(object: &Map<String, Value>) -> Result<TextureBinding, Refusal> {
     let binding = TextureBinding {
         uv_set: keys.optional("uv_set", set)?.unwrap_or(plain.uv_set),
         offset: keys.optional("offset", pair)?.unwrap_or(plain.offset),
-        rotation: keys.optional("rotation", angle)?.unwrap_or(plain.rotation),
+        rotation: keys.optional("rotation", number)?.unwrap_or(plain.rotation),
         scale: keys.optional("scale", pair)?.unwrap_or(plain.scale),
         ..plain
     };
@@ -411,6 +423,7 @@ pub fn value_to_json(value: &PropertyValue) -> Value {
         PropertyValue::Text(x) => json!(x),
         PropertyValue::Asset(asset) => json!(asset.to_string()),
         PropertyValue::Assets(list) => list.iter().map(|a| a.map(|a| a.to_string())).collect(),
+        PropertyValue::Heights(heights) => terrain::heights_to_json(heights),
         PropertyValue::Texture(None) => Value::Null,
         PropertyValue::Texture(Some(binding)) => {
             let TextureBinding {
@@ -431,12 +444,17 @@ pub fn value_to_json(value: &PropertyValue) -> Value {
     }
 }
 
-/// An entity's components by name, each with every one of its fields.
+/// An entity's components by name, each with every one of its fields but heights that are flat.
 pub fn components_to_json(types: &TypeRegistry, components: &[ComponentData]) -> Value {
     let component = |data: &ComponentData| {
         let info = types.get(data.type_id)?;
         let field = |f: &FieldInfo| (f.name.clone(), value_to_json(f.value_in(&data.fields)));
-        Some((info.name.clone(), info.fields.iter().map(field).collect()))
+        let shows =
+            |f: &&FieldInfo| f.kind != FieldKind::Heights || *f.value_in(&data.fields) != f.default;
+        Some((
+            info.name.clone(),
+            info.fields.iter().filter(shows).map(field).collect(),
+        ))
     };
     Value::Object(components.iter().filter_map(component).collect())
 }
@@ -474,6 +492,7 @@ fn field_to_json(field: &FieldInfo) -> Value {
         K::Asset(kind) => ("asset", json!({"asset": kind.to_string()})),
         K::Assets(kind) => ("assets", json!({"asset": kind.to_string()})),
         K::Texture => ("texture", Value::Null),
+        K::Heights => ("heights", Value::Null),
     };
     let mut object = json!({
         "id": field.id.0,

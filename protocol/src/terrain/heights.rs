@@ -1,0 +1,188 @@
+//! A terrain's heights, or a change to them.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize, Serializer};
+use serde_bytes::ByteBuf;
+
+use super::tile::{FLAT, SIDE, Samples, Tile};
+use super::window::{Area, Window};
+use super::{REACH, UNITS_PER_METRE};
+use crate::{digest, limits};
+
+/// Names the 32 by 32 samples that start at 32 times its X and its Z.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct TileId(pub [i8; 2]);
+
+/// Why bytes or numbers are no heights.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct HeightsError(pub &'static str);
+
+/// Millimetres for each sample, in compressed tiles of which the flat ones are left out. A clone
+/// shares them, and a sum shares those that it leaves alone.
+#[derive(Clone, Default, Deserialize)]
+#[serde(try_from = "Vec<(TileId, ByteBuf)>")]
+pub struct Heights(Arc<Tiles>);
+
+#[derive(Clone, Default)]
+struct Tiles {
+    by_id: BTreeMap<TileId, Arc<Tile>>,
+    /// The sum of a hash of each.
+    hash: u128,
+}
+
+impl Tiles {
+    fn set(&mut self, id: TileId, tile: Option<Tile>) {
+        let share = |tile: &Tile| digest::wide(0, &(id, tile.hash));
+        self.hash = self.hash.wrapping_add(tile.as_ref().map_or(0, share));
+        let old = match tile {
+            Some(tile) => self.by_id.insert(id, Arc::new(tile)),
+            None => self.by_id.remove(&id),
+        };
+        self.hash = self.hash.wrapping_sub(old.as_deref().map_or(0, share));
+    }
+}
+
+impl Heights {
+    /// Asks `metres` for each sample that is at most `reach` from the centre along X and Z.
+    pub fn from_fn(reach: usize, mut metres: impl FnMut(i32, i32) -> f64) -> Self {
+        let reach = reach.min(REACH as usize) as i32;
+        let area = Area::new([-reach; 2], [reach; 2]);
+        let units = |[x, z]: [i32; 2]| (metres(x, z) * UNITS_PER_METRE).round() as i32;
+        let values = area.samples().map(units).collect();
+        let window = Window { area, values };
+        Self::default().with(area.tiles().map(|id| {
+            let mut samples = FLAT;
+            window.write(id, &mut samples);
+            (id, samples)
+        }))
+    }
+
+    /// Checks what [`Self::tiles`] gave, in any order.
+    pub fn from_tiles(
+        tiles: impl IntoIterator<Item = (TileId, Vec<u8>)>,
+    ) -> Result<Self, HeightsError> {
+        let mut all = Tiles::default();
+        for (id, bytes) in tiles {
+            if id.0.iter().any(|it| i32::from(*it).abs() > REACH / SIDE) {
+                return Err(HeightsError("a tile lies outside the largest terrain"));
+            }
+            if all.by_id.contains_key(&id) {
+                return Err(HeightsError("a tile is there twice"));
+            }
+            all.set(id, Some(Tile::from_bytes(bytes)?));
+        }
+        Ok(Self(Arc::new(all)))
+    }
+
+    /// The bytes of each tile that is not flat at 0. `docs/terrain.md` describes them.
+    pub fn tiles(&self) -> impl ExactSizeIterator<Item = (TileId, &[u8])> {
+        self.0.by_id.iter().map(|(id, tile)| (*id, &*tile.bytes))
+    }
+
+    /// Whether all are 0.
+    pub fn is_flat(&self) -> bool {
+        self.0.by_id.is_empty()
+    }
+
+    /// Equal for equal heights.
+    pub fn digest(&self) -> u128 {
+        self.0.hash
+    }
+
+    /// Whether all are within [`limits::TERRAIN_HEIGHT`].
+    pub fn are_in_range(&self) -> bool {
+        let mut ends = self.0.by_id.values().flat_map(|tile| tile.range);
+        ends.all(|it| f64::from(it.abs()) <= limits::TERRAIN_HEIGHT * UNITS_PER_METRE)
+    }
+
+    /// Sample by sample. It takes time for the tiles of `other` alone.
+    #[must_use]
+    pub fn plus(&self, other: &Self) -> Self {
+        let ids = other.0.by_id.keys();
+        self.with(ids.map(|id| self.combined(other, *id, i32::wrapping_add)))
+    }
+
+    /// Sample by sample. It takes time for the tiles that differ alone.
+    #[must_use]
+    pub fn minus(&self, other: &Self) -> Self {
+        let ids = self.differences(other);
+        Self::default().with(ids.map(|id| self.combined(other, id, i32::wrapping_sub)))
+    }
+
+    /// The change that takes this one back.
+    #[must_use]
+    pub fn negated(&self) -> Self {
+        Self::default().minus(self)
+    }
+
+    fn combined(&self, other: &Self, id: TileId, op: fn(i32, i32) -> i32) -> (TileId, Samples) {
+        let (ours, theirs) = (self.samples(id), other.samples(id));
+        (id, std::array::from_fn(|it| op(ours[it], theirs[it])))
+    }
+
+    /// The tiles that are not the same in both.
+    pub(super) fn differences<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = TileId> {
+        let ours = self.0.by_id.iter();
+        let changed = ours.filter(|(id, it)| other.tile(**id).is_none_or(|o| o.hash != it.hash));
+        let theirs = (other.0.by_id.iter()).filter(|(id, _)| self.tile(**id).is_none());
+        changed.chain(theirs).map(|(id, _)| *id)
+    }
+
+    pub(super) fn with(&self, tiles: impl Iterator<Item = (TileId, Samples)>) -> Self {
+        let mut all = Tiles::clone(&self.0);
+        tiles.for_each(|(id, samples)| all.set(id, Tile::of(&samples)));
+        Self(Arc::new(all))
+    }
+
+    pub(super) fn tile(&self, id: TileId) -> Option<&Tile> {
+        self.0.by_id.get(&id).map(|tile| &**tile)
+    }
+
+    pub(super) fn samples(&self, id: TileId) -> Samples {
+        self.tile(id).map_or(FLAT, Tile::samples)
+    }
+
+    pub(super) fn window(&self, area: Area) -> Window {
+        let mut window = Window::flat(area);
+        for (id, tile) in area.tiles().filter_map(|id| Some((id, self.tile(id)?))) {
+            window.read(id, &tile.samples());
+        }
+        window
+    }
+}
+
+/// Tiles are checked here and not one by one, since the wire's measuring pass leaves their bytes out.
+impl TryFrom<Vec<(TileId, ByteBuf)>> for Heights {
+    type Error = HeightsError;
+
+    fn try_from(tiles: Vec<(TileId, ByteBuf)>) -> Result<Self, HeightsError> {
+        Self::from_tiles(tiles.into_iter().map(|(id, bytes)| (id, bytes.into_vec())))
+    }
+}
+
+impl Serialize for Heights {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(&self.0.by_id)
+    }
+}
+
+impl PartialEq for Heights {
+    fn eq(&self, other: &Self) -> bool {
+        self.digest() == other.digest()
+    }
+}
+
+impl fmt::Debug for Heights {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "Heights({} tiles, {:x})",
+            self.0.by_id.len(),
+            self.0.hash
+        )
+    }
+}
