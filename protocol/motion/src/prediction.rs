@@ -1,0 +1,52 @@
+//! One's own pawn, ahead of the server.
+
+use std::collections::VecDeque;
+
+use jarvig_protocol::play::{Pawn, PawnInput};
+
+use crate::Course;
+
+pub struct Prediction {
+    course: Course,
+    /// As the server last had it.
+    settled: Pawn,
+    /// Each later input, with the pawn that it is expected to leave.
+    ahead: VecDeque<(PawnInput, Pawn)>,
+}
+
+impl Prediction {
+    /// For a pawn that has no input under way.
+    pub fn new(course: Course, settled: Pawn) -> Self {
+        Self {
+            course,
+            settled,
+            ahead: VecDeque::new(),
+        }
+    }
+
+    /// The pawn after every input so far.
+    pub fn pawn(&self) -> Pawn {
+        self.ahead.back().map_or(self.settled, |(_, pawn)| *pawn)
+    }
+
+    /// Call it for each input that is sent.
+    pub fn step(&mut self, input: PawnInput) {
+        let mut pawn = self.pawn();
+        self.course.step(&mut pawn, input);
+        pawn.inputs += 1;
+        self.ahead.push_back((input, pawn));
+    }
+
+    /// Takes in the server's pawn. If that is not the one expected, the later inputs are carried
+    /// out again from there.
+    pub fn settle(&mut self, pawn: Pawn) {
+        while let Some((_, expected)) = self.ahead.pop_front_if(|it| it.1.inputs <= pawn.inputs) {
+            self.settled = expected;
+        }
+        if std::mem::replace(&mut self.settled, pawn) != pawn {
+            for (input, _) in std::mem::take(&mut self.ahead) {
+                self.step(input);
+            }
+        }
+    }
+}

@@ -1,0 +1,213 @@
+//! All that a pawn can bump into: every block, visible mesh and terrain, as triangles.
+//!
+//! A mesh's triangles are held once, in its own frame. Only those near a pawn are ever put in the
+//! world, so any scale, mirror or shear is exact, and a million instances need no collider each.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use glam::{DAffine3, DVec3, Vec3};
+use jarvig_protocol::blob::{MeshData, Primitive};
+use jarvig_protocol::block::UnitShape;
+use jarvig_protocol::snapshot::RenderSceneSnapshot;
+use jarvig_protocol::terrain::{ChunkId, Ground};
+use jarvig_protocol::{BlobHash, EntityUuid, builtin, limits};
+use rapier3d_f64::parry::bounding_volume::Aabb;
+use rapier3d_f64::parry::partitioning::{Bvh, BvhBuildStrategy};
+
+/// The lowest and highest corners of a box.
+pub(crate) type Bounds = [DVec3; 2];
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Source {
+    Mesh(BlobHash),
+    Block(UnitShape),
+    Chunk(EntityUuid, ChunkId),
+}
+
+/// What stands where. It is quick to take, and needs its snapshot no more.
+#[derive(Default)]
+pub struct Layout {
+    sources: Vec<Source>,
+    /// Each with its place among the sources.
+    placed: Vec<(DAffine3, usize)>,
+    grounds: HashMap<EntityUuid, Arc<Ground>>,
+}
+
+impl Layout {
+    pub fn of(snapshot: &RenderSceneSnapshot) -> Self {
+        let (mut layout, mut places) = (Self::default(), HashMap::default());
+        layout.placed.reserve(snapshot.instance_count());
+        for instance in snapshot.instances() {
+            let record = instance.record;
+            let source = match (&record.block, record.chunk, snapshot.mesh(record.mesh)) {
+                (Some(block), ..) => Source::Block(block.unit()),
+                (_, Some(id), _) => Source::Chunk(record.entity, id),
+                (.., Some(mesh)) => Source::Mesh(mesh.blob),
+                _ => continue,
+            };
+            let place = places.entry(source).or_insert_with(|| {
+                layout.sources.push(source);
+                layout.sources.len() - 1
+            });
+            layout.placed.push((instance.world, *place));
+        }
+        let grounds = snapshot.terrains();
+        (layout.grounds).extend(grounds.map(|it| (it.entity, Arc::new(it.ground.clone()))));
+        layout
+    }
+}
+
+enum Shape {
+    Mesh(Triangles, Bvh),
+    /// Its triangles are made when a pawn comes near.
+    Chunk(Arc<Ground>, ChunkId),
+}
+
+#[derive(Default)]
+struct Triangles {
+    points: Vec<[f32; 3]>,
+    corners: Vec<[u32; 3]>,
+}
+
+impl Triangles {
+    fn of(primitives: impl IntoIterator<Item = Primitive>) -> Self {
+        let mut all = Self::default();
+        for part in primitives {
+            let (first, own) = (all.points.len() as u32, part.indices.as_chunks::<3>().0);
+            (all.corners).extend(own.iter().map(|it| it.map(|index| first + index)));
+            all.points.extend(part.positions);
+        }
+        all
+    }
+
+    fn get(&self, index: usize) -> [DVec3; 3] {
+        self.corners[index].map(|it| Vec3::from(self.points[it as usize]).as_dvec3())
+    }
+
+    fn iter(&self) -> impl Iterator<Item = [DVec3; 3]> {
+        (0..self.corners.len()).map(|index| self.get(index))
+    }
+}
+
+impl Shape {
+    fn of_mesh(mesh: MeshData) -> Option<(Self, Bounds)> {
+        let triangles = Triangles::of(mesh.primitives);
+        let bounds = triangles.iter().map(around).reduce(union)?;
+        let tree = tree(triangles.iter().map(around).enumerate());
+        Some((Self::Mesh(triangles, tree), bounds))
+    }
+
+    /// Those that may meet a box, always in the same order.
+    fn triangles_near(&self, bounds: Bounds) -> Vec<[DVec3; 3]> {
+        match self {
+            Self::Mesh(all, tree) => search(tree, bounds).map(|it| all.get(it)).collect(),
+            Self::Chunk(ground, id) => {
+                let all = Triangles::of(ground.chunk(*id).map(|it| it.mesh()));
+                all.iter().filter(|it| meet(around(*it), bounds)).collect()
+            }
+        }
+    }
+}
+
+pub(crate) struct Solids {
+    shapes: Vec<Option<(Shape, Bounds)>>,
+    placed: Vec<(DAffine3, usize)>,
+    tree: Bvh,
+    /// The height of the lowest point, if there is anything at all.
+    pub bottom: Option<f64>,
+}
+
+impl Solids {
+    /// A mesh whose bytes cannot be had or read stops nobody.
+    pub fn build(layout: Layout, mut fetch: impl FnMut(BlobHash) -> Option<Arc<[u8]>>) -> Self {
+        let shape = |source: &Source| match *source {
+            Source::Block(unit) => Shape::of_mesh(unit.mesh()),
+            Source::Mesh(blob) => {
+                let bytes = builtin::blob(blob).map(Arc::from).or_else(|| fetch(blob))?;
+                Shape::of_mesh(MeshData::decode(&bytes).ok()?)
+            }
+            Source::Chunk(entity, id) => {
+                let ground = layout.grounds.get(&entity)?;
+                Some((Shape::Chunk(ground.clone(), id), ground.chunk(id)?.bounds()))
+            }
+        };
+        let shapes: Vec<_> = layout.sources.iter().map(shape).collect();
+        let is_in_reach = |corner: &DVec3| {
+            corner
+                .abs()
+                .cmple(DVec3::splat(4.0 * limits::POSITION))
+                .all()
+        };
+        let boxes = (layout.placed.iter().enumerate()).filter_map(|(index, (world, shape))| {
+            let bounds = under(shapes[*shape].as_ref()?.1, world);
+            bounds.iter().all(is_in_reach).then_some((index, bounds))
+        });
+        Self {
+            bottom: boxes.clone().map(|it| it.1[0].y).reduce(f64::min),
+            tree: tree(boxes),
+            placed: layout.placed,
+            shapes,
+        }
+    }
+
+    /// The triangles that may meet a box about `origin`, relative to that, and always in the same
+    /// order. So they are as fine 1e9 m out as at the world's own origin.
+    pub fn triangles_near(
+        &self,
+        origin: DVec3,
+        bounds: Bounds,
+    ) -> impl Iterator<Item = [DVec3; 3]> {
+        let near = search(&self.tree, bounds.map(|it| it + origin)).filter_map(move |index| {
+            let (mut world, shape) = self.placed[index];
+            world.translation -= origin;
+            let own =
+                Some(under(bounds, &world.inverse())).filter(|it| (it[1] - it[0]).is_finite())?;
+            let triangles = self.shapes[shape]
+                .as_ref()?
+                .0
+                .triangles_near(own)
+                .into_iter();
+            Some(triangles.map(move |it| it.map(|corner| world.transform_point3(corner))))
+        });
+        let has_area = |[a, b, c]: &[DVec3; 3]| (*b - *a).cross(*c - *a).length_squared() > 1e-20;
+        (near.flatten()).filter(move |it| meet(around(*it), bounds) && has_area(it))
+    }
+}
+
+fn around([a, b, c]: [DVec3; 3]) -> Bounds {
+    [a.min(b).min(c), a.max(b).max(c)]
+}
+
+fn union(a: Bounds, b: Bounds) -> Bounds {
+    [a[0].min(b[0]), a[1].max(b[1])]
+}
+
+fn meet(a: Bounds, b: Bounds) -> bool {
+    a[0].cmple(b[1]).all() && b[0].cmple(a[1]).all()
+}
+
+fn under([low, high]: Bounds, map: &DAffine3) -> Bounds {
+    let centre = map.transform_point3(low.midpoint(high));
+    let half = map.matrix3.abs() * (high - low) / 2.0;
+    [centre - half, centre + half]
+}
+
+/// rapier's vectors are those of another version of glam.
+fn aabb(bounds: Bounds) -> Aabb {
+    let [low, high] = bounds.map(|it| it.to_array().into());
+    Aabb::new(low, high)
+}
+
+fn tree(boxes: impl Iterator<Item = (usize, Bounds)>) -> Bvh {
+    Bvh::from_iter(
+        BvhBuildStrategy::Binned,
+        boxes.map(|(index, it)| (index, aabb(it))),
+    )
+}
+
+fn search(tree: &Bvh, bounds: Bounds) -> impl Iterator<Item = usize> + use<> {
+    let mut found: Vec<_> = tree.intersect_aabb(&aabb(bounds)).collect();
+    found.sort_unstable();
+    found.into_iter().map(|it| it as usize)
+}
