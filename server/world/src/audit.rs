@@ -41,7 +41,19 @@ impl SceneWorld {
             lights,
             probes,
             skies,
+            terrains,
+            spawns,
         } = &self.subsystems;
+        for (_, land) in terrains.iter() {
+            let owner = |slot: &u32| Some(objects.table.at(*slot)?.1.entity);
+            if !land.objects.iter().all(|it| owner(it) == Some(land.entity)) {
+                return Err(format!(
+                    "entity {}: a chunk is gone or another's",
+                    land.entity
+                ));
+            }
+            payloads += land.objects.len();
+        }
         let tops = self.registry.children(None);
         let reachable = tops.flat_map(|top| self.registry.subtree(top)).count();
         for (what, found, expected) in [
@@ -49,7 +61,12 @@ impl SceneWorld {
             ("frames", frames.len(), self.entity_count()),
             (
                 "payloads",
-                objects.table.len() + lights.len() + probes.len() + skies.len(),
+                objects.table.len()
+                    + lights.len()
+                    + probes.len()
+                    + skies.len()
+                    + terrains.len()
+                    + spawns.len(),
                 payloads,
             ),
             ("environments", skies.len(), 1),

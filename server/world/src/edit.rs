@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use jarvig_protocol::components::{Described, Terrain};
+use jarvig_protocol::terrain::Heights;
 use jarvig_protocol::{
     Asset, AssetUuid, ComponentData, EntityDetails, EntityUuid, FieldId, OrderKey, PropertyValue,
     TypeId,
@@ -48,6 +50,8 @@ pub enum Edit {
     },
     /// A probe's capture counter rises by `times`.
     Recapture { entity: EntityUuid, times: u32 },
+    /// Something is added to a terrain's heights.
+    Sculpt { entity: EntityUuid, rise: Heights },
     /// An asset appears.
     InsertAsset(Box<Asset>),
     /// An asset that nothing names goes.
@@ -66,6 +70,7 @@ impl Edit {
             | Self::InsertComponent { entity, .. }
             | Self::RemoveComponent { entity, .. }
             | Self::SetField { entity, .. }
+            | Self::Sculpt { entity, .. }
             | Self::Recapture { entity, .. } => Some(*entity),
             Self::InsertAsset(_) | Self::RemoveAsset(_) | Self::ReplaceAsset { .. } => None,
         }
@@ -113,6 +118,14 @@ pub struct EntityState {
 }
 
 impl EntityState {
+    /// What the inspector shows, which is all but a terrain's heights.
+    pub(crate) fn into_inspected(mut self) -> EntityDetails {
+        for data in (self.components.iter_mut()).filter(|it| it.type_id == Terrain::TYPE) {
+            data.fields.retain(|(field, _)| *field != Terrain::HEIGHTS);
+        }
+        self.into_details()
+    }
+
     pub(crate) fn into_details(self) -> EntityDetails {
         EntityDetails {
             uuid: self.uuid,

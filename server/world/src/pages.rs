@@ -111,11 +111,13 @@ impl<T: Record> Pages<T> {
         slots.filter_map(|(index, slot)| slot.entry(index))
     }
 
-    /// Writes what takes a client from `old` to this, skipping the pages that they share.
+    /// Writes what takes a client from `old` to this, skipping the pages that they share. For one
+    /// that joins a run, `old` is the later of the two, and may have more pages.
     pub fn write_diff(&self, old: &Self, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
-        for (first, page) in self.pages() {
-            if (old.page(first as usize / PAGE)).is_none_or(|old| !Arc::ptr_eq(old, page)) {
-                for slot in first..first + PAGE as u32 {
+        for first in (0..self.capacity().max(old.capacity())).step_by(PAGE) {
+            let [ours, theirs] = [self, old].map(|it| it.page(first / PAGE).map(Arc::as_ptr));
+            if ours != theirs {
+                for slot in first as u32..(first + PAGE) as u32 {
                     write_slot(old.at(slot), self.at(slot), out);
                 }
             }

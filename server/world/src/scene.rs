@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use jarvig_protocol::components::{
     Described, DirectionalLight, Environment, MeshRenderer, PointLight, SphereReflectionProbe,
-    SpotLight, Transform, registry,
+    SpotLight, Terrain, Transform, registry,
 };
 use jarvig_protocol::wire::UpdateWriter;
 use jarvig_protocol::{
@@ -23,9 +23,9 @@ use crate::table::{Digest, Mark};
 macro_rules! each_table {
     ($world:expr, |$table:pat_param| $body:expr) => {{
         let SceneWorld { registry: EntityRegistry { table, .. }, subsystems, assets } = $world;
-        let Subsystems { frames, objects: Objects { table: objects, .. }, lights, probes, skies } = subsystems;
+        let Subsystems { frames, objects: Objects { table: objects, .. }, lights, probes, skies, terrains, spawns } = subsystems;
         let Assets { meshes, materials, textures, .. } = assets;
-        each_table!(@ $table, $body, table frames objects lights probes skies meshes materials textures)
+        each_table!(@ $table, $body, table frames objects lights probes skies terrains spawns meshes materials textures)
     }};
     (@ $table:pat_param, $body:expr, $($name:ident)*) => {{
         $({ let $table = $name; $body; })*
@@ -130,7 +130,7 @@ impl<'a> EntityOwnership<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Savepoint {
     registry: Mark,
-    subsystems: [Mark; 5],
+    subsystems: [Mark; 7],
     assets: [Mark; 3],
 }
 
@@ -214,7 +214,7 @@ impl SceneWorld {
 
     /// What the inspector shows of an entity.
     pub fn details(&self, uuid: EntityUuid) -> Option<EntityDetails> {
-        self.state(uuid).map(EntityState::into_details)
+        self.state(uuid).map(EntityState::into_inspected)
     }
 
     /// A hash of content and sibling order, and of no key, counter or subsystem id.
@@ -302,6 +302,13 @@ impl SceneWorld {
                 let (_, _, slot) = self.member(*entity, SphereReflectionProbe::TYPE)?;
                 let raised = self.subsystems.probes.update(slot, |probe| {
                     probe.recaptures = probe.recaptures.wrapping_add(*times);
+                });
+                raised.ok_or(EditError::Dangling)
+            }
+            Edit::Sculpt { entity, rise } => {
+                let (_, _, slot) = self.member(*entity, Terrain::TYPE)?;
+                let raised = self.subsystems.terrains.update(slot, |land| {
+                    land.terrain.heights = land.terrain.heights.plus(rise);
                 });
                 raised.ok_or(EditError::Dangling)
             }

@@ -6,17 +6,17 @@ use foldhash::HashSet;
 use jarvig_protocol::components::{Block, Described, MeshRenderer};
 use jarvig_protocol::history::Difference;
 use jarvig_protocol::wire::{BaselineEntity, UpdateHeader, UpdateWriter, encode_content};
-use jarvig_protocol::{Asset, ObjectId, SlotId};
+use jarvig_protocol::{Asset, EntityDetails, EntityUuid, ObjectId, SlotId};
 
 use crate::assets::{MaterialEntry, MeshEntry, TextureEntry, authored_assets, needs};
-use crate::edit::Edit;
+use crate::edit::{Edit, EntityState};
 use crate::history::Past;
 use crate::look_ahead;
-use crate::pages::Pages;
+use crate::pages::{Pages, write_slot};
 use crate::registry::{EntityHandle, EntityRecord};
 use crate::scene::{EntityOwnership, SceneWorld};
 use crate::session::Counters;
-use crate::subsystems::{Frame, Light, Lists, Object, Probe, Sky};
+use crate::subsystems::{Frame, Land, Light, Lists, Object, Probe, Sky, Start};
 use crate::table::Record;
 
 /// What a read of authored content covers.
@@ -41,6 +41,8 @@ pub struct WorldView {
     lights: Pages<Light>,
     probes: Pages<Probe>,
     skies: Pages<Sky>,
+    terrains: Pages<Land>,
+    spawns: Pages<Start>,
     meshes: Pages<MeshEntry>,
     materials: Pages<MaterialEntry>,
     textures: Pages<TextureEntry>,
@@ -62,6 +64,8 @@ impl WorldView {
             lights: Pages::clone(&subsystems.lights),
             probes: Pages::clone(&subsystems.probes),
             skies: Pages::clone(&subsystems.skies),
+            terrains: Pages::clone(&subsystems.terrains),
+            spawns: Pages::clone(&subsystems.spawns),
             meshes: Pages::clone(&assets.meshes),
             materials: Pages::clone(&assets.materials),
             textures: Pages::clone(&assets.textures),
@@ -73,7 +77,7 @@ impl WorldView {
         self.counters
     }
 
-    /// Encodes the update that brings a client from an earlier view of the same session to this
+    /// Encodes the update that brings a client from another view of the same session to this
     /// one. From no view, that is a baseline.
     pub fn write_update(&self, from: Option<&Self>, mut emit: impl FnMut(Vec<u8>)) {
         self.write_update_to(from, &mut emit);
@@ -92,12 +96,16 @@ impl WorldView {
             self.objects.write_diff(&from.objects, &mut out);
         } else {
             self.write_entities(&mut out);
+            let chunks = self.terrains.iter().flat_map(|(_, land)| &*land.objects);
+            chunks.for_each(|slot| write_slot(None, self.objects.at(*slot), &mut out));
         }
         let nothing = Self::default();
         let from = from.unwrap_or(&nothing);
         self.lights.write_diff(&from.lights, &mut out);
         self.probes.write_diff(&from.probes, &mut out);
         self.skies.write_diff(&from.skies, &mut out);
+        self.terrains.write_diff(&from.terrains, &mut out);
+        self.spawns.write_diff(&from.spawns, &mut out);
         self.meshes.write_diff(&from.meshes, &mut out);
         self.materials.write_diff(&from.materials, &mut out);
         self.textures.write_diff(&from.textures, &mut out);
@@ -150,6 +158,13 @@ impl WorldView {
                 times: probe.recaptures,
             });
         assets.chain(entities).chain(recaptures)
+    }
+
+    /// What the inspector shows of those of these entities that it has. It walks all entities.
+    pub fn details(&self, wanted: &HashSet<EntityUuid>) -> Vec<EntityDetails> {
+        let found = (self.entities.iter()).filter(|(_, record)| wanted.contains(&record.uuid));
+        let states = found.map(|(_, record)| EntityOwnership::new(record, self.lists()).state());
+        (states.take(wanted.len()).map(EntityState::into_inspected)).collect()
     }
 
     /// How this world differs from its past.
@@ -218,6 +233,8 @@ impl WorldView {
             lights: &self.lights,
             probes: &self.probes,
             skies: &self.skies,
+            terrains: &self.terrains,
+            spawns: &self.spawns,
         }
     }
 

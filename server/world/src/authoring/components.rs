@@ -6,13 +6,14 @@ use jarvig_protocol::ErrorKind::{
     InvalidOperation, InvalidValue, NotFound, ProtectedEntity, Unsupported,
 };
 use jarvig_protocol::components::{
-    Described, Environment, SphereReflectionProbe, SpotLight, Transform, registry,
+    Described, Environment, SphereReflectionProbe, Transform, registry,
 };
 use jarvig_protocol::{
     ComponentData, EntityUuid, FieldId, FieldInfo, Fields, PropertyValue, Refusal, TypeId, TypeInfo,
 };
 
 use super::Transaction;
+use super::terrain::field_edit;
 use crate::edit::Edit;
 use crate::scene::type_name;
 
@@ -124,7 +125,7 @@ impl Transaction<'_> {
             let component = Transform::default().to_data();
             self.emit(Edit::InsertComponent { entity, component })?;
         }
-        self.watch_cones(entity, type_id);
+        self.watch_pairs(entity, type_id);
         self.emit(Edit::InsertComponent {
             entity,
             component: ComponentData { type_id, fields },
@@ -174,14 +175,8 @@ impl Transaction<'_> {
         if old == new {
             return Ok(());
         }
-        self.watch_cones(entity, component);
-        self.emit(Edit::SetField {
-            entity,
-            component,
-            field,
-            old,
-            new,
-        })
+        self.watch_pairs(entity, component);
+        self.emit(field_edit(entity, (component, field), [old, new]))
     }
 
     pub(super) fn recapture_probe(&mut self, entity: EntityUuid) -> Result<(), Refusal> {
@@ -191,35 +186,5 @@ impl Transaction<'_> {
             return Err(InvalidOperation.because(message));
         }
         self.emit(Edit::Recapture { entity, times: 1 })
-    }
-
-    pub(super) fn watch_cones(&mut self, entity: EntityUuid, component: TypeId) {
-        if component == SpotLight::TYPE {
-            self.cones_to_check.push(entity);
-        }
-    }
-
-    pub(super) fn check_cones(&self) -> Result<(), Refusal> {
-        for handle in self
-            .cones_to_check
-            .iter()
-            .filter_map(|&uuid| self.world.registry.resolve(uuid))
-        {
-            let target = self.at(handle);
-            let data = target.owns.component(SpotLight::TYPE);
-            let light = data.and_then(|data| SpotLight::from_fields(&data.fields));
-            if let Some(SpotLight {
-                inner_cone,
-                outer_cone,
-                ..
-            }) = light
-                && inner_cone > outer_cone
-            {
-                return Err(InvalidValue.because(format!(
-                    "SpotLight.inner_cone of {target}: {inner_cone} is wider than its outer_cone of {outer_cone}"
-                )));
-            }
-        }
-        Ok(())
     }
 }

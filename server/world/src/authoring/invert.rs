@@ -8,10 +8,11 @@ use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 use jarvig_protocol::ErrorKind::InvalidOperation;
-use jarvig_protocol::components::{Described, SpotLight, Transform, registry};
-use jarvig_protocol::{Asset, AssetUuid, EntityUuid, Refusal};
+use jarvig_protocol::components::{Described, Terrain, Transform, registry};
+use jarvig_protocol::{Asset, AssetUuid, EntityUuid, PropertyValue, Refusal};
 use smallvec::SmallVec;
 
+use super::pairs::{Breach, breach};
 use super::reconcile::{Obstacle, Wanted};
 use super::{Transaction, WARNINGS};
 use crate::edit::{Edit, EntityState};
@@ -283,19 +284,18 @@ impl Touched<'_> {
                 ),
             });
         }
-        let light = state
-            .component(SpotLight::TYPE)
-            .and_then(|it| SpotLight::from_fields(&it.fields));
-        if light.is_some_and(|light| light.inner_cone > light.outer_cone) {
-            let cones = [SpotLight::INNER_CONE, SpotLight::OUTER_CONE];
-            let changed = cones
-                .map(|field| Aspect::Field(SpotLight::TYPE, field))
-                .into();
-            return Err((
-                hold(SpotLight::TYPE),
-                changed,
-                "changed its other cone".into(),
-            ));
+        for data in &state.components {
+            if let Some(Breach { fields, deed, .. }) = breach(data, "it") {
+                let changed = fields.map(|field| Aspect::Field(data.type_id, field));
+                return Err((hold(data.type_id), changed.into(), deed.into()));
+            }
+        }
+        if let Some(PropertyValue::Heights(heights)) = state.field(Terrain::TYPE, Terrain::HEIGHTS)
+            && !heights.are_in_range()
+        {
+            let changed = vec![Aspect::HEIGHTS];
+            let deed = "sculpted it so far that it would leave its range";
+            return Err((hold(Terrain::TYPE), changed, deed.into()));
         }
         Ok(())
     }

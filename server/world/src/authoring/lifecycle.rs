@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use jarvig_protocol::ErrorKind::{InvalidOperation, Unsupported};
-use jarvig_protocol::components::{Described, Environment};
+use jarvig_protocol::components::{Described, Environment, Terrain};
 use jarvig_protocol::{ComponentData, EntityUuid, Refusal};
 
 use super::hierarchy::cycle;
@@ -60,7 +60,7 @@ impl Transaction<'_> {
         self.outcome.created.push(uuid);
         components
             .iter()
-            .for_each(|data| self.watch_cones(uuid, data.type_id));
+            .for_each(|data| self.watch_pairs(uuid, data.type_id));
         self.emit(Edit::InsertEntity(EntityState {
             uuid,
             name,
@@ -99,6 +99,10 @@ impl Transaction<'_> {
         let mut copied_ancestors = Vec::new();
         for &(handle, depth) in sources {
             let source = self.at(handle).unprotected("be duplicated")?;
+            if source.owns.has(Terrain::TYPE) {
+                let message = format!("{source} cannot be duplicated: it is a terrain");
+                return Err(Unsupported.because(message));
+            }
             if source.owns.payloads().nth(1).is_some() {
                 let payloads: Vec<&str> = source.owns.payloads().map(type_name).collect();
                 return Err(Unsupported.because(format!(

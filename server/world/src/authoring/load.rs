@@ -151,7 +151,7 @@ impl Transaction<'_> {
             }
             None => self.checked_components(&owner, given)?,
         };
-        (components.iter()).for_each(|data| self.watch_cones(uuid, data.type_id));
+        (components.iter()).for_each(|data| self.watch_pairs(uuid, data.type_id));
         Ok(EntityState {
             uuid,
             name: entity.name.into(),

@@ -7,9 +7,11 @@ mod hierarchy;
 mod invert;
 mod lifecycle;
 mod load;
+mod pairs;
 mod reconcile;
 mod reconcile_assets;
 mod restore;
+mod terrain;
 
 use std::fmt;
 
@@ -17,7 +19,7 @@ use foldhash::HashSet;
 use jarvig_protocol::ErrorKind::{
     InvalidOperation, LimitExceeded, NotFound, ProtectedEntity, Unsupported,
 };
-use jarvig_protocol::{Command, EntityUuid, Outcome, Refusal, limits};
+use jarvig_protocol::{Command, EntityUuid, Outcome, Refusal, TypeId, limits};
 
 use crate::edit::Edit;
 use crate::history::Conflict;
@@ -41,8 +43,10 @@ pub(crate) struct Transaction<'a> {
     touched: usize,
     /// Whether a command has walked all the assets.
     has_walked: bool,
-    /// Spot lights whose cones are compared at the end, so that one request can widen both.
-    cones_to_check: Vec<EntityUuid>,
+    pairs_to_check: Vec<(EntityUuid, TypeId)>,
+    /// In samples: what brushes have covered, and what the edits to terrains count for.
+    dabbed: usize,
+    earthwork: usize,
 }
 
 /// An entity that a command names.
@@ -96,7 +100,9 @@ impl<'a> Transaction<'a> {
             conflicts: Vec::new(),
             touched: 0,
             has_walked: false,
-            cones_to_check: Vec::new(),
+            pairs_to_check: Vec::new(),
+            dabbed: 0,
+            earthwork: 0,
         }
     }
 
@@ -124,8 +130,9 @@ impl<'a> Transaction<'a> {
             Command::DestroyEntity { target } => self.destroy_entity(target),
             Command::DuplicateTree { targets } => self.duplicate_trees(&targets, &[]),
             Command::DuplicateTreeAs { pairs } => {
- let targets: Vec<_> = pairs.iter().map(|(target, _)| *target).collect();
- self.duplicate_trees(&targets, &pairs) }
+                let targets: Vec<_> = pairs.iter().map(|(target, _)| *target).collect();
+                self.duplicate_trees(&targets, &pairs)
+            }
             Command::DestroyTree { targets } => self.destroy_trees(&targets),
             Command::Rename { target, name } => self.rename(target, &name),
             Command::Reparent {
@@ -148,6 +155,7 @@ impl<'a> Transaction<'a> {
                 value,
             } => self.set_property(target, component, field, value),
             Command::RecaptureProbe { target } => self.recapture_probe(target),
+            Command::Sculpt { target, stroke } => self.sculpt(target, &stroke),
             Command::CreateAsset(asset) => self.create_asset(asset),
             Command::ReplaceAsset(asset) => self.replace_asset(asset),
             Command::RenameAsset { asset, name } => self.rename_asset(asset, name),
@@ -162,7 +170,8 @@ impl<'a> Transaction<'a> {
 
     /// Makes the checks that span commands, and returns what was done.
     pub fn finish(mut self) -> Result<(Vec<Edit>, Outcome, Vec<Conflict>), Refusal> {
-        self.check_cones()?;
+        self.check_pairs()?;
+        self.check_terrain_count()?;
         self.forget_destroyed();
         if let Some(more @ 1..) = self.warnings.checked_sub(WARNINGS) {
             self.outcome
@@ -186,6 +195,7 @@ impl<'a> Transaction<'a> {
     }
 
     fn emit(&mut self, edit: Edit) -> Result<(), Refusal> {
+        self.count_earthwork(&edit)?;
         (self.world.apply(&edit)).map_err(|error| InvalidOperation.because(error.to_string()))?;
         self.edits.push(edit);
         Ok(())

@@ -8,6 +8,7 @@ use jarvig_protocol::components::{Described, Environment, registry};
 use jarvig_protocol::{Asset, AssetKind, AssetUuid, ComponentData, EntityUuid, Refusal, limits};
 
 use super::assets::title;
+use super::terrain::field_edit;
 use super::{Named, Transaction};
 use crate::edit::{Edit, EntityState};
 use crate::history::{Aspect, Conflict, differences};
@@ -315,13 +316,7 @@ impl Transaction<'_> {
                         fields: vec![(field, new.clone())],
                     };
                     (
-                        Edit::SetField {
-                            entity,
-                            component,
-                            field,
-                            old,
-                            new,
-                        },
+                        field_edit(entity, (component, field), [old, new]),
                         Some(data),
                     )
                 }

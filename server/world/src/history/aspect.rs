@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use jarvig_protocol::components::registry;
+use jarvig_protocol::components::{Described, Terrain, registry};
 use jarvig_protocol::{ComponentData, FieldId, FieldInfo, PropertyValue, TypeId};
 
 use crate::edit::{Edit, EntityState};
@@ -21,6 +21,8 @@ pub(crate) enum Aspect {
 }
 
 impl Aspect {
+    pub const HEIGHTS: Self = Self::Field(Terrain::TYPE, Terrain::HEIGHTS);
+
     /// `None` for an edit that changes nothing authored.
     pub fn of(edit: &Edit) -> Option<Self> {
         Some(match edit {
@@ -34,6 +36,7 @@ impl Aspect {
             Edit::SetField {
                 component, field, ..
             } => Self::Field(*component, *field),
+            Edit::Sculpt { .. } => Self::HEIGHTS,
             Edit::Recapture { .. } => return None,
         })
     }
@@ -122,6 +125,13 @@ pub(crate) fn take_back(edit: &Edit, state: &mut Option<EntityState>) {
         ) => {
             state.set_field(*component, *field, old);
         }
+        (Edit::Sculpt { rise, .. }, Some(state)) => {
+            if let Some(PropertyValue::Heights(now)) = state.field(Terrain::TYPE, Terrain::HEIGHTS)
+            {
+                let before = now.plus(&rise.negated()).into();
+                state.set_field(Terrain::TYPE, Terrain::HEIGHTS, &before);
+            }
+        }
         _ => {}
     }
 }
@@ -148,6 +158,8 @@ pub(crate) fn still_stands(edit: &Edit, state: Option<&EntityState>) -> Result<(
         (Edit::RemoveComponent { component, .. }, Some(state)) => {
             state.component(component.type_id).is_none()
         }
+        // Whatever has been added since stays added.
+        (Edit::Sculpt { .. }, Some(state)) => state.component(Terrain::TYPE).is_some(),
         (Edit::Rename { new, .. }, Some(state)) => state.name == *new,
         (Edit::Move { new, .. }, Some(state)) => state.place == *new,
         (

@@ -48,8 +48,18 @@ impl Past {
         match earlier {
             Earlier::Known(state) => take_back(edit, state),
             Earlier::Without(edits) => {
-                edits.retain(|later| Aspect::of(later).is_some_and(|later| !aspect.covers(later)));
-                edits.push(edit.clone());
+                let mut edit = edit.clone();
+                let is_covered =
+                    |later: &mut Edit| Aspect::of(later).is_none_or(|it| aspect.covers(it));
+                // An earlier value stands for all later ones, but changes of height add up.
+                for later in edits.extract_if(.., is_covered) {
+                    if let (Edit::Sculpt { rise, .. }, Edit::Sculpt { rise: more, .. }) =
+                        (&mut edit, later)
+                    {
+                        *rise = more.plus(rise);
+                    }
+                }
+                edits.push(edit);
             }
         }
     }

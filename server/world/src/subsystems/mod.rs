@@ -2,10 +2,11 @@
 
 mod objects;
 mod records;
+mod terrains;
 
 use jarvig_protocol::components::{
-    Block, Described, DirectionalLight, Environment, MeshRenderer, PointLight,
-    SphereReflectionProbe, SpotLight, Transform,
+    Block, Described, DirectionalLight, Environment, MeshRenderer, PointLight, Spawn,
+    SphereReflectionProbe, SpotLight, Terrain, Transform,
 };
 use jarvig_protocol::{
     ComponentData, EntityUuid, FieldId, FieldInfo, FrameId, PropertyValue, SlotId, TypeId,
@@ -13,7 +14,8 @@ use jarvig_protocol::{
 
 use self::objects::Look;
 pub(crate) use self::objects::{Object, Objects};
-pub(crate) use self::records::{Emitter, Frame, Light, Probe, Sky};
+pub(crate) use self::records::{Emitter, Frame, Light, Probe, Sky, Start};
+pub(crate) use self::terrains::Land;
 use crate::assets::Assets;
 use crate::edit::EditError;
 use crate::pages::Pages;
@@ -27,6 +29,8 @@ pub(crate) struct Lists<'a> {
     pub lights: &'a Pages<Light>,
     pub probes: &'a Pages<Probe>,
     pub skies: &'a Pages<Sky>,
+    pub terrains: &'a Pages<Land>,
+    pub spawns: &'a Pages<Start>,
 }
 
 impl Lists<'_> {
@@ -52,6 +56,8 @@ impl Lists<'_> {
                 .skies
                 .at(slot)
                 .map(|(_, r)| (r.entity, r.environment.to_data())),
+            Terrain::TYPE => (self.terrains.at(slot)).map(|(_, r)| (r.entity, r.terrain.to_data())),
+            Spawn::TYPE => (self.spawns.at(slot)).map(|(_, r)| (r.entity, Spawn {}.to_data())),
             _ => None,
         }
     }
@@ -76,6 +82,8 @@ pub(crate) struct Subsystems {
     pub lights: Table<Light>,
     pub probes: Table<Probe>,
     pub skies: Table<Sky>,
+    pub terrains: Table<Land>,
+    pub spawns: Table<Start>,
 }
 
 impl Subsystems {
@@ -86,6 +94,8 @@ impl Subsystems {
             lights: &self.lights,
             probes: &self.probes,
             skies: &self.skies,
+            terrains: &self.terrains,
+            spawns: &self.spawns,
         }
     }
 
@@ -149,6 +159,10 @@ impl Subsystems {
                     environment: typed(entity, data)?,
                 },
             ),
+            Terrain::TYPE => {
+                return self.put_terrain(slot, (entity, frame), typed(entity, data)?, assets);
+            }
+            Spawn::TYPE => put(&mut self.spawns, slot, Start { entity, frame }),
             other => return Err(EditError::Component(entity, other)),
         }
         .ok_or(EditError::Dangling)
@@ -183,18 +197,22 @@ impl Subsystems {
             DirectionalLight::TYPE | PointLight::TYPE | SpotLight::TYPE => self.lights.remove(slot),
             SphereReflectionProbe::TYPE => self.probes.remove(slot),
             Environment::TYPE => self.skies.remove(slot),
+            Terrain::TYPE => self.remove_terrain(slot),
+            Spawn::TYPE => self.spawns.remove(slot),
             _ => None,
         }
         .ok_or(EditError::Dangling)
     }
 
-    pub fn marks(&self) -> [Mark; 5] {
+    pub fn marks(&self) -> [Mark; 7] {
         let Self {
             frames,
             objects,
             lights,
             probes,
             skies,
+            terrains,
+            spawns,
         } = self;
         [
             frames.mark(),
@@ -202,15 +220,22 @@ impl Subsystems {
             lights.mark(),
             probes.mark(),
             skies.mark(),
+            terrains.mark(),
+            spawns.mark(),
         ]
     }
 
-    pub fn roll_back(&mut self, [frames, objects, lights, probes, skies]: [Mark; 5]) {
+    pub fn roll_back(
+        &mut self,
+        [frames, objects, lights, probes, skies, terrains, spawns]: [Mark; 7],
+    ) {
         self.frames.roll_back(frames, |_, _, _| {});
         self.objects.roll_back(objects);
         self.lights.roll_back(lights, |_, _, _| {});
         self.probes.roll_back(probes, |_, _, _| {});
         self.skies.roll_back(skies, |_, _, _| {});
+        self.terrains.roll_back(terrains, |_, _, _| {});
+        self.spawns.roll_back(spawns, |_, _, _| {});
     }
 }
 

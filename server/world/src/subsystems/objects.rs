@@ -5,8 +5,9 @@ use std::sync::{Arc, Weak};
 
 use foldhash::HashMap;
 use jarvig_protocol::block::BlockForm;
-use jarvig_protocol::components::{Block, Described, MeshRenderer};
+use jarvig_protocol::components::{Block, Described, MeshRenderer, Terrain};
 use jarvig_protocol::snapshot::{InstanceRecord, Removal};
+use jarvig_protocol::terrain::ChunkId;
 use jarvig_protocol::wire::UpdateWriter;
 use jarvig_protocol::{
     AssetUuid, ComponentData, EntityUuid, FieldId, FrameId, MaterialInstanceId, MeshId, ObjectId,
@@ -20,7 +21,7 @@ use crate::table::{Mark, Record, Table};
 /// How many looks are remembered, for new objects to share.
 const KNOWN_LOOKS: usize = 14_000;
 
-/// The values of a MeshRenderer or a Block, with each asset by both of its names.
+/// The values of a MeshRenderer, a Block or a chunk, with each asset by both of its names.
 #[derive(PartialEq)]
 pub(crate) struct Look {
     pub mesh: (AssetUuid, MeshId),
@@ -30,6 +31,8 @@ pub(crate) struct Look {
     cast_shadows: bool,
     /// A block has the built-in cube for a mesh, and its material as the one override.
     block: Option<BlockForm>,
+    /// So has a chunk of a terrain.
+    chunk: Option<ChunkId>,
     /// A hash of the fields that differ from their defaults.
     authored: [u64; 2],
 }
@@ -47,6 +50,20 @@ impl Look {
         Self::new(&cube, Some(block), assets)
     }
 
+    /// Its terrain's record holds the component, so it has no [data](Self::data) of its own.
+    pub fn of_chunk(id: ChunkId, material: AssetUuid, assets: &Assets) -> Result<Self, EditError> {
+        let cube = MeshRenderer {
+            materials: vec![Some(material)],
+            ..MeshRenderer::default()
+        };
+        let authored = digest::wide(Terrain::TYPE.0.into(), &(id, material));
+        Ok(Self {
+            chunk: Some(id),
+            authored: [authored as u64, (authored >> 64) as u64],
+            ..Self::new(&cube, None, assets)?
+        })
+    }
+
     fn new(
         drawn: &MeshRenderer,
         block: Option<&Block>,
@@ -62,15 +79,17 @@ impl Look {
             visible: drawn.visible,
             cast_shadows: drawn.cast_shadows,
             block: block.map(Block::form),
+            chunk: None,
             authored: [authored as u64, (authored >> 64) as u64],
         })
     }
 
     /// The mesh and the materials that it names, each with the field that does.
     pub fn assets(&self) -> impl Iterator<Item = (AssetUuid, (TypeId, FieldId))> {
-        let field = match self.block {
-            Some(_) => (Block::TYPE, Block::MATERIAL),
-            None => (MeshRenderer::TYPE, MeshRenderer::MATERIALS),
+        let field = match (self.block, self.chunk) {
+            (Some(_), _) => (Block::TYPE, Block::MATERIAL),
+            (_, Some(_)) => (Terrain::TYPE, Terrain::MATERIAL),
+            _ => (MeshRenderer::TYPE, MeshRenderer::MATERIALS),
         };
         let mesh = (self.mesh.0, (MeshRenderer::TYPE, MeshRenderer::MESH));
         let overrides = self.overrides.iter().flatten();
@@ -122,6 +141,7 @@ impl Record for Object {
             mesh: look.mesh.1,
             overrides: look.overrides(|(_, id)| id),
             block: look.block.map(Box::new),
+            chunk: look.chunk,
             cast_shadows: look.cast_shadows,
         })
     }

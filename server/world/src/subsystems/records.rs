@@ -1,11 +1,11 @@
 //! The records that hold components, and what each is extracted as.
 
 use jarvig_protocol::components::{
-    Described, DirectionalLight, Environment, PointLight, SphereReflectionProbe, SpotLight,
+    Described, DirectionalLight, Environment, PointLight, Spawn, SphereReflectionProbe, SpotLight,
     Transform,
 };
 use jarvig_protocol::snapshot::{
-    FrameMove, FrameRecord, LightKind, LightRecord, ProbeRecord, Removal,
+    FrameMove, FrameRecord, LightKind, LightRecord, ProbeRecord, Removal, SpawnRecord,
 };
 use jarvig_protocol::wire::UpdateWriter;
 use jarvig_protocol::{ComponentData, EntityUuid, FrameId, LightId, ProbeId, SlotId, digest};
@@ -201,4 +201,28 @@ impl Record for Sky {
 
     /// A world always has one environment, so it can only have been replaced.
     fn write_removal(_: &Environment, _: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {}
+}
+
+#[derive(Clone)]
+pub(crate) struct Start {
+    pub entity: EntityUuid,
+    pub frame: FrameId,
+}
+
+impl Record for Start {
+    type Id = LocalId;
+    type Streamed = SpawnRecord;
+
+    fn extract(&self, _: LocalId) -> Option<SpawnRecord> {
+        let Self { entity, frame } = *self;
+        Some(SpawnRecord { entity, frame })
+    }
+
+    fn authored(&self) -> u128 {
+        authored(self.entity, &Spawn {}.to_data())
+    }
+
+    fn write_removal(old: &SpawnRecord, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
+        out.push(&Removal::Spawn(old.entity));
+    }
 }

@@ -9,7 +9,7 @@ use std::f64::consts::{FRAC_PI_2, PI};
 
 use jarvig_protocol::components::{
     BlockShape, Described, DirectionalLight, Environment, Material, MeshRenderer, PointLight,
-    SphereReflectionProbe, SpotLight, Transform,
+    Spawn, SphereReflectionProbe, SpotLight, Transform,
 };
 use jarvig_protocol::{AssetContent, AssetUuid, builtin};
 
@@ -59,6 +59,11 @@ pub(super) fn build(content: &mut Content, mint: &mut Mint) {
     level.group("Fountain", [0.0, 0.0, 1.0], |it| it.fountain(&palette));
     level.group("Garden", [0.0; 3], |it| it.garden(&palette));
     level.group("Lighting", [0.0; 3], |it| it.lighting(&palette));
+    level.add(
+        "Spawn",
+        Transform::at([0.0, 0.0, 13.0]),
+        [Spawn {}.to_data()],
+    );
 }
 
 impl Palette {

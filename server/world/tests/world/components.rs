@@ -7,9 +7,10 @@ use jarvig_protocol::ErrorKind::{InvalidValue, Unsupported};
 use jarvig_protocol::blob::MeshData;
 use jarvig_protocol::components::{
     Described, DirectionalLight, Environment, MeshRenderer, PointLight, SphereReflectionProbe,
-    SpotLight, Transform, registry,
+    SpotLight, Terrain, Transform, registry,
 };
 use jarvig_protocol::json::request_from_json;
+use jarvig_protocol::terrain::Heights;
 use jarvig_protocol::{Command, ComponentData, EntityUuid, FieldKind, PropertyValue, builtin};
 use serde_json::json;
 
@@ -22,7 +23,8 @@ fn another(kind: &FieldKind) -> PropertyValue {
         FieldKind::Bool => false.into(),
         FieldKind::Int { max, .. } => (*max).into(),
         FieldKind::IntChoice(choices) => choices[0].into(),
-        FieldKind::Float { .. } => 0.375.into(),
+        FieldKind::Float { min, .. } => min.max(0.375).into(),
+        FieldKind::Heights => Heights::from_fn(2, |x, z| f64::from(x - z)).into(),
         FieldKind::Rotation => [0.0, 1.0, 0.0, 0.0].into(),
         FieldKind::Choice(words) => words[1].clone().into(),
         FieldKind::Asset(jarvig_protocol::AssetKind::Material) => builtin::MATERIAL.into(),
@@ -62,7 +64,9 @@ fn every_field_that_the_registry_describes_is_checked_stored_and_streamed() {
             );
 
             assert!(world.run([set(another(&field.kind))]).changed, "{place}");
-            assert_eq!(world.update.snapshot.len(), 1, "{place}");
+            let records = world.update.snapshot.len();
+            let remakes_chunks = info.id == Terrain::TYPE && field.id != Terrain::HEIGHTS;
+            assert!(records > 0 && (records > 1) == remakes_chunks, "{place}");
             let stored = world.restored().owns(target).component(info.id).unwrap();
             assert_eq!(stored.fields, [(field.id, another(&field.kind))], "{place}");
         }
@@ -226,7 +230,7 @@ fn a_spatial_payload_brings_a_transform_and_leaves_it_behind() {
             );
         }
     }
-    assert_eq!(world.world().entity_count(), 13);
+    assert_eq!(world.world().entity_count(), 17);
 }
 
 #[test]

@@ -5,8 +5,8 @@ mod plans;
 
 use std::collections::BTreeSet;
 
-use jarvig_protocol::components::{Described, MeshRenderer, Transform, registry};
-use jarvig_protocol::{Command, EntityUuid, FrameId, PropertyValue};
+use jarvig_protocol::components::{Described, MeshRenderer, Spawn, Terrain, Transform, registry};
+use jarvig_protocol::{Command, EntityUuid, FrameId, PropertyValue, builtin};
 use jarvig_world::{EntityState, WorldView};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -206,18 +206,34 @@ fn check_extraction(world: &Fixture) {
         expected.extend(
             renderer
                 .filter(|mesh| mesh.visible)
-                .map(|mesh| (state.uuid, mesh.mesh)),
+                .map(|mesh| (state.uuid, mesh.mesh, None)),
+        );
+
+        let of_type = |id| state.components.iter().find(|it| it.type_id == id);
+        let terrain = of_type(Terrain::TYPE);
+        let ground = terrain.map(|it| Terrain::from_fields(&it.fields).unwrap().ground());
+        let streamed = replica.scene.terrain(state.uuid);
+        assert_eq!(streamed.map(|it| &it.ground), ground.as_ref());
+        let chunks = ground.iter().flat_map(|it| it.chunks());
+        expected.extend(chunks.map(|it| (state.uuid, builtin::CUBE, Some(it.id().0))));
+        assert_eq!(
+            replica
+                .scene
+                .spawns()
+                .any(|(it, _)| it.entity == state.uuid),
+            of_type(Spawn::TYPE).is_some()
         );
     }
     let drawn = replica
         .scene
         .instances()
-        .map(|instance| -> (EntityUuid, _) {
+        .map(|instance| -> (EntityUuid, _, _) {
             let mut materials = replica.scene.materials_of(instance.record);
             assert!(materials.all(|id| replica.scene.material(id).is_some()));
             (
                 instance.record.entity,
                 replica.scene.mesh(instance.record.mesh).unwrap().asset,
+                instance.record.chunk.map(|it| it.0),
             )
         });
     assert_eq!(drawn.collect::<BTreeSet<_>>(), expected);

@@ -1,9 +1,10 @@
 //! Random commands. Their targets are chosen when they run, from the world as it then is.
 
 use jarvig_protocol::components::{
-    Described, DirectionalLight, Environment, MeshRenderer, PointLight, SphereReflectionProbe,
-    SpotLight, Transform,
+    Described, DirectionalLight, Environment, MeshRenderer, PointLight, Spawn,
+    SphereReflectionProbe, SpotLight, Terrain, Transform,
 };
+use jarvig_protocol::terrain::{Brush, Stroke};
 use jarvig_protocol::{
     AssetUuid, Command, ComponentData, EntityUuid, FieldId, PropertyValue, TypeId, builtin,
 };
@@ -37,6 +38,7 @@ pub enum Plan {
     Remove(Pick, TypeId),
     Set(Pick, (TypeId, FieldId, PropertyValue)),
     Recapture(Pick),
+    Sculpt(Pick, Brush, [f64; 2]),
     /// A texture, a material and a mesh.
     Import(u8),
 }
@@ -109,6 +111,16 @@ impl Plan {
                 value,
             },
             Self::Recapture(pick) => recapture(with(pick, SphereReflectionProbe::TYPE)),
+            Self::Sculpt(pick, brush, dab) => Command::Sculpt {
+                target: with(pick, Terrain::TYPE),
+                stroke: Box::new(Stroke {
+                    brush,
+                    radius: 6.0,
+                    strength: 0.5,
+                    height: Some(1.0),
+                    dabs: vec![dab],
+                }),
+            },
             Self::Import(number) => {
                 let ([pixels, triangles], [bark, wood, log]) = (stored_blobs(), imported(number));
                 return vec![
@@ -162,6 +174,12 @@ fn payload() -> impl Strategy<Value = ComponentData> {
         plain::<PointLight>(),
         plain::<SpotLight>(),
         plain::<SphereReflectionProbe>(),
+        plain::<Spawn>(),
+        Terrain {
+            size: 20.0,
+            ..Terrain::default()
+        }
+        .to_data(),
     ];
     prop_oneof![
         8 => Just(plain::<MeshRenderer>()),
@@ -203,6 +221,8 @@ fn property() -> impl Strategy<Value = (TypeId, FieldId, PropertyValue)> {
         2 => field::<PointLight>(PointLight::ENABLED, any::<bool>()),
         1 => field::<SpotLight>(SpotLight::INNER_CONE, 0.0..1.0),
         1 => field::<SphereReflectionProbe>(SphereReflectionProbe::ENABLED, any::<bool>()),
+        1 => field::<Terrain>(Terrain::SIZE, select(vec![9.5, 130.0, 3000.0])),
+        1 => field::<Terrain>(Terrain::MATERIAL, select(vec![wood, builtin::MATERIAL])),
         1 => field::<Environment>(Environment::INTENSITY, -0.1..1.0),
     ]
 }
@@ -221,9 +241,11 @@ pub fn plan() -> impl Strategy<Value = Plan> {
         5 => (pick(), parent()).prop_map(|(pick, parent)| Plan::Reparent(pick, parent)),
         3 => (pick(), pick()).prop_map(|(pick, next)| Plan::PutBefore(pick, next)),
         2 => (pick(), prop_oneof![transform(), payload()]).prop_map(|(pick, data)| Plan::Add(pick, data)),
-        2 => (pick(), 1..=8u16).prop_map(|(pick, id)| Plan::Remove(pick, TypeId(id))),
+        2 => (pick(), 1..=10u16).prop_map(|(pick, id)| Plan::Remove(pick, TypeId(id))),
         6 => (pick(), property()).prop_map(|(pick, property)| Plan::Set(pick, property)),
         1 => pick().prop_map(Plan::Recapture),
+        2 => (pick(), select(Brush::ALL.to_vec()), prop::array::uniform2(-9.0..9.0))
+            .prop_map(|(pick, (brush, _), dab)| Plan::Sculpt(pick, brush, dab)),
         1 => (0..2u8).prop_map(Plan::Import),
     ]
 }

@@ -1,0 +1,62 @@
+//! Rules between two fields of one component. They are checked at the end of a request, so that
+//! one request can change both.
+
+use std::fmt::Display;
+
+use jarvig_protocol::ErrorKind::InvalidValue;
+use jarvig_protocol::components::{Described, SpotLight, Terrain};
+use jarvig_protocol::{ComponentData, EntityUuid, FieldId, Refusal, TypeId, limits};
+
+use super::Transaction;
+
+/// A rule that a component breaks.
+pub(super) struct Breach {
+    pub fields: [FieldId; 2],
+    /// What someone must have done, if taking back an edit to one of them breaks it.
+    pub deed: &'static str,
+    pub message: String,
+}
+
+pub(super) fn breach(data: &ComponentData, owner: impl Display) -> Option<Breach> {
+    match data.type_id {
+        SpotLight::TYPE => {
+            let light = SpotLight::from_fields(&data.fields)?;
+            let (inner, outer) = (light.inner_cone, light.outer_cone);
+            (inner > outer).then(|| Breach {
+                fields: [SpotLight::INNER_CONE, SpotLight::OUTER_CONE],
+                deed: "changed its other cone",
+                message: format!(
+                    "SpotLight.inner_cone of {owner}: {inner} is wider than its outer_cone of {outer}"
+                ),
+            })
+        }
+        Terrain::TYPE => {
+            let ground = Terrain::from_fields(&data.fields)?.ground();
+            let (size, spacing, limit) = (ground.size, ground.spacing, limits::TERRAIN_CELLS);
+            (!ground.fits()).then(|| Breach {
+                fields: [Terrain::SIZE, Terrain::SPACING],
+                deed: "changed its size or spacing",
+                message: format!(
+                    "Terrain.size of {owner}: {size} is more than {limit} times its spacing of {spacing}"
+                ),
+            })
+        }
+        _ => None,
+    }
+}
+
+impl Transaction<'_> {
+    pub(super) fn watch_pairs(&mut self, entity: EntityUuid, component: TypeId) {
+        if matches!(component, SpotLight::TYPE | Terrain::TYPE) {
+            self.pairs_to_check.push((entity, component));
+        }
+    }
+
+    pub(super) fn check_pairs(&self) -> Result<(), Refusal> {
+        let first = self.pairs_to_check.iter().find_map(|&(uuid, component)| {
+            let target = self.at(self.world.registry.resolve(uuid)?);
+            breach(&target.owns.component(component)?, target)
+        });
+        first.map_or(Ok(()), |it| Err(InvalidValue.because(it.message)))
+    }
+}

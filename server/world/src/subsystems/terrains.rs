@@ -1,0 +1,108 @@
+//! The list of terrains. Each owns an object for each of its chunks.
+
+use std::sync::Arc;
+
+use jarvig_protocol::components::{Described, Terrain};
+use jarvig_protocol::snapshot::{Removal, TerrainChange, TerrainRecord};
+use jarvig_protocol::terrain::{Chunk, ChunkId};
+use jarvig_protocol::wire::UpdateWriter;
+use jarvig_protocol::{EntityUuid, FrameId, SlotId, digest};
+
+use super::Subsystems;
+use super::objects::Look;
+use crate::assets::Assets;
+use crate::edit::EditError;
+use crate::table::{LocalId, Record};
+
+#[derive(Clone)]
+pub(crate) struct Land {
+    pub entity: EntityUuid,
+    pub frame: FrameId,
+    pub terrain: Terrain,
+    /// The slots of its chunks' objects.
+    pub objects: Arc<[u32]>,
+}
+
+impl Record for Land {
+    type Id = LocalId;
+    type Streamed = TerrainRecord;
+
+    fn extract(&self, _: LocalId) -> Option<TerrainRecord> {
+        Some(TerrainRecord {
+            entity: self.entity,
+            frame: self.frame,
+            ground: self.terrain.ground(),
+        })
+    }
+
+    fn authored(&self) -> u128 {
+        let mut fields = self.terrain.to_fields();
+        fields.retain(|(field, _)| *field != Terrain::HEIGHTS);
+        let heights = self.terrain.heights.digest();
+        digest::wide(Terrain::TYPE.0.into(), &(self.entity, fields, heights))
+    }
+
+    fn write_removal(old: &TerrainRecord, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
+        out.push(&Removal::Terrain(old.entity));
+    }
+
+    fn write_change(
+        old: &TerrainRecord,
+        new: &TerrainRecord,
+        out: &mut UpdateWriter<impl FnMut(Vec<u8>)>,
+    ) {
+        out.push(&TerrainChange {
+            entity: new.entity,
+            size: new.ground.size,
+            spacing: new.ground.spacing,
+            rise: new.ground.heights.minus(&old.ground.heights),
+        });
+    }
+}
+
+fn chunks(terrain: &Terrain) -> Vec<ChunkId> {
+    terrain.ground().chunks().map(Chunk::id).collect()
+}
+
+impl Subsystems {
+    /// Replaces the terrain in `slot`, or with none adds one, and returns its slot.
+    pub(super) fn put_terrain(
+        &mut self,
+        slot: Option<u32>,
+        (entity, frame): (EntityUuid, FrameId),
+        terrain: Terrain,
+        assets: &Assets,
+    ) -> Result<u32, EditError> {
+        let ids = chunks(&terrain);
+        let old = slot.and_then(|slot| Some(self.terrains.at(slot)?.1.clone()));
+        let objects = match old {
+            Some(old)
+                if old.terrain.material == terrain.material && chunks(&old.terrain) == ids =>
+            {
+                old.objects
+            }
+            old => {
+                let mut old = old.iter().flat_map(|it| &*it.objects);
+                (old.try_for_each(|slot| self.objects.remove(*slot))).ok_or(EditError::Dangling)?;
+                let add = |id| {
+                    let look = Look::of_chunk(id, terrain.material, assets)?;
+                    (self.objects.put(None, (entity, frame), look)).ok_or(EditError::Dangling)
+                };
+                ids.into_iter().map(add).collect::<Result<_, _>>()?
+            }
+        };
+        let land = Land {
+            entity,
+            frame,
+            terrain,
+            objects,
+        };
+        (self.terrains.put(slot, land).map(SlotId::slot)).ok_or(EditError::Dangling)
+    }
+
+    pub(super) fn remove_terrain(&mut self, slot: u32) -> Option<()> {
+        let objects = self.terrains.at(slot)?.1.objects.clone();
+        objects.iter().try_for_each(|it| self.objects.remove(*it))?;
+        self.terrains.remove(slot)
+    }
+}
