@@ -9,6 +9,7 @@ use jarvig_transport::Tasks;
 use tokio::sync::{OwnedSemaphorePermit, oneshot};
 
 use crate::authority::{Authority, ClientId, Input};
+use crate::play::{Arena, Referee};
 use crate::store::{BlobStore, WorldStore};
 
 enum Mail {
@@ -22,6 +23,7 @@ enum Mail {
 pub struct Host {
     pub name: Arc<str>,
     pub blobs: Arc<BlobStore>,
+    pub arena: Arc<Arena>,
     mail: mpsc::Sender<Mail>,
 }
 
@@ -37,12 +39,14 @@ impl Host {
         let host = Self {
             name: name.into(),
             blobs: store.blobs.clone(),
+            arena: Arc::default(),
             mail,
         };
+        let referee = Referee::new(host.arena.clone(), host.blobs.clone());
         let tasks = Tasks::current();
         let body = move || {
             let _running = running;
-            run(authority, store, &inbox, &tasks);
+            run(authority, store, referee, &inbox, &tasks);
         };
         let thread = thread::Builder::new().name("world".into());
         thread
@@ -65,6 +69,7 @@ impl Host {
 fn run(
     mut authority: Authority,
     mut store: WorldStore,
+    mut referee: Referee,
     inbox: &mpsc::Receiver<Mail>,
     tasks: &Tasks,
 ) {
@@ -86,6 +91,7 @@ fn run(
             1 => tasks.hurry(|| authority.commit(&mut store)),
             _ => authority.commit(&mut store),
         }
+        (authority.take_play_orders().into_iter()).for_each(|order| referee.order(order));
         store.snapshot_if_due(|| authority.image(now));
     }
 }

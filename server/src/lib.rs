@@ -7,6 +7,7 @@ mod background;
 mod host;
 mod identity;
 mod net;
+pub mod play;
 mod serve;
 pub mod store;
 

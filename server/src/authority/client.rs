@@ -2,8 +2,10 @@
 //!
 //! A client that keeps up gets every update as it is published. One whose backlog passes a limit
 //! gets nothing more until it has drained, and then one diff from the view at which it stopped.
+//! One that joins or leaves a run gets such a diff too, between the world and the run's copy.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use foldhash::HashSet;
@@ -77,6 +79,10 @@ pub(super) struct Client {
     pub seat: Option<Seat>,
     peer: Box<dyn Peer>,
     feed: Feed,
+    /// What it is shown in place of the world, while it plays.
+    copy: Option<Arc<WorldView>>,
+    /// The latest news of the run, held while it is behind.
+    untold_run: Option<Bytes>,
     /// What this commit has for the peer.
     frames: Vec<Bytes>,
     /// Replies that must follow the update that the client is yet to get.
@@ -106,6 +112,8 @@ impl Client {
                 has: None,
                 drained: true,
             },
+            copy: None,
+            untold_run: None,
             frames: Vec::new(),
             held_replies: Vec::new(),
             reads: VecDeque::new(),
@@ -124,6 +132,29 @@ impl Client {
 
     pub fn is_live(&self) -> bool {
         matches!(self.feed, Feed::Live)
+    }
+
+    pub fn is_playing(&self) -> bool {
+        self.copy.is_some()
+    }
+
+    /// Takes a live client to a run's copy of the world, or with none back to the world.
+    pub fn show(&mut self, session: &EngineSession, copy: Option<Arc<WorldView>>) {
+        self.send_frames();
+        self.fall_behind(Some(self.view(session)));
+        self.outdated.clone_from(&self.inspected);
+        self.copy = copy;
+    }
+
+    fn view(&self, session: &EngineSession) -> Box<WorldView> {
+        Box::new((self.copy.as_deref().cloned()).unwrap_or_else(|| session.view()))
+    }
+
+    pub fn run_changed(&mut self, frame: Bytes) {
+        match self.feed {
+            Feed::Live => self.push(frame),
+            Feed::Behind { .. } => self.untold_run = Some(frame),
+        }
     }
 
     pub fn is_inspecting(&self) -> bool {
@@ -192,7 +223,7 @@ impl Client {
     /// The most that a client which has fallen behind can have seen.
     pub fn revision_had(&self) -> Option<u64> {
         match &self.feed {
-            Feed::Live => None,
+            Feed::Live => self.copy.as_ref().map(|it| it.counters().revision),
             Feed::Behind { has, .. } => Some(has.as_ref().map_or(0, |it| it.counters().revision)),
         }
     }
@@ -213,8 +244,7 @@ impl Client {
 
     /// The next [`Self::flush`] counts it towards the backlog.
     pub fn push_later(&mut self, frame: Box<dyn FnOnce() -> Vec<u8> + Send>) {
-        self.peer
-            .send(Outgoing::Frames(std::mem::take(&mut self.frames)));
+        self.send_frames();
         self.peer.send(Outgoing::Later(frame));
     }
 
@@ -223,25 +253,31 @@ impl Client {
     }
 
     pub fn push_update(&mut self, page: &Bytes) {
-        if self.is_live() {
+        if self.is_live() && !self.is_playing() {
             self.push(page.clone());
         }
     }
 
     pub fn push_reply(&mut self, frame: Vec<u8>) -> Result<(), &'static str> {
-        if self.is_live() {
-            self.push(frame.into());
-        } else if self.held_replies.len() < limits::REQUEST_WINDOW {
-            self.held_replies.push(frame.into());
-        } else {
+        // One more is the answer to the query that made it fall behind.
+        if !self.is_live() && self.held_replies.len() > limits::REQUEST_WINDOW {
             return Err("requests confirm answers that have not been sent");
         }
+        self.push_after_update(frame.into());
         Ok(())
+    }
+
+    pub fn push_after_update(&mut self, frame: Bytes) {
+        match self.feed {
+            Feed::Live => self.push(frame),
+            Feed::Behind { .. } => self.held_replies.push(frame),
+        }
     }
 
     pub fn refresh_inspected(&mut self, touched: &HashSet<EntityUuid>, world: &SceneWorld) {
         let changed = self.inspected.intersection(touched).copied();
         match self.feed {
+            _ if self.is_playing() => {}
             Feed::Live => self.push_inspected(changed.collect(), world),
             Feed::Behind { .. } => self.outdated.extend(changed),
         }
@@ -253,7 +289,7 @@ impl Client {
             if !*drained {
                 return;
             }
-            let (from, to) = (has.take(), Box::new(session.view()));
+            let (from, to) = (has.take(), self.view(session));
             // Details that count as new are sent. To send them all each time could fill the backlog
             // by itself, and the client would never stop catching up.
             let (outdated, had_view) = (std::mem::take(&mut self.outdated), from.is_some());
@@ -278,18 +314,22 @@ impl Client {
         if std::mem::take(&mut self.has_old_locks) {
             self.push(locks.encode().into());
         }
+        self.frames.extend(self.untold_run.take());
         self.frames.append(&mut self.held_replies);
     }
 
     /// Hands over what the commit has produced. The limit is checked afterwards, so that no update
     /// is too large to send.
     pub fn flush(&mut self, session: &EngineSession) {
-        if !self.frames.is_empty() {
-            self.peer
-                .send(Outgoing::Frames(std::mem::take(&mut self.frames)));
-        }
+        self.send_frames();
         if self.is_live() && self.peer.backlog() > BACKLOG_BYTES {
-            self.fall_behind(Some(Box::new(session.view())));
+            self.fall_behind(Some(self.view(session)));
+        }
+    }
+
+    fn send_frames(&mut self) {
+        if !self.frames.is_empty() {
+            (self.peer).send(Outgoing::Frames(std::mem::take(&mut self.frames)));
         }
     }
 
@@ -302,6 +342,14 @@ impl Client {
     }
 
     fn push_inspected(&mut self, mut entities: Vec<EntityUuid>, world: &SceneWorld) {
+        if let Some(copy) = self.copy.clone().filter(|_| !entities.is_empty()) {
+            // A view has no index of uuids.
+            return self.push_later(Box::new(move || {
+                let details = copy.details(&entities.into_iter().collect());
+                let frames = details.chunks(INSPECTED_PER_FRAME);
+                frames.flat_map(ServerMessage::encode_inspected).collect()
+            }));
+        }
         entities.sort_unstable();
         for some in entities.chunks(INSPECTED_PER_FRAME) {
             let details = some.iter().filter_map(|uuid| world.details(*uuid));

@@ -74,6 +74,7 @@ fn describe_one(command: &Command, world: &SceneWorld) -> String {
             _ => ["Set ", field_name(*component, *field), " of ", name(target)].concat(),
         },
         Command::RecaptureProbe { target } => ["Recapture ", name(target)].concat(),
+        Command::Sculpt { target, .. } => ["Sculpt ", name(target)].concat(),
         Command::CreateAsset(asset) => format!("Add {} {}", asset.content.kind(), asset.name),
         Command::ReplaceAsset(asset) => format!("Update {} {}", asset.content.kind(), asset.name),
         Command::RenameAsset { asset, name } => {

@@ -99,6 +99,7 @@ impl Authority {
             client.seat = Some(Seat::new(id, client.user.clone(), self.next_seat_version()));
         }
         self.clients.insert(id, client);
+        self.tell_of_run(Some(id));
         self.batch.waiting.push(id);
     }
 

@@ -12,6 +12,7 @@ mod label;
 mod ledger;
 mod locks;
 mod membership;
+mod play;
 mod presence;
 mod reads;
 mod records;
@@ -32,6 +33,7 @@ pub use archive::{Archive, Visitor};
 pub use client::{Outgoing, Peer};
 pub use ledger::{Decision, Ledger, LinkKey, LinkRecord};
 pub use membership::SERVER;
+pub use play::PlayOrder;
 pub use records::{Author, Grant, Records, Stack, Stacks, Timeline};
 
 use crate::store::Entry;
@@ -77,6 +79,7 @@ pub struct Authority {
     /// The greatest version that a seat has had.
     seat_version: u64,
     recent: RecentRevisions,
+    play: play::Play,
 }
 
 impl Authority {
@@ -96,6 +99,7 @@ impl Authority {
             clients: BTreeMap::new(),
             batch: Batch::default(),
             recent: RecentRevisions::default(),
+            play: play::Play::default(),
         }
     }
 
@@ -149,6 +153,10 @@ impl Authority {
         }
         for (id, number) in std::mem::take(&mut self.batch.replies) {
             self.reply(id, number);
+        }
+        // Before the reads, so that nobody joins a run whose last player has just gone.
+        if self.drop_players() {
+            self.tell_of_run(None);
         }
         for id in std::mem::take(&mut self.batch.waiting) {
             self.answer_reads(id, store);

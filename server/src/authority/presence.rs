@@ -117,6 +117,9 @@ impl Authority {
         if (self.clients.get(&id)).is_none_or(|it| it.user.role == Role::Viewer) {
             return Err(forbidden());
         }
+        if self.clients.get(&id).is_some_and(super::Client::is_playing) {
+            return Err(super::play::read_only());
+        }
         let (count, limit) = (drag.entities.len(), limits::DRAGGED_ENTITIES);
         if count > limit {
             let message = format!("a drag of {count} entities is over the limit of {limit}");

@@ -25,13 +25,18 @@ impl Authority {
             && let Some(Read { number, query }) = client.next_read()
         {
             let role = client.user.role;
-            let reading = self.read(role, query, store);
+            let reading = match query {
+                Query::Play(control) => {
+                    (self.control(id, control)).map(|()| Reading::Done(QueryResult::Played))
+                }
+                query => self.read(role, query, store),
+            };
             let Some(client) = self.clients.get_mut(&id) else {
                 return;
             };
             let frame = move |found| ServerMessage::encode_query_result(number, &found);
             match reading {
-                Ok(Reading::Done(result)) => client.push(frame(Ok(result)).into()),
+                Ok(Reading::Done(result)) => client.push_after_update(frame(Ok(result)).into()),
                 Ok(Reading::Later(read)) => client.push_later(Box::new(move || frame(read()))),
                 Ok(Reading::Content(view, part)) => client.push_later(Box::new(move || {
                     let mut frames = view.encode_content(part);

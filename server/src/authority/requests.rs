@@ -73,7 +73,10 @@ impl Authority {
             time,
         };
 
-        let mut commands = request.commands().and_then(|it| fetched(it, store));
+        let mut commands = match client.is_playing() {
+            true => Err(super::play::read_only()),
+            false => request.commands().and_then(|it| fetched(it, store)),
+        };
         let alone = match &mut commands {
             Ok(commands) if commands.len() == 1 => commands.pop_if(|it| it.stands_alone()),
             _ => None,

@@ -2,13 +2,14 @@
 
 mod backup;
 mod blobs;
+mod datagrams;
 mod edits;
 mod relay;
 
 use std::net::{SocketAddr, UdpSocket};
 use std::sync::Arc;
 
-use jarvig_protocol::presence::{self, SeatId};
+use jarvig_protocol::presence;
 use jarvig_protocol::wire::{self, ClientMessage, CloseCode, FrameReader, Hello, WireError};
 use jarvig_protocol::{limits, printable};
 use jarvig_transport::Tasks;
@@ -186,7 +187,7 @@ async fn converse(
     tokio::select! {
         result = stream.run(send, frames) => result,
         result = blobs::serve(connection, role, service) => result,
-        result = service.relay.attend(SeatId(id.0), connection), if has_presence => result,
+        result = datagrams::serve(id, connection, has_presence, service) => result,
     }
 }
 

@@ -4,6 +4,7 @@
 use std::sync::Arc;
 
 use jarvig_protocol::history::Checkpoint;
+use jarvig_protocol::terrain::{Heights, TileId};
 use jarvig_protocol::wire::{Role, Tool};
 use jarvig_protocol::{
     Asset, AssetContent, AssetSource, AssetUuid, BlobHash, ComponentData, EntityUuid, ErrorKind,
@@ -115,6 +116,7 @@ stored_enums! {
         9 => InsertAsset(asset),
         10 => RemoveAsset(asset),
         11 => ReplaceAsset { old, new },
+        12 => Sculpt { entity, rise },
     }
     PropertyValue {
         1 => Bool(value),
@@ -126,6 +128,7 @@ stored_enums! {
         7 => Asset(value),
         8 => Assets(value),
         9 => Texture(value),
+        10 => Heights(value),
     }
     AssetContent {
         1 => Mesh { blob, materials },
@@ -198,6 +201,23 @@ impl Stored for OrderKey {
 
     fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
         Self::from_digits(&Vec::take(input)?).ok_or(Malformed("an order key has no digits"))
+    }
+}
+
+/// A tile's own bytes are the one thing that is stored as it is sent.
+impl Stored for Heights {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.tiles().len().put(out);
+        for (TileId(id), bytes) in self.tiles() {
+            (id.map(i8::cast_unsigned), bytes.len()).put(out);
+            out.extend_from_slice(bytes);
+        }
+    }
+
+    fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
+        let tiles = Vec::<([u8; 2], Vec<u8>)>::take(input)?.into_iter();
+        Self::from_tiles(tiles.map(|(id, bytes)| (TileId(id.map(u8::cast_signed)), bytes)))
+            .map_err(|error| Malformed(error.0))
     }
 }
 

@@ -6,5 +6,7 @@ mod crowd;
 mod fixture;
 mod leases;
 mod membership;
+mod play;
 mod replication;
+mod terrain;
 mod undo;

@@ -18,7 +18,6 @@ use quinn::Connection;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 
-use super::Farewell;
 use board::Board;
 
 #[derive(Default)]
@@ -49,28 +48,17 @@ impl Relay {
         self.room.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Takes a client's pulses, and has it sent everyone's, until its connection ends.
-    pub async fn attend(
-        &self,
-        id: SeatId,
-        connection: &Connection,
-    ) -> Result<Infallible, Farewell> {
+    /// Has a client sent everyone's pulses, for as long as this is polled.
+    pub async fn attend(&self, id: SeatId, connection: &Connection) -> Infallible {
         let _sitting = Sitting(self, id);
         self.room().connections.insert(id, connection.clone());
-        tokio::select! {
-            result = self.listen(id, connection) => result,
-            never = self.introduce(connection) => match never {},
-        }
+        self.introduce(connection).await
     }
 
-    async fn listen(&self, id: SeatId, connection: &Connection) -> Result<Infallible, Farewell> {
-        loop {
-            let datagram = connection.read_datagram().await.map_err(Farewell::ended)?;
-            if let Some(pulse) = wire::decode_own_pulse(&datagram) {
-                self.room().board.post(id, pulse, Instant::now());
-                self.changed.notify_one();
-            }
-        }
+    /// Takes a pulse from a client that attends.
+    pub fn post(&self, id: SeatId, pulse: Pulse) {
+        self.room().board.post(id, pulse, Instant::now());
+        self.changed.notify_one();
     }
 
     /// A newcomer has heard nobody yet.

@@ -1,0 +1,258 @@
+//! Who plays, what they are shown, and how their pawns move.
+
+use jarvig_protocol::ErrorKind::{InvalidOperation, InvalidValue, LimitExceeded};
+use jarvig_protocol::limits;
+use jarvig_protocol::play::{Control, Heading, PawnId, PawnInput, Run, Stance, Steering};
+use jarvig_protocol::wire::{ClientMessage, Query, ServerMessage};
+use serde_json::json;
+
+use super::fixture::ops::{lamp, rename};
+use super::fixture::{Fixture, ONE, ROOT, Socket, uuid};
+use crate::authority::{Input, PlayOrder};
+use crate::play::Simulation;
+
+const PLAY: Control = Control::Play(Stance {
+    position: [0.0; 3],
+    heading: Heading(0),
+});
+const PAWN: PawnId = PawnId(1);
+
+impl Fixture {
+    /// With the connection's answer to the marker that it may be sent.
+    fn control(&mut self, client: u64, control: Control) {
+        self.send(client, ClientMessage::Query(1, Query::Play(control)));
+        self.commit();
+        self.input(client, Input::Drained);
+        self.commit();
+    }
+
+    fn orders(&mut self) -> Vec<&'static str> {
+        let name = |order| match order {
+            PlayOrder::Start(_) => "start",
+            PlayOrder::Join(..) => "join",
+            PlayOrder::Leave(_) => "leave",
+            PlayOrder::Pause(_) => "pause",
+            PlayOrder::End => "end",
+        };
+        (self.authority.take_play_orders().into_iter().map(name)).collect()
+    }
+
+    fn simulation(&self) -> Simulation {
+        Simulation::new(&self.authority.session().view(), &Vec::new()).unwrap()
+    }
+}
+
+impl Socket {
+    /// The last that it was told of the run.
+    fn run(&self) -> Option<Run> {
+        let told = self.messages().into_iter().filter_map(|it| match it {
+            ServerMessage::Run(run) => Some(run),
+            _ => None,
+        });
+        told.last().expect("news of the run")
+    }
+
+    fn refusal(&self) -> jarvig_protocol::ErrorKind {
+        match self.messages().pop() {
+            Some(ServerMessage::QueryResult(_, Err(it)) | ServerMessage::Reply(_, Err(it))) => {
+                it.kind
+            }
+            other => panic!("{other:?}"),
+        }
+    }
+}
+
+#[test]
+fn a_run_ends_when_its_last_player_leaves_however_they_leave() {
+    let mut server = Fixture::new();
+    let [first, second, onlooker] = [1, 2, 3].map(|it| server.join(it));
+    server.control(1, PLAY);
+    server.control(2, PLAY);
+    server.control(2, PLAY);
+    server.control(2, Control::Pause(true));
+    assert_eq!(server.orders(), ["start", "join", "join", "pause"]);
+    let runs = [&first, &second, &onlooker].map(|it| it.run().unwrap());
+    assert!(runs.iter().all(|it| it.is_paused && it.players.len() == 2));
+    assert_eq!(
+        runs.map(|it| it.own),
+        [Some(PawnId(1)), Some(PawnId(2)), None]
+    );
+    let newcomer = server.connect(4, 4, ROOT.0);
+    server.commit();
+    assert_eq!(newcomer.run().unwrap().players.len(), 2);
+
+    server.control(1, Control::Stop);
+    assert_eq!(
+        (server.orders(), first.run().unwrap().own),
+        (vec!["leave"], None)
+    );
+    server.input(2, Input::Leave);
+    server.commit();
+    assert_eq!(
+        (server.orders(), onlooker.run()),
+        (vec!["leave", "end"], None)
+    );
+    server.control(3, PLAY);
+    assert_eq!(server.orders(), ["start", "join"]);
+    assert!(!onlooker.run().unwrap().is_paused);
+}
+
+#[test]
+fn a_player_is_shown_the_copy_alone_and_the_world_again_before_stop_is_answered() {
+    let mut server = Fixture::new();
+    let start = server.run(ONE, lamp(1, None)).revision;
+    let [first, late] = [1, 2].map(|it| server.join(it));
+    let brief = |socket: &Socket| {
+        let heard = socket.heard().into_iter();
+        heard
+            .map(|it| it.split('(').next().unwrap().to_owned())
+            .collect::<Vec<_>>()
+    };
+    server.control(1, PLAY);
+    assert_eq!(brief(&first), ["Run", "QueryResult"]);
+
+    let now = server.run(ONE, rename(1, "renamed")).revision;
+    server.send(1, ClientMessage::Subscribe(vec![uuid(1)]));
+    server.commit();
+    assert_eq!(first.heard(), ["inspected 1"]);
+    late.heard();
+    server.control(2, PLAY);
+    assert_eq!(
+        brief(&late),
+        [&format!("diff {start}"), "Run", "QueryResult"]
+    );
+
+    first.heard();
+    server.control(1, Control::Stop);
+    assert_eq!(
+        brief(&first),
+        [
+            &format!("diff {now}"),
+            "inspected renamed",
+            "Run",
+            "QueryResult"
+        ]
+    );
+}
+
+#[test]
+fn a_player_cannot_edit_an_onlooker_cannot_pause_and_a_run_has_its_limit() {
+    let mut server = Fixture::new();
+    let (socket, hash) = (server.join(1), server.hash());
+    server.control(1, Control::Pause(true));
+    assert_eq!(socket.refusal(), InvalidOperation);
+    let position = [f64::NAN; 3];
+    server.control(
+        1,
+        Control::Play(Stance {
+            position,
+            ..Stance::default()
+        }),
+    );
+    assert_eq!((socket.refusal(), server.orders()), (InvalidValue, vec![]));
+
+    server.control(1, PLAY);
+    server.rename(1, 1, "from the runtime");
+    server.commit();
+    assert_eq!((socket.refusal(), server.hash()), (InvalidOperation, hash));
+    for client in 2..=limits::PLAYERS as u64 {
+        server.join(client);
+        server.control(client, PLAY);
+    }
+    let one_more = server.join(100);
+    server.control(100, PLAY);
+    assert_eq!(one_more.refusal(), LimitExceeded);
+}
+
+/// A floor that ends 3 m ahead of the origin, and a Spawn at each of these.
+fn ledge(spawns: &[[f64; 3]]) -> Fixture {
+    let mut server = Fixture::new();
+    let floor = json!({"Transform": {"position": [0, -1, 47]}, "Block": {"size": [100, 2, 100]}});
+    server.run(ROOT, json!({"op": "CreateEntity", "components": floor}));
+    for (n, at) in spawns.iter().enumerate() {
+        let components =
+            json!({"Transform": {"position": at, "rotation": [0, 1, 0, 0]}, "Spawn": {}});
+        server.run(
+            ROOT,
+            json!({"op": "CreateEntity", "uuid": format!("@{n}"), "components": components}),
+        );
+    }
+    server
+}
+
+fn ahead(first: u64, count: usize) -> Steering {
+    let input = PawnInput {
+        forward: i8::MAX,
+        ..PawnInput::default()
+    };
+    Steering {
+        pawn: PAWN,
+        first,
+        inputs: vec![input; count],
+    }
+}
+
+#[test]
+fn pawns_take_the_spawns_in_turn_and_with_none_stand_where_they_ask() {
+    let asked = Stance {
+        position: [7.0, 0.0, 7.0],
+        heading: Heading(5),
+    };
+    let places = |spawns: &[[f64; 3]]| {
+        let mut simulation = ledge(spawns).simulation();
+        (0..3).for_each(|id| simulation.join(PawnId(id), asked));
+        let stances = simulation.pawns().into_iter().map(|it| it.1.stance);
+        stances
+            .map(|it| (it.position[0], it.heading.0))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(places(&[]), [(7.0, 5); 3]);
+    assert_eq!(
+        places(&[[1.0, 0.0, 0.0], [2.0, 0.0, 0.0]]),
+        [1.0, 2.0, 1.0].map(|x| (x, 32_768))
+    );
+}
+
+#[test]
+fn a_pawn_that_falls_out_of_the_world_respawns() {
+    let mut simulation = ledge(&[[4.0, 0.0, 0.0]]).simulation();
+    simulation.join(PAWN, Stance::default());
+    simulation.steer(&ahead(0, 70));
+    let heights = (0..400).map(|_| {
+        simulation.tick();
+        simulation.pawns()[0].1.stance.position[1]
+    });
+    assert!(heights.fold(0.0, f64::min) < -30.0);
+    let pawn = simulation.pawns()[0].1;
+    let [x, y, z] = pawn.stance.position;
+    assert!(
+        pawn.is_grounded && (x - 4.0).hypot(y).hypot(z) < 0.05,
+        "{pawn:?}"
+    );
+    assert_eq!(pawn.inputs, 70);
+}
+
+#[test]
+fn each_input_counts_once_in_order_and_no_flood_makes_a_pawn_faster() {
+    let mut simulation = ledge(&[[0.0, 0.0, 90.0]]).simulation();
+    simulation.join(PAWN, Stance::default());
+    let after = |simulation: &mut Simulation, steerings: &[Steering], ticks| {
+        steerings.iter().for_each(|it| simulation.steer(it));
+        (0..ticks).for_each(|_| simulation.tick());
+        simulation.pawns()[0].1.inputs
+    };
+    // Repeated, overlapping, late, and after a gap.
+    let datagrams = [
+        ahead(0, 3),
+        ahead(0, 3),
+        ahead(2, 4),
+        ahead(0, 1),
+        ahead(7, 5),
+    ];
+    assert_eq!(after(&mut simulation, &datagrams, 10), 6);
+    let mut done = 6;
+    for _ in 0..300 {
+        done = after(&mut simulation, &[ahead(done, limits::PAWN_INPUTS)], 1);
+    }
+    assert_eq!(done, 310);
+}

@@ -1,0 +1,37 @@
+//! A client's datagrams: its pulses go to the relay, and its pawn's inputs to the run.
+
+use std::convert::Infallible;
+
+use jarvig_protocol::presence::SeatId;
+use jarvig_protocol::wire;
+use quinn::Connection;
+
+use super::{Farewell, Service};
+use crate::authority::ClientId;
+
+pub(super) async fn serve(
+    id: ClientId,
+    connection: &Connection,
+    has_presence: bool,
+    service: &Service,
+) -> Result<Infallible, Farewell> {
+    let (seat, outlet) = (SeatId(id.0), connection.clone());
+    // One that has ended is about to give up its ticket.
+    let ticket = (service.world.arena).admit(id, move |it| drop(outlet.send_datagram(it)));
+    let listen = async {
+        loop {
+            let datagram = connection.read_datagram().await.map_err(Farewell::ended)?;
+            if let Some(pulse) = wire::decode_own_pulse(&datagram).filter(|_| has_presence) {
+                service.relay.post(seat, pulse);
+            } else if let Some(steering) = wire::decode_steering(&datagram) {
+                ticket.steer(steering);
+            }
+        }
+    };
+    tokio::select! {
+        // The seat is taken before its first pulse is posted.
+        biased;
+        never = service.relay.attend(seat, connection), if has_presence => match never {},
+        result = listen => result,
+    }
+}
