@@ -1,5 +1,6 @@
 //! The link's logic, free of sockets and clocks: messages go in, events and bytes come out.
 
+mod play;
 mod presence;
 mod requests;
 #[cfg(test)]
@@ -40,6 +41,8 @@ pub struct Conversation {
     phase: Phase,
     /// Whether diffs are of no use until a baseline comes.
     needs_baseline: bool,
+    /// Of the updates since the last baseline.
+    highest_revision: u64,
     /// The queues that were taken over, oldest first. Each is drained under its own identity, which
     /// is all that the server knows its requests by. None is empty.
     inherited: VecDeque<Queue>,
@@ -56,6 +59,7 @@ pub struct Conversation {
     queries_sent: usize,
     last_query: u64,
     shown: presence::Shown,
+    inputs: play::Inputs,
     output: Vec<u8>,
 }
 
@@ -68,6 +72,7 @@ impl Conversation {
             unread: Unread::default(),
             phase: Phase::Closed,
             needs_baseline: true,
+            highest_revision: 0,
             inherited: VecDeque::new(),
             own: Queue::new(identity, file),
             hold: None,
@@ -78,6 +83,7 @@ impl Conversation {
             queries_sent: 0,
             last_query: 0,
             shown: presence::Shown::default(),
+            inputs: play::Inputs::default(),
             output: Vec::new(),
         }
     }
@@ -136,6 +142,7 @@ impl Conversation {
         (self.phase, self.needs_baseline, self.sent) = (Phase::Closed, true, 0);
         self.queries_sent = 0;
         self.output.clear();
+        self.run_changed(None);
         if self.replica.company.part_with_all() {
             self.unread.push(Event::Presence);
         }
@@ -185,9 +192,16 @@ impl Conversation {
                 self.replica.company.part(seat);
                 self.unread.push(Event::Presence);
             }
+            ServerMessage::Run(run) => self.run_changed(run),
             ServerMessage::DragRefused(number, refusal) => self.drag_refused(number, refusal),
             _ => {}
         }
+    }
+
+    /// Takes in one of the connection's datagrams.
+    pub fn receive_datagram(&mut self, datagram: &[u8]) {
+        self.receive_pulses(datagram);
+        self.receive_pawns(datagram);
     }
 
     fn welcome(&mut self, mut welcome: Welcome) {
@@ -224,7 +238,11 @@ impl Conversation {
                 if let (Phase::Welcomed, Some(standing)) = (self.phase, self.replica.standing()) {
                     self.resume(&standing.clone(), now);
                 }
-                (self.queues_mut()).for_each(|queue| queue.state.known.advance(revision));
+                // To join a run is to be shown the past, and not to forget the rest.
+                if baseline || revision > self.highest_revision {
+                    self.highest_revision = revision;
+                    (self.queues_mut()).for_each(|queue| queue.state.known.advance(revision));
+                }
             }
             // Another baseline would be just as wrong.
             Err(cause) if baseline => {

@@ -66,4 +66,8 @@ pub enum Event {
     LocksChanged,
     /// The server did not grant the present [drag](crate::Link::grab), which has ended.
     DragRefused(Refusal),
+    /// The [run](crate::Replica::run) started, ended, was paused, or has other players.
+    RunChanged,
+    /// [Pawns](crate::Replica::pawn) came or moved.
+    PawnsMoved,
 }

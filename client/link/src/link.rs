@@ -5,7 +5,9 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use jarvig_protocol::components::Transform;
+use jarvig_protocol::play::{Control, PawnInput};
 use jarvig_protocol::presence::{DragDelta, Viewpoint};
+use jarvig_protocol::terrain::Heights;
 use jarvig_protocol::wire::{Query, QueryResult, Status, Tool};
 use jarvig_protocol::{
     Answer, BlobHash, Command, Content, EntityDetails, EntityUuid, ErrorKind, FrameId, Invite,
@@ -298,6 +300,35 @@ impl Link {
         self.conversation.replica.snapshot.preview(poses);
     }
 
+    /// Likewise for the heights of terrains.
+    pub fn preview_heights(&mut self, heights: impl IntoIterator<Item = (EntityUuid, Heights)>) {
+        self.conversation.replica.snapshot.preview_heights(heights);
+    }
+
+    /// Joins, pauses or leaves the [run](Replica::run), and waits until that is done. After joining,
+    /// it also waits for the pawn. [`Query::Play`] does the same without waiting.
+    pub fn play(&mut self, control: Control) -> Result<(), LinkError> {
+        self.read(Query::Play(control))?;
+        self.block_until(|link| {
+            let is_playing = link.replica().run().is_some_and(|run| run.own.is_some());
+            (is_playing == link.replica().own_pawn().is_some()).then_some(())
+        })
+    }
+
+    /// Sends the input for the pawn's next step. Call it once a [tick](jarvig_protocol::play::TICK):
+    /// the server takes them no faster. It says false, and sends nothing, if there is no pawn, the
+    /// run is paused, or [too many](jarvig_protocol::limits::PAWN_INPUTS) inputs are under way.
+    pub fn steer(&mut self, input: PawnInput) -> bool {
+        let is_taken = self.conversation.steer(input);
+        self.flush();
+        is_taken
+    }
+
+    /// How many inputs [`Replica::own_pawn`] does not show yet.
+    pub fn unsettled_inputs(&self) -> usize {
+        self.conversation.unsettled_inputs()
+    }
+
     /// Queues a query; an [`Event::Found`] follows. It sees every earlier request that is not held.
     pub fn ask(&mut self, query: Query) -> QueryId {
         let id = self.conversation.ask(query);
@@ -391,7 +422,7 @@ impl Link {
                 self.conversation.connect(identity);
             }
             Inbound::Message(message, _room) => self.conversation.receive(message, Moment::now()),
-            Inbound::Pulses(datagram, _room) => self.conversation.receive_pulses(&datagram),
+            Inbound::Datagram(datagram, _room) => self.conversation.receive_datagram(&datagram),
             Inbound::Closed(cause) => {
                 self.outlet = None;
                 self.conversation.disconnect(cause);
@@ -413,6 +444,9 @@ impl Link {
         let pulse = self.conversation.pulse();
         if self.network.pulse.borrow().sequence != pulse.sequence {
             self.network.pulse.send_replace(pulse);
+        }
+        if let Some(datagram) = self.conversation.take_steering() {
+            self.network.steering.send_replace(datagram.into());
         }
         let bytes = self.conversation.take_output();
         if let Some(outlet) = self.outlet.as_ref().filter(|_| !bytes.is_empty()) {

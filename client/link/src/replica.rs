@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 use jarvig_protocol::history::Standing;
+use jarvig_protocol::play::{Pawn, PawnId, Run};
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::wire::{Update, UpdateHeader, User, Welcome};
 use jarvig_protocol::{
@@ -23,6 +24,9 @@ pub struct Replica {
     pub(crate) company: Company,
     rows: RowTable,
     pub(crate) details: HashMap<EntityUuid, EntityDetails>,
+    pub(crate) run: Option<Run>,
+    /// Each with the tick that it is from.
+    pub(crate) pawns: HashMap<PawnId, (u64, Pawn)>,
 }
 
 /// An update that the replica has taken in.
@@ -50,6 +54,8 @@ impl Replica {
             company: Company::default(),
             rows: RowTable::default(),
             details: HashMap::default(),
+            run: None,
+            pawns: HashMap::default(),
         }
     }
 
@@ -92,6 +98,22 @@ impl Replica {
     /// [presence](crate::LinkOptions::presence), and is online.
     pub fn colleagues(&self) -> impl Iterator<Item = &Presence> {
         self.company.present.values()
+    }
+
+    /// The run that is under way. While this client plays, the rest of the replica is the run's copy
+    /// of the world, which no edit reaches. A client that loses its connection leaves the run.
+    pub fn run(&self) -> Option<&Run> {
+        self.run.as_ref()
+    }
+
+    /// A player's pawn, as the server last had it. Only players see pawns.
+    pub fn pawn(&self, id: PawnId) -> Option<&Pawn> {
+        self.pawns.get(&id).map(|(_, pawn)| pawn)
+    }
+
+    /// This client's. In a large world it comes a moment after the run starts.
+    pub fn own_pawn(&self) -> Option<&Pawn> {
+        self.pawn(self.run()?.own?)
     }
 
     /// Who has locked an entity.

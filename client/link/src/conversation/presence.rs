@@ -69,8 +69,7 @@ impl Conversation {
         self.shown.pulse
     }
 
-    /// Takes in the pulses of a datagram.
-    pub fn receive_pulses(&mut self, datagram: &[u8]) {
+    pub(super) fn receive_pulses(&mut self, datagram: &[u8]) {
         let mut has_moved = false;
         for (seat, pulse) in wire::decode_pulses(datagram) {
             has_moved |= self.replica.company.feel(seat, &pulse);

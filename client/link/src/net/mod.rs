@@ -1,7 +1,7 @@
 //! The task that keeps a link connected, and carries its edit stream.
 
+mod datagrams;
 mod dial;
-mod pulses;
 pub(crate) mod transfer;
 
 use std::convert::Infallible;
@@ -37,7 +37,7 @@ pub(crate) type Outlet = UnboundedSender<Vec<u8>>;
 pub(crate) enum Inbound {
     Opened(Outlet, Identity),
     Message(ServerMessage, Option<OwnedSemaphorePermit>),
-    Pulses(Bytes, OwnedSemaphorePermit),
+    Datagram(Bytes, OwnedSemaphorePermit),
     Closed(LinkError),
 }
 
@@ -56,6 +56,8 @@ pub(crate) struct Network {
     /// Who the next connection says that it is.
     pub identity: watch::Sender<Identity>,
     pub pulse: watch::Sender<Pulse>,
+    /// The datagram of the pawn's inputs, or an empty one.
+    pub steering: watch::Sender<Bytes>,
 }
 
 impl Network {
@@ -70,7 +72,9 @@ impl Network {
         let (inbound, receiver) = mpsc::channel();
         let identity = watch::Sender::new(identity);
         let pulse = watch::Sender::new(Pulse::default());
+        let steering = watch::Sender::new(Bytes::new());
         let task = Task {
+            steering: steering.subscribe(),
             pulse: has_presence.then(|| pulse.subscribe()),
             invite,
             identity: identity.subscribe(),
@@ -90,6 +94,7 @@ impl Network {
                 route,
                 identity,
                 pulse,
+                steering,
             },
             receiver,
         ))
@@ -134,6 +139,7 @@ struct Task {
     identity: watch::Receiver<Identity>,
     /// There is none for a link that neither sees colleagues nor is seen.
     pulse: Option<watch::Receiver<Pulse>>,
+    steering: watch::Receiver<Bytes>,
     inbox: Inbox,
     route: watch::Sender<Route>,
 }
@@ -178,16 +184,20 @@ impl Task {
             let written = Tasks::current().spawn(write(send, queue));
             tokio::try_join!(written, self.read(receive, connection))
         };
-        let mut datagrams = JoinSet::new();
+        let mut helpers = JoinSet::new();
+        helpers.spawn(datagrams::receive(connection.clone(), self.inbox.clone()));
+        helpers.spawn(datagrams::send_steering(
+            connection.clone(),
+            self.steering.clone(),
+        ));
         if let Some(pulse) = self.pulse.clone() {
-            datagrams.spawn(pulses::send(connection.clone(), pulse));
-            datagrams.spawn(pulses::receive(connection.clone(), self.inbox.clone()));
+            helpers.spawn(datagrams::send_pulses(connection.clone(), pulse));
         }
         let cause = tokio::select! {
             Err(cause) = streams => cause,
             error = connection.closed() => lost(error),
         };
-        datagrams.shutdown().await;
+        helpers.shutdown().await;
         let cause = match connection.close_reason() {
             Some(ConnectionError::ApplicationClosed(close)) => {
                 let reason = String::from_utf8_lossy(&close.reason).into_owned();

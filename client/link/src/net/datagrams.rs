@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use bytes::Bytes;
+use jarvig_protocol::play::TICK;
 use jarvig_protocol::presence::Pulse;
 use jarvig_protocol::wire;
 use jarvig_transport::Pace;
 use quinn::Connection;
 use tokio::sync::{Semaphore, watch};
-use tokio::time::{Instant, sleep_until, timeout};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
 
 use super::{Inbound, Inbox};
 
@@ -15,7 +17,10 @@ use super::{Inbound, Inbox};
 const UNPOLLED: usize = 256;
 
 /// Sends the latest pulse, until the link ends.
-pub(super) async fn send(connection: Connection, mut pulse: watch::Receiver<Pulse>) -> Option<()> {
+pub(super) async fn send_pulses(
+    connection: Connection,
+    mut pulse: watch::Receiver<Pulse>,
+) -> Option<()> {
     let (mut pace, mut repeats) = (Pace::new(wire::PULSE_INTERVAL), wire::PULSE_REPEATS.iter());
     loop {
         let latest = *pulse.borrow_and_update();
@@ -35,12 +40,33 @@ pub(super) async fn send(connection: Connection, mut pulse: watch::Receiver<Puls
     }
 }
 
-/// Hands on colleagues' pulses, until the connection ends.
+/// Sends the pawn's inputs as they change, and again and again until they are carried out.
+pub(super) async fn send_steering(
+    connection: Connection,
+    mut steering: watch::Receiver<Bytes>,
+) -> Option<()> {
+    loop {
+        let datagram = steering.borrow_and_update().clone();
+        if datagram.is_empty() {
+            steering.changed().await.ok()?;
+        } else {
+            connection.send_datagram(datagram).ok()?;
+            // Inputs that are made together leave together.
+            sleep(TICK / 4).await;
+            timeout(3 * TICK, steering.changed())
+                .await
+                .unwrap_or(Ok(()))
+                .ok()?;
+        }
+    }
+}
+
+/// Hands on pulses and pawns, until the connection ends.
 pub(super) async fn receive(connection: Connection, inbox: Inbox) -> Option<()> {
     let room = Arc::new(Semaphore::new(UNPOLLED));
     loop {
         let taken = room.clone().acquire_owned().await.ok()?;
         let datagram = connection.read_datagram().await.ok()?;
-        inbox.deliver(Inbound::Pulses(datagram, taken));
+        inbox.deliver(Inbound::Datagram(datagram, taken));
     }
 }
