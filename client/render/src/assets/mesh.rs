@@ -8,6 +8,7 @@ use glam::Vec3;
 use jarvig_protocol::blob::{MeshData, Primitive};
 
 use super::levels::simplify;
+use super::plots::Plot;
 use super::slabs::{Slab, Slabs};
 use crate::Gpu;
 
@@ -40,7 +41,7 @@ pub(crate) struct Bounds {
 }
 
 impl Bounds {
-    fn of(vertices: &[Vertex]) -> Self {
+    pub(super) fn of(vertices: &[Vertex]) -> Self {
         let points = || vertices.iter().map(|vertex| Vec3::from(vertex.position));
         let ends = points().reduce(Vec3::min).zip(points().reduce(Vec3::max));
         let (low, high) = ends.map_or_else(Default::default, |it| (it.0 / 2.0, it.1 / 2.0));
@@ -70,6 +71,8 @@ pub(crate) struct GpuMesh {
     /// The mesh itself, and then ever coarser ones.
     pub levels: Vec<Detail>,
     pub bounds: Bounds,
+    /// A chunk holds its place in the slab by this.
+    pub(super) _plot: Option<Plot>,
 }
 
 /// A mesh that is ready to upload.
@@ -104,10 +107,7 @@ impl PackedMesh {
     /// With no coarser levels.
     pub fn of(data: &MeshData) -> Self {
         let parts = &data.primitives;
-        let mut vertices = Vec::new();
-        for part in parts {
-            vertices.extend((0..part.positions.len()).map(|index| pack(part, index)));
-        }
+        let vertices: Vec<_> = parts.iter().flat_map(vertices_of).collect();
         let mut mesh = Self {
             bounds: Bounds::of(&vertices),
             vertices,
@@ -145,8 +145,13 @@ impl PackedMesh {
             base_vertex: vertex as i32,
             levels,
             bounds: self.bounds,
+            _plot: None,
         }
     }
+}
+
+pub(super) fn vertices_of(part: &Primitive) -> impl Iterator<Item = Vertex> {
+    (0..part.positions.len()).map(|index| pack(part, index))
 }
 
 fn pack(part: &Primitive, index: usize) -> Vertex {

@@ -1,22 +1,27 @@
 //! Meshes and textures on the GPU, keyed by the hash of their bytes.
 
+mod figure;
 mod levels;
 mod loader;
 mod mesh;
 mod pixels;
+mod plots;
 mod slabs;
 mod texture;
 
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use jarvig_protocol::blob::MeshData;
 use jarvig_protocol::block::UnitShape;
+use jarvig_protocol::terrain::Chunk;
 use jarvig_protocol::{BlobHash, printable};
 
 pub use self::loader::{BlobSource, BlobState};
 use self::loader::{Decoded, Loader};
 use self::mesh::PackedMesh;
 pub(crate) use self::mesh::{Bounds, GpuMesh, VERTEX_LAYOUT};
+use self::plots::Plots;
 use self::slabs::Slabs;
 pub(crate) use self::texture::upload_pixel;
 use crate::Gpu;
@@ -47,13 +52,23 @@ struct Entry {
     wanted: bool,
 }
 
+/// A mesh that is made here, and so never waited for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Made {
+    Block(UnitShape),
+    /// By its digest.
+    Chunk(u64),
+    Figure,
+}
+
 /// The assets that the scene uses, and no others.
 pub(crate) struct Assets {
     gpu: Gpu,
     loader: Loader,
     entries: HashMap<AssetKey, Entry>,
-    blocks: HashMap<UnitShape, Arc<GpuMesh>>,
+    made: HashMap<Made, Arc<GpuMesh>>,
     slabs: Slabs,
+    plots: Plots,
     pending: usize,
 }
 
@@ -63,7 +78,8 @@ impl Assets {
             gpu: gpu.clone(),
             loader: Loader::new(gpu.device.limits()),
             entries: HashMap::default(),
-            blocks: HashMap::default(),
+            made: HashMap::default(),
+            plots: Plots::default(),
             slabs: Slabs::default(),
             pending: 0,
         }
@@ -84,15 +100,32 @@ impl Assets {
         &entry.residency
     }
 
-    /// The mesh of a block, which is made here and so never waited for.
     pub fn block(&mut self, shape: UnitShape) -> Arc<GpuMesh> {
-        let make = || Arc::new(PackedMesh::of(&shape.mesh()).upload(&self.gpu, &mut self.slabs));
-        self.blocks.entry(shape).or_insert_with(make).clone()
+        self.make(Made::Block(shape), || shape.mesh())
+    }
+
+    pub fn figure(&mut self) -> Arc<GpuMesh> {
+        self.make(Made::Figure, figure::mesh)
+    }
+
+    pub fn chunk(&mut self, chunk: Chunk<'_>, digest: u64) -> Arc<GpuMesh> {
+        let key = Made::Chunk(digest);
+        if !self.made.contains_key(&key) && !chunk.is_level() {
+            (self.made).insert(key, Arc::new(self.plots.upload(&self.gpu, chunk)));
+        }
+        self.make(key, || MeshData {
+            primitives: vec![chunk.mesh()],
+        })
+    }
+
+    fn make(&mut self, key: Made, mesh: impl FnOnce() -> MeshData) -> Arc<GpuMesh> {
+        let make = || Arc::new(PackedMesh::of(&mesh()).upload(&self.gpu, &mut self.slabs));
+        self.made.entry(key).or_insert_with(make).clone()
     }
 
     /// Drops every asset that has not been wanted since this was last called.
     pub fn release_unwanted(&mut self) {
-        self.blocks.retain(|_, mesh| Arc::strong_count(mesh) > 1);
+        self.made.retain(|_, mesh| Arc::strong_count(mesh) > 1);
         self.entries.retain(|_, entry| {
             let pending = matches!(entry.residency, Residency::Pending);
             self.pending -= usize::from(pending && !entry.wanted);
@@ -118,7 +151,7 @@ impl Assets {
         };
         self.entries
             .values()
-            .fold((self.blocks.len() as u32, 0), count)
+            .fold((self.made.len() as u32, 0), count)
     }
 
     /// Moves fetches along and uploads what has been decoded. True if an asset arrived or failed.

@@ -14,14 +14,17 @@ const ROOM: [usize; 2] = [1 << 16, 1 << 19];
 pub(crate) struct Slab {
     pub vertices: wgpu::Buffer,
     pub indices: wgpu::Buffer,
+    /// Greater than that of every earlier slab.
+    pub serial: u64,
 }
 
 impl Slab {
-    fn new(gpu: &Gpu, [vertices, indices]: [usize; 2]) -> Arc<Self> {
+    pub(super) fn new(gpu: &Gpu, [vertices, indices]: [usize; 2]) -> Arc<Self> {
         let (vertices, indices) = (vertices * size_of::<Vertex>(), indices * size_of::<u32>());
         Arc::new(Self {
             vertices: gpu.buffer("vertices", vertices, BufferUsages::VERTEX),
             indices: gpu.buffer("indices", indices, BufferUsages::INDEX),
+            serial: crate::scene::unique(),
         })
     }
 }

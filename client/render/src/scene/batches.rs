@@ -9,11 +9,14 @@ use jarvig_protocol::components::{AlphaMode, Material};
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 
 use super::digest;
-use super::groups::{GroupKey, Groups};
+use super::groups::{GroupKey, Groups, Shape};
 use super::lists::Lists;
 use super::materials::{GpuMaterial, Materials};
 use crate::Gpu;
 use crate::assets::{Assets, Bounds, GpuMesh, Residency, Role};
+
+/// A digest of a shape, the materials that it has by itself, and its mesh if that has come.
+type Geometry<'a> = (u64, &'a [MaterialInstanceId], Option<Arc<GpuMesh>>);
 
 /// The most draws in a pass. As many again may go to coarser levels of detail.
 const MOST_DRAWS: usize = 1 << 20;
@@ -107,7 +110,12 @@ impl Batches {
         self.draws.sort_by_key(|draw| {
             let (variant, digest) = (draw.material.variant, draw.material.digest);
             let pipeline = (variant.textures, variant.two_sided, draw.mirrored);
-            (variant.alpha_mode as u8, pipeline, digest)
+            (
+                variant.alpha_mode as u8,
+                pipeline,
+                digest,
+                draw.mesh.slab.serial,
+            )
         });
         self.lists.describe(gpu, &self.looks, &mut self.draws);
         (before.iter().zip(&self.looks)).any(|(a, b)| a.group == b.group && a.bounds != b.bounds)
@@ -160,31 +168,59 @@ impl<'a> Resolver<'a> {
         found.clone()
     }
 
+    fn paint(&mut self, color: [u8; 3]) -> Arc<GpuMaterial> {
+        let [r, g, b] = color.map(|it| (f64::from(it) / 255.0).powf(2.2));
+        let material = Material {
+            base_color: [r, g, b, 1.0],
+            ..Material::default()
+        };
+        self.materials
+            .resolve(&material, self.snapshot, self.assets)
+    }
+
+    fn shape(&mut self, shape: Shape) -> Option<Geometry<'a>> {
+        Some(match shape {
+            Shape::Mesh(id) => {
+                let record = self.snapshot.mesh(id)?;
+                let mesh = match self.assets.want((record.blob, Role::Mesh), &record.name) {
+                    Residency::Mesh(mesh) => Some(mesh.clone()),
+                    _ => None,
+                };
+                (digest(record.blob), &record.materials, mesh)
+            }
+            Shape::Block(unit) => (digest(unit), &[], Some(self.assets.block(unit))),
+            Shape::Chunk(entity, id, digest) => {
+                let chunk = self.snapshot.terrain(entity)?.ground.chunk(id)?;
+                (digest, &[], Some(self.assets.chunk(chunk, digest)))
+            }
+            Shape::Figure(_) => (1, &[], Some(self.assets.figure())),
+        })
+    }
+
     fn look(&mut self, group: u32, key: &GroupKey, draws: &mut Vec<Draw>) -> Option<Look> {
-        let record = self.snapshot.mesh(key.mesh)?;
-        if draws.len() + record.materials.len() > MOST_DRAWS {
+        let (shape, own, mesh) = self.shape(key.shape)?;
+        let parts = own.len().max(1);
+        if draws.len() + parts > MOST_DRAWS {
             self.over_limit = true;
             return None;
         }
-        let material_id = |primitive: usize| {
-            let replacement = key.overrides.get(primitive).copied().flatten();
-            replacement.or(record.materials.get(primitive).copied())
+        let material = |resolver: &mut Self, primitive: usize| match key.shape {
+            Shape::Figure(color) => resolver.paint(color),
+            _ => {
+                let replacement = key.overrides.get(primitive).copied().flatten();
+                resolver.material(replacement.or(own.get(primitive).copied()))
+            }
         };
-        let shape = digest((record.blob, key.block));
         let mut look = Look {
             digest: shape,
             ..Look::default()
         };
-        for primitive in 0..record.materials.len() {
-            look.digest = digest((look.digest, self.material(material_id(primitive)).digest));
+        for primitive in 0..parts {
+            look.digest = digest((look.digest, material(self, primitive).digest));
         }
 
-        let mesh = match key.block {
-            Some(shape) => self.assets.block(shape),
-            None => match self.assets.want((record.blob, Role::Mesh), &record.name) {
-                Residency::Mesh(mesh) => mesh.clone(),
-                _ => return Some(look),
-            },
+        let Some(mesh) = mesh else {
+            return Some(look);
         };
         look.shadow_digest = shape;
         let room = MOST_DRAWS - draws.len();
@@ -195,7 +231,7 @@ impl<'a> Resolver<'a> {
                 mesh: mesh.clone(),
                 primitive,
                 pieces: 0..0,
-                material: self.material(material_id(primitive)),
+                material: material(self, primitive),
                 mirrored: key.mirrored,
             };
             look.triangles += draw.indices().len() as u64 / 3;

@@ -2,8 +2,9 @@
 
 use foldhash::HashMap;
 use jarvig_protocol::block::UnitShape;
-use jarvig_protocol::snapshot::InstanceRecord;
-use jarvig_protocol::{MaterialInstanceId, MeshId};
+use jarvig_protocol::snapshot::{InstanceRecord, RenderSceneSnapshot};
+use jarvig_protocol::terrain::ChunkId;
+use jarvig_protocol::{EntityUuid, MaterialInstanceId, MeshId};
 
 use super::instances::AUTHORED;
 use super::unique;
@@ -11,22 +12,41 @@ use super::unique;
 /// The group of slots that draw nothing.
 pub(super) const NO_GROUP: u32 = 0;
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Shape {
+    Mesh(MeshId),
+    Block(UnitShape),
+    /// With its digest, so that a chunk that is sculpted joins another group.
+    Chunk(EntityUuid, ChunkId, u64),
+    /// With its sRGB colour.
+    Figure([u8; 3]),
+}
+
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct GroupKey {
-    pub mesh: MeshId,
-    pub block: Option<UnitShape>,
+    pub shape: Shape,
     pub overrides: Vec<Option<MaterialInstanceId>>,
     /// A mirror reverses the winding of triangles, which takes another pipeline.
     pub mirrored: bool,
 }
 
+impl Shape {
+    /// `None` for a chunk that its terrain lacks.
+    pub fn of(record: &InstanceRecord, snapshot: &RenderSceneSnapshot) -> Option<Self> {
+        Some(match (&record.block, record.chunk) {
+            (Some(form), _) => Self::Block(form.unit()),
+            (_, Some(id)) => Self::Chunk(record.entity, id, snapshot.chunk(record)?.digest()),
+            _ => Self::Mesh(record.mesh),
+        })
+    }
+}
+
 impl GroupKey {
-    pub fn of(record: &InstanceRecord, mirrored: bool) -> Self {
-        let last = record.overrides.iter().rposition(Option::is_some);
+    pub fn new(shape: Shape, overrides: &[Option<MaterialInstanceId>], mirrored: bool) -> Self {
+        let last = overrides.iter().rposition(Option::is_some);
         Self {
-            mesh: record.mesh,
-            block: record.block.as_ref().map(|form| form.unit()),
-            overrides: record.overrides[..last.map_or(0, |last| last + 1)].to_vec(),
+            shape,
+            overrides: overrides[..last.map_or(0, |last| last + 1)].to_vec(),
             mirrored,
         }
     }

@@ -2,13 +2,12 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, DMat3, DVec3, Vec3};
-use jarvig_protocol::RenderInstanceId;
-use jarvig_protocol::snapshot::RenderInstance;
+use jarvig_protocol::{MaterialInstanceId, RenderInstanceId};
 use wgpu::BufferUsages;
 
 use super::casters::MOST_MOVES;
 use super::digest;
-use super::groups::{GroupKey, Groups, Member, NO_GROUP};
+use super::groups::{GroupKey, Groups, Member, NO_GROUP, Shape};
 use super::owners::Owners;
 use super::staging::Staged;
 use crate::Gpu;
@@ -153,7 +152,18 @@ impl Instances {
         let found = staged.instance(id);
         let authored = found.filter(|(_, flags)| flags & AUTHORED != 0);
         (self.owners).set(id.0, authored.map(|(it, _)| it.record.entity));
-        let placed = found.and_then(|(found, flags)| self.place(found, flags));
+        let placed = match (found, staged.figure(id)) {
+            (Some((found, flags)), _) => {
+                Shape::of(found.record, staged.snapshot).and_then(|shape| {
+                    let flags = flags | (CASTS_SHADOWS * u32::from(found.record.cast_shadows));
+                    self.place(found.world, shape, &found.record.overrides, flags)
+                })
+            }
+            (_, Some(&(world, color))) => {
+                self.place(world, Shape::Figure(color), &[], SHOWN | CASTS_SHADOWS)
+            }
+            _ => None,
+        };
         let (row, member) = placed.unwrap_or((GpuInstance::zeroed(), Member::default()));
         // It joins before it leaves, so that moving a group's only member does not end the group.
         let before = std::mem::replace(&mut self.members[id.0 as usize], member);
@@ -171,24 +181,29 @@ impl Instances {
     }
 
     /// `None` if the pose overflows.
-    fn place(&mut self, instance: RenderInstance<'_>, flags: u32) -> Option<(GpuInstance, Member)> {
+    fn place(
+        &mut self,
+        world: DAffine3,
+        shape: Shape,
+        overrides: &[Option<MaterialInstanceId>],
+        flags: u32,
+    ) -> Option<(GpuInstance, Member)> {
         let DAffine3 {
             matrix3,
             translation,
-        } = instance.world;
+        } = world;
         let axes = Some(matrix3.as_mat3()).filter(|axes| axes.is_finite())?;
         let Position { cell, offset } = Position::of(translation)?;
         let mirrored = matrix3.determinant() < 0.0;
-        let casts_shadows = instance.record.cast_shadows;
         let mut row = GpuInstance {
             columns: [0, 1, 2].map(|i| axes.col(i).extend(offset[i]).into()),
             cell,
             group_and_flags: (MIRRORED * u32::from(mirrored))
-                | (CASTS_SHADOWS * u32::from(casts_shadows))
-                | (BLOCK * u32::from(instance.record.block.is_some())),
+                | (flags & CASTS_SHADOWS)
+                | (BLOCK * u32::from(matches!(shape, Shape::Block(_)))),
         };
         let pose = digest(bytemuck::bytes_of(&row)) as u32;
-        let key = GroupKey::of(instance.record, mirrored);
+        let key = GroupKey::new(shape, overrides, mirrored);
         row.group_and_flags |= flags;
         let member = self.groups.join(key, pose, row.group_and_flags);
         row.group_and_flags |= member.group;

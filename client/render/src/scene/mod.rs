@@ -209,9 +209,9 @@ impl Scene {
         let past_changed = changed.iter().max().map_or(0, |id| id.0 + 1);
         let old_first = self.first_copy;
         self.first_copy = old_first.max(past_changed);
-        if !changed.is_empty() || old.copies != new.copies {
+        if !changed.is_empty() || old.copies != new.copies || old.figures != new.figures {
             for (first, staging) in [(old_first, old), (self.first_copy, new)] {
-                changed.extend((first..).take(staging.copies.len()).map(RenderInstanceId));
+                changed.extend((first..).take(staging.slots()).map(RenderInstanceId));
             }
         }
         if old.hidden != new.hidden {

@@ -1,4 +1,4 @@
-//! What one editor shows that the world does not hold: gaps, copies and outlines.
+//! What one editor shows that the world does not hold: gaps, copies, pawns and outlines.
 
 use std::sync::Arc;
 
@@ -22,6 +22,8 @@ pub struct Staging {
     /// Instances to draw once more, each with the pose that replaces its
     /// [`world`](RenderInstance::world). A copy is not picked, and takes over its source's outline.
     pub copies: Vec<(RenderInstanceId, DAffine3)>,
+    /// Pawns, each with the pose of its feet and an sRGB colour. They are not picked.
+    pub figures: Vec<(DAffine3, [u8; 3])>,
     /// Instances to outline, each with an sRGB colour. The last colour given to one wins.
     pub outlines: Vec<(RenderInstanceId, [u8; 3])>,
     /// Whether a neutral key and fill light shine, without shadows, for work in a dark world.
@@ -29,13 +31,18 @@ pub struct Staging {
 }
 
 impl Staging {
+    /// How many slots it fills after the snapshot's.
+    pub(super) fn slots(&self) -> usize {
+        self.copies.len() + self.figures.len()
+    }
+
     /// Whether views have other lights than the snapshot's.
     pub(super) fn changes_lights(&self) -> bool {
         self.work_light || !self.hidden.is_empty()
     }
 }
 
-/// A snapshot's instances, followed by the staged copies.
+/// A snapshot's instances, followed by the staged copies and figures.
 #[derive(Clone, Copy)]
 pub(super) struct Staged<'a> {
     pub snapshot: &'a RenderSceneSnapshot,
@@ -55,6 +62,11 @@ impl<'a> Staged<'a> {
         let &(source, world) = self.staging.copies.get(copy as usize)?;
         let record = self.snapshot.instance(source)?.record;
         Some((RenderInstance { id, record, world }, SHOWN))
+    }
+
+    pub fn figure(self, id: RenderInstanceId) -> Option<&'a (DAffine3, [u8; 3])> {
+        let staged = id.0.checked_sub(self.first_copy)? as usize;
+        (self.staging.figures).get(staged.checked_sub(self.staging.copies.len())?)
     }
 }
 

@@ -71,6 +71,7 @@ impl World {
                 overrides: Vec::new(),
                 cast_shadows: true,
                 block: None,
+                chunk: None,
             });
         }
         self.edit(|diff| (diff.frames, diff.instances) = (frames, records.clone()));

@@ -30,4 +30,5 @@ mod reflections;
 mod shadows;
 mod stage;
 mod staging;
+mod terrain;
 mod world;

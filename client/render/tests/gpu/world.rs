@@ -181,6 +181,7 @@ impl World {
             overrides: Vec::new(),
             cast_shadows: true,
             block: None,
+            chunk: None,
         };
         self.edit(|diff| diff.instances.push(record.clone()));
         record
