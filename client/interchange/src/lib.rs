@@ -1,4 +1,4 @@
-//! A world's way in and out: glTF 2.0 models, and level text.
+//! A world's way in and out: glTF 2.0 models, heightmaps, and level text.
 //!
 //! A model is untrusted input. Reading one gives either a request that a server's validation
 //! accepts, or an error that names the place and the cause.
@@ -6,6 +6,7 @@
 mod export;
 mod file;
 mod find;
+mod heightmap;
 mod level;
 mod material;
 mod mesh;
@@ -24,6 +25,7 @@ use jarvig_protocol::{Asset, AssetContent, BlobHash, Command, EntityUuid};
 
 pub use export::write_glb;
 pub use find::find_models;
+pub use heightmap::{Relief, is_heightmap, read_heightmap};
 pub use level::{parse_level, read_level, read_level_blob, write_level};
 pub use report::ImportError;
 pub use revise::{Earlier, Imports, Revision, Versions, place_in_file};

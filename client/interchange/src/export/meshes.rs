@@ -1,4 +1,4 @@
-//! Meshes and baked blocks. Geometry is written once, however many materials it is shown in.
+//! Meshes, and baked blocks and terrains. Geometry is written once, however many materials it is shown in.
 
 use std::io;
 use std::rc::Rc;
@@ -6,7 +6,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use glam::{DVec3, Vec3};
 use jarvig_protocol::blob::{MeshData, Primitive};
-use jarvig_protocol::components::{Block, BlockShape, MeshRenderer};
+use jarvig_protocol::components::{Block, BlockShape, MeshRenderer, Terrain};
 use jarvig_protocol::{AssetContent, AssetUuid, BlobHash};
 use serde_json::{Value, json};
 
@@ -93,6 +93,15 @@ impl Exporter<'_> {
         let index = self.push_mesh(named(&name), &parts, &[block.material])?;
         self.meshes.blocks.insert((geometry, block.material), index);
         Ok(index)
+    }
+
+    /// The index of a terrain's mesh, which has a primitive for each chunk.
+    pub(super) fn terrain(&mut self, terrain: &Terrain) -> io::Result<usize> {
+        let ground = terrain.ground();
+        let parts = ground.chunks().map(|chunk| self.part(chunk.mesh()));
+        let parts = parts.collect::<io::Result<Vec<_>>>()?;
+        let name = format!("Terrain {0} x {0}", terrain.size as f32);
+        self.push_mesh(named(&name), &parts, &vec![terrain.material; parts.len()])
     }
 
     fn push_mesh(

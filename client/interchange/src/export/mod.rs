@@ -11,7 +11,9 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use glam::{DMat3, DQuat, DVec3};
-use jarvig_protocol::components::{Block, Described, Environment, MeshRenderer, Transform};
+use jarvig_protocol::components::{
+    Block, Described, Environment, MeshRenderer, Terrain, Transform,
+};
 use jarvig_protocol::json::components_to_json;
 use jarvig_protocol::{
     Asset, AssetUuid, BlobHash, Class, ComponentData, Content, EntityDetails, TypeRegistry, builtin,
@@ -92,7 +94,9 @@ impl<'a> Exporter<'a> {
             {
                 let info = self.types.get(data.type_id);
                 let is_taken = match info.and_then(|it| it.class) {
-                    Some(Class::Mesh | Class::Block) => std::mem::replace(&mut has_mesh, true),
+                    Some(Class::Mesh | Class::Block | Class::Terrain) => {
+                        std::mem::replace(&mut has_mesh, true)
+                    }
                     Some(Class::Light) => std::mem::replace(&mut has_light, true),
                     _ => false,
                 };
@@ -145,10 +149,14 @@ impl<'a> Exporter<'a> {
             }
             return Ok(());
         }
-        if let Some(block) = read::<Block>(data) {
+        let mut data = data.clone();
+        if let Some(terrain) = read::<Terrain>(&data) {
+            node["mesh"] = self.terrain(&terrain)?.into();
+            data.fields.retain(|(field, _)| *field != Terrain::HEIGHTS);
+        } else if let Some(block) = read::<Block>(&data) {
             let scale = [frame.x_axis, frame.y_axis, frame.z_axis].map(DVec3::length);
             node["mesh"] = self.block(&block, scale.into())?.into();
-        } else if let Some(mut light) = lights::light(data) {
+        } else if let Some(mut light) = lights::light(&data) {
             if let Some(name) = node.get("name") {
                 light["name"] = name.clone();
             }
@@ -157,7 +165,7 @@ impl<'a> Exporter<'a> {
                 self.glb.push(glb::LIGHTS, &light)?.into();
         }
         if let Value::Object(components) =
-            components_to_json(self.types, std::slice::from_ref(data))
+            components_to_json(self.types, std::slice::from_ref(&data))
         {
             for (name, fields) in components {
                 node["extras"][COMPONENTS_KEY][name] = fields;

@@ -80,11 +80,33 @@ fn write_list(
             write!(out, "{}\n      ", comma(index))?;
             serde_json::to_writer(&mut *out, name)?;
             out.write_all(b": ")?;
-            serde_json::to_writer(&mut *out, value)?;
+            write_fields(out, value)?;
         }
         out.write_all(b"\n    }}")?;
     }
     write!(out, "\n  ]")
+}
+
+/// On one line, but for a terrain's heights, which come last and have a line for each tile. So
+/// strokes in different places merge cleanly too.
+fn write_fields(out: &mut impl Write, fields: &Value) -> io::Result<()> {
+    let Some((others, tiles)) = fields.as_object().zip(fields["heights"].as_object()) else {
+        return Ok(serde_json::to_writer(out, fields)?);
+    };
+    out.write_all(b"{")?;
+    for (name, value) in others.iter().filter(|(name, _)| *name != "heights") {
+        write!(out, "{}:{value},", json!(name))?;
+    }
+    out.write_all(b"\"heights\":{")?;
+    for (index, (id, tile)) in tiles.iter().enumerate() {
+        write!(
+            out,
+            "{}\n        {}: {tile}",
+            if index == 0 { "" } else { "," },
+            json!(id)
+        )?;
+    }
+    out.write_all(b"\n      }}")
 }
 
 fn entity(types: &TypeRegistry, entity: &EntityDetails) -> Item {

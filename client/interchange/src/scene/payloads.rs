@@ -1,7 +1,7 @@
 //! What a node draws and shines with, by glTF and by the `extras` of our own export.
 
 use jarvig_protocol::components::{
-    Described, DirectionalLight, MeshRenderer, PointLight, SphereReflectionProbe, SpotLight,
+    Described, DirectionalLight, MeshRenderer, PointLight, Spawn, SphereReflectionProbe, SpotLight,
     registry,
 };
 use jarvig_protocol::json::components_from_json;
@@ -66,13 +66,13 @@ pub fn read<'a>(
             }
         }
     }
-    let probe = from_extras(
-        &node.extras,
-        SphereReflectionProbe::TYPE,
-        place,
-        &mut output.warnings,
-    );
-    payloads.others.extend(probe.map(|probe| ("probe", probe)));
+    for (word, type_id) in [
+        ("probe", SphereReflectionProbe::TYPE),
+        ("spawn", Spawn::TYPE),
+    ] {
+        let found = from_extras(&node.extras, type_id, place, &mut output.warnings);
+        payloads.others.extend(found.map(|it| (word, it)));
+    }
     Ok(payloads)
 }
 

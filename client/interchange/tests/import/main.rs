@@ -4,6 +4,7 @@ mod compression;
 mod files;
 mod fixture;
 mod geometry;
+mod heightmaps;
 mod inspect;
 mod level;
 mod limits;
