@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
-use jarvig_interchange::place_in_file;
+use jarvig_interchange::{Relief, place_in_file};
 use jarvig_link::Link;
 use jarvig_protocol::wire::Query;
 use jarvig_protocol::{Asset, printable};
@@ -21,7 +21,7 @@ use crate::files::{
 
 #[derive(clap::Args)]
 pub struct ImportArguments {
-    /// Models, or folders to search for them
+    /// Models, folders to search for them, or 16-bit PNG heightmaps
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Add or update the meshes, materials and textures, and place nothing
@@ -36,6 +36,12 @@ pub struct ImportArguments {
     /// Update the earlier file of the same name, however little the two have in common
     #[arg(long, conflicts_with = "as_new")]
     update: bool,
+    /// For a heightmap, the metres between two pixels [default: 1]
+    #[arg(long, value_name = "METRES")]
+    spacing: Option<f64>,
+    /// For a heightmap, the metres from black up to white [default: an eighth of its size]
+    #[arg(long, value_name = "METRES")]
+    height: Option<f64>,
 }
 
 pub fn import(link: &mut Link, arguments: &ImportArguments, out: &mut Output) -> Result<Verdict> {
@@ -55,7 +61,14 @@ pub fn import(link: &mut Link, arguments: &ImportArguments, out: &mut Output) ->
         Some(_) => ControlFlow::Break(()),
         None => bar.show(progress),
     };
-    let options = ImportOptions { place, versions };
+    let ImportArguments {
+        spacing, height, ..
+    } = *arguments;
+    let options = ImportOptions {
+        place,
+        versions,
+        relief: Relief { spacing, height },
+    };
     let ended = files::import(link, &arguments.paths, options, watch, |file, result| {
         if result.is_err() {
             verdict = Verdict::Refused;

@@ -124,7 +124,11 @@ pub fn show(link: &mut Link, uuid: EntityUuid, out: &mut Output) -> Result<()> {
             continue;
         };
         out.line(&info.name)?;
-        for field in &info.fields {
+        for field in info
+            .fields
+            .iter()
+            .filter(|it| it.kind != jarvig_protocol::FieldKind::Heights)
+        {
             let value = plain(&value_to_json(field.value_in(&component.fields)));
             out.line(format!("  {:16}{value} {}", field.name, field.unit).trim_end())?;
         }

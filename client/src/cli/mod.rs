@@ -6,6 +6,7 @@ mod files;
 mod history;
 mod inspect;
 mod output;
+mod play;
 mod render;
 mod requests;
 
@@ -65,7 +66,7 @@ enum Command {
     },
     /// Draw the world into a PNG file
     Render(render::Arguments),
-    /// Add .gltf and .glb models to the world, or update them from newer versions
+    /// Add .gltf and .glb models or PNG heightmaps to the world, or update models from newer versions
     Import(files::ImportArguments),
     /// Write the world as a model (F.glb) or as level text (F.json)
     Export {

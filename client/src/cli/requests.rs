@@ -9,12 +9,12 @@ use std::thread;
 
 use anyhow::{Context, Result};
 use jarvig_link::{Event, Link};
-use jarvig_protocol::json::request_from_json;
+use jarvig_protocol::json::{PlayRequest, play_request_from_json, request_from_json};
 use jarvig_protocol::{Answer, Command, ErrorKind, Invite, Outcome, Refusal, TypeRegistry, limits};
 use serde_json::{Value, json};
 
 use super::output::{Output, complain};
-use super::{Patience, Verdict, connect};
+use super::{Patience, Verdict, connect, play};
 
 /// How many bytes of input may await their results.
 const WINDOW_BYTES: usize = 16 << 20;
@@ -24,7 +24,12 @@ const BOM: &[u8] = b"\xef\xbb\xbf";
 struct Line {
     number: u64,
     bytes: usize,
-    commands: Result<Vec<Command>, Refusal>,
+    asked: Result<Asked, Refusal>,
+}
+
+enum Asked {
+    Edit(Vec<Command>),
+    Play(PlayRequest),
 }
 
 /// A line whose result is not yet printed.
@@ -41,6 +46,8 @@ struct Pipeline {
     slots: VecDeque<Slot>,
     bytes: usize,
     any_refused: bool,
+    /// A request that concerns the run waits for those before it, and those after it for it.
+    waiting: Option<(u64, PlayRequest)>,
 }
 
 pub fn run(invite: &Invite, file: Option<PathBuf>, out: &mut Output) -> Result<Verdict> {
@@ -84,6 +91,13 @@ pub fn run(invite: &Invite, file: Option<PathBuf>, out: &mut Output) -> Result<V
             }
             pipeline.print_refused(out)?;
         }
+        if pipeline.slots.is_empty()
+            && let Some((line, request)) = pipeline.waiting.take()
+        {
+            out.flush()?;
+            pipeline.play(line, request, &mut link, out)?;
+            continue;
+        }
         out.flush()?;
         if let Some(Slot { line, .. }) = pipeline.slots.front() {
             let unknown = || format!("the requests from line {line} on may not have landed");
@@ -104,7 +118,9 @@ pub fn run(invite: &Invite, file: Option<PathBuf>, out: &mut Output) -> Result<V
 
 impl Pipeline {
     fn has_room(&self) -> bool {
-        self.slots.len() < limits::REQUEST_WINDOW && self.bytes < WINDOW_BYTES
+        self.waiting.is_none()
+            && self.slots.len() < limits::REQUEST_WINDOW
+            && self.bytes < WINDOW_BYTES
     }
 
     fn send(
@@ -112,13 +128,15 @@ impl Pipeline {
         Line {
             number,
             bytes,
-            commands,
+            asked,
         }: Line,
         link: &mut Link,
     ) {
-        let refusal = commands
-            .and_then(|commands| link.request("", &commands))
-            .err();
+        let refusal = match asked {
+            Ok(Asked::Edit(commands)) => link.request("", &commands).err(),
+            Ok(Asked::Play(request)) => return self.waiting = Some((number, request)),
+            Err(refusal) => Some(refusal),
+        };
         let refusal = refusal.map(|it| it.kind.because(format!("line {number}: {}", it.message)));
         self.slots.push_back(Slot {
             line: number,
@@ -126,6 +144,24 @@ impl Pipeline {
             refusal,
         });
         self.bytes += bytes;
+    }
+
+    fn play(
+        &mut self,
+        line: u64,
+        request: PlayRequest,
+        link: &mut Link,
+        out: &mut Output,
+    ) -> Result<()> {
+        let done = play::carry_out(link, request).with_context(|| format!("line {line}"))?;
+        let answer = done.map(|()| Outcome {
+            revision: link.replica().revision(),
+            ..Outcome::default()
+        });
+        self.any_refused |= answer.is_err();
+        let mut result = answer_to_json(&answer);
+        result["run"] = play::run_to_json(link.replica());
+        Ok(out.json(&result)?)
     }
 
     fn print_refused(&mut self, out: &mut Output) -> io::Result<()> {
@@ -188,10 +224,10 @@ fn read_lines(input: Box<dyn Read + Send>, types: TypeRegistry) -> Receiver<io::
             let line = match read_line(&mut input, &mut text) {
                 Ok(false) => break,
                 Ok(true) => match parse(&types, &text).transpose() {
-                    Some(commands) => Ok(Line {
+                    Some(asked) => Ok(Line {
                         number,
                         bytes: text.len(),
-                        commands,
+                        asked,
                     }),
                     None => continue,
                 },
@@ -222,7 +258,7 @@ fn read_line(input: &mut impl BufRead, text: &mut Vec<u8>) -> io::Result<bool> {
 }
 
 /// `None` for a blank line.
-fn parse(types: &TypeRegistry, text: &[u8]) -> Result<Option<Vec<Command>>, Refusal> {
+fn parse(types: &TypeRegistry, text: &[u8]) -> Result<Option<Asked>, Refusal> {
     if text.len() > limits::REQUEST_BYTES {
         let message = format!(
             "a request is limited to {} MiB",
@@ -249,5 +285,8 @@ fn parse(types: &TypeRegistry, text: &[u8]) -> Result<Option<Vec<Command>>, Refu
         };
         ErrorKind::InvalidValue.because(format!("not JSON: {cause}"))
     })?;
-    request_from_json(types, &request).map(Some)
+    Ok(Some(match play_request_from_json(&request)? {
+        Some(request) => Asked::Play(request),
+        None => Asked::Edit(request_from_json(types, &request)?),
+    }))
 }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use eframe::egui_wgpu::RenderState;
 use egui::TextureId;
 use foldhash::HashMap;
+use glam::DAffine3;
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::{AssetUuid, EntityUuid};
 use jarvig_render::{
@@ -16,7 +17,7 @@ use super::model::log::{Level, OutputLog};
 use super::model::stage::ViewId;
 use super::model::stage::options::Tool;
 use super::model::status::Connection;
-use super::state::{Editor, Stage};
+use super::state::Editor;
 use super::theme;
 use super::thumbnails::Thumbnails;
 use crate::blobs::LinkBlobs;
@@ -133,7 +134,8 @@ impl Graphics {
     }
 
     /// Tells the renderer what this editor shows besides the world, if that has changed.
-    fn restage(&mut self, stage: &Stage) {
+    fn restage(&mut self, editor: &Editor) {
+        let stage = &editor.stage;
         let (looks, staging) = (&stage.looks, &mut self.staging);
         let work_light = stage.options.keeps_work_light || stage.lights.is_empty();
         let mut has_changed = std::mem::replace(&mut staging.work_light, work_light) != work_light;
@@ -150,6 +152,8 @@ impl Graphics {
             staging.copies.clone_from(&looks.copies);
             has_changed = true;
         }
+        let figures = figures(editor);
+        has_changed |= std::mem::replace(&mut staging.figures, figures) != staging.figures;
         if has_changed {
             self.renderer.stage(staging);
         }
@@ -158,7 +162,7 @@ impl Graphics {
     fn catch_up(&mut self, editor: &Editor, blobs: &dyn BlobSource) {
         let stage = &editor.stage;
         self.looks = stage.looks.version;
-        self.restage(stage);
+        self.restage(editor);
         let unreported = std::mem::take(&mut self.progress.warnings);
         let blobs = stage.shapes.watching(blobs);
         self.progress = self.renderer.prepare(editor.link.snapshot(), &blobs);
@@ -198,6 +202,15 @@ impl Graphics {
     }
 }
 
+fn figures(editor: &Editor) -> Vec<(DAffine3, [u8; 3])> {
+    let figures = editor
+        .figures()
+        .map(|(figure, name, _)| (figure.pose(), theme::colleague(name)));
+    figures
+        .map(|(pose, it)| (pose, [it.r(), it.g(), it.b()]))
+        .collect()
+}
+
 impl Drop for Graphics {
     /// The window outlives a world, and would keep its pictures.
     fn drop(&mut self) {
@@ -214,16 +227,14 @@ impl Viewports for Graphics {
         size: [u32; 2],
         pixels_per_point: f32,
     ) -> Result<TextureId, RenderError> {
-        // A drag has moved things since the frame began, and must not trail behind its gizmo.
-        if let Some(blobs) = editor
-            .link
-            .blobs()
-            .filter(|_| self.looks != editor.stage.looks.version)
-        {
+        // A drag or a step has moved things since the frame began, and must not trail behind.
+        let is_behind =
+            self.looks != editor.stage.looks.version || self.staging.figures != figures(editor);
+        if let Some(blobs) = editor.link.blobs().filter(|_| is_behind) {
             self.catch_up(editor, &LinkBlobs(blobs.clone()));
         }
         let (camera, options) = (&editor.stage.camera(view).camera(), &editor.stage.options);
-        let shows_grid = options.shows_grid && options.shows_markers;
+        let shows_grid = options.shows_grid && options.shows_markers && !editor.stage.is_playing();
         let overlays = Overlays {
             grid: shows_grid.then(|| options.steps.of(Tool::Move)),
             outlines: true,

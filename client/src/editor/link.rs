@@ -6,8 +6,10 @@ use foldhash::HashMap;
 use jarvig_link::{Blobs, Event, Link, LinkError, LinkState, RequestId};
 use jarvig_protocol::components::Transform;
 use jarvig_protocol::history::Standing;
+use jarvig_protocol::play::{Pawn, PawnId, PawnInput, Run};
 use jarvig_protocol::presence::{Colleague, DragDelta, Viewpoint};
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
+use jarvig_protocol::terrain::Heights;
 use jarvig_protocol::wire::{Query, QueryResult, User};
 use jarvig_protocol::{
     Answer, Command, EntityDetails, EntityUuid, FrameId, Invite, OutlineDelta, Refusal,
@@ -54,6 +56,8 @@ pub enum News {
     LocksChanged,
     /// The server did not grant the present drag, which has ended.
     DragRefused(Refusal),
+    /// The run started, ended, was paused, or has other players.
+    RunChanged,
 }
 
 /// A colleague, as last heard of.
@@ -108,6 +112,13 @@ pub trait WorldLink: Any {
     fn release(&mut self);
     /// Shows frames at these poses, and all others at their own, until the next baseline.
     fn preview(&mut self, poses: Vec<(FrameId, Transform)>);
+    /// Likewise for terrains. Of two for one terrain, the later counts.
+    fn preview_heights(&mut self, heights: Vec<(EntityUuid, Heights)>);
+    fn run(&self) -> Option<&Run>;
+    /// As the server last had it.
+    fn pawn(&self, id: PawnId) -> Option<&Pawn>;
+    /// Says whether the input is on its way.
+    fn steer(&mut self, input: PawnInput) -> bool;
     /// Only a world on a server has these two.
     fn blobs(&self) -> Option<&Blobs>;
     fn invite(&self) -> Option<&Invite>;
@@ -166,6 +177,7 @@ impl ServerLink {
             Event::Presence => News::Presence,
             Event::LocksChanged => News::LocksChanged,
             Event::DragRefused(refusal) => News::DragRefused(refusal),
+            Event::RunChanged => News::RunChanged,
             _ => return None,
         })
     }
@@ -290,6 +302,22 @@ impl WorldLink for ServerLink {
 
     fn preview(&mut self, poses: Vec<(FrameId, Transform)>) {
         self.link.preview(poses);
+    }
+
+    fn preview_heights(&mut self, heights: Vec<(EntityUuid, Heights)>) {
+        self.link.preview_heights(heights);
+    }
+
+    fn run(&self) -> Option<&Run> {
+        self.link.replica().run()
+    }
+
+    fn pawn(&self, id: PawnId) -> Option<&Pawn> {
+        self.link.replica().pawn(id)
+    }
+
+    fn steer(&mut self, input: PawnInput) -> bool {
+        self.link.steer(input)
     }
 
     fn blobs(&self) -> Option<&Blobs> {

@@ -4,7 +4,9 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
-use jarvig_interchange::{Earlier, Imports, Placement, Versions, find_models};
+use jarvig_interchange::{
+    Earlier, Imports, Placement, Relief, Versions, find_models, is_heightmap, read_heightmap,
+};
 use jarvig_link::{Link, Replica};
 use jarvig_protocol::components::{Described, Environment, registry};
 use jarvig_protocol::wire::Query;
@@ -18,6 +20,7 @@ use super::{Error, Progress, Stage, Watch, drop_events, step_label, upload};
 pub struct ImportOptions {
     pub place: Place,
     pub versions: Versions,
+    pub relief: Relief,
 }
 
 /// Whether a model's nodes become entities.
@@ -58,7 +61,9 @@ pub fn import(
 ) -> Result<(), Error> {
     let files: Vec<_> = paths.iter().flat_map(|path| models_at(path)).collect();
     let imports = Imports::new(link.content(Query::Assets)?.assets);
-    let jobs = files.iter().filter(|(_, found)| found.is_ok());
+    let jobs = files
+        .iter()
+        .filter(|(file, found)| found.is_ok() && !is_heightmap(file));
     let jobs = jobs.map(|(file, _)| Job {
         is_new: !imports.has_namesake(file),
         file: file.clone(),
@@ -116,8 +121,16 @@ struct Importer<'a> {
 
 impl Importer<'_> {
     fn import(&mut self, watch: &mut Watch<'_>) -> Result<Imported, Error> {
-        let (file, ImportOptions { place, versions }) = (watch.file, self.options);
+        let (
+            file,
+            ImportOptions {
+                place, versions, ..
+            },
+        ) = (watch.file, self.options);
         watch.at(Stage::Reading, 0, 0)?;
+        if is_heightmap(file) {
+            return self.import_heightmap(watch);
+        }
         let mut model = self.ahead.take(file)?;
         let revision = self.imports.revise(file, &mut model, versions);
         let (mut commands, mut warnings) = (revision.assets, model.warnings);
@@ -166,6 +179,26 @@ impl Importer<'_> {
             placed,
             effect,
             warnings,
+        })
+    }
+
+    fn import_heightmap(&mut self, watch: &mut Watch<'_>) -> Result<Imported, Error> {
+        if self.options.place == Place::Never {
+            return Err(Error::file(
+                "a heightmap becomes a terrain, which is no asset for the library",
+            ));
+        }
+        let model = read_heightmap(watch.file, self.options.relief).map_err(Error::file)?;
+        watch.at(Stage::Applying, 0, 0)?;
+        let answer =
+            (self.link).execute_large(&step_label("Import", watch.file), &model.commands)?;
+        drop_events(self.link);
+        answer.map_err(Error::file)?;
+        Ok(Imported {
+            root: model.root,
+            placed: true,
+            effect: Effect::Added,
+            warnings: model.warnings,
         })
     }
 

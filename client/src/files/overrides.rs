@@ -34,7 +34,7 @@ impl Overrides {
         };
         let scene = link.replica().snapshot();
         let seen = (scene.instances().map(|it| it.record))
-            .filter(|it| it.block.is_none() && !it.overrides.is_empty())
+            .filter(|it| it.draws_its_mesh() && !it.overrides.is_empty())
             .filter_map(|it| Some((it.entity, scene.mesh(it.mesh)?.asset)));
         let users = seen.chain(unseen.iter().copied());
         let users = users.filter(|(_, mesh)| moved.contains_key(mesh));
@@ -78,7 +78,7 @@ fn unseen(link: &mut Link) -> Result<Vec<(EntityUuid, AssetUuid)>, Error> {
     let rows = (replica.rows()).filter(|row| matches!(row.class, Some(Class::Mesh | Class::Block)));
     let rows = rows.filter(|row| {
         let mut drawn = scene.instances_in(row.frame).map(|it| it.record);
-        !drawn.any(|it| it.entity == row.uuid && it.block.is_none())
+        !drawn.any(|it| it.entity == row.uuid && it.draws_its_mesh())
     });
     let entities: Vec<_> = rows.map(|row| row.uuid).collect();
     let found = overriders(link, &entities)?.into_iter();

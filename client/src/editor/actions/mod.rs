@@ -129,6 +129,7 @@ pub const MENUS: &[Menu] = &[
     stage::CREATE,
     stage::TOOLS,
     stage::VIEW,
+    stage::RUN,
     Menu("Window", &[
         &[
             toggle(Pane::Viewport),

@@ -3,6 +3,7 @@
 use egui::{Key, Modifiers};
 use jarvig_protocol::builtin;
 use jarvig_protocol::components::BlockShape;
+use jarvig_protocol::terrain::Brush;
 
 use super::{Action, CTRL, CTRL_SHIFT, Entry, Menu, PLAIN, SHIFT, entry};
 use crate::editor::model::stage::camera::Lens;
@@ -15,6 +16,8 @@ pub enum StageAction {
     Group,
     Ungroup,
     Use(Tool),
+    /// Takes up the brush as it is set, or one of this kind.
+    Sculpt(Option<Brush>),
     ToggleLocal,
     ToggleSnap,
     SmallerStep,
@@ -33,6 +36,14 @@ pub enum StageAction {
     ToggleAutoExposure,
     VisitNext,
     FollowNext,
+    Run(PlayAction),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PlayAction {
+    Play,
+    Pause,
+    Stop,
 }
 
 /// A direction as the user sees it.
@@ -75,6 +86,10 @@ pub(super) const CREATE: Menu = Menu("Create", &[
         item(Create(Thing::Probe), "Reflection probe"),
     ],
     &[
+        item(Create(Thing::Terrain), "Terrain"),
+        item(Create(Thing::Spawn), "Spawn"),
+    ],
+    &[
         item(Create(Thing::Group), "Empty group"),
         item(Group, "Group selection").on(CTRL, Key::G),
         item(Ungroup, "Ungroup").on(CTRL_SHIFT, Key::G),
@@ -90,9 +105,16 @@ pub(super) const TOOLS: Menu = Menu("Tools", &[
         item(ToggleLocal, "Local axes").on(PLAIN, Key::X),
     ],
     &[
+        item(Sculpt(None), "Sculpt tool").on(PLAIN, Key::T),
+        item(Sculpt(Some(Brush::Raise)), "Raise terrain"),
+        item(Sculpt(Some(Brush::Lower)), "Lower terrain"),
+        item(Sculpt(Some(Brush::Smooth)), "Smooth terrain"),
+        item(Sculpt(Some(Brush::Flatten)), "Flatten terrain"),
+    ],
+    &[
         item(ToggleSnap, "Snap to steps").on(PLAIN, Key::Y),
-        item(SmallerStep, "Smaller snap step").on(PLAIN, Key::OpenBracket),
-        item(LargerStep, "Larger snap step").on(PLAIN, Key::CloseBracket),
+        item(SmallerStep, "Smaller snap step or brush").on(PLAIN, Key::OpenBracket),
+        item(LargerStep, "Larger snap step or brush").on(PLAIN, Key::CloseBracket),
     ],
     &[
         item(DropToSurface, "Drop to surface").on(PLAIN, Key::End),
@@ -135,6 +157,13 @@ pub(super) const VIEW: Menu = Menu("View", &[
         item(FollowNext, "Follow next colleague").on(SHIFT, Key::F),
     ],
 ]);
+
+#[rustfmt::skip]
+pub(super) const RUN: Menu = Menu("Run", &[&[
+    item(Run(PlayAction::Play), "Play, or join the run").on(PLAIN, Key::F5),
+    item(Run(PlayAction::Pause), "Pause the run").on(PLAIN, Key::F6),
+    item(Run(PlayAction::Stop), "Stop playing").on(SHIFT, Key::F5),
+]]);
 
 impl StageAction {
     pub(super) fn edits(self) -> bool {

@@ -11,7 +11,7 @@ const COLUMN: f32 = 300.0;
 const LINE: f32 = 19.0;
 
 /// What is not in the table of actions.
-const CONTROLS: [(&str, &[(&str, &str)]); 2] = [
+const CONTROLS: [(&str, &[(&str, &str)]); 3] = [
     (
         "In a view",
         &[
@@ -26,7 +26,17 @@ const CONTROLS: [(&str, &[(&str, &str)]); 2] = [
             ("Drag a copy away", "Alt + drag the gizmo"),
             ("Snap, or do not", "Ctrl in a drag"),
             ("Pull both faces of a block", "Shift in a drag"),
-            ("Cancel a drag", "Escape"),
+            ("Lower in place of raising", "Shift in a stroke"),
+            ("Cancel a drag or a stroke", "Escape"),
+        ],
+    ),
+    (
+        "While playing",
+        &[
+            ("Walk, turn", "WASD, arrows"),
+            ("Look around", "Drag"),
+            ("Run, jump", "Shift, Space"),
+            ("Stop", "Escape"),
         ],
     ),
     (

@@ -26,7 +26,7 @@ use super::state::{Dialog, Editor, Intent, Wish};
 use super::{input, theme};
 
 /// The width that the toolbar is sure of.
-const TOOLBAR_ROOM: f32 = 760.0;
+const TOOLBAR_ROOM: f32 = 980.0;
 
 /// Draws one frame, and asks for another only if one is needed.
 pub fn show(ui: &mut Ui, editor: &mut Editor, viewports: &mut dyn Viewports) {

@@ -133,7 +133,7 @@ impl Editor {
         match action {
             Action::Toggle(pane) => Some(self.layout.shows(pane)),
             Action::SwapDuplicateKeys => Some(self.preferences.swaps_duplicate_keys),
-            Action::Stage(action) => self.stage.is_on(action),
+            Action::Stage(action) => self.is_on_stage(action),
             _ => None,
         }
     }

@@ -208,6 +208,7 @@ impl Editor {
             self.link.status().changes_in(),
             self.clipboard.wakes_in(),
             self.content_wakes_in(),
+            self.play_wakes_in(),
         ];
         times.into_iter().flatten().min()
     }
@@ -232,6 +233,7 @@ impl Editor {
                 self.sheet_is_stale = true;
             }
             News::DragRefused(refusal) => self.drag_refused(&refusal),
+            News::RunChanged => self.run_changed(),
             News::Inspected => self.sheet_is_stale = true,
             News::Fault(cause) => {
                 let line = format!("This copy of the world went wrong and is reloading: {cause}");

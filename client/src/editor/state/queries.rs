@@ -10,6 +10,7 @@ pub(super) enum Asker {
     History,
     Content,
     Clipboard,
+    Play,
 }
 
 impl Editor {
@@ -24,6 +25,7 @@ impl Editor {
             Some(Asker::History) => self.history_found(result),
             Some(Asker::Content) => self.content_found(result),
             Some(Asker::Clipboard) => self.clipboard_found(result),
+            Some(Asker::Play) => self.play_found(result),
             None => {}
         }
     }

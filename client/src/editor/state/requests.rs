@@ -64,6 +64,8 @@ impl Editor {
         let status = self.link.status();
         if self.is_viewer() {
             Some("You are a viewer, so you cannot change the world")
+        } else if self.stage.is_in_play() {
+            Some("The runtime copy is read-only: stop playing to edit")
         } else if status.has_ended() {
             Some("The server no longer takes edits from this editor")
         } else if status.is_held {

@@ -12,11 +12,13 @@ use jarvig_protocol::components::{
     SpotLight, Transform,
 };
 use jarvig_protocol::history::Standing;
+use jarvig_protocol::play::{Pawn, PawnId, PawnInput, Run};
 use jarvig_protocol::presence::{Colleague, DragDelta, SeatId, Viewpoint};
 use jarvig_protocol::snapshot::{
     FrameRecord, InstanceRecord, LightKind, LightRecord, MaterialRecord, MeshRecord, ProbeRecord,
     RenderSceneSnapshot, SnapshotDiff,
 };
+use jarvig_protocol::terrain::Heights;
 use jarvig_protocol::wire::{Query, QueryResult, Role, Tool, User};
 use jarvig_protocol::{
     Answer, Command, ComponentData, EntityDetails, EntityOutlineInfo, EntityUuid, ErrorKind,
@@ -60,6 +62,10 @@ pub struct ScriptedWorld {
     pub colleagues: Vec<(Colleague, Option<Viewpoint>, Option<DragDelta>)>,
     pub locks: HashMap<EntityUuid, String>,
     pub presented: Presented,
+    pub run: Option<Run>,
+    pub pawns: HashMap<PawnId, Pawn>,
+    /// Every input so far.
+    pub inputs: Vec<PawnInput>,
     pub labels: Vec<String>,
     pub answered: usize,
     pub news: VecDeque<News>,
@@ -110,6 +116,9 @@ impl ScriptedWorld {
             colleagues: Vec::new(),
             locks: HashMap::default(),
             presented: Presented::default(),
+            run: None,
+            pawns: HashMap::default(),
+            inputs: Vec::new(),
             labels: Vec::new(),
             answered: 0,
             news: VecDeque::new(),
@@ -195,6 +204,7 @@ impl ScriptedWorld {
                     mesh: id(0),
                     overrides: Vec::new(),
                     cast_shadows: true,
+                    chunk: None,
                     block: (of == Block::TYPE)
                         .then(|| Block::from_fields(it).unwrap().form().into()),
                 })
@@ -415,6 +425,23 @@ impl WorldLink for ScriptedWorld {
 
     fn preview(&mut self, poses: Vec<(FrameId, Transform)>) {
         self.snapshot.preview(poses);
+    }
+
+    fn preview_heights(&mut self, heights: Vec<(EntityUuid, Heights)>) {
+        self.snapshot.preview_heights(heights);
+    }
+
+    fn run(&self) -> Option<&Run> {
+        self.run.as_ref()
+    }
+
+    fn pawn(&self, id: PawnId) -> Option<&Pawn> {
+        self.pawns.get(&id)
+    }
+
+    fn steer(&mut self, input: PawnInput) -> bool {
+        self.inputs.push(input);
+        true
     }
 
     fn blobs(&self) -> Option<&Blobs> {

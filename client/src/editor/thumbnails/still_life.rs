@@ -167,6 +167,7 @@ fn furnish(records: &mut SnapshotDiff) {
         overrides: Vec::new(),
         cast_shadows: false,
         block: None,
+        chunk: None,
     });
     records.lights.push(LightRecord {
         id: id(0),

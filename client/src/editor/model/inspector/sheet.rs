@@ -176,7 +176,11 @@ impl Field {
 
 fn section(info: &TypeInfo, owners: &[&Fields], assets: &Assets<'_>) -> Section {
     let own = own_materials(info, owners, assets);
-    let fields = info.fields.iter().map(|field| {
+    let shown = info
+        .fields
+        .iter()
+        .filter(|it| it.kind != FieldKind::Heights);
+    let fields = shown.map(|field| {
         let values: Vec<_> = (owners.iter().map(|it| field.value_in(it).clone())).collect();
         let distinct = values.chunk_by(|a, b| a == b).map(|equal| &equal[0]);
         let parts = common(distinct.map(|it| value::split(field, it, own.len())));

@@ -66,6 +66,8 @@ pub struct WorldOutlinerModel {
     scroll_before_search: f64,
     /// How many rows the panel has room for.
     page: f64,
+    /// Whether the rows are those of a run's copy of the world.
+    is_runtime: bool,
     version: u64,
 }
 

@@ -21,6 +21,11 @@ pub struct Row<'a> {
 }
 
 impl WorldOutlinerModel {
+    /// Names the first row for a run's copy of the world, or again for the world.
+    pub fn show_as_runtime(&mut self, is_runtime: bool) {
+        self.is_runtime = is_runtime;
+    }
+
     /// How many rows are listed, World included.
     pub fn row_count(&self) -> usize {
         self.shown().rows(Slot::WORLD) as usize
@@ -30,7 +35,7 @@ impl WorldOutlinerModel {
     pub fn rows_from(&self, first: usize) -> impl Iterator<Item = Row<'_>> {
         let world = (first == 0).then(|| Row {
             id: OutlinerNodeId::WorldRoot,
-            label: "World",
+            label: if self.is_runtime { "Runtime" } else { "World" },
             class: None,
             depth: 0,
             expanded: self.shown().expansion(Slot::WORLD),

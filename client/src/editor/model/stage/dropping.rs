@@ -1,7 +1,7 @@
 //! What comes of dropping an asset on a view.
 
 use glam::{DVec2, DVec3};
-use jarvig_protocol::components::{Block, Described, MeshRenderer};
+use jarvig_protocol::components::{Block, Described, MeshRenderer, Terrain};
 use jarvig_protocol::{AssetKind, AssetUuid, Command, EntityUuid, PropertyValue};
 
 use super::DraggedAsset;
@@ -47,11 +47,14 @@ pub fn plan(
 ) -> Plan {
     let over = hover.over.and_then(|it| scene.instance(it));
     let is_selected = hover.over.is_some_and(|it| selection.contains(it));
-    let swaps = is_selected && over.is_some_and(|it| it.record.block.is_none());
+    let swaps = is_selected && over.is_some_and(|it| it.record.draws_its_mesh());
     match hover.asset.kind {
         AssetKind::Mesh if !swaps => {
             let ray = camera.projection().ray(hover.at);
-            let surface = scene.cast(&ray, over.into_iter());
+            let surface = scene.cast(
+                &ray,
+                hover.over.into_iter().flat_map(|it| scene.parts(it, 0)),
+            );
             let surface = surface.unwrap_or_else(|| ground_ahead(camera, &ray));
             place(scene, hover.asset.uuid, |own| rest(own, &surface, grid))
         }
@@ -77,14 +80,14 @@ pub fn give(scene: Scene<'_>, asset: DraggedAsset, entities: &[EntityUuid]) -> P
         let records = entities
             .iter()
             .filter_map(|it| Some(scene.instance(*it)?.record));
-        let fit = records.filter(|it| takes_blocks || it.block.is_none());
+        let fit = records.filter(|it| takes_blocks || it.draws_its_mesh());
         Some(fit.map(|it| it.entity).collect::<Vec<_>>()).filter(|it| !it.is_empty())
     };
     match asset.kind {
         AssetKind::Texture => Err("A texture goes into a material, not onto an object"),
         AssetKind::Material => {
             let material = scene.snapshot.materials().find(|it| it.asset == asset.uuid);
-            let takers = takers(true).ok_or("A material goes onto a mesh or a block")?;
+            let takers = takers(true).ok_or("A material goes onto a mesh, a block or a terrain")?;
             Ok((
                 label(asset.uuid, &material.ok_or(GONE)?.name),
                 Effect::Paint(takers),
@@ -110,12 +113,17 @@ pub fn swap(target: EntityUuid, mesh: AssetUuid) -> Command {
     }
 }
 
-/// Gives a block, or every part of a mesh, a material.
+/// Gives a block, a terrain, or every part of a mesh, a material.
 pub fn paint(scene: Scene<'_>, target: EntityUuid, material: AssetUuid) -> Option<Command> {
     let record = scene.instance(target)?.record;
-    let (component, field, value) = match record.block {
-        Some(_) => (Block::TYPE, Block::MATERIAL, PropertyValue::Asset(material)),
-        None => {
+    let (component, field, value) = match (&record.block, record.chunk) {
+        (Some(_), _) => (Block::TYPE, Block::MATERIAL, PropertyValue::Asset(material)),
+        (_, Some(_)) => (
+            Terrain::TYPE,
+            Terrain::MATERIAL,
+            PropertyValue::Asset(material),
+        ),
+        _ => {
             let parts = scene.snapshot.mesh(record.mesh)?.materials.len();
             let value = PropertyValue::Assets(vec![Some(material); parts]);
             (MeshRenderer::TYPE, MeshRenderer::MATERIALS, value)

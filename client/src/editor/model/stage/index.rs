@@ -103,9 +103,9 @@ impl SceneIndex {
             (run.bounds, run.is_stale, run.is_partial) = (None, false, false);
             for instance in run.ids(number).filter_map(|id| snapshot.instance(id)) {
                 touch(Unit::Instance);
-                let own = self.meshes.get(&instance.record.mesh);
+                let own = own_bounds(&self.meshes, snapshot, &instance);
                 run.is_partial |= own.is_none();
-                let placed = own.unwrap_or(&Aabb::POINT).under(&instance.world);
+                let placed = own.unwrap_or(Aabb::POINT).under(&instance.world);
                 if placed.size().is_finite() {
                     run.bounds = Some(run.bounds.map_or(placed, |it| it.union(placed)));
                 }
@@ -124,11 +124,15 @@ impl SceneIndex {
         runs.flat_map(|(number, run)| run.ids(number))
     }
 
-    /// The box around an instance's mesh or block, in its own frame. One that is not known yet is a
+    /// The box around an instance, in its own frame. One that is not known yet is a
     /// point.
-    pub fn own_bounds(&self, instance: &RenderInstance<'_>) -> Aabb {
+    pub fn own_bounds(
+        &self,
+        snapshot: &RenderSceneSnapshot,
+        instance: &RenderInstance<'_>,
+    ) -> Aabb {
         touch(Unit::Instance);
-        *(self.meshes.get(&instance.record.mesh)).unwrap_or(&Aabb::POINT)
+        own_bounds(&self.meshes, snapshot, instance).unwrap_or(Aabb::POINT)
     }
 
     /// Rises whenever an instance comes or goes.
@@ -139,5 +143,16 @@ impl SceneIndex {
     /// The version of the shapes that it has followed.
     pub fn shapes_version(&self) -> u64 {
         self.shapes
+    }
+}
+
+fn own_bounds(
+    meshes: &HashMap<MeshId, Aabb>,
+    snapshot: &RenderSceneSnapshot,
+    instance: &RenderInstance<'_>,
+) -> Option<Aabb> {
+    match snapshot.chunk(instance.record).map(|chunk| chunk.bounds()) {
+        Some([min, max]) => Some(Aabb { min, max }),
+        None => meshes.get(&instance.record.mesh).copied(),
     }
 }

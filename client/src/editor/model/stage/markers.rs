@@ -5,6 +5,7 @@ use std::f64::consts::TAU;
 
 use foldhash::{HashMap, HashSet};
 use glam::{DAffine3, DVec2, DVec3};
+use jarvig_protocol::play::{PAWN_HEIGHT, PAWN_RADIUS};
 use jarvig_protocol::snapshot::{ChangeCursor, LightKind, RenderSceneSnapshot};
 use jarvig_protocol::{Class, EntityUuid, FrameId, OutlineDelta};
 
@@ -33,6 +34,7 @@ pub enum MarkerKind {
         radius: f64,
         enabled: bool,
     },
+    Spawn,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,13 +47,13 @@ pub struct Marker {
     depth: f64,
 }
 
-/// A light or a probe, in the world.
+/// A light, a probe or a spawn, in the world.
 #[derive(Clone, Copy, Debug)]
 struct Source {
     entity: EntityUuid,
     kind: MarkerKind,
     position: DVec3,
-    /// The way that it shines.
+    /// The way that it shines or faces.
     forward: DVec3,
 }
 
@@ -118,6 +120,8 @@ impl Lights {
             let (radius, enabled) = (probe.settings.radius, probe.settings.enabled);
             source(probe.entity, MarkerKind::Probe { radius, enabled }, pose)
         }));
+        let spawns = snapshot.spawns();
+        sources.extend(spawns.map(|(it, pose)| source(it.entity, MarkerKind::Spawn, pose)));
         sources
     }
 }
@@ -201,6 +205,20 @@ impl Source {
             | MarkerKind::Light(LightKind::Point { range: radius }, _) => {
                 let circles = DVec3::AXES.map(|axis| circle(at, axis, radius));
                 circles.concat()
+            }
+            MarkerKind::Spawn => {
+                let (ahead, up) = (
+                    forward.with_y(0.0).normalize_or(DVec3::NEG_Z),
+                    DVec3::Y * PAWN_HEIGHT,
+                );
+                let rings = [at, at + up].map(|it| circle(it, DVec3::Y, PAWN_RADIUS));
+                let sides = rings[0]
+                    .iter()
+                    .step_by(16)
+                    .map(|[foot, _]| [*foot, *foot + up]);
+                let (tip, aside) = (at + ahead, ahead.cross(DVec3::Y) * 0.2);
+                let arrow = [at, tip - ahead * 0.3 + aside, tip - ahead * 0.3 - aside];
+                (sides.chain(arrow.map(|it| [it, tip])).chain(rings.concat())).collect()
             }
             MarkerKind::Light(LightKind::Directional, _) => {
                 let mut lines = circle(at, forward, 0.15);

@@ -1,6 +1,7 @@
 //! The world as the views show it, and the tools that work in them.
 
 pub mod bounds;
+pub mod brush;
 pub mod camera;
 pub mod dropping;
 pub mod gizmo;
@@ -14,6 +15,7 @@ pub mod scene;
 pub mod shapes;
 pub mod surfaces;
 pub mod things;
+pub mod walker;
 
 use jarvig_protocol::{AssetKind, AssetUuid};
 

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::brush::BrushSettings;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Tool {
     #[default]
@@ -59,6 +61,10 @@ impl Steps {
 #[serde(default)]
 pub struct Options {
     pub tool: Tool,
+    /// Whether the brush takes the place of the tool. A visit never starts with it.
+    #[serde(skip)]
+    pub sculpts: bool,
+    pub brush: BrushSettings,
     /// Whether the gizmo has the entity's axes, and not the world's.
     pub is_local: bool,
     pub snaps: bool,
@@ -74,6 +80,8 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             tool: Tool::Move,
+            sculpts: false,
+            brush: BrushSettings::default(),
             is_local: false,
             snaps: true,
             steps: Steps([0.25, 15.0, 0.25]),

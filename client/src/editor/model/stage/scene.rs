@@ -26,7 +26,7 @@ pub struct Scene<'a> {
     pub hidden: &'a Hidden,
 }
 
-/// What an entity draws.
+/// The first of what an entity draws.
 fn instance_of<'a>(
     snapshot: &'a RenderSceneSnapshot,
     row: &EntityOutlineInfo,
@@ -49,6 +49,14 @@ impl<'a> Scene<'a> {
         instance_of(self.snapshot, row)
     }
 
+    /// All that an entity draws: a terrain is many instances.
+    pub fn instances_of(
+        self,
+        row: &EntityOutlineInfo,
+    ) -> impl Iterator<Item = RenderInstance<'a>> + use<'a> {
+        self.snapshot.instances_in(row.frame)
+    }
+
     /// Instances that are not hidden, among them all whose boxes pass a test. It must also pass any
     /// box that holds one of those.
     pub fn near(self, passes: impl Fn(&Aabb) -> bool) -> impl Iterator<Item = RenderInstance<'a>> {
@@ -63,7 +71,7 @@ impl<'a> Scene<'a> {
         limit: usize,
     ) -> impl Iterator<Item = RenderInstance<'a>> {
         let rows = self.outliner.subtree(entity).take(limit.saturating_add(1));
-        rows.filter_map(move |row| self.instance_of(row))
+        rows.flat_map(move |row| self.instances_of(row))
     }
 
     /// The map from an entity's frame, or with none from World's, into the world.
@@ -88,31 +96,34 @@ impl<'a> Scene<'a> {
     }
 
     pub fn shape(self, instance: &RenderInstance<'_>) -> Option<Arc<Shape>> {
-        match &instance.record.block {
-            Some(block) => self.shapes.block(block.unit()),
-            None => (self.shapes).mesh(self.snapshot.mesh(instance.record.mesh)?.blob),
+        match (&instance.record.block, self.snapshot.chunk(instance.record)) {
+            (Some(block), _) => self.shapes.block(block.unit()),
+            (_, Some(chunk)) => self.shapes.chunk(chunk),
+            _ => (self.shapes).mesh(self.snapshot.mesh(instance.record.mesh)?.blob),
         }
     }
 
     /// The corners of the box around an instance. One whose mesh is not known yet is a point.
     pub fn corners(self, instance: &RenderInstance<'_>) -> [DVec3; 8] {
-        let corners = self.index.own_bounds(instance).corners();
+        let corners = self.index.own_bounds(self.snapshot, instance).corners();
         corners.map(|corner| instance.world.transform_point3(corner))
     }
 
     /// The box in the world around an instance.
     pub fn extent(self, instance: &RenderInstance<'_>) -> Aabb {
-        self.index.own_bounds(instance).under(&instance.world)
+        self.index
+            .own_bounds(self.snapshot, instance)
+            .under(&instance.world)
     }
 
     /// The box in the world around some entities' payloads; with none, around their origins.
     pub fn bounds<'r>(self, rows: impl Iterator<Item = &'r EntityOutlineInfo>) -> Option<Aabb> {
         let (mut payloads, mut empties) = (None, None);
         for row in rows.filter(|row| row.class != Some(Class::World)) {
-            let own = match self.instance_of(row) {
-                Some(instance) => Aabb::around(self.corners(&instance)),
-                None => Aabb::around(self.snapshot.world_pose(row.frame).map(|it| it.translation)),
-            };
+            let origin =
+                || Aabb::around(self.snapshot.world_pose(row.frame).map(|it| it.translation));
+            let own = Aabb::around(self.instances_of(row).flat_map(|it| self.corners(&it)))
+                .or_else(origin);
             let total = row.class.map_or(&mut empties, |_| &mut payloads);
             *total = [*total, own].into_iter().flatten().reduce(Aabb::union);
         }
@@ -125,10 +136,11 @@ impl<'a> Scene<'a> {
     }
 
     /// The entities whose meshes lie wholly in a rectangle of a view. Were it enough to touch
-    /// one, every marquee would take the floor.
+    /// one, every marquee would take the floor. For the same reason none takes a terrain.
     pub fn enclosed(self, view: &Projection, area: [DVec2; 2]) -> Vec<EntityUuid> {
         let is_inside = |it: &RenderInstance<'_>| {
-            (self.corners(it).iter()).all(|corner| view.shows_within(*corner, area))
+            it.record.chunk.is_none()
+                && (self.corners(it).iter()).all(|corner| view.shows_within(*corner, area))
         };
         let inside = (self.near(|it| view.may_show_within(it, area))).filter(is_inside);
         inside.map(|it| it.record.entity).collect()

@@ -1,4 +1,4 @@
-//! The triangles of meshes and blocks, for framing them and for finding their surfaces.
+//! The triangles of meshes, blocks and terrains, for framing them and for finding their surfaces.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 
@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 use glam::{DAffine3, DVec3, Vec3};
 use jarvig_protocol::blob::MeshData;
 use jarvig_protocol::block::UnitShape;
+use jarvig_protocol::terrain::Chunk;
 use jarvig_protocol::{BlobHash, builtin};
 use jarvig_render::{BlobSource, BlobState};
 
@@ -13,6 +14,8 @@ use super::bounds::{Aabb, Ray};
 
 /// Triangles that follow each other lie together, so a ray skips them by the batch.
 const BATCH: usize = 256;
+/// How many chunks of terrains are remembered. Each stroke makes new ones.
+const CHUNKS: usize = 256;
 
 /// Where a ray meets a surface.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -103,6 +106,8 @@ struct Known {
     /// `None` for a blob that is being read, or is no mesh.
     meshes: HashMap<BlobHash, Option<Arc<Shape>>>,
     blocks: HashMap<UnitShape, Option<Arc<Shape>>>,
+    /// By their digests.
+    chunks: HashMap<u64, Option<Arc<Shape>>>,
     unread: HashSet<BlobHash>,
     version: u64,
 }
@@ -157,6 +162,24 @@ impl Shapes {
         let mut known = lock(&self.known);
         let make = || Shape::new(unit.mesh()).map(Arc::new);
         known.blocks.entry(unit).or_insert_with(make).clone()
+    }
+
+    pub fn chunk(&self, chunk: Chunk<'_>) -> Option<Arc<Shape>> {
+        let mut known = lock(&self.known);
+        if known.chunks.len() > CHUNKS {
+            known.chunks.clear();
+        }
+        let make = || {
+            Shape::new(MeshData {
+                primitives: vec![chunk.mesh()],
+            })
+            .map(Arc::new)
+        };
+        known
+            .chunks
+            .entry(chunk.digest())
+            .or_insert_with(make)
+            .clone()
     }
 
     /// Rises with each mesh that becomes known.

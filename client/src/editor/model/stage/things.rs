@@ -2,8 +2,8 @@
 
 use glam::{DQuat, DVec3, EulerRot};
 use jarvig_protocol::components::{
-    Block, BlockShape, Described, DirectionalLight, MeshRenderer, PointLight,
-    SphereReflectionProbe, SpotLight, Transform,
+    Block, BlockShape, Described, DirectionalLight, MeshRenderer, PointLight, Spawn,
+    SphereReflectionProbe, SpotLight, Terrain, Transform,
 };
 use jarvig_protocol::{AssetUuid, ComponentData, builtin};
 
@@ -26,6 +26,8 @@ pub enum Thing {
     PointLight,
     SpotLight,
     Probe,
+    Terrain,
+    Spawn,
     Group,
 }
 
@@ -44,6 +46,8 @@ impl Thing {
             Self::PointLight => "Point Light",
             Self::SpotLight => "Spot Light",
             Self::Probe => "Reflection Probe",
+            Self::Terrain => "Terrain",
+            Self::Spawn => "Spawn",
             Self::Group => "Group",
         }
     }
@@ -106,6 +110,8 @@ impl Thing {
             }
             .to_data(),
             Self::Probe => SphereReflectionProbe::default().to_data(),
+            Self::Terrain => Terrain::default().to_data(),
+            Self::Spawn => Spawn {}.to_data(),
             Self::Group => return None,
         })
     }
@@ -127,7 +133,18 @@ impl Thing {
             let room = ceiling.map_or(f64::INFINITY, |it| 0.8 * (it.distance + 0.05));
             position.y += self.clearance().min(room);
         }
+        let floor = Ray::down_from(position + DVec3::Y * 0.05);
+        if self == Self::Terrain && scene.first_hit(&floor).is_some_and(|it| it.distance < 0.1) {
+            // In the floor's own plane it would flicker.
+            position.y -= 0.25;
+        }
+        let right = camera.orientation() * DVec3::X;
         let [yaw, pitch] = match self {
+            // The way that the view looks, to the nearest quarter turn.
+            Self::Spawn => [
+                ((-right.z).atan2(right.x).to_degrees() / 90.0).round() * 90.0,
+                0.0,
+            ],
             Self::Sun => [-35.0, -50.0],
             Self::SpotLight => [0.0, -90.0],
             _ => [0.0_f64; 2],

@@ -22,7 +22,7 @@ fn dropped(ui: &Ui) -> Option<ContentIntent> {
         let at = (ui.content_rect(), Align2::CENTER_CENTER);
         widgets::card(ui, Id::unique("drop files"), at, theme::ACCENT, |ui| {
             ui.label(widgets::title(
-                "Drop .glb and .gltf files, or folders, to import them",
+                "Drop .glb and .gltf files, folders or PNG heightmaps to import them",
             ));
         });
     }
@@ -59,7 +59,7 @@ fn dialog(ui: &Ui, before: &FileDialog) -> Option<ContentIntent> {
     let (heading, about, verb) = match before.chore {
         Chore::Import { .. } => (
             "Import models",
-            "A .glb or .gltf file, or a folder of them. A changed file updates its meshes and \
+            "A .glb or .gltf file, a folder of them, or a 16-bit PNG heightmap. A changed file updates its meshes and \
              materials for everyone. You can also drop files on the window.",
             "Import",
         ),

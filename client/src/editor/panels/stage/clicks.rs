@@ -12,7 +12,7 @@ use crate::editor::model::stage::ViewId;
 use crate::editor::panels::entity_menu;
 use crate::editor::state::{Editor, Intent, Place, Pointer, StageIntent};
 
-fn pointer(canvas: &Response, at: Pos2) -> Pointer {
+pub fn pointer(canvas: &Response, at: Pos2) -> Pointer {
     let held = canvas.ctx.input(|input| input.modifiers);
     Pointer {
         at: within(canvas.rect, at),
@@ -76,7 +76,7 @@ pub fn pick(
     let marker = markers.pick(pointer.at).map(|it| it.entity);
     let is_on_handle =
         (stage.looks.gizmo).is_some_and(|it| it.hit(&projection, pointer.at).is_some());
-    let entity = match marker.filter(|_| stage.options.shows_markers) {
+    let entity = match marker.filter(|_| stage.options.shows_markers && !stage.is_playing()) {
         Some(entity) => Ok(Some(entity)),
         // A drag that was too short to count must not lose the selection.
         None if is_on_handle && !(pointer.shift || pointer.ctrl) => return None,

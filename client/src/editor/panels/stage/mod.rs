@@ -7,6 +7,8 @@ mod dropping;
 mod gizmo;
 mod navigation;
 mod overlay;
+mod playing;
+mod sculpting;
 mod sheet;
 mod toolbar;
 mod view;

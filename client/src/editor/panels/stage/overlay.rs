@@ -111,6 +111,7 @@ fn ink(kind: MarkerKind) -> Color32 {
         // Paled, so that a deep or dim colour still reads on the dark disc.
         MarkerKind::Light(_, color) => theme::swatch(color).lerp_to_gamma(theme::TEXT_STRONG, 0.3),
         MarkerKind::Probe { enabled: true, .. } => theme::TEXT,
+        MarkerKind::Spawn => theme::GOOD,
         MarkerKind::Probe { .. } | MarkerKind::DarkLight => theme::TEXT_FAINT,
     }
 }
@@ -170,6 +171,12 @@ fn paint_marker(painter: &Painter, marker: &Marker, at: Pos2, hovered: bool) {
             painter.circle_filled(at + apex, 2.0, color);
             line(&[edge(0.17), apex, edge(0.33)]);
             arc(0.17, 0.33, 11.5, apex);
+        }
+        MarkerKind::Spawn => {
+            painter.circle_filled(at + vec2(0.0, -5.0), 2.0, color);
+            line(&[vec2(-4.0, -1.0), vec2(4.0, -1.0)]);
+            line(&[vec2(0.0, -3.0), vec2(0.0, 2.0)]);
+            line(&[vec2(-3.0, 7.0), vec2(0.0, 2.0), vec2(3.0, 7.0)]);
         }
         MarkerKind::DarkLight => {
             painter.circle_stroke(at, 4.0, stroke);

@@ -2,11 +2,14 @@
 
 use egui::{Button, ComboBox, RichText, ScrollArea, Ui, vec2};
 use jarvig_protocol::components::BlockShape;
+use jarvig_protocol::terrain::Brush;
 
-use crate::editor::actions::{Action, StageAction, key_name};
+use super::sculpting;
+use crate::editor::actions::{Action, PlayAction, StageAction, key_name};
 use crate::editor::model::inspector::format_number;
 use crate::editor::model::stage::options::Tool;
 use crate::editor::model::stage::things::Thing;
+use crate::editor::model::status::count;
 use crate::editor::panels::widgets;
 use crate::editor::state::{Editor, Intent, StageIntent};
 use crate::editor::theme;
@@ -27,8 +30,79 @@ pub fn toolbar(ui: &mut Ui, editor: &mut Editor) {
     ui.spacing_mut().button_padding.x = 6.0;
     let mut intents = Vec::new();
     let area = ScrollArea::horizontal().id_salt("tools");
-    area.show(&mut ui, |ui| tools(ui, editor, &mut intents));
+    area.show(&mut ui, |ui| {
+        run(ui, editor, &mut intents);
+        divider(ui);
+        match editor.link.run().filter(|_| editor.stage.is_playing()) {
+            Some(run) => {
+                let players = count(run.players.len(), "player", "players");
+                let text = format!(
+                    "{players} in a copy of the world at revision {}",
+                    run.revision
+                );
+                ui.label(widgets::small(text));
+            }
+            None => tools(ui, editor, &mut intents),
+        }
+    });
     editor.apply(intents);
+}
+
+fn run(ui: &mut Ui, editor: &Editor, intents: &mut Vec<Intent>) {
+    let others = editor.link.run().filter(|run| run.own.is_none());
+    let (text, about) = match others {
+        Some(run) => (
+            format!("Join {}", count(run.players.len(), "player", "players")),
+            "Walk with them, in the world as it was when their run started.",
+        ),
+        None => (
+            "Play".into(),
+            "Walk a copy of the world, from a Spawn or else from the camera.",
+        ),
+    };
+    for (text, action, about) in [
+        (&*text, PlayAction::Play, about),
+        (
+            "Pause",
+            PlayAction::Pause,
+            "Freeze the run, for all who are in it.",
+        ),
+        (
+            "Stop",
+            PlayAction::Stop,
+            "Leave the run, and go back to editing.",
+        ),
+    ] {
+        intents.extend(button(ui, editor, text, StageAction::Run(action), about));
+    }
+}
+
+fn brushes(ui: &mut Ui, editor: &Editor, intents: &mut Vec<Intent>) {
+    for (brush, about) in [
+        (
+            Brush::Raise,
+            "Hold the left button on a terrain. Shift lowers.",
+        ),
+        (
+            Brush::Lower,
+            "Hold the left button on a terrain. Shift raises.",
+        ),
+        (Brush::Smooth, "Even out bumps."),
+        (
+            Brush::Flatten,
+            "Bring the ground to the height where the stroke starts.",
+        ),
+    ] {
+        let (text, action) = (format!("{brush:?}"), StageAction::Sculpt(Some(brush)));
+        intents.extend(button(ui, editor, &text, action, about));
+    }
+    intents.extend(sculpting::settings(ui, editor).map(Intent::Stage));
+    divider(ui);
+    let (action, about) = (
+        StageAction::Create(Thing::Terrain),
+        "Add a flat one, 512 m across.",
+    );
+    intents.extend(button(ui, editor, "+ Terrain", action, about));
 }
 
 fn tools(ui: &mut Ui, editor: &Editor, intents: &mut Vec<Intent>) {
@@ -45,7 +119,18 @@ fn tools(ui: &mut Ui, editor: &Editor, intents: &mut Vec<Intent>) {
             about,
         ));
     }
+    let about = "Shape a terrain with a brush.";
+    intents.extend(button(
+        ui,
+        editor,
+        "Sculpt",
+        StageAction::Sculpt(None),
+        about,
+    ));
     divider(ui);
+    if editor.stage.options.sculpts {
+        return brushes(ui, editor, intents);
+    }
     let about = "Use the entity's own axes, and not the world's.";
     intents.extend(button(ui, editor, "Local", StageAction::ToggleLocal, about));
     let about = "Keep to these steps. Ctrl does the opposite during a drag.";

@@ -6,7 +6,7 @@ use jarvig_render::ProbeStatus;
 
 use super::clicks::{context_menu, gestures, pick};
 use super::sheet::{Sheet, within};
-use super::{controls, dropping, gizmo, navigation, overlay};
+use super::{controls, dropping, gizmo, navigation, overlay, playing, sculpting};
 use crate::editor::graphics::Viewports;
 use crate::editor::model::inspector::format_number;
 use crate::editor::model::stage::ViewId;
@@ -33,15 +33,23 @@ pub fn view(ui: &mut Ui, editor: &mut Editor, viewports: &mut dyn Viewports, vie
     let canvas = ui.interact(rect, Id::unique(view), Sense::CLICK | Sense::DRAG);
     canvas.widget_info(|| WidgetInfo::labeled(Role::Canvas, true, view.title()));
     let fit = StageIntent::Fit(view, within(rect, rect.max));
-    let motions = navigation::motions(&canvas).into_iter();
-    let motions = motions.map(|motion| StageIntent::Navigate(view, motion));
-    let intents = [fit].into_iter().chain(motions);
-    editor.apply(
-        intents
-            .chain(gestures(&canvas, editor, view))
-            .map(Intent::Stage),
-    );
-    if canvas.clicked() {
+    editor.apply([Intent::Stage(fit)]);
+    let is_walking = editor.stage.is_playing() && view == ViewId::Main;
+    let sculpts = editor.stage.options.sculpts && !editor.stage.is_playing();
+    let intents = match is_walking {
+        true => vec![StageIntent::Walk(playing::stride(&canvas, editor))],
+        false => {
+            let motions = navigation::motions(&canvas).into_iter();
+            let strokes = sculpting::strokes(&canvas, editor, view);
+            let drags = strokes.unwrap_or_else(|| gestures(&canvas, editor, view));
+            (motions
+                .map(|it| StageIntent::Navigate(view, it))
+                .chain(drags))
+            .collect()
+        }
+    };
+    editor.apply(intents.into_iter().map(Intent::Stage));
+    if canvas.clicked() && !sculpts {
         editor.apply(pick(&canvas, editor, viewports, view));
     }
 
@@ -62,6 +70,11 @@ pub fn view(ui: &mut Ui, editor: &mut Editor, viewports: &mut dyn Viewports, vie
         rect,
         projection: editor.stage.camera(view).projection(),
     };
+    playing::names(&sheet, editor);
+    if is_walking {
+        sheet.caption(playing::caption(editor));
+        return widgets::notice(ui, editor, Place::View(view), rect, rect.bottom());
+    }
     let pointer = canvas.interact_pointer_pos().or(canvas.hover_pos());
     let pointer = pointer.filter(|_| !navigation::is_flying(&canvas));
     let pointer = pointer.map(|at| within(rect, at));
@@ -73,6 +86,7 @@ pub fn view(ui: &mut Ui, editor: &mut Editor, viewports: &mut dyn Viewports, vie
             pointer.filter(|_| !canvas.dragged()),
         );
     }
+    sculpting::ring(&sheet, editor, pointer.filter(|_| sculpts));
     gizmo::paint(&sheet, editor, view, pointer);
     captions(&sheet, &canvas, editor, view);
     editor.apply(dropping::show(&sheet, &canvas, editor, viewports, view).map(Intent::Stage));
@@ -103,6 +117,8 @@ fn captions(sheet: &Sheet, canvas: &Response, editor: &Editor, view: ViewId) {
         sheet.caption(&format!(
             "WASD flies  ·  Q and E sink and rise  ·  wheel: {speed} m/s"
         ));
+    } else if editor.stage.options.sculpts && editor.link.snapshot().terrains().next().is_none() {
+        sheet.caption("There is no terrain to sculpt. Press + Terrain, or import a heightmap.");
     } else if editor.outliner.entity_count() <= 1 && editor.can_edit() {
         sheet.caption("This world is empty. Press B for a box, or open the Create menu.");
     } else if is_dark && editor.can_edit() && editor.stage.options.shows_markers {

@@ -88,11 +88,12 @@ impl Editor {
             .find(|it| it.asset == uuid)
             .map(|it| it.id);
         let uses = |it: &&InstanceRecord| {
-            Some(it.mesh) == mesh && it.block.is_none()
+            Some(it.mesh) == mesh && it.draws_its_mesh()
                 || snapshot.materials_of(it).any(|id| materials.contains(&id))
         };
         let users = snapshot.instances().map(|it| it.record).filter(uses);
-        let users: Vec<_> = users.map(|it| it.entity).collect();
+        let mut users: Vec<_> = users.map(|it| it.entity).collect();
+        users.dedup();
         let Some(&last) = users.last() else {
             let line = format!("Nothing is drawn with {}", item.label);
             return self.show_notice(Place::Content, Level::Info, &line);

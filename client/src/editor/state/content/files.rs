@@ -245,7 +245,9 @@ fn choose(chore: Chore, folder: bool) -> Option<Vec<PathBuf>> {
     let dialog = rfd::FileDialog::new();
     match chore {
         Chore::Import { .. } if folder => dialog.pick_folders(),
-        Chore::Import { .. } => dialog.add_filter("glTF", &["gltf", "glb"]).pick_files(),
+        Chore::Import { .. } => dialog
+            .add_filter("glTF or heightmap", &["gltf", "glb", "png"])
+            .pick_files(),
         Chore::Export => Some(vec![dialog.set_file_name("level.glb").save_file()?]),
         Chore::Load => Some(vec![
             dialog.add_filter("Level text", &["json"]).pick_file()?,

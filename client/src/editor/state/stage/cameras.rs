@@ -31,7 +31,9 @@ impl Editor {
 
     pub(in crate::editor::state) fn frame_selection(&mut self) {
         let roots = self.scene().topmost(&self.selection);
-        if let Some(bounds) = self.scene().bounds_of_trees(&roots) {
+        if let Some(bounds) =
+            (self.scene().bounds_of_trees(&roots)).filter(|_| !self.stage.is_in_play())
+        {
             self.steer(self.stage.view).frame(bounds);
         }
     }

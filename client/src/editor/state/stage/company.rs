@@ -93,7 +93,9 @@ impl Editor {
         let mut known = std::mem::take(&mut self.stage.company.drags);
         let (mut drags, mut any_is_new, mut any_has_moved) = (Vec::new(), false, false);
         for peer in self.link.colleagues() {
-            let Some(drag) = &peer.colleague.drag else {
+            // A drag is in the authored world, which a player is not in.
+            let Some(drag) = (peer.colleague.drag.as_ref()).filter(|_| !self.stage.is_playing())
+            else {
                 continue;
             };
             let (id, delta) = (

@@ -5,10 +5,12 @@ use jarvig_protocol::presence::SeatId;
 use jarvig_protocol::{AssetUuid, EntityUuid};
 
 use super::{Editor, Pointer, Stage};
-use crate::editor::actions::StageAction;
+use crate::editor::actions::{PlayAction, StageAction};
+use crate::editor::model::stage::brush::BrushSettings;
 use crate::editor::model::stage::camera::{Lens, Motion};
 use crate::editor::model::stage::dropping::Hover;
 use crate::editor::model::stage::options::Tool;
+use crate::editor::model::stage::walker::Stride;
 use crate::editor::model::stage::{DraggedAsset, ViewId};
 
 /// What a click or a marquee does with the selection.
@@ -32,6 +34,12 @@ pub enum StageIntent {
     Release(Pointer),
     /// The drag has ended without a release.
     Cancel,
+    /// The left button has put the brush down.
+    Dab(ViewId, Pointer),
+    /// It has been held for so many seconds more.
+    Pull(Pointer, f64),
+    SetBrush(BrushSettings),
+    Walk(Stride),
     Navigate(ViewId, Motion),
     Look(ViewId, Lens),
     Expose(ViewId, f32),
@@ -50,14 +58,17 @@ pub enum StageIntent {
 
 impl StageIntent {
     pub(in crate::editor::state) fn needs_a_frame(&self) -> bool {
-        !matches!(self, Self::Fit(..) | Self::Drag(_))
+        !matches!(self, Self::Fit(..) | Self::Drag(_) | Self::Walk(_))
     }
 }
 
 impl Stage {
-    pub(in crate::editor::state) fn is_on(&self, action: StageAction) -> Option<bool> {
+    fn is_on(&self, action: StageAction) -> Option<bool> {
         Some(match action {
-            StageAction::Use(tool) => self.options.tool == tool,
+            StageAction::Use(tool) => self.options.tool == tool && !self.options.sculpts,
+            StageAction::Sculpt(kind) => {
+                self.options.sculpts && kind.is_none_or(|it| it == self.options.brush.kind)
+            }
             StageAction::ToggleLocal => self.options.is_local,
             StageAction::ToggleSnap => self.options.snaps,
             StageAction::ToggleMarkers => self.options.shows_markers,
@@ -71,6 +82,13 @@ impl Stage {
 }
 
 impl Editor {
+    pub(in crate::editor::state) fn is_on_stage(&self, action: StageAction) -> Option<bool> {
+        match action {
+            StageAction::Run(PlayAction::Pause) => Some(self.is_paused()),
+            _ => self.stage.is_on(action),
+        }
+    }
+
     pub(in crate::editor::state) fn handle_stage(&mut self, intent: StageIntent) {
         use StageIntent::*;
         match intent {
@@ -84,10 +102,16 @@ impl Editor {
             Drag(pointer) => self.drag(pointer),
             Release(pointer) => self.release(pointer),
             Cancel => self.cancel_gesture(),
+            Dab(view, pointer) => self.begin_stroke(view, pointer),
+            Pull(pointer, seconds) => self.pull_stroke(pointer, seconds),
+            SetBrush(brush) => self.stage.options.brush = brush.tamed(),
+            Walk(stride) => self.walk(stride),
             Navigate(view, motion) => {
                 self.enter(view);
                 self.steer(view).apply(motion);
             }
+            // These would move the camera that a player is to come back to.
+            Look(ViewId::Main, _) | Visit(_) | Follow(_) if self.stage.is_playing() => {}
             Look(view, lens) => {
                 self.enter(view);
                 self.steer(view).lens = lens;
@@ -123,6 +147,10 @@ impl Editor {
         use StageAction::*;
         let roots = &self.stage.chosen.roots;
         match action {
+            Run(action) => self.can_run_play(action),
+            ToggleWorkLight | ToggleAutoExposure => true,
+            // The plain keys walk.
+            _ if self.stage.is_in_play() => false,
             FrameSelection | Hide => !self.selection.is_empty(),
             Group | DropToSurface | Nudge(_) => !roots.is_empty(),
             Ungroup => self.stage.chosen.has_group,
@@ -144,7 +172,17 @@ impl Editor {
             Create(thing) => self.create(thing),
             Group => self.group(),
             Ungroup => self.ungroup(),
-            Use(tool) => (options.tool, options.shows_markers) = (tool, true),
+            Use(tool) => {
+                (options.tool, options.shows_markers, options.sculpts) = (tool, true, false)
+            }
+            Sculpt(kind) => {
+                (options.sculpts, options.brush.kind) = (true, kind.unwrap_or(options.brush.kind))
+            }
+            SmallerStep | LargerStep if options.sculpts => {
+                options.brush.radius *= if action == LargerStep { 1.25 } else { 0.8 };
+                options.brush = options.brush.tamed();
+            }
+            Run(action) => self.run_play(action),
             ToggleLocal => options.is_local ^= true,
             ToggleSnap => options.snaps ^= true,
             SmallerStep | LargerStep => {

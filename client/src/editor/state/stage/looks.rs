@@ -37,7 +37,7 @@ impl Editor {
         let mut looks = std::mem::take(&mut self.stage.looks);
         (looks.gizmo, looks.obstacle, looks.drags) = Default::default();
         let (stage, copies) = (&self.stage, self.copies());
-        if stage.options.shows_markers {
+        if self.shows_colleagues() {
             self.add_gizmo(&mut looks);
             looks.drags = self.drag_places();
         }
@@ -46,7 +46,7 @@ impl Editor {
 
         let (rows, selected) = (self.outliner.version(), self.selection.version());
         let versions = [rows, selected, stage.index.version(), stage.company.version];
-        let sources = Some((versions, stage.options.shows_markers));
+        let sources = Some((versions, self.shows_colleagues()));
         if std::mem::replace(&mut looks.outlines_are_from, sources) != sources {
             let before = std::mem::replace(&mut looks.outlines, self.outlines());
             looks.staged += u64::from(before != looks.outlines);
@@ -54,7 +54,15 @@ impl Editor {
         self.stage.looks = looks;
     }
 
+    /// They work in the authored world, which a player is not in.
+    fn shows_colleagues(&self) -> bool {
+        self.stage.options.shows_markers && !self.stage.is_playing()
+    }
+
     fn add_gizmo(&self, looks: &mut Looks) {
+        if self.stage.options.sculpts {
+            return;
+        }
         if let Some(drag) = self.own_drag() {
             looks.gizmo = Some(drag.grip.gizmo());
         } else if let Some(obstacle) = &self.stage.chosen.obstacle {
@@ -76,7 +84,7 @@ impl Editor {
     fn outlines(&self) -> Vec<(Option<String>, Vec<RenderInstanceId>)> {
         let selections = &self.stage.company.selections;
         let share = OUTLINED.min(OUTLINED_FOR_COLLEAGUES / selections.len().max(1));
-        let shown = (selections.iter()).filter(|_| self.stage.options.shows_markers);
+        let shown = (selections.iter()).filter(|_| self.shows_colleagues());
         let theirs = shown.map(|it| (Some(it.name.clone()), self.under(&it.entities, share)));
         (theirs.chain([(None, self.under(&self.stage.chosen.roots, OUTLINED))])).collect()
     }
@@ -84,7 +92,7 @@ impl Editor {
     /// The instances of entities and their descendants, the last first, as far as `limit` rows.
     fn under(&self, entities: &[EntityUuid], limit: usize) -> Vec<RenderInstanceId> {
         let rows = (entities.iter().rev()).flat_map(|it| self.outliner.subtree(*it));
-        let instances = (rows.take(limit)).filter_map(|row| self.scene().instance_of(row));
+        let instances = (rows.take(limit)).flat_map(|row| self.scene().instances_of(row));
         instances.map(|it| it.id).collect()
     }
 

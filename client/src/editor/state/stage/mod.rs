@@ -6,7 +6,9 @@ mod company;
 mod intent;
 mod looks;
 mod moving;
+mod playing;
 mod pointer;
+mod sculpting;
 
 use jarvig_protocol::snapshot::ChangeCursor;
 use jarvig_protocol::{Answer, EntityUuid};
@@ -18,8 +20,11 @@ pub use self::company::Visitor;
 pub use self::intent::{Picking, StageIntent};
 pub use self::looks::Looks;
 use self::moving::{Chosen, Unsaved};
+use self::playing::Play;
 pub use self::pointer::{Gesture, Pointer};
+use self::sculpting::UnsavedStrokes;
 use super::{Editor, Place};
+use crate::editor::actions::PlayAction;
 use crate::editor::link::Ticket;
 use crate::editor::model::stage::ViewId;
 use crate::editor::model::stage::camera::{CameraMemory, EditorCamera};
@@ -59,6 +64,8 @@ pub struct Stage {
     view: ViewId,
     chosen: Chosen,
     unsaved: Unsaved,
+    strokes: UnsavedStrokes,
+    play: Play,
     awaited: Awaited,
     company: Company,
     /// Whether the previews, and so the looks, must be made again.
@@ -83,6 +90,8 @@ impl Stage {
             view: ViewId::Main,
             chosen: Chosen::default(),
             unsaved: Unsaved::default(),
+            strokes: Vec::new(),
+            play: Play::default(),
             awaited: Awaited::default(),
             company: Company::default(),
             poses_are_stale: false,
@@ -91,7 +100,8 @@ impl Stage {
     }
 
     pub fn camera(&self, view: ViewId) -> &EditorCamera {
-        &self.cameras[view as usize]
+        (self.pawn_camera().filter(|_| view == ViewId::Main))
+            .unwrap_or(&self.cameras[view as usize])
     }
 
     /// Whether this user has hidden the entity, or an ancestor of it.
@@ -108,6 +118,7 @@ impl Stage {
 
     pub fn recall(&mut self, memory: StageMemory) {
         self.options = memory.options;
+        self.options.brush = memory.options.brush.tamed();
         for tool in Tool::ALL {
             (self.options.steps).set(tool, memory.options.steps.of(tool));
         }
@@ -119,7 +130,8 @@ impl Stage {
 
     /// Whether Escape has something to cancel before it deselects.
     pub(super) fn can_escape(&self) -> bool {
-        self.gesture.is_some() || self.company.followed.is_some()
+        let is_in_a_mode = self.is_playing() || self.options.sculpts;
+        self.gesture.is_some() || self.company.followed.is_some() || is_in_a_mode
     }
 
     pub(super) fn locks_changed(&mut self) {
@@ -147,7 +159,9 @@ impl Editor {
     pub(super) fn escape(&mut self) {
         match self.stage.gesture {
             Some(_) => self.cancel_gesture(),
-            None => self.stage.company.followed = None,
+            None if self.stage.is_playing() => self.run_play(PlayAction::Stop),
+            None if self.stage.company.followed.is_some() => self.stage.company.followed = None,
+            None => self.stage.options.sculpts = false,
         }
     }
 
@@ -178,6 +192,8 @@ impl Editor {
     /// Call it with the answer to every request.
     pub(super) fn stage_answered(&mut self, ticket: Ticket, answer: &Answer) {
         self.stage.poses_are_stale |= self.stage.unsaved.forget(ticket);
+        let strokes = self.stage.strokes.extract_if(.., |it| it.0 == ticket);
+        self.stage.poses_are_stale |= strokes.count() > 0;
         self.select_awaited(ticket, answer.is_ok());
     }
 
@@ -188,6 +204,7 @@ impl Editor {
         self.check_drag();
         if std::mem::take(&mut self.stage.poses_are_stale) {
             self.preview();
+            self.preview_strokes();
             self.stage.looks_are_from = None;
         }
         (self.stage.index).follow(self.link.snapshot(), &self.stage.shapes);

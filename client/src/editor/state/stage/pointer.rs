@@ -6,6 +6,7 @@ use jarvig_protocol::Refusal;
 use super::{Editor, Picking};
 use crate::editor::model::log::Level;
 use crate::editor::model::stage::ViewId;
+use crate::editor::model::stage::brush::Stroking;
 use crate::editor::model::stage::camera::Motion;
 use crate::editor::model::stage::gizmo::{Grip, Pull};
 use crate::editor::model::stage::moves::Target;
@@ -35,6 +36,7 @@ pub enum Gesture {
     /// Between two corners.
     Marquee([DVec2; 2]),
     Drag(Box<Drag>),
+    Stroke(Box<Stroking>),
 }
 
 /// The selection, held by a handle.
@@ -78,6 +80,7 @@ impl Editor {
                 }))
             }
             None if pointer.alt => Gesture::Orbit(at),
+            None if self.stage.options.sculpts => return,
             None => Gesture::Marquee([at; 2]),
         };
         self.stage.gesture = Some((view, gesture));
@@ -86,7 +89,7 @@ impl Editor {
     pub(super) fn drag(&mut self, pointer: Pointer) {
         let (stage, at) = (&mut self.stage, pointer.at);
         match &mut stage.gesture {
-            None => {}
+            None | Some((_, Gesture::Stroke(_))) => {}
             Some((_, Gesture::Marquee([_, corner]))) => *corner = at,
             Some((view, Gesture::Orbit(last))) => {
                 let (view, way) = (*view, at - std::mem::replace(last, at));
@@ -114,6 +117,7 @@ impl Editor {
         self.drag(pointer);
         match self.stage.gesture.take() {
             None | Some((_, Gesture::Orbit(_))) => {}
+            Some((_, Gesture::Stroke(stroking))) => self.save_stroke(*stroking),
             Some((view, Gesture::Marquee(area))) => {
                 let view = self.stage.camera(view).projection();
                 let mut inside = self.scene().enclosed(&view, area);
@@ -136,7 +140,7 @@ impl Editor {
     }
 
     pub(super) fn cancel_gesture(&mut self) {
-        if let Some((_, Gesture::Drag(_))) = self.stage.gesture.take() {
+        if let Some((_, Gesture::Drag(_) | Gesture::Stroke(_))) = self.stage.gesture.take() {
             self.link.release();
             self.stage.poses_are_stale = true;
         }

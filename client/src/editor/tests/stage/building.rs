@@ -186,7 +186,13 @@ fn an_asset_dropped_on_the_selection_goes_to_all_of_it_that_can_take_it() {
             "Give Ball to Crate",
             vec![ball],
         ),
-        (&[table], CHALK, None, "goes onto a mesh or a block", vec![]),
+        (
+            &[table],
+            CHALK,
+            None,
+            "a mesh, a block or a terrain",
+            vec![],
+        ),
     ] {
         let asked = desk.requests().len();
         desk.pick_all(selected);

@@ -3,6 +3,8 @@
 mod building;
 mod company;
 mod moving;
+mod playing;
+mod sculpting;
 mod views;
 
 use egui::{Event, Key, Modifiers, PointerButton, Pos2, Role, Vec2, vec2};

@@ -19,7 +19,7 @@ use super::projection::Projection;
 
 /// In stops.
 pub const EXPOSURES: RangeInclusive<f32> = -20.0..=20.0;
-const RADIANS_PER_POINT: f64 = 0.005;
+pub const RADIANS_PER_POINT: f64 = 0.005;
 /// How much one notch of the wheel changes a speed or a distance.
 const WHEEL_FACTOR: f64 = 1.2;
 /// How much faster Shift flies.
@@ -96,6 +96,12 @@ impl EditorCamera {
         self.yaw = back.x.atan2(back.z);
         self.pitch = -back.normalize_or(DVec3::Z).y.clamp(-1.0, 1.0).asin();
         self.set_distance(back.length());
+        self.go_to(eye);
+    }
+
+    /// Looks in perspective from a place, with this yaw and pitch.
+    pub fn stand(&mut self, eye: DVec3, [yaw, pitch]: [f64; 2]) {
+        (self.lens, self.yaw, self.pitch) = (Lens::Perspective, yaw, pitch);
         self.go_to(eye);
     }
 
