@@ -13,6 +13,7 @@ mod live;
 mod memory;
 mod moves;
 mod peers;
+mod play;
 mod stalls;
 mod throughput;
 
@@ -45,6 +46,7 @@ fn main() -> Result<()> {
             "level" => memory::load_and_restart()?,
             "memory" => memory::run(peers)?,
             "moves" => moves::run(peers)?,
+            "play" => play::run()?,
             "stalls" => stalls::run()?,
             "throughput" => throughput::run()?,
             _ => bail!("\"{part}\" is not a benchmark: scripts/bench --help lists them"),
