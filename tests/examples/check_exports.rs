@@ -1,5 +1,6 @@
 //! Imports each good model of a corpus into a real server, exports the world as a GLB, imports
-//! that into an empty world, and compares what the two show. So too for the courtyard.
+//! that into an empty world, and compares what the two show. So too for the courtyard,
+//! and for a terrain.
 //!
 //! Usage: `check_exports CORPUS OUT`. `OUT` gets the exports, for a validator, and contact sheets
 //! of the models in the order of `CORPUS/expected.tsv`, which `sheets.txt` lists.
@@ -11,7 +12,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use glam::{DQuat, DVec3};
-use image::{RgbaImage, imageops};
+use image::{ImageBuffer, Luma, RgbaImage, imageops};
 use jarvig_link::{Blobs, Link};
 use jarvig_protocol::blob::MeshData;
 use jarvig_protocol::snapshot::LightKind;
@@ -47,8 +48,11 @@ fn main() -> Result<()> {
 
     let mut studio = Studio::new()?;
     let (mut pictures, mut list, mut failures) = (Vec::new(), String::new(), 0);
-    for (index, name) in models.iter().copied().chain(["courtyard"]).enumerate() {
-        let model = models.get(index).map(|it| corpus.join(it));
+    let heightmap = out.join("hills.png");
+    hills().save(&heightmap)?;
+    let models = models.iter().map(|name| (*name, Some(corpus.join(name))));
+    let others = [("terrain", Some(heightmap)), ("courtyard", None)];
+    for (index, (name, model)) in models.chain(others).enumerate() {
         let picture = studio.round_trip(model.as_deref(), &out.join(format!("{index:03}.glb")));
         pictures.push(picture.unwrap_or_else(|error| {
             println!("MISMATCH {name}: {error:#}");
@@ -75,6 +79,14 @@ fn main() -> Result<()> {
         pictures.len()
     );
     Ok(())
+}
+
+/// A heightmap whose sides end in the middle of a chunk.
+fn hills() -> ImageBuffer<Luma<u16>, Vec<u16>> {
+    ImageBuffer::from_fn(161, 161, |x, y| {
+        let wave = (f64::from(x) / 17.0).sin() * (f64::from(y) / 23.0).cos();
+        Luma([(32_000.0 * (1.0 + wave)) as u16])
+    })
 }
 
 /// One server and one GPU device, for one world after another.
@@ -190,13 +202,16 @@ impl Studio {
         let scene = self.link.replica().snapshot();
         let (mut triangles, mut bounds) = (0, None);
         for instance in scene.instances() {
-            let mesh = match (&instance.record.block, scene.mesh(instance.record.mesh)) {
-                (Some(block), _) => block.unit().mesh(),
-                (None, mesh) => {
-                    MeshData::decode(&self.link.blobs().fetch(mesh.context("no mesh")?.blob)?)?
+            let record = instance.record;
+            let primitives = match (&record.block, scene.chunk(record)) {
+                (Some(block), _) => block.unit().mesh().primitives,
+                (_, Some(chunk)) => vec![chunk.mesh()],
+                _ => {
+                    let blob = scene.mesh(record.mesh).context("no mesh")?.blob;
+                    MeshData::decode(&self.link.blobs().fetch(blob)?)?.primitives
                 }
             };
-            for primitive in mesh.primitives {
+            for primitive in primitives {
                 triangles += primitive.indices.len() / 3;
                 for position in primitive.positions {
                     let point = instance

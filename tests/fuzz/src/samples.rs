@@ -4,6 +4,7 @@ use jarvig_protocol::blob::BlobInfo;
 use jarvig_protocol::components::{Block, Described, Environment, Material, registry};
 use jarvig_protocol::history::HistoryFilter;
 use jarvig_protocol::json::request_from_json;
+use jarvig_protocol::play::{Control, Stance};
 use jarvig_protocol::wire::{Query, Role};
 use jarvig_protocol::{
     Asset, AssetContent, AssetSource, AssetUuid, BlobHash, Command, Content, EntityDetails,
@@ -62,6 +63,12 @@ pub fn json_requests() -> Vec<Value> {
             {"op": "RenameAsset", "asset": id(9), "name": "c"},
             create(6, None, json!({"Block": {"shape": "stairs", "material": id(9)}})),
             {"op": "DuplicateTree", "targets": [id(6)], "uuids": [id(7)]},
+        ]),
+        json!([
+            create(10, None, json!({"Terrain": {"size": 70}, "Spawn": {}})),
+            {"op": "Sculpt", "target": id(10), "brush": "raise", "radius": 3, "strength": 1, "dabs": [[0, 0], [2, 1]]},
+            {"op": "Sculpt", "target": id(10), "brush": "smooth", "radius": 2, "strength": 1, "dabs": [[1, 1]]},
+            set(10, "Terrain", "size", json!(20)),
         ]),
         json!({"op": "Lock", "targets": [id(6)]}),
         json!({"op": "Unlock", "targets": [id(6)]}),
@@ -176,5 +183,8 @@ pub fn queries() -> Vec<Query> {
         Query::Trees(vec![uuid(2)]),
         Query::World,
         Query::Assets,
+        Query::Play(Control::Play(Stance::default())),
+        Query::Play(Control::Pause(true)),
+        Query::Play(Control::Stop),
     ]
 }

@@ -1,4 +1,4 @@
-//! Mesh and texture blobs, a blob stream's request, pulses, invite links, and requests in JSON. What is
+//! Mesh and texture blobs, a blob stream's request, pulses, a run's datagrams, invite links, and requests in JSON. What is
 //! accepted must read back the same once it is written again.
 #![no_main]
 
@@ -7,6 +7,7 @@ use jarvig_fuzz::samples;
 use jarvig_protocol::blob::{BlobInfo, MeshData, TextureData, decode_commands, encode_commands};
 use jarvig_protocol::components::registry;
 use jarvig_protocol::json::request_from_json;
+use jarvig_protocol::play::{Pawn, PawnId, PawnInput, Steering};
 use jarvig_protocol::presence::{Pulse, SeatId};
 use jarvig_protocol::wire::{self, BlobRequest, FrameReader};
 use jarvig_protocol::{BlobHash, Invite, KeyFingerprint, printable};
@@ -16,6 +17,7 @@ libfuzzer_sys::fuzz_target!(init: sow(seeds), |input: &[u8]| {
     blob(input);
     blob_request(input);
     pulses(input);
+    play(input);
     if let Ok(text) = str::from_utf8(input) {
         assert!(!printable(text).contains(char::is_control));
         invite(text);
@@ -67,6 +69,15 @@ fn pulses(bytes: &[u8]) {
     }
 }
 
+fn play(bytes: &[u8]) {
+    if let Some(steering) = wire::decode_steering(bytes) {
+        let again = wire::decode_steering(&wire::encode_steering(&steering));
+        assert_eq!(again, Some(steering));
+    }
+    let pawns = wire::decode_pawns(bytes).unwrap_or_default().1;
+    assert!(pawns.iter().all(|(_, pawn)| pawn.stance.is_sound()));
+}
+
 fn invite(text: &str) {
     if let Ok(invite) = text.parse::<Invite>() {
         assert_eq!(invite.to_link().parse(), Ok(invite));
@@ -95,7 +106,13 @@ fn seeds() -> Vec<Vec<u8>> {
         ..Pulse::default()
     };
     seeds.extend(wire::encode_pulses([(SeatId(1), pulse); 2]));
+    seeds.extend(wire::encode_pawns(1, &[(PawnId(1), Pawn::default())]));
     seeds.extend([
+        wire::encode_steering(&Steering {
+            pawn: PawnId(1),
+            first: 0,
+            inputs: vec![PawnInput::default(); 2],
+        }),
         wire::encode_own_pulse(&pulse),
         encode_commands(&samples::requests()[0]),
     ]);

@@ -1,7 +1,7 @@
 //! Blobs by hash, and models from files.
 
 mod files;
-mod kit;
+pub mod kit;
 mod reimport;
 
 use std::fs;

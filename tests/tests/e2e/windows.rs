@@ -2,6 +2,7 @@
 
 mod desktop;
 mod history;
+mod play;
 mod screen;
 mod shell;
 mod together;

@@ -5,9 +5,10 @@ use fastrand::Rng;
 use jarvig_link::Replica;
 use jarvig_protocol::components::{
     Block, Described, DirectionalLight, Material, MeshRenderer, PointLight, SphereReflectionProbe,
-    SpotLight, Transform,
+    SpotLight, Terrain, Transform,
 };
 use jarvig_protocol::history::HistoryFilter;
+use jarvig_protocol::terrain::{Brush, Stroke};
 use jarvig_protocol::wire::{Query, Role};
 use jarvig_protocol::{
     Asset, AssetContent, AssetUuid, BlobHash, Class, Command, ComponentData, EntityOutlineInfo,
@@ -91,7 +92,7 @@ impl<'a> Workload<'a> {
 
     fn edit(&mut self) -> Command {
         let target = self.entity();
-        match self.dice.u8(..37) {
+        match self.dice.u8(..39) {
             0..5 => Command::CreateEntity {
                 uuid: (self.dice.u8(..4) == 0).then(|| self.recurring()),
                 name: self.name(),
@@ -159,6 +160,16 @@ impl<'a> Workload<'a> {
             },
             29 if self.rows.len() < CROWD => Command::DuplicateTreeAs {
                 pairs: vec![(target, self.recurring())],
+            },
+            30..32 => Command::Sculpt {
+                target: self.of_class(Class::Terrain),
+                stroke: Box::new(Stroke {
+                    brush: Brush::ALL[self.dice.usize(..4)].0,
+                    radius: 2.0,
+                    strength: 0.5,
+                    height: None,
+                    dabs: vec![[f64::from(self.dice.u8(..3)), 0.0]],
+                }),
             },
             _ => self.set_property(target),
         }
@@ -251,7 +262,12 @@ impl<'a> Workload<'a> {
         } else {
             self.assets()[2]
         };
-        match self.dice.u8(..7) {
+        match self.dice.u8(..8) {
+            5 => Terrain {
+                size: 8.0,
+                ..Terrain::default()
+            }
+            .to_data(),
             4 => Block {
                 material: self.assets()[1],
                 ..Block::default()

@@ -81,7 +81,7 @@ fn face_the_family(window: &Window<'_>) -> [usize; 2] {
 
 /// The first thing that `found` makes of a link as it follows the server.
 #[track_caller]
-fn heard<T>(link: &mut Link, what: &str, found: impl Fn(&Link) -> Option<T>) -> T {
+pub(super) fn heard<T>(link: &mut Link, what: &str, found: impl Fn(&Link) -> Option<T>) -> T {
     wait_until(what, || {
         while link.poll().is_some() {}
         found(link)

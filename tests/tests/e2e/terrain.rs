@@ -1,0 +1,141 @@
+//! Sculpting together, and a terrain's ways in and out.
+
+use std::fs;
+
+use image::{ImageBuffer, Luma};
+use jarvig_link::Link;
+use jarvig_protocol::components::{Described, Terrain};
+use jarvig_protocol::terrain::{Brush, Ground, Stroke};
+use jarvig_protocol::wire::Tool;
+use jarvig_protocol::{Command, EntityUuid};
+use jarvig_tests::{Server, connect};
+use serde_json::json;
+
+use crate::assets::kit;
+use crate::support::{execute, poll_until};
+
+fn ground(link: &mut Link) -> Ground {
+    link.status().expect("an answer");
+    poll_until(link, "nothing", |_| true);
+    let terrain = link.replica().snapshot().terrains().next();
+    terrain.expect("a terrain").ground.clone()
+}
+
+fn sculpt(target: EntityUuid, brush: Brush, x: f64) -> [Command; 1] {
+    let stroke = Box::new(Stroke {
+        brush,
+        radius: 40.0,
+        strength: 0.5,
+        height: Some(4.0),
+        dabs: vec![[x, 1000.0], [x + 9.0, 1010.0]],
+    });
+    [Command::Sculpt { target, stroke }]
+}
+
+#[test]
+fn two_who_sculpt_one_place_at_once_converge_and_each_takes_back_their_own() {
+    let mut server = Server::with_template("empty");
+    let mut links =
+        ["user-1", "user-2"].map(|it| connect(&server.invite(it, "editor"), Tool::Editor));
+    let terrain = Terrain {
+        size: 2048.0,
+        ..Terrain::default()
+    };
+    let create = Command::CreateEntity {
+        uuid: None,
+        name: "Hills".into(),
+        parent: None,
+        components: vec![terrain.to_data()],
+    };
+    let target = execute(&mut server.link(), &[create]).created[0];
+    let places = || (0..10).map(|it| f64::from(it) * 13.0 - 60.0);
+    // Both brushes change the ground whichever comes first, and the second depends on the order.
+    for x in places() {
+        for (link, brush) in links.iter_mut().zip([Brush::Raise, Brush::Flatten]) {
+            link.request("", &sculpt(target, brush, x)).unwrap();
+        }
+    }
+    for link in &mut links {
+        poll_until(link, "the answers", |it| it.pending() == 0);
+    }
+    let [one, two] = &mut links;
+    let both = ground(one);
+    assert!(both == ground(two) && both.height_at([0.0, 1000.0]) > 1.0);
+    assert_eq!(one.replica().entity_count(), 2, "chunks are not rows");
+    server.restart();
+    assert_eq!(ground(&mut server.link()), both);
+
+    // What is left is the first one's strokes, as if they had been alone.
+    while execute(two, &[Command::Undo]).changed {}
+    let mut alone = terrain.ground();
+    for [command] in places().map(|x| sculpt(target, Brush::Raise, x)) {
+        if let Command::Sculpt { stroke, .. } = command {
+            alone.heights = stroke.apply(&alone);
+        }
+    }
+    assert!(alone != both);
+    assert!(ground(one) == alone);
+    while execute(one, &[Command::Undo]).changed {}
+    assert!(ground(two).heights.is_flat());
+}
+
+#[test]
+fn a_heightmap_becomes_a_terrain_that_level_text_keeps_and_a_model_bakes() {
+    let server = Server::with_template("empty");
+    let path = |name: &str| server.scratch().join(name).to_str().unwrap().to_owned();
+    let slope = |x: u32, y: u32| Luma([(x * 400 + y * y % 97) as u16]);
+    ImageBuffer::from_fn(129, 129, slope)
+        .save(path("slope.png"))
+        .unwrap();
+    ImageBuffer::from_fn(129, 64, slope)
+        .save(path("strip.png"))
+        .unwrap();
+    server
+        .run(&["import", &path("strip.png")])
+        .failure(1, "strip.png: it is 129×64 pixels");
+    let imported = server.json(&[
+        "import",
+        &path("slope.png"),
+        "--spacing",
+        "2",
+        "--height",
+        "65.535",
+    ]);
+    let root = imported["root"].as_str().unwrap();
+    assert_eq!(ground(&mut server.link()).height_at([128.0, -128.0]), 51.2);
+    let shown = json!({"size": 256.0, "spacing": 2.0, "material": "builtin:grid"});
+    assert_eq!(server.json(&["show", root])["components"]["Terrain"], shown);
+    server.request(&json!({"op": "CreateEntity", "name": "Start", "components": {"Spawn": {}}}));
+
+    let export = |name| {
+        server.run(&["export", &path(name)]).success();
+        fs::read(path(name)).unwrap()
+    };
+    let before = String::from_utf8(export("level.json")).unwrap();
+    server.request(&json!({"op": "Sculpt", "target": root, "brush": "raise", "radius": 9, "strength": 1, "dabs": [[32, 32]]}));
+    let after = String::from_utf8(export("level.json")).unwrap();
+    assert_eq!(
+        before
+            .lines()
+            .zip(after.lines())
+            .filter(|(a, b)| a != b)
+            .count(),
+        1
+    );
+    let other = Server::with_template("empty");
+    other.run(&["load", &path("level.json")]).success();
+    assert_eq!(
+        other.json(&["status"])["hash"],
+        server.json(&["status"])["hash"]
+    );
+
+    export("level.glb");
+    let model = kit::read(path("level.glb").as_ref());
+    assert_eq!(
+        model["meshes"][0]["primitives"].as_array().unwrap().len(),
+        4
+    );
+    assert_eq!(model["nodes"][0]["extras"]["jarvig"]["Terrain"], shown);
+    other.run(&["import", &path("level.glb")]).success();
+    assert_eq!(other.link().replica().snapshot().spawns().count(), 2);
+}
