@@ -1,9 +1,12 @@
-//! Invite links: `jarvig://HOST:PORT/WORLD?key=FINGERPRINT&token=TOKEN`.
+//! Invite links: `jarvig://HOST:PORT/WORLD?key=FINGERPRINT&token=TOKEN`, and where servers share
+//! their worlds `&also=HOST:PORT,HOST:PORT`.
 
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+
+use crate::limits;
 
 /// All that a client needs to join a world.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,6 +21,8 @@ pub struct Invite {
     pub key: KeyFingerprint,
     /// The proof of who the client is.
     pub token: Token,
+    /// The hosts and ports of servers to try when the first does not answer.
+    pub others: Vec<(String, u16)>,
 }
 
 /// The BLAKE3 hash of a server's public key in DER (SubjectPublicKeyInfo) form.
@@ -74,7 +79,11 @@ pub struct InviteError(&'static str);
 impl Invite {
     /// `HOST:PORT`, with brackets around an IPv6 address.
     pub fn address(&self) -> String {
-        let Self { host, port, .. } = self;
+        Self::format_address(&self.host, self.port)
+    }
+
+    /// The reverse of [`Self::parse_address`].
+    pub fn format_address(host: &str, port: u16) -> String {
         if host.contains(':') {
             format!("[{host}]:{port}")
         } else {
@@ -86,7 +95,27 @@ impl Invite {
     pub fn to_link(&self) -> String {
         let Self { world, key, .. } = self;
         let (address, token) = (self.address(), &self.token.0);
-        format!("jarvig://{address}/{world}?key={key}&token={token}")
+        let mut link = format!("jarvig://{address}/{world}?key={key}&token={token}");
+        for (index, (host, port)) in self.others.iter().enumerate() {
+            link += if index == 0 { "&also=" } else { "," };
+            link += &Self::format_address(host, *port);
+        }
+        link
+    }
+
+    /// Puts these addresses ahead of the [others](Self::others), of which only
+    /// [a few](limits::OTHER_SERVERS) are kept. What is no address is left out.
+    pub fn learn_of<'a>(&mut self, addresses: impl IntoIterator<Item = &'a str>) {
+        let new = (addresses.into_iter()).filter_map(|it| Self::parse_address(it).ok());
+        for other in new.chain(std::mem::take(&mut self.others)) {
+            let is_first = other.0 == self.host && other.1 == self.port;
+            if self.others.len() < limits::OTHER_SERVERS
+                && !is_first
+                && !self.others.contains(&other)
+            {
+                self.others.push(other);
+            }
+        }
     }
 
     /// Splits `HOST:PORT`.
@@ -102,6 +131,31 @@ impl Invite {
             return Err("the host is not a name or an IP address");
         }
         Ok((host.to_owned(), port))
+    }
+}
+
+/// Says why no world can have this name, if none can. One that passes is a plain folder name on
+/// every system, also where case is ignored.
+pub fn check_world_name(name: &str) -> Result<(), String> {
+    let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-_".contains(c);
+    let most = limits::WORLD_NAME_BYTES;
+    match name.as_bytes() {
+        _ if !name.chars().all(allowed) => {
+            Err("a world's name has only a-z, 0-9, \"-\" and \"_\"".into())
+        }
+        _ if !(1..=most).contains(&name.len()) => {
+            Err(format!("a world's name has from 1 to {most} characters"))
+        }
+        [b'-' | b'_', ..] => Err("a world's name starts with a letter or a digit".into()),
+        b"con"
+        | b"prn"
+        | b"aux"
+        | b"nul"
+        | [b'c', b'o', b'm', b'0'..=b'9']
+        | [b'l', b'p', b't', b'0'..=b'9'] => Err(format!(
+            "\"{name}\" is a device on Windows, and cannot name a world"
+        )),
+        _ => Ok(()),
     }
 }
 
@@ -134,13 +188,20 @@ impl FromStr for Invite {
         let token = token.ok_or(InviteError(
             "it has no token (a shell cuts a link at the & unless it is in quotes)",
         ))?;
-        Ok(Self {
+        let others = parameter("also").into_iter().flat_map(|it| it.split(','));
+        if others.clone().any(|it| Self::parse_address(it).is_err()) {
+            return Err(InviteError("one of its other servers is not HOST:PORT"));
+        }
+        let mut invite = Self {
             host,
             port,
             world: world.to_owned(),
             key,
             token: Token(token.to_owned()),
-        })
+            others: Vec::new(),
+        };
+        invite.learn_of(others);
+        Ok(invite)
     }
 }
 
@@ -155,6 +216,7 @@ mod tests {
             world: "main".into(),
             key: KeyFingerprint::of(b"key"),
             token: Token::from_secret([0xab; 32]),
+            others: Vec::new(),
         }
     }
 
@@ -175,10 +237,34 @@ mod tests {
             (link.replace("7667", "99999"), "port is not"),
             (link.replace("/main", "/../x"), "no world"),
             (link.replace("key=", "key=0"), "64 hex digits"),
+            (link.clone() + "&also=b:1,c", "other servers"),
             (link.split('&').next().unwrap().into(), "in quotes"),
         ] {
             let error = broken.parse::<Invite>().unwrap_err().to_string();
             assert!(error.contains(cause), "{error}");
+        }
+    }
+
+    #[test]
+    fn a_link_carries_a_few_other_servers_and_the_latest_first() {
+        let mut invite = invite("a");
+        invite.learn_of(["b:1", "a:7667", "nonsense"]);
+        invite.learn_of(["[::1]:2", "b:1"]);
+        assert!(invite.to_link().ends_with("&also=[::1]:2,b:1"));
+        assert_eq!(invite.to_link().parse(), Ok(invite.clone()));
+        let many: Vec<_> = (1..99).map(|port| format!("c:{port}")).collect();
+        invite.learn_of(many.iter().map(String::as_str));
+        assert_eq!(invite.others.len(), limits::OTHER_SERVERS);
+    }
+
+    #[test]
+    fn a_worlds_name_is_a_plain_folder_name_everywhere() {
+        for good in ["main", "2", "level_01-b", "console", &"x".repeat(64)] {
+            assert_eq!(check_world_name(good), Ok(()));
+        }
+        let bad = r". .. ../x /x a/b a\b c: Main main.new nul com1 -x é".split(' ');
+        for bad in bad.chain(["", "a b", "a\0", &"x".repeat(65)]) {
+            assert!(check_world_name(bad).is_err(), "{bad}");
         }
     }
 

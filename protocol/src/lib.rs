@@ -1,5 +1,7 @@
 //! What a JARVIG server and its clients agree on: ids, values, the type registry, commands, the
 //! streamed scene and its wire format. Nothing here does I/O, waits or touches a GPU.
+//!
+//! Only what `jarvig-link` exports again is kept stable for other programs.
 
 mod asset;
 pub mod blob;
@@ -33,7 +35,7 @@ pub use ids::{
     ObjectId, ProbeId, RenderInstanceId, SlotId,
 };
 pub use index::UuidIndex;
-pub use invite::{Invite, InviteError, KeyFingerprint, Token};
+pub use invite::{Invite, InviteError, KeyFingerprint, Token, check_world_name};
 pub use order::OrderKey;
 pub use outline::{Class, EntityOutlineInfo, OutlineDelta, OutlineRow};
 pub use rows::RowTable;

@@ -36,6 +36,10 @@ pub const QUERY_WINDOW: usize = 64;
 pub const HELLO_BYTES: usize = 4096;
 /// How long a peer may take to present its token.
 pub const HELLO_TIME: Duration = Duration::from_secs(5);
+/// The longest name of a world, in bytes.
+pub const WORLD_NAME_BYTES: usize = 64;
+/// The most servers that an invite names beside its first.
+pub const OTHER_SERVERS: usize = 8;
 /// The most connections to one server.
 pub const CONNECTIONS: usize = 1024;
 /// How far a position may be from the origin on each axis, in metres.

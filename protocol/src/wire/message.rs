@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::frame::framed;
 use super::update::unpack;
-use super::{Frame, FrameReader, Update, WireError, content, decode, encode};
+use super::{Frame, FrameReader, Inquiry, Update, WireError, content, decode, encode};
 use crate::history::{Checkpoint, Difference, HistoryFilter, Standing, StepSummary};
 use crate::play::{Control, Run};
 use crate::presence::{Colleague, Drag, SeatId};
@@ -25,6 +25,7 @@ pub(super) mod client_kind {
     pub const BLOB: u8 = 7;
     pub const SELECT: u8 = 8;
     pub const DRAG: u8 = 9;
+    pub const INQUIRY: u8 = 10;
 }
 
 pub(super) mod server_kind {
@@ -42,6 +43,8 @@ pub(super) mod server_kind {
     pub const LEFT: u8 = 12;
     pub const DRAG_REFUSED: u8 = 13;
     pub const RUN: u8 = 14;
+    pub const LISTING: u8 = 15;
+    pub const SERVERS: u8 = 16;
 }
 
 /// A client's first message.
@@ -274,6 +277,8 @@ pub enum ClientMessage {
     Select(Vec<EntityUuid>),
     /// Ends the client's drag, and starts this one, unless [`ServerMessage::DragRefused`] follows.
     Drag(Option<Drag>),
+    /// In place of the first message. Answered by a [`Listing`](super::Listing).
+    Inquiry(Inquiry),
 }
 
 impl ClientMessage {
@@ -288,6 +293,7 @@ impl ClientMessage {
             Self::Goodbye => framed(client_kind::GOODBYE, &()),
             Self::Select(entities) => framed(client_kind::SELECT, entities),
             Self::Drag(drag) => framed(client_kind::DRAG, drag),
+            Self::Inquiry(inquiry) => framed(client_kind::INQUIRY, inquiry),
         }
     }
 
@@ -302,6 +308,7 @@ impl ClientMessage {
             client_kind::GOODBYE => Self::Goodbye,
             client_kind::SELECT => Self::Select(frame.decode()?),
             client_kind::DRAG => Self::Drag(frame.decode()?),
+            client_kind::INQUIRY => Self::Inquiry(frame.decode()?),
             _ => return Ok(None),
         }))
     }
@@ -334,6 +341,8 @@ pub enum ServerMessage {
     DragRefused(u32, Refusal),
     /// The run has started, changed or ended. None is known at the start of a connection.
     Run(Option<Run>),
+    /// The `HOST:PORT` of servers that share this one's worlds, for when it is gone.
+    Servers(Vec<String>),
 }
 
 impl ServerMessage {
@@ -382,6 +391,11 @@ impl ServerMessage {
         framed(server_kind::RUN, &run)
     }
 
+    /// The frame of a [`Self::Servers`].
+    pub fn encode_servers(addresses: &[String]) -> Vec<u8> {
+        framed(server_kind::SERVERS, addresses)
+    }
+
     /// The frame of a [`Self::QueryResult`].
     pub fn encode_query_result(number: u64, result: &Result<QueryResult, Refusal>) -> Vec<u8> {
         framed(server_kind::QUERY_RESULT, &(number, result))
@@ -424,6 +438,7 @@ impl ServerDecoder {
                 server_kind::LOCKS => M::Locks(frame.decode()?),
                 server_kind::COLLEAGUE => M::Colleague(frame.decode()?),
                 server_kind::RUN => M::Run(frame.decode()?),
+                server_kind::SERVERS => M::Servers(frame.decode()?),
                 server_kind::LEFT => M::Left(frame.decode()?),
                 server_kind::DRAG_REFUSED => frame.decode().map(|(n, r)| M::DragRefused(n, r))?,
                 server_kind::CHECKPOINTS_CHANGED => M::CheckpointsChanged,
@@ -461,13 +476,25 @@ pub enum CloseCode {
     Replaced = 4,
     /// An admin has just revoked the token.
     Revoked = 5,
+    /// Another server has the world. The reason is its `HOST:PORT`.
+    Elsewhere = 6,
+    /// The world cannot be served just now. Requests that have no answer may or may not have landed.
+    Unavailable = 7,
 }
 
 impl CloseCode {
     /// The code with this number, if this version knows it.
     pub fn from_number(number: u64) -> Option<Self> {
-        use CloseCode::{BadToken, Done, Protocol, Replaced, Revoked, UnknownWorld};
-        let codes = [Done, BadToken, UnknownWorld, Protocol, Replaced, Revoked];
+        let codes = [
+            Self::Done,
+            Self::BadToken,
+            Self::UnknownWorld,
+            Self::Protocol,
+            Self::Replaced,
+            Self::Revoked,
+            Self::Elsewhere,
+            Self::Unavailable,
+        ];
         codes.into_iter().find(|code| *code as u64 == number)
     }
 }

@@ -5,6 +5,7 @@ mod content;
 mod datagram;
 mod entities;
 mod frame;
+mod lobby;
 mod message;
 mod play;
 mod transfer;
@@ -19,6 +20,7 @@ pub use datagram::{
 };
 pub use entities::BaselineEntity;
 pub use frame::{Frame, FrameReader};
+pub use lobby::{Errand, Inquiry, Listing, WorldSummary};
 pub use message::{
     ClientMessage, CloseCode, Hello, LockChanges, Query, QueryResult, Request, Role, ServerDecoder,
     ServerMessage, Status, Tool, User, Welcome,

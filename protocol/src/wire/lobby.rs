@@ -1,0 +1,58 @@
+//! Questions to a server that are about none of its worlds' content, and so join none.
+
+use serde::{Deserialize, Serialize};
+
+use super::frame::framed;
+use super::message::server_kind;
+use super::{Frame, WireError};
+use crate::{Refusal, Token};
+
+/// A connection's first and only message, in place of a [`Hello`](super::Hello).
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Inquiry {
+    /// The server admin's.
+    pub token: Token,
+    /// What is wanted.
+    pub errand: Errand,
+}
+
+/// What an [`Inquiry`] is for. Each is answered by a [`Listing`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Errand {
+    /// Lists every world, by name.
+    ListWorlds,
+    /// Makes a world, and lists it.
+    CreateWorld {
+        /// See [`check_world_name`](crate::check_world_name).
+        name: String,
+        /// What it starts with, if not the server's choice.
+        template: Option<String>,
+    },
+}
+
+/// One of a server's worlds.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct WorldSummary {
+    /// As an invite gives it.
+    pub name: String,
+    /// The `HOST:PORT` of the server that has it loaded, if one has.
+    pub server: Option<String>,
+}
+
+/// The answer to an [`Inquiry`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Listing(pub Result<Vec<WorldSummary>, Refusal>);
+
+impl Listing {
+    /// The frame.
+    pub fn encode(&self) -> Vec<u8> {
+        framed(server_kind::LISTING, self)
+    }
+
+    /// The listing in a frame; `None` for a frame of another kind.
+    pub fn decode(frame: Frame<'_>) -> Result<Option<Self>, WireError> {
+        let is_one = frame.kind == server_kind::LISTING;
+        is_one.then(|| frame.decode()).transpose()
+    }
+}
