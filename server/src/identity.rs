@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, anyhow};
 use jarvig_protocol::{KeyFingerprint, Token};
+use quinn::rustls::crypto::CryptoProvider;
 use quinn::rustls::crypto::ring::sign::any_eddsa_type;
 use quinn::rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer};
 use quinn::rustls::sign::CertifiedKey;
@@ -12,6 +13,14 @@ use quinn::rustls::sign::CertifiedKey;
 const ED25519_PKCS8_PREFIX: [u8; 16] = [
     0x30, 0x2e, 0x02, 0x01, 0x00, 0x30, 0x05, 0x06, 0x03, 0x2b, 0x65, 0x70, 0x04, 0x22, 0x04, 0x20,
 ];
+
+pub fn tls_provider() -> Arc<CryptoProvider> {
+    #[expect(
+        deprecated,
+        reason = "it has no post-quantum key exchange, but is quinn's default"
+    )]
+    Arc::new(quinn::rustls::crypto::ring::default_provider())
+}
 
 /// Every key that the server has, each derived from the data folder's one secret. The contexts of
 /// the derivations are part of the stored format: changing one would void all invites.
@@ -50,8 +59,13 @@ impl Identity {
     }
 
     /// Signs stateless resets. Being the same after a restart, it lets clients notice one at once.
-    pub fn reset_key(&self) -> [u8; 32] {
-        blake3::derive_key("JARVIG reset key 1", &self.secret)
+    /// Servers that share a secret differ in `place`, or each could be made to end the others'
+    /// connections.
+    pub fn reset_key(&self, place: &str) -> [u8; 32] {
+        blake3::derive_key(
+            "JARVIG reset key 1",
+            &[&self.secret, place.as_bytes()].concat(),
+        )
     }
 
     /// Marks connection ids as this server's: only those are answered with a reset.
@@ -74,6 +88,7 @@ mod tests {
             world: "main".into(),
             key: identity.fingerprint(),
             token: identity.admin_token(),
+            others: Vec::new(),
         };
         let link = "jarvig://localhost:1/main\
             ?key=47f7d84b6e01104926297fd8abd1a3ed0fc485f46af5194918e442c2df62a760\

@@ -67,6 +67,9 @@ impl Authority {
         }
         // The welcome, too, tells only of what is on disk.
         self.commit(store);
+        if let Some(loss) = store.loss() {
+            return peer.close(CloseCode::Unavailable, &loss);
+        }
         let standing = Standing {
             revision: self.session.counters().revision,
             timeline: self.records.timeline.id,

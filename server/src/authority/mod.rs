@@ -57,9 +57,14 @@ pub enum Input {
 /// Where a world is kept.
 pub trait Store {
     /// Adds a batch of entries to the journal. Returns `Ok` once it is on disk, and an error only
-    /// if it is known to be absent. `revision` is the world's after the batch.
+    /// if it is known to be absent or the world is [lost](Self::loss). `revision` is the world's
+    /// after the batch.
     fn append(&mut self, batch: &[u8], revision: u64) -> Result<(), String>;
     fn archive(&self) -> Arc<dyn Archive>;
+    /// Why this load of the world is over. Only the next knows what became of its last batch.
+    fn loss(&self) -> Option<String> {
+        None
+    }
     fn blobs(&self) -> &dyn BlobCatalog;
 }
 
@@ -183,6 +188,10 @@ impl Authority {
         &self.session
     }
 
+    pub fn records(&self) -> &Records {
+        &self.records
+    }
+
     fn wait(
         &mut self,
         id: ClientId,
@@ -206,7 +215,15 @@ impl Authority {
                 self.apply_notes();
                 self.broadcast();
             }
-            Err(cause) => self.refuse_batch(&cause),
+            Err(cause) => {
+                // A refusal might be untrue, so clients get none, and ask again where the world is next.
+                if let Some(loss) = store.loss() {
+                    for client in std::mem::take(&mut self.clients).values() {
+                        client.close(CloseCode::Unavailable, &loss);
+                    }
+                }
+                self.refuse_batch(&cause);
+            }
         }
         for (link, decision) in self.batch.decisions.drain(..) {
             self.records.ledger.record(link, decision);

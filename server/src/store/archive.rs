@@ -1,24 +1,16 @@
 //! Reading the journal backwards, beside the thread that appends to it.
 
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use rusqlite::Connection;
-
 use super::index::Index;
-use super::{Entry, StepRecord, checksum, journal, lock};
+use super::rows::{PAGE_BYTES, Row, Rows};
+use super::{Entry, StepRecord, lock};
 use crate::authority::{Archive, Visitor};
-
-/// The most that one read transaction takes, and that is kept for the next reader. A long
-/// transaction would make the journal's log grow.
-const PAGE_BYTES: usize = 2 << 20;
-const IDLE_CONNECTIONS: usize = 4;
 
 type Failure = Box<dyn std::error::Error>;
 
-pub struct SqliteArchive {
-    path: PathBuf,
-    idle: Mutex<Vec<Connection>>,
+pub struct JournalArchive {
+    rows: Arc<dyn Rows>,
     /// The batch at which the last scan began: one undo after another reads the same one.
     recent: Mutex<Option<Arc<Batch>>>,
     pub(super) index: Index,
@@ -29,28 +21,46 @@ struct Batch {
     steps: Vec<StepRecord>,
 }
 
-impl SqliteArchive {
-    pub(super) fn new(journal: PathBuf, index: Index) -> Self {
+impl JournalArchive {
+    pub(super) fn new(rows: Arc<dyn Rows>, index: Index) -> Self {
         Self {
-            path: journal,
-            idle: Mutex::default(),
+            rows,
             recent: Mutex::default(),
             index,
         }
     }
 
-    pub(super) fn with_connection<T>(
-        &self,
-        read: impl FnOnce(&Connection) -> Result<T, Failure>,
-    ) -> Result<T, Failure> {
-        let idle = lock(&self.idle).pop();
-        let database = idle.map_or_else(|| journal::connect(&self.path), Ok)?;
-        let result = read(&database)?;
-        let mut idle = lock(&self.idle);
-        if idle.len() < IDLE_CONNECTIONS {
-            idle.push(database);
+    /// From one to `count` batches, newest first, each with its first row. The newest ends at `last`.
+    fn batches(&self, last: u64, count: u64) -> Result<Vec<(u64, Vec<u8>)>, Failure> {
+        let (mut batches, mut bytes) = (Vec::<(u64, Vec<Vec<u8>>)>::new(), 0);
+        let mut page = Vec::new().into_iter();
+        for number in (1..=last).rev() {
+            if page.len() == 0 {
+                // One row more than the batches have shows that the oldest is whole.
+                page = (self
+                    .rows
+                    .page(number, number.saturating_sub(count).max(1))?)
+                .into_iter();
+            }
+            let row = page.next();
+            if row
+                .as_ref()
+                .is_some_and(|it| it.number == number && !it.more)
+            {
+                if batches.len() as u64 == count || bytes >= PAGE_BYTES {
+                    break;
+                }
+                batches.push((number, Vec::new()));
+            }
+            let row = Row::checked(row.filter(|_| !batches.is_empty()), number)?;
+            bytes += size_of::<Row>() + row.entries.len();
+            if let Some((first_row, pieces)) = batches.last_mut() {
+                *first_row = number;
+                pieces.insert(0, row.entries);
+            }
         }
-        Ok(result)
+        let whole = |(first_row, pieces): (u64, Vec<Vec<u8>>)| (first_row, pieces.concat());
+        Ok(batches.into_iter().map(whole).collect())
     }
 
     fn batch_of(&self, revision: u64) -> Result<Arc<Batch>, Failure> {
@@ -63,9 +73,7 @@ impl SqliteArchive {
         if let Some(batch) = lock(&self.recent).clone().filter(holds) {
             return Ok(batch);
         }
-        let found = self
-            .with_connection(|it| read_batches(it, last_row_of(it, revision)?, 1))?
-            .pop();
+        let found = self.batches(self.rows.last_row_of(revision)?, 1)?.pop();
         let (first_row, bytes) = found.ok_or("the journal is empty")?;
         let batch = Some(Arc::new(Batch {
             first_row,
@@ -84,13 +92,13 @@ impl SqliteArchive {
         (after, until): (u64, u64),
         mut visit: impl FnMut(&StepRecord) -> Result<(), Failure>,
     ) -> Result<(), Failure> {
-        let mut row = self.with_connection(|it| last_row_of(it, until))? + 1;
+        let mut row = self.rows.last_row_of(until)? + 1;
         let (mut count, mut is_done) = (1, false);
         while !is_done {
             if row == 1 {
                 return Err(format!("revision {} is missing", after + 1).into());
             }
-            for (first_row, bytes) in self.with_connection(|it| read_batches(it, row - 1, count))? {
+            for (first_row, bytes) in self.batches(row - 1, count)? {
                 let mut step = None;
                 for piece in Entry::decode_in_pieces(&bytes) {
                     let step = match (piece?, &mut step) {
@@ -129,7 +137,7 @@ impl SqliteArchive {
         let (mut row, mut count) = (batch.first_row, 1);
         drop(batch);
         while row > 1 {
-            for (first_row, bytes) in self.with_connection(|it| read_batches(it, row - 1, count))? {
+            for (first_row, bytes) in self.batches(row - 1, count)? {
                 if Entry::steps(&bytes)?
                     .iter()
                     .rev()
@@ -145,7 +153,7 @@ impl SqliteArchive {
     }
 }
 
-impl Archive for SqliteArchive {
+impl Archive for JournalArchive {
     fn scan(&self, newest: u64, visit: &mut Visitor<'_>) -> Result<(), String> {
         self.scan_from(newest, visit)
             .map_err(|error| error.to_string())
@@ -160,60 +168,6 @@ impl Archive for SqliteArchive {
     }
 }
 
-/// Revisions rise with rows, so a bisection finds one, and a commit has no index to keep.
-fn last_row_of(database: &Connection, revision: u64) -> Result<u64, Failure> {
-    let _one_view = database.unchecked_transaction()?;
-    let mut last = database.prepare_cached("SELECT max(row) FROM journal")?;
-    let (mut low, mut high): (i64, i64) = (1, last.query_one([], |row| row.get(0))?);
-    let mut reaches = database.prepare_cached("SELECT revision >= ? FROM journal WHERE row = ?")?;
-    while low < high {
-        let middle = low.midpoint(high);
-        match reaches.query_one([revision as i64, middle], |row| row.get(0))? {
-            true => high = middle,
-            false => low = middle + 1,
-        }
-    }
-    const END: &str = "SELECT row FROM journal WHERE row >= ? AND NOT more ORDER BY row LIMIT 1";
-    Ok(database
-        .prepare_cached(END)?
-        .query_one([low], |row| row.get::<_, i64>(0))? as u64)
-}
-
-/// From one to `count` batches, newest first, each with its first row. The newest ends at `last`.
-fn read_batches(
-    database: &Connection,
-    last: u64,
-    count: usize,
-) -> Result<Vec<(u64, Vec<u8>)>, Failure> {
-    const SELECT: &str =
-        "SELECT more, checksum, entries FROM journal WHERE row <= ? ORDER BY row DESC";
-    let mut select = database.prepare_cached(SELECT)?;
-    let mut rows = select.query([last as i64])?;
-    let (mut batches, mut bytes) = (Vec::<(u64, Vec<Vec<u8>>)>::new(), 0);
-    for number in (1..=last).rev() {
-        let row = rows
-            .next()?
-            .ok_or_else(|| format!("row {number} is missing"))?;
-        if !row.get::<_, bool>(0)? {
-            if batches.len() == count || bytes >= PAGE_BYTES {
-                break;
-            }
-            batches.push((number, Vec::new()));
-        }
-        let piece = row.get_ref(2)?.as_blob()?;
-        let is_intact = row.get_ref(1)?.as_blob()? == checksum(number, piece);
-        let batch = batches.last_mut().filter(|_| is_intact);
-        let batch = batch.ok_or_else(|| format!("row {number} of the journal is damaged"))?;
-        batch.0 = number;
-        batch.1.insert(0, piece.into());
-        bytes += piece.len();
-    }
-    Ok(batches
-        .into_iter()
-        .map(|(first_row, pieces)| (first_row, pieces.concat()))
-        .collect())
-}
-
 #[cfg(test)]
 mod tests {
     use std::collections::BTreeMap;
@@ -221,7 +175,8 @@ mod tests {
     use jarvig_world::Template;
 
     use super::*;
-    use crate::store::first_batch;
+    use crate::store::rows::Journal;
+    use crate::store::{first_batch, journal};
 
     #[test]
     fn a_skim_visits_every_edit_of_its_steps_and_no_other() {
@@ -241,7 +196,10 @@ mod tests {
             journal.append(&batch, step.counters.revision).unwrap();
         }
 
-        let archive = SqliteArchive::new(path, Index::new(folder.path().join("index")));
+        let archive = JournalArchive::new(
+            Arc::new(journal::SqliteRows::new(path)),
+            Index::new(folder.path().join("index")),
+        );
         for (after, until) in (1..=8).flat_map(|until| (0..until).map(move |it| (it, until))) {
             let mut seen = BTreeMap::<_, Vec<_>>::new();
             let skimmed = archive.skim((after, until), |piece| {

@@ -1,10 +1,10 @@
-//! A world's meshes and textures: one file each, named by its hash.
+//! A world's meshes and textures: one file each, named by its hash. In shared hosting the files
+//! are copies of objects, fetched when they are first wanted.
 
-use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
 use jarvig_protocol::blob::BlobInfo;
@@ -12,56 +12,59 @@ use jarvig_protocol::{BlobHash, ErrorKind, Refusal, builtin};
 use jarvig_world::BlobCatalog;
 use tempfile::NamedTempFile;
 
-use super::{files, lock};
+use super::{Lease, Outage, files, lock};
 
 pub struct BlobStore {
     folder: PathBuf,
-    /// The blobs that the world named when it was loaded.
-    named: Vec<BlobHash>,
-    /// The blobs that are known to be on disk.
+    lease: Option<Arc<Lease>>,
+    /// The blobs that are known to be durable: in shared hosting, all that are.
     durable: Mutex<HashMap<BlobHash, BlobInfo>>,
     /// Held while a blob is checked, which takes all of it in memory.
     checking: Mutex<()>,
 }
 
 impl BlobStore {
-    pub(super) fn new(folder: PathBuf, mut named: Vec<BlobHash>) -> Self {
-        named.retain(|hash| builtin::blob(*hash).is_none());
+    pub(super) fn in_folder(folder: PathBuf) -> Self {
         Self {
             folder,
-            named,
+            lease: None,
             durable: Mutex::default(),
             checking: Mutex::default(),
         }
     }
 
-    pub fn path(&self, hash: BlobHash) -> PathBuf {
+    pub(super) fn shared(
+        folder: PathBuf,
+        lease: Arc<Lease>,
+        all: HashMap<BlobHash, BlobInfo>,
+    ) -> Self {
+        Self {
+            lease: Some(lease),
+            durable: Mutex::new(all),
+            ..Self::in_folder(folder)
+        }
+    }
+
+    fn path(&self, hash: BlobHash) -> PathBuf {
         self.folder.join(hash.to_string())
     }
 
-    /// The file of a blob that the loaded world names, and that is not there.
-    pub(super) fn first_lost(&self) -> Option<PathBuf> {
-        let mut files = self.named.iter().map(|hash| self.path(*hash));
-        files.find(|file| !file.is_file())
-    }
-
-    /// Every blob that is on disk, or should be.
-    pub(super) fn list(&self) -> io::Result<BTreeSet<BlobHash>> {
-        let durable: Vec<_> = lock(&self.durable).keys().copied().collect();
-        let mut blobs: BTreeSet<_> = self.named.iter().copied().chain(durable).collect();
-        for entry in fs::read_dir(&self.folder)? {
-            let hash = blake3::Hash::from_hex(entry?.file_name().as_encoded_bytes());
-            blobs.extend(hash.map(|hash| BlobHash(hash.into())));
+    /// It may have to wait for the object store.
+    pub fn open(&self, hash: BlobHash) -> io::Result<File> {
+        let path = self.path(hash);
+        if let Some(lease) = self.lease.as_ref().filter(|_| !path.exists()) {
+            let mut file = files::begin(&self.folder)?;
+            lease.fetch_blob(hash, &mut file)?;
+            files::finish(file, &path)?;
         }
-        Ok(blobs)
+        File::open(path)
     }
 
     /// Whether the blob is on disk and undamaged, so that an upload of it has nothing to mend.
     pub fn is_intact(&self, hash: BlobHash) -> bool {
         let mut hasher = blake3::Hasher::new();
-        let read =
-            File::open(self.path(hash)).and_then(|file| hasher.update_reader(file).map(drop));
-        read.is_ok() && hasher.finalize() == hash.0 && self.info(hash).is_some()
+        let mut read = || hasher.update_reader(self.open(hash)?).map(drop);
+        self.info(hash).is_some() && read().is_ok() && hasher.finalize() == hash.0
     }
 
     /// A file to write an upload into.
@@ -82,6 +85,9 @@ impl BlobStore {
             }
             BlobInfo::validate(&bytes).map_err(|error| invalid(&error))?
         };
+        if let Some(lease) = &self.lease {
+            (file.reopen().and_then(|it| lease.put_blob(hash, it))).map_err(cannot_store)?;
+        }
         files::finish(file, &self.path(hash)).map_err(cannot_store)?;
         lock(&self.durable).insert(hash, info);
         Ok(())
@@ -104,16 +110,22 @@ impl BlobCatalog for BlobStore {
     fn info(&self, hash: BlobHash) -> Option<BlobInfo> {
         let known = lock(&self.durable).get(&hash).copied();
         let built_in = || BlobInfo::from_header(builtin::blob(hash)?).ok();
-        known.or_else(built_in).or_else(|| self.find(hash))
+        let on_disk = || self.lease.is_none().then(|| self.find(hash))?;
+        known.or_else(built_in).or_else(on_disk)
     }
 
     fn bytes(&self, hash: BlobHash) -> Option<Vec<u8>> {
-        let bytes = fs::read(self.path(hash)).ok()?;
+        let mut bytes = Vec::new();
+        self.open(hash).ok()?.read_to_end(&mut bytes).ok()?;
         (BlobHash::of(&bytes) == hash).then_some(bytes)
     }
 }
 
 pub fn cannot_store(error: io::Error) -> Refusal {
+    if let Some(outage) = Outage::within(&error) {
+        tracing::error!("cannot store a blob: {outage}");
+        return ErrorKind::Storage.because(format!("the blob is not stored: {}", outage.summary));
+    }
     ErrorKind::Storage.because(format!(
         "the server cannot store the blob: {}",
         error.kind()

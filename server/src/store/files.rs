@@ -67,9 +67,27 @@ pub fn open_whole(path: &Path) -> io::Result<fs::File> {
 }
 
 pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    copy(bytes, path)
+}
+
+pub fn copy(mut bytes: impl io::Read, path: &Path) -> io::Result<()> {
     let mut file = begin(folder_of(path))?;
-    io::Write::write_all(file.as_file_mut(), bytes)?;
+    io::copy(&mut bytes, file.as_file_mut())?;
     finish(file, path)
+}
+
+/// Removes a file, durably.
+pub fn remove(path: &Path) -> io::Result<()> {
+    fs::remove_file(path)?;
+    sync_folder(folder_of(path))
+}
+
+/// Makes something that is absent no error.
+pub fn if_there<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        found => found.map(Some),
+    }
 }
 
 /// Needs no more room than the file has, but a kill can leave it half written.

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use rusqlite::{Connection, OptionalExtension, params};
 
-use super::archive::SqliteArchive;
+use super::archive::JournalArchive;
 use super::{journal, lock};
 use crate::background;
 
@@ -89,7 +89,7 @@ impl Drop for Indexer {
 
 impl Indexer {
     /// An index that is only a little behind has caught up by the time this returns.
-    pub fn start(archive: Arc<SqliteArchive>, revision: u64) -> std::io::Result<Self> {
+    pub fn start(archive: Arc<JournalArchive>, revision: u64) -> std::io::Result<Self> {
         let (newest, (wake, woken)) = (Arc::new(AtomicU64::new(revision)), mpsc::sync_channel(1));
         let mut writer = Writer {
             archive,
@@ -133,7 +133,7 @@ impl Indexer {
 }
 
 struct Writer {
-    archive: Arc<SqliteArchive>,
+    archive: Arc<JournalArchive>,
     database: Option<Connection>,
 }
 

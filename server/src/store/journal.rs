@@ -1,17 +1,18 @@
-//! The journal: batches of entries, appended to one SQLite table.
+//! A data folder's journal: batches of entries, appended to one SQLite table.
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, ffi, params};
 
 use super::folder::missing;
-use super::{StoreError, checksum};
+use super::rows::{Journal, PAGE_BYTES, Position, ROW_BYTES, Row, Rows};
+use super::{StoreError, checksum, lock};
 
-/// A larger batch takes several rows, of which all but the last have `more` set.
-const ROW_BYTES: usize = 16 << 20;
+const IDLE_CONNECTIONS: usize = 4;
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
 
 pub(super) const SCHEMA: &str = "CREATE TABLE journal (
@@ -22,18 +23,13 @@ pub(super) const SCHEMA: &str = "CREATE TABLE journal (
     entries BLOB NOT NULL
 ) STRICT";
 
+/// Replacing makes it safe to write again a batch that may have landed.
+const INSERT: &str = "INSERT OR REPLACE INTO journal VALUES (?, ?, ?, ?, ?)";
+
 pub struct SqliteJournal {
     database: Connection,
-    /// Where the journal ends.
-    pub end: Position,
+    end: Position,
     is_failing: bool,
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct Position {
-    pub row: u64,
-    /// How much lies between the row at which reading began and this one.
-    pub bytes: u64,
 }
 
 impl SqliteJournal {
@@ -88,8 +84,6 @@ impl SqliteJournal {
     }
 
     fn write(&mut self, batch: &[u8], revision: u64) -> rusqlite::Result<u64> {
-        // Replacing makes it safe to write again a batch that may have landed.
-        const INSERT: &str = "INSERT OR REPLACE INTO journal VALUES (?, ?, ?, ?, ?)";
         let last = self.end.row + batch.len().div_ceil(ROW_BYTES) as u64;
         let several = (batch.len() > ROW_BYTES).then(|| self.database.unchecked_transaction());
         let transaction = several.transpose()?;
@@ -108,10 +102,32 @@ impl SqliteJournal {
         Ok(last)
     }
 
-    /// See [`Store::append`](crate::authority::Store::append). A failure that leaves the batch's
-    /// fate open, as a failed sync does, is settled by writing the batch again until that works.
-    /// The world waits meanwhile.
-    pub fn append(&mut self, batch: &[u8], revision: u64) -> Result<(), String> {
+    /// Copies a whole journal into a new one.
+    pub fn fill(self, rows: impl Iterator<Item = io::Result<Row>>) -> io::Result<()> {
+        let transaction = self
+            .database
+            .unchecked_transaction()
+            .map_err(io::Error::other)?;
+        for row in rows {
+            let row = row?;
+            let (number, revision) = (row.number as i64, row.revision as i64);
+            let values = params![number, revision, row.more, row.checksum, row.entries];
+            (transaction.prepare_cached(INSERT))
+                .and_then(|mut insert| insert.execute(values))
+                .map_err(io::Error::other)?;
+        }
+        transaction.commit().map_err(io::Error::other)
+    }
+}
+
+impl Journal for SqliteJournal {
+    fn end(&self) -> Position {
+        self.end
+    }
+
+    /// A failure that leaves the batch's fate open, as a failed sync does, is settled by writing
+    /// the batch again until that works. The world waits meanwhile.
+    fn append(&mut self, batch: &[u8], revision: u64) -> Result<(), String> {
         let mut may_have_landed = false;
         loop {
             let error = match self.write(batch, revision) {
@@ -144,73 +160,81 @@ impl SqliteJournal {
     }
 }
 
-/// A row of the table.
-pub(super) struct Row {
-    pub number: u64,
-    pub revision: u64,
-    pub more: bool,
-    pub checksum: [u8; 16],
-    pub entries: Vec<u8>,
+/// Each reader has a connection of its own.
+pub(super) struct SqliteRows {
+    path: PathBuf,
+    idle: Mutex<Vec<Connection>>,
 }
 
-/// The rows that a journal had at one moment, while more are appended.
-pub(super) struct JournalReader {
-    database: Connection,
-    pub last_row: u64,
-    /// The world's, after the last row.
-    pub revision: u64,
+impl SqliteRows {
+    pub fn new(path: PathBuf) -> Self {
+        let idle = Mutex::default();
+        Self { path, idle }
+    }
+
+    fn read<T>(&self, read: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> io::Result<T> {
+        let idle = lock(&self.idle).pop();
+        let database = (idle.map_or_else(|| connect(&self.path), Ok)).map_err(io::Error::other)?;
+        let result = read(&database).map_err(io::Error::other)?;
+        let mut idle = lock(&self.idle);
+        if idle.len() < IDLE_CONNECTIONS {
+            idle.push(database);
+        }
+        Ok(result)
+    }
 }
 
-impl JournalReader {
-    /// About the most that one read transaction takes.
-    const READ_BYTES: usize = 1 << 20;
-
-    pub fn open(path: &Path) -> io::Result<Self> {
+impl Rows for SqliteRows {
+    fn end(&self) -> io::Result<(u64, u64)> {
         const LAST: &str = "SELECT row, revision FROM journal ORDER BY row DESC LIMIT 1";
-        let database = connect(path).map_err(io::Error::other)?;
-        let last = database.query_one(LAST, [], |row| <(i64, i64)>::try_from(row));
-        let (last_row, revision) = last.map_err(io::Error::other)?;
-        Ok(Self {
-            database,
-            last_row: last_row as u64,
-            revision: revision as u64,
+        let last = self.read(|it| it.query_one(LAST, [], |row| <(i64, i64)>::try_from(row)));
+        last.map(|(row, revision)| (row as u64, revision as u64))
+    }
+
+    fn page(&self, first: u64, last: u64) -> io::Result<Vec<Row>> {
+        const UP: &str = "SELECT * FROM journal WHERE row BETWEEN ?1 AND ?2 ORDER BY row";
+        const DOWN: &str = "SELECT * FROM journal WHERE row BETWEEN ?2 AND ?1 ORDER BY row DESC";
+        self.read(|database| {
+            let mut select = database.prepare_cached(if first <= last { UP } else { DOWN })?;
+            let mut found = select.query([first as i64, last as i64])?;
+            let (mut rows, mut bytes) = (Vec::new(), 0);
+            while bytes < PAGE_BYTES
+                && let Some(row) = found.next()?
+            {
+                let row = Row {
+                    number: row.get::<_, i64>(0)? as u64,
+                    revision: row.get::<_, i64>(1)? as u64,
+                    more: row.get(2)?,
+                    checksum: row.get(3)?,
+                    entries: row.get(4)?,
+                };
+                bytes += size_of::<Row>() + row.entries.len();
+                rows.push(row);
+            }
+            Ok(rows)
         })
     }
 
-    /// One row or more, all intact. No transaction is open on return.
-    pub fn rows_from(&self, first: u64) -> io::Result<Vec<Row>> {
-        let rows = self.select(first).map_err(io::Error::other)?;
-        let is_intact = |(number, row): &(u64, &Row)| {
-            row.number == *number && row.checksum == checksum(*number, &row.entries)
-        };
-        let intact = (first..).zip(&rows).take_while(is_intact).count();
-        if intact < rows.len().max(1) {
-            let cause = format!("row {} of the journal is damaged", first + intact as u64);
-            return Err(io::Error::other(cause));
-        }
-        Ok(rows)
-    }
-
-    fn select(&self, first: u64) -> rusqlite::Result<Vec<Row>> {
-        const SELECT: &str = "SELECT row, revision, more, checksum, entries FROM journal
-            WHERE row BETWEEN ? AND ? ORDER BY row";
-        let mut select = self.database.prepare_cached(SELECT)?;
-        let mut found = select.query([first as i64, self.last_row as i64])?;
-        let (mut rows, mut bytes) = (Vec::new(), 0);
-        while bytes < Self::READ_BYTES
-            && let Some(row) = found.next()?
-        {
-            let row = Row {
-                number: row.get::<_, i64>(0)? as u64,
-                revision: row.get::<_, i64>(1)? as u64,
-                more: row.get(2)?,
-                checksum: row.get(3)?,
-                entries: row.get(4)?,
-            };
-            bytes += size_of::<Row>() + row.entries.len();
-            rows.push(row);
-        }
-        Ok(rows)
+    /// Revisions rise with rows, so a bisection finds one, and a commit has no index to keep.
+    fn last_row_of(&self, revision: u64) -> io::Result<u64> {
+        const REACHES: &str = "SELECT revision >= ? FROM journal WHERE row = ?";
+        const END: &str =
+            "SELECT row FROM journal WHERE row >= ? AND NOT more ORDER BY row LIMIT 1";
+        self.read(|database| {
+            let _one_view = database.unchecked_transaction()?;
+            let mut last = database.prepare_cached("SELECT max(row) FROM journal")?;
+            let (mut low, mut high): (i64, i64) = (1, last.query_one([], |row| row.get(0))?);
+            let mut reaches = database.prepare_cached(REACHES)?;
+            while low < high {
+                let middle = low.midpoint(high);
+                match reaches.query_one([revision as i64, middle], |row| row.get(0))? {
+                    true => high = middle,
+                    false => low = middle + 1,
+                }
+            }
+            let mut end = database.prepare_cached(END)?;
+            Ok(end.query_one([low], |row| row.get::<_, i64>(0))? as u64)
+        })
     }
 }
 

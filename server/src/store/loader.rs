@@ -1,6 +1,6 @@
 //! Rebuilding a world from its entries.
 
-use jarvig_protocol::{AssetContent, BlobHash};
+use jarvig_protocol::{AssetContent, BlobHash, builtin};
 use jarvig_world::{Counters, Edit, EngineSession, Template};
 
 use super::{Entry, StepRecord};
@@ -38,8 +38,8 @@ pub fn first_batch(template: Template, seed: [u8; 32], time: u64) -> Result<Vec<
 pub struct Loader {
     pub session: EngineSession,
     pub records: Records,
-    /// Those that assets have named. A blob stays for good, since an undo may want it back.
-    pub blobs: Vec<BlobHash>,
+    /// Those that assets have named.
+    blobs: Vec<BlobHash>,
 }
 
 impl Loader {
@@ -50,6 +50,11 @@ impl Loader {
             records: Records::default(),
             blobs: Vec::new(),
         }
+    }
+
+    /// The blobs that the store must have.
+    pub fn stored_blobs(&self) -> impl Iterator<Item = BlobHash> {
+        (self.blobs.iter().copied()).filter(|hash| builtin::blob(*hash).is_none())
     }
 
     pub fn apply_batch(&mut self, batch: &[u8]) -> Result<(), String> {
@@ -86,22 +91,22 @@ impl Loader {
         if revision.max(hierarchy_revision).max(order_serial) > LAST_COUNT {
             return Err("a counter is out of range".into());
         }
-        self.blobs
-            .extend(edits.iter().filter_map(|edit| match edit {
-                Edit::InsertAsset(asset) | Edit::ReplaceAsset { new: asset, .. } => {
-                    match asset.content {
-                        AssetContent::Mesh { blob, .. } | AssetContent::Texture { blob, .. } => {
-                            Some(blob)
-                        }
-                        _ => None,
-                    }
-                }
-                _ => None,
-            }));
+        self.blobs.extend(blobs_named_by(edits));
         self.session
             .replay(edits, counters)
             .map_err(|error| error.to_string())
     }
+}
+
+/// The blobs that these edits give to assets.
+pub(super) fn blobs_named_by(edits: &[Edit]) -> impl Iterator<Item = BlobHash> {
+    edits.iter().filter_map(|edit| match edit {
+        Edit::InsertAsset(asset) | Edit::ReplaceAsset { new: asset, .. } => match asset.content {
+            AssetContent::Mesh { blob, .. } | AssetContent::Texture { blob, .. } => Some(blob),
+            _ => None,
+        },
+        _ => None,
+    })
 }
 
 #[cfg(test)]

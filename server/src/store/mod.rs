@@ -1,17 +1,23 @@
-//! The data folder. `docs/architecture/storage.md` describes what is in it.
+//! Stored worlds. `docs/architecture/storage.md` describes what is kept, and where.
 
 mod archive;
 mod backup;
 mod blobs;
+mod cache;
 mod codec;
+mod depot;
 mod entry;
 mod files;
 mod folder;
+mod folder_world;
 mod index;
 mod journal;
 mod loader;
 mod memory;
 mod pieces;
+mod rows;
+mod shared;
+mod shelf;
 mod snapshot;
 mod world;
 
@@ -19,16 +25,20 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use backup::{BackupSource, Recipient};
+pub use backup::{Recipient, send_backup};
 pub use blobs::{BlobStore, cannot_store};
+pub use cache::CacheFolder;
+pub use depot::{Claim, Collected, Depot};
 pub use entry::{Entry, StepRecord};
 pub(crate) use files::STRIDE_BYTES;
-pub use folder::DataFolder;
+pub use folder::{DataFolder, write_admin_invite};
 pub use loader::{Loader, first_batch};
 pub use memory::MemoryStore;
-pub use world::WorldStore;
+pub use shared::{Deployment, Hosting, Lease, Outage};
+pub use shelf::{Seedling, Shelf};
+pub use world::{Loaded, WorldStore};
 
-/// Why a data folder cannot be served.
+/// Why a data folder or a world cannot be served.
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
     #[error("the data folder {0:?} is in use by another server")]
@@ -39,9 +49,20 @@ pub enum StoreError {
     Damaged(PathBuf, String),
     #[error("cannot use {0:?}: {1}")]
     Unusable(PathBuf, String),
+    /// It names its own cause, as those of shared hosting do.
+    #[error(transparent)]
+    Other(#[from] io::Error),
 }
 
 impl StoreError {
+    /// What any client may be told, if the database or the object store has failed.
+    pub fn outage(&self) -> Option<&'static str> {
+        match self {
+            Self::Other(error) => Outage::within(error).map(|it| it.summary),
+            _ => None,
+        }
+    }
+
     fn damaged(path: &Path, cause: impl ToString) -> Self {
         Self::Damaged(path.into(), cause.to_string())
     }
@@ -71,12 +92,12 @@ fn checksum(index: u64, bytes: &[u8]) -> [u8; 16] {
     sum
 }
 
-fn random<const N: usize>() -> io::Result<[u8; N]> {
+pub(crate) fn random<const N: usize>() -> io::Result<[u8; N]> {
     let mut bytes = [0; N];
     getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
     Ok(bytes)
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

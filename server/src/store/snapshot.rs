@@ -75,7 +75,7 @@ impl Loader {
     }
 }
 
-fn read_from(
+pub(super) fn read_from(
     mut file: impl Read,
     path: &Path,
     mut apply: impl FnMut(Entry) -> Result<(), String>,

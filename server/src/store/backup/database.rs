@@ -7,7 +7,8 @@
 
 use std::io::{self, Write};
 
-use crate::store::journal::{Row, SCHEMA};
+use crate::store::journal::SCHEMA;
+use crate::store::rows::Row;
 
 const PAGE_BYTES: usize = 4096;
 /// SQLite takes its locks on the bytes at 1 GiB, so their page stays unused.
@@ -269,6 +270,7 @@ mod tests {
     use super::*;
     use crate::store::checksum;
     use crate::store::journal::{SqliteJournal, connect};
+    use crate::store::rows::Journal;
 
     fn entries(number: u64, size: usize) -> Vec<u8> {
         let mut bytes = number.to_le_bytes().repeat(size / 8 + 1);

@@ -1,21 +1,22 @@
-//! A copy of the data folder, read beside the thread that writes it.
+//! A data folder that holds copies of worlds, read beside the threads that write them.
 //!
-//! It writes nothing on this machine, and waits for its reader only between read transactions.
+//! It waits for its reader only between read transactions.
 
 mod database;
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, Write};
-use std::path::PathBuf;
+use std::io::{self, BufReader, Seek, Write};
 use std::sync::Arc;
 
 use jarvig_protocol::BlobHash;
 use jarvig_protocol::wire::BackupPiece;
 
-use super::journal::JournalReader;
-use super::world::{BACKUP_MARKER, BLOBS, JOURNAL, SNAPSHOT};
-use super::{BlobStore, files, snapshot};
+use super::folder::{WORLDS, top_files};
+use super::folder_world::{BACKUP_MARKER, BLOBS, JOURNAL, SNAPSHOT};
+use super::rows::checked_rows;
+use super::shelf::{Shelf, StoredBlob};
+use super::{Depot, random, snapshot};
 use database::{DatabaseWriter, Layout};
 
 /// Where the pieces of a backup go.
@@ -26,123 +27,153 @@ pub trait Recipient {
     fn has_left(&self) -> bool;
 }
 
-/// What backups are made from.
-pub struct BackupSource {
-    /// The files at the top of the data folder, by name.
-    pub(super) top: Vec<(&'static str, String)>,
-    /// The world's folder, and its path within the data folder.
-    pub(super) world: (PathBuf, String),
-    pub(super) blobs: Arc<BlobStore>,
+/// Sends every step that has been acknowledged, in every world if it is for the server's admin.
+/// A world's own admin gets that world alone, and a new secret: the server's opens the others.
+pub fn send_backup(
+    depot: &dyn Depot,
+    own_world: &str,
+    is_for_server_admin: bool,
+    to: &mut dyn Recipient,
+) -> io::Result<()> {
+    let mut warnings = Vec::new();
+    let (names, top) = if is_for_server_admin {
+        let worlds = depot.worlds().map_err(io::Error::other)?.into_iter();
+        (
+            worlds.map(|it| it.name).collect(),
+            top_files(depot.secret()),
+        )
+    } else {
+        let warning = "the backup has this world alone, and a key of its own: \
+                       only admin.invite can take one in which links keep working";
+        warnings.push(warning.into());
+        (vec![own_world.to_owned()], top_files(random()?))
+    };
+    let mut copies = Vec::new();
+    for name in names {
+        let shelf = depot.shelf(&name).map_err(io::Error::other)?;
+        let failed = |error| io::Error::other(format!("in the world {name}, {error}"));
+        copies.push(WorldCopy::plan(&name, shelf, to, &mut warnings).map_err(failed)?);
+    }
+    let own = copies.iter().find(|it| it.name == own_world);
+    let sizes = top.iter().map(|(_, text)| text.len() as u64);
+    to.send(BackupPiece::Begin {
+        revision: own.map_or(0, |it| it.revision),
+        bytes: sizes.chain(copies.iter().map(WorldCopy::bytes)).sum(),
+    })?;
+    for copy in copies {
+        copy.send(to, &mut warnings)?;
+    }
+    // These go last, so that no server takes a part of a backup for a data folder.
+    for (name, text) in top {
+        send_file(to, name.into(), |out| out.write_all(text.as_bytes()))?;
+    }
+    for warning in warnings {
+        tracing::warn!("{warning}");
+        to.send(BackupPiece::Warning(warning))?;
+    }
+    to.send(BackupPiece::End)
 }
 
-impl BackupSource {
-    /// Sends the world as it is at the call, with every step that has been acknowledged.
-    ///
-    /// A snapshot is written after its rows, and a row after its blobs. So looking at the three in
-    /// that order finds all that each rests on.
-    pub fn send(&self, to: &mut dyn Recipient) -> io::Result<()> {
-        let (folder, world) = &self.world;
-        let mut warnings = Vec::new();
-        let snapshot = self.open_snapshot(&mut warnings)?;
-        let journal = JournalReader::open(&folder.join(JOURNAL))?;
-        let blobs = self.blobs.list()?;
+/// One world as it was at one revision.
+struct WorldCopy {
+    name: String,
+    shelf: Arc<dyn Shelf>,
+    /// With its size.
+    snapshot: Option<(File, u64)>,
+    last_row: u64,
+    revision: u64,
+    layout: Layout,
+    blobs: BTreeMap<BlobHash, StoredBlob>,
+}
 
-        let layout = copy_journal(&journal, Layout::default(), io::sink(), || to.has_left())?;
-        let snapshot_bytes = snapshot.as_ref().map(File::metadata).transpose()?;
-        let sizes = (self.top.iter().map(|(_, text)| text.len() as u64))
-            .chain(snapshot_bytes.map(|file| file.len()))
-            .chain([layout.bytes()]);
-        let mut bytes = sizes.sum();
-        for hash in &blobs {
-            bytes += self.open_blob(*hash)?.metadata()?.len();
+impl WorldCopy {
+    fn plan(
+        name: &str,
+        shelf: Arc<dyn Shelf>,
+        to: &dyn Recipient,
+        warnings: &mut Vec<String>,
+    ) -> io::Result<Self> {
+        let mut snapshot = None;
+        if let Some(mut file) = shelf.snapshot()? {
+            if snapshot::read_from(BufReader::new(&file), name.as_ref(), |_| Ok(())).is_ok() {
+                let bytes = file.rewind().and_then(|()| file.metadata())?.len();
+                snapshot = Some((file, bytes));
+            } else {
+                let warning =
+                    format!("the snapshot of {name} is damaged; the backup is complete without it");
+                warnings.push(warning);
+            }
         }
-        let revision = journal.revision;
-        to.send(BackupPiece::Begin { revision, bytes })?;
+        let ((last_row, revision), blobs) = (shelf.end()?, shelf.blobs()?);
+        let named = shelf.named_blobs(last_row, || to.has_left())?;
+        if let Some(lost) = named.iter().find(|it| !blobs.contains_key(it)) {
+            return Err(io::Error::other(format!(
+                "cannot read blob {lost}: it is missing"
+            )));
+        }
+        let layout = copy_journal(&*shelf, last_row, Layout::default(), io::sink(), || {
+            to.has_left()
+        })?;
+        Ok(Self {
+            name: name.into(),
+            shelf,
+            snapshot,
+            last_row,
+            revision,
+            layout,
+            blobs,
+        })
+    }
 
-        if let Some(mut file) = snapshot {
+    fn bytes(&self) -> u64 {
+        let snapshot = self.snapshot.as_ref().map_or(0, |(_, bytes)| *bytes);
+        snapshot + self.layout.bytes() + self.blobs.values().map(|it| it.bytes).sum::<u64>()
+    }
+
+    fn send(self, to: &mut dyn Recipient, warnings: &mut Vec<String>) -> io::Result<()> {
+        let world = format!("{WORLDS}/{}", self.name);
+        if let Some((mut file, _)) = self.snapshot {
             send_file(to, format!("{world}/{SNAPSHOT}"), |out| {
                 io::copy(&mut file, out).map(drop)
             })?;
         }
         send_file(to, format!("{world}/{JOURNAL}"), |out| {
-            if copy_journal(&journal, layout, out, || false)? != layout {
+            if copy_journal(&*self.shelf, self.last_row, self.layout, out, || false)? != self.layout
+            {
                 return Err(io::Error::other("the journal's old rows have changed"));
             }
             Ok(())
         })?;
-        drop(journal);
-        self.send_blobs(&blobs, to, &mut warnings)?;
-        send_file(to, format!("{world}/{BACKUP_MARKER}"), |_| Ok(()))?;
-        // These go last, so that no server takes a part of a backup for a data folder.
-        for (name, text) in &self.top {
-            send_file(to, (*name).into(), |out| out.write_all(text.as_bytes()))?;
-        }
-        for warning in warnings {
-            tracing::warn!("{warning}");
-            to.send(BackupPiece::Warning(warning))?;
-        }
-        to.send(BackupPiece::End)
-    }
-
-    /// An open file stays as it is when a newer snapshot takes its name.
-    fn open_snapshot(&self, warnings: &mut Vec<String>) -> io::Result<Option<File>> {
-        let path = self.world.0.join(SNAPSHOT);
-        let file = match files::open_whole(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-            file => file?,
-        };
-        if snapshot::read(&path, |_| Ok(())).is_err() {
-            let warning = "the server's snapshot is damaged; the backup is complete without it";
-            warnings.push(warning.into());
-            return Ok(None);
-        }
-        Ok(Some(file))
-    }
-
-    fn open_blob(&self, hash: BlobHash) -> io::Result<File> {
-        let unreadable = |error: io::Error| {
-            io::Error::other(format!("cannot read blob {hash}: {}", error.kind()))
-        };
-        File::open(self.blobs.path(hash)).map_err(unreadable)
-    }
-
-    /// One damaged texture is no reason to go without a backup of all the rest.
-    fn send_blobs(
-        &self,
-        blobs: &BTreeSet<BlobHash>,
-        to: &mut dyn Recipient,
-        warnings: &mut Vec<String>,
-    ) -> io::Result<()> {
-        for &hash in blobs {
-            let path = format!("{}/{BLOBS}/{hash}", self.world.1);
-            let copy =
-                |out: &mut FileSender<'_>| io::copy(&mut self.open_blob(hash)?, out).map(drop);
-            if send_file(to, path, copy)? != hash.0 {
+        for hash in self.blobs.into_keys() {
+            let unreadable = |error| io::Error::other(format!("cannot read blob {hash}: {error}"));
+            let mut blob = self.shelf.open_blob(hash).map_err(unreadable)?;
+            let copy = |out: &mut FileSender<'_>| io::copy(&mut blob, out).map(drop);
+            // One damaged texture is no reason to go without a backup of all the rest.
+            if send_file(to, format!("{world}/{BLOBS}/{hash}"), copy)? != hash.0 {
                 warnings.push(format!(
-                    "blob {hash} is damaged on the server, and so in the backup: \
-                     import its model again"
+                    "blob {hash} of {} is damaged on the server, and so in the backup: \
+                     import its model again",
+                    self.name
                 ));
             }
         }
-        Ok(())
+        send_file(to, format!("{world}/{BACKUP_MARKER}"), |_| Ok(())).map(drop)
     }
 }
 
 fn copy_journal(
-    journal: &JournalReader,
+    shelf: &dyn Shelf,
+    last_row: u64,
     layout: Layout,
     out: impl Write,
     is_unwanted: impl Fn() -> bool,
 ) -> io::Result<Layout> {
-    let (mut writer, mut next) = (DatabaseWriter::new(out, layout)?, 1);
-    while next <= journal.last_row {
+    let mut writer = DatabaseWriter::new(out, layout)?;
+    for row in checked_rows(shelf, 0, last_row) {
         if is_unwanted() {
             return Err(io::ErrorKind::BrokenPipe.into());
         }
-        for row in journal.rows_from(next)? {
-            writer.push(&row)?;
-            next = row.number + 1;
-        }
+        writer.push(&row?)?;
     }
     writer.finish()
 }

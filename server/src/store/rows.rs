@@ -1,0 +1,111 @@
+//! A journal's rows, whichever database holds them.
+
+use std::io;
+
+use super::checksum;
+
+/// A larger batch takes several rows, of which all but the last have `more` set.
+pub const ROW_BYTES: usize = 16 << 20;
+/// About the most that one read takes. A long one would make a journal's log grow.
+pub const PAGE_BYTES: usize = 2 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Row {
+    pub number: u64,
+    /// The world's, after the row's batch.
+    pub revision: u64,
+    pub more: bool,
+    pub checksum: [u8; 16],
+    pub entries: Vec<u8>,
+}
+
+impl Row {
+    /// The rows of a batch that follows row `after`.
+    pub fn of_batch(batch: &[u8], after: u64, revision: u64) -> Vec<Self> {
+        let last = after + batch.len().div_ceil(ROW_BYTES) as u64;
+        let row = |(number, entries): (u64, &[u8])| Self {
+            number,
+            revision,
+            more: number < last,
+            checksum: checksum(number, entries),
+            entries: entries.into(),
+        };
+        (after + 1..)
+            .zip(batch.chunks(ROW_BYTES))
+            .map(row)
+            .collect()
+    }
+
+    /// Fails unless what was found is this row, and intact.
+    pub fn checked(found: Option<Self>, number: u64) -> io::Result<Self> {
+        let is_intact =
+            |it: &Self| it.number == number && it.checksum == checksum(number, &it.entries);
+        let damaged = || io::Error::other(format!("row {number} of the journal is damaged"));
+        found.filter(is_intact).ok_or_else(damaged)
+    }
+}
+
+/// Reads a journal, on any thread, while more is appended. No transaction outlasts a call.
+pub trait Rows: Send + Sync {
+    /// The last row's number and revision.
+    fn end(&self) -> io::Result<(u64, u64)>;
+
+    /// The rows from `first` towards `last`, up or down, until they make [`PAGE_BYTES`]. They are
+    /// not checked.
+    fn page(&self, first: u64, last: u64) -> io::Result<Vec<Row>>;
+
+    /// The row that ends the batch which made this revision.
+    fn last_row_of(&self, revision: u64) -> io::Result<u64>;
+}
+
+/// The rows above `after` and up to `last`, each of them checked.
+pub fn checked_rows(
+    rows: &dyn Rows,
+    after: u64,
+    last: u64,
+) -> impl Iterator<Item = io::Result<Row>> {
+    let mut page = Vec::new().into_iter();
+    (after + 1..=last).map(move |number| {
+        if page.len() == 0 {
+            page = rows.page(number, last)?.into_iter();
+        }
+        Row::checked(page.next(), number)
+    })
+}
+
+/// Hands over each batch above row `after` and up to row `last`, and gives their size.
+pub fn read_batches(
+    rows: &dyn Rows,
+    (after, last): (u64, u64),
+    mut batch: impl FnMut(&[u8]) -> Result<(), String>,
+) -> io::Result<u64> {
+    let (mut entries, mut bytes) = (Vec::new(), 0);
+    for row in checked_rows(rows, after, last) {
+        let row = row?;
+        bytes += row.entries.len() as u64;
+        entries.extend(row.entries);
+        if !row.more {
+            let damaged = |cause| io::Error::other(format!("in row {}, {cause}", row.number));
+            batch(&std::mem::take(&mut entries)).map_err(damaged)?;
+        }
+    }
+    match entries.is_empty() {
+        true => Ok(bytes),
+        false => Err(io::Error::other(format!("row {} is missing", last + 1))),
+    }
+}
+
+/// Appends to a journal, for the world's one writer.
+pub trait Journal: Send {
+    /// See [`Store::append`](crate::authority::Store::append).
+    fn append(&mut self, batch: &[u8], revision: u64) -> Result<(), String>;
+
+    fn end(&self) -> Position;
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Position {
+    pub row: u64,
+    /// How much lies between the row at which reading began and this one.
+    pub bytes: u64,
+}

@@ -1,0 +1,299 @@
+//! The right to write one shared world. Each write names the lease's fence, and takes a share lock
+//! on the world's row: so it lands before a takeover, which then sees it, or not at all.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{self, BufReader, Read, Write};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use jarvig_protocol::BlobHash;
+use jarvig_protocol::blob::BlobInfo;
+use tokio_postgres::error::SqlState;
+
+use super::Outage;
+use super::database::{PATIENCE, Values, column};
+use super::heartbeat::{Standing, TAKEN};
+use super::shelf::SharedWorld;
+use crate::store::folder_world::BLOBS;
+use crate::store::rows::{Journal, PAGE_BYTES, Position, Row, Rows, read_batches};
+use crate::store::shelf::Shelf;
+use crate::store::snapshot::{self, Extent};
+use crate::store::world::Parts;
+use crate::store::{BlobStore, CacheFolder, Collected, Loaded, Loader, StoreError, files, random};
+
+/// The slowest that a database is expected to take a large commit.
+const BYTES_PER_SECOND: usize = 2 << 20;
+
+/// Starts a statement that has the world's id for `$1` and the fence for `$2`.
+macro_rules! fenced {
+    ($rest:literal) => {
+        concat!(
+            "WITH held AS (SELECT id FROM jarvig_worlds WHERE id = $1 AND fence = $2 FOR SHARE) ",
+            $rest
+        )
+    };
+}
+
+pub struct Lease {
+    world: SharedWorld,
+    fence: i64,
+    standing: Arc<Standing>,
+}
+
+impl Lease {
+    pub(super) fn new(world: SharedWorld, fence: i64, standing: Arc<Standing>) -> Self {
+        standing.fence.get_or_init(|| fence);
+        Self {
+            world,
+            fence,
+            standing,
+        }
+    }
+
+    /// Why the lease has ended, if it is known to have. Any client may be told.
+    pub fn loss(&self) -> Option<String> {
+        self.standing.loss.borrow().clone()
+    }
+
+    pub async fn lost(&self) -> String {
+        let mut loss = self.standing.loss.subscribe();
+        let cause = loss.wait_for(Option::is_some).await;
+        cause.ok().and_then(|it| it.clone()).unwrap_or_default()
+    }
+
+    /// Asks the database whether the lease holds. A server that was frozen does not know by itself,
+    /// and would show a client a world that is older than the client has seen.
+    pub fn confirm(&self) -> io::Result<()> {
+        const HOLDS: &str = "SELECT FROM jarvig_worlds WHERE id = $1 AND fence = $2";
+        self.write(PATIENCE, HOLDS, &[]).map(drop)
+    }
+
+    /// `guests` are the hashes of the invites' tokens. They are left out after a loss, since a
+    /// commit whose fate is open may have changed them.
+    pub fn release(&self, guests: Option<&[[u8; 32]]>) {
+        const RELEASE: &str = "UPDATE jarvig_worlds SET holder = NULL, guests = $3
+            WHERE id = $1 AND fence = $2 RETURNING id";
+        if self.standing.end("the server has let it go") {
+            let guests: Option<Vec<&[u8]>> = guests.map(|it| it.iter().map(|it| &it[..]).collect());
+            // If this fails, a later heartbeat gives the world back.
+            self.write(PATIENCE, RELEASE, &[&guests]).ok();
+        }
+    }
+
+    /// Runs a statement that gives no row unless the fence stands.
+    fn write(
+        &self,
+        time: Duration,
+        sql: &str,
+        rest: &Values<'_>,
+    ) -> io::Result<tokio_postgres::Row> {
+        let own: &Values<'_> = &[&self.world.id, &self.fence];
+        let mut rows =
+            (self.world.backend.database).query_within(time, sql, &[own, rest].concat())?;
+        rows.pop().ok_or_else(|| {
+            self.standing.lose(TAKEN);
+            Outage::error(
+                TAKEN,
+                &io::Error::other(format!("fence {} has fallen", self.fence)),
+            )
+        })
+    }
+
+    fn insert(&self, rows: &[Row]) -> io::Result<()> {
+        const INSERT: &str = fenced!(
+            ", added AS (INSERT INTO jarvig_journal SELECT id, new.* FROM held,
+                unnest($3::bigint[], $4::bigint[], $5::boolean[], $6::bytea[], $7::bytea[]) new)
+            SELECT FROM held"
+        );
+        let numbers: Vec<_> = rows.iter().map(|it| it.number as i64).collect();
+        let revisions: Vec<_> = rows.iter().map(|it| it.revision as i64).collect();
+        let more: Vec<_> = rows.iter().map(|it| it.more).collect();
+        let sums: Vec<_> = rows.iter().map(|it| &it.checksum[..]).collect();
+        let entries: Vec<_> = rows.iter().map(|it| &it.entries[..]).collect();
+        let bytes: usize = entries.iter().map(|it| it.len()).sum();
+        let time = PATIENCE + Duration::from_secs((bytes / BYTES_PER_SECOND) as u64);
+        (self.write(
+            time,
+            INSERT,
+            &[&numbers, &revisions, &more, &sums, &entries],
+        ))
+        .map(drop)
+    }
+
+    /// Copies in a whole journal.
+    pub(super) fn fill(&self, rows: impl Iterator<Item = io::Result<Row>>) -> io::Result<()> {
+        let (mut page, mut bytes) = (Vec::new(), 0);
+        for row in rows {
+            let row = row?;
+            bytes += size_of::<Row>() + row.entries.len();
+            page.push(row);
+            if bytes >= PAGE_BYTES {
+                self.insert(&std::mem::take(&mut page))?;
+                bytes = 0;
+            }
+        }
+        self.insert(&page)
+    }
+
+    /// Makes a draft a world, with no invites that are known. False if the name is taken.
+    pub(super) fn name(&self, name: &str) -> io::Result<bool> {
+        const NAME: &str = "UPDATE jarvig_worlds SET name = $3, holder = NULL
+            WHERE id = $1 AND fence = $2 RETURNING id";
+        let is_taken = |it: &Outage| it.state == Some(SqlState::UNIQUE_VIOLATION);
+        match self.write(PATIENCE, NAME, &[&name]) {
+            Err(error) if Outage::within(&error).is_some_and(is_taken) => Ok(false),
+            named => named.map(|_| true),
+        }
+    }
+
+    /// An object's name starts with the fence under which it was stored, and only that lease can
+    /// make a row name it. So a later one may remove it if none does.
+    fn object(&self, what: impl std::fmt::Display) -> String {
+        format!("{}-{what}", self.fence)
+    }
+
+    /// Returns once the blob is durable.
+    pub(in crate::store) fn put_blob(
+        &self,
+        hash: BlobHash,
+        mut bytes: impl Read,
+    ) -> io::Result<()> {
+        const RECORD: &str = fenced!(
+            "INSERT INTO jarvig_blobs SELECT id, $3, $4, $5, $6 FROM held
+            ON CONFLICT (world, hash) DO UPDATE SET object = $4, header = $5, bytes = $6, stored = now()
+            RETURNING world"
+        );
+        let (object, mut header) = (self.object(hash), Vec::new());
+        (bytes.by_ref().take(BlobInfo::HEADER_BYTES as u64)).read_to_end(&mut header)?;
+        let objects = &self.world.backend.objects;
+        let size = objects.put(&self.world.key(&object), header.chain(bytes))? as i64;
+        (self.write(PATIENCE, RECORD, &[&&hash.0[..], &object, &header, &size])).map(drop)
+    }
+
+    pub(in crate::store) fn fetch_blob(
+        &self,
+        hash: BlobHash,
+        out: &mut impl Write,
+    ) -> io::Result<()> {
+        self.world.fetch_blob(hash, out)
+    }
+
+    /// Takes a snapshot's file away.
+    pub(in crate::store) fn store_snapshot(&self, path: &Path, row: u64) -> io::Result<()> {
+        let stored = self.put_snapshot(File::open(path)?, row);
+        fs::remove_file(path).and(stored)
+    }
+
+    pub(super) fn put_snapshot(&self, file: File, row: u64) -> io::Result<()> {
+        const POINT: &str = "UPDATE jarvig_worlds new SET snapshot = $3 FROM jarvig_worlds old
+            WHERE new.id = $1 AND new.fence = $2 AND old.id = $1 RETURNING old.snapshot";
+        let (objects, object) = (
+            &self.world.backend.objects,
+            self.object(format_args!("snapshot-{row}")),
+        );
+        objects.put(&self.world.key(&object), file)?;
+        let old: Option<String> = column(&self.write(PATIENCE, POINT, &[&object])?, 0)?;
+        if let Some(old) = old.filter(|it| *it != object) {
+            // If this fails, a collection removes it.
+            objects.delete(&self.world.key(&old)).ok();
+        }
+        Ok(())
+    }
+
+    pub(super) fn collect(&self, age: Duration) -> io::Result<Collected> {
+        const FORGET: &str = fenced!(
+            ", gone AS (DELETE FROM jarvig_blobs USING held WHERE world = id AND hash = ANY ($3))
+            SELECT FROM held"
+        );
+        const IN_USE: &str = "SELECT object FROM jarvig_blobs WHERE world = $1
+            UNION ALL SELECT snapshot FROM jarvig_worlds WHERE id = $1 AND snapshot IS NOT NULL";
+        let (world, mut collected) = (&self.world, Collected::default());
+        let unnamed = (world as &dyn Shelf).unnamed_blobs(age)?;
+        let hashes: Vec<_> = unnamed.keys().map(|it| &it.0[..]).collect();
+        self.write(PATIENCE, FORGET, &[&hashes])?;
+        let rows = world.backend.database.query(IN_USE, &[&world.id])?;
+        let in_use = rows.iter().map(|row| column::<&str>(row, 0));
+        let in_use = in_use.collect::<io::Result<BTreeSet<_>>>()?;
+        for (object, bytes) in world.backend.objects.list(&world.folder())? {
+            let fence = object
+                .split_once('-')
+                .and_then(|it| it.0.parse::<i64>().ok());
+            if fence.is_some_and(|it| it < self.fence) && !in_use.contains(&*object) {
+                world.backend.objects.delete(&world.key(&object))?;
+                collected.add(bytes);
+            }
+        }
+        Ok(collected)
+    }
+
+    pub(super) fn load(self: Arc<Self>, cache: &CacheFolder) -> Result<Loaded, StoreError> {
+        let (world, (last, _)) = (&self.world, self.world.end()?);
+        // The journal alone is enough, so a world loads while the object store is away.
+        let (mut loader, snapshot) = self.read_snapshot(last).or_else(|error| {
+            tracing::warn!("a snapshot is passed over, so all of its journal is read: {error}");
+            io::Result::Ok((Loader::new(random()?), Extent::default()))
+        })?;
+        let bytes = read_batches(world, (snapshot.row, last), |it| loader.apply_batch(it))?;
+        let damaged = |cause| io::Error::other(format!("it is damaged: {cause}"));
+        (loader.session.world().audit()).map_err(|fault| damaged(fault.to_string()))?;
+        let catalog = world.catalog()?;
+        if let Some(lost) = loader.stored_blobs().find(|it| !catalog.contains_key(it)) {
+            return Err(damaged(format!("blob {lost} is missing")).into());
+        }
+
+        let path = cache.world(&world.folder())?;
+        files::sweep(&path);
+        files::sweep(&path.join(BLOBS));
+        let parts = Parts {
+            blobs: BlobStore::shared(path.join(BLOBS), self.clone(), catalog),
+            path,
+            journal: Box::new(SharedJournal(self.clone(), Position { row: last, bytes })),
+            rows: Arc::new(world.clone()),
+            snapshot_bytes: snapshot.bytes,
+            lease: Some(self.clone()),
+        };
+        parts.assemble(loader)
+    }
+
+    fn read_snapshot(&self, last_row: u64) -> Result<(Loader, Extent), StoreError> {
+        let (mut loader, name) = (Loader::new(random()?), self.world.key("snapshot"));
+        let Some(file) = self.world.snapshot()? else {
+            return Ok((loader, Extent::default()));
+        };
+        let extent =
+            snapshot::read_from(BufReader::new(file), name.as_ref(), |it| loader.apply(it))?;
+        match extent.row <= last_row {
+            true => Ok((loader, extent)),
+            false => Err(io::Error::other("it is newer than the journal").into()),
+        }
+    }
+}
+
+struct SharedJournal(Arc<Lease>, Position);
+
+impl Journal for SharedJournal {
+    /// Any failure ends the lease. The next load settles what became of the batch, and clients
+    /// then send again what has no answer.
+    fn append(&mut self, batch: &[u8], revision: u64) -> Result<(), String> {
+        let Self(lease, end) = self;
+        if let Some(cause) = lease.loss() {
+            return Err(cause);
+        }
+        let rows = Row::of_batch(batch, end.row, revision);
+        if let Err(error) = lease.insert(&rows) {
+            tracing::error!("a commit has failed: {error}");
+            let cause = Outage::within(&error).map_or("a commit has failed", |it| it.summary);
+            lease.standing.lose(cause);
+            return Err(cause.into());
+        }
+        end.row += rows.len() as u64;
+        end.bytes += batch.len() as u64;
+        Ok(())
+    }
+
+    fn end(&self) -> Position {
+        self.1
+    }
+}

@@ -1,0 +1,341 @@
+//! Shared hosting: journals and leases in PostgreSQL, snapshots and blobs in an object store.
+//! `docs/architecture/storage.md` says why it is safe.
+
+mod address;
+mod database;
+mod heartbeat;
+mod lease;
+mod objects;
+mod shelf;
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use jarvig_protocol::check_world_name;
+use jarvig_protocol::wire::WorldSummary;
+use tokio::runtime::{Builder, Runtime};
+use tokio_postgres::error::SqlState;
+
+use self::database::{CONNECTIONS, Database, column};
+use self::heartbeat::{Heartbeat, LEASE, SILENCE};
+pub use self::lease::Lease;
+use self::objects::Objects;
+use self::shelf::SharedWorld;
+use super::rows::checked_rows;
+use super::shelf::Shelf;
+use super::{CacheFolder, Claim, Collected, Depot, StoreError, random};
+
+const FORMAT: i32 = 1;
+
+/// It runs as one transaction, and the lock keeps two servers that start at once apart.
+const SCHEMA: &str = "
+    SELECT pg_advisory_xact_lock(7667);
+    CREATE TABLE IF NOT EXISTS jarvig_deployment (
+        one boolean PRIMARY KEY DEFAULT true CHECK (one),
+        format integer NOT NULL,
+        secret bytea NOT NULL,
+        marker text NOT NULL);
+    CREATE TABLE IF NOT EXISTS jarvig_servers (
+        id bigint PRIMARY KEY,
+        address text,
+        seen timestamptz NOT NULL);
+    CREATE TABLE IF NOT EXISTS jarvig_worlds (
+        id bigint PRIMARY KEY,
+        name text UNIQUE,
+        fence bigint NOT NULL DEFAULT 0,
+        holder bigint,
+        snapshot text,
+        guests bytea[]);
+    CREATE TABLE IF NOT EXISTS jarvig_journal (
+        world bigint,
+        number bigint,
+        revision bigint NOT NULL,
+        more boolean NOT NULL,
+        checksum bytea NOT NULL,
+        entries bytea NOT NULL,
+        PRIMARY KEY (world, number));
+    CREATE INDEX IF NOT EXISTS jarvig_revisions ON jarvig_journal (world, revision, number);
+    ALTER TABLE jarvig_journal ALTER entries SET STORAGE EXTERNAL;
+    CREATE TABLE IF NOT EXISTS jarvig_blobs (
+        world bigint,
+        hash bytea,
+        object text NOT NULL,
+        header bytea NOT NULL,
+        bytes bigint NOT NULL,
+        stored timestamptz NOT NULL DEFAULT now(),
+        PRIMARY KEY (world, hash))";
+
+/// Where shared worlds are. The first may hold a password.
+pub struct Hosting {
+    pub database: String,
+    pub assets: String,
+}
+
+/// A failure of the database or of the object store, inside an [`io::Error`].
+#[derive(Debug, thiserror::Error)]
+#[error("{summary}: {cause}")]
+pub struct Outage {
+    /// What any client may be told.
+    pub summary: &'static str,
+    cause: String,
+    /// What PostgreSQL calls it, if that is who has answered.
+    state: Option<SqlState>,
+}
+
+impl Outage {
+    pub fn within(error: &io::Error) -> Option<&Self> {
+        error.get_ref()?.downcast_ref()
+    }
+
+    fn error(summary: &'static str, cause: &(dyn std::error::Error + 'static)) -> io::Error {
+        let state =
+            (cause.downcast_ref::<tokio_postgres::Error>()).and_then(|it| it.code().cloned());
+        let mut text = String::new();
+        for cause in std::iter::successors(Some(cause), |it| it.source()).map(|it| it.to_string()) {
+            if !text.contains(&cause) {
+                text += if text.is_empty() { "" } else { ": " };
+                text += &cause;
+            }
+        }
+        let cause = jarvig_protocol::printable(&text).into_owned();
+        io::Error::other(Self {
+            summary,
+            cause,
+            state,
+        })
+    }
+}
+
+/// Its threads only move bytes, so that a busy network does not hold up a commit or a heartbeat.
+fn runtime() -> io::Result<&'static Runtime> {
+    static RUNTIME: OnceLock<Option<Runtime>> = OnceLock::new();
+    let start = || {
+        let mut builder = Builder::new_multi_thread();
+        let builder = builder.worker_threads(2).thread_name("storage");
+        builder.enable_all().build().ok()
+    };
+    (RUNTIME.get_or_init(start).as_ref()).ok_or_else(|| io::Error::other("cannot start threads"))
+}
+
+struct Backend {
+    database: Database,
+    objects: Objects,
+    /// For files on their way to or from the object store.
+    scratch: PathBuf,
+}
+
+impl Backend {
+    fn world(self: &Arc<Self>, id: i64) -> SharedWorld {
+        let backend = self.clone();
+        SharedWorld { backend, id }
+    }
+}
+
+pub struct Deployment {
+    backend: Arc<Backend>,
+    heartbeat: Heartbeat,
+    secret: [u8; 32],
+    /// The object that says that the bucket is this deployment's.
+    marker: String,
+    cache: CacheFolder,
+}
+
+impl Deployment {
+    /// A new deployment takes `secret`, or makes one. A process with no `address` serves nobody.
+    pub fn open(
+        hosting: &Hosting,
+        cache: CacheFolder,
+        address: Option<String>,
+        secret: Option<[u8; 32]>,
+    ) -> Result<Self, StoreError> {
+        let database = Database::new(&hosting.database, CONNECTIONS)?;
+        let objects = Objects::new(&hosting.assets)?;
+        let (secret, marker) = settle(&database, &objects, secret.map_or_else(random, Ok)?)?;
+        let own = Database::new(&hosting.database, 1)?;
+        Ok(Self {
+            heartbeat: Heartbeat::start(own, cache.server_id(address.as_deref())?, address)?,
+            backend: Arc::new(Backend {
+                database,
+                objects,
+                scratch: cache.path().into(),
+            }),
+            secret,
+            marker,
+            cache,
+        })
+    }
+
+    /// Raises the world's fence, which ends every earlier lease of it.
+    fn lease(&self, name: &str, guest: Option<[u8; 32]>) -> io::Result<Result<Lease, Claim>> {
+        const TAKE: &str =
+            "UPDATE jarvig_worlds w SET fence = fence + 1, holder = $2, guests = NULL
+            WHERE name = $1 AND ($3::bytea IS NULL OR guests IS NULL OR $3 = ANY (guests))
+            AND (holder = $2 OR NOT EXISTS (SELECT FROM jarvig_servers s
+                WHERE s.id = w.holder AND s.seen > now() - make_interval(secs => $4)))
+            RETURNING id, fence";
+        const WHY_NOT: &str =
+            "SELECT coalesce(NOT $2::bytea = ANY (guests), false) AND $2 IS NOT NULL,
+                address, coalesce(seen > now() - make_interval(secs => $3), false)
+            FROM jarvig_worlds w LEFT JOIN jarvig_servers s ON s.id = w.holder WHERE name = $1";
+        if check_world_name(name).is_err() {
+            return Ok(Err(Claim::Absent));
+        }
+        let (database, guest) = (&self.backend.database, guest.as_ref().map(|it| &it[..]));
+        let (standing, own) = (self.heartbeat.watch(name), self.heartbeat.server);
+        let taken = database.query(TAKE, &[&name, &own, &guest, &LEASE.as_secs_f64()])?;
+        if let Some(row) = taken.first() {
+            let world = self.backend.world(column(row, 0)?);
+            return Ok(Ok(Lease::new(world, column(row, 1)?, standing)));
+        }
+        let found = database.query(WHY_NOT, &[&name, &guest, &SILENCE.as_secs_f64()])?;
+        let Some(row) = found.first() else {
+            return Ok(Err(Claim::Absent));
+        };
+        Ok(Err(
+            match (column(row, 0)?, column(row, 1)?, column(row, 2)?) {
+                (true, _, _) => Claim::Uninvited,
+                (_, Some(address), true) => Claim::Elsewhere(address),
+                (_, None, true) => Claim::Later("it is being moved or tidied"),
+                (_, _, false) => {
+                    Claim::Later("its server has gone, and another is about to take over")
+                }
+            },
+        ))
+    }
+
+    /// Removes what was stored of worlds whose making failed, or whose maker has gone.
+    pub fn collect_drafts(&self) -> Result<Collected, StoreError> {
+        const TAKE: &str = "UPDATE jarvig_worlds w SET fence = fence + 1
+            WHERE name IS NULL AND NOT EXISTS (SELECT FROM jarvig_servers s
+                WHERE s.id = w.holder AND s.seen > now() - make_interval(secs => $1))
+            RETURNING id";
+        let mut collected = Collected::default();
+        for row in self.backend.database.query(TAKE, &[&LEASE.as_secs_f64()])? {
+            self.backend
+                .world(column(&row, 0)?)
+                .remove_draft(&mut collected)?;
+        }
+        Ok(collected)
+    }
+}
+
+/// Gives the deployment's secret and marker, after making them if the database is new.
+fn settle(
+    database: &Database,
+    objects: &Objects,
+    secret: [u8; 32],
+) -> io::Result<([u8; 32], String)> {
+    const IS_THERE: &str = "SELECT WHERE to_regclass('jarvig_deployment') IS NOT NULL";
+    const READ: &str = "SELECT format, secret, marker FROM jarvig_deployment";
+    const FOUND: &str =
+        "INSERT INTO jarvig_deployment VALUES (true, $1, $2, $3) ON CONFLICT DO NOTHING";
+    if database.query(IS_THERE, &[])?.is_empty() {
+        database.run_script(SCHEMA)?;
+    }
+    if database.query(READ, &[])?.is_empty() {
+        let marker = format!("deployment-{:016x}", u64::from_le_bytes(random()?));
+        objects.put(&marker, &b"JARVIG\n"[..])?;
+        database.query(FOUND, &[&FORMAT, &&secret[..], &marker])?;
+    }
+    let row = database.query_one(READ, &[])?;
+    let (format, marker): (i32, String) = (column(&row, 0)?, column(&row, 2)?);
+    if format != FORMAT {
+        return Err(io::Error::other(format!(
+            "the database has the newer format {format}: it needs a newer jarvig-server"
+        )));
+    }
+    if super::files::if_there(objects.size(&marker))?.is_none() {
+        return Err(io::Error::other(format!(
+            "--assets does not name this database's object store: it has no {marker}"
+        )));
+    }
+    let secret = column::<&[u8]>(&row, 1)?.try_into();
+    let secret = secret.map_err(|_| io::Error::other("the database's secret is damaged"))?;
+    Ok((secret, marker))
+}
+
+impl Depot for Deployment {
+    fn secret(&self) -> [u8; 32] {
+        self.secret
+    }
+
+    fn worlds(&self) -> Result<Vec<WorldSummary>, StoreError> {
+        const LIST: &str = "SELECT name, address FROM jarvig_worlds w LEFT JOIN jarvig_servers s
+            ON s.id = w.holder AND s.seen > now() - make_interval(secs => $1)
+            WHERE name IS NOT NULL ORDER BY name COLLATE \"C\"";
+        let rows = self.backend.database.query(LIST, &[&LEASE.as_secs_f64()])?;
+        let summary = |row| {
+            let (name, server) = (column(row, 0)?, column(row, 1)?);
+            Ok(WorldSummary { name, server })
+        };
+        rows.iter().map(summary).collect()
+    }
+
+    /// The world has no name until all of it is there.
+    fn create(&self, name: &str, from: &dyn Shelf) -> Result<bool, StoreError> {
+        const BEGIN: &str = "INSERT INTO jarvig_worlds (id, holder)
+            SELECT $1, $2 WHERE NOT EXISTS (SELECT FROM jarvig_worlds WHERE name = $3) RETURNING id";
+        const GIVE_UP: &str =
+            "UPDATE jarvig_worlds SET holder = NULL WHERE id = $1 AND name IS NULL";
+        check_world_name(name).map_err(io::Error::other)?;
+        let (database, id) = (&self.backend.database, i64::from_le_bytes(random()?));
+        if (database.query(BEGIN, &[&id, &self.heartbeat.server, &name])?).is_empty() {
+            return Ok(false);
+        }
+        let draft = Lease::new(self.backend.world(id), 0, Arc::default());
+        let fill = || {
+            let snapshot = from.snapshot()?;
+            draft.fill(checked_rows(from, 0, from.end()?.0))?;
+            snapshot.map_or(Ok(()), |file| draft.put_snapshot(file, 0))?;
+            for hash in from.blobs()?.into_keys() {
+                draft.put_blob(hash, from.open_blob(hash)?)?;
+            }
+            draft.name(name)
+        };
+        let is_made = fill();
+        if !matches!(is_made, Ok(true)) {
+            database.query(GIVE_UP, &[&id]).ok();
+        }
+        Ok(is_made?)
+    }
+
+    fn shelf(&self, name: &str) -> Result<Arc<dyn Shelf>, StoreError> {
+        const FIND: &str = "SELECT id FROM jarvig_worlds WHERE name = $1";
+        let id = column(&self.backend.database.query_one(FIND, &[&name])?, 0)?;
+        Ok(Arc::new(self.backend.world(id)))
+    }
+
+    fn claim(&self, name: &str, guest: Option<[u8; 32]>) -> Result<Claim, StoreError> {
+        let lease = match self.lease(name, guest)? {
+            Ok(lease) => Arc::new(lease),
+            Err(claim) => return Ok(claim),
+        };
+        let loaded = lease.clone().load(&self.cache);
+        let loaded = loaded.inspect_err(|_| lease.release(None))?;
+        Ok(Claim::Held(Box::new(loaded)))
+    }
+
+    fn collect(&self, name: &str, age: Duration) -> Result<Option<Collected>, StoreError> {
+        let Ok(lease) = self.lease(name, None)? else {
+            return Ok(None);
+        };
+        let collected = lease.collect(age);
+        lease.release(None);
+        Ok(Some(collected?))
+    }
+
+    fn servers(&self) -> Vec<String> {
+        self.heartbeat.servers()
+    }
+
+    fn check(&self) -> io::Result<()> {
+        self.backend.database.query("SELECT", &[])?;
+        self.backend.objects.size(&self.marker).map(drop)
+    }
+
+    fn leave(&self) {
+        self.heartbeat.stop();
+    }
+}
