@@ -1,16 +1,16 @@
 //! The thread that owns a world.
 
+use std::io;
 use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use anyhow::Context;
 use jarvig_transport::Tasks;
-use tokio::sync::{OwnedSemaphorePermit, oneshot};
+use tokio::sync::{OwnedSemaphorePermit, watch};
 
-use crate::authority::{Authority, ClientId, Input};
+use crate::authority::{Authority, ClientId, Input, Store};
 use crate::play::{Arena, Referee};
-use crate::store::{BlobStore, WorldStore};
+use crate::store::{BlobStore, Lease, WorldStore};
 
 enum Mail {
     /// The permit is the sender's room in the queue, given back once the input is handled.
@@ -24,44 +24,59 @@ pub struct Host {
     pub name: Arc<str>,
     pub blobs: Arc<BlobStore>,
     pub arena: Arc<Arena>,
+    pub lease: Option<Arc<Lease>>,
     mail: mpsc::Sender<Mail>,
+    /// The thread has its one receiver, until it ends for whatever reason.
+    running: watch::Sender<()>,
 }
 
 impl Host {
-    /// Also gives a channel that closes when the thread ends, for whatever reason.
-    pub fn start(
-        name: &str,
-        store: WorldStore,
-        authority: Authority,
-    ) -> anyhow::Result<(Self, oneshot::Receiver<()>)> {
+    pub fn start(name: &str, store: WorldStore, authority: Authority) -> io::Result<Self> {
         let (mail, inbox) = mpsc::channel();
-        let (running, stopped) = oneshot::channel::<()>();
+        let (running, life) = watch::channel(());
         let host = Self {
             name: name.into(),
             blobs: store.blobs.clone(),
             arena: Arc::default(),
+            lease: store.lease.clone(),
             mail,
+            running,
         };
         let referee = Referee::new(host.arena.clone(), host.blobs.clone());
         let tasks = Tasks::current();
+        let span = tracing::error_span!("world", world = name);
         let body = move || {
-            let _running = running;
+            let (_life, _span) = (life, span.enter());
             run(authority, store, referee, &inbox, &tasks);
         };
         let thread = thread::Builder::new().name("world".into());
-        thread
-            .spawn(body)
-            .context("cannot start the world's thread")?;
-        Ok((host, stopped))
+        thread.spawn(body).map(|_| host)
     }
 
     pub fn send(&self, client: ClientId, input: Input, room: Option<OwnedSemaphorePermit>) {
-        // This fails only once the thread has ended, which ends the process.
+        // This fails only once the thread has ended, which ends its connections.
         self.mail.send(Mail::Input(client, input, room)).ok();
     }
 
-    pub fn stop(&self) {
+    /// Why the world cannot go on, once that is so.
+    pub async fn failure(&self) -> String {
+        let lost = async {
+            match &self.lease {
+                Some(lease) => lease.lost().await,
+                None => std::future::pending().await,
+            }
+        };
+        tokio::select! {
+            biased;
+            cause = lost => cause,
+            () = self.running.closed() => "its thread has failed; what was acknowledged is stored".into(),
+        }
+    }
+
+    /// Returns once the world may be loaded again.
+    pub async fn stop(&self) {
         self.mail.send(Mail::Stop).ok();
+        self.running.closed().await;
     }
 }
 
@@ -78,7 +93,8 @@ fn run(
         for mail in std::iter::once(first).chain(inbox.try_iter()) {
             let Mail::Input(client, input, _room) = mail else {
                 authority.part_with_all();
-                return authority.commit(&mut store);
+                authority.commit(&mut store);
+                return store.close(authority.records());
             };
             authority.handle(client, input, now, &mut store);
             inputs += 1;
@@ -92,7 +108,9 @@ fn run(
             _ => authority.commit(&mut store),
         }
         (authority.take_play_orders().into_iter()).for_each(|order| referee.order(order));
-        store.snapshot_if_due(|| authority.image(now));
+        if store.loss().is_none() {
+            store.snapshot_if_due(|| authority.image(now));
+        }
     }
 }
 

@@ -6,9 +6,12 @@ pub mod authority;
 mod background;
 mod host;
 mod identity;
+mod metrics;
 mod net;
 pub mod play;
 mod serve;
 pub mod store;
+pub mod upkeep;
+mod worlds;
 
-pub use serve::{Options, serve};
+pub use serve::{Options, serve, template_named};

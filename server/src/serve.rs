@@ -1,19 +1,24 @@
-//! A server's life: open the data folder, listen, and stop cleanly.
+//! A server's life: open its worlds' store, listen, and stop cleanly.
 
-use std::io::Write;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::path::PathBuf;
+use std::convert::Infallible;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, UdpSocket};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, bail};
+use anyhow::Context;
 use jarvig_protocol::wire::CloseCode;
 use jarvig_protocol::{Invite, printable};
 use jarvig_world::Template;
 
-use crate::host::Host;
 use crate::identity::Identity;
-use crate::net;
-use crate::store::DataFolder;
+use crate::store::{
+    CacheFolder, Claim, DataFolder, Deployment, Depot, Hosting, Loaded, Seedling,
+    write_admin_invite,
+};
+use crate::upkeep::say;
+use crate::worlds::{STOPPED, Worlds};
+use crate::{metrics, net};
 
 const FIRST_WORLD: &str = "main";
 /// How long a stopping server waits for its clients to hear of it, and then for its disk.
@@ -21,66 +26,175 @@ const STOP_TIME: Duration = Duration::from_secs(3);
 
 pub struct Options {
     pub data: PathBuf,
+    pub hosting: Option<Hosting>,
     pub listen: SocketAddr,
     pub advertise: Option<(String, u16)>,
+    pub metrics: Option<SocketAddr>,
     pub template: Template,
+    pub unload_after: Duration,
     pub stops_with_stdin: bool,
+}
+
+pub fn template_named(name: &str) -> Result<Template, String> {
+    match name {
+        "bootstrap" => Ok(Template::Bootstrap),
+        "empty" => Ok(Template::Empty),
+        "courtyard" => Ok(Template::Courtyard),
+        _ => Err("the templates are bootstrap, empty and courtyard".into()),
+    }
+}
+
+/// All that a server has before its first client.
+struct Opened {
+    depot: Arc<dyn Depot>,
+    identity: Identity,
+    socket: UdpSocket,
+    metrics: Option<TcpListener>,
+    invite: Invite,
+    /// The invite's world, if it is a data folder's.
+    loaded: Option<Loaded>,
 }
 
 /// Serves until the process is told to stop.
 pub fn serve(options: Options) -> anyhow::Result<()> {
     let runtime = tokio::runtime::Runtime::new().context("cannot start threads")?;
-    let result = runtime.block_on(run(options));
+    (runtime.block_on(async { outlive_file_size_limit() })).context("cannot listen for signals")?;
+    let opened = open(&options)?;
+    let depot = opened.depot.clone();
+    let result = runtime.block_on(run(opened, options));
+    depot.leave();
     runtime.shutdown_background();
     result
 }
 
-async fn run(options: Options) -> anyhow::Result<()> {
-    outlive_file_size_limit().context("cannot listen for signals")?;
-    let folder = DataFolder::open(&options.data)?;
-    let identity = Identity::new(folder.secret()?)?;
-    let (store, authority) = folder.open_world(
-        FIRST_WORLD,
-        options.template,
-        identity.admin_token().hashed(),
-    )?;
-    let backups = folder.backup_source(FIRST_WORLD, &store)?;
-    let stop_signal = stop_signal().context("cannot listen for signals")?;
-    let endpoint = net::bind(options.listen, &identity)
-        .with_context(|| format!("cannot listen on {}", options.listen))?;
-    let address = endpoint.local_addr()?;
-
-    let (host, port) = options.advertise.unwrap_or_else(|| reachable(address));
-    let invite = Invite {
+fn open(options: &Options) -> anyhow::Result<Opened> {
+    let cannot_listen = |address| format!("cannot listen on {address}");
+    let bind = || {
+        let socket =
+            UdpSocket::bind(options.listen).with_context(|| cannot_listen(options.listen))?;
+        let address = socket.local_addr()?;
+        anyhow::Ok((
+            socket,
+            options
+                .advertise
+                .clone()
+                .unwrap_or_else(|| reachable(address)),
+        ))
+    };
+    let (depot, world, loaded, (socket, (host, port))): (Arc<dyn Depot>, _, _, _) =
+        match &options.hosting {
+            // A folder that cannot be served is refused now, and not when a client comes.
+            None => {
+                let folder = DataFolder::open(&options.data, None)?;
+                let world = first_world(&folder, options.template)?;
+                let loaded = match folder.claim(&world, None)? {
+                    Claim::Held(loaded) => Some(*loaded),
+                    _ => None,
+                };
+                folder.sweep();
+                (Arc::new(folder), world, loaded, bind()?)
+            }
+            Some(hosting) => {
+                let (cache, (socket, at)) = (CacheFolder::open(&options.data)?, bind()?);
+                let address = Invite::format_address(&at.0, at.1);
+                let deployment = Deployment::open(hosting, cache, Some(address), None)?;
+                let world = first_world(&deployment, options.template)?;
+                (Arc::new(deployment), world, None, (socket, at))
+            }
+        };
+    let listen = |address| TcpListener::bind(address).with_context(|| cannot_listen(address));
+    let identity = Identity::new(depot.secret())?;
+    let mut invite = Invite {
         host,
         port,
-        world: FIRST_WORLD.into(),
+        world,
         key: identity.fingerprint(),
         token: identity.admin_token(),
+        others: Vec::new(),
     };
-    let invite_file = folder.write_admin_invite(&invite)?;
+    invite.learn_of(depot.servers().iter().map(String::as_str));
+    Ok(Opened {
+        metrics: options.metrics.map(listen).transpose()?,
+        depot,
+        identity,
+        socket,
+        invite,
+        loaded,
+    })
+}
 
-    let (world, mut stopped) = Host::start(FIRST_WORLD, store, authority)?;
+/// The world that the admin's invite names. It is made if there is none at all.
+fn first_world(depot: &dyn Depot, template: Template) -> anyhow::Result<String> {
+    let worlds = depot.worlds()?;
+    match worlds.first() {
+        None => drop(depot.create(FIRST_WORLD, &Seedling::new(template)?)?),
+        Some(first) if worlds.iter().all(|it| it.name != FIRST_WORLD) => {
+            return Ok(first.name.clone());
+        }
+        Some(_) => {}
+    }
+    Ok(FIRST_WORLD.into())
+}
+
+async fn run(opened: Opened, options: Options) -> anyhow::Result<()> {
+    let Opened {
+        depot,
+        identity,
+        socket,
+        metrics,
+        invite,
+        loaded,
+    } = opened;
+    let stop_signal = stop_signal().context("cannot listen for signals")?;
+    let place = options.hosting.as_ref().map(|_| invite.address());
+    let endpoint = net::endpoint(socket, &identity, &place.unwrap_or_default())?;
+    let invite_file = write_admin_invite(&options.data, &invite)?;
+    let worlds = Worlds::new(
+        depot.clone(),
+        invite.address(),
+        invite.token.hashed(),
+        options.unload_after,
+    );
+    if let Some(loaded) = loaded {
+        worlds.adopt(&invite.world, loaded).await?;
+    }
     let invite_file = printable(&invite_file.to_string_lossy()).into_owned();
-    // Nobody may be reading, and that is no reason to stop.
-    writeln!(
-        std::io::stdout(),
-        "listening on {address} (admin invite in {invite_file})"
-    )
-    .ok();
+    let mut line = format!(
+        "listening on {} (admin invite in {invite_file})",
+        endpoint.local_addr()?
+    );
+    if let Some(listener) = metrics {
+        line += &format!("; metrics on {}", listener.local_addr()?);
+        listener.set_nonblocking(true)?;
+        tokio::spawn(metrics::serve(listener.try_into()?, depot.clone()));
+    }
+    say(line);
 
     tokio::select! {
-        () = net::accept(&endpoint, identity, world.clone(), backups) => {}
+        () = net::accept(&endpoint, worlds.clone(), options.template) => {}
         () = stop_signal => {}
         () = end_of_stdin(), if options.stops_with_stdin => {}
-        _ = &mut stopped => bail!("the world's thread has failed; what was acknowledged is on disk"),
+        never = renew_invite(&options.data, invite, &*depot), if options.hosting.is_some() => match never {},
     }
     tracing::info!("stopping");
-    endpoint.close((CloseCode::Done as u32).into(), b"the server has stopped");
-    world.stop();
-    let wind_down = async { tokio::join!(endpoint.wait_idle(), stopped) };
+    endpoint.close((CloseCode::Done as u32).into(), STOPPED.as_bytes());
+    let wind_down = async { tokio::join!(endpoint.wait_idle(), worlds.stop()) };
     tokio::time::timeout(STOP_TIME, wind_down).await.ok();
     Ok(())
+}
+
+/// Adds servers that start later to the admin's invite.
+async fn renew_invite(folder: &Path, mut invite: Invite, depot: &dyn Depot) -> Infallible {
+    loop {
+        tokio::time::sleep(Duration::from_secs(1)).await;
+        let before = invite.clone();
+        invite.learn_of(depot.servers().iter().map(String::as_str));
+        if invite != before
+            && let Err(error) = write_admin_invite(folder, &invite)
+        {
+            tracing::warn!("{error}");
+        }
+    }
 }
 
 async fn end_of_stdin() {

@@ -8,11 +8,19 @@ use jarvig_protocol::{ErrorKind, Refusal};
 use quinn::SendStream;
 use tokio::sync::{Semaphore, mpsc};
 
-use crate::store::{BackupSource, Recipient};
+use crate::store::{Depot, Recipient, send_backup};
 
 /// Each has a thread, and may hold a row of the journal in memory.
 const AT_ONCE: usize = 4;
 static PLACES: Semaphore = Semaphore::const_new(AT_ONCE);
+
+/// What one client's backups are of.
+#[derive(Clone)]
+pub(super) struct Source {
+    pub depot: Arc<dyn Depot>,
+    pub world: Arc<str>,
+    pub is_for_server_admin: bool,
+}
 
 /// Takes frames.
 struct Stream(mpsc::Sender<Vec<u8>>);
@@ -34,16 +42,18 @@ impl Recipient for Stream {
 }
 
 /// Reads on a thread of its own, no faster than the client does.
-pub(super) async fn send(
-    stream: &mut SendStream,
-    source: Arc<BackupSource>,
-) -> Result<(), Refusal> {
+pub(super) async fn send(stream: &mut SendStream, source: Source) -> Result<(), Refusal> {
     let busy = |_| ErrorKind::Busy.because(format!("{AT_ONCE} backups are under way already"));
     let place = PLACES.try_acquire().map_err(busy)?;
     let (sender, mut frames) = mpsc::channel(4);
     let read = move || {
         let (_place, mut stream) = (place, Stream(sender));
-        match source.send(&mut stream) {
+        let Source {
+            depot,
+            world,
+            is_for_server_admin,
+        } = source;
+        match send_backup(&*depot, &world, is_for_server_admin, &mut stream) {
             Ok(()) => tracing::info!("a backup has been read out"),
             Err(_) if stream.has_left() => tracing::info!("a backup was given up"),
             Err(error) => {

@@ -10,8 +10,8 @@ use quinn::{Connection, SendStream};
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader, BufWriter};
 use tokio::task::spawn_blocking;
 
-use super::{Farewell, Frames, Service, backup};
-use crate::store::{BackupSource, BlobStore, STRIDE_BYTES, cannot_store};
+use super::{Farewell, Frames, backup};
+use crate::store::{BlobStore, Outage, STRIDE_BYTES, cannot_store};
 
 const REQUEST_BYTES: usize = 1024;
 /// How much moves between a file and a stream at a time.
@@ -20,7 +20,8 @@ const BUFFER_BYTES: usize = 256 << 10;
 pub(super) async fn serve(
     connection: &Connection,
     role: Role,
-    service: &Service,
+    blobs: &Arc<BlobStore>,
+    backups: backup::Source,
 ) -> Result<Infallible, Farewell> {
     loop {
         let (mut send, stream) = connection.accept_bi().await.map_err(Farewell::ended)?;
@@ -28,7 +29,7 @@ pub(super) async fn serve(
             stream,
             reader: FrameReader::default(),
         };
-        let (blobs, backups) = (service.world.blobs.clone(), service.backups.clone());
+        let (blobs, backups) = (blobs.clone(), backups.clone());
         tokio::spawn(async move {
             send.set_priority(wire::BLOB_PRIORITY).ok();
             if let Err(refusal) = transfer(&mut send, frames, role, blobs, backups).await {
@@ -43,11 +44,11 @@ async fn transfer(
     mut frames: Frames,
     role: Role,
     blobs: Arc<BlobStore>,
-    backups: Arc<BackupSource>,
+    backups: backup::Source,
 ) -> Result<(), Refusal> {
     let request = frames.next(REQUEST_BYTES, BlobRequest::decode).await;
     match request.map_err(|Farewell(_, cause)| ErrorKind::InvalidValue.because(cause))? {
-        BlobRequest::Get(hash) => download(send, hash, &blobs).await,
+        BlobRequest::Get(hash) => download(send, hash, blobs).await,
         BlobRequest::Put(..) if role < Role::Editor => {
             Err(ErrorKind::Forbidden.because("a viewer cannot upload"))
         }
@@ -60,19 +61,30 @@ async fn transfer(
     }
 }
 
-async fn download(send: &mut SendStream, hash: BlobHash, blobs: &BlobStore) -> Result<(), Refusal> {
+async fn download(
+    send: &mut SendStream,
+    hash: BlobHash,
+    blobs: Arc<BlobStore>,
+) -> Result<(), Refusal> {
     if let Some(bytes) = builtin::blob(hash) {
         reply(send, &BlobReply::Bytes(bytes.len() as u64)).await;
         send.write_all(bytes).await.ok();
         return Ok(());
     }
-    let unreadable = |error: io::Error| match error.kind() {
-        io::ErrorKind::NotFound => ErrorKind::NotFound.because(format!("there is no blob {hash}")),
-        kind => ErrorKind::Storage.because(format!("the server cannot read blob {hash}: {kind}")),
+    let unreadable = move |error: io::Error| match (Outage::within(&error), error.kind()) {
+        (Some(outage), _) => {
+            tracing::warn!("cannot fetch blob {hash}: {outage}");
+            ErrorKind::Busy.because(format!("blob {hash} is out of reach: {}", outage.summary))
+        }
+        (_, io::ErrorKind::NotFound) => {
+            ErrorKind::NotFound.because(format!("there is no blob {hash}"))
+        }
+        (_, kind) => {
+            ErrorKind::Storage.because(format!("the server cannot read blob {hash}: {kind}"))
+        }
     };
-    let file = tokio::fs::File::open(blobs.path(hash))
-        .await
-        .map_err(unreadable)?;
+    let file =
+        tokio::fs::File::from_std(off_thread(move || blobs.open(hash).map_err(unreadable)).await?);
     reply(
         send,
         &BlobReply::Bytes(file.metadata().await.map_err(unreadable)?.len()),

@@ -6,23 +6,24 @@ use jarvig_protocol::presence::SeatId;
 use jarvig_protocol::wire;
 use quinn::Connection;
 
-use super::{Farewell, Service};
+use super::Farewell;
 use crate::authority::ClientId;
+use crate::worlds::World;
 
 pub(super) async fn serve(
     id: ClientId,
     connection: &Connection,
     has_presence: bool,
-    service: &Service,
+    world: &World,
 ) -> Result<Infallible, Farewell> {
     let (seat, outlet) = (SeatId(id.0), connection.clone());
     // One that has ended is about to give up its ticket.
-    let ticket = (service.world.arena).admit(id, move |it| drop(outlet.send_datagram(it)));
+    let ticket = (world.host.arena).admit(id, move |it| drop(outlet.send_datagram(it)));
     let listen = async {
         loop {
             let datagram = connection.read_datagram().await.map_err(Farewell::ended)?;
             if let Some(pulse) = wire::decode_own_pulse(&datagram).filter(|_| has_presence) {
-                service.relay.post(seat, pulse);
+                world.relay.post(seat, pulse);
             } else if let Some(steering) = wire::decode_steering(&datagram) {
                 ticket.steer(steering);
             }
@@ -31,7 +32,7 @@ pub(super) async fn serve(
     tokio::select! {
         // The seat is taken before its first pulse is posted.
         biased;
-        never = service.relay.attend(seat, connection), if has_presence => match never {},
+        never = world.relay.attend(seat, connection), if has_presence => match never {},
         result = listen => result,
     }
 }

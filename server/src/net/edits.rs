@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use jarvig_protocol::wire::{ClientMessage, CloseCode, Hello, Request, Role};
+use jarvig_protocol::wire::{ClientMessage, CloseCode, Hello, Request, Role, ServerMessage};
 use jarvig_protocol::{BlobHash, Command, limits};
 use jarvig_transport::Tasks;
 use jarvig_world::WorldView;
@@ -40,6 +40,8 @@ struct Seat<'a> {
 struct QuicPeer {
     connection: Connection,
     admission: Option<oneshot::Sender<Role>>,
+    /// The frame that names the other servers, until it has followed the welcome.
+    servers: Option<Vec<u8>>,
     queue: mpsc::UnboundedSender<Outgoing>,
     backlog: Arc<AtomicUsize>,
 }
@@ -53,6 +55,9 @@ impl Peer for QuicPeer {
     fn send(&mut self, outgoing: Outgoing) {
         self.backlog.fetch_add(outgoing.cost(), Ordering::Relaxed);
         self.queue.send(outgoing).ok();
+        if let Some(frame) = self.servers.take() {
+            self.send(Outgoing::Frames(vec![frame.into()]));
+        }
     }
 
     fn backlog(&self) -> usize {
@@ -75,6 +80,7 @@ impl<'a> EditStream<'a> {
         connection: &Connection,
         world: &'a Host,
         hello: Hello,
+        servers: &[String],
     ) -> Result<(Self, Role), Farewell> {
         let ((admission, admitted), (sender, queue)) =
             (oneshot::channel(), mpsc::unbounded_channel());
@@ -86,6 +92,7 @@ impl<'a> EditStream<'a> {
         let peer = QuicPeer {
             connection: connection.clone(),
             admission: Some(admission),
+            servers: (servers.len() > 1).then(|| ServerMessage::encode_servers(servers)),
             queue: sender,
             backlog: stream.backlog.clone(),
         };

@@ -4,15 +4,20 @@ mod backup;
 mod blobs;
 mod datagrams;
 mod edits;
+mod lobby;
 mod relay;
 
-use std::net::{SocketAddr, UdpSocket};
+use std::convert::Infallible;
+use std::net::UdpSocket;
 use std::sync::Arc;
 
 use jarvig_protocol::presence;
-use jarvig_protocol::wire::{self, ClientMessage, CloseCode, FrameReader, Hello, WireError};
+use jarvig_protocol::wire::{
+    self, ClientMessage, CloseCode, FrameReader, Hello, Listing, WireError,
+};
 use jarvig_protocol::{limits, printable};
 use jarvig_transport::Tasks;
+use jarvig_world::Template;
 use quinn::crypto::rustls::QuicServerConfig;
 use quinn::rustls::server::AlwaysResolvesServerRawPublicKeys;
 use quinn::{Connection, Endpoint, EndpointConfig, Incoming, RecvStream, SendStream, rustls};
@@ -20,22 +25,24 @@ use quinn_proto::HashedConnectionIdGenerator;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout_at};
 
+pub use self::relay::Relay;
 use crate::authority::ClientId;
-use crate::host::Host;
-use crate::identity::Identity;
-use crate::store::BackupSource;
+use crate::identity::{Identity, tls_provider};
+use crate::metrics::METRICS;
+use crate::worlds::{Absence, World, Worlds};
 
 /// How much a known client may have sent that the server has not read.
 const RECEIVE_WINDOW: u32 = 8 << 20;
+/// So that the reason for a close fits its packet.
+const REASON_BYTES: usize = 900;
 /// How many bytes of datagrams a connection may have waiting. Older ones give way.
 const UNREAD_PULSES: usize = 2048;
 
 /// What every connection is served from.
 struct Service {
-    identity: Identity,
-    world: Host,
-    backups: Arc<BackupSource>,
-    relay: relay::Relay,
+    worlds: Arc<Worlds>,
+    /// For a new world that names none.
+    template: Template,
 }
 
 /// Why the server ends a connection.
@@ -58,13 +65,9 @@ impl From<WireError> for Farewell {
     }
 }
 
-pub fn bind(address: SocketAddr, identity: &Identity) -> anyhow::Result<Endpoint> {
-    #[expect(
-        deprecated,
-        reason = "it has no post-quantum key exchange, but is quinn's default"
-    )]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let mut tls = rustls::ServerConfig::builder_with_provider(provider)
+/// `place` sets the server apart from others that have its key.
+pub fn endpoint(socket: UdpSocket, identity: &Identity, place: &str) -> anyhow::Result<Endpoint> {
+    let mut tls = rustls::ServerConfig::builder_with_provider(tls_provider())
         .with_protocol_versions(&[&rustls::version::TLS13])?
         .with_no_client_auth()
         .with_cert_resolver(Arc::new(AlwaysResolvesServerRawPublicKeys::new(
@@ -86,11 +89,10 @@ pub fn bind(address: SocketAddr, identity: &Identity) -> anyhow::Result<Endpoint
     let mut server = quinn::ServerConfig::with_crypto(Arc::new(QuicServerConfig::try_from(tls)?));
     server.transport_config(Arc::new(transport));
 
-    let reset_key = ring::hmac::Key::new(ring::hmac::HMAC_SHA256, &identity.reset_key());
+    let reset_key = ring::hmac::Key::new(ring::hmac::HMAC_SHA256, &identity.reset_key(place));
     let mut config = EndpointConfig::new(Arc::new(reset_key));
     let id_key = identity.connection_id_key();
     config.cid_generator(move || Box::new(HashedConnectionIdGenerator::from_key(id_key)));
-    let socket = UdpSocket::bind(address)?;
     Ok(Endpoint::new(
         config,
         Some(server),
@@ -100,20 +102,8 @@ pub fn bind(address: SocketAddr, identity: &Identity) -> anyhow::Result<Endpoint
 }
 
 /// Serves connections until the endpoint is closed.
-pub async fn accept(endpoint: &Endpoint, identity: Identity, world: Host, backups: BackupSource) {
-    let service = Arc::new(Service {
-        identity,
-        world,
-        backups: Arc::new(backups),
-        relay: relay::Relay::default(),
-    });
-    tokio::select! {
-        () = admit(endpoint, &service) => {}
-        never = service.relay.run() => match never {},
-    }
-}
-
-async fn admit(endpoint: &Endpoint, service: &Arc<Service>) {
+pub async fn accept(endpoint: &Endpoint, worlds: Arc<Worlds>, template: Template) {
+    let service = Arc::new(Service { worlds, template });
     let places = Arc::new(Semaphore::new(limits::CONNECTIONS));
     for id in 1.. {
         let Some(incoming) = endpoint.accept().await else {
@@ -130,7 +120,9 @@ async fn admit(endpoint: &Endpoint, service: &Arc<Service>) {
         };
         let service = service.clone();
         tokio::spawn(async move {
+            METRICS.connections.inc();
             serve(ClientId(id), incoming, &service).await;
+            METRICS.connections.dec();
             drop(place);
         });
     }
@@ -153,9 +145,12 @@ async fn serve(id: ClientId, incoming: Incoming, service: &Service) {
         Err(farewell) => farewell,
     };
     match code {
-        CloseCode::Done => tracing::debug!("{address}: left: {}", printable(&reason)),
+        CloseCode::Done | CloseCode::Elsewhere | CloseCode::Unavailable => {
+            tracing::debug!("{address}: left: {}", printable(&reason))
+        }
         _ => tracing::warn!("{address}: sent away: {}", printable(&reason)),
     }
+    let reason = &reason[..reason.floor_char_boundary(REASON_BYTES)];
     connection.close((code as u32).into(), reason.as_bytes());
 }
 
@@ -164,46 +159,82 @@ async fn converse(
     connection: &Connection,
     deadline: Instant,
     service: &Service,
-) -> Result<std::convert::Infallible, Farewell> {
-    let (identity, world) = (&service.identity, &service.world);
+) -> Result<Infallible, Farewell> {
     let late = |_| Farewell::ended(format!("no hello within {:?}", limits::HELLO_TIME));
-    let (hello, send, frames) = timeout_at(deadline, greet(connection))
+    let (first, mut send, frames) = timeout_at(deadline, greet(connection))
         .await
         .map_err(late)??;
-    // Invites are to one world, so only the admin's token says anything about another.
-    if hello.world != *world.name {
-        return Err(
-            match hello.token.hashed() == identity.admin_token().hashed() {
-                true => Farewell(CloseCode::UnknownWorld, "no such world".into()),
-                false => Farewell(CloseCode::BadToken, "bad token".into()),
-            },
-        );
+    let hello = match first {
+        Some(ClientMessage::Hello(hello)) => hello,
+        Some(ClientMessage::Inquiry(inquiry)) => {
+            let frame = Listing(lobby::answer(inquiry, service).await).encode();
+            // To close at once would cut the answer off.
+            let deliver = async {
+                send.write_all(&frame).await.ok();
+                connection.closed().await
+            };
+            tokio::time::timeout(limits::HELLO_TIME, deliver).await.ok();
+            return Err(Farewell::ended("answered"));
+        }
+        _ => return Err(Farewell::fault("the first message is not a hello")),
+    };
+    let token_hash = hello.token.hashed();
+    let is_admin = service.worlds.is_admin(token_hash);
+    let visit = service.worlds.visit(&hello.world, token_hash).await;
+    let mut visit = visit.map_err(|absence| match absence {
+        // Invites are to one world, so only the admin's token says anything about another.
+        Absence::Unknown if is_admin => Farewell(CloseCode::UnknownWorld, "no such world".into()),
+        Absence::Unknown | Absence::Uninvited => Farewell(CloseCode::BadToken, "bad token".into()),
+        Absence::Unavailable(cause) => Farewell(CloseCode::Unavailable, cause),
+        Absence::Elsewhere(address) => {
+            METRICS.redirects.inc();
+            Farewell(CloseCode::Elsewhere, address)
+        }
+    })?;
+    let world = visit.world.clone();
+    tokio::select! {
+        biased;
+        cause = visit.cut_short() => Err(Farewell(CloseCode::Unavailable, cause)),
+        result = attend(id, connection, (hello, send, frames), &world, &service.worlds) => result,
     }
+}
+
+async fn attend(
+    id: ClientId,
+    connection: &Connection,
+    (hello, send, frames): (Hello, SendStream, Frames),
+    world: &World,
+    worlds: &Worlds,
+) -> Result<Infallible, Farewell> {
     let has_presence = hello.features & presence::FEATURE != 0;
-    let (stream, role) = edits::EditStream::join(id, connection, world, hello).await?;
+    let backups = backup::Source {
+        depot: worlds.depot.clone(),
+        world: world.host.name.clone(),
+        is_for_server_admin: worlds.is_admin(hello.token.hashed()),
+    };
+    let servers = worlds.depot.servers();
+    let (stream, role) =
+        edits::EditStream::join(id, connection, &world.host, hello, &servers).await?;
     tracing::debug!("{}: joined as {role}", connection.remote_address());
     connection.set_receive_window(RECEIVE_WINDOW.into());
     connection.set_max_concurrent_bi_streams((1 + wire::BLOB_STREAMS).into());
     tokio::select! {
         result = stream.run(send, frames) => result,
-        result = blobs::serve(connection, role, service) => result,
-        result = datagrams::serve(id, connection, has_presence, service) => result,
+        result = blobs::serve(connection, role, &world.host.blobs, backups) => result,
+        result = datagrams::serve(id, connection, has_presence, world) => result,
     }
 }
 
-async fn greet(connection: &Connection) -> Result<(Hello, SendStream, Frames), Farewell> {
+async fn greet(
+    connection: &Connection,
+) -> Result<(Option<ClientMessage>, SendStream, Frames), Farewell> {
     let (send, stream) = connection.accept_bi().await.map_err(Farewell::ended)?;
     let mut frames = Frames {
         stream,
         reader: FrameReader::default(),
     };
-    match frames
-        .next(limits::HELLO_BYTES - 5, ClientMessage::decode)
-        .await?
-    {
-        Some(ClientMessage::Hello(hello)) => Ok((hello, send, frames)),
-        _ => Err(Farewell::fault("the first message is not a hello")),
-    }
+    let first = frames.next(limits::HELLO_BYTES - 5, ClientMessage::decode);
+    Ok((first.await?, send, frames))
 }
 
 /// A stream from a client, frame by frame.

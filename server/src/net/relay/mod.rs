@@ -21,7 +21,7 @@ use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 use board::Board;
 
 #[derive(Default)]
-pub(super) struct Relay {
+pub struct Relay {
     room: Mutex<Room>,
     changed: Notify,
 }

@@ -1,0 +1,118 @@
+//! What the server counts, and the HTTP port on which it says that and whether it is well.
+
+use std::convert::Infallible;
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use hyper::header::{CONTENT_TYPE, HeaderValue};
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{Response, StatusCode};
+use hyper_util::rt::TokioIo;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
+use prometheus_client::registry::{Metric, Registry};
+use tokio::net::TcpListener;
+use tokio::sync::Semaphore;
+
+use crate::store::{Depot, Outage};
+
+const CONNECTIONS: usize = 16;
+/// For a connection, which carries one request.
+const TIME: Duration = Duration::from_secs(15);
+
+pub static METRICS: LazyLock<Metrics> = LazyLock::new(Metrics::new);
+
+pub struct Metrics {
+    pub connections: Gauge,
+    pub worlds: Gauge,
+    pub loads: Counter,
+    pub failed_loads: Counter,
+    pub commit_seconds: Histogram,
+    pub failed_commits: Counter,
+    pub journal_bytes: Counter,
+    pub redirects: Counter,
+    pub lost_leases: Counter,
+    registry: Registry,
+}
+
+impl Metrics {
+    fn new() -> Self {
+        fn add<M: Metric + Clone>(to: &mut Registry, name: &str, help: &str, metric: M) -> M {
+            to.register(name, help, metric.clone());
+            metric
+        }
+        let mut registry = Registry::with_prefix("jarvig");
+        let mut gauge = |name, help| add(&mut registry, name, help, Gauge::default());
+        let connections = gauge("connections", "Clients that are connected");
+        let worlds = gauge("worlds_loaded", "Worlds in memory");
+        let mut counter = |name, help| add(&mut registry, name, help, Counter::default());
+        Self {
+            connections,
+            worlds,
+            loads: counter("world_loads", "Worlds that were loaded"),
+            failed_loads: counter("failed_loads", "Worlds that could not be loaded"),
+            failed_commits: counter("failed_commits", "Batches that could not be stored"),
+            journal_bytes: counter("journal_bytes", "Bytes added to journals"),
+            redirects: counter("redirects", "Clients sent to another server"),
+            lost_leases: counter("lost_leases", "Worlds lost to an outage or a takeover"),
+            commit_seconds: add(
+                &mut registry,
+                "commit_seconds",
+                "The time to make a batch of edits durable",
+                Histogram::new(exponential_buckets(0.000_125, 2.0, 16)),
+            ),
+            registry,
+        }
+    }
+}
+
+pub async fn serve(listener: TcpListener, depot: Arc<dyn Depot>) -> Infallible {
+    let places = Arc::new(Semaphore::new(CONNECTIONS));
+    loop {
+        let place = places.clone().acquire_owned().await;
+        let Ok((stream, _)) = listener.accept().await else {
+            // As when the process is out of files.
+            tokio::time::sleep(Duration::from_millis(100)).await;
+            continue;
+        };
+        let depot = depot.clone();
+        let service = service_fn(move |request| answer(request.uri().path().into(), depot.clone()));
+        let mut http = http1::Builder::new();
+        let connection = http
+            .keep_alive(false)
+            .serve_connection(TokioIo::new(stream), service);
+        tokio::spawn(async move {
+            let _place = place;
+            tokio::time::timeout(TIME, connection).await.ok();
+        });
+    }
+}
+
+async fn answer(path: String, depot: Arc<dyn Depot>) -> Result<Response<String>, std::fmt::Error> {
+    let (mut kind, mut text) = ("text/plain; charset=utf-8", String::new());
+    let (status, text) = match path.as_str() {
+        "/metrics" => {
+            kind = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+            prometheus_client::encoding::text::encode(&mut text, &METRICS.registry)?;
+            (StatusCode::OK, text)
+        }
+        "/healthz" => {
+            let checked = tokio::task::spawn_blocking(move || depot.check()).await;
+            match checked.map_err(std::io::Error::from).flatten() {
+                Ok(()) => (StatusCode::OK, "ok\n".into()),
+                Err(error) => {
+                    let cause = Outage::within(&error)
+                        .map_or("the server cannot use its storage", |it| it.summary);
+                    (StatusCode::SERVICE_UNAVAILABLE, format!("{cause}\n"))
+                }
+            }
+        }
+        _ => (StatusCode::NOT_FOUND, "try /metrics or /healthz\n".into()),
+    };
+    let mut response = Response::new(text);
+    *response.status_mut() = status;
+    (response.headers_mut()).insert(CONTENT_TYPE, HeaderValue::from_static(kind));
+    Ok(response)
+}

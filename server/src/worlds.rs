@@ -1,0 +1,256 @@
+//! Which worlds are in memory: one is loaded for its first client, and let go some time after its last.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, Weak};
+use std::time::Duration;
+
+use jarvig_protocol::wire::WorldSummary;
+use tokio::sync::{Semaphore, watch};
+use tokio::task::spawn_blocking;
+
+use crate::host::Host;
+use crate::metrics::METRICS;
+use crate::net::Relay;
+use crate::store::{Claim, Depot, Loaded, StoreError, lock};
+
+/// Each takes a core, and for a while twice its world's memory.
+const LOADS_AT_ONCE: usize = 4;
+pub const STOPPED: &str = "the server has stopped";
+
+pub struct World {
+    pub host: Host,
+    pub relay: Relay,
+    /// Why it is being let go. Each visit has a receiver, and nothing else has.
+    ending: watch::Sender<Option<String>>,
+    visits: AtomicU64,
+}
+
+/// Keeps a world loaded.
+pub struct Visit {
+    pub world: Arc<World>,
+    ending: watch::Receiver<Option<String>>,
+}
+
+impl Visit {
+    /// Why the world has gone all the same.
+    pub async fn cut_short(&mut self) -> String {
+        let cause = self.ending.wait_for(Option::is_some).await;
+        cause.ok().and_then(|it| it.clone()).unwrap_or_default()
+    }
+}
+
+/// Why a client does not get to a world.
+pub enum Absence {
+    Unknown,
+    Uninvited,
+    Elsewhere(String),
+    Unavailable(String),
+}
+
+/// It is locked while its world is loaded or let go, so no two of those overlap.
+type Slot = tokio::sync::Mutex<Option<Arc<World>>>;
+
+/// A slot, and its world for those who cannot wait for its lock.
+type Known = (Weak<Slot>, Weak<World>);
+
+pub struct Worlds {
+    pub depot: Arc<dyn Depot>,
+    /// Where clients reach this server.
+    address: String,
+    admin_token_hash: [u8; 32],
+    idle_time: Duration,
+    slots: Mutex<BTreeMap<String, Known>>,
+    loads: Semaphore,
+    /// Each loaded world has a receiver.
+    is_stopping: watch::Sender<bool>,
+    /// Clients keep trying, and one line in the log is enough.
+    last_failure: Mutex<String>,
+}
+
+impl Worlds {
+    pub fn new(
+        depot: Arc<dyn Depot>,
+        address: String,
+        admin_token_hash: [u8; 32],
+        idle_time: Duration,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            depot,
+            address,
+            admin_token_hash,
+            idle_time,
+            slots: Mutex::default(),
+            loads: Semaphore::new(LOADS_AT_ONCE),
+            is_stopping: watch::Sender::new(false),
+            last_failure: Mutex::default(),
+        })
+    }
+
+    pub fn is_admin(&self, token_hash: [u8; 32]) -> bool {
+        token_hash == self.admin_token_hash
+    }
+
+    /// It may block.
+    pub fn list(&self) -> Result<Vec<WorldSummary>, StoreError> {
+        let mut worlds = self.depot.worlds()?;
+        let slots = lock(&self.slots);
+        for world in &mut worlds {
+            if (slots.get(&world.name)).is_some_and(|(_, it)| it.strong_count() > 0) {
+                world.server.get_or_insert_with(|| self.address.clone());
+            }
+        }
+        Ok(worlds)
+    }
+
+    /// It must be awaited to its end, or a world could be loaded twice.
+    pub async fn visit(
+        self: &Arc<Self>,
+        name: &str,
+        token_hash: [u8; 32],
+    ) -> Result<Visit, Absence> {
+        let (slot, is_admin) = (self.slot(name), self.is_admin(token_hash));
+        let failed = |error| Absence::Unavailable(self.explain(name, &error, is_admin));
+        let mut place = slot.lock().await;
+        let world = match &*place {
+            Some(world) => world.clone(),
+            None => {
+                let (depot, own) = (self.depot.clone(), name.to_owned());
+                let _turn = self.loads.acquire().await;
+                let claim = move || depot.claim(&own, (!is_admin).then_some(token_hash));
+                let loaded = match off_thread(claim).await.map_err(failed)? {
+                    Claim::Held(loaded) => *loaded,
+                    Claim::Elsewhere(address) => return Err(Absence::Elsewhere(address)),
+                    Claim::Later(cause) => return Err(Absence::Unavailable(cause.into())),
+                    Claim::Uninvited => return Err(Absence::Uninvited),
+                    Claim::Absent => return Err(Absence::Unknown),
+                };
+                place
+                    .insert(self.start(name, &slot, loaded).map_err(failed)?)
+                    .clone()
+            }
+        };
+        world.visits.fetch_add(1, Ordering::Relaxed);
+        let ending = world.ending.subscribe();
+        drop(place);
+        if let Some(lease) = world.host.lease.clone() {
+            off_thread(move || Ok(lease.confirm()?))
+                .await
+                .map_err(failed)?;
+        }
+        Ok(Visit { world, ending })
+    }
+
+    /// Serves a world that was loaded before any client could come.
+    pub async fn adopt(self: &Arc<Self>, name: &str, loaded: Loaded) -> Result<(), StoreError> {
+        let slot = self.slot(name);
+        let mut place = slot.lock().await;
+        *place = Some(self.start(name, &slot, loaded)?);
+        Ok(())
+    }
+
+    /// Returns once every world has been let go.
+    pub async fn stop(&self) {
+        self.is_stopping.send_replace(true);
+        self.is_stopping.closed().await;
+    }
+
+    fn slot(&self, name: &str) -> Arc<Slot> {
+        let mut slots = lock(&self.slots);
+        slots.retain(|_, (slot, _)| slot.strong_count() > 0);
+        let (known, _) = slots.entry(name.into()).or_default();
+        let slot = known.upgrade().unwrap_or_default();
+        *known = Arc::downgrade(&slot);
+        slot
+    }
+
+    /// What a client is told of a failure. Only the admin learns of the server's insides.
+    fn explain(&self, name: &str, error: &StoreError, is_admin: bool) -> String {
+        METRICS.failed_loads.inc();
+        let cause = error.to_string();
+        if std::mem::replace(&mut *lock(&self.last_failure), cause.clone()) != cause {
+            tracing::error!(world = name, "cannot load the world: {cause}");
+        }
+        match error.outage() {
+            Some(summary) => summary.into(),
+            None if is_admin => cause,
+            None => "the server cannot load it; its log says why".into(),
+        }
+    }
+
+    fn start(
+        self: &Arc<Self>,
+        name: &str,
+        slot: &Arc<Slot>,
+        loaded: Loaded,
+    ) -> Result<Arc<World>, StoreError> {
+        let entities = loaded.session.world().entity_count();
+        let revision = loaded.session.counters().revision;
+        let (store, authority) = loaded.serve(self.admin_token_hash);
+        let world = Arc::new(World {
+            host: Host::start(name, store, authority)?,
+            relay: Relay::default(),
+            ending: watch::Sender::new(None),
+            visits: AtomicU64::new(0),
+        });
+        tracing::info!(world = name, entities, revision, "loaded");
+        METRICS.loads.inc();
+        METRICS.worlds.inc();
+        lock(&self.last_failure).clear();
+        (lock(&self.slots).entry(name.into())).and_modify(|it| it.1 = Arc::downgrade(&world));
+        let is_stopping = self.is_stopping.subscribe();
+        tokio::spawn(keep(
+            slot.clone(),
+            world.clone(),
+            self.idle_time,
+            is_stopping,
+        ));
+        Ok(world)
+    }
+}
+
+/// Lets a world go when its time has come.
+async fn keep(
+    slot: Arc<Slot>,
+    world: Arc<World>,
+    idle_time: Duration,
+    mut is_stopping: watch::Receiver<bool>,
+) {
+    let (host, name) = (&world.host, &*world.host.name);
+    let idle = async {
+        loop {
+            let visits = world.visits.load(Ordering::Relaxed);
+            world.ending.closed().await;
+            tokio::time::sleep(idle_time).await;
+            let place = slot.lock().await;
+            if visits == world.visits.load(Ordering::Relaxed) && world.ending.is_closed() {
+                return place;
+            }
+        }
+    };
+    let (place, cause) = tokio::select! {
+        biased;
+        cause = host.failure() => {
+            tracing::warn!(world = name, "the world is given up: {cause}");
+            (None, cause)
+        }
+        _ = is_stopping.wait_for(|it| *it) => (None, STOPPED.into()),
+        place = idle => (Some(place), "it is being unloaded".into()),
+        never = world.relay.run() => match never {},
+    };
+    world.ending.send_replace(Some(cause));
+    let mut place = match place {
+        Some(place) => place,
+        None => slot.lock().await,
+    };
+    host.stop().await;
+    *place = None;
+    METRICS.worlds.dec();
+    tracing::info!(world = name, "unloaded");
+}
+
+pub async fn off_thread<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, StoreError> + Send + 'static,
+) -> Result<T, StoreError> {
+    spawn_blocking(work).await.map_err(std::io::Error::from)?
+}
