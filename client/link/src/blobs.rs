@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 use jarvig_protocol::wire::BackupPiece;
-use jarvig_protocol::{BlobHash, builtin, wire};
+use jarvig_protocol::{BlobHash, ErrorKind, builtin, wire};
 use quinn::Connection;
 use tokio::runtime::Runtime;
 use tokio::sync::{Semaphore, watch};
@@ -18,6 +18,8 @@ use crate::{LinkError, PATIENCE};
 
 /// How many pieces of a backup may wait for the disk.
 const UNWRITTEN_PIECES: usize = 8;
+/// Between tries for a blob that the server cannot reach.
+const RETRY_PAUSE: Duration = Duration::from_secs(2);
 
 type Fetched = Result<Arc<[u8]>, LinkError>;
 
@@ -61,7 +63,13 @@ impl Blobs {
         };
         let shared = self.0.clone();
         self.0.runtime.spawn(async move {
-            let result = shared.clone().fetch(hash, Duration::MAX).await;
+            let result = loop {
+                match shared.clone().fetch(hash, Duration::MAX).await {
+                    Err(LinkError::Refused(it)) if it.kind == ErrorKind::Busy => {}
+                    result => break result,
+                }
+                tokio::time::sleep(RETRY_PAUSE).await;
+            };
             shared.fetches().insert(hash, Some(result));
             (shared.waker)();
         });

@@ -35,6 +35,9 @@ pub enum LinkError {
         limits::CONNECTIONS
     )]
     Full,
+    /// The server answers, but cannot serve the world just now.
+    #[error("the world is unavailable: {}", printable(.0))]
+    Unavailable(String),
     /// A connection that worked has ended.
     #[error("the connection was lost: {}", printable(.0))]
     Lost(String),
@@ -58,7 +61,10 @@ pub enum LinkError {
 impl LinkError {
     /// Whether connecting again may help.
     pub fn is_transient(&self) -> bool {
-        matches!(self, Self::Unreachable { .. } | Self::Full | Self::Lost(_))
+        matches!(
+            self,
+            Self::Unreachable { .. } | Self::Full | Self::Unavailable(_) | Self::Lost(_)
+        )
     }
 
     pub(crate) fn system(error: impl std::fmt::Display) -> Self {

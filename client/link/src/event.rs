@@ -39,6 +39,7 @@ pub enum Event {
     /// A request was decided. The replica already holds its change.
     Answered(RequestId, Answer),
     /// A query was answered, at the revision that the replica now has.
+    #[doc(hidden)]
     Found(QueryId, Box<Result<QueryResult, Refusal>>),
     /// Someone made a checkpoint.
     CheckpointsChanged,
@@ -61,13 +62,17 @@ pub enum Event {
     /// The queue on disk cannot be written or read, so edits may be lost. Show it to the user.
     QueueWarning(String),
     /// A colleague came, left, moved, or changed their selection or drag.
+    #[doc(hidden)]
     Presence,
     /// Entities were locked or unlocked.
     LocksChanged,
     /// The server did not grant the present [drag](crate::Link::grab), which has ended.
+    #[doc(hidden)]
     DragRefused(Refusal),
     /// The [run](crate::Replica::run) started, ended, was paused, or has other players.
+    #[doc(hidden)]
     RunChanged,
     /// [Pawns](crate::Replica::pawn) came or moved.
+    #[doc(hidden)]
     PawnsMoved,
 }

@@ -1,9 +1,11 @@
 //! A client's connection to a JARVIG server, and its replica of the world. The editor, the command
 //! line, tests and bots all go through [`Link`].
 //!
+//! What these pages show keeps working in later versions, and a bot needs no other JARVIG crate.
+//! Hidden items, and the other crates, serve the editor and the server and may change at any time.
+//!
 //! ```no_run
-//! use jarvig_link::{Link, LinkOptions};
-//! use jarvig_protocol::{Command, wire::Tool};
+//! use jarvig_link::{Command, Link, LinkOptions, Tool};
 //!
 //! # fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! let invite = std::fs::read_to_string("jarvig-data/admin.invite")?.parse()?;
@@ -33,15 +35,31 @@ mod net;
 mod queue;
 mod replica;
 mod unread;
+mod worlds;
 
+#[doc(hidden)]
 pub use backup::{Backup, BackupError, BackupFolder};
+#[doc(hidden)]
 pub use blobs::Blobs;
+#[doc(hidden)]
 pub use company::Presence;
 pub use error::LinkError;
-pub use event::{Event, LinkState, QueryId, RequestId};
+#[doc(hidden)]
+pub use event::QueryId;
+pub use event::{Event, LinkState, RequestId};
 pub use hold::{Hold, HoldReason};
 pub use link::{Link, LinkOptions};
 pub use replica::{Applied, Replica};
+pub use worlds::{create_world, list_worlds};
+
+#[doc(inline)]
+pub use jarvig_protocol::{
+    Answer, AssetUuid, Class, Command, ComponentData, EntityDetails, EntityOutlineInfo, EntityUuid,
+    ErrorKind, FieldId, Fields, Invite, InviteError, Outcome, PropertyValue, Refusal, TypeId,
+    components, printable,
+    terrain::{Brush, Stroke},
+    wire::{Role, Status, Tool, User, WorldSummary},
+};
 
 /// The link without its sockets, files and clocks, for simulations and fuzzing. Nothing here is
 /// kept stable.

@@ -52,6 +52,7 @@ impl LinkOptions {
     }
 
     /// Whether the link sees colleagues and is seen by them. By default an editor's is.
+    #[doc(hidden)]
     pub fn presence(self, has_presence: bool) -> Self {
         Self {
             has_presence,
@@ -158,12 +159,18 @@ impl Link {
         &self.conversation.state
     }
 
+    /// The link's invite, with the [other servers](Invite::others) that it has been told of.
+    pub fn invite(&self) -> Invite {
+        self.network.invite.borrow().clone()
+    }
+
     /// The world as of the last update.
     pub fn replica(&self) -> &Replica {
         &self.conversation.replica
     }
 
     /// The world's meshes and textures.
+    #[doc(hidden)]
     pub fn blobs(&self) -> &Blobs {
         &self.blobs
     }
@@ -246,6 +253,7 @@ impl Link {
     }
 
     /// How long the oldest of them has waited, unless it is held.
+    #[doc(hidden)]
     pub fn longest_wait(&self) -> Option<Duration> {
         self.conversation.longest_wait(Instant::now())
     }
@@ -259,12 +267,14 @@ impl Link {
 
     /// Shows colleagues a selection: the last
     /// [`SHOWN_SELECTION`](jarvig_protocol::limits::SHOWN_SELECTION) of these.
+    #[doc(hidden)]
     pub fn show_selection(&mut self, entities: &[EntityUuid]) {
         self.conversation.show_selection(entities);
         self.flush();
     }
 
     /// Shows colleagues a camera. It may be called for every frame.
+    #[doc(hidden)]
     pub fn show_viewpoint(&mut self, viewpoint: Viewpoint) {
         self.conversation.show_viewpoint(viewpoint);
         self.flush();
@@ -272,6 +282,7 @@ impl Link {
 
     /// Starts a [drag](jarvig_protocol::presence::Drag), in place of any other. It holds unless an
     /// [`Event::DragRefused`] follows, and is asked for again after a reconnect.
+    #[doc(hidden)]
     pub fn grab(&mut self, entities: Vec<EntityUuid>, copies: bool) -> Result<(), Refusal> {
         if !self.has_presence {
             return Err(ErrorKind::InvalidOperation.because("a link without presence cannot drag"));
@@ -282,6 +293,7 @@ impl Link {
     }
 
     /// Shows colleagues how far the drag has come. It may be called for every frame.
+    #[doc(hidden)]
     pub fn drag(&mut self, delta: DragDelta) {
         self.conversation.drag(delta);
         self.flush();
@@ -289,6 +301,7 @@ impl Link {
 
     /// Ends the drag, and saves nothing. Make the request that saves it first: colleagues then
     /// get the new poses before they lose the preview.
+    #[doc(hidden)]
     pub fn release(&mut self) {
         self.conversation.release();
         self.flush();
@@ -296,17 +309,20 @@ impl Link {
 
     /// [Previews](jarvig_protocol::snapshot::RenderSceneSnapshot::preview) poses in this replica
     /// alone, until the next call or the next baseline.
+    #[doc(hidden)]
     pub fn preview(&mut self, poses: impl IntoIterator<Item = (FrameId, Transform)>) {
         self.conversation.replica.snapshot.preview(poses);
     }
 
     /// Likewise for the heights of terrains.
+    #[doc(hidden)]
     pub fn preview_heights(&mut self, heights: impl IntoIterator<Item = (EntityUuid, Heights)>) {
         self.conversation.replica.snapshot.preview_heights(heights);
     }
 
     /// Joins, pauses or leaves the [run](Replica::run), and waits until that is done. After joining,
     /// it also waits for the pawn. [`Query::Play`] does the same without waiting.
+    #[doc(hidden)]
     pub fn play(&mut self, control: Control) -> Result<(), LinkError> {
         self.read(Query::Play(control))?;
         self.block_until(|link| {
@@ -318,6 +334,7 @@ impl Link {
     /// Sends the input for the pawn's next step. Call it once a [tick](jarvig_protocol::play::TICK):
     /// the server takes them no faster. It says false, and sends nothing, if there is no pawn, the
     /// run is paused, or [too many](jarvig_protocol::limits::PAWN_INPUTS) inputs are under way.
+    #[doc(hidden)]
     pub fn steer(&mut self, input: PawnInput) -> bool {
         let is_taken = self.conversation.steer(input);
         self.flush();
@@ -325,11 +342,13 @@ impl Link {
     }
 
     /// How many inputs [`Replica::own_pawn`] does not show yet.
+    #[doc(hidden)]
     pub fn unsettled_inputs(&self) -> usize {
         self.conversation.unsettled_inputs()
     }
 
     /// Queues a query; an [`Event::Found`] follows. It sees every earlier request that is not held.
+    #[doc(hidden)]
     pub fn ask(&mut self, query: Query) -> QueryId {
         let id = self.conversation.ask(query);
         self.flush();
@@ -337,6 +356,7 @@ impl Link {
     }
 
     /// Makes a query and waits for its answer. On return the replica is at the same revision.
+    #[doc(hidden)]
     pub fn read(&mut self, query: Query) -> Result<QueryResult, LinkError> {
         let id = self.ask(query);
         self.conversation.unread.awaited = Some(Awaited::Result(id));
@@ -364,6 +384,7 @@ impl Link {
     }
 
     /// Reads [`Query::World`], [`Query::Trees`] or [`Query::Assets`], all at one revision.
+    #[doc(hidden)]
     pub fn content(&mut self, query: Query) -> Result<Content, LinkError> {
         match self.read(query)? {
             QueryResult::Content(content) => Ok(*content),

@@ -70,6 +70,7 @@ impl Replica {
     }
 
     /// What there is to draw.
+    #[doc(hidden)]
     pub fn snapshot(&self) -> &RenderSceneSnapshot {
         &self.snapshot
     }
@@ -96,22 +97,26 @@ impl Replica {
 
     /// The other editors in the world, oldest first. A link sees them if it has
     /// [presence](crate::LinkOptions::presence), and is online.
+    #[doc(hidden)]
     pub fn colleagues(&self) -> impl Iterator<Item = &Presence> {
         self.company.present.values()
     }
 
     /// The run that is under way. While this client plays, the rest of the replica is the run's copy
     /// of the world, which no edit reaches. A client that loses its connection leaves the run.
+    #[doc(hidden)]
     pub fn run(&self) -> Option<&Run> {
         self.run.as_ref()
     }
 
     /// A player's pawn, as the server last had it. Only players see pawns.
+    #[doc(hidden)]
     pub fn pawn(&self, id: PawnId) -> Option<&Pawn> {
         self.pawns.get(&id).map(|(_, pawn)| pawn)
     }
 
     /// This client's. In a large world it comes a moment after the run starts.
+    #[doc(hidden)]
     pub fn own_pawn(&self) -> Option<&Pawn> {
         self.pawn(self.run()?.own?)
     }
@@ -127,6 +132,7 @@ impl Replica {
     }
 
     /// The server's types; until it has sent them, this build's own.
+    #[doc(hidden)]
     pub fn types(&self) -> &TypeRegistry {
         match &self.welcome {
             Some(welcome) => &welcome.types,
@@ -140,6 +146,7 @@ impl Replica {
     }
 
     /// Where the world's history stood when the link last connected.
+    #[doc(hidden)]
     pub fn standing(&self) -> Option<&Standing> {
         self.welcome.as_ref().map(|welcome| &welcome.standing)
     }

@@ -1,4 +1,4 @@
-//! Opening a QUIC connection to the one server whose key an invite names.
+//! Opening a QUIC connection to a server whose key an invite names.
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use std::sync::Arc;
@@ -24,8 +24,61 @@ const ASSUMED_ROUND_TRIP: Duration = Duration::from_millis(100);
 /// Room for a few pulses: more would only be late.
 const STALE_PULSES: usize = 2048;
 
+/// How long each of an invite's servers is waited for before the next is tried beside it.
+const HEAD_START: Duration = Duration::from_millis(250);
+
+/// Reaches one of the invite's servers, and the first if that answers. Only the first can refuse
+/// for good: the others' addresses may have changed hands.
+pub(super) async fn any(invite: &Invite) -> Result<Connection, LinkError> {
+    // So that the worlds of a dead server do not all go to the same one.
+    let mut others = invite.others.clone();
+    others.sort_by_cached_key(|_| getrandom::u32().unwrap_or(0));
+    let mut attempts = JoinSet::new();
+    for (turn, other) in (1..).zip(others) {
+        let other = at(invite, other);
+        attempts.spawn(async move {
+            tokio::time::sleep(HEAD_START * turn).await;
+            dial(&other).await
+        });
+    }
+    let other = async move {
+        loop {
+            if let Ok(Ok(connection)) = attempts.join_next().await? {
+                return Some(connection);
+            }
+        }
+    };
+    let mut other = Box::pin(other);
+    let mut first = Box::pin(dial(invite));
+    tokio::select! {
+        result = &mut first => match result {
+            Err(cause) => other.await.ok_or(cause),
+            reached => reached,
+        },
+        reached = &mut other => match reached {
+            Some(connection) => Ok(connection),
+            None => first.await,
+        },
+    }
+}
+
+/// Reaches the server that another has named as having the world.
+pub(super) async fn holder(invite: &Invite, address: &str) -> Result<Connection, LinkError> {
+    let parsed = Invite::parse_address(address).map_err(|it| LinkError::Protocol(it.into()))?;
+    let away = |cause| LinkError::Unavailable(format!("it is on {address}, and {cause}"));
+    dial(&at(invite, parsed)).await.map_err(away)
+}
+
+fn at(invite: &Invite, (host, port): (String, u16)) -> Invite {
+    Invite {
+        host,
+        port,
+        ..invite.clone()
+    }
+}
+
 /// Tries all of the host's addresses at once, and keeps the first that answers with the right key.
-pub(super) async fn dial(invite: &Invite) -> Result<Connection, LinkError> {
+async fn dial(invite: &Invite) -> Result<Connection, LinkError> {
     let addresses = tokio::net::lookup_host((invite.host.as_str(), invite.port)).await;
     let addresses = addresses.map_err(|error| unreachable(invite, error))?;
     let mut attempts: JoinSet<_> = addresses.map(|at| attempt(invite.clone(), at)).collect();

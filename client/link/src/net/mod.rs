@@ -2,6 +2,7 @@
 
 mod datagrams;
 mod dial;
+pub(crate) mod lobby;
 pub(crate) mod transfer;
 
 use std::convert::Infallible;
@@ -27,6 +28,8 @@ use crate::queue::Identity;
 const UNPOLLED_BYTES: usize = 8 << 20;
 /// What a message counts for at least.
 const MESSAGE_BYTES: usize = 512;
+/// How often one attempt follows a server's word that another has the world.
+const HOPS: usize = 3;
 const FIRST_RETRY: Duration = Duration::from_millis(50);
 const SLOWEST_RETRY: Duration = Duration::from_secs(1);
 
@@ -53,6 +56,8 @@ pub(crate) struct Network {
     pub runtime: &'static Runtime,
     pub tasks: Tasks,
     pub route: watch::Sender<Route>,
+    /// With the other servers that have been heard of.
+    pub invite: watch::Receiver<Invite>,
     /// Who the next connection says that it is.
     pub identity: watch::Sender<Identity>,
     pub pulse: watch::Sender<Pulse>,
@@ -73,10 +78,11 @@ impl Network {
         let identity = watch::Sender::new(identity);
         let pulse = watch::Sender::new(Pulse::default());
         let steering = watch::Sender::new(Bytes::new());
+        let (known, invite) = watch::channel(invite);
         let task = Task {
             steering: steering.subscribe(),
             pulse: has_presence.then(|| pulse.subscribe()),
-            invite,
+            invite: known,
             identity: identity.subscribe(),
             inbox: Inbox { inbound, waker },
             route: route.clone(),
@@ -92,6 +98,7 @@ impl Network {
                 runtime,
                 tasks: Tasks::new(runtime.handle().clone()),
                 route,
+                invite,
                 identity,
                 pulse,
                 steering,
@@ -106,7 +113,7 @@ impl Network {
 }
 
 /// The one network thread that all of a process's links share.
-fn runtime() -> Result<&'static Runtime, LinkError> {
+pub(crate) fn runtime() -> Result<&'static Runtime, LinkError> {
     static RUNTIME: OnceLock<std::io::Result<Runtime>> = OnceLock::new();
     let runtime = RUNTIME.get_or_init(|| {
         let mut builder = tokio::runtime::Builder::new_multi_thread();
@@ -135,7 +142,7 @@ impl Inbox {
 }
 
 struct Task {
-    invite: Invite,
+    invite: watch::Sender<Invite>,
     identity: watch::Receiver<Identity>,
     /// There is none for a link that neither sees colleagues nor is seen.
     pulse: Option<watch::Receiver<Pulse>>,
@@ -149,10 +156,7 @@ impl Task {
     async fn stay_connected(&self) {
         let mut pause = FIRST_RETRY;
         loop {
-            let cause = match dial::dial(&self.invite).await {
-                Ok(connection) => self.converse(&connection).await,
-                Err(cause) => cause,
-            };
+            let Err(cause) = self.attempt().await;
             if matches!(*self.route.borrow(), Route::Up(_)) {
                 pause = FIRST_RETRY;
             }
@@ -167,22 +171,40 @@ impl Task {
         }
     }
 
-    async fn converse(&self, connection: &Connection) -> LinkError {
+    /// Finds the server that has the world, and stays with it for as long as that lasts.
+    async fn attempt(&self) -> Result<Infallible, LinkError> {
+        let invite = self.invite.borrow().clone();
+        let mut connection = dial::any(&invite).await?;
+        for _ in 0..=HOPS {
+            let cause = self.converse(&connection, &invite).await;
+            // To close it takes the place of the server's reason.
+            let words = closing_words(&connection);
+            connection.close((CloseCode::Done as u32).into(), b"");
+            match words {
+                Some((CloseCode::Elsewhere, at)) => connection = dial::holder(&invite, &at).await?,
+                _ => return Err(cause),
+            }
+        }
+        let cause = "its servers each say that another has it: check their --advertise";
+        Err(LinkError::Unavailable(cause.into()))
+    }
+
+    async fn converse(&self, connection: &Connection, invite: &Invite) -> LinkError {
         let streams = async {
             let (send, receive) = connection.open_bi().await.map_err(lost)?;
             let (outlet, queue) = unbounded_channel();
             let identity = *self.identity.borrow();
             let hello = Hello {
-                world: self.invite.world.clone(),
-                token: self.invite.token.clone(),
+                world: invite.world.clone(),
+                token: invite.token.clone(),
                 link: identity.link,
                 tool: identity.tool,
                 features: self.pulse.as_ref().map_or(0, |_| presence::FEATURE),
             };
             outlet.send(ClientMessage::Hello(hello).encode()).ok();
-            self.inbox.deliver(Inbound::Opened(outlet, identity));
+            let opened = Inbound::Opened(outlet, identity);
             let written = Tasks::current().spawn(write(send, queue));
-            tokio::try_join!(written, self.read(receive, connection))
+            tokio::try_join!(written, self.read(receive, connection, opened))
         };
         let mut helpers = JoinSet::new();
         helpers.spawn(datagrams::receive(connection.clone(), self.inbox.clone()));
@@ -198,32 +220,17 @@ impl Task {
             error = connection.closed() => lost(error),
         };
         helpers.shutdown().await;
-        let cause = match connection.close_reason() {
-            Some(ConnectionError::ApplicationClosed(close)) => {
-                let reason = String::from_utf8_lossy(&close.reason).into_owned();
-                match CloseCode::from_number(close.error_code.into_inner()) {
-                    Some(CloseCode::BadToken) => LinkError::BadToken,
-                    Some(CloseCode::Revoked) => LinkError::Revoked,
-                    Some(CloseCode::UnknownWorld) => {
-                        LinkError::UnknownWorld(self.invite.world.clone())
-                    }
-                    Some(CloseCode::Protocol) => LinkError::Protocol(reason),
-                    _ => LinkError::Lost(reason),
-                }
-            }
-            Some(ConnectionError::TimedOut) => lost("the server has gone silent"),
-            Some(ConnectionError::Reset) => lost("the server has restarted"),
-            _ => cause,
-        };
-        connection.close((CloseCode::Done as u32).into(), b"");
-        cause
+        farewell(connection, invite).unwrap_or(cause)
     }
 
+    /// The link hears of a connection only once the server has taken it.
     async fn read(
         &self,
         mut stream: RecvStream,
         connection: &Connection,
+        opened: Inbound,
     ) -> Result<Infallible, LinkError> {
+        let mut opened = Some(opened);
         let room = Arc::new(Semaphore::new(UNPOLLED_BYTES));
         let mut decoder = ServerDecoder::default();
         loop {
@@ -233,8 +240,15 @@ impl Task {
                     .ok_or_else(|| lost("the server ended the stream"))?
                     .bytes,
             );
+            if let Some(opened) = opened.take() {
+                self.inbox.deliver(opened);
+            }
             while let Some(message) = decoder.next_message()? {
                 let size = match &message {
+                    ServerMessage::Servers(all) => {
+                        (self.invite).send_modify(|it| it.learn_of(all.iter().map(String::as_str)));
+                        continue;
+                    }
                     ServerMessage::Welcome(_) => {
                         self.set_route(Route::Up(connection.clone()));
                         0
@@ -265,6 +279,34 @@ impl Task {
             }
         });
     }
+}
+
+fn closing_words(connection: &Connection) -> Option<(CloseCode, String)> {
+    let ConnectionError::ApplicationClosed(close) = connection.close_reason()? else {
+        return None;
+    };
+    let code = CloseCode::from_number(close.error_code.into_inner());
+    let reason = String::from_utf8_lossy(&close.reason).into_owned();
+    Some((code.unwrap_or(CloseCode::Done), reason))
+}
+
+/// Why the server has ended a connection, if it has.
+fn farewell(connection: &Connection, invite: &Invite) -> Option<LinkError> {
+    Some(
+        match (closing_words(connection), connection.close_reason()?) {
+            (Some((CloseCode::BadToken, _)), _) => LinkError::BadToken,
+            (Some((CloseCode::Revoked, _)), _) => LinkError::Revoked,
+            (Some((CloseCode::UnknownWorld, _)), _) => {
+                LinkError::UnknownWorld(invite.world.clone())
+            }
+            (Some((CloseCode::Protocol, reason)), _) => LinkError::Protocol(reason),
+            (Some((CloseCode::Unavailable, reason)), _) => LinkError::Unavailable(reason),
+            (Some((_, reason)), _) => LinkError::Lost(reason),
+            (None, ConnectionError::TimedOut) => lost("the server has gone silent"),
+            (None, ConnectionError::Reset) => lost("the server has restarted"),
+            _ => return None,
+        },
+    )
 }
 
 /// The server answers the end of the stream by closing the connection.

@@ -13,6 +13,7 @@ fn start(root: &Path, link: u8) -> Conversation {
         world: "main".into(),
         key: KeyFingerprint::of(b"key"),
         token: Token::from_secret([1; 32]),
+        others: Vec::new(),
     };
     let folder = Folder::new(root, &invite);
     let mut link = Conversation::new(identity(link), Some(folder.file([link; 16])));
