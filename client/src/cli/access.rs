@@ -6,7 +6,6 @@ use jarvig_protocol::wire::{Query, QueryResult, Role};
 use jarvig_protocol::{Command, Invite, Token};
 use serde_json::json;
 
-use super::connect;
 use super::history::OTHER_ANSWER;
 use super::output::Output;
 use super::requests::execute;
@@ -18,9 +17,6 @@ pub struct Arguments {
     /// What they may do
     #[arg(long, value_enum)]
     role: RoleName,
-    /// The world to let them into [default: that of your own invite]
-    #[arg(long, value_name = "W")]
-    world: Option<String>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -35,8 +31,7 @@ enum RoleName {
 
 /// The token is made here, so the server never holds more than its hash. The link is printed alone,
 /// with or without `--json`.
-pub fn invite(mut own: Invite, arguments: Arguments, out: &mut Output) -> Result<()> {
-    own.world = arguments.world.unwrap_or(own.world);
+pub fn invite(link: &mut Link, arguments: Arguments, out: &mut Output) -> Result<()> {
     let role = match arguments.role {
         RoleName::Viewer => Role::Viewer,
         RoleName::Editor => Role::Editor,
@@ -48,8 +43,14 @@ pub fn invite(mut own: Invite, arguments: Arguments, out: &mut Output) -> Result
         role,
         token_hash: token.hashed(),
     };
-    connect(&own)?.execute("", &[command])??;
-    Ok(out.line(Invite { token, ..own }.to_link())?)
+    link.execute("", &[command])??;
+    Ok(out.line(
+        Invite {
+            token,
+            ..link.invite()
+        }
+        .to_link(),
+    )?)
 }
 
 pub fn list(link: &mut Link, out: &mut Output) -> Result<()> {

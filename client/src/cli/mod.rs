@@ -9,6 +9,7 @@ mod output;
 mod play;
 mod render;
 mod requests;
+mod worlds;
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
@@ -35,6 +36,9 @@ struct Arguments {
     #[arg(short, long, global = true, value_name = "LINK_OR_FILE")]
     #[arg(env = "JARVIG_SERVER", hide_env_values = true)]
     server: Option<OsString>,
+    /// Another world than the invite's; the server's own invite is good for all
+    #[arg(short, long, global = true, value_name = "W", value_parser = world_name)]
+    world: Option<String>,
     /// Print JSON for programs instead of text for people
     #[arg(long, global = true)]
     json: bool,
@@ -114,6 +118,15 @@ enum Command {
         #[arg(value_name = "DIR")]
         folder: PathBuf,
     },
+    /// List or make the server's worlds
+    #[command(subcommand)]
+    World(worlds::Command),
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+fn world_name(text: &str) -> Result<String, String> {
+    jarvig_protocol::check_world_name(text).map(|()| text.into())
 }
 
 /// Whether all of a command's work was done. What was not has been reported already.
@@ -127,11 +140,19 @@ enum Verdict {
 pub fn main() -> ExitCode {
     let Arguments {
         server,
+        world,
         json,
         command,
     } = Arguments::parse();
+    if let Some(Command::Completions { shell }) = command {
+        // The generator panics on a closed pipe.
+        let mut script = Vec::new();
+        clap_complete::generate(shell, &mut Arguments::command(), "jarvig", &mut script);
+        let written = io::Write::write_all(&mut io::stdout(), &script);
+        return written.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
     let server = server.filter(|server| !server.is_empty());
-    if server.is_none() && command.is_some() {
+    if server.is_none() && (command.is_some() || world.is_some()) {
         let advice = "no server: give an invite link or its file with -s, or set JARVIG_SERVER \
                       (a server writes one to admin.invite in its data folder)";
         let kind = clap::error::ErrorKind::MissingRequiredArgument;
@@ -142,7 +163,11 @@ pub fn main() -> ExitCode {
     } else {
         "error,jarvig=info"
     });
-    let invite = server.as_deref().map(read_invite).transpose();
+    let to_world = |it: Invite| Invite {
+        world: world.unwrap_or(it.world),
+        ..it
+    };
+    let invite = server.map(|it| read_invite(&it).map(to_world)).transpose();
     let verdict = invite.and_then(|invite| match (invite, command) {
         (Some(invite), Some(command)) => run(invite, command, Output::new(json)),
         (invite, _) => crate::editor::run(invite).map(|()| Verdict::Done),
@@ -176,10 +201,13 @@ fn run(invite: Invite, command: Command, mut out: Output) -> anyhow::Result<Verd
             history::restore(&mut connect(&invite)?, name, entities, &mut out)?;
         }
         Command::Diff { name } => history::diff(&mut connect(&invite)?, name, &mut out)?,
-        Command::Invite(arguments) => access::invite(invite, arguments, &mut out)?,
+        Command::Invite(arguments) => access::invite(&mut connect(&invite)?, arguments, &mut out)?,
         Command::Invites => access::list(&mut connect(&invite)?, &mut out)?,
         Command::Revoke { name } => access::revoke(&mut connect(&invite)?, name, &mut out)?,
         Command::Backup { folder } => backup::run(&invite, &folder, &mut out)?,
+        Command::World(command) => worlds::run(&invite, command, &mut out)?,
+        // It needs no server, so it has been seen to.
+        Command::Completions { .. } => {}
         Command::Do { file } => return requests::run(&invite, file, &mut out),
         Command::Import(arguments) => {
             return files::import(&mut connect(&invite)?, &arguments, &mut out);

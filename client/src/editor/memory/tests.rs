@@ -11,6 +11,7 @@ fn invite(world: &str) -> Invite {
         world: world.into(),
         key: KeyFingerprint::of(b"key"),
         token: Token::from_secret([0xab; 32]),
+        others: Vec::new(),
     }
 }
 

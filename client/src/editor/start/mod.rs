@@ -1,5 +1,6 @@
-//! The start screen: recent worlds, an invite, or a new local world.
+//! The start screen: recent worlds, a server's worlds, an invite, or a new local world.
 
+mod catalog;
 mod local;
 mod screen;
 
@@ -8,6 +9,7 @@ use std::sync::mpsc::{self, Receiver};
 use anyhow::Context;
 use jarvig_protocol::{Invite, printable};
 
+pub use self::catalog::Catalog;
 pub use self::local::{LocalServer, Template, take_over};
 pub use self::screen::show;
 use super::memory::{Destination, Memory, Visit};
@@ -40,6 +42,8 @@ pub enum Choice {
     /// With the invite that is in the field.
     Join,
     Create,
+    /// Shows the worlds of an invite's server, or with none the recent ones again.
+    Browse(Option<Invite>),
 }
 
 /// The parts of the screen, for saying where something went wrong.
@@ -60,6 +64,8 @@ struct Opening {
 #[derive(Default)]
 pub struct StartScreen {
     recent: Vec<Visit>,
+    /// It is shown in place of the recent worlds.
+    pub catalog: Option<Catalog>,
     /// It holds a token, so it is never shown.
     link: String,
     name: String,
@@ -83,7 +89,7 @@ impl StartScreen {
 
     pub fn choose(&mut self, choice: Choice, memory: &Memory, waker: &Waker) {
         let section = match choice {
-            Choice::Open(_) | Choice::Forget(_) => Section::Recent,
+            Choice::Open(_) | Choice::Forget(_) | Choice::Browse(_) => Section::Recent,
             Choice::Join => Section::Join,
             Choice::Create => Section::Create,
         };
@@ -115,6 +121,11 @@ impl StartScreen {
             }
             Choice::Join => {
                 self.arrival = Some(self.link.parse::<Invite>()?.into());
+                return Ok(());
+            }
+            Choice::Browse(invite) => {
+                let ask = |invite| Catalog::ask(invite, waker.clone());
+                (self.catalog, self.has_begun) = (invite.map(ask).transpose()?, false);
                 return Ok(());
             }
             Choice::Forget(destination) => {

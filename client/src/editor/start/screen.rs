@@ -6,7 +6,7 @@ use egui::{
 };
 use jarvig_protocol::{Invite, printable};
 
-use super::{Choice, Section, StartScreen, Template};
+use super::{Catalog, Choice, Section, StartScreen, Template};
 use crate::clock;
 use crate::editor::memory::{Destination, Visit};
 use crate::editor::model::status::sentence;
@@ -50,7 +50,10 @@ pub fn show(ui: &mut Ui, start: &mut StartScreen) -> Option<Choice> {
             right.add_space(theme::PADDING - theme::GAP);
             let height = height + card(right, 0.0, |ui| choice = choice.take().or(join(ui, start)));
             card(left, height + theme::PADDING, |ui| {
-                choice = choice.take().or(recent(ui, start));
+                choice = choice.take().or(match &mut start.catalog {
+                    Some(catalog) => server_worlds(ui, catalog),
+                    None => recent(ui, start),
+                });
             });
         });
     });
@@ -126,8 +129,97 @@ fn tile(
     response
 }
 
+/// How high the rest of the left card is.
+fn room(ui: &Ui) -> f32 {
+    ui.min_rect().bottom().max(ui.max_rect().top() + 330.0) - ui.cursor().top()
+}
+
+fn server_worlds(ui: &mut Ui, catalog: &mut Catalog) -> Option<Choice> {
+    let (is_new, mut choice) = (catalog.poll(), None);
+    let (line, _) = ui.allocate_exact_size(vec2(ui.available_width(), theme::ROW), Sense::hover());
+    let (title, close) = line.split_left_right_at_x(line.right() - theme::ROW);
+    let text = widgets::title(&format!("Worlds on {}", catalog.invite.address()));
+    widgets::strip(ui, title, widgets::from_left()).add(Label::new(text).truncate());
+    let label = "Back to recent worlds";
+    let back = icons::button(
+        ui,
+        Id::unique(label),
+        close,
+        Icon::Cross,
+        label,
+        theme::TEXT_WEAK,
+    );
+    if back.on_hover_text(label).clicked() || ui.input(|input| input.key_pressed(Key::Escape)) {
+        choice = Some(Choice::Browse(None));
+    }
+    let notice = |ui: &mut Ui, title: &str, text: &str| {
+        let rect = Rect::from_min_size(ui.cursor().min, vec2(ui.available_width(), room(ui)));
+        widgets::empty(ui, rect, title, text);
+    };
+    match &catalog.worlds {
+        None => notice(ui, "Asking the server…", ""),
+        Some(Err(error)) => notice(ui, "No list", &sentence(&error.to_string())),
+        Some(Ok(_)) => {
+            let (name, size) = ("Find a world", vec2(ui.available_width(), FIELD));
+            let (id, (rect, _)) = (
+                Id::unique(name),
+                ui.allocate_exact_size(size, Sense::hover()),
+            );
+            let had_keyboard = ui.memory(|memory| memory.has_focus(id));
+            let edit = widgets::text_field(ui, id, rect, &mut catalog.filter, name);
+            let field =
+                (widgets::strip(ui, rect, widgets::from_left()).add(edit)).accessible_name(name);
+            let is_entered = had_keyboard && ui.input(|input| input.key_pressed(Key::Enter));
+            if is_new || is_entered {
+                field.request_focus();
+            }
+            let (shown, height) = (catalog.shown(), room(ui));
+            let mut chosen = shown.first().filter(|_| is_entered);
+            if shown.is_empty() {
+                notice(ui, "No match", "No world has that in its name.");
+            }
+            let area = ScrollArea::vertical().id_salt("worlds").max_height(height);
+            area.min_scrolled_height(height)
+                .show_rows(ui, TILE, shown.len(), |ui, rows| {
+                    for world in shown.get(rows).unwrap_or_default() {
+                        let detail = match &world.server {
+                            Some(server) => format!("Loaded on {}", printable(server)),
+                            None => "Not loaded".into(),
+                        };
+                        if tile(ui, [&printable(&world.name), &detail], None, 0.0).clicked() {
+                            chosen = Some(world);
+                        }
+                    }
+                });
+            let open = |it: &_| Choice::Open(Destination::Invite(catalog.invite_to(it)));
+            choice = choice.or(chosen.copied().map(open));
+        }
+    }
+    choice
+}
+
+/// A button at the right of a tile, in its `place` from that edge.
+fn tile_button(
+    ui: &mut Ui,
+    tile: &egui::Response,
+    place: u8,
+    icon: Icon,
+    label: &str,
+) -> egui::Response {
+    let x = tile.rect.right() - 20.0 - f32::from(place) * theme::ROW;
+    let rect = Rect::from_center_size(pos2(x, tile.rect.center().y), vec2(theme::ROW, theme::ROW));
+    icons::button(
+        ui,
+        tile.id.with(place),
+        rect,
+        icon,
+        label,
+        theme::TEXT_FAINT,
+    )
+}
+
 fn recent(ui: &mut Ui, start: &StartScreen) -> Option<Choice> {
-    let room = ui.min_rect().bottom().max(ui.max_rect().top() + 330.0) - ui.cursor().top();
+    let room = room(ui);
     heading(ui, "Recent worlds");
     if start.recent.is_empty() {
         let advice = "Worlds that you start or join are listed here.";
@@ -157,18 +249,18 @@ fn world(ui: &mut Ui, Visit { destination, time }: &Visit, takes_keyboard: bool)
     };
     let when = time.map(|time| format!("  ·  {}", clock::brief(time)));
     let detail = place.clone() + &when.unwrap_or_default();
-    let response = tile(ui, [&name, &detail], None, theme::ROW);
+    let response = tile(ui, [&name, &detail], None, 2.0 * theme::ROW);
     if takes_keyboard {
         response.request_focus();
     }
-    if matches!(destination, Destination::Invite(_)) {
-        let center = pos2(response.rect.right() - 20.0, response.rect.center().y);
-        let rect = Rect::from_center_size(center, vec2(theme::ROW, theme::ROW));
-        let (id, label) = (
-            response.id.with("forget"),
-            format!("Forget {name} on {place}"),
-        );
-        let forget = icons::button(ui, id, rect, Icon::Cross, &label, theme::TEXT_FAINT);
+    if let Destination::Invite(invite) = destination {
+        let label = format!("List the worlds beside {name} on {place}");
+        let list = tile_button(ui, &response, 1, Icon::Lens, &label);
+        if list.on_hover_text("List this server's worlds").clicked() {
+            return Some(Choice::Browse(Some(invite.clone())));
+        }
+        let label = format!("Forget {name} on {place}");
+        let forget = tile_button(ui, &response, 0, Icon::Cross, &label);
         let by_key = response.has_focus() && ui.input(|input| input.key_pressed(Key::Delete));
         if by_key
             || forget
@@ -232,5 +324,12 @@ fn join(ui: &mut Ui, start: &mut StartScreen) -> Option<Choice> {
         Err(error) => small(sentence(&error.to_string())).color(theme::WARNING),
     };
     footnote(ui, start, Section::Join, verdict);
+    if let Ok(invite) = start.link.parse::<Invite>()
+        && ui
+            .link(small("List this server's worlds").color(theme::ACCENT))
+            .clicked()
+    {
+        return Some(Choice::Browse(Some(invite)));
+    }
     entered.then_some(Choice::Join)
 }

@@ -13,6 +13,7 @@ fn invite(world: &str) -> Invite {
         world: world.into(),
         key: KeyFingerprint::of(b"key"),
         token: Token::from_secret([0xab; 32]),
+        others: Vec::new(),
     }
 }
 
@@ -74,6 +75,36 @@ fn an_invite_is_judged_as_it_is_typed_and_its_token_never_shows() {
         ui.state_mut().take_arrival().unwrap().invite,
         invite("main")
     );
+}
+
+#[test]
+fn a_servers_worlds_are_listed_narrowed_and_opened_from_the_keyboard() {
+    let (mut ui, _home) = screen(&["recent"]);
+    let browse = |ui: &mut Harness<'_, StartScreen>, worlds| {
+        let (server, answer) = std::sync::mpsc::channel();
+        ui.state_mut().catalog = Some(start::Catalog::awaiting(invite("main"), answer));
+        ui.run();
+        ui.get_by_label("Worlds on 127.0.0.1:7667");
+        server.send(worlds).unwrap();
+        ui.run();
+    };
+    browse(&mut ui, Err(jarvig_link::LinkError::WrongKey));
+    ui.get_by_label_contains("Wrong key");
+    press(&mut ui, Key::Escape);
+    ui.get_by_label("Recent worlds");
+
+    let world = |number| jarvig_protocol::wire::WorldSummary {
+        name: format!("level-{number}"),
+        server: (number == 1).then(|| "box:1".into()),
+    };
+    browse(&mut ui, Ok((0..500).map(world).collect()));
+    ui.get_by_label("level-1, Loaded on box:1");
+    ui.event(Event::Text("L-432".into()));
+    ui.run();
+    ui.get_by_label("level-432, Not loaded");
+    press(&mut ui, Key::Enter);
+    let arrival = ui.state_mut().take_arrival().unwrap();
+    assert_eq!(arrival.invite, invite("level-432"));
 }
 
 #[test]
