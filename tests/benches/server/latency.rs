@@ -11,7 +11,7 @@ use jarvig_tests::report::{heading, median, percentile, table, time, verdict};
 use crate::floors::{BareCommit, BareRoundTrip};
 use crate::live::{DISK, Live, Pair};
 
-const ENTITIES: usize = 100_000;
+pub const ENTITIES: usize = 100_000;
 /// The measurements take turns, so that a noisy moment falls on all of them.
 const TURNS: usize = 60;
 /// Not counted. By then both databases write over their logs instead of growing them, which makes
@@ -24,11 +24,16 @@ const MAX_RATIO: f64 = 1.5;
 pub fn run() -> Result<()> {
     heading("From sending an edit until it is on disk and a second client has it");
     let live = Live::start(DISK, ENTITIES)?;
+    let commit = BareCommit::open(&live.server.scratch().join("bare.sqlite"))?;
+    measure(&live, "SQLite", || commit.once())
+}
+
+/// `commit` is the least that `store` can be asked to make durable.
+pub fn measure(live: &Live, store: &str, commit: impl Fn() -> Result<()>) -> Result<()> {
     let mut pair = Pair {
         author: live.server.link(),
         watcher: live.server.link(),
     };
-    let commit = BareCommit::open(&live.server.scratch().join("bare.sqlite"))?;
     let mut round_trip = BareRoundTrip::open()?;
     let mut random = Rng::with_seed(3);
     let [mut edits, mut round_trips, mut commits] = [(); 3].map(|()| Vec::new());
@@ -40,7 +45,7 @@ pub fn run() -> Result<()> {
             round_trips.push(timed(|| round_trip.once())?);
         }
         for _ in 0..SAMPLES_PER_TURN {
-            commits.push(timed(|| commit.once())?);
+            commits.push(timed(&commit)?);
         }
     }
 
@@ -62,12 +67,13 @@ pub fn run() -> Result<()> {
     let rows = [
         row("A move, from one client to another", edits),
         row("Bare quinn round trip", round_trips),
-        row("Bare SQLite commit", commits),
+        row(&format!("Bare {store} commit"), commits),
         row("The move, first synced to its author's own disk", &queued),
     ];
     table(["", "Median", "99th percentile"], &rows);
     let ratio = median(edits).div_duration_f64(median(round_trips) + median(commits));
-    let target = format!("the edit takes at most {MAX_RATIO}× a bare round trip and a bare commit");
+    let target =
+        format!("the edit takes at most {MAX_RATIO}× a bare round trip and a bare {store} commit");
     verdict(ratio <= MAX_RATIO, &target, &format!("{ratio:.2}×"));
     Ok(())
 }

@@ -22,7 +22,13 @@ pub struct Live {
 impl Live {
     /// Keeps its data under `folder`.
     pub fn start(folder: impl AsRef<Path>, entities: usize) -> Result<Self> {
-        let server = Server::start_in(tempfile::tempdir_in(folder)?, "empty");
+        Self::fill(
+            Server::start_in(tempfile::tempdir_in(folder)?, "empty"),
+            entities,
+        )
+    }
+
+    pub fn fill(server: Server, entities: usize) -> Result<Self> {
         let world = StandardWorld::new(entities);
         world.fill(&mut server.link())?;
         let live = Self { server, world };

@@ -5,6 +5,7 @@ mod crowd;
 mod drags;
 mod edits;
 mod floors;
+mod hosting;
 mod idle;
 mod in_process;
 mod join;
@@ -40,6 +41,7 @@ fn main() -> Result<()> {
             "drags" => drags::run()?,
             "edits" => edits::run()?,
             "growth" => join::as_worlds_grow()?,
+            "hosting" => hosting::run()?,
             "idle" => idle::run()?,
             "join" => join::beside_peers(peers)?,
             "latency" => latency::run()?,

@@ -20,7 +20,14 @@ const MIN_SHARE: f64 = 0.5;
 
 pub fn run() -> Result<()> {
     heading("Pipelined edits, each a request of its own");
-    let servers = [Live::start(DISK, ENTITIES)?, Live::start(MEMORY, ENTITIES)?];
+    measure(
+        [Live::start(DISK, ENTITIES)?, Live::start(MEMORY, ENTITIES)?],
+        "SQLite",
+    )
+}
+
+/// The second server's syncs do nothing.
+pub fn measure(servers: [Live; 2], store: &str) -> Result<()> {
     let mut links = servers.each_ref().map(|live| live.server.link());
     let (mut random, mut times) = (Rng::with_seed(5), [Vec::new(), Vec::new()]);
     for _ in 0..TURNS {
@@ -34,7 +41,8 @@ pub fn run() -> Result<()> {
     let rows = rows.map(|(name, rate)| [name.into(), format!("{rate:.0}")]);
     table(["", "Edits a second"], &rows);
     let (share, least) = (durable / unsynced, MIN_SHARE * 100.0);
-    let target = format!("pipelined durable edits reach {least}% of the rate with no sync");
+    let target =
+        format!("pipelined durable edits on {store} reach {least}% of the rate with no sync");
     let figure = format!("{:.0}%", share * 100.0);
     verdict(share >= MIN_SHARE, &target, &figure);
     Ok(())

@@ -1,4 +1,4 @@
-//! The least that a durable edit could cost: a QUIC round trip and a SQLite commit, with nothing of
+//! The least that a durable edit could cost: a QUIC round trip and a commit, with nothing of
 //! JARVIG's in either.
 
 mod fan_out;
@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::{Arc, mpsc};
 
 use anyhow::{Context, Result};
-use jarvig_tests::{provider, trusting_client};
+use jarvig_tests::{Sql, provider, trusting_client};
 use quinn::crypto::rustls::QuicServerConfig;
 use quinn::rustls;
 use quinn::rustls::crypto::ring::sign::any_eddsa_type;
@@ -45,6 +45,18 @@ impl BareCommit {
             .execute([ROW])?;
         Ok(())
     }
+}
+
+/// Gives what commits one row to PostgreSQL.
+pub fn bare_insert(sql: &Sql) -> Result<impl Fn() -> Result<()>> {
+    sql.run("CREATE TABLE log (number bigserial PRIMARY KEY, bytes bytea)");
+    let Sql { client, runtime } = sql;
+    let insert = runtime.block_on(client.prepare("INSERT INTO log (bytes) VALUES ($1)"))?;
+    Ok(move || {
+        Ok(runtime
+            .block_on(client.execute(&insert, &[&&ROW[..]]))
+            .map(drop)?)
+    })
 }
 
 /// A stream to a thread that echoes it. Each end is one thread, so nothing is handed between tasks
