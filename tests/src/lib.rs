@@ -2,6 +2,7 @@
 //! of its own, that end when they are dropped. Everything here panics on failure.
 
 mod content;
+mod hosting;
 mod process;
 mod proxy;
 pub mod report;
@@ -10,7 +11,8 @@ pub mod standard;
 mod tls;
 
 pub use content::{create_texture, files, noise, texture};
-pub use process::{Finished, Process, binary, run, wait_until};
+pub use hosting::{ObjectServer, Postgres, Sql, Studio, Writers};
+pub use process::{Finished, Process, binary, http, run, wait_until};
 pub use proxy::{Conditions, Proxy};
-pub use server::{Server, connect};
+pub use server::{Server, Settings, connect};
 pub use tls::{provider, trusting_client};

@@ -1,6 +1,7 @@
 //! Starting programs, and waiting for what they do.
 
-use std::io::Write;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{Ipv4Addr, TcpStream};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -30,6 +31,31 @@ pub fn wait_until<T>(what: &str, mut found: impl FnMut() -> Option<T>) -> T {
         assert!(start.elapsed() < HANG, "gave up waiting for {what}");
         std::thread::sleep(Duration::from_millis(10));
     }
+}
+
+/// The status and body of one request to a port on loopback, if anything answers there.
+pub fn http(port: u16, method: &str, path: &str, body: &str) -> Option<(u16, String)> {
+    let mut stream = TcpStream::connect((Ipv4Addr::LOCALHOST, port)).ok()?;
+    stream.set_read_timeout(Some(HANG)).ok()?;
+    let length = body.len();
+    let request = format!("{method} {path} HTTP/1.0\r\nContent-Length: {length}\r\n\r\n{body}");
+    stream.write_all(request.as_bytes()).ok()?;
+
+    // SeaweedFS does not always close the connection after its reply.
+    let (mut reply, mut body) = (BufReader::new(stream), String::new());
+    let lines = (&mut reply).lines().map_while(Result::ok);
+    let head: Vec<_> = lines.take_while(|it| !it.is_empty()).collect();
+    let size = |line: &String| {
+        line.to_lowercase()
+            .strip_prefix("content-length: ")?
+            .parse()
+            .ok()
+    };
+    (reply
+        .take(head.iter().find_map(size)?)
+        .read_to_string(&mut body))
+    .ok()?;
+    Some((head.first()?.split(' ').nth(1)?.parse().ok()?, body))
 }
 
 /// A child that is killed when it is dropped.

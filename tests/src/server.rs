@@ -11,7 +11,59 @@ use jarvig_protocol::wire::Tool;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::{Finished, Process, binary, run};
+use crate::{Finished, Process, binary, http, run, wait_until};
+
+/// What a server is started with, beside its folder and its address.
+#[derive(Clone, Default)]
+pub struct Settings {
+    flags: Vec<String>,
+    variables: Vec<(String, String)>,
+}
+
+impl Settings {
+    /// Adds flags, given with spaces between them.
+    pub fn flags(mut self, flags: &str) -> Self {
+        self.flags.extend(flags.split(' ').map(String::from));
+        self
+    }
+
+    /// Sets a variable of its environment.
+    pub fn variable(mut self, name: &str, value: &str) -> Self {
+        self.variables.push((name.into(), value.into()));
+        self
+    }
+
+    /// Whether its worlds are in a database.
+    pub fn is_shared(&self) -> bool {
+        (self.variables.iter()).any(|(name, _)| name == "JARVIG_DATABASE")
+    }
+
+    /// `jarvig-server`, with these settings.
+    pub fn command(&self, data: &Path) -> Command {
+        self.command_under(&[], data)
+    }
+
+    fn command_under(&self, wrapper: &[&str], data: &Path) -> Command {
+        let mut words = (wrapper.iter().map(PathBuf::from)).chain([binary("jarvig-server")]);
+        let mut command = Command::new(words.next().expect("there is a program"));
+        command
+            .args(words)
+            .arg("--data")
+            .arg(data)
+            .args(&self.flags);
+        // Whoever runs the tests may have a deployment of their own.
+        for (name, _) in std::env::vars_os() {
+            if ["JARVIG_", "AWS_"]
+                .iter()
+                .any(|it| name.to_string_lossy().starts_with(it))
+            {
+                command.env_remove(name);
+            }
+        }
+        command.envs(self.variables.iter().cloned());
+        command
+    }
+}
 
 /// A server on a free loopback port, with a new data folder.
 pub struct Server {
@@ -19,6 +71,10 @@ pub struct Server {
     pub process: Process,
     /// The admin's.
     pub invite: Invite,
+    /// They hold across restarts.
+    pub settings: Settings,
+    /// The line that it printed when it started.
+    greeting: String,
     folder: TempDir,
 }
 
@@ -35,12 +91,67 @@ impl Server {
 
     /// Keeps its data in `folder`, whose disk then matters.
     pub fn start_in(folder: TempDir, template: &str) -> Self {
-        let (process, invite) = launch(folder.path(), "127.0.0.1:0", template, &[]);
+        Self::new(folder, Settings::default(), template)
+    }
+
+    /// Starts it with further flags and variables.
+    pub fn with(settings: Settings, template: &str) -> Self {
+        Self::new(
+            tempfile::tempdir().expect("a temporary folder"),
+            settings,
+            template,
+        )
+    }
+
+    /// Servers of one deployment, once each has heard of the others.
+    pub fn several(count: usize, settings: &Settings) -> Vec<Self> {
+        let mut servers: Vec<_> = (0..count)
+            .map(|_| Self::with(settings.clone(), "empty"))
+            .collect();
+        for server in &mut servers {
+            server.invite = wait_until("word of the other servers", || {
+                Some(read_invite(&server.data())).filter(|it| it.others.len() == count - 1)
+            });
+        }
+        servers
+    }
+
+    fn new(folder: TempDir, settings: Settings, template: &str) -> Self {
+        let (process, invite, greeting) =
+            launch(folder.path(), "127.0.0.1:0", template, &settings, &[]);
         Self {
             process,
             invite,
+            settings,
+            greeting,
             folder,
         }
+    }
+
+    /// Stops it as its operator would, and waits for a clean end.
+    pub fn stop(&mut self) {
+        self.process.signal("TERM");
+        assert!(self.process.0.wait().expect("it ends").success());
+    }
+
+    /// The status and the body of a page on its `--metrics` port.
+    pub fn get(&self, path: &str) -> (u16, String) {
+        let port = self
+            .greeting
+            .trim()
+            .rsplit(':')
+            .next()
+            .and_then(|it| it.parse().ok());
+        http(port.expect("it was given --metrics"), "GET", path, "").expect("an answer")
+    }
+
+    /// The value of `jarvig_NAME`.
+    pub fn metric(&self, name: &str) -> f64 {
+        let (page, name) = (self.get("/metrics").1, format!("jarvig_{name} "));
+        let value = page
+            .lines()
+            .find_map(|it| it.strip_prefix(&name)?.parse().ok());
+        value.unwrap_or_else(|| panic!("no {name}in {page}"))
     }
 
     /// Kills the server if it runs, and starts another on the same folder and port.
@@ -52,7 +163,13 @@ impl Server {
     pub fn restart_under(&mut self, wrapper: &[&str]) {
         self.process.kill();
         let address = self.invite.address();
-        (self.process, self.invite) = launch(self.folder.path(), &address, "empty", wrapper);
+        (self.process, self.invite, self.greeting) = launch(
+            self.folder.path(),
+            &address,
+            "empty",
+            &self.settings,
+            wrapper,
+        );
     }
 
     /// A folder for a test's own files.
@@ -132,21 +249,21 @@ pub fn connect(invite: &Invite, tool: Tool) -> Link {
     Link::connect(invite, LinkOptions::new(tool).cache(None)).expect("the server takes the invite")
 }
 
-fn launch(folder: &Path, address: &str, template: &str, wrapper: &[&str]) -> (Process, Invite) {
+fn launch(
+    folder: &Path,
+    address: &str,
+    template: &str,
+    settings: &Settings,
+    wrapper: &[&str],
+) -> (Process, Invite, String) {
     let (data, log) = (folder.join("data"), folder.join("server.log"));
     let log_file = File::options()
         .create(true)
         .append(true)
         .open(&log)
         .expect("a log file");
-    let mut words = (wrapper.iter().map(PathBuf::from)).chain([binary("jarvig-server")]);
-    let mut command = Command::new(words.next().expect("there is a program"));
-    command.args(words).arg("--data").arg(&data).args([
-        "--listen",
-        address,
-        "--template",
-        template,
-    ]);
+    let mut command = settings.command_under(wrapper, &data);
+    command.args(["--listen", address, "--template", template]);
     command.env("RUST_LOG", "info,jarvig_server=debug");
     let mut process = Process::spawn(command.stdout(Stdio::piped()).stderr(log_file));
 
@@ -162,6 +279,10 @@ fn launch(folder: &Path, address: &str, template: &str, wrapper: &[&str]) -> (Pr
         "no start: {:?}",
         fs::read_to_string(log)
     );
+    (process, read_invite(&data), line)
+}
+
+fn read_invite(data: &Path) -> Invite {
     let invite = fs::read_to_string(data.join("admin.invite")).expect("it wrote an invite");
-    (process, invite.parse().expect("the invite is a link"))
+    invite.parse().expect("the invite is a link")
 }

@@ -123,6 +123,7 @@ fn seeds() -> Vec<Vec<u8>> {
             world: "main".into(),
             key: KeyFingerprint::of(b"key"),
             token: samples::token(0),
+            others: vec![("other.example".into(), 7668)],
         };
         seeds.push(invite.to_link().into());
     }

@@ -46,8 +46,7 @@ fn assert_refused_untouched(data: &Path, cause: &str) {
 
 /// Leaves the whole journal in one file.
 fn stopped(mut server: Server) -> Server {
-    server.process.signal("TERM");
-    assert!(server.process.0.wait().expect("it ends").success());
+    server.stop();
     assert!(!server.data().join(format!("{JOURNAL}-wal")).exists());
     server
 }

@@ -59,9 +59,14 @@ impl RawClient {
             if let Some(message) = self.decoder.next_message().expect("the server makes sense") {
                 return Some(message);
             }
-            self.decoder
-                .push(&self.receive.read_chunk(usize::MAX, true).await.ok()??.bytes);
+            let bytes = self.next_bytes().await?;
+            self.decoder.push(&bytes);
         }
+    }
+
+    /// What [`Self::next`] then does not see.
+    pub async fn next_bytes(&mut self) -> Option<bytes::Bytes> {
+        Some(self.receive.read_chunk(usize::MAX, true).await.ok()??.bytes)
     }
 
     pub async fn next_reply(&mut self) -> (u64, jarvig_protocol::Answer) {
