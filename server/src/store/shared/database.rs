@@ -4,7 +4,7 @@
 use std::io;
 use std::time::Duration;
 
-use deadpool_postgres::{Client, Hook, HookError, Manager, Pool, Runtime};
+use deadpool_postgres::{Client, Hook, HookError, Manager, Pool, PoolError, Runtime};
 use tokio_postgres::Row;
 use tokio_postgres::types::{FromSql, ToSql};
 
@@ -20,7 +20,8 @@ pub const PATIENCE: Duration = Duration::from_secs(10);
 const SETTINGS: &str = "
     SELECT set_config('synchronous_commit', 'on', false)
         WHERE current_setting('synchronous_commit') = 'off';
-    SET default_transaction_isolation = 'read committed'";
+    SET default_transaction_isolation = 'read committed';
+    SET client_min_messages = 'warning'";
 
 pub type Values<'a> = [&'a (dyn ToSql + Sync)];
 
@@ -80,7 +81,7 @@ impl Database {
     ) -> io::Result<T> {
         let mut taken = None;
         let attempt = async {
-            let client = taken.insert(self.0.get().await.map_err(|it| outage(&it))?);
+            let client = taken.insert(self.0.get().await.map_err(unconnected)?);
             work(client).await.map_err(|it| outage(&it))
         };
         let silent = |_| outage(&io::Error::other(format!("no answer within {time:?}")));
@@ -91,6 +92,16 @@ impl Database {
             drop(Client::take(client));
         }
         result
+    }
+}
+
+fn unconnected(error: PoolError) -> io::Error {
+    match error {
+        PoolError::Backend(cause) => outage(&cause),
+        PoolError::Timeout(_) => outage(&io::Error::other(format!(
+            "no connection within {CONNECT_TIME:?}"
+        ))),
+        other => outage(&other),
     }
 }
 
