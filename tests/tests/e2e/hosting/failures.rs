@@ -34,10 +34,17 @@ fn thirty_worlds_carry_on_when_one_server_freezes_and_another_dies() {
     writers.await_progress();
     assert!(servers.iter().all(|it| worlds_on(it, &servers[0]) == 10));
 
-    let ([dying, frozen, last], status) = (&mut servers[..], ["-w", "level-0", "status"]) else {
+    let [dying, frozen, last] = &mut servers[..] else {
         unreachable!();
     };
-    last.run(&status).success();
+    let world = invites[0].world.clone();
+    connect(
+        &Invite {
+            world,
+            ..invites[2].clone()
+        },
+        Tool::Script,
+    );
     assert_eq!(last.metric("redirects_total"), 1.0);
 
     frozen.process.signal("STOP");
@@ -53,7 +60,7 @@ fn thirty_worlds_carry_on_when_one_server_freezes_and_another_dies() {
     writers.await_progress();
     assert_eq!(worlds_on(frozen, last) + worlds_on(last, last), 30);
     // A new process has only the dead server's own invite to go by.
-    dying.run(&status).success();
+    dying.run(&["-w", "level-0", "status"]).success();
     writers.finish();
 }
 
