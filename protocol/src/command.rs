@@ -174,6 +174,7 @@ pub struct Refusal {
 
 /// Why a request was refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum ErrorKind {
     /// The target, parent, asset or component to remove does not exist.
     NotFound,

@@ -9,6 +9,7 @@ use crate::{EntityUuid, FrameId, OrderKey};
 
 /// What sort of thing an entity is. One with several payloads has the least class among them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Class {
     /// World Settings.
     World,

@@ -18,6 +18,7 @@ pub struct Hold {
 
 /// Why requests are held.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum HoldReason {
     /// The whole world was put back to a checkpoint.
     Restored {

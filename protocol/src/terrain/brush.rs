@@ -14,6 +14,7 @@ const LEAST_WORK: usize = 256;
 
 /// What a stroke does to the ground.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Brush {
     /// Each dab adds the strength, in metres.
     Raise,
@@ -27,6 +28,7 @@ pub enum Brush {
 
 impl Brush {
     /// Each, with its name in JSON.
+    #[doc(hidden)]
     pub const ALL: [(Self, &str); 4] = [
         (Self::Raise, "raise"),
         (Self::Lower, "lower"),

@@ -315,6 +315,7 @@ impl Client {
                         (hold.requests.iter()).for_each(|(id, _)| oracle.expired(self.pending[id]));
                         "held: expired"
                     }
+                    other => panic!("the simulation does not know {other:?}"),
                 });
             }
             Event::Rewound { .. } => {
