@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::terrain::Stroke;
-use crate::wire::Role;
+use crate::wire::{Role, heap};
 use crate::{
     Asset, AssetUuid, BlobHash, ComponentData, EntityUuid, FieldId, Fields, PropertyValue, TypeId,
 };
@@ -62,7 +62,7 @@ pub enum Command {
     /// Has every editor capture a reflection probe again.
     RecaptureProbe { target: EntityUuid },
     /// Adds an asset. The blob and the assets that it names must be there already.
-    CreateAsset(Box<Asset>),
+    CreateAsset(#[serde(deserialize_with = "heap::boxed")] Box<Asset>),
     /// Takes back the last step that this user made with this tool. What someone has since changed
     /// or built on is left standing, with a warning that names them.
     Undo,
@@ -101,7 +101,7 @@ pub enum Command {
     /// Names an asset.
     RenameAsset { asset: AssetUuid, name: String },
     /// Replaces the asset that has this uuid and kind, for all that name it.
-    ReplaceAsset(Box<Asset>),
+    ReplaceAsset(#[serde(deserialize_with = "heap::boxed")] Box<Asset>),
     /// Deletes assets that nothing else names.
     DestroyAssets { assets: Vec<AssetUuid> },
     /// Makes entities refuse every edit as [`ErrorKind::Busy`], or lets them be edited again. Like
@@ -112,7 +112,7 @@ pub enum Command {
     },
     /// Replaces all entities and assets. One entity must have an Environment. What is the same
     /// already is left alone.
-    Load(Box<Content>),
+    Load(#[serde(deserialize_with = "heap::boxed")] Box<Content>),
     /// Stands for the [commands in a blob](crate::blob::encode_commands), which may be larger than
     /// a request.
     Uploaded(BlobHash),
@@ -120,6 +120,7 @@ pub enum Command {
     /// everyone else's strokes standing.
     Sculpt {
         target: EntityUuid,
+        #[serde(deserialize_with = "heap::boxed")]
         stroke: Box<Stroke>,
     },
 }

@@ -16,7 +16,7 @@ pub const STEP_ENTITIES: usize = 4_000_000;
 pub const REQUEST_BYTES: usize = 64 << 20;
 /// The largest frame, before and after compression: a request and its header.
 pub const FRAME_BYTES: usize = REQUEST_BYTES + (16 << 10);
-/// The most memory that the lists and strings of one message take, once decoded.
+/// The most memory that one message takes, once decoded.
 pub const DECODED_BYTES: usize = 384 << 20;
 /// The same for a blob of commands, which may hold a whole world.
 pub const DECODED_UPLOAD_BYTES: usize = 2 << 30;

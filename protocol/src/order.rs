@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 pub struct OrderKey {
     first: u64,
     // Nearly always absent, so it is kept to the size of one pointer.
+    #[serde(deserialize_with = "crate::wire::heap::shared_if_any")]
     rest: Option<Arc<Vec<u64>>>,
 }
 

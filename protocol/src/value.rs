@@ -26,7 +26,9 @@ pub enum PropertyValue {
     /// One material for each primitive of a mesh. A gap leaves the mesh's own.
     Assets(Vec<Option<AssetUuid>>),
     /// A texture and how it lies on the surface.
-    Texture(Option<Box<TextureBinding>>),
+    Texture(
+        #[serde(deserialize_with = "crate::wire::heap::boxed_if_any")] Option<Box<TextureBinding>>,
+    ),
     /// The heights of a terrain.
     Heights(Heights),
 }

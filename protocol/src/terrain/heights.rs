@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_bytes::ByteBuf;
 
 use super::tile::{FLAT, SIDE, Samples, Tile};
 use super::window::{Area, Window};
 use super::{REACH, UNITS_PER_METRE};
+use crate::wire::heap::{ARC_BYTES, OnHeap};
 use crate::{digest, limits};
 
 /// Names the 32 by 32 samples that start at 32 times its X and its Z.
@@ -23,8 +24,7 @@ pub struct HeightsError(pub &'static str);
 
 /// Millimetres for each sample, in compressed tiles of which the flat ones are left out. A clone
 /// shares them, and a sum shares those that it leaves alone.
-#[derive(Clone, Default, Deserialize)]
-#[serde(try_from = "Vec<(TileId, ByteBuf)>")]
+#[derive(Clone, Default)]
 pub struct Heights(Arc<Tiles>);
 
 #[derive(Clone, Default)]
@@ -156,11 +156,16 @@ impl Heights {
 }
 
 /// Tiles are checked here and not one by one, since the wire's measuring pass leaves their bytes out.
-impl TryFrom<Vec<(TileId, ByteBuf)>> for Heights {
-    type Error = HeightsError;
+impl<'a> Deserialize<'a> for Heights {
+    fn deserialize<D: Deserializer<'a>>(from: D) -> Result<Self, D::Error> {
+        /// With the first node of the map.
+        const OWN_BYTES: usize = ARC_BYTES + size_of::<Tiles>() + 128;
+        const TILE_BYTES: usize = ARC_BYTES + size_of::<Tile>();
+        type Sent = Vec<(TileId, OnHeap<ByteBuf, TILE_BYTES>)>;
 
-    fn try_from(tiles: Vec<(TileId, ByteBuf)>) -> Result<Self, HeightsError> {
-        Self::from_tiles(tiles.into_iter().map(|(id, bytes)| (id, bytes.into_vec())))
+        let tiles = OnHeap::<Sent, OWN_BYTES>::deserialize(from)?.into_inner();
+        let tiles = (tiles.into_iter()).map(|(id, bytes)| (id, bytes.into_inner().into_vec()));
+        Self::from_tiles(tiles).map_err(de::Error::custom)
     }
 }
 

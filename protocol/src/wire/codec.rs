@@ -1,6 +1,7 @@
 //! Values to and from bincode's standard encoding.
 
 mod decoder;
+pub(crate) mod heap;
 
 use bincode::config::standard;
 use bincode::serde::encode_into_std_write;
@@ -54,11 +55,18 @@ pub(crate) fn decode_within<'a, T: Deserialize<'a>>(
 
 #[cfg(test)]
 mod tests {
+    use allocation_counter::measure;
     use proptest::prelude::*;
+    use serde::de::DeserializeOwned;
 
     use super::*;
     use crate::components::registry;
-    use crate::{Command, PropertyValue, TypeRegistry, limits};
+    use crate::terrain::Heights;
+    use crate::wire::QueryResult;
+    use crate::{
+        Asset, AssetContent, Command, OrderKey, PropertyValue, TextureBinding, TypeRegistry,
+        builtin, limits,
+    };
 
     type Sample = (
         (bool, u8, u16, u32, u64, u128, usize),
@@ -100,6 +108,36 @@ mod tests {
         bytes.resize(bytes.len() + gaps, 0);
         let error = decode::<PropertyValue>(&bytes).unwrap_err().to_string();
         assert!(error.contains("limit of 384 MiB"), "{error}");
+    }
+
+    #[track_caller]
+    fn assert_is_counted_in_full<T: Clone + Serialize + DeserializeOwned>(one: T) {
+        let (bytes, mut kept) = (encode(&vec![one; 100]), None);
+        let read = |limit| decode_within::<Vec<T>>(&mut &bytes[..], limit);
+        let held = measure(|| kept = read(usize::MAX).ok()).bytes_current as usize;
+        assert!(read(held - 1).is_err(), "{held} bytes came through");
+        assert!(read(3 * held).is_ok(), "{held} bytes count as far more");
+    }
+
+    #[test]
+    fn boxes_and_tiles_count_against_the_limit() {
+        assert_is_counted_in_full(Command::Load(Box::default()));
+        assert_is_counted_in_full(QueryResult::Content(Box::default()));
+        let asset = Box::new(Asset {
+            uuid: builtin::CUBE,
+            name: String::new(),
+            source: None,
+            content: AssetContent::Material(Vec::new()),
+        });
+        assert_is_counted_in_full(Command::CreateAsset(asset.clone()));
+        assert_is_counted_in_full(Command::ReplaceAsset(asset));
+        let binding = TextureBinding::new(builtin::CUBE);
+        assert_is_counted_in_full(PropertyValue::Texture(Some(binding.into())));
+        let [low, high] = [1, 2].map(OrderKey::last);
+        assert_is_counted_in_full(OrderKey::between(Some(&low), &high, 3));
+        for reach in [0, 20, 200] {
+            assert_is_counted_in_full(Heights::from_fn(reach, |_, _| 1.0));
+        }
     }
 
     #[test]

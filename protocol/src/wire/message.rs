@@ -228,7 +228,7 @@ pub enum QueryResult {
     /// The name and role of everyone who has an invite, by name.
     Invites(Vec<(String, Role)>),
     /// Authored records. On the wire they come in pages ahead of the result, which is empty.
-    Content(Box<Content>),
+    Content(#[serde(deserialize_with = "super::heap::boxed")] Box<Content>),
     /// It is done, and the replica shows the world that the client is now in.
     Played,
 }

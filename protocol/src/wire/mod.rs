@@ -11,8 +11,8 @@ mod play;
 mod transfer;
 mod update;
 
-pub(crate) use codec::decode_within;
 pub use codec::{decode, encode, encode_into};
+pub(crate) use codec::{decode_within, heap};
 pub use content::encode_content;
 pub use datagram::{
     DATAGRAM_BUFFER, PULSE_INTERVAL, PULSE_REPEATS, decode_own_pulse, decode_pulses,

@@ -7,6 +7,7 @@ use std::marker::PhantomData;
 use serde::de::value::U32Deserializer;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, Visitor};
 
+use super::heap::ON_HEAP;
 use crate::wire::WireError;
 
 /// About what an allocator adds to each block.
@@ -46,7 +47,7 @@ pub(super) enum Pass {
 pub(super) struct Decoder<'a> {
     pub rest: &'a [u8],
     pass: Pass,
-    /// How much more memory lists and strings may take.
+    /// How much more memory the value may take.
     allowance: usize,
     /// What the allowance was at first.
     limit: usize,
@@ -209,7 +210,15 @@ impl<'a> Deserializer<'a> for &mut Decoder<'a> {
         visitor.visit_unit()
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'a>>(self, _: &str, visitor: V) -> Result<V::Value> {
+    #[inline]
+    fn deserialize_newtype_struct<V: Visitor<'a>>(
+        self,
+        name: &str,
+        visitor: V,
+    ) -> Result<V::Value> {
+        if name == ON_HEAP {
+            self.allocate(size_of::<V::Value>())?;
+        }
         visitor.visit_newtype_struct(self)
     }
 
