@@ -1,6 +1,7 @@
 //! Reading steps back from the disk: to list them, to undo one, and to say who changed what.
 
 use std::ops::ControlFlow::{self, Break, Continue};
+use std::sync::Arc;
 
 use foldhash::HashSet;
 use jarvig_protocol::history::{HistoryFilter, StepSummary};
@@ -97,27 +98,34 @@ impl dyn Archive {
         after: u64,
         newest: u64,
     ) -> String {
-        let (mut culprit, mut budget) = (None, BLAME_STEPS);
-        for suspect in conflict.suspects() {
+        let (mut is_own, mut budget) = (false, BLAME_STEPS);
+        let mut is_other = |name: &Arc<str>| {
+            is_own |= **name == *undoer;
+            **name != *undoer
+        };
+        for mut trail in conflict.trails() {
+            let (subject, mut culprit) = (trail.subject(), None);
             let mut visit = |step: &StepRecord| {
                 budget -= 1;
-                if step.edits.iter().any(|edit| conflict.is_caused_by(edit)) {
-                    culprit = Some(step.author.clone());
-                }
-                let found = culprit.as_deref().is_some_and(|name| name != undoer);
-                if found || budget == 0 {
+                culprit = (step.edits.iter().rev())
+                    .filter_map(|edit| trail.follow(edit, &step.author))
+                    .find(&mut is_other);
+                if culprit.is_some() || budget == 0 {
                     Break(())
                 } else {
                     Continue(())
                 }
             };
             // A step that cannot be read costs only the name.
-            self.walk(Some(&suspect), after, newest, &mut visit).ok();
-            if budget == 0 || culprit.as_deref().is_some_and(|name| name != undoer) {
+            self.walk(Some(&subject), after, newest, &mut visit).ok();
+            if culprit.is_none() && budget == 0 {
                 break;
             }
+            if let Some(name) = culprit.or_else(|| trail.end().filter(&mut is_other)) {
+                return name.to_string();
+            }
         }
-        culprit.map_or("someone".into(), |name| name.to_string())
+        if is_own { undoer } else { "someone" }.into()
     }
 
     /// Visits steps from `newest` down to just above `after`: at least those filed under `key`.

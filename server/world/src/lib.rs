@@ -26,7 +26,7 @@ mod template;
 mod view;
 
 pub use edit::{Edit, EditError, EntityState, Place};
-pub use history::{Conflict, Past};
+pub use history::{Conflict, Past, Trail};
 pub use registry::{EntityHandle, EntityRegistry};
 pub use scene::{EntityOwnership, SceneWorld, type_name};
 pub use session::{BlobCatalog, Counters, EngineSession, Step, Work};

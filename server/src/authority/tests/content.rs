@@ -61,6 +61,18 @@ fn edits_to_different_fields_of_a_material_both_stand_and_each_author_undoes_the
 }
 
 #[test]
+fn whoever_deleted_a_material_and_undid_it_is_not_blamed_for_its_fields() {
+    let mut server = painted();
+    server.run(ONE, paint("roughness", 0.9));
+    server.run(TWO, paint("roughness", 0.1));
+    let remove = json!({"op": "DestroyAssets", "assets": ["@9"]});
+    server.run(ROOT, json!([destroy(1), remove]));
+    server.undo(ROOT);
+    let warning = server.undo(ONE).warnings.concat();
+    assert!(warning.contains("user-2 has since changed"), "{warning}");
+}
+
+#[test]
 fn a_material_is_checked_like_a_component_and_a_built_in_one_cannot_change() {
     let mut server = painted();
     let built_in = json!({"op": "RenameAsset", "asset": "builtin:grid", "name": "Mine"});

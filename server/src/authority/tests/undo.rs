@@ -66,6 +66,38 @@ fn undo_leaves_a_field_that_a_colleague_changed_says_who_and_next_reaches_the_st
 }
 
 #[test]
+fn whoever_deleted_something_and_brought_it_back_is_blamed_only_for_what_came_back_changed() {
+    let remove = json!({"op": "RemoveComponent", "target": "@1", "component": "PointLight"});
+    let add = json!({"op": "AddComponent", "target": "@1", "component": "PointLight"});
+    let undo = json!({"op": "Undo"});
+    for (steps, is_innocent) in [
+        (vec![destroy(1), undo.clone()], true),
+        (vec![remove.clone(), undo.clone()], true),
+        (
+            vec![remove.clone(), destroy(1), undo.clone(), undo.clone()],
+            true,
+        ),
+        (vec![remove, add], false),
+    ] {
+        let mut server = with(lamp(1, None));
+        server.run(ONE, set(1, RANGE, 2));
+        server.run(TWO, set(1, RANGE, 3));
+        for step in steps {
+            server.run(ROOT, step);
+        }
+        let who = if is_innocent { "user-2" } else { "admin" };
+        assert_blames(&server.undo(ONE), &format!("{who} has since changed it"));
+    }
+
+    let mut server = with(lamp(1, None));
+    server.run(ONE, lamp(2, None));
+    server.run(TWO, lamp(3, Some(2)));
+    server.run(ROOT, destroy(3));
+    server.undo(ROOT);
+    assert_blames(&server.undo(ONE), "user-2 has since put \"3\"");
+}
+
+#[test]
 fn undo_does_not_bring_back_what_a_colleague_deleted() {
     let mut server = with(json!([lamp(1, None), lamp(2, None)]));
     server.run(ONE, rename(2, "renamed"));

@@ -189,7 +189,7 @@ pub(crate) fn differences(a: &EntityState, b: &EntityState) -> Vec<Aspect> {
     found
 }
 
-fn component_differences(
+pub(super) fn component_differences(
     id: TypeId,
     a: Option<&ComponentData>,
     b: Option<&ComponentData>,

@@ -3,12 +3,12 @@
 mod aspect;
 mod assets;
 mod past;
+mod trail;
 
 pub(crate) use aspect::{Aspect, differences, still_stands, take_back};
 pub(crate) use assets::take_back_asset;
 pub use past::Past;
-
-use crate::edit::Edit;
+pub use trail::Trail;
 
 /// Something that an undo left standing, because of what has happened since.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,17 +23,13 @@ pub struct Conflict {
 
 impl Conflict {
     /// The entities and assets whose later steps may be to blame, likeliest first.
-    pub fn suspects(&self) -> impl Iterator<Item = [u8; 16]> {
+    pub(crate) fn suspects(&self) -> impl Iterator<Item = [u8; 16]> {
         self.causes.iter().map(|(subject, _)| *subject)
     }
 
-    /// Whether a later edit is one that would have caused it.
-    pub fn is_caused_by(&self, edit: &Edit) -> bool {
-        let (subject, aspect) = (edit.subject(), Aspect::of(edit));
-        let matches = |cause: &([u8; 16], Aspect)| {
-            cause.0 == subject && aspect.is_some_and(|aspect| aspect.covers(cause.1))
-        };
-        self.causes.iter().any(matches)
+    /// A search for each change that may be to blame, likeliest first.
+    pub fn trails<Who: Clone>(&self) -> impl Iterator<Item = Trail<Who>> {
+        (self.causes.iter()).map(|(subject, aspect)| Trail::new(*subject, *aspect))
     }
 
     /// The warning, which names `who`.

@@ -1,0 +1,67 @@
+//! Following one entity or asset back through its edits, to whoever caused a conflict.
+
+use super::aspect::{Aspect, component_differences, differences};
+use crate::edit::Edit;
+
+/// The search for one cause of a conflict. It is shown edits from the newest backwards.
+///
+/// Whoever deletes something and brings it back has written all of it, and changed none. So an
+/// insertion is held against its author only once the removal before it shows a difference.
+pub struct Trail<Who> {
+    subject: [u8; 16],
+    aspect: Aspect,
+    /// Those whose removal has not been seen yet, newest first.
+    insertions: Vec<(Edit, Who)>,
+}
+
+impl<Who: Clone> Trail<Who> {
+    pub(super) fn new(subject: [u8; 16], aspect: Aspect) -> Self {
+        Self {
+            subject,
+            aspect,
+            insertions: Vec::new(),
+        }
+    }
+
+    /// The uuid of the entity or asset whose edits matter.
+    pub fn subject(&self) -> [u8; 16] {
+        self.subject
+    }
+
+    /// Looks at the next older edit, made by `who`. The result is someone who is to blame.
+    pub fn follow(&mut self, edit: &Edit, who: &Who) -> Option<Who> {
+        let aspect = Aspect::of(edit).filter(|it| it.covers(self.aspect))?;
+        if edit.subject() != self.subject {
+            return None;
+        }
+        match edit {
+            Edit::InsertEntity(_) | Edit::InsertComponent { .. } | Edit::InsertAsset(_) => {
+                self.insertions.push((edit.clone(), who.clone()));
+                None
+            }
+            _ => match (self.insertions).pop_if(|(it, _)| Aspect::of(it) == Some(aspect)) {
+                Some((insertion, author)) => self.differs(edit, &insertion).then_some(author),
+                None => Some(who.clone()),
+            },
+        }
+    }
+
+    /// Who made what was not there when the oldest edit came.
+    pub fn end(self) -> Option<Who> {
+        self.insertions.into_iter().next().map(|(_, who)| who)
+    }
+
+    fn differs(&self, removal: &Edit, insertion: &Edit) -> bool {
+        let mut changed = Vec::new();
+        match (removal, insertion) {
+            (Edit::RemoveEntity(old), Edit::InsertEntity(new)) => changed = differences(old, new),
+            (
+                Edit::RemoveComponent { component: old, .. },
+                Edit::InsertComponent { component: new, .. },
+            ) => component_differences(old.type_id, Some(old), Some(new), &mut changed),
+            (Edit::RemoveAsset(old), Edit::InsertAsset(new)) => return old != new,
+            _ => return true,
+        }
+        changed.iter().any(|it| it.covers(self.aspect))
+    }
+}
