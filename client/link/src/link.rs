@@ -164,6 +164,12 @@ impl Link {
         self.network.invite.borrow().clone()
     }
 
+    /// The address of the server that has the world, or that last had it.
+    #[doc(hidden)]
+    pub fn server(&self) -> String {
+        self.network.server.borrow().clone()
+    }
+
     /// The world as of the last update.
     pub fn replica(&self) -> &Replica {
         &self.conversation.replica

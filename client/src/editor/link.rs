@@ -119,9 +119,11 @@ pub trait WorldLink: Any {
     fn pawn(&self, id: PawnId) -> Option<&Pawn>;
     /// Says whether the input is on its way.
     fn steer(&mut self, input: PawnInput) -> bool;
-    /// Only a world on a server has these two.
+    /// Only a world on a server has these three.
     fn blobs(&self) -> Option<&Blobs>;
     fn invite(&self) -> Option<&Invite>;
+    /// The address of the one that has it, or that last had it.
+    fn server(&self) -> Option<String>;
 }
 
 /// A world on a server.
@@ -326,5 +328,9 @@ impl WorldLink for ServerLink {
 
     fn invite(&self) -> Option<&Invite> {
         Some(&self.invite)
+    }
+
+    fn server(&self) -> Option<String> {
+        Some(self.link.server())
     }
 }

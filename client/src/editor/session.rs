@@ -82,11 +82,12 @@ impl Session {
         let blobs = LinkBlobs(link.blobs().clone());
         let stage = Stage::new(wake()).context("cannot start a thread")?;
         let name = match &destination {
-            Destination::Local(name) => name.clone(),
-            Destination::Invite(_) => format!("{} on {}", invite.world, invite.address()),
+            Destination::Local(name) => name,
+            Destination::Invite(_) => &invite.world,
         };
         let link = Box::new(ServerLink::new(link, invite.clone()));
-        let mut editor = Editor::new(&name, link, stage);
+        let mut editor = Editor::new(name, link, stage);
+        editor.is_local = matches!(destination, Destination::Local(_));
 
         editor.layout = memory.recall(Note::Layout).unwrap_or_default();
         editor.preferences = memory.recall(Note::Preferences).unwrap_or_default();

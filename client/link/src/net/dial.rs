@@ -27,9 +27,15 @@ const STALE_PULSES: usize = 2048;
 /// How long each of an invite's servers is waited for before the next is tried beside it.
 const HEAD_START: Duration = Duration::from_millis(250);
 
+/// A connection, and the address that was dialled for it.
+pub(super) struct Reached {
+    pub connection: Connection,
+    pub address: String,
+}
+
 /// Reaches one of the invite's servers, and the first if that answers. Only the first can refuse
 /// for good: the others' addresses may have changed hands.
-pub(super) async fn any(invite: &Invite) -> Result<Connection, LinkError> {
+pub(super) async fn any(invite: &Invite) -> Result<Reached, LinkError> {
     // So that the worlds of a dead server do not all go to the same one.
     let mut others = invite.others.clone();
     others.sort_by_cached_key(|_| getrandom::u32().unwrap_or(0));
@@ -43,8 +49,8 @@ pub(super) async fn any(invite: &Invite) -> Result<Connection, LinkError> {
     }
     let other = async move {
         loop {
-            if let Ok(Ok(connection)) = attempts.join_next().await? {
-                return Some(connection);
+            if let Ok(Ok(reached)) = attempts.join_next().await? {
+                return Some(reached);
             }
         }
     };
@@ -56,14 +62,14 @@ pub(super) async fn any(invite: &Invite) -> Result<Connection, LinkError> {
             reached => reached,
         },
         reached = &mut other => match reached {
-            Some(connection) => Ok(connection),
+            Some(reached) => Ok(reached),
             None => first.await,
         },
     }
 }
 
 /// Reaches the server that another has named as having the world.
-pub(super) async fn holder(invite: &Invite, address: &str) -> Result<Connection, LinkError> {
+pub(super) async fn holder(invite: &Invite, address: &str) -> Result<Reached, LinkError> {
     let parsed = Invite::parse_address(address).map_err(|it| LinkError::Protocol(it.into()))?;
     let away = |cause| LinkError::Unavailable(format!("it is on {address}, and {cause}"));
     dial(&at(invite, parsed)).await.map_err(away)
@@ -78,14 +84,20 @@ fn at(invite: &Invite, (host, port): (String, u16)) -> Invite {
 }
 
 /// Tries all of the host's addresses at once, and keeps the first that answers with the right key.
-async fn dial(invite: &Invite) -> Result<Connection, LinkError> {
+async fn dial(invite: &Invite) -> Result<Reached, LinkError> {
     let addresses = tokio::net::lookup_host((invite.host.as_str(), invite.port)).await;
     let addresses = addresses.map_err(|error| unreachable(invite, error))?;
     let mut attempts: JoinSet<_> = addresses.map(|at| attempt(invite.clone(), at)).collect();
     let mut failure = no_answer(invite);
     while let Some(result) = attempts.join_next().await {
         match result.map_err(LinkError::system)? {
-            Ok(connection) => return Ok(connection),
+            Ok(connection) => {
+                let address = invite.address();
+                return Ok(Reached {
+                    connection,
+                    address,
+                });
+            }
             // Any answer says more than silence.
             Err(cause) if matches!(failure, LinkError::Unreachable { .. }) => failure = cause,
             Err(_) => {}

@@ -13,7 +13,7 @@ pub(crate) async fn inquire(
     invite: &Invite,
     errand: Errand,
 ) -> Result<Vec<WorldSummary>, LinkError> {
-    let connection = dial::any(invite).await?;
+    let connection = dial::any(invite).await?.connection;
     let token = invite.token.clone();
     let answer = ask(&connection, Inquiry { token, errand }).await;
     let answer = answer.map_err(|cause| farewell(&connection, invite).unwrap_or(cause));

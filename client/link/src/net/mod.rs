@@ -20,6 +20,7 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 use tokio::task::JoinSet;
 
+use self::dial::Reached;
 use crate::LinkError;
 use crate::queue::Identity;
 
@@ -58,6 +59,8 @@ pub(crate) struct Network {
     pub route: watch::Sender<Route>,
     /// With the other servers that have been heard of.
     pub invite: watch::Receiver<Invite>,
+    /// The address of the last server to have let the link in, or else the invite's first.
+    pub server: watch::Receiver<String>,
     /// Who the next connection says that it is.
     pub identity: watch::Sender<Identity>,
     pub pulse: watch::Sender<Pulse>,
@@ -78,11 +81,13 @@ impl Network {
         let identity = watch::Sender::new(identity);
         let pulse = watch::Sender::new(Pulse::default());
         let steering = watch::Sender::new(Bytes::new());
+        let (host, server) = watch::channel(invite.address());
         let (known, invite) = watch::channel(invite);
         let task = Task {
             steering: steering.subscribe(),
             pulse: has_presence.then(|| pulse.subscribe()),
             invite: known,
+            server: host,
             identity: identity.subscribe(),
             inbox: Inbox { inbound, waker },
             route: route.clone(),
@@ -99,6 +104,7 @@ impl Network {
                 tasks: Tasks::new(runtime.handle().clone()),
                 route,
                 invite,
+                server,
                 identity,
                 pulse,
                 steering,
@@ -143,6 +149,7 @@ impl Inbox {
 
 struct Task {
     invite: watch::Sender<Invite>,
+    server: watch::Sender<String>,
     identity: watch::Receiver<Identity>,
     /// There is none for a link that neither sees colleagues nor is seen.
     pulse: Option<watch::Receiver<Pulse>>,
@@ -174,14 +181,16 @@ impl Task {
     /// Finds the server that has the world, and stays with it for as long as that lasts.
     async fn attempt(&self) -> Result<Infallible, LinkError> {
         let invite = self.invite.borrow().clone();
-        let mut connection = dial::any(&invite).await?;
+        let mut reached = dial::any(&invite).await?;
         for _ in 0..=HOPS {
-            let cause = self.converse(&connection, &invite).await;
+            let cause = self.converse(&reached, &invite).await;
             // To close it takes the place of the server's reason.
-            let words = closing_words(&connection);
-            connection.close((CloseCode::Done as u32).into(), b"");
+            let words = closing_words(&reached.connection);
+            reached
+                .connection
+                .close((CloseCode::Done as u32).into(), b"");
             match words {
-                Some((CloseCode::Elsewhere, at)) => connection = dial::holder(&invite, &at).await?,
+                Some((CloseCode::Elsewhere, at)) => reached = dial::holder(&invite, &at).await?,
                 _ => return Err(cause),
             }
         }
@@ -189,7 +198,8 @@ impl Task {
         Err(LinkError::Unavailable(cause.into()))
     }
 
-    async fn converse(&self, connection: &Connection, invite: &Invite) -> LinkError {
+    async fn converse(&self, reached: &Reached, invite: &Invite) -> LinkError {
+        let connection = &reached.connection;
         let streams = async {
             let (send, receive) = connection.open_bi().await.map_err(lost)?;
             let (outlet, queue) = unbounded_channel();
@@ -204,7 +214,7 @@ impl Task {
             outlet.send(ClientMessage::Hello(hello).encode()).ok();
             let opened = Inbound::Opened(outlet, identity);
             let written = Tasks::current().spawn(write(send, queue));
-            tokio::try_join!(written, self.read(receive, connection, opened))
+            tokio::try_join!(written, self.read(receive, reached, opened))
         };
         let mut helpers = JoinSet::new();
         helpers.spawn(datagrams::receive(connection.clone(), self.inbox.clone()));
@@ -227,7 +237,7 @@ impl Task {
     async fn read(
         &self,
         mut stream: RecvStream,
-        connection: &Connection,
+        reached: &Reached,
         opened: Inbound,
     ) -> Result<Infallible, LinkError> {
         let mut opened = Some(opened);
@@ -250,7 +260,8 @@ impl Task {
                         continue;
                     }
                     ServerMessage::Welcome(_) => {
-                        self.set_route(Route::Up(connection.clone()));
+                        self.server.send_replace(reached.address.clone());
+                        self.set_route(Route::Up(reached.connection.clone()));
                         0
                     }
                     ServerMessage::Update(update) => update.bytes,

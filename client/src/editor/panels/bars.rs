@@ -22,7 +22,7 @@ pub fn menu(ui: &mut Ui, editor: &mut Editor) {
             role => format!("{} ({role})", printable(&user.name)),
         };
         right.label(small(who).color(theme::colleague(&user.name)));
-        right.label(small(format!("{}  ·", editor.world_name)));
+        right.label(small(format!("{}  ·", editor.title())));
     }
     if editor.is_viewer() {
         let badge = Frame::NONE.fill(theme::ACCENT_FILL_WEAK);

@@ -94,8 +94,9 @@ pub enum Leaving {
 
 /// Panels read its fields, and change them only through [`Editor::apply`].
 pub struct Editor {
-    /// The world's name and its server's address.
-    pub world_name: String,
+    world_name: String,
+    /// Whether the world is served by this machine for its user, so that its address says nothing.
+    pub is_local: bool,
     pub link: Box<dyn WorldLink>,
     pub outliner: WorldOutlinerModel,
     pub selection: SelectionService,
@@ -139,7 +140,8 @@ pub struct Editor {
 impl Editor {
     pub fn new(world_name: &str, link: Box<dyn WorldLink>, stage: Stage) -> Self {
         Self {
-            world_name: printable(world_name).into_owned(),
+            world_name: world_name.into(),
+            is_local: false,
             link,
             outliner: WorldOutlinerModel::default(),
             selection: SelectionService::default(),
@@ -195,6 +197,15 @@ impl Editor {
         self.measure_scene();
     }
 
+    /// The world's name, and where it is now.
+    pub fn title(&self) -> String {
+        let name = printable(&self.world_name);
+        match self.link.server().filter(|_| !self.is_local) {
+            Some(server) => format!("{name} on {server}"),
+            None => name.into_owned(),
+        }
+    }
+
     /// When the next frame is due if nothing happens. `None` is never.
     pub fn next_frame_in(&mut self) -> Option<Duration> {
         let at_once = std::mem::take(&mut self.changed).then_some(Duration::ZERO);
@@ -216,7 +227,7 @@ impl Editor {
     fn receive(&mut self, news: News) {
         match news {
             News::Connected => {
-                let line = format!("Connected to {}", self.world_name);
+                let line = format!("Connected to {}", self.title());
                 self.log.write(Level::Info, &line);
                 self.note_absence();
             }

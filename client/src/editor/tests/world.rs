@@ -451,4 +451,8 @@ impl WorldLink for ScriptedWorld {
     fn invite(&self) -> Option<&Invite> {
         None
     }
+
+    fn server(&self) -> Option<String> {
+        None
+    }
 }

@@ -27,6 +27,7 @@ pub struct Window<'a> {
     health: &'a Health,
     size: &'a mut Vec2,
     pacer: InputPacer,
+    title: String,
 }
 
 impl<'a> Window<'a> {
@@ -44,6 +45,7 @@ impl<'a> Window<'a> {
             health,
             size,
             pacer: InputPacer::default(),
+            title: String::new(),
         }
     }
 
@@ -72,10 +74,6 @@ impl<'a> Window<'a> {
         if self.graphics.is_none() {
             let line = format!("Drawing with {}", self.gpu.adapter_name());
             editor.log.write(Level::Info, &line);
-            ctx.send_viewport_cmd(ViewportCommand::Title(format!(
-                "{} – JARVIG",
-                editor.world_name
-            )));
             // It takes over the device's reports, that of its loss among them.
             self.gpu = self
                 .graphics
@@ -101,9 +99,19 @@ impl<'a> Window<'a> {
         } else if editor.leaving == Leaving::Now {
             self.app.session.take()?.close(&self.app.memory, true);
             (self.app.start, self.graphics) = (StartScreen::new(&self.app.memory), None);
-            ctx.send_viewport_cmd(ViewportCommand::Title("JARVIG".into()));
         }
         Some(())
+    }
+
+    fn keep_title(&mut self, ctx: &Context) {
+        let title = match &self.app.session {
+            Some(session) => format!("{} – JARVIG", session.editor.title()),
+            None => "JARVIG".into(),
+        };
+        if self.title != title {
+            self.title.clone_from(&title);
+            ctx.send_viewport_cmd(ViewportCommand::Title(title));
+        }
     }
 
     fn remember_size(&mut self, ctx: &Context) {
@@ -148,6 +156,7 @@ impl eframe::App for Window<'_> {
         if !self.is_ending() {
             self.tend_world(ctx, is_asked);
         }
+        self.keep_title(ctx);
         if self.is_ending() {
             ctx.send_viewport_cmd(ViewportCommand::Close);
         } else if is_asked {

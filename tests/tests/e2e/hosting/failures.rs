@@ -38,7 +38,7 @@ fn thirty_worlds_carry_on_when_one_server_freezes_and_another_dies() {
         unreachable!();
     };
     let world = invites[0].world.clone();
-    connect(
+    let mut visitor = connect(
         &Invite {
             world,
             ..invites[2].clone()
@@ -46,6 +46,7 @@ fn thirty_worlds_carry_on_when_one_server_freezes_and_another_dies() {
         Tool::Script,
     );
     assert_eq!(last.metric("redirects_total"), 1.0);
+    assert_eq!(visitor.server(), dying.invite.address());
 
     frozen.process.signal("STOP");
     writers.await_progress();
@@ -59,6 +60,8 @@ fn thirty_worlds_carry_on_when_one_server_freezes_and_another_dies() {
     dying.process.kill();
     writers.await_progress();
     assert_eq!(worlds_on(frozen, last) + worlds_on(last, last), 30);
+    let heirs = [&*frozen, &*last].map(|it| it.invite.address());
+    poll_until(&mut visitor, "an heir", |it| heirs.contains(&it.server()));
     // A new process has only the dead server's own invite to go by.
     dying.run(&["-w", "level-0", "status"]).success();
     writers.finish();

@@ -127,7 +127,7 @@ fn captions(sheet: &Sheet, canvas: &Response, editor: &Editor, view: ViewId) {
 }
 
 fn no_world(ui: &mut Ui, editor: &Editor, rect: Rect) {
-    let name = &editor.world_name;
+    let name = editor.title();
     let (state, advice) = match editor.link.status().connection {
         Connection::Connecting if editor.link.user().is_none() => {
             (format!("Connecting to {name}…"), String::new())
