@@ -35,14 +35,26 @@ pub fn wait_until<T>(what: &str, mut found: impl FnMut() -> Option<T>) -> T {
 
 /// The status and body of one request to a port on loopback, if anything answers there.
 pub fn http(port: u16, method: &str, path: &str, body: &str) -> Option<(u16, String)> {
+    let (status, body) = http_bytes(port, method, path, body.as_bytes())?;
+    Some((status, String::from_utf8(body).ok()?))
+}
+
+pub(crate) fn http_bytes(
+    port: u16,
+    method: &str,
+    path: &str,
+    body: &[u8],
+) -> Option<(u16, Vec<u8>)> {
     let mut stream = TcpStream::connect((Ipv4Addr::LOCALHOST, port)).ok()?;
     stream.set_read_timeout(Some(HANG)).ok()?;
     let length = body.len();
-    let request = format!("{method} {path} HTTP/1.0\r\nContent-Length: {length}\r\n\r\n{body}");
-    stream.write_all(request.as_bytes()).ok()?;
+    let head = format!(
+        "{method} {path} HTTP/1.0\r\nAccept: application/json\r\nContent-Length: {length}\r\n\r\n"
+    );
+    stream.write_all(&[head.as_bytes(), body].concat()).ok()?;
 
     // SeaweedFS does not always close the connection after its reply.
-    let (mut reply, mut body) = (BufReader::new(stream), String::new());
+    let (mut reply, mut body) = (BufReader::new(stream), Vec::new());
     let lines = (&mut reply).lines().map_while(Result::ok);
     let head: Vec<_> = lines.take_while(|it| !it.is_empty()).collect();
     let size = |line: &String| {
@@ -52,8 +64,8 @@ pub fn http(port: u16, method: &str, path: &str, body: &str) -> Option<(u16, Str
             .ok()
     };
     (reply
-        .take(head.iter().find_map(size)?)
-        .read_to_string(&mut body))
+        .take(head.iter().find_map(size).unwrap_or(u64::MAX))
+        .read_to_end(&mut body))
     .ok()?;
     Some((head.first()?.split(' ').nth(1)?.parse().ok()?, body))
 }

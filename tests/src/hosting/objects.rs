@@ -1,12 +1,14 @@
 //! SeaweedFS, as an S3 server with a folder of its own.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::process::Command;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::free_port;
+use crate::process::http_bytes;
 use crate::{Process, Settings, binary, http, wait_until};
 
 const BUCKET: &str = "jarvig";
@@ -82,6 +84,36 @@ impl ObjectServer {
         (variables.into_iter()).fold(Settings::default(), |all, (name, value)| {
             all.variable(name, value)
         })
+    }
+
+    /// Every object under `prefix`, by its key.
+    pub fn objects(&self, prefix: &str) -> BTreeMap<String, Vec<u8>> {
+        const FOLDER_MODE: u64 = 1 << 31;
+        let listing = self.ask("GET", &format!("{prefix}/?limit=10000"), &[]);
+        let listing: Value = serde_json::from_slice(&listing).expect("a listing");
+        let read = |entry: &Value| {
+            let path = entry["FullPath"].as_str().expect("a path");
+            let key = &path[format!("/buckets/{BUCKET}/").len()..];
+            match entry["Mode"].as_u64().expect("a mode") & FOLDER_MODE {
+                0 => BTreeMap::from([(key.into(), self.ask("GET", key, &[]))]),
+                _ => self.objects(key),
+            }
+        };
+        let entries = listing["Entries"].as_array().into_iter().flatten();
+        entries.flat_map(read).collect()
+    }
+
+    /// Stores an object.
+    pub fn put(&self, key: &str, bytes: &[u8]) {
+        self.ask("PUT", key, bytes);
+    }
+
+    /// Goes to the filer, which asks for no signature.
+    fn ask(&self, method: &str, key: &str, body: &[u8]) -> Vec<u8> {
+        let path = format!("/buckets/{BUCKET}/{key}");
+        let (status, reply) = http_bytes(self.ports[1][0], method, &path, body).expect("a reply");
+        assert_eq!(status / 100, 2, "{method} {path}");
+        reply
     }
 
     fn spawn(&mut self) {

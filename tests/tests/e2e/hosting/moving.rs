@@ -68,6 +68,40 @@ fn a_data_folder_moves_in_and_back_with_its_hashes_history_and_invites() {
 }
 
 #[test]
+fn a_collection_removes_a_half_made_world_once_its_maker_has_gone() {
+    let studio = Studio::start();
+    let (settings, sql) = (studio.deployment("drafts"), studio.postgres.sql("drafts"));
+    let mut server = Server::with(settings.clone(), "bootstrap");
+    let stored = || {
+        let count = |table| sql.run(&format!("SELECT count(*) FROM jarvig_{table}"));
+        let objects: Vec<_> = studio.objects.objects("drafts").into_keys().collect();
+        (["worlds", "journal", "blobs"].map(count), objects)
+    };
+    let (before, main) = (stored(), record(&server, "main"));
+    jarvig_link::create_world(&server.invite, "attic", Some("bootstrap")).unwrap();
+    // So it stands just before the last step of its making.
+    sql.run(
+        "UPDATE jarvig_worlds SET name = NULL, holder = (SELECT id FROM jarvig_servers)
+        WHERE name = 'attic'",
+    );
+    let (draft, scratch) = (stored(), tempfile::tempdir().unwrap());
+    assert!(draft.1.len() > before.1.len());
+    let collect = || {
+        upkeep(&settings, scratch.path(), "collect")
+            .success()
+            .stdout
+    };
+
+    assert!(!collect().contains("never finished"));
+    assert_eq!(stored(), draft);
+    server.stop();
+    assert!(collect().contains("worlds that were never finished: removed"));
+    assert_eq!(stored(), before);
+    server.restart();
+    assert_eq!(record(&server, "main"), main);
+}
+
+#[test]
 fn tls_is_checked_and_each_wrong_setting_is_named_without_the_password() {
     let studio = Studio::start();
     let url = studio.postgres.create("secure");
