@@ -86,6 +86,20 @@ impl Postgres {
         Sql::connect(&self.url(database)).expect("PostgreSQL answers")
     }
 
+    /// Statements that make a database's tables again, in any version of PostgreSQL.
+    pub fn dump(&self, database: &str) -> String {
+        let mut command = program("pg_dump", self.folder.path());
+        command.args([
+            "--inserts",
+            "--no-owner",
+            "--exclude-table-data=jarvig_servers",
+        ]);
+        let dump = run(command.arg(self.url(database)), b"").success().stdout;
+        let asides = ["--", "\\", "SET ", "SELECT pg_catalog."];
+        let is_kept = |line: &&str| *line != "\n" && !asides.iter().any(|it| line.starts_with(it));
+        dump.split_inclusive('\n').filter(is_kept).collect()
+    }
+
     /// The certificate that it presents.
     pub fn certificate(&self) -> PathBuf {
         self.folder.path().join("server.crt")
