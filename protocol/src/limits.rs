@@ -8,7 +8,7 @@ pub const NAME_BYTES: usize = 1024;
 pub const HIERARCHY_DEPTH: usize = 1024;
 /// The most entities in a world.
 pub const ENTITIES: usize = 4_000_000;
-/// The most meshes in a world, and likewise materials and textures.
+/// The most meshes in a world, beside the built-in ones, and likewise materials and textures.
 pub const ASSETS: usize = 1_000_000;
 /// The most entities that one request may touch.
 pub const STEP_ENTITIES: usize = 4_000_000;

@@ -1,6 +1,6 @@
 //! The lists of meshes, materials and textures.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use foldhash::HashMap;
 use jarvig_protocol::components::{Described, Material};
@@ -142,12 +142,16 @@ impl Assets {
         })
     }
 
+    /// Built-in ones are left out, so that a version with more of them still loads a full level.
     pub fn count(&self, kind: AssetKind) -> usize {
-        match kind {
+        static BUILT_IN: LazyLock<Vec<AssetKind>> =
+            LazyLock::new(|| builtin::assets().map(|it| it.content.kind()).collect());
+        let all = match kind {
             AssetKind::Mesh => self.meshes.len(),
             AssetKind::Material => self.materials.len(),
             AssetKind::Texture => self.textures.len(),
-        }
+        };
+        all.saturating_sub(BUILT_IN.iter().filter(|it| **it == kind).count())
     }
 
     pub fn mesh(&self, uuid: AssetUuid) -> Result<MeshId, EditError> {
@@ -292,4 +296,22 @@ pub(crate) fn authored_assets<'a>(
         .chain(materials.iter().map(|(_, entry)| &*entry.0))
         .chain(meshes.iter().map(|(_, entry)| &*entry.asset))
         .filter(|asset| !builtin::is_reserved(asset.uuid))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::SceneWorld;
+
+    #[test]
+    fn built_in_assets_do_not_count_against_the_limit() {
+        let kinds = [AssetKind::Mesh, AssetKind::Material, AssetKind::Texture];
+        let mut assets = SceneWorld::new().assets;
+        assert_eq!(kinds.map(|it| assets.count(it)), [0, 0, 0]);
+        for mut copy in builtin::assets() {
+            copy.uuid = AssetUuid::random();
+            assets.insert(copy).unwrap();
+        }
+        assert_eq!(kinds.map(|it| assets.count(it)), [4, 2, 1]);
+    }
 }
