@@ -68,8 +68,15 @@ fn export(content: &Content, hash: u128) {
 }
 
 fn seeds() -> Vec<Vec<u8>> {
-    load(parse_level(LEVEL, registry()).expect("the sample is read")).expect("the sample loads");
     let least = r#"{"format":"jarvig-level","version":1,"entities":[
         {"uuid":"6f1c2a9e-3b4d-4c5e-8f60-0a1b2c3d4e5f","components":{"Environment":{}}}]}"#;
-    vec![LEVEL.into(), least.into()]
+    let land = r#"{"format":"jarvig-level","version":1,"entities":[
+        {"uuid":"6f1c2a9e-3b4d-4c5e-8f60-0a1b2c3d4e5f","components":{"Environment":{}}},
+        {"uuid":"6f1c2a9e-3b4d-4c5e-8f60-0a1b2c3d4e60","components":{"Transform":{},"Spawn":{},
+            "Terrain":{"size":8,"heights":{"-1,0":"AB4yMQAdlgaVBgAd0gnRCQAdlgaVBgAdMjEA3gY="}}}}]}"#;
+    let seeds = vec![LEVEL.to_vec(), least.into(), land.into()];
+    for seed in &seeds {
+        load(parse_level(seed, registry()).expect("the seed is read")).expect("the seed loads");
+    }
+    seeds
 }

@@ -12,6 +12,7 @@ use jarvig_fuzz::server::{Server, hello};
 use jarvig_link::sans_io::Conversation;
 use jarvig_link::{LinkError, Replica};
 use jarvig_protocol::digest::Streamed;
+use jarvig_protocol::play::{PawnId, Run};
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::wire::{
     BackupPiece, BlobReply, ClientMessage, Frame, FrameReader, Query, ServerDecoder, ServerMessage,
@@ -157,7 +158,19 @@ fn seeds() -> Vec<Vec<u8>> {
     seeds.push(join(
         start().chain([(RECONNECT, Vec::new())]).chain(start()),
     ));
-    seeds.push(join([(BYTES, ServerMessage::encode_checkpoints_changed())]));
+    let run = Run {
+        revision: 1,
+        is_paused: false,
+        players: vec![(PawnId(1), "a".into())],
+        own: Some(PawnId(1)),
+    };
+    for message in [
+        ServerMessage::encode_checkpoints_changed(),
+        ServerMessage::encode_run(Some(&run)),
+        ServerMessage::encode_servers(&["host.example:7667".into(), "[::1]:7668".into()]),
+    ] {
+        seeds.push(join(start().chain([(message[4], message[5..].to_vec())])));
+    }
 
     let (revision, bytes) = (7, 3);
     let backup = [

@@ -1,6 +1,8 @@
-//! Mesh and texture blobs, a blob stream's request, pulses, a run's datagrams, invite links, and requests in JSON. What is
-//! accepted must read back the same once it is written again.
+//! Mesh and texture blobs, a blob stream's request, inquiries and listings, pulses, a run's datagrams,
+//! invite links, and requests in JSON. What is accepted must read back the same once it is written again.
 #![no_main]
+
+use std::fmt::Debug;
 
 use jarvig_fuzz::input::sow;
 use jarvig_fuzz::samples;
@@ -9,13 +11,17 @@ use jarvig_protocol::components::registry;
 use jarvig_protocol::json::request_from_json;
 use jarvig_protocol::play::{Pawn, PawnId, PawnInput, Steering};
 use jarvig_protocol::presence::{Pulse, SeatId};
-use jarvig_protocol::wire::{self, BlobRequest, FrameReader};
+use jarvig_protocol::wire::{
+    self, BlobRequest, ClientMessage, Errand, Frame, FrameReader, Inquiry, Listing, WorldSummary,
+};
 use jarvig_protocol::{BlobHash, Invite, KeyFingerprint, printable};
 use jarvig_world::Template;
 
 libfuzzer_sys::fuzz_target!(init: sow(seeds), |input: &[u8]| {
     blob(input);
-    blob_request(input);
+    framed(input, |it| BlobRequest::decode(it).ok(), BlobRequest::encode);
+    framed(input, |it| Listing::decode(it).ok()?, Listing::encode);
+    framed(input, inquiry, ClientMessage::encode);
     pulses(input);
     play(input);
     if let Ok(text) = str::from_utf8(input) {
@@ -46,15 +52,24 @@ fn blob(bytes: &[u8]) {
     }
 }
 
-fn blob_request(bytes: &[u8]) {
+fn framed<T: Debug + PartialEq>(
+    bytes: &[u8],
+    decode: fn(Frame<'_>) -> Option<T>,
+    encode: fn(&T) -> Vec<u8>,
+) {
     let read = |bytes: &[u8]| {
         let mut reader = FrameReader::default();
         reader.push(bytes);
-        BlobRequest::decode(reader.next(1024).ok()??).ok()
+        decode(reader.next(1024).ok()??)
     };
-    if let Some(request) = read(bytes) {
-        assert_eq!(read(&request.encode()), Some(request));
+    if let Some(message) = read(bytes) {
+        assert_eq!(read(&encode(&message)), Some(message));
     }
+}
+
+fn inquiry(frame: Frame<'_>) -> Option<ClientMessage> {
+    let message = ClientMessage::decode(frame).ok()?;
+    message.filter(|it| matches!(it, ClientMessage::Inquiry(_)))
 }
 
 fn pulses(bytes: &[u8]) {
@@ -101,6 +116,16 @@ fn seeds() -> Vec<Vec<u8>> {
         BlobRequest::Backup,
     ];
     seeds.extend(requests.map(|it| it.encode()));
+    let (name, template) = (String::from("main"), Some("empty".into()));
+    let world = WorldSummary {
+        name: name.clone(),
+        server: Some("host.example:7667".into()),
+    };
+    seeds.push(Listing(Ok(vec![world])).encode());
+    for errand in [Errand::ListWorlds, Errand::CreateWorld { name, template }] {
+        let token = samples::token(0);
+        seeds.push(ClientMessage::Inquiry(Inquiry { token, errand }).encode());
+    }
     let pulse = Pulse {
         drag: Some((1, Default::default())),
         ..Pulse::default()

@@ -1,0 +1,74 @@
+//! A PNG file and its relief. It is refused, or else becomes a terrain that a world accepts.
+#![no_main]
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use jarvig_fuzz::input::{join, pieces, sow};
+use jarvig_interchange::{Model, Relief, read_heightmap};
+use jarvig_world::{EngineSession, Template};
+
+// A piece's first byte is one of these. Any other piece is a chunk, with its type first.
+const RELIEF: u8 = 0;
+const ROWS: u8 = 1;
+const CHUNK: u8 = 2;
+
+static FILE: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder = tempfile::Builder::new().prefix("jarvig-fuzz-").tempdir();
+    folder.expect("a temporary folder").keep().join("land.png")
+});
+
+libfuzzer_sys::fuzz_target!(init: sow(seeds), |input: &[u8]| {
+    if let Some(model) = import(input) {
+        let mut session = EngineSession::new([0; 32]);
+        session.create(Template::Empty).expect("the template is valid");
+        (session.execute_authoring(model.commands, &Vec::new())).expect("a server takes the request");
+        assert_eq!(session.world().audit(), Ok(()));
+    }
+});
+
+fn import(input: &[u8]) -> Option<Model> {
+    let (mut file, mut relief) = (b"\x89PNG\r\n\x1a\n".to_vec(), Relief::default());
+    for (kind, body) in pieces(input) {
+        match kind {
+            RELIEF => {
+                let mut numbers = body.as_chunks().0.iter().map(|it| f64::from_le_bytes(*it));
+                (relief.spacing, relief.height) = (numbers.next(), numbers.next());
+            }
+            ROWS => {
+                let packed = miniz_oxide::deflate::compress_to_vec_zlib(body, 0);
+                file.extend(chunk(&[b"IDAT", &packed[..]].concat()));
+            }
+            _ => file.extend(chunk(body)),
+        }
+    }
+    // Writing over a file makes some file systems wait for the disk.
+    std::fs::remove_file(&*FILE).ok();
+    std::fs::write(&*FILE, file).expect("the folder can be written");
+    read_heightmap(&FILE, relief).ok()
+}
+
+/// A chunk's type and data, between their length and checksum.
+fn chunk(body: &[u8]) -> Vec<u8> {
+    let (length, sum) = (body.len().saturating_sub(4) as u32, crc32fast::hash(body));
+    [&length.to_be_bytes(), body, &sum.to_be_bytes()].concat()
+}
+
+fn seeds() -> Vec<Vec<u8>> {
+    // Grey, grey with alpha, and RGB.
+    let images = [(2_u8, 0, 1), (33, 0, 1), (5, 4, 2), (4, 2, 3)];
+    let seeds = images.map(|(side, color_type, channels)| {
+        let size = [0, 0, 0, side];
+        let header = [*b"IHDR", size, size].concat();
+        let row = |z| (0..side).flat_map(move |x| [x * 7, z].repeat(channels));
+        let rows = (0..side).flat_map(|z| [0].into_iter().chain(row(z)));
+        join([
+            (RELIEF, [2.0, 30.0].map(f64::to_le_bytes).concat()),
+            (CHUNK, [&header[..], &[16, color_type, 0, 0, 0]].concat()),
+            (ROWS, rows.collect()),
+            (CHUNK, b"IEND".into()),
+        ])
+    });
+    assert!(seeds.iter().all(|it| import(it).is_some()));
+    seeds.into()
+}
