@@ -1,29 +1,18 @@
 //! A PNG file and its relief. It is refused, or else becomes a terrain that a world accepts.
 #![no_main]
 
-use std::path::PathBuf;
-use std::sync::LazyLock;
-
+use jarvig_fuzz::imports::{apply, write};
 use jarvig_fuzz::input::{join, pieces, sow};
 use jarvig_interchange::{Model, Relief, read_heightmap};
-use jarvig_world::{EngineSession, Template};
 
 // A piece's first byte is one of these. Any other piece is a chunk, with its type first.
 const RELIEF: u8 = 0;
 const ROWS: u8 = 1;
 const CHUNK: u8 = 2;
 
-static FILE: LazyLock<PathBuf> = LazyLock::new(|| {
-    let folder = tempfile::Builder::new().prefix("jarvig-fuzz-").tempdir();
-    folder.expect("a temporary folder").keep().join("land.png")
-});
-
 libfuzzer_sys::fuzz_target!(init: sow(seeds), |input: &[u8]| {
     if let Some(model) = import(input) {
-        let mut session = EngineSession::new([0; 32]);
-        session.create(Template::Empty).expect("the template is valid");
-        (session.execute_authoring(model.commands, &Vec::new())).expect("a server takes the request");
-        assert_eq!(session.world().audit(), Ok(()));
+        apply(model);
     }
 });
 
@@ -42,10 +31,7 @@ fn import(input: &[u8]) -> Option<Model> {
             _ => file.extend(chunk(body)),
         }
     }
-    // Writing over a file makes some file systems wait for the disk.
-    std::fs::remove_file(&*FILE).ok();
-    std::fs::write(&*FILE, file).expect("the folder can be written");
-    read_heightmap(&FILE, relief).ok()
+    read_heightmap(&write("land.png", &file), relief).ok()
 }
 
 /// A chunk's type and data, between their length and checksum.

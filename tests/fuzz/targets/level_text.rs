@@ -2,9 +2,9 @@
 #![no_main]
 
 use std::io;
-use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
+use jarvig_fuzz::imports::FOLDER;
 use jarvig_fuzz::input::sow;
 use jarvig_interchange::{Placement, parse_level, read_level, read_model, write_glb, write_level};
 use jarvig_protocol::components::registry;
@@ -24,11 +24,6 @@ static BLOBS: LazyLock<Vec<Vec<u8>>> = LazyLock::new(|| {
     files
         .map(|it| std::fs::read(it.path()).expect("a blob"))
         .collect()
-});
-
-static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
-    let folder = tempfile::Builder::new().prefix("jarvig-fuzz-").tempdir();
-    folder.expect("a temporary folder").keep()
 });
 
 libfuzzer_sys::fuzz_target!(init: sow(seeds), |input: &[u8]| {

@@ -2,15 +2,12 @@
 #![no_main]
 
 use std::io::Cursor;
-use std::path::PathBuf;
-use std::sync::LazyLock;
 
 use image::{ImageFormat, ImageReader, RgbImage};
+use jarvig_fuzz::imports::{apply, write};
 use jarvig_fuzz::input::{join, pieces, sow};
 use jarvig_interchange::{ImportError, Model, Placement, read_model};
-use jarvig_protocol::blob::BlobInfo;
 use jarvig_protocol::limits;
-use jarvig_world::{EngineSession, Template};
 use serde_json::{Value, json};
 
 // A piece's first byte.
@@ -21,11 +18,6 @@ const IMAGE_FILE: u8 = 3;
 
 /// A larger image within the limit is valid, and would spend the run on its pixels.
 const PIXELS: u64 = 1 << 18;
-
-static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
-    let folder = tempfile::Builder::new().prefix("jarvig-fuzz-").tempdir();
-    folder.expect("a temporary folder").keep()
-});
 
 libfuzzer_sys::fuzz_target!(init: sow(seeds), |input: &[u8]| {
     if let Some(Ok(model)) = import(input) {
@@ -40,12 +32,8 @@ fn import(input: &[u8]) -> Option<Result<Model, ImportError>> {
     if may_leave_the_folder(&file) || is_large(image) {
         return None;
     }
-    for (name, bytes) in [("model", &file[..]), ("image", image)] {
-        // Writing over a file makes some file systems wait for the disk.
-        std::fs::remove_file(FOLDER.join(name)).ok();
-        std::fs::write(FOLDER.join(name), bytes).expect("the folder can be written");
-    }
-    Some(read_model(&FOLDER.join("model"), Placement::Scene))
+    write("image", image);
+    Some(read_model(&write("model", &file), Placement::Scene))
 }
 
 /// A model may name files above its folder, and a run is to depend on none of this machine's.
@@ -60,19 +48,6 @@ fn is_large(image: &[u8]) -> bool {
     size.is_some_and(|(width, height)| {
         width.max(height) <= limits::TEXTURE_SIDE && u64::from(width) * u64::from(height) > PIXELS
     })
-}
-
-fn apply(model: Model) {
-    let blobs: Vec<_> = model.blobs.into_iter().map(|(_, bytes)| bytes).collect();
-    for blob in &blobs {
-        BlobInfo::validate(blob).expect("a server takes each blob");
-    }
-    let mut session = EngineSession::new([0; 32]);
-    session
-        .create(Template::Empty)
-        .expect("the template is valid");
-    (session.execute_authoring(model.commands, &blobs)).expect("a server takes the request");
-    assert_eq!(session.world().audit(), Ok(()));
 }
 
 fn glb(json: &[u8], bin: &[u8]) -> Vec<u8> {
