@@ -39,6 +39,6 @@ pub use invite::{Invite, InviteError, KeyFingerprint, Token, check_world_name};
 pub use order::OrderKey;
 pub use outline::{Class, EntityOutlineInfo, OutlineDelta, OutlineRow};
 pub use rows::RowTable;
-pub use text::printable;
+pub use text::{decode_text, printable};
 pub use types::{FieldId, FieldInfo, FieldKind, TypeId, TypeInfo, TypeRegistry};
 pub use value::{ComponentData, Fields, PropertyValue, TextureBinding};

@@ -1,6 +1,12 @@
-//! Showing text that someone else wrote.
+//! Reading and showing text that someone else wrote.
 
 use std::borrow::Cow;
+
+/// A text file's bytes as text: UTF-8, or what its byte order mark says. `None` if they are neither.
+pub fn decode_text(bytes: &[u8]) -> Option<Cow<'_, str>> {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    (!is_malformed).then_some(text)
+}
 
 /// Escapes whatever would act on a terminal or a log instead of showing in it: control
 /// characters, line separators and the marks that reverse the direction of what follows.

@@ -5,6 +5,7 @@ mod backup;
 mod files;
 mod history;
 mod inspect;
+mod interrupt;
 mod output;
 mod play;
 mod render;
@@ -239,9 +240,10 @@ fn read_invite(link_or_file: &OsStr) -> anyhow::Result<Invite> {
     }
     let mut bytes = Vec::new();
     File::open(link_or_file)
-        .and_then(|file| file.take(4096).read_to_end(&mut bytes))
+        .and_then(|file| file.take(8192).read_to_end(&mut bytes))
         .with_context(|| format!("cannot read the invite file {text}"))?;
-    (String::from_utf8_lossy(&bytes).parse()).with_context(|| format!("in the file {text}"))
+    let link = jarvig_protocol::decode_text(&bytes);
+    (link.unwrap_or_default().parse()).with_context(|| format!("in the file {text}"))
 }
 
 /// Connects a link that unparks this thread when it has news.
