@@ -31,7 +31,8 @@ fn edits(studio: &Studio) -> Result<()> {
     latency::measure(&live, "PostgreSQL", floors::bare_insert(&sql)?)?;
 
     heading("Pipelined edits on PostgreSQL");
-    let unsynced = Postgres::start(&["fsync=off"]);
+    // A sync does nothing in a folder in memory, and a server refuses a database with fsync=off.
+    let unsynced = Postgres::start_in(tempfile::tempdir_in("/dev/shm")?, &[]);
     let settings = (studio.objects).settings(&unsynced.create("unsynced"), "unsynced");
     let other = Live::fill(Server::with(settings, "empty"), latency::ENTITIES)?;
     throughput::measure([live, other], "PostgreSQL")

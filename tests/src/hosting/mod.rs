@@ -1,4 +1,4 @@
-//! Shared hosting on this machine: a real PostgreSQL, a real S3 server, and servers that use them.
+//! Shared hosting on this machine: a real PostgreSQL, an S3 server, and servers that use them.
 
 mod objects;
 mod postgres;
@@ -23,10 +23,10 @@ pub struct Studio {
 impl Studio {
     /// Starts both.
     pub fn start() -> Self {
-        let mut objects = ObjectServer::launch();
-        let postgres = Postgres::start(&[]);
-        objects.await_writes();
-        Self { postgres, objects }
+        Self {
+            postgres: Postgres::start(&[]),
+            objects: ObjectServer::start(),
+        }
     }
 
     /// Makes an empty database, and gives what a server needs to use it.

@@ -1,70 +1,112 @@
-//! SeaweedFS, as an S3 server with a folder of its own.
+//! An S3 server inside the test's own process, with a folder of its own, that fails on demand.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::process::Command;
+use std::fs;
+use std::net::{Ipv4Addr, TcpListener};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard};
 
-use serde_json::{Value, json};
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{Request, Response};
+use hyper_util::rt::TokioIo;
+use s3s::auth::SimpleAuth;
+use s3s::service::{S3Service, S3ServiceBuilder};
+use s3s::{Body, HttpError};
 use tempfile::TempDir;
+use tokio::runtime::{Builder, Runtime};
+use tokio::sync::Notify;
 
 use super::free_port;
-use crate::process::http_bytes;
-use crate::{Process, Settings, binary, http, wait_until};
+use crate::{Settings, files};
 
 const BUCKET: &str = "jarvig";
-const KEYS: [&str; 2] = ["key-for-tests", "secret-for-tests"];
-/// Each has a port for HTTP and one for gRPC.
-const PARTS: [&str; 4] = ["s3", "filer", "master", "volume"];
+const KEY: &str = "key-for-tests";
 
 /// It listens on loopback, checks signatures, and has one bucket.
 pub struct ObjectServer {
-    process: Option<Process>,
-    ports: [[u16; 2]; 4],
+    runtime: Option<Runtime>,
+    port: u16,
+    faults: Arc<Faults>,
     folder: TempDir,
 }
 
+#[derive(Default)]
+struct Faults {
+    rules: Mutex<Vec<Rule>>,
+    healed: Notify,
+}
+
+struct Rule {
+    /// What the request's method and target, such as `PUT /jarvig/key?partNumber=2`, must all hold.
+    words: Vec<String>,
+    /// With none, one request is held.
+    status: Option<u16>,
+    hits: usize,
+}
+
 impl ObjectServer {
-    /// It is ready after [`Self::await_writes`].
-    pub fn launch() -> Self {
-        let folder = tempfile::tempdir().expect("a temporary folder");
-        let credentials = json!([{"accessKey": KEYS[0], "secretKey": KEYS[1]}]);
-        let actions = ["Admin", "Read", "Write", "List"];
-        let identities =
-            json!([{"name": "jarvig", "credentials": credentials, "actions": actions}]);
-        let text = json!({ "identities": identities }).to_string();
-        fs::write(folder.path().join("s3.json"), text).expect("a file");
+    /// The secret key that it expects.
+    pub const SECRET: &str = "secret-for-tests";
+
+    /// Starts it, with an empty bucket.
+    pub fn start() -> Self {
         let mut server = Self {
-            process: None,
-            ports: PARTS.map(|_| [free_port(), free_port()]),
-            folder,
+            runtime: None,
+            port: free_port(),
+            faults: Arc::default(),
+            folder: tempfile::tempdir().expect("a temporary folder"),
         };
-        server.spawn();
+        fs::create_dir(server.bucket()).expect("a folder");
+        server.resume();
         server
     }
 
-    /// Kills it.
+    /// Ends it and its connections.
     pub fn stop(&mut self) {
-        self.process = None;
+        self.runtime = None;
     }
 
-    /// Starts it again, and waits until it works.
+    /// Starts it again.
     pub fn resume(&mut self) {
-        self.spawn();
-        self.await_writes();
+        let mut service = S3ServiceBuilder::new(s3s_fs::FileSystem::new(&self.folder).expect("S3"));
+        service.set_auth(SimpleAuth::from_single(KEY, Self::SECRET));
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, self.port)).expect("its port");
+        listener.set_nonblocking(true).expect("a socket");
+        let mut runtime = Builder::new_multi_thread();
+        let runtime = (runtime.worker_threads(2).enable_all().build()).expect("threads");
+        runtime.spawn(serve(listener, service.build(), self.faults.clone()));
+        self.runtime = Some(runtime);
     }
 
-    /// Waits until an object can be stored, which also makes the bucket.
-    pub fn await_writes(&mut self) {
-        let [[s3, _], [filer, _], ..] = self.ports;
-        let (path, body) = (format!("/buckets/{BUCKET}/ready"), "x".repeat(4096));
-        wait_until("SeaweedFS", || {
-            let process = self.process.as_mut().expect("it was started");
-            let ended = process.0.try_wait().expect("a child can be polled");
-            let log = self.folder.path().join("log");
-            assert!(ended.is_none(), "{:?}", fs::read_to_string(log));
-            http(s3, "GET", "/status", "")?;
-            http(filer, "PUT", &path, &body).filter(|(status, _)| *status == 201)
-        });
+    /// Answers with `status` each request whose method and target hold all of `words`.
+    pub fn refuse(&self, words: &str, status: u16) {
+        self.add_rule(words, Some(status));
+    }
+
+    /// Keeps the next such request waiting until [`Self::heal`].
+    pub fn hold(&self, words: &str) {
+        self.add_rule(words, None);
+    }
+
+    /// How many requests have been refused or held since the last [`Self::heal`].
+    pub fn hits(&self) -> usize {
+        self.faults.rules().iter().map(|it| it.hits).sum()
+    }
+
+    /// Ends every fault.
+    pub fn heal(&self) {
+        self.faults.rules().clear();
+        self.faults.healed.notify_waiters();
+    }
+
+    /// How many uploads in parts were begun, and neither completed nor aborted.
+    pub fn unfinished_uploads(&self) -> usize {
+        let entries = fs::read_dir(&self.folder).expect("its folder").flatten();
+        let is_upload =
+            |it: &fs::DirEntry| it.file_name().to_string_lossy().starts_with(".upload-");
+        entries.filter(is_upload).count()
     }
 
     /// For a server that keeps its objects under `prefix`.
@@ -72,13 +114,10 @@ impl ObjectServer {
         let variables = [
             ("JARVIG_DATABASE", database),
             ("JARVIG_ASSETS", &format!("s3://{BUCKET}/{prefix}")),
-            (
-                "AWS_ENDPOINT",
-                &format!("http://127.0.0.1:{}", self.ports[0][0]),
-            ),
+            ("AWS_ENDPOINT", &format!("http://127.0.0.1:{}", self.port)),
             ("AWS_ALLOW_HTTP", "true"),
-            ("AWS_ACCESS_KEY_ID", KEYS[0]),
-            ("AWS_SECRET_ACCESS_KEY", KEYS[1]),
+            ("AWS_ACCESS_KEY_ID", KEY),
+            ("AWS_SECRET_ACCESS_KEY", Self::SECRET),
             ("NO_PROXY", "127.0.0.1"),
         ];
         (variables.into_iter()).fold(Settings::default(), |all, (name, value)| {
@@ -88,51 +127,82 @@ impl ObjectServer {
 
     /// Every object under `prefix`, by its key.
     pub fn objects(&self, prefix: &str) -> BTreeMap<String, Vec<u8>> {
-        const FOLDER_MODE: u64 = 1 << 31;
-        let listing = self.ask("GET", &format!("{prefix}/?limit=10000"), &[]);
-        let listing: Value = serde_json::from_slice(&listing).expect("a listing");
-        let read = |entry: &Value| {
-            let path = entry["FullPath"].as_str().expect("a path");
-            let key = &path[format!("/buckets/{BUCKET}/").len()..];
-            match entry["Mode"].as_u64().expect("a mode") & FOLDER_MODE {
-                0 => BTreeMap::from([(key.into(), self.ask("GET", key, &[]))]),
-                _ => self.objects(key),
-            }
+        let bucket = self.bucket();
+        let keyed = |(path, bytes): (PathBuf, _)| {
+            let key = path.strip_prefix(&bucket).expect("it is in the bucket");
+            (key.display().to_string(), bytes)
         };
-        let entries = listing["Entries"].as_array().into_iter().flatten();
-        entries.flat_map(read).collect()
+        files(&bucket.join(prefix)).into_iter().map(keyed).collect()
     }
 
     /// Stores an object.
     pub fn put(&self, key: &str, bytes: &[u8]) {
-        self.ask("PUT", key, bytes);
+        let path = self.bucket().join(key);
+        fs::create_dir_all(path.parent().expect("a folder")).expect("a folder");
+        fs::write(path, bytes).expect("a file");
     }
 
-    /// Goes to the filer, which asks for no signature.
-    fn ask(&self, method: &str, key: &str, body: &[u8]) -> Vec<u8> {
-        let path = format!("/buckets/{BUCKET}/{key}");
-        let (status, reply) = http_bytes(self.ports[1][0], method, &path, body).expect("a reply");
-        assert_eq!(status / 100, 2, "{method} {path}");
-        reply
+    fn bucket(&self) -> PathBuf {
+        self.folder.path().join(BUCKET)
     }
 
-    fn spawn(&mut self) {
-        // `scripts/setup` puts it beside the builds, unless it is on the PATH.
-        let own = binary("jarvig-server").with_file_name("../seaweedfs/bin/weed");
-        let mut command = Command::new(if own.exists() { own } else { "weed".into() });
-        let flags = "server -dir=. -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false \
-                     -master.volumeSizeLimitMB=256 -volume.max=64 -filer.localSocket=filer.sock \
-                     -s3 -s3.config=s3.json -s3.port.iceberg=0 -s3.localSocket=s3.sock";
-        command.current_dir(&self.folder).args(flags.split(' '));
-        for (part, [http, grpc]) in PARTS.into_iter().zip(self.ports) {
-            command.arg(format!("-{part}.port={http}"));
-            command.arg(format!("-{part}.port.grpc={grpc}"));
+    fn add_rule(&self, words: &str, status: Option<u16>) {
+        self.faults.rules().push(Rule {
+            words: words.split(' ').map(String::from).collect(),
+            status,
+            hits: 0,
+        });
+    }
+}
+
+impl Faults {
+    fn rules(&self) -> MutexGuard<'_, Vec<Rule>> {
+        self.rules.lock().expect("nothing panics with it")
+    }
+
+    /// Holds a request, or gives the status with which to refuse it, if a rule says so.
+    async fn apply(&self, line: &str) -> Option<u16> {
+        let healed = self.healed.notified();
+        let applies = |rule: &&mut Rule| {
+            (rule.status.is_some() || rule.hits == 0)
+                && rule.words.iter().all(|it| line.contains(it))
+        };
+        let status = self.rules().iter_mut().find(applies).map(|rule| {
+            rule.hits += 1;
+            rule.status
+        })?;
+        if status.is_none() {
+            healed.await;
         }
-        let log = File::create(self.folder.path().join("log")).expect("a log file");
-        command.env("TMPDIR", self.folder.path());
-        command
-            .stdout(log.try_clone().expect("a log file"))
-            .stderr(log);
-        self.process = Some(Process::spawn(&mut command));
+        status
     }
+}
+
+async fn serve(listener: TcpListener, service: S3Service, faults: Arc<Faults>) {
+    let listener = tokio::net::TcpListener::from_std(listener).expect("a socket");
+    while let Ok((stream, _)) = listener.accept().await {
+        stream.set_nodelay(true).ok();
+        let (service, faults) = (service.clone(), faults.clone());
+        let answer = service_fn(move |it| answer(it, service.clone(), faults.clone()));
+        tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), answer));
+    }
+}
+
+async fn answer(
+    request: Request<Incoming>,
+    service: S3Service,
+    faults: Arc<Faults>,
+) -> Result<Response<Body>, HttpError> {
+    let mut request = request.map(Body::from);
+    let body = request.body_mut().store_all_limited(usize::MAX).await;
+    body.map_err(HttpError::new)?;
+    let line = format!("{} {}", request.method(), request.uri());
+    let Some(status) = faults.apply(&line).await else {
+        return service.call(request).await;
+    };
+    // Amazon's refusals also repeat the request's headers.
+    let headers = request.headers();
+    let text = format!("<Error><Code>Injected</Code><Request>{headers:?}</Request></Error>");
+    let response = Response::builder().status(status).body(text.into());
+    Ok(response.expect("a status"))
 }

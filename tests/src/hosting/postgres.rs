@@ -25,23 +25,70 @@ impl Postgres {
 
     /// Each of `settings` is `NAME=VALUE`.
     pub fn start(settings: &[&str]) -> Self {
-        let folder = tempfile::tempdir().expect("a temporary folder");
-        let path = folder.path();
-        fs::write(path.join("password"), Self::PASSWORD).expect("a file");
-        make_certificate(path, "server");
-        if is_root() {
-            run(Command::new("chown").args(["-R", "nobody"]).arg(path), b"").success();
-        }
+        Self::start_in(tempfile::tempdir().expect("a temporary folder"), settings)
+    }
+
+    /// Keeps its data in `folder`, whose disk then matters.
+    pub fn start_in(folder: TempDir, settings: &[&str]) -> Self {
+        let mut server = Self::prepare(folder);
+        fs::write(server.folder().join("password"), Self::PASSWORD).expect("a file");
         let flags = "-D data -U jarvig -A scram-sha-256 --pwfile password --no-sync --no-locale";
-        run(program("initdb", path).args(flags.split(' ')), b"").success();
-        let mut server = Self {
+        run(server.program("initdb").args(flags.split(' ')), b"").success();
+        server.restart_with(settings);
+        server
+    }
+
+    /// Starts a copy that follows this server by streaming replication.
+    pub fn standby(&self) -> Self {
+        let mut standby = Self::prepare(tempfile::tempdir().expect("a temporary folder"));
+        let flags = "-D data --write-recovery-conf --checkpoint=fast --no-sync --no-manifest -d";
+        let mut copy = standby.program("pg_basebackup");
+        run(copy.args(flags.split(' ')).arg(self.url("postgres")), b"").success();
+        standby.resume();
+        standby
+    }
+
+    fn prepare(folder: TempDir) -> Self {
+        if is_root() {
+            run(Command::new("chown").arg("nobody").arg(folder.path()), b"").success();
+        }
+        make_certificate(folder.path(), "server");
+        Self {
             process: None,
             port: free_port(),
-            settings: settings.iter().map(|it| format!("--{it}")).collect(),
+            settings: Vec::new(),
             folder,
-        };
-        server.resume();
-        server
+        }
+    }
+
+    /// Waits until this standby has all that `primary` has committed.
+    pub fn catch_up(&self, primary: &Self) {
+        let end = (primary.sql("postgres")).run("SELECT pg_current_wal_flush_lsn()");
+        let has_it = format!("SELECT 1 WHERE pg_last_wal_replay_lsn() >= '{}'", end[0]);
+        self.sql("postgres").await_row(&has_it);
+    }
+
+    /// Makes this standby a primary, with what it has by now.
+    pub fn promote(&self) {
+        let promoted = self.sql("postgres").run("SELECT pg_promote()");
+        assert_eq!(promoted, ["t"]);
+    }
+
+    /// Changes a setting while it runs, and waits until new sessions have it.
+    pub fn set(&self, name: &str, value: &str) {
+        let sql = self.sql("postgres");
+        sql.run(&format!("ALTER SYSTEM SET {name} = '{value}'"));
+        sql.run("SELECT pg_reload_conf()");
+        wait_until("the setting", || {
+            (self.sql("postgres").run(&format!("SHOW {name}")) == [value]).then_some(())
+        });
+    }
+
+    /// Starts it again with these settings in place of its last.
+    pub fn restart_with(&mut self, settings: &[&str]) {
+        self.stop();
+        self.settings = settings.iter().map(|it| format!("--{it}")).collect();
+        self.resume();
     }
 
     /// Ends it with no checkpoint, as a crash would.
@@ -100,6 +147,16 @@ impl Postgres {
         dump.split_inclusive('\n').filter(is_kept).collect()
     }
 
+    /// It holds `data`, and the `server.crt` and `server.key` that it presents.
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// One of PostgreSQL's programs or of the system's, to run in its folder as its user.
+    pub fn program(&self, name: &str) -> Command {
+        program(name, self.folder())
+    }
+
     /// The certificate that it presents.
     pub fn certificate(&self) -> PathBuf {
         self.folder.path().join("server.crt")
@@ -111,9 +168,15 @@ impl Postgres {
         self.folder.path().join("other.crt")
     }
 
-    fn url(&self, database: &str) -> String {
-        let (password, port) = (Self::PASSWORD, self.port);
-        format!("postgres://jarvig:{password}@127.0.0.1:{port}/{database}")
+    /// Its host and port.
+    pub fn address(&self) -> String {
+        format!("127.0.0.1:{}", self.port)
+    }
+
+    /// With the user and the password.
+    pub fn url(&self, database: &str) -> String {
+        let (password, address) = (Self::PASSWORD, self.address());
+        format!("postgres://jarvig:{password}@{address}/{database}")
     }
 }
 
@@ -129,8 +192,7 @@ fn make_certificate(folder: &Path, name: &str) {
          -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE \
          -keyout {name}.key -out {name}.crt"
     );
-    let mut openssl = Command::new("openssl");
-    run(openssl.current_dir(folder).args(flags.split(' ')), b"").success();
+    run(program("openssl", folder).args(flags.split(' ')), b"").success();
 }
 
 fn is_root() -> bool {
@@ -166,6 +228,12 @@ impl Sql {
         let (client, connection) = runtime.block_on(tokio_postgres::connect(url, NoTls))?;
         runtime.spawn(connection);
         Ok(Self { client, runtime })
+    }
+
+    /// Waits until the statement gives a row.
+    #[track_caller]
+    pub fn await_row(&self, sql: &str) {
+        wait_until(sql, || self.run(sql).pop());
     }
 
     /// The first column of each row that the statements give.
