@@ -1,6 +1,7 @@
 //! What users get: the archive, and the example bot.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -43,6 +44,28 @@ fn the_archive_serves_and_renders_from_anywhere_and_has_completions_and_a_unit()
     assert_eq!(completed.success().stdout, "world\n");
     let unit = fs::read_to_string(path("lib/systemd/system/jarvig-server.service")).unwrap();
     assert!(unit.contains("ExecStart=/usr/local/bin/jarvig-server"));
+}
+
+#[test]
+fn the_unit_keeps_its_passwords_and_its_state_from_other_users() {
+    let unit = include_str!("../../../packaging/jarvig-server.service");
+    let value = |key: &str| {
+        let found = unit.lines().find_map(|it| it.strip_prefix(key));
+        found.unwrap_or_else(|| panic!("the unit has no {key}"))
+    };
+    assert_eq!(
+        [value("UMask="), value("StateDirectoryMode=")],
+        ["0077", "0700"]
+    );
+
+    // As `tee` leaves it.
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::set_permissions(&file, fs::Permissions::from_mode(0o644)).unwrap();
+    let line =
+        value("ExecStartPre=-+").replace(value("EnvironmentFile=-"), file.path().to_str().unwrap());
+    run(Command::new("sh").args(["-c", &line]), b"").success();
+    let mode = fs::metadata(&file).unwrap().permissions().mode();
+    assert_eq!(mode & 0o777, 0o600);
 }
 
 #[test]
