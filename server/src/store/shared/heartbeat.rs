@@ -10,9 +10,11 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::watch;
 
+use super::commits::Commits;
 use super::database::{Database, column};
+use super::loopback::Reach;
 use crate::metrics::METRICS;
-use crate::store::lock;
+use crate::store::{Claim, lock};
 
 const INTERVAL: Duration = Duration::from_secs(1);
 /// Clients are not sent to a server that has been silent for this long.
@@ -21,11 +23,14 @@ pub const SILENCE: Duration = Duration::from_secs(3);
 pub const LEASE: Duration = Duration::from_secs(5);
 
 pub const TAKEN: &str = "another server has taken it over";
+pub const BEHIND: &str = "the database has lost some of what it had committed";
 
 /// How one lease stands, from before it is asked for.
 #[derive(Default)]
 pub struct Standing {
-    name: String,
+    /// The server that asks for it.
+    pub holder: Option<i64>,
+    pub commits: Arc<Commits>,
     pub fence: OnceLock<i64>,
     /// Why it has ended.
     pub loss: watch::Sender<Option<String>>,
@@ -55,7 +60,10 @@ struct State {
     database: Database,
     server: i64,
     address: Option<String>,
+    reach: Reach,
     leases: Mutex<Vec<Weak<Standing>>>,
+    /// Each outlasts its lease, until the database has been asked about it once more.
+    commits: Mutex<Vec<Arc<Commits>>>,
     servers: Mutex<Vec<String>>,
 }
 
@@ -64,11 +72,13 @@ impl Heartbeat {
         let state = Arc::new(State {
             database,
             server,
+            reach: Reach::new(address.clone()),
             address,
             leases: Mutex::default(),
+            commits: Mutex::default(),
             servers: Mutex::default(),
         });
-        state.beat()?;
+        state.join()?;
         let ((stop, stopped), own) = (mpsc::channel(), state.clone());
         let thread = std::thread::Builder::new().name("heartbeat".into());
         let thread = thread.spawn(move || own.run(&stopped))?;
@@ -82,15 +92,30 @@ impl Heartbeat {
     /// Call it before asking for the lease: one that nothing here stands for is given back.
     pub fn watch(&self, name: &str) -> Arc<Standing> {
         let standing = Arc::new(Standing {
-            name: name.into(),
+            holder: Some(self.server),
+            commits: Arc::new(Commits::of(name)),
             ..Standing::default()
         });
+        lock(&self.state.commits).push(standing.commits.clone());
         lock(&self.state.leases).push(Arc::downgrade(&standing));
         standing
     }
 
     pub fn servers(&self) -> Vec<String> {
         lock(&self.state.servers).clone()
+    }
+
+    /// The answer for a client whose world is on the server that has registered this address.
+    pub fn redirect(&self, address: String) -> Claim {
+        match self.state.reach.includes(&address) {
+            true => Claim::Elsewhere(address),
+            false => Claim::Later("its server has an address that only its own machine can reach"),
+        }
+    }
+
+    /// Whether a client may be told that a world is at this address.
+    pub fn may_name(&self, address: &str) -> bool {
+        self.state.address.as_deref() == Some(address) || self.state.reach.includes(address)
     }
 
     /// Other servers may then take this one's worlds at once.
@@ -109,18 +134,53 @@ impl Drop for Heartbeat {
 }
 
 impl State {
-    fn run(&self, stopped: &mpsc::Receiver<()>) {
+    /// Registers this server, unless clients could not be sent between it and the others.
+    fn join(&self) -> io::Result<()> {
+        let begun = Instant::now();
+        while let Some(conflict) = self.beat()? {
+            // The other may have died a moment ago, and then it drops out.
+            if begun.elapsed() > LEASE {
+                self.leave();
+                return Err(io::Error::other(conflict));
+            }
+            std::thread::sleep(INTERVAL / 4);
+        }
+        Ok(())
+    }
+
+    fn leave(&self) {
         const LEAVE: &str =
             "DELETE FROM jarvig_servers WHERE id = $1 OR seen < now() - interval '1 day'";
+        self.database
+            .query_within(INTERVAL, LEAVE, &[&self.server])
+            .ok();
+    }
+
+    fn run(&self, stopped: &mpsc::Receiver<()>) {
         let (mut last, mut is_failing) = (Instant::now(), false);
+        // Since when there has been a conflict, and whether the log has it.
+        let (mut agreed, mut is_reported) = (last, false);
         while stopped.recv_timeout(INTERVAL) == Err(mpsc::RecvTimeoutError::Timeout) {
             let begun = Instant::now();
-            let Err(error) = self.beat() else {
-                if std::mem::take(&mut is_failing) {
-                    tracing::info!("the database answers again");
+            lock(&self.commits).retain(|it| Arc::strong_count(it) > 1 || it.last().is_some());
+            let error = match self.beat() {
+                Err(error) => error,
+                Ok(conflict) => {
+                    if std::mem::take(&mut is_failing) {
+                        tracing::info!("the database answers again");
+                    }
+                    match conflict {
+                        None => (agreed, is_reported) = (begun, false),
+                        // One that is shorter is a server that has died, or is being refused.
+                        Some(conflict) if agreed.elapsed() > 2 * LEASE && !is_reported => {
+                            tracing::error!("{conflict}");
+                            is_reported = true;
+                        }
+                        Some(_) => {}
+                    }
+                    last = begun;
+                    continue;
                 }
-                last = begun;
-                continue;
             };
             if !std::mem::replace(&mut is_failing, true) {
                 tracing::error!("{error}");
@@ -131,9 +191,23 @@ impl State {
                     .for_each(|it| it.lose("the server cannot use its database"));
             }
         }
-        self.database
-            .query_within(INTERVAL, LEAVE, &[&self.server])
-            .ok();
+        self.check_commits().ok();
+        self.leave();
+    }
+
+    /// Ends each lease whose last commit the database lacks.
+    fn check_commits(&self) -> io::Result<()> {
+        let all = lock(&self.commits).clone();
+        // Only the two lists have these, so they will not grow.
+        let ended: Vec<_> = all.iter().filter(|it| Arc::strong_count(it) == 2).collect();
+        let lost = Commits::find_lost(&all, &self.database, INTERVAL)?;
+        let is_lost = |commits: &Arc<Commits>| lost.iter().any(|it| Arc::ptr_eq(it, commits));
+        for lease in self.standing().iter().filter(|it| is_lost(&it.commits)) {
+            lease.lose(BEHIND);
+        }
+        let ended: foldhash::HashSet<_> = ended.into_iter().map(Arc::as_ptr).collect();
+        lock(&self.commits).retain(|it| !is_lost(it) && !ended.contains(&Arc::as_ptr(it)));
+        Ok(())
     }
 
     fn standing(&self) -> Vec<Arc<Standing>> {
@@ -142,7 +216,8 @@ impl State {
         leases.iter().filter_map(Weak::upgrade).collect()
     }
 
-    fn beat(&self) -> io::Result<()> {
+    /// Says why this server and another do not go together, if that is so.
+    fn beat(&self) -> io::Result<Option<String>> {
         const BEAT: &str = "WITH beat AS (INSERT INTO jarvig_servers VALUES ($1, $2, now())
                 ON CONFLICT (id) DO UPDATE SET seen = now())
             SELECT array(SELECT address FROM jarvig_servers WHERE id <> $1 AND address IS NOT NULL
@@ -159,23 +234,27 @@ impl State {
             (self.database).query_within(SILENCE, BEAT, &[&self.server, &self.address, &lease])?;
         let row = rows.first().ok_or(io::ErrorKind::InvalidData)?;
         let others: Vec<String> = column(row, 0)?;
+        let conflict = self.reach.conflict(&others);
+        let others = others.into_iter().filter(|it| self.reach.includes(it));
         *lock(&self.servers) = self.address.iter().cloned().chain(others).collect();
+        // If this fails the next beat asks again, and each write checks for itself.
+        self.check_commits().ok();
 
         let (names, fences): (Vec<&str>, Vec<i64>) = (column(row, 1)?, column(row, 2)?);
         let mut held: foldhash::HashMap<_, _> = names.into_iter().zip(fences).collect();
         for (fence, lease) in believed {
-            if held.get(&*lease.name) != Some(&fence) {
+            if held.get(&*lease.commits.name) != Some(&fence) {
                 lease.lose(TAKEN);
             }
         }
         // What is left was lost in an outage, or is from before a restart.
         for lease in self.standing() {
-            held.remove(&*lease.name);
+            held.remove(&*lease.commits.name);
         }
         for (name, fence) in held {
             self.database
                 .query_within(SILENCE, GIVE_BACK, &[&name, &fence])?;
         }
-        Ok(())
+        Ok(conflict)
     }
 }

@@ -1,5 +1,6 @@
 //! The right to write one shared world. Each write names the lease's fence, and takes a share lock
-//! on the world's row: so it lands before a takeover, which then sees it, or not at all.
+//! on the world's row: so it lands before a takeover, which then sees it, or not at all. One
+//! that rests on earlier writes also checks that the database still has those.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
@@ -13,15 +14,18 @@ use jarvig_protocol::blob::BlobInfo;
 use tokio_postgres::error::SqlState;
 
 use super::Outage;
+use super::commits::Commit;
 use super::database::{PATIENCE, Values, column};
-use super::heartbeat::{Standing, TAKEN};
+use super::heartbeat::{BEHIND, Standing, TAKEN};
 use super::shelf::SharedWorld;
 use crate::store::folder_world::BLOBS;
-use crate::store::rows::{Journal, PAGE_BYTES, Position, Row, Rows, read_batches};
+use crate::store::rows::{Journal, PAGE_BYTES, Position, ROW_BYTES, Row, read_batches};
 use crate::store::shelf::Shelf;
 use crate::store::snapshot::{self, Extent};
 use crate::store::world::Parts;
-use crate::store::{BlobStore, CacheFolder, Collected, Loaded, Loader, StoreError, files, random};
+use crate::store::{
+    BlobStore, CacheFolder, Collected, Loaded, Loader, StoreError, files, lock, random,
+};
 
 /// The slowest that a database is expected to take a large commit.
 const BYTES_PER_SECOND: usize = 2 << 20;
@@ -36,6 +40,30 @@ macro_rules! fenced {
     };
 }
 
+/// Starts a statement for [`Lease::write_on_top`], whose own values begin at `$7`. A failover can
+/// take back a raise of the fence, so that two servers get the same: hence the holder.
+macro_rules! on_top {
+    ($lock:literal, $rest:literal) => {
+        concat!(
+            "WITH held AS (SELECT id, snapshot,
+                ($4::bigint = 0 OR EXISTS (SELECT FROM jarvig_journal
+                    WHERE world = $1 AND number = $4 AND checksum = $5))
+                AND NOT EXISTS (SELECT FROM unnest($6::bytea[]) own (hash) WHERE (SELECT true
+                    FROM jarvig_blobs b WHERE world = $1 AND b.hash = own.hash) IS NULL) AS is_whole
+                FROM jarvig_worlds WHERE id = $1 AND fence = $2 AND (holder = $3) IS NOT FALSE ",
+            $lock,
+            ") ",
+            $rest
+        )
+    };
+}
+
+/// What a write rests on: the lease's last commit, and the blobs that it has recorded since.
+struct Base {
+    commit: Commit,
+    blobs: Vec<BlobHash>,
+}
+
 pub struct Lease {
     world: SharedWorld,
     fence: i64,
@@ -45,6 +73,7 @@ pub struct Lease {
 impl Lease {
     pub(super) fn new(world: SharedWorld, fence: i64, standing: Arc<Standing>) -> Self {
         standing.fence.get_or_init(|| fence);
+        standing.commits.world.get_or_init(|| world.id);
         Self {
             world,
             fence,
@@ -66,8 +95,8 @@ impl Lease {
     /// Asks the database whether the lease holds. A server that was frozen does not know by itself,
     /// and would show a client a world that is older than the client has seen.
     pub fn confirm(&self) -> io::Result<()> {
-        const HOLDS: &str = "SELECT FROM jarvig_worlds WHERE id = $1 AND fence = $2";
-        self.write(PATIENCE, HOLDS, &[]).map(drop)
+        const HOLDS: &str = on_top!("", "SELECT is_whole FROM held");
+        self.write_on_top(HOLDS, &[]).map(drop)
     }
 
     /// `guests` are the hashes of the invites' tokens. They are left out after a loss, since a
@@ -90,36 +119,100 @@ impl Lease {
         rest: &Values<'_>,
     ) -> io::Result<tokio_postgres::Row> {
         let own: &Values<'_> = &[&self.world.id, &self.fence];
-        let mut rows =
-            (self.world.backend.database).query_within(time, sql, &[own, rest].concat())?;
-        rows.pop().ok_or_else(|| {
-            self.standing.lose(TAKEN);
-            Outage::error(
-                TAKEN,
-                &io::Error::other(format!("fence {} has fallen", self.fence)),
-            )
-        })
+        let database = &self.world.backend.database;
+        let mut rows = database.query_within(time, sql, &[own, rest].concat())?;
+        rows.pop().ok_or_else(|| self.lose(TAKEN))
     }
 
+    fn lose(&self, cause: &'static str) -> io::Error {
+        self.standing.lose(cause);
+        let detail = format!("the lease with fence {} has ended", self.fence);
+        Outage::error(cause, &io::Error::other(detail))
+    }
+
+    fn base(&self) -> Base {
+        let commits = &self.standing.commits;
+        // In this order, a commit in between cannot hide a blob.
+        let blobs = lock(&commits.new_blobs).iter().copied().collect();
+        let commit = commits.last().unwrap_or_default();
+        Base { commit, blobs }
+    }
+
+    /// Runs a statement that gives no row unless the fence stands, and `is_whole` first.
+    fn write_on_top(&self, sql: &str, rest: &Values<'_>) -> io::Result<tokio_postgres::Row> {
+        let database = &self.world.backend.database;
+        self.write_on(&self.base(), rest, |values| database.query(sql, values))
+    }
+
+    fn write_on(
+        &self,
+        Base { commit, blobs }: &Base,
+        rest: &Values<'_>,
+        run: impl FnOnce(&Values<'_>) -> io::Result<Vec<tokio_postgres::Row>>,
+    ) -> io::Result<tokio_postgres::Row> {
+        let blobs: Vec<_> = blobs.iter().map(|it| &it.0[..]).collect();
+        let lease: &Values<'_> = &[&self.world.id, &self.fence, &self.standing.holder];
+        let base: &Values<'_> = &[&commit.row, &commit.checksum, &blobs];
+        let row = run(&[lease, base, rest].concat())?.pop();
+        let row = row.ok_or_else(|| self.lose(TAKEN))?;
+        match column(&row, 0)? {
+            true => Ok(row),
+            false => Err(self.lose(BEHIND)),
+        }
+    }
+
+    /// Commits all of the rows or none.
     fn insert(&self, rows: &[Row]) -> io::Result<()> {
-        const INSERT: &str = fenced!(
+        let (database, mut base) = (&self.world.backend.database, self.base());
+        let time = |bytes: usize| PATIENCE + Duration::from_secs((bytes / BYTES_PER_SECOND) as u64);
+        let bytes = rows.iter().map(|it| it.entries.len()).sum();
+        if bytes <= ROW_BYTES {
+            self.add(rows, &mut base, |sql, values| {
+                database.query_within(time(bytes), sql, values)
+            })?;
+        } else {
+            // PostgreSQL takes no message over 1 GB.
+            let mut transaction = database.begin(time(ROW_BYTES))?;
+            for row in rows.chunks(1) {
+                self.add(row, &mut base, |sql, values| transaction.query(sql, values))?;
+            }
+            transaction.commit(time(bytes))?;
+        }
+        let commits = &self.standing.commits;
+        commits.push(base.commit);
+        lock(&commits.new_blobs).retain(|it| base.blobs.binary_search(it).is_err());
+        Ok(())
+    }
+
+    /// Sends rows in one statement, and makes their last the base.
+    fn add(
+        &self,
+        rows: &[Row],
+        base: &mut Base,
+        run: impl FnOnce(&str, &Values<'_>) -> io::Result<Vec<tokio_postgres::Row>>,
+    ) -> io::Result<()> {
+        const INSERT: &str = on_top!(
+            "FOR SHARE",
             ", added AS (INSERT INTO jarvig_journal SELECT id, new.* FROM held,
-                unnest($3::bigint[], $4::bigint[], $5::boolean[], $6::bytea[], $7::bytea[]) new)
-            SELECT FROM held"
+                unnest($7::bigint[], $8::bigint[], $9::boolean[], $10::bytea[], $11::bytea[]) new
+                WHERE is_whole)
+            SELECT is_whole FROM held"
         );
         let numbers: Vec<_> = rows.iter().map(|it| it.number as i64).collect();
         let revisions: Vec<_> = rows.iter().map(|it| it.revision as i64).collect();
         let more: Vec<_> = rows.iter().map(|it| it.more).collect();
         let sums: Vec<_> = rows.iter().map(|it| &it.checksum[..]).collect();
         let entries: Vec<_> = rows.iter().map(|it| &it.entries[..]).collect();
-        let bytes: usize = entries.iter().map(|it| it.len()).sum();
-        let time = PATIENCE + Duration::from_secs((bytes / BYTES_PER_SECOND) as u64);
-        (self.write(
-            time,
-            INSERT,
-            &[&numbers, &revisions, &more, &sums, &entries],
-        ))
-        .map(drop)
+        let columns: &Values<'_> = &[&numbers, &revisions, &more, &sums, &entries];
+        self.write_on(base, columns, |values| run(INSERT, values))?;
+        if let Some(last) = rows.last() {
+            base.commit = Commit {
+                row: last.number as i64,
+                revision: last.revision as i64,
+                checksum: last.checksum.into(),
+            };
+        }
+        Ok(())
     }
 
     /// Copies in a whole journal.
@@ -139,10 +232,14 @@ impl Lease {
 
     /// Makes a draft a world, with no invites that are known. False if the name is taken.
     pub(super) fn name(&self, name: &str) -> io::Result<bool> {
-        const NAME: &str = "UPDATE jarvig_worlds SET name = $3, holder = NULL
-            WHERE id = $1 AND fence = $2 RETURNING id";
+        const NAME: &str = on_top!(
+            "FOR UPDATE",
+            ", named AS (UPDATE jarvig_worlds w SET name = $7, holder = NULL FROM held
+                WHERE w.id = held.id AND is_whole)
+            SELECT is_whole FROM held"
+        );
         let is_taken = |it: &Outage| it.state == Some(SqlState::UNIQUE_VIOLATION);
-        match self.write(PATIENCE, NAME, &[&name]) {
+        match self.write_on_top(NAME, &[&name]) {
             Err(error) if Outage::within(&error).is_some_and(is_taken) => Ok(false),
             named => named.map(|_| true),
         }
@@ -169,7 +266,9 @@ impl Lease {
         (bytes.by_ref().take(BlobInfo::HEADER_BYTES as u64)).read_to_end(&mut header)?;
         let objects = &self.world.backend.objects;
         let size = objects.put(&self.world.key(&object), header.chain(bytes))? as i64;
-        (self.write(PATIENCE, RECORD, &[&&hash.0[..], &object, &header, &size])).map(drop)
+        self.write(PATIENCE, RECORD, &[&&hash.0[..], &object, &header, &size])?;
+        lock(&self.standing.commits.new_blobs).insert(hash);
+        Ok(())
     }
 
     pub(in crate::store) fn fetch_blob(
@@ -187,17 +286,22 @@ impl Lease {
     }
 
     pub(super) fn put_snapshot(&self, file: File, row: u64) -> io::Result<()> {
-        const POINT: &str = "UPDATE jarvig_worlds new SET snapshot = $3 FROM jarvig_worlds old
-            WHERE new.id = $1 AND new.fence = $2 AND old.id = $1 RETURNING old.snapshot";
+        const POINT: &str = on_top!(
+            "FOR UPDATE",
+            ", pointed AS (UPDATE jarvig_worlds w SET snapshot = $7 FROM held
+                WHERE w.id = held.id AND is_whole)
+            SELECT is_whole, snapshot FROM held"
+        );
         let (objects, object) = (
             &self.world.backend.objects,
             self.object(format_args!("snapshot-{row}")),
         );
         objects.put(&self.world.key(&object), file)?;
-        let old: Option<String> = column(&self.write(PATIENCE, POINT, &[&object])?, 0)?;
-        if let Some(old) = old.filter(|it| *it != object) {
-            // If this fails, a collection removes it.
-            objects.delete(&self.world.key(&old)).ok();
+        let old: Option<String> = column(&self.write_on_top(POINT, &[&object])?, 1)?;
+        if let Some(old) = old.filter(|it| *it != object)
+            && let Err(error) = objects.delete(&self.world.key(&old))
+        {
+            tracing::warn!("an old snapshot stays until the next collection: {error}");
         }
         Ok(())
     }
@@ -229,7 +333,7 @@ impl Lease {
     }
 
     pub(super) fn load(self: Arc<Self>, cache: &CacheFolder) -> Result<Loaded, StoreError> {
-        let (world, (last, _)) = (&self.world, self.world.end()?);
+        let (world, last) = (&self.world, self.find_last_commit()?);
         // The journal alone is enough, so a world loads while the object store is away.
         let (mut loader, snapshot) = self.read_snapshot(last).or_else(|error| {
             tracing::warn!("a snapshot is passed over, so all of its journal is read: {error}");
@@ -255,6 +359,20 @@ impl Lease {
             lease: Some(self.clone()),
         };
         parts.assemble(loader)
+    }
+
+    /// The journal's last row is what the first write will rest on. Gives its number.
+    fn find_last_commit(&self) -> io::Result<u64> {
+        const LAST: &str = "SELECT number, revision, checksum FROM jarvig_journal
+            WHERE world = $1 ORDER BY number DESC LIMIT 1";
+        let found = (self.world.backend.database).query_one(LAST, &[&self.world.id])?;
+        let row = column(&found, 0)?;
+        self.standing.commits.push(Commit {
+            row,
+            revision: column(&found, 1)?,
+            checksum: column(&found, 2)?,
+        });
+        Ok(row as u64)
     }
 
     fn read_snapshot(&self, last_row: u64) -> Result<(Loader, Extent), StoreError> {

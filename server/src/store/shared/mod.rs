@@ -2,11 +2,17 @@
 //! `docs/architecture/storage.md` says why it is safe.
 
 mod address;
+mod commits;
+mod connector;
+mod credentials;
 mod database;
 mod heartbeat;
 mod lease;
+mod loopback;
 mod objects;
 mod shelf;
+mod tls;
+mod verifier;
 
 use std::io;
 use std::path::PathBuf;
@@ -196,7 +202,7 @@ impl Deployment {
         Ok(Err(
             match (column(row, 0)?, column(row, 1)?, column(row, 2)?) {
                 (true, _, _) => Claim::Uninvited,
-                (_, Some(address), true) => Claim::Elsewhere(address),
+                (_, Some(address), true) => self.heartbeat.redirect(address),
                 (_, None, true) => Claim::Later("it is being moved or tidied"),
                 (_, _, false) => {
                     Claim::Later("its server has gone, and another is about to take over")
@@ -267,7 +273,8 @@ impl Depot for Deployment {
             WHERE name IS NOT NULL ORDER BY name COLLATE \"C\"";
         let rows = self.backend.database.query(LIST, &[&LEASE.as_secs_f64()])?;
         let summary = |row| {
-            let (name, server) = (column(row, 0)?, column(row, 1)?);
+            let (name, server): (_, Option<String>) = (column(row, 0)?, column(row, 1)?);
+            let server = server.filter(|it| self.heartbeat.may_name(it));
             Ok(WorldSummary { name, server })
         };
         rows.iter().map(summary).collect()
