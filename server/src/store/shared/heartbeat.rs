@@ -139,7 +139,7 @@ impl State {
         let begun = Instant::now();
         while let Some(conflict) = self.beat()? {
             // The other may have died a moment ago, and then it drops out.
-            if begun.elapsed() > LEASE {
+            if begun.elapsed() > LEASE + INTERVAL {
                 self.leave();
                 return Err(io::Error::other(conflict));
             }
