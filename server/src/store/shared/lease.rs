@@ -42,14 +42,18 @@ macro_rules! fenced {
 
 /// Starts a statement for [`Lease::write_on_top`], whose own values begin at `$7`. A failover can
 /// take back a raise of the fence, so that two servers get the same: hence the holder.
+///
+/// A `SELECT` around an array hides its length. Otherwise PostgreSQL plans each commit anew, which
+/// takes longer than to run it.
 macro_rules! on_top {
     ($lock:literal, $rest:literal) => {
         concat!(
             "WITH held AS (SELECT id, snapshot,
                 ($4::bigint = 0 OR EXISTS (SELECT FROM jarvig_journal
                     WHERE world = $1 AND number = $4 AND checksum = $5))
-                AND NOT EXISTS (SELECT FROM unnest($6::bytea[]) own (hash) WHERE (SELECT true
-                    FROM jarvig_blobs b WHERE world = $1 AND b.hash = own.hash) IS NULL) AS is_whole
+                AND NOT EXISTS (SELECT FROM unnest((SELECT $6::bytea[])) own (hash) WHERE (
+                    SELECT true FROM jarvig_blobs b WHERE world = $1 AND b.hash = own.hash
+                ) IS NULL) AS is_whole
                 FROM jarvig_worlds WHERE id = $1 AND fence = $2 AND (holder = $3) IS NOT FALSE ",
             $lock,
             ") ",
@@ -194,8 +198,8 @@ impl Lease {
         const INSERT: &str = on_top!(
             "FOR SHARE",
             ", added AS (INSERT INTO jarvig_journal SELECT id, new.* FROM held,
-                unnest($7::bigint[], $8::bigint[], $9::boolean[], $10::bytea[], $11::bytea[]) new
-                WHERE is_whole)
+                unnest((SELECT $7::bigint[]), $8::bigint[], $9::boolean[], $10::bytea[],
+                    $11::bytea[]) new WHERE is_whole)
             SELECT is_whole FROM held"
         );
         let numbers: Vec<_> = rows.iter().map(|it| it.number as i64).collect();
