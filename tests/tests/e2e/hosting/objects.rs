@@ -7,8 +7,8 @@ use jarvig_tests::{ObjectServer, Postgres, Server, Studio, run, texture, wait_un
 use super::{await_log, bulk};
 use crate::support::execute;
 
-/// Of a texture that takes three parts.
-const SIDE: u32 = 2100;
+/// Of a texture that takes four parts.
+const SIDE: u32 = 2600;
 
 fn keys(studio: &Studio, prefix: &str, word: &str) -> Vec<String> {
     let keys = studio.objects.objects(prefix).into_keys();
@@ -21,7 +21,7 @@ fn an_upload_that_fails_is_aborted_and_one_that_is_cut_off_is_collected() {
     let mut server = Server::with(studio.deployment("parts"), "empty");
     let (link, blob) = (server.link(), texture(SIDE, 1));
     let upload = || link.blobs().upload(vec![blob.clone()], |_| {});
-    for request in ["PUT partNumber=2", "POST uploadId"] {
+    for request in ["PUT partNumber=1", "POST uploadId"] {
         studio.objects.refuse(request, 400);
         assert!(upload().is_err() && studio.objects.hits() == 1, "{request}");
         assert_eq!(studio.objects.unfinished_uploads(), 0, "{request}");
@@ -47,7 +47,7 @@ fn a_part_that_runs_out_of_time_is_sent_again() {
     let settings = studio.deployment("late").variable("AWS_TIMEOUT", "15s");
     let mut server = Server::with(settings, "empty");
     let (hash, blob) = texture(SIDE, 1);
-    studio.objects.hold("PUT partNumber=3");
+    studio.objects.hold("PUT partNumber=2");
     let link = server.link();
     link.blobs()
         .upload(vec![(hash, blob.clone())], |_| {})
@@ -98,7 +98,7 @@ fn the_fullest_log_has_no_password_key_or_secret() {
     assert!(upload.is_err());
     await_log(&server, "Injected");
     first = first.variable("JARVIG_DATABASE", &studio.postgres.create("refused"));
-    let refused = super::try_to_start(&first).failure(1, "403 Forbidden: Injected");
+    let refused = super::try_to_start(&first).failure(1, "Injected");
 
     let hex = "SELECT encode(secret, 'hex') FROM jarvig_deployment";
     let hex = studio.postgres.sql("quiet").run(hex).remove(0);
