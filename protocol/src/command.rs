@@ -123,13 +123,25 @@ pub enum Command {
         #[serde(deserialize_with = "heap::boxed")]
         stroke: Box<Stroke>,
     },
+    /// Removes a checkpoint's name, and nothing of the history. Its author may, and any admin.
+    DeleteCheckpoint { name: String },
+    /// An [`Self::Invite`] that stops working after this many seconds.
+    InviteFor {
+        name: String,
+        role: Role,
+        token_hash: [u8; 32],
+        seconds: u64,
+    },
+    /// Lets an invite work again that has waited since a start from a backup; with no `name`, all.
+    ResumeInvites { name: Option<String> },
 }
 
 impl Command {
     /// Whether it must be the only command of its request, as those of history and access must.
     pub fn stands_alone(&self) -> bool {
         use Command::{
-            Checkpoint, Invite, Load, Lock, Redo, Restore, Revert, Revoke, Undo, Uploaded,
+            Checkpoint, DeleteCheckpoint, Invite, InviteFor, Load, Lock, Redo, Restore,
+            ResumeInvites, Revert, Revoke, Undo, Uploaded,
         };
         matches!(
             self,
@@ -138,6 +150,9 @@ impl Command {
                 | Checkpoint { .. }
                 | Restore { .. }
                 | Invite { .. }
+                | InviteFor { .. }
+                | ResumeInvites { .. }
+                | DeleteCheckpoint { .. }
                 | Revoke { .. }
                 | Lock { .. }
                 | Load(_)

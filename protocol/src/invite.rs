@@ -77,6 +77,21 @@ impl fmt::Debug for Token {
 pub struct InviteError(&'static str);
 
 impl Invite {
+    /// Whether text seems to hold a link, even a broken one, and so must not be quoted.
+    pub fn is_within(text: &str) -> bool {
+        ["jarvig://", "&token=", "?token="]
+            .iter()
+            .any(|it| text.contains(it))
+    }
+
+    /// Whether the host means the machine that uses the link.
+    pub fn is_local(&self) -> bool {
+        let address = self.host.parse::<std::net::IpAddr>();
+        address.map_or(self.host == "localhost", |it| {
+            it.to_canonical().is_loopback()
+        })
+    }
+
     /// `HOST:PORT`, with brackets around an IPv6 address.
     pub fn address(&self) -> String {
         Self::format_address(&self.host, self.port)

@@ -3,6 +3,7 @@
 //!
 //! Only what `jarvig-link` exports again is kept stable for other programs.
 
+pub mod access;
 mod asset;
 pub mod blob;
 pub mod block;

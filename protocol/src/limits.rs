@@ -58,6 +58,12 @@ pub const DIFFERENCES: usize = 20_000;
 pub const CHECKPOINTS: usize = 10_000;
 /// The most invites to a world.
 pub const INVITES: usize = 10_000;
+/// The most events of the audit log that are listed.
+pub const AUDIT_EVENTS: usize = 20_000;
+/// The most pieces of an earlier backup that a client can say it has.
+pub const BACKUP_PIECES: usize = 8 << 20;
+/// For how long a deleted world can be brought back.
+pub const DELETED_WORLD_LIFE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 /// How long a server remembers a link after its last request.
 pub const LINK_LIFE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 /// The most entities of a selection that colleagues are shown.

@@ -1,20 +1,33 @@
 //! The thread that owns a world.
 
 use std::io;
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, OnceLock, mpsc};
 use std::thread;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
+use jarvig_protocol::wire::ClientMessage;
 use jarvig_transport::Tasks;
 use tokio::sync::{OwnedSemaphorePermit, watch};
 
 use crate::authority::{Authority, ClientId, Input, Store};
 use crate::play::{Arena, Referee};
 use crate::store::{BlobStore, Lease, WorldStore};
+use crate::turns::{Next, Turns};
+
+/// A batch is committed once it has taken this long.
+const BATCH_TIME: Duration = Duration::from_millis(20);
+/// A connection is busy if it has this much queued, or if its last input took this long. Nobody's
+/// reply waits for its next.
+const BUSY_INPUTS: usize = 8;
+const BUSY_TIME: Duration = Duration::from_millis(1);
+
+/// An input, and the sender's room in the queue, which is given back once the input is handled.
+type Queued = (Input, Option<OwnedSemaphorePermit>);
 
 enum Mail {
-    /// The permit is the sender's room in the queue, given back once the input is handled.
-    Input(ClientId, Input, Option<OwnedSemaphorePermit>),
+    Input(ClientId, Queued),
+    /// The connection has broken off.
+    Cut(ClientId),
     Stop,
 }
 
@@ -28,6 +41,8 @@ pub struct Host {
     mail: mpsc::Sender<Mail>,
     /// The thread has its one receiver, until it ends for whatever reason.
     running: watch::Sender<()>,
+    /// Why the thread has ended by itself.
+    loss: Arc<OnceLock<String>>,
 }
 
 impl Host {
@@ -41,13 +56,24 @@ impl Host {
             lease: store.lease.clone(),
             mail,
             running,
+            loss: Arc::default(),
         };
         let referee = Referee::new(host.arena.clone(), host.blobs.clone());
-        let tasks = Tasks::current();
+        let (tasks, loss) = (Tasks::current(), host.loss.clone());
         let span = tracing::error_span!("world", world = name);
         let body = move || {
             let (_life, _span) = (life, span.enter());
-            run(authority, store, referee, &inbox, &tasks);
+            let batch = OpenBatch::default();
+            let mut thread = WorldThread {
+                authority,
+                store,
+                referee,
+                tasks,
+                batch,
+            };
+            thread.run(&inbox);
+            thread.store.loss().map(|cause| loss.set(cause));
+            thread.close();
         };
         let thread = thread::Builder::new().name("world".into());
         thread.spawn(body).map(|_| host)
@@ -55,7 +81,13 @@ impl Host {
 
     pub fn send(&self, client: ClientId, input: Input, room: Option<OwnedSemaphorePermit>) {
         // This fails only once the thread has ended, which ends its connections.
-        self.mail.send(Mail::Input(client, input, room)).ok();
+        self.mail.send(Mail::Input(client, (input, room))).ok();
+    }
+
+    /// Like [`Input::Leave`], and drops what the client has queued. If it is still there, it asks
+    /// again on its next connection; if it was killed, its work ends with it.
+    pub fn cut(&self, client: ClientId) {
+        self.mail.send(Mail::Cut(client)).ok();
     }
 
     /// Why the world cannot go on, once that is so.
@@ -69,7 +101,9 @@ impl Host {
         tokio::select! {
             biased;
             cause = lost => cause,
-            () = self.running.closed() => "its thread has failed; what was acknowledged is stored".into(),
+            () = self.running.closed() => {
+                self.loss.get().map_or("its thread has failed; what was acknowledged is stored", |it| it).into()
+            }
         }
     }
 
@@ -80,37 +114,110 @@ impl Host {
     }
 }
 
-/// Whatever arrives during one commit makes up the next, so requests share their syncs.
-fn run(
-    mut authority: Authority,
-    mut store: WorldStore,
-    mut referee: Referee,
-    inbox: &mpsc::Receiver<Mail>,
-    tasks: &Tasks,
-) {
-    while let Ok(first) = inbox.recv() {
-        let (now, mut inputs) = (unix_millis(), 0);
-        for mail in std::iter::once(first).chain(inbox.try_iter()) {
-            let Mail::Input(client, input, _room) = mail else {
-                authority.part_with_all();
-                authority.commit(&mut store);
-                return store.close(authority.records());
+struct WorldThread {
+    authority: Authority,
+    store: WorldStore,
+    referee: Referee,
+    tasks: Tasks,
+    batch: OpenBatch,
+}
+
+/// The inputs since the last commit.
+#[derive(Default)]
+struct OpenBatch {
+    inputs: usize,
+    time: Duration,
+    /// The first connection that has nothing more queued, and so only waits for its reply.
+    waiter: Option<ClientId>,
+}
+
+impl OpenBatch {
+    fn is_due_before(&self, next: Next) -> bool {
+        let is_busy = next.queued > BUSY_INPUTS || next.last_cost > BUSY_TIME;
+        self.time > BATCH_TIME || (is_busy && self.waiter.is_some_and(|it| it != next.id))
+    }
+}
+
+impl WorldThread {
+    /// Whatever arrives during one commit makes up the next, so requests share their syncs.
+    fn run(&mut self, inbox: &mpsc::Receiver<Mail>) {
+        let (mut turns, mut is_stopping) = (Turns::default(), false);
+        loop {
+            let is_idle = self.batch.inputs == 0 && turns.next().is_none();
+            let first = match is_idle {
+                true if is_stopping => return,
+                true => Some(inbox.recv().unwrap_or(Mail::Stop)),
+                false => None,
             };
-            authority.handle(client, input, now, &mut store);
-            inputs += 1;
-            if authority.batch_is_full() {
-                break;
+            for mail in first.into_iter().chain(inbox.try_iter()) {
+                match mail {
+                    Mail::Input(id, queued) => {
+                        if let Input::Join(hello, _) = &queued.0 {
+                            turns.open(id, hello.token.hashed());
+                        }
+                        turns.push(id, queued);
+                    }
+                    Mail::Cut(id) => turns.replace(id, (Input::Leave, None)),
+                    Mail::Stop => is_stopping = true,
+                }
+            }
+            match turns.next() {
+                Some(next)
+                    if !self.batch.is_due_before(next) && !self.authority.batch_is_full() =>
+                {
+                    turns.take(|(input, _room)| self.handle(next, input));
+                }
+                _ => self.commit(),
+            }
+            if self.batch.inputs == 0 && self.store.loss().is_some() {
+                return;
             }
         }
+    }
+
+    /// Gives what the input has cost, and whether it was its connection's last.
+    fn handle(&mut self, from: Next, input: Input) -> (Duration, bool) {
+        let (start, is_last) = (Instant::now(), matches!(input, Input::Leave));
+        let is_query = matches!(input, Input::Message(ClientMessage::Query(..)));
+        (self.authority).handle(from.id, input, unix_millis(), &mut self.store);
+        self.batch.inputs += 1;
+        // A query's work is done by the commit.
+        if is_query {
+            self.commit();
+            return (start.elapsed(), false);
+        }
+        let cost = start.elapsed();
+        self.batch.time += cost;
+        if from.queued == 1 && !is_last {
+            self.batch.waiter.get_or_insert(from.id);
+        }
+        (cost, is_last)
+    }
+
+    fn commit(&mut self) {
+        let Self {
+            authority,
+            store,
+            referee,
+            ..
+        } = self;
         // With time to spare, this thread sends what it has made. Under load the network's do.
-        match inputs {
-            1 => tasks.hurry(|| authority.commit(&mut store)),
-            _ => authority.commit(&mut store),
+        match std::mem::take(&mut self.batch).inputs {
+            1 => self.tasks.hurry(|| authority.commit(store)),
+            _ => authority.commit(store),
         }
         (authority.take_play_orders().into_iter()).for_each(|order| referee.order(order));
         if store.loss().is_none() {
-            store.snapshot_if_due(|| authority.image(now));
+            store.snapshot_if_due(|| authority.image(unix_millis()));
         }
+    }
+
+    fn close(mut self) {
+        self.authority.part_with_all();
+        if self.store.loss().is_none() {
+            self.authority.commit(&mut self.store);
+        }
+        self.store.close(self.authority.records());
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, anyhow};
-use jarvig_protocol::{KeyFingerprint, Token};
+use jarvig_protocol::KeyFingerprint;
 use quinn::rustls::crypto::CryptoProvider;
 use quinn::rustls::crypto::ring::sign::any_eddsa_type;
 use quinn::rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer};
@@ -22,17 +22,15 @@ pub fn tls_provider() -> Arc<CryptoProvider> {
     Arc::new(quinn::rustls::crypto::ring::default_provider())
 }
 
-/// Every key that the server has, each derived from the data folder's one secret. The contexts of
-/// the derivations are part of the stored format: changing one would void all invites.
+/// Every key that the server has, each derived from one seed.
 pub struct Identity {
-    secret: [u8; 32],
+    seed: [u8; 32],
     key: Arc<CertifiedKey>,
     fingerprint: KeyFingerprint,
 }
 
 impl Identity {
-    pub fn new(secret: [u8; 32]) -> anyhow::Result<Self> {
-        let seed = blake3::derive_key("JARVIG server key 1", &secret);
+    pub fn new(seed: [u8; 32]) -> anyhow::Result<Self> {
         let pkcs8 = PrivatePkcs8KeyDer::from([&ED25519_PKCS8_PREFIX[..], &seed].concat());
         let signer = any_eddsa_type(&pkcs8).context("cannot make the server's key")?;
         let public = signer
@@ -40,7 +38,7 @@ impl Identity {
             .ok_or_else(|| anyhow!("the key has no public half"))?;
         let public = CertificateDer::from(public.to_vec());
         Ok(Self {
-            secret,
+            seed,
             fingerprint: KeyFingerprint::of(&public),
             key: Arc::new(CertifiedKey::new(vec![public], signer)),
         })
@@ -54,23 +52,19 @@ impl Identity {
         self.fingerprint
     }
 
-    pub fn admin_token(&self) -> Token {
-        Token::from_secret(blake3::derive_key("JARVIG admin token 1", &self.secret))
-    }
-
     /// Signs stateless resets. Being the same after a restart, it lets clients notice one at once.
-    /// Servers that share a secret differ in `place`, or each could be made to end the others'
+    /// Servers that share a key differ in `place`, or each could be made to end the others'
     /// connections.
     pub fn reset_key(&self, place: &str) -> [u8; 32] {
         blake3::derive_key(
             "JARVIG reset key 1",
-            &[&self.secret, place.as_bytes()].concat(),
+            &[&self.seed, place.as_bytes()].concat(),
         )
     }
 
     /// Marks connection ids as this server's: only those are answered with a reset.
     pub fn connection_id_key(&self) -> u64 {
-        let [a, b, c, d, e, f, g, h, ..] = blake3::derive_key("JARVIG id key 1", &self.secret);
+        let [a, b, c, d, e, f, g, h, ..] = blake3::derive_key("JARVIG id key 1", &self.seed);
         u64::from_le_bytes([a, b, c, d, e, f, g, h])
     }
 }
@@ -81,13 +75,14 @@ mod tests {
 
     #[test]
     fn a_secret_always_gives_the_same_invite() {
-        let identity = Identity::new([7; 32]).unwrap();
+        let secrets = crate::store::Secrets::of_format_1([7; 32]);
+        let identity = Identity::new(secrets.key).unwrap();
         let invite = jarvig_protocol::Invite {
             host: "localhost".into(),
             port: 1,
             world: "main".into(),
             key: identity.fingerprint(),
-            token: identity.admin_token(),
+            token: secrets.admin_token().unwrap(),
             others: Vec::new(),
         };
         let link = "jarvig://localhost:1/main\

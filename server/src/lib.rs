@@ -2,6 +2,8 @@
 //! programs that talk to a server use `jarvig-link`, and nothing here is kept stable for them.
 #![doc(hidden)]
 
+mod admin_invite;
+mod audit;
 pub mod authority;
 mod background;
 mod host;
@@ -11,6 +13,7 @@ mod net;
 pub mod play;
 mod serve;
 pub mod store;
+mod turns;
 pub mod upkeep;
 mod worlds;
 

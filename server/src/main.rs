@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use clap::error::ErrorKind::MissingRequiredArgument;
+use clap::error::ErrorKind::{InvalidValue, MissingRequiredArgument};
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use jarvig_protocol::{Invite, printable};
 use jarvig_server::store::Hosting;
@@ -49,6 +49,12 @@ struct Arguments {
     /// How long a world stays in memory after its last client has left
     #[arg(long, value_name = "SECONDS", default_value_t = 300)]
     unload_after: u32,
+    /// How much of the disk or the database one world may take
+    #[arg(long, value_name = "GIB", default_value = "100", value_parser = gibibytes)]
+    world_quota: u64,
+    /// Shared hosting: how much of the blobs this server keeps copies of
+    #[arg(long, value_name = "GIB", default_value = "20", value_parser = gibibytes)]
+    cache_size: u64,
     /// How the log on standard error is written
     #[arg(long, global = true, value_enum, default_value = "text")]
     log_format: LogFormat,
@@ -70,6 +76,18 @@ enum Command {
         /// Spare younger ones, which edits made offline may be about to name
         #[arg(long, value_name = "DAYS", default_value_t = 30)]
         older_than: u16,
+    },
+    /// Check every world for damage; exits with 1 if there is any
+    Verify {
+        /// Save all that can be saved, and keep the damaged originals
+        #[arg(long)]
+        repair: bool,
+    },
+    /// Replace the admin's token; other invites go on working
+    Rotate {
+        /// Replace the server's key too, which every link names
+        #[arg(long)]
+        key: bool,
     },
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
@@ -105,7 +123,21 @@ fn socket_address(text: &str) -> Result<SocketAddr, String> {
         .ok_or_else(|| "that name has no address".into())
 }
 
+fn gibibytes(text: &str) -> Result<u64, &'static str> {
+    let size = text.parse::<f64>().ok().filter(|it| *it > 0.0);
+    let size = size.ok_or("expected a number of GiB above 0, such as 50 or 0.5")?;
+    Ok((size * f64::from(1 << 30)) as u64)
+}
+
 fn main() -> ExitCode {
+    // Any other error would quote it, token and all.
+    if std::env::args_os()
+        .skip(1)
+        .any(|it| Invite::is_within(&it.to_string_lossy()))
+    {
+        let advice = "an invite link is for `jarvig`; the server takes none";
+        Arguments::command().error(InvalidValue, advice).exit();
+    }
     let arguments = Arguments::parse();
     let log = tracing_subscriber::fmt()
         .with_env_filter(EnvFilter::try_from_default_env().unwrap_or_else(|_| "info".into()))
@@ -147,6 +179,8 @@ fn run(arguments: Arguments) -> anyhow::Result<()> {
             let age = Duration::from_hours(24 * u64::from(older_than));
             upkeep::collect(&data, hosting.as_ref(), age)
         }
+        Some(Command::Verify { repair }) => upkeep::verify(&data, hosting.as_ref(), repair),
+        Some(Command::Rotate { key }) => upkeep::rotate(&data, hosting.as_ref(), key),
         Some(Command::Completions { shell }) => {
             // The generator panics on a closed pipe.
             let mut script = Vec::new();
@@ -166,6 +200,8 @@ fn run(arguments: Arguments) -> anyhow::Result<()> {
             metrics: arguments.metrics,
             template: arguments.template,
             unload_after: Duration::from_secs(arguments.unload_after.into()),
+            world_quota: arguments.world_quota,
+            cache_size: arguments.cache_size,
             stops_with_stdin: arguments.stop_with_stdin,
         }),
     }

@@ -31,6 +31,7 @@ pub struct Metrics {
     pub failed_loads: Counter,
     pub commit_seconds: Histogram,
     pub failed_commits: Counter,
+    pub quota_refusals: Counter,
     pub journal_bytes: Counter,
     pub redirects: Counter,
     pub lost_leases: Counter,
@@ -54,6 +55,10 @@ impl Metrics {
             loads: counter("world_loads", "Worlds that were loaded"),
             failed_loads: counter("failed_loads", "Worlds that could not be loaded"),
             failed_commits: counter("failed_commits", "Batches that could not be stored"),
+            quota_refusals: counter(
+                "quota_refusals",
+                "Batches and uploads for which a world had no room",
+            ),
             journal_bytes: counter("journal_bytes", "Bytes added to journals"),
             redirects: counter("redirects", "Clients sent to another server"),
             lost_leases: counter("lost_leases", "Worlds lost to an outage or a takeover"),
@@ -103,8 +108,13 @@ async fn answer(path: String, depot: Arc<dyn Depot>) -> Result<Response<String>,
             match checked.map_err(std::io::Error::from).flatten() {
                 Ok(()) => (StatusCode::OK, "ok\n".into()),
                 Err(error) => {
-                    let cause = Outage::within(&error)
-                        .map_or("the server cannot use its storage", |it| it.summary);
+                    let cause = match (Outage::within(&error), error.kind()) {
+                        (Some(outage), _) => outage.summary,
+                        (_, std::io::ErrorKind::StorageFull) => {
+                            "the server's disk is full, or nearly"
+                        }
+                        _ => "the server cannot write to its disk",
+                    };
                     (StatusCode::SERVICE_UNAVAILABLE, format!("{cause}\n"))
                 }
             }

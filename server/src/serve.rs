@@ -1,8 +1,8 @@
 //! A server's life: open its worlds' store, listen, and stop cleanly.
 
 use std::convert::Infallible;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, UdpSocket};
-use std::path::{Path, PathBuf};
+use std::net::{SocketAddr, TcpListener, UdpSocket};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,16 +11,16 @@ use jarvig_protocol::wire::CloseCode;
 use jarvig_protocol::{Invite, printable};
 use jarvig_world::Template;
 
+use crate::admin_invite::{AdminInvite, FIRST_WORLD, admins_world, reachable};
+use crate::authority::SERVER;
 use crate::identity::Identity;
 use crate::store::{
-    CacheFolder, Claim, DataFolder, Deployment, Depot, Hosting, Loaded, Seedling,
-    write_admin_invite,
+    CacheFolder, Claim, DataFolder, Deployment, Depot, Hosting, Loaded, Seedling, repair, trash,
 };
 use crate::upkeep::say;
 use crate::worlds::{STOPPED, Worlds};
-use crate::{metrics, net};
+use crate::{audit, metrics, net};
 
-const FIRST_WORLD: &str = "main";
 /// How long a stopping server waits for its clients to hear of it, and then for its disk.
 const STOP_TIME: Duration = Duration::from_secs(3);
 
@@ -32,6 +32,9 @@ pub struct Options {
     pub metrics: Option<SocketAddr>,
     pub template: Template,
     pub unload_after: Duration,
+    /// In bytes, as is the next.
+    pub world_quota: u64,
+    pub cache_size: u64,
     pub stops_with_stdin: bool,
 }
 
@@ -83,19 +86,17 @@ fn open(options: &Options) -> anyhow::Result<Opened> {
     };
     let (depot, world, loaded, (socket, (host, port))): (Arc<dyn Depot>, _, _, _) =
         match &options.hosting {
-            // A folder that cannot be served is refused now, and not when a client comes.
             None => {
                 let folder = DataFolder::open(&options.data, None)?;
                 let world = first_world(&folder, options.template)?;
-                let loaded = match folder.claim(&world, None)? {
-                    Claim::Held(loaded) => Some(*loaded),
-                    _ => None,
-                };
-                folder.sweep();
+                let loaded = load_first_world(&folder, &world)?;
                 (Arc::new(folder), world, loaded, bind()?)
             }
             Some(hosting) => {
-                let (cache, (socket, at)) = (CacheFolder::open(&options.data)?, bind()?);
+                let (cache, (socket, at)) = (
+                    CacheFolder::open(&options.data, options.cache_size)?,
+                    bind()?,
+                );
                 let address = Invite::format_address(&at.0, at.1);
                 let deployment = Deployment::open(hosting, cache, Some(address), None)?;
                 let world = first_world(&deployment, options.template)?;
@@ -103,13 +104,16 @@ fn open(options: &Options) -> anyhow::Result<Opened> {
             }
         };
     let listen = |address| TcpListener::bind(address).with_context(|| cannot_listen(address));
-    let identity = Identity::new(depot.secret())?;
+    let identity = Identity::new(depot.secrets().key)?;
     let mut invite = Invite {
         host,
         port,
         world,
         key: identity.fingerprint(),
-        token: identity.admin_token(),
+        token: depot
+            .secrets()
+            .admin_token()
+            .context("the admin has no token")?,
         others: Vec::new(),
     };
     invite.learn_of(depot.servers().iter().map(String::as_str));
@@ -125,15 +129,35 @@ fn open(options: &Options) -> anyhow::Result<Opened> {
 
 /// The world that the admin's invite names. It is made if there is none at all.
 fn first_world(depot: &dyn Depot, template: Template) -> anyhow::Result<String> {
-    let worlds = depot.worlds()?;
-    match worlds.first() {
-        None => drop(depot.create(FIRST_WORLD, &Seedling::new(template)?)?),
-        Some(first) if worlds.iter().all(|it| it.name != FIRST_WORLD) => {
-            return Ok(first.name.clone());
-        }
-        Some(_) => {}
+    repair::install_repaired(depot)?;
+    if let Some(name) = admins_world(depot)? {
+        return Ok(name);
     }
+    depot.create(FIRST_WORLD, &Seedling::new(template)?)?;
     Ok(FIRST_WORLD.into())
+}
+
+/// A folder with nothing to serve is refused now, and not when a client comes. One with other
+/// worlds serves those.
+fn load_first_world(folder: &DataFolder, name: &str) -> anyhow::Result<Option<Loaded>> {
+    let loaded = match folder.claim(name, None) {
+        Ok(Claim::Held(loaded)) => Some(*loaded),
+        Ok(_) => None,
+        Err(error) if folder.worlds()?.len() == 1 => return Err(error.into()),
+        Err(error) => {
+            tracing::error!(world = name, "cannot load the world: {error}");
+            metrics::METRICS.failed_loads.inc();
+            None
+        }
+    };
+    folder.prepare()?;
+    for name in folder.missing()? {
+        tracing::error!(
+            world = name,
+            "the world's folder is missing: put it back, or give it up with `jarvig world delete {name}`"
+        );
+    }
+    Ok(loaded)
 }
 
 async fn run(opened: Opened, options: Options) -> anyhow::Result<()> {
@@ -148,17 +172,18 @@ async fn run(opened: Opened, options: Options) -> anyhow::Result<()> {
     let stop_signal = stop_signal().context("cannot listen for signals")?;
     let place = options.hosting.as_ref().map(|_| invite.address());
     let endpoint = net::endpoint(socket, &identity, &place.unwrap_or_default())?;
-    let invite_file = write_admin_invite(&options.data, &invite)?;
+    let admin_invite = Arc::new(AdminInvite::write(&*depot, invite.clone())?);
     let worlds = Worlds::new(
         depot.clone(),
         invite.address(),
         invite.token.hashed(),
         options.unload_after,
+        options.world_quota,
     );
     if let Some(loaded) = loaded {
         worlds.adopt(&invite.world, loaded).await?;
     }
-    let invite_file = printable(&invite_file.to_string_lossy()).into_owned();
+    let invite_file = printable(&admin_invite.file.to_string_lossy()).into_owned();
     let mut line = format!(
         "listening on {} (admin invite in {invite_file})",
         endpoint.local_addr()?
@@ -170,11 +195,17 @@ async fn run(opened: Opened, options: Options) -> anyhow::Result<()> {
     }
     say(line);
 
+    let service = net::Service {
+        worlds: worlds.clone(),
+        template: options.template,
+        admin_invite: admin_invite.clone(),
+    };
     tokio::select! {
-        () = net::accept(&endpoint, worlds.clone(), options.template) => {}
+        () = net::accept(&endpoint, service) => {}
+        never = empty_trash(depot.clone()) => match never {},
         () = stop_signal => {}
         () = end_of_stdin(), if options.stops_with_stdin => {}
-        never = renew_invite(&options.data, invite, &*depot), if options.hosting.is_some() => match never {},
+        never = renew_invite(&admin_invite, &*depot), if options.hosting.is_some() => match never {},
     }
     tracing::info!("stopping");
     endpoint.close((CloseCode::Done as u32).into(), STOPPED.as_bytes());
@@ -184,35 +215,36 @@ async fn run(opened: Opened, options: Options) -> anyhow::Result<()> {
 }
 
 /// Adds servers that start later to the admin's invite.
-async fn renew_invite(folder: &Path, mut invite: Invite, depot: &dyn Depot) -> Infallible {
+async fn renew_invite(invite: &AdminInvite, depot: &dyn Depot) -> Infallible {
     loop {
         tokio::time::sleep(Duration::from_secs(1)).await;
-        let before = invite.clone();
-        invite.learn_of(depot.servers().iter().map(String::as_str));
-        if invite != before
-            && let Err(error) = write_admin_invite(folder, &invite)
-        {
-            tracing::warn!("{error}");
-        }
+        invite.follow_servers(depot);
+    }
+}
+
+/// Removes for good the deleted worlds whose time is up, now and every hour.
+async fn empty_trash(depot: Arc<dyn Depot>) -> Infallible {
+    loop {
+        let depot = depot.clone();
+        let empty = move || match trash::empty(&*depot) {
+            Ok(removed) => {
+                for (name, _) in removed {
+                    audit::record(
+                        &*depot,
+                        &audit::event(SERVER, "remove", &name, "30 days after its deletion"),
+                    );
+                }
+            }
+            Err(error) => tracing::warn!("cannot remove deleted worlds: {error}"),
+        };
+        tokio::task::spawn_blocking(empty).await.ok();
+        tokio::time::sleep(Duration::from_hours(1)).await;
     }
 }
 
 async fn end_of_stdin() {
     let drain = || std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
     drop(tokio::task::spawn_blocking(drain).await);
-}
-
-/// The address for an invite, when none is advertised.
-fn reachable(address: SocketAddr) -> (String, u16) {
-    let ip = match address.ip() {
-        IpAddr::V4(Ipv4Addr::UNSPECIFIED) => Ipv4Addr::LOCALHOST.into(),
-        IpAddr::V6(Ipv6Addr::UNSPECIFIED) => Ipv6Addr::LOCALHOST.into(),
-        ip => ip,
-    };
-    if ip != address.ip() {
-        tracing::warn!("the invite names {ip}, which works on this machine only: see --advertise");
-    }
-    (ip.to_string(), address.port())
 }
 
 /// Once its signal is caught, such a limit is a failed write like any other.

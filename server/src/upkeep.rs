@@ -1,17 +1,25 @@
-//! What an operator does to stored worlds: moving them, and collecting what nothing names.
+//! What an operator does to stored worlds: moving, checking and repairing them, collecting what
+//! nothing names, and replacing the admin's token.
 
 use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
+use jarvig_protocol::{Invite, printable};
 
-use crate::store::{CacheFolder, Claim, Collected, DataFolder, Deployment, Depot, Hosting, Loaded};
+use crate::audit;
+use crate::authority::SERVER;
+use crate::identity::Identity;
+use crate::store::{
+    CacheFolder, Claim, Collected, DataFolder, Deployment, Depot, Hosting, Loaded, Secrets,
+    read_admin_invite, repair, write_admin_invite,
+};
 
 /// Copies a data folder's worlds into shared hosting. A new deployment takes the folder's key.
 pub fn move_in(data: &Path, hosting: &Hosting) -> anyhow::Result<()> {
     let folder = DataFolder::open_existing(data)?;
-    with_deployment(hosting, Some(folder.secret()), |it| {
+    with_deployment(hosting, Some(folder.secrets()), |it| {
         copy_worlds(&folder, it)
     })
 }
@@ -19,14 +27,10 @@ pub fn move_in(data: &Path, hosting: &Hosting) -> anyhow::Result<()> {
 /// Copies shared worlds into a data folder. A new folder takes the deployment's key.
 pub fn move_out(data: &Path, hosting: &Hosting) -> anyhow::Result<()> {
     with_deployment(hosting, None, |deployment| {
-        let servers = deployment.servers().join(", ");
-        ensure!(
-            servers.is_empty(),
-            "edits would be left behind: first stop the servers at {servers}"
-        );
+        require_stopped(deployment, "edits would be left behind")?;
         copy_worlds(
             deployment,
-            &DataFolder::open(data, Some(deployment.secret()))?,
+            &DataFolder::open(data, Some(deployment.secrets()))?,
         )
     })
 }
@@ -47,27 +51,141 @@ pub fn collect(data: &Path, hosting: Option<&Hosting>, age: Duration) -> anyhow:
     })
 }
 
+/// Checks every world, and with `mends` repairs those that are damaged. It is an error if any damage
+/// is left.
+pub fn verify(data: &Path, hosting: Option<&Hosting>, mends: bool) -> anyhow::Result<()> {
+    with_depot(data, hosting, |depot| {
+        if mends {
+            repair::install_repaired(depot)?;
+        }
+        let missing = depot.missing()?;
+        for name in &missing {
+            say(format_args!(
+                "{name}: its folder is missing: put it back, or give it up with `jarvig world delete {name}`"
+            ));
+        }
+        each_world(depot, |name| verify_world(depot, name, mends))?;
+        ensure!(
+            missing.is_empty(),
+            "worlds are missing: {}",
+            missing.join(", ")
+        );
+        Ok(())
+    })
+}
+
+fn verify_world(depot: &dyn Depot, name: &str, mends: bool) -> anyhow::Result<()> {
+    let report = |lines: &[String]| {
+        (lines.iter()).for_each(|it| say(format_args!("{name}: {}", printable(it))))
+    };
+    let mut diagnosis = repair::verify(depot, name)?;
+    report(&diagnosis.damage);
+    if !diagnosis.damage.is_empty() {
+        ensure!(
+            mends,
+            "it is damaged; `verify --repair` saves what it can, and keeps the original"
+        );
+        report(
+            &repair::repair(depot, name, diagnosis)
+                .context("it cannot be repaired, and is left as it is")?,
+        );
+        diagnosis = repair::verify(depot, name)?;
+        ensure!(
+            diagnosis.damage.is_empty(),
+            "it can be served, but {}",
+            diagnosis.damage.join("; ")
+        );
+    }
+    say(format_args!(
+        "{name}: sound, at revision {}",
+        diagnosis.revision
+    ));
+    Ok(())
+}
+
+/// Gives the admin a new token, and with `with_key` the server a new key.
+pub fn rotate(data: &Path, hosting: Option<&Hosting>, with_key: bool) -> anyhow::Result<()> {
+    with_depot(data, hosting, |depot| {
+        require_stopped(depot, "they would go on taking the old token")?;
+        let secrets = depot.secrets().rotated(with_key)?;
+        depot.replace_secrets(secrets)?;
+        let what = if with_key {
+            "the admin's token and the server's key"
+        } else {
+            "the admin's token"
+        };
+        audit::record(depot, &audit::event(SERVER, "rotate", "", what));
+        let key = Identity::new(secrets.key)?.fingerprint();
+        let token = secrets.admin_token().context("the admin has no token")?;
+        if let Some(old) = read_admin_invite(data) {
+            write_admin_invite(data, &Invite { key, token, ..old })?;
+        }
+        say(format_args!(
+            "Replaced {what}. From the next start, admin.invite has the only link of the admin's that works."
+        ));
+        if with_key {
+            say(format_args!(
+                "Other invites work once their links have key={key}"
+            ));
+        }
+        Ok(())
+    })
+}
+
+fn require_stopped(depot: &dyn Depot, reason: &str) -> anyhow::Result<()> {
+    let servers = depot.servers().join(", ");
+    ensure!(
+        servers.is_empty(),
+        "{reason}: first stop the servers at {servers}"
+    );
+    Ok(())
+}
+
+fn with_depot(
+    data: &Path,
+    hosting: Option<&Hosting>,
+    work: impl FnOnce(&dyn Depot) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    match hosting {
+        None => work(&DataFolder::open_existing(data)?),
+        Some(hosting) => with_deployment(hosting, None, |it| work(it)),
+    }
+}
+
 fn with_deployment(
     hosting: &Hosting,
-    secret: Option<[u8; 32]>,
+    secrets: Option<Secrets>,
     work: impl FnOnce(&Deployment) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let cache = CacheFolder::open(scratch.path())?;
-    work(&Deployment::open(hosting, cache, None, secret)?)
+    let cache = CacheFolder::open(scratch.path(), 0)?;
+    work(&Deployment::open(hosting, cache, None, secrets)?)
+}
+
+/// A world for which the work fails keeps it from no other.
+fn each_world(
+    depot: &dyn Depot,
+    mut work: impl FnMut(&str) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    let names = depot.worlds()?.into_iter().map(|it| it.name);
+    let failure = |name: String| {
+        work(&name)
+            .err()
+            .map(|it| format!("in the world {name}: {it:#}"))
+    };
+    let failures: Vec<_> = names.filter_map(failure).collect();
+    ensure!(failures.is_empty(), failures.join("; "));
+    Ok(())
 }
 
 fn collect_worlds(depot: &dyn Depot, age: Duration) -> anyhow::Result<()> {
-    for name in depot.worlds()?.into_iter().map(|it| it.name) {
-        match depot
-            .collect(&name, age)
-            .with_context(|| format!("in the world {name}"))?
-        {
+    each_world(depot, |name| {
+        match depot.collect(name, age)? {
             Some(collected) => say(format_args!("{name}: {}", removed(collected))),
             None => say(format_args!("{name}: passed over, since it is in use")),
         }
-    }
-    Ok(())
+        Ok(())
+    })
 }
 
 fn removed(Collected { files, bytes }: Collected) -> String {
@@ -77,10 +195,15 @@ fn removed(Collected { files, bytes }: Collected) -> String {
 
 /// It can be run again after a failure: a world that is there already, the same, is passed over.
 fn copy_worlds(from: &dyn Depot, to: &dyn Depot) -> anyhow::Result<()> {
-    for name in from.worlds()?.into_iter().map(|it| it.name) {
-        copy_world(&name, from, to).with_context(|| format!("cannot move the world {name}"))?;
-    }
-    if from.secret() != to.secret() {
+    let log = from.read_audit()?;
+    let known = to.read_audit()?;
+    let known: std::collections::BTreeSet<_> = known.lines().collect();
+    let new = log.lines().filter(|it| !known.contains(it));
+    to.append_to_audit(&new.flat_map(|it| [it, "\n"]).collect::<String>())?;
+    each_world(from, |name| {
+        copy_world(name, from, to).context("it cannot be moved")
+    })?;
+    if from.secrets().key != to.secrets().key {
         say("The two have different keys: put the key of the new admin.invite into each old link.");
     }
     Ok(())

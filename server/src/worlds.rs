@@ -6,12 +6,13 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use jarvig_protocol::wire::WorldSummary;
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::{OwnedMutexGuard, Semaphore, watch};
 use tokio::task::spawn_blocking;
 
+use crate::audit;
 use crate::host::Host;
 use crate::metrics::METRICS;
-use crate::net::Relay;
+use crate::net::{Relay, Uploads};
 use crate::store::{Claim, Depot, Loaded, StoreError, lock};
 
 /// Each takes a core, and for a while twice its world's memory.
@@ -21,6 +22,7 @@ pub const STOPPED: &str = "the server has stopped";
 pub struct World {
     pub host: Host,
     pub relay: Relay,
+    pub uploads: Uploads,
     /// Why it is being let go. Each visit has a receiver, and nothing else has.
     ending: watch::Sender<Option<String>>,
     visits: AtomicU64,
@@ -60,6 +62,8 @@ pub struct Worlds {
     address: String,
     admin_token_hash: [u8; 32],
     idle_time: Duration,
+    /// The bytes that each world may take.
+    quota: u64,
     slots: Mutex<BTreeMap<String, Known>>,
     loads: Semaphore,
     /// Each loaded world has a receiver.
@@ -74,12 +78,14 @@ impl Worlds {
         address: String,
         admin_token_hash: [u8; 32],
         idle_time: Duration,
+        quota: u64,
     ) -> Arc<Self> {
         Arc::new(Self {
             depot,
             address,
             admin_token_hash,
             idle_time,
+            quota,
             slots: Mutex::default(),
             loads: Semaphore::new(LOADS_AT_ONCE),
             is_stopping: watch::Sender::new(false),
@@ -149,6 +155,28 @@ impl Worlds {
         Ok(())
     }
 
+    /// Turns everyone out of a world, which is not loaded again while the guard lasts.
+    pub async fn keep_unloaded(&self, name: &str, cause: &str) -> impl Send + use<> {
+        let mut place: OwnedMutexGuard<_> = self.slot(name).lock_owned().await;
+        if let Some(world) = place.take() {
+            world.ending.send_replace(Some(cause.into()));
+            world.unload().await;
+        }
+        place
+    }
+
+    /// What the world that once had this name is called now, if it has been renamed.
+    pub async fn present_name(&self, name: &str) -> Option<String> {
+        let (depot, name, _turn) = (
+            self.depot.clone(),
+            name.to_owned(),
+            self.loads.acquire().await,
+        );
+        off_thread(move || Ok(audit::present_name(&*depot, &name)?))
+            .await
+            .ok()?
+    }
+
     /// Returns once every world has been let go.
     pub async fn stop(&self) {
         self.is_stopping.send_replace(true);
@@ -186,10 +214,11 @@ impl Worlds {
     ) -> Result<Arc<World>, StoreError> {
         let entities = loaded.session.world().entity_count();
         let revision = loaded.session.counters().revision;
-        let (store, authority) = loaded.serve(self.admin_token_hash);
+        let (store, authority) = loaded.serve(self.depot.clone(), name, self.quota);
         let world = Arc::new(World {
             host: Host::start(name, store, authority)?,
             relay: Relay::default(),
+            uploads: Uploads::default(),
             ending: watch::Sender::new(None),
             visits: AtomicU64::new(0),
         });
@@ -231,6 +260,9 @@ async fn keep(
     let (place, cause) = tokio::select! {
         biased;
         cause = host.failure() => {
+            if world.ending.borrow().is_some() {
+                return;
+            }
             tracing::warn!(world = name, "the world is given up: {cause}");
             (None, cause)
         }
@@ -243,13 +275,22 @@ async fn keep(
         Some(place) => place,
         None => slot.lock().await,
     };
-    host.stop().await;
-    *place = None;
-    METRICS.worlds.dec();
-    tracing::info!(world = name, "unloaded");
+    // Someone else may have unloaded it meanwhile.
+    if place.take_if(|it| Arc::ptr_eq(it, &world)).is_some() {
+        world.unload().await;
+    }
 }
 
-pub async fn off_thread<T: Send + 'static>(
+impl World {
+    /// The caller holds its slot, and has taken it out.
+    async fn unload(&self) {
+        self.host.stop().await;
+        METRICS.worlds.dec();
+        tracing::info!(world = &*self.host.name, "unloaded");
+    }
+}
+
+async fn off_thread<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, StoreError> + Send + 'static,
 ) -> Result<T, StoreError> {
     spawn_blocking(work).await.map_err(std::io::Error::from)?

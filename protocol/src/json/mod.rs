@@ -140,6 +140,9 @@ fn command(types: &TypeRegistry, command: &Value) -> Result<Command, Refusal> {
         "Checkpoint" => Command::Checkpoint {
             name: keys.required("name", text)?.to_owned(),
         },
+        "DeleteCheckpoint" => Command::DeleteCheckpoint {
+            name: keys.required("name", text)?.to_owned(),
+        },
         "Restore" => Command::Restore {
             checkpoint: keys.required("checkpoint", text)?.to_owned(),
             entities: (keys.optional("entities", |list| match ids(list)? {

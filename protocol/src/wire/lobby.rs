@@ -29,6 +29,26 @@ pub enum Errand {
         /// What it starts with, if not the server's choice.
         template: Option<String>,
     },
+    /// Makes a world with another's content and history and none of its invites, and lists it.
+    CopyWorld {
+        /// The original.
+        from: String,
+        /// The copy.
+        to: String,
+    },
+    /// Gives a world another name, and lists it.
+    RenameWorld {
+        /// The name that it has.
+        from: String,
+        /// The name that it gets.
+        to: String,
+    },
+    /// Puts a world away for [a while](crate::limits::DELETED_WORLD_LIFE), and lists it.
+    DeleteWorld(String),
+    /// Brings back the world that was last deleted under this name, and lists it.
+    UndeleteWorld(String),
+    /// Lists the worlds that can be brought back.
+    ListDeletedWorlds,
 }
 
 /// One of a server's worlds.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::frame::framed;
 use super::update::unpack;
 use super::{Frame, FrameReader, Inquiry, Update, WireError, content, decode, encode};
+use crate::access::{AuditEvent, InviteSummary};
 use crate::history::{Checkpoint, Difference, HistoryFilter, Standing, StepSummary};
 use crate::play::{Control, Run};
 use crate::presence::{Colleague, Drag, SeatId};
@@ -209,6 +210,10 @@ pub enum Query {
     Assets,
     /// Takes part in the run. Answered by [`QueryResult::Played`].
     Play(Control),
+    /// For admins. Answered by [`QueryResult::InviteDetails`].
+    InviteDetails,
+    /// For admins. Answered by [`QueryResult::Audit`].
+    Audit,
 }
 
 /// What a [`Query`] found.
@@ -231,6 +236,10 @@ pub enum QueryResult {
     Content(#[serde(deserialize_with = "super::heap::boxed")] Box<Content>),
     /// It is done, and the replica shows the world that the client is now in.
     Played,
+    /// Every invite, by name.
+    InviteDetails(Vec<InviteSummary>),
+    /// The latest [events](limits::AUDIT_EVENTS), newest first.
+    Audit(Vec<AuditEvent>),
 }
 
 /// Which entities have been locked or unlocked.
@@ -480,6 +489,8 @@ pub enum CloseCode {
     Elsewhere = 6,
     /// The world cannot be served just now. Requests that have no answer may or may not have landed.
     Unavailable = 7,
+    /// The invite's time is up.
+    Expired = 8,
 }
 
 impl CloseCode {
@@ -494,6 +505,7 @@ impl CloseCode {
             Self::Revoked,
             Self::Elsewhere,
             Self::Unavailable,
+            Self::Expired,
         ];
         codes.into_iter().find(|code| *code as u64 == number)
     }

@@ -18,6 +18,13 @@ pub enum BlobRequest {
     Put(BlobHash, u64),
     /// For admins. Answered by a [`BlobReply::Backup`] for each piece of the data folder.
     Backup,
+    /// Like [`Self::Get`], without this many bytes at the start.
+    GetFrom(BlobHash, u64),
+    /// Like [`Self::Put`], with [`BlobReply::SendFrom`] in place of [`BlobReply::Send`].
+    PutRest(BlobHash, u64),
+    /// Like [`Self::Backup`]. This many [keys](BackupPiece::key) follow, unframed: those of the
+    /// data that the client has, which the server then leaves out.
+    BackupRest(u64),
 }
 
 /// A frame from the server on a blob's stream.
@@ -34,9 +41,11 @@ pub enum BlobReply {
     Refused(Refusal),
     /// The next piece of a backup.
     Backup(BackupPiece),
+    /// The server has this many of the bytes from an earlier try, and the client is to send the rest.
+    SendFrom(u64),
 }
 
-/// A backup is `Begin`, then `File`, any number of `Data` and `Hash` for each file, then `End`.
+/// A backup is `Begin`, then `File`, any number of `Data` or `Kept`, and `Hash` for each file, then `End`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum BackupPiece {
     /// The first piece.
@@ -50,17 +59,37 @@ pub enum BackupPiece {
     File(String),
     /// The file's next bytes: [`Self::DATA_BYTES`] at most.
     Data(#[serde(with = "serde_bytes")] Vec<u8>),
-    /// Ends the file, with the BLAKE3 hash of its bytes.
+    /// Ends the file, with the BLAKE3 hash of its `Data`.
     Hash([u8; 32]),
     /// Damage that the server found, and that does not keep a server from starting from the backup.
     Warning(String),
-    /// The backup is whole.
+    /// The last piece.
     End,
+    /// Stands for the `Data` with this [key](Self::key), which the client has.
+    Kept([u8; 16]),
+    /// Something that the server could not read, and that the backup is without.
+    Lacking(String),
 }
 
 impl BackupPiece {
-    /// The most bytes in one [`Self::Data`].
+    /// The bytes in each [`Self::Data`] but a file's last.
     pub const DATA_BYTES: usize = 256 << 10;
+    /// The file at the top of a backup that says what it is a backup of. It comes first.
+    pub const ORIGIN_FILE: &str = "backup";
+    /// The file at the top of a backup in which the client lists what is lacking.
+    pub const LACKING_FILE: &str = "lacking.txt";
+
+    /// Names the data at one place in one file.
+    pub fn key(path: &str, offset: u64, data: &[u8]) -> [u8; 16] {
+        let (mut hasher, mut key) = (blake3::Hasher::new(), [0; 16]);
+        hasher
+            .update(data)
+            .update(path.as_bytes())
+            .update(&offset.to_le_bytes());
+        hasher.update(&(path.len() as u64).to_le_bytes());
+        hasher.finalize_xof().fill(&mut key);
+        key
+    }
 }
 
 impl BlobRequest {

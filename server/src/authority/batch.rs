@@ -21,6 +21,8 @@ pub(super) struct Batch {
     pub decisions: Vec<(LinkKey, Decision)>,
     /// Changes to the records, to be stored with the batch and applied after it.
     pub notes: Vec<Entry>,
+    /// Whether it holds what an admin has decided, which a world's quota must not prevent.
+    pub is_above_quota: bool,
     pub stacks: BTreeMap<Author, Stacks>,
     /// Who has asked for an edit from an editor, and must be told apart if it is refused.
     pub editors: Vec<Author>,
@@ -59,6 +61,7 @@ impl Batch {
         self.entries.clear();
         self.entries.shrink_to(2 * BYTES);
         self.notes.clear();
+        self.is_above_quota = false;
         self.editors.clear();
         self.touched = Vec::new();
     }

@@ -6,6 +6,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use foldhash::HashSet;
@@ -49,6 +50,8 @@ impl Outgoing {
 
 /// The authority's end of a connection. Nothing here may block.
 pub trait Peer: Send {
+    /// Whose token it is, and how soon the connection must end if their invite expires.
+    fn identify(&mut self, _user: Arc<str>, _time_left: Option<Duration>) {}
     /// The token is good. This comes before anything is sent.
     fn admit(&mut self, role: Role);
     fn send(&mut self, outgoing: Outgoing);

@@ -5,6 +5,7 @@ use jarvig_protocol::history::Checkpoint;
 use jarvig_protocol::{Answer, EntityUuid, Refusal, limits};
 use jarvig_world::{Step, Work};
 
+use super::access::require_admin;
 use super::label::shortened;
 use super::requests::Asker;
 use super::{Authority, Stack, Stacks, Store};
@@ -131,7 +132,7 @@ impl Authority {
         }
         if self.records.checkpoints.len() >= limits::CHECKPOINTS {
             let message = format!(
-                "the world is at its limit of {} checkpoints",
+                "the world is at its limit of {} checkpoints: delete one first",
                 limits::CHECKPOINTS
             );
             return Err(LimitExceeded.because(message));
@@ -143,6 +144,28 @@ impl Authority {
             time: asker.time,
         }));
         Ok(self.unchanged(Vec::new()))
+    }
+
+    pub(super) fn delete_checkpoint(&mut self, asker: &Asker, name: &str) -> Answer {
+        let revision = self.checkpoint_revision(name)?;
+        let author = self.records.checkpoints[name].author.clone();
+        let is_own = *author == *asker.author.0;
+        if !is_own {
+            require_admin(
+                asker.role,
+                &format!("delete a checkpoint that {author} made"),
+            )?;
+        }
+        self.batch.notes.push(Entry::CheckpointDeleted(name.into()));
+        match is_own {
+            true => Ok(self.unchanged(Vec::new())),
+            false => self.audited(
+                asker,
+                "delete",
+                name,
+                format!("a checkpoint of {author}, at revision {revision}"),
+            ),
+        }
     }
 
     pub(super) fn restore(

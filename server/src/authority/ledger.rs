@@ -76,6 +76,21 @@ impl Ledger {
         self.links.remove(link).is_some()
     }
 
+    pub(super) fn forget_user(&mut self, user: &Arc<str>) {
+        let key = |byte| LinkKey {
+            user: user.clone(),
+            link: [byte; 16],
+        };
+        let links: Vec<_> = self
+            .links
+            .range(key(0)..=key(u8::MAX))
+            .map(|(link, _)| link.clone())
+            .collect();
+        for link in &links {
+            self.forget(link);
+        }
+    }
+
     pub fn into_links(self) -> impl Iterator<Item = (LinkKey, LinkRecord)> {
         self.links.into_iter()
     }

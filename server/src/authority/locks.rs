@@ -26,6 +26,10 @@ impl Locks {
         }
     }
 
+    pub fn retain(&mut self, mut is_kept: impl FnMut(EntityUuid) -> bool) {
+        self.0.retain(|entity, _| is_kept(*entity));
+    }
+
     pub(super) fn by_holder(&self) -> BTreeMap<Arc<str>, Vec<EntityUuid>> {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for (entity, holder) in &self.0 {

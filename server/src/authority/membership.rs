@@ -2,26 +2,35 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::Duration;
 
-use jarvig_protocol::ErrorKind::{
-    Forbidden, InvalidOperation, InvalidValue, LimitExceeded, NotFound,
-};
 use jarvig_protocol::components::registry;
 use jarvig_protocol::history::Standing;
+use jarvig_protocol::presence;
 use jarvig_protocol::wire::{self, CloseCode, Hello, Role, Tool, User, Welcome};
-use jarvig_protocol::{Answer, Refusal, limits, presence, printable};
 
 use super::client::Client;
-use super::history::check_name;
 use super::presence::Seat;
-use super::requests::Asker;
-use super::{Authority, ClientId, Grant, LinkKey, Peer, Store};
+use super::{Authority, ClientId, LinkKey, Peer, Store};
 use crate::store::Entry;
 
 /// The holder of the invite in the data folder.
-pub(super) const ADMIN: &str = "admin";
+pub const ADMIN: &str = "admin";
 /// The author of a world's first step.
 pub const SERVER: &str = "server";
+
+pub const EXPIRED: &str = "the invite has expired";
+const WAITING: &str = "it was restored from a backup or a copy, and this invite waits until an admin \
+                       runs `jarvig invites --resume`";
+const FORMER_ADMIN: &str = "it was restored from a backup, and the server has written a new admin.invite; \
+                            with that, `jarvig invites --resume admin` lets this link in again";
+
+/// Who a token belongs to.
+struct Admission {
+    name: Arc<str>,
+    role: Role,
+    time_left: Option<Duration>,
+}
 
 /// How long a link may have been dead when the server notices, in milliseconds.
 const UNNOTICED: u64 = 2 * wire::IDLE_TIMEOUT.as_millis() as u64;
@@ -48,12 +57,19 @@ impl Authority {
         &mut self,
         id: ClientId,
         hello: Hello,
-        peer: Box<dyn Peer>,
+        mut peer: Box<dyn Peer>,
+        now: u64,
         store: &mut dyn Store,
     ) {
-        let Some((name, role)) = self.authenticate(hello.token.hashed()) else {
-            return peer.close(CloseCode::BadToken, "bad token");
+        let Admission {
+            name,
+            role,
+            time_left,
+        } = match self.authenticate(hello.token.hashed(), now) {
+            Ok(admission) => admission,
+            Err((code, reason)) => return peer.close(code, reason),
         };
+        peer.identify(name.clone(), time_left);
         // Were the old connection left open, what is still in flight on it could run twice.
         let link = LinkKey {
             user: name.clone(),
@@ -106,14 +122,32 @@ impl Authority {
         self.batch.waiting.push(id);
     }
 
-    /// Hashes are compared, so the time taken says nothing of a token.
-    fn authenticate(&self, token_hash: [u8; 32]) -> Option<(Arc<str>, Role)> {
+    fn authenticate(
+        &self,
+        token_hash: [u8; 32],
+        now: u64,
+    ) -> Result<Admission, (CloseCode, &'static str)> {
         if token_hash == self.admin_token_hash {
-            return Some((ADMIN.into(), Role::Admin));
+            return Ok(Admission {
+                name: ADMIN.into(),
+                role: Role::Admin,
+                time_left: None,
+            });
         }
-        let mut invites = self.records.invites.iter();
-        let (name, grant) = invites.find(|(_, grant)| grant.token_hash == token_hash)?;
-        Some((name.clone(), grant.role))
+        let holder = self.records.invites.holder(token_hash);
+        let (name, invite) = holder.ok_or((CloseCode::BadToken, "bad token"))?;
+        match invite.time_left(now) {
+            Some(0) => Err((CloseCode::Expired, EXPIRED)),
+            _ if invite.is_waiting && **name == *ADMIN => {
+                Err((CloseCode::Unavailable, FORMER_ADMIN))
+            }
+            _ if invite.is_waiting => Err((CloseCode::Unavailable, WAITING)),
+            left => Ok(Admission {
+                name: name.clone(),
+                role: invite.grant.role,
+                time_left: left.map(Duration::from_millis),
+            }),
+        }
     }
 
     pub(super) fn goodbye(&mut self, id: ClientId) {
@@ -165,64 +199,4 @@ impl Authority {
             self.batch.notes.push(Entry::Seen(name.clone(), revision));
         }
     }
-
-    pub(super) fn invite(
-        &mut self,
-        asker: &Asker,
-        name: &str,
-        role: Role,
-        token_hash: [u8; 32],
-    ) -> Answer {
-        require_admin(asker.role, "invite")?;
-        check_name("a user", name)?;
-        if name.trim() != name || printable(name) != name {
-            let message = "a user's name has no control characters, and no space at either end";
-            return Err(InvalidValue.because(message));
-        }
-        if [ADMIN, SERVER].contains(&name) {
-            return Err(
-                InvalidOperation.because(format!("the name \"{name}\" is the server's own"))
-            );
-        }
-        if self.records.invites.contains_key(name) {
-            return Err(
-                InvalidOperation.because(format!("\"{name}\" has an invite: revoke it first"))
-            );
-        }
-        if self.authenticate(token_hash).is_some() {
-            return Err(InvalidOperation.because("that token is in use"));
-        }
-        if self.records.invites.len() >= limits::INVITES {
-            let message = format!("the world is at its limit of {} invites", limits::INVITES);
-            return Err(LimitExceeded.because(message));
-        }
-        self.batch
-            .notes
-            .push(Entry::Invite(name.into(), Some(Grant { role, token_hash })));
-        Ok(self.unchanged(Vec::new()))
-    }
-
-    pub(super) fn revoke(&mut self, asker: &Asker, name: &str) -> Answer {
-        require_admin(asker.role, "revoke")?;
-        check_name("a user", name)?;
-        if name == ADMIN {
-            return Err(InvalidOperation.because("the data folder's own invite cannot be revoked"));
-        }
-        // The answer would never reach them, and they could not ask for it again.
-        if name == &*asker.author.0 {
-            return Err(InvalidOperation.because("only another admin can revoke your invite"));
-        }
-        if !self.records.invites.contains_key(name) {
-            return Err(NotFound.because(format!("\"{name}\" has no invite")));
-        }
-        self.batch.notes.push(Entry::Invite(name.into(), None));
-        Ok(self.unchanged(Vec::new()))
-    }
-}
-
-pub(super) fn require_admin(role: Role, verb: &str) -> Result<(), Refusal> {
-    if role < Role::Admin {
-        return Err(Forbidden.because(format!("only an admin can {verb}")));
-    }
-    Ok(())
 }

@@ -4,14 +4,17 @@
 //! tentatively; the commit writes them to the journal as one batch, and only then is anyone shown
 //! anything.
 
+mod access;
 mod archive;
 mod batch;
 mod client;
 mod history;
+mod invites;
 mod label;
 mod ledger;
 mod locks;
 mod membership;
+mod names;
 mod play;
 mod presence;
 mod reads;
@@ -25,16 +28,18 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use foldhash::HashSet;
+use jarvig_protocol::access::AuditEvent;
 use jarvig_protocol::wire::{ClientMessage, CloseCode, Hello, LockChanges, Role, ServerMessage};
-use jarvig_protocol::{EntityUuid, ErrorKind};
+use jarvig_protocol::{EntityUuid, ErrorKind, Refusal};
 use jarvig_world::{BlobCatalog, EngineSession, WorldView};
 
 pub use archive::{Archive, Visitor};
 pub use client::{Outgoing, Peer};
+pub use invites::Grant;
 pub use ledger::{Decision, Ledger, LinkKey, LinkRecord};
-pub use membership::SERVER;
+pub use membership::{ADMIN, EXPIRED, SERVER};
 pub use play::PlayOrder;
-pub use records::{Author, Grant, Records, Stack, Stacks, Timeline};
+pub use records::{Author, Records, Stack, Stacks, Timeline};
 
 use crate::store::Entry;
 use batch::Batch;
@@ -42,7 +47,7 @@ use client::{Client, Read};
 use membership::RecentRevisions;
 
 /// Names one connection.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ClientId(pub u64);
 
 pub enum Input {
@@ -66,7 +71,20 @@ pub trait Store {
         None
     }
     fn blobs(&self) -> &dyn BlobCatalog;
+    /// Whether the world may grow by this much.
+    fn check_quota(&self, _bytes: u64) -> Result<(), Refusal> {
+        Ok(())
+    }
+    /// The next batch revokes this token, which must not come back if the journal is damaged.
+    fn note_revocation(&self, _token_hash: [u8; 32]) {}
+    /// A way to read what has been done to this world from outside it, or to any world.
+    fn server_events(&self, _of_all_worlds: bool) -> ServerEvents {
+        Box::new(|| Ok(Vec::new()))
+    }
 }
+
+/// It may block.
+pub type ServerEvents = Box<dyn FnOnce() -> Result<Vec<AuditEvent>, Refusal> + Send>;
 
 /// All that must outlast a restart, as of one commit.
 pub struct Image {
@@ -113,7 +131,7 @@ impl Authority {
         self.batch.inputs += 1;
         self.recent.note(now, self.session.published_revision());
         let handled = match input {
-            Input::Join(hello, peer) => return self.join(id, hello, peer, store),
+            Input::Join(hello, peer) => return self.join(id, hello, peer, now, store),
             Input::Leave => return self.part(id, None),
             Input::Drained => self.wait(id, |client| {
                 client.drained();
@@ -209,7 +227,15 @@ impl Authority {
             Entry::Link(link.clone(), record.clone()).encode_into(&mut earlier);
         }
         self.batch.entries.splice(..0, earlier);
-        match store.append(&self.batch.entries, revision) {
+        let room = match self.batch.is_above_quota {
+            true => Ok(()),
+            false => store.check_quota(self.batch.entries.len() as u64),
+        };
+        let append = |()| {
+            (store.append(&self.batch.entries, revision))
+                .map_err(|it| ErrorKind::Storage.because(it))
+        };
+        match room.and_then(append) {
             Ok(()) => {
                 self.records.ledger.mark_saved();
                 self.apply_notes();
@@ -234,7 +260,8 @@ impl Authority {
     fn apply_notes(&mut self) {
         for note in self.batch.notes.drain(..) {
             match &note {
-                Entry::Checkpoint(_) => self
+                Entry::Audit(event) => crate::audit::trace(event),
+                Entry::Checkpoint(_) | Entry::CheckpointDeleted(_) => self
                     .clients
                     .values_mut()
                     .for_each(Client::checkpoints_changed),
@@ -258,10 +285,12 @@ impl Authority {
 
     /// Even a refusal may rest on a step that is now taken back, so every answer changes. The new
     /// answers reach the disk with the next batch that does.
-    fn refuse_batch(&mut self, cause: &str) {
+    fn refuse_batch(&mut self, cause: &Refusal) {
         self.session.abandon();
         self.retrace_leases();
-        let refusal = ErrorKind::Storage.because(format!("nothing was saved: {cause}"));
+        let refusal = cause
+            .kind
+            .because(format!("nothing was saved: {}", cause.message));
         for (link, decision) in &mut self.batch.decisions {
             decision.answer = Err(refusal.clone());
             self.records.ledger.mark_unsaved(link);

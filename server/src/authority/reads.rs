@@ -1,13 +1,15 @@
 //! The answers to queries.
 
+use std::sync::Arc;
+
 use jarvig_protocol::history::HistoryFilter;
-use jarvig_protocol::wire::{self, Query, QueryResult, Role, ServerMessage, Status};
+use jarvig_protocol::wire::{self, Query, QueryResult, ServerMessage, Status, User};
 use jarvig_protocol::{EntityDetails, EntityUuid, ErrorKind, Refusal, limits};
 use jarvig_world::{Part, SceneWorld, WorldView};
 
+use super::access::require_admin;
 use super::client::Read;
-use super::membership::require_admin;
-use super::{Authority, ClientId, Store};
+use super::{ADMIN, Authority, ClientId, Store};
 
 type Found = Result<QueryResult, Refusal>;
 
@@ -24,12 +26,12 @@ impl Authority {
         while let Some(client) = self.clients.get_mut(&id)
             && let Some(Read { number, query }) = client.next_read()
         {
-            let role = client.user.role;
+            let user = client.user.clone();
             let reading = match query {
                 Query::Play(control) => {
                     (self.control(id, control)).map(|()| Reading::Done(QueryResult::Played))
                 }
-                query => self.read(role, query, store),
+                query => self.read(&user, query, store),
             };
             let Some(client) = self.clients.get_mut(&id) else {
                 return;
@@ -50,7 +52,7 @@ impl Authority {
         }
     }
 
-    fn read(&self, role: Role, query: Query, store: &dyn Store) -> Result<Reading, Refusal> {
+    fn read(&self, user: &User, query: Query, store: &dyn Store) -> Result<Reading, Refusal> {
         let (world, counters) = (self.session.world(), self.session.counters());
         let content = |part| Ok(Reading::Content(Box::new(self.session.view()), part));
         Ok(Reading::Done(match query {
@@ -81,13 +83,36 @@ impl Authority {
                 QueryResult::Checkpoints(checkpoints)
             }
             Query::Invites => {
-                require_admin(role, "list invites")?;
-                let invites = self.records.invites.iter();
+                require_admin(user.role, "list invites")?;
                 QueryResult::Invites(
-                    invites
-                        .map(|(name, it)| (name.to_string(), it.role))
+                    self.list_invites()
+                        .into_iter()
+                        .map(|it| (it.name, it.role))
                         .collect(),
                 )
+            }
+            Query::InviteDetails => {
+                require_admin(user.role, "list invites")?;
+                QueryResult::InviteDetails(self.list_invites())
+            }
+            Query::Audit => {
+                require_admin(user.role, "read the audit log")?;
+                let (own, outer) = (
+                    self.records.audit.clone(),
+                    store.server_events(user.name == ADMIN),
+                );
+                return Ok(Reading::Later(Box::new(move || {
+                    let mut events = outer()?;
+                    events.extend(own.into_iter().map(Arc::unwrap_or_clone));
+                    events.sort_by_key(|it| it.time);
+                    Ok(QueryResult::Audit(
+                        events
+                            .into_iter()
+                            .rev()
+                            .take(limits::AUDIT_EVENTS)
+                            .collect(),
+                    ))
+                })));
             }
             Query::History(HistoryFilter { limit, .. }) if limit > limits::HISTORY_PAGE => {
                 return Err(over(limits::HISTORY_PAGE, "steps"));

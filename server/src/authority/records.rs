@@ -1,15 +1,22 @@
 //! What outlasts a restart beside the world's content. It stays small however long the history:
 //! an undo stack is a list that is linked through the steps in the journal.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
+use jarvig_protocol::access::AuditEvent;
 use jarvig_protocol::history::Checkpoint;
-use jarvig_protocol::wire::{Role, Tool};
+use jarvig_protocol::wire::Tool;
+use jarvig_protocol::{BlobHash, limits};
 
-use super::Ledger;
+use super::invites::Invites;
 use super::locks::Locks;
+use super::{ADMIN, Ledger};
 use crate::store::Entry;
+
+/// How many earlier timelines are remembered. A client that has been away for longer is told that
+/// its history is not the server's.
+const ANCESTORS: usize = 1024;
 
 /// The top of an undo or redo stack. Each step records the stack that it was pushed onto.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,13 +37,6 @@ pub struct Stacks {
 /// Whose stacks: a user's name, and their tool.
 pub type Author = (Arc<str>, Tool);
 
-/// What an invite's token stands for.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Grant {
-    pub role: Role,
-    pub token_hash: [u8; 32],
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Timeline {
     pub id: u64,
@@ -44,18 +44,36 @@ pub struct Timeline {
     pub ancestors: Vec<(u64, u64)>,
 }
 
+impl Timeline {
+    /// Begins the timeline `id` after this revision, unless that has begun already.
+    pub fn fork(&mut self, id: u64, revision: u64) {
+        if self.id != id {
+            self.ancestors
+                .push((std::mem::replace(&mut self.id, id), revision));
+            self.ancestors
+                .drain(..self.ancestors.len().saturating_sub(ANCESTORS));
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Records {
     pub ledger: Ledger,
     pub stacks: BTreeMap<Author, Stacks>,
     pub checkpoints: BTreeMap<String, Checkpoint>,
-    pub invites: BTreeMap<Arc<str>, Grant>,
+    pub invites: Invites,
     /// The last revision that each user's editor is known to have had.
     pub seen: BTreeMap<Arc<str>, u64>,
     pub timeline: Timeline,
     /// The revision of the latest restore of the whole world.
     pub restored_at: u64,
     pub locks: Locks,
+    /// The latest events, oldest first.
+    pub audit: VecDeque<Arc<AuditEvent>>,
+    /// Lost blobs that only old steps name, and that a repair has given up.
+    pub written_off: BTreeSet<BlobHash>,
+    /// What a server has found missing that it had acknowledged. It stands until a repair.
+    pub shortfall: Option<String>,
 }
 
 impl Records {
@@ -67,8 +85,27 @@ impl Records {
             Entry::Goodbye(link) => drop(self.ledger.forget(&link)),
             Entry::Stacks(author, stacks) => drop(self.stacks.insert(author, stacks)),
             Entry::Checkpoint(it) => drop(self.checkpoints.insert(it.name.clone(), it)),
-            Entry::Invite(name, Some(grant)) => drop(self.invites.insert(name, grant)),
-            Entry::Invite(name, None) => drop(self.invites.remove(&name)),
+            Entry::Invite(name, Some(grant)) => self.invites.insert(name, grant),
+            Entry::Invite(name, None) => self.forget_user(&name),
+            Entry::Terms(name, terms) => self.invites.change(&name, |it| it.terms = Some(terms)),
+            Entry::Waiting(is_waiting, names) => {
+                for name in names {
+                    self.invites.change(&name, |it| it.is_waiting = is_waiting);
+                }
+            }
+            Entry::Copied => {
+                (self.invites, self.ledger) = Default::default();
+                (self.stacks, self.seen) = Default::default();
+            }
+            Entry::Audit(event) => {
+                self.audit.push_back(Arc::new(event));
+                self.audit
+                    .drain(..self.audit.len().saturating_sub(limits::AUDIT_EVENTS));
+            }
+            Entry::CheckpointDeleted(name) => drop(self.checkpoints.remove(&name)),
+            Entry::Fork(id, revision) => self.timeline.fork(id, revision),
+            Entry::WrittenOff(blobs) => self.written_off.extend(blobs),
+            Entry::Shortfall(what) => self.shortfall = Some(what),
             Entry::Seen(name, revision) => {
                 let seen = self.seen.entry(name).or_default();
                 *seen = revision.max(*seen);
@@ -76,7 +113,35 @@ impl Records {
             Entry::Timeline(timeline) => self.timeline = timeline,
             Entry::Restored(revision) => self.restored_at = revision,
             Entry::Locks(holder, entities) => self.locks.set(holder, &entities),
-            Entry::Step(_) | Entry::Content(..) | Entry::End(_) => {}
+            Entry::Step(_) | Entry::Content(..) | Entry::End(_) | Entry::Gap | Entry::Base => {}
+        }
+    }
+
+    /// Whoever is next invited under the name is another user.
+    fn forget_user(&mut self, name: &Arc<str>) {
+        self.invites.remove(name);
+        self.ledger.forget_user(name);
+        self.seen.remove(name);
+        for tool in [Tool::Editor, Tool::Script] {
+            self.stacks.remove(&(name.clone(), tool));
+        }
+    }
+
+    /// The entries that void the invites whose tokens are known to have been revoked, and have all
+    /// others wait for an admin: for when the records may be older than what users were told.
+    pub fn suspension(&self, revoked: &[[u8; 32]]) -> Vec<Entry> {
+        let revoked = revoked.iter().filter_map(|hash| self.invites.holder(*hash));
+        let revoked = revoked.map(|(name, _)| Entry::Invite(name.clone(), None));
+        let names = self.invites.iter().map(|(name, _)| name.clone());
+        revoked
+            .chain([Entry::Waiting(true, names.collect())])
+            .collect()
+    }
+
+    /// A token that the admin had before a backup stands only until the admin's is next replaced.
+    pub fn keep_former_admin(&mut self, token_hash: Option<[u8; 32]>) {
+        if self.invites.get(ADMIN).map(|it| it.grant.token_hash) != token_hash {
+            self.invites.remove(ADMIN);
         }
     }
 
@@ -92,11 +157,13 @@ impl Records {
                 .map(|(author, stacks)| Entry::Stacks(author, stacks)),
         )
         .chain(self.checkpoints.into_values().map(Entry::Checkpoint))
+        .chain(self.invites.into_entries())
         .chain(
-            self.invites
+            self.audit
                 .into_iter()
-                .map(|(name, grant)| Entry::Invite(name, Some(grant))),
+                .map(|it| Entry::Audit(Arc::unwrap_or_clone(it))),
         )
+        .chain(self.shortfall.map(Entry::Shortfall))
         .chain(
             self.seen
                 .into_iter()
@@ -106,6 +173,7 @@ impl Records {
         .chain([
             Entry::Timeline(self.timeline),
             Entry::Restored(self.restored_at),
+            Entry::WrittenOff(self.written_off.into_iter().collect()),
         ])
     }
 }

@@ -6,7 +6,7 @@ use jarvig_protocol::{Answer, Command, ErrorKind, Outcome, Refusal, limits};
 use jarvig_world::{Edit, Step, Work};
 
 use super::client::Client;
-use super::{Author, Authority, ClientId, Decision, Stack, Stacks, Store, label};
+use super::{Author, Authority, ClientId, Decision, Grant, Stack, Stacks, Store, label};
 use crate::store::{Entry, StepRecord};
 
 /// Who asks, and when.
@@ -145,8 +145,16 @@ impl Authority {
                 name,
                 role,
                 token_hash,
-            } => self.invite(asker, &name, role, token_hash),
-            Command::Revoke { name } => self.revoke(asker, &name),
+            } => self.invite(asker, &name, Grant { role, token_hash }, None),
+            Command::InviteFor {
+                name,
+                role,
+                token_hash,
+                seconds,
+            } => self.invite(asker, &name, Grant { role, token_hash }, Some(seconds)),
+            Command::Revoke { name } => self.revoke(asker, &name, store),
+            Command::ResumeInvites { name } => self.resume_invites(asker, name.as_deref()),
+            Command::DeleteCheckpoint { name } => self.delete_checkpoint(asker, &name),
             _ => Err(ErrorKind::Unsupported.because("this server does not know the command")),
         }
     }

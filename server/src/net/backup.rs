@@ -4,30 +4,29 @@ use std::io;
 use std::sync::Arc;
 
 use jarvig_protocol::wire::{BackupPiece, BlobReply};
-use jarvig_protocol::{ErrorKind, Refusal};
+use jarvig_protocol::{ErrorKind, Refusal, limits};
 use quinn::SendStream;
+use tokio::io::AsyncReadExt;
 use tokio::sync::{Semaphore, mpsc};
 
-use crate::store::{Depot, Recipient, send_backup};
+use super::Frames;
+use super::blobs::Transfers;
+use crate::audit;
+use crate::store::{Recipient, send_backup};
 
 /// Each has a thread, and may hold a row of the journal in memory.
 const AT_ONCE: usize = 4;
 static PLACES: Semaphore = Semaphore::const_new(AT_ONCE);
 
-/// What one client's backups are of.
-#[derive(Clone)]
-pub(super) struct Source {
-    pub depot: Arc<dyn Depot>,
-    pub world: Arc<str>,
-    pub is_for_server_admin: bool,
+struct Stream {
+    frames: mpsc::Sender<Vec<u8>>,
+    /// The keys of the data that the client has, sorted.
+    kept: Vec<[u8; 16]>,
 }
-
-/// Takes frames.
-struct Stream(mpsc::Sender<Vec<u8>>);
 
 impl Stream {
     fn reply(&self, reply: &BlobReply) -> io::Result<()> {
-        (self.0.blocking_send(reply.encode())).map_err(|_| io::ErrorKind::BrokenPipe.into())
+        (self.frames.blocking_send(reply.encode())).map_err(|_| io::ErrorKind::BrokenPipe.into())
     }
 }
 
@@ -36,24 +35,54 @@ impl Recipient for Stream {
         self.reply(&BlobReply::Backup(piece))
     }
 
+    fn has(&self, key: &[u8; 16]) -> bool {
+        self.kept.binary_search(key).is_ok()
+    }
+
     fn has_left(&self) -> bool {
-        self.0.is_closed()
+        self.frames.is_closed()
     }
 }
 
 /// Reads on a thread of its own, no faster than the client does.
-pub(super) async fn send(stream: &mut SendStream, source: Source) -> Result<(), Refusal> {
+pub(super) async fn send(
+    stream: &mut SendStream,
+    mut request: Frames,
+    keys: u64,
+    of: Arc<Transfers>,
+) -> Result<(), Refusal> {
+    if keys > limits::BACKUP_PIECES as u64 {
+        let message = format!(
+            "an earlier backup is limited to {} pieces",
+            limits::BACKUP_PIECES
+        );
+        return Err(ErrorKind::LimitExceeded.because(message));
+    }
     let busy = |_| ErrorKind::Busy.because(format!("{AT_ONCE} backups are under way already"));
     let place = PLACES.try_acquire().map_err(busy)?;
+    let mut kept = vec![[0; 16]; keys as usize];
+    (request.unframed().read_exact(kept.as_flattened_mut()).await).map_err(failed)?;
     let (sender, mut frames) = mpsc::channel(4);
     let read = move || {
-        let (_place, mut stream) = (place, Stream(sender));
-        let Source {
-            depot,
-            world,
-            is_for_server_admin,
-        } = source;
-        match send_backup(&*depot, &world, is_for_server_admin, &mut stream) {
+        kept.sort_unstable();
+        let (_place, mut stream) = (
+            place,
+            Stream {
+                frames: sender,
+                kept,
+            },
+        );
+        // Before anything is read, since a backup that is given up halfway has been seen too.
+        let (world, detail) = if of.is_server_admin {
+            ("", "of every world")
+        } else {
+            (&*of.world, "")
+        };
+        audit::record(
+            &*of.depot,
+            &audit::event(&of.member.name, "backup", world, detail),
+        );
+        match send_backup(&*of.depot, &of.world, of.is_server_admin, &mut stream) {
             Ok(()) => tracing::info!("a backup has been read out"),
             Err(_) if stream.has_left() => tracing::info!("a backup was given up"),
             Err(error) => {

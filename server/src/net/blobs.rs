@@ -1,38 +1,47 @@
 //! A client's blob streams: one download, upload or backup on each.
 
 use std::convert::Infallible;
-use std::io;
+use std::io::{self, SeekFrom};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
-use jarvig_protocol::wire::{self, BlobReply, BlobRequest, FrameReader, Role};
+use jarvig_protocol::wire::{self, BlobReply, BlobRequest, Role};
 use jarvig_protocol::{BlobHash, ErrorKind, Refusal, builtin, limits};
 use quinn::{Connection, SendStream};
-use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader, BufWriter};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncSeekExt, AsyncWriteExt, BufReader, BufWriter};
 use tokio::task::spawn_blocking;
 
-use super::{Farewell, Frames, backup};
-use crate::store::{BlobStore, Outage, STRIDE_BYTES, cannot_store};
+use super::edits::Member;
+use super::{Farewell, Frames, Uploads, backup};
+use crate::store::{BlobStore, Depot, Outage, STRIDE_BYTES, cannot_store};
 
 const REQUEST_BYTES: usize = 1024;
 /// How much moves between a file and a stream at a time.
 const BUFFER_BYTES: usize = 256 << 10;
 
-pub(super) async fn serve(
-    connection: &Connection,
-    role: Role,
-    blobs: &Arc<BlobStore>,
-    backups: backup::Source,
-) -> Result<Infallible, Farewell> {
+/// What one connection's transfers are of, and for whom.
+pub(super) struct Transfers {
+    pub connection: Connection,
+    pub member: Member,
+    pub is_server_admin: bool,
+    pub depot: Arc<dyn Depot>,
+    pub world: Arc<str>,
+    pub blobs: Arc<BlobStore>,
+    pub uploads: Uploads,
+}
+
+pub(super) async fn serve(transfers: Transfers) -> Result<Infallible, Farewell> {
+    let transfers = Arc::new(transfers);
     loop {
-        let (mut send, stream) = connection.accept_bi().await.map_err(Farewell::ended)?;
-        let frames = Frames {
-            stream,
-            reader: FrameReader::default(),
-        };
-        let (blobs, backups) = (blobs.clone(), backups.clone());
+        let (mut send, stream) = transfers
+            .connection
+            .accept_bi()
+            .await
+            .map_err(Farewell::ended)?;
+        let transfers = transfers.clone();
         tokio::spawn(async move {
             send.set_priority(wire::BLOB_PRIORITY).ok();
-            if let Err(refusal) = transfer(&mut send, frames, role, blobs, backups).await {
+            if let Err(refusal) = transfer(&mut send, Frames::new(stream), transfers).await {
                 reply(&mut send, &BlobReply::Refused(refusal)).await;
             }
         });
@@ -42,21 +51,23 @@ pub(super) async fn serve(
 async fn transfer(
     send: &mut SendStream,
     mut frames: Frames,
-    role: Role,
-    blobs: Arc<BlobStore>,
-    backups: backup::Source,
+    of: Arc<Transfers>,
 ) -> Result<(), Refusal> {
+    use BlobRequest::{Backup, BackupRest, Get, GetFrom, Put, PutRest};
     let request = frames.next(REQUEST_BYTES, BlobRequest::decode).await;
     match request.map_err(|Farewell(_, cause)| ErrorKind::InvalidValue.because(cause))? {
-        BlobRequest::Get(hash) => download(send, hash, blobs).await,
-        BlobRequest::Put(..) if role < Role::Editor => {
+        Get(hash) => download(send, hash, 0, of.blobs.clone()).await,
+        GetFrom(hash, offset) => download(send, hash, offset, of.blobs.clone()).await,
+        Put(..) | PutRest(..) if of.member.role < Role::Editor => {
             Err(ErrorKind::Forbidden.because("a viewer cannot upload"))
         }
-        BlobRequest::Put(hash, length) => upload(send, frames, hash, length, blobs).await,
-        BlobRequest::Backup if role < Role::Admin => {
+        Put(hash, length) => upload(send, frames, (hash, length), false, &of).await,
+        PutRest(hash, length) => upload(send, frames, (hash, length), true, &of).await,
+        Backup | BackupRest(_) if of.member.role < Role::Admin => {
             Err(ErrorKind::Forbidden.because("only an admin can take a backup"))
         }
-        BlobRequest::Backup => backup::send(send, backups).await,
+        Backup => backup::send(send, frames, 0, of).await,
+        BackupRest(keys) => backup::send(send, frames, keys, of).await,
         _ => Err(ErrorKind::Unsupported.because("this server does not know that transfer")),
     }
 }
@@ -64,11 +75,13 @@ async fn transfer(
 async fn download(
     send: &mut SendStream,
     hash: BlobHash,
+    offset: u64,
     blobs: Arc<BlobStore>,
 ) -> Result<(), Refusal> {
     if let Some(bytes) = builtin::blob(hash) {
-        reply(send, &BlobReply::Bytes(bytes.len() as u64)).await;
-        send.write_all(bytes).await.ok();
+        let rest = &bytes[offset.min(bytes.len() as u64) as usize..];
+        reply(send, &BlobReply::Bytes(rest.len() as u64)).await;
+        send.write_all(rest).await.ok();
         return Ok(());
     }
     let unreadable = move |error: io::Error| match (Outage::within(&error), error.kind()) {
@@ -83,13 +96,16 @@ async fn download(
             ErrorKind::Storage.because(format!("the server cannot read blob {hash}: {kind}"))
         }
     };
-    let file =
+    let mut file =
         tokio::fs::File::from_std(off_thread(move || blobs.open(hash).map_err(unreadable)).await?);
-    reply(
-        send,
-        &BlobReply::Bytes(file.metadata().await.map_err(unreadable)?.len()),
-    )
-    .await;
+    let mut length = file.metadata().await.map_err(unreadable)?.len();
+    if offset > 0 {
+        length -= file
+            .seek(SeekFrom::Start(offset.min(length)))
+            .await
+            .map_err(unreadable)?;
+    }
+    reply(send, &BlobReply::Bytes(length)).await;
     // A copy that fails ends the stream early, and the client's check of the hash says so.
     tokio::io::copy_buf(&mut BufReader::with_capacity(BUFFER_BYTES, file), send)
         .await
@@ -99,37 +115,60 @@ async fn download(
 
 async fn upload(
     send: &mut SendStream,
-    frames: Frames,
-    hash: BlobHash,
-    length: u64,
-    blobs: Arc<BlobStore>,
+    mut frames: Frames,
+    (hash, length): (BlobHash, u64),
+    resumes: bool,
+    of: &Transfers,
 ) -> Result<(), Refusal> {
     if length > limits::BLOB_BYTES as u64 {
         let limit = limits::BLOB_BYTES >> 20;
         let message = format!("a blob of {length} bytes is over the limit of {limit} MiB");
         return Err(ErrorKind::LimitExceeded.because(message));
     }
-    let store = blobs.clone();
-    let begin = move || (!store.is_intact(hash)).then(|| store.begin()).transpose();
-    if let Some(file) = off_thread(begin).await? {
-        reply(send, &BlobReply::Send).await;
-        let writer = tokio::fs::File::from_std(file.reopen().map_err(cannot_store)?);
-        let mut writer = BufWriter::with_capacity(BUFFER_BYTES, writer);
-        let Frames { stream, reader } = frames;
-        let mut bytes = reader.remainder().chain(stream).take(length);
-        let copy = async {
-            while tokio::io::copy(&mut (&mut bytes).take(STRIDE_BYTES), &mut writer).await?
-                == STRIDE_BYTES
-            {
-                writer.flush().await?;
-                writer.get_ref().sync_data().await?;
-            }
-            writer.flush().await
+    let (attempt, earlier) = of.uploads.begin(of.member.name.clone(), hash, length).await;
+    let (blobs, earlier) = (of.blobs.clone(), earlier.filter(|_| resumes));
+    let begin = move || {
+        if blobs.is_intact(hash) {
+            return Ok(None);
+        }
+        let upload = earlier.map_or_else(|| blobs.begin(length), Ok)?;
+        let mut file = upload.file.reopen().map_err(cannot_store)?;
+        let offset = io::Seek::seek(&mut file, SeekFrom::End(0)).map_err(cannot_store)?;
+        Ok(Some((upload, file, offset)))
+    };
+    if let Some((upload, file, offset)) = off_thread(begin).await? {
+        let invitation = if resumes {
+            BlobReply::SendFrom(offset)
+        } else {
+            BlobReply::Send
         };
-        copy.await.map_err(cannot_store)?;
-        off_thread(move || blobs.finish(hash, file)).await?;
+        reply(send, &invitation).await;
+        let mut writer = BufWriter::with_capacity(BUFFER_BYTES, tokio::fs::File::from_std(file));
+        let received = receive(frames.unframed().take(length - offset), &mut writer).await;
+        writer.flush().await.map_err(cannot_store)?;
+        if let Err(error) = received {
+            if of.connection.close_reason().is_some()
+                && !of.member.is_revoked.load(Ordering::Acquire)
+            {
+                attempt.keep(upload);
+            }
+            return Err(cannot_store(error));
+        }
+        let blobs = of.blobs.clone();
+        off_thread(move || blobs.finish(hash, upload)).await?;
     }
     reply(send, &BlobReply::Stored).await;
+    Ok(())
+}
+
+async fn receive(
+    mut bytes: impl AsyncRead + Unpin,
+    writer: &mut BufWriter<tokio::fs::File>,
+) -> io::Result<()> {
+    while tokio::io::copy(&mut (&mut bytes).take(STRIDE_BYTES), writer).await? == STRIDE_BYTES {
+        writer.flush().await?;
+        writer.get_ref().sync_data().await?;
+    }
     Ok(())
 }
 

@@ -2,7 +2,8 @@
 
 use std::convert::Infallible;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::Duration;
 
 use jarvig_protocol::wire::{ClientMessage, CloseCode, Hello, Request, Role, ServerMessage};
 use jarvig_protocol::{BlobHash, Command, limits};
@@ -16,8 +17,7 @@ use crate::authority::{ClientId, Input, Outgoing, Peer};
 use crate::background;
 use crate::host::Host;
 
-/// How much one client may have queued for the world's thread. Past it, its stream is not read, so
-/// a flood from one delays the others by a batch at most.
+/// How much one client may have queued for the world's thread. Past it, its stream is not read.
 const QUEUED_BYTES: usize = 1 << 20;
 /// What a message counts for at least.
 const MESSAGE_BYTES: usize = 1024;
@@ -35,11 +35,24 @@ pub(super) struct EditStream<'a> {
 struct Seat<'a> {
     id: ClientId,
     world: &'a Host,
+    /// Whether the client has ended its stream in good order, and so means all that it sent.
+    has_finished: bool,
+}
+
+/// Who a connection has turned out to be.
+#[derive(Clone)]
+pub(super) struct Member {
+    pub name: Arc<str>,
+    pub role: Role,
+    /// Until the invite expires.
+    pub time_left: Option<Duration>,
+    pub is_revoked: Arc<AtomicBool>,
 }
 
 struct QuicPeer {
     connection: Connection,
-    admission: Option<oneshot::Sender<Role>>,
+    member: Member,
+    admission: Option<oneshot::Sender<Member>>,
     /// The frame that names the other servers, until it has followed the welcome.
     servers: Option<Vec<u8>>,
     queue: mpsc::UnboundedSender<Outgoing>,
@@ -48,8 +61,18 @@ struct QuicPeer {
 
 // What fails to be sent here is for a connection that has ended, whose `Leave` is on the way.
 impl Peer for QuicPeer {
+    fn identify(&mut self, name: Arc<str>, time_left: Option<Duration>) {
+        (self.member.name, self.member.time_left) = (name, time_left);
+    }
+
     fn admit(&mut self, role: Role) {
-        self.admission.take().map(|admission| admission.send(role));
+        let member = Member {
+            role,
+            ..self.member.clone()
+        };
+        self.admission
+            .take()
+            .map(|admission| admission.send(member));
     }
 
     fn send(&mut self, outgoing: Outgoing) {
@@ -68,6 +91,7 @@ impl Peer for QuicPeer {
         if matches!(code, CloseCode::Protocol | CloseCode::BadToken) {
             tracing::warn!("{}: sent away: {reason}", self.connection.remote_address());
         }
+        (self.member.is_revoked).store(code == CloseCode::Revoked, Ordering::Release);
         self.connection
             .close((code as u32).into(), reason.as_bytes());
     }
@@ -81,16 +105,26 @@ impl<'a> EditStream<'a> {
         world: &'a Host,
         hello: Hello,
         servers: &[String],
-    ) -> Result<(Self, Role), Farewell> {
+    ) -> Result<(Self, Member), Farewell> {
         let ((admission, admitted), (sender, queue)) =
             (oneshot::channel(), mpsc::unbounded_channel());
         let stream = Self {
-            seat: Seat { id, world },
+            seat: Seat {
+                id,
+                world,
+                has_finished: false,
+            },
             queue,
             backlog: Arc::default(),
         };
         let peer = QuicPeer {
             connection: connection.clone(),
+            member: Member {
+                name: "".into(),
+                role: Role::Viewer,
+                time_left: None,
+                is_revoked: Arc::default(),
+            },
             admission: Some(admission),
             servers: (servers.len() > 1).then(|| ServerMessage::encode_servers(servers)),
             queue: sender,
@@ -107,7 +141,7 @@ impl<'a> EditStream<'a> {
 
     pub async fn run(self, send: SendStream, frames: Frames) -> Result<Infallible, Farewell> {
         let Self {
-            seat,
+            mut seat,
             queue,
             backlog,
         } = self;
@@ -121,13 +155,16 @@ impl<'a> EditStream<'a> {
 }
 
 impl Seat<'_> {
-    async fn read(&self, mut frames: Frames) -> Result<Infallible, Farewell> {
+    async fn read(&mut self, mut frames: Frames) -> Result<Infallible, Farewell> {
         let room = Arc::new(Semaphore::new(QUEUED_BYTES));
         loop {
             let next = frames.next(limits::FRAME_BYTES, |frame| {
                 Ok((ClientMessage::decode(frame)?, frame.size()))
             });
-            if let (Some(message), size) = next.await? {
+            let next = next
+                .await
+                .inspect_err(|_| self.has_finished = frames.has_finished);
+            if let (Some(message), size) = next? {
                 let size = match &message {
                     ClientMessage::Request(request) if names_an_upload(request) => QUEUED_BYTES,
                     _ => size.clamp(MESSAGE_BYTES, QUEUED_BYTES),
@@ -141,7 +178,10 @@ impl Seat<'_> {
 
 impl Drop for Seat<'_> {
     fn drop(&mut self) {
-        self.world.send(self.id, Input::Leave, None);
+        match self.has_finished {
+            true => self.world.send(self.id, Input::Leave, None),
+            false => self.world.cut(self.id),
+        }
     }
 }
 

@@ -1,13 +1,20 @@
-//! Listing and making worlds, for the server's admin.
+//! What the server's admin does to whole worlds.
 
-use jarvig_protocol::ErrorKind::{Forbidden, InvalidOperation, InvalidValue, Storage, Unsupported};
+use jarvig_protocol::ErrorKind::{
+    Forbidden, InvalidOperation, InvalidValue, NotFound, Storage, Unsupported,
+};
 use jarvig_protocol::wire::{Errand, Inquiry, WorldSummary};
 use jarvig_protocol::{Refusal, check_world_name};
+use tokio::sync::Mutex;
 
 use super::Service;
+use crate::audit;
+use crate::authority::ADMIN;
 use crate::serve::template_named;
-use crate::store::{Seedling, StoreError};
-use crate::worlds::off_thread;
+use crate::store::{Depot, Seedling, StoreError, WorldCopy, trash};
+
+/// So that two deletions cannot each leave the other's world as the last.
+static DELETING: Mutex<()> = Mutex::const_new(());
 
 pub(super) async fn answer(
     inquiry: Inquiry,
@@ -15,26 +22,170 @@ pub(super) async fn answer(
 ) -> Result<Vec<WorldSummary>, Refusal> {
     let worlds = service.worlds.clone();
     if !worlds.is_admin(inquiry.token.hashed()) {
-        let message = "only the server's own invite, admin.invite, can list or make worlds";
+        let message = "only the server's own invite, admin.invite, can list or change worlds";
         return Err(Forbidden.because(message));
     }
-    let failed = |error: StoreError| Storage.because(error.to_string());
-    match inquiry.errand {
-        Errand::ListWorlds => off_thread(move || worlds.list()).await.map_err(failed),
-        Errand::CreateWorld { name, template } => {
-            check_world_name(&name).map_err(|cause| InvalidValue.because(cause))?;
-            let template = template.map_or(Ok(service.template), |it| template_named(&it));
-            let (template, own) = (
-                template.map_err(|it| InvalidValue.because(it))?,
-                name.clone(),
-            );
-            let create = move || worlds.depot.create(&own, &Seedling::new(template)?);
-            if !off_thread(create).await.map_err(failed)? {
-                return Err(InvalidOperation.because(format!("there is a world named \"{name}\"")));
-            }
-            tracing::info!(world = name, "made");
-            Ok(vec![WorldSummary { name, server: None }])
+    let summary = |name| WorldSummary { name, server: None };
+    let name = match inquiry.errand {
+        Errand::ListWorlds => return service.with_depot(move |_| Ok(worlds.list()?)).await,
+        Errand::ListDeletedWorlds => {
+            let deleted = service.with_depot(|depot| Ok(trash::list(depot)?)).await?;
+            return Ok(deleted.into_iter().map(|it| summary(it.name)).collect());
         }
-        _ => Err(Unsupported.because("this server does not know that request")),
+        Errand::CreateWorld { name, template } => {
+            let template = template.map_or(Ok(service.template), |it| template_named(&it));
+            let (name, template) = (
+                checked(name)?,
+                template.map_err(|it| InvalidValue.because(it))?,
+            );
+            let create = move |depot: &dyn Depot, name: &str| {
+                Ok(depot.create(name, &Seedling::new(template)?)?)
+            };
+            service
+                .change(("create", String::new()), name, create)
+                .await?
+        }
+        Errand::CopyWorld { from, to } => {
+            let (from, to) = (checked(from)?, checked(to)?);
+            let event = ("copy", format!("from {from}"));
+            let copy = move |depot: &dyn Depot, to: &str| {
+                require(depot, &from)?;
+                Ok(depot.create(to, &WorldCopy::of(depot.shelf(&from)?)?)?)
+            };
+            service.change(event, to, copy).await?
+        }
+        Errand::RenameWorld { from, to } => {
+            let (from, to) = (checked(from)?, checked(to)?);
+            let names = (from.clone(), to.clone());
+            // Nobody is turned out of a world for a rename that is refused.
+            let check = move |depot: &dyn Depot| match require(depot, &names.0)?.contains(&names.1)
+            {
+                true => Err(taken(&names.1).into()),
+                false => Ok(()),
+            };
+            service.with_depot(check).await?;
+            let _unloaded = worlds.keep_unloaded(&from, "it is being renamed").await;
+            let event = (audit::RENAMED.0, format!("{}{from}", audit::RENAMED.1));
+            service
+                .change(event, to, move |depot, to| Ok(depot.rename(&from, to)?))
+                .await?
+        }
+        Errand::DeleteWorld(name) => {
+            let (name, _alone) = (checked(name)?, DELETING.lock().await);
+            let own = name.clone();
+            let is_missing = service
+                .with_depot(move |depot| check_deletion(depot, &own))
+                .await?;
+            let _unloaded = worlds.keep_unloaded(&name, "it is being deleted").await;
+            let delete = move |depot: &dyn Depot, name: &str| match is_missing {
+                true => Ok(depot.remove(name).map(|_| true)?),
+                false => Ok(trash::delete(depot, name).map(|()| true)?),
+            };
+            service
+                .change(("delete", String::new()), name, delete)
+                .await?
+        }
+        Errand::UndeleteWorld(name) => {
+            service
+                .change(("undelete", String::new()), checked(name)?, undelete)
+                .await?
+        }
+        _ => return Err(Unsupported.because("this server does not know that request")),
+    };
+    Ok(vec![summary(name)])
+}
+
+/// A refusal, which any failure of the store becomes.
+struct Refused(Refusal);
+
+impl From<Refusal> for Refused {
+    fn from(refusal: Refusal) -> Self {
+        Self(refusal)
     }
+}
+
+impl From<StoreError> for Refused {
+    fn from(error: StoreError) -> Self {
+        Self(Storage.because(error.to_string()))
+    }
+}
+
+impl From<std::io::Error> for Refused {
+    fn from(error: std::io::Error) -> Self {
+        StoreError::from(error).into()
+    }
+}
+
+impl Service {
+    async fn with_depot<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&dyn Depot) -> Result<T, Refused> + Send + 'static,
+    ) -> Result<T, Refusal> {
+        let depot = self.worlds.depot.clone();
+        let done = tokio::task::spawn_blocking(move || work(&*depot)).await;
+        done.unwrap_or_else(|it| Err(std::io::Error::from(it).into()))
+            .map_err(|it| it.0)
+    }
+
+    /// Does something to the world `name`, and records it. `work` gives false if the name is taken.
+    async fn change(
+        &self,
+        (action, detail): (&'static str, String),
+        name: String,
+        work: impl FnOnce(&dyn Depot, &str) -> Result<bool, Refused> + Send + 'static,
+    ) -> Result<String, Refusal> {
+        let admin_invite = self.admin_invite.clone();
+        self.with_depot(move |depot| {
+            if !work(depot, &name)? {
+                return Err(taken(&name).into());
+            }
+            audit::record(depot, &audit::event(ADMIN, action, &name, detail));
+            admin_invite.follow_worlds(depot);
+            Ok(name)
+        })
+        .await
+    }
+}
+
+fn checked(name: String) -> Result<String, Refusal> {
+    check_world_name(&name).map_err(|cause| InvalidValue.because(cause))?;
+    Ok(name)
+}
+
+fn taken(name: &str) -> Refusal {
+    InvalidOperation.because(format!("there is a world named \"{name}\""))
+}
+
+/// Gives the names of all worlds, if this is one.
+fn require(depot: &dyn Depot, name: &str) -> Result<Vec<String>, Refused> {
+    let names: Vec<_> = depot.worlds()?.into_iter().map(|it| it.name).collect();
+    match names.iter().any(|it| it == name) {
+        true => Ok(names),
+        false => Err(NotFound
+            .because(format!("there is no world named \"{name}\""))
+            .into()),
+    }
+}
+
+/// Says whether the world is gone already, and has only to be forgotten.
+fn check_deletion(depot: &dyn Depot, name: &str) -> Result<bool, Refused> {
+    if depot.missing()?.iter().any(|it| it == name) {
+        return Ok(true);
+    }
+    match require(depot, name)?.len() {
+        1 => Err(InvalidOperation
+            .because("a server needs a world: make another before you delete the last")
+            .into()),
+        _ => Ok(false),
+    }
+}
+
+fn undelete(depot: &dyn Depot, name: &str) -> Result<bool, Refused> {
+    let deleted = trash::list(depot)?.into_iter().rfind(|it| it.name == name);
+    let absent = || {
+        NotFound.because(format!(
+            "no world named \"{name}\" has been deleted in the last 30 days"
+        ))
+    };
+    Ok(trash::undelete(depot, &deleted.ok_or_else(absent)?)?)
 }

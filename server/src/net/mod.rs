@@ -6,6 +6,7 @@ mod datagrams;
 mod edits;
 mod lobby;
 mod relay;
+mod uploads;
 
 use std::convert::Infallible;
 use std::net::UdpSocket;
@@ -13,7 +14,7 @@ use std::sync::Arc;
 
 use jarvig_protocol::presence;
 use jarvig_protocol::wire::{
-    self, ClientMessage, CloseCode, FrameReader, Hello, Listing, WireError,
+    self, ClientMessage, CloseCode, FrameReader, Hello, Listing, Tool, WireError,
 };
 use jarvig_protocol::{limits, printable};
 use jarvig_transport::Tasks;
@@ -26,7 +27,9 @@ use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout_at};
 
 pub use self::relay::Relay;
-use crate::authority::ClientId;
+pub use self::uploads::Uploads;
+use crate::admin_invite::AdminInvite;
+use crate::authority::{ClientId, EXPIRED};
 use crate::identity::{Identity, tls_provider};
 use crate::metrics::METRICS;
 use crate::worlds::{Absence, World, Worlds};
@@ -39,10 +42,11 @@ const REASON_BYTES: usize = 900;
 const UNREAD_PULSES: usize = 2048;
 
 /// What every connection is served from.
-struct Service {
-    worlds: Arc<Worlds>,
+pub struct Service {
+    pub worlds: Arc<Worlds>,
     /// For a new world that names none.
-    template: Template,
+    pub template: Template,
+    pub admin_invite: Arc<AdminInvite>,
 }
 
 /// Why the server ends a connection.
@@ -102,8 +106,8 @@ pub fn endpoint(socket: UdpSocket, identity: &Identity, place: &str) -> anyhow::
 }
 
 /// Serves connections until the endpoint is closed.
-pub async fn accept(endpoint: &Endpoint, worlds: Arc<Worlds>, template: Template) {
-    let service = Arc::new(Service { worlds, template });
+pub async fn accept(endpoint: &Endpoint, service: Service) {
+    let service = Arc::new(service);
     let places = Arc::new(Semaphore::new(limits::CONNECTIONS));
     for id in 1.. {
         let Some(incoming) = endpoint.accept().await else {
@@ -180,7 +184,14 @@ async fn converse(
     };
     let token_hash = hello.token.hashed();
     let is_admin = service.worlds.is_admin(token_hash);
-    let visit = service.worlds.visit(&hello.world, token_hash).await;
+    let mut visit = service.worlds.visit(&hello.world, token_hash).await;
+    // Links and their queued edits outlast a rename. The admin's scripts mean the name that they give.
+    if matches!(visit, Err(Absence::Unknown))
+        && (!is_admin || hello.tool == Tool::Editor)
+        && let Some(name) = service.worlds.present_name(&hello.world).await
+    {
+        visit = service.worlds.visit(&name, token_hash).await;
+    }
     let mut visit = visit.map_err(|absence| match absence {
         // Invites are to one world, so only the admin's token says anything about another.
         Absence::Unknown if is_admin => Farewell(CloseCode::UnknownWorld, "no such world".into()),
@@ -207,20 +218,27 @@ async fn attend(
     worlds: &Worlds,
 ) -> Result<Infallible, Farewell> {
     let has_presence = hello.features & presence::FEATURE != 0;
-    let backups = backup::Source {
+    let is_server_admin = worlds.is_admin(hello.token.hashed());
+    let servers = worlds.depot.servers();
+    let (stream, member) =
+        edits::EditStream::join(id, connection, &world.host, hello, &servers).await?;
+    tracing::debug!("{}: joined as {}", connection.remote_address(), member.role);
+    let expiry = tokio::time::sleep(member.time_left.unwrap_or(std::time::Duration::MAX));
+    let transfers = blobs::Transfers {
+        connection: connection.clone(),
+        member,
+        is_server_admin,
         depot: worlds.depot.clone(),
         world: world.host.name.clone(),
-        is_for_server_admin: worlds.is_admin(hello.token.hashed()),
+        blobs: world.host.blobs.clone(),
+        uploads: world.uploads.clone(),
     };
-    let servers = worlds.depot.servers();
-    let (stream, role) =
-        edits::EditStream::join(id, connection, &world.host, hello, &servers).await?;
-    tracing::debug!("{}: joined as {role}", connection.remote_address());
     connection.set_receive_window(RECEIVE_WINDOW.into());
     connection.set_max_concurrent_bi_streams((1 + wire::BLOB_STREAMS).into());
     tokio::select! {
         result = stream.run(send, frames) => result,
-        result = blobs::serve(connection, role, &world.host.blobs, backups) => result,
+        result = blobs::serve(transfers) => result,
+        () = expiry => Err(Farewell(CloseCode::Expired, EXPIRED.into())),
         result = datagrams::serve(id, connection, has_presence, world) => result,
     }
 }
@@ -229,10 +247,7 @@ async fn greet(
     connection: &Connection,
 ) -> Result<(Option<ClientMessage>, SendStream, Frames), Farewell> {
     let (send, stream) = connection.accept_bi().await.map_err(Farewell::ended)?;
-    let mut frames = Frames {
-        stream,
-        reader: FrameReader::default(),
-    };
+    let mut frames = Frames::new(stream);
     let first = frames.next(limits::HELLO_BYTES - 5, ClientMessage::decode);
     Ok((first.await?, send, frames))
 }
@@ -241,9 +256,24 @@ async fn greet(
 struct Frames {
     stream: RecvStream,
     reader: FrameReader,
+    /// Whether it has ended after a whole frame.
+    has_finished: bool,
 }
 
 impl Frames {
+    fn new(stream: RecvStream) -> Self {
+        Self {
+            stream,
+            reader: FrameReader::default(),
+            has_finished: false,
+        }
+    }
+
+    /// The bytes that follow the last frame.
+    fn unframed(&mut self) -> impl tokio::io::AsyncRead + Unpin {
+        tokio::io::AsyncReadExt::chain(self.reader.remainder(), &mut self.stream)
+    }
+
     async fn next<T>(
         &mut self,
         limit: usize,
@@ -260,7 +290,10 @@ impl Frames {
                 .map_err(Farewell::ended)?
             {
                 Some(chunk) => self.reader.push(&chunk.bytes),
-                None if self.reader.remainder().is_empty() => return Err(Farewell::ended("done")),
+                None if self.reader.remainder().is_empty() => {
+                    self.has_finished = true;
+                    return Err(Farewell::ended("done"));
+                }
                 None => return Err(Farewell::fault("the stream ends in the middle of a frame")),
             }
         }

@@ -7,41 +7,54 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
+use jarvig_cache::Trimmer;
 use jarvig_protocol::blob::BlobInfo;
 use jarvig_protocol::{BlobHash, ErrorKind, Refusal, builtin};
 use jarvig_world::BlobCatalog;
 use tempfile::NamedTempFile;
 
+use super::quota::{Quota, Reservation};
 use super::{Lease, Outage, files, lock};
 
 pub struct BlobStore {
     folder: PathBuf,
-    lease: Option<Arc<Lease>>,
+    /// In shared hosting, where the blobs are and what keeps the copies few.
+    shared: Option<(Arc<Lease>, Arc<Trimmer>)>,
+    pub(super) quota: Arc<Quota>,
     /// The blobs that are known to be durable: in shared hosting, all that are.
     durable: Mutex<HashMap<BlobHash, BlobInfo>>,
     /// Held while a blob is checked, which takes all of it in memory.
     checking: Mutex<()>,
 }
 
+/// A blob on its way in.
+pub struct Upload {
+    pub file: NamedTempFile,
+    room: Reservation,
+}
+
 impl BlobStore {
-    pub(super) fn in_folder(folder: PathBuf) -> Self {
+    pub(super) fn in_folder(folder: PathBuf, quota: Arc<Quota>) -> Self {
         Self {
             folder,
-            lease: None,
+            shared: None,
+            quota,
             durable: Mutex::default(),
             checking: Mutex::default(),
         }
     }
 
+    /// Makes its folder a cache of the blobs that a lease reaches.
     pub(super) fn shared(
-        folder: PathBuf,
+        self,
         lease: Arc<Lease>,
+        trimmer: Arc<Trimmer>,
         all: HashMap<BlobHash, BlobInfo>,
     ) -> Self {
         Self {
-            lease: Some(lease),
+            shared: Some((lease, trimmer)),
             durable: Mutex::new(all),
-            ..Self::in_folder(folder)
+            ..self
         }
     }
 
@@ -52,28 +65,43 @@ impl BlobStore {
     /// It may have to wait for the object store.
     pub fn open(&self, hash: BlobHash) -> io::Result<File> {
         let path = self.path(hash);
-        if let Some(lease) = self.lease.as_ref().filter(|_| !path.exists()) {
-            let mut file = files::begin(&self.folder)?;
-            lease.fetch_blob(hash, &mut file)?;
-            files::finish(file, &path)?;
+        let Some((lease, trimmer)) = &self.shared else {
+            return File::open(path);
+        };
+        if let Some(file) = files::if_there(File::open(&path))? {
+            Trimmer::touch(&file);
+            return Ok(file);
         }
-        File::open(path)
+        let mut file = files::begin(&self.folder)?;
+        lease.fetch_blob(hash, &mut file)?;
+        let fetched = file.reopen()?;
+        trimmer.make_room(fetched.metadata()?.len());
+        files::finish(file, &path).map(|()| fetched)
     }
 
-    /// Whether the blob is on disk and undamaged, so that an upload of it has nothing to mend.
+    /// Whether the blob is stored and undamaged, so that an upload of it has nothing to mend.
     pub fn is_intact(&self, hash: BlobHash) -> bool {
         let mut hasher = blake3::Hasher::new();
         let mut read = || hasher.update_reader(self.open(hash)?).map(drop);
-        self.info(hash).is_some() && read().is_ok() && hasher.finalize() == hash.0
+        self.info(hash).is_some()
+            && read().is_ok()
+            && hasher.finalize() == hash.0
+            // A copy in the cache says nothing of the object.
+            && (self.shared.as_ref()).is_none_or(|(lease, _)| lease.has_blob(hash, hasher.count()))
     }
 
-    /// A file to write an upload into.
-    pub fn begin(&self) -> Result<NamedTempFile, Refusal> {
-        files::begin(&self.folder).map_err(cannot_store)
+    /// Makes room for an upload of this length.
+    pub fn begin(&self, length: u64) -> Result<Upload, Refusal> {
+        let room = self.quota.reserve(length)?;
+        if let Some((_, trimmer)) = &self.shared {
+            trimmer.make_room(length);
+        }
+        let file = files::begin(&self.folder).map_err(cannot_store)?;
+        Ok(Upload { file, room })
     }
 
     /// Checks an upload, and makes it durable.
-    pub fn finish(&self, hash: BlobHash, file: NamedTempFile) -> Result<(), Refusal> {
+    pub fn finish(&self, hash: BlobHash, Upload { file, room }: Upload) -> Result<(), Refusal> {
         let invalid = |cause: &dyn std::fmt::Display| {
             ErrorKind::InvalidValue.because(format!("blob {hash} is refused: {cause}"))
         };
@@ -85,11 +113,13 @@ impl BlobStore {
             }
             BlobInfo::validate(&bytes).map_err(|error| invalid(&error))?
         };
-        if let Some(lease) = &self.lease {
+        if let Some((lease, _)) = &self.shared {
             (file.reopen().and_then(|it| lease.put_blob(hash, it))).map_err(cannot_store)?;
         }
         files::finish(file, &self.path(hash)).map_err(cannot_store)?;
-        lock(&self.durable).insert(hash, info);
+        if lock(&self.durable).insert(hash, info).is_none() {
+            room.keep();
+        }
         Ok(())
     }
 
@@ -110,7 +140,7 @@ impl BlobCatalog for BlobStore {
     fn info(&self, hash: BlobHash) -> Option<BlobInfo> {
         let known = lock(&self.durable).get(&hash).copied();
         let built_in = || BlobInfo::from_header(builtin::blob(hash)?).ok();
-        let on_disk = || self.lease.is_none().then(|| self.find(hash))?;
+        let on_disk = || self.shared.is_none().then(|| self.find(hash))?;
         known.or_else(built_in).or_else(on_disk)
     }
 

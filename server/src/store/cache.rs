@@ -1,26 +1,56 @@
-//! A server's own folder in shared hosting. It holds copies alone: of blobs, and of the index.
+//! A server's own folder in shared hosting. It holds copies of blobs, indexes, and watermarks.
 
-use std::fs::File;
+use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
 
-use super::folder::{self, CACHE_NAME};
+use jarvig_cache::Trimmer;
+
+use super::folder::WORLDS;
 use super::folder_world::BLOBS;
+use super::format::{CACHE, FormatFile};
+use super::watermark::WATERMARKS;
 use super::{At, StoreError, files, random};
 
 const ID_FILE: &str = "id";
+/// A start removes the files of a world that has not been loaded here for this long.
+const UNUSED_LIFE: Duration = Duration::from_hours(30 * 24);
 
 pub struct CacheFolder {
     path: PathBuf,
-    _lock: File,
+    pub(super) trimmer: Arc<Trimmer>,
+    _lock: FormatFile,
 }
 
 impl CacheFolder {
-    pub fn open(path: &Path) -> Result<Self, StoreError> {
-        let _lock = folder::take(path, CACHE_NAME)?;
-        let path = path.to_owned();
-        files::sweep(&path);
-        Ok(Self { path, _lock })
+    /// It keeps up to `limit` bytes of blobs.
+    pub fn open(path: &Path, limit: u64) -> Result<Self, StoreError> {
+        let (_lock, worlds) = (FormatFile::take(path, CACHE)?, path.join(WORLDS));
+        files::sweep(path);
+        files::make_private(path).ok();
+        for world in fs::read_dir(&worlds).into_iter().flatten().flatten() {
+            // Each load makes the index's log in it.
+            let age = world
+                .metadata()
+                .and_then(|it| it.modified())
+                .map(|it| it.elapsed());
+            if matches!(age, Ok(Ok(age)) if age > UNUSED_LIFE) {
+                fs::remove_dir_all(world.path()).ok();
+            }
+        }
+        let trimmer = Arc::new(Trimmer::new(worlds, limit));
+        trimmer.make_room(0);
+        Ok(Self {
+            path: path.into(),
+            trimmer,
+            _lock,
+        })
+    }
+
+    pub(super) fn watermark(&self, world: i64) -> PathBuf {
+        self.path.join(WATERMARKS).join(format!("{world:016x}"))
     }
 
     pub fn path(&self) -> &Path {

@@ -1,13 +1,14 @@
 //! Where a server's worlds are kept: in its data folder, or in shared hosting.
 
 use std::io;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use jarvig_protocol::wire::WorldSummary;
 
 use super::shelf::Shelf;
-use super::{Loaded, StoreError};
+use super::{Loaded, Secrets, StoreError};
 
 /// What comes of asking for a world.
 pub enum Claim {
@@ -35,13 +36,45 @@ impl Collected {
     }
 }
 
+/// Whether something can be stored under this name: a world's, or that with a dot and a word after
+/// it, for a world that is put away and that no client can reach.
+pub fn check_stored_name(name: &str) -> Result<(), String> {
+    name.splitn(2, '.')
+        .try_for_each(jarvig_protocol::check_world_name)
+}
+
 /// Every call may block. A name that fails [`jarvig_protocol::check_world_name`] is no world's.
 pub trait Depot: Send + Sync {
-    /// What the server's keys are derived from.
-    fn secret(&self) -> [u8; 32];
+    /// They include a token for the admin.
+    fn secrets(&self) -> Secrets;
+
+    fn replace_secrets(&self, secrets: Secrets) -> Result<(), StoreError>;
+
+    /// The server's own folder on this machine.
+    fn path(&self) -> &Path;
 
     /// By name. Only shared hosting knows which server has each.
     fn worlds(&self) -> Result<Vec<WorldSummary>, StoreError>;
+
+    /// The [names](check_stored_name) of the worlds that are put away.
+    fn put_away(&self) -> Result<Vec<String>, StoreError>;
+
+    /// The worlds that were here, and have gone without being deleted.
+    fn missing(&self) -> Result<Vec<String>, StoreError> {
+        Ok(Vec::new())
+    }
+
+    /// False if `to` is taken. This process must not have the world loaded, and another loses it.
+    fn rename(&self, from: &str, to: &str) -> Result<bool, StoreError>;
+
+    /// Removes for good a world that is put away, or forgets one that is missing.
+    fn remove(&self, name: &str) -> Result<Collected, StoreError>;
+
+    /// Adds lines to the server's audit log.
+    fn append_to_audit(&self, lines: &str) -> io::Result<()>;
+
+    /// All of it, oldest first.
+    fn read_audit(&self) -> io::Result<String>;
 
     /// Stores a copy of `from`, whole or not at all. False if the name is taken.
     fn create(&self, name: &str, from: &dyn Shelf) -> Result<bool, StoreError>;
@@ -61,7 +94,7 @@ pub trait Depot: Send + Sync {
         Vec::new()
     }
 
-    /// Whether what the worlds are kept in answers.
+    /// Whether what the worlds are kept in answers, and has room.
     fn check(&self) -> io::Result<()>;
 
     /// Tells other servers that this one has stopped.

@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use jarvig_protocol::access::{AuditEvent, InviteTerms};
 use jarvig_protocol::history::Checkpoint;
 use jarvig_protocol::terrain::{Heights, TileId};
 use jarvig_protocol::wire::{Role, Tool};
@@ -44,6 +45,24 @@ pub enum Entry {
     Restored(u64),
     /// Entities that a user has locked, or with no name that are unlocked.
     Locks(Option<Arc<str>>, Vec<EntityUuid>),
+    /// Who made a user's invite, and until when it lasts.
+    Terms(Arc<str>, InviteTerms),
+    /// Whether these users' invites wait for an admin.
+    Waiting(bool, Vec<Arc<str>>),
+    Audit(AuditEvent),
+    CheckpointDeleted(String),
+    /// A new timeline's id, and the last revision before it.
+    Fork(u64, u64),
+    /// From here on the world is a copy, without the users of the original.
+    Copied,
+    /// Something is lost here, so what follows is only history until the next [`Self::Base`].
+    Gap,
+    /// The rest of its batch is the whole world and its records, in place of all that was.
+    Base,
+    /// Lost blobs that only old steps name.
+    WrittenOff(Vec<BlobHash>),
+    /// The journal lacks what a server had acknowledged, as described.
+    Shortfall(String),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -63,6 +82,13 @@ pub struct StepRecord {
 impl Entry {
     pub fn encode_into(&self, out: &mut Vec<u8>) {
         self.put(out);
+    }
+
+    /// Encodes a batch.
+    pub fn encode_all(entries: &[Self]) -> Vec<u8> {
+        let mut batch = Vec::new();
+        entries.iter().for_each(|entry| entry.put(&mut batch));
+        batch
     }
 
     /// Encodes an [`Entry::Decision`] without taking its parts.
@@ -103,6 +129,16 @@ stored_enums! {
         11 => Timeline(timeline),
         12 => Restored(revision),
         13 => Locks(holder, entities),
+        14 => Terms(name, terms),
+        15 => Waiting(is_waiting, names),
+        16 => Audit(event),
+        17 => CheckpointDeleted(name),
+        18 => Fork(id, revision),
+        19 => Copied,
+        20 => Gap,
+        21 => Base,
+        22 => WrittenOff(blobs),
+        23 => Shortfall(what),
     }
     Edit {
         1 => InsertEntity(state),
@@ -158,6 +194,8 @@ stored_structs! {
     Stacks { undo, redo }
     Checkpoint { name, revision, author, time }
     Grant { role, token_hash }
+    InviteTerms { author, time, expires }
+    AuditEvent { time, author, action, subject, detail }
     Timeline { id, ancestors }
     Counters { revision, hierarchy_revision, order_serial }
     LinkKey { user, link }

@@ -3,9 +3,8 @@
 use std::path::Path;
 use std::{fs, io};
 
-use tempfile::NamedTempFile;
-
-const UNFINISHED: &str = ".unfinished-";
+use jarvig_cache::UNFINISHED;
+use tempfile::{NamedTempFile, TempDir};
 
 /// How much of a large file is written, or freed, between two syncs. The journal's sync waits for
 /// whatever else the disk has been given, and with it every edit.
@@ -16,6 +15,43 @@ pub fn begin(folder: &Path) -> io::Result<NamedTempFile> {
     tempfile::Builder::new()
         .prefix(UNFINISHED)
         .tempfile_in(folder)
+}
+
+/// Likewise a folder to work in.
+pub fn begin_folder(parent: &Path) -> io::Result<TempDir> {
+    let folder = TempDir::with_prefix_in(UNFINISHED, parent)?;
+    make_private(folder.path()).map(|()| folder)
+}
+
+/// Opens a file to add to, and makes it for its owner alone if it is not there.
+pub fn open_to_append(path: &Path) -> io::Result<fs::File> {
+    let mut options = fs::File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.append(true).create(true).open(path)
+}
+
+/// Takes from all but its owner the right to a file or a folder.
+pub fn make_private(path: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        let mode = path.metadata()?.permissions().mode();
+        if mode & 0o077 != 0 {
+            fs::set_permissions(path, fs::Permissions::from_mode(mode & !0o077))?;
+        }
+    }
+    Ok(())
+}
+
+/// The same for all that is in a folder too, as far as this user may. It follows no link.
+pub fn make_all_private(path: &Path) {
+    make_private(path).ok();
+    for entry in fs::read_dir(path).into_iter().flatten().flatten() {
+        if entry.file_type().is_ok_and(|it| !it.is_symlink()) {
+            make_all_private(&entry.path());
+        }
+    }
 }
 
 /// Syncs the file, and puts it in place of `path`, which is in the same folder.
@@ -97,13 +133,16 @@ pub fn overwrite(path: &Path, bytes: &[u8]) -> io::Result<()> {
     file.set_len(bytes.len() as u64)
 }
 
-/// Makes a folder and its parents, durably.
+/// Makes a folder and its parents, durably, and for their owner alone.
 pub fn make_folder(path: &Path) -> io::Result<()> {
     if path.is_dir() {
         return Ok(());
     }
     make_folder(folder_of(path))?;
-    match fs::create_dir(path) {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    match builder.create(path) {
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists && !path.is_dir() => {
             Err(io::ErrorKind::NotADirectory.into())
         }
@@ -124,7 +163,9 @@ pub fn sync_folder(folder: &Path) -> io::Result<()> {
 pub fn sweep(folder: &Path) {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         if entry.file_name().to_string_lossy().starts_with(UNFINISHED) {
-            fs::remove_file(entry.path()).ok();
+            fs::remove_file(entry.path())
+                .or_else(|_| fs::remove_dir_all(entry.path()))
+                .ok();
         }
     }
 }

@@ -1,26 +1,28 @@
-//! The top of a data folder: its format, its lock, its secret, its admin invite and its worlds.
+//! The top of a data folder: its lock, its secrets, its admin invite and its worlds.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind, Read, Write};
+use std::fs;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use jarvig_protocol::wire::WorldSummary;
+use jarvig_protocol::wire::{BackupPiece, WorldSummary};
 use jarvig_protocol::{Invite, check_world_name};
 
+use super::depot::check_stored_name;
 use super::folder_world::FolderWorld;
-use super::{At, Claim, Collected, Depot, Shelf, StoreError, files, lock, random};
+use super::format::{DATA, FORMAT_FILE, FormatFile};
+use super::watermark::{Acknowledged, WATERMARKS};
+use super::{At, Claim, Collected, Depot, Secrets, Shelf, StoreError, files, lock};
 
-const FORMAT: u32 = 1;
-const DATA_NAME: &str = "jarvig-data";
-pub(super) const CACHE_NAME: &str = "jarvig-cache";
-
-const FORMAT_FILE: &str = "format";
-const SECRET_FILE: &str = "secret";
+pub(super) const SECRET_FILE: &str = "secret";
 pub(super) const WORLDS: &str = "worlds";
-const INVITE_FILE: &str = "admin.invite";
+pub(super) const INVITE_FILE: &str = "admin.invite";
+pub(super) const AUDIT_FILE: &str = "audit.jsonl";
+
+/// With less free than this, or than a twentieth of a small disk, the server is not healthy.
+const HEALTHY_BYTES: u64 = 1 << 30;
 
 /// A data folder that this process alone has open.
 ///
@@ -28,29 +30,60 @@ const INVITE_FILE: &str = "admin.invite";
 /// start if nothing later is there, and damage if something is.
 pub struct DataFolder {
     path: PathBuf,
-    secret: [u8; 32],
+    secrets: Mutex<Secrets>,
     /// Those that have been asked for.
     worlds: Mutex<BTreeMap<String, FolderWorld>>,
+    /// Held while a world is given a name.
+    naming: Mutex<()>,
+    /// Held while a world is made.
     creating: Mutex<()>,
-    _lock: File,
+    state: Mutex<State>,
+}
+
+struct State {
+    format: FormatFile,
+    /// Whether it is a backup, and the admin's new token has yet to be stored.
+    has_new_admin: bool,
+    is_prepared: bool,
 }
 
 impl DataFolder {
-    /// A new folder takes `secret`, or makes one.
-    pub fn open(path: &Path, secret: Option<[u8; 32]>) -> Result<Self, StoreError> {
+    /// A new folder takes `secrets`, or makes them. One that exists is not changed until it is
+    /// [prepared](Self::prepare).
+    pub fn open(path: &Path, secrets: Option<Secrets>) -> Result<Self, StoreError> {
+        let format = FormatFile::take(path, DATA)?;
+        let (is_old, mut secrets) = (format.is_old(), read_secrets(path, secrets)?);
         let folder = Self {
-            _lock: take(path, DATA_NAME)?,
             path: path.into(),
-            secret: read_secret(path, secret)?,
+            secrets: Mutex::new(secrets),
             worlds: Mutex::default(),
+            naming: Mutex::default(),
             creating: Mutex::default(),
+            state: Mutex::new(State {
+                format,
+                has_new_admin: false,
+                is_prepared: false,
+            }),
         };
-        if path.join(INVITE_FILE).exists() && folder.worlds()?.is_empty() {
+        let (worlds, was_served) = (folder.names(WORLDS)?, path.join(INVITE_FILE).exists());
+        if was_served && worlds.is_empty() {
             return Err(StoreError::damaged(
                 &path.join(WORLDS),
                 "every world is missing",
             ));
         }
+        // A backup of format 1 gives its reader the admin's token.
+        if is_old
+            && !was_served
+            && worlds
+                .iter()
+                .filter_map(|it| folder.world(it))
+                .any(|it| it.is_backup())
+        {
+            secrets = secrets.for_backup();
+        }
+        lock(&folder.state).has_new_admin = secrets.admin_token().is_none();
+        *lock(&folder.secrets) = secrets.with_admin()?;
         Ok(folder)
     }
 
@@ -61,24 +94,83 @@ impl DataFolder {
         }
     }
 
-    /// Removes what a killed server had begun.
-    pub fn sweep(&self) {
-        files::sweep(&self.path);
+    /// Makes it ready to be written: brings an older format up to date, takes a backup into use, and
+    /// removes what a killed server had begun. After a kill it can be done again.
+    pub fn prepare(&self) -> Result<(), StoreError> {
+        let (mut state, path) = (lock(&self.state), &self.path);
+        if state.is_prepared {
+            return Ok(());
+        }
+        if state.format.is_old() || state.has_new_admin {
+            files::make_private(path).ok();
+            [FORMAT_FILE, WORLDS, SECRET_FILE, INVITE_FILE, AUDIT_FILE]
+                .iter()
+                .for_each(|it| files::make_all_private(&path.join(it)));
+        }
+        // Format 2 takes a world that has no watermark for one that was put there by hand.
+        if state.format.is_old() {
+            for name in self.names(WORLDS)? {
+                Acknowledged::default()
+                    .write(&self.watermark(&name))
+                    .at(path)?;
+            }
+        }
+        if state.has_new_admin {
+            for name in [BackupPiece::ORIGIN_FILE, BackupPiece::LACKING_FILE] {
+                files::if_there(files::remove(&path.join(name))).at(path)?;
+            }
+            write_secrets(path, self.secrets())?;
+        }
+        if state.format.is_old() {
+            state.format.write().at(path)?;
+            tracing::info!(
+                "the data folder has been upgraded to format {}",
+                DATA.version
+            );
+        }
+        files::sweep(path);
+        files::sweep(&path.join(WORLDS));
+        state.is_prepared = true;
+        Ok(())
     }
 
     /// The one place where a world's name becomes a path.
-    fn place(&self, name: &str) -> Result<PathBuf, String> {
-        check_world_name(name).map(|()| self.path.join(WORLDS).join(name))
+    fn place(&self, name: &str) -> Result<PathBuf, StoreError> {
+        check_stored_name(name).map_err(io::Error::other)?;
+        Ok(self.path.join(WORLDS).join(name))
+    }
+
+    /// `name` must have a [place](Self::place).
+    fn watermark(&self, name: &str) -> PathBuf {
+        self.path.join(WATERMARKS).join(name)
+    }
+
+    /// What is in [`WORLDS`] or [`WATERMARKS`], sorted.
+    fn names(&self, folder: &str) -> Result<Vec<String>, StoreError> {
+        let (path, mut names) = (self.path.join(folder), Vec::new());
+        for entry in files::if_there(fs::read_dir(&path))
+            .at(&path)?
+            .into_iter()
+            .flatten()
+        {
+            let entry = entry.at(&path)?;
+            let name = entry.file_name().into_string().ok();
+            names.extend(name.filter(|it| {
+                check_stored_name(it).is_ok() && entry.path().is_dir() == (folder == WORLDS)
+            }));
+        }
+        names.sort();
+        Ok(names)
     }
 
     fn world(&self, name: &str) -> Option<FolderWorld> {
         let path = self.place(name).ok().filter(|it| it.is_dir())?;
-        let mut worlds = lock(&self.worlds);
+        let new = || FolderWorld::new(path, self.watermark(name));
         Some(
-            (worlds
+            lock(&self.worlds)
                 .entry(name.into())
-                .or_insert_with(|| FolderWorld::new(path)))
-            .clone(),
+                .or_insert_with(new)
+                .clone(),
         )
     }
 
@@ -89,32 +181,131 @@ impl DataFolder {
 }
 
 impl Depot for DataFolder {
-    fn secret(&self) -> [u8; 32] {
-        self.secret
+    fn secrets(&self) -> Secrets {
+        *lock(&self.secrets)
+    }
+
+    fn replace_secrets(&self, secrets: Secrets) -> Result<(), StoreError> {
+        self.prepare()?;
+        write_secrets(&self.path, secrets)?;
+        *lock(&self.secrets) = secrets;
+        Ok(())
+    }
+
+    fn path(&self) -> &Path {
+        &self.path
     }
 
     fn worlds(&self) -> Result<Vec<WorldSummary>, StoreError> {
-        let (path, mut worlds) = (self.path.join(WORLDS), Vec::new());
-        for entry in files::if_there(fs::read_dir(&path))
-            .at(&path)?
+        let names = self
+            .names(WORLDS)?
             .into_iter()
-            .flatten()
-        {
-            let name = entry.at(&path)?.file_name().into_string().ok();
-            let name = name.filter(|it| self.world(it).is_some());
-            worlds.extend(name.map(|name| WorldSummary { name, server: None }));
-        }
-        worlds.sort_by(|a, b| a.name.cmp(&b.name));
-        Ok(worlds)
+            .filter(|it| check_world_name(it).is_ok());
+        Ok(names
+            .map(|name| WorldSummary { name, server: None })
+            .collect())
     }
 
-    fn create(&self, name: &str, from: &dyn Shelf) -> Result<bool, StoreError> {
-        let path = self.place(name).map_err(io::Error::other)?;
-        let _alone = lock(&self.creating);
-        match path.exists() {
-            true => Ok(false),
-            false => FolderWorld::new(path).create(from).map(|()| true),
+    fn put_away(&self) -> Result<Vec<String>, StoreError> {
+        Ok(self
+            .names(WORLDS)?
+            .into_iter()
+            .filter(|it| check_world_name(it).is_err())
+            .collect())
+    }
+
+    fn missing(&self) -> Result<Vec<String>, StoreError> {
+        let _still = lock(&self.naming);
+        let is_missing =
+            |name: &String| check_world_name(name).is_ok() && self.world(name).is_none();
+        Ok(self
+            .names(WATERMARKS)?
+            .into_iter()
+            .filter(is_missing)
+            .collect())
+    }
+
+    /// The world has its watermark under whichever name a kill leaves it.
+    fn rename(&self, from: &str, to: &str) -> Result<bool, StoreError> {
+        self.prepare()?;
+        let (old, new, _alone) = (self.place(from)?, self.place(to)?, lock(&self.naming));
+        if new.exists() {
+            return Ok(false);
         }
+        let (old_mark, new_mark) = (self.watermark(from), self.watermark(to));
+        match files::if_there(fs::read(&old_mark)).at(&old_mark)? {
+            Some(bytes) => files::write(&new_mark, &bytes),
+            None => files::if_there(files::remove(&new_mark)).map(drop),
+        }
+        .at(&new_mark)?;
+        fs::rename(&old, &new)
+            .inspect_err(|_| drop(fs::remove_file(&new_mark)))
+            .at(&old)?;
+        files::sync_folder(&self.path.join(WORLDS)).at(&new)?;
+        files::if_there(files::remove(&old_mark)).at(&old_mark)?;
+        Ok(true)
+    }
+
+    fn remove(&self, name: &str) -> Result<Collected, StoreError> {
+        self.prepare()?;
+        let (path, mut collected) = (self.place(name)?, Collected::default());
+        if let Some(world) = self.world(name) {
+            world
+                .blobs()
+                .into_iter()
+                .flatten()
+                .for_each(|(_, it)| collected.add(it.bytes));
+            // So that no half of it can be brought back.
+            let bin = files::begin_folder(&self.path.join(WORLDS)).at(&path)?;
+            fs::rename(&path, bin.path().join(name))
+                .and_then(|()| bin.close())
+                .at(&path)?;
+        }
+        files::if_there(files::remove(&self.watermark(name))).at(&path)?;
+        Ok(collected)
+    }
+
+    fn append_to_audit(&self, lines: &str) -> io::Result<()> {
+        let mut file = files::open_to_append(&self.path.join(AUDIT_FILE))?;
+        let length = file.metadata()?.len();
+        // Half a line would spoil the next.
+        file.write_all(lines.as_bytes())
+            .inspect_err(|_| drop(file.set_len(length)))?;
+        file.sync_data()
+    }
+
+    fn read_audit(&self) -> io::Result<String> {
+        let bytes = files::if_there(fs::read(self.path.join(AUDIT_FILE)))?;
+        Ok(String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned())
+    }
+
+    /// Builds the world beside its place, then renames it, so that no half-made one is ever there.
+    fn create(&self, name: &str, from: &dyn Shelf) -> Result<bool, StoreError> {
+        self.prepare()?;
+        let (path, worlds, _alone) = (
+            self.place(name)?,
+            self.path.join(WORLDS),
+            lock(&self.creating),
+        );
+        if path.exists() {
+            return Ok(false);
+        }
+        let draft = files::make_folder(&worlds)
+            .and_then(|()| files::begin_folder(&worlds))
+            .at(&worlds)?;
+        let mark = FolderWorld::fill(draft.path(), from)?;
+        let _naming = lock(&self.naming);
+        if path.exists() {
+            return Ok(false);
+        }
+        let revoked = Vec::new();
+        Acknowledged { mark, revoked }
+            .write(&self.watermark(name))
+            .at(&path)?;
+        fs::rename(draft.path(), &path)
+            .and_then(|()| files::sync_folder(&worlds))
+            .at(&path)?;
+        Ok(true)
     }
 
     fn shelf(&self, name: &str) -> Result<Arc<dyn Shelf>, StoreError> {
@@ -123,9 +314,15 @@ impl Depot for DataFolder {
 
     fn claim(&self, name: &str, guest: Option<[u8; 32]>) -> Result<Claim, StoreError> {
         Ok(match self.world(name) {
+            _ if check_world_name(name).is_err() => Claim::Absent,
+            None if self.watermark(name).exists() => return Err(missing(&self.place(name)?)),
             None => Claim::Absent,
             Some(world) if guest.is_some_and(|it| !world.may_admit(it)) => Claim::Uninvited,
-            Some(world) => Claim::Held(Box::new(world.load()?)),
+            Some(world) => {
+                let read = world.read()?;
+                self.prepare()?;
+                Claim::Held(Box::new(world.open(read, self.secrets().former_admin)?))
+            }
         })
     }
 
@@ -140,79 +337,38 @@ impl Depot for DataFolder {
     }
 
     fn check(&self) -> io::Result<()> {
-        fs::read_dir(self.path.join(WORLDS)).map(drop)
-    }
-}
-
-/// Locks a folder of this kind, after making it if it is new. The lock lasts as long as the file.
-pub(super) fn take(path: &Path, kind: &str) -> Result<File, StoreError> {
-    files::make_folder(path).at(path)?;
-    let format = path.join(FORMAT_FILE);
-    let is_new = ![SECRET_FILE, WORLDS, INVITE_FILE]
-        .iter()
-        .any(|it| path.join(it).exists());
-    let file = File::options()
-        .read(true)
-        .write(true)
-        .create(is_new)
-        .open(&format);
-    let mut file = match file {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Err(missing(&format)),
-        file => file.at(&format)?,
-    };
-    match file.try_lock() {
-        Err(TryLockError::WouldBlock) => return Err(StoreError::InUse(path.into())),
-        Err(TryLockError::Error(error)) => return Err(error).at(&format),
-        Ok(()) => {}
-    }
-    let mut text = Vec::new();
-    (&file).take(256).read_to_end(&mut text).at(&format)?;
-    if text.is_empty() && is_new {
-        let written = file.write_all(format_text(kind).as_bytes());
-        written.and_then(|()| file.sync_all()).at(&format)?;
-        files::sync_folder(path).at(path)?;
-    } else {
-        let text = String::from_utf8_lossy(&text);
-        let mut words = text.trim_start_matches('\u{feff}').split_whitespace();
-        match (words.next(), words.next().map(str::parse)) {
-            (Some(found), Some(Ok(FORMAT))) if found == kind => {}
-            (Some(DATA_NAME), _) if kind == CACHE_NAME => {
-                let advice = "it holds worlds of its own: give shared hosting another --data, \
-                                  after `jarvig-server move-in` if they are to be shared";
-                return Err(StoreError::unusable(path, advice));
-            }
-            (Some(CACHE_NAME), _) if kind == DATA_NAME => {
-                let advice = "it is a server's cache in shared hosting, and holds no worlds";
-                return Err(StoreError::unusable(path, advice));
-            }
-            (Some(found), Some(Ok(version))) if found == kind && version > FORMAT => {
-                return Err(StoreError::Newer(path.into(), version));
-            }
-            _ => return Err(StoreError::damaged(&format, "it names no format")),
+        let worlds = self.path.join(WORLDS);
+        let disk = fs4::statvfs(&worlds)?;
+        if disk.available_space() < HEALTHY_BYTES.min(disk.total_space() / 20) {
+            return Err(io::ErrorKind::StorageFull.into());
         }
+        files::begin(&worlds)?.write_all(&[0; 4096])
     }
-    Ok(file)
 }
 
-/// The file holds the secret and its hash, in hex.
-fn read_secret(folder: &Path, new: Option<[u8; 32]>) -> Result<[u8; 32], StoreError> {
+fn read_secrets(folder: &Path, new: Option<Secrets>) -> Result<Secrets, StoreError> {
     let path = folder.join(SECRET_FILE);
     if !path.exists() {
         if folder.join(WORLDS).exists() {
             return Err(missing(&path));
         }
-        let text = secret_text(new.map_or_else(random, Ok).at(&path)?);
-        files::write(&path, text.as_bytes()).at(&path)?;
+        write_secrets(folder, new.map_or_else(Secrets::random, Ok)?)?;
     }
-    let text = fs::read(&path).at(&path)?;
-    let text = String::from_utf8_lossy(&text);
-    let mut lines = text.split_whitespace().map(blake3::Hash::from_hex);
-    match (lines.next(), lines.next()) {
-        (Some(Ok(secret)), Some(Ok(hash))) if blake3::hash(secret.as_bytes()) == hash => {
-            Ok(secret.into())
-        }
-        _ => Err(StoreError::damaged(&path, "it does not match its checksum")),
-    }
+    let secrets = Secrets::from_text(&fs::read(&path).at(&path)?);
+    secrets.ok_or_else(|| StoreError::damaged(&path, "it does not match its checksum"))
+}
+
+fn write_secrets(folder: &Path, secrets: Secrets) -> Result<(), StoreError> {
+    let path = folder.join(SECRET_FILE);
+    files::write(&path, secrets.to_text().as_bytes()).at(&path)
+}
+
+/// The link that a server last wrote there.
+pub fn read_admin_invite(folder: &Path) -> Option<Invite> {
+    fs::read_to_string(folder.join(INVITE_FILE))
+        .ok()?
+        .parse()
+        .ok()
 }
 
 /// Returns the file's path. Where there is no room for a new file the old one has to do, so
@@ -225,23 +381,6 @@ pub fn write_admin_invite(folder: &Path, invite: &Invite) -> Result<PathBuf, Sto
         written => written.at(&path)?,
     }
     Ok(path)
-}
-
-/// What makes a folder of worlds a data folder, by name.
-pub(super) fn top_files(secret: [u8; 32]) -> [(&'static str, String); 2] {
-    [
-        (SECRET_FILE, secret_text(secret)),
-        (FORMAT_FILE, format_text(DATA_NAME)),
-    ]
-}
-
-fn format_text(kind: &str) -> String {
-    format!("{kind} {FORMAT}\n")
-}
-
-fn secret_text(secret: [u8; 32]) -> String {
-    let hash = blake3::hash(&secret);
-    format!("{}\n{hash}\n", blake3::Hash::from_bytes(secret))
 }
 
 pub(super) fn missing(path: &Path) -> StoreError {

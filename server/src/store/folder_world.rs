@@ -7,14 +7,18 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock};
 
 use jarvig_protocol::BlobHash;
+use jarvig_protocol::wire::Role;
 
-use super::folder::missing;
 use super::journal::{SqliteJournal, SqliteRows};
-use super::rows::{Journal, Row, Rows, checked_rows};
+use super::quota::Quota;
+use super::rows::{Journal, Position, Row, Rows, checked_rows};
 use super::shelf::{Shelf, StoredBlob};
+use super::snapshot::Extent;
+use super::watermark::{Acknowledged, Mark, Watermark};
 use super::world::{Loaded, Parts};
-use super::{At, BlobStore, Entry, Loader, StoreError, checksum, files, random, snapshot};
-use crate::authority::Records;
+use super::{At, BlobStore, Entry, Loader, StoreError, checksum, files, random, snapshot, wal};
+use crate::audit;
+use crate::authority::{ADMIN, Grant, Records, SERVER};
 
 pub(super) const JOURNAL: &str = "journal.sqlite";
 pub(super) const SNAPSHOT: &str = "snapshot";
@@ -27,39 +31,45 @@ const GUESTS: &str = "guests";
 #[derive(Clone)]
 pub struct FolderWorld {
     path: PathBuf,
+    watermark: PathBuf,
     /// A load reads the journal with SQLite's exclusive lock, which other readers wait out here.
     loading: Arc<RwLock<()>>,
 }
 
+/// A world that has been read and checked, with nothing written yet.
+pub struct ReadWorld {
+    loader: Loader,
+    snapshot: Extent,
+    end: Position,
+}
+
 impl FolderWorld {
-    pub fn new(path: PathBuf) -> Self {
+    pub fn new(path: PathBuf, watermark: PathBuf) -> Self {
         let loading = Arc::default();
-        Self { path, loading }
+        Self {
+            path,
+            watermark,
+            loading,
+        }
     }
 
-    /// Builds the world beside its place, then renames it, so that no half-made one is ever there.
-    pub fn create(&self, from: &dyn Shelf) -> Result<(), StoreError> {
-        let (path, draft) = (&self.path, self.path.with_extension("new"));
-        if draft.exists() {
-            fs::remove_dir_all(&draft).at(&draft)?;
-        }
-        let blobs = draft.join(BLOBS);
+    /// Makes an empty folder a copy of a world, and gives the end of its journal.
+    pub fn fill(folder: &Path, from: &dyn Shelf) -> Result<Mark, StoreError> {
+        let (blobs, journal) = (folder.join(BLOBS), folder.join(JOURNAL));
         files::make_folder(&blobs).at(&blobs)?;
-        if let Some(snapshot) = from.snapshot().at(&draft)? {
-            files::copy(snapshot, &draft.join(SNAPSHOT)).at(&draft)?;
+        if let Some(snapshot) = from.snapshot()? {
+            files::copy(snapshot, &folder.join(SNAPSHOT))?;
         }
-        let rows = checked_rows(from, 0, from.end().at(&draft)?.0);
-        SqliteJournal::create(&draft.join(JOURNAL))?
-            .fill(rows)
-            .at(&draft)?;
-        for hash in from.blobs().at(&blobs)?.into_keys() {
-            let copy = |blob| files::copy(blob, &blobs.join(hash.to_string()));
-            from.open_blob(hash).and_then(copy).at(&blobs)?;
+        SqliteJournal::create(&journal)?.fill(checked_rows(from, 0, from.end()?.0))?;
+        for hash in from.blobs()?.into_keys() {
+            files::copy(from.open_blob(hash)?, &blobs.join(hash.to_string()))?;
         }
-        files::sync_folder(&draft)
-            .and_then(|()| fs::rename(&draft, path))
-            .at(path)?;
-        path.parent().map_or(Ok(()), files::sync_folder).at(path)
+        let mark = Mark::at_end_of(&SqliteRows::new(journal))?;
+        files::sync_folder(folder).map(|()| mark).at(folder)
+    }
+
+    pub fn is_backup(&self) -> bool {
+        self.path.join(BACKUP_MARKER).exists()
     }
 
     /// False only if the token is known to open nothing here, so that a stranger loads no world.
@@ -75,39 +85,95 @@ impl FolderWorld {
         files::write(&path.join(GUESTS), &[list, &checksum(0, list)].concat()).ok();
     }
 
-    /// Reads and checks everything before it writes anything.
-    pub fn load(&self) -> Result<Loaded, StoreError> {
-        let (path, journal_file) = (&self.path, self.path.join(JOURNAL));
+    /// Changes no file, whatever it finds.
+    pub fn read(&self) -> Result<ReadWorld, StoreError> {
+        let (path, journal) = (&self.path, self.path.join(JOURNAL));
+        let acknowledged = self
+            .acknowledged()
+            .map_err(|it| StoreError::damaged(path, it))?;
         let mut loader = Loader::new(random().at(path)?);
         let snapshot = snapshot::read(&path.join(SNAPSHOT), |entry| loader.apply(entry))?;
         let end = {
             let _alone = self.loading.write();
-            SqliteJournal::read(&journal_file, snapshot.row, |it| loader.apply_batch(it))?
+            SqliteJournal::read(&journal, snapshot.row, |it| loader.apply_batch(it))?
         };
-        (loader.session.world().audit()).map_err(|fault| StoreError::damaged(path, fault))?;
-        let mut named = loader.stored_blobs().map(|hash| self.blob(hash));
-        if let Some(lost) = named.find(|file| !file.is_file()) {
-            return Err(missing(&lost));
+        let reached = (end.row, loader.session.counters().revision);
+        let shortfall = acknowledged.and_then(|it| it.mark.shortfall(reached));
+        if let Some(shortfall) = shortfall.or(loader.records.shortfall.take()) {
+            return Err(StoreError::damaged(&journal, shortfall));
         }
-        drop(named);
+        loader
+            .check()
+            .map_err(|fault| StoreError::damaged(path, fault))?;
+        Ok(ReadWorld {
+            loader,
+            snapshot,
+            end,
+        })
+    }
 
+    /// `former_admin` is the hash of the token that the admin had when a backup was taken.
+    pub fn open(
+        &self,
+        read: ReadWorld,
+        former_admin: Option<[u8; 32]>,
+    ) -> Result<Loaded, StoreError> {
+        let (
+            ReadWorld {
+                mut loader,
+                snapshot,
+                end,
+            },
+            path,
+        ) = (read, &self.path);
         // Some tools that copy a folder leave out the empty folders in it.
         files::make_folder(&path.join(BLOBS)).at(path)?;
         files::sweep(path);
         files::sweep(&path.join(BLOBS));
-        if path.join(GUESTS).exists() {
-            files::remove(&path.join(GUESTS)).at(path)?;
+        files::if_there(files::remove(&path.join(GUESTS))).at(path)?;
+        let mut journal = SqliteJournal::open(&path.join(JOURNAL), end)?;
+        let rows = SqliteRows::new(path.join(JOURNAL));
+
+        let known = Acknowledged::read(&self.watermark).unwrap_or_default();
+        let origin = match &known {
+            _ if self.is_backup() => Some("a backup"),
+            Some(known) if known.mark.is_in(&rows).at(path)? => None,
+            _ => Some("a copy that was put here by hand"),
+        };
+        if let Some(origin) = origin {
+            let (revision, revoked) = (
+                loader.session.counters().revision,
+                known.unwrap_or_default().revoked,
+            );
+            let former_admin = former_admin.filter(|_| self.is_backup());
+            let entries = restoration(&loader.records, origin, revision, former_admin, &revoked);
+            (journal.append(&Entry::encode_all(&entries), revision))
+                .map_err(|it| StoreError::unusable(path, it))?;
+            entries.into_iter().for_each(|it| loader.records.apply(it));
+            tracing::warn!(
+                "{path:?} is {origin}, at revision {revision}: its invites wait for `jarvig invites --resume`"
+            );
+            // The marker goes last: after a kill in between, all this is merely done again.
+            let mark = Mark::at_end_of(&rows).at(path)?;
+            Acknowledged { mark, revoked }
+                .write(&self.watermark)
+                .at(&self.watermark)?;
+            files::if_there(files::remove(&path.join(BACKUP_MARKER))).at(path)?;
+            files::make_all_private(path);
         }
-        let mut journal = SqliteJournal::open(&journal_file, end)?;
-        let (marker, revision) = (path.join(BACKUP_MARKER), loader.session.counters().revision);
-        if marker.exists() {
-            begin_timeline(&marker, &mut journal, &mut loader.records, revision)?;
-        }
+        let blobs = self.blobs().at(path)?;
+        loader.report_missing_blobs(|hash| blobs.contains_key(hash));
+        let quota = Quota::new(
+            Some(path.clone()),
+            0,
+            blobs.values().map(|it| it.bytes).sum(),
+        );
         let parts = Parts {
             path: path.clone(),
-            blobs: BlobStore::in_folder(path.join(BLOBS)),
+            blobs: BlobStore::in_folder(path.join(BLOBS), quota),
             journal: Box::new(journal),
-            rows: Arc::new(SqliteRows::new(journal_file)),
+            rows: Arc::new(rows),
+            watermark: Watermark::open(&self.watermark).at(&self.watermark)?,
             snapshot_bytes: snapshot.bytes,
             lease: None,
         };
@@ -118,23 +184,23 @@ impl FolderWorld {
         self.path.join(BLOBS).join(hash.to_string())
     }
 
-    fn read<T>(&self, read: impl FnOnce(&SqliteRows) -> T) -> T {
+    fn rows<T>(&self, read: impl FnOnce(&SqliteRows) -> T) -> T {
         let _no_load = self.loading.read().unwrap_or_else(PoisonError::into_inner);
-        read(&SqliteRows::new(self.path.join(JOURNAL)))
+        read(&SqliteRows::unchecked(self.path.join(JOURNAL)))
     }
 }
 
 impl Rows for FolderWorld {
     fn end(&self) -> io::Result<(u64, u64)> {
-        self.read(|rows| rows.end())
+        self.rows(|rows| rows.end())
     }
 
     fn page(&self, first: u64, last: u64) -> io::Result<Vec<Row>> {
-        self.read(|rows| rows.page(first, last))
+        self.rows(|rows| rows.page(first, last))
     }
 
     fn last_row_of(&self, revision: u64) -> io::Result<u64> {
-        self.read(|rows| rows.last_row_of(revision))
+        self.rows(|rows| rows.last_row_of(revision))
     }
 }
 
@@ -148,7 +214,9 @@ impl Shelf for FolderWorld {
         for entry in files::if_there(folder)?.into_iter().flatten() {
             let entry = entry?;
             if let Ok(hash) = blake3::Hash::from_hex(entry.file_name().as_encoded_bytes()) {
-                let file = entry.path().metadata()?;
+                let Some(file) = files::if_there(entry.path().metadata())? else {
+                    continue;
+                };
                 let (bytes, time) = (file.len(), file.modified()?);
                 blobs.insert(BlobHash(hash.into()), StoredBlob { bytes, time });
             }
@@ -159,24 +227,53 @@ impl Shelf for FolderWorld {
     fn open_blob(&self, hash: BlobHash) -> io::Result<Box<dyn Read>> {
         Ok(Box::new(File::open(self.blob(hash))?))
     }
+
+    /// A backup that has been put in a world's place is known to be older.
+    fn acknowledged(&self) -> io::Result<Option<Acknowledged>> {
+        match self.is_backup() {
+            true => Ok(None),
+            // A read beside the world's thread can meet half of a write.
+            false => {
+                Acknowledged::read(&self.watermark).or_else(|_| Acknowledged::read(&self.watermark))
+            }
+        }
+    }
+
+    fn is_foreign(&self) -> bool {
+        // A folder of format 1 has no watermarks at all.
+        self.is_backup()
+            || (!self.watermark.exists() && self.watermark.parent().is_some_and(Path::exists))
+    }
+
+    fn salvage(&self, scratch: &Path) -> Option<Box<dyn Rows>> {
+        Some(Box::new(
+            wal::salvage(&self.path.join(JOURNAL), scratch).ok()?,
+        ))
+    }
 }
 
-/// The marker goes last: a kill in between costs only one more timeline at the next start.
-fn begin_timeline(
-    marker: &Path,
-    journal: &mut SqliteJournal,
-    records: &mut Records,
+/// What a world's journal gains when it is first loaded from a backup or a copy, since any of its
+/// invites may have been revoked in the original.
+fn restoration(
+    records: &Records,
+    origin: &str,
     revision: u64,
-) -> Result<(), StoreError> {
-    let mut timeline = records.timeline.clone();
-    timeline.ancestors.push((timeline.id, revision));
-    timeline.id = u64::from_le_bytes(random().at(marker)?);
-    let (entry, mut batch) = (Entry::Timeline(timeline), Vec::new());
-    entry.encode_into(&mut batch);
-    journal
-        .append(&batch, revision)
-        .map_err(|cause| StoreError::unusable(marker, cause))?;
-    records.apply(entry);
-    tracing::info!("this is a backup: a new timeline begins after revision {revision}");
-    files::remove(marker).at(marker)
+    former_admin: Option<[u8; 32]>,
+    revoked: &[[u8; 32]],
+) -> Vec<Entry> {
+    let mut entries = records.suspension(revoked);
+    if let Some(token_hash) = former_admin {
+        let grant = Grant {
+            role: Role::Admin,
+            token_hash,
+        };
+        entries.extend([
+            Entry::Invite(ADMIN.into(), Some(grant)),
+            Entry::Waiting(true, vec![ADMIN.into()]),
+        ]);
+    }
+    let detail =
+        format!("all invites: the world was started from {origin}, at revision {revision}");
+    entries.push(Entry::Audit(audit::event(SERVER, "suspend", "", detail)));
+    entries
 }

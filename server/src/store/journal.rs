@@ -10,7 +10,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, ffi, params};
 
 use super::folder::missing;
 use super::rows::{Journal, PAGE_BYTES, Position, ROW_BYTES, Row, Rows};
-use super::{StoreError, checksum, lock};
+use super::{StoreError, checksum, files, lock};
 
 const IDLE_CONNECTIONS: usize = 4;
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
@@ -30,6 +30,28 @@ pub struct SqliteJournal {
     database: Connection,
     end: Position,
     is_failing: bool,
+    /// The database and its log, each with what was under that name when they were opened.
+    files: [(PathBuf, Option<FileId>); 2],
+    loss: Option<String>,
+}
+
+/// A device and an inode. Elsewhere than on Unix an open file cannot be replaced.
+type FileId = (u64, u64);
+
+fn file_id(path: &Path) -> Option<FileId> {
+    #[cfg(unix)]
+    use std::os::unix::fs::MetadataExt;
+    let _file = path.metadata().ok()?;
+    #[cfg(unix)]
+    return Some((_file.dev(), _file.ino()));
+    #[cfg(not(unix))]
+    Some((0, 0))
+}
+
+pub(super) fn log_of(database: &Path) -> PathBuf {
+    let mut log = database.as_os_str().to_owned();
+    log.push("-wal");
+    log.into()
 }
 
 impl SqliteJournal {
@@ -52,6 +74,8 @@ impl SqliteJournal {
             database.pragma_update(None, "fullfsync", true)?;
             // Or the log would stay as large as the largest step.
             database.pragma_update(None, "journal_size_limit", ROW_BYTES as i64)?;
+            // The first read opens the log.
+            database.query_one("SELECT max(row) FROM journal", [], |_| Ok(()))?;
             Ok(database)
         };
         let database = open().map_err(|error| failure(path, &error))?;
@@ -59,6 +83,8 @@ impl SqliteJournal {
             database,
             end,
             is_failing: false,
+            files: [path.into(), log_of(path)].map(|it: PathBuf| (it.clone(), file_id(&it))),
+            loss: None,
         })
     }
 
@@ -72,9 +98,7 @@ impl SqliteJournal {
         if !path.metadata().is_ok_and(|file| file.len() > 0) {
             return Err(missing(path));
         }
-        let mut log = path.as_os_str().to_owned();
-        log.push("-wal");
-        let log = Some(PathBuf::from(log)).filter(|log| !log.exists());
+        let log = Some(log_of(path)).filter(|log| !log.exists());
         let read = read_rows(path, after, &mut batch);
         if let Some(made_by_reading) = log {
             std::fs::remove_file(made_by_reading).ok();
@@ -125,12 +149,25 @@ impl Journal for SqliteJournal {
         self.end
     }
 
+    fn loss(&self) -> Option<String> {
+        self.loss.clone()
+    }
+
     /// A failure that leaves the batch's fate open, as a failed sync does, is settled by writing
     /// the batch again until that works. The world waits meanwhile.
     fn append(&mut self, batch: &[u8], revision: u64) -> Result<(), String> {
         let mut may_have_landed = false;
         loop {
-            let error = match self.write(batch, revision) {
+            let written = self.write(batch, revision);
+            // SQLite would go on writing to a file that has no name.
+            if let Some((path, _)) = self.files.iter().find(|(path, id)| file_id(path) != *id) {
+                tracing::error!("{path:?} has been removed or replaced while its world was loaded");
+                return Err(self
+                    .loss
+                    .insert("its files on the server have been removed or replaced".into())
+                    .clone());
+            }
+            let error = match written {
                 Ok(row) => {
                     self.end = Position {
                         row,
@@ -164,17 +201,46 @@ impl Journal for SqliteJournal {
 pub(super) struct SqliteRows {
     path: PathBuf,
     idle: Mutex<Vec<Connection>>,
+    /// Whether a log that is there must stay as it is, since it may be damaged.
+    spares_log: bool,
 }
 
 impl SqliteRows {
     pub fn new(path: PathBuf) -> Self {
         let idle = Mutex::default();
-        Self { path, idle }
+        Self {
+            path,
+            idle,
+            spares_log: false,
+        }
+    }
+
+    /// For a journal that may not be loaded, and so may not have been checked.
+    pub fn unchecked(path: PathBuf) -> Self {
+        Self {
+            spares_log: true,
+            ..Self::new(path)
+        }
+    }
+
+    fn connect(&self) -> io::Result<Connection> {
+        // SQLite takes an empty file for a new database, and deletes the log beside it.
+        if !self.path.metadata().is_ok_and(|file| file.len() > 0) {
+            return Err(io::Error::new(
+                io::ErrorKind::NotFound,
+                "its journal is missing",
+            ));
+        }
+        let spares_log = self.spares_log && log_of(&self.path).exists();
+        let database = connect(&self.path).map_err(io::Error::other)?;
+        (database.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, spares_log))
+            .map_err(io::Error::other)?;
+        Ok(database)
     }
 
     fn read<T>(&self, read: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> io::Result<T> {
         let idle = lock(&self.idle).pop();
-        let database = (idle.map_or_else(|| connect(&self.path), Ok)).map_err(io::Error::other)?;
+        let database = idle.map_or_else(|| self.connect(), Ok)?;
         let result = read(&database).map_err(io::Error::other)?;
         let mut idle = lock(&self.idle);
         if idle.len() < IDLE_CONNECTIONS {
@@ -252,6 +318,10 @@ pub(super) fn connect(path: &Path) -> rusqlite::Result<Connection> {
 }
 
 pub(super) fn connect_or_create(path: &Path) -> rusqlite::Result<Connection> {
+    // SQLite would make it readable by all, and gives its log the same mode. If this fails, so will that.
+    if !path.exists() {
+        files::open_to_append(path).ok();
+    }
     connect_with(path, OpenFlags::SQLITE_OPEN_CREATE)
 }
 

@@ -40,6 +40,9 @@ pub struct Loader {
     pub records: Records,
     /// Those that assets have named.
     blobs: Vec<BlobHash>,
+    seed: [u8; 32],
+    /// Whether it is between an [`Entry::Gap`] and the next base.
+    is_skipping: bool,
 }
 
 impl Loader {
@@ -49,12 +52,37 @@ impl Loader {
             session: EngineSession::new(seed),
             records: Records::default(),
             blobs: Vec::new(),
+            seed,
+            is_skipping: false,
         }
     }
 
     /// The blobs that the store must have.
     pub fn stored_blobs(&self) -> impl Iterator<Item = BlobHash> {
-        (self.blobs.iter().copied()).filter(|hash| builtin::blob(*hash).is_none())
+        let is_wanted = |hash: &BlobHash| {
+            builtin::blob(*hash).is_none() && !self.records.written_off.contains(hash)
+        };
+        self.blobs.iter().copied().filter(is_wanted)
+    }
+
+    /// A world is served without them, since importing their models again is what mends it.
+    pub(super) fn report_missing_blobs(&self, is_there: impl Fn(&BlobHash) -> bool) {
+        let missing: std::collections::BTreeSet<_> =
+            self.stored_blobs().filter(|it| !is_there(it)).collect();
+        if let Some(first) = missing.first() {
+            let count = missing.len();
+            tracing::error!(
+                "blob {first} is missing ({count} in all): `jarvig-server verify` names the models to import again"
+            );
+        }
+    }
+
+    /// Checks the world, once every batch has been applied.
+    pub fn check(&self) -> Result<(), String> {
+        match self.is_skipping {
+            true => Err("the end of a repair is missing".into()),
+            false => self.session.world().audit().map_err(|it| it.to_string()),
+        }
     }
 
     pub fn apply_batch(&mut self, batch: &[u8]) -> Result<(), String> {
@@ -64,6 +92,14 @@ impl Loader {
 
     pub fn apply(&mut self, entry: Entry) -> Result<(), String> {
         match entry {
+            Entry::Base => {
+                *self = Self::new(self.seed);
+                Ok(())
+            }
+            _ if self.is_skipping || entry == Entry::Gap => {
+                self.is_skipping = true;
+                Ok(())
+            }
             Entry::Step(StepRecord {
                 counters, edits, ..
             }) => {

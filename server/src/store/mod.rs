@@ -10,15 +10,23 @@ mod entry;
 mod files;
 mod folder;
 mod folder_world;
+mod format;
 mod index;
 mod journal;
 mod loader;
 mod memory;
 mod pieces;
+mod quota;
+pub mod repair;
 mod rows;
+mod secrets;
 mod shared;
 mod shelf;
 mod snapshot;
+mod survey;
+pub mod trash;
+mod wal;
+mod watermark;
 mod world;
 
 use std::io;
@@ -26,16 +34,17 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use backup::{Recipient, send_backup};
-pub use blobs::{BlobStore, cannot_store};
+pub use blobs::{BlobStore, Upload, cannot_store};
 pub use cache::CacheFolder;
 pub use depot::{Claim, Collected, Depot};
 pub use entry::{Entry, StepRecord};
 pub(crate) use files::STRIDE_BYTES;
-pub use folder::{DataFolder, write_admin_invite};
+pub use folder::{DataFolder, read_admin_invite, write_admin_invite};
 pub use loader::{Loader, first_batch};
 pub use memory::MemoryStore;
+pub use secrets::Secrets;
 pub use shared::{Deployment, Hosting, Lease, Outage};
-pub use shelf::{Seedling, Shelf};
+pub use shelf::{Seedling, Shelf, WorldCopy};
 pub use world::{Loaded, WorldStore};
 
 /// Why a data folder or a world cannot be served.
@@ -45,7 +54,9 @@ pub enum StoreError {
     InUse(PathBuf),
     #[error("the data folder {0:?} has the newer format {1}: it needs a newer jarvig-server")]
     Newer(PathBuf, u32),
-    #[error("{0:?} is damaged: {1}; the data folder was left as it is")]
+    #[error(
+        "{0:?} is damaged: {1}; the data folder was left as it is, for `jarvig-server verify --repair` to save what it can"
+    )]
     Damaged(PathBuf, String),
     #[error("cannot use {0:?}: {1}")]
     Unusable(PathBuf, String),

@@ -36,10 +36,13 @@ impl Row {
             .collect()
     }
 
+    pub fn is_intact(&self) -> bool {
+        self.checksum == checksum(self.number, &self.entries)
+    }
+
     /// Fails unless what was found is this row, and intact.
     pub fn checked(found: Option<Self>, number: u64) -> io::Result<Self> {
-        let is_intact =
-            |it: &Self| it.number == number && it.checksum == checksum(number, &it.entries);
+        let is_intact = |it: &Self| it.number == number && it.is_intact();
         let damaged = || io::Error::other(format!("row {number} of the journal is damaged"));
         found.filter(is_intact).ok_or_else(damaged)
     }
@@ -73,6 +76,50 @@ pub fn checked_rows(
     })
 }
 
+/// Reads rows by rising number, from a journal of which any part may be unreadable.
+pub struct Cursor<'a> {
+    rows: &'a dyn Rows,
+    last: u64,
+    page: std::collections::VecDeque<Row>,
+    /// After a page has failed, rows up to this one are read singly.
+    singly_until: u64,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(rows: &'a dyn Rows, last: u64) -> Self {
+        Self {
+            rows,
+            last,
+            page: Default::default(),
+            singly_until: 0,
+        }
+    }
+
+    /// The row as it is stored, unchecked. It is an error only if the database is away.
+    pub fn get(&mut self, number: u64) -> io::Result<Option<Row>> {
+        while self.page.pop_front_if(|it| it.number < number).is_some() {}
+        if self.page.is_empty() {
+            let page = (number > self.singly_until).then(|| self.rows.page(number, self.last));
+            if let Some(Err(_)) = page {
+                self.singly_until = number + 1024;
+            }
+            self.page = match page
+                .filter(Result::is_ok)
+                .unwrap_or_else(|| self.rows.page(number, number))
+            {
+                Err(error) if super::Outage::within(&error).is_some() => return Err(error),
+                page => page.unwrap_or_default().into(),
+            };
+        }
+        let row = self.page.pop_front_if(|it| it.number == number);
+        // A damaged page can claim any number, and must not hide the rows after it.
+        if row.is_none() {
+            self.page.clear();
+        }
+        Ok(row)
+    }
+}
+
 /// Hands over each batch above row `after` and up to row `last`, and gives their size.
 pub fn read_batches(
     rows: &dyn Rows,
@@ -101,6 +148,11 @@ pub trait Journal: Send {
     fn append(&mut self, batch: &[u8], revision: u64) -> Result<(), String>;
 
     fn end(&self) -> Position;
+
+    /// Why nothing more can be appended, if the journal has been taken away.
+    fn loss(&self) -> Option<String> {
+        None
+    }
 }
 
 #[derive(Clone, Copy, Default)]

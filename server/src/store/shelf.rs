@@ -4,6 +4,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, Read};
+use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use jarvig_protocol::{BlobHash, builtin};
@@ -11,6 +13,7 @@ use jarvig_world::Template;
 
 use super::loader::blobs_named_by;
 use super::rows::{Row, Rows, read_batches};
+use super::watermark::Acknowledged;
 use super::{Entry, StepRecord, first_batch, random};
 use crate::host::unix_millis;
 
@@ -27,36 +30,65 @@ pub trait Shelf: Rows {
     fn snapshot(&self) -> io::Result<Option<File>>;
     fn blobs(&self) -> io::Result<BTreeMap<BlobHash, StoredBlob>>;
     fn open_blob(&self, hash: BlobHash) -> io::Result<Box<dyn Read>>;
+
+    /// What is known from outside the journal of how far it reached. Read it before the rows.
+    fn acknowledged(&self) -> io::Result<Option<Acknowledged>> {
+        Ok(None)
+    }
+
+    /// Whether it is a backup or a copy made by hand that no server has loaded yet, so that its
+    /// invites may have been revoked in the original.
+    fn is_foreign(&self) -> bool {
+        false
+    }
+
+    /// Another reading of a damaged journal, which may have rows that the plain one lacks.
+    fn salvage(&self, _scratch: &Path) -> Option<Box<dyn Rows>> {
+        None
+    }
+}
+
+/// The blobs that any step has given an asset: an undo may want any back.
+#[derive(Default)]
+pub struct NamedBlobs(pub BTreeSet<BlobHash>);
+
+impl NamedBlobs {
+    pub fn note(&mut self, entry: &Entry) {
+        match entry {
+            Entry::Step(StepRecord { edits, .. }) | Entry::Content(_, edits) => {
+                (self.0)
+                    .extend(blobs_named_by(edits).filter(|hash| builtin::blob(*hash).is_none()));
+            }
+            Entry::WrittenOff(blobs) => {
+                for hash in blobs {
+                    self.0.remove(hash);
+                }
+            }
+            _ => {}
+        }
+    }
 }
 
 impl dyn Shelf {
-    /// The blobs that any step up to this row has given an asset: an undo may want any back.
-    pub fn named_blobs(
-        &self,
-        last: u64,
-        is_unwanted: impl Fn() -> bool,
-    ) -> io::Result<BTreeSet<BlobHash>> {
-        let mut named = BTreeSet::new();
-        read_batches(self, (0, last), |batch| {
-            if is_unwanted() {
-                return Err("the reader has left".into());
-            }
-            for piece in Entry::decode_in_pieces(batch) {
-                if let Entry::Step(StepRecord { edits, .. }) | Entry::Content(_, edits) =
-                    piece.map_err(|it| it.to_string())?
-                {
-                    named.extend(blobs_named_by(&edits));
-                }
-            }
-            Ok(())
-        })?;
-        named.retain(|hash| builtin::blob(*hash).is_none());
-        Ok(named)
+    /// The last row's number and revision, unless the journal lacks what was acknowledged.
+    fn whole_end(&self) -> io::Result<(u64, u64)> {
+        let (acknowledged, end) = (self.acknowledged()?, self.end()?);
+        match acknowledged.and_then(|it| it.mark.shortfall(end)) {
+            Some(shortfall) => Err(io::Error::other(shortfall)),
+            None => Ok(end),
+        }
     }
 
     /// The blobs that no step names, and that have been stored for at least `age`.
     pub fn unnamed_blobs(&self, age: Duration) -> io::Result<BTreeMap<BlobHash, StoredBlob>> {
-        let (named, mut blobs) = (self.named_blobs(self.end()?.0, || false)?, self.blobs()?);
+        let mut named = NamedBlobs::default();
+        read_batches(self, (0, self.whole_end()?.0), |batch| {
+            let note = |piece: Result<Entry, _>| piece.map(|it| named.note(&it));
+            Entry::decode_in_pieces(batch)
+                .try_for_each(note)
+                .map_err(|it| it.to_string())
+        })?;
+        let (NamedBlobs(named), mut blobs) = (named, self.blobs()?);
         blobs.retain(|hash, it| {
             !named.contains(hash) && it.time.elapsed().unwrap_or_default() >= age
         });
@@ -109,5 +141,56 @@ impl Shelf for Seedling {
     fn open_blob(&self, hash: BlobHash) -> io::Result<Box<dyn Read>> {
         let bytes = self.blobs.get(&hash).ok_or(io::ErrorKind::NotFound)?;
         Ok(Box::new(io::Cursor::new(bytes.clone())))
+    }
+}
+
+/// A world as it is now, without its users.
+pub struct WorldCopy {
+    original: Arc<dyn Shelf>,
+    snapshot: Option<File>,
+    /// It follows the original's last.
+    row: Row,
+}
+
+impl WorldCopy {
+    pub fn of(original: Arc<dyn Shelf>) -> io::Result<Self> {
+        let (snapshot, (last, revision)) = (original.snapshot()?, original.whole_end()?);
+        let row = Row::of_batch(&Entry::encode_all(&[Entry::Copied]), last, revision).remove(0);
+        Ok(Self {
+            original,
+            snapshot,
+            row,
+        })
+    }
+}
+
+impl Rows for WorldCopy {
+    fn end(&self) -> io::Result<(u64, u64)> {
+        Ok((self.row.number, self.row.revision))
+    }
+
+    fn page(&self, first: u64, last: u64) -> io::Result<Vec<Row>> {
+        match first < self.row.number {
+            true => self.original.page(first, last.min(self.row.number - 1)),
+            false => Ok(vec![self.row.clone()]),
+        }
+    }
+
+    fn last_row_of(&self, revision: u64) -> io::Result<u64> {
+        self.original.last_row_of(revision)
+    }
+}
+
+impl Shelf for WorldCopy {
+    fn snapshot(&self) -> io::Result<Option<File>> {
+        self.snapshot.as_ref().map(File::try_clone).transpose()
+    }
+
+    fn blobs(&self) -> io::Result<BTreeMap<BlobHash, StoredBlob>> {
+        self.original.blobs()
+    }
+
+    fn open_blob(&self, hash: BlobHash) -> io::Result<Box<dyn Read>> {
+        self.original.open_blob(hash)
     }
 }

@@ -80,10 +80,7 @@ pub(super) fn read_from(
     path: &Path,
     mut apply: impl FnMut(Entry) -> Result<(), String>,
 ) -> Result<Extent, StoreError> {
-    let damaged = |cause: &dyn std::fmt::Display| {
-        let remedy = "move it away, and the server rebuilds the world from its journal";
-        StoreError::damaged(path, format!("{cause} ({remedy})"))
-    };
+    let damaged = |cause: &dyn std::fmt::Display| StoreError::damaged(path, cause);
     let (mut index, mut bytes) = (0, 0);
     loop {
         let (mut header, mut packed) = (Vec::new(), Vec::new());

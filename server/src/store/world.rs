@@ -1,20 +1,23 @@
 //! A loaded world's store: its commits, and keeping its snapshot fresh.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::Instant;
 
+use jarvig_protocol::{ErrorKind, Refusal};
 use jarvig_world::{BlobCatalog, EngineSession};
 
 use super::archive::JournalArchive;
 use super::folder_world::{FolderWorld, SNAPSHOT};
 use super::index::{Index, Indexer};
 use super::rows::{Journal, Rows};
-use super::{At, BlobStore, Lease, Loader, StoreError, random, snapshot};
-use crate::authority::{Archive, Authority, Image, Records, Store};
-use crate::background;
+use super::watermark::{Mark, Watermark};
+use super::{At, BlobStore, Depot, Entry, Lease, Loader, StoreError, lock, random, snapshot};
+use crate::authority::{Archive, Authority, Image, Records, ServerEvents, Store};
 use crate::metrics::METRICS;
+use crate::{audit, background};
 
 const INDEX: &str = "index.sqlite";
 
@@ -22,11 +25,21 @@ const INDEX: &str = "index.sqlite";
 /// snapshot if that is more. So a start reads at most about twice the world's size.
 const SNAPSHOT_AFTER_BYTES: u64 = 4 << 20;
 
+/// The last revision of each timeline that this process has begun and let go. Nobody else writes on
+/// those, so a world that is found at one can go on with it.
+static TIMELINE_ENDS: Mutex<BTreeMap<u64, u64>> = Mutex::new(BTreeMap::new());
+
 pub struct WorldStore {
     pub blobs: Arc<BlobStore>,
     /// In shared hosting, the right to write the world.
     pub lease: Option<Arc<Lease>>,
     journal: Box<dyn Journal>,
+    watermark: Watermark,
+    /// The id and the starting revision of this load's timeline, until a step has been stored on it.
+    fork: Option<(u64, u64)>,
+    revision: u64,
+    /// Where it is served from, and under which name.
+    home: Option<(Arc<dyn Depot>, String)>,
     archive: Arc<JournalArchive>,
     indexer: Indexer,
     path: PathBuf,
@@ -45,9 +58,28 @@ pub struct Loaded {
 }
 
 impl Loaded {
-    pub fn serve(self, admin_token_hash: [u8; 32]) -> (WorldStore, Authority) {
-        let authority = Authority::new(self.session, self.records, self.epoch, admin_token_hash);
-        (self.store, authority)
+    /// Nothing in the data says whether it was put back from a copy, after which the same revisions
+    /// would be made again with other content. So each load begins a timeline, by which a client
+    /// tells that the history it knew is not this one.
+    pub fn serve(
+        mut self,
+        depot: Arc<dyn Depot>,
+        name: &str,
+        quota: u64,
+    ) -> (WorldStore, Authority) {
+        let (revision, secrets) = (self.store.revision, depot.secrets());
+        if lock(&TIMELINE_ENDS).remove(&self.records.timeline.id) != Some(revision) {
+            self.records.timeline.fork(self.epoch, revision);
+            self.store.fork = Some((self.epoch, revision));
+        }
+        self.records.keep_former_admin(secrets.former_admin);
+        self.store.blobs.quota.set_limit(quota);
+        self.store.home = Some((depot, name.into()));
+        let admin = secrets.admin_token().map_or([0; 32], |it| it.hashed());
+        (
+            self.store,
+            Authority::new(self.session, self.records, self.epoch, admin),
+        )
     }
 }
 
@@ -58,6 +90,7 @@ pub(super) struct Parts {
     pub blobs: BlobStore,
     pub journal: Box<dyn Journal>,
     pub rows: Arc<dyn Rows>,
+    pub watermark: Watermark,
     pub snapshot_bytes: u64,
     pub lease: Option<Arc<Lease>>,
 }
@@ -74,6 +107,10 @@ impl Parts {
                 blobs: Arc::new(self.blobs),
                 lease: self.lease,
                 journal: self.journal,
+                watermark: self.watermark,
+                fork: None,
+                revision,
+                home: None,
                 indexer: Indexer::start(archive.clone(), revision).at(&path)?,
                 archive,
                 path,
@@ -111,10 +148,20 @@ impl WorldStore {
 
     /// Lets the world go, after which it may be loaded again. `records` are as of the last commit.
     pub fn close(self, records: &Records) {
-        let guests: Vec<_> = records.invites.values().map(|it| it.token_hash).collect();
+        let guests: Vec<_> = records
+            .invites
+            .iter()
+            .map(|(_, it)| it.grant.token_hash)
+            .collect();
+        let is_lost = self.loss().is_some();
+        if self.home.is_some() && self.fork.is_none() && !is_lost {
+            lock(&TIMELINE_ENDS).insert(records.timeline.id, self.revision);
+        }
+        self.watermark.sync();
         drop((self.indexer, self.archive, self.journal));
         match self.lease {
             Some(lease) => lease.release(Some(&guests)),
+            None if is_lost => {}
             None => FolderWorld::leave_guest_list(&self.path, &guests),
         }
         self.snapshot_writer.map(JoinHandle::join);
@@ -124,10 +171,18 @@ impl WorldStore {
 impl Store for WorldStore {
     fn append(&mut self, batch: &[u8], revision: u64) -> Result<(), String> {
         let start = Instant::now();
+        let fork = self.fork.filter(|(_, from)| revision > *from);
+        let forked =
+            fork.map(|(id, from)| [&Entry::encode_all(&[Entry::Fork(id, from)]), batch].concat());
+        let batch = forked.as_deref().unwrap_or(batch);
         if let Err(cause) = self.journal.append(batch, revision) {
             METRICS.failed_commits.inc();
             return Err(cause);
         }
+        self.watermark
+            .advance(Mark::after(batch, self.journal.end().row, revision));
+        self.blobs.quota.add_to_journal(batch.len() as u64);
+        (self.fork, self.revision) = (self.fork.filter(|_| fork.is_none()), revision);
         METRICS
             .commit_seconds
             .observe(start.elapsed().as_secs_f64());
@@ -137,7 +192,30 @@ impl Store for WorldStore {
     }
 
     fn loss(&self) -> Option<String> {
-        self.lease.as_ref()?.loss()
+        (self.journal.loss()).or_else(|| self.lease.as_ref()?.loss())
+    }
+
+    fn check_quota(&self, bytes: u64) -> Result<(), Refusal> {
+        self.blobs.quota.check(bytes)
+    }
+
+    fn note_revocation(&self, token_hash: [u8; 32]) {
+        self.watermark.revoke(token_hash);
+    }
+
+    fn server_events(&self, of_all_worlds: bool) -> ServerEvents {
+        let home = self.home.clone();
+        Box::new(move || {
+            let Some((depot, name)) = home else {
+                return Ok(Vec::new());
+            };
+            let unreadable = |error| {
+                ErrorKind::Storage.because(format!("the server cannot read its audit log: {error}"))
+            };
+            let mut events = audit::read(&*depot).map_err(unreadable)?;
+            events.retain(|it| of_all_worlds || it.subject.is_empty() || it.subject == name);
+            Ok(events)
+        })
     }
 
     fn archive(&self) -> Arc<dyn Archive> {

@@ -1,8 +1,10 @@
 //! A data folder that holds copies of worlds, read beside the threads that write them.
 //!
-//! It waits for its reader only between read transactions.
+//! It waits for its reader only between read transactions. What cannot be read is named, and the
+//! rest is sent all the same.
 
 mod database;
+mod sender;
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -12,70 +14,110 @@ use std::sync::Arc;
 use jarvig_protocol::BlobHash;
 use jarvig_protocol::wire::BackupPiece;
 
-use super::folder::{WORLDS, top_files};
+use self::database::{DatabaseWriter, Layout};
+pub use self::sender::Recipient;
+use self::sender::send_file;
+use super::folder::{AUDIT_FILE, SECRET_FILE, WORLDS};
 use super::folder_world::{BACKUP_MARKER, BLOBS, JOURNAL, SNAPSHOT};
-use super::rows::checked_rows;
-use super::shelf::{Shelf, StoredBlob};
-use super::{Depot, random, snapshot};
-use database::{DatabaseWriter, Layout};
+use super::format::{DATA, FORMAT_FILE};
+use super::rows::{Cursor, Row};
+use super::shelf::{NamedBlobs, Shelf, StoredBlob};
+use super::survey::describe_rows;
+use super::{Depot, Entry, Secrets, snapshot};
 
-/// Where the pieces of a backup go.
-pub trait Recipient {
-    /// May block for any length of time.
-    fn send(&mut self, piece: BackupPiece) -> io::Result<()>;
-    /// Whether further work would be wasted.
-    fn has_left(&self) -> bool;
+/// What the admin is told beside the files.
+#[derive(Default)]
+struct Notes {
+    warnings: Vec<String>,
+    lacking: Vec<String>,
+}
+
+impl Notes {
+    fn lack(&mut self, world: &str, what: impl std::fmt::Display) {
+        self.lacking.push(format!("in the world {world}, {what}"));
+    }
 }
 
 /// Sends every step that has been acknowledged, in every world if it is for the server's admin.
-/// A world's own admin gets that world alone, and a new secret: the server's opens the others.
+/// A world's own admin gets that world alone, and a new key: the server's would pose as the others.
 pub fn send_backup(
     depot: &dyn Depot,
     own_world: &str,
     is_for_server_admin: bool,
     to: &mut dyn Recipient,
 ) -> io::Result<()> {
-    let mut warnings = Vec::new();
-    let (names, top) = if is_for_server_admin {
-        let worlds = depot.worlds().map_err(io::Error::other)?.into_iter();
-        (
-            worlds.map(|it| it.name).collect(),
-            top_files(depot.secret()),
-        )
+    let (mut notes, secrets) = (Notes::default(), depot.secrets());
+    let server =
+        blake3::Hash::from_bytes(blake3::derive_key("JARVIG backup origin 1", &secrets.key));
+    let (mut names, mut top) = (vec![own_world.to_owned()], Vec::new());
+    let origin = if is_for_server_admin {
+        names = (depot.worlds().map_err(io::Error::other)?.into_iter())
+            .map(|it| it.name)
+            .collect();
+        for name in depot.missing().map_err(io::Error::other)? {
+            notes.lack(
+                &name,
+                format_args!("its folder is missing (`jarvig world delete {name}` gives it up)"),
+            );
+        }
+        match depot.read_audit() {
+            Ok(log) => top.push((AUDIT_FILE, log)),
+            Err(error) => notes
+                .lacking
+                .push(format!("the audit log cannot be read: {error}")),
+        }
+        top.push((SECRET_FILE, secrets.for_backup().to_text()));
+        format!("every world of the server {server}\n")
     } else {
         let warning = "the backup has this world alone, and a key of its own: \
                        only admin.invite can take one in which links keep working";
-        warnings.push(warning.into());
-        (vec![own_world.to_owned()], top_files(random()?))
+        notes.warnings.push(warning.into());
+        top.push((SECRET_FILE, Secrets::random()?.for_backup().to_text()));
+        format!("the world {own_world} of the server {server}\n")
     };
+    top.push((FORMAT_FILE, DATA.text()));
     let mut copies = Vec::new();
     for name in names {
-        let shelf = depot.shelf(&name).map_err(io::Error::other)?;
-        let failed = |error| io::Error::other(format!("in the world {name}, {error}"));
-        copies.push(WorldCopy::plan(&name, shelf, to, &mut warnings).map_err(failed)?);
+        let shelf = depot.shelf(&name).map_err(io::Error::other);
+        match shelf.and_then(|it| WorldBackup::plan(&name, it, to, &mut notes)) {
+            Ok(copy) => copies.push(copy),
+            Err(error) if to.has_left() => return Err(error),
+            Err(error) => notes.lack(&name, format_args!("nothing can be read: {error}")),
+        }
     }
     let own = copies.iter().find(|it| it.name == own_world);
-    let sizes = top.iter().map(|(_, text)| text.len() as u64);
+    let sizes = top
+        .iter()
+        .map(|(_, text)| text)
+        .chain([&origin])
+        .map(|it| it.len() as u64);
     to.send(BackupPiece::Begin {
         revision: own.map_or(0, |it| it.revision),
-        bytes: sizes.chain(copies.iter().map(WorldCopy::bytes)).sum(),
+        bytes: sizes.chain(copies.iter().map(WorldBackup::bytes)).sum(),
     })?;
+    send_file(to, BackupPiece::ORIGIN_FILE, |out| {
+        out.write_all(origin.as_bytes())
+    })??;
     for copy in copies {
-        copy.send(to, &mut warnings)?;
+        copy.send(to, &mut notes)?;
     }
     // These go last, so that no server takes a part of a backup for a data folder.
     for (name, text) in top {
-        send_file(to, name.into(), |out| out.write_all(text.as_bytes()))?;
+        send_file(to, name, |out| out.write_all(text.as_bytes()))??;
     }
-    for warning in warnings {
+    for warning in notes.warnings {
         tracing::warn!("{warning}");
         to.send(BackupPiece::Warning(warning))?;
+    }
+    for lack in notes.lacking {
+        tracing::error!("a backup is not whole: {lack}");
+        to.send(BackupPiece::Lacking(lack))?;
     }
     to.send(BackupPiece::End)
 }
 
 /// One world as it was at one revision.
-struct WorldCopy {
+struct WorldBackup {
     name: String,
     shelf: Arc<dyn Shelf>,
     /// With its size.
@@ -84,36 +126,82 @@ struct WorldCopy {
     revision: u64,
     layout: Layout,
     blobs: BTreeMap<BlobHash, StoredBlob>,
+    named: NamedBlobs,
 }
 
-impl WorldCopy {
+impl WorldBackup {
     fn plan(
         name: &str,
         shelf: Arc<dyn Shelf>,
         to: &dyn Recipient,
-        warnings: &mut Vec<String>,
+        notes: &mut Notes,
     ) -> io::Result<Self> {
-        let mut snapshot = None;
-        if let Some(mut file) = shelf.snapshot()? {
-            if snapshot::read_from(BufReader::new(&file), name.as_ref(), |_| Ok(())).is_ok() {
-                let bytes = file.rewind().and_then(|()| file.metadata())?.len();
-                snapshot = Some((file, bytes));
-            } else {
-                let warning =
-                    format!("the snapshot of {name} is damaged; the backup is complete without it");
-                warnings.push(warning);
+        let (mut named, mut shortfall) = (NamedBlobs::default(), None);
+        let mut note = |entry: Entry| {
+            named.note(&entry);
+            match entry {
+                Entry::Shortfall(what) => shortfall = Some(what),
+                Entry::Base => shortfall = None,
+                _ => {}
             }
-        }
+        };
+        let read_snapshot = || -> io::Result<_> {
+            let Some(mut file) = shelf.snapshot()? else {
+                return Ok(None);
+            };
+            let extent = snapshot::read_from(BufReader::new(&file), name.as_ref(), |_| Ok(()))
+                .map_err(io::Error::other)?;
+            let bytes = file.rewind().and_then(|()| file.metadata())?.len();
+            Ok(Some(((file, bytes), extent.row)))
+        };
+        let (snapshot, covered) = read_snapshot()
+            .unwrap_or_else(|_| {
+                notes.warnings.push(format!(
+                    "the snapshot of {name} cannot be read; the journal stands in for it"
+                ));
+                None
+            })
+            .unzip();
+        let acknowledged = shelf.acknowledged().unwrap_or_else(|error| {
+            notes.lack(
+                name,
+                format_args!("{error}, so its journal may have lost its end"),
+            );
+            None
+        });
         let ((last_row, revision), blobs) = (shelf.end()?, shelf.blobs()?);
-        let named = shelf.named_blobs(last_row, || to.has_left())?;
-        if let Some(lost) = named.iter().find(|it| !blobs.contains_key(it)) {
-            return Err(io::Error::other(format!(
-                "cannot read blob {lost}: it is missing"
-            )));
-        }
-        let layout = copy_journal(&*shelf, last_row, Layout::default(), io::sink(), || {
-            to.has_left()
+        let (mut damaged, mut batch) = (Vec::new(), Vec::new());
+        let layout = copy_journal(&*shelf, last_row, Layout::default(), io::sink(), |row| {
+            if row.is_intact() {
+                batch.extend_from_slice(&row.entries);
+            } else {
+                damaged.push(row.number);
+                batch.clear();
+            }
+            if !row.more {
+                Entry::decode_in_pieces(&batch)
+                    .flatten()
+                    .for_each(&mut note);
+                batch.clear();
+            }
+            !to.has_left()
         })?;
+        if !damaged.is_empty() {
+            notes.lack(name, describe_rows(&damaged));
+        }
+        let cut = covered
+            .filter(|it| *it > last_row)
+            .map(|_| "the journal ends before its snapshot".into());
+        if let Some(what) = acknowledged
+            .and_then(|it| it.mark.shortfall((last_row, revision)))
+            .or(shortfall)
+            .or(cut)
+        {
+            notes.lack(name, what);
+        }
+        for lost in named.0.iter().filter(|it| !blobs.contains_key(it)) {
+            notes.lack(name, format_args!("blob {lost} is missing"));
+        }
         Ok(Self {
             name: name.into(),
             shelf,
@@ -122,6 +210,7 @@ impl WorldCopy {
             revision,
             layout,
             blobs,
+            named,
         })
     }
 
@@ -130,94 +219,77 @@ impl WorldCopy {
         snapshot + self.layout.bytes() + self.blobs.values().map(|it| it.bytes).sum::<u64>()
     }
 
-    fn send(self, to: &mut dyn Recipient, warnings: &mut Vec<String>) -> io::Result<()> {
-        let world = format!("{WORLDS}/{}", self.name);
-        if let Some((mut file, _)) = self.snapshot {
-            send_file(to, format!("{world}/{SNAPSHOT}"), |out| {
+    /// It is an error only if the recipient has gone.
+    fn send(self, to: &mut dyn Recipient, notes: &mut Notes) -> io::Result<()> {
+        let (name, world) = (&self.name, format!("{WORLDS}/{}", self.name));
+        if let Some((mut file, _)) = self.snapshot
+            && let Err(error) = send_file(to, &format!("{world}/{SNAPSHOT}"), |out| {
                 io::copy(&mut file, out).map(drop)
-            })?;
+            })?
+        {
+            notes.lack(name, format_args!("the snapshot cannot be read: {error}"));
         }
-        send_file(to, format!("{world}/{JOURNAL}"), |out| {
-            if copy_journal(&*self.shelf, self.last_row, self.layout, out, || false)? != self.layout
+        let journal = send_file(to, &format!("{world}/{JOURNAL}"), |out| {
+            match copy_journal(&*self.shelf, self.last_row, self.layout, out, |_| true)?
+                == self.layout
             {
-                return Err(io::Error::other("the journal's old rows have changed"));
+                true => Ok(()),
+                false => Err(io::Error::other("its old rows have changed meanwhile")),
             }
-            Ok(())
         })?;
+        if let Err(error) = journal {
+            notes.lack(name, format_args!("the journal cannot be read: {error}"));
+        }
         for hash in self.blobs.into_keys() {
-            let unreadable = |error| io::Error::other(format!("cannot read blob {hash}: {error}"));
-            let mut blob = self.shelf.open_blob(hash).map_err(unreadable)?;
-            let copy = |out: &mut FileSender<'_>| io::copy(&mut blob, out).map(drop);
-            // One damaged texture is no reason to go without a backup of all the rest.
-            if send_file(to, format!("{world}/{BLOBS}/{hash}"), copy)? != hash.0 {
-                warnings.push(format!(
-                    "blob {hash} of {} is damaged on the server, and so in the backup: \
-                     import its model again",
-                    self.name
-                ));
+            let sent = match self.shelf.open_blob(hash) {
+                Ok(mut blob) => send_file(to, &format!("{world}/{BLOBS}/{hash}"), |out| {
+                    io::copy(&mut blob, out).map(drop)
+                })?,
+                Err(error) => Err(error),
+            };
+            match sent {
+                Ok(found) if found == hash.0 => {}
+                Ok(_) if self.named.0.contains(&hash) => {
+                    notes.lack(name, format_args!("blob {hash} is damaged"))
+                }
+                Ok(_) => notes.warnings.push(format!(
+                    "blob {hash} of {name} is damaged, and nothing names it"
+                )),
+                Err(error) => notes.lack(name, format_args!("blob {hash} cannot be read: {error}")),
             }
         }
-        send_file(to, format!("{world}/{BACKUP_MARKER}"), |_| Ok(())).map(drop)
+        send_file(to, &format!("{world}/{BACKUP_MARKER}"), |_| Ok(()))?.map(drop)
     }
 }
 
+/// A damaged row is copied as it is, and one that cannot be read becomes an empty, damaged one.
+/// `visit` says whether to go on.
 fn copy_journal(
     shelf: &dyn Shelf,
     last_row: u64,
     layout: Layout,
     out: impl Write,
-    is_unwanted: impl Fn() -> bool,
+    mut visit: impl FnMut(&Row) -> bool,
 ) -> io::Result<Layout> {
-    let mut writer = DatabaseWriter::new(out, layout)?;
-    for row in checked_rows(shelf, 0, last_row) {
-        if is_unwanted() {
+    let (mut writer, mut rows) = (
+        DatabaseWriter::new(out, layout)?,
+        Cursor::new(shelf, last_row),
+    );
+    let mut revision = 0;
+    for number in 1..=last_row {
+        let lost = Row {
+            number,
+            revision,
+            more: false,
+            checksum: [0; 16],
+            entries: Vec::new(),
+        };
+        let row = rows.get(number)?.unwrap_or(lost);
+        if !visit(&row) {
             return Err(io::ErrorKind::BrokenPipe.into());
         }
-        writer.push(&row?)?;
+        revision = row.revision;
+        writer.push(&row)?;
     }
     writer.finish()
-}
-
-/// Returns the file's hash.
-fn send_file(
-    to: &mut dyn Recipient,
-    path: String,
-    write: impl FnOnce(&mut FileSender<'_>) -> io::Result<()>,
-) -> io::Result<[u8; 32]> {
-    to.send(BackupPiece::File(path))?;
-    let mut file = FileSender {
-        to,
-        data: Vec::new(),
-        hasher: blake3::Hasher::new(),
-    };
-    write(&mut file)?;
-    file.flush()?;
-    let hash = file.hasher.finalize().into();
-    file.to.send(BackupPiece::Hash(hash))?;
-    Ok(hash)
-}
-
-struct FileSender<'a> {
-    to: &'a mut dyn Recipient,
-    data: Vec<u8>,
-    hasher: blake3::Hasher,
-}
-
-impl Write for FileSender<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.data.len() == BackupPiece::DATA_BYTES {
-            self.flush()?;
-        }
-        let count = bytes.len().min(BackupPiece::DATA_BYTES - self.data.len());
-        self.data.extend_from_slice(&bytes[..count]);
-        Ok(count)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        if self.data.is_empty() {
-            return Ok(());
-        }
-        self.hasher.update(&self.data);
-        (self.to).send(BackupPiece::Data(std::mem::take(&mut self.data)))
-    }
 }

@@ -11,7 +11,6 @@ use std::time::Duration;
 
 use jarvig_protocol::BlobHash;
 use jarvig_protocol::blob::BlobInfo;
-use tokio_postgres::error::SqlState;
 
 use super::Outage;
 use super::commits::Commit;
@@ -19,12 +18,14 @@ use super::database::{PATIENCE, Values, column};
 use super::heartbeat::{BEHIND, Standing, TAKEN};
 use super::shelf::SharedWorld;
 use crate::store::folder_world::BLOBS;
+use crate::store::quota::Quota;
 use crate::store::rows::{Journal, PAGE_BYTES, Position, ROW_BYTES, Row, read_batches};
 use crate::store::shelf::Shelf;
 use crate::store::snapshot::{self, Extent};
+use crate::store::watermark::{Acknowledged, Mark, Watermark};
 use crate::store::world::Parts;
 use crate::store::{
-    BlobStore, CacheFolder, Collected, Loaded, Loader, StoreError, files, lock, random,
+    BlobStore, CacheFolder, Collected, Entry, Loaded, Loader, StoreError, files, lock, random,
 };
 
 /// The slowest that a database is expected to take a large commit.
@@ -242,9 +243,8 @@ impl Lease {
                 WHERE w.id = held.id AND is_whole)
             SELECT is_whole FROM held"
         );
-        let is_taken = |it: &Outage| it.state == Some(SqlState::UNIQUE_VIOLATION);
         match self.write_on_top(NAME, &[&name]) {
-            Err(error) if Outage::within(&error).is_some_and(is_taken) => Ok(false),
+            Err(error) if Outage::is_duplicate(&error) => Ok(false),
             named => named.map(|_| true),
         }
     }
@@ -281,6 +281,15 @@ impl Lease {
         out: &mut impl Write,
     ) -> io::Result<()> {
         self.world.fetch_blob(hash, out)
+    }
+
+    /// False also if the object store cannot say.
+    pub(in crate::store) fn has_blob(&self, hash: BlobHash, bytes: u64) -> bool {
+        let size = |key: String| self.world.backend.objects.size(&key);
+        self.world
+            .blob_key(hash)
+            .and_then(size)
+            .is_ok_and(|it| it == bytes)
     }
 
     /// Takes a snapshot's file away.
@@ -344,25 +353,73 @@ impl Lease {
             io::Result::Ok((Loader::new(random()?), Extent::default()))
         })?;
         let bytes = read_batches(world, (snapshot.row, last), |it| loader.apply_batch(it))?;
-        let damaged = |cause| io::Error::other(format!("it is damaged: {cause}"));
-        (loader.session.world().audit()).map_err(|fault| damaged(fault.to_string()))?;
-        let catalog = world.catalog()?;
-        if let Some(lost) = loader.stored_blobs().find(|it| !catalog.contains_key(it)) {
-            return Err(damaged(format!("blob {lost} is missing")).into());
+        let damaged = |cause| {
+            io::Error::other(format!(
+                "it is damaged: {cause}; `jarvig-server verify --repair` saves what it can"
+            ))
+        };
+        loader.check().map_err(damaged)?;
+        let mut journal = SharedJournal(self.clone(), Position { row: last, bytes });
+        let watermark = cache.watermark(world.id);
+        self.check_watermark(&watermark, &mut loader, &mut journal)?;
+        if let Some(shortfall) = loader.records.shortfall.take() {
+            return Err(damaged(shortfall).into());
         }
+        let catalog = world.catalog()?;
+        loader.report_missing_blobs(|hash| catalog.contains_key(hash));
+        let (journal_bytes, blob_bytes) = world.sizes()?;
+        let quota = Quota::new(None, journal_bytes, blob_bytes);
 
         let path = cache.world(&world.folder())?;
         files::sweep(&path);
         files::sweep(&path.join(BLOBS));
         let parts = Parts {
-            blobs: BlobStore::shared(path.join(BLOBS), self.clone(), catalog),
+            blobs: BlobStore::in_folder(path.join(BLOBS), quota).shared(
+                self.clone(),
+                cache.trimmer.clone(),
+                catalog,
+            ),
             path,
-            journal: Box::new(SharedJournal(self.clone(), Position { row: last, bytes })),
+            journal: Box::new(journal),
+            watermark: Watermark::open(&watermark)?,
             rows: Arc::new(world.clone()),
             snapshot_bytes: snapshot.bytes,
             lease: Some(self.clone()),
         };
         parts.assemble(loader)
+    }
+
+    /// If the database has lost what this server acknowledged, as by a restore or a failover, the
+    /// journal is made to say so, and every server then refuses the world.
+    fn check_watermark(
+        &self,
+        path: &Path,
+        loader: &mut Loader,
+        journal: &mut SharedJournal,
+    ) -> io::Result<()> {
+        // It is this server's own, so a damaged one is no fault of the world's.
+        let known = Acknowledged::read(path)
+            .unwrap_or_default()
+            .unwrap_or_default();
+        let revision = loader.session.counters().revision;
+        if !known.mark.is_in(&self.world)? {
+            let diverged = || {
+                format!(
+                    "what was acknowledged up to revision {} is missing, and other edits have taken its place",
+                    known.mark.revision
+                )
+            };
+            let shortfall = known
+                .mark
+                .shortfall((journal.1.row, revision))
+                .unwrap_or_else(diverged);
+            let mut entries = loader.records.suspension(&known.revoked);
+            entries.push(Entry::Shortfall(shortfall));
+            (journal.append(&Entry::encode_all(&entries), revision)).map_err(io::Error::other)?;
+            entries.into_iter().for_each(|it| loader.records.apply(it));
+        }
+        let mark = Mark::at_end_of(&self.world)?;
+        Acknowledged { mark, ..known }.write(path)
     }
 
     /// The journal's last row is what the first write will rest on. Gives its number.

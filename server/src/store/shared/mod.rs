@@ -15,8 +15,8 @@ mod tls;
 mod verifier;
 
 use std::io;
-use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use jarvig_protocol::check_world_name;
@@ -29,13 +29,15 @@ use self::heartbeat::{Heartbeat, LEASE, SILENCE};
 pub use self::lease::Lease;
 use self::objects::Objects;
 use self::shelf::SharedWorld;
+use super::depot::check_stored_name;
+use super::repair::REPAIRED;
 use super::rows::checked_rows;
 use super::shelf::Shelf;
-use super::{CacheFolder, Claim, Collected, Depot, StoreError, random};
+use super::{CacheFolder, Claim, Collected, Depot, Secrets, StoreError, lock, random};
 
-const FORMAT: i32 = 1;
+const FORMAT: i32 = 2;
 
-/// It runs as one transaction, and the lock keeps two servers that start at once apart.
+/// Format 1. It runs as one transaction, and the lock keeps two servers that start at once apart.
 const SCHEMA: &str = "
     SELECT pg_advisory_xact_lock(7667);
     CREATE TABLE IF NOT EXISTS jarvig_deployment (
@@ -73,6 +75,16 @@ const SCHEMA: &str = "
         stored timestamptz NOT NULL DEFAULT now(),
         PRIMARY KEY (world, hash))";
 
+/// From format 1 to 2, which has more kinds of entry in its journals. It too is one transaction.
+const UPGRADE: &str = "
+    SELECT pg_advisory_xact_lock(7667);
+    CREATE TABLE IF NOT EXISTS jarvig_audit (
+        number bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+        line text NOT NULL);
+    UPDATE jarvig_deployment SET format = 2 WHERE format = 1";
+
+const NAMED: &str = "SELECT id FROM jarvig_worlds WHERE name = $1";
+
 /// Where shared worlds are. The first may hold a password.
 pub struct Hosting {
     pub database: String,
@@ -93,6 +105,11 @@ pub struct Outage {
 impl Outage {
     pub fn within(error: &io::Error) -> Option<&Self> {
         error.get_ref()?.downcast_ref()
+    }
+
+    /// Whether PostgreSQL has refused a name or a key that is taken.
+    fn is_duplicate(error: &io::Error) -> bool {
+        Self::within(error).is_some_and(|it| it.state == Some(SqlState::UNIQUE_VIOLATION))
     }
 
     fn error(summary: &'static str, cause: &(dyn std::error::Error + 'static)) -> io::Error {
@@ -142,23 +159,27 @@ impl Backend {
 pub struct Deployment {
     backend: Arc<Backend>,
     heartbeat: Heartbeat,
-    secret: [u8; 32],
+    secrets: Mutex<Secrets>,
     /// The object that says that the bucket is this deployment's.
     marker: String,
     cache: CacheFolder,
 }
 
 impl Deployment {
-    /// A new deployment takes `secret`, or makes one. A process with no `address` serves nobody.
+    /// A new deployment takes `secrets`, or makes them. A process with no `address` serves nobody.
     pub fn open(
         hosting: &Hosting,
         cache: CacheFolder,
         address: Option<String>,
-        secret: Option<[u8; 32]>,
+        secrets: Option<Secrets>,
     ) -> Result<Self, StoreError> {
         let database = Database::new(&hosting.database, CONNECTIONS)?;
         let objects = Objects::new(&hosting.assets)?;
-        let (secret, marker) = settle(&database, &objects, secret.map_or_else(random, Ok)?)?;
+        let (secrets, marker) = settle(
+            &database,
+            &objects,
+            secrets.map_or_else(Secrets::random, Ok)?,
+        )?;
         let own = Database::new(&hosting.database, 1)?;
         Ok(Self {
             heartbeat: Heartbeat::start(own, cache.server_id(address.as_deref())?, address)?,
@@ -167,7 +188,7 @@ impl Deployment {
                 objects,
                 scratch: cache.path().into(),
             }),
-            secret,
+            secrets: Mutex::new(secrets),
             marker,
             cache,
         })
@@ -197,7 +218,11 @@ impl Deployment {
         }
         let found = database.query(WHY_NOT, &[&name, &guest, &SILENCE.as_secs_f64()])?;
         let Some(row) = found.first() else {
-            return Ok(Err(Claim::Absent));
+            let is_repaired = database.query(NAMED, &[&format!("{name}{REPAIRED}")])?;
+            return Ok(Err(match is_repaired.is_empty() {
+                true => Claim::Absent,
+                false => Claim::Later("it is being repaired"),
+            }));
         };
         Ok(Err(
             match (column(row, 0)?, column(row, 1)?, column(row, 2)?) {
@@ -227,27 +252,28 @@ impl Deployment {
     }
 }
 
-/// Gives the deployment's secret and marker, after making them if the database is new.
+/// Gives the deployment's secrets and marker, after making them if the database is new, and bringing
+/// it up to date if it is old.
 fn settle(
     database: &Database,
     objects: &Objects,
-    secret: [u8; 32],
-) -> io::Result<([u8; 32], String)> {
+    secrets: Secrets,
+) -> io::Result<(Secrets, String)> {
     const IS_THERE: &str = "SELECT WHERE to_regclass('jarvig_deployment') IS NOT NULL";
     const READ: &str = "SELECT format, secret, marker FROM jarvig_deployment";
     const FOUND: &str =
-        "INSERT INTO jarvig_deployment VALUES (true, $1, $2, $3) ON CONFLICT DO NOTHING";
+        "INSERT INTO jarvig_deployment VALUES (true, 1, $1, $2) ON CONFLICT DO NOTHING";
     if database.query(IS_THERE, &[])?.is_empty() {
         database.run_script(SCHEMA)?;
     }
     if database.query(READ, &[])?.is_empty() {
         let marker = format!("deployment-{:016x}", u64::from_le_bytes(random()?));
         objects.put(&marker, &b"JARVIG\n"[..])?;
-        database.query(FOUND, &[&FORMAT, &&secret[..], &marker])?;
+        database.query(FOUND, &[&secrets.to_text().as_bytes(), &marker])?;
     }
     let row = database.query_one(READ, &[])?;
     let (format, marker): (i32, String) = (column(&row, 0)?, column(&row, 2)?);
-    if format != FORMAT {
+    if format > FORMAT {
         return Err(io::Error::other(format!(
             "the database has the newer format {format}: it needs a newer jarvig-server"
         )));
@@ -257,20 +283,86 @@ fn settle(
             "--assets does not name this database's object store: it has no {marker}"
         )));
     }
-    let secret = column::<&[u8]>(&row, 1)?.try_into();
-    let secret = secret.map_err(|_| io::Error::other("the database's secret is damaged"))?;
-    Ok((secret, marker))
+    let stored = column::<&[u8]>(&row, 1)?;
+    let secrets =
+        (stored.try_into().ok().map(Secrets::of_format_1)).or_else(|| Secrets::from_text(stored));
+    let secrets = secrets.ok_or_else(|| io::Error::other("the database's secret is damaged"))?;
+    if format < FORMAT {
+        database.run_script(UPGRADE)?;
+    }
+    Ok((secrets, marker))
 }
 
 impl Depot for Deployment {
-    fn secret(&self) -> [u8; 32] {
-        self.secret
+    fn secrets(&self) -> Secrets {
+        *lock(&self.secrets)
+    }
+
+    fn replace_secrets(&self, secrets: Secrets) -> Result<(), StoreError> {
+        const REPLACE: &str = "UPDATE jarvig_deployment SET secret = $1";
+        self.backend
+            .database
+            .query(REPLACE, &[&secrets.to_text().as_bytes()])?;
+        *lock(&self.secrets) = secrets;
+        Ok(())
+    }
+
+    fn path(&self) -> &Path {
+        self.cache.path()
+    }
+
+    fn put_away(&self) -> Result<Vec<String>, StoreError> {
+        const LIST: &str = "SELECT name FROM jarvig_worlds WHERE name LIKE '%.%'";
+        let rows = self.backend.database.query(LIST, &[])?;
+        Ok(rows
+            .iter()
+            .map(|row| column(row, 0))
+            .collect::<io::Result<_>>()?)
+    }
+
+    /// To raise the fence ends the lease of whichever server has the world.
+    fn rename(&self, from: &str, to: &str) -> Result<bool, StoreError> {
+        const RENAME: &str = "UPDATE jarvig_worlds SET name = $2, fence = fence + 1, holder = NULL
+            WHERE name = $1 RETURNING id";
+        check_stored_name(to).map_err(io::Error::other)?;
+        match self.backend.database.query(RENAME, &[&from, &to]) {
+            Err(error) if Outage::is_duplicate(&error) => Ok(false),
+            Ok(rows) if rows.is_empty() => {
+                Err(io::Error::other(format!("there is no world {from}")).into())
+            }
+            renamed => Ok(renamed.map(|_| true)?),
+        }
+    }
+
+    /// Without its name it is a draft, which a collection removes if this does not get to the end.
+    fn remove(&self, name: &str) -> Result<Collected, StoreError> {
+        const UNNAME: &str =
+            "UPDATE jarvig_worlds SET name = NULL, fence = fence + 1, holder = NULL
+            WHERE name = $1 RETURNING id";
+        let mut collected = Collected::default();
+        for row in self.backend.database.query(UNNAME, &[&name])? {
+            self.backend
+                .world(column(&row, 0)?)
+                .remove_draft(&mut collected)?;
+        }
+        Ok(collected)
+    }
+
+    fn append_to_audit(&self, lines: &str) -> io::Result<()> {
+        const APPEND: &str = "INSERT INTO jarvig_audit (line) SELECT unnest($1::text[])";
+        let lines: Vec<_> = lines.lines().collect();
+        self.backend.database.query(APPEND, &[&lines]).map(drop)
+    }
+
+    fn read_audit(&self) -> io::Result<String> {
+        const READ: &str = "SELECT coalesce(string_agg(line || chr(10), '' ORDER BY number), '') FROM jarvig_audit";
+        column(&self.backend.database.query_one(READ, &[])?, 0)
     }
 
     fn worlds(&self) -> Result<Vec<WorldSummary>, StoreError> {
         const LIST: &str = "SELECT name, address FROM jarvig_worlds w LEFT JOIN jarvig_servers s
             ON s.id = w.holder AND s.seen > now() - make_interval(secs => $1)
-            WHERE name IS NOT NULL ORDER BY name COLLATE \"C\"";
+            WHERE name NOT LIKE '%.%' ORDER BY name COLLATE \"C\"";
         let rows = self.backend.database.query(LIST, &[&LEASE.as_secs_f64()])?;
         let summary = |row| {
             let (name, server): (_, Option<String>) = (column(row, 0)?, column(row, 1)?);
@@ -286,7 +378,7 @@ impl Depot for Deployment {
             SELECT $1, $2 WHERE NOT EXISTS (SELECT FROM jarvig_worlds WHERE name = $3) RETURNING id";
         const GIVE_UP: &str =
             "UPDATE jarvig_worlds SET holder = NULL WHERE id = $1 AND name IS NULL";
-        check_world_name(name).map_err(io::Error::other)?;
+        check_stored_name(name).map_err(io::Error::other)?;
         let (database, id) = (&self.backend.database, i64::from_le_bytes(random()?));
         if (database.query(BEGIN, &[&id, &self.heartbeat.server, &name])?).is_empty() {
             return Ok(false);
@@ -309,8 +401,7 @@ impl Depot for Deployment {
     }
 
     fn shelf(&self, name: &str) -> Result<Arc<dyn Shelf>, StoreError> {
-        const FIND: &str = "SELECT id FROM jarvig_worlds WHERE name = $1";
-        let id = column(&self.backend.database.query_one(FIND, &[&name])?, 0)?;
+        let id = column(&self.backend.database.query_one(NAMED, &[&name])?, 0)?;
         Ok(Arc::new(self.backend.world(id)))
     }
 

@@ -48,7 +48,23 @@ impl SharedWorld {
         Ok(catalog)
     }
 
+    /// The bytes of its journal, and of its blobs.
+    pub fn sizes(&self) -> io::Result<(u64, u64)> {
+        const SUM: &str = "SELECT (SELECT coalesce(sum(length(entries)), 0)::bigint FROM jarvig_journal WHERE world = $1),
+            (SELECT coalesce(sum(bytes), 0)::bigint FROM jarvig_blobs WHERE world = $1)";
+        let rows =
+            self.backend
+                .database
+                .query_within(Duration::from_secs(600), SUM, &[&self.id])?;
+        let row = rows.first().ok_or(io::ErrorKind::InvalidData)?;
+        Ok((count(row, 0)?, count(row, 1)?))
+    }
+
     pub fn fetch_blob(&self, hash: BlobHash, out: &mut impl Write) -> io::Result<()> {
+        self.backend.objects.get(&self.blob_key(hash)?, out)
+    }
+
+    pub fn blob_key(&self, hash: BlobHash) -> io::Result<String> {
         const FIND: &str = "SELECT object FROM jarvig_blobs WHERE world = $1 AND hash = $2";
         let row = (self
             .backend
@@ -56,10 +72,10 @@ impl SharedWorld {
             .query(FIND, &[&self.id, &&hash.0[..]])?)
         .pop();
         let row = row.ok_or(io::ErrorKind::NotFound)?;
-        self.backend.objects.get(&self.key(column(&row, 0)?), out)
+        Ok(self.key(column(&row, 0)?))
     }
 
-    /// For a world that never got its name, and whose maker is fenced off.
+    /// For a world that has no name, and whose last writer is fenced off.
     pub fn remove_draft(&self, collected: &mut Collected) -> io::Result<()> {
         const REMOVE: &str = "WITH journal AS (DELETE FROM jarvig_journal WHERE world = $1),
                 blobs AS (DELETE FROM jarvig_blobs WHERE world = $1)

@@ -1,0 +1,142 @@
+//! The file `admin.invite`, kept true while the server runs.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use if_addrs::Interface;
+use jarvig_protocol::Invite;
+
+use crate::audit;
+use crate::store::{Depot, StoreError, lock, write_admin_invite};
+
+pub const FIRST_WORLD: &str = "main";
+
+pub struct AdminInvite {
+    pub file: PathBuf,
+    invite: Mutex<Invite>,
+}
+
+impl AdminInvite {
+    pub fn write(depot: &dyn Depot, invite: Invite) -> Result<Self, StoreError> {
+        let file = write_admin_invite(depot.path(), &invite)?;
+        Ok(Self {
+            file,
+            invite: Mutex::new(invite),
+        })
+    }
+
+    /// Adds the servers that have started since.
+    pub fn follow_servers(&self, depot: &dyn Depot) {
+        self.change(depot, |it| {
+            it.learn_of(depot.servers().iter().map(String::as_str))
+        });
+    }
+
+    /// Names another world, if its own has been renamed or deleted.
+    pub fn follow_worlds(&self, depot: &dyn Depot) {
+        if let Ok(Some(world)) = admins_world(depot) {
+            self.change(depot, |it| it.world = world);
+        }
+    }
+
+    fn change(&self, depot: &dyn Depot, change: impl FnOnce(&mut Invite)) {
+        let mut invite = lock(&self.invite);
+        let before = invite.clone();
+        change(&mut invite);
+        if *invite != before
+            && let Err(error) = write_admin_invite(depot.path(), &invite)
+        {
+            tracing::warn!("{error}");
+        }
+    }
+}
+
+/// The world that the admin's invite names: the first that was made, under whatever name it has now,
+/// or else the first by name.
+pub fn admins_world(depot: &dyn Depot) -> Result<Option<String>, StoreError> {
+    let names: Vec<_> = depot.worlds()?.into_iter().map(|it| it.name).collect();
+    let named = |wanted: &str| names.iter().find(|it| *it == wanted);
+    let renamed = || named(&audit::present_name(depot, FIRST_WORLD).ok()??);
+    Ok(named(FIRST_WORLD)
+        .or_else(renamed)
+        .or(names.first())
+        .cloned())
+}
+
+/// The address for invites, when none is advertised. A server that listens on every interface is
+/// meant to be reached from other machines.
+pub fn reachable(address: SocketAddr) -> (String, u16) {
+    let mut ip = address.ip();
+    if ip.is_unspecified() {
+        let interfaces = if_addrs::get_if_addrs().unwrap_or_default();
+        let running = interfaces.iter().filter(|it| Interface::is_oper_up(it));
+        ip = outward(ip, running.map(|it| (&*it.name, it.ip())));
+        tracing::info!(
+            "invites name {ip}; if colleagues reach this machine by another address, give --advertise"
+        );
+    }
+    (ip.to_string(), address.port())
+}
+
+/// The likeliest of a machine's interfaces: one of the family that is listened on, and last those that lead only to its
+/// containers and virtual machines.
+fn outward<'a>(listening: IpAddr, interfaces: impl Iterator<Item = (&'a str, IpAddr)>) -> IpAddr {
+    const INWARD: [&str; 9] = [
+        "docker",
+        "br-",
+        "virbr",
+        "veth",
+        "vEthernet",
+        "vmnet",
+        "vbox",
+        "lxc",
+        "cni",
+    ];
+    let is_usable = |(_, ip): &(&str, IpAddr)| match ip {
+        IpAddr::V4(ip) => !ip.is_loopback() && !ip.is_link_local(),
+        IpAddr::V6(ip) => listening.is_ipv6() && !ip.is_loopback() && !ip.is_unicast_link_local(),
+    };
+    let rank = |(name, ip): &(&str, IpAddr)| {
+        (
+            INWARD.iter().any(|it| name.starts_with(it)),
+            ip.is_ipv4() != listening.is_ipv4(),
+        )
+    };
+    let loopback = if listening.is_ipv4() {
+        Ipv4Addr::LOCALHOST.into()
+    } else {
+        Ipv6Addr::LOCALHOST.into()
+    };
+    interfaces
+        .filter(is_usable)
+        .min_by_key(rank)
+        .map_or(loopback, |(_, ip)| ip)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_server_on_every_interface_names_the_one_that_leads_out() {
+        let all = [
+            ("lo", "127.0.0.1"),
+            ("docker0", "198.51.100.1"),
+            ("eth0", "fe80::1"),
+            ("eth0", "2001:db8::7"),
+            ("eth0", "192.0.2.7"),
+        ];
+        let pick = |listening: &str, count| {
+            let interfaces = all
+                .iter()
+                .take(count)
+                .map(|(name, ip)| (*name, ip.parse().unwrap()));
+            outward(listening.parse().unwrap(), interfaces).to_string()
+        };
+        assert_eq!(pick("0.0.0.0", 5), "192.0.2.7");
+        assert_eq!(pick("::", 5), "2001:db8::7");
+        assert_eq!(pick("0.0.0.0", 4), "198.51.100.1");
+        assert_eq!(pick("0.0.0.0", 1), "127.0.0.1");
+    }
+}

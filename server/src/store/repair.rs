@@ -1,0 +1,378 @@
+//! Finding the damage in a stored world, and making a sound one of all that is left of it.
+//!
+//! A repair changes nothing of the original, which is put away under another name. The new world's
+//! journal has the history that could be read, and then the world as it was rebuilt.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+use jarvig_protocol::{AssetContent, BlobHash};
+use jarvig_world::Edit;
+
+use super::folder_world::{JOURNAL, SNAPSHOT};
+use super::journal::{SqliteJournal, SqliteRows};
+use super::rows::{Journal, PAGE_BYTES, Row, Rows};
+use super::shelf::{Shelf, StoredBlob};
+use super::survey::{Survey, describe_numbers};
+use super::{Depot, Entry, Outage, StoreError, files, random, snapshot};
+use crate::audit;
+use crate::authority::{Image, SERVER};
+use crate::host::unix_millis;
+
+/// What a new world is called, after its name, until it takes the damaged one's place.
+pub(super) const REPAIRED: &str = ".repaired";
+
+/// What is wrong with one world.
+pub struct Diagnosis {
+    /// For people. It is empty if the world is sound.
+    pub damage: Vec<String>,
+    pub revision: u64,
+    /// Where the journal ended before any of it was read.
+    end: Option<(u64, u64)>,
+    /// Whether a repair would change anything, other worlds' blobs aside.
+    is_mendable: bool,
+    /// The blobs that are stored and sound.
+    intact: BTreeMap<BlobHash, StoredBlob>,
+    /// Those that are named, and are not.
+    lost: BTreeSet<BlobHash>,
+}
+
+/// Reads every byte of a world, and changes none.
+pub fn verify(depot: &dyn Depot, name: &str) -> Result<Diagnosis, StoreError> {
+    let shelf = depot.shelf(name)?;
+    let end = shelf.end().ok();
+    let survey = Survey::of(&*shelf, None, false, &mut |_, _| Ok(()))?;
+    let (stored, mut intact) = (shelf.blobs()?, BTreeMap::new());
+    for (&hash, &blob) in &stored {
+        if is_intact(&*shelf, hash)? {
+            intact.insert(hash, blob);
+        }
+    }
+    let in_use = blobs_in_use(&survey);
+    let named = survey
+        .named
+        .0
+        .iter()
+        .chain(in_use.keys())
+        .chain(stored.keys());
+    let lost: BTreeSet<_> = named
+        .filter(|it| !intact.contains_key(it))
+        .copied()
+        .collect();
+    let (mut damage, revision) = (survey.damage, survey.loader.session.counters().revision);
+    let is_mendable = !damage.is_empty() || lost.iter().any(|it| !in_use.contains_key(it));
+    damage.extend(lost.iter().map(|hash| {
+        let fault = if stored.contains_key(hash) {
+            "damaged"
+        } else {
+            "missing"
+        };
+        let user = in_use.get(hash).map_or("no asset uses it now", |it| it);
+        format!("blob {hash} is {fault}: {user}")
+    }));
+    Ok(Diagnosis {
+        damage,
+        revision,
+        end,
+        is_mendable,
+        intact,
+        lost,
+    })
+}
+
+/// Gives what was done and what is lost for good, for people: nothing, if nothing can be mended.
+pub fn repair(
+    depot: &dyn Depot,
+    name: &str,
+    diagnosis: Diagnosis,
+) -> Result<Vec<String>, StoreError> {
+    let (original, mut report) = (depot.shelf(name)?, Vec::new());
+    let with_source = |(hash, blob)| (hash, (blob, original.clone()));
+    let mut blobs: Blobs = diagnosis.intact.into_iter().map(with_source).collect();
+    let found = find_elsewhere(depot, &diagnosis.lost)?;
+    if !diagnosis.is_mendable && found.is_empty() {
+        return Ok(report);
+    }
+    report.extend(
+        found
+            .keys()
+            .map(|hash| format!("blob {hash} was taken from another world")),
+    );
+    blobs.extend(found);
+
+    let (draft, kept) = (
+        format!("{name}{REPAIRED}"),
+        format!("{name}.damaged-{}", unix_millis()),
+    );
+    depot.remove(&draft)?;
+    let scratch = files::begin_folder(depot.path())?;
+    let salvaged = original.salvage(scratch.path());
+    let mut rebuilt = Rebuilt::new(&*original, salvaged.as_deref(), false, scratch.path())?;
+    if rebuilt.survey.loader.check().is_err() {
+        rebuilt = Rebuilt::new(&*original, salvaged.as_deref(), true, scratch.path())?;
+    }
+    let sound = rebuilt.finish(blobs, original.is_foreign(), &mut report)?;
+
+    let in_use =
+        || io::Error::other("it was changed meanwhile: try again while nobody edits it").into();
+    if !(depot.create(&draft, &sound)? && depot.rename(name, &kept)?) {
+        return Err(in_use());
+    }
+    // In shared hosting a server may have had it, until the rename.
+    if depot.shelf(&kept)?.end().ok() != diagnosis.end {
+        depot.rename(&kept, name)?;
+        return depot.remove(&draft).and(Err(in_use()));
+    }
+    install_repaired(depot)?;
+    report.push(format!("the damaged original is kept as {kept}"));
+    audit::record(
+        depot,
+        &audit::event(SERVER, "repair", name, report.join("; ")),
+    );
+    Ok(report)
+}
+
+/// Gives each repaired world the name of its original, once that is put away. After a kill, this
+/// is what is left to do.
+pub fn install_repaired(depot: &dyn Depot) -> Result<(), StoreError> {
+    for draft in depot.put_away()? {
+        if let Some(name) = draft.strip_suffix(REPAIRED) {
+            depot.rename(&draft, name)?;
+        }
+    }
+    Ok(())
+}
+
+/// It is an error only if the store is away.
+fn is_intact(shelf: &dyn Shelf, hash: BlobHash) -> io::Result<bool> {
+    let mut hasher = blake3::Hasher::new();
+    match shelf
+        .open_blob(hash)
+        .and_then(|blob| hasher.update_reader(blob).map(drop))
+    {
+        Err(error)
+            if Outage::within(&error).is_some() && error.kind() != io::ErrorKind::NotFound =>
+        {
+            Err(error)
+        }
+        read => Ok(read.is_ok() && hasher.finalize() == hash.0),
+    }
+}
+
+/// The blobs of the world's present assets, each with how to get it back.
+fn blobs_in_use(survey: &Survey) -> BTreeMap<BlobHash, String> {
+    let describe = |edit| {
+        let Edit::InsertAsset(asset) = edit else {
+            return None;
+        };
+        let (AssetContent::Mesh { blob, .. } | AssetContent::Texture { blob, .. }) = asset.content
+        else {
+            return None;
+        };
+        let remedy = asset.source.map_or("its model".into(), |it| it.file);
+        let advice = format!(
+            "it is the {} \"{}\"; import {remedy} again, or delete the asset",
+            asset.content.kind(),
+            asset.name
+        );
+        jarvig_protocol::builtin::blob(blob)
+            .is_none()
+            .then_some((blob, advice))
+    };
+    survey
+        .loader
+        .session
+        .view()
+        .edits()
+        .filter_map(describe)
+        .collect()
+}
+
+/// Sound blobs, and where each is.
+type Blobs = BTreeMap<BlobHash, (StoredBlob, Arc<dyn Shelf>)>;
+
+fn find_elsewhere(depot: &dyn Depot, lost: &BTreeSet<BlobHash>) -> Result<Blobs, StoreError> {
+    let (mut found, worlds) = (Blobs::new(), depot.worlds()?.into_iter().map(|it| it.name));
+    for name in worlds.chain(depot.put_away()?).filter(|_| !lost.is_empty()) {
+        let shelf = depot.shelf(&name)?;
+        for (hash, blob) in shelf.blobs().into_iter().flatten() {
+            if lost.contains(&hash) && !found.contains_key(&hash) && is_intact(&*shelf, hash)? {
+                found.insert(hash, (blob, shelf.clone()));
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// The history that is left, in a journal of its own.
+struct Rebuilt {
+    survey: Survey,
+    journal: SqliteJournal,
+    folder: tempfile::TempDir,
+}
+
+impl Rebuilt {
+    fn new(
+        original: &dyn Shelf,
+        salvaged: Option<&dyn Rows>,
+        skips_later_steps: bool,
+        scratch: &Path,
+    ) -> Result<Self, StoreError> {
+        let folder = files::begin_folder(scratch)?;
+        let mut journal = SqliteJournal::create(&folder.path().join(JOURNAL))?;
+        // Small batches are joined, since each append is a sync.
+        let (mut batch, mut last) = (Vec::new(), 0);
+        let survey = Survey::of(
+            original,
+            salvaged,
+            skips_later_steps,
+            &mut |entries, revision| {
+                // The index would take the content after a base for part of a step before it.
+                if !batch.is_empty()
+                    && (batch.len() >= PAGE_BYTES / 8 || entries.first() == Some(&Entry::Base))
+                {
+                    journal
+                        .append(&std::mem::take(&mut batch), last)
+                        .map_err(io::Error::other)?;
+                }
+                entries.iter().for_each(|it| it.encode_into(&mut batch));
+                last = revision;
+                Ok(())
+            },
+        )?;
+        if !batch.is_empty() {
+            journal.append(&batch, last).map_err(io::Error::other)?;
+        }
+        Ok(Self {
+            survey,
+            journal,
+            folder,
+        })
+    }
+
+    /// Adds the world as it was rebuilt, and a snapshot of it.
+    fn finish(
+        mut self,
+        blobs: Blobs,
+        is_foreign: bool,
+        report: &mut Vec<String>,
+    ) -> io::Result<SoundWorld> {
+        self.survey
+            .loader
+            .check()
+            .map_err(|it| io::Error::other(format!("what is left of it is no world: {it}")))?;
+        let in_use = blobs_in_use(&self.survey);
+        let Survey {
+            loader,
+            named,
+            revoked,
+            lost_steps,
+            exact_until,
+            ..
+        } = self.survey;
+        let (mut records, world) = (loader.records, loader.session.view());
+        let revision = world.counters().revision;
+        let is_given_up = |it: &BlobHash| !blobs.contains_key(it) && !in_use.contains_key(it);
+        records.written_off.extend(named.0);
+        records.written_off.retain(is_given_up);
+        if let Some(&last) = lost_steps.last() {
+            report.push(format!(
+                "the history has lost revision {}",
+                describe_numbers(&lost_steps)
+            ));
+            // To restore one would take back only some of what has happened since.
+            for (name, _) in records
+                .checkpoints
+                .extract_if(.., |_, it| it.revision < last)
+            {
+                report.push(format!("the checkpoint \"{name}\" is gone with it"));
+            }
+        }
+        match exact_until {
+            None => report.push(format!("nothing of the world is lost: it is at revision {revision}")),
+            Some(exact) if exact == revision => report.push(format!("the world is as it was at revision {revision}")),
+            Some(exact) => report.push(format!("the world is as it was at revision {exact}, with those later edits up to {revision} that still fit")),
+        }
+        if let Some(exact) = exact_until {
+            (records.timeline.ancestors.iter_mut()).for_each(|(_, last)| *last = exact.min(*last));
+            records.timeline.fork(u64::from_le_bytes(random()?), exact);
+            records
+                .locks
+                .retain(|entity| loader.session.world().name(entity).is_some());
+        }
+        if exact_until.is_some() || is_foreign {
+            records
+                .suspension(&revoked)
+                .into_iter()
+                .for_each(|it| records.apply(it));
+            report.push("its invites wait for `jarvig invites --resume`".into());
+        }
+        let mut batch = Entry::encode_all(&[Entry::Base]);
+        Entry::encode_content(world.counters(), world.edits(), &mut batch);
+        records
+            .clone()
+            .into_entries()
+            .for_each(|it| it.encode_into(&mut batch));
+        self.journal
+            .append(&batch, revision)
+            .map_err(io::Error::other)?;
+        snapshot::write(
+            self.folder.path(),
+            SNAPSHOT,
+            Image { world, records },
+            self.journal.end().row,
+        )?;
+        let rows = SqliteRows::new(self.folder.path().join(JOURNAL));
+        Ok(SoundWorld {
+            rows,
+            blobs,
+            folder: self.folder,
+        })
+    }
+}
+
+/// A repaired world, before it is stored.
+struct SoundWorld {
+    rows: SqliteRows,
+    blobs: Blobs,
+    folder: tempfile::TempDir,
+}
+
+impl Rows for SoundWorld {
+    fn end(&self) -> io::Result<(u64, u64)> {
+        self.rows.end()
+    }
+
+    fn page(&self, first: u64, last: u64) -> io::Result<Vec<Row>> {
+        self.rows.page(first, last)
+    }
+
+    fn last_row_of(&self, revision: u64) -> io::Result<u64> {
+        self.rows.last_row_of(revision)
+    }
+}
+
+impl Shelf for SoundWorld {
+    fn snapshot(&self) -> io::Result<Option<File>> {
+        File::open(self.folder.path().join(SNAPSHOT)).map(Some)
+    }
+
+    fn blobs(&self) -> io::Result<BTreeMap<BlobHash, StoredBlob>> {
+        Ok(self
+            .blobs
+            .iter()
+            .map(|(hash, (blob, _))| (*hash, *blob))
+            .collect())
+    }
+
+    fn open_blob(&self, hash: BlobHash) -> io::Result<Box<dyn Read>> {
+        self.blobs
+            .get(&hash)
+            .ok_or(io::ErrorKind::NotFound)?
+            .1
+            .open_blob(hash)
+    }
+}

@@ -1,0 +1,243 @@
+//! Whose input a world's thread takes next.
+//!
+//! Each connection has a queue. The user who has had the least of the thread's time goes first, and
+//! likewise among that user's connections. So whoever has been idle waits for the present step
+//! alone, however much others have queued and however many connections they have opened.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::time::Duration;
+
+use foldhash::HashMap;
+
+use crate::authority::ClientId;
+
+/// The most that someone who comes back from idle is still charged for earlier work.
+const DEBT: Duration = Duration::from_millis(10);
+
+/// The hash of a user's token.
+pub type UserKey = [u8; 32];
+
+pub struct Turns<T> {
+    connections: HashMap<ClientId, Connection<T>>,
+    users: HashMap<UserKey, User>,
+    ready: Ready<UserKey>,
+}
+
+struct Connection<T> {
+    user: UserKey,
+    queue: VecDeque<T>,
+    used: Duration,
+    last_cost: Duration,
+}
+
+#[derive(Default)]
+struct User {
+    used: Duration,
+    connections: usize,
+    ready: Ready<ClientId>,
+}
+
+/// Those who have something queued, by the time that they have used.
+struct Ready<K> {
+    order: BTreeSet<(Duration, K)>,
+    /// What the last to have a turn had used before it.
+    floor: Duration,
+}
+
+/// The connection whose turn is next.
+#[derive(Clone, Copy)]
+pub struct Next {
+    pub id: ClientId,
+    pub queued: usize,
+    /// What its last turn took.
+    pub last_cost: Duration,
+}
+
+impl<K> Default for Ready<K> {
+    fn default() -> Self {
+        Self {
+            order: BTreeSet::new(),
+            floor: Duration::ZERO,
+        }
+    }
+}
+
+impl<K: Ord + Copy> Ready<K> {
+    /// Idle time earns no credit.
+    fn wake(&mut self, key: K, used: &mut Duration) {
+        *used = (*used).clamp(self.floor, self.floor + DEBT);
+        self.order.insert((*used, key));
+    }
+
+    fn first(&self) -> Option<K> {
+        self.order.first().map(|(_, key)| *key)
+    }
+
+    /// Charges the first for its turn.
+    fn charge(&mut self, used: &mut Duration, cost: Duration, has_more: bool) {
+        if let Some((floor, key)) = self.order.pop_first() {
+            (self.floor, *used) = (floor, floor + cost.max(Duration::from_nanos(1)));
+            self.order.extend(has_more.then_some((*used, key)));
+        }
+    }
+}
+
+impl<T> Default for Turns<T> {
+    fn default() -> Self {
+        Self {
+            connections: HashMap::default(),
+            users: HashMap::default(),
+            ready: Ready::default(),
+        }
+    }
+}
+
+impl<T> Turns<T> {
+    pub fn open(&mut self, id: ClientId, user: UserKey) {
+        let (queue, used) = (VecDeque::new(), Duration::ZERO);
+        self.connections.insert(
+            id,
+            Connection {
+                user,
+                queue,
+                used,
+                last_cost: used,
+            },
+        );
+        self.users.entry(user).or_default().connections += 1;
+    }
+
+    /// An item for a connection that is not open is dropped.
+    pub fn push(&mut self, id: ClientId, item: T) {
+        let Some(connection) = self.connections.get_mut(&id) else {
+            return;
+        };
+        if connection.queue.is_empty() {
+            let user = self.users.entry(connection.user).or_default();
+            if user.ready.order.is_empty() {
+                self.ready.wake(connection.user, &mut user.used);
+            }
+            user.ready.wake(id, &mut connection.used);
+        }
+        connection.queue.push_back(item);
+    }
+
+    /// Drops all that a connection has queued, for this item.
+    pub fn replace(&mut self, id: ClientId, item: T) {
+        self.push(id, item);
+        if let Some(Connection { queue, .. }) = self.connections.get_mut(&id) {
+            queue.drain(..queue.len() - 1);
+        }
+    }
+
+    pub fn next(&self) -> Option<Next> {
+        let id = self.users.get(&self.ready.first()?)?.ready.first()?;
+        let connection = self.connections.get(&id)?;
+        Some(Next {
+            id,
+            queued: connection.queue.len(),
+            last_cost: connection.last_cost,
+        })
+    }
+
+    /// Hands the next item to `work`, which says how long it took and whether it was the
+    /// connection's last.
+    pub fn take(&mut self, work: impl FnOnce(T) -> (Duration, bool)) -> Option<()> {
+        let key = self.ready.first()?;
+        let user = self.users.get_mut(&key)?;
+        let id = user.ready.first()?;
+        let connection = self.connections.get_mut(&id)?;
+        let (cost, is_last) = work(connection.queue.pop_front()?);
+        connection.last_cost = cost;
+        (user.ready).charge(
+            &mut connection.used,
+            cost,
+            !is_last && !connection.queue.is_empty(),
+        );
+        (self.ready).charge(&mut user.used, cost, !user.ready.order.is_empty());
+        if is_last {
+            self.connections.remove(&id);
+            user.connections -= 1;
+            if user.connections == 0 {
+                self.users.remove(&key);
+            }
+        }
+        Some(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each item is a name, and what it costs in milliseconds.
+    fn run(turns: &mut Turns<(&'static str, u64)>, count: usize) -> Vec<&'static str> {
+        let mut names = Vec::new();
+        for _ in 0..count {
+            turns.take(|(name, cost)| {
+                names.push(name);
+                (Duration::from_millis(cost), name == "leave")
+            });
+        }
+        names
+    }
+
+    fn flood(turns: &mut Turns<(&'static str, u64)>, id: u64, user: u8) {
+        turns.open(ClientId(id), [user; 32]);
+        (0..1000).for_each(|_| turns.push(ClientId(id), ("flood", 25)));
+    }
+
+    #[test]
+    fn another_user_and_another_connection_of_the_same_user_are_next() {
+        for user in [1, 2] {
+            let mut turns = Turns::default();
+            flood(&mut turns, 1, 1);
+            run(&mut turns, 7);
+            turns.open(ClientId(2), [user; 32]);
+            (0..3).for_each(|_| turns.push(ClientId(2), ("edit", 1)));
+            assert_eq!(run(&mut turns, 4), ["edit", "edit", "edit", "flood"]);
+        }
+    }
+
+    #[test]
+    fn many_connections_earn_a_user_no_more_turns() {
+        let mut turns = Turns::default();
+        (1..100).for_each(|id| flood(&mut turns, id, 1));
+        turns.open(ClientId(100), [2; 32]);
+        for _ in 0..5 {
+            run(&mut turns, 3);
+            turns.push(ClientId(100), ("edit", 1));
+            assert_eq!(run(&mut turns, 1), ["edit"]);
+        }
+    }
+
+    #[test]
+    fn a_long_step_is_not_held_against_the_next_and_starves_nobody() {
+        let mut turns = Turns::default();
+        flood(&mut turns, 1, 1);
+        turns.open(ClientId(2), [2; 32]);
+        let mut names = Vec::new();
+        for _ in 0..20 {
+            turns.push(ClientId(2), ("import", 60_000));
+            let turn = (0..3).find(|_| {
+                names.extend(run(&mut turns, 1));
+                names.last() == Some(&"import")
+            });
+            assert!(turn.is_some_and(|it| it <= 1), "{names:?}");
+        }
+        assert!(
+            names.iter().filter(|it| **it == "flood").count() >= 5,
+            "{names:?}"
+        );
+    }
+
+    #[test]
+    fn a_connection_that_is_cut_leaves_nothing_behind() {
+        let mut turns = Turns::default();
+        flood(&mut turns, 1, 1);
+        turns.replace(ClientId(1), ("leave", 0));
+        turns.push(ClientId(1), ("late", 0));
+        assert_eq!(run(&mut turns, 3), ["leave"]);
+        assert!(turns.next().is_none() && turns.users.is_empty() && turns.connections.is_empty());
+    }
+}
