@@ -53,7 +53,6 @@ pub(crate) fn http_bytes(
     );
     stream.write_all(&[head.as_bytes(), body].concat()).ok()?;
 
-    // SeaweedFS does not always close the connection after its reply.
     let (mut reply, mut body) = (BufReader::new(stream), Vec::new());
     let lines = (&mut reply).lines().map_while(Result::ok);
     let head: Vec<_> = lines.take_while(|it| !it.is_empty()).collect();

@@ -35,7 +35,16 @@ impl Settings {
 
     /// Whether its worlds are in a database.
     pub fn is_shared(&self) -> bool {
-        (self.variables.iter()).any(|(name, _)| name == "JARVIG_DATABASE")
+        self.database().is_some()
+    }
+
+    /// The URL of that database.
+    pub fn database(&self) -> Option<&str> {
+        let variable = self
+            .variables
+            .iter()
+            .rfind(|(name, _)| name == "JARVIG_DATABASE");
+        variable.map(|(_, url)| &**url)
     }
 
     /// `jarvig-server`, with these settings.
@@ -132,6 +141,19 @@ impl Server {
     pub fn stop(&mut self) {
         self.process.signal("TERM");
         assert!(self.process.0.wait().expect("it ends").success());
+    }
+
+    /// Runs a command of `jarvig-server` on its data.
+    pub fn upkeep(&self, arguments: &[&str]) -> Finished {
+        run(self.settings.command(&self.data()).args(arguments), b"")
+    }
+
+    /// Another server's link, with this one's port.
+    pub fn redirect(&self, invite: &Invite) -> Invite {
+        Invite {
+            port: self.invite.port,
+            ..invite.clone()
+        }
     }
 
     /// The status and the body of a page on its `--metrics` port.

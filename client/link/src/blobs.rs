@@ -12,6 +12,7 @@ use tokio::runtime::Runtime;
 use tokio::sync::{Semaphore, watch};
 use tokio::task::spawn_blocking;
 
+use crate::backup::BackupFault;
 use crate::cache::Cache;
 use crate::net::{Network, Route, Waker, transfer};
 use crate::{LinkError, PATIENCE};
@@ -24,7 +25,7 @@ const RETRY_PAUSE: Duration = Duration::from_secs(2);
 type Fetched = Result<Arc<[u8]>, LinkError>;
 
 /// A link's blob transfers. They run beside the edit stream, whether or not the link is polled,
-/// and start again after a reconnect.
+/// and after a reconnect they go on from where they were.
 #[derive(Clone)]
 pub struct Blobs(Arc<Shared>);
 
@@ -106,8 +107,11 @@ impl Blobs {
         Ok(())
     }
 
-    /// The pieces of a backup, which begins again after a reconnect. Dropping them cancels it.
-    pub(crate) fn backup(&self) -> impl Iterator<Item = Result<BackupPiece, LinkError>> {
+    /// The pieces of a backup, but for those with these keys. Dropping them cancels it.
+    pub(crate) fn backup(
+        &self,
+        kept: Vec<[u8; 16]>,
+    ) -> impl Iterator<Item = Result<BackupPiece, BackupFault>> + use<> {
         let (shared, (sender, pieces)) = (self.0.clone(), mpsc::channel());
         let transfer = async move {
             let _turn = shared.turns.acquire().await;
@@ -116,7 +120,13 @@ impl Blobs {
                 let taken = room.clone().acquire_owned().await.ok();
                 sender.send((Ok(piece), taken)).ok();
             };
-            let done = shared.persist(PATIENCE, |it| transfer::backup(it, deliver));
+            let done = async {
+                let connection = shared.connection(PATIENCE).await?;
+                match transfer::backup(connection.clone(), &kept, deliver).await {
+                    result if was_cut(&result, &connection) => Err(BackupFault::Cut),
+                    result => Ok(result?),
+                }
+            };
             if let Err(cause) = done.await {
                 sender.send((Err(cause), None)).ok();
             }
@@ -142,9 +152,14 @@ impl Shared {
         if let Some(bytes) = cached.await.map_err(LinkError::system)? {
             return Ok(bytes);
         }
-        let bytes = self
-            .persist(patience, |it| transfer::download(it, hash))
-            .await?;
+        let mut bytes = Vec::new();
+        loop {
+            let connection = self.connection(patience).await?;
+            match transfer::download(connection.clone(), hash, &mut bytes).await {
+                result if was_cut(&result, &connection) => {}
+                result => break result?,
+            }
+        }
         let shared = self.clone();
         let check = spawn_blocking(move || {
             if BlobHash::of(&bytes) != hash {
@@ -158,37 +173,36 @@ impl Shared {
 
     async fn upload(self: Arc<Self>, hash: BlobHash, bytes: Vec<u8>) -> Result<usize, LinkError> {
         let _turn = self.turns.acquire().await;
-        self.persist(PATIENCE, |it| transfer::upload(it, hash, &bytes))
-            .await?;
-        Ok(bytes.len())
-    }
-
-    /// Runs a transfer on one connection after another, until its own connection outlives it.
-    async fn persist<T, F: Future<Output = Result<T, LinkError>>>(
-        &self,
-        patience: Duration,
-        transfer: impl Fn(Connection) -> F,
-    ) -> Result<T, LinkError> {
-        let mut routes = self.route.clone();
         loop {
-            let usable = |route: &Route| match route {
-                Route::Up(connection) => connection.close_reason().is_none(),
-                Route::Down(cause) => !cause.is_transient(),
-                Route::Gone(_) => true,
-            };
-            // Whether it timed out shows in the route.
-            tokio::time::timeout(patience, routes.wait_for(usable))
-                .await
-                .ok();
-            let route = routes.borrow().clone();
-            let connection = match route {
-                Route::Up(connection) => connection,
-                Route::Down(cause) | Route::Gone(cause) => return Err(cause),
-            };
-            match transfer(connection.clone()).await {
-                Err(LinkError::Lost(_)) if connection.close_reason().is_some() => {}
-                result => return result,
+            let connection = self.connection(PATIENCE).await?;
+            match transfer::upload(connection.clone(), hash, &bytes).await {
+                result if was_cut(&result, &connection) => {}
+                result => return result.map(|()| bytes.len()),
             }
         }
     }
+
+    /// Waits for a connection that is open.
+    async fn connection(&self, patience: Duration) -> Result<Connection, LinkError> {
+        let mut routes = self.route.clone();
+        let usable = |route: &Route| match route {
+            Route::Up(connection) => connection.close_reason().is_none(),
+            Route::Down(cause) => !cause.is_transient(),
+            Route::Gone(_) => true,
+        };
+        // Whether it timed out shows in the route.
+        tokio::time::timeout(patience, routes.wait_for(usable))
+            .await
+            .ok();
+        let route = routes.borrow().clone();
+        match route {
+            Route::Up(connection) => Ok(connection),
+            Route::Down(cause) | Route::Gone(cause) => Err(cause),
+        }
+    }
+}
+
+/// Whether a transfer ended only because its connection did, so that it can go on with the next.
+fn was_cut(result: &Result<(), LinkError>, connection: &Connection) -> bool {
+    matches!(result, Err(LinkError::Lost(_))) && connection.close_reason().is_some()
 }

@@ -1,16 +1,19 @@
 //! Blobs kept on the client's disk, one file each, named by hash. Any file may be deleted.
 
-use std::io::Write;
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
 use std::path::PathBuf;
-use std::{fs, io};
 
+use jarvig_cache::{Trimmer, UNFINISHED};
 use jarvig_protocol::BlobHash;
 
-pub(crate) struct Cache(Option<PathBuf>);
+const CACHE_BYTES: u64 = 8 << 30;
+
+pub(crate) struct Cache(Option<(PathBuf, Trimmer)>);
 
 impl Cache {
     pub fn new(folder: Option<PathBuf>) -> Self {
-        Self(folder)
+        Self(folder.map(|it| (it.clone(), Trimmer::new(it, CACHE_BYTES))))
     }
 
     pub fn default_folder() -> Option<PathBuf> {
@@ -19,16 +22,22 @@ impl Cache {
 
     /// A file that does not match its hash counts as absent.
     pub fn read(&self, hash: BlobHash) -> Option<Vec<u8>> {
-        let bytes = fs::read(self.0.as_ref()?.join(hash.to_string())).ok()?;
+        let (folder, _) = self.0.as_ref()?;
+        let (mut file, mut bytes) = (File::open(folder.join(hash.to_string())).ok()?, Vec::new());
+        file.read_to_end(&mut bytes).ok()?;
+        Trimmer::touch(&file);
         (BlobHash::of(&bytes) == hash).then_some(bytes)
     }
 
     /// A cache that cannot be written costs a download next time, and nothing else.
     pub fn write(&self, hash: BlobHash, bytes: &[u8]) {
-        let Some(folder) = &self.0 else { return };
+        let Some((folder, trimmer)) = &self.0 else {
+            return;
+        };
         let write = || -> io::Result<()> {
             fs::create_dir_all(folder)?;
-            let mut file = tempfile::NamedTempFile::new_in(folder)?;
+            trimmer.make_room(bytes.len() as u64);
+            let mut file = tempfile::NamedTempFile::with_prefix_in(UNFINISHED, folder)?;
             file.write_all(bytes)?;
             file.persist(folder.join(hash.to_string()))?;
             Ok(())

@@ -27,7 +27,7 @@ enum Phase {
     Welcomed,
     /// It has had its first baseline.
     Sending,
-    /// Its identity has no requests left, so another connection is to take its place.
+    /// Its identity has no requests left, or those are withdrawn, so another connection is to take its place.
     Superseded,
 }
 
@@ -49,6 +49,8 @@ pub struct Conversation {
     /// Where new requests go.
     own: Queue,
     hold: Option<Hold>,
+    /// Whether the requests that the next connection finds undecided are to be dropped.
+    is_withdrawing: bool,
     /// How many requests of the oldest queue have gone out on the present connection.
     sent: usize,
     last_request: u64,
@@ -76,6 +78,7 @@ impl Conversation {
             inherited: VecDeque::new(),
             own: Queue::new(identity, file),
             hold: None,
+            is_withdrawing: false,
             sent: 0,
             last_request: 0,
             subscription: HashSet::default(),

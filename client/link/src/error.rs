@@ -23,6 +23,9 @@ pub enum LinkError {
     /// An admin revoked the invite while the link was connected.
     #[error("bad token: an admin has revoked this invite")]
     Revoked,
+    /// The invite's time is up.
+    #[error("bad token: this invite has expired")]
+    Expired,
     /// The server has no world of this name.
     #[error("the server has no world named \"{}\"", printable(.0))]
     UnknownWorld(String),

@@ -41,7 +41,7 @@ pub enum Event {
     /// A query was answered, at the revision that the replica now has.
     #[doc(hidden)]
     Found(QueryId, Box<Result<QueryResult, Refusal>>),
-    /// Someone made a checkpoint.
+    /// Someone made or deleted a checkpoint.
     CheckpointsChanged,
     /// The details of subscribed entities arrived or changed.
     Inspected,

@@ -7,6 +7,10 @@ use jarvig_protocol::{ErrorKind, Refusal, limits};
 
 use crate::RequestId;
 
+/// How many earlier timelines a client remembers. A server that has gone back further than that is
+/// taken to share nothing with it.
+const KNOWN_TIMELINES: usize = 64;
+
 /// Requests that are not sent until their author says so.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hold {
@@ -68,7 +72,8 @@ pub(crate) struct Known(pub Vec<(u64, u64)>);
 impl Known {
     pub fn of(standing: &Standing) -> Self {
         let present = (standing.timeline, standing.revision);
-        Self([&standing.ancestors[..], &[present]].concat())
+        let older = standing.ancestors.len().saturating_sub(KNOWN_TIMELINES);
+        Self([&standing.ancestors[older..], &[present]].concat())
     }
 
     pub fn revision(&self) -> u64 {
@@ -87,7 +92,8 @@ impl Known {
             let (_, known) = self.0.iter().find(|(it, _)| *it == line)?;
             Some(last.min(*known))
         };
-        let lines = Self::of(standing).0.into_iter();
+        let present = (standing.timeline, standing.revision);
+        let lines = standing.ancestors.iter().copied().chain([present]);
         lines.filter_map(common).max().unwrap_or(0)
     }
 

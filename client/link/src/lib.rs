@@ -50,7 +50,10 @@ pub use event::{Event, LinkState, RequestId};
 pub use hold::{Hold, HoldReason};
 pub use link::{Link, LinkOptions};
 pub use replica::{Applied, Replica};
-pub use worlds::{create_world, list_worlds};
+pub use worlds::{
+    copy_world, create_world, delete_world, list_deleted_worlds, list_worlds, rename_world,
+    undelete_world,
+};
 
 #[doc(inline)]
 pub use jarvig_protocol::{

@@ -253,6 +253,16 @@ impl Link {
         self.flush();
     }
 
+    /// Takes back every request that the server has not yet carried out or refused. The link
+    /// connects again to learn which those are. They get no answer, and the others do.
+    #[doc(hidden)]
+    pub fn withdraw(&mut self) {
+        if self.conversation.withdraw() {
+            self.network.cut();
+            self.flush();
+        }
+    }
+
     /// How many requests await their answers, held ones included.
     pub fn pending(&self) -> usize {
         self.conversation.pending()

@@ -1,4 +1,4 @@
-//! Listing and making a server's worlds. Neither loads one.
+//! Listing, making, copying, renaming and deleting a server's worlds. None of it loads one.
 
 use std::sync::mpsc;
 
@@ -17,10 +17,42 @@ pub fn list_worlds(invite: &Invite) -> Result<Vec<WorldSummary>, LinkError> {
 /// Makes a world, and waits until it is stored. Only the server's own invite may. `template` is
 /// `bootstrap`, `empty` or `courtyard`; with none, the server chooses.
 pub fn create_world(invite: &Invite, name: &str, template: Option<&str>) -> Result<(), LinkError> {
+    let (name, template) = (checked(name)?, template.map(String::from));
+    run(invite, Errand::CreateWorld { name, template }).map(drop)
+}
+
+/// Makes a world with the content and history of another, and none of its invites. Like the four
+/// functions after it, it takes the server's own invite, and waits until the work is done.
+pub fn copy_world(invite: &Invite, from: &str, to: &str) -> Result<(), LinkError> {
+    let (from, to) = (checked(from)?, checked(to)?);
+    run(invite, Errand::CopyWorld { from, to }).map(drop)
+}
+
+/// Gives a world another name. Its users' links go on working.
+pub fn rename_world(invite: &Invite, from: &str, to: &str) -> Result<(), LinkError> {
+    let (from, to) = (checked(from)?, checked(to)?);
+    run(invite, Errand::RenameWorld { from, to }).map(drop)
+}
+
+/// Deletes a world, which can be brought back for 30 days.
+pub fn delete_world(invite: &Invite, name: &str) -> Result<(), LinkError> {
+    run(invite, Errand::DeleteWorld(checked(name)?)).map(drop)
+}
+
+/// Brings back the world that was last deleted under this name, with its invites.
+pub fn undelete_world(invite: &Invite, name: &str) -> Result<(), LinkError> {
+    run(invite, Errand::UndeleteWorld(checked(name)?)).map(drop)
+}
+
+/// Lists the worlds that can be brought back.
+pub fn list_deleted_worlds(invite: &Invite) -> Result<Vec<WorldSummary>, LinkError> {
+    run(invite, Errand::ListDeletedWorlds)
+}
+
+fn checked(name: &str) -> Result<String, LinkError> {
     let invalid = |cause| jarvig_protocol::ErrorKind::InvalidValue.because(cause);
     jarvig_protocol::check_world_name(name).map_err(|it| LinkError::Refused(invalid(it)))?;
-    let (name, template) = (name.into(), template.map(String::from));
-    run(invite, Errand::CreateWorld { name, template }).map(drop)
+    Ok(name.into())
 }
 
 fn run(invite: &Invite, errand: Errand) -> Result<Vec<WorldSummary>, LinkError> {

@@ -123,6 +123,35 @@ pub fn checkpoint(link: &mut Link, name: Option<String>, out: &mut Output) -> Re
     Ok(())
 }
 
+pub fn delete_checkpoint(link: &mut Link, name: String, out: &mut Output) -> Result<()> {
+    let command = Command::DeleteCheckpoint { name: name.clone() };
+    execute(link, command, out, |_| {
+        format!("Deleted the checkpoint \"{name}\"")
+    })
+}
+
+pub fn locks(link: &mut Link, out: &mut Output) -> Result<()> {
+    // The locks come before the answer to any query.
+    link.status()?;
+    let replica = link.replica();
+    let describe = |uuid| Some((replica.locked_by(uuid)?, &replica.row(uuid)?.name, uuid));
+    let mut locks: Vec<_> = replica.locked().filter_map(describe).collect();
+    locks.sort_unstable();
+    if out.wants_json {
+        out.json_array(locks.iter().map(|(holder, name, uuid)| {
+            json!({"uuid": uuid.to_string(), "name": name, "locked_by": holder})
+        }))?;
+        return Ok(out.json_piece('\n')?);
+    }
+    for (holder, name, uuid) in &locks {
+        out.line(format_args!("{uuid}  {holder:12} {name}"))?;
+    }
+    if locks.is_empty() {
+        out.line("Nothing is locked.")?;
+    }
+    Ok(())
+}
+
 pub fn restore(
     link: &mut Link,
     name: String,

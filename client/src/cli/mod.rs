@@ -90,7 +90,14 @@ enum Command {
     /// List the steps that made the world, newest first
     History(history::Arguments),
     /// Name the present revision; with no name, list the checkpoints
-    Checkpoint { name: Option<String> },
+    Checkpoint {
+        name: Option<String>,
+        /// Remove the name; the history stays
+        #[arg(long, requires = "name")]
+        delete: bool,
+    },
+    /// List the locked entities, and who locked them
+    Locks,
     /// Put the world back as it was at a checkpoint, as a new step that can be undone
     Restore {
         /// The checkpoint
@@ -107,7 +114,13 @@ enum Command {
     /// Make an invite for a new user, and print its link
     Invite(access::Arguments),
     /// List the users who have invites
-    Invites,
+    Invites {
+        /// After a start from a backup, let this user's invite work again, or everyone's
+        #[arg(long, value_name = "NAME")]
+        resume: Option<Option<String>>,
+    },
+    /// List who invited, revoked, backed up or changed worlds, newest first
+    Audit,
     /// Void a user's invite, and end their connections
     Revoke {
         /// The name on the invite
@@ -115,15 +128,35 @@ enum Command {
     },
     /// Copy the server's data folder to this machine, while people go on working
     Backup {
-        /// Where to put it; the folder must be absent or empty
+        /// A folder that is absent or empty, or an earlier backup to bring up to date
         #[arg(value_name = "DIR")]
         folder: PathBuf,
     },
-    /// List or make the server's worlds
+    /// List, make, copy, rename or delete the server's worlds
     #[command(subcommand)]
     World(worlds::Command),
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
+}
+
+/// Takes a link for the server wherever it stands, so that no error quotes its token.
+fn with_links_flagged(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let mut flagged = Vec::<OsString>::new();
+    for argument in arguments {
+        let text = argument.to_string_lossy();
+        let has_flag = text.starts_with("-s")
+            || text.starts_with("--server=")
+            || flagged
+                .last()
+                .is_none_or(|it| it == "-s" || it == "--server");
+        if Invite::is_within(&text) && !has_flag {
+            // Ahead of the command, and of any "--".
+            flagged.insert(1, format!("--server={text}").into());
+        } else {
+            flagged.push(argument);
+        }
+    }
+    flagged
 }
 
 fn world_name(text: &str) -> Result<String, String> {
@@ -144,7 +177,7 @@ pub fn main() -> ExitCode {
         world,
         json,
         command,
-    } = Arguments::parse();
+    } = Arguments::parse_from(with_links_flagged(std::env::args_os()));
     if let Some(Command::Completions { shell }) = command {
         // The generator panics on a closed pipe.
         let mut script = Vec::new();
@@ -195,7 +228,12 @@ fn run(invite: Invite, command: Command, mut out: Output) -> anyhow::Result<Verd
         Command::Types => inspect::types(&connect(&invite)?, &mut out)?,
         Command::Render(arguments) => render::run(&invite, &arguments, &mut out)?,
         Command::History(arguments) => history::list(&mut connect(&invite)?, arguments, &mut out)?,
-        Command::Checkpoint { name } => {
+        Command::Checkpoint {
+            name: Some(name),
+            delete: true,
+        } => history::delete_checkpoint(&mut connect(&invite)?, name, &mut out)?,
+        Command::Locks => history::locks(&mut connect(&invite)?, &mut out)?,
+        Command::Checkpoint { name, .. } => {
             history::checkpoint(&mut connect(&invite)?, name, &mut out)?
         }
         Command::Restore { name, entities } => {
@@ -203,9 +241,13 @@ fn run(invite: Invite, command: Command, mut out: Output) -> anyhow::Result<Verd
         }
         Command::Diff { name } => history::diff(&mut connect(&invite)?, name, &mut out)?,
         Command::Invite(arguments) => access::invite(&mut connect(&invite)?, arguments, &mut out)?,
-        Command::Invites => access::list(&mut connect(&invite)?, &mut out)?,
+        Command::Invites { resume: None } => access::list(&mut connect(&invite)?, &mut out)?,
+        Command::Invites { resume: Some(name) } => {
+            access::resume(&mut connect(&invite)?, name, &mut out)?
+        }
+        Command::Audit => access::audit(&mut connect(&invite)?, &mut out)?,
         Command::Revoke { name } => access::revoke(&mut connect(&invite)?, name, &mut out)?,
-        Command::Backup { folder } => backup::run(&invite, &folder, &mut out)?,
+        Command::Backup { folder } => return backup::run(&invite, &folder, &mut out),
         Command::World(command) => worlds::run(&invite, command, &mut out)?,
         // It needs no server, so it has been seen to.
         Command::Completions { .. } => {}

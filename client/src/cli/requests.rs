@@ -6,18 +6,22 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::thread;
+use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
-use jarvig_link::{Event, Link};
+use anyhow::{Context, Result, anyhow};
+use jarvig_link::{Event, Link, LinkState};
 use jarvig_protocol::json::{PlayRequest, play_request_from_json, request_from_json};
 use jarvig_protocol::{Answer, Command, ErrorKind, Invite, Outcome, Refusal, TypeRegistry, limits};
 use serde_json::{Value, json};
 
 use super::output::{Output, complain};
-use super::{Patience, Verdict, connect, play};
+use super::{Patience, Verdict, connect, interrupt, play};
 
 /// How many bytes of input may await their results.
 const WINDOW_BYTES: usize = 16 << 20;
+/// How long a command that is stopping waits to hear which of its requests have landed.
+const LAST_WAIT: Duration = Duration::from_secs(10);
+const CANNOT_PRINT: &str = "cannot print the results";
 const BOM: &[u8] = b"\xef\xbb\xbf";
 
 /// A line of input that is not blank.
@@ -46,6 +50,8 @@ struct Pipeline {
     slots: VecDeque<Slot>,
     bytes: usize,
     any_refused: bool,
+    /// The last line that has its result.
+    answered: u64,
     /// A request that concerns the run waits for those before it, and those after it for it.
     waiting: Option<(u64, PlayRequest)>,
 }
@@ -63,15 +69,60 @@ pub fn run(invite: &Invite, file: Option<PathBuf>, out: &mut Output) -> Result<V
     };
     let mut link = connect(invite)?;
     let lines = read_lines(input, link.replica().types().clone());
-    let (mut pipeline, mut patience) = (Pipeline::default(), Patience::default());
-    // How the input ended, once it has.
-    let mut end = None;
-    loop {
+    let mut pipeline = Pipeline::default();
+    interrupt::catch()?;
+    match pipeline.run(&lines, &name, &mut link, out) {
+        Ok(()) if pipeline.any_refused => Ok(Verdict::Refused),
+        Ok(()) => Ok(Verdict::Done),
+        // The cause is made text, because even a closed pipe deserves this message.
+        Err(cause) => Err(anyhow!("{cause:#}; {}", pipeline.wind_up(&mut link, out))),
+    }
+}
+
+impl Pipeline {
+    fn run(
+        &mut self,
+        lines: &Receiver<io::Result<Line>>,
+        name: &str,
+        link: &mut Link,
+        out: &mut Output,
+    ) -> Result<()> {
+        let mut patience = Patience::default();
+        // How the input ended, once it has.
+        let mut end = None;
+        loop {
+            self.print_answers(link, out).context(CANNOT_PRINT)?;
+            anyhow::ensure!(!interrupt::is_raised(), "interrupted");
+            while end.is_none() && self.has_room() {
+                match lines.try_recv() {
+                    Ok(Ok(line)) => self.send(line, link),
+                    Ok(Err(error)) => end = Some(Err(error)),
+                    Err(TryRecvError::Disconnected) => end = Some(Ok(())),
+                    Err(TryRecvError::Empty) => break,
+                }
+                self.print_refused(out).context(CANNOT_PRINT)?;
+            }
+            out.flush().context(CANNOT_PRINT)?;
+            if !self.slots.is_empty() {
+                patience.wait(link)?;
+            } else if let Some((line, request)) = self.waiting.take() {
+                self.play(line, request, link, out)?;
+            } else if let Some(end) = end {
+                return end.with_context(|| format!("cannot read {name}"));
+            } else {
+                patience = Patience::default();
+                thread::park_timeout(Duration::from_secs(1));
+            }
+        }
+    }
+
+    fn print_answers(&mut self, link: &mut Link, out: &mut Output) -> io::Result<()> {
+        self.print_refused(out)?;
         while let Some(event) = link.poll() {
             match event {
                 Event::Answered(_, answer) => {
-                    pipeline.print_first(&answer, out)?;
-                    pipeline.print_refused(out)?;
+                    self.print_first(&answer, out)?;
+                    self.print_refused(out)?;
                 }
                 // Nobody is there to ask for consent.
                 Event::Held => link.discard_held(),
@@ -82,41 +133,37 @@ pub fn run(invite: &Invite, file: Option<PathBuf>, out: &mut Output) -> Result<V
                 _ => {}
             }
         }
-        while end.is_none() && pipeline.has_room() {
-            match lines.try_recv() {
-                Ok(Ok(line)) => pipeline.send(line, &mut link),
-                Ok(Err(error)) => end = Some(Err(error)),
-                Err(TryRecvError::Disconnected) => end = Some(Ok(())),
-                Err(TryRecvError::Empty) => break,
+        Ok(())
+    }
+
+    /// Takes back the requests that the server has not reached, prints the results of the others
+    /// if it can, and says how far the input was carried out.
+    fn wind_up(&mut self, link: &mut Link, out: &mut Output) -> String {
+        let (start, was_online) = (Instant::now(), *link.state() == LinkState::Online);
+        link.withdraw();
+        loop {
+            // Each failure to print has used up a result, so this ends.
+            while self.print_answers(link, out).is_err() {}
+            if link.pending() == 0 || !was_online || start.elapsed() > LAST_WAIT {
+                break;
             }
-            pipeline.print_refused(out)?;
+            thread::park_timeout(Duration::from_millis(20));
         }
-        if pipeline.slots.is_empty()
-            && let Some((line, request)) = pipeline.waiting.take()
-        {
-            out.flush()?;
-            pipeline.play(line, request, &mut link, out)?;
-            continue;
-        }
-        out.flush()?;
-        if let Some(Slot { line, .. }) = pipeline.slots.front() {
-            let unknown = || format!("the requests from line {line} on may not have landed");
-            patience.wait(&link).with_context(unknown)?;
-        } else if let Some(end) = end {
-            end.with_context(|| format!("cannot read {name}"))?;
-            return Ok(if pipeline.any_refused {
-                Verdict::Refused
-            } else {
-                Verdict::Done
-            });
-        } else {
-            patience = Patience::default();
-            thread::park_timeout(std::time::Duration::from_secs(1));
+        out.flush().ok();
+        match (
+            self.slots.front().filter(|_| link.pending() > 0),
+            self.answered,
+        ) {
+            (Some(Slot { line, .. }), _) => {
+                format!("the requests from line {line} on may not have landed")
+            }
+            (None, 0) => "no request was carried out".into(),
+            (None, line) => format!(
+                "the requests up to line {line} were carried out or refused, and no later one was"
+            ),
         }
     }
-}
 
-impl Pipeline {
     fn has_room(&self) -> bool {
         self.waiting.is_none()
             && self.slots.len() < limits::REQUEST_WINDOW
@@ -159,6 +206,7 @@ impl Pipeline {
             ..Outcome::default()
         });
         self.any_refused |= answer.is_err();
+        self.answered = line;
         let mut result = answer_to_json(&answer);
         result["run"] = play::run_to_json(link.replica());
         Ok(out.json(&result)?)
@@ -172,7 +220,9 @@ impl Pipeline {
     }
 
     fn print_first(&mut self, answer: &Answer, out: &mut Output) -> io::Result<()> {
-        self.bytes -= self.slots.pop_front().map_or(0, |slot| slot.bytes);
+        if let Some(slot) = self.slots.pop_front() {
+            (self.bytes, self.answered) = (self.bytes - slot.bytes, slot.line);
+        }
         self.any_refused |= answer.is_err();
         out.json(&answer_to_json(answer))
     }

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use jarvig_protocol::Invite;
+use jarvig_protocol::wire::WorldSummary;
 use serde_json::json;
 
 use super::output::Output;
@@ -9,7 +10,11 @@ use super::output::Output;
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// List the worlds, and where each is loaded
-    List,
+    List {
+        /// List the deleted worlds that can be brought back
+        #[arg(long)]
+        deleted: bool,
+    },
     /// Make a world
     Create {
         /// Up to 64 of a-z, 0-9, "-" and "_"
@@ -18,25 +23,58 @@ pub enum Command {
         #[arg(long, value_parser = ["bootstrap", "empty", "courtyard"])]
         template: Option<String>,
     },
+    /// Make a world with another's content and history, and none of its invites
+    Copy { from: String, to: String },
+    /// Give a world another name; its users' links go on working
+    Rename { from: String, to: String },
+    /// Delete a world; it can be brought back for 30 days
+    Delete { name: String },
+    /// Bring back a deleted world, with its invites
+    Undelete { name: String },
 }
 
 pub fn run(invite: &Invite, command: Command, out: &mut Output) -> Result<()> {
-    match command {
-        Command::List => list(invite, out),
-        Command::Create { name, template } => {
-            jarvig_link::create_world(invite, &name, template.as_deref())?;
-            Ok(match out.wants_json {
-                true => out.json(&json!({"ok": true, "name": name})),
-                false => out.line(format_args!(
-                    "Made the world {name}. `jarvig --world {name}` opens it."
-                )),
-            }?)
+    let (name, done) = match &command {
+        Command::List { deleted: false } => return list(jarvig_link::list_worlds(invite)?, out),
+        Command::List { deleted: true } => {
+            return list(jarvig_link::list_deleted_worlds(invite)?, out);
         }
-    }
+        Command::Create { name, template } => {
+            jarvig_link::create_world(invite, name, template.as_deref())?;
+            (
+                name,
+                format!("Made the world {name}. `jarvig --world {name}` opens it."),
+            )
+        }
+        Command::Copy { from, to } => {
+            jarvig_link::copy_world(invite, from, to)?;
+            (to, format!("Copied {from} to {to}, without its invites"))
+        }
+        Command::Rename { from, to } => {
+            jarvig_link::rename_world(invite, from, to)?;
+            (to, format!("Renamed {from} to {to}"))
+        }
+        Command::Delete { name } => {
+            jarvig_link::delete_world(invite, name)?;
+            (
+                name,
+                format!(
+                    "Deleted {name}. For 30 days, `jarvig world undelete {name}` brings it back."
+                ),
+            )
+        }
+        Command::Undelete { name } => {
+            jarvig_link::undelete_world(invite, name)?;
+            (name, format!("Brought back {name}"))
+        }
+    };
+    Ok(match out.wants_json {
+        true => out.json(&json!({"ok": true, "name": name})),
+        false => out.line(done),
+    }?)
 }
 
-fn list(invite: &Invite, out: &mut Output) -> Result<()> {
-    let worlds = jarvig_link::list_worlds(invite)?;
+fn list(worlds: Vec<WorldSummary>, out: &mut Output) -> Result<()> {
     if out.wants_json {
         let list = (worlds.iter()).map(|it| json!({"name": it.name, "server": it.server}));
         return Ok(out.json(&list.collect())?);

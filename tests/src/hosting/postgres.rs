@@ -223,7 +223,8 @@ pub struct Sql {
 }
 
 impl Sql {
-    fn connect(url: &str) -> anyhow::Result<Self> {
+    /// Without TLS.
+    pub fn connect(url: &str) -> anyhow::Result<Self> {
         let runtime = Builder::new_current_thread().enable_all().build()?;
         let (client, connection) = runtime.block_on(tokio_postgres::connect(url, NoTls))?;
         runtime.spawn(connection);

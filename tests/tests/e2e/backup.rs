@@ -1,4 +1,4 @@
-//! A backup is a whole data folder or nothing, whatever goes on meanwhile.
+//! A backup is a whole data folder, or says what it lacks, whatever goes on meanwhile.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -7,8 +7,8 @@ use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 
 use jarvig_link::{HoldReason, Link};
+use jarvig_protocol::Command;
 use jarvig_protocol::wire::Tool;
-use jarvig_protocol::{Command, Invite};
 use jarvig_tests::{
     Conditions, Finished, Process, Proxy, Server, connect, create_texture, files, noise, run,
     texture, wait_until,
@@ -99,19 +99,16 @@ fn a_backup_taken_under_load_starts_as_the_same_world_on_a_new_timeline() {
         );
 
         let mut copy = Server::start_in(folder, "empty");
-        let at_the_copy = |invite: &Invite| Invite {
-            port: copy.invite.port,
-            ..invite.clone()
-        };
-        assert_eq!(copy.invite, at_the_copy(&server.invite));
+        assert_eq!(copy.invite.key, server.invite.key);
+        copy.run(&["invites", "--resume"]).success();
         let steps = &history[history.len() - revision as usize..];
         assert_eq!(copy.json(&["history"]), Value::from(steps));
         assert_eq!(copy.json(&["checkpoint"]), server.json(&["checkpoint"]));
 
-        let mut link = connect(&at_the_copy(&user), Tool::Editor);
+        let mut link = connect(&copy.redirect(&user), Tool::Editor);
         let standing = link.replica().standing().unwrap().clone();
         assert_ne!(standing.timeline, timeline);
-        assert_eq!(standing.ancestors, [(timeline, revision)]);
+        assert_eq!(standing.ancestors.last(), Some(&(timeline, revision)));
         assert_eq!(link.status().unwrap().hash, hashes[&revision]);
         execute(&mut link, &[Command::Undo]);
         assert_eq!(link.status().unwrap().hash, hashes[&(revision - 1)]);
@@ -119,9 +116,11 @@ fn a_backup_taken_under_load_starts_as_the_same_world_on_a_new_timeline() {
         drop(link);
         copy.restart();
         let link = copy.link();
-        assert_eq!(
-            link.replica().standing().unwrap().timeline,
-            standing.timeline
+        assert!(
+            link.replica()
+                .standing()
+                .unwrap()
+                .includes(standing.timeline, revision + 1)
         );
         assert_eq!(link.replica().revision(), revision + 1);
     }
@@ -139,6 +138,7 @@ fn a_client_that_knew_later_revisions_holds_its_queue_when_a_backup_takes_over()
     fs::remove_dir_all(server.data()).unwrap();
     fs::rename(backup, server.data()).unwrap();
     server.restart();
+    server.run(&["invites", "--resume", "admin"]).success();
 
     poll_until(&mut link, "the hold", |link| link.held().is_some());
     assert_eq!(link.held().unwrap().reason, HoldReason::OtherTimeline);
@@ -182,6 +182,8 @@ fn a_backup_goes_only_where_nothing_is_and_only_its_owner_can_read_it() {
     for backup in [at("empty"), at("nightly/1")] {
         let mode = |path: &Path| path.metadata().unwrap().permissions().mode() & 0o777;
         let names = [
+            "audit.jsonl",
+            "backup",
             "format",
             "secret",
             "worlds/main/backup",
@@ -197,7 +199,7 @@ fn a_backup_goes_only_where_nothing_is_and_only_its_owner_can_read_it() {
 }
 
 #[test]
-fn a_backup_is_absent_until_it_is_whole_and_begins_again_after_a_restart() {
+fn a_backup_is_absent_until_it_is_whole_and_goes_on_after_a_restart() {
     let (mut server, folder) = (Server::start(), folder());
     let link = server.link();
     link.blobs().upload(vec![texture(512, 1)], drop).unwrap();
@@ -228,29 +230,88 @@ fn a_backup_is_absent_until_it_is_whole_and_begins_again_after_a_restart() {
 }
 
 #[test]
-fn damage_on_the_server_is_a_warning_if_the_backup_can_start_and_otherwise_a_refusal() {
+fn a_backup_names_a_damaged_blob_and_is_whole_without_a_damaged_snapshot() {
     let (server, folder) = (Server::start(), folder());
-    let blobs = files(&server.data().join("worlds/main/blobs"));
-    let (blob, path) = (blobs.keys().next().unwrap(), folder.path().join("data"));
-    fs::remove_file(blob).unwrap();
-    back_up(&server, &path).failure(1, "cannot read blob");
-    assert_eq!(entries(folder.path()), 0);
-
-    fs::write(blob, "damaged").unwrap();
+    let path = folder.path().join("data");
     fs::write(server.data().join(SNAPSHOT), "damaged").unwrap();
     let report = back_up(&server, &path).success().json_lines().remove(0);
-    let warns = |index: usize, text| report["warnings"][index].as_str().unwrap().contains(text);
-    assert!(warns(0, "snapshot") && warns(1, "blob"), "{report}");
+    assert!(
+        report["warnings"][0].as_str().unwrap().contains("snapshot"),
+        "{report}"
+    );
+
+    let blobs = files(&server.data().join("worlds/main/blobs"));
+    fs::write(blobs.keys().next().unwrap(), "damaged").unwrap();
+    back_up(&server, &path).failure(1, "is damaged");
+    assert!(
+        fs::read_to_string(path.join("lacking.txt"))
+            .unwrap()
+            .contains("blob")
+    );
     let copy = Server::start_in(folder, "empty");
     assert_eq!(
         copy.json(&["status"])["hash"],
         server.json(&["status"])["hash"]
     );
+}
 
-    let journal = server.data().join("worlds/main/journal.sqlite");
-    let mut bytes = fs::read(&journal).unwrap();
-    let name = bytes.windows(4).position(|window| window == b"Warm");
-    bytes[name.unwrap()] = b'F';
-    fs::write(journal, bytes).unwrap();
-    back_up(&server, &copy.scratch().join("second")).failure(1, "row 1 of the journal is damaged");
+#[test]
+fn into_an_earlier_backup_only_what_is_new_or_has_been_damaged_there_is_copied() {
+    let (server, folder) = (Server::with_template("empty"), folder());
+    let (mut link, path) = (server.link(), folder.path().join("data"));
+    let (hash, bytes) = texture(1024, 1);
+    link.blobs()
+        .upload(vec![(hash, bytes.clone())], drop)
+        .unwrap();
+    let named = |step: u64| {
+        (0..100)
+            .map(|it| create(&noise(1000, step * 100 + it), None))
+            .collect::<Vec<_>>()
+    };
+    (0..30).for_each(|step| drop(execute(&mut link, &named(step))));
+    let copied = || {
+        let report = back_up(&server, &path).success().json_lines().remove(0);
+        report["copied_bytes"].as_u64().unwrap()
+    };
+    assert!(copied() > 6 << 20);
+
+    execute(&mut link, &[create("Newer", None)]);
+    let blob = path.join(format!("worlds/main/blobs/{hash}"));
+    fs::write(&blob, [b"x", &bytes[1..]].concat()).unwrap();
+    fs::write(path.join("notes.txt"), "mine").unwrap();
+    let again = copied();
+    assert!((1..1100 << 10).contains(&again), "{again}");
+    assert!(copied() < 4 << 10);
+    assert!(fs::read(blob).unwrap() == bytes && path.join("notes.txt").exists());
+    assert_eq!(entries(folder.path()), 1);
+
+    let before = files(&path);
+    back_up(&Server::start(), &path).failure(1, "another server");
+    let deputy = server.invite("user-1", "admin").to_link();
+    (server.run(&["-s", &deputy, "backup", path.to_str().unwrap()])).failure(1, "other worlds");
+    assert!(files(&path) == before && entries(folder.path()) == 1);
+    let copy = Server::start_in(folder, "empty");
+    copy.uuid("Newer");
+    back_up(&server, &path).failure(1, "not empty");
+}
+
+#[test]
+fn an_interrupted_backup_leaves_nothing() {
+    let (server, folder) = (Server::start(), folder());
+    server
+        .link()
+        .blobs()
+        .upload(vec![texture(1024, 1)], drop)
+        .unwrap();
+    let slow = Conditions {
+        bits_per_second: 5e6,
+        ..Conditions::PERFECT
+    };
+    let (proxy, mut jarvig) = (Proxy::start(&server.invite, slow), server.jarvig());
+    jarvig.args(["-s", &proxy.invite.to_link(), "backup"]);
+    let mut backup = Process::spawn(jarvig.arg(folder.path().join("data")).stderr(Stdio::null()));
+    wait_until("a beginning", || (entries(folder.path()) > 0).then_some(()));
+    backup.signal("INT");
+    assert_eq!(backup.0.wait().unwrap().code(), Some(1));
+    assert_eq!(entries(folder.path()), 0);
 }

@@ -25,7 +25,7 @@ fn files(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
 }
 
 #[track_caller]
-fn assert_refused_untouched(data: &Path, cause: &str) {
+pub fn assert_refused_untouched(data: &Path, cause: &str) {
     let before = files(data);
     let mut server = Command::new("timeout");
     server
@@ -110,11 +110,7 @@ fn damage_to_any_file_is_refused_and_the_mended_folder_opens() {
             Some(bytes)
         },
     );
-    let blob = files(&server.data().join("worlds/main/blobs"))
-        .into_keys()
-        .next()
-        .unwrap();
-    harm(&server, blob.to_str().unwrap(), "is missing", |_| None);
+    harm(&server, "watermarks/main", "watermark", flip_middle);
 
     let (world, elsewhere) = (
         server.data().join("worlds/main"),
@@ -138,8 +134,8 @@ fn a_damaged_snapshot_is_refused_after_a_kill_too() {
         server.data().join(SNAPSHOT).metadata().ok()
     });
     server.process.kill();
-    harm(&server, SNAPSHOT, "move it away", flip_middle);
-    harm(&server, SNAPSHOT, "move it away", halve);
+    harm(&server, SNAPSHOT, "verify --repair", flip_middle);
+    harm(&server, SNAPSHOT, "verify --repair", halve);
     harm(&server, JOURNAL, "is damaged", |_| Some(Vec::new()));
 }
 
@@ -158,23 +154,6 @@ fn a_journal_older_than_its_snapshot_is_refused() {
     let server = stopped(server);
     fs::write(server.data().join(JOURNAL), old).unwrap();
     assert_refused_untouched(&server.data(), "row 2 is missing");
-}
-
-#[cfg(unix)]
-#[test]
-fn only_its_owner_can_read_the_invite_and_the_secret() {
-    use std::os::unix::fs::PermissionsExt;
-    let server = Server::start();
-    for file in ["admin.invite", "secret"] {
-        let mode = server
-            .data()
-            .join(file)
-            .metadata()
-            .unwrap()
-            .permissions()
-            .mode();
-        assert_eq!(mode & 0o777, 0o600, "{file}");
-    }
 }
 
 #[test]

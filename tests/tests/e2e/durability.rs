@@ -176,7 +176,10 @@ fn a_disk_that_takes_no_more_refuses_changes_keeps_serving_and_recovers() {
         let mut prlimit = std::process::Command::new("prlimit");
         run(prlimit.args(["--pid", &pid, &limit]), b"").success();
     };
-    let mut server = Server::start();
+    let mut server = Server::with(
+        jarvig_tests::Settings::default().flags("--metrics 127.0.0.1:0"),
+        "bootstrap",
+    );
     let mut link = server.link();
     let first = link.status().unwrap().hash;
     execute(&mut link, &[create("Undone", None)]);
@@ -200,6 +203,7 @@ fn a_disk_that_takes_no_more_refuses_changes_keeps_serving_and_recovers() {
             .failure(1, "Storage");
         assert_eq!(server.link().status().unwrap().hash, second);
         assert_eq!(server.json(&["history"])[0]["revision"], 2);
+        assert_eq!(server.get("/healthz").0, 503);
         let folder = tempfile::tempdir().unwrap();
         server.json(&["backup", folder.path().join("data").to_str().unwrap()]);
         let copy = Server::start_in(folder, "empty");
@@ -213,6 +217,7 @@ fn a_disk_that_takes_no_more_refuses_changes_keeps_serving_and_recovers() {
     assert!(blobs.flatten().all(|blob| blob.file_name().len() == 64));
 
     limit_files(&server, "unlimited");
+    assert_eq!(server.get("/healthz").0, 200);
     assert_eq!(execute(&mut link, &[Command::Undo]).revision, 3);
     assert_eq!(link.status().unwrap().hash, first);
     let (hash, bytes) = texture(1024, 1);

@@ -1,12 +1,13 @@
 //! Shorthand for requests through a link.
 
+use std::path::Path;
 use std::time::Duration;
 
-use jarvig_link::{Event, Link};
+use jarvig_link::{Event, Link, LinkError, LinkOptions, Tool};
 use jarvig_protocol::components::{Described, Transform};
-use jarvig_protocol::{Command, EntityUuid, Outcome};
+use jarvig_protocol::{Command, EntityUuid, Invite, Outcome};
 pub use jarvig_tests::standard::move_to;
-use jarvig_tests::wait_until;
+use jarvig_tests::{run, wait_until};
 
 pub fn create(name: &str, parent: Option<EntityUuid>) -> Command {
     let components = vec![Transform::default().to_data()];
@@ -43,4 +44,21 @@ pub fn poll_until(link: &mut Link, what: &str, done: impl Fn(&Link) -> bool) -> 
         None
     );
     events
+}
+
+/// Why a link does not get in, if it does not.
+pub fn refusal_of(invite: &Invite) -> Option<LinkError> {
+    Link::connect(invite, LinkOptions::new(Tool::Script).cache(None)).err()
+}
+
+pub fn is_waiting(invite: &Invite) -> bool {
+    matches!(refusal_of(invite), Some(LinkError::Unavailable(it)) if it.contains("--resume"))
+}
+
+pub fn copy_folder(from: &Path, to: &Path) {
+    run(
+        std::process::Command::new("cp").arg("-a").args([from, to]),
+        b"",
+    )
+    .success();
 }

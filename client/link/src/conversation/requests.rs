@@ -98,6 +98,16 @@ impl Conversation {
         }
     }
 
+    /// See [`Link::withdraw`](crate::Link::withdraw). Says whether the connection is to be cut.
+    pub fn withdraw(&mut self) -> bool {
+        self.is_withdrawing = self.pending() > 0;
+        let is_under_way = self.is_withdrawing && self.phase == Phase::Sending;
+        if is_under_way {
+            self.phase = Phase::Superseded;
+        }
+        is_under_way
+    }
+
     /// Lets the server forget this link, if nothing is left to ask it again.
     pub fn leave(&mut self) {
         if self.own.requests.is_empty() && self.own.remove() && self.inherited.is_empty() {
@@ -125,6 +135,9 @@ impl Conversation {
         let known = known.map(|it| (it.revision(), it.shared_with(standing)));
         if let Some((knew, shared)) = known.filter(|(knew, shared)| shared < knew).max() {
             self.unread.push(Event::Rewound { knew, shared });
+        }
+        if self.inherited.is_empty() && std::mem::take(&mut self.is_withdrawing) {
+            self.own.drop_after(standing.decided);
         }
         for (index, queue) in self.queues_mut().enumerate() {
             queue.judge(standing, index == 0, now);

@@ -113,6 +113,13 @@ impl Network {
         ))
     }
 
+    /// Ends the present connection at once, with whatever is under way on it. Another follows.
+    pub fn cut(&self) {
+        if let Route::Up(connection) = &*self.route.borrow() {
+            connection.close((CloseCode::Done as u32).into(), b"");
+        }
+    }
+
     pub fn stop(&self, cause: LinkError) {
         self.route.send_replace(Route::Gone(cause));
     }
@@ -307,6 +314,7 @@ fn farewell(connection: &Connection, invite: &Invite) -> Option<LinkError> {
         match (closing_words(connection), connection.close_reason()?) {
             (Some((CloseCode::BadToken, _)), _) => LinkError::BadToken,
             (Some((CloseCode::Revoked, _)), _) => LinkError::Revoked,
+            (Some((CloseCode::Expired, _)), _) => LinkError::Expired,
             (Some((CloseCode::UnknownWorld, _)), _) => {
                 LinkError::UnknownWorld(invite.world.clone())
             }

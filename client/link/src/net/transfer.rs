@@ -9,14 +9,24 @@ use crate::LinkError;
 
 const REPLY_BYTES: usize = BackupPiece::DATA_BYTES + 1024;
 
-/// The bytes that the server keeps under `hash`, unchecked.
-pub(crate) async fn download(connection: Connection, hash: BlobHash) -> Result<Vec<u8>, LinkError> {
-    let (_send, mut replies) = open(&connection, BlobRequest::Get(hash)).await?;
+/// Fetches the bytes that the server keeps under `hash`, unchecked, after those that `bytes` has.
+pub(crate) async fn download(
+    connection: Connection,
+    hash: BlobHash,
+    bytes: &mut Vec<u8>,
+) -> Result<(), LinkError> {
+    let request = match bytes.len() as u64 {
+        0 => BlobRequest::Get(hash),
+        offset => BlobRequest::GetFrom(hash, offset),
+    };
+    let (_send, mut replies) = open(&connection, request).await?;
     let length = match replies.next().await? {
-        BlobReply::Bytes(length) if length <= limits::BLOB_BYTES as u64 => length as usize,
+        BlobReply::Bytes(rest) if rest <= limits::BLOB_BYTES.saturating_sub(bytes.len()) as u64 => {
+            bytes.len() + rest as usize
+        }
         other => return Err(unexpected(&other)),
     };
-    let mut bytes = replies.frames.remainder().to_vec();
+    bytes.extend_from_slice(replies.frames.remainder());
     while bytes.len() < length {
         let chunk = replies.stream.read_chunk(length - bytes.len(), true).await;
         match chunk.map_err(lost)? {
@@ -24,7 +34,7 @@ pub(crate) async fn download(connection: Connection, hash: BlobHash) -> Result<V
             None => break,
         }
     }
-    Ok(bytes)
+    Ok(())
 }
 
 /// Returns once the blob is on the server's disk.
@@ -33,15 +43,13 @@ pub(crate) async fn upload(
     hash: BlobHash,
     bytes: &[u8],
 ) -> Result<(), LinkError> {
-    let request = BlobRequest::Put(hash, bytes.len() as u64);
+    let request = BlobRequest::PutRest(hash, bytes.len() as u64);
     let (mut send, mut replies) = open(&connection, request).await?;
     let mut reply = replies.next().await?;
-    if reply == BlobReply::Send {
-        match send.write_all(bytes).await {
-            // A server that stops the stream says why in its reply.
-            Ok(()) | Err(WriteError::Stopped(_)) => reply = replies.next().await?,
-            Err(error) => return Err(lost(error)),
-        }
+    if let BlobReply::SendFrom(offset) = reply
+        && let Some(rest) = usize::try_from(offset).ok().and_then(|it| bytes.get(it..))
+    {
+        reply = replies.after_sending(&mut send, rest).await?;
     }
     match reply {
         BlobReply::Stored => Ok(()),
@@ -49,23 +57,27 @@ pub(crate) async fn upload(
     }
 }
 
-/// Hands over each piece of a backup, the last included.
+/// Hands over each piece of a backup, the last included. `kept` are the keys of what is not wanted.
 pub(crate) async fn backup<F: Future<Output = ()>>(
     connection: Connection,
+    kept: &[[u8; 16]],
     deliver: impl Fn(BackupPiece) -> F,
 ) -> Result<(), LinkError> {
-    let (_send, mut replies) = open(&connection, BlobRequest::Backup).await?;
+    let request = BlobRequest::BackupRest(kept.len() as u64);
+    let (mut send, mut replies) = open(&connection, request).await?;
+    let mut reply = replies
+        .after_sending(&mut send, kept.as_flattened())
+        .await?;
     loop {
-        match replies.next().await? {
-            BlobReply::Backup(piece) => {
-                let is_last = piece == BackupPiece::End;
-                deliver(piece).await;
-                if is_last {
-                    return Ok(());
-                }
-            }
-            other => return Err(unexpected(&other)),
+        let BlobReply::Backup(piece) = reply else {
+            return Err(unexpected(&reply));
+        };
+        let is_last = piece == BackupPiece::End;
+        deliver(piece).await;
+        if is_last {
+            return Ok(());
         }
+        reply = replies.next().await?;
     }
 }
 
@@ -91,6 +103,18 @@ struct Replies {
 }
 
 impl Replies {
+    async fn after_sending(
+        &mut self,
+        send: &mut SendStream,
+        bytes: &[u8],
+    ) -> Result<BlobReply, LinkError> {
+        match send.write_all(bytes).await {
+            // A server that stops the stream says why in its reply.
+            Ok(()) | Err(WriteError::Stopped(_)) => self.next().await,
+            Err(error) => Err(lost(error)),
+        }
+    }
+
     async fn next(&mut self) -> Result<BlobReply, LinkError> {
         loop {
             if let Some(frame) = self.frames.next(REPLY_BYTES)? {

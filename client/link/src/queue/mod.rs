@@ -177,6 +177,15 @@ impl Queue {
         Some(id)
     }
 
+    /// Drops the requests after this one, which the server is known not to have.
+    pub fn drop_after(&mut self, number: u64) {
+        while let Some(queued) = self.requests.pop_back_if(|it| it.request.number > number) {
+            self.live_bytes -= weight(&queued.request);
+        }
+        self.length = None;
+        self.save();
+    }
+
     /// Why the oldest request is held, if it is. Then all are.
     pub fn held(&self) -> Option<HoldReason> {
         let oldest = self.requests.front()?.request.number;

@@ -80,6 +80,10 @@ fn nothing_is_committed_over_rows_that_a_failover_has_lost() {
     await_log(&server, "lacks the acknowledged revisions 3 to 4");
     drop(link);
     server.restart();
+    server
+        .run(&["status"])
+        .failure(1, "revisions 3 to 4 are missing");
+    server.upkeep(&["verify", "--repair"]).success();
     server.uuid("Kept");
 }
 

@@ -7,6 +7,7 @@ mod moving;
 mod objects;
 mod stores;
 mod tls;
+mod upkeep;
 
 use jarvig_protocol::{Command, Invite};
 use jarvig_tests::{Finished, Server, Settings, noise, run, wait_until};

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use jarvig_link::{Link, LinkError, LinkOptions};
+use jarvig_link::LinkError;
 use jarvig_protocol::wire::{ClientMessage, CloseCode, Errand, Inquiry, Listing, Tool};
 use jarvig_protocol::{Command, Invite, Token, wire};
 use jarvig_tests::{
@@ -10,13 +10,13 @@ use jarvig_tests::{
 };
 use serde_json::{Value, json};
 
-use super::{new_world, record};
+use super::{new_world, record, upkeep};
 use crate::raw::{RawClient, hello};
-use crate::support::{create, execute};
+use crate::support::{create, execute, refusal_of};
 
 type Case = fn(Settings);
 
-const SUITE: [(&str, Case); 8] = [
+const SUITE: [(&str, Case); 12] = [
     ("kills", all_that_was_acknowledged_outlasts_a_kill),
     (
         "large",
@@ -27,6 +27,19 @@ const SUITE: [(&str, Case); 8] = [
     ("names", no_name_reaches_outside),
     ("backups", a_backup_holds_the_worlds_that_its_taker_may_see),
     ("collection", a_collection_spares_all_that_history_names),
+    (
+        "lives",
+        upkeep::worlds_are_copied_renamed_deleted_and_brought_back,
+    ),
+    (
+        "quota",
+        upkeep::a_world_at_its_quota_stops_no_other_and_no_revocation,
+    ),
+    (
+        "rotation",
+        upkeep::the_admins_token_and_the_key_are_replaced,
+    ),
+    ("repair", upkeep::a_damaged_row_is_found_and_repaired),
     ("watching", metrics_health_and_the_log_are_for_programs),
 ];
 
@@ -90,7 +103,9 @@ fn a_step_of_several_rows_is_stored_snapshotted_and_undone(settings: Settings) {
     wait_until("a snapshot", || {
         let folder = tempfile::tempdir().expect("a temporary folder");
         let backup = jarvig_link::BackupFolder::new(&folder.path().join("data"));
-        let backup = backup.expect("a place").fill(link.blobs(), |_, _| {});
+        let backup = backup
+            .expect("a place")
+            .fill(link.blobs(), |_, _| std::ops::ControlFlow::Continue(()));
         assert!(backup.expect("a backup").warnings.is_empty());
         folder
             .path()
@@ -105,10 +120,6 @@ fn a_step_of_several_rows_is_stored_snapshotted_and_undone(settings: Settings) {
         assert!(execute(&mut link, &[Command::Undo]).changed);
     }
     assert_eq!(server.json(&["status"])["hash"], empty);
-}
-
-fn refusal_of(invite: &Invite) -> Option<LinkError> {
-    Link::connect(invite, LinkOptions::new(Tool::Script).cache(None)).err()
 }
 
 fn worlds_are_apart_and_invites_are_to_one(settings: Settings) {
@@ -255,6 +266,7 @@ fn a_backup_holds_the_worlds_that_its_taker_may_see(settings: Settings) {
     let (all, warnings) = restore(&server.invite.to_link());
     assert_eq!((all.invite.key, &*warnings), (server.invite.key, "[]"));
     for world in ["main", "attic", "unvisited"] {
+        all.run(&["-w", world, "invites", "--resume"]).success();
         assert_eq!(record(&all, world), record(&server, world));
     }
     let (one, warnings) = restore(invited.success().stdout.trim());
@@ -263,6 +275,7 @@ fn a_backup_holds_the_worlds_that_its_taker_may_see(settings: Settings) {
         one.json(&["world", "list"]).as_array().map(Vec::len),
         Some(1)
     );
+    one.run(&["invites", "--resume"]).success();
     assert_eq!(record(&one, &one.invite.world), record(&server, "attic"));
 }
 

@@ -10,12 +10,14 @@ use jarvig_link::Event;
 use jarvig_link::sans_io::{Conversation, Identity, Moment};
 use jarvig_protocol::wire::{ServerDecoder, ServerMessage, Tool};
 use jarvig_protocol::{Command, Invite};
-use jarvig_tests::{Server, Studio, connect, files, run};
+use jarvig_tests::{Server, Settings, Studio, connect, files, run};
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::data_folder::assert_refused_untouched;
 use crate::raw::RawClient;
-use crate::support::execute;
+use crate::secrets::open_to_others;
+use crate::support::{execute, is_waiting};
 
 /// The number of the query that ends a kept conversation.
 const LAST_QUERY: u64 = 99;
@@ -128,6 +130,53 @@ fn assert_is_whole(server: &Server, release: &Path) {
 fn a_data_folder_opens_whole_with_its_snapshot_and_without() {
     for (release, has_snapshot) in releases().iter().flat_map(|it| [(it, true), (it, false)]) {
         assert_is_whole(&serve(release, has_snapshot), release);
+    }
+}
+
+#[test]
+fn a_data_folder_is_upgraded_only_by_a_start_that_works_and_keeps_its_links() {
+    for release in releases() {
+        let folder = unpack(&release, "data");
+        let data = folder.path().join("data");
+        let (before, admin) = (files(&data), read(data.join("admin.invite")));
+        let upkeep = |command| run(Settings::default().command(&data).arg(command), b"");
+        upkeep("verify").success();
+        assert!(files(&data) == before);
+        let snapshot = data.join("worlds/main/snapshot");
+        fs::write(&snapshot, "damaged").unwrap();
+        assert_refused_untouched(&data, "is damaged");
+        fs::write(&snapshot, &before[&snapshot]).unwrap();
+
+        let mut server = Server::start_in(folder, "empty");
+        server.restart();
+        assert_eq!(read(data.join("format")), b"jarvig-data 2\n");
+        assert_eq!(
+            server.invite,
+            server.redirect(&String::from_utf8(admin).unwrap().parse().unwrap())
+        );
+        assert_eq!(open_to_others(&data), [""; 0]);
+        assert_is_whole(&server, &release);
+        server.stop();
+        server.upkeep(&["verify"]).success();
+    }
+}
+
+#[test]
+fn a_backup_opens_whole_once_its_invites_are_resumed() {
+    for release in releases() {
+        // Such is a backup of format 1.
+        let folder = unpack(&release, "data");
+        let data = folder.path().join("data");
+        let admin: Invite = String::from_utf8(read(data.join("admin.invite")))
+            .unwrap()
+            .parse()
+            .unwrap();
+        fs::remove_file(data.join("admin.invite")).unwrap();
+        fs::write(data.join("worlds/main/backup"), "").unwrap();
+        let server = Server::start_in(folder, "empty");
+        assert!(server.invite.key == admin.key && is_waiting(&server.redirect(&admin)));
+        server.run(&["invites", "--resume"]).success();
+        assert_is_whole(&server, &release);
     }
 }
 

@@ -1,0 +1,236 @@
+//! A backup while it is written, in a folder beside its place.
+
+use std::collections::BTreeSet;
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use jarvig_protocol::printable;
+use jarvig_protocol::wire::BackupPiece;
+use tempfile::TempDir;
+
+use super::stock::Stock;
+use super::{Backup, BackupFault};
+
+/// The most of the server's warnings that are kept, and of its notes on what is lacking.
+const NOTES: usize = 1000;
+
+/// The folder goes when this is dropped, unless it has been moved.
+pub(super) struct Draft {
+    file: Option<OpenFile>,
+    folder: TempDir,
+    /// The folders that have gained names.
+    changed: BTreeSet<PathBuf>,
+    backup: Backup,
+    promised_bytes: u64,
+}
+
+struct OpenFile {
+    /// Within the backup.
+    path: String,
+    file: File,
+    length: u64,
+    /// Of the bytes that were fetched.
+    hasher: blake3::Hasher,
+    /// The file on this machine that has the last bytes, and where those start. They are not copied
+    /// until that is known to be needed.
+    kept: Option<(PathBuf, u64)>,
+}
+
+impl Draft {
+    pub fn new(parent: &Path, revision: u64, promised_bytes: u64) -> io::Result<Self> {
+        let mut changed = BTreeSet::new();
+        make_folder(parent, &mut changed)?;
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        Ok(Self {
+            file: None,
+            folder: builder.prefix(".unfinished-backup-").tempdir_in(parent)?,
+            changed,
+            backup: Backup {
+                revision,
+                ..Backup::default()
+            },
+            promised_bytes,
+        })
+    }
+
+    pub fn path(&self) -> &Path {
+        self.folder.path()
+    }
+
+    /// How many are whole.
+    pub fn files(&self) -> u64 {
+        self.backup.files
+    }
+
+    /// How many bytes it has, and how many it will have.
+    pub fn progress(&self) -> (u64, u64) {
+        (self.backup.bytes, self.promised_bytes)
+    }
+
+    pub fn add(&mut self, piece: BackupPiece, stock: &Stock) -> Result<(), BackupFault> {
+        let note = |notes: &mut Vec<String>, text| {
+            notes.push(text);
+            notes.truncate(NOTES);
+        };
+        match (piece, &mut self.file) {
+            (BackupPiece::File(path), None) => {
+                self.file = Some(OpenFile {
+                    file: self.create(&path)?,
+                    path,
+                    length: 0,
+                    hasher: blake3::Hasher::new(),
+                    kept: None,
+                });
+            }
+            (BackupPiece::Data(bytes), Some(file)) => {
+                self.backup.bytes += bytes.len() as u64;
+                self.backup.copied_bytes += bytes.len() as u64;
+                file.write(&bytes)?;
+            }
+            (BackupPiece::Kept(key), Some(file)) => {
+                let unknown = || BackupFault::of_server("leaves out data that is not here");
+                let (folder, length) = stock.find(key).ok_or_else(unknown)?;
+                self.backup.bytes += length;
+                file.keep(folder.join(&file.path), length)?;
+            }
+            (BackupPiece::Hash(hash), Some(file)) => {
+                if file.hasher.finalize() != hash {
+                    return Err(BackupFault::of_server("has a file with a wrong hash"));
+                }
+                file.finish(self.folder.path())?;
+                self.file = None;
+                self.backup.files += 1;
+            }
+            (BackupPiece::Warning(text), _) => note(&mut self.backup.warnings, text),
+            (BackupPiece::Lacking(text), _) => note(&mut self.backup.lacking, text),
+            _ => return Err(BackupFault::of_server("has a piece out of its place")),
+        }
+        match self.backup.bytes > self.promised_bytes {
+            true => Err(BackupFault::of_server("is larger than announced")),
+            false => Ok(()),
+        }
+    }
+
+    fn create(&mut self, path: &str) -> Result<File, BackupFault> {
+        if path.len() > 512 || !path.split('/').all(is_plain_name) {
+            let path = &path[..path.floor_char_boundary(512)];
+            return Err(BackupFault::of_server(&format!(
+                "names the unsafe path {path:?}"
+            )));
+        }
+        let path = self.folder.path().join(path);
+        let folder = path.parent().unwrap_or(self.folder.path());
+        make_folder(folder, &mut self.changed)?;
+        self.changed.insert(folder.into());
+        let mut options = File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        Ok(options.write(true).create_new(true).open(path)?)
+    }
+
+    /// Returns once all of it is on disk.
+    pub fn finish(&mut self) -> Result<Backup, BackupFault> {
+        let backup = std::mem::take(&mut self.backup);
+        let is_short = backup.bytes != self.promised_bytes && backup.lacking.is_empty();
+        if self.file.is_some() || backup.files == 0 || is_short {
+            return Err(BackupFault::of_server("ends early"));
+        }
+        if !backup.lacking.is_empty() {
+            let mut file = self.create(BackupPiece::LACKING_FILE)?;
+            (backup.lacking.iter()).try_for_each(|it| writeln!(file, "{}", printable(it)))?;
+            file.sync_all()?;
+        }
+        self.changed.iter().try_for_each(|it| sync_folder(it))?;
+        Ok(backup)
+    }
+
+    pub fn move_to(&mut self, path: &Path) -> io::Result<()> {
+        fs::rename(self.folder.path(), path)?;
+        self.folder.disable_cleanup(true);
+        Ok(())
+    }
+}
+
+impl OpenFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        self.copy_kept()?;
+        self.hasher.update(bytes);
+        self.length += bytes.len() as u64;
+        self.file.write_all(bytes)
+    }
+
+    fn keep(&mut self, source: PathBuf, length: u64) -> io::Result<()> {
+        if self.kept.as_ref().is_none_or(|(it, _)| *it != source) {
+            self.copy_kept()?;
+            self.kept = Some((source, self.length));
+        }
+        self.length += length;
+        Ok(())
+    }
+
+    fn copy_kept(&mut self) -> io::Result<()> {
+        let Some((source, start)) = self.kept.take() else {
+            return Ok(());
+        };
+        let (mut source, length) = (File::open(source)?, self.length - start);
+        source.seek(SeekFrom::Start(start))?;
+        match io::copy(&mut source.take(length), &mut self.file)? == length {
+            true => Ok(()),
+            false => Err(io::Error::other("the earlier backup has changed meanwhile")),
+        }
+    }
+
+    /// A blob that is here whole only gets a second name, since no server writes into one.
+    fn finish(&mut self, folder: &Path) -> io::Result<()> {
+        if let Some((source, 0)) = &self.kept
+            && self.path.contains("/blobs/")
+            && source.metadata()?.len() == self.length
+        {
+            let place = folder.join(&self.path);
+            let link = place.with_extension("link");
+            if fs::hard_link(source, &link).is_ok() {
+                fs::rename(link, &place)?;
+                return File::options().write(true).open(place)?.sync_all();
+            }
+        }
+        self.copy_kept()?;
+        self.file.sync_all()
+    }
+}
+
+/// Whether the name means a file in the folder at hand on every system: no `..`, drive or device.
+fn is_plain_name(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or("").to_ascii_uppercase();
+    let is_device = matches!(
+        stem.as_bytes(),
+        b"CON"
+            | b"PRN"
+            | b"AUX"
+            | b"NUL"
+            | [b'C', b'O', b'M', b'0'..=b'9']
+            | [b'L', b'P', b'T', b'0'..=b'9']
+    );
+    let allowed = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+    !stem.is_empty() && !is_device && !name.ends_with('.') && name.chars().all(allowed)
+}
+
+/// Makes a folder and its parents, and notes the folders that this changes.
+fn make_folder(path: &Path, changed: &mut BTreeSet<PathBuf>) -> io::Result<()> {
+    let new = path.ancestors().take_while(|it| !it.exists());
+    changed.extend(new.filter_map(Path::parent).map(PathBuf::from));
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+/// Only Unix can open a folder, and only Unix needs to.
+pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
+    if cfg!(unix) {
+        File::open(folder)?.sync_all()?;
+    }
+    Ok(())
+}

@@ -1,0 +1,275 @@
+//! Writing a backup on this machine: all that the server sent or nothing, and nowhere but where it
+//! was asked for.
+
+mod draft;
+mod stock;
+#[cfg(test)]
+mod tests;
+
+use std::fs;
+use std::io;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use jarvig_protocol::printable;
+use jarvig_protocol::wire::BackupPiece;
+
+use self::draft::Draft;
+pub(crate) use self::draft::sync_folder;
+use self::stock::Stock;
+use crate::{Blobs, LinkError};
+
+/// A backup that is on disk.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Backup {
+    /// The world's revision in it.
+    pub revision: u64,
+    /// How many files it has.
+    pub files: u64,
+    /// Their size.
+    pub bytes: u64,
+    /// How much of that had to be fetched.
+    pub copied_bytes: u64,
+    /// Damage that the server found, and that costs nothing. Pass it through [`printable`].
+    pub warnings: Vec<String>,
+    /// What the server could not read. Pass it through [`printable`].
+    pub lacking: Vec<String>,
+    /// Where the backup that this one replaces was put, if that may have what this one lacks.
+    pub earlier: Option<PathBuf>,
+}
+
+/// Why there is no backup. Its text is safe to print.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum BackupError {
+    /// The folder cannot take the backup.
+    #[error("cannot back up to {}: {}", printable(&.0.to_string_lossy()), .1)]
+    Folder(PathBuf, io::Error),
+    /// The server did not send it.
+    #[error(transparent)]
+    Link(#[from] LinkError),
+    /// The caller gave it up.
+    #[error("the backup was interrupted, and its folder is as it was")]
+    Interrupted,
+}
+
+/// Why one try has ended early.
+pub(crate) enum BackupFault {
+    Disk(io::Error),
+    Link(LinkError),
+    /// The connection has ended, and the next may do.
+    Cut,
+    Interrupted,
+}
+
+impl BackupFault {
+    fn of_server(cause: &str) -> Self {
+        Self::Link(LinkError::Protocol(format!("the backup {cause}")))
+    }
+}
+
+impl From<io::Error> for BackupFault {
+    fn from(error: io::Error) -> Self {
+        Self::Disk(error)
+    }
+}
+
+impl From<LinkError> for BackupFault {
+    fn from(error: LinkError) -> Self {
+        Self::Link(error)
+    }
+}
+
+/// Where a backup is to go: a folder that is absent or empty, or that holds an earlier one.
+#[derive(Debug)]
+pub struct BackupFolder {
+    parent: PathBuf,
+    path: PathBuf,
+    /// What the earlier backup is of.
+    origin: Option<Vec<u8>>,
+}
+
+impl BackupFolder {
+    /// Checks the place, and writes nothing yet.
+    pub fn new(path: &Path) -> Result<Self, BackupError> {
+        Self::check(path).map_err(|error| BackupError::Folder(path.into(), error))
+    }
+
+    /// Has the server send a data folder, and waits for it. Only an admin may. What an earlier
+    /// backup has is not fetched again, nor what came before a reconnect. `progress` gets how many
+    /// bytes are there and how many will be, and may give the backup up.
+    pub fn fill(
+        &self,
+        from: &Blobs,
+        progress: impl FnMut(u64, u64) -> ControlFlow<()>,
+    ) -> Result<Backup, BackupError> {
+        self.write(|kept| from.backup(kept), progress)
+    }
+
+    fn check(path: &Path) -> io::Result<Self> {
+        let refuse = |cause| Err(io::Error::other(cause));
+        let is_there = path.symlink_metadata().is_ok();
+        let path = match is_there {
+            true => path.canonicalize()?,
+            false => std::path::absolute(path)?,
+        };
+        if is_there && !path.is_dir() {
+            return refuse("it is a file; name a folder that is absent or empty");
+        }
+        let origin = fs::read(path.join(BackupPiece::ORIGIN_FILE)).ok();
+        let origin = origin.filter(|_| path.join("format").exists());
+        if is_there && origin.is_none() && path.read_dir()?.next().is_some() {
+            return refuse(
+                "it is not empty, nor an earlier backup that no server has started from",
+            );
+        }
+        let Some(parent) = path.file_name().and(path.parent()) else {
+            return refuse("it does not end in a folder's name");
+        };
+        // The backup takes the folder's place.
+        if is_mount_point(&path, parent)
+            || Path::new(".")
+                .canonicalize()
+                .is_ok_and(|it| it.starts_with(&path))
+        {
+            return refuse("it is a mount point or the current folder; name a new folder in it");
+        }
+        let parent = parent.into();
+        Ok(Self {
+            parent,
+            path,
+            origin,
+        })
+    }
+
+    fn write<I: Iterator<Item = Result<BackupPiece, BackupFault>>>(
+        &self,
+        mut pieces: impl FnMut(Vec<[u8; 16]>) -> I,
+        mut progress: impl FnMut(u64, u64) -> ControlFlow<()>,
+    ) -> Result<Backup, BackupError> {
+        let mut stock = Stock::default();
+        if self.origin.is_some() {
+            stock.add(&self.path, || progress(0, 0));
+        }
+        // They are removed when they are dropped.
+        let mut unfinished = Vec::new();
+        loop {
+            let mut draft = None;
+            match self.try_once(pieces(stock.keys()), &stock, &mut draft, &mut progress) {
+                Ok(backup) => return Ok(backup),
+                Err(BackupFault::Disk(error)) => {
+                    return Err(BackupError::Folder(self.path.clone(), error));
+                }
+                Err(BackupFault::Link(error)) => return Err(error.into()),
+                Err(BackupFault::Interrupted) => return Err(BackupError::Interrupted),
+                Err(BackupFault::Cut) => {}
+            }
+            if let Some(draft) = draft {
+                stock.add(draft.path(), || progress(0, 0));
+                unfinished.push(draft);
+            }
+        }
+    }
+
+    fn try_once(
+        &self,
+        pieces: impl Iterator<Item = Result<BackupPiece, BackupFault>>,
+        stock: &Stock,
+        draft: &mut Option<Draft>,
+        progress: &mut impl FnMut(u64, u64) -> ControlFlow<()>,
+    ) -> Result<Backup, BackupFault> {
+        for piece in pieces {
+            let (done, total) = match (piece?, &mut *draft) {
+                (BackupPiece::Begin { revision, bytes }, None) => draft
+                    .insert(Draft::new(&self.parent, revision, bytes)?)
+                    .progress(),
+                (BackupPiece::End, Some(draft)) => return self.install(draft),
+                (piece, Some(draft)) => {
+                    let is_first_file = matches!(piece, BackupPiece::Hash(_)) && draft.files() == 0;
+                    draft.add(piece, stock)?;
+                    if is_first_file {
+                        self.check_origin(draft)?;
+                    }
+                    draft.progress()
+                }
+                (_, None) => return Err(BackupFault::of_server("has no beginning")),
+            };
+            if progress(done, total).is_break() {
+                return Err(BackupFault::Interrupted);
+            }
+        }
+        Err(BackupFault::of_server("ends early"))
+    }
+
+    fn check_origin(&self, draft: &Draft) -> io::Result<()> {
+        let origin = fs::read(draft.path().join(BackupPiece::ORIGIN_FILE)).ok();
+        if self.origin.is_some() && origin != self.origin {
+            let cause =
+                "it holds a backup of another server, or of other worlds; name a new folder";
+            return Err(io::Error::other(cause));
+        }
+        Ok(())
+    }
+
+    /// Puts the finished draft in the folder's place.
+    fn install(&self, draft: &mut Draft) -> Result<Backup, BackupFault> {
+        let mut backup = draft.finish()?;
+        if self.origin.is_none() {
+            // Only Unix renames over an empty folder. Neither call touches one that has gained a file.
+            if !cfg!(unix) {
+                fs::remove_dir(&self.path).ok();
+            }
+            draft.move_to(&self.path)?;
+            sync_folder(&self.parent)?;
+            return Ok(backup);
+        }
+        // A server may have been started from it meanwhile.
+        fs::metadata(self.path.join(BackupPiece::ORIGIN_FILE))?;
+        let lacking = |folder: &Path| fs::read(folder.join(BackupPiece::LACKING_FILE)).ok();
+        let is_still_needed =
+            !backup.lacking.is_empty() && lacking(draft.path()) != lacking(&self.path);
+        let earlier = self.place_for_earlier();
+        fs::rename(&self.path, &earlier)?;
+        draft
+            .move_to(&self.path)
+            .inspect_err(|_| drop(fs::rename(&earlier, &self.path)))?;
+        sync_folder(&self.parent)?;
+        // Whatever else someone has put beside the backup's own files stays in the folder.
+        for entry in earlier.read_dir()? {
+            let name = entry?.file_name();
+            if name != BackupPiece::LACKING_FILE
+                && self.path.join(&name).symlink_metadata().is_err()
+            {
+                fs::rename(earlier.join(&name), self.path.join(&name))?;
+            }
+        }
+        match is_still_needed {
+            true => backup.earlier = Some(earlier),
+            false => fs::remove_dir_all(earlier)?,
+        }
+        Ok(backup)
+    }
+
+    fn place_for_earlier(&self) -> PathBuf {
+        let mut number = 1;
+        loop {
+            let path = self.path.with_added_extension(format!("earlier-{number}"));
+            if path.symlink_metadata().is_err() {
+                return path;
+            }
+            number += 1;
+        }
+    }
+}
+
+#[cfg(unix)]
+fn is_mount_point(path: &Path, parent: &Path) -> bool {
+    let device = |path: &Path| Some(std::os::unix::fs::MetadataExt::dev(&path.metadata().ok()?));
+    device(path).is_some_and(|it| Some(it) != device(parent))
+}
+
+#[cfg(not(unix))]
+fn is_mount_point(_path: &Path, _parent: &Path) -> bool {
+    false
+}
