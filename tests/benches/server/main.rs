@@ -4,6 +4,7 @@
 mod crowd;
 mod drags;
 mod edits;
+mod flood;
 mod floors;
 mod hosting;
 mod idle;
@@ -40,6 +41,7 @@ fn main() -> Result<()> {
             "crowd" => crowd::run()?,
             "drags" => drags::run()?,
             "edits" => edits::run()?,
+            "flood" => flood::run()?,
             "growth" => join::as_worlds_grow()?,
             "hosting" => hosting::run()?,
             "idle" => idle::run()?,
