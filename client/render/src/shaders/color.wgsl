@@ -37,7 +37,7 @@ fn vertex(in: Vertex) -> Fragment {
 
 fn bent_normal(in: Fragment, normal: vec3f) -> vec3f {
     let uv = place(material.placements[2], in.uvs);
-    let texel = textureSample(normal_texture, normal_sampler, uv).xyz * 2.0 - 1.0;
+    let texel = sample_texture(normal_texture, normal_sampler, uv).xyz * 2.0 - 1.0;
 
     // Without tangents, solve for the directions in which u grows and v shrinks.
     let uv_x = dpdx(uv);
@@ -68,15 +68,15 @@ fn fragment(in: Fragment, @builtin(front_facing) front: bool) -> @location(0) ve
     var occlusion = 1.0;
     if TEXTURES > 1u {
         var uv = place(material.placements[1], in.uvs);
-        let texel = textureSample(metallic_roughness_texture, metallic_roughness_sampler, uv);
+        let texel = sample_texture(metallic_roughness_texture, metallic_roughness_sampler, uv);
         roughness *= texel.g;
         metallic *= texel.b;
         normal = bent_normal(in, mesh_normal);
         uv = place(material.placements[3], in.uvs);
-        let open = textureSample(occlusion_texture, occlusion_sampler, uv).r;
+        let open = sample_texture(occlusion_texture, occlusion_sampler, uv).r;
         occlusion = mix(1.0, open, material.occlusion_strength);
         uv = place(material.placements[4], in.uvs);
-        emissive *= textureSample(emissive_texture, emissive_sampler, uv).rgb;
+        emissive *= sample_texture(emissive_texture, emissive_sampler, uv).rgb;
     }
     let facet = unit(cross(unit(dpdx(in.position)), unit(dpdy(in.position))));
     let curvature = length(fwidth(mesh_normal)) / max(length(fwidth(in.position)), 1e-9);

@@ -6,6 +6,9 @@ override TEXTURES: u32;
 override ALPHA_MODE: u32;
 override DRAFT: bool;
 
+// The samplers' `anisotropy_clamp`.
+const ANISOTROPY = 16.0;
+
 struct Vertex {
     @location(0) position: vec3f,
     @location(1) normal: vec4f,
@@ -61,12 +64,31 @@ fn place(placement: Placement, uvs: vec4f) -> vec2f {
     return vec2f(dot(placement.u, uvs), dot(placement.v, uvs)) + placement.offset.xy;
 }
 
+// Every texture of a material is read through this.
+//
+// A pixel may span a texture thousands of times: under a large tiling, or where multisampling shades
+// a sliver from a point near the horizon of its plane. lavapipe's anisotropic filter visits every
+// repeat in that span, and so never ends. Such a pixel shows the last mip level whatever the filter,
+// so it reads that level directly, and its quad gives the sampler a span of nothing.
+fn sample_texture(image: texture_2d<f32>, image_sampler: sampler, uv: vec2f) -> vec4f {
+    let size = vec2f(textureDimensions(image));
+    let span = max(abs(dpdx(uv)), abs(dpdy(uv))) * size;
+    let is_narrow = all(span < vec2f(ANISOTROPY * max(size.x, size.y)));
+    // Derivatives may differ within a quad, and all four of its pixels must agree.
+    let is_wide = fwidth(f32(is_narrow)) > 0.0 || !is_narrow;
+    let texel = textureSample(image, image_sampler, select(uv, vec2f(0.0), is_wide));
+    if is_wide {
+        return textureLoad(image, vec2u(0u), textureNumLevels(image) - 1u);
+    }
+    return texel;
+}
+
 fn base_color(uvs: vec4f, vertex_color: vec4f) -> vec4f {
     // With multisampling, a pixel's centre may lie outside the triangle that it shades.
     var color = material.base_color * saturate(vertex_color);
     if TEXTURES > 0u {
         let uv = place(material.placements[0], uvs);
-        color *= textureSample(base_color_texture, base_color_sampler, uv);
+        color *= sample_texture(base_color_texture, base_color_sampler, uv);
     }
     return color;
 }

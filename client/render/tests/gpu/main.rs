@@ -14,6 +14,7 @@ mod culling;
 mod device;
 mod effects;
 mod field;
+mod filtering;
 mod instances;
 mod lamp_shadows;
 mod levels;
