@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
-use glam::DVec3;
+use glam::{DVec3, UVec2};
 use jarvig_protocol::{Invite, limits};
 use jarvig_render::{Camera, Gpu, Renderer, View};
 use serde_json::json;
@@ -11,12 +11,16 @@ use serde_json::json;
 use super::output::{Output, complain};
 use super::{Patience, connect};
 use crate::blobs::LinkBlobs;
+use crate::editor::{Shapes, first_camera};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// The PNG file to write
     #[arg(long, value_name = "F.png")]
     out: PathBuf,
+    /// Show the whole level, as the editor does on a first visit
+    #[arg(long, conflicts_with_all = ["eye", "target"])]
+    frame: bool,
     /// Where the camera is, in metres
     #[arg(long, value_name = "X,Y,Z", default_value = "0,0,0")]
     #[arg(value_parser = point, allow_hyphen_values = true)]
@@ -42,6 +46,7 @@ enum Exposure {
 pub fn run(invite: &Invite, arguments: &Arguments, out: &mut Output) -> Result<()> {
     let Arguments {
         out: file,
+        frame,
         eye,
         target,
         size,
@@ -50,29 +55,42 @@ pub fn run(invite: &Invite, arguments: &Arguments, out: &mut Output) -> Result<(
     if *target == Some(*eye) {
         bail!("--target is the same point as --eye, so the camera has no direction");
     }
-    let mut camera = Camera::looking_at(*eye, target.unwrap_or(eye + DVec3::NEG_Z));
-    match *exposure {
-        Exposure::Stops(stops) => camera.exposure = stops,
-        Exposure::Auto => camera.auto_exposure = true,
-    }
-
     let mut link = connect(invite)?;
     let gpu = Gpu::headless()?;
     let (mut renderer, mut view) = (Renderer::new(&gpu), View::new(&gpu, *size)?);
     let (blobs, mut patience) = (LinkBlobs(link.blobs().clone()), Patience::default());
+    let shapes = frame.then(|| Shapes::new(|| {})).transpose();
+    let shapes = shapes.context("cannot start a thread")?;
     loop {
         while link.poll().is_some() {}
-        let progress = renderer.prepare(link.replica().snapshot(), &blobs);
+        let snapshot = link.replica().snapshot();
+        let progress = match &shapes {
+            Some(shapes) => renderer.prepare(snapshot, &shapes.watching(&blobs)),
+            None => renderer.prepare(snapshot, &blobs),
+        };
         progress
             .warnings
             .iter()
             .for_each(|it| complain(format_args!("warning: {it}")));
-        if progress.is_settled() {
+        let is_reading = shapes.as_ref().is_some_and(Shapes::is_reading);
+        if progress.is_settled() && !is_reading {
             break;
         }
-        if progress.assets_pending > 0 {
+        if progress.assets_pending > 0 || is_reading {
             patience.wait(&link)?;
         }
+    }
+    let mut camera = match &shapes {
+        Some(shapes) => first_camera(
+            link.replica().snapshot(),
+            shapes,
+            UVec2::from(*size).as_dvec2(),
+        ),
+        None => Camera::looking_at(*eye, target.unwrap_or(eye + DVec3::NEG_Z)),
+    };
+    match *exposure {
+        Exposure::Stops(stops) => camera.exposure = stops,
+        Exposure::Auto => camera.auto_exposure = true,
     }
     renderer.draw(&mut view, &camera);
     let (pixels, stats) = (renderer.read_pixels(&view)?, renderer.read_stats(&view)?);

@@ -28,6 +28,8 @@ use anyhow::bail;
 use jarvig_protocol::Invite;
 
 use self::memory::{Folders, Memory};
+pub use self::model::stage::overview::first_camera;
+pub use self::model::stage::shapes::Shapes;
 use self::session::Session;
 use self::start::StartScreen;
 use self::state::Intent;

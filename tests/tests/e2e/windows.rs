@@ -1,6 +1,7 @@
 //! Real editor windows under Xvfb, driven by real keys and clicks, and judged by their pixels.
 
 mod desktop;
+mod first_view;
 mod history;
 mod play;
 mod screen;

@@ -5,6 +5,7 @@
 //! things were made, and what is made together mostly stands together.
 
 use foldhash::HashMap;
+use glam::DVec3;
 use jarvig_protocol::snapshot::{ChangeCursor, RenderInstance, RenderSceneSnapshot};
 use jarvig_protocol::{MeshId, RenderInstanceId};
 
@@ -133,6 +134,16 @@ impl SceneIndex {
     ) -> Aabb {
         touch(Unit::Instance);
         own_bounds(&self.meshes, snapshot, instance).unwrap_or(Aabb::POINT)
+    }
+
+    /// The corners of that box, in the world.
+    pub fn corners(
+        &self,
+        snapshot: &RenderSceneSnapshot,
+        instance: &RenderInstance<'_>,
+    ) -> [DVec3; 8] {
+        let corners = self.own_bounds(snapshot, instance).corners();
+        corners.map(|corner| instance.world.transform_point3(corner))
     }
 
     /// Rises whenever an instance comes or goes.

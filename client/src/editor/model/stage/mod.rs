@@ -10,6 +10,7 @@ pub mod index;
 pub mod markers;
 pub mod moves;
 pub mod options;
+pub mod overview;
 pub mod projection;
 pub mod scene;
 pub mod shapes;

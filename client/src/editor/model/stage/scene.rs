@@ -105,8 +105,7 @@ impl<'a> Scene<'a> {
 
     /// The corners of the box around an instance. One whose mesh is not known yet is a point.
     pub fn corners(self, instance: &RenderInstance<'_>) -> [DVec3; 8] {
-        let corners = self.index.own_bounds(self.snapshot, instance).corners();
-        corners.map(|corner| instance.world.transform_point3(corner))
+        self.index.corners(self.snapshot, instance)
     }
 
     /// The box in the world around an instance.

@@ -187,6 +187,11 @@ impl Shapes {
         lock(&self.known).version
     }
 
+    /// Whether a blob that has passed is still being read.
+    pub fn is_reading(&self) -> bool {
+        !lock(&self.known).unread.is_empty()
+    }
+
     /// Asks for a mesh that nothing draws yet. Says whether it is still on its way, in which case
     /// ask again after the next wake.
     pub fn fetch(&self, blob: BlobHash, source: &dyn BlobSource) -> bool {
