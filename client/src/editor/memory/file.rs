@@ -5,11 +5,21 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
+use jarvig_protocol::decode_text;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 const VERSION: u64 = 1;
+
+/// Makes folders that only their owner can enter.
+pub fn private_folders() -> fs::DirBuilder {
+    #[cfg_attr(not(unix), expect(unused_mut))]
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder
+}
 
 /// Keeps other editors out of a file's folder for as long as it is held.
 pub struct Turn<'a> {
@@ -21,7 +31,7 @@ pub struct Turn<'a> {
 impl<'a> Turn<'a> {
     pub fn take(path: &'a Path) -> io::Result<Self> {
         let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
-        fs::create_dir_all(folder)?;
+        private_folders().recursive(true).create(folder)?;
         let lock = File::create(folder.join(".lock"))?;
         // Some network disks have no locks. The files stay whole without them.
         lock.lock().ok();
@@ -40,8 +50,8 @@ impl<'a> Turn<'a> {
             Err(error) => return Err(format!("Cannot read {}: {error}", self.path.display())),
         };
         // The parser's own words are left out, since they may quote a token.
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-        let file: Value = serde_json::from_slice(bytes).unwrap_or_default();
+        let text = decode_text(&bytes).unwrap_or_default();
+        let file: Value = serde_json::from_str(&text).unwrap_or_default();
         let content = || T::deserialize(&file["content"]);
         let fault = match file["version"].as_u64() {
             Some(VERSION) if let Ok(content) = content() => return Ok(Some(content)),

@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use self::file::Turn;
+pub use self::file::private_folders;
 pub use self::recent::{Destination, Visit};
 
 /// How long changes are gathered before they are written.

@@ -105,4 +105,17 @@ fn only_its_owner_can_read_the_file_with_the_invites() {
     memory(root.path()).visit(&Destination::Invite(invite("main")));
     let file = fs::metadata(root.path().join("state/recent.json")).unwrap();
     assert_eq!(file.permissions().mode() & 0o777, 0o600);
+    let folder = fs::metadata(root.path().join("state")).unwrap();
+    assert_eq!(folder.permissions().mode() & 0o777, 0o700);
+}
+
+#[test]
+fn preferences_that_a_text_editor_saved_as_utf_16_are_read() {
+    let root = tempfile::tempdir().unwrap();
+    let text = "\u{feff}{\"version\": 1,\r\n\"content\": {\"swaps_duplicate_keys\": true}}";
+    let bytes: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    fs::create_dir(root.path().join("config")).unwrap();
+    fs::write(root.path().join("config/preferences.json"), bytes).unwrap();
+    let preferences: Preferences = memory(root.path()).recall(Note::Preferences).unwrap();
+    assert!(preferences.swaps_duplicate_keys);
 }

@@ -9,6 +9,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, bail};
 use jarvig_protocol::Invite;
 
+use crate::editor::memory::private_folders;
+
 /// How long a server may take to stop. What it has acknowledged is on disk in any case.
 const STOP_TIME: Duration = Duration::from_secs(10);
 const LONGEST_NAME: usize = 48;
@@ -60,7 +62,8 @@ pub fn reserve(worlds: &Path, name: &str, template: Template) -> anyhow::Result<
     if folder.exists() {
         bail!("you have a world called {name} already");
     }
-    let made = fs::create_dir_all(worlds).and_then(|()| fs::create_dir(&folder));
+    let made = private_folders().recursive(true).create(worlds);
+    let made = made.and_then(|()| private_folders().create(&folder));
     made.with_context(|| format!("cannot make {}", folder.display()))?;
     Ok(name)
 }

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::net::UdpSocket;
+use std::os::unix::fs::PermissionsExt;
 
 use jarvig_protocol::Invite;
 use jarvig_tests::{Server, wait_until};
@@ -27,6 +28,11 @@ fn a_local_world_is_started_shared_handed_over_stopped_and_reopened_by_keys() {
     let link = fs::read_to_string(data.join("admin.invite")).unwrap();
     let address = link.parse::<Invite>().unwrap().address();
     assert!(UdpSocket::bind(&address).is_err());
+    let mode = fs::metadata(data.parent().unwrap())
+        .unwrap()
+        .permissions()
+        .mode();
+    assert_eq!(mode & 0o777, 0o700);
 
     let second = start_screen(1);
     second.press("Return");
