@@ -6,6 +6,7 @@ use egui::text_selection::LabelSelectionState;
 use egui::{Context, Event, Id, Key, Modifiers, SurrenderFocusOn, ViewportCommand};
 
 use super::actions::Action;
+use super::focus;
 use super::memory::Preferences;
 use super::state::Intent;
 
@@ -14,7 +15,7 @@ const SETTLING_FRAMES: u8 = 2;
 /// How many frames the system's clipboard is given to answer.
 const PASTE_FRAMES: u8 = 5;
 
-/// Sets how a context reads the pointer.
+/// Sets how a context reads the pointer and the arrow keys.
 pub fn configure(ctx: &Context) {
     ctx.options_mut(|options| {
         // Flying with WASD must not type into the field that was left.
@@ -22,6 +23,7 @@ pub fn configure(ctx: &Context) {
         // Time is measured between frames, so a slow frame would turn a click into a drag.
         options.input_options.max_click_duration = f64::INFINITY;
     });
+    focus::confine_arrows(ctx);
 }
 
 /// egui gives all of a frame's keys to whatever has the keyboard in that frame. After a slow frame,
@@ -95,6 +97,28 @@ fn requested_paste(ctx: &Context) -> Option<String> {
     Some(text.unwrap_or_default())
 }
 
+/// Whether the user has typed in a field, and has done nothing since to leave it. A colleague may
+/// lock or delete its entity in mid-word, and the rest of that word is no shortcut.
+fn is_typing(ctx: &Context) -> bool {
+    let (id, is_in_field) = (Id::unique("is typing"), ctx.text_edit_focused());
+    let follow = |is_typing, event: &Event| match event {
+        Event::Text(_) => is_typing || is_in_field,
+        Event::Key {
+            key: Key::Enter | Key::Tab | Key::Escape | Key::ArrowDown,
+            pressed: true,
+            ..
+        }
+        | Event::PointerMoved(_)
+        | Event::PointerButton { .. }
+        | Event::AccessKitActionRequest(_) => false,
+        _ => is_typing,
+    };
+    let before = ctx.data(|data| data.get_temp(id)).unwrap_or(false);
+    let now = ctx.input(|input| input.raw.events.iter().fold(before, follow));
+    ctx.data_mut(|data| data.insert_temp(id, now));
+    now
+}
+
 /// What the keys that went down in this frame ask for. `in_panel` has the first say on each.
 ///
 /// Call it last: keys ask for nothing if a text field, a menu or a drag has the keyboard, or had it
@@ -112,6 +136,7 @@ pub fn shortcuts(
     let id = Id::unique("keyboard was taken");
     let (was_taken, had_focus) =
         ctx.data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(id), now));
+    let is_typing = is_typing(ctx);
     if let Some(text) = requested_paste(ctx) {
         return vec![Intent::Paste(text)];
     }
@@ -125,6 +150,7 @@ pub fn shortcuts(
         Event::Key {
             key: Key::Escape, ..
         } if had_focus => None,
+        Event::Key { modifiers, .. } if is_typing && !modifiers.command => None,
         Event::Key {
             key,
             modifiers,

@@ -5,6 +5,7 @@
 //! touch the screen and the GPU.
 
 mod actions;
+mod focus;
 mod graphics;
 pub mod headless;
 mod input;

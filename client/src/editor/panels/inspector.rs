@@ -99,9 +99,10 @@ fn show_sheet(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet) {
     let (components, material) = sheet
         .sections
         .split_at(sheet.sections.len() - usize::from(sheet.material.is_some()));
-    for section in components {
-        show_section(ui, form, sheet, section, can_edit);
-    }
+    let titles = components
+        .iter()
+        .map(|it| (it, show_section(ui, form, sheet, it, can_edit)));
+    let titles: Vec<_> = titles.collect();
     if sheet.asset.is_none() {
         padded(ui, |ui| {
             if components.is_empty() {
@@ -114,6 +115,22 @@ fn show_sheet(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet) {
                 add_component(ui, form, sheet);
             }
         });
+    }
+    // These come after Add component, so that Tab does not lead from a field onto one.
+    for (section, title) in titles {
+        if can_edit && section.is_removable {
+            let mut bar = widgets::strip(ui, title, widgets::from_right());
+            let name = format!("Remove {}", section.title);
+            if tool(
+                &mut bar,
+                "Remove",
+                name,
+                "Takes this component off the selection.",
+            ) {
+                let remove = ContentIntent::RemoveComponent(section.component);
+                form.intents.push(Intent::Content(remove));
+            }
+        }
     }
     for section in material {
         show_section(ui, form, sheet, section, can_edit);
@@ -146,13 +163,20 @@ fn about_asset(ui: &mut Ui, form: &mut Form<'_>, uuid: AssetUuid, kind: AssetKin
     });
 }
 
+/// A quiet button in a section's title. Says whether it was clicked.
+fn tool(bar: &mut Ui, text: &str, name: String, about: &str) -> bool {
+    let button = bar.add(Button::new(small(text)).frame_when_inactive(false));
+    button.accessible_name(name).on_hover_text(about).clicked()
+}
+
+/// Returns the room for buttons in its title.
 fn show_section(
     ui: &mut Ui,
     form: &mut Form<'_>,
     sheet: &Sheet,
     section: &Section,
     can_edit: bool,
-) {
+) -> Rect {
     let surface = sheet
         .material
         .as_ref()
@@ -171,27 +195,11 @@ fn show_section(
 
     let rest = Rect::from_x_y_ranges(arrow.right()..=rect.right() - theme::GAP, rect.y_range());
     let mut bar = widgets::strip(ui, rest, widgets::from_right());
-    let mut tool = |text: &str, name: String, about: &str| {
-        let button = bar.add(Button::new(small(text)).frame_when_inactive(false));
-        button.accessible_name(name).on_hover_text(about).clicked()
-    };
-    if can_edit
-        && section.is_removable
-        && tool(
-            "Remove",
-            format!("Remove {}", section.title),
-            "Takes this component off the selection.",
-        )
-    {
-        form.intents
-            .push(Intent::Content(ContentIntent::RemoveComponent(
-                section.component,
-            )));
-    }
     let in_place = surface.filter(|it| it.slot.is_some());
     if can_edit
         && in_place.is_some()
         && tool(
+            &mut bar,
             "Make unique",
             "Make unique".into(),
             "Gives the selection a copy of this material.",
@@ -205,7 +213,8 @@ fn show_section(
         in_place.map(|it| ui.add(Label::new(small(&it.name)).truncate()));
     });
     if is_folded {
-        return ui.add_space(1.0);
+        ui.add_space(1.0);
+        return rest;
     }
     padded(ui, |ui| {
         if let Some(surface) = in_place {
@@ -224,6 +233,7 @@ fn show_section(
             form.intents.extend(capture(ui, sheet, form.viewports));
         }
     });
+    rest
 }
 
 fn add_component(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet) {

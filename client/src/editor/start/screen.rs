@@ -12,7 +12,7 @@ use crate::editor::memory::{Destination, Visit};
 use crate::editor::model::status::sentence;
 use crate::editor::panels::icons::{self, Icon};
 use crate::editor::panels::widgets::{self, small};
-use crate::editor::theme;
+use crate::editor::{focus, theme};
 
 const WIDTH: f32 = 820.0;
 const HEIGHT: f32 = 520.0;
@@ -99,6 +99,7 @@ fn tile(
     spare: f32,
 ) -> egui::Response {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), TILE), Sense::click());
+    focus::mark_tile(&response);
     response.widget_info(|| match is_on {
         Some(on) => WidgetInfo::selected(Role::RadioButton, ui.is_enabled(), on, title),
         None => WidgetInfo::labeled(Role::Button, ui.is_enabled(), format!("{title}, {detail}")),
@@ -261,7 +262,19 @@ fn world(ui: &mut Ui, Visit { destination, time }: &Visit, takes_keyboard: bool)
         }
         let label = format!("Forget {name} on {place}");
         let forget = tile_button(ui, &response, 0, Icon::Cross, &label);
-        let by_key = response.has_focus() && ui.input(|input| input.key_pressed(Key::Delete));
+        // The keyboard goes on to the next world, and a key that is held would forget them all.
+        let is_delete = |event: &Event| {
+            matches!(
+                event,
+                Event::Key {
+                    key: Key::Delete,
+                    pressed: true,
+                    repeat: false,
+                    ..
+                }
+            )
+        };
+        let by_key = response.has_focus() && ui.input(|input| input.events.iter().any(is_delete));
         if by_key
             || forget
                 .on_hover_text("Forget this invite (Delete)")

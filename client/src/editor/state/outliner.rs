@@ -63,6 +63,8 @@ pub struct RowWork {
     pub is_dragging: bool,
     /// Whether the caret was last moved by key.
     pub is_keyed: bool,
+    /// Whether the user has searched, and has not clicked or walked the rows since.
+    pub follows_search: bool,
     /// What to select when the search ends, if the selection is then still at this version.
     awaited: Option<(Wanted, u64)>,
 }
@@ -83,11 +85,13 @@ impl Editor {
         }
         match intent {
             Click(row, choosing) => {
-                self.rows.is_keyed = false;
+                (self.rows.is_keyed, self.rows.follows_search) = (false, false);
                 self.choose(row, choosing);
             }
+            // World is the only row, and going to it would select nothing.
+            Stride(..) if self.outliner.match_count() == Some(0) => {}
             Stride(stride, choosing) => {
-                self.rows.is_keyed = true;
+                (self.rows.is_keyed, self.rows.follows_search) = (true, false);
                 if let Some(row) = self.outliner.stride(stride) {
                     self.choose(row, choosing);
                 }
@@ -95,7 +99,10 @@ impl Editor {
             Expand(row, expanded) => self.outliner.set_expanded(row, expanded),
             Scroll(rows) => self.outliner.scroll_by(rows),
             Fit(rows) => self.outliner.set_page(rows),
-            Search(query) => self.search(query),
+            Search(query) => {
+                self.rows.follows_search = true;
+                self.search(query);
+            }
             SelectFirstMatch => self.select_matches(Wanted::First),
             TypeName(text) => {
                 if let Some(renaming) = &mut self.rows.renaming {

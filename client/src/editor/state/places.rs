@@ -55,7 +55,7 @@ impl Editor {
     pub(super) fn go_to(&mut self, pane: Pane) {
         self.layout.open(pane);
         self.move_to(pane.into());
-        self.rows.is_keyed = pane == Pane::Outliner;
+        (self.rows.is_keyed, self.rows.follows_search) = (pane == Pane::Outliner, false);
         self.wishes.push(Wish::Keyboard(pane));
     }
 

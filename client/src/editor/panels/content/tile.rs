@@ -11,7 +11,7 @@ use crate::editor::model::content::Item;
 use crate::editor::model::stage::DraggedAsset;
 use crate::editor::panels::widgets;
 use crate::editor::state::{ContentIntent, Editor};
-use crate::editor::theme;
+use crate::editor::{focus, theme};
 
 pub const SIZE: Vec2 = vec2(
     PICTURE + 3.0 * theme::GAP,
@@ -30,6 +30,7 @@ pub fn show(
     let (uuid, kind) = (item.uuid, item.kind);
     let is_shown = editor.inspector.asset() == Some(uuid);
     let response = ui.interact(rect, Id::unique(("asset", uuid)), Sense::click_and_drag());
+    focus::mark_tile(&response);
     response.widget_info(|| {
         WidgetInfo::selected(
             Role::Button,

@@ -6,9 +6,10 @@ use crate::editor::model::outliner::Stride;
 use crate::editor::state::{Choosing, Editor, Intent, OutlinerIntent};
 
 /// What a key does while the outliner has the keyboard. Home and End are also the views' keys, and
-/// stay theirs for someone who has clicked a row and then pointed at a view.
+/// stay theirs for someone who has searched, or has clicked a row and then pointed at a view.
 pub fn keys(editor: &Editor, held: Modifiers, key: Key, points_at_view: bool) -> Option<Intent> {
-    let has_ends = editor.rows.is_keyed || !points_at_view;
+    let has_searched = editor.rows.follows_search || editor.outliner.match_count().is_some();
+    let has_ends = held.any() || !has_searched && (editor.rows.is_keyed || !points_at_view);
     let stride = match key {
         _ if held.alt => return None,
         Key::ArrowUp => Stride::Up,

@@ -3,6 +3,7 @@
 mod clipboard;
 mod dock;
 mod fields;
+mod focus;
 mod palette;
 mod rows;
 mod start;

@@ -34,7 +34,10 @@ fn screen(visited: &[&str]) -> (Harness<'static, StartScreen>, TempDir) {
     let builder = Harness::builder()
         .with_size([1280.0, 720.0])
         .with_max_steps(20);
-    let builder = builder.with_context_setup(theme::install);
+    let builder = builder.with_context_setup(|ctx| {
+        theme::install(ctx);
+        input::configure(ctx);
+    });
     (builder.build_ui_state(frame, first), home)
 }
 
@@ -54,6 +57,17 @@ fn the_keyboard_starts_on_the_latest_world_and_can_forget_or_open_one() {
         ui.state_mut().take_arrival().unwrap().invite,
         invite("oldest")
     );
+}
+
+#[test]
+fn holding_delete_forgets_one_invite() {
+    let (mut ui, _home) = screen(&["oldest", "older", "latest"]);
+    for _ in 0..3 {
+        ui.key_down(Key::Delete);
+        ui.run();
+    }
+    assert!(ui.query_by_label_contains("latest").is_none());
+    ui.get_by_label_contains("Forget older");
 }
 
 #[test]
