@@ -3,7 +3,10 @@
 use std::collections::VecDeque;
 
 use egui::text_selection::LabelSelectionState;
-use egui::{Context, Event, Id, Key, Modifiers, SurrenderFocusOn, ViewportCommand};
+use egui::{
+    Context, Event, Id, Key, Modifiers, OutputCommand, PlatformOutput, SurrenderFocusOn,
+    ViewportCommand,
+};
 
 use super::actions::Action;
 use super::focus;
@@ -51,6 +54,18 @@ impl InputPacer {
             }
         }
         self.rest > 0 || !self.waiting.is_empty()
+    }
+
+    /// A paste has the text that the clipboard held when its key went down. Those that still wait
+    /// get what a frame has copied since.
+    pub fn follow_copies(&mut self, output: &PlatformOutput) {
+        for command in &output.commands {
+            for event in &mut self.waiting {
+                if let (OutputCommand::CopyText(new), Event::Paste(old)) = (command, event) {
+                    old.clone_from(new);
+                }
+            }
+        }
     }
 }
 

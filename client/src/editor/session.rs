@@ -21,10 +21,13 @@ use super::state::{Editor, Intent, Stage, StageMemory};
 use super::window::Waker;
 use crate::blobs::LinkBlobs;
 
-/// How long an editor that has lost its window waits for edits that are on no disk.
+/// How long an editor that has lost its window waits for work that would be lost.
 const LAST_WAIT: Duration = Duration::from_secs(10);
 /// How long a local server is given to take the last edits, before it is stopped.
 const LOCAL_WAIT: Duration = Duration::from_secs(2);
+
+/// How long a cancelled import or export is given to remove its temporary files.
+const CANCEL_WAIT: Duration = Duration::from_secs(2);
 
 /// What is remembered of a world.
 #[derive(Default, Serialize, Deserialize)]
@@ -170,7 +173,7 @@ impl Session {
         editor.apply(memory.complaints().map(Intent::Warn));
     }
 
-    /// `was_asked` is whether the user has had the choice of waiting for their edits.
+    /// `was_asked` is whether the user has had the choice of waiting for their work.
     pub fn close(mut self, memory: &Memory, was_asked: bool) {
         self.editor.apply([Intent::Commit]);
         self.remember(memory);
@@ -180,7 +183,8 @@ impl Session {
             let status = self.editor.link.status();
             let is_landing = status.pending > 0 && status.connection == Connection::Online;
             let patience = match self.server {
-                _ if !was_asked && !status.is_safe_to_leave() => LAST_WAIT,
+                _ if !was_asked && !self.editor.is_safe_to_leave() => LAST_WAIT,
+                _ if !self.editor.content.transfers.is_empty() => CANCEL_WAIT,
                 Some(_) if is_landing => LOCAL_WAIT,
                 _ => Duration::ZERO,
             };
@@ -189,6 +193,9 @@ impl Session {
             }
             std::thread::sleep(Duration::from_millis(20));
         };
+        if let Some(work) = self.editor.unfinished_work() {
+            tracing::warn!("{work} was not finished");
+        }
         let edits = count(status.pending, "edit", "edits");
         if !status.is_safe_to_leave() {
             tracing::warn!("left with {edits} that the server had not confirmed");

@@ -4,6 +4,7 @@ mod desktop;
 mod first_view;
 mod history;
 mod play;
+mod safety;
 mod screen;
 mod shell;
 mod together;

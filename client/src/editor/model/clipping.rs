@@ -8,8 +8,6 @@ use jarvig_protocol::{AssetContent, AssetUuid, BlobHash, Command, Content, Entit
 /// The first line is this, the format's version and a hash of the rest, which is JSON.
 const MARK: &str = "JARVIG entities";
 const VERSION: &str = "1";
-/// What the clipboard holds while a copy is being read, so that nothing older is pasted for it.
-pub const UNFINISHED: &str = "JARVIG entities, still being copied";
 
 /// Why text cannot be pasted. It never quotes the text, which may be anything.
 pub type Fault = &'static str;
@@ -49,9 +47,6 @@ impl Clipping {
     pub fn from_text(text: &str) -> Result<Self, Fault> {
         const DAMAGED: Fault = "The entities on the clipboard are damaged: copy them again";
         let text = text.trim();
-        if text == UNFINISHED {
-            return Err("That copy has not finished: wait for it, or copy again");
-        }
         let foreign = "The clipboard holds no entities: copy some with Ctrl+C first";
         let mut parts = (text.strip_prefix(MARK).ok_or(foreign)?.trim_start()).splitn(2, '\n');
         let header = parts.next().and_then(|line| line.trim().split_once(' '));
@@ -68,6 +63,11 @@ impl Clipping {
     /// Leaves out the assets that a world has already.
     pub fn omit(&mut self, known: &HashSet<AssetUuid>) {
         self.0.assets.retain(|asset| !known.contains(&asset.uuid));
+    }
+
+    /// Each is followed by its descendants.
+    pub fn entities(&self) -> impl DoubleEndedIterator<Item = EntityUuid> {
+        self.0.entities.iter().map(|entity| entity.uuid)
     }
 
     pub fn assets(&self) -> impl Iterator<Item = AssetUuid> {
@@ -177,7 +177,6 @@ mod tests {
             (&text[..text.len() - 9], "damaged"),
             (&text.replace("0.1", "0.2"), "damaged"),
             (&text.replacen(" 1 ", " 2 ", 1), "another version"),
-            (UNFINISHED, "not finished"),
         ] {
             assert!(
                 Clipping::from_text(text).unwrap_err().contains(fault),

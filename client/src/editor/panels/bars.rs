@@ -1,4 +1,4 @@
-//! The menu bar, the status bar, and the question on leaving with edits unsaved.
+//! The menu bar, the status bar, and the question on leaving with work unsaved.
 
 use egui::{Color32, Frame, Label, Margin, Ui, vec2};
 use jarvig_protocol::printable;
@@ -82,16 +82,24 @@ pub fn status(ui: &mut Ui, editor: &Editor, viewports: &dyn Viewports) {
     });
 }
 
-/// While edits that are on no disk keep the user from leaving, offers to stay or to go at once.
+/// While work that would be lost keeps the user from leaving, offers to stay or to go at once.
 pub fn leaving(ui: &mut Ui, editor: &mut Editor) {
     if editor.leaving != Leaving::WhenSaved {
         return;
     }
     let status = editor.link.status();
-    let title = count(status.pending, "edit is", "edits are") + " not saved yet";
-    let text = match status.has_ended() {
-        true => "The server no longer takes edits from this editor.",
-        false => "The world closes as soon as the server has confirmed everything.",
+    let (title, text) = match editor.unfinished_work() {
+        Some(work) => (
+            format!("{work} is not finished"),
+            "The world closes when that is done. Leaving now abandons it.",
+        ),
+        None => (
+            count(status.pending, "edit is", "edits are") + " not saved yet",
+            match status.has_ended() {
+                true => "The server no longer takes edits from this editor.",
+                false => "The world closes as soon as the server has confirmed everything.",
+            },
+        ),
     };
     let go = if editor.quits {
         "Quit anyway"

@@ -51,6 +51,9 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, viewports: &mut dyn Viewports) {
     }
 
     editor.apply(shortcuts(ui, editor));
+    if let Some(text) = editor.take_copied() {
+        ui.copy_text(text);
+    }
     if let Some(delay) = editor.next_frame_in() {
         ui.request_repaint_after(delay);
     }
@@ -84,7 +87,6 @@ fn grant_wishes(ui: &Ui, editor: &mut Editor) -> Option<Pane> {
         }
         match editor.wishes.remove(0) {
             Wish::Run(action) => editor.apply([Intent::Run(action)]),
-            Wish::Copy(text) => ui.copy_text(text),
             Wish::Paste => input::request_paste(ui),
             Wish::Search => outliner::focus_search(ui, editor),
             Wish::Rename => outliner::focus_name(ui, editor),

@@ -216,8 +216,15 @@ pub fn notice(ui: &Ui, editor: &mut Editor, place: Place, rect: Rect, content_en
         true => (rect.with_min_y(content_end), Align2::CENTER_TOP),
         false => (rect, Align2::CENTER_BOTTOM),
     };
+    let mut accepted = None;
     let shown = card(ui, Id::unique(("notice", &notice.text)), at, color, |ui| {
         ui.add(Label::new(text).wrap());
+        if let Some(targets) = &notice.offer {
+            let offer = button(Action::DuplicateTree.label()).fill(theme::ACCENT_FILL);
+            if ui.add(offer).clicked() {
+                accepted = Some(Intent::DuplicateTrees(targets.clone()));
+            }
+        }
     });
-    editor.apply(shown.clicked().then_some(Intent::DismissNotice));
+    editor.apply(accepted.or(shown.clicked().then_some(Intent::DismissNotice)));
 }

@@ -1,10 +1,10 @@
 //! Hearing what became of requests, also of those that waited or were recovered.
 
 use foldhash::HashSet;
-use jarvig_protocol::{Answer, EntityUuid, Outcome, Refusal};
+use jarvig_protocol::{Answer, EntityUuid, ErrorKind, Outcome, Refusal};
 
 use super::requests::{Sent, Then};
-use super::{Editor, Leaving, Place};
+use super::{Editor, Place};
 use crate::editor::link::Ticket;
 use crate::editor::model::log::Level;
 use crate::editor::model::stage::ViewId;
@@ -13,7 +13,7 @@ use crate::editor::model::status::{count, sentence};
 impl Editor {
     pub(super) fn answered(&mut self, ticket: Ticket, answer: Answer) {
         self.inspector.settle(ticket);
-        self.clipboard.answered(ticket);
+        self.clipboard_answered(ticket, &answer);
         self.stage_answered(ticket, &answer);
         self.sheet_is_stale = true;
         let Some(sent) = self.sent.remove(&ticket) else {
@@ -26,6 +26,11 @@ impl Editor {
             Ok(outcome) => self.carried_out(sent, outcome),
             Err(_) if sent.is_discarded => {
                 (self.log).write(Level::Info, &format!("Discarded: {}", sent.label));
+            }
+            Err(refusal)
+                if refusal.kind == ErrorKind::Unsupported && !sent.duplicates.is_empty() =>
+            {
+                self.offer_duplicate_trees(sent);
             }
             Err(refusal) => self.refused(&sent, &refusal),
         }
@@ -40,10 +45,7 @@ impl Editor {
             true => (self.bulletins).refused(&sent.label, &sentence(&refusal.message)),
             false => self.show_notice(sent.place, Level::Error, &refusal.message),
         }
-        // Someone who waits for their edits before leaving should see that one did not land.
-        if self.leaving == Leaving::WhenSaved {
-            self.leaving = Leaving::No;
-        }
+        self.stay();
     }
 
     fn carried_out(&mut self, sent: Sent, outcome: Outcome) {
@@ -51,6 +53,7 @@ impl Editor {
             Then::Nothing => {}
             Then::Log(line) => self.log.write(Level::Info, &line),
             Then::Hint(line) => self.tell(sent.place, Level::Info, &line),
+            Then::Warn(line) => self.tell(sent.place, Level::Warning, &line),
             Then::LogChange(line, _) if outcome.changed => self.log.write(Level::Info, &line),
             Then::LogChange(_, idle) => {
                 if let Some(line) = idle.filter(|_| outcome.warnings.is_empty()) {
@@ -100,6 +103,7 @@ impl Editor {
                 then: Then::Recovered,
                 has_waited: true,
                 is_discarded: false,
+                duplicates: Vec::new(),
             };
             self.sent.insert(ticket, sent);
         }

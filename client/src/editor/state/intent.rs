@@ -33,6 +33,8 @@ pub enum Intent {
     Revert,
     Set(FieldKey, Vec<(usize, Part)>),
     Recapture(Place, Vec<EntityUuid>),
+    /// What a notice offers.
+    DuplicateTrees(Vec<EntityUuid>),
     /// Something failed on this side.
     Fail(Place, String),
     /// Something is amiss that is no part of the world.
@@ -91,6 +93,10 @@ impl Editor {
                 self.edit(Some(field), self.inspector.set(field, &parts));
             }
             Intent::Recapture(place, probes) => self.recapture(place, &probes),
+            Intent::DuplicateTrees(targets) => {
+                self.commit();
+                self.duplicate_trees(targets);
+            }
             Intent::Fail(place, cause) => self.tell(place, Level::Error, &cause),
             Intent::Warn(text) => self.tell(Pane::Viewport.into(), Level::Warning, &text),
             Intent::DismissNotice => self.notice = None,
@@ -98,7 +104,7 @@ impl Editor {
             Intent::History(intent) => self.handle_history(intent),
             Intent::SendHeld => self.link.send_held(),
             Intent::DiscardHeld => self.discard_held(),
-            Intent::Leave(leaving) => self.leaving = leaving,
+            Intent::Leave(leaving) => self.decide_leaving(leaving),
         }
     }
 
@@ -150,7 +156,7 @@ impl Editor {
             Action::Undo => self.undo(),
             Action::Redo => self.redo(),
             Action::Duplicate => self.duplicate(),
-            Action::DuplicateTree => self.duplicate_trees(),
+            Action::DuplicateTree => self.duplicate_trees(self.selection.entities().to_vec()),
             Action::Delete => self.delete(),
             Action::DeleteTree => self.delete_trees(),
             Action::Deselect => {
@@ -173,6 +179,7 @@ impl Editor {
             }
             Action::Find => {
                 self.go_to(Pane::Outliner);
+                self.rows.follows_search = true;
                 self.wishes.push(Wish::Search);
             }
             Action::SelectAll => self.select_matches(Wanted::All),

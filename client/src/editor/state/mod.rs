@@ -4,9 +4,11 @@
 mod answers;
 mod clipboard;
 mod content;
+mod duplicate;
 mod history;
 mod inspector;
 mod intent;
+mod leaving;
 mod outliner;
 mod places;
 mod queries;
@@ -18,12 +20,13 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
-use jarvig_protocol::printable;
+use jarvig_protocol::{EntityUuid, printable};
 
 use self::clipboard::Clipboard;
 pub use self::content::*;
 pub use self::history::HistoryIntent;
 pub use self::intent::Intent;
+pub use self::leaving::Leaving;
 use self::outliner::RowWork;
 pub use self::outliner::{Choosing, OutlinerIntent};
 pub use self::places::Place;
@@ -54,6 +57,8 @@ pub struct Notice {
     pub place: Place,
     pub level: Level,
     pub text: String,
+    /// The entities that it offers to duplicate with their children.
+    pub offer: Option<Vec<EntityUuid>>,
     until: Instant,
 }
 
@@ -73,23 +78,12 @@ pub enum Dialog {
 pub enum Wish {
     /// Run an action once the palette is gone. Until then no field could take the keyboard.
     Run(Action),
-    /// Put text on the clipboard.
-    Copy(String),
     /// Fetch the clipboard's text.
     Paste,
     /// Give the keyboard to the outliner's search, to the name on a row, or to a panel.
     Search,
     Rename,
     Keyboard(Pane),
-}
-
-/// How far the user has got with leaving.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Leaving {
-    No,
-    /// As soon as no edit would be lost.
-    WhenSaved,
-    Now,
 }
 
 /// Panels read its fields, and change them only through [`Editor::apply`].
@@ -190,10 +184,8 @@ impl Editor {
             }
         }
         self.search_on();
-        if self.leaving == Leaving::WhenSaved && self.link.status().is_safe_to_leave() {
-            self.leaving = Leaving::Now;
-        }
         self.settle();
+        self.leave_if_safe();
         self.measure_scene();
     }
 
@@ -295,6 +287,7 @@ impl Editor {
             place: self.in_sight(place),
             level,
             text: printable(text).into_owned(),
+            offer: None,
             until: self.now + NOTICE_TIME,
         });
     }

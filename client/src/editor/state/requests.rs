@@ -20,6 +20,8 @@ pub(super) struct Sent {
     pub has_waited: bool,
     /// Whether the user gave it up while it was held.
     pub is_discarded: bool,
+    /// The entities that it duplicates without their children.
+    pub duplicates: Vec<EntityUuid>,
 }
 
 /// What follows when a request is carried out.
@@ -27,6 +29,7 @@ pub(super) enum Then {
     Nothing,
     Log(String),
     Hint(String),
+    Warn(String),
     /// Logs the first if the world changed. If not, and no warning says why, shows the second.
     LogChange(String, Option<String>),
     /// Logs, and selects the copies if the selection is still at this version.
@@ -102,6 +105,7 @@ impl Editor {
             then,
             has_waited: false,
             is_discarded: false,
+            duplicates: Vec::new(),
         };
         let queued = match self.obstacle() {
             Some(obstacle) => Err(ErrorKind::Forbidden.because(obstacle)),
@@ -121,23 +125,6 @@ impl Editor {
                 None
             }
         }
-    }
-
-    pub(super) fn duplicate(&mut self) {
-        let duplicate = |target| Command::DuplicateEntity { target };
-        let hint = match self.preferences.swaps_duplicate_keys {
-            true => ", without children. Ctrl+D copies them too.",
-            false => {
-                ", without children. Ctrl+Shift+D copies them too, and the Edit menu can swap the two keys."
-            }
-        };
-        let selected = self.selection.entities();
-        let leaves_children = selected.iter().any(|it| self.outliner.has_children(*it));
-        self.send_for_each(
-            ["Duplicate", "Duplicated"],
-            duplicate,
-            leaves_children.then_some(hint),
-        );
     }
 
     pub(super) fn delete(&mut self) {
@@ -161,12 +148,12 @@ impl Editor {
     }
 
     /// One request, with a command for each selected entity. `hint` says what becomes of children.
-    fn send_for_each(
+    pub(super) fn send_for_each(
         &mut self,
         [verb, done]: [&str; 2],
         command: fn(EntityUuid) -> Command,
         hint: Option<&str>,
-    ) {
+    ) -> Option<Ticket> {
         let selected = self.selection.entities();
         let what = self.describe(selected);
         let then = match hint {
@@ -174,15 +161,7 @@ impl Editor {
             None => Then::Log(format!("{done} {what}")),
         };
         let commands: Vec<_> = selected.iter().copied().map(command).collect();
-        self.send(self.place, format!("{verb} {what}"), &commands, then);
-    }
-
-    pub(super) fn duplicate_trees(&mut self) {
-        let targets = self.selection.entities().to_vec();
-        let what = self.describe(&targets) + " with children";
-        let then = Then::SelectCopies(format!("Duplicated {what}"), self.selection.version());
-        let commands = [Command::DuplicateTree { targets }];
-        self.send(self.place, format!("Duplicate {what}"), &commands, then);
+        self.send(self.place, format!("{verb} {what}"), &commands, then)
     }
 
     pub(super) fn delete_trees(&mut self) {

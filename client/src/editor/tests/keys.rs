@@ -1,3 +1,4 @@
+use jarvig_protocol::components::{Described, PointLight, Terrain};
 use jarvig_protocol::{ErrorKind, Outcome};
 
 use super::*;
@@ -80,6 +81,41 @@ fn duplicating_with_children_selects_the_copy() {
         copy
     });
     assert_eq!(desk.selected(), [copy]);
+}
+
+#[test]
+fn a_refused_duplicate_says_why_in_plain_words_and_one_click_copies_with_children() {
+    let mut world = ScriptedWorld::new();
+    world.add("Hills", [0.0; 3], Some(Terrain::default().to_data()));
+    let lit = world.details.get_mut(&world.named("Crate")).unwrap();
+    lit.components.push(PointLight::default().to_data());
+    let mut desk = Desk::on(world);
+    for (name, row, cause) in [
+        ("Hills", "Hills, Terrain", "Hills is a terrain"),
+        (
+            "Crate",
+            "Crate, Mesh",
+            "Crate is several things at once (Mesh Renderer, Point Light)",
+        ),
+    ] {
+        desk.click("Lamp, Light");
+        desk.ctrl_click(row);
+        desk.press(Modifiers::COMMAND, Key::D);
+        let refusal = ErrorKind::Unsupported.because("it has more than one payload");
+        desk.elsewhere(|world| world.answer(Err(refusal)));
+        assert!(desk.shows(cause) && desk.logged(cause) == 1);
+        assert!(!desk.shows("payload") && desk.logged("payload") == 0);
+
+        desk.click("Spot, Light");
+        desk.click("Duplicate with children");
+        let targets = vec![desk.uuid("Lamp"), desk.uuid(name)];
+        assert_eq!(
+            desk.requests().last().unwrap(),
+            &[Command::DuplicateTree { targets }]
+        );
+        assert!(!desk.shows(cause));
+        desk.elsewhere(|world| world.answer(Ok(Outcome::default())));
+    }
 }
 
 #[test]

@@ -180,6 +180,15 @@ impl eframe::App for Window<'_> {
         {
             ui.send_viewport_cmd(ViewportCommand::Close);
         }
+        ui.output(|output| self.pacer.follow_copies(output));
+    }
+
+    /// Quit in the macOS Dock, or logging out, cannot be refused, and the process ends after this.
+    fn on_exit(&mut self) {
+        let is_forced = cfg!(target_os = "macos") && !self.is_ending();
+        if let Some(session) = self.app.session.take_if(|_| is_forced) {
+            session.close(&self.app.memory, false);
+        }
     }
 
     fn clear_color(&self, _: &egui::Visuals) -> [f32; 4] {

@@ -66,7 +66,11 @@ pub struct Desktop {
 
 impl Desktop {
     pub fn open() -> anyhow::Result<Self> {
-        let events = EventLoop::with_user_event().build().map_err(|cause| {
+        let mut builder = EventLoop::with_user_event();
+        // The default menu takes Cmd+Q for itself, and ends the process with no request to close.
+        #[cfg(target_os = "macos")]
+        winit::platform::macos::EventLoopBuilderExtMacOS::with_default_menu(&mut builder, false);
+        let events = builder.build().map_err(|cause| {
             tracing::debug!("no display: {cause}");
             anyhow!(
                 "no display was found: the editor needs a desktop session (on Linux, DISPLAY or \

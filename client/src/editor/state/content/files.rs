@@ -103,6 +103,14 @@ enum Report {
 }
 
 impl Transfer {
+    pub fn title(&self) -> &'static str {
+        match self.job.chore {
+            Chore::Import { .. } => "An import",
+            Chore::Export => "An export",
+            Chore::Load => "Loading a level",
+        }
+    }
+
     /// What it is doing, and how much of that is done.
     pub fn progress(&self) -> (String, f32) {
         let progress = self.shared.progress.lock();
@@ -155,7 +163,7 @@ impl Editor {
     }
 
     /// The file that is under way lands whole or not at all, and its report says which.
-    pub(super) fn cancel_transfers(&mut self) {
+    pub(in crate::editor::state) fn cancel_transfers(&mut self) {
         self.content.transfers.truncate(1);
         for transfer in &self.content.transfers {
             transfer.shared.is_cancelled.store(true, Ordering::Relaxed);
@@ -228,6 +236,9 @@ impl Editor {
             }
         };
         self.show_notice(PLACE, level, &line);
+        if level == Level::Error {
+            self.stay();
+        }
         // Their rows came on this editor's own link, as a rule before the other link's answer.
         let roots = transfer.roots.iter().copied();
         let roots: Vec<_> = roots

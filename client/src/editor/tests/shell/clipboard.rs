@@ -1,9 +1,9 @@
 use egui::OutputCommand;
 use jarvig_protocol::wire::{Query, QueryResult};
-use jarvig_protocol::{Asset, AssetContent, AssetUuid, Content, Outcome, builtin};
+use jarvig_protocol::{Asset, AssetContent, AssetUuid, Content, ErrorKind, Outcome, builtin};
 
 use super::*;
-use crate::editor::model::clipping::UNFINISHED;
+use crate::editor::state::Leaving;
 
 /// A desk with Table selected. Table and Cup need a material that every world has, and a new one.
 fn with_table() -> Desk {
@@ -31,8 +31,8 @@ fn with_table() -> Desk {
     desk
 }
 
-/// Delivers events in one frame, runs until the clipboard's work is done, and returns the last
-/// text that was put on the clipboard.
+/// Delivers events in one frame, and runs until the clipboard's work is done or awaits the server.
+/// Returns the last text that was put on the clipboard.
 fn deliver(desk: &mut Desk, events: impl IntoIterator<Item = Event>) -> String {
     desk.ui.input_mut().events.extend(events);
     let mut copied = String::new();
@@ -43,11 +43,32 @@ fn deliver(desk: &mut Desk, events: impl IntoIterator<Item = Event>) -> String {
                 copied.clone_from(text);
             }
         }
-        if desk.editor().clipboard.activity().is_none() && desk.editor().wishes.is_empty() {
+        let unanswered = &desk.world().labels[desk.world().answered..];
+        let is_done = desk.editor().clipboard.activity().is_none()
+            || unanswered.iter().any(|it| it.starts_with("Cut"));
+        if is_done && desk.editor().wishes.is_empty() {
             desk.ui.run();
             return copied;
         }
     }
+}
+
+/// Has the server carry out a cut, as a step that changes these entities, and lets the editor go on.
+fn land_cut(desk: &mut Desk, changed: &[EntityUuid]) {
+    let link: &mut dyn Any = &mut *desk.ui.state_mut().0.link;
+    let world: &mut ScriptedWorld = link.downcast_mut().unwrap();
+    world.past.step("user-1", "Cut Table", changed);
+    world.answer(Ok(Outcome {
+        revision: world.past.revision(),
+        changed: true,
+        ..Outcome::default()
+    }));
+    deliver(desk, []);
+}
+
+/// What the system's clipboard held before.
+fn older_paste() -> Event {
+    Event::Paste("a shopping list".into())
 }
 
 #[test]
@@ -98,17 +119,82 @@ fn a_paste_into_another_world_is_one_step_with_new_uuids_and_the_assets_that_it_
 #[test]
 fn a_cut_deletes_only_what_it_has_copied_and_a_hasty_paste_waits_for_it() {
     let mut desk = with_table();
-    let text = deliver(&mut desk, [Event::Cut, Event::Paste(UNFINISHED.into())]);
+    let text = deliver(&mut desk, [Event::Cut, older_paste()]);
     assert!(text.contains("Cup"));
-    assert_eq!(desk.world().labels, ["Cut Table", "Paste Table"]);
-    let targets = vec![desk.uuid("Table")];
-    assert_eq!(desk.requests()[0], [Command::DestroyTree { targets }]);
+    let copied = ["Cup", "Table"].map(|it| desk.uuid(it));
+    let deletes = copied.map(|target| Command::DestroyEntity { target });
+    assert_eq!(desk.requests(), [deletes]);
 
-    let refusal = jarvig_protocol::ErrorKind::NotFound.because("it is gone");
+    let lamp = desk.uuid("Lamp");
+    desk.elsewhere(|world| world.past.step("user-2", "Move Lamp", &[lamp]));
+    land_cut(&mut desk, &copied);
+    assert_eq!(desk.world().labels, ["Cut Table", "Paste Table"]);
+    assert_eq!(desk.logged("Cut Table"), 1);
+}
+
+#[test]
+fn a_cut_that_missed_a_colleagues_edit_is_taken_back_and_not_pasted() {
+    for edit in ["change", "add a child", "change too many to list"] {
+        let mut desk = with_table();
+        deliver(&mut desk, [Event::Cut, older_paste()]);
+        let [cup, table, lamp] = ["Cup", "Table", "Lamp"].map(|it| desk.uuid(it));
+        let (touched, unlisted, deleted) = match edit {
+            "change" => (cup, 0, vec![cup, table]),
+            "add a child" => (lamp, 0, vec![cup, lamp, table]),
+            _ => (lamp, 1, vec![cup, table]),
+        };
+        desk.elsewhere(|world| {
+            world.past.step("user-2", edit, &[touched]);
+            world.past.steps[0].entity_count += unlisted;
+        });
+        land_cut(&mut desk, &deleted);
+        let revert = [Command::Revert { revision: 2 }];
+        assert_eq!(desk.requests()[1..], [revert], "{edit}");
+        desk.elsewhere(|world| world.answer(Ok(Outcome::default())));
+        assert!(desk.shows("The cut of Table was taken back"), "{edit}");
+        desk.press(Modifiers::COMMAND, Key::Z);
+        assert_eq!(desk.requests().len(), 2, "{edit}");
+    }
+}
+
+#[test]
+fn a_copy_that_fails_leaves_the_clipboard_alone_and_its_paste_undone() {
+    let mut desk = with_table();
+    let older = deliver(&mut desk, [Event::Copy]);
+    let refusal = ErrorKind::NotFound.because("it is gone");
     desk.elsewhere(|world| world.oracle = Box::new(move |_| Some(Err(refusal.clone()))));
-    deliver(&mut desk, [Event::Cut]);
-    assert!(desk.shows("Cannot copy: it is gone"));
-    assert_eq!(desk.requests().len(), 2);
+    for copy in [Event::Copy, Event::Cut] {
+        assert_eq!(deliver(&mut desk, [copy, Event::Paste(older.clone())]), "");
+        assert!(desk.shows("Cannot copy: it is gone") && desk.requests().is_empty());
+    }
+}
+
+#[test]
+fn leaving_waits_for_a_cut_and_its_paste_and_stays_if_the_cut_is_refused() {
+    for (key, anyway) in [(Key::Q, "Quit anyway"), (Key::W, "Close anyway")] {
+        let waiting = || {
+            let mut desk = with_table();
+            desk.elsewhere(|world| world.is_durable = true);
+            deliver(&mut desk, [Event::Cut, older_paste()]);
+            desk.press(Modifiers::COMMAND, key);
+            assert_eq!(desk.editor().leaving, Leaving::WhenSaved);
+            assert!(desk.shows("A paste is not finished"));
+            desk
+        };
+        let mut desk = waiting();
+        land_cut(&mut desk, &[]);
+        assert_eq!(desk.editor().leaving, Leaving::Now);
+        assert_eq!(desk.world().labels, ["Cut Table", "Paste Table"]);
+
+        let mut desk = waiting();
+        desk.elsewhere(|world| world.answer(Err(ErrorKind::Busy.because("it is locked"))));
+        assert_eq!(desk.editor().leaving, Leaving::No);
+        assert_eq!(desk.requests().len(), 1);
+
+        let mut desk = waiting();
+        desk.click(anyway);
+        assert_eq!(desk.editor().leaving, Leaving::Now);
+    }
 }
 
 #[test]

@@ -1,19 +1,22 @@
 //! Copy, cut and paste. Encoding and the transfer of blobs are done on a thread, one job at a time.
 
+mod cut;
+
 use std::collections::VecDeque;
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
-use jarvig_link::Blobs;
+use jarvig_link::{Blobs, LinkError};
 use jarvig_protocol::wire::{Query, QueryResult};
-use jarvig_protocol::{AssetUuid, BlobHash, Class, Command, EntityUuid, Refusal, blob};
+use jarvig_protocol::{Answer, AssetUuid, BlobHash, Class, Command, EntityUuid, Refusal, blob};
 
+use self::cut::Cut;
+use super::Editor;
 use super::queries::Asker;
 use super::requests::{Then, quoted};
-use super::{Editor, Wish};
 use crate::editor::link::Ticket;
-use crate::editor::model::clipping::{Clipping, UNFINISHED};
+use crate::editor::model::clipping::Clipping;
 use crate::editor::model::log::Level;
 use crate::editor::model::status::{Connection, count, sentence};
 
@@ -23,12 +26,20 @@ const POLL: Duration = Duration::from_millis(30);
 const INLINE_BYTES: usize = 4 << 20;
 
 enum Job {
-    Copy { roots: Vec<EntityUuid>, cuts: bool },
+    Copy {
+        roots: Vec<EntityUuid>,
+        cuts: bool,
+        /// Whether this is a cut's second read, because the world changed during its first.
+        is_repeat: bool,
+    },
+    /// What follows the copy of a cut.
+    Cut(Cut),
+    /// One that waits behind a copy pastes that copy, or nothing if it fails.
     Paste(String),
 }
 
 enum Done {
-    Copied(String),
+    Copied(String, Option<Cut>),
     Pasted(Paste),
 }
 
@@ -44,6 +55,9 @@ pub struct Clipboard {
     jobs: VecDeque<Job>,
     is_busy: bool,
     worker: Option<Receiver<Result<Done, String>>>,
+    /// A finished copy, until the system's clipboard has it. Nothing else is ever put there, so a
+    /// copy that fails leaves it as it was.
+    copied: Option<String>,
     /// The assets that unanswered pastes create, and which the next must not.
     promised: HashMap<Ticket, Vec<AssetUuid>>,
 }
@@ -52,17 +66,36 @@ impl Clipboard {
     /// What it is doing, for the status bar.
     pub fn activity(&self) -> Option<&'static str> {
         self.jobs.front().map(|job| match job {
-            Job::Copy { .. } => "Copying…",
+            Job::Copy { cuts: false, .. } => "Copying…",
+            Job::Copy { .. } | Job::Cut(_) => "Cutting…",
             Job::Paste(_) => "Pasting…",
         })
+    }
+
+    /// What leaving the world now would abandon.
+    pub(super) fn unfinished(&self) -> Option<&'static str> {
+        match self.jobs.back() {
+            Some(Job::Copy { cuts: false, .. }) => Some("A copy"),
+            Some(Job::Copy { .. } | Job::Cut(_)) => Some("A cut"),
+            Some(Job::Paste(_)) => Some("A paste"),
+            None => self.copied.as_ref().map(|_| "A copy"),
+        }
     }
 
     pub(super) fn wakes_in(&self) -> Option<Duration> {
         self.worker.as_ref().map(|_| POLL)
     }
 
-    pub(super) fn answered(&mut self, ticket: Ticket) {
-        self.promised.remove(&ticket);
+    fn end_job(&mut self) -> Option<Job> {
+        (self.is_busy, self.worker) = (false, None);
+        self.jobs.pop_front()
+    }
+
+    /// Forgets the pastes that waited for a copy or a cut that has come to nothing.
+    fn drop_waiting_pastes(&mut self) {
+        while matches!(self.jobs.front(), Some(Job::Paste(_))) {
+            self.jobs.pop_front();
+        }
     }
 
     fn start(&mut self, work: impl FnOnce() -> Result<Done, String> + Send + 'static) {
@@ -88,13 +121,24 @@ impl Editor {
             let text = "Copying reads from the server, which is out of reach";
             self.tell(self.place, Level::Warning, text);
         } else {
-            self.wishes.push(Wish::Copy(UNFINISHED.into()));
-            self.clipboard.jobs.push_back(Job::Copy { roots, cuts });
+            let is_repeat = false;
+            (self.clipboard.jobs).push_back(Job::Copy {
+                roots,
+                cuts,
+                is_repeat,
+            });
         }
+    }
+
+    /// The text that the system's clipboard is to get. Call it at the end of each frame.
+    pub fn take_copied(&mut self) -> Option<String> {
+        self.changed |= self.clipboard.copied.is_some();
+        self.clipboard.copied.take()
     }
 
     pub(super) fn paste(&mut self, text: String) {
         self.commit();
+        let text = self.clipboard.copied.clone().unwrap_or(text);
         match self.obstacle() {
             Some(obstacle) => self.tell(self.place, Level::Warning, obstacle),
             None if self.has_world => self.clipboard.jobs.push_back(Job::Paste(text)),
@@ -115,8 +159,13 @@ impl Editor {
         let Some(job) = clipboard.jobs.front_mut().filter(|_| !clipboard.is_busy) else {
             return;
         };
+        // Nothing is deleted before the system's clipboard has it.
+        if matches!(job, Job::Cut(_)) && clipboard.copied.is_some() {
+            return;
+        }
         (clipboard.is_busy, self.changed) = (true, true);
         match job {
+            Job::Cut(_) => self.delete_cut(),
             Job::Copy { roots, .. } => {
                 let query = Query::Trees(roots.clone());
                 self.ask(Asker::Clipboard, query);
@@ -133,7 +182,16 @@ impl Editor {
         }
     }
 
+    pub(super) fn clipboard_answered(&mut self, ticket: Ticket, answer: &Answer) {
+        self.clipboard.promised.remove(&ticket);
+        self.cut_answered(ticket, answer);
+    }
+
     pub(super) fn clipboard_found(&mut self, result: Result<QueryResult, Refusal>) {
+        let cut = match self.clipboard.jobs.front() {
+            Some(Job::Copy { roots, cuts, .. }) => cuts.then(|| self.describe(roots)),
+            _ => return self.check_cut(result),
+        };
         let content = match result {
             Ok(QueryResult::Content(content)) => *content,
             Ok(_) => return self.finish_job(Err("The server answered another question".into())),
@@ -148,21 +206,39 @@ impl Editor {
                 .copied()
         };
         let (clipping, blobs) = (Clipping::new(content, frame_of), self.link.blobs().cloned());
+        // A query is answered at the revision that the replica then has.
+        let revision = self.link.revision();
         self.clipboard.start(move || {
             // Into the cache, where an editor of another world finds them.
             for (blobs, (hash, name)) in blobs.iter().cycle().zip(clipping.blobs()) {
                 (blobs.fetch(hash)).map_err(|it| format!("Cannot copy {}: {it}", quoted(name)))?;
             }
-            Ok(Done::Copied(clipping.to_text()))
+            let cut = cut.map(|what| Cut::new(what, &clipping, revision, blobs.as_ref()));
+            Ok(Done::Copied(clipping.to_text(), cut.transpose()?))
         });
     }
 
     fn finish_job(&mut self, result: Result<Done, String>) {
-        (self.clipboard.is_busy, self.clipboard.worker) = (false, None);
         self.changed = true;
-        match (result, self.clipboard.jobs.pop_front()) {
-            (Ok(Done::Copied(text)), Some(Job::Copy { roots, cuts })) => {
-                self.copied(text, roots, cuts)
+        match (result, self.clipboard.end_job()) {
+            (
+                Ok(Done::Copied(_, Some(cut))),
+                Some(Job::Copy {
+                    roots,
+                    is_repeat: false,
+                    ..
+                }),
+            ) if cut.read_at != self.link.revision() => {
+                // Fetching the assets may have taken long. Now they are in the cache.
+                let (cuts, is_repeat) = (true, true);
+                (self.clipboard.jobs).push_front(Job::Copy {
+                    roots,
+                    cuts,
+                    is_repeat,
+                });
+            }
+            (Ok(Done::Copied(text, cut)), Some(Job::Copy { roots, .. })) => {
+                self.copied(text, &roots, cut);
             }
             (Ok(Done::Pasted(paste)), _) => {
                 let (line, label) = (
@@ -176,36 +252,28 @@ impl Editor {
             }
             (Err(cause), job) => {
                 self.last_edit_was_unsent |= !matches!(job, Some(Job::Copy { cuts: false, .. }));
+                if !matches!(job, Some(Job::Paste(_))) {
+                    self.clipboard.drop_waiting_pastes();
+                }
                 self.tell(self.place, Level::Warning, &sentence(&cause));
+                self.stay();
             }
-            (Ok(Done::Copied(_)), _) => {}
+            (Ok(Done::Copied(..)), _) => {}
         }
     }
 
-    fn copied(&mut self, text: String, roots: Vec<EntityUuid>, cuts: bool) {
-        // Pastes that came too early get this copy, unless they came after another.
-        let mut later = self.clipboard.jobs.iter_mut();
-        let is_outdated = later.any(|job| match job {
-            Job::Paste(early) => {
-                if early == UNFINISHED {
-                    early.clone_from(&text);
-                }
-                false
-            }
-            Job::Copy { .. } => true,
-        });
-        if !is_outdated {
-            self.wishes.push(Wish::Copy(text));
+    fn copied(&mut self, text: String, roots: &[EntityUuid], cut: Option<Cut>) {
+        for job in &mut self.clipboard.jobs {
+            let Job::Paste(early) = job else { break };
+            early.clone_from(&text);
         }
-        let what = self.describe(&roots);
-        if cuts {
-            let (label, destroy) = (
-                format!("Cut {what}"),
-                Command::DestroyTree { targets: roots },
-            );
-            self.send(self.place, label.clone(), &[destroy], Then::Log(label));
-        } else {
-            self.log.write(Level::Info, &format!("Copied {what}"));
+        self.clipboard.copied = Some(text);
+        match cut {
+            Some(cut) => self.clipboard.jobs.push_front(Job::Cut(cut)),
+            None => {
+                let line = format!("Copied {}", self.describe(roots));
+                self.log.write(Level::Info, &line);
+            }
         }
     }
 }
@@ -218,27 +286,33 @@ fn prepare(text: &str, known: &HashSet<AssetUuid>, blobs: Option<Blobs>) -> Resu
         [name] if !name.is_empty() => quoted(name),
         ref roots => count(roots.len(), "entity", "entities"),
     };
-    let upload = |blobs: &Blobs, hash, bytes| {
-        (blobs.upload(vec![(hash, bytes)], |_| {})).map_err(|it| format!("Cannot paste: {it}"))
-    };
+    let failed = |cause| format!("Cannot paste: {cause}");
     for (blobs, (hash, name)) in blobs.iter().cycle().zip(clipping.blobs()) {
         let bytes = blobs.fetch(hash).map_err(|cause| {
             let name = quoted(name);
             format!("Cannot paste {name}, which is not in this computer's cache ({cause}): copy it again")
         })?;
-        upload(blobs, hash, bytes.to_vec())?;
+        (blobs.upload(vec![(hash, bytes.to_vec())], |_| {})).map_err(failed)?;
     }
     let assets = clipping.assets().collect();
-    let mut commands = clipping.into_commands();
-    let bytes = blob::encode_commands(&commands);
-    if let Some(blobs) = blobs.filter(|_| bytes.len() > INLINE_BYTES) {
-        let hash = BlobHash::of(&bytes);
-        upload(&blobs, hash, bytes)?;
-        commands = vec![Command::Uploaded(hash)];
-    }
+    let commands = upload_if_large(clipping.into_commands(), blobs.as_ref()).map_err(failed)?;
     Ok(Paste {
         what,
         commands,
         assets,
     })
+}
+
+/// The commands, or one that stands for them. It blocks.
+fn upload_if_large(
+    commands: Vec<Command>,
+    blobs: Option<&Blobs>,
+) -> Result<Vec<Command>, LinkError> {
+    let bytes = blob::encode_commands(&commands);
+    let Some(blobs) = blobs.filter(|_| bytes.len() > INLINE_BYTES) else {
+        return Ok(commands);
+    };
+    let hash = BlobHash::of(&bytes);
+    blobs.upload(vec![(hash, bytes)], |_| {})?;
+    Ok(vec![Command::Uploaded(hash)])
 }
