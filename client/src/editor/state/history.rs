@@ -7,7 +7,7 @@ use super::queries::Asker;
 use super::requests::{Then, quoted};
 use super::{Editor, Place};
 use crate::editor::layout::Pane;
-use crate::editor::model::history::{StepFilter, Tab};
+use crate::editor::model::history::{Confirmable, StepFilter, Tab};
 use crate::editor::model::log::Level;
 use crate::editor::model::scroll::Scroll;
 use crate::editor::model::status::{Connection, count};
@@ -33,9 +33,9 @@ pub enum HistoryIntent {
     /// Opens a checkpoint, or goes back to the list.
     Compare(Option<String>),
     RestoreEntities(String, Vec<EntityUuid>),
-    /// Only asks; [`Self::ConfirmRestore`] answers.
-    RestoreWorld(String),
-    ConfirmRestore(bool),
+    /// Only asks; [`Self::Confirm`] answers.
+    Ask(Confirmable, String),
+    Confirm(bool),
 }
 
 impl Editor {
@@ -94,12 +94,12 @@ impl Editor {
             // To the server, no entities means the whole world.
             RestoreEntities(_, entities) if entities.is_empty() => {}
             RestoreEntities(name, entities) => self.restore(name, entities),
-            RestoreWorld(name) => history.checkpoints.confirming = Some(name),
-            ConfirmRestore(yes) => {
-                if let Some(name) = history.checkpoints.confirming.take().filter(|_| yes) {
-                    self.restore(name, Vec::new());
-                }
-            }
+            Ask(what, name) => history.checkpoints.confirming = Some((what, name)),
+            Confirm(yes) => match history.checkpoints.confirming.take().filter(|_| yes) {
+                Some((Confirmable::RestoreWorld, name)) => self.restore(name, Vec::new()),
+                Some((Confirmable::Delete, name)) => self.delete_checkpoint(name),
+                None => {}
+            },
         }
     }
 
@@ -168,6 +168,17 @@ impl Editor {
         if sent.is_some() {
             self.history.checkpoints.draft.clear();
         }
+    }
+
+    fn delete_checkpoint(&mut self, name: String) {
+        let label = format!("Delete the checkpoint \"{}\"", quoted(&name));
+        let then = Then::Log(format!("Deleted the checkpoint \"{}\"", quoted(&name)));
+        self.send(
+            Place::History,
+            label,
+            &[Command::DeleteCheckpoint { name }],
+            then,
+        );
     }
 
     fn restore(&mut self, checkpoint: String, entities: Vec<EntityUuid>) {

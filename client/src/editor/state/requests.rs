@@ -48,11 +48,15 @@ pub(super) fn quoted(name: &str) -> String {
 
 /// Whether the server puts a request of these on the undo stack.
 fn is_undoable(commands: &[Command]) -> bool {
-    use Command::{Checkpoint, Lock, RecaptureProbe, Redo, Undo};
+    use Command::{Checkpoint, DeleteCheckpoint, Lock, RecaptureProbe, Redo, Undo};
     (commands.iter()).any(|it| {
         !matches!(
             it,
-            Undo | Redo | Checkpoint { .. } | RecaptureProbe { .. } | Lock { .. }
+            Undo | Redo
+                | Checkpoint { .. }
+                | DeleteCheckpoint { .. }
+                | RecaptureProbe { .. }
+                | Lock { .. }
         )
     })
 }

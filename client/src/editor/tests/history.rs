@@ -172,6 +172,20 @@ fn the_world_is_restored_only_after_a_confirmation() {
     assert_eq!(desk.requests(), [restore(&[])]);
 }
 
+#[test]
+fn a_checkpoint_is_deleted_only_after_a_confirmation() {
+    let mut desk = with_past();
+    desk.click("Checkpoints");
+    desk.click("Before, user-2");
+    desk.click("Delete…");
+    desk.click("Cancel");
+    assert!(desk.requests().is_empty());
+    desk.click("Delete…");
+    desk.click("Delete the checkpoint");
+    let name = "Before".into();
+    assert_eq!(desk.requests(), [[Command::DeleteCheckpoint { name }]]);
+}
+
 fn joining(left_at: Option<u64>) -> Desk {
     let mut world = world_with_past();
     (world.standing.left_at, world.standing.revision) = (left_at, 3);

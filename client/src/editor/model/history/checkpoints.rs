@@ -20,12 +20,19 @@ pub struct Comparison {
     made: Option<(u64, Instant)>,
 }
 
+/// What is asked about before it is done to a checkpoint.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Confirmable {
+    RestoreWorld,
+    Delete,
+}
+
 #[derive(Debug, Default)]
 pub struct Checkpoints {
     /// The name that is being typed for a new one.
     pub draft: String,
-    /// The one to which the whole world goes back if the user confirms.
-    pub confirming: Option<String>,
+    /// What is done with which of them if the user confirms.
+    pub confirming: Option<(Confirmable, String)>,
     pub scroll: Scroll,
     all: Option<Vec<Checkpoint>>,
     is_current: bool,
@@ -81,6 +88,7 @@ impl Checkpoints {
     }
 
     pub(super) fn take(&mut self, all: Vec<Checkpoint>) {
+        (self.open).take_if(|open| all.iter().all(|it| it.name != open.name));
         self.all = Some(all);
     }
 

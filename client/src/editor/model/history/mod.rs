@@ -16,7 +16,7 @@ use jarvig_protocol::wire::{Query, QueryResult};
 use jarvig_protocol::{Refusal, printable};
 
 pub use self::absence::{Absence, AbsenceRow};
-pub use self::checkpoints::{Checkpoints, Comparison, describe_change};
+pub use self::checkpoints::{Checkpoints, Comparison, Confirmable, describe_change};
 pub use self::steps::{StepFilter, StepList};
 use super::scroll::Scroll;
 

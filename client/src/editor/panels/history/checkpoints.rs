@@ -1,4 +1,4 @@
-//! Checkpoints: making one, comparing with one, and going back to one.
+//! Checkpoints: making one, comparing with one, going back to one and deleting one.
 
 use egui::{Id, Key, Label, Rect, Ui};
 use jarvig_protocol::history::{Change, Checkpoint, Difference, EntityChange};
@@ -7,7 +7,7 @@ use jarvig_protocol::{limits, printable};
 use super::Pane;
 use super::row::Row;
 use crate::clock;
-use crate::editor::model::history::{Comparison, describe_change};
+use crate::editor::model::history::{Comparison, Confirmable, describe_change};
 use crate::editor::model::status::count;
 use crate::editor::panels::list;
 use crate::editor::panels::widgets::{self, small};
@@ -76,10 +76,13 @@ impl Pane<'_> {
     }
 
     fn comparison(&mut self, ui: &mut Ui, comparison: &Comparison) {
-        let name = &comparison.name;
+        let (name, can_edit) = (&comparison.name, self.editor.can_edit());
         self.toolbar(ui).with_layout(widgets::from_left(), |ui| {
             let back = ui.add(widgets::button("‹  Back")).accessible_name("Back");
             (self.intents).extend(back.clicked().then_some(HistoryIntent::Compare(None)));
+            if (ui.add_enabled(can_edit, widgets::button("Delete…"))).clicked() {
+                (self.intents).push(HistoryIntent::Ask(Confirmable::Delete, name.clone()));
+            }
             ui.add(Label::new(widgets::title(&printable(name))).truncate());
         });
         self.restore_buttons(ui, name);
@@ -111,7 +114,8 @@ impl Pane<'_> {
                 self.intents.push(intent);
             }
             if (ui.add_enabled(can_edit, widgets::button("Restore world…"))).clicked() {
-                self.intents.push(HistoryIntent::RestoreWorld(name.into()));
+                self.intents
+                    .push(HistoryIntent::Ask(Confirmable::RestoreWorld, name.into()));
             }
         });
     }
@@ -162,14 +166,27 @@ fn summary(difference: &Difference) -> Option<String> {
     (entities > 0 || assets > 0).then_some(text)
 }
 
-/// Restoring the whole world takes back everyone's work, so it is asked about first.
+/// Restoring the whole world takes back everyone's work, and a deletion cannot be undone, so both
+/// are asked about first.
 pub fn confirmation(ui: &mut Ui, editor: &mut Editor) {
-    let Some(name) = &editor.history.checkpoints.confirming else {
+    let Some((what, name)) = &editor.history.checkpoints.confirming else {
         return;
     };
-    let title = format!("Restore the whole world to \"{}\"?", printable(name));
-    let text = "All that anyone has done since is taken back, for everyone. The restore is a \
-                step of its own, so you can undo it.";
-    let answer = widgets::question(ui, &title, text, ["Cancel", "Restore the world"]);
-    editor.apply(answer.map(|yes| Intent::History(HistoryIntent::ConfirmRestore(yes))));
+    let (title, text, yes) = match what {
+        Confirmable::RestoreWorld => (
+            "Restore the whole world to",
+            "All that anyone has done since is taken back, for everyone. The restore is a step of \
+             its own, so you can undo it.",
+            "Restore the world",
+        ),
+        Confirmable::Delete => (
+            "Delete the checkpoint",
+            "The world and its history stay as they are, but nobody can compare with this \
+             checkpoint or go back to it again.",
+            "Delete the checkpoint",
+        ),
+    };
+    let title = format!("{title} \"{}\"?", printable(name));
+    let answer = widgets::question(ui, &title, text, ["Cancel", yes]);
+    editor.apply(answer.map(|yes| Intent::History(HistoryIntent::Confirm(yes))));
 }
