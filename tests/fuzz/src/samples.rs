@@ -94,6 +94,14 @@ pub fn requests() -> Vec<Vec<Command>> {
     let name = || "viewer".to_owned();
     requests.push(vec![Command::Revoke { name: name() }]);
     requests.push(vec![invite(&name(), Role::Viewer, 3)]);
+    requests.push(vec![Command::InviteFor {
+        name: "guest".into(),
+        role: Role::Viewer,
+        token_hash: token(4).hashed(),
+        seconds: 60,
+    }]);
+    requests.push(vec![Command::ResumeInvites { name: None }]);
+    requests.push(vec![Command::DeleteCheckpoint { name: "a".into() }]);
     requests.push(vec![level()]);
     requests.push(vec![Command::Undo]);
     requests
@@ -180,6 +188,8 @@ pub fn queries() -> Vec<Query> {
         Query::Checkpoints,
         Query::Diff("a".into()),
         Query::Invites,
+        Query::InviteDetails,
+        Query::Audit,
         Query::Trees(vec![uuid(2)]),
         Query::World,
         Query::Assets,

@@ -1,5 +1,5 @@
 //! Mesh and texture blobs, a blob stream's request, inquiries and listings, pulses, a run's datagrams,
-//! invite links, and requests in JSON. What is accepted must read back the same once it is written again.
+//! invite links, a server's secrets, and requests in JSON. What is accepted must read back the same once it is written again.
 #![no_main]
 
 use std::fmt::Debug;
@@ -15,6 +15,7 @@ use jarvig_protocol::wire::{
     self, BlobRequest, ClientMessage, Errand, Frame, FrameReader, Inquiry, Listing, WorldSummary,
 };
 use jarvig_protocol::{BlobHash, Invite, KeyFingerprint, printable};
+use jarvig_server::store::Secrets;
 use jarvig_world::Template;
 
 libfuzzer_sys::fuzz_target!(init: sow(seeds), |input: &[u8]| {
@@ -24,6 +25,9 @@ libfuzzer_sys::fuzz_target!(init: sow(seeds), |input: &[u8]| {
     framed(input, inquiry, ClientMessage::encode);
     pulses(input);
     play(input);
+    if let Some(secrets) = Secrets::from_text(input) {
+        assert!(Secrets::from_text(secrets.to_text().as_bytes()) == Some(secrets));
+    }
     if let Ok(text) = str::from_utf8(input) {
         assert!(!printable(text).contains(char::is_control));
         invite(text);
@@ -114,8 +118,12 @@ fn seeds() -> Vec<Vec<u8>> {
         BlobRequest::Get(hash),
         BlobRequest::Put(hash, 300),
         BlobRequest::Backup,
+        BlobRequest::GetFrom(hash, 100),
+        BlobRequest::PutRest(hash, 300),
+        BlobRequest::BackupRest(2),
     ];
     seeds.extend(requests.map(|it| it.encode()));
+    seeds.push(Secrets::of_format_1([7; 32]).to_text().into());
     let (name, template) = (String::from("main"), Some("empty".into()));
     let world = WorldSummary {
         name: name.clone(),
