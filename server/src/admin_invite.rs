@@ -8,7 +8,7 @@ use if_addrs::Interface;
 use jarvig_protocol::Invite;
 
 use crate::audit;
-use crate::store::{Depot, StoreError, lock, write_admin_invite};
+use crate::store::{Depot, StoreError, lock, read_admin_invite, write_admin_invite};
 
 pub const FIRST_WORLD: &str = "main";
 
@@ -33,7 +33,7 @@ impl AdminInvite {
         });
     }
 
-    /// Names another world, if its own has been renamed or deleted.
+    /// Follows its world, if that has been renamed.
     pub fn follow_worlds(&self, depot: &dyn Depot) {
         if let Ok(Some(world)) = admins_world(depot) {
             self.change(depot, |it| it.world = world);
@@ -52,16 +52,25 @@ impl AdminInvite {
     }
 }
 
-/// The world that the admin's invite names: the first that was made, under whatever name it has now,
-/// or else the first by name.
+/// The world that the admin's invite names, unless there is none at all. It stays the same world
+/// through renames, and also once it is deleted or missing: no script may find itself in another.
 pub fn admins_world(depot: &dyn Depot) -> Result<Option<String>, StoreError> {
     let names: Vec<_> = depot.worlds()?.into_iter().map(|it| it.name).collect();
-    let named = |wanted: &str| names.iter().find(|it| *it == wanted);
-    let renamed = || named(&audit::present_name(depot, FIRST_WORLD).ok()??);
-    Ok(named(FIRST_WORLD)
-        .or_else(renamed)
-        .or(names.first())
-        .cloned())
+    let last = read_admin_invite(depot.path()).map_or(FIRST_WORLD.into(), |it| it.world);
+    if names.is_empty() || names.contains(&last) {
+        return Ok(names.first().map(|_| last));
+    }
+    let events = audit::read(depot)?;
+    let name = audit::present_name(&events, &last).unwrap_or(last);
+    let was_deleted = events
+        .iter()
+        .any(|it| it.action == "delete" && it.subject == name);
+    let is_known = was_deleted || names.contains(&name) || depot.missing()?.contains(&name);
+    Ok(if is_known {
+        Some(name)
+    } else {
+        names.into_iter().next()
+    })
 }
 
 /// The address for invites, when none is advertised. A server that listens on every interface is

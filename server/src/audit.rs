@@ -54,13 +54,50 @@ pub fn read(depot: &dyn Depot) -> io::Result<Vec<AuditEvent>> {
 }
 
 /// What the world that once had this name is called now, if it has been renamed.
-pub fn present_name(depot: &dyn Depot, name: &str) -> io::Result<Option<String>> {
-    let (events, mut present) = (read(depot)?, None);
-    for event in events.into_iter().filter(|it| it.action == RENAMED.0) {
-        let from = event.detail.strip_prefix(RENAMED.1);
-        if from == Some(name) || from == present.as_deref() {
-            present = Some(event.subject);
+pub fn present_name(events: &[AuditEvent], name: &str) -> Option<String> {
+    // While it is deleted, what is done under its name is done to other worlds.
+    let (mut present, mut deletions): (Option<&str>, u32) = (None, 0);
+    for AuditEvent {
+        action,
+        subject,
+        detail,
+        ..
+    } in events
+    {
+        let from = detail
+            .strip_prefix(RENAMED.1)
+            .filter(|_| action == RENAMED.0);
+        match &**action {
+            _ if from == Some(name) => (present, deletions) = (Some(subject.as_str()), 0),
+            _ if from.is_some() && from == present && deletions == 0 => present = Some(subject),
+            "delete" if present == Some(subject) => deletions += 1,
+            "undelete" if present == Some(subject) => deletions = deletions.saturating_sub(1),
+            _ => {}
         }
     }
-    Ok(present)
+    present.map(String::from)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_world_is_followed_through_renames_and_not_into_a_namesake() {
+        let rename = |from, to| event("admin", RENAMED.0, to, format!("{}{from}", RENAMED.1));
+        let other = |action| event("admin", action, "b", "");
+        let events = [
+            rename("a", "b"),
+            other("delete"),
+            other("create"),
+            rename("b", "c"),
+            other("undelete"),
+            rename("b", "d"),
+        ];
+        let after = |count| present_name(&events[..count], "a");
+        assert_eq!(
+            [0, 1, 5, 6].map(after),
+            [None, Some("b".into()), Some("b".into()), Some("d".into())]
+        );
+    }
 }

@@ -15,7 +15,8 @@ use crate::admin_invite::{AdminInvite, FIRST_WORLD, admins_world, reachable};
 use crate::authority::SERVER;
 use crate::identity::Identity;
 use crate::store::{
-    CacheFolder, Claim, DataFolder, Deployment, Depot, Hosting, Loaded, Seedling, repair, trash,
+    CacheFolder, Claim, DataFolder, Deployment, Depot, Hosting, Loaded, Seedling, missing_world,
+    repair, trash,
 };
 use crate::upkeep::say;
 use crate::worlds::{STOPPED, Worlds};
@@ -72,6 +73,9 @@ pub fn serve(options: Options) -> anyhow::Result<()> {
 
 fn open(options: &Options) -> anyhow::Result<Opened> {
     let cannot_listen = |address| format!("cannot listen on {address}");
+    let listen = |address| TcpListener::bind(address).with_context(|| cannot_listen(address));
+    // Both come before anything is upgraded.
+    let metrics = options.metrics.map(listen).transpose()?;
     let bind = || {
         let socket =
             UdpSocket::bind(options.listen).with_context(|| cannot_listen(options.listen))?;
@@ -88,9 +92,10 @@ fn open(options: &Options) -> anyhow::Result<Opened> {
         match &options.hosting {
             None => {
                 let folder = DataFolder::open(&options.data, None)?;
+                let socket = bind()?;
                 let world = first_world(&folder, options.template)?;
                 let loaded = load_first_world(&folder, &world)?;
-                (Arc::new(folder), world, loaded, bind()?)
+                (Arc::new(folder), world, loaded, socket)
             }
             Some(hosting) => {
                 let (cache, (socket, at)) = (
@@ -103,7 +108,6 @@ fn open(options: &Options) -> anyhow::Result<Opened> {
                 (Arc::new(deployment), world, None, (socket, at))
             }
         };
-    let listen = |address| TcpListener::bind(address).with_context(|| cannot_listen(address));
     let identity = Identity::new(depot.secrets().key)?;
     let mut invite = Invite {
         host,
@@ -118,7 +122,7 @@ fn open(options: &Options) -> anyhow::Result<Opened> {
     };
     invite.learn_of(depot.servers().iter().map(String::as_str));
     Ok(Opened {
-        metrics: options.metrics.map(listen).transpose()?,
+        metrics,
         depot,
         identity,
         socket,
@@ -143,7 +147,7 @@ fn load_first_world(folder: &DataFolder, name: &str) -> anyhow::Result<Option<Lo
     let loaded = match folder.claim(name, None) {
         Ok(Claim::Held(loaded)) => Some(*loaded),
         Ok(_) => None,
-        Err(error) if folder.worlds()?.len() == 1 => return Err(error.into()),
+        Err(error) if folder.worlds()?.iter().all(|it| it.name == name) => return Err(error.into()),
         Err(error) => {
             tracing::error!(world = name, "cannot load the world: {error}");
             metrics::METRICS.failed_loads.inc();
@@ -152,10 +156,7 @@ fn load_first_world(folder: &DataFolder, name: &str) -> anyhow::Result<Option<Lo
     };
     folder.prepare()?;
     for name in folder.missing()? {
-        tracing::error!(
-            world = name,
-            "the world's folder is missing: put it back, or give it up with `jarvig world delete {name}`"
-        );
+        tracing::error!(world = name, "{}", missing_world(&name));
     }
     Ok(loaded)
 }
@@ -228,10 +229,10 @@ async fn empty_trash(depot: Arc<dyn Depot>) -> Infallible {
         let depot = depot.clone();
         let empty = move || match trash::empty(&*depot) {
             Ok(removed) => {
-                for (name, _) in removed {
+                for name in removed {
                     audit::record(
                         &*depot,
-                        &audit::event(SERVER, "remove", &name, "30 days after its deletion"),
+                        &audit::event(SERVER, "purge", &name, "30 days after its deletion"),
                     );
                 }
             }

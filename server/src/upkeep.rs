@@ -13,7 +13,7 @@ use crate::authority::SERVER;
 use crate::identity::Identity;
 use crate::store::{
     CacheFolder, Claim, Collected, DataFolder, Deployment, Depot, Hosting, Loaded, Secrets,
-    read_admin_invite, repair, write_admin_invite,
+    StoreError, missing_world, read_admin_invite, repair, write_admin_invite,
 };
 
 /// Copies a data folder's worlds into shared hosting. A new deployment takes the folder's key.
@@ -60,9 +60,7 @@ pub fn verify(data: &Path, hosting: Option<&Hosting>, mends: bool) -> anyhow::Re
         }
         let missing = depot.missing()?;
         for name in &missing {
-            say(format_args!(
-                "{name}: its folder is missing: put it back, or give it up with `jarvig world delete {name}`"
-            ));
+            say(format_args!("{name}: {}", missing_world(name)));
         }
         each_world(depot, |name| verify_world(depot, name, mends))?;
         ensure!(
@@ -80,10 +78,15 @@ fn verify_world(depot: &dyn Depot, name: &str, mends: bool) -> anyhow::Result<()
     };
     let mut diagnosis = repair::verify(depot, name)?;
     report(&diagnosis.damage);
+    if depot.shelf(name)?.is_foreign() {
+        say(format_args!(
+            "{name}: it is a backup or was put here by hand, so nothing shows whether it is the latest"
+        ));
+    }
     if !diagnosis.damage.is_empty() {
         ensure!(
             mends,
-            "it is damaged; `verify --repair` saves what it can, and keeps the original"
+            "it is damaged: put it back from a backup, or have `verify --repair` save what it can"
         );
         report(
             &repair::repair(depot, name, diagnosis)
@@ -105,6 +108,12 @@ fn verify_world(depot: &dyn Depot, name: &str, mends: bool) -> anyhow::Result<()
 
 /// Gives the admin a new token, and with `with_key` the server a new key.
 pub fn rotate(data: &Path, hosting: Option<&Hosting>, with_key: bool) -> anyhow::Result<()> {
+    if with_key
+        && hosting.is_none()
+        && matches!(DataFolder::open_existing(data), Err(StoreError::Broken(..)))
+    {
+        DataFolder::replace_lost_secrets(data)?;
+    }
     with_depot(data, hosting, |depot| {
         require_stopped(depot, "they would go on taking the old token")?;
         let secrets = depot.secrets().rotated(with_key)?;

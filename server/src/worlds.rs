@@ -172,7 +172,7 @@ impl Worlds {
             name.to_owned(),
             self.loads.acquire().await,
         );
-        off_thread(move || Ok(audit::present_name(&*depot, &name)?))
+        off_thread(move || Ok(audit::present_name(&audit::read(&*depot)?, &name)))
             .await
             .ok()?
     }

@@ -34,7 +34,7 @@ pub enum LinkError {
     Version,
     /// The server has as many connections as it allows.
     #[error(
-        "the server is full: it has reached its limit of {} connections",
+        "the server is full or stopping: it has a limit of {} connections",
         limits::CONNECTIONS
     )]
     Full,

@@ -51,8 +51,8 @@ pub use hold::{Hold, HoldReason};
 pub use link::{Link, LinkOptions};
 pub use replica::{Applied, Replica};
 pub use worlds::{
-    copy_world, create_world, delete_world, list_deleted_worlds, list_worlds, rename_world,
-    undelete_world,
+    copy_world, create_world, delete_world, list_deleted_worlds, list_worlds, purge_world,
+    rename_world, undelete_world,
 };
 
 #[doc(inline)]

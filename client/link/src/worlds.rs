@@ -21,7 +21,7 @@ pub fn create_world(invite: &Invite, name: &str, template: Option<&str>) -> Resu
     run(invite, Errand::CreateWorld { name, template }).map(drop)
 }
 
-/// Makes a world with the content and history of another, and none of its invites. Like the four
+/// Makes a world with the content and history of another, and none of its invites. Like the
 /// functions after it, it takes the server's own invite, and waits until the work is done.
 pub fn copy_world(invite: &Invite, from: &str, to: &str) -> Result<(), LinkError> {
     let (from, to) = (checked(from)?, checked(to)?);
@@ -42,6 +42,11 @@ pub fn delete_world(invite: &Invite, name: &str) -> Result<(), LinkError> {
 /// Brings back the world that was last deleted under this name, with its invites.
 pub fn undelete_world(invite: &Invite, name: &str) -> Result<(), LinkError> {
     run(invite, Errand::UndeleteWorld(checked(name)?)).map(drop)
+}
+
+/// Removes for good the worlds that were deleted under this name, to free their room at once.
+pub fn purge_world(invite: &Invite, name: &str) -> Result<(), LinkError> {
+    run(invite, Errand::PurgeWorld(checked(name)?)).map(drop)
 }
 
 /// Lists the worlds that can be brought back.

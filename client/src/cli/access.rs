@@ -184,7 +184,7 @@ pub fn audit(link: &mut Link, out: &mut Output) -> Result<()> {
         out.line(line.trim_end())?;
     }
     if events.is_empty() {
-        out.line("Nobody has been invited, and no backup has been taken.")?;
+        out.line("The audit log has nothing yet.")?;
     }
     Ok(())
 }

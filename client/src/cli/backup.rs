@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
-use jarvig_link::BackupFolder;
+use jarvig_link::{BackupFolder, Link, LinkError};
 use jarvig_protocol::Invite;
 use serde_json::json;
 
@@ -14,7 +14,7 @@ use super::{Verdict, connect, interrupt};
 
 pub fn run(invite: &Invite, path: &Path, out: &mut Output) -> Result<Verdict> {
     let folder = BackupFolder::new(path)?;
-    let link = connect(invite)?;
+    let (link, is_own_world) = connect_to_any_world(invite)?;
     interrupt::catch()?;
     // It shows only on a terminal.
     let style = ProgressStyle::with_template("{bar:24} {bytes:>10} / {total_bytes:10} {wide_msg}");
@@ -37,19 +37,20 @@ pub fn run(invite: &Invite, path: &Path, out: &mut Output) -> Result<Verdict> {
         out.json(&json!({
             "ok": is_whole,
             "folder": path,
-            "revision": backup.revision,
+            "revision": is_own_world.then_some(backup.revision),
             "files": backup.files,
             "bytes": backup.bytes,
             "copied_bytes": backup.copied_bytes,
             "warnings": backup.warnings,
             "lacking": backup.lacking,
+            "earlier": backup.earlier.as_deref().map(Path::to_string_lossy),
         }))?;
     } else {
         for warning in &backup.warnings {
             complain(format_args!("warning: {warning}"));
         }
         let (size, copied) = (HumanBytes(backup.bytes), HumanBytes(backup.copied_bytes));
-        let what = match is_whole {
+        let what = match is_whole && is_own_world {
             true => format!("revision {}", backup.revision),
             false => "all that could be read".into(),
         };
@@ -58,18 +59,45 @@ pub fn run(invite: &Invite, path: &Path, out: &mut Output) -> Result<Verdict> {
         ))?;
     }
     out.flush()?;
-    if is_whole {
-        return Ok(Verdict::Done);
-    }
     for lack in &backup.lacking {
         complain(format_args!("the backup is not whole: {lack}"));
     }
     if let Some(earlier) = &backup.earlier {
         complain(format_args!(
-            "the earlier backup is kept as {}",
+            "the earlier backup has what the server no longer does, and is kept as {}",
             earlier.display()
         ));
     }
-    complain("`jarvig-server verify --repair` mends what can be mended");
+    if is_whole {
+        return Ok(Verdict::Done);
+    }
+    complain("put back what is lacking from an earlier backup, or see `jarvig-server verify`");
     Ok(Verdict::Refused)
+}
+
+/// The server's admin can take a backup through any world that can be served. Says whether that
+/// is the invite's.
+fn connect_to_any_world(invite: &Invite) -> Result<(Link, bool)> {
+    let error = match connect(invite) {
+        Ok(link) => return Ok((link, true)),
+        Err(error) => error,
+    };
+    if !matches!(
+        error.downcast_ref(),
+        Some(LinkError::Unavailable(_) | LinkError::UnknownWorld(_))
+    ) {
+        return Err(error);
+    }
+    let mut others = jarvig_link::list_worlds(invite)
+        .into_iter()
+        .flatten()
+        .filter(|it| it.name != invite.world);
+    let link = others.find_map(|it| {
+        connect(&Invite {
+            world: it.name,
+            ..invite.clone()
+        })
+        .ok()
+    });
+    link.map(|it| (it, false)).ok_or(error)
 }

@@ -1,19 +1,21 @@
 //! Ctrl+C and SIGTERM, for commands that have something to report or remove before they end.
 
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 
-static IS_RAISED: AtomicBool = AtomicBool::new(false);
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
 
-/// From now on the first signal raises a flag and unparks this thread, and the second ends the
-/// process.
+static IS_RAISED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
+/// From now on the first signal raises a flag, and the second ends the process. SIGHUP is left
+/// alone, or `nohup` would protect nothing.
 pub fn catch() -> anyhow::Result<()> {
-    let thread = std::thread::current();
-    Ok(ctrlc::set_handler(move || {
-        if IS_RAISED.swap(true, Ordering::Relaxed) {
-            std::process::exit(130);
-        }
-        thread.unpark();
-    })?)
+    for signal in [SIGINT, SIGTERM] {
+        flag::register_conditional_default(signal, IS_RAISED.clone())?;
+        flag::register(signal, IS_RAISED.clone())?;
+    }
+    Ok(())
 }
 
 pub fn is_raised() -> bool {

@@ -111,7 +111,7 @@ impl Pipeline {
                 return end.with_context(|| format!("cannot read {name}"));
             } else {
                 patience = Patience::default();
-                thread::park_timeout(Duration::from_secs(1));
+                thread::park_timeout(Duration::from_millis(100));
             }
         }
     }

@@ -31,6 +31,8 @@ pub enum Command {
     Delete { name: String },
     /// Bring back a deleted world, with its invites
     Undelete { name: String },
+    /// Remove a deleted world for good, to free its room now
+    Purge { name: String },
 }
 
 pub fn run(invite: &Invite, command: Command, out: &mut Output) -> Result<()> {
@@ -56,12 +58,20 @@ pub fn run(invite: &Invite, command: Command, out: &mut Output) -> Result<()> {
         }
         Command::Delete { name } => {
             jarvig_link::delete_world(invite, name)?;
+            // Of a world whose folder was missing there is nothing to keep.
+            let mut deleted = jarvig_link::list_deleted_worlds(invite)
+                .into_iter()
+                .flatten();
+            let way_back = format!(". For 30 days, `jarvig world undelete {name}` brings it back.");
+            let is_kept = deleted.any(|it| it.name == *name);
             (
                 name,
-                format!(
-                    "Deleted {name}. For 30 days, `jarvig world undelete {name}` brings it back."
-                ),
+                format!("Deleted {name}{}", if is_kept { &way_back } else { "" }),
             )
+        }
+        Command::Purge { name } => {
+            jarvig_link::purge_world(invite, name)?;
+            (name, format!("Removed the deleted world {name} for good"))
         }
         Command::Undelete { name } => {
             jarvig_link::undelete_world(invite, name)?;

@@ -49,6 +49,8 @@ pub enum Errand {
     UndeleteWorld(String),
     /// Lists the worlds that can be brought back.
     ListDeletedWorlds,
+    /// Removes for good the worlds that were deleted under this name.
+    PurgeWorld(String),
 }
 
 /// One of a server's worlds.

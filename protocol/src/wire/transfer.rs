@@ -74,7 +74,9 @@ pub enum BackupPiece {
 impl BackupPiece {
     /// The bytes in each [`Self::Data`] but a file's last.
     pub const DATA_BYTES: usize = 256 << 10;
-    /// The file at the top of a backup that says what it is a backup of. It comes first.
+    /// The file at the top of a backup that says what it is a backup of. It comes first. Each
+    /// world's folder has one of this name too, with a line for each of the world's timelines, the
+    /// present one last: a word that names it, a space, and its last revision.
     pub const ORIGIN_FILE: &str = "backup";
     /// The file at the top of a backup in which the client lists what is lacking.
     pub const LACKING_FILE: &str = "lacking.txt";

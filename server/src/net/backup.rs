@@ -62,8 +62,10 @@ pub(super) async fn send(
     let place = PLACES.try_acquire().map_err(busy)?;
     let mut kept = vec![[0; 16]; keys as usize];
     (request.unframed().read_exact(kept.as_flattened_mut()).await).map_err(failed)?;
+    let names = super::lobby::NAMES.read().await;
     let (sender, mut frames) = mpsc::channel(4);
     let read = move || {
+        let _names = names;
         kept.sort_unstable();
         let (_place, mut stream) = (
             place,

@@ -1,20 +1,27 @@
 //! What the server's admin does to whole worlds.
 
 use jarvig_protocol::ErrorKind::{
-    Forbidden, InvalidOperation, InvalidValue, NotFound, Storage, Unsupported,
+    Busy, Forbidden, InvalidOperation, InvalidValue, NotFound, Storage, Unsupported,
 };
 use jarvig_protocol::wire::{Errand, Inquiry, WorldSummary};
 use jarvig_protocol::{Refusal, check_world_name};
-use tokio::sync::Mutex;
+use tokio::sync::{RwLock, RwLockWriteGuard};
 
 use super::Service;
 use crate::audit;
 use crate::authority::ADMIN;
 use crate::serve::template_named;
-use crate::store::{Depot, Seedling, StoreError, WorldCopy, trash};
+use crate::store::{Depot, Seedling, StoreError, WorldCopy, missing_world, trash};
 
-/// So that two deletions cannot each leave the other's world as the last.
-static DELETING: Mutex<()> = Mutex::const_new(());
+/// Backups and copies find worlds by name, and hold this for reading. A rename or a deletion holds
+/// it for writing, so two deletions cannot each leave the other's world as the last either.
+pub(super) static NAMES: RwLock<()> = RwLock::const_new(());
+
+/// It waits only briefly, since a backup may take hours and new ones would wait behind it.
+async fn lock_names() -> Result<RwLockWriteGuard<'static, ()>, Refusal> {
+    let wait = tokio::time::timeout(std::time::Duration::from_secs(2), NAMES.write()).await;
+    wait.map_err(|_| Busy.because("a backup or a copy is under way: try again when it has ended"))
+}
 
 pub(super) async fn answer(
     inquiry: Inquiry,
@@ -47,6 +54,7 @@ pub(super) async fn answer(
         }
         Errand::CopyWorld { from, to } => {
             let (from, to) = (checked(from)?, checked(to)?);
+            let _names = NAMES.read().await;
             let event = ("copy", format!("from {from}"));
             let copy = move |depot: &dyn Depot, to: &str| {
                 require(depot, &from)?;
@@ -56,6 +64,7 @@ pub(super) async fn answer(
         }
         Errand::RenameWorld { from, to } => {
             let (from, to) = (checked(from)?, checked(to)?);
+            let _names = lock_names().await?;
             let names = (from.clone(), to.clone());
             // Nobody is turned out of a world for a rename that is refused.
             let check = move |depot: &dyn Depot| match require(depot, &names.0)?.contains(&names.1)
@@ -71,14 +80,14 @@ pub(super) async fn answer(
                 .await?
         }
         Errand::DeleteWorld(name) => {
-            let (name, _alone) = (checked(name)?, DELETING.lock().await);
+            let (name, _alone) = (checked(name)?, lock_names().await?);
             let own = name.clone();
             let is_missing = service
                 .with_depot(move |depot| check_deletion(depot, &own))
                 .await?;
             let _unloaded = worlds.keep_unloaded(&name, "it is being deleted").await;
             let delete = move |depot: &dyn Depot, name: &str| match is_missing {
-                true => Ok(depot.remove(name).map(|_| true)?),
+                true => Ok(depot.remove(name).map(|()| true)?),
                 false => Ok(trash::delete(depot, name).map(|()| true)?),
             };
             service
@@ -88,6 +97,15 @@ pub(super) async fn answer(
         Errand::UndeleteWorld(name) => {
             service
                 .change(("undelete", String::new()), checked(name)?, undelete)
+                .await?
+        }
+        Errand::PurgeWorld(name) => {
+            let purge = |depot: &dyn Depot, name: &str| match trash::purge(depot, name)? {
+                true => Ok(true),
+                false => Err(not_deleted(name).into()),
+            };
+            service
+                .change(("purge", String::new()), checked(name)?, purge)
                 .await?
         }
         _ => return Err(Unsupported.because("this server does not know that request")),
@@ -136,6 +154,12 @@ impl Service {
     ) -> Result<String, Refusal> {
         let admin_invite = self.admin_invite.clone();
         self.with_depot(move |depot| {
+            // To give its name to another would end the alarm about it.
+            if !["delete", "purge"].contains(&action) && depot.missing()?.contains(&name) {
+                return Err(InvalidOperation
+                    .because(format!("the world {name}: {}", missing_world(&name)))
+                    .into());
+            }
             if !work(depot, &name)? {
                 return Err(taken(&name).into());
             }
@@ -182,10 +206,14 @@ fn check_deletion(depot: &dyn Depot, name: &str) -> Result<bool, Refused> {
 
 fn undelete(depot: &dyn Depot, name: &str) -> Result<bool, Refused> {
     let deleted = trash::list(depot)?.into_iter().rfind(|it| it.name == name);
-    let absent = || {
-        NotFound.because(format!(
-            "no world named \"{name}\" has been deleted in the last 30 days"
-        ))
-    };
-    Ok(trash::undelete(depot, &deleted.ok_or_else(absent)?)?)
+    Ok(trash::undelete(
+        depot,
+        &deleted.ok_or_else(|| not_deleted(name))?,
+    )?)
+}
+
+fn not_deleted(name: &str) -> Refusal {
+    NotFound.because(format!(
+        "no world named \"{name}\" has been deleted in the last 30 days"
+    ))
 }

@@ -43,6 +43,11 @@ pub fn check_stored_name(name: &str) -> Result<(), String> {
         .try_for_each(jarvig_protocol::check_world_name)
 }
 
+/// What is said of a world that is [missing](Depot::missing).
+pub fn missing_world(name: &str) -> String {
+    format!("its folder is missing: put it back, or give it up with `jarvig world delete {name}`")
+}
+
 /// Every call may block. A name that fails [`jarvig_protocol::check_world_name`] is no world's.
 pub trait Depot: Send + Sync {
     /// They include a token for the admin.
@@ -68,7 +73,7 @@ pub trait Depot: Send + Sync {
     fn rename(&self, from: &str, to: &str) -> Result<bool, StoreError>;
 
     /// Removes for good a world that is put away, or forgets one that is missing.
-    fn remove(&self, name: &str) -> Result<Collected, StoreError>;
+    fn remove(&self, name: &str) -> Result<(), StoreError>;
 
     /// Adds lines to the server's audit log.
     fn append_to_audit(&self, lines: &str) -> io::Result<()>;

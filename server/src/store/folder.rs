@@ -67,9 +67,10 @@ impl DataFolder {
         };
         let (worlds, was_served) = (folder.names(WORLDS)?, path.join(INVITE_FILE).exists());
         if was_served && worlds.is_empty() {
-            return Err(StoreError::damaged(
-                &path.join(WORLDS),
+            return Err(StoreError::Broken(
+                path.join(WORLDS),
                 "every world is missing",
+                "put them back, or start from a backup".into(),
             ));
         }
         // A backup of format 1 gives its reader the admin's token.
@@ -91,6 +92,15 @@ impl DataFolder {
         match path.join(WORLDS).exists() {
             true => Self::open(path, None),
             false => Err(StoreError::unusable(path, "it is no data folder")),
+        }
+    }
+
+    /// Gives a folder that has lost its secrets new ones.
+    pub fn replace_lost_secrets(path: &Path) -> Result<(), StoreError> {
+        let _lock = FormatFile::take(path, DATA)?;
+        match read_secrets(path, None) {
+            Err(StoreError::Broken(..)) => write_secrets(path, Secrets::random()?),
+            read => read.map(drop),
         }
     }
 
@@ -246,23 +256,19 @@ impl Depot for DataFolder {
         Ok(true)
     }
 
-    fn remove(&self, name: &str) -> Result<Collected, StoreError> {
+    fn remove(&self, name: &str) -> Result<(), StoreError> {
         self.prepare()?;
-        let (path, mut collected) = (self.place(name)?, Collected::default());
-        if let Some(world) = self.world(name) {
-            world
-                .blobs()
-                .into_iter()
-                .flatten()
-                .for_each(|(_, it)| collected.add(it.bytes));
+        let path = self.place(name)?;
+        if path.exists() {
             // So that no half of it can be brought back.
             let bin = files::begin_folder(&self.path.join(WORLDS)).at(&path)?;
             fs::rename(&path, bin.path().join(name))
                 .and_then(|()| bin.close())
                 .at(&path)?;
         }
-        files::if_there(files::remove(&self.watermark(name))).at(&path)?;
-        Ok(collected)
+        files::if_there(files::remove(&self.watermark(name)))
+            .map(drop)
+            .at(&path)
     }
 
     fn append_to_audit(&self, lines: &str) -> io::Result<()> {
@@ -348,14 +354,17 @@ impl Depot for DataFolder {
 
 fn read_secrets(folder: &Path, new: Option<Secrets>) -> Result<Secrets, StoreError> {
     let path = folder.join(SECRET_FILE);
+    let remedy =
+        "copy a backup's in its place, or have `jarvig-server rotate --key` make a new one";
+    let broken = |cause| StoreError::Broken(path.clone(), cause, remedy.into());
     if !path.exists() {
         if folder.join(WORLDS).exists() {
-            return Err(missing(&path));
+            return Err(broken("it is missing"));
         }
         write_secrets(folder, new.map_or_else(Secrets::random, Ok)?)?;
     }
-    let secrets = Secrets::from_text(&fs::read(&path).at(&path)?);
-    secrets.ok_or_else(|| StoreError::damaged(&path, "it does not match its checksum"))
+    Secrets::from_text(&fs::read(&path).at(&path)?)
+        .ok_or_else(|| broken("it does not match its checksum"))
 }
 
 fn write_secrets(folder: &Path, secrets: Secrets) -> Result<(), StoreError> {

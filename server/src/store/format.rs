@@ -4,7 +4,7 @@ use std::fs::{File, TryLockError};
 use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::path::Path;
 
-use super::folder::{INVITE_FILE, SECRET_FILE, WORLDS, missing};
+use super::folder::{INVITE_FILE, SECRET_FILE, WORLDS};
 use super::{At, StoreError, files};
 
 pub(super) const FORMAT_FILE: &str = "format";
@@ -42,6 +42,13 @@ impl FormatFile {
     pub fn take(path: &Path, wanted: Format) -> Result<Self, StoreError> {
         files::make_folder(path).at(path)?;
         let name = path.join(FORMAT_FILE);
+        let broken = |cause| {
+            StoreError::Broken(
+                name.clone(),
+                cause,
+                format!("write the line {:?} into it", wanted.text().trim()),
+            )
+        };
         let is_new = ![SECRET_FILE, WORLDS, INVITE_FILE]
             .iter()
             .any(|it| path.join(it).exists());
@@ -51,7 +58,9 @@ impl FormatFile {
             .create(is_new)
             .open(&name)
         {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Err(missing(&name)),
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                return Err(broken("it is missing"));
+            }
             file => file.at(&name)?,
         };
         match file.try_lock() {
@@ -93,7 +102,7 @@ impl FormatFile {
                 let advice = "it is a server's cache in shared hosting, and holds no worlds";
                 return Err(StoreError::unusable(path, advice));
             }
-            _ => return Err(StoreError::damaged(&name, "it names no format")),
+            _ => return Err(broken("it names no format")),
         };
         match format.found > wanted.version {
             true => Err(StoreError::Newer(path.into(), format.found)),

@@ -383,7 +383,9 @@ fn failure(path: &Path, error: &rusqlite::Error) -> StoreError {
     use ErrorCode::{
         CannotOpen, DatabaseBusy, DiskFull, PermissionDenied, ReadOnly, SystemIoFailure,
     };
+    let is_cut = |it: &ffi::Error| it.extended_code.get() == ffi::SQLITE_IOERR_SHORT_READ;
     match error.sqlite_error_code() {
+        _ if error.sqlite_error().is_some_and(is_cut) => StoreError::damaged(path, "it ends early"),
         Some(
             CannotOpen | DatabaseBusy | DiskFull | PermissionDenied | ReadOnly | SystemIoFailure,
         ) => StoreError::unusable(path, error),

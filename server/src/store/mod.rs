@@ -36,7 +36,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use backup::{Recipient, send_backup};
 pub use blobs::{BlobStore, Upload, cannot_store};
 pub use cache::CacheFolder;
-pub use depot::{Claim, Collected, Depot};
+pub use depot::{Claim, Collected, Depot, missing_world};
 pub use entry::{Entry, StepRecord};
 pub(crate) use files::STRIDE_BYTES;
 pub use folder::{DataFolder, read_admin_invite, write_admin_invite};
@@ -55,9 +55,12 @@ pub enum StoreError {
     #[error("the data folder {0:?} has the newer format {1}: it needs a newer jarvig-server")]
     Newer(PathBuf, u32),
     #[error(
-        "{0:?} is damaged: {1}; the data folder was left as it is, for `jarvig-server verify --repair` to save what it can"
+        "{0:?} is damaged: {1}; it was left as it is: put the world back from a backup, or have `jarvig-server verify --repair` save what it can"
     )]
     Damaged(PathBuf, String),
+    /// Damage outside any world, and what mends it.
+    #[error("{0:?} is damaged: {1}; the data folder was left as it is: {2}")]
+    Broken(PathBuf, &'static str, String),
     #[error("cannot use {0:?}: {1}")]
     Unusable(PathBuf, String),
     /// It names its own cause, as those of shared hosting do.

@@ -114,6 +114,12 @@ pub fn repair(
     if rebuilt.survey.loader.check().is_err() {
         rebuilt = Rebuilt::new(&*original, salvaged.as_deref(), true, scratch.path())?;
     }
+    if rebuilt.survey.is_total_loss {
+        return Err(io::Error::other(
+            "nothing of it can be read: put it back from a backup, or delete it",
+        )
+        .into());
+    }
     let sound = rebuilt.finish(blobs, original.is_foreign(), &mut report)?;
 
     let in_use =
@@ -283,14 +289,25 @@ impl Rebuilt {
                 "the history has lost revision {}",
                 describe_numbers(&lost_steps)
             ));
-            // To restore one would take back only some of what has happened since.
+            // To restore one would take back only some of what has happened since, or too much.
+            let first_exact = last + u64::from(exact_until.is_some_and(|it| it < last));
             for (name, _) in records
                 .checkpoints
-                .extract_if(.., |_, it| it.revision < last)
+                .extract_if(.., |_, it| it.revision < first_exact)
             {
                 report.push(format!("the checkpoint \"{name}\" is gone with it"));
             }
         }
+        let inexact = records
+            .checkpoints
+            .values()
+            .filter(|it| exact_until.is_some_and(|exact| it.revision > exact));
+        report.extend(inexact.map(|it| {
+            format!(
+                "the checkpoint \"{}\" is without the lost edits too",
+                it.name
+            )
+        }));
         match exact_until {
             None => report.push(format!("nothing of the world is lost: it is at revision {revision}")),
             Some(exact) if exact == revision => report.push(format!("the world is as it was at revision {revision}")),

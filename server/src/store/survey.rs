@@ -29,6 +29,8 @@ pub(super) struct Survey {
     pub lost_steps: Vec<u64>,
     /// The last revision up to which the world is as it was acknowledged, if not all of it is.
     pub exact_until: Option<u64>,
+    /// Whether neither the snapshot nor any step could be used.
+    pub is_total_loss: bool,
     /// The last revision that the history has.
     revision: u64,
     skips_later_steps: bool,
@@ -52,11 +54,13 @@ impl Survey {
             revoked: Vec::new(),
             lost_steps: Vec::new(),
             exact_until: None,
+            is_total_loss: true,
             revision: 0,
             skips_later_steps,
             is_in_gap: false,
         };
         let covered = survey.read_snapshot(shelf)?;
+        survey.is_total_loss = covered == 0;
         let mut is_mark_lost = false;
         let acknowledged = shelf.acknowledged().unwrap_or_else(|error| {
             is_mark_lost = true;
@@ -211,6 +215,7 @@ impl Survey {
                     self.pad_history(step.counters.revision - 1, &mut kept);
                     let is_kept = is_covered || self.replay(step)?;
                     self.revision += u64::from(is_kept);
+                    self.is_total_loss &= !is_kept;
                     is_kept
                 }
                 _ if is_covered => true,

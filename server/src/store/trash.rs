@@ -2,7 +2,7 @@
 
 use jarvig_protocol::limits;
 
-use super::{Collected, Depot, StoreError};
+use super::{Depot, StoreError};
 use crate::host::unix_millis;
 
 const DELETED: &str = ".deleted-";
@@ -48,11 +48,19 @@ pub fn undelete(depot: &dyn Depot, deleted: &Deleted) -> Result<bool, StoreError
     depot.rename(&deleted.stored_name(), &deleted.name)
 }
 
+/// Removes for good the worlds that were deleted under this name. False if there are none.
+pub fn purge(depot: &dyn Depot, name: &str) -> Result<bool, StoreError> {
+    remove(depot, |it| it.name == name).map(|it| !it.is_empty())
+}
+
 /// Removes for good the worlds whose time is up, and gives their names.
-pub fn empty(depot: &dyn Depot) -> Result<Vec<(String, Collected)>, StoreError> {
+pub fn empty(depot: &dyn Depot) -> Result<Vec<String>, StoreError> {
     let life = limits::DELETED_WORLD_LIFE.as_millis() as u64;
-    let is_due = |it: &Deleted| unix_millis().saturating_sub(it.time) > life;
-    let remove = |it: Deleted| depot.remove(&it.stored_name()).map(|gone| (it.name, gone));
+    remove(depot, |it| unix_millis().saturating_sub(it.time) > life)
+}
+
+fn remove(depot: &dyn Depot, is_due: impl Fn(&Deleted) -> bool) -> Result<Vec<String>, StoreError> {
+    let remove = |it: Deleted| depot.remove(&it.stored_name()).map(|()| it.name);
     list(depot)?
         .into_iter()
         .filter(is_due)

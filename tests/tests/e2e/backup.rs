@@ -296,12 +296,12 @@ fn into_an_earlier_backup_only_what_is_new_or_has_been_damaged_there_is_copied()
 }
 
 #[test]
-fn an_interrupted_backup_leaves_nothing() {
+fn a_backup_holds_worlds_to_their_names_and_leaves_nothing_if_it_is_interrupted() {
     let (server, folder) = (Server::start(), folder());
     server
         .link()
         .blobs()
-        .upload(vec![texture(1024, 1)], drop)
+        .upload(vec![texture(2048, 1)], drop)
         .unwrap();
     let slow = Conditions {
         bits_per_second: 5e6,
@@ -311,6 +311,9 @@ fn an_interrupted_backup_leaves_nothing() {
     jarvig.args(["-s", &proxy.invite.to_link(), "backup"]);
     let mut backup = Process::spawn(jarvig.arg(folder.path().join("data")).stderr(Stdio::null()));
     wait_until("a beginning", || (entries(folder.path()) > 0).then_some(()));
+    server
+        .run(&["world", "rename", "main", "town"])
+        .failure(1, "a backup or a copy is under way");
     backup.signal("INT");
     assert_eq!(backup.0.wait().unwrap().code(), Some(1));
     assert_eq!(entries(folder.path()), 0);

@@ -217,12 +217,19 @@ fn a_repair_keeps_the_later_edits_that_do_not_rest_on_a_lost_one() {
     let mut link = server.link();
     let lost = execute(&mut link, &[create("Lost well", None)]).created[0];
     execute(&mut link, &[create("Bucket", Some(lost))]);
+    server.run(&["checkpoint", "bucket"]).success();
     execute(&mut link, &[create("Lamp", None)]);
+    server.run(&["checkpoint", "lit"]).success();
     server.stop();
     spoil(file(&server, "main/journal.sqlite"), "Lost well");
     assert_refused_untouched(&server.data(), "does not match its checksum");
     let report = server.upkeep(&["verify", "--repair"]).success().stdout;
-    assert!(report.contains("lost revision 2 to 3"), "{report}");
+    let said = [
+        "lost revision 2 to 3",
+        "\"bucket\" is gone",
+        "\"lit\" is without",
+    ];
+    assert!(said.iter().all(|it| report.contains(it)), "{report}");
 
     server.restart();
     let events = poll_until(&mut link, "the news", |it| it.replica().row(lost).is_none());
@@ -264,7 +271,11 @@ fn no_damage_to_a_worlds_files_goes_unseen_or_defeats_a_repair() {
         let is_sound = server.upkeep(&["verify"]).code == Some(0);
         if !is_sound {
             found += 1;
-            server.upkeep(&["verify", "--repair"]).success();
+            let repair = server.upkeep(&["verify", "--repair"]);
+            if round % 3 == 0 && repair.stderr.contains("nothing of it can be read") {
+                continue;
+            }
+            repair.success();
         }
         server.restart();
         assert!(!is_sound || hash(&server) == whole, "round {round}");
@@ -285,12 +296,16 @@ fn damage_in_main_keeps_no_other_world_from_being_served_or_backed_up() {
     server.run(&["status"]).failure(1, "is damaged");
     server.run(&["-w", "attic", "status"]).success();
     let path = server.scratch().join("backup");
-    (server.run(&["-w", "attic", "backup", path.to_str().unwrap()]))
-        .failure(1, "in the world main");
+    (server.run(&["backup", path.to_str().unwrap()])).failure(1, "in the world main");
     assert!(path.join("worlds/attic/journal.sqlite").exists());
     server.stop();
     let finished = server.upkeep(&["collect"]).failure(1, "in the world main");
     assert!(finished.stdout.contains("attic: removed"));
+    let before = files(&server.data().join("worlds"));
+    server
+        .upkeep(&["verify", "--repair"])
+        .failure(1, "nothing of it can be read");
+    assert!(files(&server.data().join("worlds")) == before);
 }
 
 #[test]
@@ -373,4 +388,63 @@ fn no_edit_is_acknowledged_into_files_that_have_been_removed() {
         server.run(&["world", "delete", "attic"]).success();
         back_up(&server, "backup").success();
     }
+}
+
+#[test]
+fn a_backup_that_has_what_the_server_has_lost_is_kept() {
+    let (mut server, ..) = killed_after_work();
+    let kept = |server: &Server| {
+        back_up(server, "backup").success().json_lines()[0]["earlier"] != Value::Null
+    };
+    server.restart();
+    server.run(&["world", "create", "attic"]).success();
+    assert!(!kept(&server));
+    server.run(&["world", "rename", "attic", "loft"]).success();
+    execute(&mut server.link(), &[create("Last", None)]);
+    assert!(!kept(&server));
+
+    server.process.kill();
+    fs::remove_file(file(&server, "main/journal.sqlite-wal")).unwrap();
+    server.upkeep(&["verify", "--repair"]).success();
+    server.restart();
+    assert!(kept(&server) && !kept(&server));
+    server.run(&["world", "delete", "loft"]).success();
+    assert!(kept(&server) && !kept(&server));
+}
+
+#[test]
+fn the_admins_link_never_leads_into_another_world() {
+    let mut server = Server::start();
+    server.run(&["world", "create", "attic"]).success();
+    server.stop();
+    fs::remove_dir_all(file(&server, "main")).unwrap();
+    server.restart();
+    server.run(&["status"]).failure(1, "is missing");
+    server
+        .run(&["world", "create", "main"])
+        .failure(1, "its folder is missing");
+    server.run(&["world", "delete", "main"]).success();
+    server.restart();
+    server
+        .run(&["status"])
+        .failure(1, "no world named \"main\"");
+    back_up(&server, "backup").success();
+}
+
+#[test]
+fn a_lost_secret_is_replaced_by_a_rotation_of_the_key() {
+    let mut server = Server::start();
+    let guest = server.invite("user-1", "viewer");
+    server.stop();
+    fs::remove_file(server.data().join("secret")).unwrap();
+    assert_refused_untouched(&server.data(), "rotate --key");
+    server.upkeep(&["rotate", "--key"]).success();
+    server.restart();
+    assert_eq!(
+        refusal_of(&Invite {
+            key: server.invite.key,
+            ..guest
+        }),
+        None
+    );
 }

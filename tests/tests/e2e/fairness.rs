@@ -109,3 +109,25 @@ fn a_script_whose_reader_has_left_says_how_far_it_got() {
     drop(results);
     assert_eq!(last_line(script), strokes(&server));
 }
+
+#[test]
+fn a_script_under_nohup_outlasts_a_hangup() {
+    let server = Server::with_template("empty");
+    let mut nohup = std::process::Command::new("nohup");
+    nohup
+        .arg(jarvig_tests::binary("jarvig"))
+        .args(["-s", &server.invite.to_link(), "do"]);
+    let mut script = Process::spawn(nohup.stdin(Stdio::piped()).stdout(Stdio::piped()));
+    let (mut input, output) = (
+        script.0.stdin.take().unwrap(),
+        script.0.stdout.take().unwrap(),
+    );
+    let mut results = BufReader::new(output).lines();
+    for _ in 0..3 {
+        std::io::Write::write_all(&mut input, b"{\"op\":\"CreateEntity\"}\n").unwrap();
+        results.next().unwrap().unwrap();
+        script.signal("HUP");
+    }
+    drop(input);
+    assert!(script.0.wait().unwrap().success());
+}

@@ -2,6 +2,7 @@
 //! was asked for.
 
 mod draft;
+mod lineage;
 mod stock;
 #[cfg(test)]
 mod tests;
@@ -35,7 +36,8 @@ pub struct Backup {
     pub warnings: Vec<String>,
     /// What the server could not read. Pass it through [`printable`].
     pub lacking: Vec<String>,
-    /// Where the backup that this one replaces was put, if that may have what this one lacks.
+    /// Where the backup that this one replaces was put, if that may have what this one lacks:
+    /// what has been damaged, deleted or lost on the server since.
     pub earlier: Option<PathBuf>,
 }
 
@@ -121,7 +123,7 @@ impl BackupFolder {
         let origin = origin.filter(|_| path.join("format").exists());
         if is_there && origin.is_none() && path.read_dir()?.next().is_some() {
             return refuse(
-                "it is not empty, nor an earlier backup that no server has started from",
+                "it is not empty, nor a backup that can be brought up to date; name a new folder",
             );
         }
         let Some(parent) = path.file_name().and(path.parent()) else {
@@ -206,7 +208,7 @@ impl BackupFolder {
         let origin = fs::read(draft.path().join(BackupPiece::ORIGIN_FILE)).ok();
         if self.origin.is_some() && origin != self.origin {
             let cause =
-                "it holds a backup of another server, or of other worlds; name a new folder";
+                "it holds a backup of other worlds, or of another server or key; name a new folder";
             return Err(io::Error::other(cause));
         }
         Ok(())
@@ -227,8 +229,8 @@ impl BackupFolder {
         // A server may have been started from it meanwhile.
         fs::metadata(self.path.join(BackupPiece::ORIGIN_FILE))?;
         let lacking = |folder: &Path| fs::read(folder.join(BackupPiece::LACKING_FILE)).ok();
-        let is_still_needed =
-            !backup.lacking.is_empty() && lacking(draft.path()) != lacking(&self.path);
+        let lacks_more = !backup.lacking.is_empty() && lacking(draft.path()) != lacking(&self.path);
+        let is_still_needed = lacks_more || !lineage::includes(draft.path(), &self.path);
         let earlier = self.place_for_earlier();
         fs::rename(&self.path, &earlier)?;
         draft

@@ -24,6 +24,7 @@ use super::rows::{Cursor, Row};
 use super::shelf::{NamedBlobs, Shelf, StoredBlob};
 use super::survey::describe_rows;
 use super::{Depot, Entry, Secrets, snapshot};
+use crate::authority::Timeline;
 
 /// What the admin is told beside the files.
 #[derive(Default)]
@@ -55,10 +56,7 @@ pub fn send_backup(
             .map(|it| it.name)
             .collect();
         for name in depot.missing().map_err(io::Error::other)? {
-            notes.lack(
-                &name,
-                format_args!("its folder is missing (`jarvig world delete {name}` gives it up)"),
-            );
+            notes.lack(&name, super::missing_world(&name));
         }
         match depot.read_audit() {
             Ok(log) => top.push((AUDIT_FILE, log)),
@@ -127,6 +125,8 @@ struct WorldBackup {
     layout: Layout,
     blobs: BTreeMap<BlobHash, StoredBlob>,
     named: NamedBlobs,
+    /// The text of its marker.
+    lineage: String,
 }
 
 impl WorldBackup {
@@ -137,11 +137,14 @@ impl WorldBackup {
         notes: &mut Notes,
     ) -> io::Result<Self> {
         let (mut named, mut shortfall) = (NamedBlobs::default(), None);
+        let (mut timeline, mut repairs) = (Timeline::default(), 0);
         let mut note = |entry: Entry| {
             named.note(&entry);
             match entry {
                 Entry::Shortfall(what) => shortfall = Some(what),
-                Entry::Base => shortfall = None,
+                Entry::Base => (shortfall, repairs) = (None, repairs + 1),
+                Entry::Timeline(whole) => timeline = whole,
+                Entry::Fork(id, revision) => timeline.fork(id, revision),
                 _ => {}
             }
         };
@@ -202,7 +205,16 @@ impl WorldBackup {
         for lost in named.0.iter().filter(|it| !blobs.contains_key(it)) {
             notes.lack(name, format_args!("blob {lost} is missing"));
         }
+        // A repair may have lost steps of any age, so the timelines after one count as others.
+        let lines = timeline
+            .ancestors
+            .into_iter()
+            .chain([(timeline.id, revision)]);
+        let lineage = lines
+            .map(|(id, last)| format!("{id:016x}-{repairs} {last}\n"))
+            .collect();
         Ok(Self {
+            lineage,
             name: name.into(),
             shelf,
             snapshot,
@@ -216,7 +228,10 @@ impl WorldBackup {
 
     fn bytes(&self) -> u64 {
         let snapshot = self.snapshot.as_ref().map_or(0, |(_, bytes)| *bytes);
-        snapshot + self.layout.bytes() + self.blobs.values().map(|it| it.bytes).sum::<u64>()
+        snapshot
+            + self.layout.bytes()
+            + self.lineage.len() as u64
+            + self.blobs.values().map(|it| it.bytes).sum::<u64>()
     }
 
     /// It is an error only if the recipient has gone.
@@ -258,7 +273,10 @@ impl WorldBackup {
                 Err(error) => notes.lack(name, format_args!("blob {hash} cannot be read: {error}")),
             }
         }
-        send_file(to, &format!("{world}/{BACKUP_MARKER}"), |_| Ok(()))?.map(drop)
+        send_file(to, &format!("{world}/{BACKUP_MARKER}"), |out| {
+            out.write_all(self.lineage.as_bytes())
+        })?
+        .map(drop)
     }
 }
 

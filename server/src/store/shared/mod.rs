@@ -335,17 +335,14 @@ impl Depot for Deployment {
     }
 
     /// Without its name it is a draft, which a collection removes if this does not get to the end.
-    fn remove(&self, name: &str) -> Result<Collected, StoreError> {
+    fn remove(&self, name: &str) -> Result<(), StoreError> {
         const UNNAME: &str =
             "UPDATE jarvig_worlds SET name = NULL, fence = fence + 1, holder = NULL
             WHERE name = $1 RETURNING id";
-        let mut collected = Collected::default();
         for row in self.backend.database.query(UNNAME, &[&name])? {
-            self.backend
-                .world(column(&row, 0)?)
-                .remove_draft(&mut collected)?;
+            (self.backend.world(column(&row, 0)?)).remove_draft(&mut Collected::default())?;
         }
-        Ok(collected)
+        Ok(())
     }
 
     fn append_to_audit(&self, lines: &str) -> io::Result<()> {

@@ -107,7 +107,10 @@ pub fn worlds_are_copied_renamed_deleted_and_brought_back(settings: Settings) {
         .expect("a rename");
     }
     server.restart();
-    super::await_log(&server, r#"action="remove""#);
+    super::await_log(&server, r#"action="purge""#);
+    world(&server, "world purge attic").failure(1, "has been deleted");
+    world(&server, "world delete attic").success();
+    world(&server, "world purge attic").success();
     assert_eq!(names(&server, &["--deleted"]), json!([]));
 }
 

@@ -139,8 +139,10 @@ fn a_data_folder_is_upgraded_only_by_a_start_that_works_and_keeps_its_links() {
         let folder = unpack(&release, "data");
         let data = folder.path().join("data");
         let (before, admin) = (files(&data), read(data.join("admin.invite")));
-        let upkeep = |command| run(Settings::default().command(&data).arg(command), b"");
+        let upkeep = |command: &str| run(Settings::default().command(&data).arg(command), b"");
         upkeep("verify").success();
+        let taken = std::net::UdpSocket::bind("127.0.0.1:0").unwrap();
+        upkeep(&format!("--listen={}", taken.local_addr().unwrap())).failure(1, "cannot listen");
         assert!(files(&data) == before);
         let snapshot = data.join("worlds/main/snapshot");
         fs::write(&snapshot, "damaged").unwrap();
