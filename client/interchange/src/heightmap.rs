@@ -84,6 +84,7 @@ pub fn read_heightmap(path: &Path, relief: Relief) -> Result<Model> {
             .then_some(uneven)
             .into_iter()
             .collect(),
+        notes: Default::default(),
     })
 }
 
@@ -96,9 +97,6 @@ fn greys(bytes: &[u8]) -> Result<(usize, Vec<u16>)> {
             "it is a {} image, and {WANTED}",
             format!("{other:?}").to_uppercase()
         ),
-        Err(_) if bytes.starts_with(b"version https://git-lfs") => {
-            refuse!("it is a Git LFS pointer; `git lfs pull` fetches the image itself")
-        }
         Err(_) => refuse!("it is not a PNG image, and {WANTED}"),
     }
     let damaged = |error| ImportError::new(format_args!("its PNG data is damaged: {error}"));

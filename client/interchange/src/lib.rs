@@ -12,28 +12,32 @@ mod material;
 mod mesh;
 mod names;
 mod output;
+mod quantization;
 mod report;
 mod revise;
 mod save;
 mod scene;
+mod specular_glossiness;
 mod texture;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use foldhash::HashMap;
 use jarvig_protocol::components::Environment;
-use jarvig_protocol::{Asset, AssetContent, BlobHash, Command, EntityUuid};
+use jarvig_protocol::{Asset, AssetContent, AssetUuid, BlobHash, Command, EntityUuid};
 
 pub use export::write_glb;
 pub use find::find_models;
 pub use heightmap::{Relief, is_heightmap, read_heightmap};
 pub use level::{parse_level, read_level, read_level_blob, write_level};
+pub use quantization::Unit;
 pub use report::ImportError;
-pub use revise::{Earlier, Imports, Revision, Versions, place_in_file};
-pub use save::Fetch;
+pub use revise::{Earlier, Edits, Imports, OldMesh, Reframe, Revision, Versions, place_in_file};
+pub use save::{Fetch, Proceed};
 
 use file::{Budget, Document};
 use material::Materials;
-use output::Output;
+use output::{Note, Output};
 use scene::Scene;
 
 /// What an import adds to a world.
@@ -58,14 +62,25 @@ pub struct Model {
     pub blobs: Vec<(BlobHash, Vec<u8>)>,
     /// What was left out or mended. Text from the file is already escaped for a terminal.
     pub warnings: Vec<String>,
+    notes: HashMap<AssetUuid, Note>,
 }
 
-/// Reads a `.gltf` or `.glb` file, and the files that it refers to.
+/// Reads a `.gltf` or `.glb` file, and the side files that it names in its folder and that folder's
+/// parent.
 pub fn read_model(path: &Path, placement: Placement) -> Result<Model, ImportError> {
+    read_model_within(path, placement, &[])
+}
+
+/// [`read_model`], with side files from the folders `roots` as well.
+pub fn read_model_within(
+    path: &Path,
+    placement: Placement,
+    roots: &[PathBuf],
+) -> Result<Model, ImportError> {
     let budget = Budget::default();
     let bytes = file::read_model_file(path, &budget)?;
     let mut output = Output::new(path);
-    let document = Document::open(path, &bytes, &budget, &mut output.warnings)?;
+    let document = Document::open(path, roots, &bytes, &budget, &mut output.warnings)?;
 
     let scene = Scene::read(&document.json, &mut output.warnings)?;
     let mut materials = Materials::import(&document, &mut output)?;

@@ -1,12 +1,14 @@
 //! Materials, and what each asks of the primitives that use it.
 
-use jarvig_protocol::components::{AlphaMode, Material, TextureSlot};
+use jarvig_protocol::components::{AlphaMode, Described, Material, TextureSlot};
 use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, TextureBinding};
 
 use crate::file::schema::{self, TextureInfo};
 use crate::file::{Document, Int};
-use crate::output::Output;
+use crate::output::{Note, Output};
+use crate::quantization::UvUnits;
 use crate::report::{At, Result, quoted, refuse};
+use crate::specular_glossiness;
 use crate::texture::{Role, Textures};
 
 /// An imported material, as a primitive sees it.
@@ -17,6 +19,8 @@ pub(crate) struct Surface {
     pub uv_sources: [Int; 2],
     /// Which of the two sets a texture reads.
     pub uv_used: [bool; 2],
+    /// What turns each set into real coordinates.
+    pub uv_units: UvUnits,
     /// The set that the normal texture reads, if there is one.
     pub normal_uv_set: Option<usize>,
 }
@@ -29,10 +33,27 @@ pub(crate) struct Materials {
 impl Materials {
     /// Imports every material of the file, and the textures that they use.
     pub fn import(document: &Document<'_>, output: &mut Output) -> Result<Self> {
+        let json = &document.json;
         let mut textures = Textures::default();
-        let materials = document.json.materials.iter().enumerate();
-        let surfaces =
-            materials.map(|(index, json)| import(document, index, json, &mut textures, output));
+        let requires_glossiness = json.requires(specular_glossiness::EXTENSION);
+        let mut users = vec![Vec::new(); json.materials.len()];
+        // Without the extension, integer coordinates are real ones, and a transform is the artist's.
+        if json.uses("KHR_mesh_quantization") {
+            for primitive in json.meshes.iter().flat_map(|it| it.primitives.iter()) {
+                if let Some(users) = primitive.material.and_then(|it| users.get_mut(it.0)) {
+                    users.push(primitive);
+                }
+            }
+        }
+        let surfaces = users.iter().enumerate().map(|(index, users)| {
+            import(
+                document,
+                (index, users),
+                requires_glossiness,
+                &mut textures,
+                output,
+            )
+        });
         Ok(Self {
             surfaces: surfaces.collect::<Result<_>>()?,
             default: None,
@@ -50,7 +71,13 @@ impl Materials {
             (None, None) => {
                 let name = format!("{} default material", output.model_name);
                 let place = "materials/default".to_owned();
-                let surface = add(place, &name, &gltf_default(), FIRST_UV_SETS, output)?;
+                let surface = add(
+                    place,
+                    &name,
+                    &gltf_default(),
+                    (FIRST_UV_SETS, [false; 2]),
+                    output,
+                )?;
                 Ok(*self.default.insert(surface))
             }
         }
@@ -69,13 +96,23 @@ fn gltf_default() -> Material {
 
 fn import(
     document: &Document<'_>,
-    index: usize,
-    json: &schema::Material,
+    (index, users): (usize, &[&schema::Primitive]),
+    requires_glossiness: bool,
     textures: &mut Textures,
     output: &mut Output,
 ) -> Result<Surface> {
-    let place = format!("materials/{index}");
-    let (mut material, [base_color, metallic_roughness]) = read_base(json);
+    let (json, place) = (
+        &document.json.materials[index],
+        format!("materials/{index}"),
+    );
+    let (mut material, [base_color, metallic_roughness]) =
+        match specular_glossiness::preferred(json, requires_glossiness) {
+            Some(glossy) => (
+                specular_glossiness::convert(glossy, |cause| output.warnings.add(&place, cause)),
+                [glossy.diffuse_texture.as_deref(), None],
+            ),
+            None => read_base(json),
+        };
     let normal = json.normal_texture.as_deref();
     let occlusion = json.occlusion_texture.as_deref();
     let emissive = json.emissive_texture.as_deref();
@@ -126,7 +163,13 @@ fn import(
     material.emissive_texture = bind(emissive, Role::Emissive)?;
 
     let name = output.surface_name(json.name.get(), AssetKind::Material, index);
-    add(place, &name, &material, uv_sources, output)
+    let is_quantized = uv_sources.map(|set| {
+        let attribute = format!("TEXCOORD_{set}");
+        let accessors = users.iter().filter_map(|it| it.attributes.get(&attribute));
+        let mut accessors = accessors.peekable();
+        accessors.peek().is_some() && accessors.all(|&it| document.is_quantized(it))
+    });
+    add(place, &name, &material, (uv_sources, is_quantized), output)
 }
 
 /// Colour, metallic and roughness, and the base colour and metallic-roughness textures.
@@ -138,16 +181,6 @@ fn read_base(json: &schema::Material) -> (Material, [Option<&TextureInfo>; 2]) {
         material.metallic = pbr.metallic_factor.unwrap_or(1.0);
         material.roughness = pbr.roughness_factor.unwrap_or(1.0);
         textures = [&pbr.base_color_texture, &pbr.metallic_roughness_texture].map(Option::as_deref);
-    } else if let Some(glossy) = &json.extensions.specular_glossiness {
-        // With no base material to fall back on, the diffuse colour is nearer than white metal.
-        material.base_color = glossy.diffuse_factor.unwrap_or([1.0; 4]);
-        material.metallic = 0.0;
-        material.roughness = match glossy.specular_glossiness_texture {
-            // The factor only scales the texture, and alone would make a mirror.
-            Some(_) => Material::default().roughness,
-            None => 1.0 - glossy.glossiness_factor.unwrap_or(1.0),
-        };
-        textures[0] = glossy.diffuse_texture.as_deref();
     }
     (material, textures)
 }
@@ -177,7 +210,7 @@ fn add(
     place: String,
     name: &str,
     material: &Material,
-    uv_sources: [Int; 2],
+    (uv_sources, is_quantized): ([Int; 2], [bool; 2]),
     output: &mut Output,
 ) -> Result<Surface> {
     let slots = [
@@ -188,9 +221,21 @@ fn add(
         &material.emissive_texture,
     ];
     let is_read = |set| slots.into_iter().flatten().any(|slot| slot.uv_set == set);
-    let fields = output.fit(&place, material)?.fields;
+    let mut fields = output.fit(&place, material)?.fields;
+    let units = UvUnits::of(slots.into_iter().flatten().map(|it| &**it), is_quantized);
+    let mut note = None;
+    if units != UvUnits::default() {
+        let quantized = fields.clone();
+        units.take_out_of(&mut fields);
+        let material = Material::from_fields(&fields).unwrap_or_default();
+        fields = output.fit(&place, &material)?.fields;
+        note = Some(Note::Material { units, quantized });
+    }
+    let uuid = output.add_asset(place, name, AssetContent::Material(fields))?;
+    output.notes.extend(note.map(|it| (uuid, it)));
     Ok(Surface {
-        uuid: output.add_asset(place, name, AssetContent::Material(fields))?,
+        uuid,
+        uv_units: units,
         uv_sources,
         uv_used: [0, 1].map(is_read),
         normal_uv_set: (material.normal_texture.as_ref()).map(|slot| slot.uv_set.into()),

@@ -3,23 +3,43 @@
 use std::fmt::Display;
 use std::path::Path;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use jarvig_protocol::components::{Described, Environment, registry};
 use jarvig_protocol::{
     Asset, AssetContent, AssetKind, AssetSource, AssetUuid, BlobHash, Command, ComponentData,
-    EntityUuid, FieldKind, PropertyValue, limits, wire,
+    EntityUuid, FieldKind, Fields, PropertyValue, limits, wire,
 };
 
 use crate::Model;
 use crate::find::has_model_extension;
 use crate::names::is_stock;
+use crate::quantization::{MeshUnit, UvUnits};
 use crate::report::{At, ImportError, Result, Warnings, refuse};
 
 /// A value that misses its range by less than this is an exporter's rounding, and mended silently.
 const ROUNDING: f64 = 1e-3;
 
+/// What matching an asset to an earlier import takes, beyond the asset itself.
+#[derive(Clone, Debug)]
+pub(crate) enum Note {
+    Mesh {
+        unit: Box<MeshUnit>,
+        /// The blob that its numbers give as the file has them, if they are quantized.
+        quantized: Option<BlobHash>,
+    },
+    /// A material whose meshes have quantized texture coordinates.
+    Material {
+        units: UvUnits,
+        /// Its fields as the file has them.
+        quantized: Fields,
+    },
+    /// It stands in for the texture of this name.
+    Placeholder(String),
+}
+
 pub(crate) struct Output {
     pub warnings: Warnings,
+    pub notes: HashMap<AssetUuid, Note>,
     /// The file's name without its extensions.
     pub model_name: String,
     file_name: String,
@@ -35,12 +55,9 @@ impl Output {
     pub fn new(path: &Path) -> Self {
         Self {
             warnings: Warnings::default(),
+            notes: HashMap::default(),
             model_name: model_name(path),
-            file_name: path
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned(),
+            file_name: file_name(path),
             assets: Vec::new(),
             entities: Vec::new(),
             blobs: Vec::new(),
@@ -148,6 +165,7 @@ impl Output {
             commands: commands.collect(),
             blobs: self.blobs,
             warnings: self.warnings.into_lines(),
+            notes: self.notes,
         }
     }
 
@@ -171,6 +189,12 @@ impl Output {
         }
         Ok(())
     }
+}
+
+/// A file's name, as an asset's source has it.
+pub(crate) fn file_name(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default();
+    name.to_string_lossy().into_owned()
 }
 
 /// A file's name without its extensions.

@@ -1,7 +1,7 @@
 //! Writing a file whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,11 +10,32 @@ use jarvig_protocol::BlobHash;
 /// Gives the bytes of a mesh or texture. Its error ends the export, and is passed on as it is.
 pub type Fetch<'a> = &'a mut dyn FnMut(BlobHash) -> io::Result<Arc<[u8]>>;
 
+/// Asked often while a file is written. Its error ends the export, and is passed on as it is.
+pub type Proceed<'a> = &'a dyn Fn() -> io::Result<()>;
+
+/// A file that takes bytes only while the work is to go on.
+pub(crate) struct Stoppable<'a>(&'a File, Proceed<'a>);
+
+impl Write for Stoppable<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        const STRIDE_BYTES: usize = 4 << 20;
+        (self.1)()?;
+        self.0.write(&bytes[..bytes.len().min(STRIDE_BYTES)])
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
 /// Puts what `write` writes at `path`, once all of it is on the disk. A file that is there keeps
 /// its permissions, and a link to it stays a link.
+///
+/// `write` should wait for nothing: a process that is killed meanwhile leaves the temporary file.
 pub(crate) fn save(
     path: &Path,
-    write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
+    proceed: Proceed<'_>,
+    write: impl FnOnce(&mut BufWriter<Stoppable<'_>>) -> io::Result<()>,
 ) -> io::Result<()> {
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let old = fs::metadata(&path).ok();
@@ -26,14 +47,15 @@ pub(crate) fn save(
     let mut builder = tempfile::Builder::new();
     // Made like any other file, where the default would be for its owner alone.
     let file = (builder.prefix(".jarvig-")).make_in(folder_of(&path), |it| File::create_new(it))?;
-    let mut out = BufWriter::with_capacity(1 << 16, file.as_file());
+    let mut out = BufWriter::with_capacity(1 << 16, Stoppable(file.as_file(), proceed));
     write(&mut out)?;
-    let written = out.into_inner()?;
+    let Stoppable(written, _) = out.into_inner()?;
     if let Some(old) = old {
         // Some file systems have no permissions to keep.
         written.set_permissions(old.permissions()).ok();
     }
     written.sync_all()?;
+    proceed()?;
     file.persist(&path)?;
     Ok(())
 }

@@ -1,6 +1,5 @@
 //! Textures: the file's own image bytes where they decode, and otherwise a placeholder.
 
-use std::borrow::Cow;
 use std::io::Cursor;
 use std::panic;
 use std::path::Path;
@@ -13,8 +12,8 @@ use jarvig_protocol::{
 };
 use percent_encoding::percent_decode_str;
 
-use crate::file::{Document, Int, schema};
-use crate::output::{Output, check_blob_size};
+use crate::file::{Claim, Document, Int, schema};
+use crate::output::{Note, Output, check_blob_size};
 use crate::report::{At, ImportError, Result, refuse};
 
 /// What a material uses a texture for.
@@ -65,7 +64,8 @@ impl Textures {
         let mut place = format!("textures/{index}");
         let sampler = read_sampler(&document.json, texture).at(&place)?;
         let given = texture_name(&document.json, texture);
-        let mut name = output.surface_name(given.as_deref(), AssetKind::Texture, index.0);
+        let own_name = output.surface_name(given.as_deref(), AssetKind::Texture, index.0);
+        let mut name = own_name.clone();
 
         let (blob, role) = match self.best_image(document, texture, output) {
             Ok(blob) => (blob, None),
@@ -86,6 +86,9 @@ impl Textures {
             }
         };
         let uuid = output.add_asset(place, &name, AssetContent::Texture { blob, sampler })?;
+        if role.is_some() {
+            output.notes.insert(uuid, Note::Placeholder(own_name));
+        }
         self.assets.insert((index, role), uuid);
         Ok(uuid)
     }
@@ -159,18 +162,23 @@ fn read_sampler(json: &schema::Root, texture: &schema::Texture) -> Result<Sample
 
 /// An image as an encoded blob.
 fn read_image(document: &Document<'_>, image: &schema::Image) -> Result<Vec<u8>> {
-    let bytes = match (&image.uri, image.buffer_view) {
+    match (&image.uri, image.buffer_view) {
         (_, Some(view)) => {
             let bytes = document.view(view)?;
             // Any number of images may name the same view.
             document.budget.unpack(bytes.len())?;
-            Cow::Borrowed(bytes)
+            encode_image(document, bytes)
         }
-        (Some(uri), None) => Cow::Owned(document.fetch(uri, limits::BLOB_BYTES + 1)?),
+        (Some(uri), None) => document.fetch((uri, Claim::Image), limits::BLOB_BYTES + 1, |bytes| {
+            encode_image(document, &bytes)
+        }),
         (None, None) => refuse!("it has neither a uri nor a bufferView"),
-    };
+    }
+}
+
+fn encode_image(document: &Document<'_>, bytes: &[u8]) -> Result<Vec<u8>> {
     // The bytes decide, since exporters get the declared type wrong.
-    let (format, encoding) = match image::guess_format(&bytes) {
+    let (format, encoding) = match image::guess_format(bytes) {
         Ok(format @ ImageFormat::Png) => (format, ImageEncoding::Png),
         Ok(format @ ImageFormat::Jpeg) => (format, ImageEncoding::Jpeg),
         Ok(format @ ImageFormat::WebP) => (format, ImageEncoding::WebP),
@@ -178,7 +186,7 @@ fn read_image(document: &Document<'_>, image: &schema::Image) -> Result<Vec<u8>>
         _ => refuse!("it is not a PNG, JPEG or WebP image"),
     };
     check_blob_size(bytes.len())?;
-    let decode = panic::AssertUnwindSafe(|| decoded_size(document, &bytes, format));
+    let decode = panic::AssertUnwindSafe(|| decoded_size(document, bytes, format));
     let Ok(size) = panic::catch_unwind(decode) else {
         refuse!("it does not decode");
     };
@@ -187,7 +195,7 @@ fn read_image(document: &Document<'_>, image: &schema::Image) -> Result<Vec<u8>>
         width,
         height,
         encoding,
-        bytes: &bytes,
+        bytes,
     };
     Ok(data.encode())
 }

@@ -1,11 +1,13 @@
 //! `jarvig import`, `export`, `load` and `assets`.
 
+use std::cell::{Cell, OnceCell};
 use std::io;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressStyle};
 use jarvig_interchange::{Relief, place_in_file};
 use jarvig_link::Link;
@@ -13,8 +15,8 @@ use jarvig_protocol::wire::Query;
 use jarvig_protocol::{Asset, printable};
 use serde_json::json;
 
-use super::Verdict;
 use super::output::{Output, complain};
+use super::{Verdict, interrupt};
 use crate::files::{
     self, Effect, Exported, Format, ImportOptions, Imported, Place, Progress, Versions,
 };
@@ -36,12 +38,28 @@ pub struct ImportArguments {
     /// Update the earlier file of the same name, however little the two have in common
     #[arg(long, conflicts_with = "as_new")]
     update: bool,
+    /// Let models read buffers and images from anywhere in this folder too; may be repeated
+    #[arg(long = "root", value_name = "DIR")]
+    #[arg(value_parser = PathBufValueParser::new().try_map(folder))]
+    roots: Vec<PathBuf>,
     /// For a heightmap, the metres between two pixels [default: 1]
     #[arg(long, value_name = "METRES")]
     spacing: Option<f64>,
     /// For a heightmap, the metres from black up to white [default: an eighth of its size]
     #[arg(long, value_name = "METRES")]
     height: Option<f64>,
+}
+
+fn folder(path: PathBuf) -> Result<PathBuf, &'static str> {
+    path.is_dir().then_some(path).ok_or("it is not a folder")
+}
+
+/// Calls a cancelled command interrupted, as nothing else cancels it.
+fn explain(error: files::Error, consequence: &str) -> anyhow::Error {
+    match error {
+        files::Error::Cancelled => anyhow!("interrupted, so {consequence}"),
+        other => other.into(),
+    }
 }
 
 pub fn import(link: &mut Link, arguments: &ImportArguments, out: &mut Output) -> Result<Verdict> {
@@ -55,12 +73,17 @@ pub fn import(link: &mut Link, arguments: &ImportArguments, out: &mut Output) ->
         (_, true) => Versions::Update,
         _ => Versions::Recognise,
     };
+    interrupt::catch()?;
     let (bar, mut verdict) = (Bar::new(), Verdict::Done);
-    let unwritten = std::cell::OnceCell::new();
-    let watch = |progress: Progress<'_>| match unwritten.get() {
-        Some(_) => ControlFlow::Break(()),
-        None => bar.show(progress),
+    let (unwritten, count) = (OnceCell::new(), Cell::new(None));
+    let watch = |progress: Progress<'_>| {
+        count.set(Some(progress.count));
+        match unwritten.get() {
+            Some(_) => ControlFlow::Break(()),
+            None => bar.show(progress),
+        }
     };
+    let (mut landed, mut last) = (0, None);
     let ImportArguments {
         spacing, height, ..
     } = *arguments;
@@ -68,18 +91,35 @@ pub fn import(link: &mut Link, arguments: &ImportArguments, out: &mut Output) ->
         place,
         versions,
         relief: Relief { spacing, height },
+        roots: arguments.roots.clone(),
     };
     let ended = files::import(link, &arguments.paths, options, watch, |file, result| {
-        if result.is_err() {
-            verdict = Verdict::Refused;
+        match result {
+            Ok(_) => (landed, last) = (landed + 1, Some(file.to_owned())),
+            Err(_) => verdict = Verdict::Refused,
         }
         let print = || report(&file.to_string_lossy(), result, out).and_then(|()| out.flush());
         if let Err(error) = bar.0.suspend(print) {
             unwritten.get_or_init(|| error);
         }
     });
+    drop(bar);
+    if let Some(count) = count
+        .get()
+        .filter(|_| ended.is_err() || unwritten.get().is_some())
+    {
+        let last = last.map(|it| format!(", the last of them {}", it.display()));
+        let doubt = match ended {
+            Err(files::Error::Link(_)) => "; the next may have landed too",
+            _ => "",
+        };
+        let last = last.unwrap_or_default();
+        complain(format_args!(
+            "{landed} of {count} files landed{last}{doubt}"
+        ));
+    }
     unwritten.into_inner().map_or(Ok(()), Err)?;
-    ended?;
+    ended.map_err(|error| explain(error, "the rest are not imported"))?;
     Ok(verdict)
 }
 
@@ -132,8 +172,19 @@ pub fn export_path(path: PathBuf) -> Result<PathBuf, &'static str> {
 
 pub fn export(link: &mut Link, path: &Path, out: &mut Output) -> Result<()> {
     let (bar, file) = (Bar::new(), path.to_string_lossy());
-    let exported = files::export(link, path, |progress| bar.show(progress));
+    // Until something is written, a signal may as well end the process.
+    let catching = OnceCell::new();
+    let exported = files::export(link, path, |progress| {
+        if progress.stage == files::Stage::Writing
+            && catching.get_or_init(interrupt::catch).is_err()
+        {
+            return ControlFlow::Break(());
+        }
+        bar.show(progress)
+    });
     drop(bar);
+    catching.into_inner().transpose()?;
+    let exported = exported.map_err(|error| explain(error, "nothing is written"));
     let Exported {
         revision,
         entities,
@@ -147,8 +198,10 @@ pub fn export(link: &mut Link, path: &Path, out: &mut Output) -> Result<()> {
 
 pub fn load(link: &mut Link, path: &Path, out: &mut Output) -> Result<()> {
     let (bar, file) = (Bar::new(), path.to_string_lossy());
+    interrupt::catch()?;
     let loaded = files::load(link, path, |progress| bar.show(progress));
     drop(bar);
+    let loaded = loaded.map_err(|error| explain(error, "the world is as it was"));
     let outcome = loaded.with_context(|| format!("cannot load {file}"))?;
     let (revision, changed, warnings) = (outcome.revision, outcome.changed, outcome.warnings);
     if out.wants_json {
@@ -210,6 +263,7 @@ impl Bar {
         Self(bar)
     }
 
+    /// Ends the work once it is interrupted.
     fn show(&self, progress: Progress<'_>) -> ControlFlow<()> {
         const STEPS: u64 = 1000;
         let Progress {
@@ -231,7 +285,10 @@ impl Bar {
             index + 1,
             printable(&file)
         ));
-        ControlFlow::Continue(())
+        match interrupt::is_raised() {
+            true => ControlFlow::Break(()),
+            false => ControlFlow::Continue(()),
+        }
     }
 }
 

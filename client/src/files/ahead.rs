@@ -1,10 +1,13 @@
 //! Reading the next models on other threads, while the present one lands.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use jarvig_interchange::{Model, Placement, read_model};
+use foldhash::HashSet;
+use jarvig_interchange::{Model, Placement, read_model_within};
 use jarvig_link::Blobs;
+use jarvig_protocol::BlobHash;
 
 use super::Error;
 
@@ -21,8 +24,18 @@ const STACK_BYTES: usize = 8 << 20;
 #[derive(Clone)]
 pub(super) struct Job {
     pub file: PathBuf,
-    /// Whether all of its blobs will be needed, as it is no version of an earlier import.
-    pub is_new: bool,
+    /// Further folders that its side files may lie in.
+    pub roots: Arc<[PathBuf]>,
+}
+
+/// The blobs that the server has said it holds. The files of a kit often share an image.
+#[derive(Clone, Default)]
+struct Stored(Arc<Mutex<HashSet<BlobHash>>>);
+
+impl Stored {
+    fn lock(&self) -> MutexGuard<'_, HashSet<BlobHash>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 /// Lane *n* has every fourth job from the *n*th. Dropping them ends each after its present one.
@@ -30,15 +43,21 @@ pub(super) struct Ahead {
     placement: Placement,
     lanes: Vec<Receiver<Option<Result<Model, Error>>>>,
     taken: usize,
+    stored: Stored,
 }
 
 impl Ahead {
     pub fn start(jobs: &[Job], placement: Placement, blobs: &Blobs) -> Self {
+        let stored = Stored::default();
         let lane = |first| {
             let jobs: Vec<_> = jobs.iter().skip(first).step_by(LANES).cloned().collect();
             let (blobs, (done, lane)) = (blobs.clone(), mpsc::sync_channel(0));
+            let stored = stored.clone();
             let work = move || {
-                (jobs.iter()).try_for_each(|job| done.send(job.prepare(placement, &blobs)).ok())
+                let mut models = jobs
+                    .iter()
+                    .map(|job| job.prepare(placement, &blobs, &stored));
+                models.try_for_each(|model| done.send(model).ok())
             };
             // A lane that has no thread leaves each of its files to be read in its turn.
             (std::thread::Builder::new()
@@ -51,25 +70,46 @@ impl Ahead {
             placement,
             lanes: (0..LANES).map(lane).collect(),
             taken: 0,
+            stored,
         }
     }
 
-    /// The model of the next job, whose file this is. Blobs that it lacks are on the server.
-    pub fn take(&mut self, file: &Path) -> Result<Model, Error> {
+    /// The model of `job`, which is the next. Blobs that it lacks are on the server.
+    pub fn take(&mut self, job: &Job) -> Result<Model, Error> {
         let prepared = self.lanes[self.taken % LANES].recv().ok().flatten();
         self.taken += 1;
-        prepared.unwrap_or_else(|| read_model(file, self.placement).map_err(Error::file))
+        prepared.unwrap_or_else(|| job.read(self.placement, &self.stored))
+    }
+
+    /// Spares later models the blobs that the server now holds.
+    pub fn note_stored(&self, hashes: Vec<BlobHash>) {
+        self.stored.lock().extend(hashes);
     }
 }
 
 impl Job {
-    fn prepare(&self, placement: Placement, blobs: &Blobs) -> Option<Result<Model, Error>> {
+    fn read(&self, placement: Placement, stored: &Stored) -> Result<Model, Error> {
+        let model = read_model_within(&self.file, placement, &self.roots);
+        let mut model = model.map_err(Error::file)?;
+        let stored = stored.lock();
+        model.blobs.retain(|(hash, _)| !stored.contains(hash));
+        Ok(model)
+    }
+
+    fn prepare(
+        &self,
+        placement: Placement,
+        blobs: &Blobs,
+        stored: &Stored,
+    ) -> Option<Result<Model, Error>> {
         let is_small = (self.file.metadata()).is_ok_and(|it| it.len() <= READ_BYTES);
         is_small.then(|| {
-            let mut model = read_model(&self.file, placement).map_err(Error::file)?;
+            let mut model = self.read(placement, stored)?;
             let bytes: usize = model.blobs.iter().map(|it| it.1.len()).sum();
-            if self.is_new && bytes <= UPLOADED_BYTES {
+            if bytes <= UPLOADED_BYTES {
+                let hashes: Vec<_> = model.blobs.iter().map(|it| it.0).collect();
                 blobs.upload(std::mem::take(&mut model.blobs), |_| {})?;
+                stored.lock().extend(hashes);
             }
             Ok(model)
         })

@@ -1,7 +1,11 @@
 //! Models into the world: each file's blobs, then its commands as one request.
+//!
+//! Every blob is offered, even of a file that is unchanged. The server asks only for those that it
+//! lacks or finds damaged, so an import mends them.
 
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use jarvig_interchange::{
@@ -13,14 +17,16 @@ use jarvig_protocol::wire::Query;
 use jarvig_protocol::{AssetKind, AssetUuid, Class, Command, EntityUuid};
 
 use super::ahead::{Ahead, Job};
-use super::overrides::Overrides;
-use super::{Error, Progress, Stage, Watch, drop_events, step_label, upload};
+use super::users::Users;
+use super::{Error, Progress, Stage, Watch, drop_events, overrides, poses, step_label, upload};
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct ImportOptions {
     pub place: Place,
     pub versions: Versions,
     pub relief: Relief,
+    /// Further folders that side files may lie in, and that links may lead to.
+    pub roots: Vec<PathBuf>,
 }
 
 /// Whether a model's nodes become entities.
@@ -59,28 +65,26 @@ pub fn import(
     mut watch: impl FnMut(Progress<'_>) -> ControlFlow<()>,
     mut report: impl FnMut(&Path, Result<Imported, String>),
 ) -> Result<(), Error> {
-    let files: Vec<_> = paths.iter().flat_map(|path| models_at(path)).collect();
-    let imports = Imports::new(link.content(Query::Assets)?.assets);
-    let jobs = files
-        .iter()
-        .filter(|(file, found)| found.is_ok() && !is_heightmap(file));
-    let jobs = jobs.map(|(file, _)| Job {
-        is_new: !imports.has_namesake(file),
-        file: file.clone(),
-    });
+    let files = paths.iter().flat_map(|it| models_at(it, &options.roots));
+    let files: Vec<_> = files.collect();
+    let jobs = (files.iter()).filter(|(job, found)| found.is_ok() && !is_heightmap(&job.file));
+    let jobs: Vec<_> = jobs.map(|(job, _)| job.clone()).collect();
+    let assets = link.content(Query::Assets)?.assets;
+    let imports = Imports::new(assets, jobs.iter().map(|it| it.file.as_path()));
     let placement = match options.place {
         Place::Never => Placement::Library,
         _ => Placement::Scene,
     };
     let mut importer = Importer {
-        ahead: Ahead::start(&jobs.collect::<Vec<_>>(), placement, link.blobs()),
+        ahead: Ahead::start(&jobs, placement, link.blobs()),
         imports,
         pieces: None,
-        overrides: Overrides::default(),
+        users: Users::default(),
         link,
         options,
     };
-    for (index, (file, found)) in files.iter().enumerate() {
+    for (index, (job, found)) in files.iter().enumerate() {
+        let file = job.file.as_path();
         let mut watch = Watch {
             file,
             index,
@@ -88,7 +92,7 @@ pub fn import(
             tell: &mut watch,
         };
         let found = found.clone().map_err(Error::File);
-        match found.and_then(|()| importer.import(&mut watch)) {
+        match found.and_then(|()| importer.import(job, &mut watch)) {
             Ok(imported) => report(file, Ok(imported)),
             Err(Error::File(cause)) => report(file, Err(cause)),
             Err(error) => return Err(error),
@@ -97,16 +101,33 @@ pub fn import(
     Ok(())
 }
 
-/// The models at `path`, or `path` and why it has none.
-fn models_at(path: &Path) -> Vec<(PathBuf, Result<(), String>)> {
-    match find_models(path) {
-        Ok(models) if !models.is_empty() => models.into_iter().map(|it| (it, Ok(()))).collect(),
-        Ok(_) => vec![(
-            path.into(),
-            Err("the folder holds no .gltf or .glb file".into()),
-        )],
-        Err(error) => vec![(path.into(), Err(error.to_string()))],
-    }
+/// The files at `path`, each with why it cannot be imported, if that is known already.
+fn models_at(path: &Path, given: &[PathBuf]) -> Vec<(Job, Result<(), String>)> {
+    let folder = path.is_dir().then(|| path.to_owned());
+    let roots = folder
+        .iter()
+        .chain(given)
+        .filter_map(|it| it.canonicalize().ok());
+    let roots: Arc<[_]> = roots.collect();
+    let job = |file| Job {
+        file,
+        roots: roots.clone(),
+    };
+    // A folder from a stranger may hold a link to someone's own models.
+    let check = |file: &Path| match folder.as_ref().and_then(|_| file.canonicalize().ok()) {
+        Some(real) if !roots.iter().any(|root| real.starts_with(root)) => Err(
+            "a link leads from it out of the imported folder, so it is not read; \
+             `import --root DIR` allows the files in DIR"
+                .to_owned(),
+        ),
+        _ => Ok(()),
+    };
+    let cause = match find_models(path) {
+        Ok(models) if models.is_empty() => "the folder holds no .gltf or .glb file".into(),
+        Ok(models) => return (models.iter().map(|it| (job(it.clone()), check(it)))).collect(),
+        Err(error) => error.to_string(),
+    };
+    vec![(job(path.into()), Err(cause))]
 }
 
 struct Importer<'a> {
@@ -116,31 +137,28 @@ struct Importer<'a> {
     imports: Imports,
     /// An entity that shows each mesh, found once for all files.
     pieces: Option<HashMap<AssetUuid, EntityUuid>>,
-    overrides: Overrides,
+    users: Users,
 }
 
 impl Importer<'_> {
-    fn import(&mut self, watch: &mut Watch<'_>) -> Result<Imported, Error> {
-        let (
-            file,
-            ImportOptions {
-                place, versions, ..
-            },
-        ) = (watch.file, self.options);
+    fn import(&mut self, job: &Job, watch: &mut Watch<'_>) -> Result<Imported, Error> {
+        let (file, place, versions) = (watch.file, self.options.place, self.options.versions);
         watch.at(Stage::Reading, 0, 0)?;
         if is_heightmap(file) {
             return self.import_heightmap(watch);
         }
-        let mut model = self.ahead.take(file)?;
+        let mut model = self.ahead.take(job)?;
         let revision = self.imports.revise(file, &mut model, versions);
         let (mut commands, mut warnings) = (revision.assets, model.warnings);
 
         let (mut done, total) = (0, model.blobs.iter().map(|it| it.1.len()).sum());
         watch.at(Stage::Uploading, done, total)?;
+        let hashes = model.blobs.iter().map(|it| it.0).collect();
         upload(self.link, model.blobs.into_iter().map(Ok), |bytes| {
             done += bytes;
             watch.at(Stage::Uploading, done, total)
         })?;
+        self.ahead.note_stored(hashes);
 
         watch.at(Stage::Applying, 0, 0)?;
         let (verb, effect) = match (&revision.earlier, commands.is_empty()) {
@@ -156,7 +174,9 @@ impl Importer<'_> {
             if standing.is_some() {
                 warnings.extend(unplaced_meshes(&commands));
             }
-            commands.extend(self.overrides.follow(self.link, earlier, &mut warnings)?);
+            let (link, users) = (&mut *self.link, &mut self.users);
+            commands.extend(overrides::follow(link, users, earlier, &mut warnings)?);
+            commands.extend(poses::follow(link, users, earlier, &mut warnings)?);
         }
         let placed = standing.is_none() && model.root.is_some();
         if placed {

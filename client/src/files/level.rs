@@ -1,9 +1,12 @@
 //! The whole world to a file, and back from level text.
 
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::io;
 use std::ops::ControlFlow;
 use std::path::Path;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use foldhash::HashSet;
 use jarvig_interchange::{blob_of, read_level, read_level_blob, write_glb, write_level};
@@ -12,6 +15,9 @@ use jarvig_protocol::wire::Query;
 use jarvig_protocol::{Command, Outcome, builtin};
 
 use super::{Error, Progress, Stage, Watch, drop_events, step_label, upload};
+
+/// How soon an export that waits for the server notices that it is cancelled.
+const CANCEL_DELAY: Duration = Duration::from_millis(50);
 
 /// What a world can be exported as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,14 +63,29 @@ pub fn export(
 
     let total = content.assets.iter().filter_map(blob_of).count();
     watch.at(Stage::Writing, 0, total)?;
-    let mut done = 0;
-    let mut fetch = |hash| {
-        let bytes = link.blobs().fetch(hash).map_err(Error::from);
-        done += 1;
-        let told = watch.at(Stage::Writing, done, total);
-        told.and(bytes).map_err(io::Error::other)
+    let (watch, done) = (RefCell::new(watch), Cell::new(0));
+    let proceed = || {
+        let told = watch.borrow_mut().at(Stage::Writing, done.get(), total);
+        told.map_err(io::Error::other)
     };
-    let written = write(path, &content, link.replica().types(), &mut fetch);
+    // Another thread waits for the server, and ends after the fetch that it is in.
+    let ((ask, asked), (answer, answers)) = (mpsc::channel(), mpsc::channel());
+    let blobs = link.blobs().clone();
+    let fetcher = move || (asked.iter()).try_for_each(|hash| answer.send(blobs.fetch(hash)).ok());
+    (std::thread::Builder::new().spawn(fetcher)).map_err(Error::file)?;
+    let mut fetch = |hash| {
+        ask.send(hash).map_err(io::Error::other)?;
+        let bytes = loop {
+            proceed()?;
+            match answers.recv_timeout(CANCEL_DELAY) {
+                Err(RecvTimeoutError::Timeout) => {}
+                answer => break answer.map_err(io::Error::other)?,
+            }
+        };
+        done.set(done.get() + 1);
+        bytes.map_err(|error| io::Error::other(Error::from(error)))
+    };
+    let written = write(path, &content, link.replica().types(), &mut fetch, &proceed);
     written.map_err(|error| error.downcast().unwrap_or_else(Error::file))?;
     Ok(Exported {
         revision,
@@ -89,17 +110,19 @@ pub fn load(
         .assets
         .iter()
         .filter_map(|it| Some((blob_of(it)?, it)));
-    let wanted = wanted.filter(|(hash, _)| !held.contains(hash) && builtin::blob(*hash).is_none());
+    let wanted = wanted.filter(|(hash, _)| builtin::blob(*hash).is_none());
     let wanted: BTreeMap<_, _> = wanted.collect();
+    // Those that the world has are offered too, so that the server can mend any that are damaged.
     let blobs = wanted
         .iter()
-        .map(|(&hash, asset)| match read_level_blob(path, hash) {
-            Ok(bytes) => Ok((hash, bytes)),
+        .filter_map(|(&hash, asset)| match read_level_blob(path, hash) {
+            Ok(bytes) => Some(Ok((hash, bytes))),
+            Err(_) if held.contains(&hash) => None,
             Err(cause) => {
                 let (kind, name, uuid) = (asset.content.kind(), &asset.name, asset.uuid);
-                Err(Error::file(format_args!(
+                Some(Err(Error::file(format_args!(
                     "{kind} \"{name}\" ({uuid}): {cause}"
-                )))
+                ))))
             }
         });
     let mut done = 0;

@@ -5,6 +5,8 @@ mod ahead;
 mod import;
 mod level;
 mod overrides;
+mod poses;
+mod users;
 
 use std::fmt;
 use std::ops::ControlFlow;

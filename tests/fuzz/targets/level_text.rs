@@ -55,10 +55,10 @@ fn export(content: &Content, hash: u128) {
             .ok_or_else(|| io::Error::other("no such blob"))
     };
     let (text, model) = (FOLDER.join("level.json"), FOLDER.join("level.glb"));
-    write_level(&text, content, registry(), &mut fetch).expect("level text is written");
+    write_level(&text, content, registry(), &mut fetch, &|| Ok(())).expect("level text is written");
     let again = read_level(&text, registry()).expect("what was written is read");
     assert_eq!(load(again), Some(hash));
-    write_glb(&model, content, registry(), &mut fetch).expect("a GLB is written");
+    write_glb(&model, content, registry(), &mut fetch, &|| Ok(())).expect("a GLB is written");
     read_model(&model, Placement::Library).expect("an export imports");
 }
 

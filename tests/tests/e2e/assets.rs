@@ -1,8 +1,12 @@
 //! Blobs by hash, and models from files.
 
 mod files;
+mod interrupts;
 pub mod kit;
+mod mending;
+mod quantized;
 mod reimport;
+mod side_files;
 
 use std::fs;
 use std::path::Path;

@@ -158,6 +158,7 @@ impl Exporter<'_> {
     }
 
     fn part(&mut self, mut primitive: Primitive) -> io::Result<Part> {
+        (self.proceed)()?;
         conform(&mut primitive);
         let points = || primitive.positions.iter().copied().map(Vec3::from);
         let [min, max] =

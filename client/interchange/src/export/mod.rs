@@ -21,7 +21,7 @@ use jarvig_protocol::{
 use serde_json::{Value, json};
 
 use crate::file::{COMPONENTS_KEY, HIDDEN_MESH_KEY};
-use crate::save::{Fetch, folder_of, save};
+use crate::save::{Fetch, Proceed, folder_of, save};
 use glb::Glb;
 
 /// Writes every entity, and the assets that they show. `content` is in tree order.
@@ -30,22 +30,22 @@ pub fn write_glb(
     content: &Content,
     types: &TypeRegistry,
     fetch: Fetch<'_>,
+    proceed: Proceed<'_>,
 ) -> io::Result<()> {
-    save(path, |out| {
-        let builtins: Vec<_> = builtin::assets().collect();
-        let mut exporter = Exporter {
-            glb: Glb::new(folder_of(path))?,
-            assets: (builtins.iter().chain(&content.assets))
-                .map(|it| (it.uuid, it))
-                .collect(),
-            types,
-            fetch,
-            meshes: meshes::Written::default(),
-            materials: materials::Written::default(),
-        };
-        exporter.scene(&content.entities)?;
-        exporter.glb.finish(out)
-    })
+    let builtins: Vec<_> = builtin::assets().collect();
+    let mut exporter = Exporter {
+        glb: Glb::new(folder_of(path))?,
+        assets: (builtins.iter().chain(&content.assets))
+            .map(|it| (it.uuid, it))
+            .collect(),
+        types,
+        fetch,
+        proceed,
+        meshes: meshes::Written::default(),
+        materials: materials::Written::default(),
+    };
+    exporter.scene(&content.entities)?;
+    save(path, proceed, |out| exporter.glb.finish(out))
 }
 
 struct Exporter<'a> {
@@ -53,6 +53,7 @@ struct Exporter<'a> {
     assets: HashMap<AssetUuid, &'a Asset>,
     types: &'a TypeRegistry,
     fetch: Fetch<'a>,
+    proceed: Proceed<'a>,
     meshes: meshes::Written,
     materials: materials::Written,
 }
@@ -68,7 +69,10 @@ impl<'a> Exporter<'a> {
 
         // Each entity's node has its index, and the nodes for its further payloads follow them all.
         let (mut ancestors, mut further) = (Vec::new(), Vec::new());
-        for entity in &entities {
+        for (index, entity) in entities.iter().enumerate() {
+            if index.is_multiple_of(1024) {
+                (self.proceed)()?;
+            }
             let pose = entity
                 .component(Transform::TYPE)
                 .and_then(|it| Transform::from_fields(it));

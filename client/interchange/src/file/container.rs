@@ -1,40 +1,28 @@
 //! From a file's bytes to its JSON and, in a GLB, its binary chunk.
 
-use std::borrow::Cow;
 use std::path::Path;
 
+use jarvig_protocol::decode_text;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::schema::Root;
-use super::{Budget, uri};
+use super::{Budget, check_encoding, read_regular};
 use crate::report::{Result, Warnings, quoted, refuse};
 
-const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 const GLB_MAGIC: &[u8] = b"glTF";
 
 /// A model's own file. Its start is looked at first, so that a large file of another kind is
 /// refused without being read.
 pub fn read_model_file(path: &Path, budget: &Budget) -> Result<Vec<u8>> {
-    let start = uri::read_regular(path, 1024, &Budget::default())?;
-    if !start.starts_with(GLB_MAGIC) {
-        check_json_start(&start)?;
+    let start = read_regular(path, 1024, &Budget::default())?;
+    // In any encoding, JSON's first visible ASCII byte is its brace.
+    let first = start.iter().find(|it| it.is_ascii_graphic());
+    let is_json = first.map_or(start.trim_ascii().len() < 8, |&it| it == b'{');
+    if !start.starts_with(GLB_MAGIC) && !is_json {
+        refuse!("it starts with neither a JSON object nor the GLB magic \"glTF\"");
     }
-    uri::read_regular(path, usize::MAX, budget)
-}
-
-fn check_json_start(bytes: &[u8]) -> Result<()> {
-    let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
-    match bytes.trim_ascii_start() {
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [b'{', 0, ..] | [0, b'{', ..] => {
-            refuse!("it is UTF-16 text, and glTF must be saved as UTF-8")
-        }
-        [] | [b'{', ..] => Ok(()),
-        text if text.starts_with(b"version https://git-lfs") => {
-            refuse!("it is a Git LFS pointer; `git lfs pull` fetches the model itself")
-        }
-        _ => refuse!("it starts with neither a JSON object nor the GLB magic \"glTF\""),
-    }
+    read_regular(path, usize::MAX, budget)
 }
 
 /// The content decides between the two forms, since files are often misnamed.
@@ -43,17 +31,17 @@ pub fn parse<'a>(bytes: &'a [u8], warnings: &mut Warnings) -> Result<(Root, Opti
         Some(rest) => split_glb(rest)?,
         None => (bytes, None),
     };
-    let json = json.strip_prefix(BYTE_ORDER_MARK).unwrap_or(json);
-    if json.trim_ascii_start().is_empty() {
-        refuse!("it is empty");
-    }
     // Exporters write names in legacy code pages, and pad the JSON chunk with zeros.
-    let text = String::from_utf8_lossy(json);
-    if matches!(text, Cow::Owned(_)) {
+    let text = decode_text(json).unwrap_or_else(|| {
         let cause = "it is not UTF-8, so some letters in names are replaced by \u{fffd}";
         warnings.add("the JSON", cause);
-    }
+        String::from_utf8_lossy(json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json))
+    });
     let text = text.trim_end_matches(['\0', ' ']);
+    if text.trim_ascii_start().is_empty() {
+        refuse!("it is empty");
+    }
+    check_encoding(text)?;
     match serde_json::from_str::<Root>(text) {
         Ok(root) => {
             check_version(&root.asset)?;

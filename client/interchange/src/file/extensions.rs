@@ -12,6 +12,7 @@ const HANDLED: &[&str] = &[
     "KHR_animation_pointer",
     "KHR_lights_punctual",
     "KHR_materials_emissive_strength",
+    "KHR_materials_pbrSpecularGlossiness",
     "KHR_materials_unlit",
     "KHR_mesh_quantization",
     "KHR_node_hoverability",
@@ -39,7 +40,6 @@ const NOT_DRAWN: &[&str] = &[
     "KHR_materials_dispersion",
     "KHR_materials_ior",
     "KHR_materials_iridescence",
-    "KHR_materials_pbrSpecularGlossiness",
     "KHR_materials_sheen",
     "KHR_materials_specular",
     "KHR_materials_subsurface",
@@ -50,11 +50,7 @@ const NOT_DRAWN: &[&str] = &[
 ];
 
 pub fn is_compressed(json: &Root) -> bool {
-    let mut names = json
-        .extensions_used
-        .iter()
-        .chain(json.extensions_required.iter());
-    names.any(|name| COMPRESSION.contains(&name.as_str()))
+    COMPRESSION.iter().any(|name| json.uses(name))
 }
 
 /// Refuses a model that cannot do without something unknown, and warns of what is passed over.

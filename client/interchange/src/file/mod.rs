@@ -7,19 +7,23 @@ mod extensions;
 mod extras;
 mod json_types;
 mod meshopt;
+mod regular;
+mod sandbox;
 pub mod schema;
 mod uri;
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use accessor::{Accessor, Component};
 pub use budget::Budget;
 pub use container::read_model_file;
 pub use extras::{COMPONENTS_KEY, Extras, HIDDEN_MESH_KEY};
 pub use json_types::Int;
-pub use uri::read_regular;
+pub use regular::{check_encoding, read_regular};
+pub use sandbox::Sandbox;
+pub use uri::Claim;
 
 use crate::report::{At, Result, Warnings, refuse};
 
@@ -27,16 +31,18 @@ use crate::report::{At, Result, Warnings, refuse};
 pub struct Document<'a> {
     pub json: schema::Root,
     pub budget: &'a Budget,
-    folder: &'a Path,
+    resolver: uri::Resolver,
     buffers: Vec<Cow<'a, [u8]>>,
     /// The bytes of each compressed view, once it is needed.
     decoded: Vec<OnceCell<Vec<u8>>>,
 }
 
 impl<'a> Document<'a> {
-    /// Opens the model whose file, at `path`, holds `bytes`.
+    /// Opens the model whose file, at `path`, holds `bytes`. Its side files may also lie in
+    /// `roots`.
     pub fn open(
-        path: &'a Path,
+        path: &Path,
+        roots: &[PathBuf],
         bytes: &'a [u8],
         budget: &'a Budget,
         warnings: &mut Warnings,
@@ -51,7 +57,7 @@ impl<'a> Document<'a> {
             decoded: vec![OnceCell::new(); json.buffer_views.len()],
             json,
             budget,
-            folder: path.parent().unwrap_or(Path::new("")),
+            resolver: uri::Resolver::new(path, roots)?,
             buffers: Vec::new(),
         };
         // A buffer that only compressed views lie in needs no data, and often has none.
@@ -103,9 +109,20 @@ impl<'a> Document<'a> {
         }
     }
 
-    /// The bytes that a URI stands for, or the first `most` of them.
-    pub fn fetch(&self, uri: &str, most: usize) -> Result<Vec<u8>> {
-        uri::fetch(self.folder, uri, most, self.budget)
+    /// What `parse` makes of the bytes that a URI stands for, or of the first `most` of them.
+    pub fn fetch<T>(
+        &self,
+        uri: (&str, Claim),
+        most: usize,
+        parse: impl FnOnce(Vec<u8>) -> Result<T>,
+    ) -> Result<T> {
+        self.resolver.fetch(uri, most, self.budget, parse)
+    }
+
+    /// Whether an accessor holds integers. `false` if there is no such accessor.
+    pub fn is_quantized(&self, accessor: Int) -> bool {
+        const FLOAT: Int = Int(5126);
+        (self.json.accessors.get(accessor.0)).is_some_and(|it| it.component_type != FLOAT)
     }
 
     fn stored(&self, view: &schema::BufferView) -> Result<&[u8]> {
@@ -126,16 +143,17 @@ impl<'a> Document<'a> {
 
     fn load_buffer(&self, buffer: &schema::Buffer, bin: Option<&'a [u8]>) -> Result<Cow<'a, [u8]>> {
         let declared = buffer.byte_length.0;
-        let bytes = match (&buffer.uri, bin) {
-            (Some(uri), _) => Cow::Owned(self.fetch(uri, declared)?),
-            (None, Some(bin)) => Cow::Borrowed(bin),
-            (None, None) => refuse!("it has no uri, and there is no BIN chunk for it"),
+        let whole = |bytes: Cow<'a, [u8]>| match bytes.len() {
+            found if found < declared => {
+                refuse!("it holds {found} bytes, fewer than its byteLength of {declared}")
+            }
+            _ => Ok(bytes),
         };
-        if bytes.len() < declared {
-            let found = bytes.len();
-            refuse!("it holds {found} bytes, fewer than its byteLength of {declared}");
+        match (&buffer.uri, bin) {
+            (Some(uri), _) => self.fetch((uri, Claim::Buffer), declared, |it| whole(it.into())),
+            (None, Some(bin)) => whole(bin.into()),
+            (None, None) => refuse!("it has no uri, and there is no BIN chunk for it"),
         }
-        Ok(bytes)
     }
 }
 

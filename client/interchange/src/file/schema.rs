@@ -162,6 +162,7 @@ objects! {
         ;
         diffuse_factor: Option<[f64; 4]>,
         diffuse_texture: Slot,
+        specular_factor: Option<[f64; 3]>,
         glossiness_factor: Option<f64>,
         specular_glossiness_texture: Option<IgnoredAny>,
     }
@@ -174,13 +175,14 @@ objects! {
         ;
         name: Name,
         primitives: List<Primitive, MESH_PRIMITIVES>,
+        weights: List<f32>,
     }
     Primitive {
         attributes: BTreeMap<String, Int>;
         indices: Option<Int>,
         material: Option<Int>,
         mode: Option<Int>,
-        targets: List<IgnoredAny>,
+        targets: List<BTreeMap<String, Int>>,
         extensions: PrimitiveExtensions,
     }
     Draco {
@@ -205,6 +207,7 @@ objects! {
         rotation: Option<[f64; 4]>,
         scale: Option<[f64; 3]>,
         mesh: Option<Int>,
+        weights: List<f32>,
         skin: Option<Int>,
         camera: Option<IgnoredAny>,
         extensions: NodeExtensions,
@@ -267,6 +270,16 @@ extensions! {
         light as "KHR_lights_punctual": NodeLight,
         instancing as "EXT_mesh_gpu_instancing": Box<Instancing>,
         visibility as "KHR_node_visibility": Visibility,
+    }
+}
+
+impl Root {
+    pub fn requires(&self, extension: &str) -> bool {
+        self.extensions_required.iter().any(|it| it == extension)
+    }
+
+    pub fn uses(&self, extension: &str) -> bool {
+        self.requires(extension) || self.extensions_used.iter().any(|it| it == extension)
     }
 }
 

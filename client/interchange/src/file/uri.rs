@@ -1,15 +1,17 @@
-//! What a model's URIs may reach: their own data, and regular files by relative path.
+//! What a model's URIs may reach: their own data, and side files by relative path.
 
-use std::fs::{self, File};
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use base64::{Engine, alphabet};
 use percent_encoding::percent_decode_str;
 
-use super::Budget;
-use crate::report::{At, ImportError, Result, quoted, refuse};
+use super::{Budget, Sandbox, read_regular};
+use crate::output::model_name;
+use crate::report::{At, Result, quoted, refuse};
+
+/// Those that the glTF specification gives.
+const BUFFER_EXTENSIONS: [&str; 3] = ["bin", "glbin", "glbuf"];
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &alphabet::STANDARD,
@@ -18,31 +20,68 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
         .with_decode_allow_trailing_bits(true),
 );
 
-/// The bytes that `uri` stands for. Of a file, no more than `most` are read.
-pub fn fetch(folder: &Path, uri: &str, most: usize, budget: &Budget) -> Result<Vec<u8>> {
-    match uri.split_once(':') {
-        Some((scheme, rest)) if scheme.eq_ignore_ascii_case("data") => decode_data(rest),
-        _ => locate(folder, uri)
-            .and_then(|path| read_regular(&path, most, budget))
-            .at(quoted(uri)),
-    }
+/// What a model says that a side file is.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Claim {
+    /// Any bytes make a buffer, so its name must bear that out.
+    Buffer,
+    /// Decoding it bears that out.
+    Image,
 }
 
-/// The first `most` bytes of a file. A device or a pipe is never opened, as that alone can block.
-pub fn read_regular(path: &Path, most: usize, budget: &Budget) -> Result<Vec<u8>> {
-    let unreadable = |error| ImportError::new(format_args!("it cannot be read: {error}"));
-    let metadata = fs::metadata(path).map_err(unreadable)?;
-    if !metadata.is_file() {
-        refuse!("it is not a regular file");
+/// Follows the URIs of one model.
+pub struct Resolver {
+    sandbox: Sandbox,
+    model_name: String,
+}
+
+impl Resolver {
+    pub fn new(model: &Path, roots: &[PathBuf]) -> Result<Self> {
+        let advice = "`import --root DIR` allows the files in DIR";
+        Ok(Self {
+            sandbox: Sandbox::around(model, roots, advice)?,
+            model_name: model_name(model),
+        })
     }
-    // Stopping at the stated length also keeps out the kernel's endless files, which state none.
-    let length = metadata.len().min(most as u64);
-    budget.read(fs::canonicalize(path).map_err(unreadable)?, length)?;
-    let mut bytes = Vec::with_capacity(length as usize);
-    File::open(path)
-        .and_then(|file| file.take(length).read_to_end(&mut bytes))
-        .map_err(unreadable)?;
-    Ok(bytes)
+
+    /// What `parse` makes of the bytes that `uri` stands for. Of a file, no more than `most` are
+    /// read, and any error names it.
+    pub fn fetch<T>(
+        &self,
+        (uri, claim): (&str, Claim),
+        most: usize,
+        budget: &Budget,
+        parse: impl FnOnce(Vec<u8>) -> Result<T>,
+    ) -> Result<T> {
+        match uri.split_once(':') {
+            Some((scheme, rest)) if scheme.eq_ignore_ascii_case("data") => {
+                parse(decode_data(rest)?)
+            }
+            _ => (self.locate(uri, claim))
+                .and_then(|path| parse(read_regular(&path, most, budget)?))
+                .at(quoted(uri)),
+        }
+    }
+
+    fn locate(&self, uri: &str, claim: Claim) -> Result<PathBuf> {
+        let resolve = |path: &str| self.sandbox.resolve(&relative(path)?);
+        let decoded = resolve(&percent_decode_str(uri).decode_utf8_lossy());
+        // Some exporters do not escape the names that they write, and a name may hold a `%`.
+        let path = decoded.or_else(|error| resolve(uri).or(Err(error)))?;
+        if claim == Claim::Buffer && path.is_file() && !self.is_named_as_a_buffer(&path) {
+            refuse!(
+                "it may be a private file, so it is not read: a buffer's name must end in .bin, \
+                 .glbin or .glbuf, or in the model's folder be the model's own"
+            );
+        }
+        Ok(path)
+    }
+
+    fn is_named_as_a_buffer(&self, path: &Path) -> bool {
+        let extension = path.extension().unwrap_or_default();
+        (BUFFER_EXTENSIONS.iter()).any(|it| extension.eq_ignore_ascii_case(it))
+            || self.sandbox.is_in_own_folder(path) && model_name(path) == self.model_name
+    }
 }
 
 fn decode_data(uri: &str) -> Result<Vec<u8>> {
@@ -58,17 +97,6 @@ fn decode_data(uri: &str) -> Result<Vec<u8>> {
         Ok(bytes) => Ok(bytes),
         Err(error) => refuse!("its data URI is not valid base64: {error}"),
     }
-}
-
-fn locate(folder: &Path, uri: &str) -> Result<PathBuf> {
-    let decoded = folder.join(relative(&percent_decode_str(uri).decode_utf8_lossy())?);
-    // Some exporters do not escape the names that they write, and a name may hold a `%`.
-    let literal = folder.join(relative(uri)?);
-    Ok(if !decoded.exists() && literal.exists() {
-        literal
-    } else {
-        decoded
-    })
 }
 
 fn relative(path: &str) -> Result<String> {

@@ -13,9 +13,8 @@ use jarvig_protocol::{BlobHash, Filter, Wrap, limits};
 pub use read::{parse_level, read_level};
 pub use write::write_level;
 
-use crate::file::{Budget, read_regular};
+use crate::file::{Budget, Sandbox, read_regular};
 use crate::report::{At, Result, refuse};
-use crate::save::folder_of;
 
 const FORMAT: &str = "jarvig-level";
 const VERSION: u64 = 1;
@@ -31,29 +30,25 @@ const WRAPS: [(Wrap, &str); 3] = [
 ];
 const FILTERS: [(Filter, &str); 2] = [(Filter::Linear, "linear"), (Filter::Nearest, "nearest")];
 
-/// The text names a blob by hash alone, so nothing in it can point anywhere else.
-fn blob_path(level: &Path, hash: BlobHash) -> PathBuf {
-    folder_of(level).join(BLOB_FOLDER).join(hash.to_string())
+/// The canonical path of something beside the level. The text names a blob by hash alone, but a
+/// link that came with it could lead anywhere.
+fn resolve(level: &Path, relative: &str) -> Result<PathBuf> {
+    Sandbox::around(level, &[], "put the files themselves there")?.resolve(relative)
 }
 
 /// A blob of the level at `level`, checked against its hash.
 pub fn read_level_blob(level: &Path, hash: BlobHash) -> Result<Vec<u8>> {
+    let name = format!("{BLOB_FOLDER}/{hash}");
     let read = || {
-        let bytes = read_regular(
-            &blob_path(level, hash),
-            limits::BLOB_BYTES,
-            &Budget::default(),
-        )?;
+        let path = resolve(level, &name)?;
+        let bytes = read_regular(&path, limits::BLOB_BYTES, &Budget::default())?;
         if BlobHash::of(&bytes) == hash {
             return Ok(bytes);
-        }
-        if bytes.starts_with(b"version https://git-lfs") {
-            refuse!("it is a Git LFS pointer; `git lfs pull` fetches the file itself");
         }
         match BlobInfo::from_header(&bytes) {
             Ok(_) => refuse!("it is damaged: it does not match its hash"),
             Err(_) => refuse!("it is not a mesh or texture, and does not match its hash"),
         }
     };
-    read().at(format_args!("{BLOB_FOLDER}/{hash}"))
+    read().at(&name)
 }

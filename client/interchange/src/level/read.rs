@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use jarvig_protocol::{Content, TypeRegistry, limits};
+use jarvig_protocol::{Content, TypeRegistry, decode_text, limits};
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::items::{asset, entity};
 use super::order::in_tree_order;
 use super::{FORMAT, VERSION};
-use crate::file::{Budget, read_regular};
+use crate::file::{Budget, check_encoding, read_regular};
 use crate::report::{Result, refuse};
 
 /// The content of the level text at `path`, in tree order. Its blobs are not read.
@@ -21,25 +21,21 @@ pub fn read_level(path: &Path, types: &TypeRegistry) -> Result<Content> {
 
 /// [`read_level`], of a file's bytes.
 pub fn parse_level(bytes: &[u8], types: &TypeRegistry) -> Result<Content> {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    match bytes.trim_ascii_start() {
-        [b'{', 0, ..] | [0, b'{', ..] | [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
-            refuse!("it is UTF-16 text, and a level must be saved as UTF-8")
-        }
-        [b'{', ..] => {}
-        [] => refuse!("it is empty"),
-        [b'g', b'l', b'T', b'F', ..] => refuse!("it is a GLB model, which `import` reads"),
-        _ => refuse!("it is not level text, which starts with {{"),
+    if bytes.starts_with(b"glTF") {
+        refuse!("it is a GLB model, which `import` reads");
     }
-    let text = match str::from_utf8(bytes) {
-        Ok(text) => text,
-        Err(error) => {
-            let line = bytes[..error.valid_up_to()]
-                .split(|&it| it == b'\n')
-                .count();
-            refuse!("line {line}: it is not UTF-8, which a level must be saved as")
-        }
+    let Some(text) = decode_text(bytes) else {
+        let valid = bytes.utf8_chunks().next().map_or("", |it| it.valid());
+        let line = valid.split('\n').count();
+        refuse!("line {line}: it is not UTF-8, which a level must be saved as")
     };
+    let text = &*text;
+    check_encoding(text)?;
+    match text.trim_ascii_start().chars().next() {
+        Some('{') => {}
+        None => refuse!("it is empty"),
+        Some(_) => refuse!("it is not level text, which starts with {{"),
+    }
     // The version may come last, and decides what the rest means.
     let header: Header = serde_json::from_str(text).or_else(|error| unreadable(text, &error))?;
     if header.format != FORMAT {

@@ -1,42 +1,86 @@
 //! From a world's content to level text. Equal content gives equal bytes.
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::fs;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use jarvig_protocol::components::{Described, Material};
 use jarvig_protocol::json::{components_to_json, value_to_json};
 use jarvig_protocol::{Asset, AssetContent, Content, EntityDetails, FieldInfo, TypeRegistry};
 use serde_json::{Value, json};
 
-use super::{BLOB_FOLDER, FILTERS, FORMAT, VERSION, WRAPS, blob_path, read_level_blob};
-use crate::save::{Fetch, folder_of, save};
+use super::{BLOB_FOLDER, FILTERS, FORMAT, VERSION, WRAPS, read_level_blob, resolve};
+use crate::save::{Fetch, Proceed, folder_of, save};
 
-/// Writes the blobs that the folder beside `path` lacks, and then the text. Nothing is deleted.
+/// Writes the blobs that the folder beside `path` lacks, and then the text. If that fails,
+/// the files that it has added are removed again. Nothing else is ever deleted.
 pub fn write_level(
     path: &Path,
     content: &Content,
     types: &TypeRegistry,
     fetch: Fetch<'_>,
+    proceed: Proceed<'_>,
 ) -> io::Result<()> {
-    save(path, |out| {
-        let hashes = content.assets.iter().filter_map(crate::blob_of);
-        for hash in hashes.collect::<BTreeSet<_>>() {
-            if read_level_blob(path, hash).is_ok() {
-                continue;
-            }
-            let (bytes, file) = (fetch(hash)?, blob_path(path, hash));
-            let store = || {
-                fs::create_dir_all(folder_of(&file))?;
-                // A link of that name would lead the write to a file that is not ours.
-                if file.is_symlink() {
-                    fs::remove_file(&file)?;
-                }
-                save(&file, |out| out.write_all(&bytes))
-            };
-            store().map_err(|it| io::Error::new(it.kind(), format!("{BLOB_FOLDER}: {it}")))?;
+    let mut added = Vec::new();
+    let written = write_blobs(path, content, fetch, proceed, &mut added)
+        .and_then(|()| write_text(path, content, types, proceed));
+    if written.is_err() {
+        for path in added.iter().rev() {
+            fs::remove_file(path).or_else(|_| fs::remove_dir(path)).ok();
         }
+    }
+    written
+}
+
+/// Lists in `added` the files and the folder that were not there before.
+fn write_blobs(
+    level: &Path,
+    content: &Content,
+    fetch: Fetch<'_>,
+    proceed: Proceed<'_>,
+    added: &mut Vec<PathBuf>,
+) -> io::Result<()> {
+    let hashes: BTreeSet<_> = content.assets.iter().filter_map(crate::blob_of).collect();
+    if hashes.is_empty() {
+        return Ok(());
+    }
+    let failed = |cause: &dyn Display| match proceed() {
+        Ok(()) => io::Error::other(format!("{BLOB_FOLDER}: {cause}")),
+        Err(stop) => stop,
+    };
+    let folder = folder_of(level).join(BLOB_FOLDER);
+    match fs::create_dir(&folder) {
+        Ok(()) => added.push(folder),
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+        Err(error) => return Err(failed(&error)),
+    }
+    let folder = resolve(level, BLOB_FOLDER).map_err(|it| failed(&it))?;
+    for hash in hashes {
+        proceed()?;
+        if read_level_blob(level, hash).is_ok() {
+            continue;
+        }
+        let (bytes, file) = (fetch(hash)?, folder.join(hash.to_string()));
+        // A link of that name would lead the write to a file that is not ours.
+        if file.is_symlink() {
+            fs::remove_file(&file).map_err(|it| failed(&it))?;
+        } else if !file.exists() {
+            added.push(file.clone());
+        }
+        save(&file, proceed, |out| out.write_all(&bytes)).map_err(|it| failed(&it))?;
+    }
+    Ok(())
+}
+
+fn write_text(
+    path: &Path,
+    content: &Content,
+    types: &TypeRegistry,
+    proceed: Proceed<'_>,
+) -> io::Result<()> {
+    save(path, proceed, |out| {
         writeln!(
             out,
             "{{\n  \"format\": \"{FORMAT}\",\n  \"version\": {VERSION},"

@@ -1,28 +1,35 @@
 //! Meshes: one asset for each of the file's, shared by the nodes that show it.
 
 mod draco;
+mod morph;
 pub(crate) mod normals;
 mod primitive;
 mod skin;
 mod streams;
 mod tangents;
 mod topology;
+mod unit;
+
+use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use jarvig_protocol::blob::{MeshData, Primitive};
-use jarvig_protocol::{AssetContent, AssetKind, AssetUuid};
+use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, BlobHash};
 
 use crate::file::{Document, Int, schema};
-use crate::material::Materials;
+use crate::material::{Materials, Surface};
 use crate::names::is_stock;
-use crate::output::{Output, check_blob_size};
-use crate::report::{At, Result};
+use crate::output::{Note, Output, check_blob_size};
+use crate::quantization::{Unit, UvUnits};
+use crate::report::{At, Result, refuse};
 use crate::scene::Scene;
+use morph::Morph;
 use primitive::PrimitiveReader;
 use skin::Pose;
 
-/// The mesh asset of each node that has one, by the node's index.
-pub(crate) type NodeMeshes = HashMap<usize, AssetUuid>;
+/// The mesh asset of each node that has one, by the node's index, and what that mesh has taken in
+/// of the node's pose.
+pub(crate) type NodeMeshes = HashMap<usize, (AssetUuid, Unit)>;
 
 /// Imports every mesh of the file, whether or not the scene shows it.
 pub(crate) fn import(
@@ -40,31 +47,87 @@ pub(crate) fn import(
         }
     }
 
+    // A node that is not shown still tells the unit of a mesh that no other has.
+    let mut any_user = vec![None; json.meshes.len()];
+    for (index, node) in json.nodes.iter().enumerate() {
+        if let Some(user) = node.mesh.and_then(|it| any_user.get_mut(it.0)) {
+            user.get_or_insert(index);
+        }
+    }
+
     let mut node_meshes = NodeMeshes::default();
     for (index, users) in users.iter().enumerate() {
-        let name = name(json, index, users, output);
-        let mut add = |place, pose: Option<&Pose>, output: &mut Output| {
-            let content = read(document, Int(index), pose, materials, output)?;
-            output.add_asset(place, &name, content)
+        let (mesh, name) = (&json.meshes[index], name(json, index, users, output));
+        let mut add = |place, nodes: &[usize], morph: &Morph, pose: Option<&Pose>| -> Result<()> {
+            let (mut data, surfaces) = read(document, Int(index), morph, pose, materials, output)?;
+            // A skin has brought the vertices into their node's frame already.
+            let holders = match (pose, nodes) {
+                (Some(_), _) => &[],
+                (None, []) => any_user[index].as_slice(),
+                (None, nodes) => nodes,
+            };
+            let unit = Box::new(unit::find(document, scene, mesh, holders, &data)?);
+            let to_metres = unit.to_metres;
+            let quantized = dequantize(&mut data, to_metres, &surfaces).at(&place)?;
+            let content = AssetContent::Mesh {
+                blob: (output.add_blob(data.encode())).at(format_args!("meshes/{index}"))?,
+                materials: surfaces.iter().map(|it| it.uuid).collect(),
+            };
+            let uuid = output.add_asset(place, &name, content)?;
+            output.notes.insert(uuid, Note::Mesh { unit, quantized });
+            node_meshes.extend(nodes.iter().map(|&node| (node, (uuid, to_metres))));
+            Ok(())
         };
 
-        // A skin that moves the vertices gives its node a mesh of its own.
-        let mut unposed = Vec::new();
+        // A skin that moves the vertices gives its node a mesh of its own, and so do other weights.
+        let default = Morph::new(&mesh.weights);
+        let (mut plain, mut morphed) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
         for &node in users {
-            match Pose::of(document, scene, node).at(format_args!("nodes/{node}"))? {
-                Some(pose) => {
-                    let place = format!("nodes/{node}/mesh");
-                    node_meshes.insert(node, add(place, Some(&pose), output)?);
+            let weights = &json.nodes[node].weights;
+            let own = (!weights.is_empty()).then(|| Morph::new(weights));
+            let own = own.filter(|it| *it != default);
+            match (
+                Pose::of(document, scene, node).at(format_args!("nodes/{node}"))?,
+                own,
+            ) {
+                (Some(pose), own) => {
+                    let morph = own.as_ref().unwrap_or(&default);
+                    add(format!("nodes/{node}/mesh"), &[node], morph, Some(&pose))?;
                 }
-                None => unposed.push(node),
+                (None, Some(own)) => morphed.entry(own).or_default().push(node),
+                (None, None) => plain.push(node),
             }
         }
-        if users.is_empty() || !unposed.is_empty() {
-            let uuid = add(format!("meshes/{index}"), None, output)?;
-            node_meshes.extend(unposed.into_iter().map(|node| (node, uuid)));
+        for (morph, nodes) in morphed {
+            add(format!("nodes/{}/mesh", nodes[0]), &nodes, &morph, None)?;
+        }
+        if users.is_empty() || !plain.is_empty() {
+            add(format!("meshes/{index}"), &plain, &default, None)?;
         }
     }
     Ok(node_meshes)
+}
+
+/// Brings a mesh into metres and real texture coordinates. Gives the hash that it had, if that
+/// changes it.
+fn dequantize(data: &mut MeshData, unit: Unit, surfaces: &[Surface]) -> Result<Option<BlobHash>> {
+    if unit == Unit::default() && surfaces.iter().all(|it| it.uv_units == UvUnits::default()) {
+        return Ok(None);
+    }
+    let before = BlobHash::of(&data.encode());
+    for (primitive, surface) in data.primitives.iter_mut().zip(surfaces) {
+        unit.apply(primitive);
+        surface.uv_units.apply(primitive);
+        let uvs = [&primitive.uv0, &primitive.uv1].map(|it| it.as_flattened());
+        let mut numbers = uvs
+            .into_iter()
+            .chain([primitive.positions.as_flattened()])
+            .flatten();
+        if !numbers.all(|x| x.is_finite()) {
+            refuse!("a vertex is not finite once it is dequantized");
+        }
+    }
+    Ok(Some(before))
 }
 
 /// People name their nodes and files more often than their meshes.
@@ -82,15 +145,17 @@ fn name(json: &schema::Root, mesh: usize, users: &[usize], output: &Output) -> S
     name.unwrap_or_else(|| output.invent_name(AssetKind::Mesh, mesh))
 }
 
+/// A mesh with its numbers as the file has them, and the material of each primitive.
 fn read(
     document: &Document<'_>,
     mesh: Int,
+    morph: &Morph,
     pose: Option<&Pose>,
     materials: &mut Materials,
     output: &mut Output,
-) -> Result<AssetContent> {
+) -> Result<(MeshData, Vec<Surface>)> {
     let mut data = MeshData::default();
-    let mut material_uuids = Vec::new();
+    let mut surfaces = Vec::new();
     let mut bytes = 0;
     for (index, json) in document.json.meshes[mesh.0].primitives.iter().enumerate() {
         let place = format!("meshes/{mesh}/primitives/{index}");
@@ -100,18 +165,15 @@ fn read(
             place: &place,
             warnings: &mut output.warnings,
         };
-        if let Some(primitive) = reader.read(json, surface, pose).at(&place)? {
+        if let Some(primitive) = reader.read(json, surface, morph, pose).at(&place)? {
             bytes += primitive.positions.len() * vertex_bytes(&primitive);
             bytes += size_of_val(&primitive.indices[..]);
             check_blob_size(bytes).at(format_args!("meshes/{mesh}"))?;
             data.primitives.push(primitive);
-            material_uuids.push(surface.uuid);
+            surfaces.push(surface);
         }
     }
-    Ok(AssetContent::Mesh {
-        blob: (output.add_blob(data.encode())).at(format_args!("meshes/{mesh}"))?,
-        materials: material_uuids,
-    })
+    Ok((data, surfaces))
 }
 
 /// The size of one vertex, with the normal that every vertex ends up with.

@@ -1,12 +1,15 @@
 //! From one glTF primitive to indexed triangles with unit normals and finite numbers.
 
+use std::collections::BTreeMap;
+
 use jarvig_protocol::blob::Primitive;
 
+use super::morph::Morph;
 use super::skin::{Influences, Pose};
 use super::streams::Streams;
 use super::topology::{Topology, compact};
 use super::{normals, tangents, vertex_bytes};
-use crate::file::{Document, Int, schema};
+use crate::file::{Accessor, Document, Int, schema};
 use crate::material::Surface;
 use crate::output::check_blob_size;
 use crate::report::{At, Result, Warnings, refuse};
@@ -22,6 +25,8 @@ struct Vertices<'a> {
     document: &'a Document<'a>,
     streams: Streams<'a>,
     used: Vec<u32>,
+    /// The morph targets that count, each with its weight.
+    targets: Vec<(&'a BTreeMap<String, Int>, f32)>,
 }
 
 impl PrimitiveReader<'_> {
@@ -30,6 +35,7 @@ impl PrimitiveReader<'_> {
         mut self,
         json: &schema::Primitive,
         surface: Surface,
+        morph: &Morph,
         pose: Option<&Pose>,
     ) -> Result<Option<Primitive>> {
         // Even an empty primitive costs something, as each skinned node reads its mesh again.
@@ -55,13 +61,14 @@ impl PrimitiveReader<'_> {
             return Ok(self.skip("it has no triangles, and is skipped"));
         }
         if !json.targets.is_empty() {
-            self.warn("morph targets are left out, so the mesh is in its rest pose");
+            self.warn("morph targets are fixed at their default weights");
         }
 
         let vertices = Vertices {
             document: self.document,
             used: compact(&mut indices, count),
             streams,
+            targets: morph.targets_of(json, self.document.budget)?,
         };
         let [uv0, uv1] = surface.uv_sources.map(|set| format!("TEXCOORD_{set}"));
         let mut primitive = Primitive {
@@ -176,23 +183,49 @@ impl PrimitiveReader<'_> {
 }
 
 impl Vertices<'_> {
-    /// An attribute's value at each used vertex, or nothing if the primitive lacks it.
+    /// An attribute's morphed value at each used vertex, or nothing if the primitive lacks it.
     fn read<const N: usize>(&self, name: &str, fill: [f32; N]) -> Result<Vec<[f32; N]>> {
-        let Some(mut accessor) = self.streams.attribute(name)? else {
+        let Some(accessor) = self.streams.attribute(name)? else {
             return Ok(Vec::new());
         };
+        let accessor = self.checked(name, accessor, N)?;
+        let values = self.used.iter().map(|&i| accessor.floats(i as usize, fill));
+        let mut values: Vec<_> = values.collect();
+        for &(target, weight) in &self.targets {
+            let Some(&index) = target.get(name) else {
+                continue;
+            };
+            // A target leaves a tangent's sign alone.
+            let width = if name == "TANGENT" { 3 } else { N };
+            let offsets = Accessor::open(self.document, index).at(name);
+            let offsets = offsets.and_then(|it| self.checked(name, it, width));
+            let offsets = offsets.at("targets")?;
+            for (value, &vertex) in values.iter_mut().zip(&self.used) {
+                let offset = offsets.floats(vertex as usize, [0.0; N]);
+                (value.iter_mut().zip(offset)).for_each(|(x, offset)| *x += weight * offset);
+            }
+        }
+        Ok(values)
+    }
+
+    /// Sees that an accessor has `needed` numbers for each used vertex, and pays for reading them.
+    fn checked<'b>(
+        &self,
+        name: &str,
+        mut accessor: Accessor<'b>,
+        needed: usize,
+    ) -> Result<Accessor<'b>> {
         let (count, width, is_color) = (accessor.count, accessor.width, name == "COLOR_0");
-        if width != N && !(is_color && width == 3) {
-            refuse!("{name}: its elements have {width} numbers, and need {N}");
+        if width != needed && !(is_color && width == 3) {
+            refuse!("{name}: its elements have {width} numbers, and need {needed}");
         }
         if let Some(last) = self.used.last().filter(|&&last| last as usize >= count) {
             refuse!("{name}: it has {count} elements, and vertex {last} is used");
         }
         // Integer colours can only be fractions, whether or not the exporter says so.
         accessor.normalized |= is_color;
-        reserve(self.document, self.used.len(), size_of::<[f32; N]>())?;
-        let values = self.used.iter().map(|&i| accessor.floats(i as usize, fill));
-        Ok(values.collect())
+        reserve(self.document, self.used.len(), needed * size_of::<f32>())?;
+        Ok(accessor)
     }
 
     fn influences(&self) -> Result<Vec<Influences>> {

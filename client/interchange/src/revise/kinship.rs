@@ -4,7 +4,6 @@ use foldhash::HashSet;
 use jarvig_protocol::{AssetKind, BlobHash};
 
 use super::Part;
-use crate::blob_of;
 
 /// A smaller mesh or image, such as a cube or a placeholder, is the same in unrelated files.
 pub const TELLING_BYTES: usize = 2048;
@@ -18,55 +17,70 @@ pub struct Kinship {
     shared: usize,
 }
 
-struct Traits {
+/// What a comparison needs of a file's parts, so that it need not go through them again.
+pub struct Traits {
     names: HashSet<(AssetKind, u64)>,
     blobs: HashSet<BlobHash>,
+    /// How many parts of each kind its latest version has.
+    counts: [usize; 3],
+    /// Whether people chose its names.
+    is_distinct: bool,
+}
+
+impl Traits {
+    pub fn of(parts: &[Part]) -> Self {
+        let mut counts = [0; 3];
+        for part in parts.iter().filter(|it| !it.is_removed()) {
+            counts[part.kind() as usize] += 1;
+        }
+        let mut named = parts.iter().filter(|it| it.marks.is_telling);
+        Self {
+            names: parts.iter().map(|it| (it.kind(), it.marks.name)).collect(),
+            blobs: parts.iter().flat_map(Part::blobs).collect(),
+            counts,
+            is_distinct: named.clone().count() > 1 || named.any(|it| it.kind() == AssetKind::Mesh),
+        }
+    }
+
+    pub fn count(&self, kind: AssetKind) -> usize {
+        self.counts[kind as usize]
+    }
 }
 
 /// `telling` are the new file's blobs that are large enough to be its own.
 pub fn kinship(
-    (old, new): (&[Part], &[Part]),
+    old: &Traits,
+    (new, parts): (&Traits, &[Part]),
     telling: &HashSet<BlobHash>,
     is_same_folder: bool,
     is_identical: bool,
 ) -> Kinship {
-    let known = Traits {
-        names: old.iter().map(|it| (it.kind(), it.marks.name)).collect(),
-        blobs: old.iter().filter_map(|it| blob_of(&it.asset)).collect(),
-    };
-    let has_name = |part: &Part| known.names.contains(&(part.kind(), part.marks.name));
-    let is_known = |part: &Part| {
-        let blob = blob_of(&part.asset).filter(|it| telling.contains(it));
-        part.marks.is_telling && has_name(part) || blob.is_some_and(|it| known.blobs.contains(&it))
-    };
-    let count = |parts: &[Part], kind, test: &dyn Fn(&Part) -> bool| {
-        parts
+    let has_name = |part: &Part| {
+        let names = [part.marks.name, part.name_in_file()];
+        names
             .iter()
-            .filter(|it| it.kind() == kind && test(it))
-            .count()
+            .any(|&it| old.names.contains(&(part.kind(), it)))
     };
-    let is_current = |part: &Part| !part.is_removed();
+    let is_known = |part: &Part| {
+        let has_blob = part.blobs().any(|it| telling.contains(&it))
+            && part.blobs().any(|it| old.blobs.contains(&it));
+        part.marks.is_telling && has_name(part) || has_blob
+    };
     let mostly = |kind, test: &dyn Fn(&Part) -> bool| {
-        let (found, sides) = (
-            count(new, kind, test),
-            [old, new].map(|it| count(it, kind, &is_current)),
-        );
+        let found = parts.iter().filter(|it| it.kind() == kind && test(it));
+        let (found, sides) = (found.count(), [old.count(kind), new.count(kind)]);
         2 * found > sides[0].min(sides[1]) && 4 * found >= sides[0].max(sides[1])
     };
-    let shared = new.iter().filter(|it| is_known(it)).count();
+    let shared = parts.iter().filter(|it| is_known(it)).count();
 
     let is_version = if is_identical {
         true
     } else if is_same_folder {
-        let is_distinct = |parts: &[Part]| {
-            let mut named = parts.iter().filter(|it| it.marks.is_telling);
-            named.clone().count() > 1 || named.any(|it| it.kind() == AssetKind::Mesh)
-        };
-        shared > 0 || !is_distinct(old) || !is_distinct(new)
+        shared > 0 || !old.is_distinct || !new.is_distinct
     } else {
         let same_surfaces =
             mostly(AssetKind::Material, &is_known) || mostly(AssetKind::Texture, &is_known);
-        match count(new, AssetKind::Mesh, &is_current) + count(old, AssetKind::Mesh, &is_current) {
+        match new.count(AssetKind::Mesh) + old.count(AssetKind::Mesh) {
             0 => same_surfaces,
             _ => mostly(AssetKind::Mesh, &|it| {
                 is_known(it) || same_surfaces && has_name(it)

@@ -6,9 +6,11 @@
 use std::fmt;
 use std::path::Path;
 
+use glam::Vec3;
 use jarvig_protocol::{Asset, AssetContent, AssetSource, BlobHash, EntityUuid, wire};
 
 use crate::names::is_telling;
+use crate::quantization::MeshUnit;
 use crate::save::folder_of;
 
 /// The place of a part that the latest version of its file lacks.
@@ -19,7 +21,37 @@ pub fn place_in_file(source: &AssetSource) -> &str {
     source.place.split('#').next().unwrap_or_default()
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// How a mesh's vertices came from its file's.
+#[derive(Clone, Copy)]
+pub enum Frame {
+    /// They are the same.
+    Plain,
+    /// They were dequantized. In the frame of its node's parent, it then had this origin, and this
+    /// least and greatest corner.
+    Quantized([Vec3; 3]),
+}
+
+impl Frame {
+    pub fn of(unit: &MeshUnit) -> Self {
+        let [least, greatest] = unit.bounds.map(|it| unit.to_metres.map(it) + unit.anchor);
+        match unit.is_quantized {
+            true => Self::Quantized([unit.anchor, least, greatest].map(|it| it.as_vec3())),
+            false => Self::Plain,
+        }
+    }
+
+    fn read(word: &str) -> Option<Self> {
+        let Some(numbers) = word.strip_prefix('q') else {
+            return Some(Self::Plain);
+        };
+        let number = |it| u32::from_str_radix(it, 16).ok().map(f32::from_bits);
+        let numbers: Vec<_> = numbers.split('_').map(number).collect::<Option<_>>()?;
+        let vectors = *numbers.as_chunks().0.first_chunk()?;
+        Some(Self::Quantized(vectors.map(Vec3::from_array)))
+    }
+}
+
+#[derive(Clone, Copy)]
 pub struct Marks {
     /// Shared by the assets of one file. It is the uuid of the root that was first placed.
     pub import: Option<EntityUuid>,
@@ -30,6 +62,8 @@ pub struct Marks {
     pub is_telling: bool,
     /// The content as it was imported.
     pub content: u64,
+    /// For a mesh, unless version 0.1.0 imported it.
+    pub frame: Option<Frame>,
 }
 
 impl Marks {
@@ -41,12 +75,13 @@ impl Marks {
             name: of_text(&asset.name),
             is_telling: is_telling(&asset.name, model_name),
             content: of_content(&asset.content),
+            frame: None,
         }
     }
 
     pub fn read(source: &AssetSource) -> Option<Self> {
         let words: Vec<_> = source.place.split_once('#')?.1.split('.').collect();
-        let [import, folder, name, telling, content] = words.try_into().ok()?;
+        let [import, folder, name, telling, content] = *words.first_chunk()?;
         let number = |word| u64::from_str_radix(word, 16).ok();
         Some(Self {
             import: Some(import.parse().ok()?),
@@ -54,6 +89,7 @@ impl Marks {
             name: number(name)?,
             is_telling: telling == "1",
             content: number(content)?,
+            frame: words.get(5).and_then(|it| Frame::read(it)),
         })
     }
 }
@@ -66,11 +102,22 @@ impl fmt::Display for Marks {
             name,
             is_telling,
             content,
+            frame,
         } = *self;
         let telling = u8::from(is_telling);
-        import.map_or(Ok(()), |import| {
-            write!(f, "#{import}.{folder:x}.{name:x}.{telling}.{content:x}")
-        })
+        let Some(import) = import else {
+            return Ok(());
+        };
+        write!(f, "#{import}.{folder:x}.{name:x}.{telling}.{content:x}")?;
+        match frame {
+            None => Ok(()),
+            Some(Frame::Plain) => f.write_str(".p"),
+            Some(Frame::Quantized(vectors)) => {
+                let numbers = vectors.iter().flat_map(Vec3::to_array);
+                let words: Vec<_> = numbers.map(|it| format!("{:x}", it.to_bits())).collect();
+                write!(f, ".q{}", words.join("_"))
+            }
+        }
     }
 }
 

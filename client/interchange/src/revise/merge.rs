@@ -1,12 +1,15 @@
 //! The assets that a new version of a file leaves in the world.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, EntityUuid, Fields, PropertyValue};
 
 use super::Part;
 use super::marks::{self, REMOVED};
 use super::pairs::{pair_parts, pair_primitives};
+use super::placeholders::kept_textures;
+use super::reframe::Reframe;
 use crate::blob_of;
+use crate::output::Note;
 use crate::report::{Warnings, quoted};
 
 pub struct Merge {
@@ -16,6 +19,9 @@ pub struct Merge {
     /// Each with whether the world lacks it.
     pub changes: Vec<(bool, Part)>,
     pub moved_primitives: HashMap<AssetUuid, Vec<Option<usize>>>,
+    pub reframed: Vec<(AssetUuid, Reframe)>,
+    /// Whether the file differs from the earlier one. Its assets may change even if not.
+    pub is_different: bool,
     pub warnings: Warnings,
 }
 
@@ -26,14 +32,24 @@ impl Merge {
             uuids: HashMap::default(),
             changes: Vec::new(),
             moved_primitives: HashMap::default(),
+            reframed: Vec::new(),
+            is_different: false,
             warnings: Warnings::default(),
         }
     }
 
     pub fn all(&mut self, old: &[Part], mut new: Vec<Part>) {
         let mut unchanged = Vec::new();
+        let kept = self.keep_textures(old, &mut new);
+        for part in old.iter().filter(|it| it.marks.import.is_none()) {
+            if kept.contains(&part.asset.uuid) {
+                unchanged.push_mut(part.clone()).marks.import = Some(self.import);
+            }
+        }
         for kind in [AssetKind::Texture, AssetKind::Material, AssetKind::Mesh] {
-            let old: Vec<_> = old.iter().filter(|it| it.kind() == kind).collect();
+            let old: Vec<_> = (old.iter())
+                .filter(|it| it.kind() == kind && !kept.contains(&it.asset.uuid))
+                .collect();
             let mut new: Vec<_> = new.extract_if(.., |it| it.kind() == kind).collect();
             new.iter_mut().for_each(|part| self.adopt(part));
             let mut is_paired = vec![false; old.len()];
@@ -43,7 +59,10 @@ impl Merge {
                         is_paired[index] = true;
                         unchanged.extend(self.update(old[index], part));
                     }
-                    None => self.changes.push((true, part)),
+                    None => {
+                        self.is_different = true;
+                        self.changes.push((true, part));
+                    }
                 }
             }
             let lost = old
@@ -59,6 +78,7 @@ impl Merge {
                 }
                 let (mut part, import) = (part.clone(), Some(self.import));
                 (part.place, part.marks.import) = (REMOVED.into(), import);
+                self.is_different = true;
                 self.changes.push((false, part));
             }
         }
@@ -67,6 +87,25 @@ impl Merge {
             self.changes
                 .extend(unchanged.into_iter().map(|part| (false, part)));
         }
+    }
+
+    /// Takes out the placeholders for textures that the world has, and gives those textures,
+    /// except any that the file also has in full.
+    fn keep_textures(&mut self, old: &[Part], new: &mut Vec<Part>) -> HashSet<AssetUuid> {
+        let textures = kept_textures(old, new);
+        let readable: HashSet<_> = new.iter().flat_map(Part::blobs).collect();
+        let mut kept = HashSet::default();
+        for placeholder in new.extract_if(.., |it| textures.contains_key(&it.asset.uuid)) {
+            let texture = textures[&placeholder.asset.uuid];
+            self.uuids
+                .insert(placeholder.asset.uuid, texture.asset.uuid);
+            let cause = "the world keeps the image that it has, and no placeholder is used";
+            self.warnings.add(texture.title(), cause);
+            if !texture.blobs().any(|it| readable.contains(&it)) {
+                kept.insert(texture.asset.uuid);
+            }
+        }
+        kept
     }
 
     /// Has a new part name the world's assets.
@@ -78,6 +117,9 @@ impl Merge {
             AssetContent::Material(fields) => self.rename(fields),
             _ => {}
         }
+        if let Some(Note::Material { quantized, .. }) = &mut part.note {
+            self.rename(quantized);
+        }
         part.marks.content = marks::of_content(&part.asset.content);
         part.marks.import = Some(self.import);
     }
@@ -88,6 +130,15 @@ impl Merge {
         new.asset.uuid = old.asset.uuid;
         let is_renamed = new.marks.name != old.marks.name;
         let is_changed = new.marks.content != old.marks.content;
+        // Version 0.1.0 stored quantized numbers as they were, so the same file now gives others.
+        let is_upgrade = is_changed
+            && (new.quantized()).is_some_and(|it| marks::of_content(&it) == old.marks.content);
+        let is_moved = new.place != old.place;
+        self.is_different |= is_renamed || is_moved || is_changed && !is_upgrade;
+        if is_changed && blob_of(&old.asset) != blob_of(&new.asset) {
+            let reframe = Reframe::between(old, &new);
+            self.reframed.extend(reframe.map(|it| (old.asset.uuid, it)));
+        }
         if is_renamed && old.marks.is_telling && blob_of(&old.asset) != blob_of(&new.asset) {
             let cause = format!(
                 "it is replaced by {}, which has its place in the file",
@@ -101,6 +152,14 @@ impl Merge {
         }
         if !is_changed {
             new.asset.content = old.asset.content.clone();
+        } else if let Some(Note::Material { units, .. }) = &new.note
+            && let AssetContent::Material(fields) = &old.asset.content
+            && is_upgrade
+            && marks::of_content(&old.asset.content) != old.marks.content
+        {
+            let mut fields = fields.clone();
+            units.take_out_of(&mut fields);
+            new.asset.content = AssetContent::Material(fields);
         } else if marks::of_content(&old.asset.content) != old.marks.content {
             self.warnings.add(
                 old.title(),
@@ -124,7 +183,7 @@ impl Merge {
                 self.moved_primitives.insert(old.asset.uuid, pairs);
             }
         }
-        if is_renamed || is_changed || new.place != old.place {
+        if is_renamed || is_changed || is_moved {
             self.changes.push((false, new));
             return None;
         }

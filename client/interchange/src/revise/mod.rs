@@ -3,21 +3,26 @@
 mod kinship;
 mod marks;
 mod merge;
+mod namesakes;
 mod pairs;
+mod placeholders;
+mod reframe;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
-use jarvig_protocol::{Asset, AssetKind, AssetUuid, Command, EntityUuid};
+use jarvig_protocol::{Asset, AssetContent, AssetKind, AssetUuid, BlobHash, Command, EntityUuid};
 
-use crate::output::model_name;
+use crate::output::{Note, file_name, model_name};
 use crate::report::quoted;
 use crate::{Model, blob_of};
-use kinship::{TELLING_BYTES, kinship};
+use kinship::{TELLING_BYTES, Traits, kinship};
 pub use marks::place_in_file;
-use marks::{Marks, REMOVED};
+use marks::{Frame, Marks, REMOVED};
 use merge::Merge;
+use namesakes::{Import, Namesakes};
+pub use reframe::{Edits, OldMesh, Reframe};
 
 /// What to make of a file that has the name of an earlier one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,7 +37,10 @@ pub enum Versions {
 }
 
 /// A world's imported assets, by the file that they came from.
-pub struct Imports(HashMap<String, Vec<Vec<Part>>>);
+pub struct Imports {
+    by_name: HashMap<String, Namesakes>,
+    comparisons: usize,
+}
 
 /// What a model changes in a world.
 pub struct Revision {
@@ -55,6 +63,8 @@ pub struct Earlier {
     pub meshes: Vec<AssetUuid>,
     /// The meshes whose primitives have moved: for each new primitive, the one that it was.
     pub moved_primitives: HashMap<AssetUuid, Vec<Option<usize>>>,
+    /// The meshes whose entities may need other poses to show them as before.
+    pub reframed: Vec<(AssetUuid, Reframe)>,
 }
 
 #[derive(Clone)]
@@ -62,15 +72,49 @@ struct Part {
     asset: Asset,
     place: String,
     marks: Marks,
+    /// Only a part that was just read has one.
+    note: Option<Note>,
 }
 
 impl Part {
-    fn new(asset: Asset, marks: Marks) -> Self {
+    fn new(asset: Asset, marks: Marks, note: Option<Note>) -> Self {
         let place = asset.source.as_ref().map_or("", place_in_file).to_owned();
         Self {
             asset,
             place,
             marks,
+            note,
+        }
+    }
+
+    /// The mark of its name, or for a placeholder that of its texture's.
+    fn name_in_file(&self) -> u64 {
+        match &self.note {
+            Some(Note::Placeholder(name)) => marks::of_text(name),
+            _ => self.marks.name,
+        }
+    }
+
+    /// Its blob, and then the one that it had before it was dequantized.
+    fn blobs(&self) -> impl Iterator<Item = BlobHash> {
+        let quantized = match self.note {
+            Some(Note::Mesh { quantized, .. }) => quantized,
+            _ => None,
+        };
+        blob_of(&self.asset).into_iter().chain(quantized)
+    }
+
+    /// Its content before it was dequantized, if it was.
+    fn quantized(&self) -> Option<AssetContent> {
+        match (self.note.as_ref()?, &self.asset.content) {
+            (Note::Mesh { quantized, .. }, AssetContent::Mesh { materials, .. }) => {
+                let (blob, materials) = ((*quantized)?, materials.clone());
+                Some(AssetContent::Mesh { blob, materials })
+            }
+            (Note::Material { quantized, .. }, _) => {
+                Some(AssetContent::Material(quantized.clone()))
+            }
+            _ => None,
         }
     }
 
@@ -95,11 +139,16 @@ impl Part {
 }
 
 impl Imports {
-    /// From all of a world's assets.
-    pub fn new(assets: Vec<Asset>) -> Self {
+    /// From all of a world's assets, for the files that are to be imported.
+    pub fn new<'a>(assets: Vec<Asset>, files: impl Iterator<Item = &'a Path>) -> Self {
+        let mut folders: HashMap<_, HashSet<_>> = HashMap::default();
+        for file in files {
+            (folders.entry(file_name(file)).or_default()).insert(marks::of_folder(file));
+        }
         let mut imports = BTreeMap::<_, Vec<Part>>::new();
         for asset in assets {
-            let Some(source) = &asset.source else {
+            let Some(source) = (asset.source.as_ref()).filter(|it| folders.contains_key(&it.file))
+            else {
                 continue;
             };
             let unmarked = || Marks::fresh(&asset, &model_name(source.file.as_ref()));
@@ -107,36 +156,45 @@ impl Imports {
             let parts = imports
                 .entry((source.file.clone(), marks.import))
                 .or_default();
-            parts.push(Part::new(asset, marks));
+            parts.push(Part::new(asset, marks, None));
         }
-        let mut by_file: HashMap<_, Vec<_>> = HashMap::default();
+        let mut by_name: HashMap<_, Namesakes> = HashMap::default();
         for ((file, _), mut parts) in imports {
             // Shorter first puts meshes/2 before meshes/10.
             parts.sort_by(|a, b| (a.place.len(), &a.place).cmp(&(b.place.len(), &b.place)));
-            by_file.entry(file).or_default().push(parts);
+            let folders = &folders[&file];
+            by_name.entry(file).or_default().add(parts, folders);
         }
-        Self(by_file)
+        Self {
+            by_name,
+            comparisons: 0,
+        }
     }
 
-    /// Whether an import has the name of the file at `path`. If not, that file revises none.
-    pub fn has_namesake(&self, path: &Path) -> bool {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        self.0.contains_key(&*name)
+    /// How often a file has been compared with an earlier import, which is most of the work.
+    pub fn comparisons(&self) -> usize {
+        self.comparisons
     }
 
-    /// Takes the commands out of the model at `path`, leaves it the blobs that they need, and adds
-    /// to its warnings. No two models revise the same import, or each other.
+    /// Takes the commands out of the model at `path`, and adds to its warnings. No two models
+    /// revise the same import, or each other.
     pub fn revise(&mut self, path: &Path, model: &mut Model, versions: Versions) -> Revision {
         let (name, folder) = (model_name(path), marks::of_folder(path));
         let (mut new, mut entities) = (Vec::new(), Vec::new());
         for command in std::mem::take(&mut model.commands) {
             match command {
                 Command::CreateAsset(asset) => {
+                    let note = model.notes.remove(&asset.uuid);
+                    let frame = match &note {
+                        Some(Note::Mesh { unit, .. }) => Some(Frame::of(unit)),
+                        _ => None,
+                    };
                     let marks = Marks {
                         folder,
+                        frame,
                         ..Marks::fresh(&asset, &name)
                     };
-                    new.push(Part::new(*asset, marks));
+                    new.push(Part::new(*asset, marks, note));
                 }
                 entity => entities.push(entity),
             }
@@ -156,12 +214,6 @@ impl Imports {
                     .for_each(|data| merge.rename(&mut data.fields));
             }
         }
-        let needed: HashSet<_> = merge
-            .changes
-            .iter()
-            .filter_map(|it| blob_of(&it.1.asset))
-            .collect();
-        model.blobs.retain(|(hash, _)| needed.contains(hash));
         model.warnings.extend(merge.warnings.into_lines());
         let command = |(is_new, part): (bool, Part)| match is_new {
             true => Command::CreateAsset(part.into_asset()),
@@ -177,6 +229,7 @@ impl Imports {
                     .map(|it| it.asset.uuid)
                     .collect(),
                 moved_primitives: merge.moved_primitives,
+                reframed: merge.reframed,
             }),
         }
     }
@@ -188,23 +241,35 @@ impl Imports {
         versions: Versions,
     ) -> Option<Vec<Part>> {
         let first = new.first()?;
-        let namesakes = self.0.get_mut(&first.asset.source.as_ref()?.file)?;
+        let namesakes = self.by_name.get_mut(&first.asset.source.as_ref()?.file)?;
         let telling = model.blobs.iter().filter(|it| it.1.len() >= TELLING_BYTES);
-        let telling = telling.map(|it| it.0).collect();
-        let fit = |old: &Vec<Part>| {
-            let mut trial = Merge::new(EntityUuid::random());
-            trial.all(old, new.to_vec());
-            let is_same_folder = old.iter().any(|it| it.marks.folder == first.marks.folder);
-            kinship(
-                (old, new),
-                &telling,
-                is_same_folder,
-                trial.changes.is_empty(),
-            )
+        let (telling, traits) = (telling.map(|it| it.0).collect(), Traits::of(new));
+        let is_identical = |old: &Import| {
+            let kinds = [AssetKind::Mesh, AssetKind::Material];
+            kinds.map(|it| old.traits.count(it)) == kinds.map(|it| traits.count(it)) && {
+                let mut trial = Merge::new(EntityUuid::random());
+                trial.all(&old.parts, new.to_vec());
+                !trial.is_different
+            }
         };
-        let (best, index) = namesakes.iter().map(fit).zip(0..).max()?;
+        let mut best_of = |candidates: Vec<(usize, &Import)>, is_same_folder| {
+            self.comparisons += candidates.len();
+            let fit = |(number, old): (usize, &Import)| {
+                let (new, same) = ((&traits, new), is_identical(old));
+                (
+                    kinship(&old.traits, new, &telling, is_same_folder, same),
+                    number,
+                )
+            };
+            candidates.into_iter().map(fit).max()
+        };
+        let mut best = best_of(namesakes.in_folder(first.marks.folder), true);
+        if best.as_ref().is_none_or(|it| !it.0.is_version) {
+            best = best.max(best_of(namesakes.like(new), false));
+        }
+        let (best, number) = best?;
         if best.is_version || versions == Versions::Update {
-            return Some(namesakes.swap_remove(index));
+            return namesakes.take(number);
         }
         let warning = "the world has another model of this name, with too little in common to be an \
                        earlier version, so this one is added beside it; `import --update` would replace it";

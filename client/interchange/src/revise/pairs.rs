@@ -15,12 +15,16 @@ pub fn pair_parts(old: &[&Part], new: &[Part]) -> Vec<Option<usize>> {
         Some(blob) => (Some(blob), 0),
         None => (None, part.marks.content),
     };
+    // Version 0.1.0 stored a quantized mesh as its file had it.
+    let quantized = |part: &Part| part.blobs().last();
     let mut pairs = Pairs::new(old.to_vec(), new.iter().collect());
     pairs.by(|it| Some((name(it), substance(it), it.place.clone())));
     pairs.by(|it| Some((name(it), substance(it))));
+    pairs.by(|it| Some((name(it), quantized(it)?, it.place.clone())));
     pairs.by(|it| it.marks.is_telling.then(|| name(it)));
     // A name such as Object_3 is a place in disguise, so what is the same goes first.
     pairs.by(|it| Some(substance(it)));
+    pairs.by(quantized);
     pairs.by(|it| (!it.is_removed()).then(|| name(it)));
     pairs.by(|it| Some(it.place.clone()));
     pairs.found

@@ -5,9 +5,7 @@ use jarvig_protocol::limits;
 
 use super::transform;
 use crate::file::{Accessor, Document, schema};
-use crate::report::{At, ImportError, Result, Warnings, refuse};
-
-const EXTENSION: &str = "EXT_mesh_gpu_instancing";
+use crate::report::{At, ImportError, Result, refuse};
 
 pub struct Instances<'a> {
     pub count: usize,
@@ -16,21 +14,11 @@ pub struct Instances<'a> {
 }
 
 impl<'a> Instances<'a> {
-    /// A node's instances. A file that does not require the extension says that the node alone
-    /// will do, which spares the world an entity for each blade of grass.
-    pub fn of(
-        document: &'a Document<'_>,
-        node: &schema::Node,
-        warnings: &mut Warnings,
-    ) -> Result<Option<Self>> {
+    /// A node's instances, whether or not the file requires the extension.
+    pub fn of(document: &'a Document<'_>, node: &schema::Node) -> Result<Option<Self>> {
         let Some(json) = &node.extensions.instancing else {
             return Ok(None);
         };
-        if !(document.json.extensions_required.iter()).any(|name| name == EXTENSION) {
-            let cause = format!("{EXTENSION} is not required, so each such node is placed once");
-            warnings.add("extensions", cause);
-            return Ok(None);
-        }
         let column = |name: &str, width: usize| {
             let index = json.attributes.get(name);
             let accessor = index.map(|&index| Accessor::open(document, index));
@@ -82,6 +70,6 @@ impl<'a> Instances<'a> {
             rotation: read(rotation, index, [0.0, 0.0, 0.0, 1.0]),
             scale: read(scale, index, [1.0; 3]),
         };
-        transform::mend(pose, warn)
+        transform::mend_rotation(pose, warn)
     }
 }

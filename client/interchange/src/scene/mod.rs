@@ -12,14 +12,16 @@ use jarvig_protocol::{EntityUuid, limits};
 use crate::file::{Document, Int, schema};
 use crate::mesh::NodeMeshes;
 use crate::output::Output;
+use crate::quantization::Unit;
 use crate::report::{At, ImportError, Result, Warnings, refuse};
-use instances::Instances;
+pub(crate) use instances::Instances;
+use transform::{NodePose, placeable};
 
 /// The file's nodes, known to form trees, and which of them to show.
 pub(crate) struct Scene {
     shown: Vec<Visit>,
     /// By node, like `frames`.
-    transforms: Vec<Transform>,
+    poses: Vec<NodePose>,
     frames: Vec<DAffine3>,
 }
 
@@ -39,12 +41,12 @@ impl Scene {
         check_no_cycle(&all, &parents)?;
 
         let nodes = json.nodes.iter().enumerate();
-        let transforms = nodes.map(|(index, node)| transform::read(index, node, warnings));
-        let transforms: Vec<Transform> = transforms.collect();
-        let mut frames = vec![DAffine3::IDENTITY; transforms.len()];
+        let poses = nodes.map(|(index, node)| transform::read(index, node, warnings));
+        let poses: Vec<NodePose> = poses.collect();
+        let mut frames = vec![DAffine3::IDENTITY; poses.len()];
         for &Visit { node, .. } in &all {
             let above = parents[node].map_or(DAffine3::IDENTITY, |parent| frames[parent]);
-            frames[node] = above * transforms[node].to_affine();
+            frames[node] = above * poses[node].to_affine();
         }
 
         let shown = match choose_scene(json, warnings)? {
@@ -62,7 +64,7 @@ impl Scene {
         }
         Ok(Self {
             shown,
-            transforms,
+            poses,
             frames,
         })
     }
@@ -75,6 +77,15 @@ impl Scene {
     /// The map from a node's frame into the model's.
     pub fn frame(&self, node: usize) -> DAffine3 {
         self.frames[node]
+    }
+
+    /// A node's own pose. If its matrix has shear, that is the inner of its two.
+    pub fn pose(&self, node: usize) -> &Transform {
+        &self.poses[node].own
+    }
+
+    pub fn is_sheared(&self, node: usize) -> bool {
+        self.poses[node].shear.is_some()
     }
 
     /// Adds the entities, and returns their root.
@@ -92,7 +103,8 @@ impl Scene {
         let identity = || Transform::default().to_data();
         let model_name = output.model_name.clone();
         let root = output.add_entity("the root", &model_name, None, vec![identity()])?;
-        let mut ancestors = vec![(root, true)];
+        // Each with whether it is visible, and its level in the hierarchy.
+        let mut ancestors = vec![(root, true, 1)];
         for &Visit { node: index, depth } in &self.shown {
             let (node, place) = (&json.nodes[index], format!("nodes/{index}"));
             ancestors.truncate(depth + 1);
@@ -101,9 +113,10 @@ impl Scene {
                 output.warnings.add(&place, cause);
             }
 
-            let (parent, is_visible) = ancestors[depth];
+            let (mut parent, is_visible, above) = ancestors[depth];
             let is_visible = is_visible && node.is_visible();
-            let mesh = meshes.get(&index).copied();
+            let (mesh, unit) = meshes.get(&index).copied().unzip();
+            let unit = unit.unwrap_or_default();
             let payloads = payloads::read(json, (node, &place), mesh, is_visible, output);
             let mut payloads = payloads.at(&place)?;
             let mesh_name = node.mesh.and_then(|mesh| json.meshes[mesh.0].name.get());
@@ -111,20 +124,47 @@ impl Scene {
             let name = node.name.get().or(mesh_name).or(payloads.light_name);
             let name = name.unwrap_or(&invented);
 
-            let instances = Instances::of(document, node, &mut output.warnings).at(&place)?;
+            let fit = |pose, output: &mut Output| {
+                let pose = placeable(pose, |cause| output.warnings.add(&place, cause));
+                output.fit(&place, &pose)
+            };
+            let NodePose { own: pose, shear } = &self.poses[index];
+            let instances = Instances::of(document, node).at(&place)?;
             let repeated = payloads
                 .mesh
                 .take_if(|_| instances.is_some())
                 .zip(instances);
+            // The mesh has taken in its part of the node's pose, which all else there still needs.
+            let is_shared = !node.children.is_empty() || !payloads.others.is_empty();
+            let apart = (payloads.mesh).take_if(|_| is_shared && unit != Unit::default());
+            let own_pose = match payloads.mesh {
+                Some(_) => unit.take_out_of(pose),
+                None => pose.clone(),
+            };
             let mut others = payloads.others.into_iter();
             let own = payloads.mesh.or_else(|| Some(others.next()?.1));
-            let pose = output.fit(&place, &self.transforms[index])?;
-            let has_parts = others.len() > 0 || repeated.is_some();
-            check_level(ancestors.len() + 1 + usize::from(has_parts)).at(&place)?;
-            let components = [pose].into_iter().chain(own).collect();
+            let level = above + 1 + usize::from(shear.is_some());
+            let has_parts = others.len() > 0 || repeated.is_some() || apart.is_some();
+            check_level(level + usize::from(has_parts)).at(&place)?;
+            if let Some(shear) = shear {
+                let components = vec![fit(Transform::clone(shear), output)?];
+                let name = format!("{name} shear");
+                parent = output.add_entity(&place, &name, Some(parent), components)?;
+            }
+            let components = [fit(own_pose, output)?].into_iter().chain(own).collect();
             let uuid = output.add_entity(&place, name, Some(parent), components)?;
-            ancestors.push((uuid, is_visible));
+            ancestors.push((uuid, is_visible, level));
 
+            if let Some(renderer) = apart {
+                // What the node's entity lacks of a scale that had to be raised.
+                let raised = placeable(pose.clone(), |_| {}).scale;
+                let rest = Transform {
+                    scale: std::array::from_fn(|axis| pose.scale[axis] / raised[axis]),
+                    ..Transform::default()
+                };
+                let components = vec![fit(unit.take_out_of(&rest), output)?, renderer];
+                output.add_entity(&place, &format!("{name} mesh"), Some(uuid), components)?;
+            }
             // An entity with two payloads could not be duplicated, so the second becomes a child.
             for (word, component) in others {
                 let given = payloads.light_name.filter(|_| word == "light");
@@ -134,7 +174,7 @@ impl Scene {
             if let Some((renderer, instances)) = repeated {
                 for number in 0..instances.count {
                     let pose = instances.pose(number, |cause| output.warnings.add(&place, cause));
-                    let components = vec![output.fit(&place, &pose)?, renderer.clone()];
+                    let components = vec![fit(unit.take_out_of(&pose), output)?, renderer.clone()];
                     output.add_entity(
                         &place,
                         &format!("{name} {number}"),

@@ -56,7 +56,7 @@ fn a_buffer_that_is_missing_short_or_no_file_is_refused() {
         ("gone.bin", "buffers/0: \"gone.bin\": it cannot be read"),
         (
             "short.bin",
-            "it holds 8 bytes, fewer than its byteLength of 36",
+            "\"short.bin\": it holds 8 bytes, fewer than its byteLength of 36",
         ),
         ("../models", "not a regular file"),
         ("data:;base64,!!", "not valid base64"),
@@ -73,6 +73,20 @@ fn a_byte_order_mark_padding_and_decimal_integers_are_tolerated() {
     let imported = Gltf::empty().read("old.gltf", bytes).unwrap();
     assert_eq!(imported.names(), ["old", "caf\u{fffd}"]);
     imported.assert_warns("not UTF-8");
+}
+
+#[test]
+fn utf_16_with_a_byte_order_mark_reads_as_utf_8_does() {
+    // The pairs of surrogates run past the part of a file that is looked at first.
+    let name = "é🌲".repeat(160);
+    let text = json!({"asset": {"version": "2.0"}, "nodes": [{"name": name}]});
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        let text = format!("\u{feff}{text:#}");
+        let bytes: Vec<_> = text.encode_utf16().flat_map(order).collect();
+        let imported = Gltf::empty().read("wide.gltf", bytes).unwrap();
+        assert_eq!(imported.names(), ["wide", &name]);
+        assert_eq!(imported.model.warnings, [""; 0]);
+    }
 }
 
 #[test]

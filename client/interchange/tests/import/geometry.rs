@@ -274,12 +274,18 @@ fn a_mirroring_skin_keeps_triangles_facing_their_normals() {
 }
 
 #[test]
-fn morphs_and_animations_leave_the_rest_pose_with_a_warning() {
+fn a_morph_is_applied_before_the_skin() {
+    let mut gltf = skinned(Mat4::from_scale(Vec3::splat(2.0)));
+    let offsets = gltf.accessor(&float_bytes(&[1.0; 9]), F32, "VEC3", 3);
+    gltf.primitive()["targets"] = json!([{"POSITION": offsets}]);
+    gltf.json["nodes"][0]["weights"] = json!([1]);
+    gltf.import()
+        .assert_bounds([2.0, 2.0, 5.0], [4.0, 4.0, 5.0]);
+}
+
+#[test]
+fn animations_are_left_out_with_a_warning() {
     let mut gltf = Gltf::triangle();
-    gltf.primitive()["targets"] = json!([{"POSITION": 0}]);
     gltf.json["animations"] = json!([{"channels": [], "samplers": []}]);
-    let imported = gltf.import();
-    imported.assert_bounds([0.0; 3], [1.0, 1.0, 0.0]);
-    imported.assert_warns("morph targets");
-    imported.assert_warns("animations");
+    gltf.import().assert_warns("animations");
 }

@@ -42,10 +42,13 @@ fn ordinary_variants_read_the_same() {
     };
     by_type(&mut expected);
     assert!(expected.entities.iter().any(|it| it.parent.is_some()));
+    let marked = format!("\u{feff}{}", LEVEL.replace('\n', "\r\n"));
     for variant in [
-        format!("\u{feff}{}", LEVEL.replace('\n', "\r\n")),
-        edited(respell),
-        edited(children_first),
+        marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        marked.clone().into_bytes(),
+        edited(respell).into_bytes(),
+        edited(children_first).into_bytes(),
     ] {
         let mut read = parse(variant).unwrap();
         by_type(&mut read);
@@ -64,6 +67,7 @@ fn a_refusal_names_the_line_or_the_entity() {
     };
     for (text, cause) in [
         (String::new(), "it is empty".to_owned()),
+        ("{\0}\0".into(), "UTF-16 with no byte order mark".into()),
         (json!({"asset": {}}).to_string(), "not level text".into()),
         (
             json!({"entities": 7, "format": "jarvig-level", "version": 2}).to_string(),

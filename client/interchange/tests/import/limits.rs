@@ -77,14 +77,28 @@ fn elaborate() -> Gltf {
         json!({"emissiveFactor": [1, 1, 1], "normalTexture": {"index": 0, "scale": 1,
         "extensions": {"KHR_texture_transform": {"rotation": 1, "texCoord": 0}}}}),
     );
+    gltf.json["extensionsUsed"] = json!(["KHR_mesh_quantization"]);
+    let steps = gltf.accessor(&[0, 0, 0, 9, 0, 0, 0, 9, 0], U8, "VEC3", 3);
+    let uvs = gltf.accessor(&[0, 0, 9, 0, 0, 9], U8, "VEC2", 3);
+    gltf.push(
+        "materials",
+        json!({"emissiveTexture": {"index": 0,
+        "extensions": {"KHR_texture_transform": {"scale": [2, 2], "offset": [1, 1]}}}}),
+    );
+    gltf.push(
+        "meshes",
+        json!({"weights": [0.5], "primitives": [{"material": 1,
+        "attributes": {"POSITION": steps, "TEXCOORD_0": uvs}, "targets": [{"POSITION": 0}]}]}),
+    );
     gltf.json["extensions"] = json!({"KHR_lights_punctual": {"lights": [
         {"type": "spot", "range": 1, "spot": {"innerConeAngle": 0.1, "outerConeAngle": 0.2}}]}});
     gltf.json["skins"] = json!([{"joints": [1]}]);
     gltf.json["scenes"] = json!([{"nodes": [0]}]);
     gltf.json["nodes"] = json!([
-        {"mesh": 0, "skin": 0, "children": [1], "scale": [1, 2, 3], "rotation": [0, 1, 0, 0]},
+        {"mesh": 0, "skin": 0, "children": [1, 2], "scale": [1, 2, 3], "rotation": [0, 1, 0, 0]},
         {"matrix": [2, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 4, 5, 6, 1],
             "extensions": {"KHR_lights_punctual": {"light": 0}}},
+        {"mesh": 1, "translation": [1, 1, 1], "scale": [0.5, 0.5, 0.5]},
     ]);
     gltf
 }

@@ -1,6 +1,7 @@
 //! Imports models that are built in code, and has a server's world check each result.
 
 mod compression;
+mod export;
 mod files;
 mod fixture;
 mod geometry;
@@ -9,4 +10,8 @@ mod inspect;
 mod level;
 mod limits;
 mod materials;
+mod morphs;
 mod nodes;
+mod quantization;
+mod side_files;
+mod versions;

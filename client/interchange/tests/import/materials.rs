@@ -6,7 +6,7 @@ use jarvig_protocol::components::{AlphaMode, Material};
 use jarvig_protocol::{AssetKind, Filter, Sampler, Wrap};
 use serde_json::json;
 
-use crate::fixture::{Gltf, picture};
+use crate::fixture::{Gltf, assert_near, picture};
 
 fn textured(image: &[u8]) -> Gltf {
     let mut gltf = Gltf::triangle();
@@ -191,14 +191,47 @@ fn an_image_past_the_size_limit_is_refused() {
 #[test]
 fn a_required_material_extension_that_is_not_drawn_gives_the_base_material() {
     let mut gltf = Gltf::triangle();
-    gltf.require("KHR_materials_pbrSpecularGlossiness");
-    gltf.material(json!({"extensions": {"KHR_materials_pbrSpecularGlossiness":
-        {"diffuseFactor": [1, 0, 0, 1], "glossinessFactor": 0.25}}}));
+    gltf.require("KHR_materials_sheen");
+    gltf.material(json!({"pbrMetallicRoughness": {"metallicFactor": 0.25}}));
     let imported = gltf.import();
-    imported.assert_warns("KHR_materials_pbrSpecularGlossiness is not drawn");
-    let material = imported.material();
-    assert_eq!(material.base_color, [1.0, 0.0, 0.0, 1.0]);
-    assert_eq!((material.metallic, material.roughness), (0.0, 0.75));
+    imported.assert_warns("KHR_materials_sheen is not drawn");
+    assert_eq!(imported.material().metallic, 0.25);
+}
+
+const GLOSSINESS: &str = "KHR_materials_pbrSpecularGlossiness";
+
+#[test]
+fn specular_glossiness_gives_way_only_to_a_real_fallback_that_the_file_allows() {
+    let (red, blue) = ([0.8, 0.1, 0.1, 1.0], [0.0, 0.0, 1.0, 1.0]);
+    for (base, is_required, expected) in [
+        (json!(null), false, (red, 0.0, 0.75)),
+        (json!({}), true, (red, 0.0, 0.75)),
+        (json!({}), false, (red, 0.0, 0.75)),
+        (json!({"baseColorFactor": blue}), true, (red, 0.0, 0.75)),
+        (json!({"baseColorFactor": blue}), false, (blue, 1.0, 1.0)),
+    ] {
+        let mut gltf = Gltf::triangle();
+        if is_required {
+            gltf.require(GLOSSINESS);
+        }
+        gltf.material(json!({"pbrMetallicRoughness": base, "extensions": {GLOSSINESS:
+            {"diffuseFactor": red, "specularFactor": [0.04, 0.04, 0.04], "glossinessFactor": 0.25}}}));
+        let found = gltf.import().material();
+        assert_eq!(
+            (found.base_color, found.metallic, found.roughness),
+            expected
+        );
+    }
+}
+
+#[test]
+fn a_specular_colour_makes_a_metal() {
+    let mut gltf = Gltf::triangle();
+    gltf.material(json!({"extensions": {GLOSSINESS:
+        {"diffuseFactor": [0, 0, 0, 1], "specularFactor": [1, 0.8, 0.3]}}}));
+    let gold = gltf.import().material();
+    assert_near(gold.base_color, [1.0, 0.8, 0.3, 1.0]);
+    assert_near([gold.metallic, gold.roughness], [1.0, 0.0]);
 }
 
 #[test]

@@ -124,6 +124,9 @@ fn the_root_counts_toward_the_depth_limit() {
     let limit = limits::HIERARCHY_DEPTH;
     assert_eq!(chain(limit - 1).import().entities().len(), limit);
     chain(limit).assert_refused("deeper than the limit of 1024");
+    let mut sheared = chain(limit - 1);
+    sheared.json["nodes"][0]["matrix"] = json!([1, 0, 0, 0, 1, 1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1]);
+    sheared.assert_refused("deeper than the limit of 1024");
     chain(50_000).assert_refused("deeper than the limit of 1024");
 }
 
@@ -155,14 +158,29 @@ fn a_matrix_gives_the_same_pose_even_mirrored_or_flat() {
 }
 
 #[test]
-fn shear_is_dropped_with_a_warning() {
-    let matrix = [1, 0, 0, 0, 1, 1, 0, 0, 0, 0, 1, 0, 5, 6, 7, 1];
-    let imported = with_nodes(json!([{"matrix": matrix}])).import();
-    imported.assert_warns("nodes/0: the matrix has shear");
-    assert_eq!(
-        imported.entities()[1].get::<Transform>().position,
-        [5.0, 6.0, 7.0]
-    );
+fn a_sheared_matrix_is_held_exactly_by_two_entities() {
+    let number = |it: i32| it.pow(3) % 23 - 11;
+    let scrambled =
+        (0..20).map(|it| [0, 3, 6].map(|axis| [1, 2, 3].map(|row| number(it * 9 + axis + row))));
+    for [x, y, z] in scrambled.chain([
+        [[1, 0, 0], [1, 1, 0], [0, 0, 1]],
+        [[2, -1, 3], [4, 5, -2], [1, 7, 3]],
+        [[-2, 1, -3], [4, 5, -2], [1, 7, 3]],
+        [[1, 1, 0], [2, 2, 0], [0, 1, 1]],
+    ]) {
+        let [x, y, z] = [x, y, z].map(|it| DVec3::from(it.map(f64::from)).extend(0.0));
+        let matrix = DMat4::from_cols(x, y, z, [5.0, 6.0, 7.0, 1.0].into());
+        let node = json!({"name": "Lean", "matrix": matrix.to_cols_array(), "children": [1]});
+        let imported = with_nodes(json!([node, {"name": "Child"}])).import();
+        assert_eq!(imported.names(), ["model", "Lean shear", "Lean", "Child"]);
+        let entities = imported.entities();
+        assert!(entities.windows(2).all(|it| it[1].parent == it[0].uuid));
+        let [outer, inner] = [1, 2].map(|it| entities[it].get::<Transform>().to_affine());
+        assert_near(
+            DMat4::from(outer * inner).to_cols_array(),
+            matrix.to_cols_array(),
+        );
+    }
 }
 
 #[test]
@@ -232,14 +250,14 @@ fn a_node_with_mesh_and_light_becomes_two_entities() {
 }
 
 #[test]
-fn instances_become_children_where_the_file_requires_them() {
+fn instances_become_children_whether_or_not_the_file_requires_them() {
     let mut gltf = Gltf::triangle();
     let offsets = float_bytes(&[0.0, 0.0, 0.0, 5.0, 0.0, 0.0]);
     let offsets = gltf.accessor(&offsets, F32, "VEC3", 2);
     gltf.json["nodes"][0]["scale"] = json!([2, 2, 2]);
     gltf.json["nodes"][0]["extensions"] =
         json!({"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": offsets}}});
-    gltf.import().assert_warns("placed once");
+    gltf.import().assert_bounds([0.0; 3], [12.0, 2.0, 0.0]);
     gltf.require("EXT_mesh_gpu_instancing");
     let imported = gltf.import();
     assert_eq!(imported.totals.mesh_nodes, 2);

@@ -1,5 +1,8 @@
 //! Importing a file again.
 
+use std::fs;
+use std::path::Path;
+
 use jarvig_link::Link;
 use jarvig_protocol::blob::MeshData;
 use jarvig_protocol::wire::{Query, Tool};
@@ -7,6 +10,7 @@ use jarvig_tests::{Server, connect};
 use serde_json::{Value, json};
 
 use super::kit::{Piece, kit, write};
+use super::write_model;
 use crate::support::poll_until;
 
 const FIRST: &[Piece<'_>] = &[("Wall", 1.0, &["Stone", "Trim"]), ("Door", 2.0, &["Wood"])];
@@ -17,7 +21,7 @@ const SECOND: &[Piece<'_>] = &[
     ("Wall", 3.0, &["Trim", "Stone"]),
 ];
 
-fn asset(server: &Server, name: &str) -> Value {
+pub fn asset(server: &Server, name: &str) -> Value {
     let assets = server.json(&["assets"]);
     let mut named = assets
         .as_array()
@@ -244,4 +248,47 @@ fn a_piece_that_leaves_the_kit_stays_and_no_later_piece_takes_it_over() {
         ["Door", "Window"].map(|it| heights(&server.link(), it)),
         [[2.0], [6.0]]
     );
+}
+
+#[test]
+fn a_texture_that_cannot_be_read_never_replaces_a_good_one() {
+    let server = Server::with_template("empty");
+    let model = |folder: &str| {
+        let file = server.scratch().join(folder).join("wall.gltf");
+        fs::create_dir(server.scratch().join(folder)).unwrap();
+        write_model(&file).unwrap();
+        file
+    };
+    let import = |file: &Path| server.json(&["import", file.to_str().unwrap()]);
+    let artists = model("artist");
+    import(&artists);
+    let before = server.json(&["status"])["hash"].clone();
+
+    let (missing, damaged) = (model("missing"), model("damaged"));
+    fs::remove_file(missing.with_file_name("green.png")).unwrap();
+    fs::write(damaged.with_file_name("green.png"), "no image").unwrap();
+    // The artist names another image, and forgets to save it.
+    let text = fs::read_to_string(&artists).unwrap();
+    fs::write(&artists, text.replace("green.png", "moss.png")).unwrap();
+    for file in [missing, damaged, artists.clone()] {
+        let result = import(&file);
+        assert_eq!(result["assets"], "unchanged", "{result}");
+        assert!(result["warnings"].to_string().contains("the world keeps"));
+        assert_eq!(server.json(&["status"])["hash"], before);
+    }
+
+    // What else the file changes still lands.
+    let text = fs::read_to_string(&artists).unwrap();
+    let metal = text.replace("\"metallicFactor\":0", "\"metallicFactor\":0.5");
+    fs::write(&artists, metal).unwrap();
+    assert_eq!(import(&artists)["assets"], "updated");
+    let link = server.link();
+    let mut materials = link.replica().snapshot().materials();
+    let material = &materials
+        .find(|it| it.name.starts_with("wall"))
+        .unwrap()
+        .material;
+    let texture = material.base_color_texture.as_ref().unwrap().texture;
+    assert_eq!(material.metallic, 0.5);
+    assert_eq!(asset(&server, "green"), texture.to_string());
 }

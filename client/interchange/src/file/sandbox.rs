@@ -1,0 +1,114 @@
+//! Which files a model or a level may name. It may come from a stranger, and what it names is
+//! uploaded for everyone in the world to read.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use super::regular::unreadable;
+use crate::report::{Result, quoted, refuse};
+use crate::save::folder_of;
+
+/// The folders that one file's side files may lie in. All paths are canonical.
+pub struct Sandbox {
+    folder: PathBuf,
+    roots: Vec<PathBuf>,
+    /// Ends a refusal.
+    advice: &'static str,
+}
+
+impl Sandbox {
+    /// The folder of `file`, that folder's parent unless it holds all of someone's files, and
+    /// `roots`.
+    pub fn around(file: &Path, roots: &[PathBuf], advice: &'static str) -> Result<Self> {
+        let folder = fs::canonicalize(folder_of(file)).map_err(unreadable)?;
+        let parent = (folder.parent()).filter(|it| !is_drive_root(it) && !is_or_holds_a_home(it));
+        let own = parent.unwrap_or(&folder).to_owned();
+        let given = roots.iter().filter_map(|it| fs::canonicalize(it).ok());
+        Ok(Self {
+            roots: given.chain([own]).collect(),
+            folder,
+            advice,
+        })
+    }
+
+    /// The canonical path of a file, given from the folder with `/` between its parts.
+    pub fn resolve(&self, relative: &str) -> Result<PathBuf> {
+        let mut path = self.folder.clone();
+        for part in relative.split('/') {
+            match part {
+                "" | "." => {}
+                ".." => drop(path.pop()),
+                name => path.push(name),
+            }
+        }
+        // Checked before it is touched, since to look at a path can mount a network drive.
+        self.admit(&path, "it lies")?;
+        let path = fs::canonicalize(path).map_err(unreadable)?;
+        self.admit(&path, "a link leads from it to a place")?;
+        Ok(path)
+    }
+
+    /// Whether a resolved path is in the file's own folder, at any depth.
+    pub fn is_in_own_folder(&self, path: &Path) -> bool {
+        path.starts_with(&self.folder)
+    }
+
+    fn admit(&self, path: &Path, subject: &str) -> Result<()> {
+        let advice = self.advice;
+        let roots = self.roots.iter().filter(|root| path.starts_with(root));
+        let Some(root_depth) = roots.map(|root| root.components().count()).max() else {
+            let own = self.roots.last().unwrap_or(&self.folder);
+            let own = quoted(&own.to_string_lossy());
+            refuse!("{subject} outside {own}, so it is not read; {advice}");
+        };
+        // A hidden folder around the file itself, or around a root, is the user's own choice.
+        let pairs = path.components().zip(self.folder.components());
+        let shared_depth = pairs.take_while(|(a, b)| a == b).count();
+        let is_hidden = |part: Component<'_>| part.as_os_str().as_encoded_bytes().starts_with(b".");
+        if (path.components().skip(root_depth.max(shared_depth))).any(is_hidden) {
+            refuse!("{subject} under a hidden name, so it is not read; {advice}");
+        }
+        Ok(())
+    }
+}
+
+fn is_drive_root(folder: &Path) -> bool {
+    (folder.parent()).is_none_or(|parent| device(parent) != device(folder))
+}
+
+#[cfg(unix)]
+fn device(path: &Path) -> Option<u64> {
+    Some(std::os::unix::fs::MetadataExt::dev(&path.metadata().ok()?))
+}
+
+#[cfg(not(unix))]
+fn device(_: &Path) -> Option<u64> {
+    None
+}
+
+/// This user's, or one where systems put them, since `sudo` and containers change whose is meant.
+fn is_or_holds_a_home(folder: &Path) -> bool {
+    let own = std::env::home_dir().and_then(|it| it.canonicalize().ok());
+    let holds_homes = |it: &Path| {
+        (it.ends_with("home") || it.ends_with("Users")) && it.parent().is_some_and(is_drive_root)
+    };
+    own.is_some_and(|own| own.starts_with(folder))
+        || folder == Path::new("/root")
+        || folder.ancestors().take(2).any(holds_homes)
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn homes_and_drive_roots_are_told_from_other_folders() {
+        let is_private = |it: &str| is_drive_root(it.as_ref()) || is_or_holds_a_home(it.as_ref());
+        for folder in ["/", "/root", "/home", "/home/user-1", "/Users/user-1"] {
+            assert!(is_private(folder), "{folder}");
+        }
+        for folder in ["/home/user-1/art", "/no-such-folder/kits/home/chairs"] {
+            assert!(!is_private(folder), "{folder}");
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! Which part of its nodes' poses dequantizes a mesh. A file does not say: one packer adds an
+//! unnamed node for it, and another multiplies it into the artist's own pose.
+
+use glam::{DQuat, DVec3};
+use jarvig_protocol::blob::MeshData;
+use jarvig_protocol::components::Transform;
+
+use crate::file::{Document, schema};
+use crate::quantization::{MeshNode, MeshUnit, Unit, bounds};
+use crate::report::{At, Result};
+use crate::scene::{Instances, Scene};
+
+/// How far from a mesh its origin may come to lie, in sizes of that mesh. A named node that is
+/// farther off says where the artist put the mesh, and would make a poor pivot.
+const NAMED_REACH: f64 = 0.5;
+/// The same for an unnamed node. Past this, f32 vertices would be coarser than the file's.
+const UNNAMED_REACH: f64 = 256.0;
+
+/// The unit of `data`, which is `mesh` as `nodes` show it.
+pub fn find(
+    document: &Document<'_>,
+    scene: &Scene,
+    mesh: &schema::Mesh,
+    nodes: &[usize],
+    data: &MeshData,
+) -> Result<MeshUnit> {
+    let json = &document.json;
+    let mut positions = (mesh.primitives.iter()).filter_map(|it| it.attributes.get("POSITION"));
+    let quantized = positions.find(|&&it| document.is_quantized(it));
+    let mut found = MeshUnit {
+        bounds: bounds(data),
+        ..MeshUnit::default()
+    };
+
+    let mut uses = Vec::new();
+    for &node in nodes {
+        match Instances::of(document, &json.nodes[node]).at(format_args!("nodes/{node}"))? {
+            Some(_) if quantized.is_none() => {}
+            Some(all) => uses.extend((0..all.count).map(|it| (node, all.pose(it, |_| {})))),
+            None => uses.push((node, scene.pose(node).clone())),
+        }
+    }
+    uses.retain(|(_, pose)| pose.scale.iter().all(|it| it.is_normal()));
+    let Some((index, first)) = uses.first() else {
+        return Ok(found);
+    };
+    let (node, is_alone) = (&json.nodes[*index], uses.iter().all(|it| it.1 == *first));
+
+    if let Some(accessor) = quantized {
+        let mut scale = median_scale(&uses);
+        // Whole numbers at a scale of 1 may have their unit in a node further up.
+        if scale == DVec3::ONE && !json.accessors[accessor.0].normalized {
+            let axes = scene.frame(*index).matrix3;
+            scale = [axes.x_axis, axes.y_axis, axes.z_axis]
+                .map(DVec3::length)
+                .into();
+        }
+        let mut unit = Unit {
+            scale,
+            offset: origin(first) * scale,
+        };
+        let [least, greatest] = found.bounds.map(|it| unit.map(it));
+        let gap = least.max(-greatest).max_element();
+        let reach = node.name.get().map_or(UNNAMED_REACH, |_| NAMED_REACH);
+        if !(is_alone && gap <= reach * (greatest - least).max_element()) {
+            unit.offset = DVec3::ZERO;
+        }
+        (found.is_quantized, found.to_metres) = (true, unit);
+    }
+
+    let pose = found.to_metres.take_out_of(first);
+    found.anchor = origin(&pose);
+    let name = node.name.get().filter(|_| !is_alone);
+    let has_namesake = (uses[1..].iter()).any(|it| json.nodes[it.0].name.get() == name);
+    let name = name.filter(|_| !has_namesake).map(str::to_owned);
+    let was_one_entity = node.extensions.instancing.is_none() && !scene.is_sheared(*index);
+    if was_one_entity && (is_alone || name.is_some()) {
+        found.node = Some(MeshNode { name, pose });
+    }
+    Ok(found)
+}
+
+/// A pose's position, along its own axes and in its own scale.
+fn origin(pose: &Transform) -> DVec3 {
+    DQuat::from_array(pose.rotation).inverse() * DVec3::from(pose.position)
+        / DVec3::from(pose.scale)
+}
+
+/// The scale that most uses have, if most agree. There must be one.
+fn median_scale(uses: &[(usize, Transform)]) -> DVec3 {
+    let mut scales: Vec<_> = uses
+        .iter()
+        .map(|it| DVec3::from(it.1.scale).abs())
+        .collect();
+    scales.sort_by(|a, b| a.element_sum().total_cmp(&b.element_sum()));
+    scales[(scales.len() - 1) / 2]
+}

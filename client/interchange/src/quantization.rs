@@ -1,0 +1,156 @@
+//! KHR_mesh_quantization stores integers, and leaves the map to real numbers in a node's pose and
+//! a material's texture transform. Import moves those maps into the mesh, so that it can be placed
+//! and painted by itself.
+
+use glam::{DQuat, DVec2, DVec3, Vec2, Vec3};
+use jarvig_protocol::blob::{MeshData, Primitive};
+use jarvig_protocol::components::Transform;
+use jarvig_protocol::{Fields, PropertyValue, TextureBinding};
+
+use crate::mesh::normals;
+
+/// A map from one frame of a mesh's vertices to another: a scale, then an offset.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Unit {
+    pub(crate) scale: DVec3,
+    pub(crate) offset: DVec3,
+}
+
+impl Default for Unit {
+    fn default() -> Self {
+        Self {
+            scale: DVec3::ONE,
+            offset: DVec3::ZERO,
+        }
+    }
+}
+
+impl Unit {
+    /// The pose that shows the mapped vertices where `pose` showed them before.
+    pub fn take_out_of(self, pose: &Transform) -> Transform {
+        let scale = DVec3::from(pose.scale) / self.scale;
+        let shift = DQuat::from_array(pose.rotation) * (scale * self.offset);
+        Transform {
+            position: (DVec3::from(pose.position) - shift).into(),
+            rotation: pose.rotation,
+            scale: scale.into(),
+        }
+    }
+
+    /// The pose that keeps a child in place when this is taken out of its parent's. It is exact
+    /// unless the child is turned and the scale differs by axis.
+    pub fn put_into(self, pose: &Transform) -> Transform {
+        Transform {
+            position: self.map(pose.position.into()).into(),
+            rotation: pose.rotation,
+            scale: (DVec3::from(pose.scale) * self.scale).into(),
+        }
+    }
+
+    pub(crate) fn map(self, point: DVec3) -> DVec3 {
+        point * self.scale + self.offset
+    }
+
+    /// Maps the vertices. The scale must be positive.
+    pub(crate) fn apply(self, primitive: &mut Primitive) {
+        let wide = |vector: [f32; 3]| Vec3::from(vector).as_dvec3();
+        for position in &mut primitive.positions {
+            *position = self.map(wide(*position)).as_vec3().into();
+        }
+        if self.scale.min_element() == self.scale.max_element() {
+            return;
+        }
+        let stretch = |vector, by: DVec3| {
+            let stretched = (wide(vector) * by).normalize_or_zero().as_vec3();
+            normals::unit(stretched.into()).unwrap_or(vector)
+        };
+        for normal in &mut primitive.normals {
+            *normal = stretch(*normal, self.scale.recip());
+        }
+        for [x, y, z, _] in &mut primitive.tangents {
+            [*x, *y, *z] = stretch([*x, *y, *z], self.scale);
+        }
+    }
+}
+
+/// How a mesh's numbers in its file relate to those in the world.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct MeshUnit {
+    pub is_quantized: bool,
+    pub to_metres: Unit,
+    /// Of the numbers in the file.
+    pub bounds: [DVec3; 2],
+    /// Where the mesh's origin lies from that of the first node's parent, along the mesh's axes.
+    pub anchor: DVec3,
+    /// That node, if it was one entity with the mesh before meshes were dequantized.
+    pub node: Option<MeshNode>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct MeshNode {
+    /// What tells it from the mesh's other nodes. `None` if they all have one pose.
+    pub name: Option<String>,
+    /// Its pose for the mesh in metres.
+    pub pose: Transform,
+}
+
+/// The least and the greatest corner of the box around a mesh.
+pub(crate) fn bounds(data: &MeshData) -> [DVec3; 2] {
+    let points = data.primitives.iter().flat_map(|it| &it.positions);
+    let points = points.copied().map(Vec3::from);
+    [Vec3::min, Vec3::max].map(|pick| points.clone().reduce(pick).unwrap_or_default().as_dvec3())
+}
+
+/// For each of a mesh's two sets of texture coordinates, the scale and then the offset that make
+/// them real, if they are not.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct UvUnits([Option<(DVec2, DVec2)>; 2]);
+
+impl UvUnits {
+    /// From a material's textures. The first on a set gives its unit, and the others keep what
+    /// they differ by. One with no transform shows that the set is real as it is.
+    pub fn of<'a>(
+        bindings: impl Iterator<Item = &'a TextureBinding> + Clone,
+        is_quantized: [bool; 2],
+    ) -> Self {
+        Self([0, 1].map(|set| {
+            let mut on_set = bindings.clone().filter(|it| usize::from(it.uv_set) == set);
+            let first = on_set.clone().next().filter(|_| is_quantized[set])?;
+            let is_real = on_set.any(|it| (it.offset, it.scale) == ([0.0; 2], [1.0; 2]));
+            // A flat axis has a scale of zero, which could not be taken out again.
+            let scale = first.scale.map(|it| if it.is_normal() { it } else { 1.0 });
+            let offset = DVec2::from_angle(first.rotation).rotate(first.offset.into());
+            (!is_real).then_some((scale.into(), offset))
+        }))
+    }
+
+    pub fn apply(self, primitive: &mut Primitive) {
+        for (uvs, unit) in [&mut primitive.uv0, &mut primitive.uv1]
+            .into_iter()
+            .zip(self.0)
+        {
+            let Some((scale, offset)) = unit else {
+                continue;
+            };
+            for uv in uvs {
+                *uv = (Vec2::from(*uv).as_dvec2() * scale + offset)
+                    .as_vec2()
+                    .into();
+            }
+        }
+    }
+
+    /// Has a material show the same on the real coordinates as it did on the quantized ones.
+    pub fn take_out_of(self, material: &mut Fields) {
+        for (_, value) in material {
+            if let PropertyValue::Texture(Some(binding)) = value
+                && let Some(&Some((scale, offset))) = self.0.get(usize::from(binding.uv_set))
+            {
+                let scale = DVec2::from(binding.scale) / scale;
+                let shift = DVec2::from_angle(-binding.rotation).rotate(scale * offset);
+                binding.offset = (DVec2::from(binding.offset) - shift).into();
+                binding.scale = scale.into();
+            }
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! A texture that cannot be read never replaces one that could.
+
+use foldhash::HashMap;
+use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, FieldId, PropertyValue};
+
+use super::Part;
+use crate::output::Note;
+
+/// For each of `new`'s placeholders, the texture of `old` that it stands in for, if there is one:
+/// that with its name, or else that in the same slot of the same material.
+pub fn kept_textures<'a>(old: &'a [Part], new: &[Part]) -> HashMap<AssetUuid, &'a Part> {
+    let mut kept = HashMap::default();
+    let is_placeholder = |it: &&Part| matches!(it.note, Some(Note::Placeholder(_)));
+    let placeholders = new.iter().filter(is_placeholder);
+    let placeholders: HashMap<_, _> = placeholders.map(|it| (it.asset.uuid, it)).collect();
+    if placeholders.is_empty() {
+        return kept;
+    }
+    // A placeholder's place is that of its texture, and then its role.
+    let is_good = |it: &&Part| it.kind() == AssetKind::Texture && it.place.matches('/').count() < 2;
+    let good = old.iter().filter(is_good);
+    let by_uuid: HashMap<_, _> = good.clone().map(|it| (it.asset.uuid, it)).collect();
+    let by_name: HashMap<_, _> = good.clone().map(|it| (it.marks.name, it)).collect();
+    let by_both: HashMap<_, _> = good.map(|it| ((it.marks.name, &*it.place), it)).collect();
+    for (&uuid, part) in &placeholders {
+        let place = part.place.rsplit_once('/').map_or("", |it| it.0);
+        let name = part.name_in_file();
+        let found = by_both.get(&(name, place)).or(by_name.get(&name));
+        kept.extend(found.map(|&it| (uuid, it)));
+    }
+
+    let by_slot: HashMap<_, _> = old.iter().flat_map(slots).collect();
+    for (slot, texture) in new.iter().flat_map(slots) {
+        if placeholders.contains_key(&texture)
+            && let Some(&found) = by_slot.get(&slot).and_then(|it| by_uuid.get(it))
+        {
+            kept.entry(texture).or_insert(found);
+        }
+    }
+    kept
+}
+
+/// A material's textures, each by the material's name and its field.
+fn slots(part: &Part) -> impl Iterator<Item = ((u64, FieldId), AssetUuid)> {
+    let fields = match &part.asset.content {
+        AssetContent::Material(fields) => &fields[..],
+        _ => &[],
+    };
+    fields.iter().filter_map(|(field, value)| match value {
+        PropertyValue::Texture(Some(binding)) => Some(((part.marks.name, *field), binding.texture)),
+        _ => None,
+    })
+}

@@ -1,0 +1,174 @@
+//! Which files a model can and cannot have the importer read.
+
+use std::path::Path;
+
+use image::ImageFormat;
+use jarvig_interchange::{Placement, read_model_within};
+use serde_json::json;
+
+use crate::fixture::{Gltf, picture};
+
+const MODEL: &str = "downloads/kit/rock.gltf";
+
+/// Why the triangle is refused with its buffer at `uri`, if it is.
+fn refusal(gltf: &mut Gltf, uri: &str, root: Option<&str>) -> Option<String> {
+    gltf.json["buffers"][0]["uri"] = uri.into();
+    let model = gltf.write(MODEL, gltf.json.to_string());
+    let root = root.map(|it| gltf.folder.path().join(it));
+    let read = read_model_within(&model, Placement::Scene, root.as_slice());
+    read.err().map(|it| it.to_string())
+}
+
+#[track_caller]
+fn assert_names(refusal: Option<String>, uri: &str, cause: &str) {
+    let message = refusal.unwrap_or_else(|| panic!("{uri} is read"));
+    assert!(
+        message.contains(uri) && message.contains(cause),
+        "{message}"
+    );
+}
+
+#[test]
+fn a_buffer_must_be_near_not_hidden_and_named_as_one() {
+    let mut gltf = Gltf::triangle();
+    let mut attempt = |uri: &str| {
+        gltf.write(
+            &format!("downloads/kit/{}", uri.replace("%2e", ".")),
+            &gltf.bin,
+        );
+        refusal(&mut gltf, uri, None)
+    };
+    for uri in [
+        "a.bin",
+        "A.BIN",
+        "b/c.glbuf",
+        "../d.glbin",
+        "../e/f.bin",
+        "rock.dat",
+        "rock",
+    ] {
+        assert_eq!(attempt(uri), None);
+    }
+    for (uri, cause) in [
+        ("../../notes.bin", "outside"),
+        ("%2e%2e/%2e%2e/notes.bin", "outside"),
+        ("b/../../../downloads-2/notes.bin", "outside"),
+        (".git/pack.bin", "hidden"),
+        ("../.keys/key.bin", "hidden"),
+        (".key.bin", "hidden"),
+        ("notes.txt", "private file"),
+        ("../id_rsa", "private file"),
+        ("../rock.txt", "private file"),
+    ] {
+        assert_names(attempt(uri), uri, cause);
+    }
+}
+
+#[test]
+fn a_root_widens_where_files_may_lie_and_not_what_they_may_be() {
+    let mut gltf = Gltf::triangle();
+    for file in ["art/a.bin", "art/notes.txt", "art/.cache/b.bin"] {
+        gltf.write(file, &gltf.bin);
+    }
+    let mut attempt = |uri, root| refusal(&mut gltf, uri, Some(root));
+    assert_eq!(attempt("../../art/a.bin", "art"), None);
+    assert_eq!(attempt("../../art/.cache/b.bin", "art/.cache"), None);
+    assert_names(attempt("../../art/a.bin", "art/.cache"), "a.bin", "--root");
+    assert_names(attempt("../../art/.cache/b.bin", "art"), "b.bin", "hidden");
+    assert_names(
+        attempt("../../art/notes.txt", "art"),
+        "notes.txt",
+        "private file",
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_is_judged_by_where_it_leads_and_a_pipe_is_not_opened() {
+    let mut gltf = Gltf::triangle();
+    for file in [
+        "notes.bin",
+        "downloads/notes.txt",
+        "downloads/.keys/a.bin",
+        "downloads/kit/a.bin",
+    ] {
+        gltf.write(file, &gltf.bin);
+    }
+    let kit = gltf.folder.path().join("downloads/kit");
+    let made = std::process::Command::new("mkfifo")
+        .arg(kit.join("pipe.bin"))
+        .status();
+    assert!(made.unwrap().success());
+    assert_names(
+        refusal(&mut gltf, "pipe.bin", None),
+        "pipe.bin",
+        "not a regular file",
+    );
+
+    let link = |name: &str, target: &str| {
+        std::os::unix::fs::symlink(Path::new(target), kit.join(name)).unwrap();
+    };
+    link("near.bin", "a.bin");
+    assert_eq!(refusal(&mut gltf, "near.bin", None), None);
+    for (name, target, uri, cause) in [
+        ("out.bin", "../../notes.bin", "out.bin", "a link leads"),
+        ("up", "../..", "up/notes.bin", "a link leads"),
+        ("device.bin", "/dev/zero", "device.bin", "a link leads"),
+        ("key.bin", "../.keys/a.bin", "key.bin", "hidden"),
+        ("text.bin", "../notes.txt", "text.bin", "private file"),
+    ] {
+        link(name, target);
+        assert_names(refusal(&mut gltf, uri, None), uri, cause);
+    }
+}
+
+#[test]
+fn an_image_that_may_not_be_read_gives_a_placeholder_and_none_of_its_bytes() {
+    let mut gltf = Gltf::triangle();
+    gltf.json["textures"] = json!([{"source": 0}]);
+    gltf.material(json!({"emissiveTexture": {"index": 0}}));
+    let photo = picture(ImageFormat::Png, 4, 4);
+    for (uri, bytes, cause) in [
+        (
+            "../../photo.png",
+            &photo[..],
+            "\"../../photo.png\": it lies outside",
+        ),
+        ("../.thumbnails/a.png", &photo, "hidden"),
+        ("notes.png", b"a secret", "\"notes.png\": it is not a PNG"),
+        (
+            "brick.png",
+            LFS_POINTER,
+            "\"brick.png\": it is a Git LFS pointer",
+        ),
+    ] {
+        gltf.write(&format!("downloads/kit/{uri}"), bytes);
+        gltf.json["images"] = json!([{"uri": uri}]);
+        let imported = gltf.read(MODEL, gltf.glb()).unwrap();
+        imported.assert_warns(cause);
+        assert_eq!(
+            imported
+                .texture(&imported.material().emissive_texture)
+                .0
+                .bytes
+                .len(),
+            4
+        );
+    }
+}
+
+const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 840\n";
+
+#[test]
+fn a_git_lfs_pointer_is_named_even_if_it_is_long_enough_for_the_buffer() {
+    let mut gltf = Gltf::triangle();
+    gltf.write("downloads/kit/wall.bin", LFS_POINTER);
+    for length in [4, 36, 840] {
+        gltf.json["buffers"][0]["byteLength"] = length.into();
+        assert_names(
+            refusal(&mut gltf, "wall.bin", None),
+            "wall.bin",
+            "`git lfs pull`",
+        );
+    }
+}

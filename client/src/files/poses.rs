@@ -1,0 +1,138 @@
+//! Keeping entities at their size and place, when a new version of their mesh has another unit or
+//! origin.
+
+use std::collections::BTreeMap;
+
+use jarvig_interchange::{Earlier, Edits, OldMesh, Reframe, Unit};
+use jarvig_link::{Link, LinkError};
+use jarvig_protocol::blob::MeshData;
+use jarvig_protocol::components::{Described, MeshRenderer, Transform};
+use jarvig_protocol::history::HistoryFilter;
+use jarvig_protocol::wire::{Query, QueryResult};
+use jarvig_protocol::{Command, EntityUuid, ErrorKind, limits};
+
+use super::Error;
+use super::users::{Users, component, read};
+
+/// The commands that take each mesh's change of frame out of its entities, and leave their
+/// children where they are.
+pub(super) fn follow(
+    link: &mut Link,
+    users: &mut Users,
+    earlier: &Earlier,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<Command>, Error> {
+    let mut poses = BTreeMap::new();
+    let mut parents = Vec::new();
+    for (mesh, reframe) in &earlier.reframed {
+        let entities: Vec<_> = users.of(link, *mesh)?.iter().map(|it| it.entity).collect();
+        let unit = match reframe {
+            Reframe::Known(unit) => Some(*unit),
+            Reframe::Unknown(old) => old_unit(link, old, &entities)?,
+        };
+        let Some(unit) = unit.filter(|it| *it != Unit::default()) else {
+            continue;
+        };
+        for entity in read(link, &entities)? {
+            if component::<MeshRenderer>(&entity).is_some_and(|it| it.mesh == *mesh) {
+                let pose = component(&entity).unwrap_or_default();
+                poses.insert(entity.uuid, unit.take_out_of(&pose));
+                parents.push((entity.uuid, unit));
+            }
+        }
+    }
+    if !poses.is_empty() {
+        warnings.push(
+            "quantized meshes have another unit or origin than before, so their entities have new \
+             positions and scales that show them as they were"
+                .into(),
+        );
+    }
+    // One generation at a time, since a folder passes its parent's frame through.
+    while !parents.is_empty() {
+        let mut children = BTreeMap::new();
+        for (parent, unit) in parents.drain(..) {
+            children.extend(users.children(link, parent).iter().map(|&it| (it, unit)));
+        }
+        for child in read(link, &Vec::from_iter(children.keys().copied()))? {
+            let unit = children[&child.uuid];
+            match poses.remove(&child.uuid).or_else(|| component(&child)) {
+                Some(pose) => drop(poses.insert(child.uuid, unit.put_into(&pose))),
+                None => parents.push((child.uuid, unit)),
+            }
+        }
+    }
+
+    let mut commands = Vec::new();
+    for (target, pose) in poses {
+        if let Some(holder) = link.replica().locked_by(target) {
+            let name = link.replica().row(target).map_or("", |it| it.label());
+            return Err(Error::file(format_args!(
+                "\"{name}\" ({target}) needs a new pose to keep its size and place with the file's \
+                 quantized mesh, and {holder} has locked it: unlock it, and import again"
+            )));
+        }
+        let in_range =
+            |it: f64| (it.abs().clamp(limits::SCALE_MIN, limits::SCALE_MAX)).copysign(it);
+        let fields = [
+            (Transform::POSITION, pose.position),
+            (Transform::SCALE, pose.scale.map(in_range)),
+        ];
+        commands.extend(fields.map(|(field, value)| Command::SetProperty {
+            target,
+            component: Transform::TYPE,
+            field,
+            value: value.into(),
+        }));
+    }
+    Ok(commands)
+}
+
+/// The unit that a mesh of version 0.1.0 is in, unless that is metres or no entity shows it.
+fn old_unit(link: &mut Link, old: &OldMesh, users: &[EntityUuid]) -> Result<Option<Unit>, Error> {
+    if users.is_empty() {
+        return Ok(None);
+    }
+    let geometry = match link.blobs().fetch(old.blob) {
+        Ok(bytes) => MeshData::decode(&bytes).ok(),
+        Err(LinkError::Damaged(_)) => None,
+        Err(LinkError::Refused(it)) if it.kind != ErrorKind::Busy => None,
+        Err(error) => return Err(error.into()),
+    };
+    if !old.is_quantized(geometry.as_ref()) {
+        return Ok(None);
+    }
+    let rows = users.iter().filter_map(|&it| link.replica().row(it));
+    let rows = rows.filter(|row| old.is_witness(&row.name));
+    let oldest = rows.min_by(|a, b| a.order.cmp(&b.order)).map(|it| it.uuid);
+    let witness = match read(link, oldest.as_slice())?.pop() {
+        Some(entity) => component::<Transform>(&entity).zip(Some(edits(link, entity.uuid)?)),
+        None => None,
+    };
+    let witness = witness.as_ref().map(|(pose, edits)| (pose, *edits));
+    Ok(Some(old.unit(geometry.as_ref(), witness)))
+}
+
+/// What history's labels say was done to an entity.
+fn edits(link: &mut Link, entity: EntityUuid) -> Result<Edits, Error> {
+    let filter = HistoryFilter {
+        entity: Some(entity),
+        ..HistoryFilter::default()
+    };
+    let QueryResult::History(steps) = link.read(Query::History(filter))? else {
+        return Ok(Edits::Unknown);
+    };
+    // A label with "and" names only the first of several changes.
+    let keeps_scale = |label: &str| {
+        let verbs = ["Move ", "Rotate ", "Rename "];
+        verbs.iter().any(|it| label.starts_with(it)) && !label.contains(" and ")
+    };
+    Ok(match steps.split_last() {
+        Some((first, later)) if first.label.starts_with("Import ") => match later {
+            [] => Edits::None,
+            _ if later.iter().all(|it| keeps_scale(&it.label)) => Edits::NotScaled,
+            _ => Edits::Unknown,
+        },
+        _ => Edits::Unknown,
+    })
+}
