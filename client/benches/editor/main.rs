@@ -6,6 +6,7 @@ mod desk;
 mod floor;
 mod frames;
 mod import;
+mod imports;
 mod kit;
 mod outliner;
 
@@ -36,9 +37,10 @@ fn main() -> Result<()> {
             "flat" => outliner::run_flat()?,
             "frames" => frames::run(&mut desks)?,
             "import" => import::run()?,
+            "imports" => imports::run()?,
             "outliner" => outliner::run(&mut desks)?,
             _ => bail!(
-                "\"{part}\" is not a benchmark: those are bulk, flat, frames, import and outliner"
+                "\"{part}\" is not a benchmark: those are bulk, flat, frames, import, imports and outliner"
             ),
         }
     }
