@@ -10,7 +10,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind::{InvalidValue, MissingRequiredArgument};
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use jarvig_protocol::{Invite, printable};
-use jarvig_server::store::Hosting;
+use jarvig_server::store::{DataFolder, Hosting};
 use jarvig_server::{Options, upkeep};
 use jarvig_world::Template;
 use tracing_subscriber::EnvFilter;
@@ -150,7 +150,12 @@ fn main() -> ExitCode {
         LogFormat::Text => log.init(),
         LogFormat::Json => log.json().flatten_event(true).with_span_list(false).init(),
     }
-    match run(arguments) {
+    // The commands other than serving are often run through sudo.
+    let upkept = (!matches!(arguments.command, None | Some(Command::Completions { .. })))
+        .then(|| arguments.data.clone());
+    let result = run(arguments);
+    upkept.inspect(|it| DataFolder::return_to_owner(it));
+    match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("jarvig-server: {}", printable(&format!("{error:#}")));

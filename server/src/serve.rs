@@ -12,7 +12,7 @@ use jarvig_protocol::{Invite, printable};
 use jarvig_world::Template;
 
 use crate::admin_invite::{AdminInvite, FIRST_WORLD, admins_world, reachable};
-use crate::authority::SERVER;
+use crate::host::unix_millis;
 use crate::identity::Identity;
 use crate::store::{
     CacheFolder, Claim, DataFolder, Deployment, Depot, Hosting, Loaded, Seedling, missing_world,
@@ -20,7 +20,7 @@ use crate::store::{
 };
 use crate::upkeep::say;
 use crate::worlds::{STOPPED, Worlds};
-use crate::{audit, metrics, net};
+use crate::{metrics, net};
 
 /// How long a stopping server waits for its clients to hear of it, and then for its disk.
 const STOP_TIME: Duration = Duration::from_secs(3);
@@ -204,6 +204,7 @@ async fn run(opened: Opened, options: Options) -> anyhow::Result<()> {
     tokio::select! {
         () = net::accept(&endpoint, service) => {}
         never = empty_trash(depot.clone()) => match never {},
+        never = worlds.watch_for_rollbacks(), if options.hosting.is_some() => match never {},
         () = stop_signal => {}
         () = end_of_stdin(), if options.stops_with_stdin => {}
         never = renew_invite(&admin_invite, &*depot), if options.hosting.is_some() => match never {},
@@ -223,23 +224,16 @@ async fn renew_invite(invite: &AdminInvite, depot: &dyn Depot) -> Infallible {
     }
 }
 
-/// Removes for good the deleted worlds whose time is up, now and every hour.
+/// Removes for good the deleted worlds whose time was up an hour ago and still is, so that a clock
+/// which is wrong for a while costs none.
 async fn empty_trash(depot: Arc<dyn Depot>) -> Infallible {
     loop {
-        let depot = depot.clone();
-        let empty = move || match trash::empty(&*depot) {
-            Ok(removed) => {
-                for name in removed {
-                    audit::record(
-                        &*depot,
-                        &audit::event(SERVER, "purge", &name, "30 days after its deletion"),
-                    );
-                }
-            }
-            Err(error) => tracing::warn!("cannot remove deleted worlds: {error}"),
-        };
-        tokio::task::spawn_blocking(empty).await.ok();
+        let (depot, before) = (depot.clone(), unix_millis());
         tokio::time::sleep(Duration::from_hours(1)).await;
+        let empty = move || trash::empty(&*depot, before.min(unix_millis()));
+        if let Ok(Err(error)) = tokio::task::spawn_blocking(empty).await {
+            tracing::warn!("cannot remove deleted worlds: {error}");
+        }
     }
 }
 

@@ -10,16 +10,17 @@ use jarvig_protocol::{Invite, printable};
 
 use crate::audit;
 use crate::authority::SERVER;
+use crate::host::unix_millis;
 use crate::identity::Identity;
 use crate::store::{
     CacheFolder, Claim, Collected, DataFolder, Deployment, Depot, Hosting, Loaded, Secrets,
-    StoreError, missing_world, read_admin_invite, repair, write_admin_invite,
+    StoreError, missing_world, read_admin_invite, repair, trash, write_admin_invite,
 };
 
 /// Copies a data folder's worlds into shared hosting. A new deployment takes the folder's key.
 pub fn move_in(data: &Path, hosting: &Hosting) -> anyhow::Result<()> {
     let folder = DataFolder::open_existing(data)?;
-    with_deployment(hosting, Some(folder.secrets()), |it| {
+    with_deployment(hosting, Some(folder.secrets_to_hand_over()?), |it| {
         copy_worlds(&folder, it)
     })
 }
@@ -188,6 +189,11 @@ fn each_world(
 }
 
 fn collect_worlds(depot: &dyn Depot, age: Duration) -> anyhow::Result<()> {
+    for name in trash::empty(depot, unix_millis())? {
+        say(format_args!(
+            "{name}: removed for good, 30 days after its deletion"
+        ));
+    }
     each_world(depot, |name| {
         match depot.collect(name, age)? {
             Some(collected) => say(format_args!("{name}: {}", removed(collected))),

@@ -17,6 +17,7 @@ use crate::store::{Claim, Depot, Loaded, StoreError, lock};
 
 /// Each takes a core, and for a while twice its world's memory.
 const LOADS_AT_ONCE: usize = 4;
+const ROLLBACK_CHECK: Duration = Duration::from_secs(2);
 pub const STOPPED: &str = "the server has stopped";
 
 pub struct World {
@@ -167,14 +168,28 @@ impl Worlds {
 
     /// What the world that once had this name is called now, if it has been renamed.
     pub async fn present_name(&self, name: &str) -> Option<String> {
-        let (depot, name, _turn) = (
-            self.depot.clone(),
-            name.to_owned(),
-            self.loads.acquire().await,
-        );
+        // Strangers can have this done, so it takes one thread at most.
+        static READER: Semaphore = Semaphore::const_new(1);
+        let (depot, name, _turn) = (self.depot.clone(), name.to_owned(), READER.acquire().await);
         off_thread(move || Ok(audit::present_name(&audit::read(&*depot)?, &name)))
             .await
             .ok()?
+    }
+
+    /// Only a server that acknowledged more of a world can tell that the database has gone back. It
+    /// loads the world without waiting for a client, which records the loss for all servers.
+    pub async fn watch_for_rollbacks(self: &Arc<Self>) -> std::convert::Infallible {
+        loop {
+            let depot = self.depot.clone();
+            // An outage is reported by others.
+            for name in off_thread(move || depot.seize_rolled_back())
+                .await
+                .unwrap_or_default()
+            {
+                drop(self.visit(&name, self.admin_token_hash).await);
+            }
+            tokio::time::sleep(ROLLBACK_CHECK).await;
+        }
     }
 
     /// Returns once every world has been let go.

@@ -133,9 +133,13 @@ impl Blobs {
         };
         let mut task = tokio::task::JoinSet::new();
         task.spawn_on(transfer, self.0.runtime.handle());
-        pieces.into_iter().map(move |(piece, _room)| {
+        std::iter::from_fn(move || {
             let _cancelled_on_drop = &task;
-            piece
+            match pieces.recv_timeout(Duration::from_millis(100)) {
+                Ok((piece, _room)) => Some(piece),
+                Err(mpsc::RecvTimeoutError::Timeout) => Some(Err(BackupFault::Quiet)),
+                Err(mpsc::RecvTimeoutError::Disconnected) => None,
+            }
         })
     }
 }

@@ -11,7 +11,7 @@ use super::Service;
 use crate::audit;
 use crate::authority::ADMIN;
 use crate::serve::template_named;
-use crate::store::{Depot, Seedling, StoreError, WorldCopy, missing_world, trash};
+use crate::store::{Depot, Seedling, StoreError, WorldCopy, missing_world, repair, trash};
 
 /// Backups and copies find worlds by name, and hold this for reading. A rename or a deletion holds
 /// it for writing, so two deletions cannot each leave the other's world as the last either.
@@ -76,7 +76,10 @@ pub(super) async fn answer(
             let _unloaded = worlds.keep_unloaded(&from, "it is being renamed").await;
             let event = (audit::RENAMED.0, format!("{}{from}", audit::RENAMED.1));
             service
-                .change(event, to, move |depot, to| Ok(depot.rename(&from, to)?))
+                .change(event, to, move |depot, to| {
+                    repair::discard_draft(depot, &from)?;
+                    Ok(depot.rename(&from, to)?)
+                })
                 .await?
         }
         Errand::DeleteWorld(name) => {

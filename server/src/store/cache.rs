@@ -11,7 +11,7 @@ use jarvig_cache::Trimmer;
 use super::folder::WORLDS;
 use super::folder_world::BLOBS;
 use super::format::{CACHE, FormatFile};
-use super::watermark::WATERMARKS;
+use super::watermark::{Acknowledged, Mark, WATERMARKS};
 use super::{At, StoreError, files, random};
 
 const ID_FILE: &str = "id";
@@ -51,6 +51,22 @@ impl CacheFolder {
 
     pub(super) fn watermark(&self, world: i64) -> PathBuf {
         self.path.join(WATERMARKS).join(format!("{world:016x}"))
+    }
+
+    /// By the world's id, without those that cannot be read.
+    pub(super) fn watermarks(&self) -> Vec<(i64, Mark)> {
+        let read = |file: fs::DirEntry| {
+            let world = u64::from_str_radix(file.file_name().to_str()?, 16).ok()?;
+            Some((
+                world.cast_signed(),
+                Acknowledged::read(&file.path()).ok()??.mark,
+            ))
+        };
+        let files = fs::read_dir(self.path.join(WATERMARKS))
+            .into_iter()
+            .flatten()
+            .flatten();
+        files.filter_map(read).collect()
     }
 
     pub fn path(&self) -> &Path {

@@ -94,6 +94,12 @@ pub trait Depot: Send + Sync {
     /// is left over. `None` if the world is in use.
     fn collect(&self, name: &str, age: Duration) -> Result<Option<Collected>, StoreError>;
 
+    /// The worlds that lack what this server has acknowledged, since their database has gone back.
+    /// Whichever server has one loses it.
+    fn seize_rolled_back(&self) -> Result<Vec<String>, StoreError> {
+        Ok(Vec::new())
+    }
+
     /// The addresses of the running servers that share these worlds.
     fn servers(&self) -> Vec<String> {
         Vec::new()

@@ -28,7 +28,7 @@ pub fn open_to_append(path: &Path) -> io::Result<fs::File> {
     let mut options = fs::File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.append(true).create(true).open(path)
+    options.read(true).append(true).create(true).open(path)
 }
 
 /// Takes from all but its owner the right to a file or a folder.
@@ -51,6 +51,22 @@ pub fn make_all_private(path: &Path) {
         if entry.file_type().is_ok_and(|it| !it.is_symlink()) {
             make_all_private(&entry.path());
         }
+    }
+}
+
+/// Gives whatever root owns at and below `path` to the owner of `folder`. It follows no link.
+pub fn give_to_owner(folder: &Path, path: &Path) {
+    #[cfg(unix)]
+    if let (Ok(owner), Ok(file)) = (folder.metadata(), path.symlink_metadata()) {
+        use std::os::unix::fs::{MetadataExt, lchown};
+        if owner.uid() == 0 {
+            return;
+        }
+        if file.uid() == 0 && (file.is_dir() || file.nlink() == 1) {
+            lchown(path, Some(owner.uid()), Some(owner.gid())).ok();
+        }
+        let inside = file.is_dir().then(|| fs::read_dir(path).ok()).flatten();
+        (inside.into_iter().flatten().flatten()).for_each(|it| give_to_owner(folder, &it.path()));
     }
 }
 

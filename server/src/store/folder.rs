@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -13,7 +13,7 @@ use jarvig_protocol::{Invite, check_world_name};
 use super::depot::check_stored_name;
 use super::folder_world::FolderWorld;
 use super::format::{DATA, FORMAT_FILE, FormatFile};
-use super::watermark::{Acknowledged, WATERMARKS};
+use super::watermark::{Acknowledged, Mark, WATERMARKS};
 use super::{At, Claim, Collected, Depot, Secrets, Shelf, StoreError, files, lock};
 
 pub(super) const SECRET_FILE: &str = "secret";
@@ -95,6 +95,28 @@ impl DataFolder {
         }
     }
 
+    /// For a deployment that takes this folder's key. A backup must not come to hold its token.
+    pub fn secrets_to_hand_over(&self) -> io::Result<Secrets> {
+        match lock(&self.state).has_new_admin {
+            true => self.secrets().with_new_admin(),
+            false => Ok(self.secrets()),
+        }
+    }
+
+    /// Gives what root has written in a folder to the folder's owner, whose server must read it.
+    pub fn return_to_owner(path: &Path) {
+        let own = [
+            FORMAT_FILE,
+            WORLDS,
+            WATERMARKS,
+            SECRET_FILE,
+            INVITE_FILE,
+            AUDIT_FILE,
+        ];
+        own.iter()
+            .for_each(|it| files::give_to_owner(path, &path.join(it)));
+    }
+
     /// Gives a folder that has lost its secrets new ones.
     pub fn replace_lost_secrets(path: &Path) -> Result<(), StoreError> {
         let _lock = FormatFile::take(path, DATA)?;
@@ -120,9 +142,15 @@ impl DataFolder {
         // Format 2 takes a world that has no watermark for one that was put there by hand.
         if state.format.is_old() {
             for name in self.names(WORLDS)? {
-                Acknowledged::default()
-                    .write(&self.watermark(&name))
-                    .at(path)?;
+                let mark = self
+                    .world(&name)
+                    .and_then(|it| Mark::at_end_of(&it).ok())
+                    .unwrap_or_default();
+                let known = Acknowledged {
+                    mark,
+                    ..Acknowledged::default()
+                };
+                known.write(&self.watermark(&name)).at(path)?;
             }
         }
         if state.has_new_admin {
@@ -274,9 +302,14 @@ impl Depot for DataFolder {
     fn append_to_audit(&self, lines: &str) -> io::Result<()> {
         let mut file = files::open_to_append(&self.path.join(AUDIT_FILE))?;
         let length = file.metadata()?.len();
-        // Half a line would spoil the next.
-        file.write_all(lines.as_bytes())
-            .inspect_err(|_| drop(file.set_len(length)))?;
+        // Half a line, which a full disk or a power cut has left, must not spoil the next.
+        let mut last = [b'\n'];
+        if length > 0 {
+            file.seek(SeekFrom::End(-1))?;
+            file.read_exact(&mut last)?;
+        }
+        let start = if last == [b'\n'] { "" } else { "\n" };
+        file.write_all([start, lines].concat().as_bytes())?;
         file.sync_data()
     }
 
@@ -304,12 +337,14 @@ impl Depot for DataFolder {
         if path.exists() {
             return Ok(false);
         }
-        let revoked = Vec::new();
-        Acknowledged { mark, revoked }
-            .write(&self.watermark(name))
-            .at(&path)?;
+        let known = from.acknowledged()?.unwrap_or_default();
+        // After a kill in between, the world's invites merely wait.
+        files::if_there(files::remove(&self.watermark(name))).at(&path)?;
         fs::rename(draft.path(), &path)
             .and_then(|()| files::sync_folder(&worlds))
+            .at(&path)?;
+        Acknowledged { mark, ..known }
+            .write(&self.watermark(name))
             .at(&path)?;
         Ok(true)
     }

@@ -160,6 +160,11 @@ impl FolderWorld {
                 .at(&self.watermark)?;
             files::if_there(files::remove(&path.join(BACKUP_MARKER))).at(path)?;
             files::make_all_private(path);
+        } else if let Some(known) = known.filter(|it| it.mark.row < end.row) {
+            // Clients are about to see rows that a kill or a power cut kept out of it. On a full
+            // disk it stays as it is.
+            let mark = Mark::at_end_of(&rows).at(path)?;
+            Acknowledged { mark, ..known }.write(&self.watermark).ok();
         }
         let blobs = self.blobs().at(path)?;
         loader.report_missing_blobs(|hash| blobs.contains_key(hash));

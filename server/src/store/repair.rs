@@ -17,13 +17,17 @@ use super::journal::{SqliteJournal, SqliteRows};
 use super::rows::{Journal, PAGE_BYTES, Row, Rows};
 use super::shelf::{Shelf, StoredBlob};
 use super::survey::{Survey, describe_numbers};
-use super::{Depot, Entry, Outage, StoreError, files, random, snapshot};
+use super::watermark::Acknowledged;
+use super::{Depot, Entry, StoreError, files, random, snapshot};
 use crate::audit;
 use crate::authority::{Image, SERVER};
 use crate::host::unix_millis;
 
 /// What a new world is called, after its name, until it takes the damaged one's place.
 pub(super) const REPAIRED: &str = ".repaired";
+
+/// What the damaged original is called, after its name and before the time.
+pub(super) const DAMAGED: &str = ".damaged-";
 
 /// What is wrong with one world.
 pub struct Diagnosis {
@@ -105,9 +109,9 @@ pub fn repair(
 
     let (draft, kept) = (
         format!("{name}{REPAIRED}"),
-        format!("{name}.damaged-{}", unix_millis()),
+        format!("{name}{DAMAGED}{}", unix_millis()),
     );
-    depot.remove(&draft)?;
+    discard_draft(depot, name)?;
     let scratch = files::begin_folder(depot.path())?;
     let salvaged = original.salvage(scratch.path());
     let mut rebuilt = Rebuilt::new(&*original, salvaged.as_deref(), false, scratch.path())?;
@@ -152,19 +156,27 @@ pub fn install_repaired(depot: &dyn Depot) -> Result<(), StoreError> {
     Ok(())
 }
 
-/// It is an error only if the store is away.
+/// Call it before a world gives up its name, which what a killed repair has left would then take.
+pub fn discard_draft(depot: &dyn Depot, name: &str) -> Result<(), StoreError> {
+    depot.remove(&format!("{name}{REPAIRED}"))
+}
+
+/// A failure that says nothing of the blob, such as a want of permission, is an error.
 fn is_intact(shelf: &dyn Shelf, hash: BlobHash) -> io::Result<bool> {
+    /// What Unix gives for a sector that cannot be read.
+    const EIO: i32 = 5;
     let mut hasher = blake3::Hasher::new();
     match shelf
         .open_blob(hash)
         .and_then(|blob| hasher.update_reader(blob).map(drop))
     {
-        Err(error)
-            if Outage::within(&error).is_some() && error.kind() != io::ErrorKind::NotFound =>
-        {
-            Err(error)
-        }
-        read => Ok(read.is_ok() && hasher.finalize() == hash.0),
+        Ok(()) => Ok(hasher.finalize() == hash.0),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
+        Err(error) if cfg!(unix) && error.raw_os_error() == Some(EIO) => Ok(false),
+        Err(error) => Err(io::Error::new(
+            error.kind(),
+            format!("cannot read blob {hash}: {error}"),
+        )),
     }
 }
 
@@ -345,6 +357,7 @@ impl Rebuilt {
         let rows = SqliteRows::new(self.folder.path().join(JOURNAL));
         Ok(SoundWorld {
             rows,
+            revoked,
             blobs,
             folder: self.folder,
         })
@@ -354,6 +367,7 @@ impl Rebuilt {
 /// A repaired world, before it is stored.
 struct SoundWorld {
     rows: SqliteRows,
+    revoked: Vec<[u8; 32]>,
     blobs: Blobs,
     folder: tempfile::TempDir,
 }
@@ -373,6 +387,14 @@ impl Rows for SoundWorld {
 }
 
 impl Shelf for SoundWorld {
+    fn acknowledged(&self) -> io::Result<Option<Acknowledged>> {
+        let revoked = self.revoked.clone();
+        Ok(Some(Acknowledged {
+            revoked,
+            ..Acknowledged::default()
+        }))
+    }
+
     fn snapshot(&self) -> io::Result<Option<File>> {
         File::open(self.folder.path().join(SNAPSHOT)).map(Some)
     }

@@ -51,6 +51,14 @@ impl Secrets {
         Ok(Self { admin, ..self })
     }
 
+    pub fn with_new_admin(self) -> io::Result<Self> {
+        Self {
+            admin: None,
+            ..self
+        }
+        .with_admin()
+    }
+
     /// Voids every token that the admin has had.
     pub fn rotated(self, with_key: bool) -> io::Result<Self> {
         let new = Self::random()?;

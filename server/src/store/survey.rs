@@ -12,7 +12,7 @@ use crate::authority::{SERVER, Stack};
 
 /// How far past the last row that is known to be real a damaged journal is searched. Its own word
 /// for where it ends may be damaged too.
-const SEARCHED_ROWS: u64 = 100_000;
+pub(super) const SEARCHED_ROWS: u64 = 100_000;
 
 /// Takes each batch of the history that is left, and the revision after it.
 pub(super) type Keeper<'a> = dyn FnMut(&[Entry], u64) -> io::Result<()> + 'a;

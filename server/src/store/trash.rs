@@ -3,6 +3,8 @@
 use jarvig_protocol::limits;
 
 use super::{Depot, StoreError};
+use crate::audit;
+use crate::authority::SERVER;
 use crate::host::unix_millis;
 
 const DELETED: &str = ".deleted-";
@@ -33,6 +35,7 @@ pub fn list(depot: &dyn Depot) -> Result<Vec<Deleted>, StoreError> {
 }
 
 pub fn delete(depot: &dyn Depot, name: &str) -> Result<(), StoreError> {
+    super::repair::discard_draft(depot, name)?;
     let mut deleted = Deleted {
         name: name.into(),
         time: unix_millis(),
@@ -48,22 +51,29 @@ pub fn undelete(depot: &dyn Depot, deleted: &Deleted) -> Result<bool, StoreError
     depot.rename(&deleted.stored_name(), &deleted.name)
 }
 
-/// Removes for good the worlds that were deleted under this name. False if there are none.
+/// Removes for good the worlds that were deleted under this name, and the originals that its
+/// repairs have left. False if there are none.
 pub fn purge(depot: &dyn Depot, name: &str) -> Result<bool, StoreError> {
-    remove(depot, |it| it.name == name).map(|it| !it.is_empty())
+    let prefixes = [DELETED, super::repair::DAMAGED].map(|it| format!("{name}{it}"));
+    let mut doomed = depot.put_away()?;
+    doomed.retain(|stored| prefixes.iter().any(|it| stored.starts_with(it)));
+    doomed.iter().try_for_each(|it| depot.remove(it))?;
+    Ok(!doomed.is_empty())
 }
 
-/// Removes for good the worlds whose time is up, and gives their names.
-pub fn empty(depot: &dyn Depot) -> Result<Vec<String>, StoreError> {
+/// Removes for good the worlds whose time was up at `time`, and gives their names.
+pub fn empty(depot: &dyn Depot, time: u64) -> Result<Vec<String>, StoreError> {
     let life = limits::DELETED_WORLD_LIFE.as_millis() as u64;
-    remove(depot, |it| unix_millis().saturating_sub(it.time) > life)
-}
-
-fn remove(depot: &dyn Depot, is_due: impl Fn(&Deleted) -> bool) -> Result<Vec<String>, StoreError> {
-    let remove = |it: Deleted| depot.remove(&it.stored_name()).map(|()| it.name);
-    list(depot)?
+    let remove = |it: Deleted| {
+        depot.remove(&it.stored_name())?;
+        audit::record(
+            depot,
+            &audit::event(SERVER, "purge", &it.name, "30 days after its deletion"),
+        );
+        Ok(it.name)
+    };
+    let due = list(depot)?
         .into_iter()
-        .filter(is_due)
-        .map(remove)
-        .collect()
+        .filter(|it| time.saturating_sub(it.time) > life);
+    due.map(remove).collect()
 }

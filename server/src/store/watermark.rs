@@ -24,7 +24,7 @@ const HEAD_BYTES: usize = 48;
 pub struct Mark {
     pub row: u64,
     pub revision: u64,
-    checksum: [u8; 16],
+    pub checksum: [u8; 16],
 }
 
 impl Mark {

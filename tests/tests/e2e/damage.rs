@@ -448,3 +448,35 @@ fn a_lost_secret_is_replaced_by_a_rotation_of_the_key() {
         None
     );
 }
+
+#[test]
+fn a_revoked_invite_stays_revoked_when_a_backup_replaces_a_repaired_world() {
+    let mut server = Server::start();
+    let revoked = server.invite("user-1", "editor");
+    back_up(&server, "backup").success();
+    server.run(&["revoke", "user-1"]).success();
+    server.stop();
+    fs::write(file(&server, "main/snapshot"), "damaged").unwrap();
+    server.upkeep(&["verify", "--repair"]).success();
+    fs::remove_dir_all(file(&server, "main")).unwrap();
+    copy_folder(
+        &server.scratch().join("backup/worlds/main"),
+        &file(&server, "main"),
+    );
+    server.restart();
+    assert_eq!(refusal_of(&revoked), Some(LinkError::BadToken));
+}
+
+#[test]
+fn a_journal_that_claims_endless_rows_holds_up_no_backup() {
+    let mut server = Server::start();
+    server.run(&["world", "create", "attic"]).success();
+    server.stop();
+    let journal = rusqlite::Connection::open(file(&server, "attic/journal.sqlite")).unwrap();
+    journal
+        .execute("UPDATE journal SET row = row + (1 << 40)", [])
+        .unwrap();
+    drop(journal);
+    server.restart();
+    back_up(&server, "backup").failure(1, "in the world attic, rows 1 to");
+}

@@ -144,3 +144,24 @@ fn a_link_that_only_this_machine_can_use_is_said_to_be_one() {
         .success();
     assert!(finished.stderr.contains("--listen 0.0.0.0"), "{finished:?}");
 }
+
+/// Where the tests do not run as root, the folder is their own user's throughout.
+#[test]
+fn what_root_does_to_another_users_folder_stays_that_users() {
+    use std::os::unix::fs::MetadataExt;
+    let mut server = Server::start();
+    server.stop();
+    fs::write(server.data().join("worlds/main/snapshot"), "damaged").unwrap();
+    run(
+        std::process::Command::new("chown")
+            .args(["-R", "65534"])
+            .arg(server.data()),
+        b"",
+    );
+    server.upkeep(&["rotate"]).success();
+    server.upkeep(&["verify", "--repair"]).success();
+    let owner = |path: &Path| path.metadata().unwrap().uid();
+    let paths = files(&server.data()).into_keys();
+    let mut paths = paths.flat_map(|it| [it.parent().unwrap().to_owned(), it]);
+    assert_eq!(paths.find(|it| owner(it) != owner(&server.data())), None);
+}

@@ -56,12 +56,14 @@ pub enum BackupError {
     Interrupted,
 }
 
-/// Why one try has ended early.
+/// Why there is no next piece.
 pub(crate) enum BackupFault {
     Disk(io::Error),
     Link(LinkError),
     /// The connection has ended, and the next may do.
     Cut,
+    /// Nothing has come for a moment, which ends nothing.
+    Quiet,
     Interrupted,
 }
 
@@ -165,7 +167,7 @@ impl BackupFolder {
                 }
                 Err(BackupFault::Link(error)) => return Err(error.into()),
                 Err(BackupFault::Interrupted) => return Err(BackupError::Interrupted),
-                Err(BackupFault::Cut) => {}
+                Err(BackupFault::Cut | BackupFault::Quiet) => {}
             }
             if let Some(draft) = draft {
                 stock.add(draft.path(), || progress(0, 0));
@@ -182,6 +184,13 @@ impl BackupFolder {
         progress: &mut impl FnMut(u64, u64) -> ControlFlow<()>,
     ) -> Result<Backup, BackupFault> {
         for piece in pieces {
+            if let Err(BackupFault::Quiet) = piece {
+                let (done, total) = draft.as_ref().map(Draft::progress).unwrap_or_default();
+                match progress(done, total) {
+                    ControlFlow::Break(()) => return Err(BackupFault::Interrupted),
+                    ControlFlow::Continue(()) => continue,
+                }
+            }
             let (done, total) = match (piece?, &mut *draft) {
                 (BackupPiece::Begin { revision, bytes }, None) => draft
                     .insert(Draft::new(&self.parent, revision, bytes)?)

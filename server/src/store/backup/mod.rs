@@ -22,7 +22,7 @@ use super::folder_world::{BACKUP_MARKER, BLOBS, JOURNAL, SNAPSHOT};
 use super::format::{DATA, FORMAT_FILE};
 use super::rows::{Cursor, Row};
 use super::shelf::{NamedBlobs, Shelf, StoredBlob};
-use super::survey::describe_rows;
+use super::survey::{SEARCHED_ROWS, describe_rows};
 use super::{Depot, Entry, Secrets, snapshot};
 use crate::authority::Timeline;
 
@@ -293,8 +293,11 @@ fn copy_journal(
         DatabaseWriter::new(out, layout)?,
         Cursor::new(shelf, last_row),
     );
-    let mut revision = 0;
+    let (mut revision, mut last_found) = (0, 0);
     for number in 1..=last_row {
+        if number > last_found + SEARCHED_ROWS {
+            break;
+        }
         let lost = Row {
             number,
             revision,
@@ -302,7 +305,7 @@ fn copy_journal(
             checksum: [0; 16],
             entries: Vec::new(),
         };
-        let row = rows.get(number)?.unwrap_or(lost);
+        let row = (rows.get(number)?.inspect(|_| last_found = number)).unwrap_or(lost);
         if !visit(&row) {
             return Err(io::ErrorKind::BrokenPipe.into());
         }

@@ -421,6 +421,27 @@ impl Depot for Deployment {
         Ok(Some(collected?))
     }
 
+    fn seize_rolled_back(&self) -> Result<Vec<String>, StoreError> {
+        const SEIZE: &str = "UPDATE jarvig_worlds w SET fence = fence + 1, holder = NULL
+            FROM unnest($1::bigint[], $2::bigint[], $3::bytea[]) own (world, number, checksum)
+            WHERE w.id = own.world AND name NOT LIKE '%.%'
+                AND own.checksum IS DISTINCT FROM (SELECT checksum FROM jarvig_journal j
+                    WHERE j.world = own.world AND j.number = own.number)
+            RETURNING name";
+        let marks = self.cache.watermarks();
+        let worlds: Vec<_> = marks.iter().map(|(world, _)| *world).collect();
+        let rows: Vec<_> = marks.iter().map(|(_, it)| it.row as i64).collect();
+        let sums: Vec<_> = marks.iter().map(|(_, it)| &it.checksum[..]).collect();
+        let seized = self
+            .backend
+            .database
+            .query(SEIZE, &[&worlds, &rows, &sums])?;
+        Ok(seized
+            .iter()
+            .map(|row| column(row, 0))
+            .collect::<io::Result<_>>()?)
+    }
+
     fn servers(&self) -> Vec<String> {
         self.heartbeat.servers()
     }

@@ -106,8 +106,14 @@ pub fn worlds_are_copied_renamed_deleted_and_brought_back(settings: Settings) {
         )
         .expect("a rename");
     }
+    assert!(
+        server
+            .upkeep(&["collect"])
+            .success()
+            .stdout
+            .contains("village: removed for good")
+    );
     server.restart();
-    super::await_log(&server, r#"action="purge""#);
     world(&server, "world purge attic").failure(1, "has been deleted");
     world(&server, "world delete attic").success();
     world(&server, "world purge attic").success();
@@ -218,6 +224,7 @@ pub fn a_damaged_row_is_found_and_repaired(settings: Settings) {
     server.restart();
     server.uuid("Second");
     assert_eq!(names(&server, &[]), json!(["main"]));
+    server.run(&["world", "purge", "main"]).success();
     server.json(&[
         "export",
         server.scratch().join("main.glb").to_str().expect("UTF-8"),
@@ -243,11 +250,16 @@ fn a_restored_database_is_refused_by_every_server_until_a_repair() {
         "DELETE FROM jarvig_journal WHERE number > {dumped}"
     ));
 
+    // This one knows of no loss, and has the world when the other comes back.
+    let other = Server::with(settings, "empty");
+    let mut witness = other.link();
     server.restart();
+    poll_until(
+        &mut witness,
+        "its end",
+        |it| matches!(it.state(), LinkState::Offline(cause) if cause.to_string().contains("revision 3 is missing")),
+    );
     server.run(&["status"]).failure(1, "revision 3 is missing");
-    Server::with(settings, "empty")
-        .run(&["status"])
-        .failure(1, "revision 3 is missing");
     server.upkeep(&["verify"]).failure(1, "main");
     server.upkeep(&["verify", "--repair"]).success();
     let events = poll_until(&mut link, "the news", |it| it.replica().revision() == 2);
@@ -294,4 +306,24 @@ fn a_servers_cache_stays_small_and_hides_no_lost_object() {
         .unwrap();
     server.upkeep(&["verify"]).success();
     execute(&mut link, &[Command::Undo]);
+}
+
+#[test]
+fn a_backup_that_is_moved_in_does_not_come_to_hold_the_admins_token() {
+    let (studio, server, folder) = (
+        Studio::start(),
+        Server::start(),
+        tempfile::tempdir().unwrap(),
+    );
+    let (settings, backup) = (studio.deployment("moved"), folder.path().join("data"));
+    server.json(&["backup", backup.to_str().unwrap()]);
+    jarvig_tests::run(settings.command(&backup).arg("move-in"), b"").success();
+    let (shared, from_backup) = (
+        Server::with(settings, "empty"),
+        Server::start_in(folder, "empty"),
+    );
+    assert_eq!(
+        refusal_of(&shared.redirect(&from_backup.invite)),
+        Some(LinkError::BadToken)
+    );
 }
