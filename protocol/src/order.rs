@@ -1,8 +1,17 @@
 //! The keys that order siblings.
 
+mod runs;
+mod stems;
+#[cfg(test)]
+mod tests;
+mod trend;
+
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+
+use self::stems::Digits;
+use self::trend::Trend;
 
 /// An entity's place in the world-wide order: a list of digits, compared like words in a
 /// dictionary. The last digit is a serial number that no other key has, so keys never tie, and
@@ -12,7 +21,7 @@ pub struct OrderKey {
     first: u64,
     // Nearly always absent, so it is kept to the size of one pointer.
     #[serde(deserialize_with = "crate::wire::heap::shared_if_any")]
-    rest: Option<Arc<Vec<u64>>>,
+    rest: Option<Arc<Digits>>,
 }
 
 impl OrderKey {
@@ -25,8 +34,13 @@ impl OrderKey {
         }
     }
 
-    /// A key above `low`, if there is one, and below `high`.
+    /// A key above `low`, if there is one, and below `high`. It leaves the most room on the side
+    /// where the next key is likely to go, so keys that are placed in a pattern stay short.
     pub fn between(low: Option<&Self>, high: &Self, serial: u64) -> Self {
+        let trend = match low.filter(|low| low.serial() > high.serial()) {
+            Some(low) => low.trend().then(true),
+            None => high.trend().then(false),
+        };
         let mut low = low.into_iter().flat_map(Self::digits);
         let mut high = Some(high.digits());
         let mut digits = Vec::new();
@@ -34,77 +48,53 @@ impl OrderKey {
             let floor = low.next().unwrap_or(0);
             let ceiling = high.as_mut().and_then(Iterator::next).unwrap_or(u64::MAX);
             let gap = ceiling.saturating_sub(floor);
-            digits.push(floor + gap / 2);
-            match gap {
-                0 => {}
+            if gap > 1 {
+                digits.push(floor + trend.split(gap));
+                break;
+            }
+            digits.push(floor);
+            if gap == 1 {
                 // The key is below `high` from here on, whatever follows.
-                1 => high = None,
-                _ => break,
+                high = None;
             }
         }
-        digits.push(serial);
-        Self {
-            first: digits.remove(0),
-            rest: Some(Arc::new(digits)),
-        }
+        let placed = digits.len();
+        digits.extend([trend.to_digit(), serial]);
+        runs::protect(&mut digits, placed);
+        Self::new(digits[0], &digits[1..])
     }
 
-    /// The key with these digits, if there are any.
+    /// The key that was stored with these digits, if there are any. A long key from version 0.1.0
+    /// comes out shorter, with its serial number and its place among all other keys.
     pub fn from_digits(digits: &[u64]) -> Option<Self> {
+        let digits = runs::collapse(digits);
         let (&first, rest) = digits.split_first()?;
-        let rest = (!rest.is_empty()).then(|| Arc::new(rest.to_vec()));
-        Some(Self { first, rest })
+        Some(Self::new(first, rest))
+    }
+
+    /// The key with exactly these digits.
+    pub(crate) fn new(first: u64, rest: &[u64]) -> Self {
+        let rest = (!rest.is_empty()).then(|| Arc::new(rest.into()));
+        Self { first, rest }
     }
 
     /// The digits, most significant first.
     #[inline]
     pub fn digits(&self) -> impl Iterator<Item = u64> {
-        let rest = self.rest.iter().flat_map(|rest| rest.iter().copied());
+        let rest = self.rest.iter().flat_map(|rest| rest.iter());
         std::iter::once(self.first).chain(rest)
     }
 
     /// The serial number that the key was made with.
     pub fn serial(&self) -> u64 {
-        self.digits().last().unwrap_or(self.first)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    fn insert_at(places: impl IntoIterator<Item = usize>) -> Vec<OrderKey> {
-        let mut keys = vec![OrderKey::last(1), OrderKey::last(2)];
-        for place in places {
-            let serial = keys.len() as u64 + 1;
-            let at = place % keys.len();
-            let low = at.checked_sub(1).map(|i| &keys[i]);
-            let key = OrderKey::between(low, &keys[at], serial);
-            assert_eq!(key.serial(), serial);
-            keys.insert(at, key);
-        }
-        keys.push(OrderKey::last(keys.len() as u64 + 1));
-        keys
+        self.digit_from_end(0).unwrap_or(self.first)
     }
 
-    #[test]
-    fn there_is_always_room_between_two_keys() {
-        for keys in [
-            insert_at([0; 2000]),
-            insert_at([1; 2000]),
-            insert_at(1..2000),
-        ] {
-            assert!(keys.is_sorted_by(|a, b| a < b));
-            assert!(keys.iter().all(|key| key.digits().count() < 40));
-        }
+    fn trend(&self) -> Trend {
+        Trend::from_digit(self.digit_from_end(1).unwrap_or(0))
     }
 
-    proptest! {
-        #[test]
-        fn keys_stay_in_the_order_they_were_placed(places in prop::collection::vec(0..400usize, 0..300)) {
-            prop_assert!(insert_at(places).is_sorted_by(|a, b| a < b));
-        }
+    fn digit_from_end(&self, place: usize) -> Option<u64> {
+        self.rest.as_ref()?.iter().nth_back(place)
     }
 }

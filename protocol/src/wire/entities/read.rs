@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::{CASTS_SHADOWS, CLASSES, Columns, HAS_EXTRAS, LONG_KEY, ROTATED, SCALED};
 use crate::components::Transform;
@@ -206,11 +206,11 @@ impl Columns<Column<'_>> {
         if shape & LONG_KEY == 0 {
             return Ok(OrderKey::last(first));
         }
-        let mut digits: SmallVec<[u64; 4]> = smallvec![first];
+        let mut digits: SmallVec<[u64; 4]> = SmallVec::new();
         for _ in 0..self.more_digits.number()? {
             digits.push(self.more_digits.number()?);
         }
-        OrderKey::from_digits(&digits).ok_or(EARLY)
+        Ok(OrderKey::new(first, &digits))
     }
 }
 

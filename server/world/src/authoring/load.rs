@@ -91,14 +91,16 @@ impl Transaction<'_> {
                 (place.parent == entities[index].parent).then_some((index, place.order))
             });
             let old: Vec<_> = old.collect();
-            let (mut kept, mut low) = (longest_rising(&old).into_iter().peekable(), None);
+            let (mut kept, mut low) = (longest_rising(&old).into_iter().peekable(), None::<usize>);
             for &index in family {
                 keys[index] = match (kept.next_if(|it| it.0 == index), kept.peek()) {
-                    (Some((_, key)), _) => (*low.insert(key)).clone(),
-                    // Keys between the same two rise with their serials.
-                    (None, Some((_, high))) => OrderKey::between(low, high, self.mint.serial()),
+                    (Some((_, key)), _) => key.clone(),
+                    (None, Some((_, high))) => {
+                        OrderKey::between(low.map(|it| &keys[it]), high, self.mint.serial())
+                    }
                     (None, None) => self.mint.last_key(),
                 };
+                low = Some(index);
             }
         }
         keys
