@@ -1,5 +1,6 @@
 //! The lists of meshes, materials and textures.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
 
 use foldhash::HashMap;
@@ -120,12 +121,33 @@ enum AssetId {
     Texture(LocalId),
 }
 
+/// Each asset that the records of one table name, with the slot of each record that does.
+#[derive(Default, PartialEq)]
+struct Users(BTreeSet<(AssetUuid, u32)>);
+
+impl Users {
+    fn follow(&mut self, slot: u32, old: Option<&Asset>, new: Option<&Asset>) {
+        for named in old.into_iter().flat_map(needs) {
+            self.0.remove(&(named, slot));
+        }
+        (self.0).extend(new.into_iter().flat_map(needs).map(|named| (named, slot)));
+    }
+
+    fn first(&self, asset: AssetUuid) -> Option<u32> {
+        Some(self.0.range((asset, 0)..=(asset, u32::MAX)).next()?.1)
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Assets {
     pub meshes: Table<MeshEntry>,
     pub materials: Table<MaterialEntry>,
     pub textures: Table<TextureEntry>,
     by_uuid: HashMap<AssetUuid, AssetId>,
+    /// The meshes that name each material.
+    material_users: Users,
+    /// The materials that name each texture.
+    texture_users: Users,
 }
 
 impl Assets {
@@ -152,6 +174,32 @@ impl Assets {
             AssetKind::Texture => self.textures.len(),
         };
         all.saturating_sub(BUILT_IN.iter().filter(|it| **it == kind).count())
+    }
+
+    /// A mesh or a material that names an asset.
+    pub fn user_of(&self, asset: AssetUuid) -> Option<AssetUuid> {
+        Some(match self.material_users.first(asset) {
+            Some(slot) => self.meshes.at(slot)?.1.asset.uuid,
+            None => {
+                self.materials
+                    .at(self.texture_users.first(asset)?)?
+                    .1
+                    .0
+                    .uuid
+            }
+        })
+    }
+
+    /// Whether the lists of users are those that the assets give afresh.
+    pub fn has_sound_users(&self) -> bool {
+        let mut users = [Users::default(), Users::default()];
+        for (id, mesh) in self.meshes.iter() {
+            users[0].follow(id.slot(), None, Some(&mesh.asset));
+        }
+        for (id, material) in self.materials.iter() {
+            users[1].follow(id.slot(), None, Some(&material.0));
+        }
+        users.each_ref() == [&self.material_users, &self.texture_users]
     }
 
     pub fn mesh(&self, uuid: AssetUuid) -> Result<MeshId, EditError> {
@@ -187,8 +235,9 @@ impl Assets {
     }
 
     fn write(&mut self, asset: Asset, slot: Option<u32>) -> Result<(), EditError> {
-        let (uuid, asset) = (asset.uuid, Arc::new(asset));
-        let id = match &asset.content {
+        let (uuid, new) = (asset.uuid, Arc::new(asset));
+        let (old, asset) = (self.shared(uuid).cloned(), new.clone());
+        let id = match &new.content {
             AssetContent::Mesh { materials, .. } => {
                 let materials = materials.iter().map(|&uuid| self.material(uuid));
                 let materials = materials.collect::<Result<_, _>>()?;
@@ -202,11 +251,25 @@ impl Assets {
             }
             _ => None,
         };
-        self.by_uuid.insert(uuid, id.ok_or(EditError::Asset(uuid))?);
+        let id = id.ok_or(EditError::Asset(uuid))?;
+        self.by_uuid.insert(uuid, id);
+        self.follow(id, old.as_deref(), Some(&new));
         Ok(())
     }
 
+    fn follow(&mut self, id: AssetId, old: Option<&Asset>, new: Option<&Asset>) {
+        match id {
+            AssetId::Mesh(id) => self.material_users.follow(id.slot(), old, new),
+            AssetId::Material(id) => self.texture_users.follow(id.slot(), old, new),
+            AssetId::Texture(_) => {}
+        }
+    }
+
     pub fn get(&self, uuid: AssetUuid) -> Option<&Asset> {
+        self.shared(uuid).map(Arc::as_ref)
+    }
+
+    fn shared(&self, uuid: AssetUuid) -> Option<&Arc<Asset>> {
         Some(match *self.by_uuid.get(&uuid)? {
             AssetId::Mesh(id) => &self.meshes.get(id)?.asset,
             AssetId::Material(id) => &self.materials.get(id)?.0,
@@ -215,6 +278,9 @@ impl Assets {
     }
 
     pub fn remove(&mut self, uuid: AssetUuid) -> Result<(), EditError> {
+        if let (Some(&id), Some(old)) = (self.by_uuid.get(&uuid), self.shared(uuid).cloned()) {
+            self.follow(id, Some(&old), None);
+        }
         let removed = self.by_uuid.remove(&uuid).and_then(|id| match id {
             AssetId::Mesh(id) => self.meshes.remove(id.slot()),
             AssetId::Material(id) => self.materials.remove(id.slot()),
@@ -237,36 +303,46 @@ impl Assets {
             &mut self.meshes,
             meshes,
             by_uuid,
-            |it| it.asset.uuid,
+            |it| &it.asset,
+            Some(&mut self.material_users),
             AssetId::Mesh,
         );
         roll_back(
             &mut self.materials,
             materials,
             by_uuid,
-            |it| it.0.uuid,
+            |it| &it.0,
+            Some(&mut self.texture_users),
             AssetId::Material,
         );
         roll_back(
             &mut self.textures,
             textures,
             by_uuid,
-            |it| it.0.uuid,
+            |it| &it.0,
+            None,
             AssetId::Texture,
         );
     }
 }
 
-/// Rolls back one table, and its share of the index. A uuid may have passed between tables.
+/// Rolls back one table, and its share of the indexes. A uuid may have passed between tables.
 fn roll_back<T: Record>(
     table: &mut Table<T>,
     mark: Mark,
     by_uuid: &mut HashMap<AssetUuid, AssetId>,
-    uuid: fn(&T) -> AssetUuid,
+    asset: fn(&T) -> &Asset,
+    mut users: Option<&mut Users>,
     wrap: fn(T::Id) -> AssetId,
 ) {
     let mut slots = Vec::new();
-    table.roll_back(mark, |slot, undone, _| slots.push((slot, undone.map(uuid))));
+    let uuid = |record: &T| asset(record).uuid;
+    table.roll_back(mark, |slot, undone, restored| {
+        slots.push((slot, undone.map(uuid)));
+        if let Some(users) = &mut users {
+            users.follow(slot, undone.map(asset), restored.map(asset));
+        }
+    });
     let kind = std::mem::discriminant(&wrap(T::Id::new(0, std::num::NonZeroU32::MIN)));
     for undone in slots.iter().filter_map(|(_, undone)| *undone) {
         if by_uuid.get(&undone).map(std::mem::discriminant) == Some(kind) {

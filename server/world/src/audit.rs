@@ -17,6 +17,7 @@ impl SceneWorld {
                 .map_err(|fault| format!("entity {}: {fault}", record.uuid))?;
         }
         let named = self.subsystems.objects.audited_uses();
+        let named = named.filter(|_| self.assets.has_sound_users());
         let mut named = named
             .ok_or("the uses of an asset are miscounted")?
             .chain(

@@ -350,22 +350,3 @@ fn an_undo_brings_back_nothing_whose_asset_is_now_of_another_kind() {
         "{undone:?}"
     );
 }
-
-#[test]
-fn a_request_cannot_walk_the_assets_again_and_again() {
-    let mut server = Fixture::new();
-    let material = |number: u128| {
-        Command::CreateAsset(Box::new(jarvig_protocol::Asset {
-            uuid: jarvig_protocol::AssetUuid::from_random_bits(number << 100),
-            name: String::new(),
-            source: None,
-            content: AssetContent::Material(Vec::new()),
-        }))
-    };
-    let materials = Vec::from_iter((1..=2000).map(material));
-    server.execute(ROOT, &materials).unwrap();
-    let walks = |count| vec![Command::DestroyAssets { assets: Vec::new() }; count];
-    server.execute(ONE, &walks(1000)).unwrap();
-    let refusal = server.execute(ONE, &walks(2001)).unwrap_err();
-    assert_eq!(refusal.kind, ErrorKind::LimitExceeded);
-}

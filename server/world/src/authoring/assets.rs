@@ -13,7 +13,6 @@ use jarvig_protocol::{
     Refusal, builtin, limits, wire,
 };
 
-use super::reconcile::ASSET_KINDS;
 use super::{Named, Transaction, check_name};
 use crate::edit::Edit;
 
@@ -87,11 +86,6 @@ impl Transaction<'_> {
     }
 
     pub(super) fn destroy_assets(&mut self, uuids: &[AssetUuid]) -> Result<(), Refusal> {
-        // Each such command walks the assets. A request gets one walk, and pays for the others.
-        if std::mem::replace(&mut self.has_walked, true) {
-            let assets = ASSET_KINDS.map(|kind| self.world.assets.count(kind));
-            self.touch(assets.iter().sum())?;
-        }
         let mut doomed = Vec::new();
         for uuid in uuids.iter().collect::<BTreeSet<_>>() {
             doomed.push((self.editable_asset(*uuid)?.uuid, None));

@@ -41,8 +41,6 @@ pub(crate) struct Transaction<'a> {
     warnings: usize,
     conflicts: Vec<Conflict>,
     touched: usize,
-    /// Whether a command has walked all the assets.
-    has_walked: bool,
     pairs_to_check: Vec<(EntityUuid, TypeId)>,
     /// In samples: what brushes have covered, and what the edits to terrains count for.
     dabbed: usize,
@@ -99,7 +97,6 @@ impl<'a> Transaction<'a> {
             warnings: 0,
             conflicts: Vec::new(),
             touched: 0,
-            has_walked: false,
             pairs_to_check: Vec::new(),
             dabbed: 0,
             earthwork: 0,

@@ -1,7 +1,6 @@
 //! Bringing assets to wanted states. They are written before the entities that name them, and
 //! removed after.
 
-use foldhash::{HashMap, HashSet};
 use jarvig_protocol::ErrorKind::LimitExceeded;
 use jarvig_protocol::{Asset, AssetUuid, Refusal, limits};
 
@@ -68,9 +67,8 @@ impl Transaction<'_> {
                 .filter(|it| it.content.kind() == kind)
                 .cloned()
                 .collect();
-            let mut users = self.users_of(&doomed);
             for asset in doomed {
-                match users.remove(&asset.uuid).flatten() {
+                match self.user_of(asset.uuid) {
                     Some(user) => obstacles.push(Obstacle::of_asset(&asset, "used it", user)),
                     None => self.emit(Edit::RemoveAsset(Box::new(asset)))?,
                 }
@@ -79,38 +77,13 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    /// Something that names each asset, if anything does. It walks the other assets. It walks the
-    /// objects only to put a name to a use that it knows of, and no further than that.
-    fn users_of(&self, assets: &[Asset]) -> HashMap<AssetUuid, Option<([u8; 16], Aspect)>> {
-        let mut users: HashMap<_, _> = assets.iter().map(|asset| (asset.uuid, None)).collect();
-        if users.is_empty() {
-            return users;
-        }
-        let mut note = |asset, user| {
-            users.entry(asset).and_modify(|it| *it = Some(user));
-        };
-        let meshes = self.world.assets.meshes.iter().map(|(_, mesh)| &mesh.asset);
-        for user in meshes.chain(self.world.assets.materials.iter().map(|(_, it)| &it.0)) {
-            needs(user)
-                .into_iter()
-                .for_each(|it| note(it, (user.uuid.to_bytes(), Aspect::Whole)));
-        }
-        let objects = &self.world.subsystems.objects;
-        let used = assets
-            .iter()
-            .map(|it| it.uuid)
-            .filter(|it| objects.uses(*it));
-        let (mut unnamed, mut all) = (HashSet::from_iter(used), objects.table.iter());
-        while !unnamed.is_empty()
-            && let Some((_, object)) = all.next()
-        {
-            for (asset, (component, field)) in object.look.assets() {
-                if unnamed.remove(&asset) {
-                    let aspect = Aspect::Field(component, field);
-                    note(asset, (object.entity.to_bytes(), aspect));
-                }
+    /// Something that names an asset, if anything does.
+    fn user_of(&self, asset: AssetUuid) -> Option<([u8; 16], Aspect)> {
+        match self.world.subsystems.objects.user_of(asset) {
+            Some((entity, (component, field))) => {
+                Some((entity.to_bytes(), Aspect::Field(component, field)))
             }
+            None => Some((self.world.assets.user_of(asset)?.to_bytes(), Aspect::Whole)),
         }
-        users
     }
 }

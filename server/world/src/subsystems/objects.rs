@@ -1,6 +1,6 @@
 //! The list of drawn objects. Those that look alike share one record of how they look.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Weak};
 
 use foldhash::HashMap;
@@ -20,6 +20,8 @@ use crate::table::{Mark, Record, Table};
 
 /// How many looks are remembered, for new objects to share.
 const KNOWN_LOOKS: usize = 14_000;
+/// How many slots share a count of an asset's uses, and so are searched for one of its users.
+const REGION: u32 = 512;
 
 /// The values of a MeshRenderer, a Block or a chunk, with each asset by both of its names.
 #[derive(PartialEq)]
@@ -156,19 +158,24 @@ impl Record for Object {
     }
 }
 
-/// How many times the objects name each asset that they do name.
+/// For each asset that the objects name, how many times those in each region of slots do.
 #[derive(Default, PartialEq)]
-struct Uses(HashMap<AssetUuid, u64>);
+struct Uses(HashMap<AssetUuid, BTreeMap<u32, u32>>);
 
 impl Uses {
-    fn follow(&mut self, old: Option<&Object>, new: Option<&Object>) {
+    fn follow(&mut self, slot: u32, old: Option<&Object>, new: Option<&Object>) {
+        let region = slot / REGION;
         for (asset, _) in new.iter().flat_map(|it| it.look.assets()) {
-            *self.0.entry(asset).or_default() += 1;
+            *self.0.entry(asset).or_default().entry(region).or_default() += 1;
         }
         for (asset, _) in old.iter().flat_map(|it| it.look.assets()) {
-            match self.0.get_mut(&asset) {
+            let regions = self.0.entry(asset).or_default();
+            match regions.get_mut(&region) {
                 Some(count @ 2..) => *count -= 1,
-                _ => drop(self.0.remove(&asset)),
+                _ => drop(regions.remove(&region)),
+            }
+            if regions.is_empty() {
+                self.0.remove(&asset);
             }
         }
     }
@@ -186,15 +193,20 @@ pub(crate) struct Objects {
 }
 
 impl Objects {
-    /// Whether any object names an asset.
-    pub fn uses(&self, asset: AssetUuid) -> bool {
-        self.uses.0.contains_key(&asset)
+    /// An entity whose object names an asset, and the field that does.
+    pub fn user_of(&self, asset: AssetUuid) -> Option<(EntityUuid, (TypeId, FieldId))> {
+        let first = self.uses.0.get(&asset)?.keys().next()? * REGION;
+        let mut objects = (first..first + REGION).filter_map(|slot| self.table.at(slot));
+        objects.find_map(|(_, object)| {
+            let (_, field) = object.look.assets().find(|(named, _)| *named == asset)?;
+            Some((object.entity, field))
+        })
     }
 
     /// The assets that the objects name, unless a fresh count of their uses differs.
     pub fn audited_uses(&self) -> Option<impl Iterator<Item = AssetUuid>> {
         let mut counted = Uses::default();
-        (self.table.iter()).for_each(|(_, object)| counted.follow(None, Some(object)));
+        (self.table.iter()).for_each(|(id, object)| counted.follow(id.slot(), None, Some(object)));
         (counted == self.uses).then(|| counted.0.into_keys())
     }
 
@@ -210,13 +222,9 @@ impl Objects {
             frame,
             look: self.share(look),
         };
-        let old = match slot {
-            Some(slot) => Some(self.table.at(slot)?.1),
-            None => None,
-        };
-        self.uses.follow(old, Some(&object));
-        if slot.is_some() {
-            return self.table.put(slot, object).map(SlotId::slot);
+        if let Some(slot) = slot {
+            (self.uses).follow(slot, Some(self.table.at(slot)?.1), Some(&object));
+            return self.table.put(Some(slot), object).map(SlotId::slot);
         }
         let (vacant, wanted) = (&mut self.vacant, frame.slot());
         let sides = [
@@ -225,11 +233,13 @@ impl Objects {
         ];
         let nearest = (sides.into_iter().flatten().copied()).min_by_key(|it| it.abs_diff(wanted));
         let taken = nearest.and_then(|it| vacant.take(&it));
-        Some(self.table.occupy(taken, object).slot())
+        let id = self.table.occupy(taken, object);
+        self.uses.follow(id.slot(), None, self.table.get(id));
+        Some(id.slot())
     }
 
     pub fn remove(&mut self, slot: u32) -> Option<()> {
-        self.uses.follow(Some(self.table.at(slot)?.1), None);
+        self.uses.follow(slot, Some(self.table.at(slot)?.1), None);
         self.table.vacate(slot)?;
         self.vacant
             .extend(self.table.is_vacant(slot).then_some(slot));
@@ -239,7 +249,7 @@ impl Objects {
     pub fn roll_back(&mut self, mark: Mark) {
         let mut slots = Vec::new();
         self.table.roll_back(mark, |slot, undone, old| {
-            self.uses.follow(undone, old);
+            self.uses.follow(slot, undone, old);
             slots.push(slot);
         });
         for slot in slots {
