@@ -5,6 +5,7 @@
 //! keeps; the tables that they write remember their old records, which gives exact rollback and
 //! the diff for clients.
 
+mod ancestry;
 mod assets;
 mod audit;
 mod authoring;

@@ -2,6 +2,7 @@
 
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 use jarvig_protocol::components::Transform;
+use jarvig_protocol::limits::{POSITION, SCALE_MAX, SCALE_MIN};
 
 /// A local pose in a new parent's frame.
 pub(crate) struct Rebased {
@@ -11,7 +12,7 @@ pub(crate) struct Rebased {
 }
 
 /// `local` as seen through `change`, the map from the old parent's frame to the new one's. The
-/// result is not finite if the map is not.
+/// position and the scale may be out of range, or not finite.
 pub(crate) fn rebase(change: &DAffine3, local: &Transform) -> Rebased {
     let exact = *change * local.to_affine();
     let position = exact.translation.to_array();
@@ -43,6 +44,19 @@ pub(crate) fn rebase(change: &DAffine3, local: &Transform) -> Rebased {
     };
     let scale = signs * DVec3::from([0, 1, 2].map(|i| rotation.col(i).dot(axes[i])));
 
+    // Under enough tiny or huge ancestors, an axis has no direction that an f64 can hold.
+    if !(rotation.is_finite() && scale.is_finite()) {
+        let lengths = DVec3::from(axes.map(DVec3::length));
+        return Rebased {
+            local: Transform {
+                position,
+                rotation: local.rotation,
+                scale: (lengths * old_scale.signum()).to_array(),
+            },
+            sheared: false,
+        };
+    }
+
     // Rounding would otherwise turn a scale of 1 into 0.9999999999999999.
     let unchanged = (scale / old_scale - 1.0).abs().cmplt(DVec3::splat(1e-12));
     let scale = DVec3::select(unchanged, old_scale, scale).to_array();
@@ -63,6 +77,27 @@ pub(crate) fn rebase(change: &DAffine3, local: &Transform) -> Rebased {
         },
         sheared,
     }
+}
+
+/// Brings each factor's size into range, and says whether that took more than rounding.
+pub(crate) fn clamp_scale(pose: &mut Transform) -> bool {
+    let mut has_changed = false;
+    for factor in &mut pose.scale {
+        let exact = if factor.is_nan() { f64::MAX } else { *factor };
+        *factor = exact.abs().clamp(SCALE_MIN, SCALE_MAX).copysign(exact);
+        has_changed |= (exact / *factor - 1.0).abs() > 1e-9;
+    }
+    has_changed
+}
+
+/// Brings the position into range, and says whether it was outside.
+pub(crate) fn clamp_position(pose: &mut Transform) -> bool {
+    let exact = pose.position;
+    pose.position = exact.map(|it| match it.is_nan() {
+        true => 0.0,
+        false => it.clamp(-POSITION, POSITION),
+    });
+    pose.position != exact
 }
 
 /// The rotation in the polar decomposition of a matrix whose determinant is positive, by Newton's

@@ -220,11 +220,13 @@ impl EntityRegistry {
         })
     }
 
-    /// Whether more than `levels` levels lie below an entity. It walks the descendants only when
-    /// the subtree has been that tall.
+    pub(crate) fn has_children(&self, parent: EntityHandle) -> bool {
+        (self.indexes.siblings.children(parent.slot()).next()).is_some()
+    }
+
+    /// Whether more than `levels` levels lie below an entity.
     pub(crate) fn is_taller_than(&self, top: EntityHandle, levels: usize) -> bool {
-        self.indexes.siblings.height_bound(top.slot()) > levels
-            && self.subtree(top).any(|(_, depth)| depth > levels)
+        self.indexes.siblings.is_taller_than(top.slot(), levels)
     }
 
     /// The key of the sibling that stands just before `record`.
@@ -259,13 +261,14 @@ impl EntityRegistry {
     /// Removes an entity that has no children.
     pub(crate) fn retire(&mut self, handle: EntityHandle) -> Result<(), EditError> {
         let record = self.table.get(handle).ok_or(EditError::Dangling)?;
-        if self.children(Some(handle)).next().is_some() {
+        if self.has_children(handle) {
             return Err(EditError::HasChildren(record.uuid));
         }
         self.indexes.follow(handle.slot(), Some(record), None);
         self.table.remove(handle.slot()).ok_or(EditError::Dangling)
     }
 
+    /// `parent` must not be in the entity's own tree.
     pub(crate) fn set_place(
         &mut self,
         handle: EntityHandle,
@@ -278,12 +281,6 @@ impl EntityRegistry {
             order,
             ..old.clone()
         };
-        if self
-            .lineage(new.parent_handle())
-            .any(|(above, _)| above == handle)
-        {
-            return Err(EditError::Cycle(new.uuid));
-        }
         self.check_vacant(&new)?;
         self.indexes.follow(handle.slot(), Some(old), Some(&new));
         self.table.update(handle.slot(), |record| *record = new);
@@ -299,15 +296,9 @@ impl EntityRegistry {
     }
 
     fn raise_heights(&mut self, slot: u32) {
-        let mut height = self.indexes.siblings.height_bound(slot);
-        let mut below = self.table.at(slot);
-        while let Some(parent) = below.and_then(|(_, record)| record.parent_handle()) {
-            height += 1;
-            if !self.indexes.siblings.raise(parent.slot(), height) {
-                break;
-            }
-            below = self.table.at(parent.slot());
-        }
+        let parent = |slot: &u32| Some(self.table.at(*slot)?.1.parent_handle()?.slot());
+        let ancestors = std::iter::successors(parent(&slot), parent);
+        self.indexes.siblings.raise_heights(slot, ancestors);
     }
 
     pub(crate) fn roll_back(&mut self, mark: Mark) {

@@ -1,6 +1,7 @@
 //! A world's whole state, and the application of edits to it.
 
-use foldhash::HashSet;
+use std::cell::RefCell;
+
 use jarvig_protocol::components::{
     Described, DirectionalLight, Environment, MeshRenderer, PointLight, SphereReflectionProbe,
     SpotLight, Terrain, Transform, registry,
@@ -11,9 +12,10 @@ use jarvig_protocol::{
     LightId, MeshId, ObjectId, ProbeId, PropertyValue, Refusal, SlotId, TypeId, builtin,
 };
 
+use crate::ancestry::{AncestorCache, tops};
 use crate::assets::Assets;
 use crate::authoring::Named;
-use crate::edit::{Edit, EditError, EntityState};
+use crate::edit::{Edit, EditError, EntityState, Place};
 use crate::membership::Membership;
 use crate::registry::{EntityHandle, EntityRecord, EntityRegistry};
 use crate::subsystems::{Frame, Lists, Objects, Subsystems, typed};
@@ -22,7 +24,7 @@ use crate::table::{Digest, Mark};
 /// Runs the same code on each table of a world.
 macro_rules! each_table {
     ($world:expr, |$table:pat_param| $body:expr) => {{
-        let SceneWorld { registry: EntityRegistry { table, .. }, subsystems, assets } = $world;
+        let SceneWorld { registry: EntityRegistry { table, .. }, subsystems, assets, .. } = $world;
         let Subsystems { frames, objects: Objects { table: objects, .. }, lights, probes, skies, terrains, spawns } = subsystems;
         let Assets { meshes, materials, textures, .. } = assets;
         each_table!(@ $table, $body, table frames objects lights probes skies terrains spawns meshes materials textures)
@@ -37,6 +39,7 @@ pub struct SceneWorld {
     pub(crate) registry: EntityRegistry,
     pub(crate) subsystems: Subsystems,
     pub(crate) assets: Assets,
+    pub(crate) ancestor_cache: RefCell<AncestorCache>,
 }
 
 /// What an entity is made of: its components, and the subsystem records that hold them.
@@ -147,6 +150,7 @@ impl SceneWorld {
             registry: EntityRegistry::default(),
             subsystems: Subsystems::default(),
             assets,
+            ancestor_cache: RefCell::default(),
         };
         world.settle();
         world
@@ -198,13 +202,7 @@ impl SceneWorld {
             registry.resolve(uuid).ok_or_else(absent)
         });
         let handles: Vec<EntityHandle> = handles.collect::<Result<_, Refusal>>()?;
-        let named: HashSet<EntityHandle> = handles.iter().copied().collect();
-        let mut seen = HashSet::default();
-        let is_top = |handle: &EntityHandle| {
-            let mut above = registry.lineage(Some(*handle)).skip(1);
-            seen.insert(*handle) && !above.any(|(ancestor, _)| named.contains(&ancestor))
-        };
-        let tops = handles.into_iter().filter(is_top);
+        let tops = tops(handles, |it| registry.table.get(*it)?.parent_handle()).into_iter();
         Ok(tops.flat_map(|top| registry.subtree(top)).collect())
     }
 
@@ -240,6 +238,15 @@ impl SceneWorld {
     }
 
     pub(crate) fn roll_back(&mut self, to: &Savepoint) {
+        let cache = self.ancestor_cache.get_mut();
+        if !cache.is_empty() {
+            let (registry, frames) = (&self.registry, &self.subsystems.frames);
+            let [frames_mark, ..] = to.subsystems;
+            let posed = frames.written_since(frames_mark);
+            let posed = posed.filter_map(|slot| registry.resolve(frames.at(slot)?.1.entity));
+            let slots = (registry.table.written_since(to.registry)).chain(posed.map(SlotId::slot));
+            slots.for_each(|slot| cache.invalidate(slot));
+        }
         self.registry.roll_back(to.registry);
         self.subsystems.roll_back(to.subsystems);
         self.assets.roll_back(to.assets);
@@ -253,6 +260,7 @@ impl SceneWorld {
     /// Makes every change final, and every savepoint void.
     pub(crate) fn settle(&mut self) {
         each_table!(self, |table| table.settle());
+        self.ancestor_cache.get_mut().trim();
     }
 
     /// Applies an edit. After an error the world must be rolled back or dropped.
@@ -264,19 +272,12 @@ impl SceneWorld {
                 let (handle, _) = self.find(*entity)?;
                 self.update_entity(handle, |record| record.name = new.clone().into())
             }
-            Edit::Move { entity, new, .. } => {
-                let (handle, &EntityRecord { frame, .. }) = self.find(*entity)?;
-                let (parent, parent_frame) = self.parent(new.parent)?.unzip();
-                self.registry.set_place(handle, parent, new.order.clone())?;
-                let frames = &mut self.subsystems.frames;
-                frames
-                    .update(frame.slot(), |frame| frame.parent = parent_frame)
-                    .ok_or(EditError::Dangling)
-            }
+            Edit::Move { entity, new, .. } => self.move_entity(*entity, new),
             Edit::InsertComponent { entity, component } => {
                 let (handle, record) = self.find(*entity)?;
                 let (frame, mut members) = (record.frame, record.members.clone());
                 self.attach((*entity, frame), &mut members, component)?;
+                self.note_write(handle, component.type_id);
                 self.update_entity(handle, |record| record.members = members)
             }
             Edit::RemoveComponent {
@@ -285,6 +286,7 @@ impl SceneWorld {
             } => {
                 let (handle, _, slot) = self.member(*entity, *type_id)?;
                 self.subsystems.remove(*type_id, slot)?;
+                self.note_write(handle, *type_id);
                 self.update_entity(handle, |record| record.members.set(*type_id, None))
             }
             Edit::SetField {
@@ -294,7 +296,8 @@ impl SceneWorld {
                 new,
                 ..
             } => {
-                let (_, frame, slot) = self.member(*entity, *component)?;
+                let (handle, frame, slot) = self.member(*entity, *component)?;
+                self.note_write(handle, *component);
                 let (owner, member) = ((*entity, frame), (*component, slot));
                 (self.subsystems).set_field(owner, member, (*field, new), &self.assets)
             }
@@ -315,6 +318,12 @@ impl SceneWorld {
             Edit::InsertAsset(asset) => self.assets.insert((**asset).clone()),
             Edit::ReplaceAsset { new, .. } => self.assets.replace((**new).clone()),
             Edit::RemoveAsset(asset) => self.assets.remove(asset.uuid),
+        }
+    }
+
+    fn note_write(&mut self, handle: EntityHandle, component: TypeId) {
+        if component == Transform::TYPE {
+            self.ancestor_cache.get_mut().invalidate(handle.slot());
         }
     }
 
@@ -402,6 +411,22 @@ impl SceneWorld {
         })
     }
 
+    fn move_entity(&mut self, uuid: EntityUuid, to: &Place) -> Result<(), EditError> {
+        let (handle, record) = self.find(uuid)?;
+        let (frame, old_parent) = (record.frame, record.parent);
+        let (parent, parent_frame) = self.parent(to.parent)?.unzip();
+        if parent != old_parent {
+            if self.is_in_tree(parent.map(|(handle, _)| handle), handle) {
+                return Err(EditError::Cycle(uuid));
+            }
+            self.ancestor_cache.get_mut().invalidate(handle.slot());
+        }
+        self.registry.set_place(handle, parent, to.order.clone())?;
+        (self.subsystems.frames)
+            .update(frame.slot(), |frame| frame.parent = parent_frame)
+            .ok_or(EditError::Dangling)
+    }
+
     /// The subsystem records go first, then the entity.
     fn remove_entity(&mut self, uuid: EntityUuid) -> Result<(), EditError> {
         let (handle, record) = self.find(uuid)?;
@@ -413,6 +438,7 @@ impl SceneWorld {
             .frames
             .remove(frame.slot())
             .ok_or(EditError::Dangling)?;
+        self.ancestor_cache.get_mut().invalidate(handle.slot());
         self.registry.retire(handle)
     }
 }

@@ -1,5 +1,7 @@
 //! Each parent's children in order, derived from the registry's records.
 
+use std::cell::Cell;
+
 use foldhash::HashMap;
 use jarvig_protocol::{EntityUuid, OrderKey, digest};
 use xxhash_rust::xxh3::xxh3_64;
@@ -10,6 +12,8 @@ pub(crate) const WORLD: u32 = u32::MAX;
 const RUN: usize = 64;
 /// How many parents' slots share a map. A map that outgrows its room moves every entry.
 const SHARD: usize = 8192;
+/// How many ancestors get an exact bound when a tree grows taller.
+const EXACT_BOUNDS: usize = 8;
 
 struct Child {
     order: OrderKey,
@@ -22,8 +26,9 @@ struct Child {
 struct Family {
     /// The children in order, in runs of which none is empty.
     runs: Vec<Vec<Child>>,
-    /// At least the number of levels below the parent. It is raised but never lowered.
-    height_bound: usize,
+    /// At least the number of levels below the parent, and more than any child's bound, unless both
+    /// are `usize::MAX`. It is lowered only when a question finds it too high.
+    height_bound: Cell<usize>,
 }
 
 /// A run, and a place in it or at its end.
@@ -65,7 +70,9 @@ impl Family {
             // Children that come in order leave full runs behind them. Only a first run starts
             // small: each run that grows leaves a hole in the heap.
             let room = if self.runs.is_empty() { 1 } else { RUN };
-            self.runs.reserve_exact(self.runs.len() / 4 + 1);
+            if self.runs.len() == self.runs.capacity() {
+                self.runs.reserve_exact(self.runs.len() / 4 + 1);
+            }
             return self.runs.push_mut(Vec::with_capacity(room)).push(child);
         }
         if self.runs[run].len() == RUN {
@@ -135,15 +142,46 @@ impl Siblings {
         Some(&family.before(family.seek(order))?.order)
     }
 
-    pub fn height_bound(&self, parent: u32) -> usize {
-        self.family(parent).map_or(0, |family| family.height_bound)
+    fn height_bound(&self, parent: u32) -> usize {
+        self.family(parent).map_or(0, |it| it.height_bound.get())
     }
 
-    /// Raises a parent's bound to `height`, and says whether it was lower.
-    pub fn raise(&mut self, parent: u32, height: usize) -> bool {
-        let family = self.family_mut(parent);
-        let family = family.filter(|family| family.height_bound < height);
-        family.map(|family| family.height_bound = height).is_some()
+    /// Raises the bounds above a child that has just been placed. Far ancestors get no limit at
+    /// all, so that the next level to be added does not have to visit them again.
+    pub fn raise_heights(&self, child: u32, ancestors: impl Iterator<Item = u32>) {
+        let mut height = self.height_bound(child);
+        for (distance, family) in ancestors.map_while(|it| self.family(it)).enumerate() {
+            height = height.saturating_add(1);
+            if family.height_bound.get() >= height {
+                break;
+            }
+            if distance >= EXACT_BOUNDS {
+                height = usize::MAX;
+            }
+            family.height_bound.set(height);
+        }
+    }
+
+    /// Whether more than `levels` levels lie below a parent. It looks only where the bounds allow
+    /// that, and lowers those that were too high.
+    pub fn is_taller_than(&self, parent: u32, levels: usize) -> bool {
+        let is_suspect = |(slot, levels): &(u32, usize)| self.height_bound(*slot) > *levels;
+        let mut suspects = Vec::from_iter(Some((parent, levels)).filter(is_suspect));
+        let mut next = 0;
+        while let Some(&(slot, levels)) = suspects.get(next) {
+            let Some(below) = levels.checked_sub(1) else {
+                return true;
+            };
+            suspects.extend(self.children(slot).map(|it| (it, below)).filter(is_suspect));
+            next += 1;
+        }
+        for (slot, _) in suspects.into_iter().rev() {
+            let tallest = self.children(slot).map(|it| self.height_bound(it)).max();
+            if let Some((family, tallest)) = self.family(slot).zip(tallest) {
+                family.height_bound.set(tallest + 1);
+            }
+        }
+        false
     }
 
     /// No sibling may have the same key.

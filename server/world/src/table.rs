@@ -252,6 +252,11 @@ impl<T: Record> Table<T> {
         self.now
     }
 
+    /// The slots that have been written since `mark`.
+    pub fn written_since(&self, mark: Mark) -> impl Iterator<Item = u32> {
+        self.log[mark.writes..].iter().map(|(slot, _)| *slot)
+    }
+
     /// Takes back every write since `mark`, newest first. `observe` sees each slot's record and
     /// the one that returns in its place.
     pub fn roll_back(&mut self, mark: Mark, mut observe: impl FnMut(u32, Option<&T>, Option<&T>)) {

@@ -54,6 +54,7 @@ impl WorldView {
             registry,
             subsystems,
             assets,
+            ..
         } = world;
         Self {
             counters,

@@ -3,8 +3,9 @@
 //! Each copy of a tree can double the next, so twenty commands can ask for millions of entities.
 //! The commands are first played on the hierarchy alone, where a copy is a number.
 //!
-//! The forecast never counts more than the transaction will. It leaves out the children that make
-//! up for a folder's move, since their number depends on poses; the transaction counts those.
+//! The forecast never counts more than a transaction that succeeds will. It leaves out the children
+//! that make up for a folder's move, since their number depends on poses; the transaction counts
+//! those.
 
 use std::collections::BTreeSet;
 
@@ -12,6 +13,7 @@ use foldhash::{HashMap, HashSet};
 use jarvig_protocol::{Command, EntityUuid, Refusal, limits};
 
 use super::{check_total, check_touched};
+use crate::ancestry::tops;
 use crate::registry::EntityRegistry;
 
 /// Refuses commands that would touch too many entities, or leave too many in the world.
@@ -107,7 +109,7 @@ impl<'a> Forecast<'a> {
     fn play(&mut self, command: &Command) -> Option<usize> {
         match *command {
             Command::CreateEntity { uuid, parent, .. } => {
-                self.ancestors_under(parent)?;
+                self.check_exists(parent)?;
                 match uuid {
                     Some(uuid) if self.parent(uuid).is_some() => return None,
                     Some(uuid) => {
@@ -124,7 +126,7 @@ impl<'a> Forecast<'a> {
                 self.list_children(target, &mut children);
                 for &child in &children {
                     // A mentioned descendant finds its ancestors through it.
-                    let is_parent = |it| self.registry.children(Some(it)).next().is_some();
+                    let is_parent = |it| self.registry.has_children(it);
                     if self.mentioned.contains(&child)
                         || self.registry.resolve(child).is_some_and(is_parent)
                     {
@@ -132,13 +134,14 @@ impl<'a> Forecast<'a> {
                     }
                 }
                 self.put(target, Place::Gone);
-                self.total -= 1;
+                self.total = self.total.saturating_sub(1);
                 let nameless = self.disown(target).map_or(0, |it| it.nameless);
                 return Some(1 + children.len() + nameless);
             }
             Command::Reparent { target, parent, .. } => {
                 self.parent(target)?;
-                if self.ancestors_under(parent)?.contains(&target) {
+                self.check_exists(parent)?;
+                if self.would_be_refused_under(target, parent) {
                     return None;
                 }
                 self.put(target, Place::Under(parent));
@@ -182,7 +185,7 @@ impl<'a> Forecast<'a> {
                             self.disown(uuid);
                         }
                     }
-                    self.total -= size;
+                    self.total = self.total.saturating_sub(size);
                 }
                 return Some(before - self.total);
             }
@@ -200,27 +203,26 @@ impl<'a> Forecast<'a> {
         }
     }
 
-    /// Those of a child of `parent`, if it could have one.
-    fn ancestors_under(&self, mut parent: Option<EntityUuid>) -> Option<Vec<EntityUuid>> {
-        let mut ancestors = Vec::new();
-        while let Some(uuid) = parent {
-            ancestors.push(uuid);
-            parent = (self.parent(uuid)).filter(|_| ancestors.len() < limits::HIERARCHY_DEPTH)?;
-        }
-        Some(ancestors)
+    fn check_exists(&self, entity: Option<EntityUuid>) -> Option<()> {
+        entity.map_or(Some(()), |uuid| self.parent(uuid).map(drop))
     }
 
-    /// The targets that have no other above them, once each.
-    fn tops(&self, targets: &[EntityUuid]) -> Option<Vec<EntityUuid>> {
-        let named: HashSet<EntityUuid> = targets.iter().copied().collect();
-        let mut tops = Vec::new();
-        for &uuid in &named {
-            let ancestors = self.ancestors_under(self.parent(uuid)?)?;
-            if !ancestors.iter().any(|it| named.contains(it)) {
-                tops.push(uuid);
-            }
+    /// Whether it would be its own ancestor, or too deep to tell.
+    fn would_be_refused_under(&self, target: EntityUuid, parent: Option<EntityUuid>) -> bool {
+        let had_children = |handle| self.registry.has_children(handle);
+        let is_leaf = !self.families.contains_key(&target)
+            && !self.registry.resolve(target).is_some_and(had_children);
+        if is_leaf || self.parent(target) == Some(parent) {
+            return parent == Some(target);
         }
-        Some(tops)
+        let above = std::iter::successors(parent, |it| self.parent(*it)?);
+        (above.zip(1..)).any(|(it, levels)| it == target || levels == limits::HIERARCHY_DEPTH)
+    }
+
+    /// The targets that have no other above them, once each, if they all exist.
+    fn tops(&self, targets: &[EntityUuid]) -> Option<Vec<EntityUuid>> {
+        let exist = targets.iter().all(|it| self.parent(*it).is_some());
+        exist.then(|| tops(targets.into(), |it| self.parent(*it)?))
     }
 
     fn put(&mut self, uuid: EntityUuid, place: Place) {

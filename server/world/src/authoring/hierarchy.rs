@@ -9,8 +9,17 @@ use jarvig_protocol::{EntityUuid, OrderKey, Refusal, limits};
 
 use super::{Target, Transaction, check_name};
 use crate::edit::{Edit, Place};
-use crate::pose::{Rebased, rebase};
+use crate::pose::{Rebased, clamp_position, clamp_scale, rebase};
 use crate::registry::EntityHandle;
+
+/// What to do when an entity's position under its new parent would be out of range.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum TooFar {
+    /// For a parent that the user chose.
+    Refuse,
+    /// For an entity that has to move, because its parent is deleted.
+    Clamp,
+}
 
 impl Transaction<'_> {
     pub(super) fn rename(&mut self, entity: EntityUuid, name: &str) -> Result<(), Refusal> {
@@ -47,7 +56,7 @@ impl Transaction<'_> {
         parent: Option<EntityHandle>,
         child: impl fmt::Display,
     ) -> Result<usize, Refusal> {
-        let level = self.world.registry.lineage(parent).count() + 1;
+        let level = self.world.level(parent) + 1;
         limits::HIERARCHY_DEPTH
             .checked_sub(level)
             .ok_or_else(|| too_deep(child))
@@ -61,24 +70,26 @@ impl Transaction<'_> {
     ) -> Result<(), Refusal> {
         let serial = before.map(|_| self.mint.serial());
         let target = self.target(entity)?.unprotected("be reparented")?;
-        let (registry, parent) = (&self.world.registry, self.new_parent(parent)?);
-        if registry
-            .lineage(parent)
-            .any(|(above, _)| above == target.handle)
-        {
-            return Err(cycle(target));
-        }
-        if registry.is_taller_than(target.handle, self.levels_left_under(parent, target)?) {
-            return Err(too_deep(target));
+        let (parent, old_parent) = (self.new_parent(parent)?, target.record.parent_handle());
+        if parent != old_parent {
+            if self.world.is_in_tree(parent, target.handle) {
+                return Err(cycle(target));
+            }
+            let levels = self.levels_left_under(parent, target)?;
+            if self.world.level(parent) > self.world.level(old_parent)
+                && self.world.registry.is_taller_than(target.handle, levels)
+            {
+                return Err(too_deep(target));
+            }
         }
         let order = match before.zip(serial) {
             Some((before, serial)) => self.key_before(target, parent, before, serial)?,
             None => target.record.order.clone(),
         };
-        if (parent, &order) == (target.record.parent_handle(), &target.record.order) {
+        if (parent, &order) == (old_parent, &target.record.order) {
             return Ok(());
         }
-        self.move_keeping_pose(target.handle, parent, order)
+        self.move_keeping_pose(target.handle, (parent, order), TooFar::Refuse)
     }
 
     /// A key that puts `target` just before a child of `parent`: its own, if that does.
@@ -105,8 +116,8 @@ impl Transaction<'_> {
     pub(super) fn move_keeping_pose(
         &mut self,
         handle: EntityHandle,
-        parent: Option<EntityHandle>,
-        order: OrderKey,
+        (parent, order): (Option<EntityHandle>, OrderKey),
+        too_far: TooFar,
     ) -> Result<(), Refusal> {
         let record = self.at(handle).record;
         let change = self.frame_change(record.parent_handle(), parent);
@@ -125,7 +136,7 @@ impl Transaction<'_> {
         let mut pending = vec![handle];
         while let Some(handle) = pending.pop() {
             if self.at(handle).owns.has(Transform::TYPE) {
-                self.rebase_pose(handle, &change)?;
+                self.rebase_pose(handle, &change, too_far)?;
             } else {
                 let known = pending.len();
                 pending.extend(self.world.registry.children(Some(handle)).rev());
@@ -138,22 +149,10 @@ impl Transaction<'_> {
     /// The map from one entity's frame to another's. What lies above both is left out, so it
     /// costs no precision.
     fn frame_change(&self, from: Option<EntityHandle>, to: Option<EntityHandle>) -> DAffine3 {
-        let [mut from, mut to] = [from, to].map(|start| {
-            let lineage = self.world.registry.lineage(start);
-            lineage.map(|(_, record)| record.frame).collect::<Vec<_>>()
-        });
-        while from.last().is_some() && from.last() == to.last() {
-            from.pop();
-            to.pop();
+        if from == to {
+            return DAffine3::IDENTITY;
         }
-        let [from, to] = [from, to].map(|frames| {
-            let frames = frames
-                .into_iter()
-                .filter_map(|id| self.world.subsystems.frames.get(id));
-            frames.fold(DAffine3::IDENTITY, |below, frame| {
-                frame.local.to_affine() * below
-            })
-        });
+        let [from, to] = self.world.to_common_frame([from, to]);
         let inverse = to.matrix3.inverse();
         // Parents that differ by a shift alone must leave rotation and scale untouched.
         let turn = if from.matrix3 == to.matrix3 {
@@ -164,19 +163,40 @@ impl Transaction<'_> {
         DAffine3::from_mat3_translation(turn, inverse * (from.translation - to.translation))
     }
 
-    fn rebase_pose(&mut self, handle: EntityHandle, change: &DAffine3) -> Result<(), Refusal> {
+    fn rebase_pose(
+        &mut self,
+        handle: EntityHandle,
+        change: &DAffine3,
+        too_far: TooFar,
+    ) -> Result<(), Refusal> {
         let target = self.at(handle);
         let Some(frame) = self.world.subsystems.frames.get(target.record.frame) else {
             return Ok(());
         };
-        let (entity, Rebased { local, sheared }) =
+        let (entity, Rebased { mut local, sheared }) =
             (target.record.uuid, rebase(change, &frame.local));
-        if sheared {
-            self.warn(format!(
-                "{target} would need shear to keep its pose: it keeps its position, \
-                 with the nearest rotation and scale"
-            ));
-        }
+        let (least, most, far) = (limits::SCALE_MIN, limits::SCALE_MAX, limits::POSITION);
+        let warnings = [
+            sheared.then(|| {
+                format!(
+                    "{target} would need shear to keep its pose: it keeps its position, \
+                     with the nearest rotation and scale"
+                )
+            }),
+            clamp_scale(&mut local).then(|| {
+                format!(
+                    "{target} would need a scale outside {least:e} to {most:e} to keep its size: \
+                     it takes the nearest scale within that range"
+                )
+            }),
+            (too_far == TooFar::Clamp && clamp_position(&mut local)).then(|| {
+                format!(
+                    "{target} would need a position beyond ±{far:e} m to stay where it is: \
+                     it takes the nearest position within that range"
+                )
+            }),
+        ];
+        warnings.into_iter().flatten().for_each(|it| self.warn(it));
         for (field, value) in [
             (Transform::POSITION, local.position.into()),
             (Transform::ROTATION, local.rotation.into()),

@@ -112,18 +112,21 @@ impl Transaction<'_> {
         };
         let moved: HashSet<EntityUuid> = edits.iter().filter_map(moved).collect();
         if !moved.is_empty() {
-            touched
-                .iter_mut()
-                .for_each(|it| it.moved_with = self.topmost_moved(it, &moved));
+            let mut known = HashMap::default();
+            for entity in &mut touched {
+                entity.moved_with = self.topmost_moved(entity, &moved, &mut known);
+            }
         }
         touched
     }
 
     /// A moved entity makes up for the move in its own pose; a moved folder, in its children's.
+    /// `known` keeps the answer for each folder that has been passed.
     fn topmost_moved(
         &self,
         touched: &Touched<'_>,
         moved: &HashSet<EntityUuid>,
+        known: &mut HashMap<EntityUuid, Option<EntityUuid>>,
     ) -> Option<EntityUuid> {
         let is_pose = |aspect| POSE.iter().any(|pose| pose.covers(aspect));
         touched
@@ -131,14 +134,26 @@ impl Transaction<'_> {
             .iter()
             .filter_map(|edit| Aspect::of(edit))
             .find(|aspect| is_pose(*aspect))?;
+        let itself = moved.get(&touched.uuid).copied();
+        if itself.is_some() && moved.len() == 1 {
+            return itself;
+        }
         let registry = &self.world.registry;
-        let above = registry
-            .lineage(registry.resolve(touched.uuid))
-            .skip(1)
-            .map(|(_, it)| it);
-        let folders = above.take_while(|record| record.members.get(Transform::TYPE).is_none());
-        let candidates = std::iter::once(touched.uuid).chain(folders.map(|record| record.uuid));
-        candidates.filter(|uuid| moved.contains(uuid)).last()
+        let above = registry.lineage(registry.resolve(touched.uuid)).skip(1);
+        let folders = above.take_while(|(_, it)| it.members.get(Transform::TYPE).is_none());
+        let (mut topmost, mut passed) = (None, Vec::new());
+        for (_, folder) in folders {
+            if let Some(answer) = known.get(&folder.uuid) {
+                topmost = *answer;
+                break;
+            }
+            passed.push(folder.uuid);
+        }
+        for folder in passed.into_iter().rev() {
+            topmost = topmost.or(moved.get(&folder).copied());
+            known.insert(folder, topmost);
+        }
+        topmost.or(itself)
     }
 
     /// An obstacle that only follows from another is left out.

@@ -5,7 +5,7 @@ use jarvig_protocol::ErrorKind::{InvalidOperation, Unsupported};
 use jarvig_protocol::components::{Described, Environment, Terrain};
 use jarvig_protocol::{ComponentData, EntityUuid, Refusal};
 
-use super::hierarchy::cycle;
+use super::hierarchy::{TooFar, cycle};
 use super::{Named, Transaction, check_name, check_total};
 use crate::edit::{Edit, EntityState, Place};
 use crate::registry::EntityHandle;
@@ -134,7 +134,7 @@ impl Transaction<'_> {
         self.touch(children.len())?;
         for child in children {
             let order = self.at(child).record.order.clone();
-            self.move_keeping_pose(child, None, order)?;
+            self.move_keeping_pose(child, (None, order), TooFar::Clamp)?;
         }
         self.emit(Edit::RemoveEntity(self.at(handle).owns.state()))
     }

@@ -12,6 +12,7 @@ use super::terrain::field_edit;
 use super::{Named, Transaction};
 use crate::edit::{Edit, EntityState};
 use crate::history::{Aspect, Conflict, differences};
+use crate::registry::EntityHandle;
 
 /// How many ancestors are looked into, for who has changed the hierarchy.
 const SUSPECTS: usize = 16;
@@ -155,6 +156,12 @@ impl Transaction<'_> {
     /// a cycle that a later one would have undone.
     fn parents_first(&self, states: &[EntityState]) -> Vec<usize> {
         let wanted: HashMap<_, _> = states.iter().map(|state| state.uuid).zip(0u32..).collect();
+        let changes_parent = |state: &&EntityState| {
+            let now = self.world.registry.find(state.uuid);
+            now.is_some_and(|(_, it)| it.place().parent != state.place.parent)
+        };
+        // It takes two moves for one to wait for the other across entities that stay.
+        let looks_past_others = states.iter().filter(changes_parent).nth(1).is_some();
         let mut order = Vec::with_capacity(states.len());
         let (mut listed, mut passed) = (vec![false; states.len()], HashSet::default());
         for state in states {
@@ -165,7 +172,7 @@ impl Transaction<'_> {
                         order.push(index);
                         states[index].place.parent
                     }
-                    None if passed.insert(uuid) => {
+                    None if looks_past_others && passed.insert(uuid) => {
                         (self.world.registry.find(uuid)).and_then(|(_, it)| it.place().parent)
                     }
                     _ => None,
@@ -183,7 +190,10 @@ impl Transaction<'_> {
         obstacles: &mut Vec<Obstacle>,
     ) -> Result<Option<Aspect>, Refusal> {
         let (entity, registry) = (state.uuid, &self.world.registry);
-        let old = registry.find(entity).map(|(_, record)| record.place());
+        let (handle, old) = (registry
+            .find(entity)
+            .map(|(it, record)| (it, record.place())))
+        .unzip();
         if old.as_ref() == Some(&state.place) {
             return Ok(None);
         }
@@ -207,7 +217,7 @@ impl Transaction<'_> {
                 vec![(parent.to_bytes(), Aspect::Whole)],
             ),
             (_, Some(asset)) => (LOST_ASSET.into(), vec![(asset.to_bytes(), Aspect::Whole)]),
-            (Ok(parent), _) if registry.lineage(parent).any(|(_, it)| it.uuid == entity) => (
+            (Ok(parent), _) if handle.is_some_and(|it| self.world.is_in_tree(parent, it)) => (
                 "put its old parent under it".into(),
                 self.places_above(state),
             ),
@@ -243,7 +253,7 @@ impl Transaction<'_> {
     fn too_deep(&self, state: &EntityState, aspect: Aspect) -> Option<Obstacle> {
         let (registry, entity) = (&self.world.registry, state.uuid);
         let handle = registry.resolve(entity)?;
-        let left = limits::HIERARCHY_DEPTH.checked_sub(registry.lineage(Some(handle)).count());
+        let left = limits::HIERARCHY_DEPTH.checked_sub(self.level(handle));
         // Whatever is under a new entity has just been placed, and answers for itself.
         if left
             .is_some_and(|left| aspect == Aspect::Whole || !registry.is_taller_than(handle, left))
@@ -268,6 +278,11 @@ impl Transaction<'_> {
             spoils: true,
             ..Obstacle::new((entity, &state.name), aspect, deed, causes)
         })
+    }
+
+    /// It asks about the parent, so that no leaf takes room in the cache of ancestors.
+    fn level(&self, handle: EntityHandle) -> usize {
+        self.world.level(self.at(handle).record.parent_handle()) + 1
     }
 
     fn lost_asset(&self, data: &ComponentData) -> Option<AssetUuid> {
@@ -347,7 +362,7 @@ impl Transaction<'_> {
             .into_iter()
             .filter_map(|it| registry.resolve(it))
             .collect();
-        doomed.sort_by_cached_key(|handle| registry.lineage(Some(*handle)).count());
+        doomed.sort_by_cached_key(|handle| self.level(*handle));
         for handle in doomed.into_iter().rev() {
             let state = self.at(handle).owns.state();
             let Some(child) = self.world.registry.children(Some(handle)).next() else {

@@ -231,25 +231,84 @@ fn positions_and_scales_are_taken_up_to_their_limits_and_refused_beyond() {
 }
 
 #[test]
-fn a_computed_pose_is_validated_like_a_typed_one() {
-    let mut world = Fixture::empty();
-    let far = world.chain(2, &Transform::at([1e12, 0.0, 0.0]));
-    let huge = world.chain(
-        2,
-        &Transform {
-            scale: [1e4; 3],
-            ..Transform::default()
-        },
-    );
-    for (chain, field) in [(far, "position"), (huge, "scale")] {
-        for command in [reparent(chain[1], None), destroy(chain[0])] {
-            let message = world.refuse(InvalidValue, [command]);
-            assert_mentions(
-                &message,
-                &[&chain[1].to_string(), field, "to keep its pose"],
-            );
+fn a_scale_that_would_leave_its_range_stops_at_the_end_of_it_with_a_warning() {
+    for (above, own, kept) in [
+        ([1e-6; 3], [0.5; 3], [1e-6; 3]),
+        ([1e-6, 1.0, 1e4], [-0.5, 0.5, 1e4], [-1e-6, 0.5, 1e6]),
+    ] {
+        let mut world = Fixture::empty();
+        let parent = world.spawn("Hidden", None, &pose([3.0; 3], DQuat::IDENTITY, above));
+        let folder = world.spawn("Folder", Some(parent), &[]);
+        let child = world.spawn("Spark", Some(folder), &pose([0.0; 3], DQuat::IDENTITY, own));
+        for command in [
+            destroy(parent),
+            reparent(child, None),
+            reparent(folder, None),
+        ] {
+            let warnings = world.attempt([command]).unwrap().warnings;
+            assert_eq!(warnings.len(), 1);
+            assert_mentions(&warnings[0], &["Spark", "scale", "1e-6 to 1e6"]);
+            let found = world.component::<Transform>(child);
+            assert_eq!((found.position, found.scale), ([3.0; 3], kept));
+            world.abandon();
         }
-        world.run([destroy_trees(&chain)]);
+    }
+}
+
+#[test]
+fn a_scale_that_only_rounding_takes_out_of_range_is_kept_without_a_warning() {
+    let mut world = Fixture::empty();
+    for turn in 1..20 {
+        let turned = tilt(f64::from(turn));
+        let parent = world.spawn("Hidden", None, &pose([0.0; 3], turned, [1e-6; 3]));
+        let child = world.spawn("Child", Some(parent), &pose([1.0; 3], tilt(0.3), [1.0; 3]));
+        let before = world.replica.pose(child);
+        assert_eq!(world.run([destroy(parent)]).warnings, [""; 0]);
+        assert_near(world.replica.pose(child), before);
+    }
+}
+
+#[test]
+fn a_position_out_of_range_stops_a_reparent_but_not_a_delete() {
+    let mut world = Fixture::empty();
+    let chain = world.chain(2, &Transform::at([1e12, 1.0, 0.0]));
+    let message = world.refuse(InvalidValue, [reparent(chain[1], None)]);
+    assert_mentions(
+        &message,
+        &[&chain[1].to_string(), "position", "to keep its pose"],
+    );
+    let warnings = world.run([destroy(chain[0])]).warnings;
+    assert_mentions(&warnings[0], &[&chain[1].to_string(), "position"]);
+    assert_eq!(
+        world.component::<Transform>(chain[1]),
+        Transform::at([1e12, 2.0, 0.0])
+    );
+}
+
+#[test]
+fn a_parent_can_be_deleted_whose_world_pose_overflows_or_underflows() {
+    for (factor, length) in [
+        (1e6, 20),
+        (1e6, 30),
+        (1e6, 60),
+        (1e-6, 20),
+        (1e-6, 30),
+        (1e-6, 60),
+    ] {
+        let mut world = Fixture::empty();
+        let link = Transform {
+            position: [1.0; 3],
+            rotation: tilt(0.5).to_array(),
+            scale: [factor; 3],
+        };
+        let chain = world.chain(length, &link);
+        let warnings = world.run([destroy(chain[length - 2])]).warnings;
+        assert!(
+            warnings.iter().any(|it| it.contains("nearest scale")),
+            "{warnings:?}"
+        );
+        let scale = world.component::<Transform>(chain[length - 1]).scale;
+        assert_eq!(scale.map(f64::abs), [factor; 3], "{length} levels");
     }
 }
 
