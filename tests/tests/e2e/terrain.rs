@@ -33,6 +33,48 @@ fn sculpt(target: EntityUuid, brush: Brush, x: f64) -> [Command; 1] {
 }
 
 #[test]
+fn a_lit_terrain_is_copied_as_a_tree_and_the_copy_outlasts_its_hidden_parent() {
+    let mut server = Server::with_template("empty");
+    let hidden = json!({"Transform": {"scale": [1e-6, 1e-6, 1e-6]}});
+    server.request(&json!({"op": "CreateEntity", "name": "Hidden", "components": hidden}));
+    let parent = server.uuid("Hidden");
+    let lit = json!({"Transform": {"scale": [0.5, 0.5, 0.5]}, "Terrain": {"size": 2048}, "PointLight": {}});
+    let create =
+        json!({"op": "CreateEntity", "name": "Hills", "parent": parent, "components": lit});
+    server.request(&create);
+    let (target, mut link) = (server.uuid("Hills"), server.link());
+    execute(
+        &mut link,
+        &sculpt(target.parse().unwrap(), Brush::Raise, 0.0),
+    );
+    let sculpted = ground(&mut link);
+
+    let refused = server.request(&json!({"op": "DuplicateEntity", "target": target}));
+    assert!(
+        refused["message"]
+            .as_str()
+            .unwrap()
+            .contains("DuplicateTree"),
+        "{refused}"
+    );
+    let done = server.request(&json!([
+        {"op": "DuplicateTree", "targets": [target]},
+        {"op": "DestroyEntity", "target": target},
+        {"op": "DestroyEntity", "target": parent},
+    ]));
+    assert!(
+        done["warnings"][0]
+            .as_str()
+            .is_some_and(|it| it.contains("scale")),
+        "{done}"
+    );
+    server.process.kill();
+    server.restart();
+    assert_eq!(done["created"], json!([server.uuid("Hills")]));
+    assert_eq!(ground(&mut server.link()), sculpted);
+}
+
+#[test]
 fn two_who_sculpt_one_place_at_once_converge_and_each_takes_back_their_own() {
     let mut server = Server::with_template("empty");
     let mut links =

@@ -232,12 +232,12 @@ fn what_a_terrain_cannot_take_is_refused_by_name() {
         (
             json!({"op": "DuplicateEntity", "target": "@1"}),
             Unsupported,
-            "it is a terrain",
+            "it is a terrain: DuplicateTree copies it",
         ),
         (
-            json!({"op": "DuplicateTree", "targets": ["@1"]}),
-            Unsupported,
-            "it is a terrain",
+            vec![json!({"op": "DuplicateTree", "targets": ["@1"]}); 1000].into(),
+            LimitExceeded,
+            "65 terrains",
         ),
         (
             vec![another; limits::TERRAINS].into(),
@@ -261,4 +261,26 @@ fn what_a_terrain_cannot_take_is_refused_by_name() {
             .kind,
         Busy
     );
+}
+
+#[test]
+fn a_tree_is_copied_with_its_terrain_which_is_then_sculpted_apart() {
+    let mut server = with_terrain(64.0);
+    server.run(ONE, stroke("raise", 2.0, 0.0));
+    let light = json!({"op": "AddComponent", "target": "@1", "component": "PointLight"});
+    server.run(ONE, light);
+    let (original, alone) = (server.components(1), server.hash());
+    server.run(
+        ONE,
+        json!({"op": "DuplicateTree", "targets": ["@1"], "uuids": ["@2"]}),
+    );
+    server.run(TWO, stroke("raise", 5.0, 0.0));
+    server.restart();
+    assert_eq!((server.components(2), server.height(0.0)), (original, 7.0));
+    server.run(ROOT, json!([destroy(1), {"op": "DuplicateTree", "targets": ["@2"], "uuids": ["@1"]}, destroy(2)]));
+    assert_eq!(server.height(0.0), 2.0);
+    for who in [ROOT, TWO, ONE] {
+        server.undo(who);
+    }
+    assert_eq!(server.hash(), alone);
 }

@@ -74,8 +74,19 @@ impl Transaction<'_> {
     }
 
     pub(super) fn duplicate_entity(&mut self, target: EntityUuid) -> Result<(), Refusal> {
-        let handle = self.target(target)?.handle;
-        self.duplicate(&[(handle, 0)], &HashMap::default())
+        let source = self.target(target)?;
+        let cause = if source.owns.has(Terrain::TYPE) {
+            "it is a terrain".into()
+        } else if source.owns.payloads().nth(1).is_some() {
+            let names: Vec<&str> = source.owns.payloads().map(type_name).collect();
+            format!("it is a {} at once", names.join(" and a "))
+        } else {
+            return self.duplicate(&[(source.handle, 0)], &HashMap::default());
+        };
+        Err(Unsupported.because(format!(
+            "{source} cannot be duplicated this way, because {cause}: \
+             DuplicateTree copies it, along with any children"
+        )))
     }
 
     /// `uuids` pairs entities with the uuids that their copies are to have.
@@ -99,23 +110,13 @@ impl Transaction<'_> {
         let mut copied_ancestors = Vec::new();
         for &(handle, depth) in sources {
             let source = self.at(handle).unprotected("be duplicated")?;
-            if source.owns.has(Terrain::TYPE) {
-                let message = format!("{source} cannot be duplicated: it is a terrain");
-                return Err(Unsupported.because(message));
-            }
-            if source.owns.payloads().nth(1).is_some() {
-                let payloads: Vec<&str> = source.owns.payloads().map(type_name).collect();
-                return Err(Unsupported.because(format!(
-                    "{source} cannot be duplicated: it has more than one payload ({})",
-                    payloads.join(", ")
-                )));
-            }
             let EntityState {
                 name,
                 place,
                 components,
                 uuid,
             } = source.owns.state();
+            self.count_copied_terrain(&components)?;
             copied_ancestors.truncate(depth);
             let parent = copied_ancestors.last().copied().or(place.parent);
             let uuid = match uuids.get(&uuid) {

@@ -46,7 +46,7 @@ impl Transaction<'_> {
     pub(super) fn count_earthwork(&mut self, edit: &Edit) -> Result<(), Refusal> {
         let of_component =
             |data: &ComponentData| usize::from(data.type_id == Terrain::TYPE) * CHUNKS;
-        self.earthwork += match edit {
+        let samples = match edit {
             Edit::InsertEntity(state) | Edit::RemoveEntity(state) => {
                 state.components.iter().map(of_component).sum()
             }
@@ -60,6 +60,24 @@ impl Transaction<'_> {
             Edit::Sculpt { rise, .. } => (100 + rise.tiles().len()) * TILE,
             _ => return Ok(()),
         };
+        self.add_earthwork(samples)
+    }
+
+    /// A copy shares its heights in memory, but the journal gets every tile.
+    pub(super) fn count_copied_terrain(
+        &mut self,
+        components: &[ComponentData],
+    ) -> Result<(), Refusal> {
+        let data = components.iter().find(|it| it.type_id == Terrain::TYPE);
+        let Some(terrain) = data.and_then(|it| Terrain::from_fields(&it.fields)) else {
+            return Ok(());
+        };
+        self.check_terrain_count(1)?;
+        self.add_earthwork(terrain.heights.tiles().len() * TILE)
+    }
+
+    fn add_earthwork(&mut self, samples: usize) -> Result<(), Refusal> {
+        self.earthwork += samples;
         // Enough to replace every terrain of a world with another of the largest.
         let whole = (limits::TERRAIN_CELLS + 32).pow(2) + 4 * CHUNKS;
         if self.earthwork > limits::TERRAINS * whole {
@@ -69,8 +87,11 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    pub(super) fn check_terrain_count(&self) -> Result<(), Refusal> {
-        let (count, limit) = (self.world.subsystems.terrains.len(), limits::TERRAINS);
+    pub(super) fn check_terrain_count(&self, more: usize) -> Result<(), Refusal> {
+        let (count, limit) = (
+            self.world.subsystems.terrains.len() + more,
+            limits::TERRAINS,
+        );
         if count > limit {
             let message = format!("the world would hold {count} terrains; the limit is {limit}");
             return Err(LimitExceeded.because(message));

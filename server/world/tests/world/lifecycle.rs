@@ -181,7 +181,7 @@ fn a_folders_copy_has_name_and_parent_alone() {
 }
 
 #[test]
-fn an_entity_with_two_payloads_cannot_be_duplicated_but_can_be_destroyed() {
+fn an_entity_with_two_payloads_is_duplicated_only_as_a_tree_and_can_be_destroyed() {
     let mut world = Fixture::empty();
     let folder = world.spawn("Folder", None, &[]);
     let lamp = world.spawn(
@@ -189,9 +189,18 @@ fn an_entity_with_two_payloads_cannot_be_duplicated_but_can_be_destroyed() {
         Some(folder),
         &[plain::<MeshRenderer>(), plain::<PointLight>()],
     );
-    for command in [duplicate(lamp), duplicate_trees(&[folder])] {
-        let message = world.refuse(Unsupported, [command]);
-        assert_mentions(&message, &["Lamp", "MeshRenderer, PointLight"]);
+    let message = world.refuse(Unsupported, [duplicate(lamp)]);
+    assert_mentions(
+        &message,
+        &["Lamp", "a MeshRenderer and a PointLight", "DuplicateTree"],
+    );
+    assert!(!message.contains("payload"), "{message}");
+    for top in [lamp, folder] {
+        let copy = world.run([duplicate_trees(&[top])]).created.pop().unwrap();
+        let [original, copied] = [lamp, copy].map(|it| world.owns(it).state().components);
+        assert_eq!(copied, original);
+        assert_ne!(world.ids(copy).lights, world.ids(lamp).lights);
+        assert!(world.replica.instance(copy).is_some() && world.replica.light(copy).is_some());
     }
     world.run([destroy(lamp)]);
     assert_eq!(
