@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use foldhash::HashMap;
 use jarvig_motion::{Course, Layout};
 use jarvig_protocol::limits;
 use jarvig_protocol::play::{Heading, Pawn, PawnId, PawnInput, Stance, Steering, TICKS_PER_SECOND};
@@ -37,7 +38,10 @@ impl Simulation {
     /// It reads the world as a client does, so both walk on the very same numbers.
     pub fn new(world: &WorldView, blobs: &dyn BlobCatalog) -> Result<Self, String> {
         let snapshot = snapshot_of(world)?;
-        let spawns = snapshot.spawns().map(|(_, pose)| Stance {
+        let poses = snapshot.spawns().map(|(spawn, pose)| (spawn.entity, *pose));
+        let mut poses: HashMap<_, _> = poses.collect();
+        let poses = (world.spawns().into_iter()).filter_map(|entity| poses.remove(&entity));
+        let spawns = poses.map(|pose| Stance {
             position: pose.translation.into(),
             heading: Heading::from_radians(pose.matrix3.z_axis.x.atan2(pose.matrix3.z_axis.z)),
         });
@@ -54,7 +58,7 @@ impl Simulation {
         })
     }
 
-    /// The Spawns take turns. `fallback` is for a world that has none.
+    /// The Spawns take turns, in the outliner's order. `fallback` is for a world that has none.
     pub fn join(&mut self, id: PawnId, fallback: Stance) {
         let turn = self.arrivals.checked_rem(self.spawns.len());
         let home = turn.map_or(fallback, |turn| self.spawns[turn]);

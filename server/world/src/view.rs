@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use foldhash::HashSet;
-use jarvig_protocol::components::{Block, Described, MeshRenderer};
+use jarvig_protocol::components::{Block, Described, MeshRenderer, Spawn};
 use jarvig_protocol::history::Difference;
 use jarvig_protocol::wire::{BaselineEntity, UpdateHeader, UpdateWriter, encode_content};
 use jarvig_protocol::{Asset, EntityDetails, EntityUuid, ObjectId, SlotId};
@@ -184,7 +184,7 @@ impl WorldView {
         let mut assets: Vec<&Asset> = self.assets().collect();
         let records = match part {
             Part::Assets => Vec::new(),
-            Part::World => self.in_tree_order(),
+            Part::World => in_tree_order(self.entities.iter().collect()),
             Part::Entities(handles) => {
                 let records = handles.into_iter().filter_map(|it| self.entities.get(it));
                 let records: Vec<_> = records.collect();
@@ -207,20 +207,18 @@ impl WorldView {
         encode_content(assets.into_iter().cloned(), entities)
     }
 
-    fn in_tree_order(&self) -> Vec<&EntityRecord> {
-        let family = |record: &EntityRecord| record.parent_handle().map(EntityHandle::slot);
-        let mut sorted: Vec<_> = self.entities.iter().collect();
-        sorted.sort_unstable_by_key(|(_, record)| (family(record), &record.order));
-        let children = |parent| {
-            let rest = &sorted[sorted.partition_point(|(_, it)| family(it) < parent)..];
-            rest[..rest.partition_point(|(_, it)| family(it) == parent)].iter()
-        };
-        let (mut order, mut pending) = (Vec::new(), children(None).rev().collect::<Vec<_>>());
-        while let Some((handle, record)) = pending.pop() {
-            order.push(*record);
-            pending.extend(children(Some(handle.slot())).rev());
+    /// The entities that have a Spawn, in the outliner's order. It walks all entities.
+    pub fn spawns(&self) -> Vec<EntityUuid> {
+        let is_spawn = |record: &EntityRecord| record.members.get(Spawn::TYPE).is_some();
+        let entry = |handle| Some((handle, self.entities.get(handle)?));
+        let (mut seen, mut records) = (HashSet::default(), Vec::new());
+        let spawns = self.entities.iter().filter(|(_, it)| is_spawn(it));
+        for spawn in spawns.take(self.spawns.iter().count()) {
+            let lineage = std::iter::successors(Some(spawn), |(_, it)| entry(it.parent_handle()?));
+            records.extend(lineage.take_while(|(handle, _)| seen.insert(*handle)));
         }
-        order
+        let spawns = in_tree_order(records).into_iter().filter(|it| is_spawn(it));
+        spawns.map(|record| record.uuid).collect()
     }
 
     fn assets(&self) -> impl Iterator<Item = &Asset> {
@@ -263,4 +261,20 @@ impl WorldView {
             }
         })
     }
+}
+
+/// Each record's parent must be among them.
+fn in_tree_order(mut sorted: Vec<(EntityHandle, &EntityRecord)>) -> Vec<&EntityRecord> {
+    let family = |record: &EntityRecord| record.parent_handle().map(EntityHandle::slot);
+    sorted.sort_unstable_by_key(|(_, record)| (family(record), &record.order));
+    let children = |parent| {
+        let rest = &sorted[sorted.partition_point(|(_, it)| family(it) < parent)..];
+        rest[..rest.partition_point(|(_, it)| family(it) == parent)].iter()
+    };
+    let (mut order, mut pending) = (Vec::new(), children(None).rev().collect::<Vec<_>>());
+    while let Some((handle, record)) = pending.pop() {
+        order.push(*record);
+        pending.extend(children(Some(handle.slot())).rev());
+    }
+    order
 }

@@ -293,3 +293,24 @@ fn a_script_plays_between_its_edits_and_is_told_where_it_is() {
     );
     assert_eq!(results[11]["changed"], true);
 }
+
+#[test]
+fn a_player_starts_at_the_first_spawn_in_the_outliner() {
+    let mut server = Server::with_template("empty");
+    let uuid = |x: u8| format!("0000000{x}-0000-4000-8000-000000000000");
+    for x in 1..=3 {
+        let components = json!({"Transform": {"position": [x, 0, 0]}, "Spawn": {}});
+        server.request(&json!({"op": "CreateEntity", "uuid": uuid(x), "components": components}));
+    }
+    server.request(&json!({"op": "Reparent", "target": uuid(3), "before": uuid(1)}));
+    let start = |server: &Server| {
+        let mut link = server.link();
+        link.play(Control::Play(Stance::default())).unwrap();
+        pawn(&link).stance.position[0]
+    };
+    assert_eq!(start(&server), 3.0);
+    server.request(&json!({"op": "Reparent", "target": uuid(3), "parent": uuid(2)}));
+    server.process.kill();
+    server.restart();
+    assert_eq!(start(&server), 1.0);
+}

@@ -6,7 +6,7 @@ use jarvig_protocol::play::{Control, Heading, PawnId, PawnInput, Run, Stance, St
 use jarvig_protocol::wire::{ClientMessage, Query, ServerMessage};
 use serde_json::json;
 
-use super::fixture::ops::{lamp, rename};
+use super::fixture::ops::{destroy, folder, lamp, rename, reparent};
 use super::fixture::{Fixture, ONE, ROOT, Socket, uuid};
 use crate::authority::{Input, PlayOrder};
 use crate::play::Simulation;
@@ -211,6 +211,41 @@ fn pawns_take_the_spawns_in_turn_and_with_none_stand_where_they_ask() {
         places(&[[1.0, 0.0, 0.0], [2.0, 0.0, 0.0]]),
         [1.0, 2.0, 1.0].map(|x| (x, 32_768))
     );
+}
+
+#[test]
+fn the_spawns_are_taken_in_the_order_of_the_outliner() {
+    let mut server = ledge(&[0.0, 1.0, 2.0, 3.0].map(|x| [x, 0.0, 0.0]));
+    let order = |server: &Fixture| {
+        let mut simulation = server.simulation();
+        (0..4).for_each(|id| simulation.join(PawnId(id), Stance::default()));
+        let places = simulation
+            .pawns()
+            .into_iter()
+            .map(|it| it.1.stance.position);
+        Vec::from_iter(places.map(|it| it[0].round() as u32))
+    };
+    server.run(
+        ONE,
+        json!({"op": "Reparent", "target": "@3", "before": "@0"}),
+    );
+    assert_eq!(order(&server), [3, 0, 1, 2]);
+    server.run(
+        ONE,
+        json!([
+            folder(5, Some(3)),
+            reparent(2, Some(5)),
+            reparent(0, Some(1))
+        ]),
+    );
+    assert_eq!(order(&server), [3, 2, 1, 0]);
+    server.run(ONE, destroy(3));
+    assert_eq!(order(&server), [1, 0, 2, 1]);
+    server.restart();
+    server.undo(ONE);
+    assert_eq!(order(&server), [3, 2, 1, 0]);
+    server.undo(ONE);
+    assert_eq!(order(&server), [3, 0, 1, 2]);
 }
 
 #[test]
