@@ -175,10 +175,12 @@ impl Authority {
         entities: &[EntityUuid],
         store: &dyn Store,
     ) -> Result<(Step, String), Refusal> {
-        let past = store.archive().past(
+        let (revision, newest) = (
             self.checkpoint_revision(name)?,
             self.session.counters().revision,
-        )?;
+        );
+        let mut past = self.session.take_past(revision);
+        past.advance(newest, store.archive().past(past.present(), newest)?);
         let step = self.execute(asker, Work::Restore(past, entities), store)?;
         if entities.is_empty() {
             self.note_replacement(&step);

@@ -11,6 +11,11 @@ use crate::scene::{Savepoint, SceneWorld};
 use crate::template::Template;
 use crate::view::WorldView;
 
+/// How many checkpoints' pasts are kept after a restore.
+const KEPT_PASTS: usize = 8;
+/// A past with more entities and assets than this is kept only until some other request.
+const SMALL_PAST: usize = 4096;
+
 /// The blobs that are safely on disk, and so may be named by an asset.
 pub trait BlobCatalog {
     /// What a stored blob is.
@@ -117,6 +122,8 @@ pub struct EngineSession {
     published: (Savepoint, Counters),
     /// The world before the latest step, or as published if that is later.
     before_last: (Savepoint, Counters),
+    /// Those of the latest restores, oldest first.
+    pasts: Vec<Past>,
 }
 
 impl EngineSession {
@@ -130,6 +137,7 @@ impl EngineSession {
             world,
             counters: Counters::default(),
             mint: Mint::new(seed),
+            pasts: Vec::new(),
         }
     }
 
@@ -158,12 +166,38 @@ impl EngineSession {
         work: impl Into<Work<'a>>,
         blobs: &dyn BlobCatalog,
     ) -> Result<Step, Refusal> {
+        self.pasts.retain(|past| past.size() <= SMALL_PAST);
         match work.into() {
             Work::Commands(commands) => self.step(blobs, false, |it| it.execute(commands)),
             Work::Invert(edits) => self.step(blobs, true, |it| it.invert(edits)),
-            Work::Restore(past, chosen) => self.step(blobs, true, |it| it.restore(past, chosen)),
+            Work::Restore(past, chosen) => self.restore(past, chosen, blobs),
             Work::Load(content) => self.step(blobs, false, |it| it.load(content)),
         }
+    }
+
+    /// What is known of an earlier revision, for [`Work::Restore`] once it has been
+    /// [advanced](Past::advance) to the present. A restore leaves it here, so that the next need not
+    /// read the same steps again.
+    pub fn take_past(&mut self, revision: u64) -> Past {
+        let kept = (self.pasts.extract_if(.., |it| it.revision() == revision)).next();
+        kept.unwrap_or_else(|| Past::unchanged(revision, revision))
+    }
+
+    fn restore(
+        &mut self,
+        mut past: Past,
+        chosen: &[EntityUuid],
+        blobs: &dyn BlobCatalog,
+    ) -> Result<Step, Refusal> {
+        let step = self.step(blobs, true, |it| it.restore(&past, chosen));
+        if step.is_ok() && chosen.is_empty() {
+            past = Past::unchanged(past.revision(), self.counters.revision);
+        }
+        if self.pasts.len() == KEPT_PASTS {
+            self.pasts.remove(0);
+        }
+        self.pasts.push(past);
+        step
     }
 
     /// With `is_exact`, even a change of order keys that reorders nothing is kept: a later undo
@@ -246,6 +280,7 @@ impl EngineSession {
     pub fn retract(&mut self) {
         self.world.roll_back(&self.before_last.0);
         self.counters = self.before_last.1;
+        (self.pasts).retain(|past| past.present() <= self.counters.revision);
     }
 
     /// The revision that clients have been shown.

@@ -1,11 +1,14 @@
 //! Undo takes back one's own work, exactly, and nobody else's.
 
 use jarvig_protocol::components::{Described, MeshRenderer};
-use jarvig_protocol::{Asset, AssetContent, AssetUuid, Command, ErrorKind, Outcome, builtin};
+use jarvig_protocol::{Asset, AssetContent, AssetUuid, Command, ErrorKind, Outcome, builtin, wire};
+use jarvig_world::{Edit, Place};
 use serde_json::json;
 
 use super::fixture::ops::{destroy, folder, lamp, rename, reparent, set};
 use super::fixture::{Fixture, ONE, ONES_SCRIPT, ROOT, TWO, uuid};
+use crate::authority::{Stack, Store};
+use crate::store::{Entry, StepRecord};
 
 const RANGE: &str = "PointLight.range";
 const POSITION: &str = "Transform.position";
@@ -404,5 +407,153 @@ fn any_step_can_be_reverted_alone_and_that_can_be_undone() {
         ),
     ] {
         assert_eq!(server.attempt(TWO, request).unwrap_err().kind, kind);
+    }
+}
+
+#[test]
+fn restoring_a_parent_away_frees_a_child_whose_scale_must_be_raised_and_undo_is_exact() {
+    let mut server = with(lamp(2, None));
+    server.run(ONE, json!({"op": "Checkpoint", "name": "before"}));
+    let scale = |n, factor| set(n, "Transform.scale", vec![factor; 3]);
+    server.run(
+        ONE,
+        json!([
+            lamp(1, None),
+            reparent(2, Some(1)),
+            scale(1, 1e-6),
+            scale(2, 0.5)
+        ]),
+    );
+    let hidden = server.hash();
+    let restore = json!({"op": "Restore", "checkpoint": "before", "entities": ["@1"]});
+    for request in [restore, destroy(1)] {
+        let warnings = server.run(ONE, request).warnings;
+        assert!(warnings[0].contains("nearest scale"), "{warnings:?}");
+        assert_eq!(server.tree(), "2");
+        assert_eq!(
+            server.components(2)["Transform"]["scale"],
+            json!([1e-6, 1e-6, 1e-6])
+        );
+        server.undo(ONE);
+        assert_eq!(server.hash(), hidden);
+    }
+}
+
+/// A restore starts from what the last one learnt. After a restart it has to read all again.
+#[test]
+fn one_restore_after_another_gives_what_each_would_give_after_a_restart() {
+    let restore = |name: &str, entities: &[u32]| {
+        let entities = Vec::from_iter(entities.iter().map(|it| format!("@{it}")));
+        match entities.is_empty() {
+            true => json!({"op": "Restore", "checkpoint": name}),
+            false => json!({"op": "Restore", "checkpoint": name, "entities": entities}),
+        }
+    };
+    let mut servers =
+        [(); 2].map(|()| with(json!([lamp(0, None), lamp(1, None), lamp(2, Some(1))])));
+    let mut restored = 0;
+    for step in 0..600 {
+        let [kind, n, m] = [0, 1, 2].map(|part| jarvig_protocol::digest::wide(part, &step) as u32);
+        let (n, m, name) = (n % 4, m % 4, ["a", "b"][m as usize / 4 % 2]);
+        let request = match kind % 10 {
+            _ if step == 0 => json!({"op": "Checkpoint", "name": "a"}),
+            _ if step == 30 => json!({"op": "Checkpoint", "name": "b"}),
+            0 => lamp(n, None),
+            1 => destroy(n),
+            2 => reparent(n, Some(m)),
+            3 => set(n, RANGE, step),
+            4 => {
+                json!({"op": "RemoveComponent", "target": format!("@{n}"), "component": "PointLight"})
+            }
+            5 => {
+                json!({"op": "AddComponent", "target": format!("@{n}"), "component": "PointLight"})
+            }
+            6 => restore(name, &[]),
+            _ => restore(name, &[n]),
+        };
+        servers[1].restart();
+        let [running, restarted] = servers.each_mut().map(|server| {
+            server.seat(ONE);
+            server.commit();
+            server.disk.is_full = step % 7 == 6;
+            let answer = server.attempt(ONE, request.clone());
+            server.disk.is_full = false;
+            (answer.is_ok_and(|it| it.changed), server.hash())
+        });
+        assert_eq!(running, restarted, "step {step}: {request}");
+        restored += usize::from(running.0 && kind % 10 >= 6);
+    }
+    assert!(restored > 40, "{restored}");
+}
+
+/// Adds a step to the journal that puts an entity straight after entity 0, as version 0.1.0 would
+/// have after many such moves: with a run of one digit in its key.
+fn store_a_long_key(server: &mut Fixture, n: u32, run: Vec<u64>) -> u64 {
+    let (world, mut counters) = (
+        server.authority.session().world(),
+        server.authority.session().counters(),
+    );
+    let place = |n| {
+        let handle = world.registry().resolve(uuid(n)).unwrap();
+        world.entity_ownership(handle).unwrap().state().place
+    };
+    counters.revision += 1;
+    counters.order_serial += 1;
+    let rest = [run, vec![7, counters.order_serial]].concat();
+    let order = wire::decode(&wire::encode(&(place(0).order.serial(), Some(rest)))).unwrap();
+    let (entity, old, new) = (
+        uuid(n),
+        place(n),
+        Place {
+            parent: None,
+            order,
+        },
+    );
+    let step = StepRecord {
+        author: ROOT.0.into(),
+        tool: ROOT.1,
+        time: 0,
+        label: String::new(),
+        below: Stack::default(),
+        counters,
+        edits: vec![Edit::Move { entity, old, new }],
+    };
+    let mut batch = Vec::new();
+    Entry::Step(step).encode_into(&mut batch);
+    assert!(batch.len() > 500);
+    server.disk.append(&batch, counters.revision).unwrap();
+    server.restart();
+    counters.revision
+}
+
+#[test]
+fn long_keys_from_the_first_release_come_back_short_and_history_still_finds_its_places() {
+    let mut server = with((0..6).map(|n| folder(n, None)).collect());
+    let high = u64::MAX - 1;
+    for (n, digit, length) in [(5, high, 900), (4, high, 901), (3, 0, 900), (2, high, 902)] {
+        store_a_long_key(&mut server, n, vec![digit; length]);
+    }
+    server.run(ONE, json!({"op": "Checkpoint", "name": "old"}));
+    let hash = server.hash();
+    let revision = store_a_long_key(&mut server, 4, vec![0; 901]);
+    assert_eq!(server.tree(), "0 4 3 5 2 1");
+
+    server.run(
+        ONE,
+        json!({"op": "Reparent", "target": "@1", "before": "@2"}),
+    );
+    server.restart();
+    server.run(TWO, json!({"op": "Revert", "revision": revision}));
+    assert_eq!(server.tree(), "0 3 5 4 1 2");
+    server.undo(ONE);
+    assert_eq!(server.hash(), hash);
+    server.undo(TWO);
+    server.run(TWO, json!({"op": "Restore", "checkpoint": "old"}));
+    assert_eq!(server.hash(), hash);
+    for edit in server.authority.session().view().edits() {
+        let Edit::InsertEntity(state) = edit else {
+            panic!("{edit:?}");
+        };
+        assert!(state.place.order.digits().count() < 8);
     }
 }

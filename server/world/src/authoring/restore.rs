@@ -12,13 +12,13 @@ use crate::history::Past;
 
 impl Transaction<'_> {
     /// Unlike an undo, a restore is meant to overwrite later work, so it is whole or refused.
-    pub fn restore(&mut self, past: Past, chosen: &[EntityUuid]) -> Result<(), Refusal> {
+    pub fn restore(&mut self, past: &Past, chosen: &[EntityUuid]) -> Result<(), Refusal> {
         if chosen.is_empty() {
             let touched = past.touched();
             self.touch(touched.len())?;
             let earlier = |uuid| (uuid, past.state(uuid, self.world.state(uuid)));
             let entities = touched.into_iter().map(earlier).collect();
-            let mut assets: Vec<_> = past.assets.into_iter().collect();
+            let mut assets: Vec<_> = past.assets.clone().into_iter().collect();
             assets.sort_unstable_by_key(|(uuid, _)| *uuid);
             return self.reconcile_wholly(Wanted { entities, assets }, "restored alone");
         }
@@ -35,7 +35,7 @@ impl Transaction<'_> {
                 }
             }
         }
-        let assets = self.lost_assets(&past, &states);
+        let assets = self.lost_assets(past, &states);
         let entities = states
             .into_iter()
             .map(|state| (state.uuid, Some(state)))

@@ -11,6 +11,8 @@ use crate::edit::{Edit, EntityState};
 /// what has changed, not how often.
 #[derive(Default)]
 pub struct Past {
+    /// The revision that it describes, and the one that counts as the present.
+    revisions: (u64, u64),
     entities: HashMap<EntityUuid, Earlier>,
     pub(crate) assets: HashMap<AssetUuid, Option<Asset>>,
 }
@@ -23,6 +25,51 @@ enum Earlier {
 }
 
 impl Past {
+    /// A revision, as seen from a later one that has the same content.
+    pub(crate) fn unchanged(revision: u64, present: u64) -> Self {
+        Self {
+            revisions: (revision, present),
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn revision(&self) -> u64 {
+        self.revisions.0
+    }
+
+    /// The revision that counts as the present.
+    pub fn present(&self) -> u64 {
+        self.revisions.1
+    }
+
+    /// How many entities and assets may differ.
+    pub(crate) fn size(&self) -> usize {
+        self.entities.len() + self.assets.len()
+    }
+
+    /// Moves the present on to a later revision. `since` has taken back the steps in between.
+    pub fn advance(&mut self, present: u64, since: Self) {
+        self.revisions.1 = present;
+        if self.size() == 0 {
+            (self.entities, self.assets) = (since.entities, since.assets);
+            return;
+        }
+        for (uuid, asset) in since.assets {
+            self.assets.entry(uuid).or_insert(asset);
+        }
+        for (entity, later) in since.entities {
+            match self.entities.insert(entity, later) {
+                Some(Earlier::Without(edits)) => {
+                    for edit in &edits {
+                        self.take_back(std::slice::from_ref(edit));
+                    }
+                }
+                Some(known) => drop(self.entities.insert(entity, known)),
+                None => {}
+            }
+        }
+    }
+
     /// Goes back by one step.
     pub fn take_back(&mut self, edits: &[Edit]) {
         for edit in edits.iter().rev() {
