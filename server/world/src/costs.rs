@@ -1,5 +1,7 @@
 //! Counts of what a world's work costs. They are the same on any machine, as times are not.
 
+mod scaling;
+
 use std::cell::Cell;
 
 use allocation_counter::measure;

@@ -16,6 +16,7 @@ mod memory;
 mod moves;
 mod peers;
 mod play;
+mod scaling;
 mod stalls;
 mod throughput;
 
@@ -51,6 +52,7 @@ fn main() -> Result<()> {
             "memory" => memory::run(peers)?,
             "moves" => moves::run(peers)?,
             "play" => play::run()?,
+            "scaling" => scaling::run()?,
             "stalls" => stalls::run()?,
             "throughput" => throughput::run()?,
             _ => bail!("\"{part}\" is not a benchmark: scripts/bench --help lists them"),
