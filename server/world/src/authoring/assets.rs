@@ -1,8 +1,8 @@
 //! Adding, changing and deleting assets.
 
-use std::collections::BTreeSet;
 use std::fmt::Display;
 
+use foldhash::HashSet;
 use jarvig_protocol::ErrorKind::{
     InvalidOperation, InvalidValue, LimitExceeded, NotFound, Unsupported,
 };
@@ -86,8 +86,8 @@ impl Transaction<'_> {
     }
 
     pub(super) fn destroy_assets(&mut self, uuids: &[AssetUuid]) -> Result<(), Refusal> {
-        let mut doomed = Vec::new();
-        for uuid in uuids.iter().collect::<BTreeSet<_>>() {
+        let (mut seen, mut doomed) = (HashSet::default(), Vec::new());
+        for uuid in uuids.iter().filter(|uuid| seen.insert(**uuid)) {
             doomed.push((self.editable_asset(*uuid)?.uuid, None));
         }
         let mut obstacles = Vec::new();

@@ -1,7 +1,7 @@
 //! Commands that change entities and assets.
 
 use jarvig_protocol::components::{MeshRenderer, PointLight, SphereReflectionProbe, Terrain};
-use jarvig_protocol::terrain::{Brush, Stroke};
+use jarvig_protocol::terrain::{Brush, Heights, Stroke};
 
 use super::*;
 
@@ -115,12 +115,10 @@ pub const CASES: &[Case] = &[
             }))
         }),
     ),
+    shapeless("Sculpt", Commands(|it| strokes(it, 512))),
     shapeless(
-        "Sculpt",
-        Commands(|it| {
-            it.run(vec![add(ROOT, Terrain::default())])?;
-            Ok((0..it.size / 10).map(sculpt).collect())
-        }),
+        "Sculpt, on ten times the terrain",
+        Commands(|it| strokes(it, (it.size * 200).isqrt())),
     ),
     shapeless(
         "CreateMaterial",
@@ -193,6 +191,17 @@ fn reorder(level: &mut Level, place: usize, leads: fn(usize) -> bool) -> Result<
         }
         command
     }))
+}
+
+/// The terrain is sculpted all over already, since a stroke on flat ground costs less.
+fn strokes(level: &mut Level, metres: usize) -> Result<Vec<Command>> {
+    let terrain = Terrain {
+        size: metres as f64,
+        heights: Heights::from_fn(metres / 2, |x, z| f64::from((x + z) % 7)),
+        ..Terrain::default()
+    };
+    level.run(vec![add(ROOT, terrain)])?;
+    Ok((0..level.size / 20).map(sculpt).collect())
 }
 
 fn sculpt(number: usize) -> Command {
