@@ -51,14 +51,17 @@ fn destroy_tree(index: usize) -> Command {
 }
 
 #[test]
-fn moving_entities_before_one_sibling_or_between_the_last_two() {
+fn a_move_before_one_sibling_or_between_the_last_two_sends_as_little_after_thousands() {
+    const MOVES: usize = 3000;
     for alternates in [false, true] {
-        assert_scales(1000, |session, size| {
-            let entities = (0..size).map(|it| create_under(it, None));
-            run(session, Vec::from_iter(entities));
-            let next = move |it: usize| if alternates { (it - 2) | 1 } else { 1 };
-            one_by_one((2..size).map(move |it| reparent(it, None, Some(next(it)))))
-        });
+        let mut session = world(0);
+        let entities = (0..MOVES).map(|it| create_under(it, None));
+        run(&mut session, Vec::from_iter(entities));
+        for index in 2..MOVES {
+            let next = if alternates { (index - 2) | 1 } else { 1 };
+            let (_, bytes) = run(&mut session, vec![reparent(index, None, Some(next))]);
+            assert!(bytes <= 120, "{bytes} B for move {index}");
+        }
     }
 }
 
