@@ -1,6 +1,5 @@
 //! A terrain's heights, or a change to them.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
@@ -8,10 +7,10 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_bytes::ByteBuf;
 
 use super::tile::{FLAT, SIDE, Samples, Tile};
+use super::tiles::Tiles;
 use super::window::{Area, Window};
 use super::{REACH, UNITS_PER_METRE};
 use crate::wire::heap::{ARC_BYTES, OnHeap};
-use crate::{digest, limits};
 
 /// Names the 32 by 32 samples that start at 32 times its X and its Z.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -26,25 +25,6 @@ pub struct HeightsError(pub &'static str);
 /// shares them, and a sum shares those that it leaves alone.
 #[derive(Clone, Default)]
 pub struct Heights(Arc<Tiles>);
-
-#[derive(Clone, Default)]
-struct Tiles {
-    by_id: BTreeMap<TileId, Arc<Tile>>,
-    /// The sum of a hash of each.
-    hash: u128,
-}
-
-impl Tiles {
-    fn set(&mut self, id: TileId, tile: Option<Tile>) {
-        let share = |tile: &Tile| digest::wide(0, &(id, tile.hash));
-        self.hash = self.hash.wrapping_add(tile.as_ref().map_or(0, share));
-        let old = match tile {
-            Some(tile) => self.by_id.insert(id, Arc::new(tile)),
-            None => self.by_id.remove(&id),
-        };
-        self.hash = self.hash.wrapping_sub(old.as_deref().map_or(0, share));
-    }
-}
 
 impl Heights {
     /// Asks `metres` for each sample that is at most `reach` from the centre along X and Z.
@@ -70,7 +50,7 @@ impl Heights {
             if id.0.iter().any(|it| i32::from(*it).abs() > REACH / SIDE) {
                 return Err(HeightsError("a tile lies outside the largest terrain"));
             }
-            if all.by_id.contains_key(&id) {
+            if all.get(id).is_some() {
                 return Err(HeightsError("a tile is there twice"));
             }
             all.set(id, Some(Tile::from_bytes(bytes)?));
@@ -80,12 +60,15 @@ impl Heights {
 
     /// The bytes of each tile that is not flat at 0. `docs/terrain.md` describes them.
     pub fn tiles(&self) -> impl ExactSizeIterator<Item = (TileId, &[u8])> {
-        self.0.by_id.iter().map(|(id, tile)| (*id, &*tile.bytes))
+        self.0
+            .all()
+            .into_iter()
+            .map(|(id, tile)| (id, &*tile.bytes))
     }
 
     /// Whether all are 0.
     pub fn is_flat(&self) -> bool {
-        self.0.by_id.is_empty()
+        self.0.count == 0
     }
 
     /// Equal for equal heights.
@@ -93,17 +76,16 @@ impl Heights {
         self.0.hash
     }
 
-    /// Whether all are within [`limits::TERRAIN_HEIGHT`].
+    /// Whether all are within [the limit](crate::limits::TERRAIN_HEIGHT).
     pub fn are_in_range(&self) -> bool {
-        let mut ends = self.0.by_id.values().flat_map(|tile| tile.range);
-        ends.all(|it| f64::from(it.abs()) <= limits::TERRAIN_HEIGHT * UNITS_PER_METRE)
+        self.0.out_of_range == 0
     }
 
     /// Sample by sample. It takes time for the tiles of `other` alone.
     #[must_use]
     pub fn plus(&self, other: &Self) -> Self {
-        let ids = other.0.by_id.keys();
-        self.with(ids.map(|id| self.combined(other, *id, i32::wrapping_add)))
+        let tiles = other.0.all().into_iter();
+        self.with(tiles.map(|(id, _)| self.combined(other, id, i32::wrapping_add)))
     }
 
     /// Sample by sample. It takes time for the tiles that differ alone.
@@ -126,10 +108,13 @@ impl Heights {
 
     /// The tiles that are not the same in both.
     pub(super) fn differences<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = TileId> {
-        let ours = self.0.by_id.iter();
-        let changed = ours.filter(|(id, it)| other.tile(**id).is_none_or(|o| o.hash != it.hash));
-        let theirs = (other.0.by_id.iter()).filter(|(id, _)| self.tile(**id).is_none());
-        changed.chain(theirs).map(|(id, _)| *id)
+        let changed = self.0.unlike(&other.0);
+        changed.chain(
+            other
+                .0
+                .unlike(&self.0)
+                .filter(|id| self.tile(*id).is_none()),
+        )
     }
 
     pub(super) fn with(&self, tiles: impl Iterator<Item = (TileId, Samples)>) -> Self {
@@ -139,7 +124,7 @@ impl Heights {
     }
 
     pub(super) fn tile(&self, id: TileId) -> Option<&Tile> {
-        self.0.by_id.get(&id).map(|tile| &**tile)
+        self.0.get(id)
     }
 
     pub(super) fn samples(&self, id: TileId) -> Samples {
@@ -158,9 +143,10 @@ impl Heights {
 /// Tiles are checked here and not one by one, since the wire's measuring pass leaves their bytes out.
 impl<'a> Deserialize<'a> for Heights {
     fn deserialize<D: Deserializer<'a>>(from: D) -> Result<Self, D::Error> {
-        /// With the first node of the map.
-        const OWN_BYTES: usize = ARC_BYTES + size_of::<Tiles>() + 128;
-        const TILE_BYTES: usize = ARC_BYTES + size_of::<Tile>();
+        /// With the first row.
+        const OWN_BYTES: usize = 2 * ARC_BYTES + size_of::<Tiles>() + 160;
+        /// With its place in a row.
+        const TILE_BYTES: usize = ARC_BYTES + size_of::<Tile>() + 32;
         type Sent = Vec<(TileId, OnHeap<ByteBuf, TILE_BYTES>)>;
 
         let tiles = OnHeap::<Sent, OWN_BYTES>::deserialize(from)?.into_inner();
@@ -171,7 +157,7 @@ impl<'a> Deserialize<'a> for Heights {
 
 impl Serialize for Heights {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(&self.0.by_id)
+        serializer.collect_seq(self.0.all())
     }
 }
 
@@ -183,11 +169,6 @@ impl PartialEq for Heights {
 
 impl fmt::Debug for Heights {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "Heights({} tiles, {:x})",
-            self.0.by_id.len(),
-            self.0.hash
-        )
+        write!(f, "Heights({} tiles, {:x})", self.0.count, self.0.hash)
     }
 }

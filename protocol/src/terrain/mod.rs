@@ -10,6 +10,7 @@ mod levels;
 #[cfg(test)]
 mod tests;
 mod tile;
+mod tiles;
 mod window;
 
 use serde::{Deserialize, Serialize};
