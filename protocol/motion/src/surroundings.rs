@@ -16,8 +16,12 @@ use crate::solids::Solids;
 const CELL: f64 = 4.0;
 /// How far beyond its cell a pawn's body can reach during a step: down, sideways and up.
 const REACH: [f64; 3] = [1.5, 1.0, 2.0 * PAWN_HEIGHT + 0.5];
-/// With more than this around it, a pawn would hold up a tick for seconds. The rest stop nobody.
+/// With more than this around it, a pawn would hold up a tick for seconds, so they are thinned.
 const MOST_TRIANGLES: usize = 200_000;
+/// How many are looked through for that. The rest stop nobody.
+const MOST_THINNED: usize = 10_000_000;
+/// The spacing of what thinning leaves, in metres: far less than a pawn's width.
+const THINNED_SPACING: f64 = 0.1;
 /// What a pawn keeps clear of every surface.
 pub(crate) const GAP: f64 = 0.01;
 /// A pawn that is nearer than this to the ground stands on it.
@@ -53,8 +57,8 @@ impl Surroundings {
             -DVec3::new(aside, down, aside),
             DVec3::new(aside, up, aside) + CELL,
         ];
-        let near = solids.triangles_near(origin, bounds).take(MOST_TRIANGLES);
-        let points: Vec<_> = near.flatten().map(vector).collect();
+        let near = thinned(solids.triangles_near(origin, bounds));
+        let points: Vec<_> = near.into_iter().flatten().map(vector).collect();
         let triangles = points.len() / 3;
         let corners = (0..triangles as u32).map(|it| [3 * it, 3 * it + 1, 3 * it + 2]);
         let (mut colliders, mut boxes) = (ColliderSet::new(), Vec::new());
@@ -168,6 +172,27 @@ impl Surroundings {
             .next()
             .is_some()
     }
+}
+
+/// All the triangles if they are few. Of many, it keeps one of those whose corners lie in the same
+/// cells of a fine grid: every large one, and of a dense surface enough to stop a pawn.
+fn thinned(mut all: impl Iterator<Item = [DVec3; 3]>) -> Vec<[DVec3; 3]> {
+    let first: Vec<_> = all.by_ref().take(MOST_TRIANGLES + 1).collect();
+    if first.len() <= MOST_TRIANGLES {
+        return first;
+    }
+    let mut seen = foldhash::HashSet::default();
+    let is_new = |triangle: &[DVec3; 3]| {
+        let mut cells = triangle.map(|it| (it / THINNED_SPACING).floor().as_ivec3().to_array());
+        cells.sort_unstable();
+        // One that joins two cells is like any other that does.
+        if cells[0] == cells[1] {
+            cells[1] = cells[2];
+        }
+        seen.insert(cells)
+    };
+    let all = first.into_iter().chain(all).take(MOST_THINNED);
+    all.filter(is_new).take(2 * MOST_TRIANGLES).collect()
 }
 
 fn body() -> Capsule {

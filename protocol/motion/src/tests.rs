@@ -353,3 +353,35 @@ fn a_prediction_is_exact_until_the_server_differs_and_then_starts_from_there() {
         }
     );
 }
+
+#[test]
+fn a_dense_ornament_takes_nothing_from_the_floor_or_from_itself() {
+    let pillar = |level: Level, number: i32| {
+        let at = [
+            f64::from(number % 70) * 0.01 - 0.35,
+            1.0,
+            f64::from(number / 70) * -0.01 - 2.0,
+        ];
+        level.with(BlockShape::Cylinder, [0.05, 2.0, 0.05], Transform::at(at))
+    };
+    let floor = |level: Level| {
+        level.with(
+            BlockShape::Box,
+            [200.0, 1.0, 200.0],
+            Transform::at([0.0, -0.5, 0.0]),
+        )
+    };
+    // Whichever of the two is found first.
+    for level in [
+        floor((0..4900).fold(Level::default(), pillar)),
+        (0..4900).fold(floor(Level::default()), pillar),
+    ] {
+        let mut walk = Walk::from(&level, DVec3::NEG_Z);
+        walk.go(AHEAD, 40);
+        let feet = walk.feet();
+        assert!(
+            feet.y.abs() < 0.05 && (-1.8..-1.6).contains(&feet.z),
+            "{feet}"
+        );
+    }
+}
