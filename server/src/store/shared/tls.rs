@@ -87,6 +87,10 @@ impl Options {
     /// Whatever the mode, a file of roots means that the server's chain is checked.
     fn trust(&self, mode: Mode) -> Result<Trust, String> {
         let usual = std::env::home_dir().map(|it| it.join(".postgresql/root.crt"));
+        let revoked = usual
+            .as_ref()
+            .map(|it| it.with_extension("crl"))
+            .filter(|it| it.exists());
         let usual = usual.filter(|it| self.mode.is_some() && it.exists());
         match (mode, self.roots.as_ref().map(PathBuf::from).or(usual)) {
             (Mode::Disable, _) => Ok(Trust::Anyone),
@@ -95,7 +99,12 @@ impl Options {
             (_, Some(path)) if path == Path::new("system") => (mode == Mode::VerifyFull)
                 .then(Trust::system)
                 .ok_or_else(|| "sslrootcert=system needs sslmode=verify-full".into()),
-            (_, Some(path)) => Ok(Trust::listed(certificates("sslrootcert", &path)?)),
+            (_, Some(path)) => match revoked {
+                Some(list) => Err(format!(
+                    "{list:?} lists revoked certificates, which the server cannot check"
+                )),
+                None => Ok(Trust::listed(certificates("sslrootcert", &path)?)),
+            },
             (Mode::VerifyCa, None) => Err("sslmode=verify-ca needs a file as sslrootcert".into()),
             (_, None) => Ok(Trust::Anyone),
         }

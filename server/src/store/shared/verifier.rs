@@ -17,6 +17,7 @@ use quinn::rustls::{
 use x509_cert::der::oid::db::rfc4519::COMMON_NAME;
 use x509_cert::der::oid::db::rfc5280::{ID_CE_NAME_CONSTRAINTS, ID_CE_SUBJECT_ALT_NAME};
 use x509_cert::der::{Decode, Encode, EncodeValue};
+use x509_cert::ext::pkix::BasicConstraints;
 use x509_cert::spki::ObjectIdentifier;
 use x509_cert::{Certificate, Version};
 
@@ -35,7 +36,9 @@ impl Trust {
         Self::roots(rustls_native_certs::load_native_certs().certs, Vec::new())
     }
 
-    pub fn listed(roots: Vec<CertificateDer<'static>>) -> Self {
+    /// Those that are out of date vouch for nothing.
+    pub fn listed(mut roots: Vec<CertificateDer<'static>>) -> Self {
+        roots.retain(|it| parse(it).is_none_or(|it| check_dates(&it, UnixTime::now()).is_ok()));
         let listed = roots.iter().filter_map(parse).collect();
         Self::roots(roots, listed)
     }
@@ -69,6 +72,7 @@ impl Verifier {
         let is_signed = |it: Vec<u8>| has_signed(root, self.algorithms.all, &it, signature);
         root == own
             || (body.version == Version::V1
+                && is_authority(root)
                 && body.issuer == root.tbs_certificate.subject
                 && body.to_der().is_ok_and(is_signed))
     }
@@ -152,6 +156,15 @@ fn parse(certificate: &CertificateDer<'_>) -> Option<Certificate> {
 
 fn parse_version_1(certificate: &CertificateDer<'_>) -> Option<Certificate> {
     parse(certificate).filter(|it| it.tbs_certificate.version == Version::V1)
+}
+
+/// One of version 1 cannot say, and counts if it is its own issuer.
+fn is_authority(certificate: &Certificate) -> bool {
+    let body = &certificate.tbs_certificate;
+    match body.get::<BasicConstraints>() {
+        Ok(Some((_, constraints))) => constraints.ca,
+        _ => body.version == Version::V1 && body.issuer == body.subject,
+    }
 }
 
 fn has_extension(certificate: &Certificate, id: ObjectIdentifier) -> bool {

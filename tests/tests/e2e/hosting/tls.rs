@@ -178,3 +178,20 @@ fn with_no_sslmode_a_certificate_is_checked_with_its_name() {
     start("localhost/either?sslrootcert=~/server.crt").success();
     start("127.0.0.1/either?sslrootcert=~/server.crt").failure(1, "not valid for name");
 }
+
+#[test]
+fn a_listed_certificate_that_is_no_authority_vouches_for_no_other() {
+    let mut studio = start();
+    let pinned =
+        "-subj /CN=pinned -addext basicConstraints=CA:FALSE -keyout root.key -out root.crt";
+    openssl(&studio, &format!("req -x509 {NEW_KEY} {pinned}"));
+    make_leaf(&studio, "server", "localhost", 1);
+    studio.postgres.restart_with(&[]);
+    check(
+        &studio,
+        &[(
+            "localhost/encrypted?sslmode=verify-ca&sslrootcert=~/root.crt",
+            "invalid peer certificate",
+        )],
+    );
+}
