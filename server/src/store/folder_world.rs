@@ -179,7 +179,7 @@ impl FolderWorld {
             journal: Box::new(journal),
             rows: Arc::new(rows),
             watermark: Watermark::open(&self.watermark).at(&self.watermark)?,
-            snapshot_bytes: snapshot.bytes,
+            snapshot,
             lease: None,
         };
         parts.assemble(loader)

@@ -18,6 +18,8 @@ pub struct Extent {
     pub row: u64,
     /// The size of its entries before compression.
     pub bytes: u64,
+    /// Whether it is of format 1, whose order keys may be long enough to make each load slow.
+    pub is_outdated: bool,
 }
 
 /// Replaces the snapshot, and returns the size of its entries.
@@ -81,7 +83,7 @@ pub(super) fn read_from(
     mut apply: impl FnMut(Entry) -> Result<(), String>,
 ) -> Result<Extent, StoreError> {
     let damaged = |cause: &dyn std::fmt::Display| StoreError::damaged(path, cause);
-    let (mut index, mut bytes) = (0, 0);
+    let (mut index, mut bytes, mut is_outdated) = (0, 0, true);
     loop {
         let (mut header, mut packed) = (Vec::new(), Vec::new());
         file.by_ref().take(20).read_to_end(&mut header).at(path)?;
@@ -102,8 +104,18 @@ pub(super) fn read_from(
         (index, bytes) = (index + 1, bytes + entries.len() as u64);
         for entry in Entry::decode_in_pieces(&entries) {
             match entry.map_err(|error| damaged(&error))? {
-                Entry::End(row) => return Ok(Extent { row, bytes }),
-                entry => apply(entry).map_err(|cause| damaged(&cause))?,
+                Entry::End(row) => {
+                    return Ok(Extent {
+                        row,
+                        bytes,
+                        is_outdated,
+                    });
+                }
+                entry => {
+                    // Every later snapshot has this entry.
+                    is_outdated &= !matches!(entry, Entry::WrittenOff(_));
+                    apply(entry).map_err(|cause| damaged(&cause))?;
+                }
             }
         }
     }

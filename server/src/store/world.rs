@@ -46,6 +46,7 @@ pub struct WorldStore {
     /// The journal's `end().bytes` when the last snapshot was begun.
     snapshot_begun_at: u64,
     snapshot_bytes: u64,
+    is_snapshot_outdated: bool,
     snapshot_writer: Option<JoinHandle<Option<u64>>>,
 }
 
@@ -91,7 +92,7 @@ pub(super) struct Parts {
     pub journal: Box<dyn Journal>,
     pub rows: Arc<dyn Rows>,
     pub watermark: Watermark,
-    pub snapshot_bytes: u64,
+    pub snapshot: snapshot::Extent,
     pub lease: Option<Arc<Lease>>,
 }
 
@@ -115,7 +116,8 @@ impl Parts {
                 archive,
                 path,
                 snapshot_begun_at: 0,
-                snapshot_bytes: self.snapshot_bytes,
+                snapshot_bytes: self.snapshot.bytes,
+                is_snapshot_outdated: self.snapshot.is_outdated,
                 snapshot_writer: None,
             },
         })
@@ -131,7 +133,10 @@ impl WorldStore {
         }
         let end = self.journal.end();
         let grown = end.bytes - self.snapshot_begun_at;
-        if self.snapshot_writer.is_some() || grown < self.snapshot_bytes.max(SNAPSHOT_AFTER_BYTES) {
+        let is_due = grown >= self.snapshot_bytes.max(SNAPSHOT_AFTER_BYTES);
+        if self.snapshot_writer.is_some()
+            || !(std::mem::take(&mut self.is_snapshot_outdated) || is_due)
+        {
             return;
         }
         self.snapshot_begun_at = end.bytes;

@@ -383,7 +383,7 @@ impl Lease {
             journal: Box::new(journal),
             watermark: Watermark::open(&watermark)?,
             rows: Arc::new(world.clone()),
-            snapshot_bytes: snapshot.bytes,
+            snapshot,
             lease: Some(self.clone()),
         };
         parts.assemble(loader)

@@ -159,6 +159,7 @@ fn a_data_folder_is_upgraded_only_by_a_start_that_works_and_keeps_its_links() {
         assert_eq!(open_to_others(&data), [""; 0]);
         assert_is_whole(&server, &release);
         server.stop();
+        assert!(read(snapshot.clone()) != before[&snapshot]);
         server.upkeep(&["verify"]).success();
     }
 }
