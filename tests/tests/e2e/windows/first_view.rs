@@ -11,7 +11,13 @@ use serde_json::{Value, json};
 /// How many instances a small picture draws.
 fn drawn(server: &Server, flags: &[&str]) -> Value {
     let file = server.scratch().join("picture.png");
-    let render = ["render", "--size", "64x48", "--out", file.to_str().unwrap()];
+    let render = [
+        "render",
+        "--size",
+        "64x48",
+        "--out",
+        file.to_str().expect("UTF-8"),
+    ];
     server.json(&[&render, flags].concat())["instances_drawn"].clone()
 }
 
@@ -44,9 +50,11 @@ fn render_frame_finds_a_mesh_by_its_vertices_wherever_it_is() {
 }
 
 fn write_script(path: &Path, body: &str) {
-    fs::create_dir_all(path.parent().unwrap()).unwrap();
-    fs::write(path, format!("#!/bin/sh\n{body}\n")).unwrap();
-    fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+    fs::create_dir_all(path.parent().expect("a file in the scratch folder"))
+        .expect("a file in the scratch folder");
+    fs::write(path, format!("#!/bin/sh\n{body}\n")).expect("a file in the scratch folder");
+    fs::set_permissions(path, fs::Permissions::from_mode(0o755))
+        .expect("a file in the scratch folder");
 }
 
 #[test]
