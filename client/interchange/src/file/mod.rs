@@ -22,7 +22,7 @@ pub use container::read_model_file;
 pub use extras::{COMPONENTS_KEY, Extras, HIDDEN_MESH_KEY};
 pub use json_types::Int;
 pub use regular::{check_encoding, read_regular};
-pub use sandbox::Sandbox;
+use sandbox::Sandbox;
 pub use uri::Claim;
 
 use crate::report::{At, Result, Warnings, refuse};

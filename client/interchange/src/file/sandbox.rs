@@ -1,4 +1,4 @@
-//! Which files a model or a level may name. It may come from a stranger, and what it names is
+//! Which files a model may name. It may come from a stranger, and what it names is
 //! uploaded for everyone in the world to read.
 
 use std::fs;
@@ -11,23 +11,24 @@ use crate::save::folder_of;
 /// The folders that one file's side files may lie in. All paths are canonical.
 pub struct Sandbox {
     folder: PathBuf,
+    /// The folder whose whole tree is allowed without being asked for. Without one, only the files
+    /// directly in `folder` are.
+    near: Option<PathBuf>,
     roots: Vec<PathBuf>,
-    /// Ends a refusal.
-    advice: &'static str,
 }
 
 impl Sandbox {
-    /// The folder of `file`, that folder's parent unless it holds all of someone's files, and
-    /// `roots`.
-    pub fn around(file: &Path, roots: &[PathBuf], advice: &'static str) -> Result<Self> {
+    /// `roots`, and the parent of the folder of `file` or else that folder, unless it holds all of
+    /// someone's files.
+    pub fn around(file: &Path, roots: &[PathBuf]) -> Result<Self> {
         let folder = fs::canonicalize(folder_of(file)).map_err(unreadable)?;
-        let parent = (folder.parent()).filter(|it| !is_drive_root(it) && !is_or_holds_a_home(it));
-        let own = parent.unwrap_or(&folder).to_owned();
-        let given = roots.iter().filter_map(|it| fs::canonicalize(it).ok());
+        let is_narrow = |it: &&Path| !is_drive_root(it) && !is_or_holds_a_home(it);
+        let near = folder.ancestors().take(2).take_while(is_narrow).last();
+        let roots = roots.iter().filter_map(|it| fs::canonicalize(it).ok());
         Ok(Self {
-            roots: given.chain([own]).collect(),
+            near: near.map(Path::to_owned),
+            roots: roots.collect(),
             folder,
-            advice,
         })
     }
 
@@ -48,17 +49,25 @@ impl Sandbox {
         Ok(path)
     }
 
-    /// Whether a resolved path is in the file's own folder, at any depth.
+    /// Whether a resolved path is directly in the file's own folder.
     pub fn is_in_own_folder(&self, path: &Path) -> bool {
-        path.starts_with(&self.folder)
+        path.parent() == Some(&self.folder)
     }
 
     fn admit(&self, path: &Path, subject: &str) -> Result<()> {
-        let advice = self.advice;
-        let roots = self.roots.iter().filter(|root| path.starts_with(root));
+        let advice = "`import --root DIR` allows the files in DIR";
+        let roots = (self.roots.iter().chain(&self.near)).filter(|root| path.starts_with(root));
+        let roots = roots.chain(self.is_in_own_folder(path).then_some(&self.folder));
         let Some(root_depth) = roots.map(|root| root.components().count()).max() else {
-            let own = self.roots.last().unwrap_or(&self.folder);
+            let own = self.near.as_ref().unwrap_or(&self.folder);
+            let is_below = path.starts_with(own);
             let own = quoted(&own.to_string_lossy());
+            if is_below {
+                refuse!(
+                    "{subject} below {own}, which is a home folder or a drive's root, so it is \
+                     not read; {advice}"
+                );
+            }
             refuse!("{subject} outside {own}, so it is not read; {advice}");
         };
         // A hidden folder around the file itself, or around a root, is the user's own choice.

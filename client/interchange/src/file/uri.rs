@@ -37,9 +37,8 @@ pub struct Resolver {
 
 impl Resolver {
     pub fn new(model: &Path, roots: &[PathBuf]) -> Result<Self> {
-        let advice = "`import --root DIR` allows the files in DIR";
         Ok(Self {
-            sandbox: Sandbox::around(model, roots, advice)?,
+            sandbox: Sandbox::around(model, roots)?,
             model_name: model_name(model),
         })
     }
@@ -71,7 +70,7 @@ impl Resolver {
         if claim == Claim::Buffer && path.is_file() && !self.is_named_as_a_buffer(&path) {
             refuse!(
                 "it may be a private file, so it is not read: a buffer's name must end in .bin, \
-                 .glbin or .glbuf, or in the model's folder be the model's own"
+                 .glbin or .glbuf, or beside the model be the model's own"
             );
         }
         Ok(path)

@@ -5,7 +5,7 @@ mod order;
 mod read;
 mod write;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use jarvig_protocol::blob::BlobInfo;
 use jarvig_protocol::{BlobHash, Filter, Wrap, limits};
@@ -13,8 +13,9 @@ use jarvig_protocol::{BlobHash, Filter, Wrap, limits};
 pub use read::{parse_level, read_level};
 pub use write::write_level;
 
-use crate::file::{Budget, Sandbox, read_regular};
+use crate::file::{Budget, read_regular};
 use crate::report::{At, Result, refuse};
+use crate::save::folder_of;
 
 const FORMAT: &str = "jarvig-level";
 const VERSION: u64 = 1;
@@ -30,17 +31,12 @@ const WRAPS: [(Wrap, &str); 3] = [
 ];
 const FILTERS: [(Filter, &str); 2] = [(Filter::Linear, "linear"), (Filter::Nearest, "nearest")];
 
-/// The canonical path of something beside the level. The text names a blob by hash alone, but a
-/// link that came with it could lead anywhere.
-fn resolve(level: &Path, relative: &str) -> Result<PathBuf> {
-    Sandbox::around(level, &[], "put the files themselves there")?.resolve(relative)
-}
-
-/// A blob of the level at `level`, checked against its hash.
+/// A blob of the level at `level`, checked against its hash. Links may lead anywhere, as to a shared
+/// store: only bytes whose hash the text holds already are given out.
 pub fn read_level_blob(level: &Path, hash: BlobHash) -> Result<Vec<u8>> {
     let name = format!("{BLOB_FOLDER}/{hash}");
     let read = || {
-        let path = resolve(level, &name)?;
+        let path = folder_of(level).join(&name);
         let bytes = read_regular(&path, limits::BLOB_BYTES, &Budget::default())?;
         if BlobHash::of(&bytes) == hash {
             return Ok(bytes);

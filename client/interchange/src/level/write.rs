@@ -11,7 +11,7 @@ use jarvig_protocol::json::{components_to_json, value_to_json};
 use jarvig_protocol::{Asset, AssetContent, Content, EntityDetails, FieldInfo, TypeRegistry};
 use serde_json::{Value, json};
 
-use super::{BLOB_FOLDER, FILTERS, FORMAT, VERSION, WRAPS, read_level_blob, resolve};
+use super::{BLOB_FOLDER, FILTERS, FORMAT, VERSION, WRAPS, read_level_blob};
 use crate::save::{Fetch, Proceed, folder_of, save};
 
 /// Writes the blobs that the folder beside `path` lacks, and then the text. If that fails,
@@ -34,7 +34,8 @@ pub fn write_level(
     written
 }
 
-/// Lists in `added` the files and the folder that were not there before.
+/// Lists in `added` the files and the folder that were not there before. The folder may be a link
+/// to anywhere, so nothing in it is touched but what has the name of one of these blobs.
 fn write_blobs(
     level: &Path,
     content: &Content,
@@ -52,11 +53,10 @@ fn write_blobs(
     };
     let folder = folder_of(level).join(BLOB_FOLDER);
     match fs::create_dir(&folder) {
-        Ok(()) => added.push(folder),
+        Ok(()) => added.push(folder.clone()),
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
         Err(error) => return Err(failed(&error)),
     }
-    let folder = resolve(level, BLOB_FOLDER).map_err(|it| failed(&it))?;
     for hash in hashes {
         proceed()?;
         if read_level_blob(level, hash).is_ok() {

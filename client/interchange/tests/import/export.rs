@@ -51,22 +51,39 @@ fn an_export_that_is_stopped_at_any_point_leaves_the_folder_as_it_was() {
 
 #[cfg(unix)]
 #[test]
-fn a_link_does_not_lead_a_levels_assets_out_of_its_folders() {
+fn a_levels_assets_may_be_links_to_a_store_where_nothing_else_is_touched() {
+    use std::os::unix::fs::symlink;
     let folder = TempDir::new().unwrap();
-    let [private, near] = ["private", "game/levels"].map(|it| folder.path().join(it));
-    for folder in [&private, &near] {
+    let [store, levels, annex] =
+        ["store", "game/levels", "game/.git/annex"].map(|it| folder.path().join(it));
+    for folder in [&store, &levels, &annex] {
         fs::create_dir_all(folder).unwrap();
     }
-    export(&private.join("level.json"), &|| Ok(())).unwrap();
-    let (assets, level) = (private.join("jarvig-assets"), near.join("level.json"));
-    std::os::unix::fs::symlink(&assets, near.join("jarvig-assets")).unwrap();
+    symlink("../../store", levels.join("jarvig-assets")).unwrap();
+    let (notes, level) = (store.join("notes.txt"), levels.join("level.json"));
+    fs::write(&notes, "mine").unwrap();
+    export(&level, &|| Ok(())).unwrap();
+    let hashes: Vec<_> = sample().1.assets.iter().filter_map(blob_of).collect();
+    assert!(hashes.iter().all(|it| store.join(it.to_string()).is_file()));
 
-    let hash = sample().1.assets.iter().find_map(blob_of).unwrap();
-    let refusal = read_level_blob(&level, hash).unwrap_err();
-    assert!(refusal.to_string().contains("a link leads"), "{refusal}");
-    let blob = assets.join(hash.to_string());
-    fs::remove_file(&blob).unwrap();
-    let refusal = export(&level, &|| Ok(())).unwrap_err();
-    assert!(refusal.to_string().contains("a link leads"), "{refusal}");
-    assert!(!blob.exists() && !level.exists());
+    let (hash, blob) = (hashes[0], store.join(hashes[0].to_string()));
+    fs::rename(&blob, annex.join("object")).unwrap();
+    symlink(annex.join("object"), &blob).unwrap();
+    read_level_blob(&level, hash).unwrap();
+    export(&level, &|| Ok(())).unwrap();
+    assert!(blob.is_symlink());
+
+    let pipe = folder.path().join("pipe");
+    let made = std::process::Command::new("mkfifo").arg(&pipe).status();
+    assert!(made.unwrap().success());
+    for (target, cause) in [(&notes, "its hash"), (&pipe, "not a regular file")] {
+        fs::remove_file(&blob).unwrap();
+        symlink(target, &blob).unwrap();
+        let refusal = read_level_blob(&level, hash).unwrap_err().to_string();
+        assert!(refusal.contains(cause), "{refusal}");
+        export(&level, &|| Ok(())).unwrap();
+        read_level_blob(&level, hash).unwrap();
+    }
+    assert_eq!(fs::read(&notes).unwrap(), b"mine");
+    assert_eq!(fs::read_dir(&store).unwrap().count(), hashes.len() + 1);
 }

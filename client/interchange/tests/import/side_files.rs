@@ -59,6 +59,8 @@ fn a_buffer_must_be_near_not_hidden_and_named_as_one() {
         ("notes.txt", "private file"),
         ("../id_rsa", "private file"),
         ("../rock.txt", "private file"),
+        ("backup/2026/rock.dat", "private file"),
+        ("keys/rock", "private file"),
     ] {
         assert_names(attempt(uri), uri, cause);
     }

@@ -48,8 +48,14 @@ fn a_model_in_a_folder_of_the_home_does_not_reach_the_home() {
     };
     import(model(&home, "Downloads/rock.glb", "../wallet.bin")).failure(1, "it lies outside");
     import(model(&home, "rock.glb", "../wallet.bin")).failure(1, "it lies outside");
+    fs::create_dir(home.join("Documents")).unwrap();
+    let deep = model(&home, "deep.glb", "Documents/wallet.bin");
+    import(deep.clone()).failure(1, "a home folder");
     assert!(holds_no_blob(&server));
     import(model(&home, "rock.glb", "rock.bin")).success();
+    let mut with_root = server.jarvig();
+    with_root.env("HOME", &home).arg("import").arg(deep);
+    run(with_root.arg("--root").arg(home.join("Documents")), b"").success();
 }
 
 #[cfg(unix)]
