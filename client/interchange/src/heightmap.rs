@@ -85,6 +85,8 @@ pub fn read_heightmap(path: &Path, relief: Relief) -> Result<Model> {
             .into_iter()
             .collect(),
         notes: Default::default(),
+        telling: Default::default(),
+        roots: Vec::new(),
     })
 }
 

@@ -22,7 +22,7 @@ mod texture;
 
 use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use jarvig_protocol::components::Environment;
 use jarvig_protocol::{Asset, AssetContent, AssetUuid, BlobHash, Command, EntityUuid};
 
@@ -38,6 +38,7 @@ pub use save::{Fetch, Proceed};
 use file::{Budget, Document};
 use material::Materials;
 use output::{Note, Output};
+use quantization::KeptUnits;
 use scene::Scene;
 
 /// What an import adds to a world.
@@ -63,6 +64,10 @@ pub struct Model {
     /// What was left out or mended. Text from the file is already escaped for a terminal.
     pub warnings: Vec<String>,
     notes: HashMap<AssetUuid, Note>,
+    /// The blobs that are large enough to be its own, even once they are taken out of `blobs`.
+    telling: HashSet<BlobHash>,
+    /// The further folders that it was read with.
+    roots: Vec<PathBuf>,
 }
 
 /// Reads a `.gltf` or `.glb` file, and the side files that it names in its folder and that folder's
@@ -77,6 +82,15 @@ pub fn read_model_within(
     placement: Placement,
     roots: &[PathBuf],
 ) -> Result<Model, ImportError> {
+    read_model_in_units(path, placement, roots, &KeptUnits::default())
+}
+
+fn read_model_in_units(
+    path: &Path,
+    placement: Placement,
+    roots: &[PathBuf],
+    units: &KeptUnits,
+) -> Result<Model, ImportError> {
     let budget = Budget::default();
     let bytes = file::read_model_file(path, &budget)?;
     let mut output = Output::new(path);
@@ -84,13 +98,13 @@ pub fn read_model_within(
 
     let scene = Scene::read(&document.json, &mut output.warnings)?;
     let mut materials = Materials::import(&document, &mut output)?;
-    let meshes = mesh::import(&document, &scene, &mut materials, &mut output)?;
+    let meshes = mesh::import(&document, &scene, units, &mut materials, &mut output)?;
     let root = match placement {
         Placement::Scene => Some(scene.place(&document, &meshes, &mut output)?),
         Placement::Library => None,
     };
     let environment = scene::environment(&document.json, &mut output.warnings);
-    Ok(output.finish(root, environment))
+    Ok(output.finish(root, environment, roots))
 }
 
 /// The hash of a mesh's or texture's bytes.

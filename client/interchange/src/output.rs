@@ -1,7 +1,7 @@
 //! The request under construction, held to the rules that a server will check it by.
 
 use std::fmt::Display;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 use jarvig_protocol::components::{Described, Environment, registry};
@@ -18,6 +18,8 @@ use crate::report::{At, ImportError, Result, Warnings, refuse};
 
 /// A value that misses its range by less than this is an exporter's rounding, and mended silently.
 const ROUNDING: f64 = 1e-3;
+/// A smaller mesh or image, such as a cube or a placeholder, is the same in unrelated files.
+const TELLING_BYTES: usize = 2048;
 
 /// What matching an asset to an earlier import takes, beyond the asset itself.
 #[derive(Clone, Debug)]
@@ -92,7 +94,12 @@ impl Output {
             content,
         };
         // Its lists take a few times their size on the wire, and its source is yet to be marked.
-        self.count_bytes(size_of::<Asset>() + 128 + 4 * wire::encode(&asset).len())?;
+        let marks = if asset.content.kind() == AssetKind::Mesh {
+            640
+        } else {
+            128
+        };
+        self.count_bytes(size_of::<Asset>() + marks + 4 * wire::encode(&asset).len())?;
         self.assets.push(asset);
         Ok(uuid)
     }
@@ -151,7 +158,12 @@ impl Output {
         Ok(data)
     }
 
-    pub fn finish(mut self, root: Option<EntityUuid>, environment: Option<Environment>) -> Model {
+    pub fn finish(
+        mut self,
+        root: Option<EntityUuid>,
+        environment: Option<Environment>,
+        roots: &[PathBuf],
+    ) -> Model {
         self.assets.sort_by_key(|asset| match asset.content.kind() {
             AssetKind::Texture => 0,
             AssetKind::Material => 1,
@@ -159,7 +171,10 @@ impl Output {
         });
         let assets = self.assets.into_iter().map(Box::new);
         let commands = assets.map(Command::CreateAsset).chain(self.entities);
+        let telling = self.blobs.iter().filter(|it| it.1.len() >= TELLING_BYTES);
         Model {
+            telling: telling.map(|it| it.0).collect(),
+            roots: roots.to_vec(),
             root,
             environment,
             commands: commands.collect(),

@@ -2,6 +2,9 @@
 //! a material's texture transform. Import moves those maps into the mesh, so that it can be placed
 //! and painted by itself.
 
+use std::sync::Arc;
+
+use foldhash::HashMap;
 use glam::{DQuat, DVec2, DVec3, Vec2, Vec3};
 use jarvig_protocol::blob::{MeshData, Primitive};
 use jarvig_protocol::components::Transform;
@@ -84,7 +87,20 @@ pub(crate) struct MeshUnit {
     pub anchor: DVec3,
     /// That node, if it was one entity with the mesh before meshes were dequantized.
     pub node: Option<MeshNode>,
+    /// For a quantized mesh, each node or instance that shows it: the node's name, which may be
+    /// empty, and the scale from the file's numbers.
+    pub uses: Arc<[(Arc<str>, DVec3)]>,
 }
+
+/// What a mesh keeps of the unit of its earlier version.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum KeptUnit {
+    Whole(Unit),
+    Scale(DVec3),
+}
+
+/// By a mesh's place in its file.
+pub(crate) type KeptUnits = HashMap<String, KeptUnit>;
 
 #[derive(Clone, Debug)]
 pub(crate) struct MeshNode {

@@ -149,6 +149,7 @@ impl Importer<'_> {
         }
         let mut model = self.ahead.take(job)?;
         let revision = self.imports.revise(file, &mut model, versions);
+        let revision = revision.map_err(Error::file)?;
         let (mut commands, mut warnings) = (revision.assets, model.warnings);
 
         let (mut done, total) = (0, model.blobs.iter().map(|it| it.1.len()).sum());

@@ -86,11 +86,11 @@ pub fn asset(types: &TypeRegistry, text: AssetText) -> Result<Asset, String> {
     let named = |cause| format!("{owner}: {cause}");
     let content = match (text.mesh, text.texture, text.material) {
         (Some(mesh), None, None) => AssetContent::Mesh {
-            blob: hash(&mesh.blob).map_err(named)?,
+            blob: parse_hash(&mesh.blob).map_err(named)?,
             materials: mesh.materials.into_iter().map(|it| it.0).collect(),
         },
         (None, Some(texture), None) => AssetContent::Texture {
-            blob: hash(&texture.blob).map_err(named)?,
+            blob: parse_hash(&texture.blob).map_err(named)?,
             sampler: Sampler {
                 wrap_u: choose(&WRAPS, texture.wrap_u).map_err(named)?,
                 wrap_v: choose(&WRAPS, texture.wrap_v).map_err(named)?,
@@ -117,7 +117,7 @@ pub fn asset(types: &TypeRegistry, text: AssetText) -> Result<Asset, String> {
     })
 }
 
-fn hash(text: &str) -> Result<BlobHash, String> {
+pub(crate) fn parse_hash(text: &str) -> Result<BlobHash, String> {
     let digits: Option<Vec<u32>> = text.chars().take(65).map(|it| it.to_digit(16)).collect();
     match digits.filter(|digits| digits.len() == 64) {
         Some(it) => Ok(BlobHash(std::array::from_fn(|i| {

@@ -20,7 +20,7 @@ use crate::file::{Document, Int, schema};
 use crate::material::{Materials, Surface};
 use crate::names::is_stock;
 use crate::output::{Note, Output, check_blob_size};
-use crate::quantization::{Unit, UvUnits};
+use crate::quantization::{KeptUnits, Unit, UvUnits};
 use crate::report::{At, Result, refuse};
 use crate::scene::Scene;
 use morph::Morph;
@@ -35,6 +35,7 @@ pub(crate) type NodeMeshes = HashMap<usize, (AssetUuid, Unit)>;
 pub(crate) fn import(
     document: &Document<'_>,
     scene: &Scene,
+    units: &KeptUnits,
     materials: &mut Materials,
     output: &mut Output,
 ) -> Result<NodeMeshes> {
@@ -58,26 +59,29 @@ pub(crate) fn import(
     let mut node_meshes = NodeMeshes::default();
     for (index, users) in users.iter().enumerate() {
         let (mesh, name) = (&json.meshes[index], name(json, index, users, output));
-        let mut add = |place, nodes: &[usize], morph: &Morph, pose: Option<&Pose>| -> Result<()> {
-            let (mut data, surfaces) = read(document, Int(index), morph, pose, materials, output)?;
-            // A skin has brought the vertices into their node's frame already.
-            let holders = match (pose, nodes) {
-                (Some(_), _) => &[],
-                (None, []) => any_user[index].as_slice(),
-                (None, nodes) => nodes,
+        let mut add =
+            |place: String, nodes: &[usize], morph: &Morph, pose: Option<&Pose>| -> Result<()> {
+                let (mut data, surfaces) =
+                    read(document, Int(index), morph, pose, materials, output)?;
+                // A skin has brought the vertices into their node's frame already.
+                let holders = match (pose, nodes) {
+                    (Some(_), _) => &[],
+                    (None, []) => any_user[index].as_slice(),
+                    (None, nodes) => nodes,
+                };
+                let kept = units.get(&place).copied();
+                let unit = Box::new(unit::find(document, scene, mesh, holders, &data, kept)?);
+                let to_metres = unit.to_metres;
+                let quantized = dequantize(&mut data, to_metres, &surfaces).at(&place)?;
+                let content = AssetContent::Mesh {
+                    blob: (output.add_blob(data.encode())).at(format_args!("meshes/{index}"))?,
+                    materials: surfaces.iter().map(|it| it.uuid).collect(),
+                };
+                let uuid = output.add_asset(place, &name, content)?;
+                output.notes.insert(uuid, Note::Mesh { unit, quantized });
+                node_meshes.extend(nodes.iter().map(|&node| (node, (uuid, to_metres))));
+                Ok(())
             };
-            let unit = Box::new(unit::find(document, scene, mesh, holders, &data)?);
-            let to_metres = unit.to_metres;
-            let quantized = dequantize(&mut data, to_metres, &surfaces).at(&place)?;
-            let content = AssetContent::Mesh {
-                blob: (output.add_blob(data.encode())).at(format_args!("meshes/{index}"))?,
-                materials: surfaces.iter().map(|it| it.uuid).collect(),
-            };
-            let uuid = output.add_asset(place, &name, content)?;
-            output.notes.insert(uuid, Note::Mesh { unit, quantized });
-            node_meshes.extend(nodes.iter().map(|&node| (node, (uuid, to_metres))));
-            Ok(())
-        };
 
         // A skin that moves the vertices gives its node a mesh of its own, and so do other weights.
         let default = Morph::new(&mesh.weights);

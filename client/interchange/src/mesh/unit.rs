@@ -1,12 +1,14 @@
 //! Which part of its nodes' poses dequantizes a mesh. A file does not say: one packer adds an
 //! unnamed node for it, and another multiplies it into the artist's own pose.
 
+use std::sync::Arc;
+
 use glam::{DQuat, DVec3};
 use jarvig_protocol::blob::MeshData;
 use jarvig_protocol::components::Transform;
 
 use crate::file::{Document, schema};
-use crate::quantization::{MeshNode, MeshUnit, Unit, bounds};
+use crate::quantization::{KeptUnit, MeshNode, MeshUnit, Unit, bounds};
 use crate::report::{At, Result};
 use crate::scene::{Instances, Scene};
 
@@ -23,6 +25,7 @@ pub fn find(
     mesh: &schema::Mesh,
     nodes: &[usize],
     data: &MeshData,
+    kept: Option<KeptUnit>,
 ) -> Result<MeshUnit> {
     let json = &document.json;
     let mut positions = (mesh.primitives.iter()).filter_map(|it| it.attributes.get("POSITION"));
@@ -40,21 +43,25 @@ pub fn find(
             None => uses.push((node, scene.pose(node).clone())),
         }
     }
-    uses.retain(|(_, pose)| pose.scale.iter().all(|it| it.is_normal()));
+    let is_flat = (uses.iter()).any(|it| !it.1.scale.iter().all(|it| it.is_normal()));
+    uses.retain_mut(|(_, pose)| unflatten(&mut pose.scale));
     let Some((index, first)) = uses.first() else {
         return Ok(found);
     };
     let (node, is_alone) = (&json.nodes[*index], uses.iter().all(|it| it.1 == *first));
 
     if let Some(accessor) = quantized {
-        let mut scale = median_scale(&uses);
-        // Whole numbers at a scale of 1 may have their unit in a node further up.
-        if scale == DVec3::ONE && !json.accessors[accessor.0].normalized {
-            let axes = scene.frame(*index).matrix3;
-            scale = [axes.x_axis, axes.y_axis, axes.z_axis]
-                .map(DVec3::length)
-                .into();
-        }
+        let is_whole = !json.accessors[accessor.0].normalized;
+        let by_node = uses.chunk_by(|a, b| a.0 == b.0).flat_map(|uses| {
+            let name = Arc::<str>::from(json.nodes[uses[0].0].name.get().unwrap_or_default());
+            (uses.iter())
+                .map(move |(node, pose)| (name.clone(), scale_of(scene, *node, pose, is_whole)))
+        });
+        found.uses = by_node.collect();
+        let scale = match kept {
+            Some(KeptUnit::Scale(scale)) => scale,
+            _ => median_scale(&found.uses),
+        };
         let mut unit = Unit {
             scale,
             offset: origin(first) * scale,
@@ -65,6 +72,9 @@ pub fn find(
         if !(is_alone && gap <= reach * (greatest - least).max_element()) {
             unit.offset = DVec3::ZERO;
         }
+        if let Some(KeptUnit::Whole(whole)) = kept {
+            unit = whole;
+        }
         (found.is_quantized, found.to_metres) = (true, unit);
     }
 
@@ -74,10 +84,31 @@ pub fn find(
     let has_namesake = (uses[1..].iter()).any(|it| json.nodes[it.0].name.get() == name);
     let name = name.filter(|_| !has_namesake).map(str::to_owned);
     let was_one_entity = node.extensions.instancing.is_none() && !scene.is_sheared(*index);
-    if was_one_entity && (is_alone || name.is_some()) {
+    if was_one_entity && !is_flat && (is_alone || name.is_some()) {
         found.node = Some(MeshNode { name, pose });
     }
     Ok(found)
+}
+
+/// Gives each axis that has no scale the largest of the others. False if there is none.
+fn unflatten(scale: &mut [f64; 3]) -> bool {
+    let usable = scale.iter().filter(|it| it.is_normal());
+    let Some(largest) = usable.map(|it| it.abs()).reduce(f64::max) else {
+        return false;
+    };
+    *scale = scale.map(|it| if it.is_normal() { it } else { largest });
+    true
+}
+
+/// The scale of one use. Whole numbers at a scale of 1 may have their unit in a node further up.
+fn scale_of(scene: &Scene, node: usize, pose: &Transform, is_whole: bool) -> DVec3 {
+    let (scale, axes) = (DVec3::from(pose.scale).abs(), scene.frame(node).matrix3);
+    match is_whole && scale == DVec3::ONE {
+        true => [axes.x_axis, axes.y_axis, axes.z_axis]
+            .map(DVec3::length)
+            .into(),
+        false => scale,
+    }
 }
 
 /// A pose's position, along its own axes and in its own scale.
@@ -87,11 +118,8 @@ fn origin(pose: &Transform) -> DVec3 {
 }
 
 /// The scale that most uses have, if most agree. There must be one.
-fn median_scale(uses: &[(usize, Transform)]) -> DVec3 {
-    let mut scales: Vec<_> = uses
-        .iter()
-        .map(|it| DVec3::from(it.1.scale).abs())
-        .collect();
+fn median_scale(uses: &[(Arc<str>, DVec3)]) -> DVec3 {
+    let mut scales: Vec<_> = uses.iter().map(|it| it.1).collect();
     scales.sort_by(|a, b| a.element_sum().total_cmp(&b.element_sum()));
     scales[(scales.len() - 1) / 2]
 }

@@ -5,9 +5,6 @@ use jarvig_protocol::{AssetKind, BlobHash};
 
 use super::Part;
 
-/// A smaller mesh or image, such as a cube or a placeholder, is the same in unrelated files.
-pub const TELLING_BYTES: usize = 2048;
-
 /// How well an earlier import fits a file. A greater one fits better.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Kinship {

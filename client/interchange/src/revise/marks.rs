@@ -6,11 +6,10 @@
 use std::fmt;
 use std::path::Path;
 
-use glam::Vec3;
 use jarvig_protocol::{Asset, AssetContent, AssetSource, BlobHash, EntityUuid, wire};
 
+use super::frame::Frame;
 use crate::names::is_telling;
-use crate::quantization::MeshUnit;
 use crate::save::folder_of;
 
 /// The place of a part that the latest version of its file lacks.
@@ -21,37 +20,7 @@ pub fn place_in_file(source: &AssetSource) -> &str {
     source.place.split('#').next().unwrap_or_default()
 }
 
-/// How a mesh's vertices came from its file's.
-#[derive(Clone, Copy)]
-pub enum Frame {
-    /// They are the same.
-    Plain,
-    /// They were dequantized. In the frame of its node's parent, it then had this origin, and this
-    /// least and greatest corner.
-    Quantized([Vec3; 3]),
-}
-
-impl Frame {
-    pub fn of(unit: &MeshUnit) -> Self {
-        let [least, greatest] = unit.bounds.map(|it| unit.to_metres.map(it) + unit.anchor);
-        match unit.is_quantized {
-            true => Self::Quantized([unit.anchor, least, greatest].map(|it| it.as_vec3())),
-            false => Self::Plain,
-        }
-    }
-
-    fn read(word: &str) -> Option<Self> {
-        let Some(numbers) = word.strip_prefix('q') else {
-            return Some(Self::Plain);
-        };
-        let number = |it| u32::from_str_radix(it, 16).ok().map(f32::from_bits);
-        let numbers: Vec<_> = numbers.split('_').map(number).collect::<Option<_>>()?;
-        let vectors = *numbers.as_chunks().0.first_chunk()?;
-        Some(Self::Quantized(vectors.map(Vec3::from_array)))
-    }
-}
-
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Marks {
     /// Shared by the assets of one file. It is the uuid of the root that was first placed.
     pub import: Option<EntityUuid>,
@@ -102,22 +71,14 @@ impl fmt::Display for Marks {
             name,
             is_telling,
             content,
-            frame,
+            ref frame,
         } = *self;
         let telling = u8::from(is_telling);
         let Some(import) = import else {
             return Ok(());
         };
         write!(f, "#{import}.{folder:x}.{name:x}.{telling}.{content:x}")?;
-        match frame {
-            None => Ok(()),
-            Some(Frame::Plain) => f.write_str(".p"),
-            Some(Frame::Quantized(vectors)) => {
-                let numbers = vectors.iter().flat_map(Vec3::to_array);
-                let words: Vec<_> = numbers.map(|it| format!("{:x}", it.to_bits())).collect();
-                write!(f, ".q{}", words.join("_"))
-            }
-        }
+        frame.iter().try_for_each(|it| write!(f, ".{it}"))
     }
 }
 

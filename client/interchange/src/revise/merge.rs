@@ -10,6 +10,7 @@ use super::placeholders::kept_textures;
 use super::reframe::Reframe;
 use crate::blob_of;
 use crate::output::Note;
+use crate::quantization::KeptUnit;
 use crate::report::{Warnings, quoted};
 
 pub struct Merge {
@@ -134,7 +135,8 @@ impl Merge {
         let is_upgrade = is_changed
             && (new.quantized()).is_some_and(|it| marks::of_content(&it) == old.marks.content);
         let is_moved = new.place != old.place;
-        self.is_different |= is_renamed || is_moved || is_changed && !is_upgrade;
+        self.is_different |=
+            is_renamed || is_moved || is_changed && !is_upgrade && !stays(old, &new);
         if is_changed && blob_of(&old.asset) != blob_of(&new.asset) {
             let reframe = Reframe::between(old, &new);
             self.reframed.extend(reframe.map(|it| (old.asset.uuid, it)));
@@ -183,7 +185,9 @@ impl Merge {
                 self.moved_primitives.insert(old.asset.uuid, pairs);
             }
         }
-        if is_renamed || is_changed || is_moved {
+        let is_outdated =
+            (old.quantization().zip(new.unit())).is_some_and(|(old, new)| old.is_outdated_by(new));
+        if is_renamed || is_changed || is_moved || is_outdated {
             self.changes.push((false, new));
             return None;
         }
@@ -203,4 +207,14 @@ impl Merge {
             }
         }
     }
+}
+
+/// Whether `new` is the same mesh as `old`, once it is read in the unit of that.
+fn stays(old: &Part, new: &Part) -> bool {
+    let mut content = new.asset.content.clone();
+    if let (AssetContent::Mesh { blob, .. }, Some(stored)) = (&mut content, blob_of(&old.asset)) {
+        *blob = stored;
+    }
+    matches!(new.kept_unit(old), Some(KeptUnit::Whole(_)))
+        && marks::of_content(&content) == old.marks.content
 }

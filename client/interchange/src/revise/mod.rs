@@ -1,5 +1,6 @@
 //! Importing into a world that may hold an earlier version of the file.
 
+mod frame;
 mod kinship;
 mod marks;
 mod merge;
@@ -15,13 +16,16 @@ use foldhash::{HashMap, HashSet};
 use jarvig_protocol::{Asset, AssetContent, AssetKind, AssetUuid, BlobHash, Command, EntityUuid};
 
 use crate::output::{Note, file_name, model_name};
-use crate::report::quoted;
-use crate::{Model, blob_of};
-use kinship::{TELLING_BYTES, Traits, kinship};
+use crate::quantization::{KeptUnit, KeptUnits, MeshUnit};
+use crate::report::{Result, quoted, refuse};
+use crate::{Model, Placement, blob_of, read_model_in_units};
+use frame::{Frame, Quantized};
+use kinship::{Traits, kinship};
 pub use marks::place_in_file;
-use marks::{Frame, Marks, REMOVED};
+use marks::{Marks, REMOVED};
 use merge::Merge;
 use namesakes::{Import, Namesakes};
+use pairs::pair_parts;
 pub use reframe::{Edits, OldMesh, Reframe};
 
 /// What to make of a file that has the name of an earlier one.
@@ -99,9 +103,28 @@ impl Part {
     fn blobs(&self) -> impl Iterator<Item = BlobHash> {
         let quantized = match self.note {
             Some(Note::Mesh { quantized, .. }) => quantized,
-            _ => None,
+            _ => self.quantization().map(|it| it.integers),
         };
         blob_of(&self.asset).into_iter().chain(quantized)
+    }
+
+    fn quantization(&self) -> Option<&Quantized> {
+        match &self.marks.frame {
+            Some(Frame::Quantized(it)) => Some(it),
+            _ => None,
+        }
+    }
+
+    fn unit(&self) -> Option<&MeshUnit> {
+        match &self.note {
+            Some(Note::Mesh { unit, .. }) => Some(unit),
+            _ => None,
+        }
+    }
+
+    /// What this mesh keeps of the unit of its earlier version.
+    fn kept_unit(&self, old: &Self) -> Option<KeptUnit> {
+        (old.quantization()?).kept_by(self.unit()?, self.quantization()?.integers)
     }
 
     /// Its content before it was dequantized, if it was.
@@ -177,32 +200,23 @@ impl Imports {
     }
 
     /// Takes the commands out of the model at `path`, and adds to its warnings. No two models
-    /// revise the same import, or each other.
-    pub fn revise(&mut self, path: &Path, model: &mut Model, versions: Versions) -> Revision {
-        let (name, folder) = (model_name(path), marks::of_folder(path));
-        let (mut new, mut entities) = (Vec::new(), Vec::new());
-        for command in std::mem::take(&mut model.commands) {
-            match command {
-                Command::CreateAsset(asset) => {
-                    let note = model.notes.remove(&asset.uuid);
-                    let frame = match &note {
-                        Some(Note::Mesh { unit, .. }) => Some(Frame::of(unit)),
-                        _ => None,
-                    };
-                    let marks = Marks {
-                        folder,
-                        frame,
-                        ..Marks::fresh(&asset, &name)
-                    };
-                    new.push(Part::new(*asset, marks, note));
-                }
-                entity => entities.push(entity),
-            }
-        }
+    /// revise the same import, or each other. The file is read again if a quantized mesh is to keep
+    /// a unit that it does not give by itself.
+    pub fn revise(
+        &mut self,
+        path: &Path,
+        model: &mut Model,
+        versions: Versions,
+    ) -> Result<Revision> {
+        let mut new = take_parts(path, model);
         let old = match versions {
             Versions::AsNew => None,
             _ => self.take_earlier(&new, model, versions),
         };
+        if let Some(old) = &old {
+            keep_units(path, model, old, &mut new)?;
+        }
+        let mut entities = std::mem::take(&mut model.commands);
         let import = old.as_ref().map_or(model.root, |old| old[0].marks.import);
         let mut merge = Merge::new(import.unwrap_or_else(EntityUuid::random));
         merge.all(old.as_deref().unwrap_or_default(), new);
@@ -219,19 +233,19 @@ impl Imports {
             true => Command::CreateAsset(part.into_asset()),
             false => Command::ReplaceAsset(part.into_asset()),
         };
-        Revision {
+        Ok(Revision {
             assets: merge.changes.into_iter().map(command).collect(),
             entities,
             earlier: old.map(|old| Earlier {
                 root: import,
-                root_name: name,
+                root_name: model_name(path),
                 meshes: (old.iter().filter(|it| it.kind() == AssetKind::Mesh))
                     .map(|it| it.asset.uuid)
                     .collect(),
                 moved_primitives: merge.moved_primitives,
                 reframed: merge.reframed,
             }),
-        }
+        })
     }
 
     fn take_earlier(
@@ -242,8 +256,7 @@ impl Imports {
     ) -> Option<Vec<Part>> {
         let first = new.first()?;
         let namesakes = self.by_name.get_mut(&first.asset.source.as_ref()?.file)?;
-        let telling = model.blobs.iter().filter(|it| it.1.len() >= TELLING_BYTES);
-        let (telling, traits) = (telling.map(|it| it.0).collect(), Traits::of(new));
+        let traits = Traits::of(new);
         let is_identical = |old: &Import| {
             let kinds = [AssetKind::Mesh, AssetKind::Material];
             kinds.map(|it| old.traits.count(it)) == kinds.map(|it| traits.count(it)) && {
@@ -257,7 +270,7 @@ impl Imports {
             let fit = |(number, old): (usize, &Import)| {
                 let (new, same) = ((&traits, new), is_identical(old));
                 (
-                    kinship(&old.traits, new, &telling, is_same_folder, same),
+                    kinship(&old.traits, new, &model.telling, is_same_folder, same),
                     number,
                 )
             };
@@ -276,4 +289,48 @@ impl Imports {
         model.warnings.push(warning.into());
         None
     }
+}
+
+/// Takes a model's assets out of its commands, and leaves its entities.
+fn take_parts(path: &Path, model: &mut Model) -> Vec<Part> {
+    let (name, folder) = (model_name(path), marks::of_folder(path));
+    let mut parts = Vec::new();
+    for command in std::mem::take(&mut model.commands) {
+        let Command::CreateAsset(asset) = command else {
+            model.commands.push(command);
+            continue;
+        };
+        let (marks, note) = (Marks::fresh(&asset, &name), model.notes.remove(&asset.uuid));
+        let part = parts.push_mut(Part::new(*asset, Marks { folder, ..marks }, note));
+        let mesh = part.unit().zip(part.blobs().last());
+        part.marks.frame = mesh.map(|(unit, integers)| Frame::of(unit, integers));
+    }
+    parts
+}
+
+/// Has the quantized meshes of `new`, and so the model's poses, keep to the units of `old`.
+fn keep_units(path: &Path, model: &mut Model, old: &[Part], new: &mut Vec<Part>) -> Result<()> {
+    let is_mesh = |it: &Part| it.kind() == AssetKind::Mesh;
+    let old: Vec<_> = old.iter().filter(|it| is_mesh(it)).collect();
+    let meshes = &new[new.partition_point(|it| !is_mesh(it))..];
+    let pairs = pair_parts(&old, meshes).into_iter().zip(meshes);
+    let units = pairs.filter_map(|(index, part)| {
+        let (kept, own) = (part.kept_unit(old[index?])?, part.unit()?.to_metres);
+        let is_own = [KeptUnit::Whole(own), KeptUnit::Scale(own.scale)].contains(&kept);
+        (!is_own).then(|| (part.place.clone(), kept))
+    });
+    let units: KeptUnits = units.collect();
+    if units.is_empty() {
+        return Ok(());
+    }
+    let placement = (model.root).map_or(Placement::Library, |_| Placement::Scene);
+    model.blobs.clear();
+    *model = read_model_in_units(path, placement, &model.roots, &units)?;
+    let again = take_parts(path, model);
+    let numbers = |it: &Part| it.blobs().last();
+    if !again.iter().map(numbers).eq(new.iter().map(numbers)) {
+        refuse!("it changed while it was being read: import it again");
+    }
+    *new = again;
+    Ok(())
 }

@@ -24,6 +24,7 @@ pub fn pair_parts(old: &[&Part], new: &[Part]) -> Vec<Option<usize>> {
     pairs.by(|it| it.marks.is_telling.then(|| name(it)));
     // A name such as Object_3 is a place in disguise, so what is the same goes first.
     pairs.by(|it| Some(substance(it)));
+    pairs.by(|it| Some((name(it), quantized(it)?)));
     pairs.by(quantized);
     pairs.by(|it| (!it.is_removed()).then(|| name(it)));
     pairs.by(|it| Some(it.place.clone()));

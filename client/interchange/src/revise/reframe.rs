@@ -9,7 +9,7 @@ use jarvig_protocol::blob::MeshData;
 use jarvig_protocol::components::Transform;
 
 use super::Part;
-use super::marks::Frame;
+use super::frame::Frame;
 use crate::blob_of;
 use crate::output::Note;
 use crate::quantization::{MeshUnit, Unit, bounds};
@@ -52,7 +52,7 @@ impl Reframe {
         let Some(Note::Mesh { unit, .. }) = &new.note else {
             return None;
         };
-        match (old.marks.frame, new.marks.frame) {
+        match (&old.marks.frame, &new.marks.frame) {
             (None, _) => Some(Self::Unknown(Box::new(OldMesh {
                 blob: blob_of(&old.asset)?,
                 new: MeshUnit::clone(unit),
@@ -61,7 +61,7 @@ impl Reframe {
             // where neither box holds the other, it is the artist who has moved the node.
             (Some(Frame::Quantized(before)), Some(Frame::Quantized(after))) => {
                 let [origin, least, greatest] =
-                    [0, 1, 2].map(|it| (before[it] - after[it]).as_dvec3());
+                    [0, 1, 2].map(|it| (before.points[it] - after.points[it]).as_dvec3());
                 let tolerance = DVec3::splat(tolerance(metres(unit)));
                 let is_held =
                     least.min(greatest).cmple(tolerance) & least.max(greatest).cmpge(-tolerance);

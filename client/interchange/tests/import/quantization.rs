@@ -88,6 +88,15 @@ fn the_unit_is_found_in_an_ancestor_in_instances_and_outside_the_scene() {
 }
 
 #[test]
+fn a_node_that_is_flat_on_one_or_two_axes_still_tells_the_unit() {
+    for (scale, height) in [([1e-4, 1e-4, 0.0], 1.0), ([1e-4, 0.0, 0.0], 0.0)] {
+        let imported = packed(json!([{"mesh": 0, "scale": scale}])).import();
+        imported.assert_bounds([0.0; 3], [1.0, height, 0.0]);
+        assert_near(imported.primitive().positions[2], [0.0, 1.0, 0.0]);
+    }
+}
+
+#[test]
 fn children_stay_in_place_and_normals_follow_a_scale_that_differs_by_axis() {
     let mut gltf = packed(json!([
         {"mesh": 0, "scale": [-3e-4, 4e-4, 1e-4], "translation": [1, 0, 0], "children": [1]},

@@ -13,7 +13,9 @@ fn revise(world: &[Asset], files: &[PathBuf]) -> (Vec<Revision>, usize) {
     let mut imports = Imports::new(world.to_vec(), files.iter().map(PathBuf::as_path));
     let revisions = files.iter().map(|file| {
         let mut model = read_model(file, Placement::Scene).expect("a model");
-        imports.revise(file, &mut model, Versions::Recognise)
+        imports
+            .revise(file, &mut model, Versions::Recognise)
+            .expect("a revision")
     });
     (revisions.collect(), imports.comparisons())
 }

@@ -242,6 +242,97 @@ fn a_node_that_the_artist_has_moved_moves_no_copy_of_its_mesh() {
     assert_box(boxes(&server)["Placed"], taller, 1.0, [0.0; 3]);
 }
 
+/// Imports a triangle from -1 to 1 in x, and from -1 to `top` in y, on nodes with a name, a position
+/// and a scale. Gives what that does to the assets.
+fn import_nodes(
+    server: &Server,
+    file: &str,
+    top: f64,
+    nodes: &[(&str, [f64; 3], f64)],
+    flags: &[&str],
+) -> Value {
+    let numbers = [-1.0, -1.0, 0.0, 1.0, -1.0, 0.0, 0.0, top, 0.0, 0.0];
+    let bin = numbers
+        .map(|it| ((it * 32767.0) as i16).to_le_bytes())
+        .concat();
+    let nodes = nodes.iter().map(|&(name, at, scale)| {
+        json!({"name": name, "mesh": 0, "translation": at, "scale": [scale, scale, scale]})
+    });
+    let json = json!({
+        "asset": {"version": "2.0"},
+        "nodes": nodes.collect::<Value>(),
+        "meshes": [{"name": "Wall", "primitives": [{"attributes": {"POSITION": 0}}]}],
+        "accessors": [{"bufferView": 0, "componentType": 5122, "normalized": true, "count": 3, "type": "VEC3"}],
+        "bufferViews": [{"buffer": 0, "byteLength": bin.len()}],
+        "buffers": [{"byteLength": bin.len()}],
+    });
+    let file = write(server.scratch(), file, (json, bin));
+    server.json(&[&["import", file.as_str()], flags].concat())["assets"].take()
+}
+
+fn triangle(top: f64) -> Corners {
+    [[-1.0, -1.0, 0.0], [1.0, top, 0.0]]
+}
+
+#[test]
+fn nodes_that_come_and_go_resize_no_copy_and_a_mesh_that_grows_does() {
+    for names in [["A", "B", "C", "D", "E"], [""; 5]] {
+        let server = Server::with_template("empty");
+        let import = |file, top, scales: &[f64], flags| {
+            let nodes = (names.iter().zip(scales)).map(|(&name, &scale)| (name, [0.0; 3], scale));
+            import_nodes(&server, file, top, &Vec::from_iter(nodes), flags)
+        };
+        let check = |top, size| assert_box(boxes(&server)["Placed"], triangle(top), size, [0.0; 3]);
+        import("wall.glb", 1.0, &[1.0, 1.0, 3.0], &[]);
+        place(&server, "Placed", None, json!({}), true);
+        let more = [1.0, 1.0, 3.0, 3.0, 3.0];
+        assert_eq!(import("wall.glb", 1.0, &more, &["--copy"]), "unchanged");
+        check(1.0, 1.0);
+        let last = if names[4].is_empty() { "Wall" } else { "E" };
+        assert_box(boxes(&server)[last], triangle(1.0), 3.0, [0.0; 3]);
+        // The mesh's name is the file's, so only its being equal shows it to be a version.
+        assert_eq!(import("moved/wall.glb", 1.0, &more, &[]), "unchanged");
+
+        // The artist reshapes the mesh, then shrinks it, and then scales some of its nodes.
+        for (top, scales, size) in [
+            (0.5, more.map(|it| it * 3.0), 3.0),
+            (0.5, more, 1.0),
+            (0.5, [5.0, 5.0, 3.0, 5.0, 5.0], 1.0),
+            (0.25, [10.0, 10.0, 6.0, 10.0, 10.0], 2.0),
+        ] {
+            assert_eq!(import("wall.glb", top, &scales, &[]), "updated");
+            check(top, size);
+            assert_eq!(import("wall.glb", top, &scales, &[]), "unchanged");
+        }
+    }
+}
+
+#[test]
+fn a_mesh_keeps_its_pivot_when_its_only_node_moves_and_follows_that_nodes_scale() {
+    let server = Server::with_template("empty");
+    let import = |top, x, scale, flags| {
+        import_nodes(
+            &server,
+            "prop.glb",
+            top,
+            &[("Prop", [x, scale, 0.0], scale)],
+            flags,
+        )
+    };
+    let check =
+        |name, top, size, x| assert_box(boxes(&server)[name], triangle(top), size, [x, size, 0.0]);
+    import(1.0, 0.0, 1.0, &[]);
+    place(&server, "Placed", None, json!({}), true);
+    import(1.0, 1.5, 1.0, &["--copy"]);
+    check("Placed", 1.0, 1.0, 0.0);
+    check("Prop", 1.0, 1.0, 1.5);
+    assert_eq!(import(1.0, 1.5, 1.0, &[]), "unchanged");
+    for (top, scale) in [(0.5, 1.0), (0.5, 2.0)] {
+        import(top, 1.5, scale, &[]);
+        check("Placed", top, scale, 0.0);
+    }
+}
+
 #[test]
 fn all_that_the_last_release_placed_keeps_its_size_and_place_with_the_same_file() {
     for (packer, has_history) in [

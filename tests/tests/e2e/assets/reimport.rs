@@ -161,6 +161,23 @@ fn namesakes_never_overwrite_each_other() {
 }
 
 #[test]
+fn a_changed_file_in_another_folder_is_recognised_by_its_geometry_alone() {
+    let server = Server::with_template("empty");
+    let import = |file, roughness| {
+        let (mut json, _) = kit(&[("Object_0", 1.0, &["Material"])], roughness);
+        let bin: Vec<_> = (0..1800)
+            .flat_map(|it| (it as f32).sin().to_le_bytes())
+            .collect();
+        json["accessors"][0]["count"] = 600.into();
+        json["bufferViews"][0]["byteLength"] = bin.len().into();
+        json["buffers"][0]["byteLength"] = bin.len().into();
+        server.json(&["import", &write(server.scratch(), file, (json, bin))])["assets"].take()
+    };
+    assert_eq!(import("v1/scene.glb", 0.25), "added");
+    assert_eq!(import("v2/scene.glb", 0.75), "updated");
+}
+
+#[test]
 fn flags_place_a_copy_make_new_assets_or_force_an_update() {
     let server = Server::with_template("empty");
     let file = write(server.scratch(), "kit.glb", kit(FIRST, 0.5));

@@ -1,0 +1,154 @@
+//! What a quantized mesh remembers of its unit, so that its next version can keep to it.
+//!
+//! A first import takes the scale that most nodes have. Nodes come and go, and that must not resize
+//! the copies that people have placed.
+
+use std::fmt;
+
+use foldhash::HashMap;
+use glam::{DVec3, Vec3};
+use jarvig_protocol::BlobHash;
+
+use super::marks::of_text;
+use crate::level::parse_hash;
+use crate::quantization::{KeptUnit, MeshUnit, Unit};
+
+/// How many of a mesh's uses are remembered.
+const WITNESSES: usize = 5;
+/// Two scales that differ by less than this share are the same but for rounding.
+const ROUNDING: f64 = 1e-5;
+
+/// How a mesh's vertices came from its file's.
+#[derive(Clone)]
+pub enum Frame {
+    /// They are the same.
+    Plain,
+    /// They were dequantized.
+    Quantized(Box<Quantized>),
+}
+
+#[derive(Clone)]
+pub struct Quantized {
+    /// The blob that its numbers give as the file has them.
+    pub integers: BlobHash,
+    unit: Unit,
+    /// Its origin, and its least and greatest corner, in the frame of its node's parent.
+    pub points: [Vec3; 3],
+    /// The key and the scale of its first few uses.
+    witnesses: Vec<(u32, Vec3)>,
+}
+
+impl Frame {
+    pub fn of(unit: &MeshUnit, integers: BlobHash) -> Self {
+        if !unit.is_quantized {
+            return Self::Plain;
+        }
+        let [least, greatest] = unit.bounds.map(|it| unit.to_metres.map(it) + unit.anchor);
+        Self::Quantized(Box::new(Quantized {
+            integers,
+            unit: unit.to_metres,
+            points: [unit.anchor, least, greatest].map(|it| it.as_vec3()),
+            witnesses: witnesses(unit).take(WITNESSES).collect(),
+        }))
+    }
+
+    pub fn read(word: &str) -> Option<Self> {
+        let Some(words) = word.strip_prefix('q') else {
+            return Some(Self::Plain);
+        };
+        let mut words = words.split('_');
+        let integers = parse_hash(words.next()?).ok()?;
+        let wide = |it| u64::from_str_radix(it, 16).ok().map(f64::from_bits);
+        let wide: Vec<_> = words.by_ref().take(6).map(wide).collect::<Option<_>>()?;
+        let [scale, offset] = (*wide.as_chunks().0.first_chunk()?).map(DVec3::from_array);
+        let narrow = words.map(|it| u32::from_str_radix(it, 16).ok());
+        let narrow: Vec<_> = narrow.collect::<Option<_>>()?;
+        let (points, witnesses) = narrow.split_at_checked(9)?;
+        let vector = |bits: [u32; 3]| Vec3::from_array(bits.map(f32::from_bits));
+        let witnesses = witnesses.as_chunks().0.iter();
+        let quantized = Quantized {
+            integers,
+            unit: Unit { scale, offset },
+            points: (*points.as_chunks().0.first_chunk()?).map(vector),
+            witnesses: (witnesses.map(|&[key, x, y, z]| (key, vector([x, y, z])))).collect(),
+        };
+        (is_usable(scale) && offset.is_finite()).then(|| Self::Quantized(Box::new(quantized)))
+    }
+}
+
+impl fmt::Display for Frame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self::Quantized(it) = self else {
+            return f.write_str("p");
+        };
+        write!(f, "q{}", it.integers)?;
+        for number in [it.unit.scale, it.unit.offset]
+            .iter()
+            .flat_map(DVec3::to_array)
+        {
+            write!(f, "_{:x}", number.to_bits())?;
+        }
+        let bits = |vector: &Vec3| vector.to_array().map(f32::to_bits);
+        let witnesses =
+            (it.witnesses.iter()).flat_map(|(key, scale)| [*key].into_iter().chain(bits(scale)));
+        let mut numbers = it.points.iter().flat_map(bits).chain(witnesses);
+        numbers.try_for_each(|number| write!(f, "_{number:x}"))
+    }
+}
+
+impl Quantized {
+    /// What the next version keeps of this unit. `integers` is the blob of its numbers.
+    pub fn kept_by(&self, new: &MeshUnit, integers: BlobHash) -> Option<KeptUnit> {
+        let ratios = self.ratios(new);
+        let votes = |ratio| ratios.iter().filter(|&&it| is_same(it, ratio)).count();
+        let in_use = |scale| (new.uses.iter().map(|it| it.1)).find(|&it| is_same(it, scale));
+        let old_scale = in_use(self.unit.scale);
+
+        // If all nodes have changed alike, it is by chance that one has the old scale.
+        let is_unanimous = ratios.len() > 1 && votes(ratios[0]) == ratios.len();
+        let stands = votes(DVec3::ONE) > 0 || old_scale.is_some() && !is_unanimous;
+        if integers == self.integers && stands {
+            return Some(KeptUnit::Whole(self.unit));
+        }
+        // What most nodes have changed by is the packer's doing.
+        let ratio = ratios.iter().find(|&&it| 2 * votes(it) > ratios.len());
+        let scale = ratio.map(|it| self.unit.scale * *it).or(old_scale)?;
+        is_usable(scale).then(|| KeptUnit::Scale(in_use(scale).unwrap_or(scale)))
+    }
+
+    /// Whether nodes have changed so that this would mislead the version after `new`.
+    pub fn is_outdated_by(&self, new: &MeshUnit) -> bool {
+        let ratios = self.ratios(new).into_iter();
+        ratios.filter(|&it| is_same(it, DVec3::ONE)).count() < self.witnesses.len()
+            || new.is_quantized && new.anchor.as_vec3() != self.points[0]
+    }
+
+    /// By how much the scale has grown of each witness that is still there.
+    fn ratios(&self, new: &MeshUnit) -> Vec<DVec3> {
+        let ratios = witnesses(new).filter_map(|(key, scale)| {
+            let old = self.witnesses.iter().find(|it| it.0 == key)?.1;
+            Some(scale.as_dvec3() / old.as_dvec3())
+        });
+        ratios.take(self.witnesses.len()).collect()
+    }
+}
+
+/// Each use whose scale can be noted, by a key from its name and its number among its namesakes.
+fn witnesses(unit: &MeshUnit) -> impl Iterator<Item = (u32, Vec3)> {
+    let mut last_keys = HashMap::<&str, u32>::default();
+    let all = unit.uses.iter().map(move |(name, scale)| {
+        let key = (last_keys.entry(name))
+            .and_modify(|it| *it = it.wrapping_add(1))
+            .or_insert_with(|| of_text(name) as u32);
+        (*key, scale.as_vec3())
+    });
+    all.filter(|it| is_usable(it.1.as_dvec3()))
+}
+
+fn is_usable(scale: DVec3) -> bool {
+    (scale.to_array().iter()).all(|it| it.is_normal() && *it > 0.0)
+}
+
+fn is_same(a: DVec3, b: DVec3) -> bool {
+    (a / b).abs_diff_eq(DVec3::ONE, ROUNDING)
+}
