@@ -12,7 +12,7 @@ use crate::edit::{Edit, Place};
 use crate::pose::{Rebased, clamp_position, clamp_scale, rebase};
 use crate::registry::EntityHandle;
 
-/// What to do when an entity's position under its new parent would be out of range.
+/// What to do when an entity's position or scale under its new parent would be out of range.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum TooFar {
     /// For a parent that the user chose.
@@ -176,6 +176,12 @@ impl Transaction<'_> {
         let (entity, Rebased { mut local, sheared }) =
             (target.record.uuid, rebase(change, &frame.local));
         let (least, most, far) = (limits::SCALE_MIN, limits::SCALE_MAX, limits::POSITION);
+        let mut nearest = local.clone();
+        let is_resized = clamp_scale(&mut nearest);
+        // Any other scale is left out of range, to be refused like a typed one.
+        if too_far == TooFar::Clamp || !is_resized {
+            local = nearest;
+        }
         let warnings = [
             sheared.then(|| {
                 format!(
@@ -183,7 +189,7 @@ impl Transaction<'_> {
                      with the nearest rotation and scale"
                 )
             }),
-            clamp_scale(&mut local).then(|| {
+            is_resized.then(|| {
                 format!(
                     "{target} would need a scale outside {least:e} to {most:e} to keep its size: \
                      it takes the nearest scale within that range"

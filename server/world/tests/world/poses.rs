@@ -231,7 +231,7 @@ fn positions_and_scales_are_taken_up_to_their_limits_and_refused_beyond() {
 }
 
 #[test]
-fn a_scale_that_would_leave_its_range_stops_at_the_end_of_it_with_a_warning() {
+fn a_scale_out_of_range_stops_a_reparent_but_not_a_delete() {
     for (above, own, kept) in [
         ([1e-6; 3], [0.5; 3], [1e-6; 3]),
         ([1e-6, 1.0, 1e4], [-0.5, 0.5, 1e4], [-1e-6, 0.5, 1e6]),
@@ -240,19 +240,26 @@ fn a_scale_that_would_leave_its_range_stops_at_the_end_of_it_with_a_warning() {
         let parent = world.spawn("Hidden", None, &pose([3.0; 3], DQuat::IDENTITY, above));
         let folder = world.spawn("Folder", Some(parent), &[]);
         let child = world.spawn("Spark", Some(folder), &pose([0.0; 3], DQuat::IDENTITY, own));
-        for command in [
-            destroy(parent),
-            reparent(child, None),
-            reparent(folder, None),
-        ] {
-            let warnings = world.attempt([command]).unwrap().warnings;
-            assert_eq!(warnings.len(), 1);
-            assert_mentions(&warnings[0], &["Spark", "scale", "1e-6 to 1e6"]);
-            let found = world.component::<Transform>(child);
-            assert_eq!((found.position, found.scale), ([3.0; 3], kept));
-            world.abandon();
+        for moved in [child, folder] {
+            let message = world.refuse(InvalidValue, [reparent(moved, None)]);
+            assert_mentions(&message, &["Spark", "scale", "to keep its pose"]);
         }
+        let warnings = world.run([destroy(parent)]).warnings;
+        assert_eq!(warnings.len(), 1);
+        assert_mentions(&warnings[0], &["Spark", "scale", "1e-6 to 1e6"]);
+        let found = world.component::<Transform>(child);
+        assert_eq!((found.position, found.scale), ([3.0; 3], kept));
     }
+}
+
+#[test]
+fn a_large_entity_cannot_go_under_a_parent_too_small_to_keep_its_size() {
+    let mut world = Fixture::empty();
+    let [parent, child] = [("Hidden", 1e-6), ("Hall", 100.0)].map(|(name, factor)| {
+        world.spawn(name, None, &pose([0.0; 3], DQuat::IDENTITY, [factor; 3]))
+    });
+    let message = world.refuse(InvalidValue, [reparent(child, Some(parent))]);
+    assert_mentions(&message, &["Hall", "scale", "to keep its pose"]);
 }
 
 #[test]
@@ -263,7 +270,11 @@ fn a_scale_that_only_rounding_takes_out_of_range_is_kept_without_a_warning() {
         let parent = world.spawn("Hidden", None, &pose([0.0; 3], turned, [1e-6; 3]));
         let child = world.spawn("Child", Some(parent), &pose([1.0; 3], tilt(0.3), [1.0; 3]));
         let before = world.replica.pose(child);
-        assert_eq!(world.run([destroy(parent)]).warnings, [""; 0]);
+        let command = match turn % 2 {
+            0 => destroy(parent),
+            _ => reparent(child, None),
+        };
+        assert_eq!(world.run([command]).warnings, [""; 0]);
         assert_near(world.replica.pose(child), before);
     }
 }
