@@ -235,9 +235,14 @@ fn what_a_terrain_cannot_take_is_refused_by_name() {
             "it is a terrain: DuplicateTree copies it",
         ),
         (
-            vec![json!({"op": "DuplicateTree", "targets": ["@1"]}); 1000].into(),
+            vec![json!({"op": "DuplicateTree", "targets": ["@1"]}); limits::TERRAINS].into(),
             LimitExceeded,
             "65 terrains",
+        ),
+        (
+            vec![json!({"op": "DuplicateTree", "targets": ["@1"]}); 1000].into(),
+            LimitExceeded,
+            "too many times",
         ),
         (
             vec![another; limits::TERRAINS].into(),
@@ -283,4 +288,20 @@ fn a_tree_is_copied_with_its_terrain_which_is_then_sculpted_apart() {
         server.undo(who);
     }
     assert_eq!(server.hash(), alone);
+}
+
+#[test]
+fn a_terrain_can_be_replaced_by_its_copy_in_a_world_that_is_full_of_them() {
+    let mut server = Fixture::new();
+    let all = (1..=limits::TERRAINS as u32).map(|n| terrain(n, 64.0));
+    server.run(ONE, all.collect());
+    let original = server.components(1);
+    server.run(
+        ONE,
+        json!([
+            {"op": "DuplicateTree", "targets": ["@1"], "uuids": ["@100"]},
+            {"op": "DestroyTree", "targets": ["@1"]},
+        ]),
+    );
+    assert_eq!(server.components(100), original);
 }

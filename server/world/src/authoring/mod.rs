@@ -168,7 +168,7 @@ impl<'a> Transaction<'a> {
     /// Makes the checks that span commands, and returns what was done.
     pub fn finish(mut self) -> Result<(Vec<Edit>, Outcome, Vec<Conflict>), Refusal> {
         self.check_pairs()?;
-        self.check_terrain_count(0)?;
+        self.check_terrain_count()?;
         self.forget_destroyed();
         if let Some(more @ 1..) = self.warnings.checked_sub(WARNINGS) {
             self.outcome

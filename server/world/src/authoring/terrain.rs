@@ -72,7 +72,6 @@ impl Transaction<'_> {
         let Some(terrain) = data.and_then(|it| Terrain::from_fields(&it.fields)) else {
             return Ok(());
         };
-        self.check_terrain_count(1)?;
         self.add_earthwork(terrain.heights.tiles().len() * TILE)
     }
 
@@ -87,11 +86,8 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    pub(super) fn check_terrain_count(&self, more: usize) -> Result<(), Refusal> {
-        let (count, limit) = (
-            self.world.subsystems.terrains.len() + more,
-            limits::TERRAINS,
-        );
+    pub(super) fn check_terrain_count(&self) -> Result<(), Refusal> {
+        let (count, limit) = (self.world.subsystems.terrains.len(), limits::TERRAINS);
         if count > limit {
             let message = format!("the world would hold {count} terrains; the limit is {limit}");
             return Err(LimitExceeded.because(message));
