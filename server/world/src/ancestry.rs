@@ -2,7 +2,8 @@
 //!
 //! A shallow entity is answered by a walk. For a deep one, each ancestor's level is cached with a
 //! jump pointer, laid out as in a skew-binary list: any ancestor is a logarithmic number of jumps
-//! away. An entry is dropped, with all below it, when its entity is reparented, moved or destroyed.
+//! away. An entry is dropped, with all below it, when its entity is reparented or destroyed.
+//! A change of pose leaves the levels, and makes the cached poses stale by starting a new epoch.
 
 use std::collections::BTreeSet;
 use std::hash::Hash;
@@ -29,8 +30,8 @@ struct Node {
 struct Entry {
     parent: Node,
     jump: Node,
-    /// The map from the entity's frame to that of `jump`, once it has been wanted.
-    span: Option<Box<DAffine3>>,
+    /// The map from the entity's frame to that of `jump`, and the epoch in which it was wanted.
+    span: Option<Box<(DAffine3, u64)>>,
 }
 
 /// If an entity is here, so are all its ancestors.
@@ -39,6 +40,7 @@ pub(crate) struct AncestorCache {
     by_slot: HashMap<u32, Entry>,
     /// Each entry's slot, after its parent's.
     children: BTreeSet<(u32, u32)>,
+    epoch: u64,
 }
 
 impl AncestorCache {
@@ -46,7 +48,7 @@ impl AncestorCache {
         self.by_slot.is_empty()
     }
 
-    /// Call it when the entity in a slot changes its parent or its pose, or goes.
+    /// Call it when the entity in a slot changes its parent, or goes.
     pub fn invalidate(&mut self, slot: u32) {
         let Some(entry) = self.by_slot.remove(&slot) else {
             return;
@@ -59,6 +61,18 @@ impl AncestorCache {
             self.by_slot.remove(&slot);
             let children = (self.children).extract_if((slot, 0)..=(slot, u32::MAX), |_| true);
             pending.extend(children.map(|(_, child)| child));
+        }
+    }
+
+    /// Call it when the entity in a slot changes its pose.
+    pub fn invalidate_poses(&mut self, slot: u32) {
+        let Some(entry) = self.by_slot.get_mut(&slot) else {
+            return;
+        };
+        let mut children = self.children.range((slot, 0)..=(slot, u32::MAX));
+        match children.next() {
+            Some(_) => self.epoch += 1,
+            None => entry.span = None,
         }
     }
 
@@ -189,7 +203,7 @@ impl SceneWorld {
         let parent = match cache.entry(node.entity) {
             Some(Entry {
                 span: Some(span), ..
-            }) => return **span,
+            }) if span.1 == cache.epoch => return span.0,
             Some(entry) if entry.jump != entry.parent => entry.parent,
             _ => return self.local(node),
         };
@@ -197,37 +211,44 @@ impl SceneWorld {
         drop(cache);
         let span = self.span(middle) * self.span(parent) * self.local(node);
         let mut cache = self.ancestor_cache.borrow_mut();
+        let epoch = cache.epoch;
         if let Some(entry) = node.entity.and_then(|it| cache.by_slot.get_mut(&it.slot())) {
-            entry.span = Some(span.into());
+            **entry.span.get_or_insert_default() = (span, epoch);
         }
         span
     }
 }
 
 /// The targets that have no other above them, once each and in the order given. No ancestor is
-/// visited twice.
+/// visited twice. `None` if a walk finds the hierarchy deeper than the limit.
 pub(crate) fn tops<Id: Copy + Eq + Hash>(
-    mut targets: Vec<Id>,
+    targets: Vec<Id>,
     parent: impl Fn(&Id) -> Option<Id>,
-) -> Vec<Id> {
+) -> Option<Vec<Id>> {
     if targets.len() < 2 {
-        return targets;
+        return Some(targets);
     }
     // Whether each is a target or lies under one.
     let mut covered: HashMap<Id, bool> = targets.iter().map(|it| (*it, true)).collect();
     let (mut seen, mut passed) = (HashSet::default(), Vec::new());
-    targets.retain(|target| {
-        let above = std::iter::successors(parent(target), &parent);
+    let mut tops = Vec::new();
+    for target in targets {
+        let above = std::iter::successors(parent(&target), &parent);
         let is_covered = above.take(limits::HIERARCHY_DEPTH).find_map(|ancestor| {
             let known = covered.get(&ancestor).copied();
             passed.extend(known.is_none().then_some(ancestor));
             known
         });
+        if passed.len() == limits::HIERARCHY_DEPTH {
+            return None;
+        }
         let is_covered = is_covered.unwrap_or(false);
         covered.extend(passed.drain(..).map(|it| (it, is_covered)));
-        !is_covered && seen.insert(*target)
-    });
-    targets
+        if !is_covered && seen.insert(target) {
+            tops.push(target);
+        }
+    }
+    Some(tops)
 }
 
 #[cfg(test)]

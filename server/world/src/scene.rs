@@ -202,8 +202,13 @@ impl SceneWorld {
             registry.resolve(uuid).ok_or_else(absent)
         });
         let handles: Vec<EntityHandle> = handles.collect::<Result<_, Refusal>>()?;
-        let tops = tops(handles, |it| registry.table.get(*it)?.parent_handle()).into_iter();
-        Ok(tops.flat_map(|top| registry.subtree(top)).collect())
+        let tops = tops(handles, |it| registry.table.get(*it)?.parent_handle());
+        let tops =
+            tops.ok_or_else(|| ErrorKind::LimitExceeded.because("the hierarchy is too deep"))?;
+        Ok(tops
+            .into_iter()
+            .flat_map(|top| registry.subtree(top))
+            .collect())
     }
 
     pub(crate) fn state(&self, uuid: EntityUuid) -> Option<EntityState> {
@@ -244,7 +249,8 @@ impl SceneWorld {
             let [frames_mark, ..] = to.subsystems;
             let posed = frames.written_since(frames_mark);
             let posed = posed.filter_map(|slot| registry.resolve(frames.at(slot)?.1.entity));
-            let slots = (registry.table.written_since(to.registry)).chain(posed.map(SlotId::slot));
+            posed.for_each(|handle| cache.invalidate_poses(handle.slot()));
+            let slots = registry.table.written_since(to.registry);
             slots.for_each(|slot| cache.invalidate(slot));
         }
         self.registry.roll_back(to.registry);
@@ -323,7 +329,9 @@ impl SceneWorld {
 
     fn note_write(&mut self, handle: EntityHandle, component: TypeId) {
         if component == Transform::TYPE {
-            self.ancestor_cache.get_mut().invalidate(handle.slot());
+            self.ancestor_cache
+                .get_mut()
+                .invalidate_poses(handle.slot());
         }
     }
 

@@ -13,8 +13,11 @@ use crate::view::WorldView;
 
 /// How many checkpoints' pasts are kept after a restore.
 const KEPT_PASTS: usize = 8;
-/// A past with more entities and assets than this is kept only until some other request.
+/// Of the pasts with more entities and assets than this, only the newest is kept.
 const SMALL_PAST: usize = 4096;
+/// Unused, that one lasts a step for every so many of them. Reading it again then adds a constant
+/// to the cost of each step.
+const ENTITIES_PER_STEP: usize = 16;
 
 /// The blobs that are safely on disk, and so may be named by an asset.
 pub trait BlobCatalog {
@@ -166,7 +169,7 @@ impl EngineSession {
         work: impl Into<Work<'a>>,
         blobs: &dyn BlobCatalog,
     ) -> Result<Step, Refusal> {
-        self.pasts.retain(|past| past.size() <= SMALL_PAST);
+        self.trim_pasts();
         match work.into() {
             Work::Commands(commands) => self.step(blobs, false, |it| it.execute(commands)),
             Work::Invert(edits) => self.step(blobs, true, |it| it.invert(edits)),
@@ -181,6 +184,16 @@ impl EngineSession {
     pub fn take_past(&mut self, revision: u64) -> Past {
         let kept = (self.pasts.extract_if(.., |it| it.revision() == revision)).next();
         kept.unwrap_or_else(|| Past::unchanged(revision, revision))
+    }
+
+    fn trim_pasts(&mut self) {
+        let is_large = |past: &Past| past.size() > SMALL_PAST;
+        let is_recent = |past: &&Past| {
+            self.counters.revision <= past.present() + (past.size() / ENTITIES_PER_STEP) as u64
+        };
+        let newest = self.pasts.iter().rfind(|past| is_large(past));
+        let kept = newest.filter(is_recent).map(Past::revision);
+        (self.pasts).retain(|past| !is_large(past) || Some(past.revision()) == kept);
     }
 
     fn restore(

@@ -134,7 +134,7 @@ impl<'a> Forecast<'a> {
                     }
                 }
                 self.put(target, Place::Gone);
-                self.total = self.total.saturating_sub(1);
+                self.total -= 1;
                 let nameless = self.disown(target).map_or(0, |it| it.nameless);
                 return Some(1 + children.len() + nameless);
             }
@@ -185,7 +185,7 @@ impl<'a> Forecast<'a> {
                             self.disown(uuid);
                         }
                     }
-                    self.total = self.total.saturating_sub(size);
+                    self.total -= size;
                 }
                 return Some(before - self.total);
             }
@@ -219,10 +219,11 @@ impl<'a> Forecast<'a> {
         (above.zip(1..)).any(|(it, levels)| it == target || levels == limits::HIERARCHY_DEPTH)
     }
 
-    /// The targets that have no other above them, once each, if they all exist.
+    /// The targets that have no other above them, once each, if they all exist and the
+    /// hierarchy is not found too deep.
     fn tops(&self, targets: &[EntityUuid]) -> Option<Vec<EntityUuid>> {
         let exist = targets.iter().all(|it| self.parent(*it).is_some());
-        exist.then(|| tops(targets.into(), |it| self.parent(*it)?))
+        exist.then(|| tops(targets.into(), |it| self.parent(*it)?))?
     }
 
     fn put(&mut self, uuid: EntityUuid, place: Place) {

@@ -139,3 +139,99 @@ fn deleting_assets_one_at_a_time_whether_or_not_they_are_in_use() {
         });
     }
 }
+
+fn lift(index: usize, height: usize) -> Command {
+    Command::SetProperty {
+        target: uuid(index),
+        component: Transform::TYPE,
+        field: Transform::POSITION,
+        value: [0.0, height as f64, 0.0].into(),
+    }
+}
+
+#[test]
+fn a_chain_past_the_depth_limit_is_refused_for_that_whatever_follows() {
+    let spread = |size| Vec::from_iter((0..size).step_by(1026).map(uuid));
+    let endings: [&dyn Fn(usize) -> Vec<Command>; 3] = [
+        &|size| {
+            vec![Command::DuplicateTree {
+                targets: spread(size),
+            }]
+        },
+        &|size| {
+            vec![Command::DestroyTree {
+                targets: spread(size),
+            }]
+        },
+        &|size| {
+            vec![
+                Command::DuplicateTree {
+                    targets: vec![uuid(size - 1); 2]
+                };
+                size / 1000
+            ]
+        },
+    ];
+    for ending in endings {
+        assert_scales(10_000, |_, size| {
+            let commands = [chain(size), ending(size)].concat();
+            |session| {
+                let refusal = session
+                    .execute_authoring(commands, &Vec::new())
+                    .unwrap_err();
+                assert!(
+                    refusal.message.contains("deeper than the limit"),
+                    "{refusal}"
+                );
+            }
+        });
+    }
+}
+
+#[test]
+fn moving_the_top_of_a_chain_between_creations_at_its_bottom() {
+    assert_scales(100, |session, size| {
+        run(session, chain(size));
+        let pair = move |it| [lift(0, it), create_under(size + it, Some(size - 1))];
+        one_by_one((0..size).flat_map(pair))
+    });
+}
+
+#[test]
+fn moving_the_bottom_of_a_chain_before_each_link_is_taken_off() {
+    assert_scales(100, |session, size| {
+        run(session, chain(size));
+        let pair = |it| [lift(it, 1), reparent(it, None, None)];
+        one_by_one((1..size).rev().flat_map(pair))
+    });
+}
+
+#[test]
+fn the_newest_large_past_outlasts_edits_but_not_for_good() {
+    const SIZE: usize = 4800;
+    let mut session = world(SIZE);
+    let checkpoints = [0, 1].map(|height| {
+        let revision = session.counters().revision;
+        let moves = Vec::from_iter((0..SIZE).map(|it| lift(it, height)));
+        (revision, run(&mut session, moves).0)
+    });
+    let restore = |session: &mut EngineSession, past, index| {
+        run(session, Work::Restore(past, &[uuid(index)]));
+    };
+    for (index, (revision, _)) in checkpoints.iter().enumerate() {
+        let (mut past, mut since) = (Past::unchanged(*revision, *revision), Past::default());
+        (checkpoints[index..].iter().rev()).for_each(|(_, edits)| since.take_back(edits));
+        past.advance(session.counters().revision, since);
+        restore(&mut session, past, index);
+    }
+    let [older, newer] = checkpoints.map(|(revision, _)| revision);
+    for (steps, kept) in [(1, SIZE), (100, SIZE), (SIZE / 10, 0)] {
+        (0..steps).for_each(|it| drop(run(&mut session, vec![lift(0, steps + it + 2)])));
+        assert_eq!(session.take_past(older).size(), 0);
+        let past = session.take_past(newer);
+        assert_eq!(past.size(), kept, "after {steps} steps");
+        if kept > 0 {
+            restore(&mut session, past, 0);
+        }
+    }
+}
