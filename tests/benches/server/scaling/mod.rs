@@ -26,6 +26,8 @@ const USUAL_RUNS: usize = 3;
 /// A row gets further rounds while its ratio of times is above `NEAR`.
 const MOST_ROUNDS: usize = 5;
 const NEAR: f64 = 11.8;
+/// Less growth than this counts as this much: a small run mostly fills room that the heap had free.
+const GROWTH_FLOOR: u64 = 2 << 20;
 /// More than a core's own caches hold.
 const EVICTING_BYTES: usize = 8 << 20;
 
@@ -75,6 +77,8 @@ struct Cost {
     time: Duration,
     /// The peak, with the world and its journal.
     bytes: u64,
+    /// How far the peak lies above what was resident at the start.
+    growth: u64,
 }
 
 pub fn run() -> Result<()> {
@@ -85,7 +89,7 @@ pub fn run() -> Result<()> {
             rows.get(row.parse::<usize>()?).context("a row")?,
             size.parse()?,
         )?;
-        println!("{} {}", cost.time.as_nanos(), cost.bytes);
+        println!("{} {} {}", cost.time.as_nanos(), cost.bytes, cost.growth);
         return Ok(());
     }
     let wanted = std::env::args().find_map(|it| Some(it.strip_prefix("--rows=")?.to_owned()));
@@ -102,9 +106,12 @@ pub fn run() -> Result<()> {
         let costs = best_costs(number).with_context(|| row.title())?;
         let ([work, shape, form], ratio) = (row.words().map(String::from), ratios_of(costs));
         let [usual, large] = costs.map(|it| time(it.time));
-        let [slower, larger] = ratio.map(|it| format!("{it:.1}×"));
-        let memory = format!("{} MB", costs[1].bytes / 1_000_000);
-        lines.push([work, shape, form, usual, large, slower, memory, larger]);
+        let [slower, larger, grown] = ratio.map(|it| format!("{it:.1}×"));
+        let [peak, growth] =
+            [costs[1].bytes, costs[1].growth].map(|it| format!("{} MB", it / 1_000_000));
+        lines.push([
+            work, shape, form, usual, large, slower, peak, larger, growth, grown,
+        ]);
         ratios.push((row.title(), ratio));
     }
     ensure!(!lines.is_empty(), "no row has \"{wanted}\" in it");
@@ -117,12 +124,16 @@ pub fn run() -> Result<()> {
         "Ratio",
         "Peak",
         "Ratio",
+        "Growth",
+        "Ratio",
     ];
     table(header, &lines);
 
-    for (column, what) in ["time", "memory"].into_iter().enumerate() {
-        ratios.sort_by(|a, b| b.1[column].total_cmp(&a.1[column]));
-        let misses = ratios.iter().filter(|it| it.1[column] > MAX_RATIO).count();
+    for (column, what) in ["time", "memory", "added memory"].into_iter().enumerate() {
+        // A ratio that is not a number is a miss, and sorts first whatever its sign.
+        ratios.sort_by(|a, b| b.1[column].abs().total_cmp(&a.1[column].abs()));
+        let held = ratios.iter().filter(|it| it.1[column] <= MAX_RATIO).count();
+        let misses = ratios.len() - held;
         let worst = ratios.iter().take(misses.max(1));
         let worst = worst.map(|(title, ratio)| format!("{:.1}× ({title})", ratio[column]));
         let target = format!("ten times the work takes at most {MAX_RATIO} times the {what}");
@@ -131,21 +142,27 @@ pub fn run() -> Result<()> {
     Ok(())
 }
 
-/// Of time, and of memory.
-fn ratios_of([usual, large]: [Cost; 2]) -> [f64; 2] {
+/// Of time, of the peak of memory, and of its growth.
+fn ratios_of([usual, large]: [Cost; 2]) -> [f64; 3] {
     [
         large.time.div_duration_f64(usual.time),
         large.bytes as f64 / usual.bytes as f64,
+        large.growth.max(GROWTH_FLOOR) as f64 / usual.growth.max(GROWTH_FLOOR) as f64,
     ]
 }
 
 fn best_costs(row: usize) -> Result<[Cost; 2]> {
-    let (time, bytes) = (Duration::MAX, u64::MAX);
-    let mut best = [Cost { time, bytes }; 2];
+    let (time, bytes, growth) = (Duration::MAX, u64::MAX, u64::MAX);
+    let mut best = [Cost {
+        time,
+        bytes,
+        growth,
+    }; 2];
     for _ in 0..MOST_ROUNDS {
         for which in std::iter::repeat_n(0, USUAL_RUNS).chain([1]) {
             let (cost, best) = (measure_in_a_child(row, SIZES[which])?, &mut best[which]);
             (best.time, best.bytes) = (best.time.min(cost.time), best.bytes.min(cost.bytes));
+            best.growth = best.growth.min(cost.growth);
         }
         if ratios_of(best)[0] <= NEAR {
             break;
@@ -162,10 +179,12 @@ fn measure_in_a_child(row: usize, size: usize) -> Result<Cost> {
     let errors = String::from_utf8_lossy(&output.stderr);
     ensure!(output.status.success(), "{errors}");
     let figures = String::from_utf8(output.stdout)?;
-    let (nanoseconds, bytes) = figures.trim().split_once(' ').context("two figures")?;
+    let mut figures = figures.split_whitespace();
+    let mut next = || anyhow::Ok(figures.next().context("three figures")?.parse::<u64>()?);
     Ok(Cost {
-        time: Duration::from_nanos(nanoseconds.parse()?),
-        bytes: bytes.parse()?,
+        time: Duration::from_nanos(next()?),
+        bytes: next()?,
+        growth: next()?,
     })
 }
 
@@ -188,15 +207,21 @@ fn measure(row: &Row, size: usize) -> Result<Cost> {
     black_box(&evicting);
     // This sets the peak back to what is resident now.
     std::fs::write("/proc/self/clear_refs", "5")?;
+    let resident = status_bytes("RssAnon:")?;
     let start = thread_time()?;
     match row.case.work {
         Work::Read((_, read)) => read(&mut level)?,
         _ => level.server.serve(inputs),
     }
     let time = thread_time()? - start;
-    let bytes = status_bytes("VmHWM:")?.saturating_sub(status_bytes("RssFile:")? + empty);
+    let peak = status_bytes("VmHWM:")?.saturating_sub(status_bytes("RssFile:")?);
+    let [bytes, growth] = [empty, resident].map(|before| peak.saturating_sub(before));
     (level.server).check_answers(matches!(row.case.work, Work::Refused(_)))?;
-    Ok(Cost { time, bytes })
+    Ok(Cost {
+        time,
+        bytes,
+        growth,
+    })
 }
 
 /// How long this thread has run. The kernel brings the figure up to date when a thread sleeps.

@@ -47,6 +47,22 @@ pub const CASES: &[Case] = &[
         Request(|it| Ok(duplicate_trees(0..it.size))),
     ),
     case(
+        "DuplicateTreeAs of a leaf",
+        Commands(|it| {
+            it.run(it.each(|entity| create(it.size + entity, Some(entity))))?;
+            Ok(it.each(|entity| Command::DuplicateTreeAs {
+                pairs: vec![(uuid(it.size + entity), uuid(2 * it.size + entity))],
+            }))
+        }),
+    ),
+    case(
+        "DuplicateTreeAs of all",
+        Request(|it| {
+            let pairs = it.each(|entity| (uuid(entity), uuid(it.size + entity)));
+            Ok(Command::DuplicateTreeAs { pairs })
+        }),
+    ),
+    case(
         "DestroyTree of a leaf",
         Commands(|it| Ok(it.children_first(|entity| destroy_trees([entity])))),
     ),
@@ -107,6 +123,18 @@ pub const CASES: &[Case] = &[
     ),
     case("SetProperty", Commands(|it| Ok(it.each(lift)))),
     case(
+        "SetProperty of the root, then CreateEntity under a leaf",
+        Commands(|it| {
+            let pair = |number| {
+                [
+                    move_to(ROOT, number as f64),
+                    create(it.size + number, Some(it.size - 1)),
+                ]
+            };
+            Ok((0..it.size / 2).flat_map(pair).collect())
+        }),
+    ),
+    case(
         "RecaptureProbe",
         Commands(|it| {
             it.run(it.each(|entity| add(entity, SphereReflectionProbe::default())))?;
@@ -133,6 +161,14 @@ pub const CASES: &[Case] = &[
                 field: Material::METALLIC,
                 value: 0.25.into(),
             }))
+        }),
+    ),
+    shapeless(
+        "ReplaceAsset",
+        Commands(|it| {
+            it.run(it.each(create_material))?;
+            let metal = AssetContent::Material(vec![(Material::METALLIC, 0.25.into())]);
+            Ok(it.each(|number| Command::ReplaceAsset(named_asset(number, metal.clone()))))
         }),
     ),
     shapeless(

@@ -1,7 +1,7 @@
-//! Requests that stand alone: locks, undo, checkpoints, restore and load.
+//! Requests that stand alone: locks, invites, undo, checkpoints, restore and load.
 
 use anyhow::bail;
-use jarvig_protocol::wire::{Query, QueryResult};
+use jarvig_protocol::wire::{Query, QueryResult, Role};
 
 use super::*;
 
@@ -16,6 +16,17 @@ pub const CASES: &[Case] = &[
         Requests(|it| {
             it.run(vec![lock(0..it.size, true)])?;
             Ok(it.each(|entity| lock([entity], false)))
+        }),
+    ),
+    shapeless(
+        "Invite",
+        Requests(|it| Ok(guests(it).map(invite).collect())),
+    ),
+    shapeless(
+        "Revoke",
+        Requests(|it| {
+            it.server.run(guests(it).map(invite).collect(), 1)?;
+            Ok(guests(it).map(|name| Command::Revoke { name }).collect())
         }),
     ),
     case(
@@ -78,6 +89,15 @@ pub const CASES: &[Case] = &[
         }),
     ),
     case(
+        "Restore of one entity, between edits",
+        Requests(|it| {
+            after_checkpoint(it, it.each(lift), it.size)?;
+            Ok((0..it.size / 2)
+                .flat_map(|entity| [move_to(entity, 2.0), restore([entity])])
+                .collect())
+        }),
+    ),
+    case(
         "Restore after each edit",
         Requests(|it| {
             it.run(vec![checkpoint(0)])?;
@@ -98,3 +118,16 @@ pub const CASES: &[Case] = &[
         }),
     ),
 ];
+
+/// Fewer than the entities, to stay within the limit on invites.
+fn guests(level: &Level) -> impl Iterator<Item = String> + use<> {
+    (0..level.size / 4).map(|number| format!("Guest {number}"))
+}
+
+fn invite(name: String) -> Command {
+    Command::Invite {
+        name,
+        role: Role::Editor,
+        token_hash: jarvig_protocol::Token::random().hashed(),
+    }
+}
