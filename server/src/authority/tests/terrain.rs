@@ -292,16 +292,16 @@ fn a_tree_is_copied_with_its_terrain_which_is_then_sculpted_apart() {
 
 #[test]
 fn a_terrain_can_be_replaced_by_its_copy_in_a_world_that_is_full_of_them() {
-    let mut server = Fixture::new();
-    let all = (1..=limits::TERRAINS as u32).map(|n| terrain(n, 64.0));
-    server.run(ONE, all.collect());
+    let mut server = with_terrain(64.0);
+    let copy = json!({"op": "DuplicateTree", "targets": ["@1"]});
+    server.run(ONE, vec![copy; limits::TERRAINS - 1].into());
     let original = server.components(1);
     server.run(
         ONE,
         json!([
-            {"op": "DuplicateTree", "targets": ["@1"], "uuids": ["@100"]},
+            {"op": "DuplicateTree", "targets": ["@1"], "uuids": ["@2"]},
             {"op": "DestroyTree", "targets": ["@1"]},
         ]),
     );
-    assert_eq!(server.components(100), original);
+    assert_eq!(server.components(2), original);
 }
