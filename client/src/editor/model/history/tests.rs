@@ -163,6 +163,7 @@ fn a_failed_query_is_not_repeated_until_it_is_retried() {
 #[test]
 fn a_comparison_follows_the_world_with_a_rest_in_between() {
     let mut reader = Reader::of(1);
+    reader.past.checkpoint("first");
     reader.model.open(Tab::Checkpoints);
     reader.model.checkpoints.compare(Some("first".into()));
     assert_eq!(reader.settle(), 2);
