@@ -73,6 +73,18 @@ pub const CASES: &[Case] = &[
         }),
     ),
     shapeless("Checkpoint", Requests(|it| Ok(checkpoints(it)))),
+    shapeless(
+        "DeleteCheckpoint",
+        Requests(|it| {
+            let made = checkpoints(it);
+            it.server.run(made.clone(), 1)?;
+            let deletes = made.into_iter().filter_map(|command| match command {
+                Command::Checkpoint { name } => Some(Command::DeleteCheckpoint { name }),
+                _ => None,
+            });
+            Ok(deletes.collect())
+        }),
+    ),
     case(
         "Restore of a deleted level",
         Request(|it| after_checkpoint(it, vec![destroy_trees([ROOT])], 1).map(|()| restore([]))),
