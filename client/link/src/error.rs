@@ -18,7 +18,7 @@ pub enum LinkError {
     #[error("wrong key: the server at this address is not the one that made the invite")]
     WrongKey,
     /// The server does not know the invite's token.
-    #[error("bad token: the server does not accept this invite")]
+    #[error("bad token: the server does not accept this invite, or no longer has its world")]
     BadToken,
     /// An admin revoked the invite while the link was connected.
     #[error("bad token: an admin has revoked this invite")]
@@ -34,7 +34,7 @@ pub enum LinkError {
     Version,
     /// The server has as many connections as it allows.
     #[error(
-        "the server is full or stopping: it has a limit of {} connections",
+        "the server is stopping, or is full: it has a limit of {} connections",
         limits::CONNECTIONS
     )]
     Full,

@@ -127,11 +127,11 @@ pub fn list(link: &mut Link, out: &mut Output) -> Result<()> {
                 terms.author,
                 clock::local(terms.time)
             );
-            line.extend(
-                terms
-                    .expires
-                    .map(|it| format!(", until {}", clock::local(it))),
-            );
+            line.extend(terms.expires.map(|it| {
+                let has_passed = it as i64 <= jiff::Timestamp::now().as_millisecond();
+                let word = if has_passed { "expired on" } else { "until" };
+                format!(", {word} {}", clock::local(it))
+            }));
         }
         out.line(line + if *is_waiting { ", waiting" } else { "" })?;
     }

@@ -100,7 +100,7 @@ impl Merge {
             let texture = textures[&placeholder.asset.uuid];
             self.uuids
                 .insert(placeholder.asset.uuid, texture.asset.uuid);
-            let cause = "the world keeps the image that it has, and no placeholder is used";
+            let cause = "the world keeps the image that it has, in place of the placeholder";
             self.warnings.add(texture.title(), cause);
             if !texture.blobs().any(|it| readable.contains(&it)) {
                 kept.insert(texture.asset.uuid);
