@@ -1,11 +1,12 @@
 //! What a client can ask of a world, and what it hears back.
 
+use std::borrow::Borrow;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 use crate::terrain::Stroke;
-use crate::wire::{Role, heap};
+use crate::wire::{Role, encode_into, heap};
 use crate::{
     Asset, AssetUuid, BlobHash, ComponentData, EntityUuid, FieldId, Fields, PropertyValue, TypeId,
 };
@@ -134,14 +135,20 @@ pub enum Command {
     },
     /// Lets an invite work again that has waited since a start from a backup; with no `name`, all.
     ResumeInvites { name: Option<String> },
+    /// [`Self::DestroyTree`], refused as [`ErrorKind::Busy`] unless the trees are still as a read of
+    /// them was. `digest` is the [digest](EntityDetails::digest) of that read's entities.
+    DestroyTreeIfUnchanged {
+        targets: Vec<EntityUuid>,
+        digest: [u8; 32],
+    },
 }
 
 impl Command {
     /// Whether it must be the only command of its request, as those of history and access must.
     pub fn stands_alone(&self) -> bool {
         use Command::{
-            Checkpoint, DeleteCheckpoint, Invite, InviteFor, Load, Lock, Redo, Restore,
-            ResumeInvites, Revert, Revoke, Undo, Uploaded,
+            Checkpoint, DeleteCheckpoint, DestroyTreeIfUnchanged, Invite, InviteFor, Load, Lock,
+            Redo, Restore, ResumeInvites, Revert, Revoke, Undo, Uploaded,
         };
         matches!(
             self,
@@ -153,6 +160,7 @@ impl Command {
                 | InviteFor { .. }
                 | ResumeInvites { .. }
                 | DeleteCheckpoint { .. }
+                | DestroyTreeIfUnchanged { .. }
                 | Revoke { .. }
                 | Lock { .. }
                 | Load(_)
@@ -246,6 +254,17 @@ impl EntityDetails {
     pub fn component(&self, type_id: TypeId) -> Option<&Fields> {
         let found = self.components.iter().find(|data| data.type_id == type_id);
         found.map(|data| &data.fields)
+    }
+
+    /// A hash of these entities, in this order.
+    pub fn digest(entities: impl IntoIterator<Item = impl Borrow<Self>>) -> [u8; 32] {
+        let (mut hasher, mut bytes) = (blake3::Hasher::new(), Vec::new());
+        for entity in entities {
+            bytes.clear();
+            encode_into(entity.borrow(), &mut bytes);
+            hasher.update(&bytes);
+        }
+        hasher.finalize().into()
     }
 }
 

@@ -88,11 +88,7 @@ impl Authority {
             self.execute_alone(&asker, command, request.label, store)
         } else {
             self.edit(&asker, |this| {
-                let (commands, mut label) = (commands?, request.label);
-                if label.is_empty() {
-                    label = label::describe(&commands, this.session.world());
-                }
-                Ok((this.execute(&asker, commands.into(), store)?, label))
+                this.execute_labelled(&asker, commands?, request.label, store)
             })
         };
         let decision = Decision {
@@ -139,6 +135,13 @@ impl Authority {
                     },
                 ))
             }),
+            Command::DestroyTreeIfUnchanged { targets, digest } => self.edit(asker, |it| {
+                if it.session.world().digest_of_trees(&targets)? != digest {
+                    return Err(ErrorKind::Busy
+                        .because("nothing was deleted, since it was edited after it was read"));
+                }
+                it.execute_labelled(asker, vec![Command::DestroyTree { targets }], label, store)
+            }),
             Command::Checkpoint { name } => self.checkpoint(asker, &name),
             Command::Lock { targets, locked } => self.lock(asker, &targets, locked),
             Command::Invite {
@@ -157,6 +160,20 @@ impl Authority {
             Command::DeleteCheckpoint { name } => self.delete_checkpoint(asker, &name),
             _ => Err(ErrorKind::Unsupported.because("this server does not know the command")),
         }
+    }
+
+    /// Gives the step a label if it has none.
+    fn execute_labelled(
+        &mut self,
+        asker: &Asker,
+        commands: Vec<Command>,
+        mut label: String,
+        store: &dyn Store,
+    ) -> Result<(Step, String), Refusal> {
+        if label.is_empty() {
+            label = label::describe(&commands, self.session.world());
+        }
+        Ok((self.execute(asker, commands.into(), store)?, label))
     }
 
     /// Changes the world, unless that changes what is locked, or moves what another is dragging.

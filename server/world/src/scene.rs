@@ -211,6 +211,15 @@ impl SceneWorld {
             .collect())
     }
 
+    /// The [digest](EntityDetails::digest) of what a read of these trees gives.
+    pub fn digest_of_trees(&self, targets: &[EntityUuid]) -> Result<[u8; 32], Refusal> {
+        let handles = self.trees(targets)?.into_iter();
+        let entities = handles.filter_map(|(handle, _)| self.entity_ownership(handle));
+        Ok(EntityDetails::digest(
+            entities.map(|it| it.state().into_details()),
+        ))
+    }
+
     pub(crate) fn state(&self, uuid: EntityUuid) -> Option<EntityState> {
         Some(self.entity_ownership(self.registry.resolve(uuid)?)?.state())
     }

@@ -102,6 +102,10 @@ pub fn requests() -> Vec<Vec<Command>> {
     }]);
     requests.push(vec![Command::ResumeInvites { name: None }]);
     requests.push(vec![Command::DeleteCheckpoint { name: "a".into() }]);
+    requests.push(vec![Command::DestroyTreeIfUnchanged {
+        targets: Vec::new(),
+        digest: [0; 32],
+    }]);
     requests.push(vec![level()]);
     requests.push(vec![Command::Undo]);
     requests

@@ -65,11 +65,6 @@ impl Clipping {
         self.0.assets.retain(|asset| !known.contains(&asset.uuid));
     }
 
-    /// Each is followed by its descendants.
-    pub fn entities(&self) -> impl DoubleEndedIterator<Item = EntityUuid> {
-        self.0.entities.iter().map(|entity| entity.uuid)
-    }
-
     pub fn assets(&self) -> impl Iterator<Item = AssetUuid> {
         self.0.assets.iter().map(|asset| asset.uuid)
     }

@@ -53,7 +53,6 @@ impl Editor {
             Then::Nothing => {}
             Then::Log(line) => self.log.write(Level::Info, &line),
             Then::Hint(line) => self.tell(sent.place, Level::Info, &line),
-            Then::Warn(line) => self.tell(sent.place, Level::Warning, &line),
             Then::LogChange(line, _) if outcome.changed => self.log.write(Level::Info, &line),
             Then::LogChange(_, idle) => {
                 if let Some(line) = idle.filter(|_| outcome.warnings.is_empty()) {

@@ -29,7 +29,6 @@ pub(super) enum Then {
     Nothing,
     Log(String),
     Hint(String),
-    Warn(String),
     /// Logs the first if the world changed. If not, and no warning says why, shows the second.
     LogChange(String, Option<String>),
     /// Logs, and selects the copies if the selection is still at this version.

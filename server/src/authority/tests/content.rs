@@ -23,7 +23,7 @@ fn paint(field: &str, value: impl Into<Value>) -> Value {
     json!({"op": "SetMaterialProperty", "material": "@9", "field": field, "value": value.into()})
 }
 
-fn read(server: &mut Fixture, query: Query) -> Content {
+pub(super) fn read(server: &mut Fixture, query: Query) -> Content {
     match server.read(ROOT, query).unwrap() {
         QueryResult::Content(content) => *content,
         other => panic!("{other:?}"),

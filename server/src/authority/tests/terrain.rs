@@ -71,6 +71,38 @@ fn each_takes_back_their_own_stroke_where_two_overlap_also_after_a_restart() {
 }
 
 #[test]
+fn a_conditional_delete_is_refused_after_any_edit_of_its_trees_and_after_no_other() {
+    let mut server = with_terrain(64.0);
+    server.run(ROOT, json!([lamp(2, Some(1)), lamp(3, None)]));
+    let read = |server: &mut Fixture| {
+        let targets = vec![uuid(1)];
+        let content = super::content::read(server, Query::Trees(targets.clone()));
+        let digest = jarvig_protocol::EntityDetails::digest(&content.entities);
+        [Command::DestroyTreeIfUnchanged { targets, digest }]
+    };
+    for edit in [
+        stroke("raise", 2.0, 0.0),
+        set(2, "PointLight.range", 3),
+        lamp(4, Some(2)),
+        destroy(4),
+    ] {
+        let delete = read(&mut server);
+        server.run(TWO, edit.clone());
+        let hash = server.hash();
+        let refusal = server.execute(ONE, &delete).unwrap_err();
+        assert_eq!((refusal.kind, server.hash()), (Busy, hash), "{edit}");
+    }
+
+    let delete = read(&mut server);
+    server.run(TWO, set(3, "PointLight.range", 3));
+    let hash = server.hash();
+    server.execute(ONE, &delete).unwrap();
+    assert_eq!(server.tree(), "3");
+    server.undo(ONE);
+    assert_eq!(server.hash(), hash);
+}
+
+#[test]
 fn a_deleted_terrain_comes_back_sculpted_and_one_that_a_colleague_sculpted_is_not_unmade() {
     let mut server = Fixture::new();
     server.run(ONE, terrain(1, 64.0));

@@ -27,21 +27,17 @@ fn a_cut_loses_nothing_that_a_colleague_adds_or_changes_meanwhile() {
     window.select(NEAR_TRIANGLE);
     let target = named(&colleague, "Near Triangle");
 
-    // The colleague edits until the delete lands, so some edits fall between the read and that.
+    // The colleague edits until the delete is answered, so some edits fall between the read and that.
     let mut cut_during = |edit: &dyn Fn(usize) -> Command| {
-        let taken_back = || window.log().matches("was taken back").count();
-        let (before, mut made) = (taken_back(), 0);
+        let refusals = || window.log().matches("nothing was deleted").count();
+        let (before, mut made) = (refusals(), 0);
         window.press("ctrl+x");
-        wait_until("the delete", || {
+        wait_until("the cut to be refused", || {
             std::thread::sleep(Duration::from_millis(50));
-            let answer = colleague.execute("", &[edit(made + 1)]).unwrap();
-            made += usize::from(answer.is_ok());
-            answer.err()
-        });
-        wait_until("the cut to be taken back", || {
-            (taken_back() > before).then_some(())
-        });
-        made
+            made += 1;
+            colleague.execute("", &[edit(made)]).unwrap().unwrap();
+            (refusals() > before).then_some(made)
+        })
     };
     let name = |number| format!("Name {number}");
     let renames = cut_during(&|it| Command::Rename {
@@ -50,7 +46,6 @@ fn a_cut_loses_nothing_that_a_colleague_adds_or_changes_meanwhile() {
     });
     assert_eq!(names(&server)[0], name(renames));
 
-    window.select(NEAR_TRIANGLE);
     let children = cut_during(&|_| create("Child", Some(target)));
     let outline = server.json(&["outline"]);
     let rows = outline.as_array().unwrap().iter();
@@ -59,8 +54,11 @@ fn a_cut_loses_nothing_that_a_colleague_adds_or_changes_meanwhile() {
         children
     );
 
-    // Edits of other entities are no reason to take it back.
-    window.select(NEAR_TRIANGLE);
+    // Edits of other entities are no reason to refuse it.
+    let cuts = window
+        .log()
+        .matches(&format!("Cut {}", name(renames)))
+        .count();
     window.press("ctrl+x");
     let (target, line) = (
         named(&colleague, "Far Triangle"),
@@ -75,7 +73,7 @@ fn a_cut_loses_nothing_that_a_colleague_adds_or_changes_meanwhile() {
             name: format!("Far {number}"),
         };
         colleague.execute("", &[rename]).unwrap().unwrap();
-        window.log().contains(&line).then_some(())
+        (window.log().matches(&line).count() > cuts).then_some(())
     });
     assert_eq!(names(&server).len(), 6);
     window.press("ctrl+v");

@@ -188,16 +188,16 @@ impl Editor {
     }
 
     pub(super) fn clipboard_found(&mut self, result: Result<QueryResult, Refusal>) {
-        let cut = match self.clipboard.jobs.front() {
-            Some(Job::Copy { roots, cuts, .. }) => cuts.then(|| self.describe(roots)),
-            _ => return self.check_cut(result),
-        };
         let content = match result {
             Ok(QueryResult::Content(content)) => *content,
             Ok(_) => return self.finish_job(Err("The server answered another question".into())),
             Err(refusal) => {
                 return self.finish_job(Err(format!("Cannot copy: {}", refusal.message)));
             }
+        };
+        let cut = match self.clipboard.jobs.front() {
+            Some(Job::Copy { roots, cuts, .. }) => cuts.then(|| self.plan_cut(roots, &content)),
+            _ => return,
         };
         let snapshot = self.link.snapshot();
         let frame_of = |uuid| {
@@ -206,15 +206,12 @@ impl Editor {
                 .copied()
         };
         let (clipping, blobs) = (Clipping::new(content, frame_of), self.link.blobs().cloned());
-        // A query is answered at the revision that the replica then has.
-        let revision = self.link.revision();
         self.clipboard.start(move || {
             // Into the cache, where an editor of another world finds them.
             for (blobs, (hash, name)) in blobs.iter().cycle().zip(clipping.blobs()) {
                 (blobs.fetch(hash)).map_err(|it| format!("Cannot copy {}: {it}", quoted(name)))?;
             }
-            let cut = cut.map(|what| Cut::new(what, &clipping, revision, blobs.as_ref()));
-            Ok(Done::Copied(clipping.to_text(), cut.transpose()?))
+            Ok(Done::Copied(clipping.to_text(), cut))
         });
     }
 

@@ -1,6 +1,8 @@
 use egui::OutputCommand;
 use jarvig_protocol::wire::{Query, QueryResult};
-use jarvig_protocol::{Asset, AssetContent, AssetUuid, Content, ErrorKind, Outcome, builtin};
+use jarvig_protocol::{
+    Answer, Asset, AssetContent, AssetUuid, Content, EntityDetails, ErrorKind, Outcome, builtin,
+};
 
 use super::*;
 use crate::editor::state::Leaving;
@@ -53,16 +55,11 @@ fn deliver(desk: &mut Desk, events: impl IntoIterator<Item = Event>) -> String {
     }
 }
 
-/// Has the server carry out a cut, as a step that changes these entities, and lets the editor go on.
-fn land_cut(desk: &mut Desk, changed: &[EntityUuid]) {
+/// Has the server answer a cut, and lets the editor go on.
+fn answer_cut(desk: &mut Desk, answer: Answer) {
     let link: &mut dyn Any = &mut *desk.ui.state_mut().0.link;
     let world: &mut ScriptedWorld = link.downcast_mut().unwrap();
-    world.past.step("user-1", "Cut Table", changed);
-    world.answer(Ok(Outcome {
-        revision: world.past.revision(),
-        changed: true,
-        ..Outcome::default()
-    }));
+    world.answer(answer);
     deliver(desk, []);
 }
 
@@ -121,40 +118,25 @@ fn a_cut_deletes_only_what_it_has_copied_and_a_hasty_paste_waits_for_it() {
     let mut desk = with_table();
     let text = deliver(&mut desk, [Event::Cut, older_paste()]);
     assert!(text.contains("Cup"));
-    let copied = ["Cup", "Table"].map(|it| desk.uuid(it));
-    let deletes = copied.map(|target| Command::DestroyEntity { target });
-    assert_eq!(desk.requests(), [deletes]);
+    let copied = ["Table", "Cup"].map(|it| desk.world().details[&desk.uuid(it)].clone());
+    let delete = Command::DestroyTreeIfUnchanged {
+        targets: vec![desk.uuid("Table")],
+        digest: EntityDetails::digest(copied),
+    };
+    assert_eq!(desk.requests(), [[delete]]);
 
-    let lamp = desk.uuid("Lamp");
-    desk.elsewhere(|world| world.past.step("user-2", "Move Lamp", &[lamp]));
-    land_cut(&mut desk, &copied);
+    answer_cut(&mut desk, Ok(Outcome::default()));
     assert_eq!(desk.world().labels, ["Cut Table", "Paste Table"]);
     assert_eq!(desk.logged("Cut Table"), 1);
 }
 
 #[test]
-fn a_cut_that_missed_a_colleagues_edit_is_taken_back_and_not_pasted() {
-    for edit in ["change", "add a child", "change too many to list"] {
-        let mut desk = with_table();
-        deliver(&mut desk, [Event::Cut, older_paste()]);
-        let [cup, table, lamp] = ["Cup", "Table", "Lamp"].map(|it| desk.uuid(it));
-        let (touched, unlisted, deleted) = match edit {
-            "change" => (cup, 0, vec![cup, table]),
-            "add a child" => (lamp, 0, vec![cup, lamp, table]),
-            _ => (lamp, 1, vec![cup, table]),
-        };
-        desk.elsewhere(|world| {
-            world.past.step("user-2", edit, &[touched]);
-            world.past.steps[0].entity_count += unlisted;
-        });
-        land_cut(&mut desk, &deleted);
-        let revert = [Command::Revert { revision: 2 }];
-        assert_eq!(desk.requests()[1..], [revert], "{edit}");
-        desk.elsewhere(|world| world.answer(Ok(Outcome::default())));
-        assert!(desk.shows("The cut of Table was taken back"), "{edit}");
-        desk.press(Modifiers::COMMAND, Key::Z);
-        assert_eq!(desk.requests().len(), 2, "{edit}");
-    }
+fn a_cut_that_is_refused_is_not_pasted() {
+    let mut desk = with_table();
+    deliver(&mut desk, [Event::Cut, older_paste()]);
+    answer_cut(&mut desk, Err(ErrorKind::Busy.because("it was edited")));
+    assert_eq!(desk.world().labels, ["Cut Table"]);
+    assert_eq!(desk.logged("it was edited"), 1);
 }
 
 #[test]
@@ -182,7 +164,7 @@ fn leaving_waits_for_a_cut_and_its_paste_and_stays_if_the_cut_is_refused() {
             desk
         };
         let mut desk = waiting();
-        land_cut(&mut desk, &[]);
+        answer_cut(&mut desk, Ok(Outcome::default()));
         assert_eq!(desk.editor().leaving, Leaving::Now);
         assert_eq!(desk.world().labels, ["Cut Table", "Paste Table"]);
 
