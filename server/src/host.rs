@@ -129,12 +129,18 @@ struct OpenBatch {
     time: Duration,
     /// The first connection that has nothing more queued, and so only waits for its reply.
     waiter: Option<ClientId>,
+    /// What the commit before these inputs took.
+    last_commit: Duration,
 }
 
 impl OpenBatch {
     fn is_due_before(&self, next: Next) -> bool {
         let is_busy = next.queued > BUSY_INPUTS || next.last_cost > BUSY_TIME;
-        self.time > BATCH_TIME || (is_busy && self.waiter.is_some_and(|it| it != next.id))
+        // An idle colleague's next edit would wait for this batch to be written and sent. So it
+        // grows only as far as the disk's speed makes worth while.
+        let is_in_the_way = next.has_company && self.time > self.last_commit / 2;
+        let is_awaited = self.waiter.is_some_and(|it| it != next.id);
+        self.time > BATCH_TIME || (is_busy && (is_awaited || is_in_the_way))
     }
 }
 
@@ -201,11 +207,13 @@ impl WorldThread {
             referee,
             ..
         } = self;
+        let start = Instant::now();
         // With time to spare, this thread sends what it has made. Under load the network's do.
         match std::mem::take(&mut self.batch).inputs {
             1 => self.tasks.hurry(|| authority.commit(store)),
             _ => authority.commit(store),
         }
+        self.batch.last_commit = start.elapsed();
         (authority.take_play_orders().into_iter()).for_each(|order| referee.order(order));
         if store.loss().is_none() {
             store.snapshot_if_due(|| authority.image(unix_millis()));

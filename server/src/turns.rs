@@ -51,6 +51,8 @@ pub struct Next {
     pub queued: usize,
     /// What its last turn took.
     pub last_cost: Duration,
+    /// Whether another connection is open.
+    pub has_company: bool,
 }
 
 impl<K> Default for Ready<K> {
@@ -137,6 +139,7 @@ impl<T> Turns<T> {
             id,
             queued: connection.queue.len(),
             last_cost: connection.last_cost,
+            has_company: self.connections.len() > 1,
         })
     }
 
