@@ -138,7 +138,7 @@ impl OpenBatch {
         let is_busy = next.queued > BUSY_INPUTS || next.last_cost > BUSY_TIME;
         // An idle colleague's next edit would wait for this batch to be written and sent. So it
         // grows only as far as the disk's speed makes worth while.
-        let is_in_the_way = next.has_company && self.time > self.last_commit / 2;
+        let is_in_the_way = next.has_company && self.time > self.last_commit / 8;
         let is_awaited = self.waiter.is_some_and(|it| it != next.id);
         self.time > BATCH_TIME || (is_busy && (is_awaited || is_in_the_way))
     }

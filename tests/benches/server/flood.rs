@@ -49,22 +49,37 @@ pub fn run() -> Result<()> {
             &mut random,
         )?);
         let stop = AtomicBool::new(false);
-        let edits = std::thread::scope(|scope| {
+        let (edits, rate) = std::thread::scope(|scope| {
             for _ in 0..connections {
-                scope.spawn(|| flood(live.server.link(), step, &stop));
+                scope.spawn(|| flood(&live, step, &stop));
             }
             std::thread::sleep(Duration::from_secs(1));
+            // The answer comes after the updates that have piled up.
+            let caught_up = colleague.status();
+            let (start, revision) = (Instant::now(), colleague.replica().revision());
             let edits = sample(
                 &mut colleague,
                 &|random| moves(1, random),
                 alone,
                 &mut random,
             );
+            let (end, seconds) = (
+                colleague.replica().revision(),
+                start.elapsed().as_secs_f64(),
+            );
             stop.store(true, Ordering::Relaxed);
-            edits
+            caught_up?;
+            let steps = end.saturating_sub(revision + SAMPLES as u64);
+            anyhow::Ok((edits?, steps as f64 / seconds))
         })?;
         let (usual, worst) = (median(&edits), percentile(&edits, 99));
-        rows.push([name.into(), time(alone), time(usual), time(worst)]);
+        rows.push([
+            name.into(),
+            time(alone),
+            time(usual),
+            time(worst),
+            format!("{rate:.0}"),
+        ]);
         ratios.push((name, usual.div_duration_f64(alone)));
         live.settle();
     }
@@ -74,6 +89,7 @@ pub fn run() -> Result<()> {
             "One step alone",
             "The edit, median",
             "99th percentile",
+            "The script's steps a second",
         ],
         &rows,
     );
@@ -107,8 +123,14 @@ fn sample(
     (0..SAMPLES).map(|_| once()).collect()
 }
 
-fn flood(mut link: Link, step: Step<'_>, stop: &AtomicBool) {
-    let mut random = Rng::with_seed(2);
+/// It runs at idle priority, as its link's threads then do, since a script would have a machine of
+/// its own.
+fn flood(live: &Live, step: Step<'_>, stop: &AtomicBool) {
+    let thread = std::fs::read_link("/proc/thread-self").expect("this is Linux");
+    let mut chrt = std::process::Command::new("chrt");
+    chrt.args(["--idle", "--pid", "0"]).args(thread.file_name());
+    assert!(chrt.status().expect("chrt is installed").success());
+    let (mut link, mut random) = (live.server.link(), Rng::with_seed(2));
     while !stop.load(Ordering::Relaxed) {
         if link.pending() < QUEUED {
             link.request("", &step(&mut random))
