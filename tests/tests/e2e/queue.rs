@@ -50,7 +50,13 @@ fn rewind(server: &mut Server, work: impl FnOnce()) {
     work();
     server.process.kill();
     fs::remove_dir_all(server.data()).unwrap();
-    fs::rename(backup, server.data()).unwrap();
+    // On another port, where no client finds it before its link works again.
+    let folder = tempfile::tempdir().unwrap();
+    fs::rename(backup, folder.path().join("data")).unwrap();
+    let mut restored = Server::start_in(folder, "empty");
+    restored.run(&["invites", "--resume", "admin"]).success();
+    restored.stop();
+    fs::rename(restored.data(), server.data()).unwrap();
 }
 
 /// Makes this test's own program a client, which names its entities after the variable's value.
