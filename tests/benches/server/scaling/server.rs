@@ -5,33 +5,16 @@ use std::sync::mpsc;
 use anyhow::{Error, Result, bail, ensure};
 use bytes::Bytes;
 use jarvig_protocol::wire::{
-    ClientMessage, CloseCode, Hello, Query, QueryResult, Request, Role, ServerDecoder,
-    ServerMessage, Tool,
+    ClientMessage, Hello, Query, QueryResult, Request, ServerDecoder, ServerMessage, Tool,
 };
 use jarvig_protocol::{Command, Token, limits};
-use jarvig_server::authority::{Authority, ClientId, Input, Outgoing, Peer};
+use jarvig_server::authority::{Authority, ClientId, Input, Outgoing};
 use jarvig_server::store::MemoryStore;
 use jarvig_world::{EngineSession, Template};
 
+use crate::in_process::Queue;
+
 const NOW: u64 = 1_800_000_000_000;
-
-struct Queue(mpsc::Sender<Outgoing>);
-
-impl Peer for Queue {
-    fn admit(&mut self, _: Role) {}
-
-    fn send(&mut self, outgoing: Outgoing) {
-        self.0.send(outgoing).ok();
-    }
-
-    fn backlog(&self) -> usize {
-        0
-    }
-
-    fn close(&self, _: CloseCode, reason: &str) {
-        eprintln!("the server sent the client away: {reason}");
-    }
-}
 
 pub struct Server {
     authority: Authority,
