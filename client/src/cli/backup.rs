@@ -1,6 +1,5 @@
 //! `jarvig backup`: a running server's data folder, copied to this machine.
 
-use std::ops::ControlFlow;
 use std::path::Path;
 
 use anyhow::Result;
@@ -25,10 +24,7 @@ pub fn run(invite: &Invite, path: &Path, out: &mut Output) -> Result<Verdict> {
     let backup = folder.fill(link.blobs(), |done, total| {
         bar.set_length(total);
         bar.set_position(done);
-        match interrupt::is_raised() {
-            true => ControlFlow::Break(()),
-            false => ControlFlow::Continue(()),
-        }
+        interrupt::control_flow()
     });
     bar.finish_and_clear();
     let (backup, path) = (backup?, path.to_string_lossy());

@@ -285,10 +285,7 @@ impl Bar {
             index + 1,
             printable(&file)
         ));
-        match interrupt::is_raised() {
-            true => ControlFlow::Break(()),
-            false => ControlFlow::Continue(()),
-        }
+        interrupt::control_flow()
     }
 }
 

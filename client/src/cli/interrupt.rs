@@ -1,5 +1,6 @@
 //! Ctrl+C and SIGTERM, for commands that have something to report or remove before they end.
 
+use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
@@ -20,4 +21,12 @@ pub fn catch() -> anyhow::Result<()> {
 
 pub fn is_raised() -> bool {
     IS_RAISED.load(Ordering::Relaxed)
+}
+
+/// What a progress callback answers: to stop, once the flag is raised.
+pub fn control_flow() -> ControlFlow<()> {
+    match is_raised() {
+        true => ControlFlow::Break(()),
+        false => ControlFlow::Continue(()),
+    }
 }
