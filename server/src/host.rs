@@ -16,6 +16,11 @@ use crate::turns::{Next, Turns};
 
 /// A batch is committed once it has taken this long.
 const BATCH_TIME: Duration = Duration::from_millis(20);
+/// While others are connected, a busy connection's batch ends after this long. A flood of small
+/// steps then waits `REST` times what the batch has cost, so that a colleague's edit mostly finds
+/// the thread and the disk free.
+const SHARED_BATCH_TIME: Duration = Duration::from_micros(500);
+const REST: u32 = 2;
 /// A connection is busy if it has this much queued, or if its last input took this long. Nobody's
 /// reply waits for its next.
 const BUSY_INPUTS: usize = 8;
@@ -70,6 +75,7 @@ impl Host {
                 referee,
                 tasks,
                 batch,
+                rest_until: Instant::now(),
             };
             thread.run(&inbox);
             thread.store.loss().map(|cause| loss.set(cause));
@@ -120,6 +126,8 @@ struct WorldThread {
     referee: Referee,
     tasks: Tasks,
     batch: OpenBatch,
+    /// Until then, connections with long queues wait.
+    rest_until: Instant,
 }
 
 /// The inputs since the last commit.
@@ -129,16 +137,15 @@ struct OpenBatch {
     time: Duration,
     /// The first connection that has nothing more queued, and so only waits for its reply.
     waiter: Option<ClientId>,
-    /// What the commit before these inputs took.
-    last_commit: Duration,
+    /// How many of the inputs came from a long queue while someone else was connected.
+    flooded: usize,
 }
 
 impl OpenBatch {
     fn is_due_before(&self, next: Next) -> bool {
         let is_busy = next.queued > BUSY_INPUTS || next.last_cost > BUSY_TIME;
-        // An idle colleague's next edit would wait for this batch to be written and sent. So it
-        // grows only as far as the disk's speed makes worth while.
-        let is_in_the_way = next.has_company && self.time > self.last_commit / 8;
+        // An idle colleague's next edit would wait for this batch to be written and sent.
+        let is_in_the_way = next.has_company && self.time > SHARED_BATCH_TIME;
         let is_awaited = self.waiter.is_some_and(|it| it != next.id);
         self.time > BATCH_TIME || (is_busy && (is_awaited || is_in_the_way))
     }
@@ -153,7 +160,7 @@ impl WorldThread {
             let first = match is_idle {
                 true if is_stopping => return,
                 true => Some(inbox.recv().unwrap_or(Mail::Stop)),
-                false => None,
+                false => self.rest(&turns).and_then(|it| inbox.recv_timeout(it).ok()),
             };
             for mail in first.into_iter().chain(inbox.try_iter()) {
                 match mail {
@@ -168,6 +175,7 @@ impl WorldThread {
                 }
             }
             match turns.next() {
+                Some(_) if self.rest(&turns).is_some() => {}
                 Some(next)
                     if !self.batch.is_due_before(next) && !self.authority.batch_is_full() =>
                 {
@@ -179,6 +187,15 @@ impl WorldThread {
                 return;
             }
         }
+    }
+
+    /// How much longer the thread stays free for others, if only long queues wait.
+    fn rest(&self, turns: &Turns<Queued>) -> Option<Duration> {
+        if self.batch.inputs > 0 {
+            return None;
+        }
+        let left = self.rest_until.checked_duration_since(Instant::now())?;
+        (turns.queue_lengths().all(|it| it > BUSY_INPUTS)).then_some(left)
     }
 
     /// Gives what the input has cost, and whether it was its connection's last.
@@ -194,6 +211,7 @@ impl WorldThread {
         }
         let cost = start.elapsed();
         self.batch.time += cost;
+        self.batch.flooded += usize::from(from.has_company && from.queued > BUSY_INPUTS);
         if from.queued == 1 && !is_last {
             self.batch.waiter.get_or_insert(from.id);
         }
@@ -207,13 +225,16 @@ impl WorldThread {
             referee,
             ..
         } = self;
-        let start = Instant::now();
+        let (start, batch) = (Instant::now(), std::mem::take(&mut self.batch));
         // With time to spare, this thread sends what it has made. Under load the network's do.
-        match std::mem::take(&mut self.batch).inputs {
+        match batch.inputs {
             1 => self.tasks.hurry(|| authority.commit(store)),
             _ => authority.commit(store),
         }
-        self.batch.last_commit = start.elapsed();
+        if batch.flooded > 1 && batch.time > SHARED_BATCH_TIME {
+            let cost = batch.time + start.elapsed();
+            self.rest_until = Instant::now() + cost.min(BATCH_TIME) * REST;
+        }
         (authority.take_play_orders().into_iter()).for_each(|order| referee.order(order));
         if store.loss().is_none() {
             store.snapshot_if_due(|| authority.image(unix_millis()));

@@ -143,6 +143,13 @@ impl<T> Turns<T> {
         })
     }
 
+    /// The length of each queue that is not empty.
+    pub fn queue_lengths(&self) -> impl Iterator<Item = usize> {
+        let users = self.ready.order.iter().map(|(_, key)| &self.users[key]);
+        let ready = users.flat_map(|user| &user.ready.order);
+        ready.map(|(_, id)| self.connections[id].queue.len())
+    }
+
     /// Hands the next item to `work`, which says how long it took and whether it was the
     /// connection's last.
     pub fn take(&mut self, work: impl FnOnce(T) -> (Duration, bool)) -> Option<()> {

@@ -128,7 +128,7 @@ pub fn list(link: &mut Link, out: &mut Output) -> Result<()> {
                 clock::local(terms.time)
             );
             line.extend(terms.expires.map(|it| {
-                let has_passed = it as i64 <= jiff::Timestamp::now().as_millisecond();
+                let has_passed = i128::from(it) <= jiff::Timestamp::now().as_millisecond().into();
                 let word = if has_passed { "expired on" } else { "until" };
                 format!(", {word} {}", clock::local(it))
             }));
