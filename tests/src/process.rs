@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpStream};
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -91,11 +91,30 @@ impl Process {
 
     /// The bytes of memory that it has allocated and touched. Linux only.
     pub fn memory(&self) -> u64 {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.0.id()));
-        let status = status.expect("it is running");
-        let line = status.lines().find_map(|it| it.strip_prefix("RssAnon:"));
-        let kib = line.and_then(|it| it.trim_end_matches("kB").trim().parse::<u64>().ok());
-        kib.expect("the status has a size") << 10
+        self.status_bytes("RssAnon:").expect("it is running")
+    }
+
+    /// The most that [`Self::memory`] has been, unless it has ended. Linux only.
+    pub fn peak_memory(&self) -> Option<u64> {
+        Some((self.status_bytes("VmHWM:")?).saturating_sub(self.status_bytes("RssFile:")?))
+    }
+
+    /// Waits for its end. Gives the last [peak](Self::peak_memory) that was seen too.
+    pub fn wait_for_peak(mut self) -> (ExitStatus, u64) {
+        let mut peak = 0;
+        loop {
+            peak = self.peak_memory().unwrap_or(0).max(peak);
+            if let Some(exit) = self.0.try_wait().expect("it is a child") {
+                return (exit, peak);
+            }
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+
+    fn status_bytes(&self, name: &str) -> Option<u64> {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.0.id())).ok()?;
+        let line = status.lines().find_map(|it| it.strip_prefix(name))?;
+        Some(line.trim_end_matches("kB").trim().parse::<u64>().ok()? << 10)
     }
 
     /// How long its present threads have run. Linux only.

@@ -148,19 +148,10 @@ fn costs(shape: Shape, size: usize) -> Result<[Cost; 7]> {
 fn measure(server: &Server, command: &str, path: &Path) -> Result<Cost> {
     let (mut jarvig, start) = (server.jarvig(), Instant::now());
     jarvig.arg(command).arg(path);
-    let mut process = Process::spawn(jarvig.stdout(Stdio::null()).stderr(Stdio::null()));
-    let (status, mut peak) = (format!("/proc/{}/status", process.0.id()), 0);
-    loop {
-        let status = fs::read_to_string(&status).unwrap_or_default();
-        let line = status.lines().find_map(|it| it.strip_prefix("VmHWM:"));
-        let kib = line.and_then(|it| it.trim_end_matches("kB").trim().parse::<u64>().ok());
-        peak = kib.map_or(peak, |it| it << 10);
-        if let Some(exit) = process.0.try_wait()? {
-            ensure!(exit.success(), "jarvig {command} failed");
-            return Ok((start.elapsed(), peak));
-        }
-        std::thread::sleep(Duration::from_millis(1));
-    }
+    let process = Process::spawn(jarvig.stdout(Stdio::null()).stderr(Stdio::null()));
+    let (exit, peak) = process.wait_for_peak();
+    ensure!(exit.success(), "jarvig {command} failed");
+    Ok((start.elapsed(), peak))
 }
 
 fn write(shape: Shape, size: usize, folder: &Path, is_newer: bool) -> Result<()> {

@@ -98,7 +98,7 @@ impl Client {
 }
 
 /// A queue, as a real connection is to the world's thread.
-pub struct Queue(pub mpsc::Sender<Outgoing>);
+struct Queue(mpsc::Sender<Outgoing>);
 
 impl Peer for Queue {
     fn admit(&mut self, _: Role) {}

@@ -38,20 +38,24 @@ impl Live {
 
     /// Waits until the server has stored its snapshot and indexed its history.
     pub fn settle(&self) {
-        const WHILE: Duration = Duration::from_millis(600);
-        loop {
-            let before = self.server.process.cpu_time();
-            std::thread::sleep(WHILE);
-            if self.server.process.cpu_time().abs_diff(before) < WHILE / 20 {
-                return;
-            }
-        }
+        settle(&self.server, Duration::from_millis(600));
     }
 
     /// A move of any one entity.
     pub fn any_move(&self, random: &mut Rng) -> Command {
         let entities = &self.world.entities;
         move_to(entities[random.usize(..entities.len())], position(random))
+    }
+}
+
+/// Waits until the server has been all but idle for this long.
+pub fn settle(server: &Server, quiet: Duration) {
+    loop {
+        let before = server.process.cpu_time();
+        std::thread::sleep(quiet);
+        if server.process.cpu_time().abs_diff(before) < quiet / 20 {
+            return;
+        }
     }
 }
 

@@ -1,35 +1,25 @@
 //! Whether ten times the work costs ten times as much, for every command and request.
 //!
-//! Each run has a process of its own, so that it starts with a fresh heap. `--rows=TEXT` picks the
-//! rows whose "work, shape, form" contains the text.
+//! Each run has a server of its own. `--rows=TEXT` picks the rows whose "work, shape, form" contains
+//! the text.
 
 mod cases;
+mod json;
 mod level;
 mod server;
 
-use std::hint::black_box;
-use std::time::Duration;
-
 use anyhow::{Context, Result, ensure};
-use jarvig_tests::report::{heading, table, time, verdict};
+use jarvig_tests::report::{heading, median, table, time, verdict};
 
 use self::cases::{Case, Work};
 use self::level::{Level, Shape};
+use self::server::{Cost, Server};
 
-/// Set in a child process, to its row's number and its size.
-const RUN: &str = "JARVIG_SCALING_RUN";
 const SIZES: [usize; 2] = [2000, 20_000];
 const MAX_RATIO: f64 = 12.0;
-/// The best run of each size counts. Noise only ever adds, so a row could hold by chance only
-/// through its usual size, which each round therefore runs several times.
-const USUAL_RUNS: usize = 3;
-/// A row gets further rounds while its ratio of times is above `NEAR`.
-const MOST_ROUNDS: usize = 5;
-const NEAR: f64 = 11.8;
-/// Less growth than this counts as this much: a small run mostly fills room that the heap had free.
-const GROWTH_FLOOR: u64 = 2 << 20;
-/// More than a core's own caches hold.
-const EVICTING_BYTES: usize = 8 << 20;
+/// A round runs both sizes. A row that is above `NEAR` gets more, and the median of all counts.
+const ROUNDS: [usize; 3] = [1, 3, 9];
+const NEAR: f64 = 11.0;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Form {
@@ -50,7 +40,7 @@ impl Row {
             let forms = match case.work {
                 Work::Commands(_) => &[Form::OneRequest, Form::OneEach][..],
                 Work::Requests(_) | Work::Refused(_) => &[Form::OneEach],
-                Work::Request(_) | Work::Read(_) => &[Form::OneRequest],
+                Work::Request(_) | Work::Run(_) => &[Form::OneRequest],
             };
             for &shape in case.shapes {
                 rows.extend(forms.iter().map(|&form| Self { case, shape, form }));
@@ -72,26 +62,7 @@ impl Row {
     }
 }
 
-#[derive(Clone, Copy)]
-struct Cost {
-    time: Duration,
-    /// The peak, with the world and its journal.
-    bytes: u64,
-    /// How far the peak lies above what was resident at the start.
-    growth: u64,
-}
-
 pub fn run() -> Result<()> {
-    let rows = Row::all();
-    if let Ok(run) = std::env::var(RUN) {
-        let (row, size) = run.split_once(' ').context("a row and a size")?;
-        let cost = measure(
-            rows.get(row.parse::<usize>()?).context("a row")?,
-            size.parse()?,
-        )?;
-        println!("{} {} {}", cost.time.as_nanos(), cost.bytes, cost.growth);
-        return Ok(());
-    }
     let wanted = std::env::args().find_map(|it| Some(it.strip_prefix("--rows=")?.to_owned()));
     let wanted = wanted.unwrap_or_default();
     let [usual, large] = SIZES;
@@ -99,18 +70,25 @@ pub fn run() -> Result<()> {
         "Ten times the work: {large} entities against {usual}"
     ));
     let (mut lines, mut ratios) = (Vec::new(), Vec::new());
-    for (number, row) in rows.iter().enumerate() {
-        if !row.title().contains(&wanted) {
-            continue;
-        }
-        let costs = best_costs(number).with_context(|| row.title())?;
+    for row in Row::all().iter().filter(|it| it.title().contains(&wanted)) {
+        let costs = median_costs(row).with_context(|| row.title())?;
         let ([work, shape, form], ratio) = (row.words().map(String::from), ratios_of(costs));
         let [usual, large] = costs.map(|it| time(it.time));
-        let [slower, larger, grown] = ratio.map(|it| format!("{it:.1}×"));
-        let [peak, growth] =
-            [costs[1].bytes, costs[1].growth].map(|it| format!("{} MB", it / 1_000_000));
+        let [slower, larger, larger_client] = ratio.map(|it| format!("{it:.1}×"));
+        let busier = costs[1].server_time.div_duration_f64(costs[0].server_time);
+        let (busier, peak) = (format!("{busier:.1}×"), costs[1].server_bytes / 1_000_000);
+        let peak = format!("{peak} MB");
         lines.push([
-            work, shape, form, usual, large, slower, peak, larger, growth, grown,
+            work,
+            shape,
+            form,
+            usual,
+            large,
+            slower,
+            busier,
+            peak,
+            larger,
+            larger_client,
         ]);
         ratios.push((row.title(), ratio));
     }
@@ -122,14 +100,17 @@ pub fn run() -> Result<()> {
         "Usual",
         "Ten times",
         "Ratio",
-        "Peak",
+        "Server's CPU",
+        "Server's peak",
         "Ratio",
-        "Growth",
-        "Ratio",
+        "Client's peak",
     ];
     table(header, &lines);
 
-    for (column, what) in ["time", "memory", "added memory"].into_iter().enumerate() {
+    for (column, what) in ["time", "server's memory", "client's memory"]
+        .into_iter()
+        .enumerate()
+    {
         // A ratio that is not a number is a miss, and sorts first whatever its sign.
         ratios.sort_by(|a, b| b.1[column].abs().total_cmp(&a.1[column].abs()));
         let held = ratios.iter().filter(|it| it.1[column] <= MAX_RATIO).count();
@@ -142,99 +123,68 @@ pub fn run() -> Result<()> {
     Ok(())
 }
 
-/// Of time, of the peak of memory, and of its growth.
+/// Of time, of the server's memory and of the client's.
 fn ratios_of([usual, large]: [Cost; 2]) -> [f64; 3] {
     [
         large.time.div_duration_f64(usual.time),
-        large.bytes as f64 / usual.bytes as f64,
-        large.growth.max(GROWTH_FLOOR) as f64 / usual.growth.max(GROWTH_FLOOR) as f64,
+        large.server_bytes as f64 / usual.server_bytes as f64,
+        large.client_bytes as f64 / usual.client_bytes as f64,
     ]
 }
 
-fn best_costs(row: usize) -> Result<[Cost; 2]> {
-    let (time, bytes, growth) = (Duration::MAX, u64::MAX, u64::MAX);
-    let mut best = [Cost {
-        time,
-        bytes,
-        growth,
-    }; 2];
-    for _ in 0..MOST_ROUNDS {
-        for which in std::iter::repeat_n(0, USUAL_RUNS).chain([1]) {
-            let (cost, best) = (measure_in_a_child(row, SIZES[which])?, &mut best[which]);
-            (best.time, best.bytes) = (best.time.min(cost.time), best.bytes.min(cost.bytes));
-            best.growth = best.growth.min(cost.growth);
+fn median_costs(row: &Row) -> Result<[Cost; 2]> {
+    let mut runs = [Vec::new(), Vec::new()];
+    for rounds in ROUNDS {
+        while runs[0].len() < rounds {
+            for (costs, size) in runs.iter_mut().zip(SIZES) {
+                costs.push(measure(row, size)?);
+            }
         }
-        if ratios_of(best)[0] <= NEAR {
+        let ratios = ratios_of(runs.each_ref().map(|it| median_cost(it)));
+        if ratios.iter().all(|it| *it <= NEAR) {
             break;
         }
     }
-    Ok(best)
+    Ok(runs.each_ref().map(|it| median_cost(it)))
 }
 
-fn measure_in_a_child(row: usize, size: usize) -> Result<Cost> {
-    let output = std::process::Command::new(std::env::current_exe()?)
-        .args(["--bench", "scaling"])
-        .env(RUN, format!("{row} {size}"))
-        .output()?;
-    let errors = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "{errors}");
-    let figures = String::from_utf8(output.stdout)?;
-    let mut figures = figures.split_whitespace();
-    let mut next = || anyhow::Ok(figures.next().context("three figures")?.parse::<u64>()?);
-    Ok(Cost {
-        time: Duration::from_nanos(next()?),
-        bytes: next()?,
-        growth: next()?,
-    })
+fn median_cost(costs: &[Cost]) -> Cost {
+    let all = || costs.iter();
+    Cost {
+        time: median(&Vec::from_iter(all().map(|it| it.time))),
+        server_time: median(&Vec::from_iter(all().map(|it| it.server_time))),
+        server_bytes: median(&Vec::from_iter(all().map(|it| it.server_bytes))),
+        client_bytes: median(&Vec::from_iter(all().map(|it| it.client_bytes))),
+    }
 }
 
 fn measure(row: &Row, size: usize) -> Result<Cost> {
-    let mut evicting = black_box(vec![1u8; EVICTING_BYTES]);
-    let empty = status_bytes("RssAnon:")?;
-    let mut level = Level::build(row.shape, size)?;
-    let requests = match row.case.work {
-        Work::Commands(prepare) if row.form == Form::OneRequest => vec![prepare(&mut level)?],
+    let mut level = Level::build(Server::start()?, row.shape, size)?;
+    let commands = match row.case.work {
         Work::Commands(prepare) | Work::Requests(prepare) | Work::Refused(prepare) => {
-            Vec::from_iter(prepare(&mut level)?.into_iter().map(|it| vec![it]))
+            prepare(&mut level)?
         }
-        Work::Request(prepare) => vec![vec![prepare(&mut level)?]],
-        Work::Read((prepare, _)) => prepare(&mut level).map(|()| Vec::new())?,
+        Work::Request(prepare) => vec![prepare(&mut level)?],
+        Work::Run(prepare) => {
+            let arguments = prepare(&mut level)?;
+            return Ok(level.server.measure(&arguments, true)?.0);
+        }
     };
-    let inputs = level.server.encode(requests)?;
-
-    // Only the usual world would still be in the processor's caches from being built.
-    black_box(&mut evicting).fill(2);
-    black_box(&evicting);
-    // This sets the peak back to what is resident now.
-    std::fs::write("/proc/self/clear_refs", "5")?;
-    let resident = status_bytes("RssAnon:")?;
-    let start = thread_time()?;
-    match row.case.work {
-        Work::Read((_, read)) => read(&mut level)?,
-        _ => level.server.serve(inputs),
-    }
-    let time = thread_time()? - start;
-    let peak = status_bytes("VmHWM:")?.saturating_sub(status_bytes("RssFile:")?);
-    let [bytes, growth] = [empty, resident].map(|before| peak.saturating_sub(before));
-    (level.server).check_answers(matches!(row.case.work, Work::Refused(_)))?;
-    Ok(Cost {
-        time,
-        bytes,
-        growth,
-    })
-}
-
-/// How long this thread has run. The kernel brings the figure up to date when a thread sleeps.
-fn thread_time() -> Result<Duration> {
-    std::thread::sleep(Duration::from_micros(1));
-    let figures = std::fs::read_to_string("/proc/thread-self/schedstat")?;
-    let (nanoseconds, _) = figures.split_once(' ').context("a thread's figures")?;
-    Ok(Duration::from_nanos(nanoseconds.parse()?))
-}
-
-fn status_bytes(name: &str) -> Result<u64> {
-    let status = std::fs::read_to_string("/proc/self/status")?;
-    let line = status.lines().find_map(|it| it.strip_prefix(name));
-    let kib = line.context("a size")?.trim_end_matches("kB");
-    Ok(kib.trim().parse::<u64>()? << 10)
+    let to_a_request = match row.form {
+        Form::OneRequest => usize::MAX,
+        Form::OneEach => 1,
+    };
+    let file = level.server.write_requests(&commands, to_a_request)?;
+    let are_refused = matches!(row.case.work, Work::Refused(_));
+    let arguments = ["do", file].map(String::from);
+    let (cost, results) = level.server.measure(&arguments, !are_refused)?;
+    let mark = if are_refused {
+        "in use"
+    } else {
+        "\"warnings\":[]"
+    };
+    let good = results.lines().filter(|it| it.contains(mark)).count();
+    let requests = commands.len().div_ceil(to_a_request);
+    ensure!(good == requests, "{good} of {requests} results have {mark}");
+    Ok(cost)
 }

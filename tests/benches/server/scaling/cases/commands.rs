@@ -1,121 +1,94 @@
-//! Queries, joining and Play.
+//! The commands of `jarvig` other than `do`. The benchmark `imports` has `import`.
 
-use anyhow::Error;
 use jarvig_protocol::components::Spawn;
-use jarvig_protocol::history::HistoryFilter;
-use jarvig_protocol::limits;
-use jarvig_protocol::play::{Control, PawnId, Stance};
-use jarvig_protocol::wire::Query;
-use jarvig_server::play::Simulation;
+use jarvig_protocol::wire::Role;
 
 use super::*;
 
 pub const CASES: &[Case] = &[
     case(
         "Play, pause and stop",
-        Read((
-            |it| {
-                it.run(
-                    (0..it.size)
-                        .step_by(10)
-                        .map(|entity| add(entity, Spawn {}))
-                        .collect(),
-                )
-            },
-            play,
-        )),
+        Run(|it| {
+            let spawns = (0..it.size).step_by(10).map(|entity| add(entity, Spawn {}));
+            it.run(spawns.collect())?;
+            let ops =
+                ["Play", "Pause", "Resume", "Stop"].map(|op| format!("{{\"op\":\"{op}\"}}\n"));
+            std::fs::write(it.server.file("play.jsonl"), ops.concat())?;
+            words("do play.jsonl")
+        }),
     ),
+    case("status", Run(|_| words("status"))),
+    case("outline", Run(|_| words("outline"))),
     case(
-        "Join, with the list of locks",
-        Read((
-            |it| it.run(vec![lock(0..it.size, true)]),
-            |it| {
-                it.server.reconnect();
-                ask(it, [Query::Status])
-            },
-        )),
+        "show",
+        Run(|it| words(&format!("show {}", uuid(it.size - 1)))),
     ),
+    case("snapshot", Run(|_| words("snapshot"))),
+    case("export of a model", Run(|_| words("export level.glb"))),
+    case("export of level text", Run(|_| words("export level.json"))),
     case(
-        "Read each entity",
-        Read((
-            |_| Ok(()),
-            |it| ask(it, it.each(|entity| Query::Entities(vec![uuid(entity)]))),
-        )),
+        "load",
+        Run(|it| {
+            it.server.jarvig(&["export", "level.json"]);
+            it.run(vec![destroy_trees([ROOT])])?;
+            words("load level.json")
+        }),
     ),
+    case("backup", Run(|_| words("backup copy"))),
+    case("world copy", Run(|_| words("world copy main copy"))),
     case(
-        "Read trees",
-        Read((|_| Ok(()), |it| ask(it, [Query::Trees(it.each(uuid))]))),
-    ),
-    case(
-        "Read the world",
-        Read((|_| Ok(()), |it| ask(it, [Query::World]))),
+        "locks",
+        Run(|it| {
+            it.run(vec![lock(0..it.size, true)])?;
+            words("locks")
+        }),
     ),
     shapeless(
-        "Read the assets",
-        Read((add_textured_materials, |it| ask(it, [Query::Assets]))),
+        "assets",
+        Run(|it| add_textured_materials(it).and_then(|()| words("assets"))),
     ),
     case(
-        "History, page by page",
-        Read((
-            |it| it.server.run(it.each(lift), 1),
-            |it| {
-                let ends = (1..=it.server.session().counters().revision + 1).rev();
-                let page = |before| {
-                    Query::History(HistoryFilter {
-                        before,
-                        ..HistoryFilter::default()
-                    })
-                };
-                ask(it, ends.step_by(limits::HISTORY_PAGE).map(page))
-            },
-        )),
+        "history",
+        Run(|it| {
+            it.server.run(it.each(lift), 1)?;
+            words(&format!("history --limit {}", it.size))
+        }),
     ),
     case(
-        "History of one entity",
-        Read((
-            |it| it.server.run(it.each(lift), 1),
-            |it| {
-                let entity = Some(uuid(0));
-                ask(
-                    it,
-                    [Query::History(HistoryFilter {
-                        entity,
-                        ..HistoryFilter::default()
-                    })],
-                )
-            },
-        )),
+        "history of one entity",
+        Run(|it| {
+            it.server.run(it.each(lift), 1)?;
+            words(&format!("history --entity {}", uuid(0)))
+        }),
     ),
     case(
-        "Diff",
-        Read((
-            |it| after_checkpoint(it, it.each(lift), 1),
-            |it| ask(it, [Query::Diff("0".into())]),
-        )),
+        "diff",
+        Run(|it| after_checkpoint(it, it.each(lift), 1).and_then(|()| words("diff 0"))),
     ),
     shapeless(
-        "List the checkpoints",
-        Read((
-            |it| it.server.run(checkpoints(it), 1),
-            |it| ask(it, [Query::Checkpoints]),
-        )),
+        "checkpoint",
+        Run(|it| (it.server.run(checkpoints(it), 1)).and_then(|()| words("checkpoint"))),
     ),
+    shapeless(
+        "invite",
+        Run(|it| among_guests(it, "invite Newcomer --role editor")),
+    ),
+    shapeless("invites", Run(|it| among_guests(it, "invites"))),
+    shapeless("revoke", Run(|it| among_guests(it, "revoke Guest-0"))),
+    shapeless("audit", Run(|it| among_guests(it, "audit"))),
 ];
 
-fn ask(level: &mut Level, queries: impl IntoIterator<Item = Query>) -> Result<()> {
-    queries.into_iter().for_each(|it| level.server.ask(it));
-    Ok(())
+fn words(line: &str) -> Result<Vec<String>> {
+    Ok(line.split(' ').map(String::from).collect())
 }
 
-/// With the work of the thread that moves the pawns, for a second of the run.
-fn play(level: &mut Level) -> Result<()> {
-    level
-        .server
-        .ask(Query::Play(Control::Play(Stance::default())));
-    let view = level.server.session().view();
-    let mut simulation = Simulation::new(&view, &Vec::new()).map_err(Error::msg)?;
-    simulation.join(PawnId(1), Stance::default());
-    (0..60).for_each(|_| simulation.tick());
-    let controls = [Control::Pause(true), Control::Pause(false), Control::Stop];
-    ask(level, controls.map(Query::Play))
+/// They are fewer than the entities, to stay within the limit on invites.
+fn among_guests(level: &mut Level, line: &str) -> Result<Vec<String>> {
+    let invite = |number| Command::Invite {
+        name: format!("Guest-{number}"),
+        role: Role::Editor,
+        token_hash: jarvig_protocol::Token::random().hashed(),
+    };
+    let invites = (0..level.size / 4).map(invite).collect();
+    level.server.run(invites, 1).and_then(|()| words(line))
 }

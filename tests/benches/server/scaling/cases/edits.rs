@@ -164,14 +164,6 @@ pub const CASES: &[Case] = &[
         }),
     ),
     shapeless(
-        "ReplaceAsset",
-        Commands(|it| {
-            it.run(it.each(create_material))?;
-            let metal = AssetContent::Material(vec![(Material::METALLIC, 0.25.into())]);
-            Ok(it.each(|number| Command::ReplaceAsset(named_asset(number, metal.clone()))))
-        }),
-    ),
-    shapeless(
         "RenameAsset",
         Commands(|it| {
             it.run(it.each(create_material))?;

@@ -1,7 +1,4 @@
-//! Requests that stand alone: locks, invites, undo, checkpoints, restore and load.
-
-use anyhow::bail;
-use jarvig_protocol::wire::{Query, QueryResult, Role};
+//! Requests that stand alone: locks, undo, checkpoints and restore.
 
 use super::*;
 
@@ -16,17 +13,6 @@ pub const CASES: &[Case] = &[
         Requests(|it| {
             it.run(vec![lock(0..it.size, true)])?;
             Ok(it.each(|entity| lock([entity], false)))
-        }),
-    ),
-    shapeless(
-        "Invite",
-        Requests(|it| Ok(guests(it).map(invite).collect())),
-    ),
-    shapeless(
-        "Revoke",
-        Requests(|it| {
-            it.server.run(guests(it).map(invite).collect(), 1)?;
-            Ok(guests(it).map(|name| Command::Revoke { name }).collect())
         }),
     ),
     case(
@@ -65,7 +51,7 @@ pub const CASES: &[Case] = &[
     case(
         "Revert of a Rename",
         Requests(|it| {
-            let first = it.server.session().counters().revision + 1;
+            let first = it.server.revision() + 1;
             it.server.run(it.each(rename), 1)?;
             Ok(it.each(|step| Command::Revert {
                 revision: first + step as u64,
@@ -118,28 +104,4 @@ pub const CASES: &[Case] = &[
                 .collect())
         }),
     ),
-    case(
-        "Load",
-        Request(|it| {
-            it.server.ask(Query::World);
-            let Some(QueryResult::Content(content)) = it.server.check_answers(false)?.pop() else {
-                bail!("the level was not read");
-            };
-            it.run(vec![destroy_trees([ROOT])])?;
-            Ok(Command::Load(content))
-        }),
-    ),
 ];
-
-/// Fewer than the entities, to stay within the limit on invites.
-fn guests(level: &Level) -> impl Iterator<Item = String> + use<> {
-    (0..level.size / 4).map(|number| format!("Guest {number}"))
-}
-
-fn invite(name: String) -> Command {
-    Command::Invite {
-        name,
-        role: Role::Editor,
-        token_hash: jarvig_protocol::Token::random().hashed(),
-    }
-}

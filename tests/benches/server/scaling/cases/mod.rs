@@ -1,15 +1,15 @@
 //! The work that is measured. Each case prepares a level, and gives what is then timed.
 
+mod commands;
 mod edits;
 mod history;
-mod reads;
 
 use anyhow::Result;
 use jarvig_protocol::components::{Described, Material};
 use jarvig_protocol::{AssetContent, BlobHash, Command, Sampler, TextureBinding};
 use jarvig_world::Template;
 
-use self::Work::{Commands, Read, Refused, Request, Requests};
+use self::Work::{Commands, Refused, Request, Requests, Run};
 use super::level::*;
 
 type Step<T> = fn(&mut Level) -> Result<T>;
@@ -24,8 +24,8 @@ pub enum Work {
     Refused(Step<Vec<Command>>),
     /// One command whose work grows with the level.
     Request(Step<Command>),
-    /// A preparation, and the queries that are timed.
-    Read((Step<()>, Step<()>)),
+    /// Another command of `jarvig`, given by its arguments.
+    Run(Step<Vec<String>>),
 }
 
 pub struct Case {
@@ -46,7 +46,7 @@ const fn shapeless(name: &'static str, work: Work) -> Case {
 }
 
 pub fn all() -> impl Iterator<Item = &'static Case> {
-    [edits::CASES, history::CASES, reads::CASES]
+    [edits::CASES, history::CASES, commands::CASES]
         .into_iter()
         .flatten()
 }
