@@ -1,4 +1,4 @@
-//! The command line. `docs/command-line.md` is its manual.
+//! The command line. `docs/manual/command-line.md` is its manual.
 
 mod access;
 mod backup;

@@ -1,4 +1,4 @@
-//! The bytes on a connection. `docs/protocol.md` describes them, and how they may grow.
+//! The bytes on a connection. `docs/contributing/protocol.md` describes them, and how they may grow.
 
 mod codec;
 mod content;

@@ -1,4 +1,4 @@
-//! Stored worlds. `docs/architecture/storage.md` describes what is kept, and where.
+//! Stored worlds. `docs/contributing/architecture/storage.md` describes what is kept, and where.
 
 mod archive;
 mod backup;

@@ -1,5 +1,5 @@
 //! The real authority, store and link under faults that one seed decides, with no sockets, files or
-//! clocks. `docs/architecture/link.md` says what is checked.
+//! clocks. `docs/contributing/architecture/link.md` says what is checked.
 //!
 //! `JARVIG_SEED=17` runs one seed and prints what happens; `JARVIG_SEEDS=0..10000` runs others.
 #![expect(

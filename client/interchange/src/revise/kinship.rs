@@ -1,4 +1,4 @@
-//! Whether a file is a version of an earlier one of the same name. `docs/import.md` gives the rule.
+//! Whether a file is a version of an earlier one of the same name. `docs/manual/import.md` gives the rule.
 
 use foldhash::HashSet;
 use jarvig_protocol::{AssetKind, BlobHash};

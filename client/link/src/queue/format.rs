@@ -1,4 +1,4 @@
-//! The bytes of a queue's file. `docs/architecture/link.md` describes them, and how they may grow.
+//! The bytes of a queue's file. `docs/contributing/architecture/link.md` describes them, and how they may grow.
 
 use std::collections::VecDeque;
 

@@ -1,5 +1,5 @@
 //! Shared hosting: journals and leases in PostgreSQL, snapshots and blobs in an object store.
-//! `docs/architecture/storage.md` says why it is safe.
+//! `docs/contributing/architecture/storage.md` says why it is safe.
 
 mod address;
 mod commits;

@@ -83,7 +83,7 @@ fn help_lists_keys_and_mouse_controls() {
 /// Each line is the keys and then the action, with a link or a remark after a colon.
 #[test]
 fn the_manual_lists_exactly_the_keys_that_there_are() {
-    let manual = include_str!("../../../../../docs/editor/README.md");
+    let manual = include_str!("../../../../../docs/manual/editor/README.md");
     let table = manual.split("| Key | Action |\n|---|---|\n").skip(1);
     let lines = table.flat_map(|it| it.lines().take_while(|line| line.starts_with('|')));
     let lines = lines.map(|line| line.split(": ").next().unwrap().trim_end_matches(" |"));
@@ -102,6 +102,6 @@ fn the_manual_lists_exactly_the_keys_that_there_are() {
     real.sort();
     assert!(
         listed == real,
-        "docs/editor/README.md should list:\n{whole} |"
+        "docs/manual/editor/README.md should list:\n{whole} |"
     );
 }
