@@ -1,7 +1,7 @@
 //! Imports every model that a folder's `expected.tsv` lists, applies it to a server's world, and
 //! compares the result with its row.
 //!
-//! Usage: `check_corpus FOLDER [--verbose]`. `docs/manual/import.md` describes the table.
+//! Usage: `check_corpus FOLDER [--verbose]`. `docs/contributing/testing.md` describes the table.
 
 #[path = "../tests/import/inspect.rs"]
 mod inspect;

@@ -58,7 +58,8 @@ impl Heights {
         Ok(Self(Arc::new(all)))
     }
 
-    /// The bytes of each tile that is not flat at 0. `docs/manual/terrain.md` describes them.
+    /// The bytes of each tile that is not flat at 0.
+    /// `docs/contributing/architecture/terrain.md` describes them.
     pub fn tiles(&self) -> impl ExactSizeIterator<Item = (TileId, &[u8])> {
         self.0
             .all()
