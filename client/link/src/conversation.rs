@@ -60,7 +60,7 @@ pub struct Conversation {
     /// How many of them have gone out on the present connection.
     queries_sent: usize,
     last_query: u64,
-    shown: presence::Shown,
+    shown: presence::LocalPresence,
     inputs: play::Inputs,
     output: Vec<u8>,
 }
@@ -85,7 +85,7 @@ impl Conversation {
             queries: VecDeque::new(),
             queries_sent: 0,
             last_query: 0,
-            shown: presence::Shown::default(),
+            shown: presence::LocalPresence::default(),
             inputs: play::Inputs::default(),
             output: Vec::new(),
         }
@@ -146,7 +146,7 @@ impl Conversation {
         self.queries_sent = 0;
         self.output.clear();
         self.run_changed(None);
-        if self.replica.company.part_with_all() {
+        if self.replica.peers.clear() {
             self.unread.push(Event::Presence);
         }
         let state = match cause.is_transient() {
@@ -184,15 +184,15 @@ impl Conversation {
             }
             ServerMessage::CheckpointsChanged => self.unread.push(Event::CheckpointsChanged),
             ServerMessage::Locks(changes) => {
-                self.replica.company.change_locks(changes);
+                self.replica.peers.change_locks(changes);
                 self.unread.push(Event::LocksChanged);
             }
             ServerMessage::Colleague(colleague) => {
-                self.replica.company.greet(colleague);
+                self.replica.peers.upsert(colleague);
                 self.unread.push(Event::Presence);
             }
             ServerMessage::Left(seat) => {
-                self.replica.company.part(seat);
+                self.replica.peers.remove(seat);
                 self.unread.push(Event::Presence);
             }
             ServerMessage::Run(run) => self.run_changed(run),
@@ -221,11 +221,11 @@ impl Conversation {
         if !self.subscription.is_empty() {
             self.send_subscription();
         }
-        if !std::mem::take(&mut self.replica.company.locks).is_empty() {
+        if !std::mem::take(&mut self.replica.peers.locks).is_empty() {
             self.unread.push(Event::LocksChanged);
         }
         self.queries_sent = 0;
-        self.show_again();
+        self.resend_presence();
         self.send_queries();
     }
 

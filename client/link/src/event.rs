@@ -3,15 +3,7 @@
 use jarvig_protocol::wire::QueryResult;
 use jarvig_protocol::{Answer, Refusal};
 
-use crate::{Applied, LinkError};
-
-/// Names one request of one link. Later requests have greater ids, and are answered later.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct RequestId(pub(crate) u64);
-
-/// Names one query of one link.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct QueryId(pub(crate) u64);
+use crate::{Applied, LinkError, QueryId, RequestId};
 
 /// How a link stands.
 #[derive(Clone, Debug, PartialEq, Eq)]

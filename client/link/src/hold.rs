@@ -67,9 +67,9 @@ impl HoldReason {
 /// The history that a client has seen: each timeline with its last revision, the present one last.
 /// It is empty before the first baseline.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Known(pub Vec<(u64, u64)>);
+pub(crate) struct KnownHistory(pub Vec<(u64, u64)>);
 
-impl Known {
+impl KnownHistory {
     pub fn of(standing: &Standing) -> Self {
         let present = (standing.timeline, standing.revision);
         let older = standing.ancestors.len().saturating_sub(KNOWN_TIMELINES);
@@ -98,7 +98,7 @@ impl Known {
     }
 
     /// Why a request that was made on this history needs consent, if it does.
-    pub fn doubt(&self, standing: &Standing) -> Option<HoldReason> {
+    pub fn hold_reason(&self, standing: &Standing) -> Option<HoldReason> {
         let revision = standing.restored_at;
         if self.shared_with(standing) < self.revision() {
             Some(HoldReason::OtherTimeline)

@@ -22,38 +22,47 @@
 //! # }
 //! ```
 
+#[cfg(not(target_family = "wasm"))]
 mod backup;
 mod blobs;
-mod cache;
-mod company;
 mod conversation;
 mod error;
 mod event;
 mod hold;
+mod ids;
 mod link;
-mod net;
+#[cfg(not(target_family = "wasm"))]
+mod native;
+mod peers;
 mod queue;
 mod replica;
+#[doc(hidden)]
+pub mod transport;
 mod unread;
-mod worlds;
 
+#[cfg(not(target_family = "wasm"))]
 #[doc(hidden)]
 pub use backup::{Backup, BackupError, BackupFolder};
 #[doc(hidden)]
 pub use blobs::Blobs;
-#[doc(hidden)]
-pub use company::Presence;
 pub use error::LinkError;
-#[doc(hidden)]
-pub use event::QueryId;
-pub use event::{Event, LinkState, RequestId};
+pub use event::{Event, LinkState};
 pub use hold::{Hold, HoldReason};
+#[doc(hidden)]
+pub use ids::QueryId;
+pub use ids::RequestId;
 pub use link::{Link, LinkOptions};
-pub use replica::{Applied, Replica};
-pub use worlds::{
+#[cfg(not(target_family = "wasm"))]
+pub use native::worlds::{
     copy_world, create_world, delete_world, list_deleted_worlds, list_worlds, purge_world,
     rename_world, undelete_world,
 };
+#[cfg(not(target_family = "wasm"))]
+#[doc(hidden)]
+pub use native::{BlobTransfer, MemoryNetwork};
+#[doc(hidden)]
+pub use peers::Presence;
+pub use replica::{Applied, Replica};
 
 #[doc(inline)]
 pub use jarvig_protocol::{

@@ -1,41 +1,33 @@
-//! The blocking face of a link: its conversation, joined to the network task.
+//! A link's conversation, joined to a transport. Nothing here blocks: the calls that do are in
+//! `native`.
 
 use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use jarvig_platform::Instant;
+use jarvig_platform::files::UserFolders;
 use jarvig_protocol::components::Transform;
-use jarvig_protocol::play::{Control, PawnInput};
-use jarvig_protocol::presence::{DragDelta, Viewpoint};
+use jarvig_protocol::play::PawnInput;
+use jarvig_protocol::presence::{self, DragDelta, Viewpoint};
 use jarvig_protocol::terrain::Heights;
-use jarvig_protocol::wire::{Query, QueryResult, Status, Tool};
-use jarvig_protocol::{
-    Answer, BlobHash, Command, Content, EntityDetails, EntityUuid, ErrorKind, FrameId, Invite,
-    Refusal,
-};
+use jarvig_protocol::wire::{Hello, Query, Tool};
+use jarvig_protocol::{Command, EntityUuid, ErrorKind, FrameId, Invite, Refusal};
 
-use crate::cache::Cache;
 use crate::conversation::Conversation;
-use crate::net::{Inbound, Network, Outlet, Waker};
-use crate::queue::{Folder, Identity, Moment};
-use crate::unread::Awaited;
-use crate::{Blobs, Event, Hold, LinkError, LinkState, PATIENCE, QueryId, Replica, RequestId};
-
-/// Larger requests would hold up the edit stream.
-const INLINE_BYTES: usize = 4 << 20;
-/// A lone message up to this size is sent by the caller's thread. Many are left to the network's
-/// thread, which packs them together.
-const HURRIED_BYTES: usize = 4096;
+use crate::queue::{Identity, Moment};
+use crate::transport::{Inbound, Inbox, StreamWriter, Transport, Waker};
+use crate::{Blobs, Event, Hold, LinkError, LinkState, QueryId, Replica, RequestId};
 
 /// How to open a [`Link`].
 pub struct LinkOptions {
-    tool: Tool,
+    pub(crate) tool: Tool,
     waker: Waker,
-    cache: Option<PathBuf>,
-    queue: Option<PathBuf>,
+    pub(crate) cache: Option<PathBuf>,
+    pub(crate) queue: Option<PathBuf>,
     /// Whether a queue was asked for, and this user has no folder for one.
-    is_homeless: bool,
-    has_presence: bool,
+    pub(crate) lacks_home: bool,
+    pub(crate) has_presence: bool,
 }
 
 impl LinkOptions {
@@ -44,9 +36,9 @@ impl LinkOptions {
         Self {
             tool,
             waker: Arc::new(|| {}),
-            cache: Cache::default_folder(),
+            cache: UserFolders::find().map(|folders| folders.cache.join("blobs")),
             queue: None,
-            is_homeless: false,
+            lacks_home: false,
             has_presence: tool == Tool::Editor,
         }
     }
@@ -76,9 +68,9 @@ impl LinkOptions {
 
     /// Keeps a [queue](Self::queue) in the user's state folder.
     pub fn durable_queue(self) -> Self {
-        let queue = Folder::default_root();
+        let queue = UserFolders::find().map(|folders| folders.state.join("queue"));
         Self {
-            is_homeless: queue.is_none(),
+            lacks_home: queue.is_none(),
             queue,
             ..self
         }
@@ -89,7 +81,7 @@ impl LinkOptions {
     pub fn queue(self, queue: Option<PathBuf>) -> Self {
         Self {
             queue,
-            is_homeless: false,
+            lacks_home: false,
             ..self
         }
     }
@@ -102,56 +94,48 @@ impl LinkOptions {
 /// tens of thousands pile up, one baseline stands for their updates, and of other news only the
 /// latest of each sort is kept; answers, results and warnings are never dropped.
 pub struct Link {
-    conversation: Conversation,
-    inbound: mpsc::Receiver<Inbound>,
-    outlet: Option<Outlet>,
-    network: Network,
+    pub(crate) conversation: Conversation,
+    pub(crate) inbound: mpsc::Receiver<Inbound>,
+    /// That of the present connection.
+    pub(crate) stream: Option<Box<dyn StreamWriter>>,
+    transport: Box<dyn Transport>,
+    /// What the transport was last told to greet servers with.
+    hello: Hello,
     blobs: Blobs,
     has_presence: bool,
 }
 
 impl Link {
-    /// Starts to connect, and returns at once.
-    pub fn open(invite: &Invite, options: LinkOptions) -> Result<Self, LinkError> {
-        let mut link = [0; 16];
-        getrandom::fill(&mut link).map_err(LinkError::system)?;
-        let (tool, waker) = (options.tool, options.waker.clone());
-        let folder = options.queue.map(|root| Folder::new(&root, invite));
-        let file = folder.as_ref().map(|folder| folder.file(link));
-        let mut conversation = Conversation::new(Identity { link, tool }, file);
-        let mut leftovers = folder.map_or(Vec::new(), |folder| folder.leftovers());
-        if options.is_homeless {
-            let warning = "there is no home folder to keep unsent edits in: \
-                           they will be lost if this program ends";
-            leftovers.push(Err(warning.into()));
-        }
-        conversation.take_over(leftovers, Moment::now());
-        let (network, inbound) = Network::start(
-            invite.clone(),
-            conversation.identity(),
-            options.has_presence,
-            waker,
-        )?;
-        Ok(Self {
+    /// Joins a conversation to the transport that `start` makes.
+    #[doc(hidden)]
+    pub fn with_transport(
+        invite: &Invite,
+        options: &LinkOptions,
+        conversation: Conversation,
+        start: impl FnOnce(Hello, Inbox) -> Box<dyn Transport>,
+    ) -> Self {
+        let Identity { link, tool } = conversation.identity();
+        let hello = Hello {
+            world: invite.world.clone(),
+            token: invite.token.clone(),
+            link,
+            tool,
+            features: match options.has_presence {
+                true => presence::FEATURE,
+                false => 0,
+            },
+        };
+        let ((sender, inbound), waker) = (mpsc::channel(), options.waker.clone());
+        let transport = start(hello.clone(), Inbox { sender, waker });
+        Self {
             conversation,
             inbound,
-            outlet: None,
+            stream: None,
+            blobs: Blobs::new(transport.blobs(), options.waker.clone()),
+            transport,
+            hello,
             has_presence: options.has_presence,
-            blobs: Blobs::new(&network, Cache::new(options.cache), options.waker),
-            network,
-        })
-    }
-
-    /// Connects, and waits until the replica holds the world. It fails if its first attempt does.
-    /// The events up to the baseline are left to be polled.
-    pub fn connect(invite: &Invite, options: LinkOptions) -> Result<Self, LinkError> {
-        let mut link = Self::open(invite, options)?;
-        link.block_until(|link| match link.state() {
-            LinkState::Connecting => None,
-            LinkState::Online => Some(Ok(())),
-            LinkState::Offline(cause) | LinkState::Refused(cause) => Some(Err(cause.clone())),
-        })??;
-        Ok(link)
+        }
     }
 
     /// How the link stands.
@@ -161,13 +145,13 @@ impl Link {
 
     /// The link's invite, with the [other servers](Invite::others) that it has been told of.
     pub fn invite(&self) -> Invite {
-        self.network.invite.borrow().clone()
+        self.transport.invite()
     }
 
     /// The address of the server that has the world, or that last had it.
     #[doc(hidden)]
     pub fn server(&self) -> String {
-        self.network.server.borrow().clone()
+        self.transport.server()
     }
 
     /// The world as of the last update.
@@ -190,48 +174,6 @@ impl Link {
         let id = (self.conversation).request(label, commands, Moment::now())?;
         self.flush();
         Ok(id)
-    }
-
-    /// Makes a request and waits for its answer. After an error the request may or may not have
-    /// landed, and stays queued. Other events, its update among them, are left to be polled.
-    ///
-    /// It never waits for consent. If its request alone is held, that is discarded and so refused;
-    /// any other hold is [`LinkError::Held`].
-    pub fn execute(&mut self, label: &str, commands: &[Command]) -> Result<Answer, LinkError> {
-        let id = match self.request(label, commands) {
-            Ok(id) => id,
-            Err(refusal) => return Ok(Err(refusal)),
-        };
-        self.conversation.unread.awaited = Some(Awaited::Answer(id));
-        self.block_until(|link| {
-            if (link.held()).is_some_and(|hold| matches!(hold.requests[..], [(it, _)] if it == id))
-            {
-                link.discard_held();
-            }
-            match link.conversation.unread.caught.take() {
-                Some(Event::Answered(_, answer)) => Some(Ok(answer)),
-                _ => link.held().map(|hold| Err(LinkError::Held(hold.reason))),
-            }
-        })?
-    }
-
-    /// Like [`Self::execute`], for commands of any size up to a blob's limit. Many are uploaded
-    /// beside the edit stream, and the request only names them.
-    pub fn execute_large(
-        &mut self,
-        label: &str,
-        commands: &[Command],
-    ) -> Result<Answer, LinkError> {
-        let blob = jarvig_protocol::blob::encode_commands(commands);
-        if blob.len() <= INLINE_BYTES {
-            return self.execute(label, commands);
-        }
-        let hash = BlobHash::of(&blob);
-        match self.blobs.upload(vec![(hash, blob)], |_| {}) {
-            Ok(()) => self.execute(label, &[Command::Uploaded(hash)]),
-            Err(LinkError::Refused(refusal)) => Ok(Err(refusal)),
-            Err(error) => Err(error),
-        }
     }
 
     /// The requests that wait for [`Self::send_held`] or [`Self::discard_held`]. A hold outlasts
@@ -258,7 +200,7 @@ impl Link {
     #[doc(hidden)]
     pub fn withdraw(&mut self) {
         if self.conversation.withdraw() {
-            self.network.cut();
+            self.transport.reconnect();
             self.flush();
         }
     }
@@ -336,17 +278,6 @@ impl Link {
         self.conversation.replica.snapshot.preview_heights(heights);
     }
 
-    /// Joins, pauses or leaves the [run](Replica::run), and waits until that is done. After joining,
-    /// it also waits for the pawn. [`Query::Play`] does the same without waiting.
-    #[doc(hidden)]
-    pub fn play(&mut self, control: Control) -> Result<(), LinkError> {
-        self.read(Query::Play(control))?;
-        self.block_until(|link| {
-            let is_playing = link.replica().run().is_some_and(|run| run.own.is_some());
-            (is_playing == link.replica().own_pawn().is_some()).then_some(())
-        })
-    }
-
     /// Sends the input for the pawn's next step. Call it once a [tick](jarvig_protocol::play::TICK):
     /// the server takes them no faster. It says false, and sends nothing, if there is no pawn, the
     /// run is paused, or [too many](jarvig_protocol::limits::PAWN_INPUTS) inputs are under way.
@@ -371,132 +302,53 @@ impl Link {
         id
     }
 
-    /// Makes a query and waits for its answer. On return the replica is at the same revision.
-    #[doc(hidden)]
-    pub fn read(&mut self, query: Query) -> Result<QueryResult, LinkError> {
-        let id = self.ask(query);
-        self.conversation.unread.awaited = Some(Awaited::Result(id));
-        let found = self.block_until(|link| match link.conversation.unread.caught.take()? {
-            Event::Found(_, result) => Some(*result),
-            _ => None,
-        });
-        found?.map_err(LinkError::Refused)
-    }
-
-    /// Reads the world's status. On return the replica is at the same revision.
-    pub fn status(&mut self) -> Result<Status, LinkError> {
-        match self.read(Query::Status)? {
-            QueryResult::Status(status) => Ok(status),
-            _ => Err(another_question()),
-        }
-    }
-
-    /// Reads entities, all at one revision. On return the replica is at that revision too.
-    pub fn entities(&mut self, uuids: Vec<EntityUuid>) -> Result<Vec<EntityDetails>, LinkError> {
-        match self.read(Query::Entities(uuids))? {
-            QueryResult::Entities(entities) => Ok(entities),
-            _ => Err(another_question()),
-        }
-    }
-
-    /// Reads [`Query::World`], [`Query::Trees`] or [`Query::Assets`], all at one revision.
-    #[doc(hidden)]
-    pub fn content(&mut self, query: Query) -> Result<Content, LinkError> {
-        match self.read(query)? {
-            QueryResult::Content(content) => Ok(*content),
-            _ => Err(another_question()),
-        }
-    }
-
     /// The next event, if one is ready.
     pub fn poll(&mut self) -> Option<Event> {
-        self.wait(Duration::ZERO)
-    }
-
-    /// The next event, waiting up to `timeout` for it.
-    pub fn wait(&mut self, timeout: Duration) -> Option<Event> {
-        let start = Instant::now();
         loop {
-            let event = self.conversation.poll();
-            if event.is_some() || !self.receive(timeout.saturating_sub(start.elapsed())) {
-                return event;
+            if let Some(event) = self.conversation.poll() {
+                return Some(event);
             }
+            self.handle(self.inbound.try_recv().ok()?);
         }
     }
 
-    /// Takes in messages one by one until `done` gives something, riding out a short outage.
-    fn block_until<T>(
-        &mut self,
-        mut done: impl FnMut(&mut Self) -> Option<T>,
-    ) -> Result<T, LinkError> {
-        let mut last_connected = Instant::now();
-        let result = loop {
-            if let Some(result) = done(self) {
-                break Ok(result);
-            }
-            match self.state() {
-                _ if self.outlet.is_some() => last_connected = Instant::now(),
-                LinkState::Refused(cause) => break Err(cause.clone()),
-                LinkState::Offline(cause) if last_connected.elapsed() >= PATIENCE => {
-                    break Err(cause.clone());
-                }
-                _ => {}
-            }
-            self.receive(Duration::from_millis(250));
-        };
-        self.conversation.unread.awaited = None;
-        result
-    }
-
-    /// Takes in one thing from the network, and says whether there was one.
-    fn receive(&mut self, timeout: Duration) -> bool {
-        let Ok(inbound) = self.inbound.recv_timeout(timeout) else {
-            return false;
-        };
+    pub(crate) fn handle(&mut self, inbound: Inbound) {
         match inbound {
-            Inbound::Opened(outlet, identity) => {
-                self.outlet = Some(outlet);
+            Inbound::Opened(stream, identity) => {
+                self.stream = Some(stream);
                 self.conversation.connect(identity);
             }
-            Inbound::Message(message, _room) => self.conversation.receive(message, Moment::now()),
-            Inbound::Datagram(datagram, _room) => self.conversation.receive_datagram(&datagram),
+            Inbound::Message(message, _guard) => self.conversation.receive(message, Moment::now()),
+            Inbound::Datagram(datagram, _guard) => self.conversation.receive_datagram(&datagram),
             Inbound::Closed(cause) => {
-                self.outlet = None;
+                self.stream = None;
                 self.conversation.disconnect(cause);
             }
         }
         if let LinkState::Refused(cause) = &self.conversation.state {
-            self.outlet = None;
-            self.network.stop(cause.clone());
+            self.stream = None;
+            self.transport.stop(cause.clone());
         }
         self.flush();
-        true
     }
 
     fn flush(&mut self) {
         let identity = self.conversation.identity();
-        if *self.network.identity.borrow() != identity {
-            self.network.identity.send_replace(identity);
+        if identity != Identity::of(&self.hello) {
+            (self.hello.link, self.hello.tool) = (identity.link, identity.tool);
+            self.transport.set_hello(self.hello.clone());
         }
-        let pulse = self.conversation.pulse();
-        if self.network.pulse.borrow().sequence != pulse.sequence {
-            self.network.pulse.send_replace(pulse);
-        }
+        self.transport.set_pulse(self.conversation.pulse());
         if let Some(datagram) = self.conversation.take_steering() {
-            self.network.steering.send_replace(datagram.into());
+            self.transport.set_steering(datagram);
         }
         let bytes = self.conversation.take_output();
-        if let Some(outlet) = self.outlet.as_ref().filter(|_| !bytes.is_empty()) {
+        if let Some(stream) = self.stream.as_mut().filter(|_| !bytes.is_empty()) {
             // If the connection has just ended, the conversation hears of it and sends again.
-            let is_lone = bytes.len() <= HURRIED_BYTES && self.conversation.pending() <= 1;
-            let send = || outlet.send(bytes).unwrap_or(());
-            match is_lone {
-                true => self.network.tasks.hurry(send),
-                false => send(),
-            }
+            stream.write(bytes, self.conversation.pending() <= 1);
         }
         if self.conversation.wants_new_connection() {
-            self.outlet = None;
+            self.stream = None;
         }
     }
 }
@@ -506,17 +358,9 @@ impl Drop for Link {
     fn drop(&mut self) {
         self.conversation.leave();
         self.flush();
-        if self.outlet.take().is_some() {
-            let deadline = Instant::now() + Duration::from_secs(1);
-            let left = || deadline.checked_duration_since(Instant::now());
-            let next = || self.inbound.recv_timeout(left()?).ok();
-            std::iter::from_fn(next).find(|inbound| matches!(inbound, Inbound::Closed(_)));
+        if self.stream.take().is_some() {
+            self.transport.linger(&self.inbound);
         }
-        self.network
-            .stop(LinkError::Lost("the link was closed".into()));
+        (self.transport).stop(LinkError::Lost("the link was closed".into()));
     }
-}
-
-fn another_question() -> LinkError {
-    LinkError::Protocol("the server answered another question".into())
 }

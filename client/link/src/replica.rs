@@ -9,7 +9,7 @@ use jarvig_protocol::{
     EntityDetails, EntityOutlineInfo, EntityUuid, OutlineDelta, RowTable, TypeRegistry,
 };
 
-use crate::company::{Company, Presence};
+use crate::peers::{Peers, Presence};
 
 /// Freeing more rows than this, and their scene, would hold up a frame.
 const FREED_AT_ONCE: usize = 10_000;
@@ -21,7 +21,7 @@ pub struct Replica {
     welcome: Option<Welcome>,
     header: UpdateHeader,
     pub(crate) snapshot: RenderSceneSnapshot,
-    pub(crate) company: Company,
+    pub(crate) peers: Peers,
     rows: RowTable,
     pub(crate) details: HashMap<EntityUuid, EntityDetails>,
     pub(crate) run: Option<Run>,
@@ -51,7 +51,7 @@ impl Replica {
             welcome: None,
             header: UpdateHeader::default(),
             snapshot: RenderSceneSnapshot::new(0),
-            company: Company::default(),
+            peers: Peers::default(),
             rows: RowTable::default(),
             details: HashMap::default(),
             run: None,
@@ -99,7 +99,7 @@ impl Replica {
     /// [presence](crate::LinkOptions::presence), and is online.
     #[doc(hidden)]
     pub fn colleagues(&self) -> impl Iterator<Item = &Presence> {
-        self.company.present.values()
+        self.peers.present.values()
     }
 
     /// The run that is under way. While this client plays, the rest of the replica is the run's copy
@@ -123,12 +123,12 @@ impl Replica {
 
     /// Who has locked an entity.
     pub fn locked_by(&self, entity: EntityUuid) -> Option<&str> {
-        self.company.locks.get(&entity).map(|name| &**name)
+        self.peers.locks.get(&entity).map(|name| &**name)
     }
 
     /// The locked entities, in no particular order.
     pub fn locked(&self) -> impl Iterator<Item = EntityUuid> {
-        self.company.locks.keys().copied()
+        self.peers.locks.keys().copied()
     }
 
     /// The server's types; until it has sent them, this build's own.
@@ -202,9 +202,7 @@ impl Replica {
         let scene = std::mem::replace(&mut self.snapshot, RenderSceneSnapshot::new(epoch));
         let rows = std::mem::replace(&mut self.rows, rows);
         if rows.rows().len() > FREED_AT_ONCE {
-            // If no thread can be had, they are freed here after all.
-            let thread = std::thread::Builder::new().name("old replica".into());
-            thread.spawn(move || drop((rows, scene))).ok();
+            jarvig_platform::drop_in_background((rows, scene));
         }
     }
 }

@@ -14,6 +14,7 @@ mod history;
 mod hosting;
 mod invites;
 mod layering;
+mod memory_link;
 mod packaging;
 mod play;
 mod presence;

@@ -16,7 +16,7 @@ use jarvig_protocol::printable;
 use jarvig_protocol::wire::BackupPiece;
 
 use self::draft::Draft;
-pub(crate) use self::draft::sync_folder;
+use self::draft::sync_folder;
 use self::stock::Stock;
 use crate::{Blobs, LinkError};
 

@@ -9,12 +9,12 @@ use crate::{Event, RequestId};
 
 /// What colleagues see of this client. Each new connection is told it again.
 #[derive(Default)]
-pub(super) struct Shown {
+pub(super) struct LocalPresence {
     selection: Vec<EntityUuid>,
     drag: Option<Drag>,
     drags: u32,
     /// If the server has yet to hear of `drag`, the last request that must go out first.
-    untold_after: Option<RequestId>,
+    announce_after: Option<RequestId>,
     pulse: Pulse,
 }
 
@@ -30,7 +30,7 @@ impl Conversation {
 
     /// See [`Link::show_viewpoint`](crate::Link::show_viewpoint).
     pub fn show_viewpoint(&mut self, viewpoint: Viewpoint) {
-        self.beat(|pulse| pulse.viewpoint = Some(viewpoint));
+        self.change_presence(|pulse| pulse.viewpoint = Some(viewpoint));
     }
 
     /// See [`Link::grab`](crate::Link::grab).
@@ -46,21 +46,21 @@ impl Conversation {
             entities,
             copies,
         });
-        self.tell_of_drag();
+        self.announce_drag();
         Ok(())
     }
 
     /// See [`Link::drag`](crate::Link::drag).
     pub fn drag(&mut self, delta: DragDelta) {
         let drag = self.shown.drag.as_ref().map(|drag| (drag.number, delta));
-        self.beat(|pulse| pulse.drag = drag);
+        self.change_presence(|pulse| pulse.drag = drag);
     }
 
     /// See [`Link::release`](crate::Link::release). The pulse keeps the drag's last delta, which
     /// may not have left yet, until it next changes.
     pub fn release(&mut self) {
         if self.shown.drag.take().is_some() {
-            self.tell_of_drag();
+            self.announce_drag();
         }
     }
 
@@ -72,27 +72,27 @@ impl Conversation {
     pub(super) fn receive_pulses(&mut self, datagram: &[u8]) {
         let mut has_moved = false;
         for (seat, pulse) in wire::decode_pulses(datagram) {
-            has_moved |= self.replica.company.feel(seat, &pulse);
+            has_moved |= self.replica.peers.apply_datagram(seat, &pulse);
         }
         if has_moved {
             self.unread.push(Event::Presence);
         }
     }
 
-    fn tell_of_drag(&mut self) {
-        self.shown.untold_after = Some(RequestId(self.last_request));
+    fn announce_drag(&mut self) {
+        self.shown.announce_after = Some(RequestId(self.last_request));
         self.send_queries();
     }
 
     /// A drag must not end before the request that saves it has gone out.
     pub(super) fn send_drag(&mut self, first_unsent: Option<RequestId>) {
         let is_due = |after: &mut RequestId| first_unsent.is_none_or(|it| it > *after);
-        if self.shown.untold_after.take_if(is_due).is_some() {
+        if self.shown.announce_after.take_if(is_due).is_some() {
             self.send(&ClientMessage::Drag(self.shown.drag.clone()));
         }
     }
 
-    fn beat(&mut self, change: impl FnOnce(&mut Pulse)) {
+    fn change_presence(&mut self, change: impl FnOnce(&mut Pulse)) {
         let mut pulse = self.shown.pulse;
         change(&mut pulse);
         if pulse != self.shown.pulse {
@@ -102,12 +102,12 @@ impl Conversation {
         }
     }
 
-    pub(super) fn show_again(&mut self) {
+    pub(super) fn resend_presence(&mut self) {
         if !self.shown.selection.is_empty() {
             self.send(&ClientMessage::Select(self.shown.selection.clone()));
         }
         if self.shown.drag.is_some() {
-            self.tell_of_drag();
+            self.announce_drag();
         }
     }
 

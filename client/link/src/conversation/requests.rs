@@ -1,7 +1,8 @@
 //! A request's way: into a queue, past a hold, onto the wire, and to its answer.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use jarvig_platform::Instant;
 use jarvig_protocol::history::Standing;
 use jarvig_protocol::wire::{ClientMessage, Request};
 use jarvig_protocol::{Answer, Command, ErrorKind, Refusal, limits};
@@ -140,7 +141,7 @@ impl Conversation {
             self.own.drop_after(standing.decided);
         }
         for (index, queue) in self.queues_mut().enumerate() {
-            queue.judge(standing, index == 0, now);
+            queue.check_history(standing, index == 0, now);
         }
         self.phase = Phase::Sending;
         self.proceed();

@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Identity, State};
 use crate::HoldReason;
-use crate::hold::Known;
+use crate::hold::KnownHistory;
 
 const MAGIC: [u8; 8] = *b"JARVIG-Q";
 const VERSION: u32 = 1;
@@ -40,14 +40,20 @@ pub(super) fn write_start(identity: Identity, bytes: &mut Vec<u8>) {
 }
 
 pub(super) fn write_state(state: &State, bytes: &mut Vec<u8>) {
-    let doubt: (u8, u64) = match state.doubt {
+    let hold_reason: (u8, u64) = match state.hold_reason {
         None => (0, 0),
         Some(HoldReason::Restored { revision }) => (1, revision),
         Some(HoldReason::OtherTimeline) => (2, 0),
         Some(HoldReason::Expired) => (3, 0),
     };
     let (known, held_from) = (&state.known.0, state.held_from);
-    let body = encode(&(state.answered, known, doubt, held_from, state.consented));
+    let body = encode(&(
+        state.answered,
+        known,
+        hold_reason,
+        held_from,
+        state.consented,
+    ));
     write_record(STATE, &body, bytes);
 }
 
@@ -71,7 +77,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Stored, u32> {
         .strip_prefix(&MAGIC)
         .and_then(<[u8]>::split_first_chunk);
     match start.map(|(version, records)| (u32::from_le_bytes(*version), records)) {
-        Some((VERSION, records)) => stored.is_damaged = stored.take_in(records).is_none(),
+        Some((VERSION, records)) => stored.is_damaged = stored.read_records(records).is_none(),
         Some((newer, _)) if newer > VERSION => return Err(newer),
         _ => stored.is_damaged = true,
     }
@@ -80,7 +86,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Stored, u32> {
 
 impl Stored {
     /// `None` at the first damage.
-    fn take_in(&mut self, mut bytes: &[u8]) -> Option<()> {
+    fn read_records(&mut self, mut bytes: &[u8]) -> Option<()> {
         // After a power cut, a file may end in zeros where its last write was to go.
         while let Some((head, rest)) = bytes.split_first_chunk::<HEAD_BYTES>()
             && bytes.iter().any(|byte| *byte != 0)
@@ -135,9 +141,9 @@ impl Stored {
 }
 
 fn read_state(body: &[u8]) -> Option<State> {
-    let (answered, known, doubt, held_from, consented): (u64, _, (u8, u64), Option<u64>, _) =
+    let (answered, known, hold_reason, held_from, consented): (u64, _, (u8, u64), Option<u64>, _) =
         decode(body).ok()?;
-    let doubt = match doubt {
+    let hold_reason = match hold_reason {
         (0, _) => None,
         (1, revision) => Some(HoldReason::Restored { revision }),
         (2, _) => Some(HoldReason::OtherTimeline),
@@ -146,9 +152,9 @@ fn read_state(body: &[u8]) -> Option<State> {
     };
     (answered <= LAST_NUMBER).then_some(State {
         answered,
-        known: Known(known),
-        doubt,
-        held_from: doubt.and(held_from),
+        known: KnownHistory(known),
+        hold_reason,
+        held_from: hold_reason.and(held_from),
         consented,
     })
 }

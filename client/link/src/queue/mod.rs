@@ -1,27 +1,24 @@
 //! The unanswered requests of one link id, and their copy on disk.
 
-mod folder;
 mod format;
 #[cfg(test)]
 mod tests;
 
 use std::collections::VecDeque;
 use std::io;
-use std::time::{Instant, SystemTime};
 
+use jarvig_platform::{Instant, SystemTime};
 use jarvig_protocol::history::Standing;
 use jarvig_protocol::limits;
-use jarvig_protocol::wire::{Request, Tool};
+use jarvig_protocol::wire::{Hello, Request, Tool};
 
-pub(crate) use folder::Folder;
-
-use crate::hold::Known;
+use crate::hold::KnownHistory;
 use crate::{HoldReason, RequestId};
 
 /// How much a file may hold beyond twice what is still wanted, before it is written anew.
 const SLACK_BYTES: usize = 256 << 10;
 /// A day short of the server's memory, in milliseconds, because clocks drift.
-const SURE_LIFE: u64 = limits::LINK_LIFE.as_millis() as u64 - 24 * 60 * 60 * 1000;
+const SAFE_AGE_MS: u64 = limits::LINK_LIFE.as_millis() as u64 - 24 * 60 * 60 * 1000;
 
 /// A time by two clocks: one that never jumps, and one that outlasts the process.
 #[derive(Clone, Copy, Debug)]
@@ -51,6 +48,13 @@ pub struct Identity {
     pub tool: Tool,
 }
 
+impl Identity {
+    /// The one that a hello names.
+    pub fn of(&Hello { link, tool, .. }: &Hello) -> Self {
+        Self { link, tool }
+    }
+}
+
 /// Where one queue is kept. Nobody else uses it while this value lives.
 pub trait QueueFile: Send {
     /// Adds bytes, which outlast the process. After an error, some of them may be there.
@@ -73,9 +77,9 @@ pub(crate) struct State {
     /// The requests up to this number have had their answers.
     pub answered: u64,
     /// What the requests were made on, or last found to be in order with.
-    pub known: Known,
+    pub known: KnownHistory,
     /// Why the requests that the server has not decided need consent.
-    pub doubt: Option<HoldReason>,
+    pub hold_reason: Option<HoldReason>,
     /// The first of those, once the server has said. None from there on has been sent since.
     pub held_from: Option<u64>,
     /// When consent was last given.
@@ -172,7 +176,7 @@ impl Queue {
         self.live_bytes -= weight(&request);
         self.state.answered = request.number;
         if self.requests.is_empty() {
-            (self.state.doubt, self.state.held_from) = (None, None);
+            (self.state.hold_reason, self.state.held_from) = (None, None);
         }
         Some(id)
     }
@@ -189,7 +193,7 @@ impl Queue {
     /// Why the oldest request is held, if it is. Then all are.
     pub fn held(&self) -> Option<HoldReason> {
         let oldest = self.requests.front()?.request.number;
-        self.state.doubt.filter(|_| self.is_held(oldest))
+        self.state.hold_reason.filter(|_| self.is_held(oldest))
     }
 
     pub fn is_held(&self, number: u64) -> bool {
@@ -202,29 +206,30 @@ impl Queue {
 
     /// Compares what the requests were made on with where history stands. `is_connected` says
     /// that `standing` was meant for this queue's identity, and so tells what was decided.
-    pub fn judge(&mut self, standing: &Standing, is_connected: bool, now: Moment) {
+    pub fn check_history(&mut self, standing: &Standing, is_connected: bool, now: Moment) {
         let state = &mut self.state;
-        let doubt = state.doubt.or(state.known.doubt(standing));
-        state.known = Known::of(standing);
+        let hold_reason = state.hold_reason.or(state.known.hold_reason(standing));
+        state.known = KnownHistory::of(standing);
         let (Some(oldest), Some(newest)) = (self.requests.front(), self.requests.back()) else {
             return;
         };
-        state.doubt = doubt;
+        state.hold_reason = hold_reason;
         if is_connected {
             // No request was decided before it was made, so a younger one cannot be forgotten.
             let age = (now.wall).saturating_sub(oldest.made.wall.max(state.consented));
             let may_have_landed = state.held_from.is_none_or(|it| oldest.request.number < it);
-            if standing.decided == 0 && age >= SURE_LIFE && may_have_landed {
-                state.doubt = Some(HoldReason::Expired);
+            if standing.decided == 0 && age >= SAFE_AGE_MS && may_have_landed {
+                state.hold_reason = Some(HoldReason::Expired);
             }
-            state.doubt = (state.doubt).filter(|_| newest.request.number > standing.decided);
-            state.held_from = state.doubt.map(|_| standing.decided + 1);
+            state.hold_reason =
+                (state.hold_reason).filter(|_| newest.request.number > standing.decided);
+            state.held_from = state.hold_reason.map(|_| standing.decided + 1);
         }
         self.save();
     }
 
     pub fn release(&mut self, now: Moment) {
-        (self.state.doubt, self.state.held_from) = (None, None);
+        (self.state.hold_reason, self.state.held_from) = (None, None);
         self.state.consented = now.wall;
         (self.requests.iter_mut()).for_each(|it| it.made.steady = now.steady);
         self.save();

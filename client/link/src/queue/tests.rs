@@ -15,8 +15,8 @@ fn stored() -> Stored {
         }),
         state: State {
             answered: 4,
-            known: Known(vec![(10, 11), (12, 13)]),
-            doubt: Some(HoldReason::Restored { revision: 9 }),
+            known: KnownHistory(vec![(10, 11), (12, 13)]),
+            hold_reason: Some(HoldReason::Restored { revision: 9 }),
             held_from: Some(6),
             consented: 1000,
         },

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use jarvig_protocol::{Invite, KeyFingerprint, Token};
 
 use super::*;
-use crate::queue::Folder;
+use crate::native::queue_folder::QueueFolder;
 
 fn start(root: &Path, link: u8) -> Conversation {
     let invite = Invite {
@@ -15,7 +15,7 @@ fn start(root: &Path, link: u8) -> Conversation {
         token: Token::from_secret([1; 32]),
         others: Vec::new(),
     };
-    let folder = Folder::new(root, &invite);
+    let folder = QueueFolder::new(root, &invite);
     let mut link = Conversation::new(identity(link), Some(folder.file([link; 16])));
     link.take_over(folder.leftovers(), Moment::now());
     link

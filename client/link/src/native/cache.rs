@@ -16,10 +16,6 @@ impl Cache {
         Self(folder.map(|it| (it.clone(), Trimmer::new(it, CACHE_BYTES))))
     }
 
-    pub fn default_folder() -> Option<PathBuf> {
-        directories::ProjectDirs::from("", "", "jarvig").map(|dirs| dirs.cache_dir().join("blobs"))
-    }
-
     /// A file that does not match its hash counts as absent.
     pub fn read(&self, hash: BlobHash) -> Option<Vec<u8>> {
         let (folder, _) = self.0.as_ref()?;

@@ -2,25 +2,19 @@
 //!
 //! `ID.queue` is replaced by renaming, so the lock that says who owns it is on `ID.lock`.
 
-use std::fs::{self, DirBuilder, File, OpenOptions, TryLockError};
+use std::fs::{self, File, OpenOptions, TryLockError};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use jarvig_platform::files::{self, private_folders, sync_folder};
 use jarvig_protocol::Invite;
 
-use super::QueueFile;
-use crate::backup::sync_folder;
 use crate::conversation::Leftover;
+use crate::queue::QueueFile;
 
-pub(crate) struct Folder(PathBuf);
+pub(crate) struct QueueFolder(PathBuf);
 
-impl Folder {
-    pub fn default_root() -> Option<PathBuf> {
-        let dirs = directories::ProjectDirs::from("", "", "jarvig")?;
-        let root = dirs.state_dir().unwrap_or(dirs.data_local_dir());
-        Some(root.join("queue"))
-    }
-
+impl QueueFolder {
     /// The name leaves out the address, since a server may move, and tells nothing of the token.
     pub fn new(root: &Path, invite: &Invite) -> Self {
         let mut name = blake3::Hasher::new_derive_key("JARVIG queue folder 1");
@@ -86,10 +80,7 @@ impl DiskFile {
 
     fn lock(&mut self) -> io::Result<()> {
         if self.lock.is_none() {
-            let mut folder = DirBuilder::new();
-            #[cfg(unix)]
-            std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-            folder.recursive(true).create(self.folder())?;
+            private_folders().recursive(true).create(self.folder())?;
             let lock = create_private(&self.path.with_extension("lock"))?;
             lock.try_lock().map_err(|error| match error {
                 TryLockError::WouldBlock => ErrorKind::WouldBlock.into(),
@@ -117,14 +108,7 @@ impl QueueFile for DiskFile {
     fn replace(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.lock()?;
         self.file = None;
-        let draft = self.path.with_extension("new");
-        let written = create_private(&draft).and_then(|mut file| {
-            file.write_all(bytes)?;
-            file.sync_data()?;
-            fs::rename(&draft, &self.path)?;
-            Ok(file)
-        });
-        self.file = Some(written.inspect_err(|_| drop(fs::remove_file(&draft)))?);
+        self.file = Some(files::replace(&self.path, bytes)?);
         sync_folder(self.folder())
     }
 
@@ -151,9 +135,7 @@ impl Drop for DiskFile {
     fn drop(&mut self) {
         let Some(lock) = &self.lock else { return };
         if matches!(self.path.try_exists(), Ok(false)) {
-            for extension in ["new", "lock"] {
-                fs::remove_file(self.path.with_extension(extension)).ok();
-            }
+            fs::remove_file(self.path.with_extension("lock")).ok();
         }
         // Closing would not do: a child process that is just starting shares the descriptor.
         lock.unlock().ok();

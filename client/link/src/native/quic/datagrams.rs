@@ -11,7 +11,7 @@ use quinn::Connection;
 use tokio::sync::{Semaphore, watch};
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 
-use super::{Inbound, Inbox};
+use crate::transport::{Inbound, Inbox};
 
 /// How many datagrams may wait to be polled. Past it they wait in QUIC, where old ones give way.
 const UNPOLLED: usize = 256;
@@ -63,10 +63,10 @@ pub(super) async fn send_steering(
 
 /// Hands on pulses and pawns, until the connection ends.
 pub(super) async fn receive(connection: Connection, inbox: Inbox) -> Option<()> {
-    let room = Arc::new(Semaphore::new(UNPOLLED));
+    let permits = Arc::new(Semaphore::new(UNPOLLED));
     loop {
-        let taken = room.clone().acquire_owned().await.ok()?;
+        let permit = permits.clone().acquire_owned().await.ok()?;
         let datagram = connection.read_datagram().await.ok()?;
-        inbox.deliver(Inbound::Datagram(datagram, taken));
+        inbox.deliver(Inbound::Datagram(datagram, Box::new(permit)));
     }
 }

@@ -6,7 +6,7 @@ use jarvig_protocol::wire::{
 use jarvig_protocol::{Invite, limits};
 use quinn::Connection;
 
-use super::{dial, farewell, lost};
+use super::{close_error, dial, lost};
 use crate::LinkError;
 
 pub(crate) async fn inquire(
@@ -16,7 +16,7 @@ pub(crate) async fn inquire(
     let connection = dial::any(invite).await?.connection;
     let token = invite.token.clone();
     let answer = ask(&connection, Inquiry { token, errand }).await;
-    let answer = answer.map_err(|cause| farewell(&connection, invite).unwrap_or(cause));
+    let answer = answer.map_err(|cause| close_error(&connection, invite).unwrap_or(cause));
     connection.close((CloseCode::Done as u32).into(), b"");
     answer?.0.map_err(LinkError::Refused)
 }

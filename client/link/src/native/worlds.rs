@@ -5,8 +5,8 @@ use std::sync::mpsc;
 use jarvig_protocol::Invite;
 use jarvig_protocol::wire::{Errand, WorldSummary};
 
+use super::quic::{lobby, runtime};
 use crate::LinkError;
-use crate::net::{lobby, runtime};
 
 /// Waits for a list of the server's worlds, by name. Only the server's own invite may ask; set its
 /// `world` to any of them to join that one.

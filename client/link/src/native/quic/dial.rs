@@ -28,14 +28,14 @@ const STALE_PULSES: usize = 2048;
 const HEAD_START: Duration = Duration::from_millis(250);
 
 /// A connection, and the address that was dialled for it.
-pub(super) struct Reached {
+pub(super) struct Dialed {
     pub connection: Connection,
     pub address: String,
 }
 
 /// Reaches one of the invite's servers, and the first if that answers. Only the first can refuse
 /// for good: the others' addresses may have changed hands.
-pub(super) async fn any(invite: &Invite) -> Result<Reached, LinkError> {
+pub(super) async fn any(invite: &Invite) -> Result<Dialed, LinkError> {
     // So that the worlds of a dead server do not all go to the same one.
     let mut others = invite.others.clone();
     others.sort_by_cached_key(|_| getrandom::u32().unwrap_or(0));
@@ -49,8 +49,8 @@ pub(super) async fn any(invite: &Invite) -> Result<Reached, LinkError> {
     }
     let other = async move {
         loop {
-            if let Ok(Ok(reached)) = attempts.join_next().await? {
-                return Some(reached);
+            if let Ok(Ok(dialed)) = attempts.join_next().await? {
+                return Some(dialed);
             }
         }
     };
@@ -59,17 +59,17 @@ pub(super) async fn any(invite: &Invite) -> Result<Reached, LinkError> {
     tokio::select! {
         result = &mut first => match result {
             Err(cause) => other.await.ok_or(cause),
-            reached => reached,
+            dialed => dialed,
         },
-        reached = &mut other => match reached {
-            Some(reached) => Ok(reached),
+        dialed = &mut other => match dialed {
+            Some(dialed) => Ok(dialed),
             None => first.await,
         },
     }
 }
 
 /// Reaches the server that another has named as having the world.
-pub(super) async fn holder(invite: &Invite, address: &str) -> Result<Reached, LinkError> {
+pub(super) async fn redirected(invite: &Invite, address: &str) -> Result<Dialed, LinkError> {
     let parsed = Invite::parse_address(address).map_err(|it| LinkError::Protocol(it.into()))?;
     let away = |cause| LinkError::Unavailable(format!("it is on {address}, and {cause}"));
     dial(&at(invite, parsed)).await.map_err(away)
@@ -84,7 +84,7 @@ fn at(invite: &Invite, (host, port): (String, u16)) -> Invite {
 }
 
 /// Tries all of the host's addresses at once, and keeps the first that answers with the right key.
-async fn dial(invite: &Invite) -> Result<Reached, LinkError> {
+async fn dial(invite: &Invite) -> Result<Dialed, LinkError> {
     let addresses = tokio::net::lookup_host((invite.host.as_str(), invite.port)).await;
     let addresses = addresses.map_err(|error| unreachable(invite, error))?;
     let mut attempts: JoinSet<_> = addresses.map(|at| attempt(invite.clone(), at)).collect();
@@ -93,7 +93,7 @@ async fn dial(invite: &Invite) -> Result<Reached, LinkError> {
         match result.map_err(LinkError::system)? {
             Ok(connection) => {
                 let address = invite.address();
-                return Ok(Reached {
+                return Ok(Dialed {
                     connection,
                     address,
                 });

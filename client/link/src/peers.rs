@@ -24,7 +24,7 @@ pub struct Presence {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Company {
+pub(crate) struct Peers {
     pub present: BTreeMap<SeatId, Presence>,
     /// The latest camera and the latest drag of each seat that a datagram has told of before the
     /// stream.
@@ -32,8 +32,8 @@ pub(crate) struct Company {
     pub locks: HashMap<EntityUuid, Arc<str>>,
 }
 
-impl Company {
-    pub fn greet(&mut self, colleague: Colleague) {
+impl Peers {
+    pub fn upsert(&mut self, colleague: Colleague) {
         let (seat, old) = (colleague.seat, self.present.remove(&colleague.seat));
         let same_drag = |old: &&Presence| drag_number(&old.colleague) == drag_number(&colleague);
         let presence = Presence {
@@ -44,23 +44,23 @@ impl Company {
         };
         self.present.insert(seat, presence);
         for pulse in self.early.remove(&seat).into_iter().flatten() {
-            self.feel(seat, &pulse);
+            self.apply_datagram(seat, &pulse);
         }
     }
 
-    pub fn part(&mut self, seat: SeatId) {
+    pub fn remove(&mut self, seat: SeatId) {
         self.present.remove(&seat);
         self.early.remove(&seat);
     }
 
     /// Says whether anyone was there.
-    pub fn part_with_all(&mut self) -> bool {
+    pub fn clear(&mut self) -> bool {
         self.early.clear();
         !std::mem::take(&mut self.present).is_empty()
     }
 
     /// Says whether a colleague has moved.
-    pub fn feel(&mut self, seat: SeatId, pulse: &Pulse) -> bool {
+    pub fn apply_datagram(&mut self, seat: SeatId, pulse: &Pulse) -> bool {
         let Some(presence) = self.present.get_mut(&seat) else {
             self.keep_for_later(seat, pulse);
             return false;
@@ -120,7 +120,7 @@ mod tests {
 
     #[test]
     fn a_camera_and_a_drag_each_keep_their_latest_in_any_order() {
-        let (mut company, seat) = (Company::default(), SeatId(1));
+        let (mut peers, seat) = (Peers::default(), SeatId(1));
         let colleague = Colleague {
             seat,
             user: User {
@@ -160,14 +160,17 @@ mod tests {
         };
         // The stream's news may come before the datagrams, or after some or all of them.
         for late in 0..=pulses.len() {
-            company.part(seat);
+            peers.remove(seat);
             let (before, after) = pulses.split_at(late);
-            assert!(!before.iter().any(|pulse| company.feel(seat, pulse)));
-            company.greet(still.clone());
-            company.greet(colleague.clone());
-            let moved: Vec<_> = after.iter().map(|it| company.feel(seat, it)).collect();
+            assert!(!before.iter().any(|pulse| peers.apply_datagram(seat, pulse)));
+            peers.upsert(still.clone());
+            peers.upsert(colleague.clone());
+            let moved: Vec<_> = after
+                .iter()
+                .map(|it| peers.apply_datagram(seat, it))
+                .collect();
             assert_eq!(moved, [true, true, false, false, true][late..]);
-            let seen = &company.present[&seat];
+            let seen = &peers.present[&seat];
             assert_eq!(seen.viewpoint, camera(3).viewpoint);
             assert_eq!(seen.delta, Some(delta(6)));
         }

@@ -1,28 +1,32 @@
-//! The task that keeps a link connected, and carries its edit stream.
+//! The QUIC transport: a task that keeps a link connected, and carries its edit stream.
 
+mod blobs;
 mod datagrams;
 mod dial;
 pub(crate) mod lobby;
-pub(crate) mod transfer;
+mod transfer;
 
 use std::convert::Infallible;
 use std::sync::{Arc, OnceLock, mpsc};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use jarvig_protocol::presence::{self, Pulse};
+use jarvig_protocol::presence::Pulse;
 use jarvig_protocol::wire::{ClientMessage, CloseCode, Hello, ServerDecoder, ServerMessage};
 use jarvig_protocol::{EntityUuid, Invite};
 use jarvig_transport::Tasks;
 use quinn::{Connection, ConnectionError, RecvStream, SendStream};
 use tokio::runtime::Runtime;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
+use tokio::sync::{Semaphore, watch};
 use tokio::task::JoinSet;
 
-use self::dial::Reached;
+use self::blobs::QuicBlobs;
+use self::dial::Dialed;
+use super::cache::Cache;
 use crate::LinkError;
 use crate::queue::Identity;
+use crate::transport::{BlobTransport, Inbound, Inbox, StreamWriter, Transport};
 
 /// How much may be decoded and not yet polled. Past it, the server holds back and later sends one
 /// diff for all that was missed.
@@ -33,95 +37,128 @@ const MESSAGE_BYTES: usize = 512;
 const HOPS: usize = 3;
 const FIRST_RETRY: Duration = Duration::from_millis(50);
 const SLOWEST_RETRY: Duration = Duration::from_secs(1);
-
-pub(crate) type Waker = Arc<dyn Fn() + Send + Sync>;
-/// Takes bytes for one connection. Dropping it ends the connection, after they have left.
-pub(crate) type Outlet = UnboundedSender<Vec<u8>>;
-
-pub(crate) enum Inbound {
-    Opened(Outlet, Identity),
-    Message(ServerMessage, Option<OwnedSemaphorePermit>),
-    Datagram(Bytes, OwnedSemaphorePermit),
-    Closed(LinkError),
-}
+/// A lone message up to this size is sent by the caller's thread. Many are left to the network's
+/// thread, which packs them together.
+const INLINE_SEND_BYTES: usize = 4096;
 
 /// What blob transfers may use.
 #[derive(Clone)]
-pub(crate) enum Route {
+enum ConnectionState {
     Down(LinkError),
     Up(Connection),
     Gone(LinkError),
 }
 
-pub(crate) struct Network {
-    pub runtime: &'static Runtime,
-    pub tasks: Tasks,
-    pub route: watch::Sender<Route>,
-    /// With the other servers that have been heard of.
-    pub invite: watch::Receiver<Invite>,
-    /// The address of the last server to have let the link in, or else the invite's first.
-    pub server: watch::Receiver<String>,
-    /// Who the next connection says that it is.
-    pub identity: watch::Sender<Identity>,
-    pub pulse: watch::Sender<Pulse>,
-    /// The datagram of the pawn's inputs, or an empty one.
-    pub steering: watch::Sender<Bytes>,
+pub(super) struct QuicTransport {
+    state: watch::Sender<ConnectionState>,
+    invite: watch::Receiver<Invite>,
+    server: watch::Receiver<String>,
+    hello: watch::Sender<Hello>,
+    pulse: watch::Sender<Pulse>,
+    steering: watch::Sender<Bytes>,
+    blobs: Arc<QuicBlobs>,
 }
 
-impl Network {
+impl QuicTransport {
     pub fn start(
+        runtime: &'static Runtime,
         invite: Invite,
-        identity: Identity,
+        hello: Hello,
         has_presence: bool,
-        waker: Waker,
-    ) -> Result<(Self, mpsc::Receiver<Inbound>), LinkError> {
-        let runtime = runtime()?;
-        let (route, mut watcher) = watch::channel(Route::Down(dial::no_answer(&invite)));
-        let (inbound, receiver) = mpsc::channel();
-        let identity = watch::Sender::new(identity);
-        let pulse = watch::Sender::new(Pulse::default());
-        let steering = watch::Sender::new(Bytes::new());
-        let (host, server) = watch::channel(invite.address());
-        let (known, invite) = watch::channel(invite);
-        let task = Task {
-            steering: steering.subscribe(),
-            pulse: has_presence.then(|| pulse.subscribe()),
-            invite: known,
-            server: host,
-            identity: identity.subscribe(),
-            inbox: Inbox { inbound, waker },
-            route: route.clone(),
+        inbox: Inbox,
+        cache: Cache,
+    ) -> Box<Self> {
+        let (state, mut watcher) = watch::channel(ConnectionState::Down(dial::no_answer(&invite)));
+        let (server, invite) = (
+            watch::Sender::new(invite.address()),
+            watch::Sender::new(invite),
+        );
+        let transport = Self {
+            blobs: Arc::new(QuicBlobs::new(runtime, state.subscribe(), cache)),
+            state: state.clone(),
+            invite: invite.subscribe(),
+            server: server.subscribe(),
+            hello: watch::Sender::new(hello),
+            pulse: watch::Sender::new(Pulse::default()),
+            steering: watch::Sender::new(Bytes::new()),
+        };
+        let connector = Connector {
+            invite,
+            server,
+            hello: transport.hello.subscribe(),
+            pulse: has_presence.then(|| transport.pulse.subscribe()),
+            steering: transport.steering.subscribe(),
+            inbox,
+            state,
         };
         runtime.spawn(async move {
             tokio::select! {
-                () = task.stay_connected() => {}
-                _ = watcher.wait_for(|route| matches!(route, Route::Gone(_))) => {}
+                () = connector.stay_connected() => {}
+                _ = watcher.wait_for(|state| matches!(state, ConnectionState::Gone(_))) => {}
             }
         });
-        Ok((
-            Self {
-                runtime,
-                tasks: Tasks::new(runtime.handle().clone()),
-                route,
-                invite,
-                server,
-                identity,
-                pulse,
-                steering,
-            },
-            receiver,
-        ))
+        Box::new(transport)
+    }
+}
+
+impl Transport for QuicTransport {
+    fn set_hello(&mut self, hello: Hello) {
+        self.hello.send_replace(hello);
     }
 
-    /// Ends the present connection at once, with whatever is under way on it. Another follows.
-    pub fn cut(&self) {
-        if let Route::Up(connection) = &*self.route.borrow() {
+    fn set_pulse(&mut self, pulse: Pulse) {
+        if self.pulse.borrow().sequence != pulse.sequence {
+            self.pulse.send_replace(pulse);
+        }
+    }
+
+    fn set_steering(&mut self, datagram: Vec<u8>) {
+        self.steering.send_replace(datagram.into());
+    }
+
+    fn invite(&self) -> Invite {
+        self.invite.borrow().clone()
+    }
+
+    fn server(&self) -> String {
+        self.server.borrow().clone()
+    }
+
+    fn blobs(&self) -> Arc<dyn BlobTransport> {
+        self.blobs.clone()
+    }
+
+    fn reconnect(&mut self) {
+        if let ConnectionState::Up(connection) = &*self.state.borrow() {
             connection.close((CloseCode::Done as u32).into(), b"");
         }
     }
 
-    pub fn stop(&self, cause: LinkError) {
-        self.route.send_replace(Route::Gone(cause));
+    fn linger(&mut self, inbound: &mpsc::Receiver<Inbound>) {
+        let deadline = Instant::now() + Duration::from_secs(1);
+        let left = || deadline.checked_duration_since(Instant::now());
+        let next = || inbound.recv_timeout(left()?).ok();
+        std::iter::from_fn(next).find(|inbound| matches!(inbound, Inbound::Closed(_)));
+    }
+
+    fn stop(&mut self, cause: LinkError) {
+        self.state.send_replace(ConnectionState::Gone(cause));
+    }
+}
+
+struct QuicStreamWriter {
+    queue: UnboundedSender<Vec<u8>>,
+    tasks: Tasks,
+}
+
+impl StreamWriter for QuicStreamWriter {
+    fn write(&mut self, bytes: Vec<u8>, is_alone: bool) {
+        let is_inline = is_alone && bytes.len() <= INLINE_SEND_BYTES;
+        let send = || self.queue.send(bytes).unwrap_or(());
+        match is_inline {
+            true => self.tasks.hurry(send),
+            false => send(),
+        }
     }
 }
 
@@ -139,43 +176,28 @@ pub(crate) fn runtime() -> Result<&'static Runtime, LinkError> {
     runtime.as_ref().map_err(LinkError::system)
 }
 
-/// The way to whoever polls the link.
-#[derive(Clone)]
-struct Inbox {
-    inbound: mpsc::Sender<Inbound>,
-    waker: Waker,
-}
-
-impl Inbox {
-    fn deliver(&self, inbound: Inbound) {
-        if self.inbound.send(inbound).is_ok() {
-            (self.waker)();
-        }
-    }
-}
-
-struct Task {
+struct Connector {
     invite: watch::Sender<Invite>,
     server: watch::Sender<String>,
-    identity: watch::Receiver<Identity>,
+    hello: watch::Receiver<Hello>,
     /// There is none for a link that neither sees colleagues nor is seen.
     pulse: Option<watch::Receiver<Pulse>>,
     steering: watch::Receiver<Bytes>,
     inbox: Inbox,
-    route: watch::Sender<Route>,
+    state: watch::Sender<ConnectionState>,
 }
 
-impl Task {
+impl Connector {
     /// Never returns: it is dropped when the link stops.
     async fn stay_connected(&self) {
         let mut pause = FIRST_RETRY;
         loop {
             let Err(cause) = self.attempt().await;
-            if matches!(*self.route.borrow(), Route::Up(_)) {
+            if matches!(*self.state.borrow(), ConnectionState::Up(_)) {
                 pause = FIRST_RETRY;
             }
             let is_transient = cause.is_transient();
-            self.set_route(Route::Down(cause.clone()));
+            self.set_state(ConnectionState::Down(cause.clone()));
             self.inbox.deliver(Inbound::Closed(cause));
             if !is_transient {
                 return std::future::pending().await;
@@ -188,16 +210,16 @@ impl Task {
     /// Finds the server that has the world, and stays with it for as long as that lasts.
     async fn attempt(&self) -> Result<Infallible, LinkError> {
         let invite = self.invite.borrow().clone();
-        let mut reached = dial::any(&invite).await?;
+        let mut dialed = dial::any(&invite).await?;
         for _ in 0..=HOPS {
-            let cause = self.converse(&reached, &invite).await;
+            let cause = self.converse(&dialed, &invite).await;
             // To close it takes the place of the server's reason.
-            let words = closing_words(&reached.connection);
-            reached
+            let close = close_frame(&dialed.connection);
+            dialed
                 .connection
                 .close((CloseCode::Done as u32).into(), b"");
-            match words {
-                Some((CloseCode::Elsewhere, at)) => reached = dial::holder(&invite, &at).await?,
+            match close {
+                Some((CloseCode::Elsewhere, at)) => dialed = dial::redirected(&invite, &at).await?,
                 _ => return Err(cause),
             }
         }
@@ -205,50 +227,44 @@ impl Task {
         Err(LinkError::Unavailable(cause.into()))
     }
 
-    async fn converse(&self, reached: &Reached, invite: &Invite) -> LinkError {
-        let connection = &reached.connection;
+    async fn converse(&self, dialed: &Dialed, invite: &Invite) -> LinkError {
+        let connection = &dialed.connection;
         let streams = async {
             let (send, receive) = connection.open_bi().await.map_err(lost)?;
-            let (outlet, queue) = unbounded_channel();
-            let identity = *self.identity.borrow();
-            let hello = Hello {
-                world: invite.world.clone(),
-                token: invite.token.clone(),
-                link: identity.link,
-                tool: identity.tool,
-                features: self.pulse.as_ref().map_or(0, |_| presence::FEATURE),
-            };
-            outlet.send(ClientMessage::Hello(hello).encode()).ok();
-            let opened = Inbound::Opened(outlet, identity);
-            let written = Tasks::current().spawn(write(send, queue));
-            tokio::try_join!(written, self.read(receive, reached, opened))
+            let ((queue, unwritten), tasks) = (unbounded_channel(), Tasks::current());
+            let hello = self.hello.borrow().clone();
+            let identity = Identity::of(&hello);
+            queue.send(ClientMessage::Hello(hello).encode()).ok();
+            let written = tasks.spawn(write(send, unwritten));
+            let opened = Inbound::Opened(Box::new(QuicStreamWriter { queue, tasks }), identity);
+            tokio::try_join!(written, self.read(receive, dialed, opened))
         };
-        let mut helpers = JoinSet::new();
-        helpers.spawn(datagrams::receive(connection.clone(), self.inbox.clone()));
-        helpers.spawn(datagrams::send_steering(
+        let mut datagram_tasks = JoinSet::new();
+        datagram_tasks.spawn(datagrams::receive(connection.clone(), self.inbox.clone()));
+        datagram_tasks.spawn(datagrams::send_steering(
             connection.clone(),
             self.steering.clone(),
         ));
         if let Some(pulse) = self.pulse.clone() {
-            helpers.spawn(datagrams::send_pulses(connection.clone(), pulse));
+            datagram_tasks.spawn(datagrams::send_pulses(connection.clone(), pulse));
         }
         let cause = tokio::select! {
             Err(cause) = streams => cause,
             error = connection.closed() => lost(error),
         };
-        helpers.shutdown().await;
-        farewell(connection, invite).unwrap_or(cause)
+        datagram_tasks.shutdown().await;
+        close_error(connection, invite).unwrap_or(cause)
     }
 
     /// The link hears of a connection only once the server has taken it.
     async fn read(
         &self,
         mut stream: RecvStream,
-        reached: &Reached,
+        dialed: &Dialed,
         opened: Inbound,
     ) -> Result<Infallible, LinkError> {
         let mut opened = Some(opened);
-        let room = Arc::new(Semaphore::new(UNPOLLED_BYTES));
+        let permits = Arc::new(Semaphore::new(UNPOLLED_BYTES));
         let mut decoder = ServerDecoder::default();
         loop {
             let chunk = stream.read_chunk(usize::MAX, true).await.map_err(lost)?;
@@ -267,8 +283,8 @@ impl Task {
                         continue;
                     }
                     ServerMessage::Welcome(_) => {
-                        self.server.send_replace(reached.address.clone());
-                        self.set_route(Route::Up(reached.connection.clone()));
+                        self.server.send_replace(dialed.address.clone());
+                        self.set_state(ConnectionState::Up(dialed.connection.clone()));
                         0
                     }
                     ServerMessage::Update(update) => update.bytes,
@@ -284,22 +300,23 @@ impl Task {
                     _ => 0,
                 };
                 let size = size.clamp(MESSAGE_BYTES, UNPOLLED_BYTES) as u32;
-                let taken = room.clone().acquire_many_owned(size).await.ok();
-                self.inbox.deliver(Inbound::Message(message, taken));
+                let permit = permits.clone().acquire_many_owned(size).await.ok();
+                self.inbox
+                    .deliver(Inbound::Message(message, Box::new(permit)));
             }
         }
     }
 
-    fn set_route(&self, new: Route) {
-        self.route.send_modify(|route| {
-            if !matches!(route, Route::Gone(_)) {
-                *route = new;
+    fn set_state(&self, new: ConnectionState) {
+        self.state.send_modify(|state| {
+            if !matches!(state, ConnectionState::Gone(_)) {
+                *state = new;
             }
         });
     }
 }
 
-fn closing_words(connection: &Connection) -> Option<(CloseCode, String)> {
+fn close_frame(connection: &Connection) -> Option<(CloseCode, String)> {
     let ConnectionError::ApplicationClosed(close) = connection.close_reason()? else {
         return None;
     };
@@ -309,9 +326,9 @@ fn closing_words(connection: &Connection) -> Option<(CloseCode, String)> {
 }
 
 /// Why the server has ended a connection, if it has.
-fn farewell(connection: &Connection, invite: &Invite) -> Option<LinkError> {
+fn close_error(connection: &Connection, invite: &Invite) -> Option<LinkError> {
     Some(
-        match (closing_words(connection), connection.close_reason()?) {
+        match (close_frame(connection), connection.close_reason()?) {
             (Some((CloseCode::BadToken, _)), _) => LinkError::BadToken,
             (Some((CloseCode::Revoked, _)), _) => LinkError::Revoked,
             (Some((CloseCode::Expired, _)), _) => LinkError::Expired,

@@ -1,0 +1,218 @@
+//! A transport with no sockets and no threads, so that a test can step a link and a server by turns.
+
+use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use jarvig_protocol::presence::Pulse;
+use jarvig_protocol::wire::{self, ClientMessage, Hello, ServerDecoder};
+use jarvig_protocol::{BlobHash, Invite};
+
+use crate::conversation::Conversation;
+use crate::queue::Identity;
+use crate::transport::{BlobTransport, Guard, Inbound, Inbox, OnDone, StreamWriter, Transport};
+use crate::{Link, LinkError, LinkOptions};
+
+/// The far end of a [`Link::in_memory`]. What is delivered here, the link sees at its next poll.
+pub struct MemoryNetwork {
+    shared: Arc<Mutex<Shared>>,
+    transfers: Receiver<BlobTransfer>,
+    decoder: ServerDecoder,
+}
+
+/// A transfer that the link has started. Call its last field to end it.
+pub enum BlobTransfer {
+    /// The link wants this blob.
+    Fetch(BlobHash, OnDone<Arc<[u8]>>),
+    /// The link sends this one.
+    Upload(BlobHash, Vec<u8>, OnDone<()>),
+}
+
+#[derive(Default)]
+struct Shared {
+    /// There is none once the link has stopped.
+    client: Option<(Hello, Inbox)>,
+    /// What the link writes on the present connection.
+    stream: Option<Receiver<Vec<u8>>>,
+    pulse: Pulse,
+    /// The sequence number of the last pulse that was taken.
+    pulse_taken: u64,
+    steering: Vec<u8>,
+}
+
+fn lock(shared: &Mutex<Shared>) -> MutexGuard<'_, Shared> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Shared {
+    fn deliver(&self, inbound: Inbound) {
+        if let (Some((_, inbox)), Some(_)) = (&self.client, &self.stream) {
+            inbox.deliver(inbound);
+        }
+    }
+
+    fn close(&mut self, cause: LinkError) {
+        self.stream = None;
+        if let Some((_, inbox)) = &self.client {
+            inbox.deliver(Inbound::Closed(cause));
+        }
+    }
+}
+
+impl MemoryNetwork {
+    pub(super) fn open(
+        invite: &Invite,
+        options: &LinkOptions,
+        conversation: Conversation,
+    ) -> (Link, Self) {
+        let (shared, (blobs, transfers)) = (Arc::<Mutex<Shared>>::default(), mpsc::channel());
+        let link = Link::with_transport(invite, options, conversation, |hello, inbox| {
+            lock(&shared).client = Some((hello, inbox));
+            Box::new(MemoryTransport {
+                invite: invite.clone(),
+                shared: shared.clone(),
+                blobs: Arc::new(blobs),
+            })
+        });
+        let network = Self {
+            shared,
+            transfers,
+            decoder: ServerDecoder::default(),
+        };
+        (link, network)
+    }
+
+    /// Opens a connection, whose stream starts with the link's hello. It says false, and does
+    /// nothing, if one is open or the link has stopped.
+    pub fn connect(&mut self) -> bool {
+        let mut shared = lock(&self.shared);
+        let (Some((hello, _)), None) = (&shared.client, &shared.stream) else {
+            return false;
+        };
+        let ((mut writer, stream), identity) = (mpsc::channel(), Identity::of(hello));
+        writer.write(ClientMessage::Hello(hello.clone()).encode(), true);
+        (shared.stream, shared.pulse_taken) = (Some(stream), 0);
+        shared.deliver(Inbound::Opened(Box::new(writer), identity));
+        self.decoder = ServerDecoder::default();
+        true
+    }
+
+    /// Whether a connection is open. The link may end one, as when it is dropped.
+    pub fn is_connected(&self) -> bool {
+        lock(&self.shared).stream.is_some()
+    }
+
+    /// Ends the connection, or fails an attempt at one.
+    pub fn disconnect(&mut self, cause: LinkError) {
+        lock(&self.shared).close(cause);
+    }
+
+    /// What the link has written since the last call. If it has ended its stream, these are the last
+    /// bytes, and the connection closes.
+    pub fn take_stream(&mut self) -> Vec<u8> {
+        let (mut shared, mut bytes) = (lock(&self.shared), Vec::new());
+        while let Some(stream) = &shared.stream {
+            match stream.try_recv() {
+                Ok(more) => bytes.extend(more),
+                Err(TryRecvError::Empty) => break,
+                Err(TryRecvError::Disconnected) => shared.close(ended_by_link()),
+            }
+        }
+        bytes
+    }
+
+    /// The link's pulse if it is new, and its pawn's inputs while any are unsettled.
+    pub fn take_datagrams(&mut self) -> Vec<Vec<u8>> {
+        let shared = &mut *lock(&self.shared);
+        let last = std::mem::replace(&mut shared.pulse_taken, shared.pulse.sequence);
+        let pulse = (last != shared.pulse.sequence).then(|| wire::encode_own_pulse(&shared.pulse));
+        let datagrams = pulse.into_iter().chain([shared.steering.clone()]);
+        let is_sent = |datagram: &Vec<u8>| shared.stream.is_some() && !datagram.is_empty();
+        datagrams.filter(is_sent).collect()
+    }
+
+    /// The transfers that have started since the last call.
+    pub fn take_transfers(&mut self) -> Vec<BlobTransfer> {
+        self.transfers.try_iter().collect()
+    }
+
+    /// Passes on bytes of the server's stream, split anywhere.
+    pub fn deliver_stream(&mut self, bytes: &[u8]) {
+        let mut shared = lock(&self.shared);
+        self.decoder.push(bytes);
+        loop {
+            match self.decoder.next_message() {
+                Ok(Some(message)) => shared.deliver(Inbound::Message(message, Box::new(()))),
+                Ok(None) => return,
+                Err(error) => return shared.close(error.into()),
+            }
+        }
+    }
+
+    /// Passes on one of the server's datagrams.
+    pub fn deliver_datagram(&mut self, datagram: &[u8]) {
+        lock(&self.shared).deliver(Inbound::Datagram(datagram.to_vec().into(), Box::new(())));
+    }
+}
+
+fn ended_by_link() -> LinkError {
+    LinkError::Lost("the link ended the connection".into())
+}
+
+struct MemoryTransport {
+    invite: Invite,
+    shared: Arc<Mutex<Shared>>,
+    blobs: Arc<Sender<BlobTransfer>>,
+}
+
+impl Transport for MemoryTransport {
+    fn set_hello(&mut self, hello: Hello) {
+        if let Some(client) = &mut lock(&self.shared).client {
+            client.0 = hello;
+        }
+    }
+
+    fn set_pulse(&mut self, pulse: Pulse) {
+        lock(&self.shared).pulse = pulse;
+    }
+
+    fn set_steering(&mut self, datagram: Vec<u8>) {
+        lock(&self.shared).steering = datagram;
+    }
+
+    fn invite(&self) -> Invite {
+        self.invite.clone()
+    }
+
+    fn server(&self) -> String {
+        self.invite.address()
+    }
+
+    fn blobs(&self) -> Arc<dyn BlobTransport> {
+        self.blobs.clone()
+    }
+
+    fn reconnect(&mut self) {
+        lock(&self.shared).close(ended_by_link());
+    }
+
+    fn stop(&mut self, _: LinkError) {
+        lock(&self.shared).client = None;
+    }
+}
+
+impl StreamWriter for Sender<Vec<u8>> {
+    fn write(&mut self, bytes: Vec<u8>, _: bool) {
+        self.send(bytes).ok();
+    }
+}
+
+impl BlobTransport for Sender<BlobTransfer> {
+    fn fetch(self: Arc<Self>, hash: BlobHash, _: bool, done: OnDone<Arc<[u8]>>) {
+        self.send(BlobTransfer::Fetch(hash, done)).ok();
+    }
+
+    fn upload(self: Arc<Self>, hash: BlobHash, bytes: Vec<u8>, done: OnDone<()>) -> Guard {
+        self.send(BlobTransfer::Upload(hash, bytes, done)).ok();
+        Box::new(())
+    }
+}
