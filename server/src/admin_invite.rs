@@ -7,8 +7,8 @@ use std::sync::Mutex;
 use if_addrs::Interface;
 use jarvig_protocol::Invite;
 
-use crate::audit;
-use crate::store::{Depot, StoreError, lock, read_admin_invite, write_admin_invite};
+use crate::store::{Depot, StoreError, audit, read_admin_invite, write_admin_invite};
+use crate::system::lock;
 
 pub const FIRST_WORLD: &str = "main";
 

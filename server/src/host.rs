@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::{Arc, OnceLock, mpsc};
 use std::thread;
-use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, Instant};
 
 use jarvig_protocol::wire::ClientMessage;
 use jarvig_transport::Tasks;
@@ -12,6 +12,7 @@ use tokio::sync::{OwnedSemaphorePermit, watch};
 use crate::authority::{Authority, ClientId, Input, Store};
 use crate::play::{Arena, Referee};
 use crate::store::{BlobStore, Lease, WorldStore};
+use crate::system::unix_millis;
 use crate::turns::{Next, Turns};
 
 /// A batch is committed once it has taken this long.
@@ -248,8 +249,4 @@ impl WorldThread {
         }
         self.store.close(self.authority.records());
     }
-}
-
-pub fn unix_millis() -> u64 {
-    (SystemTime::now().duration_since(UNIX_EPOCH)).map_or(0, |time| time.as_millis() as u64)
 }

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use anyhow::{Context, anyhow};
 use jarvig_protocol::KeyFingerprint;
-use quinn::rustls::crypto::CryptoProvider;
 use quinn::rustls::crypto::ring::sign::any_eddsa_type;
 use quinn::rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer};
 use quinn::rustls::sign::CertifiedKey;
@@ -13,14 +12,6 @@ use quinn::rustls::sign::CertifiedKey;
 const ED25519_PKCS8_PREFIX: [u8; 16] = [
     0x30, 0x2e, 0x02, 0x01, 0x00, 0x30, 0x05, 0x06, 0x03, 0x2b, 0x65, 0x70, 0x04, 0x22, 0x04, 0x20,
 ];
-
-pub fn tls_provider() -> Arc<CryptoProvider> {
-    #[expect(
-        deprecated,
-        reason = "it has no post-quantum key exchange, but is quinn's default"
-    )]
-    Arc::new(quinn::rustls::crypto::ring::default_provider())
-}
 
 /// Every key that the server has, each derived from one seed.
 pub struct Identity {

@@ -3,18 +3,22 @@
 #![doc(hidden)]
 
 mod admin_invite;
-mod audit;
 pub mod authority;
 mod background;
 mod host;
 mod identity;
+pub mod journal;
 mod metrics;
+mod monitoring;
 mod net;
 pub mod play;
+mod relay;
 mod serve;
 pub mod store;
+mod system;
 mod turns;
 pub mod upkeep;
+mod uploads;
 mod worlds;
 
-pub use serve::{Options, serve, template_named};
+pub use serve::{Options, serve};

@@ -10,7 +10,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind::{InvalidValue, MissingRequiredArgument};
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use jarvig_protocol::{Invite, printable};
-use jarvig_server::store::{DataFolder, Hosting};
+use jarvig_server::store::{DataFolder, Hosting, template_named};
 use jarvig_server::{Options, upkeep};
 use jarvig_world::Template;
 use tracing_subscriber::EnvFilter;
@@ -111,7 +111,7 @@ fn template() -> impl TypedValueParser<Value = Template> {
         ("courtyard", "A small, lit level of blocks"),
     ];
     PossibleValuesParser::new(names.map(|(name, help)| PossibleValue::new(name).help(help)))
-        .try_map(|name| jarvig_server::template_named(&name))
+        .try_map(|name| template_named(&name))
 }
 
 fn socket_address(text: &str) -> Result<SocketAddr, String> {

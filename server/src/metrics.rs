@@ -1,26 +1,11 @@
-//! What the server counts, and the HTTP port on which it says that and whether it is well.
+//! What the server counts.
 
-use std::convert::Infallible;
-use std::sync::{Arc, LazyLock};
-use std::time::Duration;
+use std::sync::LazyLock;
 
-use hyper::header::{CONTENT_TYPE, HeaderValue};
-use hyper::server::conn::http1;
-use hyper::service::service_fn;
-use hyper::{Response, StatusCode};
-use hyper_util::rt::TokioIo;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
-use tokio::net::TcpListener;
-use tokio::sync::Semaphore;
-
-use crate::store::{Depot, Outage};
-
-const CONNECTIONS: usize = 16;
-/// For a connection, which carries one request.
-const TIME: Duration = Duration::from_secs(15);
 
 pub static METRICS: LazyLock<Metrics> = LazyLock::new(Metrics::new);
 
@@ -35,7 +20,7 @@ pub struct Metrics {
     pub journal_bytes: Counter,
     pub redirects: Counter,
     pub lost_leases: Counter,
-    registry: Registry,
+    pub registry: Registry,
 }
 
 impl Metrics {
@@ -71,58 +56,4 @@ impl Metrics {
             registry,
         }
     }
-}
-
-pub async fn serve(listener: TcpListener, depot: Arc<dyn Depot>) -> Infallible {
-    let places = Arc::new(Semaphore::new(CONNECTIONS));
-    loop {
-        let place = places.clone().acquire_owned().await;
-        let Ok((stream, _)) = listener.accept().await else {
-            // As when the process is out of files.
-            tokio::time::sleep(Duration::from_millis(100)).await;
-            continue;
-        };
-        let depot = depot.clone();
-        let service = service_fn(move |request| answer(request.uri().path().into(), depot.clone()));
-        let mut http = http1::Builder::new();
-        let connection = http
-            .keep_alive(false)
-            .serve_connection(TokioIo::new(stream), service);
-        tokio::spawn(async move {
-            let _place = place;
-            tokio::time::timeout(TIME, connection).await.ok();
-        });
-    }
-}
-
-async fn answer(path: String, depot: Arc<dyn Depot>) -> Result<Response<String>, std::fmt::Error> {
-    let (mut kind, mut text) = ("text/plain; charset=utf-8", String::new());
-    let (status, text) = match path.as_str() {
-        "/metrics" => {
-            kind = "application/openmetrics-text; version=1.0.0; charset=utf-8";
-            prometheus_client::encoding::text::encode(&mut text, &METRICS.registry)?;
-            (StatusCode::OK, text)
-        }
-        "/healthz" => {
-            let checked = tokio::task::spawn_blocking(move || depot.check()).await;
-            match checked.map_err(std::io::Error::from).flatten() {
-                Ok(()) => (StatusCode::OK, "ok\n".into()),
-                Err(error) => {
-                    let cause = match (Outage::within(&error), error.kind()) {
-                        (Some(outage), _) => outage.summary,
-                        (_, std::io::ErrorKind::StorageFull) => {
-                            "the server's disk is full, or nearly"
-                        }
-                        _ => "the server cannot write to its disk",
-                    };
-                    (StatusCode::SERVICE_UNAVAILABLE, format!("{cause}\n"))
-                }
-            }
-        }
-        _ => (StatusCode::NOT_FOUND, "try /metrics or /healthz\n".into()),
-    };
-    let mut response = Response::new(text);
-    *response.status_mut() = status;
-    (response.headers_mut()).insert(CONTENT_TYPE, HeaderValue::from_static(kind));
-    Ok(response)
 }

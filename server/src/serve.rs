@@ -12,15 +12,15 @@ use jarvig_protocol::{Invite, printable};
 use jarvig_world::Template;
 
 use crate::admin_invite::{AdminInvite, FIRST_WORLD, admins_world, reachable};
-use crate::host::unix_millis;
 use crate::identity::Identity;
 use crate::store::{
     CacheFolder, Claim, DataFolder, Deployment, Depot, Hosting, Loaded, Seedling, missing_world,
     repair, trash,
 };
+use crate::system::unix_millis;
 use crate::upkeep::say;
 use crate::worlds::{STOPPED, Worlds};
-use crate::{metrics, net};
+use crate::{metrics, monitoring, net};
 
 /// How long a stopping server waits for its clients to hear of it, and then for its disk.
 const STOP_TIME: Duration = Duration::from_secs(3);
@@ -37,15 +37,6 @@ pub struct Options {
     pub world_quota: u64,
     pub cache_size: u64,
     pub stops_with_stdin: bool,
-}
-
-pub fn template_named(name: &str) -> Result<Template, String> {
-    match name {
-        "bootstrap" => Ok(Template::Bootstrap),
-        "empty" => Ok(Template::Empty),
-        "courtyard" => Ok(Template::Courtyard),
-        _ => Err("the templates are bootstrap, empty and courtyard".into()),
-    }
 }
 
 /// All that a server has before its first client.
@@ -192,7 +183,7 @@ async fn run(opened: Opened, options: Options) -> anyhow::Result<()> {
     if let Some(listener) = metrics {
         line += &format!("; metrics on {}", listener.local_addr()?);
         listener.set_nonblocking(true)?;
-        tokio::spawn(metrics::serve(listener.try_into()?, depot.clone()));
+        tokio::spawn(monitoring::serve(listener.try_into()?, depot.clone()));
     }
     say(line);
 

@@ -8,14 +8,13 @@ use std::time::Duration;
 use anyhow::{Context, bail, ensure};
 use jarvig_protocol::{Invite, printable};
 
-use crate::audit;
-use crate::authority::SERVER;
-use crate::host::unix_millis;
 use crate::identity::Identity;
+use crate::journal::SERVER;
 use crate::store::{
     CacheFolder, Claim, Collected, DataFolder, Deployment, Depot, Hosting, Loaded, Secrets,
-    StoreError, missing_world, read_admin_invite, repair, trash, write_admin_invite,
+    StoreError, audit, missing_world, read_admin_invite, repair, trash, write_admin_invite,
 };
+use crate::system::unix_millis;
 
 /// Copies a data folder's worlds into shared hosting. A new deployment takes the folder's key.
 pub fn move_in(data: &Path, hosting: &Hosting) -> anyhow::Result<()> {

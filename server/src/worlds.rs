@@ -9,11 +9,12 @@ use jarvig_protocol::wire::WorldSummary;
 use tokio::sync::{OwnedMutexGuard, Semaphore, watch};
 use tokio::task::spawn_blocking;
 
-use crate::audit;
 use crate::host::Host;
 use crate::metrics::METRICS;
-use crate::net::{Relay, Uploads};
-use crate::store::{Claim, Depot, Loaded, StoreError, lock};
+use crate::relay::Relay;
+use crate::store::{Claim, Depot, Loaded, StoreError, audit};
+use crate::system::lock;
+use crate::uploads::Uploads;
 
 /// Each takes a core, and for a while twice its world's memory.
 const LOADS_AT_ONCE: usize = 4;

@@ -10,10 +10,10 @@ use jarvig_protocol::wire::Role;
 use jarvig_protocol::{Answer, Refusal, limits};
 
 use super::history::check_name;
-use super::names::{check_user_name, look_alike};
 use super::requests::Asker;
-use super::{ADMIN, Authority, Grant, SERVER, Store};
-use crate::store::Entry;
+use super::{Authority, Store};
+use crate::journal::names::{check_user_name, look_alike};
+use crate::journal::{ADMIN, Entry, Grant, SERVER};
 
 impl Authority {
     /// `seconds` is how long the invite lasts, if not for good.

@@ -8,7 +8,7 @@ use jarvig_protocol::history::{HistoryFilter, StepSummary};
 use jarvig_protocol::{ErrorKind, Refusal, limits};
 use jarvig_world::{Conflict, Edit, Past};
 
-use crate::store::StepRecord;
+use crate::journal::StepRecord;
 
 /// How many steps are looked through for the author of one conflict. The world waits meanwhile.
 const BLAME_STEPS: usize = 4096;

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use jarvig_protocol::EntityUuid;
 use jarvig_protocol::wire::Tool;
 
-use super::{Author, ClientId, Decision, LinkKey, Stacks};
-use crate::store::Entry;
+use super::ClientId;
+use crate::journal::{Author, Decision, Entry, LinkKey, Stacks};
 
 /// A batch is committed once it has this many inputs or bytes, so that no reply waits for ever.
 const INPUTS: usize = 2048;

@@ -15,9 +15,8 @@ use jarvig_protocol::wire::{CloseCode, Query, Role, ServerMessage, User, Welcome
 use jarvig_protocol::{EntityDetails, EntityUuid, limits};
 use jarvig_world::{EngineSession, SceneWorld, WorldView};
 
-use super::LinkKey;
-use super::locks::Locks;
 use super::presence::Seat;
+use crate::journal::{LinkKey, Locks};
 
 pub(super) const BACKLOG_BYTES: usize = 4 << 20;
 /// So few that even the largest entities fit in a frame.

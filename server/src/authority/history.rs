@@ -8,8 +8,8 @@ use jarvig_world::{Step, Work};
 use super::access::require_admin;
 use super::label::shortened;
 use super::requests::Asker;
-use super::{Authority, Stack, Stacks, Store};
-use crate::store::Entry;
+use super::{Authority, Store};
+use crate::journal::{Entry, Stack, Stacks};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Direction {

@@ -11,13 +11,8 @@ use jarvig_protocol::wire::{self, CloseCode, Hello, Role, Tool, User, Welcome};
 
 use super::client::Client;
 use super::presence::Seat;
-use super::{Authority, ClientId, LinkKey, Peer, Store};
-use crate::store::Entry;
-
-/// The holder of the invite in the data folder.
-pub const ADMIN: &str = "admin";
-/// The author of a world's first step.
-pub const SERVER: &str = "server";
+use super::{Authority, ClientId, Peer, Store};
+use crate::journal::{ADMIN, Entry, LinkKey};
 
 pub const EXPIRED: &str = "the invite has expired";
 const WAITING: &str = "it was restored from a backup or a copy, and this invite waits until an admin \

@@ -9,16 +9,12 @@ mod archive;
 mod batch;
 mod client;
 mod history;
-mod invites;
 mod label;
-mod ledger;
 mod locks;
 mod membership;
-mod names;
 mod play;
 mod presence;
 mod reads;
-mod records;
 mod requests;
 #[cfg(test)]
 mod tests;
@@ -35,13 +31,10 @@ use jarvig_world::{BlobCatalog, EngineSession, WorldView};
 
 pub use archive::{Archive, Visitor};
 pub use client::{Outgoing, Peer};
-pub use invites::Grant;
-pub use ledger::{Decision, Ledger, LinkKey, LinkRecord};
-pub use membership::{ADMIN, EXPIRED, SERVER};
+pub use membership::EXPIRED;
 pub use play::PlayOrder;
-pub use records::{Author, Records, Stack, Stacks, Timeline};
 
-use crate::store::Entry;
+use crate::journal::{Entry, Records};
 use batch::Batch;
 use client::{Client, Read};
 use membership::RecentRevisions;
@@ -260,7 +253,7 @@ impl Authority {
     fn apply_notes(&mut self) {
         for note in self.batch.notes.drain(..) {
             match &note {
-                Entry::Audit(event) => crate::audit::trace(event),
+                Entry::Audit(event) => crate::journal::log_audit_event(event),
                 Entry::Checkpoint(_) | Entry::CheckpointDeleted(_) => self
                     .clients
                     .values_mut()

@@ -9,7 +9,8 @@ use jarvig_world::{Part, SceneWorld, WorldView};
 
 use super::access::require_admin;
 use super::client::Read;
-use super::{ADMIN, Authority, ClientId, Store};
+use super::{Authority, ClientId, Store};
+use crate::journal::ADMIN;
 
 type Found = Result<QueryResult, Refusal>;
 

@@ -6,8 +6,8 @@ use jarvig_protocol::{Answer, Command, ErrorKind, Outcome, Refusal, limits};
 use jarvig_world::{Edit, Step, Work};
 
 use super::client::Client;
-use super::{Author, Authority, ClientId, Decision, Grant, Stack, Stacks, Store, label};
-use crate::store::{Entry, StepRecord};
+use super::{Authority, ClientId, Store, label};
+use crate::journal::{Author, Decision, Entry, Grant, Stack, Stacks, StepRecord};
 
 /// Who asks, and when.
 pub(super) struct Asker {
@@ -273,19 +273,5 @@ impl Authority {
             warnings,
             ..Outcome::default()
         }
-    }
-}
-
-impl Stack {
-    /// Returns what now lies beneath the step.
-    pub(super) fn push(&mut self, step: u64) -> Self {
-        std::mem::replace(self, Self { blanks: 0, step })
-    }
-}
-
-impl Stacks {
-    /// Someone who presses undo next means the refused edit, not the one before it.
-    pub(super) fn note_refusal(&mut self) {
-        self.undo.blanks = self.undo.blanks.max(1);
     }
 }

@@ -11,8 +11,7 @@ use tokio::sync::{Semaphore, mpsc};
 
 use super::Frames;
 use super::blobs::Transfers;
-use crate::audit;
-use crate::store::{Recipient, send_backup};
+use crate::store::{Recipient, audit, send_backup};
 
 /// Each has a thread, and may hold a row of the journal in memory.
 const AT_ONCE: usize = 4;

@@ -12,8 +12,9 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncSeekExt, AsyncWriteExt, BufReader,
 use tokio::task::spawn_blocking;
 
 use super::edits::Member;
-use super::{Farewell, Frames, Uploads, backup};
+use super::{Farewell, Frames, backup};
 use crate::store::{BlobStore, Depot, Outage, STRIDE_BYTES, cannot_store};
+use crate::uploads::Uploads;
 
 const REQUEST_BYTES: usize = 1024;
 /// How much moves between a file and a stream at a time.

@@ -8,10 +8,10 @@ use jarvig_protocol::{Refusal, check_world_name};
 use tokio::sync::{RwLock, RwLockWriteGuard};
 
 use super::Service;
-use crate::audit;
-use crate::authority::ADMIN;
-use crate::serve::template_named;
-use crate::store::{Depot, Seedling, StoreError, WorldCopy, missing_world, repair, trash};
+use crate::journal::ADMIN;
+use crate::store::{
+    Depot, Seedling, StoreError, WorldCopy, audit, missing_world, repair, template_named, trash,
+};
 
 /// Backups and copies find worlds by name, and hold this for reading. A rename or a deletion holds
 /// it for writing, so two deletions cannot each leave the other's world as the last either.

@@ -5,8 +5,6 @@ mod blobs;
 mod datagrams;
 mod edits;
 mod lobby;
-mod relay;
-mod uploads;
 
 use std::convert::Infallible;
 use std::net::UdpSocket;
@@ -26,12 +24,11 @@ use quinn_proto::HashedConnectionIdGenerator;
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout_at};
 
-pub use self::relay::Relay;
-pub use self::uploads::Uploads;
 use crate::admin_invite::AdminInvite;
 use crate::authority::{ClientId, EXPIRED};
-use crate::identity::{Identity, tls_provider};
+use crate::identity::Identity;
 use crate::metrics::METRICS;
+use crate::system::tls_provider;
 use crate::worlds::{Absence, World, Worlds};
 
 /// How much a known client may have sent that the server has not read.

@@ -4,8 +4,9 @@ use std::sync::{Arc, Mutex};
 
 use super::index::Index;
 use super::rows::{PAGE_BYTES, Row, Rows};
-use super::{Entry, StepRecord, lock};
 use crate::authority::{Archive, Visitor};
+use crate::journal::{Entry, StepRecord};
+use crate::system::lock;
 
 type Failure = Box<dyn std::error::Error>;
 

@@ -14,7 +14,8 @@ use jarvig_world::BlobCatalog;
 use tempfile::NamedTempFile;
 
 use super::quota::{Quota, Reservation};
-use super::{Lease, Outage, files, lock};
+use super::{Lease, Outage, files};
+use crate::system::lock;
 
 pub struct BlobStore {
     folder: PathBuf,

@@ -12,7 +12,8 @@ use super::folder::WORLDS;
 use super::folder_world::BLOBS;
 use super::format::{CACHE, FormatFile};
 use super::watermark::{Acknowledged, Mark, WATERMARKS};
-use super::{At, StoreError, files, random};
+use super::{At, StoreError, files};
+use crate::system::random;
 
 const ID_FILE: &str = "id";
 /// A start removes the files of a world that has not been loaded here for this long.

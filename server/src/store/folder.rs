@@ -14,7 +14,8 @@ use super::depot::check_stored_name;
 use super::folder_world::FolderWorld;
 use super::format::{DATA, FORMAT_FILE, FormatFile};
 use super::watermark::{Acknowledged, Mark, WATERMARKS};
-use super::{At, Claim, Collected, Depot, Secrets, Shelf, StoreError, files, lock};
+use super::{At, Claim, Collected, Depot, Secrets, Shelf, StoreError, files};
+use crate::system::lock;
 
 pub(super) const SECRET_FILE: &str = "secret";
 pub(super) const WORLDS: &str = "worlds";

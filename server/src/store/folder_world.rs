@@ -16,9 +16,9 @@ use super::shelf::{Shelf, StoredBlob};
 use super::snapshot::Extent;
 use super::watermark::{Acknowledged, Mark, Watermark};
 use super::world::{Loaded, Parts};
-use super::{At, BlobStore, Entry, Loader, StoreError, checksum, files, random, snapshot, wal};
-use crate::audit;
-use crate::authority::{ADMIN, Grant, Records, SERVER};
+use super::{At, BlobStore, Loader, StoreError, audit, checksum, files, snapshot, wal};
+use crate::journal::{ADMIN, Entry, Grant, Records, SERVER};
+use crate::system::random;
 
 pub(super) const JOURNAL: &str = "journal.sqlite";
 pub(super) const SNAPSHOT: &str = "snapshot";

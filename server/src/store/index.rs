@@ -11,8 +11,9 @@ use std::time::Duration;
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::archive::JournalArchive;
-use super::{journal, lock};
+use super::journal;
 use crate::background;
+use crate::system::lock;
 
 /// How many steps one transaction files.
 const STEPS: u64 = 4096;

@@ -10,7 +10,8 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, ffi, params};
 
 use super::folder::missing;
 use super::rows::{Journal, PAGE_BYTES, Position, ROW_BYTES, Row, Rows};
-use super::{StoreError, checksum, files, lock};
+use super::{StoreError, checksum, files};
+use crate::system::lock;
 
 const IDLE_CONNECTIONS: usize = 4;
 const RETRY_PAUSE: Duration = Duration::from_millis(500);

@@ -3,8 +3,7 @@
 use jarvig_protocol::{AssetContent, BlobHash, builtin};
 use jarvig_world::{Counters, Edit, EngineSession, Template};
 
-use super::{Entry, StepRecord};
-use crate::authority::{Records, SERVER, Stack, Timeline};
+use crate::journal::{Entry, Records, SERVER, Stack, StepRecord, Timeline};
 
 /// Far more than any world counts to, and far from overflow.
 const LAST_COUNT: u64 = 1 << 62;

@@ -4,8 +4,9 @@ use std::sync::{Arc, PoisonError, RwLock};
 
 use jarvig_world::{BlobCatalog, Template};
 
-use super::{Entry, Loader, StepRecord, first_batch};
+use super::{Loader, first_batch};
 use crate::authority::{Archive, Authority, Store, Visitor};
+use crate::journal::{Entry, StepRecord};
 
 pub struct MemoryStore {
     /// The journal.

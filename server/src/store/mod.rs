@@ -1,12 +1,11 @@
 //! Stored worlds. `docs/contributing/architecture/storage.md` describes what is kept, and where.
 
 mod archive;
+pub(crate) mod audit;
 mod backup;
 mod blobs;
 mod cache;
-mod codec;
 mod depot;
-mod entry;
 mod files;
 mod folder;
 mod folder_world;
@@ -15,7 +14,6 @@ mod index;
 mod journal;
 mod loader;
 mod memory;
-mod pieces;
 mod quota;
 pub mod repair;
 mod rows;
@@ -31,20 +29,18 @@ mod world;
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use backup::{Recipient, send_backup};
 pub use blobs::{BlobStore, Upload, cannot_store};
 pub use cache::CacheFolder;
 pub use depot::{Claim, Collected, Depot, missing_world};
-pub use entry::{Entry, StepRecord};
 pub(crate) use files::STRIDE_BYTES;
 pub use folder::{DataFolder, read_admin_invite, write_admin_invite};
 pub use loader::{Loader, first_batch};
 pub use memory::MemoryStore;
 pub use secrets::Secrets;
 pub use shared::{Deployment, Hosting, Lease, Outage};
-pub use shelf::{Seedling, Shelf, WorldCopy};
+pub use shelf::{Seedling, Shelf, WorldCopy, template_named};
 pub use world::{Loaded, WorldStore};
 
 /// Why a data folder or a world cannot be served.
@@ -104,14 +100,4 @@ fn checksum(index: u64, bytes: &[u8]) -> [u8; 16] {
     hasher.update(bytes).update(&index.to_le_bytes());
     sum.copy_from_slice(&hasher.finalize().as_bytes()[..16]);
     sum
-}
-
-pub(crate) fn random<const N: usize>() -> io::Result<[u8; N]> {
-    let mut bytes = [0; N];
-    getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
-    Ok(bytes)
-}
-
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

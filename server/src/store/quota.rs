@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use jarvig_protocol::{ErrorKind, Refusal};
 
-use super::lock;
 use crate::metrics::METRICS;
+use crate::system::lock;
 
 /// A world leaves a quarter of its own size free, up to this. So on a disk that is smaller than the
 /// quota the largest world stops first, and the others go on.

@@ -18,10 +18,10 @@ use super::rows::{Journal, PAGE_BYTES, Row, Rows};
 use super::shelf::{Shelf, StoredBlob};
 use super::survey::{Survey, describe_numbers};
 use super::watermark::Acknowledged;
-use super::{Depot, Entry, StoreError, files, random, snapshot};
-use crate::audit;
-use crate::authority::{Image, SERVER};
-use crate::host::unix_millis;
+use super::{Depot, StoreError, audit, files, snapshot};
+use crate::authority::Image;
+use crate::journal::{Entry, SERVER};
+use crate::system::{random, unix_millis};
 
 /// What a new world is called, after its name, until it takes the damaged one's place.
 pub(super) const REPAIRED: &str = ".repaired";

@@ -7,7 +7,7 @@ use std::io;
 use blake3::Hash;
 use jarvig_protocol::Token;
 
-use super::random;
+use crate::system::random;
 
 /// None of the three tells anything of another.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -11,11 +11,12 @@ use std::time::{Duration, SystemTime};
 use jarvig_protocol::{BlobHash, builtin};
 use jarvig_world::Template;
 
+use super::first_batch;
 use super::loader::blobs_named_by;
 use super::rows::{Row, Rows, read_batches};
 use super::watermark::Acknowledged;
-use super::{Entry, StepRecord, first_batch, random};
-use crate::host::unix_millis;
+use crate::journal::{Entry, StepRecord};
+use crate::system::{random, unix_millis};
 
 #[derive(Clone, Copy)]
 pub struct StoredBlob {
@@ -93,6 +94,15 @@ impl dyn Shelf {
             !named.contains(hash) && it.time.elapsed().unwrap_or_default() >= age
         });
         Ok(blobs)
+    }
+}
+
+pub fn template_named(name: &str) -> Result<Template, String> {
+    match name {
+        "bootstrap" => Ok(Template::Bootstrap),
+        "empty" => Ok(Template::Empty),
+        "courtyard" => Ok(Template::Courtyard),
+        _ => Err("the templates are bootstrap, empty and courtyard".into()),
     }
 }
 

@@ -6,8 +6,9 @@
 use std::io::{self, BufReader, Read, Write};
 use std::path::Path;
 
-use super::{At, Entry, Loader, StoreError, checksum, files};
+use super::{At, Loader, StoreError, checksum, files};
 use crate::authority::Image;
+use crate::journal::Entry;
 
 const EDITS_PER_CHUNK: usize = 4096;
 

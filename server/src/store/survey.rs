@@ -7,8 +7,9 @@ use jarvig_world::{Counters, Template};
 
 use super::rows::{Cursor, Row, Rows};
 use super::shelf::{NamedBlobs, Shelf};
-use super::{Entry, Loader, Outage, StepRecord, StoreError, first_batch, random, snapshot};
-use crate::authority::{SERVER, Stack};
+use super::{Loader, Outage, StoreError, first_batch, snapshot};
+use crate::journal::{Entry, SERVER, Stack, StepRecord};
+use crate::system::random;
 
 /// How far past the last row that is known to be real a damaged journal is searched. Its own word
 /// for where it ends may be damaged too.

@@ -2,10 +2,9 @@
 
 use jarvig_protocol::limits;
 
-use super::{Depot, StoreError};
-use crate::audit;
-use crate::authority::SERVER;
-use crate::host::unix_millis;
+use super::{Depot, StoreError, audit};
+use crate::journal::SERVER;
+use crate::system::unix_millis;
 
 const DELETED: &str = ".deleted-";
 

@@ -14,10 +14,12 @@ use super::folder_world::{FolderWorld, SNAPSHOT};
 use super::index::{Index, Indexer};
 use super::rows::{Journal, Rows};
 use super::watermark::{Mark, Watermark};
-use super::{At, BlobStore, Depot, Entry, Lease, Loader, StoreError, lock, random, snapshot};
-use crate::authority::{Archive, Authority, Image, Records, ServerEvents, Store};
+use super::{At, BlobStore, Depot, Lease, Loader, StoreError, audit, snapshot};
+use crate::authority::{Archive, Authority, Image, ServerEvents, Store};
+use crate::background;
+use crate::journal::{Entry, Records};
 use crate::metrics::METRICS;
-use crate::{audit, background};
+use crate::system::{lock, random};
 
 const INDEX: &str = "index.sqlite";
 

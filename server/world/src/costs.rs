@@ -2,27 +2,17 @@
 
 mod scaling;
 
-use std::cell::Cell;
-
 use allocation_counter::measure;
 use jarvig_protocol::components::{Described, Material, MeshRenderer, Transform};
 use jarvig_protocol::{Asset, AssetContent, AssetUuid, Command, EntityUuid, digest};
 
+use crate::pages::TOUCHES;
 use crate::{Edit, EngineSession, Template, Work};
 
 const SMALL: usize = 1000;
 /// Just past a doubling of the uuid index, where a world is at its heaviest.
 const LARGE: usize = 32_000;
 const GROUP: usize = 100;
-
-thread_local! {
-    static TOUCHES: Cell<usize> = const { Cell::new(0) };
-}
-
-/// Called for each look at a record, and each write of one.
-pub(crate) fn count_touch() {
-    TOUCHES.set(TOUCHES.get() + 1);
-}
 
 fn uuid(index: usize) -> EntityUuid {
     EntityUuid::from_random_bits(digest::wide(0, &index))

@@ -158,3 +158,14 @@ pub enum EditError {
     #[error("a subsystem record is missing")]
     Dangling,
 }
+
+/// The numbers that only rise, and that are stored beside a world's content.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Counters {
+    /// Rises with each request that changes the world.
+    pub revision: u64,
+    /// Rises with each request that changes a row.
+    pub hierarchy_revision: u64,
+    /// The serial number of the newest order key.
+    pub order_serial: u64,
+}

@@ -5,18 +5,20 @@
 //! keeps; the tables that they write remember their old records, which gives exact rollback and
 //! the diff for clients.
 
-mod ancestry;
 mod assets;
 mod audit;
 mod authoring;
+mod blobs;
 #[cfg(test)]
 mod costs;
 mod edit;
 mod history;
 mod look_ahead;
 mod membership;
+mod mint;
 mod pages;
 mod pose;
+mod record;
 mod registry;
 mod scene;
 mod session;
@@ -26,10 +28,11 @@ mod table;
 mod template;
 mod view;
 
-pub use edit::{Edit, EditError, EntityState, Place};
+pub use blobs::BlobCatalog;
+pub use edit::{Counters, Edit, EditError, EntityState, Place};
 pub use history::{Conflict, Past, Trail};
 pub use registry::{EntityHandle, EntityRegistry};
 pub use scene::{EntityOwnership, SceneWorld, type_name};
-pub use session::{BlobCatalog, Counters, EngineSession, Step, Work};
+pub use session::{EngineSession, Step, Work};
 pub use template::Template;
 pub use view::{Part, WorldView};

@@ -7,12 +7,18 @@ use std::sync::Arc;
 use jarvig_protocol::SlotId;
 use jarvig_protocol::wire::UpdateWriter;
 
-use crate::table::Record;
+use crate::record::Record;
 
 const PAGE: usize = 64;
 /// In pages.
 const CHAPTER: usize = 128;
 pub(crate) const NO_SLOT: u32 = u32::MAX;
+
+#[cfg(test)]
+thread_local! {
+    /// Counts each look at a record, and each write of one.
+    pub(crate) static TOUCHES: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+}
 
 #[derive(Clone)]
 pub(crate) enum Slot<T> {
@@ -35,7 +41,7 @@ impl<T: Record> Slot<T> {
 
     pub fn entry(&self, slot: u32) -> Option<(T::Id, &T)> {
         #[cfg(test)]
-        crate::costs::count_touch();
+        TOUCHES.set(TOUCHES.get() + 1);
         match self {
             Self::Used { generation, record } => Some((T::Id::new(slot, *generation), record)),
             Self::Free { .. } => None,

@@ -1,12 +1,13 @@
 //! The door through which every change to a world goes.
 
-use jarvig_protocol::blob::BlobInfo;
 use jarvig_protocol::wire::{UpdateHeader, UpdateWriter};
-use jarvig_protocol::{BlobHash, Command, Content, EntityUuid, OrderKey, Outcome, Refusal, digest};
+use jarvig_protocol::{Command, Content, EntityUuid, Outcome, Refusal};
 
 use crate::authoring::Transaction;
-use crate::edit::{Edit, EditError};
+use crate::blobs::BlobCatalog;
+use crate::edit::{Counters, Edit, EditError};
 use crate::history::{Conflict, Past};
+use crate::mint::Mint;
 use crate::scene::{Savepoint, SceneWorld};
 use crate::template::Template;
 use crate::view::WorldView;
@@ -18,39 +19,6 @@ const SMALL_PAST: usize = 4096;
 /// Unused, that one lasts a step for every so many of them. Reading it again then adds a constant
 /// to the cost of each step.
 const ENTITIES_PER_STEP: usize = 16;
-
-/// The blobs that are safely on disk, and so may be named by an asset.
-pub trait BlobCatalog {
-    /// What a stored blob is.
-    fn info(&self, hash: BlobHash) -> Option<BlobInfo>;
-
-    /// A stored blob's bytes. A catalog that keeps none has no use for [`Command::Uploaded`].
-    fn bytes(&self, _hash: BlobHash) -> Option<Vec<u8>> {
-        None
-    }
-}
-
-/// Blobs held in memory, by their bytes.
-impl BlobCatalog for Vec<Vec<u8>> {
-    fn info(&self, hash: BlobHash) -> Option<BlobInfo> {
-        BlobInfo::from_header(&self.bytes(hash)?).ok()
-    }
-
-    fn bytes(&self, hash: BlobHash) -> Option<Vec<u8>> {
-        self.iter().find(|it| BlobHash::of(it) == hash).cloned()
-    }
-}
-
-/// The numbers that only rise, and that are stored beside a world's content.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Counters {
-    /// Rises with each request that changes the world.
-    pub revision: u64,
-    /// Rises with each request that changes a row.
-    pub hierarchy_revision: u64,
-    /// The serial number of the newest order key.
-    pub order_serial: u64,
-}
 
 /// What a request asks of a world.
 pub enum Work<'a> {
@@ -81,37 +49,6 @@ pub struct Step {
     pub conflicts: Vec<Conflict>,
     /// The world's counters after it.
     pub counters: Counters,
-}
-
-/// Hands out uuids and order keys.
-pub(crate) struct Mint {
-    seed: [u8; 32],
-    uuids: u64,
-    pub order_serial: u64,
-}
-
-impl Mint {
-    pub fn new(seed: [u8; 32]) -> Self {
-        Self {
-            seed,
-            uuids: 0,
-            order_serial: 0,
-        }
-    }
-
-    pub fn uuid(&mut self) -> EntityUuid {
-        self.uuids += 1;
-        EntityUuid::from_random_bits(digest::wide(self.uuids, &self.seed))
-    }
-
-    pub fn serial(&mut self) -> u64 {
-        self.order_serial += 1;
-        self.order_serial
-    }
-
-    pub fn last_key(&mut self) -> OrderKey {
-        OrderKey::last(self.serial())
-    }
 }
 
 /// A world, and the only way to change it.

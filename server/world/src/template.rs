@@ -13,7 +13,7 @@ use jarvig_protocol::{
     TextureBinding, digest,
 };
 
-use crate::session::Mint;
+use crate::mint::Mint;
 
 /// The content of a new world. Each also has World Settings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,13 +9,12 @@ use jarvig_protocol::wire::{BaselineEntity, UpdateHeader, UpdateWriter, encode_c
 use jarvig_protocol::{Asset, EntityDetails, EntityUuid, ObjectId, SlotId};
 
 use crate::assets::{MaterialEntry, MeshEntry, TextureEntry, authored_assets, needs};
-use crate::edit::{Edit, EntityState};
+use crate::edit::{Counters, Edit, EntityState};
 use crate::history::Past;
 use crate::look_ahead;
 use crate::pages::{Pages, write_slot};
 use crate::registry::{EntityHandle, EntityRecord};
 use crate::scene::{EntityOwnership, SceneWorld};
-use crate::session::Counters;
 use crate::subsystems::{Frame, Land, Light, Lists, Object, Probe, Sky, Start};
 use crate::table::Record;
 

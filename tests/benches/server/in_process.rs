@@ -11,9 +11,9 @@ use jarvig_protocol::wire::{
 };
 use jarvig_protocol::{Command, Outcome, Token};
 use jarvig_server::authority::{
-    Archive, Authority, ClientId, Input, Outgoing, Peer, Records, Store, Visitor,
+    Archive, Authority, ClientId, Input, Outgoing, Peer, Store, Visitor,
 };
-use jarvig_server::store::Entry;
+use jarvig_server::journal::{Entry, Records};
 use jarvig_world::{BlobCatalog, EngineSession, Template};
 
 use jarvig_tests::standard::StandardWorld;

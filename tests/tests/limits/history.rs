@@ -4,7 +4,8 @@ use jarvig_protocol::ErrorKind::LimitExceeded;
 use jarvig_protocol::history::HistoryFilter;
 use jarvig_protocol::wire::{self, Query, QueryResult, Role};
 use jarvig_protocol::{Command, Outcome, Token, limits};
-use jarvig_server::authority::{Authority, Decision, LinkKey, Records};
+use jarvig_server::authority::Authority;
+use jarvig_server::journal::{Decision, LinkKey, Records};
 use jarvig_world::EngineSession;
 
 use crate::capped::{Budget, CHEAP, Capped, Client, folder, request};

@@ -5,8 +5,7 @@ use std::rc::Rc;
 
 use jarvig_link::Replica;
 use jarvig_protocol::{EntityUuid, FieldId, PropertyValue, TypeId};
-use jarvig_server::authority::{Author, LinkKey, Stacks, Timeline};
-use jarvig_server::store::{Entry, StepRecord};
+use jarvig_server::journal::{Author, Entry, LinkKey, Stacks, StepRecord, Timeline};
 use jarvig_world::{Edit, EngineSession, EntityState, Place};
 
 /// One thing about an entity that can be written apart from the others.

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use jarvig_protocol::wire::Request;
 use jarvig_protocol::{Answer, Command};
-use jarvig_server::authority::{LinkKey, Timeline};
+use jarvig_server::journal::{LinkKey, Timeline};
 use jarvig_world::Edit;
 
 use crate::history::History;

@@ -5,8 +5,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use jarvig_protocol::Token;
 use jarvig_protocol::wire::{ClientMessage, FrameReader, Role};
-use jarvig_server::authority::{Archive, Authority, ClientId, Grant, Input, LinkKey, Store};
-use jarvig_server::store::{Entry, Loader, MemoryStore};
+use jarvig_server::authority::{Archive, Authority, ClientId, Input, Store};
+use jarvig_server::journal::{Entry, Grant, LinkKey};
+use jarvig_server::store::{Loader, MemoryStore};
 use jarvig_world::{BlobCatalog, Template};
 
 use crate::network::{Connection, Socket};

@@ -11,8 +11,8 @@ use jarvig_protocol::{Answer, Command, EntityUuid, Outcome, Refusal, Token, pres
 use jarvig_world::Template;
 use serde_json::Value;
 
-use crate::authority::membership::ADMIN;
-use crate::authority::{Authority, ClientId, Input, LinkKey, Outgoing, Peer};
+use crate::authority::{Authority, ClientId, Input, Outgoing, Peer};
+use crate::journal::{ADMIN, LinkKey};
 use crate::store::MemoryStore;
 
 #[derive(Default)]

@@ -4,8 +4,8 @@ use jarvig_protocol::ErrorKind;
 use jarvig_protocol::wire::{ClientMessage, CloseCode, Query};
 
 use super::fixture::{Fixture, ROOT};
-use crate::authority::membership::ADMIN;
 use crate::authority::{Input, client};
+use crate::journal::ADMIN;
 
 const NOTHING: [&str; 0] = [];
 

@@ -7,8 +7,8 @@ use serde_json::json;
 
 use super::fixture::ops::{destroy, folder, lamp, rename, reparent, set};
 use super::fixture::{Fixture, ONE, ONES_SCRIPT, ROOT, TWO, uuid};
-use crate::authority::{Stack, Store};
-use crate::store::{Entry, StepRecord};
+use crate::authority::Store;
+use crate::journal::{Entry, Stack, StepRecord};
 
 const RANGE: &str = "PointLight.range";
 const POSITION: &str = "Transform.position";

@@ -23,8 +23,8 @@ use super::format::{DATA, FORMAT_FILE};
 use super::rows::{Cursor, Row};
 use super::shelf::{NamedBlobs, Shelf, StoredBlob};
 use super::survey::{SEARCHED_ROWS, describe_rows};
-use super::{Depot, Entry, Secrets, snapshot};
-use crate::authority::Timeline;
+use super::{Depot, Secrets, snapshot};
+use crate::journal::{Entry, Timeline};
 
 /// What the admin is told beside the files.
 #[derive(Default)]

@@ -9,7 +9,7 @@ use std::time::Duration;
 use jarvig_protocol::BlobHash;
 
 use super::database::{Database, column};
-use crate::store::lock;
+use crate::system::lock;
 
 /// How many commits are remembered, to say where a loss begins.
 const REMEMBERED: usize = 4096;

@@ -14,7 +14,8 @@ use super::commits::Commits;
 use super::database::{Database, column};
 use super::loopback::Reach;
 use crate::metrics::METRICS;
-use crate::store::{Claim, lock};
+use crate::store::Claim;
+use crate::system::lock;
 
 const INTERVAL: Duration = Duration::from_secs(1);
 /// Clients are not sent to a server that has been silent for this long.

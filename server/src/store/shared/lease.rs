@@ -17,6 +17,7 @@ use super::commits::Commit;
 use super::database::{PATIENCE, Values, column};
 use super::heartbeat::{BEHIND, Standing, TAKEN};
 use super::shelf::SharedWorld;
+use crate::journal::Entry;
 use crate::store::folder_world::BLOBS;
 use crate::store::quota::Quota;
 use crate::store::rows::{Journal, PAGE_BYTES, Position, ROW_BYTES, Row, read_batches};
@@ -24,9 +25,8 @@ use crate::store::shelf::Shelf;
 use crate::store::snapshot::{self, Extent};
 use crate::store::watermark::{Acknowledged, Mark, Watermark};
 use crate::store::world::Parts;
-use crate::store::{
-    BlobStore, CacheFolder, Collected, Entry, Loaded, Loader, StoreError, files, lock, random,
-};
+use crate::store::{BlobStore, CacheFolder, Collected, Loaded, Loader, StoreError, files};
+use crate::system::{lock, random};
 
 /// The slowest that a database is expected to take a large commit.
 const BYTES_PER_SECOND: usize = 2 << 20;

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 
 use jarvig_protocol::Invite;
 
-use crate::store::lock;
+use crate::system::lock;
 
 pub struct Reach {
     /// This server's address, unless it serves nobody.

@@ -33,7 +33,8 @@ use super::depot::check_stored_name;
 use super::repair::REPAIRED;
 use super::rows::checked_rows;
 use super::shelf::Shelf;
-use super::{CacheFolder, Claim, Collected, Depot, Secrets, StoreError, lock, random};
+use super::{CacheFolder, Claim, Collected, Depot, Secrets, StoreError};
+use crate::system::{lock, random};
 
 const FORMAT: i32 = 2;
 

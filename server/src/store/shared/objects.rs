@@ -12,7 +12,7 @@ use object_store::prefix::PrefixStore;
 use object_store::{MultipartId, ObjectStore, ObjectStoreExt, RetryConfig, RetryError};
 
 use super::{Outage, credentials, runtime};
-use crate::store::random;
+use crate::system::random;
 
 const PIECE_BYTES: u64 = 8 << 20;
 const RETRIES: usize = 3;
@@ -45,7 +45,7 @@ impl Objects {
         // Not every store can delete several objects at once, and nothing here needs to.
         let builder = (builder.with_bucket_name(bucket)).with_disable_bulk_delete(true);
         // The HTTP client takes its TLS from the process.
-        let provider = Arc::unwrap_or_clone(crate::identity::tls_provider());
+        let provider = Arc::unwrap_or_clone(crate::system::tls_provider());
         provider.install_default().ok();
         let retrying_for = |retry_timeout| {
             let retry = RetryConfig {

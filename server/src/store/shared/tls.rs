@@ -11,7 +11,7 @@ use quinn::rustls::{ClientConfig, Error, InconsistentKeys};
 use tokio_postgres::config::SslMode;
 
 use super::verifier::{Trust, Verifier};
-use crate::identity::tls_provider;
+use crate::system::tls_provider;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {

@@ -62,7 +62,7 @@ impl Verifier {
         Self {
             trust,
             checks_name,
-            algorithms: crate::identity::tls_provider().signature_verification_algorithms,
+            algorithms: crate::system::tls_provider().signature_verification_algorithms,
         }
     }
 

@@ -13,8 +13,8 @@ use foldhash::{HashMap, HashSet};
 use jarvig_protocol::{Command, EntityUuid, Refusal, limits};
 
 use super::{check_total, check_touched};
-use crate::ancestry::tops;
 use crate::registry::EntityRegistry;
+use crate::scene::tops;
 
 /// Refuses commands that would touch too many entities, or leave too many in the world.
 pub(super) fn check(registry: &EntityRegistry, commands: &[Command]) -> Result<(), Refusal> {

@@ -21,12 +21,13 @@ use jarvig_protocol::ErrorKind::{
 };
 use jarvig_protocol::{Command, EntityUuid, Outcome, Refusal, TypeId, limits};
 
+use crate::blobs::BlobCatalog;
 use crate::edit::Edit;
 use crate::history::Conflict;
 use crate::look_ahead;
+use crate::mint::Mint;
 use crate::registry::{EntityHandle, EntityRecord};
-use crate::scene::{EntityOwnership, SceneWorld};
-use crate::session::{BlobCatalog, Mint};
+use crate::scene::{EntityOwnership, Named, SceneWorld};
 
 /// More warnings than this would bury the reply, so the rest are only counted.
 const WARNINGS: usize = 16;
@@ -71,18 +72,6 @@ impl Target<'_> {
 impl fmt::Display for Target<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         Named(&self.record.name, self.record.uuid).fmt(f)
-    }
-}
-
-/// How a message names an entity or an asset.
-pub(crate) struct Named<'a, Id>(pub &'a str, pub Id);
-
-impl<Id: fmt::Display> fmt::Display for Named<'_, Id> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0 {
-            "" => write!(f, "Unnamed ({})", self.1),
-            name => write!(f, "\"{name}\" ({})", self.1),
-        }
     }
 }
 

@@ -15,7 +15,7 @@ use jarvig_protocol::{AssetContent, AssetUuid, builtin};
 
 use self::builder::{Builder, aimed, sphere};
 use super::Content;
-use crate::session::Mint;
+use crate::mint::Mint;
 
 const LAMPLIGHT: [f64; 3] = [1.0, 0.55, 0.22];
 

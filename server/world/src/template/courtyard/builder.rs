@@ -6,7 +6,7 @@ use glam::{DQuat, DVec3};
 use jarvig_protocol::components::{Block, BlockShape, Described, MeshRenderer, Transform};
 use jarvig_protocol::{AssetUuid, Command, ComponentData, EntityUuid, builtin};
 
-use crate::session::Mint;
+use crate::mint::Mint;
 use crate::template::Content;
 
 /// A block's name, the middle of its underside, and its size.

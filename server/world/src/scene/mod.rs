@@ -1,6 +1,9 @@
 //! A world's whole state, and the application of edits to it.
 
+mod ancestry;
+
 use std::cell::RefCell;
+use std::fmt;
 
 use jarvig_protocol::components::{
     Described, DirectionalLight, Environment, MeshRenderer, PointLight, SphereReflectionProbe,
@@ -12,9 +15,9 @@ use jarvig_protocol::{
     LightId, MeshId, ObjectId, ProbeId, PropertyValue, Refusal, SlotId, TypeId, builtin,
 };
 
-use crate::ancestry::{AncestorCache, tops};
+use self::ancestry::AncestorCache;
+pub(crate) use self::ancestry::tops;
 use crate::assets::Assets;
-use crate::authoring::Named;
 use crate::edit::{Edit, EditError, EntityState, Place};
 use crate::membership::Membership;
 use crate::registry::{EntityHandle, EntityRecord, EntityRegistry};
@@ -467,4 +470,16 @@ pub fn type_name(component: TypeId) -> &'static str {
     registry()
         .get(component)
         .map_or("an unknown component", |info| &info.name)
+}
+
+/// How a message names an entity or an asset.
+pub(crate) struct Named<'a, Id>(pub &'a str, pub Id);
+
+impl<Id: fmt::Display> fmt::Display for Named<'_, Id> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            "" => write!(f, "Unnamed ({})", self.1),
+            name => write!(f, "\"{name}\" ({})", self.1),
+        }
+    }
 }

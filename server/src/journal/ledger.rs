@@ -76,7 +76,7 @@ impl Ledger {
         self.links.remove(link).is_some()
     }
 
-    pub(super) fn forget_user(&mut self, user: &Arc<str>) {
+    pub(crate) fn forget_user(&mut self, user: &Arc<str>) {
         let key = |byte| LinkKey {
             user: user.clone(),
             link: [byte; 16],
@@ -96,23 +96,23 @@ impl Ledger {
     }
 
     /// A connected link is kept however old: it has been told what was decided, and will ask for it.
-    pub(super) fn expire(&mut self, now: u64, is_connected: impl Fn(&LinkKey) -> bool) {
+    pub(crate) fn expire(&mut self, now: u64, is_connected: impl Fn(&LinkKey) -> bool) {
         self.links.retain(|link, record| {
             now.saturating_sub(record.last_used) < LINK_LIFE || is_connected(link)
         });
     }
 
-    pub(super) fn mark_unsaved(&mut self, link: &LinkKey) {
+    pub(crate) fn mark_unsaved(&mut self, link: &LinkKey) {
         self.unsaved.insert(link.clone());
     }
 
-    pub(super) fn unsaved(&self) -> impl Iterator<Item = (&LinkKey, &LinkRecord)> {
+    pub(crate) fn unsaved(&self) -> impl Iterator<Item = (&LinkKey, &LinkRecord)> {
         self.unsaved
             .iter()
             .filter_map(|link| self.links.get_key_value(link))
     }
 
-    pub(super) fn mark_saved(&mut self) {
+    pub(crate) fn mark_saved(&mut self) {
         self.unsaved.clear();
     }
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use jarvig_protocol::access::InviteTerms;
 use jarvig_protocol::wire::Role;
 
+use super::Entry;
 use super::names::looks;
-use crate::store::Entry;
 
 /// What an invite's token stands for.
 #[derive(Clone, Debug, PartialEq, Eq)]

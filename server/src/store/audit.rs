@@ -4,10 +4,10 @@
 use std::io;
 
 use jarvig_protocol::access::AuditEvent;
-use jarvig_protocol::printable;
 
-use crate::host::unix_millis;
-use crate::store::Depot;
+use super::Depot;
+use crate::journal::log_audit_event;
+use crate::system::unix_millis;
 
 /// The action whose `detail` is this, and then the world's earlier name.
 pub const RENAMED: (&str, &str) = ("rename", "from ");
@@ -22,22 +22,9 @@ pub fn event(author: &str, action: &str, subject: &str, detail: impl Into<String
     }
 }
 
-/// Puts an event in the log on standard error.
-pub fn trace(event: &AuditEvent) {
-    let [author, subject, detail] =
-        [&event.author, &event.subject, &event.detail].map(|it| printable(it));
-    tracing::info!(
-        action = event.action,
-        author = &*author,
-        subject = &*subject,
-        detail = &*detail,
-        "audit"
-    );
-}
-
 /// What it describes goes ahead even if this fails: a backup is most wanted on a full disk.
 pub fn record(depot: &dyn Depot, event: &AuditEvent) {
-    trace(event);
+    log_audit_event(event);
     let line = serde_json::to_string(event).map_err(io::Error::from);
     if let Err(error) = line.and_then(|it| depot.append_to_audit(&(it + "\n"))) {
         tracing::error!("cannot add to the audit log: {error}");

@@ -12,8 +12,8 @@ use foldhash::{HashMap, HashSet};
 use glam::DAffine3;
 use jarvig_protocol::{SlotId, limits};
 
+use super::SceneWorld;
 use crate::registry::EntityHandle;
-use crate::scene::SceneWorld;
 
 /// The deepest level that is answered by a walk.
 const SHALLOW: usize = 8;

@@ -11,8 +11,7 @@ use jarvig_protocol::{BlobHash, limits};
 
 use super::invites::Invites;
 use super::locks::Locks;
-use super::{ADMIN, Ledger};
-use crate::store::Entry;
+use super::{ADMIN, Entry, Ledger};
 
 /// How many earlier timelines are remembered. A client that has been away for longer is told that
 /// its history is not the server's.
@@ -32,6 +31,20 @@ pub struct Stack {
 pub struct Stacks {
     pub undo: Stack,
     pub redo: Stack,
+}
+
+impl Stack {
+    /// Returns what now lies beneath the step.
+    pub(crate) fn push(&mut self, step: u64) -> Self {
+        std::mem::replace(self, Self { blanks: 0, step })
+    }
+}
+
+impl Stacks {
+    /// Someone who presses undo next means the refused edit, not the one before it.
+    pub(crate) fn note_refusal(&mut self) {
+        self.undo.blanks = self.undo.blanks.max(1);
+    }
 }
 
 /// Whose stacks: a user's name, and their tool.

@@ -7,7 +7,8 @@ use std::time::Duration;
 use jarvig_protocol::{BlobHash, wire};
 use tokio::time::Instant;
 
-use crate::store::{Upload, lock};
+use crate::store::Upload;
+use crate::system::lock;
 
 /// How long one is kept.
 const LIFE: Duration = Duration::from_secs(10 * 60);
@@ -26,11 +27,11 @@ enum State {
 }
 
 /// One try at an upload, for as long as it is under way.
-pub(super) struct Attempt(Uploads, Key);
+pub struct Attempt(Uploads, Key);
 
 impl Uploads {
     /// Begins a try, and gives what an earlier one has left.
-    pub(super) async fn begin(
+    pub async fn begin(
         &self,
         user: Arc<str>,
         hash: BlobHash,

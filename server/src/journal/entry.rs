@@ -15,7 +15,7 @@ use jarvig_protocol::{
 use jarvig_world::{Counters, Edit, EntityState, Place};
 
 use super::codec::{Malformed, Stored, stored_enums, stored_structs};
-use crate::authority::{Author, Decision, Grant, LinkKey, LinkRecord, Stack, Stacks, Timeline};
+use super::{Author, Decision, Grant, LinkKey, LinkRecord, Stack, Stacks, Timeline};
 
 /// A batch in the journal, or a chunk of a snapshot, is entries back to back.
 #[derive(Clone, Debug, PartialEq)]

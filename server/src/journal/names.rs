@@ -10,7 +10,7 @@ const JOINERS: [char; 3] = ['\u{200c}', '\u{200d}', '\u{fe0f}'];
 /// It shows as a space, and Unicode classes it as a symbol.
 const BLANK_BRAILLE: char = '\u{2800}';
 
-pub(super) fn check_user_name(name: &str) -> Result<(), Refusal> {
+pub(crate) fn check_user_name(name: &str) -> Result<(), Refusal> {
     if name.trim() != name || printable(name) != name {
         let message = "a user's name has no control characters, and no space at either end";
         return Err(InvalidValue.because(message));
@@ -33,14 +33,14 @@ pub(super) fn check_user_name(name: &str) -> Result<(), Refusal> {
 
 /// Two names look alike if they share one of these: their skeletons (Unicode's TR 39) without case.
 /// Case is dropped before for one and after for the other, since "I" passes for both "i" and "l".
-pub(super) fn looks(name: &str) -> [String; 2] {
+pub(crate) fn looks(name: &str) -> [String; 2] {
     let name: String = name.nfkc().collect();
     let name = name.split_whitespace().collect::<Vec<_>>().join(" ");
     let look = |text: &str| skeleton(&text.to_lowercase()).collect::<String>();
     [look(&name), look(&skeleton(&name).collect::<String>())]
 }
 
-pub(super) fn look_alike(a: &str, b: &str) -> bool {
+pub(crate) fn look_alike(a: &str, b: &str) -> bool {
     let b = looks(b);
     looks(a).iter().any(|it| b.contains(it))
 }

@@ -1,0 +1,29 @@
+//! The clock, random bytes, locks and cryptography, as the whole server uses them.
+
+use std::io;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use quinn::rustls::crypto::CryptoProvider;
+
+pub fn unix_millis() -> u64 {
+    (SystemTime::now().duration_since(UNIX_EPOCH)).map_or(0, |time| time.as_millis() as u64)
+}
+
+pub fn random<const N: usize>() -> io::Result<[u8; N]> {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
+    Ok(bytes)
+}
+
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn tls_provider() -> Arc<CryptoProvider> {
+    #[expect(
+        deprecated,
+        reason = "it has no post-quantum key exchange, but is quinn's default"
+    )]
+    Arc::new(quinn::rustls::crypto::ring::default_provider())
+}
