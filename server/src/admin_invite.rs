@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use if_addrs::Interface;
 use jarvig_protocol::Invite;
 
-use crate::store::{Depot, StoreError, audit, read_admin_invite, write_admin_invite};
+use crate::store::{StorageBackend, StoreError, audit, read_admin_invite, write_admin_invite};
 use crate::system::lock;
 
 pub const FIRST_WORLD: &str = "main";
@@ -18,8 +18,8 @@ pub struct AdminInvite {
 }
 
 impl AdminInvite {
-    pub fn write(depot: &dyn Depot, invite: Invite) -> Result<Self, StoreError> {
-        let file = write_admin_invite(depot.path(), &invite)?;
+    pub fn write(storage: &dyn StorageBackend, invite: Invite) -> Result<Self, StoreError> {
+        let file = write_admin_invite(storage.path(), &invite)?;
         Ok(Self {
             file,
             invite: Mutex::new(invite),
@@ -27,25 +27,25 @@ impl AdminInvite {
     }
 
     /// Adds the servers that have started since.
-    pub fn follow_servers(&self, depot: &dyn Depot) {
-        self.change(depot, |it| {
-            it.learn_of(depot.servers().iter().map(String::as_str))
+    pub fn follow_servers(&self, storage: &dyn StorageBackend) {
+        self.change(storage, |it| {
+            it.learn_of(storage.servers().iter().map(String::as_str))
         });
     }
 
     /// Follows its world, if that has been renamed.
-    pub fn follow_worlds(&self, depot: &dyn Depot) {
-        if let Ok(Some(world)) = admins_world(depot) {
-            self.change(depot, |it| it.world = world);
+    pub fn follow_worlds(&self, storage: &dyn StorageBackend) {
+        if let Ok(Some(world)) = admins_world(storage) {
+            self.change(storage, |it| it.world = world);
         }
     }
 
-    fn change(&self, depot: &dyn Depot, change: impl FnOnce(&mut Invite)) {
+    fn change(&self, storage: &dyn StorageBackend, change: impl FnOnce(&mut Invite)) {
         let mut invite = lock(&self.invite);
         let before = invite.clone();
         change(&mut invite);
         if *invite != before
-            && let Err(error) = write_admin_invite(depot.path(), &invite)
+            && let Err(error) = write_admin_invite(storage.path(), &invite)
         {
             tracing::warn!("{error}");
         }
@@ -54,18 +54,18 @@ impl AdminInvite {
 
 /// The world that the admin's invite names, unless there is none at all. It stays the same world
 /// through renames, and also once it is deleted or missing: no script may find itself in another.
-pub fn admins_world(depot: &dyn Depot) -> Result<Option<String>, StoreError> {
-    let names: Vec<_> = depot.worlds()?.into_iter().map(|it| it.name).collect();
-    let last = read_admin_invite(depot.path()).map_or(FIRST_WORLD.into(), |it| it.world);
+pub fn admins_world(storage: &dyn StorageBackend) -> Result<Option<String>, StoreError> {
+    let names: Vec<_> = storage.worlds()?.into_iter().map(|it| it.name).collect();
+    let last = read_admin_invite(storage.path()).map_or(FIRST_WORLD.into(), |it| it.world);
     if names.is_empty() || names.contains(&last) {
         return Ok(names.first().map(|_| last));
     }
-    let events = audit::read(depot)?;
+    let events = audit::read(storage)?;
     let name = audit::present_name(&events, &last).unwrap_or(last);
     let was_deleted = events
         .iter()
         .any(|it| it.action == "delete" && it.subject == name);
-    let is_known = was_deleted || names.contains(&name) || depot.missing()?.contains(&name);
+    let is_known = was_deleted || names.contains(&name) || storage.missing()?.contains(&name);
     Ok(if is_known {
         Some(name)
     } else {

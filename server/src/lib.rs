@@ -5,9 +5,10 @@
 mod admin_invite;
 pub mod authority;
 mod background;
-mod host;
+mod fair_queue;
 mod identity;
 pub mod journal;
+pub mod maintenance;
 mod metrics;
 mod monitoring;
 mod net;
@@ -16,9 +17,8 @@ mod relay;
 mod serve;
 pub mod store;
 mod system;
-mod turns;
-pub mod upkeep;
 mod uploads;
+mod world_thread;
 mod worlds;
 
 pub use serve::{Options, serve};

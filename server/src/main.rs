@@ -11,7 +11,7 @@ use clap::error::ErrorKind::{InvalidValue, MissingRequiredArgument};
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use jarvig_protocol::{Invite, printable};
 use jarvig_server::store::{DataFolder, Hosting, template_named};
-use jarvig_server::{Options, upkeep};
+use jarvig_server::{Options, maintenance};
 use jarvig_world::Template;
 use tracing_subscriber::EnvFilter;
 
@@ -151,10 +151,10 @@ fn main() -> ExitCode {
         LogFormat::Json => log.json().flatten_event(true).with_span_list(false).init(),
     }
     // The commands other than serving are often run through sudo.
-    let upkept = (!matches!(arguments.command, None | Some(Command::Completions { .. })))
+    let maintained = (!matches!(arguments.command, None | Some(Command::Completions { .. })))
         .then(|| arguments.data.clone());
     let result = run(arguments);
-    upkept.inspect(|it| DataFolder::return_to_owner(it));
+    maintained.inspect(|it| DataFolder::return_to_owner(it));
     match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
@@ -178,14 +178,18 @@ fn run(arguments: Arguments) -> anyhow::Result<()> {
     };
     let data = arguments.data;
     match arguments.command {
-        Some(Command::MoveIn) => upkeep::move_in(&data, &hosting.unwrap_or_else(|| needs_both())),
-        Some(Command::MoveOut) => upkeep::move_out(&data, &hosting.unwrap_or_else(|| needs_both())),
+        Some(Command::MoveIn) => {
+            maintenance::move_in(&data, &hosting.unwrap_or_else(|| needs_both()))
+        }
+        Some(Command::MoveOut) => {
+            maintenance::move_out(&data, &hosting.unwrap_or_else(|| needs_both()))
+        }
         Some(Command::Collect { older_than }) => {
             let age = Duration::from_hours(24 * u64::from(older_than));
-            upkeep::collect(&data, hosting.as_ref(), age)
+            maintenance::collect(&data, hosting.as_ref(), age)
         }
-        Some(Command::Verify { repair }) => upkeep::verify(&data, hosting.as_ref(), repair),
-        Some(Command::Rotate { key }) => upkeep::rotate(&data, hosting.as_ref(), key),
+        Some(Command::Verify { repair }) => maintenance::verify(&data, hosting.as_ref(), repair),
+        Some(Command::Rotate { key }) => maintenance::rotate(&data, hosting.as_ref(), key),
         Some(Command::Completions { shell }) => {
             // The generator panics on a closed pipe.
             let mut script = Vec::new();

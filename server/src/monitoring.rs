@@ -13,13 +13,13 @@ use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 
 use crate::metrics::METRICS;
-use crate::store::{Depot, Outage};
+use crate::store::{Outage, StorageBackend};
 
 const CONNECTIONS: usize = 16;
 /// For a connection, which carries one request.
 const TIME: Duration = Duration::from_secs(15);
 
-pub async fn serve(listener: TcpListener, depot: Arc<dyn Depot>) -> Infallible {
+pub async fn serve(listener: TcpListener, storage: Arc<dyn StorageBackend>) -> Infallible {
     let places = Arc::new(Semaphore::new(CONNECTIONS));
     loop {
         let place = places.clone().acquire_owned().await;
@@ -28,8 +28,9 @@ pub async fn serve(listener: TcpListener, depot: Arc<dyn Depot>) -> Infallible {
             tokio::time::sleep(Duration::from_millis(100)).await;
             continue;
         };
-        let depot = depot.clone();
-        let service = service_fn(move |request| answer(request.uri().path().into(), depot.clone()));
+        let storage = storage.clone();
+        let service =
+            service_fn(move |request| answer(request.uri().path().into(), storage.clone()));
         let mut http = http1::Builder::new();
         let connection = http
             .keep_alive(false)
@@ -41,7 +42,10 @@ pub async fn serve(listener: TcpListener, depot: Arc<dyn Depot>) -> Infallible {
     }
 }
 
-async fn answer(path: String, depot: Arc<dyn Depot>) -> Result<Response<String>, std::fmt::Error> {
+async fn answer(
+    path: String,
+    storage: Arc<dyn StorageBackend>,
+) -> Result<Response<String>, std::fmt::Error> {
     let (mut kind, mut text) = ("text/plain; charset=utf-8", String::new());
     let (status, text) = match path.as_str() {
         "/metrics" => {
@@ -50,7 +54,7 @@ async fn answer(path: String, depot: Arc<dyn Depot>) -> Result<Response<String>,
             (StatusCode::OK, text)
         }
         "/healthz" => {
-            let checked = tokio::task::spawn_blocking(move || depot.check()).await;
+            let checked = tokio::task::spawn_blocking(move || storage.check()).await;
             match checked.map_err(std::io::Error::from).flatten() {
                 Ok(()) => (StatusCode::OK, "ok\n".into()),
                 Err(error) => {

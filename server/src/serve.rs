@@ -13,12 +13,12 @@ use jarvig_world::Template;
 
 use crate::admin_invite::{AdminInvite, FIRST_WORLD, admins_world, reachable};
 use crate::identity::Identity;
+use crate::maintenance::print_line;
 use crate::store::{
-    CacheFolder, Claim, DataFolder, Deployment, Depot, Hosting, Loaded, Seedling, missing_world,
-    repair, trash,
+    CacheFolder, Claim, DataFolder, Deployment, Hosting, Loaded, NewWorld, StorageBackend,
+    missing_world, repair, trash,
 };
 use crate::system::unix_millis;
-use crate::upkeep::say;
 use crate::worlds::{STOPPED, Worlds};
 use crate::{metrics, monitoring, net};
 
@@ -41,7 +41,7 @@ pub struct Options {
 
 /// All that a server has before its first client.
 struct Opened {
-    depot: Arc<dyn Depot>,
+    storage: Arc<dyn StorageBackend>,
     identity: Identity,
     socket: UdpSocket,
     metrics: Option<TcpListener>,
@@ -55,9 +55,9 @@ pub fn serve(options: Options) -> anyhow::Result<()> {
     let runtime = tokio::runtime::Runtime::new().context("cannot start threads")?;
     (runtime.block_on(async { outlive_file_size_limit() })).context("cannot listen for signals")?;
     let opened = open(&options)?;
-    let depot = opened.depot.clone();
+    let storage = opened.storage.clone();
     let result = runtime.block_on(run(opened, options));
-    depot.leave();
+    storage.leave();
     runtime.shutdown_background();
     result
 }
@@ -79,7 +79,7 @@ fn open(options: &Options) -> anyhow::Result<Opened> {
                 .unwrap_or_else(|| reachable(address)),
         ))
     };
-    let (depot, world, loaded, (socket, (host, port))): (Arc<dyn Depot>, _, _, _) =
+    let (storage, world, loaded, (socket, (host, port))): (Arc<dyn StorageBackend>, _, _, _) =
         match &options.hosting {
             None => {
                 let folder = DataFolder::open(&options.data, None)?;
@@ -99,22 +99,22 @@ fn open(options: &Options) -> anyhow::Result<Opened> {
                 (Arc::new(deployment), world, None, (socket, at))
             }
         };
-    let identity = Identity::new(depot.secrets().key)?;
+    let identity = Identity::new(storage.secrets().key)?;
     let mut invite = Invite {
         host,
         port,
         world,
         key: identity.fingerprint(),
-        token: depot
+        token: storage
             .secrets()
             .admin_token()
             .context("the admin has no token")?,
         others: Vec::new(),
     };
-    invite.learn_of(depot.servers().iter().map(String::as_str));
+    invite.learn_of(storage.servers().iter().map(String::as_str));
     Ok(Opened {
         metrics,
-        depot,
+        storage,
         identity,
         socket,
         invite,
@@ -123,12 +123,12 @@ fn open(options: &Options) -> anyhow::Result<Opened> {
 }
 
 /// The world that the admin's invite names. It is made if there is none at all.
-fn first_world(depot: &dyn Depot, template: Template) -> anyhow::Result<String> {
-    repair::install_repaired(depot)?;
-    if let Some(name) = admins_world(depot)? {
+fn first_world(storage: &dyn StorageBackend, template: Template) -> anyhow::Result<String> {
+    repair::install_repaired(storage)?;
+    if let Some(name) = admins_world(storage)? {
         return Ok(name);
     }
-    depot.create(FIRST_WORLD, &Seedling::new(template)?)?;
+    storage.create(FIRST_WORLD, &NewWorld::new(template)?)?;
     Ok(FIRST_WORLD.into())
 }
 
@@ -154,7 +154,7 @@ fn load_first_world(folder: &DataFolder, name: &str) -> anyhow::Result<Option<Lo
 
 async fn run(opened: Opened, options: Options) -> anyhow::Result<()> {
     let Opened {
-        depot,
+        storage,
         identity,
         socket,
         metrics,
@@ -164,9 +164,9 @@ async fn run(opened: Opened, options: Options) -> anyhow::Result<()> {
     let stop_signal = stop_signal().context("cannot listen for signals")?;
     let place = options.hosting.as_ref().map(|_| invite.address());
     let endpoint = net::endpoint(socket, &identity, &place.unwrap_or_default())?;
-    let admin_invite = Arc::new(AdminInvite::write(&*depot, invite.clone())?);
+    let admin_invite = Arc::new(AdminInvite::write(&*storage, invite.clone())?);
     let worlds = Worlds::new(
-        depot.clone(),
+        storage.clone(),
         invite.address(),
         invite.token.hashed(),
         options.unload_after,
@@ -183,9 +183,9 @@ async fn run(opened: Opened, options: Options) -> anyhow::Result<()> {
     if let Some(listener) = metrics {
         line += &format!("; metrics on {}", listener.local_addr()?);
         listener.set_nonblocking(true)?;
-        tokio::spawn(monitoring::serve(listener.try_into()?, depot.clone()));
+        tokio::spawn(monitoring::serve(listener.try_into()?, storage.clone()));
     }
-    say(line);
+    print_line(line);
 
     let service = net::Service {
         worlds: worlds.clone(),
@@ -194,11 +194,11 @@ async fn run(opened: Opened, options: Options) -> anyhow::Result<()> {
     };
     tokio::select! {
         () = net::accept(&endpoint, service) => {}
-        never = empty_trash(depot.clone()) => match never {},
+        never = empty_trash(storage.clone()) => match never {},
         never = worlds.watch_for_rollbacks(), if options.hosting.is_some() => match never {},
         () = stop_signal => {}
         () = end_of_stdin(), if options.stops_with_stdin => {}
-        never = renew_invite(&admin_invite, &*depot), if options.hosting.is_some() => match never {},
+        never = renew_invite(&admin_invite, &*storage), if options.hosting.is_some() => match never {},
     }
     tracing::info!("stopping");
     endpoint.close((CloseCode::Done as u32).into(), STOPPED.as_bytes());
@@ -208,20 +208,20 @@ async fn run(opened: Opened, options: Options) -> anyhow::Result<()> {
 }
 
 /// Adds servers that start later to the admin's invite.
-async fn renew_invite(invite: &AdminInvite, depot: &dyn Depot) -> Infallible {
+async fn renew_invite(invite: &AdminInvite, storage: &dyn StorageBackend) -> Infallible {
     loop {
         tokio::time::sleep(Duration::from_secs(1)).await;
-        invite.follow_servers(depot);
+        invite.follow_servers(storage);
     }
 }
 
 /// Removes for good the deleted worlds whose time was up an hour ago and still is, so that a clock
 /// which is wrong for a while costs none.
-async fn empty_trash(depot: Arc<dyn Depot>) -> Infallible {
+async fn empty_trash(storage: Arc<dyn StorageBackend>) -> Infallible {
     loop {
-        let (depot, before) = (depot.clone(), unix_millis());
+        let (storage, before) = (storage.clone(), unix_millis());
         tokio::time::sleep(Duration::from_hours(1)).await;
-        let empty = move || trash::empty(&*depot, before.min(unix_millis()));
+        let empty = move || trash::empty(&*storage, before.min(unix_millis()));
         if let Ok(Err(error)) = tokio::task::spawn_blocking(empty).await {
             tracing::warn!("cannot remove deleted worlds: {error}");
         }

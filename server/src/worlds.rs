@@ -9,12 +9,12 @@ use jarvig_protocol::wire::WorldSummary;
 use tokio::sync::{OwnedMutexGuard, Semaphore, watch};
 use tokio::task::spawn_blocking;
 
-use crate::host::Host;
 use crate::metrics::METRICS;
 use crate::relay::Relay;
-use crate::store::{Claim, Depot, Loaded, StoreError, audit};
+use crate::store::{Claim, Loaded, StorageBackend, StoreError, audit};
 use crate::system::lock;
 use crate::uploads::Uploads;
+use crate::world_thread::WorldHandle;
 
 /// Each takes a core, and for a while twice its world's memory.
 const LOADS_AT_ONCE: usize = 4;
@@ -22,30 +22,30 @@ const ROLLBACK_CHECK: Duration = Duration::from_secs(2);
 pub const STOPPED: &str = "the server has stopped";
 
 pub struct World {
-    pub host: Host,
+    pub thread: WorldHandle,
     pub relay: Relay,
     pub uploads: Uploads,
-    /// Why it is being let go. Each visit has a receiver, and nothing else has.
+    /// Why it is being let go. Each guard has a receiver, and nothing else has.
     ending: watch::Sender<Option<String>>,
-    visits: AtomicU64,
+    opens: AtomicU64,
 }
 
 /// Keeps a world loaded.
-pub struct Visit {
+pub struct WorldGuard {
     pub world: Arc<World>,
     ending: watch::Receiver<Option<String>>,
 }
 
-impl Visit {
-    /// Why the world has gone all the same.
-    pub async fn cut_short(&mut self) -> String {
+impl WorldGuard {
+    /// Resolves, with the cause, if the world is unloaded in spite of this guard.
+    pub async fn closed(&mut self) -> String {
         let cause = self.ending.wait_for(Option::is_some).await;
         cause.ok().and_then(|it| it.clone()).unwrap_or_default()
     }
 }
 
-/// Why a client does not get to a world.
-pub enum Absence {
+/// Why a world cannot be opened for a client.
+pub enum OpenError {
     Unknown,
     Uninvited,
     Elsewhere(String),
@@ -59,7 +59,7 @@ type Slot = tokio::sync::Mutex<Option<Arc<World>>>;
 type Known = (Weak<Slot>, Weak<World>);
 
 pub struct Worlds {
-    pub depot: Arc<dyn Depot>,
+    pub storage: Arc<dyn StorageBackend>,
     /// Where clients reach this server.
     address: String,
     admin_token_hash: [u8; 32],
@@ -76,14 +76,14 @@ pub struct Worlds {
 
 impl Worlds {
     pub fn new(
-        depot: Arc<dyn Depot>,
+        storage: Arc<dyn StorageBackend>,
         address: String,
         admin_token_hash: [u8; 32],
         idle_time: Duration,
         quota: u64,
     ) -> Arc<Self> {
         Arc::new(Self {
-            depot,
+            storage,
             address,
             admin_token_hash,
             idle_time,
@@ -101,7 +101,7 @@ impl Worlds {
 
     /// It may block.
     pub fn list(&self) -> Result<Vec<WorldSummary>, StoreError> {
-        let mut worlds = self.depot.worlds()?;
+        let mut worlds = self.storage.worlds()?;
         let slots = lock(&self.slots);
         for world in &mut worlds {
             if (slots.get(&world.name)).is_some_and(|(_, it)| it.strong_count() > 0) {
@@ -112,41 +112,41 @@ impl Worlds {
     }
 
     /// It must be awaited to its end, or a world could be loaded twice.
-    pub async fn visit(
+    pub async fn open(
         self: &Arc<Self>,
         name: &str,
         token_hash: [u8; 32],
-    ) -> Result<Visit, Absence> {
+    ) -> Result<WorldGuard, OpenError> {
         let (slot, is_admin) = (self.slot(name), self.is_admin(token_hash));
-        let failed = |error| Absence::Unavailable(self.explain(name, &error, is_admin));
+        let failed = |error| OpenError::Unavailable(self.explain(name, &error, is_admin));
         let mut place = slot.lock().await;
         let world = match &*place {
             Some(world) => world.clone(),
             None => {
-                let (depot, own) = (self.depot.clone(), name.to_owned());
+                let (storage, own) = (self.storage.clone(), name.to_owned());
                 let _turn = self.loads.acquire().await;
-                let claim = move || depot.claim(&own, (!is_admin).then_some(token_hash));
+                let claim = move || storage.claim(&own, (!is_admin).then_some(token_hash));
                 let loaded = match off_thread(claim).await.map_err(failed)? {
                     Claim::Held(loaded) => *loaded,
-                    Claim::Elsewhere(address) => return Err(Absence::Elsewhere(address)),
-                    Claim::Later(cause) => return Err(Absence::Unavailable(cause.into())),
-                    Claim::Uninvited => return Err(Absence::Uninvited),
-                    Claim::Absent => return Err(Absence::Unknown),
+                    Claim::Elsewhere(address) => return Err(OpenError::Elsewhere(address)),
+                    Claim::Later(cause) => return Err(OpenError::Unavailable(cause.into())),
+                    Claim::Uninvited => return Err(OpenError::Uninvited),
+                    Claim::Absent => return Err(OpenError::Unknown),
                 };
                 place
                     .insert(self.start(name, &slot, loaded).map_err(failed)?)
                     .clone()
             }
         };
-        world.visits.fetch_add(1, Ordering::Relaxed);
+        world.opens.fetch_add(1, Ordering::Relaxed);
         let ending = world.ending.subscribe();
         drop(place);
-        if let Some(lease) = world.host.lease.clone() {
+        if let Some(lease) = world.thread.lease.clone() {
             off_thread(move || Ok(lease.confirm()?))
                 .await
                 .map_err(failed)?;
         }
-        Ok(Visit { world, ending })
+        Ok(WorldGuard { world, ending })
     }
 
     /// Serves a world that was loaded before any client could come.
@@ -157,7 +157,7 @@ impl Worlds {
         Ok(())
     }
 
-    /// Turns everyone out of a world, which is not loaded again while the guard lasts.
+    /// Disconnects everyone from a world, which is not loaded again while the guard lasts.
     pub async fn keep_unloaded(&self, name: &str, cause: &str) -> impl Send + use<> {
         let mut place: OwnedMutexGuard<_> = self.slot(name).lock_owned().await;
         if let Some(world) = place.take() {
@@ -171,8 +171,12 @@ impl Worlds {
     pub async fn present_name(&self, name: &str) -> Option<String> {
         // Strangers can have this done, so it takes one thread at most.
         static READER: Semaphore = Semaphore::const_new(1);
-        let (depot, name, _turn) = (self.depot.clone(), name.to_owned(), READER.acquire().await);
-        off_thread(move || Ok(audit::present_name(&audit::read(&*depot)?, &name)))
+        let (storage, name, _turn) = (
+            self.storage.clone(),
+            name.to_owned(),
+            READER.acquire().await,
+        );
+        off_thread(move || Ok(audit::present_name(&audit::read(&*storage)?, &name)))
             .await
             .ok()?
     }
@@ -181,13 +185,13 @@ impl Worlds {
     /// loads the world without waiting for a client, which records the loss for all servers.
     pub async fn watch_for_rollbacks(self: &Arc<Self>) -> std::convert::Infallible {
         loop {
-            let depot = self.depot.clone();
+            let storage = self.storage.clone();
             // An outage is reported by others.
-            for name in off_thread(move || depot.seize_rolled_back())
+            for name in off_thread(move || storage.seize_rolled_back())
                 .await
                 .unwrap_or_default()
             {
-                drop(self.visit(&name, self.admin_token_hash).await);
+                drop(self.open(&name, self.admin_token_hash).await);
             }
             tokio::time::sleep(ROLLBACK_CHECK).await;
         }
@@ -230,13 +234,13 @@ impl Worlds {
     ) -> Result<Arc<World>, StoreError> {
         let entities = loaded.session.world().entity_count();
         let revision = loaded.session.counters().revision;
-        let (store, authority) = loaded.serve(self.depot.clone(), name, self.quota);
+        let (store, authority) = loaded.serve(self.storage.clone(), name, self.quota);
         let world = Arc::new(World {
-            host: Host::start(name, store, authority)?,
+            thread: WorldHandle::start(name, store, authority)?,
             relay: Relay::default(),
             uploads: Uploads::default(),
             ending: watch::Sender::new(None),
-            visits: AtomicU64::new(0),
+            opens: AtomicU64::new(0),
         });
         tracing::info!(world = name, entities, revision, "loaded");
         METRICS.loads.inc();
@@ -244,7 +248,7 @@ impl Worlds {
         lock(&self.last_failure).clear();
         (lock(&self.slots).entry(name.into())).and_modify(|it| it.1 = Arc::downgrade(&world));
         let is_stopping = self.is_stopping.subscribe();
-        tokio::spawn(keep(
+        tokio::spawn(unload_when_due(
             slot.clone(),
             world.clone(),
             self.idle_time,
@@ -254,28 +258,28 @@ impl Worlds {
     }
 }
 
-/// Lets a world go when its time has come.
-async fn keep(
+/// Unloads a world once it is idle, has failed, or the server stops.
+async fn unload_when_due(
     slot: Arc<Slot>,
     world: Arc<World>,
     idle_time: Duration,
     mut is_stopping: watch::Receiver<bool>,
 ) {
-    let (host, name) = (&world.host, &*world.host.name);
+    let (thread, name) = (&world.thread, &*world.thread.name);
     let idle = async {
         loop {
-            let visits = world.visits.load(Ordering::Relaxed);
+            let opens = world.opens.load(Ordering::Relaxed);
             world.ending.closed().await;
             tokio::time::sleep(idle_time).await;
             let place = slot.lock().await;
-            if visits == world.visits.load(Ordering::Relaxed) && world.ending.is_closed() {
+            if opens == world.opens.load(Ordering::Relaxed) && world.ending.is_closed() {
                 return place;
             }
         }
     };
     let (place, cause) = tokio::select! {
         biased;
-        cause = host.failure() => {
+        cause = thread.failure() => {
             if world.ending.borrow().is_some() {
                 return;
             }
@@ -300,9 +304,9 @@ async fn keep(
 impl World {
     /// The caller holds its slot, and has taken it out.
     async fn unload(&self) {
-        self.host.stop().await;
+        self.thread.stop().await;
         METRICS.worlds.dec();
-        tracing::info!(world = &*self.host.name, "unloaded");
+        tracing::info!(world = &*self.thread.name, "unloaded");
     }
 }
 

@@ -10,27 +10,27 @@ use jarvig_protocol::wire::Role;
 use jarvig_protocol::{Answer, Refusal, limits};
 
 use super::history::check_name;
-use super::requests::Asker;
+use super::requests::Requester;
 use super::{Authority, Store};
-use crate::journal::names::{check_user_name, look_alike};
+use crate::journal::user_names::{check_user_name, look_alike};
 use crate::journal::{ADMIN, Entry, Grant, SERVER};
 
 impl Authority {
     /// `seconds` is how long the invite lasts, if not for good.
     pub(super) fn invite(
         &mut self,
-        asker: &Asker,
+        requester: &Requester,
         name: &str,
         grant: Grant,
         seconds: Option<u64>,
     ) -> Answer {
-        require_admin(asker.role, "invite")?;
+        require_admin(requester.role, "invite")?;
         check_name("a user", name)?;
         check_user_name(name)?;
         if seconds == Some(0) {
             return Err(InvalidValue.because("an invite must last for at least a second"));
         }
-        self.check_name_is_free(name, asker.time)?;
+        self.check_name_is_free(name, requester.time)?;
         let invites = &self.records.invites;
         if grant.token_hash == self.admin_token_hash || invites.holder(grant.token_hash).is_some() {
             return Err(InvalidOperation.because("that token is in use"));
@@ -44,9 +44,9 @@ impl Authority {
             None => format!("as {}", grant.role),
         };
         let terms = InviteTerms {
-            author: asker.author.0.to_string(),
-            time: asker.time,
-            expires: seconds.map(|it| asker.time.saturating_add(it.saturating_mul(1000))),
+            author: requester.author.0.to_string(),
+            time: requester.time,
+            expires: seconds.map(|it| requester.time.saturating_add(it.saturating_mul(1000))),
         };
         // The first clears away whatever an earlier holder of the name has left.
         self.batch.notes.extend([
@@ -54,7 +54,7 @@ impl Authority {
             Entry::Invite(name.into(), Some(grant)),
             Entry::Terms(name.into(), terms),
         ]);
-        self.audited(asker, "invite", name, detail)
+        self.audited(requester, "invite", name, detail)
     }
 
     fn check_name_is_free(&self, name: &str, now: u64) -> Result<(), Refusal> {
@@ -74,15 +74,20 @@ impl Authority {
         Err(InvalidOperation.because(message))
     }
 
-    pub(super) fn revoke(&mut self, asker: &Asker, name: &str, store: &dyn Store) -> Answer {
-        require_admin(asker.role, "revoke")?;
+    pub(super) fn revoke(
+        &mut self,
+        requester: &Requester,
+        name: &str,
+        store: &dyn Store,
+    ) -> Answer {
+        require_admin(requester.role, "revoke")?;
         check_name("a user", name)?;
         if name == ADMIN {
             let message = "the data folder's own invite cannot be revoked: `jarvig-server rotate` replaces it";
             return Err(InvalidOperation.because(message));
         }
         // The answer would never reach them, and they could not ask for it again.
-        if name == &*asker.author.0 {
+        if name == &*requester.author.0 {
             return Err(InvalidOperation.because("only another admin can revoke your invite"));
         }
         let invite = self
@@ -92,12 +97,12 @@ impl Authority {
             .ok_or_else(|| no_invite(name))?;
         store.note_revocation(invite.grant.token_hash);
         self.batch.notes.push(Entry::Invite(name.into(), None));
-        self.audited(asker, "revoke", name, String::new())
+        self.audited(requester, "revoke", name, String::new())
     }
 
     /// The admin's token from before a backup may have been replaced since, so it has to be named.
-    pub(super) fn resume_invites(&mut self, asker: &Asker, name: Option<&str>) -> Answer {
-        require_admin(asker.role, "resume invites")?;
+    pub(super) fn resume_invites(&mut self, requester: &Requester, name: Option<&str>) -> Answer {
+        require_admin(requester.role, "resume invites")?;
         let invites = &self.records.invites;
         let names: Vec<Arc<str>> = match name {
             Some(name) => {
@@ -119,20 +124,20 @@ impl Authority {
             String::new()
         });
         self.batch.notes.push(Entry::Waiting(false, names));
-        self.audited(asker, "resume", name.unwrap_or_default(), detail)
+        self.audited(requester, "resume", name.unwrap_or_default(), detail)
     }
 
     /// Ends a request that only an admin can make.
     pub(super) fn audited(
         &mut self,
-        asker: &Asker,
+        requester: &Requester,
         action: &str,
         subject: &str,
         detail: String,
     ) -> Answer {
         self.batch.notes.push(Entry::Audit(AuditEvent {
-            time: asker.time,
-            author: asker.author.0.to_string(),
+            time: requester.time,
+            author: requester.author.0.to_string(),
             action: action.into(),
             subject: subject.into(),
             detail,

@@ -13,12 +13,12 @@ use crate::journal::StepRecord;
 /// How many steps are looked through for the author of one conflict. The world waits meanwhile.
 const BLAME_STEPS: usize = 4096;
 
-pub type Visitor<'a> = dyn FnMut(&StepRecord) -> ControlFlow<()> + 'a;
+pub type StepVisitor<'a> = dyn FnMut(&StepRecord) -> ControlFlow<()> + 'a;
 
 /// The steps that are on disk. Any thread may read them.
 pub trait Archive: Send + Sync {
     /// Visits the steps from revision `newest` downward, until the visitor breaks.
-    fn scan(&self, newest: u64, visit: &mut Visitor<'_>) -> Result<(), String>;
+    fn scan(&self, newest: u64, visit: &mut StepVisitor<'_>) -> Result<(), String>;
 
     /// The revision up to which [`Self::search`] knows the steps. An index may lag, or be absent.
     fn indexed(&self) -> u64 {
@@ -134,7 +134,7 @@ impl dyn Archive {
         key: Option<&[u8]>,
         after: u64,
         mut newest: u64,
-        visit: &mut Visitor<'_>,
+        visit: &mut StepVisitor<'_>,
     ) -> Result<(), Refusal> {
         let mut indexed = if key.is_some() { self.indexed() } else { 0 };
         while newest > after {

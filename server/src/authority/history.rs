@@ -7,7 +7,7 @@ use jarvig_world::{Step, Work};
 
 use super::access::require_admin;
 use super::label::shortened;
-use super::requests::Asker;
+use super::requests::Requester;
 use super::{Authority, Store};
 use crate::journal::{Entry, Stack, Stacks};
 
@@ -30,11 +30,11 @@ impl Authority {
     /// other.
     pub(super) fn undo(
         &mut self,
-        asker: &Asker,
+        requester: &Requester,
         direction: Direction,
         store: &dyn Store,
     ) -> Answer {
-        let Stacks { undo, redo } = *self.stacks(&asker.author);
+        let Stacks { undo, redo } = *self.stacks(&requester.author);
         let ((mut from, mut onto), verb) = match direction {
             Direction::Undo => ((undo, redo), "undo"),
             Direction::Redo => ((redo, undo), "redo"),
@@ -53,7 +53,7 @@ impl Authority {
         } else if from.step == 0 {
             self.unchanged(vec![format!("there is nothing to {verb}")])
         } else {
-            let Inverted { step, label, below } = self.invert(asker, from.step, store)?;
+            let Inverted { step, label, below } = self.invert(requester, from.step, store)?;
             from = below;
             let (own, other) = match direction {
                 Direction::Undo => ("Undo ", "Redo "),
@@ -66,9 +66,9 @@ impl Authority {
                 // So that undo and then redo changes nothing, here too.
                 false => onto.blanks = onto.blanks.saturating_add(1),
             }
-            self.record(asker, step, label, below)
+            self.record(requester, step, label, below)
         };
-        *self.stacks(&asker.author) = match direction {
+        *self.stacks(&requester.author) = match direction {
             Direction::Undo => Stacks {
                 undo: from,
                 redo: onto,
@@ -83,7 +83,7 @@ impl Authority {
 
     pub(super) fn revert(
         &mut self,
-        asker: &Asker,
+        requester: &Requester,
         revision: u64,
         store: &dyn Store,
     ) -> Result<(Step, String), Refusal> {
@@ -93,19 +93,19 @@ impl Authority {
                 "there is no revision {revision}: the newest is {newest}"
             )));
         }
-        let Inverted { step, label, .. } = self.invert(asker, revision, store)?;
+        let Inverted { step, label, .. } = self.invert(requester, revision, store)?;
         Ok((step, shortened(format!("Revert {revision}: {label}"))))
     }
 
     fn invert(
         &mut self,
-        asker: &Asker,
+        requester: &Requester,
         revision: u64,
         store: &dyn Store,
     ) -> Result<Inverted, Refusal> {
         let (archive, newest) = (store.archive(), self.session.counters().revision);
         let mut inverted = archive.with_step(revision, |earlier| {
-            let step = self.execute(asker, Work::Invert(&earlier.edits), store)?;
+            let step = self.execute(requester, Work::Invert(&earlier.edits), store)?;
             Ok(Inverted {
                 step,
                 label: earlier.label.clone(),
@@ -113,13 +113,13 @@ impl Authority {
             })
         })??;
         let named = inverted.step.conflicts.iter().map(|conflict| {
-            conflict.warning(&archive.blame(conflict, &asker.author.0, revision, newest))
+            conflict.warning(&archive.blame(conflict, &requester.author.0, revision, newest))
         });
         inverted.step.outcome.warnings.splice(..0, named);
         Ok(inverted)
     }
 
-    pub(super) fn checkpoint(&mut self, asker: &Asker, name: &str) -> Answer {
+    pub(super) fn checkpoint(&mut self, requester: &Requester, name: &str) -> Answer {
         check_name("a checkpoint", name)?;
         if let Some(Checkpoint {
             author, revision, ..
@@ -140,19 +140,19 @@ impl Authority {
         self.batch.notes.push(Entry::Checkpoint(Checkpoint {
             name: name.into(),
             revision: self.session.counters().revision,
-            author: asker.author.0.to_string(),
-            time: asker.time,
+            author: requester.author.0.to_string(),
+            time: requester.time,
         }));
         Ok(self.unchanged(Vec::new()))
     }
 
-    pub(super) fn delete_checkpoint(&mut self, asker: &Asker, name: &str) -> Answer {
+    pub(super) fn delete_checkpoint(&mut self, requester: &Requester, name: &str) -> Answer {
         let revision = self.checkpoint_revision(name)?;
         let author = self.records.checkpoints[name].author.clone();
-        let is_own = *author == *asker.author.0;
+        let is_own = *author == *requester.author.0;
         if !is_own {
             require_admin(
-                asker.role,
+                requester.role,
                 &format!("delete a checkpoint that {author} made"),
             )?;
         }
@@ -160,7 +160,7 @@ impl Authority {
         match is_own {
             true => Ok(self.unchanged(Vec::new())),
             false => self.audited(
-                asker,
+                requester,
                 "delete",
                 name,
                 format!("a checkpoint of {author}, at revision {revision}"),
@@ -170,7 +170,7 @@ impl Authority {
 
     pub(super) fn restore(
         &mut self,
-        asker: &Asker,
+        requester: &Requester,
         name: &str,
         entities: &[EntityUuid],
         store: &dyn Store,
@@ -181,7 +181,7 @@ impl Authority {
         );
         let mut past = self.session.take_past(revision);
         past.advance(newest, store.archive().past(past.present(), newest)?);
-        let step = self.execute(asker, Work::Restore(past, entities), store)?;
+        let step = self.execute(requester, Work::Restore(past, entities), store)?;
         if entities.is_empty() {
             self.note_replacement(&step);
         }

@@ -6,12 +6,17 @@ use jarvig_protocol::ErrorKind::{Busy, LimitExceeded, NotFound};
 use jarvig_protocol::{Answer, EntityUuid, Refusal, limits};
 
 use super::Authority;
-use super::requests::Asker;
+use super::requests::Requester;
 use crate::journal::Entry;
 
 impl Authority {
     /// Any editor may unlock, whoever locked. What is locked already stays its first holder's.
-    pub(super) fn lock(&mut self, asker: &Asker, targets: &[EntityUuid], locked: bool) -> Answer {
+    pub(super) fn lock(
+        &mut self,
+        requester: &Requester,
+        targets: &[EntityUuid],
+        locked: bool,
+    ) -> Answer {
         let (locks, mut changed) = (&self.records.locks, BTreeSet::new());
         for &entity in targets {
             if self.session.world().name(entity).is_none() {
@@ -26,10 +31,10 @@ impl Authority {
             }
         }
         for entity in changed.iter().filter(|_| locked) {
-            self.check_unleased(asker.client, *entity)?;
+            self.check_unleased(requester.client, *entity)?;
         }
         if !changed.is_empty() {
-            let holder = locked.then(|| asker.author.0.clone());
+            let holder = locked.then(|| requester.author.0.clone());
             let entry = Entry::Locks(holder, changed.into_iter().collect());
             self.batch.notes.push(entry);
         }

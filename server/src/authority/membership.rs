@@ -71,7 +71,7 @@ impl Authority {
             link: hello.link,
         };
         if let Some((&old, _)) = self.clients.iter().find(|(_, client)| client.link == link) {
-            self.part(
+            self.disconnect(
                 old,
                 Some((CloseCode::Replaced, "the same link has connected again")),
             );
@@ -86,7 +86,7 @@ impl Authority {
             timeline: self.records.timeline.id,
             ancestors: self.records.timeline.ancestors.clone(),
             restored_at: self.records.restored_at,
-            decided: self.records.ledger.highest(&link),
+            decided: self.records.reply_cache.highest(&link),
             left_at: self.records.seen.get(&name).copied(),
         };
         if hello.tool == Tool::Editor && standing.left_at.is_none() {
@@ -157,13 +157,13 @@ impl Authority {
             .iter()
             .any(|(link, _)| *link == client.link);
         // The entry is worth no sync of its own: if it is lost, the link merely expires.
-        if !is_deciding && self.records.ledger.forget(&client.link) {
+        if !is_deciding && self.records.reply_cache.forget(&client.link) {
             Entry::Goodbye(client.link).encode_into(&mut self.batch.entries);
         }
     }
 
     /// Lets a client go that has said no goodbye, and so may have missed the last few seconds.
-    pub(super) fn part(&mut self, id: ClientId, close: Option<(CloseCode, &str)>) {
+    pub(super) fn disconnect(&mut self, id: ClientId, close: Option<(CloseCode, &str)>) {
         let Some(client) = self.clients.remove(&id) else {
             return;
         };
@@ -177,7 +177,7 @@ impl Authority {
     }
 
     /// For a server that is stopping.
-    pub fn part_with_all(&mut self) {
+    pub fn disconnect_all(&mut self) {
         for client in std::mem::take(&mut self.clients).values() {
             self.note_seen(client, self.session.published_revision());
         }

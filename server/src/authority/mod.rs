@@ -29,7 +29,7 @@ use jarvig_protocol::wire::{ClientMessage, CloseCode, Hello, LockChanges, Role, 
 use jarvig_protocol::{EntityUuid, ErrorKind, Refusal};
 use jarvig_world::{BlobCatalog, EngineSession, WorldView};
 
-pub use archive::{Archive, Visitor};
+pub use archive::{Archive, StepVisitor};
 pub use client::{Outgoing, Peer};
 pub use membership::EXPIRED;
 pub use play::PlayOrder;
@@ -125,7 +125,7 @@ impl Authority {
         self.recent.note(now, self.session.published_revision());
         let handled = match input {
             Input::Join(hello, peer) => return self.join(id, hello, peer, now, store),
-            Input::Leave => return self.part(id, None),
+            Input::Leave => return self.disconnect(id, None),
             Input::Drained => self.wait(id, |client| {
                 client.drained();
                 Ok(())
@@ -149,7 +149,7 @@ impl Authority {
             Input::Message(_) => Err("that message does not belong here".into()),
         };
         if let Err(fault) = handled {
-            self.part(id, Some((CloseCode::Protocol, &fault)));
+            self.disconnect(id, Some((CloseCode::Protocol, &fault)));
         }
     }
 
@@ -187,7 +187,7 @@ impl Authority {
     pub fn image(&mut self, now: u64) -> Image {
         let connected: BTreeSet<_> = self.clients.values().map(|it| &it.link).collect();
         self.records
-            .ledger
+            .reply_cache
             .expire(now, |link| connected.contains(link));
         Image {
             world: self.session.view(),
@@ -216,7 +216,7 @@ impl Authority {
         let revision = self.session.counters().revision;
         self.batch.seal(revision);
         let mut earlier = Vec::new();
-        for (link, record) in self.records.ledger.unsaved() {
+        for (link, record) in self.records.reply_cache.unsaved() {
             Entry::Link(link.clone(), record.clone()).encode_into(&mut earlier);
         }
         self.batch.entries.splice(..0, earlier);
@@ -230,7 +230,7 @@ impl Authority {
         };
         match room.and_then(append) {
             Ok(()) => {
-                self.records.ledger.mark_saved();
+                self.records.reply_cache.mark_saved();
                 self.apply_notes();
                 self.broadcast();
             }
@@ -245,7 +245,7 @@ impl Authority {
             }
         }
         for (link, decision) in self.batch.decisions.drain(..) {
-            self.records.ledger.record(link, decision);
+            self.records.reply_cache.record(link, decision);
         }
         self.batch.forget_entries();
     }
@@ -286,7 +286,7 @@ impl Authority {
             .because(format!("nothing was saved: {}", cause.message));
         for (link, decision) in &mut self.batch.decisions {
             decision.answer = Err(refusal.clone());
-            self.records.ledger.mark_unsaved(link);
+            self.records.reply_cache.mark_unsaved(link);
         }
         for editor in self.batch.editors.drain(..) {
             self.records
@@ -317,7 +317,7 @@ impl Authority {
         let Some(client) = self.clients.get_mut(&id) else {
             return;
         };
-        let frame = match self.records.ledger.answer(&client.link, number) {
+        let frame = match self.records.reply_cache.answer(&client.link, number) {
             Some(answer) => ServerMessage::encode_reply(number, answer),
             None if client.user.role == Role::Viewer => {
                 ServerMessage::encode_reply(number, &Err(requests::forbidden()))
@@ -325,7 +325,7 @@ impl Authority {
             None => ServerMessage::encode_reply(number, &Err(requests::answered_before())),
         };
         if let Err(fault) = client.push_reply(frame) {
-            self.part(id, Some((CloseCode::Protocol, fault)));
+            self.disconnect(id, Some((CloseCode::Protocol, fault)));
         }
     }
 }

@@ -10,7 +10,7 @@ use super::{Authority, ClientId, Store, label};
 use crate::journal::{Author, Decision, Entry, Grant, Stack, Stacks, StepRecord};
 
 /// Who asks, and when.
-pub(super) struct Asker {
+pub(super) struct Requester {
     pub client: ClientId,
     pub author: Author,
     pub role: Role,
@@ -66,7 +66,7 @@ impl Authority {
         }
         client.decided = number;
         let link = client.link.clone();
-        let asker = Asker {
+        let requester = Requester {
             client: id,
             author: (link.user.clone(), client.user.tool),
             role: client.user.role,
@@ -85,10 +85,10 @@ impl Authority {
         let is_alone = alone.is_some();
         let answer = if let Some(command) = alone {
             self.commit(store);
-            self.execute_alone(&asker, command, request.label, store)
+            self.execute_alone(&requester, command, request.label, store)
         } else {
-            self.edit(&asker, |this| {
-                this.execute_labelled(&asker, commands?, request.label, store)
+            self.edit(&requester, |this| {
+                this.execute_labelled(&requester, commands?, request.label, store)
             })
         };
         let decision = Decision {
@@ -108,23 +108,25 @@ impl Authority {
 
     fn execute_alone(
         &mut self,
-        asker: &Asker,
+        requester: &Requester,
         command: Command,
         label: String,
         store: &dyn Store,
     ) -> Answer {
         match command {
-            Command::Undo => self.undo(asker, super::history::Direction::Undo, store),
-            Command::Redo => self.undo(asker, super::history::Direction::Redo, store),
+            Command::Undo => self.undo(requester, super::history::Direction::Undo, store),
+            Command::Redo => self.undo(requester, super::history::Direction::Redo, store),
             Command::Revert { revision } => {
-                self.edit(asker, |it| it.revert(asker, revision, store))
+                self.edit(requester, |it| it.revert(requester, revision, store))
             }
             Command::Restore {
                 checkpoint,
                 entities,
-            } => self.edit(asker, |it| it.restore(asker, &checkpoint, &entities, store)),
-            Command::Load(content) => self.edit(asker, |it| {
-                let step = it.execute(asker, Work::Load(*content), store)?;
+            } => self.edit(requester, |it| {
+                it.restore(requester, &checkpoint, &entities, store)
+            }),
+            Command::Load(content) => self.edit(requester, |it| {
+                let step = it.execute(requester, Work::Load(*content), store)?;
                 it.note_replacement(&step);
                 Ok((
                     step,
@@ -135,29 +137,34 @@ impl Authority {
                     },
                 ))
             }),
-            Command::DestroyTreeIfUnchanged { targets, digest } => self.edit(asker, |it| {
+            Command::DestroyTreeIfUnchanged { targets, digest } => self.edit(requester, |it| {
                 if it.session.world().digest_of_trees(&targets)? != digest {
                     return Err(ErrorKind::Busy
                         .because("nothing was deleted, since it was edited after it was read"));
                 }
-                it.execute_labelled(asker, vec![Command::DestroyTree { targets }], label, store)
+                it.execute_labelled(
+                    requester,
+                    vec![Command::DestroyTree { targets }],
+                    label,
+                    store,
+                )
             }),
-            Command::Checkpoint { name } => self.checkpoint(asker, &name),
-            Command::Lock { targets, locked } => self.lock(asker, &targets, locked),
+            Command::Checkpoint { name } => self.checkpoint(requester, &name),
+            Command::Lock { targets, locked } => self.lock(requester, &targets, locked),
             Command::Invite {
                 name,
                 role,
                 token_hash,
-            } => self.invite(asker, &name, Grant { role, token_hash }, None),
+            } => self.invite(requester, &name, Grant { role, token_hash }, None),
             Command::InviteFor {
                 name,
                 role,
                 token_hash,
                 seconds,
-            } => self.invite(asker, &name, Grant { role, token_hash }, Some(seconds)),
-            Command::Revoke { name } => self.revoke(asker, &name, store),
-            Command::ResumeInvites { name } => self.resume_invites(asker, name.as_deref()),
-            Command::DeleteCheckpoint { name } => self.delete_checkpoint(asker, &name),
+            } => self.invite(requester, &name, Grant { role, token_hash }, Some(seconds)),
+            Command::Revoke { name } => self.revoke(requester, &name, store),
+            Command::ResumeInvites { name } => self.resume_invites(requester, name.as_deref()),
+            Command::DeleteCheckpoint { name } => self.delete_checkpoint(requester, &name),
             _ => Err(ErrorKind::Unsupported.because("this server does not know the command")),
         }
     }
@@ -165,7 +172,7 @@ impl Authority {
     /// Gives the step a label if it has none.
     fn execute_labelled(
         &mut self,
-        asker: &Asker,
+        requester: &Requester,
         commands: Vec<Command>,
         mut label: String,
         store: &dyn Store,
@@ -173,27 +180,29 @@ impl Authority {
         if label.is_empty() {
             label = label::describe(&commands, self.session.world());
         }
-        Ok((self.execute(asker, commands.into(), store)?, label))
+        Ok((self.execute(requester, commands.into(), store)?, label))
     }
 
     /// Changes the world, unless that changes what is locked, or moves what another is dragging.
     pub(super) fn execute(
         &mut self,
-        asker: &Asker,
+        requester: &Requester,
         work: Work<'_>,
         store: &dyn Store,
     ) -> Result<Step, Refusal> {
         let step = self.session.execute_authoring(work, store.blobs())?;
         let locked = self.records.locks.first_changed_by(&step.edits);
-        if let Some(entity) = locked.or_else(|| self.first_leased(asker.client, &step.edits)) {
+        if let Some(entity) = locked.or_else(|| self.first_leased(requester.client, &step.edits)) {
             // First, so that the refusal can name what the step would have deleted.
             self.session.retract();
             let checked = self.check_unlocked(entity);
-            let refusal = checked.and(self.check_unleased(asker.client, entity)).err();
+            let refusal = checked
+                .and(self.check_unleased(requester.client, entity))
+                .err();
             return Err(refusal.unwrap_or_else(|| ErrorKind::Busy.because("it is held")));
         }
         if step.edits.iter().any(|it| matches!(it, Edit::Move { .. }))
-            && self.holds_a_lease(asker.client)
+            && self.holds_a_lease(requester.client)
         {
             self.retrace_leases();
         }
@@ -203,16 +212,16 @@ impl Authority {
     /// Makes a step that can be undone. `make` gives it and its label.
     fn edit(
         &mut self,
-        asker: &Asker,
+        requester: &Requester,
         make: impl FnOnce(&mut Self) -> Result<(Step, String), Refusal>,
     ) -> Answer {
-        let is_editor = asker.author.1 == Tool::Editor;
-        if is_editor && self.batch.editors.last() != Some(&asker.author) {
-            self.batch.editors.push(asker.author.clone());
+        let is_editor = requester.author.1 == Tool::Editor;
+        if is_editor && self.batch.editors.last() != Some(&requester.author) {
+            self.batch.editors.push(requester.author.clone());
         }
         let (step, label) = make(self).inspect_err(|_| {
             if is_editor {
-                self.stacks(&asker.author).note_refusal();
+                self.stacks(&requester.author).note_refusal();
             }
         })?;
         // Nothing can take back a recapture, so a step of those alone leaves the stacks as they are.
@@ -222,11 +231,11 @@ impl Authority {
             .any(|edit| !matches!(edit, Edit::Recapture { .. }));
         let mut below = Stack::default();
         if is_undoable {
-            let stacks = self.stacks(&asker.author);
+            let stacks = self.stacks(&requester.author);
             below = stacks.undo.push(step.counters.revision);
             stacks.redo = Stack::default();
         }
-        Ok(self.record(asker, step, label, below))
+        Ok(self.record(requester, step, label, below))
     }
 
     /// An author's stacks as this batch leaves them.
@@ -241,7 +250,7 @@ impl Authority {
     /// Adds a step to the batch, if it changed anything.
     pub(super) fn record(
         &mut self,
-        asker: &Asker,
+        requester: &Requester,
         step: Step,
         label: String,
         below: Stack,
@@ -250,7 +259,7 @@ impl Authority {
             if self.clients.values().any(Client::is_inspecting) {
                 (self.batch.touched).extend(step.edits.iter().filter_map(Edit::entity));
             }
-            let ((author, tool), time) = (asker.author.clone(), asker.time);
+            let ((author, tool), time) = (requester.author.clone(), requester.time);
             let (counters, edits) = (step.counters, step.edits);
             let record = StepRecord {
                 author,

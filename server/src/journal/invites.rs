@@ -7,7 +7,7 @@ use jarvig_protocol::access::InviteTerms;
 use jarvig_protocol::wire::Role;
 
 use super::Entry;
-use super::names::looks;
+use super::user_names::looks;
 
 /// What an invite's token stands for.
 #[derive(Clone, Debug, PartialEq, Eq)]

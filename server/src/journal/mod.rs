@@ -4,20 +4,20 @@
 mod codec;
 mod entry;
 mod invites;
-mod ledger;
 mod locks;
-pub(crate) mod names;
 mod pieces;
 mod records;
+mod reply_cache;
+pub(crate) mod user_names;
 
 use jarvig_protocol::access::AuditEvent;
 use jarvig_protocol::printable;
 
 pub use entry::{Entry, StepRecord};
 pub use invites::Grant;
-pub use ledger::{Decision, Ledger, LinkKey, LinkRecord};
 pub use locks::Locks;
 pub use records::{Author, Records, Stack, Stacks, Timeline};
+pub use reply_cache::{Decision, LinkKey, LinkRecord, ReplyCache};
 
 /// The holder of the invite in the data folder.
 pub const ADMIN: &str = "admin";

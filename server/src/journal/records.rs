@@ -11,7 +11,7 @@ use jarvig_protocol::{BlobHash, limits};
 
 use super::invites::Invites;
 use super::locks::Locks;
-use super::{ADMIN, Entry, Ledger};
+use super::{ADMIN, Entry, ReplyCache};
 
 /// How many earlier timelines are remembered. A client that has been away for longer is told that
 /// its history is not the server's.
@@ -71,7 +71,7 @@ impl Timeline {
 
 #[derive(Clone, Debug, Default)]
 pub struct Records {
-    pub ledger: Ledger,
+    pub reply_cache: ReplyCache,
     pub stacks: BTreeMap<Author, Stacks>,
     pub checkpoints: BTreeMap<String, Checkpoint>,
     pub invites: Invites,
@@ -93,9 +93,9 @@ impl Records {
     /// Takes in an entry that is on disk. Those that are about the world's content change nothing.
     pub fn apply(&mut self, entry: Entry) {
         match entry {
-            Entry::Decision(link, decision) => self.ledger.record(link, decision),
-            Entry::Link(link, record) => self.ledger.replace(link, record),
-            Entry::Goodbye(link) => drop(self.ledger.forget(&link)),
+            Entry::Decision(link, decision) => self.reply_cache.record(link, decision),
+            Entry::Link(link, record) => self.reply_cache.replace(link, record),
+            Entry::Goodbye(link) => drop(self.reply_cache.forget(&link)),
             Entry::Stacks(author, stacks) => drop(self.stacks.insert(author, stacks)),
             Entry::Checkpoint(it) => drop(self.checkpoints.insert(it.name.clone(), it)),
             Entry::Invite(name, Some(grant)) => self.invites.insert(name, grant),
@@ -107,7 +107,7 @@ impl Records {
                 }
             }
             Entry::Copied => {
-                (self.invites, self.ledger) = Default::default();
+                (self.invites, self.reply_cache) = Default::default();
                 (self.stacks, self.seen) = Default::default();
             }
             Entry::Audit(event) => {
@@ -133,7 +133,7 @@ impl Records {
     /// Whoever is next invited under the name is another user.
     fn forget_user(&mut self, name: &Arc<str>) {
         self.invites.remove(name);
-        self.ledger.forget_user(name);
+        self.reply_cache.forget_user(name);
         self.seen.remove(name);
         for tool in [Tool::Editor, Tool::Script] {
             self.stacks.remove(&(name.clone(), tool));
@@ -161,7 +161,7 @@ impl Records {
     /// Entries that give these records again.
     pub fn into_entries(self) -> impl Iterator<Item = Entry> {
         (self
-            .ledger
+            .reply_cache
             .into_links()
             .map(|(link, record)| Entry::Link(link, record)))
         .chain(

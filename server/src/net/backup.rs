@@ -11,7 +11,7 @@ use tokio::sync::{Semaphore, mpsc};
 
 use super::Frames;
 use super::blobs::Transfers;
-use crate::store::{Recipient, audit, send_backup};
+use crate::store::{BackupSink, audit, send_backup};
 
 /// Each has a thread, and may hold a row of the journal in memory.
 const AT_ONCE: usize = 4;
@@ -29,7 +29,7 @@ impl Stream {
     }
 }
 
-impl Recipient for Stream {
+impl BackupSink for Stream {
     fn send(&mut self, piece: BackupPiece) -> io::Result<()> {
         self.reply(&BlobReply::Backup(piece))
     }
@@ -80,10 +80,10 @@ pub(super) async fn send(
             (&*of.world, "")
         };
         audit::record(
-            &*of.depot,
+            &*of.storage,
             &audit::event(&of.member.name, "backup", world, detail),
         );
-        match send_backup(&*of.depot, &of.world, of.is_server_admin, &mut stream) {
+        match send_backup(&*of.storage, &of.world, of.is_server_admin, &mut stream) {
             Ok(()) => tracing::info!("a backup has been read out"),
             Err(_) if stream.has_left() => tracing::info!("a backup was given up"),
             Err(error) => {

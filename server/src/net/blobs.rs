@@ -12,8 +12,8 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncSeekExt, AsyncWriteExt, BufReader,
 use tokio::task::spawn_blocking;
 
 use super::edits::Member;
-use super::{Farewell, Frames, backup};
-use crate::store::{BlobStore, Depot, Outage, STRIDE_BYTES, cannot_store};
+use super::{CloseReason, Frames, backup};
+use crate::store::{BlobStore, Outage, SYNC_BYTES, StorageBackend, cannot_store};
 use crate::uploads::Uploads;
 
 const REQUEST_BYTES: usize = 1024;
@@ -25,20 +25,20 @@ pub(super) struct Transfers {
     pub connection: Connection,
     pub member: Member,
     pub is_server_admin: bool,
-    pub depot: Arc<dyn Depot>,
+    pub storage: Arc<dyn StorageBackend>,
     pub world: Arc<str>,
     pub blobs: Arc<BlobStore>,
     pub uploads: Uploads,
 }
 
-pub(super) async fn serve(transfers: Transfers) -> Result<Infallible, Farewell> {
+pub(super) async fn serve(transfers: Transfers) -> Result<Infallible, CloseReason> {
     let transfers = Arc::new(transfers);
     loop {
         let (mut send, stream) = transfers
             .connection
             .accept_bi()
             .await
-            .map_err(Farewell::ended)?;
+            .map_err(CloseReason::ended)?;
         let transfers = transfers.clone();
         tokio::spawn(async move {
             send.set_priority(wire::BLOB_PRIORITY).ok();
@@ -56,7 +56,7 @@ async fn transfer(
 ) -> Result<(), Refusal> {
     use BlobRequest::{Backup, BackupRest, Get, GetFrom, Put, PutRest};
     let request = frames.next(REQUEST_BYTES, BlobRequest::decode).await;
-    match request.map_err(|Farewell(_, cause)| ErrorKind::InvalidValue.because(cause))? {
+    match request.map_err(|CloseReason(_, cause)| ErrorKind::InvalidValue.because(cause))? {
         Get(hash) => download(send, hash, 0, of.blobs.clone()).await,
         GetFrom(hash, offset) => download(send, hash, offset, of.blobs.clone()).await,
         Put(..) | PutRest(..) if of.member.role < Role::Editor => {
@@ -166,7 +166,7 @@ async fn receive(
     mut bytes: impl AsyncRead + Unpin,
     writer: &mut BufWriter<tokio::fs::File>,
 ) -> io::Result<()> {
-    while tokio::io::copy(&mut (&mut bytes).take(STRIDE_BYTES), writer).await? == STRIDE_BYTES {
+    while tokio::io::copy(&mut (&mut bytes).take(SYNC_BYTES), writer).await? == SYNC_BYTES {
         writer.flush().await?;
         writer.get_ref().sync_data().await?;
     }

@@ -6,7 +6,7 @@ use jarvig_protocol::presence::SeatId;
 use jarvig_protocol::wire;
 use quinn::Connection;
 
-use super::Farewell;
+use super::CloseReason;
 use crate::authority::ClientId;
 use crate::worlds::World;
 
@@ -15,24 +15,27 @@ pub(super) async fn serve(
     connection: &Connection,
     has_presence: bool,
     world: &World,
-) -> Result<Infallible, Farewell> {
+) -> Result<Infallible, CloseReason> {
     let (seat, outlet) = (SeatId(id.0), connection.clone());
-    // One that has ended is about to give up its ticket.
-    let ticket = (world.host.arena).admit(id, move |it| drop(outlet.send_datagram(it)));
+    // A connection that has ended is about to be unregistered.
+    let channel = (world.thread.channels).register(id, move |it| drop(outlet.send_datagram(it)));
     let listen = async {
         loop {
-            let datagram = connection.read_datagram().await.map_err(Farewell::ended)?;
+            let datagram = connection
+                .read_datagram()
+                .await
+                .map_err(CloseReason::ended)?;
             if let Some(pulse) = wire::decode_own_pulse(&datagram).filter(|_| has_presence) {
                 world.relay.post(seat, pulse);
             } else if let Some(steering) = wire::decode_steering(&datagram) {
-                ticket.steer(steering);
+                channel.steer(steering);
             }
         }
     };
     tokio::select! {
         // The seat is taken before its first pulse is posted.
         biased;
-        never = world.relay.attend(seat, connection), if has_presence => match never {},
+        never = world.relay.subscribe(seat, connection), if has_presence => match never {},
         result = listen => result,
     }
 }

@@ -12,10 +12,10 @@ use jarvig_world::WorldView;
 use quinn::{Connection, SendStream};
 use tokio::sync::{Semaphore, mpsc, oneshot};
 
-use super::{Farewell, Frames};
+use super::{CloseReason, Frames};
 use crate::authority::{ClientId, Input, Outgoing, Peer};
 use crate::background;
-use crate::host::Host;
+use crate::world_thread::WorldHandle;
 
 /// How much one client may have queued for the world's thread. Past it, its stream is not read.
 const QUEUED_BYTES: usize = 1 << 20;
@@ -34,7 +34,7 @@ pub(super) struct EditStream<'a> {
 /// A client's place in a world, which it leaves when this is dropped.
 struct Seat<'a> {
     id: ClientId,
-    world: &'a Host,
+    world: &'a WorldHandle,
     /// Whether the client has ended its stream in good order, and so means all that it sent.
     has_finished: bool,
 }
@@ -102,10 +102,10 @@ impl<'a> EditStream<'a> {
     pub async fn join(
         id: ClientId,
         connection: &Connection,
-        world: &'a Host,
+        world: &'a WorldHandle,
         hello: Hello,
         servers: &[String],
-    ) -> Result<(Self, Member), Farewell> {
+    ) -> Result<(Self, Member), CloseReason> {
         let ((admission, admitted), (sender, queue)) =
             (oneshot::channel(), mpsc::unbounded_channel());
         let stream = Self {
@@ -135,11 +135,11 @@ impl<'a> EditStream<'a> {
             stream,
             admitted
                 .await
-                .map_err(|_| Farewell::ended("it was not admitted"))?,
+                .map_err(|_| CloseReason::ended("it was not admitted"))?,
         ))
     }
 
-    pub async fn run(self, send: SendStream, frames: Frames) -> Result<Infallible, Farewell> {
+    pub async fn run(self, send: SendStream, frames: Frames) -> Result<Infallible, CloseReason> {
         let Self {
             mut seat,
             queue,
@@ -155,7 +155,7 @@ impl<'a> EditStream<'a> {
 }
 
 impl Seat<'_> {
-    async fn read(&mut self, mut frames: Frames) -> Result<Infallible, Farewell> {
+    async fn read(&mut self, mut frames: Frames) -> Result<Infallible, CloseReason> {
         let room = Arc::new(Semaphore::new(QUEUED_BYTES));
         loop {
             let next = frames.next(limits::FRAME_BYTES, |frame| {
@@ -191,19 +191,19 @@ async fn write(
     mut queue: mpsc::UnboundedReceiver<Outgoing>,
     backlog: Arc<AtomicUsize>,
     drained: impl Fn(),
-) -> Result<Infallible, Farewell> {
+) -> Result<Infallible, CloseReason> {
     loop {
         let outgoing = queue
             .recv()
             .await
-            .ok_or_else(|| Farewell::ended("the world let it go"))?;
+            .ok_or_else(|| CloseReason::ended("the world let it go"))?;
         let cost = outgoing.cost();
         match outgoing {
             Outgoing::Frames(mut frames) => {
                 stream
                     .write_all_chunks(&mut frames)
                     .await
-                    .map_err(Farewell::ended)?;
+                    .map_err(CloseReason::ended)?;
             }
             Outgoing::CatchUp { from, to } => catch_up(&mut stream, from, to).await?,
             Outgoing::Later(make) => {
@@ -212,11 +212,11 @@ async fn write(
                     let _turn = turn;
                     make()
                 });
-                let frame = frame.await.map_err(Farewell::ended)?;
+                let frame = frame.await.map_err(CloseReason::ended)?;
                 stream
                     .write_chunk(frame.into())
                     .await
-                    .map_err(Farewell::ended)?;
+                    .map_err(CloseReason::ended)?;
             }
             Outgoing::Marker => drained(),
         }
@@ -237,15 +237,15 @@ async fn catch_up(
     stream: &mut SendStream,
     from: Option<Box<WorldView>>,
     to: Box<WorldView>,
-) -> Result<(), Farewell> {
+) -> Result<(), CloseReason> {
     let (pages, mut encoded) = mpsc::channel(4);
     let encode = move || to.write_update(from.as_deref(), |page| drop(pages.blocking_send(page)));
-    background::spawn("catch-up", encode).map_err(Farewell::ended)?;
+    background::spawn("catch-up", encode).map_err(CloseReason::ended)?;
     while let Some(page) = encoded.recv().await {
         stream
             .write_chunk(page.into())
             .await
-            .map_err(Farewell::ended)?;
+            .map_err(CloseReason::ended)?;
     }
     Ok(())
 }

@@ -10,7 +10,8 @@ use tokio::sync::{RwLock, RwLockWriteGuard};
 use super::Service;
 use crate::journal::ADMIN;
 use crate::store::{
-    Depot, Seedling, StoreError, WorldCopy, audit, missing_world, repair, template_named, trash,
+    NewWorld, StorageBackend, StoreError, WorldCopy, audit, missing_world, repair, template_named,
+    trash,
 };
 
 /// Backups and copies find worlds by name, and hold this for reading. A rename or a deletion holds
@@ -34,9 +35,11 @@ pub(super) async fn answer(
     }
     let summary = |name| WorldSummary { name, server: None };
     let name = match inquiry.errand {
-        Errand::ListWorlds => return service.with_depot(move |_| Ok(worlds.list()?)).await,
+        Errand::ListWorlds => return service.with_storage(move |_| Ok(worlds.list()?)).await,
         Errand::ListDeletedWorlds => {
-            let deleted = service.with_depot(|depot| Ok(trash::list(depot)?)).await?;
+            let deleted = service
+                .with_storage(|storage| Ok(trash::list(storage)?))
+                .await?;
             return Ok(deleted.into_iter().map(|it| summary(it.name)).collect());
         }
         Errand::CreateWorld { name, template } => {
@@ -45,8 +48,8 @@ pub(super) async fn answer(
                 checked(name)?,
                 template.map_err(|it| InvalidValue.because(it))?,
             );
-            let create = move |depot: &dyn Depot, name: &str| {
-                Ok(depot.create(name, &Seedling::new(template)?)?)
+            let create = move |storage: &dyn StorageBackend, name: &str| {
+                Ok(storage.create(name, &NewWorld::new(template)?)?)
             };
             service
                 .change(("create", String::new()), name, create)
@@ -56,9 +59,9 @@ pub(super) async fn answer(
             let (from, to) = (checked(from)?, checked(to)?);
             let _names = NAMES.read().await;
             let event = ("copy", format!("from {from}"));
-            let copy = move |depot: &dyn Depot, to: &str| {
-                require(depot, &from)?;
-                Ok(depot.create(to, &WorldCopy::of(depot.shelf(&from)?)?)?)
+            let copy = move |storage: &dyn StorageBackend, to: &str| {
+                require(storage, &from)?;
+                Ok(storage.create(to, &WorldCopy::of(storage.reader(&from)?)?)?)
             };
             service.change(event, to, copy).await?
         }
@@ -67,18 +70,19 @@ pub(super) async fn answer(
             let _names = lock_names().await?;
             let names = (from.clone(), to.clone());
             // Nobody is turned out of a world for a rename that is refused.
-            let check = move |depot: &dyn Depot| match require(depot, &names.0)?.contains(&names.1)
+            let check = move |storage: &dyn StorageBackend| match require(storage, &names.0)?
+                .contains(&names.1)
             {
                 true => Err(taken(&names.1).into()),
                 false => Ok(()),
             };
-            service.with_depot(check).await?;
+            service.with_storage(check).await?;
             let _unloaded = worlds.keep_unloaded(&from, "it is being renamed").await;
             let event = (audit::RENAMED.0, format!("{}{from}", audit::RENAMED.1));
             service
-                .change(event, to, move |depot, to| {
-                    repair::discard_draft(depot, &from)?;
-                    Ok(depot.rename(&from, to)?)
+                .change(event, to, move |storage, to| {
+                    repair::discard_draft(storage, &from)?;
+                    Ok(storage.rename(&from, to)?)
                 })
                 .await?
         }
@@ -86,12 +90,12 @@ pub(super) async fn answer(
             let (name, _alone) = (checked(name)?, lock_names().await?);
             let own = name.clone();
             let is_missing = service
-                .with_depot(move |depot| check_deletion(depot, &own))
+                .with_storage(move |storage| check_deletion(storage, &own))
                 .await?;
             let _unloaded = worlds.keep_unloaded(&name, "it is being deleted").await;
-            let delete = move |depot: &dyn Depot, name: &str| match is_missing {
-                true => Ok(depot.remove(name).map(|()| true)?),
-                false => Ok(trash::delete(depot, name).map(|()| true)?),
+            let delete = move |storage: &dyn StorageBackend, name: &str| match is_missing {
+                true => Ok(storage.remove(name).map(|()| true)?),
+                false => Ok(trash::delete(storage, name).map(|()| true)?),
             };
             service
                 .change(("delete", String::new()), name, delete)
@@ -103,10 +107,11 @@ pub(super) async fn answer(
                 .await?
         }
         Errand::PurgeWorld(name) => {
-            let purge = |depot: &dyn Depot, name: &str| match trash::purge(depot, name)? {
-                true => Ok(true),
-                false => Err(not_deleted(name).into()),
-            };
+            let purge =
+                |storage: &dyn StorageBackend, name: &str| match trash::purge(storage, name)? {
+                    true => Ok(true),
+                    false => Err(not_deleted(name).into()),
+                };
             service
                 .change(("purge", String::new()), checked(name)?, purge)
                 .await?
@@ -138,12 +143,12 @@ impl From<std::io::Error> for Refused {
 }
 
 impl Service {
-    async fn with_depot<T: Send + 'static>(
+    async fn with_storage<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&dyn Depot) -> Result<T, Refused> + Send + 'static,
+        work: impl FnOnce(&dyn StorageBackend) -> Result<T, Refused> + Send + 'static,
     ) -> Result<T, Refusal> {
-        let depot = self.worlds.depot.clone();
-        let done = tokio::task::spawn_blocking(move || work(&*depot)).await;
+        let storage = self.worlds.storage.clone();
+        let done = tokio::task::spawn_blocking(move || work(&*storage)).await;
         done.unwrap_or_else(|it| Err(std::io::Error::from(it).into()))
             .map_err(|it| it.0)
     }
@@ -153,21 +158,21 @@ impl Service {
         &self,
         (action, detail): (&'static str, String),
         name: String,
-        work: impl FnOnce(&dyn Depot, &str) -> Result<bool, Refused> + Send + 'static,
+        work: impl FnOnce(&dyn StorageBackend, &str) -> Result<bool, Refused> + Send + 'static,
     ) -> Result<String, Refusal> {
         let admin_invite = self.admin_invite.clone();
-        self.with_depot(move |depot| {
+        self.with_storage(move |storage| {
             // To give its name to another would end the alarm about it.
-            if !["delete", "purge"].contains(&action) && depot.missing()?.contains(&name) {
+            if !["delete", "purge"].contains(&action) && storage.missing()?.contains(&name) {
                 return Err(InvalidOperation
                     .because(format!("the world {name}: {}", missing_world(&name)))
                     .into());
             }
-            if !work(depot, &name)? {
+            if !work(storage, &name)? {
                 return Err(taken(&name).into());
             }
-            audit::record(depot, &audit::event(ADMIN, action, &name, detail));
-            admin_invite.follow_worlds(depot);
+            audit::record(storage, &audit::event(ADMIN, action, &name, detail));
+            admin_invite.follow_worlds(storage);
             Ok(name)
         })
         .await
@@ -184,8 +189,8 @@ fn taken(name: &str) -> Refusal {
 }
 
 /// Gives the names of all worlds, if this is one.
-fn require(depot: &dyn Depot, name: &str) -> Result<Vec<String>, Refused> {
-    let names: Vec<_> = depot.worlds()?.into_iter().map(|it| it.name).collect();
+fn require(storage: &dyn StorageBackend, name: &str) -> Result<Vec<String>, Refused> {
+    let names: Vec<_> = storage.worlds()?.into_iter().map(|it| it.name).collect();
     match names.iter().any(|it| it == name) {
         true => Ok(names),
         false => Err(NotFound
@@ -195,11 +200,11 @@ fn require(depot: &dyn Depot, name: &str) -> Result<Vec<String>, Refused> {
 }
 
 /// Says whether the world is gone already, and has only to be forgotten.
-fn check_deletion(depot: &dyn Depot, name: &str) -> Result<bool, Refused> {
-    if depot.missing()?.iter().any(|it| it == name) {
+fn check_deletion(storage: &dyn StorageBackend, name: &str) -> Result<bool, Refused> {
+    if storage.missing()?.iter().any(|it| it == name) {
         return Ok(true);
     }
-    match require(depot, name)?.len() {
+    match require(storage, name)?.len() {
         1 => Err(InvalidOperation
             .because("a server needs a world: make another before you delete the last")
             .into()),
@@ -207,10 +212,12 @@ fn check_deletion(depot: &dyn Depot, name: &str) -> Result<bool, Refused> {
     }
 }
 
-fn undelete(depot: &dyn Depot, name: &str) -> Result<bool, Refused> {
-    let deleted = trash::list(depot)?.into_iter().rfind(|it| it.name == name);
+fn undelete(storage: &dyn StorageBackend, name: &str) -> Result<bool, Refused> {
+    let deleted = trash::list(storage)?
+        .into_iter()
+        .rfind(|it| it.name == name);
     Ok(trash::undelete(
-        depot,
+        storage,
         &deleted.ok_or_else(|| not_deleted(name))?,
     )?)
 }

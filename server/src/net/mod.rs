@@ -29,7 +29,7 @@ use crate::authority::{ClientId, EXPIRED};
 use crate::identity::Identity;
 use crate::metrics::METRICS;
 use crate::system::tls_provider;
-use crate::worlds::{Absence, World, Worlds};
+use crate::worlds::{OpenError, World, Worlds};
 
 /// How much a known client may have sent that the server has not read.
 const RECEIVE_WINDOW: u32 = 8 << 20;
@@ -47,9 +47,9 @@ pub struct Service {
 }
 
 /// Why the server ends a connection.
-struct Farewell(CloseCode, String);
+struct CloseReason(CloseCode, String);
 
-impl Farewell {
+impl CloseReason {
     /// The connection is gone already, or the client is done with it.
     fn ended(cause: impl ToString) -> Self {
         Self(CloseCode::Done, cause.to_string())
@@ -60,7 +60,7 @@ impl Farewell {
     }
 }
 
-impl From<WireError> for Farewell {
+impl From<WireError> for CloseReason {
     fn from(error: WireError) -> Self {
         Self::fault(error)
     }
@@ -141,9 +141,9 @@ async fn serve(id: ClientId, incoming: Incoming, service: &Service) {
         }
         Err(_) => return tracing::debug!("{address}: no handshake in time"),
     };
-    let Farewell(code, reason) = match converse(id, &connection, deadline, service).await {
+    let CloseReason(code, reason) = match run_connection(id, &connection, deadline, service).await {
         Ok(never) => match never {},
-        Err(farewell) => farewell,
+        Err(reason) => reason,
     };
     match code {
         CloseCode::Done | CloseCode::Elsewhere | CloseCode::Unavailable => {
@@ -155,14 +155,14 @@ async fn serve(id: ClientId, incoming: Incoming, service: &Service) {
     connection.close((code as u32).into(), reason.as_bytes());
 }
 
-async fn converse(
+async fn run_connection(
     id: ClientId,
     connection: &Connection,
     deadline: Instant,
     service: &Service,
-) -> Result<Infallible, Farewell> {
-    let late = |_| Farewell::ended(format!("no hello within {:?}", limits::HELLO_TIME));
-    let (first, mut send, frames) = timeout_at(deadline, greet(connection))
+) -> Result<Infallible, CloseReason> {
+    let late = |_| CloseReason::ended(format!("no hello within {:?}", limits::HELLO_TIME));
+    let (first, mut send, frames) = timeout_at(deadline, read_first_message(connection))
         .await
         .map_err(late)??;
     let hello = match first {
@@ -175,59 +175,63 @@ async fn converse(
                 connection.closed().await
             };
             tokio::time::timeout(limits::HELLO_TIME, deliver).await.ok();
-            return Err(Farewell::ended("answered"));
+            return Err(CloseReason::ended("answered"));
         }
-        _ => return Err(Farewell::fault("the first message is not a hello")),
+        _ => return Err(CloseReason::fault("the first message is not a hello")),
     };
     let token_hash = hello.token.hashed();
     let is_admin = service.worlds.is_admin(token_hash);
-    let mut visit = service.worlds.visit(&hello.world, token_hash).await;
+    let mut guard = service.worlds.open(&hello.world, token_hash).await;
     // Links and their queued edits outlast a rename. The admin's scripts mean the name that they give.
-    if matches!(visit, Err(Absence::Unknown))
+    if matches!(guard, Err(OpenError::Unknown))
         && (!is_admin || hello.tool == Tool::Editor)
         && let Some(name) = service.worlds.present_name(&hello.world).await
     {
-        visit = service.worlds.visit(&name, token_hash).await;
+        guard = service.worlds.open(&name, token_hash).await;
     }
-    let mut visit = visit.map_err(|absence| match absence {
+    let mut guard = guard.map_err(|error| match error {
         // Invites are to one world, so only the admin's token says anything about another.
-        Absence::Unknown if is_admin => Farewell(CloseCode::UnknownWorld, "no such world".into()),
-        Absence::Unknown | Absence::Uninvited => Farewell(CloseCode::BadToken, "bad token".into()),
-        Absence::Unavailable(cause) => Farewell(CloseCode::Unavailable, cause),
-        Absence::Elsewhere(address) => {
+        OpenError::Unknown if is_admin => {
+            CloseReason(CloseCode::UnknownWorld, "no such world".into())
+        }
+        OpenError::Unknown | OpenError::Uninvited => {
+            CloseReason(CloseCode::BadToken, "bad token".into())
+        }
+        OpenError::Unavailable(cause) => CloseReason(CloseCode::Unavailable, cause),
+        OpenError::Elsewhere(address) => {
             METRICS.redirects.inc();
-            Farewell(CloseCode::Elsewhere, address)
+            CloseReason(CloseCode::Elsewhere, address)
         }
     })?;
-    let world = visit.world.clone();
+    let world = guard.world.clone();
     tokio::select! {
         biased;
-        cause = visit.cut_short() => Err(Farewell(CloseCode::Unavailable, cause)),
-        result = attend(id, connection, (hello, send, frames), &world, &service.worlds) => result,
+        cause = guard.closed() => Err(CloseReason(CloseCode::Unavailable, cause)),
+        result = serve_member(id, connection, (hello, send, frames), &world, &service.worlds) => result,
     }
 }
 
-async fn attend(
+async fn serve_member(
     id: ClientId,
     connection: &Connection,
     (hello, send, frames): (Hello, SendStream, Frames),
     world: &World,
     worlds: &Worlds,
-) -> Result<Infallible, Farewell> {
+) -> Result<Infallible, CloseReason> {
     let has_presence = hello.features & presence::FEATURE != 0;
     let is_server_admin = worlds.is_admin(hello.token.hashed());
-    let servers = worlds.depot.servers();
+    let servers = worlds.storage.servers();
     let (stream, member) =
-        edits::EditStream::join(id, connection, &world.host, hello, &servers).await?;
+        edits::EditStream::join(id, connection, &world.thread, hello, &servers).await?;
     tracing::debug!("{}: joined as {}", connection.remote_address(), member.role);
     let expiry = tokio::time::sleep(member.time_left.unwrap_or(std::time::Duration::MAX));
     let transfers = blobs::Transfers {
         connection: connection.clone(),
         member,
         is_server_admin,
-        depot: worlds.depot.clone(),
-        world: world.host.name.clone(),
-        blobs: world.host.blobs.clone(),
+        storage: worlds.storage.clone(),
+        world: world.thread.name.clone(),
+        blobs: world.thread.blobs.clone(),
         uploads: world.uploads.clone(),
     };
     connection.set_receive_window(RECEIVE_WINDOW.into());
@@ -235,15 +239,15 @@ async fn attend(
     tokio::select! {
         result = stream.run(send, frames) => result,
         result = blobs::serve(transfers) => result,
-        () = expiry => Err(Farewell(CloseCode::Expired, EXPIRED.into())),
+        () = expiry => Err(CloseReason(CloseCode::Expired, EXPIRED.into())),
         result = datagrams::serve(id, connection, has_presence, world) => result,
     }
 }
 
-async fn greet(
+async fn read_first_message(
     connection: &Connection,
-) -> Result<(Option<ClientMessage>, SendStream, Frames), Farewell> {
-    let (send, stream) = connection.accept_bi().await.map_err(Farewell::ended)?;
+) -> Result<(Option<ClientMessage>, SendStream, Frames), CloseReason> {
+    let (send, stream) = connection.accept_bi().await.map_err(CloseReason::ended)?;
     let mut frames = Frames::new(stream);
     let first = frames.next(limits::HELLO_BYTES - 5, ClientMessage::decode);
     Ok((first.await?, send, frames))
@@ -275,7 +279,7 @@ impl Frames {
         &mut self,
         limit: usize,
         decode: impl FnOnce(wire::Frame<'_>) -> Result<T, WireError>,
-    ) -> Result<T, Farewell> {
+    ) -> Result<T, CloseReason> {
         loop {
             if let Some(frame) = self.reader.next(limit)? {
                 return Ok(decode(frame)?);
@@ -284,14 +288,18 @@ impl Frames {
                 .stream
                 .read_chunk(limit, true)
                 .await
-                .map_err(Farewell::ended)?
+                .map_err(CloseReason::ended)?
             {
                 Some(chunk) => self.reader.push(&chunk.bytes),
                 None if self.reader.remainder().is_empty() => {
                     self.has_finished = true;
-                    return Err(Farewell::ended("done"));
+                    return Err(CloseReason::ended("done"));
                 }
-                None => return Err(Farewell::fault("the stream ends in the middle of a frame")),
+                None => {
+                    return Err(CloseReason::fault(
+                        "the stream ends in the middle of a frame",
+                    ));
+                }
             }
         }
     }

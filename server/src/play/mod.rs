@@ -22,55 +22,59 @@ use crate::store::BlobStore;
 /// that they are sent once a second.
 const REPEATS: u64 = 6;
 
-/// Where a connection's datagrams meet the run.
+/// Passes datagrams between the connections and the play thread.
 #[derive(Default)]
-pub(crate) struct Arena(Mutex<BTreeMap<ClientId, Gate>>);
+pub(crate) struct PlayChannels(Mutex<BTreeMap<ClientId, PlayChannel>>);
 
-struct Gate {
+struct PlayChannel {
     send: Box<dyn Fn(Bytes) + Send>,
     /// The latest that has come. It holds all of the earlier ones' inputs that still count.
     steering: Option<Steering>,
 }
 
-/// A connection's place in an arena, which it leaves when this is dropped.
-pub(crate) struct Ticket<'a>(&'a Arena, ClientId);
+/// Unregisters a connection's channel when it is dropped.
+pub(crate) struct ChannelGuard<'a>(&'a PlayChannels, ClientId);
 
-impl Arena {
-    fn gates(&self) -> MutexGuard<'_, BTreeMap<ClientId, Gate>> {
+impl PlayChannels {
+    fn lock(&self) -> MutexGuard<'_, BTreeMap<ClientId, PlayChannel>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// `send` must not block.
-    pub fn admit(&self, id: ClientId, send: impl Fn(Bytes) + Send + 'static) -> Ticket<'_> {
+    pub fn register(
+        &self,
+        id: ClientId,
+        send: impl Fn(Bytes) + Send + 'static,
+    ) -> ChannelGuard<'_> {
         let (send, steering) = (Box::new(send), None);
-        self.gates().insert(id, Gate { send, steering });
-        Ticket(self, id)
+        self.lock().insert(id, PlayChannel { send, steering });
+        ChannelGuard(self, id)
     }
 }
 
-impl Ticket<'_> {
+impl ChannelGuard<'_> {
     pub fn steer(&self, steering: Steering) {
-        (self.0.gates().entry(self.1)).and_modify(|gate| gate.steering = Some(steering));
+        (self.0.lock().entry(self.1)).and_modify(|channel| channel.steering = Some(steering));
     }
 }
 
-impl Drop for Ticket<'_> {
+impl Drop for ChannelGuard<'_> {
     fn drop(&mut self) {
-        self.0.gates().remove(&self.1);
+        self.0.lock().remove(&self.1);
     }
 }
 
-/// The way to the thread, which starts with the first run and ends when this is dropped.
-pub(crate) struct Referee {
-    arena: Arc<Arena>,
+/// A handle to the thread, which starts with the first run and ends when this is dropped.
+pub(crate) struct PlayThread {
+    channels: Arc<PlayChannels>,
     blobs: Arc<BlobStore>,
     orders: Option<mpsc::Sender<PlayOrder>>,
 }
 
-impl Referee {
-    pub fn new(arena: Arc<Arena>, blobs: Arc<BlobStore>) -> Self {
+impl PlayThread {
+    pub fn new(channels: Arc<PlayChannels>, blobs: Arc<BlobStore>) -> Self {
         Self {
-            arena,
+            channels,
             blobs,
             orders: None,
         }
@@ -84,16 +88,16 @@ impl Referee {
         if let Some(start @ PlayOrder::Start(_)) = unsent {
             let (orders, inbox) = mpsc::channel();
             self.orders.insert(orders).send(start).ok();
-            let (arena, blobs) = (self.arena.clone(), self.blobs.clone());
+            let (channels, blobs) = (self.channels.clone(), self.blobs.clone());
             let thread = std::thread::Builder::new().name("play".into());
-            if let Err(error) = thread.spawn(move || hold_runs(&inbox, &arena, &blobs)) {
+            if let Err(error) = thread.spawn(move || run_simulations(&inbox, &channels, &blobs)) {
                 tracing::error!("a run has no thread, so its pawns will not come: {error}");
             }
         }
     }
 }
 
-fn hold_runs(inbox: &Receiver<PlayOrder>, arena: &Arena, blobs: &Arc<BlobStore>) {
+fn run_simulations(inbox: &Receiver<PlayOrder>, channels: &PlayChannels, blobs: &Arc<BlobStore>) {
     while let Ok(first) = inbox.recv() {
         // Runs that have ended while this thread was busy are not worth preparing.
         let mut orders: VecDeque<_> = std::iter::once(first).chain(inbox.try_iter()).collect();
@@ -101,7 +105,7 @@ fn hold_runs(inbox: &Receiver<PlayOrder>, arena: &Arena, blobs: &Arc<BlobStore>)
         orders.drain(..ended.map_or(0, |last| last + 1));
         if let Some(PlayOrder::Start(world)) = orders.pop_front() {
             match prepare(world, blobs.clone()) {
-                Ok(simulation) => Match::new(simulation).play(orders, inbox, arena),
+                Ok(simulation) => RunLoop::new(simulation).play(orders, inbox, channels),
                 Err(cause) => tracing::error!("a run's pawns will not come: {cause}"),
             }
         }
@@ -115,7 +119,7 @@ fn prepare(world: Arc<WorldView>, blobs: Arc<BlobStore>) -> Result<Simulation, S
     ended.map_err(|_| "preparing it has failed".to_owned())?
 }
 
-struct Match {
+struct RunLoop {
     simulation: Simulation,
     players: BTreeMap<PawnId, ClientId>,
     is_paused: bool,
@@ -124,7 +128,7 @@ struct Match {
     sent: (Vec<(PawnId, Pawn)>, u64),
 }
 
-impl Match {
+impl RunLoop {
     fn new(simulation: Simulation) -> Self {
         Self {
             simulation,
@@ -136,7 +140,12 @@ impl Match {
     }
 
     /// Returns when the run has ended.
-    fn play(mut self, mut first: VecDeque<PlayOrder>, inbox: &Receiver<PlayOrder>, arena: &Arena) {
+    fn play(
+        mut self,
+        mut first: VecDeque<PlayOrder>,
+        inbox: &Receiver<PlayOrder>,
+        channels: &PlayChannels,
+    ) {
         let mut due = Instant::now();
         loop {
             let next = || inbox.recv_timeout(due.saturating_duration_since(Instant::now()));
@@ -154,7 +163,7 @@ impl Match {
                     return;
                 }
                 Err(RecvTimeoutError::Timeout) => {
-                    self.tick(arena);
+                    self.tick(channels);
                     // Ticks that were missed are made up for, unless they are many.
                     due += TICK;
                     if due.elapsed() > TICK * TICKS_PER_SECOND {
@@ -165,15 +174,15 @@ impl Match {
         }
     }
 
-    fn tick(&mut self, arena: &Arena) {
-        let mut gates = arena.gates();
+    fn tick(&mut self, channels: &PlayChannels) {
+        let mut open = channels.lock();
         for (pawn, client) in &self.players {
-            let steering = gates.get_mut(client).and_then(|it| it.steering.take());
+            let steering = open.get_mut(client).and_then(|it| it.steering.take());
             if let Some(steering) = steering.filter(|it| it.pawn == *pawn) {
                 self.simulation.steer(&steering);
             }
         }
-        drop(gates);
+        drop(open);
         if !self.is_paused {
             self.simulation.tick();
         }
@@ -186,10 +195,10 @@ impl Match {
         let age = self.ticks - self.sent.1;
         if age < REPEATS || age.is_multiple_of(TICKS_PER_SECOND.into()) {
             let datagrams = wire::encode_pawns(self.ticks, &self.sent.0);
-            let gates = arena.gates();
+            let open = channels.lock();
             for datagram in datagrams.into_iter().map(Bytes::from) {
-                let gates = self.players.values().filter_map(|client| gates.get(client));
-                gates.for_each(|gate| (gate.send)(datagram.clone()));
+                let open = self.players.values().filter_map(|client| open.get(client));
+                open.for_each(|channel| (channel.send)(datagram.clone()));
             }
         }
     }

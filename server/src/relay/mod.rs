@@ -3,7 +3,7 @@
 //! It checks nothing against the world: a client heeds a drag's motion only once the edit stream
 //! has told it of that drag.
 
-mod board;
+mod schedule;
 
 use std::collections::BTreeMap;
 use std::convert::Infallible;
@@ -18,7 +18,7 @@ use quinn::Connection;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 
-use board::Board;
+use schedule::Schedule;
 
 #[derive(Default)]
 pub struct Relay {
@@ -29,17 +29,17 @@ pub struct Relay {
 #[derive(Default)]
 struct Room {
     connections: BTreeMap<SeatId, Connection>,
-    board: Board,
+    schedule: Schedule,
 }
 
 /// Gives a seat up when it is dropped.
-struct Sitting<'a>(&'a Relay, SeatId);
+struct Subscription<'a>(&'a Relay, SeatId);
 
-impl Drop for Sitting<'_> {
+impl Drop for Subscription<'_> {
     fn drop(&mut self) {
         let mut room = self.0.room();
         room.connections.remove(&self.1);
-        room.board.remove(self.1);
+        room.schedule.remove(self.1);
     }
 }
 
@@ -49,23 +49,23 @@ impl Relay {
     }
 
     /// Has a client sent everyone's pulses, for as long as this is polled.
-    pub async fn attend(&self, id: SeatId, connection: &Connection) -> Infallible {
-        let _sitting = Sitting(self, id);
+    pub async fn subscribe(&self, id: SeatId, connection: &Connection) -> Infallible {
+        let _subscription = Subscription(self, id);
         self.room().connections.insert(id, connection.clone());
-        self.introduce(connection).await
+        self.send_all(connection).await
     }
 
-    /// Takes a pulse from a client that attends.
+    /// Takes a pulse from a subscribed client.
     pub fn post(&self, id: SeatId, pulse: Pulse) {
-        self.room().board.post(id, pulse, Instant::now());
+        self.room().schedule.post(id, pulse, Instant::now());
         self.changed.notify_one();
     }
 
-    /// A newcomer has heard nobody yet.
-    async fn introduce(&self, connection: &Connection) -> Infallible {
+    /// Sends a new subscriber everyone's latest.
+    async fn send_all(&self, connection: &Connection) -> Infallible {
         for pause in [Duration::ZERO].into_iter().chain(wire::PULSE_REPEATS) {
             sleep(pause).await;
-            let pulses = self.room().board.all();
+            let pulses = self.room().schedule.all();
             send(pulses, std::slice::from_ref(connection));
         }
         std::future::pending().await
@@ -80,7 +80,7 @@ impl Relay {
                 sleep_until(pace.after(now)).await;
                 continue;
             }
-            let next = self.room().board.next_due();
+            let next = self.room().schedule.next_due();
             match next {
                 Some(next) => drop(timeout_at(next, self.changed.notified()).await),
                 None => self.changed.notified().await,
@@ -91,7 +91,7 @@ impl Relay {
     /// Says whether anything was due.
     fn send_due(&self, now: Instant) -> bool {
         let mut room = self.room();
-        let pulses = room.board.take_due(now);
+        let pulses = room.schedule.take_due(now);
         let has_news_for = |id: &SeatId| pulses.iter().any(|(sender, _)| sender != id);
         let listeners = room.connections.iter().filter(|(id, _)| has_news_for(id));
         let listeners: Vec<_> = listeners.map(|(_, it)| it.clone()).collect();

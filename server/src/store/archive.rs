@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use super::index::Index;
 use super::rows::{PAGE_BYTES, Row, Rows};
-use crate::authority::{Archive, Visitor};
+use crate::authority::{Archive, StepVisitor};
 use crate::journal::{Entry, StepRecord};
 use crate::system::lock;
 
@@ -88,7 +88,7 @@ impl JournalArchive {
 
     /// Visits the steps above `after` and up to `until`, in no particular order and in little
     /// memory: a large one comes many times, each with a few of its edits.
-    pub(super) fn skim(
+    pub(super) fn scan_unordered(
         &self,
         (after, until): (u64, u64),
         mut visit: impl FnMut(&StepRecord) -> Result<(), Failure>,
@@ -125,7 +125,7 @@ impl JournalArchive {
         Ok(())
     }
 
-    fn scan_from(&self, newest: u64, visit: &mut Visitor<'_>) -> Result<(), Failure> {
+    fn scan_from(&self, newest: u64, visit: &mut StepVisitor<'_>) -> Result<(), Failure> {
         let batch = self.batch_of(newest)?;
         let mut steps = batch
             .steps
@@ -155,7 +155,7 @@ impl JournalArchive {
 }
 
 impl Archive for JournalArchive {
-    fn scan(&self, newest: u64, visit: &mut Visitor<'_>) -> Result<(), String> {
+    fn scan(&self, newest: u64, visit: &mut StepVisitor<'_>) -> Result<(), String> {
         self.scan_from(newest, visit)
             .map_err(|error| error.to_string())
     }
@@ -180,7 +180,7 @@ mod tests {
     use crate::store::{first_batch, journal};
 
     #[test]
-    fn a_skim_visits_every_edit_of_its_steps_and_no_other() {
+    fn an_unordered_scan_visits_every_edit_of_its_steps_and_no_other() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("journal");
         let mut journal = journal::SqliteJournal::create(&path).unwrap();
@@ -203,12 +203,12 @@ mod tests {
         );
         for (after, until) in (1..=8).flat_map(|until| (0..until).map(move |it| (it, until))) {
             let mut seen = BTreeMap::<_, Vec<_>>::new();
-            let skimmed = archive.skim((after, until), |piece| {
+            let scanned = archive.scan_unordered((after, until), |piece| {
                 let edits = seen.entry(piece.counters.revision).or_default();
                 edits.extend_from_slice(&piece.edits);
                 Ok(())
             });
-            skimmed.unwrap();
+            scanned.unwrap();
             let expected = (after + 1..=until).map(|it| (it, step.edits.clone()));
             assert!(seen.into_iter().eq(expected), "{after} to {until}");
         }

@@ -5,7 +5,7 @@ use std::io;
 
 use jarvig_protocol::access::AuditEvent;
 
-use super::Depot;
+use super::StorageBackend;
 use crate::journal::log_audit_event;
 use crate::system::unix_millis;
 
@@ -23,17 +23,17 @@ pub fn event(author: &str, action: &str, subject: &str, detail: impl Into<String
 }
 
 /// What it describes goes ahead even if this fails: a backup is most wanted on a full disk.
-pub fn record(depot: &dyn Depot, event: &AuditEvent) {
+pub fn record(storage: &dyn StorageBackend, event: &AuditEvent) {
     log_audit_event(event);
     let line = serde_json::to_string(event).map_err(io::Error::from);
-    if let Err(error) = line.and_then(|it| depot.append_to_audit(&(it + "\n"))) {
+    if let Err(error) = line.and_then(|it| storage.append_to_audit(&(it + "\n"))) {
         tracing::error!("cannot add to the audit log: {error}");
     }
 }
 
 /// Oldest first. A line that a kill or a full disk has cut short is passed over.
-pub fn read(depot: &dyn Depot) -> io::Result<Vec<AuditEvent>> {
-    let text = depot.read_audit()?;
+pub fn read(storage: &dyn StorageBackend) -> io::Result<Vec<AuditEvent>> {
+    let text = storage.read_audit()?;
     Ok(text
         .lines()
         .filter_map(|it| serde_json::from_str(it).ok())

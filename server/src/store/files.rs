@@ -8,7 +8,7 @@ use tempfile::{NamedTempFile, TempDir};
 
 /// How much of a large file is written, or freed, between two syncs. The journal's sync waits for
 /// whatever else the disk has been given, and with it every edit.
-pub const STRIDE_BYTES: u64 = 1 << 20;
+pub const SYNC_BYTES: u64 = 1 << 20;
 
 /// A file in `folder` that only its owner can read, and that goes unless it is [`finish`]ed.
 pub fn begin(folder: &Path) -> io::Result<NamedTempFile> {
@@ -85,20 +85,20 @@ pub fn supersede(file: NamedTempFile, path: &Path) -> io::Result<()> {
     finish(file, path)?;
     // It has no name any more, so what is left of it goes when it is closed.
     if let Some(Ok(old)) = old {
-        whittle(&old).ok();
+        truncate_gradually(&old).ok();
     }
     Ok(())
 }
 
-fn whittle(file: &fs::File) -> io::Result<()> {
+fn truncate_gradually(file: &fs::File) -> io::Result<()> {
     let metadata = file.metadata()?;
     #[cfg(unix)]
     if std::os::unix::fs::MetadataExt::nlink(&metadata) > 0 {
         return Ok(());
     }
     file.try_lock()?;
-    for strides in (0..metadata.len().div_ceil(STRIDE_BYTES)).rev() {
-        file.set_len(strides * STRIDE_BYTES)?;
+    for parts in (0..metadata.len().div_ceil(SYNC_BYTES)).rev() {
+        file.set_len(parts * SYNC_BYTES)?;
         file.sync_all()?;
     }
     Ok(())
@@ -108,7 +108,7 @@ fn whittle(file: &fs::File) -> io::Result<()> {
 pub fn open_whole(path: &Path) -> io::Result<fs::File> {
     loop {
         let file = fs::File::open(path)?;
-        // Where there are no locks, nothing is whittled either.
+        // Where there are no locks, nothing is truncated either.
         file.lock_shared().ok();
         let length = file.metadata()?.len();
         // A file that was superseded before it was locked may be gone, and another has its name.
@@ -202,7 +202,7 @@ mod tests {
     #[test]
     fn a_superseded_file_is_freed_unless_a_reader_or_another_name_has_it() {
         let folder = tempfile::tempdir().unwrap();
-        let (path, length) = (folder.path().join("large"), 2 * STRIDE_BYTES + 1);
+        let (path, length) = (folder.path().join("large"), 2 * SYNC_BYTES + 1);
         let replace = || {
             let mut file = begin(folder.path()).unwrap();
             file.write_all(&vec![1; length as usize]).unwrap();

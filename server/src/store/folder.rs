@@ -10,11 +10,11 @@ use std::time::Duration;
 use jarvig_protocol::wire::{BackupPiece, WorldSummary};
 use jarvig_protocol::{Invite, check_world_name};
 
-use super::depot::check_stored_name;
+use super::backend::check_stored_name;
 use super::folder_world::FolderWorld;
 use super::format::{DATA, FORMAT_FILE, FormatFile};
 use super::watermark::{Acknowledged, Mark, WATERMARKS};
-use super::{At, Claim, Collected, Depot, Secrets, Shelf, StoreError, files};
+use super::{At, Claim, Collected, Secrets, StorageBackend, StoreError, WorldReader, files};
 use crate::system::lock;
 
 pub(super) const SECRET_FILE: &str = "secret";
@@ -219,7 +219,7 @@ impl DataFolder {
     }
 }
 
-impl Depot for DataFolder {
+impl StorageBackend for DataFolder {
     fn secrets(&self) -> Secrets {
         *lock(&self.secrets)
     }
@@ -245,7 +245,7 @@ impl Depot for DataFolder {
             .collect())
     }
 
-    fn put_away(&self) -> Result<Vec<String>, StoreError> {
+    fn hidden_worlds(&self) -> Result<Vec<String>, StoreError> {
         Ok(self
             .names(WORLDS)?
             .into_iter()
@@ -320,7 +320,7 @@ impl Depot for DataFolder {
     }
 
     /// Builds the world beside its place, then renames it, so that no half-made one is ever there.
-    fn create(&self, name: &str, from: &dyn Shelf) -> Result<bool, StoreError> {
+    fn create(&self, name: &str, from: &dyn WorldReader) -> Result<bool, StoreError> {
         self.prepare()?;
         let (path, worlds, _alone) = (
             self.place(name)?,
@@ -350,16 +350,16 @@ impl Depot for DataFolder {
         Ok(true)
     }
 
-    fn shelf(&self, name: &str) -> Result<Arc<dyn Shelf>, StoreError> {
+    fn reader(&self, name: &str) -> Result<Arc<dyn WorldReader>, StoreError> {
         Ok(Arc::new(self.known_world(name)?))
     }
 
-    fn claim(&self, name: &str, guest: Option<[u8; 32]>) -> Result<Claim, StoreError> {
+    fn claim(&self, name: &str, token_hash: Option<[u8; 32]>) -> Result<Claim, StoreError> {
         Ok(match self.world(name) {
             _ if check_world_name(name).is_err() => Claim::Absent,
             None if self.watermark(name).exists() => return Err(missing(&self.place(name)?)),
             None => Claim::Absent,
-            Some(world) if guest.is_some_and(|it| !world.may_admit(it)) => Claim::Uninvited,
+            Some(world) if token_hash.is_some_and(|it| !world.may_admit(it)) => Claim::Uninvited,
             Some(world) => {
                 let read = world.read()?;
                 self.prepare()?;
@@ -371,7 +371,7 @@ impl Depot for DataFolder {
     /// The folder's lock keeps every server out.
     fn collect(&self, name: &str, age: Duration) -> Result<Option<Collected>, StoreError> {
         let (world, mut collected) = (self.known_world(name)?, Collected::default());
-        for (hash, blob) in (&world as &dyn Shelf).unnamed_blobs(age)? {
+        for (hash, blob) in (&world as &dyn WorldReader).unnamed_blobs(age)? {
             fs::remove_file(world.blob(hash)).at(&world.blob(hash))?;
             collected.add(blob.bytes);
         }

@@ -12,10 +12,10 @@ use jarvig_protocol::wire::Role;
 use super::journal::{SqliteJournal, SqliteRows};
 use super::quota::Quota;
 use super::rows::{Journal, Position, Row, Rows, checked_rows};
-use super::shelf::{Shelf, StoredBlob};
 use super::snapshot::Extent;
 use super::watermark::{Acknowledged, Mark, Watermark};
 use super::world::{Loaded, Parts};
+use super::world_reader::{StoredBlob, WorldReader};
 use super::{At, BlobStore, Loader, StoreError, audit, checksum, files, snapshot, wal};
 use crate::journal::{ADMIN, Entry, Grant, Records, SERVER};
 use crate::system::random;
@@ -54,7 +54,7 @@ impl FolderWorld {
     }
 
     /// Makes an empty folder a copy of a world, and gives the end of its journal.
-    pub fn fill(folder: &Path, from: &dyn Shelf) -> Result<Mark, StoreError> {
+    pub fn fill(folder: &Path, from: &dyn WorldReader) -> Result<Mark, StoreError> {
         let (blobs, journal) = (folder.join(BLOBS), folder.join(JOURNAL));
         files::make_folder(&blobs).at(&blobs)?;
         if let Some(snapshot) = from.snapshot()? {
@@ -79,8 +79,8 @@ impl FolderWorld {
         list.is_none_or(|(list, _)| list.as_chunks().0.contains(&token_hash))
     }
 
-    /// Without the list, the next to knock merely has the world loaded.
-    pub fn leave_guest_list(path: &Path, guests: &[[u8; 32]]) {
+    /// Without the list, any token merely has the world loaded.
+    pub fn write_token_hashes(path: &Path, guests: &[[u8; 32]]) {
         let list = guests.as_flattened();
         files::write(&path.join(GUESTS), &[list, &checksum(0, list)].concat()).ok();
     }
@@ -209,7 +209,7 @@ impl Rows for FolderWorld {
     }
 }
 
-impl Shelf for FolderWorld {
+impl WorldReader for FolderWorld {
     fn snapshot(&self) -> io::Result<Option<File>> {
         files::if_there(files::open_whole(&self.path.join(SNAPSHOT)))
     }

@@ -178,10 +178,11 @@ impl Writer {
         let (revision, time) = progress.optional()?.unwrap_or_default();
         let mut matches = revision == 0;
         if (1..=newest).contains(&revision) {
-            self.archive.skim((revision - 1, revision), |step| {
-                matches = step.time as i64 == time;
-                Ok(())
-            })?;
+            self.archive
+                .scan_unordered((revision - 1, revision), |step| {
+                    matches = step.time as i64 == time;
+                    Ok(())
+                })?;
         }
         if !matches {
             return Err("the index is of another journal".into());
@@ -213,7 +214,7 @@ impl Writer {
             (subjects.drain(..))
                 .try_for_each(|(key, at)| insert.execute(params![key, at]).map(drop))
         };
-        self.archive.skim((after, until), |step| {
+        self.archive.scan_unordered((after, until), |step| {
             let revision = step.counters.revision as i64;
             if std::mem::replace(&mut last, revision) != revision {
                 if step.counters.revision == until {

@@ -64,7 +64,7 @@ impl Loader {
         self.blobs.iter().copied().filter(is_wanted)
     }
 
-    /// A world is served without them, since importing their models again is what mends it.
+    /// A world is served without them, since importing their models again is what repairs it.
     pub(super) fn report_missing_blobs(&self, is_there: impl Fn(&BlobHash) -> bool) {
         let missing: std::collections::BTreeSet<_> =
             self.stored_blobs().filter(|it| !is_there(it)).collect();

@@ -5,7 +5,7 @@ use std::sync::{Arc, PoisonError, RwLock};
 use jarvig_world::{BlobCatalog, Template};
 
 use super::{Loader, first_batch};
-use crate::authority::{Archive, Authority, Store, Visitor};
+use crate::authority::{Archive, Authority, StepVisitor, Store};
 use crate::journal::{Entry, StepRecord};
 
 pub struct MemoryStore {
@@ -74,7 +74,7 @@ impl Store for MemoryStore {
 }
 
 impl Archive for Steps {
-    fn scan(&self, newest: u64, visit: &mut Visitor<'_>) -> Result<(), String> {
+    fn scan(&self, newest: u64, visit: &mut StepVisitor<'_>) -> Result<(), String> {
         let steps = self.0.read().unwrap_or_else(PoisonError::into_inner);
         let steps = steps
             .get(..newest as usize)

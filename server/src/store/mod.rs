@@ -2,10 +2,10 @@
 
 mod archive;
 pub(crate) mod audit;
+mod backend;
 mod backup;
 mod blobs;
 mod cache;
-mod depot;
 mod files;
 mod folder;
 mod folder_world;
@@ -15,33 +15,33 @@ mod journal;
 mod loader;
 mod memory;
 mod quota;
+mod recovery;
 pub mod repair;
 mod rows;
 mod secrets;
 mod shared;
-mod shelf;
 mod snapshot;
-mod survey;
 pub mod trash;
 mod wal;
 mod watermark;
 mod world;
+mod world_reader;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub use backup::{Recipient, send_backup};
+pub use backend::{Claim, Collected, StorageBackend, missing_world};
+pub use backup::{BackupSink, send_backup};
 pub use blobs::{BlobStore, Upload, cannot_store};
 pub use cache::CacheFolder;
-pub use depot::{Claim, Collected, Depot, missing_world};
-pub(crate) use files::STRIDE_BYTES;
+pub(crate) use files::SYNC_BYTES;
 pub use folder::{DataFolder, read_admin_invite, write_admin_invite};
 pub use loader::{Loader, first_batch};
 pub use memory::MemoryStore;
 pub use secrets::Secrets;
 pub use shared::{Deployment, Hosting, Lease, Outage};
-pub use shelf::{Seedling, Shelf, WorldCopy, template_named};
 pub use world::{Loaded, WorldStore};
+pub use world_reader::{NewWorld, WorldCopy, WorldReader, template_named};
 
 /// Why a data folder or a world cannot be served.
 #[derive(Debug, thiserror::Error)]
@@ -54,7 +54,7 @@ pub enum StoreError {
         "{0:?} is damaged: {1}; it was left as it is: put the world back from a backup, or have `jarvig-server verify --repair` save what it can"
     )]
     Damaged(PathBuf, String),
-    /// Damage outside any world, and what mends it.
+    /// Damage outside any world, and what repairs it.
     #[error("{0:?} is damaged: {1}; the data folder was left as it is: {2}")]
     Broken(PathBuf, &'static str, String),
     #[error("cannot use {0:?}: {1}")]

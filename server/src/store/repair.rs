@@ -1,6 +1,6 @@
 //! Finding the damage in a stored world, and making a sound one of all that is left of it.
 //!
-//! A repair changes nothing of the original, which is put away under another name. The new world's
+//! A repair changes nothing of the original, which is hidden under another name. The new world's
 //! journal has the history that could be read, and then the world as it was rebuilt.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,11 +14,11 @@ use jarvig_world::Edit;
 
 use super::folder_world::{JOURNAL, SNAPSHOT};
 use super::journal::{SqliteJournal, SqliteRows};
+use super::recovery::{Recovery, describe_numbers};
 use super::rows::{Journal, PAGE_BYTES, Row, Rows};
-use super::shelf::{Shelf, StoredBlob};
-use super::survey::{Survey, describe_numbers};
 use super::watermark::Acknowledged;
-use super::{Depot, StoreError, audit, files, snapshot};
+use super::world_reader::{StoredBlob, WorldReader};
+use super::{StorageBackend, StoreError, audit, files, snapshot};
 use crate::authority::Image;
 use crate::journal::{Entry, SERVER};
 use crate::system::{random, unix_millis};
@@ -37,7 +37,7 @@ pub struct Diagnosis {
     /// Where the journal ended before any of it was read.
     end: Option<(u64, u64)>,
     /// Whether a repair would change anything, other worlds' blobs aside.
-    is_mendable: bool,
+    is_repairable: bool,
     /// The blobs that are stored and sound.
     intact: BTreeMap<BlobHash, StoredBlob>,
     /// Those that are named, and are not.
@@ -45,18 +45,18 @@ pub struct Diagnosis {
 }
 
 /// Reads every byte of a world, and changes none.
-pub fn verify(depot: &dyn Depot, name: &str) -> Result<Diagnosis, StoreError> {
-    let shelf = depot.shelf(name)?;
-    let end = shelf.end().ok();
-    let survey = Survey::of(&*shelf, None, false, &mut |_, _| Ok(()))?;
-    let (stored, mut intact) = (shelf.blobs()?, BTreeMap::new());
+pub fn verify(storage: &dyn StorageBackend, name: &str) -> Result<Diagnosis, StoreError> {
+    let reader = storage.reader(name)?;
+    let end = reader.end().ok();
+    let recovery = Recovery::of(&*reader, None, false, &mut |_, _| Ok(()))?;
+    let (stored, mut intact) = (reader.blobs()?, BTreeMap::new());
     for (&hash, &blob) in &stored {
-        if is_intact(&*shelf, hash)? {
+        if is_intact(&*reader, hash)? {
             intact.insert(hash, blob);
         }
     }
-    let in_use = blobs_in_use(&survey);
-    let named = survey
+    let in_use = blobs_in_use(&recovery);
+    let named = recovery
         .named
         .0
         .iter()
@@ -66,8 +66,8 @@ pub fn verify(depot: &dyn Depot, name: &str) -> Result<Diagnosis, StoreError> {
         .filter(|it| !intact.contains_key(it))
         .copied()
         .collect();
-    let (mut damage, revision) = (survey.damage, survey.loader.session.counters().revision);
-    let is_mendable = !damage.is_empty() || lost.iter().any(|it| !in_use.contains_key(it));
+    let (mut damage, revision) = (recovery.damage, recovery.loader.session.counters().revision);
+    let is_repairable = !damage.is_empty() || lost.iter().any(|it| !in_use.contains_key(it));
     damage.extend(lost.iter().map(|hash| {
         let fault = if stored.contains_key(hash) {
             "damaged"
@@ -81,7 +81,7 @@ pub fn verify(depot: &dyn Depot, name: &str) -> Result<Diagnosis, StoreError> {
         damage,
         revision,
         end,
-        is_mendable,
+        is_repairable,
         intact,
         lost,
     })
@@ -89,15 +89,15 @@ pub fn verify(depot: &dyn Depot, name: &str) -> Result<Diagnosis, StoreError> {
 
 /// Gives what was done and what is lost for good, for people: nothing, if nothing can be mended.
 pub fn repair(
-    depot: &dyn Depot,
+    storage: &dyn StorageBackend,
     name: &str,
     diagnosis: Diagnosis,
 ) -> Result<Vec<String>, StoreError> {
-    let (original, mut report) = (depot.shelf(name)?, Vec::new());
+    let (original, mut report) = (storage.reader(name)?, Vec::new());
     let with_source = |(hash, blob)| (hash, (blob, original.clone()));
     let mut blobs: Blobs = diagnosis.intact.into_iter().map(with_source).collect();
-    let found = find_elsewhere(depot, &diagnosis.lost)?;
-    if !diagnosis.is_mendable && found.is_empty() {
+    let found = find_elsewhere(storage, &diagnosis.lost)?;
+    if !diagnosis.is_repairable && found.is_empty() {
         return Ok(report);
     }
     report.extend(
@@ -111,14 +111,14 @@ pub fn repair(
         format!("{name}{REPAIRED}"),
         format!("{name}{DAMAGED}{}", unix_millis()),
     );
-    discard_draft(depot, name)?;
-    let scratch = files::begin_folder(depot.path())?;
+    discard_draft(storage, name)?;
+    let scratch = files::begin_folder(storage.path())?;
     let salvaged = original.salvage(scratch.path());
     let mut rebuilt = Rebuilt::new(&*original, salvaged.as_deref(), false, scratch.path())?;
-    if rebuilt.survey.loader.check().is_err() {
+    if rebuilt.recovery.loader.check().is_err() {
         rebuilt = Rebuilt::new(&*original, salvaged.as_deref(), true, scratch.path())?;
     }
-    if rebuilt.survey.is_total_loss {
+    if rebuilt.recovery.is_total_loss {
         return Err(io::Error::other(
             "nothing of it can be read: put it back from a backup, or delete it",
         )
@@ -128,45 +128,45 @@ pub fn repair(
 
     let in_use =
         || io::Error::other("it was changed meanwhile: try again while nobody edits it").into();
-    if !(depot.create(&draft, &sound)? && depot.rename(name, &kept)?) {
+    if !(storage.create(&draft, &sound)? && storage.rename(name, &kept)?) {
         return Err(in_use());
     }
     // In shared hosting a server may have had it, until the rename.
-    if depot.shelf(&kept)?.end().ok() != diagnosis.end {
-        depot.rename(&kept, name)?;
-        return depot.remove(&draft).and(Err(in_use()));
+    if storage.reader(&kept)?.end().ok() != diagnosis.end {
+        storage.rename(&kept, name)?;
+        return storage.remove(&draft).and(Err(in_use()));
     }
-    install_repaired(depot)?;
+    install_repaired(storage)?;
     report.push(format!("the damaged original is kept as {kept}"));
     audit::record(
-        depot,
+        storage,
         &audit::event(SERVER, "repair", name, report.join("; ")),
     );
     Ok(report)
 }
 
-/// Gives each repaired world the name of its original, once that is put away. After a kill, this
+/// Gives each repaired world the name of its original, once that is hidden. After a kill, this
 /// is what is left to do.
-pub fn install_repaired(depot: &dyn Depot) -> Result<(), StoreError> {
-    for draft in depot.put_away()? {
+pub fn install_repaired(storage: &dyn StorageBackend) -> Result<(), StoreError> {
+    for draft in storage.hidden_worlds()? {
         if let Some(name) = draft.strip_suffix(REPAIRED) {
-            depot.rename(&draft, name)?;
+            storage.rename(&draft, name)?;
         }
     }
     Ok(())
 }
 
 /// Call it before a world gives up its name, which what a killed repair has left would then take.
-pub fn discard_draft(depot: &dyn Depot, name: &str) -> Result<(), StoreError> {
-    depot.remove(&format!("{name}{REPAIRED}"))
+pub fn discard_draft(storage: &dyn StorageBackend, name: &str) -> Result<(), StoreError> {
+    storage.remove(&format!("{name}{REPAIRED}"))
 }
 
 /// A failure that says nothing of the blob, such as a want of permission, is an error.
-fn is_intact(shelf: &dyn Shelf, hash: BlobHash) -> io::Result<bool> {
+fn is_intact(reader: &dyn WorldReader, hash: BlobHash) -> io::Result<bool> {
     /// What Unix gives for a sector that cannot be read.
     const EIO: i32 = 5;
     let mut hasher = blake3::Hasher::new();
-    match shelf
+    match reader
         .open_blob(hash)
         .and_then(|blob| hasher.update_reader(blob).map(drop))
     {
@@ -181,7 +181,7 @@ fn is_intact(shelf: &dyn Shelf, hash: BlobHash) -> io::Result<bool> {
 }
 
 /// The blobs of the world's present assets, each with how to get it back.
-fn blobs_in_use(survey: &Survey) -> BTreeMap<BlobHash, String> {
+fn blobs_in_use(recovery: &Recovery) -> BTreeMap<BlobHash, String> {
     let describe = |edit| {
         let Edit::InsertAsset(asset) = edit else {
             return None;
@@ -200,7 +200,7 @@ fn blobs_in_use(survey: &Survey) -> BTreeMap<BlobHash, String> {
             .is_none()
             .then_some((blob, advice))
     };
-    survey
+    recovery
         .loader
         .session
         .view()
@@ -210,15 +210,24 @@ fn blobs_in_use(survey: &Survey) -> BTreeMap<BlobHash, String> {
 }
 
 /// Sound blobs, and where each is.
-type Blobs = BTreeMap<BlobHash, (StoredBlob, Arc<dyn Shelf>)>;
+type Blobs = BTreeMap<BlobHash, (StoredBlob, Arc<dyn WorldReader>)>;
 
-fn find_elsewhere(depot: &dyn Depot, lost: &BTreeSet<BlobHash>) -> Result<Blobs, StoreError> {
-    let (mut found, worlds) = (Blobs::new(), depot.worlds()?.into_iter().map(|it| it.name));
-    for name in worlds.chain(depot.put_away()?).filter(|_| !lost.is_empty()) {
-        let shelf = depot.shelf(&name)?;
-        for (hash, blob) in shelf.blobs().into_iter().flatten() {
-            if lost.contains(&hash) && !found.contains_key(&hash) && is_intact(&*shelf, hash)? {
-                found.insert(hash, (blob, shelf.clone()));
+fn find_elsewhere(
+    storage: &dyn StorageBackend,
+    lost: &BTreeSet<BlobHash>,
+) -> Result<Blobs, StoreError> {
+    let (mut found, worlds) = (
+        Blobs::new(),
+        storage.worlds()?.into_iter().map(|it| it.name),
+    );
+    for name in worlds
+        .chain(storage.hidden_worlds()?)
+        .filter(|_| !lost.is_empty())
+    {
+        let reader = storage.reader(&name)?;
+        for (hash, blob) in reader.blobs().into_iter().flatten() {
+            if lost.contains(&hash) && !found.contains_key(&hash) && is_intact(&*reader, hash)? {
+                found.insert(hash, (blob, reader.clone()));
             }
         }
     }
@@ -227,14 +236,14 @@ fn find_elsewhere(depot: &dyn Depot, lost: &BTreeSet<BlobHash>) -> Result<Blobs,
 
 /// The history that is left, in a journal of its own.
 struct Rebuilt {
-    survey: Survey,
+    recovery: Recovery,
     journal: SqliteJournal,
     folder: tempfile::TempDir,
 }
 
 impl Rebuilt {
     fn new(
-        original: &dyn Shelf,
+        original: &dyn WorldReader,
         salvaged: Option<&dyn Rows>,
         skips_later_steps: bool,
         scratch: &Path,
@@ -243,7 +252,7 @@ impl Rebuilt {
         let mut journal = SqliteJournal::create(&folder.path().join(JOURNAL))?;
         // Small batches are joined, since each append is a sync.
         let (mut batch, mut last) = (Vec::new(), 0);
-        let survey = Survey::of(
+        let recovery = Recovery::of(
             original,
             salvaged,
             skips_later_steps,
@@ -265,7 +274,7 @@ impl Rebuilt {
             journal.append(&batch, last).map_err(io::Error::other)?;
         }
         Ok(Self {
-            survey,
+            recovery,
             journal,
             folder,
         })
@@ -277,20 +286,20 @@ impl Rebuilt {
         blobs: Blobs,
         is_foreign: bool,
         report: &mut Vec<String>,
-    ) -> io::Result<SoundWorld> {
-        self.survey
+    ) -> io::Result<RepairedWorld> {
+        self.recovery
             .loader
             .check()
             .map_err(|it| io::Error::other(format!("what is left of it is no world: {it}")))?;
-        let in_use = blobs_in_use(&self.survey);
-        let Survey {
+        let in_use = blobs_in_use(&self.recovery);
+        let Recovery {
             loader,
             named,
             revoked,
             lost_steps,
             exact_until,
             ..
-        } = self.survey;
+        } = self.recovery;
         let (mut records, world) = (loader.records, loader.session.view());
         let revision = world.counters().revision;
         let is_given_up = |it: &BlobHash| !blobs.contains_key(it) && !in_use.contains_key(it);
@@ -355,7 +364,7 @@ impl Rebuilt {
             self.journal.end().row,
         )?;
         let rows = SqliteRows::new(self.folder.path().join(JOURNAL));
-        Ok(SoundWorld {
+        Ok(RepairedWorld {
             rows,
             revoked,
             blobs,
@@ -365,14 +374,14 @@ impl Rebuilt {
 }
 
 /// A repaired world, before it is stored.
-struct SoundWorld {
+struct RepairedWorld {
     rows: SqliteRows,
     revoked: Vec<[u8; 32]>,
     blobs: Blobs,
     folder: tempfile::TempDir,
 }
 
-impl Rows for SoundWorld {
+impl Rows for RepairedWorld {
     fn end(&self) -> io::Result<(u64, u64)> {
         self.rows.end()
     }
@@ -386,7 +395,7 @@ impl Rows for SoundWorld {
     }
 }
 
-impl Shelf for SoundWorld {
+impl WorldReader for RepairedWorld {
     fn acknowledged(&self) -> io::Result<Option<Acknowledged>> {
         let revoked = self.revoked.clone();
         Ok(Some(Acknowledged {

@@ -51,7 +51,7 @@ pub fn write(folder: &Path, name: &str, image: Image, row: u64) -> io::Result<u6
             .concat(),
         )?;
         unsynced += u64::from(length);
-        if unsynced >= files::STRIDE_BYTES {
+        if unsynced >= files::SYNC_BYTES {
             file.as_file().sync_data()?;
             unsynced = 0;
         }

@@ -1,8 +1,8 @@
-//! Deleted worlds, which are put away under their name and the time of their deletion.
+//! Deleted worlds, which are hidden under their name and the time of their deletion.
 
 use jarvig_protocol::limits;
 
-use super::{Depot, StoreError, audit};
+use super::{StorageBackend, StoreError, audit};
 use crate::journal::SERVER;
 use crate::system::unix_millis;
 
@@ -20,7 +20,7 @@ impl Deleted {
 }
 
 /// Oldest first.
-pub fn list(depot: &dyn Depot) -> Result<Vec<Deleted>, StoreError> {
+pub fn list(storage: &dyn StorageBackend) -> Result<Vec<Deleted>, StoreError> {
     let parse = |stored: String| {
         let (name, time) = stored.split_once(DELETED)?;
         Some(Deleted {
@@ -28,50 +28,54 @@ pub fn list(depot: &dyn Depot) -> Result<Vec<Deleted>, StoreError> {
             time: time.parse().ok()?,
         })
     };
-    let mut deleted: Vec<_> = depot.put_away()?.into_iter().filter_map(parse).collect();
+    let mut deleted: Vec<_> = storage
+        .hidden_worlds()?
+        .into_iter()
+        .filter_map(parse)
+        .collect();
     deleted.sort_by_key(|it| it.time);
     Ok(deleted)
 }
 
-pub fn delete(depot: &dyn Depot, name: &str) -> Result<(), StoreError> {
-    super::repair::discard_draft(depot, name)?;
+pub fn delete(storage: &dyn StorageBackend, name: &str) -> Result<(), StoreError> {
+    super::repair::discard_draft(storage, name)?;
     let mut deleted = Deleted {
         name: name.into(),
         time: unix_millis(),
     };
-    while !depot.rename(name, &deleted.stored_name())? {
+    while !storage.rename(name, &deleted.stored_name())? {
         deleted.time += 1;
     }
     Ok(())
 }
 
 /// False if another world has its name.
-pub fn undelete(depot: &dyn Depot, deleted: &Deleted) -> Result<bool, StoreError> {
-    depot.rename(&deleted.stored_name(), &deleted.name)
+pub fn undelete(storage: &dyn StorageBackend, deleted: &Deleted) -> Result<bool, StoreError> {
+    storage.rename(&deleted.stored_name(), &deleted.name)
 }
 
 /// Removes for good the worlds that were deleted under this name, and the originals that its
 /// repairs have left. False if there are none.
-pub fn purge(depot: &dyn Depot, name: &str) -> Result<bool, StoreError> {
+pub fn purge(storage: &dyn StorageBackend, name: &str) -> Result<bool, StoreError> {
     let prefixes = [DELETED, super::repair::DAMAGED].map(|it| format!("{name}{it}"));
-    let mut doomed = depot.put_away()?;
+    let mut doomed = storage.hidden_worlds()?;
     doomed.retain(|stored| prefixes.iter().any(|it| stored.starts_with(it)));
-    doomed.iter().try_for_each(|it| depot.remove(it))?;
+    doomed.iter().try_for_each(|it| storage.remove(it))?;
     Ok(!doomed.is_empty())
 }
 
 /// Removes for good the worlds whose time was up at `time`, and gives their names.
-pub fn empty(depot: &dyn Depot, time: u64) -> Result<Vec<String>, StoreError> {
+pub fn empty(storage: &dyn StorageBackend, time: u64) -> Result<Vec<String>, StoreError> {
     let life = limits::DELETED_WORLD_LIFE.as_millis() as u64;
     let remove = |it: Deleted| {
-        depot.remove(&it.stored_name())?;
+        storage.remove(&it.stored_name())?;
         audit::record(
-            depot,
+            storage,
             &audit::event(SERVER, "purge", &it.name, "30 days after its deletion"),
         );
         Ok(it.name)
     };
-    let due = list(depot)?
+    let due = list(storage)?
         .into_iter()
         .filter(|it| time.saturating_sub(it.time) > life);
     due.map(remove).collect()

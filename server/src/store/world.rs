@@ -14,7 +14,7 @@ use super::folder_world::{FolderWorld, SNAPSHOT};
 use super::index::{Index, Indexer};
 use super::rows::{Journal, Rows};
 use super::watermark::{Mark, Watermark};
-use super::{At, BlobStore, Depot, Lease, Loader, StoreError, audit, snapshot};
+use super::{At, BlobStore, Lease, Loader, StorageBackend, StoreError, audit, snapshot};
 use crate::authority::{Archive, Authority, Image, ServerEvents, Store};
 use crate::background;
 use crate::journal::{Entry, Records};
@@ -41,7 +41,7 @@ pub struct WorldStore {
     fork: Option<(u64, u64)>,
     revision: u64,
     /// Where it is served from, and under which name.
-    home: Option<(Arc<dyn Depot>, String)>,
+    home: Option<(Arc<dyn StorageBackend>, String)>,
     archive: Arc<JournalArchive>,
     indexer: Indexer,
     path: PathBuf,
@@ -66,18 +66,18 @@ impl Loaded {
     /// tells that the history it knew is not this one.
     pub fn serve(
         mut self,
-        depot: Arc<dyn Depot>,
+        storage: Arc<dyn StorageBackend>,
         name: &str,
         quota: u64,
     ) -> (WorldStore, Authority) {
-        let (revision, secrets) = (self.store.revision, depot.secrets());
+        let (revision, secrets) = (self.store.revision, storage.secrets());
         if lock(&TIMELINE_ENDS).remove(&self.records.timeline.id) != Some(revision) {
             self.records.timeline.fork(self.epoch, revision);
             self.store.fork = Some((self.epoch, revision));
         }
         self.records.keep_former_admin(secrets.former_admin);
         self.store.blobs.quota.set_limit(quota);
-        self.store.home = Some((depot, name.into()));
+        self.store.home = Some((storage, name.into()));
         let admin = secrets.admin_token().map_or([0; 32], |it| it.hashed());
         (
             self.store,
@@ -169,7 +169,7 @@ impl WorldStore {
         match self.lease {
             Some(lease) => lease.release(Some(&guests)),
             None if is_lost => {}
-            None => FolderWorld::leave_guest_list(&self.path, &guests),
+            None => FolderWorld::write_token_hashes(&self.path, &guests),
         }
         self.snapshot_writer.map(JoinHandle::join);
     }
@@ -213,13 +213,13 @@ impl Store for WorldStore {
     fn server_events(&self, of_all_worlds: bool) -> ServerEvents {
         let home = self.home.clone();
         Box::new(move || {
-            let Some((depot, name)) = home else {
+            let Some((storage, name)) = home else {
                 return Ok(Vec::new());
             };
             let unreadable = |error| {
                 ErrorKind::Storage.because(format!("the server cannot read its audit log: {error}"))
             };
-            let mut events = audit::read(&*depot).map_err(unreadable)?;
+            let mut events = audit::read(&*storage).map_err(unreadable)?;
             events.retain(|it| of_all_worlds || it.subject.is_empty() || it.subject == name);
             Ok(events)
         })

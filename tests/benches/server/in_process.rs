@@ -11,7 +11,7 @@ use jarvig_protocol::wire::{
 };
 use jarvig_protocol::{Command, Outcome, Token};
 use jarvig_server::authority::{
-    Archive, Authority, ClientId, Input, Outgoing, Peer, Store, Visitor,
+    Archive, Authority, ClientId, Input, Outgoing, Peer, StepVisitor, Store,
 };
 use jarvig_server::journal::{Entry, Records};
 use jarvig_world::{BlobCatalog, EngineSession, Template};
@@ -50,7 +50,7 @@ impl Store for NoDisk {
 }
 
 impl Archive for Journal {
-    fn scan(&self, newest: u64, visit: &mut Visitor<'_>) -> Result<(), String> {
+    fn scan(&self, newest: u64, visit: &mut StepVisitor<'_>) -> Result<(), String> {
         let batches = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let end = batches.partition_point(|(revision, _)| *revision <= newest);
         for (_, batch) in batches[..end].iter().rev() {

@@ -108,9 +108,9 @@ fn a_link_is_remembered_for_30_days_and_no_longer() {
         time,
         answer: Ok(Outcome::default()),
     };
-    records.ledger.record(link.clone(), decision);
+    records.reply_cache.record(link.clone(), decision);
     let mut authority = Authority::new(EngineSession::new([0; 32]), records, 1, [0; 32]);
     let end = time + limits::LINK_LIFE.as_millis() as u64;
-    let known = [end - 1, end].map(|now| authority.image(now).records.ledger.highest(&link));
+    let known = [end - 1, end].map(|now| authority.image(now).records.reply_cache.highest(&link));
     assert_eq!(known, [7, 0]);
 }

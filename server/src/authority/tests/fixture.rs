@@ -225,7 +225,7 @@ impl Fixture {
             link: u128::from(link).to_le_bytes(),
         };
         let loaded = self.disk.load([3; 32], [0; 32]).unwrap();
-        loaded.records.ledger.answer(&link, number).cloned()
+        loaded.records.reply_cache.answer(&link, number).cloned()
     }
 
     /// Someone's connection, made on first use.

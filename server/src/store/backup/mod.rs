@@ -15,15 +15,15 @@ use jarvig_protocol::BlobHash;
 use jarvig_protocol::wire::BackupPiece;
 
 use self::database::{DatabaseWriter, Layout};
-pub use self::sender::Recipient;
+pub use self::sender::BackupSink;
 use self::sender::send_file;
 use super::folder::{AUDIT_FILE, SECRET_FILE, WORLDS};
 use super::folder_world::{BACKUP_MARKER, BLOBS, JOURNAL, SNAPSHOT};
 use super::format::{DATA, FORMAT_FILE};
+use super::recovery::{SEARCHED_ROWS, describe_rows};
 use super::rows::{Cursor, Row};
-use super::shelf::{NamedBlobs, Shelf, StoredBlob};
-use super::survey::{SEARCHED_ROWS, describe_rows};
-use super::{Depot, Secrets, snapshot};
+use super::world_reader::{NamedBlobs, StoredBlob, WorldReader};
+use super::{Secrets, StorageBackend, snapshot};
 use crate::journal::{Entry, Timeline};
 
 /// What the admin is told beside the files.
@@ -42,23 +42,23 @@ impl Notes {
 /// Sends every step that has been acknowledged, in every world if it is for the server's admin.
 /// A world's own admin gets that world alone, and a new key: the server's would pose as the others.
 pub fn send_backup(
-    depot: &dyn Depot,
+    storage: &dyn StorageBackend,
     own_world: &str,
     is_for_server_admin: bool,
-    to: &mut dyn Recipient,
+    to: &mut dyn BackupSink,
 ) -> io::Result<()> {
-    let (mut notes, secrets) = (Notes::default(), depot.secrets());
+    let (mut notes, secrets) = (Notes::default(), storage.secrets());
     let server =
         blake3::Hash::from_bytes(blake3::derive_key("JARVIG backup origin 1", &secrets.key));
     let (mut names, mut top) = (vec![own_world.to_owned()], Vec::new());
     let origin = if is_for_server_admin {
-        names = (depot.worlds().map_err(io::Error::other)?.into_iter())
+        names = (storage.worlds().map_err(io::Error::other)?.into_iter())
             .map(|it| it.name)
             .collect();
-        for name in depot.missing().map_err(io::Error::other)? {
+        for name in storage.missing().map_err(io::Error::other)? {
             notes.lack(&name, super::missing_world(&name));
         }
-        match depot.read_audit() {
+        match storage.read_audit() {
             Ok(log) => top.push((AUDIT_FILE, log)),
             Err(error) => notes
                 .lacking
@@ -76,8 +76,8 @@ pub fn send_backup(
     top.push((FORMAT_FILE, DATA.text()));
     let mut copies = Vec::new();
     for name in names {
-        let shelf = depot.shelf(&name).map_err(io::Error::other);
-        match shelf.and_then(|it| WorldBackup::plan(&name, it, to, &mut notes)) {
+        let reader = storage.reader(&name).map_err(io::Error::other);
+        match reader.and_then(|it| WorldBackup::plan(&name, it, to, &mut notes)) {
             Ok(copy) => copies.push(copy),
             Err(error) if to.has_left() => return Err(error),
             Err(error) => notes.lack(&name, format_args!("nothing can be read: {error}")),
@@ -117,7 +117,7 @@ pub fn send_backup(
 /// One world as it was at one revision.
 struct WorldBackup {
     name: String,
-    shelf: Arc<dyn Shelf>,
+    reader: Arc<dyn WorldReader>,
     /// With its size.
     snapshot: Option<(File, u64)>,
     last_row: u64,
@@ -132,8 +132,8 @@ struct WorldBackup {
 impl WorldBackup {
     fn plan(
         name: &str,
-        shelf: Arc<dyn Shelf>,
-        to: &dyn Recipient,
+        reader: Arc<dyn WorldReader>,
+        to: &dyn BackupSink,
         notes: &mut Notes,
     ) -> io::Result<Self> {
         let (mut named, mut shortfall) = (NamedBlobs::default(), None);
@@ -149,7 +149,7 @@ impl WorldBackup {
             }
         };
         let read_snapshot = || -> io::Result<_> {
-            let Some(mut file) = shelf.snapshot()? else {
+            let Some(mut file) = reader.snapshot()? else {
                 return Ok(None);
             };
             let extent = snapshot::read_from(BufReader::new(&file), name.as_ref(), |_| Ok(()))
@@ -165,16 +165,16 @@ impl WorldBackup {
                 None
             })
             .unzip();
-        let acknowledged = shelf.acknowledged().unwrap_or_else(|error| {
+        let acknowledged = reader.acknowledged().unwrap_or_else(|error| {
             notes.lack(
                 name,
                 format_args!("{error}, so its journal may have lost its end"),
             );
             None
         });
-        let ((last_row, revision), blobs) = (shelf.end()?, shelf.blobs()?);
+        let ((last_row, revision), blobs) = (reader.end()?, reader.blobs()?);
         let (mut damaged, mut batch) = (Vec::new(), Vec::new());
-        let layout = copy_journal(&*shelf, last_row, Layout::default(), io::sink(), |row| {
+        let layout = copy_journal(&*reader, last_row, Layout::default(), io::sink(), |row| {
             if row.is_intact() {
                 batch.extend_from_slice(&row.entries);
             } else {
@@ -216,7 +216,7 @@ impl WorldBackup {
         Ok(Self {
             lineage,
             name: name.into(),
-            shelf,
+            reader,
             snapshot,
             last_row,
             revision,
@@ -235,7 +235,7 @@ impl WorldBackup {
     }
 
     /// It is an error only if the recipient has gone.
-    fn send(self, to: &mut dyn Recipient, notes: &mut Notes) -> io::Result<()> {
+    fn send(self, to: &mut dyn BackupSink, notes: &mut Notes) -> io::Result<()> {
         let (name, world) = (&self.name, format!("{WORLDS}/{}", self.name));
         if let Some((mut file, _)) = self.snapshot
             && let Err(error) = send_file(to, &format!("{world}/{SNAPSHOT}"), |out| {
@@ -245,7 +245,7 @@ impl WorldBackup {
             notes.lack(name, format_args!("the snapshot cannot be read: {error}"));
         }
         let journal = send_file(to, &format!("{world}/{JOURNAL}"), |out| {
-            match copy_journal(&*self.shelf, self.last_row, self.layout, out, |_| true)?
+            match copy_journal(&*self.reader, self.last_row, self.layout, out, |_| true)?
                 == self.layout
             {
                 true => Ok(()),
@@ -256,7 +256,7 @@ impl WorldBackup {
             notes.lack(name, format_args!("the journal cannot be read: {error}"));
         }
         for hash in self.blobs.into_keys() {
-            let sent = match self.shelf.open_blob(hash) {
+            let sent = match self.reader.open_blob(hash) {
                 Ok(mut blob) => send_file(to, &format!("{world}/{BLOBS}/{hash}"), |out| {
                     io::copy(&mut blob, out).map(drop)
                 })?,
@@ -283,7 +283,7 @@ impl WorldBackup {
 /// A damaged row is copied as it is, and one that cannot be read becomes an empty, damaged one.
 /// `visit` says whether to go on.
 fn copy_journal(
-    shelf: &dyn Shelf,
+    reader: &dyn WorldReader,
     last_row: u64,
     layout: Layout,
     out: impl Write,
@@ -291,7 +291,7 @@ fn copy_journal(
 ) -> io::Result<Layout> {
     let (mut writer, mut rows) = (
         DatabaseWriter::new(out, layout)?,
-        Cursor::new(shelf, last_row),
+        Cursor::new(reader, last_row),
     );
     let (mut revision, mut last_found) = (0, 0);
     for number in 1..=last_row {

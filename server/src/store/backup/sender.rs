@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use jarvig_protocol::wire::BackupPiece;
 
 /// Where the pieces of a backup go.
-pub trait Recipient {
+pub trait BackupSink {
     /// May block for any length of time.
     fn send(&mut self, piece: BackupPiece) -> io::Result<()>;
     /// Whether it has the data with this [key](BackupPiece::key).
@@ -17,7 +17,7 @@ pub trait Recipient {
 /// Gives the hash of the whole file. The inner error is that of `write`, after which the file ends
 /// where it is; the outer one says that the recipient has gone.
 pub(super) fn send_file(
-    to: &mut dyn Recipient,
+    to: &mut dyn BackupSink,
     path: &str,
     write: impl FnOnce(&mut FileSender<'_>) -> io::Result<()>,
 ) -> io::Result<io::Result<[u8; 32]>> {
@@ -37,7 +37,7 @@ pub(super) fn send_file(
 }
 
 pub(super) struct FileSender<'a> {
-    to: &'a mut dyn Recipient,
+    to: &'a mut dyn BackupSink,
     path: &'a str,
     data: Vec<u8>,
     whole: blake3::Hasher,

@@ -12,7 +12,7 @@ use tokio::sync::watch;
 
 use super::commits::Commits;
 use super::database::{Database, column};
-use super::loopback::Reach;
+use super::loopback::Reachability;
 use crate::metrics::METRICS;
 use crate::store::Claim;
 use crate::system::lock;
@@ -28,7 +28,7 @@ pub const BEHIND: &str = "the database has lost some of what it had committed";
 
 /// How one lease stands, from before it is asked for.
 #[derive(Default)]
-pub struct Standing {
+pub struct LeaseState {
     /// The server that asks for it.
     pub holder: Option<i64>,
     pub commits: Arc<Commits>,
@@ -37,7 +37,7 @@ pub struct Standing {
     pub loss: watch::Sender<Option<String>>,
 }
 
-impl Standing {
+impl LeaseState {
     /// The first cause stands. Says whether this was it.
     pub fn end(&self, cause: &str) -> bool {
         (self.loss).send_if_modified(|it| it.is_none() && it.replace(cause.into()).is_none())
@@ -61,8 +61,8 @@ struct State {
     database: Database,
     server: i64,
     address: Option<String>,
-    reach: Reach,
-    leases: Mutex<Vec<Weak<Standing>>>,
+    reach: Reachability,
+    leases: Mutex<Vec<Weak<LeaseState>>>,
     /// Each outlasts its lease, until the database has been asked about it once more.
     commits: Mutex<Vec<Arc<Commits>>>,
     servers: Mutex<Vec<String>>,
@@ -73,7 +73,7 @@ impl Heartbeat {
         let state = Arc::new(State {
             database,
             server,
-            reach: Reach::new(address.clone()),
+            reach: Reachability::new(address.clone()),
             address,
             leases: Mutex::default(),
             commits: Mutex::default(),
@@ -91,15 +91,15 @@ impl Heartbeat {
     }
 
     /// Call it before asking for the lease: one that nothing here stands for is given back.
-    pub fn watch(&self, name: &str) -> Arc<Standing> {
-        let standing = Arc::new(Standing {
+    pub fn watch(&self, name: &str) -> Arc<LeaseState> {
+        let lease = Arc::new(LeaseState {
             holder: Some(self.server),
             commits: Arc::new(Commits::of(name)),
-            ..Standing::default()
+            ..LeaseState::default()
         });
-        lock(&self.state.commits).push(standing.commits.clone());
-        lock(&self.state.leases).push(Arc::downgrade(&standing));
-        standing
+        lock(&self.state.commits).push(lease.commits.clone());
+        lock(&self.state.leases).push(Arc::downgrade(&lease));
+        lease
     }
 
     pub fn servers(&self) -> Vec<String> {
@@ -188,7 +188,7 @@ impl State {
             }
             // Others may have the worlds by now, and whoever only looks on must go there too.
             if last.elapsed() > LEASE {
-                (self.standing().iter())
+                (self.live_leases().iter())
                     .for_each(|it| it.lose("the server cannot use its database"));
             }
         }
@@ -203,7 +203,7 @@ impl State {
         let ended: Vec<_> = all.iter().filter(|it| Arc::strong_count(it) == 2).collect();
         let lost = Commits::find_lost(&all, &self.database, INTERVAL)?;
         let is_lost = |commits: &Arc<Commits>| lost.iter().any(|it| Arc::ptr_eq(it, commits));
-        for lease in self.standing().iter().filter(|it| is_lost(&it.commits)) {
+        for lease in self.live_leases().iter().filter(|it| is_lost(&it.commits)) {
             lease.lose(BEHIND);
         }
         let ended: foldhash::HashSet<_> = ended.into_iter().map(Arc::as_ptr).collect();
@@ -211,7 +211,7 @@ impl State {
         Ok(())
     }
 
-    fn standing(&self) -> Vec<Arc<Standing>> {
+    fn live_leases(&self) -> Vec<Arc<LeaseState>> {
         let mut leases = lock(&self.leases);
         leases.retain(|it| it.upgrade().is_some_and(|it| it.loss.borrow().is_none()));
         leases.iter().filter_map(Weak::upgrade).collect()
@@ -228,8 +228,8 @@ impl State {
         const GIVE_BACK: &str =
             "UPDATE jarvig_worlds SET holder = NULL WHERE name = $1 AND fence = $2";
         // A lease that is granted after this may be missing from the answer.
-        let fenced = |it: Arc<Standing>| Some((*it.fence.get()?, it));
-        let believed: Vec<_> = self.standing().into_iter().filter_map(fenced).collect();
+        let fenced = |it: Arc<LeaseState>| Some((*it.fence.get()?, it));
+        let believed: Vec<_> = self.live_leases().into_iter().filter_map(fenced).collect();
         let lease = LEASE.as_secs_f64();
         let rows =
             (self.database).query_within(SILENCE, BEAT, &[&self.server, &self.address, &lease])?;
@@ -249,7 +249,7 @@ impl State {
             }
         }
         // What is left was lost in an outage, or is from before a restart.
-        for lease in self.standing() {
+        for lease in self.live_leases() {
             held.remove(&*lease.commits.name);
         }
         for (name, fence) in held {

@@ -15,16 +15,16 @@ use jarvig_protocol::blob::BlobInfo;
 use super::Outage;
 use super::commits::Commit;
 use super::database::{PATIENCE, Values, column};
-use super::heartbeat::{BEHIND, Standing, TAKEN};
-use super::shelf::SharedWorld;
+use super::heartbeat::{BEHIND, LeaseState, TAKEN};
+use super::world_reader::SharedWorld;
 use crate::journal::Entry;
 use crate::store::folder_world::BLOBS;
 use crate::store::quota::Quota;
 use crate::store::rows::{Journal, PAGE_BYTES, Position, ROW_BYTES, Row, read_batches};
-use crate::store::shelf::Shelf;
 use crate::store::snapshot::{self, Extent};
 use crate::store::watermark::{Acknowledged, Mark, Watermark};
 use crate::store::world::Parts;
+use crate::store::world_reader::WorldReader;
 use crate::store::{BlobStore, CacheFolder, Collected, Loaded, Loader, StoreError, files};
 use crate::system::{lock, random};
 
@@ -72,27 +72,27 @@ struct Base {
 pub struct Lease {
     world: SharedWorld,
     fence: i64,
-    standing: Arc<Standing>,
+    state: Arc<LeaseState>,
 }
 
 impl Lease {
-    pub(super) fn new(world: SharedWorld, fence: i64, standing: Arc<Standing>) -> Self {
-        standing.fence.get_or_init(|| fence);
-        standing.commits.world.get_or_init(|| world.id);
+    pub(super) fn new(world: SharedWorld, fence: i64, state: Arc<LeaseState>) -> Self {
+        state.fence.get_or_init(|| fence);
+        state.commits.world.get_or_init(|| world.id);
         Self {
             world,
             fence,
-            standing,
+            state,
         }
     }
 
     /// Why the lease has ended, if it is known to have. Any client may be told.
     pub fn loss(&self) -> Option<String> {
-        self.standing.loss.borrow().clone()
+        self.state.loss.borrow().clone()
     }
 
     pub async fn lost(&self) -> String {
-        let mut loss = self.standing.loss.subscribe();
+        let mut loss = self.state.loss.subscribe();
         let cause = loss.wait_for(Option::is_some).await;
         cause.ok().and_then(|it| it.clone()).unwrap_or_default()
     }
@@ -109,7 +109,7 @@ impl Lease {
     pub fn release(&self, guests: Option<&[[u8; 32]]>) {
         const RELEASE: &str = "UPDATE jarvig_worlds SET holder = NULL, guests = $3
             WHERE id = $1 AND fence = $2 RETURNING id";
-        if self.standing.end("the server has let it go") {
+        if self.state.end("the server has let it go") {
             let guests: Option<Vec<&[u8]>> = guests.map(|it| it.iter().map(|it| &it[..]).collect());
             // If this fails, a later heartbeat gives the world back.
             self.write(PATIENCE, RELEASE, &[&guests]).ok();
@@ -130,13 +130,13 @@ impl Lease {
     }
 
     fn lose(&self, cause: &'static str) -> io::Error {
-        self.standing.lose(cause);
+        self.state.lose(cause);
         let detail = format!("the lease with fence {} has ended", self.fence);
         Outage::error(cause, &io::Error::other(detail))
     }
 
     fn base(&self) -> Base {
-        let commits = &self.standing.commits;
+        let commits = &self.state.commits;
         // In this order, a commit in between cannot hide a blob.
         let blobs = lock(&commits.new_blobs).iter().copied().collect();
         let commit = commits.last().unwrap_or_default();
@@ -156,7 +156,7 @@ impl Lease {
         run: impl FnOnce(&Values<'_>) -> io::Result<Vec<tokio_postgres::Row>>,
     ) -> io::Result<tokio_postgres::Row> {
         let blobs: Vec<_> = blobs.iter().map(|it| &it.0[..]).collect();
-        let lease: &Values<'_> = &[&self.world.id, &self.fence, &self.standing.holder];
+        let lease: &Values<'_> = &[&self.world.id, &self.fence, &self.state.holder];
         let base: &Values<'_> = &[&commit.row, &commit.checksum, &blobs];
         let row = run(&[lease, base, rest].concat())?.pop();
         let row = row.ok_or_else(|| self.lose(TAKEN))?;
@@ -183,7 +183,7 @@ impl Lease {
             }
             transaction.commit(time(bytes))?;
         }
-        let commits = &self.standing.commits;
+        let commits = &self.state.commits;
         commits.push(base.commit);
         lock(&commits.new_blobs).retain(|it| base.blobs.binary_search(it).is_err());
         Ok(())
@@ -271,7 +271,7 @@ impl Lease {
         let objects = &self.world.backend.objects;
         let size = objects.put(&self.world.key(&object), header.chain(bytes))? as i64;
         self.write(PATIENCE, RECORD, &[&&hash.0[..], &object, &header, &size])?;
-        lock(&self.standing.commits.new_blobs).insert(hash);
+        lock(&self.state.commits.new_blobs).insert(hash);
         Ok(())
     }
 
@@ -327,7 +327,7 @@ impl Lease {
         const IN_USE: &str = "SELECT object FROM jarvig_blobs WHERE world = $1
             UNION ALL SELECT snapshot FROM jarvig_worlds WHERE id = $1 AND snapshot IS NOT NULL";
         let (world, mut collected) = (&self.world, Collected::default());
-        let unnamed = (world as &dyn Shelf).unnamed_blobs(age)?;
+        let unnamed = (world as &dyn WorldReader).unnamed_blobs(age)?;
         let hashes: Vec<_> = unnamed.keys().map(|it| &it.0[..]).collect();
         self.write(PATIENCE, FORGET, &[&hashes])?;
         let rows = world.backend.database.query(IN_USE, &[&world.id])?;
@@ -428,7 +428,7 @@ impl Lease {
             WHERE world = $1 ORDER BY number DESC LIMIT 1";
         let found = (self.world.backend.database).query_one(LAST, &[&self.world.id])?;
         let row = column(&found, 0)?;
-        self.standing.commits.push(Commit {
+        self.state.commits.push(Commit {
             row,
             revision: column(&found, 1)?,
             checksum: column(&found, 2)?,
@@ -464,7 +464,7 @@ impl Journal for SharedJournal {
         if let Err(error) = lease.insert(&rows) {
             tracing::error!("a commit has failed: {error}");
             let cause = Outage::within(&error).map_or("a commit has failed", |it| it.summary);
-            lease.standing.lose(cause);
+            lease.state.lose(cause);
             return Err(cause.into());
         }
         end.row += rows.len() as u64;

@@ -10,14 +10,14 @@ use jarvig_protocol::Invite;
 
 use crate::system::lock;
 
-pub struct Reach {
+pub struct Reachability {
     /// This server's address, unless it serves nobody.
     own: Option<String>,
     /// The loopback addresses that were found to be on this machine.
     local: Mutex<BTreeSet<String>>,
 }
 
-impl Reach {
+impl Reachability {
     pub fn new(own: Option<String>) -> Self {
         let local = Mutex::default();
         Self { own, local }
@@ -90,7 +90,7 @@ mod tests {
 
     #[test]
     fn a_server_that_other_machines_reach_sends_nobody_to_loopback_however_it_is_written() {
-        let reach = Reach::new(Some("one.example:7667".into()));
+        let reach = Reachability::new(Some("one.example:7667".into()));
         for host in [
             "127.0.0.1",
             "127.0.1.1",

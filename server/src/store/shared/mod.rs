@@ -10,9 +10,9 @@ mod heartbeat;
 mod lease;
 mod loopback;
 mod objects;
-mod shelf;
 mod tls;
 mod verifier;
+mod world_reader;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -28,12 +28,12 @@ use self::database::{CONNECTIONS, Database, column};
 use self::heartbeat::{Heartbeat, LEASE, SILENCE};
 pub use self::lease::Lease;
 use self::objects::Objects;
-use self::shelf::SharedWorld;
-use super::depot::check_stored_name;
+use self::world_reader::SharedWorld;
+use super::backend::check_stored_name;
 use super::repair::REPAIRED;
 use super::rows::checked_rows;
-use super::shelf::Shelf;
-use super::{CacheFolder, Claim, Collected, Depot, Secrets, StoreError};
+use super::world_reader::WorldReader;
+use super::{CacheFolder, Claim, Collected, Secrets, StorageBackend, StoreError};
 use crate::system::{lock, random};
 
 const FORMAT: i32 = 2;
@@ -196,7 +196,7 @@ impl Deployment {
     }
 
     /// Raises the world's fence, which ends every earlier lease of it.
-    fn lease(&self, name: &str, guest: Option<[u8; 32]>) -> io::Result<Result<Lease, Claim>> {
+    fn lease(&self, name: &str, token_hash: Option<[u8; 32]>) -> io::Result<Result<Lease, Claim>> {
         const TAKE: &str =
             "UPDATE jarvig_worlds w SET fence = fence + 1, holder = $2, guests = NULL
             WHERE name = $1 AND ($3::bytea IS NULL OR guests IS NULL OR $3 = ANY (guests))
@@ -210,14 +210,17 @@ impl Deployment {
         if check_world_name(name).is_err() {
             return Ok(Err(Claim::Absent));
         }
-        let (database, guest) = (&self.backend.database, guest.as_ref().map(|it| &it[..]));
-        let (standing, own) = (self.heartbeat.watch(name), self.heartbeat.server);
-        let taken = database.query(TAKE, &[&name, &own, &guest, &LEASE.as_secs_f64()])?;
+        let (database, token_hash) = (
+            &self.backend.database,
+            token_hash.as_ref().map(|it| &it[..]),
+        );
+        let (state, own) = (self.heartbeat.watch(name), self.heartbeat.server);
+        let taken = database.query(TAKE, &[&name, &own, &token_hash, &LEASE.as_secs_f64()])?;
         if let Some(row) = taken.first() {
             let world = self.backend.world(column(row, 0)?);
-            return Ok(Ok(Lease::new(world, column(row, 1)?, standing)));
+            return Ok(Ok(Lease::new(world, column(row, 1)?, state)));
         }
-        let found = database.query(WHY_NOT, &[&name, &guest, &SILENCE.as_secs_f64()])?;
+        let found = database.query(WHY_NOT, &[&name, &token_hash, &SILENCE.as_secs_f64()])?;
         let Some(row) = found.first() else {
             let is_repaired = database.query(NAMED, &[&format!("{name}{REPAIRED}")])?;
             return Ok(Err(match is_repaired.is_empty() {
@@ -294,7 +297,7 @@ fn settle(
     Ok((secrets, marker))
 }
 
-impl Depot for Deployment {
+impl StorageBackend for Deployment {
     fn secrets(&self) -> Secrets {
         *lock(&self.secrets)
     }
@@ -312,7 +315,7 @@ impl Depot for Deployment {
         self.cache.path()
     }
 
-    fn put_away(&self) -> Result<Vec<String>, StoreError> {
+    fn hidden_worlds(&self) -> Result<Vec<String>, StoreError> {
         const LIST: &str = "SELECT name FROM jarvig_worlds WHERE name LIKE '%.%'";
         let rows = self.backend.database.query(LIST, &[])?;
         Ok(rows
@@ -371,7 +374,7 @@ impl Depot for Deployment {
     }
 
     /// The world has no name until all of it is there.
-    fn create(&self, name: &str, from: &dyn Shelf) -> Result<bool, StoreError> {
+    fn create(&self, name: &str, from: &dyn WorldReader) -> Result<bool, StoreError> {
         const BEGIN: &str = "INSERT INTO jarvig_worlds (id, holder)
             SELECT $1, $2 WHERE NOT EXISTS (SELECT FROM jarvig_worlds WHERE name = $3) RETURNING id";
         const GIVE_UP: &str =
@@ -398,13 +401,13 @@ impl Depot for Deployment {
         Ok(is_made?)
     }
 
-    fn shelf(&self, name: &str) -> Result<Arc<dyn Shelf>, StoreError> {
+    fn reader(&self, name: &str) -> Result<Arc<dyn WorldReader>, StoreError> {
         let id = column(&self.backend.database.query_one(NAMED, &[&name])?, 0)?;
         Ok(Arc::new(self.backend.world(id)))
     }
 
-    fn claim(&self, name: &str, guest: Option<[u8; 32]>) -> Result<Claim, StoreError> {
-        let lease = match self.lease(name, guest)? {
+    fn claim(&self, name: &str, token_hash: Option<[u8; 32]>) -> Result<Claim, StoreError> {
+        let lease = match self.lease(name, token_hash)? {
             Ok(lease) => Arc::new(lease),
             Err(claim) => return Ok(claim),
         };

@@ -11,8 +11,9 @@ use jarvig_protocol::{Invite, printable};
 use crate::identity::Identity;
 use crate::journal::SERVER;
 use crate::store::{
-    CacheFolder, Claim, Collected, DataFolder, Deployment, Depot, Hosting, Loaded, Secrets,
-    StoreError, audit, missing_world, read_admin_invite, repair, trash, write_admin_invite,
+    CacheFolder, Claim, Collected, DataFolder, Deployment, Hosting, Loaded, Secrets,
+    StorageBackend, StoreError, audit, missing_world, read_admin_invite, repair, trash,
+    write_admin_invite,
 };
 use crate::system::unix_millis;
 
@@ -42,7 +43,7 @@ pub fn collect(data: &Path, hosting: Option<&Hosting>, age: Duration) -> anyhow:
     with_deployment(hosting, None, |deployment| {
         let drafts = deployment.collect_drafts()?;
         if drafts.files > 0 {
-            say(format_args!(
+            print_line(format_args!(
                 "worlds that were never finished: {}",
                 removed(drafts)
             ));
@@ -51,18 +52,17 @@ pub fn collect(data: &Path, hosting: Option<&Hosting>, age: Duration) -> anyhow:
     })
 }
 
-/// Checks every world, and with `mends` repairs those that are damaged. It is an error if any damage
-/// is left.
-pub fn verify(data: &Path, hosting: Option<&Hosting>, mends: bool) -> anyhow::Result<()> {
-    with_depot(data, hosting, |depot| {
-        if mends {
-            repair::install_repaired(depot)?;
+/// Checks every world, and repairs the damaged ones if asked to. It is an error if any damage is left.
+pub fn verify(data: &Path, hosting: Option<&Hosting>, repairs: bool) -> anyhow::Result<()> {
+    with_storage(data, hosting, |storage| {
+        if repairs {
+            repair::install_repaired(storage)?;
         }
-        let missing = depot.missing()?;
+        let missing = storage.missing()?;
         for name in &missing {
-            say(format_args!("{name}: {}", missing_world(name)));
+            print_line(format_args!("{name}: {}", missing_world(name)));
         }
-        each_world(depot, |name| verify_world(depot, name, mends))?;
+        each_world(storage, |name| verify_world(storage, name, repairs))?;
         ensure!(
             missing.is_empty(),
             "worlds are missing: {}",
@@ -72,34 +72,34 @@ pub fn verify(data: &Path, hosting: Option<&Hosting>, mends: bool) -> anyhow::Re
     })
 }
 
-fn verify_world(depot: &dyn Depot, name: &str, mends: bool) -> anyhow::Result<()> {
+fn verify_world(storage: &dyn StorageBackend, name: &str, repairs: bool) -> anyhow::Result<()> {
     let report = |lines: &[String]| {
-        (lines.iter()).for_each(|it| say(format_args!("{name}: {}", printable(it))))
+        (lines.iter()).for_each(|it| print_line(format_args!("{name}: {}", printable(it))))
     };
-    let mut diagnosis = repair::verify(depot, name)?;
+    let mut diagnosis = repair::verify(storage, name)?;
     report(&diagnosis.damage);
-    if depot.shelf(name)?.is_foreign() {
-        say(format_args!(
+    if storage.reader(name)?.is_foreign() {
+        print_line(format_args!(
             "{name}: it is a backup or was put here by hand, so nothing shows whether it is the latest"
         ));
     }
     if !diagnosis.damage.is_empty() {
         ensure!(
-            mends,
+            repairs,
             "it is damaged: put it back from a backup, or have `verify --repair` save what it can"
         );
         report(
-            &repair::repair(depot, name, diagnosis)
+            &repair::repair(storage, name, diagnosis)
                 .context("it cannot be repaired, and is left as it is")?,
         );
-        diagnosis = repair::verify(depot, name)?;
+        diagnosis = repair::verify(storage, name)?;
         ensure!(
             diagnosis.damage.is_empty(),
             "it can be served, but {}",
             diagnosis.damage.join("; ")
         );
     }
-    say(format_args!(
+    print_line(format_args!(
         "{name}: sound, at revision {}",
         diagnosis.revision
     ));
@@ -114,26 +114,26 @@ pub fn rotate(data: &Path, hosting: Option<&Hosting>, with_key: bool) -> anyhow:
     {
         DataFolder::replace_lost_secrets(data)?;
     }
-    with_depot(data, hosting, |depot| {
-        require_stopped(depot, "they would go on taking the old token")?;
-        let secrets = depot.secrets().rotated(with_key)?;
-        depot.replace_secrets(secrets)?;
+    with_storage(data, hosting, |storage| {
+        require_stopped(storage, "they would go on taking the old token")?;
+        let secrets = storage.secrets().rotated(with_key)?;
+        storage.replace_secrets(secrets)?;
         let what = if with_key {
             "the admin's token and the server's key"
         } else {
             "the admin's token"
         };
-        audit::record(depot, &audit::event(SERVER, "rotate", "", what));
+        audit::record(storage, &audit::event(SERVER, "rotate", "", what));
         let key = Identity::new(secrets.key)?.fingerprint();
         let token = secrets.admin_token().context("the admin has no token")?;
         if let Some(old) = read_admin_invite(data) {
             write_admin_invite(data, &Invite { key, token, ..old })?;
         }
-        say(format_args!(
+        print_line(format_args!(
             "Replaced {what}. From the next start, admin.invite has the only link of the admin's that works."
         ));
         if with_key {
-            say(format_args!(
+            print_line(format_args!(
                 "Other invites work once their links have key={key}"
             ));
         }
@@ -141,8 +141,8 @@ pub fn rotate(data: &Path, hosting: Option<&Hosting>, with_key: bool) -> anyhow:
     })
 }
 
-fn require_stopped(depot: &dyn Depot, reason: &str) -> anyhow::Result<()> {
-    let servers = depot.servers().join(", ");
+fn require_stopped(storage: &dyn StorageBackend, reason: &str) -> anyhow::Result<()> {
+    let servers = storage.servers().join(", ");
     ensure!(
         servers.is_empty(),
         "{reason}: first stop the servers at {servers}"
@@ -150,10 +150,10 @@ fn require_stopped(depot: &dyn Depot, reason: &str) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn with_depot(
+fn with_storage(
     data: &Path,
     hosting: Option<&Hosting>,
-    work: impl FnOnce(&dyn Depot) -> anyhow::Result<()>,
+    work: impl FnOnce(&dyn StorageBackend) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
     match hosting {
         None => work(&DataFolder::open_existing(data)?),
@@ -173,10 +173,10 @@ fn with_deployment(
 
 /// A world for which the work fails keeps it from no other.
 fn each_world(
-    depot: &dyn Depot,
+    storage: &dyn StorageBackend,
     mut work: impl FnMut(&str) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
-    let names = depot.worlds()?.into_iter().map(|it| it.name);
+    let names = storage.worlds()?.into_iter().map(|it| it.name);
     let failure = |name: String| {
         work(&name)
             .err()
@@ -187,16 +187,16 @@ fn each_world(
     Ok(())
 }
 
-fn collect_worlds(depot: &dyn Depot, age: Duration) -> anyhow::Result<()> {
-    for name in trash::empty(depot, unix_millis())? {
-        say(format_args!(
+fn collect_worlds(storage: &dyn StorageBackend, age: Duration) -> anyhow::Result<()> {
+    for name in trash::empty(storage, unix_millis())? {
+        print_line(format_args!(
             "{name}: removed for good, 30 days after its deletion"
         ));
     }
-    each_world(depot, |name| {
-        match depot.collect(name, age)? {
-            Some(collected) => say(format_args!("{name}: {}", removed(collected))),
-            None => say(format_args!("{name}: passed over, since it is in use")),
+    each_world(storage, |name| {
+        match storage.collect(name, age)? {
+            Some(collected) => print_line(format_args!("{name}: {}", removed(collected))),
+            None => print_line(format_args!("{name}: passed over, since it is in use")),
         }
         Ok(())
     })
@@ -208,7 +208,7 @@ fn removed(Collected { files, bytes }: Collected) -> String {
 }
 
 /// It can be run again after a failure: a world that is there already, the same, is passed over.
-fn copy_worlds(from: &dyn Depot, to: &dyn Depot) -> anyhow::Result<()> {
+fn copy_worlds(from: &dyn StorageBackend, to: &dyn StorageBackend) -> anyhow::Result<()> {
     let log = from.read_audit()?;
     let known = to.read_audit()?;
     let known: std::collections::BTreeSet<_> = known.lines().collect();
@@ -218,15 +218,21 @@ fn copy_worlds(from: &dyn Depot, to: &dyn Depot) -> anyhow::Result<()> {
         copy_world(name, from, to).context("it cannot be moved")
     })?;
     if from.secrets().key != to.secrets().key {
-        say("The two have different keys: put the key of the new admin.invite into each old link.");
+        print_line(
+            "The two have different keys: put the key of the new admin.invite into each old link.",
+        );
     }
     Ok(())
 }
 
-fn copy_world(name: &str, from: &dyn Depot, to: &dyn Depot) -> anyhow::Result<()> {
+fn copy_world(
+    name: &str,
+    from: &dyn StorageBackend,
+    to: &dyn StorageBackend,
+) -> anyhow::Result<()> {
     while_held(from, name, |original| {
-        let shelf = from.shelf(name)?;
-        let is_new = to.create(name, &*shelf)?;
+        let reader = from.reader(name)?;
+        let is_new = to.create(name, &*reader)?;
         while_held(to, name, |copy| {
             let print = |it: &Loaded| {
                 let (revision, hash) = (
@@ -236,13 +242,13 @@ fn copy_world(name: &str, from: &dyn Depot, to: &dyn Depot) -> anyhow::Result<()
                 (revision, hash, it.records.timeline.id)
             };
             let is_same =
-                print(copy) == print(original) && to.shelf(name)?.end()? == shelf.end()?;
+                print(copy) == print(original) && to.reader(name)?.end()? == reader.end()?;
             let (revision, hash, _) = print(copy);
             match (is_same, is_new) {
-                (true, true) => say(format_args!(
+                (true, true) => print_line(format_args!(
                     "{name}: moved at revision {revision}, hash {hash:032x}"
                 )),
-                (true, false) => say(format_args!(
+                (true, false) => print_line(format_args!(
                     "{name}: there already, at revision {revision}"
                 )),
                 (false, true) => bail!("the copy differs from it"),
@@ -257,11 +263,11 @@ fn copy_world(name: &str, from: &dyn Depot, to: &dyn Depot) -> anyhow::Result<()
 
 /// Loading a world checks it, and keeps every server from writing it.
 fn while_held(
-    depot: &dyn Depot,
+    storage: &dyn StorageBackend,
     name: &str,
     work: impl FnOnce(&Loaded) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
-    let Claim::Held(loaded) = depot.claim(name, None)? else {
+    let Claim::Held(loaded) = storage.claim(name, None)? else {
         bail!("a server has a world of that name loaded");
     };
     let result = work(&loaded);
@@ -270,6 +276,6 @@ fn while_held(
 }
 
 /// Nobody may be reading, and that is no reason to stop.
-pub(crate) fn say(line: impl std::fmt::Display) {
+pub(crate) fn print_line(line: impl std::fmt::Display) {
     writeln!(std::io::stdout(), "{line}").ok();
 }

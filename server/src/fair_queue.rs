@@ -17,7 +17,7 @@ const DEBT: Duration = Duration::from_millis(10);
 /// The hash of a user's token.
 pub type UserKey = [u8; 32];
 
-pub struct Turns<T> {
+pub struct FairQueue<T> {
     connections: HashMap<ClientId, Connection<T>>,
     users: HashMap<UserKey, User>,
     ready: Ready<UserKey>,
@@ -52,7 +52,7 @@ pub struct Next {
     /// What its last turn took.
     pub last_cost: Duration,
     /// Whether another connection is open.
-    pub has_company: bool,
+    pub has_peers: bool,
 }
 
 impl<K> Default for Ready<K> {
@@ -84,7 +84,7 @@ impl<K: Ord + Copy> Ready<K> {
     }
 }
 
-impl<T> Default for Turns<T> {
+impl<T> Default for FairQueue<T> {
     fn default() -> Self {
         Self {
             connections: HashMap::default(),
@@ -94,7 +94,7 @@ impl<T> Default for Turns<T> {
     }
 }
 
-impl<T> Turns<T> {
+impl<T> FairQueue<T> {
     pub fn open(&mut self, id: ClientId, user: UserKey) {
         let (queue, used) = (VecDeque::new(), Duration::ZERO);
         self.connections.insert(
@@ -139,7 +139,7 @@ impl<T> Turns<T> {
             id,
             queued: connection.queue.len(),
             last_cost: connection.last_cost,
-            has_company: self.connections.len() > 1,
+            has_peers: self.connections.len() > 1,
         })
     }
 
@@ -181,10 +181,10 @@ mod tests {
     use super::*;
 
     /// Each item is a name, and what it costs in milliseconds.
-    fn run(turns: &mut Turns<(&'static str, u64)>, count: usize) -> Vec<&'static str> {
+    fn run(queue: &mut FairQueue<(&'static str, u64)>, count: usize) -> Vec<&'static str> {
         let mut names = Vec::new();
         for _ in 0..count {
-            turns.take(|(name, cost)| {
+            queue.take(|(name, cost)| {
                 names.push(name);
                 (Duration::from_millis(cost), name == "leave")
             });
@@ -192,45 +192,45 @@ mod tests {
         names
     }
 
-    fn flood(turns: &mut Turns<(&'static str, u64)>, id: u64, user: u8) {
-        turns.open(ClientId(id), [user; 32]);
-        (0..1000).for_each(|_| turns.push(ClientId(id), ("flood", 25)));
+    fn flood(queue: &mut FairQueue<(&'static str, u64)>, id: u64, user: u8) {
+        queue.open(ClientId(id), [user; 32]);
+        (0..1000).for_each(|_| queue.push(ClientId(id), ("flood", 25)));
     }
 
     #[test]
     fn another_user_and_another_connection_of_the_same_user_are_next() {
         for user in [1, 2] {
-            let mut turns = Turns::default();
-            flood(&mut turns, 1, 1);
-            run(&mut turns, 7);
-            turns.open(ClientId(2), [user; 32]);
-            (0..3).for_each(|_| turns.push(ClientId(2), ("edit", 1)));
-            assert_eq!(run(&mut turns, 4), ["edit", "edit", "edit", "flood"]);
+            let mut queue = FairQueue::default();
+            flood(&mut queue, 1, 1);
+            run(&mut queue, 7);
+            queue.open(ClientId(2), [user; 32]);
+            (0..3).for_each(|_| queue.push(ClientId(2), ("edit", 1)));
+            assert_eq!(run(&mut queue, 4), ["edit", "edit", "edit", "flood"]);
         }
     }
 
     #[test]
     fn many_connections_earn_a_user_no_more_turns() {
-        let mut turns = Turns::default();
-        (1..100).for_each(|id| flood(&mut turns, id, 1));
-        turns.open(ClientId(100), [2; 32]);
+        let mut queue = FairQueue::default();
+        (1..100).for_each(|id| flood(&mut queue, id, 1));
+        queue.open(ClientId(100), [2; 32]);
         for _ in 0..5 {
-            run(&mut turns, 3);
-            turns.push(ClientId(100), ("edit", 1));
-            assert_eq!(run(&mut turns, 1), ["edit"]);
+            run(&mut queue, 3);
+            queue.push(ClientId(100), ("edit", 1));
+            assert_eq!(run(&mut queue, 1), ["edit"]);
         }
     }
 
     #[test]
     fn a_long_step_is_not_held_against_the_next_and_starves_nobody() {
-        let mut turns = Turns::default();
-        flood(&mut turns, 1, 1);
-        turns.open(ClientId(2), [2; 32]);
+        let mut queue = FairQueue::default();
+        flood(&mut queue, 1, 1);
+        queue.open(ClientId(2), [2; 32]);
         let mut names = Vec::new();
         for _ in 0..20 {
-            turns.push(ClientId(2), ("import", 60_000));
+            queue.push(ClientId(2), ("import", 60_000));
             let turn = (0..3).find(|_| {
-                names.extend(run(&mut turns, 1));
+                names.extend(run(&mut queue, 1));
                 names.last() == Some(&"import")
             });
             assert!(turn.is_some_and(|it| it <= 1), "{names:?}");
@@ -243,11 +243,11 @@ mod tests {
 
     #[test]
     fn a_connection_that_is_cut_leaves_nothing_behind() {
-        let mut turns = Turns::default();
-        flood(&mut turns, 1, 1);
-        turns.replace(ClientId(1), ("leave", 0));
-        turns.push(ClientId(1), ("late", 0));
-        assert_eq!(run(&mut turns, 3), ["leave"]);
-        assert!(turns.next().is_none() && turns.users.is_empty() && turns.connections.is_empty());
+        let mut queue = FairQueue::default();
+        flood(&mut queue, 1, 1);
+        queue.replace(ClientId(1), ("leave", 0));
+        queue.push(ClientId(1), ("late", 0));
+        assert_eq!(run(&mut queue, 3), ["leave"]);
+        assert!(queue.next().is_none() && queue.users.is_empty() && queue.connections.is_empty());
     }
 }

@@ -32,13 +32,13 @@ pub struct LinkRecord {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Ledger {
+pub struct ReplyCache {
     links: BTreeMap<LinkKey, LinkRecord>,
     /// The links with answers that the journal had no room for.
     unsaved: BTreeSet<LinkKey>,
 }
 
-impl Ledger {
+impl ReplyCache {
     /// The number of the link's latest decided request, or 0.
     pub fn highest(&self, link: &LinkKey) -> u64 {
         let latest = self

@@ -13,7 +13,7 @@ use jarvig_protocol::blob::BlobInfo;
 use super::Backend;
 use super::database::column;
 use crate::store::rows::{PAGE_BYTES, Row, Rows};
-use crate::store::shelf::{Shelf, StoredBlob};
+use crate::store::world_reader::{StoredBlob, WorldReader};
 use crate::store::{Collected, files};
 
 /// The most rows that a read looks at.
@@ -153,7 +153,7 @@ impl Rows for SharedWorld {
     }
 }
 
-impl Shelf for SharedWorld {
+impl WorldReader for SharedWorld {
     /// One that is replaced while it is read counts as absent.
     fn snapshot(&self) -> io::Result<Option<File>> {
         const FIND: &str = "SELECT snapshot FROM jarvig_worlds WHERE id = $1";

@@ -10,10 +10,10 @@ use jarvig_transport::Tasks;
 use tokio::sync::{OwnedSemaphorePermit, watch};
 
 use crate::authority::{Authority, ClientId, Input, Store};
-use crate::play::{Arena, Referee};
+use crate::fair_queue::{FairQueue, Next};
+use crate::play::{PlayChannels, PlayThread};
 use crate::store::{BlobStore, Lease, WorldStore};
 use crate::system::unix_millis;
-use crate::turns::{Next, Turns};
 
 /// A batch is committed once it has taken this long.
 const BATCH_TIME: Duration = Duration::from_millis(20);
@@ -30,42 +30,42 @@ const BUSY_TIME: Duration = Duration::from_millis(1);
 /// An input, and the sender's room in the queue, which is given back once the input is handled.
 type Queued = (Input, Option<OwnedSemaphorePermit>);
 
-enum Mail {
+enum Message {
     Input(ClientId, Queued),
     /// The connection has broken off.
     Cut(ClientId),
     Stop,
 }
 
-/// The way to a world's thread.
+/// A handle to a world's thread.
 #[derive(Clone)]
-pub struct Host {
+pub struct WorldHandle {
     pub name: Arc<str>,
     pub blobs: Arc<BlobStore>,
-    pub arena: Arc<Arena>,
+    pub channels: Arc<PlayChannels>,
     pub lease: Option<Arc<Lease>>,
-    mail: mpsc::Sender<Mail>,
+    messages: mpsc::Sender<Message>,
     /// The thread has its one receiver, until it ends for whatever reason.
     running: watch::Sender<()>,
     /// Why the thread has ended by itself.
     loss: Arc<OnceLock<String>>,
 }
 
-impl Host {
+impl WorldHandle {
     pub fn start(name: &str, store: WorldStore, authority: Authority) -> io::Result<Self> {
-        let (mail, inbox) = mpsc::channel();
+        let (messages, inbox) = mpsc::channel();
         let (running, life) = watch::channel(());
-        let host = Self {
+        let handle = Self {
             name: name.into(),
             blobs: store.blobs.clone(),
-            arena: Arc::default(),
+            channels: Arc::default(),
             lease: store.lease.clone(),
-            mail,
+            messages,
             running,
             loss: Arc::default(),
         };
-        let referee = Referee::new(host.arena.clone(), host.blobs.clone());
-        let (tasks, loss) = (Tasks::current(), host.loss.clone());
+        let play_thread = PlayThread::new(handle.channels.clone(), handle.blobs.clone());
+        let (tasks, loss) = (Tasks::current(), handle.loss.clone());
         let span = tracing::error_span!("world", world = name);
         let body = move || {
             let (_life, _span) = (life, span.enter());
@@ -73,7 +73,7 @@ impl Host {
             let mut thread = WorldThread {
                 authority,
                 store,
-                referee,
+                play_thread,
                 tasks,
                 batch,
                 rest_until: Instant::now(),
@@ -83,18 +83,20 @@ impl Host {
             thread.close();
         };
         let thread = thread::Builder::new().name("world".into());
-        thread.spawn(body).map(|_| host)
+        thread.spawn(body).map(|_| handle)
     }
 
     pub fn send(&self, client: ClientId, input: Input, room: Option<OwnedSemaphorePermit>) {
         // This fails only once the thread has ended, which ends its connections.
-        self.mail.send(Mail::Input(client, (input, room))).ok();
+        self.messages
+            .send(Message::Input(client, (input, room)))
+            .ok();
     }
 
     /// Like [`Input::Leave`], and drops what the client has queued. If it is still there, it asks
     /// again on its next connection; if it was killed, its work ends with it.
     pub fn cut(&self, client: ClientId) {
-        self.mail.send(Mail::Cut(client)).ok();
+        self.messages.send(Message::Cut(client)).ok();
     }
 
     /// Why the world cannot go on, once that is so.
@@ -116,7 +118,7 @@ impl Host {
 
     /// Returns once the world may be loaded again.
     pub async fn stop(&self) {
-        self.mail.send(Mail::Stop).ok();
+        self.messages.send(Message::Stop).ok();
         self.running.closed().await;
     }
 }
@@ -124,7 +126,7 @@ impl Host {
 struct WorldThread {
     authority: Authority,
     store: WorldStore,
-    referee: Referee,
+    play_thread: PlayThread,
     tasks: Tasks,
     batch: OpenBatch,
     /// Until then, connections with long queues wait.
@@ -146,7 +148,7 @@ impl OpenBatch {
     fn is_due_before(&self, next: Next) -> bool {
         let is_busy = next.queued > BUSY_INPUTS || next.last_cost > BUSY_TIME;
         // An idle colleague's next edit would wait for this batch to be written and sent.
-        let is_in_the_way = next.has_company && self.time > SHARED_BATCH_TIME;
+        let is_in_the_way = next.has_peers && self.time > SHARED_BATCH_TIME;
         let is_awaited = self.waiter.is_some_and(|it| it != next.id);
         self.time > BATCH_TIME || (is_busy && (is_awaited || is_in_the_way))
     }
@@ -154,33 +156,33 @@ impl OpenBatch {
 
 impl WorldThread {
     /// Whatever arrives during one commit makes up the next, so requests share their syncs.
-    fn run(&mut self, inbox: &mpsc::Receiver<Mail>) {
-        let (mut turns, mut is_stopping) = (Turns::default(), false);
+    fn run(&mut self, inbox: &mpsc::Receiver<Message>) {
+        let (mut queue, mut is_stopping) = (FairQueue::default(), false);
         loop {
-            let is_idle = self.batch.inputs == 0 && turns.next().is_none();
+            let is_idle = self.batch.inputs == 0 && queue.next().is_none();
             let first = match is_idle {
                 true if is_stopping => return,
-                true => Some(inbox.recv().unwrap_or(Mail::Stop)),
-                false => self.rest(&turns).and_then(|it| inbox.recv_timeout(it).ok()),
+                true => Some(inbox.recv().unwrap_or(Message::Stop)),
+                false => self.rest(&queue).and_then(|it| inbox.recv_timeout(it).ok()),
             };
-            for mail in first.into_iter().chain(inbox.try_iter()) {
-                match mail {
-                    Mail::Input(id, queued) => {
+            for message in first.into_iter().chain(inbox.try_iter()) {
+                match message {
+                    Message::Input(id, queued) => {
                         if let Input::Join(hello, _) = &queued.0 {
-                            turns.open(id, hello.token.hashed());
+                            queue.open(id, hello.token.hashed());
                         }
-                        turns.push(id, queued);
+                        queue.push(id, queued);
                     }
-                    Mail::Cut(id) => turns.replace(id, (Input::Leave, None)),
-                    Mail::Stop => is_stopping = true,
+                    Message::Cut(id) => queue.replace(id, (Input::Leave, None)),
+                    Message::Stop => is_stopping = true,
                 }
             }
-            match turns.next() {
-                Some(_) if self.rest(&turns).is_some() => {}
+            match queue.next() {
+                Some(_) if self.rest(&queue).is_some() => {}
                 Some(next)
                     if !self.batch.is_due_before(next) && !self.authority.batch_is_full() =>
                 {
-                    turns.take(|(input, _room)| self.handle(next, input));
+                    queue.take(|(input, _room)| self.handle(next, input));
                 }
                 _ => self.commit(),
             }
@@ -191,12 +193,12 @@ impl WorldThread {
     }
 
     /// How much longer the thread stays free for others, if only long queues wait.
-    fn rest(&self, turns: &Turns<Queued>) -> Option<Duration> {
+    fn rest(&self, queue: &FairQueue<Queued>) -> Option<Duration> {
         if self.batch.inputs > 0 {
             return None;
         }
         let left = self.rest_until.checked_duration_since(Instant::now())?;
-        (turns.queue_lengths().all(|it| it > BUSY_INPUTS)).then_some(left)
+        (queue.queue_lengths().all(|it| it > BUSY_INPUTS)).then_some(left)
     }
 
     /// Gives what the input has cost, and whether it was its connection's last.
@@ -212,7 +214,7 @@ impl WorldThread {
         }
         let cost = start.elapsed();
         self.batch.time += cost;
-        self.batch.flooded += usize::from(from.has_company && from.queued > BUSY_INPUTS);
+        self.batch.flooded += usize::from(from.has_peers && from.queued > BUSY_INPUTS);
         if from.queued == 1 && !is_last {
             self.batch.waiter.get_or_insert(from.id);
         }
@@ -223,7 +225,7 @@ impl WorldThread {
         let Self {
             authority,
             store,
-            referee,
+            play_thread,
             ..
         } = self;
         let (start, batch) = (Instant::now(), std::mem::take(&mut self.batch));
@@ -236,14 +238,14 @@ impl WorldThread {
             let cost = batch.time + start.elapsed();
             self.rest_until = Instant::now() + cost.min(BATCH_TIME) * REST;
         }
-        (authority.take_play_orders().into_iter()).for_each(|order| referee.order(order));
+        (authority.take_play_orders().into_iter()).for_each(|order| play_thread.order(order));
         if store.loss().is_none() {
             store.snapshot_if_due(|| authority.image(unix_millis()));
         }
     }
 
     fn close(mut self) {
-        self.authority.part_with_all();
+        self.authority.disconnect_all();
         if self.store.loss().is_none() {
             self.authority.commit(&mut self.store);
         }

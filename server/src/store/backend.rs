@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use jarvig_protocol::wire::WorldSummary;
 
-use super::shelf::Shelf;
+use super::world_reader::WorldReader;
 use super::{Loaded, Secrets, StoreError};
 
 /// What comes of asking for a world.
@@ -37,19 +37,19 @@ impl Collected {
 }
 
 /// Whether something can be stored under this name: a world's, or that with a dot and a word after
-/// it, for a world that is put away and that no client can reach.
+/// it, for a world that is hidden and that no client can reach.
 pub fn check_stored_name(name: &str) -> Result<(), String> {
     name.splitn(2, '.')
         .try_for_each(jarvig_protocol::check_world_name)
 }
 
-/// What is said of a world that is [missing](Depot::missing).
+/// What is said of a world that is [missing](StorageBackend::missing).
 pub fn missing_world(name: &str) -> String {
     format!("its folder is missing: put it back, or give it up with `jarvig world delete {name}`")
 }
 
 /// Every call may block. A name that fails [`jarvig_protocol::check_world_name`] is no world's.
-pub trait Depot: Send + Sync {
+pub trait StorageBackend: Send + Sync {
     /// They include a token for the admin.
     fn secrets(&self) -> Secrets;
 
@@ -61,8 +61,8 @@ pub trait Depot: Send + Sync {
     /// By name. Only shared hosting knows which server has each.
     fn worlds(&self) -> Result<Vec<WorldSummary>, StoreError>;
 
-    /// The [names](check_stored_name) of the worlds that are put away.
-    fn put_away(&self) -> Result<Vec<String>, StoreError>;
+    /// The [names](check_stored_name) of the worlds that are hidden.
+    fn hidden_worlds(&self) -> Result<Vec<String>, StoreError>;
 
     /// The worlds that were here, and have gone without being deleted.
     fn missing(&self) -> Result<Vec<String>, StoreError> {
@@ -72,7 +72,7 @@ pub trait Depot: Send + Sync {
     /// False if `to` is taken. This process must not have the world loaded, and another loses it.
     fn rename(&self, from: &str, to: &str) -> Result<bool, StoreError>;
 
-    /// Removes for good a world that is put away, or forgets one that is missing.
+    /// Removes for good a world that is hidden, or forgets one that is missing.
     fn remove(&self, name: &str) -> Result<(), StoreError>;
 
     /// Adds lines to the server's audit log.
@@ -82,13 +82,13 @@ pub trait Depot: Send + Sync {
     fn read_audit(&self) -> io::Result<String>;
 
     /// Stores a copy of `from`, whole or not at all. False if the name is taken.
-    fn create(&self, name: &str, from: &dyn Shelf) -> Result<bool, StoreError>;
+    fn create(&self, name: &str, from: &dyn WorldReader) -> Result<bool, StoreError>;
 
-    fn shelf(&self, name: &str) -> Result<Arc<dyn Shelf>, StoreError>;
+    fn reader(&self, name: &str) -> Result<Arc<dyn WorldReader>, StoreError>;
 
     /// Loads a world, for the holder of a token or for the server's admin. The caller sees to it
     /// that this process has each world once.
-    fn claim(&self, name: &str, guest: Option<[u8; 32]>) -> Result<Claim, StoreError>;
+    fn claim(&self, name: &str, token_hash: Option<[u8; 32]>) -> Result<Claim, StoreError>;
 
     /// Removes the blobs that no step names and that are `age` old, and whatever else of the world
     /// is left over. `None` if the world is in use.

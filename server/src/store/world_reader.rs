@@ -26,7 +26,7 @@ pub struct StoredBlob {
 
 /// A snapshot is stored after its rows, and a row after its blobs. So whoever looks at the three
 /// in that order, beside a writer, finds all that each rests on.
-pub trait Shelf: Rows {
+pub trait WorldReader: Rows {
     /// The file stays as it is when a newer snapshot takes its place.
     fn snapshot(&self) -> io::Result<Option<File>>;
     fn blobs(&self) -> io::Result<BTreeMap<BlobHash, StoredBlob>>;
@@ -70,7 +70,7 @@ impl NamedBlobs {
     }
 }
 
-impl dyn Shelf {
+impl dyn WorldReader {
     /// The last row's number and revision, unless the journal lacks what was acknowledged.
     fn whole_end(&self) -> io::Result<(u64, u64)> {
         let (acknowledged, end) = (self.acknowledged()?, self.end()?);
@@ -107,12 +107,12 @@ pub fn template_named(name: &str) -> Result<Template, String> {
 }
 
 /// A new world, before it is stored.
-pub struct Seedling {
+pub struct NewWorld {
     rows: Vec<Row>,
     blobs: BTreeMap<BlobHash, Vec<u8>>,
 }
 
-impl Seedling {
+impl NewWorld {
     pub fn new(template: Template) -> io::Result<Self> {
         let batch = first_batch(template, random()?, unix_millis()).map_err(io::Error::other)?;
         let blobs = template.blobs().into_iter();
@@ -123,7 +123,7 @@ impl Seedling {
     }
 }
 
-impl Rows for Seedling {
+impl Rows for NewWorld {
     fn end(&self) -> io::Result<(u64, u64)> {
         Ok((self.rows.len() as u64, 1))
     }
@@ -137,7 +137,7 @@ impl Rows for Seedling {
     }
 }
 
-impl Shelf for Seedling {
+impl WorldReader for NewWorld {
     fn snapshot(&self) -> io::Result<Option<File>> {
         Ok(None)
     }
@@ -156,14 +156,14 @@ impl Shelf for Seedling {
 
 /// A world as it is now, without its users.
 pub struct WorldCopy {
-    original: Arc<dyn Shelf>,
+    original: Arc<dyn WorldReader>,
     snapshot: Option<File>,
     /// It follows the original's last.
     row: Row,
 }
 
 impl WorldCopy {
-    pub fn of(original: Arc<dyn Shelf>) -> io::Result<Self> {
+    pub fn of(original: Arc<dyn WorldReader>) -> io::Result<Self> {
         let (snapshot, (last, revision)) = (original.snapshot()?, original.whole_end()?);
         let row = Row::of_batch(&Entry::encode_all(&[Entry::Copied]), last, revision).remove(0);
         Ok(Self {
@@ -191,7 +191,7 @@ impl Rows for WorldCopy {
     }
 }
 
-impl Shelf for WorldCopy {
+impl WorldReader for WorldCopy {
     fn snapshot(&self) -> io::Result<Option<File>> {
         self.snapshot.as_ref().map(File::try_clone).transpose()
     }

@@ -13,16 +13,16 @@ const CAMERAS_A_TICK: usize = 20;
 
 /// Cameras and drags go apart, so that a drag's ticks do not carry a camera that stands still.
 #[derive(Default)]
-pub struct Board {
+pub struct Schedule {
     sequences: BTreeMap<SeatId, u64>,
-    cameras: Notices,
-    drags: Notices,
+    cameras: Queue,
+    drags: Queue,
 }
 
 #[derive(Default)]
-struct Notices(BTreeMap<SeatId, Notice>);
+struct Queue(BTreeMap<SeatId, Scheduled>);
 
-struct Notice {
+struct Scheduled {
     pulse: Pulse,
     /// When it is next sent, if ever.
     due: Option<Instant>,
@@ -30,7 +30,7 @@ struct Notice {
     sent: usize,
 }
 
-impl Board {
+impl Schedule {
     pub fn post(&mut self, seat: SeatId, pulse: Pulse, now: Instant) {
         let known = self.sequences.entry(seat).or_default();
         if pulse.sequence > *known {
@@ -57,19 +57,19 @@ impl Board {
     }
 
     pub fn next_due(&self) -> Option<Instant> {
-        self.notices().filter_map(|(_, notice)| notice.due).min()
+        self.entries().filter_map(|(_, entry)| entry.due).min()
     }
 
     pub fn all(&self) -> Vec<(SeatId, Pulse)> {
-        self.notices().map(|(seat, it)| (*seat, it.pulse)).collect()
+        self.entries().map(|(seat, it)| (*seat, it.pulse)).collect()
     }
 
-    fn notices(&self) -> impl Iterator<Item = (&SeatId, &Notice)> {
+    fn entries(&self) -> impl Iterator<Item = (&SeatId, &Scheduled)> {
         self.drags.0.iter().chain(&self.cameras.0)
     }
 }
 
-impl Notices {
+impl Queue {
     fn post(&mut self, seat: SeatId, pulse: Pulse, now: Instant) {
         let content = |pulse: &Pulse| (pulse.viewpoint, pulse.drag);
         let old = self.0.get(&seat);
@@ -83,7 +83,7 @@ impl Notices {
         let due = Some(old.and_then(|it| it.due).map_or(now, |due| due.min(now)));
         self.0.insert(
             seat,
-            Notice {
+            Scheduled {
                 pulse,
                 due,
                 sent: 0,
@@ -92,13 +92,13 @@ impl Notices {
     }
 
     fn take_due(&mut self, now: Instant, most: usize) -> impl Iterator<Item = (SeatId, Pulse)> {
-        let is_due = |notice: &Notice| notice.due.is_some_and(|due| due <= now);
+        let is_due = |entry: &Scheduled| entry.due.is_some_and(|due| due <= now);
         let mut due: Vec<_> = self.0.iter_mut().filter(|(_, it)| is_due(it)).collect();
-        due.sort_by_key(|(_, notice)| notice.due);
-        due.into_iter().take(most).map(move |(seat, notice)| {
-            notice.due = PULSE_REPEATS.get(notice.sent).map(|pause| now + *pause);
-            notice.sent += 1;
-            (*seat, notice.pulse)
+        due.sort_by_key(|(_, entry)| entry.due);
+        due.into_iter().take(most).map(move |(seat, entry)| {
+            entry.due = PULSE_REPEATS.get(entry.sent).map(|pause| now + *pause);
+            entry.sent += 1;
+            (*seat, entry.pulse)
         })
     }
 }
@@ -128,37 +128,37 @@ mod tests {
     }
 
     /// The time of the last tick, and what each tick carried until nothing was left.
-    fn drain(board: &mut Board, mut now: Instant) -> (Instant, Vec<Vec<(SeatId, Pulse)>>) {
+    fn drain(schedule: &mut Schedule, mut now: Instant) -> (Instant, Vec<Vec<(SeatId, Pulse)>>) {
         let mut ticks = Vec::new();
-        while let Some(due) = board.next_due() {
+        while let Some(due) = schedule.next_due() {
             now = due.max(now + PULSE_INTERVAL);
-            ticks.push(board.take_due(now));
+            ticks.push(schedule.take_due(now));
         }
         (now, ticks)
     }
 
     #[test]
     fn thirty_two_drags_among_256_still_cameras_are_one_datagram_a_tick() {
-        let (mut board, start) = (Board::default(), Instant::now());
-        (1000..1256).for_each(|seat| board.post(SeatId(seat), pulse(1, 1.0, None), start));
-        let (now, _) = drain(&mut board, start);
+        let (mut schedule, start) = (Schedule::default(), Instant::now());
+        (1000..1256).for_each(|seat| schedule.post(SeatId(seat), pulse(1, 1.0, None), start));
+        let (now, _) = drain(&mut schedule, start);
         for seat in 1000..1032 {
-            board.post(SeatId(seat), pulse(1 << 20, 1.0, Some(0.1)), now);
+            schedule.post(SeatId(seat), pulse(1 << 20, 1.0, Some(0.1)), now);
         }
-        let due = board.take_due(now);
+        let due = schedule.take_due(now);
         assert_eq!((due.len(), encode_pulses(due).len()), (32, 1));
     }
 
     #[test]
     fn cameras_that_all_move_take_turns_in_one_datagram() {
-        let (mut board, start) = (Board::default(), Instant::now());
+        let (mut schedule, start) = (Schedule::default(), Instant::now());
         let mut unheard: Vec<_> = (0..256).map(SeatId).collect();
         for tick in 1..=256_u32.div_ceil(CAMERAS_A_TICK as u32) {
             let now = start + PULSE_INTERVAL * tick;
             for seat in 0..256 {
-                board.post(SeatId(seat), pulse(tick.into(), tick.into(), None), now);
+                schedule.post(SeatId(seat), pulse(tick.into(), tick.into(), None), now);
             }
-            let due = board.take_due(now);
+            let due = schedule.take_due(now);
             unheard.retain(|seat| due.iter().all(|(sender, _)| sender != seat));
             assert_eq!(encode_pulses(due).len(), 1);
         }
@@ -167,13 +167,13 @@ mod tests {
 
     #[test]
     fn the_latest_is_repeated_and_then_there_is_silence() {
-        let (mut board, now) = (Board::default(), Instant::now());
-        board.post(SeatId(1), pulse(2, 2.0, None), now);
-        board.post(SeatId(1), pulse(1, 1.0, None), now);
+        let (mut schedule, now) = (Schedule::default(), Instant::now());
+        schedule.post(SeatId(1), pulse(2, 2.0, None), now);
+        schedule.post(SeatId(1), pulse(1, 1.0, None), now);
         let expected = vec![vec![(SeatId(1), pulse(2, 2.0, None))]; 1 + PULSE_REPEATS.len()];
-        assert_eq!(drain(&mut board, now).1, expected);
-        assert_eq!(board.all(), expected[0]);
-        board.remove(SeatId(1));
-        assert_eq!(board.all(), []);
+        assert_eq!(drain(&mut schedule, now).1, expected);
+        assert_eq!(schedule.all(), expected[0]);
+        schedule.remove(SeatId(1));
+        assert_eq!(schedule.all(), []);
     }
 }

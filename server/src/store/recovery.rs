@@ -6,7 +6,7 @@ use jarvig_protocol::wire::Tool;
 use jarvig_world::{Counters, Template};
 
 use super::rows::{Cursor, Row, Rows};
-use super::shelf::{NamedBlobs, Shelf};
+use super::world_reader::{NamedBlobs, WorldReader};
 use super::{Loader, Outage, StoreError, first_batch, snapshot};
 use crate::journal::{Entry, SERVER, Stack, StepRecord};
 use crate::system::random;
@@ -16,9 +16,9 @@ use crate::system::random;
 pub(super) const SEARCHED_ROWS: u64 = 100_000;
 
 /// Takes each batch of the history that is left, and the revision after it.
-pub(super) type Keeper<'a> = dyn FnMut(&[Entry], u64) -> io::Result<()> + 'a;
+pub(super) type BatchSink<'a> = dyn FnMut(&[Entry], u64) -> io::Result<()> + 'a;
 
-pub(super) struct Survey {
+pub(super) struct Recovery {
     /// The world, as far as it could be rebuilt.
     pub loader: Loader,
     pub named: NamedBlobs,
@@ -39,16 +39,16 @@ pub(super) struct Survey {
     is_in_gap: bool,
 }
 
-impl Survey {
-    /// `salvaged` is asked for the rows that the shelf lacks. Steps that follow a loss are applied as
+impl Recovery {
+    /// `salvaged` is asked for the rows that the reader lacks. Steps that follow a loss are applied as
     /// far as they fit, unless it `skips_later_steps`.
     pub fn of(
-        shelf: &dyn Shelf,
+        reader: &dyn WorldReader,
         salvaged: Option<&dyn Rows>,
         skips_later_steps: bool,
-        keep: &mut Keeper<'_>,
+        keep: &mut BatchSink<'_>,
     ) -> io::Result<Self> {
-        let mut survey = Self {
+        let mut recovery = Self {
             loader: Loader::new(random()?),
             named: NamedBlobs::default(),
             damage: Vec::new(),
@@ -60,67 +60,67 @@ impl Survey {
             skips_later_steps,
             is_in_gap: false,
         };
-        let covered = survey.read_snapshot(shelf)?;
-        survey.is_total_loss = covered == 0;
+        let covered = recovery.read_snapshot(reader)?;
+        recovery.is_total_loss = covered == 0;
         let mut is_mark_lost = false;
-        let acknowledged = shelf.acknowledged().unwrap_or_else(|error| {
+        let acknowledged = reader.acknowledged().unwrap_or_else(|error| {
             is_mark_lost = true;
-            survey.damage.push(error.to_string());
+            recovery.damage.push(error.to_string());
             None
         });
         let (mark, revoked) = acknowledged
             .map(|it| (it.mark, it.revoked))
             .unwrap_or_default();
-        survey.revoked = revoked;
-        let sources: Vec<&dyn Rows> = [shelf as &dyn Rows].into_iter().chain(salvaged).collect();
-        let last = survey.read_journal(&sources, covered, mark.row, keep)?;
+        recovery.revoked = revoked;
+        let sources: Vec<&dyn Rows> = [reader as &dyn Rows].into_iter().chain(salvaged).collect();
+        let last = recovery.read_journal(&sources, covered, mark.row, keep)?;
 
-        let revision = survey.loader.session.counters().revision;
-        let recorded = survey.loader.records.shortfall.take();
+        let revision = recovery.loader.session.counters().revision;
+        let recorded = recovery.loader.records.shortfall.take();
         if let Some(what) = mark.shortfall((last.max(covered), revision)).or(recorded) {
-            survey.damage.push(what);
-            survey.note_loss();
+            recovery.damage.push(what);
+            recovery.note_loss();
         } else if last < covered {
-            survey
+            recovery
                 .damage
                 .push("the journal ends before its snapshot".into());
         }
         if is_mark_lost {
-            survey.note_loss();
+            recovery.note_loss();
         }
-        survey.start_if_empty()?;
-        if let Some(exact) = survey.exact_until.filter(|_| survey.damage.is_empty()) {
-            survey.damage.push(format!(
+        recovery.start_if_empty()?;
+        if let Some(exact) = recovery.exact_until.filter(|_| recovery.damage.is_empty()) {
+            recovery.damage.push(format!(
                 "the steps after revision {exact} do not fit the world"
             ));
         }
         // The world and its history must end at the same revision.
-        let (mut rest, counters) = (Vec::new(), survey.loader.session.counters());
-        survey.pad_history(counters.revision, &mut rest);
+        let (mut rest, counters) = (Vec::new(), recovery.loader.session.counters());
+        recovery.pad_history(counters.revision, &mut rest);
         let counters = Counters {
-            revision: survey.revision,
+            revision: recovery.revision,
             ..counters
         };
-        survey
+        recovery
             .loader
             .session
             .replay(&[], counters)
             .map_err(io::Error::other)?;
         if !rest.is_empty() {
-            keep(&rest, survey.revision)?;
+            keep(&rest, recovery.revision)?;
         }
-        survey.damage.extend(survey.loader.check().err());
-        Ok(survey)
+        recovery.damage.extend(recovery.loader.check().err());
+        Ok(recovery)
     }
 
     /// Gives the last row that it covers.
-    fn read_snapshot(&mut self, shelf: &dyn Shelf) -> io::Result<u64> {
+    fn read_snapshot(&mut self, reader: &dyn WorldReader) -> io::Result<u64> {
         let read = |file| {
             snapshot::read_from(BufReader::new(file), "snapshot".as_ref(), |it| {
                 self.loader.apply(it)
             })
         };
-        let cause = match shelf
+        let cause = match reader
             .snapshot()
             .map_err(StoreError::from)
             .and_then(|it| it.map(read).transpose())
@@ -142,7 +142,7 @@ impl Survey {
         sources: &[&dyn Rows],
         covered: u64,
         acknowledged: u64,
-        keep: &mut Keeper<'_>,
+        keep: &mut BatchSink<'_>,
     ) -> io::Result<u64> {
         let (known, mut end) = (covered.max(acknowledged), 0);
         for source in sources {
