@@ -15,6 +15,7 @@ use glam::{DQuat, DVec3};
 use image::{ImageBuffer, Luma, RgbaImage, imageops};
 use jarvig_link::{Blobs, Link};
 use jarvig_protocol::blob::MeshData;
+use jarvig_protocol::block::UnitShape;
 use jarvig_protocol::snapshot::LightKind;
 use jarvig_protocol::wire::Query;
 use jarvig_protocol::{BlobHash, Command, Content};
@@ -204,7 +205,7 @@ impl Studio {
         for instance in scene.instances() {
             let record = instance.record;
             let primitives = match (&record.block, scene.chunk(record)) {
-                (Some(block), _) => block.unit().mesh().primitives,
+                (Some(block), _) => UnitShape::of(block).mesh().primitives,
                 (_, Some(chunk)) => vec![chunk.mesh()],
                 _ => {
                     let blob = scene.mesh(record.mesh).context("no mesh")?.blob;

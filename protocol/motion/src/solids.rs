@@ -10,7 +10,7 @@ use glam::{DAffine3, DVec3, Vec3};
 use jarvig_protocol::blob::{MeshData, Primitive};
 use jarvig_protocol::block::UnitShape;
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
-use jarvig_protocol::terrain::{ChunkId, Ground};
+use jarvig_protocol::terrain::{Chunk, ChunkId, Ground};
 use jarvig_protocol::{BlobHash, EntityUuid, builtin, limits};
 use rapier3d_f64::parry::bounding_volume::Aabb;
 use rapier3d_f64::parry::partitioning::{Bvh, BvhBuildStrategy};
@@ -41,7 +41,7 @@ impl Layout {
         for instance in snapshot.instances() {
             let record = instance.record;
             let source = match (&record.block, record.chunk, snapshot.mesh(record.mesh)) {
-                (Some(block), ..) => Source::Block(block.unit()),
+                (Some(block), ..) => Source::Block(UnitShape::of(block)),
                 (_, Some(id), _) => Source::Chunk(record.entity, id),
                 (.., Some(mesh)) => Source::Mesh(mesh.blob),
                 _ => continue,
@@ -103,7 +103,7 @@ impl Shape {
         match self {
             Self::Mesh(all, tree) => search(tree, bounds).map(|it| all.get(it)).collect(),
             Self::Chunk(ground, id) => {
-                let all = Triangles::of(ground.chunk(*id).map(|it| it.mesh()));
+                let all = Triangles::of(Chunk::new(&ground, *id).map(|it| it.mesh()));
                 all.iter().filter(|it| meet(around(*it), bounds)).collect()
             }
         }
@@ -129,7 +129,10 @@ impl Solids {
             }
             Source::Chunk(entity, id) => {
                 let ground = layout.grounds.get(&entity)?;
-                Some((Shape::Chunk(ground.clone(), id), ground.chunk(id)?.bounds()))
+                Some((
+                    Shape::Chunk(ground.clone(), id),
+                    Chunk::new(&ground, id)?.bounds(),
+                ))
             }
         };
         let shapes: Vec<_> = layout.sources.iter().map(shape).collect();

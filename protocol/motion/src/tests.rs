@@ -8,7 +8,7 @@ use jarvig_protocol::play::{Heading, PAWN_RADIUS, Pawn, PawnInput, Stance};
 use jarvig_protocol::snapshot::{
     FrameRecord, InstanceRecord, RenderSceneSnapshot, SnapshotDiff, TerrainRecord,
 };
-use jarvig_protocol::terrain::{Ground, Heights};
+use jarvig_protocol::terrain::{Chunk, Ground, Heights};
 use jarvig_protocol::{EntityUuid, SlotId};
 
 use super::*;
@@ -74,7 +74,7 @@ impl Level {
 
     fn with_terrain(mut self, ground: Ground) -> Self {
         let record = self.instance(Transform::default());
-        for chunk in ground.chunks() {
+        for chunk in Chunk::all(&ground) {
             let (object, chunk) = (id(self.0.instances.len()), Some(chunk.id()));
             self.0.instances.push(InstanceRecord {
                 object,

@@ -6,7 +6,9 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use glam::{DVec3, Vec3};
 use jarvig_protocol::blob::{MeshData, Primitive};
+use jarvig_protocol::block::baked;
 use jarvig_protocol::components::{Block, BlockShape, MeshRenderer, Terrain};
+use jarvig_protocol::terrain::Chunk;
 use jarvig_protocol::{AssetContent, AssetUuid, BlobHash};
 use serde_json::{Value, json};
 
@@ -87,7 +89,7 @@ impl Exporter<'_> {
         if let Some(&index) = self.meshes.blocks.get(&(geometry, block.material)) {
             return Ok(index);
         }
-        let parts = self.parts(geometry, |_| Ok(block.form().baked(scale.as_dvec3())))?;
+        let parts = self.parts(geometry, |_| Ok(baked(&block.form(), scale.as_dvec3())))?;
         let [width, height, depth] = block.size.map(|it| it as f32);
         let name = format!("{:?} {width} x {height} x {depth}", block.shape);
         let index = self.push_mesh(named(&name), &parts, &[block.material])?;
@@ -98,7 +100,7 @@ impl Exporter<'_> {
     /// The index of a terrain's mesh, which has a primitive for each chunk.
     pub(super) fn terrain(&mut self, terrain: &Terrain) -> io::Result<usize> {
         let ground = terrain.ground();
-        let parts = ground.chunks().map(|chunk| self.part(chunk.mesh()));
+        let parts = Chunk::all(&ground).map(|chunk| self.part(chunk.mesh()));
         let parts = parts.collect::<io::Result<Vec<_>>>()?;
         let name = format!("Terrain {0} x {0}", terrain.size as f32);
         self.push_mesh(named(&name), &parts, &vec![terrain.material; parts.len()])

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use jarvig_protocol::MaterialInstanceId;
 use jarvig_protocol::components::{AlphaMode, Material};
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
+use jarvig_protocol::terrain::Chunk;
 
 use super::digest;
 use super::groups::{GroupKey, Groups, Shape};
@@ -190,7 +191,7 @@ impl<'a> Resolver<'a> {
             }
             Shape::Block(unit) => (digest(unit), &[], Some(self.assets.block(unit))),
             Shape::Chunk(entity, id, digest) => {
-                let chunk = self.snapshot.terrain(entity)?.ground.chunk(id)?;
+                let chunk = Chunk::new(&self.snapshot.terrain(entity)?.ground, id)?;
                 (digest, &[], Some(self.assets.chunk(chunk, digest)))
             }
             Shape::Figure(_) => (1, &[], Some(self.assets.figure())),

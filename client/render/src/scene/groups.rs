@@ -34,7 +34,7 @@ impl Shape {
     /// `None` for a chunk that its terrain lacks.
     pub fn of(record: &InstanceRecord, snapshot: &RenderSceneSnapshot) -> Option<Self> {
         Some(match (&record.block, record.chunk) {
-            (Some(form), _) => Self::Block(form.unit()),
+            (Some(form), _) => Self::Block(UnitShape::of(form)),
             (_, Some(id)) => Self::Chunk(record.entity, id, snapshot.chunk(record)?.digest()),
             _ => Self::Mesh(record.mesh),
         })

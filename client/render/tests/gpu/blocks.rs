@@ -2,7 +2,7 @@
 
 use glam::{DQuat, DVec3};
 use jarvig_protocol::blob::ImageEncoding;
-use jarvig_protocol::block::BlockForm;
+use jarvig_protocol::block::{BlockForm, baked};
 use jarvig_protocol::components::{BlockShape, Material, Transform};
 use jarvig_protocol::snapshot::{LightKind, Removal};
 
@@ -37,7 +37,7 @@ fn a_block_looks_like_its_baked_mesh_however_it_is_scaled() {
             scale: [scale, 1.3, 1.0],
             ..Transform::default()
         };
-        let baked = BlockForm { shape, size }.baked(DVec3::from(pose.scale));
+        let baked = baked(&BlockForm { shape, size }, DVec3::from(pose.scale));
         let mesh = stage.world.object(&baked, surface.clone(), pose.clone());
         let expected = stage.picture();
         stage.world.remove(Removal::Instance(mesh.object));

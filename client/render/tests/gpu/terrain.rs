@@ -4,7 +4,7 @@ use glam::{DAffine3, DQuat, DVec3};
 use jarvig_protocol::EntityUuid;
 use jarvig_protocol::components::{Material, Transform};
 use jarvig_protocol::snapshot::{InstanceRecord, LightKind, TerrainChange, TerrainRecord};
-use jarvig_protocol::terrain::{Ground, Heights};
+use jarvig_protocol::terrain::{Chunk, Ground, Heights};
 use jarvig_render::{Savings, Staging};
 
 use crate::stage::{CENTER, Stage};
@@ -27,11 +27,12 @@ impl World {
             heights,
         };
         let mut objects = std::iter::once(first.object).chain(std::iter::repeat_with(|| self.id()));
-        let chunks = (ground.chunks().zip(&mut objects)).map(|(chunk, object)| InstanceRecord {
-            object,
-            chunk: Some(chunk.id()),
-            ..first.clone()
-        });
+        let chunks =
+            (Chunk::all(&ground).zip(&mut objects)).map(|(chunk, object)| InstanceRecord {
+                object,
+                chunk: Some(chunk.id()),
+                ..first.clone()
+            });
         let (chunks, entity, frame) = (chunks.collect(), first.entity, first.frame);
         self.edit(|diff| {
             diff.instances = chunks;

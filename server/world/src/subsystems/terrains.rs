@@ -61,7 +61,7 @@ impl Record for Land {
 }
 
 fn chunks(terrain: &Terrain) -> Vec<ChunkId> {
-    terrain.ground().chunks().map(Chunk::id).collect()
+    Chunk::all(&terrain.ground()).map(Chunk::id).collect()
 }
 
 impl Subsystems {

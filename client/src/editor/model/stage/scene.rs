@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec2, DVec3};
+use jarvig_protocol::block::UnitShape;
 use jarvig_protocol::snapshot::{RenderInstance, RenderSceneSnapshot};
 use jarvig_protocol::{Class, EntityOutlineInfo, EntityUuid, builtin};
 
@@ -97,7 +98,7 @@ impl<'a> Scene<'a> {
 
     pub fn shape(self, instance: &RenderInstance<'_>) -> Option<Arc<Shape>> {
         match (&instance.record.block, self.snapshot.chunk(instance.record)) {
-            (Some(block), _) => self.shapes.block(block.unit()),
+            (Some(block), _) => self.shapes.block(UnitShape::of(block)),
             (_, Some(chunk)) => self.shapes.chunk(chunk),
             _ => (self.shapes).mesh(self.snapshot.mesh(instance.record.mesh)?.blob),
         }

@@ -254,7 +254,7 @@ mod tests {
     fn a_mesh_is_read_on_its_way_to_the_renderer() {
         let (wake, woken) = mpsc::channel();
         let shapes = Shapes::new(move || wake.send(()).unwrap()).unwrap();
-        let mesh = RAMP.baked(DVec3::ONE).encode();
+        let mesh = jarvig_protocol::block::baked(&RAMP, DVec3::ONE).encode();
         for blob in [b"no mesh".to_vec(), mesh.clone()] {
             let (hash, source) = (BlobHash::of(&blob), Only(blob));
             assert!(shapes.fetch(hash, &source));
@@ -268,7 +268,10 @@ mod tests {
 
     #[test]
     fn a_ray_finds_a_far_ramps_slope_and_not_its_box() {
-        let shape = Shapes::new(|| {}).unwrap().block(RAMP.unit()).unwrap();
+        let shape = Shapes::new(|| {})
+            .unwrap()
+            .block(UnitShape::of(&RAMP))
+            .unwrap();
         let at = DVec3::new(1e9, 0.5, 0.0);
         let world = DAffine3::from_translation(at) * DAffine3::from_scale(RAMP.size.into());
         let cast = |x, z| shape.cast(&world, &Ray::down_from(at + DVec3::new(x, 9.0, z)));

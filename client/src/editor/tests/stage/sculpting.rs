@@ -27,8 +27,7 @@ fn at_a_terrain() -> Desk {
         SnapshotDiff::default(),
     );
     (diff.instances).extend(
-        ground
-            .chunks()
+        jarvig_protocol::terrain::Chunk::all(&ground)
             .enumerate()
             .map(|(index, chunk)| InstanceRecord {
                 object: id(100 + index),

@@ -214,7 +214,7 @@ fn check_extraction(world: &Fixture) {
         let ground = terrain.map(|it| Terrain::from_fields(&it.fields).unwrap().ground());
         let streamed = replica.scene.terrain(state.uuid);
         assert_eq!(streamed.map(|it| &it.ground), ground.as_ref());
-        let chunks = ground.iter().flat_map(|it| it.chunks());
+        let chunks = ground.iter().flat_map(jarvig_protocol::terrain::Chunk::all);
         expected.extend(chunks.map(|it| (state.uuid, builtin::CUBE, Some(it.id().0))));
         assert_eq!(
             replica

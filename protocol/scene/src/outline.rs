@@ -1,0 +1,88 @@
+//! The rows of the outliner, as the server streams them.
+
+use std::sync::Arc;
+
+use jarvig_schema::{Class, EntityUuid, FrameId, OrderKey};
+use serde::{Deserialize, Serialize};
+
+/// One entity's row.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct EntityOutlineInfo {
+    /// The row's key.
+    pub uuid: EntityUuid,
+    /// The entity's name, which may be empty.
+    pub name: Arc<str>,
+    /// Its parent; `None` is World.
+    pub parent: Option<EntityUuid>,
+    /// Its place among its siblings.
+    pub order: OrderKey,
+    /// Its class, if it has a payload.
+    pub class: Option<Class>,
+    /// Where the snapshot has its pose. A folder's frame is its parent's, passed through.
+    pub frame: FrameId,
+}
+
+impl EntityOutlineInfo {
+    /// The name, or `Unnamed`.
+    pub fn label(&self) -> &str {
+        if self.name.is_empty() {
+            "Unnamed"
+        } else {
+            &self.name
+        }
+    }
+
+    /// The row, to hash or encode.
+    pub fn borrowed(&self) -> OutlineRow<'_> {
+        let Self {
+            uuid,
+            ref name,
+            parent,
+            ref order,
+            class,
+            frame,
+        } = *self;
+        OutlineRow {
+            uuid,
+            name,
+            parent,
+            order,
+            class,
+            frame,
+        }
+    }
+}
+
+/// A row where a server has it, to hash or encode without a copy.
+#[derive(Clone, Copy, Debug)]
+#[expect(missing_docs, reason = "the fields are those of `EntityOutlineInfo`")]
+pub struct OutlineRow<'a> {
+    pub uuid: EntityUuid,
+    pub name: &'a str,
+    pub parent: Option<EntityUuid>,
+    pub order: &'a OrderKey,
+    pub class: Option<Class>,
+    pub frame: FrameId,
+}
+
+/// How the rows changed. Removals come first: a uuid may be in both lists.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct OutlineDelta {
+    /// Rows that are gone.
+    pub removed: Vec<EntityUuid>,
+    /// Rows that are new or different, in no particular order.
+    pub rows: Vec<EntityOutlineInfo>,
+}
+
+impl OutlineDelta {
+    /// The number of rows affected.
+    pub fn len(&self) -> usize {
+        self.removed.len() + self.rows.len()
+    }
+
+    /// Whether no row is affected.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+}

@@ -1,0 +1,49 @@
+//! The frames and instances of a baseline, put in their places as they are decoded.
+
+use jarvig_schema::{RenderInstanceId, SlotId};
+
+use super::frames::FrameTree;
+use super::slots::Slots;
+use super::{FrameRecord, InstanceRecord, SnapshotError};
+use crate::digest::Streamed;
+
+/// A snapshot takes these over as they are, so that the thread that draws it waits for nothing.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Placed {
+    pub(super) frames: FrameTree,
+    pub(super) instances: Slots<InstanceRecord>,
+    /// The sum of the instances' digests.
+    pub(super) digest: u64,
+}
+
+impl Placed {
+    pub(crate) fn len(&self) -> usize {
+        self.frames.len() + self.instances.len()
+    }
+
+    /// Reads what is about to be written: the frames in some slots, each with its first child,
+    /// and the slots of some instances.
+    pub fn look_ahead(&self, parents: &[u32], instances: &[u64]) {
+        self.frames.look_ahead_at_parents(parents);
+        let instances = instances.iter().map(|it| self.instances.get(*it as u32));
+        std::hint::black_box(instances.flatten().count());
+    }
+
+    /// Its parent must be there.
+    #[inline]
+    pub fn add_frame(&mut self, record: FrameRecord) -> Result<(), SnapshotError> {
+        self.frames.add(record)
+    }
+
+    /// Its frame must be there.
+    #[inline]
+    pub fn add_instance(&mut self, record: InstanceRecord) -> Result<(), SnapshotError> {
+        let slot = record.object.slot();
+        self.frames.attach(record.frame, RenderInstanceId(slot))?;
+        self.digest = self.digest.wrapping_add(record.digest());
+        match self.instances.insert(slot, record)? {
+            None => Ok(()),
+            Some(_) => Err(SnapshotError("two instances have one slot")),
+        }
+    }
+}

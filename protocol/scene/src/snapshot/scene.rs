@@ -1,0 +1,420 @@
+//! The scene that a client draws, kept current by diffs.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use glam::DAffine3;
+use jarvig_schema::components::{Environment, Transform};
+use jarvig_schema::{
+    AssetUuid, EntityUuid, FrameId, MaterialInstanceId, MeshId, RenderInstanceId, SlotId,
+};
+use jarvig_shapes::block::BlockForm;
+use jarvig_shapes::terrain::{Chunk, Heights};
+
+use super::frames::FrameTree;
+use super::grounds::Grounds;
+use super::slots::Slots;
+use super::{
+    FrameRecord, InstanceRecord, LightRecord, MaterialRecord, MeshRecord, ProbeRecord, Removal,
+    SnapshotDiff, SpawnRecord, TerrainRecord, TextureRecord,
+};
+use crate::digest::Streamed;
+
+/// Why a diff does not fit the snapshot. The snapshot is then unreliable until it is replaced.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct SnapshotError(pub &'static str);
+
+/// Everything that the renderer is told about a world, with world poses resolved.
+///
+/// World poses are products of many scales and may overflow: check them before drawing.
+#[derive(Debug)]
+pub struct RenderSceneSnapshot {
+    epoch: u64,
+    frames: FrameTree,
+    instances: Slots<InstanceRecord>,
+    lights: Slots<LightRecord>,
+    probes: Slots<ProbeRecord>,
+    meshes: Slots<MeshRecord>,
+    materials: Slots<MaterialRecord>,
+    textures: BTreeMap<AssetUuid, TextureRecord>,
+    environment: Option<Environment>,
+    grounds: Grounds,
+    spawns: BTreeMap<EntityUuid, SpawnRecord>,
+    /// The sum of the digests of all records but frames and terrains.
+    digest: u64,
+    cursor: ChangeCursor,
+    /// The instances that the most recent diffs touched, ending at `cursor.instance_changes`.
+    recent: Vec<RenderInstanceId>,
+}
+
+/// A visible mesh, placed in the world.
+#[derive(Clone, Copy, Debug)]
+pub struct RenderInstance<'a> {
+    /// Its place in this snapshot.
+    pub id: RenderInstanceId,
+    /// Its entity, object, mesh and materials.
+    pub record: &'a InstanceRecord,
+    /// The map from its mesh into the world. For a block, that mesh is its
+    /// [unit shape](jarvig_shapes::block::BlockForm::unit), so the map includes its size.
+    pub world: DAffine3,
+}
+
+/// A moment in one snapshot's life. Two are equal only if nothing changed between them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ChangeCursor {
+    snapshot: u64,
+    diffs: u64,
+    asset_diffs: u64,
+    instance_changes: usize,
+}
+
+/// What has happened to a snapshot since a [`ChangeCursor`]. Lights, probes and the environment
+/// are few: read them afresh whenever the cursor differs.
+#[derive(Clone, Copy, Debug)]
+pub struct Changes<'a> {
+    /// The instances that came, went, moved or changed. One may be listed more than once.
+    pub instances: &'a [RenderInstanceId],
+    /// Whether any mesh, material or texture came, went or changed.
+    pub assets: bool,
+}
+
+impl RenderSceneSnapshot {
+    /// An empty scene, whose subsystem ids belong to `epoch`.
+    pub fn new(epoch: u64) -> Self {
+        static SNAPSHOTS: AtomicU64 = AtomicU64::new(0);
+        Self {
+            epoch,
+            frames: FrameTree::default(),
+            instances: Slots::default(),
+            lights: Slots::default(),
+            probes: Slots::default(),
+            meshes: Slots::default(),
+            materials: Slots::default(),
+            textures: BTreeMap::new(),
+            environment: None,
+            grounds: Grounds::default(),
+            spawns: BTreeMap::new(),
+            digest: 0,
+            cursor: ChangeCursor {
+                snapshot: SNAPSHOTS.fetch_add(1, Ordering::Relaxed),
+                diffs: 0,
+                asset_diffs: 0,
+                instance_changes: 0,
+            },
+            recent: Vec::new(),
+        }
+    }
+
+    /// Names one load of a world. Subsystem ids from different epochs have nothing in common.
+    pub fn epoch(&self) -> u64 {
+        self.epoch
+    }
+
+    /// The snapshot's share of the replica hash.
+    pub fn digest(&self) -> u64 {
+        (self.digest.wrapping_add(self.frames.digest)).wrapping_add(self.grounds.digest)
+    }
+
+    /// The present moment.
+    pub fn cursor(&self) -> ChangeCursor {
+        self.cursor
+    }
+
+    /// What changed since `then`. `None` means that everything must be read again: the cursor is
+    /// another snapshot's, or so old that the list would be longer than the scene.
+    pub fn changes_since(&self, then: ChangeCursor) -> Option<Changes<'_>> {
+        if then.snapshot != self.cursor.snapshot {
+            return None;
+        }
+        let count = self.cursor.instance_changes - then.instance_changes;
+        Some(Changes {
+            instances: &self.recent[self.recent.len().checked_sub(count)?..],
+            assets: then.asset_diffs != self.cursor.asset_diffs,
+        })
+    }
+
+    /// The map from a frame into the world.
+    #[inline]
+    pub fn world_pose(&self, frame: FrameId) -> Option<&DAffine3> {
+        self.frames.world(frame)
+    }
+
+    /// A frame as the server has it, whatever is [previewed](Self::preview).
+    #[inline]
+    pub fn frame(&self, id: FrameId) -> Option<&FrameRecord> {
+        self.frames.record(id)
+    }
+
+    /// The instances that stand directly in a frame.
+    pub fn instances_in(&self, frame: FrameId) -> impl Iterator<Item = RenderInstance<'_>> {
+        (self.frames.instances(frame).iter()).filter_map(|id| self.instance(*id))
+    }
+
+    /// Every frame.
+    pub fn frames(&self) -> impl Iterator<Item = &FrameRecord> {
+        self.frames.records()
+    }
+
+    /// How many instances there are.
+    pub fn instance_count(&self) -> usize {
+        self.instances.len()
+    }
+
+    /// The instance at this place, if there is one.
+    #[inline]
+    pub fn instance(&self, id: RenderInstanceId) -> Option<RenderInstance<'_>> {
+        self.place(self.instances.get(id.0)?)
+    }
+
+    /// Every instance, in order of id. Ids are dense, give or take those that have gone.
+    pub fn instances(&self) -> impl Iterator<Item = RenderInstance<'_>> {
+        self.instances
+            .iter()
+            .filter_map(|record| self.place(record))
+    }
+
+    #[inline]
+    fn place<'a>(&'a self, record: &'a InstanceRecord) -> Option<RenderInstance<'a>> {
+        let frame = *self.frames.world(record.frame)?;
+        let sized = |block: &BlockForm| frame * DAffine3::from_scale(block.size.into());
+        Some(RenderInstance {
+            id: instance_id(record),
+            record,
+            world: record.block.as_deref().map_or(frame, sized),
+        })
+    }
+
+    /// The material that an instance has on each primitive of its mesh.
+    pub fn materials_of<'a>(
+        &'a self,
+        instance: &'a InstanceRecord,
+    ) -> impl Iterator<Item = MaterialInstanceId> + 'a {
+        let own = self.mesh(instance.mesh).map_or(&[][..], |m| &m.materials);
+        let overrides = instance
+            .overrides
+            .iter()
+            .copied()
+            .chain(std::iter::repeat(None));
+        own.iter()
+            .zip(overrides)
+            .map(|(own, other)| other.unwrap_or(*own))
+    }
+
+    /// Every enabled light, with its world pose.
+    pub fn lights(&self) -> impl Iterator<Item = (&LightRecord, &DAffine3)> {
+        (self.lights.iter()).filter_map(|light| Some((light, self.frames.world(light.frame)?)))
+    }
+
+    /// Every probe, enabled or not, with its world pose.
+    pub fn probes(&self) -> impl Iterator<Item = (&ProbeRecord, &DAffine3)> {
+        (self.probes.iter()).filter_map(|probe| Some((probe, self.frames.world(probe.frame)?)))
+    }
+
+    /// Every Spawn, with its world pose, in order of uuid.
+    pub fn spawns(&self) -> impl Iterator<Item = (&SpawnRecord, &DAffine3)> {
+        (self.spawns.values()).filter_map(|spawn| Some((spawn, self.frames.world(spawn.frame)?)))
+    }
+
+    /// An entity's terrain, with what is [previewed](Self::preview_heights).
+    pub fn terrain(&self, entity: EntityUuid) -> Option<&TerrainRecord> {
+        self.grounds.shown(entity)
+    }
+
+    /// Every terrain, likewise.
+    pub fn terrains(&self) -> impl Iterator<Item = &TerrainRecord> {
+        self.grounds.all_shown()
+    }
+
+    /// The piece of a terrain that an instance draws, if it draws one.
+    #[inline]
+    pub fn chunk(&self, instance: &InstanceRecord) -> Option<Chunk<'_>> {
+        let id = instance.chunk?;
+        Chunk::new(&self.terrain(instance.entity)?.ground, id)
+    }
+
+    /// The sky. Only a snapshot that has had no baseline lacks one.
+    pub fn environment(&self) -> Option<&Environment> {
+        self.environment.as_ref()
+    }
+
+    /// A mesh by id.
+    pub fn mesh(&self, id: MeshId) -> Option<&MeshRecord> {
+        self.meshes.get(id.slot()).filter(|mesh| mesh.id == id)
+    }
+
+    /// Every mesh, drawn or not.
+    pub fn meshes(&self) -> impl Iterator<Item = &MeshRecord> {
+        self.meshes.iter()
+    }
+
+    /// A material by id.
+    pub fn material(&self, id: MaterialInstanceId) -> Option<&MaterialRecord> {
+        (self.materials.get(id.slot())).filter(|material| material.id == id)
+    }
+
+    /// Every material, drawn or not.
+    pub fn materials(&self) -> impl Iterator<Item = &MaterialRecord> {
+        self.materials.iter()
+    }
+
+    /// A texture by the uuid that a material names.
+    pub fn texture(&self, asset: AssetUuid) -> Option<&TextureRecord> {
+        self.textures.get(&asset)
+    }
+
+    /// Every texture, drawn or not.
+    pub fn textures(&self) -> impl Iterator<Item = &TextureRecord> {
+        self.textures.values()
+    }
+
+    /// Applies a diff, at a cost that depends on what it moves and not on the scene's size. A
+    /// baseline's takes the place of all that was there.
+    pub fn apply(&mut self, mut diff: SnapshotDiff) -> Result<(), SnapshotError> {
+        if let Some(placed) = diff.placed.take() {
+            *self = Self {
+                frames: placed.frames,
+                instances: placed.instances,
+                digest: placed.digest,
+                ..Self::new(self.epoch)
+            };
+        }
+        if diff.is_empty() {
+            return Ok(());
+        }
+        self.advance(|it| it.change(diff))
+    }
+
+    /// Shows frames at other local poses than the server's, and all others at their own again.
+    /// World poses follow, and the digest does not. The same poses a second time change nothing.
+    pub fn preview(&mut self, poses: impl IntoIterator<Item = (FrameId, Transform)>) {
+        if self.frames.preview(poses) {
+            // Only a diff can make a cycle, and it has then been refused.
+            self.advance(|it| it.frames.resolve(&mut it.recent)).ok();
+        }
+    }
+
+    /// Shows terrains with other heights than the server's, and all others with their own again.
+    pub fn preview_heights(&mut self, heights: impl IntoIterator<Item = (EntityUuid, Heights)>) {
+        if self.grounds.preview(heights.into_iter().collect()) {
+            self.advance(|it| {
+                it.grounds
+                    .resolve(&it.frames, &it.instances, &mut it.recent)
+            });
+        }
+    }
+
+    fn advance<T>(&mut self, change: impl FnOnce(&mut Self) -> T) -> T {
+        let kept = self.instances.len().max(4096);
+        if self.recent.len() > 2 * kept {
+            self.recent.drain(..self.recent.len() - kept);
+            self.recent.shrink_to(3 * kept);
+        }
+        let known = self.recent.len();
+        let result = change(self);
+        self.cursor.diffs += 1;
+        self.cursor.instance_changes += self.recent.len() - known;
+        result
+    }
+
+    fn change(&mut self, diff: SnapshotDiff) -> Result<(), SnapshotError> {
+        let mut assets = diff.meshes.len() + diff.materials.len() + diff.textures.len();
+        let mut removed_frames = Vec::new();
+        for removal in diff.removals {
+            let sum = &mut self.digest;
+            match removal {
+                Removal::Frame(id) => removed_frames.push(id),
+                Removal::Instance(id) => self.remove_instance(RenderInstanceId(id.slot()))?,
+                Removal::Light(id) => subtract(sum, self.lights.remove(id.slot())),
+                Removal::Probe(id) => subtract(sum, self.probes.remove(id.slot())),
+                Removal::Mesh(id) => subtract(sum, self.meshes.remove(id.slot())),
+                Removal::Material(id) => subtract(sum, self.materials.remove(id.slot())),
+                Removal::Texture(asset) => subtract(sum, self.textures.remove(&asset)),
+                Removal::Terrain(entity) => drop(self.grounds.remove(entity)),
+                Removal::Spawn(entity) => subtract(sum, self.spawns.remove(&entity)),
+            }
+            assets += usize::from(matches!(
+                removal,
+                Removal::Mesh(_) | Removal::Material(_) | Removal::Texture(_)
+            ));
+        }
+        self.cursor.asset_diffs += u64::from(assets > 0);
+
+        self.frames
+            .change(&removed_frames, diff.frames, &diff.moves)?;
+        self.frames.resolve(&mut self.recent)?;
+        for instance in diff.instances {
+            let id = instance_id(&instance);
+            self.remove_instance(id)?;
+            self.frames.attach(instance.frame, id)?;
+            put(&mut self.digest, &mut self.instances, id.0, instance)?;
+        }
+
+        diff.terrains
+            .into_iter()
+            .for_each(|it| self.grounds.put(it));
+        for change in diff.terrain_changes {
+            self.grounds.change(change)?;
+        }
+        (self.grounds).resolve(&self.frames, &self.instances, &mut self.recent);
+
+        let sum = &mut self.digest;
+        for spawn in diff.spawns {
+            *sum = sum.wrapping_add(spawn.digest());
+            subtract(sum, self.spawns.insert(spawn.entity, spawn));
+        }
+        for light in diff.lights {
+            put(sum, &mut self.lights, light.id.slot(), light)?;
+        }
+        for probe in diff.probes {
+            put(sum, &mut self.probes, probe.id.slot(), probe)?;
+        }
+        for mesh in diff.meshes {
+            put(sum, &mut self.meshes, mesh.id.slot(), mesh)?;
+        }
+        for material in diff.materials {
+            put(sum, &mut self.materials, material.id.slot(), material)?;
+        }
+        for texture in diff.textures {
+            *sum = sum.wrapping_add(texture.digest());
+            subtract(sum, self.textures.insert(texture.asset, texture));
+        }
+        if let Some(environment) = diff.environment {
+            *sum = sum.wrapping_add(environment.digest());
+            subtract(sum, self.environment.replace(environment));
+        }
+        Ok(())
+    }
+
+    fn remove_instance(&mut self, id: RenderInstanceId) -> Result<(), SnapshotError> {
+        self.recent.push(id);
+        let old = self.instances.remove(id.0);
+        if let Some(old) = &old {
+            self.frames.detach(old.frame, id)?;
+        }
+        subtract(&mut self.digest, old);
+        Ok(())
+    }
+}
+
+fn instance_id(record: &InstanceRecord) -> RenderInstanceId {
+    RenderInstanceId(record.object.slot())
+}
+
+fn subtract(sum: &mut u64, record: Option<impl Streamed>) {
+    *sum = sum.wrapping_sub(record.map_or(0, |record| record.digest()));
+}
+
+fn put<T: Streamed>(
+    sum: &mut u64,
+    table: &mut Slots<T>,
+    slot: u32,
+    record: T,
+) -> Result<(), SnapshotError> {
+    *sum = sum.wrapping_add(record.digest());
+    subtract(sum, table.insert(slot, record)?);
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,279 @@
+//! What a client can ask of a world, and what it hears back.
+
+use std::borrow::Borrow;
+use std::fmt;
+
+use jarvig_codec::{encode_into, heap};
+use serde::{Deserialize, Serialize};
+
+use crate::access::Role;
+use crate::terrain::Stroke;
+use crate::{
+    Asset, AssetUuid, BlobHash, ComponentData, EntityUuid, FieldId, Fields, PropertyValue, TypeId,
+};
+
+/// One change to a world. A request is a list of these, applied whole or not at all.
+///
+/// A `parent` of `None` is World.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each variant describes its fields")]
+pub enum Command {
+    /// Adds an entity, last in order. The server picks the uuid if there is none.
+    CreateEntity {
+        uuid: Option<EntityUuid>,
+        name: String,
+        parent: Option<EntityUuid>,
+        components: Vec<ComponentData>,
+    },
+    /// Copies an entity without its children.
+    DuplicateEntity { target: EntityUuid },
+    /// Deletes an entity. Its children move to World and stay where they are.
+    DestroyEntity { target: EntityUuid },
+    /// Copies entities and their descendants.
+    DuplicateTree { targets: Vec<EntityUuid> },
+    /// Deletes entities and their descendants.
+    DestroyTree { targets: Vec<EntityUuid> },
+    /// Names an entity.
+    Rename { target: EntityUuid, name: String },
+    /// Moves an entity in the hierarchy and not in space. Without `before`, it takes its place
+    /// among its new siblings by the order key that it has.
+    Reparent {
+        target: EntityUuid,
+        parent: Option<EntityUuid>,
+        before: Option<EntityUuid>,
+    },
+    /// Adds a component, and a Transform if the component needs one.
+    AddComponent {
+        target: EntityUuid,
+        component: TypeId,
+        fields: Fields,
+    },
+    /// Removes a component.
+    RemoveComponent {
+        target: EntityUuid,
+        component: TypeId,
+    },
+    /// Sets one field of a component.
+    SetProperty {
+        target: EntityUuid,
+        component: TypeId,
+        field: FieldId,
+        value: PropertyValue,
+    },
+    /// Has every editor capture a reflection probe again.
+    RecaptureProbe { target: EntityUuid },
+    /// Adds an asset. The blob and the assets that it names must be there already.
+    CreateAsset(#[serde(deserialize_with = "heap::boxed")] Box<Asset>),
+    /// Takes back the last step that this user made with this tool. What someone has since changed
+    /// or built on is left standing, with a warning that names them.
+    Undo,
+    /// Takes back the last undo, by the same rule.
+    Redo,
+    /// Takes back any one step by the same rule, as a new step.
+    Revert { revision: u64 },
+    /// Names the present revision.
+    Checkpoint { name: String },
+    /// Puts entities back as they were at a checkpoint, as a new step. With no `entities`, it puts
+    /// back the whole world.
+    Restore {
+        checkpoint: String,
+        entities: Vec<EntityUuid>,
+    },
+    /// Lets a new user in. The admin makes the token, and sends only its
+    /// [hash](crate::Token::hashed).
+    Invite {
+        name: String,
+        role: Role,
+        token_hash: [u8; 32],
+    },
+    /// Voids a user's token, and ends their connections.
+    Revoke { name: String },
+    /// [`Self::DuplicateTree`] of the first of each pair, whose copy gets the second as its uuid,
+    /// so that the same request can go on to change it.
+    DuplicateTreeAs {
+        pairs: Vec<(EntityUuid, EntityUuid)>,
+    },
+    /// Sets one field of a material.
+    SetMaterialProperty {
+        material: AssetUuid,
+        field: FieldId,
+        value: PropertyValue,
+    },
+    /// Names an asset.
+    RenameAsset { asset: AssetUuid, name: String },
+    /// Replaces the asset that has this uuid and kind, for all that name it.
+    ReplaceAsset(#[serde(deserialize_with = "heap::boxed")] Box<Asset>),
+    /// Deletes assets that nothing else names.
+    DestroyAssets { assets: Vec<AssetUuid> },
+    /// Makes entities refuse every edit as [`ErrorKind::Busy`], or lets them be edited again. Like
+    /// a checkpoint, it is no step of history.
+    Lock {
+        targets: Vec<EntityUuid>,
+        locked: bool,
+    },
+    /// Replaces all entities and assets. One entity must have an Environment. What is the same
+    /// already is left alone.
+    Load(#[serde(deserialize_with = "heap::boxed")] Box<Content>),
+    /// Stands for the [commands in a blob](crate::blob::encode_commands), which may be larger than
+    /// a request.
+    Uploaded(BlobHash),
+    /// Pulls a brush over a terrain. It is kept as a change of heights, so undoing it leaves
+    /// everyone else's strokes standing.
+    Sculpt {
+        target: EntityUuid,
+        #[serde(deserialize_with = "heap::boxed")]
+        stroke: Box<Stroke>,
+    },
+    /// Removes a checkpoint's name, and nothing of the history. Its author may, and any admin.
+    DeleteCheckpoint { name: String },
+    /// An [`Self::Invite`] that stops working after this many seconds.
+    InviteFor {
+        name: String,
+        role: Role,
+        token_hash: [u8; 32],
+        seconds: u64,
+    },
+    /// Lets an invite work again that has waited since a start from a backup; with no `name`, all.
+    ResumeInvites { name: Option<String> },
+    /// [`Self::DestroyTree`], refused as [`ErrorKind::Busy`] unless the trees are still as a read of
+    /// them was. `digest` is the [digest](EntityDetails::digest) of that read's entities.
+    DestroyTreeIfUnchanged {
+        targets: Vec<EntityUuid>,
+        digest: [u8; 32],
+    },
+}
+
+impl Command {
+    /// Whether it must be the only command of its request, as those of history and access must.
+    pub fn stands_alone(&self) -> bool {
+        use Command::{
+            Checkpoint, DeleteCheckpoint, DestroyTreeIfUnchanged, Invite, InviteFor, Load, Lock,
+            Redo, Restore, ResumeInvites, Revert, Revoke, Undo, Uploaded,
+        };
+        matches!(
+            self,
+            Undo | Redo
+                | Revert { .. }
+                | Checkpoint { .. }
+                | Restore { .. }
+                | Invite { .. }
+                | InviteFor { .. }
+                | ResumeInvites { .. }
+                | DeleteCheckpoint { .. }
+                | DestroyTreeIfUnchanged { .. }
+                | Revoke { .. }
+                | Lock { .. }
+                | Load(_)
+                | Uploaded(_)
+        )
+    }
+}
+
+/// What became of a request.
+pub type Answer = Result<Outcome, Refusal>;
+
+/// A request that was carried out, and is on disk.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Outcome {
+    /// The world's revision just after it.
+    pub revision: u64,
+    /// Whether the world is any different for it.
+    pub changed: bool,
+    /// The entities that it made, in the order that it made them.
+    pub created: Vec<EntityUuid>,
+    /// What could be done only approximately.
+    pub warnings: Vec<String>,
+}
+
+/// A request that was not carried out, in any part.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{kind}: {message}")]
+pub struct Refusal {
+    /// The cause, for programs.
+    pub kind: ErrorKind,
+    /// The cause, for people. It may quote names: pass it through [`printable`](crate::printable)
+    /// before it reaches a terminal.
+    pub message: String,
+}
+
+/// Why a request was refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The target, parent, asset or component to remove does not exist.
+    NotFound,
+    /// The server does not do this.
+    Unsupported,
+    /// World Settings and its Environment cannot be changed this way.
+    ProtectedEntity,
+    /// It would break the world's structure.
+    InvalidOperation,
+    /// A field is unknown, or its value has the wrong type or is out of range.
+    InvalidValue,
+    /// The user's role does not allow it.
+    Forbidden,
+    /// Someone else holds the entity.
+    Busy,
+    /// It is past one of the [`limits`](crate::limits).
+    LimitExceeded,
+    /// It could not be written to disk, and is known to be absent from it.
+    Storage,
+}
+
+impl ErrorKind {
+    /// A refusal of this kind.
+    pub fn because(self, message: impl Into<String>) -> Refusal {
+        Refusal {
+            kind: self,
+            message: message.into(),
+        }
+    }
+}
+
+impl fmt::Display for ErrorKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, f)
+    }
+}
+
+/// All that is authored about one entity.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EntityDetails {
+    /// Its identity.
+    pub uuid: EntityUuid,
+    /// Its name, which may be empty and need not be unique.
+    pub name: String,
+    /// Its parent; `None` is World.
+    pub parent: Option<EntityUuid>,
+    /// Its components, in the registry's order.
+    pub components: Vec<ComponentData>,
+}
+
+impl EntityDetails {
+    /// The fields of one component that differ from their defaults, if the entity has it.
+    pub fn component(&self, type_id: TypeId) -> Option<&Fields> {
+        let found = self.components.iter().find(|data| data.type_id == type_id);
+        found.map(|data| &data.fields)
+    }
+
+    /// A hash of these entities, in this order.
+    pub fn digest(entities: impl IntoIterator<Item = impl Borrow<Self>>) -> [u8; 32] {
+        let (mut hasher, mut bytes) = (blake3::Hasher::new(), Vec::new());
+        for entity in entities {
+            bytes.clear();
+            encode_into(entity.borrow(), &mut bytes);
+            hasher.update(&bytes);
+        }
+        hasher.finalize().into()
+    }
+}
+
+/// Authored entities and assets, free of every id that holds only within one server.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Content {
+    /// Textures, then materials, then meshes, each by uuid. Built-in assets are left out.
+    pub assets: Vec<Asset>,
+    /// In tree order: each entity is followed by its descendants, and siblings are in their order.
+    pub entities: Vec<EntityDetails>,
+}

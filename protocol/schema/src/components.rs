@@ -1,0 +1,435 @@
+//! The one declaration of every component and of the material. From it come the structs below,
+//! the [`TypeRegistry`], and through that the validation, the inspector and the JSON.
+//!
+//! Stored worlds leave out fields that have their default, so an id or a default never changes.
+
+use std::f64::consts::FRAC_PI_2;
+use std::sync::LazyLock;
+
+use glam::{DAffine3, DQuat};
+use serde::{Deserialize, Serialize};
+
+use crate::FieldKind::{self, Asset, Assets, Bool, ColorAlpha, Rotation, Scale, Texture};
+use crate::terrain::{Ground, Heights};
+use crate::value::FieldValue;
+use crate::{
+    AssetKind, AssetUuid, Class, ComponentData, FieldId, FieldInfo, Fields, PropertyValue,
+    TextureBinding, TypeId, TypeInfo, TypeRegistry, builtin, limits,
+};
+
+/// A struct whose fields the registry describes.
+pub trait Described: Default + PartialEq {
+    /// Its id in the registry.
+    const TYPE: TypeId;
+
+    /// The value of a field, if the type has it.
+    fn get(&self, field: FieldId) -> Option<PropertyValue>;
+
+    /// Sets a field without checking its range. `None` if there is no such field or the value
+    /// has another type.
+    fn set(&mut self, field: FieldId, value: &PropertyValue) -> Option<()>;
+
+    /// The fields that differ from their defaults.
+    fn to_fields(&self) -> Fields;
+
+    /// The default with `fields` set. `None` if one does not fit.
+    fn from_fields(fields: &[(FieldId, PropertyValue)]) -> Option<Self> {
+        let mut value = Self::default();
+        for (field, given) in fields {
+            value.set(*field, given)?;
+        }
+        Some(value)
+    }
+
+    /// The form that commands carry.
+    fn to_data(&self) -> ComponentData {
+        ComponentData {
+            type_id: Self::TYPE,
+            fields: self.to_fields(),
+        }
+    }
+}
+
+macro_rules! describe {
+    ($(
+        $(#[doc = $doc:literal])*
+        $name:ident = $id:literal, $class:expr => {$(
+            #[doc = $about:literal]
+            $constant:ident = $field_id:literal, $field:ident: $rust:ty = $default:expr,
+                $kind:expr $(, $unit:literal)?;
+        )*}
+    )*) => {
+        $(
+            $(#[doc = $doc])*
+            #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+            pub struct $name {$(
+                #[doc = $about]
+                pub $field: $rust,
+            )*}
+
+            impl $name {$(
+                #[doc = concat!("The id of `", stringify!($field), "`.")]
+                pub const $constant: FieldId = FieldId($field_id);
+            )*}
+
+            impl Default for $name {
+                fn default() -> Self {
+                    Self { $($field: $default,)* }
+                }
+            }
+
+            #[allow(unused, unreachable_code, reason = "a type may have no fields")]
+            impl Described for $name {
+                const TYPE: TypeId = TypeId($id);
+
+                fn get(&self, field: FieldId) -> Option<PropertyValue> {
+                    match field {
+                        $(Self::$constant => Some(self.$field.to_value()),)*
+                        _ => None,
+                    }
+                }
+
+                fn set(&mut self, field: FieldId, value: &PropertyValue) -> Option<()> {
+                    match field {
+                        $(Self::$constant => self.$field = FieldValue::from_value(value)?,)*
+                        _ => return None,
+                    }
+                    Some(())
+                }
+
+                fn to_fields(&self) -> Fields {
+                    let default = Self::default();
+                    let count = 0 $(+ usize::from(self.$field != default.$field))*;
+                    let mut fields = Fields::with_capacity(count);
+                    $(if self.$field != default.$field {
+                        fields.push((Self::$constant, self.$field.to_value()));
+                    })*
+                    fields
+                }
+            }
+        )*
+
+        fn described_types() -> Vec<TypeInfo> {
+            vec![$(TypeInfo {
+                id: $name::TYPE,
+                name: stringify!($name).into(),
+                is_component: $name::TYPE != Material::TYPE,
+                class: $class,
+                fields: vec![$(FieldInfo {
+                    id: $name::$constant,
+                    name: stringify!($field).into(),
+                    kind: $kind,
+                    unit: concat!("" $(, $unit)?).into(),
+                    default: $name::default().$field.to_value(),
+                    description: $about.trim().into(),
+                }),*],
+            }),*]
+        }
+    };
+}
+
+const POSITION: FieldKind = FieldKind::Vector {
+    min: -limits::POSITION,
+    max: limits::POSITION,
+};
+const TINT: FieldKind = FieldKind::Color { max: 1e3 };
+const BRIGHTNESS: FieldKind = float(0.0, 1e9);
+const REACH: FieldKind = float(0.0, limits::POSITION);
+const HALF_ANGLE: FieldKind = float(0.0, FRAC_PI_2);
+const FRACTION: FieldKind = float(0.0, 1.0);
+
+const fn float(min: f64, max: f64) -> FieldKind {
+    FieldKind::Float { min, max }
+}
+
+/// A texture slot of a material.
+pub type TextureSlot = Option<Box<TextureBinding>>;
+
+describe! {
+    /// Where an entity stands in its parent's frame.
+    Transform = 1, None => {
+        /// Offset from the parent.
+        POSITION = 0, position: [f64; 3] = [0.0; 3], POSITION, "m";
+        /// Turn from the parent's axes.
+        ROTATION = 1, rotation: [f64; 4] = [0.0, 0.0, 0.0, 1.0], Rotation;
+        /// Size along each local axis; a negative factor mirrors.
+        SCALE = 2, scale: [f64; 3] = [1.0; 3], Scale;
+    }
+
+    /// Draws a mesh.
+    MeshRenderer = 2, Some(Class::Mesh) => {
+        /// The mesh to draw.
+        MESH = 0, mesh: AssetUuid = builtin::CUBE, Asset(AssetKind::Mesh);
+        /// A material for each part of the mesh; where there is none, the mesh's own.
+        MATERIALS = 1, materials: Vec<Option<AssetUuid>> = Vec::new(), Assets(AssetKind::Material);
+        /// Whether the mesh is drawn.
+        VISIBLE = 2, visible: bool = true, Bool;
+        /// Whether the mesh blocks light.
+        CAST_SHADOWS = 3, cast_shadows: bool = true, Bool;
+    }
+
+    /// Light from infinitely far away, shining along −Z.
+    DirectionalLight = 3, Some(Class::Light) => {
+        /// Linear colour, multiplied by the intensity.
+        COLOR = 0, color: [f64; 3] = [1.0; 3], TINT;
+        /// Illuminance on a surface that faces the light.
+        INTENSITY = 1, intensity: f64 = 1.0, BRIGHTNESS, "lux";
+        /// Whether the light shines.
+        ENABLED = 2, enabled: bool = true, Bool;
+        /// Whether meshes block this light.
+        CAST_SHADOWS = 3, cast_shadows: bool = true, Bool;
+    }
+
+    /// Light from a point, in every direction.
+    PointLight = 4, Some(Class::Light) => {
+        /// Linear colour, multiplied by the intensity.
+        COLOR = 0, color: [f64; 3] = [1.0; 3], TINT;
+        /// Luminous intensity.
+        INTENSITY = 1, intensity: f64 = 1.0, BRIGHTNESS, "cd";
+        /// Whether the light shines.
+        ENABLED = 2, enabled: bool = true, Bool;
+        /// Whether meshes block this light.
+        CAST_SHADOWS = 3, cast_shadows: bool = true, Bool;
+        /// Where the light has faded to nothing; 0 is unlimited.
+        RANGE = 4, range: f64 = 8.0, REACH, "m";
+    }
+
+    /// Light from a point, in a cone along −Z.
+    SpotLight = 5, Some(Class::Light) => {
+        /// Linear colour, multiplied by the intensity.
+        COLOR = 0, color: [f64; 3] = [1.0; 3], TINT;
+        /// Luminous intensity inside the inner cone.
+        INTENSITY = 1, intensity: f64 = 1.0, BRIGHTNESS, "cd";
+        /// Whether the light shines.
+        ENABLED = 2, enabled: bool = true, Bool;
+        /// Whether meshes block this light.
+        CAST_SHADOWS = 3, cast_shadows: bool = true, Bool;
+        /// Where the light has faded to nothing; 0 is unlimited.
+        RANGE = 4, range: f64 = 8.0, REACH, "m";
+        /// Half-angle at which the light starts to fade; at most the outer cone.
+        INNER_CONE = 5, inner_cone: f64 = 0.2, HALF_ANGLE, "rad";
+        /// Half-angle at which the light has faded to nothing.
+        OUTER_CONE = 6, outer_cone: f64 = 0.6, HALF_ANGLE, "rad";
+    }
+
+    /// A picture of the surroundings that nearby surfaces reflect.
+    SphereReflectionProbe = 6, Some(Class::Probe) => {
+        /// How far the probe reaches.
+        RADIUS = 0, radius: f64 = 8.0, float(1e-3, limits::POSITION), "m";
+        /// Where probes overlap, the highest wins.
+        PRIORITY = 1, priority: i64 = 0,
+            FieldKind::Int { min: i32::MIN as i64, max: i32::MAX as i64 };
+        /// Multiplies what the probe shows.
+        INTENSITY = 2, intensity: f64 = 1.0, BRIGHTNESS;
+        /// Whether surfaces use the probe.
+        ENABLED = 3, enabled: bool = true, Bool;
+        /// The side of each cube face, from the next capture on.
+        RESOLUTION = 4, resolution: i64 = 128, FieldKind::IntChoice(vec![32, 64, 128, 256]), "px";
+    }
+
+    /// The sky, and the light that comes from it. World Settings alone has one.
+    Environment = 7, Some(Class::World) => {
+        /// Linear colour straight up.
+        UPPER_COLOR = 0, upper_color: [f64; 3] = [0.55, 0.68, 0.86], TINT;
+        /// Linear colour straight down.
+        LOWER_COLOR = 1, lower_color: [f64; 3] = [0.22, 0.16, 0.11], TINT;
+        /// Multiplies both colours.
+        INTENSITY = 2, intensity: f64 = 0.2, BRIGHTNESS;
+        /// Whether there is a sky; without one it is black.
+        ENABLED = 3, enabled: bool = true, Bool;
+    }
+
+    /// A grey-box shape, on which textures repeat once a metre.
+    Block = 8, Some(Class::Block) => {
+        /// Ramps and stairs rise towards −Z, and a cylinder stands on Y.
+        SHAPE = 0, shape: BlockShape = BlockShape::Box, BlockShape::kind();
+        /// Width, height and depth, centred on the entity.
+        SIZE = 1, size: [f64; 3] = [2.0; 3], FieldKind::Vector { min: 0.05, max: 1e3 }, "m";
+        /// What it is made of.
+        MATERIAL = 2, material: AssetUuid = builtin::GRID, Asset(AssetKind::Material);
+    }
+
+    /// Where a pawn's feet are when it starts to play. It faces −Z.
+    Spawn = 9, Some(Class::Spawn) => {}
+
+    /// Ground that can be sculpted. It is square, and centred on the entity.
+    Terrain = 10, Some(Class::Terrain) => {
+        /// The length of a side; at most 2,048 times the spacing.
+        SIZE = 0, size: f64 = 512.0, float(1.0, 1e5), "m";
+        /// The distance between heights. Changing it stretches what has been sculpted.
+        SPACING = 1, spacing: f64 = 1.0, float(0.05, 100.0), "m";
+        /// What it is made of.
+        MATERIAL = 2, material: AssetUuid = builtin::GRID, Asset(AssetKind::Material);
+        /// What has been sculpted.
+        HEIGHTS = 3, heights: Heights = Heights::default(), FieldKind::Heights;
+    }
+
+    /// A surface, in glTF's metallic-roughness model.
+    Material = 64, None => {
+        /// Linear colour and opacity.
+        BASE_COLOR = 0, base_color: [f64; 4] = [1.0; 4], ColorAlpha;
+        /// 1 for a metal, 0 for anything else.
+        METALLIC = 1, metallic: f64 = 0.0, FRACTION;
+        /// 0 for a mirror, 1 for chalk.
+        ROUGHNESS = 2, roughness: f64 = 0.5, FRACTION;
+        /// Linear colour of the surface's own light.
+        EMISSIVE = 3, emissive: [f64; 3] = [0.0; 3], TINT;
+        /// Multiplies the emissive colour.
+        EMISSIVE_STRENGTH = 4, emissive_strength: f64 = 1.0, BRIGHTNESS;
+        /// Multiplies the slopes of the normal texture.
+        NORMAL_SCALE = 5, normal_scale: f64 = 1.0, float(-1e6, 1e6);
+        /// How much of the occlusion texture applies.
+        OCCLUSION_STRENGTH = 6, occlusion_strength: f64 = 1.0, FRACTION;
+        /// Whether alpha is ignored, cuts holes, or blends.
+        ALPHA_MODE = 7, alpha_mode: AlphaMode = AlphaMode::Opaque, AlphaMode::kind();
+        /// With a mask, alpha below this is a hole.
+        ALPHA_CUTOFF = 8, alpha_cutoff: f64 = 0.5, float(0.0, 1e6);
+        /// Whether the back of a triangle is drawn too.
+        TWO_SIDED = 9, two_sided: bool = false, Bool;
+        /// Whether the base colour shows as it is, whatever the light.
+        UNLIT = 10, unlit: bool = false, Bool;
+        /// Multiplies the base colour; sRGB.
+        BASE_COLOR_TEXTURE = 11, base_color_texture: TextureSlot = None, Texture;
+        /// Green multiplies roughness, and blue metallic.
+        METALLIC_ROUGHNESS_TEXTURE = 12, metallic_roughness_texture: TextureSlot = None, Texture;
+        /// Normals in tangent space.
+        NORMAL_TEXTURE = 13, normal_texture: TextureSlot = None, Texture;
+        /// Red dims indirect light.
+        OCCLUSION_TEXTURE = 14, occlusion_texture: TextureSlot = None, Texture;
+        /// Multiplies the emissive colour; sRGB.
+        EMISSIVE_TEXTURE = 15, emissive_texture: TextureSlot = None, Texture;
+    }
+}
+
+/// The types that this build knows.
+pub fn registry() -> &'static TypeRegistry {
+    static REGISTRY: LazyLock<TypeRegistry> = LazyLock::new(|| TypeRegistry {
+        types: described_types(),
+        reserved: ["Camera", "Collider", "RigidBody", "AudioSource", "Script"]
+            .map(String::from)
+            .into(),
+    });
+    &REGISTRY
+}
+
+impl Transform {
+    /// Unturned and unscaled, at `position`.
+    pub fn at(position: [f64; 3]) -> Self {
+        Self {
+            position,
+            ..Self::default()
+        }
+    }
+
+    /// The map from this frame into its parent's.
+    pub fn to_affine(&self) -> DAffine3 {
+        let rotation = DQuat::from_array(self.rotation).normalize();
+        DAffine3::from_scale_rotation_translation(self.scale.into(), rotation, self.position.into())
+    }
+}
+
+impl Terrain {
+    /// Its shape.
+    pub fn ground(&self) -> Ground {
+        Ground {
+            size: self.size,
+            spacing: self.spacing,
+            heights: self.heights.clone(),
+        }
+    }
+}
+
+/// What a block looks like, apart from its material.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BlockForm {
+    /// Which shape.
+    pub shape: BlockShape,
+    /// In metres, centred on its frame.
+    pub size: [f64; 3],
+}
+
+impl Block {
+    /// Its shape and size.
+    pub fn form(&self) -> BlockForm {
+        BlockForm {
+            shape: self.shape,
+            size: self.size,
+        }
+    }
+}
+
+macro_rules! choices {
+    ($(#[doc = $doc:literal] $name:ident {$(#[doc = $about:literal] $variant:ident = $word:literal,)*})*) => {$(
+        #[doc = $doc]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        pub enum $name {$(#[doc = $about] $variant,)*}
+
+        impl $name {
+            fn kind() -> FieldKind {
+                FieldKind::Choice(vec![$($word.into()),*])
+            }
+        }
+
+        impl FieldValue for $name {
+            fn to_value(&self) -> PropertyValue {
+                PropertyValue::Text(match self { $(Self::$variant => $word,)* }.into())
+            }
+
+            fn from_value(value: &PropertyValue) -> Option<Self> {
+                match String::from_value(value)?.as_str() {
+                    $($word => Some(Self::$variant),)*
+                    _ => None,
+                }
+            }
+        }
+    )*};
+}
+
+choices! {
+    /// What a material's alpha means.
+    AlphaMode {
+        /// Nothing.
+        Opaque = "opaque",
+        /// The surface is absent where alpha is below the cutoff.
+        Mask = "mask",
+        /// The surface covers what is behind it in proportion.
+        Blend = "blend",
+    }
+
+    /// The shapes of a block.
+    BlockShape {
+        /// All of its size.
+        Box = "box",
+        /// A wedge.
+        Ramp = "ramp",
+        /// Steps about 20 cm high, 256 at most.
+        Stairs = "stairs",
+        /// Round, seen from above.
+        Cylinder = "cylinder",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_default_passes_its_own_check() {
+        for field in registry().types.iter().flat_map(|info| &info.fields) {
+            let checked = field.kind.check(field.default.clone());
+            assert_eq!(checked.as_ref(), Ok(&field.default), "{}", field.name);
+        }
+    }
+
+    #[test]
+    fn the_registry_and_the_struct_are_views_of_one_declaration() {
+        let info = registry().named("SpotLight").unwrap();
+        let range = info.field_named("range").unwrap();
+        assert_eq!((range.unit.as_str(), &range.default), ("m", &8.0.into()));
+
+        let light = SpotLight::from_fields(&[(range.id, 3.0.into())]).unwrap();
+        assert_eq!(light.range, 3.0);
+        assert_eq!(light.to_fields(), [(range.id, 3.0.into())]);
+        assert_eq!(SpotLight::from_fields(&[(range.id, true.into())]), None);
+    }
+}

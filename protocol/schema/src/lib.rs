@@ -1,0 +1,36 @@
+//! What a world is made of, and what can be asked of it: ids, values, the type registry, components,
+//! assets and commands.
+
+pub mod access;
+mod asset;
+pub mod blob;
+mod class;
+mod command;
+pub mod components;
+pub mod hash;
+pub mod history;
+mod ids;
+mod invite;
+pub mod json;
+pub mod limits;
+mod number;
+mod order;
+pub mod play;
+pub mod presence;
+pub mod terrain;
+mod text;
+mod types;
+mod value;
+
+pub use asset::{Asset, AssetContent, AssetKind, AssetSource, Filter, Sampler, Wrap};
+pub use class::Class;
+pub use command::{Answer, Command, Content, EntityDetails, ErrorKind, Outcome, Refusal};
+pub use ids::{
+    AssetUuid, BlobHash, EntityUuid, FieldId, FrameId, IdError, LightId, MaterialInstanceId,
+    MeshId, ObjectId, ProbeId, RenderInstanceId, SlotId, TypeId, builtin,
+};
+pub use invite::{Invite, InviteError, KeyFingerprint, Token, check_world_name};
+pub use order::OrderKey;
+pub use text::{decode_text, excerpt, printable};
+pub use types::{FieldInfo, FieldKind, TypeInfo, TypeRegistry};
+pub use value::{ComponentData, Fields, PropertyValue, TextureBinding};

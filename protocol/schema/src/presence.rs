@@ -1,0 +1,220 @@
+//! What editors see of each other: selections, cameras and drags. None of it is stored.
+//!
+//! Selections and the start and end of a drag travel on the edit stream. Cameras and a drag's
+//! motion are [`Pulse`]s, in datagrams, of which the latest wins.
+
+use glam::{DAffine3, DMat3, DQuat, DVec3};
+use serde::{Deserialize, Serialize};
+
+use crate::EntityUuid;
+use crate::access::User;
+use crate::components::Transform;
+
+/// The bit of `Hello::features` with which a client sees
+/// colleagues and is seen by them.
+pub const FEATURE: u64 = 1;
+
+/// Names one connection of a colleague. One user may have several.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct SeatId(pub u64);
+
+/// Someone else who is in the world.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Colleague {
+    /// Their connection.
+    pub seat: SeatId,
+    /// Who they are.
+    pub user: User,
+    /// What they have selected, up to [`SHOWN_SELECTION`](crate::limits::SHOWN_SELECTION).
+    pub selection: Vec<EntityUuid>,
+    /// What they are dragging.
+    pub drag: Option<Drag>,
+}
+
+/// Entities that someone holds by the mouse. While it lasts, nobody else may move, reparent or
+/// delete them or their ancestors.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Drag {
+    /// Tells it from the same client's other drags.
+    pub number: u32,
+    /// None is a descendant of another.
+    pub entities: Vec<EntityUuid>,
+    /// Whether copies are dragged away, and the entities stay. Such a drag keeps nobody out.
+    pub copies: bool,
+}
+
+/// Where an editor looks from.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Viewpoint {
+    /// In the world, in metres.
+    pub position: [f64; 3],
+    /// A quaternion. The camera looks along its −Z.
+    pub rotation: [f32; 4],
+    /// How many metres an orthographic view is high. A perspective view has none.
+    pub ortho_height: Option<f32>,
+}
+
+/// How far a drag has come, in the world's space: a stretch and a turn about a pivot, then a shift.
+/// Colleagues get the pivot and the axes only where they have an effect.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct DragDelta {
+    /// The point that the stretch and the turn leave alone.
+    pub pivot: [f64; 3],
+    /// A quaternion that turns the world's axes into those of the stretch.
+    pub axes: [f64; 4],
+    /// The stretch along each of them. All three are positive.
+    pub scale: [f64; 3],
+    /// The turn, as a quaternion.
+    pub rotation: [f64; 4],
+    /// The shift.
+    pub translation: [f64; 3],
+}
+
+/// What changes many times a second about one editor. A part that it lacks is as it was.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Pulse {
+    /// Rises with each change, so that a late datagram is known for one.
+    pub sequence: u64,
+    /// Its camera.
+    pub viewpoint: Option<Viewpoint>,
+    /// The [number](Drag::number) of its drag, and how far that has come.
+    pub drag: Option<(u32, DragDelta)>,
+}
+
+impl Pulse {
+    /// Whether every number is finite and every quaternion of unit length. Others are dropped.
+    pub fn is_sound(&self) -> bool {
+        let is_turn = |q: [f64; 4]| (DQuat::from_array(q).length() - 1.0).abs() < 1e-3;
+        let is_near = |v: [f64; 3]| v.iter().all(|x| x.abs() <= 1e15);
+        let viewpoint = self.viewpoint.is_none_or(|it| {
+            let height = it.ortho_height.unwrap_or(1.0);
+            is_near(it.position)
+                && is_turn(it.rotation.map(f64::from))
+                && height.is_finite()
+                && height > 0.0
+        });
+        viewpoint
+            && self.drag.is_none_or(|(_, it)| {
+                [it.pivot, it.scale, it.translation].map(is_near) == [true; 3]
+                    && [it.axes, it.rotation].map(is_turn) == [true; 2]
+                    && it.scale.iter().all(|factor| *factor > 0.0)
+            })
+    }
+}
+
+impl Default for DragDelta {
+    /// A drag that has not moved.
+    fn default() -> Self {
+        Self {
+            pivot: [0.0; 3],
+            axes: DQuat::IDENTITY.to_array(),
+            scale: [1.0; 3],
+            rotation: DQuat::IDENTITY.to_array(),
+            translation: [0.0; 3],
+        }
+    }
+}
+
+impl DragDelta {
+    /// Where the drag takes an entity that had the pose `local` in a frame at `parent`.
+    ///
+    /// Nothing is sheared: each of the entity's own axes keeps its direction in a stretch, and
+    /// takes its new length. What the drag does not change comes back bit for bit.
+    pub fn apply(&self, parent: &DAffine3, local: &Transform) -> Transform {
+        let (turn, axes) = (self.rotation, self.axes);
+        let [turn, axes] = [turn, axes].map(|it| DQuat::from_array(it).normalize());
+        let (is_turned, is_stretched) = (turn != DQuat::IDENTITY, self.scale != [1.0; 3]);
+        let stretch = |v: DVec3| axes * (axes.inverse() * v * DVec3::from(self.scale));
+        let (mut pose, own) = (local.clone(), DQuat::from_array(local.rotation).normalize());
+
+        let mut shift = DVec3::from(self.translation);
+        if is_turned || is_stretched {
+            let arm = parent.transform_point3(local.position.into()) - DVec3::from(self.pivot);
+            shift += turn * (if is_stretched { stretch(arm) } else { arm }) - arm;
+        }
+        if shift != DVec3::ZERO {
+            pose.position = (DVec3::from(local.position) + parent.matrix3.inverse() * shift).into();
+        }
+        if is_turned {
+            // The axis of a turn is a normal, which a mirror turns over.
+            let (axis, angle) = turn.to_axis_angle();
+            let axis = parent.matrix3.transpose() * axis * parent.matrix3.determinant().signum();
+            let turn = DQuat::from_axis_angle(axis.normalize_or(DVec3::Y), angle);
+            pose.rotation = (turn * own).normalize().to_array();
+        }
+        if is_stretched {
+            let in_world = parent.matrix3 * DMat3::from_quat(own);
+            for (index, factor) in pose.scale.iter_mut().enumerate() {
+                *factor *= stretch(in_world.col(index).normalize_or(DVec3::X)).length();
+            }
+        }
+        pose
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_drag_does_in_the_world_what_it_says_under_any_even_parent() {
+        let local = Transform {
+            position: [1.0, 2.0, 3.0],
+            rotation: DQuat::from_rotation_x(0.4).to_array(),
+            scale: [1.0, 2.0, 0.5],
+        };
+        let (pivot, turn) = (DVec3::new(4.0, 0.0, 1.0), DQuat::from_rotation_y(1.0));
+        let delta = DragDelta {
+            pivot: pivot.into(),
+            scale: [3.0; 3],
+            rotation: turn.to_array(),
+            translation: [0.5, 0.0, -2.0],
+            ..DragDelta::default()
+        };
+        let end = pivot + DVec3::from(delta.translation);
+        let expected = DAffine3::from_scale_rotation_translation(DVec3::splat(3.0), turn, end)
+            * DAffine3::from_translation(-pivot);
+        for scale in [DVec3::splat(2.0), DVec3::new(-2.0, 2.0, 2.0)] {
+            let tilt = DQuat::from_rotation_z(0.7);
+            let parent = DAffine3::from_scale_rotation_translation(scale, tilt, DVec3::ONE);
+            let moved = parent * delta.apply(&parent, &local).to_affine();
+            assert!(moved.abs_diff_eq(expected * parent * local.to_affine(), 1e-9));
+            assert_eq!(DragDelta::default().apply(&parent, &local), local);
+        }
+    }
+
+    #[test]
+    fn a_stretch_in_the_worlds_axes_finds_the_entitys_own() {
+        let local = Transform {
+            rotation: DQuat::from_rotation_y(std::f64::consts::FRAC_PI_2).to_array(),
+            ..Transform::default()
+        };
+        let delta = DragDelta {
+            scale: [4.0, 1.0, 1.0],
+            ..DragDelta::default()
+        };
+        let pose = delta.apply(&DAffine3::IDENTITY, &local);
+        assert!(DVec3::from(pose.scale).abs_diff_eq(DVec3::new(1.0, 1.0, 4.0), 1e-12));
+        assert_eq!(pose.rotation, local.rotation);
+    }
+
+    #[test]
+    fn a_pulse_with_a_number_that_is_none_is_unsound() {
+        let pulse = |delta| Pulse {
+            drag: Some((1, delta)),
+            ..Pulse::default()
+        };
+        let still = DragDelta::default();
+        assert!(pulse(still).is_sound());
+        let (translation, rotation, scale) = ([f64::NAN; 3], [0.0; 4], [0.0; 3]);
+        assert!(
+            !pulse(DragDelta {
+                translation,
+                ..still
+            })
+            .is_sound()
+        );
+        assert!(!pulse(DragDelta { rotation, ..still }).is_sound());
+        assert!(!pulse(DragDelta { scale, ..still }).is_sound());
+    }
+}

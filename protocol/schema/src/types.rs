@@ -1,0 +1,274 @@
+//! The type registry: what each component and material holds, and which values it takes.
+
+use serde::{Deserialize, Serialize};
+
+use crate::number::{all_within, within};
+use crate::text::excerpt;
+use crate::{AssetKind, Class, FieldId, PropertyValue, TypeId, limits};
+
+/// Every type that a server knows. It sends this to each client.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TypeRegistry {
+    /// In the order that the inspector shows them.
+    pub types: Vec<TypeInfo>,
+    /// Component names that are set aside and cannot be added.
+    pub reserved: Vec<String>,
+}
+
+impl TypeRegistry {
+    /// The type with this id.
+    #[inline]
+    pub fn get(&self, id: TypeId) -> Option<&TypeInfo> {
+        self.types.iter().find(|info| info.id == id)
+    }
+
+    /// The type with this name.
+    pub fn named(&self, name: &str) -> Option<&TypeInfo> {
+        self.types.iter().find(|info| info.name == name)
+    }
+}
+
+/// One component or material type.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TypeInfo {
+    /// Its number.
+    pub id: TypeId,
+    /// Its name in JSON.
+    pub name: String,
+    /// Whether an entity can have it. A material is described here but is an asset.
+    pub is_component: bool,
+    /// The outliner class that it gives an entity. A component with a class is a payload.
+    pub class: Option<Class>,
+    /// Its fields.
+    pub fields: Vec<FieldInfo>,
+}
+
+impl TypeInfo {
+    /// The field with this id.
+    #[inline]
+    pub fn field(&self, id: FieldId) -> Option<&FieldInfo> {
+        self.fields.iter().find(|field| field.id == id)
+    }
+
+    /// The field with this name.
+    pub fn field_named(&self, name: &str) -> Option<&FieldInfo> {
+        self.fields.iter().find(|field| field.name == name)
+    }
+
+    /// Whether it is a payload that stands somewhere, and so needs a Transform.
+    pub fn is_spatial_payload(&self) -> bool {
+        self.class.is_some_and(|class| class != Class::World)
+    }
+}
+
+/// One field of a type.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FieldInfo {
+    /// Its number.
+    pub id: FieldId,
+    /// Its name in JSON.
+    pub name: String,
+    /// Which values it takes.
+    pub kind: FieldKind,
+    /// Its unit, or nothing.
+    pub unit: String,
+    /// Its value when none is given.
+    pub default: PropertyValue,
+    /// A sentence on what it does.
+    pub description: String,
+}
+
+impl FieldInfo {
+    /// This field's value among `fields`, or its default.
+    pub fn value_in<'a>(&'a self, fields: &'a [(FieldId, PropertyValue)]) -> &'a PropertyValue {
+        let given = fields.iter().rfind(|(id, _)| *id == self.id);
+        given.map_or(&self.default, |(_, value)| value)
+    }
+}
+
+/// Which values a field takes. Bounds are inclusive.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "`min` and `max` explain themselves")]
+pub enum FieldKind {
+    /// On or off.
+    Bool,
+    /// A whole number in a range.
+    Int { min: i64, max: i64 },
+    /// One of these whole numbers.
+    IntChoice(Vec<i64>),
+    /// A real number in a range.
+    Float { min: f64, max: f64 },
+    /// Three real numbers, each in a range.
+    Vector { min: f64, max: f64 },
+    /// Three factors of either sign, none near zero.
+    Scale,
+    /// A quaternion, normalised on entry.
+    Rotation,
+    /// Linear red, green and blue, from 0.
+    Color { max: f64 },
+    /// Linear red, green, blue and alpha, from 0 to 1.
+    ColorAlpha,
+    /// One of these words.
+    Choice(Vec<String>),
+    /// An asset of this kind.
+    Asset(AssetKind),
+    /// A list of assets of this kind, with gaps.
+    Assets(AssetKind),
+    /// A texture binding, or none.
+    Texture,
+    /// The heights of a terrain. They are large, so only reads of content have them.
+    Heights,
+}
+
+impl FieldKind {
+    /// The form in which `value` is stored, or why it is refused. Nothing is clamped. Whether a
+    /// named asset exists is for the world to say.
+    pub fn check(&self, value: PropertyValue) -> Result<PropertyValue, String> {
+        use PropertyValue as V;
+        Ok(match (self, value) {
+            (Self::Bool, value @ V::Bool(_)) | (Self::Asset(_), value @ V::Asset(_)) => value,
+            (&Self::Int { min, max }, V::Int(n)) if (min..=max).contains(&n) => V::Int(n),
+            (Self::IntChoice(choices), V::Int(n)) if choices.contains(&n) => V::Int(n),
+            (Self::Int { .. } | Self::IntChoice(_), V::Int(n)) => {
+                return Err(format!("{n} is not {}", self.expected()));
+            }
+            (&Self::Float { min, max }, V::Float(x)) => V::Float(within(x, min, max)?),
+            (&Self::Vector { min, max }, V::Vec3(v)) => V::Vec3(all_within(v, min, max)?),
+            (Self::Scale, V::Vec3(v)) => V::Vec3(scale(v)?),
+            (Self::Rotation, V::Vec4(q)) => V::Vec4(rotation(q)?),
+            (&Self::Color { max }, V::Vec3(v)) => V::Vec3(all_within(v, 0.0, max)?),
+            (Self::ColorAlpha, V::Vec4(v)) => V::Vec4(all_within(v, 0.0, 1.0)?),
+            (Self::Choice(choices), V::Text(word)) if choices.contains(&word) => V::Text(word),
+            (Self::Choice(_), V::Text(word)) => {
+                return Err(format!("\"{}\" is not {}", excerpt(&word), self.expected()));
+            }
+            (Self::Assets(_), V::Assets(mut assets)) => {
+                if assets.len() > limits::MESH_PRIMITIVES {
+                    let limit = limits::MESH_PRIMITIVES;
+                    return Err(format!("the list is longer than the limit of {limit}"));
+                }
+                // Trailing gaps say nothing, and equal worlds must hash alike.
+                assets.truncate(
+                    assets
+                        .iter()
+                        .rposition(Option::is_some)
+                        .map_or(0, |i| i + 1),
+                );
+                V::Assets(assets)
+            }
+            (Self::Texture, V::Texture(mut binding)) => {
+                if let Some(binding) = &mut binding {
+                    if binding.uv_set > 1 {
+                        return Err(format!("uv_set {} is not 0 or 1", binding.uv_set));
+                    }
+                    binding.offset = all_within(binding.offset, -1e9, 1e9)?;
+                    binding.rotation = within(binding.rotation, -1e9, 1e9)?;
+                    binding.scale = all_within(binding.scale, -1e9, 1e9)?;
+                }
+                V::Texture(binding)
+            }
+            (Self::Heights, V::Heights(heights)) if heights.are_in_range() => V::Heights(heights),
+            _ => return Err(format!("expected {}", self.expected())),
+        })
+    }
+
+    /// What a value of this kind looks like, for an error message.
+    pub fn expected(&self) -> String {
+        match self {
+            Self::Bool => "true or false".into(),
+            Self::Int { min, max } => format!("a whole number from {min} to {max}"),
+            Self::IntChoice(choices) => {
+                let choices: Vec<String> = choices.iter().map(i64::to_string).collect();
+                format!("one of {}", choices.join(", "))
+            }
+            Self::Float { .. } => "a number".into(),
+            Self::Vector { .. } | Self::Scale => "three numbers (x, y, z)".into(),
+            Self::Rotation => "a quaternion of four numbers (x, y, z, w)".into(),
+            Self::Color { .. } => "three numbers (red, green, blue)".into(),
+            Self::ColorAlpha => "four numbers (red, green, blue, alpha)".into(),
+            Self::Choice(choices) => format!("one of {}", choices.join(", ")),
+            Self::Asset(kind) => format!("the uuid of a {kind}"),
+            Self::Assets(kind) => format!("a list of {kind} uuids"),
+            Self::Texture => "a texture binding or null".into(),
+            Self::Heights => format!("tiles of heights within ±{} m", limits::TERRAIN_HEIGHT),
+        }
+    }
+
+    /// The kind of asset that values of this kind name, if any.
+    pub fn asset_kind(&self) -> Option<AssetKind> {
+        match self {
+            Self::Asset(kind) | Self::Assets(kind) => Some(*kind),
+            Self::Texture => Some(AssetKind::Texture),
+            _ => None,
+        }
+    }
+}
+
+fn scale(v: [f64; 3]) -> Result<[f64; 3], String> {
+    for x in v {
+        within(x.abs(), limits::SCALE_MIN, limits::SCALE_MAX)
+            .map_err(|cause| format!("a factor's size of {cause}"))?;
+    }
+    Ok(v)
+}
+
+fn rotation(q: [f64; 4]) -> Result<[f64; 4], String> {
+    let q = all_within(q, f64::MIN, f64::MAX)?;
+    let length = |q: [f64; 4]| q.iter().map(|x| x * x).sum::<f64>().sqrt();
+    if (length(q) - 1.0).abs() <= 1e-6 {
+        return Ok(q);
+    }
+    let largest = q.iter().fold(0.0, |largest, x| x.abs().max(largest));
+    if largest == 0.0 {
+        return Err("a quaternion of length 0 is no rotation".into());
+    }
+    // Dividing by the largest part first keeps the squares from overflowing or vanishing.
+    let q = q.map(|x| x / largest);
+    let length = length(q);
+    Ok(q.map(|x| x / length + 0.0))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_out_of_range_are_refused_not_clamped() {
+        let kind = FieldKind::Float { min: 0.0, max: 1e9 };
+        let refusal = |x: f64| kind.check(x.into()).unwrap_err();
+        assert_eq!(refusal(-1.0), "-1 is outside the range 0 to 1e9");
+        assert_eq!(refusal(f64::NAN), "NaN is not finite");
+        assert_eq!(kind.check(true.into()).unwrap_err(), "expected a number");
+    }
+
+    #[test]
+    fn negative_zero_is_stored_as_zero() {
+        let kind = FieldKind::Vector {
+            min: -1.0,
+            max: 1.0,
+        };
+        let Ok(PropertyValue::Vec3(v)) = kind.check([-0.0; 3].into()) else {
+            panic!()
+        };
+        assert_eq!(v.map(f64::to_bits), [0; 3]);
+    }
+
+    #[test]
+    fn a_rotation_is_normalised_unless_it_is_nearly_unit() {
+        let nearly = [0.0, 0.0, 0.0, 1.0 + 9e-7];
+        assert_eq!(rotation(nearly), Ok(nearly));
+        for w in [2.0, 1e300, 1e-300] {
+            assert_eq!(rotation([0.0, 0.0, 0.0, w]), Ok([0.0, 0.0, 0.0, 1.0]));
+        }
+        assert!(rotation([0.0; 4]).is_err());
+    }
+
+    #[test]
+    fn a_scale_may_be_negative_but_not_tiny_or_huge() {
+        assert!(scale([-1e6, 1e-6, 1.0]).is_ok());
+        for x in [0.0, -9e-7, 1.1e6, f64::INFINITY] {
+            assert!(scale([1.0, x, 1.0]).is_err(), "{x}");
+        }
+    }
+}

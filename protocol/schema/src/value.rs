@@ -1,0 +1,129 @@
+//! The values that fields hold.
+
+use serde::{Deserialize, Serialize};
+
+use crate::terrain::Heights;
+use crate::{AssetUuid, FieldId, TypeId};
+
+/// The value of one field. Its [`FieldKind`](crate::FieldKind) says what the numbers mean.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum PropertyValue {
+    /// On or off.
+    Bool(bool),
+    /// A whole number.
+    Int(i64),
+    /// A real number.
+    Float(f64),
+    /// A position, a scale or a colour.
+    Vec3([f64; 3]),
+    /// A rotation as x, y, z, w, or a colour with alpha.
+    Vec4([f64; 4]),
+    /// One of a field's named choices.
+    Text(String),
+    /// A mesh or material.
+    Asset(AssetUuid),
+    /// One material for each primitive of a mesh. A gap leaves the mesh's own.
+    Assets(Vec<Option<AssetUuid>>),
+    /// A texture and how it lies on the surface.
+    Texture(
+        #[serde(deserialize_with = "jarvig_codec::heap::boxed_if_any")] Option<Box<TextureBinding>>,
+    ),
+    /// The heights of a terrain.
+    Heights(Heights),
+}
+
+impl PropertyValue {
+    /// Every asset that the value names.
+    pub fn assets(&self) -> Vec<AssetUuid> {
+        match self {
+            Self::Asset(asset) => vec![*asset],
+            Self::Assets(assets) => assets.iter().flatten().copied().collect(),
+            Self::Texture(Some(binding)) => vec![binding.texture],
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// A texture in one of a material's slots. Coordinates are scaled, then rotated, then offset, as
+/// in KHR_texture_transform.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TextureBinding {
+    /// The texture asset.
+    pub texture: AssetUuid,
+    /// Which of the mesh's two sets of coordinates to use: 0 or 1.
+    pub uv_set: u8,
+    /// Added to the coordinates.
+    pub offset: [f64; 2],
+    /// Counter-clockwise, in radians.
+    pub rotation: f64,
+    /// Multiplies the coordinates.
+    pub scale: [f64; 2],
+}
+
+impl TextureBinding {
+    /// `texture` on the first set of coordinates, untransformed.
+    pub fn new(texture: AssetUuid) -> Self {
+        Self {
+            texture,
+            uv_set: 0,
+            offset: [0.0; 2],
+            rotation: 0.0,
+            scale: [1.0; 2],
+        }
+    }
+}
+
+/// Values for some of a type's fields. The others have their defaults.
+pub type Fields = Vec<(FieldId, PropertyValue)>;
+
+/// A component as it travels: readable with a [`TypeRegistry`](crate::TypeRegistry) alone.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ComponentData {
+    /// Which component.
+    pub type_id: TypeId,
+    /// Its values.
+    pub fields: Fields,
+}
+
+/// A Rust type that a declared field can have.
+pub(crate) trait FieldValue: Sized {
+    fn to_value(&self) -> PropertyValue;
+    fn from_value(value: &PropertyValue) -> Option<Self>;
+}
+
+macro_rules! field_values {
+    ($($rust:ty => $variant:ident),*) => {$(
+        impl FieldValue for $rust {
+            fn to_value(&self) -> PropertyValue {
+                PropertyValue::$variant(Clone::clone(self))
+            }
+
+            fn from_value(value: &PropertyValue) -> Option<Self> {
+                match value {
+                    PropertyValue::$variant(inner) => Some(Clone::clone(inner)),
+                    _ => None,
+                }
+            }
+        }
+
+        impl From<$rust> for PropertyValue {
+            fn from(value: $rust) -> Self {
+                Self::$variant(value)
+            }
+        }
+    )*};
+}
+
+field_values! {
+    bool => Bool,
+    i64 => Int,
+    f64 => Float,
+    [f64; 3] => Vec3,
+    [f64; 4] => Vec4,
+    String => Text,
+    AssetUuid => Asset,
+    Vec<Option<AssetUuid>> => Assets,
+    Option<Box<TextureBinding>> => Texture,
+    Heights => Heights
+}

@@ -1,0 +1,11 @@
+//! The meshes that a terrain is drawn and walked on in.
+
+mod chunk;
+mod levels;
+#[cfg(test)]
+mod tests;
+
+pub use jarvig_schema::terrain::*;
+
+pub use self::chunk::{Chunk, ChunkId};
+pub use self::levels::{LEVELS, level_errors, level_indices};

@@ -1,0 +1,227 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use glam::Vec3;
+use jarvig_codec::{decode, encode};
+use proptest::prelude::*;
+
+use super::*;
+
+fn hills(size: f64) -> Ground {
+    let height = |x: i32, z: i32| (f64::from(x) / 9.0).sin() * 4.0 + f64::from(z % 7) * 0.3;
+    Ground {
+        size,
+        spacing: 1.0,
+        heights: Heights::from_fn(size as usize / 2 + 1, height),
+    }
+}
+
+fn flat(size: f64) -> Ground {
+    Ground {
+        size,
+        spacing: 1.0,
+        heights: Heights::default(),
+    }
+}
+
+fn stroke(brush: Brush, strength: f64, dabs: &[[f64; 2]]) -> Stroke {
+    Stroke {
+        brush,
+        radius: 10.0,
+        strength,
+        height: None,
+        dabs: dabs.into(),
+    }
+}
+
+fn after(ground: &Ground, stroke: &Stroke) -> Ground {
+    Ground {
+        heights: stroke.apply(ground),
+        ..*ground
+    }
+}
+
+#[test]
+fn each_brush_does_what_it_says_and_nothing_beyond_its_radius() {
+    let raised = after(&flat(64.0), &stroke(Brush::Raise, 2.0, &[[3.0, -4.0]; 2]));
+    assert_eq!(raised.height_at([3.0, -4.0]), 4.0);
+    assert_eq!(raised.height_at([8.0, -4.0]), 4.0 * 0.75 * 0.75);
+    assert_eq!(raised.height_at([13.0, -4.0]), 0.0);
+    let lowered = after(&raised, &stroke(Brush::Lower, 4.0, &[[3.0, -4.0]]));
+    assert!(lowered.height_at([3.0, -4.0]) == 0.0 && lowered.height_at([7.0, 0.0]).abs() < 0.002);
+
+    let ground = hills(64.0);
+    let flattened = after(&ground, &stroke(Brush::Flatten, 1.0, &[[5.0, 5.0]; 40]));
+    let level = ground.height_at([5.0, 5.0]);
+    assert_eq!(flattened.height_at([1.0, 2.0]), level);
+    let ridge = |it: &Ground| it.height_at([0.0, 6.0]) - it.height_at([0.0, 7.0]);
+    let smoothed = after(&ground, &stroke(Brush::Smooth, 1.0, &[[0.0, 6.0]; 10]));
+    assert!(ridge(&ground) > 1.7 && ridge(&smoothed).abs() < 0.1);
+    for changed in [flattened, smoothed] {
+        assert_eq!(
+            changed.height_at([16.0, 6.0]),
+            ground.height_at([16.0, 6.0])
+        );
+    }
+}
+
+#[test]
+fn a_stroke_that_is_previewed_dab_by_dab_ends_as_the_whole_does() {
+    let ground = hills(200.0);
+    for (brush, _) in Brush::ALL {
+        let mut sculptor = Sculptor::new(ground.clone(), stroke(brush, 0.4, &[]));
+        for step in 0..30 {
+            assert!(sculptor.dab([f64::from(step) * 4.1 - 10.0, 95.0]));
+            sculptor.heights();
+        }
+        assert_ne!(sculptor.heights(), ground.heights);
+        assert_eq!(sculptor.heights(), sculptor.stroke().apply(&ground));
+    }
+}
+
+#[test]
+fn a_terrain_of_any_size_is_covered_exactly_once_by_its_chunks() {
+    for ground in [
+        hills(3.0),
+        hills(130.5),
+        hills(256.0),
+        flat(3.0),
+        flat(200.3),
+    ] {
+        let mut area = 0.0;
+        for chunk in Chunk::all(&ground) {
+            let (mesh, [low, high]) = (chunk.mesh(), chunk.bounds().map(|it| it.as_vec3()));
+            for corners in mesh.indices.as_chunks::<3>().0 {
+                let [a, b, c] = corners.map(|it| Vec3::from(mesh.positions[it as usize]));
+                area += f64::from((b - a).cross(c - a).y) / 2.0;
+                let middle = ((a + b + c) / 3.0).as_dvec3();
+                assert!((ground.height_at([middle.x, middle.z]) - middle.y).abs() < 1e-3);
+                assert_eq!(a.clamp(low, high), a);
+            }
+        }
+        assert!((area / ground.size.powi(2) - 1.0).abs() < 1e-5, "{area}");
+    }
+}
+
+#[test]
+fn every_level_has_the_same_rim_and_no_other_open_edge() {
+    let open_edges = |level| {
+        let triangles = level_indices(level).as_chunks::<3>().0.iter();
+        let edges: BTreeSet<_> =
+            (triangles.flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)])).collect();
+        assert_eq!(edges.len(), level_indices(level).len());
+        let open = edges.iter().filter(|(a, b)| !edges.contains(&(*b, *a)));
+        open.copied().collect::<Vec<_>>()
+    };
+    assert_eq!(open_edges(0).len(), 4 * 64);
+    for level in 1..LEVELS {
+        assert_eq!(open_edges(level), open_edges(0));
+        assert!(level_indices(level).len() < level_indices(level - 1).len());
+    }
+}
+
+#[test]
+fn neighbours_agree_on_the_vertices_and_normals_that_they_share() {
+    let (ground, mut seen, mut shared) = (hills(200.0), BTreeMap::new(), 0);
+    for mesh in Chunk::all(&ground).map(Chunk::mesh) {
+        for (position, normal) in mesh.positions.iter().zip(&mesh.normals) {
+            let key = [position[0], position[2]].map(f32::to_bits);
+            if let Some(other) = seen.insert(key, (position[1], *normal)) {
+                assert_eq!(other, (position[1], *normal));
+                shared += 1;
+            }
+        }
+    }
+    assert!(seen.len() == 201 * 201 && shared > 6 * 200);
+}
+
+#[test]
+fn a_level_strays_by_the_bump_that_it_leaves_out() {
+    let bump = |x, z| f64::from(x) * 0.5 + if (x, z) == (22, 22) { 3.0 } else { 0.0 };
+    let heights = Heights::from_fn(64, bump);
+    let ground = Ground {
+        heights,
+        ..flat(128.0)
+    };
+    let errors = |id| {
+        level_errors(
+            &Chunk::new(&ground, ChunkId(id))
+                .unwrap()
+                .vertices()
+                .positions,
+        )
+    };
+    assert!(errors([-1, -1]).iter().all(|it| *it < 1e-5));
+    let expected = [0.0, 1.5, 3.0, 3.0, 3.0, 3.0];
+    assert!((errors([0, 0]).iter().zip(expected)).all(|(a, b)| (a - b).abs() < 1e-4));
+}
+
+#[test]
+fn malformed_tiles_are_refused() {
+    let tile = |bytes: &[u8]| Heights::from_tiles([(TileId([0, 0]), bytes.to_vec())]);
+    // One step up, and 1,023 samples more.
+    let sound = [2, 0, 0xfe, 0x07];
+    assert!(tile(&sound).is_ok());
+    for bytes in [
+        &[][..],
+        &[2, 0, 0xfd, 0x07],
+        &[2, 0, 0xff, 0x07],
+        &[2, 0, 0xfe, 0x07, 0],
+        &[0x82, 0, 0, 0xfe, 0x07],
+        &[2, 0, 0, 0, 0xfd, 0x07],
+        &[0, 0xff, 0x07],
+        &[0xfe, 0xff, 0xff, 0xff, 0x0f, 0, 0xfe, 0x07],
+        &[0xff; 9],
+    ] {
+        assert!(tile(bytes).is_err(), "{bytes:?}");
+    }
+    let at = |id| (TileId(id), sound.to_vec());
+    assert!(Heights::from_tiles([at([33, 0])]).is_err());
+    assert!(Heights::from_tiles([at([1, 0]), at([1, 0])]).is_err());
+}
+
+#[test]
+fn numbers_that_no_server_sends_make_no_panic() {
+    for (size, spacing) in [
+        (f64::NAN, 1.0),
+        (-5.0, 0.0),
+        (1e300, 1e-300),
+        (4.0, f64::INFINITY),
+    ] {
+        let ground = Ground {
+            size,
+            spacing,
+            ..hills(8.0)
+        };
+        let chunk = Chunk::all(&ground).next().unwrap();
+        assert_eq!(chunk.vertices().positions.len(), 65 * 65);
+        std::hint::black_box((
+            chunk.mesh(),
+            chunk.bounds(),
+            ground.height_at([1.0, f64::NAN]),
+        ));
+        stroke(Brush::Smooth, 1.0, &[[0.0; 2]]).apply(&ground);
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(32))]
+
+    #[test]
+    fn changes_add_in_any_order_travel_whole_and_name_the_chunks_that_they_touch(
+        dabs in prop::collection::vec([-140.0..140.0, -140.0..140.0], 2),
+        brush in 0..4usize,
+    ) {
+        let ground = hills(256.0);
+        let change = |dab| stroke(Brush::ALL[brush].0, 0.7, &[dab]).apply(&ground).minus(&ground.heights);
+        let (a, b, start) = (change(dabs[0]), change(dabs[1]), &ground.heights);
+        prop_assert_eq!(start.plus(&a).plus(&b).plus(&a.negated()), start.plus(&b));
+        prop_assert_eq!(&decode::<Heights>(&encode(&a)).unwrap(), &a);
+
+        let changed = Ground { heights: start.plus(&a), ..ground };
+        let named = Chunk::changed(&ground, &changed);
+        for (old, new) in Chunk::all(&ground).zip(Chunk::all(&changed)) {
+            prop_assert!(old.digest() == new.digest() || named.contains(&old.id()));
+            prop_assert!(old.digest() != new.digest() || old.vertices() == new.vertices());
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Questions to a server that are about none of its worlds' content, and so join none.
+
+use jarvig_schema::{Refusal, Token};
+use serde::{Deserialize, Serialize};
+
+use super::frame::framed;
+use super::message::server_kind;
+use super::{Frame, WireError};
+
+/// A connection's first and only message, in place of a [`Hello`](super::Hello).
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Inquiry {
+    /// The server admin's.
+    pub token: Token,
+    /// What is wanted.
+    pub errand: Errand,
+}
+
+/// What an [`Inquiry`] is for. Each is answered by a [`Listing`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Errand {
+    /// Lists every world, by name.
+    ListWorlds,
+    /// Makes a world, and lists it.
+    CreateWorld {
+        /// See [`check_world_name`](jarvig_schema::check_world_name).
+        name: String,
+        /// What it starts with, if not the server's choice.
+        template: Option<String>,
+    },
+    /// Makes a world with another's content and history and none of its invites, and lists it.
+    CopyWorld {
+        /// The original.
+        from: String,
+        /// The copy.
+        to: String,
+    },
+    /// Gives a world another name, and lists it.
+    RenameWorld {
+        /// The name that it has.
+        from: String,
+        /// The name that it gets.
+        to: String,
+    },
+    /// Puts a world away for [a while](jarvig_schema::limits::DELETED_WORLD_LIFE), and lists it.
+    DeleteWorld(String),
+    /// Brings back the world that was last deleted under this name, and lists it.
+    UndeleteWorld(String),
+    /// Lists the worlds that can be brought back.
+    ListDeletedWorlds,
+    /// Removes for good the worlds that were deleted under this name.
+    PurgeWorld(String),
+}
+
+/// One of a server's worlds.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct WorldSummary {
+    /// As an invite gives it.
+    pub name: String,
+    /// The `HOST:PORT` of the server that has it loaded, if one has.
+    pub server: Option<String>,
+}
+
+/// The answer to an [`Inquiry`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Listing(pub Result<Vec<WorldSummary>, Refusal>);
+
+impl Listing {
+    /// The frame.
+    pub fn encode(&self) -> Vec<u8> {
+        framed(server_kind::LISTING, self)
+    }
+
+    /// The listing in a frame; `None` for a frame of another kind.
+    pub fn decode(frame: Frame<'_>) -> Result<Option<Self>, WireError> {
+        let is_one = frame.kind == server_kind::LISTING;
+        is_one.then(|| frame.decode()).transpose()
+    }
+}

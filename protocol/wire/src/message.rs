@@ -1,0 +1,460 @@
+//! The messages on the edit stream.
+
+use jarvig_schema::access::{AuditEvent, InviteSummary, Role, Tool, User};
+use jarvig_schema::history::{Checkpoint, Difference, HistoryFilter, Standing, StepSummary};
+use jarvig_schema::play::{Control, Run};
+use jarvig_schema::presence::{Colleague, Drag, SeatId};
+use jarvig_schema::{
+    Answer, Command, Content, EntityDetails, EntityUuid, ErrorKind, Refusal, Token, TypeRegistry,
+    limits,
+};
+use serde::{Deserialize, Serialize};
+
+use super::frame::framed;
+use super::update::unpack;
+use super::{Frame, FrameReader, Inquiry, Update, WireError, content, decode, encode};
+
+pub(super) mod client_kind {
+    pub const HELLO: u8 = 1;
+    pub const REQUEST: u8 = 2;
+    pub const SUBSCRIBE: u8 = 3;
+    pub const QUERY: u8 = 4;
+    pub const RESYNC: u8 = 5;
+    pub const GOODBYE: u8 = 6;
+    pub const BLOB: u8 = 7;
+    pub const SELECT: u8 = 8;
+    pub const DRAG: u8 = 9;
+    pub const INQUIRY: u8 = 10;
+}
+
+pub(super) mod server_kind {
+    pub const WELCOME: u8 = 1;
+    pub const UPDATE: u8 = 2;
+    pub const PACKED_UPDATE: u8 = 3;
+    pub const REPLY: u8 = 4;
+    pub const INSPECTED: u8 = 5;
+    pub const QUERY_RESULT: u8 = 6;
+    pub const BLOB: u8 = 7;
+    pub const CHECKPOINTS_CHANGED: u8 = 8;
+    pub const CONTENT: u8 = 9;
+    pub const LOCKS: u8 = 10;
+    pub const COLLEAGUE: u8 = 11;
+    pub const LEFT: u8 = 12;
+    pub const DRAG_REFUSED: u8 = 13;
+    pub const RUN: u8 = 14;
+    pub const LISTING: u8 = 15;
+    pub const SERVERS: u8 = 16;
+}
+
+/// A client's first message.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hello {
+    /// The world to join.
+    pub world: String,
+    /// From the invite.
+    pub token: Token,
+    /// Random, and the same on every connection of one link: the scope of its request numbers.
+    pub link: [u8; 16],
+    /// What the user is working with.
+    pub tool: Tool,
+    /// A bit for each optional part of the protocol that the client wants:
+    /// [`presence::FEATURE`](jarvig_schema::presence::FEATURE).
+    pub features: u64,
+}
+
+/// The server's first message. A baseline follows.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Welcome {
+    /// Who the token says that the client is.
+    pub user: User,
+    /// Names this load of the world, within which subsystem ids hold.
+    pub epoch: u64,
+    /// The server's types.
+    pub types: TypeRegistry,
+    /// The bits of [`Hello::features`] that the server understands too.
+    pub features: u64,
+    /// Where the world's history stands.
+    pub standing: Standing,
+}
+
+/// Commands to apply as one step.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Request {
+    /// Rises with each request of a link. A number that is sent again gets its first answer.
+    pub number: u64,
+    /// The link has seen the answers to all requests up to this one.
+    pub confirmed: u64,
+    /// What history calls the step. If it is empty, the server describes the commands.
+    pub label: String,
+    // Encoded apart, so that a command that does not decode costs one request, not the connection.
+    #[serde(with = "serde_bytes")]
+    commands: Vec<u8>,
+}
+
+impl Request {
+    /// A request, unless it is past a limit.
+    pub fn new(number: u64, label: &str, commands: &[Command]) -> Result<Self, Refusal> {
+        let request = Self {
+            number,
+            confirmed: 0,
+            label: label.to_owned(),
+            commands: encode(commands),
+        };
+        request.check_limits()?;
+        Ok(request)
+    }
+
+    /// The commands, unless they are past a limit or do not decode.
+    pub fn commands(&self) -> Result<Vec<Command>, Refusal> {
+        self.check_limits()?;
+        decode(&self.commands).map_err(|error| {
+            ErrorKind::InvalidValue.because(format!("the request cannot be read: {error}"))
+        })
+    }
+
+    /// The size of the encoded commands.
+    pub fn size(&self) -> usize {
+        self.commands.len()
+    }
+
+    fn check_limits(&self) -> Result<(), Refusal> {
+        let count = decode(&self.commands).unwrap_or(0);
+        for (what, size, limit) in [
+            ("bytes", self.commands.len(), limits::REQUEST_BYTES),
+            ("commands", count, limits::STEP_ENTITIES),
+            ("bytes in its label", self.label.len(), limits::NAME_BYTES),
+        ] {
+            if size > limit {
+                let message = format!("the request has {size} {what}; the limit is {limit}");
+                return Err(ErrorKind::LimitExceeded.because(message));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// What is answered in its turn and never stored: mostly a read of authored state, at one revision.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Query {
+    /// Answered by [`QueryResult::Status`].
+    Status,
+    /// Answered by [`QueryResult::Entities`].
+    Entities(Vec<EntityUuid>),
+    /// Answered by [`QueryResult::History`].
+    History(HistoryFilter),
+    /// Answered by [`QueryResult::Checkpoints`].
+    Checkpoints,
+    /// Compares the world with the checkpoint of this name. Answered by [`QueryResult::Diff`].
+    Diff(String),
+    /// For admins. Answered by [`QueryResult::Invites`].
+    Invites,
+    /// These entities, their descendants and the assets that they need, each once. Answered by
+    /// [`QueryResult::Content`], as are the next two.
+    Trees(Vec<EntityUuid>),
+    /// Every entity and every asset.
+    World,
+    /// Every asset, and no entity.
+    Assets,
+    /// Takes part in the run. Answered by [`QueryResult::Played`].
+    Play(Control),
+    /// For admins. Answered by [`QueryResult::InviteDetails`].
+    InviteDetails,
+    /// For admins. Answered by [`QueryResult::Audit`].
+    Audit,
+}
+
+/// What a [`Query`] found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum QueryResult {
+    /// The world in brief.
+    Status(Status),
+    /// The entities, in the order asked for.
+    Entities(Vec<EntityDetails>),
+    /// Steps, newest first. Fewer than were asked for means that there are no more.
+    History(Vec<StepSummary>),
+    /// Every checkpoint, newest first.
+    Checkpoints(Vec<Checkpoint>),
+    /// What has changed since the checkpoint.
+    Diff(Difference),
+    /// The name and role of everyone who has an invite, by name.
+    Invites(Vec<(String, Role)>),
+    /// Authored records. On the wire they come in pages ahead of the result, which is empty.
+    Content(#[serde(deserialize_with = "jarvig_codec::heap::boxed")] Box<Content>),
+    /// It is done, and the replica shows the world that the client is now in.
+    Played,
+    /// Every invite, by name.
+    InviteDetails(Vec<InviteSummary>),
+    /// The latest [events](limits::AUDIT_EVENTS), newest first.
+    Audit(Vec<AuditEvent>),
+}
+
+/// Which entities have been locked or unlocked.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LockChanges {
+    /// Whether no entity is locked but those listed here.
+    pub is_complete: bool,
+    /// Entities by who locked them, or with no name if they are unlocked.
+    pub groups: Vec<(Option<String>, Vec<EntityUuid>)>,
+}
+
+/// A world in brief.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Status {
+    /// Rises with each request that changes the world.
+    pub revision: u64,
+    /// Rises with each request that changes a row.
+    pub hierarchy_revision: u64,
+    /// How many entities there are, drawn or not.
+    pub entity_count: u64,
+    /// The authored hash: equal for worlds of equal content and sibling order.
+    pub hash: u128,
+    /// Everyone who is connected, the asker included.
+    pub users: Vec<User>,
+}
+
+/// What a client sends on the edit stream.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum ClientMessage {
+    /// The first message.
+    Hello(Hello),
+    /// Answered by [`ServerMessage::Reply`].
+    Request(Request),
+    /// Replaces the set of entities whose details the server sends now, and as they change.
+    Subscribe(Vec<EntityUuid>),
+    /// Answered by [`ServerMessage::QueryResult`] with the same number.
+    Query(u64, Query),
+    /// Asks for a new baseline.
+    Resync,
+    /// The link has every answer and will not be back.
+    Goodbye,
+    /// What colleagues are to see selected.
+    Select(Vec<EntityUuid>),
+    /// Ends the client's drag, and starts this one, unless [`ServerMessage::DragRefused`] follows.
+    Drag(Option<Drag>),
+    /// In place of the first message. Answered by a [`Listing`](super::Listing).
+    Inquiry(Inquiry),
+}
+
+impl ClientMessage {
+    /// The frame.
+    pub fn encode(&self) -> Vec<u8> {
+        match self {
+            Self::Hello(hello) => framed(client_kind::HELLO, hello),
+            Self::Request(request) => framed(client_kind::REQUEST, request),
+            Self::Subscribe(entities) => framed(client_kind::SUBSCRIBE, entities),
+            Self::Query(number, query) => framed(client_kind::QUERY, &(number, query)),
+            Self::Resync => framed(client_kind::RESYNC, &()),
+            Self::Goodbye => framed(client_kind::GOODBYE, &()),
+            Self::Select(entities) => framed(client_kind::SELECT, entities),
+            Self::Drag(drag) => framed(client_kind::DRAG, drag),
+            Self::Inquiry(inquiry) => framed(client_kind::INQUIRY, inquiry),
+        }
+    }
+
+    /// The message in a frame; `None` for a kind that this version does not know.
+    pub fn decode(frame: Frame<'_>) -> Result<Option<Self>, WireError> {
+        Ok(Some(match frame.kind {
+            client_kind::HELLO => Self::Hello(frame.decode()?),
+            client_kind::REQUEST => Self::Request(frame.decode()?),
+            client_kind::SUBSCRIBE => Self::Subscribe(frame.decode()?),
+            client_kind::QUERY => frame.decode().map(|(n, query)| Self::Query(n, query))?,
+            client_kind::RESYNC => Self::Resync,
+            client_kind::GOODBYE => Self::Goodbye,
+            client_kind::SELECT => Self::Select(frame.decode()?),
+            client_kind::DRAG => Self::Drag(frame.decode()?),
+            client_kind::INQUIRY => Self::Inquiry(frame.decode()?),
+            _ => return Ok(None),
+        }))
+    }
+}
+
+/// What the server sends on the edit stream. Updates are encoded by
+/// [`UpdateWriter`](super::UpdateWriter).
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum ServerMessage {
+    /// The first message.
+    Welcome(Welcome),
+    /// A baseline or a diff.
+    Update(Box<Update>),
+    /// The answer to the request with this number. It follows the update that holds its change.
+    Reply(u64, Answer),
+    /// Subscribed entities that are new to the subscription or have changed.
+    Inspected(Vec<EntityDetails>),
+    /// The answer to the query with this number.
+    QueryResult(u64, Result<QueryResult, Refusal>),
+    /// [`Query::Checkpoints`] would now give another answer.
+    CheckpointsChanged,
+    /// Locks have changed. None is known at the start of a connection.
+    Locks(LockChanges),
+    /// A colleague has come, or has changed their selection or their drag.
+    Colleague(Colleague),
+    /// A colleague has gone.
+    Left(SeatId),
+    /// The drag with this number was not started.
+    DragRefused(u32, Refusal),
+    /// The run has started, changed or ended. None is known at the start of a connection.
+    Run(Option<Run>),
+    /// The `HOST:PORT` of servers that share this one's worlds, for when it is gone.
+    Servers(Vec<String>),
+}
+
+impl ServerMessage {
+    /// The frame of a [`Self::Welcome`].
+    pub fn encode_welcome(welcome: &Welcome) -> Vec<u8> {
+        framed(server_kind::WELCOME, welcome)
+    }
+
+    /// The frame of a [`Self::Reply`].
+    pub fn encode_reply(number: u64, answer: &Answer) -> Vec<u8> {
+        framed(server_kind::REPLY, &(number, answer))
+    }
+
+    /// The frame of a [`Self::Inspected`].
+    pub fn encode_inspected(entities: &[EntityDetails]) -> Vec<u8> {
+        framed(server_kind::INSPECTED, entities)
+    }
+
+    /// The frame of a [`Self::CheckpointsChanged`].
+    pub fn encode_checkpoints_changed() -> Vec<u8> {
+        framed(server_kind::CHECKPOINTS_CHANGED, &())
+    }
+
+    /// The frame of a [`Self::Locks`].
+    pub fn encode_locks(changes: &LockChanges) -> Vec<u8> {
+        framed(server_kind::LOCKS, changes)
+    }
+
+    /// The frame of a [`Self::Colleague`].
+    pub fn encode_colleague(colleague: &Colleague) -> Vec<u8> {
+        framed(server_kind::COLLEAGUE, colleague)
+    }
+
+    /// The frame of a [`Self::Left`].
+    pub fn encode_left(seat: SeatId) -> Vec<u8> {
+        framed(server_kind::LEFT, &seat)
+    }
+
+    /// The frame of a [`Self::DragRefused`].
+    pub fn encode_drag_refused(number: u32, refusal: &Refusal) -> Vec<u8> {
+        framed(server_kind::DRAG_REFUSED, &(number, refusal))
+    }
+
+    /// The frame of a [`Self::Run`].
+    pub fn encode_run(run: Option<&Run>) -> Vec<u8> {
+        framed(server_kind::RUN, &run)
+    }
+
+    /// The frame of a [`Self::Servers`].
+    pub fn encode_servers(addresses: &[String]) -> Vec<u8> {
+        framed(server_kind::SERVERS, addresses)
+    }
+
+    /// The frame of a [`Self::QueryResult`].
+    pub fn encode_query_result(number: u64, result: &Result<QueryResult, Refusal>) -> Vec<u8> {
+        framed(server_kind::QUERY_RESULT, &(number, result))
+    }
+}
+
+/// Turns the server's stream into messages, joining the pages of each update and each content.
+#[derive(Debug, Default)]
+pub struct ServerDecoder {
+    frames: FrameReader,
+    update: Update,
+    content: Content,
+}
+
+impl ServerDecoder {
+    /// Takes the next bytes of the stream.
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.frames.push(bytes);
+    }
+
+    /// The next message, once all of it has arrived.
+    pub fn next_message(&mut self) -> Result<Option<ServerMessage>, WireError> {
+        use ServerMessage as M;
+        while let Some(frame) = self.frames.next(limits::FRAME_BYTES)? {
+            return Ok(Some(match frame.kind {
+                server_kind::WELCOME => M::Welcome(frame.decode()?),
+                server_kind::REPLY => frame.decode().map(|(n, answer)| M::Reply(n, answer))?,
+                server_kind::INSPECTED => M::Inspected(frame.decode()?),
+                server_kind::CONTENT => {
+                    content::read_page(&mut self.content, frame)?;
+                    continue;
+                }
+                server_kind::QUERY_RESULT => {
+                    let (number, mut result) = frame.decode()?;
+                    if let Ok(QueryResult::Content(content)) = &mut result {
+                        **content = std::mem::take(&mut self.content);
+                    }
+                    M::QueryResult(number, result)
+                }
+                server_kind::LOCKS => M::Locks(frame.decode()?),
+                server_kind::COLLEAGUE => M::Colleague(frame.decode()?),
+                server_kind::RUN => M::Run(frame.decode()?),
+                server_kind::SERVERS => M::Servers(frame.decode()?),
+                server_kind::LEFT => M::Left(frame.decode()?),
+                server_kind::DRAG_REFUSED => frame.decode().map(|(n, r)| M::DragRefused(n, r))?,
+                server_kind::CHECKPOINTS_CHANGED => M::CheckpointsChanged,
+                server_kind::UPDATE | server_kind::PACKED_UPDATE => {
+                    self.update.bytes += frame.size();
+                    let complete = match frame.kind {
+                        server_kind::UPDATE => self.update.read_page(frame.body)?,
+                        _ => self.update.read_page(&unpack(frame.body)?)?,
+                    };
+                    if !complete {
+                        continue;
+                    }
+                    M::Update(Box::new(std::mem::take(&mut self.update)))
+                }
+                _ => continue,
+            }));
+        }
+        Ok(None)
+    }
+}
+
+/// Why a connection was closed: its QUIC application error code. The reason phrase says more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CloseCode {
+    /// The client is done, or the server is stopping.
+    Done = 0,
+    /// The token is unknown.
+    BadToken = 1,
+    /// The server has no world of that name.
+    UnknownWorld = 2,
+    /// The peer broke the protocol.
+    Protocol = 3,
+    /// The same link connected again.
+    Replaced = 4,
+    /// An admin has just revoked the token.
+    Revoked = 5,
+    /// Another server has the world. The reason is its `HOST:PORT`.
+    Elsewhere = 6,
+    /// The world cannot be served just now. Requests that have no answer may or may not have landed.
+    Unavailable = 7,
+    /// The invite's time is up.
+    Expired = 8,
+}
+
+impl CloseCode {
+    /// The code with this number, if this version knows it.
+    pub fn from_number(number: u64) -> Option<Self> {
+        let codes = [
+            Self::Done,
+            Self::BadToken,
+            Self::UnknownWorld,
+            Self::Protocol,
+            Self::Replaced,
+            Self::Revoked,
+            Self::Elsewhere,
+            Self::Unavailable,
+            Self::Expired,
+        ];
+        codes.into_iter().find(|code| *code as u64 == number)
+    }
+}
