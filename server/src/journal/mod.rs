@@ -3,6 +3,8 @@
 
 mod codec;
 mod entry;
+#[cfg(test)]
+mod golden;
 mod invites;
 mod locks;
 mod pieces;
