@@ -22,8 +22,6 @@
 //! # }
 //! ```
 
-#[cfg(not(target_family = "wasm"))]
-mod backup;
 mod blobs;
 mod conversation;
 mod error;
@@ -40,9 +38,6 @@ mod replica;
 pub mod transport;
 mod unread;
 
-#[cfg(not(target_family = "wasm"))]
-#[doc(hidden)]
-pub use backup::{Backup, BackupError, BackupFolder};
 #[doc(hidden)]
 pub use blobs::Blobs;
 pub use error::LinkError;
@@ -59,7 +54,7 @@ pub use native::worlds::{
 };
 #[cfg(not(target_family = "wasm"))]
 #[doc(hidden)]
-pub use native::{BlobTransfer, MemoryNetwork};
+pub use native::{BackupPause, BlobTransfer, MemoryNetwork};
 #[doc(hidden)]
 pub use peers::Presence;
 pub use replica::{Applied, Replica};

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use anyhow::Result;
 use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
-use jarvig_link::{BackupFolder, Link, LinkError};
+use jarvig_backup::BackupFolder;
+use jarvig_link::{Link, LinkError};
 use jarvig_protocol::Invite;
 use serde_json::json;
 

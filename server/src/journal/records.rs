@@ -126,7 +126,8 @@ impl Records {
             Entry::Timeline(timeline) => self.timeline = timeline,
             Entry::Restored(revision) => self.restored_at = revision,
             Entry::Locks(holder, entities) => self.locks.set(holder, &entities),
-            Entry::Step(_) | Entry::Content(..) | Entry::End(_) | Entry::Gap | Entry::Base => {}
+            Entry::Base => *self = Self::default(),
+            Entry::Step(_) | Entry::Content(..) | Entry::End(_) | Entry::Gap => {}
         }
     }
 

@@ -82,13 +82,11 @@ impl BlobStore {
 
     /// Whether the blob is stored and undamaged, so that an upload of it has nothing to mend.
     pub fn is_intact(&self, hash: BlobHash) -> bool {
-        let mut hasher = blake3::Hasher::new();
-        let mut read = || hasher.update_reader(self.open(hash)?).map(drop);
+        // A copy in the cache says nothing of the object.
+        let has_object =
+            |size| (self.shared.as_ref()).is_none_or(|(lease, _)| lease.has_blob(hash, size));
         self.info(hash).is_some()
-            && read().is_ok()
-            && hasher.finalize() == hash.0
-            // A copy in the cache says nothing of the object.
-            && (self.shared.as_ref()).is_none_or(|(lease, _)| lease.has_blob(hash, hasher.count()))
+            && intact_size(self.open(hash), hash).is_ok_and(|size| size.is_some_and(has_object))
     }
 
     /// Makes room for an upload of this length.
@@ -149,6 +147,26 @@ impl BlobCatalog for BlobStore {
         let mut bytes = Vec::new();
         self.open(hash).ok()?.read_to_end(&mut bytes).ok()?;
         (BlobHash::of(&bytes) == hash).then_some(bytes)
+    }
+}
+
+/// The size of a blob, unless it is missing or damaged. A failure that says nothing of the blob,
+/// such as a want of permission, is an error.
+pub(super) fn intact_size(
+    opened: io::Result<impl Read>,
+    hash: BlobHash,
+) -> io::Result<Option<u64>> {
+    /// What Unix gives for a sector that cannot be read.
+    const EIO: i32 = 5;
+    let mut hasher = blake3::Hasher::new();
+    match opened.and_then(|blob| hasher.update_reader(blob).map(drop)) {
+        Ok(()) => Ok((hasher.finalize() == hash.0).then(|| hasher.count())),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) if cfg!(unix) && error.raw_os_error() == Some(EIO) => Ok(None),
+        Err(error) => Err(io::Error::new(
+            error.kind(),
+            format!("cannot read blob {hash}: {error}"),
+        )),
     }
 }
 

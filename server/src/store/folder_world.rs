@@ -6,6 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock};
 
+use jarvig_journal::JOURNAL;
 use jarvig_protocol::BlobHash;
 use jarvig_protocol::wire::Role;
 
@@ -20,7 +21,6 @@ use super::{At, BlobStore, Loader, StoreError, audit, checksum, files, snapshot,
 use crate::journal::{ADMIN, Entry, Grant, Records, SERVER};
 use crate::system::random;
 
-pub(super) const JOURNAL: &str = "journal.sqlite";
 pub(super) const SNAPSHOT: &str = "snapshot";
 pub(super) const BLOBS: &str = "blobs";
 /// Marks a backup that no server has started from yet.

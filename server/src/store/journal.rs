@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
+use jarvig_journal::{INSERT, SCHEMA};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, ffi, params};
 
@@ -15,17 +16,6 @@ use crate::system::lock;
 
 const IDLE_CONNECTIONS: usize = 4;
 const RETRY_PAUSE: Duration = Duration::from_millis(500);
-
-pub(super) const SCHEMA: &str = "CREATE TABLE journal (
-    row INTEGER PRIMARY KEY,
-    revision INTEGER NOT NULL,
-    more INTEGER NOT NULL,
-    checksum BLOB NOT NULL,
-    entries BLOB NOT NULL
-) STRICT";
-
-/// Replacing makes it safe to write again a batch that may have landed.
-const INSERT: &str = "INSERT OR REPLACE INTO journal VALUES (?, ?, ?, ?, ?)";
 
 pub struct SqliteJournal {
     database: Connection,
@@ -134,12 +124,7 @@ impl SqliteJournal {
             .unchecked_transaction()
             .map_err(io::Error::other)?;
         for row in rows {
-            let row = row?;
-            let (number, revision) = (row.number as i64, row.revision as i64);
-            let values = params![number, revision, row.more, row.checksum, row.entries];
-            (transaction.prepare_cached(INSERT))
-                .and_then(|mut insert| insert.execute(values))
-                .map_err(io::Error::other)?;
+            row?.insert(&transaction).map_err(io::Error::other)?;
         }
         transaction.commit().map_err(io::Error::other)
     }
@@ -268,13 +253,7 @@ impl Rows for SqliteRows {
             while bytes < PAGE_BYTES
                 && let Some(row) = found.next()?
             {
-                let row = Row {
-                    number: row.get::<_, i64>(0)? as u64,
-                    revision: row.get::<_, i64>(1)? as u64,
-                    more: row.get(2)?,
-                    checksum: row.get(3)?,
-                    entries: row.get(4)?,
-                };
+                let row = Row::from_sql(row)?;
                 bytes += size_of::<Row>() + row.entries.len();
                 rows.push(row);
             }

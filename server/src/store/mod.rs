@@ -30,6 +30,8 @@ mod world_reader;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use jarvig_journal::checksum;
+
 pub use backend::{Claim, Collected, StorageBackend, missing_world};
 pub use backup::{BackupSink, send_backup};
 pub use blobs::{BlobStore, Upload, cannot_store};
@@ -91,13 +93,4 @@ impl<T> At<T> for io::Result<T> {
     fn at(self, path: &Path) -> Result<T, StoreError> {
         self.map_err(|error| StoreError::unusable(path, error))
     }
-}
-
-/// The checksum of the `index`th piece of a file, which also fails for a piece out of its place.
-fn checksum(index: u64, bytes: &[u8]) -> [u8; 16] {
-    let mut sum = [0; 16];
-    let mut hasher = blake3::Hasher::new();
-    hasher.update(bytes).update(&index.to_le_bytes());
-    sum.copy_from_slice(&hasher.finalize().as_bytes()[..16]);
-    sum
 }

@@ -9,10 +9,12 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
+use jarvig_journal::JOURNAL;
 use jarvig_protocol::{AssetContent, BlobHash};
 use jarvig_world::Edit;
 
-use super::folder_world::{JOURNAL, SNAPSHOT};
+use super::blobs::intact_size;
+use super::folder_world::SNAPSHOT;
 use super::journal::{SqliteJournal, SqliteRows};
 use super::recovery::{Recovery, describe_numbers};
 use super::rows::{Journal, PAGE_BYTES, Row, Rows};
@@ -51,7 +53,7 @@ pub fn verify(storage: &dyn StorageBackend, name: &str) -> Result<Diagnosis, Sto
     let recovery = Recovery::of(&*reader, None, false, &mut |_, _| Ok(()))?;
     let (stored, mut intact) = (reader.blobs()?, BTreeMap::new());
     for (&hash, &blob) in &stored {
-        if is_intact(&*reader, hash)? {
+        if intact_size(reader.open_blob(hash), hash)?.is_some() {
             intact.insert(hash, blob);
         }
     }
@@ -161,25 +163,6 @@ pub fn discard_draft(storage: &dyn StorageBackend, name: &str) -> Result<(), Sto
     storage.remove(&format!("{name}{REPAIRED}"))
 }
 
-/// A failure that says nothing of the blob, such as a want of permission, is an error.
-fn is_intact(reader: &dyn WorldReader, hash: BlobHash) -> io::Result<bool> {
-    /// What Unix gives for a sector that cannot be read.
-    const EIO: i32 = 5;
-    let mut hasher = blake3::Hasher::new();
-    match reader
-        .open_blob(hash)
-        .and_then(|blob| hasher.update_reader(blob).map(drop))
-    {
-        Ok(()) => Ok(hasher.finalize() == hash.0),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
-        Err(error) if cfg!(unix) && error.raw_os_error() == Some(EIO) => Ok(false),
-        Err(error) => Err(io::Error::new(
-            error.kind(),
-            format!("cannot read blob {hash}: {error}"),
-        )),
-    }
-}
-
 /// The blobs of the world's present assets, each with how to get it back.
 fn blobs_in_use(recovery: &Recovery) -> BTreeMap<BlobHash, String> {
     let describe = |edit| {
@@ -226,7 +209,10 @@ fn find_elsewhere(
     {
         let reader = storage.reader(&name)?;
         for (hash, blob) in reader.blobs().into_iter().flatten() {
-            if lost.contains(&hash) && !found.contains_key(&hash) && is_intact(&*reader, hash)? {
+            if lost.contains(&hash)
+                && !found.contains_key(&hash)
+                && intact_size(reader.open_blob(hash), hash)?.is_some()
+            {
                 found.insert(hash, (blob, reader.clone()));
             }
         }

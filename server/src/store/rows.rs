@@ -2,51 +2,10 @@
 
 use std::io;
 
-use super::checksum;
+pub use jarvig_journal::{ROW_BYTES, Row};
 
-/// A larger batch takes several rows, of which all but the last have `more` set.
-pub const ROW_BYTES: usize = 16 << 20;
 /// About the most that one read takes. A long one would make a journal's log grow.
 pub const PAGE_BYTES: usize = 2 << 20;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Row {
-    pub number: u64,
-    /// The world's, after the row's batch.
-    pub revision: u64,
-    pub more: bool,
-    pub checksum: [u8; 16],
-    pub entries: Vec<u8>,
-}
-
-impl Row {
-    /// The rows of a batch that follows row `after`.
-    pub fn of_batch(batch: &[u8], after: u64, revision: u64) -> Vec<Self> {
-        let last = after + batch.len().div_ceil(ROW_BYTES) as u64;
-        let row = |(number, entries): (u64, &[u8])| Self {
-            number,
-            revision,
-            more: number < last,
-            checksum: checksum(number, entries),
-            entries: entries.into(),
-        };
-        (after + 1..)
-            .zip(batch.chunks(ROW_BYTES))
-            .map(row)
-            .collect()
-    }
-
-    pub fn is_intact(&self) -> bool {
-        self.checksum == checksum(self.number, &self.entries)
-    }
-
-    /// Fails unless what was found is this row, and intact.
-    pub fn checked(found: Option<Self>, number: u64) -> io::Result<Self> {
-        let is_intact = |it: &Self| it.number == number && it.is_intact();
-        let damaged = || io::Error::other(format!("row {number} of the journal is damaged"));
-        found.filter(is_intact).ok_or_else(damaged)
-    }
-}
 
 /// Reads a journal, on any thread, while more is appended. No transaction outlasts a call.
 pub trait Rows: Send + Sync {

@@ -282,6 +282,22 @@ fn into_an_earlier_backup_only_what_is_new_or_has_been_damaged_there_is_copied()
     let again = copied();
     assert!((1..1100 << 10).contains(&again), "{again}");
     assert!(copied() < 4 << 10);
+
+    let journal = path.join("worlds/main/journal.sqlite");
+    let sound = fs::read(&journal).unwrap();
+    let (mut spoiled, name) = (sound.clone(), noise(1000, 1500));
+    let in_a_row = |window: &[u8]| {
+        name.as_bytes()
+            .windows(64)
+            .step_by(500)
+            .any(|it| it == window)
+    };
+    spoiled[sound.windows(64).position(in_a_row).unwrap()] ^= 1;
+    fs::write(&journal, spoiled).unwrap();
+    assert!((200 << 10..300 << 10).contains(&copied()));
+    assert!(fs::read(&journal).unwrap() == sound);
+    fs::write(&journal, "no database").unwrap();
+    assert!(copied() > 2 << 20 && fs::read(&journal).unwrap() == sound);
     assert!(fs::read(blob).unwrap() == bytes && path.join("notes.txt").exists());
     assert_eq!(entries(folder.path()), 1);
 

@@ -2,7 +2,8 @@
 
 use std::ops::ControlFlow;
 
-use jarvig_link::{BackupFolder, Blobs, Tool};
+use jarvig_backup::BackupFolder;
+use jarvig_link::{Blobs, Tool};
 use jarvig_tests::{Conditions, Proxy, Server, connect, texture, wait_until};
 
 const SIDE: u32 = 1024;

@@ -12,6 +12,7 @@ use jarvig_protocol::Invite;
 use self::cache::Cache;
 pub use self::memory::{BlobTransfer, MemoryNetwork};
 use self::queue_folder::QueueFolder;
+pub use self::quic::BackupPause;
 use self::quic::QuicTransport;
 use crate::conversation::Conversation;
 use crate::queue::{Identity, Moment};

@@ -3,7 +3,6 @@
 //! It waits for its reader only between read transactions. What cannot be read is named, and the
 //! rest is sent all the same.
 
-mod database;
 mod sender;
 
 use std::collections::BTreeMap;
@@ -11,20 +10,20 @@ use std::fs::File;
 use std::io::{self, BufReader, Seek, Write};
 use std::sync::Arc;
 
+use jarvig_journal::JOURNAL;
 use jarvig_protocol::BlobHash;
 use jarvig_protocol::wire::BackupPiece;
 
-use self::database::{DatabaseWriter, Layout};
 pub use self::sender::BackupSink;
 use self::sender::send_file;
 use super::folder::{AUDIT_FILE, SECRET_FILE, WORLDS};
-use super::folder_world::{BACKUP_MARKER, BLOBS, JOURNAL, SNAPSHOT};
+use super::folder_world::{BACKUP_MARKER, BLOBS, SNAPSHOT};
 use super::format::{DATA, FORMAT_FILE};
 use super::recovery::{SEARCHED_ROWS, describe_rows};
-use super::rows::{Cursor, Row};
+use super::rows::{Cursor, ROW_BYTES, Row};
 use super::world_reader::{NamedBlobs, StoredBlob, WorldReader};
 use super::{Secrets, StorageBackend, snapshot};
-use crate::journal::{Entry, Timeline};
+use crate::journal::{Entry, Records};
 
 /// What the admin is told beside the files.
 #[derive(Default)]
@@ -122,7 +121,8 @@ struct WorldBackup {
     snapshot: Option<(File, u64)>,
     last_row: u64,
     revision: u64,
-    layout: Layout,
+    /// The size of its rows as they are sent.
+    journal_bytes: u64,
     blobs: BTreeMap<BlobHash, StoredBlob>,
     named: NamedBlobs,
     /// The text of its marker.
@@ -136,17 +136,11 @@ impl WorldBackup {
         to: &dyn BackupSink,
         notes: &mut Notes,
     ) -> io::Result<Self> {
-        let (mut named, mut shortfall) = (NamedBlobs::default(), None);
-        let (mut timeline, mut repairs) = (Timeline::default(), 0);
+        let (mut named, mut records, mut repairs) = (NamedBlobs::default(), Records::default(), 0);
         let mut note = |entry: Entry| {
             named.note(&entry);
-            match entry {
-                Entry::Shortfall(what) => shortfall = Some(what),
-                Entry::Base => (shortfall, repairs) = (None, repairs + 1),
-                Entry::Timeline(whole) => timeline = whole,
-                Entry::Fork(id, revision) => timeline.fork(id, revision),
-                _ => {}
-            }
+            repairs += u32::from(matches!(entry, Entry::Base));
+            records.apply(entry);
         };
         let read_snapshot = || -> io::Result<_> {
             let Some(mut file) = reader.snapshot()? else {
@@ -174,7 +168,10 @@ impl WorldBackup {
         });
         let ((last_row, revision), blobs) = (reader.end()?, reader.blobs()?);
         let (mut damaged, mut batch) = (Vec::new(), Vec::new());
-        let layout = copy_journal(&*reader, last_row, Layout::default(), io::sink(), |row| {
+        let journal_bytes = each_row(&*reader, last_row, |row| {
+            if to.has_left() {
+                return Err(io::ErrorKind::BrokenPipe.into());
+            }
             if row.is_intact() {
                 batch.extend_from_slice(&row.entries);
             } else {
@@ -187,7 +184,7 @@ impl WorldBackup {
                     .for_each(&mut note);
                 batch.clear();
             }
-            !to.has_left()
+            Ok(())
         })?;
         if !damaged.is_empty() {
             notes.lack(name, describe_rows(&damaged));
@@ -197,7 +194,7 @@ impl WorldBackup {
             .map(|_| "the journal ends before its snapshot".into());
         if let Some(what) = acknowledged
             .and_then(|it| it.mark.shortfall((last_row, revision)))
-            .or(shortfall)
+            .or(records.shortfall)
             .or(cut)
         {
             notes.lack(name, what);
@@ -206,6 +203,7 @@ impl WorldBackup {
             notes.lack(name, format_args!("blob {lost} is missing"));
         }
         // A repair may have lost steps of any age, so the timelines after one count as others.
+        let timeline = records.timeline;
         let lines = timeline
             .ancestors
             .into_iter()
@@ -220,7 +218,7 @@ impl WorldBackup {
             snapshot,
             last_row,
             revision,
-            layout,
+            journal_bytes,
             blobs,
             named,
         })
@@ -229,7 +227,7 @@ impl WorldBackup {
     fn bytes(&self) -> u64 {
         let snapshot = self.snapshot.as_ref().map_or(0, |(_, bytes)| *bytes);
         snapshot
-            + self.layout.bytes()
+            + self.journal_bytes
             + self.lineage.len() as u64
             + self.blobs.values().map(|it| it.bytes).sum::<u64>()
     }
@@ -245,8 +243,8 @@ impl WorldBackup {
             notes.lack(name, format_args!("the snapshot cannot be read: {error}"));
         }
         let journal = send_file(to, &format!("{world}/{JOURNAL}"), |out| {
-            match copy_journal(&*self.reader, self.last_row, self.layout, out, |_| true)?
-                == self.layout
+            match each_row(&*self.reader, self.last_row, |row| row.encode(out))?
+                == self.journal_bytes
             {
                 true => Ok(()),
                 false => Err(io::Error::other("its old rows have changed meanwhile")),
@@ -280,20 +278,15 @@ impl WorldBackup {
     }
 }
 
-/// A damaged row is copied as it is, and one that cannot be read becomes an empty, damaged one.
-/// `visit` says whether to go on.
-fn copy_journal(
+/// Gives the size of the rows as they are sent. A damaged row is visited as it is, and one that
+/// cannot be read as an empty, damaged one.
+fn each_row(
     reader: &dyn WorldReader,
     last_row: u64,
-    layout: Layout,
-    out: impl Write,
-    mut visit: impl FnMut(&Row) -> bool,
-) -> io::Result<Layout> {
-    let (mut writer, mut rows) = (
-        DatabaseWriter::new(out, layout)?,
-        Cursor::new(reader, last_row),
-    );
-    let (mut revision, mut last_found) = (0, 0);
+    mut visit: impl FnMut(&Row) -> io::Result<()>,
+) -> io::Result<u64> {
+    let mut rows = Cursor::new(reader, last_row);
+    let (mut revision, mut last_found, mut bytes) = (0, 0, 0);
     for number in 1..=last_row {
         if number > last_found + SEARCHED_ROWS {
             break;
@@ -305,12 +298,13 @@ fn copy_journal(
             checksum: [0; 16],
             entries: Vec::new(),
         };
-        let row = (rows.get(number)?.inspect(|_| last_found = number)).unwrap_or(lost);
-        if !visit(&row) {
-            return Err(io::ErrorKind::BrokenPipe.into());
-        }
+        let found = rows.get(number)?.inspect(|_| last_found = number);
+        let row = found
+            .filter(|row| row.entries.len() <= ROW_BYTES)
+            .unwrap_or(lost);
+        visit(&row)?;
         revision = row.revision;
-        writer.push(&row)?;
+        bytes += row.encoded_len() as u64;
     }
-    writer.finish()
+    Ok(bytes)
 }

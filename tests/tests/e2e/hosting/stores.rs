@@ -102,7 +102,7 @@ fn a_step_of_several_rows_is_stored_snapshotted_and_undone(settings: Settings) {
     let full = link.status().expect("an answer").hash;
     wait_until("a snapshot", || {
         let folder = tempfile::tempdir().expect("a temporary folder");
-        let backup = jarvig_link::BackupFolder::new(&folder.path().join("data"));
+        let backup = jarvig_backup::BackupFolder::new(&folder.path().join("data"));
         let backup = backup
             .expect("a place")
             .fill(link.blobs(), |_, _| std::ops::ControlFlow::Continue(()));

@@ -12,7 +12,6 @@ use tokio::sync::{Semaphore, watch};
 use tokio::task::{JoinSet, spawn_blocking};
 
 use super::{ConnectionState, transfer};
-use crate::backup::BackupFault;
 use crate::blobs::Fetched;
 use crate::native::cache::Cache;
 use crate::transport::{BlobTransport, Guard, OnDone};
@@ -54,13 +53,30 @@ impl BlobTransport for QuicBlobs {
     }
 }
 
+/// Why a backup has no next piece.
+#[derive(Debug)]
+pub enum BackupPause {
+    /// Nothing has come for a moment, which ends nothing.
+    Quiet,
+    /// The connection has ended, and the next may do.
+    Cut,
+    /// The server will not send it.
+    Failed(LinkError),
+}
+
+impl From<LinkError> for BackupPause {
+    fn from(error: LinkError) -> Self {
+        Self::Failed(error)
+    }
+}
+
 impl Blobs {
     /// The pieces of a backup, but for those with these keys. Dropping them cancels it. Only
     /// QUIC carries any.
-    pub(crate) fn backup(
+    pub fn backup(
         &self,
         kept: Vec<[u8; 16]>,
-    ) -> impl Iterator<Item = Result<BackupPiece, BackupFault>> + use<> {
+    ) -> impl Iterator<Item = Result<BackupPiece, BackupPause>> + use<> {
         let transport: Arc<dyn Any + Send + Sync> = self.transport.clone();
         let quic = transport.downcast::<QuicBlobs>();
         quic.map(|quic| quic.backup(kept)).into_iter().flatten()
@@ -84,7 +100,7 @@ impl QuicBlobs {
     fn backup(
         self: Arc<Self>,
         kept: Vec<[u8; 16]>,
-    ) -> impl Iterator<Item = Result<BackupPiece, BackupFault>> + use<> {
+    ) -> impl Iterator<Item = Result<BackupPiece, BackupPause>> + use<> {
         let (shared, (sender, pieces)) = (self.clone(), mpsc::channel());
         let transfer = async move {
             let _permit = shared.streams.acquire().await;
@@ -96,7 +112,7 @@ impl QuicBlobs {
             let done = async {
                 let connection = shared.connection(PATIENCE).await?;
                 match transfer::backup(connection.clone(), &kept, deliver).await {
-                    result if was_cut(&result, &connection) => Err(BackupFault::Cut),
+                    result if was_cut(&result, &connection) => Err(BackupPause::Cut),
                     result => Ok(result?),
                 }
             };
@@ -110,7 +126,7 @@ impl QuicBlobs {
             let _cancelled_on_drop = &task;
             match pieces.recv_timeout(Duration::from_millis(100)) {
                 Ok((piece, _permit)) => Some(piece),
-                Err(mpsc::RecvTimeoutError::Timeout) => Some(Err(BackupFault::Quiet)),
+                Err(mpsc::RecvTimeoutError::Timeout) => Some(Err(BackupPause::Quiet)),
                 Err(mpsc::RecvTimeoutError::Disconnected) => None,
             }
         })

@@ -21,6 +21,7 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::sync::{Semaphore, watch};
 use tokio::task::JoinSet;
 
+pub use self::blobs::BackupPause;
 use self::blobs::QuicBlobs;
 use self::dial::Dialed;
 use super::cache::Cache;

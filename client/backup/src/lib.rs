@@ -2,23 +2,24 @@
 //! was asked for.
 
 mod draft;
-mod lineage;
-mod stock;
+mod existing;
+mod journal;
 #[cfg(test)]
 mod tests;
+mod timelines;
 
 use std::fs;
 use std::io;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
+use jarvig_link::{BackupPause, Blobs, LinkError};
+use jarvig_platform::files::sync_folder;
 use jarvig_protocol::printable;
 use jarvig_protocol::wire::BackupPiece;
 
 use self::draft::Draft;
-use self::draft::sync_folder;
-use self::stock::Stock;
-use crate::{Blobs, LinkError};
+use self::existing::ExistingData;
 
 /// A backup that is on disk.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -56,14 +57,12 @@ pub enum BackupError {
     Interrupted,
 }
 
-/// Why there is no next piece.
-pub(crate) enum BackupFault {
+/// Why one try at a backup has ended.
+enum BackupFault {
     Disk(io::Error),
     Link(LinkError),
     /// The connection has ended, and the next may do.
     Cut,
-    /// Nothing has come for a moment, which ends nothing.
-    Quiet,
     Interrupted,
 }
 
@@ -76,12 +75,6 @@ impl BackupFault {
 impl From<io::Error> for BackupFault {
     fn from(error: io::Error) -> Self {
         Self::Disk(error)
-    }
-}
-
-impl From<LinkError> for BackupFault {
-    fn from(error: LinkError) -> Self {
-        Self::Link(error)
     }
 }
 
@@ -147,30 +140,36 @@ impl BackupFolder {
         })
     }
 
-    fn write<I: Iterator<Item = Result<BackupPiece, BackupFault>>>(
+    fn write<I: Iterator<Item = Result<BackupPiece, BackupPause>>>(
         &self,
         mut pieces: impl FnMut(Vec<[u8; 16]>) -> I,
         mut progress: impl FnMut(u64, u64) -> ControlFlow<()>,
     ) -> Result<Backup, BackupError> {
-        let mut stock = Stock::default();
+        let mut existing = ExistingData::default();
         if self.origin.is_some() {
-            stock.add(&self.path, || progress(0, 0));
+            existing.add(&self.path, || progress(0, 0));
         }
         // They are removed when they are dropped.
         let mut unfinished = Vec::new();
         loop {
             let mut draft = None;
-            match self.try_once(pieces(stock.keys()), &stock, &mut draft, &mut progress) {
+            match self.try_once(
+                pieces(existing.keys()),
+                &existing,
+                &mut draft,
+                &mut progress,
+            ) {
                 Ok(backup) => return Ok(backup),
                 Err(BackupFault::Disk(error)) => {
                     return Err(BackupError::Folder(self.path.clone(), error));
                 }
                 Err(BackupFault::Link(error)) => return Err(error.into()),
                 Err(BackupFault::Interrupted) => return Err(BackupError::Interrupted),
-                Err(BackupFault::Cut | BackupFault::Quiet) => {}
+                Err(BackupFault::Cut) => {}
             }
-            if let Some(draft) = draft {
-                stock.add(draft.path(), || progress(0, 0));
+            if let Some(mut draft) = draft {
+                draft.suspend();
+                existing.add(draft.path(), || progress(0, 0));
                 unfinished.push(draft);
             }
         }
@@ -178,33 +177,31 @@ impl BackupFolder {
 
     fn try_once(
         &self,
-        pieces: impl Iterator<Item = Result<BackupPiece, BackupFault>>,
-        stock: &Stock,
+        pieces: impl Iterator<Item = Result<BackupPiece, BackupPause>>,
+        existing: &ExistingData,
         draft: &mut Option<Draft>,
         progress: &mut impl FnMut(u64, u64) -> ControlFlow<()>,
     ) -> Result<Backup, BackupFault> {
         for piece in pieces {
-            if let Err(BackupFault::Quiet) = piece {
-                let (done, total) = draft.as_ref().map(Draft::progress).unwrap_or_default();
-                match progress(done, total) {
-                    ControlFlow::Break(()) => return Err(BackupFault::Interrupted),
-                    ControlFlow::Continue(()) => continue,
+            let (done, total) = match (piece, &mut *draft) {
+                (Err(BackupPause::Failed(error)), _) => return Err(BackupFault::Link(error)),
+                (Err(BackupPause::Cut), _) => return Err(BackupFault::Cut),
+                (Err(BackupPause::Quiet), draft) => {
+                    draft.as_ref().map(Draft::progress).unwrap_or_default()
                 }
-            }
-            let (done, total) = match (piece?, &mut *draft) {
-                (BackupPiece::Begin { revision, bytes }, None) => draft
+                (Ok(BackupPiece::Begin { revision, bytes }), None) => draft
                     .insert(Draft::new(&self.parent, revision, bytes)?)
                     .progress(),
-                (BackupPiece::End, Some(draft)) => return self.install(draft),
-                (piece, Some(draft)) => {
+                (Ok(BackupPiece::End), Some(draft)) => return self.install(draft),
+                (Ok(piece), Some(draft)) => {
                     let is_first_file = matches!(piece, BackupPiece::Hash(_)) && draft.files() == 0;
-                    draft.add(piece, stock)?;
+                    draft.add(piece, existing)?;
                     if is_first_file {
                         self.check_origin(draft)?;
                     }
                     draft.progress()
                 }
-                (_, None) => return Err(BackupFault::of_server("has no beginning")),
+                (Ok(_), None) => return Err(BackupFault::of_server("has no beginning")),
             };
             if progress(done, total).is_break() {
                 return Err(BackupFault::Interrupted);
@@ -239,7 +236,7 @@ impl BackupFolder {
         fs::metadata(self.path.join(BackupPiece::ORIGIN_FILE))?;
         let lacking = |folder: &Path| fs::read(folder.join(BackupPiece::LACKING_FILE)).ok();
         let lacks_more = !backup.lacking.is_empty() && lacking(draft.path()) != lacking(&self.path);
-        let is_still_needed = lacks_more || !lineage::includes(draft.path(), &self.path);
+        let is_still_needed = lacks_more || !timelines::includes(draft.path(), &self.path);
         let earlier = self.place_for_earlier();
         fs::rename(&self.path, &earlier)?;
         draft

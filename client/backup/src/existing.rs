@@ -1,7 +1,7 @@
 //! The data that this machine has already: an earlier backup's, and that of interrupted tries.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
@@ -9,14 +9,28 @@ use foldhash::HashMap;
 use jarvig_protocol::limits;
 use jarvig_protocol::wire::BackupPiece;
 
+use crate::journal::{JournalReader, is_journal};
+
+/// A file's bytes from `offset` on, as a server would send them.
+pub(super) fn open_as_sent(path: &Path, offset: u64) -> io::Result<Box<dyn Read>> {
+    if is_journal(path) {
+        let mut rows = JournalReader::open(path)?;
+        io::copy(&mut (&mut rows).take(offset), &mut io::sink())?;
+        return Ok(Box::new(rows));
+    }
+    let mut file = File::open(path)?;
+    file.seek(SeekFrom::Start(offset))?;
+    Ok(Box::new(file))
+}
+
 #[derive(Default)]
-pub(super) struct Stock {
+pub(super) struct ExistingData {
     folders: Vec<PathBuf>,
     /// By key: which folder has the piece, and its length.
     pieces: HashMap<[u8; 16], (u32, u32)>,
 }
 
-impl Stock {
+impl ExistingData {
     /// Reads every file, so a piece that has been damaged here is fetched again, as is one that
     /// cannot be read.
     pub fn add(&mut self, folder: &Path, mut go_on: impl FnMut() -> ControlFlow<()>) {
@@ -36,7 +50,7 @@ impl Stock {
     }
 
     fn add_file(&mut self, file: &Path, path: &str) -> io::Result<()> {
-        let (mut file, mut data, mut offset) = (File::open(file)?, Vec::new(), 0);
+        let (mut file, mut data, mut offset) = (open_as_sent(file, 0)?, Vec::new(), 0);
         let folder = self.folders.len() as u32 - 1;
         while self.pieces.len() < limits::BACKUP_PIECES
             && (&mut file)

@@ -1,15 +1,17 @@
 //! A backup while it is written, in a folder beside its place.
 
 use std::collections::BTreeSet;
-use std::fs::{self, DirBuilder, File};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::fs::{self, File};
+use std::io::{self, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
+use jarvig_platform::files::{private_folders, sync_folder};
 use jarvig_protocol::printable;
 use jarvig_protocol::wire::BackupPiece;
 use tempfile::TempDir;
 
-use super::stock::Stock;
+use super::existing::{ExistingData, open_as_sent};
+use super::journal::{JournalWriter, is_journal};
 use super::{Backup, BackupFault};
 
 /// The most of the server's warnings that are kept, and of its notes on what is lacking.
@@ -22,6 +24,8 @@ pub(super) struct Draft {
     /// The folders that have gained names.
     changed: BTreeSet<PathBuf>,
     backup: Backup,
+    /// These two count a journal as it is sent, and not as it is stored.
+    received_bytes: u64,
     promised_bytes: u64,
 }
 
@@ -29,6 +33,8 @@ struct OpenFile {
     /// Within the backup.
     path: String,
     file: File,
+    /// What writes the file, if it is a journal.
+    journal: Option<JournalWriter>,
     length: u64,
     /// Of the bytes that were fetched.
     hasher: blake3::Hasher,
@@ -52,6 +58,7 @@ impl Draft {
                 revision,
                 ..Backup::default()
             },
+            received_bytes: 0,
             promised_bytes,
         })
     }
@@ -67,18 +74,21 @@ impl Draft {
 
     /// How many bytes it has, and how many it will have.
     pub fn progress(&self) -> (u64, u64) {
-        (self.backup.bytes, self.promised_bytes)
+        (self.received_bytes, self.promised_bytes)
     }
 
-    pub fn add(&mut self, piece: BackupPiece, stock: &Stock) -> Result<(), BackupFault> {
+    pub fn add(&mut self, piece: BackupPiece, existing: &ExistingData) -> Result<(), BackupFault> {
         let note = |notes: &mut Vec<String>, text| {
             notes.push(text);
             notes.truncate(NOTES);
         };
         match (piece, &mut self.file) {
             (BackupPiece::File(path), None) => {
+                let (file, place) = (self.create(&path)?, self.folder.path().join(&path));
+                let journal = is_journal(&place).then(|| JournalWriter::create(&place));
                 self.file = Some(OpenFile {
-                    file: self.create(&path)?,
+                    file,
+                    journal: journal.transpose()?,
                     path,
                     length: 0,
                     hasher: blake3::Hasher::new(),
@@ -86,14 +96,14 @@ impl Draft {
                 });
             }
             (BackupPiece::Data(bytes), Some(file)) => {
-                self.backup.bytes += bytes.len() as u64;
+                self.received_bytes += bytes.len() as u64;
                 self.backup.copied_bytes += bytes.len() as u64;
                 file.write(&bytes)?;
             }
             (BackupPiece::Kept(key), Some(file)) => {
                 let unknown = || BackupFault::of_server("leaves out data that is not here");
-                let (folder, length) = stock.find(key).ok_or_else(unknown)?;
-                self.backup.bytes += length;
+                let (folder, length) = existing.find(key).ok_or_else(unknown)?;
+                self.received_bytes += length;
                 file.keep(folder.join(&file.path), length)?;
             }
             (BackupPiece::Hash(hash), Some(file)) => {
@@ -101,6 +111,7 @@ impl Draft {
                     return Err(BackupFault::of_server("has a file with a wrong hash"));
                 }
                 file.finish(self.folder.path())?;
+                self.backup.bytes += self.folder.path().join(&file.path).metadata()?.len();
                 self.file = None;
                 self.backup.files += 1;
             }
@@ -108,7 +119,7 @@ impl Draft {
             (BackupPiece::Lacking(text), _) => note(&mut self.backup.lacking, text),
             _ => return Err(BackupFault::of_server("has a piece out of its place")),
         }
-        match self.backup.bytes > self.promised_bytes {
+        match self.received_bytes > self.promised_bytes {
             true => Err(BackupFault::of_server("is larger than announced")),
             false => Ok(()),
         }
@@ -133,8 +144,10 @@ impl Draft {
 
     /// Returns once all of it is on disk.
     pub fn finish(&mut self) -> Result<Backup, BackupFault> {
-        let backup = std::mem::take(&mut self.backup);
-        let is_short = backup.bytes != self.promised_bytes && backup.lacking.is_empty();
+        let mut backup = std::mem::take(&mut self.backup);
+        // Small rows take a little more on the wire than in SQLite.
+        backup.copied_bytes = backup.copied_bytes.min(backup.bytes);
+        let is_short = self.received_bytes != self.promised_bytes && backup.lacking.is_empty();
         if self.file.is_some() || backup.files == 0 || is_short {
             return Err(BackupFault::of_server("ends early"));
         }
@@ -145,6 +158,13 @@ impl Draft {
         }
         self.changed.iter().try_for_each(|it| sync_folder(it))?;
         Ok(backup)
+    }
+
+    /// Leaves what has come so far readable for the next try, which fetches again what is not.
+    pub fn suspend(&mut self) {
+        if let Some(journal) = self.file.take().and_then(|file| file.journal) {
+            journal.suspend().ok();
+        }
     }
 
     pub fn move_to(&mut self, path: &Path) -> io::Result<()> {
@@ -159,7 +179,14 @@ impl OpenFile {
         self.copy_kept()?;
         self.hasher.update(bytes);
         self.length += bytes.len() as u64;
-        self.file.write_all(bytes)
+        self.writer().write_all(bytes)
+    }
+
+    fn writer(&mut self) -> &mut dyn Write {
+        match &mut self.journal {
+            Some(journal) => journal,
+            None => &mut self.file,
+        }
     }
 
     fn keep(&mut self, source: PathBuf, length: u64) -> io::Result<()> {
@@ -175,9 +202,12 @@ impl OpenFile {
         let Some((source, start)) = self.kept.take() else {
             return Ok(());
         };
-        let (mut source, length) = (File::open(source)?, self.length - start);
-        source.seek(SeekFrom::Start(start))?;
-        match io::copy(&mut source.take(length), &mut self.file)? == length {
+        let length = self.length - start;
+        let mut source = BufReader::with_capacity(
+            BackupPiece::DATA_BYTES,
+            open_as_sent(&source, start)?.take(length),
+        );
+        match io::copy(&mut source, self.writer())? == length {
             true => Ok(()),
             false => Err(io::Error::other("the earlier backup has changed meanwhile")),
         }
@@ -197,6 +227,7 @@ impl OpenFile {
             }
         }
         self.copy_kept()?;
+        self.journal.take().map(JournalWriter::finish).transpose()?;
         self.file.sync_all()
     }
 }
@@ -221,16 +252,5 @@ fn is_plain_name(name: &str) -> bool {
 fn make_folder(path: &Path, changed: &mut BTreeSet<PathBuf>) -> io::Result<()> {
     let new = path.ancestors().take_while(|it| !it.exists());
     changed.extend(new.filter_map(Path::parent).map(PathBuf::from));
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path)
-}
-
-/// Only Unix can open a folder, and only Unix needs to.
-pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
-    if cfg!(unix) {
-        File::open(folder)?.sync_all()?;
-    }
-    Ok(())
+    private_folders().recursive(true).create(path)
 }
