@@ -68,6 +68,7 @@ pub struct Worlds {
     quota: u64,
     slots: Mutex<BTreeMap<String, Known>>,
     loads: Semaphore,
+    renames: Arc<tokio::sync::Mutex<audit::RenameCache>>,
     /// Each loaded world has a receiver.
     is_stopping: watch::Sender<bool>,
     /// Clients keep trying, and one line in the log is enough.
@@ -90,6 +91,7 @@ impl Worlds {
             quota,
             slots: Mutex::default(),
             loads: Semaphore::new(LOADS_AT_ONCE),
+            renames: Arc::default(),
             is_stopping: watch::Sender::new(false),
             last_failure: Mutex::default(),
         })
@@ -170,13 +172,9 @@ impl Worlds {
     /// What the world that once had this name is called now, if it has been renamed.
     pub async fn present_name(&self, name: &str) -> Option<String> {
         // Strangers can have this done, so it takes one thread at most.
-        static READER: Semaphore = Semaphore::const_new(1);
-        let (storage, name, _turn) = (
-            self.storage.clone(),
-            name.to_owned(),
-            READER.acquire().await,
-        );
-        off_thread(move || Ok(audit::present_name(&audit::read(&*storage)?, &name)))
+        let mut renames = self.renames.clone().lock_owned().await;
+        let (storage, name) = (self.storage.clone(), name.to_owned());
+        off_thread(move || Ok(renames.present_name(&*storage, &name)?))
             .await
             .ok()?
     }

@@ -40,6 +40,34 @@ pub fn read(storage: &dyn StorageBackend) -> io::Result<Vec<AuditEvent>> {
         .collect())
 }
 
+/// The events that decide where an old name leads. Any stranger's hello can ask, so the log is read
+/// again only when it has changed.
+#[derive(Default)]
+pub struct RenameCache {
+    version: Option<u64>,
+    events: Vec<AuditEvent>,
+}
+
+impl RenameCache {
+    /// See [`present_name`]. It may block.
+    pub fn present_name(
+        &mut self,
+        storage: &dyn StorageBackend,
+        name: &str,
+    ) -> io::Result<Option<String>> {
+        // The version comes first, so that a line which is added meanwhile is read next time.
+        let version = Some(storage.audit_version()?);
+        if self.version != version {
+            let is_needed =
+                |event: &AuditEvent| [RENAMED.0, "delete", "undelete"].contains(&&*event.action);
+            self.events = read(storage)?.into_iter().filter(is_needed).collect();
+            self.events.shrink_to_fit();
+            self.version = version;
+        }
+        Ok(present_name(&self.events, name))
+    }
+}
+
 /// What the world that once had this name is called now, if it has been renamed.
 pub fn present_name(events: &[AuditEvent], name: &str) -> Option<String> {
     // While it is deleted, what is done under its name is done to other worlds.
@@ -68,10 +96,36 @@ pub fn present_name(events: &[AuditEvent], name: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::store::folder::{AUDIT_FILE, DataFolder};
+
+    fn rename(from: &str, to: &str) -> AuditEvent {
+        event("admin", RENAMED.0, to, format!("{}{from}", RENAMED.1))
+    }
+
+    #[test]
+    fn the_log_is_read_for_a_rename_only_when_it_has_grown() {
+        let folder = tempfile::tempdir().unwrap();
+        let storage = DataFolder::open(folder.path(), None).unwrap();
+        let mut cache = RenameCache::default();
+        let mut present = || cache.present_name(&storage, "a").unwrap();
+        assert_eq!(present(), None);
+        record(&storage, &rename("a", "b"));
+        assert_eq!(present().as_deref(), Some("b"));
+
+        let (path, log) = (
+            folder.path().join(AUDIT_FILE),
+            storage.read_audit().unwrap(),
+        );
+        std::fs::write(&path, " ".repeat(log.len())).unwrap();
+        assert_eq!(present().as_deref(), Some("b"));
+
+        std::fs::write(&path, log).unwrap();
+        record(&storage, &rename("b", "c"));
+        assert_eq!(present().as_deref(), Some("c"));
+    }
 
     #[test]
     fn a_world_is_followed_through_renames_and_not_into_a_namesake() {
-        let rename = |from, to| event("admin", RENAMED.0, to, format!("{}{from}", RENAMED.1));
         let other = |action| event("admin", action, "b", "");
         let events = [
             rename("a", "b"),

@@ -81,6 +81,9 @@ pub trait StorageBackend: Send + Sync {
     /// All of it, oldest first.
     fn read_audit(&self) -> io::Result<String>;
 
+    /// A number that changes whenever the audit log does, and that is cheap to get.
+    fn audit_version(&self) -> io::Result<u64>;
+
     /// Stores a copy of `from`, whole or not at all. False if the name is taken.
     fn create(&self, name: &str, from: &dyn WorldReader) -> Result<bool, StoreError>;
 

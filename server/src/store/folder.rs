@@ -319,6 +319,11 @@ impl StorageBackend for DataFolder {
         Ok(String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned())
     }
 
+    fn audit_version(&self) -> io::Result<u64> {
+        let file = files::if_there(self.path.join(AUDIT_FILE).metadata())?;
+        Ok(file.map_or(0, |file| file.len()))
+    }
+
     /// Builds the world beside its place, then renames it, so that no half-made one is ever there.
     fn create(&self, name: &str, from: &dyn WorldReader) -> Result<bool, StoreError> {
         self.prepare()?;

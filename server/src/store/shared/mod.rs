@@ -360,6 +360,13 @@ impl StorageBackend for Deployment {
         column(&self.backend.database.query_one(READ, &[])?, 0)
     }
 
+    /// Lines can commit out of order, so the highest number alone would miss one.
+    fn audit_version(&self) -> io::Result<u64> {
+        const SUM: &str = "SELECT coalesce(sum(number), 0)::bigint
+            FROM (SELECT number FROM jarvig_audit ORDER BY number DESC LIMIT 256) newest";
+        column(&self.backend.database.query_one(SUM, &[])?, 0).map(i64::cast_unsigned)
+    }
+
     fn worlds(&self) -> Result<Vec<WorldSummary>, StoreError> {
         const LIST: &str = "SELECT name, address FROM jarvig_worlds w LEFT JOIN jarvig_servers s
             ON s.id = w.holder AND s.seen > now() - make_interval(secs => $1)
