@@ -19,7 +19,7 @@ use jarvig_protocol::block::UnitShape;
 use jarvig_protocol::snapshot::LightKind;
 use jarvig_protocol::wire::Query;
 use jarvig_protocol::{BlobHash, Command, Content};
-use jarvig_render::{BlobSource, BlobState, Camera, Gpu, Renderer, Savings, View};
+use jarvig_render::{BlobSource, BlobState, Camera, Gpu, Optimizations, Renderer, View};
 use jarvig_tests::Server;
 use serde_json::json;
 
@@ -131,9 +131,9 @@ impl Studio {
         let mut renderer = Renderer::new(&gpu);
         // A block is simplified before it is stretched, and its baked mesh after, so their coarser
         // levels differ where the export is exact.
-        renderer.set_savings(Savings {
+        renderer.set_optimizations(Optimizations {
             levels: false,
-            ..Savings::default()
+            ..Optimizations::default()
         });
         Ok(Self {
             server,

@@ -3,8 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{DMat3, DMat4, DQuat, DVec2, DVec3, DVec4, UVec2};
 
+use crate::instance_flags::VISIBLE;
 use crate::position::Position;
-use crate::scene::SHOWN;
 
 /// How a camera flattens the world.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -81,8 +81,8 @@ impl Camera {
         let center = (UVec2::from(pixel).as_dvec2() * 2.0 + 1.0) * half - 1.0;
         let aside = eye.rays * (center * DVec2::new(1.0, -1.0)).extend(0.0);
         let mut rays = eye.rays * DMat3::from_diagonal(half.extend(1.0));
-        match eye.reach {
-            Some(reach) => Eye::orthographic(self.position + aside, rays, reach),
+        match eye.ortho_range {
+            Some(ortho_range) => Eye::orthographic(self.position + aside, rays, ortho_range),
             None => {
                 rays.z_axis += aside;
                 Eye::perspective(self.position, rays)
@@ -100,7 +100,7 @@ pub(crate) struct Eye {
     /// Takes (x, y, 1) on the screen to a point one metre ahead.
     pub rays: DMat3,
     /// If its rays are parallel, how far it sees ahead and behind.
-    pub reach: Option<f64>,
+    pub ortho_range: Option<f64>,
     /// The pass draws only instances that have all of these flags.
     pub required_flags: u32,
     /// The pass draws no instance whose bounds are smaller.
@@ -123,7 +123,7 @@ pub(crate) struct EyeUniform {
     required_flags: u32,
     offset: [f32; 3],
     smallest_radius: f32,
-    reach: f32,
+    ortho_range: f32,
     bulb_radius: f32,
     padding: [u32; 2],
 }
@@ -144,8 +144,8 @@ impl Eye {
             origin,
             clip_from_relative: DMat4::from_cols(x, y, DVec4::W * near, w).transpose(),
             rays,
-            reach: None,
-            required_flags: SHOWN,
+            ortho_range: None,
+            required_flags: VISIBLE,
             smallest_radius: 0.0,
             bulb_radius: 0.0,
             farthest: None,
@@ -153,13 +153,13 @@ impl Eye {
         }
     }
 
-    fn orthographic(origin: DVec3, rays: DMat3, reach: f64) -> Self {
+    fn orthographic(origin: DVec3, rays: DMat3, ortho_range: f64) -> Self {
         let screen = rays.inverse();
         let [x, y] = [0, 1].map(|row| screen.row(row).extend(0.0));
-        let z = (-screen.row(2) / reach).extend(1.0) / 2.0;
+        let z = (-screen.row(2) / ortho_range).extend(1.0) / 2.0;
         Self {
             clip_from_relative: DMat4::from_cols(x, y, z, DVec4::W).transpose(),
-            reach: Some(reach),
+            ortho_range: Some(ortho_range),
             ..Self::perspective(origin, rays)
         }
     }
@@ -183,7 +183,7 @@ impl Eye {
             required_flags: self.required_flags,
             offset,
             smallest_radius: self.smallest_radius as f32,
-            reach: self.reach.unwrap_or(0.0) as f32,
+            ortho_range: self.ortho_range.unwrap_or(0.0) as f32,
             bulb_radius: self.bulb_radius as f32,
             padding: [0; 2],
         }

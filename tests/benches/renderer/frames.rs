@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use jarvig_render::Savings;
+use jarvig_render::Optimizations;
 use jarvig_tests::report::{heading, median, point, table, time, verdict};
 
 use crate::rig::{Device, Rig, mean, worst};
@@ -33,15 +33,15 @@ pub fn run(device: &Device, options: &Options) -> Result<()> {
         ("no levels of detail", true, false),
         ("neither", false, false),
     ] {
-        rig.renderer.set_savings(Savings {
+        rig.renderer.set_optimizations(Optimizations {
             occlusion,
             levels,
-            ..Savings::default()
+            ..Optimizations::default()
         });
         let times = rig.fly(options.frames.min(FEW))?;
         rows.push(row(&format!("{}, {name}", options.entities), &times, &rig)?);
     }
-    rig.renderer.set_savings(Savings::default());
+    rig.renderer.set_optimizations(Optimizations::default());
     let header = [
         "Entities",
         "Median",

@@ -5,7 +5,7 @@ mod bevy;
 mod floor;
 mod frames;
 /// The renderer's own, so that Bevy gets the same levels of detail.
-#[path = "../../../client/render/src/assets/levels.rs"]
+#[path = "../../../client/render/src/assets/lod.rs"]
 mod levels;
 mod pictures;
 mod rig;

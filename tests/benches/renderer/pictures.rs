@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use image::RgbaImage;
-use jarvig_render::Savings;
+use jarvig_render::Optimizations;
 use jarvig_tests::report::{heading, table};
 
 use crate::Options;
@@ -13,13 +13,13 @@ const FILE: &str = "jarvig.png";
 pub fn run(device: &Device, options: &Options) -> Result<()> {
     heading(&format!("The picture on {}", device.gpu.adapter_name()));
     let mut rig = Rig::new(device, options, options.entities)?;
-    let mut draw = |savings| {
-        rig.renderer.set_savings(savings);
+    let mut draw = |optimizations| {
+        rig.renderer.set_optimizations(optimizations);
         rig.frame(&rig.scene.camera(0))?;
         let ([width, height], pixels) = (options.size, rig.renderer.read_pixels(&rig.view)?);
         RgbaImage::from_raw(width, height, pixels).context("the picture has another size")
     };
-    let all = Savings::default();
+    let all = Optimizations::default();
     let picture = draw(all)?;
     if let Some(folder) = &options.pictures {
         picture.save(folder.join(FILE))?;
@@ -32,8 +32,11 @@ pub fn run(device: &Device, options: &Options) -> Result<()> {
     // Without them, a software adapter would take many minutes over a large world.
     if !device.gpu.is_software() || options.entities <= 10_000 {
         let (culling, levels) = (false, false);
-        others.push(("No levels of detail", draw(Savings { levels, ..all })?));
-        others.push(("No culling", draw(Savings { culling, ..all })?));
+        others.push((
+            "No levels of detail",
+            draw(Optimizations { levels, ..all })?,
+        ));
+        others.push(("No culling", draw(Optimizations { culling, ..all })?));
     }
     if others.is_empty() {
         return Ok(());

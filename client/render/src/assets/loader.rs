@@ -3,9 +3,9 @@
 use std::collections::VecDeque;
 use std::panic::catch_unwind;
 use std::sync::{Arc, Mutex, mpsc};
-use std::thread;
 
 use foldhash::HashMap;
+use jarvig_platform::Worker;
 use jarvig_protocol::BlobHash;
 use jarvig_protocol::blob::{BlobInfo, TextureData};
 
@@ -43,7 +43,7 @@ pub(super) enum Decoded {
 type Job = (BlobHash, Arc<[u8]>);
 type Outcome = (BlobHash, Result<Decoded, String>);
 
-enum Stage {
+enum LoadState {
     Fetching,
     Fetched(Arc<[u8]>),
     Decoding { bytes: usize },
@@ -51,31 +51,26 @@ enum Stage {
 
 pub(super) struct Loader {
     queued: VecDeque<BlobHash>,
-    in_flight: HashMap<BlobHash, Stage>,
+    in_flight: HashMap<BlobHash, LoadState>,
     decoding_bytes: usize,
-    /// Dropping this ends the threads.
-    jobs: mpsc::Sender<Job>,
+    decoders: Worker<Job>,
     outcomes: Mutex<mpsc::Receiver<Outcome>>,
 }
 
 impl Loader {
     pub fn new(limits: wgpu::Limits) -> Self {
-        let (jobs, inbox) = mpsc::channel();
         let (outbox, outcomes) = mpsc::channel();
-        let inbox = Arc::new(Mutex::new(inbox));
-        let cores = thread::available_parallelism().map_or(1, usize::from);
-        for _ in 0..(cores - 1).clamp(1, 4) {
-            let (inbox, outbox, limits) = (inbox.clone(), outbox.clone(), limits.clone());
-            let builder = thread::Builder::new().name("asset decoder".into());
-            if let Err(error) = builder.spawn(move || work(&inbox, &outbox, &limits)) {
-                tracing::warn!(%error, "an asset decoder could not start");
-            }
-        }
+        let decode = move |(hash, blob): Job| {
+            // The image decoders are not ours, and the bytes are a peer's.
+            let decoded = catch_unwind(|| decode(&blob, &limits));
+            let decoded = decoded.unwrap_or_else(|_| Err("its decoder crashed".into()));
+            outbox.send((hash, decoded)).ok();
+        };
         Self {
             queued: VecDeque::new(),
             in_flight: HashMap::default(),
             decoding_bytes: 0,
-            jobs,
+            decoders: Worker::parallel("asset decoder", 4, decode),
             outcomes: Mutex::new(outcomes),
         }
     }
@@ -95,20 +90,20 @@ impl Loader {
             && let Some(hash) = self.queued.pop_front()
         {
             if awaited(hash) {
-                self.in_flight.entry(hash).or_insert(Stage::Fetching);
+                self.in_flight.entry(hash).or_insert(LoadState::Fetching);
             }
         }
 
         let mut done = Vec::new();
-        self.in_flight.retain(|&hash, stage| {
-            if let Stage::Fetching = stage {
+        self.in_flight.retain(|&hash, state| {
+            if let LoadState::Fetching = state {
                 match blobs.poll(hash) {
                     BlobState::Pending => {}
-                    BlobState::Ready(blob) => *stage = Stage::Fetched(blob),
+                    BlobState::Ready(blob) => *state = LoadState::Fetched(blob),
                     BlobState::Failed(cause) => done.push((hash, Err(cause))),
                 }
             }
-            let Stage::Fetched(blob) = stage else {
+            let LoadState::Fetched(blob) = state else {
                 return true;
             };
             let bytes = decoded_size(blob);
@@ -116,11 +111,11 @@ impl Loader {
                 if !awaited(hash) {
                     return false;
                 }
-                if self.jobs.send((hash, blob.clone())).is_err() {
+                if self.decoders.send((hash, blob.clone())).is_err() {
                     done.push((hash, Err("there is no thread to decode it".into())));
                 }
                 self.decoding_bytes += bytes;
-                *stage = Stage::Decoding { bytes };
+                *state = LoadState::Decoding { bytes };
             }
             true
         });
@@ -129,7 +124,7 @@ impl Loader {
             done.extend(outcomes.try_iter());
         }
         for (hash, _) in &done {
-            if let Some(Stage::Decoding { bytes }) = self.in_flight.remove(hash) {
+            if let Some(LoadState::Decoding { bytes }) = self.in_flight.remove(hash) {
                 self.decoding_bytes -= bytes;
             }
         }
@@ -141,18 +136,6 @@ fn decoded_size(blob: &[u8]) -> usize {
     match TextureData::decode(blob) {
         Ok(texture) => texture.width as usize * texture.height as usize * 4,
         Err(_) => blob.len() * 2,
-    }
-}
-
-fn work(inbox: &Mutex<mpsc::Receiver<Job>>, outbox: &mpsc::Sender<Outcome>, limits: &wgpu::Limits) {
-    let next = || inbox.lock().ok()?.recv().ok();
-    while let Some((hash, blob)) = next() {
-        // The image decoders are not ours, and the bytes are a peer's.
-        let decoded = catch_unwind(|| decode(&blob, limits));
-        let decoded = decoded.unwrap_or_else(|_| Err("its decoder crashed".into()));
-        if outbox.send((hash, decoded)).is_err() {
-            return;
-        }
     }
 }
 

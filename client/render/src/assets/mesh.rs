@@ -7,9 +7,9 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 use jarvig_protocol::blob::{MeshData, Primitive};
 
-use super::levels::simplify;
-use super::plots::Plot;
+use super::lod::simplify;
 use super::slabs::{Slab, Slabs};
+use super::terrain_pool::TerrainSlot;
 use crate::Gpu;
 
 #[repr(C)]
@@ -37,7 +37,7 @@ pub(crate) struct Bounds {
     pub center: Vec3,
     pub half_size: Vec3,
     /// The ellipsoid's radii as multiples of `half_size`: 1 for a ball, and √3 for a cube.
-    pub bulge: f32,
+    pub ellipsoid_scale: f32,
 }
 
 impl Bounds {
@@ -47,18 +47,18 @@ impl Bounds {
         let (low, high) = ends.map_or_else(Default::default, |it| (it.0 / 2.0, it.1 / 2.0));
         let (center, half_size) = (high + low, high - low);
         let radii = half_size.max(Vec3::splat(f32::MIN_POSITIVE));
-        let bulges = points().map(|point| ((point - center) / radii).length());
+        let scales = points().map(|point| ((point - center) / radii).length());
         Self {
             center,
             half_size,
-            bulge: bulges.fold(1.0, f32::max).min(2.0),
+            ellipsoid_scale: scales.fold(1.0, f32::max).min(2.0),
         }
     }
 }
 
 /// One level of detail.
 #[derive(Clone)]
-pub(crate) struct Detail {
+pub(crate) struct MeshLod {
     /// Each primitive's part of the indices.
     pub primitives: Vec<Range<u32>>,
     /// How far it strays from the mesh, in the mesh's units.
@@ -69,17 +69,17 @@ pub(crate) struct GpuMesh {
     pub slab: Arc<Slab>,
     pub base_vertex: i32,
     /// The mesh itself, and then ever coarser ones.
-    pub levels: Vec<Detail>,
+    pub levels: Vec<MeshLod>,
     pub bounds: Bounds,
     /// A chunk holds its place in the slab by this.
-    pub(super) _plot: Option<Plot>,
+    pub(super) _terrain_slot: Option<TerrainSlot>,
 }
 
 /// A mesh that is ready to upload.
 pub(super) struct PackedMesh {
     vertices: Vec<Vertex>,
     indices: Vec<u32>,
-    levels: Vec<Detail>,
+    levels: Vec<MeshLod>,
     bounds: Bounds,
 }
 
@@ -131,7 +131,7 @@ impl PackedMesh {
             primitives.push(first..self.indices.len() as u32);
             base += part.positions.len() as u32;
         }
-        self.levels.push(Detail { primitives, error });
+        self.levels.push(MeshLod { primitives, error });
     }
 
     pub fn upload(&self, gpu: &Gpu, slabs: &mut Slabs) -> GpuMesh {
@@ -145,7 +145,7 @@ impl PackedMesh {
             base_vertex: vertex as i32,
             levels,
             bounds: self.bounds,
-            _plot: None,
+            _terrain_slot: None,
         }
     }
 }

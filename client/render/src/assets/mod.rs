@@ -1,12 +1,12 @@
 //! Meshes and textures on the GPU, keyed by the hash of their bytes.
 
-mod figure;
-mod levels;
 mod loader;
+mod lod;
 mod mesh;
+mod pawn;
 mod pixels;
-mod plots;
 mod slabs;
+mod terrain_pool;
 mod texture;
 
 use std::sync::Arc;
@@ -21,15 +21,15 @@ pub use self::loader::{BlobSource, BlobState};
 use self::loader::{Decoded, Loader};
 use self::mesh::PackedMesh;
 pub(crate) use self::mesh::{Bounds, GpuMesh, VERTEX_LAYOUT};
-use self::plots::Plots;
 use self::slabs::Slabs;
+use self::terrain_pool::TerrainMeshPool;
 pub(crate) use self::texture::upload_pixel;
 use crate::Gpu;
-use crate::passes::Mipmapper;
+use crate::gpu::fullscreen::Mipmapper;
 
 /// What a blob is wanted as. One image may be wanted both ways, and then has two sets of mips.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Role {
+pub(crate) enum AssetUsage {
     Mesh,
     /// An sRGB image.
     Color,
@@ -37,7 +37,7 @@ pub(crate) enum Role {
     Data,
 }
 
-pub(crate) type AssetKey = (BlobHash, Role);
+pub(crate) type AssetKey = (BlobHash, AssetUsage);
 
 pub(crate) enum Residency {
     Pending,
@@ -54,11 +54,11 @@ struct Entry {
 
 /// A mesh that is made here, and so never waited for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Made {
+enum ProceduralMesh {
     Block(UnitShape),
     /// By its digest.
     Chunk(u64),
-    Figure,
+    Pawn,
 }
 
 /// The assets that the scene uses, and no others.
@@ -66,9 +66,9 @@ pub(crate) struct Assets {
     gpu: Gpu,
     loader: Loader,
     entries: HashMap<AssetKey, Entry>,
-    made: HashMap<Made, Arc<GpuMesh>>,
+    procedural: HashMap<ProceduralMesh, Arc<GpuMesh>>,
     slabs: Slabs,
-    plots: Plots,
+    terrain_pool: TerrainMeshPool,
     pending: usize,
 }
 
@@ -78,8 +78,8 @@ impl Assets {
             gpu: gpu.clone(),
             loader: Loader::new(gpu.device.limits()),
             entries: HashMap::default(),
-            made: HashMap::default(),
-            plots: Plots::default(),
+            procedural: HashMap::default(),
+            terrain_pool: TerrainMeshPool::default(),
             slabs: Slabs::default(),
             pending: 0,
         }
@@ -101,31 +101,32 @@ impl Assets {
     }
 
     pub fn block(&mut self, shape: UnitShape) -> Arc<GpuMesh> {
-        self.make(Made::Block(shape), || shape.mesh())
+        self.make(ProceduralMesh::Block(shape), || shape.mesh())
     }
 
-    pub fn figure(&mut self) -> Arc<GpuMesh> {
-        self.make(Made::Figure, figure::mesh)
+    pub fn pawn(&mut self) -> Arc<GpuMesh> {
+        self.make(ProceduralMesh::Pawn, pawn::mesh)
     }
 
     pub fn chunk(&mut self, chunk: Chunk<'_>, digest: u64) -> Arc<GpuMesh> {
-        let key = Made::Chunk(digest);
-        if !self.made.contains_key(&key) && !chunk.is_level() {
-            (self.made).insert(key, Arc::new(self.plots.upload(&self.gpu, chunk)));
+        let key = ProceduralMesh::Chunk(digest);
+        if !self.procedural.contains_key(&key) && !chunk.is_level() {
+            (self.procedural).insert(key, Arc::new(self.terrain_pool.upload(&self.gpu, chunk)));
         }
         self.make(key, || MeshData {
             primitives: vec![chunk.mesh()],
         })
     }
 
-    fn make(&mut self, key: Made, mesh: impl FnOnce() -> MeshData) -> Arc<GpuMesh> {
+    fn make(&mut self, key: ProceduralMesh, mesh: impl FnOnce() -> MeshData) -> Arc<GpuMesh> {
         let make = || Arc::new(PackedMesh::of(&mesh()).upload(&self.gpu, &mut self.slabs));
-        self.made.entry(key).or_insert_with(make).clone()
+        self.procedural.entry(key).or_insert_with(make).clone()
     }
 
     /// Drops every asset that has not been wanted since this was last called.
     pub fn release_unwanted(&mut self) {
-        self.made.retain(|_, mesh| Arc::strong_count(mesh) > 1);
+        self.procedural
+            .retain(|_, mesh| Arc::strong_count(mesh) > 1);
         self.entries.retain(|_, entry| {
             let pending = matches!(entry.residency, Residency::Pending);
             self.pending -= usize::from(pending && !entry.wanted);
@@ -151,7 +152,7 @@ impl Assets {
         };
         self.entries
             .values()
-            .fold((self.made.len() as u32, 0), count)
+            .fold((self.procedural.len() as u32, 0), count)
     }
 
     /// Moves fetches along and uploads what has been decoded. True if an asset arrived or failed.
@@ -161,21 +162,21 @@ impl Assets {
         mipmapper: &Mipmapper,
         warnings: &mut Vec<String>,
     ) -> bool {
-        const ROLES: [Role; 3] = [Role::Mesh, Role::Color, Role::Data];
+        const USAGES: [AssetUsage; 3] = [AssetUsage::Mesh, AssetUsage::Color, AssetUsage::Data];
         let is_pending = |entry: &Entry| matches!(entry.residency, Residency::Pending);
         let awaited = |hash| {
-            (ROLES.iter()).any(|&role| self.entries.get(&(hash, role)).is_some_and(is_pending))
+            (USAGES.iter()).any(|&usage| self.entries.get(&(hash, usage)).is_some_and(is_pending))
         };
         let before = self.pending;
         for (hash, decoded) in self.loader.advance(blobs, awaited) {
-            for role in ROLES {
-                let entry = self.entries.get_mut(&(hash, role));
+            for usage in USAGES {
+                let entry = self.entries.get_mut(&(hash, usage));
                 let Some(entry) = entry.filter(|entry| is_pending(entry)) else {
                     continue;
                 };
                 let (residency, remark) =
-                    upload(&self.gpu, &mut self.slabs, mipmapper, role, &decoded);
-                let kind = if role == Role::Mesh {
+                    upload(&self.gpu, &mut self.slabs, mipmapper, usage, &decoded);
+                let kind = if usage == AssetUsage::Mesh {
                     "mesh"
                 } else {
                     "texture"
@@ -195,15 +196,15 @@ fn upload(
     gpu: &Gpu,
     slabs: &mut Slabs,
     mipmapper: &Mipmapper,
-    role: Role,
+    usage: AssetUsage,
     decoded: &Result<Decoded, String>,
 ) -> (Residency, Option<String>) {
-    let cause = match (decoded, role) {
-        (Ok(Decoded::Mesh(mesh)), Role::Mesh) => {
+    let cause = match (decoded, usage) {
+        (Ok(Decoded::Mesh(mesh)), AssetUsage::Mesh) => {
             return (Residency::Mesh(Arc::new(mesh.upload(gpu, slabs))), None);
         }
-        (Ok(Decoded::Image(image)), Role::Color | Role::Data) => {
-            let view = texture::upload(gpu, mipmapper, image, role);
+        (Ok(Decoded::Image(image)), AssetUsage::Color | AssetUsage::Data) => {
+            let view = texture::upload(gpu, mipmapper, image, usage);
             let [width, height] = image.size;
             let remark = (image.shrunk)
                 .then(|| format!("is too large for the device, and is drawn at {width}×{height}"));
@@ -212,9 +213,9 @@ fn upload(
         (Ok(_), _) => "its bytes are another kind of asset",
         (Err(cause), _) => cause,
     };
-    let outcome = match role {
-        Role::Mesh => "is not drawn",
-        Role::Color | Role::Data => "is replaced by a placeholder",
+    let outcome = match usage {
+        AssetUsage::Mesh => "is not drawn",
+        AssetUsage::Color | AssetUsage::Data => "is replaced by a placeholder",
     };
     (Residency::Failed, Some(format!("{outcome}: {cause}")))
 }

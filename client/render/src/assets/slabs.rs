@@ -8,7 +8,7 @@ use super::mesh::Vertex;
 use crate::Gpu;
 
 /// The vertices and the indices in a shared slab: 5 MiB in all.
-const ROOM: [usize; 2] = [1 << 16, 1 << 19];
+const CAPACITY: [usize; 2] = [1 << 16, 1 << 19];
 
 /// It is filled from the front, and freed with the last of its meshes.
 pub(crate) struct Slab {
@@ -24,7 +24,7 @@ impl Slab {
         Arc::new(Self {
             vertices: gpu.buffer("vertices", vertices, BufferUsages::VERTEX),
             indices: gpu.buffer("indices", indices, BufferUsages::INDEX),
-            serial: crate::scene::unique(),
+            serial: crate::serial::next_serial(),
         })
     }
 }
@@ -50,13 +50,13 @@ impl Slabs {
     }
 
     fn reserve(&mut self, gpu: &Gpu, size: [usize; 2]) -> (Arc<Slab>, [usize; 2]) {
-        if (0..2).any(|i| size[i] > ROOM[i] / 2) {
+        if (0..2).any(|i| size[i] > CAPACITY[i] / 2) {
             return (Slab::new(gpu, size), [0; 2]);
         }
-        let fits = (0..2).all(|i| self.used[i] + size[i] <= ROOM[i]);
+        let fits = (0..2).all(|i| self.used[i] + size[i] <= CAPACITY[i]);
         let (slab, first) = match self.open.upgrade() {
             Some(slab) if fits => (slab, self.used),
-            _ => (Slab::new(gpu, ROOM), [0; 2]),
+            _ => (Slab::new(gpu, CAPACITY), [0; 2]),
         };
         self.open = Arc::downgrade(&slab);
         self.used = [0, 1].map(|i| first[i] + size[i]);

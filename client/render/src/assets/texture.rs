@@ -2,21 +2,21 @@
 
 use wgpu::{TextureFormat, TextureUsages, TextureViewDimension};
 
-use super::Role;
+use super::AssetUsage;
 use super::pixels::Pixels;
 use crate::Gpu;
-use crate::passes::Mipmapper;
-use crate::resources::{DRAWN_AND_READ, TextureShape, whole};
+use crate::gpu::fullscreen::Mipmapper;
+use crate::gpu::resources::{DRAWN_AND_READ, TextureShape, whole};
 
 pub(super) fn upload(
     gpu: &Gpu,
     mipmapper: &Mipmapper,
     image: &Pixels,
-    role: Role,
+    usage: AssetUsage,
 ) -> wgpu::TextureView {
-    let format = match role {
-        Role::Color => TextureFormat::Rgba8UnormSrgb,
-        Role::Data | Role::Mesh => TextureFormat::Rgba8Unorm,
+    let format = match usage {
+        AssetUsage::Color => TextureFormat::Rgba8UnormSrgb,
+        AssetUsage::Data | AssetUsage::Mesh => TextureFormat::Rgba8Unorm,
     };
     let shape = TextureShape {
         levels: image.size[0].max(image.size[1]).ilog2() + 1,

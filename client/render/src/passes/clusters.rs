@@ -51,7 +51,7 @@ impl Clusters {
         let between = |fences: &Vec<DVec4>| {
             self.passes(volume, fences[0]) && self.passes(volume, -fences[fences.len() - 1])
         };
-        let ahead = self.eye.reach.is_some() || self.depths(volume).end > 0.0;
+        let ahead = self.eye.ortho_range.is_some() || self.depths(volume).end > 0.0;
         ahead && self.fences.iter().all(between)
     }
 
@@ -68,7 +68,7 @@ impl Clusters {
     }
 
     fn level(&self, depth: f64) -> f64 {
-        match self.eye.reach {
+        match self.eye.ortho_range {
             Some(_) => depth,
             None => depth.max(NEAREST).log2(),
         }
@@ -110,7 +110,7 @@ impl Clusters {
         };
         let depths = self.depths(volume);
         // The shader does not clamp its depth, so what is nearer than `NEAREST` is in slice 0.
-        let start = match self.eye.reach {
+        let start = match self.eye.ortho_range {
             None if depths.start < NEAREST => 0,
             _ => slice(depths.start, -0.01),
         };

@@ -1,14 +1,14 @@
 //! The lit picture, of a view or of one face of a probe.
 
-use super::cull::{Among, Raster};
+use super::cull::{CullSet, Raster};
 use super::pipelines::Phase;
 use super::{
-    DEPTH_FORMAT, DepthPyramid, HDR_FORMAT, OcclusionTargets, Passes, ProbeBindings, Samples,
-    Shadows,
+    DEPTH_FORMAT, DepthPyramid, OcclusionTargets, Passes, ProbeBindings, Samples, Shadows,
 };
 use crate::Gpu;
 use crate::camera::Eye;
-use crate::resources::{TextureShape, begin_pass, begin_pass_over, resume_depth_pass};
+use crate::gpu::HDR_FORMAT;
+use crate::gpu::resources::{TextureShape, begin_pass, begin_pass_over, resume_depth_pass};
 use crate::scene::Scene;
 
 /// Colour and depth.
@@ -65,7 +65,7 @@ pub(crate) struct ColorPass<'a> {
     pub probes: ProbeBindings<'a>,
     /// Where to work out ambient occlusion, if the picture has any.
     pub occlusion: Option<&'a OcclusionTargets>,
-    /// Where to find out what is covered, if that is to be left out.
+    /// Where to find out what is occluded, if that is to be left out.
     pub pyramid: Option<&'a DepthPyramid>,
 }
 
@@ -79,26 +79,26 @@ impl Passes {
         picture: &ColorPass<'_>,
     ) -> u32 {
         let (target, samples) = (picture.target, picture.target.samples);
-        let among = picture.pyramid.map_or(Among::All, Among::Uncovered);
-        let eye = self.cull(encoder, scene, &picture.eye, target.raster(), among);
-        self.gpu.lap(encoder, "culling");
+        let set = picture.pyramid.map_or(CullSet::All, CullSet::Unoccluded);
+        let eye = self.cull(encoder, scene, &picture.eye, target.raster(), set);
+        self.gpu.timestamp(encoder, "culling");
         let mut pass = begin_pass(encoder, "depth", None, Some(&target.depth));
         pass.set_bind_group(0, &eye, &[]);
         self.draw_culled(&mut pass, scene, Phase::Depth(samples));
         drop(pass);
-        self.gpu.lap(encoder, "depth");
+        self.gpu.timestamp(encoder, "depth");
         if let Some(pyramid) = picture.pyramid {
             self.retest(encoder, scene, pyramid);
-            self.gpu.lap(encoder, "occlusion culling");
+            self.gpu.timestamp(encoder, "occlusion culling");
             let mut pass = resume_depth_pass(encoder, "late depth", &target.depth);
             pass.set_bind_group(0, &eye, &[]);
             self.draw_late(&mut pass, scene, Phase::Depth(samples));
             drop(pass);
-            self.gpu.lap(encoder, "depth");
+            self.gpu.timestamp(encoder, "depth");
         }
         if let Some(occlusion) = picture.occlusion {
             (self.occlusion).run(encoder, &picture.eye, &target.depth, occlusion);
-            self.gpu.lap(encoder, "ambient occlusion");
+            self.gpu.timestamp(encoder, "ambient occlusion");
         }
 
         let lighting = self.bind_lighting(scene, picture);
@@ -110,7 +110,7 @@ impl Passes {
         pass.draw(0..3, 0..1);
         let blended = self.draw_blended(&mut pass, scene, &picture.eye, Phase::Color(samples));
         drop(pass);
-        self.gpu.lap(encoder, "colour");
+        self.gpu.timestamp(encoder, "colour");
         opaque + blended
     }
 }

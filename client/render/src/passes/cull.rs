@@ -6,23 +6,20 @@ use wgpu::BindingResource::TextureView;
 use super::{DepthPyramid, Passes, Samples};
 use crate::Gpu;
 use crate::camera::Eye;
-use crate::compute::Kernel;
-use crate::resources::binding::{EXACT, STORAGE, UNIFORM, WRITABLE};
+use crate::gpu::compute::Kernel;
+use crate::gpu::resources::binding::{EXACT, STORAGE, UNIFORM, WRITABLE};
 use crate::scene::Scene;
 
-/// The most items that one dispatch covers on every device.
-pub(crate) const MOST_THREADS: usize = 256 * 65_535;
-
-/// How work is shared out.
+/// How much work each workgroup gets.
 #[derive(Clone, Copy)]
-struct Shares {
+struct DispatchSizes {
     /// No more than `cull.wgsl` has room for.
     chunks_per_workgroup: usize,
     /// Only the GPU knows how many candidates there are, so this many workgroups go through them.
     retest_workgroups: usize,
 }
 
-impl Shares {
+impl DispatchSizes {
     const GPU: Self = Self {
         chunks_per_workgroup: 32,
         retest_workgroups: 1024,
@@ -43,12 +40,12 @@ pub(super) struct Raster {
     pub tolerance: f64,
 }
 
-/// The instances that a pass is about.
+/// The instances that a pass culls.
 #[derive(Clone, Copy)]
-pub(super) enum Among<'a> {
+pub(super) enum CullSet<'a> {
     All,
-    /// Those that the pyramid did not cover last time. The others wait for [`Passes::retest`].
-    Uncovered(&'a DepthPyramid),
+    /// Those that the pyramid did not occlude last time. The others wait for [`Passes::retest`].
+    Unoccluded(&'a DepthPyramid),
     Outlined,
 }
 
@@ -63,7 +60,7 @@ struct RasterUniform {
 }
 
 pub(super) struct Culler {
-    shares: Shares,
+    dispatch: DispatchSizes,
     cull: Kernel,
     cull_outlined: Kernel,
     retest: Kernel,
@@ -73,7 +70,7 @@ pub(super) struct Culler {
 
 impl Culler {
     pub fn new(gpu: &Gpu) -> Self {
-        let lists = include_str!("../shaders/lists.wgsl");
+        let lists = include_str!("../shaders/draw_lists.wgsl");
         let cull = [
             include_str!("../shaders/eye.wgsl"),
             include_str!("../shaders/common.wgsl"),
@@ -87,9 +84,9 @@ impl Culler {
         let size = [lists, include_str!("../shaders/size_draws.wgsl")];
         let size = |entry| Kernel::new(gpu, entry, &size, &[STORAGE, STORAGE, WRITABLE, WRITABLE]);
         Self {
-            shares: match gpu.is_software() {
-                true => Shares::SOFTWARE,
-                false => Shares::GPU,
+            dispatch: match gpu.is_software() {
+                true => DispatchSizes::SOFTWARE,
+                false => DispatchSizes::GPU,
             },
             cull: Kernel::new(gpu, "cull", &cull, &inputs),
             cull_outlined: Kernel::new(gpu, "cull_outlined", &cull, &inputs),
@@ -108,7 +105,7 @@ impl Passes {
         scene: &Scene,
         eye: &Eye,
         raster: Raster,
-        among: Among<'_>,
+        set: CullSet<'_>,
     ) -> wgpu::BindGroup {
         let (gpu, lists, culler) = (&self.gpu, &scene.batches.lists, &self.culler);
         let uniform = gpu.uniform(eye.uniform());
@@ -126,14 +123,14 @@ impl Passes {
         let pixel = 2.0 / (half_heights * f64::from(raster.size[1]));
         let raster = RasterUniform {
             size: raster.size.map(|side| side as f32),
-            tolerance: (raster.tolerance * pixel * f64::from(self.savings.levels)) as f32,
+            tolerance: (raster.tolerance * pixel * f64::from(self.optimizations.levels)) as f32,
             multisampled: (raster.samples == Samples::Four).into(),
-            culls: self.savings.culling.into(),
-            retested: matches!(among, Among::Uncovered(_)).into(),
+            culls: self.optimizations.culling.into(),
+            retested: matches!(set, CullSet::Unoccluded(_)).into(),
         };
         let raster = gpu.uniform(raster);
-        let (kernel, subjects, workgroups) = match among {
-            Among::Outlined => {
+        let (kernel, subjects, workgroups) = match set {
+            CullSet::Outlined => {
                 let workgroups = scene.outlined.count.div_ceil(256);
                 (&culler.cull_outlined, &scene.outlined.table, workgroups)
             }
@@ -141,12 +138,12 @@ impl Passes {
                 let workgroups = scene
                     .chunks
                     .count
-                    .div_ceil(culler.shares.chunks_per_workgroup);
+                    .div_ceil(culler.dispatch.chunks_per_workgroup);
                 (&culler.cull, &scene.chunks.table, workgroups)
             }
         };
-        let covered = match among {
-            Among::Uncovered(pyramid) => &pyramid.covered,
+        let occluded = match set {
+            CullSet::Unoccluded(pyramid) => &pyramid.occluded,
             // It is not read, but something must be bound.
             _ => &lists.levels,
         };
@@ -157,7 +154,7 @@ impl Passes {
             &lists.counts,
             &lists.entries,
             &lists.candidates,
-            covered,
+            occluded,
         ];
         let inputs = (shared.into_iter().chain([raster.binding()]))
             .chain(tables.map(|table| table.binding()));
@@ -167,7 +164,7 @@ impl Passes {
         bound
     }
 
-    /// Follows a cull [`Among::Uncovered`], once what that left has been drawn into the pyramid's
+    /// Follows a cull [`CullSet::Unoccluded`], once what that left has been drawn into the pyramid's
     /// depth. It sizes the draws again, to all that may show, and the late draws to those of them
     /// that have no depth yet.
     pub(super) fn retest(
@@ -185,9 +182,12 @@ impl Passes {
             lists.counts.binding(),
             lists.entries.binding(),
             lists.candidates.binding(),
-            pyramid.covered.binding(),
+            pyramid.occluded.binding(),
         ];
-        let workgroups = scene.chunks.count.min(self.culler.shares.retest_workgroups);
+        let workgroups = scene
+            .chunks
+            .count
+            .min(self.culler.dispatch.retest_workgroups);
         self.culler.retest.run(&mut pass, inputs, workgroups);
         size_draws(&mut pass, scene, &self.culler.size_retested);
     }
@@ -196,11 +196,11 @@ impl Passes {
 fn size_draws(pass: &mut wgpu::ComputePass<'_>, scene: &Scene, kernel: &Kernel) {
     let lists = &scene.batches.lists;
     let tables = [
-        &lists.pieces,
+        &lists.sub_draws,
         &lists.levels,
         &lists.counts,
         &lists.arguments,
     ];
-    let workgroups = lists.piece_count.div_ceil(64) as usize;
+    let workgroups = lists.sub_draw_count.div_ceil(64) as usize;
     kernel.run(pass, tables.map(|table| table.binding()), workgroups);
 }

@@ -30,7 +30,7 @@ impl Passes {
         scene: &Scene,
         phase: Phase,
     ) {
-        self.draw_indirect(pass, scene, phase, scene.batches.lists.piece_count);
+        self.draw_indirect(pass, scene, phase, scene.batches.lists.sub_draw_count);
     }
 
     fn draw_indirect(
@@ -61,7 +61,7 @@ impl Passes {
         let (mut previous, mut count) = (None, 0);
         for run in (scene.batches.draws.chunk_by(together)).filter(|run| wanted(&run[0])) {
             self.bind(pass, phase, previous.replace(&run[0]), &run[0]);
-            let (first, end) = (run[0].pieces.start, run[run.len() - 1].pieces.end);
+            let (first, end) = (run[0].sub_draws.start, run[run.len() - 1].sub_draws.end);
             let offset = (first_piece + first) as usize * size_of::<DrawIndexedIndirectArgs>();
             pass.multi_draw_indexed_indirect(&lists.arguments.buffer, offset as u64, end - first);
             count += run.len() as u32;
@@ -77,12 +77,12 @@ impl Passes {
         eye: &Eye,
         phase: Phase,
     ) -> u32 {
-        let layers = scene.blended_layers(eye);
+        let layers = scene.blended_instances(eye);
         if layers.is_empty() {
             return 0;
         }
         // See `Surface.error` in `surface.wgsl`.
-        let error = |has_levels| 1e-20 * f32::from(has_levels && self.savings.levels);
+        let error = |has_levels| 1e-20 * f32::from(has_levels && self.optimizations.levels);
         let entries = (layers.iter()).map(|it| [it.slot, error(it.has_levels).to_bits()]);
         let entries: Vec<Entry> = entries.collect();
         let entries = (self.gpu).buffer_of("blended instances", &entries, BufferUsages::VERTEX);

@@ -4,11 +4,11 @@ use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
 use wgpu::BindingResource;
 
-use super::{OUTPUT_FORMAT, Samples, ScreenPass};
+use super::{OUTPUT_FORMAT, Overlays, Samples, ViewTargets};
+use crate::Gpu;
 use crate::camera::Eye;
-use crate::resources::binding::UNIFORM;
-use crate::view::Canvas;
-use crate::{Gpu, Overlays};
+use crate::gpu::fullscreen::FullscreenPass;
+use crate::gpu::resources::binding::UNIFORM;
 
 const LEVELS: usize = 16;
 /// Of X, Y and Z, in sRGB.
@@ -31,7 +31,7 @@ struct GridUniform {
 
 pub(crate) struct GridPass {
     gpu: Gpu,
-    pass: ScreenPass,
+    pass: FullscreenPass,
 }
 
 impl GridPass {
@@ -43,7 +43,7 @@ impl GridPass {
         let inputs = [UNIFORM, UNIFORM, samples.depth()];
         Self {
             gpu: gpu.clone(),
-            pass: ScreenPass::new(
+            pass: FullscreenPass::new(
                 gpu,
                 "grid",
                 &[samples.prelude(), source],
@@ -58,7 +58,7 @@ impl GridPass {
     pub fn draw(
         &self,
         encoder: &mut wgpu::CommandEncoder,
-        canvas: &Canvas,
+        view: &ViewTargets,
         overlays: &Overlays,
         eye: &Eye,
     ) {
@@ -66,7 +66,7 @@ impl GridPass {
             return;
         };
         let forward = eye.rays.z_axis.abs();
-        let backdrop = eye.reach.is_some() && forward.max_element() > 0.9999;
+        let backdrop = eye.ortho_range.is_some() && forward.max_element() > 0.9999;
         let normal = if backdrop { forward.max_position() } else { 1 };
         let axes = [(normal + 1) % 3, (normal + 2) % 3, normal];
         let sides = cell_sides(spacing);
@@ -86,9 +86,9 @@ impl GridPass {
         let inputs = [
             eye.binding(),
             uniform.binding(),
-            BindingResource::TextureView(&canvas.hdr.depth),
+            BindingResource::TextureView(&view.hdr.depth),
         ];
-        self.pass.run(encoder, inputs, &canvas.picture);
+        self.pass.run(encoder, inputs, &view.picture);
     }
 }
 

@@ -7,17 +7,18 @@ use wgpu::{BindingType, BufferUsages, TextureFormat, TextureUsages, TextureViewD
 
 use super::clusters::Clusters;
 use super::occlusion::OCCLUSION_FORMAT;
-use super::shadows::{LampShadow, SUN_DEPTH, SunUniform};
-use super::{ColorPass, DEPTH_FORMAT, HDR_FORMAT, MOST_SUNS, Passes, reflectance};
+use super::shadows::{LocalShadow, SUN_DEPTH, SunUniform};
+use super::{ColorPass, DEPTH_FORMAT, Passes, reflectance};
 use crate::Gpu;
-use crate::resources::binding::{EXACT, SAMPLER, STORAGE, UNIFORM, texture, typed};
-use crate::resources::{DRAWN_AND_READ, TextureShape, slice, whole};
-use crate::scene::{Light, Scene, Volume};
+use crate::gpu::HDR_FORMAT;
+use crate::gpu::resources::binding::{EXACT, SAMPLER, STORAGE, UNIFORM, texture, typed};
+use crate::gpu::resources::{DRAWN_AND_READ, TextureShape, slice, whole};
+use crate::scene::{Light, MAX_SUNS, Scene, Volume};
 
 /// How many sources one row of their texture describes, as in `clusters.wgsl`.
 const SOURCES_PER_ROW: usize = 256;
 /// The most lights in one picture. Past it the farthest are left out.
-const MOST_LIGHTS: usize = 1 << 19;
+const MAX_LIGHTS: usize = 1 << 19;
 
 const MAPS: BindingType = typed(
     wgpu::TextureSampleType::Depth,
@@ -68,7 +69,7 @@ struct LightingUniform {
     cluster_words: u32,
     probe_steepness: f32,
     padding: [u32; 2],
-    suns: [SunUniform; MOST_SUNS],
+    suns: [SunUniform; MAX_SUNS],
 }
 
 #[repr(C)]
@@ -81,11 +82,11 @@ struct LightRow {
     cone_scale: f32,
     back: [f32; 3],
     cone_offset: f32,
-    shadow: LampShadow,
+    shadow: LocalShadow,
 }
 
 impl LightRow {
-    fn of(light: &Light, shadow: LampShadow, origin: DVec3) -> Self {
+    fn of(light: &Light, shadow: LocalShadow, origin: DVec3) -> Self {
         Self {
             position: (light.volume.center - origin).as_vec3().into(),
             inverse_range: match light.directional {
@@ -188,12 +189,12 @@ impl Passes {
             .map(|it| (clusters.depths(&it.1.volume).start, it))
             .collect();
         seen.sort_by(|a, b| a.0.total_cmp(&b.0));
-        seen.truncate(MOST_LIGHTS);
+        seen.truncate(MAX_LIGHTS);
         let volumes: Vec<_> = seen.iter().map(|(_, (_, light))| light.volume).collect();
         let first_light = clusters.fill(&balls, &volumes);
         rows.resize(first_light, LightRow::zeroed());
         rows.extend(seen.iter().map(|(_, (index, light))| {
-            let shadow = shadows.lamps.shadows.get(index).copied();
+            let shadow = shadows.local_lights.shadows.get(index).copied();
             LightRow::of(light, shadow.unwrap_or_default(), eye.origin)
         }));
         // A texture, because lavapipe reads one several times faster than a storage buffer.
@@ -228,7 +229,7 @@ impl Passes {
             clusters.as_entire_binding(),
             TextureView(&sources),
             TextureView((shadows.suns.maps.view.as_ref()).unwrap_or(&defaults.no_shadows)),
-            TextureView((shadows.lamps.maps.view.as_ref()).unwrap_or(&defaults.no_shadows)),
+            TextureView((shadows.local_lights.maps.view.as_ref()).unwrap_or(&defaults.no_shadows)),
             TextureView(occlusion.unwrap_or(&defaults.no_occlusion)),
             Sampler(&defaults.nearest_sampler),
             TextureView(picture.probes.cubes.unwrap_or(&defaults.no_cubes)),

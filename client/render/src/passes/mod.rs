@@ -3,7 +3,6 @@
 mod clusters;
 mod color;
 mod cull;
-mod develop;
 mod geometry;
 mod grid;
 mod lighting;
@@ -11,36 +10,36 @@ mod occlusion;
 mod outlines;
 mod pick;
 mod pipelines;
+mod post_process;
 mod pyramid;
 mod reflectance;
 mod samples;
-mod screen;
+mod settings;
 mod shadows;
+mod targets;
 
 use wgpu::TextureFormat;
 
 pub(crate) use self::color::{ColorPass, HdrTarget};
 use self::cull::Culler;
-pub(crate) use self::cull::MOST_THREADS;
-pub(crate) use self::develop::{DevelopTargets, Developer, stored_gain};
 pub(crate) use self::grid::GridPass;
 use self::lighting::LightingDefaults;
 pub(crate) use self::lighting::{ProbeBindings, ProbeLight};
 use self::occlusion::OcclusionPasses;
 pub(crate) use self::occlusion::OcclusionTargets;
 use self::outlines::OutlinePasses;
-pub(crate) use self::outlines::OutlineTargets;
 use self::pipelines::Pipelines;
+pub(crate) use self::post_process::{PostProcess, stored_gain};
 pub(crate) use self::pyramid::DepthPyramid;
 use self::pyramid::PyramidPasses;
 pub(crate) use self::samples::Samples;
-pub(crate) use self::screen::{Mipmapper, ScreenPass};
-pub(crate) use self::shadows::{MOST_CASCADES, MOST_SUNS, Shadows};
+pub use self::settings::{Optimizations, Overlays};
+pub(crate) use self::shadows::{MAX_CASCADES, Shadows};
+pub(crate) use self::targets::ViewTargets;
+use crate::Gpu;
 #[cfg(doc)]
 use crate::camera::Eye;
-use crate::{Gpu, Savings};
 
-pub(crate) const HDR_FORMAT: TextureFormat = TextureFormat::Rgba16Float;
 pub(crate) const OUTPUT_FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
 const DEPTH_FORMAT: TextureFormat = TextureFormat::Depth32Float;
 const ID_FORMAT: TextureFormat = TextureFormat::R32Uint;
@@ -50,7 +49,7 @@ const ID_FORMAT: TextureFormat = TextureFormat::R32Uint;
 pub(crate) struct Passes {
     gpu: Gpu,
     pipelines: Pipelines,
-    pub savings: Savings,
+    pub optimizations: Optimizations,
     culler: Culler,
     pyramids: PyramidPasses,
     defaults: LightingDefaults,
@@ -63,7 +62,7 @@ impl Passes {
         let pipelines = Pipelines::new(gpu);
         Self {
             gpu: gpu.clone(),
-            savings: Savings::default(),
+            optimizations: Optimizations::default(),
             culler: Culler::new(gpu),
             pyramids: PyramidPasses::new(gpu),
             defaults: LightingDefaults::new(gpu),

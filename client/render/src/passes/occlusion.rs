@@ -3,11 +3,12 @@
 use wgpu::BindingResource::TextureView;
 use wgpu::TextureFormat;
 
-use super::{Samples, ScreenPass};
+use super::Samples;
 use crate::Gpu;
 use crate::camera::Eye;
-use crate::resources::TextureShape;
-use crate::resources::binding::{EXACT, UNIFORM};
+use crate::gpu::fullscreen::FullscreenPass;
+use crate::gpu::resources::TextureShape;
+use crate::gpu::resources::binding::{EXACT, UNIFORM};
 
 /// How open a point is, and how many metres ahead.
 pub(super) const OCCLUSION_FORMAT: TextureFormat = TextureFormat::Rg32Float;
@@ -33,7 +34,7 @@ impl OcclusionTargets {
 
 pub(super) struct OcclusionPasses {
     gpu: Gpu,
-    steps: [ScreenPass; 3],
+    steps: [FullscreenPass; 3],
 }
 
 impl OcclusionPasses {
@@ -41,7 +42,7 @@ impl OcclusionPasses {
         let step = |source, input, format| {
             let eye = include_str!("../shaders/eye.wgsl");
             let source = [Samples::Four.prelude(), eye, source];
-            ScreenPass::new(gpu, "ambient occlusion", &source, &[UNIFORM, input], format)
+            FullscreenPass::new(gpu, "ambient occlusion", &source, &[UNIFORM, input], format)
         };
         let distances = include_str!("../shaders/occlusion_depth.wgsl");
         let horizons = include_str!("../shaders/occlusion.wgsl");

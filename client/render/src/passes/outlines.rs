@@ -1,17 +1,17 @@
-//! Lines around the silhouettes of staged instances.
+//! Lines around the silhouettes of outlined instances.
 
 use wgpu::BindingResource::{Sampler, TextureView};
 use wgpu::{TextureFormat, TextureViewDimension};
 
-use super::cull::Among;
+use super::cull::CullSet;
 use super::pipelines::Phase;
-use super::{OUTPUT_FORMAT, Passes, Samples, ScreenPass};
+use super::{OUTPUT_FORMAT, Overlays, Passes, Samples, ViewTargets};
+use crate::Gpu;
 use crate::camera::Eye;
-use crate::resources::binding::{SAMPLER, UNIFORM, texture};
-use crate::resources::{TextureShape, begin_pass_over};
+use crate::gpu::fullscreen::FullscreenPass;
+use crate::gpu::resources::binding::{SAMPLER, UNIFORM, texture};
+use crate::gpu::resources::{TextureShape, begin_pass_over};
 use crate::scene::Scene;
-use crate::view::Canvas;
-use crate::{Gpu, Overlays};
 
 /// In points.
 const WIDTH: f32 = 2.0;
@@ -39,9 +39,9 @@ impl OutlineTargets {
 }
 
 pub(super) struct OutlinePasses {
-    coverage: ScreenPass,
-    tiles: ScreenPass,
-    lines: ScreenPass,
+    coverage: FullscreenPass,
+    tiles: FullscreenPass,
+    lines: FullscreenPass,
     sampler: wgpu::Sampler,
 }
 
@@ -53,15 +53,15 @@ impl OutlinePasses {
         let lines = include_str!("../shaders/outline.wgsl");
         let inputs = [UNIFORM, flat, flat, SAMPLER];
         Self {
-            coverage: ScreenPass::new(
+            coverage: FullscreenPass::new(
                 gpu,
                 "coverage",
                 &[samples.prelude(), coverage],
                 &[samples.color()],
                 OUTPUT_FORMAT,
             ),
-            tiles: ScreenPass::new(gpu, "tiles", &[tiles], &[flat], TextureFormat::R8Unorm),
-            lines: ScreenPass::new(gpu, "outlines", &[lines], &inputs, OUTPUT_FORMAT)
+            tiles: FullscreenPass::new(gpu, "tiles", &[tiles], &[flat], TextureFormat::R8Unorm),
+            lines: FullscreenPass::new(gpu, "outlines", &[lines], &inputs, OUTPUT_FORMAT)
                 .blended(wgpu::BlendState::ALPHA_BLENDING),
             sampler: gpu.smooth_sampler(),
         }
@@ -69,24 +69,24 @@ impl OutlinePasses {
 }
 
 impl Passes {
-    /// Draws the staged outlines over the picture, if the overlays show them.
+    /// Draws the outlines over the picture, if the overlays show them.
     pub fn draw_outlines(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
         scene: &Scene,
-        canvas: &mut Canvas,
+        view: &mut ViewTargets,
         overlays: &Overlays,
         eye: &Eye,
     ) {
         if !overlays.outlines || scene.outlined.count == 0 {
             return;
         }
-        let (size, samples) = (canvas.hdr.size(), canvas.hdr.samples);
+        let (size, samples) = (view.hdr.size(), view.hdr.samples);
         let targets =
-            (canvas.outlines).get_or_insert_with(|| OutlineTargets::new(&self.gpu, size, samples));
-        let eye = self.cull(encoder, scene, eye, canvas.hdr.raster(), Among::Outlined);
+            (view.outlines).get_or_insert_with(|| OutlineTargets::new(&self.gpu, size, samples));
+        let eye = self.cull(encoder, scene, eye, view.hdr.raster(), CullSet::Outlined);
         let silhouettes = Some((&targets.silhouettes, None));
-        let mut pass = begin_pass_over(encoder, "silhouettes", silhouettes, &canvas.hdr.depth);
+        let mut pass = begin_pass_over(encoder, "silhouettes", silhouettes, &view.hdr.depth);
         pass.set_bind_group(0, &eye, &[]);
         self.draw_culled(&mut pass, scene, Phase::Silhouette(samples));
         self.draw_culled(&mut pass, scene, Phase::SeenSilhouette(samples));
@@ -104,6 +104,6 @@ impl Passes {
             TextureView(tiles),
             Sampler(&passes.sampler),
         ];
-        passes.lines.run(encoder, inputs, &canvas.picture);
+        passes.lines.run(encoder, inputs, &view.picture);
     }
 }

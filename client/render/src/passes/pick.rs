@@ -3,13 +3,14 @@
 use jarvig_protocol::RenderInstanceId;
 use wgpu::TextureUsages;
 
-use super::cull::{Among, Raster};
+use super::cull::{CullSet, Raster};
 use super::pipelines::Phase;
 use super::{DEPTH_FORMAT, ID_FORMAT, Passes, Samples};
 use crate::RenderError;
 use crate::camera::Eye;
-use crate::resources::{TextureShape, begin_pass, slice};
-use crate::scene::{AUTHORED, SHOWN, Scene};
+use crate::gpu::resources::{TextureShape, begin_pass, slice};
+use crate::instance_flags::{AUTHORED, VISIBLE};
+use crate::scene::Scene;
 
 impl Passes {
     /// The nearest instance at the centre of `eye`. Waits for the GPU.
@@ -28,7 +29,7 @@ impl Passes {
         let depth = target(DEPTH_FORMAT, TextureUsages::empty());
         gpu.run(|encoder| {
             let eye = Eye {
-                required_flags: SHOWN | AUTHORED,
+                required_flags: VISIBLE | AUTHORED,
                 ..*eye
             };
             let raster = Raster {
@@ -36,7 +37,7 @@ impl Passes {
                 samples: Samples::One,
                 tolerance: 0.0,
             };
-            let eye = self.cull(encoder, scene, &eye, raster, Among::All);
+            let eye = self.cull(encoder, scene, &eye, raster, CullSet::All);
             let mut pass = begin_pass(encoder, "pick", Some((&ids, None)), Some(&depth));
             pass.set_bind_group(0, &eye, &[]);
             self.draw_culled(&mut pass, scene, Phase::Pick);

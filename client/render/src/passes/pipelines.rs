@@ -5,10 +5,11 @@ use jarvig_protocol::components::AlphaMode;
 use wgpu::{ShaderStages, TextureViewDimension};
 
 use super::lighting::LIGHTING_BINDINGS;
-use super::{DEPTH_FORMAT, HDR_FORMAT, ID_FORMAT, OUTPUT_FORMAT, Samples};
+use super::{DEPTH_FORMAT, ID_FORMAT, OUTPUT_FORMAT, Samples};
 use crate::Gpu;
 use crate::assets::VERTEX_LAYOUT;
-use crate::resources::binding::{SAMPLER, STORAGE, UNIFORM, texture};
+use crate::gpu::HDR_FORMAT;
+use crate::gpu::resources::binding::{SAMPLER, STORAGE, UNIFORM, texture};
 use crate::scene::{Draw, Entry, TextureUse, Variant};
 
 /// What a pass wants to know about surfaces.
@@ -66,7 +67,7 @@ pub(super) struct Pipelines {
     /// The eye's bindings, and then those of the lighting.
     pub lighting_layout: wgpu::BindGroupLayout,
     skies: HashMap<Samples, wgpu::RenderPipeline>,
-    eraser: Option<wgpu::RenderPipeline>,
+    depth_clear: Option<wgpu::RenderPipeline>,
     color: (wgpu::ShaderModule, wgpu::PipelineLayout),
     coverage: (wgpu::ShaderModule, wgpu::PipelineLayout),
     compiled: HashMap<PipelineKey, wgpu::RenderPipeline>,
@@ -79,7 +80,7 @@ impl Pipelines {
         let textures = [[texture(TextureViewDimension::D2), SAMPLER]; 5];
         let material = [&[UNIFORM], textures.as_flattened()].concat();
         let material_layout = gpu.layout("material", ShaderStages::FRAGMENT, material);
-        let lighting_layout = gpu.staged_layout(
+        let lighting_layout = gpu.layout_per_stage(
             "lighting",
             (eye.map(|ty| (ShaderStages::VERTEX_FRAGMENT, ty))
                 .into_iter())
@@ -108,7 +109,7 @@ impl Pipelines {
         Self {
             gpu: gpu.clone(),
             skies: HashMap::default(),
-            eraser: None,
+            depth_clear: None,
             color: (color, with_material(&lighting_layout)),
             coverage: (coverage, with_material(&eye_layout)),
             eye_layout,
@@ -126,8 +127,8 @@ impl Pipelines {
     }
 
     /// Clears the part of a shadow map within the scissors.
-    pub fn eraser(&mut self) -> &wgpu::RenderPipeline {
-        (self.eraser).get_or_insert_with(|| eraser(&self.gpu, &self.coverage.0))
+    pub fn depth_clear(&mut self) -> &wgpu::RenderPipeline {
+        (self.depth_clear).get_or_insert_with(|| depth_clear(&self.gpu, &self.coverage.0))
     }
 
     pub fn get(&mut self, key: PipelineKey) -> &wgpu::RenderPipeline {
@@ -262,7 +263,7 @@ fn sky(
     gpu.device.create_render_pipeline(&descriptor)
 }
 
-fn eraser(gpu: &Gpu, module: &wgpu::ShaderModule) -> wgpu::RenderPipeline {
+fn depth_clear(gpu: &Gpu, module: &wgpu::ShaderModule) -> wgpu::RenderPipeline {
     let descriptor = wgpu::RenderPipelineDescriptor {
         label: Some("eraser"),
         layout: Some(&gpu.pipeline_layout(&[])),

@@ -1,26 +1,26 @@
-//! A picture's farthest depths, in squares of every size, for finding what is covered.
+//! A picture's farthest depths, in squares of every size, for finding what is occluded.
 
 use wgpu::BindingResource::TextureView;
 use wgpu::{BindingType, BufferUsages, TextureFormat, TextureUsages, TextureViewDimension};
 
 use super::{HdrTarget, Passes, Samples};
 use crate::Gpu;
-use crate::compute::Kernel;
-use crate::resources::binding::EXACT;
-use crate::resources::{Table, TextureShape, slice, whole};
+use crate::gpu::compute::Kernel;
+use crate::gpu::resources::binding::EXACT;
+use crate::gpu::resources::{StorageBuffer, TextureShape, slice, whole};
 use crate::scene::Scene;
 
 /// A texel of the last is 64 pixels wide.
 const LEVELS: u32 = 7;
 const FORMAT: TextureFormat = TextureFormat::R32Float;
 /// A scene with fewer triangles is drawn in less time than a pyramid is filled.
-const FEWEST_TRIANGLES: u64 = 1 << 16;
+const MIN_TRIANGLES: u64 = 1 << 16;
 
 pub(crate) struct DepthPyramid {
     pub(super) depths: wgpu::TextureView,
-    /// A bit for each slot whose instance was covered last time. It only decides the order of
+    /// A bit for each slot whose instance was occluded last time. It only decides the order of
     /// drawing, so a wrong bit costs time and never shows.
-    pub(super) covered: Table,
+    pub(super) occluded: StorageBuffer,
     samples: Samples,
     /// What makes each level.
     steps: Vec<wgpu::BindGroup>,
@@ -74,7 +74,7 @@ impl PyramidPasses {
         };
         DepthPyramid {
             depths: whole(&texture, TextureViewDimension::D2),
-            covered: Table::new(gpu, "covered instances", BufferUsages::empty()),
+            occluded: StorageBuffer::new(gpu, "covered instances", BufferUsages::empty()),
             samples: target.samples,
             steps: (0..LEVELS).map(step).collect(),
         }
@@ -99,13 +99,13 @@ impl Passes {
         target: &HdrTarget,
         kept: &'a mut Option<DepthPyramid>,
     ) -> Option<&'a DepthPyramid> {
-        let wanted = self.savings.culling && self.savings.occlusion;
-        if !wanted || scene.batches.lists.triangles < FEWEST_TRIANGLES {
+        let wanted = self.optimizations.culling && self.optimizations.occlusion;
+        if !wanted || scene.batches.lists.triangles < MIN_TRIANGLES {
             *kept = None;
             return None;
         }
         let pyramid = kept.get_or_insert_with(|| self.pyramids.build(&self.gpu, target));
-        (pyramid.covered).resize::<u32>(&self.gpu, scene.slot_count().div_ceil(32));
+        (pyramid.occluded).resize::<u32>(&self.gpu, scene.slot_count().div_ceil(32));
         Some(pyramid)
     }
 }

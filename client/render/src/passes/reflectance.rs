@@ -6,9 +6,9 @@ use glam::Vec3;
 use half::f16;
 use wgpu::TextureUsages;
 
-use super::HDR_FORMAT;
 use crate::Gpu;
-use crate::resources::{TextureShape, slice};
+use crate::gpu::HDR_FORMAT;
+use crate::gpu::resources::{TextureShape, slice};
 
 const SIDE: u32 = 24;
 const SAMPLES: u32 = 128;

@@ -10,8 +10,10 @@ use super::cubes::{Cube, CubeArray};
 use super::faces::{Faces, Prefilter};
 use crate::Gpu;
 use crate::camera::Eye;
-use crate::passes::{ColorPass, Mipmapper, Passes, ProbeBindings, ProbeLight, Shadows};
-use crate::scene::{AUTHORED, Scene};
+use crate::gpu::fullscreen::Mipmapper;
+use crate::instance_flags::AUTHORED;
+use crate::passes::{ColorPass, Passes, ProbeBindings, ProbeLight, Shadows};
+use crate::scene::Scene;
 
 /// The cube of the first round.
 const BOUNCE: Cube = Cube { layer: 0, side: 32 };
@@ -21,7 +23,7 @@ const MAPS_PER_STEP: usize = 12;
 
 /// What a capture was taken of.
 #[derive(Clone, Copy)]
-pub(super) struct Subject {
+pub(super) struct CaptureSource {
     pub position: DVec3,
     pub scene: u64,
     /// What radiance was multiplied by, so that daylight in lux fits a 16-bit float.
@@ -31,7 +33,7 @@ pub(super) struct Subject {
 /// A capture in progress. Its faces are its own, so the probe shows its old cube until the end.
 pub(super) struct Capture {
     gpu: Gpu,
-    pub subject: Subject,
+    pub source: CaptureSource,
     pub faces: Faces,
     radius: f64,
     side: u32,
@@ -47,7 +49,7 @@ impl Capture {
     pub fn begin(gpu: &Gpu, scene: &Scene, position: DVec3, radius: f64, side: u32) -> Self {
         Self {
             gpu: gpu.clone(),
-            subject: Subject {
+            source: CaptureSource {
                 position,
                 scene: scene.digest(),
                 gain: scene.lights(AUTHORED).brightest_at(position).recip(),
@@ -77,11 +79,11 @@ impl Capture {
         let Some(rays) = self.faces.next() else {
             let target = self.bounce.reserve(&self.gpu, encoder, BOUNCE, &[]);
             prefilter.run(encoder, &self.faces, BOUNCE, target);
-            self.gpu.lap(encoder, "probe filter");
+            self.gpu.timestamp(encoder, "probe filter");
             self.faces = Faces::new(&self.gpu, self.side);
             return;
         };
-        let Subject { position, gain, .. } = self.subject;
+        let CaptureSource { position, gain, .. } = self.source;
         let eye = Eye {
             required_flags: AUTHORED,
             ..Eye::perspective(position, rays)
@@ -119,6 +121,6 @@ impl Capture {
         };
         passes.draw_color(encoder, scene, &picture);
         self.faces.keep(encoder, mipmapper);
-        self.gpu.lap(encoder, "probe filter");
+        self.gpu.timestamp(encoder, "probe filter");
     }
 }

@@ -3,13 +3,13 @@
 use wgpu::TextureUsages;
 
 use crate::Gpu;
-use crate::passes::HDR_FORMAT;
-use crate::resources::{DRAWN_AND_READ, TextureShape, slice, whole};
+use crate::gpu::HDR_FORMAT;
+use crate::gpu::resources::{DRAWN_AND_READ, TextureShape, slice, whole};
 
 /// The side of the last mip level. It holds the roughest reflection, whose GGX lobe is exactly a
 /// cosine, and so it is the irradiance too.
 const ROUGHEST_SIDE: u32 = 8;
-const MOST_CUBES: u32 = 256;
+const MAX_CUBES: u32 = 256;
 
 /// One probe's place in the array. A cube smaller than the array's starts at a later level.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +33,7 @@ pub(super) struct CubeArray {
 impl CubeArray {
     /// The most cubes that it can hold.
     pub fn limit(gpu: &Gpu) -> usize {
-        MOST_CUBES.min(gpu.device.limits().max_texture_array_layers / 6) as usize
+        MAX_CUBES.min(gpu.device.limits().max_texture_array_layers / 6) as usize
     }
 
     pub fn view(&self) -> Option<&wgpu::TextureView> {

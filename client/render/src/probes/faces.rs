@@ -7,8 +7,10 @@ use wgpu::{BindingResource, TextureUsages, TextureViewDimension};
 use super::cubes::Cube;
 use crate::Gpu;
 use crate::camera::padded;
-use crate::passes::{HDR_FORMAT, HdrTarget, Mipmapper, Samples, ScreenPass};
-use crate::resources::{DRAWN_AND_READ, TextureShape, binding, slice, whole};
+use crate::gpu::HDR_FORMAT;
+use crate::gpu::fullscreen::{FullscreenPass, Mipmapper};
+use crate::gpu::resources::{DRAWN_AND_READ, TextureShape, binding, slice, whole};
+use crate::passes::{HdrTarget, Samples};
 
 /// Forward and up for each face. Cubes are stored with Z reversed, which lets an ordinary
 /// right-handed camera draw them.
@@ -90,7 +92,7 @@ struct FaceUniform {
 /// Turns a capture into a cube with one roughness to each level.
 pub(super) struct Prefilter {
     gpu: Gpu,
-    pass: ScreenPass,
+    pass: FullscreenPass,
     sampler: wgpu::Sampler,
 }
 
@@ -101,7 +103,7 @@ impl Prefilter {
         let inputs = [binding::UNIFORM, capture, binding::SAMPLER];
         Self {
             gpu: gpu.clone(),
-            pass: ScreenPass::new(gpu, "prefilter", &[source], &inputs, HDR_FORMAT),
+            pass: FullscreenPass::new(gpu, "prefilter", &[source], &inputs, HDR_FORMAT),
             sampler: gpu.smooth_sampler(),
         }
     }

@@ -11,12 +11,14 @@ use glam::DVec3;
 use jarvig_protocol::snapshot::{ProbeRecord, RenderSceneSnapshot};
 use jarvig_protocol::{EntityUuid, ProbeId};
 
-use self::capture::{Capture, Subject};
+use self::capture::{Capture, CaptureSource};
 use self::cubes::{Cube, CubeArray};
 use self::faces::Prefilter;
-use crate::passes::{Mipmapper, Passes, ProbeBindings, ProbeLight};
+use crate::gpu::fullscreen::Mipmapper;
+use crate::passes::{Passes, ProbeBindings, ProbeLight};
 use crate::position::Position;
-use crate::scene::{Scene, unique};
+use crate::scene::Scene;
+use crate::serial::next_serial;
 use crate::{Gpu, Progress};
 
 /// How a probe's cube stands in one renderer.
@@ -34,7 +36,7 @@ pub enum ProbeStatus {
 struct Probe {
     record: ProbeRecord,
     position: DVec3,
-    picture: Option<(Cube, Subject)>,
+    picture: Option<(Cube, CaptureSource)>,
     /// Whether a capture is owed.
     due: bool,
     capture: Option<Box<Capture>>,
@@ -74,7 +76,7 @@ impl Probes {
             cubes: CubeArray::default(),
             prefilter: Prefilter::new(gpu),
             rows: Vec::new(),
-            revision: unique(),
+            revision: next_serial(),
         }
     }
 
@@ -106,7 +108,7 @@ impl Probes {
     }
 
     /// Reads the snapshot's probes. Those that it lacks lose their cubes.
-    pub fn follow(&mut self, snapshot: &RenderSceneSnapshot, progress: &mut Progress) {
+    pub fn sync(&mut self, snapshot: &RenderSceneSnapshot, progress: &mut Progress) {
         let same_epoch = std::mem::replace(&mut self.epoch, snapshot.epoch()) == snapshot.epoch();
         let identity = |record: &ProbeRecord| match same_epoch {
             true => Identity::Id(record.id),
@@ -166,7 +168,7 @@ impl Probes {
         if capture.is_complete() {
             self.finish(index, &capture);
             self.rank(progress);
-            self.revision = unique();
+            self.revision = next_serial();
             progress.changed = true;
         } else {
             gpu.run(|encoder| capture.advance(encoder, passes, mipmapper, &self.prefilter, scene));
@@ -188,9 +190,9 @@ impl Probes {
         self.gpu.run(|encoder| {
             let target = self.cubes.reserve(&self.gpu, encoder, cube, &kept);
             self.prefilter.run(encoder, &capture.faces, cube, target);
-            self.gpu.lap(encoder, "probe filter");
+            self.gpu.timestamp(encoder, "probe filter");
         });
-        self.probes[index].picture = Some((cube, capture.subject));
+        self.probes[index].picture = Some((cube, capture.source));
         self.probes[index].due = false;
     }
 
@@ -223,7 +225,7 @@ impl Probes {
 
         let rows: Vec<_> = admitted().filter_map(|probe| self.row(probe)).collect();
         if rows != self.rows {
-            self.revision = unique();
+            self.revision = next_serial();
             self.rows = rows;
             progress.changed = true;
         }

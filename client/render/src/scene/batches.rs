@@ -10,17 +10,17 @@ use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::terrain::Chunk;
 
 use super::digest;
+use super::draw_lists::DrawLists;
 use super::groups::{GroupKey, Groups, Shape};
-use super::lists::Lists;
 use super::materials::{GpuMaterial, Materials};
 use crate::Gpu;
-use crate::assets::{Assets, Bounds, GpuMesh, Residency, Role};
+use crate::assets::{AssetUsage, Assets, Bounds, GpuMesh, Residency};
 
 /// A digest of a shape, the materials that it has by itself, and its mesh if that has come.
 type Geometry<'a> = (u64, &'a [MaterialInstanceId], Option<Arc<GpuMesh>>);
 
 /// The most draws in a pass. As many again may go to coarser levels of detail.
-const MOST_DRAWS: usize = 1 << 20;
+const MAX_DRAWS: usize = 1 << 20;
 
 /// One primitive, for every visible member of one group.
 #[derive(Clone)]
@@ -29,7 +29,7 @@ pub(crate) struct Draw {
     pub mesh: Arc<GpuMesh>,
     pub primitive: usize,
     /// Its indirect arguments, one set for each level of detail.
-    pub pieces: Range<u32>,
+    pub sub_draws: Range<u32>,
     pub material: Arc<GpuMaterial>,
     pub mirrored: bool,
 }
@@ -47,7 +47,7 @@ impl Draw {
 
 /// What the members of one group look like.
 #[derive(Default)]
-pub(super) struct Look {
+pub(super) struct GroupAppearance {
     /// `None` until there is something to draw.
     pub bounds: Option<Bounds>,
     /// The error of each level of detail.
@@ -67,8 +67,8 @@ pub(super) struct Look {
 pub(crate) struct Batches {
     /// Ordered so that neighbours share a pipeline and a material.
     pub draws: Vec<Draw>,
-    pub(super) looks: Vec<Look>,
-    pub lists: Lists,
+    pub(super) appearances: Vec<GroupAppearance>,
+    pub lists: DrawLists,
     reported_limit: bool,
 }
 
@@ -76,8 +76,8 @@ impl Batches {
     pub(super) fn new(gpu: &Gpu) -> Self {
         Self {
             draws: Vec::new(),
-            looks: Vec::new(),
-            lists: Lists::new(gpu),
+            appearances: Vec::new(),
+            lists: DrawLists::new(gpu),
             reported_limit: false,
         }
     }
@@ -92,18 +92,18 @@ impl Batches {
         warnings: &mut Vec<String>,
     ) -> bool {
         self.draws.clear();
-        let before = std::mem::take(&mut self.looks);
+        let before = std::mem::take(&mut self.appearances);
         for (index, group) in (0..).zip(groups.all()) {
-            let look =
-                (group.as_ref()).and_then(|it| resolver.look(index, &it.key, &mut self.draws));
-            self.looks.push(Look {
+            let appearance = (group.as_ref())
+                .and_then(|it| resolver.appearance(index, &it.key, &mut self.draws));
+            self.appearances.push(GroupAppearance {
                 group: group.as_ref().map(|it| it.serial),
-                ..look.unwrap_or_default()
+                ..appearance.unwrap_or_default()
             });
         }
         if resolver.over_limit && !self.reported_limit {
             warnings.push(format!(
-                "the scene needs more than {MOST_DRAWS} draws; the rest are not made"
+                "the scene needs more than {MAX_DRAWS} draws; the rest are not made"
             ));
         }
         self.reported_limit = resolver.over_limit;
@@ -118,16 +118,19 @@ impl Batches {
                 draw.mesh.slab.serial,
             )
         });
-        self.lists.describe(gpu, &self.looks, &mut self.draws);
-        (before.iter().zip(&self.looks)).any(|(a, b)| a.group == b.group && a.bounds != b.bounds)
+        self.lists.describe(gpu, &self.appearances, &mut self.draws);
+        (before.iter().zip(&self.appearances))
+            .any(|(a, b)| a.group == b.group && a.bounds != b.bounds)
     }
 
     /// A digest of all instances. A sum of products depends on no id and no order, so equal scenes
     /// have equal digests in any epoch.
     pub(super) fn digest(&self, groups: &Groups) -> u64 {
-        let pairs = groups.all().iter().zip(&self.looks);
+        let pairs = groups.all().iter().zip(&self.appearances);
         pairs
-            .filter_map(|(group, look)| Some(group.as_ref()?.poses.wrapping_mul(look.digest)))
+            .filter_map(|(group, appearance)| {
+                Some(group.as_ref()?.poses.wrapping_mul(appearance.digest))
+            })
             .fold(0, u64::wrapping_add)
     }
 }
@@ -169,7 +172,7 @@ impl<'a> Resolver<'a> {
         found.clone()
     }
 
-    fn paint(&mut self, color: [u8; 3]) -> Arc<GpuMaterial> {
+    fn plain_material(&mut self, color: [u8; 3]) -> Arc<GpuMaterial> {
         let [r, g, b] = color.map(|it| (f64::from(it) / 255.0).powf(2.2));
         let material = Material {
             base_color: [r, g, b, 1.0],
@@ -183,7 +186,10 @@ impl<'a> Resolver<'a> {
         Some(match shape {
             Shape::Mesh(id) => {
                 let record = self.snapshot.mesh(id)?;
-                let mesh = match self.assets.want((record.blob, Role::Mesh), &record.name) {
+                let mesh = match self
+                    .assets
+                    .want((record.blob, AssetUsage::Mesh), &record.name)
+                {
                     Residency::Mesh(mesh) => Some(mesh.clone()),
                     _ => None,
                 };
@@ -194,58 +200,66 @@ impl<'a> Resolver<'a> {
                 let chunk = Chunk::new(&self.snapshot.terrain(entity)?.ground, id)?;
                 (digest, &[], Some(self.assets.chunk(chunk, digest)))
             }
-            Shape::Figure(_) => (1, &[], Some(self.assets.figure())),
+            Shape::Pawn(_) => (1, &[], Some(self.assets.pawn())),
         })
     }
 
-    fn look(&mut self, group: u32, key: &GroupKey, draws: &mut Vec<Draw>) -> Option<Look> {
+    fn appearance(
+        &mut self,
+        group: u32,
+        key: &GroupKey,
+        draws: &mut Vec<Draw>,
+    ) -> Option<GroupAppearance> {
         let (shape, own, mesh) = self.shape(key.shape)?;
         let parts = own.len().max(1);
-        if draws.len() + parts > MOST_DRAWS {
+        if draws.len() + parts > MAX_DRAWS {
             self.over_limit = true;
             return None;
         }
         let material = |resolver: &mut Self, primitive: usize| match key.shape {
-            Shape::Figure(color) => resolver.paint(color),
+            Shape::Pawn(color) => resolver.plain_material(color),
             _ => {
                 let replacement = key.overrides.get(primitive).copied().flatten();
                 resolver.material(replacement.or(own.get(primitive).copied()))
             }
         };
-        let mut look = Look {
+        let mut appearance = GroupAppearance {
             digest: shape,
-            ..Look::default()
+            ..GroupAppearance::default()
         };
         for primitive in 0..parts {
-            look.digest = digest((look.digest, material(self, primitive).digest));
+            appearance.digest = digest((appearance.digest, material(self, primitive).digest));
         }
 
         let Some(mesh) = mesh else {
-            return Some(look);
+            return Some(appearance);
         };
-        look.shadow_digest = shape;
-        let room = MOST_DRAWS - draws.len();
+        appearance.shadow_digest = shape;
+        let room = MAX_DRAWS - draws.len();
         let primitives = mesh.levels[0].primitives.len().min(room);
         for primitive in 0..primitives {
             let draw = Draw {
                 group,
                 mesh: mesh.clone(),
                 primitive,
-                pieces: 0..0,
+                sub_draws: 0..0,
                 material: material(self, primitive),
                 mirrored: key.mirrored,
             };
-            look.triangles += draw.indices().len() as u64 / 3;
-            look.shadow_digest = digest((look.shadow_digest, draw.material.holes_digest));
-            look.blended.extend(draw.is_blended().then(|| draw.clone()));
+            appearance.triangles += draw.indices().len() as u64 / 3;
+            appearance.shadow_digest =
+                digest((appearance.shadow_digest, draw.material.holes_digest));
+            appearance
+                .blended
+                .extend(draw.is_blended().then(|| draw.clone()));
             draws.push(draw);
         }
-        if let Some(spare) = (MOST_DRAWS - self.coarser_draws).checked_div(primitives) {
-            look.bounds = Some(mesh.bounds);
+        if let Some(spare) = (MAX_DRAWS - self.coarser_draws).checked_div(primitives) {
+            appearance.bounds = Some(mesh.bounds);
             let levels = mesh.levels.iter().take(spare + 1);
-            look.errors = levels.map(|level| level.error).collect();
-            self.coarser_draws += (look.errors.len() - 1) * primitives;
+            appearance.errors = levels.map(|level| level.error).collect();
+            self.coarser_draws += (appearance.errors.len() - 1) * primitives;
         }
-        Some(look)
+        Some(appearance)
     }
 }

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use glam::DAffine3;
 use jarvig_protocol::RenderInstanceId;
 
-use super::batches::{Draw, Look};
+use super::batches::{Draw, GroupAppearance};
 use super::groups::Member;
-use super::staging::Staged;
+use super::overrides::OverriddenSnapshot;
 use crate::camera::Eye;
 
 #[derive(Default)]
@@ -18,7 +18,7 @@ pub(super) struct Blended {
 }
 
 /// A blended instance in a frustum.
-pub(crate) struct Layer<'a> {
+pub(crate) struct BlendedInstance<'a> {
     pub slot: u32,
     pub group: u32,
     pub draws: &'a [Draw],
@@ -32,19 +32,22 @@ impl Blended {
     /// while it keeps its members, as when its mesh arrives, costs a walk over every slot.
     pub fn update(
         &mut self,
-        staged: Staged<'_>,
+        overridden: OverriddenSnapshot<'_>,
         changed: &[RenderInstanceId],
         members: &[Member],
-        looks: &[Look],
+        appearances: &[GroupAppearance],
         assets_changed: bool,
     ) {
-        let groups: Vec<_> = looks.iter().map(|it| !it.blended.is_empty()).collect();
+        let groups: Vec<_> = appearances
+            .iter()
+            .map(|it| !it.blended.is_empty())
+            .collect();
         let before = self.groups.iter().chain(std::iter::repeat(&false));
         let turned = assets_changed && groups.iter().zip(before).any(|(now, then)| now != then);
         let mut read = |id: RenderInstanceId| {
             let member = members.get(id.0 as usize);
             let blended = member.filter(|member| groups[member.group as usize]);
-            match blended.and_then(|_| staged.instance(id)) {
+            match blended.and_then(|_| overridden.instance(id)) {
                 Some((instance, _)) => self.poses.insert(id, instance.world),
                 None => self.poses.remove(&id),
             };
@@ -58,24 +61,29 @@ impl Blended {
     }
 
     /// Those that `eye` sees, the farthest first.
-    pub fn sorted<'a>(&self, eye: &Eye, members: &[Member], looks: &'a [Look]) -> Vec<Layer<'a>> {
+    pub fn sorted<'a>(
+        &self,
+        eye: &Eye,
+        members: &[Member],
+        appearances: &'a [GroupAppearance],
+    ) -> Vec<BlendedInstance<'a>> {
         let planes = eye.planes();
         let layer = |(id, world): (&RenderInstanceId, &DAffine3)| {
             let member = Some(members[id.0 as usize]).filter(|it| it.has(eye.required_flags));
             let group = member?.group;
-            let look = &looks[group as usize];
-            let bounds = look.bounds?;
+            let appearance = &appearances[group as usize];
+            let bounds = appearance.bounds?;
             let center = world.transform_point3(bounds.center.into()) - eye.origin;
             let inside = planes.iter().all(|plane| {
                 let normal = world.matrix3.transpose() * plane.truncate();
                 plane.dot(center.extend(1.0)) + normal.abs().dot(bounds.half_size.into()) >= 0.0
             });
-            inside.then(|| Layer {
+            inside.then(|| BlendedInstance {
                 slot: id.0,
                 group,
-                draws: &look.blended,
-                has_levels: look.errors.len() > 1,
-                distance: match eye.reach {
+                draws: &appearance.blended,
+                has_levels: appearance.errors.len() > 1,
+                distance: match eye.ortho_range {
                     Some(_) => center.dot(eye.rays.z_axis),
                     None => center.length_squared(),
                 },

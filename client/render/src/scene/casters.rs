@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 
 use glam::{DMat3, DVec2, DVec3};
 
-use super::batches::Look;
+use super::batches::GroupAppearance;
 use super::instances::GpuInstance;
-use super::unique;
 use crate::assets::Bounds;
 use crate::camera::Eye;
+use crate::serial::next_serial;
 
 /// A change of more instances is recorded as this many boxes, each around several.
 const BOXES_PER_CHANGE: usize = 64;
@@ -16,17 +16,17 @@ const BOXES_PER_CHANGE: usize = 64;
 const KEPT_BOXES: usize = 512;
 
 /// A change of more casters puts every map out of date.
-pub(super) const MOST_MOVES: usize = 1 << 15;
+pub(super) const MAX_MOVES: usize = 1 << 15;
 
 /// How much of one log a shadow map has seen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Moment {
+pub(crate) struct CasterCursor {
     log: u64,
     boxes: usize,
 }
 
 pub(crate) struct CasterLog {
-    now: Moment,
+    now: CasterCursor,
     /// The lowest and highest corners, ending at `now`.
     boxes: VecDeque<[DVec3; 2]>,
     /// Each group's bounds and the digest of its shadow, at the last update.
@@ -37,8 +37,8 @@ impl CasterLog {
     /// A log by which every map that exists is out of date.
     pub(super) fn new() -> Self {
         Self {
-            now: Moment {
-                log: unique(),
+            now: CasterCursor {
+                log: next_serial(),
                 boxes: 0,
             },
             boxes: VecDeque::new(),
@@ -48,15 +48,15 @@ impl CasterLog {
 
     /// Puts every map out of date.
     pub(super) fn forget(&mut self) {
-        self.now.log = unique();
+        self.now.log = next_serial();
     }
 
-    pub fn now(&self) -> Moment {
+    pub fn now(&self) -> CasterCursor {
         self.now
     }
 
     /// The part of `eye`'s screen in which a caster may have changed since `then`, if any.
-    pub fn changed_since(&self, then: Moment, eye: &Eye) -> Option<[DVec2; 2]> {
+    pub fn changed_since(&self, then: CasterCursor, eye: &Eye) -> Option<[DVec2; 2]> {
         if then == self.now {
             return None;
         }
@@ -90,18 +90,20 @@ impl CasterLog {
         &mut self,
         [left, entered]: [Vec<GpuInstance>; 2],
         all: &[GpuInstance],
-        looks: &[Look],
+        appearances: &[GroupAppearance],
         assets_changed: bool,
     ) {
-        let groups = looks.iter().map(|look| (look.bounds, look.shadow_digest));
+        let groups = appearances
+            .iter()
+            .map(|appearance| (appearance.bounds, appearance.shadow_digest));
         let before = std::mem::replace(&mut self.groups, groups.collect());
         let digest = |groups: &[(_, u64)], group| groups.get(group).map(|it: &(_, u64)| it.1);
         let turned = |group| digest(&before, group) != digest(&self.groups, group);
         let any_turned = assets_changed && (0..self.groups.len()).any(turned);
         let all = if any_turned { all } else { &[] };
         let restyled = (all.iter()).filter(|row| row.casts_shadows() && turned(row.group()));
-        let restyled: Vec<_> = restyled.take(MOST_MOVES + 1).copied().collect();
-        if left.len().max(entered.len()).max(restyled.len()) > MOST_MOVES {
+        let restyled: Vec<_> = restyled.take(MAX_MOVES + 1).copied().collect();
+        if left.len().max(entered.len()).max(restyled.len()) > MAX_MOVES {
             return self.forget();
         }
 

@@ -6,19 +6,19 @@
 use jarvig_protocol::RenderInstanceId;
 use wgpu::BufferUsages;
 
+use super::draw_lists::DrawLists;
 use super::instances::Instances;
-use super::lists::Lists;
 use crate::Gpu;
-use crate::compute::Kernel;
-use crate::resources::Table;
-use crate::resources::binding::{STORAGE, WRITABLE};
+use crate::gpu::compute::Kernel;
+use crate::gpu::resources::StorageBuffer;
+use crate::gpu::resources::binding::{STORAGE, WRITABLE};
 
-/// As in `lists.wgsl`.
+/// As in `draw_lists.wgsl`.
 const CHUNK: u32 = 64;
 type Chunk = [u32; 12];
 
 pub(crate) struct Chunks {
-    pub table: Table,
+    pub table: StorageBuffer,
     pub count: usize,
     refit: Kernel,
 }
@@ -28,12 +28,12 @@ impl Chunks {
         let source = [
             include_str!("../shaders/eye.wgsl"),
             include_str!("../shaders/common.wgsl"),
-            include_str!("../shaders/lists.wgsl"),
+            include_str!("../shaders/draw_lists.wgsl"),
             include_str!("../shaders/refit.wgsl"),
         ];
         let inputs = [STORAGE, STORAGE, STORAGE, WRITABLE];
         Self {
-            table: Table::new(gpu, "chunks", BufferUsages::empty()),
+            table: StorageBuffer::new(gpu, "chunks", BufferUsages::empty()),
             count: 0,
             refit: Kernel::new(gpu, "refit", &source, &inputs),
         }
@@ -44,7 +44,7 @@ impl Chunks {
         &mut self,
         gpu: &Gpu,
         instances: &Instances,
-        lists: &Lists,
+        lists: &DrawLists,
         sorted: Option<&[RenderInstanceId]>,
     ) {
         let (known, room) = (self.count as u32, self.table.buffer.size());

@@ -6,8 +6,8 @@ use jarvig_protocol::snapshot::{InstanceRecord, RenderSceneSnapshot};
 use jarvig_protocol::terrain::ChunkId;
 use jarvig_protocol::{EntityUuid, MaterialInstanceId, MeshId};
 
-use super::instances::AUTHORED;
-use super::unique;
+use crate::instance_flags::AUTHORED;
+use crate::serial::next_serial;
 
 /// The group of slots that draw nothing.
 pub(super) const NO_GROUP: u32 = 0;
@@ -19,7 +19,7 @@ pub(super) enum Shape {
     /// With its digest, so that a chunk that is sculpted joins another group.
     Chunk(EntityUuid, ChunkId, u64),
     /// With its sRGB colour.
-    Figure([u8; 3]),
+    Pawn([u8; 3]),
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -110,7 +110,7 @@ impl Groups {
             });
             self.by_index[index as usize] = Some(Group {
                 key: key.clone(),
-                serial: unique(),
+                serial: next_serial(),
                 members: 0,
                 poses: 0,
             });

@@ -5,25 +5,18 @@ use glam::{DAffine3, DMat3, DVec3, Vec3};
 use jarvig_protocol::{MaterialInstanceId, RenderInstanceId};
 use wgpu::BufferUsages;
 
-use super::casters::MOST_MOVES;
+use super::casters::MAX_MOVES;
 use super::digest;
+use super::entity_index::EntityIndex;
 use super::groups::{GroupKey, Groups, Member, NO_GROUP, Shape};
-use super::owners::Owners;
-use super::staging::Staged;
+use super::overrides::OverriddenSnapshot;
 use crate::Gpu;
 use crate::assets::Bounds;
-use crate::passes::MOST_THREADS;
+use crate::gpu::compute::MAX_THREADS;
+use crate::instance_flags::{AUTHORED, BLOCK, CASTS_SHADOWS, MIRRORED, VISIBLE};
 use crate::position::Position;
 
-/// The flag of an instance that blocks light.
-pub(crate) const CASTS_SHADOWS: u32 = 1 << 31;
-const MIRRORED: u32 = 1 << 30;
-const BLOCK: u32 = 1 << 29;
-/// The flag of an instance that views show: one that is not hidden.
-pub(crate) const SHOWN: u32 = 1 << 28;
-/// The flag of an instance that probes capture: one that is in the world, and no staged copy.
-pub(crate) const AUTHORED: u32 = 1 << 27;
-/// How many instances are staged at once.
+/// How many instances are uploaded at once.
 const CHUNK: usize = 1 << 16;
 const USAGE: BufferUsages = BufferUsages::STORAGE.union(BufferUsages::COPY_SRC);
 
@@ -62,11 +55,11 @@ const STRIDE: usize = size_of::<GpuInstance>();
 pub(super) struct Instances {
     pub buffer: wgpu::Buffer,
     pub groups: Groups,
-    pub owners: Owners,
+    pub by_entity: EntityIndex,
     /// Set when a slot changes its group or its flags.
     pub regrouped: bool,
     /// The rows that casters have left and entered since these were last taken, up to one more
-    /// than [`MOST_MOVES`] of each.
+    /// than [`MAX_MOVES`] of each.
     pub moved_casters: [Vec<GpuInstance>; 2],
     /// What `buffer` holds.
     pub rows: Vec<GpuInstance>,
@@ -79,12 +72,12 @@ pub(super) struct Instances {
 impl Instances {
     /// With room for about this many.
     pub fn new(gpu: &Gpu, expected: usize) -> Self {
-        let limit = gpu.storage_capacity::<GpuInstance>().min(MOST_THREADS - 1);
+        let limit = gpu.storage_capacity::<GpuInstance>().min(MAX_THREADS - 1);
         let room = expected.next_power_of_two().min(limit);
         Self {
             buffer: gpu.buffer("instances", room * STRIDE, USAGE),
             groups: Groups::new(),
-            owners: Owners::with_capacity(expected),
+            by_entity: EntityIndex::with_capacity(expected),
             regrouped: true,
             moved_casters: Default::default(),
             rows: Vec::with_capacity(room),
@@ -103,7 +96,7 @@ impl Instances {
     pub fn patch(
         &mut self,
         gpu: &Gpu,
-        staged: Staged<'_>,
+        overridden: OverriddenSnapshot<'_>,
         sorted: &[RenderInstanceId],
         warnings: &mut Vec<String>,
     ) -> u64 {
@@ -120,14 +113,14 @@ impl Instances {
         }
 
         for ids in ids.chunks(CHUNK) {
-            let rows: Vec<_> = ids.iter().map(|&id| self.read(staged, id)).collect();
-            let staging = gpu.buffer_of("changed instances", &rows, BufferUsages::COPY_SRC);
+            let rows: Vec<_> = ids.iter().map(|&id| self.read(overridden, id)).collect();
+            let overrides = gpu.buffer_of("changed instances", &rows, BufferUsages::COPY_SRC);
             gpu.run(|encoder| {
                 let mut from = 0;
                 for run in ids.chunk_by(|a, b| a.0 + 1 == b.0) {
                     let to = u64::from(run[0].0) * STRIDE as u64;
                     let size = (run.len() * STRIDE) as u64;
-                    encoder.copy_buffer_to_buffer(&staging, from, &self.buffer, to, size);
+                    encoder.copy_buffer_to_buffer(&overrides, from, &self.buffer, to, size);
                     from += size;
                 }
             });
@@ -148,19 +141,19 @@ impl Instances {
         }
     }
 
-    fn read(&mut self, staged: Staged<'_>, id: RenderInstanceId) -> GpuInstance {
-        let found = staged.instance(id);
+    fn read(&mut self, overridden: OverriddenSnapshot<'_>, id: RenderInstanceId) -> GpuInstance {
+        let found = overridden.instance(id);
         let authored = found.filter(|(_, flags)| flags & AUTHORED != 0);
-        (self.owners).set(id.0, authored.map(|(it, _)| it.record.entity));
-        let placed = match (found, staged.figure(id)) {
+        (self.by_entity).set(id.0, authored.map(|(it, _)| it.record.entity));
+        let placed = match (found, overridden.pawn(id)) {
             (Some((found, flags)), _) => {
-                Shape::of(found.record, staged.snapshot).and_then(|shape| {
+                Shape::of(found.record, overridden.snapshot).and_then(|shape| {
                     let flags = flags | (CASTS_SHADOWS * u32::from(found.record.cast_shadows));
                     self.place(found.world, shape, &found.record.overrides, flags)
                 })
             }
             (_, Some(&(world, color))) => {
-                self.place(world, Shape::Figure(color), &[], SHOWN | CASTS_SHADOWS)
+                self.place(world, Shape::Pawn(color), &[], VISIBLE | CASTS_SHADOWS)
             }
             _ => None,
         };
@@ -173,7 +166,7 @@ impl Instances {
         }
         let old = std::mem::replace(&mut self.rows[id.0 as usize], row);
         for (moved, place) in self.moved_casters.iter_mut().zip([old, row]) {
-            if moved.len() <= MOST_MOVES && place.casts_shadows() && old != row {
+            if moved.len() <= MAX_MOVES && place.casts_shadows() && old != row {
                 moved.push(place);
             }
         }

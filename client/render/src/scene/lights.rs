@@ -5,9 +5,10 @@ use jarvig_protocol::EntityUuid;
 use jarvig_protocol::snapshot::{LightKind, LightRecord, RenderSceneSnapshot};
 
 use super::{Staging, digest};
-use crate::passes::MOST_SUNS;
 use crate::position::Position;
 
+/// How many directional lights cast shadows.
+pub(crate) const MAX_SUNS: usize = 4;
 /// The direction towards each, and its lux. Every face of an upright box gets its own shade.
 const WORK_LIGHTS: [(DVec3, f32); 2] = [
     (DVec3::new(0.3, 0.8, 0.55), 2.0),
@@ -93,10 +94,14 @@ impl Lights {
     }
 
     /// Those that a view has. They have no digest.
-    pub(super) fn shown(&self, staging: &Staging) -> Self {
+    pub(super) fn shown(&self, overrides: &Staging) -> Self {
         let mut lights = [&self.suns[..], &self.others].concat();
-        lights.retain(|light| light.entity.is_none_or(|it| !staging.hidden.contains(&it)));
-        if staging.work_light {
+        lights.retain(|light| {
+            light
+                .entity
+                .is_none_or(|it| !overrides.hidden.contains(&it))
+        });
+        if overrides.work_light {
             lights.extend(WORK_LIGHTS.map(|(towards, lux)| Light {
                 volume: Volume {
                     back: towards.normalize(),
@@ -116,7 +121,7 @@ impl Lights {
         let is_sun = |light: &mut Light| light.directional && light.casts_shadows;
         let mut suns: Vec<_> = others.extract_if(.., is_sun).collect();
         suns.sort_by(|a, b| b.color.element_sum().total_cmp(&a.color.element_sum()));
-        others.extend(suns.drain(MOST_SUNS.min(suns.len())..));
+        others.extend(suns.drain(MAX_SUNS.min(suns.len())..));
         Self {
             suns,
             others,

@@ -11,7 +11,7 @@ use wgpu::BindingResource;
 
 use super::digest;
 use crate::Gpu;
-use crate::assets::{Assets, Residency, Role, upload_pixel};
+use crate::assets::{AssetUsage, Assets, Residency, upload_pixel};
 
 const BASE_COLOR: usize = 0;
 const NORMAL: usize = 2;
@@ -109,11 +109,11 @@ impl Materials {
         let authored = digest((bytemuck::bytes_of(&uniform), variant, images));
 
         let textures: Textures = std::array::from_fn(|slot| {
-            let role = match slot {
-                BASE_COLOR | EMISSIVE => Role::Color,
-                _ => Role::Data,
+            let usage = match slot {
+                BASE_COLOR | EMISSIVE => AssetUsage::Color,
+                _ => AssetUsage::Data,
             };
-            let found = records[slot].map(|it| assets.want((it.blob, role), &it.name));
+            let found = records[slot].map(|it| assets.want((it.blob, usage), &it.name));
             let view = match found {
                 Some(Residency::Texture(view)) => view,
                 Some(Residency::Failed) if slot == BASE_COLOR => &self.placeholder,

@@ -4,51 +4,47 @@ mod batches;
 mod blended;
 mod casters;
 mod chunks;
+mod draw_lists;
+mod entity_index;
 mod groups;
 mod instances;
 mod lights;
-mod lists;
 mod materials;
-mod owners;
-mod staging;
+mod overrides;
+mod progress;
 
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, Hash};
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use jarvig_protocol::RenderInstanceId;
 use jarvig_protocol::snapshot::{ChangeCursor, RenderSceneSnapshot};
 
 use self::batches::Resolver;
 pub(crate) use self::batches::{Batches, Draw};
-use self::blended::{Blended, Layer};
+use self::blended::{Blended, BlendedInstance};
+pub(crate) use self::casters::CasterCursor;
 use self::casters::CasterLog;
-pub(crate) use self::casters::Moment;
 use self::chunks::Chunks;
+pub(crate) use self::draw_lists::{CullTotals, Entry};
 use self::instances::Instances;
-pub(crate) use self::instances::{AUTHORED, CASTS_SHADOWS, SHOWN};
-pub(crate) use self::lights::{Light, Lights, Volume};
-pub(crate) use self::lists::{Entry, Totals};
+pub(crate) use self::lights::{Light, Lights, MAX_SUNS, Volume};
 use self::materials::Materials;
 pub(crate) use self::materials::{TextureUse, Variant};
-pub use self::staging::Staging;
-use self::staging::{Outlined, Staged};
+pub use self::overrides::Staging;
+use self::overrides::{Outlined, OverriddenSnapshot};
+pub use self::progress::Progress;
 use crate::assets::Assets;
 use crate::camera::Eye;
-use crate::passes::Mipmapper;
-use crate::{BlobSource, Gpu, Progress};
+use crate::gpu::fullscreen::Mipmapper;
+use crate::instance_flags::VISIBLE;
+use crate::serial::next_serial;
+use crate::{BlobSource, Gpu};
 
 /// How many instances of a baseline one frame reads.
 const SLICE: usize = 1 << 16;
 
 fn digest(value: impl Hash) -> u64 {
     foldhash::quality::FixedState::default().hash_one(value)
-}
-
-/// A number that no other call has given.
-pub(crate) fn unique() -> u64 {
-    static NEXT: AtomicU64 = AtomicU64::new(0);
-    NEXT.fetch_add(1, Ordering::Relaxed)
 }
 
 pub(crate) struct Scene {
@@ -66,9 +62,9 @@ pub(crate) struct Scene {
     pub outlined: Outlined,
     authored_lights: Lights,
     shown_lights: Lights,
-    staging: Staging,
-    /// Takes the place of `staging` at the next `follow`.
-    next_staging: Option<Staging>,
+    overrides: Staging,
+    /// Takes the place of `overrides` at the next `sync`.
+    next_overrides: Option<Staging>,
     first_copy: u32,
     pub casters: CasterLog,
     /// Changes when anything but the outlines does.
@@ -91,11 +87,11 @@ impl Scene {
             outlined: Outlined::new(gpu),
             authored_lights: Lights::default(),
             shown_lights: Lights::default(),
-            staging: Staging::default(),
-            next_staging: None,
+            overrides: Staging::default(),
+            next_overrides: None,
             first_copy: 0,
             casters: CasterLog::new(),
-            revision: unique(),
+            revision: next_serial(),
         }
     }
 
@@ -106,14 +102,14 @@ impl Scene {
 
     /// The lights of a pass that draws the instances with these flags.
     pub fn lights(&self, flags: u32) -> &Lights {
-        match flags & SHOWN != 0 && self.staging.changes_lights() {
+        match flags & VISIBLE != 0 && self.overrides.changes_lights() {
             true => &self.shown_lights,
             false => &self.authored_lights,
         }
     }
 
-    pub fn stage(&mut self, staging: &Staging) {
-        self.next_staging = (*staging != self.staging).then(|| staging.clone());
+    pub fn set_overrides(&mut self, overrides: &Staging) {
+        self.next_overrides = (*overrides != self.overrides).then(|| overrides.clone());
     }
 
     pub fn instance_buffer(&self) -> &wgpu::Buffer {
@@ -132,20 +128,20 @@ impl Scene {
     /// Puts every picture and every shadow map out of date.
     pub fn invalidate(&mut self) {
         self.casters.forget();
-        self.revision = unique();
+        self.revision = next_serial();
     }
 
     /// The blended instances that `eye` sees, the farthest first.
-    pub fn blended_layers(&self, eye: &Eye) -> Vec<Layer<'_>> {
-        (self.blended).sorted(eye, self.instances.members(), &self.batches.looks)
+    pub fn blended_instances(&self, eye: &Eye) -> Vec<BlendedInstance<'_>> {
+        (self.blended).sorted(eye, self.instances.members(), &self.batches.appearances)
     }
 
-    /// Catches up with the snapshot and the staging. False if neither has changed.
-    pub fn follow(&mut self, snapshot: &RenderSceneSnapshot, progress: &mut Progress) -> bool {
+    /// Catches up with the snapshot and the overrides. False if neither has changed.
+    pub fn sync(&mut self, snapshot: &RenderSceneSnapshot, progress: &mut Progress) -> bool {
         let then = self.cursor.replace(snapshot.cursor());
-        let restaged =
-            (self.next_staging.take()).map(|it| std::mem::replace(&mut self.staging, it));
-        if then == self.cursor && restaged.is_none() && self.unread.is_empty() {
+        let old_overrides =
+            (self.next_overrides.take()).map(|it| std::mem::replace(&mut self.overrides, it));
+        if then == self.cursor && old_overrides.is_none() && self.unread.is_empty() {
             return false;
         }
         let before = self.digest();
@@ -169,54 +165,56 @@ impl Scene {
             // Only the last slice shows which assets have lost their users.
             assets_changed |= self.unread.is_empty();
         }
-        self.add_staged_changes(restaged.as_ref(), &mut changed);
+        self.add_override_changes(old_overrides.as_ref(), &mut changed);
         changed.sort_unstable();
         changed.dedup();
 
         let (gpu, warnings) = (&self.gpu, &mut progress.warnings);
-        let staged = Staged {
+        let overridden = OverriddenSnapshot {
             snapshot,
-            staging: &self.staging,
+            overrides: &self.overrides,
             first_copy: self.first_copy,
         };
-        progress.instance_bytes_uploaded += self.instances.patch(gpu, staged, &changed, warnings);
-        if self.instances.regrouped || restaged.is_some() {
-            self.outlined.read(gpu, staged, self.instances.members());
+        progress.instance_bytes_uploaded +=
+            self.instances.patch(gpu, overridden, &changed, warnings);
+        if self.instances.regrouped || old_overrides.is_some() {
+            self.outlined
+                .read(gpu, overridden, self.instances.members());
         }
-        let reshown = (restaged.as_ref()).is_some_and(|it| {
-            it.hidden != self.staging.hidden || it.work_light != self.staging.work_light
+        let reshown = (old_overrides.as_ref()).is_some_and(|it| {
+            it.hidden != self.overrides.hidden || it.work_light != self.overrides.work_light
         });
         if then != self.cursor {
             self.authored_lights = Lights::read(snapshot);
         }
-        if self.staging.changes_lights() && (then != self.cursor || reshown) {
-            self.shown_lights = self.authored_lights.shown(&self.staging);
+        if self.overrides.changes_lights() && (then != self.cursor || reshown) {
+            self.shown_lights = self.authored_lights.shown(&self.overrides);
         }
         if assets_changed || !changed.is_empty() {
             self.update_draws(snapshot, &changed, assets_changed, warnings);
         }
         if self.digest() != before || reshown {
-            self.revision = unique();
+            self.revision = next_serial();
         }
-        progress.changed |= self.digest() != before || restaged.is_some();
+        progress.changed |= self.digest() != before || old_overrides.is_some();
         true
     }
 
-    /// Adds the slots that the staging changes to those that the snapshot did. `old` is the
-    /// staging that has just been replaced, if one has.
-    fn add_staged_changes(&mut self, old: Option<&Staging>, changed: &mut Vec<RenderInstanceId>) {
-        let (old, new) = (old.unwrap_or(&self.staging), &self.staging);
+    /// Adds the slots that the overrides change to those that the snapshot did. `old` are the
+    /// overrides that have just been replaced, if any.
+    fn add_override_changes(&mut self, old: Option<&Staging>, changed: &mut Vec<RenderInstanceId>) {
+        let (old, new) = (old.unwrap_or(&self.overrides), &self.overrides);
         let past_changed = changed.iter().max().map_or(0, |id| id.0 + 1);
         let old_first = self.first_copy;
         self.first_copy = old_first.max(past_changed);
         if !changed.is_empty() || old.copies != new.copies || old.figures != new.figures {
-            for (first, staging) in [(old_first, old), (self.first_copy, new)] {
-                changed.extend((first..).take(staging.slots()).map(RenderInstanceId));
+            for (first, overrides) in [(old_first, old), (self.first_copy, new)] {
+                changed.extend((first..).take(overrides.slots()).map(RenderInstanceId));
             }
         }
         if old.hidden != new.hidden {
             let turned = old.hidden.symmetric_difference(&new.hidden);
-            changed.extend(turned.flat_map(|&it| self.instances.owners.instances_of(it)));
+            changed.extend(turned.flat_map(|&it| self.instances.by_entity.instances_of(it)));
         }
     }
 
@@ -255,20 +253,20 @@ impl Scene {
         }
         let lists = &mut self.batches.lists;
         if reshaped || assets_changed || regrouped {
-            lists.lay_out(&self.gpu, &self.batches.looks, groups);
+            lists.lay_out(&self.gpu, &self.batches.appearances, groups);
         }
         let refitted = (!resized).then_some(changed);
         (self.chunks).update(&self.gpu, &self.instances, lists, refitted);
-        let looks = &self.batches.looks;
-        let staged = Staged {
+        let appearances = &self.batches.appearances;
+        let overridden = OverriddenSnapshot {
             snapshot,
-            staging: &self.staging,
+            overrides: &self.overrides,
             first_copy: self.first_copy,
         };
-        (self.blended).update(staged, changed, members, looks, assets_changed);
+        (self.blended).update(overridden, changed, members, appearances, assets_changed);
         self.instances_digest = self.batches.digest(groups);
         let moved = std::mem::take(&mut self.instances.moved_casters);
-        (self.casters).update(moved, &self.instances.rows, looks, assets_changed);
-        self.revision = unique();
+        (self.casters).update(moved, &self.instances.rows, appearances, assets_changed);
+        self.revision = next_serial();
     }
 }

@@ -3,7 +3,7 @@
 // Exposed radiance. The tone curve has all but reached white here.
 const THRESHOLD = 4.0;
 // The excess levels off towards this, so that one glint does not flood the picture.
-const MOST = 100.0;
+const MAX_EXCESS = 100.0;
 
 @group(0) @binding(0) var<uniform> factor: f32;
 @group(0) @binding(1) var hdr: ColorSamples;
@@ -17,7 +17,7 @@ fn fragment(in: Screen) -> @location(0) vec4f {
         let color = min(textureLoad(hdr, pixel, 0).rgb * factor, vec3f(1e9));
         let peak = max(max(color.r, color.g), max(color.b, THRESHOLD));
         let excess = peak - THRESHOLD;
-        sum += color / peak * (excess / (1.0 + excess / MOST));
+        sum += color / peak * (excess / (1.0 + excess / MAX_EXCESS));
     }
     return vec4f(sum / 16.0, 1.0);
 }

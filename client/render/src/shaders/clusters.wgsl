@@ -23,7 +23,7 @@ struct Cluster {
 
 fn cluster_at(pixel: vec2f, position: vec3f) -> Cluster {
     let depth = dot(position, eye.rays[2]);
-    let level = select(log2(max(depth, 1e-3)), depth, eye.reach > 0.0);
+    let level = select(log2(max(depth, 1e-3)), depth, eye.ortho_range > 0.0);
     let map = lighting.cluster_map;
     let last = vec3f(vec3u(COLUMNS, ROWS, SLICES) - 1u);
     let cell = vec3u(clamp(vec3f(pixel * map.xy, level * map.z + map.w), vec3f(0.0), last));

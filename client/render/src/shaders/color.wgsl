@@ -85,7 +85,7 @@ fn fragment(in: Fragment, @builtin(front_facing) front: bool) -> @location(0) ve
     }
 
     let side = select(-1.0, 1.0, front);
-    let to_eye = -select(unit(in.position), eye.rays[2], eye.reach > 0.0);
+    let to_eye = -select(unit(in.position), eye.rays[2], eye.ortho_range > 0.0);
     let surface = Surface(
         in.position,
         to_eye,

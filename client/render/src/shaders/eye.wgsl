@@ -13,7 +13,7 @@ struct Eye {
     offset: vec3f,
     smallest_radius: f32,
     // How far an orthographic eye sees ahead and behind. Zero in perspective.
-    reach: f32,
+    ortho_range: f32,
     // An instance that is smaller than this and encloses the eye is not drawn.
     bulb_radius: f32,
 }
@@ -26,16 +26,16 @@ fn relative(cell: vec3i, offset: vec3f) -> vec3f {
 
 // The ray through a place on the screen is `ray_start + ray_step * metres ahead`.
 fn ray_start(screen: vec2f) -> vec3f {
-    return select(vec3f(0.0), eye.rays * vec3f(screen, 0.0), eye.reach > 0.0);
+    return select(vec3f(0.0), eye.rays * vec3f(screen, 0.0), eye.ortho_range > 0.0);
 }
 
 fn ray_step(screen: vec2f) -> vec3f {
-    return select(eye.rays * vec3f(screen, 1.0), eye.rays[2], eye.reach > 0.0);
+    return select(eye.rays * vec3f(screen, 1.0), eye.rays[2], eye.ortho_range > 0.0);
 }
 
 // How many metres ahead a value of the depth buffer is.
 fn ahead(depth: f32) -> f32 {
-    return select(NEAR / max(depth, 1e-20), eye.reach * (1.0 - 2.0 * depth), eye.reach > 0.0);
+    return select(NEAR / max(depth, 1e-20), eye.ortho_range * (1.0 - 2.0 * depth), eye.ortho_range > 0.0);
 }
 
 fn largest(v: vec3f) -> f32 {

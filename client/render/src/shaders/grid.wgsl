@@ -2,8 +2,8 @@
 
 const LEVELS = 16;
 // What a flat view has in place of the sky, and draws edges with. Both are sRGB.
-const PAPER = vec3f(0.135, 0.145, 0.17);
-const INK = vec4f(0.05, 0.055, 0.07, 0.7);
+const BACKDROP_COLOR = vec3f(0.135, 0.145, 0.17);
+const EDGE_COLOR = vec4f(0.05, 0.055, 0.07, 0.7);
 
 struct Grid {
     // The plane's two axes and its normal, each with the eye's coordinate along it.
@@ -56,7 +56,7 @@ fn fragment(in: Screen) -> @location(0) vec4f {
     let point = sqrt(dpdx(at) * dpdx(at) + dpdy(at) * dpdy(at)) * grid.pixels_per_point;
 
     // A floor in the grid's own plane hides it, wherever in the pixel its samples lie.
-    let behind = distance + fwidth(distance) + 1e-3 * abs(distance) + eye.reach * 5e-7;
+    let behind = distance + fwidth(distance) + 1e-3 * abs(distance) + eye.ortho_range * 5e-7;
     let pixel = vec2u(in.pixel.xy);
     let depth = vec4f(
         textureLoad(depths, pixel, 0),
@@ -68,9 +68,9 @@ fn fragment(in: Screen) -> @location(0) vec4f {
     let open = (depth == vec4f(0.0)) | ((surfaces > vec4f(behind)) & vec4(!backdrop));
     let fade = smoothstep(0.01, 0.2, abs(normalize(heading).z)) * dot(vec4f(open), vec4f(0.25));
     if backdrop && fade == 0.0 && is_on_an_edge(vec2i(pixel), point.x) {
-        return INK;
+        return EDGE_COLOR;
     }
-    if !(fade > 0.0 && (eye.reach > 0.0 || distance > 0.0) && all(point > vec2f(0.0))) {
+    if !(fade > 0.0 && (eye.ortho_range > 0.0 || distance > 0.0) && all(point > vec2f(0.0))) {
         discard;
     }
 
@@ -78,7 +78,7 @@ fn fragment(in: Screen) -> @location(0) vec4f {
     color = with_axis(color, grid.colors[0], line(at.x + grid.axes[0].w, point.x, 1.5));
     color = with_axis(color, grid.colors[1], line(at.y + grid.axes[1].w, point.y, 1.5));
     if backdrop {
-        color = vec4f(mix(PAPER, color.rgb, color.a), 1.0);
+        color = vec4f(mix(BACKDROP_COLOR, color.rgb, color.a), 1.0);
     }
     return vec4f(color.rgb, color.a * fade);
 }

@@ -16,7 +16,7 @@ fn punctual(surface: Surface, index: u32) -> vec3f {
     if !(falloff > 0.0 && dot(surface.normal, direction) > 0.0) {
         return vec3f(0.0);
     }
-    let lit = lamplit(surface, to_light, back.xyz, source(index, 3u));
+    let lit = local_light_visibility(surface, to_light, back.xyz, source(index, 3u));
     return color.rgb * (falloff * lit) * reflected(surface, direction);
 }
 
@@ -27,7 +27,7 @@ fn direct_light(surface: Surface, cluster: Cluster) -> vec3f {
     if suns > 0u {
         loop {
             let back = lighting.suns[i].back.xyz;
-            let lit = sunlit(surface, i, dot(surface.normal, back) > 0.0);
+            let lit = sun_visibility(surface, i, dot(surface.normal, back) > 0.0);
             sum += lighting.suns[i].color.rgb * reflected(surface, back) * lit;
             continuing {
                 i++;
@@ -74,7 +74,7 @@ fn ambient_openness(pixel: vec2f, position: vec3f) -> f32 {
     let t = fract(texel) + 0.01;
     let s = 1.02 - t;
     let depth = dot(position, eye.rays[2]);
-    let near_enough = 0.01 * length(eye.rays[1]) * select(depth, 1.0, eye.reach > 0.0);
+    let near_enough = 0.01 * length(eye.rays[1]) * select(depth, 1.0, eye.ortho_range > 0.0);
     let gap = min(1.0 + abs(depths - depth) / near_enough, vec4f(1e6));
     let weights = vec4f(s.x * t.y, t.x * t.y, t.x * s.y, s.x * s.y) / (gap * gap);
     return dot(open, weights) / dot(weights, vec4f(1.0));

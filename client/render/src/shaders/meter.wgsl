@@ -3,9 +3,9 @@
 const MIDDLE_GREY = 0.18;
 // Four to a stop, from 2^-20 to 2^15 and a little over.
 const BINS = 144u;
-const PLACES = 96u;
+const SAMPLES_PER_SIDE = 96u;
 // The darkest and the brightest shares of the picture are left out, as is pure black.
-const KEPT = vec2f(0.3, 0.95);
+const PERCENTILES = vec2f(0.3, 0.95);
 
 struct Limits {
     compensation: f32,
@@ -20,10 +20,10 @@ var<workgroup> histogram: array<atomic<u32>, BINS>;
 
 @compute @workgroup_size(64)
 fn meter(@builtin(local_invocation_index) thread: u32) {
-    for (var i = thread; i < PLACES * PLACES; i += 64u) {
+    for (var i = thread; i < SAMPLES_PER_SIDE * SAMPLES_PER_SIDE; i += 64u) {
         // Rows are staggered, so that no upright edge crosses a whole column of places at once.
-        let stagger = fract(vec2f(vec2u(i / PLACES, i % PLACES)) * 0.618034);
-        let uv = (vec2f(vec2u(i % PLACES, i / PLACES)) + stagger * 0.99) / f32(PLACES);
+        let stagger = fract(vec2f(vec2u(i / SAMPLES_PER_SIDE, i % SAMPLES_PER_SIDE)) * 0.618034);
+        let uv = (vec2f(vec2u(i % SAMPLES_PER_SIDE, i / SAMPLES_PER_SIDE)) + stagger * 0.99) / f32(SAMPLES_PER_SIDE);
         let color = textureLoad(hdr, vec2u(uv * vec2f(textureDimensions(hdr))), 0).rgb;
         let luminance = dot(color, vec3f(0.2126, 0.7152, 0.0722));
         if luminance > 0.0 {
@@ -43,7 +43,7 @@ fn meter(@builtin(local_invocation_index) thread: u32) {
     for (var bin = 0u; bin < BINS; bin++) {
         total += f32(atomicLoad(&histogram[bin]));
     }
-    let kept = KEPT * total;
+    let kept = PERCENTILES * total;
     var below = 0.0;
     var sum = 0.0;
     for (var bin = 0u; bin < BINS; bin++) {

@@ -31,10 +31,10 @@ fn fragment(in: Screen) -> @location(0) vec4f {
     let center = point_at(texel);
     let normal = unit(cross(tangent(texel, center, vec2i(0, 1)), tangent(texel, center, vec2i(1, 0))));
     let rows = f32(textureDimensions(depths).y);
-    let spacing = 2.0 * length(eye.rays[1]) / rows * select(depth, 1.0, eye.reach > 0.0);
+    let spacing = 2.0 * length(eye.rays[1]) / rows * select(depth, 1.0, eye.ortho_range > 0.0);
     let reach = min(RADIUS / spacing, rows * WIDEST);
     // Gentle curves stay open, and so do the steps of an orthographic depth buffer.
-    let level = 0.1 + eye.reach * 3e-7 / spacing;
+    let level = 0.1 + eye.ortho_range * 3e-7 / spacing;
 
     let place = u32(texel.x & 3) + u32(texel.y & 3) * 4u;
     let turn = (f32((place * 5u) & 15u) + 0.5) * (1.5707963 / 16.0);

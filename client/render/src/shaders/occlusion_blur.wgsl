@@ -7,7 +7,7 @@ fn fragment(in: Screen) -> @location(0) vec4f {
     let texel = vec2i(in.pixel.xy);
     let size = vec2i(textureDimensions(noisy));
     let depth = textureLoad(noisy, texel, 0).g;
-    let spacing = 2.0 * length(eye.rays[1]) / f32(size.y) * select(depth, 1.0, eye.reach > 0.0);
+    let spacing = 2.0 * length(eye.rays[1]) / f32(size.y) * select(depth, 1.0, eye.ortho_range > 0.0);
     var sum = vec2f(0.0);
     for (var i = 0; i < 16; i++) {
         let at = clamp(texel + vec2i(i & 3, i >> 2u) - 2, vec2i(0), size - 1);

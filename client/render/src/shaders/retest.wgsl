@@ -5,10 +5,10 @@
 @group(0) @binding(2) var<storage, read_write> counts: Counts;
 @group(0) @binding(3) var<storage, read_write> entries: array<vec2u>;
 @group(0) @binding(4) var<storage> candidates: array<Candidate>;
-@group(0) @binding(5) var<storage, read_write> covered: array<atomic<u32>>;
+@group(0) @binding(5) var<storage, read_write> occluded: array<atomic<u32>>;
 
 // Reads the finest level at which five texels span it, or else the coarsest.
-fn is_covered(candidate: Candidate) -> bool {
+fn is_occluded(candidate: Candidate) -> bool {
     let low = vec2u(candidate.low & 0xffffu, candidate.low >> 16u);
     let high = max(low, vec2u(candidate.high & 0xffffu, candidate.high >> 16u));
     let span = max(high.x - low.x, high.y - low.y);
@@ -42,9 +42,9 @@ fn retest(@builtin(global_invocation_id) id: vec3u, @builtin(num_workgroups) wor
         let candidate = candidates[index];
         let level = candidate.level & ~LATE;
         let late = candidate.level != level;
-        let hidden = is_covered(candidate);
+        let hidden = is_occluded(candidate);
         if hidden != late {
-            atomicXor(&covered[candidate.slot / 32u], 1u << (candidate.slot % 32u));
+            atomicXor(&occluded[candidate.slot / 32u], 1u << (candidate.slot % 32u));
         }
         if !hidden {
             var place = levels[level].first_entry + atomicLoad(&counts.levels[level].early);

@@ -1,10 +1,10 @@
 // Reading shadow maps.
 
-// As in `lamps.rs`.
-const LAMP_NEAR = 0.01;
+// As in `local_lights.rs`.
+const LOCAL_SHADOW_NEAR = 0.01;
 // In metres. Nothing thicker lets light through, where texels are no wider than it is thick.
-const MOST_TOLERANCE = 0.025;
-const MOST_LIFT = 0.01;
+const MAX_TOLERANCE = 0.025;
+const MAX_NORMAL_OFFSET = 0.01;
 // In texels: twice what `shadows/mod.rs` allows a level of detail, whose error is an estimate.
 const CASTER_ERROR = 1.0;
 // The radius of the filter, in metres, as far as 3 to 5 texels allow. A draft keeps to 3.
@@ -51,7 +51,7 @@ fn filtered_shadow(maps: texture_depth_2d_array, at: Receiver, wanted: bool) -> 
             let plane = max((x - aside.x) * at.slope.x + (y - aside.y) * at.slope.y, vec4f(0.0));
             let above = (casters - at.depth - plane) / at.metre;
             nearly_lit += inside * inside * saturate(1.5 - above / tolerance);
-            lit += inside * inside * saturate(1.5 - above / min(tolerance, vec4f(MOST_TOLERANCE)));
+            lit += inside * inside * saturate(1.5 - above / min(tolerance, vec4f(MAX_TOLERANCE)));
             total += inside * inside;
             continuing {
                 i += 1.0;
@@ -67,14 +67,14 @@ fn filtered_shadow(maps: texture_depth_2d_array, at: Receiver, wanted: bool) -> 
 
 // How far to raise a surface. A rounded mesh must clear the corners of its own facets, and a mesh
 // with levels of detail must clear whichever of them the map holds.
-fn lift(surface: Surface, spacing: f32) -> vec3f {
+fn normal_offset(surface: Surface, spacing: f32) -> vec3f {
     let texels = max(surface.rounded, select(0.0, CASTER_ERROR, surface.error > 0.0));
-    return surface.mesh_normal * (min(spacing * 0.5, MOST_LIFT) + texels * spacing + surface.error);
+    return surface.mesh_normal * (min(spacing * 0.5, MAX_NORMAL_OFFSET) + texels * spacing + surface.error);
 }
 
 // How much of a sun reaches the surface. Each cascade fades into the next by distance from the
 // eye, so the seams do not jump when a map is centred anew.
-fn sunlit(surface: Surface, sun: u32, wanted: bool) -> f32 {
+fn sun_visibility(surface: Surface, sun: u32, wanted: bool) -> f32 {
     let right = lighting.suns[sun].right.xyz;
     let axes = mat3x3f(right, lighting.suns[sun].up.xyz, lighting.suns[sun].back.xyz);
     let normal = surface.facet_normal * axes;
@@ -95,7 +95,7 @@ fn sunlit(surface: Surface, sun: u32, wanted: bool) -> f32 {
             let near = select(maps[0], maps[1], cascade == 1u);
             let map = select(near, select(maps[2], maps[3], cascade == 3u), cascade > 1u);
             let spacing = 2.0 * map.w / side;
-            let local = (surface.position + lift(surface, spacing)) * axes - map.xyz;
+            let local = (surface.position + normal_offset(surface, spacing)) * axes - map.xyz;
             let texel = local.xy * vec2f(1.0, -1.0) / spacing + side / 2.0;
             let depth = (local.z + map.w) * metre;
             let at = Receiver(sun * 4u + cascade, texel, depth, tilt * spacing * metre, spacing, metre);
@@ -111,8 +111,8 @@ fn sunlit(surface: Surface, sun: u32, wanted: bool) -> f32 {
     return lit + remaining;
 }
 
-// How much of a point or spot light reaches the surface. `shadow` is a `LampShadow`.
-fn lamplit(surface: Surface, to_light: vec3f, spot_back: vec3f, shadow: vec4u) -> f32 {
+// How much of a point or spot light reaches the surface. `shadow` is a `LocalShadow`.
+fn local_light_visibility(surface: Surface, to_light: vec3f, spot_back: vec3f, shadow: vec4u) -> f32 {
     let strength = bitcast<f32>(shadow.z);
     // Negative for a light with six faces.
     let spread = bitcast<f32>(shadow.w);
@@ -126,21 +126,21 @@ fn lamplit(surface: Surface, to_light: vec3f, spot_back: vec3f, shadow: vec4u) -
     let right = normalize(cross(pole, back));
     let axes = mat3x3f(right, cross(right, back), -back);
 
-    let side = f32(textureDimensions(lamp_maps).x);
+    let side = f32(textureDimensions(local_shadow_maps).x);
     let pitch = 2.0 * abs(spread) / side;
     let spacing = pitch * dot(to_light, back);
-    let local = (lift(surface, spacing) - to_light) * axes;
+    let local = (normal_offset(surface, spacing) - to_light) * axes;
     let normal = surface.facet_normal * axes;
     let height = max(-dot(normal, local), 0.02 * local.z);
-    let depth = LAMP_NEAR / local.z;
+    let depth = LOCAL_SHADOW_NEAR / local.z;
     let at = Receiver(
         layer,
         local.xy / (local.z * pitch) + side / 2.0,
         depth,
-        -normal.xy * (pitch * LAMP_NEAR / height),
+        -normal.xy * (pitch * LOCAL_SHADOW_NEAR / height),
         spacing,
         depth / length(local),
     );
-    let shaded = strength > 0.0 && local.z > LAMP_NEAR;
-    return select(1.0, mix(1.0, filtered_shadow(lamp_maps, at, shaded), strength), shaded);
+    let shaded = strength > 0.0 && local.z > LOCAL_SHADOW_NEAR;
+    return select(1.0, mix(1.0, filtered_shadow(local_shadow_maps, at, shaded), strength), shaded);
 }

@@ -1,7 +1,7 @@
 // Writes the arguments of the indirect draws, from the lengths of the lists.
 
 // One primitive at one level of one group.
-struct Piece {
+struct SubDraw {
     index_count: u32,
     first_index: u32,
     base_vertex: i32,
@@ -18,41 +18,41 @@ struct Arguments {
     first_instance: u32,
 }
 
-@group(0) @binding(0) var<storage> pieces: array<Piece>;
+@group(0) @binding(0) var<storage> sub_draws: array<SubDraw>;
 @group(0) @binding(1) var<storage> levels: array<Level>;
 @group(0) @binding(2) var<storage, read_write> counts: Counts;
 // A set for all that shows, and then one for what is late.
 @group(0) @binding(3) var<storage, read_write> arguments: array<Arguments>;
 
-fn draw(piece: Piece, first: u32, count: u32) -> Arguments {
-    let first_instance = select(0u, levels[piece.level].first_entry + first, count > 0u);
-    return Arguments(piece.index_count, count, piece.first_index, piece.base_vertex, first_instance);
+fn draw(sub_draw: SubDraw, first: u32, count: u32) -> Arguments {
+    let first_instance = select(0u, levels[sub_draw.level].first_entry + first, count > 0u);
+    return Arguments(sub_draw.index_count, count, sub_draw.first_index, sub_draw.base_vertex, first_instance);
 }
 
-fn show(index: u32, piece: Piece, first: u32, count: u32) {
-    arguments[index] = draw(piece, first, count);
+fn show(index: u32, sub_draw: SubDraw, first: u32, count: u32) {
+    arguments[index] = draw(sub_draw, first, count);
     if count > 0u {
-        atomicAdd(&counts.shaded, count * piece.leads);
-        atomicAdd(&counts.triangles, count * (piece.index_count / 3u));
+        atomicAdd(&counts.shaded, count * sub_draw.leads);
+        atomicAdd(&counts.triangles, count * (sub_draw.index_count / 3u));
     }
 }
 
 @compute @workgroup_size(64)
 fn size_early(@builtin(global_invocation_id) id: vec3u) {
-    if id.x < arrayLength(&pieces) {
-        let piece = pieces[id.x];
-        show(id.x, piece, 0u, atomicLoad(&counts.levels[piece.level].early));
+    if id.x < arrayLength(&sub_draws) {
+        let sub_draw = sub_draws[id.x];
+        show(id.x, sub_draw, 0u, atomicLoad(&counts.levels[sub_draw.level].early));
     }
 }
 
 @compute @workgroup_size(64)
 fn size_retested(@builtin(global_invocation_id) id: vec3u) {
-    if id.x < arrayLength(&pieces) {
-        let piece = pieces[id.x];
-        let early = atomicLoad(&counts.levels[piece.level].early);
-        let kept = atomicLoad(&counts.levels[piece.level].kept);
-        let late = atomicLoad(&counts.levels[piece.level].late);
-        show(id.x, piece, early - kept, kept + late);
-        arguments[arrayLength(&pieces) + id.x] = draw(piece, early, late);
+    if id.x < arrayLength(&sub_draws) {
+        let sub_draw = sub_draws[id.x];
+        let early = atomicLoad(&counts.levels[sub_draw.level].early);
+        let kept = atomicLoad(&counts.levels[sub_draw.level].kept);
+        let late = atomicLoad(&counts.levels[sub_draw.level].late);
+        show(id.x, sub_draw, early - kept, kept + late);
+        arguments[arrayLength(&sub_draws) + id.x] = draw(sub_draw, early, late);
     }
 }

@@ -33,7 +33,7 @@ struct Lighting {
 @group(0) @binding(3) var<storage> clusters: Clusters;
 @group(0) @binding(4) var sources: texture_2d<u32>;
 @group(0) @binding(5) var sun_maps: texture_depth_2d_array;
-@group(0) @binding(6) var lamp_maps: texture_depth_2d_array;
+@group(0) @binding(6) var local_shadow_maps: texture_depth_2d_array;
 @group(0) @binding(7) var occlusion_map: texture_2d<f32>;
 @group(0) @binding(8) var nearest_sampler: sampler;
 @group(0) @binding(9) var cubes: texture_cube_array<f32>;

@@ -6,18 +6,18 @@ use jarvig_protocol::block::{BlockForm, baked};
 use jarvig_protocol::components::{BlockShape, Material, Transform};
 use jarvig_protocol::snapshot::{LightKind, Removal};
 
+use crate::harness::Harness;
 use crate::picture::assert_close;
-use crate::stage::Stage;
 use crate::world::{BLACK, BLUE, RED, aimed, chalk, cube, image, plane, sized, unlit};
 
 #[test]
 fn a_block_looks_like_its_baked_mesh_however_it_is_scaled() {
-    let mut stage = Stage::new();
-    stage.resize([160, 160]);
-    stage.look([4.0, 4.0, 5.0], [0.0; 3]);
-    stage.world.sky([1.0; 3], [0.2; 3], 0.3);
+    let mut harness = Harness::new();
+    harness.resize([160, 160]);
+    harness.look([4.0, 4.0, 5.0], [0.0; 3]);
+    harness.world.sky([1.0; 3], [0.2; 3], 0.3);
     let sun = aimed([1.0, 2.0, 0.5], [0.0; 3]);
-    stage.world.light(LightKind::Directional, 1.0, sun);
+    harness.world.light(LightKind::Directional, 1.0, sun);
     let texels = [
         [255; 4],
         [255, 0, 0, 255],
@@ -25,10 +25,10 @@ fn a_block_looks_like_its_baked_mesh_however_it_is_scaled() {
         [0, 0, 255, 255],
     ];
     let surface = Material {
-        base_color_texture: stage.world.texels(&texels),
+        base_color_texture: harness.world.texels(&texels),
         ..chalk()
     };
-    let empty = stage.picture();
+    let empty = harness.picture();
     use BlockShape::{Box, Cylinder, Ramp, Stairs};
     for (shape, scale) in [(Box, 1.0), (Ramp, -1.5), (Stairs, 0.7), (Cylinder, 1.2)] {
         let size = [3.0, 1.4, 2.3];
@@ -38,12 +38,12 @@ fn a_block_looks_like_its_baked_mesh_however_it_is_scaled() {
             ..Transform::default()
         };
         let baked = baked(&BlockForm { shape, size }, DVec3::from(pose.scale));
-        let mesh = stage.world.object(&baked, surface.clone(), pose.clone());
-        let expected = stage.picture();
-        stage.world.remove(Removal::Instance(mesh.object));
-        let block = stage.world.block(shape, size, surface.clone(), pose);
-        let drawn = stage.picture();
-        stage.world.remove(Removal::Instance(block.object));
+        let mesh = harness.world.object(&baked, surface.clone(), pose.clone());
+        let expected = harness.picture();
+        harness.world.remove(Removal::Instance(mesh.object));
+        let block = harness.world.block(shape, size, surface.clone(), pose);
+        let drawn = harness.picture();
+        harness.world.remove(Removal::Instance(block.object));
         // A texel's edge may fall on either side of a pixel's centre.
         let differing = drawn.count_differing(&expected, 2);
         assert!(differing < 20, "{shape:?}: {differing}");
@@ -53,18 +53,18 @@ fn a_block_looks_like_its_baked_mesh_however_it_is_scaled() {
 
 #[test]
 fn blocks_of_one_shape_share_a_mesh_and_a_draw() {
-    let mut stage = Stage::new();
+    let mut harness = Harness::new();
     let ahead = sized([0.0, 0.0, -9.0], 1.0);
-    let first = (stage.world).block(BlockShape::Ramp, [1.0; 3], unlit(RED), ahead);
+    let first = (harness.world).block(BlockShape::Ramp, [1.0; 3], unlit(RED), ahead);
     for size in 2..6 {
         let mut other = first.clone();
-        other.object = stage.world.id();
+        other.object = harness.world.id();
         other.block.as_mut().unwrap().size = [f64::from(size); 3];
-        stage.world.edit(|diff| diff.instances.push(other));
+        harness.world.edit(|diff| diff.instances.push(other));
     }
-    assert!(stage.prepare().is_settled());
-    assert_close(stage.draw().center(), RED);
-    let stats = stage.stats();
+    assert!(harness.prepare().is_settled());
+    assert_close(harness.draw().center(), RED);
+    let stats = harness.stats();
     assert_eq!(
         (stats.instances_drawn, stats.draw_calls, stats.meshes),
         (5, 1, 1)
@@ -73,29 +73,29 @@ fn blocks_of_one_shape_share_a_mesh_and_a_draw() {
 
 #[test]
 fn a_mesh_a_material_and_a_texture_show_when_replaced_under_their_ids() {
-    let mut stage = Stage::new();
-    let object = (stage.world).object(&cube(), unlit(RED), sized([0.0, 0.0, -3.0], 1.0));
-    assert_close(stage.center(), RED);
+    let mut harness = Harness::new();
+    let object = (harness.world).object(&cube(), unlit(RED), sized([0.0, 0.0, -3.0], 1.0));
+    assert_close(harness.center(), RED);
 
     let textured = Material {
-        base_color_texture: stage.world.texels(&[[0, 0, 255, 255]]),
+        base_color_texture: harness.world.texels(&[[0, 0, 255, 255]]),
         ..unlit([0.4; 3])
     };
-    stage.world.repaint(&object, textured);
-    assert!(stage.prepare().changed);
-    assert_close(stage.center(), BLUE);
+    harness.world.repaint(&object, textured);
+    assert!(harness.prepare().changed);
+    assert_close(harness.center(), BLUE);
 
-    let mut texture = stage.world.snapshot.textures().next().unwrap().clone();
-    texture.blob = (stage.world).blob(&image([1; 2], ImageEncoding::Rgba8, &[255, 0, 0, 255]));
-    stage.world.edit(|diff| diff.textures.push(texture));
-    assert!(stage.prepare().changed);
-    assert_close(stage.center(), RED);
+    let mut texture = harness.world.snapshot.textures().next().unwrap().clone();
+    texture.blob = (harness.world).blob(&image([1; 2], ImageEncoding::Rgba8, &[255, 0, 0, 255]));
+    harness.world.edit(|diff| diff.textures.push(texture));
+    assert!(harness.prepare().changed);
+    assert_close(harness.center(), RED);
 
     // Seen edge on.
-    let mut mesh = stage.world.snapshot.mesh(object.mesh).unwrap().clone();
-    mesh.blob = stage.world.blob(&plane().encode());
-    stage.world.edit(|diff| diff.meshes.push(mesh));
-    assert!(stage.prepare().changed);
-    assert_close(stage.center(), BLACK);
-    assert_eq!((stage.stats().meshes, stage.stats().textures), (1, 1));
+    let mut mesh = harness.world.snapshot.mesh(object.mesh).unwrap().clone();
+    mesh.blob = harness.world.blob(&plane().encode());
+    harness.world.edit(|diff| diff.meshes.push(mesh));
+    assert!(harness.prepare().changed);
+    assert_close(harness.center(), BLACK);
+    assert_eq!((harness.stats().meshes, harness.stats().textures), (1, 1));
 }

@@ -4,18 +4,18 @@ use glam::DVec3;
 use jarvig_protocol::snapshot::LightKind;
 use jarvig_render::Projection;
 
+use crate::harness::Harness;
 use crate::picture::{assert_close, mean_around};
 use crate::probes::Hall;
 use crate::reference::Spot;
-use crate::stage::Stage;
 use crate::world::{BLUE, RED, aimed, chalk, plane, sized};
 
 #[test]
 fn a_thousand_lights_give_the_sum_over_all_of_them() {
-    let mut stage = Stage::new();
-    stage.resize([120, 75]);
+    let mut harness = Harness::new();
+    harness.resize([120, 75]);
     let material = chalk();
-    (stage.world).object(&plane(), material.clone(), sized([0.0; 3], 500.0));
+    (harness.world).object(&plane(), material.clone(), sized([0.0; 3], 500.0));
     for i in 0..1000 {
         let scatter = |step: f64| (f64::from(i) * step).fract();
         let (x, z) = (
@@ -39,7 +39,7 @@ fn a_thousand_lights_give_the_sum_over_all_of_them() {
             0.0,
             z + scatter(0.645_751),
         ];
-        (stage.world).light(
+        (harness.world).light(
             kind,
             intensity,
             aimed([x, 0.8 + scatter(0.316_624), z], target),
@@ -52,15 +52,15 @@ fn a_thousand_lights_give_the_sum_over_all_of_them() {
         ([9.0, 14.0, 12.0], Projection::Perspective),
         ([3.0, 4.0, 2.0], Projection::Orthographic { height }),
     ] {
-        stage.look(eye, [0.0, -1.0, -3.0]);
-        stage.camera.projection = projection;
-        let picture = stage.picture();
+        harness.look(eye, [0.0, -1.0, -3.0]);
+        harness.camera.projection = projection;
+        let picture = harness.picture();
         let expected = |pixel: [u32; 2]| {
-            let (mut from, mut ray) = (stage.camera.position, stage.ray(pixel));
+            let (mut from, mut ray) = (harness.camera.position, harness.ray(pixel));
             if projection != Projection::Perspective {
                 let aside = DVec3::new(f64::from(pixel[0]) - 59.5, 37.0 - f64::from(pixel[1]), 0.0);
-                from += stage.camera.orientation * aside * height / 75.0;
-                ray = stage.camera.orientation * DVec3::NEG_Z;
+                from += harness.camera.orientation * aside * height / 75.0;
+                ray = harness.camera.orientation * DVec3::NEG_Z;
             }
             let spot = Spot {
                 material: &material,
@@ -68,12 +68,12 @@ fn a_thousand_lights_give_the_sum_over_all_of_them() {
                 normal: DVec3::Y,
                 to_eye: -ray,
             };
-            let lights = stage.world.snapshot.lights();
+            let lights = harness.world.snapshot.lights();
             lights.map(|(light, pose)| spot.lit_by(light, pose)).sum()
         };
         let mut total = DVec3::ZERO;
         for pixel in (0..13 * 12).map(|i| [4 + i % 13 * 9, 6 + i / 13 * 6]) {
-            if stage.ray([pixel[0], pixel[1] - 2]).y < -0.02 {
+            if harness.ray([pixel[0], pixel[1] - 2]).y < -0.02 {
                 assert_close(picture.around(pixel), mean_around(pixel, expected));
                 total += picture.around(pixel);
             }
@@ -87,9 +87,9 @@ fn a_probe_is_found_behind_forty_that_rank_higher() {
     let mut hall = Hall::new(RED);
     hall.captured(0.0, 8.0, -1, RED);
     for i in 0..40 {
-        (hall.stage.world).probe([0.0, 0.0, -10.0 - f64::from(i)], 1.0, 0);
+        (hall.harness.world).probe([0.0, 0.0, -10.0 - f64::from(i)], 1.0, 0);
     }
-    hall.stage.prepare();
+    hall.harness.prepare();
     assert_close(hall.at(0.0), RED);
     assert_close(hall.at(9.0), BLUE);
 }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use glam::DVec3;
 use jarvig_protocol::components::{AlphaMode, Material, Transform};
 use jarvig_protocol::snapshot::{InstanceRecord, LightKind, Removal};
-use jarvig_render::{Camera, FrameStats, Projection, Renderer, Savings, Staging, View};
+use jarvig_render::{Camera, FrameStats, Optimizations, Projection, Renderer, Staging, View};
 
 use crate::field::{ball, strewn};
+use crate::harness::Harness;
 use crate::reference::{LOWER, UPPER};
-use crate::stage::Stage;
 use crate::world::{aimed, chalk, cube, lit, plane, sized, slot};
 
 const SIZE: [u32; 2] = [150, 90];
@@ -17,7 +17,7 @@ const BALLS: u32 = 600;
 
 /// A field of balls, with a wall across it and a fence full of holes.
 struct Twins {
-    stage: Stage,
+    harness: Harness,
     /// What draws without culling.
     other: (Renderer, View),
     balls: Vec<InstanceRecord>,
@@ -27,8 +27,8 @@ struct Twins {
 
 impl Twins {
     fn new(origin: DVec3, draft: bool) -> Self {
-        let mut stage = Stage::new();
-        let world = &mut stage.world;
+        let mut harness = Harness::new();
+        let world = &mut harness.world;
         let moved = |pose| shifted(pose, origin);
         world.sky(UPPER, LOWER, 0.3);
         world.light(
@@ -53,19 +53,19 @@ impl Twins {
         let balls = world.scatter(mesh, poses.map(moved));
 
         let mut other = (
-            Renderer::new(&stage.gpu),
-            View::new(&stage.gpu, SIZE).unwrap(),
+            Renderer::new(&harness.gpu),
+            View::new(&harness.gpu, SIZE).unwrap(),
         );
-        other.0.set_savings(Savings {
+        other.0.set_optimizations(Optimizations {
             culling: false,
-            ..Savings::default()
+            ..Optimizations::default()
         });
-        stage.resize(SIZE);
-        for view in [&mut stage.view, &mut other.1] {
+        harness.resize(SIZE);
+        for view in [&mut harness.view, &mut other.1] {
             (view.draft, view.overlays.outlines) = (draft, true);
         }
         Self {
-            stage,
+            harness,
             other,
             balls,
             wall,
@@ -74,25 +74,25 @@ impl Twins {
     }
 
     fn swap(&mut self) {
-        std::mem::swap(&mut self.stage.renderer, &mut self.other.0);
-        std::mem::swap(&mut self.stage.view, &mut self.other.1);
+        std::mem::swap(&mut self.harness.renderer, &mut self.other.0);
+        std::mem::swap(&mut self.harness.view, &mut self.other.1);
     }
 
     fn look(&mut self, eye: [f64; 3], target: [f64; 3]) {
         let [eye, target] = [eye, target].map(|it| self.origin + DVec3::from(it));
-        self.stage.camera = Camera::looking_at(eye, target);
+        self.harness.camera = Camera::looking_at(eye, target);
     }
 
     fn place(&mut self, record: &InstanceRecord, pose: Transform) {
-        (self.stage.world).place(record.frame, shifted(pose, self.origin));
+        (self.harness.world).place(record.frame, shifted(pose, self.origin));
     }
 
     /// Returns the figures of the frame with culling.
     #[track_caller]
     fn assert_alike(&mut self) -> FrameStats {
-        let (culled, stats) = (self.stage.picture(), self.stage.stats());
+        let (culled, stats) = (self.harness.picture(), self.harness.stats());
         self.swap();
-        let (whole, all) = (self.stage.picture(), self.stage.stats());
+        let (whole, all) = (self.harness.picture(), self.harness.stats());
         self.swap();
         assert_eq!(culled.count_differing(&whole, 0), 0);
         assert!(all.instances_shaded == all.instances_drawn && all.instances_drawn >= BALLS / 2);
@@ -170,10 +170,10 @@ fn things_that_move_come_and_go_are_seen_the_same_and_cast_the_same_shadows() {
 
     twins.place(&wall, wall_at(0.0));
     twins
-        .stage
+        .harness
         .world
         .remove(Removal::Instance(balls[599].object));
-    (twins.stage.world).object(&ball(12), chalk(), sized([-1.5, 3.5, 1.5], 1.0));
+    (twins.harness.world).object(&ball(12), chalk(), sized([-1.5, 3.5, 1.5], 1.0));
     twins.assert_alike();
 
     let outlined = balls.iter().step_by(9).map(|it| (slot(it), [255, 0, 255]));
@@ -183,7 +183,7 @@ fn things_that_move_come_and_go_are_seen_the_same_and_cast_the_same_shadows() {
     };
     for hidden in [None, Some(wall.entity), None] {
         staging.hidden = Arc::new(hidden.into_iter().collect());
-        twins.stage.renderer.stage(&staging);
+        twins.harness.renderer.stage(&staging);
         twins.other.0.stage(&staging);
         twins.assert_alike();
     }
@@ -200,12 +200,12 @@ fn an_orthographic_camera_sees_the_same_and_the_same_is_picked() {
         ([12.0, 2.0, 4.5], Projection::Perspective),
     ] {
         twins.look(eye, [0.0, 2.0, 0.0]);
-        twins.stage.camera.projection = projection;
+        twins.harness.camera.projection = projection;
         twins.assert_alike();
         for pixel in (0..12).map(|i| [5 + i * 12, 38 + i * 2]) {
-            let found = twins.stage.pick(pixel);
+            let found = twins.harness.pick(pixel);
             twins.swap();
-            assert_eq!(twins.stage.pick(pixel), found);
+            assert_eq!(twins.harness.pick(pixel), found);
             twins.swap();
             picked.insert(found);
         }

@@ -6,44 +6,44 @@ use jarvig_protocol::Filter;
 use jarvig_protocol::blob::ImageEncoding;
 use jarvig_protocol::components::{AlphaMode, Material, TextureSlot};
 
+use crate::harness::{CENTER, Harness, SIDE};
 use crate::picture::{assert_close, assert_within};
-use crate::stage::{CENTER, SIDE, Stage};
 use crate::world::{facing, image, lit, plane, sized, unlit};
 
 /// Black and white, half each, in stripes along v.
-fn stripes(stage: &mut Stage, tiling: f64) -> TextureSlot {
+fn stripes(harness: &mut Harness, tiling: f64) -> TextureSlot {
     let texel = |i| if i % 16 < 8 { [0, 0, 0, 255] } else { [255; 4] };
     let bytes: Vec<u8> = (0..16 * 16).flat_map(texel).collect();
-    let blob = (stage.world).blob(&image([16; 2], ImageEncoding::Rgba8, &bytes));
-    let mut slot = stage.world.texture(blob, Filter::Linear);
+    let blob = (harness.world).blob(&image([16; 2], ImageEncoding::Rgba8, &bytes));
+    let mut slot = harness.world.texture(blob, Filter::Linear);
     slot.as_mut().unwrap().scale = [tiling; 2];
     slot
 }
 
 /// A striped floor, 1 km across.
-fn floor(stage: &mut Stage) {
+fn floor(harness: &mut Harness) {
     let mut material = unlit([0.6; 3]);
-    material.base_color_texture = stripes(stage, 1000.0);
-    (stage.world).object(&plane(), material, sized([0.0; 3], 1000.0));
+    material.base_color_texture = stripes(harness, 1000.0);
+    (harness.world).object(&plane(), material, sized([0.0; 3], 1000.0));
 }
 
 #[test]
 fn a_floor_whose_horizon_grazes_the_centres_of_pixels_is_drawn() {
-    let mut stage = Stage::new();
-    stage.resize([10 * SIDE, SIDE]);
-    floor(&mut stage);
+    let mut harness = Harness::new();
+    harness.resize([10 * SIDE, SIDE]);
+    floor(&mut harness);
     for tilt in [1e-3, 5e-4, 3e-4, 2e-4, 1e-4, 1e-5, 1e-7, 0.0, -3e-4] {
-        stage.look([0.0, 1.0, 0.0], [0.0, 1.0 + tilt, -1.0]);
-        let below_horizon = stage.picture().pixel([5 * SIDE + 9, CENTER[1] + 1]);
+        harness.look([0.0, 1.0, 0.0], [0.0, 1.0 + tilt, -1.0]);
+        let below_horizon = harness.picture().pixel([5 * SIDE + 9, CENTER[1] + 1]);
         assert_within(0.35, below_horizon, DVec3::splat(0.3));
     }
 }
 
 #[test]
 fn textures_that_repeat_thousands_of_times_in_a_pixel_show_their_means_in_every_slot_and_pass() {
-    let mut stage = Stage::new();
-    stage.world.sky([0.0; 3], [0.0; 3], 0.0);
-    let texture = stripes(&mut stage, 1e5);
+    let mut harness = Harness::new();
+    harness.world.sky([0.0; 3], [0.0; 3], 0.0);
+    let texture = stripes(&mut harness, 1e5);
     let material = Material {
         emissive: [0.6; 3],
         alpha_mode: AlphaMode::Mask,
@@ -55,18 +55,18 @@ fn textures_that_repeat_thousands_of_times_in_a_pixel_show_their_means_in_every_
         ..lit([0.5; 3], 0.0, 1.0)
     };
     let pose = facing(DVec3::Z, [0.0, 0.0, -2.0], 2.0);
-    let poster = stage.world.object(&plane(), material, pose);
-    assert_close(stage.center(), [0.3; 3]);
-    assert_eq!(stage.pick(CENTER), Some(poster.entity));
+    let poster = harness.world.object(&plane(), material, pose);
+    assert_close(harness.center(), [0.3; 3]);
+    assert_eq!(harness.pick(CENTER), Some(poster.entity));
 }
 
 #[test]
 fn stripes_that_run_into_the_distance_stay_sharp() {
-    let mut stage = Stage::new();
-    floor(&mut stage);
-    stage.look([0.0, 1.0, 0.0], [0.0, 1.0, -1.0]);
+    let mut harness = Harness::new();
+    floor(&mut harness);
+    harness.look([0.0, 1.0, 0.0], [0.0, 1.0, -1.0]);
     // Here a pixel is 1.1 repeats long, and 0.14 wide.
-    let picture = stage.picture();
+    let picture = harness.picture();
     let row = || (SIDE / 2 - 5..SIDE / 2 + 5).map(|x| picture.pixel([x, CENTER[1] + 7]).x);
     let (darkest, brightest) = (row().fold(1.0, f64::min), row().fold(0.0, f64::max));
     assert!(

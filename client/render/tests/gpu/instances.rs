@@ -6,17 +6,17 @@ use jarvig_protocol::components::{AlphaMode, Transform};
 use jarvig_protocol::snapshot::{InstanceRecord, LightKind, Removal};
 use jarvig_render::{Progress, Renderer};
 
+use crate::harness::{CENTER, Harness};
 use crate::picture::{Picture, assert_close};
 use crate::reference::{LOWER, UPPER};
-use crate::stage::{CENTER, Stage};
 use crate::world::{BLACK, GREEN, RED, aimed, cube, facing, lit, plane, shape, sized, unlit};
 
 /// Shadows, every kind of light and a probe, around `origin`.
 fn still_life(origin: DVec3) -> Picture {
     let at = |x, y, z| (origin + DVec3::new(x, y, z)).to_array();
-    let mut stage = Stage::new();
-    stage.resize([160, 120]);
-    let world = &mut stage.world;
+    let mut harness = Harness::new();
+    harness.resize([160, 120]);
+    let world = &mut harness.world;
     world.sky(UPPER, LOWER, 0.2);
     let ball = shape(builtin::SPHERE);
     for (mesh, metallic, pose) in [
@@ -39,9 +39,9 @@ fn still_life(origin: DVec3) -> Picture {
         world.light(kind, intensity, aimed(at(x, 2.0, 1.0), at(0.0, 0.0, 0.0)));
     }
     world.probe(at(0.0, 1.5, 0.0), 8.0, 0);
-    stage.look(at(0.5, 2.0, 3.5), at(0.0, 0.25, 0.0));
-    let picture = stage.picture();
-    let stats = stage.stats();
+    harness.look(at(0.5, 2.0, 3.5), at(0.0, 0.25, 0.0));
+    let picture = harness.picture();
+    let stats = harness.stats();
     assert_eq!((stats.instances_drawn, stats.probe_cubes), (3, 1));
     picture
 }
@@ -62,154 +62,160 @@ fn a_scene_gives_the_same_picture_at_the_origin_and_1e9_metres_away() {
 
 #[test]
 fn mirrored_instances_face_outward() {
-    let mut stage = Stage::new();
+    let mut harness = Harness::new();
     let pose = aimed([1.0, 2.0, 3.0], [0.0; 3]);
-    stage.world.light(LightKind::Directional, 2.0, pose);
-    stage.look([1.0, 1.5, 2.0], [0.0; 3]);
-    let block = (stage.world).object(&cube(), lit([0.8; 3], 0.0, 0.6), Transform::default());
-    let plain = stage.picture();
+    harness.world.light(LightKind::Directional, 2.0, pose);
+    harness.look([1.0, 1.5, 2.0], [0.0; 3]);
+    let block = (harness.world).object(&cube(), lit([0.8; 3], 0.0, 0.6), Transform::default());
+    let plain = harness.picture();
     assert!(plain.center().min_element() > 0.1);
     for scale in [[-1.0, 1.0, 1.0], [-1.0, -1.0, 1.0], [-1.0; 3]] {
         let pose = Transform {
             scale,
             ..Transform::default()
         };
-        stage.world.place(block.frame, pose);
-        assert!(plain.difference(&stage.picture()) <= 1, "{scale:?}");
+        harness.world.place(block.frame, pose);
+        assert!(plain.difference(&harness.picture()) <= 1, "{scale:?}");
     }
 }
 
 #[test]
 fn normals_stay_square_to_a_stretched_surface() {
-    let mut stage = Stage::new();
+    let mut harness = Harness::new();
     let pose = aimed([1.0, 2.0, 3.0], [0.0; 3]);
-    stage.world.light(LightKind::Directional, 1.5, pose);
+    harness.world.light(LightKind::Directional, 1.5, pose);
     let slanted = facing(DVec3::new(0.25, 0.0, 1.0), [0.0, 0.0, -3.0], 1.0);
-    let panel = (stage.world).object(&plane(), lit([0.8; 3], 0.0, 0.6), slanted);
-    let expected = stage.center();
+    let panel = (harness.world).object(&plane(), lit([0.8; 3], 0.0, 0.6), slanted);
+    let expected = harness.center();
 
     // Stretching a slope of 1 fourfold gives the same slope.
-    stage.world.remove(Removal::Instance(panel.object));
+    harness.world.remove(Removal::Instance(panel.object));
     let mut stretch = Transform::at([0.0, 0.0, -3.0]);
     stretch.scale[0] = 4.0;
-    let parent = stage.world.frame(None, stretch);
+    let parent = harness.world.frame(None, stretch);
     let steep = facing(DVec3::new(1.0, 0.0, 1.0), [0.0; 3], 1.0);
-    let frame = stage.world.frame(Some(parent), steep);
-    stage.world.instance(panel.mesh, frame);
-    assert_close(stage.center(), expected);
+    let frame = harness.world.frame(Some(parent), steep);
+    harness.world.instance(panel.mesh, frame);
+    assert_close(harness.center(), expected);
 }
 
 #[test]
 fn depth_has_no_far_limit_and_starts_at_a_tenth_of_a_metre() {
-    let mut stage = Stage::new();
+    let mut harness = Harness::new();
     let pose = |distance: f64| facing(DVec3::Z, [0.0, 0.0, -distance], distance);
-    let front = stage.world.object(&plane(), unlit(RED), pose(1e6));
-    stage.world.object(&plane(), unlit(GREEN), pose(1e6 + 2.0));
-    assert_close(stage.center(), RED);
+    let front = harness.world.object(&plane(), unlit(RED), pose(1e6));
+    harness
+        .world
+        .object(&plane(), unlit(GREEN), pose(1e6 + 2.0));
+    assert_close(harness.center(), RED);
     for (distance, shown) in [(1e6 + 4.0, GREEN), (0.101, RED), (0.099, GREEN)] {
-        stage.world.place(front.frame, pose(distance));
-        assert_close(stage.center(), shown);
+        harness.world.place(front.frame, pose(distance));
+        assert_close(harness.center(), shown);
     }
 }
 
 #[test]
 fn an_instance_whose_pose_overflows_is_not_drawn_until_it_recovers() {
-    let mut stage = Stage::new();
+    let mut harness = Harness::new();
     let mut inside_out = unlit(RED);
     inside_out.two_sided = true;
-    let block = (stage.world).object(&cube(), inside_out, Transform::default());
+    let block = (harness.world).object(&cube(), inside_out, Transform::default());
     // Past an f32, and past an f64.
     for depth in [7, 60] {
         let mut frame = None;
         for _ in 0..depth {
-            frame = Some(stage.world.frame(frame, sized([0.0; 3], 1e6)));
+            frame = Some(harness.world.frame(frame, sized([0.0; 3], 1e6)));
         }
         let frame = frame.unwrap();
         let giant = InstanceRecord {
             frame,
             ..block.clone()
         };
-        stage.world.edit(|diff| diff.instances.push(giant));
-        assert_close(stage.center(), BLACK);
+        harness.world.edit(|diff| diff.instances.push(giant));
+        assert_close(harness.center(), BLACK);
         assert_eq!(
-            (stage.stats().instances_drawn, stage.pick(CENTER)),
+            (harness.stats().instances_drawn, harness.pick(CENTER)),
             (0, None)
         );
 
-        stage.world.place(frame, sized([0.0; 3], 1e6));
-        assert_close(stage.center(), RED);
+        harness.world.place(frame, sized([0.0; 3], 1e6));
+        assert_close(harness.center(), RED);
     }
 }
 
 /// A thousand cubes in front of the camera, and a thousand behind it.
-fn crowd(stage: &mut Stage) -> InstanceRecord {
-    let first = (stage.world).object(&cube(), unlit(RED), sized([0.0, 0.0, -3.0], 1.0));
+fn crowd(harness: &mut Harness) -> InstanceRecord {
+    let first = (harness.world).object(&cube(), unlit(RED), sized([0.0, 0.0, -3.0], 1.0));
     for i in 1..2000 {
         let z = if i < 1000 { -100.0 } else { 100.0 };
         let position = [f64::from(i % 40), f64::from(i % 1000 / 40), z];
-        let frame = stage.world.frame(None, Transform::at(position));
-        stage.world.instance(first.mesh, frame);
+        let frame = harness.world.frame(None, Transform::at(position));
+        harness.world.instance(first.mesh, frame);
     }
     first
 }
 
 #[test]
 fn instances_of_one_mesh_share_a_draw_and_those_out_of_view_are_culled() {
-    let mut stage = Stage::new();
-    crowd(&mut stage);
-    stage.picture();
-    let stats = stage.stats();
+    let mut harness = Harness::new();
+    crowd(&mut harness);
+    harness.picture();
+    let stats = harness.stats();
     assert_eq!((stats.instances_drawn, stats.draw_calls), (1000, 1));
 }
 
 #[test]
 fn a_still_scene_uploads_nothing_and_a_move_uploads_one_instance() {
-    let mut stage = Stage::new();
-    let first = crowd(&mut stage);
-    let each = stage.prepare().instance_bytes_uploaded / 2000;
+    let mut harness = Harness::new();
+    let first = crowd(&mut harness);
+    let each = harness.prepare().instance_bytes_uploaded / 2000;
     assert!(each > 0);
-    assert_close(stage.center(), RED);
+    assert_close(harness.center(), RED);
 
-    stage.look([0.0, 0.0, 1.0], [0.0; 3]);
-    stage.draw();
-    assert_eq!(stage.prepare(), Progress::default());
+    harness.look([0.0, 0.0, 1.0], [0.0; 3]);
+    harness.draw();
+    assert_eq!(harness.prepare(), Progress::default());
 
-    stage.world.place(first.frame, sized([-9.0, 0.0, 5.0], 1.0));
-    let progress = stage.prepare();
+    harness
+        .world
+        .place(first.frame, sized([-9.0, 0.0, 5.0], 1.0));
+    let progress = harness.prepare();
     assert!(progress.changed);
     assert_eq!(progress.instance_bytes_uploaded, each);
-    assert_close(stage.draw().around([28, 36]), BLACK);
+    assert_close(harness.draw().around([28, 36]), BLACK);
 
-    stage.world.repaint(&first, unlit(GREEN));
-    let progress = stage.prepare();
+    harness.world.repaint(&first, unlit(GREEN));
+    let progress = harness.prepare();
     assert!(progress.changed);
     assert_eq!(progress.instance_bytes_uploaded, 0);
 }
 
 #[test]
 fn assets_are_shared_by_hash_and_released_with_their_last_user() {
-    let mut stage = Stage::new();
+    let mut harness = Harness::new();
     let twins = [RED, GREEN].map(|color| {
         let mut material = unlit(color);
-        material.base_color_texture = stage.world.texels(&[[200; 4]]);
-        stage.world.object(&cube(), material, Transform::default())
+        material.base_color_texture = harness.world.texels(&[[200; 4]]);
+        harness
+            .world
+            .object(&cube(), material, Transform::default())
     });
     for (twin, left) in twins.iter().zip([1, 0]) {
-        stage.picture();
-        stage.world.remove(Removal::Instance(twin.object));
-        stage.picture();
-        let stats = stage.stats();
+        harness.picture();
+        harness.world.remove(Removal::Instance(twin.object));
+        harness.picture();
+        let stats = harness.stats();
         assert_eq!((stats.meshes, stats.textures), (left, left));
     }
-    assert_eq!(stage.world.blobs.served.get(), 2);
+    assert_eq!(harness.world.blobs.served.get(), 2);
 }
 
 #[test]
 fn a_renderer_patched_by_diffs_draws_what_a_new_one_draws_from_the_snapshot_alone() {
-    let mut stage = Stage::new();
-    stage.world.sky(UPPER, LOWER, 0.3);
+    let mut harness = Harness::new();
+    harness.world.sky(UPPER, LOWER, 0.3);
     let pose = aimed([1.0, 2.0, 3.0], [0.0; 3]);
-    stage.world.light(LightKind::Directional, 1.5, pose);
+    harness.world.light(LightKind::Directional, 1.5, pose);
     let mut state = 1u64;
     let mut random = |below: usize| {
         state = state
@@ -228,7 +234,7 @@ fn a_renderer_patched_by_diffs_draws_what_a_new_one_draws_from_the_snapshot_alon
         if random(3) == 0 {
             (material.alpha_mode, material.base_color[3]) = (AlphaMode::Blend, 0.6);
         }
-        let (world, chosen) = (&mut stage.world, random(objects.len().max(1)));
+        let (world, chosen) = (&mut harness.world, random(objects.len().max(1)));
         match if objects.is_empty() { 0 } else { random(6) } {
             0 => objects.push(world.object(&shapes[random(2)], material, pose)),
             1 => {
@@ -244,16 +250,16 @@ fn a_renderer_patched_by_diffs_draws_what_a_new_one_draws_from_the_snapshot_alon
             }
         }
         match random(60) {
-            0 => drop(stage.picture()),
-            1..30 => drop(stage.prepare()),
+            0 => drop(harness.picture()),
+            1..30 => drop(harness.prepare()),
             _ => {}
         }
     }
-    let (patched, drawn) = (stage.picture(), stage.stats().instances_drawn);
+    let (patched, drawn) = (harness.picture(), harness.stats().instances_drawn);
     assert!(drawn > 20);
 
-    stage.renderer = Renderer::new(&stage.gpu);
-    stage.resize(patched.size);
-    assert_eq!(stage.picture().difference(&patched), 0);
-    assert_eq!(stage.stats().instances_drawn, drawn);
+    harness.renderer = Renderer::new(&harness.gpu);
+    harness.resize(patched.size);
+    assert_eq!(harness.picture().difference(&patched), 0);
+    assert_eq!(harness.stats().instances_drawn, drawn);
 }

@@ -4,18 +4,18 @@ use glam::{DAffine3, DQuat, DVec3};
 use jarvig_protocol::components::{BlockShape, Transform};
 use jarvig_render::{Projection, Staging};
 
+use crate::harness::Harness;
 use crate::picture::Picture;
-use crate::stage::Stage;
 use crate::world::{BLACK, cube, sized, slot, unlit};
 
 const ORANGE: [u8; 3] = [255, 150, 0];
 const CYAN: [u8; 3] = [0, 200, 255];
 
 /// Along −Z, with ten pixels to a metre.
-fn front_view() -> Stage {
-    let mut stage = Stage::new();
-    stage.camera.projection = Projection::Orthographic { height: 6.5 };
-    stage
+fn front_view() -> Harness {
+    let mut harness = Harness::new();
+    harness.camera.projection = Projection::Orthographic { height: 6.5 };
+    harness
 }
 
 /// The columns at which a row has this colour.
@@ -26,49 +26,51 @@ fn columns(picture: &Picture, row: u32, color: [u8; 3]) -> Vec<u32> {
 
 #[test]
 fn an_outline_is_two_points_wide_in_its_colour_and_fainter_behind_things() {
-    let mut stage = front_view();
-    let small = (stage.world).object(&cube(), unlit(BLACK), sized([0.0; 3], 1.1));
-    let large = (stage.world).object(&cube(), unlit(BLACK), sized([0.0, 0.0, -5.0], 4.1));
+    let mut harness = front_view();
+    let small = (harness.world).object(&cube(), unlit(BLACK), sized([0.0; 3], 1.1));
+    let large = (harness.world).object(&cube(), unlit(BLACK), sized([0.0, 0.0, -5.0], 4.1));
     let mut staging = Staging {
         outlines: vec![(slot(&small), ORANGE), (slot(&large), CYAN)],
         ..Staging::default()
     };
-    stage.renderer.stage(&staging);
-    assert_eq!(columns(&stage.picture(), 32, [0; 3]).len(), 65);
+    harness.renderer.stage(&staging);
+    assert_eq!(columns(&harness.picture(), 32, [0; 3]).len(), 65);
 
-    stage.view.overlays.outlines = true;
-    let picture = stage.picture();
+    harness.view.overlays.outlines = true;
+    let picture = harness.picture();
     assert_eq!(columns(&picture, 32, ORANGE), [25, 26, 38, 39]);
     assert_eq!(columns(&picture, 20, CYAN), [10, 11, 53, 54]);
-    stage.view.overlays.pixels_per_point = 2.0;
-    assert_eq!(columns(&stage.picture(), 32, ORANGE).len(), 8);
+    harness.view.overlays.pixels_per_point = 2.0;
+    assert_eq!(columns(&harness.picture(), 32, ORANGE).len(), 8);
 
-    stage.view.overlays.pixels_per_point = 1.0;
+    harness.view.overlays.pixels_per_point = 1.0;
     staging.outlines.pop();
-    stage.renderer.stage(&staging);
-    stage.world.place(large.frame, sized([0.0, 0.0, 5.0], 4.1));
-    assert!((60..120).contains(&stage.picture().bytes([25, 32])[0]));
+    harness.renderer.stage(&staging);
+    harness
+        .world
+        .place(large.frame, sized([0.0, 0.0, 5.0], 4.1));
+    assert!((60..120).contains(&harness.picture().bytes([25, 32])[0]));
 
     let aside = DAffine3::from_translation(DVec3::new(0.05, 0.0, 9.0));
     staging.copies.push((slot(&small), aside));
-    stage.renderer.stage(&staging);
-    assert_eq!(columns(&stage.picture(), 32, ORANGE), [26, 27, 38, 39]);
+    harness.renderer.stage(&staging);
+    assert_eq!(columns(&harness.picture(), 32, ORANGE), [26, 27, 38, 39]);
 }
 
 #[test]
 fn a_slanted_outline_is_antialiased() {
-    let mut stage = front_view();
-    stage.view.overlays.outlines = true;
+    let mut harness = front_view();
+    harness.view.overlays.outlines = true;
     let pose = Transform {
         rotation: DQuat::from_rotation_z(0.1).into(),
         ..sized([0.0; 3], 4.0)
     };
-    let block = stage.world.object(&cube(), unlit(BLACK), pose);
-    stage.renderer.stage(&Staging {
+    let block = harness.world.object(&cube(), unlit(BLACK), pose);
+    harness.renderer.stage(&Staging {
         outlines: vec![(slot(&block), ORANGE)],
         ..Staging::default()
     });
-    let picture = stage.picture();
+    let picture = harness.picture();
     let mut partial = 0;
     for row in 18..46 {
         let reds = (0..32).map(|x| picture.bytes([x, row])[0]);
@@ -81,12 +83,12 @@ fn a_slanted_outline_is_antialiased() {
 
 #[test]
 fn the_grid_has_its_spacing_and_coloured_axes_in_top_and_front_views() {
-    let mut stage = front_view();
-    stage.view.overlays.grid = Some(2.0);
+    let mut harness = front_view();
+    harness.view.overlays.grid = Some(2.0);
     let strongest = |[r, g, b]: [u8; 3]| DVec3::new(r.into(), g.into(), b.into()).max_position();
     for (target, upright) in [(DVec3::NEG_Z, 1), (DVec3::NEG_Y, 2)] {
-        stage.camera.orientation = DQuat::from_rotation_arc(DVec3::NEG_Z, target);
-        let picture = stage.picture();
+        harness.camera.orientation = DQuat::from_rotation_arc(DVec3::NEG_Z, target);
+        let picture = harness.picture();
         let paper = picture.bytes([5, 5]);
         let lines: Vec<_> = (0..65)
             .filter(|&x| picture.bytes([x, 5]) != paper)
@@ -99,13 +101,13 @@ fn the_grid_has_its_spacing_and_coloured_axes_in_top_and_front_views() {
 
 #[test]
 fn a_flat_view_draws_the_edge_of_a_thing_that_has_the_shade_of_what_is_behind_it() {
-    let mut stage = front_view();
+    let mut harness = front_view();
     for pose in [sized([0.0; 3], 2.1), sized([0.0, 0.0, -9.0], 9.0)] {
-        stage.world.object(&cube(), unlit([0.5; 3]), pose);
+        harness.world.object(&cube(), unlit([0.5; 3]), pose);
     }
-    let bare = stage.picture();
-    stage.view.overlays.grid = Some(1.0);
-    let drawn = stage.picture();
+    let bare = harness.picture();
+    harness.view.overlays.grid = Some(1.0);
+    let drawn = harness.picture();
     let is_darker = |&x: &u32| drawn.bytes([x, 30]) < bare.bytes([x, 30]);
     assert_eq!((0..65).filter(is_darker).collect::<Vec<_>>(), [22, 42]);
     assert_eq!(drawn.count_differing(&bare, 0), 80);
@@ -113,37 +115,37 @@ fn a_flat_view_draws_the_edge_of_a_thing_that_has_the_shade_of_what_is_behind_it
 
 #[test]
 fn a_floor_at_zero_hides_the_grid_evenly_and_one_below_does_not() {
-    let mut stage = Stage::new();
-    stage.resize([200, 120]);
+    let mut harness = Harness::new();
+    harness.resize([200, 120]);
     let pose = Transform::at([0.0, -0.25, 0.0]);
-    let floor = (stage.world).block(BlockShape::Box, [9000.0, 0.5, 9000.0], unlit(BLACK), pose);
+    let floor = (harness.world).block(BlockShape::Box, [9000.0, 0.5, 9000.0], unlit(BLACK), pose);
     for projection in [
         Projection::Perspective,
         Projection::Orthographic { height: 9.0 },
     ] {
         for height in [0.3, 1.7, 20.0] {
-            stage.look([3.0, height, 8.0], [0.0; 3]);
-            stage.camera.projection = projection;
-            stage.view.overlays.grid = None;
-            let bare = stage.picture();
-            stage.view.overlays.grid = Some(1.0);
-            assert_eq!(stage.picture().count_differing(&bare, 0), 0, "{height}");
+            harness.look([3.0, height, 8.0], [0.0; 3]);
+            harness.camera.projection = projection;
+            harness.view.overlays.grid = None;
+            let bare = harness.picture();
+            harness.view.overlays.grid = Some(1.0);
+            assert_eq!(harness.picture().count_differing(&bare, 0), 0, "{height}");
         }
     }
-    let hidden = stage.picture();
-    (stage.world).place(floor.frame, Transform::at([0.0, -0.35, 0.0]));
-    assert!(stage.picture().count_differing(&hidden, 5) > 2000);
+    let hidden = harness.picture();
+    (harness.world).place(floor.frame, Transform::at([0.0, -0.35, 0.0]));
+    assert!(harness.picture().count_differing(&hidden, 5) > 2000);
 }
 
 #[test]
 fn the_grid_is_the_same_1e9_metres_away() {
-    let mut stage = Stage::new();
-    stage.resize([200, 120]);
-    let bare = stage.picture();
-    stage.view.overlays.grid = Some(0.25);
+    let mut harness = Harness::new();
+    harness.resize([200, 120]);
+    let bare = harness.picture();
+    harness.view.overlays.grid = Some(0.25);
     let [near, far] = [1e5, 1e9 + 1e5].map(|at| {
-        stage.look([at + 0.37, 2.0, at + 4.11], [at, 0.0, at]);
-        stage.picture()
+        harness.look([at + 0.37, 2.0, at + 4.11], [at, 0.0, at]);
+        harness.picture()
     });
     assert!(near.count_differing(&bare, 5) > 2000);
     assert!(near.difference(&far) <= 2);

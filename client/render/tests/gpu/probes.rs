@@ -8,8 +8,8 @@ use jarvig_protocol::snapshot::{InstanceRecord, ProbeRecord, Removal};
 use jarvig_protocol::{EntityUuid, SlotId};
 use jarvig_render::ProbeStatus;
 
+use crate::harness::Harness;
 use crate::picture::assert_close;
-use crate::stage::Stage;
 use crate::world::{BLUE, GREEN, RED, facing, lit, plane, unlit};
 
 pub const YELLOW: [f64; 3] = [0.3, 0.3, 0.0];
@@ -17,47 +17,47 @@ pub const YELLOW: [f64; 3] = [0.3, 0.3, 0.0];
 /// A long mirror under a blue sky, and a painted wall across from it. The mirror shows the wall
 /// only through a probe, and so in the colour that the wall had at the capture.
 pub struct Hall {
-    pub stage: Stage,
+    pub harness: Harness,
     wall: InstanceRecord,
 }
 
 impl Hall {
     pub fn new(color: [f64; 3]) -> Self {
-        let mut stage = Stage::new();
-        let world = &mut stage.world;
+        let mut harness = Harness::new();
+        let world = &mut harness.world;
         world.sky(BLUE, BLUE, 1.0);
         let mirror = facing(DVec3::Z, [0.0, 0.0, -2.0], 400.0);
         world.object(&plane(), lit([1.0; 3], 1.0, 0.0), mirror);
         let wall = facing(DVec3::NEG_Z, [0.0, 0.0, 2.0], 400.0);
         let wall = world.object(&plane(), unlit(color), wall);
-        Self { stage, wall }
+        Self { harness, wall }
     }
 
     pub fn paint(&mut self, color: [f64; 3]) {
-        self.stage.world.repaint(&self.wall, unlit(color));
+        self.harness.world.repaint(&self.wall, unlit(color));
     }
 
     /// A probe just in front of the mirror, captured with the wall in this colour.
     pub fn captured(&mut self, x: f64, radius: f64, priority: i64, color: [f64; 3]) -> ProbeRecord {
         self.paint(color);
-        let probe = self.stage.world.probe([x, 0.0, -1.99], radius, priority);
-        self.stage.settle();
+        let probe = self.harness.world.probe([x, 0.0, -1.99], radius, priority);
+        self.harness.settle();
         probe
     }
 
     /// What the mirror shows at `x`, with no further frame prepared.
     pub fn at(&mut self, x: f64) -> DVec3 {
-        self.stage.look([x, 0.0, -1.5], [x, 0.0, -2.0]);
-        self.stage.draw().center()
+        self.harness.look([x, 0.0, -1.5], [x, 0.0, -2.0]);
+        self.harness.draw().center()
     }
 
     fn status(&self, probe: &ProbeRecord) -> Option<ProbeStatus> {
-        self.stage.renderer.probe_status(probe.entity)
+        self.harness.renderer.probe_status(probe.entity)
     }
 
     fn cubes(&mut self) -> u32 {
-        self.stage.draw();
-        self.stage.stats().probe_cubes
+        self.harness.draw();
+        self.harness.stats().probe_cubes
     }
 }
 
@@ -68,14 +68,14 @@ fn next_occupant<T: SlotId>(id: T) -> T {
 #[test]
 fn a_capture_is_spread_over_frames_and_gives_the_hemisphere_until_it_ends() {
     let mut hall = Hall::new(RED);
-    hall.stage.settle();
-    let probe = hall.stage.world.probe([0.0, 0.0, -1.99], 8.0, 0);
+    hall.harness.settle();
+    let probe = hall.harness.world.probe([0.0, 0.0, -1.99], 8.0, 0);
     for _ in 0..13 {
-        assert_eq!(hall.stage.prepare().probes_pending, 1);
+        assert_eq!(hall.harness.prepare().probes_pending, 1);
         assert_eq!(hall.status(&probe), Some(ProbeStatus::Waiting));
         assert_close(hall.at(0.0), BLUE);
     }
-    let last = hall.stage.prepare();
+    let last = hall.harness.prepare();
     assert!(last.changed && last.is_settled());
     assert_eq!(hall.status(&probe), Some(ProbeStatus::Current));
     assert_close(hall.at(0.0), RED);
@@ -84,22 +84,22 @@ fn a_capture_is_spread_over_frames_and_gives_the_hemisphere_until_it_ends() {
 #[test]
 fn a_capture_waits_for_assets() {
     let mut hall = Hall::new(RED);
-    let world = &mut hall.stage.world;
+    let world = &mut hall.harness.world;
     let mut painted = unlit([0.4; 3]);
     painted.base_color_texture = world.texels(&[[0, 255, 0, 255]]);
     world.repaint(&hall.wall, painted);
     world.blobs.withheld = world.snapshot.textures().map(|it| it.blob).collect();
     let probe = world.probe([0.0, 0.0, -1.99], 8.0, 0);
 
-    hall.stage.prepare_until(|it| it.assets_pending == 1);
+    hall.harness.prepare_until(|it| it.assets_pending == 1);
     for _ in 0..20 {
-        assert!(!hall.stage.prepare().is_settled());
+        assert!(!hall.harness.prepare().is_settled());
     }
     assert_eq!(hall.status(&probe), Some(ProbeStatus::Waiting));
     assert_close(hall.at(0.0), BLUE);
 
-    hall.stage.world.blobs.withheld.clear();
-    hall.stage.settle();
+    hall.harness.world.blobs.withheld.clear();
+    hall.harness.settle();
     assert_close(hall.at(0.0), GREEN);
 }
 
@@ -108,15 +108,15 @@ fn a_duplicated_probe_is_captured_into_a_cube_of_its_own() {
     let mut hall = Hall::new(RED);
     let original = hall.captured(0.0, 8.0, 0, RED);
     hall.paint(GREEN);
-    let copy = hall.stage.world.probe([0.0, 0.0, -1.99], 8.0, 0);
-    hall.stage.prepare();
+    let copy = hall.harness.world.probe([0.0, 0.0, -1.99], 8.0, 0);
+    hall.harness.prepare();
     assert_eq!(hall.status(&copy), Some(ProbeStatus::Waiting));
     assert_close(hall.at(0.0), RED);
 
-    hall.stage.settle();
+    hall.harness.settle();
     assert_eq!(hall.cubes(), 2);
-    (hall.stage.world).place(copy.frame, Transform::at([20.0, 0.0, -1.99]));
-    hall.stage.prepare();
+    (hall.harness.world).place(copy.frame, Transform::at([20.0, 0.0, -1.99]));
+    hall.harness.prepare();
     assert_close(hall.at(0.0), RED);
     assert_close(hall.at(20.0), GREEN);
     assert_eq!(hall.status(&original), Some(ProbeStatus::Stale));
@@ -127,8 +127,8 @@ fn a_moved_probe_takes_its_picture_along_and_is_not_captured_again() {
     let mut hall = Hall::new(RED);
     let probe = hall.captured(0.0, 8.0, 0, RED);
     hall.paint(GREEN);
-    (hall.stage.world).place(probe.frame, Transform::at([20.0, 0.0, -1.99]));
-    let progress = hall.stage.prepare();
+    (hall.harness.world).place(probe.frame, Transform::at([20.0, 0.0, -1.99]));
+    let progress = hall.harness.prepare();
     assert!(progress.changed && progress.is_settled());
     assert_close(hall.at(20.0), RED);
     assert_close(hall.at(0.0), BLUE);
@@ -148,8 +148,8 @@ fn no_property_captures_a_probe_again_and_a_disabled_one_keeps_its_cube() {
         (true, [0.2, 0.0, 0.0]),
     ] {
         probe.settings.enabled = enabled;
-        hall.stage.world.set_probe(&probe);
-        assert!(hall.stage.prepare().is_settled());
+        hall.harness.world.set_probe(&probe);
+        assert!(hall.harness.prepare().is_settled());
         assert_close(hall.at(0.0), shown);
         assert_eq!(hall.cubes(), 1);
     }
@@ -163,11 +163,11 @@ fn a_raised_counter_captures_again_and_the_old_cube_shows_meanwhile() {
     hall.paint(GREEN);
     probe.recaptures += 1;
     probe.settings.resolution = 64;
-    hall.stage.world.set_probe(&probe);
-    assert_eq!(hall.stage.prepare().probes_pending, 1);
+    hall.harness.world.set_probe(&probe);
+    assert_eq!(hall.harness.prepare().probes_pending, 1);
     assert_close(hall.at(0.0), RED);
 
-    hall.stage.settle();
+    hall.harness.settle();
     assert_close(hall.at(0.0), GREEN);
     assert_close(hall.at(20.0), YELLOW);
     assert_eq!(hall.cubes(), 2);
@@ -179,20 +179,20 @@ fn a_probe_is_stale_while_the_scene_differs_from_its_capture() {
     let probe = hall.captured(0.0, 8.0, 0, RED);
     let changes: [fn(&mut Hall, &ProbeRecord, bool); 4] = [
         |hall, _, on| hall.paint(if on { GREEN } else { RED }),
-        |hall, _, on| hall.stage.world.sky(BLUE, BLUE, 1.0 + f64::from(on)),
+        |hall, _, on| hall.harness.world.sky(BLUE, BLUE, 1.0 + f64::from(on)),
         |hall, _, on| {
             let pose = facing(DVec3::NEG_Z, [f64::from(on), 0.0, 2.0], 400.0);
-            hall.stage.world.place(hall.wall.frame, pose);
+            hall.harness.world.place(hall.wall.frame, pose);
         },
         |hall, probe, on| {
             let pose = Transform::at([f64::from(on), 0.0, -1.99]);
-            hall.stage.world.place(probe.frame, pose);
+            hall.harness.world.place(probe.frame, pose);
         },
     ];
     for change in changes {
         for (on, status) in [(true, ProbeStatus::Stale), (false, ProbeStatus::Current)] {
             change(&mut hall, &probe, on);
-            hall.stage.prepare();
+            hall.harness.prepare();
             assert_eq!(hall.status(&probe), Some(status));
         }
     }
@@ -205,14 +205,14 @@ fn a_deleted_probe_loses_its_cube_before_the_next_frame() {
     let second = hall.captured(20.0, 8.0, 0, GREEN);
     assert_eq!(hall.cubes(), 2);
 
-    hall.stage.world.remove(Removal::Probe(first.id));
-    assert!(hall.stage.prepare().changed);
+    hall.harness.world.remove(Removal::Probe(first.id));
+    assert!(hall.harness.prepare().changed);
     assert_eq!((hall.cubes(), hall.status(&first)), (1, None));
     assert_close(hall.at(0.0), BLUE);
     assert_close(hall.at(20.0), GREEN);
 
-    hall.stage.world.remove(Removal::Probe(second.id));
-    hall.stage.prepare();
+    hall.harness.world.remove(Removal::Probe(second.id));
+    hall.harness.prepare();
     assert_eq!(hall.cubes(), 0);
     assert_close(hall.at(20.0), BLUE);
 }
@@ -225,13 +225,13 @@ fn no_later_probe_shows_the_picture_of_a_deleted_one() {
     hall.captured(20.0, 8.0, 0, YELLOW);
     hall.paint(GREEN);
     // The same slot and the same entity, between two frames.
-    hall.stage.world.remove(Removal::Probe(probe.id));
+    hall.harness.world.remove(Removal::Probe(probe.id));
     probe.id = next_occupant(probe.id);
-    hall.stage.world.set_probe(&probe);
-    assert_eq!(hall.stage.prepare().probes_pending, 1);
+    hall.harness.world.set_probe(&probe);
+    assert_eq!(hall.harness.prepare().probes_pending, 1);
     loop {
         assert_close(hall.at(0.0), BLUE);
-        if hall.stage.prepare().is_settled() {
+        if hall.harness.prepare().is_settled() {
             break;
         }
     }
@@ -241,11 +241,11 @@ fn no_later_probe_shows_the_picture_of_a_deleted_one() {
 #[test]
 fn a_probe_deleted_during_its_capture_leaves_nothing_behind() {
     let mut hall = Hall::new(RED);
-    hall.stage.settle();
-    let probe = hall.stage.world.probe([0.0, 0.0, -1.99], 8.0, 0);
-    hall.stage.prepare();
-    hall.stage.world.remove(Removal::Probe(probe.id));
-    assert!(hall.stage.prepare().is_settled());
+    hall.harness.settle();
+    let probe = hall.harness.world.probe([0.0, 0.0, -1.99], 8.0, 0);
+    hall.harness.prepare();
+    hall.harness.world.remove(Removal::Probe(probe.id));
+    assert!(hall.harness.prepare().is_settled());
     assert_eq!(hall.cubes(), 0);
 }
 
@@ -255,20 +255,20 @@ fn a_cube_outlives_a_reconnect_and_follows_its_entity_into_a_new_epoch() {
     hall.captured(0.0, 8.0, 0, RED);
     hall.captured(20.0, 8.0, 0, YELLOW);
     hall.paint(GREEN);
-    let fetched = hall.stage.world.blobs.served.get();
+    let fetched = hall.harness.world.blobs.served.get();
     for epoch in [1, 2] {
-        hall.stage.world.rejoin(epoch, |baseline| {
+        hall.harness.world.rejoin(epoch, |baseline| {
             if let [a, b] = &mut baseline.probes[..]
                 && epoch == 2
             {
                 std::mem::swap(&mut a.id, &mut b.id);
             }
         });
-        assert!(hall.stage.prepare().is_settled());
+        assert!(hall.harness.prepare().is_settled());
         assert_close(hall.at(0.0), RED);
         assert_close(hall.at(20.0), YELLOW);
     }
-    assert_eq!(hall.stage.world.blobs.served.get(), fetched);
+    assert_eq!(hall.harness.world.blobs.served.get(), fetched);
 }
 
 #[test]
@@ -277,15 +277,15 @@ fn in_a_new_epoch_a_missed_recapture_is_made_up_and_a_reused_id_inherits_nothing
     hall.captured(0.0, 8.0, 0, RED);
     hall.captured(20.0, 8.0, 0, YELLOW);
     hall.paint(GREEN);
-    hall.stage.world.rejoin(2, |baseline| {
+    hall.harness.world.rejoin(2, |baseline| {
         baseline.probes[0].entity = EntityUuid::random();
         baseline.probes[1].id = SlotId::new(99, NonZeroU32::MIN);
         baseline.probes[1].recaptures += 1;
     });
-    assert_eq!(hall.stage.prepare().probes_pending, 2);
+    assert_eq!(hall.harness.prepare().probes_pending, 2);
     assert_close(hall.at(0.0), BLUE);
     assert_close(hall.at(20.0), YELLOW);
-    hall.stage.settle();
+    hall.harness.settle();
     assert_close(hall.at(0.0), GREEN);
     assert_close(hall.at(20.0), GREEN);
 }

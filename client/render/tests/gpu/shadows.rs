@@ -8,91 +8,91 @@ use jarvig_protocol::components::{AlphaMode, Material};
 use jarvig_protocol::snapshot::{LightKind, LightRecord};
 use jarvig_render::Projection;
 
+use crate::harness::Harness;
 use crate::picture::assert_close;
-use crate::stage::Stage;
 use crate::world::{BLACK, aimed, chalk, cube, plane, shape, sized};
 
 /// Level ground at y = 0, and a sun in this direction.
-fn field(towards_sun: [f64; 3]) -> (Stage, LightRecord) {
-    let mut stage = Stage::new();
-    (stage.world).object(&plane(), chalk(), sized([0.0; 3], 1000.0));
-    let sun = (stage.world).light(LightKind::Directional, 1.5, aimed(towards_sun, [0.0; 3]));
-    (stage, sun)
+fn field(towards_sun: [f64; 3]) -> (Harness, LightRecord) {
+    let mut harness = Harness::new();
+    (harness.world).object(&plane(), chalk(), sized([0.0; 3], 1000.0));
+    let sun = (harness.world).light(LightKind::Directional, 1.5, aimed(towards_sun, [0.0; 3]));
+    (harness, sun)
 }
 
 /// The ground at (x, 0, z), from just above it.
-fn ground_at(stage: &mut Stage, x: f64, z: f64) -> DVec3 {
-    stage.look([x, 0.5, z], [x, 0.0, z]);
-    stage.center()
+fn ground_at(harness: &mut Harness, x: f64, z: f64) -> DVec3 {
+    harness.look([x, 0.5, z], [x, 0.0, z]);
+    harness.center()
 }
 
-fn set_shadows(stage: &mut Stage, sun: &mut LightRecord, cast: bool) {
+fn set_shadows(harness: &mut Harness, sun: &mut LightRecord, cast: bool) {
     sun.cast_shadows = cast;
-    stage.world.edit(|diff| diff.lights.push(sun.clone()));
+    harness.world.edit(|diff| diff.lights.push(sun.clone()));
 }
 
 #[test]
 fn a_sun_casts_a_shadow_unless_the_light_or_the_mesh_opts_out() {
-    let (mut stage, mut sun) = field([1.0, 1.0, 0.0]);
-    let open = ground_at(&mut stage, 0.0, 0.0);
+    let (mut harness, mut sun) = field([1.0, 1.0, 0.0]);
+    let open = ground_at(&mut harness, 0.0, 0.0);
     assert!(open.min_element() > 0.1);
 
     // Far out of the view, and beyond the reach of the finer maps.
-    let mut block = (stage.world).object(&cube(), chalk(), sized([100.0, 100.0, 0.0], 1.0));
-    assert_close(ground_at(&mut stage, 0.0, 0.0), BLACK);
-    assert_close(ground_at(&mut stage, 0.0, 0.7), open);
-    assert_close(ground_at(&mut stage, 1.2, 0.0), open);
+    let mut block = (harness.world).object(&cube(), chalk(), sized([100.0, 100.0, 0.0], 1.0));
+    assert_close(ground_at(&mut harness, 0.0, 0.0), BLACK);
+    assert_close(ground_at(&mut harness, 0.0, 0.7), open);
+    assert_close(ground_at(&mut harness, 1.2, 0.0), open);
 
-    set_shadows(&mut stage, &mut sun, false);
-    assert_close(ground_at(&mut stage, 0.0, 0.0), open);
-    set_shadows(&mut stage, &mut sun, true);
-    assert_close(ground_at(&mut stage, 0.0, 0.0), BLACK);
+    set_shadows(&mut harness, &mut sun, false);
+    assert_close(ground_at(&mut harness, 0.0, 0.0), open);
+    set_shadows(&mut harness, &mut sun, true);
+    assert_close(ground_at(&mut harness, 0.0, 0.0), BLACK);
     block.cast_shadows = false;
-    stage.world.edit(|diff| diff.instances.push(block));
-    assert_close(ground_at(&mut stage, 0.0, 0.0), open);
+    harness.world.edit(|diff| diff.instances.push(block));
+    assert_close(ground_at(&mut harness, 0.0, 0.0), open);
 }
 
 #[test]
 fn a_shadow_shows_from_near_and_far() {
-    let (mut stage, _) = field([1.0, 1.0, 0.0]);
-    (stage.world).object(&plane(), chalk(), sized([60.0, 60.0, 0.0], 40.0));
+    let (mut harness, _) = field([1.0, 1.0, 0.0]);
+    (harness.world).object(&plane(), chalk(), sized([60.0, 60.0, 0.0], 40.0));
     for height in [1.0, 4.8, 10.0, 18.0, 40.0, 65.0, 200.0] {
-        stage.look([0.0, height, 0.0], [0.0; 3]);
-        assert_close(stage.center(), BLACK);
+        harness.look([0.0, height, 0.0], [0.0; 3]);
+        assert_close(harness.center(), BLACK);
     }
 }
 
 #[test]
 fn a_shadow_starts_at_the_foot_of_its_caster() {
-    let (mut stage, _) = field([1.0, 1.0, 0.0]);
-    stage.resize([1025, 1025]);
+    let (mut harness, _) = field([1.0, 1.0, 0.0]);
+    harness.resize([1025, 1025]);
     let mut wall = sized([0.05, 0.5, 0.0], 1.0);
     wall.scale[0] = 0.1;
-    stage.world.object(&cube(), chalk(), wall);
-    stage.look([-1.0, 1.0, 0.0], [-0.01, 0.0, 0.0]);
-    assert_close(stage.center(), BLACK);
+    harness.world.object(&cube(), chalk(), wall);
+    harness.look([-1.0, 1.0, 0.0], [-0.01, 0.0, 0.0]);
+    assert_close(harness.center(), BLACK);
 }
 
 #[test]
 fn surfaces_do_not_shadow_themselves_at_any_height_of_the_sun() {
     for height in [0.15, 0.6, 3.0] {
-        let (mut stage, mut sun) = field([1.0, height, 0.4]);
-        stage.resize([129, 129]);
-        stage.look([0.0, 1.7, 0.0], [3.0, 0.0, -6.0]);
-        let shadowed = stage.picture();
-        set_shadows(&mut stage, &mut sun, false);
-        assert!(shadowed.difference(&stage.picture()) <= 2, "{height}");
+        let (mut harness, mut sun) = field([1.0, height, 0.4]);
+        harness.resize([129, 129]);
+        harness.look([0.0, 1.7, 0.0], [3.0, 0.0, -6.0]);
+        let shadowed = harness.picture();
+        set_shadows(&mut harness, &mut sun, false);
+        assert!(shadowed.difference(&harness.picture()) <= 2, "{height}");
     }
 
-    let mut stage = Stage::new();
-    stage.resize([257, 257]);
+    let mut harness = Harness::new();
+    harness.resize([257, 257]);
     let ball = sized([0.0, 0.0, -2.0], 1.5);
-    stage.world.object(&shape(builtin::SPHERE), chalk(), ball);
+    harness.world.object(&shape(builtin::SPHERE), chalk(), ball);
     let pose = aimed([1.0, 0.7, 0.6], [0.0; 3]);
-    let mut sun = stage.world.light(LightKind::Directional, 1.5, pose);
-    let shadowed = stage.picture();
-    set_shadows(&mut stage, &mut sun, false);
-    let plain = stage.picture();
+    let mut sun = harness.world.light(LightKind::Directional, 1.5, pose);
+    let shadowed = harness.picture();
+    set_shadows(&mut harness, &mut sun, false);
+    let plain = harness.picture();
     for pixel in plain.pixels() {
         assert!((plain.pixel(pixel) - shadowed.pixel(pixel)).max_element() < 0.02);
     }
@@ -100,32 +100,34 @@ fn surfaces_do_not_shadow_themselves_at_any_height_of_the_sun() {
 
 #[test]
 fn light_passes_through_the_holes_of_a_mask() {
-    let (mut stage, _) = field([0.0, 1.0, 0.0]);
-    let open = ground_at(&mut stage, 0.0, 0.0);
+    let (mut harness, _) = field([0.0, 1.0, 0.0]);
+    let open = ground_at(&mut harness, 0.0, 0.0);
     let leaves = Material {
-        base_color_texture: stage.world.texels(&[[255; 4], [0; 4], [255; 4], [0; 4]]),
+        base_color_texture: harness.world.texels(&[[255; 4], [0; 4], [255; 4], [0; 4]]),
         alpha_mode: AlphaMode::Mask,
         ..chalk()
     };
-    (stage.world).object(&plane(), leaves, sized([0.0, 3.0, 0.0], 4.0));
-    assert_close(ground_at(&mut stage, -1.0, 0.0), BLACK);
-    assert_close(ground_at(&mut stage, 1.0, 0.0), open);
+    (harness.world).object(&plane(), leaves, sized([0.0, 3.0, 0.0], 4.0));
+    assert_close(ground_at(&mut harness, -1.0, 0.0), BLACK);
+    assert_close(ground_at(&mut harness, 1.0, 0.0), open);
 }
 
 #[test]
 fn shadow_maps_are_kept_until_a_caster_moves() {
-    let (mut stage, _) = field([0.0, 1.0, 0.0]);
-    let block = (stage.world).object(&cube(), chalk(), sized([0.0, 3.0, 0.0], 1.0));
-    assert_close(ground_at(&mut stage, 0.0, 0.0), BLACK);
-    assert!(stage.stats().shadow_maps_drawn > 0);
+    let (mut harness, _) = field([0.0, 1.0, 0.0]);
+    let block = (harness.world).object(&cube(), chalk(), sized([0.0, 3.0, 0.0], 1.0));
+    assert_close(ground_at(&mut harness, 0.0, 0.0), BLACK);
+    assert!(harness.stats().shadow_maps_drawn > 0);
 
-    stage.look([0.1, 0.5, 0.0], [5.0, 0.0, 0.0]);
-    stage.picture();
-    assert_eq!(stage.stats().shadow_maps_drawn, 0);
+    harness.look([0.1, 0.5, 0.0], [5.0, 0.0, 0.0]);
+    harness.picture();
+    assert_eq!(harness.stats().shadow_maps_drawn, 0);
 
-    stage.world.place(block.frame, sized([2.0, 3.0, 0.0], 1.0));
-    assert!(ground_at(&mut stage, 0.0, 0.0).min_element() > 0.1);
-    assert_close(ground_at(&mut stage, 2.0, 0.0), BLACK);
+    harness
+        .world
+        .place(block.frame, sized([2.0, 3.0, 0.0], 1.0));
+    assert!(ground_at(&mut harness, 0.0, 0.0).min_element() > 0.1);
+    assert_close(ground_at(&mut harness, 2.0, 0.0), BLACK);
 }
 
 #[test]
@@ -134,20 +136,22 @@ fn a_shadow_has_a_soft_edge_that_stays_still_while_the_camera_moves() {
         (LightKind::Directional, 1.5),
         (LightKind::Point { range: 0.0 }, 60.0),
     ] {
-        let mut stage = Stage::new();
-        stage.resize([400, 40]);
-        stage.world.object(&plane(), chalk(), sized([0.0; 3], 99.0));
-        (stage.world).light(kind, intensity, aimed([3.0, 5.0, 2.0], [0.0; 3]));
-        (stage.world).object(&cube(), chalk(), sized([1.8, 3.0, 1.2], 0.4));
+        let mut harness = Harness::new();
+        harness.resize([400, 40]);
+        harness
+            .world
+            .object(&plane(), chalk(), sized([0.0; 3], 99.0));
+        (harness.world).light(kind, intensity, aimed([3.0, 5.0, 2.0], [0.0; 3]));
+        (harness.world).object(&cube(), chalk(), sized([1.8, 3.0, 1.2], 0.4));
         // A pixel is a centimetre, and the camera moves by whole pixels.
         let mut strip = |pixels: u32| {
             let x = f64::from(pixels) / 100.0 - 1.0;
-            stage.look([x, 0.5, 0.0], [x, 0.0, 0.0]);
-            stage.camera.projection = Projection::Orthographic { height: 0.4 };
-            let picture = stage.picture();
+            harness.look([x, 0.5, 0.0], [x, 0.0, 0.0]);
+            harness.camera.projection = Projection::Orthographic { height: 0.4 };
+            let picture = harness.picture();
             let places = (0..40 * 180).map(|i| [210 - pixels + i % 180, i / 180]);
             let bytes: Vec<_> = places.map(|it| picture.bytes(it)[0]).collect();
-            (bytes, stage.stats().shadow_maps_drawn)
+            (bytes, harness.stats().shadow_maps_drawn)
         };
         let (first, _) = strip(0);
         let count = |range: Range<u8>| first.iter().filter(|it| range.contains(it)).count();

@@ -5,9 +5,9 @@ use jarvig_protocol::EntityUuid;
 use jarvig_protocol::components::{Material, Transform};
 use jarvig_protocol::snapshot::{InstanceRecord, LightKind, TerrainChange, TerrainRecord};
 use jarvig_protocol::terrain::{Chunk, Ground, Heights};
-use jarvig_render::{Savings, Staging};
+use jarvig_render::{Optimizations, Staging};
 
-use crate::stage::{CENTER, Stage};
+use crate::harness::{CENTER, Harness};
 use crate::world::{RED, World, aimed, chalk, cube, unlit};
 
 impl World {
@@ -53,9 +53,9 @@ fn hill() -> Heights {
 
 #[test]
 fn levels_of_detail_save_triangles_and_no_sky_shows_between_them() {
-    let mut stage = Stage::new();
-    stage.resize([320, 180]);
-    stage.world.sky([1.0; 3], [1.0; 3], 1.0);
+    let mut harness = Harness::new();
+    harness.resize([320, 180]);
+    harness.world.sky([1.0; 3], [1.0; 3], 1.0);
     // Rough, smooth and level chunks lie side by side, far from the origin and turned.
     let height = |x: i32, z: i32| match (x.div_euclid(100) + z.div_euclid(100)).rem_euclid(3) {
         0 => (f64::from(x) / 3.0).sin() * (f64::from(z) / 2.0).cos(),
@@ -67,72 +67,72 @@ fn levels_of_detail_save_triangles_and_no_sky_shows_between_them() {
         ..Transform::at([1e9, 0.0, 0.0])
     };
     let heights = Heights::from_fn(150, height);
-    stage
+    harness
         .world
         .terrain(1024.0, heights, unlit([0.0, 0.0, 0.0]), pose);
     for step in 0..6 {
         let x = 1e9 + f64::from(step) * 17.3;
-        stage.look([x, 90.0, 150.0], [x - 10.0, 0.0, 70.0]);
-        let picture = stage.picture();
+        harness.look([x, 90.0, 150.0], [x - 10.0, 0.0, 70.0]);
+        let picture = harness.picture();
         let brightest = picture.pixels().map(|it| picture.bytes(it)[0]).max();
         assert!(brightest <= Some(2), "{brightest:?} in view {step}");
     }
-    let fewer = stage.stats().triangles_shaded;
-    stage.renderer.set_savings(Savings {
+    let fewer = harness.stats().triangles_shaded;
+    harness.renderer.set_optimizations(Optimizations {
         levels: false,
-        ..Savings::default()
+        ..Optimizations::default()
     });
-    stage.picture();
+    harness.picture();
     assert!(
-        fewer * 4 < stage.stats().triangles_shaded * 3,
+        fewer * 4 < harness.stats().triangles_shaded * 3,
         "{fewer} of {:?}",
-        stage.stats()
+        harness.stats()
     );
 }
 
 #[test]
 fn a_stroke_is_picked_and_casts_its_shadow_and_so_does_a_preview_of_one() {
-    let mut stage = Stage::new();
-    let entity = (stage.world).terrain(512.0, Heights::default(), chalk(), Transform::default());
-    stage.world.light(
+    let mut harness = Harness::new();
+    let entity = (harness.world).terrain(512.0, Heights::default(), chalk(), Transform::default());
+    harness.world.light(
         LightKind::Directional,
         2.0,
         aimed([-3.0, 1.0, 0.0], [0.0; 3]),
     );
-    let is_shaded = |stage: &mut Stage| {
-        stage.look([20.0, 10.0, 0.1], [20.0, 0.0, 0.0]);
-        let radiance = stage.center().x;
+    let is_shaded = |harness: &mut Harness| {
+        harness.look([20.0, 10.0, 0.1], [20.0, 0.0, 0.0]);
+        let radiance = harness.center().x;
         assert!(!(0.01..0.1).contains(&radiance), "{radiance}");
         radiance < 0.01
     };
-    assert!(!is_shaded(&mut stage));
-    stage.world.snapshot.preview_heights([(entity, hill())]);
-    assert!(is_shaded(&mut stage));
-    stage.world.snapshot.preview_heights([]);
-    assert!(!is_shaded(&mut stage));
+    assert!(!is_shaded(&mut harness));
+    harness.world.snapshot.preview_heights([(entity, hill())]);
+    assert!(is_shaded(&mut harness));
+    harness.world.snapshot.preview_heights([]);
+    assert!(!is_shaded(&mut harness));
 
-    let pick = |stage: &mut Stage| {
-        stage.look([0.0, 6.0, 40.0], [0.0, 6.5, 0.0]);
-        stage.pick(CENTER)
+    let pick = |harness: &mut Harness| {
+        harness.look([0.0, 6.0, 40.0], [0.0, 6.5, 0.0]);
+        harness.pick(CENTER)
     };
-    assert_eq!(pick(&mut stage), None);
+    assert_eq!(pick(&mut harness), None);
     let change = TerrainChange {
         entity,
         size: 512.0,
         spacing: 1.0,
         rise: hill(),
     };
-    stage.world.edit(|diff| diff.terrain_changes.push(change));
-    assert_eq!(pick(&mut stage), Some(entity));
-    assert!(is_shaded(&mut stage));
+    harness.world.edit(|diff| diff.terrain_changes.push(change));
+    assert_eq!(pick(&mut harness), Some(entity));
+    assert!(is_shaded(&mut harness));
 }
 
 #[test]
 fn a_stroke_costs_the_chunks_that_it_touches_and_leaves_no_mesh_behind() {
-    let mut stage = Stage::new();
+    let mut harness = Harness::new();
     let entity =
-        (stage.world).terrain(2048.0, Heights::default(), unlit(RED), Transform::default());
-    stage.picture();
+        (harness.world).terrain(2048.0, Heights::default(), unlit(RED), Transform::default());
+    harness.picture();
     for _ in 0..20 {
         let change = TerrainChange {
             entity,
@@ -140,34 +140,34 @@ fn a_stroke_costs_the_chunks_that_it_touches_and_leaves_no_mesh_behind() {
             spacing: 1.0,
             rise: hill(),
         };
-        stage.world.edit(|diff| diff.terrain_changes.push(change));
-        assert_eq!(stage.prepare().instance_bytes_uploaded, 4 * 64);
+        harness.world.edit(|diff| diff.terrain_changes.push(change));
+        assert_eq!(harness.prepare().instance_bytes_uploaded, 4 * 64);
     }
-    stage.draw();
-    assert_eq!(stage.stats().meshes, 32 * 32);
+    harness.draw();
+    assert_eq!(harness.stats().meshes, 32 * 32);
 }
 
 #[test]
 fn a_figure_is_drawn_in_its_colour_behind_what_is_before_it_and_is_not_picked() {
-    let mut stage = Stage::new();
-    stage.world.sky([1.0; 3], [1.0; 3], 0.5);
-    stage.look([0.0, 1.0, 3.0], [0.0, 1.0, 0.0]);
-    let sky = stage.picture();
-    let show = |stage: &mut Stage, x: Option<f64>| {
+    let mut harness = Harness::new();
+    harness.world.sky([1.0; 3], [1.0; 3], 0.5);
+    harness.look([0.0, 1.0, 3.0], [0.0, 1.0, 0.0]);
+    let sky = harness.picture();
+    let show = |harness: &mut Harness, x: Option<f64>| {
         let figures =
             Vec::from_iter(x.map(|x| (DAffine3::from_translation(DVec3::X * x), [0, 255, 0])));
-        stage.renderer.stage(&Staging {
+        harness.renderer.stage(&Staging {
             figures,
             ..Staging::default()
         });
-        stage.picture()
+        harness.picture()
     };
-    let seen = show(&mut stage, Some(0.0)).center();
+    let seen = show(&mut harness, Some(0.0)).center();
     assert!(seen.y > 0.3 && seen.x < 0.05, "{seen}");
-    assert_eq!(stage.pick(CENTER), None);
-    assert!(show(&mut stage, Some(1.0)).center().x > 0.4);
-    assert!(show(&mut stage, None) == sky);
+    assert_eq!(harness.pick(CENTER), None);
+    assert!(show(&mut harness, Some(1.0)).center().x > 0.4);
+    assert!(show(&mut harness, None) == sky);
 
-    (stage.world).object(&cube(), unlit(RED), Transform::at([0.0, 1.0, 1.0]));
-    assert!(show(&mut stage, Some(0.0)).center().y < 0.01);
+    (harness.world).object(&cube(), unlit(RED), Transform::at([0.0, 1.0, 1.0]));
+    assert!(show(&mut harness, Some(0.0)).center().y < 0.01);
 }

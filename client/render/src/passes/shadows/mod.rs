@@ -1,22 +1,24 @@
 //! Shadow maps, each kept until its light moves or a caster within it changes.
 
-mod lamps;
+mod local_lights;
 mod suns;
 
 use glam::DVec2;
 
-pub(super) use self::lamps::LampShadow;
-use self::lamps::LampShadows;
+pub(super) use self::local_lights::LocalShadow;
+use self::local_lights::LocalShadows;
+pub(crate) use self::suns::MAX_CASCADES;
 use self::suns::SunShadows;
-pub(crate) use self::suns::{MOST_CASCADES, MOST_SUNS};
 pub(super) use self::suns::{SUN_DEPTH, SunUniform};
-use super::cull::{Among, Raster};
+use super::cull::{CullSet, Raster};
 use super::pipelines::Phase;
 use super::{DEPTH_FORMAT, Passes, Samples};
 use crate::Gpu;
 use crate::camera::Eye;
-use crate::resources::{DRAWN_AND_READ, TextureShape, begin_pass, resume_depth_pass, slice, whole};
-use crate::scene::{Moment, Scene};
+use crate::gpu::resources::{
+    DRAWN_AND_READ, TextureShape, begin_pass, resume_depth_pass, slice, whole,
+};
+use crate::scene::{CasterCursor, Scene};
 
 /// How many texels a caster's level of detail may stray from its mesh.
 const TOLERANCE: f64 = 0.5;
@@ -24,7 +26,7 @@ const TOLERANCE: f64 = 0.5;
 /// The shadow maps of one view or capture. They take no memory until a light needs them.
 pub(crate) struct Shadows {
     pub(super) suns: SunShadows,
-    pub(super) lamps: LampShadows,
+    pub(super) local_lights: LocalShadows,
 }
 
 impl Shadows {
@@ -32,7 +34,7 @@ impl Shadows {
     pub fn for_view(height: u32) -> Self {
         Self {
             suns: SunShadows::new(if height > 128 { 2048 } else { 1024 }),
-            lamps: LampShadows::new(512, false),
+            local_lights: LocalShadows::new(512, false),
         }
     }
 
@@ -40,16 +42,16 @@ impl Shadows {
     pub fn for_probe() -> Self {
         Self {
             suns: SunShadows::new(1024),
-            lamps: LampShadows::new(256, true),
+            local_lights: LocalShadows::new(256, true),
         }
     }
 }
 
 /// An array of square maps, and what each was last drawn from.
-pub(crate) struct Maps<K> {
+pub(crate) struct ShadowMapArray<K> {
     side: u32,
     pub view: Option<wgpu::TextureView>,
-    layers: Vec<Option<(K, Moment)>>,
+    layers: Vec<Option<(K, CasterCursor)>>,
 }
 
 /// A map that is out of date within its eye's window.
@@ -78,7 +80,7 @@ impl Redraw {
     }
 }
 
-impl<K: Copy + PartialEq> Maps<K> {
+impl<K: Copy + PartialEq> ShadowMapArray<K> {
     fn new(side: u32) -> Self {
         Self {
             side,
@@ -105,7 +107,7 @@ impl<K: Copy + PartialEq> Maps<K> {
     }
 
     /// Gives a layer to `key`, which sees what `eye` does.
-    fn claim(
+    fn assign(
         &mut self,
         layer: usize,
         key: K,
@@ -128,8 +130,8 @@ impl<K: Copy + PartialEq> Maps<K> {
         })
     }
 
-    /// Takes back the claim that led to `redraw`, if it was to one of these maps.
-    fn disclaim(&mut self, redraw: &Redraw) {
+    /// Takes back the assignment that led to `redraw`, if it was to one of these maps.
+    fn unassign(&mut self, redraw: &Redraw) {
         if (self.view.as_ref()).is_some_and(|view| *view.texture() == redraw.maps) {
             self.layers[redraw.layer] = None;
         }
@@ -147,16 +149,16 @@ impl Passes {
         viewer: &Eye,
         most: usize,
     ) -> usize {
-        let mut redraws = shadows.suns.follow(&self.gpu, scene, viewer);
-        redraws.extend(shadows.lamps.follow(&self.gpu, scene, viewer));
+        let mut redraws = shadows.suns.sync(&self.gpu, scene, viewer);
+        redraws.extend(shadows.local_lights.sync(&self.gpu, scene, viewer));
         for redraw in redraws.iter().skip(most) {
-            shadows.suns.maps.disclaim(redraw);
-            shadows.lamps.maps.disclaim(redraw);
+            shadows.suns.maps.unassign(redraw);
+            shadows.local_lights.maps.unassign(redraw);
         }
         for redraw in redraws.iter_mut().take(most) {
             self.redraw(encoder, scene, redraw);
         }
-        self.gpu.lap(encoder, "shadows");
+        self.gpu.timestamp(encoder, "shadows");
         redraws.len()
     }
 
@@ -167,14 +169,14 @@ impl Passes {
             samples: Samples::One,
             tolerance: TOLERANCE,
         };
-        let eye = self.cull(encoder, scene, &redraw.eye, raster, Among::All);
+        let eye = self.cull(encoder, scene, &redraw.eye, raster, CullSet::All);
         let map = slice(&redraw.maps, redraw.layer as u32, 0);
         let mut pass = match size == raster.size {
             true => begin_pass(encoder, "shadow", None, Some(&map)),
             false => {
                 let mut pass = resume_depth_pass(encoder, "part of a shadow", &map);
                 pass.set_scissor_rect(x, y, size[0], size[1]);
-                pass.set_pipeline(self.pipelines.eraser());
+                pass.set_pipeline(self.pipelines.depth_clear());
                 pass.draw(0..3, 0..1);
                 pass
             }

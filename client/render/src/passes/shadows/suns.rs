@@ -6,20 +6,19 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{DMat3, DMat4, DVec3, DVec4};
 
-use super::{Maps, Redraw};
+use super::{Redraw, ShadowMapArray};
 use crate::Gpu;
 use crate::camera::{Eye, padded};
-use crate::scene::{CASTS_SHADOWS, Light, Scene};
+use crate::instance_flags::CASTS_SHADOWS;
+use crate::scene::{Light, MAX_SUNS, Scene};
 
-/// How many directional lights cast shadows.
-pub(crate) const MOST_SUNS: usize = 4;
 /// How far towards the sun a caster may be, in metres. Depth is a float that is near zero at the
 /// receivers, so the long range costs them no precision.
 pub(crate) const SUN_DEPTH: f64 = 1e5;
 /// Half the side of each cascade's map, in metres.
 const HALF_SIDES: [f64; CASCADES] = [6.0, 22.0, 80.0, 320.0];
 const CASCADES: usize = 4;
-pub(crate) const MOST_CASCADES: usize = MOST_SUNS * CASCADES;
+pub(crate) const MAX_CASCADES: usize = MAX_SUNS * CASCADES;
 /// How far the eye may stray from a map's centre, as a share of half its side. `shadow.wgsl`
 /// reads only what is then still covered.
 const SLACK: f64 = 0.1;
@@ -46,7 +45,7 @@ pub(crate) struct Cascade {
 impl Cascade {
     /// Keeps the map where it is if it still covers `position`, and otherwise moves it by whole
     /// texels, so that the edges of shadows stay still.
-    fn follow(&mut self, position: DVec3, side: u32) {
+    fn sync(&mut self, position: DVec3, side: u32) {
         let stray = self.axes.transpose() * (position - self.center);
         if !stray.is_finite() {
             self.center = position;
@@ -68,7 +67,7 @@ impl Cascade {
             origin: self.center,
             clip_from_relative: DMat4::from_cols(x, y, z, DVec4::W).transpose(),
             rays: DMat3::ZERO,
-            reach: None,
+            ortho_range: None,
             required_flags: CASTS_SHADOWS | flags,
             smallest_radius: self.texel(side) / 2.0,
             bulb_radius: 0.0,
@@ -80,19 +79,19 @@ impl Cascade {
 
 /// The cascades around one eye.
 pub(crate) struct SunShadows {
-    pub maps: Maps<Cascade>,
+    pub maps: ShadowMapArray<Cascade>,
 }
 
 impl SunShadows {
     pub fn new(side: u32) -> Self {
         Self {
-            maps: Maps::new(side),
+            maps: ShadowMapArray::new(side),
         }
     }
 
     /// `suns` are those that the maps last followed.
-    pub fn uniforms(&self, suns: &[Light], origin: DVec3) -> [SunUniform; MOST_SUNS] {
-        let mut uniforms = [SunUniform::zeroed(); MOST_SUNS];
+    pub fn uniforms(&self, suns: &[Light], origin: DVec3) -> [SunUniform; MAX_SUNS] {
+        let mut uniforms = [SunUniform::zeroed(); MAX_SUNS];
         for (layer, (cascade, _)) in self.maps.layers.iter().flatten().enumerate() {
             let sun = &mut uniforms[layer / CASCADES];
             let center = cascade.axes.transpose() * (cascade.center - origin);
@@ -103,7 +102,7 @@ impl SunShadows {
         uniforms
     }
 
-    pub(super) fn follow(&mut self, gpu: &Gpu, scene: &Scene, viewer: &Eye) -> Vec<Redraw> {
+    pub(super) fn sync(&mut self, gpu: &Gpu, scene: &Scene, viewer: &Eye) -> Vec<Redraw> {
         let (position, flags) = (viewer.origin, viewer.required_flags);
         let (suns, maps) = (&scene.lights(flags).suns, &mut self.maps);
         if maps.layers.len() != suns.len() * CASCADES {
@@ -111,8 +110,8 @@ impl SunShadows {
         }
         // An orthographic view shows everything at one size, however far from its eye.
         let doublings = (viewer.rays.y_axis.length() / 8.0).log2().ceil().max(0.0);
-        let zoom = viewer.reach.map_or(1.0, |_| doublings.exp2());
-        let follow = |layer: usize| {
+        let zoom = viewer.ortho_range.map_or(1.0, |_| doublings.exp2());
+        let sync = |layer: usize| {
             let axes = axes_facing(suns[layer / CASCADES].volume.back);
             let kept = maps.held(layer).filter(|held| held.axes == axes);
             let mut cascade = Cascade {
@@ -120,11 +119,11 @@ impl SunShadows {
                 center: kept.map_or(position, |kept| kept.center),
                 half_side: HALF_SIDES[layer % CASCADES] * zoom,
             };
-            cascade.follow(position, maps.side);
+            cascade.sync(position, maps.side);
             let side = maps.side;
-            maps.claim(layer, cascade, || cascade.eye(side, flags), scene)
+            maps.assign(layer, cascade, || cascade.eye(side, flags), scene)
         };
-        (0..suns.len() * CASCADES).filter_map(follow).collect()
+        (0..suns.len() * CASCADES).filter_map(sync).collect()
     }
 }
 

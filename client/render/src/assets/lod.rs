@@ -9,7 +9,7 @@ use meshopt::{SimplifyOptions, SimplifyVertex, VertexDataAdapter};
 
 /// With the mesh itself. Each takes 8 bytes for every instance in the lists that culling fills, and
 /// those must fit a binding wherever the instances do.
-const MOST_LEVELS: usize = 8;
+const MAX_LEVELS: usize = 8;
 /// No level aims for fewer triangles.
 const COARSEST: usize = 8;
 /// A mesh with fewer triangles gains too little, and one with more would be too long in coming.
@@ -21,7 +21,7 @@ const COLOR_WEIGHT: f32 = 2.0;
 const SLIDE_WEIGHT: f32 = 8.0;
 
 /// A whole mesh, in fewer triangles.
-pub(super) struct Level {
+pub(super) struct SimplifiedMesh {
     /// For each primitive.
     pub indices: Vec<Vec<u32>>,
     /// How far it strays from the mesh, in the mesh's units.
@@ -30,22 +30,22 @@ pub(super) struct Level {
 
 /// The levels after the mesh itself, the finest first. Open edges stay as they are, so that no
 /// crack opens between two primitives or two tiles.
-pub(super) fn simplify(primitives: &[Primitive]) -> Vec<Level> {
+pub(super) fn simplify(primitives: &[Primitive]) -> Vec<SimplifiedMesh> {
     let triangles = primitives.iter().map(|it| it.indices.len() / 3).sum();
     if !TRIANGLES.contains(&triangles) {
         return Vec::new();
     }
-    let steps = (MOST_LEVELS - 1) as f32;
+    let steps = (MAX_LEVELS - 1) as f32;
     let share = (COARSEST as f32 / triangles as f32).powf(steps.recip());
     let mut parts: Vec<_> = primitives.iter().map(Part::new).collect();
     let (mut levels, mut before, mut room) = (Vec::new(), triangles, triangles * 3 / 2);
-    while levels.len() + 1 < MOST_LEVELS && before > COARSEST {
+    while levels.len() + 1 < MAX_LEVELS && before > COARSEST {
         parts.iter_mut().for_each(|it| it.coarsen(share.min(0.5)));
         let after = parts.iter().map(|it| it.indices.len() / 3).sum();
         if after > (before * 4 / 5).min(room) {
             break;
         }
-        levels.push(Level {
+        levels.push(SimplifiedMesh {
             indices: parts.iter().map(|it| it.indices.clone()).collect(),
             error: parts.iter().map(|it| it.error).fold(0.0, f32::max),
         });
@@ -61,15 +61,15 @@ struct Part<'a> {
     attributes: Vec<f32>,
     weights: Vec<f32>,
     seams: Vec<SimplifyVertex>,
-    outline: Outline,
+    extents: Extents,
     indices: Vec<u32>,
     error: f32,
 }
 
 impl<'a> Part<'a> {
     fn new(primitive: &'a Primitive) -> Self {
-        let outline = Outline::of(&primitive.positions, &primitive.indices);
-        let slide = |uvs| SLIDE_WEIGHT * uv_scale(primitive, uvs) / outline.size();
+        let extents = Extents::of(&primitive.positions, &primitive.indices);
+        let slide = |uvs| SLIDE_WEIGHT * uv_scale(primitive, uvs) / extents.size();
         let columns = [
             (primitive.normals.as_flattened(), 3, NORMAL_WEIGHT),
             (primitive.uv0.as_flattened(), 2, slide(&primitive.uv0)),
@@ -89,7 +89,7 @@ impl<'a> Part<'a> {
             attributes: rows.copied().map(tame).collect(),
             weights: weights.map(tame).collect(),
             seams: seams(primitive),
-            outline,
+            extents,
             indices: primitive.indices.clone(),
             error: 0.0,
         }
@@ -103,7 +103,7 @@ impl<'a> Part<'a> {
         let Ok(vertices) = VertexDataAdapter::new(bytes, size_of::<[f32; 3]>(), 0) else {
             return;
         };
-        if target >= self.indices.len() || !(1e-12..1e12).contains(&self.outline.size()) {
+        if target >= self.indices.len() || !(1e-12..1e12).contains(&self.extents.size()) {
             return;
         }
         let mut added = 0.0;
@@ -115,7 +115,7 @@ impl<'a> Part<'a> {
             size_of_val(&self.weights[..]),
             &self.seams,
             target,
-            self.outline.size(),
+            self.extents.size(),
             SimplifyOptions::LockBorder
                 | SimplifyOptions::ErrorAbsolute
                 | SimplifyOptions::Permissive,
@@ -125,7 +125,7 @@ impl<'a> Part<'a> {
             return;
         }
         // meshopt's error is a mean over an area, and makes too little of a lost spike.
-        let shrunk = self.outline.beyond(&Outline::of(self.positions, &fewer));
+        let shrunk = self.extents.beyond(&Extents::of(self.positions, &fewer));
         self.error = self.error.hypot(added).max(shrunk);
         self.indices = meshopt::optimize_vertex_cache(&fewer, self.positions.len());
     }
@@ -148,7 +148,7 @@ fn uv_scale(primitive: &Primitive, uvs: &[[f32; 2]]) -> f32 {
 
 /// Marks where textures or colours meet. A crease between normals may be smoothed away.
 fn seams(primitive: &Primitive) -> Vec<SimplifyVertex> {
-    let paint = |at| {
+    let plain_material = |at| {
         let Primitive {
             uv0, uv1, colors, ..
         } = primitive;
@@ -157,7 +157,7 @@ fn seams(primitive: &Primitive) -> Vec<SimplifyVertex> {
     let mut firsts = HashMap::default();
     let mark = |(vertex, position): (usize, &[f32; 3])| {
         let first = *firsts.entry(position.map(f32::to_bits)).or_insert(vertex);
-        match paint(first) == paint(vertex) {
+        match plain_material(first) == plain_material(vertex) {
             true => SimplifyVertex::None,
             false => SimplifyVertex::Protect,
         }
@@ -166,9 +166,9 @@ fn seams(primitive: &Primitive) -> Vec<SimplifyVertex> {
 }
 
 /// Where a shape starts and ends along the axes, and along the diagonals of a cube.
-struct Outline([[f32; 2]; 7]);
+struct Extents([[f32; 2]; 7]);
 
-impl Outline {
+impl Extents {
     fn of(positions: &[[f32; 3]], indices: &[u32]) -> Self {
         let mut ends = [[f32::MAX, f32::MIN]; 7];
         for &index in indices {

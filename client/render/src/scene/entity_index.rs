@@ -7,13 +7,13 @@ use jarvig_protocol::{EntityUuid, RenderInstanceId};
 
 /// It keeps 32 bits of each uuid's hash, and not the uuid.
 #[derive(Default)]
-pub(super) struct Owners {
+pub(super) struct EntityIndex {
     hasher: foldhash::fast::RandomState,
     by_slot: Vec<Option<u32>>,
     slots: HashTable<u32>,
 }
 
-impl Owners {
+impl EntityIndex {
     pub fn with_capacity(instances: usize) -> Self {
         Self {
             slots: HashTable::with_capacity(instances),

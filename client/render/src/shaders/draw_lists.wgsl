@@ -1,4 +1,4 @@
-// The tables from which culling makes draws. See `lists.rs` and `chunks.rs`.
+// The tables from which culling makes draws. See `draw_lists.rs` and `chunks.rs`.
 
 const CHUNK = 64u;
 
@@ -9,7 +9,7 @@ struct Group {
     half_size: vec3f,
     // Zero if there is nothing to draw.
     level_count: u32,
-    bulge: f32,
+    ellipsoid_scale: f32,
 }
 
 // One level of detail of one group, with a list of its own.
@@ -27,7 +27,7 @@ struct Chunk {
 }
 
 // How long one level's list is.
-struct Tally {
+struct LevelCounts {
     // Drawn before there is any depth to test against.
     early: atomic<u32>,
     // Those of them that turn out to show. They overwrite the early ones, from the end backwards.
@@ -41,7 +41,7 @@ struct Counts {
     shaded: atomic<u32>,
     triangles: atomic<u32>,
     candidates: atomic<u32>,
-    levels: array<Tally>,
+    levels: array<LevelCounts>,
 }
 
 // An instance that is still to be tested against the depth pyramid.

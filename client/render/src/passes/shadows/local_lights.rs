@@ -10,10 +10,11 @@ use bytemuck::{Pod, Zeroable};
 use foldhash::HashMap;
 use glam::{DMat3, DVec3};
 
-use super::{Maps, Redraw};
+use super::{Redraw, ShadowMapArray};
 use crate::Gpu;
 use crate::camera::Eye;
-use crate::scene::{CASTS_SHADOWS, Light, Scene, Volume};
+use crate::instance_flags::CASTS_SHADOWS;
+use crate::scene::{Light, Scene, Volume};
 
 /// How many lights have shadows at once. Their pages must be numbered within a byte.
 const BUDGET: usize = 32;
@@ -31,7 +32,7 @@ const WIDEST_SPOT: f64 = 0.6;
 /// How the shader finds one light's pages. All zeroes is no shadow.
 #[repr(C)]
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
-pub(crate) struct LampShadow {
+pub(crate) struct LocalShadow {
     layers: [u8; 8],
     strength: f32,
     /// The tangent of a page's half-angle, negated if there are six.
@@ -92,24 +93,24 @@ impl Page {
     }
 }
 
-pub(crate) struct LampShadows {
-    pub maps: Maps<Page>,
+pub(crate) struct LocalShadows {
+    pub maps: ShadowMapArray<Page>,
     /// By the light's place among those that are no suns.
-    pub shadows: HashMap<usize, LampShadow>,
+    pub shadows: HashMap<usize, LocalShadow>,
     /// Whether lights count equally in every direction from the eye.
     all_round: bool,
 }
 
-impl LampShadows {
+impl LocalShadows {
     pub fn new(side: u32, all_round: bool) -> Self {
         Self {
-            maps: Maps::new(side),
+            maps: ShadowMapArray::new(side),
             shadows: HashMap::default(),
             all_round,
         }
     }
 
-    pub(super) fn follow(&mut self, gpu: &Gpu, scene: &Scene, viewer: &Eye) -> Vec<Redraw> {
+    pub(super) fn sync(&mut self, gpu: &Gpu, scene: &Scene, viewer: &Eye) -> Vec<Redraw> {
         let lights = &scene.lights(viewer.required_flags).others;
         let chosen = choose(lights, viewer, self.all_round);
         let pages =
@@ -119,7 +120,7 @@ impl LampShadows {
         if wanted > self.maps.layers.len() {
             let room = wanted.div_ceil(6).next_power_of_two() * 6;
             self.maps.allocate(gpu, room);
-        } else if !lights.iter().any(is_lamp_with_shadows) {
+        } else if !lights.iter().any(is_local_with_shadows) {
             self.maps.allocate(gpu, 0);
         }
 
@@ -137,7 +138,7 @@ impl LampShadows {
         let mut redraws = Vec::new();
         self.shadows.clear();
         for ((index, strength), pages) in chosen.into_iter().zip(pages) {
-            let mut shadow = LampShadow {
+            let mut shadow = LocalShadow {
                 layers: [0; 8],
                 strength: strength as f32,
                 spread: pages[0].spread as f32 * if pages.len() > 1 { -1.0 } else { 1.0 },
@@ -147,7 +148,7 @@ impl LampShadows {
                     (spare.pop()).expect("there is a layer for each page that is wanted")
                 });
                 let eye = || page.eye(viewer.required_flags);
-                redraws.extend(self.maps.claim(layer, page, eye, scene));
+                redraws.extend(self.maps.assign(layer, page, eye, scene));
                 shadow.layers[face] = layer as u8;
             }
             self.shadows.insert(index, shadow);
@@ -156,7 +157,7 @@ impl LampShadows {
     }
 }
 
-fn is_lamp_with_shadows(light: &Light) -> bool {
+fn is_local_with_shadows(light: &Light) -> bool {
     light.casts_shadows && !light.directional
 }
 
@@ -172,8 +173,8 @@ fn choose(lights: &[Light], viewer: &Eye, all_round: bool) -> Vec<(usize, f64)> 
         let flux = f64::from(light.color.element_sum()) * (1.0 - volume.cosine).sqrt();
         flux * volume.radius.min(4.0).powi(2) * in_view / (offset.length_squared() + 4.0)
     };
-    let lamps = (lights.iter().enumerate()).filter(|it| is_lamp_with_shadows(it.1));
-    let scores = lamps.map(|(index, light)| (index, score(light)));
+    let local_lights = (lights.iter().enumerate()).filter(|it| is_local_with_shadows(it.1));
+    let scores = local_lights.map(|(index, light)| (index, score(light)));
     let mut ranked: Vec<_> = scores.filter(|it| it.1 > 0.0 && it.1.is_finite()).collect();
     let mut cutoff = 0.0;
     if ranked.len() > BUDGET {

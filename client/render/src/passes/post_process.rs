@@ -1,12 +1,14 @@
-//! From radiance to a picture: metering, bloom and the tone curve.
+//! Post-processing: auto exposure, bloom and tone mapping.
 
 use wgpu::BindingResource::{Sampler, TextureView};
 use wgpu::{BufferUsages, TextureViewDimension};
 
-use super::{HDR_FORMAT, HdrTarget, OUTPUT_FORMAT, Samples, ScreenPass};
-use crate::compute::Kernel;
-use crate::resources::TextureShape;
-use crate::resources::binding::{SAMPLER, UNIFORM, WRITABLE, texture};
+use super::{HdrTarget, OUTPUT_FORMAT, Samples};
+use crate::gpu::HDR_FORMAT;
+use crate::gpu::compute::Kernel;
+use crate::gpu::fullscreen::FullscreenPass;
+use crate::gpu::resources::TextureShape;
+use crate::gpu::resources::binding::{SAMPLER, UNIFORM, WRITABLE, texture};
 use crate::scene::Lights;
 use crate::{Camera, Gpu};
 
@@ -14,7 +16,7 @@ use crate::{Camera, Gpu};
 /// highlights, and 20 below for what it does not reach.
 const STORED_BRIGHTEST: f32 = 64.0;
 /// The meter brightens a picture by at most 12 stops.
-const MOST_METERED_GAIN: f32 = 4096.0;
+const MAX_METERED_GAIN: f32 = 4096.0;
 /// The widest level of bloom is about this many texels high.
 const SMALLEST_BLOOM: u32 = 6;
 
@@ -27,14 +29,14 @@ pub(crate) fn stored_gain(camera: &Camera, lights: &Lights) -> f32 {
     }
 }
 
-pub(crate) struct DevelopTargets {
+pub(crate) struct PostProcessTargets {
     /// What is left of the exposure after the colour pass.
     factor: wgpu::Buffer,
     /// From a quarter of the picture's size down.
     bloom: Vec<wgpu::TextureView>,
 }
 
-impl DevelopTargets {
+impl PostProcessTargets {
     pub fn new(gpu: &Gpu, size: [u32; 2]) -> Self {
         let halve = |size: &[u32; 2]| {
             (size[1] >= 2 * SMALLEST_BLOOM).then(|| size.map(|side| side.div_ceil(2)))
@@ -48,17 +50,17 @@ impl DevelopTargets {
     }
 }
 
-pub(crate) struct Developer {
+pub(crate) struct PostProcess {
     gpu: Gpu,
     meter: Kernel,
-    bloom_source: ScreenPass,
-    bloom_down: ScreenPass,
-    bloom_up: ScreenPass,
-    tonemap: ScreenPass,
+    bloom_source: FullscreenPass,
+    bloom_down: FullscreenPass,
+    bloom_up: FullscreenPass,
+    tonemap: FullscreenPass,
     sampler: wgpu::Sampler,
 }
 
-impl Developer {
+impl PostProcess {
     pub fn new(gpu: &Gpu, samples: Samples) -> Self {
         let inputs = [
             UNIFORM,
@@ -71,16 +73,22 @@ impl Developer {
             include_str!("../shaders/bloom_source.wgsl"),
         ];
         let blur = [include_str!("../shaders/bloom_blur.wgsl")];
-        let blur = || ScreenPass::new(gpu, "bloom blur", &blur, &inputs[2..], HDR_FORMAT);
+        let blur = || FullscreenPass::new(gpu, "bloom blur", &blur, &inputs[2..], HDR_FORMAT);
         let tonemap = [samples.prelude(), include_str!("../shaders/tonemap.wgsl")];
         let meter = [samples.prelude(), include_str!("../shaders/meter.wgsl")];
         Self {
             gpu: gpu.clone(),
             meter: Kernel::new(gpu, "meter", &meter, &[UNIFORM, samples.color(), WRITABLE]),
-            bloom_source: ScreenPass::new(gpu, "bloom source", &source, &inputs[..2], HDR_FORMAT),
+            bloom_source: FullscreenPass::new(
+                gpu,
+                "bloom source",
+                &source,
+                &inputs[..2],
+                HDR_FORMAT,
+            ),
             bloom_down: blur(),
             bloom_up: blur().blended(wgpu::BlendState::ALPHA_BLENDING),
-            tonemap: ScreenPass::new(gpu, "tonemap", &tonemap, &inputs, OUTPUT_FORMAT),
+            tonemap: FullscreenPass::new(gpu, "tonemap", &tonemap, &inputs, OUTPUT_FORMAT),
             sampler: gpu.smooth_sampler(),
         }
     }
@@ -90,13 +98,13 @@ impl Developer {
         &self,
         encoder: &mut wgpu::CommandEncoder,
         hdr: &HdrTarget,
-        targets: &DevelopTargets,
+        targets: &PostProcessTargets,
         camera: &Camera,
         gain: f32,
     ) {
         let factor = targets.factor.as_entire_binding();
         if camera.auto_exposure {
-            let limits = (self.gpu).uniform([camera.gain(), MOST_METERED_GAIN / gain]);
+            let limits = (self.gpu).uniform([camera.gain(), MAX_METERED_GAIN / gain]);
             let inputs = [limits.binding(), TextureView(&hdr.color), factor.clone()];
             let mut pass = encoder.begin_compute_pass(&Default::default());
             self.meter.run(&mut pass, inputs, 1);
@@ -116,11 +124,11 @@ impl Developer {
     }
 
     /// Takes an exposed picture to sRGB.
-    pub fn print(
+    pub fn tone_map(
         &self,
         encoder: &mut wgpu::CommandEncoder,
         hdr: &HdrTarget,
-        targets: &DevelopTargets,
+        targets: &PostProcessTargets,
         output: &wgpu::TextureView,
     ) {
         let inputs = [

@@ -4,7 +4,10 @@ use std::sync::OnceLock;
 
 use wgpu::{BindingResource, BindingType};
 
-use crate::Gpu;
+use super::Gpu;
+
+/// The most items that one dispatch covers on every device.
+pub(crate) const MAX_THREADS: usize = 256 * 65_535;
 
 /// One entry point with one bind group, compiled when it is first run.
 pub(crate) struct Kernel {

@@ -1,12 +1,11 @@
 //! Short ways to make buffers, textures, bind groups and passes.
 
 use std::num::NonZeroU64;
-use std::sync::mpsc;
 
 use bytemuck::Pod;
 use wgpu::{BindingResource, BindingType, BufferUsages, TextureFormat, TextureUsages};
 
-use crate::{Gpu, RenderError};
+use super::Gpu;
 
 /// The shape of a two-dimensional texture or an array of them.
 #[derive(Clone, Copy)]
@@ -106,11 +105,11 @@ impl Gpu {
         visibility: wgpu::ShaderStages,
         types: impl IntoIterator<Item = BindingType>,
     ) -> wgpu::BindGroupLayout {
-        self.staged_layout(label, types.into_iter().map(|ty| (visibility, ty)))
+        self.layout_per_stage(label, types.into_iter().map(|ty| (visibility, ty)))
     }
 
     /// The same, where the stages differ from one binding to the next.
-    pub(crate) fn staged_layout(
+    pub(crate) fn layout_per_stage(
         &self,
         label: &str,
         types: impl IntoIterator<Item = (wgpu::ShaderStages, BindingType)>,
@@ -174,67 +173,22 @@ impl Gpu {
     /// Records commands and submits them.
     pub(crate) fn run<T>(&self, record: impl FnOnce(&mut wgpu::CommandEncoder) -> T) -> T {
         let mut encoder = self.device.create_command_encoder(&Default::default());
-        self.lap(&mut encoder, None);
+        self.timestamp(&mut encoder, None);
         let result = record(&mut encoder);
         self.upload_uniforms();
         self.queue.submit([encoder.finish()]);
         result
     }
-
-    /// Waits for the GPU, and returns a `COPY_SRC` buffer's bytes.
-    pub(crate) fn read_copy(&self, buffer: &wgpu::Buffer) -> Result<Vec<u8>, RenderError> {
-        let copy = self.buffer("read-back", buffer.size() as usize, BufferUsages::MAP_READ);
-        self.run(|encoder| encoder.copy_buffer_to_buffer(buffer, 0, &copy, 0, None));
-        self.read_buffer(&copy)
-    }
-
-    fn read_buffer(&self, buffer: &wgpu::Buffer) -> Result<Vec<u8>, RenderError> {
-        let (sender, mapped) = mpsc::channel();
-        buffer.map_async(wgpu::MapMode::Read, .., move |result| {
-            sender.send(result).ok();
-        });
-        let wait = wgpu::PollType::wait_indefinitely();
-        self.device.poll(wait).map_err(failed)?;
-        mapped.recv().map_err(failed)?.map_err(failed)?;
-        let bytes = buffer.get_mapped_range(..).map(|range| range.to_vec());
-        buffer.unmap();
-        bytes.map_err(failed)
-    }
-
-    /// Waits for the GPU, and returns the rows of a texture with four bytes to a pixel.
-    pub(crate) fn read_texture(&self, texture: &wgpu::Texture) -> Result<Vec<u8>, RenderError> {
-        let row = texture.width() as usize * 4;
-        let padded = row.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT as usize);
-        let size = padded * texture.height() as usize;
-        let buffer = self.buffer("read-back", size, BufferUsages::MAP_READ);
-        let destination = wgpu::TexelCopyBufferInfo {
-            buffer: &buffer,
-            layout: wgpu::TexelCopyBufferLayout {
-                bytes_per_row: Some(padded as u32),
-                ..Default::default()
-            },
-        };
-        self.run(|encoder| {
-            encoder.copy_texture_to_buffer(texture.as_image_copy(), destination, texture.size());
-        });
-        let bytes = self.read_buffer(&buffer)?;
-        let rows: Vec<_> = bytes.chunks(padded).map(|bytes| &bytes[..row]).collect();
-        Ok(rows.concat())
-    }
-}
-
-fn failed(error: impl ToString) -> RenderError {
-    RenderError::Device(error.to_string())
 }
 
 /// A storage buffer that is rewritten whole, and grows when it must.
-pub(crate) struct Table {
+pub(crate) struct StorageBuffer {
     label: &'static str,
     pub buffer: wgpu::Buffer,
     used: usize,
 }
 
-impl Table {
+impl StorageBuffer {
     /// A binding cannot be empty, so an empty table binds room for one item of any type.
     const SMALLEST: usize = 64;
 

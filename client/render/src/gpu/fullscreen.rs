@@ -1,15 +1,14 @@
-//! Passes that work out each pixel of their target from other textures.
+//! Full-screen passes, which work out each pixel of their target from other textures.
 
 use std::sync::OnceLock;
 
 use wgpu::{BindingResource, BindingType, TextureFormat, TextureViewDimension};
 
-use super::HDR_FORMAT;
-use crate::Gpu;
-use crate::resources::{begin_pass, binding, resume_pass, slice};
+use super::resources::{begin_pass, binding, resume_pass, slice};
+use super::{Gpu, HDR_FORMAT};
 
 /// A fragment shader over a whole target, compiled when it is first run.
-pub(crate) struct ScreenPass {
+pub(crate) struct FullscreenPass {
     gpu: Gpu,
     label: &'static str,
     source: String,
@@ -19,7 +18,7 @@ pub(crate) struct ScreenPass {
     pipeline: OnceLock<wgpu::RenderPipeline>,
 }
 
-impl ScreenPass {
+impl FullscreenPass {
     pub fn new(
         gpu: &Gpu,
         label: &'static str,
@@ -60,7 +59,7 @@ impl ScreenPass {
     }
 
     fn compile(&self) -> wgpu::RenderPipeline {
-        let source = [include_str!("../shaders/screen.wgsl"), &self.source];
+        let source = [include_str!("../shaders/fullscreen.wgsl"), &self.source];
         let module = &self.gpu.shader(self.label, &source);
         let descriptor = wgpu::RenderPipelineDescriptor {
             label: Some(self.label),
@@ -92,7 +91,7 @@ impl ScreenPass {
 
 /// Makes the mip levels of images and of probe captures.
 pub(crate) struct Mipmapper {
-    passes: [ScreenPass; 3],
+    passes: [FullscreenPass; 3],
     sampler: wgpu::Sampler,
 }
 
@@ -106,7 +105,8 @@ impl Mipmapper {
             HDR_FORMAT,
         ];
         Self {
-            passes: formats.map(|format| ScreenPass::new(gpu, "mip", &[source], &inputs, format)),
+            passes: formats
+                .map(|format| FullscreenPass::new(gpu, "mip", &[source], &inputs, format)),
             sampler: gpu.smooth_sampler(),
         }
     }

@@ -8,15 +8,15 @@ use jarvig_protocol::snapshot::{RenderInstance, RenderSceneSnapshot};
 use jarvig_protocol::{EntityUuid, RenderInstanceId};
 
 use super::groups::Member;
-use super::instances::{AUTHORED, SHOWN};
 use crate::Gpu;
-use crate::resources::Table;
+use crate::gpu::resources::StorageBuffer;
+use crate::instance_flags::{AUTHORED, VISIBLE};
 
 /// How views differ from the snapshot. Probes capture the snapshot as it is, so none of this
 /// makes one stale.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Staging {
-    /// The entities whose instances and lights are not drawn, not picked and cast no shadow. Staging
+    /// The entities whose instances and lights are not drawn, not picked and cast no shadow. Setting
     /// the same `Arc` again costs nothing, however large the set.
     pub hidden: Arc<HashSet<EntityUuid>>,
     /// Instances to draw once more, each with the pose that replaces its
@@ -42,37 +42,37 @@ impl Staging {
     }
 }
 
-/// A snapshot's instances, followed by the staged copies and figures.
+/// A snapshot's instances, followed by the copies and pawns of the overrides.
 #[derive(Clone, Copy)]
-pub(super) struct Staged<'a> {
+pub(super) struct OverriddenSnapshot<'a> {
     pub snapshot: &'a RenderSceneSnapshot,
-    pub staging: &'a Staging,
+    pub overrides: &'a Staging,
     /// A slot past all of the snapshot's.
     pub first_copy: u32,
 }
 
-impl<'a> Staged<'a> {
+impl<'a> OverriddenSnapshot<'a> {
     /// What is in a slot, and the flags that say who sees it.
     pub fn instance(self, id: RenderInstanceId) -> Option<(RenderInstance<'a>, u32)> {
         let Some(copy) = id.0.checked_sub(self.first_copy) else {
             let instance = self.snapshot.instance(id)?;
-            let shown = !self.staging.hidden.contains(&instance.record.entity);
-            return Some((instance, AUTHORED | (SHOWN * u32::from(shown))));
+            let shown = !self.overrides.hidden.contains(&instance.record.entity);
+            return Some((instance, AUTHORED | (VISIBLE * u32::from(shown))));
         };
-        let &(source, world) = self.staging.copies.get(copy as usize)?;
+        let &(source, world) = self.overrides.copies.get(copy as usize)?;
         let record = self.snapshot.instance(source)?.record;
-        Some((RenderInstance { id, record, world }, SHOWN))
+        Some((RenderInstance { id, record, world }, VISIBLE))
     }
 
-    pub fn figure(self, id: RenderInstanceId) -> Option<&'a (DAffine3, [u8; 3])> {
-        let staged = id.0.checked_sub(self.first_copy)? as usize;
-        (self.staging.figures).get(staged.checked_sub(self.staging.copies.len())?)
+    pub fn pawn(self, id: RenderInstanceId) -> Option<&'a (DAffine3, [u8; 3])> {
+        let overridden = id.0.checked_sub(self.first_copy)? as usize;
+        (self.overrides.figures).get(overridden.checked_sub(self.overrides.copies.len())?)
     }
 }
 
 /// The slot and the colour of each outlined instance.
 pub(crate) struct Outlined {
-    pub table: Table,
+    pub table: StorageBuffer,
     pub count: usize,
     /// Those that have an outlined member.
     pub groups: HashSet<u32>,
@@ -81,21 +81,26 @@ pub(crate) struct Outlined {
 impl Outlined {
     pub(super) fn new(gpu: &Gpu) -> Self {
         Self {
-            table: Table::new(gpu, "outlined instances", wgpu::BufferUsages::empty()),
+            table: StorageBuffer::new(gpu, "outlined instances", wgpu::BufferUsages::empty()),
             count: 0,
             groups: Default::default(),
         }
     }
 
-    pub(super) fn read(&mut self, gpu: &Gpu, staged: Staged<'_>, members: &[Member]) {
+    pub(super) fn read(
+        &mut self,
+        gpu: &Gpu,
+        overridden: OverriddenSnapshot<'_>,
+        members: &[Member],
+    ) {
         let Staging {
             copies, outlines, ..
-        } = staged.staging;
-        let real = outlines.iter().filter(|it| it.0.0 < staged.first_copy);
+        } = overridden.overrides;
+        let real = outlines.iter().filter(|it| it.0.0 < overridden.first_copy);
         let mut colors: HashMap<u32, u32> = real
             .map(|&(id, [r, g, b])| (id.0, u32::from_le_bytes([r, g, b, 0])))
             .collect();
-        let inherited: Vec<_> = ((staged.first_copy..).zip(copies))
+        let inherited: Vec<_> = ((overridden.first_copy..).zip(copies))
             .filter_map(|(slot, (source, _))| Some((slot, *colors.get(&source.0)?)))
             .collect();
         for (source, _) in copies {
@@ -103,7 +108,7 @@ impl Outlined {
         }
         self.groups.clear();
         let row = |(slot, color): (u32, u32)| {
-            let member = members.get(slot as usize).filter(|it| it.has(SHOWN))?;
+            let member = members.get(slot as usize).filter(|it| it.has(VISIBLE))?;
             self.groups.insert(member.group);
             Some([slot, color])
         };

@@ -6,20 +6,20 @@ use std::sync::{MutexGuard, PoisonError};
 use bytemuck::Pod;
 use wgpu::{BindingResource, BufferSize, BufferUsages};
 
-use crate::Gpu;
+use super::Gpu;
 
 const PAGE: usize = 1 << 18;
 
 /// It is filled once from front to back, so nothing that the GPU may yet read is overwritten.
 #[derive(Debug, Default)]
-pub(crate) struct Page {
+pub(crate) struct UniformPage {
     buffer: Option<wgpu::Buffer>,
     /// The bytes that follow the `uploaded` ones.
     pending: Vec<u8>,
     uploaded: usize,
 }
 
-impl Page {
+impl UniformPage {
     fn upload(&mut self, gpu: &Gpu) {
         if let Some(buffer) = self.buffer.as_ref().filter(|_| !self.pending.is_empty()) {
             gpu.write(buffer, self.uploaded, &self.pending);
@@ -53,7 +53,7 @@ impl Gpu {
         let page = &mut *self.page();
         if page.uploaded + page.pending.len() + room > PAGE {
             page.upload(self);
-            *page = Page::default();
+            *page = UniformPage::default();
         }
         let start = page.pending.len();
         page.pending.extend_from_slice(bytemuck::bytes_of(&value));
@@ -70,7 +70,7 @@ impl Gpu {
         self.page().upload(self);
     }
 
-    fn page(&self) -> MutexGuard<'_, Page> {
+    fn page(&self) -> MutexGuard<'_, UniformPage> {
         self.uniforms.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

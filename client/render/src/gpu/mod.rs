@@ -1,13 +1,22 @@
-//! The device, and the errors that it reports.
+//! The device, and short ways to use it that know nothing of scenes.
+
+pub(crate) mod compute;
+pub(crate) mod fullscreen;
+mod native;
+pub(crate) mod resources;
+mod timers;
+mod uniforms;
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use wgpu::{DownlevelFlags, Features};
 
+use self::timers::GpuTimers;
+use self::uniforms::UniformPage;
 use crate::RenderError;
-use crate::timing::{self, Laps};
-use crate::uniforms::Page;
+
+pub(crate) const HDR_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba16Float;
 
 /// A fault that repeats every frame must not fill the memory.
 const KEPT_ERRORS: usize = 64;
@@ -17,8 +26,8 @@ const KEPT_ERRORS: usize = 64;
 pub struct Gpu {
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
-    pub(crate) laps: Arc<Mutex<Option<Laps>>>,
-    pub(crate) uniforms: Arc<Mutex<Page>>,
+    timers: Arc<Mutex<Option<GpuTimers>>>,
+    uniforms: Arc<Mutex<UniformPage>>,
     shared: Arc<Shared>,
 }
 
@@ -44,21 +53,9 @@ impl Shared {
 }
 
 impl Gpu {
-    /// Opens a device with no window. `WGPU_BACKEND`, `WGPU_POWER_PREF` and `WGPU_ADAPTER_NAME`
-    /// steer the choice.
-    pub fn headless() -> Result<Gpu, RenderError> {
-        let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
-        descriptor.backends = wgpu::Backends::PRIMARY;
-        let instance = wgpu::Instance::new(descriptor.with_env());
-        let adapter = pollster::block_on(choose_adapter(&instance))?;
-        let opened = pollster::block_on(adapter.request_device(&Self::device_descriptor(&adapter)));
-        let (device, queue) = opened.map_err(|error| RenderError::Device(error.to_string()))?;
-        Self::new(&adapter, device, queue)
-    }
-
     /// The device to ask for when someone else opens it.
     pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
-        let wanted = Features::INDIRECT_FIRST_INSTANCE | timing::FEATURES;
+        let wanted = Features::INDIRECT_FIRST_INSTANCE | timers::FEATURES;
         wgpu::DeviceDescriptor {
             label: Some("jarvig"),
             required_features: adapter.features() & wanted,
@@ -97,7 +94,7 @@ impl Gpu {
         Ok(Gpu {
             device,
             queue,
-            laps: Arc::default(),
+            timers: Arc::default(),
             uniforms: Arc::default(),
             shared,
         })
@@ -138,25 +135,6 @@ impl Gpu {
         let bytes = (limits.max_storage_buffer_binding_size).min(limits.max_buffer_size);
         usize::try_from(bytes).unwrap_or(usize::MAX) / size_of::<T>()
     }
-}
-
-async fn choose_adapter(instance: &wgpu::Instance) -> Result<wgpu::Adapter, RenderError> {
-    // wgpu's own reader of this variable panics when nothing matches.
-    if let Ok(name) = std::env::var("WGPU_ADAPTER_NAME") {
-        let adapters = instance.enumerate_adapters(wgpu::Backends::all()).await;
-        let part = name.to_lowercase();
-        let matches = |found: &wgpu::Adapter| found.get_info().name.to_lowercase().contains(&part);
-        return adapters.into_iter().find(matches).ok_or_else(|| {
-            RenderError::NoAdapter(format!("None matches WGPU_ADAPTER_NAME={name:?}."))
-        });
-    }
-    let options = wgpu::RequestAdapterOptions {
-        power_preference: wgpu::PowerPreference::from_env()
-            .unwrap_or(wgpu::PowerPreference::HighPerformance),
-        ..Default::default()
-    };
-    let found = instance.request_adapter(&options).await;
-    found.map_err(|error| RenderError::NoAdapter(error.to_string()))
 }
 
 fn missing_ability(adapter: &wgpu::Adapter, device: &wgpu::Device) -> Option<&'static str> {

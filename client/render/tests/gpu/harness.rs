@@ -14,7 +14,7 @@ use crate::world::World;
 pub const SIDE: u32 = 65;
 pub const CENTER: [u32; 2] = [SIDE / 2; 2];
 
-pub struct Stage {
+pub struct Harness {
     pub world: World,
     pub gpu: Gpu,
     pub renderer: Renderer,
@@ -23,7 +23,7 @@ pub struct Stage {
     pub warnings: Vec<String>,
 }
 
-impl Stage {
+impl Harness {
     /// An empty black world, seen from the origin along −Z.
     pub fn new() -> Self {
         let gpu = Gpu::headless().unwrap_or_else(|error| panic!("{error}"));
@@ -116,7 +116,7 @@ impl Stage {
     }
 }
 
-impl Drop for Stage {
+impl Drop for Harness {
     fn drop(&mut self) {
         if !thread::panicking() {
             self.assert_no_errors();

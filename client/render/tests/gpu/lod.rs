@@ -4,21 +4,21 @@ use glam::Vec3;
 use jarvig_protocol::blob::MeshData;
 use jarvig_protocol::components::{Material, Transform};
 use jarvig_protocol::snapshot::LightKind;
-use jarvig_render::{Savings, Staging};
+use jarvig_render::{Optimizations, Staging};
 
 use crate::field::{ball, sheet};
+use crate::harness::Harness;
 use crate::picture::Picture;
-use crate::stage::Stage;
 use crate::world::{GREEN, RED, aimed, chalk, sized, slot, unlit};
 
 /// The picture and its triangles, with levels of detail and then without.
-fn with_and_without(stage: &mut Stage) -> [(Picture, u32); 2] {
+fn with_and_without(harness: &mut Harness) -> [(Picture, u32); 2] {
     [true, false].map(|levels| {
-        stage.renderer.set_savings(Savings {
+        harness.renderer.set_optimizations(Optimizations {
             levels,
-            ..Savings::default()
+            ..Optimizations::default()
         });
-        (stage.picture(), stage.stats().triangles_shaded)
+        (harness.picture(), harness.stats().triangles_shaded)
     })
 }
 
@@ -36,15 +36,15 @@ fn hills() -> MeshData {
 
 #[test]
 fn a_mesh_has_fewer_triangles_the_farther_it_is_and_its_edge_stays_within_a_pixel() {
-    let mut stage = Stage::new();
-    stage.resize([129, 129]);
+    let mut harness = Harness::new();
+    harness.resize([129, 129]);
     let mut pose = Transform::default();
     pose.scale[0] = 3.0;
-    stage.world.object(&ball(48), unlit(RED), pose);
+    harness.world.object(&ball(48), unlit(RED), pose);
     let mut before = u32::MAX;
     for distance in [2.0, 8.0, 40.0] {
-        stage.look([0.0, 0.0, distance], [0.0; 3]);
-        let [(coarse, fewer), (fine, all)] = with_and_without(&mut stage);
+        harness.look([0.0, 0.0, distance], [0.0; 3]);
+        let [(coarse, fewer), (fine, all)] = with_and_without(&mut harness);
         assert!(fewer < before && all == 2 * 48 * 48, "{fewer}, {all}");
         before = fewer;
         // No pixel that was wholly in is wholly out, nor the other way round.
@@ -63,22 +63,24 @@ fn a_coarse_surface_is_not_shaded_by_the_finer_one_in_a_shadow_map_nor_the_other
         (LightKind::Directional, 1.5),
         (LightKind::Point { range: 0.0 }, 1500.0),
     ] {
-        let mut stage = Stage::new();
-        stage.resize([129, 129]);
-        stage.world.object(&hills(), chalk(), Transform::default());
+        let mut harness = Harness::new();
+        harness.resize([129, 129]);
+        harness
+            .world
+            .object(&hills(), chalk(), Transform::default());
         let pose = aimed([15.0, 25.0, 10.0], [0.0; 3]);
-        let mut light = stage.world.light(kind, intensity, pose);
+        let mut light = harness.world.light(kind, intensity, pose);
         for eye in [[0.0, 3.0, 5.0], [0.0, 30.0, 25.0], [0.0, 70.0, 50.0]] {
-            stage.look(eye, [0.0; 3]);
+            harness.look(eye, [0.0; 3]);
             let [shadowed, plain] = [true, false].map(|cast| {
                 light.cast_shadows = cast;
-                stage.world.edit(|diff| diff.lights.push(light.clone()));
-                stage.picture()
+                harness.world.edit(|diff| diff.lights.push(light.clone()));
+                harness.picture()
             });
             assert!(plain.center().x > 0.1);
             assert!(shadowed.difference(&plain) <= 3, "{kind:?}, {eye:?}");
         }
-        assert!(stage.stats().triangles_shaded < 48 * 48);
+        assert!(harness.stats().triangles_shaded < 48 * 48);
     }
 }
 
@@ -95,48 +97,48 @@ fn paint_on_a_flat_mesh_stays_where_it_is_and_no_crack_opens_between_primitives(
     let mesh = MeshData {
         primitives: vec![half(-1.0), half(0.0)],
     };
-    let mut stage = Stage::new();
-    stage.resize([129, 129]);
+    let mut harness = Harness::new();
+    harness.resize([129, 129]);
     let paint = Material {
         two_sided: true,
         ..unlit(GREEN)
     };
-    stage
+    harness
         .world
         .object(&mesh, paint, sized([0.0, 0.0, -2.0], 1.0));
-    let [(coarse, fewer), (fine, all)] = with_and_without(&mut stage);
+    let [(coarse, fewer), (fine, all)] = with_and_without(&mut harness);
     assert!(fewer * 2 < all, "{fewer}, {all}");
     assert_eq!(coarse.count_differing(&fine, 24), 0);
 }
 
 #[test]
 fn the_outline_of_a_coarse_mesh_is_as_bright_as_that_of_the_fine_one() {
-    let mut stage = Stage::new();
-    let far = (stage.world).object(&ball(32), unlit(RED), sized([0.0, 0.0, -6.0], 1.0));
-    stage.view.overlays.outlines = true;
-    stage.renderer.stage(&Staging {
+    let mut harness = Harness::new();
+    let far = (harness.world).object(&ball(32), unlit(RED), sized([0.0, 0.0, -6.0], 1.0));
+    harness.view.overlays.outlines = true;
+    harness.renderer.stage(&Staging {
         outlines: vec![(slot(&far), [0, 0, 255])],
         ..Staging::default()
     });
     let bright = |it: &Picture| it.pixels().filter(|&at| it.bytes(at)[2] > 200).count();
-    let [(coarse, fewer), (fine, all)] = with_and_without(&mut stage);
+    let [(coarse, fewer), (fine, all)] = with_and_without(&mut harness);
     assert!(fewer * 4 < all && bright(&fine) > 30);
     assert!(bright(&coarse) * 10 >= bright(&fine) * 8);
 }
 
 #[test]
 fn wild_values_in_a_mesh_crash_nothing() {
-    let mut stage = Stage::new();
+    let mut harness = Harness::new();
     for size in [0.0, 1e-30, 1e-10, 1e10, 3e38] {
         let mut mesh = ball(8);
         let part = &mut mesh.primitives[0];
         part.uv0 = (part.positions.iter().map(|it| [it[0] * 3e38, it[1] * size])).collect();
         part.uv1 = vec![[0.0; 2]; part.positions.len()];
         (part.positions.iter_mut()).for_each(|it| *it = it.map(|x| x * size));
-        stage
+        harness
             .world
             .object(&mesh, unlit(RED), sized([0.0, 0.0, -3.0], 1.0));
     }
-    stage.picture();
-    assert_eq!((stage.stats().meshes, stage.warnings.len()), (5, 0));
+    harness.picture();
+    assert_eq!((harness.stats().meshes, harness.warnings.len()), (5, 0));
 }
