@@ -1,4 +1,5 @@
 //! A real link and a real authority, with no socket or thread between them.
+#![expect(clippy::unwrap_used, reason = "a panic fails the test")]
 
 use std::sync::mpsc;
 

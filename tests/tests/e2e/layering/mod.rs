@@ -1,4 +1,9 @@
-//! Which crates may lean on which.
+//! Which crates and modules may use which.
+#![expect(clippy::unwrap_used, reason = "a panic fails the test")]
+
+mod cycles;
+mod platform;
+mod sources;
 
 use std::process::Command;
 
