@@ -11,7 +11,7 @@ use jarvig_protocol::{Command, EntityUuid, limits};
 
 use crate::Model;
 use crate::file::{Budget, read_regular};
-use crate::output::model_name;
+use crate::names::model_name;
 use crate::report::{ImportError, Result, refuse};
 
 /// What heightmaps are saved as. All but PNG are here to be refused for what they are.

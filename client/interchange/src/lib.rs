@@ -19,6 +19,7 @@ mod save;
 mod scene;
 mod specular_glossiness;
 mod texture;
+mod vector;
 
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,9 @@
-//! Telling the names that people chose from those that programs made up.
+//! The names of files and models, and telling those that people chose from those that programs made
+//! up.
+
+use std::path::Path;
+
+use crate::find::has_model_extension;
 
 /// Words that modelling programs make up, and that say nothing about which model this is.
 const STOCK_WORDS: &str = "atlas basecolor blinn circle colormap cone cube cylinder default \
@@ -19,4 +24,19 @@ pub(crate) fn is_telling(name: &str, model_name: &str) -> bool {
     }
     let is_stock = |word: &str| STOCK_WORDS.split(' ').any(|it| it == word);
     words(name).any(|word| !is_stock(&word) && !words(model_name).any(|it| it == word))
+}
+
+/// A file's name, as an asset's source has it.
+pub(crate) fn file_name(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default();
+    name.to_string_lossy().into_owned()
+}
+
+/// A file's name without its extensions.
+pub(crate) fn model_name(path: &Path) -> String {
+    let mut stem = Path::new(path.file_stem().unwrap_or_default());
+    while has_model_extension(stem) {
+        stem = Path::new(stem.file_stem().unwrap_or_default());
+    }
+    stem.to_string_lossy().into_owned()
 }

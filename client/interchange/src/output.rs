@@ -11,10 +11,9 @@ use jarvig_protocol::{
 };
 
 use crate::Model;
-use crate::find::has_model_extension;
-use crate::names::is_stock;
+use crate::names::{file_name, is_stock, model_name};
 use crate::quantization::{MeshUnit, UvUnits};
-use crate::report::{At, ImportError, Result, Warnings, refuse};
+use crate::report::{At, ImportError, Result, Warnings, check_blob_size, refuse};
 
 /// A value that misses its range by less than this is an exporter's rounding, and mended silently.
 const ROUNDING: f64 = 1e-3;
@@ -204,32 +203,6 @@ impl Output {
         }
         Ok(())
     }
-}
-
-/// A file's name, as an asset's source has it.
-pub(crate) fn file_name(path: &Path) -> String {
-    let name = path.file_name().unwrap_or_default();
-    name.to_string_lossy().into_owned()
-}
-
-/// A file's name without its extensions.
-pub(crate) fn model_name(path: &Path) -> String {
-    let mut stem = Path::new(path.file_stem().unwrap_or_default());
-    while has_model_extension(stem) {
-        stem = Path::new(stem.file_stem().unwrap_or_default());
-    }
-    stem.to_string_lossy().into_owned()
-}
-
-/// Refuses a mesh or texture of this size if no server would store it.
-pub(crate) fn check_blob_size(bytes: usize) -> Result<()> {
-    if bytes > limits::BLOB_BYTES {
-        return Err(ImportError::limit(format_args!(
-            "it is larger than the limit of {} MiB for one asset",
-            limits::BLOB_BYTES >> 20
-        )));
-    }
-    Ok(())
 }
 
 /// Brings a colour or a lone number into range, and says how far it had to move.

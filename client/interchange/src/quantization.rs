@@ -10,7 +10,7 @@ use jarvig_protocol::blob::{MeshData, Primitive};
 use jarvig_protocol::components::Transform;
 use jarvig_protocol::{Fields, PropertyValue, TextureBinding};
 
-use crate::mesh::normals;
+use crate::vector::unit;
 
 /// A map from one frame of a mesh's vertices to another: a scale, then an offset.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -65,7 +65,7 @@ impl Unit {
         }
         let stretch = |vector, by: DVec3| {
             let stretched = (wide(vector) * by).normalize_or_zero().as_vec3();
-            normals::unit(stretched.into()).unwrap_or(vector)
+            unit(stretched.into()).unwrap_or(vector)
         };
         for normal in &mut primitive.normals {
             *normal = stretch(*normal, self.scale.recip());

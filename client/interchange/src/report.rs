@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use jarvig_protocol::printable;
+use jarvig_protocol::{limits, printable};
 
 /// Why a model or a level cannot be read. It names the place in the file and the cause, and not the file.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -111,4 +111,15 @@ impl Warnings {
         let rest = (self.unlisted > 0).then(|| format!("{} more warnings", self.unlisted));
         lines.chain(rest).collect()
     }
+}
+
+/// Refuses a mesh or texture of this size if no server would store it.
+pub(crate) fn check_blob_size(bytes: usize) -> Result<()> {
+    if bytes > limits::BLOB_BYTES {
+        return Err(ImportError::limit(format_args!(
+            "it is larger than the limit of {} MiB for one asset",
+            limits::BLOB_BYTES >> 20
+        )));
+    }
+    Ok(())
 }

@@ -13,8 +13,8 @@ use jarvig_protocol::{
 use percent_encoding::percent_decode_str;
 
 use crate::file::{Claim, Document, Int, schema};
-use crate::output::{Note, Output, check_blob_size};
-use crate::report::{At, ImportError, Result, refuse};
+use crate::output::{Note, Output};
+use crate::report::{At, ImportError, Result, check_blob_size, refuse};
 
 /// What a material uses a texture for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]

@@ -13,7 +13,7 @@ use jarvig_protocol::{AssetContent, AssetUuid, BlobHash};
 use serde_json::{Value, json};
 
 use super::{Exporter, named, titled, unusable};
-use crate::mesh::normals::unit;
+use crate::vector::unit;
 
 const ARRAY_BUFFER: u32 = 34962;
 const ELEMENT_ARRAY_BUFFER: u32 = 34963;

@@ -3,8 +3,7 @@
 //! The decoder is C++ that trusts its arguments, so each is checked here first.
 
 use super::{Budget, Int, schema};
-use crate::output::check_blob_size;
-use crate::report::{ImportError, Result, quoted, refuse};
+use crate::report::{ImportError, Result, check_blob_size, quoted, refuse};
 
 /// The bytes that `packed` stands for.
 pub fn decode(json: &schema::Meshopt, packed: &[u8], budget: &Budget) -> Result<Vec<u8>> {

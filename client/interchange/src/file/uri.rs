@@ -7,7 +7,7 @@ use base64::{Engine, alphabet};
 use percent_encoding::percent_decode_str;
 
 use super::{Budget, Sandbox, read_regular};
-use crate::output::model_name;
+use crate::names::model_name;
 use crate::report::{At, Result, quoted, refuse};
 
 /// Those that the glTF specification gives.

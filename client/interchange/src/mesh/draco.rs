@@ -6,8 +6,7 @@ use draco_core::{DataType, DecodeLimits, DecoderBuffer, ErrorKind, Mesh, MeshDec
 use jarvig_protocol::limits;
 
 use crate::file::{Accessor, Budget, Component, Int};
-use crate::output::check_blob_size;
-use crate::report::{ImportError, Result, refuse};
+use crate::report::{ImportError, Result, check_blob_size, refuse};
 
 /// Roughly what the decoder's tables take for each triangle.
 const FACE_BYTES: usize = 64;

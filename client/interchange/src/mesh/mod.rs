@@ -2,7 +2,7 @@
 
 mod draco;
 mod morph;
-pub(crate) mod normals;
+mod normals;
 mod primitive;
 mod skin;
 mod streams;
@@ -12,24 +12,19 @@ mod unit;
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
 use jarvig_protocol::blob::{MeshData, Primitive};
-use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, BlobHash};
+use jarvig_protocol::{AssetContent, AssetKind, BlobHash};
 
 use crate::file::{Document, Int, schema};
 use crate::material::{Materials, Surface};
 use crate::names::is_stock;
-use crate::output::{Note, Output, check_blob_size};
+use crate::output::{Note, Output};
 use crate::quantization::{KeptUnits, Unit, UvUnits};
-use crate::report::{At, Result, refuse};
-use crate::scene::Scene;
+use crate::report::{At, Result, check_blob_size, refuse};
+use crate::scene::{NodeMeshes, Scene};
 use morph::Morph;
 use primitive::PrimitiveReader;
 use skin::Pose;
-
-/// The mesh asset of each node that has one, by the node's index, and what that mesh has taken in
-/// of the node's pose.
-pub(crate) type NodeMeshes = HashMap<usize, (AssetUuid, Unit)>;
 
 /// Imports every mesh of the file, whether or not the scene shows it.
 pub(crate) fn import(

@@ -4,6 +4,7 @@ use glam::{DVec3, Vec3};
 use jarvig_protocol::blob::Primitive;
 
 use super::topology::split_vertices;
+use crate::vector::unit;
 
 /// Gives every triangle the normal of its plane.
 pub fn make_flat(primitive: &mut Primitive) {
@@ -37,15 +38,6 @@ pub fn mend(primitive: &mut Primitive) -> bool {
         primitive.normals[vertex as usize] = unit_or_up(sum);
     }
     true
-}
-
-/// `vector` at unit length, untouched if it is that already.
-pub fn unit(vector: [f32; 3]) -> Option<[f32; 3]> {
-    let vector = Vec3::from(vector);
-    if (vector.length_squared() - 1.0).abs() <= 1e-5 {
-        return Some(vector.into());
-    }
-    Some(vector.as_dvec3().try_normalize()?.as_vec3().into())
 }
 
 /// Along the triangle's normal, and twice its area long. In f64, so that no size overflows.

@@ -11,8 +11,7 @@ use super::topology::{Topology, compact};
 use super::{normals, tangents, vertex_bytes};
 use crate::file::{Accessor, Document, Int, schema};
 use crate::material::Surface;
-use crate::output::check_blob_size;
-use crate::report::{At, Result, Warnings, refuse};
+use crate::report::{At, Result, Warnings, check_blob_size, refuse};
 
 pub struct PrimitiveReader<'a> {
     pub document: &'a Document<'a>,

@@ -4,8 +4,8 @@ use bevy_mikktspace::{Geometry, TangentSpace};
 use glam::{Vec2, Vec3};
 use jarvig_protocol::blob::Primitive;
 
-use super::normals::unit;
 use super::topology::{bits, split_vertices};
+use crate::vector::unit;
 
 /// MikkTSpace takes time quadratic in the triangles around a vertex, and recurses through them.
 const MOST_TRIANGLES_AT_A_VERTEX: u32 = 256;

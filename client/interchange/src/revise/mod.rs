@@ -15,7 +15,8 @@ use std::path::Path;
 use foldhash::{HashMap, HashSet};
 use jarvig_protocol::{Asset, AssetContent, AssetKind, AssetUuid, BlobHash, Command, EntityUuid};
 
-use crate::output::{Note, file_name, model_name};
+use crate::names::{file_name, model_name};
+use crate::output::Note;
 use crate::quantization::{KeptUnit, KeptUnits, MeshUnit};
 use crate::report::{Result, quoted, refuse};
 use crate::{Model, Placement, blob_of, read_model_in_units};

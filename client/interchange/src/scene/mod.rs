@@ -5,17 +5,21 @@ mod light;
 mod payloads;
 mod transform;
 
+use foldhash::HashMap;
 use glam::DAffine3;
 use jarvig_protocol::components::{Described, Environment, Transform};
-use jarvig_protocol::{EntityUuid, limits};
+use jarvig_protocol::{AssetUuid, EntityUuid, limits};
 
 use crate::file::{Document, Int, schema};
-use crate::mesh::NodeMeshes;
 use crate::output::Output;
 use crate::quantization::Unit;
 use crate::report::{At, ImportError, Result, Warnings, refuse};
 pub(crate) use instances::Instances;
 use transform::{NodePose, placeable};
+
+/// The mesh asset of each node that has one, by the node's index, and what that mesh has taken in
+/// of the node's pose.
+pub(crate) type NodeMeshes = HashMap<usize, (AssetUuid, Unit)>;
 
 /// The file's nodes, known to form trees, and which of them to show.
 pub(crate) struct Scene {
