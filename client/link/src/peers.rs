@@ -158,7 +158,7 @@ mod tests {
             drag: None,
             ..colleague.clone()
         };
-        // The stream's news may come before the datagrams, or after some or all of them.
+        // The stream's message may come before the datagrams, or after some or all of them.
         for late in 0..=pulses.len() {
             peers.remove(seat);
             let (before, after) = pulses.split_at(late);

@@ -63,9 +63,12 @@ pub fn private_folders() -> DirBuilder {
 
 /// Writes a file whole or not at all, readable only by its owner, and returns it open at its end.
 /// After a power cut the old file may be back, unless [`sync_folder`] has followed.
+///
+/// A process that is killed meanwhile leaves a draft, whose name starts with the file's.
 pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<File> {
-    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
-    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    let (folder, name) =
+        (path.parent().zip(path.file_name())).ok_or(io::ErrorKind::InvalidInput)?;
+    let mut draft = tempfile::NamedTempFile::with_prefix_in(name, folder)?;
     draft.as_file_mut().write_all(bytes)?;
     draft.as_file().sync_data()?;
     Ok(draft.persist(path)?)

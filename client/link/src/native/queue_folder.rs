@@ -135,7 +135,14 @@ impl Drop for DiskFile {
     fn drop(&mut self) {
         let Some(lock) = &self.lock else { return };
         if matches!(self.path.try_exists(), Ok(false)) {
-            fs::remove_file(self.path.with_extension("lock")).ok();
+            let name = self.path.file_name().unwrap_or_default().as_encoded_bytes();
+            let is_draft =
+                |entry: &fs::DirEntry| entry.file_name().as_encoded_bytes().starts_with(name);
+            let entries = fs::read_dir(self.folder()).into_iter().flatten().flatten();
+            let drafts = entries.filter(is_draft).map(|entry| entry.path());
+            for path in drafts.chain([self.path.with_extension("lock")]) {
+                fs::remove_file(path).ok();
+            }
         }
         // Closing would not do: a child process that is just starting shares the descriptor.
         lock.unlock().ok();

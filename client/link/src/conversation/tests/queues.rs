@@ -48,6 +48,8 @@ fn leftovers_are_drained_each_under_its_own_identity_before_new_requests() {
     ask(&mut two, "two");
     assert_eq!(events(&mut start(root.path(), 3)), []);
     drop((one, two));
+    let draft = files(root.path(), "queue")[0].with_extension("queueDraft");
+    fs::write(&draft, "left by a kill").unwrap();
 
     let mut link = start(root.path(), 4);
     assert_eq!(recovered(&events(&mut link)), ["one", "two"]);
@@ -61,6 +63,7 @@ fn leftovers_are_drained_each_under_its_own_identity_before_new_requests() {
     }
     link.leave();
     drop(link);
+    assert!(!draft.exists());
     assert_eq!(
         [files(root.path(), "queue"), files(root.path(), "lock")]
             .concat()
