@@ -30,7 +30,9 @@ pub enum LinkError {
     #[error("the server has no world named \"{}\"", printable(.0))]
     UnknownWorld(String),
     /// The two sides share no version of the protocol.
-    #[error("version mismatch: the server does not speak this client's protocol")]
+    #[error(
+        "version mismatch: the server does not speak this client's protocol, jarvig/2: upgrade whichever of the two is older"
+    )]
     Version,
     /// The server has as many connections as it allows.
     #[error(

@@ -9,9 +9,9 @@ use jarvig_platform::Instant;
 use jarvig_platform::files::UserFolders;
 use jarvig_protocol::components::Transform;
 use jarvig_protocol::play::PawnInput;
-use jarvig_protocol::presence::{self, DragDelta, Viewpoint};
+use jarvig_protocol::presence::{DragDelta, Viewpoint};
 use jarvig_protocol::terrain::Heights;
-use jarvig_protocol::wire::{Hello, Query, Tool};
+use jarvig_protocol::wire::{Hello, Query, Subscription, Tool};
 use jarvig_protocol::{Command, EntityUuid, ErrorKind, FrameId, Invite, Refusal};
 
 use crate::conversation::Conversation;
@@ -27,7 +27,7 @@ pub struct LinkOptions {
     pub(crate) queue: Option<PathBuf>,
     /// Whether a queue was asked for, and this user has no folder for one.
     pub(crate) lacks_home: bool,
-    pub(crate) has_presence: bool,
+    pub(crate) subscription: Subscription,
 }
 
 impl LinkOptions {
@@ -39,15 +39,18 @@ impl LinkOptions {
             cache: UserFolders::find().map(|folders| folders.cache.join("blobs")),
             queue: None,
             lacks_home: false,
-            has_presence: tool == Tool::Editor,
+            subscription: match tool {
+                Tool::Editor => Subscription::WORLD | Subscription::PRESENCE,
+                Tool::Script => Subscription::WORLD,
+            },
         }
     }
 
-    /// Whether the link sees colleagues and is seen by them. By default an editor's is.
+    /// What the link is sent. By default that is all of the world, and for an editor presence too.
     #[doc(hidden)]
-    pub fn presence(self, has_presence: bool) -> Self {
+    pub fn subscription(self, subscription: Subscription) -> Self {
         Self {
-            has_presence,
+            subscription,
             ..self
         }
     }
@@ -102,7 +105,6 @@ pub struct Link {
     /// What the transport was last told to greet servers with.
     hello: Hello,
     blobs: Blobs,
-    has_presence: bool,
 }
 
 impl Link {
@@ -120,10 +122,7 @@ impl Link {
             token: invite.token.clone(),
             link,
             tool,
-            features: match options.has_presence {
-                true => presence::FEATURE,
-                false => 0,
-            },
+            subscription: options.subscription,
         };
         let ((sender, inbound), waker) = (mpsc::channel(), options.waker.clone());
         let transport = start(hello.clone(), Inbox { sender, waker });
@@ -134,7 +133,6 @@ impl Link {
             blobs: Blobs::new(transport.blobs(), options.waker.clone()),
             transport,
             hello,
-            has_presence: options.has_presence,
         }
     }
 
@@ -242,7 +240,7 @@ impl Link {
     /// [`Event::DragRefused`] follows, and is asked for again after a reconnect.
     #[doc(hidden)]
     pub fn grab(&mut self, entities: Vec<EntityUuid>, copies: bool) -> Result<(), Refusal> {
-        if !self.has_presence {
+        if !self.hello.subscription.has(Subscription::PRESENCE) {
             return Err(ErrorKind::InvalidOperation.because("a link without presence cannot drag"));
         }
         self.conversation.grab(entities, copies)?;

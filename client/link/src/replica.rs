@@ -96,7 +96,7 @@ impl Replica {
     }
 
     /// The other editors in the world, oldest first. A link sees them if it has
-    /// [presence](crate::LinkOptions::presence), and is online.
+    /// [presence](crate::LinkOptions::subscription), and is online.
     #[doc(hidden)]
     pub fn colleagues(&self) -> impl Iterator<Item = &Presence> {
         self.peers.present.values()

@@ -96,7 +96,7 @@ pub fn invite(link: &mut Link, arguments: Arguments, out: &mut Output) -> Result
 }
 
 pub fn list(link: &mut Link, out: &mut Output) -> Result<()> {
-    let QueryResult::InviteDetails(invites) = link.read(Query::InviteDetails)? else {
+    let QueryResult::Invites(invites) = link.read(Query::Invites)? else {
         bail!(OTHER_ANSWER)
     };
     if out.wants_json {

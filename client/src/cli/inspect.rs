@@ -6,9 +6,10 @@ use anyhow::{Context, Result, bail};
 use foldhash::HashMap;
 use glam::DAffine3;
 use jarvig_link::{Event, Link, Replica};
+use jarvig_protocol::components::{Described, Transform};
 use jarvig_protocol::json::{components_to_json, types_to_json, value_to_json};
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
-use jarvig_protocol::wire::User;
+use jarvig_protocol::wire::{Query, User};
 use jarvig_protocol::{EntityOutlineInfo, EntityUuid, SlotId};
 use serde_json::{Value, json};
 
@@ -83,14 +84,18 @@ fn tree_order(replica: &Replica) -> impl Iterator<Item = (usize, &EntityOutlineI
 }
 
 pub fn show(link: &mut Link, uuid: EntityUuid, out: &mut Output) -> Result<()> {
-    let details = link.entities(vec![uuid])?.pop();
-    let replica = link.replica();
-    let (details, row) = details
-        .zip(replica.row(uuid))
-        .context("the server sent no entity")?;
+    let lineage = link.reports(Query::Lineage(uuid))?;
+    let entity = lineage.first().context("the server sent no entity")?;
+    let (details, replica) = (&entity.details, link.replica());
     // World Settings is nowhere; a folder is where its parent is.
-    let pose = replica.snapshot().world_pose(row.frame);
-    let pose = pose.filter(|_| row.class != Some(jarvig_protocol::Class::World));
+    let locals = lineage
+        .iter()
+        .rev()
+        .filter_map(|it| it.details.component(Transform::TYPE));
+    let pose = locals.fold(DAffine3::IDENTITY, |above, local| {
+        above * Transform::from_known_fields(local).to_affine()
+    });
+    let pose = (entity.class != Some(jarvig_protocol::Class::World)).then_some(&pose);
     let world_position = json!(pose.map(position));
     if out.wants_json {
         return Ok(out.json(&json!({
@@ -98,18 +103,17 @@ pub fn show(link: &mut Link, uuid: EntityUuid, out: &mut Output) -> Result<()> {
             "name": details.name,
             "parent": details.parent.map(|parent| parent.to_string()),
             "world_position": world_position,
-            "locked_by": replica.locked_by(uuid),
+            "locked_by": entity.locked_by,
             "components": components_to_json(replica.types(), &details.components),
         }))?);
     }
-    out.line(row.label())?;
+    out.line(entity.label())?;
     out.line(format_args!("  {:16}{uuid}", "uuid"))?;
-    let parent = details.parent.and_then(|parent| replica.row(parent));
-    let parent = parent.map_or("World".into(), |row| {
-        format!("{} ({})", row.label(), row.uuid)
+    let parent = lineage.get(1).map_or("World".into(), |parent| {
+        format!("{} ({})", parent.label(), parent.details.uuid)
     });
     out.line(format_args!("  {:16}{parent}", "parent"))?;
-    if let Some(user) = replica.locked_by(uuid) {
+    if let Some(user) = &entity.locked_by {
         out.line(format_args!("  {:16}{user}", "locked by"))?;
     }
     if pose.is_some() {

@@ -23,7 +23,7 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{CommandFactory, Parser, Subcommand};
 use jarvig_link::{Link, LinkOptions, LinkState};
 use jarvig_protocol::wire::Tool;
-use jarvig_protocol::{EntityUuid, Invite};
+use jarvig_protocol::{EntityUuid, Invite, Subscription};
 use tracing_subscriber::EnvFilter;
 
 use output::{Output, complain};
@@ -221,10 +221,10 @@ pub fn main() -> ExitCode {
 fn run(invite: Invite, command: Command, mut out: Output) -> anyhow::Result<Verdict> {
     match command {
         Command::Status => inspect::status(&mut connect(&invite)?, &mut out)?,
-        Command::Outline => inspect::outline(&connect(&invite)?, &mut out)?,
+        Command::Outline => inspect::outline(&follow(&invite, Subscription::ROWS)?, &mut out)?,
         Command::Show { uuid } => inspect::show(&mut connect(&invite)?, uuid, &mut out)?,
-        Command::Snapshot => inspect::snapshot(&connect(&invite)?, &mut out)?,
-        Command::Watch => inspect::watch(&mut connect(&invite)?, &mut out)?,
+        Command::Snapshot => inspect::snapshot(&follow(&invite, Subscription::SCENE)?, &mut out)?,
+        Command::Watch => inspect::watch(&mut follow(&invite, Subscription::WORLD)?, &mut out)?,
         Command::Types => inspect::types(&connect(&invite)?, &mut out)?,
         Command::Render(arguments) => render::run(&invite, &arguments, &mut out)?,
         Command::History(arguments) => history::list(&mut connect(&invite)?, arguments, &mut out)?,
@@ -232,7 +232,7 @@ fn run(invite: Invite, command: Command, mut out: Output) -> anyhow::Result<Verd
             name: Some(name),
             delete: true,
         } => history::delete_checkpoint(&mut connect(&invite)?, name, &mut out)?,
-        Command::Locks => history::locks(&mut connect(&invite)?, &mut out)?,
+        Command::Locks => history::locks(&mut follow(&invite, Subscription::ROWS)?, &mut out)?,
         Command::Checkpoint { name, .. } => {
             history::checkpoint(&mut connect(&invite)?, name, &mut out)?
         }
@@ -288,11 +288,16 @@ fn read_invite(link_or_file: &OsStr) -> anyhow::Result<Invite> {
     (link.unwrap_or_default().parse()).with_context(|| format!("in the file {text}"))
 }
 
-/// Connects a link that unparks this thread when it has news.
+/// Connects a link that downloads nothing of the world.
 fn connect(invite: &Invite) -> anyhow::Result<Link> {
+    follow(invite, Subscription::NOTHING)
+}
+
+/// Connects a link that unparks this thread when it has events.
+fn follow(invite: &Invite, subscription: Subscription) -> anyhow::Result<Link> {
     let thread = std::thread::current();
     let options = LinkOptions::new(Tool::Script).waker(move || thread.unpark());
-    Ok(Link::connect(invite, options)?)
+    Ok(Link::connect(invite, options.subscription(subscription))?)
 }
 
 /// Times an outage, for commands that poll a link themselves.

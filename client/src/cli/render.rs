@@ -9,7 +9,7 @@ use jarvig_render::{Camera, Gpu, Renderer, View};
 use serde_json::json;
 
 use super::output::{Output, complain};
-use super::{Patience, connect};
+use super::{Patience, follow};
 use crate::blobs::LinkBlobs;
 use crate::editor::{Shapes, first_camera};
 
@@ -55,7 +55,7 @@ pub fn run(invite: &Invite, arguments: &Arguments, out: &mut Output) -> Result<(
     if *target == Some(*eye) {
         bail!("--target is the same point as --eye, so the camera has no direction");
     }
-    let mut link = connect(invite)?;
+    let mut link = follow(invite, jarvig_protocol::Subscription::SCENE)?;
     let gpu = Gpu::headless()?;
     let (mut renderer, mut view) = (Renderer::new(&gpu), View::new(&gpu, *size)?);
     let (blobs, mut patience) = (LinkBlobs(link.blobs().clone()), Patience::default());

@@ -7,17 +7,16 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use jarvig_interchange::{
     Earlier, Imports, Placement, Relief, Versions, find_models, is_heightmap, read_heightmap,
 };
-use jarvig_link::{Link, Replica};
+use jarvig_link::Link;
 use jarvig_protocol::components::{Described, Environment, registry};
 use jarvig_protocol::wire::Query;
-use jarvig_protocol::{AssetKind, AssetUuid, Class, Command, EntityUuid};
+use jarvig_protocol::{AssetKind, Command, EntityReport, EntityUuid};
 
 use super::ahead::{Ahead, Job};
-use super::users::Users;
+use super::users::{component, lineage, read, showing};
 use super::{Error, Progress, Stage, Watch, drop_events, overrides, poses, step_label, upload};
 
 #[derive(Clone, Debug, Default)]
@@ -78,8 +77,6 @@ pub fn import(
     let mut importer = Importer {
         ahead: Ahead::start(&jobs, placement, link.blobs()),
         imports,
-        pieces: None,
-        users: Users::default(),
         link,
         options,
     };
@@ -135,9 +132,6 @@ struct Importer<'a> {
     options: ImportOptions,
     ahead: Ahead,
     imports: Imports,
-    /// An entity that shows each mesh, found once for all files.
-    pieces: Option<HashMap<AssetUuid, EntityUuid>>,
-    users: Users,
 }
 
 impl Importer<'_> {
@@ -169,24 +163,21 @@ impl Importer<'_> {
         };
         let mut standing = None;
         if let Some(earlier) = &revision.earlier {
-            standing = (place == Place::IfAbsent)
-                .then(|| self.root_of(earlier))
-                .flatten();
+            if place == Place::IfAbsent {
+                standing = root_of(self.link, earlier)?;
+            }
             if standing.is_some() {
                 warnings.extend(unplaced_meshes(&commands));
             }
-            let (link, users) = (&mut *self.link, &mut self.users);
-            commands.extend(overrides::follow(link, users, earlier, &mut warnings)?);
-            commands.extend(poses::follow(link, users, earlier, &mut warnings)?);
+            commands.extend(overrides::follow(self.link, earlier, &mut warnings)?);
+            commands.extend(poses::follow(self.link, earlier, &mut warnings)?);
         }
         let placed = standing.is_none() && model.root.is_some();
         if placed {
             commands.extend(revision.entities);
-            let sky = model.environment.as_ref();
-            commands.extend(
-                sky.into_iter()
-                    .flat_map(|it| set_sky(self.link.replica(), it, &mut warnings)),
-            );
+            if let Some(sky) = &model.environment {
+                commands.extend(set_sky(self.link, sky, &mut warnings)?);
+            }
         }
         if !commands.is_empty() {
             let answer = self
@@ -222,32 +213,24 @@ impl Importer<'_> {
             warnings: model.warnings,
         })
     }
+}
 
-    /// The entity that holds an earlier import, or else the outermost around a piece of it.
-    fn root_of(&mut self, earlier: &Earlier) -> Option<EntityUuid> {
-        let replica = self.link.replica();
-        if let Some(root) = earlier.root.and_then(|it| replica.row(it)) {
-            return Some(root.uuid);
-        }
-        let scene = replica.snapshot();
-        let pieces = self.pieces.get_or_insert_with(|| {
-            let mut pieces = HashMap::default();
-            for record in scene.instances().map(|it| it.record) {
-                if let Some(mesh) = scene.mesh(record.mesh) {
-                    pieces.entry(mesh.asset).or_insert(record.entity);
-                }
-            }
-            pieces
-        });
-        let piece = earlier
-            .meshes
-            .iter()
-            .find_map(|mesh| replica.row(*pieces.get(mesh)?));
-        let mut line = std::iter::successors(piece, |row| replica.row(row.parent?));
-        let outermost = line.clone().last();
-        let named = line.find(|row| row.class.is_none() && *row.name == earlier.root_name);
-        named.or(outermost).map(|row| row.uuid)
+/// The entity that holds an earlier import, or else the outermost around a piece of it.
+fn root_of(link: &mut Link, earlier: &Earlier) -> Result<Option<EntityUuid>, Error> {
+    if let Some(root) = read(link, earlier.root.as_slice())?.pop() {
+        return Ok(Some(root.details.uuid));
     }
+    for mesh in &earlier.meshes {
+        if let Some(piece) = showing(link, *mesh)?.first() {
+            let lineage = lineage(link, *piece)?;
+            let is_root = |entity: &&EntityReport| {
+                entity.class.is_none() && entity.details.name == earlier.root_name
+            };
+            let root = lineage.iter().find(is_root).or(lineage.last());
+            return Ok(root.map(|root| root.details.uuid));
+        }
+    }
+    Ok(None)
 }
 
 fn unplaced_meshes(commands: &[Command]) -> Option<String> {
@@ -267,20 +250,27 @@ fn unplaced_meshes(commands: &[Command]) -> Option<String> {
 }
 
 /// Our own export brings its sky to a world that holds nothing else, and leaves any other its own.
-fn set_sky(replica: &Replica, sky: &Environment, warnings: &mut Vec<String>) -> Vec<Command> {
-    let present = replica.snapshot().environment();
-    if present.map_or(!sky.enabled, |it| it == sky) {
-        return Vec::new();
+fn set_sky(
+    link: &mut Link,
+    sky: &Environment,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<Command>, Error> {
+    let settings = link.reports(Query::Settings)?.pop();
+    if settings
+        .as_ref()
+        .and_then(component::<Environment>)
+        .as_ref()
+        == Some(sky)
+    {
+        return Ok(Vec::new());
     }
-    let settings = replica.rows().next().filter(|row| {
-        replica.entity_count() == 1
-            && row.class == Some(Class::World)
-            && replica.locked_by(row.uuid).is_none()
-    });
-    let Some(target) = settings.map(|row| row.uuid) else {
+    let is_empty = link.status()?.entity_count == 1;
+    let Some(settings) = settings.filter(|settings| is_empty && settings.locked_by.is_none())
+    else {
         warnings.push("the scene: its environment is left out, as this world has its own".into());
-        return Vec::new();
+        return Ok(Vec::new());
     };
+    let target = settings.details.uuid;
     let fields = registry()
         .get(Environment::TYPE)
         .into_iter()
@@ -293,5 +283,5 @@ fn set_sky(replica: &Replica, sky: &Environment, warnings: &mut Vec<String>) -> 
             value: sky.get(field)?,
         })
     };
-    fields.filter_map(|it| set(it.id)).collect()
+    Ok(fields.filter_map(|it| set(it.id)).collect())
 }

@@ -58,6 +58,11 @@ pub fn export(
     let mut watch = Watch::alone(path, &mut watch);
     watch.at(Stage::Reading, 0, 0)?;
     let content = link.content(Query::World)?;
+    if !content.is_known() {
+        return Err(Error::file(
+            jarvig_protocol::Refusal::too_new("the world").message,
+        ));
+    }
     let revision = link.replica().revision();
     drop_events(link);
 

@@ -7,37 +7,31 @@ use jarvig_protocol::components::{Described, MeshRenderer};
 use jarvig_protocol::{Command, EntityDetails};
 
 use super::Error;
-use super::users::{Users, component, read};
+use super::users::{component, read, showing};
 
 /// The commands that move the overrides as the primitives have moved.
 pub(super) fn follow(
     link: &mut Link,
-    users: &mut Users,
     earlier: &Earlier,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Command>, Error> {
     let moved = &earlier.moved_primitives;
-    let mut overriders = Vec::new();
+    let mut users = Vec::new();
     for &mesh in moved.keys() {
-        let users = users.of(link, mesh)?.iter();
-        overriders.extend(
-            users
-                .filter(|it| it.overrides_materials)
-                .map(|it| it.entity),
-        );
+        users.extend(showing(link, mesh)?);
     }
-    overriders.sort_unstable();
+    users.sort_unstable();
 
     let mut commands = Vec::new();
-    for entity in read(link, &overriders)? {
+    for entity in read(link, &users)? {
         let renderer = component::<MeshRenderer>(&entity).filter(|it| !it.materials.is_empty());
         let Some((moves, materials)) =
             renderer.and_then(|it| Some((moved.get(&it.mesh)?, it.materials)))
         else {
             continue;
         };
-        let EntityDetails { uuid, name, .. } = entity;
-        if link.replica().locked_by(uuid).is_some() {
+        let EntityDetails { uuid, name, .. } = entity.details;
+        if entity.locked_by.is_some() {
             warnings.push(format!(
                 "\"{name}\" ({uuid}) is locked, so its materials stay in their old order, and its mesh's parts have moved"
             ));

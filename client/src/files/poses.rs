@@ -9,35 +9,34 @@ use jarvig_protocol::blob::MeshData;
 use jarvig_protocol::components::{Described, MeshRenderer, Transform};
 use jarvig_protocol::history::HistoryFilter;
 use jarvig_protocol::wire::{Query, QueryResult};
-use jarvig_protocol::{Command, EntityUuid, ErrorKind, limits};
+use jarvig_protocol::{Command, EntityReport, EntityUuid, ErrorKind, limits};
 
 use super::Error;
-use super::users::{Users, component, read};
+use super::users::{children, component, read, showing};
 
 /// The commands that take each mesh's change of frame out of its entities, and leave their
 /// children where they are.
 pub(super) fn follow(
     link: &mut Link,
-    users: &mut Users,
     earlier: &Earlier,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Command>, Error> {
-    let mut poses = BTreeMap::new();
-    let mut parents = Vec::new();
+    let (mut poses, mut parents) = (BTreeMap::new(), BTreeMap::new());
     for (mesh, reframe) in &earlier.reframed {
-        let entities: Vec<_> = users.of(link, *mesh)?.iter().map(|it| it.entity).collect();
+        let users = showing(link, *mesh)?;
+        let users = read(link, &users)?;
         let unit = match reframe {
             Reframe::Known(unit) => Some(*unit),
-            Reframe::Unknown(old) => old_unit(link, old, &entities)?,
+            Reframe::Unknown(old) => old_unit(link, old, &users)?,
         };
         let Some(unit) = unit.filter(|it| *it != Unit::default()) else {
             continue;
         };
-        for entity in read(link, &entities)? {
+        for entity in users {
             if component::<MeshRenderer>(&entity).is_some_and(|it| it.mesh == *mesh) {
-                let pose = component(&entity).unwrap_or_default();
-                poses.insert(entity.uuid, unit.take_out_of(&pose));
-                parents.push((entity.uuid, unit));
+                let (uuid, pose) = (entity.details.uuid, component(&entity).unwrap_or_default());
+                poses.insert(uuid, (unit.take_out_of(&pose), entity));
+                parents.insert(uuid, unit);
             }
         }
     }
@@ -50,23 +49,28 @@ pub(super) fn follow(
     }
     // One generation at a time, since a folder passes its parent's frame through.
     while !parents.is_empty() {
-        let mut children = BTreeMap::new();
-        for (parent, unit) in parents.drain(..) {
-            children.extend(users.children(link, parent).iter().map(|&it| (it, unit)));
-        }
-        for child in read(link, &Vec::from_iter(children.keys().copied()))? {
-            let unit = children[&child.uuid];
-            match poses.remove(&child.uuid).or_else(|| component(&child)) {
-                Some(pose) => drop(poses.insert(child.uuid, unit.put_into(&pose))),
-                None => parents.push((child.uuid, unit)),
+        let units = std::mem::take(&mut parents);
+        let children = children(link, &Vec::from_iter(units.keys().copied()))?;
+        for child in read(link, &children)? {
+            let uuid = child.details.uuid;
+            let Some(&unit) = child.details.parent.and_then(|parent| units.get(&parent)) else {
+                continue;
+            };
+            match poses
+                .remove(&uuid)
+                .map(|(pose, _)| pose)
+                .or_else(|| component(&child))
+            {
+                Some(pose) => drop(poses.insert(uuid, (unit.put_into(&pose), child))),
+                None => drop(parents.insert(uuid, unit)),
             }
         }
     }
 
     let mut commands = Vec::new();
-    for (target, pose) in poses {
-        if let Some(holder) = link.replica().locked_by(target) {
-            let name = link.replica().row(target).map_or("", |it| it.label());
+    for (target, (pose, entity)) in poses {
+        if let Some(holder) = &entity.locked_by {
+            let name = entity.label();
             return Err(Error::file(format_args!(
                 "\"{name}\" ({target}) needs a new pose to keep its size and place with the file's \
                  quantized mesh, and {holder} has locked it: unlock it, and import again"
@@ -89,7 +93,7 @@ pub(super) fn follow(
 }
 
 /// The unit that a mesh of version 0.1.0 is in, unless that is metres or no entity shows it.
-fn old_unit(link: &mut Link, old: &OldMesh, users: &[EntityUuid]) -> Result<Option<Unit>, Error> {
+fn old_unit(link: &mut Link, old: &OldMesh, users: &[EntityReport]) -> Result<Option<Unit>, Error> {
     if users.is_empty() {
         return Ok(None);
     }
@@ -102,11 +106,11 @@ fn old_unit(link: &mut Link, old: &OldMesh, users: &[EntityUuid]) -> Result<Opti
     if !old.is_quantized(geometry.as_ref()) {
         return Ok(None);
     }
-    let rows = users.iter().filter_map(|&it| link.replica().row(it));
-    let rows = rows.filter(|row| old.is_witness(&row.name));
-    let oldest = rows.min_by(|a, b| a.order.cmp(&b.order)).map(|it| it.uuid);
-    let witness = match read(link, oldest.as_slice())?.pop() {
-        Some(entity) => component::<Transform>(&entity).zip(Some(edits(link, entity.uuid)?)),
+    let witnesses = users
+        .iter()
+        .filter(|user| old.is_witness(&user.details.name));
+    let witness = match witnesses.min_by(|a, b| a.order.cmp(&b.order)) {
+        Some(oldest) => component::<Transform>(oldest).zip(Some(edits(link, oldest.details.uuid)?)),
         None => None,
     };
     let witness = witness.as_ref().map(|(pose, edits)| (pose, *edits));

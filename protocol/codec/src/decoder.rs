@@ -7,11 +7,14 @@ use std::marker::PhantomData;
 use serde::de::value::U32Deserializer;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, Visitor};
 
+use super::growth::{PREFIXED, UNKNOWN};
 use super::heap::ON_HEAP;
 use crate::WireError;
 
 /// About what an allocator adds to each block.
 const BLOCK_BYTES: usize = 16;
+/// How many lists may lie within each other. Without a limit, a peer could overflow the stack.
+const DEPTH: u8 = 16;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -51,6 +54,8 @@ pub(super) struct Decoder<'a> {
     allowance: usize,
     /// What the allowance was at first.
     limit: usize,
+    /// How many lists it is within.
+    depth: u8,
 }
 
 impl<'a> Decoder<'a> {
@@ -60,6 +65,7 @@ impl<'a> Decoder<'a> {
             pass,
             allowance: limit,
             limit,
+            depth: 0,
         }
     }
 
@@ -216,6 +222,16 @@ impl<'a> Deserializer<'a> for &mut Decoder<'a> {
         name: &str,
         visitor: V,
     ) -> Result<V::Value> {
+        if name == PREFIXED {
+            let (content, after) = {
+                let length = self.length()?;
+                self.rest.split_at(length)
+            };
+            self.rest = content;
+            let value = visitor.visit_newtype_struct(&mut *self);
+            self.rest = after;
+            return value;
+        }
         if name == ON_HEAP {
             self.allocate(size_of::<V::Value>())?;
         }
@@ -224,10 +240,16 @@ impl<'a> Deserializer<'a> for &mut Decoder<'a> {
 
     fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
         let left = self.length()?;
-        visitor.visit_seq(List {
+        if self.depth == DEPTH {
+            return fault("lists lie too deep within each other");
+        }
+        self.depth += 1;
+        let list = visitor.visit_seq(List {
             items: Items(self, left),
             unpaid: left,
-        })
+        });
+        self.depth -= 1;
+        list
     }
 
     #[inline]
@@ -254,8 +276,22 @@ impl<'a> Deserializer<'a> for &mut Decoder<'a> {
         self.deserialize_tuple(fields.len(), visitor)
     }
 
-    fn deserialize_enum<V: Visitor<'a>>(self, _: &str, _: &[&str], visitor: V) -> Result<V::Value> {
-        visitor.visit_enum(self)
+    #[inline]
+    fn deserialize_enum<V: Visitor<'a>>(
+        self,
+        _: &str,
+        variants: &[&str],
+        visitor: V,
+    ) -> Result<V::Value> {
+        let before = self.rest;
+        let mut tag: u32 = self.unsigned()?;
+        if let [known @ .., UNKNOWN] = variants
+            && tag as usize >= known.len()
+        {
+            // That variant's data starts with the tag.
+            (tag, self.rest) = (known.len() as u32, before);
+        }
+        visitor.visit_enum(Variant(self, tag))
     }
 
     fn is_human_readable(&self) -> bool {
@@ -308,13 +344,17 @@ impl<'a> de::SeqAccess<'a> for List<'_, 'a> {
     }
 }
 
-impl<'a> de::EnumAccess<'a> for &mut Decoder<'a> {
-    type Error = Fault;
-    type Variant = Self;
+/// An enum whose tag has been read.
+struct Variant<'d, 'a>(&'d mut Decoder<'a>, u32);
 
-    fn variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<(S::Value, Self)> {
-        let tag = U32Deserializer::<Fault>::new(self.unsigned()?);
-        Ok((seed.deserialize(tag)?, self))
+impl<'d, 'a> de::EnumAccess<'a> for Variant<'d, 'a> {
+    type Error = Fault;
+    type Variant = &'d mut Decoder<'a>;
+
+    #[inline]
+    fn variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<(S::Value, Self::Variant)> {
+        let tag = U32Deserializer::<Fault>::new(self.1);
+        Ok((seed.deserialize(tag)?, self.0))
     }
 }
 

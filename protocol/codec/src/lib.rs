@@ -1,6 +1,7 @@
 //! Values to and from bincode's standard encoding.
 
 mod decoder;
+mod growth;
 pub mod heap;
 
 use bincode::config::standard;
@@ -8,6 +9,7 @@ use bincode::serde::encode_into_std_write;
 use serde::{Deserialize, Serialize};
 
 use decoder::{Decoder, Pass};
+pub use growth::{UnknownVariant, prefixed, prefixed_items};
 
 /// The most memory that one decoded value may take.
 pub const DECODED_BYTES: usize = 384 << 20;

@@ -4,15 +4,15 @@
 //! The records that every entity has are hashed as a few 64-bit words, which is several times as
 //! fast as encoding them. The others are hashed as the wire has them.
 
-use jarvig_schema::components::{Environment, Transform};
+use jarvig_schema::components::{BlockShape, Transform};
 use jarvig_schema::hash;
-use jarvig_schema::{EntityUuid, SlotId};
+use jarvig_schema::{Class, EntityUuid, SlotId};
 use serde::Serialize;
 use xxhash_rust::xxh3;
 
 use crate::snapshot::{
-    FrameMove, FrameRecord, InstanceRecord, LightRecord, MaterialRecord, MeshRecord, ProbeRecord,
-    Removal, SpawnRecord, TerrainChange, TerrainRecord, TextureRecord,
+    ComponentRecord, FrameMove, FrameRecord, InstanceRecord, MaterialData, MeshRecord, Removal,
+    TerrainChange, TerrainRecord, TextureRecord,
 };
 use crate::{EntityOutlineInfo, OutlineRow};
 pub use jarvig_schema::hash::{uuid_words, wide, wide_words};
@@ -64,15 +64,12 @@ sections! {
     Frames = 4: FrameRecord | of_frame,
     Moves = 5: FrameMove,
     Instances = 6: InstanceRecord | of_instance,
-    Lights = 7: LightRecord,
-    Probes = 8: ProbeRecord,
+    Components = 7: ComponentRecord,
     Meshes = 9: MeshRecord,
-    Materials = 10: MaterialRecord,
+    Materials = 10: MaterialData,
     Textures = 11: TextureRecord,
-    Environment = 12: Environment,
     Terrains = 14: TerrainRecord | of_terrain,
     TerrainChanges = 15: TerrainChange,
-    Spawns = 16: SpawnRecord,
 }
 
 /// Two words, then the ten numbers of a pose.
@@ -113,7 +110,7 @@ impl OutlineRow<'_> {
         let ([a, b], [c, d]) = (uuid_words(Some(uuid)), uuid_words(parent));
         let name = xxh3::xxh3_64(name.as_bytes());
         let order = (order.digits()).reduce(|sum, digit| narrow_words(Section::Rows, [sum, digit]));
-        let (order, class) = (order.unwrap_or(0), class.map_or(0, |it| it as u64 + 1));
+        let (order, class) = (order.unwrap_or(0), class.map_or(0, Class::hashed));
         let words = [a, b, name, c, d, order, class, frame.to_bits()];
         narrow_words(Section::Rows, words)
     }
@@ -141,12 +138,27 @@ fn of_instance(instance: &InstanceRecord) -> u64 {
     } = instance;
     let rest = match overrides.is_empty() && instance.draws_its_mesh() {
         true => 0,
-        false => narrow(Section::Instances, &(overrides, block, chunk)),
+        false => {
+            let block = block
+                .as_ref()
+                .map(|form| (hashed_shape(form.shape), form.size));
+            narrow(Section::Instances, &(overrides, block, chunk))
+        }
     };
     let ([a, b], shadows) = (uuid_words(Some(*entity)), u64::from(*cast_shadows));
     let (object, frame, mesh) = (object.to_bits(), frame.to_bits(), mesh.to_bits());
     let words = [object, a, b, frame, mesh, shadows, rest];
     narrow_words(Section::Instances, words)
+}
+
+/// A shape that is added later must count as a box, as it does for the clients that lack it.
+fn hashed_shape(shape: BlockShape) -> u8 {
+    match shape {
+        BlockShape::Box => 0,
+        BlockShape::Ramp => 1,
+        BlockShape::Stairs => 2,
+        BlockShape::Cylinder => 3,
+    }
 }
 
 fn of_terrain(terrain: &TerrainRecord) -> u64 {

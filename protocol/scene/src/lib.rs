@@ -5,7 +5,9 @@ mod index;
 mod outline;
 mod rows;
 pub mod snapshot;
+mod subscription;
 
 pub use index::UuidIndex;
 pub use outline::{EntityOutlineInfo, OutlineDelta, OutlineRow};
 pub use rows::RowTable;
+pub use subscription::Subscription;

@@ -30,7 +30,6 @@ pub struct AssetSource {
 
 /// The substance of an asset.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum AssetContent {
     /// Geometry.
     Mesh {

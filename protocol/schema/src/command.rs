@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::access::Role;
 use crate::terrain::Stroke;
 use crate::{
-    Asset, AssetUuid, BlobHash, ComponentData, EntityUuid, FieldId, Fields, PropertyValue, TypeId,
+    Asset, AssetContent, AssetUuid, BlobHash, Class, ComponentData, EntityUuid, FieldId, Fields,
+    OrderKey, PropertyValue, TypeId,
 };
 
 /// One change to a world. A request is a list of these, applied whole or not at all.
@@ -197,6 +198,16 @@ pub struct Refusal {
     pub message: String,
 }
 
+impl Refusal {
+    /// For what this version cannot handle whole, because the server is newer.
+    #[doc(hidden)]
+    pub fn too_new(what: &str) -> Self {
+        ErrorKind::Unsupported.because(format!(
+            "{what} holds values that this version of JARVIG does not know: upgrade it"
+        ))
+    }
+}
+
 /// Why a request was refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -219,6 +230,9 @@ pub enum ErrorKind {
     LimitExceeded,
     /// It could not be written to disk, and is known to be absent from it.
     Storage,
+    /// A cause that only a newer server knows.
+    #[serde(other)]
+    Other,
 }
 
 impl ErrorKind {
@@ -269,6 +283,28 @@ impl EntityDetails {
     }
 }
 
+/// An entity, with what is known about it beside its content.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EntityReport {
+    /// Its content.
+    pub details: EntityDetails,
+    /// Its class, if it has a payload.
+    pub class: Option<Class>,
+    /// Its place among its siblings.
+    pub order: OrderKey,
+    /// Who has locked it.
+    pub locked_by: Option<String>,
+}
+
+impl EntityReport {
+    /// The name, or `Unnamed`.
+    pub fn label(&self) -> &str {
+        Some(&*self.details.name)
+            .filter(|name| !name.is_empty())
+            .unwrap_or("Unnamed")
+    }
+}
+
 /// Authored entities and assets, free of every id that holds only within one server.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Content {
@@ -276,4 +312,20 @@ pub struct Content {
     pub assets: Vec<Asset>,
     /// In tree order: each entity is followed by its descendants, and siblings are in their order.
     pub entities: Vec<EntityDetails>,
+}
+
+impl Content {
+    /// Whether this version understands all of its values, and so can write them to a file.
+    pub fn is_known(&self) -> bool {
+        let components = self.entities.iter().flat_map(|entity| &entity.components);
+        let materials = self.assets.iter().filter_map(|asset| match &asset.content {
+            AssetContent::Material(fields) => Some(fields),
+            AssetContent::Mesh { .. } | AssetContent::Texture { .. } => None,
+        });
+        let mut fields = components
+            .map(|data| &data.fields)
+            .chain(materials)
+            .flatten();
+        fields.all(|(_, value)| value.is_known())
+    }
 }

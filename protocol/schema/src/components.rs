@@ -7,11 +7,13 @@ use std::f64::consts::FRAC_PI_2;
 use std::sync::LazyLock;
 
 use glam::{DAffine3, DQuat};
+use serde::de::value::U32Deserializer;
 use serde::{Deserialize, Serialize};
 
 use crate::FieldKind::{self, Asset, Assets, Bool, ColorAlpha, Rotation, Scale, Texture};
 use crate::terrain::{Ground, Heights};
 use crate::value::FieldValue;
+pub use crate::value::List;
 use crate::{
     AssetKind, AssetUuid, Class, ComponentData, FieldId, FieldInfo, Fields, PropertyValue,
     TextureBinding, TypeId, TypeInfo, TypeRegistry, builtin, limits,
@@ -39,6 +41,15 @@ pub trait Described: Default + PartialEq {
             value.set(*field, given)?;
         }
         Some(value)
+    }
+
+    /// The default with those of `fields` set that this version understands.
+    fn from_known_fields(fields: &[(FieldId, PropertyValue)]) -> Self {
+        let mut value = Self::default();
+        for (field, given) in fields {
+            value.set(*field, given);
+        }
+        value
     }
 
     /// The form that commands carry.
@@ -264,6 +275,12 @@ describe! {
         HEIGHTS = 3, heights: Heights = Heights::default(), FieldKind::Heights;
     }
 
+    /// Words for a game or a search to find the entity by.
+    Tags = 11, None => {
+        /// Any words, in any order.
+        TAGS = 0, tags: List<String> = List::default(), FieldKind::Text.list();
+    }
+
     /// A surface, in glTF's metallic-roughness model.
     Material = 64, None => {
         /// Linear colour and opacity.
@@ -342,10 +359,16 @@ impl Terrain {
 /// What a block looks like, apart from its material.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct BlockForm {
-    /// Which shape.
+    /// Which shape. One that only a newer server knows is a box.
+    #[serde(deserialize_with = "known_shape")]
     pub shape: BlockShape,
     /// In metres, centred on its frame.
     pub size: [f64; 3],
+}
+
+fn known_shape<'a, D: serde::Deserializer<'a>>(from: D) -> Result<BlockShape, D::Error> {
+    let tag = U32Deserializer::<D::Error>::new(u32::deserialize(from)?);
+    Ok(BlockShape::deserialize(tag).unwrap_or(BlockShape::Box))
 }
 
 impl Block {

@@ -23,14 +23,16 @@ mod types;
 mod value;
 
 pub use asset::{Asset, AssetContent, AssetKind, AssetSource, Filter, Sampler, Wrap};
-pub use class::Class;
-pub use command::{Answer, Command, Content, EntityDetails, ErrorKind, Outcome, Refusal};
+pub use class::{Class, ComponentList};
+pub use command::{
+    Answer, Command, Content, EntityDetails, EntityReport, ErrorKind, Outcome, Refusal,
+};
 pub use ids::{
-    AssetUuid, BlobHash, EntityUuid, FieldId, FrameId, IdError, LightId, MaterialInstanceId,
-    MeshId, ObjectId, ProbeId, RenderInstanceId, SlotId, TypeId, builtin,
+    AssetUuid, BlobHash, ComponentId, EntityUuid, FieldId, FrameId, IdError, LightId,
+    MaterialInstanceId, MeshId, ObjectId, ProbeId, RenderInstanceId, SlotId, TypeId, builtin,
 };
 pub use invite::{Invite, InviteError, KeyFingerprint, Token, check_world_name};
 pub use order::OrderKey;
 pub use text::{decode_text, excerpt, printable};
-pub use types::{FieldInfo, FieldKind, TypeInfo, TypeRegistry};
+pub use types::{FieldInfo, FieldKind, ItemKind, TypeInfo, TypeRegistry};
 pub use value::{ComponentData, Fields, PropertyValue, TextureBinding};

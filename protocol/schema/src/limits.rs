@@ -24,6 +24,10 @@ pub const DECODED_UPLOAD_BYTES: usize = 2 << 30;
 pub const BLOB_BYTES: usize = 512 << 20;
 /// The longest side of a texture, in pixels.
 pub const TEXTURE_SIDE: u32 = 16_384;
+/// The most items in a field that is a list.
+pub const LIST_ITEMS: usize = 4096;
+/// The largest text or list in a field, as it is encoded.
+pub const VALUE_BYTES: usize = 256 << 10;
 /// The most primitives in a mesh, and so the most materials on an entity.
 pub const MESH_PRIMITIVES: usize = 16_384;
 /// The most entities in one subscription or one read.

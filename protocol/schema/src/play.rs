@@ -23,7 +23,6 @@ pub const EYE_HEIGHT: f64 = 1.65;
 
 /// What a client can ask of the run. A world has one at a time, and anyone may take part.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Control {
     /// Joins the run, or starts one. The pawn stands on a Spawn, or here if the world has none.
     Play(Stance),

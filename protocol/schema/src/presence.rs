@@ -10,10 +10,6 @@ use crate::EntityUuid;
 use crate::access::User;
 use crate::components::Transform;
 
-/// The bit of `Hello::features` with which a client sees
-/// colleagues and is seen by them.
-pub const FEATURE: u64 = 1;
-
 /// Names one connection of a colleague. One user may have several.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct SeatId(pub u64);

@@ -4,12 +4,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::number::{all_within, within};
 use crate::text::excerpt;
-use crate::{AssetKind, Class, FieldId, PropertyValue, TypeId, limits};
+use crate::{AssetKind, Class, FieldId, Fields, PropertyValue, TypeId, limits};
 
 /// Every type that a server knows. It sends this to each client.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct TypeRegistry {
     /// In the order that the inspector shows them.
+    #[serde(with = "jarvig_codec::prefixed_items")]
     pub types: Vec<TypeInfo>,
     /// Component names that are set aside and cannot be added.
     pub reserved: Vec<String>,
@@ -37,9 +38,11 @@ pub struct TypeInfo {
     pub name: String,
     /// Whether an entity can have it. A material is described here but is an asset.
     pub is_component: bool,
-    /// The outliner class that it gives an entity. A component with a class is a payload.
+    /// The outliner class that it gives an entity. A component with a class is a payload; all others
+    /// but Transform are data.
     pub class: Option<Class>,
     /// Its fields.
+    #[serde(with = "jarvig_codec::prefixed_items")]
     pub fields: Vec<FieldInfo>,
 }
 
@@ -50,9 +53,25 @@ impl TypeInfo {
         self.fields.iter().find(|field| field.id == id)
     }
 
+    /// Fields in their stored form: in order, with the last value of each, and without defaults.
+    pub fn normalize(&self, fields: &mut Fields) {
+        if !fields.is_sorted_by(|a, b| a.0 < b.0) {
+            fields.reverse();
+            fields.sort_by_key(|(id, _)| *id);
+            fields.dedup_by_key(|(id, _)| *id);
+            fields.shrink_to_fit();
+        }
+        fields.retain(|(id, value)| self.field(*id).is_some_and(|it| it.default != *value));
+    }
+
     /// The field with this name.
     pub fn field_named(&self, name: &str) -> Option<&FieldInfo> {
         self.fields.iter().find(|field| field.name == name)
+    }
+
+    /// Whether it is a component that only holds values, such as Tags.
+    pub fn is_data(&self) -> bool {
+        self.is_component && self.class.is_none() && self.id != TypeId::TRANSFORM
     }
 
     /// Whether it is a payload that stands somewhere, and so needs a Transform.
@@ -69,6 +88,7 @@ pub struct FieldInfo {
     /// Its name in JSON.
     pub name: String,
     /// Which values it takes.
+    #[serde(with = "jarvig_codec::prefixed")]
     pub kind: FieldKind,
     /// Its unit, or nothing.
     pub unit: String,
@@ -87,8 +107,7 @@ impl FieldInfo {
 }
 
 /// Which values a field takes. Bounds are inclusive.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "`min` and `max` explain themselves")]
 pub enum FieldKind {
     /// On or off.
@@ -119,9 +138,50 @@ pub enum FieldKind {
     Texture,
     /// The heights of a terrain. They are large, so only reads of content have them.
     Heights,
+    /// Any text.
+    Text,
+    /// A list of values of this kind, which is no list itself.
+    List(ItemKind),
+    /// A kind that only a newer server knows.
+    #[default]
+    Unknown,
+}
+
+/// The kind of a list's items.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+// As a list of one it counts towards the decoder's limit on depth.
+#[serde(try_from = "Vec<FieldKind>", into = "Vec<FieldKind>")]
+pub struct ItemKind(Box<FieldKind>);
+
+impl TryFrom<Vec<FieldKind>> for ItemKind {
+    type Error = &'static str;
+
+    fn try_from(mut kinds: Vec<FieldKind>) -> Result<Self, Self::Error> {
+        let kind = kinds.pop().ok_or("a list has no kind of item")?;
+        Ok(Self(kind.into()))
+    }
+}
+
+impl From<ItemKind> for Vec<FieldKind> {
+    fn from(kind: ItemKind) -> Self {
+        vec![*kind.0]
+    }
+}
+
+impl std::ops::Deref for ItemKind {
+    type Target = FieldKind;
+
+    fn deref(&self) -> &FieldKind {
+        &self.0
+    }
 }
 
 impl FieldKind {
+    /// A list of values of this kind.
+    pub fn list(self) -> Self {
+        Self::List(ItemKind(self.into()))
+    }
+
     /// The form in which `value` is stored, or why it is refused. Nothing is clamped. Whether a
     /// named asset exists is for the world to say.
     pub fn check(&self, value: PropertyValue) -> Result<PropertyValue, String> {
@@ -169,6 +229,19 @@ impl FieldKind {
                 V::Texture(binding)
             }
             (Self::Heights, V::Heights(heights)) if heights.are_in_range() => V::Heights(heights),
+            (Self::Text, text @ V::Text(_)) => within_size(text)?,
+            (Self::List(_), V::List(items)) if items.len() > limits::LIST_ITEMS => {
+                let limit = limits::LIST_ITEMS;
+                return Err(format!("the list is longer than the limit of {limit}"));
+            }
+            (Self::List(kind), V::List(items)) => {
+                let check = |(number, item)| {
+                    (kind.check(item)).map_err(|cause| format!("item {number}: {cause}"))
+                };
+                within_size(V::List(
+                    (1..).zip(items).map(check).collect::<Result<_, _>>()?,
+                ))?
+            }
             _ => return Err(format!("expected {}", self.expected())),
         })
     }
@@ -192,6 +265,9 @@ impl FieldKind {
             Self::Assets(kind) => format!("a list of {kind} uuids"),
             Self::Texture => "a texture binding or null".into(),
             Self::Heights => format!("tiles of heights within ±{} m", limits::TERRAIN_HEIGHT),
+            Self::Text => "text".into(),
+            Self::List(kind) => format!("a list, with each item {}", kind.expected()),
+            Self::Unknown => "a value that only a newer version of JARVIG can write".into(),
         }
     }
 
@@ -200,8 +276,28 @@ impl FieldKind {
         match self {
             Self::Asset(kind) | Self::Assets(kind) => Some(*kind),
             Self::Texture => Some(AssetKind::Texture),
-            _ => None,
+            Self::List(kind) => kind.asset_kind(),
+            Self::Bool
+            | Self::Int { .. }
+            | Self::IntChoice(_)
+            | Self::Float { .. }
+            | Self::Vector { .. }
+            | Self::Scale
+            | Self::Rotation
+            | Self::Color { .. }
+            | Self::ColorAlpha
+            | Self::Choice(_)
+            | Self::Heights
+            | Self::Text
+            | Self::Unknown => None,
         }
+    }
+}
+
+fn within_size(value: PropertyValue) -> Result<PropertyValue, String> {
+    match (jarvig_codec::encode(&value).len(), limits::VALUE_BYTES) {
+        (size, limit) if size > limit => Err(format!("it has {size} bytes; the limit is {limit}")),
+        _ => Ok(value),
     }
 }
 

@@ -1,12 +1,14 @@
 //! The values that fields hold.
 
-use serde::{Deserialize, Serialize};
+use jarvig_codec::UnknownVariant;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::terrain::Heights;
 use crate::{AssetUuid, FieldId, TypeId};
 
 /// The value of one field. Its [`FieldKind`](crate::FieldKind) says what the numbers mean.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 #[non_exhaustive]
 pub enum PropertyValue {
     /// On or off.
@@ -19,7 +21,7 @@ pub enum PropertyValue {
     Vec3([f64; 3]),
     /// A rotation as x, y, z, w, or a colour with alpha.
     Vec4([f64; 4]),
-    /// One of a field's named choices.
+    /// Text, or one of a field's named choices.
     Text(String),
     /// A mesh or material.
     Asset(AssetUuid),
@@ -31,6 +33,26 @@ pub enum PropertyValue {
     ),
     /// The heights of a terrain.
     Heights(Heights),
+    /// Values of one kind, which are no lists themselves.
+    List(Vec<PropertyValue>),
+    /// A sort of value that only a newer server knows. It can be sent back as it is.
+    #[doc(hidden)]
+    Unknown(UnknownVariant),
+}
+
+impl Serialize for PropertyValue {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Unknown(variant) if !to.is_human_readable() => variant.serialize(to),
+            known => Self::serialize(known, to),
+        }
+    }
+}
+
+impl<'a> Deserialize<'a> for PropertyValue {
+    fn deserialize<D: Deserializer<'a>>(from: D) -> Result<Self, D::Error> {
+        Self::deserialize(from)
+    }
 }
 
 impl PropertyValue {
@@ -40,7 +62,25 @@ impl PropertyValue {
             Self::Asset(asset) => vec![*asset],
             Self::Assets(assets) => assets.iter().flatten().copied().collect(),
             Self::Texture(Some(binding)) => vec![binding.texture],
-            _ => Vec::new(),
+            Self::List(items) => items.iter().flat_map(Self::assets).collect(),
+            Self::Texture(None)
+            | Self::Bool(_)
+            | Self::Int(_)
+            | Self::Float(_)
+            | Self::Vec3(_)
+            | Self::Vec4(_)
+            | Self::Text(_)
+            | Self::Heights(_)
+            | Self::Unknown(_) => Vec::new(),
+        }
+    }
+
+    /// Whether this version understands all of it.
+    #[doc(hidden)]
+    pub fn is_known(&self) -> bool {
+        match self {
+            Self::List(items) => items.iter().all(Self::is_known),
+            other => !matches!(other, Self::Unknown(_)),
         }
     }
 }
@@ -90,6 +130,27 @@ pub struct ComponentData {
 pub(crate) trait FieldValue: Sized {
     fn to_value(&self) -> PropertyValue;
     fn from_value(value: &PropertyValue) -> Option<Self>;
+}
+
+/// The value of a field that is a list.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct List<T>(pub Vec<T>);
+
+impl<T: FieldValue> FieldValue for List<T> {
+    fn to_value(&self) -> PropertyValue {
+        PropertyValue::List(self.0.iter().map(T::to_value).collect())
+    }
+
+    fn from_value(value: &PropertyValue) -> Option<Self> {
+        let PropertyValue::List(items) = value else {
+            return None;
+        };
+        items
+            .iter()
+            .map(T::from_value)
+            .collect::<Option<_>>()
+            .map(Self)
+    }
 }
 
 macro_rules! field_values {

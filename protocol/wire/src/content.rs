@@ -40,13 +40,16 @@ pub fn encode_content(
     frames
 }
 
-pub(super) fn read_page(content: &mut Content, frame: Frame<'_>) -> Result<(), WireError> {
-    let page: Content = decode(&unpack(frame.body)?)?;
+/// Says false for a page that this version cannot read, such as one with a new kind of asset.
+pub(super) fn read_page(content: &mut Content, frame: Frame<'_>) -> Result<bool, WireError> {
+    let Ok(page) = decode::<Content>(&unpack(frame.body)?) else {
+        return Ok(false);
+    };
     content.assets.extend(page.assets);
     content.entities.extend(page.entities);
     if content.entities.len() > limits::ENTITIES || content.assets.len() > 3 * limits::ASSETS {
         let cause = "a read holds more than a world can";
         return Err(WireError::Garbled(cause.into()));
     }
-    Ok(())
+    Ok(true)
 }

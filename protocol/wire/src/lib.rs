@@ -18,6 +18,7 @@ pub use datagram::{
 pub use entities::BaselineEntity;
 pub use frame::{Frame, FrameReader};
 pub use jarvig_codec::{WireError, decode, encode, encode_into};
+pub use jarvig_scene::Subscription;
 pub use jarvig_scene::digest::Section;
 pub use jarvig_schema::access::{Role, Tool, User};
 pub use lobby::{Errand, Inquiry, Listing, WorldSummary};
@@ -32,7 +33,9 @@ pub use update::{Update, UpdateHeader, UpdateWriter};
 use std::time::Duration;
 
 /// The name of this wire version in the TLS handshake.
-pub const ALPN: &[u8] = b"jarvig/1";
+pub const ALPN: &[u8] = b"jarvig/2";
+/// That of versions whose peers can only be told to upgrade.
+pub const OUTDATED_ALPN: &[u8] = b"jarvig/1";
 /// How often an idle connection shows that it is alive.
 pub const KEEP_ALIVE: Duration = Duration::from_secs(1);
 /// How long a connection may be silent before it counts as dead.

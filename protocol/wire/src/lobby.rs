@@ -18,7 +18,6 @@ pub struct Inquiry {
 
 /// What an [`Inquiry`] is for. Each is answered by a [`Listing`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Errand {
     /// Lists every world, by name.
     ListWorlds,

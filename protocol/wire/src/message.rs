@@ -1,12 +1,13 @@
 //! The messages on the edit stream.
 
-use jarvig_schema::access::{AuditEvent, InviteSummary, Role, Tool, User};
+use jarvig_scene::Subscription;
+use jarvig_schema::access::{AuditEvent, InviteSummary, Tool, User};
 use jarvig_schema::history::{Checkpoint, Difference, HistoryFilter, Standing, StepSummary};
 use jarvig_schema::play::{Control, Run};
 use jarvig_schema::presence::{Colleague, Drag, SeatId};
 use jarvig_schema::{
-    Answer, Command, Content, EntityDetails, EntityUuid, ErrorKind, Refusal, Token, TypeRegistry,
-    limits,
+    Answer, AssetUuid, Command, Content, EntityDetails, EntityReport, EntityUuid, ErrorKind,
+    Refusal, Token, TypeRegistry, limits,
 };
 use serde::{Deserialize, Serialize};
 
@@ -57,9 +58,8 @@ pub struct Hello {
     pub link: [u8; 16],
     /// What the user is working with.
     pub tool: Tool,
-    /// A bit for each optional part of the protocol that the client wants:
-    /// [`presence::FEATURE`](jarvig_schema::presence::FEATURE).
-    pub features: u64,
+    /// What the client wants to be sent.
+    pub subscription: Subscription,
 }
 
 /// The server's first message. A baseline follows.
@@ -71,8 +71,8 @@ pub struct Welcome {
     pub epoch: u64,
     /// The server's types.
     pub types: TypeRegistry,
-    /// The bits of [`Hello::features`] that the server understands too.
-    pub features: u64,
+    /// What it will be sent.
+    pub subscription: Subscription,
     /// Where the world's history stands.
     pub standing: Standing,
 }
@@ -135,7 +135,6 @@ impl Request {
 
 /// What is answered in its turn and never stored: mostly a read of authored state, at one revision.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum Query {
     /// Answered by [`QueryResult::Status`].
     Status,
@@ -158,15 +157,22 @@ pub enum Query {
     Assets,
     /// Takes part in the run. Answered by [`QueryResult::Played`].
     Play(Control),
-    /// For admins. Answered by [`QueryResult::InviteDetails`].
-    InviteDetails,
     /// For admins. Answered by [`QueryResult::Audit`].
     Audit,
+    /// Those of these entities that exist. Answered by [`QueryResult::Reports`], as are the next two.
+    Existing(Vec<EntityUuid>),
+    /// An entity, its parent, and so on upward.
+    Lineage(EntityUuid),
+    /// World Settings.
+    Settings,
+    /// The children of these entities. Answered by [`QueryResult::Uuids`], as is the next.
+    Children(Vec<EntityUuid>),
+    /// The entities whose MeshRenderer has this mesh, visible or not.
+    Showing(AssetUuid),
 }
 
 /// What a [`Query`] found.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum QueryResult {
     /// The world in brief.
     Status(Status),
@@ -178,16 +184,18 @@ pub enum QueryResult {
     Checkpoints(Vec<Checkpoint>),
     /// What has changed since the checkpoint.
     Diff(Difference),
-    /// The name and role of everyone who has an invite, by name.
-    Invites(Vec<(String, Role)>),
+    /// Every invite, by name.
+    Invites(Vec<InviteSummary>),
     /// Authored records. On the wire they come in pages ahead of the result, which is empty.
     Content(#[serde(deserialize_with = "jarvig_codec::heap::boxed")] Box<Content>),
     /// It is done, and the replica shows the world that the client is now in.
     Played,
-    /// Every invite, by name.
-    InviteDetails(Vec<InviteSummary>),
     /// The latest [events](limits::AUDIT_EVENTS), newest first.
     Audit(Vec<AuditEvent>),
+    /// Entities, in the order that the query gives.
+    Reports(Vec<EntityReport>),
+    /// Entities, by uuid alone.
+    Uuids(Vec<EntityUuid>),
 }
 
 /// Which entities have been locked or unlocked.
@@ -216,7 +224,6 @@ pub struct Status {
 
 /// What a client sends on the edit stream.
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum ClientMessage {
     /// The first message.
     Hello(Hello),
@@ -226,6 +233,8 @@ pub enum ClientMessage {
     Subscribe(Vec<EntityUuid>),
     /// Answered by [`ServerMessage::QueryResult`] with the same number.
     Query(u64, Query),
+    /// A query that only a newer version knows, by its number. It is refused in its turn.
+    UnknownQuery(u64),
     /// Asks for a new baseline.
     Resync,
     /// The link has every answer and will not be back.
@@ -246,6 +255,7 @@ impl ClientMessage {
             Self::Request(request) => framed(client_kind::REQUEST, request),
             Self::Subscribe(entities) => framed(client_kind::SUBSCRIBE, entities),
             Self::Query(number, query) => framed(client_kind::QUERY, &(number, query)),
+            Self::UnknownQuery(number) => framed(client_kind::QUERY, &(number, u32::MAX)),
             Self::Resync => framed(client_kind::RESYNC, &()),
             Self::Goodbye => framed(client_kind::GOODBYE, &()),
             Self::Select(entities) => framed(client_kind::SELECT, entities),
@@ -260,7 +270,10 @@ impl ClientMessage {
             client_kind::HELLO => Self::Hello(frame.decode()?),
             client_kind::REQUEST => Self::Request(frame.decode()?),
             client_kind::SUBSCRIBE => Self::Subscribe(frame.decode()?),
-            client_kind::QUERY => frame.decode().map(|(n, query)| Self::Query(n, query))?,
+            client_kind::QUERY => match frame.decode() {
+                Ok((number, query)) => Self::Query(number, query),
+                Err(_) => Self::UnknownQuery(frame.decode()?),
+            },
             client_kind::RESYNC => Self::Resync,
             client_kind::GOODBYE => Self::Goodbye,
             client_kind::SELECT => Self::Select(frame.decode()?),
@@ -274,7 +287,6 @@ impl ClientMessage {
 /// What the server sends on the edit stream. Updates are encoded by
 /// [`UpdateWriter`](super::UpdateWriter).
 #[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum ServerMessage {
     /// The first message.
     Welcome(Welcome),
@@ -365,6 +377,8 @@ pub struct ServerDecoder {
     frames: FrameReader,
     update: Update,
     content: Content,
+    /// Whether a page of the content held what this version does not know.
+    lacks_content: bool,
 }
 
 impl ServerDecoder {
@@ -382,15 +396,18 @@ impl ServerDecoder {
                 server_kind::REPLY => frame.decode().map(|(n, answer)| M::Reply(n, answer))?,
                 server_kind::INSPECTED => M::Inspected(frame.decode()?),
                 server_kind::CONTENT => {
-                    content::read_page(&mut self.content, frame)?;
+                    self.lacks_content |= !content::read_page(&mut self.content, frame)?;
                     continue;
                 }
                 server_kind::QUERY_RESULT => {
-                    let (number, mut result) = frame.decode()?;
-                    if let Ok(QueryResult::Content(content)) = &mut result {
-                        **content = std::mem::take(&mut self.content);
+                    let content = std::mem::take(&mut self.content);
+                    match (frame.decode(), std::mem::take(&mut self.lacks_content)) {
+                        (Ok((number, Ok(QueryResult::Content(_)))), false) => {
+                            M::QueryResult(number, Ok(QueryResult::Content(content.into())))
+                        }
+                        (Ok((number, result)), false) => M::QueryResult(number, result),
+                        _ => M::QueryResult(frame.decode()?, Err(Refusal::too_new("the answer"))),
                     }
-                    M::QueryResult(number, result)
                 }
                 server_kind::LOCKS => M::Locks(frame.decode()?),
                 server_kind::COLLEAGUE => M::Colleague(frame.decode()?),
@@ -419,7 +436,6 @@ impl ServerDecoder {
 
 /// Why a connection was closed: its QUIC application error code. The reason phrase says more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum CloseCode {
     /// The client is done, or the server is stopping.
     Done = 0,

@@ -9,40 +9,31 @@ use super::{Frame, WireError};
 
 /// The frame that opens a blob's stream.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum BlobRequest {
-    /// Answered by [`BlobReply::Bytes`].
-    Get(BlobHash),
+    /// A blob, without this many bytes at the start. Answered by [`BlobReply::Bytes`].
+    Get(BlobHash, u64),
     /// Offers a blob of this length. Answered by [`BlobReply::Stored`] at once, or by
     /// [`BlobReply::Send`] and, after the bytes, [`BlobReply::Stored`].
     Put(BlobHash, u64),
-    /// For admins. Answered by a [`BlobReply::Backup`] for each piece of the data folder.
-    Backup,
-    /// Like [`Self::Get`], without this many bytes at the start.
-    GetFrom(BlobHash, u64),
-    /// Like [`Self::Put`], with [`BlobReply::SendFrom`] in place of [`BlobReply::Send`].
-    PutRest(BlobHash, u64),
-    /// Like [`Self::Backup`]. This many [keys](BackupPiece::key) follow, unframed: those of the
-    /// data that the client has, which the server then leaves out.
-    BackupRest(u64),
+    /// For admins. Answered by a [`BlobReply::Backup`] for each piece of the data folder. This many
+    /// [keys](BackupPiece::key) follow, unframed: those of the data that the client has, which the
+    /// server then leaves out.
+    Backup(u64),
 }
 
 /// A frame from the server on a blob's stream.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub enum BlobReply {
     /// This many bytes follow, unframed.
     Bytes(u64),
-    /// The client is to send the bytes, unframed.
-    Send,
+    /// The server has this many of the bytes from an earlier try. The client is to send the rest, unframed.
+    Send(u64),
     /// The blob is on disk.
     Stored,
     /// The transfer is over, and why.
     Refused(Refusal),
     /// The next piece of a backup.
     Backup(BackupPiece),
-    /// The server has this many of the bytes from an earlier try, and the client is to send the rest.
-    SendFrom(u64),
 }
 
 /// A backup is `Begin`, then `File`, any number of `Data` or `Kept`, and `Hash` for each file, then `End`.

@@ -31,7 +31,7 @@ pub struct UpdateHeader {
     pub revision: u64,
     /// Rises with each request that changes a row.
     pub hierarchy_revision: u64,
-    /// The sum of the digests of every streamed record, little-endian.
+    /// The sum of the digests of every record that the client subscribes to, little-endian.
     pub replica_hash: [u8; 8],
 }
 
@@ -69,15 +69,12 @@ impl Update {
             Section::Frames => snapshot.frames.push(decode_next(body)?),
             Section::Moves => snapshot.moves.push(decode_next(body)?),
             Section::Instances => snapshot.instances.push(decode_next(body)?),
-            Section::Lights => snapshot.lights.push(decode_next(body)?),
-            Section::Probes => snapshot.probes.push(decode_next(body)?),
+            Section::Components => snapshot.components.push(decode_next(body)?),
             Section::Meshes => snapshot.meshes.push(decode_next(body)?),
-            Section::Materials => snapshot.materials.push(decode_next(body)?),
+            Section::Materials => snapshot.material_records.push(decode_next(body)?),
             Section::Textures => snapshot.textures.push(decode_next(body)?),
-            Section::Environment => snapshot.environment = Some(decode_next(body)?),
             Section::Terrains => snapshot.terrains.push(decode_next(body)?),
             Section::TerrainChanges => snapshot.terrain_changes.push(decode_next(body)?),
-            Section::Spawns => snapshot.spawns.push(decode_next(body)?),
         }
         Ok(())
     }

@@ -11,7 +11,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use foldhash::HashSet;
 use jarvig_protocol::history::HistoryFilter;
-use jarvig_protocol::wire::{CloseCode, Query, Role, ServerMessage, User, Welcome};
+use jarvig_protocol::wire::{CloseCode, Query, Role, ServerMessage, Subscription, User, Welcome};
 use jarvig_protocol::{EntityDetails, EntityUuid, limits};
 use jarvig_world::{EngineSession, SceneWorld, WorldView};
 
@@ -61,7 +61,8 @@ pub trait Peer: Send {
 
 pub(super) struct Read {
     pub number: u64,
-    pub query: Query,
+    /// `None` if only a newer version knows it.
+    pub query: Option<Query>,
 }
 
 enum Feed {
@@ -76,6 +77,8 @@ enum Feed {
 pub(super) struct Client {
     pub user: User,
     pub link: LinkKey,
+    /// What its updates hold.
+    pub subscription: Subscription,
     /// The number of the link's latest request that has been carried out or refused.
     pub decided: u64,
     pub seat: Option<Seat>,
@@ -95,8 +98,8 @@ pub(super) struct Client {
     inspected: HashSet<EntityUuid>,
     /// Those of them that have changed while the client was behind.
     outdated: HashSet<EntityUuid>,
-    /// A subscription that has not been acted on.
-    new_subscription: Option<HashSet<EntityUuid>>,
+    /// The entities that it has asked to inspect, until that is acted on.
+    wants_inspected: Option<HashSet<EntityUuid>>,
 }
 
 impl Client {
@@ -107,6 +110,7 @@ impl Client {
         ]));
         Self {
             user: welcome.user,
+            subscription: welcome.subscription.of_world(),
             link,
             decided: welcome.standing.decided,
             peer,
@@ -124,7 +128,7 @@ impl Client {
             seat: None,
             inspected: HashSet::default(),
             outdated: HashSet::default(),
-            new_subscription: None,
+            wants_inspected: None,
         }
     }
 
@@ -149,7 +153,8 @@ impl Client {
     }
 
     fn view(&self, session: &EngineSession) -> Box<WorldView> {
-        Box::new((self.copy.as_deref().cloned()).unwrap_or_else(|| session.view()))
+        let view = (self.copy.as_deref().cloned()).unwrap_or_else(|| session.view());
+        Box::new(view.narrowed(self.subscription))
     }
 
     pub fn run_changed(&mut self, frame: Bytes) {
@@ -188,7 +193,7 @@ impl Client {
         // The client has dropped the others, even if it asks for them again before the commit.
         self.inspected.retain(|uuid| wanted.contains(uuid));
         self.outdated.retain(|uuid| wanted.contains(uuid));
-        self.new_subscription = Some(wanted);
+        self.wants_inspected = Some(wanted);
         Ok(())
     }
 
@@ -201,14 +206,21 @@ impl Client {
         }
         // Enough is kept for the query to be refused in its turn.
         match &mut read.query {
-            Query::Entities(entities) | Query::Trees(entities) => {
+            Some(
+                Query::Entities(entities)
+                | Query::Trees(entities)
+                | Query::Existing(entities)
+                | Query::Children(entities),
+            ) => {
                 entities.truncate(limits::INSPECTED_ENTITIES + 1);
                 entities.shrink_to_fit();
             }
-            Query::Diff(name)
-            | Query::History(HistoryFilter {
-                author: Some(name), ..
-            }) => {
+            Some(
+                Query::Diff(name)
+                | Query::History(HistoryFilter {
+                    author: Some(name), ..
+                }),
+            ) => {
                 *name = name[..name.ceil_char_boundary(limits::NAME_BYTES + 1)].into();
             }
             _ => {}
@@ -239,6 +251,7 @@ impl Client {
 
     pub fn locks_changed(&mut self, frame: &Bytes) {
         match self.feed {
+            _ if !self.subscription.has(Subscription::ROWS) => {}
             Feed::Live => self.push(frame.clone()),
             Feed::Behind { .. } => self.has_old_locks = true,
         }
@@ -254,8 +267,8 @@ impl Client {
         self.frames.push(frame);
     }
 
-    pub fn push_update(&mut self, page: &Bytes) {
-        if self.is_live() && !self.is_playing() {
+    pub fn push_update(&mut self, subscription: Subscription, page: &Bytes) {
+        if self.subscription == subscription && self.is_live() && !self.is_playing() {
             self.push(page.clone());
         }
     }
@@ -295,7 +308,7 @@ impl Client {
             // Details that count as new are sent. To send them all each time could fill the backlog
             // by itself, and the client would never stop catching up.
             let (outdated, had_view) = (std::mem::take(&mut self.outdated), from.is_some());
-            (self.new_subscription).get_or_insert_with(|| self.inspected.clone());
+            (self.wants_inspected).get_or_insert_with(|| self.inspected.clone());
             (self.inspected).retain(|uuid| had_view && !outdated.contains(uuid));
             if from
                 .as_ref()
@@ -305,7 +318,7 @@ impl Client {
             }
             self.feed = Feed::Live;
         }
-        if let Some(wanted) = self.new_subscription.take() {
+        if let Some(wanted) = self.wants_inspected.take() {
             let new = wanted.difference(&self.inspected).copied().collect();
             self.inspected = wanted;
             self.push_inspected(new, session.world());

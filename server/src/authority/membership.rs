@@ -6,8 +6,7 @@ use std::time::Duration;
 
 use jarvig_protocol::components::registry;
 use jarvig_protocol::history::Standing;
-use jarvig_protocol::presence;
-use jarvig_protocol::wire::{self, CloseCode, Hello, Role, Tool, User, Welcome};
+use jarvig_protocol::wire::{self, CloseCode, Hello, Role, Subscription, Tool, User, Welcome};
 
 use super::client::Client;
 use super::presence::Seat;
@@ -103,12 +102,13 @@ impl Authority {
             user,
             epoch: self.epoch,
             types: registry().clone(),
-            features: hello.features & presence::FEATURE,
+            subscription: hello.subscription.granted(),
             standing,
         };
-        let has_presence = welcome.features != 0;
+        let has_presence = welcome.subscription.has(Subscription::PRESENCE);
         let mut client = Client::new(welcome, link, peer);
-        client.has_old_locks = !self.records.locks.is_empty();
+        client.has_old_locks =
+            client.subscription.has(Subscription::ROWS) && !self.records.locks.is_empty();
         if has_presence {
             client.seat = Some(Seat::new(id, client.user.clone(), self.next_seat_version()));
         }

@@ -136,9 +136,18 @@ impl Authority {
             Input::Message(ClientMessage::Subscribe(entities)) => {
                 self.wait(id, |client| client.subscribe(entities))
             }
-            Input::Message(ClientMessage::Query(number, query)) => {
-                self.wait(id, |client| client.queue_read(Read { number, query }))
-            }
+            Input::Message(ClientMessage::Query(number, query)) => self.wait(id, |client| {
+                client.queue_read(Read {
+                    number,
+                    query: Some(query),
+                })
+            }),
+            Input::Message(ClientMessage::UnknownQuery(number)) => self.wait(id, |client| {
+                client.queue_read(Read {
+                    number,
+                    query: None,
+                })
+            }),
             Input::Message(ClientMessage::Resync) => self.wait(id, |client| {
                 client.resync();
                 Ok(())
@@ -146,7 +155,9 @@ impl Authority {
             Input::Message(ClientMessage::Goodbye) => return self.goodbye(id),
             Input::Message(ClientMessage::Select(entities)) => return self.select(id, entities),
             Input::Message(ClientMessage::Drag(drag)) => return self.drag(id, drag),
-            Input::Message(_) => Err("that message does not belong here".into()),
+            Input::Message(ClientMessage::Hello(_) | ClientMessage::Inquiry(_)) => {
+                Err("that message does not belong here".into())
+            }
         };
         if let Err(fault) = handled {
             self.disconnect(id, Some((CloseCode::Protocol, &fault)));
@@ -299,12 +310,19 @@ impl Authority {
 
     fn broadcast(&mut self) {
         let clients = &mut self.clients;
-        self.session.publish(|page| {
-            let page = Bytes::from(page);
-            clients
-                .values_mut()
-                .for_each(|client| client.push_update(&page));
-        });
+        let mut subscriptions = Vec::new();
+        for client in clients.values() {
+            if !subscriptions.contains(&client.subscription) {
+                subscriptions.push(client.subscription);
+            }
+        }
+        self.session
+            .publish_to(&subscriptions, &mut |subscription, page| {
+                let page = Bytes::from(page);
+                clients
+                    .values_mut()
+                    .for_each(|client| client.push_update(subscription, &page));
+            });
         if !self.batch.touched.is_empty() {
             let touched: HashSet<EntityUuid> = self.batch.touched.iter().copied().collect();
             for client in clients.values_mut() {

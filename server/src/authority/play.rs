@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use jarvig_protocol::ErrorKind::{InvalidOperation, InvalidValue, LimitExceeded, Unsupported};
+use jarvig_protocol::ErrorKind::{InvalidOperation, InvalidValue, LimitExceeded};
 use jarvig_protocol::play::{Control, PawnId, Run, Stance};
 use jarvig_protocol::wire::ServerMessage;
 use jarvig_protocol::{Refusal, limits};
@@ -59,7 +59,6 @@ impl Authority {
             (Control::Pause(_), false) => {
                 return Err(InvalidOperation.because("only a player can pause or resume the run"));
             }
-            _ => return Err(Unsupported.because("this server does not know that of a run")),
         }
         self.tell_of_run(None);
         Ok(())

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use jarvig_protocol::history::HistoryFilter;
 use jarvig_protocol::wire::{self, Query, QueryResult, ServerMessage, Status, User};
-use jarvig_protocol::{EntityDetails, EntityUuid, ErrorKind, Refusal, limits};
-use jarvig_world::{Part, SceneWorld, WorldView};
+use jarvig_protocol::{EntityReport, EntityUuid, ErrorKind, Refusal, limits};
+use jarvig_world::{Part, WorldView};
+use serde::Serialize;
 
 use super::access::require_admin;
 use super::client::Read;
@@ -28,12 +29,11 @@ impl Authority {
             && let Some(Read { number, query }) = client.next_read()
         {
             let user = client.user.clone();
-            let reading = match query {
-                Query::Play(control) => {
-                    (self.control(id, control)).map(|()| Reading::Done(QueryResult::Played))
-                }
-                query => self.read(&user, query, store),
+            let unknown = || {
+                ErrorKind::Unsupported.because("this server does not know that query: upgrade it")
             };
+            let reading =
+                (query.ok_or_else(unknown)).and_then(|query| self.read(id, &user, query, store));
             let Some(client) = self.clients.get_mut(&id) else {
                 return;
             };
@@ -53,7 +53,13 @@ impl Authority {
         }
     }
 
-    fn read(&self, user: &User, query: Query, store: &dyn Store) -> Result<Reading, Refusal> {
+    fn read(
+        &mut self,
+        id: ClientId,
+        user: &User,
+        query: Query,
+        store: &dyn Store,
+    ) -> Result<Reading, Refusal> {
         let (world, counters) = (self.session.world(), self.session.counters());
         let content = |part| Ok(Reading::Content(Box::new(self.session.view()), part));
         Ok(Reading::Done(match query {
@@ -77,7 +83,35 @@ impl Authority {
                     .map(|client| client.user.clone())
                     .collect(),
             }),
-            Query::Entities(uuids) => QueryResult::Entities(entities(world, uuids)?),
+            Query::Entities(uuids) | Query::Existing(uuids) | Query::Children(uuids)
+                if uuids.len() > limits::INSPECTED_ENTITIES =>
+            {
+                return Err(over(limits::INSPECTED_ENTITIES, "entities"));
+            }
+            Query::Entities(uuids) => {
+                let details = uuids
+                    .into_iter()
+                    .map(|uuid| world.details(uuid).ok_or_else(|| absent(uuid)));
+                QueryResult::Entities(within_limit(details)?)
+            }
+            Query::Existing(uuids) => self.reports(uuids)?,
+            Query::Lineage(uuid) => {
+                world.name(uuid).ok_or_else(|| absent(uuid))?;
+                self.reports(std::iter::once(uuid).chain(world.ancestors(uuid)))?
+            }
+            Query::Settings => self.reports(world.settings())?,
+            Query::Children(mut parents) => {
+                parents.sort_unstable();
+                parents.dedup();
+                QueryResult::Uuids(
+                    parents
+                        .into_iter()
+                        .flat_map(|uuid| world.children(uuid))
+                        .collect(),
+                )
+            }
+            Query::Showing(mesh) => QueryResult::Uuids(world.showing(mesh).collect()),
+            Query::Play(control) => self.control(id, control).map(|()| QueryResult::Played)?,
             Query::Checkpoints => {
                 let mut checkpoints: Vec<_> = self.records.checkpoints.values().cloned().collect();
                 checkpoints.sort_by_key(|it| std::cmp::Reverse((it.revision, it.time)));
@@ -85,16 +119,7 @@ impl Authority {
             }
             Query::Invites => {
                 require_admin(user.role, "list invites")?;
-                QueryResult::Invites(
-                    self.list_invites()
-                        .into_iter()
-                        .map(|it| (it.name, it.role))
-                        .collect(),
-                )
-            }
-            Query::InviteDetails => {
-                require_admin(user.role, "list invites")?;
-                QueryResult::InviteDetails(self.list_invites())
+                QueryResult::Invites(self.list_invites())
             }
             Query::Audit => {
                 require_admin(user.role, "read the audit log")?;
@@ -136,26 +161,38 @@ impl Authority {
                     ))
                 })));
             }
-            _ => return Err(ErrorKind::Unsupported.because("this server does not know that query")),
         }))
+    }
+
+    /// Of those of the entities that exist.
+    fn reports(&self, uuids: impl IntoIterator<Item = EntityUuid>) -> Found {
+        let report = |uuid| {
+            Some(Ok(EntityReport {
+                locked_by: self.records.locks.holder(uuid).map(|name| name.to_string()),
+                ..self.session.world().report(uuid)?
+            }))
+        };
+        within_limit(uuids.into_iter().filter_map(report)).map(QueryResult::Reports)
     }
 }
 
-fn entities(world: &SceneWorld, uuids: Vec<EntityUuid>) -> Result<Vec<EntityDetails>, Refusal> {
-    if uuids.len() > limits::INSPECTED_ENTITIES {
-        return Err(over(limits::INSPECTED_ENTITIES, "entities"));
-    }
+/// Stops as soon as the items would not fit one answer.
+fn within_limit<T: Serialize>(
+    items: impl Iterator<Item = Result<T, Refusal>>,
+) -> Result<Vec<T>, Refusal> {
     let mut bytes = 0;
-    let read = |uuid| {
-        let absent = || ErrorKind::NotFound.because(format!("there is no entity {uuid}"));
-        let details = world.details(uuid).ok_or_else(absent)?;
-        bytes += wire::encode(&details).len();
-        if bytes > limits::REQUEST_BYTES {
-            return Err(over(limits::REQUEST_BYTES, "bytes"));
+    let count = |item: Result<T, Refusal>| {
+        bytes += wire::encode(item.as_ref().map_err(Refusal::clone)?).len();
+        match bytes > limits::REQUEST_BYTES {
+            true => Err(over(limits::REQUEST_BYTES, "bytes")),
+            false => item,
         }
-        Ok(details)
     };
-    uuids.into_iter().map(read).collect()
+    items.map(count).collect()
+}
+
+fn absent(uuid: EntityUuid) -> Refusal {
+    ErrorKind::NotFound.because(format!("there is no entity {uuid}"))
 }
 
 fn over(limit: usize, unit: &str) -> Refusal {

@@ -32,7 +32,7 @@ macro_rules! stored_structs {
 /// A tag byte, then the variant's fields in the order listed.
 macro_rules! stored_enums {
     ($($name:ident {$(
-        $tag:literal => $variant:ident $(($($item:ident),*))? $({$($field:ident),*})?,
+        $tag:literal => $variant:ident $(($($item:ident),*))? $({$($field:ident),*})? $(read by $take:ident)?,
     )*})*) => {$(
         impl Stored for $name {
             fn put(&self, out: &mut Vec<u8>) {
@@ -48,8 +48,10 @@ macro_rules! stored_enums {
             }
 
             fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
+                #[allow(unreachable_code, unused_variables, reason = "a variant may have a reader of its own")]
                 match u8::take(input)? {
                     $($tag => {
+                        $(return $take(input);)?
                         $($(let $item = Stored::take(input)?;)*)?
                         $($(let $field = Stored::take(input)?;)*)?
                         Ok(Self::$variant $(($($item),*))? $({$($field),*})?)

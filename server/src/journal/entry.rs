@@ -165,6 +165,7 @@ stored_enums! {
         8 => Assets(value),
         9 => Texture(value),
         10 => Heights(value),
+        11 => List(items) read by take_list,
     }
     AssetContent {
         1 => Mesh { blob, materials },
@@ -230,6 +231,19 @@ macro_rules! stored_uuids {
 }
 
 stored_uuids!(EntityUuid, AssetUuid);
+
+/// No list holds another, so damaged bytes cannot overflow the stack.
+fn take_list(input: &mut &[u8]) -> Result<PropertyValue, Malformed> {
+    let count = u64::take(input)?;
+    let item = |_| match input.first() {
+        Some(11) => Err(Malformed("a list holds a list")),
+        _ => PropertyValue::take(input),
+    };
+    (0..count)
+        .map(item)
+        .collect::<Result<_, _>>()
+        .map(PropertyValue::List)
+}
 
 impl Stored for OrderKey {
     fn put(&self, out: &mut Vec<u8>) {

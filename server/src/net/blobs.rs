@@ -54,22 +54,18 @@ async fn transfer(
     mut frames: Frames,
     of: Arc<Transfers>,
 ) -> Result<(), Refusal> {
-    use BlobRequest::{Backup, BackupRest, Get, GetFrom, Put, PutRest};
+    use BlobRequest::{Backup, Get, Put};
     let request = frames.next(REQUEST_BYTES, BlobRequest::decode).await;
     match request.map_err(|CloseReason(_, cause)| ErrorKind::InvalidValue.because(cause))? {
-        Get(hash) => download(send, hash, 0, of.blobs.clone()).await,
-        GetFrom(hash, offset) => download(send, hash, offset, of.blobs.clone()).await,
-        Put(..) | PutRest(..) if of.member.role < Role::Editor => {
+        Get(hash, offset) => download(send, hash, offset, of.blobs.clone()).await,
+        Put(..) if of.member.role < Role::Editor => {
             Err(ErrorKind::Forbidden.because("a viewer cannot upload"))
         }
-        Put(hash, length) => upload(send, frames, (hash, length), false, &of).await,
-        PutRest(hash, length) => upload(send, frames, (hash, length), true, &of).await,
-        Backup | BackupRest(_) if of.member.role < Role::Admin => {
+        Put(hash, length) => upload(send, frames, (hash, length), &of).await,
+        Backup(_) if of.member.role < Role::Admin => {
             Err(ErrorKind::Forbidden.because("only an admin can take a backup"))
         }
-        Backup => backup::send(send, frames, 0, of).await,
-        BackupRest(keys) => backup::send(send, frames, keys, of).await,
-        _ => Err(ErrorKind::Unsupported.because("this server does not know that transfer")),
+        Backup(keys) => backup::send(send, frames, keys, of).await,
     }
 }
 
@@ -118,7 +114,6 @@ async fn upload(
     send: &mut SendStream,
     mut frames: Frames,
     (hash, length): (BlobHash, u64),
-    resumes: bool,
     of: &Transfers,
 ) -> Result<(), Refusal> {
     if length > limits::BLOB_BYTES as u64 {
@@ -127,7 +122,7 @@ async fn upload(
         return Err(ErrorKind::LimitExceeded.because(message));
     }
     let (attempt, earlier) = of.uploads.begin(of.member.name.clone(), hash, length).await;
-    let (blobs, earlier) = (of.blobs.clone(), earlier.filter(|_| resumes));
+    let blobs = of.blobs.clone();
     let begin = move || {
         if blobs.is_intact(hash) {
             return Ok(None);
@@ -138,12 +133,7 @@ async fn upload(
         Ok(Some((upload, file, offset)))
     };
     if let Some((upload, file, offset)) = off_thread(begin).await? {
-        let invitation = if resumes {
-            BlobReply::SendFrom(offset)
-        } else {
-            BlobReply::Send
-        };
-        reply(send, &invitation).await;
+        reply(send, &BlobReply::Send(offset)).await;
         let mut writer = BufWriter::with_capacity(BUFFER_BYTES, tokio::fs::File::from_std(file));
         let received = receive(frames.unframed().take(length - offset), &mut writer).await;
         writer.flush().await.map_err(cannot_store)?;

@@ -1,7 +1,7 @@
 //! What the server's admin does to whole worlds.
 
 use jarvig_protocol::ErrorKind::{
-    Busy, Forbidden, InvalidOperation, InvalidValue, NotFound, Storage, Unsupported,
+    Busy, Forbidden, InvalidOperation, InvalidValue, NotFound, Storage,
 };
 use jarvig_protocol::wire::{Errand, Inquiry, WorldSummary};
 use jarvig_protocol::{Refusal, check_world_name};
@@ -116,7 +116,6 @@ pub(super) async fn answer(
                 .change(("purge", String::new()), checked(name)?, purge)
                 .await?
         }
-        _ => return Err(Unsupported.because("this server does not know that request")),
     };
     Ok(vec![summary(name)])
 }

@@ -10,14 +10,13 @@ use std::convert::Infallible;
 use std::net::UdpSocket;
 use std::sync::Arc;
 
-use jarvig_protocol::presence;
 use jarvig_protocol::wire::{
     self, ClientMessage, CloseCode, FrameReader, Hello, Listing, Tool, WireError,
 };
 use jarvig_protocol::{limits, printable};
 use jarvig_transport::Tasks;
 use jarvig_world::Template;
-use quinn::crypto::rustls::QuicServerConfig;
+use quinn::crypto::rustls::{HandshakeData, QuicServerConfig};
 use quinn::rustls::server::AlwaysResolvesServerRawPublicKeys;
 use quinn::{Connection, Endpoint, EndpointConfig, Incoming, RecvStream, SendStream, rustls};
 use quinn_proto::HashedConnectionIdGenerator;
@@ -35,6 +34,7 @@ use crate::worlds::{OpenError, World, Worlds};
 const RECEIVE_WINDOW: u32 = 8 << 20;
 /// So that the reason for a close fits its packet.
 const REASON_BYTES: usize = 900;
+const UPGRADE: &str = "this server speaks jarvig/2, and your JARVIG is older: upgrade it, and your queued edits will then be sent";
 /// How many bytes of datagrams a connection may have waiting. Older ones give way.
 const UNREAD_PULSES: usize = 2048;
 
@@ -74,7 +74,7 @@ pub fn endpoint(socket: UdpSocket, identity: &Identity, place: &str) -> anyhow::
         .with_cert_resolver(Arc::new(AlwaysResolvesServerRawPublicKeys::new(
             identity.key(),
         )));
-    tls.alpn_protocols = vec![wire::ALPN.to_vec()];
+    tls.alpn_protocols = vec![wire::ALPN.to_vec(), wire::OUTDATED_ALPN.to_vec()];
     tls.send_tls13_tickets = 0;
 
     // A stranger gets room for a hello and no more, until its token is checked.
@@ -161,6 +161,11 @@ async fn run_connection(
     deadline: Instant,
     service: &Service,
 ) -> Result<Infallible, CloseReason> {
+    let handshake =
+        (connection.handshake_data()).and_then(|data| data.downcast::<HandshakeData>().ok());
+    if handshake.is_some_and(|data| data.protocol.as_deref() != Some(wire::ALPN)) {
+        return Err(CloseReason::fault(UPGRADE));
+    }
     let late = |_| CloseReason::ended(format!("no hello within {:?}", limits::HELLO_TIME));
     let (first, mut send, frames) = timeout_at(deadline, read_first_message(connection))
         .await
@@ -218,7 +223,7 @@ async fn serve_member(
     world: &World,
     worlds: &Worlds,
 ) -> Result<Infallible, CloseReason> {
-    let has_presence = hello.features & presence::FEATURE != 0;
+    let has_presence = hello.subscription.has(wire::Subscription::PRESENCE);
     let is_server_admin = worlds.is_admin(hello.token.hashed());
     let servers = worlds.storage.servers();
     let (stream, member) =

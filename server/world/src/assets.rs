@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use foldhash::HashMap;
 use jarvig_protocol::components::{Described, Material};
-use jarvig_protocol::snapshot::{MaterialRecord, MeshRecord, Removal, TextureRecord};
+use jarvig_protocol::snapshot::{MaterialData, MeshRecord, Removal, TextureRecord};
 use jarvig_protocol::wire::UpdateWriter;
 use jarvig_protocol::{
     Asset, AssetContent, AssetKind, AssetUuid, MaterialInstanceId, MeshId, SlotId, builtin, digest,
@@ -65,18 +65,17 @@ impl Record for MeshEntry {
 
 impl Record for MaterialEntry {
     type Id = MaterialInstanceId;
-    type Streamed = MaterialRecord;
+    type Streamed = MaterialData;
 
-    fn extract(&self, id: MaterialInstanceId) -> Option<MaterialRecord> {
+    fn extract(&self, id: MaterialInstanceId) -> Option<MaterialData> {
         let AssetContent::Material(fields) = &self.0.content else {
             return None;
         };
-        let (asset, name) = (self.0.uuid, self.0.name.clone());
-        Some(MaterialRecord {
+        Some(MaterialData {
             id,
-            asset,
-            name,
-            material: Material::from_fields(fields)?,
+            asset: self.0.uuid,
+            name: self.0.name.clone(),
+            fields: fields.clone(),
         })
     }
 
@@ -84,7 +83,7 @@ impl Record for MaterialEntry {
         authored(&self.0)
     }
 
-    fn write_removal(old: &MaterialRecord, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
+    fn write_removal(old: &MaterialData, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
         out.push(&Removal::Material(old.id));
     }
 }

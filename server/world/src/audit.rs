@@ -1,12 +1,13 @@
 //! A full check of a world's structure, for tests and for a world just read from disk.
 
-use jarvig_protocol::SlotId;
 use jarvig_protocol::components::{Described, Transform, registry};
+use jarvig_protocol::{ComponentList, SlotId};
 
 use crate::assets::needs;
 use crate::registry::{EntityHandle, EntityRecord};
 use crate::scene::SceneWorld;
 use crate::subsystems::Subsystems;
+use crate::table::Table;
 
 impl SceneWorld {
     /// Walks the whole world, and names the first record that dangles or disagrees with another.
@@ -17,6 +18,9 @@ impl SceneWorld {
                 .map_err(|fault| format!("entity {}: {fault}", record.uuid))?;
         }
         let named = self.subsystems.objects.audited_uses();
+        let named = named
+            .zip(self.subsystems.components.audited_uses())
+            .map(|(drawn, other)| drawn.chain(other));
         let named = named.filter(|_| self.assets.has_sound_users());
         let mut named = named
             .ok_or("the uses of an asset are miscounted")?
@@ -39,11 +43,8 @@ impl SceneWorld {
         let Subsystems {
             frames,
             objects,
-            lights,
-            probes,
-            skies,
             terrains,
-            spawns,
+            components,
         } = &self.subsystems;
         for (_, land) in terrains.iter() {
             let owner = |slot: &u32| Some(objects.table.at(*slot)?.1.entity);
@@ -61,16 +62,17 @@ impl SceneWorld {
             ("entities under World", reachable, self.entity_count()),
             ("frames", frames.len(), self.entity_count()),
             (
-                "payloads",
+                "components",
                 objects.table.len()
-                    + lights.len()
-                    + probes.len()
-                    + skies.len()
                     + terrains.len()
-                    + spawns.len(),
+                    + components.tables.iter().map(Table::len).sum::<usize>(),
                 payloads,
             ),
-            ("environments", skies.len(), 1),
+            (
+                "environments",
+                components.table(ComponentList::Settings).len(),
+                1,
+            ),
         ] {
             if found != expected {
                 return Err(format!("there are {found} {what} instead of {expected}"));
@@ -79,7 +81,7 @@ impl SceneWorld {
         Ok(())
     }
 
-    /// Returns the number of its payloads.
+    /// Returns the number of its components, but for its Transform.
     fn audit_entity(&self, handle: EntityHandle, record: &EntityRecord) -> Result<usize, &str> {
         let require = |holds: bool, fault| if holds { Ok(()) } else { Err(fault) };
         require(
@@ -129,13 +131,10 @@ impl SceneWorld {
             let owned =
                 held.is_some_and(|(owner, data)| (owner, data.type_id) == (record.uuid, component));
             require(owned, "a payload's record is gone or another's")?;
-            let spatial = registry()
-                .get(component)
-                .is_some_and(|info| info.is_spatial_payload());
-            require(
-                spatial == transform.is_some(),
-                "its Transform does not suit its payload",
-            )?;
+            let suits = (registry().get(component)).is_some_and(|info| {
+                info.is_data() || info.is_spatial_payload() == transform.is_some()
+            });
+            require(suits, "its Transform does not suit its payload")?;
             payloads += 1;
         }
         Ok(payloads)

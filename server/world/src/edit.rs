@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use jarvig_protocol::components::{Described, Terrain};
 use jarvig_protocol::terrain::Heights;
+use jarvig_protocol::wire::UpdateHeader;
 use jarvig_protocol::{
     Asset, AssetUuid, ComponentData, EntityDetails, EntityUuid, FieldId, OrderKey, PropertyValue,
     TypeId,
@@ -168,4 +169,15 @@ pub struct Counters {
     pub hierarchy_revision: u64,
     /// The serial number of the newest order key.
     pub order_serial: u64,
+}
+
+impl Counters {
+    pub(crate) fn header(self, baseline: bool, replica_hash: u64) -> UpdateHeader {
+        UpdateHeader {
+            baseline,
+            revision: self.revision,
+            hierarchy_revision: self.hierarchy_revision,
+            replica_hash: replica_hash.to_le_bytes(),
+        }
+    }
 }

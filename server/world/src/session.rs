@@ -1,7 +1,7 @@
 //! The door through which every change to a world goes.
 
-use jarvig_protocol::wire::{UpdateHeader, UpdateWriter};
-use jarvig_protocol::{Command, Content, EntityUuid, Outcome, Refusal};
+use jarvig_protocol::wire::UpdateWriter;
+use jarvig_protocol::{Command, Content, EntityUuid, Outcome, Refusal, Subscription};
 
 use crate::authoring::Transaction;
 use crate::blobs::BlobCatalog;
@@ -207,15 +207,24 @@ impl EngineSession {
 
     /// Makes the tentative steps final, and encodes the one update that holds them all, if any.
     pub fn publish(&mut self, mut emit: impl FnMut(Vec<u8>)) {
-        self.publish_to(&mut emit);
+        self.publish_to(&[Subscription::WORLD], &mut |_, page| emit(page));
     }
 
+    /// Likewise, once for each of these subscriptions.
     // Not generic, so that it is compiled once, and here, where the tables' code can be inlined.
-    fn publish_to(&mut self, emit: &mut dyn FnMut(Vec<u8>)) {
+    pub fn publish_to(
+        &mut self,
+        subscriptions: &[Subscription],
+        emit: &mut dyn FnMut(Subscription, Vec<u8>),
+    ) {
         if self.has_tentative_steps() {
-            let mut out = UpdateWriter::new(self.header(), emit);
-            self.world.write_changes(&mut out);
-            out.finish();
+            let hashes = self.world.replica_hashes();
+            for &wanted in subscriptions {
+                let header = self.counters.header(false, hashes.of(wanted));
+                let mut out = UpdateWriter::new(header, |page| emit(wanted, page));
+                self.world.write_changes(wanted, &mut out);
+                out.finish();
+            }
             self.settle();
         }
     }
@@ -248,15 +257,6 @@ impl EngineSession {
         self.before_last = self.published;
     }
 
-    fn header(&self) -> UpdateHeader {
-        UpdateHeader {
-            baseline: false,
-            revision: self.counters.revision,
-            hierarchy_revision: self.counters.hierarchy_revision,
-            replica_hash: self.world.digest().streamed.to_le_bytes(),
-        }
-    }
-
     /// The world, tentative steps included.
     pub fn world(&self) -> &SceneWorld {
         &self.world
@@ -276,6 +276,6 @@ impl EngineSession {
             !self.has_tentative_steps(),
             "a view must not hold tentative steps"
         );
-        WorldView::new(&self.world, self.counters, self.header())
+        WorldView::new(&self.world, self.counters)
     }
 }

@@ -43,7 +43,7 @@ impl Digest {
         })
     }
 
-    pub fn plus(self, other: Self) -> Self {
+    fn plus(self, other: Self) -> Self {
         Self {
             authored: self.authored.wrapping_add(other.authored),
             streamed: self.streamed.wrapping_add(other.streamed),

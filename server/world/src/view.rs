@@ -5,8 +5,10 @@ use std::hint::black_box;
 use foldhash::HashSet;
 use jarvig_protocol::components::{Block, Described, MeshRenderer, Spawn};
 use jarvig_protocol::history::Difference;
-use jarvig_protocol::wire::{BaselineEntity, UpdateHeader, UpdateWriter, encode_content};
-use jarvig_protocol::{Asset, EntityDetails, EntityUuid, ObjectId, SlotId};
+use jarvig_protocol::wire::{BaselineEntity, UpdateWriter, encode_content};
+use jarvig_protocol::{
+    Asset, ComponentList, EntityDetails, EntityUuid, ObjectId, SlotId, Subscription,
+};
 
 use crate::assets::{MaterialEntry, MeshEntry, TextureEntry, authored_assets, needs};
 use crate::edit::{Counters, Edit, EntityState};
@@ -14,8 +16,8 @@ use crate::history::Past;
 use crate::look_ahead;
 use crate::pages::{Pages, write_slot};
 use crate::registry::{EntityHandle, EntityRecord};
-use crate::scene::{EntityOwnership, SceneWorld};
-use crate::subsystems::{Frame, Land, Light, Lists, Object, Probe, Sky, Start};
+use crate::scene::{EntityOwnership, ReplicaHashes, SceneWorld};
+use crate::subsystems::{Component, Frame, LISTS, Land, Lists, Object};
 use crate::table::Record;
 
 /// What a read of authored content covers.
@@ -33,22 +35,21 @@ pub enum Part {
 #[derive(Clone, Default)]
 pub struct WorldView {
     counters: Counters,
-    header: UpdateHeader,
+    hashes: ReplicaHashes,
+    /// What its updates hold.
+    subscription: Subscription,
     entities: Pages<EntityRecord>,
     frames: Pages<Frame>,
     objects: Pages<Object>,
-    lights: Pages<Light>,
-    probes: Pages<Probe>,
-    skies: Pages<Sky>,
     terrains: Pages<Land>,
-    spawns: Pages<Start>,
+    components: [Pages<Component>; LISTS],
     meshes: Pages<MeshEntry>,
     materials: Pages<MaterialEntry>,
     textures: Pages<TextureEntry>,
 }
 
 impl WorldView {
-    pub(crate) fn new(world: &SceneWorld, counters: Counters, header: UpdateHeader) -> Self {
+    pub(crate) fn new(world: &SceneWorld, counters: Counters) -> Self {
         let SceneWorld {
             registry,
             subsystems,
@@ -57,15 +58,13 @@ impl WorldView {
         } = world;
         Self {
             counters,
-            header,
+            hashes: world.replica_hashes(),
+            subscription: Subscription::WORLD,
             entities: Pages::clone(&registry.table),
             frames: Pages::clone(&subsystems.frames),
             objects: Pages::clone(&subsystems.objects.table),
-            lights: Pages::clone(&subsystems.lights),
-            probes: Pages::clone(&subsystems.probes),
-            skies: Pages::clone(&subsystems.skies),
             terrains: Pages::clone(&subsystems.terrains),
-            spawns: Pages::clone(&subsystems.spawns),
+            components: subsystems.lists().components.map(Pages::clone),
             meshes: Pages::clone(&assets.meshes),
             materials: Pages::clone(&assets.materials),
             textures: Pages::clone(&assets.textures),
@@ -77,6 +76,14 @@ impl WorldView {
         self.counters
     }
 
+    /// The same view, for a client with this subscription.
+    pub fn narrowed(self, subscription: Subscription) -> Self {
+        Self {
+            subscription,
+            ..self
+        }
+    }
+
     /// Encodes the update that brings a client from another view of the same session to this
     /// one. From no view, that is a baseline.
     pub fn write_update(&self, from: Option<&Self>, mut emit: impl FnMut(Vec<u8>)) {
@@ -85,30 +92,40 @@ impl WorldView {
 
     // Not generic, so that it is compiled once, and here, where the tables' code can be inlined.
     fn write_update_to(&self, from: Option<&Self>, emit: &mut dyn FnMut(Vec<u8>)) {
-        let header = UpdateHeader {
-            baseline: from.is_none(),
-            ..self.header
-        };
+        let (wanted, nothing) = (self.subscription, Self::default());
+        let header = self.counters.header(from.is_none(), self.hashes.of(wanted));
         let mut out = UpdateWriter::new(header, emit).compressed();
-        if let Some(from) = from {
-            self.entities.write_diff(&from.entities, &mut out);
-            self.frames.write_diff(&from.frames, &mut out);
-            self.objects.write_diff(&from.objects, &mut out);
-        } else {
+        let old = from.unwrap_or(&nothing);
+        if from.is_none() && wanted.has(Subscription::SCENE) {
             self.write_entities(&mut out);
             let chunks = self.terrains.iter().flat_map(|(_, land)| &*land.objects);
             chunks.for_each(|slot| write_slot(None, self.objects.at(*slot), &mut out));
+        } else if wanted.has(Subscription::ROWS) {
+            self.entities.write_diff(&old.entities, &mut out);
         }
-        let nothing = Self::default();
-        let from = from.unwrap_or(&nothing);
-        self.lights.write_diff(&from.lights, &mut out);
-        self.probes.write_diff(&from.probes, &mut out);
-        self.skies.write_diff(&from.skies, &mut out);
-        self.terrains.write_diff(&from.terrains, &mut out);
-        self.spawns.write_diff(&from.spawns, &mut out);
-        self.meshes.write_diff(&from.meshes, &mut out);
-        self.materials.write_diff(&from.materials, &mut out);
-        self.textures.write_diff(&from.textures, &mut out);
+        if wanted.has(Subscription::SCENE) {
+            if from.is_some() {
+                self.frames.write_diff(&old.frames, &mut out);
+                self.objects.write_diff(&old.objects, &mut out);
+            }
+            self.terrains.write_diff(&old.terrains, &mut out);
+            self.meshes.write_diff(&old.meshes, &mut out);
+            self.materials.write_diff(&old.materials, &mut out);
+            self.textures.write_diff(&old.textures, &mut out);
+        }
+        for (list, (new, old)) in ComponentList::ALL
+            .into_iter()
+            .zip(self.components.iter().zip(&old.components))
+        {
+            let part = if list == ComponentList::Data {
+                Subscription::DATA
+            } else {
+                Subscription::SCENE
+            };
+            if wanted.has(part) {
+                new.write_diff(old, &mut out);
+            }
+        }
         out.finish();
     }
 
@@ -151,7 +168,7 @@ impl WorldView {
         let entities = (self.parents_first()).map(move |(record, _)| {
             Edit::InsertEntity(EntityOwnership::new(record, lists).state())
         });
-        let recaptures = (self.probes.iter())
+        let recaptures = (self.components[ComponentList::Probes as usize].iter())
             .filter(|(_, probe)| probe.recaptures != 0)
             .map(|(_, probe)| Edit::Recapture {
                 entity: probe.entity,
@@ -212,7 +229,11 @@ impl WorldView {
         let entry = |handle| Some((handle, self.entities.get(handle)?));
         let (mut seen, mut records) = (HashSet::default(), Vec::new());
         let spawns = self.entities.iter().filter(|(_, it)| is_spawn(it));
-        for spawn in spawns.take(self.spawns.iter().count()) {
+        let markers = self.components[ComponentList::Markers as usize].iter();
+        let count = markers
+            .filter(|(_, marker)| marker.data.type_id == Spawn::TYPE)
+            .count();
+        for spawn in spawns.take(count) {
             let lineage = std::iter::successors(Some(spawn), |(_, it)| entry(it.parent_handle()?));
             records.extend(lineage.take_while(|(handle, _)| seen.insert(*handle)));
         }
@@ -228,11 +249,8 @@ impl WorldView {
         Lists {
             frames: &self.frames,
             objects: &self.objects,
-            lights: &self.lights,
-            probes: &self.probes,
-            skies: &self.skies,
             terrains: &self.terrains,
-            spawns: &self.spawns,
+            components: self.components.each_ref(),
         }
     }
 

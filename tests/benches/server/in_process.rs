@@ -157,7 +157,7 @@ impl InProcess {
             token: self.token.clone(),
             link,
             tool: Tool::Editor,
-            features: 0,
+            subscription: jarvig_protocol::Subscription::WORLD,
         };
         Input::Join(hello, Box::new(Queue(sender)))
     }

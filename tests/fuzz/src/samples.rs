@@ -192,7 +192,6 @@ pub fn queries() -> Vec<Query> {
         Query::Checkpoints,
         Query::Diff("a".into()),
         Query::Invites,
-        Query::InviteDetails,
         Query::Audit,
         Query::Trees(vec![uuid(2)]),
         Query::World,

@@ -182,7 +182,7 @@ fn seeds() -> Vec<Vec<u8>> {
         BackupPiece::End,
     ];
     let refused = BlobReply::Refused(ErrorKind::NotFound.because("no"));
-    let replies = [BlobReply::Bytes(300), BlobReply::Send, refused].into_iter();
+    let replies = [BlobReply::Bytes(300), BlobReply::Send(0), refused].into_iter();
     let replies = replies.chain(backup.map(BlobReply::Backup));
     seeds.extend(replies.map(|it| join([(BLOB, it.encode()[5..].to_vec())])));
     seeds

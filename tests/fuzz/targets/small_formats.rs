@@ -115,12 +115,9 @@ fn seeds() -> Vec<Vec<u8>> {
     let mut seeds = Template::Bootstrap.blobs();
     let hash = BlobHash::of(&seeds[0]);
     let requests = [
-        BlobRequest::Get(hash),
+        BlobRequest::Get(hash, 100),
         BlobRequest::Put(hash, 300),
-        BlobRequest::Backup,
-        BlobRequest::GetFrom(hash, 100),
-        BlobRequest::PutRest(hash, 300),
-        BlobRequest::BackupRest(2),
+        BlobRequest::Backup(2),
     ];
     seeds.extend(requests.map(|it| it.encode()));
     seeds.push(Secrets::of_format_1([7; 32]).to_text().into());

@@ -159,7 +159,7 @@ mod stuck {
         let mut deaf = RawClient::connect(&server).await;
         deaf.write(&hello(&server, 1)).await;
         let mut streams = Vec::new();
-        for request in [BlobRequest::Get(hash), BlobRequest::Backup] {
+        for request in [BlobRequest::Get(hash, 0), BlobRequest::Backup(0)] {
             let (mut send, mut receive) = deaf.connection.open_bi().await.unwrap();
             send.write_all(&request.encode()).await.unwrap();
             receive.read_exact(&mut [0; 1000]).await.unwrap();

@@ -27,9 +27,13 @@ impl Peer for Queue {
     fn close(&self, _: CloseCode, _: &str) {}
 }
 
-struct Pair {
-    link: Link,
-    network: MemoryNetwork,
+type Rewrite = Box<dyn FnMut(&[u8]) -> Vec<u8>>;
+
+pub struct Pair {
+    pub link: Link,
+    /// Gives what the link gets in place of each frame of the server's.
+    rewrite: Rewrite,
+    pub network: MemoryNetwork,
     authority: Authority,
     store: MemoryStore,
     client: ClientId,
@@ -38,6 +42,10 @@ struct Pair {
 
 impl Pair {
     fn connected() -> Self {
+        Self::through(Box::new(<[u8]>::to_vec))
+    }
+
+    pub fn through(rewrite: Rewrite) -> Self {
         let invite = Invite {
             host: "memory.invalid".into(),
             port: 1,
@@ -50,6 +58,7 @@ impl Pair {
         let store = MemoryStore::new(Template::Empty, [0; 32]).unwrap();
         let mut pair = Self {
             link,
+            rewrite,
             network,
             authority: store.load([1; 32], invite.token.hashed()).unwrap(),
             store,
@@ -83,10 +92,10 @@ impl Pair {
         }
     }
 
-    fn exchange(&mut self) -> Vec<Event> {
+    pub fn exchange(&mut self) -> Vec<Event> {
         self.send_up();
         while let Ok(outgoing) = self.outgoing.1.try_recv() {
-            let mut deliver = |bytes: &[u8]| self.network.deliver_stream(bytes);
+            let mut deliver = |bytes: &[u8]| self.network.deliver_stream(&(self.rewrite)(bytes));
             match outgoing {
                 Outgoing::Frames(frames) => frames.iter().for_each(|frame| deliver(frame)),
                 Outgoing::CatchUp { from, to } => {

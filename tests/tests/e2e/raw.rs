@@ -18,7 +18,7 @@ pub fn hello(server: &Server, link: u8) -> Vec<u8> {
         token,
         link: [link; 16],
         tool: Tool::Script,
-        features: 0,
+        subscription: jarvig_protocol::Subscription::WORLD,
     };
     ClientMessage::Hello(hello).encode()
 }

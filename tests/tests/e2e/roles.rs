@@ -116,7 +116,10 @@ async fn a_viewer_changes_no_stored_byte_by_any_message() {
     let client = join_as(&viewer, &mut server).await;
     let (blob, bytes) = texture(2, 2);
     let put = BlobRequest::Put(blob, bytes.len() as u64);
-    for request in [[put.encode(), bytes].concat(), BlobRequest::Backup.encode()] {
+    for request in [
+        [put.encode(), bytes].concat(),
+        BlobRequest::Backup(0).encode(),
+    ] {
         let (mut send, mut receive) = client.connection.open_bi().await.unwrap();
         send.write_all(&request).await.unwrap();
         let mut frames = FrameReader::default();
@@ -168,7 +171,7 @@ async fn revoking_ends_every_connection_and_transfer_of_the_user_at_once() {
     let mut link = connect(&invite, Tool::Editor);
     let client = join_as(&invite, &mut server).await;
     let mut downloads = Vec::new();
-    for request in [BlobRequest::Get(hash), BlobRequest::Backup] {
+    for request in [BlobRequest::Get(hash, 0), BlobRequest::Backup(0)] {
         let (mut send, mut receive) = client.connection.open_bi().await.unwrap();
         send.write_all(&request.encode()).await.unwrap();
         receive.read_exact(&mut [0; 1000]).await.unwrap();

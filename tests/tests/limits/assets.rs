@@ -133,7 +133,7 @@ fn a_blob_over_512_mebibytes_is_refused_before_its_bytes() {
         offer(limits::BLOB_BYTES + 1)
     });
     let largest = capped.measure("an offer of 512 MiB", CHEAP, || offer(limits::BLOB_BYTES));
-    assert_eq!(largest, Ok(BlobReply::Send));
+    assert_eq!(largest, Ok(BlobReply::Send(0)));
     capped.assert_goes_on();
 }
 

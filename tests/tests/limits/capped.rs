@@ -115,7 +115,7 @@ impl Capped {
             token: self.server.invite.token.clone(),
             link: EntityUuid::random().to_bytes(),
             tool: Tool::Script,
-            features: 0,
+            subscription: jarvig_protocol::Subscription::WORLD,
         };
         ClientMessage::Hello(hello).encode()
     }

@@ -212,7 +212,7 @@ impl Client {
             token: token(self.user),
             link: identity.link,
             tool: identity.tool,
-            features: 0,
+            subscription: jarvig_protocol::Subscription::WORLD,
         };
         let connection = Connection::new(if cx.dice.bool() { 1 } else { 8192 });
         connection.wire().up.bytes = ClientMessage::Hello(hello).encode();

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use jarvig_link::Replica;
+use jarvig_protocol::components::{Described, Terrain};
+use jarvig_protocol::terrain::Heights;
 use jarvig_protocol::{EntityUuid, FieldId, PropertyValue, TypeId};
 use jarvig_server::journal::{Author, Entry, LinkKey, Stacks, StepRecord, Timeline};
 use jarvig_world::{Edit, EngineSession, EntityState, Place};
@@ -42,6 +44,12 @@ impl Revision {
 
     pub fn entity(&self, uuid: EntityUuid) -> Option<&EntityState> {
         self.entities.get(&uuid).map(|state| &**state)
+    }
+
+    fn heights(&self, uuid: EntityUuid) -> Option<Heights> {
+        let mut components = self.entity(uuid)?.components.iter();
+        let terrain = components.find(|data| data.type_id == Terrain::TYPE)?;
+        Some(Terrain::from_fields(&terrain.fields)?.heights)
     }
 
     /// A field that has its default has no cell.
@@ -166,8 +174,20 @@ impl History {
                 left.step.edits.iter().any(|it| it.entity() == Some(uuid)),
                 "taking back {step} at {inverse} changed {uuid}, which it never touched"
             );
+            // Strokes add up, so one is taken out from under those that came later.
+            let unsculpt = |heights: Heights, edit: &Edit| match edit {
+                Edit::Sculpt { entity, rise } if *entity == uuid => heights.minus(rise),
+                _ => heights,
+            };
+            let without_strokes = before
+                .heights(uuid)
+                .map(|it| left.step.edits.iter().fold(it, unsculpt));
+            let is_unsculpted = without_strokes.is_some() && without_strokes == after.heights(uuid);
             let [left, before, after] = [left, before, after].map(|it| it.cells(uuid));
             for cell in before.keys().chain(after.keys()) {
+                if is_unsculpted && *cell == Cell::Field(Terrain::TYPE, Terrain::HEIGHTS) {
+                    continue;
+                }
                 assert!(
                     before.get(cell) == after.get(cell) || before.get(cell) == left.get(cell),
                     "taking back {step} at {inverse} overwrote later work: {cell:?} of {uuid} was \

@@ -5,7 +5,7 @@ use fastrand::Rng;
 use jarvig_link::Replica;
 use jarvig_protocol::components::{
     Block, Described, DirectionalLight, Material, MeshRenderer, PointLight, SphereReflectionProbe,
-    SpotLight, Terrain, Transform,
+    SpotLight, Tags, Terrain, Transform,
 };
 use jarvig_protocol::history::HistoryFilter;
 use jarvig_protocol::terrain::{Brush, Stroke};
@@ -276,6 +276,7 @@ impl<'a> Workload<'a> {
             0 => DirectionalLight::default().to_data(),
             1 => PointLight::default().to_data(),
             2 => SpotLight::default().to_data(),
+            3 if self.dice.bool() => Tags::default().to_data(),
             3 => SphereReflectionProbe::default().to_data(),
             _ => MeshRenderer {
                 mesh,

@@ -31,7 +31,7 @@ impl Exporter<'_> {
         }
         let asset = self.asset(uuid)?;
         let material = match &asset.content {
-            AssetContent::Material(fields) => Material::from_fields(fields),
+            AssetContent::Material(fields) => Some(Material::from_known_fields(fields)),
             _ => None,
         };
         let material = material.ok_or_else(|| unusable(asset, "it is not a material"))?;

@@ -75,7 +75,7 @@ impl<'a> Exporter<'a> {
             }
             let pose = entity
                 .component(Transform::TYPE)
-                .and_then(|it| Transform::from_fields(it));
+                .map(|it| Transform::from_known_fields(it));
             let pose = pose.unwrap_or_default();
             while ancestors
                 .pop_if(|(uuid, _)| Some(*uuid) != entity.parent)
@@ -189,7 +189,7 @@ impl<'a> Exporter<'a> {
 }
 
 fn read<T: Described>(data: &ComponentData) -> Option<T> {
-    (data.type_id == T::TYPE).then(|| T::from_fields(&data.fields))?
+    (data.type_id == T::TYPE).then(|| T::from_known_fields(&data.fields))
 }
 
 fn named(name: &str) -> Value {

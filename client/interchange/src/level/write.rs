@@ -194,8 +194,6 @@ fn asset(types: &TypeRegistry, asset: &Asset) -> Item {
                 .flat_map(|it| &it.fields);
             ("material", infos.map(field).collect())
         }
-        // No server sends a kind that this protocol lacks. If one did, the load would name it.
-        _ => ("unknown", Value::Null),
     };
     let source = (asset.source.as_ref()).map(|it| json!({"file": it.file, "place": it.place}));
     let head = json!({"uuid": asset.uuid.to_string(), "name": asset.name, "source": source});

@@ -155,7 +155,11 @@ impl Scene {
                 let name = format!("{name} shear");
                 parent = output.add_entity(&place, &name, Some(parent), components)?;
             }
-            let components = [fit(own_pose, output)?].into_iter().chain(own).collect();
+            let components = [fit(own_pose, output)?]
+                .into_iter()
+                .chain(own)
+                .chain(payloads.data)
+                .collect();
             let uuid = output.add_entity(&place, name, Some(parent), components)?;
             ancestors.push((uuid, is_visible, level));
 

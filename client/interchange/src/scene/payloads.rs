@@ -18,6 +18,8 @@ pub struct Payloads<'a> {
     pub light_name: Option<&'a str>,
     /// Each with a word for it.
     pub others: Vec<(&'static str, ComponentData)>,
+    /// Components that only hold values, and so stay on the node's own entity.
+    pub data: Vec<ComponentData>,
 }
 
 pub fn read<'a>(
@@ -40,6 +42,9 @@ pub fn read<'a>(
         mesh,
         light_name: None,
         others: Vec::new(),
+        data: (registry().types.iter().filter(|info| info.is_data()))
+            .filter_map(|info| from_extras(&node.extras, info.id, place, &mut output.warnings))
+            .collect(),
     };
     match light::read(json, node, output)? {
         Some(light::Light {

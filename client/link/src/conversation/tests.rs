@@ -59,7 +59,7 @@ fn welcome(standing: Standing) -> ServerMessage {
         },
         epoch: 1,
         types: registry().clone(),
-        features: 0,
+        subscription: jarvig_protocol::Subscription::WORLD,
         standing,
     })
 }

@@ -5,7 +5,9 @@ use std::time::{Duration, Instant};
 
 use jarvig_protocol::play::Control;
 use jarvig_protocol::wire::{Query, QueryResult, Status};
-use jarvig_protocol::{Answer, BlobHash, Command, Content, EntityDetails, EntityUuid, Invite};
+use jarvig_protocol::{
+    Answer, BlobHash, Command, Content, EntityDetails, EntityReport, EntityUuid, Invite,
+};
 
 use crate::unread::Awaited;
 use crate::{Blobs, Event, Link, LinkError, LinkOptions, LinkState, PATIENCE};
@@ -103,6 +105,15 @@ impl Link {
     pub fn entities(&mut self, uuids: Vec<EntityUuid>) -> Result<Vec<EntityDetails>, LinkError> {
         match self.read(Query::Entities(uuids))? {
             QueryResult::Entities(entities) => Ok(entities),
+            _ => Err(another_question()),
+        }
+    }
+
+    /// Makes a query that is answered by [`QueryResult::Reports`].
+    #[doc(hidden)]
+    pub fn reports(&mut self, query: Query) -> Result<Vec<EntityReport>, LinkError> {
+        match self.read(query)? {
+            QueryResult::Reports(reports) => Ok(reports),
             _ => Err(another_question()),
         }
     }

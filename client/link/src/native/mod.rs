@@ -24,7 +24,12 @@ impl Link {
         let (runtime, cache) = (quic::runtime()?, Cache::new(options.cache.clone()));
         let conversation = start_conversation(invite, &options)?;
         let start = |hello, inbox| {
-            let (invite, has_presence) = (invite.clone(), options.has_presence);
+            let (invite, has_presence) = (
+                invite.clone(),
+                options
+                    .subscription
+                    .has(jarvig_protocol::Subscription::PRESENCE),
+            );
             QuicTransport::start(runtime, invite, hello, has_presence, inbox, cache) as _
         };
         Ok(Self::with_transport(invite, &options, conversation, start))

@@ -3,6 +3,7 @@
 use glam::DVec3;
 use jarvig_protocol::components::{Environment, Material, Transform};
 use jarvig_protocol::snapshot::{LightKind, Removal};
+use jarvig_protocol::{ComponentList, SlotId};
 use jarvig_render::View;
 
 use crate::harness::{CENTER, Harness};
@@ -109,7 +110,9 @@ fn the_picture_follows_the_snapshot_when_a_light_moves_or_goes() {
     assert!(harness.prepare().changed);
     assert_ground_is_lit_as_computed(&mut harness, &material);
 
-    harness.world.remove(Removal::Light(light.id));
+    harness
+        .world
+        .remove(Removal::Component(ComponentList::Lights, light.id.cast()));
     assert!(harness.prepare().changed);
     assert_close(harness.draw().center(), BLACK);
 }

@@ -4,6 +4,7 @@ use glam::DVec3;
 use jarvig_protocol::builtin;
 use jarvig_protocol::components::Transform;
 use jarvig_protocol::snapshot::{LightKind, Removal};
+use jarvig_protocol::{ComponentList, SlotId};
 
 use crate::harness::Harness;
 use crate::picture::assert_close;
@@ -95,7 +96,9 @@ fn no_light_leaks_into_a_room_with_walls_5_cm_thick() {
         }
         harness.look([at[0] * 3.0, 9.0, at[2] * 3.0], [0.0; 3]);
         assert!(harness.picture().rgba.chunks(4).any(|it| it[0] > 100));
-        harness.world.remove(Removal::Light(light.id));
+        harness
+            .world
+            .remove(Removal::Component(ComponentList::Lights, light.id.cast()));
     }
 }
 

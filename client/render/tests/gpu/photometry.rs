@@ -6,6 +6,7 @@ use glam::{DQuat, DVec3};
 use jarvig_protocol::builtin;
 use jarvig_protocol::components::{BlockShape, Transform};
 use jarvig_protocol::snapshot::{LightKind, Removal};
+use jarvig_protocol::{ComponentList, SlotId};
 use jarvig_render::Projection;
 
 use crate::harness::Harness;
@@ -123,7 +124,9 @@ fn a_mirrored_scene_gives_the_mirrored_picture() {
         let picture = harness.picture();
         harness.world.remove(Removal::Instance(ramp.object));
         for light in lights {
-            harness.world.remove(Removal::Light(light.id));
+            harness
+                .world
+                .remove(Removal::Component(ComponentList::Lights, light.id.cast()));
         }
         picture
     });

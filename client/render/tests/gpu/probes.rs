@@ -3,6 +3,7 @@
 use std::num::NonZeroU32;
 
 use glam::DVec3;
+use jarvig_protocol::ComponentList;
 use jarvig_protocol::components::Transform;
 use jarvig_protocol::snapshot::{InstanceRecord, ProbeRecord, Removal};
 use jarvig_protocol::{EntityUuid, SlotId};
@@ -205,13 +206,17 @@ fn a_deleted_probe_loses_its_cube_before_the_next_frame() {
     let second = hall.captured(20.0, 8.0, 0, GREEN);
     assert_eq!(hall.cubes(), 2);
 
-    hall.harness.world.remove(Removal::Probe(first.id));
+    hall.harness
+        .world
+        .remove(Removal::Component(ComponentList::Probes, first.id.cast()));
     assert!(hall.harness.prepare().changed);
     assert_eq!((hall.cubes(), hall.status(&first)), (1, None));
     assert_close(hall.at(0.0), BLUE);
     assert_close(hall.at(20.0), GREEN);
 
-    hall.harness.world.remove(Removal::Probe(second.id));
+    hall.harness
+        .world
+        .remove(Removal::Component(ComponentList::Probes, second.id.cast()));
     hall.harness.prepare();
     assert_eq!(hall.cubes(), 0);
     assert_close(hall.at(20.0), BLUE);
@@ -225,7 +230,9 @@ fn no_later_probe_shows_the_picture_of_a_deleted_one() {
     hall.captured(20.0, 8.0, 0, YELLOW);
     hall.paint(GREEN);
     // The same slot and the same entity, between two frames.
-    hall.harness.world.remove(Removal::Probe(probe.id));
+    hall.harness
+        .world
+        .remove(Removal::Component(ComponentList::Probes, probe.id.cast()));
     probe.id = next_occupant(probe.id);
     hall.harness.world.set_probe(&probe);
     assert_eq!(hall.harness.prepare().probes_pending, 1);
@@ -244,7 +251,9 @@ fn a_probe_deleted_during_its_capture_leaves_nothing_behind() {
     hall.harness.settle();
     let probe = hall.harness.world.probe([0.0, 0.0, -1.99], 8.0, 0);
     hall.harness.prepare();
-    hall.harness.world.remove(Removal::Probe(probe.id));
+    hall.harness
+        .world
+        .remove(Removal::Component(ComponentList::Probes, probe.id.cast()));
     assert!(hall.harness.prepare().is_settled());
     assert_eq!(hall.cubes(), 0);
 }

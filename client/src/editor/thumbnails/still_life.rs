@@ -84,7 +84,12 @@ impl StillLife {
     /// Differs when the picture would.
     pub fn digest(&self) -> u64 {
         (self.records.meshes.iter().map(Streamed::digest))
-            .chain(self.records.materials.iter().map(Streamed::digest))
+            .chain(
+                self.records
+                    .materials
+                    .iter()
+                    .map(|it| jarvig_protocol::hash::narrow(0, &(it.id, &it.material))),
+            )
             .chain(self.records.textures.iter().map(Streamed::digest))
             .fold(0, u64::wrapping_add)
     }

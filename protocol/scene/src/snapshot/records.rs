@@ -1,15 +1,13 @@
 //! The records of a snapshot, as they travel.
 
-use jarvig_schema::components::{Environment, Material, SphereReflectionProbe, Transform};
+use jarvig_schema::components::Transform;
 use jarvig_schema::{
-    AssetUuid, BlobHash, EntityUuid, FrameId, LightId, MaterialInstanceId, MeshId, ObjectId,
-    ProbeId, Sampler,
+    AssetUuid, BlobHash, ComponentData, ComponentId, ComponentList, EntityUuid, Fields, FrameId,
+    MaterialInstanceId, MeshId, ObjectId, Sampler,
 };
 use jarvig_shapes::block::BlockForm;
 use jarvig_shapes::terrain::{ChunkId, Ground, Heights};
 use serde::{Deserialize, Serialize};
-
-use super::Placed;
 
 /// A coordinate frame. Only local poses travel, so moving a group is one record.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -85,67 +83,20 @@ pub struct TerrainChange {
     pub rise: Heights,
 }
 
-/// Where a pawn may start.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct SpawnRecord {
-    /// The entity that owns it.
-    pub entity: EntityUuid,
-    /// Where it stands.
-    pub frame: FrameId,
-}
-
-/// An enabled light. It shines along its frame's −Z; the frame's scale does not affect it.
+/// Any component but a transform, a mesh, a block or a terrain.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct LightRecord {
-    /// Its id.
-    pub id: LightId,
+pub struct ComponentRecord {
+    /// The list that it is in.
+    pub list: ComponentList,
+    /// Its id there.
+    pub id: ComponentId,
     /// The entity that owns it.
     pub entity: EntityUuid,
-    /// Where it stands.
+    /// Where that stands.
     pub frame: FrameId,
-    /// Its shape.
-    pub kind: LightKind,
-    /// Linear colour.
-    pub color: [f64; 3],
-    /// Lux for a directional light, else candela.
-    pub intensity: f64,
-    /// Whether meshes block it.
-    pub cast_shadows: bool,
-}
-
-/// The shape of a light, as in KHR_lights_punctual.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum LightKind {
-    /// Parallel rays.
-    Directional,
-    /// Rays from a point.
-    Point {
-        /// In metres; 0 is unlimited.
-        range: f64,
-    },
-    /// Rays from a point, within a cone.
-    Spot {
-        /// In metres; 0 is unlimited.
-        range: f64,
-        /// The half-angle of full brightness, in radians.
-        inner_cone: f64,
-        /// The half-angle where the light ends, in radians.
-        outer_cone: f64,
-    },
-}
-
-/// A reflection probe. A disabled one stays in the snapshot, so that it keeps its cube.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct ProbeRecord {
-    /// Its id.
-    pub id: ProbeId,
-    /// The entity that owns it.
-    pub entity: EntityUuid,
-    /// Where it stands.
-    pub frame: FrameId,
-    /// Its authored fields.
-    pub settings: SphereReflectionProbe,
-    /// Changes when someone asks for a new capture.
+    /// Its type and values.
+    pub data: ComponentData,
+    /// For a probe, it changes when someone asks for a new capture.
     pub recaptures: u32,
 }
 
@@ -166,7 +117,7 @@ pub struct MeshRecord {
 
 /// A material asset.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct MaterialRecord {
+pub struct MaterialData {
     /// Its id.
     pub id: MaterialInstanceId,
     /// Its lasting identity.
@@ -174,7 +125,7 @@ pub struct MaterialRecord {
     /// Its name.
     pub name: String,
     /// Its fields.
-    pub material: Material,
+    pub fields: Fields,
 }
 
 /// A texture asset.
@@ -196,58 +147,9 @@ pub struct TextureRecord {
 pub enum Removal {
     Frame(FrameId),
     Instance(ObjectId),
-    Light(LightId),
-    Probe(ProbeId),
+    Component(ComponentList, ComponentId),
     Mesh(MeshId),
     Material(MaterialInstanceId),
     Texture(AssetUuid),
     Terrain(EntityUuid),
-    Spawn(EntityUuid),
-}
-
-/// How a snapshot changed. Removals apply first; each other record is new or replaces the one
-/// with its id. A baseline's frames and instances are in no list, but ready to be taken over.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "each field names its records")]
-pub struct SnapshotDiff {
-    pub removals: Vec<Removal>,
-    pub frames: Vec<FrameRecord>,
-    pub moves: Vec<FrameMove>,
-    pub instances: Vec<InstanceRecord>,
-    pub lights: Vec<LightRecord>,
-    pub probes: Vec<ProbeRecord>,
-    pub meshes: Vec<MeshRecord>,
-    pub materials: Vec<MaterialRecord>,
-    pub textures: Vec<TextureRecord>,
-    pub environment: Option<Environment>,
-    pub terrains: Vec<TerrainRecord>,
-    pub terrain_changes: Vec<TerrainChange>,
-    pub spawns: Vec<SpawnRecord>,
-    pub placed: Option<Box<Placed>>,
-}
-
-impl SnapshotDiff {
-    /// The number of records affected.
-    pub fn len(&self) -> usize {
-        self.removals.len()
-            + self.frames.len()
-            + self.moves.len()
-            + self.instances.len()
-            + self.lights.len()
-            + self.probes.len()
-            + self.meshes.len()
-            + self.materials.len()
-            + self.textures.len()
-            + self.terrains.len()
-            + self.terrain_changes.len()
-            + self.spawns.len()
-            + usize::from(self.environment.is_some())
-            + self.placed.as_ref().map_or(0, |placed| placed.len())
-    }
-
-    /// Whether no record is affected.
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
 }

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::DAffine3;
-use jarvig_schema::components::{Environment, Transform};
+use jarvig_schema::components::{Described, Environment, Spawn, Transform};
 use jarvig_schema::{
-    AssetUuid, EntityUuid, FrameId, MaterialInstanceId, MeshId, RenderInstanceId, SlotId,
+    AssetUuid, ComponentList, EntityUuid, FrameId, MaterialInstanceId, MeshId, RenderInstanceId,
+    SlotId,
 };
 use jarvig_shapes::block::BlockForm;
 use jarvig_shapes::terrain::{Chunk, Heights};
@@ -15,8 +16,8 @@ use super::frames::FrameTree;
 use super::grounds::Grounds;
 use super::slots::Slots;
 use super::{
-    FrameRecord, InstanceRecord, LightRecord, MaterialRecord, MeshRecord, ProbeRecord, Removal,
-    SnapshotDiff, SpawnRecord, TerrainRecord, TextureRecord,
+    ComponentRecord, FrameRecord, InstanceRecord, LightRecord, MaterialRecord, MeshRecord,
+    ProbeRecord, Removal, SnapshotDiff, TerrainRecord, TextureRecord,
 };
 use crate::digest::Streamed;
 
@@ -40,7 +41,10 @@ pub struct RenderSceneSnapshot {
     textures: BTreeMap<AssetUuid, TextureRecord>,
     environment: Option<Environment>,
     grounds: Grounds,
-    spawns: BTreeMap<EntityUuid, SpawnRecord>,
+    /// By list. The lights, the probes and the environment follow from these.
+    components: [Slots<ComponentRecord>; ComponentList::ALL.len()],
+    /// Of the record that each material came as.
+    material_digests: Slots<u64>,
     /// The sum of the digests of all records but frames and terrains.
     digest: u64,
     cursor: ChangeCursor,
@@ -94,7 +98,8 @@ impl RenderSceneSnapshot {
             textures: BTreeMap::new(),
             environment: None,
             grounds: Grounds::default(),
-            spawns: BTreeMap::new(),
+            components: Default::default(),
+            material_digests: Slots::default(),
             digest: 0,
             cursor: ChangeCursor {
                 snapshot: SNAPSHOTS.fetch_add(1, Ordering::Relaxed),
@@ -211,9 +216,16 @@ impl RenderSceneSnapshot {
         (self.probes.iter()).filter_map(|probe| Some((probe, self.frames.world(probe.frame)?)))
     }
 
-    /// Every Spawn, with its world pose, in order of uuid.
-    pub fn spawns(&self) -> impl Iterator<Item = (&SpawnRecord, &DAffine3)> {
-        (self.spawns.values()).filter_map(|spawn| Some((spawn, self.frames.world(spawn.frame)?)))
+    /// Every Spawn, with its world pose.
+    pub fn spawns(&self) -> impl Iterator<Item = (&ComponentRecord, &DAffine3)> {
+        let spawns = self.components(ComponentList::Markers);
+        let spawns = spawns.filter(|record| record.data.type_id == Spawn::TYPE);
+        spawns.filter_map(|spawn| Some((spawn, self.frames.world(spawn.frame)?)))
+    }
+
+    /// Every component in a list.
+    pub fn components(&self, list: ComponentList) -> impl Iterator<Item = &ComponentRecord> {
+        self.components[list as usize].iter()
     }
 
     /// An entity's terrain, with what is [previewed](Self::preview_heights).
@@ -318,20 +330,25 @@ impl RenderSceneSnapshot {
     }
 
     fn change(&mut self, diff: SnapshotDiff) -> Result<(), SnapshotError> {
-        let mut assets = diff.meshes.len() + diff.materials.len() + diff.textures.len();
+        let mut assets = diff.meshes.len() + diff.textures.len();
+        assets += diff.material_records.len() + diff.materials.len();
         let mut removed_frames = Vec::new();
         for removal in diff.removals {
             let sum = &mut self.digest;
             match removal {
                 Removal::Frame(id) => removed_frames.push(id),
                 Removal::Instance(id) => self.remove_instance(RenderInstanceId(id.slot()))?,
-                Removal::Light(id) => subtract(sum, self.lights.remove(id.slot())),
-                Removal::Probe(id) => subtract(sum, self.probes.remove(id.slot())),
+                Removal::Component(list, id) => {
+                    subtract(sum, self.components[list as usize].remove(id.slot()));
+                    self.unresolve(list, id.slot());
+                }
                 Removal::Mesh(id) => subtract(sum, self.meshes.remove(id.slot())),
-                Removal::Material(id) => subtract(sum, self.materials.remove(id.slot())),
+                Removal::Material(id) => {
+                    *sum = sum.wrapping_sub(self.material_digests.remove(id.slot()).unwrap_or(0));
+                    self.materials.remove(id.slot());
+                }
                 Removal::Texture(asset) => subtract(sum, self.textures.remove(&asset)),
                 Removal::Terrain(entity) => drop(self.grounds.remove(entity)),
-                Removal::Spawn(entity) => subtract(sum, self.spawns.remove(&entity)),
             }
             assets += usize::from(matches!(
                 removal,
@@ -358,32 +375,67 @@ impl RenderSceneSnapshot {
         }
         (self.grounds).resolve(&self.frames, &self.instances, &mut self.recent);
 
-        let sum = &mut self.digest;
-        for spawn in diff.spawns {
-            *sum = sum.wrapping_add(spawn.digest());
-            subtract(sum, self.spawns.insert(spawn.entity, spawn));
+        for record in diff.components {
+            let (list, slot) = (record.list as usize, record.id.slot());
+            self.resolve(&record)?;
+            put(&mut self.digest, &mut self.components[list], slot, record)?;
         }
         for light in diff.lights {
-            put(sum, &mut self.lights, light.id.slot(), light)?;
+            self.lights.insert(light.id.slot(), light)?;
         }
         for probe in diff.probes {
-            put(sum, &mut self.probes, probe.id.slot(), probe)?;
+            self.probes.insert(probe.id.slot(), probe)?;
         }
+        self.environment = diff.environment.or(self.environment.take());
+
+        let sum = &mut self.digest;
         for mesh in diff.meshes {
             put(sum, &mut self.meshes, mesh.id.slot(), mesh)?;
         }
+        for record in diff.material_records {
+            let (slot, digest) = (record.id.slot(), record.digest());
+            let old = self.material_digests.insert(slot, digest)?;
+            *sum = sum.wrapping_add(digest).wrapping_sub(old.unwrap_or(0));
+            self.materials.insert(slot, record.into())?;
+        }
         for material in diff.materials {
-            put(sum, &mut self.materials, material.id.slot(), material)?;
+            self.materials.insert(material.id.slot(), material)?;
         }
         for texture in diff.textures {
             *sum = sum.wrapping_add(texture.digest());
             subtract(sum, self.textures.insert(texture.asset, texture));
         }
-        if let Some(environment) = diff.environment {
-            *sum = sum.wrapping_add(environment.digest());
-            subtract(sum, self.environment.replace(environment));
+        Ok(())
+    }
+
+    /// Works out what the renderer takes from a component.
+    fn resolve(&mut self, record: &ComponentRecord) -> Result<(), SnapshotError> {
+        let slot = record.id.slot();
+        self.unresolve(record.list, slot);
+        match record.list {
+            ComponentList::Lights => {
+                (LightRecord::of(record).map(|light| self.lights.insert(slot, light)))
+                    .transpose()?;
+            }
+            ComponentList::Probes => {
+                (ProbeRecord::of(record).map(|probe| self.probes.insert(slot, probe)))
+                    .transpose()?;
+            }
+            ComponentList::Settings if record.data.type_id == Environment::TYPE => {
+                self.environment = Some(Environment::from_known_fields(&record.data.fields));
+            }
+            ComponentList::Settings | ComponentList::Markers | ComponentList::Data => {}
         }
         Ok(())
+    }
+
+    /// The environment stays, since a world always has one.
+    fn unresolve(&mut self, list: ComponentList, slot: u32) {
+        match list {
+            ComponentList::Lights => drop(self.lights.remove(slot)),
+            ComponentList::Probes => drop(self.probes.remove(slot)),
+            ComponentList::Settings | ComponentList::Markers | ComponentList::Data => {}
+        }
     }
 
     fn remove_instance(&mut self, id: RenderInstanceId) -> Result<(), SnapshotError> {

@@ -131,6 +131,10 @@ pub trait SlotId: Copy + Eq + fmt::Debug {
     fn slot(self) -> u32;
     /// Which of the slot's occupants this is.
     fn generation(self) -> NonZeroU32;
+    /// The same slot and generation, as another sort of id.
+    fn cast<T: SlotId>(self) -> T {
+        T::new(self.slot(), self.generation())
+    }
     /// Both halves as one number, as JSON shows them.
     fn to_bits(self) -> u64 {
         u64::from(self.generation().get() - 1) << 32 | u64::from(self.slot())
@@ -173,6 +177,8 @@ slot_ids! {
     LightId
     /// A record in the list of reflection probes.
     ProbeId
+    /// A record in any list of components.
+    ComponentId
     /// A coordinate frame.
     FrameId
 }
@@ -208,6 +214,16 @@ impl fmt::Debug for BlobHash {
 /// Names a component or material type. The numbers are stored, so they never change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TypeId(pub u16);
+
+impl EntityUuid {
+    /// Less than any entity's, to start a range with.
+    #[doc(hidden)]
+    pub const MIN: Self = Self([0; 16]);
+}
+
+impl TypeId {
+    pub(crate) const TRANSFORM: Self = Self(1);
+}
 
 /// Names a field within its type. The numbers are stored, so they never change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

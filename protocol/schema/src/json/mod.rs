@@ -353,7 +353,14 @@ fn value_from_json(kind: &FieldKind, given: &Value) -> Result<PropertyValue, Str
         (K::Float { .. }, _) => given.as_f64().map(Into::into),
         (K::Vector { .. } | K::Scale | K::Color { .. }, _) => numbers::<3>(given).map(Into::into),
         (K::Rotation | K::ColorAlpha, _) => numbers::<4>(given).map(Into::into),
-        (K::Choice(_), Value::String(word)) => Some(word.clone().into()),
+        (K::Choice(_) | K::Text, Value::String(word)) => Some(word.clone().into()),
+        (K::List(kind), Value::Array(items)) => {
+            let read = |(number, item)| {
+                value_from_json(kind, item).map_err(|cause| format!("item {number}: {cause}"))
+            };
+            let items: Result<_, _> = (1..).zip(items).map(read).collect();
+            Some(PropertyValue::List(items?))
+        }
         (K::Asset(_), Value::String(_)) => Some(id::<AssetUuid>(given)?.into()),
         (K::Assets(_), Value::Array(list)) => {
             let entry = |value: &Value| (!value.is_null()).then(|| id(value)).transpose();
@@ -372,7 +379,17 @@ fn value_from_json(kind: &FieldKind, given: &Value) -> Result<PropertyValue, Str
             ))
             .into(),
         ),
-        _ => None,
+        (
+            K::Choice(_)
+            | K::Text
+            | K::List(_)
+            | K::Asset(_)
+            | K::Assets(_)
+            | K::Heights
+            | K::Texture
+            | K::Unknown,
+            _,
+        ) => None,
     };
     value.ok_or_else(|| {
         format!(
@@ -427,7 +444,8 @@ pub fn value_to_json(value: &PropertyValue) -> Value {
         PropertyValue::Asset(asset) => json!(asset.to_string()),
         PropertyValue::Assets(list) => list.iter().map(|a| a.map(|a| a.to_string())).collect(),
         PropertyValue::Heights(heights) => terrain::heights_to_json(heights),
-        PropertyValue::Texture(None) => Value::Null,
+        PropertyValue::List(items) => items.iter().map(value_to_json).collect(),
+        PropertyValue::Texture(None) | PropertyValue::Unknown(_) => Value::Null,
         PropertyValue::Texture(Some(binding)) => {
             let TextureBinding {
                 texture,
@@ -479,9 +497,10 @@ pub fn types_to_json(types: &TypeRegistry) -> Value {
     })
 }
 
-fn field_to_json(field: &FieldInfo) -> Value {
+/// A kind's name, and the keys that narrow it.
+fn kind_to_json(kind: &FieldKind) -> (&'static str, Value) {
     use FieldKind as K;
-    let (kind, bounds) = match &field.kind {
+    match kind {
         K::Bool => ("bool", Value::Null),
         K::Int { min, max } => ("int", json!({"min": min, "max": max})),
         K::IntChoice(choices) => ("int", json!({"choices": choices})),
@@ -496,7 +515,18 @@ fn field_to_json(field: &FieldInfo) -> Value {
         K::Assets(kind) => ("assets", json!({"asset": kind.to_string()})),
         K::Texture => ("texture", Value::Null),
         K::Heights => ("heights", Value::Null),
-    };
+        K::Text => ("text", Value::Null),
+        K::List(kind) => {
+            let (name, mut keys) = kind_to_json(kind);
+            keys["of"] = name.into();
+            ("list", keys)
+        }
+        K::Unknown => ("unknown", Value::Null),
+    }
+}
+
+fn field_to_json(field: &FieldInfo) -> Value {
+    let (kind, bounds) = kind_to_json(&field.kind);
     let mut object = json!({
         "id": field.id.0,
         "name": field.name,

@@ -6,7 +6,7 @@ use jarvig_codec::decode_next;
 use jarvig_scene::EntityOutlineInfo;
 use jarvig_scene::snapshot::{FrameRecord, InstanceRecord, LOOK_AHEAD, Placed, SnapshotError};
 use jarvig_schema::components::Transform;
-use jarvig_schema::{EntityUuid, OrderKey, SlotId, limits};
+use jarvig_schema::{Class, EntityUuid, OrderKey, SlotId, limits};
 use smallvec::SmallVec;
 
 use super::{CASTS_SHADOWS, CLASSES, Columns, HAS_EXTRAS, LONG_KEY, ROTATED, SCALED};
@@ -155,7 +155,7 @@ impl Columns<Column<'_>> {
         let name = name.map_err(|_| Fault("a name is not UTF-8"))?;
         let parent = numbered(earlier, self.parents.step()?);
         let parent = parent.ok_or(Fault("a child comes before its parent"))?;
-        let class = numbered(&CLASSES, self.classes.number()?).ok_or(OUT_OF_RANGE)?;
+        let class = numbered(&CLASSES, self.classes.number()?).unwrap_or(Some(&Class::Other));
         let order = self.order(shape)?;
 
         let frame = id(&mut self.frame_slots, &mut self.frame_generations)?;

@@ -8,7 +8,7 @@ use jarvig_schema::components::Transform;
 use super::{CASTS_SHADOWS, Columns, HAS_EXTRAS, LONG_KEY, ROTATED, SCALED};
 use crate::encode_into;
 
-/// All that a baseline says of an entity, but for its lights, probe, terrain and spawn.
+/// All that a baseline says of an entity, but for its terrain and its components in lists.
 pub struct BaselineEntity<'a> {
     /// Its row.
     pub row: OutlineRow<'a>,

@@ -7,7 +7,7 @@ use jarvig_protocol::wire::{
     ClientMessage, CloseCode, Hello, Query, QueryResult, Request, Role, ServerDecoder,
     ServerMessage, Tool,
 };
-use jarvig_protocol::{Answer, Command, EntityUuid, Outcome, Refusal, Token, presence};
+use jarvig_protocol::{Answer, Command, EntityUuid, Outcome, Refusal, Subscription, Token};
 use jarvig_world::Template;
 use serde_json::Value;
 
@@ -104,7 +104,8 @@ pub struct Fixture {
     pub disk: MemoryStore,
     pub settings: EntityUuid,
     pub now: u64,
-    features: u64,
+    /// For editors.
+    subscription: Subscription,
     seats: HashMap<Who, (u64, Socket)>,
     /// Numbers clients, links, requests and loads alike.
     count: u64,
@@ -118,7 +119,7 @@ impl Fixture {
     /// Has editors that connect from now on see each other.
     pub fn with_presence(self) -> Self {
         Self {
-            features: presence::FEATURE,
+            subscription: Subscription::WORLD | Subscription::PRESENCE,
             ..self
         }
     }
@@ -136,7 +137,7 @@ impl Fixture {
             disk,
             settings,
             now: 0,
-            features: 0,
+            subscription: Subscription::WORLD,
             seats: HashMap::default(),
             count: 1000,
         };
@@ -189,10 +190,10 @@ impl Fixture {
             token: token(user),
             link,
             tool,
-            features: if tool == Tool::Editor {
-                self.features
+            subscription: if tool == Tool::Editor {
+                self.subscription
             } else {
-                0
+                Subscription::WORLD
             },
         };
         self.input(client, Input::Join(hello, Box::new(socket.clone())));

@@ -68,14 +68,7 @@ impl Transaction<'_> {
             Ok((field.id, value))
         });
         let mut fields = checked.collect::<Result<Fields, Refusal>>()?;
-        // The last value of a field stands.
-        if !fields.is_sorted_by(|a, b| a.0 < b.0) {
-            fields.reverse();
-            fields.sort_by_key(|(id, _)| *id);
-            fields.dedup_by_key(|(id, _)| *id);
-            fields.shrink_to_fit();
-        }
-        fields.retain(|(id, value)| info.field(*id).is_some_and(|it| it.default != *value));
+        info.normalize(&mut fields);
         Ok(fields)
     }
 

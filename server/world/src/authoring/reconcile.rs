@@ -118,8 +118,7 @@ impl Transaction<'_> {
         doomed: &mut Vec<EntityUuid>,
         obstacles: &mut Vec<Obstacle>,
     ) -> Result<(), Refusal> {
-        let owner = self.world.subsystems.skies.iter().next();
-        let Some(present) = owner.and_then(|(_, sky)| self.world.state(sky.entity)) else {
+        let Some(present) = (self.world.settings()).and_then(|uuid| self.world.state(uuid)) else {
             return Ok(());
         };
         let is_other = |state: &EntityState| {

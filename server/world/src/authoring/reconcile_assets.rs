@@ -79,7 +79,7 @@ impl Transaction<'_> {
 
     /// Something that names an asset, if anything does.
     fn user_of(&self, asset: AssetUuid) -> Option<([u8; 16], Aspect)> {
-        match self.world.subsystems.objects.user_of(asset) {
+        match self.world.subsystems.user_of(asset) {
             Some((entity, (component, field))) => {
                 Some((entity.to_bytes(), Aspect::Field(component, field)))
             }

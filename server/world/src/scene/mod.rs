@@ -6,13 +6,13 @@ use std::cell::RefCell;
 use std::fmt;
 
 use jarvig_protocol::components::{
-    Described, DirectionalLight, Environment, MeshRenderer, PointLight, SphereReflectionProbe,
-    SpotLight, Terrain, Transform, registry,
+    Described, Environment, MeshRenderer, SphereReflectionProbe, Terrain, Transform, registry,
 };
 use jarvig_protocol::wire::UpdateWriter;
 use jarvig_protocol::{
-    AssetUuid, Class, ComponentData, EntityDetails, EntityUuid, ErrorKind, FieldInfo, FrameId,
-    LightId, MeshId, ObjectId, ProbeId, PropertyValue, Refusal, SlotId, TypeId, builtin,
+    AssetUuid, Class, ComponentData, ComponentList, EntityDetails, EntityReport, EntityUuid,
+    ErrorKind, FieldInfo, FrameId, LightId, MeshId, ObjectId, ProbeId, PropertyValue, Refusal,
+    SlotId, Subscription, TypeId, builtin,
 };
 
 use self::ancestry::AncestorCache;
@@ -21,20 +21,37 @@ use crate::assets::Assets;
 use crate::edit::{Edit, EditError, EntityState, Place};
 use crate::membership::Membership;
 use crate::registry::{EntityHandle, EntityRecord, EntityRegistry};
-use crate::subsystems::{Frame, Lists, Objects, Subsystems, typed};
-use crate::table::{Digest, Mark};
+use crate::subsystems::{Components, Frame, Lists, Marks, Objects, Subsystems, typed};
+use crate::table::Mark;
 
-/// Runs the same code on each table of a world.
+/// Runs the same code on each table of a world, with the part of a subscription that streams it.
 macro_rules! each_table {
-    ($world:expr, |$table:pat_param| $body:expr) => {{
-        let SceneWorld { registry: EntityRegistry { table, .. }, subsystems, assets, .. } = $world;
-        let Subsystems { frames, objects: Objects { table: objects, .. }, lights, probes, skies, terrains, spawns } = subsystems;
+    ($world:expr, |$table:pat_param, $part:pat_param| $body:expr) => {{
+        let SceneWorld { registry: EntityRegistry { table: rows, .. }, subsystems, assets, .. } = $world;
+        let Subsystems { frames, objects: Objects { table: objects, .. }, terrains, components } = subsystems;
+        let Components { tables: [lights, probes, settings, markers, data], .. } = components;
         let Assets { meshes, materials, textures, .. } = assets;
-        each_table!(@ $table, $body, table frames objects lights probes skies terrains spawns meshes materials textures)
+        each_table!(@ $table, $part, $body, ROWS: rows);
+        each_table!(@ $table, $part, $body, SCENE: frames objects lights probes settings markers terrains meshes materials textures);
+        each_table!(@ $table, $part, $body, DATA: data);
     }};
-    (@ $table:pat_param, $body:expr, $($name:ident)*) => {{
-        $({ let $table = $name; $body; })*
-    }};
+    (@ $table:pat_param, $part:pat_param, $body:expr, $which:ident: $($name:ident)*) => {
+        $({ let ($table, $part) = ($name, Subscription::$which); $body; })*
+    };
+}
+
+/// The replica hash of each part of a world.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct ReplicaHashes([u64; PARTS.len()]);
+
+const PARTS: [Subscription; 3] = [Subscription::ROWS, Subscription::SCENE, Subscription::DATA];
+
+impl ReplicaHashes {
+    pub fn of(self, subscription: Subscription) -> u64 {
+        let parts = PARTS.into_iter().zip(self.0);
+        let hashes = parts.filter_map(|(part, hash)| subscription.has(part).then_some(hash));
+        hashes.fold(0, u64::wrapping_add)
+    }
 }
 
 /// The registry, and the subsystem lists that hold its entities' payloads.
@@ -67,10 +84,10 @@ impl<'a> EntityOwnership<'a> {
         self.has(Environment::TYPE)
     }
 
-    /// Its components other than Transform.
+    /// Its components that have a class, which are all but its Transform and its data.
     pub fn payloads(self) -> impl Iterator<Item = TypeId> {
         let components = self.record.members.iter().map(|(component, _)| component);
-        components.filter(|component| *component != Transform::TYPE)
+        components.filter(|id| registry().get(*id).is_some_and(|info| info.class.is_some()))
     }
 
     /// Its class in the outliner.
@@ -94,15 +111,13 @@ impl<'a> EntityOwnership<'a> {
 
     /// Its lights: at most one of each kind.
     pub fn lights(self) -> impl Iterator<Item = LightId> {
-        [DirectionalLight::TYPE, PointLight::TYPE, SpotLight::TYPE]
-            .into_iter()
-            .filter_map(move |kind| Some(self.lists.lights.at(self.record.members.get(kind)?)?.0))
+        (self.lists).ids_in(ComponentList::Lights, self.record.members.iter())
     }
 
     /// Its probe.
     pub fn probe(self) -> Option<ProbeId> {
-        let slot = self.record.members.get(SphereReflectionProbe::TYPE)?;
-        Some(self.lists.probes.at(slot)?.0)
+        let members = self.record.members.iter();
+        self.lists.ids_in(ComponentList::Probes, members).next()
     }
 
     /// One component's values.
@@ -136,7 +151,7 @@ impl<'a> EntityOwnership<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Savepoint {
     registry: Mark,
-    subsystems: [Mark; 7],
+    subsystems: Marks,
     assets: [Mark; 3],
 }
 
@@ -232,18 +247,52 @@ impl SceneWorld {
         self.state(uuid).map(EntityState::into_inspected)
     }
 
-    /// A hash of content and sibling order, and of no key, counter or subsystem id.
-    pub fn authored_hash(&self) -> u128 {
-        self.digest().authored
+    /// The same, with its class and its place. Locks are not the world's to know.
+    pub fn report(&self, uuid: EntityUuid) -> Option<EntityReport> {
+        let (handle, record) = self.registry.find(uuid)?;
+        let ownership = self.entity_ownership(handle)?;
+        Some(EntityReport {
+            details: ownership.state().into_inspected(),
+            class: ownership.class(),
+            order: record.order.clone(),
+            locked_by: None,
+        })
     }
 
-    pub(crate) fn digest(&self) -> Digest {
-        let mut sum = Digest {
-            authored: self.registry.order_hash(),
-            streamed: 0,
-        };
-        each_table!(self, |table| sum = sum.plus(table.digest()));
+    /// World Settings.
+    pub fn settings(&self) -> Option<EntityUuid> {
+        let settings = self.subsystems.components.table(ComponentList::Settings);
+        Some(settings.iter().next()?.1.entity)
+    }
+
+    /// An entity's children, in order.
+    pub fn children(&self, parent: EntityUuid) -> impl Iterator<Item = EntityUuid> {
+        let parent = self.registry.resolve(parent).into_iter();
+        let children = parent.flat_map(|parent| self.registry.children(Some(parent)));
+        children.filter_map(|child| self.registry.uuid(child))
+    }
+
+    /// The entities whose MeshRenderer has this mesh, visible or not.
+    pub fn showing(&self, mesh: AssetUuid) -> impl Iterator<Item = EntityUuid> {
+        self.subsystems.objects.showing(mesh)
+    }
+
+    /// A hash of content and sibling order, and of no key, counter or subsystem id.
+    pub fn authored_hash(&self) -> u128 {
+        let mut sum = self.registry.order_hash();
+        each_table!(self, |table, _| sum =
+            sum.wrapping_add(table.digest().authored));
         sum
+    }
+
+    pub(crate) fn replica_hashes(&self) -> ReplicaHashes {
+        ReplicaHashes(PARTS.map(|wanted| {
+            let mut sum = 0u64;
+            each_table!(self, |table, part| if part == wanted {
+                sum = sum.wrapping_add(table.digest().streamed)
+            });
+            sum
+        }))
     }
 
     pub(crate) fn savepoint(&self) -> Savepoint {
@@ -258,8 +307,7 @@ impl SceneWorld {
         let cache = self.ancestor_cache.get_mut();
         if !cache.is_empty() {
             let (registry, frames) = (&self.registry, &self.subsystems.frames);
-            let [frames_mark, ..] = to.subsystems;
-            let posed = frames.written_since(frames_mark);
+            let posed = frames.written_since(to.subsystems.frames);
             let posed = posed.filter_map(|slot| registry.resolve(frames.at(slot)?.1.entity));
             posed.for_each(|handle| cache.invalidate_poses(handle.slot()));
             let slots = registry.table.written_since(to.registry);
@@ -271,13 +319,19 @@ impl SceneWorld {
     }
 
     /// Writes what has changed since the last [`Self::settle`].
-    pub(crate) fn write_changes(&self, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
-        each_table!(self, |table| table.write_changes(out));
+    pub(crate) fn write_changes(
+        &self,
+        wanted: Subscription,
+        out: &mut UpdateWriter<impl FnMut(Vec<u8>)>,
+    ) {
+        each_table!(self, |table, part| if wanted.has(part) {
+            table.write_changes(out)
+        });
     }
 
     /// Makes every change final, and every savepoint void.
     pub(crate) fn settle(&mut self) {
-        each_table!(self, |table| table.settle());
+        each_table!(self, |table, _| table.settle());
         self.ancestor_cache.get_mut().trim();
     }
 
@@ -321,10 +375,7 @@ impl SceneWorld {
             }
             Edit::Recapture { entity, times } => {
                 let (_, _, slot) = self.member(*entity, SphereReflectionProbe::TYPE)?;
-                let raised = self.subsystems.probes.update(slot, |probe| {
-                    probe.recaptures = probe.recaptures.wrapping_add(*times);
-                });
-                raised.ok_or(EditError::Dangling)
+                (self.subsystems.components.recapture(slot, *times)).ok_or(EditError::Dangling)
             }
             Edit::Sculpt { entity, rise } => {
                 let (_, _, slot) = self.member(*entity, Terrain::TYPE)?;

@@ -1,77 +1,101 @@
-//! The lists in which components live. This is the one place that maps a component type to its list.
+//! The tables in which components live. This is the one place that maps a type to its table.
 
+mod components;
+mod frames;
 mod objects;
-mod records;
 mod terrains;
 
-use jarvig_protocol::components::{
-    Block, Described, DirectionalLight, Environment, MeshRenderer, PointLight, Spawn,
-    SphereReflectionProbe, SpotLight, Terrain, Transform,
-};
+use jarvig_protocol::components::{Block, Described, MeshRenderer, Terrain, Transform, registry};
 use jarvig_protocol::{
-    ComponentData, EntityUuid, FieldId, FieldInfo, FrameId, PropertyValue, SlotId, TypeId,
+    AssetUuid, ComponentData, ComponentList, EntityUuid, FieldId, FieldInfo, FrameId,
+    PropertyValue, SlotId, TypeId,
 };
 
+pub(crate) use self::components::{Component, Components, LISTS};
+pub(crate) use self::frames::Frame;
 use self::objects::Look;
 pub(crate) use self::objects::{Object, Objects};
-pub(crate) use self::records::{Emitter, Frame, Light, Probe, Sky, Start};
 pub(crate) use self::terrains::Land;
 use crate::assets::Assets;
 use crate::edit::EditError;
 use crate::pages::Pages;
-use crate::table::{Mark, Record, Table};
+use crate::table::{Mark, Table};
 
-/// The lists, to read: the live ones or a view's.
+/// Where the components of a type are kept.
+#[derive(Clone, Copy)]
+enum Storage {
+    Frames,
+    Objects,
+    Terrains,
+    List(ComponentList),
+}
+
+impl Storage {
+    /// `None` for what is no component.
+    #[inline]
+    fn of(component: TypeId) -> Option<Self> {
+        match component {
+            Transform::TYPE => Some(Self::Frames),
+            MeshRenderer::TYPE | Block::TYPE => Some(Self::Objects),
+            Terrain::TYPE => Some(Self::Terrains),
+            other => {
+                let info = registry().get(other).filter(|info| info.is_component)?;
+                ComponentList::of(info.class).map(Self::List)
+            }
+        }
+    }
+}
+
+/// The tables, to read: the live ones or a view's.
 #[derive(Clone, Copy)]
 pub(crate) struct Lists<'a> {
     pub frames: &'a Pages<Frame>,
     pub objects: &'a Pages<Object>,
-    pub lights: &'a Pages<Light>,
-    pub probes: &'a Pages<Probe>,
-    pub skies: &'a Pages<Sky>,
     pub terrains: &'a Pages<Land>,
-    pub spawns: &'a Pages<Start>,
+    pub components: [&'a Pages<Component>; LISTS],
 }
 
 impl Lists<'_> {
     /// A component, and the entity that its record says owns it.
     pub fn read(self, component: TypeId, slot: u32) -> Option<(EntityUuid, ComponentData)> {
-        match component {
-            Transform::TYPE => self
-                .frames
-                .at(slot)
-                .map(|(_, r)| (r.entity, r.local.to_data())),
-            MeshRenderer::TYPE | Block::TYPE => self
-                .objects
-                .at(slot)
-                .map(|(_, r)| (r.entity, r.look.data())),
-            DirectionalLight::TYPE | PointLight::TYPE | SpotLight::TYPE => {
-                self.lights.at(slot).map(|(_, r)| (r.entity, r.data()))
+        Some(match Storage::of(component)? {
+            Storage::Frames => {
+                let (_, frame) = self.frames.at(slot)?;
+                (frame.entity, frame.local.to_data())
             }
-            SphereReflectionProbe::TYPE => self
-                .probes
-                .at(slot)
-                .map(|(_, r)| (r.entity, r.settings.to_data())),
-            Environment::TYPE => self
-                .skies
-                .at(slot)
-                .map(|(_, r)| (r.entity, r.environment.to_data())),
-            Terrain::TYPE => (self.terrains.at(slot)).map(|(_, r)| (r.entity, r.terrain.to_data())),
-            Spawn::TYPE => (self.spawns.at(slot)).map(|(_, r)| (r.entity, Spawn {}.to_data())),
-            _ => None,
-        }
+            Storage::Objects => {
+                let (_, object) = self.objects.at(slot)?;
+                (object.entity, object.look.data())
+            }
+            Storage::Terrains => {
+                let (_, land) = self.terrains.at(slot)?;
+                (land.entity, land.terrain.to_data())
+            }
+            Storage::List(list) => {
+                let (_, record) = self.components[list as usize].at(slot)?;
+                (record.entity, ComponentData::clone(&record.data))
+            }
+        })
     }
 
     /// One value of a component.
     pub fn field(self, component: TypeId, slot: u32, field: &FieldInfo) -> Option<PropertyValue> {
-        match component {
-            Transform::TYPE => self.frames.at(slot)?.1.local.get(field.id),
-            _ => Some(
-                field
-                    .value_in(&self.read(component, slot)?.1.fields)
-                    .clone(),
-            ),
+        if component == Transform::TYPE {
+            return self.frames.at(slot)?.1.local.get(field.id);
         }
+        let (_, data) = self.read(component, slot)?;
+        Some(field.value_in(&data.fields).clone())
+    }
+
+    /// The ids in a list of those of `members` that are kept there.
+    pub fn ids_in<Id: SlotId>(
+        self,
+        list: ComponentList,
+        members: impl Iterator<Item = (TypeId, u32)>,
+    ) -> impl Iterator<Item = Id> {
+        let is_listed = move |component| matches!(Storage::of(component), Some(Storage::List(found)) if found == list);
+        let slots = members.filter(move |(component, _)| is_listed(*component));
+        slots.filter_map(move |(_, slot)| Some(self.components[list as usize].at(slot)?.0.cast()))
     }
 }
 
@@ -79,11 +103,16 @@ impl Lists<'_> {
 pub(crate) struct Subsystems {
     pub frames: Table<Frame>,
     pub objects: Objects,
-    pub lights: Table<Light>,
-    pub probes: Table<Probe>,
-    pub skies: Table<Sky>,
     pub terrains: Table<Land>,
-    pub spawns: Table<Start>,
+    pub components: Components,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Marks {
+    pub frames: Mark,
+    objects: Mark,
+    terrains: Mark,
+    components: [Mark; LISTS],
 }
 
 impl Subsystems {
@@ -91,81 +120,35 @@ impl Subsystems {
         Lists {
             frames: &self.frames,
             objects: &self.objects.table,
-            lights: &self.lights,
-            probes: &self.probes,
-            skies: &self.skies,
             terrains: &self.terrains,
-            spawns: &self.spawns,
+            components: self.components.tables.each_ref().map(|table| &**table),
         }
     }
 
     /// Stores a component in `slot`, or in a new record, and returns the slot.
     pub fn write(
         &mut self,
-        (entity, frame): (EntityUuid, FrameId),
+        owner @ (entity, frame): (EntityUuid, FrameId),
         slot: Option<u32>,
         data: &ComponentData,
         assets: &Assets,
     ) -> Result<u32, EditError> {
-        let mut light = |emitter| {
-            put(
-                &mut self.lights,
-                slot,
-                Light {
-                    entity,
-                    frame,
-                    emitter,
-                },
-            )
-        };
-        match data.type_id {
-            Transform::TYPE => {
+        match Storage::of(data.type_id).ok_or(EditError::Component(entity, data.type_id))? {
+            Storage::Frames => {
                 let local = typed(entity, data)?;
-                self.frames
-                    .update(frame.slot(), |frame| frame.local = local)
-                    .map(|()| frame.slot())
+                let updated = (self.frames).update(frame.slot(), |frame| frame.local = local);
+                updated.map(|()| frame.slot()).ok_or(EditError::Dangling)
             }
-            MeshRenderer::TYPE => {
-                let look = Look::of_mesh(&typed(entity, data)?, assets)?;
-                self.objects.put(slot, (entity, frame), look)
+            Storage::Objects => {
+                let look = match data.type_id == Block::TYPE {
+                    true => Look::of_block(&typed(entity, data)?, assets)?,
+                    false => Look::of_mesh(&typed(entity, data)?, assets)?,
+                };
+                (self.objects.put(slot, owner, look)).ok_or(EditError::Dangling)
             }
-            Block::TYPE => {
-                let look = Look::of_block(&typed(entity, data)?, assets)?;
-                self.objects.put(slot, (entity, frame), look)
-            }
-            DirectionalLight::TYPE => light(Emitter::Directional(typed(entity, data)?)),
-            PointLight::TYPE => light(Emitter::Point(typed(entity, data)?)),
-            SpotLight::TYPE => light(Emitter::Spot(typed(entity, data)?)),
-            SphereReflectionProbe::TYPE => {
-                let old = slot.and_then(|slot| self.probes.at(slot));
-                let recaptures = old.map_or(0, |(_, probe)| probe.recaptures);
-                let settings = typed(entity, data)?;
-                put(
-                    &mut self.probes,
-                    slot,
-                    Probe {
-                        entity,
-                        frame,
-                        settings,
-                        recaptures,
-                    },
-                )
-            }
-            Environment::TYPE if slot.is_some() || self.skies.len() == 0 => put(
-                &mut self.skies,
-                slot,
-                Sky {
-                    entity,
-                    environment: typed(entity, data)?,
-                },
-            ),
-            Terrain::TYPE => {
-                return self.put_terrain(slot, (entity, frame), typed(entity, data)?, assets);
-            }
-            Spawn::TYPE => put(&mut self.spawns, slot, Start { entity, frame }),
-            other => return Err(EditError::Component(entity, other)),
+            Storage::Terrains => self.put_terrain(slot, owner, typed(entity, data)?, assets),
+            Storage::List(list) => self.components.put((list, slot), owner, data),
         }
-        .ok_or(EditError::Dangling)
     }
 
     /// Changes one value of the component in `slot`.
@@ -189,53 +172,36 @@ impl Subsystems {
 
     /// Removes a component's record. A frame outlives its Transform, as the identity.
     pub fn remove(&mut self, component: TypeId, slot: u32) -> Result<(), EditError> {
-        match component {
-            Transform::TYPE => self
-                .frames
-                .update(slot, |frame| frame.local = Transform::default()),
-            MeshRenderer::TYPE | Block::TYPE => self.objects.remove(slot),
-            DirectionalLight::TYPE | PointLight::TYPE | SpotLight::TYPE => self.lights.remove(slot),
-            SphereReflectionProbe::TYPE => self.probes.remove(slot),
-            Environment::TYPE => self.skies.remove(slot),
-            Terrain::TYPE => self.remove_terrain(slot),
-            Spawn::TYPE => self.spawns.remove(slot),
-            _ => None,
+        match Storage::of(component).ok_or(EditError::Dangling)? {
+            Storage::Frames => {
+                (self.frames).update(slot, |frame| frame.local = Transform::default())
+            }
+            Storage::Objects => self.objects.remove(slot),
+            Storage::Terrains => self.remove_terrain(slot),
+            Storage::List(list) => self.components.remove(list, slot),
         }
         .ok_or(EditError::Dangling)
     }
 
-    pub fn marks(&self) -> [Mark; 7] {
-        let Self {
-            frames,
-            objects,
-            lights,
-            probes,
-            skies,
-            terrains,
-            spawns,
-        } = self;
-        [
-            frames.mark(),
-            objects.table.mark(),
-            lights.mark(),
-            probes.mark(),
-            skies.mark(),
-            terrains.mark(),
-            spawns.mark(),
-        ]
+    /// An entity whose component names an asset, and the field that does.
+    pub fn user_of(&self, asset: AssetUuid) -> Option<(EntityUuid, (TypeId, FieldId))> {
+        (self.objects.user_of(asset)).or_else(|| self.components.user_of(asset))
     }
 
-    pub fn roll_back(
-        &mut self,
-        [frames, objects, lights, probes, skies, terrains, spawns]: [Mark; 7],
-    ) {
-        self.frames.roll_back(frames, |_, _, _| {});
-        self.objects.roll_back(objects);
-        self.lights.roll_back(lights, |_, _, _| {});
-        self.probes.roll_back(probes, |_, _, _| {});
-        self.skies.roll_back(skies, |_, _, _| {});
-        self.terrains.roll_back(terrains, |_, _, _| {});
-        self.spawns.roll_back(spawns, |_, _, _| {});
+    pub fn marks(&self) -> Marks {
+        Marks {
+            frames: self.frames.mark(),
+            objects: self.objects.table.mark(),
+            terrains: self.terrains.mark(),
+            components: self.components.tables.each_ref().map(Table::mark),
+        }
+    }
+
+    pub fn roll_back(&mut self, marks: Marks) {
+        self.frames.roll_back(marks.frames, |_, _, _| {});
+        self.objects.roll_back(marks.objects);
+        self.terrains.roll_back(marks.terrains, |_, _, _| {});
+        self.components.roll_back(marks.components);
     }
 }
 
@@ -244,8 +210,4 @@ pub(crate) fn typed<T: Described>(
     data: &ComponentData,
 ) -> Result<T, EditError> {
     T::from_fields(&data.fields).ok_or(EditError::Component(entity, data.type_id))
-}
-
-fn put<T: Record>(table: &mut Table<T>, slot: Option<u32>, record: T) -> Option<u32> {
-    table.put(slot, record).map(SlotId::slot)
 }

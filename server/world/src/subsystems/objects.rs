@@ -203,6 +203,16 @@ impl Objects {
         })
     }
 
+    /// The entities whose MeshRenderer has this mesh.
+    pub fn showing(&self, mesh: AssetUuid) -> impl Iterator<Item = EntityUuid> {
+        let regions = self.uses.0.get(&mesh).into_iter().flat_map(BTreeMap::keys);
+        let slots = regions.flat_map(|region| region * REGION..(region + 1) * REGION);
+        slots.filter_map(move |slot| {
+            let (_, Object { entity, look, .. }) = self.table.at(slot)?;
+            (look.mesh.0 == mesh && look.block.is_none() && look.chunk.is_none()).then_some(*entity)
+        })
+    }
+
     /// The assets that the objects name, unless a fresh count of their uses differs.
     pub fn audited_uses(&self) -> Option<impl Iterator<Item = AssetUuid>> {
         let mut counted = Uses::default();

@@ -30,7 +30,14 @@ fn another(kind: &FieldKind) -> PropertyValue {
         FieldKind::Asset(jarvig_protocol::AssetKind::Material) => builtin::MATERIAL.into(),
         FieldKind::Asset(_) => builtin::PLANE.into(),
         FieldKind::Assets(_) => vec![None, Some(builtin::MATERIAL)].into(),
-        _ => [0.25, 0.5, 0.75].into(),
+        FieldKind::Vector { .. } | FieldKind::Scale | FieldKind::Color { .. } => {
+            [0.25, 0.5, 0.75].into()
+        }
+        FieldKind::Text => String::from("other").into(),
+        FieldKind::List(kind) => PropertyValue::List(vec![another(kind)]),
+        FieldKind::ColorAlpha | FieldKind::Texture | FieldKind::Unknown => {
+            panic!("no component has a {kind:?}")
+        }
     }
 }
 
@@ -59,7 +66,7 @@ fn every_field_that_the_registry_describes_is_checked_stored_and_streamed() {
             let place = format!("{}.{}", info.name, field.name);
             assert!(!world.run([set(field.default.clone())]).changed, "{place}");
             assert_mentions(
-                &world.refuse(InvalidValue, [set(String::new().into())]),
+                &world.refuse(InvalidValue, [set(PropertyValue::Texture(None))]),
                 &[&place],
             );
 

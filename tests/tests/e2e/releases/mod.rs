@@ -6,10 +6,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command as Program;
 
-use jarvig_link::Event;
-use jarvig_link::sans_io::{Conversation, Identity, Moment};
-use jarvig_protocol::wire::{ServerDecoder, ServerMessage, Tool};
-use jarvig_protocol::{Command, Invite};
+use jarvig_protocol::wire::{self, FrameReader, ServerDecoder, ServerMessage, Tool};
+use jarvig_protocol::{Answer, Command, Invite};
 use jarvig_tests::{Server, Settings, Studio, connect, files, run};
 use serde_json::Value;
 use tempfile::TempDir;
@@ -21,6 +19,8 @@ use crate::support::{execute, is_waiting};
 
 /// The number of the query that ends a kept conversation.
 const LAST_QUERY: u64 = 99;
+/// The kind of a reply's frame.
+const REPLY: u8 = 4;
 
 fn releases() -> Vec<PathBuf> {
     let folders = fs::read_dir(kept()).expect("the folder of releases");
@@ -211,61 +211,31 @@ fn level_text_loads_to_the_same_hash() {
     }
 }
 
+/// The editor's queue files hold requests as they were sent.
 #[test]
-fn a_clients_bytes_do_what_they_did() {
+fn a_clients_requests_do_what_they_did() {
     for release in releases() {
         let server = serve(&release, true);
-        let (_, messages) = converse(&server, &read(release.join("client.wire")));
-        let outcomes = |messages: Vec<ServerMessage>| -> Vec<_> {
-            let outcome = |message| match message {
-                ServerMessage::Reply(_, it) => Some(it.map(|it| it.revision).map_err(|it| it.kind)),
-                ServerMessage::QueryResult(_, it) => Some(it.map(|_| 0).map_err(|it| it.kind)),
-                _ => None,
-            };
-            let mut outcomes: Vec<_> = messages.into_iter().filter_map(outcome).collect();
-            outcomes.sort_by_key(|it| it.ok());
+        let (heard, _) = converse(&server, &read(release.join("client.wire")));
+        let outcomes = |bytes: &[u8]| {
+            let (mut frames, mut outcomes) = (FrameReader::default(), Vec::new());
+            frames.push(bytes);
+            while let Some(frame) = frames.next(usize::MAX).unwrap() {
+                if frame.kind == REPLY {
+                    let (_, answer): (u64, Answer) = wire::decode(frame.body).unwrap();
+                    outcomes.push(answer.map(|it| it.revision).map_err(|it| it.kind));
+                }
+            }
             outcomes
         };
+        assert!(!outcomes(&heard).is_empty());
         assert_eq!(
-            outcomes(messages),
-            outcomes(decode(&read(release.join("server.wire"))))
+            outcomes(&heard),
+            outcomes(&read(release.join("server.wire")))
         );
         assert_eq!(
             server.json(&["status"])["hash"],
             expected(&release)["hash_after_wire"]
         );
-    }
-}
-
-#[test]
-fn a_servers_bytes_make_a_replica_that_matches_its_hashes() {
-    for release in releases() {
-        let (link, tool) = ([1; 16], Tool::Script);
-        let mut conversation = Conversation::new(Identity { link, tool }, None);
-        conversation.connect(Identity { link, tool });
-        // This link has asked for nothing.
-        let is_news = |it: &ServerMessage| !matches!(it, ServerMessage::Reply(..));
-        for message in decode(&read(release.join("server.wire")))
-            .into_iter()
-            .filter(is_news)
-        {
-            conversation.receive(
-                message,
-                Moment {
-                    steady: std::time::Instant::now(),
-                    wall: 0,
-                },
-            );
-        }
-        while let Some(event) = conversation.poll() {
-            assert!(
-                !matches!(event, Event::Fault(_) | Event::Disconnected(_)),
-                "{event:?}"
-            );
-        }
-        let (replica, expected) = (&conversation.replica, expected(&release));
-        assert_eq!(replica.revision(), expected["revision_after_wire"]);
-        assert!(replica.rows().any(|it| &*it.name == "Renamed"));
-        assert_eq!(replica.snapshot().terrains().count(), 1);
     }
 }

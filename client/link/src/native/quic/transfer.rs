@@ -15,10 +15,7 @@ pub(crate) async fn download(
     hash: BlobHash,
     bytes: &mut Vec<u8>,
 ) -> Result<(), LinkError> {
-    let request = match bytes.len() as u64 {
-        0 => BlobRequest::Get(hash),
-        offset => BlobRequest::GetFrom(hash, offset),
-    };
+    let request = BlobRequest::Get(hash, bytes.len() as u64);
     let (_send, mut replies) = open(&connection, request).await?;
     let length = match replies.next().await? {
         BlobReply::Bytes(rest) if rest <= limits::BLOB_BYTES.saturating_sub(bytes.len()) as u64 => {
@@ -43,10 +40,10 @@ pub(crate) async fn upload(
     hash: BlobHash,
     bytes: &[u8],
 ) -> Result<(), LinkError> {
-    let request = BlobRequest::PutRest(hash, bytes.len() as u64);
+    let request = BlobRequest::Put(hash, bytes.len() as u64);
     let (mut send, mut replies) = open(&connection, request).await?;
     let mut reply = replies.next().await?;
-    if let BlobReply::SendFrom(offset) = reply
+    if let BlobReply::Send(offset) = reply
         && let Some(rest) = usize::try_from(offset).ok().and_then(|it| bytes.get(it..))
     {
         reply = replies.after_sending(&mut send, rest).await?;
@@ -63,7 +60,7 @@ pub(crate) async fn backup<F: Future<Output = ()>>(
     kept: &[[u8; 16]],
     deliver: impl Fn(BackupPiece) -> F,
 ) -> Result<(), LinkError> {
-    let request = BlobRequest::BackupRest(kept.len() as u64);
+    let request = BlobRequest::Backup(kept.len() as u64);
     let (mut send, mut replies) = open(&connection, request).await?;
     let mut reply = replies
         .after_sending(&mut send, kept.as_flattened())

@@ -297,7 +297,10 @@ fn run(
     };
     show("Connecting".into(), 0.0);
     let invite = invite.ok_or_else(|| anyhow::anyhow!("This world is on no server"))?;
-    let link = &mut Link::connect(&invite, LinkOptions::new(Tool::Editor).presence(false))?;
+    let link = &mut Link::connect(
+        &invite,
+        LinkOptions::new(Tool::Editor).subscription(jarvig_protocol::Subscription::NOTHING),
+    )?;
     let watch = |it: files::Progress<'_>| {
         let which = match it.count {
             0 | 1 => String::new(),

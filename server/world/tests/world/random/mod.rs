@@ -5,7 +5,9 @@ mod plans;
 
 use std::collections::BTreeSet;
 
-use jarvig_protocol::components::{Described, MeshRenderer, Spawn, Terrain, Transform, registry};
+use jarvig_protocol::components::{
+    Described, MeshRenderer, Spawn, Tags, Terrain, Transform, registry,
+};
 use jarvig_protocol::{Command, EntityUuid, FrameId, PropertyValue, builtin};
 use jarvig_world::{EntityState, WorldView};
 use proptest::collection::vec;
@@ -210,6 +212,11 @@ fn check_extraction(world: &Fixture) {
         );
 
         let of_type = |id| state.components.iter().find(|it| it.type_id == id);
+        let mut data = replica
+            .scene
+            .components(jarvig_protocol::ComponentList::Data);
+        let tags = data.find(|record| record.entity == state.uuid);
+        assert_eq!(tags.map(|record| &record.data), of_type(Tags::TYPE));
         let terrain = of_type(Terrain::TYPE);
         let ground = terrain.map(|it| Terrain::from_fields(&it.fields).unwrap().ground());
         let streamed = replica.scene.terrain(state.uuid);

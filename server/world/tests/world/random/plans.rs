@@ -2,7 +2,7 @@
 
 use jarvig_protocol::components::{
     Described, DirectionalLight, Environment, MeshRenderer, PointLight, Spawn,
-    SphereReflectionProbe, SpotLight, Terrain, Transform,
+    SphereReflectionProbe, SpotLight, Tags, Terrain, Transform,
 };
 use jarvig_protocol::terrain::{Brush, Stroke};
 use jarvig_protocol::{
@@ -175,6 +175,7 @@ fn payload() -> impl Strategy<Value = ComponentData> {
         plain::<SpotLight>(),
         plain::<SphereReflectionProbe>(),
         plain::<Spawn>(),
+        plain::<Tags>(),
         Terrain {
             size: 20.0,
             ..Terrain::default()
@@ -213,6 +214,7 @@ fn property() -> impl Strategy<Value = (TypeId, FieldId, PropertyValue)> {
     ];
     prop_oneof![
         4 => field::<Transform>(Transform::POSITION, position()),
+        1 => field::<Tags>(Tags::TAGS, collection::vec(Just(String::from("loot").into()), 0..3).prop_map(PropertyValue::List)),
         2 => field::<Transform>(Transform::ROTATION, rotation()),
         2 => field::<Transform>(Transform::SCALE, scale()),
         1 => field::<MeshRenderer>(MeshRenderer::MESH, select(vec![builtin::CUBE, builtin::PLANE, log])),

@@ -1,0 +1,61 @@
+//! How a snapshot changed.
+
+use jarvig_schema::components::Environment;
+
+use super::placed::Placed;
+use super::records::{
+    ComponentRecord, FrameMove, FrameRecord, InstanceRecord, MaterialData, MeshRecord, Removal,
+    TerrainChange, TerrainRecord, TextureRecord,
+};
+use super::resolved::{LightRecord, MaterialRecord, ProbeRecord};
+
+/// Removals apply first; each other record is new or replaces the one with its id. A baseline's
+/// frames and instances are in no list, but ready to be taken over.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each field names its records")]
+pub struct SnapshotDiff {
+    pub removals: Vec<Removal>,
+    pub frames: Vec<FrameRecord>,
+    pub moves: Vec<FrameMove>,
+    pub instances: Vec<InstanceRecord>,
+    pub components: Vec<ComponentRecord>,
+    pub meshes: Vec<MeshRecord>,
+    pub material_records: Vec<MaterialData>,
+    pub textures: Vec<TextureRecord>,
+    pub terrains: Vec<TerrainRecord>,
+    pub terrain_changes: Vec<TerrainChange>,
+    pub placed: Option<Box<Placed>>,
+    /// This and those below are for scenes that no server sends, such as a thumbnail's. The replica
+    /// hash leaves them out.
+    pub lights: Vec<LightRecord>,
+    pub probes: Vec<ProbeRecord>,
+    pub materials: Vec<MaterialRecord>,
+    pub environment: Option<Environment>,
+}
+
+impl SnapshotDiff {
+    /// The number of records affected.
+    pub fn len(&self) -> usize {
+        self.removals.len()
+            + self.frames.len()
+            + self.moves.len()
+            + self.instances.len()
+            + self.lights.len()
+            + self.probes.len()
+            + self.meshes.len()
+            + self.materials.len()
+            + self.textures.len()
+            + self.terrains.len()
+            + self.terrain_changes.len()
+            + self.components.len()
+            + self.material_records.len()
+            + usize::from(self.environment.is_some())
+            + self.placed.as_ref().map_or(0, |placed| placed.len())
+    }
+
+    /// Whether no record is affected.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+}

@@ -1,0 +1,204 @@
+//! The tables for all components that have none of their own. They hold values as the registry
+//! describes them, so a new type needs no code here.
+
+use std::collections::BTreeSet;
+use std::mem::discriminant;
+use std::sync::Arc;
+
+use jarvig_protocol::components::registry;
+use jarvig_protocol::snapshot::{ComponentRecord, Removal};
+use jarvig_protocol::wire::UpdateWriter;
+use jarvig_protocol::{
+    AssetUuid, ComponentData, ComponentId, ComponentList, EntityUuid, FieldId, FrameId, SlotId,
+    TypeId, digest,
+};
+
+use crate::edit::EditError;
+use crate::table::{Mark, Record, Table};
+
+pub(crate) const LISTS: usize = ComponentList::ALL.len();
+
+#[derive(Clone)]
+pub(crate) struct Component {
+    list: ComponentList,
+    pub entity: EntityUuid,
+    frame: FrameId,
+    /// Without the fields that have their defaults, so that a new field changes no world's hash.
+    pub data: Arc<ComponentData>,
+    pub recaptures: u32,
+}
+
+impl Record for Component {
+    type Id = ComponentId;
+    type Streamed = ComponentRecord;
+
+    fn extract(&self, id: ComponentId) -> Option<ComponentRecord> {
+        Some(ComponentRecord {
+            list: self.list,
+            id,
+            entity: self.entity,
+            frame: self.frame,
+            data: ComponentData::clone(&self.data),
+            recaptures: self.recaptures,
+        })
+    }
+
+    fn authored(&self) -> u128 {
+        let ComponentData { type_id, fields } = &*self.data;
+        digest::wide(type_id.0.into(), &(self.entity, fields))
+    }
+
+    fn write_removal(old: &ComponentRecord, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
+        out.push(&Removal::Component(old.list, old.id));
+    }
+}
+
+/// Each asset that a component names, with the entity and the field that do.
+#[derive(Default, PartialEq)]
+struct AssetUses(BTreeSet<(AssetUuid, EntityUuid, TypeId, FieldId)>);
+
+impl AssetUses {
+    fn of(component: &Component) -> impl Iterator<Item = (AssetUuid, EntityUuid, TypeId, FieldId)> {
+        component.data.fields.iter().flat_map(|(field, value)| {
+            let named = |asset| (asset, component.entity, component.data.type_id, *field);
+            value.assets().into_iter().map(named)
+        })
+    }
+
+    fn follow(&mut self, old: Option<&Component>, new: Option<&Component>) {
+        for named in old.into_iter().flat_map(Self::of) {
+            self.0.remove(&named);
+        }
+        self.0.extend(new.into_iter().flat_map(Self::of));
+    }
+}
+
+/// The tables are written through these methods alone, which keep the uses of assets.
+#[derive(Default)]
+pub(crate) struct Components {
+    /// One for each [`ComponentList`].
+    pub tables: [Table<Component>; LISTS],
+    uses: AssetUses,
+}
+
+impl Components {
+    pub fn table(&self, list: ComponentList) -> &Table<Component> {
+        &self.tables[list as usize]
+    }
+
+    /// Replaces the component in `slot`, or with none adds one, and returns its slot.
+    pub fn put(
+        &mut self,
+        (list, slot): (ComponentList, Option<u32>),
+        (entity, frame): (EntityUuid, FrameId),
+        data: &ComponentData,
+    ) -> Result<u32, EditError> {
+        let table = &mut self.tables[list as usize];
+        let is_doubled = list == ComponentList::Settings && slot.is_none() && table.len() > 0;
+        let data = stored_form(data)
+            .filter(|_| !is_doubled)
+            .ok_or(EditError::Component(entity, data.type_id))?;
+        let old = slot.and_then(|slot| Some(table.at(slot)?.1));
+        let new = Component {
+            list,
+            entity,
+            frame,
+            data: data.into(),
+            recaptures: old.map_or(0, |old| old.recaptures),
+        };
+        self.uses.follow(old, Some(&new));
+        (table.put(slot, new).map(SlotId::slot)).ok_or(EditError::Dangling)
+    }
+
+    pub fn recapture(&mut self, slot: u32, times: u32) -> Option<()> {
+        self.tables[ComponentList::Probes as usize].update(slot, |probe| {
+            probe.recaptures = probe.recaptures.wrapping_add(times);
+        })
+    }
+
+    pub fn remove(&mut self, list: ComponentList, slot: u32) -> Option<()> {
+        let table = &mut self.tables[list as usize];
+        self.uses.follow(Some(table.at(slot)?.1), None);
+        table.remove(slot)
+    }
+
+    pub fn roll_back(&mut self, marks: [Mark; LISTS]) {
+        for (table, mark) in self.tables.iter_mut().zip(marks) {
+            table.roll_back(mark, |_, undone, old| self.uses.follow(undone, old));
+        }
+    }
+
+    /// An entity whose component names an asset, and the field that does.
+    pub fn user_of(&self, asset: AssetUuid) -> Option<(EntityUuid, (TypeId, FieldId))> {
+        let first = (asset, EntityUuid::MIN, TypeId(0), FieldId(0));
+        let &(named, entity, component, field) = self.uses.0.range(first..).next()?;
+        (named == asset).then_some((entity, (component, field)))
+    }
+
+    /// The assets that the components name, unless a fresh list of their uses differs.
+    pub fn audited_uses(&self) -> Option<impl Iterator<Item = AssetUuid>> {
+        let records = self.tables.iter().flat_map(|table| table.iter());
+        let listed = AssetUses(
+            records
+                .flat_map(|(_, record)| AssetUses::of(record))
+                .collect(),
+        );
+        (listed == self.uses).then(|| listed.0.into_iter().map(|(asset, ..)| asset))
+    }
+}
+
+/// `None` if its type lacks a field, or has it with another sort of value. Ranges are for commands
+/// to check, since a journal must replay under any later ones.
+fn stored_form(data: &ComponentData) -> Option<ComponentData> {
+    let info = registry().get(data.type_id)?;
+    let fits = data.fields.iter().all(|(id, value)| {
+        (info.field(*id)).is_some_and(|field| discriminant(&field.default) == discriminant(value))
+    });
+    let mut data = fits.then(|| data.clone())?;
+    info.normalize(&mut data.fields);
+    Some(data)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::num::NonZeroU32;
+
+    use jarvig_protocol::builtin::{CUBE, GRID, SPHERE};
+    use jarvig_protocol::components::{Described, MeshRenderer};
+
+    use super::*;
+
+    #[test]
+    fn an_asset_is_in_use_for_as_long_as_a_component_names_it() {
+        let (mut components, list) = (Components::default(), ComponentList::Data);
+        let owner = (EntityUuid::random(), FrameId::new(0, NonZeroU32::MIN));
+        let naming = |mesh| {
+            MeshRenderer {
+                mesh,
+                ..MeshRenderer::default()
+            }
+            .to_data()
+        };
+        let slot = components
+            .put((list, None), owner, &naming(SPHERE))
+            .unwrap();
+        let user = Some((owner.0, (MeshRenderer::TYPE, MeshRenderer::MESH)));
+        assert_eq!(
+            [CUBE, SPHERE, GRID].map(|asset| components.user_of(asset)),
+            [None, user, None]
+        );
+
+        let marks = components.tables.each_ref().map(Table::mark);
+        components
+            .put((list, Some(slot)), owner, &naming(GRID))
+            .unwrap();
+        assert_eq!(
+            [SPHERE, GRID].map(|asset| components.user_of(asset)),
+            [None, user]
+        );
+        components.remove(list, slot).unwrap();
+        assert_eq!(components.user_of(GRID), None);
+        components.roll_back(marks);
+        assert_eq!(Vec::from_iter(components.audited_uses().unwrap()), [SPHERE]);
+    }
+}
