@@ -103,7 +103,7 @@ impl Shape {
         match self {
             Self::Mesh(all, tree) => search(tree, bounds).map(|it| all.get(it)).collect(),
             Self::Chunk(ground, id) => {
-                let all = Triangles::of(Chunk::new(&ground, *id).map(|it| it.mesh()));
+                let all = Triangles::of(Chunk::new(ground, *id).map(|it| it.mesh()));
                 all.iter().filter(|it| meet(around(*it), bounds)).collect()
             }
         }
@@ -131,7 +131,7 @@ impl Solids {
                 let ground = layout.grounds.get(&entity)?;
                 Some((
                     Shape::Chunk(ground.clone(), id),
-                    Chunk::new(&ground, id)?.bounds(),
+                    Chunk::new(ground, id)?.bounds(),
                 ))
             }
         };

@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
-use jarvig_schema::{Class, EntityUuid, FrameId, OrderKey};
+use jarvig_schema::{Class, EntityUuid, FrameId, OrderKey, SlotId};
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3;
+
+use crate::digest::{Section, Streamed, narrow_words, uuid_words};
 
 /// One entity's row.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -85,4 +88,36 @@ impl OutlineDelta {
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
+}
+
+impl OutlineRow<'_> {
+    /// The row's share of the replica hash.
+    pub fn digest(&self) -> u64 {
+        let Self {
+            uuid,
+            name,
+            parent,
+            order,
+            class,
+            frame,
+        } = *self;
+        let ([a, b], [c, d]) = (uuid_words(Some(uuid)), uuid_words(parent));
+        let name = xxh3::xxh3_64(name.as_bytes());
+        let order = (order.digits()).reduce(|sum, digit| narrow_words(Section::Rows, [sum, digit]));
+        let (order, class) = (order.unwrap_or(0), class.map_or(0, Class::hashed));
+        let words = [a, b, name, c, d, order, class, frame.to_bits()];
+        narrow_words(Section::Rows, words)
+    }
+}
+
+impl Streamed for EntityOutlineInfo {
+    const SECTION: Section = Section::Rows;
+
+    fn digest(&self) -> u64 {
+        self.borrowed().digest()
+    }
+}
+
+impl Streamed for EntityUuid {
+    const SECTION: Section = Section::RemovedRows;
 }

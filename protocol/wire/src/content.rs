@@ -3,7 +3,7 @@
 use jarvig_schema::{Asset, Content, EntityDetails, limits};
 
 use super::frame::{self, Frame};
-use super::message::server_kind;
+use super::kinds::server_kind;
 use super::update::unpack;
 use super::{WireError, decode, encode_into};
 

@@ -4,6 +4,7 @@ mod content;
 mod datagram;
 mod entities;
 mod frame;
+mod kinds;
 mod lobby;
 mod message;
 mod play;

@@ -4,7 +4,7 @@ use jarvig_schema::{Refusal, Token};
 use serde::{Deserialize, Serialize};
 
 use super::frame::framed;
-use super::message::server_kind;
+use super::kinds::server_kind;
 use super::{Frame, WireError};
 
 /// A connection's first and only message, in place of a [`Hello`](super::Hello).

@@ -4,7 +4,7 @@ use jarvig_schema::{BlobHash, Refusal};
 use serde::{Deserialize, Serialize};
 
 use super::frame::framed;
-use super::message::{client_kind, server_kind};
+use super::kinds::{client_kind, server_kind};
 use super::{Frame, WireError};
 
 /// The frame that opens a blob's stream.

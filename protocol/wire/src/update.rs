@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::entities::{self, BaselineEntity};
 use super::frame::{self, Frame};
-use super::message::server_kind;
+use super::kinds::server_kind;
 use super::{WireError, encode_into};
 
 /// A page is closed once it is this large.

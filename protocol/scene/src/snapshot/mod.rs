@@ -1,6 +1,7 @@
 //! What there is to draw: the records that extraction streams, and the scene that they add up to.
 
 mod diff;
+mod digests;
 mod frames;
 mod grounds;
 mod placed;

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use super::sources::{Crate, Segments, Target, workspace};
 
 /// The crates that still have circles.
-const UNCHECKED: [&str; 3] = ["client/src", "protocol/scene", "protocol/wire"];
+const UNCHECKED: [&str; 1] = ["client/src"];
 
 /// For each module, the siblings that it uses, each with one place where it does.
 type Graph = BTreeMap<Segments, BTreeMap<Segments, String>>;

@@ -1,0 +1,86 @@
+//! The section that each record of a snapshot travels in, and its share of the replica hash.
+
+use jarvig_schema::SlotId;
+use jarvig_schema::components::BlockShape;
+
+use super::records::{
+    ComponentRecord, FrameMove, FrameRecord, InstanceRecord, MaterialData, MeshRecord, Removal,
+    TerrainChange, TerrainRecord, TextureRecord,
+};
+use crate::digest::{Section, Streamed, narrow, narrow_words, pose_words, uuid_words};
+
+macro_rules! streamed {
+    ($($record:ty: $section:ident $(, hashed by $digest:ident)?;)*) => {$(
+        impl Streamed for $record {
+            const SECTION: Section = Section::$section;
+
+            $(fn digest(&self) -> u64 {
+                $digest(self)
+            })?
+        }
+    )*};
+}
+
+streamed! {
+    Removal: Removals;
+    FrameRecord: Frames, hashed by of_frame;
+    FrameMove: Moves;
+    InstanceRecord: Instances, hashed by of_instance;
+    ComponentRecord: Components;
+    MeshRecord: Meshes;
+    MaterialData: Materials;
+    TextureRecord: Textures;
+    TerrainRecord: Terrains, hashed by of_terrain;
+    TerrainChange: TerrainChanges;
+}
+
+fn of_frame(FrameRecord { id, parent, local }: &FrameRecord) -> u64 {
+    let ids = [id.to_bits(), parent.map_or(u64::MAX, SlotId::to_bits)];
+    narrow_words(Section::Frames, pose_words(ids, local))
+}
+
+fn of_instance(instance: &InstanceRecord) -> u64 {
+    let InstanceRecord {
+        object,
+        entity,
+        frame,
+        mesh,
+        overrides,
+        cast_shadows,
+        block,
+        chunk,
+    } = instance;
+    let rest = match overrides.is_empty() && instance.draws_its_mesh() {
+        true => 0,
+        false => {
+            let block = block
+                .as_ref()
+                .map(|form| (hashed_shape(form.shape), form.size));
+            narrow(Section::Instances, &(overrides, block, chunk))
+        }
+    };
+    let ([a, b], shadows) = (uuid_words(Some(*entity)), u64::from(*cast_shadows));
+    let (object, frame, mesh) = (object.to_bits(), frame.to_bits(), mesh.to_bits());
+    let words = [object, a, b, frame, mesh, shadows, rest];
+    narrow_words(Section::Instances, words)
+}
+
+/// A shape that is added later must count as a box, as it does for the clients that lack it.
+fn hashed_shape(shape: BlockShape) -> u8 {
+    match shape {
+        BlockShape::Box => 0,
+        BlockShape::Ramp => 1,
+        BlockShape::Stairs => 2,
+        BlockShape::Cylinder => 3,
+    }
+}
+
+fn of_terrain(terrain: &TerrainRecord) -> u64 {
+    let TerrainRecord {
+        entity,
+        frame,
+        ground,
+    } = terrain;
+    let shape = (ground.size, ground.spacing, ground.heights.digest());
+    narrow(Section::Terrains, &(entity, frame, shape))
+}
