@@ -2,7 +2,7 @@
 //! size.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
@@ -11,7 +11,9 @@ use jarvig_tests::report::{heading, median, table, time, verdict};
 use jarvig_tests::{Process, Server};
 use serde_json::{Value, json};
 
-const RUNS: usize = 3;
+/// A round runs both sizes. A shape with a ratio above `NEAR` gets more, and the median of all counts.
+const ROUNDS: [usize; 2] = [3, 7];
+const NEAR: f64 = 11.0;
 const GROWTH: usize = 10;
 const TARGET: f64 = 12.0;
 const COMMANDS: [&str; 7] = [
@@ -49,7 +51,7 @@ pub fn run() -> Result<()> {
     heading("Import, export and load at ten times the size");
     let (mut rows, mut verdicts) = (Vec::new(), Vec::new());
     for (shape, name, size) in SHAPES {
-        let (small, large) = (costs(shape, size)?, costs(shape, GROWTH * size)?);
+        let [small, large] = median_costs(shape, size)?;
         let mut worst = [(0.0, ""); 2];
         for ((command, small), large) in COMMANDS.into_iter().zip(small).zip(large) {
             let ratios = [
@@ -101,48 +103,71 @@ pub fn run() -> Result<()> {
     Ok(())
 }
 
-/// The median cost of each of `COMMANDS`.
-fn costs(shape: Shape, size: usize) -> Result<[Cost; 7]> {
+/// The median cost of each of `COMMANDS`, at both sizes. The sizes take turns, since the disk has
+/// slow spells.
+fn median_costs(shape: Shape, size: usize) -> Result<[[Cost; 7]; 2]> {
     let models = tempfile::tempdir()?;
-    let [first, moved, newer] = ["first", "moved", "newer"].map(|it| models.path().join(it));
-    for (folder, is_newer) in [(&first, false), (&moved, false), (&newer, true)] {
-        write(shape, size, folder, is_newer)?;
+    let versions = |size: usize| {
+        let folders =
+            ["first", "moved", "newer"].map(|it| models.path().join(format!("{size}/{it}")));
+        for (folder, is_newer) in folders.iter().zip([false, false, true]) {
+            write(shape, size, folder, is_newer)?;
+        }
+        anyhow::Ok(folders)
+    };
+    let (versions, mut runs) = (
+        [versions(size)?, versions(GROWTH * size)?],
+        [Vec::new(), Vec::new()],
+    );
+    let medians = |runs: &Vec<[Cost; 7]>| -> [Cost; 7] {
+        std::array::from_fn(|command| {
+            let (times, peaks): (Vec<_>, Vec<_>) = runs.iter().map(|it| it[command]).unzip();
+            (median(&times), median(&peaks))
+        })
+    };
+    for rounds in ROUNDS {
+        while runs[0].len() < rounds {
+            for (runs, folders) in runs.iter_mut().zip(&versions) {
+                runs.push(costs(folders)?);
+            }
+        }
+        let [small, large] = runs.each_ref().map(medians);
+        if (small.iter().zip(large)).all(|(small, large)| large.0 <= small.0.mul_f64(NEAR)) {
+            break;
+        }
     }
-    let mut runs = Vec::new();
-    for _ in 0..RUNS {
-        let [server, other] = ["empty"; 2].map(Server::with_template);
-        let [glb, level] = ["level.glb", "level.json"].map(|it| server.scratch().join(it));
-        let status = |server: &Server, key: &str| server.json(&["status"])[key].take();
-        let import = measure(&server, "import", &first)?;
-        let (hash, entities) = (status(&server, "hash"), status(&server, "entity_count"));
-        let (again, elsewhere) = (
-            measure(&server, "import", &first)?,
-            measure(&server, "import", &moved)?,
-        );
-        ensure!(
-            status(&server, "hash") == hash,
-            "the same files changed the world"
-        );
-        runs.push([
-            import,
-            again,
-            elsewhere,
-            measure(&server, "import", &newer)?,
-            measure(&server, "export", &glb)?,
-            measure(&server, "export", &level)?,
-            measure(&other, "load", &level)?,
-        ]);
-        let is_updated =
-            status(&other, "hash") != hash && status(&other, "entity_count") == entities;
-        ensure!(
-            is_updated,
-            "the new version did not take the old one's place"
-        );
-    }
-    Ok(std::array::from_fn(|command| {
-        let (times, peaks): (Vec<_>, Vec<_>) = runs.iter().map(|it| it[command]).unzip();
-        (median(&times), median(&peaks))
-    }))
+    Ok(runs.each_ref().map(medians))
+}
+
+fn costs([first, moved, newer]: &[PathBuf; 3]) -> Result<[Cost; 7]> {
+    let [server, other] = ["empty"; 2].map(Server::with_template);
+    let [glb, level] = ["level.glb", "level.json"].map(|it| server.scratch().join(it));
+    let status = |server: &Server, key: &str| server.json(&["status"])[key].take();
+    let import = measure(&server, "import", first)?;
+    let (hash, entities) = (status(&server, "hash"), status(&server, "entity_count"));
+    let (again, elsewhere) = (
+        measure(&server, "import", first)?,
+        measure(&server, "import", moved)?,
+    );
+    ensure!(
+        status(&server, "hash") == hash,
+        "the same files changed the world"
+    );
+    let costs = [
+        import,
+        again,
+        elsewhere,
+        measure(&server, "import", newer)?,
+        measure(&server, "export", &glb)?,
+        measure(&server, "export", &level)?,
+        measure(&other, "load", &level)?,
+    ];
+    let is_updated = status(&other, "hash") != hash && status(&other, "entity_count") == entities;
+    ensure!(
+        is_updated,
+        "the new version did not take the old one's place"
+    );
+    Ok(costs)
 }
 
 fn measure(server: &Server, command: &str, path: &Path) -> Result<Cost> {

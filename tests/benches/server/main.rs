@@ -1,6 +1,7 @@
 //! Measures the server and the link against their targets. `scripts/bench` builds and runs this,
 //! and `docs/performance.md` explains the figures.
 
+mod commands;
 mod crowd;
 mod drags;
 mod edits;
@@ -39,6 +40,7 @@ fn main() -> Result<()> {
     let peers = flags.iter().find_map(|flag| flag.strip_prefix("--peers="));
     for part in parts {
         match part.as_str() {
+            "commands" => commands::run()?,
             "crowd" => crowd::run()?,
             "drags" => drags::run()?,
             "edits" => edits::run()?,
