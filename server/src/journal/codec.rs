@@ -1,8 +1,11 @@
-//! The primitives of the stored encoding. It shares nothing with the wire's, so that either can
-//! change without the other.
+//! The stored encoding. Numbers, text and the journal's own records are postcard's, whose format is
+//! stable. Enums, which have explicit tags, and the types that the wire has too are listed in
+//! `entry.rs` instead of derived, so that the wire can change and what is stored does not.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
 
 /// Why bytes that passed their checksum still make no sense.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -63,61 +66,44 @@ macro_rules! stored_enums {
     )*};
 }
 
-pub(super) use {stored_enums, stored_structs};
-
-const ENDS_EARLY: Malformed = Malformed("a record ends early");
-const OUT_OF_RANGE: Malformed = Malformed("a number is out of range");
-
-impl Stored for u8 {
-    fn put(&self, out: &mut Vec<u8>) {
-        out.push(*self);
-    }
-
-    fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
-        input.split_off_first().copied().ok_or(ENDS_EARLY)
-    }
-}
-
-/// LEB128: seven bits a byte, lowest first.
-impl Stored for u64 {
-    fn put(&self, out: &mut Vec<u8>) {
-        let mut rest = *self;
-        while rest >= 0x80 {
-            out.push(rest as u8 | 0x80);
-            rest >>= 7;
-        }
-        out.push(rest as u8);
-    }
-
-    fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
-        let mut value = 0;
-        for shift in (0..64).step_by(7) {
-            let byte = u8::take(input)?;
-            value |= u64::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return Ok(value);
-            }
-        }
-        Err(OUT_OF_RANGE)
-    }
-}
-
-macro_rules! narrow_integers {
-    ($($integer:ty),*) => {$(
-        impl Stored for $integer {
+/// As their `Serialize` says.
+macro_rules! stored_by_serde {
+    ($($name:ty),*) => {$(
+        impl Stored for $name {
             fn put(&self, out: &mut Vec<u8>) {
-                (*self as u64).put(out);
+                $crate::journal::codec::serialize(self, out);
             }
 
             fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
-                u64::take(input)?.try_into().map_err(|_| OUT_OF_RANGE)
+                $crate::journal::codec::deserialize(input)
             }
         }
     )*};
 }
 
-narrow_integers!(u16, u32, usize);
+pub(super) use {stored_by_serde, stored_enums, stored_structs};
 
+const ENDS_EARLY: Malformed = Malformed("a record ends early");
+
+pub(super) fn serialize(value: &(impl Serialize + ?Sized), out: &mut Vec<u8>) {
+    postcard::to_io(value, out).expect("plain data can always be written to memory");
+}
+
+pub(super) fn deserialize<'a, T: Deserialize<'a>>(input: &mut &'a [u8]) -> Result<T, Malformed> {
+    let (value, rest) = postcard::take_from_bytes(input).map_err(|error| match error {
+        postcard::Error::DeserializeUnexpectedEnd => ENDS_EARLY,
+        postcard::Error::DeserializeBadUtf8 => Malformed("text is not UTF-8"),
+        _ => Malformed("a number is out of range"),
+    })?;
+    *input = rest;
+    Ok(value)
+}
+
+stored_by_serde!(
+    bool, u8, u16, u32, u64, usize, f64, [f64; 2], [f64; 3], [f64; 4], String
+);
+
+/// In two's complement, where postcard would put the sign in the lowest bit.
 impl Stored for i64 {
     fn put(&self, out: &mut Vec<u8>) {
         self.cast_unsigned().put(out);
@@ -125,16 +111,6 @@ impl Stored for i64 {
 
     fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
         u64::take(input).map(u64::cast_signed)
-    }
-}
-
-impl Stored for bool {
-    fn put(&self, out: &mut Vec<u8>) {
-        out.push((*self).into());
-    }
-
-    fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
-        u8::take(input)?.try_into().map_err(|_| OUT_OF_RANGE)
     }
 }
 
@@ -150,48 +126,15 @@ impl<const N: usize> Stored for [u8; N] {
     }
 }
 
-impl Stored for f64 {
+impl Stored for Arc<str> {
     fn put(&self, out: &mut Vec<u8>) {
-        self.to_le_bytes().put(out);
+        serialize(&**self, out);
     }
 
     fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
-        Stored::take(input).map(f64::from_le_bytes)
+        deserialize::<&str>(input).map(Self::from)
     }
 }
-
-impl<const N: usize> Stored for [f64; N] {
-    fn put(&self, out: &mut Vec<u8>) {
-        self.iter().for_each(|number| number.put(out));
-    }
-
-    fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
-        let mut numbers = [0.0; N];
-        for number in &mut numbers {
-            *number = f64::take(input)?;
-        }
-        Ok(numbers)
-    }
-}
-
-macro_rules! texts {
-    ($($text:ty),*) => {$(
-        impl Stored for $text {
-            fn put(&self, out: &mut Vec<u8>) {
-                self.len().put(out);
-                out.extend_from_slice(self.as_bytes());
-            }
-
-            fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
-                let length = usize::take(input)?;
-                let text = str::from_utf8(input.split_off(..length).ok_or(ENDS_EARLY)?);
-                Ok(text.map_err(|_| Malformed("text is not UTF-8"))?.into())
-            }
-        }
-    )*};
-}
-
-texts!(String, Arc<str>);
 
 macro_rules! lists {
     ($($list:ident),*) => {$(

@@ -14,7 +14,7 @@ use jarvig_protocol::{
 };
 use jarvig_world::{Counters, Edit, EntityState, Place};
 
-use super::codec::{Malformed, Stored, stored_enums, stored_structs};
+use super::codec::{Malformed, Stored, stored_by_serde, stored_enums, stored_structs};
 use super::{Author, Decision, Grant, LinkKey, LinkRecord, Stack, Stacks, Timeline};
 
 /// A batch in the journal, or a chunk of a snapshot, is entries back to back.
@@ -189,17 +189,15 @@ stored_enums! {
     }
 }
 
+stored_by_serde!(Stack, Stacks, Timeline, LinkKey);
+
 stored_structs! {
     StepRecord { author, tool, time, label, below, counters, edits }
-    Stack { blanks, step }
-    Stacks { undo, redo }
     Checkpoint { name, revision, author, time }
     Grant { role, token_hash }
     InviteTerms { author, time, expires }
     AuditEvent { time, author, action, subject, detail }
-    Timeline { id, ancestors }
     Counters { revision, hierarchy_revision, order_serial }
-    LinkKey { user, link }
     LinkRecord { last_used, answers }
     Decision { number, confirmed, time, answer }
     Outcome { revision, changed, created, warnings }

@@ -8,6 +8,7 @@ use jarvig_protocol::access::AuditEvent;
 use jarvig_protocol::history::Checkpoint;
 use jarvig_protocol::wire::Tool;
 use jarvig_protocol::{BlobHash, limits};
+use serde::{Deserialize, Serialize};
 
 use super::invites::Invites;
 use super::locks::Locks;
@@ -18,7 +19,7 @@ use super::{ADMIN, Entry, ReplyCache};
 const ANCESTORS: usize = 1024;
 
 /// The top of an undo or redo stack. Each step records the stack that it was pushed onto.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stack {
     /// How many presses do nothing before `step` is reached. One stands for an edit that was
     /// refused, or for a step that was passed over.
@@ -27,7 +28,7 @@ pub struct Stack {
     pub step: u64,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stacks {
     pub undo: Stack,
     pub redo: Stack,
@@ -50,7 +51,7 @@ impl Stacks {
 /// Whose stacks: a user's name, and their tool.
 pub type Author = (Arc<str>, Tool);
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Timeline {
     pub id: u64,
     /// Each with the last revision that it shares with this one.

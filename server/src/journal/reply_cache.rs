@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
 use jarvig_protocol::{Answer, limits};
+use serde::{Deserialize, Serialize};
 
 const LINK_LIFE: u64 = limits::LINK_LIFE.as_millis() as u64;
 
 /// A link's id, within its user's name so that nobody can claim another's link.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct LinkKey {
     pub user: Arc<str>,
     pub link: [u8; 16],

@@ -87,19 +87,14 @@ fn walk(mut bytes: &[u8], mut visit: impl FnMut(i32, std::ops::Range<usize>)) ->
     bytes.is_empty().then_some(())
 }
 
-fn put(bytes: &mut Vec<u8>, mut number: u32) {
-    while number >= 0x80 {
-        bytes.push(number as u8 | 0x80);
-        number >>= 7;
-    }
-    bytes.push(number as u8);
+fn put(bytes: &mut Vec<u8>, number: u32) {
+    leb128::write::unsigned(bytes, number.into()).expect("a Vec takes any bytes");
 }
 
 fn take(bytes: &mut &[u8]) -> Option<u32> {
-    let length = 1 + bytes.iter().take(5).position(|byte| *byte < 0x80)?;
-    let digits = bytes.split_off(..length)?;
-    let number = (digits.iter().rev()).fold(0, |sum, byte| sum << 7 | u64::from(byte & 0x7f));
-    let is_shortest = length == 1 || digits[length - 1] != 0;
+    let before = bytes.len();
+    let number = leb128::read::unsigned(bytes).ok()?;
+    let is_shortest = before - bytes.len() == leb128::write::unsigned_len(number);
     number.try_into().ok().filter(|_| is_shortest)
 }
 

@@ -58,16 +58,10 @@ impl<'a> Column<'a> {
 
     #[inline]
     fn number(&mut self) -> Result<u64> {
-        let (mut number, mut shift) = (0, 0);
-        while shift < u64::BITS {
-            let [byte] = self.array()?;
-            number |= u64::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return Ok(number);
-            }
-            shift += 7;
-        }
-        Err(OUT_OF_RANGE)
+        leb128::read::unsigned(&mut self.rest).map_err(|error| match error {
+            leb128::read::Error::IoError(_) => EARLY,
+            leb128::read::Error::Overflow => OUT_OF_RANGE,
+        })
     }
 
     #[inline]

@@ -27,14 +27,9 @@ struct Column {
 }
 
 impl Column {
-    /// LEB128: seven bits a byte, lowest first.
     #[inline]
-    fn number(&mut self, mut number: u64) {
-        while number >= 0x80 {
-            self.bytes.push(number as u8 | 0x80);
-            number >>= 7;
-        }
-        self.bytes.push(number as u8);
+    fn number(&mut self, number: u64) {
+        leb128::write::unsigned(&mut self.bytes, number).expect("a Vec takes any bytes");
     }
 
     /// The difference from the last, with its sign in the lowest bit.
