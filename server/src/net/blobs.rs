@@ -8,12 +8,12 @@ use std::sync::atomic::Ordering;
 use jarvig_protocol::wire::{self, BlobReply, BlobRequest, Role};
 use jarvig_protocol::{BlobHash, ErrorKind, Refusal, builtin, limits};
 use quinn::{Connection, SendStream};
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncSeekExt, AsyncWriteExt, BufReader, BufWriter};
+use tokio::io::{AsyncReadExt, AsyncSeekExt, BufReader};
 use tokio::task::spawn_blocking;
 
 use super::edits::Member;
 use super::{CloseReason, Frames, backup};
-use crate::store::{BlobStore, Outage, SYNC_BYTES, StorageBackend, cannot_store};
+use crate::store::{BlobStore, Outage, StorageBackend, cannot_store};
 use crate::uploads::Uploads;
 
 const REQUEST_BYTES: usize = 1024;
@@ -127,39 +127,37 @@ async fn upload(
         if blobs.is_intact(hash) {
             return Ok(None);
         }
-        let upload = earlier.map_or_else(|| blobs.begin(length), Ok)?;
-        let mut file = upload.file.reopen().map_err(cannot_store)?;
-        let offset = io::Seek::seek(&mut file, SeekFrom::End(0)).map_err(cannot_store)?;
-        Ok(Some((upload, file, offset)))
+        earlier.map_or_else(|| blobs.begin(length), Ok).map(Some)
     };
-    if let Some((upload, file, offset)) = off_thread(begin).await? {
+    if let Some(mut upload) = off_thread(begin).await? {
+        let offset = upload.writer.length();
         reply(send, &BlobReply::Send(offset)).await;
-        let mut writer = BufWriter::with_capacity(BUFFER_BYTES, tokio::fs::File::from_std(file));
-        let received = receive(frames.unframed().take(length - offset), &mut writer).await;
-        writer.flush().await.map_err(cannot_store)?;
-        if let Err(error) = received {
-            if of.connection.close_reason().is_some()
-                && !of.member.is_revoked.load(Ordering::Acquire)
-            {
-                attempt.keep(upload);
+        let mut rest = frames.unframed().take(length - offset);
+        loop {
+            let mut bytes = Vec::with_capacity(BUFFER_BYTES);
+            let read = (&mut rest)
+                .take(BUFFER_BYTES as u64)
+                .read_to_end(&mut bytes)
+                .await;
+            let append = move || upload.writer.append(&bytes).map(|()| upload);
+            upload = off_thread(move || append().map_err(cannot_store)).await?;
+            match read {
+                Ok(BUFFER_BYTES) => {}
+                Ok(_) => break,
+                Err(error) => {
+                    if of.connection.close_reason().is_some()
+                        && !of.member.is_revoked.load(Ordering::Acquire)
+                    {
+                        attempt.keep(upload);
+                    }
+                    return Err(cannot_store(error));
+                }
             }
-            return Err(cannot_store(error));
         }
         let blobs = of.blobs.clone();
         off_thread(move || blobs.finish(hash, upload)).await?;
     }
     reply(send, &BlobReply::Stored).await;
-    Ok(())
-}
-
-async fn receive(
-    mut bytes: impl AsyncRead + Unpin,
-    writer: &mut BufWriter<tokio::fs::File>,
-) -> io::Result<()> {
-    while tokio::io::copy(&mut (&mut bytes).take(SYNC_BYTES), writer).await? == SYNC_BYTES {
-        writer.flush().await?;
-        writer.get_ref().sync_data().await?;
-    }
     Ok(())
 }
 

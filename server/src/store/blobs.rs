@@ -11,8 +11,8 @@ use jarvig_cache::Trimmer;
 use jarvig_protocol::blob::BlobInfo;
 use jarvig_protocol::{BlobHash, ErrorKind, Refusal, builtin};
 use jarvig_world::BlobCatalog;
-use tempfile::NamedTempFile;
 
+use super::files::SyncingWriter;
 use super::quota::{Quota, Reservation};
 use super::{Lease, Outage, files};
 use crate::system::lock;
@@ -30,7 +30,7 @@ pub struct BlobStore {
 
 /// A blob on its way in.
 pub struct Upload {
-    pub file: NamedTempFile,
+    pub writer: SyncingWriter,
     room: Reservation,
 }
 
@@ -95,12 +95,13 @@ impl BlobStore {
         if let Some((_, trimmer)) = &self.shared {
             trimmer.make_room(length);
         }
-        let file = files::begin(&self.folder).map_err(cannot_store)?;
-        Ok(Upload { file, room })
+        let writer = SyncingWriter::begin(&self.folder).map_err(cannot_store)?;
+        Ok(Upload { writer, room })
     }
 
     /// Checks an upload, and makes it durable.
-    pub fn finish(&self, hash: BlobHash, Upload { file, room }: Upload) -> Result<(), Refusal> {
+    pub fn finish(&self, hash: BlobHash, upload: Upload) -> Result<(), Refusal> {
+        let (file, room) = (upload.writer.file, upload.room);
         let invalid = |cause: &dyn std::fmt::Display| {
             ErrorKind::InvalidValue.because(format!("blob {hash} is refused: {cause}"))
         };

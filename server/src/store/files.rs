@@ -8,7 +8,34 @@ use tempfile::{NamedTempFile, TempDir};
 
 /// How much of a large file is written, or freed, between two syncs. The journal's sync waits for
 /// whatever else the disk has been given, and with it every edit.
-pub const SYNC_BYTES: u64 = 1 << 20;
+const SYNC_BYTES: u64 = 1 << 20;
+
+/// A large file while it is written. It is synced after every [`SYNC_BYTES`].
+pub struct SyncingWriter {
+    pub(super) file: NamedTempFile,
+    length: u64,
+}
+
+impl SyncingWriter {
+    pub(super) fn begin(folder: &Path) -> io::Result<Self> {
+        begin(folder).map(|file| Self { file, length: 0 })
+    }
+
+    /// How many bytes have been written.
+    pub fn length(&self) -> u64 {
+        self.length
+    }
+
+    pub fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
+        io::Write::write_all(self.file.as_file_mut(), bytes)?;
+        let before = self.length;
+        self.length += bytes.len() as u64;
+        if self.length / SYNC_BYTES > before / SYNC_BYTES {
+            self.file.as_file().sync_data()?;
+        }
+        Ok(())
+    }
+}
 
 /// A file in `folder` that only its owner can read, and that goes unless it is [`finish`]ed.
 pub fn begin(folder: &Path) -> io::Result<NamedTempFile> {

@@ -36,7 +36,6 @@ pub use backend::{Claim, Collected, StorageBackend, missing_world};
 pub use backup::{BackupSink, send_backup};
 pub use blobs::{BlobStore, Upload, cannot_store};
 pub use cache::CacheFolder;
-pub(crate) use files::SYNC_BYTES;
 pub use folder::{DataFolder, read_admin_invite, write_admin_invite};
 pub use loader::{Loader, first_batch};
 pub use memory::MemoryStore;

@@ -3,7 +3,7 @@
 //! The file is a list of chunks: a little-endian u32 length, a checksum, and that many bytes of
 //! zstd-compressed entries. The last entry is [`Entry::End`].
 
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufReader, Read};
 use std::path::Path;
 
 use super::{At, Loader, StoreError, checksum, files};
@@ -28,8 +28,8 @@ pub fn write(folder: &Path, name: &str, image: Image, row: u64) -> io::Result<u6
     let (counters, mut edits) = (image.world.counters(), image.world.edits().peekable());
     let mut records = image.records.into_entries().chain([Entry::End(row)]);
 
-    let mut file = files::begin(folder)?;
-    let (mut total, mut unsynced, mut entries) = (0, 0, Vec::new());
+    let mut file = files::SyncingWriter::begin(folder)?;
+    let (mut total, mut entries) = (0, Vec::new());
     for index in 0.. {
         entries.clear();
         if edits.peek().is_some() {
@@ -42,7 +42,7 @@ pub fn write(folder: &Path, name: &str, image: Image, row: u64) -> io::Result<u6
         total += entries.len() as u64;
         let packed = zstd::bulk::compress(&entries, 1)?;
         let length = u32::try_from(packed.len()).map_err(io::Error::other)?;
-        file.write_all(
+        file.append(
             &[
                 &length.to_le_bytes()[..],
                 &checksum(index, &packed),
@@ -50,13 +50,8 @@ pub fn write(folder: &Path, name: &str, image: Image, row: u64) -> io::Result<u6
             ]
             .concat(),
         )?;
-        unsynced += u64::from(length);
-        if unsynced >= files::SYNC_BYTES {
-            file.as_file().sync_data()?;
-            unsynced = 0;
-        }
     }
-    files::supersede(file, &folder.join(name))?;
+    files::supersede(file.file, &folder.join(name))?;
     Ok(total)
 }
 
