@@ -22,7 +22,6 @@ const WINDOW_BYTES: usize = 16 << 20;
 /// How long a command that is stopping waits to hear which of its requests have landed.
 const LAST_WAIT: Duration = Duration::from_secs(10);
 const CANNOT_PRINT: &str = "cannot print the results";
-const BOM: &[u8] = b"\xef\xbb\xbf";
 
 /// A line of input that is not blank.
 struct Line {
@@ -316,24 +315,27 @@ fn parse(types: &TypeRegistry, text: &[u8]) -> Result<Option<Asked>, Refusal> {
         );
         return Err(ErrorKind::LimitExceeded.because(message));
     }
-    let text = text.strip_prefix(BOM).unwrap_or(text);
+    let not_json = |cause: &str| ErrorKind::InvalidValue.because(format!("not JSON: {cause}"));
+    // The input is split into lines as bytes, which tears UTF-16 apart.
+    if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, ..] = text {
+        return Err(not_json("it is UTF-16; save it as UTF-8"));
+    }
+    let text = jarvig_protocol::decode_text(text).ok_or_else(|| not_json("it is not UTF-8"))?;
     if text.trim_ascii().is_empty() {
         return Ok(None);
     }
-    let request = serde_json::from_slice(text).map_err(|error| {
-        let cause = match text {
-            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, ..] => {
-                "it is UTF-16; save it as UTF-8".into()
-            }
-            _ if error.is_eof() => "it ends early; a request must be on one line".into(),
-            _ if text.trim_ascii().contains(&b'\r') => {
-                "its lines end in a carriage return alone; save it with LF or CRLF".into()
-            }
-            _ => error
-                .to_string()
-                .replace(" at line 1 column ", " at column "),
-        };
-        ErrorKind::InvalidValue.because(format!("not JSON: {cause}"))
+    let request = serde_json::from_str(&text).map_err(|error| {
+        if error.is_eof() {
+            not_json("it ends early; a request must be on one line")
+        } else if text.trim_ascii().contains('\r') {
+            not_json("its lines end in a carriage return alone; save it with LF or CRLF")
+        } else {
+            not_json(
+                &error
+                    .to_string()
+                    .replace(" at line 1 column ", " at column "),
+            )
+        }
     })?;
     Ok(Some(match play_request_from_json(&request)? {
         Some(request) => Asked::Play(request),

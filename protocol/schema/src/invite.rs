@@ -183,8 +183,9 @@ impl FromStr for Invite {
     type Err = InviteError;
 
     fn from_str(text: &str) -> Result<Self, InviteError> {
-        let text = text.trim_start_matches('\u{feff}').trim();
-        let rest = text.strip_prefix("jarvig://");
+        // It may have been read from a file with its byte order mark.
+        let text = crate::text::decode_text(text.as_bytes()).unwrap_or_default();
+        let rest = text.trim().strip_prefix("jarvig://");
         let rest = rest.ok_or(InviteError("it does not start with jarvig://"))?;
         let (path, query) = rest.split_once('?').unwrap_or((rest, ""));
         let (address, world) = path.split_once('/').unwrap_or((path, ""));

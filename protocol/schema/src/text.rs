@@ -4,8 +4,14 @@ use std::borrow::Cow;
 
 /// A text file's bytes as text: UTF-8, or what its byte order mark says. `None` if they are neither.
 pub fn decode_text(bytes: &[u8]) -> Option<Cow<'_, str>> {
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    let (text, is_malformed) = decode_text_lossy(bytes);
     (!is_malformed).then_some(text)
+}
+
+/// Like [`decode_text`], with U+FFFD for what is malformed. Says whether anything was.
+pub fn decode_text_lossy(bytes: &[u8]) -> (Cow<'_, str>, bool) {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    (text, is_malformed)
 }
 
 /// Escapes whatever would act on a terminal or a log instead of showing in it: control

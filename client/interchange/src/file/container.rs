@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use jarvig_protocol::decode_text;
+use jarvig_protocol::decode_text_lossy;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -32,11 +32,11 @@ pub fn parse<'a>(bytes: &'a [u8], warnings: &mut Warnings) -> Result<(Root, Opti
         None => (bytes, None),
     };
     // Exporters write names in legacy code pages, and pad the JSON chunk with zeros.
-    let text = decode_text(json).unwrap_or_else(|| {
+    let (text, is_malformed) = decode_text_lossy(json);
+    if is_malformed {
         let cause = "it is not UTF-8, so some letters in names are replaced by \u{fffd}";
         warnings.add("the JSON", cause);
-        String::from_utf8_lossy(json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json))
-    });
+    }
     let text = text.trim_end_matches(['\0', ' ']);
     if text.trim_ascii_start().is_empty() {
         refuse!("it is empty");
