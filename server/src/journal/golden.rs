@@ -29,7 +29,7 @@ fn asset_uuid() -> AssetUuid {
 fn heights() -> Heights {
     // Each sample is -100.
     let tile = (TileId([-1, 2]), vec![0xc7, 0x01, 0, 0xfe, 0x07]);
-    Heights::from_tiles([tile].into_iter()).expect("a tile")
+    Heights::from_tiles([tile]).expect("a tile")
 }
 
 fn values() -> Vec<PropertyValue> {
