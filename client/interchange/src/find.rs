@@ -13,7 +13,8 @@ pub fn find_models(path: &Path) -> io::Result<Vec<PathBuf>> {
     let mut models = Vec::new();
     let mut searched = HashSet::new();
     let mut folders = vec![path.to_owned()];
-    // Links wait for the real folders, so that a model is listed under its own path if it can be.
+    // Symbolic links are searched after the real folders, so that a model is listed under its own
+    // path if it can be.
     let mut links = Vec::new();
     while let Some(folder) = folders.pop().or_else(|| links.pop()) {
         if !searched.insert(fs::canonicalize(&folder)?) {

@@ -84,8 +84,8 @@ pub fn read_heightmap(path: &Path, relief: Relief) -> Result<Model> {
             .then_some(uneven)
             .into_iter()
             .collect(),
-        notes: Default::default(),
-        telling: Default::default(),
+        hints: Default::default(),
+        distinctive: Default::default(),
         roots: Vec::new(),
     })
 }

@@ -1,4 +1,4 @@
-//! A world's way in and out: glTF 2.0 models, heightmaps, and level text.
+//! Import and export: glTF 2.0 models, heightmaps, and level text.
 //!
 //! A model is untrusted input. Reading one gives either a request that a server's validation
 //! accepts, or an error that names the place and the cause.
@@ -34,11 +34,11 @@ pub use level::{parse_level, read_level, read_level_blob, write_level};
 pub use quantization::Unit;
 pub use report::ImportError;
 pub use revise::{Earlier, Edits, Imports, OldMesh, Reframe, Revision, Versions, place_in_file};
-pub use save::{Fetch, Proceed};
+pub use save::{CancelCheck, Fetch};
 
 use file::{Budget, Document};
 use material::Materials;
-use output::{Note, Output};
+use output::{MatchHint, Output};
 use quantization::KeptUnits;
 use scene::Scene;
 
@@ -64,9 +64,10 @@ pub struct Model {
     pub blobs: Vec<(BlobHash, Vec<u8>)>,
     /// What was left out or mended. Text from the file is already escaped for a terminal.
     pub warnings: Vec<String>,
-    notes: HashMap<AssetUuid, Note>,
-    /// The blobs that are large enough to be its own, even once they are taken out of `blobs`.
-    telling: HashSet<BlobHash>,
+    hints: HashMap<AssetUuid, MatchHint>,
+    /// The blobs that are large enough to identify the model, even once they are taken out of
+    /// `blobs`.
+    distinctive: HashSet<BlobHash>,
     /// The further folders that it was read with.
     roots: Vec<PathBuf>,
 }

@@ -5,7 +5,7 @@ use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, TextureBinding};
 
 use crate::file::schema::{self, TextureInfo};
 use crate::file::{Document, Int};
-use crate::output::{Note, Output};
+use crate::output::{MatchHint, Output};
 use crate::quantization::UvUnits;
 use crate::report::{At, Result, quoted, refuse};
 use crate::specular_glossiness;
@@ -223,16 +223,16 @@ fn add(
     let is_read = |set| slots.into_iter().flatten().any(|slot| slot.uv_set == set);
     let mut fields = output.fit(&place, material)?.fields;
     let units = UvUnits::of(slots.into_iter().flatten().map(|it| &**it), is_quantized);
-    let mut note = None;
+    let mut hint = None;
     if units != UvUnits::default() {
         let quantized = fields.clone();
         units.take_out_of(&mut fields);
         let material = Material::from_fields(&fields).unwrap_or_default();
         fields = output.fit(&place, &material)?.fields;
-        note = Some(Note::Material { units, quantized });
+        hint = Some(MatchHint::Material { units, quantized });
     }
     let uuid = output.add_asset(place, name, AssetContent::Material(fields))?;
-    output.notes.extend(note.map(|it| (uuid, it)));
+    output.hints.extend(hint.map(|it| (uuid, it)));
     Ok(Surface {
         uuid,
         uv_units: units,

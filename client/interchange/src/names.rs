@@ -13,11 +13,11 @@ const STOCK_WORDS: &str = "atlas basecolor blinn circle colormap cone cube cylin
 
 /// Whether it is a name such as `Cube.036`.
 pub(crate) fn is_stock(name: &str) -> bool {
-    !is_telling(name, "")
+    !is_distinctive(name, "")
 }
 
 /// Whether a name has a word that is neither stock nor in the file's own name.
-pub(crate) fn is_telling(name: &str, model_name: &str) -> bool {
+pub(crate) fn is_distinctive(name: &str, model_name: &str) -> bool {
     fn words(text: &str) -> impl Iterator<Item = String> {
         let words = text.split(|it: char| !it.is_alphabetic());
         words.filter(|it| !it.is_empty()).map(str::to_lowercase)

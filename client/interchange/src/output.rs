@@ -18,11 +18,11 @@ use crate::report::{At, ImportError, Result, Warnings, check_blob_size, refuse};
 /// A value that misses its range by less than this is an exporter's rounding, and mended silently.
 const ROUNDING: f64 = 1e-3;
 /// A smaller mesh or image, such as a cube or a placeholder, is the same in unrelated files.
-const TELLING_BYTES: usize = 2048;
+const DISTINCTIVE_BYTES: usize = 2048;
 
 /// What matching an asset to an earlier import takes, beyond the asset itself.
 #[derive(Clone, Debug)]
-pub(crate) enum Note {
+pub(crate) enum MatchHint {
     Mesh {
         unit: Box<MeshUnit>,
         /// The blob that its numbers give as the file has them, if they are quantized.
@@ -40,7 +40,7 @@ pub(crate) enum Note {
 
 pub(crate) struct Output {
     pub warnings: Warnings,
-    pub notes: HashMap<AssetUuid, Note>,
+    pub hints: HashMap<AssetUuid, MatchHint>,
     /// The file's name without its extensions.
     pub model_name: String,
     file_name: String,
@@ -56,7 +56,7 @@ impl Output {
     pub fn new(path: &Path) -> Self {
         Self {
             warnings: Warnings::default(),
-            notes: HashMap::default(),
+            hints: HashMap::default(),
             model_name: model_name(path),
             file_name: file_name(path),
             assets: Vec::new(),
@@ -92,13 +92,14 @@ impl Output {
             }),
             content,
         };
-        // Its lists take a few times their size on the wire, and its source is yet to be marked.
-        let marks = if asset.content.kind() == AssetKind::Mesh {
+        // Its lists take a few times their size on the wire, and its source has yet to gain its
+        // provenance.
+        let provenance = if asset.content.kind() == AssetKind::Mesh {
             640
         } else {
             128
         };
-        self.count_bytes(size_of::<Asset>() + marks + 4 * wire::encode(&asset).len())?;
+        self.count_bytes(size_of::<Asset>() + provenance + 4 * wire::encode(&asset).len())?;
         self.assets.push(asset);
         Ok(uuid)
     }
@@ -170,16 +171,19 @@ impl Output {
         });
         let assets = self.assets.into_iter().map(Box::new);
         let commands = assets.map(Command::CreateAsset).chain(self.entities);
-        let telling = self.blobs.iter().filter(|it| it.1.len() >= TELLING_BYTES);
+        let distinctive = self
+            .blobs
+            .iter()
+            .filter(|it| it.1.len() >= DISTINCTIVE_BYTES);
         Model {
-            telling: telling.map(|it| it.0).collect(),
+            distinctive: distinctive.map(|it| it.0).collect(),
             roots: roots.to_vec(),
             root,
             environment,
             commands: commands.collect(),
             blobs: self.blobs,
             warnings: self.warnings.into_lines(),
-            notes: self.notes,
+            hints: self.hints,
         }
     }
 

@@ -10,13 +10,13 @@ use jarvig_protocol::BlobHash;
 /// Gives the bytes of a mesh or texture. Its error ends the export, and is passed on as it is.
 pub type Fetch<'a> = &'a mut dyn FnMut(BlobHash) -> io::Result<Arc<[u8]>>;
 
-/// Asked often while a file is written. Its error ends the export, and is passed on as it is.
-pub type Proceed<'a> = &'a dyn Fn() -> io::Result<()>;
+/// Called often while a file is written. Its error ends the export, and is passed on as it is.
+pub type CancelCheck<'a> = &'a dyn Fn() -> io::Result<()>;
 
-/// A file that takes bytes only while the work is to go on.
-pub(crate) struct Stoppable<'a>(&'a File, Proceed<'a>);
+/// A file whose writes fail once the export is cancelled.
+pub(crate) struct Cancellable<'a>(&'a File, CancelCheck<'a>);
 
-impl Write for Stoppable<'_> {
+impl Write for Cancellable<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         const STRIDE_BYTES: usize = 4 << 20;
         (self.1)()?;
@@ -34,8 +34,8 @@ impl Write for Stoppable<'_> {
 /// `write` should wait for nothing: a process that is killed meanwhile leaves the temporary file.
 pub(crate) fn save(
     path: &Path,
-    proceed: Proceed<'_>,
-    write: impl FnOnce(&mut BufWriter<Stoppable<'_>>) -> io::Result<()>,
+    check_cancelled: CancelCheck<'_>,
+    write: impl FnOnce(&mut BufWriter<Cancellable<'_>>) -> io::Result<()>,
 ) -> io::Result<()> {
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let old = fs::metadata(&path).ok();
@@ -47,15 +47,15 @@ pub(crate) fn save(
     let mut builder = tempfile::Builder::new();
     // Made like any other file, where the default would be for its owner alone.
     let file = (builder.prefix(".jarvig-")).make_in(folder_of(&path), |it| File::create_new(it))?;
-    let mut out = BufWriter::with_capacity(1 << 16, Stoppable(file.as_file(), proceed));
+    let mut out = BufWriter::with_capacity(1 << 16, Cancellable(file.as_file(), check_cancelled));
     write(&mut out)?;
-    let Stoppable(written, _) = out.into_inner()?;
+    let Cancellable(written, _) = out.into_inner()?;
     if let Some(old) = old {
         // Some file systems have no permissions to keep.
         written.set_permissions(old.permissions()).ok();
     }
     written.sync_all()?;
-    proceed()?;
+    check_cancelled()?;
     file.persist(&path)?;
     Ok(())
 }

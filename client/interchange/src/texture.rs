@@ -12,8 +12,8 @@ use jarvig_protocol::{
 };
 use percent_encoding::percent_decode_str;
 
-use crate::file::{Claim, Document, Int, schema};
-use crate::output::{Note, Output};
+use crate::file::{Document, Int, SideFileKind, schema};
+use crate::output::{MatchHint, Output};
 use crate::report::{At, ImportError, Result, check_blob_size, refuse};
 
 /// What a material uses a texture for.
@@ -87,7 +87,7 @@ impl Textures {
         };
         let uuid = output.add_asset(place, &name, AssetContent::Texture { blob, sampler })?;
         if role.is_some() {
-            output.notes.insert(uuid, Note::Placeholder(own_name));
+            output.hints.insert(uuid, MatchHint::Placeholder(own_name));
         }
         self.assets.insert((index, role), uuid);
         Ok(uuid)
@@ -169,9 +169,11 @@ fn read_image(document: &Document<'_>, image: &schema::Image) -> Result<Vec<u8>>
             document.budget.unpack(bytes.len())?;
             encode_image(document, bytes)
         }
-        (Some(uri), None) => document.fetch((uri, Claim::Image), limits::BLOB_BYTES + 1, |bytes| {
-            encode_image(document, &bytes)
-        }),
+        (Some(uri), None) => document.fetch(
+            (uri, SideFileKind::Image),
+            limits::BLOB_BYTES + 1,
+            |bytes| encode_image(document, &bytes),
+        ),
         (None, None) => refuse!("it has neither a uri nor a bufferView"),
     }
 }

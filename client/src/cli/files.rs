@@ -54,7 +54,7 @@ fn folder(path: PathBuf) -> Result<PathBuf, &'static str> {
     path.is_dir().then_some(path).ok_or("it is not a folder")
 }
 
-/// Calls a cancelled command interrupted, as nothing else cancels it.
+/// Reports a cancellation as an interrupt, since only a signal cancels a command.
 fn explain(error: files::Error, consequence: &str) -> anyhow::Error {
     match error {
         files::Error::Cancelled => anyhow!("interrupted, so {consequence}"),
@@ -165,7 +165,7 @@ fn report(file: &str, result: Result<Imported, String>, out: &mut Output) -> io:
     }
 }
 
-/// Refuses a name that asks for no format as wrong usage.
+/// A file name whose extension is no known format is a usage error.
 pub fn export_path(path: PathBuf) -> Result<PathBuf, &'static str> {
     Format::of(&path).map(|_| path)
 }
@@ -249,7 +249,7 @@ pub fn assets(link: &mut Link, out: &mut Output) -> Result<()> {
     Ok(())
 }
 
-/// It shows only on a terminal, and leaves nothing behind.
+/// A progress bar. It shows only on a terminal, and is cleared at the end.
 struct Bar(ProgressBar);
 
 impl Bar {

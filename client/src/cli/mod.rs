@@ -139,7 +139,8 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-/// Takes a link for the server wherever it stands, so that no error quotes its token.
+/// Treats an invite link anywhere in the arguments as the server, so that no error quotes its
+/// token.
 fn with_links_flagged(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
     let mut flagged = Vec::<OsString>::new();
     for argument in arguments {
@@ -249,7 +250,7 @@ fn run(invite: Invite, command: Command, mut out: Output) -> anyhow::Result<Verd
         Command::Revoke { name } => access::revoke(&mut connect(&invite)?, name, &mut out)?,
         Command::Backup { folder } => return backup::run(&invite, &folder, &mut out),
         Command::World(command) => worlds::run(&invite, command, &mut out)?,
-        // It needs no server, so it has been seen to.
+        // It needs no server, so it was handled earlier.
         Command::Completions { .. } => {}
         Command::Do { file } => return requests::run(&invite, file, &mut out),
         Command::Import(arguments) => {
@@ -307,7 +308,7 @@ struct Patience {
 }
 
 impl Patience {
-    /// Parks until there may be news, unless the link has given up or been offline too long.
+    /// Parks until there may be events, unless the link has given up or been offline too long.
     fn wait(&mut self, link: &Link) -> anyhow::Result<()> {
         match link.state() {
             LinkState::Refused(cause) => bail!("{cause}"),

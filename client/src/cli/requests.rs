@@ -51,7 +51,8 @@ struct Pipeline {
     any_refused: bool,
     /// The last line that has its result.
     answered: u64,
-    /// A request that concerns the run waits for those before it, and those after it for it.
+    /// A play request is a barrier: it waits for the requests before it, and later ones wait for
+    /// it.
     waiting: Option<(u64, PlayRequest)>,
 }
 
@@ -135,7 +136,7 @@ impl Pipeline {
         Ok(())
     }
 
-    /// Takes back the requests that the server has not reached, prints the results of the others
+    /// Cancels the requests that the server has not reached, prints the results of the others
     /// if it can, and says how far the input was carried out.
     fn wind_up(&mut self, link: &mut Link, out: &mut Output) -> String {
         let (start, was_online) = (Instant::now(), *link.state() == LinkState::Online);

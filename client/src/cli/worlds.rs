@@ -58,7 +58,7 @@ pub fn run(invite: &Invite, command: Command, out: &mut Output) -> Result<()> {
         }
         Command::Delete { name } => {
             jarvig_link::delete_world(invite, name)?;
-            // Of a world whose folder was missing there is nothing to keep.
+            // A world whose folder was missing leaves nothing to bring back.
             let mut deleted = jarvig_link::list_deleted_worlds(invite)
                 .into_iter()
                 .flatten();

@@ -1,5 +1,6 @@
-//! A reader of bincode's standard encoding that bounds the memory of what it builds. bincode's
-//! own allocates a string at whatever length it claims, and cannot see what a list's items weigh.
+//! A reader of bincode's standard encoding that bounds the memory of what it builds. bincode's own
+//! allocates a string at whatever length it claims, and cannot see how much memory a list's items
+//! take.
 
 use std::fmt::Display;
 use std::marker::PhantomData;
@@ -7,7 +8,7 @@ use std::marker::PhantomData;
 use serde::de::value::U32Deserializer;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, Visitor};
 
-use super::growth::{PREFIXED, UNKNOWN};
+use super::compatibility::{PREFIXED, UNKNOWN};
 use super::heap::ON_HEAP;
 use crate::WireError;
 
@@ -18,25 +19,25 @@ const DEPTH: u8 = 16;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub(super) struct Fault(Box<str>);
+pub(super) struct DecodeError(Box<str>);
 
-type Result<T> = std::result::Result<T, Fault>;
+type Result<T> = std::result::Result<T, DecodeError>;
 
-impl de::Error for Fault {
+impl de::Error for DecodeError {
     #[cold]
     fn custom<T: Display>(cause: T) -> Self {
         Self(cause.to_string().into())
     }
 }
 
-impl From<Fault> for WireError {
-    fn from(fault: Fault) -> Self {
-        Self::Garbled(fault.0.into())
+impl From<DecodeError> for WireError {
+    fn from(fail: DecodeError) -> Self {
+        Self::Garbled(fail.0.into())
     }
 }
 
 #[cold]
-fn fault<T>(cause: impl Display) -> Result<T> {
+fn fail<T>(cause: impl Display) -> Result<T> {
     Err(de::Error::custom(cause))
 }
 
@@ -72,7 +73,7 @@ impl<'a> Decoder<'a> {
     #[inline]
     fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
         let Some((bytes, rest)) = self.rest.split_first_chunk() else {
-            return fault("it ends early");
+            return fail("it ends early");
         };
         self.rest = rest;
         Ok(*bytes)
@@ -83,7 +84,7 @@ impl<'a> Decoder<'a> {
         match self.array()? {
             [0] => Ok(false),
             [1] => Ok(true),
-            _ => fault("a flag is neither 0 nor 1"),
+            _ => fail("a flag is neither 0 nor 1"),
         }
     }
 
@@ -94,7 +95,7 @@ impl<'a> Decoder<'a> {
             [252] => u32::from_le_bytes(self.array()?).into(),
             [253] => u64::from_le_bytes(self.array()?).into(),
             [254] => u128::from_le_bytes(self.array()?),
-            [255] => return fault("a number has no known width"),
+            [255] => return fail("a number has no known width"),
             [small] => small.into(),
         })
     }
@@ -109,7 +110,7 @@ impl<'a> Decoder<'a> {
     fn length(&mut self) -> Result<usize> {
         match self.unsigned::<u64>()? {
             length if length <= self.rest.len() as u64 => Ok(length as usize),
-            _ => fault("it ends early"),
+            _ => fail("it ends early"),
         }
     }
 
@@ -117,7 +118,7 @@ impl<'a> Decoder<'a> {
     fn allocate(&mut self, bytes: usize) -> Result<()> {
         let cost = bytes.saturating_add(bytes.min(1) * BLOCK_BYTES);
         let Some(left) = self.allowance.checked_sub(cost) else {
-            return fault(format_args!(
+            return fail(format_args!(
                 "decoded, it would be over the limit of {} MiB",
                 self.limit >> 20
             ));
@@ -144,7 +145,7 @@ impl<'a> Decoder<'a> {
 
 #[inline]
 fn narrow<Wide, T: TryFrom<Wide>>(number: Wide) -> Result<T> {
-    T::try_from(number).or_else(|_| fault("a number is out of range"))
+    T::try_from(number).or_else(|_| fail("a number is out of range"))
 }
 
 macro_rules! scalars {
@@ -158,7 +159,7 @@ macro_rules! scalars {
 }
 
 impl<'a> Deserializer<'a> for &mut Decoder<'a> {
-    type Error = Fault;
+    type Error = DecodeError;
 
     scalars! {
         it;
@@ -180,11 +181,11 @@ impl<'a> Deserializer<'a> for &mut Decoder<'a> {
     serde::forward_to_deserialize_any! { <W: Visitor<'a>> char map identifier ignored_any }
 
     fn deserialize_any<V: Visitor<'a>>(self, _: V) -> Result<V::Value> {
-        fault("the wire has no values of this type")
+        fail("the wire has no values of this type")
     }
 
     fn deserialize_str<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
-        let text = str::from_utf8(self.bytes()?).or_else(|_| fault("text is not UTF-8"))?;
+        let text = str::from_utf8(self.bytes()?).or_else(|_| fail("text is not UTF-8"))?;
         visitor.visit_borrowed_str(self.kept(text))
     }
 
@@ -241,7 +242,7 @@ impl<'a> Deserializer<'a> for &mut Decoder<'a> {
     fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
         let left = self.length()?;
         if self.depth == DEPTH {
-            return fault("lists lie too deep within each other");
+            return fail("lists lie too deep within each other");
         }
         self.depth += 1;
         let list = visitor.visit_seq(List {
@@ -303,7 +304,7 @@ impl<'a> Deserializer<'a> for &mut Decoder<'a> {
 struct Items<'d, 'a>(&'d mut Decoder<'a>, usize);
 
 impl<'a> de::SeqAccess<'a> for Items<'_, 'a> {
-    type Error = Fault;
+    type Error = DecodeError;
 
     #[inline]
     fn next_element_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<Option<S::Value>> {
@@ -315,14 +316,15 @@ impl<'a> de::SeqAccess<'a> for Items<'_, 'a> {
     }
 }
 
-/// Items that go on the heap. All are paid for at the first, which shows their size.
+/// Items that go on the heap. The whole list is charged to the allowance at the first item, which
+/// shows their size.
 struct List<'d, 'a> {
     items: Items<'d, 'a>,
     unpaid: usize,
 }
 
 impl<'a> de::SeqAccess<'a> for List<'_, 'a> {
-    type Error = Fault;
+    type Error = DecodeError;
 
     fn next_element_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<Option<S::Value>> {
         let count = std::mem::take(&mut self.unpaid);
@@ -348,18 +350,18 @@ impl<'a> de::SeqAccess<'a> for List<'_, 'a> {
 struct Variant<'d, 'a>(&'d mut Decoder<'a>, u32);
 
 impl<'d, 'a> de::EnumAccess<'a> for Variant<'d, 'a> {
-    type Error = Fault;
+    type Error = DecodeError;
     type Variant = &'d mut Decoder<'a>;
 
     #[inline]
     fn variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<(S::Value, Self::Variant)> {
-        let tag = U32Deserializer::<Fault>::new(self.1);
+        let tag = U32Deserializer::<DecodeError>::new(self.1);
         Ok((seed.deserialize(tag)?, self.0))
     }
 }
 
 impl<'a> de::VariantAccess<'a> for &mut Decoder<'a> {
-    type Error = Fault;
+    type Error = DecodeError;
 
     fn unit_variant(self) -> Result<()> {
         Ok(())

@@ -11,7 +11,7 @@ pub struct OnHeap<T, const MORE: usize = 0>(Padded<T, MORE>);
 
 /// What serde calls [`OnHeap`].
 pub(super) const ON_HEAP: &str = "OnHeap";
-/// The two counts ahead of an [`Arc`]'s value.
+/// The two reference counts ahead of an [`Arc`]'s value.
 pub const ARC_BYTES: usize = 2 * size_of::<usize>();
 
 struct Padded<T, const MORE: usize>(T, [u8; MORE]);

@@ -1,15 +1,15 @@
 //! Values to and from bincode's standard encoding.
 
+mod compatibility;
 mod decoder;
-mod growth;
 pub mod heap;
 
 use bincode::config::standard;
 use bincode::serde::encode_into_std_write;
 use serde::{Deserialize, Serialize};
 
+pub use compatibility::{UnknownVariant, prefixed, prefixed_items};
 use decoder::{Decoder, Pass};
-pub use growth::{UnknownVariant, prefixed, prefixed_items};
 
 /// The most memory that one decoded value may take.
 pub const DECODED_BYTES: usize = 384 << 20;
@@ -56,7 +56,7 @@ pub fn decode_within<'a, T: Deserialize<'a>>(
     Ok(value)
 }
 
-/// Why bytes from a peer make no sense.
+/// Why bytes from a peer cannot be decoded.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum WireError {

@@ -1,4 +1,4 @@
-//! A world to walk in, and one step of a pawn through it.
+//! The collision world, and one tick of a pawn's movement through it.
 
 use std::sync::Arc;
 
@@ -7,8 +7,8 @@ use glam::{DQuat, DVec3, I64Vec3};
 use jarvig_protocol::BlobHash;
 use jarvig_protocol::play::{PAWN_HEIGHT, Pawn, PawnInput, Stance, TICK};
 
-use crate::solids::{Layout, Solids};
-use crate::surroundings::{GAP, Surroundings, cell_of};
+use crate::cell::{CellColliders, GAP, cell_of};
+use crate::geometry::{CollisionGeometry, Layout};
 
 /// In metres a second.
 pub const WALKING_SPEED: f64 = 4.0;
@@ -19,14 +19,14 @@ const GRAVITY: f64 = 20.0;
 /// Enough to get onto something a metre high.
 const JUMP_SPEED: f64 = 6.6;
 /// How far under the lowest solid a pawn has fallen out of the world.
-const ABYSS: f64 = 30.0;
-/// What the remembered cells may hold, counting each cell as some triangles too.
+const KILL_DEPTH: f64 = 30.0;
+/// The budget of the cell cache, in triangles. Each cell also counts as [`CELL_TRIANGLES`].
 const KEPT_TRIANGLES: usize = 1_000_000;
 const CELL_TRIANGLES: usize = 1000;
 
 pub struct Course {
-    solids: Solids,
-    cells: HashMap<I64Vec3, Surroundings>,
+    geometry: CollisionGeometry,
+    cells: HashMap<I64Vec3, CellColliders>,
     kept: usize,
 }
 
@@ -34,18 +34,18 @@ impl Course {
     /// It reads every mesh that is placed, so do it on a thread that nobody waits for.
     pub fn build(layout: Layout, fetch: impl FnMut(BlobHash) -> Option<Arc<[u8]>>) -> Self {
         Self {
-            solids: Solids::build(layout, fetch),
+            geometry: CollisionGeometry::build(layout, fetch),
             cells: HashMap::default(),
             kept: 0,
         }
     }
 
-    fn around(&mut self, feet: DVec3) -> &Surroundings {
+    fn around(&mut self, feet: DVec3) -> &CellColliders {
         if self.kept > KEPT_TRIANGLES {
             (self.cells, self.kept) = Default::default();
         }
         self.cells.entry(cell_of(feet)).or_insert_with_key(|cell| {
-            let new = Surroundings::of(*cell, &self.solids);
+            let new = CellColliders::of(*cell, &self.geometry);
             self.kept += new.triangles + CELL_TRIANGLES;
             new
         })
@@ -66,8 +66,9 @@ impl Course {
 
     /// Whether a pawn that started from `home` has nothing left to land on.
     pub fn has_lost(&self, pawn: &Pawn, home: &Stance) -> bool {
-        let bottom = self.solids.bottom.unwrap_or(f64::INFINITY);
-        pawn.stance.position[1] < bottom.min(home.position[1]) - ABYSS || !pawn.stance.is_sound()
+        let bottom = self.geometry.bottom.unwrap_or(f64::INFINITY);
+        pawn.stance.position[1] < bottom.min(home.position[1]) - KILL_DEPTH
+            || !pawn.stance.is_sound()
     }
 
     /// Moves a pawn on by one tick, and leaves its count of inputs alone. One that stands, and is
@@ -96,9 +97,10 @@ impl Course {
         let around = self.around(from);
         let moved = Some(around.slide(from, way, walks)).filter(|it| it.is_finite());
         let moved = moved.unwrap_or_default();
-        // Between two slopes, each too steep, it can neither slide on nor would it ever stand.
+        // Wedged between two steep slopes, it could neither slide nor ever become grounded.
         let is_wedged = pawn.rise < -1.0 && moved.y > way.y / 100.0;
-        pawn.is_grounded = pawn.rise <= 0.0 && (is_wedged || around.bears(from + moved, walks));
+        pawn.is_grounded =
+            pawn.rise <= 0.0 && (is_wedged || around.has_ground_below(from + moved, walks));
         if pawn.is_grounded || (pawn.rise > 0.0 && moved.y < way.y / 2.0) {
             pawn.rise = 0.0;
         }

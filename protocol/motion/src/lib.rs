@@ -4,13 +4,13 @@
 //! It is shared by the server and the editor, and nothing here is kept stable for others.
 #![doc(hidden)]
 
+mod cell;
 mod course;
+mod geometry;
 mod prediction;
-mod solids;
-mod surroundings;
 #[cfg(test)]
 mod tests;
 
 pub use course::{Course, RUNNING_SPEED, WALKING_SPEED};
+pub use geometry::Layout;
 pub use prediction::Prediction;
-pub use solids::Layout;

@@ -1,4 +1,4 @@
-//! One's own pawn, ahead of the server.
+//! Client-side prediction of the player's own pawn.
 
 use std::collections::VecDeque;
 
@@ -9,24 +9,24 @@ use crate::Course;
 pub struct Prediction {
     course: Course,
     /// As the server last had it.
-    settled: Pawn,
+    confirmed: Pawn,
     /// Each later input, with the pawn that it is expected to leave.
     ahead: VecDeque<(PawnInput, Pawn)>,
 }
 
 impl Prediction {
     /// For a pawn that has no input under way.
-    pub fn new(course: Course, settled: Pawn) -> Self {
+    pub fn new(course: Course, confirmed: Pawn) -> Self {
         Self {
             course,
-            settled,
+            confirmed,
             ahead: VecDeque::new(),
         }
     }
 
     /// The pawn after every input so far.
     pub fn pawn(&self) -> Pawn {
-        self.ahead.back().map_or(self.settled, |(_, pawn)| *pawn)
+        self.ahead.back().map_or(self.confirmed, |(_, pawn)| *pawn)
     }
 
     /// Call it for each input that is sent.
@@ -41,9 +41,9 @@ impl Prediction {
     /// out again from there.
     pub fn settle(&mut self, pawn: Pawn) {
         while let Some((_, expected)) = self.ahead.pop_front_if(|it| it.1.inputs <= pawn.inputs) {
-            self.settled = expected;
+            self.confirmed = expected;
         }
-        if std::mem::replace(&mut self.settled, pawn) != pawn {
+        if std::mem::replace(&mut self.confirmed, pawn) != pawn {
             for (input, _) in std::mem::take(&mut self.ahead) {
                 self.step(input);
             }

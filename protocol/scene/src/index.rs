@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use hashbrown::HashTable;
 use jarvig_schema::EntityUuid;
 
-/// A table that outgrows its room moves every entry, so there are many tables and each is small.
+/// Growing a hash table rehashes every entry, so many small tables keep that pause short.
 const SHARDS: usize = 256;
 
 /// Part of a uuid's hash, and its place.
@@ -51,7 +51,7 @@ impl UuidIndex {
         Some(index)
     }
 
-    /// The places where `uuid` may be. The caller looks which of them, if any, holds it.
+    /// The places where `uuid` may be. The caller checks which of them, if any, holds it.
     #[inline]
     pub fn candidates(&self, uuid: EntityUuid) -> impl Iterator<Item = u32> {
         let (shard, hash) = self.hash(uuid);

@@ -68,8 +68,9 @@ impl RowTable {
         }
     }
 
-    /// Copies the rows of a growing list that it lacks. None is found until [`Self::finish`].
-    pub fn keep_up_with(&mut self, list: &[EntityOutlineInfo]) {
+    /// Appends the rows of a growing list that it lacks. They cannot be looked up until
+    /// [`Self::finish`].
+    pub fn extend_from(&mut self, list: &[EntityOutlineInfo]) {
         let new = &list[self.rows.len()..];
         self.digest = (new.iter().map(Streamed::digest)).fold(self.digest, u64::wrapping_add);
         self.rows.extend_from_slice(new);

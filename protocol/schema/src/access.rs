@@ -63,7 +63,7 @@ pub struct InviteSummary {
     pub role: Role,
     /// Unknown for an invite that version 0.1 made.
     pub terms: Option<InviteTerms>,
-    /// Whether it opens nothing until an admin resumes it.
+    /// Whether it is suspended until an admin resumes it.
     pub is_waiting: bool,
 }
 

@@ -28,7 +28,7 @@ pub struct AssetSource {
     pub place: String,
 }
 
-/// The substance of an asset.
+/// An asset's data.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum AssetContent {
     /// Geometry.
@@ -81,7 +81,7 @@ impl fmt::Display for AssetKind {
     }
 }
 
-/// How a texture is read. Shrunken, it always goes through its mipmaps.
+/// How a texture is read. Minification always uses its mipmaps.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Sampler {
     /// Beyond the left and right edges.

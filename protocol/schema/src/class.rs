@@ -28,7 +28,7 @@ pub enum Class {
 }
 
 impl Class {
-    /// What stands for it in the replica hash. A class that is added later must count as `Other`,
+    /// Its value in the replica hash. A class that is added later must count as `Other`,
     /// as it does for the clients that lack it.
     #[doc(hidden)]
     #[inline]

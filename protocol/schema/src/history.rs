@@ -109,7 +109,7 @@ pub enum Change {
 pub struct Standing {
     /// The world's revision.
     pub revision: u64,
-    /// Names this line of history. Each start of a server begins a new one.
+    /// Identifies this branch of history. Each start of a server begins a new one.
     pub timeline: u64,
     /// The timelines that this one came from, each with the last revision that the two share.
     pub ancestors: Vec<(u64, u64)>,

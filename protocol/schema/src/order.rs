@@ -1,7 +1,7 @@
 //! The keys that order siblings.
 
-mod runs;
-mod stems;
+mod digits;
+mod run_length;
 #[cfg(test)]
 mod tests;
 mod trend;
@@ -10,8 +10,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use self::stems::Digits;
-use self::trend::Trend;
+use self::digits::Digits;
+use self::trend::InsertionTrend;
 
 /// An entity's place in the world-wide order: a list of digits, compared like words in a
 /// dictionary. The last digit is a serial number that no other key has, so keys never tie, and
@@ -60,14 +60,14 @@ impl OrderKey {
         }
         let placed = digits.len();
         digits.extend([trend.to_digit(), serial]);
-        runs::protect(&mut digits, placed);
+        run_length::protect(&mut digits, placed);
         Self::new(digits[0], &digits[1..])
     }
 
     /// The key that was stored with these digits, if there are any. A long key from version 0.1.0
     /// comes out shorter, with its serial number and its place among all other keys.
     pub fn from_digits(digits: &[u64]) -> Option<Self> {
-        let digits = runs::collapse(digits);
+        let digits = run_length::collapse(digits);
         let (&first, rest) = digits.split_first()?;
         Some(Self::new(first, rest))
     }
@@ -90,8 +90,8 @@ impl OrderKey {
         self.digit_from_end(0).unwrap_or(self.first)
     }
 
-    fn trend(&self) -> Trend {
-        Trend::from_digit(self.digit_from_end(1).unwrap_or(0))
+    fn trend(&self) -> InsertionTrend {
+        InsertionTrend::from_digit(self.digit_from_end(1).unwrap_or(0))
     }
 
     fn digit_from_end(&self, place: usize) -> Option<u64> {

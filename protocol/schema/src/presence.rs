@@ -27,15 +27,15 @@ pub struct Colleague {
     pub drag: Option<Drag>,
 }
 
-/// Entities that someone holds by the mouse. While it lasts, nobody else may move, reparent or
+/// Entities that someone is dragging. While it lasts, nobody else may move, reparent or
 /// delete them or their ancestors.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Drag {
-    /// Tells it from the same client's other drags.
+    /// Distinguishes it from the same client's other drags.
     pub number: u32,
     /// None is a descendant of another.
     pub entities: Vec<EntityUuid>,
-    /// Whether copies are dragged away, and the entities stay. Such a drag keeps nobody out.
+    /// Whether copies are dragged away, and the entities stay. Such a drag blocks nobody's edits.
     pub copies: bool,
 }
 
@@ -69,7 +69,7 @@ pub struct DragDelta {
 /// What changes many times a second about one editor. A part that it lacks is as it was.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Pulse {
-    /// Rises with each change, so that a late datagram is known for one.
+    /// Rises with each change, so that a datagram that comes out of order can be dropped.
     pub sequence: u64,
     /// Its camera.
     pub viewpoint: Option<Viewpoint>,
@@ -132,7 +132,7 @@ impl DragDelta {
             pose.position = (DVec3::from(local.position) + parent.matrix3.inverse() * shift).into();
         }
         if is_turned {
-            // The axis of a turn is a normal, which a mirror turns over.
+            // A rotation's axis is a pseudovector, which a mirror flips.
             let (axis, angle) = turn.to_axis_angle();
             let axis = parent.matrix3.transpose() * axis * parent.matrix3.determinant().signum();
             let turn = DQuat::from_axis_angle(axis.normalize_or(DVec3::Y), angle);

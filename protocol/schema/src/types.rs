@@ -149,7 +149,7 @@ pub enum FieldKind {
 
 /// The kind of a list's items.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-// As a list of one it counts towards the decoder's limit on depth.
+// It is encoded as a one-item list, so that it counts towards the decoder's limit on depth.
 #[serde(try_from = "Vec<FieldKind>", into = "Vec<FieldKind>")]
 pub struct ItemKind(Box<FieldKind>);
 

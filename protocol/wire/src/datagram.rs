@@ -31,7 +31,7 @@ pub const PULSE_REPEATS: [Duration; 3] = [
     Duration::from_millis(300),
     Duration::from_millis(1000),
 ];
-/// How many bytes of datagrams may wait in either direction. Older ones give way.
+/// How many bytes of datagrams may wait in either direction. Older ones are dropped.
 pub const DATAGRAM_BUFFER: usize = 64 << 10;
 
 /// A client's datagram.

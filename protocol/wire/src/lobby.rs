@@ -1,4 +1,4 @@
-//! Questions to a server that are about none of its worlds' content, and so join none.
+//! The lobby: requests that manage a server's worlds without joining one.
 
 use jarvig_schema::{Refusal, Token};
 use serde::{Deserialize, Serialize};
@@ -42,7 +42,8 @@ pub enum Errand {
         /// The name that it gets.
         to: String,
     },
-    /// Puts a world away for [a while](jarvig_schema::limits::DELETED_WORLD_LIFE), and lists it.
+    /// Moves a world to the trash for [a while](jarvig_schema::limits::DELETED_WORLD_LIFE), and
+    /// lists it.
     DeleteWorld(String),
     /// Brings back the world that was last deleted under this name, and lists it.
     UndeleteWorld(String),

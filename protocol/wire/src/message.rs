@@ -102,7 +102,8 @@ impl Request {
     }
 }
 
-/// What is answered in its turn and never stored: mostly a read of authored state, at one revision.
+/// A message that is answered in order and never stored: mostly a read of authored state, at one
+/// revision.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Query {
     /// Answered by [`QueryResult::Status`].

@@ -94,7 +94,7 @@ impl Update {
             if section.kind != entities::KIND {
                 self.read_section(section)?;
             } else if header.baseline {
-                let scene = self.snapshot.placed.get_or_insert_default();
+                let scene = self.snapshot.baseline_scene.get_or_insert_default();
                 entities::read(section.body, &mut self.outline.rows, scene)?;
             } else {
                 let cause = "only a baseline has entities in columns";
@@ -108,7 +108,7 @@ impl Update {
         }
         if header.baseline {
             let table = self.rows.get_or_insert_default();
-            table.keep_up_with(&self.outline.rows);
+            table.extend_from(&self.outline.rows);
             if !more && table.finish().is_none() {
                 return Err(WireError::Garbled("two rows have one uuid".into()));
             }

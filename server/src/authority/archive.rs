@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use jarvig_protocol::history::{HistoryFilter, StepSummary};
 use jarvig_protocol::{ErrorKind, Refusal, limits};
-use jarvig_world::{Conflict, Edit, Past};
+use jarvig_world::{Conflict, Edit, PastRevision};
 
 use crate::journal::StepRecord;
 
@@ -49,10 +49,10 @@ impl dyn Archive {
     }
 
     /// The world at `revision`, as seen from `newest`. It costs what has happened in between.
-    pub(super) fn past(&self, revision: u64, newest: u64) -> Result<Past, Refusal> {
-        let mut past = Past::default();
+    pub(super) fn past(&self, revision: u64, newest: u64) -> Result<PastRevision, Refusal> {
+        let mut past = PastRevision::default();
         self.walk(None, revision, newest, &mut |step| {
-            past.take_back(&step.edits);
+            past.revert(&step.edits);
             Continue(())
         })?;
         Ok(past)
@@ -103,12 +103,12 @@ impl dyn Archive {
             is_own |= **name == *undoer;
             **name != *undoer
         };
-        for mut trail in conflict.trails() {
-            let (subject, mut culprit) = (trail.subject(), None);
+        for mut search in conflict.blame_searches() {
+            let (subject, mut culprit) = (search.subject(), None);
             let mut visit = |step: &StepRecord| {
                 budget -= 1;
                 culprit = (step.edits.iter().rev())
-                    .filter_map(|edit| trail.follow(edit, &step.author))
+                    .filter_map(|edit| search.follow(edit, &step.author))
                     .find(&mut is_other);
                 if culprit.is_some() || budget == 0 {
                     Break(())
@@ -121,7 +121,7 @@ impl dyn Archive {
             if culprit.is_none() && budget == 0 {
                 break;
             }
-            if let Some(name) = culprit.or_else(|| trail.end().filter(&mut is_other)) {
+            if let Some(name) = culprit.or_else(|| search.end().filter(&mut is_other)) {
                 return name.to_string();
             }
         }

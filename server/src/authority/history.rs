@@ -179,7 +179,7 @@ impl Authority {
             self.checkpoint_revision(name)?,
             self.session.counters().revision,
         );
-        let mut past = self.session.take_past(revision);
+        let mut past = self.session.take_past_revision(revision);
         past.advance(newest, store.archive().past(past.present(), newest)?);
         let step = self.execute(requester, Work::Restore(past, entities), store)?;
         if entities.is_empty() {

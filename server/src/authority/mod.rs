@@ -290,7 +290,7 @@ impl Authority {
     /// Even a refusal may rest on a step that is now taken back, so every answer changes. The new
     /// answers reach the disk with the next batch that does.
     fn refuse_batch(&mut self, cause: &Refusal) {
-        self.session.abandon();
+        self.session.roll_back_tentative();
         self.retrace_leases();
         let refusal = cause
             .kind

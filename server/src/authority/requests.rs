@@ -194,7 +194,7 @@ impl Authority {
         let locked = self.records.locks.first_changed_by(&step.edits);
         if let Some(entity) = locked.or_else(|| self.first_leased(requester.client, &step.edits)) {
             // First, so that the refusal can name what the step would have deleted.
-            self.session.retract();
+            self.session.roll_back_last();
             let checked = self.check_unlocked(entity);
             let refusal = checked
                 .and(self.check_unleased(requester.client, entity))

@@ -13,7 +13,7 @@ use jarvig_protocol::{
 
 use crate::edit::EditError;
 use crate::pages::Pages;
-use crate::table::{LocalId, Mark, Record, Table};
+use crate::table::{LocalId, Record, Table, TableSavepoint};
 
 #[derive(Clone)]
 pub(crate) struct MeshEntry {
@@ -175,7 +175,7 @@ impl Assets {
         all.saturating_sub(BUILT_IN.iter().filter(|it| **it == kind).count())
     }
 
-    /// A mesh or a material that names an asset.
+    /// A mesh or a material that refers to an asset.
     pub fn user_of(&self, asset: AssetUuid) -> Option<AssetUuid> {
         Some(match self.material_users.first(asset) {
             Some(slot) => self.meshes.at(slot)?.1.asset.uuid,
@@ -189,8 +189,8 @@ impl Assets {
         })
     }
 
-    /// Whether the lists of users are those that the assets give afresh.
-    pub fn has_sound_users(&self) -> bool {
+    /// Whether the indexes of users match ones rebuilt from the assets.
+    pub fn has_consistent_users(&self) -> bool {
         let mut users = [Users::default(), Users::default()];
         for (id, mesh) in self.meshes.iter() {
             users[0].follow(id.slot(), None, Some(&mesh.asset));
@@ -288,15 +288,15 @@ impl Assets {
         removed.ok_or(EditError::Asset(uuid))
     }
 
-    pub fn marks(&self) -> [Mark; 3] {
+    pub fn savepoints(&self) -> [TableSavepoint; 3] {
         [
-            self.meshes.mark(),
-            self.materials.mark(),
-            self.textures.mark(),
+            self.meshes.savepoint(),
+            self.materials.savepoint(),
+            self.textures.savepoint(),
         ]
     }
 
-    pub fn roll_back(&mut self, [meshes, materials, textures]: [Mark; 3]) {
+    pub fn roll_back(&mut self, [meshes, materials, textures]: [TableSavepoint; 3]) {
         let by_uuid = &mut self.by_uuid;
         roll_back(
             &mut self.meshes,
@@ -328,7 +328,7 @@ impl Assets {
 /// Rolls back one table, and its share of the indexes. A uuid may have passed between tables.
 fn roll_back<T: Record>(
     table: &mut Table<T>,
-    mark: Mark,
+    savepoint: TableSavepoint,
     by_uuid: &mut HashMap<AssetUuid, AssetId>,
     asset: fn(&T) -> &Asset,
     mut users: Option<&mut Users>,
@@ -336,7 +336,7 @@ fn roll_back<T: Record>(
 ) {
     let mut slots = Vec::new();
     let uuid = |record: &T| asset(record).uuid;
-    table.roll_back(mark, |slot, undone, restored| {
+    table.roll_back(savepoint, |slot, undone, restored| {
         slots.push((slot, undone.map(uuid)));
         if let Some(users) = &mut users {
             users.follow(slot, undone.map(asset), restored.map(asset));

@@ -21,7 +21,7 @@ impl SceneWorld {
         let named = named
             .zip(self.subsystems.components.audited_uses())
             .map(|(drawn, other)| drawn.chain(other));
-        let named = named.filter(|_| self.assets.has_sound_users());
+        let named = named.filter(|_| self.assets.has_consistent_users());
         let mut named = named
             .ok_or("the uses of an asset are miscounted")?
             .chain(
@@ -46,15 +46,19 @@ impl SceneWorld {
             terrains,
             components,
         } = &self.subsystems;
-        for (_, land) in terrains.iter() {
+        for (_, entry) in terrains.iter() {
             let owner = |slot: &u32| Some(objects.table.at(*slot)?.1.entity);
-            if !land.objects.iter().all(|it| owner(it) == Some(land.entity)) {
+            if !entry
+                .objects
+                .iter()
+                .all(|it| owner(it) == Some(entry.entity))
+            {
                 return Err(format!(
                     "entity {}: a chunk is gone or another's",
-                    land.entity
+                    entry.entity
                 ));
             }
-            payloads += land.objects.len();
+            payloads += entry.objects.len();
         }
         let tops = self.registry.children(None);
         let reachable = tops.flat_map(|top| self.registry.subtree(top)).count();
@@ -127,7 +131,7 @@ impl SceneWorld {
             .iter()
             .filter(|(id, _)| *id != Transform::TYPE)
         {
-            let held = self.subsystems.lists().read(component, slot);
+            let held = self.subsystems.tables().read(component, slot);
             let owned =
                 held.is_some_and(|(owner, data)| (owner, data.type_id) == (record.uuid, component));
             require(owned, "a payload's record is gone or another's")?;

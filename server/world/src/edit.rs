@@ -105,7 +105,7 @@ pub struct Place {
     pub order: OrderKey,
 }
 
-/// All that lasts of an entity: no handle and no subsystem id.
+/// An entity's persistent state, without its handle or subsystem ids.
 #[derive(Clone, Debug, PartialEq)]
 pub struct EntityState {
     /// Its identity.

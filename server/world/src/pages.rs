@@ -11,12 +11,12 @@ use crate::record::Record;
 
 const PAGE: usize = 64;
 /// In pages.
-const CHAPTER: usize = 128;
+const DIRECTORY_PAGES: usize = 128;
 pub(crate) const NO_SLOT: u32 = u32::MAX;
 
 #[cfg(test)]
 thread_local! {
-    /// Counts each look at a record, and each write of one.
+    /// Counts each read and each write of a record.
     pub(crate) static TOUCHES: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
 }
 
@@ -50,11 +50,11 @@ impl<T: Record> Slot<T> {
 }
 
 type Page<T> = [Slot<T>; PAGE];
-type Chapter<T> = [Option<Arc<Page<T>>>; CHAPTER];
+type PageDirectory<T> = [Option<Arc<Page<T>>>; DIRECTORY_PAGES];
 
 /// A table's records at one moment.
 #[derive(Clone)]
-pub(crate) struct Pages<T>(Vec<Arc<Chapter<T>>>);
+pub(crate) struct Pages<T>(Vec<Arc<PageDirectory<T>>>);
 
 impl<T> Default for Pages<T> {
     fn default() -> Self {
@@ -64,12 +64,15 @@ impl<T> Default for Pages<T> {
 
 impl<T: Record> Pages<T> {
     fn page(&self, number: usize) -> Option<&Arc<Page<T>>> {
-        self.0.get(number / CHAPTER)?[number % CHAPTER].as_ref()
+        self.0.get(number / DIRECTORY_PAGES)?[number % DIRECTORY_PAGES].as_ref()
     }
 
     /// Each page, with its first slot. Slots are used from 0 up, so there are no gaps.
     fn pages(&self) -> impl Iterator<Item = (u32, &Arc<Page<T>>)> {
-        let pages = self.0.iter().flat_map(|chapter| chapter.iter().flatten());
+        let pages = self
+            .0
+            .iter()
+            .flat_map(|directory| directory.iter().flatten());
         (0..).step_by(PAGE).zip(pages)
     }
 
@@ -77,13 +80,14 @@ impl<T: Record> Pages<T> {
         Some(&self.page(slot as usize / PAGE)?[slot as usize % PAGE])
     }
 
-    /// A slot that is in no other copy. It is made if it is the next that there is not.
+    /// A slot to write, whose page is copied first if it is shared. The first slot past the end is
+    /// created.
     pub fn slot_mut(&mut self, slot: u32) -> &mut Slot<T> {
         let number = slot as usize / PAGE;
-        if number / CHAPTER == self.0.len() {
-            self.0.push(Arc::new([const { None }; CHAPTER]));
+        if number / DIRECTORY_PAGES == self.0.len() {
+            self.0.push(Arc::new([const { None }; DIRECTORY_PAGES]));
         }
-        let page = Arc::make_mut(&mut self.0[number / CHAPTER])[number % CHAPTER]
+        let page = Arc::make_mut(&mut self.0[number / DIRECTORY_PAGES])[number % DIRECTORY_PAGES]
             .get_or_insert_with(Self::new_page);
         &mut Arc::make_mut(page)[slot as usize % PAGE]
     }
@@ -107,9 +111,9 @@ impl<T: Record> Pages<T> {
         (found == id).then_some(record)
     }
 
-    /// No slot is this high.
+    /// An upper bound on slot numbers, exclusive.
     pub fn capacity(&self) -> usize {
-        self.0.len() * CHAPTER * PAGE
+        self.0.len() * DIRECTORY_PAGES * PAGE
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (T::Id, &T)> {

@@ -13,7 +13,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use crate::edit::{EditError, Place};
 use crate::membership::Membership;
 use crate::siblings::{Siblings, WORLD};
-use crate::table::{Mark, Record, Table};
+use crate::table::{Record, Table, TableSavepoint};
 
 /// Where an entity lives in this process. It cannot be serialized, and it goes stale when the
 /// entity is destroyed, whatever later takes the slot.
@@ -119,7 +119,7 @@ impl Record for EntityRecord {
     }
 }
 
-/// What is derived from the records, and follows them through writes and rollbacks alike.
+/// Indexes derived from the records, and updated on every write and rollback.
 #[derive(Default)]
 struct Indexes {
     by_uuid: UuidIndex,
@@ -190,7 +190,7 @@ impl EntityRegistry {
             .find(|(_, record)| record.uuid == uuid)
     }
 
-    /// Nearly always an entity's slot, found without a look at any record.
+    /// An entity's probable slot, from the index alone. A hash collision can make it wrong.
     pub(crate) fn likely_slot(&self, uuid: EntityUuid) -> Option<u32> {
         self.indexes.by_uuid.candidates(uuid).next()
     }
@@ -301,9 +301,9 @@ impl EntityRegistry {
         self.indexes.siblings.raise_heights(slot, ancestors);
     }
 
-    pub(crate) fn roll_back(&mut self, mark: Mark) {
+    pub(crate) fn roll_back(&mut self, savepoint: TableSavepoint) {
         let mut restored = Vec::new();
-        self.table.roll_back(mark, |slot, undone, old| {
+        self.table.roll_back(savepoint, |slot, undone, old| {
             self.indexes.follow(slot, undone, old);
             restored.push(slot);
         });

@@ -1,4 +1,4 @@
-//! The door through which every change to a world goes.
+//! The session, through which every change to a world goes.
 
 use jarvig_protocol::wire::UpdateWriter;
 use jarvig_protocol::{Command, Content, EntityUuid, Outcome, Refusal, Subscription};
@@ -6,28 +6,28 @@ use jarvig_protocol::{Command, Content, EntityUuid, Outcome, Refusal, Subscripti
 use crate::authoring::Transaction;
 use crate::blobs::BlobCatalog;
 use crate::edit::{Counters, Edit, EditError};
-use crate::history::{Conflict, Past};
-use crate::mint::Mint;
+use crate::history::{Conflict, PastRevision};
+use crate::id_generator::IdGenerator;
 use crate::scene::{Savepoint, SceneWorld};
 use crate::template::Template;
 use crate::view::WorldView;
 
-/// How many checkpoints' pasts are kept after a restore.
-const KEPT_PASTS: usize = 8;
-/// Of the pasts with more entities and assets than this, only the newest is kept.
-const SMALL_PAST: usize = 4096;
-/// Unused, that one lasts a step for every so many of them. Reading it again then adds a constant
-/// to the cost of each step.
+/// How many past revisions are cached for later restores.
+const KEPT_REVISIONS: usize = 8;
+/// Of the cached revisions with more entities and assets than this, only the newest is kept.
+const SMALL_REVISION: usize = 4096;
+/// An unused large revision stays cached for one step per this many of its entities. Rebuilding it
+/// then has a constant amortised cost per step.
 const ENTITIES_PER_STEP: usize = 16;
 
 /// What a request asks of a world.
 pub enum Work<'a> {
     /// Its commands.
     Commands(Vec<Command>),
-    /// Taking back the edits of an earlier step, as far as they still stand.
+    /// Reverting the edits of an earlier step, except where they have been overwritten.
     Invert(&'a [Edit]),
     /// Putting these entities back as they were; with none, the whole world.
-    Restore(Past, &'a [EntityUuid]),
+    Restore(PastRevision, &'a [EntityUuid]),
     /// Replacing all that the world holds.
     Load(Content),
 }
@@ -45,7 +45,7 @@ pub struct Step {
     pub outcome: Outcome,
     /// Empty if it changed nothing.
     pub edits: Vec<Edit>,
-    /// The first few things that [`Work::Invert`] left standing.
+    /// The first few things that [`Work::Invert`] could not revert.
     pub conflicts: Vec<Conflict>,
     /// The world's counters after it.
     pub counters: Counters,
@@ -54,16 +54,16 @@ pub struct Step {
 /// A world, and the only way to change it.
 ///
 /// Steps are tentative until [`Self::publish`], which the owner calls once they are on disk;
-/// [`Self::abandon`] takes them back instead.
+/// [`Self::roll_back_tentative`] discards them instead.
 pub struct EngineSession {
     world: SceneWorld,
     counters: Counters,
-    mint: Mint,
+    id_generator: IdGenerator,
     published: (Savepoint, Counters),
     /// The world before the latest step, or as published if that is later.
     before_last: (Savepoint, Counters),
-    /// Those of the latest restores, oldest first.
-    pasts: Vec<Past>,
+    /// The revisions that the latest restores went back to, oldest first.
+    past_revisions: Vec<PastRevision>,
 }
 
 impl EngineSession {
@@ -76,14 +76,14 @@ impl EngineSession {
             before_last: (world.savepoint(), Counters::default()),
             world,
             counters: Counters::default(),
-            mint: Mint::new(seed),
-            pasts: Vec::new(),
+            id_generator: IdGenerator::new(seed),
+            past_revisions: Vec::new(),
         }
     }
 
     /// The first step of a new world: the template's content, then World Settings.
     pub fn create(&mut self, template: Template) -> Result<Step, Refusal> {
-        let (commands, blobs) = template.content(&mut self.mint);
+        let (commands, blobs) = template.content(&mut self.id_generator);
         self.step(&blobs, false, |transaction| {
             transaction.execute(commands)?;
             transaction.create_world_settings(&template.sky())
@@ -96,7 +96,7 @@ impl EngineSession {
         let applied = edits.iter().try_for_each(|edit| self.world.apply(edit));
         applied.inspect_err(|_| self.world.roll_back(&savepoint))?;
         self.counters = counters;
-        self.settle();
+        self.commit();
         Ok(())
     }
 
@@ -106,7 +106,7 @@ impl EngineSession {
         work: impl Into<Work<'a>>,
         blobs: &dyn BlobCatalog,
     ) -> Result<Step, Refusal> {
-        self.trim_pasts();
+        self.trim_past_revisions();
         match work.into() {
             Work::Commands(commands) => self.step(blobs, false, |it| it.execute(commands)),
             Work::Invert(edits) => self.step(blobs, true, |it| it.invert(edits)),
@@ -116,37 +116,40 @@ impl EngineSession {
     }
 
     /// What is known of an earlier revision, for [`Work::Restore`] once it has been
-    /// [advanced](Past::advance) to the present. A restore leaves it here, so that the next need not
-    /// read the same steps again.
-    pub fn take_past(&mut self, revision: u64) -> Past {
-        let kept = (self.pasts.extract_if(.., |it| it.revision() == revision)).next();
-        kept.unwrap_or_else(|| Past::unchanged(revision, revision))
+    /// [advanced](PastRevision::advance) to the present. A restore leaves it here, so that the next
+    /// need not read the same steps again.
+    pub fn take_past_revision(&mut self, revision: u64) -> PastRevision {
+        let kept = (self
+            .past_revisions
+            .extract_if(.., |it| it.revision() == revision))
+        .next();
+        kept.unwrap_or_else(|| PastRevision::unchanged(revision, revision))
     }
 
-    fn trim_pasts(&mut self) {
-        let is_large = |past: &Past| past.size() > SMALL_PAST;
-        let is_recent = |past: &&Past| {
+    fn trim_past_revisions(&mut self) {
+        let is_large = |past: &PastRevision| past.size() > SMALL_REVISION;
+        let is_recent = |past: &&PastRevision| {
             self.counters.revision <= past.present() + (past.size() / ENTITIES_PER_STEP) as u64
         };
-        let newest = self.pasts.iter().rfind(|past| is_large(past));
-        let kept = newest.filter(is_recent).map(Past::revision);
-        (self.pasts).retain(|past| !is_large(past) || Some(past.revision()) == kept);
+        let newest = self.past_revisions.iter().rfind(|past| is_large(past));
+        let kept = newest.filter(is_recent).map(PastRevision::revision);
+        (self.past_revisions).retain(|past| !is_large(past) || Some(past.revision()) == kept);
     }
 
     fn restore(
         &mut self,
-        mut past: Past,
+        mut past: PastRevision,
         chosen: &[EntityUuid],
         blobs: &dyn BlobCatalog,
     ) -> Result<Step, Refusal> {
         let step = self.step(blobs, true, |it| it.restore(&past, chosen));
         if step.is_ok() && chosen.is_empty() {
-            past = Past::unchanged(past.revision(), self.counters.revision);
+            past = PastRevision::unchanged(past.revision(), self.counters.revision);
         }
-        if self.pasts.len() == KEPT_PASTS {
-            self.pasts.remove(0);
+        if self.past_revisions.len() == KEPT_REVISIONS {
+            self.past_revisions.remove(0);
         }
-        self.pasts.push(past);
+        self.past_revisions.push(past);
         step
     }
 
@@ -161,8 +164,8 @@ impl EngineSession {
         let savepoint = self.world.savepoint();
         self.before_last = (savepoint, self.counters);
         let (hash, rows) = (self.world.authored_hash(), self.rows_digest());
-        self.mint.order_serial = self.counters.order_serial;
-        let mut transaction = Transaction::new(&mut self.world, &mut self.mint, blobs);
+        self.id_generator.order_serial = self.counters.order_serial;
+        let mut transaction = Transaction::new(&mut self.world, &mut self.id_generator, blobs);
         let result = run(&mut transaction).and_then(|()| transaction.finish());
         let (mut edits, mut outcome, conflicts) =
             result.inspect_err(|_| self.world.roll_back(&savepoint))?;
@@ -175,7 +178,7 @@ impl EngineSession {
         if outcome.changed {
             self.counters.revision += 1;
             self.counters.hierarchy_revision += u64::from(self.rows_digest() != rows);
-            self.counters.order_serial = self.mint.order_serial;
+            self.counters.order_serial = self.id_generator.order_serial;
         } else {
             self.world.roll_back(&savepoint);
             edits.clear();
@@ -225,21 +228,21 @@ impl EngineSession {
                 self.world.write_changes(wanted, &mut out);
                 out.finish();
             }
-            self.settle();
+            self.commit();
         }
     }
 
-    /// Takes back the tentative steps, as if they had never been asked for.
-    pub fn abandon(&mut self) {
+    /// Rolls back the tentative steps, as if they had never been asked for.
+    pub fn roll_back_tentative(&mut self) {
         self.before_last = self.published;
-        self.retract();
+        self.roll_back_last();
     }
 
-    /// Takes back the latest step alone, if it is tentative.
-    pub fn retract(&mut self) {
+    /// Rolls back the latest step alone, if it is tentative.
+    pub fn roll_back_last(&mut self) {
         self.world.roll_back(&self.before_last.0);
         self.counters = self.before_last.1;
-        (self.pasts).retain(|past| past.present() <= self.counters.revision);
+        (self.past_revisions).retain(|past| past.present() <= self.counters.revision);
     }
 
     /// The revision that clients have been shown.
@@ -251,8 +254,8 @@ impl EngineSession {
         self.counters != self.published.1
     }
 
-    fn settle(&mut self) {
-        self.world.settle();
+    fn commit(&mut self) {
+        self.world.commit();
         self.published = (self.world.savepoint(), self.counters);
         self.before_last = self.published;
     }

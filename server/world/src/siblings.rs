@@ -8,9 +8,9 @@ use xxhash_rust::xxh3::xxh3_64;
 
 /// Stands for World where a parent's slot is wanted.
 pub(crate) const WORLD: u32 = u32::MAX;
-/// The most children that lie side by side, and so that one edit moves.
+/// The most children in one contiguous run, which bounds how many an insertion shifts.
 const RUN: usize = 64;
-/// How many parents' slots share a map. A map that outgrows its room moves every entry.
+/// How many parents' slots share a map. Small maps keep the pause for a rehash short.
 const SHARD: usize = 8192;
 /// How many ancestors get an exact bound when a tree grows taller.
 const EXACT_BOUNDS: usize = 8;
@@ -23,7 +23,7 @@ struct Child {
 }
 
 #[derive(Default)]
-struct Family {
+struct ChildList {
     /// The children in order, in runs of which none is empty.
     runs: Vec<Vec<Child>>,
     /// At least the number of levels below the parent, and more than any child's bound, unless both
@@ -32,11 +32,11 @@ struct Family {
 }
 
 /// A run, and a place in it or at its end.
-type Spot = (usize, usize);
+type RunPosition = (usize, usize);
 
-impl Family {
+impl ChildList {
     /// Where the child with this key is, or would go.
-    fn seek(&self, order: &OrderKey) -> Spot {
+    fn seek(&self, order: &OrderKey) -> RunPosition {
         let later = self.runs.get(1..).unwrap_or_default();
         let run = later.partition_point(|run| run[0].order <= *order);
         let children = self.runs.get(run).map_or(&[][..], |run| run);
@@ -48,24 +48,24 @@ impl Family {
         }
     }
 
-    fn find(&self, order: &OrderKey) -> Option<(Spot, &Child)> {
+    fn find(&self, order: &OrderKey) -> Option<(RunPosition, &Child)> {
         let (run, at) = self.seek(order);
         let child = self.runs.get(run)?.get(at)?;
         (child.order == *order).then_some(((run, at), child))
     }
 
-    fn before(&self, (run, at): Spot) -> Option<&Child> {
+    fn before(&self, (run, at): RunPosition) -> Option<&Child> {
         match at.checked_sub(1) {
             Some(at) => self.runs[run].get(at),
             None => self.runs[run.checked_sub(1)?].last(),
         }
     }
 
-    fn at_or_after(&self, (run, at): Spot) -> Option<&Child> {
+    fn at_or_after(&self, (run, at): RunPosition) -> Option<&Child> {
         (self.runs.get(run)?.get(at)).or_else(|| self.runs.get(run + 1)?.first())
     }
 
-    fn insert(&mut self, (mut run, mut at): Spot, child: Child) {
+    fn insert(&mut self, (mut run, mut at): RunPosition, child: Child) {
         if self.runs.is_empty() || (run + 1, at) == (self.runs.len(), RUN) {
             // Children that come in order leave full runs behind them. Only a first run starts
             // small: each run that grows leaves a hole in the heap.
@@ -90,7 +90,7 @@ impl Family {
         children.insert(at, child);
     }
 
-    fn remove(&mut self, (run, at): Spot) {
+    fn remove(&mut self, (run, at): RunPosition) {
         let children = &mut self.runs[run];
         children.remove(at);
         if children.is_empty() {
@@ -103,7 +103,7 @@ impl Family {
 
 #[derive(Default)]
 pub(crate) struct Siblings {
-    families: Vec<HashMap<u32, Family>>,
+    child_lists: Vec<HashMap<u32, ChildList>>,
     /// The sum of a hash of each pair of neighbours: it covers their order, and no key.
     order_hash: u128,
 }
@@ -117,48 +117,51 @@ impl Siblings {
         self.order_hash
     }
 
-    fn family(&self, parent: u32) -> Option<&Family> {
-        self.families.get(shard(parent))?.get(&parent)
+    fn child_list(&self, parent: u32) -> Option<&ChildList> {
+        self.child_lists.get(shard(parent))?.get(&parent)
     }
 
-    fn family_mut(&mut self, parent: u32) -> Option<&mut Family> {
-        self.families.get_mut(shard(parent))?.get_mut(&parent)
+    fn child_list_mut(&mut self, parent: u32) -> Option<&mut ChildList> {
+        self.child_lists.get_mut(shard(parent))?.get_mut(&parent)
     }
 
     /// The slots of a parent's children, in order.
     pub fn children(&self, parent: u32) -> impl DoubleEndedIterator<Item = u32> {
-        let runs = self.family(parent).map_or(&[][..], |family| &family.runs);
+        let runs = self
+            .child_list(parent)
+            .map_or(&[][..], |child_list| &child_list.runs);
         runs.iter().flatten().map(|child| child.slot)
     }
 
     /// The slot of the child that has this key.
     pub fn child(&self, parent: u32, order: &OrderKey) -> Option<u32> {
-        Some(self.family(parent)?.find(order)?.1.slot)
+        Some(self.child_list(parent)?.find(order)?.1.slot)
     }
 
     /// The key of the last child that stands before `order`.
     pub fn key_before(&self, parent: u32, order: &OrderKey) -> Option<&OrderKey> {
-        let family = self.family(parent)?;
-        Some(&family.before(family.seek(order))?.order)
+        let child_list = self.child_list(parent)?;
+        Some(&child_list.before(child_list.seek(order))?.order)
     }
 
     fn height_bound(&self, parent: u32) -> usize {
-        self.family(parent).map_or(0, |it| it.height_bound.get())
+        self.child_list(parent)
+            .map_or(0, |it| it.height_bound.get())
     }
 
     /// Raises the bounds above a child that has just been placed. Far ancestors get no limit at
     /// all, so that the next level to be added does not have to visit them again.
     pub fn raise_heights(&self, child: u32, ancestors: impl Iterator<Item = u32>) {
         let mut height = self.height_bound(child);
-        for (distance, family) in ancestors.map_while(|it| self.family(it)).enumerate() {
+        for (distance, child_list) in ancestors.map_while(|it| self.child_list(it)).enumerate() {
             height = height.saturating_add(1);
-            if family.height_bound.get() >= height {
+            if child_list.height_bound.get() >= height {
                 break;
             }
             if distance >= EXACT_BOUNDS {
                 height = usize::MAX;
             }
-            family.height_bound.set(height);
+            child_list.height_bound.set(height);
         }
     }
 
@@ -177,8 +180,8 @@ impl Siblings {
         }
         for (slot, _) in suspects.into_iter().rev() {
             let tallest = self.children(slot).map(|it| self.height_bound(it)).max();
-            if let Some((family, tallest)) = self.family(slot).zip(tallest) {
-                family.height_bound.set(tallest + 1);
+            if let Some((child_list, tallest)) = self.child_list(slot).zip(tallest) {
+                child_list.height_bound.set(tallest + 1);
             }
         }
         false
@@ -186,25 +189,29 @@ impl Siblings {
 
     /// No sibling may have the same key.
     pub fn insert(&mut self, parent: u32, order: &OrderKey, slot: u32, uuid: EntityUuid) {
-        if self.families.len() <= shard(parent) {
-            (self.families).resize_with(shard(parent) + 1, HashMap::default);
+        if self.child_lists.len() <= shard(parent) {
+            (self.child_lists).resize_with(shard(parent) + 1, HashMap::default);
         }
-        let family = self.families[shard(parent)].entry(parent).or_default();
-        let (spot, order) = (family.seek(order), order.clone());
+        let child_list = self.child_lists[shard(parent)].entry(parent).or_default();
+        let (position, order) = (child_list.seek(order), order.clone());
         let tag = xxh3_64(&uuid.to_bytes());
-        let gain = splice(family.before(spot), tag, family.at_or_after(spot));
+        let gain = splice(
+            child_list.before(position),
+            tag,
+            child_list.at_or_after(position),
+        );
         self.order_hash = self.order_hash.wrapping_add(gain);
-        family.insert(spot, Child { order, tag, slot });
+        child_list.insert(position, Child { order, tag, slot });
     }
 
     pub fn remove(&mut self, parent: u32, order: &OrderKey) -> Option<()> {
-        let family = self.family_mut(parent)?;
-        let (spot, child) = family.find(order)?;
-        let after = family.at_or_after((spot.0, spot.1 + 1));
-        let loss = splice(family.before(spot), child.tag, after);
-        family.remove(spot);
-        if family.runs.is_empty() {
-            self.families[shard(parent)].remove(&parent);
+        let child_list = self.child_list_mut(parent)?;
+        let (position, child) = child_list.find(order)?;
+        let after = child_list.at_or_after((position.0, position.1 + 1));
+        let loss = splice(child_list.before(position), child.tag, after);
+        child_list.remove(position);
+        if child_list.runs.is_empty() {
+            self.child_lists[shard(parent)].remove(&parent);
         }
         self.order_hash = self.order_hash.wrapping_sub(loss);
         Some(())

@@ -60,12 +60,13 @@ impl Digest {
 
 /// What a write replaced.
 #[derive(Clone, Copy)]
-enum Was {
+enum OldSlot {
     Free {
         generation: u32,
         next: u32,
     },
-    /// The record is this one of the table's `replaced`. Kept apart, it adds nothing to an insert.
+    /// The old record is at `index` in the table's `replaced`, which keeps an insert's log entry
+    /// small.
     Used {
         generation: NonZeroU32,
         index: u32,
@@ -74,7 +75,7 @@ enum Was {
 
 /// All of a table's state but its records: enough to roll back to.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Mark {
+pub(crate) struct TableSavepoint {
     digest: Digest,
     free: u32,
     /// Slots from here on have never been used.
@@ -85,9 +86,9 @@ pub(crate) struct Mark {
 
 pub(crate) struct Table<T> {
     pages: Pages<T>,
-    now: Mark,
-    /// What each write since the last `settle` replaced.
-    log: Vec<(u32, Was)>,
+    now: TableSavepoint,
+    /// What each write since the last `commit` replaced.
+    log: Vec<(u32, OldSlot)>,
     replaced: Vec<T>,
 }
 
@@ -95,7 +96,7 @@ impl<T> Default for Table<T> {
     fn default() -> Self {
         Self {
             pages: Pages::default(),
-            now: Mark {
+            now: TableSavepoint {
                 digest: Digest::default(),
                 free: NO_SLOT,
                 fresh: 0,
@@ -203,11 +204,11 @@ impl<T: Record> Table<T> {
             .plus(added)
             .minus(Digest::of(old.entry(slot)));
         let was = match old {
-            Slot::Free { generation, next } => Was::Free { generation, next },
+            Slot::Free { generation, next } => OldSlot::Free { generation, next },
             Slot::Used { generation, record } => {
                 let index = self.replaced.len() as u32;
                 self.replaced.push(record);
-                Was::Used { generation, index }
+                OldSlot::Used { generation, index }
             }
         };
         self.log.push((slot, was));
@@ -218,22 +219,26 @@ impl<T: Record> Table<T> {
         std::mem::replace(self.pages.slot_mut(slot), new)
     }
 
-    pub fn mark(&self) -> Mark {
+    pub fn savepoint(&self) -> TableSavepoint {
         self.now
     }
 
-    /// The slots that have been written since `mark`.
-    pub fn written_since(&self, mark: Mark) -> impl Iterator<Item = u32> {
-        self.log[mark.writes..].iter().map(|(slot, _)| *slot)
+    /// The slots that have been written since `savepoint`.
+    pub fn written_since(&self, savepoint: TableSavepoint) -> impl Iterator<Item = u32> {
+        self.log[savepoint.writes..].iter().map(|(slot, _)| *slot)
     }
 
-    /// Takes back every write since `mark`, newest first. `observe` sees each slot's record and
-    /// the one that returns in its place.
-    pub fn roll_back(&mut self, mark: Mark, mut observe: impl FnMut(u32, Option<&T>, Option<&T>)) {
-        for (slot, was) in self.log.split_off(mark.writes).into_iter().rev() {
+    /// Rolls back every write since `savepoint`, newest first. `observe` sees each slot's record
+    /// and the one that returns in its place.
+    pub fn roll_back(
+        &mut self,
+        savepoint: TableSavepoint,
+        mut observe: impl FnMut(u32, Option<&T>, Option<&T>),
+    ) {
+        for (slot, was) in self.log.split_off(savepoint.writes).into_iter().rev() {
             let old = match was {
-                Was::Free { generation, next } => Slot::Free { generation, next },
-                Was::Used { generation, index } => Slot::Used {
+                OldSlot::Free { generation, next } => Slot::Free { generation, next },
+                OldSlot::Used { generation, index } => Slot::Used {
                     generation,
                     record: self.replaced.remove(index as usize),
                 },
@@ -242,7 +247,7 @@ impl<T: Record> Table<T> {
             let [undone, restored] = [undone.entry(slot), self.at(slot)].map(|e| e.map(|e| e.1));
             observe(slot, undone, restored);
         }
-        self.now = mark;
+        self.now = savepoint;
     }
 
     /// Writes the net effect of the logged writes.
@@ -254,8 +259,8 @@ impl<T: Record> Table<T> {
         order.dedup_by_key(|(slot, _)| *slot);
         for (slot, index) in order {
             let old = match self.log[index as usize].1 {
-                Was::Free { .. } => None,
-                Was::Used { generation, index } => {
+                OldSlot::Free { .. } => None,
+                OldSlot::Used { generation, index } => {
                     Some((T::Id::new(slot, generation), &self.replaced[index as usize]))
                 }
             };
@@ -264,7 +269,7 @@ impl<T: Record> Table<T> {
     }
 
     /// Makes the logged writes final.
-    pub fn settle(&mut self) {
+    pub fn commit(&mut self) {
         self.log.clear();
         self.log.shrink_to(4096);
         self.replaced.clear();

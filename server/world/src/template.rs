@@ -13,7 +13,7 @@ use jarvig_protocol::{
     TextureBinding, digest,
 };
 
-use crate::mint::Mint;
+use crate::id_generator::IdGenerator;
 
 /// The content of a new world. Each also has World Settings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +29,7 @@ pub enum Template {
 impl Template {
     /// The blobs that must be stored before the world is made.
     pub fn blobs(self) -> Vec<Vec<u8>> {
-        self.content(&mut Mint::new([0; 32])).1
+        self.content(&mut IdGenerator::new([0; 32])).1
     }
 
     pub(crate) fn sky(self) -> Environment {
@@ -39,12 +39,12 @@ impl Template {
         }
     }
 
-    pub(crate) fn content(self, mint: &mut Mint) -> (Vec<Command>, Vec<Vec<u8>>) {
+    pub(crate) fn content(self, id_generator: &mut IdGenerator) -> (Vec<Command>, Vec<Vec<u8>>) {
         let mut content = Content::default();
         match self {
             Self::Bootstrap => content.bootstrap(),
             Self::Empty => {}
-            Self::Courtyard => courtyard::build(&mut content, mint),
+            Self::Courtyard => courtyard::build(&mut content, id_generator),
         }
         (content.commands, content.blobs)
     }

@@ -12,12 +12,12 @@ use jarvig_protocol::{
 
 use crate::assets::{MaterialEntry, MeshEntry, TextureEntry, authored_assets, needs};
 use crate::edit::{Counters, Edit, EntityState};
-use crate::history::Past;
-use crate::look_ahead;
+use crate::history::PastRevision;
 use crate::pages::{Pages, write_slot};
+use crate::prefetch;
 use crate::registry::{EntityHandle, EntityRecord};
 use crate::scene::{EntityOwnership, ReplicaHashes, SceneWorld};
-use crate::subsystems::{Component, Frame, LISTS, Land, Lists, Object};
+use crate::subsystems::{Component, Frame, LISTS, Object, SubsystemTables, TerrainEntry};
 use crate::table::Record;
 
 /// What a read of authored content covers.
@@ -41,7 +41,7 @@ pub struct WorldView {
     entities: Pages<EntityRecord>,
     frames: Pages<Frame>,
     objects: Pages<Object>,
-    terrains: Pages<Land>,
+    terrains: Pages<TerrainEntry>,
     components: [Pages<Component>; LISTS],
     meshes: Pages<MeshEntry>,
     materials: Pages<MaterialEntry>,
@@ -64,7 +64,7 @@ impl WorldView {
             frames: Pages::clone(&subsystems.frames),
             objects: Pages::clone(&subsystems.objects.table),
             terrains: Pages::clone(&subsystems.terrains),
-            components: subsystems.lists().components.map(Pages::clone),
+            components: subsystems.tables().components.map(Pages::clone),
             meshes: Pages::clone(&assets.meshes),
             materials: Pages::clone(&assets.materials),
             textures: Pages::clone(&assets.textures),
@@ -98,7 +98,7 @@ impl WorldView {
         let old = from.unwrap_or(&nothing);
         if from.is_none() && wanted.has(Subscription::SCENE) {
             self.write_entities(&mut out);
-            let chunks = self.terrains.iter().flat_map(|(_, land)| &*land.objects);
+            let chunks = self.terrains.iter().flat_map(|(_, entry)| &*entry.objects);
             chunks.for_each(|slot| write_slot(None, self.objects.at(*slot), &mut out));
         } else if wanted.has(Subscription::ROWS) {
             self.entities.write_diff(&old.entities, &mut out);
@@ -134,7 +134,7 @@ impl WorldView {
             (self.parents_first(), Vec::new(), Vec::new());
         loop {
             some.clear();
-            some.extend(entities.by_ref().take(look_ahead::ENTITIES));
+            some.extend(entities.by_ref().take(prefetch::ENTITIES));
             if some.is_empty() {
                 return;
             }
@@ -164,9 +164,9 @@ impl WorldView {
     /// Edits that build this world from nothing, each after those that it depends on.
     pub fn edits(&self) -> impl Iterator<Item = Edit> {
         let assets = (self.assets()).map(|asset| Edit::InsertAsset(Box::new(asset.clone())));
-        let lists = self.lists();
+        let tables = self.tables();
         let entities = (self.parents_first()).map(move |(record, _)| {
-            Edit::InsertEntity(EntityOwnership::new(record, lists).state())
+            Edit::InsertEntity(EntityOwnership::new(record, tables).state())
         });
         let recaptures = (self.components[ComponentList::Probes as usize].iter())
             .filter(|(_, probe)| probe.recaptures != 0)
@@ -180,23 +180,23 @@ impl WorldView {
     /// What the inspector shows of those of these entities that it has. It walks all entities.
     pub fn details(&self, wanted: &HashSet<EntityUuid>) -> Vec<EntityDetails> {
         let found = (self.entities.iter()).filter(|(_, record)| wanted.contains(&record.uuid));
-        let states = found.map(|(_, record)| EntityOwnership::new(record, self.lists()).state());
+        let states = found.map(|(_, record)| EntityOwnership::new(record, self.tables()).state());
         (states.take(wanted.len()).map(EntityState::into_inspected)).collect()
     }
 
-    /// How this world differs from its past.
-    pub fn difference(&self, past: &Past) -> Difference {
+    /// How this world differs from an earlier revision.
+    pub fn difference(&self, past: &PastRevision) -> Difference {
         let touched = self
             .entities
             .iter()
             .filter(|(_, record)| past.touches(record.uuid));
-        let states = touched.map(|(_, record)| EntityOwnership::new(record, self.lists()).state());
+        let states = touched.map(|(_, record)| EntityOwnership::new(record, self.tables()).state());
         past.difference(states, self.assets())
     }
 
     /// The frames of a read of authored content.
     pub fn encode_content(&self, part: Part) -> Vec<u8> {
-        let state = |record| EntityOwnership::new(record, self.lists()).state();
+        let state = |record| EntityOwnership::new(record, self.tables()).state();
         let mut assets: Vec<&Asset> = self.assets().collect();
         let records = match part {
             Part::Assets => Vec::new(),
@@ -245,8 +245,8 @@ impl WorldView {
         authored_assets(&self.textures, &self.materials, &self.meshes)
     }
 
-    fn lists(&self) -> Lists<'_> {
-        Lists {
+    fn tables(&self) -> SubsystemTables<'_> {
+        SubsystemTables {
             frames: &self.frames,
             objects: &self.objects,
             terrains: &self.terrains,

@@ -160,7 +160,7 @@ impl Exporter<'_> {
     }
 
     fn part(&mut self, mut primitive: Primitive) -> io::Result<Part> {
-        (self.proceed)()?;
+        (self.check_cancelled)()?;
         conform(&mut primitive);
         let points = || primitive.positions.iter().copied().map(Vec3::from);
         let [min, max] =

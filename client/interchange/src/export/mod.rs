@@ -21,7 +21,7 @@ use jarvig_protocol::{
 use serde_json::{Value, json};
 
 use crate::file::{COMPONENTS_KEY, HIDDEN_MESH_KEY};
-use crate::save::{Fetch, Proceed, folder_of, save};
+use crate::save::{CancelCheck, Fetch, folder_of, save};
 use glb::Glb;
 
 /// Writes every entity, and the assets that they show. `content` is in tree order.
@@ -30,7 +30,7 @@ pub fn write_glb(
     content: &Content,
     types: &TypeRegistry,
     fetch: Fetch<'_>,
-    proceed: Proceed<'_>,
+    check_cancelled: CancelCheck<'_>,
 ) -> io::Result<()> {
     let builtins: Vec<_> = builtin::assets().collect();
     let mut exporter = Exporter {
@@ -40,12 +40,12 @@ pub fn write_glb(
             .collect(),
         types,
         fetch,
-        proceed,
+        check_cancelled,
         meshes: meshes::Written::default(),
         materials: materials::Written::default(),
     };
     exporter.scene(&content.entities)?;
-    save(path, proceed, |out| exporter.glb.finish(out))
+    save(path, check_cancelled, |out| exporter.glb.finish(out))
 }
 
 struct Exporter<'a> {
@@ -53,7 +53,7 @@ struct Exporter<'a> {
     assets: HashMap<AssetUuid, &'a Asset>,
     types: &'a TypeRegistry,
     fetch: Fetch<'a>,
-    proceed: Proceed<'a>,
+    check_cancelled: CancelCheck<'a>,
     meshes: meshes::Written,
     materials: materials::Written,
 }
@@ -71,7 +71,7 @@ impl<'a> Exporter<'a> {
         let (mut ancestors, mut further) = (Vec::new(), Vec::new());
         for (index, entity) in entities.iter().enumerate() {
             if index.is_multiple_of(1024) {
-                (self.proceed)()?;
+                (self.check_cancelled)()?;
             }
             let pose = entity
                 .component(Transform::TYPE)

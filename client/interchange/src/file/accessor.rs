@@ -157,7 +157,7 @@ impl<'a> Accessor<'a> {
         fill
     }
 
-    /// All elements, as vertex indices. The caller has paid for `count` of them.
+    /// All elements, as vertex indices. The caller has charged the budget for `count` of them.
     pub fn indices(&self) -> Result<Vec<u32>> {
         if self.width != 1 || !self.component.is_unsigned() {
             refuse!("they are not unsigned integer scalars");

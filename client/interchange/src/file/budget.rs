@@ -1,7 +1,7 @@
 //! Ceilings on the work that one model can cause.
 //!
 //! glTF lets a few bytes ask for a great deal: an accessor needs no data, and any number of
-//! meshes may use the same one. So work is paid for before it is done.
+//! meshes may use the same one. So work is charged to a budget before it is done.
 
 use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
@@ -31,7 +31,7 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// Pays for bytes about to be read from the file with this canonical path. Reading a file
+    /// Charges for bytes about to be read from the file with this canonical path. Reading a file
     /// again counts as unpacking, since that makes the model no larger.
     pub fn read(&self, file: PathBuf, bytes: u64) -> Result<()> {
         if !self.files.borrow_mut().insert(file) {
@@ -43,7 +43,7 @@ impl Budget {
         })
     }
 
-    /// Pays for bytes about to be made from those that were read.
+    /// Charges for bytes about to be made from those that were read.
     pub fn unpack(&self, bytes: usize) -> Result<()> {
         let limit = self.unpack_limit();
         spend(&self.unpacked, bytes as u64, limit, || {
@@ -73,7 +73,7 @@ impl Budget {
         UNPACKED_BYTES.min(FREE_UNPACKED_BYTES.saturating_add(earned))
     }
 
-    /// Pays for an image about to be decoded.
+    /// Charges for an image about to be decoded.
     pub fn decode(&self, width: u32, height: u32) -> Result<()> {
         let pixels = u64::from(width) * u64::from(height);
         spend(&self.pixels, pixels, PIXELS, || {

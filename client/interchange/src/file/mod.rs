@@ -23,7 +23,7 @@ pub use extras::{COMPONENTS_KEY, Extras, HIDDEN_MESH_KEY};
 pub use json_types::Int;
 pub use regular::{check_encoding, read_regular};
 use sandbox::Sandbox;
-pub use uri::Claim;
+pub use uri::SideFileKind;
 
 use crate::report::{At, Result, Warnings, refuse};
 
@@ -112,7 +112,7 @@ impl<'a> Document<'a> {
     /// What `parse` makes of the bytes that a URI stands for, or of the first `most` of them.
     pub fn fetch<T>(
         &self,
-        uri: (&str, Claim),
+        uri: (&str, SideFileKind),
         most: usize,
         parse: impl FnOnce(Vec<u8>) -> Result<T>,
     ) -> Result<T> {
@@ -150,7 +150,9 @@ impl<'a> Document<'a> {
             _ => Ok(bytes),
         };
         match (&buffer.uri, bin) {
-            (Some(uri), _) => self.fetch((uri, Claim::Buffer), declared, |it| whole(it.into())),
+            (Some(uri), _) => {
+                self.fetch((uri, SideFileKind::Buffer), declared, |it| whole(it.into()))
+            }
             (None, Some(bin)) => whole(bin.into()),
             (None, None) => refuse!("it has no uri, and there is no BIN chunk for it"),
         }

@@ -19,7 +19,7 @@ pub fn read_regular(path: &Path, most: usize, budget: &Budget) -> Result<Vec<u8>
     if !metadata.is_file() {
         refuse!("it is not a regular file");
     }
-    // Stopping at the stated length also keeps out the kernel's endless files, which state none.
+    // Stopping at the stated length also guards against endless files in /proc, whose length is 0.
     let length = metadata.len().min(most.max(LFS_POINTER.len()) as u64);
     budget.read(fs::canonicalize(path).map_err(unreadable)?, length)?;
     let mut bytes = Vec::with_capacity(length as usize);
@@ -33,7 +33,7 @@ pub fn read_regular(path: &Path, most: usize, budget: &Budget) -> Result<Vec<u8>
     Ok(bytes)
 }
 
-/// Names the cause where wide characters were read as narrow ones, which no JSON parser would.
+/// Reports UTF-16 or UTF-32 that was read as UTF-8, which a JSON parser's error would not explain.
 pub fn check_encoding(text: &str) -> Result<()> {
     if text.chars().take(2).any(|it| it == '\0') {
         refuse!("it is UTF-32, or UTF-16 with no byte order mark: save it as UTF-8");

@@ -18,8 +18,8 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
-    /// `roots`, and the parent of the folder of `file` or else that folder, unless it holds all of
-    /// someone's files.
+    /// `roots`, and the parent of the folder of `file` or else that folder, unless it is a home or
+    /// a drive's root.
     pub fn around(file: &Path, roots: &[PathBuf]) -> Result<Self> {
         let folder = fs::canonicalize(folder_of(file)).map_err(unreadable)?;
         let is_narrow = |it: &&Path| !is_drive_root(it) && !is_or_holds_a_home(it);
@@ -95,7 +95,8 @@ fn device(_: &Path) -> Option<u64> {
     None
 }
 
-/// This user's, or one where systems put them, since `sudo` and containers change whose is meant.
+/// Checks this user's home and the usual places for homes, since `sudo` and containers change the
+/// user.
 fn is_or_holds_a_home(folder: &Path) -> bool {
     let own = std::env::home_dir().and_then(|it| it.canonicalize().ok());
     let holds_homes = |it: &Path| {

@@ -10,7 +10,7 @@ use super::{Budget, Sandbox, read_regular};
 use crate::names::model_name;
 use crate::report::{At, Result, quoted, refuse};
 
-/// Those that the glTF specification gives.
+/// The file extensions that the glTF specification gives to buffers.
 const BUFFER_EXTENSIONS: [&str; 3] = ["bin", "glbin", "glbuf"];
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
@@ -22,10 +22,10 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 
 /// What a model says that a side file is.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Claim {
-    /// Any bytes make a buffer, so its name must bear that out.
+pub enum SideFileKind {
+    /// Any bytes are a valid buffer, so the file's extension must confirm it.
     Buffer,
-    /// Decoding it bears that out.
+    /// Decoding it confirms it.
     Image,
 }
 
@@ -47,7 +47,7 @@ impl Resolver {
     /// read, and any error names it.
     pub fn fetch<T>(
         &self,
-        (uri, claim): (&str, Claim),
+        (uri, kind): (&str, SideFileKind),
         most: usize,
         budget: &Budget,
         parse: impl FnOnce(Vec<u8>) -> Result<T>,
@@ -56,18 +56,18 @@ impl Resolver {
             Some((scheme, rest)) if scheme.eq_ignore_ascii_case("data") => {
                 parse(decode_data(rest)?)
             }
-            _ => (self.locate(uri, claim))
+            _ => (self.locate(uri, kind))
                 .and_then(|path| parse(read_regular(&path, most, budget)?))
                 .at(quoted(uri)),
         }
     }
 
-    fn locate(&self, uri: &str, claim: Claim) -> Result<PathBuf> {
+    fn locate(&self, uri: &str, kind: SideFileKind) -> Result<PathBuf> {
         let resolve = |path: &str| self.sandbox.resolve(&relative(path)?);
         let decoded = resolve(&percent_decode_str(uri).decode_utf8_lossy());
         // Some exporters do not escape the names that they write, and a name may hold a `%`.
         let path = decoded.or_else(|error| resolve(uri).or(Err(error)))?;
-        if claim == Claim::Buffer && path.is_file() && !self.is_named_as_a_buffer(&path) {
+        if kind == SideFileKind::Buffer && path.is_file() && !self.is_named_as_a_buffer(&path) {
             refuse!(
                 "it may be a private file, so it is not read: a buffer's name must end in .bin, \
                  .glbin or .glbuf, or beside the model be the model's own"

@@ -12,7 +12,7 @@ use jarvig_protocol::{Asset, AssetContent, Content, EntityDetails, FieldInfo, Ty
 use serde_json::{Value, json};
 
 use super::{BLOB_FOLDER, FILTERS, FORMAT, VERSION, WRAPS, read_level_blob};
-use crate::save::{Fetch, Proceed, folder_of, save};
+use crate::save::{CancelCheck, Fetch, folder_of, save};
 
 /// Writes the blobs that the folder beside `path` lacks, and then the text. If that fails,
 /// the files that it has added are removed again. Nothing else is ever deleted.
@@ -21,11 +21,11 @@ pub fn write_level(
     content: &Content,
     types: &TypeRegistry,
     fetch: Fetch<'_>,
-    proceed: Proceed<'_>,
+    check_cancelled: CancelCheck<'_>,
 ) -> io::Result<()> {
     let mut added = Vec::new();
-    let written = write_blobs(path, content, fetch, proceed, &mut added)
-        .and_then(|()| write_text(path, content, types, proceed));
+    let written = write_blobs(path, content, fetch, check_cancelled, &mut added)
+        .and_then(|()| write_text(path, content, types, check_cancelled));
     if written.is_err() {
         for path in added.iter().rev() {
             fs::remove_file(path).or_else(|_| fs::remove_dir(path)).ok();
@@ -40,14 +40,14 @@ fn write_blobs(
     level: &Path,
     content: &Content,
     fetch: Fetch<'_>,
-    proceed: Proceed<'_>,
+    check_cancelled: CancelCheck<'_>,
     added: &mut Vec<PathBuf>,
 ) -> io::Result<()> {
     let hashes: BTreeSet<_> = content.assets.iter().filter_map(crate::blob_of).collect();
     if hashes.is_empty() {
         return Ok(());
     }
-    let failed = |cause: &dyn Display| match proceed() {
+    let failed = |cause: &dyn Display| match check_cancelled() {
         Ok(()) => io::Error::other(format!("{BLOB_FOLDER}: {cause}")),
         Err(stop) => stop,
     };
@@ -58,7 +58,7 @@ fn write_blobs(
         Err(error) => return Err(failed(&error)),
     }
     for hash in hashes {
-        proceed()?;
+        check_cancelled()?;
         if read_level_blob(level, hash).is_ok() {
             continue;
         }
@@ -69,7 +69,7 @@ fn write_blobs(
         } else if !file.exists() {
             added.push(file.clone());
         }
-        save(&file, proceed, |out| out.write_all(&bytes)).map_err(|it| failed(&it))?;
+        save(&file, check_cancelled, |out| out.write_all(&bytes)).map_err(|it| failed(&it))?;
     }
     Ok(())
 }
@@ -78,9 +78,9 @@ fn write_text(
     path: &Path,
     content: &Content,
     types: &TypeRegistry,
-    proceed: Proceed<'_>,
+    check_cancelled: CancelCheck<'_>,
 ) -> io::Result<()> {
-    save(path, proceed, |out| {
+    save(path, check_cancelled, |out| {
         writeln!(
             out,
             "{{\n  \"format\": \"{FORMAT}\",\n  \"version\": {VERSION},"

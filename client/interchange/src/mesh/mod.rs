@@ -18,7 +18,7 @@ use jarvig_protocol::{AssetContent, AssetKind, BlobHash};
 use crate::file::{Document, Int, schema};
 use crate::material::{Materials, Surface};
 use crate::names::is_stock;
-use crate::output::{Note, Output};
+use crate::output::{MatchHint, Output};
 use crate::quantization::{KeptUnits, Unit, UvUnits};
 use crate::report::{At, Result, check_blob_size, refuse};
 use crate::scene::{NodeMeshes, Scene};
@@ -43,7 +43,7 @@ pub(crate) fn import(
         }
     }
 
-    // A node that is not shown still tells the unit of a mesh that no other has.
+    // A node outside the scene still gives the unit of a mesh that no shown node uses.
     let mut any_user = vec![None; json.meshes.len()];
     for (index, node) in json.nodes.iter().enumerate() {
         if let Some(user) = node.mesh.and_then(|it| any_user.get_mut(it.0)) {
@@ -73,7 +73,9 @@ pub(crate) fn import(
                     materials: surfaces.iter().map(|it| it.uuid).collect(),
                 };
                 let uuid = output.add_asset(place, &name, content)?;
-                output.notes.insert(uuid, Note::Mesh { unit, quantized });
+                output
+                    .hints
+                    .insert(uuid, MatchHint::Mesh { unit, quantized });
                 node_meshes.extend(nodes.iter().map(|&node| (node, (uuid, to_metres))));
                 Ok(())
             };

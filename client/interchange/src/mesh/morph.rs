@@ -1,4 +1,4 @@
-//! The weights at which morph targets stand at rest.
+//! The default weights of morph targets.
 
 use std::collections::BTreeMap;
 

@@ -142,7 +142,7 @@ impl PrimitiveReader<'_> {
         }
     }
 
-    /// Sees to it that there are normals, and tangents if a normal texture needs them.
+    /// Ensures that there are normals, and tangents if a normal texture needs them.
     fn complete_frames(&mut self, primitive: &mut Primitive, surface: Surface) -> Result<()> {
         let corners = primitive.indices.len();
         if primitive.normals.is_empty() {
@@ -207,7 +207,8 @@ impl Vertices<'_> {
         Ok(values)
     }
 
-    /// Sees that an accessor has `needed` numbers for each used vertex, and pays for reading them.
+    /// Checks that an accessor has `needed` numbers for each used vertex, and charges the budget
+    /// for reading them.
     fn checked<'b>(
         &self,
         name: &str,
@@ -240,7 +241,7 @@ impl Vertices<'_> {
     }
 }
 
-/// Pays for an array before it is allocated.
+/// Charges the budget for an array before it is allocated.
 fn reserve(document: &Document<'_>, count: usize, size: usize) -> Result<()> {
     let bytes = count.saturating_mul(size);
     check_blob_size(bytes)?;

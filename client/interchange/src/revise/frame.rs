@@ -9,12 +9,12 @@ use foldhash::HashMap;
 use glam::{DVec3, Vec3};
 use jarvig_protocol::BlobHash;
 
-use super::marks::of_text;
+use super::provenance::of_text;
 use crate::level::parse_hash;
 use crate::quantization::{KeptUnit, MeshUnit, Unit};
 
 /// How many of a mesh's uses are remembered.
-const WITNESSES: usize = 5;
+const SCALE_SAMPLES: usize = 5;
 /// Two scales that differ by less than this share are the same but for rounding.
 const ROUNDING: f64 = 1e-5;
 
@@ -35,7 +35,7 @@ pub struct Quantized {
     /// Its origin, and its least and greatest corner, in the frame of its node's parent.
     pub points: [Vec3; 3],
     /// The key and the scale of its first few uses.
-    witnesses: Vec<(u32, Vec3)>,
+    scale_samples: Vec<(u32, Vec3)>,
 }
 
 impl Frame {
@@ -48,7 +48,7 @@ impl Frame {
             integers,
             unit: unit.to_metres,
             points: [unit.anchor, least, greatest].map(|it| it.as_vec3()),
-            witnesses: witnesses(unit).take(WITNESSES).collect(),
+            scale_samples: scale_samples(unit).take(SCALE_SAMPLES).collect(),
         }))
     }
 
@@ -63,14 +63,15 @@ impl Frame {
         let [scale, offset] = (*wide.as_chunks().0.first_chunk()?).map(DVec3::from_array);
         let narrow = words.map(|it| u32::from_str_radix(it, 16).ok());
         let narrow: Vec<_> = narrow.collect::<Option<_>>()?;
-        let (points, witnesses) = narrow.split_at_checked(9)?;
+        let (points, scale_samples) = narrow.split_at_checked(9)?;
         let vector = |bits: [u32; 3]| Vec3::from_array(bits.map(f32::from_bits));
-        let witnesses = witnesses.as_chunks().0.iter();
+        let scale_samples = scale_samples.as_chunks().0.iter();
         let quantized = Quantized {
             integers,
             unit: Unit { scale, offset },
             points: (*points.as_chunks().0.first_chunk()?).map(vector),
-            witnesses: (witnesses.map(|&[key, x, y, z]| (key, vector([x, y, z])))).collect(),
+            scale_samples: (scale_samples.map(|&[key, x, y, z]| (key, vector([x, y, z]))))
+                .collect(),
         };
         (is_usable(scale) && offset.is_finite()).then(|| Self::Quantized(Box::new(quantized)))
     }
@@ -89,9 +90,9 @@ impl fmt::Display for Frame {
             write!(f, "_{:x}", number.to_bits())?;
         }
         let bits = |vector: &Vec3| vector.to_array().map(f32::to_bits);
-        let witnesses =
-            (it.witnesses.iter()).flat_map(|(key, scale)| [*key].into_iter().chain(bits(scale)));
-        let mut numbers = it.points.iter().flat_map(bits).chain(witnesses);
+        let scale_samples = (it.scale_samples.iter())
+            .flat_map(|(key, scale)| [*key].into_iter().chain(bits(scale)));
+        let mut numbers = it.points.iter().flat_map(bits).chain(scale_samples);
         numbers.try_for_each(|number| write!(f, "_{number:x}"))
     }
 }
@@ -110,31 +111,32 @@ impl Quantized {
         if integers == self.integers && stands {
             return Some(KeptUnit::Whole(self.unit));
         }
-        // What most nodes have changed by is the packer's doing.
+        // A factor that most nodes have changed by comes from the packer, not the artist.
         let ratio = ratios.iter().find(|&&it| 2 * votes(it) > ratios.len());
         let scale = ratio.map(|it| self.unit.scale * *it).or(old_scale)?;
         is_usable(scale).then(|| KeptUnit::Scale(in_use(scale).unwrap_or(scale)))
     }
 
-    /// Whether nodes have changed so that this would mislead the version after `new`.
+    /// Whether nodes have changed so much that these samples must be replaced for the version after
+    /// `new`.
     pub fn is_outdated_by(&self, new: &MeshUnit) -> bool {
         let ratios = self.ratios(new).into_iter();
-        ratios.filter(|&it| is_same(it, DVec3::ONE)).count() < self.witnesses.len()
+        ratios.filter(|&it| is_same(it, DVec3::ONE)).count() < self.scale_samples.len()
             || new.is_quantized && new.anchor.as_vec3() != self.points[0]
     }
 
-    /// By how much the scale has grown of each witness that is still there.
+    /// The ratio of new to old scale, for each sampled use that still exists.
     fn ratios(&self, new: &MeshUnit) -> Vec<DVec3> {
-        let ratios = witnesses(new).filter_map(|(key, scale)| {
-            let old = self.witnesses.iter().find(|it| it.0 == key)?.1;
+        let ratios = scale_samples(new).filter_map(|(key, scale)| {
+            let old = self.scale_samples.iter().find(|it| it.0 == key)?.1;
             Some(scale.as_dvec3() / old.as_dvec3())
         });
-        ratios.take(self.witnesses.len()).collect()
+        ratios.take(self.scale_samples.len()).collect()
     }
 }
 
-/// Each use whose scale can be noted, by a key from its name and its number among its namesakes.
-fn witnesses(unit: &MeshUnit) -> impl Iterator<Item = (u32, Vec3)> {
+/// Each use with a usable scale, keyed by its name and its index among the uses of that name.
+fn scale_samples(unit: &MeshUnit) -> impl Iterator<Item = (u32, Vec3)> {
     let mut last_keys = HashMap::<&str, u32>::default();
     let all = unit.uses.iter().map(move |(name, scale)| {
         let key = (last_keys.entry(name))

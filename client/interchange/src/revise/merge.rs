@@ -4,12 +4,12 @@ use foldhash::{HashMap, HashSet};
 use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, EntityUuid, Fields, PropertyValue};
 
 use super::Part;
-use super::marks::{self, REMOVED};
 use super::pairs::{pair_parts, pair_primitives};
 use super::placeholders::kept_textures;
+use super::provenance::{self, REMOVED};
 use super::reframe::Reframe;
 use crate::blob_of;
-use crate::output::Note;
+use crate::output::MatchHint;
 use crate::quantization::KeptUnit;
 use crate::report::{Warnings, quoted};
 
@@ -42,9 +42,9 @@ impl Merge {
     pub fn all(&mut self, old: &[Part], mut new: Vec<Part>) {
         let mut unchanged = Vec::new();
         let kept = self.keep_textures(old, &mut new);
-        for part in old.iter().filter(|it| it.marks.import.is_none()) {
+        for part in old.iter().filter(|it| it.provenance.import.is_none()) {
             if kept.contains(&part.asset.uuid) {
-                unchanged.push_mut(part.clone()).marks.import = Some(self.import);
+                unchanged.push_mut(part.clone()).provenance.import = Some(self.import);
             }
         }
         for kind in [AssetKind::Texture, AssetKind::Material, AssetKind::Mesh] {
@@ -78,12 +78,13 @@ impl Merge {
                     );
                 }
                 let (mut part, import) = (part.clone(), Some(self.import));
-                (part.place, part.marks.import) = (REMOVED.into(), import);
+                (part.place, part.provenance.import) = (REMOVED.into(), import);
                 self.is_different = true;
                 self.changes.push((false, part));
             }
         }
-        // Parts from before there were marks get theirs with the first change, to stay together.
+        // Parts imported before provenance was recorded get it with the first change, to stay one
+        // import.
         if !self.changes.is_empty() {
             self.changes
                 .extend(unchanged.into_iter().map(|part| (false, part)));
@@ -109,7 +110,7 @@ impl Merge {
         kept
     }
 
-    /// Has a new part name the world's assets.
+    /// Points a new part's references at the world's assets.
     fn adopt(&self, part: &mut Part) {
         match &mut part.asset.content {
             AssetContent::Mesh { materials, .. } => {
@@ -118,22 +119,23 @@ impl Merge {
             AssetContent::Material(fields) => self.rename(fields),
             _ => {}
         }
-        if let Some(Note::Material { quantized, .. }) = &mut part.note {
+        if let Some(MatchHint::Material { quantized, .. }) = &mut part.hint {
             self.rename(quantized);
         }
-        part.marks.content = marks::of_content(&part.asset.content);
-        part.marks.import = Some(self.import);
+        part.provenance.content = provenance::of_content(&part.asset.content);
+        part.provenance.import = Some(self.import);
     }
 
-    /// Gives back the part if all that it lacks is marks.
+    /// Returns the part if only its provenance is missing.
     fn update(&mut self, old: &Part, mut new: Part) -> Option<Part> {
         self.uuids.insert(new.asset.uuid, old.asset.uuid);
         new.asset.uuid = old.asset.uuid;
-        let is_renamed = new.marks.name != old.marks.name;
-        let is_changed = new.marks.content != old.marks.content;
+        let is_renamed = new.provenance.name != old.provenance.name;
+        let is_changed = new.provenance.content != old.provenance.content;
         // Version 0.1.0 stored quantized numbers as they were, so the same file now gives others.
         let is_upgrade = is_changed
-            && (new.quantized()).is_some_and(|it| marks::of_content(&it) == old.marks.content);
+            && (new.quantized())
+                .is_some_and(|it| provenance::of_content(&it) == old.provenance.content);
         let is_moved = new.place != old.place;
         self.is_different |=
             is_renamed || is_moved || is_changed && !is_upgrade && !stays(old, &new);
@@ -141,28 +143,29 @@ impl Merge {
             let reframe = Reframe::between(old, &new);
             self.reframed.extend(reframe.map(|it| (old.asset.uuid, it)));
         }
-        if is_renamed && old.marks.is_telling && blob_of(&old.asset) != blob_of(&new.asset) {
+        if is_renamed && old.provenance.is_distinctive && blob_of(&old.asset) != blob_of(&new.asset)
+        {
             let cause = format!(
                 "it is replaced by {}, which has its place in the file",
                 quoted(&new.asset.name)
             );
             self.warnings.add(old.title(), cause);
         }
-        // What people have changed in the world stands until the file changes the same thing.
-        if marks::of_text(&old.asset.name) != old.marks.name {
+        // What people have changed in the world is kept until the file changes the same thing.
+        if provenance::of_text(&old.asset.name) != old.provenance.name {
             new.asset.name.clone_from(&old.asset.name);
         }
         if !is_changed {
             new.asset.content = old.asset.content.clone();
-        } else if let Some(Note::Material { units, .. }) = &new.note
+        } else if let Some(MatchHint::Material { units, .. }) = &new.hint
             && let AssetContent::Material(fields) = &old.asset.content
             && is_upgrade
-            && marks::of_content(&old.asset.content) != old.marks.content
+            && provenance::of_content(&old.asset.content) != old.provenance.content
         {
             let mut fields = fields.clone();
             units.take_out_of(&mut fields);
             new.asset.content = AssetContent::Material(fields);
-        } else if marks::of_content(&old.asset.content) != old.marks.content {
+        } else if provenance::of_content(&old.asset.content) != old.provenance.content {
             self.warnings.add(
                 old.title(),
                 "it was edited in the world, and the file's new version replaces it",
@@ -191,7 +194,7 @@ impl Merge {
             self.changes.push((false, new));
             return None;
         }
-        old.marks.import.is_none().then_some(new)
+        old.provenance.import.is_none().then_some(new)
     }
 
     fn resolve(&self, uuid: &mut AssetUuid) {
@@ -216,5 +219,5 @@ fn stays(old: &Part, new: &Part) -> bool {
         *blob = stored;
     }
     matches!(new.kept_unit(old), Some(KeptUnit::Whole(_)))
-        && marks::of_content(&content) == old.marks.content
+        && provenance::of_content(&content) == old.provenance.content
 }

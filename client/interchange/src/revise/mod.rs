@@ -1,13 +1,13 @@
 //! Importing into a world that may hold an earlier version of the file.
 
 mod frame;
-mod kinship;
-mod marks;
 mod merge;
-mod namesakes;
 mod pairs;
 mod placeholders;
+mod provenance;
 mod reframe;
+mod same_name;
+mod similarity;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -16,18 +16,18 @@ use foldhash::{HashMap, HashSet};
 use jarvig_protocol::{Asset, AssetContent, AssetKind, AssetUuid, BlobHash, Command, EntityUuid};
 
 use crate::names::{file_name, model_name};
-use crate::output::Note;
+use crate::output::MatchHint;
 use crate::quantization::{KeptUnit, KeptUnits, MeshUnit};
 use crate::report::{Result, quoted, refuse};
 use crate::{Model, Placement, blob_of, read_model_in_units};
 use frame::{Frame, Quantized};
-use kinship::{Traits, kinship};
-pub use marks::place_in_file;
-use marks::{Marks, REMOVED};
 use merge::Merge;
-use namesakes::{Import, Namesakes};
 use pairs::pair_parts;
+pub use provenance::place_in_file;
+use provenance::{Provenance, REMOVED};
 pub use reframe::{Edits, OldMesh, Reframe};
+use same_name::{Import, SameNameImports};
+use similarity::{Fingerprint, similarity};
 
 /// What to make of a file that has the name of an earlier one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,7 +43,7 @@ pub enum Versions {
 
 /// A world's imported assets, by the file that they came from.
 pub struct Imports {
-    by_name: HashMap<String, Namesakes>,
+    by_name: HashMap<String, SameNameImports>,
     comparisons: usize,
 }
 
@@ -76,49 +76,49 @@ pub struct Earlier {
 struct Part {
     asset: Asset,
     place: String,
-    marks: Marks,
+    provenance: Provenance,
     /// Only a part that was just read has one.
-    note: Option<Note>,
+    hint: Option<MatchHint>,
 }
 
 impl Part {
-    fn new(asset: Asset, marks: Marks, note: Option<Note>) -> Self {
+    fn new(asset: Asset, provenance: Provenance, hint: Option<MatchHint>) -> Self {
         let place = asset.source.as_ref().map_or("", place_in_file).to_owned();
         Self {
             asset,
             place,
-            marks,
-            note,
+            provenance,
+            hint,
         }
     }
 
-    /// The mark of its name, or for a placeholder that of its texture's.
+    /// The hash of its name, or for a placeholder that of its texture's.
     fn name_in_file(&self) -> u64 {
-        match &self.note {
-            Some(Note::Placeholder(name)) => marks::of_text(name),
-            _ => self.marks.name,
+        match &self.hint {
+            Some(MatchHint::Placeholder(name)) => provenance::of_text(name),
+            _ => self.provenance.name,
         }
     }
 
     /// Its blob, and then the one that it had before it was dequantized.
     fn blobs(&self) -> impl Iterator<Item = BlobHash> {
-        let quantized = match self.note {
-            Some(Note::Mesh { quantized, .. }) => quantized,
+        let quantized = match self.hint {
+            Some(MatchHint::Mesh { quantized, .. }) => quantized,
             _ => self.quantization().map(|it| it.integers),
         };
         blob_of(&self.asset).into_iter().chain(quantized)
     }
 
     fn quantization(&self) -> Option<&Quantized> {
-        match &self.marks.frame {
+        match &self.provenance.frame {
             Some(Frame::Quantized(it)) => Some(it),
             _ => None,
         }
     }
 
     fn unit(&self) -> Option<&MeshUnit> {
-        match &self.note {
-            Some(Note::Mesh { unit, .. }) => Some(unit),
+        match &self.hint {
+            Some(MatchHint::Mesh { unit, .. }) => Some(unit),
             _ => None,
         }
     }
@@ -130,12 +130,12 @@ impl Part {
 
     /// Its content before it was dequantized, if it was.
     fn quantized(&self) -> Option<AssetContent> {
-        match (self.note.as_ref()?, &self.asset.content) {
-            (Note::Mesh { quantized, .. }, AssetContent::Mesh { materials, .. }) => {
+        match (self.hint.as_ref()?, &self.asset.content) {
+            (MatchHint::Mesh { quantized, .. }, AssetContent::Mesh { materials, .. }) => {
                 let (blob, materials) = ((*quantized)?, materials.clone());
                 Some(AssetContent::Mesh { blob, materials })
             }
-            (Note::Material { quantized, .. }, _) => {
+            (MatchHint::Material { quantized, .. }, _) => {
                 Some(AssetContent::Material(quantized.clone()))
             }
             _ => None,
@@ -156,7 +156,7 @@ impl Part {
 
     fn into_asset(mut self) -> Box<Asset> {
         if let Some(source) = &mut self.asset.source {
-            source.place = format!("{}{}", self.place, self.marks);
+            source.place = format!("{}{}", self.place, self.provenance);
         }
         Box::new(self.asset)
     }
@@ -167,7 +167,7 @@ impl Imports {
     pub fn new<'a>(assets: Vec<Asset>, files: impl Iterator<Item = &'a Path>) -> Self {
         let mut folders: HashMap<_, HashSet<_>> = HashMap::default();
         for file in files {
-            (folders.entry(file_name(file)).or_default()).insert(marks::of_folder(file));
+            (folders.entry(file_name(file)).or_default()).insert(provenance::of_folder(file));
         }
         let mut imports = BTreeMap::<_, Vec<Part>>::new();
         for asset in assets {
@@ -175,14 +175,14 @@ impl Imports {
             else {
                 continue;
             };
-            let unmarked = || Marks::fresh(&asset, &model_name(source.file.as_ref()));
-            let marks = Marks::read(source).unwrap_or_else(unmarked);
+            let unmarked = || Provenance::fresh(&asset, &model_name(source.file.as_ref()));
+            let provenance = Provenance::read(source).unwrap_or_else(unmarked);
             let parts = imports
-                .entry((source.file.clone(), marks.import))
+                .entry((source.file.clone(), provenance.import))
                 .or_default();
-            parts.push(Part::new(asset, marks, None));
+            parts.push(Part::new(asset, provenance, None));
         }
-        let mut by_name: HashMap<_, Namesakes> = HashMap::default();
+        let mut by_name: HashMap<_, SameNameImports> = HashMap::default();
         for ((file, _), mut parts) in imports {
             // Shorter first puts meshes/2 before meshes/10.
             parts.sort_by(|a, b| (a.place.len(), &a.place).cmp(&(b.place.len(), &b.place)));
@@ -218,7 +218,9 @@ impl Imports {
             keep_units(path, model, old, &mut new)?;
         }
         let mut entities = std::mem::take(&mut model.commands);
-        let import = old.as_ref().map_or(model.root, |old| old[0].marks.import);
+        let import = old
+            .as_ref()
+            .map_or(model.root, |old| old[0].provenance.import);
         let mut merge = Merge::new(import.unwrap_or_else(EntityUuid::random));
         merge.all(old.as_deref().unwrap_or_default(), new);
 
@@ -256,11 +258,11 @@ impl Imports {
         versions: Versions,
     ) -> Option<Vec<Part>> {
         let first = new.first()?;
-        let namesakes = self.by_name.get_mut(&first.asset.source.as_ref()?.file)?;
-        let traits = Traits::of(new);
+        let same_name = self.by_name.get_mut(&first.asset.source.as_ref()?.file)?;
+        let fingerprint = Fingerprint::of(new);
         let is_identical = |old: &Import| {
             let kinds = [AssetKind::Mesh, AssetKind::Material];
-            kinds.map(|it| old.traits.count(it)) == kinds.map(|it| traits.count(it)) && {
+            kinds.map(|it| old.fingerprint.count(it)) == kinds.map(|it| fingerprint.count(it)) && {
                 let mut trial = Merge::new(EntityUuid::random());
                 trial.all(&old.parts, new.to_vec());
                 !trial.is_different
@@ -269,21 +271,27 @@ impl Imports {
         let mut best_of = |candidates: Vec<(usize, &Import)>, is_same_folder| {
             self.comparisons += candidates.len();
             let fit = |(number, old): (usize, &Import)| {
-                let (new, same) = ((&traits, new), is_identical(old));
+                let (new, same) = ((&fingerprint, new), is_identical(old));
                 (
-                    kinship(&old.traits, new, &model.telling, is_same_folder, same),
+                    similarity(
+                        &old.fingerprint,
+                        new,
+                        &model.distinctive,
+                        is_same_folder,
+                        same,
+                    ),
                     number,
                 )
             };
             candidates.into_iter().map(fit).max()
         };
-        let mut best = best_of(namesakes.in_folder(first.marks.folder), true);
+        let mut best = best_of(same_name.in_folder(first.provenance.folder), true);
         if best.as_ref().is_none_or(|it| !it.0.is_version) {
-            best = best.max(best_of(namesakes.like(new), false));
+            best = best.max(best_of(same_name.like(new), false));
         }
         let (best, number) = best?;
         if best.is_version || versions == Versions::Update {
-            return namesakes.take(number);
+            return same_name.take(number);
         }
         let warning = "the world has another model of this name, with too little in common to be an \
                        earlier version, so this one is added beside it; `import --update` would replace it";
@@ -294,17 +302,27 @@ impl Imports {
 
 /// Takes a model's assets out of its commands, and leaves its entities.
 fn take_parts(path: &Path, model: &mut Model) -> Vec<Part> {
-    let (name, folder) = (model_name(path), marks::of_folder(path));
+    let (name, folder) = (model_name(path), provenance::of_folder(path));
     let mut parts = Vec::new();
     for command in std::mem::take(&mut model.commands) {
         let Command::CreateAsset(asset) = command else {
             model.commands.push(command);
             continue;
         };
-        let (marks, note) = (Marks::fresh(&asset, &name), model.notes.remove(&asset.uuid));
-        let part = parts.push_mut(Part::new(*asset, Marks { folder, ..marks }, note));
+        let (provenance, hint) = (
+            Provenance::fresh(&asset, &name),
+            model.hints.remove(&asset.uuid),
+        );
+        let part = parts.push_mut(Part::new(
+            *asset,
+            Provenance {
+                folder,
+                ..provenance
+            },
+            hint,
+        ));
         let mesh = part.unit().zip(part.blobs().last());
-        part.marks.frame = mesh.map(|(unit, integers)| Frame::of(unit, integers));
+        part.provenance.frame = mesh.map(|(unit, integers)| Frame::of(unit, integers));
     }
     parts
 }

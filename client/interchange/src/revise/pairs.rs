@@ -10,10 +10,10 @@ use crate::blob_of;
 
 /// For each of `new`, its index in `old`. Both are of one kind, in the order of their places.
 pub fn pair_parts(old: &[&Part], new: &[Part]) -> Vec<Option<usize>> {
-    let name = |part: &Part| part.marks.name;
+    let name = |part: &Part| part.provenance.name;
     let substance = |part: &Part| match blob_of(&part.asset) {
         Some(blob) => (Some(blob), 0),
-        None => (None, part.marks.content),
+        None => (None, part.provenance.content),
     };
     // Version 0.1.0 stored a quantized mesh as its file had it.
     let quantized = |part: &Part| part.blobs().last();
@@ -21,8 +21,8 @@ pub fn pair_parts(old: &[&Part], new: &[Part]) -> Vec<Option<usize>> {
     pairs.by(|it| Some((name(it), substance(it), it.place.clone())));
     pairs.by(|it| Some((name(it), substance(it))));
     pairs.by(|it| Some((name(it), quantized(it)?, it.place.clone())));
-    pairs.by(|it| it.marks.is_telling.then(|| name(it)));
-    // A name such as Object_3 is a place in disguise, so what is the same goes first.
+    pairs.by(|it| it.provenance.is_distinctive.then(|| name(it)));
+    // A name such as Object_3 is really an index, so parts with equal content are paired first.
     pairs.by(|it| Some(substance(it)));
     pairs.by(|it| Some((name(it), quantized(it)?)));
     pairs.by(quantized);

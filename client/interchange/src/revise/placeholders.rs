@@ -4,13 +4,13 @@ use foldhash::HashMap;
 use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, FieldId, PropertyValue};
 
 use super::Part;
-use crate::output::Note;
+use crate::output::MatchHint;
 
 /// For each of `new`'s placeholders, the texture of `old` that it stands in for, if there is one:
 /// that with its name, or else that in the same slot of the same material.
 pub fn kept_textures<'a>(old: &'a [Part], new: &[Part]) -> HashMap<AssetUuid, &'a Part> {
     let mut kept = HashMap::default();
-    let is_placeholder = |it: &&Part| matches!(it.note, Some(Note::Placeholder(_)));
+    let is_placeholder = |it: &&Part| matches!(it.hint, Some(MatchHint::Placeholder(_)));
     let placeholders = new.iter().filter(is_placeholder);
     let placeholders: HashMap<_, _> = placeholders.map(|it| (it.asset.uuid, it)).collect();
     if placeholders.is_empty() {
@@ -20,8 +20,10 @@ pub fn kept_textures<'a>(old: &'a [Part], new: &[Part]) -> HashMap<AssetUuid, &'
     let is_good = |it: &&Part| it.kind() == AssetKind::Texture && it.place.matches('/').count() < 2;
     let good = old.iter().filter(is_good);
     let by_uuid: HashMap<_, _> = good.clone().map(|it| (it.asset.uuid, it)).collect();
-    let by_name: HashMap<_, _> = good.clone().map(|it| (it.marks.name, it)).collect();
-    let by_both: HashMap<_, _> = good.map(|it| ((it.marks.name, &*it.place), it)).collect();
+    let by_name: HashMap<_, _> = good.clone().map(|it| (it.provenance.name, it)).collect();
+    let by_both: HashMap<_, _> = good
+        .map(|it| ((it.provenance.name, &*it.place), it))
+        .collect();
     for (&uuid, part) in &placeholders {
         let place = part.place.rsplit_once('/').map_or("", |it| it.0);
         let name = part.name_in_file();
@@ -47,7 +49,9 @@ fn slots(part: &Part) -> impl Iterator<Item = ((u64, FieldId), AssetUuid)> {
         _ => &[],
     };
     fields.iter().filter_map(|(field, value)| match value {
-        PropertyValue::Texture(Some(binding)) => Some(((part.marks.name, *field), binding.texture)),
+        PropertyValue::Texture(Some(binding)) => {
+            Some(((part.provenance.name, *field), binding.texture))
+        }
         _ => None,
     })
 }

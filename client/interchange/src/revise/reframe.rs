@@ -11,7 +11,7 @@ use jarvig_protocol::components::Transform;
 use super::Part;
 use super::frame::Frame;
 use crate::blob_of;
-use crate::output::Note;
+use crate::output::MatchHint;
 use crate::quantization::{MeshUnit, Unit, bounds};
 
 /// Two lengths that differ by less than this share are the same but for quantization.
@@ -49,10 +49,10 @@ pub enum Edits {
 impl Reframe {
     /// For a mesh whose geometry `new` replaces.
     pub(super) fn between(old: &Part, new: &Part) -> Option<Self> {
-        let Some(Note::Mesh { unit, .. }) = &new.note else {
+        let Some(MatchHint::Mesh { unit, .. }) = &new.hint else {
             return None;
         };
-        match (&old.marks.frame, &new.marks.frame) {
+        match (&old.provenance.frame, &new.provenance.frame) {
             (None, _) => Some(Self::Unknown(Box::new(OldMesh {
                 blob: blob_of(&old.asset)?,
                 new: MeshUnit::clone(unit),
@@ -88,7 +88,7 @@ impl OldMesh {
         let are_steps_of = |largest: f32| {
             (numbers.clone()).all(|x| x.abs() <= 1.0 && (x * largest).round() / largest == *x)
         };
-        // People model in whole numbers too, so it also takes a size that the new version belies.
+        // People model in whole numbers too, so its size must also disagree with the new version's.
         let are_whole = numbers.clone().all(|x| x.fract() == 0.0);
         let excess = size(bounds(old)).max_element() / size(metres(&self.new)).max_element();
         match new.is_quantized {
@@ -101,16 +101,17 @@ impl OldMesh {
         }
     }
 
-    /// Whether an entity of this name that shows the mesh can be the one that tells its unit.
+    /// Whether an entity of this name that shows the mesh can be the reference from which its unit
+    /// is derived.
     pub fn is_witness(&self, name: &str) -> bool {
         (self.new.node.as_ref()).is_some_and(|node| node.name.as_ref().is_none_or(|it| it == name))
     }
 
-    /// From its quantized numbers to the frame of the new version. `witness` is the pose of the
+    /// From its quantized numbers to the frame of the new version. `reference` is the pose of the
     /// oldest entity that [`Self::is_witness`] takes.
-    pub fn unit(&self, old: Option<&MeshData>, witness: Option<(&Transform, Edits)>) -> Unit {
-        // The unit that would give the witness the pose that the file has for it.
-        let told = (witness.zip(self.new.node.as_ref())).map(|((pose, edits), node)| {
+    pub fn unit(&self, old: Option<&MeshData>, reference: Option<(&Transform, Edits)>) -> Unit {
+        // The unit that would give the reference the pose that the file has for it.
+        let told = (reference.zip(self.new.node.as_ref())).map(|((pose, edits), node)| {
             let (from, scale) = (&node.pose, DVec3::from(node.pose.scale));
             let way = DVec3::from(pose.position) - DVec3::from(from.position);
             let unit = Unit {
@@ -131,8 +132,8 @@ impl OldMesh {
             _ => likely_scale(size(old), size(new), told.map(|it| it.0.scale)),
         };
         let scale = scale.unwrap_or(self.new.to_metres.scale);
-        // On each axis the witness is right if it leaves a side or the middle of the mesh where it
-        // was. Otherwise someone has moved it, and the mesh grows from its least corner.
+        // On each axis the reference is right if it leaves a side or the middle of the mesh where
+        // it was. Otherwise someone has moved it, and the mesh grows from its least corner.
         let [least, greatest] = [0, 1].map(|side| new[side] - old[side] * scale);
         let tolerance = DVec3::splat(tolerance(new));
         let told = told.map_or(least, |it| it.0.offset);

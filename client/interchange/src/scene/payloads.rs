@@ -1,4 +1,4 @@
-//! What a node draws and shines with, by glTF and by the `extras` of our own export.
+//! A node's mesh, light and other components, from glTF and from the `extras` of our own export.
 
 use jarvig_protocol::components::{
     Described, DirectionalLight, MeshRenderer, PointLight, Spawn, SphereReflectionProbe, SpotLight,
@@ -16,7 +16,7 @@ use crate::report::{ImportError, Result, Warnings};
 pub struct Payloads<'a> {
     pub mesh: Option<ComponentData>,
     pub light_name: Option<&'a str>,
-    /// Each with a word for it.
+    /// Each with a noun that names it.
     pub others: Vec<(&'static str, ComponentData)>,
     /// Components that only hold values, and so stay on the node's own entity.
     pub data: Vec<ComponentData>,

@@ -62,7 +62,7 @@ pub fn mend_rotation(mut transform: Transform, mut warn: impl FnMut(&str)) -> Tr
     transform
 }
 
-/// Gives a pose no vanishing scale.
+/// Raises any scale factor that is too near zero for an entity.
 pub fn placeable(mut transform: Transform, mut warn: impl FnMut(&str)) -> Transform {
     let least = limits::SCALE_MIN;
     if transform.scale.iter().any(|factor| factor.abs() < least) {

@@ -4,7 +4,9 @@ use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use jarvig_interchange::{Proceed, blob_of, read_level, read_level_blob, write_glb, write_level};
+use jarvig_interchange::{
+    CancelCheck, blob_of, read_level, read_level_blob, write_glb, write_level,
+};
 use jarvig_protocol::Content;
 use jarvig_protocol::components::registry;
 use tempfile::TempDir;
@@ -15,12 +17,12 @@ fn sample() -> (PathBuf, Content) {
     (level, content)
 }
 
-fn export(path: &Path, proceed: Proceed<'_>) -> io::Result<()> {
+fn export(path: &Path, check_cancelled: CancelCheck<'_>) -> io::Result<()> {
     let (level, content) = sample();
     let mut fetch = |hash| Ok(read_level_blob(&level, hash).expect("a blob").into());
     match path.ends_with("level.glb") {
-        true => write_glb(path, &content, registry(), &mut fetch, proceed),
-        false => write_level(path, &content, registry(), &mut fetch, proceed),
+        true => write_glb(path, &content, registry(), &mut fetch, check_cancelled),
+        false => write_level(path, &content, registry(), &mut fetch, check_cancelled),
     }
 }
 
@@ -32,11 +34,11 @@ fn an_export_that_is_stopped_at_any_point_leaves_the_folder_as_it_was() {
         fs::write(&path, "old").unwrap();
         let stops = (0..).take_while(|&allowed| {
             let asked = Cell::new(0);
-            let proceed = || match asked.replace(asked.get() + 1) < allowed {
+            let check_cancelled = || match asked.replace(asked.get() + 1) < allowed {
                 true => Ok(()),
                 false => Err(io::Error::other("stop")),
             };
-            let Err(error) = export(&path, &proceed) else {
+            let Err(error) = export(&path, &check_cancelled) else {
                 return false;
             };
             assert_eq!(error.to_string(), "stop");

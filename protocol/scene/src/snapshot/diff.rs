@@ -2,7 +2,7 @@
 
 use jarvig_schema::components::Environment;
 
-use super::placed::Placed;
+use super::baseline::BaselineScene;
 use super::records::{
     ComponentRecord, FrameMove, FrameRecord, InstanceRecord, MaterialData, MeshRecord, Removal,
     TerrainChange, TerrainRecord, TextureRecord,
@@ -10,7 +10,7 @@ use super::records::{
 use super::resolved::{LightRecord, MaterialRecord, ProbeRecord};
 
 /// Removals apply first; each other record is new or replaces the one with its id. A baseline's
-/// frames and instances are in no list, but ready to be taken over.
+/// frames and instances come ready built, in `baseline_scene`.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each field names its records")]
@@ -25,7 +25,7 @@ pub struct SnapshotDiff {
     pub textures: Vec<TextureRecord>,
     pub terrains: Vec<TerrainRecord>,
     pub terrain_changes: Vec<TerrainChange>,
-    pub placed: Option<Box<Placed>>,
+    pub baseline_scene: Option<Box<BaselineScene>>,
     /// This and those below are for scenes that no server sends, such as a thumbnail's. The replica
     /// hash leaves them out.
     pub lights: Vec<LightRecord>,
@@ -51,7 +51,10 @@ impl SnapshotDiff {
             + self.components.len()
             + self.material_records.len()
             + usize::from(self.environment.is_some())
-            + self.placed.as_ref().map_or(0, |placed| placed.len())
+            + self
+                .baseline_scene
+                .as_ref()
+                .map_or(0, |baseline_scene| baseline_scene.len())
     }
 
     /// Whether no record is affected.

@@ -13,9 +13,9 @@ use super::{FrameMove, FrameRecord, SnapshotError};
 use crate::digest::Streamed;
 
 const NONE: u32 = u32::MAX;
-/// How many records are read together, shortly before they are needed. In a short loop, the
-/// processor waits for the memory of them all at once, and not for each in turn.
-pub const LOOK_AHEAD: usize = 64;
+/// How many records are prefetched together. Reading them in a tight loop lets their cache misses
+/// overlap.
+pub const PREFETCH_BATCH: usize = 64;
 const MISSING: SnapshotError = SnapshotError("a record names a frame that is not there");
 
 #[derive(Clone, Debug, PartialEq)]
@@ -134,8 +134,8 @@ impl FrameTree {
         for record in records {
             self.put(record)?;
         }
-        for moves in moves.chunks(LOOK_AHEAD) {
-            self.look_ahead(moves);
+        for moves in moves.chunks(PREFETCH_BATCH) {
+            self.prefetch(moves);
             for FrameMove { slot, position } in moves {
                 let slot = u32::from_le_bytes(*slot);
                 self.edit(slot, |old| old.local.position = *position)?;
@@ -148,14 +148,14 @@ impl FrameTree {
     }
 
     /// Reads the frames that are about to move, and their parents.
-    fn look_ahead(&self, moves: &[FrameMove]) {
+    fn prefetch(&self, moves: &[FrameMove]) {
         let nodes = || (moves.iter()).filter_map(|it| self.nodes.get(u32::from_le_bytes(it.slot)));
         nodes().for_each(Node::touch);
         (nodes().filter_map(|it| self.nodes.get(it.record.parent?.slot()))).for_each(Node::touch);
     }
 
     /// Reads what [`Self::add`] needs for a child of each of these.
-    pub fn look_ahead_at_parents(&self, slots: &[u32]) {
+    pub fn prefetch_parents(&self, slots: &[u32]) {
         let nodes = || slots.iter().filter_map(|slot| self.nodes.get(*slot));
         nodes().for_each(Node::touch);
         let children = nodes().filter_map(|it| self.nodes.get(it.first_child));

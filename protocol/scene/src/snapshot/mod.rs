@@ -1,18 +1,18 @@
 //! What there is to draw: the records that extraction streams, and the scene that they add up to.
 
+mod baseline;
 mod diff;
 mod digests;
 mod frames;
-mod grounds;
-mod placed;
 mod records;
 mod resolved;
 mod scene;
 mod slots;
+mod terrains;
 
+pub use baseline::BaselineScene;
 pub use diff::SnapshotDiff;
-pub use frames::LOOK_AHEAD;
-pub use placed::Placed;
+pub use frames::PREFETCH_BATCH;
 pub use records::{
     ComponentRecord, FrameMove, FrameRecord, InstanceRecord, MaterialData, MeshRecord, Removal,
     TerrainChange, TerrainRecord, TextureRecord,

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 pub struct FrameRecord {
     /// Its id.
     pub id: FrameId,
-    /// The frame that it stands in; `None` is the world's.
+    /// Its parent frame; `None` is the world's.
     pub parent: Option<FrameId>,
     /// Its pose there.
     pub local: Transform,
@@ -36,7 +36,7 @@ pub struct InstanceRecord {
     pub object: ObjectId,
     /// The entity that owns that object.
     pub entity: EntityUuid,
-    /// Where it stands.
+    /// The frame that positions it.
     pub frame: FrameId,
     /// What it looks like.
     pub mesh: MeshId,
@@ -64,7 +64,7 @@ impl InstanceRecord {
 pub struct TerrainRecord {
     /// The entity that owns it.
     pub entity: EntityUuid,
-    /// Where it stands.
+    /// The frame that positions it.
     pub frame: FrameId,
     /// Its shape.
     pub ground: Ground,
@@ -92,7 +92,7 @@ pub struct ComponentRecord {
     pub id: ComponentId,
     /// The entity that owns it.
     pub entity: EntityUuid,
-    /// Where that stands.
+    /// That entity's frame.
     pub frame: FrameId,
     /// Its type and values.
     pub data: ComponentData,
@@ -105,7 +105,7 @@ pub struct ComponentRecord {
 pub struct MeshRecord {
     /// Its id.
     pub id: MeshId,
-    /// Its lasting identity.
+    /// Its persistent id.
     pub asset: AssetUuid,
     /// Its name.
     pub name: String,
@@ -120,7 +120,7 @@ pub struct MeshRecord {
 pub struct MaterialData {
     /// Its id.
     pub id: MaterialInstanceId,
-    /// Its lasting identity.
+    /// Its persistent id.
     pub asset: AssetUuid,
     /// Its name.
     pub name: String,

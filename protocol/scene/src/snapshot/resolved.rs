@@ -15,7 +15,7 @@ pub struct LightRecord {
     pub id: LightId,
     /// The entity that owns it.
     pub entity: EntityUuid,
-    /// Where it stands.
+    /// The frame that positions it.
     pub frame: FrameId,
     /// Its shape.
     pub kind: LightKind,
@@ -55,7 +55,7 @@ pub struct ProbeRecord {
     pub id: ProbeId,
     /// The entity that owns it.
     pub entity: EntityUuid,
-    /// Where it stands.
+    /// The frame that positions it.
     pub frame: FrameId,
     /// Its authored fields.
     pub settings: SphereReflectionProbe,
@@ -68,7 +68,7 @@ pub struct ProbeRecord {
 pub struct MaterialRecord {
     /// Its id.
     pub id: MaterialInstanceId,
-    /// Its lasting identity.
+    /// Its persistent id.
     pub asset: AssetUuid,
     /// Its name.
     pub name: String,

@@ -13,8 +13,8 @@ use jarvig_shapes::block::BlockForm;
 use jarvig_shapes::terrain::{Chunk, Heights};
 
 use super::frames::FrameTree;
-use super::grounds::Grounds;
 use super::slots::Slots;
+use super::terrains::TerrainTable;
 use super::{
     ComponentRecord, FrameRecord, InstanceRecord, LightRecord, MaterialRecord, MeshRecord,
     ProbeRecord, Removal, SnapshotDiff, TerrainRecord, TextureRecord,
@@ -40,10 +40,10 @@ pub struct RenderSceneSnapshot {
     materials: Slots<MaterialRecord>,
     textures: BTreeMap<AssetUuid, TextureRecord>,
     environment: Option<Environment>,
-    grounds: Grounds,
+    terrains: TerrainTable,
     /// By list. The lights, the probes and the environment follow from these.
     components: [Slots<ComponentRecord>; ComponentList::ALL.len()],
-    /// Of the record that each material came as.
+    /// The digest of each material's record as it was received.
     material_digests: Slots<u64>,
     /// The sum of the digests of all records but frames and terrains.
     digest: u64,
@@ -97,7 +97,7 @@ impl RenderSceneSnapshot {
             materials: Slots::default(),
             textures: BTreeMap::new(),
             environment: None,
-            grounds: Grounds::default(),
+            terrains: TerrainTable::default(),
             components: Default::default(),
             material_digests: Slots::default(),
             digest: 0,
@@ -111,14 +111,14 @@ impl RenderSceneSnapshot {
         }
     }
 
-    /// Names one load of a world. Subsystem ids from different epochs have nothing in common.
+    /// Identifies one load of a world. Subsystem ids from different epochs have nothing in common.
     pub fn epoch(&self) -> u64 {
         self.epoch
     }
 
     /// The snapshot's share of the replica hash.
     pub fn digest(&self) -> u64 {
-        (self.digest.wrapping_add(self.frames.digest)).wrapping_add(self.grounds.digest)
+        (self.digest.wrapping_add(self.frames.digest)).wrapping_add(self.terrains.digest)
     }
 
     /// The present moment.
@@ -151,7 +151,7 @@ impl RenderSceneSnapshot {
         self.frames.record(id)
     }
 
-    /// The instances that stand directly in a frame.
+    /// The instances that are attached directly to a frame.
     pub fn instances_in(&self, frame: FrameId) -> impl Iterator<Item = RenderInstance<'_>> {
         (self.frames.instances(frame).iter()).filter_map(|id| self.instance(*id))
     }
@@ -230,12 +230,12 @@ impl RenderSceneSnapshot {
 
     /// An entity's terrain, with what is [previewed](Self::preview_heights).
     pub fn terrain(&self, entity: EntityUuid) -> Option<&TerrainRecord> {
-        self.grounds.shown(entity)
+        self.terrains.shown(entity)
     }
 
     /// Every terrain, likewise.
     pub fn terrains(&self) -> impl Iterator<Item = &TerrainRecord> {
-        self.grounds.all_shown()
+        self.terrains.all_shown()
     }
 
     /// The piece of a terrain that an instance draws, if it draws one.
@@ -283,11 +283,11 @@ impl RenderSceneSnapshot {
     /// Applies a diff, at a cost that depends on what it moves and not on the scene's size. A
     /// baseline's takes the place of all that was there.
     pub fn apply(&mut self, mut diff: SnapshotDiff) -> Result<(), SnapshotError> {
-        if let Some(placed) = diff.placed.take() {
+        if let Some(baseline_scene) = diff.baseline_scene.take() {
             *self = Self {
-                frames: placed.frames,
-                instances: placed.instances,
-                digest: placed.digest,
+                frames: baseline_scene.frames,
+                instances: baseline_scene.instances,
+                digest: baseline_scene.digest,
                 ..Self::new(self.epoch)
             };
         }
@@ -308,9 +308,9 @@ impl RenderSceneSnapshot {
 
     /// Shows terrains with other heights than the server's, and all others with their own again.
     pub fn preview_heights(&mut self, heights: impl IntoIterator<Item = (EntityUuid, Heights)>) {
-        if self.grounds.preview(heights.into_iter().collect()) {
+        if self.terrains.preview(heights.into_iter().collect()) {
             self.advance(|it| {
-                it.grounds
+                it.terrains
                     .resolve(&it.frames, &it.instances, &mut it.recent)
             });
         }
@@ -348,7 +348,7 @@ impl RenderSceneSnapshot {
                     self.materials.remove(id.slot());
                 }
                 Removal::Texture(asset) => subtract(sum, self.textures.remove(&asset)),
-                Removal::Terrain(entity) => drop(self.grounds.remove(entity)),
+                Removal::Terrain(entity) => drop(self.terrains.remove(entity)),
             }
             assets += usize::from(matches!(
                 removal,
@@ -369,11 +369,11 @@ impl RenderSceneSnapshot {
 
         diff.terrains
             .into_iter()
-            .for_each(|it| self.grounds.put(it));
+            .for_each(|it| self.terrains.put(it));
         for change in diff.terrain_changes {
-            self.grounds.change(change)?;
+            self.terrains.change(change)?;
         }
-        (self.grounds).resolve(&self.frames, &self.instances, &mut self.recent);
+        (self.terrains).resolve(&self.frames, &self.instances, &mut self.recent);
 
         for record in diff.components {
             let (list, slot) = (record.list as usize, record.id.slot());

@@ -10,14 +10,14 @@ const LONGEST_PERIOD: u32 = HISTORY / 2;
 
 /// The insertions that led to a key. It is kept in the digit before the key's serial number.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Trend {
+pub(super) struct InsertionTrend {
     /// For each, the latest in bit 0: whether it went after the newer of its two neighbours.
     sides: u16,
     /// How many in a row were predicted.
     streak: u32,
 }
 
-impl Trend {
+impl InsertionTrend {
     /// Keys from version 0.1.0 have other digits in that place, which nearly always give no trend.
     pub fn from_digit(digit: u64) -> Self {
         let sides = digit as u16;

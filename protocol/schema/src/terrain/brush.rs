@@ -10,7 +10,7 @@ use super::{Ground, Heights, TileId, UNITS_PER_METRE};
 use crate::limits;
 use crate::number::within;
 
-/// What even the smallest dab counts for, in samples.
+/// The least that a dab costs, in samples.
 const LEAST_WORK: usize = 256;
 
 /// What a stroke does to the ground.
@@ -165,7 +165,7 @@ impl Canvas<'_> {
         let mut window = self.read(area);
         let blur = (sample(radius / 8.0) as i32).clamp(1, 64);
         let means = (stroke.brush == Brush::Smooth)
-            .then(|| Sums::of(&self.read(area.grown(blur).within(ground.area()))));
+            .then(|| SummedAreaTable::of(&self.read(area.grown(blur).within(ground.area()))));
         let level = stroke.height.unwrap_or(0.0) * UNITS_PER_METRE;
         for (sample, value) in area.samples().zip(&mut window.values) {
             let [x, z] = [0, 1].map(|it| (ground.coordinate(sample[it]) - centre[it]) / radius);
@@ -182,14 +182,15 @@ impl Canvas<'_> {
     }
 }
 
-/// For each sample of a window, the sum of all that lie before it along both axes.
-struct Sums {
+/// For each sample of a window, the sum of all before it along both axes, which gives any
+/// rectangle's mean in constant time.
+struct SummedAreaTable {
     samples: Area,
     corners: Area,
     sums: Vec<i64>,
 }
 
-impl Sums {
+impl SummedAreaTable {
     fn of(window: &Window) -> Self {
         let samples = window.area;
         let corners = Area::new(samples.low, samples.high.map(|it| it + 1));

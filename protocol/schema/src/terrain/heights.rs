@@ -96,7 +96,7 @@ impl Heights {
         Self::default().with(ids.map(|id| self.combined(other, id, i32::wrapping_sub)))
     }
 
-    /// The change that takes this one back.
+    /// The inverse change.
     #[must_use]
     pub fn negated(&self) -> Self {
         Self::default().minus(self)

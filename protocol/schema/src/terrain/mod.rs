@@ -39,7 +39,8 @@ impl Ground {
         self.cells_from_centre() <= f64::from(REACH)
     }
 
-    /// The last cell may be narrower than the others, but is no mere crumb of rounding.
+    /// The last cell may be narrower than the others, but a sliver that only rounding makes is left
+    /// out.
     fn cells_from_centre(&self) -> f64 {
         (self.size / self.spacing / 2.0 - 1e-6).ceil()
     }

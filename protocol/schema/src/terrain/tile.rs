@@ -67,7 +67,7 @@ impl Tile {
     }
 }
 
-/// Visits each value with the places that have it. `None` if the bytes are not a tile's.
+/// Visits each run of equal samples. `None` if the bytes are not a tile's.
 fn walk(mut bytes: &[u8], mut visit: impl FnMut(i32, std::ops::Range<usize>)) -> Option<()> {
     let (mut value, mut place, mut was_run) = (0_i32, 0, false);
     while place < COUNT {

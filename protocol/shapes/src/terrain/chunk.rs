@@ -71,7 +71,7 @@ impl<'a> Chunk<'a> {
         self.square().grown(1).within(self.ground.area())
     }
 
-    /// Equal for chunks with equal vertices, and nearly always else different.
+    /// A hash of what its vertices are made from.
     pub fn digest(self) -> u64 {
         let Ground {
             size,

@@ -4,7 +4,9 @@ use std::num::NonZeroU32;
 
 use jarvig_codec::decode_next;
 use jarvig_scene::EntityOutlineInfo;
-use jarvig_scene::snapshot::{FrameRecord, InstanceRecord, LOOK_AHEAD, Placed, SnapshotError};
+use jarvig_scene::snapshot::{
+    BaselineScene, FrameRecord, InstanceRecord, PREFETCH_BATCH, SnapshotError,
+};
 use jarvig_schema::components::Transform;
 use jarvig_schema::{Class, EntityUuid, OrderKey, SlotId, limits};
 use smallvec::SmallVec;
@@ -71,12 +73,13 @@ impl<'a> Column<'a> {
         Ok(self.last)
     }
 
-    /// Those of the next values that are not beside the one before. Any fault is found later.
-    fn leaps(&self) -> SmallVec<[u64; LOOK_AHEAD]> {
+    /// The next values that are not adjacent to the one before, to prefetch. Errors are reported by
+    /// the real read.
+    fn jumps(&self) -> SmallVec<[u64; PREFETCH_BATCH]> {
         let mut ahead = self.clone();
-        let steps = (0..LOOK_AHEAD).map_while(|_| Some((ahead.last, ahead.step().ok()?)));
-        let leaps = steps.filter(|(last, next)| last.abs_diff(*next) > 1);
-        leaps.map(|(_, next)| next).collect()
+        let steps = (0..PREFETCH_BATCH).map_while(|_| Some((ahead.last, ahead.step().ok()?)));
+        let jumps = steps.filter(|(last, next)| last.abs_diff(*next) > 1);
+        jumps.map(|(_, next)| next).collect()
     }
 
     #[inline]
@@ -99,13 +102,17 @@ fn id<T: SlotId>(slots: &mut Column<'_>, generations: &mut Column<'_>) -> Result
 pub fn read(
     section: &[u8],
     rows: &mut Vec<EntityOutlineInfo>,
-    scene: &mut Placed,
+    scene: &mut BaselineScene,
 ) -> std::result::Result<(), WireError> {
     read_all(section, rows, scene)
         .map_err(|Fault(cause)| WireError::Garbled(format!("among its entities, {cause}")))
 }
 
-fn read_all(rest: &[u8], rows: &mut Vec<EntityOutlineInfo>, scene: &mut Placed) -> Result<()> {
+fn read_all(
+    rest: &[u8],
+    rows: &mut Vec<EntityOutlineInfo>,
+    scene: &mut BaselineScene,
+) -> Result<()> {
     let (mut section, mut columns) = (Column { rest, last: 0 }, Columns::<Column>::default());
     for column in columns.each() {
         column.rest = section.column()?;
@@ -114,8 +121,8 @@ fn read_all(rest: &[u8], rows: &mut Vec<EntityOutlineInfo>, scene: &mut Placed) 
     if rows.len() + shapes.len() > limits::ENTITIES {
         return Err(Fault("there are more than a world can hold"));
     }
-    for shapes in shapes.chunks(LOOK_AHEAD) {
-        columns.look_ahead(rows, scene);
+    for shapes in shapes.chunks(PREFETCH_BATCH) {
+        columns.prefetch(rows, scene);
         for &shape in shapes {
             let row = columns.entity(shape, rows, scene)?;
             rows.push(row);
@@ -129,11 +136,11 @@ fn read_all(rest: &[u8], rows: &mut Vec<EntityOutlineInfo>, scene: &mut Placed) 
 
 impl Columns<Column<'_>> {
     /// After many edits, the next entities' parents and instances can be anywhere in memory.
-    fn look_ahead(&self, earlier: &[EntityOutlineInfo], scene: &Placed) {
-        let parents = self.parents.leaps().into_iter();
+    fn prefetch(&self, earlier: &[EntityOutlineInfo], scene: &BaselineScene) {
+        let parents = self.parents.jumps().into_iter();
         let parents = parents.filter_map(|number| numbered(earlier, number)?);
-        let frames: SmallVec<[_; LOOK_AHEAD]> = parents.map(|it| it.frame.slot()).collect();
-        scene.look_ahead(&frames, &self.object_slots.leaps());
+        let frames: SmallVec<[_; PREFETCH_BATCH]> = parents.map(|it| it.frame.slot()).collect();
+        scene.prefetch(&frames, &self.object_slots.jumps());
     }
 
     #[inline]
@@ -141,7 +148,7 @@ impl Columns<Column<'_>> {
         &mut self,
         shape: u8,
         earlier: &[EntityOutlineInfo],
-        scene: &mut Placed,
+        scene: &mut BaselineScene,
     ) -> Result<EntityOutlineInfo> {
         let uuid = EntityUuid::try_from(self.uuids.array::<16>()?);
         let uuid = uuid.map_err(|_| Fault("a uuid has version 0"))?;

@@ -131,7 +131,7 @@ fn the_rest_of_a_step_is_undone_around_a_colleagues_change() {
 
 #[test]
 fn what_a_colleague_built_on_is_left_standing_with_its_ancestors() {
-    for (building, tree, deed) in [
+    for (building, tree, later_change) in [
         (
             set(2, RANGE, 1),
             "1(2)",
@@ -151,7 +151,7 @@ fn what_a_colleague_built_on_is_left_standing_with_its_ancestors() {
         );
         server.run(TWO, building);
         let kept = server.components(2);
-        assert_blames(&server.undo(ONE), deed);
+        assert_blames(&server.undo(ONE), later_change);
         assert_eq!((server.tree().as_str(), server.components(2)), (tree, kept));
     }
 }
@@ -236,7 +236,7 @@ fn a_deleted_entity_stays_away_while_its_parent_does() {
 fn undo_obeys_the_rules_that_span_fields_and_components() {
     let add = |component| json!({"op": "AddComponent", "target": "@1", "component": component});
     let (inner, outer) = ("SpotLight.inner_cone", "SpotLight.outer_cone");
-    for (own, colleague, deed) in [
+    for (own, colleague, later_change) in [
         (
             vec![add("SpotLight"), set(1, inner, 0.0)],
             set(1, outer, 0.1),
@@ -254,7 +254,7 @@ fn undo_obeys_the_rules_that_span_fields_and_components() {
         server.run(TWO, colleague);
         let blocked = server.undo(ONE);
         assert!(!blocked.changed);
-        assert_blames(&blocked, deed);
+        assert_blames(&blocked, later_change);
     }
 }
 

@@ -25,14 +25,14 @@ impl Transaction<'_> {
         &self,
         place: impl Display,
         asset: AssetUuid,
-        wanted: AssetKind,
+        expected: AssetKind,
     ) -> Result<(), Refusal> {
         match self.world.assets.kind(asset) {
-            Some(kind) if kind == wanted => Ok(()),
+            Some(kind) if kind == expected => Ok(()),
             Some(kind) => {
-                Err(InvalidValue.because(format!("{place}: {asset} is a {kind}, not a {wanted}")))
+                Err(InvalidValue.because(format!("{place}: {asset} is a {kind}, not a {expected}")))
             }
-            None => Err(NotFound.because(format!("{place}: {wanted} {asset} does not exist"))),
+            None => Err(NotFound.because(format!("{place}: {expected} {asset} does not exist"))),
         }
     }
 
@@ -86,13 +86,13 @@ impl Transaction<'_> {
     }
 
     pub(super) fn destroy_assets(&mut self, uuids: &[AssetUuid]) -> Result<(), Refusal> {
-        let (mut seen, mut doomed) = (HashSet::default(), Vec::new());
+        let (mut seen, mut to_remove) = (HashSet::default(), Vec::new());
         for uuid in uuids.iter().filter(|uuid| seen.insert(**uuid)) {
-            doomed.push((self.editable_asset(*uuid)?.uuid, None));
+            to_remove.push((self.editable_asset(*uuid)?.uuid, None));
         }
-        let mut obstacles = Vec::new();
-        self.remove_assets(&doomed, &mut obstacles)?;
-        let Some(conflict) = obstacles.into_iter().next().map(|it| it.conflict) else {
+        let mut blockers = Vec::new();
+        self.remove_assets(&to_remove, &mut blockers)?;
+        let Some(conflict) = blockers.into_iter().next().map(|it| it.conflict) else {
             return Ok(());
         };
         let user = conflict.suspects().next().unwrap_or_default();
@@ -150,17 +150,18 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    fn check_blob(&self, owner: &str, blob: BlobHash, wanted: BlobInfo) -> Result<(), Refusal> {
+    fn check_blob(&self, owner: &str, blob: BlobHash, expected: BlobInfo) -> Result<(), Refusal> {
         let describe = |info| match info {
             BlobInfo::Mesh { primitives } => format!("a mesh for {primitives} materials"),
             BlobInfo::Texture => "a texture".to_owned(),
             _ => "no asset".to_owned(),
         };
         match self.blobs.info(blob) {
-            Some(info) if info == wanted => Ok(()),
+            Some(info) if info == expected => Ok(()),
             Some(info) => {
-                let (found, wanted) = (describe(info), describe(wanted));
-                Err(InvalidValue.because(format!("{owner}: blob {blob} is {found}, not {wanted}")))
+                let (found, expected) = (describe(info), describe(expected));
+                Err(InvalidValue
+                    .because(format!("{owner}: blob {blob} is {found}, not {expected}")))
             }
             None => Err(NotFound.because(format!("{owner}: blob {blob} has not been uploaded"))),
         }

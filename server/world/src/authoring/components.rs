@@ -118,7 +118,7 @@ impl Transaction<'_> {
             let component = Transform::default().to_data();
             self.emit(Edit::InsertComponent { entity, component })?;
         }
-        self.watch_pairs(entity, type_id);
+        self.watch_constraints(entity, type_id);
         self.emit(Edit::InsertComponent {
             entity,
             component: ComponentData { type_id, fields },
@@ -168,7 +168,7 @@ impl Transaction<'_> {
         if old == new {
             return Ok(());
         }
-        self.watch_pairs(entity, component);
+        self.watch_constraints(entity, component);
         self.emit(field_edit(entity, (component, field), [old, new]))
     }
 

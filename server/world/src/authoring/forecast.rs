@@ -57,7 +57,7 @@ enum Place {
 
 /// The children of an entity that has gained or lost some.
 #[derive(Default)]
-struct Family {
+struct ChildList {
     named: BTreeSet<EntityUuid>,
     /// Whether `named` has taken in those from the registry.
     is_whole: bool,
@@ -73,7 +73,7 @@ struct Forecast<'a> {
     /// The uuids in the commands. Few others need a place, so a large delete takes little memory.
     mentioned: HashSet<EntityUuid>,
     places: HashMap<EntityUuid, Place>,
-    families: HashMap<EntityUuid, Family>,
+    child_lists: HashMap<EntityUuid, ChildList>,
     total: usize,
 }
 
@@ -104,7 +104,7 @@ impl<'a> Forecast<'a> {
             registry,
             mentioned,
             places: HashMap::default(),
-            families: HashMap::default(),
+            child_lists: HashMap::default(),
             total: registry.len(),
         }
     }
@@ -165,14 +165,14 @@ impl<'a> Forecast<'a> {
                     let (_, size) = self.tree(top);
                     let mut children = Vec::new();
                     self.list_children(top, &mut children);
-                    let nameless = self.families.get(&top).map_or(0, |it| it.nameless);
-                    let family = Family {
+                    let nameless = self.child_lists.get(&top).map_or(0, |it| it.nameless);
+                    let family = ChildList {
                         is_whole: true,
                         nameless: children.len() + nameless,
                         nameless_entities: size - 1,
-                        ..Family::default()
+                        ..ChildList::default()
                     };
-                    self.families.insert(*copy, family);
+                    self.child_lists.insert(*copy, family);
                     self.put(*copy, Place::Under(self.parent(top)?));
                     self.total += size;
                 }
@@ -214,7 +214,7 @@ impl<'a> Forecast<'a> {
     /// Whether it would be its own ancestor, or too deep to tell.
     fn would_be_refused_under(&self, target: EntityUuid, parent: Option<EntityUuid>) -> bool {
         let had_children = |handle| self.registry.has_children(handle);
-        let is_leaf = !self.families.contains_key(&target)
+        let is_leaf = !self.child_lists.contains_key(&target)
             && !self.registry.resolve(target).is_some_and(had_children);
         if is_leaf || self.parent(target) == Some(parent) {
             return parent == Some(target);
@@ -223,7 +223,7 @@ impl<'a> Forecast<'a> {
         (above.zip(1..)).any(|(it, levels)| it == target || levels == limits::HIERARCHY_DEPTH)
     }
 
-    /// The targets that have no other above them, once each, if they all exist and the
+    /// The targets that have no other target as an ancestor, once each, if they all exist and the
     /// hierarchy is not found too deep.
     fn tops(&self, targets: &[EntityUuid]) -> Option<Vec<EntityUuid>> {
         let exist = targets.iter().all(|it| self.parent(*it).is_some());
@@ -232,27 +232,27 @@ impl<'a> Forecast<'a> {
 
     fn put(&mut self, uuid: EntityUuid, place: Place) {
         if let Some(Some(old)) = self.parent(uuid) {
-            self.families.entry(old).or_default().named.remove(&uuid);
+            self.child_lists.entry(old).or_default().named.remove(&uuid);
         }
         if let Place::Under(Some(new)) = place {
-            self.families.entry(new).or_default().named.insert(uuid);
+            self.child_lists.entry(new).or_default().named.insert(uuid);
         }
         self.places.insert(uuid, place);
     }
 
     /// Leaves a uuid with no children, should it be used again.
-    fn disown(&mut self, uuid: EntityUuid) -> Option<Family> {
-        let none = Family {
+    fn disown(&mut self, uuid: EntityUuid) -> Option<ChildList> {
+        let none = ChildList {
             is_whole: true,
-            ..Family::default()
+            ..ChildList::default()
         };
-        self.families.insert(uuid, none)
+        self.child_lists.insert(uuid, none)
     }
 
     fn add_nameless(&mut self, parent: Option<EntityUuid>, size: usize) {
         self.total += size;
         if let Some(parent) = parent {
-            let family = self.families.entry(parent).or_default();
+            let family = self.child_lists.entry(parent).or_default();
             family.nameless += 1;
             family.nameless_entities += size;
         }
@@ -264,7 +264,7 @@ impl<'a> Forecast<'a> {
         while let Some(&uuid) = named.get(next) {
             self.list_children(uuid, &mut named);
             nameless += self
-                .families
+                .child_lists
                 .get(&uuid)
                 .map_or(0, |it| it.nameless_entities);
             next += 1;
@@ -278,7 +278,7 @@ impl<'a> Forecast<'a> {
         let staying = (handle.flat_map(|handle| registry.children(Some(handle))))
             .filter_map(|child| registry.uuid(child))
             .filter(|child| !self.places.contains_key(child));
-        let Some(family) = self.families.get_mut(&parent) else {
+        let Some(family) = self.child_lists.get_mut(&parent) else {
             return list.extend(staying);
         };
         // Once only, so that children who have left are not passed over again and again.

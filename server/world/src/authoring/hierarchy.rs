@@ -14,7 +14,7 @@ use crate::registry::EntityHandle;
 
 /// What to do when an entity's position or scale under its new parent would be out of range.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum TooFar {
+pub(super) enum WhenOutOfRange {
     /// For a parent that the user chose.
     Refuse,
     /// For an entity that has to move, because its parent is deleted.
@@ -68,7 +68,7 @@ impl Transaction<'_> {
         parent: Option<EntityUuid>,
         before: Option<EntityUuid>,
     ) -> Result<(), Refusal> {
-        let serial = before.map(|_| self.mint.serial());
+        let serial = before.map(|_| self.id_generator.serial());
         let target = self.target(entity)?.unprotected("be reparented")?;
         let (parent, old_parent) = (self.new_parent(parent)?, target.record.parent_handle());
         if parent != old_parent {
@@ -89,7 +89,7 @@ impl Transaction<'_> {
         if (parent, &order) == (old_parent, &target.record.order) {
             return Ok(());
         }
-        self.move_keeping_pose(target.handle, (parent, order), TooFar::Refuse)
+        self.move_keeping_pose(target.handle, (parent, order), WhenOutOfRange::Refuse)
     }
 
     /// A key that puts `target` just before a child of `parent`: its own, if that does.
@@ -117,7 +117,7 @@ impl Transaction<'_> {
         &mut self,
         handle: EntityHandle,
         (parent, order): (Option<EntityHandle>, OrderKey),
-        too_far: TooFar,
+        when_out_of_range: WhenOutOfRange,
     ) -> Result<(), Refusal> {
         let record = self.at(handle).record;
         let change = self.frame_change(record.parent_handle(), parent);
@@ -136,7 +136,7 @@ impl Transaction<'_> {
         let mut pending = vec![handle];
         while let Some(handle) = pending.pop() {
             if self.at(handle).owns.has(Transform::TYPE) {
-                self.rebase_pose(handle, &change, too_far)?;
+                self.rebase_pose(handle, &change, when_out_of_range)?;
             } else {
                 let known = pending.len();
                 pending.extend(self.world.registry.children(Some(handle)).rev());
@@ -167,7 +167,7 @@ impl Transaction<'_> {
         &mut self,
         handle: EntityHandle,
         change: &DAffine3,
-        too_far: TooFar,
+        when_out_of_range: WhenOutOfRange,
     ) -> Result<(), Refusal> {
         let target = self.at(handle);
         let Some(frame) = self.world.subsystems.frames.get(target.record.frame) else {
@@ -179,7 +179,7 @@ impl Transaction<'_> {
         let mut nearest = local.clone();
         let is_resized = clamp_scale(&mut nearest);
         // Any other scale is left out of range, to be refused like a typed one.
-        if too_far == TooFar::Clamp || !is_resized {
+        if when_out_of_range == WhenOutOfRange::Clamp || !is_resized {
             local = nearest;
         }
         let warnings = [
@@ -195,7 +195,7 @@ impl Transaction<'_> {
                      it takes the nearest scale within that range"
                 )
             }),
-            (too_far == TooFar::Clamp && clamp_position(&mut local)).then(|| {
+            (when_out_of_range == WhenOutOfRange::Clamp && clamp_position(&mut local)).then(|| {
                 format!(
                     "{target} would need a position beyond ±{far:e} m to stay where it is: \
                      it takes the nearest position within that range"

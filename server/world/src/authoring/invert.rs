@@ -1,8 +1,8 @@
-//! Taking back a step, and none of what others have done since.
+//! Selective undo: reverts one step, and keeps what others have done since.
 //!
-//! An edit is taken back only if what it wrote is still there. Whatever is not is *held*: no edit
-//! to that aspect of that entity is taken back. Holding one thing can mean holding more, so the
-//! plan is made again until it holds nothing new.
+//! An edit is reverted only if the value that it wrote is still there. Otherwise that aspect of the
+//! entity is *held*: none of the step's edits to it is reverted. Holding one aspect can force
+//! others to be held, so planning repeats until nothing new is held.
 
 use std::collections::BTreeMap;
 
@@ -12,11 +12,11 @@ use jarvig_protocol::components::{Described, Terrain, Transform, registry};
 use jarvig_protocol::{Asset, AssetUuid, EntityUuid, PropertyValue, Refusal};
 use smallvec::SmallVec;
 
-use super::pairs::{Breach, breach};
-use super::reconcile::{Obstacle, Wanted};
+use super::constraints::{Violation, violation};
+use super::reconcile::{Blocker, DesiredState};
 use super::{Transaction, WARNINGS};
 use crate::edit::{Edit, EntityState};
-use crate::history::{Aspect, still_stands, take_back, take_back_asset};
+use crate::history::{Aspect, check_not_overwritten, revert, revert_asset};
 
 /// A second attempt follows when a move turns out to be impossible. More are all but unheard of.
 const ATTEMPTS: usize = 16;
@@ -29,8 +29,8 @@ struct Touched<'a> {
     /// Newest first.
     edits: SmallVec<[&'a Edit; 2]>,
     held: Vec<Aspect>,
-    /// The entity whose move this one's pose made up for. Such poses and moves stand or fall
-    /// together.
+    /// The entity whose reparenting this one's pose compensated for. The pose and the move are
+    /// reverted together or not at all.
     moved_with: Option<EntityUuid>,
 }
 
@@ -38,17 +38,17 @@ impl Transaction<'_> {
     pub fn invert(&mut self, edits: &[Edit]) -> Result<(), Refusal> {
         let mut touched = self.touched_by(edits);
         self.touch(touched.len())?;
-        let (savepoint, mut obstacles) = (self.world.savepoint(), Vec::new());
-        let mut wanted = Wanted {
+        let (savepoint, mut blockers) = (self.world.savepoint(), Vec::new());
+        let mut desired = DesiredState {
             entities: Vec::new(),
-            assets: self.assets_before(edits, &mut obstacles),
+            assets: self.assets_before(edits, &mut blockers),
         };
         for _ in 0..ATTEMPTS {
-            wanted.entities = plan(&mut touched, &mut obstacles);
-            let found = self.reconcile(&mut wanted)?;
-            if !found.iter().any(|obstacle| obstacle.spoils) {
-                obstacles.extend(found);
-                self.report(obstacles);
+            desired.entities = plan(&mut touched, &mut blockers);
+            let found = self.reconcile(&mut desired)?;
+            if !found.iter().any(|blocker| blocker.needs_retry) {
+                blockers.extend(found);
+                self.report(blockers);
                 return Ok(());
             }
             self.world.roll_back(&savepoint);
@@ -56,31 +56,32 @@ impl Transaction<'_> {
             self.outcome.created.clear();
             let found: Vec<_> = found
                 .into_iter()
-                .filter(|obstacle| obstacle.spoils)
+                .filter(|blocker| blocker.needs_retry)
                 .collect();
             let held: HashMap<_, _> = found.iter().map(|it| (it.subject, it.aspect)).collect();
             touched
                 .iter_mut()
                 .for_each(|it| it.held.extend(held.get(&it.uuid.to_bytes())));
-            obstacles.extend(found);
+            blockers.extend(found);
         }
         Err(InvalidOperation.because("the hierarchy has changed too much since that step"))
     }
 
-    /// The assets that these edits changed, without as much of that as still stands.
+    /// The assets that these edits changed, with every change reverted that nobody has overwritten.
     fn assets_before(
         &self,
         edits: &[Edit],
-        obstacles: &mut Vec<Obstacle>,
+        blockers: &mut Vec<Blocker>,
     ) -> Vec<(AssetUuid, Option<Asset>)> {
         let (mut states, mut reported) = (BTreeMap::new(), HashSet::default());
         for (edit, asset) in edits.iter().rev().filter_map(|it| Some((it, it.asset()?))) {
             let now = || self.world.assets.get(asset.uuid).cloned();
-            if let Err(deed) = take_back_asset(edit, states.entry(asset.uuid).or_insert_with(now))
+            if let Err(later_change) =
+                revert_asset(edit, states.entry(asset.uuid).or_insert_with(now))
                 && reported.insert(asset.uuid)
             {
                 let cause = (asset.uuid.to_bytes(), Aspect::Whole);
-                obstacles.push(Obstacle::of_asset(asset, &deed, cause));
+                blockers.push(Blocker::of_asset(asset, &later_change, cause));
             }
         }
         states.into_iter().collect()
@@ -120,8 +121,8 @@ impl Transaction<'_> {
         touched
     }
 
-    /// A moved entity makes up for the move in its own pose; a moved folder, in its children's.
-    /// `known` keeps the answer for each folder that has been passed.
+    /// A reparented entity compensates for the move in its own pose; a folder does so in its
+    /// children's. `known` keeps the answer for each folder that has been passed.
     fn topmost_moved(
         &self,
         touched: &Touched<'_>,
@@ -156,17 +157,17 @@ impl Transaction<'_> {
         topmost.or(itself)
     }
 
-    /// An obstacle that only follows from another is left out.
-    fn report(&mut self, obstacles: Vec<Obstacle>) {
+    /// A blocker that only follows from another is left out.
+    fn report(&mut self, blockers: Vec<Blocker>) {
         let mut reported = HashSet::default();
-        let mut first_hand = obstacles.into_iter().filter(|obstacle| {
-            let cause = obstacle
+        let mut first_hand = blockers.into_iter().filter(|blocker| {
+            let cause = blocker
                 .conflict
                 .suspects()
                 .next()
-                .filter(|it| *it != obstacle.subject);
+                .filter(|it| *it != blocker.subject);
             let follows = cause.is_some_and(|cause| reported.contains(&cause));
-            reported.insert(obstacle.subject);
+            reported.insert(blocker.subject);
             !follows
         });
         self.conflicts
@@ -179,10 +180,10 @@ impl Transaction<'_> {
 
 fn plan(
     touched: &mut [Touched<'_>],
-    obstacles: &mut Vec<Obstacle>,
+    blockers: &mut Vec<Blocker>,
 ) -> Vec<(EntityUuid, Option<EntityState>)> {
     loop {
-        let states = touched.iter_mut().map(|it| (it.uuid, it.before(obstacles)));
+        let states = touched.iter_mut().map(|it| (it.uuid, it.before(blockers)));
         let states: Vec<_> = states.collect();
         let fallen = touched.iter().filter(|it| it.holds_any_of_its_pose());
         let fallen: HashSet<EntityUuid> = fallen.filter_map(|it| it.moved_with).collect();
@@ -212,10 +213,10 @@ impl Touched<'_> {
         self.held.iter().any(overlaps)
     }
 
-    /// The entity without the step's edits, but for those to what is held.
-    fn before(&mut self, obstacles: &mut Vec<Obstacle>) -> Option<EntityState> {
+    /// The entity with the step's edits reverted, except for those to held aspects.
+    fn before(&mut self, blockers: &mut Vec<Blocker>) -> Option<EntityState> {
         loop {
-            let (hold, changed, deed) = match self.attempt() {
+            let (hold, changed, later_change) = match self.attempt() {
                 Ok(state) => return state,
                 Err(conflict) => conflict,
             };
@@ -235,31 +236,32 @@ impl Touched<'_> {
                 .collect();
             // One warning is enough for a thing and its parts.
             let subject = self.uuid.to_bytes();
-            while obstacles
+            while blockers
                 .pop_if(|it| it.subject == subject && hold.covers(it.aspect))
                 .is_some()
             {}
-            obstacles.push(Obstacle::new((self.uuid, name), hold, deed, causes));
+            blockers.push(Blocker::new((self.uuid, name), hold, later_change, causes));
         }
     }
 
-    /// The error is what more to hold, the aspects whose change is to blame, and that in words.
+    /// The error has the aspects to hold next, the aspects whose change caused that, and a
+    /// description.
     fn attempt(&self) -> Result<Option<EntityState>, (Aspect, Vec<Aspect>, String)> {
         let mut state = self.now.clone();
         for edit in &self.edits {
             let Some(aspect) = Aspect::of(edit).filter(|it| !self.holds(*it)) else {
                 continue;
             };
-            if let Err(changed) = still_stands(edit, state.as_ref()) {
-                let (hold, deed) = match (changed, &state) {
+            if let Err(changed) = check_not_overwritten(edit, state.as_ref()) {
+                let (hold, later_change) = match (changed, &state) {
                     (Aspect::Whole, None) => (Aspect::Whole, "deleted it".into()),
                     (Aspect::Whole, Some(_)) => (Aspect::Whole, "brought it back".into()),
                     _ if changed == aspect => (aspect, "changed it".into()),
                     _ => (aspect, format!("changed its {changed}")),
                 };
-                return Err((hold, vec![changed], deed));
+                return Err((hold, vec![changed], later_change));
             }
-            take_back(edit, &mut state);
+            revert(edit, &mut state);
         }
         if self.holds(Aspect::Whole) {
             return Ok(state);
@@ -268,9 +270,9 @@ impl Touched<'_> {
         Ok(state)
     }
 
-    /// Rules that span aspects, which taking back some edits and not others could break.
+    /// Rules that span aspects, which reverting some edits and not others could break.
     fn check_rules(&self, state: &EntityState) -> Result<(), (Aspect, Vec<Aspect>, String)> {
-        // Holding the same thing twice would get nowhere.
+        // Each attempt must hold something new, or the loop would not end.
         let hold = |component| match Aspect::Component(component) {
             aspect if self.holds(aspect) => Aspect::Whole,
             aspect => aspect,
@@ -300,17 +302,22 @@ impl Touched<'_> {
             });
         }
         for data in &state.components {
-            if let Some(Breach { fields, deed, .. }) = breach(data, "it") {
+            if let Some(Violation {
+                fields,
+                later_change,
+                ..
+            }) = violation(data, "it")
+            {
                 let changed = fields.map(|field| Aspect::Field(data.type_id, field));
-                return Err((hold(data.type_id), changed.into(), deed.into()));
+                return Err((hold(data.type_id), changed.into(), later_change.into()));
             }
         }
         if let Some(PropertyValue::Heights(heights)) = state.field(Terrain::TYPE, Terrain::HEIGHTS)
             && !heights.are_in_range()
         {
             let changed = vec![Aspect::HEIGHTS];
-            let deed = "sculpted it so far that it would leave its range";
-            return Err((hold(Terrain::TYPE), changed, deed.into()));
+            let later_change = "sculpted it so far that it would leave its range";
+            return Err((hold(Terrain::TYPE), changed, later_change.into()));
         }
         Ok(())
     }

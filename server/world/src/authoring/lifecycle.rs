@@ -5,7 +5,7 @@ use jarvig_protocol::ErrorKind::{InvalidOperation, Unsupported};
 use jarvig_protocol::components::{Described, Environment, Terrain};
 use jarvig_protocol::{ComponentData, EntityUuid, Refusal};
 
-use super::hierarchy::{TooFar, cycle};
+use super::hierarchy::{WhenOutOfRange, cycle};
 use super::{Named, Transaction, check_name, check_total};
 use crate::edit::{Edit, EntityState, Place};
 use crate::registry::EntityHandle;
@@ -15,7 +15,7 @@ pub(super) const WORLD_SETTINGS: &str = "World Settings";
 
 impl Transaction<'_> {
     pub fn create_world_settings(&mut self, sky: &Environment) -> Result<(), Refusal> {
-        let uuid = self.mint.uuid();
+        let uuid = self.id_generator.uuid();
         self.insert(uuid, WORLD_SETTINGS.into(), None, vec![sky.to_data()])
     }
 
@@ -27,7 +27,7 @@ impl Transaction<'_> {
         components: Vec<ComponentData>,
     ) -> Result<(), Refusal> {
         check_name(name, "a new entity")?;
-        let uuid = uuid.unwrap_or_else(|| self.mint.uuid());
+        let uuid = uuid.unwrap_or_else(|| self.id_generator.uuid());
         self.check_unused(uuid)?;
         let owner = Named(name, uuid);
         if parent == Some(uuid) {
@@ -55,12 +55,12 @@ impl Transaction<'_> {
     ) -> Result<(), Refusal> {
         let place = Place {
             parent,
-            order: self.mint.last_key(),
+            order: self.id_generator.last_key(),
         };
         self.outcome.created.push(uuid);
         components
             .iter()
-            .for_each(|data| self.watch_pairs(uuid, data.type_id));
+            .for_each(|data| self.watch_constraints(uuid, data.type_id));
         self.emit(Edit::InsertEntity(EntityState {
             uuid,
             name,
@@ -121,7 +121,7 @@ impl Transaction<'_> {
             let parent = copied_ancestors.last().copied().or(place.parent);
             let uuid = match uuids.get(&uuid) {
                 Some(&chosen) => self.check_unused(chosen).map(|()| chosen)?,
-                None => self.mint.uuid(),
+                None => self.id_generator.uuid(),
             };
             copied_ancestors.push(uuid);
             self.insert(uuid, name, parent, components)?;
@@ -135,7 +135,7 @@ impl Transaction<'_> {
         self.touch(children.len())?;
         for child in children {
             let order = self.at(child).record.order.clone();
-            self.move_keeping_pose(child, (None, order), TooFar::Clamp)?;
+            self.move_keeping_pose(child, (None, order), WhenOutOfRange::Clamp)?;
         }
         self.emit(Edit::RemoveEntity(self.at(handle).owns.state()))
     }
@@ -150,7 +150,7 @@ impl Transaction<'_> {
 
     fn trees(&mut self, targets: &[EntityUuid]) -> Result<Vec<(EntityHandle, usize)>, Refusal> {
         let trees = self.world.trees(targets)?;
-        // The command itself has counted for one.
+        // One entity was already counted for the command itself.
         self.touch(trees.len().saturating_sub(1))?;
         Ok(trees)
     }

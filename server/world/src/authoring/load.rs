@@ -10,7 +10,7 @@ use jarvig_protocol::{
 
 use super::components::component_type;
 use super::hierarchy::too_deep;
-use super::reconcile::{ASSET_KINDS, Wanted};
+use super::reconcile::{ASSET_KINDS, DesiredState};
 use super::{Named, Transaction, check_name, check_total};
 use crate::assets::needs;
 use crate::edit::{EntityState, Place};
@@ -29,7 +29,7 @@ impl Transaction<'_> {
         let kept_assets = self.load_assets(assets)?;
         let mut parents = HashMap::default();
         parents.insert(None, Parent::default());
-        let mut wanted = Wanted::default();
+        let mut desired = DesiredState::default();
         let keys = self.loaded_keys(&entities);
         for entity in entities.into_iter().zip(keys) {
             let state = self.loaded_state(entity, &mut parents)?;
@@ -37,7 +37,7 @@ impl Transaction<'_> {
             let named = fields.flat_map(|(_, value)| value.assets());
             check_kept(Named(&state.name, state.uuid), named, &kept_assets)?;
             if self.world.state(state.uuid).as_ref() != Some(&state) {
-                wanted.entities.push((state.uuid, Some(state)));
+                desired.entities.push((state.uuid, Some(state)));
             }
         }
         let count = parents.values().filter(|it| it.is_world_settings).count();
@@ -47,14 +47,14 @@ impl Transaction<'_> {
         }
 
         let present = self.world.registry.table.iter().map(|(_, it)| it.uuid);
-        let doomed = present.filter(|uuid| !parents.contains_key(&Some(*uuid)));
-        wanted.entities.extend(doomed.map(|uuid| (uuid, None)));
-        let doomed = self.world.assets.authored().map(|asset| asset.uuid);
-        let doomed = doomed.filter(|uuid| !kept_assets.contains(uuid));
-        wanted.assets.extend(doomed.map(|uuid| (uuid, None)));
-        self.touch(wanted.entities.len())?;
+        let to_remove = present.filter(|uuid| !parents.contains_key(&Some(*uuid)));
+        desired.entities.extend(to_remove.map(|uuid| (uuid, None)));
+        let to_remove = self.world.assets.authored().map(|asset| asset.uuid);
+        let to_remove = to_remove.filter(|uuid| !kept_assets.contains(uuid));
+        desired.assets.extend(to_remove.map(|uuid| (uuid, None)));
+        self.touch(desired.entities.len())?;
         drop(parents);
-        self.reconcile_wholly(wanted, "loaded")?;
+        self.reconcile_or_refuse(desired, "loaded")?;
         self.outcome.created.clear();
         Ok(())
     }
@@ -80,7 +80,8 @@ impl Transaction<'_> {
         Ok(kept)
     }
 
-    /// An order key for each entity. As many as can keep theirs, so that they count as untouched.
+    /// An order key for each entity. As many as possible keep their present key, so that they count
+    /// as unchanged.
     fn loaded_keys(&mut self, entities: &[EntityDetails]) -> Vec<OrderKey> {
         let mut by_family: Vec<usize> = (0..entities.len()).collect();
         by_family.sort_by_key(|index| entities[*index].parent);
@@ -96,9 +97,9 @@ impl Transaction<'_> {
                 keys[index] = match (kept.next_if(|it| it.0 == index), kept.peek()) {
                     (Some((_, key)), _) => key.clone(),
                     (None, Some((_, high))) => {
-                        OrderKey::between(low.map(|it| &keys[it]), high, self.mint.serial())
+                        OrderKey::between(low.map(|it| &keys[it]), high, self.id_generator.serial())
                     }
-                    (None, None) => self.mint.last_key(),
+                    (None, None) => self.id_generator.last_key(),
                 };
                 low = Some(index);
             }
@@ -153,7 +154,7 @@ impl Transaction<'_> {
             }
             None => self.checked_components(&owner, given)?,
         };
-        (components.iter()).for_each(|data| self.watch_pairs(uuid, data.type_id));
+        (components.iter()).for_each(|data| self.watch_constraints(uuid, data.type_id));
         Ok(EntityState {
             uuid,
             name: entity.name.into(),
@@ -178,9 +179,9 @@ fn check_kept(
     }
 }
 
-/// The most of these whose keys rise, in their order.
+/// The longest subsequence whose keys increase.
 fn longest_rising(items: &[(usize, OrderKey)]) -> Vec<&(usize, OrderKey)> {
-    // For each length, the item with the least key that ends a run so long.
+    // For each length, the item with the least key that ends a subsequence of that length.
     let (mut ends, mut previous) = (Vec::<usize>::new(), Vec::new());
     for (index, (_, key)) in items.iter().enumerate() {
         let length = ends.partition_point(|end| items[*end].1 < *key);

@@ -2,12 +2,12 @@
 
 mod assets;
 mod components;
+mod constraints;
 mod forecast;
 mod hierarchy;
 mod invert;
 mod lifecycle;
 mod load;
-mod pairs;
 mod reconcile;
 mod reconcile_assets;
 mod restore;
@@ -24,8 +24,8 @@ use jarvig_protocol::{Command, EntityUuid, Outcome, Refusal, TypeId, limits};
 use crate::blobs::BlobCatalog;
 use crate::edit::Edit;
 use crate::history::Conflict;
-use crate::look_ahead;
-use crate::mint::Mint;
+use crate::id_generator::IdGenerator;
+use crate::prefetch;
 use crate::registry::{EntityHandle, EntityRecord};
 use crate::scene::{EntityOwnership, Named, SceneWorld};
 
@@ -35,17 +35,18 @@ const WARNINGS: usize = 16;
 /// One request in progress. It writes the world as it goes; the session rolls back a refusal.
 pub(crate) struct Transaction<'a> {
     world: &'a mut SceneWorld,
-    mint: &'a mut Mint,
+    id_generator: &'a mut IdGenerator,
     blobs: &'a dyn BlobCatalog,
     edits: Vec<Edit>,
     outcome: Outcome,
     warnings: usize,
     conflicts: Vec<Conflict>,
     touched: usize,
-    pairs_to_check: Vec<(EntityUuid, TypeId)>,
-    /// In samples: what brushes have covered, and what the edits to terrains count for.
-    dabbed: usize,
-    earthwork: usize,
+    constraints_to_check: Vec<(EntityUuid, TypeId)>,
+    /// In height samples: the area that brushes have covered, and the cost of all edits to
+    /// terrains.
+    brush_samples: usize,
+    terrain_samples: usize,
 }
 
 /// An entity that a command names.
@@ -76,28 +77,32 @@ impl fmt::Display for Target<'_> {
 }
 
 impl<'a> Transaction<'a> {
-    pub fn new(world: &'a mut SceneWorld, mint: &'a mut Mint, blobs: &'a dyn BlobCatalog) -> Self {
+    pub fn new(
+        world: &'a mut SceneWorld,
+        id_generator: &'a mut IdGenerator,
+        blobs: &'a dyn BlobCatalog,
+    ) -> Self {
         Self {
             world,
-            mint,
+            id_generator,
             blobs,
             edits: Vec::new(),
             outcome: Outcome::default(),
             warnings: 0,
             conflicts: Vec::new(),
             touched: 0,
-            pairs_to_check: Vec::new(),
-            dabbed: 0,
-            earthwork: 0,
+            constraints_to_check: Vec::new(),
+            brush_samples: 0,
+            terrain_samples: 0,
         }
     }
 
     pub fn execute(&mut self, commands: Vec<Command>) -> Result<(), Refusal> {
         forecast::check(&self.world.registry, &commands)?;
         let mut commands = commands.into_iter();
-        while let Some(next) = commands.as_slice().chunks(look_ahead::ENTITIES).next() {
-            self.world.look_ahead(next);
-            let mut next = commands.by_ref().take(look_ahead::ENTITIES);
+        while let Some(next) = commands.as_slice().chunks(prefetch::ENTITIES).next() {
+            self.world.prefetch(next);
+            let mut next = commands.by_ref().take(prefetch::ENTITIES);
             next.try_for_each(|command| self.execute_one(command))?;
         }
         Ok(())
@@ -156,7 +161,7 @@ impl<'a> Transaction<'a> {
 
     /// Makes the checks that span commands, and returns what was done.
     pub fn finish(mut self) -> Result<(Vec<Edit>, Outcome, Vec<Conflict>), Refusal> {
-        self.check_pairs()?;
+        self.check_constraints()?;
         self.check_terrain_count()?;
         self.forget_destroyed();
         if let Some(more @ 1..) = self.warnings.checked_sub(WARNINGS) {
@@ -167,7 +172,7 @@ impl<'a> Transaction<'a> {
         Ok((self.edits, self.outcome, self.conflicts))
     }
 
-    /// Leaves in the list of new entities only those that still stand, each once.
+    /// Drops repeats, and entities that were destroyed again, from the list of created entities.
     fn forget_destroyed(&mut self) {
         let removes = |edit: &Edit| matches!(edit, Edit::RemoveEntity(_));
         let created = &mut self.outcome.created;
@@ -181,7 +186,7 @@ impl<'a> Transaction<'a> {
     }
 
     fn emit(&mut self, edit: Edit) -> Result<(), Refusal> {
-        self.count_earthwork(&edit)?;
+        self.count_terrain_samples(&edit)?;
         (self.world.apply(&edit)).map_err(|error| InvalidOperation.because(error.to_string()))?;
         self.edits.push(edit);
         Ok(())

@@ -1,4 +1,4 @@
-//! Bringing entities and assets to wanted states, as far as the world's structure allows. Undo and
+//! Bringing entities and assets to desired states, as far as the world's structure allows. Undo and
 //! restore both decide what they want, and leave the order of the edits to this.
 
 use std::sync::Arc;
@@ -14,31 +14,31 @@ use crate::edit::{Edit, EntityState};
 use crate::history::{Aspect, Conflict, differences};
 use crate::registry::EntityHandle;
 
-/// How many ancestors are looked into, for who has changed the hierarchy.
+/// How many ancestors are searched for whoever changed the hierarchy.
 const SUSPECTS: usize = 16;
 
-/// `None` wants it gone.
+/// The state that each entity and asset should have. `None` means that it should not exist.
 #[derive(Default)]
-pub(super) struct Wanted {
+pub(super) struct DesiredState {
     pub entities: Vec<(EntityUuid, Option<EntityState>)>,
     pub assets: Vec<(AssetUuid, Option<Asset>)>,
 }
 
-/// A part of what was wanted that cannot be had.
-pub(super) struct Obstacle {
-    /// The entity or asset that it holds back.
+/// Why a part of the desired state cannot be reached.
+pub(super) struct Blocker {
+    /// The entity or asset that is blocked.
     pub subject: [u8; 16],
     pub aspect: Aspect,
     pub conflict: Conflict,
-    /// Whether the edits made are unfit to keep: the caller must want less and start again.
-    pub spoils: bool,
+    /// Whether the edits made must be rolled back, and the caller must retry with less to change.
+    pub needs_retry: bool,
 }
 
-impl Obstacle {
+impl Blocker {
     pub fn new(
         (entity, name): (EntityUuid, &str),
         aspect: Aspect,
-        deed: impl Into<String>,
+        later_change: impl Into<String>,
         causes: Vec<([u8; 16], Aspect)>,
     ) -> Self {
         let what = match aspect {
@@ -47,7 +47,7 @@ impl Obstacle {
         };
         let conflict = Conflict {
             what,
-            deed: deed.into(),
+            later_change: later_change.into(),
             causes,
         };
         // An entity's pose is written after its place, and must not be if the place was not.
@@ -55,68 +55,71 @@ impl Obstacle {
             subject: entity.to_bytes(),
             aspect,
             conflict,
-            spoils: aspect == Aspect::Place,
+            needs_retry: aspect == Aspect::Place,
         }
     }
 
-    pub fn of_asset(asset: &Asset, deed: &str, cause: ([u8; 16], Aspect)) -> Self {
+    pub fn of_asset(asset: &Asset, later_change: &str, cause: ([u8; 16], Aspect)) -> Self {
         let conflict = Conflict {
             what: title(asset),
-            deed: deed.into(),
+            later_change: later_change.into(),
             causes: vec![cause],
         };
         Self {
             subject: asset.uuid.to_bytes(),
             aspect: Aspect::Whole,
             conflict,
-            spoils: false,
+            needs_retry: false,
         }
     }
 }
 
-/// Each kind names only those before it.
+/// In dependency order: each kind refers only to those before it.
 pub(super) const ASSET_KINDS: [AssetKind; 3] =
     [AssetKind::Texture, AssetKind::Material, AssetKind::Mesh];
 pub(super) const LOST_ASSET: &str = "removed an asset that it needs";
 
 impl Transaction<'_> {
-    /// It takes the wanted entities, whose components become those of its edits.
-    pub(super) fn reconcile(&mut self, wanted: &mut Wanted) -> Result<Vec<Obstacle>, Refusal> {
+    /// Consumes the desired entities, whose components move into the edits.
+    pub(super) fn reconcile(
+        &mut self,
+        desired: &mut DesiredState,
+    ) -> Result<Vec<Blocker>, Refusal> {
         let exists = |uuid: &EntityUuid| self.world.registry.resolve(*uuid).is_some();
-        let entities = std::mem::take(&mut wanted.entities);
-        let doomed = (entities.iter()).filter(|(uuid, it)| it.is_none() && exists(uuid));
-        let mut doomed: Vec<EntityUuid> = doomed.map(|(uuid, _)| *uuid).collect();
+        let entities = std::mem::take(&mut desired.entities);
+        let to_remove = (entities.iter()).filter(|(uuid, it)| it.is_none() && exists(uuid));
+        let mut to_remove: Vec<EntityUuid> = to_remove.map(|(uuid, _)| *uuid).collect();
         let mut states: Vec<_> = entities.into_iter().filter_map(|(_, it)| it).collect();
         let new = states.iter().filter(|state| !exists(&state.uuid)).count();
-        self.check_room(new.saturating_sub(doomed.len()))?;
+        self.check_room(new.saturating_sub(to_remove.len()))?;
 
-        let mut obstacles = Vec::new();
-        self.swap_world_settings(&mut states, &mut doomed, &mut obstacles)?;
-        self.write_assets(&wanted.assets, &mut obstacles)?;
+        let mut blockers = Vec::new();
+        self.swap_world_settings(&mut states, &mut to_remove, &mut blockers)?;
+        self.write_assets(&desired.assets, &mut blockers)?;
         let mut placed = vec![None; states.len()];
         let order = self.parents_first(&states);
         for &index in &order {
-            placed[index] = self.place(&mut states[index], &mut obstacles)?;
+            placed[index] = self.place(&mut states[index], &mut blockers)?;
         }
         for (state, placed) in states.iter().zip(&placed) {
             if *placed != Some(Aspect::Whole) {
-                self.rewrite(state, &mut obstacles)?;
+                self.rewrite(state, &mut blockers)?;
             }
         }
-        self.remove_entities(doomed, &mut obstacles)?;
-        self.remove_assets(&wanted.assets, &mut obstacles)?;
+        self.remove_entities(to_remove, &mut blockers)?;
+        self.remove_assets(&desired.assets, &mut blockers)?;
         let too_deep = |index: usize| self.too_deep(&states[index], placed[index]?);
-        obstacles.extend(order.into_iter().filter_map(too_deep));
+        blockers.extend(order.into_iter().filter_map(too_deep));
         self.check_room(0)?;
-        Ok(obstacles)
+        Ok(blockers)
     }
 
     /// A world has one World Settings at all times, so one comes only as the other goes.
     fn swap_world_settings(
         &mut self,
         states: &mut Vec<EntityState>,
-        doomed: &mut Vec<EntityUuid>,
-        obstacles: &mut Vec<Obstacle>,
+        to_remove: &mut Vec<EntityUuid>,
+        blockers: &mut Vec<Blocker>,
     ) -> Result<(), Refusal> {
         let Some(present) = (self.world.settings()).and_then(|uuid| self.world.state(uuid)) else {
             return Ok(());
@@ -124,16 +127,21 @@ impl Transaction<'_> {
         let is_other = |state: &EntityState| {
             state.uuid != present.uuid && state.component(Environment::TYPE).is_some()
         };
-        let is_doomed = doomed.extract_if(.., |it| *it == present.uuid).count() > 0;
-        if is_doomed && states.iter().any(is_other) {
+        let is_being_removed = to_remove.extract_if(.., |it| *it == present.uuid).count() > 0;
+        if is_being_removed && states.iter().any(is_other) {
             return self.emit(Edit::RemoveEntity(present));
         }
-        if is_doomed {
-            let (entity, deed) = (
+        if is_being_removed {
+            let (entity, later_change) = (
                 (present.uuid, &*present.name),
                 "relied on it, as every world does",
             );
-            obstacles.push(Obstacle::new(entity, Aspect::Whole, deed, Vec::new()));
+            blockers.push(Blocker::new(
+                entity,
+                Aspect::Whole,
+                later_change,
+                Vec::new(),
+            ));
         }
         // A level may have given World Settings a uuid that was once an ordinary entity's.
         let is_at_odds = |state: &EntityState| match state.uuid == present.uuid {
@@ -145,8 +153,9 @@ impl Transaction<'_> {
         };
         for state in states.extract_if(.., |it| is_at_odds(it)) {
             let causes = vec![(present.uuid.to_bytes(), Aspect::Whole)];
-            let (entity, deed) = ((state.uuid, &*state.name), "given the world other settings");
-            obstacles.push(Obstacle::new(entity, Aspect::Whole, deed, causes));
+            let (entity, later_change) =
+                ((state.uuid, &*state.name), "given the world other settings");
+            blockers.push(Blocker::new(entity, Aspect::Whole, later_change, causes));
         }
         Ok(())
     }
@@ -154,19 +163,19 @@ impl Transaction<'_> {
     /// In this order an entity's new ancestors are all in place before it moves, so no move makes
     /// a cycle that a later one would have undone.
     fn parents_first(&self, states: &[EntityState]) -> Vec<usize> {
-        let wanted: HashMap<_, _> = states.iter().map(|state| state.uuid).zip(0u32..).collect();
+        let desired: HashMap<_, _> = states.iter().map(|state| state.uuid).zip(0u32..).collect();
         let changes_parent = |state: &&EntityState| {
             let now = self.world.registry.find(state.uuid);
             now.is_some_and(|(_, it)| it.place().parent != state.place.parent)
         };
-        // It takes two moves for one to wait for the other across entities that stay.
+        // Unmoved ancestors matter only if there are at least two moves to put in order.
         let looks_past_others = states.iter().filter(changes_parent).nth(1).is_some();
         let mut order = Vec::with_capacity(states.len());
         let (mut listed, mut passed) = (vec![false; states.len()], HashSet::default());
         for state in states {
             let (start, mut next) = (order.len(), Some(state.uuid));
             while let Some(uuid) = next {
-                next = match wanted.get(&uuid).map(|index| *index as usize) {
+                next = match desired.get(&uuid).map(|index| *index as usize) {
                     Some(index) if !std::mem::replace(&mut listed[index], true) => {
                         order.push(index);
                         states[index].place.parent
@@ -186,7 +195,7 @@ impl Transaction<'_> {
     fn place(
         &mut self,
         state: &mut EntityState,
-        obstacles: &mut Vec<Obstacle>,
+        blockers: &mut Vec<Blocker>,
     ) -> Result<Option<Aspect>, Refusal> {
         let (entity, registry) = (state.uuid, &self.world.registry);
         let (handle, old) = (registry
@@ -210,7 +219,7 @@ impl Transaction<'_> {
             .components
             .iter()
             .find_map(|data| self.lost_asset(data));
-        let (deed, causes) = match (parent, lost_asset.filter(|_| old.is_none())) {
+        let (later_change, causes) = match (parent, lost_asset.filter(|_| old.is_none())) {
             (Err(parent), _) => (
                 format!("deleted the parent {parent}"),
                 vec![(parent.to_bytes(), Aspect::Whole)],
@@ -236,7 +245,12 @@ impl Transaction<'_> {
                 return Ok(Some(aspect));
             }
         };
-        obstacles.push(Obstacle::new((entity, &state.name), aspect, deed, causes));
+        blockers.push(Blocker::new(
+            (entity, &state.name),
+            aspect,
+            later_change,
+            causes,
+        ));
         Ok(None)
     }
 
@@ -249,11 +263,11 @@ impl Transaction<'_> {
             .collect()
     }
 
-    fn too_deep(&self, state: &EntityState, aspect: Aspect) -> Option<Obstacle> {
+    fn too_deep(&self, state: &EntityState, aspect: Aspect) -> Option<Blocker> {
         let (registry, entity) = (&self.world.registry, state.uuid);
         let handle = registry.resolve(entity)?;
         let left = limits::HIERARCHY_DEPTH.checked_sub(self.level(handle));
-        // Whatever is under a new entity has just been placed, and answers for itself.
+        // Whatever is under a new entity has just been placed, and had its own depth checked.
         if left
             .is_some_and(|left| aspect == Aspect::Whole || !registry.is_taller_than(handle, left))
         {
@@ -269,17 +283,17 @@ impl Transaction<'_> {
                 .take(SUSPECTS)
                 .map(|uuid| (uuid.to_bytes(), Aspect::Place)),
         );
-        let deed = format!(
+        let later_change = format!(
             "deepened the hierarchy, whose limit is {}",
             limits::HIERARCHY_DEPTH
         );
-        Some(Obstacle {
-            spoils: true,
-            ..Obstacle::new((entity, &state.name), aspect, deed, causes)
+        Some(Blocker {
+            needs_retry: true,
+            ..Blocker::new((entity, &state.name), aspect, later_change, causes)
         })
     }
 
-    /// It asks about the parent, so that no leaf takes room in the cache of ancestors.
+    /// An entity's depth, found through its parent so that leaves stay out of the ancestor cache.
     fn level(&self, handle: EntityHandle) -> usize {
         self.world.level(self.at(handle).record.parent_handle()) + 1
     }
@@ -293,11 +307,7 @@ impl Transaction<'_> {
     }
 
     /// Writes an entity's name and components.
-    fn rewrite(
-        &mut self,
-        state: &EntityState,
-        obstacles: &mut Vec<Obstacle>,
-    ) -> Result<(), Refusal> {
+    fn rewrite(&mut self, state: &EntityState, blockers: &mut Vec<Blocker>) -> Result<(), Refusal> {
         let entity = state.uuid;
         let Some(now) = self.world.state(entity) else {
             return Ok(());
@@ -339,7 +349,7 @@ impl Transaction<'_> {
                 None => self.emit(edit)?,
                 Some(asset) => {
                     let causes = vec![(asset.to_bytes(), Aspect::Whole)];
-                    obstacles.push(Obstacle::new(
+                    blockers.push(Blocker::new(
                         (entity, &now.name),
                         aspect,
                         LOST_ASSET,
@@ -353,16 +363,16 @@ impl Transaction<'_> {
 
     fn remove_entities(
         &mut self,
-        doomed: Vec<EntityUuid>,
-        obstacles: &mut Vec<Obstacle>,
+        to_remove: Vec<EntityUuid>,
+        blockers: &mut Vec<Blocker>,
     ) -> Result<(), Refusal> {
         let registry = &self.world.registry;
-        let mut doomed: Vec<_> = doomed
+        let mut to_remove: Vec<_> = to_remove
             .into_iter()
             .filter_map(|it| registry.resolve(it))
             .collect();
-        doomed.sort_by_cached_key(|handle| self.level(*handle));
-        for handle in doomed.into_iter().rev() {
+        to_remove.sort_by_cached_key(|handle| self.level(*handle));
+        for handle in to_remove.into_iter().rev() {
             let state = self.at(handle).owns.state();
             let Some(child) = self.world.registry.children(Some(handle)).next() else {
                 self.emit(Edit::RemoveEntity(state))?;
@@ -370,11 +380,11 @@ impl Transaction<'_> {
             };
             let child = self.at(child);
             let causes = vec![(child.record.uuid.to_bytes(), Aspect::Place)];
-            let deed = format!("put {child} under it");
-            obstacles.push(Obstacle::new(
+            let later_change = format!("put {child} under it");
+            blockers.push(Blocker::new(
                 (state.uuid, &state.name),
                 Aspect::Whole,
-                deed,
+                later_change,
                 causes,
             ));
         }

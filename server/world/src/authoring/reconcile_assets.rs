@@ -1,11 +1,11 @@
-//! Bringing assets to wanted states. They are written before the entities that name them, and
+//! Bringing assets to desired states. They are written before the entities that name them, and
 //! removed after.
 
 use jarvig_protocol::ErrorKind::LimitExceeded;
 use jarvig_protocol::{Asset, AssetUuid, Refusal, limits};
 
 use super::Transaction;
-use super::reconcile::{ASSET_KINDS, LOST_ASSET, Obstacle};
+use super::reconcile::{ASSET_KINDS, Blocker, LOST_ASSET};
 use crate::assets::needs;
 use crate::edit::Edit;
 use crate::history::Aspect;
@@ -13,18 +13,18 @@ use crate::history::Aspect;
 impl Transaction<'_> {
     pub(super) fn write_assets(
         &mut self,
-        wanted: &[(AssetUuid, Option<Asset>)],
-        obstacles: &mut Vec<Obstacle>,
+        desired: &[(AssetUuid, Option<Asset>)],
+        blockers: &mut Vec<Blocker>,
     ) -> Result<(), Refusal> {
         let before = std::iter::once(None).chain(ASSET_KINDS.map(Some));
         for (kind, needed) in ASSET_KINDS.into_iter().zip(before) {
-            let assets = wanted.iter().filter_map(|(_, asset)| asset.as_ref());
+            let assets = desired.iter().filter_map(|(_, asset)| asset.as_ref());
             for asset in assets.filter(|asset| asset.content.kind() == kind) {
                 let assets = &self.world.assets;
                 let lost = needs(asset)
                     .into_iter()
                     .find(|it| assets.kind(*it) != needed);
-                let (deed, cause) = match (assets.get(asset.uuid), lost) {
+                let (later_change, cause) = match (assets.get(asset.uuid), lost) {
                     (Some(present), _) if present == asset => continue,
                     (Some(present), _) if present.content.kind() != kind => {
                         ("given its uuid to another", asset.uuid)
@@ -45,9 +45,9 @@ impl Transaction<'_> {
                         continue;
                     }
                 };
-                obstacles.push(Obstacle::of_asset(
+                blockers.push(Blocker::of_asset(
                     asset,
-                    deed,
+                    later_change,
                     (cause.to_bytes(), Aspect::Whole),
                 ));
             }
@@ -57,19 +57,19 @@ impl Transaction<'_> {
 
     pub(super) fn remove_assets(
         &mut self,
-        wanted: &[(AssetUuid, Option<Asset>)],
-        obstacles: &mut Vec<Obstacle>,
+        desired: &[(AssetUuid, Option<Asset>)],
+        blockers: &mut Vec<Blocker>,
     ) -> Result<(), Refusal> {
         for kind in ASSET_KINDS.into_iter().rev() {
-            let doomed = wanted.iter().filter(|(_, asset)| asset.is_none());
-            let doomed = doomed.filter_map(|(uuid, _)| self.world.assets.get(*uuid));
-            let doomed: Vec<Asset> = doomed
+            let to_remove = desired.iter().filter(|(_, asset)| asset.is_none());
+            let to_remove = to_remove.filter_map(|(uuid, _)| self.world.assets.get(*uuid));
+            let to_remove: Vec<Asset> = to_remove
                 .filter(|it| it.content.kind() == kind)
                 .cloned()
                 .collect();
-            for asset in doomed {
+            for asset in to_remove {
                 match self.user_of(asset.uuid) {
-                    Some(user) => obstacles.push(Obstacle::of_asset(&asset, "used it", user)),
+                    Some(user) => blockers.push(Blocker::of_asset(&asset, "used it", user)),
                     None => self.emit(Edit::RemoveAsset(Box::new(asset)))?,
                 }
             }

@@ -5,14 +5,14 @@ use jarvig_protocol::ErrorKind::{InvalidOperation, NotFound};
 use jarvig_protocol::{Asset, AssetUuid, EntityUuid, Refusal};
 
 use super::Transaction;
-use super::reconcile::Wanted;
+use super::reconcile::DesiredState;
 use crate::assets::needs;
 use crate::edit::EntityState;
-use crate::history::Past;
+use crate::history::PastRevision;
 
 impl Transaction<'_> {
     /// Unlike an undo, a restore is meant to overwrite later work, so it is whole or refused.
-    pub fn restore(&mut self, past: &Past, chosen: &[EntityUuid]) -> Result<(), Refusal> {
+    pub fn restore(&mut self, past: &PastRevision, chosen: &[EntityUuid]) -> Result<(), Refusal> {
         if chosen.is_empty() {
             let touched = past.touched();
             self.touch(touched.len())?;
@@ -20,7 +20,7 @@ impl Transaction<'_> {
             let entities = touched.into_iter().map(earlier).collect();
             let mut assets: Vec<_> = past.assets.clone().into_iter().collect();
             assets.sort_unstable_by_key(|(uuid, _)| *uuid);
-            return self.reconcile_wholly(Wanted { entities, assets }, "restored alone");
+            return self.reconcile_or_refuse(DesiredState { entities, assets }, "restored alone");
         }
 
         self.touch(chosen.len())?;
@@ -40,14 +40,18 @@ impl Transaction<'_> {
             .into_iter()
             .map(|state| (state.uuid, Some(state)))
             .collect();
-        self.reconcile_wholly(Wanted { entities, assets }, "restored alone")?;
+        self.reconcile_or_refuse(DesiredState { entities, assets }, "restored alone")?;
         newer
             .into_iter()
             .try_for_each(|uuid| self.destroy_entity(uuid))
     }
 
-    /// The assets that these entities need, at any remove, and that have gone since.
-    fn lost_assets(&self, past: &Past, states: &[EntityState]) -> Vec<(AssetUuid, Option<Asset>)> {
+    /// The assets that these entities need, directly or not, and that have since been deleted.
+    fn lost_assets(
+        &self,
+        past: &PastRevision,
+        states: &[EntityState],
+    ) -> Vec<(AssetUuid, Option<Asset>)> {
         let fields = states
             .iter()
             .flat_map(|state| &state.components)
@@ -67,15 +71,17 @@ impl Transaction<'_> {
     }
 
     /// `verb` completes "cannot be".
-    pub(super) fn reconcile_wholly(
+    pub(super) fn reconcile_or_refuse(
         &mut self,
-        mut wanted: Wanted,
+        mut desired: DesiredState,
         verb: &str,
     ) -> Result<(), Refusal> {
-        let Some(obstacle) = self.reconcile(&mut wanted)?.into_iter().next() else {
+        let Some(blocker) = self.reconcile(&mut desired)?.into_iter().next() else {
             return Ok(());
         };
-        let (what, deed) = (obstacle.conflict.what, obstacle.conflict.deed);
-        Err(InvalidOperation.because(format!("{what} cannot be {verb}: someone has since {deed}")))
+        let (what, later_change) = (blocker.conflict.what, blocker.conflict.later_change);
+        Err(InvalidOperation.because(format!(
+            "{what} cannot be {verb}: someone has since {later_change}"
+        )))
     }
 }

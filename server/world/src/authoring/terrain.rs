@@ -8,9 +8,9 @@ use jarvig_protocol::{ComponentData, EntityUuid, FieldId, PropertyValue, Refusal
 use super::Transaction;
 use crate::edit::Edit;
 
-/// What the work on one tile of heights counts for, in samples.
+/// The cost of one tile of heights, in samples.
 const TILE: usize = 1024;
-/// Likewise for making or ending the objects of a terrain's chunks.
+/// The cost of creating or removing the objects of a terrain's chunks.
 const CHUNKS: usize = 1000 * TILE;
 
 impl Transaction<'_> {
@@ -24,8 +24,8 @@ impl Transaction<'_> {
         stroke.check().map_err(invalid)?;
 
         let limit = limits::STROKE_SAMPLES;
-        self.dabbed += stroke.work_of_a_dab(&ground) * stroke.dabs.len();
-        if self.dabbed > limit {
+        self.brush_samples += stroke.work_of_a_dab(&ground) * stroke.dabs.len();
+        if self.brush_samples > limit {
             return Err(LimitExceeded.because(format!(
                 "a stroke on {title}: the dabs of one request may cover {limit} samples in all; \
                  use fewer, or a smaller radius"
@@ -42,8 +42,8 @@ impl Transaction<'_> {
         self.emit(Edit::Sculpt { entity, rise })
     }
 
-    /// Counts an edit before it is applied: a few bytes of one can stand for much work.
-    pub(super) fn count_earthwork(&mut self, edit: &Edit) -> Result<(), Refusal> {
+    /// Charges an edit's cost before it is applied, because a small edit can cause much work.
+    pub(super) fn count_terrain_samples(&mut self, edit: &Edit) -> Result<(), Refusal> {
         let of_component =
             |data: &ComponentData| usize::from(data.type_id == Terrain::TYPE) * CHUNKS;
         let samples = match edit {
@@ -60,7 +60,7 @@ impl Transaction<'_> {
             Edit::Sculpt { rise, .. } => (100 + rise.tiles().len()) * TILE,
             _ => return Ok(()),
         };
-        self.add_earthwork(samples)
+        self.add_terrain_samples(samples)
     }
 
     /// A copy shares its heights in memory, but the journal gets every tile.
@@ -72,14 +72,14 @@ impl Transaction<'_> {
         let Some(terrain) = data.and_then(|it| Terrain::from_fields(&it.fields)) else {
             return Ok(());
         };
-        self.add_earthwork(terrain.heights.tiles().len() * TILE)
+        self.add_terrain_samples(terrain.heights.tiles().len() * TILE)
     }
 
-    fn add_earthwork(&mut self, samples: usize) -> Result<(), Refusal> {
-        self.earthwork += samples;
+    fn add_terrain_samples(&mut self, samples: usize) -> Result<(), Refusal> {
+        self.terrain_samples += samples;
         // Enough to replace every terrain of a world with another of the largest.
         let whole = (limits::TERRAIN_CELLS + 32).pow(2) + 4 * CHUNKS;
-        if self.earthwork > limits::TERRAINS * whole {
+        if self.terrain_samples > limits::TERRAINS * whole {
             let message = "the request changes terrains too many times: split it into several";
             return Err(LimitExceeded.because(message));
         }
@@ -97,7 +97,7 @@ impl Transaction<'_> {
 }
 
 /// The edit that takes a field from one value to another. Heights change only by sums, so that
-/// any change to them can be taken back after any other.
+/// any change to them can be reverted after any other.
 pub(super) fn field_edit(
     entity: EntityUuid,
     (component, field): (TypeId, FieldId),

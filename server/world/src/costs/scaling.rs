@@ -1,7 +1,7 @@
 //! Ten times the work may touch and allocate at most twelve times as much.
 
 use super::*;
-use crate::Past;
+use crate::PastRevision;
 
 /// `prepare` gives the work for a size.
 #[track_caller]
@@ -17,7 +17,7 @@ fn assert_scales<F: FnOnce(&mut EngineSession)>(
         (TOUCHES.take(), bytes)
     });
     assert!(large.0 <= 12 * usual.0, "{usual:?}, {large:?}");
-    // A list that doubles its room may have done so just before the end.
+    // A list that doubles its capacity may have done so just before the end.
     assert!(large.1 <= 2 * 12 * usual.1, "{usual:?}, {large:?}");
 }
 
@@ -96,8 +96,8 @@ fn taking_a_chain_apart_and_undoing_that() {
 fn restoring_a_chain_and_undoing_that() {
     assert_scales(100, |session, size| {
         run(session, chain(size));
-        let mut past = Past::default();
-        past.take_back(&run(session, vec![destroy_tree(0)]).0);
+        let mut past = PastRevision::default();
+        past.revert(&run(session, vec![destroy_tree(0)]).0);
         |session| {
             let (edits, _) = run(session, Work::Restore(past, &[]));
             run(session, Work::Invert(&edits));
@@ -207,7 +207,7 @@ fn moving_the_bottom_of_a_chain_before_each_link_is_taken_off() {
 }
 
 #[test]
-fn the_newest_large_past_outlasts_edits_but_not_for_good() {
+fn the_newest_large_past_revision_stays_cached_for_a_while() {
     const SIZE: usize = 4800;
     let mut session = world(SIZE);
     let checkpoints = [0, 1].map(|height| {
@@ -219,16 +219,19 @@ fn the_newest_large_past_outlasts_edits_but_not_for_good() {
         run(session, Work::Restore(past, &[uuid(index)]));
     };
     for (index, (revision, _)) in checkpoints.iter().enumerate() {
-        let (mut past, mut since) = (Past::unchanged(*revision, *revision), Past::default());
-        (checkpoints[index..].iter().rev()).for_each(|(_, edits)| since.take_back(edits));
+        let (mut past, mut since) = (
+            PastRevision::unchanged(*revision, *revision),
+            PastRevision::default(),
+        );
+        (checkpoints[index..].iter().rev()).for_each(|(_, edits)| since.revert(edits));
         past.advance(session.counters().revision, since);
         restore(&mut session, past, index);
     }
     let [older, newer] = checkpoints.map(|(revision, _)| revision);
     for (steps, kept) in [(1, SIZE), (100, SIZE), (SIZE / 10, 0)] {
         (0..steps).for_each(|it| drop(run(&mut session, vec![lift(0, steps + it + 2)])));
-        assert_eq!(session.take_past(older).size(), 0);
-        let past = session.take_past(newer);
+        assert_eq!(session.take_past_revision(older).size(), 0);
+        let past = session.take_past_revision(newer);
         assert_eq!(past.size(), kept, "after {steps} steps");
         if kept > 0 {
             restore(&mut session, past, 0);

@@ -102,7 +102,7 @@ impl EntityState {
 }
 
 /// Writes what an edit replaced, whatever is there now.
-pub(crate) fn take_back(edit: &Edit, state: &mut Option<EntityState>) {
+pub(crate) fn revert(edit: &Edit, state: &mut Option<EntityState>) {
     match (edit, &mut *state) {
         (Edit::InsertEntity(_), _) => *state = None,
         (Edit::RemoveEntity(old), _) => *state = Some(old.clone()),
@@ -137,7 +137,10 @@ pub(crate) fn take_back(edit: &Edit, state: &mut Option<EntityState>) {
 }
 
 /// Whether the entity still has what the edit wrote. If not, the error is what has changed.
-pub(crate) fn still_stands(edit: &Edit, state: Option<&EntityState>) -> Result<(), Aspect> {
+pub(crate) fn check_not_overwritten(
+    edit: &Edit,
+    state: Option<&EntityState>,
+) -> Result<(), Aspect> {
     let Some(aspect) = Aspect::of(edit) else {
         return Ok(());
     };
@@ -158,7 +161,7 @@ pub(crate) fn still_stands(edit: &Edit, state: Option<&EntityState>) -> Result<(
         (Edit::RemoveComponent { component, .. }, Some(state)) => {
             state.component(component.type_id).is_none()
         }
-        // Whatever has been added since stays added.
+        // Height changes add up, so later strokes never conflict.
         (Edit::Sculpt { .. }, Some(state)) => state.component(Terrain::TYPE).is_some(),
         (Edit::Rename { new, .. }, Some(state)) => state.name == *new,
         (Edit::Move { new, .. }, Some(state)) => state.place == *new,

@@ -1,12 +1,13 @@
-//! Taking back an edit to an asset, and none of what others have done to it since.
+//! Reverts an edit to an asset, and keeps what others have done to it since.
 
 use jarvig_protocol::components::{Described, Material, registry};
 use jarvig_protocol::{Asset, AssetContent, Fields};
 
 use crate::edit::Edit;
 
-/// Takes back as much of an edit as still stands. The error completes "someone has since".
-pub(crate) fn take_back_asset(edit: &Edit, state: &mut Option<Asset>) -> Result<(), String> {
+/// Reverts the parts of an edit that nobody has overwritten. The error completes "someone has
+/// since".
+pub(crate) fn revert_asset(edit: &Edit, state: &mut Option<Asset>) -> Result<(), String> {
     match (edit, &mut *state) {
         (Edit::InsertAsset(new), Some(now)) if **new != *now => return Err("changed it".into()),
         (Edit::InsertAsset(_), _) => *state = None,

@@ -1,22 +1,22 @@
-//! Reading edits backwards: what an entity was before them, and whether they still stand.
+//! Reading edits backwards: what an entity was before them, and whether they have been overwritten.
 
 mod aspect;
 mod assets;
-mod past;
-mod trail;
+mod blame;
+mod past_revision;
 
-pub(crate) use aspect::{Aspect, differences, still_stands, take_back};
-pub(crate) use assets::take_back_asset;
-pub use past::Past;
-pub use trail::Trail;
+pub(crate) use aspect::{Aspect, check_not_overwritten, differences, revert};
+pub(crate) use assets::revert_asset;
+pub use blame::BlameSearch;
+pub use past_revision::PastRevision;
 
-/// Something that an undo left standing, because of what has happened since.
+/// Something that an undo did not revert, because of a later change.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Conflict {
     /// What was left, in words.
     pub(crate) what: String,
     /// What has happened. It completes "someone has since".
-    pub(crate) deed: String,
+    pub(crate) later_change: String,
     /// The changes that may be to blame, likeliest first, each to an entity or an asset.
     pub(crate) causes: Vec<([u8; 16], Aspect)>,
 }
@@ -28,15 +28,15 @@ impl Conflict {
     }
 
     /// A search for each change that may be to blame, likeliest first.
-    pub fn trails<Who: Clone>(&self) -> impl Iterator<Item = Trail<Who>> {
-        (self.causes.iter()).map(|(subject, aspect)| Trail::new(*subject, *aspect))
+    pub fn blame_searches<Who: Clone>(&self) -> impl Iterator<Item = BlameSearch<Who>> {
+        (self.causes.iter()).map(|(subject, aspect)| BlameSearch::new(*subject, *aspect))
     }
 
     /// The warning, which names `who`.
     pub fn warning(&self, who: &str) -> String {
         format!(
             "{} was left as it is: {who} has since {}",
-            self.what, self.deed
+            self.what, self.later_change
         )
     }
 }

@@ -219,8 +219,8 @@ impl SceneWorld {
     }
 }
 
-/// The targets that have no other above them, once each and in the order given. No ancestor is
-/// visited twice. `None` if a walk finds the hierarchy deeper than the limit.
+/// The targets that have no other target as an ancestor, once each and in the order given. No
+/// ancestor is visited twice. `None` if a walk finds the hierarchy deeper than the limit.
 pub(crate) fn tops<Id: Copy + Eq + Hash>(
     targets: Vec<Id>,
     parent: impl Fn(&Id) -> Option<Id>,
@@ -343,7 +343,7 @@ mod tests {
                 session.execute_authoring(vec![command], &Vec::new()).ok();
                 check(session.world());
                 if !is_kept {
-                    session.retract();
+                    session.roll_back_last();
                     check(session.world());
                 }
             }

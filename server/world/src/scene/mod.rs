@@ -21,8 +21,10 @@ use crate::assets::Assets;
 use crate::edit::{Edit, EditError, EntityState, Place};
 use crate::membership::Membership;
 use crate::registry::{EntityHandle, EntityRecord, EntityRegistry};
-use crate::subsystems::{Components, Frame, Lists, Marks, Objects, Subsystems, typed};
-use crate::table::Mark;
+use crate::subsystems::{
+    Components, Frame, Objects, SubsystemTables, Subsystems, SubsystemsSavepoint, typed,
+};
+use crate::table::TableSavepoint;
 
 /// Runs the same code on each table of a world, with the part of a subscription that streams it.
 macro_rules! each_table {
@@ -66,12 +68,12 @@ pub struct SceneWorld {
 #[derive(Clone, Copy)]
 pub struct EntityOwnership<'a> {
     record: &'a EntityRecord,
-    lists: Lists<'a>,
+    tables: SubsystemTables<'a>,
 }
 
 impl<'a> EntityOwnership<'a> {
-    pub(crate) fn new(record: &'a EntityRecord, lists: Lists<'a>) -> Self {
-        Self { record, lists }
+    pub(crate) fn new(record: &'a EntityRecord, tables: SubsystemTables<'a>) -> Self {
+        Self { record, tables }
     }
 
     /// Whether it has a component.
@@ -103,37 +105,37 @@ impl<'a> EntityOwnership<'a> {
     /// Its object, and the mesh that the object draws.
     pub fn object(self) -> Option<(ObjectId, MeshId)> {
         let (id, object) = self
-            .lists
+            .tables
             .objects
             .at(self.record.members.get(MeshRenderer::TYPE)?)?;
-        Some((id, object.look.mesh.1))
+        Some((id, object.appearance.mesh.1))
     }
 
     /// Its lights: at most one of each kind.
     pub fn lights(self) -> impl Iterator<Item = LightId> {
-        (self.lists).ids_in(ComponentList::Lights, self.record.members.iter())
+        (self.tables).ids_in(ComponentList::Lights, self.record.members.iter())
     }
 
     /// Its probe.
     pub fn probe(self) -> Option<ProbeId> {
         let members = self.record.members.iter();
-        self.lists.ids_in(ComponentList::Probes, members).next()
+        self.tables.ids_in(ComponentList::Probes, members).next()
     }
 
     /// One component's values.
     pub fn component(self, component: TypeId) -> Option<ComponentData> {
         let (_, data) = self
-            .lists
+            .tables
             .read(component, self.record.members.get(component)?)?;
         Some(data)
     }
 
     pub(crate) fn field(self, component: TypeId, field: &FieldInfo) -> Option<PropertyValue> {
         let slot = self.record.members.get(component)?;
-        self.lists.field(component, slot, field)
+        self.tables.field(component, slot, field)
     }
 
-    /// All that lasts of the entity.
+    /// The entity's persistent state.
     pub fn state(self) -> EntityState {
         let members = &self.record.members;
         let mut components = Vec::with_capacity(members.iter().count());
@@ -150,9 +152,9 @@ impl<'a> EntityOwnership<'a> {
 /// A moment that a world can be rolled back to, exactly: subsystem ids included.
 #[derive(Clone, Copy)]
 pub(crate) struct Savepoint {
-    registry: Mark,
-    subsystems: Marks,
-    assets: [Mark; 3],
+    registry: TableSavepoint,
+    subsystems: SubsystemsSavepoint,
+    assets: [TableSavepoint; 3],
 }
 
 impl SceneWorld {
@@ -170,7 +172,7 @@ impl SceneWorld {
             assets,
             ancestor_cache: RefCell::default(),
         };
-        world.settle();
+        world.commit();
         world
     }
 
@@ -187,7 +189,7 @@ impl SceneWorld {
     /// The one query for what an entity is made of. `None` if the handle is stale.
     pub fn entity_ownership(&self, handle: EntityHandle) -> Option<EntityOwnership<'_>> {
         let record = self.registry.table.get(handle)?;
-        Some(EntityOwnership::new(record, self.subsystems.lists()))
+        Some(EntityOwnership::new(record, self.subsystems.tables()))
     }
 
     /// An entity's name.
@@ -247,7 +249,7 @@ impl SceneWorld {
         self.state(uuid).map(EntityState::into_inspected)
     }
 
-    /// The same, with its class and its place. Locks are not the world's to know.
+    /// The same, with its class and its place. The caller fills in the lock.
     pub fn report(&self, uuid: EntityUuid) -> Option<EntityReport> {
         let (handle, record) = self.registry.find(uuid)?;
         let ownership = self.entity_ownership(handle)?;
@@ -297,9 +299,9 @@ impl SceneWorld {
 
     pub(crate) fn savepoint(&self) -> Savepoint {
         Savepoint {
-            registry: self.registry.table.mark(),
-            subsystems: self.subsystems.marks(),
-            assets: self.assets.marks(),
+            registry: self.registry.table.savepoint(),
+            subsystems: self.subsystems.savepoints(),
+            assets: self.assets.savepoints(),
         }
     }
 
@@ -318,7 +320,7 @@ impl SceneWorld {
         self.assets.roll_back(to.assets);
     }
 
-    /// Writes what has changed since the last [`Self::settle`].
+    /// Writes what has changed since the last [`Self::commit`].
     pub(crate) fn write_changes(
         &self,
         wanted: Subscription,
@@ -330,8 +332,8 @@ impl SceneWorld {
     }
 
     /// Makes every change final, and every savepoint void.
-    pub(crate) fn settle(&mut self) {
-        each_table!(self, |table, _| table.settle());
+    pub(crate) fn commit(&mut self) {
+        each_table!(self, |table, _| table.commit());
         self.ancestor_cache.get_mut().trim();
     }
 
@@ -379,8 +381,8 @@ impl SceneWorld {
             }
             Edit::Sculpt { entity, rise } => {
                 let (_, _, slot) = self.member(*entity, Terrain::TYPE)?;
-                let raised = self.subsystems.terrains.update(slot, |land| {
-                    land.terrain.heights = land.terrain.heights.plus(rise);
+                let raised = self.subsystems.terrains.update(slot, |entry| {
+                    entry.terrain.heights = entry.terrain.heights.plus(rise);
                 });
                 raised.ok_or(EditError::Dangling)
             }

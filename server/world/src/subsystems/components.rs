@@ -14,7 +14,7 @@ use jarvig_protocol::{
 };
 
 use crate::edit::EditError;
-use crate::table::{Mark, Record, Table};
+use crate::table::{Record, Table, TableSavepoint};
 
 pub(crate) const LISTS: usize = ComponentList::ALL.len();
 
@@ -122,9 +122,9 @@ impl Components {
         table.remove(slot)
     }
 
-    pub fn roll_back(&mut self, marks: [Mark; LISTS]) {
-        for (table, mark) in self.tables.iter_mut().zip(marks) {
-            table.roll_back(mark, |_, undone, old| self.uses.follow(undone, old));
+    pub fn roll_back(&mut self, savepoints: [TableSavepoint; LISTS]) {
+        for (table, savepoint) in self.tables.iter_mut().zip(savepoints) {
+            table.roll_back(savepoint, |_, undone, old| self.uses.follow(undone, old));
         }
     }
 
@@ -135,7 +135,8 @@ impl Components {
         (named == asset).then_some((entity, (component, field)))
     }
 
-    /// The assets that the components name, unless a fresh list of their uses differs.
+    /// The assets that the components refer to. `None` if a recount disagrees with the index of
+    /// uses.
     pub fn audited_uses(&self) -> Option<impl Iterator<Item = AssetUuid>> {
         let records = self.tables.iter().flat_map(|table| table.iter());
         let listed = AssetUses(
@@ -188,7 +189,7 @@ mod tests {
             [None, user, None]
         );
 
-        let marks = components.tables.each_ref().map(Table::mark);
+        let savepoints = components.tables.each_ref().map(Table::savepoint);
         components
             .put((list, Some(slot)), owner, &naming(GRID))
             .unwrap();
@@ -198,7 +199,7 @@ mod tests {
         );
         components.remove(list, slot).unwrap();
         assert_eq!(components.user_of(GRID), None);
-        components.roll_back(marks);
+        components.roll_back(savepoints);
         assert_eq!(Vec::from_iter(components.audited_uses().unwrap()), [SPHERE]);
     }
 }

@@ -13,13 +13,13 @@ use jarvig_protocol::{
 
 pub(crate) use self::components::{Component, Components, LISTS};
 pub(crate) use self::frames::Frame;
-use self::objects::Look;
+use self::objects::Appearance;
 pub(crate) use self::objects::{Object, Objects};
-pub(crate) use self::terrains::Land;
+pub(crate) use self::terrains::TerrainEntry;
 use crate::assets::Assets;
 use crate::edit::EditError;
 use crate::pages::Pages;
-use crate::table::{Mark, Table};
+use crate::table::{Table, TableSavepoint};
 
 /// Where the components of a type are kept.
 #[derive(Clone, Copy)]
@@ -31,7 +31,7 @@ enum Storage {
 }
 
 impl Storage {
-    /// `None` for what is no component.
+    /// `None` if the type is not a component.
     #[inline]
     fn of(component: TypeId) -> Option<Self> {
         match component {
@@ -48,14 +48,14 @@ impl Storage {
 
 /// The tables, to read: the live ones or a view's.
 #[derive(Clone, Copy)]
-pub(crate) struct Lists<'a> {
+pub(crate) struct SubsystemTables<'a> {
     pub frames: &'a Pages<Frame>,
     pub objects: &'a Pages<Object>,
-    pub terrains: &'a Pages<Land>,
+    pub terrains: &'a Pages<TerrainEntry>,
     pub components: [&'a Pages<Component>; LISTS],
 }
 
-impl Lists<'_> {
+impl SubsystemTables<'_> {
     /// A component, and the entity that its record says owns it.
     pub fn read(self, component: TypeId, slot: u32) -> Option<(EntityUuid, ComponentData)> {
         Some(match Storage::of(component)? {
@@ -65,11 +65,11 @@ impl Lists<'_> {
             }
             Storage::Objects => {
                 let (_, object) = self.objects.at(slot)?;
-                (object.entity, object.look.data())
+                (object.entity, object.appearance.data())
             }
             Storage::Terrains => {
-                let (_, land) = self.terrains.at(slot)?;
-                (land.entity, land.terrain.to_data())
+                let (_, entry) = self.terrains.at(slot)?;
+                (entry.entity, entry.terrain.to_data())
             }
             Storage::List(list) => {
                 let (_, record) = self.components[list as usize].at(slot)?;
@@ -103,21 +103,21 @@ impl Lists<'_> {
 pub(crate) struct Subsystems {
     pub frames: Table<Frame>,
     pub objects: Objects,
-    pub terrains: Table<Land>,
+    pub terrains: Table<TerrainEntry>,
     pub components: Components,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Marks {
-    pub frames: Mark,
-    objects: Mark,
-    terrains: Mark,
-    components: [Mark; LISTS],
+pub(crate) struct SubsystemsSavepoint {
+    pub frames: TableSavepoint,
+    objects: TableSavepoint,
+    terrains: TableSavepoint,
+    components: [TableSavepoint; LISTS],
 }
 
 impl Subsystems {
-    pub fn lists(&self) -> Lists<'_> {
-        Lists {
+    pub fn tables(&self) -> SubsystemTables<'_> {
+        SubsystemTables {
             frames: &self.frames,
             objects: &self.objects.table,
             terrains: &self.terrains,
@@ -140,11 +140,11 @@ impl Subsystems {
                 updated.map(|()| frame.slot()).ok_or(EditError::Dangling)
             }
             Storage::Objects => {
-                let look = match data.type_id == Block::TYPE {
-                    true => Look::of_block(&typed(entity, data)?, assets)?,
-                    false => Look::of_mesh(&typed(entity, data)?, assets)?,
+                let appearance = match data.type_id == Block::TYPE {
+                    true => Appearance::of_block(&typed(entity, data)?, assets)?,
+                    false => Appearance::of_mesh(&typed(entity, data)?, assets)?,
                 };
-                (self.objects.put(slot, owner, look)).ok_or(EditError::Dangling)
+                (self.objects.put(slot, owner, appearance)).ok_or(EditError::Dangling)
             }
             Storage::Terrains => self.put_terrain(slot, owner, typed(entity, data)?, assets),
             Storage::List(list) => self.components.put((list, slot), owner, data),
@@ -164,7 +164,7 @@ impl Subsystems {
             (frame.local.set(field, value)).ok_or(EditError::Component(owner.0, component))?;
             return (self.frames.update(slot, |old| *old = frame)).ok_or(EditError::Dangling);
         }
-        let read = self.lists().read(component, slot);
+        let read = self.tables().read(component, slot);
         let (_, mut data) = read.ok_or(EditError::Dangling)?;
         data.fields.push((field, value.clone()));
         self.write(owner, Some(slot), &data, assets).map(drop)
@@ -188,20 +188,20 @@ impl Subsystems {
         (self.objects.user_of(asset)).or_else(|| self.components.user_of(asset))
     }
 
-    pub fn marks(&self) -> Marks {
-        Marks {
-            frames: self.frames.mark(),
-            objects: self.objects.table.mark(),
-            terrains: self.terrains.mark(),
-            components: self.components.tables.each_ref().map(Table::mark),
+    pub fn savepoints(&self) -> SubsystemsSavepoint {
+        SubsystemsSavepoint {
+            frames: self.frames.savepoint(),
+            objects: self.objects.table.savepoint(),
+            terrains: self.terrains.savepoint(),
+            components: self.components.tables.each_ref().map(Table::savepoint),
         }
     }
 
-    pub fn roll_back(&mut self, marks: Marks) {
-        self.frames.roll_back(marks.frames, |_, _, _| {});
-        self.objects.roll_back(marks.objects);
-        self.terrains.roll_back(marks.terrains, |_, _, _| {});
-        self.components.roll_back(marks.components);
+    pub fn roll_back(&mut self, savepoints: SubsystemsSavepoint) {
+        self.frames.roll_back(savepoints.frames, |_, _, _| {});
+        self.objects.roll_back(savepoints.objects);
+        self.terrains.roll_back(savepoints.terrains, |_, _, _| {});
+        self.components.roll_back(savepoints.components);
     }
 }
 

@@ -1,4 +1,4 @@
-//! The list of drawn objects. Those that look alike share one record of how they look.
+//! The list of drawn objects. Objects with equal fields share one [`Appearance`].
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Weak};
@@ -16,16 +16,16 @@ use jarvig_protocol::{
 
 use crate::assets::Assets;
 use crate::edit::EditError;
-use crate::table::{Mark, Record, Table};
+use crate::table::{Record, Table, TableSavepoint};
 
-/// How many looks are remembered, for new objects to share.
-const KNOWN_LOOKS: usize = 14_000;
+/// How many appearances are remembered, for new objects to share.
+const KNOWN_APPEARANCES: usize = 14_000;
 /// How many slots share a count of an asset's uses, and so are searched for one of its users.
 const REGION: u32 = 512;
 
-/// The values of a MeshRenderer, a Block or a chunk, with each asset by both of its names.
+/// The values of a MeshRenderer, a Block or a chunk, with the uuid and the id of each asset.
 #[derive(PartialEq)]
-pub(crate) struct Look {
+pub(crate) struct Appearance {
     pub mesh: (AssetUuid, MeshId),
     /// Materials that replace the mesh's own.
     overrides: Vec<Option<(AssetUuid, MaterialInstanceId)>>,
@@ -33,13 +33,13 @@ pub(crate) struct Look {
     cast_shadows: bool,
     /// A block has the built-in cube for a mesh, and its material as the one override.
     block: Option<BlockForm>,
-    /// So has a chunk of a terrain.
+    /// A terrain's chunk has the same mesh and override as a block.
     chunk: Option<ChunkId>,
     /// A hash of the fields that differ from their defaults.
     authored: [u64; 2],
 }
 
-impl Look {
+impl Appearance {
     pub fn of_mesh(component: &MeshRenderer, assets: &Assets) -> Result<Self, EditError> {
         Self::new(component, None, assets)
     }
@@ -126,7 +126,7 @@ impl Look {
 pub(crate) struct Object {
     pub entity: EntityUuid,
     pub frame: FrameId,
-    pub look: Arc<Look>,
+    pub appearance: Arc<Appearance>,
 }
 
 impl Record for Object {
@@ -135,21 +135,24 @@ impl Record for Object {
 
     #[inline]
     fn extract(&self, object: ObjectId) -> Option<InstanceRecord> {
-        let look = &*self.look;
-        look.visible.then(|| InstanceRecord {
+        let appearance = &*self.appearance;
+        appearance.visible.then(|| InstanceRecord {
             object,
             entity: self.entity,
             frame: self.frame,
-            mesh: look.mesh.1,
-            overrides: look.overrides(|(_, id)| id),
-            block: look.block.map(Box::new),
-            chunk: look.chunk,
-            cast_shadows: look.cast_shadows,
+            mesh: appearance.mesh.1,
+            overrides: appearance.overrides(|(_, id)| id),
+            block: appearance.block.map(Box::new),
+            chunk: appearance.chunk,
+            cast_shadows: appearance.cast_shadows,
         })
     }
 
     fn authored(&self) -> u128 {
-        let ([a, b], [c, d]) = (digest::uuid_words(Some(self.entity)), self.look.authored);
+        let ([a, b], [c, d]) = (
+            digest::uuid_words(Some(self.entity)),
+            self.appearance.authored,
+        );
         digest::wide_words(MeshRenderer::TYPE.0.into(), [a, b, c, d])
     }
 
@@ -165,10 +168,10 @@ struct Uses(HashMap<AssetUuid, BTreeMap<u32, u32>>);
 impl Uses {
     fn follow(&mut self, slot: u32, old: Option<&Object>, new: Option<&Object>) {
         let region = slot / REGION;
-        for (asset, _) in new.iter().flat_map(|it| it.look.assets()) {
+        for (asset, _) in new.iter().flat_map(|it| it.appearance.assets()) {
             *self.0.entry(asset).or_default().entry(region).or_default() += 1;
         }
-        for (asset, _) in old.iter().flat_map(|it| it.look.assets()) {
+        for (asset, _) in old.iter().flat_map(|it| it.appearance.assets()) {
             let regions = self.0.entry(asset).or_default();
             match regions.get_mut(&region) {
                 Some(count @ 2..) => *count -= 1,
@@ -186,9 +189,10 @@ impl Uses {
 pub(crate) struct Objects {
     pub table: Table<Object>,
     uses: Uses,
-    known: HashMap<u64, Weak<Look>>,
-    /// A new object takes the one that is nearest to its frame's slot. So both lists stay in about
-    /// the same order, and a join reads and writes them front to back however old the world is.
+    known: HashMap<u64, Weak<Appearance>>,
+    /// Free slots. A new object takes the one that is nearest to its frame's slot. So both lists
+    /// stay in about the same order, and a join reads and writes them front to back however old the
+    /// world is.
     vacant: BTreeSet<u32>,
 }
 
@@ -198,7 +202,10 @@ impl Objects {
         let first = self.uses.0.get(&asset)?.keys().next()? * REGION;
         let mut objects = (first..first + REGION).filter_map(|slot| self.table.at(slot));
         objects.find_map(|(_, object)| {
-            let (_, field) = object.look.assets().find(|(named, _)| *named == asset)?;
+            let (_, field) = object
+                .appearance
+                .assets()
+                .find(|(named, _)| *named == asset)?;
             Some((object.entity, field))
         })
     }
@@ -208,12 +215,18 @@ impl Objects {
         let regions = self.uses.0.get(&mesh).into_iter().flat_map(BTreeMap::keys);
         let slots = regions.flat_map(|region| region * REGION..(region + 1) * REGION);
         slots.filter_map(move |slot| {
-            let (_, Object { entity, look, .. }) = self.table.at(slot)?;
-            (look.mesh.0 == mesh && look.block.is_none() && look.chunk.is_none()).then_some(*entity)
+            let (
+                _,
+                Object {
+                    entity, appearance, ..
+                },
+            ) = self.table.at(slot)?;
+            (appearance.mesh.0 == mesh && appearance.block.is_none() && appearance.chunk.is_none())
+                .then_some(*entity)
         })
     }
 
-    /// The assets that the objects name, unless a fresh count of their uses differs.
+    /// The assets that the objects refer to. `None` if a recount disagrees with the index of uses.
     pub fn audited_uses(&self) -> Option<impl Iterator<Item = AssetUuid>> {
         let mut counted = Uses::default();
         (self.table.iter()).for_each(|(id, object)| counted.follow(id.slot(), None, Some(object)));
@@ -225,12 +238,12 @@ impl Objects {
         &mut self,
         slot: Option<u32>,
         (entity, frame): (EntityUuid, FrameId),
-        look: Look,
+        appearance: Appearance,
     ) -> Option<u32> {
         let object = Object {
             entity,
             frame,
-            look: self.share(look),
+            appearance: self.share(appearance),
         };
         if let Some(slot) = slot {
             (self.uses).follow(slot, Some(self.table.at(slot)?.1), Some(&object));
@@ -256,9 +269,9 @@ impl Objects {
         Some(())
     }
 
-    pub fn roll_back(&mut self, mark: Mark) {
+    pub fn roll_back(&mut self, savepoint: TableSavepoint) {
         let mut slots = Vec::new();
-        self.table.roll_back(mark, |slot, undone, old| {
+        self.table.roll_back(savepoint, |slot, undone, old| {
             self.uses.follow(slot, undone, old);
             slots.push(slot);
         });
@@ -270,17 +283,17 @@ impl Objects {
         }
     }
 
-    fn share(&mut self, look: Look) -> Arc<Look> {
-        let key = look.authored[0];
+    fn share(&mut self, appearance: Appearance) -> Arc<Appearance> {
+        let key = appearance.authored[0];
         // An asset that has gone and come back has the same hash, and another id.
         let known = self.known.get(&key).and_then(Weak::upgrade);
-        known.filter(|it| **it == look).unwrap_or_else(|| {
-            if self.known.len() == KNOWN_LOOKS {
+        known.filter(|it| **it == appearance).unwrap_or_else(|| {
+            if self.known.len() == KNOWN_APPEARANCES {
                 self.known.clear();
             }
-            let look = Arc::new(look);
-            self.known.insert(key, Arc::downgrade(&look));
-            look
+            let appearance = Arc::new(appearance);
+            self.known.insert(key, Arc::downgrade(&appearance));
+            appearance
         })
     }
 }

@@ -9,13 +9,13 @@ use jarvig_protocol::wire::UpdateWriter;
 use jarvig_protocol::{EntityUuid, FrameId, SlotId, digest};
 
 use super::Subsystems;
-use super::objects::Look;
+use super::objects::Appearance;
 use crate::assets::Assets;
 use crate::edit::EditError;
 use crate::table::{LocalId, Record};
 
 #[derive(Clone)]
-pub(crate) struct Land {
+pub(crate) struct TerrainEntry {
     pub entity: EntityUuid,
     pub frame: FrameId,
     pub terrain: Terrain,
@@ -23,7 +23,7 @@ pub(crate) struct Land {
     pub objects: Arc<[u32]>,
 }
 
-impl Record for Land {
+impl Record for TerrainEntry {
     type Id = LocalId;
     type Streamed = TerrainRecord;
 
@@ -85,19 +85,19 @@ impl Subsystems {
                 let mut old = old.iter().flat_map(|it| &*it.objects);
                 (old.try_for_each(|slot| self.objects.remove(*slot))).ok_or(EditError::Dangling)?;
                 let add = |id| {
-                    let look = Look::of_chunk(id, terrain.material, assets)?;
-                    (self.objects.put(None, (entity, frame), look)).ok_or(EditError::Dangling)
+                    let appearance = Appearance::of_chunk(id, terrain.material, assets)?;
+                    (self.objects.put(None, (entity, frame), appearance)).ok_or(EditError::Dangling)
                 };
                 ids.into_iter().map(add).collect::<Result<_, _>>()?
             }
         };
-        let land = Land {
+        let entry = TerrainEntry {
             entity,
             frame,
             terrain,
             objects,
         };
-        (self.terrains.put(slot, land).map(SlotId::slot)).ok_or(EditError::Dangling)
+        (self.terrains.put(slot, entry).map(SlotId::slot)).ok_or(EditError::Dangling)
     }
 
     pub(super) fn remove_terrain(&mut self, slot: u32) -> Option<()> {

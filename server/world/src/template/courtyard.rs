@@ -15,7 +15,7 @@ use jarvig_protocol::{AssetContent, AssetUuid, builtin};
 
 use self::builder::{Builder, aimed, sphere};
 use super::Content;
-use crate::mint::Mint;
+use crate::id_generator::IdGenerator;
 
 const LAMPLIGHT: [f64; 3] = [1.0, 0.55, 0.22];
 
@@ -42,11 +42,11 @@ struct Palette {
     glow: AssetUuid,
 }
 
-pub(super) fn build(content: &mut Content, mint: &mut Mint) {
+pub(super) fn build(content: &mut Content, id_generator: &mut IdGenerator) {
     let palette = Palette::new(content);
     let mut level = Builder {
         content,
-        mint,
+        id_generator,
         parent: None,
     };
     level.group("Ground", [0.0; 3], |it| it.ground(&palette));

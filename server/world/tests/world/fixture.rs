@@ -153,8 +153,8 @@ impl Fixture {
         }
     }
 
-    pub fn abandon(&mut self) {
-        self.session.abandon();
+    pub fn roll_back_tentative(&mut self) {
+        self.session.roll_back_tentative();
         self.tentative.clear();
         self.world().audit().unwrap();
     }

@@ -87,7 +87,7 @@ fn abandoning_restores_the_published_world_with_its_ids() {
     world
         .attempt([create(lamp, "Impostor", None, &[plain::<PointLight>()])])
         .unwrap();
-    world.abandon();
+    world.roll_back_tentative();
     assert_eq!(world.census(), before);
     assert_eq!(
         Replica::join(&world.session.view()).contents(),

@@ -6,7 +6,7 @@ use glam::{DQuat, DVec3};
 use jarvig_protocol::components::{Block, BlockShape, Described, MeshRenderer, Transform};
 use jarvig_protocol::{AssetUuid, Command, ComponentData, EntityUuid, builtin};
 
-use crate::mint::Mint;
+use crate::id_generator::IdGenerator;
 use crate::template::Content;
 
 /// A block's name, the middle of its underside, and its size.
@@ -14,7 +14,7 @@ pub(super) type Part<'a> = (&'a str, [f64; 3], [f64; 3]);
 
 pub(super) struct Builder<'a> {
     pub content: &'a mut Content,
-    pub mint: &'a mut Mint,
+    pub id_generator: &'a mut IdGenerator,
     /// What new entities go under.
     pub parent: Option<EntityUuid>,
 }
@@ -68,7 +68,7 @@ impl Builder<'_> {
         pose: Transform,
         payload: [ComponentData; N],
     ) -> EntityUuid {
-        let uuid = self.mint.uuid();
+        let uuid = self.id_generator.uuid();
         self.content.commands.push(Command::CreateEntity {
             uuid: Some(uuid),
             name: name.into(),

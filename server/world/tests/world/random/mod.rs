@@ -77,7 +77,7 @@ impl Run {
         match then {
             Then::Wait => {}
             Then::Abandon => {
-                self.world.abandon();
+                self.world.roll_back_tentative();
                 assert_eq!(self.world.census(), self.published);
                 self.check_replicas(self.views.len() - 1);
             }

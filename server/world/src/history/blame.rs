@@ -5,16 +5,16 @@ use crate::edit::Edit;
 
 /// The search for one cause of a conflict. It is shown edits from the newest backwards.
 ///
-/// Whoever deletes something and brings it back has written all of it, and changed none. So an
-/// insertion is held against its author only once the removal before it shows a difference.
-pub struct Trail<Who> {
+/// Deleting something and bringing it back rewrites all of it, yet changes nothing. So the author
+/// of an insertion is blamed only if the removal before it shows a difference.
+pub struct BlameSearch<Who> {
     subject: [u8; 16],
     aspect: Aspect,
-    /// Those whose removal has not been seen yet, newest first.
+    /// Insertions whose matching removal has not been seen yet, newest first.
     insertions: Vec<(Edit, Who)>,
 }
 
-impl<Who: Clone> Trail<Who> {
+impl<Who: Clone> BlameSearch<Who> {
     pub(super) fn new(subject: [u8; 16], aspect: Aspect) -> Self {
         Self {
             subject,
@@ -46,7 +46,7 @@ impl<Who: Clone> Trail<Who> {
         }
     }
 
-    /// Who made what was not there when the oldest edit came.
+    /// Ends the search. Returns the author of an insertion that had no removal before it.
     pub fn end(self) -> Option<Who> {
         self.insertions.into_iter().next().map(|(_, who)| who)
     }

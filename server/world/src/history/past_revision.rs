@@ -4,27 +4,27 @@ use foldhash::{HashMap, HashSet};
 use jarvig_protocol::history::{Change, Difference, EntityChange};
 use jarvig_protocol::{Asset, AssetUuid, EntityUuid, limits};
 
-use super::{Aspect, differences, take_back};
+use super::{Aspect, differences, revert};
 use crate::edit::{Edit, EntityState};
 
-/// What a world was, learnt by taking back its steps one by one, newest first. Its size follows
-/// what has changed, not how often.
+/// A world's state at an earlier revision, built by reverting its steps one by one, newest first.
+/// Its size depends on how much has changed, not on how often.
 #[derive(Default)]
-pub struct Past {
+pub struct PastRevision {
     /// The revision that it describes, and the one that counts as the present.
     revisions: (u64, u64),
-    entities: HashMap<EntityUuid, Earlier>,
+    entities: HashMap<EntityUuid, EarlierState>,
     pub(crate) assets: HashMap<AssetUuid, Option<Asset>>,
 }
 
-enum Earlier {
+enum EarlierState {
     /// It has been made or deleted since, so all of it is known.
     Known(Option<EntityState>),
-    /// It is the present entity with these taken back, in order.
+    /// It is the present entity with these edits reverted, in order.
     Without(Vec<Edit>),
 }
 
-impl Past {
+impl PastRevision {
     /// A revision, as seen from a later one that has the same content.
     pub(crate) fn unchanged(revision: u64, present: u64) -> Self {
         Self {
@@ -47,7 +47,7 @@ impl Past {
         self.entities.len() + self.assets.len()
     }
 
-    /// Moves the present on to a later revision. `since` has taken back the steps in between.
+    /// Moves the present on to a later revision. `since` has reverted the steps in between.
     pub fn advance(&mut self, present: u64, since: Self) {
         self.revisions.1 = present;
         if self.size() == 0 {
@@ -59,9 +59,9 @@ impl Past {
         }
         for (entity, later) in since.entities {
             match self.entities.insert(entity, later) {
-                Some(Earlier::Without(edits)) => {
+                Some(EarlierState::Without(edits)) => {
                     for edit in &edits {
-                        self.take_back(std::slice::from_ref(edit));
+                        self.revert(std::slice::from_ref(edit));
                     }
                 }
                 Some(known) => drop(self.entities.insert(entity, known)),
@@ -71,34 +71,34 @@ impl Past {
     }
 
     /// Goes back by one step.
-    pub fn take_back(&mut self, edits: &[Edit]) {
+    pub fn revert(&mut self, edits: &[Edit]) {
         for edit in edits.iter().rev() {
             match (edit, edit.entity().zip(Aspect::of(edit))) {
                 (Edit::InsertAsset(asset), _) => drop(self.assets.insert(asset.uuid, None)),
                 (Edit::RemoveAsset(asset) | Edit::ReplaceAsset { old: asset, .. }, _) => {
                     self.assets.insert(asset.uuid, Some((**asset).clone()));
                 }
-                (_, Some((entity, aspect))) => self.take_back_one(entity, aspect, edit),
+                (_, Some((entity, aspect))) => self.revert_one(entity, aspect, edit),
                 (_, None) => {}
             }
         }
     }
 
-    fn take_back_one(&mut self, entity: EntityUuid, aspect: Aspect, edit: &Edit) {
+    fn revert_one(&mut self, entity: EntityUuid, aspect: Aspect, edit: &Edit) {
         let earlier = self
             .entities
             .entry(entity)
-            .or_insert(Earlier::Without(Vec::new()));
+            .or_insert(EarlierState::Without(Vec::new()));
         if aspect == Aspect::Whole {
-            *earlier = Earlier::Known(None);
+            *earlier = EarlierState::Known(None);
         }
         match earlier {
-            Earlier::Known(state) => take_back(edit, state),
-            Earlier::Without(edits) => {
+            EarlierState::Known(state) => revert(edit, state),
+            EarlierState::Without(edits) => {
                 let mut edit = edit.clone();
                 let is_covered =
                     |later: &mut Edit| Aspect::of(later).is_none_or(|it| aspect.covers(it));
-                // An earlier value stands for all later ones, but changes of height add up.
+                // Only the oldest value of a field is needed, but changes of height add up.
                 for later in edits.extract_if(.., is_covered) {
                     if let (Edit::Sculpt { rise, .. }, Edit::Sculpt { rise: more, .. }) =
                         (&mut edit, later)
@@ -129,8 +129,8 @@ impl Past {
         mut now: Option<EntityState>,
     ) -> Option<EntityState> {
         match self.entities.get(&entity) {
-            Some(Earlier::Known(state)) => return state.clone(),
-            Some(Earlier::Without(edits)) => edits.iter().for_each(|it| take_back(it, &mut now)),
+            Some(EarlierState::Known(state)) => return state.clone(),
+            Some(EarlierState::Without(edits)) => edits.iter().for_each(|it| revert(it, &mut now)),
             None => {}
         }
         now
@@ -142,9 +142,9 @@ impl Past {
         present: impl Iterator<Item = EntityState>,
         assets: impl Iterator<Item = &'a Asset>,
     ) -> Difference {
-        let (mut changes, mut standing) = (Vec::new(), HashSet::default());
+        let (mut changes, mut existing) = (Vec::new(), HashSet::default());
         for now in present {
-            standing.insert(now.uuid);
+            existing.insert(now.uuid);
             let change = match self.state(now.uuid, Some(now.clone())) {
                 None => Change::Added,
                 Some(then) => match differences(&then, &now) {
@@ -155,7 +155,7 @@ impl Past {
             changes.push((now.name, now.uuid, change));
         }
         for (uuid, earlier) in &self.entities {
-            if let (Earlier::Known(Some(then)), false) = (earlier, standing.contains(uuid)) {
+            if let (EarlierState::Known(Some(then)), false) = (earlier, existing.contains(uuid)) {
                 changes.push((then.name.clone(), *uuid, Change::Removed));
             }
         }

@@ -9,7 +9,7 @@ use foldhash::quality::FixedState;
 use jarvig_protocol::{AssetContent, PropertyValue, wire};
 
 use super::Part;
-use super::kinship::Traits;
+use super::similarity::Fingerprint;
 
 /// The most imports that one search gives.
 const CANDIDATES: usize = 16;
@@ -18,30 +18,36 @@ const ANY: u64 = 0;
 
 pub struct Import {
     pub parts: Vec<Part>,
-    pub traits: Traits,
+    pub fingerprint: Fingerprint,
     keys: Vec<u64>,
 }
 
 #[derive(Default)]
-pub struct Namesakes {
+pub struct SameNameImports {
     /// `None` once a file has revised it.
     imports: Vec<Option<Import>>,
     /// Pairs of a key and the number of an import that has it.
     index: BTreeSet<(u64, usize)>,
 }
 
-impl Namesakes {
+impl SameNameImports {
     /// An import from one of `folders` is kept for the file in that folder, even if another file
     /// that is like it comes first.
     pub fn add(&mut self, parts: Vec<Part>, folders: &HashSet<u64>) {
-        let mut keys: Vec<_> = parts.iter().map(|it| folder_key(it.marks.folder)).collect();
-        if !parts.iter().any(|it| folders.contains(&it.marks.folder)) {
+        let mut keys: Vec<_> = parts
+            .iter()
+            .map(|it| folder_key(it.provenance.folder))
+            .collect();
+        if !parts
+            .iter()
+            .any(|it| folders.contains(&it.provenance.folder))
+        {
             keys.extend(part_keys(&parts).chain([whole_key(&parts), ANY]));
         }
         let number = self.imports.len();
         self.index.extend(keys.iter().map(|&key| (key, number)));
         self.imports.push(Some(Import {
-            traits: Traits::of(&parts),
+            fingerprint: Fingerprint::of(&parts),
             parts,
             keys,
         }));
@@ -52,7 +58,7 @@ impl Namesakes {
         self.search([folder_key(folder)])
     }
 
-    /// Those that are equal to `parts`, and then those that share the rarest things with them.
+    /// The imports that are equal to `parts`, then those that share the rarest keys with them.
     pub fn like(&self, parts: &[Part]) -> Vec<(usize, &Import)> {
         let mut keys: Vec<_> = part_keys(parts).collect();
         keys.sort_by_cached_key(|&key| self.holders(key).count());
@@ -80,7 +86,7 @@ impl Namesakes {
     }
 }
 
-/// Keys only choose whom to compare with, so two that collide do no harm.
+/// Keys only choose candidates, so two that collide do no harm.
 fn key(value: impl Hash) -> u64 {
     FixedState::default().hash_one(value)
 }
@@ -107,7 +113,7 @@ fn whole_key(parts: &[Part]) -> u64 {
         factors.retain(|(_, value)| !matches!(value, PropertyValue::Texture(_)));
         key((
             &part.place,
-            part.marks.name,
+            part.provenance.name,
             part.blobs().next(),
             wire::encode(&factors),
         ))

@@ -1,5 +1,5 @@
 //! The digits of a key in memory. Long keys differ from their neighbours only at the end, so they
-//! share one copy of all the rest: their stem.
+//! share one interned prefix.
 
 use std::cmp::Ordering;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
@@ -14,51 +14,54 @@ const TAIL: usize = 3;
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Digits {
-    stem: Option<Arc<[u64]>>,
+    prefix: Option<Arc<[u64]>>,
     tail: Box<[u64]>,
 }
 
 impl Digits {
-    fn stem(&self) -> &[u64] {
-        self.stem.as_deref().unwrap_or_default()
+    fn prefix(&self) -> &[u64] {
+        self.prefix.as_deref().unwrap_or_default()
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = u64> {
-        self.stem().iter().chain(&self.tail).copied()
+        self.prefix().iter().chain(&self.tail).copied()
     }
 }
 
 impl From<&[u64]> for Digits {
     fn from(digits: &[u64]) -> Self {
         let is_long = digits.len() > SHORT;
-        let (stem, tail) = digits.split_at(if is_long { digits.len() - TAIL } else { 0 });
+        let (prefix, tail) = digits.split_at(if is_long { digits.len() - TAIL } else { 0 });
         Self {
-            stem: is_long.then(|| intern(stem)),
+            prefix: is_long.then(|| intern(prefix)),
             tail: tail.into(),
         }
     }
 }
 
-fn intern(stem: &[u64]) -> Arc<[u64]> {
-    static STEMS: LazyLock<Mutex<HashSet<Arc<[u64]>>>> = LazyLock::new(Mutex::default);
-    let mut stems = STEMS.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(known) = stems.get(stem) {
+fn intern(prefix: &[u64]) -> Arc<[u64]> {
+    static PREFIXES: LazyLock<Mutex<HashSet<Arc<[u64]>>>> = LazyLock::new(Mutex::default);
+    let mut prefixes = PREFIXES.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(known) = prefixes.get(prefix) {
         return known.clone();
     }
-    if stems.len() == stems.capacity() {
-        stems.retain(|stem| Arc::strong_count(stem) > 1);
-        let in_use = stems.len();
-        stems.reserve(in_use);
+    if prefixes.len() == prefixes.capacity() {
+        prefixes.retain(|prefix| Arc::strong_count(prefix) > 1);
+        let in_use = prefixes.len();
+        prefixes.reserve(in_use);
     }
-    let stem = Arc::<[u64]>::from(stem);
-    stems.insert(stem.clone());
-    stem
+    let prefix = Arc::<[u64]>::from(prefix);
+    prefixes.insert(prefix.clone());
+    prefix
 }
 
 impl Ord for Digits {
     fn cmp(&self, other: &Self) -> Ordering {
-        let common = self.stem().len().min(other.stem().len());
-        let (ours, theirs) = (self.stem().split_at(common), other.stem().split_at(common));
+        let common = self.prefix().len().min(other.prefix().len());
+        let (ours, theirs) = (
+            self.prefix().split_at(common),
+            other.prefix().split_at(common),
+        );
         // Equality is a comparison of memory, and far quicker than one digit after another.
         if ours.0 != theirs.0 {
             return ours.0.cmp(theirs.0);

@@ -1,4 +1,4 @@
-//! What lies around one cell of space, as rapier's character controller needs it.
+//! The colliders around one cell of space, for rapier's character controller.
 
 use glam::{DVec3, I64Vec3};
 use jarvig_protocol::play::{PAWN_HEIGHT, PAWN_RADIUS, TICK};
@@ -10,7 +10,7 @@ use rapier3d_f64::parry::partitioning::{Bvh, BvhBuildStrategy};
 use rapier3d_f64::parry::query::{DefaultQueryDispatcher, Ray, ShapeCastOptions};
 use rapier3d_f64::pipeline::{QueryFilter, QueryPipeline};
 
-use crate::solids::Solids;
+use crate::geometry::CollisionGeometry;
 
 /// The side of a cell, in metres.
 const CELL: f64 = 4.0;
@@ -18,14 +18,14 @@ const CELL: f64 = 4.0;
 const REACH: [f64; 3] = [1.5, 1.0, 2.0 * PAWN_HEIGHT + 0.5];
 /// With more than this around it, a pawn would hold up a tick for seconds, so they are thinned.
 const MOST_TRIANGLES: usize = 200_000;
-/// How many are looked through for that. The rest stop nobody.
+/// The most triangles that thinning considers. The rest have no collision.
 const MOST_THINNED: usize = 10_000_000;
 /// The spacing of what thinning leaves, in metres: far less than a pawn's width.
 const THINNED_SPACING: f64 = 0.1;
-/// What a pawn keeps clear of every surface.
+/// The gap that a pawn keeps from every surface.
 pub(crate) const GAP: f64 = 0.01;
 /// A pawn that is nearer than this to the ground stands on it.
-const FOOTING: f64 = 0.03;
+const GROUND_DISTANCE: f64 = 0.03;
 /// The highest step that it walks up, and the deepest that it walks down without falling.
 const STEP: f64 = 0.35;
 /// The steepest slope that it stands on.
@@ -35,7 +35,7 @@ pub(crate) fn cell_of(feet: DVec3) -> I64Vec3 {
     (feet / CELL).floor().as_i64vec3()
 }
 
-pub(crate) struct Surroundings {
+pub(crate) struct CellColliders {
     origin: DVec3,
     colliders: ColliderSet,
     bodies: RigidBodySet,
@@ -43,21 +43,21 @@ pub(crate) struct Surroundings {
     pub triangles: usize,
 }
 
-/// Where a sinking pawn touches.
-struct Footing {
+/// Where a pawn touches the ground when it is swept downward.
+struct GroundContact {
     depth: f64,
     normal: DVec3,
     point: DVec3,
 }
 
-impl Surroundings {
-    pub fn of(cell: I64Vec3, solids: &Solids) -> Self {
+impl CellColliders {
+    pub fn of(cell: I64Vec3, geometry: &CollisionGeometry) -> Self {
         let (origin, [down, aside, up]) = (cell.as_dvec3() * CELL, REACH);
         let bounds = [
             -DVec3::new(aside, down, aside),
             DVec3::new(aside, up, aside) + CELL,
         ];
-        let near = thinned(solids.triangles_near(origin, bounds));
+        let near = thinned(geometry.triangles_near(origin, bounds));
         let points: Vec<_> = near.into_iter().flatten().map(vector).collect();
         let triangles = points.len() / 3;
         let corners = (0..triangles as u32).map(|it| [3 * it, 3 * it + 1, 3 * it + 2]);
@@ -94,7 +94,7 @@ impl Surroundings {
         Pose::from_translation(vector(feet - self.origin + DVec3::Y * PAWN_HEIGHT / 2.0))
     }
 
-    /// How far a pawn gets that tries to go this way. One that `walks` climbs steps and keeps to
+    /// Collide and slide: how far a pawn really moves. With `walks` it climbs steps and snaps to
     /// the ground.
     pub fn slide(&self, feet: DVec3, way: DVec3, walks: bool) -> DVec3 {
         let plain = self.sweep(feet, way, walks);
@@ -124,13 +124,14 @@ impl Surroundings {
     fn step_up(&self, feet: DVec3, way: DVec3) -> Option<DVec3> {
         let up = self.sweep(feet, DVec3::Y * STEP, false);
         let over = up + self.sweep(feet + up, way, false);
-        let footing = self.footing(feet + over, STEP + GAP)?;
-        let is_low = footing.point.y - feet.y <= STEP;
-        (is_low && self.holds(&footing, true)).then(|| over - DVec3::Y * footing.depth)
+        let ground_contact = self.ground_contact(feet + over, STEP + GAP)?;
+        let is_low = ground_contact.point.y - feet.y <= STEP;
+        (is_low && self.is_walkable(&ground_contact, true))
+            .then(|| over - DVec3::Y * ground_contact.depth)
     }
 
-    /// What a pawn would meet first if it sank by up to `depth`.
-    fn footing(&self, feet: DVec3, depth: f64) -> Option<Footing> {
+    /// The first contact when a pawn is swept down by up to `depth`.
+    fn ground_contact(&self, feet: DVec3, depth: f64) -> Option<GroundContact> {
         let options = ShapeCastOptions {
             max_time_of_impact: depth,
             target_distance: GAP,
@@ -140,15 +141,20 @@ impl Surroundings {
         let (_, hit) =
             (self.queries()).cast_shape(&self.pose(feet), Vector::NEG_Y, &body(), options)?;
         let (depth, normal) = (hit.time_of_impact, DVec3::from(hit.normal1.to_array()));
-        Some(Footing {
+        Some(GroundContact {
             depth,
             normal,
             point: feet + DVec3::Y * (PAWN_RADIUS - depth) - normal * (PAWN_RADIUS + GAP),
         })
     }
 
-    /// One that `walks` also stands on an edge, if what lies behind that is level enough.
-    fn holds(&self, Footing { normal, point, .. }: &Footing, walks: bool) -> bool {
+    /// Whether a contact can be stood on. With `walks` an edge counts, if the surface behind it is
+    /// level enough.
+    fn is_walkable(
+        &self,
+        GroundContact { normal, point, .. }: &GroundContact,
+        walks: bool,
+    ) -> bool {
         let is_level_behind = || {
             let inward = -normal.with_y(0.0).normalize_or_zero() * 0.02;
             let from = vector(point - self.origin + inward + DVec3::Y * 0.05);
@@ -160,8 +166,8 @@ impl Surroundings {
     }
 
     /// Whether there is something to stand on right under a pawn.
-    pub fn bears(&self, feet: DVec3, walks: bool) -> bool {
-        (self.footing(feet, FOOTING)).is_some_and(|it| self.holds(&it, walks))
+    pub fn has_ground_below(&self, feet: DVec3, walks: bool) -> bool {
+        (self.ground_contact(feet, GROUND_DISTANCE)).is_some_and(|it| self.is_walkable(&it, walks))
     }
 
     /// Whether a pawn here would be inside a surface.

@@ -1,7 +1,8 @@
-//! What an asset remembers of its import, so that anyone can import a newer version of its file.
+//! Provenance: what an asset records of its import, so that anyone can import a newer version of
+//! its file.
 //!
-//! The marks follow a `#` in the source's place. They are hashes, which tell nobody the
-//! importer's folders, and stay true when people rename or edit the asset.
+//! It follows a `#` in the source's place. It is made of hashes, which do not reveal the importer's
+//! folders, and stay valid when people rename or edit the asset.
 
 use std::fmt;
 use std::path::Path;
@@ -9,7 +10,7 @@ use std::path::Path;
 use jarvig_protocol::{Asset, AssetContent, AssetSource, BlobHash, EntityUuid, wire};
 
 use super::frame::Frame;
-use crate::names::is_telling;
+use crate::names::is_distinctive;
 use crate::save::folder_of;
 
 /// The place of a part that the latest version of its file lacks.
@@ -21,28 +22,28 @@ pub fn place_in_file(source: &AssetSource) -> &str {
 }
 
 #[derive(Clone)]
-pub struct Marks {
+pub struct Provenance {
     /// Shared by the assets of one file. It is the uuid of the root that was first placed.
     pub import: Option<EntityUuid>,
     pub folder: u64,
     /// The name in the file.
     pub name: u64,
     /// Whether a person chose that name.
-    pub is_telling: bool,
+    pub is_distinctive: bool,
     /// The content as it was imported.
     pub content: u64,
     /// For a mesh, unless version 0.1.0 imported it.
     pub frame: Option<Frame>,
 }
 
-impl Marks {
-    /// The marks of an asset that is as its file has it.
+impl Provenance {
+    /// The provenance of an asset that has just been read from its file.
     pub fn fresh(asset: &Asset, model_name: &str) -> Self {
         Self {
             import: None,
             folder: 0,
             name: of_text(&asset.name),
-            is_telling: is_telling(&asset.name, model_name),
+            is_distinctive: is_distinctive(&asset.name, model_name),
             content: of_content(&asset.content),
             frame: None,
         }
@@ -50,34 +51,34 @@ impl Marks {
 
     pub fn read(source: &AssetSource) -> Option<Self> {
         let words: Vec<_> = source.place.split_once('#')?.1.split('.').collect();
-        let [import, folder, name, telling, content] = *words.first_chunk()?;
+        let [import, folder, name, distinctive, content] = *words.first_chunk()?;
         let number = |word| u64::from_str_radix(word, 16).ok();
         Some(Self {
             import: Some(import.parse().ok()?),
             folder: number(folder)?,
             name: number(name)?,
-            is_telling: telling == "1",
+            is_distinctive: distinctive == "1",
             content: number(content)?,
             frame: words.get(5).and_then(|it| Frame::read(it)),
         })
     }
 }
 
-impl fmt::Display for Marks {
+impl fmt::Display for Provenance {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self {
             import,
             folder,
             name,
-            is_telling,
+            is_distinctive,
             content,
             ref frame,
         } = *self;
-        let telling = u8::from(is_telling);
+        let distinctive = u8::from(is_distinctive);
         let Some(import) = import else {
             return Ok(());
         };
-        write!(f, "#{import}.{folder:x}.{name:x}.{telling}.{content:x}")?;
+        write!(f, "#{import}.{folder:x}.{name:x}.{distinctive}.{content:x}")?;
         frame.iter().try_for_each(|it| write!(f, ".{it}"))
     }
 }

@@ -1,16 +1,16 @@
-//! The two ways in which a value can hold what an older reader does not know.
+//! Forward compatibility: unknown enum variants, and length-prefixed values.
 
 use std::marker::PhantomData;
 
 use serde::de::Visitor;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-/// The name of an enum's last variant, if that stands for all that come later.
+/// The name of the catch-all variant that ends an extensible enum.
 pub(crate) const UNKNOWN: &str = "Unknown";
 /// What serde calls [`Prefixed`].
 pub(crate) const PREFIXED: &str = "Prefixed";
 
-/// A variant that came after this version, kept as it came. An enum that ends in
+/// A variant from a later version, kept as raw bytes. An enum that ends in
 /// `Unknown(UnknownVariant)` reads any later tag as that. So a variant that is added to it must carry
 /// its data as one [`prefixed`] value.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,7 +20,7 @@ pub struct UnknownVariant {
     bytes: Vec<u8>,
 }
 
-/// A value after its length. A reader passes over what a later version has appended to it, and gets
+/// A length-prefixed value. A reader skips what a later version has appended to it, and gets
 /// an error in its place if it cannot read it.
 struct Prefixed<T>(T);
 
@@ -52,7 +52,8 @@ impl<'a, T: Deserialize<'a>> Visitor<'a> for Content<T> {
     }
 }
 
-/// For `#[serde(with)]`: a value after its length, which reads as its default if it is not understood.
+/// For `#[serde(with)]`: a length-prefixed value, which reads as its default if it is not
+/// understood.
 pub mod prefixed {
     use super::*;
 
@@ -73,7 +74,7 @@ pub mod prefixed {
     }
 }
 
-/// For `#[serde(with)]`: a list with each item after its length, so that the items can gain fields.
+/// For `#[serde(with)]`: a list of length-prefixed items, so that the items can gain fields.
 pub mod prefixed_items {
     use super::*;
 

@@ -3,13 +3,13 @@
 use jarvig_protocol::{EntityUuid, OrderKey, digest};
 
 /// Hands out uuids and order keys.
-pub(crate) struct Mint {
+pub(crate) struct IdGenerator {
     seed: [u8; 32],
     uuids: u64,
     pub order_serial: u64,
 }
 
-impl Mint {
+impl IdGenerator {
     pub fn new(seed: [u8; 32]) -> Self {
         Self {
             seed,

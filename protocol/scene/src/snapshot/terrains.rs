@@ -11,7 +11,7 @@ use super::{InstanceRecord, SnapshotError, TerrainChange, TerrainRecord};
 use crate::digest::Streamed;
 
 #[derive(Debug, Default)]
-pub(super) struct Grounds {
+pub(super) struct TerrainTable {
     records: BTreeMap<EntityUuid, TerrainRecord>,
     /// Heights that stand in for those of the records.
     previews: BTreeMap<EntityUuid, Heights>,
@@ -21,7 +21,7 @@ pub(super) struct Grounds {
     pub digest: u64,
 }
 
-impl Grounds {
+impl TerrainTable {
     pub fn shown(&self, entity: EntityUuid) -> Option<&TerrainRecord> {
         self.shown.get(&entity)
     }

@@ -1,4 +1,4 @@
-//! The frames and instances of a baseline, put in their places as they are decoded.
+//! The frames and instances of a baseline, stored in their slots as they are decoded.
 
 use jarvig_schema::{RenderInstanceId, SlotId};
 
@@ -7,24 +7,24 @@ use super::slots::Slots;
 use super::{FrameRecord, InstanceRecord, SnapshotError};
 use crate::digest::Streamed;
 
-/// A snapshot takes these over as they are, so that the thread that draws it waits for nothing.
+/// A snapshot takes ownership of these as they are, so the render thread has nothing to build.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Placed {
+pub struct BaselineScene {
     pub(super) frames: FrameTree,
     pub(super) instances: Slots<InstanceRecord>,
     /// The sum of the instances' digests.
     pub(super) digest: u64,
 }
 
-impl Placed {
+impl BaselineScene {
     pub(crate) fn len(&self) -> usize {
         self.frames.len() + self.instances.len()
     }
 
     /// Reads what is about to be written: the frames in some slots, each with its first child,
     /// and the slots of some instances.
-    pub fn look_ahead(&self, parents: &[u32], instances: &[u64]) {
-        self.frames.look_ahead_at_parents(parents);
+    pub fn prefetch(&self, parents: &[u32], instances: &[u64]) {
+        self.frames.prefetch_parents(parents);
         let instances = instances.iter().map(|it| self.instances.get(*it as u32));
         std::hint::black_box(instances.flatten().count());
     }

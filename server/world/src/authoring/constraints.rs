@@ -10,21 +10,21 @@ use jarvig_protocol::{ComponentData, EntityUuid, FieldId, Refusal, TypeId, limit
 use super::Transaction;
 
 /// A rule that a component breaks.
-pub(super) struct Breach {
+pub(super) struct Violation {
     pub fields: [FieldId; 2],
-    /// What someone must have done, if taking back an edit to one of them breaks it.
-    pub deed: &'static str,
+    /// For an undo that would violate the rule: what someone must have changed since.
+    pub later_change: &'static str,
     pub message: String,
 }
 
-pub(super) fn breach(data: &ComponentData, owner: impl Display) -> Option<Breach> {
+pub(super) fn violation(data: &ComponentData, owner: impl Display) -> Option<Violation> {
     match data.type_id {
         SpotLight::TYPE => {
             let light = SpotLight::from_fields(&data.fields)?;
             let (inner, outer) = (light.inner_cone, light.outer_cone);
-            (inner > outer).then(|| Breach {
+            (inner > outer).then(|| Violation {
                 fields: [SpotLight::INNER_CONE, SpotLight::OUTER_CONE],
-                deed: "changed its other cone",
+                later_change: "changed its other cone",
                 message: format!(
                     "SpotLight.inner_cone of {owner}: {inner} is wider than its outer_cone of {outer}"
                 ),
@@ -33,9 +33,9 @@ pub(super) fn breach(data: &ComponentData, owner: impl Display) -> Option<Breach
         Terrain::TYPE => {
             let ground = Terrain::from_fields(&data.fields)?.ground();
             let (size, spacing, limit) = (ground.size, ground.spacing, limits::TERRAIN_CELLS);
-            (!ground.fits()).then(|| Breach {
+            (!ground.fits()).then(|| Violation {
                 fields: [Terrain::SIZE, Terrain::SPACING],
-                deed: "changed its size or spacing",
+                later_change: "changed its size or spacing",
                 message: format!(
                     "Terrain.size of {owner}: {size} is more than {limit} times its spacing of {spacing}"
                 ),
@@ -46,17 +46,20 @@ pub(super) fn breach(data: &ComponentData, owner: impl Display) -> Option<Breach
 }
 
 impl Transaction<'_> {
-    pub(super) fn watch_pairs(&mut self, entity: EntityUuid, component: TypeId) {
+    pub(super) fn watch_constraints(&mut self, entity: EntityUuid, component: TypeId) {
         if matches!(component, SpotLight::TYPE | Terrain::TYPE) {
-            self.pairs_to_check.push((entity, component));
+            self.constraints_to_check.push((entity, component));
         }
     }
 
-    pub(super) fn check_pairs(&self) -> Result<(), Refusal> {
-        let first = self.pairs_to_check.iter().find_map(|&(uuid, component)| {
-            let target = self.at(self.world.registry.resolve(uuid)?);
-            breach(&target.owns.component(component)?, target)
-        });
+    pub(super) fn check_constraints(&self) -> Result<(), Refusal> {
+        let first = self
+            .constraints_to_check
+            .iter()
+            .find_map(|&(uuid, component)| {
+                let target = self.at(self.world.registry.resolve(uuid)?);
+                violation(&target.owns.component(component)?, target)
+            });
         first.map_or(Ok(()), |it| Err(InvalidValue.because(it.message)))
     }
 }

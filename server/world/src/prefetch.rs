@@ -1,8 +1,8 @@
-//! Reading records shortly before they are needed.
+//! Prefetching: reads records into the processor's cache shortly before they are needed.
 //!
-//! To find an entity of a large world is to wait for memory several times, each time for the
-//! address of the next. When each of those steps is taken for many entities in a short loop, the
-//! processor waits for them all at once, and the commands then find them in its cache.
+//! Looking up an entity in a large world is a chain of cache misses, each of which gives the
+//! address of the next. Doing each link of the chain for many entities in a tight loop lets the
+//! misses overlap, and the commands then find their records in the cache.
 
 use std::hint::black_box;
 
@@ -11,12 +11,12 @@ use smallvec::SmallVec;
 
 use crate::scene::SceneWorld;
 
-/// How many are looked at together.
+/// How many entities are prefetched together.
 pub(crate) const ENTITIES: usize = 64;
 
 impl SceneWorld {
     /// Reads the entities that these commands name, and their frames. It changes nothing.
-    pub(crate) fn look_ahead(&self, commands: &[Command]) {
+    pub(crate) fn prefetch(&self, commands: &[Command]) {
         if commands.len() < 2 {
             return;
         }

@@ -1,4 +1,4 @@
-//! All that a pawn can bump into: every block, visible mesh and terrain, as triangles.
+//! Collision geometry: every block, visible mesh and terrain, as triangles.
 //!
 //! A mesh's triangles are held once, in its own frame. Only those near a pawn are ever put in the
 //! world, so any scale, mirror or shear is exact, and a million instances need no collider each.
@@ -25,7 +25,8 @@ enum Source {
     Chunk(EntityUuid, ChunkId),
 }
 
-/// What stands where. It is quick to take, and needs its snapshot no more.
+/// Each shape and its world pose. It is quick to copy out of a snapshot, and does not borrow from
+/// it.
 #[derive(Default)]
 pub struct Layout {
     sources: Vec<Source>,
@@ -110,7 +111,7 @@ impl Shape {
     }
 }
 
-pub(crate) struct Solids {
+pub(crate) struct CollisionGeometry {
     shapes: Vec<Option<(Shape, Bounds)>>,
     placed: Vec<(DAffine3, usize)>,
     tree: Bvh,
@@ -118,8 +119,8 @@ pub(crate) struct Solids {
     pub bottom: Option<f64>,
 }
 
-impl Solids {
-    /// A mesh whose bytes cannot be had or read stops nobody.
+impl CollisionGeometry {
+    /// A mesh whose bytes cannot be fetched or decoded has no collision.
     pub fn build(layout: Layout, mut fetch: impl FnMut(BlobHash) -> Option<Arc<[u8]>>) -> Self {
         let shape = |source: &Source| match *source {
             Source::Block(unit) => Shape::of_mesh(unit.mesh()),

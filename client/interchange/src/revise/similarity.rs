@@ -7,7 +7,7 @@ use super::Part;
 
 /// How well an earlier import fits a file. A greater one fits better.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub struct Kinship {
+pub struct Similarity {
     pub is_version: bool,
     is_same_folder: bool,
     is_identical: bool,
@@ -15,7 +15,7 @@ pub struct Kinship {
 }
 
 /// What a comparison needs of a file's parts, so that it need not go through them again.
-pub struct Traits {
+pub struct Fingerprint {
     names: HashSet<(AssetKind, u64)>,
     blobs: HashSet<BlobHash>,
     /// How many parts of each kind its latest version has.
@@ -24,15 +24,18 @@ pub struct Traits {
     is_distinct: bool,
 }
 
-impl Traits {
+impl Fingerprint {
     pub fn of(parts: &[Part]) -> Self {
         let mut counts = [0; 3];
         for part in parts.iter().filter(|it| !it.is_removed()) {
             counts[part.kind() as usize] += 1;
         }
-        let mut named = parts.iter().filter(|it| it.marks.is_telling);
+        let mut named = parts.iter().filter(|it| it.provenance.is_distinctive);
         Self {
-            names: parts.iter().map(|it| (it.kind(), it.marks.name)).collect(),
+            names: parts
+                .iter()
+                .map(|it| (it.kind(), it.provenance.name))
+                .collect(),
             blobs: parts.iter().flat_map(Part::blobs).collect(),
             counts,
             is_distinct: named.clone().count() > 1 || named.any(|it| it.kind() == AssetKind::Mesh),
@@ -44,24 +47,24 @@ impl Traits {
     }
 }
 
-/// `telling` are the new file's blobs that are large enough to be its own.
-pub fn kinship(
-    old: &Traits,
-    (new, parts): (&Traits, &[Part]),
-    telling: &HashSet<BlobHash>,
+/// `distinctive` are the new file's blobs that are large enough to identify it.
+pub fn similarity(
+    old: &Fingerprint,
+    (new, parts): (&Fingerprint, &[Part]),
+    distinctive: &HashSet<BlobHash>,
     is_same_folder: bool,
     is_identical: bool,
-) -> Kinship {
+) -> Similarity {
     let has_name = |part: &Part| {
-        let names = [part.marks.name, part.name_in_file()];
+        let names = [part.provenance.name, part.name_in_file()];
         names
             .iter()
             .any(|&it| old.names.contains(&(part.kind(), it)))
     };
     let is_known = |part: &Part| {
-        let has_blob = part.blobs().any(|it| telling.contains(&it))
+        let has_blob = part.blobs().any(|it| distinctive.contains(&it))
             && part.blobs().any(|it| old.blobs.contains(&it));
-        part.marks.is_telling && has_name(part) || has_blob
+        part.provenance.is_distinctive && has_name(part) || has_blob
     };
     let mostly = |kind, test: &dyn Fn(&Part) -> bool| {
         let found = parts.iter().filter(|it| it.kind() == kind && test(it));
@@ -84,7 +87,7 @@ pub fn kinship(
             }),
         }
     };
-    Kinship {
+    Similarity {
         is_version,
         is_same_folder,
         is_identical,
