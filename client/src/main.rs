@@ -1,5 +1,7 @@
-//! `jarvig`: the editor and the command line.
+//! `jarvig`: the command line, which also opens the editor.
+
+mod cli;
 
 fn main() -> std::process::ExitCode {
-    jarvig::main()
+    cli::main()
 }

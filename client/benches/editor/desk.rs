@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 use cpu_time::ThreadTime;
 use egui::{Event, Key, Modifiers, PointerButton, Pos2};
-use jarvig::headless::{Facts, Headless};
+use jarvig_editor::headless::{Facts, Headless};
 use jarvig_link::{Link, LinkOptions};
 use jarvig_protocol::wire::Tool;
 use jarvig_protocol::{BlobHash, Command};

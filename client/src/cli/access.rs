@@ -11,7 +11,7 @@ use super::history::OTHER_ANSWER;
 use super::interrupt;
 use super::output::{Output, complain};
 use super::requests::execute;
-use crate::clock;
+use jarvig_view::time;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -106,8 +106,8 @@ pub fn list(link: &mut Link, out: &mut Output) -> Result<()> {
                 "name": it.name,
                 "role": it.role.to_string(),
                 "invited_by": terms.map(|it| &it.author),
-                "time": terms.map(|it| clock::utc(it.time)),
-                "expires": terms.and_then(|it| it.expires).map(clock::utc),
+                "time": terms.map(|it| time::utc(it.time)),
+                "expires": terms.and_then(|it| it.expires).map(time::utc),
                 "waiting": it.is_waiting,
             })
         });
@@ -125,12 +125,12 @@ pub fn list(link: &mut Link, out: &mut Output) -> Result<()> {
             line += &format!(
                 ", invited by {} on {}",
                 terms.author,
-                clock::local(terms.time)
+                time::local(terms.time)
             );
             line.extend(terms.expires.map(|it| {
                 let has_passed = i128::from(it) <= jiff::Timestamp::now().as_millisecond().into();
                 let word = if has_passed { "expired on" } else { "until" };
-                format!(", {word} {}", clock::local(it))
+                format!(", {word} {}", time::local(it))
             }));
         }
         out.line(line + if *is_waiting { ", waiting" } else { "" })?;
@@ -165,7 +165,7 @@ pub fn audit(link: &mut Link, out: &mut Output) -> Result<()> {
     };
     if out.wants_json {
         let list = events.iter().map(|it| {
-            json!({"time": clock::utc(it.time), "author": it.author, "action": it.action, "subject": it.subject, "detail": it.detail})
+            json!({"time": time::utc(it.time), "author": it.author, "action": it.action, "subject": it.subject, "detail": it.detail})
         });
         return Ok(out.json(&list.collect())?);
     }
@@ -179,7 +179,7 @@ pub fn audit(link: &mut Link, out: &mut Output) -> Result<()> {
     {
         let line = format!(
             "{}  {author:12} {action:8} {subject:12} {detail}",
-            clock::local(*time)
+            time::local(*time)
         );
         out.line(line.trim_end())?;
     }

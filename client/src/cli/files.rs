@@ -17,8 +17,8 @@ use serde_json::json;
 
 use super::output::{Output, complain};
 use super::{Verdict, interrupt};
-use crate::files::{
-    self, Effect, Exported, Format, ImportOptions, Imported, Place, Progress, Versions,
+use jarvig_files::{
+    self as files, Effect, Exported, Format, ImportOptions, Imported, Place, Progress, Versions,
 };
 
 #[derive(clap::Args)]

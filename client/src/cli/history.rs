@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::output::Output;
 use super::requests::execute;
-use crate::clock;
+use jarvig_view::time;
 
 pub const OTHER_ANSWER: &str = "the server answered another question";
 
@@ -60,7 +60,7 @@ pub fn list(link: &mut Link, arguments: Arguments, out: &mut Output) -> Result<(
             json!({
                 "revision": step.revision,
                 "author": step.author,
-                "time": clock::utc(step.time),
+                "time": time::utc(step.time),
                 "label": step.label,
                 "tool": step.tool.to_string(),
             })
@@ -77,7 +77,7 @@ pub fn list(link: &mut Link, arguments: Arguments, out: &mut Output) -> Result<(
         {
             out.line(format_args!(
                 "{revision:>7}  {}  {author:12} {label}",
-                clock::local(time)
+                time::local(time)
             ))?;
         }
     }
@@ -104,7 +104,7 @@ pub fn checkpoint(link: &mut Link, name: Option<String>, out: &mut Output) -> Re
     };
     if out.wants_json {
         let list = checkpoints.iter().map(|it| {
-            json!({"name": it.name, "revision": it.revision, "author": it.author, "time": clock::utc(it.time)})
+            json!({"name": it.name, "revision": it.revision, "author": it.author, "time": time::utc(it.time)})
         });
         return Ok(out.json(&list.collect())?);
     }
@@ -112,7 +112,7 @@ pub fn checkpoint(link: &mut Link, name: Option<String>, out: &mut Output) -> Re
         out.line(format_args!(
             "{:>7}  {}  {:12} {}",
             it.revision,
-            clock::local(it.time),
+            time::local(it.time),
             it.author,
             it.name
         ))?;

@@ -205,7 +205,7 @@ pub fn main() -> ExitCode {
     let invite = server.map(|it| read_invite(&it).map(to_world)).transpose();
     let verdict = invite.and_then(|invite| match (invite, command) {
         (Some(invite), Some(command)) => run(invite, command, Output::new(json)),
-        (invite, _) => crate::editor::run(invite).map(|()| Verdict::Done),
+        (invite, _) => jarvig_editor::run(invite).map(|()| Verdict::Done),
     });
     match verdict {
         Ok(Verdict::Done) => ExitCode::SUCCESS,

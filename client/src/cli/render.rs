@@ -6,12 +6,11 @@ use anyhow::{Context, Result, bail};
 use glam::{DVec3, UVec2};
 use jarvig_protocol::{Invite, limits};
 use jarvig_render::{Camera, Gpu, Renderer, View};
+use jarvig_view::{LinkBlobs, Shapes, first_camera};
 use serde_json::json;
 
 use super::output::{Output, complain};
 use super::{Patience, follow};
-use crate::blobs::LinkBlobs;
-use crate::editor::{Shapes, first_camera};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -59,8 +58,7 @@ pub fn run(invite: &Invite, arguments: &Arguments, out: &mut Output) -> Result<(
     let gpu = Gpu::headless()?;
     let (mut renderer, mut view) = (Renderer::new(&gpu), View::new(&gpu, *size)?);
     let (blobs, mut patience) = (LinkBlobs(link.blobs().clone()), Patience::default());
-    let shapes = frame.then(|| Shapes::new(|| {})).transpose();
-    let shapes = shapes.context("cannot start a thread")?;
+    let shapes = frame.then(|| Shapes::new(|| {}));
     loop {
         while link.poll().is_some() {}
         let snapshot = link.replica().snapshot();

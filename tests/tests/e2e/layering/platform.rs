@@ -3,7 +3,12 @@
 
 use super::sources::{Crate, Target, workspace};
 
-const PORTABLE_CRATES: [&str; 2] = ["client/link", "client/render"];
+const PORTABLE_CRATES: [&str; 4] = [
+    "client/editor",
+    "client/link",
+    "client/render",
+    "client/view",
+];
 
 const NATIVE_ONLY: [&str; 14] = [
     "std::fs",

@@ -1,0 +1,262 @@
+//! The queue of copies, cuts and pastes. Encoding and the transfer of blobs are done in the
+//! background, one job at a time.
+
+use std::collections::VecDeque;
+
+use foldhash::{HashMap, HashSet};
+use jarvig_link::{Blobs, LinkError, RequestId};
+use jarvig_platform::Task;
+use jarvig_protocol::wire::{Query, QueryResult};
+use jarvig_protocol::{AssetUuid, BlobHash, Class, Command, EntityUuid, Refusal, blob};
+
+use super::cut::Cut;
+use super::data::ClipboardData;
+use crate::framework::{Context, Level, Then};
+use crate::text::{count, quoted, sentence};
+
+/// Larger requests go beside the edit stream, which they would hold up.
+const INLINE_BYTES: usize = 4 << 20;
+
+pub(super) enum Job {
+    Copy {
+        roots: Vec<EntityUuid>,
+        cuts: bool,
+        /// Whether this is a cut's second read, because the world changed during its first.
+        is_repeat: bool,
+    },
+    /// What follows the copy of a cut.
+    Cut(Cut),
+    /// One that waits behind a copy pastes that copy, or nothing if it fails.
+    Paste(String),
+}
+
+pub(super) enum Done {
+    Copied(String, Option<Cut>),
+    Pasted(Paste),
+}
+
+pub(super) struct Paste {
+    what: String,
+    commands: Vec<Command>,
+    assets: Vec<AssetUuid>,
+}
+
+#[derive(Default)]
+pub struct Clipboard {
+    /// The first is under way if `is_busy`.
+    pub(super) jobs: VecDeque<Job>,
+    is_busy: bool,
+    pub(super) worker: Option<Task<Result<Done, String>>>,
+    /// A finished copy, until the system's clipboard has it. Nothing else is ever put there, so a
+    /// copy that fails leaves it as it was.
+    pub(super) copied: Option<String>,
+    /// The assets that unanswered pastes create, and which the next must not.
+    pub(super) pending_assets: HashMap<RequestId, Vec<AssetUuid>>,
+}
+
+impl Clipboard {
+    pub(super) fn end_job(&mut self) -> Option<Job> {
+        (self.is_busy, self.worker) = (false, None);
+        self.jobs.pop_front()
+    }
+
+    /// Forgets the pastes that waited for a copy or a cut that has come to nothing.
+    pub(super) fn drop_waiting_pastes(&mut self) {
+        while matches!(self.jobs.front(), Some(Job::Paste(_))) {
+            self.jobs.pop_front();
+        }
+    }
+
+    pub(super) fn copy(&mut self, cx: &mut Context, cuts: bool) {
+        let roots = cx.world.hierarchy.roots(&cx.selection).into_iter();
+        let roots = roots.filter(|row| row.class != Some(Class::World));
+        let roots: Vec<_> = roots.map(|row| row.uuid).collect();
+        if roots.is_empty() {
+            cx.tell(cx.pane, Level::Warning, "World Settings cannot be copied");
+        } else if !cx.is_online() {
+            let text = "Copying reads from the server, which is out of reach";
+            cx.tell(cx.pane, Level::Warning, text);
+        } else {
+            let is_repeat = false;
+            (self.jobs).push_back(Job::Copy {
+                roots,
+                cuts,
+                is_repeat,
+            });
+        }
+    }
+
+    pub(super) fn paste(&mut self, cx: &mut Context, text: String) {
+        let text = self.copied.clone().unwrap_or(text);
+        match cx.obstacle() {
+            Some(obstacle) => cx.tell(cx.pane, Level::Warning, obstacle),
+            None if cx.world.is_loaded => self.jobs.push_back(Job::Paste(text)),
+            None => {}
+        }
+    }
+
+    /// Finishes the job that is under way if it is ready, and starts the next.
+    pub(super) fn advance(&mut self, cx: &mut Context) {
+        if let Some(result) = self.worker.as_mut().and_then(Task::poll) {
+            let failed = |error| Err(format!("The clipboard's work has failed: {error}"));
+            self.finish_job(cx, result.unwrap_or_else(failed));
+        }
+        let Some(job) = self.jobs.front_mut().filter(|_| !self.is_busy) else {
+            return;
+        };
+        // Nothing is deleted before the system's clipboard has it.
+        if matches!(job, Job::Cut(_)) && self.copied.is_some() {
+            return;
+        }
+        self.is_busy = true;
+        cx.request_frame();
+        match job {
+            Job::Cut(_) => self.delete_cut(cx),
+            Job::Copy { roots, .. } => {
+                let query = Query::Trees(roots.clone());
+                cx.ask(query, Self::take_content);
+            }
+            Job::Paste(text) => {
+                let (text, snapshot) = (std::mem::take(text), cx.snapshot());
+                let known = (snapshot.meshes().map(|it| it.asset))
+                    .chain(snapshot.materials().map(|it| it.asset))
+                    .chain(snapshot.textures().map(|it| it.asset))
+                    .chain(self.pending_assets.values().flatten().copied());
+                let (known, blobs) = (known.collect(), cx.link.blobs().clone());
+                let work = move || prepare(&text, &known, &blobs).map(Done::Pasted);
+                self.worker = Some(Task::spawn("paste", work));
+            }
+        }
+    }
+
+    fn take_content(&mut self, cx: &mut Context, result: Result<QueryResult, Refusal>) {
+        let content = match result {
+            Ok(QueryResult::Content(content)) => *content,
+            Ok(_) => {
+                return self.finish_job(cx, Err("The server answered another question".into()));
+            }
+            Err(refusal) => {
+                return self.finish_job(cx, Err(format!("Cannot copy: {}", refusal.message)));
+            }
+        };
+        let cut = match self.jobs.front() {
+            Some(Job::Copy { roots, cuts, .. }) => {
+                cuts.then(|| Self::plan_cut(cx, roots, &content))
+            }
+            _ => return,
+        };
+        let snapshot = cx.snapshot();
+        let frame_of = |uuid| {
+            snapshot
+                .world_pose(cx.world.hierarchy.info(uuid)?.frame)
+                .copied()
+        };
+        let (clip, blobs) = (
+            ClipboardData::new(content, frame_of),
+            cx.link.blobs().clone(),
+        );
+        self.worker = Some(Task::spawn("copy", move || {
+            // Into the cache, where an editor of another world finds them.
+            for (hash, name) in clip.blobs() {
+                (blobs.fetch(hash)).map_err(|it| format!("Cannot copy {}: {it}", quoted(name)))?;
+            }
+            Ok(Done::Copied(clip.to_text(), cut))
+        }));
+    }
+
+    fn finish_job(&mut self, cx: &mut Context, result: Result<Done, String>) {
+        cx.request_frame();
+        match (result, self.end_job()) {
+            (
+                Ok(Done::Copied(_, Some(cut))),
+                Some(Job::Copy {
+                    roots,
+                    is_repeat: false,
+                    ..
+                }),
+            ) if cut.read_at != cx.replica().revision() => {
+                // Fetching the assets may have taken long. Now they are in the cache.
+                let (cuts, is_repeat) = (true, true);
+                (self.jobs).push_front(Job::Copy {
+                    roots,
+                    cuts,
+                    is_repeat,
+                });
+            }
+            (Ok(Done::Copied(text, cut)), Some(Job::Copy { roots, .. })) => {
+                self.copied(cx, text, &roots, cut);
+            }
+            (Ok(Done::Pasted(paste)), _) => {
+                let (line, label) = (
+                    format!("Pasted {}", paste.what),
+                    format!("Paste {}", paste.what),
+                );
+                let then = Then::SelectCopies(line, cx.selection.version());
+                if let Some(request) = cx.send(cx.pane, label, &paste.commands, then) {
+                    self.pending_assets.insert(request, paste.assets);
+                }
+            }
+            (Err(cause), job) => {
+                cx.requests.last_edit_was_unsent |=
+                    !matches!(job, Some(Job::Copy { cuts: false, .. }));
+                if !matches!(job, Some(Job::Paste(_))) {
+                    self.drop_waiting_pastes();
+                }
+                cx.tell(cx.pane, Level::Warning, &sentence(&cause));
+                cx.cancel_leaving();
+            }
+            (Ok(Done::Copied(..)), _) => {}
+        }
+    }
+
+    fn copied(&mut self, cx: &mut Context, text: String, roots: &[EntityUuid], cut: Option<Cut>) {
+        for job in &mut self.jobs {
+            let Job::Paste(early) = job else { break };
+            early.clone_from(&text);
+        }
+        self.copied = Some(text);
+        match cut {
+            Some(cut) => self.jobs.push_front(Job::Cut(cut)),
+            None => {
+                let line = format!("Copied {}", cx.describe(roots));
+                cx.log.write(Level::Info, &line);
+            }
+        }
+    }
+}
+
+/// Reads the clipboard's text, and gives the server the blobs that it may lack. It blocks.
+fn prepare(text: &str, known: &HashSet<AssetUuid>, blobs: &Blobs) -> Result<Paste, String> {
+    let mut clip = ClipboardData::from_text(text)?;
+    clip.omit(known);
+    let what = match clip.roots().collect::<Vec<_>>()[..] {
+        [name] if !name.is_empty() => quoted(name),
+        ref roots => count(roots.len(), "entity", "entities"),
+    };
+    let failed = |cause| format!("Cannot paste: {cause}");
+    for (hash, name) in clip.blobs() {
+        let bytes = blobs.fetch(hash).map_err(|cause| {
+            let name = quoted(name);
+            format!("Cannot paste {name}, which is not in this computer's cache ({cause}): copy it again")
+        })?;
+        (blobs.upload(vec![(hash, bytes.to_vec())], |_| {})).map_err(failed)?;
+    }
+    let assets = clip.assets().collect();
+    let commands = upload_if_large(clip.into_commands(), blobs).map_err(failed)?;
+    Ok(Paste {
+        what,
+        commands,
+        assets,
+    })
+}
+
+/// The commands, or one that stands for them. It blocks.
+fn upload_if_large(commands: Vec<Command>, blobs: &Blobs) -> Result<Vec<Command>, LinkError> {
+    let bytes = blob::encode_commands(&commands);
+    if bytes.len() <= INLINE_BYTES {
+        return Ok(commands);
+    }
+    let hash = BlobHash::of(&bytes);
+    blobs.upload(vec![(hash, bytes)], |_| {})?;
+    Ok(vec![Command::Uploaded(hash)])
+}

@@ -1,0 +1,129 @@
+//! The control that chooses an asset: a list with a search, which also takes a drop.
+
+use egui::{
+    AtomExt, Button, ComboBox, Id, Key, PopupCloseBehavior, Rect, RichText, ScrollArea, StrokeKind,
+    Ui, Vec2, vec2,
+};
+use jarvig_protocol::{AssetKind, AssetUuid};
+
+use super::library::Library;
+use super::tile::thumbnail;
+use crate::framework::ViewRenderer;
+use crate::scene::DraggedAsset;
+use crate::theme;
+use crate::widgets::{self, search_field};
+
+/// The most assets that the list has at once. The search finds the rest.
+const LISTED: usize = 100;
+const ROW: f32 = 28.0;
+const LIST_HEIGHT: f32 = 9.5 * ROW;
+
+pub struct AssetChoice<'a> {
+    /// What a screen reader calls the control.
+    pub name: &'a str,
+    pub kind: AssetKind,
+    pub text: RichText,
+    pub current: Option<AssetUuid>,
+    /// What to call choosing no asset, if that can be chosen.
+    pub none: Option<&'a str>,
+}
+
+/// Fills the rest of a line. Returns what was chosen, if anything was.
+pub fn picker(
+    ui: &mut Ui,
+    choice: AssetChoice<'_>,
+    library: &Library,
+    renderer: &mut dyn ViewRenderer,
+) -> Option<Option<AssetUuid>> {
+    let combo = ComboBox::from_id_salt(choice.name).selected_text(choice.text.clone());
+    let combo = combo
+        .width(ui.available_width())
+        .height(f32::INFINITY)
+        .truncate();
+    let combo = combo
+        .icon(widgets::combo_arrow)
+        .close_behavior(PopupCloseBehavior::CloseOnClickOutside);
+    let id = ui.make_persistent_id((choice.name, "search"));
+    let shown = combo.show_ui(ui, |ui| list(ui, id, &choice, library, renderer));
+    if shown.inner.is_none() {
+        ui.data_mut(|data| data.remove::<String>(id));
+    }
+    let response = shown.response.accessible_name(choice.name);
+    if ui.is_enabled()
+        && response
+            .dnd_hover_payload::<DraggedAsset>()
+            .is_some_and(|it| it.kind == choice.kind)
+    {
+        (ui.painter()).rect_stroke(
+            response.rect,
+            theme::RADIUS,
+            (1.5, theme::ACCENT),
+            StrokeKind::Inside,
+        );
+        if let Some(dropped) = response.dnd_release_payload::<DraggedAsset>() {
+            return Some(Some(dropped.uuid));
+        }
+    }
+    shown.inner.flatten()
+}
+
+fn list(
+    ui: &mut Ui,
+    id: Id,
+    choice: &AssetChoice<'_>,
+    library: &Library,
+    renderer: &mut dyn ViewRenderer,
+) -> Option<Option<AssetUuid>> {
+    let typed = ui.data(|data| data.get_temp::<String>(id));
+    let mut search = typed.clone().unwrap_or_default();
+    let width = ui.available_width().clamp(160.0, 320.0);
+    let field = search_field(ui, id, &mut search, width, "Search assets");
+    if typed.is_none() || ui.is_sizing_pass() {
+        field.request_focus();
+    }
+    let found = library
+        .matches(&search, Some(choice.kind))
+        .map(|(_, item)| item);
+    let found: Vec<_> = found.take(LISTED + 1).collect();
+    let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+    let mut chosen = found
+        .first()
+        .filter(|_| is_entered && !search.is_empty())
+        .map(|it| Some(it.uuid));
+
+    ScrollArea::vertical()
+        .max_height(LIST_HEIGHT)
+        .show(ui, |ui| {
+            ui.spacing_mut().item_spacing.y = 0.0;
+            let none = choice
+                .none
+                .filter(|_| search.is_empty())
+                .map(|text| (None, text));
+            let assets = found
+                .iter()
+                .take(LISTED)
+                .map(|it| (Some(it.uuid), &*it.label));
+            for (asset, text) in none.into_iter().chain(assets) {
+                let room = egui::Atom::default().atom_size(vec2(ROW - 2.0 * theme::GAP, 1.0));
+                let row = Button::selectable(asset == choice.current, (room, text)).truncate();
+                let row = ui.add(row.min_size(vec2(width, ROW)));
+                if let Some(asset) = asset {
+                    let picture = Rect::from_min_size(row.rect.min, Vec2::splat(ROW)).shrink(2.0);
+                    thumbnail(ui, picture, asset, renderer);
+                }
+                if row.clicked() {
+                    chosen = Some(asset);
+                }
+            }
+            match found.len() {
+                0 => drop(ui.label(widgets::small("Nothing matches."))),
+                1..=LISTED => {}
+                _ => drop(ui.label(widgets::small("Type to find the rest."))),
+            }
+        });
+    ui.data_mut(|data| data.insert_temp(id, search));
+    if chosen.is_some() {
+        ui.close();
+    }
+    chosen
+}

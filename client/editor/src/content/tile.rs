@@ -1,0 +1,173 @@
+//! One asset in the content browser, and what can be done with it.
+
+use egui::{
+    Align2, Button, DragAndDrop, Id, Image, Key, LayerId, Modifiers, Order, Rect, Role, Sense,
+    StrokeKind, Ui, Vec2, WidgetInfo, vec2,
+};
+use jarvig_protocol::{AssetKind, AssetUuid, builtin};
+
+use super::ContentBrowser;
+use super::intents::ContentIntent;
+use super::library::Item;
+use crate::framework::{Editor, ViewRenderer};
+use crate::scene::DraggedAsset;
+use crate::theme;
+use crate::widgets::{self, focus};
+
+pub const SIZE: Vec2 = vec2(
+    PICTURE + 3.0 * theme::GAP,
+    PICTURE + 2.0 * theme::GAP + theme::LOG_ROW,
+);
+const PICTURE: f32 = 76.0;
+const DRAGGED: f32 = 40.0;
+
+pub fn show(
+    ui: &mut Ui,
+    rect: Rect,
+    item: &Item,
+    editor: &Editor,
+    renderer: &mut dyn ViewRenderer,
+) -> Option<ContentIntent> {
+    let (uuid, kind) = (item.uuid, item.kind);
+    let is_shown = editor.get::<ContentBrowser>().selected == Some(uuid);
+    let response = ui.interact(rect, Id::unique(("asset", uuid)), Sense::click_and_drag());
+    focus::mark_tile(&response);
+    response.widget_info(|| {
+        WidgetInfo::selected(
+            Role::Button,
+            true,
+            is_shown,
+            format!("{}, {kind}", item.label),
+        )
+    });
+    if is_shown || response.hovered() {
+        let fill = if is_shown {
+            theme::ACCENT_FILL
+        } else {
+            theme::CONTROL
+        };
+        ui.painter().rect_filled(rect, theme::RADIUS + 2, fill);
+    }
+    if response.has_focus() {
+        (ui.painter()).rect_stroke(
+            rect,
+            theme::RADIUS + 2,
+            (1.0, theme::ACCENT),
+            StrokeKind::Inside,
+        );
+    }
+    let picture = Rect::from_min_size(rect.min + vec2(1.5, 1.0) * theme::GAP, Vec2::splat(PICTURE));
+    thumbnail(ui, picture, uuid, renderer);
+    let color = if is_shown {
+        theme::TEXT_STRONG
+    } else {
+        theme::TEXT
+    };
+    let name = widgets::clipped(
+        ui,
+        &item.label,
+        theme::SMALL,
+        color,
+        rect.width() - theme::GAP,
+    );
+    let at = Align2::CENTER_CENTER
+        .align_size_within_rect(name.size(), rect.with_min_y(picture.bottom()));
+    ui.painter().galley(at.min, name, color);
+
+    if editor.can_edit() && response.drag_started() {
+        DragAndDrop::set_payload(ui, DraggedAsset { uuid, kind });
+    }
+    if let Some(pointer) = response
+        .interact_pointer_pos()
+        .filter(|_| response.dragged() && DragAndDrop::has_any_payload(ui))
+        && let Some(texture) = renderer.thumbnail(uuid)
+    {
+        let painter = ui.layer_painter(LayerId::new(Order::Tooltip, response.id));
+        let beside = Rect::from_min_size(pointer + Vec2::splat(theme::ROW), Vec2::splat(DRAGGED));
+        let whole = Rect::from_min_size(egui::Pos2::ZERO, Vec2::splat(1.0));
+        painter.image(texture, beside, whole, theme::UNTINTED);
+    }
+
+    let mut intent = None;
+    response.context_menu(|ui| intent = asset_buttons(ui, editor, uuid, kind));
+    let response = response.on_hover_ui(|ui| {
+        ui.label(widgets::title(&item.label));
+        ui.label(widgets::small(match kind {
+            AssetKind::Mesh => "Mesh. Drag it into the view, or double-click to place it.",
+            AssetKind::Material => {
+                "Material. Drag it onto something, or double-click to assign it to the selection."
+            }
+            AssetKind::Texture => "Texture. Drag it onto a material's texture in the inspector.",
+        }));
+    });
+    // These keys are for the asset that has the keyboard, and must not reach the selection.
+    let pressed =
+        |key| response.has_focus() && ui.input_mut(|it| it.consume_key(Modifiers::NONE, key));
+    if pressed(Key::Delete) {
+        return Some(ContentIntent::Delete(uuid));
+    }
+    if response.double_clicked() || pressed(Key::Enter) {
+        return match kind {
+            AssetKind::Mesh => Some(ContentIntent::Place(uuid)),
+            AssetKind::Material => Some(ContentIntent::Assign(uuid)),
+            AssetKind::Texture => Some(ContentIntent::Inspect(Some(uuid))),
+        };
+    }
+    if response.gained_focus() {
+        response.scroll_to_me(None);
+    }
+    if response.clicked() {
+        response.request_focus();
+        return Some(ContentIntent::Inspect(Some(uuid)));
+    }
+    intent
+}
+
+/// An asset's picture, or an empty square until it has been drawn.
+pub fn thumbnail(ui: &Ui, rect: Rect, asset: AssetUuid, renderer: &mut dyn ViewRenderer) {
+    if !ui.is_rect_visible(rect) {
+        return;
+    }
+    match renderer.thumbnail(asset) {
+        Some(texture) => Image::new((texture, rect.size()))
+            .corner_radius(theme::RADIUS)
+            .paint_at(ui, rect),
+        None => {
+            ui.painter().rect_filled(rect, theme::RADIUS, theme::RAISED);
+            ui.request_repaint_after(std::time::Duration::from_millis(100));
+        }
+    }
+}
+
+/// A button for each thing that can be done with an asset.
+pub fn asset_buttons(
+    ui: &mut Ui,
+    editor: &Editor,
+    uuid: AssetUuid,
+    kind: AssetKind,
+) -> Option<ContentIntent> {
+    use ContentIntent::{Assign, Delete, Duplicate, Place, SelectUsers};
+    let can_edit = editor.can_edit();
+    let can_assign = can_edit && !editor.selection.is_empty();
+    let mut buttons = match kind {
+        AssetKind::Mesh => vec![
+            ("Place", can_edit, Place(uuid)),
+            ("Replace the selection's mesh", can_assign, Assign(uuid)),
+        ],
+        AssetKind::Material => vec![
+            ("Assign to selection", can_assign, Assign(uuid)),
+            ("Duplicate", can_edit, Duplicate(uuid)),
+        ],
+        AssetKind::Texture => Vec::new(),
+    };
+    buttons.push(("Select users", true, SelectUsers(uuid)));
+    buttons.push((
+        "Delete asset",
+        can_edit && !builtin::is_reserved(uuid),
+        Delete(uuid),
+    ));
+    let clicked = buttons
+        .into_iter()
+        .filter(|it| ui.add_enabled(it.1, Button::new(it.0)).clicked());
+    clicked.last().map(|it| it.2)
+}

@@ -1,0 +1,228 @@
+//! Making entities, grouping them, and assigning assets to them.
+
+use foldhash::HashSet;
+use glam::DVec3;
+use jarvig_protocol::components::{Described, MeshRenderer, Transform};
+use jarvig_protocol::{AssetUuid, Command, ComponentData, EntityUuid};
+use jarvig_view::{LinkBlobs, ViewId};
+
+use super::Creator;
+use super::dropping::{self, AssetHover, DropEffect, DropPlan};
+use super::presets::{EntityPreset, floor_ahead};
+use crate::framework::{Context, Level, PickMode, Then};
+use crate::hierarchy::Names;
+use crate::scene::{DraggedAsset, rest, round_to, tidy};
+use crate::text::quoted;
+
+impl Creator {
+    pub(super) fn create(&mut self, cx: &mut Context, preset: EntityPreset) {
+        let (camera, grid) = (cx.views.camera(cx.views.active), cx.views.options.grid());
+        let components = preset.components(cx.scene(), camera, grid);
+        self.make(cx, preset.name(), None, components, |name, _| {
+            (format!("Create {name}"), Vec::new())
+        });
+    }
+
+    /// Makes an entity, which becomes the selection. From its name and uuid, `rest` gives the
+    /// step's label and its other commands.
+    fn make(
+        &mut self,
+        cx: &mut Context,
+        name: &str,
+        parent: Option<EntityUuid>,
+        components: Vec<ComponentData>,
+        rest: impl FnOnce(&str, EntityUuid) -> (String, Vec<Command>),
+    ) {
+        let (name, uuid) = (self.distinct_name(cx, &quoted(name)), EntityUuid::random());
+        let (label, mut commands) = rest(&name, uuid);
+        let create = Command::CreateEntity {
+            uuid: Some(uuid),
+            name: name.clone(),
+            parent,
+            components,
+        };
+        commands.insert(0, create);
+        cx.views.frames_world = false;
+        if let Some(request) = cx.send(cx.views.pane(), label, &commands, Then::Nothing) {
+            self.names.push((request, name));
+            cx.select_when_saved(request, vec![uuid]);
+        }
+    }
+
+    /// `base`, or `base` with a number after the highest that a name has, or is about to have.
+    fn distinct_name(&self, cx: &Context, base: &str) -> String {
+        let mut asked = Names::default();
+        (self.names.iter()).for_each(|it| asked.add(&it.1));
+        match cx
+            .world
+            .hierarchy
+            .names()
+            .highest(base)
+            .max(asked.highest(base))
+        {
+            Some(highest) => format!("{base} {}", u64::from(highest) + 1),
+            None => base.into(),
+        }
+    }
+
+    /// The group stands under the nearest ancestor that its members share, in place of the first.
+    pub(super) fn group(&mut self, cx: &mut Context) {
+        let (scene, roots) = (cx.scene(), &cx.world.roots.entities);
+        let (Some(bounds), Some(first)) = (scene.bounds_of_trees(roots), roots.first()) else {
+            return;
+        };
+        let mut shared: Vec<_> = scene.lineage(*first).skip(1).collect();
+        for root in roots {
+            let above: HashSet<_> = scene.lineage(*root).skip(1).collect();
+            shared.retain(|it| above.contains(it));
+        }
+        let parent = shared.first().copied();
+        let center = bounds
+            .center()
+            .map(|it| round_to(it, cx.views.options.grid()));
+        let position = scene.frame(parent).inverse().transform_point3(center);
+        let rows = roots.iter().filter_map(|it| cx.world.hierarchy.info(*it));
+        let eldest = rows
+            .filter(|row| row.parent == parent)
+            .min_by_key(|row| &row.order);
+        let (eldest, members) = (eldest.map(|row| row.uuid), roots.clone());
+        let label = format!("Group {}", cx.describe(roots));
+        let pose = Transform::at(position.map(tidy).into()).to_data();
+        self.make(
+            cx,
+            EntityPreset::Group.name(),
+            parent,
+            vec![pose],
+            |_, group| {
+                let first = eldest.map(|it| reparent(group, parent, Some(it)));
+                let members = members
+                    .into_iter()
+                    .map(|it| reparent(it, Some(group), None));
+                (label, first.into_iter().chain(members).collect())
+            },
+        );
+    }
+
+    /// The members take their group's place, and are selected.
+    pub(super) fn ungroup(&mut self, cx: &mut Context) {
+        let roots = cx.world.roots.entities.iter().copied();
+        let groups: Vec<_> = roots.filter(|it| cx.world.is_group(*it)).collect();
+        let (mut commands, mut members) = (Vec::new(), Vec::new());
+        for group in groups.iter().filter_map(|it| cx.world.hierarchy.info(*it)) {
+            let below = cx.world.hierarchy.subtree(group.uuid);
+            for child in below.filter(|row| row.parent == Some(group.uuid)) {
+                commands.push(reparent(child.uuid, group.parent, Some(group.uuid)));
+                members.push(child.uuid);
+            }
+            commands.push(Command::DestroyEntity { target: group.uuid });
+        }
+        let label = format!("Ungroup {}", cx.describe(&groups));
+        if (cx.send(cx.views.pane(), label, &commands, Then::Nothing)).is_some() {
+            cx.pick(members, PickMode::Replace);
+        }
+    }
+
+    /// Says whether a mesh's size is still to come. The renderer fetches only what it draws.
+    fn fetch_shape(&self, cx: &Context, mesh: AssetUuid) -> bool {
+        let record = cx.snapshot().meshes().find(|it| it.asset == mesh);
+        let blobs = LinkBlobs(cx.link.blobs().clone());
+        record.is_some_and(|mesh| cx.world.shapes.fetch(mesh.blob, &blobs))
+    }
+
+    /// What would come of dropping an asset here.
+    pub fn plan_drop(&self, cx: &Context, view: ViewId, hover: &AssetHover) -> DropPlan {
+        if let Some(obstacle) = cx.obstacle() {
+            return Err(obstacle);
+        }
+        self.fetch_shape(cx, hover.asset.uuid);
+        let (camera, grid) = (cx.views.camera(view), cx.views.options.grid());
+        dropping::plan(cx.scene(), &cx.selection, camera, grid, hover)
+    }
+
+    pub(super) fn drop_asset(&mut self, cx: &mut Context, view: ViewId, hover: &AssetHover) {
+        cx.enter_view(view);
+        match self.plan_drop(cx, view, hover) {
+            Ok((_, DropEffect::Place(..))) if self.fetch_shape(cx, hover.asset.uuid) => {
+                self.mesh = Some((hover.asset.uuid, Some((view, *hover))));
+            }
+            plan => self.apply_drop(cx, hover.asset.uuid, plan),
+        }
+    }
+
+    /// Makes an entity for a mesh in the middle of the view.
+    pub fn place_mesh(&mut self, cx: &mut Context, mesh: AssetUuid) {
+        if self.fetch_shape(cx, mesh) {
+            self.mesh = Some((mesh, None));
+            return;
+        }
+        let (scene, camera) = (cx.scene(), cx.views.camera(cx.views.active));
+        let find = |own| {
+            rest(
+                own,
+                &floor_ahead(scene, camera, own),
+                cx.views.options.grid(),
+            )
+        };
+        self.apply_drop(cx, mesh, dropping::place(scene, mesh, find));
+    }
+
+    pub(super) fn place_awaited_mesh(&mut self, cx: &mut Context) {
+        match self.mesh.take() {
+            Some((_, Some((view, hover)))) => self.drop_asset(cx, view, &hover),
+            Some((mesh, None)) => self.place_mesh(cx, mesh),
+            None => {}
+        }
+    }
+
+    /// Makes a mesh or a material that of the selection.
+    pub fn assign_to_selection(&mut self, cx: &mut Context, asset: DraggedAsset) {
+        let plan = dropping::assign(cx.scene(), asset, cx.selection.entities());
+        self.apply_drop(cx, asset.uuid, plan);
+    }
+
+    fn apply_drop(&mut self, cx: &mut Context, asset: AssetUuid, plan: DropPlan) {
+        let (label, commands): (_, Vec<_>) = match plan {
+            Err(cause) => return cx.show_notice(cx.views.pane(), Level::Warning, cause),
+            Ok((name, DropEffect::Place(at, _))) => return self.make_mesh(cx, &name, asset, at),
+            Ok((_, DropEffect::Swap(targets))) => {
+                let commands = targets
+                    .iter()
+                    .map(|it| dropping::swap(*it, asset))
+                    .collect();
+                (
+                    format!("Replace the mesh of {}", cx.describe(&targets)),
+                    commands,
+                )
+            }
+            Ok((name, DropEffect::Paint(targets))) => {
+                let paint = |it: &EntityUuid| dropping::paint(cx.scene(), *it, asset);
+                let commands = targets.iter().filter_map(paint).collect();
+                (
+                    format!("Assign {} to {}", quoted(&name), cx.describe(&targets)),
+                    commands,
+                )
+            }
+        };
+
+        cx.send(cx.views.pane(), label, &commands, Then::Nothing);
+    }
+
+    fn make_mesh(&mut self, cx: &mut Context, name: &str, mesh: AssetUuid, at: DVec3) {
+        let renderer = MeshRenderer {
+            mesh,
+            ..MeshRenderer::default()
+        };
+        let components = vec![Transform::at(at.into()).to_data(), renderer.to_data()];
+        self.make(cx, name, None, components, |name, _| {
+            (format!("Place {name}"), Vec::new())
+        });
+    }
+}
+
+fn reparent(target: EntityUuid, parent: Option<EntityUuid>, before: Option<EntityUuid>) -> Command {
+    Command::Reparent {
+        target,
+        parent,
+        before,
+    }
+}

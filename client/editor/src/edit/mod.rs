@@ -1,0 +1,202 @@
+//! Deleting, duplicating and locking the selection.
+
+#[cfg(test)]
+mod tests;
+
+use std::rc::Rc;
+
+use egui::{Key, KeyboardShortcut as Shortcut};
+use foldhash::HashSet;
+use jarvig_link::RequestId;
+use jarvig_protocol::components::{Described, Terrain};
+use jarvig_protocol::{Command, EntityUuid, ErrorKind};
+
+use crate::framework::{
+    Action, CTRL, CTRL_SHIFT, Context, Menu, Offer, PLAIN, PickMode, Registry, SHIFT, Then,
+};
+use crate::text::words;
+
+const DUPLICATE: Action = Action::new("Duplicate", duplicate)
+    .key(CTRL, Key::D)
+    .rebound(|cx| {
+        (cx.preferences.swaps_duplicate_keys).then_some(Shortcut::new(CTRL_SHIFT, Key::D))
+    })
+    .edits()
+    .when(Context::has_selection);
+const DUPLICATE_TREES: Action = Action::new("Duplicate with children", |cx| {
+    duplicate_trees(cx, cx.selection.entities().to_vec())
+})
+.key(CTRL_SHIFT, Key::D)
+.rebound(|cx| (cx.preferences.swaps_duplicate_keys).then_some(Shortcut::new(CTRL, Key::D)))
+.edits()
+.when(Context::has_selection);
+const SWAP_KEYS: Action = Action::new("Swap the keys for duplicating", |cx| {
+    cx.preferences.swaps_duplicate_keys ^= true
+})
+.checked(|cx| cx.preferences.swaps_duplicate_keys);
+const DELETE: Action = Action::new("Delete", delete)
+    .key(PLAIN, Key::Delete)
+    .edits()
+    .when(Context::has_selection);
+const DELETE_TREES: Action = Action::new("Delete with children", delete_trees)
+    .key(SHIFT, Key::Delete)
+    .edits()
+    .when(Context::has_selection);
+const DESELECT: Action = Action::new("Select nothing", |cx| {
+    cx.pick(Vec::new(), PickMode::Replace)
+})
+.key(PLAIN, Key::Escape)
+.when(Context::has_selection);
+const LOCK: Action = Action::new("Lock", |cx| {
+    lock(cx, cx.selection.entities().to_vec(), true)
+})
+.key(CTRL, Key::K)
+.edits()
+.when(Context::has_selection);
+const UNLOCK: Action = Action::new("Unlock", |cx| {
+    lock(cx, cx.selection.entities().to_vec(), false)
+})
+.key(CTRL_SHIFT, Key::K)
+.edits()
+.when(|cx| cx.has_selection() && cx.replica().locked().next().is_some());
+
+pub fn register(registry: &mut Registry) {
+    registry.menu(Menu::Edit, 300, &[DUPLICATE, DUPLICATE_TREES, SWAP_KEYS]);
+    registry.menu(Menu::Edit, 410, &[DELETE, DELETE_TREES]);
+    registry.menu(Menu::Edit, 510, &[DESELECT]);
+    registry.menu(Menu::Edit, 600, &[LOCK, UNLOCK]);
+    registry.menu(Menu::Entities, 300, &[DUPLICATE, DUPLICATE_TREES]);
+    registry.menu(Menu::Entities, 510, &[LOCK, UNLOCK]);
+    registry.menu(Menu::Entities, 600, &[DELETE, DELETE_TREES]);
+}
+
+fn delete(cx: &mut Context) {
+    let destroy = |target| Command::DestroyEntity { target };
+    let hint = "; children moved to World. Shift+Delete removes them too.";
+    let (selection, outliner) = (&cx.selection, &cx.world.hierarchy);
+    let is_top = |it: &&EntityUuid| {
+        let parent = outliner.info(**it).and_then(|row| row.parent);
+        !parent.is_some_and(|parent| selection.contains(parent))
+    };
+    let leaves_children = (selection.entities().iter().filter(is_top)).any(|top| {
+        outliner
+            .subtree(*top)
+            .any(|it| !selection.contains(it.uuid))
+    });
+    send_for_each(
+        cx,
+        ["Delete", "Deleted"],
+        destroy,
+        leaves_children.then_some(hint),
+    );
+}
+
+/// One request, with a command for each selected entity. `hint` says what becomes of children.
+fn send_for_each(
+    cx: &mut Context,
+    [verb, done]: [&str; 2],
+    command: fn(EntityUuid) -> Command,
+    hint: Option<&str>,
+) -> Option<RequestId> {
+    let selected = cx.selection.entities();
+    let what = cx.describe(selected);
+    let then = match hint {
+        Some(hint) => Then::Hint(format!("{done} {what}{hint}")),
+        None => Then::Log(format!("{done} {what}")),
+    };
+    let commands: Vec<_> = selected.iter().copied().map(command).collect();
+    cx.send(cx.pane, format!("{verb} {what}"), &commands, then)
+}
+
+fn delete_trees(cx: &mut Context) {
+    let targets = cx.selection.entities().to_vec();
+    let what = cx.describe(&targets) + " with children";
+    let then = Then::Log(format!("Deleted {what}"));
+    let commands = [Command::DestroyTree { targets }];
+    cx.send(cx.pane, format!("Delete {what}"), &commands, then);
+}
+
+/// Locks or unlocks entities with their descendants.
+pub fn lock(cx: &mut Context, entities: Vec<EntityUuid>, locked: bool) {
+    let mut seen = HashSet::default();
+    for entity in &entities {
+        if !seen.contains(entity) {
+            seen.extend(cx.world.hierarchy.subtree(*entity).map(|row| row.uuid));
+        }
+    }
+    let mut targets: Vec<_> = seen.into_iter().collect();
+    targets.sort_unstable();
+    let [verb, done] = match locked {
+        true => ["Lock", "Locked"],
+        false => ["Unlock", "Unlocked"],
+    };
+    let what = cx.describe(&entities);
+    let (label, then) = (
+        format!("{verb} {what}"),
+        Then::Log(format!("{done} {what}")),
+    );
+    cx.send(cx.pane, label, &[Command::Lock { targets, locked }], then);
+}
+
+fn duplicate(cx: &mut Context) {
+    let duplicate = |target| Command::DuplicateEntity { target };
+    let hint = match cx.preferences.swaps_duplicate_keys {
+        true => ", without children. Ctrl+D copies them too.",
+        false => {
+            ", without children. Ctrl+Shift+D copies them too, and the Edit menu can swap the two keys."
+        }
+    };
+    let selected = cx.selection.entities();
+    let leaves_children = selected
+        .iter()
+        .any(|it| cx.world.hierarchy.has_children(*it));
+    let request = send_for_each(
+        cx,
+        ["Duplicate", "Duplicated"],
+        duplicate,
+        leaves_children.then_some(hint),
+    );
+    if let Some(request) = request {
+        let entities = cx.selection.entities().to_vec();
+        cx.explain_refusal(request, move |cx, refusal| {
+            (refusal.kind == ErrorKind::Unsupported).then(|| offer_trees(cx, entities.clone()))
+        });
+    }
+}
+
+fn duplicate_trees(cx: &mut Context, targets: Vec<EntityUuid>) {
+    let what = cx.describe(&targets) + " with children";
+    let then = Then::SelectCopies(format!("Duplicated {what}"), cx.selection.version());
+    let commands = [Command::DuplicateTree { targets }];
+    cx.send(cx.pane, format!("Duplicate {what}"), &commands, then);
+}
+
+/// `None` also for an entity that is no longer selected, whose components are not known.
+fn why_not_duplicated(cx: &Context, entity: EntityUuid) -> Option<String> {
+    let details = cx.replica().details(entity)?;
+    let types = (details.components.iter()).filter_map(|it| cx.replica().types().get(it.type_id));
+    let classes = types.filter(|it| it.class.is_some());
+    let classes: Vec<_> = classes.map(|it| words(&it.name)).collect();
+    let name = || cx.describe(&[entity]);
+    match details.component(Terrain::TYPE) {
+        Some(_) => Some(format!("{} is a terrain", name())),
+        None => (classes.len() > 1).then(|| {
+            format!(
+                "{} is several things at once ({})",
+                name(),
+                classes.join(", ")
+            )
+        }),
+    }
+}
+
+/// Says why the server would not duplicate entities alone, and offers what it does copy.
+fn offer_trees(cx: &Context, entities: Vec<EntityUuid>) -> (String, Offer) {
+    let cause = (entities.iter()).find_map(|entity| why_not_duplicated(cx, *entity));
+    let cause = cause.unwrap_or_else(|| {
+        "The selection had a terrain, or an entity that is several things at once".into()
+    });
+    let text = format!("{cause}, which only “Duplicate with children” can copy.");
+    let accept = move |cx: &mut Context| duplicate_trees(cx, entities.clone());
+    (text, (DUPLICATE_TREES.label, Rc::new(accept)))
+}

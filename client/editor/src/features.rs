@@ -1,0 +1,32 @@
+//! The one list of the editor's features and tools.
+
+use crate::framework::Registry;
+
+/// The order is that of the toolbar's buttons, the help's lines and the layers over the panels. Of two
+/// previews of one entity, the later feature's shows.
+const FEATURES: &[fn(&mut Registry)] = &[
+    crate::shell::register,
+    crate::log::register,
+    crate::alerts::register,
+    crate::edit::register,
+    crate::probes::register,
+    crate::clipboard::register,
+    crate::history::register,
+    crate::files::register,
+    crate::peers::register,
+    crate::create::register,
+    crate::viewport::register,
+    crate::tools::transform::register,
+    crate::tools::sculpt::register,
+    crate::play::register,
+    crate::content::register,
+    crate::outliner::register,
+    crate::inspector::register,
+    crate::palette::register,
+];
+
+pub fn registry() -> Registry {
+    let mut registry = Registry::default();
+    FEATURES.iter().for_each(|register| register(&mut registry));
+    registry
+}

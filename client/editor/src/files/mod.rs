@@ -1,0 +1,156 @@
+//! Importing, exporting and loading files.
+
+mod dialog;
+mod job;
+#[cfg(test)]
+mod tests;
+mod transfer;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use egui::Key;
+use jarvig_platform::Task;
+
+pub use self::job::FileOperation;
+use self::job::{FileDialog, FileJob};
+use self::transfer::Transfer;
+use crate::framework::{
+    Action, CTRL, Context, Feature, Intent, Level, Menu, Pane, Registry, UiSlot,
+};
+
+/// How often the progress of a file is looked at.
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+
+pub const IMPORT: Action = Action::new("Import models…", |cx| {
+    open_dialog(cx, FileOperation::Import { place: true })
+})
+.key(CTRL, Key::I)
+.edits()
+.moves_keyboard();
+const EXPORT: Action = Action::new("Export…", |cx| open_dialog(cx, FileOperation::Export))
+    .key(CTRL, Key::E)
+    .when(|cx| cx.world.is_loaded)
+    .moves_keyboard();
+const LOAD: Action = Action::new("Load level…", |cx| open_dialog(cx, FileOperation::Load))
+    .edits()
+    .moves_keyboard();
+
+pub fn register(registry: &mut Registry) {
+    registry.feature(Files::default());
+    registry.menu(Menu::File, 100, &[IMPORT, EXPORT, LOAD]);
+    registry.ui(UiSlot::Floating, dialog::floating);
+}
+
+/// Has the user choose files, or with `true` folders. It blocks.
+pub type FileChooser = fn(FileOperation, bool) -> Option<Vec<PathBuf>>;
+
+#[derive(Default)]
+pub struct Files {
+    /// The system's, if it has one.
+    pub chooser: Option<FileChooser>,
+    pub dialog: Option<FileDialog>,
+    /// The first is under way.
+    pub transfers: Vec<Transfer>,
+    choice: Option<Task<Option<Vec<PathBuf>>>>,
+}
+
+/// What the dialog and the progress card tell the editor.
+pub enum FilesIntent {
+    /// Changes or closes the dialog.
+    Dialog(Option<FileDialog>),
+    Browse {
+        folder: bool,
+    },
+    Start(FileJob),
+    CancelTransfers,
+}
+
+impl From<FilesIntent> for Intent {
+    fn from(intent: FilesIntent) -> Self {
+        Self::with(|files: &mut Files, cx| match intent {
+            FilesIntent::Dialog(dialog) => files.dialog = dialog,
+            FilesIntent::Browse { folder } => files.browse(folder),
+            FilesIntent::Start(job) => files.start(cx, job),
+            FilesIntent::CancelTransfers => files.abandon_work(),
+        })
+    }
+}
+
+fn open_dialog(cx: &mut Context, operation: FileOperation) {
+    let dialog = FileDialog {
+        operation,
+        text: String::new(),
+        is_browsing: false,
+        chose_nothing: false,
+    };
+    cx.with(|files: &mut Files, _| (files.dialog, files.choice) = (Some(dialog), None));
+}
+
+impl Files {
+    fn browse(&mut self, folder: bool) {
+        if let Some(dialog) = &mut self.dialog {
+            let (operation, chooser) = (dialog.operation, self.chooser);
+            dialog.is_browsing = true;
+            self.choice = Some(Task::spawn("file chooser", move || {
+                chooser?(operation, folder)
+            }));
+        }
+    }
+
+    fn start(&mut self, cx: &mut Context, job: FileJob) {
+        self.dialog = None;
+        match cx
+            .obstacle()
+            .filter(|_| job.operation != FileOperation::Export)
+        {
+            Some(obstacle) => cx.tell(Pane::VIEWPORT, Level::Warning, obstacle),
+            None => self.transfers.push(Transfer::new(job)),
+        }
+    }
+
+    fn follow_chooser(&mut self, cx: &mut Context) -> Option<()> {
+        let dialog = self.dialog.as_mut()?;
+        let paths = self
+            .choice
+            .as_mut()?
+            .poll()?
+            .ok()
+            .flatten()
+            .unwrap_or_default();
+        (dialog.is_browsing, dialog.chose_nothing) = (false, paths.is_empty());
+        let operation = dialog.operation;
+        match &paths[..] {
+            [] => {}
+            // Replacing the world deserves a second look at the warning.
+            [path] if operation == FileOperation::Load => dialog.text = path.display().to_string(),
+            _ => self.start(cx, FileJob { operation, paths }),
+        }
+        cx.request_frame();
+        Some(())
+    }
+}
+
+impl Feature for Files {
+    fn update(&mut self, cx: &mut Context) {
+        self.follow_chooser(cx);
+        if (self.transfers.first_mut()).is_some_and(|transfer| transfer.advance(cx)) {
+            self.transfers.remove(0);
+            cx.request_frame();
+        }
+    }
+
+    fn wakes_in(&self, _: &Context) -> Option<Duration> {
+        let is_browsing = (self.dialog.as_ref()).is_some_and(|dialog| dialog.is_browsing);
+        (is_browsing || !self.transfers.is_empty()).then_some(PROGRESS_INTERVAL)
+    }
+
+    fn unfinished_work(&self) -> Option<&'static str> {
+        self.transfers.first().map(Transfer::title)
+    }
+
+    fn abandon_work(&mut self) {
+        self.transfers.truncate(1);
+        self.transfers.iter().for_each(Transfer::cancel);
+    }
+}

@@ -1,0 +1,233 @@
+//! One import, export or load. It runs in the background on a link of its own, so that the
+//! editor goes on meanwhile. The link is an editor's too, so that Ctrl+Z takes its steps back.
+
+use jarvig_protocol::Subscription;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
+
+use jarvig_files::{Effect, ImportOptions, Imported};
+use jarvig_link::{Link, LinkOptions};
+use jarvig_platform::Task;
+use jarvig_protocol::wire::Tool;
+use jarvig_protocol::{EntityUuid, Invite, printable};
+
+use super::job::{FileJob, FileOperation};
+use crate::framework::{Context, Level, Pane};
+use crate::text::count;
+
+/// A job that is under way, or waits for its turn.
+pub struct Transfer {
+    job: FileJob,
+    shared: Arc<Shared>,
+    /// Once it has begun.
+    running: Option<(Task<anyhow::Result<()>>, mpsc::Receiver<Report>)>,
+    /// What it has placed, to be selected once their rows have come.
+    roots: Vec<EntityUuid>,
+    failures: Vec<String>,
+    last_success: Option<String>,
+    successes: usize,
+}
+
+#[derive(Default)]
+struct Shared {
+    progress: Mutex<(String, f32)>,
+    is_cancelled: AtomicBool,
+}
+
+enum Report {
+    Warning(String),
+    Done(String, Option<EntityUuid>),
+    Failed(String),
+}
+
+impl Transfer {
+    pub fn new(job: FileJob) -> Self {
+        Self {
+            job,
+            shared: Arc::default(),
+            running: None,
+            roots: Vec::new(),
+            failures: Vec::new(),
+            last_success: None,
+            successes: 0,
+        }
+    }
+
+    /// The file that is under way lands whole or not at all, and its report says which.
+    pub fn cancel(&self) {
+        self.shared.is_cancelled.store(true, Ordering::Relaxed);
+    }
+
+    /// Begins it or follows it, and says whether it has ended.
+    pub fn advance(&mut self, cx: &mut Context) -> bool {
+        let (task, reports) = self.running.get_or_insert_with(|| {
+            let (job, invite, shared) = (self.job.clone(), cx.link.invite(), self.shared.clone());
+            let (sender, reports) = mpsc::channel();
+            let work = move || run(&job, &invite, &shared, &|report| drop(sender.send(report)));
+            (Task::spawn("files", work), reports)
+        });
+        let result = task.poll().map(|result| result?);
+        let failure = result.as_ref().and_then(|result| result.as_ref().err());
+        let failure = failure.map(|cause| Report::Failed(cause.to_string()));
+        for report in reports.try_iter().chain(failure) {
+            match report {
+                Report::Warning(line) => cx.log.write(Level::Warning, &line),
+                Report::Done(line, root) => {
+                    cx.log.write(Level::Info, &line);
+                    self.roots.extend(root);
+                    self.last_success = Some(line);
+                    self.successes += 1;
+                }
+                Report::Failed(line) => {
+                    cx.log.write(Level::Error, &line);
+                    self.failures.push(line);
+                }
+            }
+        }
+        result.map(|_| self.sum_up(cx)).is_some()
+    }
+
+    fn sum_up(&self, cx: &mut Context) {
+        let landed = count(self.successes, "file", "files");
+        let (level, line) = match (&self.failures[..], &self.last_success) {
+            ([], Some(line)) if self.successes == 1 => (Level::Info, line.clone()),
+            ([], _) => (Level::Info, format!("Imported {landed}")),
+            ([only], None) => (Level::Error, only.clone()),
+            (failures @ [first, ..], _) => {
+                let refused = count(failures.len(), "was", "were");
+                let line = format!(
+                    "{landed} landed, and {refused} refused; the output log lists them. {first}"
+                );
+                (Level::Error, line)
+            }
+        };
+        cx.show_notice(Pane::VIEWPORT, level, &line);
+        if level == Level::Error {
+            cx.cancel_leaving();
+        }
+        // Their rows came on this editor's own link, as a rule before the other link's answer.
+        let roots = self.roots.iter().copied();
+        let roots: Vec<_> = roots
+            .filter(|it| cx.world.hierarchy.info(*it).is_some())
+            .collect();
+        let is_busy = cx.has_draft() || cx.can_escape();
+        if let Some(&last) = roots.last().filter(|_| !is_busy) {
+            cx.selection.replace(roots);
+            cx.world.hierarchy.reveal(last);
+        }
+    }
+
+    pub fn title(&self) -> &'static str {
+        match self.job.operation {
+            FileOperation::Import { .. } => "An import",
+            FileOperation::Export => "An export",
+            FileOperation::Load => "Loading a level",
+        }
+    }
+
+    /// What it is doing, and how much of that is done.
+    pub fn progress(&self) -> (String, f32) {
+        let progress = self.shared.progress.lock();
+        progress.unwrap_or_else(PoisonError::into_inner).clone()
+    }
+}
+
+impl Drop for Transfer {
+    fn drop(&mut self) {
+        self.cancel();
+    }
+}
+
+fn run(
+    job: &FileJob,
+    invite: &Invite,
+    shared: &Shared,
+    report: &dyn Fn(Report),
+) -> anyhow::Result<()> {
+    let show = |text, done| {
+        *shared
+            .progress
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner) = (text, done);
+    };
+    show("Connecting".into(), 0.0);
+
+    let options = LinkOptions::new(Tool::Editor).subscription(Subscription::NOTHING);
+    let link = &mut Link::connect(invite, options)?;
+    let watch = |it: jarvig_files::Progress<'_>| {
+        let which = match it.count {
+            0 | 1 => String::new(),
+            count => format!(" ({} of {count})", it.index + 1),
+        };
+        let part = it.done as f32 / it.total.max(1) as f32;
+        let done = (it.index as f32 + part) / it.count.max(1) as f32;
+        show(format!("{}{which}: {}", name(it.file), it.stage), done);
+        match shared.is_cancelled.load(Ordering::Relaxed) {
+            true => ControlFlow::Break(()),
+            false => ControlFlow::Continue(()),
+        }
+    };
+    let path = job.paths.first().map_or(Path::new(""), PathBuf::as_path);
+    match job.operation {
+        FileOperation::Import { place } => {
+            let mut options = ImportOptions::default();
+            if !place {
+                options.place = jarvig_files::Place::Never;
+            }
+            jarvig_files::import(
+                link,
+                &job.paths,
+                options,
+                watch,
+                |file, result| match result {
+                    Ok(imported) => describe(&name(file), imported).for_each(report),
+                    Err(cause) => report(Report::Failed(format!("{}: {cause}", name(file)))),
+                },
+            )?;
+        }
+        FileOperation::Export => {
+            let entities = count(
+                jarvig_files::export(link, path, watch)?.entities,
+                "entity",
+                "entities",
+            );
+            report(Report::Done(
+                format!("Exported {entities} to {}", path.display()),
+                None,
+            ));
+        }
+        FileOperation::Load => {
+            let line = match jarvig_files::load(link, path, watch)?.changed {
+                true => format!("Loaded {}. Undo brings back what was here", name(path)),
+                false => format!("The world is the same as {} already", name(path)),
+            };
+            report(Report::Done(line, None));
+        }
+    }
+    Ok(())
+}
+
+fn describe(file: &str, imported: Imported) -> impl Iterator<Item = Report> {
+    let line = match imported.effect {
+        Effect::Added if imported.placed => format!("Imported {file}"),
+        Effect::Added => format!("Added {file} to the content"),
+        Effect::Updated => format!("Updated the assets of {file} for everyone"),
+        Effect::Unchanged if imported.placed => format!("Placed {file}"),
+        Effect::Unchanged => format!("{file} is here already, and has not changed"),
+    };
+    let warnings = imported.warnings.into_iter();
+    let warnings = warnings.map(move |it| Report::Warning(format!("{file}: {it}")));
+    warnings.chain([Report::Done(line, imported.root)])
+}
+
+fn name(path: &Path) -> String {
+    printable(
+        &path
+            .file_name()
+            .unwrap_or(path.as_os_str())
+            .to_string_lossy(),
+    )
+    .into_owned()
+}

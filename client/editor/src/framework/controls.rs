@@ -1,0 +1,115 @@
+//! Controls that show the editor's actions and notices.
+
+use egui::{Align2, Atom, AtomExt, Button, Color32, Id, Label, Rect, RichText, Ui, vec2};
+
+use super::action::{Action, key_name};
+use super::context::Context;
+use super::editor::Editor;
+use super::intent::Intent;
+use super::layout::Pane;
+use super::log::Level;
+use super::registry::Menu;
+use super::status::Health;
+use crate::theme;
+use crate::widgets;
+use crate::widgets::icons::{self, Icon};
+
+/// The height that a notice of several lines needs.
+const NOTICE_ROOM: f32 = 130.0;
+
+/// A menu's entries.
+pub fn menu(ui: &mut Ui, cx: &Context, menu: Menu) -> Option<Intent> {
+    ui.set_min_width(280.0);
+    ui.spacing_mut().item_spacing.y = 1.0;
+    let (mut intent, mut last_group) = (None, None);
+    for (group, action) in cx.registry.entries(menu) {
+        if last_group.replace(group).is_some_and(|last| last != group) {
+            ui.separator();
+        }
+        let tick = Atom::default().atom_size(vec2(14.0, 14.0));
+        let mut button = Button::new((tick, action.label));
+        if let Some(shortcut) = action.shortcut(cx) {
+            button = button.shortcut_text(key_name(ui, shortcut));
+        }
+        let response = ui.add_enabled(action.can_run(cx), button);
+        if action.is_checked(cx) {
+            let at = response.rect.left_center() + vec2(10.0, 0.0);
+            icons::paint(ui.painter(), at, Icon::Tick, theme::ACCENT);
+        }
+        if response.clicked() {
+            intent = Some(Intent::run(*action));
+        }
+    }
+    intent
+}
+
+/// A button in the toolbar.
+pub fn toolbar_button(
+    ui: &mut Ui,
+    cx: &Context,
+    text: &str,
+    action: Action,
+    about: &str,
+) -> Option<Intent> {
+    let button = Button::selectable(action.is_checked(cx), RichText::new(text).small());
+    let about = match action.shortcut(cx) {
+        Some(key) => format!("{about}  ({})", key_name(ui, key)),
+        None => about.into(),
+    };
+    let response = ui.add_enabled(action.can_run(cx), button);
+    (response.on_hover_text(about).clicked()).then(|| Intent::run(action))
+}
+
+/// A quiet button for an action, in a title bar.
+pub fn header_button(ui: &mut Ui, cx: &Context, text: &str, action: Action) -> Option<Intent> {
+    let button = Button::new(RichText::new(text).small()).frame_when_inactive(false);
+    let mut response = ui.add_enabled(action.can_run(cx), button);
+    if let Some(shortcut) = action.shortcut(cx) {
+        response = response.on_hover_text(key_name(ui, shortcut));
+    }
+    response.clicked().then(|| Intent::run(action))
+}
+
+pub fn level_color(level: Level) -> Color32 {
+    match level {
+        Level::Info => theme::ACCENT,
+        Level::Warning => theme::WARNING,
+        Level::Error => theme::ERROR,
+    }
+}
+
+/// The editor's notice, if it is for this panel: under the content, which ends at `content_end`,
+/// or else at the foot of `rect`. A click dismisses it.
+pub fn notice(ui: &Ui, editor: &mut Editor, pane: Pane, rect: Rect, content_end: f32) {
+    let Some(notice) = editor.notice.as_ref().filter(|it| it.pane == pane) else {
+        return;
+    };
+    let color = level_color(notice.level);
+    let text = RichText::new(&notice.text).color(theme::TEXT_STRONG);
+    let at = match rect.bottom() - content_end > NOTICE_ROOM {
+        true => (rect.with_min_y(content_end), Align2::CENTER_TOP),
+        false => (rect, Align2::CENTER_BOTTOM),
+    };
+    let mut accepted = None;
+    let shown = widgets::card(ui, Id::unique(("notice", &notice.text)), at, color, |ui| {
+        ui.add(Label::new(text).wrap());
+        if let Some((text, accept)) = notice.offer.clone()
+            && ui
+                .add(widgets::button(text).fill(theme::ACCENT_FILL))
+                .clicked()
+        {
+            accepted = Some(Intent::new(move |cx| accept(cx)));
+        }
+    });
+    let dismiss = || Intent::new(|cx| cx.notice = None).keeping_drafts();
+    editor.apply(accepted.or(shown.clicked().then(dismiss)));
+}
+
+pub fn health_color(health: Health) -> Color32 {
+    match health {
+        Health::Good => theme::GOOD,
+        Health::Busy => theme::ACCENT,
+        Health::Slow => theme::WARNING,
+        Health::Bad => theme::ERROR,
+    }
+}

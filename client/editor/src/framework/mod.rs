@@ -1,0 +1,35 @@
+//! What features are built on, and know of each other through.
+//!
+//! A [`Feature`] owns its state, and tells the [`Registry`] of its actions, panels and tools. It
+//! works on the [`Context`], which holds what all share. The [`Editor`] runs them, and names none.
+
+mod action;
+mod context;
+pub mod controls;
+mod editor;
+mod feature;
+mod intent;
+mod layout;
+mod log;
+mod painter;
+mod registry;
+mod renderer;
+mod requests;
+mod status;
+mod views;
+mod world;
+
+pub use self::action::{ALT, Action, CTRL, CTRL_SHIFT, PLAIN, SHIFT, key_name};
+pub use self::context::{Context, Leaving, Offer, PlayState, UiRequest};
+pub use self::editor::{Editor, ViewSettings};
+pub use self::feature::{Feature, FeatureSettings, Mode, Pointer, Tool, WorldChange};
+pub use self::intent::Intent;
+pub use self::layout::{DockArea, Layout, Pane, PaneName};
+pub use self::log::{Level, Line, OutputLog};
+pub use self::painter::{ViewPainter, within};
+pub use self::registry::{Menu, Panel, Registry, UiSlot};
+pub use self::renderer::ViewRenderer;
+pub use self::requests::{Request, Then};
+pub use self::status::{Connection, Health};
+pub use self::views::{Preview, SceneVersion};
+pub use self::world::{PickMode, World};

@@ -1,0 +1,294 @@
+//! The replica, and what the editor derives from it for all features.
+
+use foldhash::HashSet;
+use jarvig_link::Replica;
+use jarvig_platform::Task;
+use jarvig_protocol::snapshot::{ChangeCursor, RenderSceneSnapshot};
+use jarvig_protocol::{EntityUuid, OutlineDelta, printable};
+use jarvig_view::{SceneIndex, Shapes};
+
+use super::context::Context;
+use super::feature::WorldChange;
+use super::log::Level;
+use crate::hierarchy::{Tree, WorldOutlinerModel};
+use crate::scene::{Hidden, MarkerSources, Scene, draws_imported_mesh};
+use crate::text::{count, quoted};
+
+/// How many entities' uuids the log lists at start-up.
+const LISTED_ENTITIES: usize = 100;
+/// Making a tree of more rows would hold up a frame.
+const LOADED_AT_ONCE: usize = 20_000;
+/// How many instances that have changed are measured in one frame.
+const MEASURED: usize = 50_000;
+
+pub struct World {
+    name: String,
+    /// Whether it is served by this machine for its user, so that its address says nothing.
+    is_local: bool,
+    /// Whether a baseline has ever been taken in.
+    pub is_loaded: bool,
+    /// How many rows the first baseline has, while a tree is made of them in the background. The
+    /// link is not read meanwhile, so the replica stays the one that they belong to.
+    pub loading: Option<(usize, Task<Tree>)>,
+    pub hierarchy: WorldOutlinerModel,
+    pub hidden: Hidden,
+    pub shapes: Shapes,
+    pub index: SceneIndex,
+    pub markers: MarkerSources,
+    pub roots: SelectionRoots,
+    /// Rises each time that the user selects by hand.
+    pub picks: u64,
+    /// The snapshot as of the last update.
+    cursor: Option<ChangeCursor>,
+}
+
+/// The selected entities that have no selected ancestor: what tools act on.
+#[derive(Default)]
+pub struct SelectionRoots {
+    pub entities: Vec<EntityUuid>,
+    /// Whether one of them is a group, and whether one has a parent.
+    pub has_group: bool,
+    pub has_parent: bool,
+    /// Rises whenever the selection, or a row within it, changes.
+    pub version: u64,
+    is_stale: bool,
+    /// The version of the selection that they are of.
+    selection: u64,
+}
+
+/// What a click or a marquee does with the selection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PickMode {
+    Replace,
+    Add,
+    Toggle,
+}
+
+impl World {
+    /// `wake` is called, on another thread, when there is something new to show.
+    pub fn new(name: &str, is_local: bool, wake: impl Fn() + Send + 'static) -> Self {
+        Self {
+            name: name.into(),
+            is_local,
+            is_loaded: false,
+            loading: None,
+            hierarchy: WorldOutlinerModel::default(),
+            hidden: Hidden::default(),
+            shapes: Shapes::new(wake),
+            index: SceneIndex::default(),
+            markers: MarkerSources::default(),
+            roots: SelectionRoots::default(),
+            picks: 0,
+            cursor: None,
+        }
+    }
+
+    pub fn is_group(&self, entity: EntityUuid) -> bool {
+        let is_empty = (self.hierarchy.info(entity)).is_some_and(|row| row.class.is_none());
+        is_empty && self.hierarchy.has_children(entity)
+    }
+}
+
+impl Context {
+    pub fn replica(&self) -> &Replica {
+        self.link.replica()
+    }
+
+    pub fn snapshot(&self) -> &RenderSceneSnapshot {
+        self.replica().snapshot()
+    }
+
+    pub fn scene(&self) -> Scene<'_> {
+        let world = &self.world;
+        Scene {
+            snapshot: self.snapshot(),
+            hierarchy: &world.hierarchy,
+            index: &world.index,
+            lights: &world.markers,
+            shapes: &world.shapes,
+            hidden: &world.hidden,
+        }
+    }
+
+    /// The world's name, and where it is now.
+    pub fn title(&self) -> String {
+        let name = printable(&self.world.name);
+        match self.world.is_local {
+            true => name.into_owned(),
+            false => format!("{name} on {}", self.link.server()),
+        }
+    }
+
+    /// "Lamp", or "3 entities".
+    pub fn describe(&self, entities: &[EntityUuid]) -> String {
+        let only = entities.first().filter(|_| entities.len() == 1);
+        match only.and_then(|entity| self.world.hierarchy.info(*entity)) {
+            Some(row) => quoted(row.label()),
+            None => count(entities.len(), "entity", "entities"),
+        }
+    }
+
+    pub fn has_selection(&self) -> bool {
+        !self.selection.is_empty()
+    }
+
+    /// Selects as a click in a view does: only what is not hidden.
+    pub fn pick(&mut self, mut entities: Vec<EntityUuid>, mode: PickMode) {
+        let (world, old) = (&self.world, &self.selection);
+        entities
+            .retain(|&uuid| world.hierarchy.info(uuid).is_some() && !world.hidden.contains(uuid));
+        let new: HashSet<_> = entities.iter().collect();
+        let stays = |uuid: &&EntityUuid| mode != PickMode::Replace && !new.contains(uuid);
+        let joins = |uuid: &&EntityUuid| mode != PickMode::Toggle || !old.contains(**uuid);
+        let kept = old.entities().iter().filter(stays);
+        let all: Vec<_> = kept.chain(entities.iter().filter(joins)).copied().collect();
+        self.selection.replace(all);
+        self.world.picks += 1;
+        if let Some(last) = entities.pop().filter(|uuid| self.selection.contains(*uuid)) {
+            self.world.hierarchy.reveal(last);
+        }
+    }
+
+    /// Selects those of the entities that exist, and shows the last one's row.
+    pub fn select_and_reveal(&mut self, entities: impl IntoIterator<Item = EntityUuid>) {
+        let hierarchy = &mut self.world.hierarchy;
+        let alive = entities
+            .into_iter()
+            .filter(|uuid| hierarchy.info(*uuid).is_some());
+        self.selection.replace(alive);
+        if let Some(primary) = self.selection.primary() {
+            hierarchy.reveal(primary);
+        }
+    }
+
+    pub(super) fn take_update(&mut self, is_baseline: bool, rows: OutlineDelta) {
+        self.world.markers.follow_rows(&rows, is_baseline);
+        match is_baseline {
+            true if self.world.is_loaded => self.take_later_baseline(rows),
+            true if rows.len() <= LOADED_AT_ONCE => self.take_first_baseline(Tree::new(rows.rows)),
+            true => {
+                let entities = rows.rows.len();
+                self.world.loading = Some((entities, Task::spawn("rows", || Tree::new(rows.rows))));
+            }
+            false => self.take_change(rows),
+        }
+    }
+
+    /// Takes the tree of the first baseline, if it is ready.
+    pub(super) fn finish_loading(&mut self) {
+        if let Some(tree) = self
+            .world
+            .loading
+            .as_mut()
+            .and_then(|(_, task)| task.poll())
+        {
+            self.world.loading = None;
+            let here = |_| Tree::new(self.replica().rows().cloned().collect());
+            self.take_first_baseline(tree.unwrap_or_else(here));
+        }
+    }
+
+    fn take_first_baseline(&mut self, tree: Tree) {
+        let snapshot = self.link.replica().snapshot();
+        (self.world.hierarchy).adopt(tree, |row| draws_imported_mesh(snapshot, row));
+        self.world.is_loaded = true;
+        for row in self.world.hierarchy.entities().take(LISTED_ENTITIES) {
+            let line = format!("{}  {}", row.uuid, row.label());
+            self.log.write(Level::Info, &line);
+        }
+        let unlisted = self
+            .world
+            .hierarchy
+            .entity_count()
+            .saturating_sub(LISTED_ENTITIES);
+        if unlisted > 0 {
+            let more = count(unlisted, "more entity", "more entities");
+            self.log.write(Level::Info, &format!("…and {more}"));
+        }
+        self.updated(true);
+    }
+
+    fn take_later_baseline(&mut self, rows: OutlineDelta) {
+        let snapshot = self.link.replica().snapshot();
+        (self.world.hierarchy).rebuild(rows, |row| draws_imported_mesh(snapshot, row));
+        (self.selection).retain(|entity| self.world.hierarchy.info(entity).is_some());
+        self.world.hidden.start_over(&self.world.hierarchy);
+        self.updated(true);
+    }
+
+    /// Nothing here takes longer for a large world, nor for a large selection that it leaves alone.
+    fn take_change(&mut self, rows: OutlineDelta) {
+        let changed = rows.rows.iter().map(|row| row.uuid);
+        let touched: Vec<_> = rows.removed.iter().copied().chain(changed).collect();
+        let was_selected = self.any_is_within_selection(&touched);
+        let loses_selected = rows.removed.iter().any(|it| self.selection.contains(*it));
+
+        let snapshot = self.link.replica().snapshot();
+        (self.world.hierarchy).apply(rows, |row| draws_imported_mesh(snapshot, row));
+        if loses_selected {
+            (self.selection).retain(|entity| self.world.hierarchy.info(entity).is_some());
+        }
+        if !touched.is_empty() {
+            self.world.hidden.follow(&touched, &self.world.hierarchy);
+            self.world.roots.is_stale |= was_selected || self.any_is_within_selection(&touched);
+        }
+        self.updated(false);
+    }
+
+    /// Whether one of these, or an ancestor of one, is selected.
+    fn any_is_within_selection(&self, entities: &[EntityUuid]) -> bool {
+        let mut lineages = entities
+            .iter()
+            .flat_map(|it| self.world.hierarchy.lineage(*it));
+        !self.selection.is_empty() && lineages.any(|row| self.selection.contains(row.uuid))
+    }
+
+    fn updated(&mut self, is_baseline: bool) {
+        let (world, snapshot) = (&mut self.world, self.link.replica().snapshot());
+        world.index.follow(snapshot, &world.shapes);
+        world.roots.is_stale |= is_baseline;
+        let before = world.cursor.replace(snapshot.cursor());
+        let changes = before.and_then(|before| snapshot.changes_since(before));
+        let change = WorldChange {
+            is_baseline,
+            changes_assets: is_baseline || changes.is_none_or(|changes| changes.assets),
+        };
+        // A baseline drops the previews, and an update may change what one is measured from.
+        self.invalidate_preview();
+        self.each_feature(|feature, cx| feature.world_changed(cx, change));
+    }
+
+    /// Brings the roots up to date, and shows colleagues the selection.
+    pub(super) fn follow_selection(&mut self) {
+        let selection = self.selection.version();
+        if selection != self.world.roots.selection {
+            self.link.show_selection(self.selection.entities());
+        } else if !self.world.roots.is_stale {
+            return;
+        }
+        let (world, entities) = (&self.world, self.scene().topmost(&self.selection));
+        self.world.roots = SelectionRoots {
+            has_group: entities.iter().any(|root| world.is_group(*root)),
+            has_parent: (entities.iter())
+                .any(|root| world.hierarchy.lineage(*root).nth(1).is_some()),
+            entities,
+            version: world.roots.version + 1,
+            is_stale: false,
+            selection,
+        };
+    }
+
+    pub(super) fn follow_snapshot(&mut self) {
+        let (world, snapshot) = (&mut self.world, self.link.replica().snapshot());
+        world.index.follow(snapshot, &world.shapes);
+        world.markers.follow_scene(snapshot);
+    }
+
+    /// Call it once in each frame.
+    pub(super) fn measure_scene(&mut self) {
+        self.window.needs_frame |= self
+            .world
+            .index
+            .measure(self.link.replica().snapshot(), MEASURED);
+    }
+}

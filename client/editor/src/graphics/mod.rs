@@ -1,0 +1,260 @@
+//! The bridge from the renderer to the window. No GPU object reaches the features.
+
+mod thumbnail_scene;
+mod thumbnails;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use eframe::egui_wgpu::RenderState;
+use egui::{Color32, TextureId};
+use foldhash::HashMap;
+use jarvig_platform::Instant;
+use jarvig_protocol::snapshot::{ChangeCursor, RenderSceneSnapshot};
+use jarvig_protocol::{AssetUuid, EntityUuid};
+use jarvig_render::{
+    Camera, Gpu, Overlays, ProbeStatus, Progress, RenderError, Renderer, Staging, View,
+};
+use jarvig_view::{LinkBlobs, ViewId};
+
+use self::thumbnails::Thumbnails;
+use crate::framework::{Context, Level, OutputLog, ViewRenderer};
+use crate::scene::GizmoMode;
+use crate::theme;
+
+/// How long a draft must have stood still before the whole picture is drawn.
+const REST: Duration = Duration::from_millis(400);
+
+struct Target {
+    view: View,
+    texture: TextureId,
+    /// What it was last drawn from.
+    camera: Camera,
+    /// Whether the scene has changed since.
+    outdated: bool,
+    /// When it was drawn, if that was as a draft.
+    drafted: Option<Instant>,
+    /// Whether the last frame showed it.
+    is_shown: bool,
+}
+
+/// The renderer, on the window's device.
+pub struct Graphics {
+    state: RenderState,
+    gpu: Gpu,
+    renderer: Renderer,
+    targets: HashMap<ViewId, Target>,
+    progress: Progress,
+    staging: Staging,
+    /// The snapshot that the renderer has caught up with.
+    prepared: Option<ChangeCursor>,
+    /// The versions of the outlines and copies, and of the hidden entities, in `staging`.
+    staged: u64,
+    hidden: u64,
+    thumbnails: Thumbnails,
+}
+
+impl Graphics {
+    pub fn new(state: &RenderState) -> Result<Self, RenderError> {
+        let gpu = Gpu::new(&state.adapter, state.device.clone(), state.queue.clone())?;
+        Ok(Self {
+            state: state.clone(),
+            renderer: Renderer::new(&gpu),
+            gpu,
+            targets: HashMap::default(),
+            progress: Progress::default(),
+            staging: Staging::default(),
+            prepared: None,
+            staged: 0,
+            hidden: 0,
+            thumbnails: Thumbnails::default(),
+        })
+    }
+
+    pub fn gpu(&self) -> &Gpu {
+        &self.gpu
+    }
+
+    /// Catches up with the editor's world. Returns when to do so again, if work is left.
+    pub fn prepare(&mut self, cx: &mut Context) -> Option<Duration> {
+        self.restage(cx);
+        self.catch_up(cx);
+        let blobs = &LinkBlobs(cx.link.blobs().clone());
+        let snapshot = cx.snapshot();
+        for view in ViewId::ALL {
+            if (self.targets.get_mut(&view)).is_some_and(|it| !std::mem::take(&mut it.is_shown)) {
+                self.release(view);
+            }
+        }
+        let thumbnails = (self.thumbnails).prepare(&self.state, snapshot, blobs);
+        self.report(&mut cx.log);
+        let online = cx.is_online();
+        let scene = match self.progress.assets_pending {
+            _ if self.progress.is_settled() => None,
+            _ if self.progress.instances_pending > 0 => Some(Duration::ZERO),
+            0 => Some(Duration::ZERO),
+            _ if online => Some(Duration::from_millis(30)),
+            // Only what is in the cache can still come.
+            _ => Some(Duration::from_secs(1)),
+        };
+        scene.into_iter().chain(thumbnails).min()
+    }
+
+    /// Tells the renderer what this editor shows besides the world, and says whether that is new.
+    fn restage(&mut self, cx: &Context) -> bool {
+        let (world, extras, staging) = (&cx.world, &cx.views.extras, &mut self.staging);
+        let rgb = |color: Color32| [color.r(), color.g(), color.b()];
+        let work_light = cx.views.options.keeps_work_light || world.markers.is_empty();
+        let mut has_changed = std::mem::replace(&mut staging.work_light, work_light) != work_light;
+        if std::mem::replace(&mut self.hidden, world.hidden.version()) != self.hidden {
+            staging.hidden = Arc::new(world.hidden.all().clone());
+            has_changed = true;
+        }
+        if std::mem::replace(&mut self.staged, extras.version) != extras.version {
+            let theirs =
+                (extras.peer_outlines.iter()).map(|(name, ids)| (theme::colleague(name), ids));
+            let outlines = theirs.chain([(theme::ACCENT, &extras.outlines)]);
+            staging.outlines = (outlines
+                .flat_map(|(color, ids)| ids.iter().map(move |id| (*id, rgb(color)))))
+            .collect();
+            staging.copies.clone_from(&extras.copies);
+            has_changed = true;
+        }
+        let pawns = (extras.pawns.iter()).map(|(pose, name)| (*pose, rgb(theme::colleague(name))));
+        has_changed |= std::mem::replace(&mut staging.figures, pawns.collect()) != staging.figures;
+        if has_changed {
+            self.renderer.stage(staging);
+        }
+        has_changed
+    }
+
+    fn catch_up(&mut self, cx: &Context) {
+        let blobs = &LinkBlobs(cx.link.blobs().clone());
+        self.prepared = Some(cx.snapshot().cursor());
+        let unreported = std::mem::take(&mut self.progress.warnings);
+        let blobs = cx.world.shapes.watching(blobs);
+        self.progress = self.renderer.prepare(cx.snapshot(), &blobs);
+        self.progress.warnings.extend(unreported);
+        for target in self.targets.values_mut() {
+            target.outdated |= self.progress.changed;
+        }
+    }
+
+    fn report(&mut self, log: &mut OutputLog) {
+        for warning in self.progress.warnings.drain(..) {
+            log.write(Level::Warning, &warning);
+        }
+        for error in self.gpu.take_errors() {
+            log.write(Level::Error, &format!("Graphics error: {error}"));
+        }
+    }
+
+    fn release(&mut self, view: ViewId) {
+        if let Some(target) = self.targets.remove(&view) {
+            self.state.renderer.write().free_texture(&target.texture);
+        }
+    }
+
+    fn target(&self, size: [u32; 2]) -> Result<Target, RenderError> {
+        let view = View::new(&self.gpu, size)?;
+        let (device, filter) = (&self.state.device, wgpu::FilterMode::Nearest);
+        let mut painter = self.state.renderer.write();
+        Ok(Target {
+            texture: painter.register_native_texture(device, view.texture_view(), filter),
+            view,
+            camera: Camera::default(),
+            outdated: true,
+            drafted: None,
+            is_shown: true,
+        })
+    }
+}
+
+impl Drop for Graphics {
+    /// The window outlives a world, and would keep its pictures.
+    fn drop(&mut self) {
+        ViewId::ALL.into_iter().for_each(|view| self.release(view));
+        self.thumbnails.release(&self.state);
+    }
+}
+
+impl ViewRenderer for Graphics {
+    fn picture(
+        &mut self,
+        cx: &Context,
+        view: ViewId,
+        size: [u32; 2],
+        pixels_per_point: f32,
+    ) -> Result<TextureId, RenderError> {
+        // A drag or a step has moved things since the frame began, and must not trail behind.
+        if self.restage(cx) || self.prepared != Some(cx.snapshot().cursor()) {
+            self.catch_up(cx);
+        }
+        let (camera, options) = (&cx.views.camera(view).camera(), &cx.views.options);
+        let shows_grid = options.shows_grid && options.shows_markers && !cx.is_playing();
+        let overlays = Overlays {
+            grid: shows_grid.then(|| options.steps.of(GizmoMode::Move)),
+            outlines: true,
+            pixels_per_point,
+        };
+        if (self.targets.get(&view)).is_some_and(|target| target.view.size() != size) {
+            self.release(view);
+        }
+        let mut target = match self.targets.remove(&view) {
+            Some(target) => target,
+            None => self.target(size)?,
+        };
+        target.is_shown = true;
+        if target.outdated || target.camera != *camera || target.view.overlays != overlays {
+            (target.view.overlays, target.view.draft) = (overlays, self.gpu.is_software());
+            self.renderer.draw(&mut target.view, camera);
+            (target.camera, target.outdated) = (*camera, false);
+            target.drafted = target.view.draft.then(Instant::now);
+        }
+        Ok(self.targets.entry(view).or_insert(target).texture)
+    }
+
+    fn refine(&mut self, view: ViewId) -> Option<Duration> {
+        let target = self.targets.get_mut(&view)?;
+        let wait = REST.saturating_sub(target.drafted?.elapsed());
+        if !wait.is_zero() {
+            return Some(wait);
+        }
+        // Probes and assets that are still to come ask for frames of their own.
+        if self.progress.is_settled() {
+            (target.view.draft, target.drafted) = (false, None);
+            self.renderer.draw(&mut target.view, &target.camera);
+        }
+        None
+    }
+
+    fn pick(
+        &mut self,
+        view: ViewId,
+        snapshot: &RenderSceneSnapshot,
+        pixel: [u32; 2],
+    ) -> Result<Option<EntityUuid>, RenderError> {
+        match self.targets.get_mut(&view) {
+            Some(it) => self
+                .renderer
+                .pick(snapshot, &mut it.view, &it.camera, pixel),
+            None => Ok(None),
+        }
+    }
+
+    fn probe_status(&self, probe: EntityUuid) -> Option<ProbeStatus> {
+        self.renderer.probe_status(probe)
+    }
+
+    fn assets_pending(&self) -> usize {
+        self.progress.assets_pending
+    }
+
+    fn instances_pending(&self) -> usize {
+        self.progress.instances_pending
+    }
+
+    fn thumbnail(&mut self, asset: AssetUuid) -> Option<TextureId> {
+        self.thumbnails.get(asset)
+    }
+}

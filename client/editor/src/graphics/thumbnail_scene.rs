@@ -1,0 +1,203 @@
+//! The scene that shows one asset: a mesh as it is, a material on a ball, a texture on a square.
+
+use std::num::NonZeroU32;
+use std::sync::Arc;
+use std::time::Duration;
+
+use foldhash::HashMap;
+use glam::{DQuat, DVec3, Vec3};
+use jarvig_protocol::blob::MeshData;
+use jarvig_protocol::components::{Described, Environment, Material, Transform};
+use jarvig_protocol::digest::Streamed;
+use jarvig_protocol::snapshot::{
+    FrameRecord, InstanceRecord, LightKind, LightRecord, MaterialRecord, MeshRecord,
+    RenderSceneSnapshot, SnapshotDiff,
+};
+use jarvig_protocol::{AssetUuid, BlobHash, EntityUuid, SlotId, TextureBinding, builtin};
+use jarvig_render::{BlobSource, BlobState, Camera, Projection, Renderer, View};
+
+type Fetched = Result<Arc<[u8]>, String>;
+
+pub struct ThumbnailScene {
+    /// One mesh, and the materials and textures that it needs.
+    records: SnapshotDiff,
+    /// Each once it has come, or failed to.
+    blobs: HashMap<BlobHash, Option<Fetched>>,
+    is_flat: bool,
+}
+
+fn id<T: SlotId>(slot: usize) -> T {
+    T::new(slot as u32, NonZeroU32::MIN)
+}
+
+impl ThumbnailScene {
+    pub fn of(asset: AssetUuid, world: &RenderSceneSnapshot) -> Option<Self> {
+        let mesh = |asset| world.meshes().find(|it| it.asset == asset);
+        let (mesh, materials) = if let Some(mesh) = mesh(asset) {
+            let own = mesh
+                .materials
+                .iter()
+                .map(|id| Some(world.material(*id)?.material.clone()));
+            (mesh, own.collect::<Option<_>>()?)
+        } else if let Some(record) = world.materials().find(|it| it.asset == asset) {
+            (mesh(builtin::SPHERE)?, vec![record.material.clone()])
+        } else {
+            let material = Material {
+                base_color_texture: Some(Box::new(TextureBinding::new(
+                    world.texture(asset)?.asset,
+                ))),
+                unlit: true,
+                ..Material::default()
+            };
+            (mesh(builtin::PLANE)?, vec![material])
+        };
+        let mut records = SnapshotDiff::default();
+        records.meshes.push(MeshRecord {
+            id: id(0),
+            asset,
+            name: String::new(),
+            blob: mesh.blob,
+            materials: (0..materials.len()).map(id).collect(),
+        });
+        for (slot, material) in materials.into_iter().enumerate() {
+            let named = material
+                .to_fields()
+                .into_iter()
+                .flat_map(|it| it.1.assets());
+            (records.textures).extend(named.filter_map(|it| world.texture(it)).cloned());
+            let (id, name) = (id(slot), String::new());
+            records.materials.push(MaterialRecord {
+                id,
+                asset,
+                name,
+                material,
+            });
+        }
+        let blobs = records.textures.iter().map(|it| it.blob).chain([mesh.blob]);
+        Some(Self {
+            blobs: blobs.map(|hash| (hash, None)).collect(),
+            is_flat: world.texture(asset).is_some(),
+            records,
+        })
+    }
+
+    /// Differs when the picture would.
+    pub fn digest(&self) -> u64 {
+        (self.records.meshes.iter().map(Streamed::digest))
+            .chain(
+                self.records
+                    .materials
+                    .iter()
+                    .map(|it| jarvig_protocol::hash::narrow(0, &(it.id, &it.material))),
+            )
+            .chain(self.records.textures.iter().map(Streamed::digest))
+            .fold(0, u64::wrapping_add)
+    }
+
+    /// Takes the blobs that have come, and says whether that is all of them.
+    pub fn gather(&mut self, source: &dyn BlobSource) -> bool {
+        for (hash, blob) in self.blobs.iter_mut().filter(|it| it.1.is_none()) {
+            *blob = match source.poll(*hash) {
+                BlobState::Pending => None,
+                BlobState::Ready(bytes) => Some(Ok(bytes)),
+                BlobState::Failed(cause) => Some(Err(cause)),
+            };
+        }
+        self.blobs.values().all(Option::is_some)
+    }
+
+    /// The pixels, unless the mesh is broken or the device is lost.
+    pub fn draw(mut self, renderer: &mut Renderer, view: &mut View) -> Option<Vec<u8>> {
+        let camera = self.camera()?;
+        let mut records = std::mem::take(&mut self.records);
+        furnish(&mut records);
+        let mut scene = RenderSceneSnapshot::new(0);
+        scene.apply(records).ok()?;
+        while !renderer.prepare(&scene, &self).is_settled() {
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        renderer.draw(view, &camera);
+        renderer.read_pixels(view).ok()
+    }
+
+    /// It looks at the mesh from above its front right corner, and holds all of it.
+    fn camera(&self) -> Option<Camera> {
+        let bytes = self
+            .blobs
+            .get(&self.records.meshes.first()?.blob)?
+            .clone()?
+            .ok()?;
+        let from = if self.is_flat {
+            DVec3::Y
+        } else {
+            DVec3::new(0.6, 0.5, 1.0)
+        };
+        let mut camera = Camera::looking_at(from, DVec3::ZERO);
+        let (mut low, mut high) = (DVec3::INFINITY, DVec3::NEG_INFINITY);
+        for part in MeshData::decode(&bytes).ok()?.primitives {
+            for position in part.positions {
+                let seen = camera.orientation.inverse() * Vec3::from(position).as_dvec3();
+                (low, high) = (low.min(seen), high.max(seen));
+            }
+        }
+        let margin = if self.is_flat { 1.0 } else { 1.2 };
+        let height = (high - low).truncate().max_element() * margin;
+        camera.position = camera.orientation * (low + high) / 2.0;
+        camera.projection = Projection::Orthographic { height };
+        // The tone curve lifts mid-tones, and a texture should look as it does in a paint program.
+        camera.exposure = if self.is_flat { -0.5 } else { 0.0 };
+        (height > 0.0).then_some(camera)
+    }
+}
+
+/// Adds the instance, a sun and a sky that is dark enough for a dark panel.
+fn furnish(records: &mut SnapshotDiff) {
+    let aim = DQuat::from_rotation_arc(DVec3::Z, DVec3::new(0.1, 1.0, 0.8).normalize());
+    for (slot, rotation) in [DQuat::IDENTITY, aim].into_iter().enumerate() {
+        let local = Transform {
+            rotation: rotation.to_array(),
+            ..Transform::default()
+        };
+        records.frames.push(FrameRecord {
+            id: id(slot),
+            parent: None,
+            local,
+        });
+    }
+    records.instances.push(InstanceRecord {
+        object: id(0),
+        entity: EntityUuid::random(),
+        frame: id(0),
+        mesh: id(0),
+        overrides: Vec::new(),
+        cast_shadows: false,
+        block: None,
+        chunk: None,
+    });
+    records.lights.push(LightRecord {
+        id: id(0),
+        entity: EntityUuid::random(),
+        frame: id(1),
+        kind: LightKind::Directional,
+        color: [1.0; 3],
+        intensity: 2.0,
+        cast_shadows: false,
+    });
+    // The camera looks down, so the backdrop is nearly the lower colour.
+    records.environment = Some(Environment {
+        upper_color: [0.11, 0.115, 0.13],
+        lower_color: [0.0; 3],
+        intensity: 1.0,
+        enabled: true,
+    });
+}
+
+impl BlobSource for ThumbnailScene {
+    fn poll(&self, hash: BlobHash) -> BlobState {
+        match self.blobs.get(&hash).cloned().flatten() {
+            Some(Ok(bytes)) => BlobState::Ready(bytes),
+            Some(Err(cause)) => BlobState::Failed(cause),
+            None => BlobState::Failed("it is not part of the thumbnail".into()),
+        }
+    }
+}

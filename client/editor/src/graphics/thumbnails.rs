@@ -1,0 +1,204 @@
+//! Small pictures of assets. Each is a scene of its own, drawn on another thread when it is first
+//! asked for, and again when the asset has changed.
+
+use std::sync::mpsc;
+use std::time::Duration;
+
+use eframe::egui_wgpu::RenderState;
+use egui::TextureId;
+use foldhash::HashMap;
+use jarvig_platform::Worker;
+use jarvig_protocol::AssetUuid;
+use jarvig_protocol::snapshot::{ChangeCursor, RenderSceneSnapshot};
+use jarvig_render::{BlobSource, Gpu, Renderer, View};
+use wgpu::util::{DeviceExt, TextureDataOrder};
+
+use super::thumbnail_scene::ThumbnailScene;
+
+/// In pixels: sharp at a scale factor of 2.
+const SIDE: u32 = 160;
+/// Past this many, the one that has gone unseen for longest is dropped.
+const KEPT: usize = 1024;
+const POLL_INTERVAL: Duration = Duration::from_millis(30);
+
+#[derive(Default)]
+pub struct Thumbnails {
+    drawn: HashMap<AssetUuid, Thumbnail>,
+    /// What the last frame showed, in its order.
+    wanted: Vec<AssetUuid>,
+    frame: u64,
+    /// The snapshot as of which the thumbnails' `is_current` holds.
+    checked: Option<ChangeCursor>,
+    job: Option<Job>,
+    painter: Option<ThumbnailWorker>,
+}
+
+#[derive(Default)]
+struct Thumbnail {
+    /// Clear if the asset cannot be drawn.
+    texture: Option<TextureId>,
+    /// Of the records that it was drawn from.
+    digest: Option<u64>,
+    is_current: bool,
+    seen: u64,
+}
+
+struct Job {
+    asset: AssetUuid,
+    digest: u64,
+    /// Here until its blobs have come, and then with the painter.
+    scene: Option<ThumbnailScene>,
+}
+
+struct ThumbnailWorker {
+    jobs: Worker<ThumbnailScene>,
+    pictures: mpsc::Receiver<Option<Vec<u8>>>,
+}
+
+impl Thumbnails {
+    /// An asset's picture. Without one, ask for another frame: that is when work on it starts.
+    pub fn get(&mut self, asset: AssetUuid) -> Option<TextureId> {
+        self.wanted.push(asset);
+        let thumbnail = self.drawn.get_mut(&asset)?;
+        let was_in_sight = std::mem::replace(&mut thumbnail.seen, self.frame) + 1 >= self.frame;
+        thumbnail
+            .texture
+            .filter(|_| thumbnail.is_current || was_in_sight)
+    }
+
+    /// Ends its thread, and gives the window its textures back.
+    pub fn release(&mut self, window: &RenderState) {
+        if let Some(painter) = self.painter.take() {
+            painter.stop();
+        }
+        for texture in self.drawn.drain().filter_map(|(_, it)| it.texture) {
+            window.renderer.write().free_texture(&texture);
+        }
+    }
+
+    fn is_current(&self, asset: AssetUuid) -> bool {
+        self.drawn.get(&asset).is_some_and(|it| it.is_current)
+    }
+
+    /// Call it before each frame. Returns when to do so again, if work is left.
+    pub fn prepare(
+        &mut self,
+        window: &RenderState,
+        snapshot: &RenderSceneSnapshot,
+        blobs: &dyn BlobSource,
+    ) -> Option<Duration> {
+        self.frame += 1;
+        self.take_picture(window);
+        let before = self.checked.replace(snapshot.cursor());
+        if (before.and_then(|it| snapshot.changes_since(it))).is_none_or(|it| it.assets) {
+            self.drawn.values_mut().for_each(|it| it.is_current = false);
+        }
+        for asset in std::mem::take(&mut self.wanted) {
+            if self.job.is_none() && !self.is_current(asset) {
+                self.job = self.job_for(asset, snapshot, window);
+            }
+        }
+        let job = self.job.as_mut()?;
+        if let Some(scene) = job.scene.take_if(|it| it.gather(blobs)) {
+            let painter = self.painter.get_or_insert_with(ThumbnailWorker::start);
+            painter.jobs.send(scene).ok();
+        }
+        Some(POLL_INTERVAL)
+    }
+
+    fn job_for(
+        &mut self,
+        asset: AssetUuid,
+        snapshot: &RenderSceneSnapshot,
+        window: &RenderState,
+    ) -> Option<Job> {
+        let scene = ThumbnailScene::of(asset, snapshot);
+        let digest = scene.as_ref().map_or(0, ThumbnailScene::digest);
+        let thumbnail = self.drawn.entry(asset).or_default();
+        thumbnail.seen = self.frame;
+        // A change that comes while it is drawn takes this back, and has the digest compared anew.
+        thumbnail.is_current = true;
+        if scene.is_none() {
+            self.keep(asset, digest, None, window);
+            return None;
+        }
+        (thumbnail.digest != Some(digest)).then_some(Job {
+            asset,
+            digest,
+            scene,
+        })
+    }
+
+    fn take_picture(&mut self, window: &RenderState) {
+        let pixels = match self.painter.as_ref().map(|it| it.pictures.try_recv()) {
+            None | Some(Err(mpsc::TryRecvError::Empty)) => return,
+            Some(result) => result.ok().flatten(),
+        };
+        if let Some(Job { asset, digest, .. }) = self.job.take() {
+            self.keep(asset, digest, pixels, window);
+        }
+    }
+
+    fn keep(
+        &mut self,
+        asset: AssetUuid,
+        digest: u64,
+        pixels: Option<Vec<u8>>,
+        window: &RenderState,
+    ) {
+        let pixels = pixels.unwrap_or_else(|| vec![0; (4 * SIDE * SIDE) as usize]);
+        let thumbnail = self.drawn.entry(asset).or_default();
+        thumbnail.digest = Some(digest);
+        let old = thumbnail.texture.replace(upload(window, &pixels));
+        let oldest = self.drawn.iter().min_by_key(|(_, it)| it.seen);
+        let oldest = oldest.map(|it| *it.0).filter(|_| self.drawn.len() > KEPT);
+        let dropped = oldest.and_then(|asset| self.drawn.remove(&asset)?.texture);
+        for texture in old.iter().chain(&dropped) {
+            window.renderer.write().free_texture(texture);
+        }
+    }
+}
+
+fn upload(window: &RenderState, pixels: &[u8]) -> TextureId {
+    let descriptor = wgpu::TextureDescriptor {
+        label: Some("thumbnail"),
+        size: wgpu::Extent3d {
+            width: SIDE,
+            height: SIDE,
+            depth_or_array_layers: 1,
+        },
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: wgpu::TextureFormat::Rgba8Unorm,
+        usage: wgpu::TextureUsages::TEXTURE_BINDING,
+        view_formats: &[],
+    };
+    let (device, order) = (&window.device, TextureDataOrder::default());
+    let texture = device.create_texture_with_data(&window.queue, &descriptor, order, pixels);
+    let view = texture.create_view(&wgpu::TextureViewDescriptor::default());
+    (window.renderer.write()).register_native_texture(device, &view, wgpu::FilterMode::Linear)
+}
+
+impl ThumbnailWorker {
+    /// It has a device of its own: wgpu cannot resize a window while another thread uses that one's.
+    /// If there is no thread or device, each job ends with no picture.
+    fn start() -> Self {
+        let ((outbox, pictures), mut device) = (mpsc::channel(), None);
+        let paint = move |scene: ThumbnailScene| {
+            let device = device.get_or_insert_with(|| {
+                let gpu = Gpu::headless().ok()?;
+                Some((Renderer::new(&gpu), View::new(&gpu, [SIDE; 2]).ok()?))
+            });
+            let picture = (device.as_mut()).and_then(|(renderer, view)| scene.draw(renderer, view));
+            outbox.send(picture).ok();
+        };
+        let jobs = Worker::new("thumbnails", paint);
+        Self { jobs, pictures }
+    }
+
+    /// Waits for the picture under way. A driver may crash if the process ends while it works.
+    fn stop(self) {
+        self.jobs.finish();
+    }
+}

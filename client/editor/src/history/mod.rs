@@ -1,0 +1,139 @@
+//! Undo, and the history panel: steps, checkpoints, and what happened since the user left.
+
+mod intents;
+mod model;
+mod panel;
+#[cfg(test)]
+mod tests;
+
+use std::time::Duration;
+
+use egui::Key;
+use jarvig_link::Event as LinkEvent;
+use jarvig_protocol::wire::QueryResult;
+use jarvig_protocol::{Command, Refusal};
+
+use self::model::{HistoryModel, Tab};
+use self::panel::confirmation;
+use crate::framework::{
+    Action, CTRL, CTRL_SHIFT, Context, DockArea, Feature, Level, Menu, Pane, Panel, Registry, Then,
+    UiSlot,
+};
+use crate::text::count;
+
+pub const PANE: Pane = Pane("History");
+
+const UNDO: Action = Action::new("Undo", undo).key(CTRL, Key::Z).rewinds();
+const REDO: Action = Action::new("Redo", redo)
+    .key(CTRL_SHIFT, Key::Z)
+    .key(CTRL, Key::Y)
+    .rewinds();
+
+pub fn register(registry: &mut Registry) {
+    registry.feature(History::default());
+    registry.menu(Menu::Edit, 100, &[UNDO, REDO]);
+    registry.ui(UiSlot::Floating, |ui, editor| confirmation(ui, editor));
+    registry.panel(Panel {
+        pane: PANE,
+        title: "History",
+        number: 6,
+        go_to_label: "Go to the history",
+        toggle_key: Some(Key::H),
+        area: DockArea::LowerLeft,
+        focuses_control: true,
+        show: |ui, editor, _| panel::show(ui, editor),
+    });
+}
+
+fn undo(cx: &mut Context) {
+    // The server does the same after an edit that it refused it
+    if std::mem::take(&mut cx.requests.last_edit_was_unsent) {
+        let text = "That edit was not made, so there is nothing of it to undo; undo again to \
+                    go on";
+        return cx.tell(cx.pane, Level::Warning, text);
+    }
+    let then = Then::LogChange("Undid a step".into(), None);
+    cx.send(cx.pane, "Undo".into(), &[Command::Undo], then);
+}
+
+fn redo(cx: &mut Context) {
+    let then = Then::LogChange("Redid a step".into(), None);
+    cx.send(cx.pane, "Redo".into(), &[Command::Redo], then);
+}
+
+#[derive(Default)]
+pub struct History {
+    pub model: HistoryModel,
+    /// The last of the user's picks that the filter has followed.
+    picks: u64,
+}
+
+impl Feature for History {
+    fn update(&mut self, cx: &mut Context) {
+        // The filter follows a click in the outliner or a view. Were it to follow a click on a step
+        // too, the list would change under the pointer.
+        if std::mem::replace(&mut self.picks, cx.world.picks) != cx.world.picks {
+            self.model.picked = None;
+            if self.model.steps.filter().entity.is_some() && cx.has_selection() {
+                self.filter_by(cx, cx.selection.primary());
+            }
+        }
+        let (revision, is_shown) = (cx.replica().revision(), cx.layout.shows(PANE));
+        if cx.is_online()
+            && let Some(query) = self.model.next_query(revision, is_shown, cx.now)
+        {
+            cx.ask(query, Self::take_result);
+        }
+    }
+
+    fn wakes_in(&self, cx: &Context) -> Option<Duration> {
+        self.model.wakes_in(cx.replica().revision(), cx.now)
+    }
+
+    fn link_event(&mut self, cx: &mut Context, event: &LinkEvent) {
+        match event {
+            LinkEvent::Connected => self.note_missed_steps(cx),
+            LinkEvent::CheckpointsChanged => self.model.checkpoints.mark_stale(),
+            LinkEvent::Rewound { shared, .. } => {
+                self.model.rewind();
+                if let Some(user) = cx.replica().user() {
+                    (self.model.missed).note(&user.name, *shared, cx.replica().revision());
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+impl History {
+    /// Call it on connecting, before the baseline.
+    fn note_missed_steps(&mut self, cx: &mut Context) {
+        self.model.retry();
+        self.model.checkpoints.mark_stale();
+        let (Some(user), Some(standing)) = (cx.replica().user(), cx.replica().standing()) else {
+            return;
+        };
+        let left_at = match cx.world.is_loaded {
+            true => Some(cx.replica().revision()),
+            false => standing.left_at,
+        };
+        // On a reconnect the user is in the middle of something, so the tab only appears.
+        if !cx.world.is_loaded {
+            self.model.open(Tab::Missed);
+        } else if !self.model.missed.is_awaited() {
+            self.model.open(self.model.tab());
+        }
+        if let Some(left_at) = left_at {
+            (self.model.missed).note(&user.name, left_at, standing.revision);
+        }
+    }
+
+    fn take_result(&mut self, cx: &mut Context, result: Result<QueryResult, Refusal>) {
+        let before = self.model.missed.len();
+        self.model.found(result, cx.now);
+        if let missed @ 1.. = self.model.missed.len().saturating_sub(before) {
+            let line = format!("Since you left: {}", count(missed, "step", "steps"));
+            cx.log.write(Level::Info, &line);
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! The world's assets as the inspector shows them: with this editor's unanswered edits.
+
+use foldhash::HashSet;
+use jarvig_protocol::components::Described;
+use jarvig_protocol::snapshot::RenderSceneSnapshot;
+use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, Command, Fields};
+
+use crate::scene::{asset_label, assets_in};
+
+pub(super) struct Assets<'a> {
+    pub snapshot: &'a RenderSceneSnapshot,
+    /// Oldest first.
+    pub pending: Vec<&'a Command>,
+}
+
+impl Assets<'_> {
+    /// An asset's kind, and its name as it would be typed.
+    pub fn find(&self, uuid: AssetUuid) -> Option<(AssetKind, String)> {
+        let mut found = assets_in(self.snapshot)
+            .find(|it| it.0 == uuid)
+            .map(|it| (it.1, it.2));
+        for command in &self.pending {
+            match (command, &mut found) {
+                (Command::CreateAsset(asset), _) if asset.uuid == uuid => {
+                    found = Some((asset.content.kind(), &asset.name));
+                }
+                (Command::RenameAsset { asset, name }, Some(found)) if *asset == uuid => {
+                    found.1 = name
+                }
+                _ => {}
+            }
+        }
+        found.map(|(kind, name)| (kind, name.to_owned()))
+    }
+
+    pub fn label(&self, uuid: AssetUuid) -> String {
+        asset_label(uuid, &self.find(uuid).map_or(String::new(), |it| it.1))
+    }
+
+    pub fn material(&self, uuid: AssetUuid) -> Option<Fields> {
+        let record = self.snapshot.materials().find(|it| it.asset == uuid);
+        let mut fields = record.map(|it| it.material.to_fields());
+        for command in &self.pending {
+            match command {
+                Command::CreateAsset(asset) if asset.uuid == uuid => {
+                    if let AssetContent::Material(new) = &asset.content {
+                        fields = Some(new.clone());
+                    }
+                }
+                // Of two values for one field, the later counts.
+                Command::SetMaterialProperty {
+                    material,
+                    field,
+                    value,
+                } if *material == uuid => {
+                    fields.as_mut()?.push((*field, value.clone()));
+                }
+                _ => {}
+            }
+        }
+        fields
+    }
+
+    /// Each of these meshes' own materials.
+    pub fn materials_of(
+        &self,
+        meshes: &HashSet<AssetUuid>,
+    ) -> impl Iterator<Item = Vec<AssetUuid>> {
+        let named = self
+            .snapshot
+            .meshes()
+            .filter(|it| meshes.contains(&it.asset));
+        named.take(meshes.len()).map(|mesh| {
+            let own = mesh
+                .materials
+                .iter()
+                .filter_map(|id| self.snapshot.material(*id));
+            own.map(|material| material.asset).collect()
+        })
+    }
+}

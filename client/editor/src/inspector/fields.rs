@@ -1,0 +1,346 @@
+//! The control for each kind of field.
+
+use egui::{
+    Align2, Checkbox, ComboBox, Id, Label, Rect, RichText, Role, Sense, StrokeKind, TextEdit, Ui,
+    Vec2, WidgetInfo, vec2,
+};
+use jarvig_protocol::components::{Described, Material};
+use jarvig_protocol::{AssetKind, FieldKind, limits};
+
+use super::intents::InspectorIntent;
+use super::model::{Draft, Slot};
+use super::sheet::Field;
+use super::value::Part;
+use super::{FocusRequest, Inspector};
+use crate::content::{AssetChoice, ContentBrowser, ContentIntent, picker, thumbnail};
+use crate::framework::{Editor, Intent, ViewRenderer};
+use crate::text::{format_number, words};
+use crate::theme;
+use crate::widgets::{self, color};
+
+const MIXED: &str = "Mixed";
+/// A mesh may have thousands of primitives.
+const SHOWN_SLOTS: usize = 128;
+
+/// Draws fields, and gathers what the user does with them.
+pub struct Form<'a> {
+    pub editor: &'a Editor,
+    pub renderer: &'a mut dyn ViewRenderer,
+    pub intents: Vec<Intent>,
+}
+
+/// The widget where a slot is typed.
+pub fn id(slot: Slot) -> Id {
+    Id::unique(("field", slot))
+}
+
+/// Starts a line with a label, and returns the room beside it.
+pub fn labelled(ui: &mut Ui, label: &str, about: &str) -> Ui {
+    line(ui, theme::LABEL_WIDTH, label, about)
+}
+
+/// A line of a field. A material's labels are longer than a component's.
+fn field_line(ui: &mut Ui, field: &Field, label: &str) -> Ui {
+    let extra = if field.key.0 == Material::TYPE {
+        2.0 * theme::PADDING
+    } else {
+        0.0
+    };
+    line(
+        ui,
+        theme::LABEL_WIDTH + extra,
+        label,
+        &field.info.description,
+    )
+}
+
+fn line(ui: &mut Ui, label_width: f32, label: &str, about: &str) -> Ui {
+    let size = vec2(ui.available_width(), theme::ROW);
+    let (line, _) = ui.allocate_exact_size(size, Sense::hover());
+    let (left, right) = line.split_left_right_at_x(line.left() + label_width);
+    if !label.is_empty() {
+        let text = Label::new(RichText::new(label).color(theme::TEXT_WEAK)).truncate();
+        let mut left = widgets::strip(ui, left, widgets::from_left());
+        left.add(text).on_hover_text(about);
+    }
+    widgets::strip(ui, right, widgets::from_left())
+}
+
+impl Form<'_> {
+    pub fn name(&mut self, ui: &mut Ui) {
+        let mut line = labelled(ui, "Name", "Names need not be unique.");
+        let rect = line.max_rect();
+        if self.editor.get::<Inspector>().focus == Some(FocusRequest::Name) {
+            ui.memory_mut(|memory| memory.request_focus(id(Slot::Name)));
+            self.intents.push(Intent::from(InspectorIntent::Focused));
+        }
+        self.text(&mut line, rect, Slot::Name, "Name", "");
+    }
+
+    pub fn field(&mut self, ui: &mut Ui, field: &Field) {
+        match field.info.kind {
+            FieldKind::Assets(kind) => return self.asset_list(ui, field, kind),
+            FieldKind::Texture => return self.texture(ui, field),
+            _ => {}
+        }
+        let label = match field.unit() {
+            unit if field.parts.len() > 1 && !unit.is_empty() => {
+                format!("{} ({unit})", field.label)
+            }
+            _ => field.label.clone(),
+        };
+        let ui = &mut field_line(ui, field, &label);
+        match &field.info.kind {
+            FieldKind::Bool => self.flag(ui, field),
+            FieldKind::Int { .. } | FieldKind::Float { .. } => {
+                let slot = Slot::Part(field.key, 0);
+                self.text(ui, ui.max_rect(), slot, &field.label, field.unit());
+            }
+            FieldKind::Vector { .. } | FieldKind::Scale | FieldKind::Rotation => {
+                self.numbers(
+                    ui,
+                    ui.max_rect(),
+                    (field, 0),
+                    &field.label,
+                    &["X", "Y", "Z"],
+                );
+            }
+            FieldKind::Color { .. } | FieldKind::ColorAlpha => {
+                let rest = ui.max_rect();
+                let rest = rest.with_min_x(rest.left() + theme::ROW + theme::GAP);
+                self.swatch(ui, field);
+                let channels = ["R", "G", "B", "A"];
+                self.numbers(
+                    ui,
+                    rest,
+                    (field, 0),
+                    &field.label,
+                    &channels[..field.parts.len().min(4)],
+                );
+            }
+            FieldKind::IntChoice(choices) => {
+                let text = |number| format!("{} {}", format_number(number), field.unit());
+                let choice = |&it: &i64| (Part::Number(it as f64), text(it as f64));
+                self.choose(ui, field, choices.iter().map(choice));
+            }
+            FieldKind::Choice(choices) => {
+                let choice = |word: &String| (Part::Word(word.clone()), words(word));
+                self.choose(ui, field, choices.iter().map(choice));
+            }
+            FieldKind::Asset(kind) => self.asset(ui, (field, 0), &field.label, *kind, None),
+            _ => drop(ui.label(widgets::small("Not editable in this version"))),
+        }
+    }
+
+    fn text(&mut self, ui: &mut Ui, rect: Rect, slot: Slot, name: &str, unit: &str) {
+        let (inspector, id) = (&self.editor.get::<Inspector>().model, id(slot));
+        let value = inspector.text(slot);
+        let hint = match (&value, slot) {
+            (None, _) => MIXED,
+            (Some(_), Slot::Name) => "Unnamed",
+            (Some(_), Slot::Part(..)) => "",
+        };
+        let draft = inspector.draft().filter(|draft| draft.slot == slot);
+        let mut text = draft.map_or(value.unwrap_or_default(), |draft| draft.text.clone());
+
+        let focused = ui.memory(|memory| memory.has_focus(id));
+        let was_focused =
+            ui.data_mut(|it| std::mem::replace(it.get_temp_mut_or_default(id), focused));
+        if focused && !was_focused {
+            widgets::select_all(ui, id, &text);
+        }
+        let frame = widgets::field_frame(ui, id, rect);
+        let mut edit = (TextEdit::singleline(&mut text).id(id).frame(frame))
+            .hint_text(RichText::new(hint).italics())
+            .align(Align2::LEFT_CENTER)
+            .char_limit(limits::NAME_BYTES)
+            .desired_width(rect.width())
+            .min_size(rect.size());
+        if !unit.is_empty() {
+            edit = edit.suffix(widgets::small(unit).color(theme::TEXT_FAINT));
+        }
+        let response = widgets::strip(ui, rect, widgets::from_left()).add(edit);
+        if response.gained_focus() {
+            ui.request_repaint();
+        }
+        if response.accessible_name(name).changed() {
+            self.intents
+                .push(InspectorIntent::Type(Draft { slot, text }).into());
+        }
+    }
+
+    /// A field's parts from `first` on, each with its axis's colour at its edge.
+    fn numbers(
+        &mut self,
+        ui: &mut Ui,
+        rect: Rect,
+        (field, first): (&Field, usize),
+        name: &str,
+        axes: &[&str],
+    ) {
+        let step = (rect.width() + theme::GAP) / axes.len().max(1) as f32;
+        for (part, axis) in axes.iter().enumerate() {
+            let [left, next] = [part, part + 1].map(|it| (rect.left() + step * it as f32).round());
+            let cell = Rect::from_x_y_ranges(left..=next - theme::GAP, rect.y_range());
+            let name = format!("{name} {axis}");
+            self.text(ui, cell, Slot::Part(field.key, first + part), &name, "");
+            if let Some(color) = theme::AXES.get(part) {
+                let edge = cell.y_range().shrink(f32::from(theme::RADIUS));
+                ui.painter().vline(left + 1.0, edge, (2.0, *color));
+            }
+        }
+    }
+
+    fn flag(&mut self, ui: &mut Ui, field: &Field) {
+        let part = field.parts.first().and_then(Option::as_ref);
+        let mut on = part == Some(&Part::Flag(true));
+        let checkbox = Checkbox::without_text(&mut on).indeterminate(part.is_none());
+        if ui.add(checkbox).accessible_name(&field.label).changed() {
+            (self.intents).push(InspectorIntent::Set(field.key, vec![(0, Part::Flag(on))]).into());
+        }
+    }
+
+    fn swatch(&mut self, ui: &mut Ui, field: &Field) {
+        let linear = [0, 1, 2].map(|channel| match field.parts.get(channel) {
+            Some(Some(Part::Number(value))) => *value,
+            _ => 0.5,
+        });
+        if let Some(picked) = color::swatch(ui, &field.label, linear) {
+            let parts = picked.map(Part::Number).into_iter().enumerate();
+            self.intents
+                .push(InspectorIntent::Set(field.key, parts.collect()).into());
+        }
+    }
+
+    fn asset_list(&mut self, ui: &mut Ui, field: &Field, kind: AssetKind) {
+        let singular = field.label.trim_end_matches('s');
+        for slot in 0..field.parts.len().min(SHOWN_SLOTS) {
+            let name = match field.parts.len() {
+                1 => singular.to_owned(),
+                _ => format!("{singular} {}", slot + 1),
+            };
+            let mut line = field_line(ui, field, &name);
+            self.asset(
+                &mut line,
+                (field, slot),
+                &name,
+                kind,
+                Some("The mesh's own"),
+            );
+        }
+        if let Some(more @ 1..) = field.parts.len().checked_sub(SHOWN_SLOTS) {
+            ui.label(widgets::small(format!(
+                "{more} more can be set with `jarvig do`."
+            )));
+        }
+    }
+
+    fn texture(&mut self, ui: &mut Ui, field: &Field) {
+        // "Base color texture" would not fit its column.
+        let label = field
+            .label
+            .trim_end_matches(" texture")
+            .replace("Metallic roughness", "Metal, rough");
+        let mut line = field_line(ui, field, &format!("{label} map"));
+        self.asset(
+            &mut line,
+            (field, 0),
+            &field.label,
+            AssetKind::Texture,
+            Some("None"),
+        );
+        for (first, label) in [(1, "Tiling"), (3, "Offset")] {
+            if field.parts.len() > first {
+                let mut line = field_line(ui, field, &format!("    {label}"));
+                let (rect, name) = (
+                    line.max_rect(),
+                    format!("{} {}", field.label, label.to_lowercase()),
+                );
+                self.numbers(&mut line, rect, (field, first), &name, &["U", "V"]);
+            }
+        }
+    }
+
+    /// Its picture, which opens it, and the list of others.
+    fn asset(
+        &mut self,
+        ui: &mut Ui,
+        (field, part): (&Field, usize),
+        name: &str,
+        kind: AssetKind,
+        none: Option<&str>,
+    ) {
+        let shown = field.assets.get(part).and_then(Option::as_ref);
+        ui.spacing_mut().item_spacing.x = theme::GAP;
+        if let Some((uuid, label)) = shown {
+            let (rect, picture) = ui.allocate_exact_size(Vec2::splat(theme::ROW), Sense::click());
+            picture
+                .widget_info(|| WidgetInfo::labeled(Role::Button, true, format!("Open {label}")));
+            thumbnail(ui, rect, *uuid, self.renderer);
+            if picture.has_focus() || picture.hovered() {
+                (ui.painter()).rect_stroke(
+                    rect,
+                    theme::RADIUS,
+                    (1.0, theme::ACCENT),
+                    StrokeKind::Inside,
+                );
+            }
+            if picture.on_hover_text(format!("Open {label}")).clicked() {
+                self.intents
+                    .push(Intent::from(ContentIntent::Inspect(Some(*uuid))));
+            }
+        }
+        let (current, text) = match (field.parts.get(part), shown) {
+            (Some(Some(Part::Asset(Some(uuid)))), Some((_, label))) => {
+                (Some(*uuid), RichText::new(label))
+            }
+            (Some(Some(_)), Some((_, own))) => (
+                None,
+                RichText::new(format!("{own} (the mesh's own)")).weak(),
+            ),
+            (Some(Some(_)), None) => (None, RichText::new(none.unwrap_or_default()).weak()),
+            _ => (None, RichText::new(MIXED).italics().weak()),
+        };
+        let choice = AssetChoice {
+            name,
+            kind,
+            text,
+            current,
+            none,
+        };
+        if let Some(asset) = picker(
+            ui,
+            choice,
+            &self.editor.get::<ContentBrowser>().library,
+            self.renderer,
+        ) {
+            (self.intents)
+                .push(InspectorIntent::Set(field.key, vec![(part, Part::Asset(asset))]).into());
+        }
+    }
+
+    fn choose(
+        &mut self,
+        ui: &mut Ui,
+        field: &Field,
+        choices: impl Iterator<Item = (Part, String)> + Clone,
+    ) {
+        let current = field.parts.first().and_then(Option::as_ref);
+        let shown = current.and_then(|it| choices.clone().find(|(choice, _)| choice == it));
+        let shown = shown.map_or(RichText::new(MIXED).italics().weak(), |it| it.1.into());
+        let combo = ComboBox::from_id_salt(field.key).selected_text(shown);
+        let combo = combo.width(ui.available_width()).height(320.0).truncate();
+        let combo = combo.icon(widgets::combo_arrow);
+        let shown = combo.show_ui(ui, |ui| {
+            for (choice, text) in choices {
+                if ui
+                    .selectable_label(current == Some(&choice), text)
+                    .clicked()
+                {
+                    (self.intents).push(InspectorIntent::Set(field.key, vec![(0, choice)]).into());
+                }
+            }
+        });
+        shown.response.accessible_name(&field.label);
+    }
+}

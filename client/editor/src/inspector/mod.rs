@@ -1,0 +1,123 @@
+//! The inspector: the fields of the selection or of an asset, made from the type registry.
+
+mod assets;
+mod fields;
+mod intents;
+mod model;
+mod panel;
+mod sheet;
+#[cfg(test)]
+mod tests;
+mod value;
+
+use egui::Key;
+use jarvig_link::Event as LinkEvent;
+
+use self::model::{InspectorModel, Slot, inspectable};
+use crate::content::{ContentBrowser, Opened};
+use crate::framework::{
+    Action, CTRL_SHIFT, Context, DockArea, Feature, Menu, Pane, Panel, Registry, WorldChange,
+};
+use crate::outliner;
+
+pub const PANE: Pane = Pane("Inspector");
+
+const ADD_COMPONENT: Action = Action::new("Add component…", |cx| {
+    cx.layout.open(PANE);
+    cx.with(|inspector: &mut Inspector, _| inspector.focus = Some(FocusRequest::AddComponent));
+})
+.key(CTRL_SHIFT, Key::A)
+.edits()
+.moves_keyboard()
+.when(|cx| (cx.get::<Inspector>().model.sheet()).is_some_and(|sheet| !sheet.addable.is_empty()));
+
+pub fn register(registry: &mut Registry) {
+    registry.feature(Inspector::default());
+    registry.menu(Menu::Edit, 700, &[ADD_COMPONENT]);
+    registry.panel(Panel {
+        pane: PANE,
+        title: "Inspector",
+        number: 4,
+        go_to_label: "Go to the inspector",
+        toggle_key: None,
+        area: DockArea::Right,
+        focuses_control: true,
+        show: panel::show,
+    });
+}
+
+#[derive(Default)]
+pub struct Inspector {
+    pub model: InspectorModel,
+    /// The control that is to get the keyboard.
+    focus: Option<FocusRequest>,
+    /// The versions of the selection and of the predictions that the sheet shows.
+    selection: u64,
+    predictions: u64,
+    /// The version of the selection when it turned to an asset.
+    selection_at_asset: u64,
+    is_stale: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FocusRequest {
+    AddComponent,
+    Name,
+}
+
+impl Feature for Inspector {
+    fn update(&mut self, cx: &mut Context) {
+        if self.has_draft() && !cx.layout.shows(PANE) {
+            self.commit(cx);
+        }
+        let (selection, predictions) = (cx.selection.version(), cx.requests.predictions.version);
+        if std::mem::replace(&mut self.selection, selection) != selection {
+            cx.link
+                .subscribe(inspectable(cx.selection.entities()).to_vec());
+            self.is_stale = true;
+        }
+        self.is_stale |= std::mem::replace(&mut self.predictions, predictions) != predictions;
+        cx.with(|browser: &mut ContentBrowser, cx| {
+            let opened = browser.opened.take();
+            if opened.is_some() {
+                cx.layout.open(PANE);
+                self.selection_at_asset = selection;
+            }
+            let has_moved_on = self.selection_at_asset != selection || cx.pane == outliner::PANE;
+            let asset = browser
+                .selected
+                .filter(|_| !has_moved_on || self.has_draft());
+            if std::mem::take(&mut self.is_stale) || asset != self.model.asset() {
+                self.model.show_asset(asset);
+                self.model.refresh(cx);
+            }
+            browser.selected = self.model.asset();
+            if opened == Some(Opened::New) {
+                self.focus = browser.selected.map(|_| FocusRequest::Name);
+            }
+        });
+    }
+
+    fn link_event(&mut self, _: &mut Context, event: &LinkEvent) {
+        self.is_stale |= matches!(
+            event,
+            LinkEvent::Inspected | LinkEvent::LocksChanged | LinkEvent::RunChanged
+        );
+    }
+
+    fn world_changed(&mut self, _: &mut Context, change: WorldChange) {
+        self.is_stale |= change.changes_assets;
+    }
+
+    fn commit(&mut self, cx: &mut Context) {
+        match self.model.commit() {
+            Some((Slot::Name, edit)) => self.edit(cx, None, edit),
+            Some((Slot::Part(field, _), edit)) => self.edit(cx, Some(field), edit),
+            None => {}
+        }
+    }
+
+    fn has_draft(&self) -> bool {
+        self.model.draft().is_some()
+    }
+}

@@ -1,0 +1,262 @@
+//! The inspector: what it shows, what is being typed into it, and the commands that come of that.
+
+use foldhash::HashMap;
+use jarvig_protocol::components::{Described, Material};
+use jarvig_protocol::{
+    Asset, AssetContent, AssetUuid, Command, EntityDetails, EntityUuid, Fields, builtin, limits,
+};
+
+use super::assets::Assets;
+use super::sheet::{FieldKey, Sheet, SheetMaterial};
+use super::value::{self, Part};
+use crate::framework::Context;
+use crate::text::{parse_number, suffixed};
+
+/// A place to type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Slot {
+    Name,
+    /// One numeric part of a field.
+    Part(FieldKey, usize),
+}
+
+/// Text that has been typed and not yet committed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Draft {
+    pub slot: Slot,
+    pub text: String,
+}
+
+/// What an edit comes to: commands, of which there may be none, or the reason to refuse it.
+pub type Edit = Result<Vec<Command>, String>;
+
+/// Edits always go to the entities of the sheet that they were made on, so whoever changes the
+/// selection commits the draft first.
+#[derive(Debug, Default)]
+pub struct InspectorModel {
+    /// The last that was known of each selected entity. It outlasts a reconnect, so that the
+    /// fields stay where they are.
+    known: HashMap<EntityUuid, EntityDetails>,
+    sheet: Option<Sheet>,
+    draft: Option<Draft>,
+    /// The material that was on the sheet when the draft began.
+    drafted_on: Option<AssetUuid>,
+    /// What is shown in place of the selection.
+    asset: Option<AssetUuid>,
+}
+
+impl InspectorModel {
+    /// `None` while nothing is selected, or the server has yet to describe some of it.
+    pub fn sheet(&self) -> Option<&Sheet> {
+        self.sheet.as_ref()
+    }
+
+    pub fn draft(&self) -> Option<&Draft> {
+        self.draft.as_ref()
+    }
+
+    pub fn asset(&self) -> Option<AssetUuid> {
+        self.asset
+    }
+
+    /// Shows an asset, or with none the selection, from the next refresh on.
+    pub fn show_asset(&mut self, asset: Option<AssetUuid>) {
+        self.asset = asset;
+    }
+
+    /// Makes the sheet anew. The draft stays as it is.
+    pub fn refresh(&mut self, cx: &Context) {
+        let (selected, replica) = (inspectable(cx.selection.entities()), cx.replica());
+        let predictions = &cx.requests.predictions;
+        let mut before = std::mem::take(&mut self.known);
+        self.known.reserve(selected.len());
+        for &uuid in selected {
+            let details = match (before.remove(&uuid), replica.details(uuid)) {
+                (Some(old), new) if new.is_none_or(|new| *new == old) => Some(old),
+                (_, new) => new.cloned(),
+            };
+            self.known.extend(details.map(|details| (uuid, details)));
+        }
+        let assets = Assets {
+            snapshot: replica.snapshot(),
+            pending: predictions.sent().collect(),
+        };
+        if let Some(asset) = self.asset {
+            self.sheet = Sheet::of_asset(asset, replica.types(), &assets);
+            if self.sheet.is_some() || self.draft.is_some() {
+                return;
+            }
+            self.asset = None;
+        }
+        let mut predicted = HashMap::default();
+        for command in assets.pending.iter().copied().chain(&predictions.dragged) {
+            predict(&self.known, &mut predicted, command);
+        }
+        let shown = |uuid| predicted.get(uuid).or_else(|| self.known.get(uuid));
+        let entities: Option<Vec<_>> = selected.iter().map(shown).collect();
+        self.sheet = entities.and_then(|all| Sheet::of_entities(&all, replica.types(), &assets));
+        if let Some(sheet) = &mut self.sheet {
+            sheet.holder =
+                (selected.iter().find_map(|it| replica.locked_by(*it))).map(String::from);
+        }
+    }
+
+    /// What a slot holds when nothing is typed there. `None` if it is mixed.
+    pub fn text(&self, slot: Slot) -> Option<String> {
+        let sheet = self.sheet.as_ref()?;
+        match slot {
+            Slot::Name => sheet.name.clone(),
+            Slot::Part(key, part) => sheet.field(key)?.text(part),
+        }
+    }
+
+    pub fn type_in(&mut self, draft: Draft) {
+        if self.draft.replace(draft).is_none() {
+            self.drafted_on = self.material();
+        }
+    }
+
+    fn material(&self) -> Option<AssetUuid> {
+        Some(self.sheet()?.material.as_ref()?.uuid)
+    }
+
+    pub fn revert(&mut self) {
+        self.draft = None;
+    }
+
+    /// Ends the draft, if there is one.
+    pub fn commit(&mut self) -> Option<(Slot, Edit)> {
+        let Draft { slot, text } = self.draft.take()?;
+        Some((slot, self.typed(slot, text)))
+    }
+
+    fn typed(&self, slot: Slot, text: String) -> Edit {
+        let gone = || format!("\"{text}\" was not applied: what it was typed for is gone");
+        let sheet = self.sheet.as_ref().ok_or_else(gone)?;
+        // The text on show is rounded. Sending it back would round the value.
+        if self.text(slot).unwrap_or_default() == text {
+            return Ok(Vec::new());
+        }
+        let Slot::Part(key, part) = slot else {
+            if let Some((asset, _)) = sheet.asset {
+                return Ok(vec![Command::RenameAsset { asset, name: text }]);
+            }
+            let rename = |&target| Command::Rename {
+                target,
+                name: text.clone(),
+            };
+            return Ok(sheet.entities.iter().map(rename).collect());
+        };
+        // A colleague may have given the selection another material meanwhile.
+        let is_same = key.0 != Material::TYPE || self.drafted_on == self.material();
+        let field = sheet.field(key).filter(|_| is_same).ok_or_else(gone)?;
+        let number = parse_number(&text, field.unit());
+        let number =
+            number.ok_or_else(|| format!("{}: \"{text}\" is not a number", field.label))?;
+        self.set(key, &[(part, Part::Number(number))])
+    }
+
+    /// Sets parts of a field on every entity of the sheet, or on its material. Each keeps its other
+    /// parts. A built-in material cannot change, so the entities get a changed copy of it.
+    pub fn set(&self, key: FieldKey, parts: &[(usize, Part)]) -> Edit {
+        let found = self.sheet().and_then(|it| Some((it, it.field(key)?)));
+        let Some((sheet, field)) = found else {
+            return Ok(Vec::new());
+        };
+        let values = field.values.iter().map(|old| {
+            let new = parts.iter().try_fold(old.clone(), |value, (index, part)| {
+                value::replace(&field.info, value, *index, part)
+            });
+            new.map_err(|cause| format!("{}: {cause}", field.label))
+        });
+        let mut values = values.collect::<Result<Vec<_>, _>>()?;
+        let FieldKey(component, field) = key;
+        if let Some(material_shown) = sheet
+            .material
+            .as_ref()
+            .filter(|_| component == Material::TYPE)
+            && let Some(value) = values.pop()
+        {
+            let material = material_shown.uuid;
+            return match builtin::is_reserved(material) {
+                true => self.copy_material(vec![(field, value)]),
+                false => Ok(vec![Command::SetMaterialProperty {
+                    material,
+                    field,
+                    value,
+                }]),
+            };
+        }
+        let set = |(&target, value)| Command::SetProperty {
+            target,
+            component,
+            field,
+            value,
+        };
+        Ok(sheet.entities.iter().zip(values).map(set).collect())
+    }
+
+    /// Gives the sheet's entities a copy of their material, with `changes`.
+    pub fn copy_material(&self, changes: Fields) -> Edit {
+        let found = self
+            .sheet()
+            .and_then(|it| Some((it, it.material.as_ref()?)));
+        let Some((
+            sheet,
+            material_shown @ SheetMaterial {
+                slot: Some(slot), ..
+            },
+        )) = found
+        else {
+            return Err("a built-in material cannot be changed: duplicate it first".into());
+        };
+        let name = match sheet.name.as_deref().filter(|name| !name.is_empty()) {
+            Some(name) => suffixed(name, " material"),
+            None => suffixed(&material_shown.name, " copy"),
+        };
+        let uuid = AssetUuid::random();
+        let create = Command::CreateAsset(Box::new(Asset {
+            uuid,
+            name,
+            source: None,
+            content: AssetContent::Material([material_shown.fields.clone(), changes].concat()),
+        }));
+        let assign = self.set(*slot, &[(0, Part::Asset(Some(uuid)))])?;
+        Ok([create].into_iter().chain(assign).collect())
+    }
+}
+
+/// The selection, unless it is larger than the server describes at once.
+pub fn inspectable(selected: &[EntityUuid]) -> &[EntityUuid] {
+    match selected.len() <= limits::INSPECTED_ENTITIES {
+        true => selected,
+        false => &[],
+    }
+}
+
+type Details = HashMap<EntityUuid, EntityDetails>;
+
+/// Applies a command to its target, which `predicted` gets a copy of if it has none yet.
+fn predict(known: &Details, predicted: &mut Details, command: &Command) -> Option<()> {
+    let (Command::Rename { target, .. } | Command::SetProperty { target, .. }) = command else {
+        return None;
+    };
+    let known = known.get(target)?;
+    let entity = predicted.entry(*target).or_insert_with(|| known.clone());
+    match command {
+        Command::Rename { name, .. } => entity.name.clone_from(name),
+        Command::SetProperty {
+            component,
+            field,
+            value,
+            ..
+        } => {
+            let mut components = entity.components.iter_mut();
+            let fields = &mut components.find(|data| data.type_id == *component)?.fields;
+            // Of two values for one field, the later counts.
+            fields.push((*field, value.clone()));
+        }
+        _ => {}
+    }
+    Some(())
+}

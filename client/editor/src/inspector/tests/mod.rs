@@ -1,0 +1,3 @@
+mod components;
+mod fields;
+mod materials;

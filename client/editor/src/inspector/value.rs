@@ -1,0 +1,152 @@
+//! A field's value as the parts that the user edits one at a time, and numbers as text.
+
+use glam::{DQuat, EulerRot};
+use jarvig_protocol::{AssetUuid, FieldInfo, FieldKind, PropertyValue, TextureBinding};
+
+/// What one control holds: an axis, a colour channel, a material slot or a whole value.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Part {
+    Flag(bool),
+    Number(f64),
+    Word(String),
+    /// `None` is a gap in a list.
+    Asset(Option<AssetUuid>),
+}
+
+/// Whether a field holds radians, which show as degrees.
+pub fn is_angle(field: &FieldInfo) -> bool {
+    field.unit == "rad"
+}
+
+/// The parts of a value. A list of assets gets `slots` of them, and a rotation is three angles. A
+/// texture is the asset and then, if there is one, its tiling and its offset.
+pub fn split(field: &FieldInfo, value: &PropertyValue, slots: usize) -> Vec<Part> {
+    match value {
+        PropertyValue::Float(x) if is_angle(field) => vec![Part::Number(x.to_degrees())],
+        PropertyValue::Texture(None) => vec![Part::Asset(None)],
+        PropertyValue::Texture(Some(it)) => {
+            let numbers = it.scale.into_iter().chain(it.offset).map(Part::Number);
+            [Part::Asset(Some(it.texture))]
+                .into_iter()
+                .chain(numbers)
+                .collect()
+        }
+        PropertyValue::Bool(on) => vec![Part::Flag(*on)],
+        PropertyValue::Int(n) => vec![Part::Number(*n as f64)],
+        PropertyValue::Float(x) => vec![Part::Number(*x)],
+        PropertyValue::Vec3(v) => v.map(Part::Number).into(),
+        PropertyValue::Vec4(q) if field.kind == FieldKind::Rotation => {
+            // Rounded, so that equal angles of different rotations do not show as mixed.
+            (degrees(*q).map(|angle| Part::Number((angle * 1e6).round() / 1e6))).into()
+        }
+        PropertyValue::Vec4(v) => v.map(Part::Number).into(),
+        PropertyValue::Text(word) => vec![Part::Word(word.clone())],
+        PropertyValue::Asset(asset) => vec![Part::Asset(Some(*asset))],
+        PropertyValue::Assets(assets) => {
+            let slot = |index| Part::Asset(assets.get(index).copied().flatten());
+            (0..slots).map(slot).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// `value` with one part replaced and the others as they are, or why that cannot be.
+pub fn replace(
+    field: &FieldInfo,
+    mut value: PropertyValue,
+    index: usize,
+    part: &Part,
+) -> Result<PropertyValue, String> {
+    use PropertyValue as V;
+    let kind = &field.kind;
+    match (&mut value, part) {
+        (V::Float(old), Part::Number(new)) if is_angle(field) => {
+            // The range is checked in the unit that was typed, so that a refusal is in it too.
+            if let FieldKind::Float { min, max } = *kind {
+                let (min, max) = (min.to_degrees(), max.to_degrees());
+                FieldKind::Float { min, max }.check(V::Float(*new))?;
+            }
+            *old = new.to_radians();
+        }
+        (V::Texture(Some(old)), Part::Asset(Some(new))) => old.texture = *new,
+        (V::Texture(old), Part::Asset(new)) => *old = new.map(TextureBinding::new).map(Box::new),
+        (V::Texture(Some(old)), Part::Number(new)) if (1..5).contains(&index) => {
+            [&mut old.scale, &mut old.offset][(index - 1) / 2][(index - 1) % 2] = *new;
+        }
+        (V::Bool(old), Part::Flag(new)) => *old = *new,
+        (V::Int(old), Part::Number(new)) if new.fract() == 0.0 && new.abs() < 1e18 => {
+            *old = *new as i64;
+        }
+        (V::Float(old), Part::Number(new)) => *old = *new,
+        (V::Vec3(old), Part::Number(new)) if index < 3 => old[index] = *new,
+        (V::Vec4(old), Part::Number(new)) if *kind == FieldKind::Rotation && index < 3 => {
+            let mut angles = degrees(*old);
+            angles[index] = *new;
+            let [x, y, z] = angles.map(f64::to_radians);
+            *old = DQuat::from_euler(EulerRot::YXZ, y, x, z).to_array();
+        }
+        (V::Vec4(old), Part::Number(new)) if index < 4 => old[index] = *new,
+        (V::Text(old), Part::Word(new)) => old.clone_from(new),
+        (V::Asset(old), Part::Asset(Some(new))) => *old = *new,
+        (V::Assets(old), Part::Asset(new)) => {
+            old.resize(old.len().max(index + 1), None);
+            old[index] = *new;
+        }
+        _ => return Err(format!("expected {}", kind.expected())),
+    }
+    kind.check(value)
+}
+
+/// Angles about X, Y and Z: a turn about Y, then about the turned X, then about the turned Z.
+fn degrees(rotation: [f64; 4]) -> [f64; 3] {
+    let rotation = DQuat::from_array(rotation).normalize();
+    let (y, x, z) = rotation.to_euler(EulerRot::YXZ);
+    let [x, y, z] = [x, y, z].map(f64::to_degrees);
+    // Two sets of angles give each rotation. The smaller is the likelier to have been typed.
+    let wrap = |angle: f64| 180.0 - (180.0 - angle + 1e-9).rem_euclid(360.0) + 1e-9;
+    let other = [180.0 - x, y + 180.0, z + 180.0].map(wrap);
+    let size = |angles: [f64; 3]| angles.iter().map(|angle| angle.abs()).sum::<f64>();
+    if size(other) < size([x, y, z]) - 1e-6 {
+        other
+    } else {
+        [x, y, z]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn field(kind: FieldKind) -> FieldInfo {
+        let (name, unit, description) = Default::default();
+        let (id, default) = (jarvig_protocol::FieldId(0), false.into());
+        FieldInfo {
+            id,
+            name,
+            kind,
+            unit,
+            default,
+            description,
+        }
+    }
+
+    #[test]
+    fn an_angle_reads_back_as_it_was_typed() {
+        let kind = field(FieldKind::Rotation);
+        for angles in [[120.0, 0.0, 0.0], [0.0, 180.0, 0.0], [-30.0, 135.0, 10.0]] {
+            let typed = angles.map(Part::Number);
+            let mut value = PropertyValue::Vec4([0.0, 0.0, 0.0, 1.0]);
+            for (index, angle) in typed.iter().enumerate() {
+                value = replace(&kind, value, index, angle).unwrap();
+            }
+            assert_eq!(split(&kind, &value, 0), typed);
+        }
+    }
+
+    #[test]
+    fn a_fraction_is_refused_where_a_whole_number_belongs() {
+        let kind = field(FieldKind::Int { min: 0, max: 9 });
+        let refusal = replace(&kind, 1.into(), 0, &Part::Number(1.5)).unwrap_err();
+        assert_eq!(refusal, "expected a whole number from 0 to 9");
+    }
+}

@@ -1,0 +1,39 @@
+//! The JARVIG editor. Each feature is a folder, and `features.rs` lists them; `framework` is what
+//! they are built on. Nothing here is kept stable.
+
+mod alerts;
+mod clipboard;
+mod content;
+mod create;
+
+mod edit;
+mod features;
+mod files;
+mod framework;
+mod graphics;
+mod hierarchy;
+mod history;
+mod inspector;
+mod log;
+mod native;
+mod outliner;
+mod palette;
+mod peers;
+mod play;
+mod probes;
+mod scene;
+mod selection;
+mod session;
+mod settings;
+mod shell;
+mod start;
+#[cfg(test)]
+mod testing;
+mod text;
+mod theme;
+mod tools;
+mod viewport;
+mod waker;
+mod widgets;
+
+pub use native::{headless, run};

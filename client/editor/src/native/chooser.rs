@@ -1,0 +1,19 @@
+//! The system's file chooser.
+
+use std::path::PathBuf;
+
+use crate::files::FileOperation;
+
+pub fn choose_files(operation: FileOperation, folder: bool) -> Option<Vec<PathBuf>> {
+    let dialog = rfd::FileDialog::new();
+    match operation {
+        FileOperation::Import { .. } if folder => dialog.pick_folders(),
+        FileOperation::Import { .. } => dialog
+            .add_filter("glTF or heightmap", &["gltf", "glb", "png"])
+            .pick_files(),
+        FileOperation::Export => Some(vec![dialog.set_file_name("level.glb").save_file()?]),
+        FileOperation::Load => Some(vec![
+            dialog.add_filter("Level text", &["json"]).pick_file()?,
+        ]),
+    }
+}

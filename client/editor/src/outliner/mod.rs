@@ -1,0 +1,146 @@
+//! The outliner: the hierarchy as rows to search, select, rename and rearrange.
+
+mod drag;
+mod intents;
+mod keys;
+mod panel;
+mod row;
+#[cfg(test)]
+mod tests;
+
+use egui::{Id, Key, Ui};
+use jarvig_protocol::EntityUuid;
+use jarvig_view::ViewId;
+
+#[cfg(test)]
+pub use self::intents::OutlinerIntent;
+use self::intents::Wanted;
+use self::panel::SEARCH;
+use crate::framework::{
+    Action, CTRL, Context, DockArea, Feature, Intent, Menu, PLAIN, Pane, Panel, Registry, UiRequest,
+};
+
+pub const PANE: Pane = Pane("Outliner");
+
+const RENAME: Action = Action::new("Rename", |cx| {
+    cx.with(Outliner::start_renaming);
+})
+.key(PLAIN, Key::F2)
+.edits()
+.moves_keyboard()
+.when(Context::has_selection);
+const FIND: Action = Action::new("Find", |cx| cx.with(Outliner::find))
+    .key(CTRL, Key::F)
+    .moves_keyboard()
+    .when(|cx| cx.world.is_loaded);
+const SELECT_ALL: Action = Action::new("Select all", |cx| {
+    cx.with(|outliner: &mut Outliner, cx| outliner.select_matches(cx, Wanted::All))
+})
+.key(CTRL, Key::A)
+.when(|cx| cx.world.is_loaded);
+
+pub fn register(registry: &mut Registry) {
+    registry.feature(Outliner::default());
+    registry.menu(Menu::Edit, 400, &[RENAME]);
+    registry.menu(Menu::Edit, 500, &[FIND, SELECT_ALL]);
+    registry.menu(Menu::Entities, 100, &[RENAME]);
+    registry.panel(Panel {
+        pane: PANE,
+        title: "Outliner",
+        number: 3,
+        go_to_label: "Go to the outliner",
+        toggle_key: None,
+        area: DockArea::UpperLeft,
+        focuses_control: false,
+        show: |ui, editor, _| panel::show(ui, editor),
+    });
+    registry.help(
+        "In the outliner",
+        &[
+            ("Add or take out a row", "Ctrl-click, Space"),
+            ("Select a range", "Shift-click, Shift+arrows"),
+            ("Move the caret", "Arrows, Home, End, Page keys"),
+            ("Move the caret alone", "Ctrl+arrows"),
+            ("Fold, unfold", "Left, Right"),
+            ("Reparent, reorder", "Drag"),
+            ("Frame", "Double click"),
+        ],
+    );
+}
+
+/// A name that is being typed on its row.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Renaming {
+    pub entity: EntityUuid,
+    pub text: String,
+    is_touched: bool,
+}
+
+/// What the user is in the middle of in the outliner.
+#[derive(Debug, Default)]
+pub struct Outliner {
+    pub renaming: Option<Renaming>,
+    /// Whether the selection's rows are held by the mouse.
+    pub is_dragging: bool,
+    /// Whether the caret was last moved by key.
+    pub is_keyed: bool,
+    /// Whether the user has searched, and has not clicked or walked the rows since.
+    pub follows_search: bool,
+    /// What to select when the search ends, if the selection is then still at this version.
+    awaited: Option<(Wanted, u64)>,
+    /// The last jump of the keyboard between panels that it has followed.
+    keyboard_jumps: u64,
+}
+
+impl Outliner {
+    fn find(&mut self, cx: &mut Context) {
+        cx.go_to(PANE);
+        self.update(cx);
+        self.follows_search = true;
+        let query = cx.world.hierarchy.query().to_owned();
+        cx.request_ui(UiRequest::FocusField(Id::unique(SEARCH), query));
+    }
+}
+
+impl Feature for Outliner {
+    fn begin_frame(&mut self, cx: &mut Context) {
+        self.search_on(cx);
+    }
+
+    fn update(&mut self, cx: &mut Context) {
+        let jumps = cx.window.keyboard_jumps;
+        if std::mem::replace(&mut self.keyboard_jumps, jumps) != jumps {
+            (self.is_keyed, self.follows_search) = (cx.pane == PANE, false);
+        }
+        // What it was in the middle of ends when it goes out of sight.
+        if (self.renaming.is_some() || self.is_dragging) && !cx.layout.shows(PANE) {
+            self.finish_renaming(cx);
+            self.is_dragging = false;
+        }
+    }
+
+    fn commit(&mut self, cx: &mut Context) {
+        self.finish_renaming(cx);
+    }
+
+    fn input(&self, cx: &Context, ui: &Ui, event: &egui::Event) -> Option<Intent> {
+        let egui::Event::Key {
+            key,
+            modifiers,
+            pressed: true,
+            ..
+        } = *event
+        else {
+            return None;
+        };
+        // Arrows and Space belong to a control that has the keyboard.
+        let has_keyboard = cx.pane == PANE
+            && cx.layout.shows(PANE)
+            && ui.memory(|memory| memory.focused().is_none());
+        let mut views = ViewId::ALL
+            .into_iter()
+            .filter_map(|view| cx.layout.rect(view.into()));
+        let points_at_view = views.any(|view| ui.rect_contains_pointer(view));
+        keys::caret_intent(self, cx, modifiers, key, points_at_view).filter(|_| has_keyboard)
+    }
+}

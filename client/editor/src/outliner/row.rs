@@ -1,0 +1,258 @@
+//! One row of the outliner.
+
+use egui::{Align2, Color32, Id, Rect, Response, Role, Sense, StrokeKind, Ui, WidgetInfo, pos2};
+use jarvig_protocol::{Class, EntityUuid, limits, printable};
+
+use super::intents::{OutlinerIntent, SelectMode};
+use super::{Outliner, PANE};
+use crate::framework::{Editor, Intent, Menu, controls};
+use crate::hierarchy::Row;
+use crate::peers::{PeerAtEntity, Peers};
+use crate::theme;
+use crate::viewport::{self, FRAME_SELECTION};
+use crate::widgets;
+use crate::widgets::icons::{self, Icon};
+use crate::widgets::list::SCROLL_BAR;
+
+/// However deep a row is, this much is left for what it says.
+const NARROWEST: f32 = 170.0;
+const ARROW: f32 = 20.0;
+const TOGGLE: f32 = 18.0;
+const SHOWN_VISITORS: usize = 3;
+
+/// The field in which a row is renamed.
+pub fn name_id() -> Id {
+    Id::unique("row name")
+}
+
+/// Where the label of a row at this depth begins.
+pub fn label_left(rect: Rect, depth: usize) -> f32 {
+    rect.left() + (depth as f32 * theme::INDENT).min((rect.width() - NARROWEST).max(0.0)) + ARROW
+}
+
+pub fn show(ui: &mut Ui, editor: &Editor, row: &Row<'_>, rect: Rect, intents: &mut Vec<Intent>) {
+    let (entity, label) = (row.id.entity(), printable(row.label));
+    let selected = entity.is_some_and(|entity| editor.selection.contains(entity));
+    let response = ui.interact(
+        rect,
+        Id::unique(("row", row.id)),
+        Sense::CLICK | Sense::DRAG,
+    );
+    response.widget_info(|| {
+        let suffix = row.class.map(|class| format!(", {class}"));
+        let text = format!("{label}{}", suffix.unwrap_or_default());
+        WidgetInfo::selected(Role::TreeItem, true, selected, text)
+    });
+    let is_pointed_at = ui.rect_contains_pointer(rect) && !editor.get::<Outliner>().is_dragging;
+    background(ui, editor, row, rect, is_pointed_at);
+
+    let left = label_left(rect, row.depth);
+    let arrow = Rect::from_x_y_ranges(left - ARROW..=left, rect.y_range());
+    if let Some(expanded) = row.expanded
+        && widgets::fold_arrow(ui, Id::unique(("fold", row.id)), row.label, expanded, arrow)
+    {
+        intents.push(Intent::from(OutlinerIntent::Expand(row.id, !expanded)));
+    }
+    let mut room = Rect::from_x_y_ranges(left..=rect.right() - SCROLL_BAR, rect.y_range());
+    if let Some(renaming) =
+        (editor.get::<Outliner>().renaming.as_ref()).filter(|it| Some(it.entity) == entity)
+    {
+        let (mut text, rect) = (renaming.text.clone(), room.with_min_x(left - 7.0));
+        let edit = widgets::text_field(ui, name_id(), rect, &mut text, "Unnamed");
+        let builder = egui::UiBuilder::new().scope_id(name_id().with("room"));
+        let field = ui
+            .new_child(builder.max_rect(rect))
+            .add(edit.char_limit(limits::NAME_BYTES));
+        if field.accessible_name("New name").changed() {
+            intents.push(Intent::from(OutlinerIntent::TypeName(text)));
+        }
+        return;
+    }
+
+    let is_dim = row.is_context || entity.is_some_and(|it| editor.world.hidden.contains(it));
+    let [strong, weak] = match (selected, is_dim) {
+        (true, false) => [theme::TEXT_STRONG, theme::TEXT],
+        (true, true) => [theme::TEXT_WEAK; 2],
+        (false, false) => [theme::TEXT, theme::TEXT_FAINT],
+        (false, true) => [theme::TEXT_FAINT; 2],
+    };
+    if let Some(entity) = entity {
+        intents.extend(toggles(
+            ui,
+            editor,
+            (entity, row),
+            &mut room,
+            is_pointed_at.then_some(weak),
+        ));
+    }
+    if let Some(class) = row.class {
+        let (at, align) = (room.right_center(), Align2::RIGHT_CENTER);
+        room.max.x = (ui.painter().text(at, align, class, theme::SMALL, weak)).left() - theme::GAP;
+    }
+    let peers_at = entity.map_or(Vec::new(), |it| editor.get::<Peers>().peers_at(it));
+    for (index, peer) in peers_at.iter().take(SHOWN_VISITORS).enumerate() {
+        dot(ui, response.id.with(("peer", index)), peer, &mut room);
+    }
+    let font = entity.map_or_else(theme::strong, |_| theme::BODY);
+    let text = widgets::clipped(ui, &label, font, strong, room.width());
+    let at = pos2(left, rect.center().y - text.size().y / 2.0);
+    ui.painter().galley(at, text, strong);
+
+    react(&response, editor, row, selected, intents);
+    if let Some(uuid) = entity.filter(|_| !editor.get::<Outliner>().is_dragging) {
+        widgets::row_tooltip(&response, |ui| {
+            ui.label(&*label);
+            ui.label(widgets::small(uuid.to_string()).monospace());
+        });
+    }
+}
+
+fn background(ui: &Ui, editor: &Editor, row: &Row<'_>, rect: Rect, is_pointed_at: bool) {
+    let selected = (row.id.entity()).filter(|entity| editor.selection.contains(*entity));
+    let fill = match selected {
+        Some(_) if editor.selection.primary() == selected => Some(theme::ACCENT_FILL),
+        Some(_) => Some(theme::ACCENT_FILL_WEAK),
+        None => is_pointed_at.then_some(theme::RAISED),
+    };
+    if let Some(fill) = fill {
+        ui.painter().rect_filled(rect, theme::RADIUS, fill);
+    }
+    let is_keyed = editor.get::<Outliner>().is_keyed && editor.pane == PANE;
+    if editor.world.hierarchy.caret() == Some(row.id) && (is_keyed || selected.is_none()) {
+        let color = if is_keyed {
+            theme::ACCENT
+        } else {
+            theme::CONTROL_HOVERED
+        };
+        (ui.painter()).rect_stroke(rect, theme::RADIUS, (1.0, color), StrokeKind::Inside);
+    }
+}
+
+fn react(
+    response: &Response,
+    editor: &Editor,
+    row: &Row<'_>,
+    selected: bool,
+    intents: &mut Vec<Intent>,
+) {
+    let held = response.ctx.input(|input| input.modifiers);
+    let click = |mode| Intent::from(OutlinerIntent::Click(row.id, mode));
+    if response.clicked() {
+        intents.push(click(match (held.shift, held.command) {
+            (false, false) => SelectMode::Replace,
+            (false, true) => SelectMode::Toggle,
+            (true, false) => SelectMode::Range,
+            (true, true) => SelectMode::AddRange,
+        }));
+    }
+    // egui counts two quick clicks as double wherever the first was.
+    if response.double_clicked() && selected && held.is_none() {
+        intents.push(Intent::run(FRAME_SELECTION));
+    }
+    let is_dragged = response.drag_started_by(egui::PointerButton::Primary);
+    if is_dragged || response.secondary_clicked() {
+        intents.push(click(if selected {
+            SelectMode::Nothing
+        } else {
+            SelectMode::Replace
+        }));
+    }
+    if is_dragged && row.id.entity().is_some() && row.class != Some(Class::World) {
+        intents.push(Intent::from(OutlinerIntent::StartDrag));
+    }
+    response.context_menu(|ui| intents.extend(controls::menu(ui, editor, Menu::Entities)));
+}
+
+/// Takes a square off the right of the room.
+fn take(room: &mut Rect, width: f32) -> Rect {
+    room.max.x -= width;
+    Rect::from_x_y_ranges(room.right()..=room.right() + width, room.y_range())
+}
+
+/// The eye and the lock. One that is off shows only under the pointer, in the colour `off`.
+fn toggles(
+    ui: &Ui,
+    editor: &Editor,
+    (entity, row): (EntityUuid, &Row<'_>),
+    room: &mut Rect,
+    off: Option<Color32>,
+) -> Option<Intent> {
+    let [lock_rect, eye_rect] = [(); 2].map(|()| take(room, TOGGLE));
+    room.max.x -= theme::GAP;
+    let toggle = |rect, icon, verb: &str, color: Option<Color32>, about: String| {
+        let id = Id::unique(("row toggle", entity, rect == eye_rect));
+        let label = format!("{verb} {}", printable(row.label));
+        color.is_some_and(|it| {
+            icons::button(ui, id, rect, icon, &label, it)
+                .on_hover_text(about)
+                .clicked()
+        })
+    };
+    let (is_hidden, holder) = (
+        editor.world.hidden.contains(entity),
+        editor.replica().locked_by(entity),
+    );
+    let eye = match is_hidden {
+        _ if row.class == Some(Class::World) => false,
+        true => toggle(
+            eye_rect,
+            Icon::EyeShut,
+            "Show",
+            Some(theme::TEXT_WEAK),
+            "Hidden for you. Click to show.".into(),
+        ),
+        false => toggle(
+            eye_rect,
+            Icon::Eye,
+            "Hide",
+            off,
+            "Hide, for you alone".into(),
+        ),
+    };
+    let lock = match holder {
+        Some(name) => {
+            let about = format!("Locked by {}. Click to unlock.", printable(name));
+            toggle(
+                lock_rect,
+                Icon::Locked,
+                "Unlock",
+                Some(theme::colleague(name)),
+                about,
+            )
+        }
+        None => {
+            let off = off.filter(|_| editor.can_edit());
+            toggle(
+                lock_rect,
+                Icon::Unlocked,
+                "Lock",
+                off,
+                "Lock, for everyone".into(),
+            )
+        }
+    };
+    // On a selected row, it goes for the whole selection.
+    let entities = || match editor.selection.contains(entity) {
+        true => editor.selection.entities().to_vec(),
+        false => vec![entity],
+    };
+    let hide = eye.then(|| viewport::hide(entities(), !is_hidden));
+    hide.or(lock.then(|| Intent::from(OutlinerIntent::Lock(entities(), holder.is_none()))))
+}
+
+fn dot(ui: &Ui, id: Id, peer: &PeerAtEntity<'_>, room: &mut Rect) {
+    let (rect, color) = (take(room, 13.0), theme::colleague(peer.name));
+    ui.painter().circle_filled(rect.center(), 3.5, color);
+    if peer.is_dragging {
+        ui.painter().circle_stroke(rect.center(), 5.5, (1.0, color));
+    }
+    let verb = if peer.is_dragging {
+        "Dragged"
+    } else {
+        "Selected"
+    };
+    let about = format!("{verb} by {}", printable(peer.name));
+    let response = ui.interact(rect, id, Sense::hover());
+    response.widget_info(|| WidgetInfo::labeled(Role::Image, true, &about));
+    response.on_hover_text(about);
+}

@@ -1,0 +1,2 @@
+mod listing;
+mod rows;

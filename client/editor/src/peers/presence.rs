@@ -1,0 +1,197 @@
+//! Colleagues' drags and selections, and going where they are.
+
+use foldhash::HashSet;
+use glam::DVec3;
+use jarvig_protocol::EntityUuid;
+use jarvig_protocol::presence::{DragDelta, SeatId};
+use jarvig_view::ViewId;
+
+use crate::framework::{Context, SceneVersion};
+use crate::scene::DragTarget;
+
+/// A colleague's drag. Its targets are as they were when it was first heard of, since the update
+/// that saves it comes before it ends.
+pub struct PeerDrag {
+    pub name: String,
+    pub targets: Vec<DragTarget>,
+    pub delta: DragDelta,
+    /// The middle of the last target, in its own frame.
+    pub middle: Option<DVec3>,
+    held: HashSet<EntityUuid>,
+    pub copies: bool,
+    id: (SeatId, u32),
+}
+
+/// What a colleague has selected.
+pub struct PeerSelection {
+    pub name: String,
+    pub entities: Vec<EntityUuid>,
+    members: HashSet<EntityUuid>,
+    seat: SeatId,
+}
+
+/// A colleague at an entity.
+#[derive(Clone, Copy)]
+pub struct PeerAtEntity<'a> {
+    pub name: &'a str,
+    pub is_dragging: bool,
+}
+
+#[derive(Default)]
+pub struct Peers {
+    pub drags: Vec<PeerDrag>,
+    /// Of those who have anything selected, oldest first.
+    pub selections: Vec<PeerSelection>,
+    /// Rises whenever `selections` changes.
+    pub version: u64,
+    /// Rises whenever a drag begins or ends.
+    pub drags_version: u64,
+    /// Where the drags have come to, with their names.
+    pub labels: Vec<(DVec3, String)>,
+    /// What the labels and the outlines were made from.
+    pub(super) labelled: Option<(SceneVersion, bool)>,
+    pub(super) outlined: Option<([u64; 3], bool)>,
+    pub(super) was_playing: bool,
+    visited: Option<SeatId>,
+}
+
+impl Peers {
+    /// The colleagues who drag an entity, and then those who have it selected.
+    pub fn peers_at(&self, entity: EntityUuid) -> Vec<PeerAtEntity<'_>> {
+        let drags = (self.drags.iter()).map(|it| (&it.name, &it.held, true));
+        let selections = (self.selections.iter()).map(|it| (&it.name, &it.members, false));
+        let mut peers_at = Vec::<PeerAtEntity<'_>>::new();
+        for (name, entities, is_dragging) in drags.chain(selections) {
+            if entities.contains(&entity) && peers_at.iter().all(|it| it.name != name) {
+                peers_at.push(PeerAtEntity { name, is_dragging });
+            }
+        }
+        peers_at
+    }
+
+    pub(super) fn follow_drags(&mut self, cx: &mut Context) {
+        let mut known = std::mem::take(&mut self.drags);
+        let (mut drags, mut any_is_new, mut any_has_moved) = (Vec::new(), false, false);
+        for peer in cx.replica().colleagues() {
+            // A drag is in the authored world, which a player is not in.
+            let Some(drag) = (peer.colleague.drag.as_ref()).filter(|_| !cx.is_playing()) else {
+                continue;
+            };
+            let (id, delta) = (
+                (peer.colleague.seat, drag.number),
+                peer.delta.unwrap_or_default(),
+            );
+            if let Some(index) = known.iter().position(|it| it.id == id) {
+                let drag = drags.push_mut(known.swap_remove(index));
+                any_has_moved |= std::mem::replace(&mut drag.delta, delta) != delta;
+                continue;
+            }
+            any_is_new = true;
+            let target = |it: &EntityUuid| DragTarget::new(cx.scene(), *it, None);
+            let targets: Vec<_> = drag.entities.iter().filter_map(target).collect();
+            drags.push(PeerDrag {
+                name: peer.colleague.user.name.clone(),
+                middle: targets.last().and_then(|it| it.middle(cx.scene())),
+                targets,
+                delta,
+                held: drag.entities.iter().copied().collect(),
+                copies: drag.copies,
+                id,
+            });
+        }
+        let any_began_or_ended = any_is_new || !known.is_empty();
+        self.drags = drags;
+        self.drags_version += u64::from(any_began_or_ended);
+        if any_began_or_ended || any_has_moved {
+            cx.invalidate_preview();
+        }
+    }
+
+    pub(super) fn follow_selections(&mut self, cx: &mut Context) {
+        let mut known = std::mem::take(&mut self.selections).into_iter().peekable();
+        let mut has_changed = false;
+        for colleague in cx.replica().colleagues().map(|peer| &peer.colleague) {
+            let (seat, entities) = (colleague.seat, &colleague.selection);
+            // Seats are given out in order.
+            while known.next_if(|it| it.seat < seat).is_some() {
+                has_changed = true;
+            }
+            match known.next_if(|it| it.seat == seat && it.entities == *entities) {
+                Some(same) => self.selections.push(same),
+                None if entities.is_empty() => {}
+                None => {
+                    has_changed = true;
+                    self.selections.push(PeerSelection {
+                        name: colleague.user.name.clone(),
+                        entities: entities.clone(),
+                        members: entities.iter().copied().collect(),
+                        seat,
+                    });
+                }
+            }
+        }
+        if has_changed || known.next().is_some() {
+            self.version += 1;
+        }
+    }
+
+    /// Who is dragging a selected entity, an ancestor or a descendant of one, in words.
+    pub fn colleague_in_the_way(&self, cx: &Context) -> Option<String> {
+        let drags = (self.drags.iter()).take_while(|_| !cx.selection.is_empty());
+        drags.filter(|it| !it.copies).find_map(|drag| {
+            let held = drag.targets.iter().map(|it| it.entity).find(|it| {
+                let mut kin =
+                    (cx.world.hierarchy.lineage(*it)).chain(cx.world.hierarchy.subtree(*it));
+                kin.any(|row| cx.selection.contains(row.uuid))
+            })?;
+            Some(format!(
+                "{} is dragging {}",
+                drag.name,
+                cx.describe(&[held])
+            ))
+        })
+    }
+
+    /// The colleagues whose cameras are known.
+    pub(super) fn seats(&self, cx: &Context) -> Vec<SeatId> {
+        let peers = cx.replica().colleagues();
+        let seen = peers.filter(|it| it.viewpoint.is_some());
+        seen.map(|it| it.colleague.seat).collect()
+    }
+
+    /// Says whether they are here to be looked through.
+    pub(super) fn look_as(&mut self, cx: &mut Context, view: ViewId, seat: SeatId) -> bool {
+        let peer = (cx.replica().colleagues()).find(|it| it.colleague.seat == seat);
+        let Some(viewpoint) = peer.and_then(|it| it.viewpoint) else {
+            return false;
+        };
+        cx.views.frames_world = false;
+        cx.views.cameras[view as usize].adopt(&viewpoint);
+        true
+    }
+
+    pub(super) fn visit(&mut self, cx: &mut Context, seat: SeatId) {
+        cx.views.followed = None;
+        self.visited = Some(seat);
+        self.look_as(cx, cx.views.active, seat);
+    }
+
+    pub(super) fn follow_colleague(&mut self, cx: &mut Context, seat: Option<SeatId>) {
+        let view = cx.views.active;
+        let seat = seat.filter(|it| self.look_as(cx, view, *it));
+        cx.views.followed = seat.map(|it| (view, it));
+    }
+
+    pub(super) fn visit_next(&mut self, cx: &mut Context) {
+        let (seats, last) = (self.seats(cx), self.visited);
+        if let Some(seat) = seats.iter().find(|it| Some(**it) > last).or(seats.first()) {
+            self.visit(cx, *seat);
+        }
+    }
+
+    /// After the last colleague comes nobody.
+    pub(super) fn follow_next(&mut self, cx: &mut Context) {
+        let last = cx.views.followed.map(|it| it.1);
+        self.follow_colleague(cx, self.seats(cx).into_iter().find(|it| Some(*it) > last));
+    }
+}

@@ -1,0 +1,166 @@
+//! Where things are, as the views show them.
+
+mod assets;
+mod hidden;
+mod markers;
+mod moves;
+mod options;
+mod surfaces;
+
+use std::sync::Arc;
+
+use glam::{DAffine3, DVec2, DVec3};
+use jarvig_protocol::block::UnitShape;
+use jarvig_protocol::snapshot::{RenderInstance, RenderSceneSnapshot};
+use jarvig_protocol::{Class, EntityOutlineInfo, EntityUuid, RenderInstanceId, builtin};
+use jarvig_view::{Aabb, Projection, SceneIndex, Shapes};
+
+pub use self::assets::{DraggedAsset, asset_label, assets_in};
+pub use self::hidden::Hidden;
+pub use self::markers::{MARKER_RADIUS, Marker, MarkerKind, MarkerSources, circle};
+pub use self::moves::{BLOCK_SIZES, DragTarget, Pose};
+pub use self::options::{GizmoMode, Options, Steps, round_to, tidy};
+pub use self::surfaces::{ground, rest};
+use crate::hierarchy::WorldOutlinerModel;
+use crate::selection::SelectionService;
+
+/// The most entities that are looked at for one user's outlines.
+pub const OUTLINED: usize = 20_000;
+
+/// All that says where an entity is. Poses in the world include what is being previewed.
+#[derive(Clone, Copy)]
+pub struct Scene<'a> {
+    pub snapshot: &'a RenderSceneSnapshot,
+    pub hierarchy: &'a WorldOutlinerModel,
+    pub index: &'a SceneIndex,
+    pub lights: &'a MarkerSources,
+    pub shapes: &'a Shapes,
+    pub hidden: &'a Hidden,
+}
+
+/// The first of what an entity draws.
+fn instance_of<'a>(
+    snapshot: &'a RenderSceneSnapshot,
+    row: &EntityOutlineInfo,
+) -> Option<RenderInstance<'a>> {
+    (snapshot.instances_in(row.frame)).find(|it| it.record.entity == row.uuid)
+}
+
+/// Whether an entity draws a mesh that is not built in.
+pub fn draws_imported_mesh(snapshot: &RenderSceneSnapshot, row: &EntityOutlineInfo) -> bool {
+    let mesh = instance_of(snapshot, row).and_then(|it| snapshot.mesh(it.record.mesh));
+    mesh.is_some_and(|mesh| !builtin::is_reserved(mesh.asset))
+}
+
+impl<'a> Scene<'a> {
+    pub fn instance(self, entity: EntityUuid) -> Option<RenderInstance<'a>> {
+        self.instance_of(self.hierarchy.info(entity)?)
+    }
+
+    pub fn instance_of(self, row: &EntityOutlineInfo) -> Option<RenderInstance<'a>> {
+        instance_of(self.snapshot, row)
+    }
+
+    /// All that an entity draws: a terrain is many instances.
+    pub fn instances_of(
+        self,
+        row: &EntityOutlineInfo,
+    ) -> impl Iterator<Item = RenderInstance<'a>> + use<'a> {
+        self.snapshot.instances_in(row.frame)
+    }
+
+    /// Instances that are not hidden, among them all whose boxes pass a test. It must also pass any
+    /// box that holds one of those.
+    pub fn near(self, passes: impl Fn(&Aabb) -> bool) -> impl Iterator<Item = RenderInstance<'a>> {
+        let instances = (self.index.near(passes)).filter_map(move |id| self.snapshot.instance(id));
+        instances.filter(move |it| !self.hidden.contains(it.record.entity))
+    }
+
+    /// The instances of an entity and of its first `limit` descendants.
+    pub fn parts(
+        self,
+        entity: EntityUuid,
+        limit: usize,
+    ) -> impl Iterator<Item = RenderInstance<'a>> {
+        let rows = self.hierarchy.subtree(entity).take(limit.saturating_add(1));
+        rows.flat_map(move |row| self.instances_of(row))
+    }
+
+    /// The instances of entities and their descendants, the last first, as far as `limit` rows.
+    pub fn instances_under(self, entities: &[EntityUuid], limit: usize) -> Vec<RenderInstanceId> {
+        let rows = (entities.iter().rev()).flat_map(|entity| self.hierarchy.subtree(*entity));
+        let instances = rows.take(limit).flat_map(|row| self.instances_of(row));
+        instances.map(|instance| instance.id).collect()
+    }
+
+    /// The map from an entity's frame, or with none from World's, into the world.
+    pub fn frame(self, entity: Option<EntityUuid>) -> DAffine3 {
+        let pose = |it| self.snapshot.world_pose(self.hierarchy.info(it)?.frame);
+        entity.and_then(pose).copied().unwrap_or(DAffine3::IDENTITY)
+    }
+
+    /// An entity, then its ancestors.
+    pub fn lineage(self, entity: EntityUuid) -> impl Iterator<Item = EntityUuid> {
+        self.hierarchy.lineage(entity).map(|row| row.uuid)
+    }
+
+    /// The selected entities that have no selected ancestor. World Settings stands nowhere.
+    pub fn topmost(self, selection: &SelectionService) -> Vec<EntityUuid> {
+        let is_topmost = |entity: &EntityUuid| {
+            let mut lineage = self.hierarchy.lineage(*entity);
+            (lineage.next()).is_some_and(|row| row.class != Some(Class::World))
+                && !lineage.any(|above| selection.contains(above.uuid))
+        };
+        (selection.entities().iter().copied().filter(is_topmost)).collect()
+    }
+
+    pub fn shape(self, instance: &RenderInstance<'_>) -> Option<Arc<jarvig_view::Shape>> {
+        match (&instance.record.block, self.snapshot.chunk(instance.record)) {
+            (Some(block), _) => self.shapes.block(UnitShape::of(block)),
+            (_, Some(chunk)) => self.shapes.chunk(chunk),
+            _ => (self.shapes).mesh(self.snapshot.mesh(instance.record.mesh)?.blob),
+        }
+    }
+
+    /// The corners of the box around an instance. One whose mesh is not known yet is a point.
+    pub fn corners(self, instance: &RenderInstance<'_>) -> [DVec3; 8] {
+        self.index.corners(self.snapshot, instance)
+    }
+
+    /// The box in the world around an instance.
+    pub fn extent(self, instance: &RenderInstance<'_>) -> Aabb {
+        self.index
+            .own_bounds(self.snapshot, instance)
+            .under(&instance.world)
+    }
+
+    /// The box in the world around the entities that have a class; with none, around the others' origins.
+    pub fn bounds<'r>(self, rows: impl Iterator<Item = &'r EntityOutlineInfo>) -> Option<Aabb> {
+        let (mut classed, mut empties) = (None, None);
+        for row in rows.filter(|row| row.class != Some(Class::World)) {
+            let origin =
+                || Aabb::around(self.snapshot.world_pose(row.frame).map(|it| it.translation));
+            let own = Aabb::around(self.instances_of(row).flat_map(|it| self.corners(&it)))
+                .or_else(origin);
+            let total = row.class.map_or(&mut empties, |_| &mut classed);
+            *total = [*total, own].into_iter().flatten().reduce(Aabb::union);
+        }
+        classed.or(empties)
+    }
+
+    /// The box around entities and their descendants.
+    pub fn bounds_of_trees(self, roots: &[EntityUuid]) -> Option<Aabb> {
+        self.bounds(roots.iter().flat_map(|it| self.hierarchy.subtree(*it)))
+    }
+
+    /// The entities whose meshes lie wholly in a rectangle of a view. Were it enough to touch
+    /// one, every marquee would take the floor. For the same reason none takes a terrain.
+    pub fn enclosed(self, view: &Projection, area: [DVec2; 2]) -> Vec<EntityUuid> {
+        let is_inside = |it: &RenderInstance<'_>| {
+            it.record.chunk.is_none()
+                && (self.corners(it).iter()).all(|corner| view.shows_within(*corner, area))
+        };
+        let inside = (self.near(|it| view.may_show_within(it, area))).filter(is_inside);
+        inside.map(|it| it.record.entity).collect()
+    }
+}

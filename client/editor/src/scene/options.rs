@@ -1,0 +1,105 @@
+//! How the user has set the tools and the views.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum GizmoMode {
+    #[default]
+    Move,
+    Rotate,
+    Scale,
+}
+
+impl GizmoMode {
+    pub const ALL: [Self; 3] = [Self::Move, Self::Rotate, Self::Scale];
+
+    pub fn verb(self) -> &'static str {
+        ["Move", "Rotate", "Scale"][self as usize]
+    }
+
+    /// The steps that it can snap to: metres, degrees or a factor.
+    pub fn steps(self) -> &'static [f64] {
+        match self {
+            Self::Move => &[0.01, 0.05, 0.1, 0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0],
+            Self::Rotate => &[1.0, 5.0, 10.0, 15.0, 22.5, 30.0, 45.0, 90.0],
+            Self::Scale => &[0.01, 0.05, 0.1, 0.25, 0.5],
+        }
+    }
+}
+
+/// A step for each [`GizmoMode`].
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Steps([f64; 3]);
+
+impl Steps {
+    pub fn of(&self, mode: GizmoMode) -> f64 {
+        self.0[mode as usize]
+    }
+
+    /// Takes the nearest step that the mode offers.
+    pub fn set(&mut self, mode: GizmoMode, step: f64) {
+        let nearest = |a: &&f64, b: &&f64| (*a - step).abs().total_cmp(&(*b - step).abs());
+        if let Some(step) = mode.steps().iter().min_by(nearest) {
+            self.0[mode as usize] = *step;
+        }
+    }
+
+    /// Goes on to the next larger or smaller step, if there is one.
+    pub fn shift(&mut self, mode: GizmoMode, larger: bool) {
+        let (now, mut steps) = (self.of(mode), mode.steps().iter().copied());
+        let next = match larger {
+            true => steps.find(|it| *it > now),
+            false => steps.rfind(|it| *it < now),
+        };
+        self.0[mode as usize] = next.unwrap_or(now);
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Options {
+    #[serde(rename = "tool")]
+    pub mode: GizmoMode,
+    /// Whether the gizmo has the entity's axes, and not the world's.
+    pub is_local: bool,
+    pub snaps: bool,
+    pub steps: Steps,
+    pub shows_grid: bool,
+    /// Whether the work light stays on in a world that has lights.
+    pub keeps_work_light: bool,
+    /// Whether anything but the selection's outline is drawn over the world.
+    pub shows_markers: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            mode: GizmoMode::Move,
+            is_local: false,
+            snaps: true,
+            steps: Steps([0.25, 15.0, 0.25]),
+            shows_grid: true,
+            keeps_work_light: false,
+            shows_markers: true,
+        }
+    }
+}
+
+impl Options {
+    /// What new things keep to.
+    pub fn grid(&self) -> Option<f64> {
+        self.snaps.then(|| self.steps.of(GizmoMode::Move))
+    }
+}
+
+pub fn round_to(value: f64, step: Option<f64>) -> f64 {
+    step.map_or(value, |step| (value / step).round() * step)
+}
+
+/// Without the crumbs that arithmetic leaves, which the inspector would show.
+pub fn tidy(value: f64) -> f64 {
+    match value.abs() < 1e6 {
+        true => (value * 1e9).round() / 1e9 + 0.0,
+        false => value,
+    }
+}

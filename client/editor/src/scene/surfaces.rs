@@ -1,0 +1,187 @@
+//! Finding surfaces, and resting things on them.
+
+use foldhash::{HashMap, HashSet};
+use glam::{DVec2, DVec3, Vec3Swizzles};
+use jarvig_protocol::EntityUuid;
+use jarvig_protocol::snapshot::RenderInstance;
+use jarvig_view::{Aabb, Hit, Ray};
+
+use super::Scene;
+use super::options::round_to;
+
+/// Where the rays under a box start, in halves of its width and depth. They keep off its sides,
+/// so that it does not catch on a neighbour that it only touches.
+const FEET: [[f64; 2]; 9] = {
+    const R: f64 = 0.99;
+    [
+        [0.0, 0.0],
+        [R, R],
+        [R, -R],
+        [-R, R],
+        [-R, -R],
+        [R, 0.0],
+        [-R, 0.0],
+        [0.0, R],
+        [0.0, -R],
+    ]
+};
+
+/// Where a ray meets the plane of the ground grid.
+pub fn ground(ray: &Ray) -> Option<Hit> {
+    let distance = ray.meets_plane(DVec3::ZERO, DVec3::Y)?;
+    Some(Hit {
+        distance,
+        point: ray.at(distance).with_y(0.0),
+        normal: DVec3::Y,
+    })
+}
+
+/// Where a thing with the box `own` must stand to touch a surface. With a `grid`, its lowest
+/// corner keeps to that along the surface.
+pub fn rest(own: Aabb, on: &Hit, grid: Option<f64>) -> DVec3 {
+    // A slope counts as a floor.
+    let axis = match on.normal.y.abs() > 0.5 {
+        true => 1,
+        false => on.normal.abs().max_position(),
+    };
+    let corner = on.point - own.size() / 2.0;
+    let mut corner = corner.map(|it| round_to(it, grid));
+    corner[axis] = on.point[axis] - own.size()[axis] * f64::from(on.normal[axis] < 0.0);
+    corner - own.min
+}
+
+impl<'a> Scene<'a> {
+    /// The nearest of these instances' surfaces along a ray.
+    pub fn cast(self, ray: &Ray, among: impl Iterator<Item = RenderInstance<'a>>) -> Option<Hit> {
+        let hits = among.filter_map(|instance| {
+            let is_near = self.extent(&instance).is_hit_by(ray);
+            is_near.then(|| self.shape(&instance)?.cast(&instance.world, ray))?
+        });
+        hits.min_by(|a, b| a.distance.total_cmp(&b.distance))
+    }
+
+    /// The nearest surface along a ray that is not hidden.
+    pub fn first_hit(self, ray: &Ray) -> Option<Hit> {
+        self.cast(ray, self.near(|it| it.is_hit_by(ray)))
+    }
+
+    /// How far each of these must rise, or with a negative number sink, to rest on what is under
+    /// its middle or its edges, or else on the ground. One with nothing under it is left out.
+    pub fn falls(self, roots: &[EntityUuid]) -> Vec<(EntityUuid, f64)> {
+        let falling = roots.iter().flat_map(|it| self.hierarchy.subtree(*it));
+        let falling: HashSet<_> = falling.map(|row| row.uuid).collect();
+        let mut bodies: Vec<_> = roots.iter().filter_map(|it| self.body(*it)).collect();
+        let Some(mut supports) = Supports::under(bodies.iter().map(|it| it.1)) else {
+            return Vec::new();
+        };
+        let others = self.near(|it| {
+            supports
+                .cells(it)
+                .any(|it| supports.lists.contains_key(&it))
+        });
+        let others = others.filter(|it| !falling.contains(&it.record.entity));
+        for other in others.collect::<Vec<_>>() {
+            supports.add((other, self.extent(&other), 0.0));
+        }
+        // The lowest lands first, so that a stack stays one.
+        bodies.sort_by(|a, b| a.1.min.y.total_cmp(&b.1.min.y));
+        let fall = |(entity, body): (_, Aabb)| {
+            let below = supports.below(body);
+            // From half its height, so that one that has sunk in comes up.
+            let top = body.center() + DVec3::Y * 1e-6;
+            let heights = below.flat_map(|&(under, _, by)| {
+                FEET.iter().filter_map(move |foot| {
+                    let [x, z] = (DVec2::from(*foot) / 2.0).to_array();
+                    let ray = Ray::down_from(top + DVec3::new(x, 0.0, z) * body.size());
+                    Some(self.cast(&ray, [under].into_iter())?.point.y + by)
+                })
+            });
+            let floor = heights.reduce(f64::max);
+            let by = floor.or((body.max.y >= 0.0).then_some(0.0))? - body.min.y;
+            for part in self.parts(entity, usize::MAX) {
+                supports.add((part, self.extent(&part), by));
+            }
+            Some((entity, by))
+        };
+        bodies.into_iter().filter_map(fall).collect()
+    }
+
+    /// The box around a tree's meshes, down to their very lowest point; with none, around the rest.
+    fn body(self, root: EntityUuid) -> Option<(EntityUuid, Aabb)> {
+        let solids = self.parts(root, usize::MAX).filter_map(|it| {
+            let shape = self.shape(&it)?;
+            let mut bounds = shape.bounds.under(&it.world);
+            bounds.min.y = shape.lowest(&it.world);
+            Some(bounds)
+        });
+        let solid = solids.reduce(Aabb::union);
+        Some((root, solid.or_else(|| self.bounds_of_trees(&[root]))?))
+    }
+}
+
+/// Something to rest on: an instance, its box, and how far it is about to rise.
+type Support<'a> = (RenderInstance<'a>, Aabb, f64);
+
+/// What lies under falling bodies, by the cells of a grid on the ground.
+struct Supports<'a> {
+    /// Around all the bodies.
+    area: Aabb,
+    cell: f64,
+    all: Vec<Support<'a>>,
+    /// Indexes into `all`, for each cell that a body is over.
+    lists: HashMap<[u32; 2], Vec<usize>>,
+}
+
+impl<'a> Supports<'a> {
+    const MOST_CELLS_ACROSS: f64 = 256.0;
+
+    fn under(bodies: impl ExactSizeIterator<Item = Aabb> + Clone) -> Option<Self> {
+        let area = bodies.clone().reduce(Aabb::union)?;
+        let width = |it: Aabb| it.size().xz().max_element();
+        let usual = bodies.clone().map(width).sum::<f64>() / bodies.len() as f64;
+        let mut supports = Self {
+            area,
+            cell: usual.max(width(area) / Self::MOST_CELLS_ACROSS).max(1e-6),
+            all: Vec::new(),
+            lists: HashMap::default(),
+        };
+        for body in bodies {
+            (supports.lists).extend(supports.cells(&body).map(|it| (it, Vec::new())));
+        }
+        Some(supports)
+    }
+
+    /// The cells that a box stands on.
+    fn cells(&self, bounds: &Aabb) -> impl Iterator<Item = [u32; 2]> + use<> {
+        let Aabb { min, max } = self.area;
+        let cell = |at: DVec3| ((at.max(min).min(max) - min).xz() / self.cell).as_uvec2();
+        let ends = (bounds.meets(&shaft(self.area))).then(|| [bounds.min, bounds.max].map(cell));
+        ends.into_iter().flat_map(|[from, to]| {
+            (from.x..=to.x).flat_map(move |x| (from.y..=to.y).map(move |z| [x, z]))
+        })
+    }
+
+    fn add(&mut self, support: Support<'a>) {
+        for cell in self.cells(&support.1) {
+            if let Some(list) = self.lists.get_mut(&cell) {
+                list.push(self.all.len());
+            }
+        }
+        self.all.push(support);
+    }
+
+    fn below(&self, body: Aabb) -> impl Iterator<Item = &Support<'a>> {
+        let lists = self.cells(&body).filter_map(|it| self.lists.get(&it));
+        let mut near: Vec<_> = lists.flatten().copied().collect();
+        near.sort_unstable();
+        near.dedup();
+        (near.into_iter().map(|it| &self.all[it])).filter(move |it| it.1.meets(&shaft(body)))
+    }
+}
+
+/// A box, and all that is under it.
+fn shaft(mut bounds: Aabb) -> Aabb {
+    bounds.min.y = f64::NEG_INFINITY;
+    bounds.max.y += 1e-6;
+    bounds
+}

@@ -1,0 +1,156 @@
+//! The menu bar, the toolbar, the status bar, and the question on leaving with work unsaved.
+
+use egui::{Frame, Label, Margin, ScrollArea, Ui, vec2};
+use jarvig_protocol::printable;
+
+use super::show_slot;
+use crate::framework::{
+    Context, Editor, Feature, Intent, Leaving, Menu, Pane, UiSlot, ViewRenderer, controls,
+};
+use crate::text::{count, digits};
+use crate::theme;
+use crate::widgets::{self, small};
+
+/// The width that the toolbar is sure of.
+const TOOLBAR_ROOM: f32 = 980.0;
+
+fn bar(ui: &mut Ui, layout: egui::Layout) -> Ui {
+    let rect = ui.max_rect().shrink2(vec2(theme::PADDING, 0.0));
+    widgets::strip(ui, rect, layout)
+}
+
+pub fn menu(ui: &mut Ui, editor: &mut Editor) {
+    let mut right = bar(ui, widgets::from_right());
+    if let Some(user) = editor.replica().user() {
+        let who = match user.role.to_string() {
+            role if role == user.name => role,
+            role => format!("{} ({role})", printable(&user.name)),
+        };
+        right.label(small(who).color(theme::colleague(&user.name)));
+        right.label(small(format!("{}  ·", editor.title())));
+    }
+    if editor.is_viewer() {
+        let badge = Frame::NONE.fill(theme::ACCENT_FILL_WEAK);
+        let badge = (badge.corner_radius(theme::RADIUS)).outer_margin(Margin::symmetric(0, 6));
+        badge
+            .inner_margin(Margin::symmetric(8, 0))
+            .show(&mut right, |ui| {
+                (ui.label(small("View only").color(theme::TEXT_STRONG)))
+                    .on_hover_text("Your invite lets you look and read history, but not edit.");
+            });
+    }
+    show_slot(&mut right, editor, UiSlot::MenuBar);
+    let mut left = bar(ui, widgets::from_left());
+    left.label(
+        widgets::title("JARVIG")
+            .color(theme::ACCENT)
+            .extra_letter_spacing(1.2),
+    );
+    left.add_space(theme::GAP);
+    egui::MenuBar::new().ui(&mut left, |ui| {
+        ui.spacing_mut().button_padding.x = 2.0 * theme::GAP;
+        ui.spacing_mut().item_spacing.x = 0.0;
+        for menu in Menu::BAR {
+            ui.menu_button(menu.title(), |ui| {
+                editor.apply(controls::menu(ui, editor, menu))
+            });
+        }
+    });
+}
+
+/// The tools begin where the viewport does, if they fit there.
+pub fn toolbar(ui: &mut Ui, editor: &mut Editor) {
+    let strip = ui.max_rect();
+    let left =
+        (editor.layout.rect(Pane::VIEWPORT)).map_or(0.0, |view| view.left() - theme::PADDING);
+    let left = left.min(strip.right() - TOOLBAR_ROOM).max(strip.left());
+    let rect = strip.with_min_x(left).shrink2(vec2(2.0 * theme::GAP, 0.0));
+    let mut ui = widgets::strip(ui, rect, widgets::from_left());
+    ui.spacing_mut().item_spacing.x = 2.0;
+    ui.spacing_mut().button_padding.x = 6.0;
+    ScrollArea::horizontal()
+        .id_salt("tools")
+        .show(&mut ui, |ui| {
+            show_slot(ui, editor, UiSlot::Toolbar);
+            if !editor.is_playing() {
+                let mut intents: Vec<_> = (editor
+                    .tools()
+                    .flat_map(|(tool, _)| tool.buttons(editor, ui)))
+                .collect();
+                widgets::divider(ui);
+                intents.extend(
+                    editor
+                        .tool()
+                        .into_iter()
+                        .flat_map(|tool| tool.options(editor, ui)),
+                );
+                editor.apply(intents);
+            }
+        });
+}
+
+pub fn status(ui: &mut Ui, editor: &Editor, renderer: &dyn ViewRenderer) {
+    let mut ui = bar(ui, widgets::from_right());
+    if editor.world.is_loaded {
+        let mut facts = vec![format!("Revision {}", editor.replica().revision())];
+        match editor.selection.entities().len() {
+            0 => {}
+            selected => facts.insert(0, format!("{} selected", digits(selected))),
+        }
+        match renderer.assets_pending() {
+            0 => {}
+            assets => facts.insert(0, format!("Loading {}", count(assets, "asset", "assets"))),
+        }
+        match renderer.instances_pending() {
+            0 => {}
+            more => facts.insert(0, format!("Loading {}", count(more, "object", "objects"))),
+        }
+        facts.splice(
+            ..0,
+            editor
+                .features()
+                .filter_map(Feature::activity)
+                .map(String::from),
+        );
+        ui.label(small(facts.join("  ·  ")));
+    }
+    ui.with_layout(widgets::from_left(), |ui| {
+        let status = editor.status();
+        let (headline, health) = status.headline();
+        widgets::dot(ui, controls::health_color(health));
+        ui.label(small(headline).color(theme::TEXT));
+        ui.add(Label::new(small(status.detail())).truncate());
+    });
+}
+
+/// While work that would be lost keeps the user from leaving, offers to stay or to go at once.
+pub fn leaving(ui: &mut Ui, editor: &mut Editor) {
+    if editor.window.leaving != Leaving::WhenSaved {
+        return;
+    }
+    let status = editor.status();
+    let (title, text) = match editor.unfinished_work() {
+        Some(work) => (
+            format!("{work} is not finished"),
+            "The world closes when that is done. Leaving now abandons it.",
+        ),
+        None => (
+            count(status.pending, "edit is", "edits are") + " not saved yet",
+            match status.has_ended() {
+                true => "The server no longer takes edits from this editor.",
+                false => "The world closes as soon as the server has confirmed everything.",
+            },
+        ),
+    };
+    let go = if editor.window.quits {
+        "Quit anyway"
+    } else {
+        "Close anyway"
+    };
+    let choice = widgets::question(ui, &title, text, ["Keep working", go]);
+    match choice {
+        Some(true) => editor.leave_now(),
+        Some(false) => editor.apply([Intent::new(Context::cancel_leaving)]),
+        None => {}
+    }
+}

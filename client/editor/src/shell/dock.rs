@@ -1,0 +1,216 @@
+//! The panels as tabs that can be dragged, split and closed.
+
+use egui::{
+    Color32, FocusDirection, Id, Rect, Response, Role, Sense, Stroke, Style, Ui, Visuals,
+    WidgetInfo, WidgetText, pos2, vec2,
+};
+use egui_tiles::{
+    Behavior, ResizeState, SimplificationOptions, TabState, Tabs, TileId, Tiles, UiResponse,
+};
+
+use crate::framework::{Editor, Intent, Pane, PaneName, Panel, Registry, ViewRenderer};
+use crate::widgets::icons::{self, Icon};
+use crate::{theme, widgets};
+
+const CROSS: f32 = 18.0;
+
+struct Dock<'a> {
+    editor: &'a mut Editor,
+    renderer: &'a mut dyn ViewRenderer,
+    /// The panel whose first control is to get the keyboard.
+    entered: Option<Pane>,
+    /// What the tabs have left free of the bar that was drawn last.
+    free: Rect,
+}
+
+pub fn show(
+    ui: &mut Ui,
+    editor: &mut Editor,
+    renderer: &mut dyn ViewRenderer,
+    entered: Option<Pane>,
+) {
+    let rect = ui.available_rect_before_wrap();
+    editor.context_mut().layout.fit(rect.size());
+    // Panels may open and close each other while they are drawn, so a copy is laid out.
+    let (before, mut tree) = (editor.layout.clone(), editor.layout.tree.clone());
+    let mut dock = Dock {
+        editor,
+        renderer,
+        entered,
+        free: Rect::NOTHING,
+    };
+    tree.ui(&mut dock, ui);
+    if editor.layout == before {
+        editor.context_mut().layout.tree = tree;
+    }
+    if editor.layout != before {
+        ui.request_repaint();
+    }
+
+    if !(editor.registry.panels.iter()).any(|panel| editor.layout.is_open(panel.pane)) {
+        let advice = "The Window menu opens panels again, or resets the layout.";
+        widgets::empty(ui, rect, "Every panel is closed", advice);
+    }
+}
+
+impl Behavior<PaneName> for Dock<'_> {
+    fn pane_ui(&mut self, ui: &mut Ui, _: TileId, name: &mut PaneName) -> UiResponse {
+        let Some(&panel @ Panel { pane, .. }) = self.editor.registry.find_panel(name) else {
+            return UiResponse::None;
+        };
+        let (editor, rect) = (&mut *self.editor, ui.max_rect());
+        // Its widgets keep their ids, and so their state, wherever the panel is docked.
+        let builder = egui::UiBuilder::new().scope_id(Id::unique(pane));
+        let ui = &mut ui.new_child(builder.max_rect(rect));
+        ui.set_clip_rect(rect);
+        widgets::offer_header(ui, self.free);
+        let is_pressed = ui.input(|input| input.pointer.any_pressed());
+        if is_pressed && ui.rect_contains_pointer(rect) && editor.pane != pane {
+            editor.apply([enter(pane)]);
+        }
+        // With nothing in focus, "next" is the first control that is drawn.
+
+        let is_entered = panel.focuses_control && self.entered == Some(pane);
+        if is_entered {
+            ui.memory_mut(|memory| memory.move_focus(FocusDirection::Next));
+        }
+        (panel.show)(ui, editor, self.renderer);
+        if is_entered {
+            ui.memory_mut(|memory| memory.move_focus(FocusDirection::None));
+        }
+        UiResponse::None
+    }
+
+    fn tab_title_for_pane(&mut self, name: &PaneName) -> WidgetText {
+        (self.editor.registry.find_panel(name))
+            .map_or("", |panel| panel.title)
+            .into()
+    }
+
+    fn tab_title_for_tile(&mut self, tiles: &Tiles<PaneName>, tile: TileId) -> WidgetText {
+        title(&self.editor.registry, tiles, tile).into()
+    }
+
+    fn tab_ui(
+        &mut self,
+        tiles: &mut Tiles<PaneName>,
+        ui: &mut Ui,
+        id: Id,
+        tile: TileId,
+        state: &TabState,
+    ) -> Response {
+        let (name, pane) = (
+            title(&self.editor.registry, tiles, tile),
+            tiles
+                .get_pane(&tile)
+                .and_then(|name| Some(self.editor.registry.find_panel(name)?.pane)),
+        );
+        let text = widgets::clipped(ui, &name, theme::strong(), Color32::PLACEHOLDER, 240.0);
+        let width = theme::PADDING + text.size().x + CROSS + theme::GAP;
+        let (_, rect) = ui.allocate_space(vec2(width, ui.available_height()));
+        let response = ui.interact(rect, id, Sense::CLICK | Sense::DRAG);
+        let label = format!("{name} tab");
+        response.widget_info(|| WidgetInfo::selected(Role::Tab, true, state.active, &label));
+        if state.is_being_dragged {
+            return response;
+        }
+
+        let is_pointed_at = ui.rect_contains_pointer(rect);
+        let has_keyboard = state.active && pane == Some(self.editor.pane);
+        let color = match state.active || is_pointed_at {
+            _ if has_keyboard => theme::TEXT_STRONG,
+            true => theme::TEXT,
+            false => theme::TEXT_FAINT,
+        };
+        if state.active {
+            ui.painter().rect_filled(rect, 0, theme::PANEL);
+        }
+        if has_keyboard {
+            (ui.painter()).hline(rect.x_range(), rect.top() + 1.0, (2.0, theme::ACCENT));
+        }
+        let at = pos2(
+            rect.left() + theme::PADDING,
+            rect.center().y - text.size().y / 2.0,
+        );
+        ui.painter().galley(at, text, color);
+        if let Some(pane) = pane.filter(|_| is_pointed_at) {
+            let cross = rect.with_min_x(rect.right() - CROSS - 2.0);
+            let label = format!("Close {name}");
+            let cross = icons::button(
+                ui,
+                id.with("close"),
+                cross,
+                Icon::Cross,
+                &label,
+                theme::TEXT_FAINT,
+            );
+            if cross.clicked() || response.middle_clicked() {
+                self.editor
+                    .apply([Intent::new(move |cx| cx.close_panel(pane))]);
+            }
+        }
+        (self.editor).apply(pane.filter(|_| response.clicked()).map(enter));
+        response
+    }
+
+    fn tab_bar_trailing_ui(&mut self, _: &Tiles<PaneName>, ui: &mut Ui, _: TileId, _: &Tabs) {
+        let bar = ui.max_rect();
+        self.free = bar.with_min_x(ui.cursor().left().min(bar.right()));
+    }
+
+    fn tab_bar_height(&self, _: &Style) -> f32 {
+        theme::TAB_BAR
+    }
+
+    fn tab_bar_color(&self, _: &Visuals) -> Color32 {
+        theme::TAB_STRIP
+    }
+
+    fn min_size(&self) -> f32 {
+        theme::SMALLEST_PANEL
+    }
+
+    fn resize_stroke(&self, _: &Style, state: ResizeState) -> Stroke {
+        match state {
+            ResizeState::Idle => Stroke::new(1.0, theme::BORDER),
+            ResizeState::Hovering | ResizeState::Dragging => Stroke::new(2.0, theme::ACCENT),
+        }
+    }
+
+    fn drag_preview_stroke(&self, _: &Visuals) -> Stroke {
+        Stroke::new(1.0, theme::ACCENT)
+    }
+
+    fn drag_preview_color(&self, _: &Visuals) -> Color32 {
+        theme::ACCENT.gamma_multiply(0.25)
+    }
+
+    fn simplification_options(&self) -> SimplificationOptions {
+        SimplificationOptions {
+            all_panes_must_have_tabs: true,
+            ..SimplificationOptions::default()
+        }
+    }
+}
+
+fn enter(pane: Pane) -> Intent {
+    Intent::new(move |cx| cx.enter_panel(pane)).keeping_drafts()
+}
+
+/// A group of panels is called by the names of those that are open.
+fn title(registry: &Registry, tiles: &Tiles<PaneName>, tile: TileId) -> String {
+    if let Some(name) = tiles.get_pane(&tile) {
+        return (registry.find_panel(name))
+            .map_or("", |panel| panel.title)
+            .into();
+    }
+    let children = tiles
+        .get_container(tile)
+        .into_iter()
+        .flat_map(|it| it.children());
+    let open = children.filter(|child| tiles.is_visible_in_layout(**child));
+    (open
+        .map(|child| title(registry, tiles, *child))
+        .collect::<Vec<_>>())
+    .join(", ")
+}

@@ -1,0 +1,149 @@
+//! Keeping input in order, and turning keys into actions.
+
+use std::collections::VecDeque;
+
+use egui::{Event, Id, Key, OutputCommand, PlatformOutput, SurrenderFocusOn, Ui};
+
+use crate::framework::{Context, Intent, Registry};
+use crate::widgets::focus;
+
+/// How many frames a dialog needs to take the keyboard, or to give it back.
+const SETTLING_FRAMES: u8 = 2;
+
+/// Sets how a context reads the pointer and the arrow keys.
+pub fn configure(ctx: &egui::Context) {
+    ctx.options_mut(|options| {
+        // Flying with WASD must not type into the field that was left.
+        options.input_options.surrender_focus_on = SurrenderFocusOn::Presses;
+        // Time is measured between frames, so a slow frame would turn a click into a drag.
+        options.input_options.max_click_duration = f64::INFINITY;
+    });
+    focus::confine_arrows(ctx);
+}
+
+/// egui gives all of a frame's keys to whatever has the keyboard in that frame. After a slow frame,
+/// a click on a field and then Delete would delete the selection. So an event that can move the
+/// keyboard gets a frame to itself.
+#[derive(Debug, Default)]
+pub struct InputPacer {
+    waiting: VecDeque<Event>,
+    /// How many frames are to pass with no events.
+    rest: u8,
+}
+
+impl InputPacer {
+    /// Replaces a frame's new events with those that are due. True if another frame is needed.
+    pub fn pace(&mut self, registry: &Registry, events: &mut Vec<Event>) -> bool {
+        self.waiting.extend(events.drain(..));
+        if self.rest > 0 {
+            self.rest -= 1;
+        } else {
+            let first = self
+                .waiting
+                .iter()
+                .position(|event| may_move_keyboard(registry, event));
+            let due = first.map_or(self.waiting.len(), |index| index.max(1));
+            events.extend(self.waiting.drain(..due));
+            if first == Some(0) && matches!(events[..], [Event::Key { .. }]) {
+                self.rest = SETTLING_FRAMES;
+            }
+        }
+        self.rest > 0 || !self.waiting.is_empty()
+    }
+
+    /// A paste has the text that the clipboard held when its key went down. Those that still wait
+    /// get what a frame has copied since.
+    pub fn follow_copies(&mut self, output: &PlatformOutput) {
+        for command in &output.commands {
+            for event in &mut self.waiting {
+                if let (OutputCommand::CopyText(new), Event::Paste(old)) = (command, event) {
+                    old.clone_from(new);
+                }
+            }
+        }
+    }
+}
+
+fn may_move_keyboard(registry: &Registry, event: &Event) -> bool {
+    match *event {
+        Event::PointerButton { .. } => true,
+        Event::Key {
+            key,
+            modifiers,
+            pressed: true,
+            ..
+        } => {
+            matches!(key, Key::Enter | Key::Tab | Key::Escape)
+                || (registry.action_for_key(None, modifiers, key))
+                    .is_some_and(|action| action.moves_keyboard)
+        }
+        _ => false,
+    }
+}
+
+/// Whether the user has typed in a field, and has done nothing since to leave it. A colleague may
+/// lock or delete its entity in mid-word, and the rest of that word is no shortcut.
+fn is_typing(ctx: &egui::Context) -> bool {
+    let (id, is_in_field) = (Id::unique("is typing"), ctx.text_edit_focused());
+    let follow = |is_typing, event: &Event| match event {
+        Event::Text(_) => is_typing || is_in_field,
+        Event::Key {
+            key: Key::Enter | Key::Tab | Key::Escape | Key::ArrowDown,
+            pressed: true,
+            ..
+        }
+        | Event::PointerMoved(_)
+        | Event::PointerButton { .. }
+        | Event::AccessKitActionRequest(_) => false,
+        _ => is_typing,
+    };
+    let before = ctx.data(|data| data.get_temp(id)).unwrap_or(false);
+    let now = ctx.input(|input| input.raw.events.iter().fold(before, follow));
+    ctx.data_mut(|data| data.insert_temp(id, now));
+    now
+}
+
+/// What the keys that went down in this frame ask for. Features have the first say on each.
+///
+/// Call it last: keys ask for nothing if a text field, a menu or a drag has the keyboard, or had it
+/// when the frame began.
+pub fn shortcuts(ui: &Ui, cx: &Context) -> Vec<Intent> {
+    let ctx = ui.ctx();
+    let taken = ctx.text_edit_focused()
+        || ctx.any_popup_open()
+        || ctx.memory(|memory| memory.top_modal_layer().is_some())
+        || ctx.input(|input| input.pointer.secondary_down());
+    let now = (taken, ctx.memory(|memory| memory.focused().is_some()));
+    let id = Id::unique("keyboard was taken");
+    let (was_taken, had_focus) =
+        ctx.data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(id), now));
+    let is_typing = is_typing(ctx);
+
+    if taken || was_taken {
+        return Vec::new();
+    }
+    let in_feature = |event: &Event| {
+        cx.features()
+            .find_map(|feature| feature.input(cx, ui, event))
+    };
+    let intent = |event: &Event| match *event {
+        // It has taken the keyboard from a control, and that is enough for one key.
+        Event::Key {
+            key: Key::Escape, ..
+        } if had_focus => None,
+        Event::Key { modifiers, .. } if is_typing && !modifiers.command => None,
+        Event::Key {
+            key,
+            modifiers,
+            pressed: true,
+            repeat,
+            ..
+        } => in_feature(event).or_else(|| {
+            let action = cx.registry.action_for_key(Some(cx), modifiers, key)?;
+            (!repeat || action.repeats).then(|| Intent::run(action))
+        }),
+        _ => in_feature(event),
+    };
+    let events = ctx.input(|input| input.events.clone());
+    events.iter().filter_map(intent).collect()
+}

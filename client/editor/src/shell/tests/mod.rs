@@ -1,0 +1,5 @@
+mod dock;
+mod fields;
+mod focus;
+mod layout;
+mod registry;

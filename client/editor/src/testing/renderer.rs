@@ -1,0 +1,64 @@
+//! The views without a GPU.
+
+use std::time::Duration;
+
+use egui::TextureId;
+use foldhash::HashMap;
+use jarvig_protocol::snapshot::RenderSceneSnapshot;
+use jarvig_protocol::{AssetUuid, EntityUuid};
+use jarvig_render::{Camera, ProbeStatus, RenderError};
+use jarvig_view::ViewId;
+
+use crate::framework::{Context, ViewRenderer};
+
+/// Stands in for the renderer.
+#[derive(Default)]
+pub struct FakeRenderer {
+    /// What the last frame asked to have drawn.
+    pub drawn: HashMap<ViewId, Camera>,
+    /// The mesh that fills every view.
+    pub mesh: Option<EntityUuid>,
+    pub probes: Option<ProbeStatus>,
+}
+
+impl ViewRenderer for FakeRenderer {
+    fn picture(
+        &mut self,
+        cx: &Context,
+        view: ViewId,
+        _: [u32; 2],
+        _: f32,
+    ) -> Result<TextureId, RenderError> {
+        self.drawn.insert(view, cx.views.camera(view).camera());
+        Ok(TextureId::default())
+    }
+
+    fn refine(&mut self, _: ViewId) -> Option<Duration> {
+        None
+    }
+
+    fn pick(
+        &mut self,
+        _: ViewId,
+        _: &RenderSceneSnapshot,
+        _: [u32; 2],
+    ) -> Result<Option<EntityUuid>, RenderError> {
+        Ok(self.mesh)
+    }
+
+    fn probe_status(&self, _: EntityUuid) -> Option<ProbeStatus> {
+        self.probes
+    }
+
+    fn assets_pending(&self) -> usize {
+        0
+    }
+
+    fn instances_pending(&self) -> usize {
+        0
+    }
+
+    fn thumbnail(&mut self, _: AssetUuid) -> Option<TextureId> {
+        Some(TextureId::default())
+    }
+}

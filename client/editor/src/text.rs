@@ -1,0 +1,134 @@
+//! Numbers, names and the server's messages, as the editor writes and reads them.
+
+use jarvig_protocol::{EntityUuid, limits};
+
+/// The most characters of a name that go into a label, which has a name's limit itself.
+const QUOTED_CHARS: usize = 60;
+
+/// A number with its noun: "1 edit", "2 edits".
+pub fn count(number: usize, one: &str, many: &str) -> String {
+    format!(
+        "{} {}",
+        digits(number),
+        if number == 1 { one } else { many }
+    )
+}
+
+/// A number, with commas between its thousands.
+pub fn digits(number: usize) -> String {
+    match number / 1000 {
+        0 => number.to_string(),
+        thousands => format!("{},{:03}", digits(thousands), number % 1000),
+    }
+}
+
+/// The server's words for where room is short: begun with a capital, and without the uuid that it
+/// puts in brackets after each name.
+pub fn sentence(text: &str) -> String {
+    let mut pieces = text.split(" (");
+    let mut chars = pieces.next().unwrap_or_default().chars();
+    let first = chars.next().into_iter().flat_map(char::to_uppercase);
+    let mut sentence: String = first.chain(chars).collect();
+    for piece in pieces {
+        match piece.split_once(')') {
+            Some((inside, rest)) if inside.parse::<EntityUuid>().is_ok() => sentence += rest,
+            _ => sentence.extend([" (", piece]),
+        }
+    }
+    sentence
+}
+
+/// `PointLight` as "Point Light", and `cast_shadows` as "Cast shadows".
+pub fn words(name: &str) -> String {
+    let mut words = String::new();
+    for letter in name.chars() {
+        match letter {
+            _ if words.is_empty() => words.extend(letter.to_uppercase()),
+            '_' => words.push(' '),
+            _ if letter.is_uppercase() => words.extend([' ', letter]),
+            _ => words.push(letter),
+        }
+    }
+    words
+}
+
+/// A name, cut to fit in a label.
+pub fn quoted(name: &str) -> String {
+    match name.char_indices().nth(QUOTED_CHARS) {
+        Some((end, _)) => format!("{}…", &name[..end]),
+        None => name.to_owned(),
+    }
+}
+
+/// `name` and then `suffix`, with as much of the name as a name has room for.
+pub fn suffixed(name: &str, suffix: &str) -> String {
+    [
+        &name[..name.floor_char_boundary(limits::NAME_BYTES - suffix.len())],
+        suffix,
+    ]
+    .concat()
+}
+
+/// At least three decimals and four significant digits, without trailing zeros.
+pub fn format_number(x: f64) -> String {
+    if x == 0.0 {
+        return "0".into();
+    }
+    let trimmed = |text: &str| text.trim_end_matches('0').trim_end_matches('.').to_owned();
+    if x.abs() < 1e-4 {
+        let text = format!("{x:.2e}");
+        let (digits, exponent) = text.split_once('e').unwrap_or_default();
+        return format!("{}e{exponent}", trimmed(digits));
+    }
+    let decimals = (3.0 - x.abs().log10().floor()).max(3.0) as usize;
+    trimmed(&format!("{x:.decimals$}"))
+}
+
+/// Reads a finite number. A comma is a decimal point, and the field's unit may follow.
+pub fn parse_number(text: &str, unit: &str) -> Option<f64> {
+    let text = text.trim();
+    let digits = text.strip_suffix(unit).unwrap_or(text).trim_end();
+    let number: f64 = digits.replace(',', ".").replace('−', "-").parse().ok()?;
+    number.is_finite().then_some(number)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_large_number_is_written_in_threes() {
+        let written = [0, 999, 1000, 1_020_003].map(digits);
+        assert_eq!(written, ["0", "999", "1,000", "1,020,003"]);
+    }
+
+    #[test]
+    fn a_sentence_drops_uuids_and_keeps_other_brackets() {
+        let text = format!("the name of \"a (b)\" ({}) stays (", EntityUuid::random());
+        assert_eq!(sentence(&text), "The name of \"a (b)\" stays (");
+    }
+
+    #[test]
+    fn a_comma_is_a_decimal_point() {
+        for text in ["1,5", " 1.5 ", "1,5 m", "15e-1", "+1,5m"] {
+            assert_eq!(parse_number(text, "m"), Some(1.5), "{text}");
+        }
+        for text in ["", "m", "1,5,0", "1.5 cd", "nan", "inf", "1e999", "灯"] {
+            assert_eq!(parse_number(text, "m"), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn numbers_show_short_but_never_as_zero_unless_they_are() {
+        for (number, text) in [
+            (-0.0, "0"),
+            (100.0, "100"),
+            (0.1 + 0.2, "0.3"),
+            (0.00125, "0.00125"),
+            (-1e-6, "-1e-6"),
+            (1e9 + 0.125, "1000000000.125"),
+        ] {
+            assert_eq!(format_number(number), text);
+        }
+    }
+}

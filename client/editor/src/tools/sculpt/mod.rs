@@ -1,0 +1,214 @@
+//! The terrain brush. A stroke shows at once, and is sent when the button is let go.
+
+mod brush;
+#[cfg(test)]
+mod tests;
+mod toolbar;
+
+use egui::{Key, Ui};
+use jarvig_link::RequestId;
+use jarvig_protocol::terrain::{Brush, Heights};
+use jarvig_protocol::{Answer, Command, EntityUuid};
+use jarvig_view::ViewId;
+
+use self::brush::{ActiveStroke, BrushSettings, ring, terrain_under};
+use crate::framework::{
+    Action, Context, Feature, FeatureSettings, Intent, Level, Menu, PLAIN, Pointer, Preview,
+    Registry, Request, Then, Tool, ViewPainter, controls,
+};
+use crate::theme;
+use crate::viewport::VIEW_HELP;
+
+const SCULPT: Action = Action::new("Sculpt tool", Context::use_tool::<SculptTool>)
+    .key(PLAIN, Key::T)
+    .outside_play()
+    .checked(Context::is_using::<SculptTool>);
+const BRUSHES: [Action; 4] = [
+    Action::new("Raise terrain", |cx| use_brush(cx, Brush::Raise))
+        .outside_play()
+        .checked(|cx| is_using_brush(cx, Brush::Raise)),
+    Action::new("Lower terrain", |cx| use_brush(cx, Brush::Lower))
+        .outside_play()
+        .checked(|cx| is_using_brush(cx, Brush::Lower)),
+    Action::new("Smooth terrain", |cx| use_brush(cx, Brush::Smooth))
+        .outside_play()
+        .checked(|cx| is_using_brush(cx, Brush::Smooth)),
+    Action::new("Flatten terrain", |cx| use_brush(cx, Brush::Flatten))
+        .outside_play()
+        .checked(|cx| is_using_brush(cx, Brush::Flatten)),
+];
+
+pub fn register(registry: &mut Registry) {
+    registry.tool(SculptTool::default());
+    registry.menu(Menu::Tools, 200, &[SCULPT]);
+    registry.menu(Menu::Tools, 210, &BRUSHES);
+    registry.help(
+        VIEW_HELP,
+        &[("Lower in place of raising", "Shift in a stroke")],
+    );
+}
+
+fn use_brush(cx: &mut Context, kind: Brush) {
+    cx.with(|tool: &mut SculptTool, _| tool.brush.kind = kind);
+    cx.use_tool::<SculptTool>();
+}
+
+fn is_using_brush(cx: &Context, kind: Brush) -> bool {
+    cx.is_using::<SculptTool>() && cx.get::<SculptTool>().brush.kind == kind
+}
+
+#[derive(Default)]
+pub struct SculptTool {
+    pub brush: BrushSettings,
+    stroke: Option<ActiveStroke>,
+    /// The strokes that await their answers, oldest first, each with the heights that it leaves.
+    ///
+    /// Those stand in for the server's whole. Were they added to the server's, a stroke would show
+    /// twice between its update and its answer.
+    unsaved: Vec<(RequestId, EntityUuid, Heights)>,
+}
+
+impl Feature for SculptTool {
+    fn answered(&mut self, cx: &mut Context, request: &Request, _: &Answer) {
+        if self
+            .unsaved
+            .extract_if(.., |(id, ..)| *id == request.id)
+            .count()
+            > 0
+        {
+            cx.invalidate_preview();
+        }
+    }
+
+    fn preview(&mut self, _: &Context, preview: &mut Preview) {
+        let unsaved =
+            (self.unsaved.iter()).map(|(_, terrain, heights)| (*terrain, heights.clone()));
+        let held =
+            (self.stroke.as_mut()).map(|stroke| (stroke.point.terrain, stroke.sculptor.heights()));
+        preview.heights.extend(unsaved.chain(held));
+    }
+
+    fn caption(&self, cx: &Context, _: ViewId) -> Option<String> {
+        let is_idle = cx.is_using::<Self>() && cx.snapshot().terrains().next().is_none();
+        (is_idle && !cx.is_playing()).then(|| {
+            "There is no terrain to sculpt. Press + Terrain, or import a heightmap.".into()
+        })
+    }
+
+    fn save_settings(&self, settings: &mut FeatureSettings) {
+        settings.insert("brush".into(), serde_json::json!(self.brush));
+    }
+
+    fn restore_settings(&mut self, settings: &FeatureSettings) {
+        let stored = settings
+            .get("brush")
+            .and_then(|brush| serde_json::from_value::<BrushSettings>(brush.clone()).ok());
+        self.brush = stored.unwrap_or_default().clamped();
+    }
+}
+
+impl Tool for SculptTool {
+    fn starts_on_press(&self) -> bool {
+        true
+    }
+
+    fn press(&mut self, cx: &mut Context, view: ViewId, pointer: Pointer) -> bool {
+        let ray = cx.views.camera(view).projection().ray(pointer.at);
+        let point = terrain_under(cx.scene(), &ray, None).filter(|_| !pointer.alt);
+        let Some((point, terrain)) =
+            point.and_then(|point| Some((point, cx.snapshot().terrain(point.terrain)?)))
+        else {
+            return false;
+        };
+        let holder = cx.replica().locked_by(point.terrain);
+        let locked =
+            holder.map(|name| format!("{} is locked by {name}", cx.describe(&[point.terrain])));
+        if let Some(obstacle) = cx.obstacle().map(String::from).or(locked) {
+            cx.reject_edit(view.into(), &obstacle);
+            return false;
+        }
+        self.stroke = Some(ActiveStroke::new(
+            point,
+            terrain.ground.clone(),
+            self.brush,
+            pointer.shift,
+        ));
+        cx.invalidate_preview();
+        true
+    }
+
+    fn drag(&mut self, cx: &mut Context, view: ViewId, pointer: Pointer, seconds: f64) {
+        // A brush that is held still goes on dabbing.
+        cx.request_frame();
+        let ray = cx.views.camera(view).projection().ray(pointer.at);
+        if let Some(stroke) = &mut self.stroke
+            && let Some(point) = terrain_under(cx.scene(), &ray, Some(stroke.point.terrain))
+        {
+            cx.invalidate_preview();
+            if !stroke.pull(point.at, seconds) {
+                self.release(cx, view, pointer);
+                cx.views.gesture = None;
+                let text =
+                    "The stroke is as long as one can be, and is saved. Press again to go on.";
+                cx.show_notice(view.into(), Level::Info, text);
+            }
+        }
+    }
+
+    fn release(&mut self, cx: &mut Context, view: ViewId, _: Pointer) {
+        let Some(mut held) = self.stroke.take() else {
+            return;
+        };
+        let (target, heights) = (held.point.terrain, held.sculptor.heights());
+        let stroke = Box::new(held.sculptor.stroke().clone());
+        let label = format!("{:?} {}", stroke.brush, cx.describe(&[target]));
+        let request = cx.send(
+            view.into(),
+            label,
+            &[Command::Sculpt { target, stroke }],
+            Then::Nothing,
+        );
+        self.unsaved.extend(request.map(|id| (id, target, heights)));
+        cx.invalidate_preview();
+    }
+
+    fn cancel(&mut self, cx: &mut Context) {
+        self.stroke = None;
+        cx.invalidate_preview();
+    }
+
+    fn adjust(&mut self, _: &mut Context, larger: bool) {
+        self.brush.radius *= if larger { 1.25 } else { 0.8 };
+        self.brush = self.brush.clamped();
+    }
+
+    fn paint(&self, cx: &Context, painter: &ViewPainter) {
+        let (scene, pointer) = (cx.scene(), painter.pointer.filter(|_| !cx.is_playing()));
+        if let Some(point) =
+            pointer.and_then(|at| terrain_under(scene, &painter.projection.ray(at), None))
+        {
+            let rim = ring(scene, point, self.brush.radius);
+            painter.lines(rim.iter().copied(), (3.5, theme::SHADOW));
+            painter.lines(rim, (1.5, theme::ACCENT));
+            // Where a dab has half its strength.
+            painter.lines(
+                ring(scene, point, self.brush.radius * 0.54),
+                (1.0, theme::ACCENT),
+            );
+        }
+    }
+
+    fn buttons(&self, cx: &Context, ui: &mut Ui) -> Vec<Intent> {
+        Vec::from_iter(controls::toolbar_button(
+            ui,
+            cx,
+            "Sculpt",
+            SCULPT,
+            "Shape a terrain with a brush.",
+        ))
+    }
+
+    fn options(&self, cx: &Context, ui: &mut Ui) -> Vec<Intent> {
+        toolbar::options(self, cx, ui)
+    }
+}

@@ -1,0 +1,290 @@
+//! The default tool: a gizmo that moves, turns and resizes the selection, and a marquee.
+
+mod actions;
+mod gizmo;
+mod moving;
+mod paint;
+#[cfg(test)]
+mod tests;
+
+use egui::Ui;
+use glam::{DVec2, DVec3};
+use jarvig_link::Event as LinkEvent;
+use jarvig_protocol::{Answer, EntityUuid, printable};
+use jarvig_view::{Projection, ViewId};
+
+#[cfg(test)]
+pub use self::gizmo::Handle;
+pub use self::gizmo::HandleShape;
+use self::gizmo::{DragInput, Gizmo, HandleDrag};
+use self::moving::Unsaved;
+use crate::framework::{
+    Context, Feature, Intent, Level, Pointer, Preview, Registry, Request, SceneVersion, Tool,
+    ViewPainter,
+};
+use crate::peers::Peers;
+use crate::scene::{DragTarget, GizmoMode, Options};
+use crate::viewport::VIEW_HELP;
+
+/// The inspector follows a drag of up to this many entities as it goes.
+const INSPECTED_LIVE: usize = 256;
+
+pub fn register(registry: &mut Registry) {
+    registry.default_tool(TransformTool::default());
+    actions::register(registry);
+    registry.help(
+        VIEW_HELP,
+        &[
+            ("Drag a copy away", "Alt + drag the gizmo"),
+            ("Snap, or do not", "Ctrl in a drag"),
+            ("Pull both faces of a block", "Shift in a drag"),
+        ],
+    );
+}
+
+#[derive(Default)]
+pub struct TransformTool {
+    pub gizmo: Option<Gizmo>,
+    gesture: Option<Gesture>,
+    unsaved: Unsaved,
+    /// Why the selection cannot be moved, and where it is.
+    obstacle: Option<String>,
+    blocked_at: Option<DVec3>,
+    /// What the obstacle and the gizmo were made from.
+    obstacle_sources: Option<[u64; 3]>,
+    gizmo_sources: Option<(SceneVersion, Options, [bool; 2])>,
+}
+
+enum Gesture {
+    /// Between two corners.
+    Marquee([DVec2; 2]),
+    Drag(Box<Drag>),
+}
+
+/// The selection, held by a handle.
+struct Drag {
+    held: HandleDrag,
+    /// Whether copies are dragged away.
+    copies: bool,
+    targets: Vec<DragTarget>,
+    /// The version of the selection.
+    selected: u64,
+    /// The version of the rows at which its targets were last seen to stand.
+    rows: u64,
+}
+
+impl TransformTool {
+    fn dragged(&self) -> Option<&Drag> {
+        match &self.gesture {
+            Some(Gesture::Drag(drag)) => Some(drag),
+            _ => None,
+        }
+    }
+
+    /// Ends a drag whose entities are no longer what it took hold of.
+    fn check_drag(&mut self, cx: &mut Context) {
+        if let Some(Gesture::Drag(drag)) = &mut self.gesture {
+            let hierarchy = &cx.world.hierarchy;
+            let has_changed = std::mem::replace(&mut drag.rows, hierarchy.version()) != drag.rows;
+            let stands = || drag.targets.iter().all(|target| target.stands(hierarchy));
+            if drag.selected != cx.selection.version() || has_changed && !stands() {
+                cx.views.gesture = None;
+            }
+        }
+    }
+
+    fn find_obstacle(&mut self, cx: &Context) {
+        let (peers, roots) = (cx.get::<Peers>(), &cx.world.roots);
+        // Only a colleague's drag makes rows outside the selection matter.
+        let rows = if peers.drags.is_empty() {
+            0
+        } else {
+            cx.world.hierarchy.version()
+        };
+        let sources = Some([roots.version, peers.drags_version, rows]);
+        if std::mem::replace(&mut self.obstacle_sources, sources) != sources {
+            let lock = |root: &EntityUuid| {
+                let holder = cx.replica().locked_by(*root)?;
+                Some(format!("{} is locked by {holder}", cx.describe(&[*root])))
+            };
+            let obstacle =
+                (roots.entities.iter().find_map(lock)).or_else(|| peers.colleague_in_the_way(cx));
+            self.obstacle = obstacle.map(|text| printable(&text).into_owned());
+            self.gizmo_sources = None;
+        }
+    }
+}
+
+impl Feature for TransformTool {
+    fn update(&mut self, cx: &mut Context) {
+        self.check_drag(cx);
+        self.find_obstacle(cx);
+        let is_shown = cx.shows_handles() && cx.is_using::<Self>();
+        let is_usable = !cx.is_viewer() && !cx.awaits_selection();
+        let sources = Some((cx.scene_version(), cx.views.options, [is_shown, is_usable]));
+        if std::mem::replace(&mut self.gizmo_sources, sources) != sources {
+            (self.gizmo, self.blocked_at) = match (self.dragged(), &self.obstacle) {
+                _ if !is_shown => (None, None),
+                (Some(drag), _) => (Some(drag.held.gizmo()), None),
+                (None, Some(_)) => (None, self.place_gizmo(cx).map(|gizmo| gizmo.origin)),
+                (None, None) => (self.place_gizmo(cx).filter(|_| is_usable), None),
+            };
+        }
+    }
+
+    fn link_event(&mut self, cx: &mut Context, event: &LinkEvent) {
+        match event {
+            LinkEvent::LocksChanged => self.obstacle_sources = None,
+            LinkEvent::DragRefused(refusal) => {
+                cx.views.gesture = None;
+                cx.tell(cx.views.pane(), Level::Warning, &refusal.message);
+            }
+            _ => {}
+        }
+    }
+
+    fn answered(&mut self, cx: &mut Context, request: &Request, _: &Answer) {
+        if self.unsaved.forget(request.id) {
+            cx.invalidate_preview();
+        }
+    }
+
+    fn preview(&mut self, _: &Context, preview: &mut Preview) {
+        let Unsaved { moved, copies } = &self.unsaved;
+        (preview.poses).extend(
+            moved
+                .iter()
+                .map(|(entity, (_, pose))| (*entity, pose.clone())),
+        );
+        (preview.copies).extend(
+            copies
+                .iter()
+                .map(|(_, source, pose)| (*source, pose.clone())),
+        );
+        let Some(drag) = self.dragged() else { return };
+        for target in &drag.targets {
+            let pose = target.after(&drag.held.delta);
+            if !drag.copies && drag.targets.len() <= INSPECTED_LIVE {
+                preview
+                    .commands
+                    .extend(target.commands(target.entity, &pose, true));
+            }
+            let poses = if drag.copies {
+                &mut preview.copies
+            } else {
+                &mut preview.poses
+            };
+            poses.push((target.entity, pose));
+        }
+    }
+}
+
+impl Tool for TransformTool {
+    fn press(&mut self, cx: &mut Context, view: ViewId, pointer: Pointer) -> bool {
+        let (projection, at) = (cx.views.camera(view).projection(), pointer.at);
+        let held = (self.gizmo)
+            .and_then(|gizmo| HandleDrag::new(gizmo, gizmo.hit(&projection, at)?, &projection, at));
+        let Some(held) = held else {
+            self.gesture = (!pointer.alt).then_some(Gesture::Marquee([at; 2]));
+            return !pointer.alt;
+        };
+        match cx.link.grab(cx.world.roots.entities.clone(), pointer.alt) {
+            Ok(()) => {
+                self.gesture = Some(Gesture::Drag(Box::new(Drag {
+                    held,
+                    copies: pointer.alt,
+                    targets: self.targets(cx),
+                    selected: cx.selection.version(),
+                    rows: cx.world.hierarchy.version(),
+                })));
+            }
+            Err(refusal) => cx.tell(view.into(), Level::Warning, &refusal.message),
+        }
+        true
+    }
+
+    fn drag(&mut self, cx: &mut Context, view: ViewId, pointer: Pointer, _: f64) {
+        match &mut self.gesture {
+            Some(Gesture::Marquee([_, corner])) => *corner = pointer.at,
+            Some(Gesture::Drag(drag)) => {
+                let (options, before) = (cx.views.options, drag.held.delta);
+                let pull = DragInput {
+                    at: pointer.at,
+                    snap: (options.snaps != pointer.ctrl).then_some(options.steps),
+                    is_mirrored: pointer.shift,
+                };
+                drag.held.pull(&cx.views.camera(view).projection(), pull);
+                if drag.held.delta != before {
+                    cx.link.drag(drag.held.delta);
+                    cx.invalidate_preview();
+                    cx.request_frame();
+                }
+            }
+            None => {}
+        }
+    }
+
+    fn release(&mut self, cx: &mut Context, view: ViewId, pointer: Pointer) {
+        match self.gesture.take() {
+            Some(Gesture::Marquee(area)) => {
+                let projection = cx.views.camera(view).projection();
+                let mut inside = cx.scene().enclosed(&projection, area);
+                if cx.views.options.shows_markers {
+                    let markers = cx
+                        .scene()
+                        .markers_in(&projection, &cx.selection)
+                        .into_iter();
+                    let [low, high] = [area[0].min(area[1]), area[0].max(area[1])];
+                    let markers = markers.filter(|marker| marker.at.clamp(low, high) == marker.at);
+                    inside.extend(markers.map(|marker| marker.entity));
+                }
+                cx.pick(inside, pointer.pick_mode());
+            }
+            Some(Gesture::Drag(drag)) => {
+                let moves = drag.targets.iter().map(|target| (target, drag.held.delta));
+                self.save_moves(cx, drag.held.gizmo().verb(), moves, drag.copies);
+                // Only now, so that colleagues have the new poses before they lose the preview.
+                cx.link.release();
+                cx.invalidate_preview();
+            }
+            None => {}
+        }
+    }
+
+    fn cancel(&mut self, cx: &mut Context) {
+        if let Some(Gesture::Drag(_)) = self.gesture.take() {
+            cx.link.release();
+            cx.invalidate_preview();
+        }
+    }
+
+    fn has_handle_at(&self, projection: &Projection, at: DVec2) -> bool {
+        (self.gizmo).is_some_and(|gizmo| gizmo.hit(projection, at).is_some())
+    }
+
+    fn adjust(&mut self, cx: &mut Context, larger: bool) {
+        // A block's faces keep to the grid.
+        let has_faces = self.gizmo.is_some_and(|gizmo| gizmo.faces.is_some());
+        let options = &mut cx.views.options;
+        options.steps.shift(
+            if has_faces {
+                GizmoMode::Move
+            } else {
+                options.mode
+            },
+            larger,
+        );
+    }
+
+    fn paint(&self, cx: &Context, painter: &ViewPainter) {
+        paint::paint(self, cx, painter);
+    }
+
+    fn buttons(&self, cx: &Context, ui: &mut Ui) -> Vec<Intent> {
+        actions::buttons(cx, ui)
+    }
+
+    fn options(&self, cx: &Context, ui: &mut Ui) -> Vec<Intent> {
+        actions::options(cx, ui)
+    }
+}

@@ -1,0 +1,263 @@
+use egui::{Key, Modifiers, PointerButton};
+use jarvig_protocol::components::{Block, Described, MeshRenderer, Transform};
+use jarvig_protocol::{Command, EntityUuid};
+
+use super::gizmo::Handle;
+use crate::framework::PLAIN;
+use crate::testing::{TestApp, TestServer, X, move_to, set_vector};
+use crate::viewport;
+
+const HOME: [f64; 3] = [-1.0, 0.5, -4.0];
+
+/// A selected box of one metre.
+fn with_box() -> (TestApp, EntityUuid) {
+    let mut app = TestApp::new();
+    let block = app.elsewhere(|it| it.add_block("Box", HOME, [1.0; 3]));
+    app.pick_all(&[block]);
+    (app, block)
+}
+
+/// A parent and its two children, all selected.
+fn with_family() -> (TestApp, [EntityUuid; 3]) {
+    let (mut app, parent) = with_box();
+    let [a, b] = [1.0, 2.0].map(|y| {
+        let (pose, mesh) = (
+            Transform::at([0.0, y, 0.0]),
+            MeshRenderer::default().to_data(),
+        );
+        app.elsewhere(|it| it.add_under(Some(parent), "Child", pose, Some(mesh)))
+    });
+    app.pick_all(&[a, parent, b]);
+    (app, [parent, a, b])
+}
+
+#[test]
+fn a_drag_moves_a_parent_and_its_two_children_once_each_in_one_request() {
+    let (mut app, family) = with_family();
+    app.server().colleague();
+    app.hold(X, PLAIN, 1.1);
+    assert!(app.shows("X 1 m") && app.requests().is_empty());
+    let seen = app.server().editor_as_seen();
+    let grabbed = seen.colleague.drag.map(|drag| (drag.entities, drag.copies));
+    assert_eq!(grabbed, Some((vec![family[0]], false)));
+    assert_eq!(seen.delta.unwrap().translation, [1.0, 0.0, 0.0]);
+    app.let_go(PointerButton::Primary);
+
+    let heights = [0.5, 1.5, 2.5];
+    assert_eq!(
+        family.map(|it| app.shown_at(it)),
+        heights.map(|y| [0.0, y, -4.0])
+    );
+    assert_eq!(app.requests(), [[move_to(family[0], [0.0, 0.5, -4.0])]]);
+    assert_eq!(app.server().editor_as_seen().colleague.drag, None);
+}
+
+#[test]
+fn alt_drags_one_copy_of_each_of_a_parent_and_its_two_children_and_selects_it() {
+    let (mut app, [parent, ..]) = with_family();
+    app.pull_handle(X, Modifiers::ALT, 2.0);
+    let [Command::DuplicateTreeAs { pairs }, moved] = &app.requests()[0][..] else {
+        panic!("{:?}", app.requests());
+    };
+    let &[(source, copy)] = &pairs[..] else {
+        panic!("{pairs:?}");
+    };
+    assert_eq!((source, moved), (parent, &move_to(copy, [1.0, 0.5, -4.0])));
+    let copies = app.editor().views.extras.copies.iter();
+    let places: Vec<_> = copies.map(|it| it.1.translation.to_array()).collect();
+    assert_eq!(places, [0.5, 1.5, 2.5].map(|y| [1.0, y, -4.0]));
+    assert_eq!(app.shown_at(parent), HOME);
+
+    app.elsewhere(TestServer::serve);
+    assert_eq!(app.selected(), [copy]);
+    assert!(app.editor().views.extras.copies.is_empty());
+}
+
+#[test]
+fn ones_own_drag_never_snaps_back() {
+    let (mut app, block) = with_box();
+    let at = |x| [x, 0.5, -4.0];
+    app.elsewhere(|it| it.go_offline());
+    app.pull_handle(X, PLAIN, 1.0);
+    app.pull_handle(X, PLAIN, 0.5);
+    assert_eq!(
+        app.requests(),
+        [[move_to(block, at(0.0))], [move_to(block, at(0.5))]]
+    );
+    let stays = |app: &TestApp| assert_eq!(app.shown_at(block), at(0.5));
+    app.elsewhere(TestServer::go_online);
+    stays(&app);
+    (0..2).for_each(|_| app.serve_slowly(stays));
+    app.elsewhere(|it| it.put(block, HOME));
+    assert_eq!(app.shown_at(block), HOME);
+}
+
+#[test]
+fn a_refused_move_goes_back_and_says_why() {
+    let (mut app, block) = with_box();
+    app.pull_handle(X, PLAIN, 1.0);
+    app.refuse_by_locking("Box");
+    assert!(app.shown_at(block) == HOME && app.refusal_rect().is_positive());
+}
+
+#[test]
+fn escape_a_refusal_or_a_deletion_ends_a_drag_and_nothing_is_sent() {
+    /// What a colleague has done that the editor has yet to hear of, and what the user then does.
+    type Ending = (fn(&mut TestServer, EntityUuid), fn(&mut TestApp), usize);
+    let hear = |app: &mut TestApp| app.elsewhere(|world| world.is_lagging = false);
+    let endings: [Ending; 3] = [
+        (|_, _| {}, |app| app.key(Key::Escape), 1),
+        (
+            |world, block| world.colleague_drags(&[block], false, 0.0),
+            hear,
+            1,
+        ),
+        (TestServer::remove, hear, 0),
+    ];
+    for (unheard, end, selected) in endings {
+        let (mut app, block) = with_box();
+        app.server().is_lagging = true;
+        app.elsewhere(|world| unheard(world, block));
+        let frame = app.editor().world.hierarchy.info(block).unwrap().frame;
+        let shown = |app: &TestApp| {
+            app.editor()
+                .snapshot()
+                .world_pose(frame)
+                .map(|pose| pose.translation)
+        };
+        app.hold(X, PLAIN, 1.0);
+        assert_ne!(shown(&app), Some(HOME.into()));
+        end(&mut app);
+        assert_eq!(shown(&app), (selected > 0).then(|| HOME.into()));
+        assert_eq!(app.server().editor_as_seen().colleague.drag, None);
+        app.let_go(PointerButton::Primary);
+        assert_eq!((app.selected().len(), app.requests().len()), (selected, 0));
+    }
+}
+
+#[test]
+fn the_toolbar_sets_the_snap_and_ctrl_inverts_it() {
+    let (mut app, block) = with_box();
+    app.click("Grid step");
+    app.click("1 m");
+    let moved = |app: &mut TestApp, modifiers| {
+        let before = app.shown_at(block)[0];
+        app.pull_handle(X, modifiers, 0.7);
+        ((app.shown_at(block)[0] - before) * 100.0).round()
+    };
+    assert_eq!(
+        [PLAIN, Modifiers::COMMAND].map(|it| moved(&mut app, it)),
+        [100.0, 70.0]
+    );
+    app.click("Snap");
+    assert_eq!(
+        [PLAIN, Modifiers::COMMAND].map(|it| moved(&mut app, it)),
+        [70.0, 100.0]
+    );
+}
+
+#[test]
+fn pulling_a_face_resizes_a_block_which_keeps_its_look_through_the_update() {
+    let (mut app, block) = with_box();
+    app.key(Key::R);
+    app.pull_handle(Handle::Face(0, true), PLAIN, 2.05);
+    let (at, size) = ([0.0, 0.5, -4.0], [3.0, 1.0, 1.0]);
+    let commands = [
+        move_to(block, at),
+        set_vector::<Block>(block, Block::SIZE, size),
+    ];
+    assert_eq!(app.requests(), [commands]);
+    let keeps_its_look = |app: &TestApp| {
+        let bounds = app.editor().scene().bounds_of_trees(&[block]).unwrap();
+        assert_eq!([bounds.min.x, bounds.max.x], [-1.5, 1.5]);
+    };
+    keeps_its_look(&app);
+    app.serve_slowly(keeps_its_look);
+}
+
+#[test]
+fn a_block_with_children_is_scaled_so_that_they_grow_with_it() {
+    let (mut app, [parent, ..]) = with_family();
+    app.key(Key::R);
+    app.press(Modifiers::ALT, Key::PageUp);
+    let scale = set_vector::<Transform>(parent, Transform::SCALE, [1.0, 1.25, 1.0]);
+    assert_eq!(app.requests(), [[scale]]);
+}
+
+#[test]
+fn a_folder_gets_a_transform_once() {
+    let mut app = TestApp::new();
+    let folder = app.uuid("");
+    app.pick_all(&[folder]);
+    app.press(Modifiers::ALT, Key::ArrowRight);
+    app.press(Modifiers::ALT, Key::ArrowUp);
+    let add = Command::AddComponent {
+        target: folder,
+        component: Transform::TYPE,
+        fields: Transform::at([0.25, 0.0, 0.0]).to_fields(),
+    };
+    assert_eq!(
+        app.requests(),
+        [[add], [move_to(folder, [0.25, 0.0, -0.25])]]
+    );
+}
+
+#[test]
+fn keys_turn_the_selection_about_its_last_entity() {
+    let (mut app, block) = with_box();
+    let other = app.elsewhere(|it| it.add_block("Wall", [1.0, 0.5, -4.0], [1.0; 3]));
+    app.pick_all(&[other, block]);
+    app.key(Key::E);
+    (0..9).for_each(|_| app.key(Key::CloseBracket));
+    app.press(Modifiers::ALT, Key::ArrowLeft);
+    assert_eq!(
+        [block, other].map(|it| app.shown_at(it)),
+        [HOME, [-1.0, 0.5, -6.0]]
+    );
+    assert_eq!(app.request_labels(), ["Rotate 2 entities"]);
+}
+
+#[test]
+fn end_rests_the_selection_on_what_is_under_it_and_not_on_what_is_hidden() {
+    let (mut app, table) = with_box();
+    // It overhangs, so its middle is over nothing.
+    let vase = app.elsewhere(|it| it.add_block("Vase", [-1.75, 7.0, -4.0], [1.0, 0.5, 1.0]));
+    app.pick_all(&[vase]);
+    app.key(Key::End);
+    app.key(Key::End);
+    assert_eq!(app.requests(), [[move_to(vase, [-1.75, 1.25, -4.0])]]);
+    app.intend(viewport::hide(vec![table], true));
+    app.key(Key::End);
+    assert_eq!(app.shown_at(vase), [-1.75, 0.25, -4.0]);
+}
+
+#[test]
+fn a_selected_stack_lands_as_a_stack() {
+    let (mut app, _) = with_box();
+    let stack =
+        [9.0, 4.0].map(|y| app.elsewhere(|it| it.add_block("Crate", [5.0, y, 0.0], [1.0; 3])));
+    app.pick_all(&stack);
+    app.key(Key::End);
+    assert_eq!(stack.map(|it| app.shown_at(it)[1]), [1.5, 0.5]);
+}
+
+#[test]
+fn a_locked_entity_has_no_gizmo_and_says_why() {
+    let (mut app, block) = with_box();
+    assert!(app.has_gizmo());
+    app.elsewhere(|it| it.lock(block));
+    assert!(!app.has_gizmo() && app.shows("Box is locked by user-2"));
+    app.press(Modifiers::ALT, Key::ArrowLeft);
+    assert!(app.requests().is_empty());
+}
+
+#[test]
+fn the_inspector_follows_a_drag_and_an_axis_typed_before_its_answer_builds_on_it() {
+    let (mut app, block) = with_box();
+    app.hold(X, PLAIN, 1.0);
+    assert_eq!(app.value("Position X"), "0");
+    app.let_go(PointerButton::Primary);
+    app.type_in("Position Y", "3");
+    app.key(Key::Enter);
+    assert_eq!(app.requests()[1], [move_to(block, [0.0, 3.0, -4.0])]);
+}

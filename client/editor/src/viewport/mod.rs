@@ -1,0 +1,151 @@
+//! The views of the world: their cameras, markers and clicks. Tools get the drags.
+
+mod actions;
+mod header;
+mod markers;
+mod navigation;
+mod panel;
+mod pointer;
+#[cfg(test)]
+mod tests;
+
+use egui::Key;
+use glam::DVec2;
+use jarvig_protocol::EntityUuid;
+use jarvig_view::{Motion, Overview, ViewId};
+
+pub use self::actions::{FRAME_SELECTION, SNAP};
+use crate::framework::{
+    Context, DockArea, Feature, Intent, Pane, Panel, PickMode, Pointer, Registry, Tool, WorldChange,
+};
+use crate::scene::OUTLINED;
+
+pub fn register(registry: &mut Registry) {
+    registry.tool(Viewport::default());
+    actions::register(registry);
+    registry.panel(Panel {
+        pane: Pane::VIEWPORT,
+        title: "Viewport",
+        number: 1,
+        go_to_label: "Go to the viewport",
+        toggle_key: None,
+        area: DockArea::Center,
+        focuses_control: false,
+        show: |ui, editor, renderer| panel::show(ui, editor, renderer, ViewId::Main),
+    });
+    registry.panel(Panel {
+        pane: Pane::SIDE_VIEW,
+        title: "Side view",
+        number: 2,
+        go_to_label: "Go to the side view",
+        toggle_key: Some(Key::Num2),
+        area: DockArea::BesideCenter,
+        focuses_control: false,
+        show: |ui, editor, renderer| panel::show(ui, editor, renderer, ViewId::Side),
+    });
+    registry.help(
+        VIEW_HELP,
+        &[
+            ("Select", "Click, or drag a box"),
+            ("Add, toggle", "Shift, Ctrl"),
+            ("Look around", "Right button"),
+            ("Fly", "Right button + WASD, Q, E"),
+            ("Fly faster, set the speed", "Shift, wheel"),
+            ("Pan", "Middle button"),
+            ("Orbit", "Alt + left button"),
+            ("Nearer, further", "Wheel"),
+            ("Cancel a drag or a stroke", "Escape"),
+        ],
+    );
+}
+
+/// The title of the help's section on the views.
+pub const VIEW_HELP: &str = "In a view";
+
+#[derive(Default)]
+pub struct Viewport {
+    /// Where the pointer last was in an orbit.
+    orbit: DVec2,
+    /// The version of the shapes, and the views' sizes, with which the world was framed.
+    framed: Option<(u64, [DVec2; 2])>,
+    /// The versions that the selection's outlines were made from.
+    outlined: [u64; 3],
+}
+
+/// Hides entities for this user, or shows them again.
+pub fn hide(entities: Vec<EntityUuid>, hides: bool) -> Intent {
+    Intent::new(move |cx| match hides {
+        true => cx.world.hidden.hide(&entities, &cx.world.hierarchy),
+        false => cx.world.hidden.show(&entities, &cx.world.hierarchy),
+    })
+}
+
+/// A click in a view, on an entity or on the sky.
+pub fn click(view: ViewId, entity: Option<EntityUuid>, mode: PickMode) -> Intent {
+    Intent::new(move |cx| {
+        cx.enter_view(view);
+        cx.pick(entity.into_iter().collect(), mode);
+    })
+}
+
+pub fn navigate(view: ViewId, motion: Motion) -> Intent {
+    let navigate = Intent::new(move |cx| {
+        cx.enter_view(view);
+        cx.views.steer(view).apply(motion);
+    });
+    navigate.keeping_drafts()
+}
+
+fn overview(cx: &Context) -> Overview {
+    Overview::new(cx.snapshot(), &cx.world.index, |entity| {
+        cx.world.hidden.contains(entity)
+    })
+}
+
+impl Feature for Viewport {
+    fn world_changed(&mut self, cx: &mut Context, _: WorldChange) {
+        // What a colleague does must not move a camera that has settled.
+        cx.views.frames_world &= self.framed.is_none();
+    }
+
+    fn update(&mut self, cx: &mut Context) {
+        let world = &cx.world;
+        let sources = [
+            world.hierarchy.version(),
+            world.roots.version,
+            world.index.version(),
+        ];
+        if std::mem::replace(&mut self.outlined, sources) != sources {
+            let outlines = cx.scene().instances_under(&world.roots.entities, OUTLINED);
+            let extras = &mut cx.views.extras;
+            extras.version += u64::from(outlines != extras.outlines);
+            extras.outlines = outlines;
+        }
+        let sources = (
+            world.index.shapes_version(),
+            cx.views.cameras.map(|camera| camera.size),
+        );
+        if cx.views.frames_world && world.is_loaded && self.framed.replace(sources) != Some(sources)
+        {
+            let overview = overview(cx);
+            for view in ViewId::ALL {
+                overview.aim(&mut cx.views.cameras[view as usize], view);
+            }
+        }
+    }
+}
+
+/// With Alt, a drag that the tool in use does not take orbits the camera.
+impl Tool for Viewport {
+    fn press(&mut self, _: &mut Context, _: ViewId, pointer: Pointer) -> bool {
+        self.orbit = pointer.at;
+        pointer.alt
+    }
+
+    fn drag(&mut self, cx: &mut Context, view: ViewId, pointer: Pointer, _: f64) {
+        let way = pointer.at - std::mem::replace(&mut self.orbit, pointer.at);
+        if way != DVec2::ZERO {
+            cx.views.steer(view).apply(Motion::Orbit(way));
+        }
+    }
+}

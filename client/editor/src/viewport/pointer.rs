@@ -1,0 +1,117 @@
+//! From clicks and drags in a view to what they mean.
+
+use egui::{Key, PointerButton, Popup, Pos2, Response, SetOpenCommand};
+use jarvig_protocol::EntityUuid;
+use jarvig_view::ViewId;
+
+use super::{Viewport, click, navigation};
+use crate::framework::{
+    Context, Editor, Intent, Level, Menu, Pointer, ViewPainter, ViewRenderer, controls, within,
+};
+
+pub fn pointer(canvas: &Response, at: Pos2) -> Pointer {
+    let held = canvas.ctx.input(|input| input.modifiers);
+    Pointer {
+        at: within(canvas.rect, at),
+        shift: held.shift,
+        ctrl: held.command,
+        alt: held.alt,
+    }
+}
+
+/// A frame that took longer counts as this many seconds.
+const LONGEST_FRAME: f32 = 0.5;
+
+/// Hands the left button's gesture to the tools.
+pub fn gesture(canvas: &Response, editor: &mut Editor, view: ViewId) {
+    let (mouse, held, escapes, seconds) = canvas.ctx.input(|input| {
+        let seconds = input.stable_dt.min(LONGEST_FRAME);
+        (
+            input.pointer.clone(),
+            input.modifiers,
+            input.key_pressed(Key::Escape),
+            seconds,
+        )
+    });
+    let starts_on_press = editor.tool().is_some_and(|tool| tool.starts_on_press());
+    let is_on_canvas = canvas.is_pointer_button_down_on() || canvas.clicked();
+    let start = match starts_on_press {
+        _ if navigation::is_flying(canvas) => None,
+        true if editor.views.gesture.is_some() => None,
+        true if !held.alt => {
+            (mouse.interact_pos()).filter(|_| is_on_canvas && mouse.primary_pressed())
+        }
+        _ => (mouse.press_origin()).filter(|_| canvas.drag_started_by(PointerButton::Primary)),
+    };
+    if let Some(start) = start {
+        editor.press::<Viewport>(view, pointer(canvas, start));
+    }
+    // Escape must still find the gesture, or it would deselect or put the tool away.
+    if editor.views.gesture != Some(view) || escapes {
+        return;
+    }
+    let is_released = mouse.primary_released() || starts_on_press && !mouse.primary_down();
+    let goes_on = is_released || starts_on_press || canvas.dragged_by(PointerButton::Primary);
+    let Some(now) = mouse
+        .interact_pos()
+        .filter(|_| goes_on)
+        .map(|at| pointer(canvas, at))
+    else {
+        return editor.cancel_gesture();
+    };
+    editor.drag(now, start.map_or(seconds.into(), |_| 0.0));
+    if is_released {
+        editor.release(now);
+    }
+}
+
+/// Selects what was clicked: a marker, else the mesh behind it, else nothing. `filter` says whether
+/// to go ahead with that.
+pub fn pick(
+    painter: &ViewPainter,
+    cx: &Context,
+    renderer: &mut dyn ViewRenderer,
+    filter: impl FnOnce(Option<EntityUuid>) -> bool,
+) -> Option<Intent> {
+    let (canvas, view, projection) = (&painter.canvas, painter.view, &painter.projection);
+    let pointer = Some(pointer(canvas, canvas.interact_pointer_pos()?)).filter(|held| !held.alt)?;
+    let markers = cx.scene().markers(projection, &cx.selection);
+    let is_on_handle = (cx.tool()).is_some_and(|tool| tool.has_handle_at(projection, pointer.at));
+    let entity = match markers.pick(pointer.at).filter(|_| cx.shows_handles()) {
+        Some(marker) => Ok(Some(marker.entity)),
+        // A drag that was too short to count must not lose the selection.
+        None if is_on_handle && !(pointer.shift || pointer.ctrl) => return None,
+        None => painter.mesh_at(cx, renderer, pointer.at),
+    };
+    match entity {
+        Ok(entity) => filter(entity).then(|| click(view, entity, pointer.pick_mode())),
+        Err(error) => Some(Intent::new(move |cx| {
+            cx.tell(
+                view.into(),
+                Level::Error,
+                &format!("PickMode failed: {error}"),
+            )
+        })),
+    }
+}
+
+/// Opens on a click of the right button, unless the camera has flown while that was held.
+pub fn context_menu(painter: &ViewPainter, editor: &mut Editor, renderer: &mut dyn ViewRenderer) {
+    let (canvas, view) = (&painter.canvas, painter.view);
+    let (id, camera) = (
+        canvas.id.with("camera at the press"),
+        *editor.views.camera(view),
+    );
+    if (canvas.ctx).input(|input| input.pointer.secondary_pressed()) {
+        canvas.ctx.data_mut(|data| data.insert_temp(id, camera));
+    }
+    let opens = canvas.secondary_clicked() && canvas.ctx.data(|it| it.get_temp(id)) == Some(camera);
+    if opens {
+        let is_new =
+            |entity: Option<_>| entity.is_some_and(|uuid| !editor.selection.contains(uuid));
+        editor.apply(pick(painter, editor, renderer, is_new));
+    }
+    let command = (opens || canvas.clicked()).then_some(SetOpenCommand::Bool(opens));
+    let menu = Popup::menu(canvas).open_memory(command).at_pointer_fixed();
+    menu.show(|ui| editor.apply(controls::menu(ui, editor, Menu::Entities)));
+}

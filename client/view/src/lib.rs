@@ -1,0 +1,23 @@
+//! What the editor and the command line both need to show a world: cameras, the shapes and places
+//! of meshes, and times. Nothing here is kept stable.
+
+#![doc(hidden)]
+
+mod blobs;
+mod bounds;
+mod camera;
+mod index;
+mod overview;
+mod projection;
+mod shapes;
+pub mod time;
+
+pub use blobs::LinkBlobs;
+pub use bounds::{Aabb, Ray, edges};
+pub use camera::{
+    CameraSettings, EXPOSURES, EditorCamera, Motion, RADIANS_PER_POINT, ViewId, ViewMode,
+};
+pub use index::SceneIndex;
+pub use overview::{Overview, first_camera};
+pub use projection::Projection;
+pub use shapes::{Hit, Shape, Shapes};

@@ -1,0 +1,70 @@
+//! Where a first visit to a world looks from.
+
+use glam::{DVec2, DVec3};
+use jarvig_protocol::EntityUuid;
+use jarvig_protocol::snapshot::RenderSceneSnapshot;
+use jarvig_render::Camera;
+
+use super::ViewId;
+use super::camera::{EditorCamera, ViewMode};
+
+use super::index::SceneIndex;
+use super::shapes::Shapes;
+
+/// In the whole of a world with more instances, nothing could be made out.
+const SURVEYED: usize = 50_000;
+/// How many of such a world's instances are shown instead: the first that were made.
+const FIRST_PART: usize = 500;
+
+/// What a first visit is to show.
+pub struct Overview {
+    corners: Vec<DVec3>,
+    /// Whether the world goes on beyond them.
+    is_part: bool,
+}
+
+impl Overview {
+    pub fn new(
+        snapshot: &RenderSceneSnapshot,
+        index: &SceneIndex,
+        is_hidden: impl Fn(EntityUuid) -> bool,
+    ) -> Self {
+        let is_part = snapshot.instance_count() > SURVEYED;
+        let shown = (index.near(|_| true).filter_map(|id| snapshot.instance(id)))
+            .filter(|it| !is_hidden(it.record.entity))
+            .take(if is_part { FIRST_PART } else { SURVEYED });
+        let corners = shown.flat_map(|it| index.corners(snapshot, &it)).collect();
+        Self { corners, is_part }
+    }
+
+    /// Stays at home if all of the world shows from there. If not, looks down on it, or with
+    /// nothing in it, on the grid.
+    pub fn aim(&self, camera: &mut EditorCamera, view: ViewId) {
+        let world = &self.corners;
+        camera.go_home(view);
+        let mut square = EditorCamera::home(view);
+        square.size = DVec2::ONE;
+        let at_home = square.projection();
+        let fits = !world.is_empty() && world.iter().all(|it| at_home.point(*it).is_some());
+        if fits && !self.is_part && camera.mode == ViewMode::Perspective {
+            return;
+        }
+        let eye = match view {
+            // Steep enough to keep the horizon, and all that lies before it, out of the view.
+            _ if self.is_part => DVec3::new(6.0, 15.0, 11.0),
+            ViewId::Main => DVec3::new(6.0, 8.0, 11.0),
+            ViewId::Side => DVec3::new(14.0, 5.0, 0.0),
+        };
+        camera.look_at(eye, DVec3::ZERO);
+        camera.fit(world);
+    }
+}
+
+/// The camera that a main view of this size starts with, once `shapes` has read the meshes.
+pub fn first_camera(snapshot: &RenderSceneSnapshot, shapes: &Shapes, size: DVec2) -> Camera {
+    let (mut index, mut camera) = (SceneIndex::default(), EditorCamera::home(ViewId::Main));
+    index.follow(snapshot, shapes);
+    camera.size = size;
+    Overview::new(snapshot, &index, |_| false).aim(&mut camera, ViewId::Main);
+    camera.camera()
+}
