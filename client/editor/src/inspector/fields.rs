@@ -1,5 +1,6 @@
 //! The control for each kind of field.
 
+use crate::widgets::icons::{self, Icon};
 use egui::{
     Align2, Checkbox, ComboBox, Id, Label, Rect, RichText, Role, Sense, StrokeKind, TextEdit, Ui,
     Vec2, WidgetInfo, vec2,
@@ -19,7 +20,7 @@ use crate::theme;
 use crate::widgets::{self, color};
 
 const MIXED: &str = "Mixed";
-/// A mesh may have thousands of primitives.
+/// A mesh may have thousands of primitives, and a list as many items.
 const SHOWN_SLOTS: usize = 128;
 
 /// Draws fields, and gathers what the user does with them.
@@ -66,6 +67,18 @@ fn line(ui: &mut Ui, label_width: f32, label: &str, about: &str) -> Ui {
     widgets::strip(ui, right, widgets::from_left())
 }
 
+fn say_if_more(ui: &mut Ui, slots: usize) {
+    if let Some(more @ 1..) = slots.checked_sub(SHOWN_SLOTS) {
+        ui.label(widgets::small(format!(
+            "{more} more can be set with `jarvig do`."
+        )));
+    }
+}
+
+fn read_only(ui: &mut Ui, field: &Field, remark: &str) {
+    field_line(ui, field, &field.label).label(widgets::small(remark));
+}
+
 impl Form<'_> {
     pub fn name(&mut self, ui: &mut Ui) {
         let mut line = labelled(ui, "Name", "Names need not be unique.");
@@ -78,8 +91,10 @@ impl Form<'_> {
     }
 
     pub fn field(&mut self, ui: &mut Ui, field: &Field) {
-        match field.info.kind {
-            FieldKind::Assets(kind) => return self.asset_list(ui, field, kind),
+        match &field.info.kind {
+            _ if field.is_unknown() => return read_only(ui, field, "Set by a newer version"),
+            FieldKind::List(item) if super::value::is_typed(item) => return self.list(ui, field),
+            &FieldKind::Assets(kind) => return self.asset_list(ui, field, kind),
             FieldKind::Texture => return self.texture(ui, field),
             _ => {}
         }
@@ -92,7 +107,7 @@ impl Form<'_> {
         let ui = &mut field_line(ui, field, &label);
         match &field.info.kind {
             FieldKind::Bool => self.flag(ui, field),
-            FieldKind::Int { .. } | FieldKind::Float { .. } => {
+            FieldKind::Int { .. } | FieldKind::Float { .. } | FieldKind::Text => {
                 let slot = Slot::Part(field.key, 0);
                 self.text(ui, ui.max_rect(), slot, &field.label, field.unit());
             }
@@ -128,7 +143,11 @@ impl Form<'_> {
                 self.choose(ui, field, choices.iter().map(choice));
             }
             FieldKind::Asset(kind) => self.asset(ui, (field, 0), &field.label, *kind, None),
-            _ => drop(ui.label(widgets::small("Not editable in this version"))),
+            FieldKind::Assets(_)
+            | FieldKind::Texture
+            | FieldKind::Heights
+            | FieldKind::List(_)
+            | FieldKind::Unknown => drop(ui.label(widgets::small("Not editable in this version"))),
         }
     }
 
@@ -139,6 +158,7 @@ impl Form<'_> {
             (None, _) => MIXED,
             (Some(_), Slot::Name) => "Unnamed",
             (Some(_), Slot::Part(..)) => "",
+            (Some(_), Slot::NewItem(_)) => "Add…",
         };
         let draft = inspector.draft().filter(|draft| draft.slot == slot);
         let mut text = draft.map_or(value.unwrap_or_default(), |draft| draft.text.clone());
@@ -153,7 +173,11 @@ impl Form<'_> {
         let mut edit = (TextEdit::singleline(&mut text).id(id).frame(frame))
             .hint_text(RichText::new(hint).italics())
             .align(Align2::LEFT_CENTER)
-            .char_limit(limits::NAME_BYTES)
+            .char_limit(if slot == Slot::Name {
+                limits::NAME_BYTES
+            } else {
+                usize::MAX
+            })
             .desired_width(rect.width())
             .min_size(rect.size());
         if !unit.is_empty() {
@@ -212,6 +236,58 @@ impl Form<'_> {
         }
     }
 
+    /// A line for each item, and one in which to type the next. Lists that differ can only be added to.
+    fn list(&mut self, ui: &mut Ui, field: &Field) {
+        let items = if field.is_mixed() {
+            0
+        } else {
+            field.parts.len()
+        };
+        if field.is_mixed() {
+            read_only(ui, field, MIXED);
+        }
+        let label = |index| {
+            if index == 0 && !field.is_mixed() {
+                &*field.label
+            } else {
+                ""
+            }
+        };
+        for index in 0..items.min(SHOWN_SLOTS) {
+            let (mut line, name) = (
+                field_line(ui, field, label(index)),
+                format!("{} {}", field.label, index + 1),
+            );
+            let whole = line.max_rect();
+            let (rect, cross) = whole.split_left_right_at_x(whole.right() - theme::ROW);
+            self.text(
+                &mut line,
+                rect,
+                Slot::Part(field.key, index),
+                &name,
+                field.unit(),
+            );
+            let (id, text) = (
+                Id::unique(("remove item", field.key, index)),
+                format!("Remove {name}"),
+            );
+            if icons::button(&line, id, cross, Icon::Cross, &text, theme::TEXT_FAINT).clicked() {
+                self.intents
+                    .push(InspectorIntent::RemoveItem(field.key, index).into());
+            }
+        }
+        say_if_more(ui, items);
+        let mut line = field_line(ui, field, label(items));
+        let (rect, name) = (line.max_rect(), format!("Add to {}", field.label));
+        self.text(
+            &mut line,
+            rect,
+            Slot::NewItem(field.key),
+            &name,
+            field.unit(),
+        );
+    }
+
     fn asset_list(&mut self, ui: &mut Ui, field: &Field, kind: AssetKind) {
         let singular = field.label.trim_end_matches('s');
         for slot in 0..field.parts.len().min(SHOWN_SLOTS) {
@@ -228,11 +304,7 @@ impl Form<'_> {
                 Some("The mesh's own"),
             );
         }
-        if let Some(more @ 1..) = field.parts.len().checked_sub(SHOWN_SLOTS) {
-            ui.label(widgets::small(format!(
-                "{more} more can be set with `jarvig do`."
-            )));
-        }
+        say_if_more(ui, field.parts.len());
     }
 
     fn texture(&mut self, ui: &mut Ui, field: &Field) {

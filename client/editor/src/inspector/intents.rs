@@ -16,6 +16,8 @@ pub enum InspectorIntent {
     Type(Draft),
     Revert,
     Set(FieldKey, Vec<(usize, Part)>),
+    /// By its place in a list.
+    RemoveItem(FieldKey, usize),
     AddComponent(TypeId),
     RemoveComponent(TypeId),
     /// Gives the selection a copy of its material.
@@ -40,6 +42,9 @@ impl From<InspectorIntent> for Intent {
             Set(field, parts) => {
                 cx.pane = PANE;
                 inspector.edit(cx, Some(field), inspector.model.set(field, &parts));
+            }
+            RemoveItem(field, index) => {
+                inspector.edit(cx, Some(field), inspector.model.remove_item(field, index))
             }
             AddComponent(component) => inspector.add_component(cx, component),
             RemoveComponent(component) => inspector.remove_component(cx, component),

@@ -112,7 +112,9 @@ impl Feature for Inspector {
     fn commit(&mut self, cx: &mut Context) {
         match self.model.commit() {
             Some((Slot::Name, edit)) => self.edit(cx, None, edit),
-            Some((Slot::Part(field, _), edit)) => self.edit(cx, Some(field), edit),
+            Some((Slot::Part(field, _) | Slot::NewItem(field), edit)) => {
+                self.edit(cx, Some(field), edit)
+            }
             None => {}
         }
     }

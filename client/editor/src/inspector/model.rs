@@ -5,6 +5,7 @@ use jarvig_protocol::components::{Described, Material};
 use jarvig_protocol::{
     Asset, AssetContent, AssetUuid, Command, EntityDetails, EntityUuid, Fields, builtin, limits,
 };
+use jarvig_protocol::{FieldInfo, FieldKind, PropertyValue};
 
 use super::assets::Assets;
 use super::sheet::{FieldKey, Sheet, SheetMaterial};
@@ -16,8 +17,10 @@ use crate::text::{parse_number, suffixed};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Slot {
     Name,
-    /// One numeric part of a field.
+    /// One part of a field: a number or a text.
     Part(FieldKey, usize),
+    /// The item to add to a list.
+    NewItem(FieldKey),
 }
 
 /// Text that has been typed and not yet committed.
@@ -41,6 +44,8 @@ pub struct InspectorModel {
     draft: Option<Draft>,
     /// The material that was on the sheet when the draft began.
     drafted_on: Option<AssetUuid>,
+    /// What its slot held then.
+    drafted_over: Option<String>,
     /// What is shown in place of the selection.
     asset: Option<AssetUuid>,
 }
@@ -107,12 +112,14 @@ impl InspectorModel {
         match slot {
             Slot::Name => sheet.name.clone(),
             Slot::Part(key, part) => sheet.field(key)?.text(part),
+            Slot::NewItem(_) => Some(String::new()),
         }
     }
 
     pub fn type_in(&mut self, draft: Draft) {
+        let slot = draft.slot;
         if self.draft.replace(draft).is_none() {
-            self.drafted_on = self.material();
+            (self.drafted_on, self.drafted_over) = (self.material(), self.text(slot));
         }
     }
 
@@ -137,7 +144,7 @@ impl InspectorModel {
         if self.text(slot).unwrap_or_default() == text {
             return Ok(Vec::new());
         }
-        let Slot::Part(key, part) = slot else {
+        let (Slot::Part(key, _) | Slot::NewItem(key)) = slot else {
             if let Some((asset, _)) = sheet.asset {
                 return Ok(vec![Command::RenameAsset { asset, name: text }]);
             }
@@ -150,23 +157,47 @@ impl InspectorModel {
         // A colleague may have given the selection another material meanwhile.
         let is_same = key.0 != Material::TYPE || self.drafted_on == self.material();
         let field = sheet.field(key).filter(|_| is_same).ok_or_else(gone)?;
-        let number = parse_number(&text, field.unit());
-        let number =
-            number.ok_or_else(|| format!("{}: \"{text}\" is not a number", field.label))?;
-        self.set(key, &[(part, Part::Number(number))])
+        // Or have added or removed an item, so that another is in this one's place.
+        if matches!(field.info.kind, FieldKind::List(_)) && self.drafted_over != self.text(slot) {
+            return Err(gone());
+        }
+        let part = match parse_number(&text, field.unit()) {
+            _ if field.holds_text() => Part::Word(text),
+            Some(number) => Part::Number(number),
+            None => return Err(format!("{}: \"{text}\" is not a number", field.label)),
+        };
+        match slot {
+            Slot::Part(_, index) => self.set(key, &[(index, part)]),
+            _ => self.change(key, |info, list| value::append(info, list, &part)),
+        }
     }
 
-    /// Sets parts of a field on every entity of the sheet, or on its material. Each keeps its other
-    /// parts. A built-in material cannot change, so the entities get a changed copy of it.
+    pub fn remove_item(&self, key: FieldKey, index: usize) -> Edit {
+        self.change(key, |_, list| Ok(value::remove(list, index)))
+    }
+
+    /// Sets parts of a field. Each entity keeps its other parts.
     pub fn set(&self, key: FieldKey, parts: &[(usize, Part)]) -> Edit {
+        self.change(key, |info, old| {
+            (parts.iter()).try_fold(old, |value, (index, part)| {
+                value::replace(info, value, *index, part)
+            })
+        })
+    }
+
+    /// Changes a field on every entity of the sheet, or on its material. A built-in material cannot
+    /// change, so the entities get a changed copy of it.
+    fn change(
+        &self,
+        key: FieldKey,
+        change: impl Fn(&FieldInfo, PropertyValue) -> Result<PropertyValue, String>,
+    ) -> Edit {
         let found = self.sheet().and_then(|it| Some((it, it.field(key)?)));
         let Some((sheet, field)) = found else {
             return Ok(Vec::new());
         };
         let values = field.values.iter().map(|old| {
-            let new = parts.iter().try_fold(old.clone(), |value, (index, part)| {
-                value::replace(&field.info, value, *index, part)
-            });
+            let new = change(&field.info, old.clone());
             new.map_err(|cause| format!("{}: {cause}", field.label))
         });
         let mut values = values.collect::<Result<Vec<_>, _>>()?;

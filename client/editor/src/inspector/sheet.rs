@@ -77,7 +77,9 @@ impl Sheet {
         let sections = types.types.iter().filter_map(|info| {
             let each = entities.iter().map(|entity| entity.component(info.id));
             Some(Section {
-                is_removable: info.is_spatial_payload() || info.class.is_none() && !needs_transform,
+                is_removable: info.is_spatial_payload()
+                    || info.is_data()
+                    || info.class.is_none() && !needs_transform,
                 ..section(info, &each.collect::<Option<Vec<_>>>()?, assets)
             })
         });
@@ -166,10 +168,29 @@ impl Field {
         }
     }
 
-    /// A numeric part as text. `None` if it is mixed.
+    /// Whether it has a kind or a value that only a newer version knows, and so must be left alone.
+    pub fn is_unknown(&self) -> bool {
+        self.info.kind == FieldKind::Unknown || !self.values.iter().all(PropertyValue::is_known)
+    }
+
+    /// Whether the entities differ in it.
+    pub fn is_mixed(&self) -> bool {
+        self.values.windows(2).any(|pair| pair[0] != pair[1])
+    }
+
+    /// Whether what is typed into it is text, and no number.
+    pub fn holds_text(&self) -> bool {
+        match &self.info.kind {
+            FieldKind::List(item) => **item == FieldKind::Text,
+            kind => *kind == FieldKind::Text,
+        }
+    }
+
+    /// A part as it would be typed. `None` if it is mixed.
     pub fn text(&self, part: usize) -> Option<String> {
         match self.parts.get(part)? {
             Some(Part::Number(number)) => Some(format_number(*number)),
+            Some(Part::Word(text)) => Some(text.clone()),
             _ => None,
         }
     }

@@ -18,7 +18,7 @@ pub fn is_angle(field: &FieldInfo) -> bool {
     field.unit == "rad"
 }
 
-/// The parts of a value. A list of assets gets `slots` of them, and a rotation is three angles. A
+/// The parts of a value. A list has one for each item, a list of assets gets `slots` of them, and a rotation is three angles. A
 /// texture is the asset and then, if there is one, its tiling and its offset.
 pub fn split(field: &FieldInfo, value: &PropertyValue, slots: usize) -> Vec<Part> {
     match value {
@@ -46,6 +46,10 @@ pub fn split(field: &FieldInfo, value: &PropertyValue, slots: usize) -> Vec<Part
             let slot = |index| Part::Asset(assets.get(index).copied().flatten());
             (0..slots).map(slot).collect()
         }
+        PropertyValue::List(items) => items
+            .iter()
+            .flat_map(|item| split(field, item, 0))
+            .collect(),
         _ => Vec::new(),
     }
 }
@@ -87,6 +91,7 @@ pub fn replace(
         }
         (V::Vec4(old), Part::Number(new)) if index < 4 => old[index] = *new,
         (V::Text(old), Part::Word(new)) => old.clone_from(new),
+        (V::List(items), part) if index < items.len() => items[index] = item(field, part)?,
         (V::Asset(old), Part::Asset(Some(new))) => *old = *new,
         (V::Assets(old), Part::Asset(new)) => {
             old.resize(old.len().max(index + 1), None);
@@ -95,6 +100,53 @@ pub fn replace(
         _ => return Err(format!("expected {}", kind.expected())),
     }
     kind.check(value)
+}
+
+/// Whether the inspector has a control for each item of a list of this kind.
+pub fn is_typed(item: &FieldKind) -> bool {
+    matches!(
+        item,
+        FieldKind::Text | FieldKind::Int { .. } | FieldKind::Float { .. }
+    )
+}
+
+/// What has been typed, as an item of a list.
+fn item(list: &FieldInfo, part: &Part) -> Result<PropertyValue, String> {
+    let FieldKind::List(kind) = &list.kind else {
+        return Err(format!("expected {}", list.kind.expected()));
+    };
+    let blank = match **kind {
+        FieldKind::Int { .. } => PropertyValue::Int(0),
+        FieldKind::Float { .. } => PropertyValue::Float(0.0),
+        _ => PropertyValue::Text(String::new()),
+    };
+    let field = FieldInfo {
+        kind: (**kind).clone(),
+        ..list.clone()
+    };
+    replace(&field, blank, 0, part)
+}
+
+/// A list with one more item at its end.
+pub fn append(
+    field: &FieldInfo,
+    mut list: PropertyValue,
+    part: &Part,
+) -> Result<PropertyValue, String> {
+    if let PropertyValue::List(items) = &mut list {
+        items.push(item(field, part)?);
+    }
+    field.kind.check(list)
+}
+
+/// A list without one of its items.
+pub fn remove(mut list: PropertyValue, index: usize) -> PropertyValue {
+    if let PropertyValue::List(items) = &mut list
+        && index < items.len()
+    {
+        items.remove(index);
+    }
+    list
 }
 
 /// Angles about X, Y and Z: a turn about Y, then about the turned X, then about the turned Z.

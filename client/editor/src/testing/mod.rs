@@ -16,7 +16,7 @@ use jarvig_protocol::components::{Described, MeshRenderer, Transform};
 use jarvig_protocol::wire::Tool;
 use jarvig_protocol::{Command, EntityUuid};
 
-use self::renderer::FakeRenderer;
+pub use self::renderer::FakeRenderer;
 pub use self::server::{ADMIN, COLLEAGUE, TestServer, USER};
 pub use self::views::X;
 pub use self::world::{brick, moss, move_to, set_vector, with_materials};

@@ -1,3 +1,4 @@
 mod components;
 mod fields;
+mod lists;
 mod materials;
