@@ -42,6 +42,11 @@ pub fn exists(path: &Path) -> bool {
     path.exists()
 }
 
+/// Whether a file is there.
+pub fn is_file(path: &Path) -> bool {
+    path.is_file()
+}
+
 /// The names of the folders in a folder, sorted. Those that are not UTF-8 are left out.
 pub fn subfolders(folder: &Path) -> io::Result<Vec<String>> {
     let entries = fs::read_dir(folder)?.flatten();

@@ -12,7 +12,7 @@ use super::index::SceneIndex;
 use super::shapes::Shapes;
 
 /// In the whole of a world with more instances, nothing could be made out.
-const SURVEYED: usize = 50_000;
+const MOST_FRAMED: usize = 50_000;
 /// How many of such a world's instances are shown instead: the first that were made.
 const FIRST_PART: usize = 500;
 
@@ -29,10 +29,10 @@ impl Overview {
         index: &SceneIndex,
         is_hidden: impl Fn(EntityUuid) -> bool,
     ) -> Self {
-        let is_part = snapshot.instance_count() > SURVEYED;
+        let is_part = snapshot.instance_count() > MOST_FRAMED;
         let shown = (index.near(|_| true).filter_map(|id| snapshot.instance(id)))
             .filter(|it| !is_hidden(it.record.entity))
-            .take(if is_part { FIRST_PART } else { SURVEYED });
+            .take(if is_part { FIRST_PART } else { MOST_FRAMED });
         let corners = shown.flat_map(|it| index.corners(snapshot, &it)).collect();
         Self { corners, is_part }
     }

@@ -58,7 +58,7 @@ pub fn plan(
     }
 }
 
-/// A new entity for a mesh. `find` says where a thing with such a box goes.
+/// A new entity for a mesh. `find` says where one with such a box goes.
 pub fn place(scene: Scene<'_>, mesh: AssetUuid, find: impl FnOnce(Aabb) -> DVec3) -> DropPlan {
     let mesh = (scene.snapshot.meshes().find(|it| it.asset == mesh)).ok_or(GONE)?;
     let own = (scene.shapes.mesh(mesh.blob)).map_or(Aabb::POINT, |it| it.bounds);

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use jarvig_platform::files::{exists, home_folder};
+use jarvig_platform::files::{exists, home_folder, is_file};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileOperation {
@@ -53,7 +53,7 @@ impl FileDialog {
             FileOperation::Import { .. } if !exists(&path) => {
                 Err("There is no such file or folder.")
             }
-            FileOperation::Load if !path.is_file() => Err("There is no such file."),
+            FileOperation::Load if !is_file(&path) => Err("There is no such file."),
             _ => Ok(FileJob {
                 operation,
                 paths: vec![path],

@@ -123,7 +123,7 @@ impl Status {
         self.pending == 0 || (self.is_durable && !self.has_ended())
     }
 
-    /// How long until the headline changes with no news from the server.
+    /// How long until the headline changes if the server sends nothing.
     pub fn changes_in(&self) -> Option<Duration> {
         STALL.checked_sub(self.longest_wait?)
     }

@@ -186,7 +186,7 @@ impl ViewRenderer for Graphics {
         size: [u32; 2],
         pixels_per_point: f32,
     ) -> Result<TextureId, RenderError> {
-        // A drag or a step has moved things since the frame began, and must not trail behind.
+        // A drag or a step has moved entities since the frame began, and must not trail behind.
         if self.restage(cx) || self.prepared != Some(cx.snapshot().cursor()) {
             self.catch_up(cx);
         }

@@ -145,7 +145,7 @@ impl Siblings {
         }
     }
 
-    /// Records how many rows a child stands for, of which 0 removes it. False if that is no news,
+    /// Records how many rows a child stands for, of which 0 removes it. False if nothing changes,
     /// or it is not here.
     pub fn set(&mut self, key: Key<'_>, rows: u32) -> bool {
         let Some(old) = self.top.set(key, rows) else {

@@ -74,7 +74,7 @@ impl Tree {
             search.iter_mut().for_each(|it| it.detach(arena, slot));
         }
         for &slot in &gone {
-            // A server leaves no child behind. One that is left must not pass to the slot's heir.
+            // A server leaves no child behind. One that is left must not pass to the slot's next row.
             let orphans = listing.beneath(slot).filter(|(_, depth)| *depth == 1);
             let orphans: Vec<_> = orphans.collect();
             arena.remove(slot);

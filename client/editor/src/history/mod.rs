@@ -32,7 +32,7 @@ const REDO: Action = Action::new("Redo", redo)
 pub fn register(registry: &mut Registry) {
     registry.feature(History::default());
     registry.menu(Menu::Edit, 100, &[UNDO, REDO]);
-    registry.ui(UiSlot::Floating, |ui, editor| confirmation(ui, editor));
+    registry.ui(UiSlot::Floating, confirmation);
     registry.panel(Panel {
         pane: PANE,
         title: "History",

@@ -101,7 +101,7 @@ impl InspectorModel {
         let entities: Option<Vec<_>> = selected.iter().map(shown).collect();
         self.sheet = entities.and_then(|all| Sheet::of_entities(&all, replica.types(), &assets));
         if let Some(sheet) = &mut self.sheet {
-            sheet.holder =
+            sheet.locked_by =
                 (selected.iter().find_map(|it| replica.locked_by(*it))).map(String::from);
         }
     }

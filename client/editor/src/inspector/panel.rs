@@ -70,12 +70,12 @@ fn show_sheet(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet) {
     ui.spacing_mut().item_spacing.y = 0.0;
     ui.visuals_mut().disabled_alpha = theme::READ_ONLY_ALPHA;
     let editor = form.editor;
-    let holder = sheet.holder.as_deref();
+    let locked_by = sheet.locked_by.as_deref();
     let is_built_in = sheet
         .asset
         .is_some_and(|(uuid, _)| builtin::is_reserved(uuid));
-    let can_edit = editor.can_edit() && holder.is_none() && !is_built_in;
-    let remark = match (holder, sheet.entities.len()) {
+    let can_edit = editor.can_edit() && locked_by.is_none() && !is_built_in;
+    let remark = match (locked_by, sheet.entities.len()) {
         _ if !editor.can_edit() => Some("Read-only".into()),
         (Some(name), _) => Some(format!("Locked by {}. Unlock it to edit.", printable(name))),
         (None, count @ 2..) => Some(format!("Editing {} entities", digits(count))),

@@ -23,7 +23,7 @@ pub struct Sheet {
     /// `None` if their names differ.
     pub name: Option<String>,
     /// Who has locked one of the entities.
-    pub holder: Option<String>,
+    pub locked_by: Option<String>,
     /// The components, and last the material if there is one.
     pub sections: Vec<Section>,
     pub material: Option<SheetMaterial>,
@@ -99,7 +99,7 @@ impl Sheet {
             entities: entities.iter().map(|entity| entity.uuid).collect(),
             asset: None,
             name: same_name.then(|| first.name.clone()),
-            holder: None,
+            locked_by: None,
             sections: sections.collect(),
             material: None,
             addable: addable.filter(|it| !it.2.is_empty()).collect(),
@@ -124,7 +124,7 @@ impl Sheet {
             entities: Vec::new(),
             asset: Some((uuid, kind)),
             name: Some(name),
-            holder: None,
+            locked_by: None,
             sections: Vec::new(),
             material: None,
             addable: Vec::new(),

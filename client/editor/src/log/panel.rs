@@ -15,7 +15,7 @@ pub fn show(ui: &mut Ui, editor: &mut Editor) {
 
     let (lines, body) = (editor.log.lines(), ui.available_rect_before_wrap());
     if lines.is_empty() {
-        let advice = "Refused edits and news of the connection appear here.";
+        let advice = "Refused edits and changes of the connection appear here.";
         return widgets::empty(ui, body, "Nothing to report", advice);
     }
     ui.allow_widget_id_changes_in(ui.max_rect().expand(2.0 * theme::LOG_ROW));

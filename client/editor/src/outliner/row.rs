@@ -188,7 +188,7 @@ fn toggles(
                 .clicked()
         })
     };
-    let (is_hidden, holder) = (
+    let (is_hidden, locked_by) = (
         editor.world.hidden.contains(entity),
         editor.replica().locked_by(entity),
     );
@@ -209,7 +209,7 @@ fn toggles(
             "Hide, for you alone".into(),
         ),
     };
-    let lock = match holder {
+    let lock = match locked_by {
         Some(name) => {
             let about = format!("Locked by {}. Click to unlock.", printable(name));
             toggle(
@@ -237,7 +237,7 @@ fn toggles(
         false => vec![entity],
     };
     let hide = eye.then(|| viewport::hide(entities(), !is_hidden));
-    hide.or(lock.then(|| Intent::from(OutlinerIntent::Lock(entities(), holder.is_none()))))
+    hide.or(lock.then(|| Intent::from(OutlinerIntent::Lock(entities(), locked_by.is_none()))))
 }
 
 fn dot(ui: &Ui, id: Id, peer: &PeerAtEntity<'_>, room: &mut Rect) {

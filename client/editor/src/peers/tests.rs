@@ -115,8 +115,8 @@ fn a_colleagues_copies_show_and_keep_nobody_out() {
     let (mut app, mesh) = with_colleague();
     app.pick_all(&[mesh]);
     app.elsewhere(|it| it.colleague_drags(&[mesh], true, 2.0));
-    let looks = &app.editor().views.extras;
-    assert_eq!(looks.copies[0].1.translation.x, 2.0);
+    let extras = &app.editor().views.extras;
+    assert_eq!(extras.copies[0].1.translation.x, 2.0);
     assert!(app.has_gizmo() && app.shown_at(mesh) == CRATE);
 }
 

@@ -70,8 +70,8 @@ impl Feature for Play {
 
     fn update(&mut self, cx: &mut Context) {
         let pawns = self
-            .figures(cx)
-            .map(|(figure, name, _)| (figure.pose(), name.to_owned()));
+            .shown_pawns(cx)
+            .map(|(shown, name, _)| (shown.pose(), name.to_owned()));
         cx.views.extras.pawns = pawns.collect();
     }
 

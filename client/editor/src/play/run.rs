@@ -118,13 +118,13 @@ impl Play {
             .filter(|(id, _)| *id != part.pawn)
             .filter_map(|(id, _)| {
                 let stance = replica.pawn(*id)?.stance;
-                let mut figure = part
+                let mut shown = part
                     .others
                     .get(id)
                     .copied()
                     .unwrap_or(ShownPawn::at(&stance));
-                has_more |= figure.approach(&stance, walk_input.seconds);
-                Some((*id, figure))
+                has_more |= shown.approach(&stance, walk_input.seconds);
+                Some((*id, shown))
             });
         part.others = others.collect();
 
@@ -154,27 +154,27 @@ impl Play {
         if walker.walk(walk_input, |input| cx.link.steer(input)) && !is_paused {
             cx.request_frame();
         }
-        let (figure, mut camera) = (walker.figure(), cx.views.cameras[ViewId::Main as usize]);
+        let (shown, mut camera) = (walker.shown(), cx.views.cameras[ViewId::Main as usize]);
         camera.stand(
-            figure.feet + DVec3::Y * EYE_HEIGHT,
-            [figure.yaw, walker.pitch],
+            shown.feet + DVec3::Y * EYE_HEIGHT,
+            [shown.yaw, walker.pitch],
         );
         cx.views.pawn_camera = Some(camera);
     }
 
     /// Each pawn as it is shown, with its player's name, and whether it is this editor's own.
-    pub fn figures<'a>(
+    pub fn shown_pawns<'a>(
         &'a self,
         cx: &'a Context,
     ) -> impl Iterator<Item = (ShownPawn, &'a str, bool)> {
         let players = cx.replica().run().into_iter().flat_map(|run| &run.players);
         players.filter_map(|(id, name)| {
             let part = self.part.as_ref()?;
-            let figure = match *id == part.pawn {
-                true => part.walker.as_ref()?.figure(),
+            let shown = match *id == part.pawn {
+                true => part.walker.as_ref()?.shown(),
                 false => *part.others.get(id)?,
             };
-            Some((figure, name.as_str(), *id == part.pawn))
+            Some((shown, name.as_str(), *id == part.pawn))
         })
     }
 }

@@ -174,16 +174,16 @@ fn ones_own_walk_is_even_at_any_frame_rate_with_the_server_100_ms_behind() {
                 pawn.inputs += 1;
             }
             walker.settle(pawn);
-            let stride = WalkInput {
+            let input = WalkInput {
                 seconds,
                 keys,
                 turn: DVec2::ZERO,
             };
-            walker.walk(stride, |input| {
-                sent.push_back((now, input));
+            walker.walk(input, |step| {
+                sent.push_back((now, step));
                 true
             });
-            path.push(walker.figure().feet);
+            path.push(walker.shown().feet);
         }
         // It is under way within two ticks, long before the server has heard of it.
         let first = path.iter().position(|it| it.z < 0.0).unwrap();
@@ -197,15 +197,15 @@ fn ones_own_walk_is_even_at_any_frame_rate_with_the_server_100_ms_behind() {
         }
 
         // A correction is eased in, and then the editor comes to rest.
-        let before = walker.figure().feet;
+        let before = walker.shown().feet;
         pawn.stance.position[0] += 0.5;
         walker.settle(pawn);
-        assert!(walker.figure().feet.abs_diff_eq(before, 1e-9));
+        assert!(walker.shown().feet.abs_diff_eq(before, 1e-9));
         let idle = WalkInput {
             seconds,
             ..WalkInput::default()
         };
         assert!((0..200).any(|_| !walker.walk(idle, |_| panic!("a pawn at rest needs no input"))));
-        assert!((walker.figure().feet.x - 100.5).abs() < 0.01);
+        assert!((walker.shown().feet.x - 100.5).abs() < 0.01);
     }
 }

@@ -49,12 +49,12 @@ pub fn walk_input(canvas: &Response, editor: &Editor) -> WalkInput {
 
 /// The names of the other players, over their heads.
 pub fn names(painter: &ViewPainter, editor: &Editor) {
-    for (figure, name, _) in editor
+    for (shown, name, _) in editor
         .get::<Play>()
-        .figures(editor)
+        .shown_pawns(editor)
         .filter(|(.., is_own)| !is_own)
     {
-        if let Some(at) = painter.point(figure.feet + DVec3::Y * PAWN_HEIGHT) {
+        if let Some(at) = painter.point(shown.feet + DVec3::Y * PAWN_HEIGHT) {
             painter.name(at - vec2(0.0, 2.0 * theme::GAP), name);
         }
     }

@@ -94,7 +94,7 @@ impl Walker {
         self.prediction.pawn().stance.position.into()
     }
 
-    pub fn figure(&self) -> ShownPawn {
+    pub fn shown(&self) -> ShownPawn {
         ShownPawn {
             feet: self.feet() - self.last_step * (1.0 - self.phase) + self.lag,
             yaw: self.yaw,

@@ -70,13 +70,13 @@ impl Hidden {
         }
     }
 
-    /// Says whether that is news.
+    /// Says whether that changed anything.
     fn set(&mut self, entity: EntityUuid, is_hidden: bool) -> bool {
-        let is_news = match is_hidden {
+        let has_changed = match is_hidden {
             true => self.all.insert(entity),
             false => self.all.remove(&entity),
         };
-        self.version += u64::from(is_news);
-        is_news
+        self.version += u64::from(has_changed);
+        has_changed
     }
 }

@@ -1,4 +1,4 @@
-//! Markers for the things that have no mesh, and the lines that show how far they act.
+//! Markers for the entities that have no mesh, and the lines that show how far they act.
 
 use std::cell::OnceCell;
 use std::f64::consts::TAU;

@@ -1,4 +1,4 @@
-//! Where things are, as the views show them.
+//! Where entities are, as the views show them.
 
 mod assets;
 mod hidden;

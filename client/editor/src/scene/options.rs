@@ -86,7 +86,7 @@ impl Default for Options {
 }
 
 impl Options {
-    /// What new things keep to.
+    /// What new entities keep to.
     pub fn grid(&self) -> Option<f64> {
         self.snaps.then(|| self.steps.of(GizmoMode::Move))
     }

@@ -1,4 +1,4 @@
-//! Finding surfaces, and resting things on them.
+//! Finding surfaces, and resting entities on them.
 
 use foldhash::{HashMap, HashSet};
 use glam::{DVec2, DVec3, Vec3Swizzles};
@@ -36,7 +36,7 @@ pub fn ground(ray: &Ray) -> Option<Hit> {
     })
 }
 
-/// Where a thing with the box `own` must stand to touch a surface. With a `grid`, its lowest
+/// Where an entity with the box `own` must stand to touch a surface. With a `grid`, its lowest
 /// corner keeps to that along the surface.
 pub fn rest(own: Aabb, on: &Hit, grid: Option<f64>) -> DVec3 {
     // A slope counts as a floor.

@@ -42,7 +42,7 @@ pub enum SettingsFile<'a> {
     World(&'a Invite),
 }
 
-/// Where a user's things are.
+/// Where a user's files are.
 #[derive(Clone)]
 pub struct Folders {
     config: PathBuf,

@@ -72,8 +72,8 @@ impl TestApp {
     pub fn hold(&mut self, handle: Handle, modifiers: Modifiers, by: f64) {
         let view = self.editor().views.camera(Main).projection();
         let gizmo = self.editor().get::<TransformTool>().gizmo.unwrap();
-        let figure = gizmo.shapes(&view).into_iter().find(|it| it.0 == handle);
-        let Some((_, HandleShape::Shaft([_, tip]) | HandleShape::Knob(tip, _))) = figure else {
+        let shape = gizmo.shapes(&view).into_iter().find(|it| it.0 == handle);
+        let Some((_, HandleShape::Shaft([_, tip]) | HandleShape::Knob(tip, _))) = shape else {
             panic!("{handle:?} cannot be pulled");
         };
         let (axis, ray) = (DVec3::AXES[handle.axis().unwrap()], view.ray(tip));

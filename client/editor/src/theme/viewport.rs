@@ -4,7 +4,7 @@ use egui::Color32;
 
 /// The height of the bar of tools.
 pub const TOOLBAR: f32 = 34.0;
-/// The handle under the pointer, or in its grip.
+/// The handle under the pointer, or being dragged.
 pub const HELD: Color32 = Color32::from_rgb(0xff, 0xdf, 0x5e);
 /// The opacity of what fills a plane's handle, of what fills a marquee, and of a far face's handle.
 pub const PLANE_ALPHA: f32 = 0.4;

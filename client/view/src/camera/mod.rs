@@ -27,7 +27,7 @@ const FAST_FACTOR: f64 = 4.0;
 /// Nearer than this, the pivot is pushed along, so that a dolly never grinds to a halt.
 const NEAREST_PIVOT: f64 = 0.5;
 
-/// An upright camera that looks at a pivot. A flat mode shows the same pivot at the same size.
+/// An upright camera that looks at a pivot. A flat view shows the same pivot at the same size.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct EditorCamera {
     pub mode: ViewMode,

@@ -11,7 +11,7 @@ fn efforts(rows: u64, parent_of: fn(u64) -> u64) -> [[usize; 2]; 5] {
         name: "Lamp".into(),
         ..row(middle, parent)
     };
-    let efforts = [
+    [
         effort::of(|| {
             model.scroll_by(rows as f64 / 2.0);
             assert_eq!(
@@ -26,8 +26,7 @@ fn efforts(rows: u64, parent_of: fn(u64) -> u64) -> [[usize; 2]; 5] {
             model.set_expanded(Entity(uuid(parent)), true);
         }),
         effort::of(|| model.apply(delta(&[middle], []), |_| false)),
-    ];
-    efforts
+    ]
 }
 
 #[test]

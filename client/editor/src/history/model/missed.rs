@@ -109,9 +109,9 @@ impl Missed {
         self.wanted.take_if(|wanted| *wanted == span);
         self.is_partial |= steps.len() >= HISTORY_PAGE;
         // The user has seen what they did in an editor, though not what their scripts did.
-        let is_news = |step: &StepSummary| step.author != self.user || step.tool != Tool::Editor;
-        let news = steps.into_iter().filter(is_news);
-        self.steps.extend(news.map(|step| (step.revision, step)));
+        let is_unseen = |step: &StepSummary| step.author != self.user || step.tool != Tool::Editor;
+        let unseen = steps.into_iter().filter(is_unseen);
+        self.steps.extend(unseen.map(|step| (step.revision, step)));
         while self.steps.len() > HISTORY_PAGE {
             self.steps.pop_first();
             self.is_partial = true;

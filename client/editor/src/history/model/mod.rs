@@ -130,7 +130,7 @@ impl HistoryModel {
         Some(query)
     }
 
-    /// How long until it wants a query with no news from the server.
+    /// How long until it wants a query if the server sends nothing.
     pub fn wakes_in(&self, revision: u64, now: Instant) -> Option<Duration> {
         let waits = self.tab() == Tab::Checkpoints && self.asked.is_none();
         self.checkpoints.rests_for(revision, now).filter(|_| waits)

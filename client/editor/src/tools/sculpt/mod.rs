@@ -120,9 +120,9 @@ impl Tool for SculptTool {
         else {
             return false;
         };
-        let holder = cx.replica().locked_by(point.terrain);
+        let locked_by = cx.replica().locked_by(point.terrain);
         let locked =
-            holder.map(|name| format!("{} is locked by {name}", cx.describe(&[point.terrain])));
+            locked_by.map(|name| format!("{} is locked by {name}", cx.describe(&[point.terrain])));
         if let Some(obstacle) = cx.obstacle().map(String::from).or(locked) {
             cx.reject_edit(view.into(), &obstacle);
             return false;

@@ -66,7 +66,7 @@ fn a_stroke_shows_while_it_is_held_is_one_request_and_stays_until_it_is_answered
         ground
     );
     assert_eq!(
-        (&app.request_labels()[..], app.selected()),
+        (app.request_labels(), app.selected()),
         (&["Raise Hills".to_owned()][..], &[][..])
     );
     app.refuse_by_locking("Hills");

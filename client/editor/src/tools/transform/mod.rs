@@ -104,8 +104,8 @@ impl TransformTool {
         let sources = Some([roots.version, peers.drags_version, rows]);
         if std::mem::replace(&mut self.obstacle_sources, sources) != sources {
             let lock = |root: &EntityUuid| {
-                let holder = cx.replica().locked_by(*root)?;
-                Some(format!("{} is locked by {holder}", cx.describe(&[*root])))
+                let user = cx.replica().locked_by(*root)?;
+                Some(format!("{} is locked by {user}", cx.describe(&[*root])))
             };
             let obstacle =
                 (roots.entities.iter().find_map(lock)).or_else(|| peers.colleague_in_the_way(cx));

@@ -10,7 +10,7 @@ use super::{Gizmo, Handle, SIZE};
 use crate::scene::{GizmoMode, Steps, round_to};
 use crate::text::format_number;
 
-/// Near the horizon a twitch would throw things further than this many lengths of the gizmo.
+/// Near the horizon a twitch would throw entities further than this many lengths of the gizmo.
 const FURTHEST: f64 = 300.0;
 const LEAST_FACTOR: f64 = 0.01;
 
