@@ -1,5 +1,6 @@
 //! The bridge from the renderer to the window. No GPU object reaches the features.
 
+mod native;
 mod thumbnail_scene;
 mod thumbnails;
 

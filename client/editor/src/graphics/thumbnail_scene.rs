@@ -2,7 +2,6 @@
 
 use std::num::NonZeroU32;
 use std::sync::Arc;
-use std::time::Duration;
 
 use foldhash::HashMap;
 use glam::{DQuat, DVec3, Vec3};
@@ -14,7 +13,7 @@ use jarvig_protocol::snapshot::{
     RenderSceneSnapshot, SnapshotDiff,
 };
 use jarvig_protocol::{AssetUuid, BlobHash, EntityUuid, SlotId, TextureBinding, builtin};
-use jarvig_render::{BlobSource, BlobState, Camera, Projection, Renderer, View};
+use jarvig_render::{BlobSource, BlobState, Camera, Projection};
 
 type Fetched = Result<Arc<[u8]>, String>;
 
@@ -106,18 +105,14 @@ impl ThumbnailScene {
         self.blobs.values().all(Option::is_some)
     }
 
-    /// The pixels, unless the mesh is broken or the device is lost.
-    pub fn draw(mut self, renderer: &mut Renderer, view: &mut View) -> Option<Vec<u8>> {
+    /// What to draw, and from where, unless the mesh is broken.
+    pub fn take_snapshot(&mut self) -> Option<(RenderSceneSnapshot, Camera)> {
         let camera = self.camera()?;
         let mut records = std::mem::take(&mut self.records);
         furnish(&mut records);
-        let mut scene = RenderSceneSnapshot::new(0);
-        scene.apply(records).ok()?;
-        while !renderer.prepare(&scene, &self).is_settled() {
-            std::thread::sleep(Duration::from_millis(2));
-        }
-        renderer.draw(view, &camera);
-        renderer.read_pixels(view).ok()
+        let mut snapshot = RenderSceneSnapshot::new(0);
+        snapshot.apply(records).ok()?;
+        Some((snapshot, camera))
     }
 
     /// It looks at the mesh from above its front right corner, and holds all of it.

@@ -7,16 +7,17 @@ use std::time::Duration;
 use eframe::egui_wgpu::RenderState;
 use egui::TextureId;
 use foldhash::HashMap;
-use jarvig_platform::Worker;
+
 use jarvig_protocol::AssetUuid;
 use jarvig_protocol::snapshot::{ChangeCursor, RenderSceneSnapshot};
-use jarvig_render::{BlobSource, Gpu, Renderer, View};
+use jarvig_render::BlobSource;
 use wgpu::util::{DeviceExt, TextureDataOrder};
 
+use super::native::ThumbnailWorker;
 use super::thumbnail_scene::ThumbnailScene;
 
 /// In pixels: sharp at a scale factor of 2.
-const SIDE: u32 = 160;
+pub const SIDE: u32 = 160;
 /// Past this many, the one that has gone unseen for longest is dropped.
 const KEPT: usize = 1024;
 const POLL_INTERVAL: Duration = Duration::from_millis(30);
@@ -48,11 +49,6 @@ struct Job {
     digest: u64,
     /// Here until its blobs have come, and then with the painter.
     scene: Option<ThumbnailScene>,
-}
-
-struct ThumbnailWorker {
-    jobs: Worker<ThumbnailScene>,
-    pictures: mpsc::Receiver<Option<Vec<u8>>>,
 }
 
 impl Thumbnails {
@@ -178,27 +174,4 @@ fn upload(window: &RenderState, pixels: &[u8]) -> TextureId {
     let texture = device.create_texture_with_data(&window.queue, &descriptor, order, pixels);
     let view = texture.create_view(&wgpu::TextureViewDescriptor::default());
     (window.renderer.write()).register_native_texture(device, &view, wgpu::FilterMode::Linear)
-}
-
-impl ThumbnailWorker {
-    /// It has a device of its own: wgpu cannot resize a window while another thread uses that one's.
-    /// If there is no thread or device, each job ends with no picture.
-    fn start() -> Self {
-        let ((outbox, pictures), mut device) = (mpsc::channel(), None);
-        let paint = move |scene: ThumbnailScene| {
-            let device = device.get_or_insert_with(|| {
-                let gpu = Gpu::headless().ok()?;
-                Some((Renderer::new(&gpu), View::new(&gpu, [SIDE; 2]).ok()?))
-            });
-            let picture = (device.as_mut()).and_then(|(renderer, view)| scene.draw(renderer, view));
-            outbox.send(picture).ok();
-        };
-        let jobs = Worker::new("thumbnails", paint);
-        Self { jobs, pictures }
-    }
-
-    /// Waits for the picture under way. A driver may crash if the process ends while it works.
-    fn stop(self) {
-        self.jobs.finish();
-    }
 }

@@ -1,5 +1,5 @@
-//! All that only a desktop has: the window, the file chooser and local servers. No other folder
-//! sleeps, starts a process or names the windowing library.
+//! All that only a desktop has: the window, the file chooser and local servers. Only modules named
+//! `native` sleep, start a process or name the windowing library.
 
 mod chooser;
 mod frames;
