@@ -4,7 +4,7 @@ use egui::{Event, Key};
 use egui_kittest::kittest::Queryable;
 use glam::{DVec2, DVec3};
 use jarvig_motion::{Course, Layout, WALKING_SPEED};
-use jarvig_protocol::components::Described;
+use jarvig_protocol::components::{Described, Spawn};
 use jarvig_protocol::play::{Control, EYE_HEIGHT, Pawn, PawnInput, Stance};
 use jarvig_protocol::wire::Query;
 use jarvig_view::ViewId::Main;
@@ -27,16 +27,10 @@ impl TestServer {
     fn with_floor() -> Self {
         let mut world = Self::new();
         world.add_block("Floor", [100.0, -0.51, 0.0], [100.0, 1.0, 100.0]);
-        world.add(
-            "Start",
-            [100.0, 0.0, 0.0],
-            Some(jarvig_protocol::components::Spawn {}.to_data()),
-        );
-        world.add(
-            "Second",
-            [100.0, 0.0, -9.0],
-            Some(jarvig_protocol::components::Spawn {}.to_data()),
-        );
+        // The first player takes the first.
+        for z in [0.0, -9.0] {
+            world.add("Spawn", [100.0, 0.0, z], Some(Spawn {}.to_data()));
+        }
         world
     }
 }
@@ -104,10 +98,17 @@ fn a_player_sees_a_read_only_runtime_and_stop_brings_back_the_selection_and_the_
         "Runtime"
     );
     assert!(
-        app.shows("Runtime") && app.shows("Read-only") && app.shows("user-2") && !app.has_gizmo()
+        app.shows("Runtime")
+            && app.shows("Read-only")
+            && app
+                .ui
+                .query_by_role_and_label(egui::Role::Note, "user-2")
+                .is_some()
+            && !app.has_gizmo()
     );
 
     // W walks, and is no tool.
+    assert!(app.renderer().drawn[&Main].position.z > -0.1);
     app.hold_key(Key::W, 2);
     assert!(app.renderer().drawn[&Main].position.z < -1.0 && app.world().has_steered);
     assert_eq!(app.editor().world.hierarchy.version(), rows);

@@ -1,7 +1,7 @@
 //! The real [`Authority`], and links to it whose bytes are carried by hand.
 
 use jarvig_protocol::Subscription;
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::{Arc, Mutex};
 
 use jarvig_link::{BlobTransfer, Event as LinkEvent, Link, LinkError, LinkOptions, MemoryNetwork};
@@ -70,7 +70,7 @@ pub struct TestServer {
     pub is_lagging: bool,
     /// What the editor has asked, what it is subscribed to, and whether it has moved a pawn.
     pub queries: Vec<Query>,
-    pub subscribed: Vec<EntityUuid>,
+    pub subscribed: BTreeSet<EntityUuid>,
     pub has_steered: bool,
     /// What [`COLLEAGUE`] is to do as one step, and the names of all that they have made.
     pub(super) unsent: Vec<Command>,
@@ -102,7 +102,7 @@ impl TestServer {
             count: 2,
             is_lagging: false,
             queries: Vec::new(),
-            subscribed: Vec::new(),
+            subscribed: BTreeSet::new(),
             has_steered: false,
             unsent: Vec::new(),
             names: Vec::new(),
@@ -341,7 +341,7 @@ impl TestServer {
             match &message {
                 ClientMessage::Query(_, query) if index == 0 => self.queries.push(query.clone()),
                 ClientMessage::Subscribe(entities) if index == 0 => {
-                    self.subscribed.clone_from(entities)
+                    self.subscribed = entities.iter().copied().collect()
                 }
                 _ => {}
             }

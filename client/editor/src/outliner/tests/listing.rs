@@ -129,7 +129,10 @@ fn click_replaces_ctrl_click_toggles_and_a_click_on_world_clears() {
     app.click("Mirror, Probe");
     app.ctrl_click("Lamp, Light");
     assert_eq!(app.selected(), [app.uuid("Mirror"), app.uuid("Lamp")]);
-    assert_eq!(app.world().subscribed, app.selected());
+    assert_eq!(
+        app.world().subscribed,
+        app.selected().iter().copied().collect()
+    );
     app.click("World");
     assert!(highlighted(&app).is_empty());
 }
