@@ -99,6 +99,11 @@ impl Process {
         Some((self.status_bytes("VmHWM:")?).saturating_sub(self.status_bytes("RssFile:")?))
     }
 
+    /// Sets that back to what it holds now.
+    pub fn reset_peak_memory(&self) {
+        std::fs::write(format!("/proc/{}/clear_refs", self.0.id()), "5").expect("it is running");
+    }
+
     /// Waits for its end. Gives the last [peak](Self::peak_memory) that was seen too.
     pub fn wait_for_peak(mut self) -> (ExitStatus, u64) {
         let mut peak = 0;

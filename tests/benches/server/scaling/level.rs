@@ -151,13 +151,17 @@ pub fn move_to(entity: usize, height: f64) -> Command {
     set::<Transform>(entity, Transform::POSITION, [0.0, height, 0.0])
 }
 
-pub fn create_asset(number: usize, content: AssetContent) -> Command {
-    Command::CreateAsset(Box::new(Asset {
+pub fn named_asset(number: usize, content: AssetContent) -> Box<Asset> {
+    Box::new(Asset {
         uuid: asset(number),
         name: "Paint".into(),
         source: None,
         content,
-    }))
+    })
+}
+
+pub fn create_asset(number: usize, content: AssetContent) -> Command {
+    Command::CreateAsset(named_asset(number, content))
 }
 
 pub fn create_material(number: usize) -> Command {

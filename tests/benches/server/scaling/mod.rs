@@ -17,6 +17,9 @@ use self::server::{Cost, Server};
 
 const SIZES: [usize; 2] = [2000, 20_000];
 const MAX_RATIO: f64 = 12.0;
+/// A client's start could hide a little work that grows with the square of the size, which is 100
+/// times. The server's own time shows that, but caches and snapshots can double it.
+const MAX_SERVER_RATIO: f64 = 30.0;
 /// A round runs both sizes. A row that is above `NEAR` gets more, and the median of all counts.
 const ROUNDS: [usize; 3] = [1, 3, 9];
 const NEAR: f64 = 11.0;
@@ -40,7 +43,7 @@ impl Row {
             let forms = match case.work {
                 Work::Commands(_) => &[Form::OneRequest, Form::OneEach][..],
                 Work::Requests(_) | Work::Refused(_) => &[Form::OneEach],
-                Work::Request(_) | Work::Run(_) => &[Form::OneRequest],
+                Work::Request(_) | Work::Run(_) | Work::Program(_) => &[Form::OneRequest],
             };
             for &shape in case.shapes {
                 rows.extend(forms.iter().map(|&form| Self { case, shape, form }));
@@ -70,12 +73,14 @@ pub fn run() -> Result<()> {
         "Ten times the work: {large} entities against {usual}"
     ));
     let (mut lines, mut ratios) = (Vec::new(), Vec::new());
+    let mut server_ratios = Vec::new();
     for row in Row::all().iter().filter(|it| it.title().contains(&wanted)) {
         let costs = median_costs(row).with_context(|| row.title())?;
         let ([work, shape, form], ratio) = (row.words().map(String::from), ratios_of(costs));
         let [usual, large] = costs.map(|it| time(it.time));
         let [slower, larger, larger_client] = ratio.map(|it| format!("{it:.1}×"));
         let busier = costs[1].server_time.div_duration_f64(costs[0].server_time);
+        server_ratios.push((busier, row.title()));
         let (busier, peak) = (format!("{busier:.1}×"), costs[1].server_bytes / 1_000_000);
         let peak = format!("{peak} MB");
         lines.push([
@@ -120,6 +125,14 @@ pub fn run() -> Result<()> {
         let target = format!("ten times the work takes at most {MAX_RATIO} times the {what}");
         verdict(misses == 0, &target, &Vec::from_iter(worst).join("; "));
     }
+    let worst = server_ratios.into_iter().max_by(|a, b| a.0.total_cmp(&b.0));
+    let (ratio, title) = worst.context("a row")?;
+    let target = format!("the server's processor time grows at most {MAX_SERVER_RATIO} times");
+    verdict(
+        ratio <= MAX_SERVER_RATIO,
+        &target,
+        &format!("{ratio:.1}× ({title})"),
+    );
     Ok(())
 }
 
@@ -128,7 +141,7 @@ fn ratios_of([usual, large]: [Cost; 2]) -> [f64; 3] {
     [
         large.time.div_duration_f64(usual.time),
         large.server_bytes as f64 / usual.server_bytes as f64,
-        large.client_bytes as f64 / usual.client_bytes as f64,
+        large.client_bytes as f64 / usual.client_bytes.max(1) as f64,
     ]
 }
 
@@ -165,9 +178,13 @@ fn measure(row: &Row, size: usize) -> Result<Cost> {
             prepare(&mut level)?
         }
         Work::Request(prepare) => vec![prepare(&mut level)?],
+        Work::Program(prepare) => {
+            let job = prepare(&mut level)?;
+            return level.server.measure_program(job);
+        }
         Work::Run(prepare) => {
             let arguments = prepare(&mut level)?;
-            return Ok(level.server.measure(&arguments, true)?.0);
+            return Ok(level.server.measure_command(&arguments, true)?.0);
         }
     };
     let to_a_request = match row.form {
@@ -177,7 +194,7 @@ fn measure(row: &Row, size: usize) -> Result<Cost> {
     let file = level.server.write_requests(&commands, to_a_request)?;
     let are_refused = matches!(row.case.work, Work::Refused(_));
     let arguments = ["do", file].map(String::from);
-    let (cost, results) = level.server.measure(&arguments, !are_refused)?;
+    let (cost, results) = level.server.measure_command(&arguments, !are_refused)?;
     let mark = if are_refused {
         "in use"
     } else {

@@ -18,6 +18,8 @@ use crate::live::{DISK, next_event, settle};
 /// How many requests are under way at once.
 const PIPELINED: usize = 256;
 
+pub type Job = Box<dyn FnOnce(&mut Link) -> Result<()>>;
+
 pub struct Server {
     real: jarvig_tests::Server,
     link: Link,
@@ -27,7 +29,7 @@ pub struct Server {
 
 #[derive(Clone, Copy)]
 pub struct Cost {
-    /// From the start of `jarvig` to its end.
+    /// From the start of the client to its end.
     pub time: Duration,
     /// How long the server's threads ran meanwhile.
     pub server_time: Duration,
@@ -52,18 +54,7 @@ impl Server {
 
     /// Carries out commands, so many to a request.
     pub fn run(&mut self, commands: Vec<Command>, to_a_request: usize) -> Result<()> {
-        for request in commands.chunks(to_a_request) {
-            self.wait_for_answers(PIPELINED)?;
-            self.link.request("", request)?;
-        }
-        self.wait_for_answers(0)
-    }
-
-    fn wait_for_answers(&mut self, left: usize) -> Result<()> {
-        while self.link.pending() > left {
-            next_event(&mut self.link)?;
-        }
-        Ok(())
+        pipeline(&mut self.link, &commands, to_a_request)
     }
 
     /// Runs `jarvig` in the scratch folder, untimed.
@@ -93,27 +84,60 @@ impl Server {
         self.real.scratch().join(name)
     }
 
-    /// Times `jarvig --json`, as the server's only client. Gives what it printed too.
-    pub fn measure(self, arguments: &[String], succeeds: bool) -> Result<(Cost, String)> {
-        let output = self.file("output");
-        drop(self.link);
-        // The snapshot and the index of what was prepared are no part of the work.
-        settle(&self.real, Duration::from_millis(30));
-        let mut jarvig = self.real.jarvig();
+    /// Times `jarvig --json`. Gives what it printed too.
+    pub fn measure_command(self, arguments: &[String], succeeds: bool) -> Result<(Cost, String)> {
+        let (output, mut jarvig) = (self.file("output"), self.real.jarvig());
         jarvig.current_dir(self.real.scratch()).arg("--json");
         jarvig.args(arguments).stdin(Stdio::null());
         jarvig.stdout(File::create(&output)?).stderr(Stdio::null());
+        self.measure(|_| {
+            let (exit, bytes) = Process::spawn(&mut jarvig).wait_for_peak();
+            ensure!(exit.success() == succeeds, "jarvig ended with {exit}");
+            Ok(bytes)
+        })
+        .and_then(|(cost, _server)| Ok((cost, std::fs::read_to_string(output)?)))
+    }
 
+    /// Times a program that connects as bots do, and does its job. Its memory is not measured.
+    pub fn measure_program(self, job: Job) -> Result<Cost> {
+        Ok(self
+            .measure(|server| job(&mut server.link()).map(|()| 0))?
+            .0)
+    }
+
+    /// `client` is the server's only one, and gives its peak of memory.
+    fn measure(
+        self,
+        client: impl FnOnce(&jarvig_tests::Server) -> Result<u64>,
+    ) -> Result<(Cost, jarvig_tests::Server)> {
+        drop(self.link);
+        // The snapshot and the index of what was prepared are no part of the work.
+        settle(&self.real, Duration::from_millis(30));
         let server = &self.real.process;
+        server.reset_peak_memory();
         let (start, ran) = (Instant::now(), server.cpu_time());
-        let (exit, client_bytes) = Process::spawn(&mut jarvig).wait_for_peak();
+        let client_bytes = client(&self.real)?;
         let cost = Cost {
             time: start.elapsed(),
             server_time: server.cpu_time().saturating_sub(ran),
             server_bytes: (server.peak_memory().unwrap_or(0)).saturating_sub(self.empty_bytes),
             client_bytes,
         };
-        ensure!(exit.success() == succeeds, "jarvig ended with {exit}");
-        Ok((cost, std::fs::read_to_string(output)?))
+        Ok((cost, self.real))
     }
+}
+
+/// Carries out commands, so many to a request.
+pub fn pipeline(link: &mut Link, commands: &[Command], to_a_request: usize) -> Result<()> {
+    let wait_for_answers = |link: &mut Link, left| {
+        while link.pending() > left {
+            next_event(link)?;
+        }
+        Ok(())
+    };
+    for request in commands.chunks(to_a_request) {
+        wait_for_answers(link, PIPELINED)?;
+        link.request("", request)?;
+    }
+    wait_for_answers(link, 0)
 }

@@ -1,8 +1,8 @@
 //! The commands of `jarvig` other than `do`. The benchmark `imports` has `import`.
 
 use jarvig_protocol::components::Spawn;
-use jarvig_protocol::wire::Role;
 
+use super::link::{guests, invite};
 use super::*;
 
 pub const CASES: &[Case] = &[
@@ -82,13 +82,7 @@ fn words(line: &str) -> Result<Vec<String>> {
     Ok(line.split(' ').map(String::from).collect())
 }
 
-/// They are fewer than the entities, to stay within the limit on invites.
 fn among_guests(level: &mut Level, line: &str) -> Result<Vec<String>> {
-    let invite = |number| Command::Invite {
-        name: format!("Guest-{number}"),
-        role: Role::Editor,
-        token_hash: jarvig_protocol::Token::random().hashed(),
-    };
-    let invites = (0..level.size / 4).map(invite).collect();
+    let invites = guests(level).map(invite).collect();
     level.server.run(invites, 1).and_then(|()| words(line))
 }

@@ -1,6 +1,8 @@
 //! Commands that change entities and assets.
 
-use jarvig_protocol::components::{MeshRenderer, PointLight, SphereReflectionProbe, Terrain};
+use jarvig_protocol::components::{
+    List, MeshRenderer, PointLight, SphereReflectionProbe, Tags, Terrain,
+};
 use jarvig_protocol::terrain::{Brush, Heights, Stroke};
 
 use super::*;
@@ -110,6 +112,13 @@ pub const CASES: &[Case] = &[
     case(
         "AddComponent",
         Commands(|it| Ok(it.each(|entity| add(entity, PointLight::default())))),
+    ),
+    case(
+        "AddComponent of Tags",
+        Commands(|it| {
+            let tags = List(vec!["loot".into(), "indoors".into()]);
+            Ok(it.each(|entity| add(entity, Tags { tags: tags.clone() })))
+        }),
     ),
     case(
         "RemoveComponent",

@@ -3,14 +3,16 @@
 mod commands;
 mod edits;
 mod history;
+mod link;
 
 use anyhow::Result;
 use jarvig_protocol::components::{Described, Material};
 use jarvig_protocol::{AssetContent, BlobHash, Command, Sampler, TextureBinding};
 use jarvig_world::Template;
 
-use self::Work::{Commands, Refused, Request, Requests, Run};
+use self::Work::{Commands, Program, Refused, Request, Requests, Run};
 use super::level::*;
+use super::server::{Job, pipeline};
 
 type Step<T> = fn(&mut Level) -> Result<T>;
 
@@ -26,6 +28,8 @@ pub enum Work {
     Request(Step<Command>),
     /// Another command of `jarvig`, given by its arguments.
     Run(Step<Vec<String>>),
+    /// What a program does over a link of its own.
+    Program(Step<Job>),
 }
 
 pub struct Case {
@@ -46,7 +50,7 @@ const fn shapeless(name: &'static str, work: Work) -> Case {
 }
 
 pub fn all() -> impl Iterator<Item = &'static Case> {
-    [edits::CASES, history::CASES, commands::CASES]
+    [edits::CASES, history::CASES, commands::CASES, link::CASES]
         .into_iter()
         .flatten()
 }
