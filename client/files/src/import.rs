@@ -16,7 +16,7 @@ use jarvig_protocol::wire::Query;
 use jarvig_protocol::{AssetKind, Command, EntityReport, EntityUuid};
 
 use super::ahead::{Ahead, Job};
-use super::users::{component, lineage, read, showing};
+use super::users::{component, first_showing, lineage, read};
 use super::{Error, Progress, Stage, Watch, drop_events, overrides, poses, step_label, upload};
 
 #[derive(Clone, Debug, Default)]
@@ -220,17 +220,14 @@ fn root_of(link: &mut Link, earlier: &Earlier) -> Result<Option<EntityUuid>, Err
     if let Some(root) = read(link, earlier.root.as_slice())?.pop() {
         return Ok(Some(root.details.uuid));
     }
-    for mesh in &earlier.meshes {
-        if let Some(piece) = showing(link, *mesh)?.first() {
-            let lineage = lineage(link, *piece)?;
-            let is_root = |entity: &&EntityReport| {
-                entity.class.is_none() && entity.details.name == earlier.root_name
-            };
-            let root = lineage.iter().find(is_root).or(lineage.last());
-            return Ok(root.map(|root| root.details.uuid));
-        }
-    }
-    Ok(None)
+    let Some(piece) = first_showing(link, &earlier.meshes)? else {
+        return Ok(None);
+    };
+    let lineage = lineage(link, piece)?;
+    let is_root =
+        |entity: &&EntityReport| entity.class.is_none() && entity.details.name == earlier.root_name;
+    let root = lineage.iter().find(is_root).or(lineage.last());
+    Ok(root.map(|root| root.details.uuid))
 }
 
 fn unplaced_meshes(commands: &[Command]) -> Option<String> {

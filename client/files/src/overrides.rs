@@ -7,7 +7,7 @@ use jarvig_protocol::components::{Described, MeshRenderer};
 use jarvig_protocol::{Command, EntityDetails};
 
 use super::Error;
-use super::users::{component, read, showing};
+use super::users::{component, showing};
 
 /// The commands that move the overrides as the primitives have moved.
 pub(super) fn follow(
@@ -16,14 +16,11 @@ pub(super) fn follow(
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Command>, Error> {
     let moved = &earlier.moved_primitives;
-    let mut users = Vec::new();
-    for &mesh in moved.keys() {
-        users.extend(showing(link, mesh)?);
-    }
-    users.sort_unstable();
+    let mut users = showing(link, &Vec::from_iter(moved.keys().copied()))?;
+    users.sort_unstable_by_key(|user| user.details.uuid);
 
     let mut commands = Vec::new();
-    for entity in read(link, &users)? {
+    for entity in users {
         let renderer = component::<MeshRenderer>(&entity).filter(|it| !it.materials.is_empty());
         let Some((moves, materials)) =
             renderer.and_then(|it| Some((moved.get(&it.mesh)?, it.materials)))

@@ -22,9 +22,14 @@ pub(super) fn follow(
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Command>, Error> {
     let (mut poses, mut parents) = (BTreeMap::new(), BTreeMap::new());
+    let meshes = Vec::from_iter(earlier.reframed.iter().map(|(mesh, _)| *mesh));
+    let mut by_mesh: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for entity in showing(link, &meshes)? {
+        let mesh = component::<MeshRenderer>(&entity).map(|renderer| renderer.mesh);
+        by_mesh.entry(mesh).or_default().push(entity);
+    }
     for (mesh, reframe) in &earlier.reframed {
-        let users = showing(link, *mesh)?;
-        let users = read(link, &users)?;
+        let users = by_mesh.remove(&Some(*mesh)).unwrap_or_default();
         let unit = match reframe {
             Reframe::Known(unit) => Some(*unit),
             Reframe::Unknown(old) => old_unit(link, old, &users)?,
@@ -33,11 +38,9 @@ pub(super) fn follow(
             continue;
         };
         for entity in users {
-            if component::<MeshRenderer>(&entity).is_some_and(|it| it.mesh == *mesh) {
-                let (uuid, pose) = (entity.details.uuid, component(&entity).unwrap_or_default());
-                poses.insert(uuid, (unit.take_out_of(&pose), entity));
-                parents.insert(uuid, unit);
-            }
+            let (uuid, pose) = (entity.details.uuid, component(&entity).unwrap_or_default());
+            poses.insert(uuid, (unit.take_out_of(&pose), entity));
+            parents.insert(uuid, unit);
         }
     }
     if !poses.is_empty() {

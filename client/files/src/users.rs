@@ -7,9 +7,19 @@ use jarvig_protocol::{AssetUuid, EntityReport, EntityUuid, ErrorKind, limits};
 
 use super::Error;
 
-/// Those that show the mesh, visible or not.
-pub(super) fn showing(link: &mut Link, mesh: AssetUuid) -> Result<Vec<EntityUuid>, Error> {
-    uuids(link, Query::Showing(mesh))
+/// Those that show one of the meshes, visible or not.
+pub(super) fn showing(link: &mut Link, meshes: &[AssetUuid]) -> Result<Vec<EntityReport>, Error> {
+    let entities = in_pages(meshes, |page| uuids(link, Query::Showing(page, u32::MAX)))?;
+    read(link, &entities)
+}
+
+/// One that shows the first of the meshes that any does.
+pub(super) fn first_showing(
+    link: &mut Link,
+    meshes: &[AssetUuid],
+) -> Result<Option<EntityUuid>, Error> {
+    let entities = in_pages(meshes, |page| uuids(link, Query::Showing(page, 1)))?;
+    Ok(entities.first().copied())
 }
 
 pub(super) fn children(link: &mut Link, parents: &[EntityUuid]) -> Result<Vec<EntityUuid>, Error> {
@@ -43,12 +53,12 @@ fn uuids(link: &mut Link, query: Query) -> Result<Vec<EntityUuid>, Error> {
     }
 }
 
-fn in_pages<T>(
-    entities: &[EntityUuid],
-    mut ask: impl FnMut(Vec<EntityUuid>) -> Result<Vec<T>, Error>,
+fn in_pages<Id: Clone, T>(
+    ids: &[Id],
+    mut ask: impl FnMut(Vec<Id>) -> Result<Vec<T>, Error>,
 ) -> Result<Vec<T>, Error> {
     let mut found = Vec::new();
-    for page in entities.chunks(limits::INSPECTED_ENTITIES) {
+    for page in ids.chunks(limits::INSPECTED_ENTITIES) {
         found.extend(ask(page.to_vec())?);
     }
     Ok(found)

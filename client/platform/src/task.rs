@@ -1,5 +1,6 @@
 //! One piece of work, done off the frame's thread.
 
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::{io, thread};
 
@@ -20,7 +21,9 @@ impl<T: Send + 'static> Task<T> {
     ) -> Self {
         let (sender, result) = mpsc::channel();
         let run = move || {
-            sender.send(Ok(work())).ok();
+            // The panic has been printed, and the owner hears of it because the sender has gone.
+            let run = move || sender.send(Ok(work())).is_ok();
+            panic::catch_unwind(AssertUnwindSafe(run)).ok();
             wake();
         };
         match thread::Builder::new().name(name.into()).spawn(run) {

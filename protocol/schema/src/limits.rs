@@ -28,6 +28,8 @@ pub const TEXTURE_SIDE: u32 = 16_384;
 pub const LIST_ITEMS: usize = 4096;
 /// The largest text or list in a field, as it is encoded.
 pub const VALUE_BYTES: usize = 256 << 10;
+/// The most memory that the text and lists may take which one request duplicates.
+pub const COPIED_BYTES: usize = 256 << 20;
 /// The most primitives in a mesh, and so the most materials on an entity.
 pub const MESH_PRIMITIVES: usize = 16_384;
 /// The most entities in one subscription or one read.

@@ -178,7 +178,11 @@ impl std::ops::Deref for ItemKind {
 
 impl FieldKind {
     /// A list of values of this kind.
+    ///
+    /// # Panics
+    /// If this is a list already: the journal could not read its values back.
     pub fn list(self) -> Self {
+        assert!(!matches!(self, Self::List(_)), "a list cannot hold lists");
         Self::List(ItemKind(self.into()))
     }
 

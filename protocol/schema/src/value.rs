@@ -75,6 +75,27 @@ impl PropertyValue {
         }
     }
 
+    /// The memory that a copy of its text or list takes.
+    #[doc(hidden)]
+    pub fn heap_bytes(&self) -> usize {
+        match self {
+            Self::Text(text) => text.len(),
+            Self::Assets(assets) => size_of_val(&assets[..]),
+            Self::List(items) => {
+                size_of_val(&items[..]) + items.iter().map(Self::heap_bytes).sum::<usize>()
+            }
+            Self::Bool(_)
+            | Self::Int(_)
+            | Self::Float(_)
+            | Self::Vec3(_)
+            | Self::Vec4(_)
+            | Self::Asset(_)
+            | Self::Texture(_)
+            | Self::Heights(_)
+            | Self::Unknown(_) => 0,
+        }
+    }
+
     /// Whether this version understands all of it.
     #[doc(hidden)]
     pub fn is_known(&self) -> bool {

@@ -137,8 +137,9 @@ pub enum Query {
     Settings,
     /// The children of these entities. Answered by [`QueryResult::Uuids`], as is the next.
     Children(Vec<EntityUuid>),
-    /// The entities whose MeshRenderer has this mesh, visible or not.
-    Showing(AssetUuid),
+    /// The entities whose MeshRenderer has one of these meshes, visible or not, mesh by mesh, up
+    /// to this many.
+    Showing(Vec<AssetUuid>, u32),
 }
 
 /// What a [`Query`] found.

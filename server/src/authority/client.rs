@@ -215,6 +215,10 @@ impl Client {
                 entities.truncate(limits::INSPECTED_ENTITIES + 1);
                 entities.shrink_to_fit();
             }
+            Some(Query::Showing(meshes, _)) => {
+                meshes.truncate(limits::INSPECTED_ENTITIES + 1);
+                meshes.shrink_to_fit();
+            }
             Some(
                 Query::Diff(name)
                 | Query::History(HistoryFilter {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use jarvig_protocol::history::HistoryFilter;
 use jarvig_protocol::wire::{self, Query, QueryResult, ServerMessage, Status, User};
 use jarvig_protocol::{EntityReport, EntityUuid, ErrorKind, Refusal, limits};
@@ -110,7 +111,15 @@ impl Authority {
                         .collect(),
                 )
             }
-            Query::Showing(mesh) => QueryResult::Uuids(world.showing(mesh).collect()),
+            Query::Showing(meshes, _) if meshes.len() > limits::INSPECTED_ENTITIES => {
+                return Err(over(limits::INSPECTED_ENTITIES, "meshes"));
+            }
+            Query::Showing(mut meshes, most) => {
+                let mut seen = HashSet::default();
+                meshes.retain(|mesh| seen.insert(*mesh));
+                let entities = meshes.into_iter().flat_map(|mesh| world.showing(mesh));
+                QueryResult::Uuids(entities.take(most as usize).collect())
+            }
             Query::Play(control) => self.control(id, control).map(|()| QueryResult::Played)?,
             Query::Checkpoints => {
                 let mut checkpoints: Vec<_> = self.records.checkpoints.values().cloned().collect();

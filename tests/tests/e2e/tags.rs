@@ -76,6 +76,20 @@ fn tags_reach_json_history_undo_the_disk_level_text_and_export() {
 }
 
 #[test]
+fn a_short_request_cannot_fill_the_server_with_copies_of_a_long_list() {
+    let server = Server::with_template("empty");
+    let components = json!({"Tags": {"tags": vec!["x".repeat(16_000); 16]}});
+    server.request(&json!({"op": "CreateEntity", "name": "Chest", "components": components}));
+    let copy = json!({"op": "DuplicateEntity", "target": server.uuid("Chest")});
+    let result = server.request(&json!(vec![&copy; 20_000]));
+    assert!(
+        result["message"].as_str().unwrap().contains("256 MiB"),
+        "{result}"
+    );
+    assert_eq!(server.request(&json!(vec![&copy; 20]))["ok"], true);
+}
+
+#[test]
 fn a_bad_list_is_refused_with_its_cause() {
     let server = Server::with_template("empty");
     server.request(&json!({"op": "CreateEntity", "name": "Chest", "components": {"Tags": {}}}));

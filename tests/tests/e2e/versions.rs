@@ -224,6 +224,7 @@ fn a_client_keeps_working_with_a_server_that_has_more_of_everything() {
         .map(|it| it.record.block.as_ref().unwrap().shape);
     assert!(shapes.eq([BlockShape::Box]));
     assert!(scene.lights().map(|(light, _)| light.intensity).eq([9.0]));
+    assert_eq!(scene.material_fields(id()).unwrap().len(), 2);
     assert_eq!(scene.material(id()).unwrap().material, Material::default());
 
     // What it cannot read, it can show as such and send back whole, and it writes none to a file.

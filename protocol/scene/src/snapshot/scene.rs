@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use glam::DAffine3;
 use jarvig_schema::components::{Described, Environment, Spawn, Transform};
 use jarvig_schema::{
-    AssetUuid, ComponentList, EntityUuid, FrameId, MaterialInstanceId, MeshId, RenderInstanceId,
-    SlotId,
+    AssetUuid, ComponentList, EntityUuid, Fields, FrameId, MaterialInstanceId, MeshId,
+    RenderInstanceId, SlotId,
 };
 use jarvig_shapes::block::BlockForm;
 use jarvig_shapes::terrain::{Chunk, Heights};
@@ -16,8 +16,8 @@ use super::frames::FrameTree;
 use super::slots::Slots;
 use super::terrains::TerrainTable;
 use super::{
-    ComponentRecord, FrameRecord, InstanceRecord, LightRecord, MaterialRecord, MeshRecord,
-    ProbeRecord, Removal, SnapshotDiff, TerrainRecord, TextureRecord,
+    ComponentRecord, FrameRecord, InstanceRecord, LightRecord, MaterialData, MaterialRecord,
+    MeshRecord, ProbeRecord, Removal, SnapshotDiff, TerrainRecord, TextureRecord,
 };
 use crate::digest::Streamed;
 
@@ -43,8 +43,8 @@ pub struct RenderSceneSnapshot {
     terrains: TerrainTable,
     /// By list. The lights, the probes and the environment follow from these.
     components: [Slots<ComponentRecord>; ComponentList::ALL.len()],
-    /// The digest of each material's record as it was received.
-    material_digests: Slots<u64>,
+    /// Each material as it was received.
+    material_records: Slots<MaterialData>,
     /// The sum of the digests of all records but frames and terrains.
     digest: u64,
     cursor: ChangeCursor,
@@ -99,7 +99,7 @@ impl RenderSceneSnapshot {
             environment: None,
             terrains: TerrainTable::default(),
             components: Default::default(),
-            material_digests: Slots::default(),
+            material_records: Slots::default(),
             digest: 0,
             cursor: ChangeCursor {
                 snapshot: SNAPSHOTS.fetch_add(1, Ordering::Relaxed),
@@ -265,6 +265,12 @@ impl RenderSceneSnapshot {
         (self.materials.get(id.slot())).filter(|material| material.id == id)
     }
 
+    /// A material's fields as the server has them, also those that this version does not know.
+    pub fn material_fields(&self, id: MaterialInstanceId) -> Option<&Fields> {
+        let record = self.material_records.get(id.slot())?;
+        (record.id == id).then_some(&record.fields)
+    }
+
     /// Every material, drawn or not.
     pub fn materials(&self) -> impl Iterator<Item = &MaterialRecord> {
         self.materials.iter()
@@ -344,7 +350,7 @@ impl RenderSceneSnapshot {
                 }
                 Removal::Mesh(id) => subtract(sum, self.meshes.remove(id.slot())),
                 Removal::Material(id) => {
-                    *sum = sum.wrapping_sub(self.material_digests.remove(id.slot()).unwrap_or(0));
+                    subtract(sum, self.material_records.remove(id.slot()));
                     self.materials.remove(id.slot());
                 }
                 Removal::Texture(asset) => subtract(sum, self.textures.remove(&asset)),
@@ -393,10 +399,9 @@ impl RenderSceneSnapshot {
             put(sum, &mut self.meshes, mesh.id.slot(), mesh)?;
         }
         for record in diff.material_records {
-            let (slot, digest) = (record.id.slot(), record.digest());
-            let old = self.material_digests.insert(slot, digest)?;
-            *sum = sum.wrapping_add(digest).wrapping_sub(old.unwrap_or(0));
-            self.materials.insert(slot, record.into())?;
+            let slot = record.id.slot();
+            self.materials.insert(slot, record.clone().into())?;
+            put(sum, &mut self.material_records, slot, record)?;
         }
         for material in diff.materials {
             self.materials.insert(material.id.slot(), material)?;

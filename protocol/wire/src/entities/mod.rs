@@ -11,8 +11,6 @@ pub(super) use read::read;
 pub use write::BaselineEntity;
 pub(super) use write::Writer;
 
-use jarvig_schema::Class;
-
 /// The kind of their section.
 pub(super) const KIND: u8 = 13;
 
@@ -23,12 +21,6 @@ const LONG_KEY: u8 = 4;
 /// The bits of an instance's shape.
 const CASTS_SHADOWS: u8 = 1;
 const HAS_EXTRAS: u8 = 2;
-
-/// In the order of their numbers, from 1.
-const CLASSES: [Class; 7] = {
-    use Class::{Block, Light, Mesh, Probe, Spawn, Terrain, World};
-    [World, Block, Mesh, Light, Probe, Terrain, Spawn]
-};
 
 macro_rules! columns {
     ($($(#[$doc:meta])* $name:ident),* $(,)?) => {

@@ -2,6 +2,7 @@ use std::num::NonZeroU32;
 
 use jarvig_scene::EntityOutlineInfo;
 use jarvig_scene::snapshot::{FrameRecord, InstanceRecord, RenderSceneSnapshot, SnapshotDiff};
+use jarvig_schema::Class;
 use jarvig_schema::components::{BlockShape, Transform};
 use jarvig_schema::{EntityUuid, OrderKey, SlotId};
 use jarvig_shapes::block::BlockForm;
@@ -49,7 +50,17 @@ fn entities(count: u32) -> Vec<Entity> {
             name: "灯".repeat(number as usize % 4).into(),
             parent: parent_place.map(uuid),
             order: OrderKey::from_digits(&digits[number as usize % 3..]).unwrap(),
-            class: CLASSES.get(number as usize % 8).copied(),
+            class: [
+                Class::World,
+                Class::Block,
+                Class::Mesh,
+                Class::Light,
+                Class::Probe,
+                Class::Terrain,
+                Class::Spawn,
+            ]
+            .get(number as usize % 8)
+            .copied(),
             frame,
         };
         let local = Transform {

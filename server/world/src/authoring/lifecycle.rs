@@ -1,9 +1,9 @@
 //! Creating, duplicating and destroying entities.
 
 use foldhash::HashMap;
-use jarvig_protocol::ErrorKind::{InvalidOperation, Unsupported};
+use jarvig_protocol::ErrorKind::{InvalidOperation, LimitExceeded, Unsupported};
 use jarvig_protocol::components::{Described, Environment, Terrain};
-use jarvig_protocol::{ComponentData, EntityUuid, Refusal};
+use jarvig_protocol::{ComponentData, EntityUuid, Refusal, limits};
 
 use super::hierarchy::{WhenOutOfRange, cycle};
 use super::{Named, Transaction, check_name, check_total};
@@ -117,6 +117,7 @@ impl Transaction<'_> {
                 uuid,
             } = source.owns.state();
             self.count_copied_terrain(&components)?;
+            self.count_copied_values(&components)?;
             copied_ancestors.truncate(depth);
             let parent = copied_ancestors.last().copied().or(place.parent);
             let uuid = match uuids.get(&uuid) {
@@ -125,6 +126,19 @@ impl Transaction<'_> {
             };
             copied_ancestors.push(uuid);
             self.insert(uuid, name, parent, components)?;
+        }
+        Ok(())
+    }
+
+    /// A short command can copy a long list, and a request can hold millions of those.
+    fn count_copied_values(&mut self, components: &[ComponentData]) -> Result<(), Refusal> {
+        let fields = components.iter().flat_map(|data| &data.fields);
+        self.copied_bytes += fields.map(|(_, value)| value.heap_bytes()).sum::<usize>();
+        if self.copied_bytes > limits::COPIED_BYTES {
+            let limit = limits::COPIED_BYTES >> 20;
+            return Err(LimitExceeded.because(format!(
+                "the request copies over {limit} MiB of text and lists: split it into several"
+            )));
         }
         Ok(())
     }

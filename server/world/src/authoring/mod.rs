@@ -42,6 +42,8 @@ pub(crate) struct Transaction<'a> {
     warnings: usize,
     conflicts: Vec<Conflict>,
     touched: usize,
+    /// Of the text and lists in the entities that it has duplicated.
+    copied_bytes: usize,
     constraints_to_check: Vec<(EntityUuid, TypeId)>,
     /// In height samples: the area that brushes have covered, and the cost of all edits to
     /// terrains.
@@ -91,6 +93,7 @@ impl<'a> Transaction<'a> {
             warnings: 0,
             conflicts: Vec::new(),
             touched: 0,
+            copied_bytes: 0,
             constraints_to_check: Vec::new(),
             brush_samples: 0,
             terrain_samples: 0,
