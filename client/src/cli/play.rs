@@ -21,9 +21,6 @@ pub fn carry_out(link: &mut Link, request: PlayRequest) -> Result<Result<(), Ref
             turns,
             ticks,
         } => Ok(walk(link, input, turns, ticks)),
-        _ => Ok(Err(
-            ErrorKind::Unsupported.because("this program cannot do that")
-        )),
     }
 }
 

@@ -17,7 +17,7 @@ use crate::{
 ///
 /// A `parent` of `None` is World.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
+#[cfg_attr(not(feature = "exhaustive"), non_exhaustive)]
 #[expect(missing_docs, reason = "each variant describes its fields")]
 pub enum Command {
     /// Adds an entity, last in order. The server picks the uuid if there is none.
@@ -210,7 +210,7 @@ impl Refusal {
 
 /// Why a request was refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
+#[cfg_attr(not(feature = "exhaustive"), non_exhaustive)]
 pub enum ErrorKind {
     /// The target, parent, asset or component to remove does not exist.
     NotFound,

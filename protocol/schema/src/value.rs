@@ -9,7 +9,7 @@ use crate::{AssetUuid, FieldId, TypeId};
 /// The value of one field. Its [`FieldKind`](crate::FieldKind) says what the numbers mean.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(remote = "Self")]
-#[non_exhaustive]
+#[cfg_attr(not(feature = "exhaustive"), non_exhaustive)]
 pub enum PropertyValue {
     /// On or off.
     Bool(bool),

@@ -36,7 +36,7 @@ macro_rules! stored_structs {
 macro_rules! stored_enums {
     ($($name:ident {$(
         $tag:literal => $variant:ident $(($($item:ident),*))? $({$($field:ident),*})? $(read by $take:ident)?,
-    )*})*) => {$(
+    )* $(; never $never:pat)?})*) => {$(
         impl Stored for $name {
             fn put(&self, out: &mut Vec<u8>) {
                 match self {
@@ -45,8 +45,7 @@ macro_rules! stored_enums {
                         $($($item.put(out);)*)?
                         $($($field.put(out);)*)?
                     })*
-                    #[allow(unreachable_patterns, reason = "only some are non-exhaustive")]
-                    _ => unreachable!("a variant of {} has no stored form", stringify!($name)),
+                    $($never => unreachable!("this {} is never stored", stringify!($name)),)?
                 }
             }
 

@@ -166,6 +166,8 @@ stored_enums! {
         9 => Texture(value),
         10 => Heights(value),
         11 => List(items) read by take_list,
+        // No field takes it, so a request that holds one is refused.
+        ; never Self::Unknown(_)
     }
     AssetContent {
         1 => Mesh { blob, materials },
@@ -186,6 +188,7 @@ stored_enums! {
         7 => Busy,
         8 => LimitExceeded,
         9 => Storage,
+        ; never Self::Other
     }
 }
 

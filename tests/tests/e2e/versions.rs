@@ -53,7 +53,13 @@ struct LaterServer {
 impl LaterServer {
     fn rewrite(&mut self, bytes: &[u8]) -> Vec<u8> {
         self.decoder.push(bytes);
-        let message = match self.decoder.next_message().unwrap().unwrap() {
+        let message = match self
+            .decoder
+            .next_message()
+            .ok()
+            .flatten()
+            .expect("one whole message")
+        {
             ServerMessage::Welcome(welcome) => frame(1, &Self::welcome(welcome)),
             ServerMessage::Update(update) if update.header.baseline => {
                 let sections = self.door(update.outline.rows[0].frame);

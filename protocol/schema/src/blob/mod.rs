@@ -22,7 +22,6 @@ fn fault<T>(cause: impl Into<String>) -> Result<T, BlobError> {
 
 /// What a blob is, as its first [`BlobInfo::HEADER_BYTES`] say.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum BlobInfo {
     /// A [`MeshData`].
     Mesh {

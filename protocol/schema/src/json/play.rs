@@ -11,7 +11,6 @@ const LONGEST_WALK: f64 = 3600.0;
 
 /// A request that concerns the run, and not the world.
 #[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
 pub enum PlayRequest {
     /// To be sent as it is.
     Control(Control),

@@ -16,9 +16,7 @@ mod terrain;
 use std::fmt;
 
 use foldhash::HashSet;
-use jarvig_protocol::ErrorKind::{
-    InvalidOperation, LimitExceeded, NotFound, ProtectedEntity, Unsupported,
-};
+use jarvig_protocol::ErrorKind::{InvalidOperation, LimitExceeded, NotFound, ProtectedEntity};
 use jarvig_protocol::{Command, EntityUuid, Outcome, Refusal, TypeId, limits};
 
 use crate::blobs::BlobCatalog;
@@ -155,10 +153,22 @@ impl<'a> Transaction<'a> {
             Command::RenameAsset { asset, name } => self.rename_asset(asset, name),
             Command::SetMaterialProperty { material, field, value } => self.set_material_property(material, field, value),
             Command::DestroyAssets { assets } => self.destroy_assets(&assets),
-            command if command.stands_alone() => Err(InvalidOperation.because(
+            Command::Undo
+            | Command::Redo
+            | Command::Load(_)
+            | Command::Uploaded(_)
+            | Command::Revert { .. }
+            | Command::Checkpoint { .. }
+            | Command::DeleteCheckpoint { .. }
+            | Command::Restore { .. }
+            | Command::Lock { .. }
+            | Command::Invite { .. }
+            | Command::InviteFor { .. }
+            | Command::ResumeInvites { .. }
+            | Command::Revoke { .. }
+            | Command::DestroyTreeIfUnchanged { .. } => Err(InvalidOperation.because(
                 "undo, redo, revert, checkpoint, restore, load, lock, invite and revoke each need a request of their own",
             )),
-            _ => Err(Unsupported.because("this server does not know the command")),
         }
     }
 
