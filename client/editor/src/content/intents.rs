@@ -1,8 +1,8 @@
 //! Using, making and deleting assets.
 
-use jarvig_protocol::components::{Described, Material};
+use jarvig_protocol::components::Described;
 use jarvig_protocol::snapshot::InstanceRecord;
-use jarvig_protocol::{Asset, AssetContent, AssetKind, AssetUuid, Command, builtin};
+use jarvig_protocol::{Asset, AssetContent, AssetKind, AssetUuid, Command, Fields, builtin};
 
 use super::{ContentBrowser, Opened, PANE};
 use crate::create::Creator;
@@ -60,29 +60,26 @@ impl ContentBrowser {
     }
 
     pub(super) fn new_material(&mut self, cx: &mut Context) {
-        self.add_material(cx, "Material", &builtin::grid_material([0.6; 3]));
+        self.add_material(cx, "Material", builtin::grid_material([0.6; 3]).to_fields());
     }
 
     pub(super) fn duplicate_material(&mut self, cx: &mut Context, uuid: AssetUuid) {
         let record = cx.snapshot().materials().find(|it| it.asset == uuid);
-        if let Some((record, item)) = record.zip(self.library.get(uuid)) {
-            self.add_material(
-                cx,
-                &suffixed(&item.label, " copy"),
-                &record.material.clone(),
-            );
+        let fields = record.and_then(|record| cx.snapshot().material_fields(record.id));
+        if let Some((fields, item)) = fields.cloned().zip(self.library.get(uuid)) {
+            self.add_material(cx, &suffixed(&item.label, " copy"), fields);
         }
     }
 
     /// The inspector turns to it at once, ready for a name.
-    fn add_material(&mut self, cx: &mut Context, name: &str, material: &Material) {
+    fn add_material(&mut self, cx: &mut Context, name: &str, fields: Fields) {
         let (uuid, name) = (AssetUuid::random(), self.library.unused_name(name));
         let label = format!("Add material {}", quoted(&name));
         let create = Command::CreateAsset(Box::new(Asset {
             uuid,
             name,
             source: None,
-            content: AssetContent::Material(material.to_fields()),
+            content: AssetContent::Material(fields),
         }));
         cx.send_predicted(PANE, label, vec![create]);
         self.open(cx, uuid, Opened::New);

@@ -1,7 +1,6 @@
 //! The world's assets as the inspector shows them: with this editor's unanswered edits.
 
 use foldhash::HashSet;
-use jarvig_protocol::components::Described;
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, Command, Fields};
 
@@ -39,7 +38,7 @@ impl Assets<'_> {
 
     pub fn material(&self, uuid: AssetUuid) -> Option<Fields> {
         let record = self.snapshot.materials().find(|it| it.asset == uuid);
-        let mut fields = record.map(|it| it.material.to_fields());
+        let mut fields = record.and_then(|it| self.snapshot.material_fields(it.id).cloned());
         for command in &self.pending {
             match command {
                 Command::CreateAsset(asset) if asset.uuid == uuid => {
