@@ -11,9 +11,6 @@ use std::path::{Path, PathBuf};
 
 use super::sources::{Crate, Segments, Target, workspace};
 
-/// The crates that still have circles.
-const UNCHECKED: [&str; 1] = ["client/src"];
-
 /// For each module, the siblings that it uses, each with one place where it does.
 type Graph = BTreeMap<Segments, BTreeMap<Segments, String>>;
 
@@ -85,9 +82,6 @@ fn no_modules_import_each_other_in_a_circle() {
         assert!(roots.len() > 1, "{roots:?}");
         for root in roots {
             let name = root.strip_prefix(workspace()).unwrap();
-            if UNCHECKED.iter().any(|folder| name.starts_with(folder)) {
-                continue;
-            }
             let circles = circles(&Crate::read(&root)).into_iter();
             found.extend(circles.map(|circle| format!("{}: {circle}", name.display())));
         }
