@@ -31,7 +31,7 @@ pub fn json_requests() -> Vec<Value> {
     vec![
         json!([
             create(1, None, json!({"Transform": pose})),
-            create(2, Some(1), json!({})),
+            create(2, Some(1), json!({"Tags": {"tags": ["a", ""]}})),
             create(3, Some(2), json!({"SpotLight": {"inner_cone": 0.1}})),
             create(
                 4,
@@ -194,6 +194,11 @@ pub fn queries() -> Vec<Query> {
         Query::Invites,
         Query::Audit,
         Query::Trees(vec![uuid(2)]),
+        Query::Existing(vec![uuid(2), uuid(99)]),
+        Query::Lineage(uuid(3)),
+        Query::Settings,
+        Query::Children(vec![uuid(2)]),
+        Query::Showing(vec![jarvig_protocol::builtin::SPHERE], 2),
         Query::World,
         Query::Assets,
         Query::Play(Control::Play(Stance::default())),

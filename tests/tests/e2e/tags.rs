@@ -106,4 +106,9 @@ fn a_bad_list_is_refused_with_its_cause() {
             "{result}"
         );
     }
+    let longest = json!(vec!["x".repeat(62); 4096]);
+    assert_eq!(
+        server.request(&set(&server.uuid("Chest"), longest))["ok"],
+        true
+    );
 }
