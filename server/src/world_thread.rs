@@ -6,7 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use jarvig_protocol::wire::ClientMessage;
-use jarvig_transport::Tasks;
+use jarvig_transport::InlineRuntime;
 use tokio::sync::{OwnedSemaphorePermit, watch};
 
 use crate::authority::{Authority, ClientId, Input, Store};
@@ -65,7 +65,7 @@ impl WorldHandle {
             loss: Arc::default(),
         };
         let play_thread = PlayThread::new(handle.channels.clone(), handle.blobs.clone());
-        let (tasks, loss) = (Tasks::current(), handle.loss.clone());
+        let (tasks, loss) = (InlineRuntime::current(), handle.loss.clone());
         let span = tracing::error_span!("world", world = name);
         let body = move || {
             let (_life, _span) = (life, span.enter());
@@ -127,7 +127,7 @@ struct WorldThread {
     authority: Authority,
     store: WorldStore,
     play_thread: PlayThread,
-    tasks: Tasks,
+    tasks: InlineRuntime,
     batch: OpenBatch,
     /// Until then, connections with long queues wait.
     rest_until: Instant,
@@ -231,7 +231,7 @@ impl WorldThread {
         let (start, batch) = (Instant::now(), std::mem::take(&mut self.batch));
         // With time to spare, this thread sends what it has made. Under load the network's do.
         match batch.inputs {
-            1 => self.tasks.hurry(|| authority.commit(store)),
+            1 => self.tasks.poll_inline(|| authority.commit(store)),
             _ => authority.commit(store),
         }
         if batch.flooded > 1 && batch.time > SHARED_BATCH_TIME {

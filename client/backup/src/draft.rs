@@ -116,7 +116,7 @@ impl Draft {
                 self.backup.files += 1;
             }
             (BackupPiece::Warning(text), _) => note(&mut self.backup.warnings, text),
-            (BackupPiece::Lacking(text), _) => note(&mut self.backup.lacking, text),
+            (BackupPiece::Missing(text), _) => note(&mut self.backup.lacking, text),
             _ => return Err(BackupFault::of_server("has a piece out of its place")),
         }
         match self.received_bytes > self.promised_bytes {

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jarvig_interchange::{
-    Earlier, Imports, Placement, Relief, Versions, find_models, is_heightmap, read_heightmap,
+    HeightmapScale, Imports, Placement, PreviousImport, ReimportMode, find_models, is_heightmap,
+    read_heightmap,
 };
 use jarvig_link::Link;
 use jarvig_protocol::components::{Described, Environment, registry};
@@ -22,8 +23,8 @@ use super::{Error, Progress, Stage, Watch, drop_events, overrides, poses, step_l
 #[derive(Clone, Debug, Default)]
 pub struct ImportOptions {
     pub place: Place,
-    pub versions: Versions,
-    pub relief: Relief,
+    pub versions: ReimportMode,
+    pub heightmap_scale: HeightmapScale,
     /// Further folders that side files may lie in, and that links may lead to.
     pub roots: Vec<PathBuf>,
 }
@@ -142,7 +143,7 @@ impl Importer<'_> {
             return self.import_heightmap(watch);
         }
         let mut model = self.ahead.take(job)?;
-        let revision = self.imports.revise(file, &mut model, versions);
+        let revision = self.imports.reimport(file, &mut model, versions);
         let revision = revision.map_err(Error::file)?;
         let (mut commands, mut warnings) = (revision.assets, model.warnings);
 
@@ -161,18 +162,18 @@ impl Importer<'_> {
             (Some(_), true) => ("Import", Effect::Unchanged),
             (Some(_), false) => ("Update", Effect::Updated),
         };
-        let mut standing = None;
+        let mut existing_root = None;
         if let Some(earlier) = &revision.earlier {
             if place == Place::IfAbsent {
-                standing = root_of(self.link, earlier)?;
+                existing_root = root_of(self.link, earlier)?;
             }
-            if standing.is_some() {
+            if existing_root.is_some() {
                 warnings.extend(unplaced_meshes(&commands));
             }
             commands.extend(overrides::follow(self.link, earlier, &mut warnings)?);
             commands.extend(poses::follow(self.link, earlier, &mut warnings)?);
         }
-        let placed = standing.is_none() && model.root.is_some();
+        let placed = existing_root.is_none() && model.root.is_some();
         if placed {
             commands.extend(revision.entities);
             if let Some(sky) = &model.environment {
@@ -187,7 +188,7 @@ impl Importer<'_> {
             warnings.extend(answer.map_err(Error::file)?.warnings);
         }
         Ok(Imported {
-            root: standing.or(model.root),
+            root: existing_root.or(model.root),
             placed,
             effect,
             warnings,
@@ -200,7 +201,8 @@ impl Importer<'_> {
                 "a heightmap becomes a terrain, which is no asset for the library",
             ));
         }
-        let model = read_heightmap(watch.file, self.options.relief).map_err(Error::file)?;
+        let model =
+            read_heightmap(watch.file, self.options.heightmap_scale).map_err(Error::file)?;
         watch.at(Stage::Applying, 0, 0)?;
         let answer =
             (self.link).execute_large(&step_label("Import", watch.file), &model.commands)?;
@@ -216,7 +218,7 @@ impl Importer<'_> {
 }
 
 /// The entity that holds an earlier import, or else the outermost around a piece of it.
-fn root_of(link: &mut Link, earlier: &Earlier) -> Result<Option<EntityUuid>, Error> {
+fn root_of(link: &mut Link, earlier: &PreviousImport) -> Result<Option<EntityUuid>, Error> {
     if let Some(root) = read(link, earlier.root.as_slice())?.pop() {
         return Ok(Some(root.details.uuid));
     }

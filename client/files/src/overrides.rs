@@ -1,7 +1,7 @@
 //! Keeping material overrides on their primitives, when a new version of a mesh has those in
 //! another order.
 
-use jarvig_interchange::Earlier;
+use jarvig_interchange::PreviousImport;
 use jarvig_link::Link;
 use jarvig_protocol::components::{Described, MeshRenderer};
 use jarvig_protocol::{Command, EntityDetails};
@@ -12,7 +12,7 @@ use super::users::{component, showing};
 /// The commands that move the overrides as the primitives have moved.
 pub(super) fn follow(
     link: &mut Link,
-    earlier: &Earlier,
+    earlier: &PreviousImport,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Command>, Error> {
     let moved = &earlier.moved_primitives;

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use jarvig_interchange::{Earlier, Edits, OldMesh, Reframe, Unit};
+use jarvig_interchange::{Edits, FrameChange, OldMesh, PreviousImport, Unit};
 use jarvig_link::{Link, LinkError};
 use jarvig_protocol::blob::MeshData;
 use jarvig_protocol::components::{Described, MeshRenderer, Transform};
@@ -18,21 +18,21 @@ use super::users::{children, component, read, showing};
 /// children where they are.
 pub(super) fn follow(
     link: &mut Link,
-    earlier: &Earlier,
+    earlier: &PreviousImport,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Command>, Error> {
     let (mut poses, mut parents) = (BTreeMap::new(), BTreeMap::new());
-    let meshes = Vec::from_iter(earlier.reframed.iter().map(|(mesh, _)| *mesh));
+    let meshes = Vec::from_iter(earlier.frame_changes.iter().map(|(mesh, _)| *mesh));
     let mut by_mesh: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for entity in showing(link, &meshes)? {
         let mesh = component::<MeshRenderer>(&entity).map(|renderer| renderer.mesh);
         by_mesh.entry(mesh).or_default().push(entity);
     }
-    for (mesh, reframe) in &earlier.reframed {
+    for (mesh, frame_change) in &earlier.frame_changes {
         let users = by_mesh.remove(&Some(*mesh)).unwrap_or_default();
-        let unit = match reframe {
-            Reframe::Known(unit) => Some(*unit),
-            Reframe::Unknown(old) => old_unit(link, old, &users)?,
+        let unit = match frame_change {
+            FrameChange::Known(unit) => Some(*unit),
+            FrameChange::Unknown(old) => old_unit(link, old, &users)?,
         };
         let Some(unit) = unit.filter(|it| *it != Unit::default()) else {
             continue;
@@ -109,15 +109,15 @@ fn old_unit(link: &mut Link, old: &OldMesh, users: &[EntityReport]) -> Result<Op
     if !old.is_quantized(geometry.as_ref()) {
         return Ok(None);
     }
-    let witnesses = users
+    let references = users
         .iter()
-        .filter(|user| old.is_witness(&user.details.name));
-    let witness = match witnesses.min_by(|a, b| a.order.cmp(&b.order)) {
+        .filter(|user| old.can_be_reference(&user.details.name));
+    let reference = match references.min_by(|a, b| a.order.cmp(&b.order)) {
         Some(oldest) => component::<Transform>(oldest).zip(Some(edits(link, oldest.details.uuid)?)),
         None => None,
     };
-    let witness = witness.as_ref().map(|(pose, edits)| (pose, *edits));
-    Ok(Some(old.unit(geometry.as_ref(), witness)))
+    let reference = reference.as_ref().map(|(pose, edits)| (pose, *edits));
+    Ok(Some(old.unit(geometry.as_ref(), reference)))
 }
 
 /// What history's labels say was done to an entity.

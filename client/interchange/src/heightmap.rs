@@ -23,7 +23,7 @@ const FILE_BYTES: usize = 64 << 20;
 
 /// How large a heightmap is in the world.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Relief {
+pub struct HeightmapScale {
     /// The metres between two pixels. The default is 1.
     pub spacing: Option<f64>,
     /// The metres from black up to white. The default is an eighth of the terrain's size.
@@ -37,9 +37,9 @@ pub fn is_heightmap(path: &Path) -> bool {
 }
 
 /// One entity with a Terrain. The image's top is towards −Z, and its left towards −X.
-pub fn read_heightmap(path: &Path, relief: Relief) -> Result<Model> {
+pub fn read_heightmap(path: &Path, heightmap_scale: HeightmapScale) -> Result<Model> {
     let (side, pixels) = greys(&read_regular(path, FILE_BYTES, &Budget::default())?)?;
-    let (reach, spacing) = (side / 2, relief.spacing.unwrap_or(1.0));
+    let (reach, spacing) = (side / 2, heightmap_scale.spacing.unwrap_or(1.0));
     let size = (2 * reach) as f64 * spacing;
     let info = registry().get(Terrain::TYPE);
     for (field, value) in [(Terrain::SPACING, spacing), (Terrain::SIZE, size)] {
@@ -50,7 +50,7 @@ pub fn read_heightmap(path: &Path, relief: Relief) -> Result<Model> {
         }
     }
     let most = limits::TERRAIN_HEIGHT;
-    let height = relief.height.unwrap_or(most.min(size / 8.0));
+    let height = heightmap_scale.height.unwrap_or(most.min(size / 8.0));
     if !(0.0..=most).contains(&height) {
         refuse!("the terrain's height: {height} is outside the range 0 to {most}");
     }

@@ -13,8 +13,8 @@ mod mesh;
 mod names;
 mod output;
 mod quantization;
+mod reimport;
 mod report;
-mod revise;
 mod save;
 mod scene;
 mod specular_glossiness;
@@ -29,11 +29,13 @@ use jarvig_protocol::{Asset, AssetContent, AssetUuid, BlobHash, Command, EntityU
 
 pub use export::write_glb;
 pub use find::find_models;
-pub use heightmap::{Relief, is_heightmap, read_heightmap};
+pub use heightmap::{HeightmapScale, is_heightmap, read_heightmap};
 pub use level::{parse_level, read_level, read_level_blob, write_level};
 pub use quantization::Unit;
+pub use reimport::{
+    Edits, FrameChange, Imports, ModelUpdate, OldMesh, PreviousImport, ReimportMode, place_in_file,
+};
 pub use report::ImportError;
-pub use revise::{Earlier, Edits, Imports, OldMesh, Reframe, Revision, Versions, place_in_file};
 pub use save::{CancelCheck, Fetch};
 
 use file::{Budget, Document};

@@ -12,12 +12,12 @@ use foldhash::HashSet;
 use jarvig_protocol::wire::{ClientMessage, Query, ServerMessage, Update, Welcome};
 use jarvig_protocol::{EntityUuid, limits};
 
-use crate::queue::{Identity, Moment, Queue, QueueFile};
+use crate::queue::{Identity, Queue, QueueFile, Timestamp};
 use crate::unread::Unread;
 use crate::{Event, Hold, LinkError, LinkState, QueryId, Replica, RequestId};
 
 /// The file of a link that has ended, and its bytes.
-pub type Leftover = (Box<dyn QueueFile>, Vec<u8>);
+pub type OrphanedQueue = (Box<dyn QueueFile>, Vec<u8>);
 
 /// How far the present connection has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -160,7 +160,7 @@ impl Conversation {
     }
 
     /// Takes in the connection's next message.
-    pub fn receive(&mut self, message: ServerMessage, now: Moment) {
+    pub fn receive(&mut self, message: ServerMessage, now: Timestamp) {
         if matches!(self.state, LinkState::Refused(_)) || self.wants_new_connection() {
             return;
         }
@@ -191,8 +191,8 @@ impl Conversation {
                 self.replica.peers.upsert(colleague);
                 self.unread.push(Event::Presence);
             }
-            ServerMessage::Left(seat) => {
-                self.replica.peers.remove(seat);
+            ServerMessage::Left(peer_id) => {
+                self.replica.peers.remove(peer_id);
                 self.unread.push(Event::Presence);
             }
             ServerMessage::Run(run) => self.run_changed(run),
@@ -203,15 +203,15 @@ impl Conversation {
 
     /// Takes in one of the connection's datagrams.
     pub fn receive_datagram(&mut self, datagram: &[u8]) {
-        self.receive_pulses(datagram);
+        self.receive_presence(datagram);
         self.receive_pawns(datagram);
     }
 
     fn welcome(&mut self, mut welcome: Welcome) {
-        match self.replica.standing() {
+        match self.replica.history_head() {
             // Only the identity has changed: to its owner, the link never left.
             Some(before) if self.state == LinkState::Online => {
-                welcome.standing.left_at = before.left_at;
+                welcome.history_head.left_at = before.left_at;
                 self.unread.push(Event::CheckpointsChanged);
             }
             _ => self.unread.push(Event::Connected),
@@ -229,7 +229,7 @@ impl Conversation {
         self.send_queries();
     }
 
-    fn update(&mut self, update: Update, now: Moment) {
+    fn update(&mut self, update: Update, now: Timestamp) {
         let (baseline, revision) = (update.header.baseline, update.header.revision);
         if self.needs_baseline && !baseline {
             return;
@@ -238,8 +238,10 @@ impl Conversation {
             Ok(applied) => {
                 (self.state, self.needs_baseline) = (LinkState::Online, false);
                 self.unread.push(Event::Updated(applied));
-                if let (Phase::Welcomed, Some(standing)) = (self.phase, self.replica.standing()) {
-                    self.resume(&standing.clone(), now);
+                if let (Phase::Welcomed, Some(history_head)) =
+                    (self.phase, self.replica.history_head())
+                {
+                    self.resume(&history_head.clone(), now);
                 }
                 // To join a run is to be shown the past, and not to forget the rest.
                 if baseline || revision > self.highest_revision {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use jarvig_protocol::history::Standing;
+use jarvig_protocol::history::HistoryHead;
 use jarvig_protocol::{ErrorKind, Refusal, limits};
 
 use crate::RequestId;
@@ -70,10 +70,10 @@ impl HoldReason {
 pub(crate) struct KnownHistory(pub Vec<(u64, u64)>);
 
 impl KnownHistory {
-    pub fn of(standing: &Standing) -> Self {
-        let present = (standing.timeline, standing.revision);
-        let older = standing.ancestors.len().saturating_sub(KNOWN_TIMELINES);
-        Self([&standing.ancestors[older..], &[present]].concat())
+    pub fn of(history_head: &HistoryHead) -> Self {
+        let present = (history_head.timeline, history_head.revision);
+        let older = history_head.ancestors.len().saturating_sub(KNOWN_TIMELINES);
+        Self([&history_head.ancestors[older..], &[present]].concat())
     }
 
     pub fn revision(&self) -> u64 {
@@ -87,20 +87,20 @@ impl KnownHistory {
     }
 
     /// The last known revision that is part of the server's past.
-    pub fn shared_with(&self, standing: &Standing) -> u64 {
+    pub fn shared_with(&self, history_head: &HistoryHead) -> u64 {
         let common = |(line, last): (u64, u64)| {
             let (_, known) = self.0.iter().find(|(it, _)| *it == line)?;
             Some(last.min(*known))
         };
-        let present = (standing.timeline, standing.revision);
-        let lines = standing.ancestors.iter().copied().chain([present]);
+        let present = (history_head.timeline, history_head.revision);
+        let lines = history_head.ancestors.iter().copied().chain([present]);
         lines.filter_map(common).max().unwrap_or(0)
     }
 
     /// Why a request that was made on this history needs consent, if it does.
-    pub fn hold_reason(&self, standing: &Standing) -> Option<HoldReason> {
-        let revision = standing.restored_at;
-        if self.shared_with(standing) < self.revision() {
+    pub fn hold_reason(&self, history_head: &HistoryHead) -> Option<HoldReason> {
+        let revision = history_head.restored_at;
+        if self.shared_with(history_head) < self.revision() {
             Some(HoldReason::OtherTimeline)
         } else if !self.0.is_empty() && revision > self.revision() {
             Some(HoldReason::Restored { revision })

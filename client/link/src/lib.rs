@@ -72,8 +72,8 @@ pub use jarvig_protocol::{
 /// kept stable.
 #[doc(hidden)]
 pub mod sans_io {
-    pub use crate::conversation::{Conversation, Leftover};
-    pub use crate::queue::{Identity, Moment, QueueFile};
+    pub use crate::conversation::{Conversation, OrphanedQueue};
+    pub use crate::queue::{Identity, QueueFile, Timestamp};
 }
 
 use std::time::Duration;

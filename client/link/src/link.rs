@@ -15,7 +15,7 @@ use jarvig_protocol::wire::{Hello, Query, Subscription, Tool};
 use jarvig_protocol::{Command, EntityUuid, ErrorKind, FrameId, Invite, Refusal};
 
 use crate::conversation::Conversation;
-use crate::queue::{Identity, Moment};
+use crate::queue::{Identity, Timestamp};
 use crate::transport::{Inbound, Inbox, StreamWriter, Transport, Waker};
 use crate::{Blobs, Event, Hold, LinkError, LinkState, QueryId, Replica, RequestId};
 
@@ -169,7 +169,7 @@ impl Link {
     /// While requests are [held](Self::held), a new one is refused as `Busy`: it could neither
     /// overtake them safely, nor wait unseen.
     pub fn request(&mut self, label: &str, commands: &[Command]) -> Result<RequestId, Refusal> {
-        let id = (self.conversation).request(label, commands, Moment::now())?;
+        let id = (self.conversation).request(label, commands, Timestamp::now())?;
         self.flush();
         Ok(id)
     }
@@ -183,7 +183,7 @@ impl Link {
     /// Sends the held requests after all. Each client that was taken over has a hold of its own,
     /// so another [`Event::Held`] may follow.
     pub fn send_held(&mut self) {
-        self.conversation.send_held(Moment::now());
+        self.conversation.send_held(Timestamp::now());
         self.flush();
     }
 
@@ -316,7 +316,9 @@ impl Link {
                 self.stream = Some(stream);
                 self.conversation.connect(identity);
             }
-            Inbound::Message(message, _guard) => self.conversation.receive(message, Moment::now()),
+            Inbound::Message(message, _guard) => {
+                self.conversation.receive(message, Timestamp::now())
+            }
             Inbound::Datagram(datagram, _guard) => self.conversation.receive_datagram(&datagram),
             Inbound::Closed(cause) => {
                 self.stream = None;
@@ -336,9 +338,10 @@ impl Link {
             (self.hello.link, self.hello.tool) = (identity.link, identity.tool);
             self.transport.set_hello(self.hello.clone());
         }
-        self.transport.set_pulse(self.conversation.pulse());
-        if let Some(datagram) = self.conversation.take_steering() {
-            self.transport.set_steering(datagram);
+        self.transport
+            .set_presence_update(self.conversation.presence_update());
+        if let Some(datagram) = self.conversation.take_input_batch() {
+            self.transport.set_input_batch(datagram);
         }
         let bytes = self.conversation.take_output();
         if let Some(stream) = self.stream.as_mut().filter(|_| !bytes.is_empty()) {

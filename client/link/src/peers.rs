@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use jarvig_protocol::presence::{Colleague, DragDelta, Pulse, SeatId, Viewpoint};
+use jarvig_protocol::presence::{Colleague, DragDelta, PeerId, PresenceUpdate, Viewpoint};
 use jarvig_protocol::wire::LockChanges;
 use jarvig_protocol::{EntityUuid, limits};
 
@@ -19,22 +19,22 @@ pub struct Presence {
     /// How far their drag has come. It keeps its last value until the drag ends, which is after the
     /// update that saves it: apply it to the poses from when the drag began.
     pub delta: Option<DragDelta>,
-    /// The sequence numbers of the pulses that gave `viewpoint` and `delta`.
+    /// The sequence numbers of the presence updates that gave `viewpoint` and `delta`.
     sequences: [u64; 2],
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Peers {
-    pub present: BTreeMap<SeatId, Presence>,
-    /// The latest camera and the latest drag of each seat that a datagram has told of before the
+    pub present: BTreeMap<PeerId, Presence>,
+    /// The latest camera and the latest drag of each peer that a datagram has told of before the
     /// stream.
-    early: HashMap<SeatId, [Pulse; 2]>,
+    early: HashMap<PeerId, [PresenceUpdate; 2]>,
     pub locks: HashMap<EntityUuid, Arc<str>>,
 }
 
 impl Peers {
     pub fn upsert(&mut self, colleague: Colleague) {
-        let (seat, old) = (colleague.seat, self.present.remove(&colleague.seat));
+        let (peer_id, old) = (colleague.peer_id, self.present.remove(&colleague.peer_id));
         let same_drag = |old: &&Presence| drag_number(&old.colleague) == drag_number(&colleague);
         let presence = Presence {
             viewpoint: old.as_ref().and_then(|old| old.viewpoint),
@@ -42,15 +42,15 @@ impl Peers {
             sequences: old.map_or([0; 2], |old| old.sequences),
             colleague,
         };
-        self.present.insert(seat, presence);
-        for pulse in self.early.remove(&seat).into_iter().flatten() {
-            self.apply_datagram(seat, &pulse);
+        self.present.insert(peer_id, presence);
+        for presence_update in self.early.remove(&peer_id).into_iter().flatten() {
+            self.apply_datagram(peer_id, &presence_update);
         }
     }
 
-    pub fn remove(&mut self, seat: SeatId) {
-        self.present.remove(&seat);
-        self.early.remove(&seat);
+    pub fn remove(&mut self, peer_id: PeerId) {
+        self.present.remove(&peer_id);
+        self.early.remove(&peer_id);
     }
 
     /// Says whether anyone was there.
@@ -60,36 +60,43 @@ impl Peers {
     }
 
     /// Says whether a colleague has moved.
-    pub fn apply_datagram(&mut self, seat: SeatId, pulse: &Pulse) -> bool {
-        let Some(presence) = self.present.get_mut(&seat) else {
-            self.keep_for_later(seat, pulse);
+    pub fn apply_datagram(&mut self, peer_id: PeerId, presence_update: &PresenceUpdate) -> bool {
+        let Some(presence) = self.present.get_mut(&peer_id) else {
+            self.keep_for_later(peer_id, presence_update);
             return false;
         };
         let ([camera, drag], mut has_moved) = (&mut presence.sequences, false);
-        if pulse.viewpoint.is_some() && pulse.sequence > *camera {
-            has_moved |= presence.viewpoint != pulse.viewpoint;
-            (presence.viewpoint, *camera) = (pulse.viewpoint, pulse.sequence);
+        if presence_update.viewpoint.is_some() && presence_update.sequence > *camera {
+            has_moved |= presence.viewpoint != presence_update.viewpoint;
+            (presence.viewpoint, *camera) = (presence_update.viewpoint, presence_update.sequence);
         }
-        match pulse.drag.filter(|_| pulse.sequence > *drag) {
+        match presence_update
+            .drag
+            .filter(|_| presence_update.sequence > *drag)
+        {
             Some((number, delta)) if drag_number(&presence.colleague) == Some(number) => {
                 has_moved |= presence.delta != Some(delta);
-                (presence.delta, *drag) = (Some(delta), pulse.sequence);
+                (presence.delta, *drag) = (Some(delta), presence_update.sequence);
             }
-            Some(_) => self.keep_for_later(seat, pulse),
+            Some(_) => self.keep_for_later(peer_id, presence_update),
             None => {}
         }
         has_moved
     }
 
-    fn keep_for_later(&mut self, seat: SeatId, pulse: &Pulse) {
-        // Pulses that come after their sender has left would otherwise stay for ever.
+    fn keep_for_later(&mut self, peer_id: PeerId, presence_update: &PresenceUpdate) {
+        // Presence updates that come after their sender has left would otherwise stay for ever.
         if self.early.len() > 2 * limits::CONNECTIONS {
-            self.early.retain(|seat, _| self.present.contains_key(seat));
+            self.early
+                .retain(|peer_id, _| self.present.contains_key(peer_id));
         }
-        let parts = [pulse.viewpoint.is_some(), pulse.drag.is_some()];
-        for (kept, has_part) in self.early.entry(seat).or_default().iter_mut().zip(parts) {
-            if has_part && pulse.sequence > kept.sequence {
-                *kept = *pulse;
+        let parts = [
+            presence_update.viewpoint.is_some(),
+            presence_update.drag.is_some(),
+        ];
+        for (kept, has_part) in self.early.entry(peer_id).or_default().iter_mut().zip(parts) {
+            if has_part && presence_update.sequence > kept.sequence {
+                *kept = *presence_update;
             }
         }
     }
@@ -120,9 +127,9 @@ mod tests {
 
     #[test]
     fn a_camera_and_a_drag_each_keep_their_latest_in_any_order() {
-        let (mut peers, seat) = (Peers::default(), SeatId(1));
+        let (mut peers, peer_id) = (Peers::default(), PeerId(1));
         let colleague = Colleague {
-            seat,
+            peer_id,
             user: User {
                 name: "user-1".into(),
                 role: Role::Editor,
@@ -135,7 +142,7 @@ mod tests {
                 copies: false,
             }),
         };
-        let camera = |sequence: u64| Pulse {
+        let camera = |sequence: u64| PresenceUpdate {
             sequence,
             viewpoint: Some(Viewpoint {
                 position: [sequence as f64; 3],
@@ -148,29 +155,33 @@ mod tests {
             translation: [x as f64; 3],
             ..DragDelta::default()
         };
-        let drag = |sequence| Pulse {
+        let drag = |sequence| PresenceUpdate {
             sequence,
             viewpoint: None,
             drag: Some((1, delta(sequence))),
         };
-        let pulses = [drag(5), camera(3), drag(4), camera(2), drag(6)];
+        let presence_updates = [drag(5), camera(3), drag(4), camera(2), drag(6)];
         let still = Colleague {
             drag: None,
             ..colleague.clone()
         };
         // The stream's message may come before the datagrams, or after some or all of them.
-        for late in 0..=pulses.len() {
-            peers.remove(seat);
-            let (before, after) = pulses.split_at(late);
-            assert!(!before.iter().any(|pulse| peers.apply_datagram(seat, pulse)));
+        for late in 0..=presence_updates.len() {
+            peers.remove(peer_id);
+            let (before, after) = presence_updates.split_at(late);
+            assert!(
+                !before
+                    .iter()
+                    .any(|presence_update| peers.apply_datagram(peer_id, presence_update))
+            );
             peers.upsert(still.clone());
             peers.upsert(colleague.clone());
             let moved: Vec<_> = after
                 .iter()
-                .map(|it| peers.apply_datagram(seat, it))
+                .map(|it| peers.apply_datagram(peer_id, it))
                 .collect();
             assert_eq!(moved, [true, true, false, false, true][late..]);
-            let seen = &peers.present[&seat];
+            let seen = &peers.present[&peer_id];
             assert_eq!(seen.viewpoint, camera(3).viewpoint);
             assert_eq!(seen.delta, Some(delta(6)));
         }

@@ -1,7 +1,7 @@
 //! The client's copy of what the server streams.
 
 use foldhash::HashMap;
-use jarvig_protocol::history::Standing;
+use jarvig_protocol::history::HistoryHead;
 use jarvig_protocol::play::{Pawn, PawnId, Run};
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::wire::{Update, UpdateHeader, User, Welcome};
@@ -147,8 +147,8 @@ impl Replica {
 
     /// Where the world's history stood when the link last connected.
     #[doc(hidden)]
-    pub fn standing(&self) -> Option<&Standing> {
-        self.welcome.as_ref().map(|welcome| &welcome.standing)
+    pub fn history_head(&self) -> Option<&HistoryHead> {
+        self.welcome.as_ref().map(|welcome| &welcome.history_head)
     }
 
     pub(crate) fn welcome(&mut self, welcome: Welcome) {

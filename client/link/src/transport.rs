@@ -7,7 +7,7 @@ use std::any::Any;
 use std::sync::{Arc, mpsc};
 
 use bytes::Bytes;
-use jarvig_protocol::presence::Pulse;
+use jarvig_protocol::presence::PresenceUpdate;
 use jarvig_protocol::wire::{Hello, ServerMessage};
 use jarvig_protocol::{BlobHash, Invite};
 
@@ -25,9 +25,9 @@ pub trait Transport: Send {
     /// Sets the first message of later connections.
     fn set_hello(&mut self, hello: Hello);
     /// Sets what the presence datagrams say. It is called with each flush, changed or not.
-    fn set_pulse(&mut self, pulse: Pulse);
+    fn set_presence_update(&mut self, presence_update: PresenceUpdate);
     /// Sets the datagram of the pawn's inputs, which is repeated until it is empty.
-    fn set_steering(&mut self, datagram: Vec<u8>);
+    fn set_input_batch(&mut self, datagram: Vec<u8>);
     /// The invite, with the other servers that have been heard of.
     fn invite(&self) -> Invite;
     /// The address of the last server to have let the link in, or else the invite's first.

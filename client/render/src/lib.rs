@@ -26,5 +26,5 @@ pub use gpu::Gpu;
 pub use passes::{Optimizations, Overlays};
 pub use probes::ProbeStatus;
 pub use renderer::Renderer;
-pub use scene::{Progress, Staging};
+pub use scene::{Progress, SceneOverrides};
 pub use view::{FrameStats, View};

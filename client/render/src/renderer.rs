@@ -10,7 +10,7 @@ use crate::passes::{
 };
 use crate::probes::Probes;
 use crate::scene::{CullTotals, Progress, Scene};
-use crate::{BlobSource, Camera, FrameStats, Gpu, ProbeStatus, RenderError, Staging, View};
+use crate::{BlobSource, Camera, FrameStats, Gpu, ProbeStatus, RenderError, SceneOverrides, View};
 
 /// Draws snapshots. It outlives any one of them, and keeps assets and probe cubes across them.
 pub struct Renderer {
@@ -49,7 +49,7 @@ impl Renderer {
 
     /// Sets what the next [`Self::prepare`] hides, copies, outlines and lights. The same overrides a second
     /// time change nothing, and cost a comparison.
-    pub fn stage(&mut self, overrides: &Staging) {
+    pub fn set_overrides(&mut self, overrides: &SceneOverrides) {
         self.scene.set_overrides(overrides);
     }
 

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::history::OTHER_ANSWER;
 use super::interrupt;
-use super::output::{Output, complain};
+use super::output::{Output, print_error};
 use super::requests::execute;
 use jarvig_view::time;
 
@@ -86,7 +86,7 @@ pub fn invite(link: &mut Link, arguments: Arguments, out: &mut Output) -> Result
         bail!("cannot print the link, so the invite was taken back: {error}");
     }
     if invite.is_local() {
-        complain(format_args!(
+        print_error(format_args!(
             "this link names {}, so it works on this machine alone; for a colleague, start the \
              server with --listen 0.0.0.0:{}",
             invite.host, invite.port

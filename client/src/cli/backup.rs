@@ -9,10 +9,10 @@ use jarvig_link::{Link, LinkError};
 use jarvig_protocol::Invite;
 use serde_json::json;
 
-use super::output::{Output, complain};
-use super::{Verdict, connect, interrupt};
+use super::output::{Output, print_error};
+use super::{Completion, connect, interrupt};
 
-pub fn run(invite: &Invite, path: &Path, out: &mut Output) -> Result<Verdict> {
+pub fn run(invite: &Invite, path: &Path, out: &mut Output) -> Result<Completion> {
     let folder = BackupFolder::new(path)?;
     let (link, is_own_world) = connect_to_any_world(invite)?;
     interrupt::catch()?;
@@ -44,7 +44,7 @@ pub fn run(invite: &Invite, path: &Path, out: &mut Output) -> Result<Verdict> {
         }))?;
     } else {
         for warning in &backup.warnings {
-            complain(format_args!("warning: {warning}"));
+            print_error(format_args!("warning: {warning}"));
         }
         let (size, copied) = (HumanBytes(backup.bytes), HumanBytes(backup.copied_bytes));
         let what = match is_whole && is_own_world {
@@ -57,19 +57,19 @@ pub fn run(invite: &Invite, path: &Path, out: &mut Output) -> Result<Verdict> {
     }
     out.flush()?;
     for lack in &backup.lacking {
-        complain(format_args!("the backup is not whole: {lack}"));
+        print_error(format_args!("the backup is not whole: {lack}"));
     }
     if let Some(earlier) = &backup.earlier {
-        complain(format_args!(
+        print_error(format_args!(
             "the earlier backup has what the server no longer does, and is kept as {}",
             earlier.display()
         ));
     }
     if is_whole {
-        return Ok(Verdict::Done);
+        return Ok(Completion::Done);
     }
-    complain("put back what is lacking from an earlier backup, or see `jarvig-server verify`");
-    Ok(Verdict::Refused)
+    print_error("put back what is lacking from an earlier backup, or see `jarvig-server verify`");
+    Ok(Completion::Refused)
 }
 
 /// The server's admin can take a backup through any world that can be served. Says whether that

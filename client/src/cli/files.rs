@@ -9,16 +9,16 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressStyle};
-use jarvig_interchange::{Relief, place_in_file};
+use jarvig_interchange::{HeightmapScale, place_in_file};
 use jarvig_link::Link;
 use jarvig_protocol::wire::Query;
 use jarvig_protocol::{Asset, printable};
 use serde_json::json;
 
-use super::output::{Output, complain};
-use super::{Verdict, interrupt};
+use super::output::{Output, print_error};
+use super::{Completion, interrupt};
 use jarvig_files::{
-    self as files, Effect, Exported, Format, ImportOptions, Imported, Place, Progress, Versions,
+    self as files, Effect, Exported, Format, ImportOptions, Imported, Place, Progress, ReimportMode,
 };
 
 #[derive(clap::Args)]
@@ -62,19 +62,23 @@ fn explain(error: files::Error, consequence: &str) -> anyhow::Error {
     }
 }
 
-pub fn import(link: &mut Link, arguments: &ImportArguments, out: &mut Output) -> Result<Verdict> {
+pub fn import(
+    link: &mut Link,
+    arguments: &ImportArguments,
+    out: &mut Output,
+) -> Result<Completion> {
     let place = match (arguments.library, arguments.copy) {
         (true, _) => Place::Never,
         (_, true) => Place::Always,
         _ => Place::IfAbsent,
     };
     let versions = match (arguments.as_new, arguments.update) {
-        (true, _) => Versions::AsNew,
-        (_, true) => Versions::Update,
-        _ => Versions::Recognise,
+        (true, _) => ReimportMode::AsNew,
+        (_, true) => ReimportMode::Update,
+        _ => ReimportMode::Recognise,
     };
     interrupt::catch()?;
-    let (bar, mut verdict) = (Bar::new(), Verdict::Done);
+    let (bar, mut completion) = (Bar::new(), Completion::Done);
     let (unwritten, count) = (OnceCell::new(), Cell::new(None));
     let watch = |progress: Progress<'_>| {
         count.set(Some(progress.count));
@@ -90,13 +94,13 @@ pub fn import(link: &mut Link, arguments: &ImportArguments, out: &mut Output) ->
     let options = ImportOptions {
         place,
         versions,
-        relief: Relief { spacing, height },
+        heightmap_scale: HeightmapScale { spacing, height },
         roots: arguments.roots.clone(),
     };
     let ended = files::import(link, &arguments.paths, options, watch, |file, result| {
         match result {
             Ok(_) => (landed, last) = (landed + 1, Some(file.to_owned())),
-            Err(_) => verdict = Verdict::Refused,
+            Err(_) => completion = Completion::Refused,
         }
         let print = || report(&file.to_string_lossy(), result, out).and_then(|()| out.flush());
         if let Err(error) = bar.0.suspend(print) {
@@ -114,13 +118,13 @@ pub fn import(link: &mut Link, arguments: &ImportArguments, out: &mut Output) ->
             _ => "",
         };
         let last = last.unwrap_or_default();
-        complain(format_args!(
+        print_error(format_args!(
             "{landed} of {count} files landed{last}{doubt}"
         ));
     }
     unwritten.into_inner().map_or(Ok(()), Err)?;
     ended.map_err(|error| explain(error, "the rest are not imported"))?;
-    Ok(verdict)
+    Ok(completion)
 }
 
 fn report(file: &str, result: Result<Imported, String>, out: &mut Output) -> io::Result<()> {
@@ -136,7 +140,7 @@ fn report(file: &str, result: Result<Imported, String>, out: &mut Output) -> io:
                 .json(&json!({"ok": false, "file": file, "message": format!("{file}: {cause}")}));
         }
         Err(cause) => {
-            complain(format_args!("cannot import {file}: {cause}"));
+            print_error(format_args!("cannot import {file}: {cause}"));
             return Ok(());
         }
     };
@@ -153,7 +157,7 @@ fn report(file: &str, result: Result<Imported, String>, out: &mut Output) -> io:
         }));
     }
     for warning in warnings {
-        complain(format_args!("{file}: warning: {warning}"));
+        print_error(format_args!("{file}: warning: {warning}"));
     }
     match root {
         Some(root) if placed => out.line(format_args!("{verb} {file} as {root}")),
@@ -209,7 +213,7 @@ pub fn load(link: &mut Link, path: &Path, out: &mut Output) -> Result<()> {
         return Ok(out.json(&result)?);
     }
     for warning in warnings {
-        complain(format_args!("{file}: warning: {warning}"));
+        print_error(format_args!("{file}: warning: {warning}"));
     }
     Ok(match changed {
         true => out.line(format_args!("Loaded {file} as revision {revision}")),

@@ -13,7 +13,7 @@ use jarvig_protocol::wire::{Query, User};
 use jarvig_protocol::{EntityOutlineInfo, EntityUuid, SlotId};
 use serde_json::{Value, json};
 
-use super::output::{Output, complain};
+use super::output::{Output, print_error};
 
 pub fn status(link: &mut Link, out: &mut Output) -> Result<()> {
     let status = link.status()?;
@@ -219,7 +219,7 @@ pub fn watch(link: &mut Link, out: &mut Output) -> Result<()> {
                 out.flush()?;
             }
             Some(Event::Disconnected(cause)) if cause.is_transient() => {
-                complain(format_args!("{cause}; trying again"));
+                print_error(format_args!("{cause}; trying again"));
             }
             Some(Event::Disconnected(cause)) => bail!("{cause}"),
             _ => {}

@@ -26,7 +26,7 @@ use jarvig_protocol::wire::Tool;
 use jarvig_protocol::{EntityUuid, Invite, Subscription};
 use tracing_subscriber::EnvFilter;
 
-use output::{Output, complain};
+use output::{Output, print_error};
 
 /// Edits a JARVIG world. With no command it opens the editor, on its start screen if no server is
 /// given.
@@ -166,7 +166,7 @@ fn world_name(text: &str) -> Result<String, String> {
 
 /// Whether all of a command's work was done. What was not has been reported already.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Verdict {
+enum Completion {
     Done,
     Refused,
 }
@@ -203,23 +203,23 @@ pub fn main() -> ExitCode {
         ..it
     };
     let invite = server.map(|it| read_invite(&it).map(to_world)).transpose();
-    let verdict = invite.and_then(|invite| match (invite, command) {
+    let completion = invite.and_then(|invite| match (invite, command) {
         (Some(invite), Some(command)) => run(invite, command, Output::new(json)),
-        (invite, _) => jarvig_editor::run(invite).map(|()| Verdict::Done),
+        (invite, _) => jarvig_editor::run(invite).map(|()| Completion::Done),
     });
-    match verdict {
-        Ok(Verdict::Done) => ExitCode::SUCCESS,
-        Ok(Verdict::Refused) => ExitCode::FAILURE,
+    match completion {
+        Ok(Completion::Done) => ExitCode::SUCCESS,
+        Ok(Completion::Refused) => ExitCode::FAILURE,
         Err(error) => {
-            if !output::reader_has_left(&error) {
-                complain(format_args!("{error:#}"));
+            if !output::is_broken_pipe(&error) {
+                print_error(format_args!("{error:#}"));
             }
             ExitCode::FAILURE
         }
     }
 }
 
-fn run(invite: Invite, command: Command, mut out: Output) -> anyhow::Result<Verdict> {
+fn run(invite: Invite, command: Command, mut out: Output) -> anyhow::Result<Completion> {
     match command {
         Command::Status => inspect::status(&mut connect(&invite)?, &mut out)?,
         Command::Outline => inspect::outline(&follow(&invite, Subscription::ROWS)?, &mut out)?,
@@ -261,7 +261,7 @@ fn run(invite: Invite, command: Command, mut out: Output) -> anyhow::Result<Verd
         Command::Assets => files::assets(&mut connect(&invite)?, &mut out)?,
     }
     out.flush()?;
-    Ok(Verdict::Done)
+    Ok(Completion::Done)
 }
 
 fn start_log(default: &str) {
@@ -303,11 +303,11 @@ fn follow(invite: &Invite, subscription: Subscription) -> anyhow::Result<Link> {
 
 /// Times an outage, for commands that poll a link themselves.
 #[derive(Default)]
-struct Patience {
+struct OutageTimer {
     offline_since: Option<std::time::Instant>,
 }
 
-impl Patience {
+impl OutageTimer {
     /// Parks until there may be events, unless the link has given up or been offline too long.
     fn wait(&mut self, link: &Link) -> anyhow::Result<()> {
         match link.state() {

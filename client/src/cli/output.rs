@@ -64,12 +64,12 @@ fn json_text(value: &Value) -> String {
 }
 
 /// A line on standard error.
-pub fn complain(message: impl Display) {
+pub fn print_error(message: impl Display) {
     writeln!(io::stderr(), "jarvig: {}", printable(&message.to_string())).ok();
 }
 
 /// Whether the error is that of `jarvig outline | head`, which deserves no message.
-pub fn reader_has_left(error: &anyhow::Error) -> bool {
+pub fn is_broken_pipe(error: &anyhow::Error) -> bool {
     (error.downcast_ref::<io::Error>()).is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe)
 }
 

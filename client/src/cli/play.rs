@@ -41,7 +41,7 @@ fn walk(link: &mut Link, mut input: PawnInput, turns: bool, mut ticks: u32) -> R
             return refuse("the run is paused");
         }
         if !turns {
-            input.heading = pawn.stance.heading;
+            input.heading = pawn.pose.heading;
         }
         while due <= Instant::now() {
             if ticks > 0 && link.steer(input) {
@@ -66,8 +66,8 @@ pub fn run_to_json(replica: &Replica) -> Value {
         json!({
             "name": name,
             "own": run.own == Some(*id),
-            "position": pawn.map(|it| it.stance.position),
-            "heading": pawn.map(|it| it.stance.heading.radians()),
+            "position": pawn.map(|it| it.pose.position),
+            "heading": pawn.map(|it| it.pose.heading.radians()),
             "grounded": pawn.map(|it| it.is_grounded),
         })
     });

@@ -9,8 +9,8 @@ use jarvig_render::{Camera, Gpu, Renderer, View};
 use jarvig_view::{LinkBlobs, Shapes, first_camera};
 use serde_json::json;
 
-use super::output::{Output, complain};
-use super::{Patience, follow};
+use super::output::{Output, print_error};
+use super::{OutageTimer, follow};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -57,7 +57,7 @@ pub fn run(invite: &Invite, arguments: &Arguments, out: &mut Output) -> Result<(
     let mut link = follow(invite, jarvig_protocol::Subscription::SCENE)?;
     let gpu = Gpu::headless()?;
     let (mut renderer, mut view) = (Renderer::new(&gpu), View::new(&gpu, *size)?);
-    let (blobs, mut patience) = (LinkBlobs(link.blobs().clone()), Patience::default());
+    let (blobs, mut outage_timer) = (LinkBlobs(link.blobs().clone()), OutageTimer::default());
     let shapes = frame.then(|| Shapes::new(|| {}));
     loop {
         while link.poll().is_some() {}
@@ -69,13 +69,13 @@ pub fn run(invite: &Invite, arguments: &Arguments, out: &mut Output) -> Result<(
         progress
             .warnings
             .iter()
-            .for_each(|it| complain(format_args!("warning: {it}")));
+            .for_each(|it| print_error(format_args!("warning: {it}")));
         let is_reading = shapes.as_ref().is_some_and(Shapes::is_reading);
         if progress.is_settled() && !is_reading {
             break;
         }
         if progress.assets_pending > 0 || is_reading {
-            patience.wait(&link)?;
+            outage_timer.wait(&link)?;
         }
     }
     let mut camera = match &shapes {

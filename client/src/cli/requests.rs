@@ -14,8 +14,8 @@ use jarvig_protocol::json::{PlayRequest, play_request_from_json, request_from_js
 use jarvig_protocol::{Answer, Command, ErrorKind, Invite, Outcome, Refusal, TypeRegistry, limits};
 use serde_json::{Value, json};
 
-use super::output::{Output, complain};
-use super::{Patience, Verdict, connect, interrupt, play};
+use super::output::{Output, print_error};
+use super::{Completion, OutageTimer, connect, interrupt, play};
 
 /// How many bytes of input may await their results.
 const WINDOW_BYTES: usize = 16 << 20;
@@ -56,7 +56,7 @@ struct Pipeline {
     waiting: Option<(u64, PlayRequest)>,
 }
 
-pub fn run(invite: &Invite, file: Option<PathBuf>, out: &mut Output) -> Result<Verdict> {
+pub fn run(invite: &Invite, file: Option<PathBuf>, out: &mut Output) -> Result<Completion> {
     let (input, name): (Box<dyn Read + Send>, _) = match file.filter(|it| it.as_os_str() != "-") {
         None => (Box::new(io::stdin()), "standard input".to_owned()),
         Some(path) => {
@@ -72,10 +72,10 @@ pub fn run(invite: &Invite, file: Option<PathBuf>, out: &mut Output) -> Result<V
     let mut pipeline = Pipeline::default();
     interrupt::catch()?;
     match pipeline.run(&lines, &name, &mut link, out) {
-        Ok(()) if pipeline.any_refused => Ok(Verdict::Refused),
-        Ok(()) => Ok(Verdict::Done),
+        Ok(()) if pipeline.any_refused => Ok(Completion::Refused),
+        Ok(()) => Ok(Completion::Done),
         // The cause is made text, because even a closed pipe deserves this message.
-        Err(cause) => Err(anyhow!("{cause:#}; {}", pipeline.wind_up(&mut link, out))),
+        Err(cause) => Err(anyhow!("{cause:#}; {}", pipeline.shut_down(&mut link, out))),
     }
 }
 
@@ -87,7 +87,7 @@ impl Pipeline {
         link: &mut Link,
         out: &mut Output,
     ) -> Result<()> {
-        let mut patience = Patience::default();
+        let mut outage_timer = OutageTimer::default();
         // How the input ended, once it has.
         let mut end = None;
         loop {
@@ -104,13 +104,13 @@ impl Pipeline {
             }
             out.flush().context(CANNOT_PRINT)?;
             if !self.slots.is_empty() {
-                patience.wait(link)?;
+                outage_timer.wait(link)?;
             } else if let Some((line, request)) = self.waiting.take() {
                 self.play(line, request, link, out)?;
             } else if let Some(end) = end {
                 return end.with_context(|| format!("cannot read {name}"));
             } else {
-                patience = Patience::default();
+                outage_timer = OutageTimer::default();
                 thread::park_timeout(Duration::from_millis(100));
             }
         }
@@ -126,7 +126,7 @@ impl Pipeline {
                 }
                 // Nobody is there to ask for consent.
                 Event::Held => link.discard_held(),
-                Event::Rewound { knew, shared } => complain(format_args!(
+                Event::Rewound { knew, shared } => print_error(format_args!(
                     "warning: the server has gone back from revision {knew} to {shared}, as to a \
                      backup: what landed in between is no longer there"
                 )),
@@ -138,7 +138,7 @@ impl Pipeline {
 
     /// Cancels the requests that the server has not reached, prints the results of the others
     /// if it can, and says how far the input was carried out.
-    fn wind_up(&mut self, link: &mut Link, out: &mut Output) -> String {
+    fn shut_down(&mut self, link: &mut Link, out: &mut Output) -> String {
         let (start, was_online) = (Instant::now(), *link.state() == LinkState::Online);
         link.withdraw();
         loop {
@@ -258,7 +258,7 @@ pub fn execute(
         outcome
             .warnings
             .iter()
-            .for_each(|it| complain(format_args!("warning: {it}")));
+            .for_each(|it| print_error(format_args!("warning: {it}")));
         out.line(describe(outcome))?;
     }
     Ok(answer.map(drop)?)

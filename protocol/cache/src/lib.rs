@@ -11,14 +11,14 @@ pub const UNFINISHED: &str = ".unfinished-";
 const LEFT_OVER_AFTER: Duration = Duration::from_hours(24);
 
 /// Trims one folder and those in it. It touches only files that are named by a hash.
-pub struct Trimmer {
+pub struct CacheEvictor {
     folder: PathBuf,
     limit: u64,
     /// How much may be added before the folder is looked at again.
     allowance: AtomicU64,
 }
 
-impl Trimmer {
+impl CacheEvictor {
     /// The cache is held to `limit` bytes, and to half of the room that its disk has for it.
     pub fn new(folder: PathBuf, limit: u64) -> Self {
         let allowance = AtomicU64::new(0);
@@ -100,13 +100,13 @@ mod tests {
         };
         write("notes.txt", 0);
         write(".unfinished-1", 0);
-        let (trimmer, name) = (Trimmer::new(folder.path().into(), 1000), |it| {
+        let (trimmer, name) = (CacheEvictor::new(folder.path().into(), 1000), |it| {
             format!("{it:064x}")
         });
         for number in 0..50 {
             trimmer.make_room(100);
             write(&name(number), number);
-            Trimmer::touch(&File::open(folder.path().join(name(0))).unwrap());
+            CacheEvictor::touch(&File::open(folder.path().join(name(0))).unwrap());
         }
         let left = fs::read_dir(folder.path()).unwrap().flatten();
         let mut left: Vec<_> = left

@@ -10,7 +10,7 @@ use glam::{DAffine3, DVec3, Vec3};
 use jarvig_protocol::blob::{MeshData, Primitive};
 use jarvig_protocol::block::UnitShape;
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
-use jarvig_protocol::terrain::{Chunk, ChunkId, Ground};
+use jarvig_protocol::terrain::{Chunk, ChunkId, Heightfield};
 use jarvig_protocol::{BlobHash, EntityUuid, builtin, limits};
 use rapier3d_f64::parry::bounding_volume::Aabb;
 use rapier3d_f64::parry::partitioning::{Bvh, BvhBuildStrategy};
@@ -28,14 +28,14 @@ enum Source {
 /// Each shape and its world pose. It is quick to copy out of a snapshot, and does not borrow from
 /// it.
 #[derive(Default)]
-pub struct Layout {
+pub struct CollisionLayout {
     sources: Vec<Source>,
     /// Each with its place among the sources.
     placed: Vec<(DAffine3, usize)>,
-    grounds: HashMap<EntityUuid, Arc<Ground>>,
+    grounds: HashMap<EntityUuid, Arc<Heightfield>>,
 }
 
-impl Layout {
+impl CollisionLayout {
     pub fn of(snapshot: &RenderSceneSnapshot) -> Self {
         let (mut layout, mut places) = (Self::default(), HashMap::default());
         layout.placed.reserve(snapshot.instance_count());
@@ -62,7 +62,7 @@ impl Layout {
 enum Shape {
     Mesh(Triangles, Bvh),
     /// Its triangles are made when a pawn comes near.
-    Chunk(Arc<Ground>, ChunkId),
+    Chunk(Arc<Heightfield>, ChunkId),
 }
 
 #[derive(Default)]
@@ -121,7 +121,10 @@ pub(crate) struct CollisionGeometry {
 
 impl CollisionGeometry {
     /// A mesh whose bytes cannot be fetched or decoded has no collision.
-    pub fn build(layout: Layout, mut fetch: impl FnMut(BlobHash) -> Option<Arc<[u8]>>) -> Self {
+    pub fn build(
+        layout: CollisionLayout,
+        mut fetch: impl FnMut(BlobHash) -> Option<Arc<[u8]>>,
+    ) -> Self {
         let shape = |source: &Source| match *source {
             Source::Block(unit) => Shape::of_mesh(unit.mesh()),
             Source::Mesh(blob) => {

@@ -1,16 +1,17 @@
-//! How a pawn moves. The server and each player build a [`Course`] from the same snapshot and take
-//! the same steps on it, so a player can run ahead of the server and is hardly ever corrected.
+//! How a pawn moves. The server and each player build a [`CollisionWorld`] from the same snapshot
+//! and take the same steps on it, so a player can run ahead of the server and is hardly ever
+//! corrected.
 //!
 //! It is shared by the server and the editor, and nothing here is kept stable for others.
 #![doc(hidden)]
 
 mod cell;
-mod course;
+mod collision_world;
 mod geometry;
 mod prediction;
 #[cfg(test)]
 mod tests;
 
-pub use course::{Course, RUNNING_SPEED, WALKING_SPEED};
-pub use geometry::Layout;
+pub use collision_world::{CollisionWorld, RUNNING_SPEED, WALKING_SPEED};
+pub use geometry::CollisionLayout;
 pub use prediction::Prediction;

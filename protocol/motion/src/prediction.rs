@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 
 use jarvig_protocol::play::{Pawn, PawnInput};
 
-use crate::Course;
+use crate::CollisionWorld;
 
 pub struct Prediction {
-    course: Course,
+    collision_world: CollisionWorld,
     /// As the server last had it.
     confirmed: Pawn,
     /// Each later input, with the pawn that it is expected to leave.
@@ -16,9 +16,9 @@ pub struct Prediction {
 
 impl Prediction {
     /// For a pawn that has no input under way.
-    pub fn new(course: Course, confirmed: Pawn) -> Self {
+    pub fn new(collision_world: CollisionWorld, confirmed: Pawn) -> Self {
         Self {
-            course,
+            collision_world,
             confirmed,
             ahead: VecDeque::new(),
         }
@@ -32,14 +32,14 @@ impl Prediction {
     /// Call it for each input that is sent.
     pub fn step(&mut self, input: PawnInput) {
         let mut pawn = self.pawn();
-        self.course.step(&mut pawn, input);
+        self.collision_world.step(&mut pawn, input);
         pawn.inputs += 1;
         self.ahead.push_back((input, pawn));
     }
 
     /// Takes in the server's pawn. If that is not the one expected, the later inputs are carried
     /// out again from there.
-    pub fn settle(&mut self, pawn: Pawn) {
+    pub fn reconcile(&mut self, pawn: Pawn) {
         while let Some((_, expected)) = self.ahead.pop_front_if(|it| it.1.inputs <= pawn.inputs) {
             self.confirmed = expected;
         }

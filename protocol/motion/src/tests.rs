@@ -4,11 +4,11 @@ use std::num::NonZeroU32;
 use glam::{DQuat, DVec3};
 use jarvig_protocol::block::BlockForm;
 use jarvig_protocol::components::{BlockShape, Transform};
-use jarvig_protocol::play::{Heading, PAWN_RADIUS, Pawn, PawnInput, Stance};
+use jarvig_protocol::play::{Heading, PAWN_RADIUS, Pawn, PawnInput, PawnPose};
 use jarvig_protocol::snapshot::{
     FrameRecord, InstanceRecord, RenderSceneSnapshot, SnapshotDiff, TerrainRecord,
 };
-use jarvig_protocol::terrain::{Chunk, Ground, Heights};
+use jarvig_protocol::terrain::{Chunk, Heightfield, Heights};
 use jarvig_protocol::{EntityUuid, SlotId};
 
 use super::*;
@@ -72,7 +72,7 @@ impl Level {
         )
     }
 
-    fn with_terrain(mut self, ground: Ground) -> Self {
+    fn with_terrain(mut self, ground: Heightfield) -> Self {
         let record = self.instance(Transform::default());
         for chunk in Chunk::all(&ground) {
             let (object, chunk) = (id(self.0.instances.len()), Some(chunk.id()));
@@ -91,23 +91,27 @@ impl Level {
         self
     }
 
-    fn course(&self) -> Course {
+    fn collision_world(&self) -> CollisionWorld {
         let mut snapshot = RenderSceneSnapshot::new(0);
         snapshot.apply(self.0.clone()).unwrap();
-        Course::build(Layout::of(&snapshot), |_| None)
+        CollisionWorld::build(CollisionLayout::of(&snapshot), |_| None)
     }
 }
 
 struct Walk {
-    course: Course,
+    collision_world: CollisionWorld,
     pawn: Pawn,
 }
 
 impl Walk {
     fn from(level: &Level, feet: DVec3) -> Self {
-        let (mut course, position, heading) = (level.course(), feet.into(), Heading(0));
-        let pawn = course.place(Stance { position, heading });
-        let mut walk = Self { course, pawn };
+        let (mut collision_world, position, heading) =
+            (level.collision_world(), feet.into(), Heading(0));
+        let pawn = collision_world.place(PawnPose { position, heading });
+        let mut walk = Self {
+            collision_world,
+            pawn,
+        };
         walk.go(PawnInput::default(), 30);
         walk
     }
@@ -115,14 +119,14 @@ impl Walk {
     /// Where its feet are after each tick.
     fn go(&mut self, input: PawnInput, ticks: usize) -> Vec<DVec3> {
         let step = |_| {
-            self.course.step(&mut self.pawn, input);
+            self.collision_world.step(&mut self.pawn, input);
             self.feet()
         };
         (0..ticks).map(step).collect()
     }
 
     fn feet(&self) -> DVec3 {
-        self.pawn.stance.position.into()
+        self.pawn.pose.position.into()
     }
 }
 
@@ -282,7 +286,7 @@ fn a_pawn_follows_a_terrain_across_its_chunks() {
     let height = |x: i32, z: i32| (f64::from(z) / 9.0).sin() * 4.0 + (f64::from(x) / 5.0).cos();
     let hills = Heights::from_fn(128, height);
     for heights in [hills, Heights::default()] {
-        let ground = Ground {
+        let ground = Heightfield {
             size: 256.0,
             spacing: 1.0,
             heights,
@@ -329,7 +333,7 @@ fn many_solids_in_one_place_and_poses_that_overflow_do_no_harm() {
 fn a_prediction_is_exact_until_the_server_differs_and_then_starts_from_there() {
     let level = Level::with_floor(DVec3::ZERO).with_ahead(BlockShape::Stairs, [3.0, 3.0, 5.0]);
     let mut server = Walk::from(&level, DVec3::ZERO);
-    let mut prediction = Prediction::new(level.course(), server.pawn);
+    let mut prediction = Prediction::new(level.collision_world(), server.pawn);
     let mut expected = Vec::new();
     for tick in 0..100 {
         prediction.step(AHEAD);
@@ -338,12 +342,12 @@ fn a_prediction_is_exact_until_the_server_differs_and_then_starts_from_there() {
             server.go(AHEAD, 1);
             server.pawn.inputs += 1;
             assert_eq!(server.pawn, expected[tick - 6]);
-            prediction.settle(server.pawn);
+            prediction.reconcile(server.pawn);
             assert_eq!(prediction.pawn(), expected[tick]);
         }
     }
-    server.pawn.stance.position = [20.0, 0.01, 0.0];
-    prediction.settle(server.pawn);
+    server.pawn.pose.position = [20.0, 0.01, 0.0];
+    prediction.reconcile(server.pawn);
     server.go(AHEAD, 6);
     assert_eq!(
         prediction.pawn(),

@@ -6,7 +6,7 @@
 
 use jarvig_schema::components::Transform;
 use jarvig_schema::hash;
-pub use jarvig_schema::hash::{uuid_words, wide, wide_words};
+pub use jarvig_schema::hash::{hash128, hash128_words, uuid_words};
 use serde::Serialize;
 
 macro_rules! sections {
@@ -64,7 +64,7 @@ pub trait Streamed: Serialize {
 
     /// The record's share of the replica hash.
     fn digest(&self) -> u64 {
-        narrow(Self::SECTION, self)
+        hash64(Self::SECTION, self)
     }
 }
 
@@ -83,11 +83,11 @@ pub fn pose_words([first, second]: [u64; 2], pose: &Transform) -> [u64; 12] {
     words
 }
 
-pub(crate) fn narrow<T: Serialize + ?Sized>(section: Section, value: &T) -> u64 {
-    hash::narrow(section as u64, value)
+pub(crate) fn hash64<T: Serialize + ?Sized>(section: Section, value: &T) -> u64 {
+    hash::hash64(section as u64, value)
 }
 
 #[inline]
-pub(crate) fn narrow_words<const N: usize>(section: Section, words: [u64; N]) -> u64 {
-    hash::narrow_words(section as u64, words)
+pub(crate) fn hash64_words<const N: usize>(section: Section, words: [u64; N]) -> u64 {
+    hash::hash64_words(section as u64, words)
 }

@@ -6,7 +6,7 @@ use jarvig_schema::{Class, EntityUuid, FrameId, OrderKey, SlotId};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3;
 
-use crate::digest::{Section, Streamed, narrow_words, uuid_words};
+use crate::digest::{Section, Streamed, hash64_words, uuid_words};
 
 /// One entity's row.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -103,10 +103,10 @@ impl OutlineRow<'_> {
         } = *self;
         let ([a, b], [c, d]) = (uuid_words(Some(uuid)), uuid_words(parent));
         let name = xxh3::xxh3_64(name.as_bytes());
-        let order = (order.digits()).reduce(|sum, digit| narrow_words(Section::Rows, [sum, digit]));
+        let order = (order.digits()).reduce(|sum, digit| hash64_words(Section::Rows, [sum, digit]));
         let (order, class) = (order.unwrap_or(0), class.map_or(0, Class::hashed));
         let words = [a, b, name, c, d, order, class, frame.to_bits()];
-        narrow_words(Section::Rows, words)
+        hash64_words(Section::Rows, words)
     }
 }
 

@@ -11,7 +11,7 @@ use serde::de::value::U32Deserializer;
 use serde::{Deserialize, Serialize};
 
 use crate::FieldKind::{self, Asset, Assets, Bool, ColorAlpha, Rotation, Scale, Texture};
-use crate::terrain::{Ground, Heights};
+use crate::terrain::{Heightfield, Heights};
 use crate::value::FieldValue;
 pub use crate::value::List;
 use crate::{
@@ -347,8 +347,8 @@ impl Transform {
 
 impl Terrain {
     /// Its shape.
-    pub fn ground(&self) -> Ground {
-        Ground {
+    pub fn ground(&self) -> Heightfield {
+        Heightfield {
             size: self.size,
             spacing: self.spacing,
             heights: self.heights.clone(),

@@ -6,13 +6,13 @@ use xxhash_rust::xxh3;
 use crate::EntityUuid;
 
 /// A 128-bit hash of `value`. Records of different sorts take different `domain`s.
-pub fn wide(domain: u64, value: &impl Serialize) -> u128 {
+pub fn hash128(domain: u64, value: &impl Serialize) -> u128 {
     with_bytes(value, |bytes| xxh3::xxh3_128_with_seed(bytes, domain))
 }
 
 /// Likewise, of a value that is laid out as words.
 #[inline]
-pub fn wide_words<const N: usize>(domain: u64, mut words: [u64; N]) -> u128 {
+pub fn hash128_words<const N: usize>(domain: u64, mut words: [u64; N]) -> u128 {
     xxh3::xxh3_128_with_seed(little_endian(&mut words), domain)
 }
 
@@ -24,13 +24,13 @@ pub fn uuid_words(uuid: Option<EntityUuid>) -> [u64; 2] {
 }
 
 /// A 64-bit hash of `value`.
-pub fn narrow<T: Serialize + ?Sized>(domain: u64, value: &T) -> u64 {
+pub fn hash64<T: Serialize + ?Sized>(domain: u64, value: &T) -> u64 {
     with_bytes(value, |bytes| xxh3::xxh3_64_with_seed(bytes, domain))
 }
 
 /// Likewise, of a value that is laid out as words.
 #[inline]
-pub fn narrow_words<const N: usize>(domain: u64, mut words: [u64; N]) -> u64 {
+pub fn hash64_words<const N: usize>(domain: u64, mut words: [u64; N]) -> u64 {
     xxh3::xxh3_64_with_seed(little_endian(&mut words), domain)
 }
 

@@ -106,7 +106,7 @@ pub enum Change {
 /// Where a world's history stands as a client joins. From it, a link tells whether the requests
 /// that it queued while it was away still mean what their author meant.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Standing {
+pub struct HistoryHead {
     /// The world's revision.
     pub revision: u64,
     /// Identifies this branch of history. Each start of a server begins a new one.
@@ -121,7 +121,7 @@ pub struct Standing {
     pub left_at: Option<u64>,
 }
 
-impl Standing {
+impl HistoryHead {
     /// Whether a revision that a client saw on some timeline is part of this world's past.
     pub fn includes(&self, timeline: u64, revision: u64) -> bool {
         let mut lines = self

@@ -25,7 +25,7 @@ pub const EYE_HEIGHT: f64 = 1.65;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Control {
     /// Joins the run, or starts one. The pawn stands on a Spawn, or here if the world has none.
-    Play(Stance),
+    Play(PawnPose),
     /// Freezes every pawn, or with `false` lets them go on.
     Pause(bool),
     /// Leaves the run, which ends with its last player.
@@ -34,16 +34,16 @@ pub enum Control {
 
 /// Where a pawn stands, and which way it faces.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Stance {
+pub struct PawnPose {
     /// Its feet, in the world.
     pub position: [f64; 3],
     /// Which way it faces.
     pub heading: Heading,
 }
 
-impl Stance {
+impl PawnPose {
     /// Whether its position is one that an entity could have.
-    pub fn is_sound(&self) -> bool {
+    pub fn is_valid(&self) -> bool {
         (self.position.iter()).all(|it| it.abs() <= limits::POSITION)
     }
 }
@@ -100,7 +100,7 @@ pub struct PawnInput {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Pawn {
     /// Where it is.
-    pub stance: Stance,
+    pub pose: PawnPose,
     /// How fast it rises, in metres a second.
     pub rise: f64,
     /// Whether it stands on something that is not too steep.
@@ -112,7 +112,7 @@ pub struct Pawn {
 /// A player's inputs that the server is not known to have carried out. Each datagram has them all,
 /// so a lost one costs nothing.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Steering {
+pub struct InputBatch {
     /// Whose they are.
     pub pawn: PawnId,
     /// How many came before these.

@@ -1,7 +1,7 @@
 //! What editors see of each other: selections, cameras and drags. None of it is stored.
 //!
 //! Selections and the start and end of a drag travel on the edit stream. Cameras and a drag's
-//! motion are [`Pulse`]s, in datagrams, of which the latest wins.
+//! motion are [`PresenceUpdate`]s, in datagrams, of which the latest wins.
 
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 use serde::{Deserialize, Serialize};
@@ -10,15 +10,15 @@ use crate::EntityUuid;
 use crate::access::User;
 use crate::components::Transform;
 
-/// Names one connection of a colleague. One user may have several.
+/// Identifies one connection of a colleague. One user may have several.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct SeatId(pub u64);
+pub struct PeerId(pub u64);
 
 /// Someone else who is in the world.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Colleague {
     /// Their connection.
-    pub seat: SeatId,
+    pub peer_id: PeerId,
     /// Who they are.
     pub user: User,
     /// What they have selected, up to [`SHOWN_SELECTION`](crate::limits::SHOWN_SELECTION).
@@ -68,7 +68,7 @@ pub struct DragDelta {
 
 /// What changes many times a second about one editor. A part that it lacks is as it was.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Pulse {
+pub struct PresenceUpdate {
     /// Rises with each change, so that a datagram that comes out of order can be dropped.
     pub sequence: u64,
     /// Its camera.
@@ -77,9 +77,9 @@ pub struct Pulse {
     pub drag: Option<(u32, DragDelta)>,
 }
 
-impl Pulse {
+impl PresenceUpdate {
     /// Whether every number is finite and every quaternion of unit length. Others are dropped.
-    pub fn is_sound(&self) -> bool {
+    pub fn is_valid(&self) -> bool {
         let is_turn = |q: [f64; 4]| (DQuat::from_array(q).length() - 1.0).abs() < 1e-3;
         let is_near = |v: [f64; 3]| v.iter().all(|x| x.abs() <= 1e15);
         let viewpoint = self.viewpoint.is_none_or(|it| {
@@ -195,22 +195,22 @@ mod tests {
     }
 
     #[test]
-    fn a_pulse_with_a_number_that_is_none_is_unsound() {
-        let pulse = |delta| Pulse {
+    fn a_presence_update_with_a_nan_is_invalid() {
+        let presence_update = |delta| PresenceUpdate {
             drag: Some((1, delta)),
-            ..Pulse::default()
+            ..PresenceUpdate::default()
         };
         let still = DragDelta::default();
-        assert!(pulse(still).is_sound());
+        assert!(presence_update(still).is_valid());
         let (translation, rotation, scale) = ([f64::NAN; 3], [0.0; 4], [0.0; 3]);
         assert!(
-            !pulse(DragDelta {
+            !presence_update(DragDelta {
                 translation,
                 ..still
             })
-            .is_sound()
+            .is_valid()
         );
-        assert!(!pulse(DragDelta { rotation, ..still }).is_sound());
-        assert!(!pulse(DragDelta { scale, ..still }).is_sound());
+        assert!(!presence_update(DragDelta { rotation, ..still }).is_valid());
+        assert!(!presence_update(DragDelta { scale, ..still }).is_valid());
     }
 }

@@ -4,5 +4,5 @@
 mod pace;
 mod tasks;
 
-pub use pace::Pace;
-pub use tasks::Tasks;
+pub use pace::Pacer;
+pub use tasks::InlineRuntime;

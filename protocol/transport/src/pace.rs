@@ -6,12 +6,12 @@ use tokio::time::Instant;
 
 /// Spaces events an interval apart on average. One that comes late, as any does after a timer, lets
 /// the next come that much sooner, up to half an interval.
-pub struct Pace {
+pub struct Pacer {
     interval: Duration,
     next: Instant,
 }
 
-impl Pace {
+impl Pacer {
     /// The first event may come at once.
     pub fn new(interval: Duration) -> Self {
         Self {
@@ -35,7 +35,7 @@ mod tests {
 
     #[test]
     fn late_timers_do_not_lower_the_rate_and_a_pause_earns_no_burst() {
-        let mut pace = Pace::new(16 * MS);
+        let mut pace = Pacer::new(16 * MS);
         let start = pace.next;
         let last = (0..100).fold(start, |due, _| pace.after(due + MS));
         assert_eq!(last - start, 1600 * MS);

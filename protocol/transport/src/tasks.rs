@@ -13,7 +13,8 @@ use async_task::{Builder, Runnable, Task};
 use quinn::{AsyncTimer, AsyncUdpSocket, TokioRuntime};
 use tokio::runtime::Handle;
 
-/// The most polls that one [`Tasks::hurry`] takes on: enough for a message to four connections.
+/// The most polls that one [`InlineRuntime::poll_inline`] takes on: enough for a message to four
+/// connections.
 const POLLS: usize = 8;
 
 struct InlineQueue {
@@ -25,12 +26,12 @@ thread_local! {
     static INLINE: RefCell<Option<InlineQueue>> = const { RefCell::new(None) };
 }
 
-/// Runs tasks on a tokio runtime, but for those that are woken within [`Self::hurry`]. As quinn's
-/// runtime, it makes connections such tasks.
+/// Runs tasks on a tokio runtime, but for those that are woken within [`Self::poll_inline`]. As
+/// quinn's runtime, it makes connections such tasks.
 #[derive(Clone, Debug)]
-pub struct Tasks(Handle);
+pub struct InlineRuntime(Handle);
 
-impl Tasks {
+impl InlineRuntime {
     /// Runs tasks on this runtime.
     pub fn new(runtime: Handle) -> Self {
         Self(runtime)
@@ -57,7 +58,7 @@ impl Tasks {
 
     /// Does `work`, and then runs the first few tasks that it woke, and that those woke, on this
     /// thread. They wait for `work` to return, so it must not wait for them.
-    pub fn hurry<T>(&self, work: impl FnOnce() -> T) -> T {
+    pub fn poll_inline<T>(&self, work: impl FnOnce() -> T) -> T {
         let _context = self.0.enter();
         let _outer = InlineGuard(INLINE.replace(Some(InlineQueue {
             woken: VecDeque::new(),
@@ -82,7 +83,8 @@ impl Tasks {
         kept.ok();
         if let Some(task) = task {
             let tasks = self.clone();
-            self.0.spawn(async move { tasks.hurry(|| task.run()) });
+            self.0
+                .spawn(async move { tasks.poll_inline(|| task.run()) });
         }
     }
 }
@@ -97,7 +99,7 @@ impl Drop for InlineGuard {
     }
 }
 
-impl quinn::Runtime for Tasks {
+impl quinn::Runtime for InlineRuntime {
     fn new_timer(&self, at: std::time::Instant) -> Pin<Box<dyn AsyncTimer>> {
         TokioRuntime.new_timer(at)
     }
@@ -127,16 +129,19 @@ mod tests {
     use super::*;
 
     /// Starts tasks that wait, wakes them all in `wake`, and says on which thread each then ran.
-    fn threads(count: usize, wake: impl FnOnce(&Tasks, Box<dyn FnOnce()>)) -> Vec<ThreadId> {
+    fn threads(
+        count: usize,
+        wake: impl FnOnce(&InlineRuntime, Box<dyn FnOnce()>),
+    ) -> Vec<ThreadId> {
         let runtime = tokio::runtime::Runtime::new().expect("a runtime");
-        let tasks = Tasks(runtime.handle().clone());
+        let tasks = InlineRuntime(runtime.handle().clone());
         let start = |_| {
             let (go, told) = oneshot::channel::<()>();
             let wait = async {
                 told.await.ok();
                 thread::current().id()
             };
-            (go, tasks.hurry(|| tasks.spawn(wait)))
+            (go, tasks.poll_inline(|| tasks.spawn(wait)))
         };
         let (senders, waiting): (Vec<_>, Vec<_>) = (0..count).map(start).unzip();
         wake(&tasks, Box::new(|| drop(senders)));
@@ -151,8 +156,11 @@ mod tests {
     #[test]
     fn a_thread_runs_a_few_of_the_tasks_that_it_wakes_and_only_when_asked_to() {
         assert_eq!(count_here(&threads(3, |_, wake| wake())), 0);
-        assert_eq!(count_here(&threads(3, |it, wake| it.hurry(wake))), 3);
-        assert_eq!(count_here(&threads(100, |it, wake| it.hurry(wake))), POLLS);
+        assert_eq!(count_here(&threads(3, |it, wake| it.poll_inline(wake))), 3);
+        assert_eq!(
+            count_here(&threads(100, |it, wake| it.poll_inline(wake))),
+            POLLS
+        );
     }
 
     #[test]
@@ -162,7 +170,7 @@ mod tests {
                 wake();
                 std::panic::resume_unwind(Box::new(()))
             };
-            let polling = std::panic::AssertUnwindSafe(|| tasks.hurry(work));
+            let polling = std::panic::AssertUnwindSafe(|| tasks.poll_inline(work));
             assert!(std::panic::catch_unwind(polling).is_err());
         });
         assert_eq!((ran.len(), count_here(&ran)), (3, 0));

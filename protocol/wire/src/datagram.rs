@@ -1,18 +1,18 @@
-//! Datagrams: a kind byte, then pulses.
+//! Datagrams: a kind byte, then presence updates.
 //!
-//! A pulse is its sequence number, a byte that says which parts follow, and those parts. What a
-//! drag leaves alone is not sent, so the motions of 32 editors fit in one datagram.
+//! A presence update is its sequence number, a byte that says which parts follow, and those parts.
+//! What a drag leaves alone is not sent, so the motions of 32 editors fit in one datagram.
 
 use std::time::Duration;
 
 use jarvig_codec::decode_next;
-use jarvig_schema::presence::{DragDelta, Pulse, SeatId};
+use jarvig_schema::presence::{DragDelta, PeerId, PresenceUpdate};
 
 use super::encode_into;
 
-const OWN_PULSE: u8 = 1;
-const PULSES: u8 = 2;
-pub(super) const STEERING: u8 = 3;
+const OWN_PRESENCE: u8 = 1;
+const PRESENCE_UPDATES: u8 = 2;
+pub(super) const INPUT_BATCH: u8 = 3;
 pub(super) const PAWNS: u8 = 4;
 /// Fits the smallest packet that QUIC allows.
 pub(super) const BYTES: usize = 1100;
@@ -23,10 +23,11 @@ const SHIFTS: [u8; 3] = [4, 8, 16];
 const TURN: u8 = 32;
 const STRETCH: u8 = 64;
 
-/// The time between two pulses of one editor, on average and at the least.
-pub const PULSE_INTERVAL: Duration = Duration::from_micros(16_667);
-/// A pulse that nothing follows is sent again after each of these pauses, in case it was lost.
-pub const PULSE_REPEATS: [Duration; 3] = [
+/// The time between two presence updates of one editor, on average and at the least.
+pub const PRESENCE_INTERVAL: Duration = Duration::from_micros(16_667);
+/// A presence update that nothing follows is sent again after each of these pauses, in case it was
+/// lost.
+pub const PRESENCE_REPEATS: [Duration; 3] = [
     Duration::from_millis(100),
     Duration::from_millis(300),
     Duration::from_millis(1000),
@@ -35,25 +36,27 @@ pub const PULSE_REPEATS: [Duration; 3] = [
 pub const DATAGRAM_BUFFER: usize = 64 << 10;
 
 /// A client's datagram.
-pub fn encode_own_pulse(pulse: &Pulse) -> Vec<u8> {
-    let mut bytes = vec![OWN_PULSE];
-    write_pulse(pulse, &mut bytes);
+pub fn encode_own_presence(presence_update: &PresenceUpdate) -> Vec<u8> {
+    let mut bytes = vec![OWN_PRESENCE];
+    write_presence(presence_update, &mut bytes);
     bytes
 }
 
-/// The pulse in a client's datagram, if it holds a sound one.
-pub fn decode_own_pulse(datagram: &[u8]) -> Option<Pulse> {
-    let mut rest = datagram.strip_prefix(&[OWN_PULSE])?;
-    read_pulse(&mut rest).filter(|pulse| rest.is_empty() && pulse.is_sound())
+/// The presence update in a client's datagram, if it holds a valid one.
+pub fn decode_own_presence(datagram: &[u8]) -> Option<PresenceUpdate> {
+    let mut rest = datagram.strip_prefix(&[OWN_PRESENCE])?;
+    read_presence(&mut rest).filter(|presence_update| rest.is_empty() && presence_update.is_valid())
 }
 
-/// As few of the server's datagrams as hold these pulses.
-pub fn encode_pulses(pulses: impl IntoIterator<Item = (SeatId, Pulse)>) -> Vec<Vec<u8>> {
+/// As few of the server's datagrams as hold these presence updates.
+pub fn encode_presence_updates(
+    presence_updates: impl IntoIterator<Item = (PeerId, PresenceUpdate)>,
+) -> Vec<Vec<u8>> {
     let mut datagrams: Vec<Vec<u8>> = Vec::new();
-    for (seat, pulse) in pulses {
-        let mut bytes = vec![PULSES];
-        encode_into(&seat, &mut bytes);
-        write_pulse(&pulse, &mut bytes);
+    for (peer_id, presence_update) in presence_updates {
+        let mut bytes = vec![PRESENCE_UPDATES];
+        encode_into(&peer_id, &mut bytes);
+        write_presence(&presence_update, &mut bytes);
         match datagrams.last_mut() {
             Some(last) if last.len() + bytes.len() <= BYTES => last.extend(&bytes[1..]),
             _ => datagrams.push(bytes),
@@ -62,22 +65,24 @@ pub fn encode_pulses(pulses: impl IntoIterator<Item = (SeatId, Pulse)>) -> Vec<V
     datagrams
 }
 
-/// The sound pulses in one of the server's datagrams.
-pub fn decode_pulses(datagram: &[u8]) -> impl Iterator<Item = (SeatId, Pulse)> {
-    let mut rest = datagram.strip_prefix(&[PULSES]).unwrap_or_default();
-    let next = move || Some((decode_next(&mut rest).ok()?, read_pulse(&mut rest)?));
-    std::iter::from_fn(next).filter(|(_, pulse)| pulse.is_sound())
+/// The valid presence updates in one of the server's datagrams.
+pub fn decode_presence_updates(datagram: &[u8]) -> impl Iterator<Item = (PeerId, PresenceUpdate)> {
+    let mut rest = datagram
+        .strip_prefix(&[PRESENCE_UPDATES])
+        .unwrap_or_default();
+    let next = move || Some((decode_next(&mut rest).ok()?, read_presence(&mut rest)?));
+    std::iter::from_fn(next).filter(|(_, presence_update)| presence_update.is_valid())
 }
 
-fn write_pulse(pulse: &Pulse, bytes: &mut Vec<u8>) {
-    encode_into(&pulse.sequence, bytes);
+fn write_presence(presence_update: &PresenceUpdate, bytes: &mut Vec<u8>) {
+    encode_into(&presence_update.sequence, bytes);
     let parts = bytes.len();
     bytes.push(0);
-    if let Some(viewpoint) = &pulse.viewpoint {
+    if let Some(viewpoint) = &presence_update.viewpoint {
         bytes[parts] |= CAMERA;
         encode_into(viewpoint, bytes);
     }
-    let Some((number, delta)) = &pulse.drag else {
+    let Some((number, delta)) = &presence_update.drag else {
         return;
     };
     let still = DragDelta::default();
@@ -102,15 +107,15 @@ fn write_pulse(pulse: &Pulse, bytes: &mut Vec<u8>) {
     }
 }
 
-fn read_pulse(rest: &mut &[u8]) -> Option<Pulse> {
+fn read_presence(rest: &mut &[u8]) -> Option<PresenceUpdate> {
     let (sequence, parts): (u64, u8) = decode_next(rest).ok()?;
     let has = |part: u8| parts & part != 0;
-    let mut pulse = Pulse {
+    let mut presence_update = PresenceUpdate {
         sequence,
-        ..Pulse::default()
+        ..PresenceUpdate::default()
     };
     if has(CAMERA) {
-        pulse.viewpoint = Some(decode_next(rest).ok()?);
+        presence_update.viewpoint = Some(decode_next(rest).ok()?);
     }
     if has(DRAG) {
         let (number, mut delta) = (decode_next(rest).ok()?, DragDelta::default());
@@ -128,9 +133,9 @@ fn read_pulse(rest: &mut &[u8]) -> Option<Pulse> {
         if has(TURN | STRETCH) {
             delta.pivot = decode_next(rest).ok()?;
         }
-        pulse.drag = Some((number, delta));
+        presence_update.drag = Some((number, delta));
     }
-    Some(pulse)
+    Some(presence_update)
 }
 
 #[cfg(test)]
@@ -140,8 +145,8 @@ mod tests {
     use super::*;
     use jarvig_schema::components::Transform;
 
-    fn dragging(delta: DragDelta) -> Pulse {
-        Pulse {
+    fn dragging(delta: DragDelta) -> PresenceUpdate {
+        PresenceUpdate {
             sequence: 7,
             viewpoint: None,
             drag: Some((3, delta)),
@@ -149,18 +154,26 @@ mod tests {
     }
 
     #[test]
-    fn many_pulses_share_small_datagrams() {
-        let pulse = dragging(DragDelta {
+    fn many_presence_updates_share_small_datagrams() {
+        let presence_update = dragging(DragDelta {
             translation: [0.1, 0.2, 0.3],
             ..DragDelta::default()
         });
-        let pulses: Vec<_> = (0..100).map(|seat| (SeatId(seat), pulse)).collect();
-        let datagrams = encode_pulses(pulses.clone());
+        let presence_updates: Vec<_> = (0..100)
+            .map(|peer_id| (PeerId(peer_id), presence_update))
+            .collect();
+        let datagrams = encode_presence_updates(presence_updates.clone());
         assert!(datagrams.len() == 3 && datagrams.iter().all(|it| it.len() <= BYTES));
-        let read: Vec<_> = datagrams.iter().flat_map(|it| decode_pulses(it)).collect();
-        assert_eq!(read, pulses);
-        assert_eq!(decode_own_pulse(&encode_own_pulse(&pulse)), Some(pulse));
-        assert_eq!(decode_own_pulse(&datagrams[0]), None);
+        let read: Vec<_> = datagrams
+            .iter()
+            .flat_map(|it| decode_presence_updates(it))
+            .collect();
+        assert_eq!(read, presence_updates);
+        assert_eq!(
+            decode_own_presence(&encode_own_presence(&presence_update)),
+            Some(presence_update)
+        );
+        assert_eq!(decode_own_presence(&datagrams[0]), None);
     }
 
     #[test]
@@ -177,11 +190,11 @@ mod tests {
         deltas[2].scale = [2.0, 1.0, 1.0];
         (deltas[3].rotation, deltas[3].scale) = (deltas[1].rotation, deltas[2].scale);
         for (delta, size) in deltas.into_iter().zip([12, 60, 84, 116]) {
-            let bytes = encode_own_pulse(&dragging(delta));
-            let read = decode_own_pulse(&bytes).and_then(|it| it.drag);
+            let bytes = encode_own_presence(&dragging(delta));
+            let read = decode_own_presence(&bytes).and_then(|it| it.drag);
             assert_eq!(read.map(|(_, it)| pose(it)), Some(pose(delta)));
             assert_eq!(bytes.len(), size);
-            assert!((0..size).all(|cut| decode_own_pulse(&bytes[..cut]).is_none()));
+            assert!((0..size).all(|cut| decode_own_presence(&bytes[..cut]).is_none()));
         }
     }
 }

@@ -10,7 +10,7 @@ pub(super) mod client_kind {
     pub const BLOB: u8 = 7;
     pub const SELECT: u8 = 8;
     pub const DRAG: u8 = 9;
-    pub const INQUIRY: u8 = 10;
+    pub const LOBBY_HELLO: u8 = 10;
 }
 
 pub(super) mod server_kind {
@@ -28,6 +28,6 @@ pub(super) mod server_kind {
     pub const LEFT: u8 = 12;
     pub const DRAG_REFUSED: u8 = 13;
     pub const RUN: u8 = 14;
-    pub const LISTING: u8 = 15;
+    pub const LOBBY_REPLY: u8 = 15;
     pub const SERVERS: u8 = 16;
 }

@@ -13,8 +13,8 @@ mod update;
 
 pub use content::encode_content;
 pub use datagram::{
-    DATAGRAM_BUFFER, PULSE_INTERVAL, PULSE_REPEATS, decode_own_pulse, decode_pulses,
-    encode_own_pulse, encode_pulses,
+    DATAGRAM_BUFFER, PRESENCE_INTERVAL, PRESENCE_REPEATS, decode_own_presence,
+    decode_presence_updates, encode_own_presence, encode_presence_updates,
 };
 pub use entities::BaselineEntity;
 pub use frame::{Frame, FrameReader};
@@ -22,12 +22,12 @@ pub use jarvig_codec::{WireError, decode, encode, encode_into};
 pub use jarvig_scene::Subscription;
 pub use jarvig_scene::digest::Section;
 pub use jarvig_schema::access::{Role, Tool, User};
-pub use lobby::{Errand, Inquiry, Listing, WorldSummary};
+pub use lobby::{LobbyHello, LobbyReply, LobbyRequest, WorldSummary};
 pub use message::{
     ClientMessage, CloseCode, Hello, LockChanges, Query, QueryResult, Request, ServerDecoder,
     ServerMessage, Status, Welcome,
 };
-pub use play::{decode_pawns, decode_steering, encode_pawns, encode_steering};
+pub use play::{decode_input_batch, decode_pawns, encode_input_batch, encode_pawns};
 pub use transfer::{BackupPiece, BlobReply, BlobRequest};
 pub use update::{Update, UpdateHeader, UpdateWriter};
 

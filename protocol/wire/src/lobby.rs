@@ -9,16 +9,16 @@ use super::{Frame, WireError};
 
 /// A connection's first and only message, in place of a [`Hello`](super::Hello).
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Inquiry {
+pub struct LobbyHello {
     /// The server admin's.
     pub token: Token,
     /// What is wanted.
-    pub errand: Errand,
+    pub request: LobbyRequest,
 }
 
-/// What an [`Inquiry`] is for. Each is answered by a [`Listing`].
+/// What a [`LobbyHello`] is for. Each is answered by a [`LobbyReply`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Errand {
+pub enum LobbyRequest {
     /// Lists every world, by name.
     ListWorlds,
     /// Makes a world, and lists it.
@@ -62,19 +62,19 @@ pub struct WorldSummary {
     pub server: Option<String>,
 }
 
-/// The answer to an [`Inquiry`].
+/// The answer to a [`LobbyHello`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Listing(pub Result<Vec<WorldSummary>, Refusal>);
+pub struct LobbyReply(pub Result<Vec<WorldSummary>, Refusal>);
 
-impl Listing {
+impl LobbyReply {
     /// The frame.
     pub fn encode(&self) -> Vec<u8> {
-        framed(server_kind::LISTING, self)
+        framed(server_kind::LOBBY_REPLY, self)
     }
 
-    /// The listing in a frame; `None` for a frame of another kind.
+    /// The reply in a frame; `None` for a frame of another kind.
     pub fn decode(frame: Frame<'_>) -> Result<Option<Self>, WireError> {
-        let is_one = frame.kind == server_kind::LISTING;
+        let is_one = frame.kind == server_kind::LOBBY_REPLY;
         is_one.then(|| frame.decode()).transpose()
     }
 }

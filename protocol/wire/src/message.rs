@@ -2,9 +2,9 @@
 
 use jarvig_scene::Subscription;
 use jarvig_schema::access::{AuditEvent, InviteSummary, Tool, User};
-use jarvig_schema::history::{Checkpoint, Difference, HistoryFilter, Standing, StepSummary};
+use jarvig_schema::history::{Checkpoint, Difference, HistoryFilter, HistoryHead, StepSummary};
 use jarvig_schema::play::{Control, Run};
-use jarvig_schema::presence::{Colleague, Drag, SeatId};
+use jarvig_schema::presence::{Colleague, Drag, PeerId};
 use jarvig_schema::{
     Answer, AssetUuid, Command, Content, EntityDetails, EntityReport, EntityUuid, ErrorKind,
     Refusal, Token, TypeRegistry, limits,
@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::frame::framed;
 use super::kinds::{client_kind, server_kind};
 use super::update::unpack;
-use super::{Frame, FrameReader, Inquiry, Update, WireError, content, decode, encode};
+use super::{Frame, FrameReader, LobbyHello, Update, WireError, content, decode, encode};
 
 /// A client's first message.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,7 +43,7 @@ pub struct Welcome {
     /// What it will be sent.
     pub subscription: Subscription,
     /// Where the world's history stands.
-    pub standing: Standing,
+    pub history_head: HistoryHead,
 }
 
 /// Commands to apply as one step.
@@ -214,8 +214,8 @@ pub enum ClientMessage {
     Select(Vec<EntityUuid>),
     /// Ends the client's drag, and starts this one, unless [`ServerMessage::DragRefused`] follows.
     Drag(Option<Drag>),
-    /// In place of the first message. Answered by a [`Listing`](super::Listing).
-    Inquiry(Inquiry),
+    /// In place of the first message. Answered by a [`LobbyReply`](super::LobbyReply).
+    LobbyHello(LobbyHello),
 }
 
 impl ClientMessage {
@@ -231,7 +231,7 @@ impl ClientMessage {
             Self::Goodbye => framed(client_kind::GOODBYE, &()),
             Self::Select(entities) => framed(client_kind::SELECT, entities),
             Self::Drag(drag) => framed(client_kind::DRAG, drag),
-            Self::Inquiry(inquiry) => framed(client_kind::INQUIRY, inquiry),
+            Self::LobbyHello(lobby_hello) => framed(client_kind::LOBBY_HELLO, lobby_hello),
         }
     }
 
@@ -249,7 +249,7 @@ impl ClientMessage {
             client_kind::GOODBYE => Self::Goodbye,
             client_kind::SELECT => Self::Select(frame.decode()?),
             client_kind::DRAG => Self::Drag(frame.decode()?),
-            client_kind::INQUIRY => Self::Inquiry(frame.decode()?),
+            client_kind::LOBBY_HELLO => Self::LobbyHello(frame.decode()?),
             _ => return Ok(None),
         }))
     }
@@ -276,7 +276,7 @@ pub enum ServerMessage {
     /// A colleague has come, or has changed their selection or their drag.
     Colleague(Colleague),
     /// A colleague has gone.
-    Left(SeatId),
+    Left(PeerId),
     /// The drag with this number was not started.
     DragRefused(u32, Refusal),
     /// The run has started, changed or ended. None is known at the start of a connection.
@@ -317,8 +317,8 @@ impl ServerMessage {
     }
 
     /// The frame of a [`Self::Left`].
-    pub fn encode_left(seat: SeatId) -> Vec<u8> {
-        framed(server_kind::LEFT, &seat)
+    pub fn encode_left(peer_id: PeerId) -> Vec<u8> {
+        framed(server_kind::LEFT, &peer_id)
     }
 
     /// The frame of a [`Self::DragRefused`].

@@ -59,7 +59,7 @@ pub enum BackupPiece {
     /// Stands for the `Data` with this [key](Self::key), which the client has.
     Kept([u8; 16]),
     /// Something that the server could not read, and that the backup is without.
-    Lacking(String),
+    Missing(String),
 }
 
 impl BackupPiece {

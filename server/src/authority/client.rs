@@ -15,7 +15,7 @@ use jarvig_protocol::wire::{CloseCode, Query, Role, ServerMessage, Subscription,
 use jarvig_protocol::{EntityDetails, EntityUuid, limits};
 use jarvig_world::{EngineSession, SceneWorld, WorldView};
 
-use super::presence::Seat;
+use super::presence::PeerPresence;
 use crate::journal::{LinkKey, Locks};
 
 pub(super) const BACKLOG_BYTES: usize = 4 << 20;
@@ -81,7 +81,7 @@ pub(super) struct Client {
     pub subscription: Subscription,
     /// The number of the link's latest request that has been carried out or refused.
     pub decided: u64,
-    pub seat: Option<Seat>,
+    pub presence: Option<PeerPresence>,
     peer: Box<dyn Peer>,
     feed: Feed,
     /// What it is shown in place of the world, while it plays.
@@ -112,7 +112,7 @@ impl Client {
             user: welcome.user,
             subscription: welcome.subscription.of_world(),
             link,
-            decided: welcome.standing.decided,
+            decided: welcome.history_head.decided,
             peer,
             feed: Feed::Behind {
                 has: None,
@@ -125,7 +125,7 @@ impl Client {
             reads: VecDeque::new(),
             has_old_checkpoints: false,
             has_old_locks: false,
-            seat: None,
+            presence: None,
             inspected: HashSet::default(),
             outdated: HashSet::default(),
             wants_inspected: None,

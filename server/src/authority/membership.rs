@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jarvig_protocol::components::registry;
-use jarvig_protocol::history::Standing;
+use jarvig_protocol::history::HistoryHead;
 use jarvig_protocol::wire::{self, CloseCode, Hello, Role, Subscription, Tool, User, Welcome};
 
 use super::client::Client;
-use super::presence::Seat;
+use super::presence::PeerPresence;
 use super::{Authority, ClientId, Peer, Store};
 use crate::journal::{ADMIN, Entry, LinkKey};
 
@@ -80,7 +80,7 @@ impl Authority {
         if let Some(loss) = store.loss() {
             return peer.close(CloseCode::Unavailable, &loss);
         }
-        let standing = Standing {
+        let history_head = HistoryHead {
             revision: self.session.counters().revision,
             timeline: self.records.timeline.id,
             ancestors: self.records.timeline.ancestors.clone(),
@@ -88,10 +88,10 @@ impl Authority {
             decided: self.records.reply_cache.highest(&link),
             left_at: self.records.seen.get(&name).copied(),
         };
-        if hello.tool == Tool::Editor && standing.left_at.is_none() {
+        if hello.tool == Tool::Editor && history_head.left_at.is_none() {
             self.batch
                 .notes
-                .push(Entry::Seen(name.clone(), standing.revision));
+                .push(Entry::Seen(name.clone(), history_head.revision));
         }
         let user = User {
             name: name.to_string(),
@@ -103,14 +103,18 @@ impl Authority {
             epoch: self.epoch,
             types: registry().clone(),
             subscription: hello.subscription.granted(),
-            standing,
+            history_head,
         };
         let has_presence = welcome.subscription.has(Subscription::PRESENCE);
         let mut client = Client::new(welcome, link, peer);
         client.has_old_locks =
             client.subscription.has(Subscription::ROWS) && !self.records.locks.is_empty();
         if has_presence {
-            client.seat = Some(Seat::new(id, client.user.clone(), self.next_seat_version()));
+            client.presence = Some(PeerPresence::new(
+                id,
+                client.user.clone(),
+                self.next_presence_version(),
+            ));
         }
         self.clients.insert(id, client);
         self.tell_of_run(Some(id));

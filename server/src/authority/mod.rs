@@ -92,8 +92,8 @@ pub struct Authority {
     admin_token_hash: [u8; 32],
     clients: BTreeMap<ClientId, Client>,
     batch: Batch,
-    /// The greatest version that a seat has had.
-    seat_version: u64,
+    /// The greatest version that a peer has had.
+    presence_version: u64,
     recent: RecentRevisions,
     play: play::Play,
 }
@@ -107,7 +107,7 @@ impl Authority {
         admin_token_hash: [u8; 32],
     ) -> Self {
         Self {
-            seat_version: 0,
+            presence_version: 0,
             session,
             records,
             epoch,
@@ -155,7 +155,7 @@ impl Authority {
             Input::Message(ClientMessage::Goodbye) => return self.goodbye(id),
             Input::Message(ClientMessage::Select(entities)) => return self.select(id, entities),
             Input::Message(ClientMessage::Drag(drag)) => return self.drag(id, drag),
-            Input::Message(ClientMessage::Hello(_) | ClientMessage::Inquiry(_)) => {
+            Input::Message(ClientMessage::Hello(_) | ClientMessage::LobbyHello(_)) => {
                 Err("that message does not belong here".into())
             }
         };

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jarvig_protocol::ErrorKind::{InvalidOperation, InvalidValue, LimitExceeded};
-use jarvig_protocol::play::{Control, PawnId, Run, Stance};
+use jarvig_protocol::play::{Control, PawnId, PawnPose, Run};
 use jarvig_protocol::wire::ServerMessage;
 use jarvig_protocol::{Refusal, limits};
 use jarvig_world::WorldView;
@@ -16,7 +16,7 @@ use super::{Authority, ClientId};
 pub enum PlayOrder {
     Start(Arc<WorldView>),
     /// With where to stand if there is no Spawn.
-    Join(PawnId, ClientId, Stance),
+    Join(PawnId, ClientId, PawnPose),
     Leave(PawnId),
     Pause(bool),
     End,
@@ -47,7 +47,7 @@ impl Authority {
         let is_playing = self.play.players.values().any(|it| *it == id);
         match (control, is_playing) {
             (Control::Play(_), true) | (Control::Stop, false) => return Ok(()),
-            (Control::Play(stance), false) => self.enter_run(id, stance)?,
+            (Control::Play(pose), false) => self.enter_run(id, pose)?,
             (Control::Stop, true) => {
                 (self.clients.entry(id)).and_modify(|it| it.show(&self.session, None));
                 self.drop_players();
@@ -64,8 +64,8 @@ impl Authority {
         Ok(())
     }
 
-    fn enter_run(&mut self, id: ClientId, stance: Stance) -> Result<(), Refusal> {
-        if !stance.is_sound() {
+    fn enter_run(&mut self, id: ClientId, pose: PawnPose) -> Result<(), Refusal> {
+        if !pose.is_valid() {
             let most = limits::POSITION;
             return Err(InvalidValue.because(format!("a pawn must start within ±{most:e} m")));
         }
@@ -84,7 +84,7 @@ impl Authority {
         play.pawns_made += 1;
         let pawn = PawnId(play.pawns_made);
         play.players.insert(pawn, id);
-        play.orders.push(PlayOrder::Join(pawn, id, stance));
+        play.orders.push(PlayOrder::Join(pawn, id, pose));
         self.drag(id, None);
         Ok(())
     }

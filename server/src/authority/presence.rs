@@ -6,7 +6,7 @@ use bytes::Bytes;
 use foldhash::HashSet;
 use jarvig_protocol::ErrorKind::{Busy, LimitExceeded, NotFound};
 use jarvig_protocol::components::{Described, Transform};
-use jarvig_protocol::presence::{Colleague, Drag, SeatId};
+use jarvig_protocol::presence::{Colleague, Drag, PeerId};
 use jarvig_protocol::wire::{Role, ServerMessage, User};
 use jarvig_protocol::{EntityUuid, Refusal, limits};
 use jarvig_world::{Edit, SceneWorld};
@@ -15,27 +15,27 @@ use super::requests::forbidden;
 use super::{Authority, ClientId};
 
 /// A client that sees colleagues and is seen by them. It ends with its connection, lease and all.
-pub(super) struct Seat {
+pub(super) struct PeerPresence {
     colleague: Colleague,
     /// `colleague`, encoded once for everyone.
     frame: Bytes,
-    /// Greater than that of every earlier change to any seat.
+    /// Greater than that of every earlier change to any peer.
     version: u64,
     /// The entities that its drag leases.
     held: HashSet<EntityUuid>,
     /// Their ancestors, which could move them.
     above: HashSet<EntityUuid>,
-    /// The seats that there were when its client was last told, in order.
+    /// The peers that there were when its client was last told, in order.
     told: Arc<[ClientId]>,
-    /// The number of seats and their greatest version at the time. No two states share both.
+    /// The number of peers and their greatest version at the time. No two states share both.
     told_at: (usize, u64),
     refusal: Option<Bytes>,
 }
 
-impl Seat {
+impl PeerPresence {
     pub fn new(id: ClientId, user: User, version: u64) -> Self {
         let colleague = Colleague {
-            seat: SeatId(id.0),
+            peer_id: PeerId(id.0),
             user,
             selection: Vec::new(),
             drag: None,
@@ -61,21 +61,21 @@ impl Authority {
     pub(super) fn select(&mut self, id: ClientId, mut entities: Vec<EntityUuid>) {
         entities.truncate(limits::SHOWN_SELECTION);
         entities.shrink_to_fit();
-        self.change_seat(id, |seat| seat.colleague.selection = entities);
+        self.change_presence(id, |presence| presence.colleague.selection = entities);
     }
 
     pub(super) fn drag(&mut self, id: ClientId, drag: Option<Drag>) {
         let lease = drag.as_ref().map(|drag| self.lease(id, drag));
-        self.change_seat(id, |seat| {
-            (seat.held, seat.above, seat.colleague.drag) = Default::default();
+        self.change_presence(id, |presence| {
+            (presence.held, presence.above, presence.colleague.drag) = Default::default();
             match drag.zip(lease) {
                 Some((drag, Ok(lease))) => {
-                    (seat.held, seat.above) = lease;
-                    seat.colleague.drag = Some(drag);
+                    (presence.held, presence.above) = lease;
+                    presence.colleague.drag = Some(drag);
                 }
                 Some((drag, Err(refusal))) => {
                     let frame = ServerMessage::encode_drag_refused(drag.number, &refusal);
-                    seat.refusal = Some(frame.into());
+                    presence.refusal = Some(frame.into());
                 }
                 None => {}
             }
@@ -85,27 +85,35 @@ impl Authority {
     /// Finds the ancestors of what is leased anew, since its holder may have reparented it.
     pub(super) fn retrace_leases(&mut self) {
         let world = self.session.world();
-        for seat in self.clients.values_mut().filter_map(|it| it.seat.as_mut()) {
-            seat.above = ancestors(world, &seat.held);
+        for presence in self
+            .clients
+            .values_mut()
+            .filter_map(|it| it.presence.as_mut())
+        {
+            presence.above = ancestors(world, &presence.held);
         }
     }
 
     pub(super) fn holds_a_lease(&self, id: ClientId) -> bool {
-        (self.seats()).any(|(holder, seat)| holder == id && !seat.held.is_empty())
+        (self.presences()).any(|(holder, presence)| holder == id && !presence.held.is_empty())
     }
 
-    fn change_seat(&mut self, id: ClientId, change: impl FnOnce(&mut Seat)) {
-        let version = self.next_seat_version();
-        if let Some(seat) = self.clients.get_mut(&id).and_then(|it| it.seat.as_mut()) {
-            change(seat);
-            seat.frame = ServerMessage::encode_colleague(&seat.colleague).into();
-            seat.version = version;
+    fn change_presence(&mut self, id: ClientId, change: impl FnOnce(&mut PeerPresence)) {
+        let version = self.next_presence_version();
+        if let Some(presence) = self
+            .clients
+            .get_mut(&id)
+            .and_then(|it| it.presence.as_mut())
+        {
+            change(presence);
+            presence.frame = ServerMessage::encode_colleague(&presence.colleague).into();
+            presence.version = version;
         }
     }
 
-    pub(super) fn next_seat_version(&mut self) -> u64 {
-        self.seat_version += 1;
-        self.seat_version
+    pub(super) fn next_presence_version(&mut self) -> u64 {
+        self.presence_version += 1;
+        self.presence_version
     }
 
     /// The entities that a drag would hold and their ancestors, if nothing is in its way.
@@ -136,9 +144,9 @@ impl Authority {
             held.insert(entity);
         }
         let above = ancestors(world, &held);
-        for (_, seat) in self.seats().filter(|(other, _)| *other != id) {
-            if let Some(entity) = seat.held.intersection(&above).min() {
-                return Err(self.dragged_by(seat, *entity));
+        for (_, presence) in self.presences().filter(|(other, _)| *other != id) {
+            if let Some(entity) = presence.held.intersection(&above).min() {
+                return Err(self.dragged_by(presence, *entity));
             }
         }
         Ok((held, above))
@@ -147,66 +155,68 @@ impl Authority {
     /// The first entity that these edits remove, reparent or move from under another's drag.
     pub(super) fn first_leased(&self, id: ClientId, edits: &[Edit]) -> Option<EntityUuid> {
         let mut holders = self
-            .seats()
+            .presences()
             .filter(|it| it.0 != id && !it.1.held.is_empty());
-        holders.find_map(|(_, seat)| {
+        holders.find_map(|(_, presence)| {
             let mut moved = edits.iter().filter(|it| moves(it)).filter_map(Edit::entity);
-            moved.find(|entity| seat.covers(*entity))
+            moved.find(|entity| presence.covers(*entity))
         })
     }
 
     pub(super) fn check_unleased(&self, id: ClientId, entity: EntityUuid) -> Result<(), Refusal> {
-        let mut others = self.seats().filter(|(other, _)| *other != id);
+        let mut others = self.presences().filter(|(other, _)| *other != id);
         let holder = others.find(|(_, it)| it.covers(entity));
-        holder.map_or(Ok(()), |(_, seat)| Err(self.dragged_by(seat, entity)))
+        holder.map_or(Ok(()), |(_, presence)| {
+            Err(self.dragged_by(presence, entity))
+        })
     }
 
-    fn dragged_by(&self, seat: &Seat, entity: EntityUuid) -> Refusal {
+    fn dragged_by(&self, presence: &PeerPresence, entity: EntityUuid) -> Refusal {
         let (who, what) = (
-            &seat.colleague.user.name,
+            &presence.colleague.user.name,
             self.session.world().title(entity),
         );
-        Busy.because(match seat.held.contains(&entity) {
+        Busy.because(match presence.held.contains(&entity) {
             true => format!("{who} is dragging {what}"),
             false => format!("{who} is dragging something under {what}"),
         })
     }
 
-    fn seats(&self) -> impl Iterator<Item = (ClientId, &Seat)> {
-        (self.clients.iter()).filter_map(|(id, client)| Some((*id, client.seat.as_ref()?)))
+    fn presences(&self) -> impl Iterator<Item = (ClientId, &PeerPresence)> {
+        (self.clients.iter()).filter_map(|(id, client)| Some((*id, client.presence.as_ref()?)))
     }
 
     /// Call it after a commit's update, so that a drag ends only once its poses are out.
     pub(super) fn tell_of_colleagues(&mut self) {
-        let now = (self.seats()).fold((0, 0), |(n, top), (_, it)| (n + 1, it.version.max(top)));
+        let now = (self.presences()).fold((0, 0), |(n, top), (_, it)| (n + 1, it.version.max(top)));
         let is_owed = |client: &super::Client| {
-            client.is_live() && client.seat.as_ref().is_some_and(|it| it.told_at != now)
+            client.is_live() && client.presence.as_ref().is_some_and(|it| it.told_at != now)
         };
         if !self.clients.values().any(is_owed) {
             return;
         }
-        let present: Arc<[ClientId]> = self.seats().map(|(id, _)| id).collect();
-        let mut changes: Vec<_> = (self.seats())
+        let present: Arc<[ClientId]> = self.presences().map(|(id, _)| id).collect();
+        let mut changes: Vec<_> = (self.presences())
             .map(|(id, it)| (it.version, id, it.frame.clone()))
             .collect();
         changes.sort_unstable_by_key(|(version, ..)| *version);
         // Those that were told together share their list, so who has left is worked out once.
         let (mut known, mut left) = (present.clone(), Vec::new());
         for (id, client) in self.clients.iter_mut().filter(|(_, it)| is_owed(it)) {
-            let Some(seat) = &mut client.seat else {
+            let Some(presence) = &mut client.presence else {
                 continue;
             };
-            let told = std::mem::replace(&mut seat.told, present.clone());
+            let told = std::mem::replace(&mut presence.told, present.clone());
             if !Arc::ptr_eq(&told, &known) {
                 let gone = told.iter().filter(|it| present.binary_search(it).is_err());
-                left = (gone.map(|it| Bytes::from(ServerMessage::encode_left(SeatId(it.0)))))
+                left = (gone.map(|it| Bytes::from(ServerMessage::encode_left(PeerId(it.0)))))
                     .collect();
                 known = told;
             }
-            let (_, told_version) = std::mem::replace(&mut seat.told_at, now);
+            let (_, told_version) = std::mem::replace(&mut presence.told_at, now);
             let new = &changes[changes.partition_point(|it| it.0 <= told_version)..];
             let new = new.iter().filter(|it| it.1 != *id).map(|it| &it.2);
-            let refusal = seat.refusal.take();
+            let refusal = presence.refusal.take();
             (refusal.iter().chain(&left).chain(new)).for_each(|it| client.push(it.clone()));
         }
     }

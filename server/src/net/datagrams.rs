@@ -1,8 +1,8 @@
-//! A client's datagrams: its pulses go to the relay, and its pawn's inputs to the run.
+//! A client's datagrams: its presence updates go to the relay, and its pawn's inputs to the run.
 
 use std::convert::Infallible;
 
-use jarvig_protocol::presence::SeatId;
+use jarvig_protocol::presence::PeerId;
 use jarvig_protocol::wire;
 use quinn::Connection;
 
@@ -16,7 +16,7 @@ pub(super) async fn serve(
     has_presence: bool,
     world: &World,
 ) -> Result<Infallible, CloseReason> {
-    let (seat, outlet) = (SeatId(id.0), connection.clone());
+    let (peer_id, outlet) = (PeerId(id.0), connection.clone());
     // A connection that has ended is about to be unregistered.
     let channel = (world.thread.channels).register(id, move |it| drop(outlet.send_datagram(it)));
     let listen = async {
@@ -25,17 +25,19 @@ pub(super) async fn serve(
                 .read_datagram()
                 .await
                 .map_err(CloseReason::ended)?;
-            if let Some(pulse) = wire::decode_own_pulse(&datagram).filter(|_| has_presence) {
-                world.relay.post(seat, pulse);
-            } else if let Some(steering) = wire::decode_steering(&datagram) {
-                channel.steer(steering);
+            if let Some(presence_update) =
+                wire::decode_own_presence(&datagram).filter(|_| has_presence)
+            {
+                world.relay.post(peer_id, presence_update);
+            } else if let Some(input_batch) = wire::decode_input_batch(&datagram) {
+                channel.steer(input_batch);
             }
         }
     };
     tokio::select! {
-        // The seat is taken before its first pulse is posted.
+        // The client is subscribed before its first update is posted.
         biased;
-        never = world.relay.subscribe(seat, connection), if has_presence => match never {},
+        never = world.relay.subscribe(peer_id, connection), if has_presence => match never {},
         result = listen => result,
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use jarvig_protocol::wire::{ClientMessage, CloseCode, Hello, Request, Role, ServerMessage};
 use jarvig_protocol::{BlobHash, Command, limits};
-use jarvig_transport::Tasks;
+use jarvig_transport::InlineRuntime;
 use jarvig_world::WorldView;
 use quinn::{Connection, SendStream};
 use tokio::sync::{Semaphore, mpsc, oneshot};
@@ -26,13 +26,13 @@ const MESSAGE_BYTES: usize = 1024;
 static DISK_READERS: Semaphore = Semaphore::const_new(4);
 
 pub(super) struct EditStream<'a> {
-    seat: Seat<'a>,
+    client: JoinedClient<'a>,
     queue: mpsc::UnboundedReceiver<Outgoing>,
     backlog: Arc<AtomicUsize>,
 }
 
 /// A client's place in a world, which it leaves when this is dropped.
-struct Seat<'a> {
+struct JoinedClient<'a> {
     id: ClientId,
     world: &'a WorldHandle,
     /// Whether the client has ended its stream in good order, and so means all that it sent.
@@ -109,7 +109,7 @@ impl<'a> EditStream<'a> {
         let ((admission, admitted), (sender, queue)) =
             (oneshot::channel(), mpsc::unbounded_channel());
         let stream = Self {
-            seat: Seat {
+            client: JoinedClient {
                 id,
                 world,
                 has_finished: false,
@@ -141,20 +141,20 @@ impl<'a> EditStream<'a> {
 
     pub async fn run(self, send: SendStream, frames: Frames) -> Result<Infallible, CloseReason> {
         let Self {
-            mut seat,
+            mut client,
             queue,
             backlog,
         } = self;
-        let (id, world) = (seat.id, seat.world.clone());
+        let (id, world) = (client.id, client.world.clone());
         let drained = move || world.send(id, Input::Drained, None);
         tokio::select! {
-            result = seat.read(frames) => result,
-            result = Tasks::current().spawn(write(send, queue, backlog, drained)) => result,
+            result = client.read(frames) => result,
+            result = InlineRuntime::current().spawn(write(send, queue, backlog, drained)) => result,
         }
     }
 }
 
-impl Seat<'_> {
+impl JoinedClient<'_> {
     async fn read(&mut self, mut frames: Frames) -> Result<Infallible, CloseReason> {
         let room = Arc::new(Semaphore::new(QUEUED_BYTES));
         loop {
@@ -176,7 +176,7 @@ impl Seat<'_> {
     }
 }
 
-impl Drop for Seat<'_> {
+impl Drop for JoinedClient<'_> {
     fn drop(&mut self) {
         match self.has_finished {
             true => self.world.send(self.id, Input::Leave, None),

@@ -3,7 +3,7 @@
 use jarvig_protocol::ErrorKind::{
     Busy, Forbidden, InvalidOperation, InvalidValue, NotFound, Storage,
 };
-use jarvig_protocol::wire::{Errand, Inquiry, WorldSummary};
+use jarvig_protocol::wire::{LobbyHello, LobbyRequest, WorldSummary};
 use jarvig_protocol::{Refusal, check_world_name};
 use tokio::sync::{RwLock, RwLockWriteGuard};
 
@@ -25,24 +25,24 @@ async fn lock_names() -> Result<RwLockWriteGuard<'static, ()>, Refusal> {
 }
 
 pub(super) async fn answer(
-    inquiry: Inquiry,
+    lobby_hello: LobbyHello,
     service: &Service,
 ) -> Result<Vec<WorldSummary>, Refusal> {
     let worlds = service.worlds.clone();
-    if !worlds.is_admin(inquiry.token.hashed()) {
+    if !worlds.is_admin(lobby_hello.token.hashed()) {
         let message = "only the server's own invite, admin.invite, can list or change worlds";
         return Err(Forbidden.because(message));
     }
     let summary = |name| WorldSummary { name, server: None };
-    let name = match inquiry.errand {
-        Errand::ListWorlds => return service.with_storage(move |_| Ok(worlds.list()?)).await,
-        Errand::ListDeletedWorlds => {
+    let name = match lobby_hello.request {
+        LobbyRequest::ListWorlds => return service.with_storage(move |_| Ok(worlds.list()?)).await,
+        LobbyRequest::ListDeletedWorlds => {
             let deleted = service
                 .with_storage(|storage| Ok(trash::list(storage)?))
                 .await?;
             return Ok(deleted.into_iter().map(|it| summary(it.name)).collect());
         }
-        Errand::CreateWorld { name, template } => {
+        LobbyRequest::CreateWorld { name, template } => {
             let template = template.map_or(Ok(service.template), |it| template_named(&it));
             let (name, template) = (
                 checked(name)?,
@@ -55,7 +55,7 @@ pub(super) async fn answer(
                 .change(("create", String::new()), name, create)
                 .await?
         }
-        Errand::CopyWorld { from, to } => {
+        LobbyRequest::CopyWorld { from, to } => {
             let (from, to) = (checked(from)?, checked(to)?);
             let _names = NAMES.read().await;
             let event = ("copy", format!("from {from}"));
@@ -65,7 +65,7 @@ pub(super) async fn answer(
             };
             service.change(event, to, copy).await?
         }
-        Errand::RenameWorld { from, to } => {
+        LobbyRequest::RenameWorld { from, to } => {
             let (from, to) = (checked(from)?, checked(to)?);
             let _names = lock_names().await?;
             let names = (from.clone(), to.clone());
@@ -86,7 +86,7 @@ pub(super) async fn answer(
                 })
                 .await?
         }
-        Errand::DeleteWorld(name) => {
+        LobbyRequest::DeleteWorld(name) => {
             let (name, _alone) = (checked(name)?, lock_names().await?);
             let own = name.clone();
             let is_missing = service
@@ -101,12 +101,12 @@ pub(super) async fn answer(
                 .change(("delete", String::new()), name, delete)
                 .await?
         }
-        Errand::UndeleteWorld(name) => {
+        LobbyRequest::UndeleteWorld(name) => {
             service
                 .change(("undelete", String::new()), checked(name)?, undelete)
                 .await?
         }
-        Errand::PurgeWorld(name) => {
+        LobbyRequest::PurgeWorld(name) => {
             let purge =
                 |storage: &dyn StorageBackend, name: &str| match trash::purge(storage, name)? {
                     true => Ok(true),

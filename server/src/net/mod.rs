@@ -11,10 +11,10 @@ use std::net::UdpSocket;
 use std::sync::Arc;
 
 use jarvig_protocol::wire::{
-    self, ClientMessage, CloseCode, FrameReader, Hello, Listing, Tool, WireError,
+    self, ClientMessage, CloseCode, FrameReader, Hello, LobbyReply, Tool, WireError,
 };
 use jarvig_protocol::{limits, printable};
-use jarvig_transport::Tasks;
+use jarvig_transport::InlineRuntime;
 use jarvig_world::Template;
 use quinn::crypto::rustls::{HandshakeData, QuicServerConfig};
 use quinn::rustls::server::AlwaysResolvesServerRawPublicKeys;
@@ -36,7 +36,7 @@ const RECEIVE_WINDOW: u32 = 8 << 20;
 const REASON_BYTES: usize = 900;
 const UPGRADE: &str = "this server speaks jarvig/2, and your JARVIG is older: upgrade it, and your queued edits will then be sent";
 /// How many bytes of datagrams a connection may have waiting. Older ones give way.
-const UNREAD_PULSES: usize = 2048;
+const UNREAD_PRESENCE_UPDATES: usize = 2048;
 
 /// What every connection is served from.
 pub struct Service {
@@ -85,7 +85,7 @@ pub fn endpoint(socket: UdpSocket, identity: &Identity, place: &str) -> anyhow::
         .receive_window(limits::HELLO_BYTES.try_into()?)
         .max_concurrent_bidi_streams(1u8.into())
         .max_concurrent_uni_streams(0u8.into())
-        .datagram_receive_buffer_size(Some(UNREAD_PULSES))
+        .datagram_receive_buffer_size(Some(UNREAD_PRESENCE_UPDATES))
         .datagram_send_buffer_size(wire::DATAGRAM_BUFFER);
     let mut server = quinn::ServerConfig::with_crypto(Arc::new(QuicServerConfig::try_from(tls)?));
     server.transport_config(Arc::new(transport));
@@ -98,7 +98,7 @@ pub fn endpoint(socket: UdpSocket, identity: &Identity, place: &str) -> anyhow::
         config,
         Some(server),
         socket,
-        Arc::new(Tasks::current()),
+        Arc::new(InlineRuntime::current()),
     )?)
 }
 
@@ -172,8 +172,8 @@ async fn run_connection(
         .map_err(late)??;
     let hello = match first {
         Some(ClientMessage::Hello(hello)) => hello,
-        Some(ClientMessage::Inquiry(inquiry)) => {
-            let frame = Listing(lobby::answer(inquiry, service).await).encode();
+        Some(ClientMessage::LobbyHello(lobby_hello)) => {
+            let frame = LobbyReply(lobby::answer(lobby_hello, service).await).encode();
             // To close at once would cut the answer off.
             let deliver = async {
                 send.write_all(&frame).await.ok();

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use bytes::Bytes;
-use jarvig_protocol::play::{Pawn, PawnId, Steering, TICK, TICKS_PER_SECOND};
+use jarvig_protocol::play::{InputBatch, Pawn, PawnId, TICK, TICKS_PER_SECOND};
 use jarvig_protocol::wire;
 use jarvig_world::WorldView;
 
@@ -29,7 +29,7 @@ pub(crate) struct PlayChannels(Mutex<BTreeMap<ClientId, PlayChannel>>);
 struct PlayChannel {
     send: Box<dyn Fn(Bytes) + Send>,
     /// The latest that has come. It holds all of the earlier ones' inputs that still count.
-    steering: Option<Steering>,
+    input_batch: Option<InputBatch>,
 }
 
 /// Unregisters a connection's channel when it is dropped.
@@ -46,15 +46,15 @@ impl PlayChannels {
         id: ClientId,
         send: impl Fn(Bytes) + Send + 'static,
     ) -> ChannelGuard<'_> {
-        let (send, steering) = (Box::new(send), None);
-        self.lock().insert(id, PlayChannel { send, steering });
+        let (send, input_batch) = (Box::new(send), None);
+        self.lock().insert(id, PlayChannel { send, input_batch });
         ChannelGuard(self, id)
     }
 }
 
 impl ChannelGuard<'_> {
-    pub fn steer(&self, steering: Steering) {
-        (self.0.lock().entry(self.1)).and_modify(|channel| channel.steering = Some(steering));
+    pub fn steer(&self, input_batch: InputBatch) {
+        (self.0.lock().entry(self.1)).and_modify(|channel| channel.input_batch = Some(input_batch));
     }
 }
 
@@ -114,7 +114,7 @@ fn run_simulations(inbox: &Receiver<PlayOrder>, channels: &PlayChannels, blobs: 
 
 /// On a thread that gives way to edits, as ticks must not.
 fn prepare(world: Arc<WorldView>, blobs: Arc<BlobStore>) -> Result<Simulation, String> {
-    let thread = background::spawn("course", move || Simulation::new(&world, &*blobs));
+    let thread = background::spawn("collision", move || Simulation::new(&world, &*blobs));
     let ended = thread.map_err(|error| error.to_string())?.join();
     ended.map_err(|_| "preparing it has failed".to_owned())?
 }
@@ -150,9 +150,9 @@ impl RunLoop {
         loop {
             let next = || inbox.recv_timeout(due.saturating_duration_since(Instant::now()));
             match first.pop_front().map_or_else(next, Ok) {
-                Ok(PlayOrder::Join(pawn, client, stance)) => {
+                Ok(PlayOrder::Join(pawn, client, pose)) => {
                     self.players.insert(pawn, client);
-                    self.simulation.join(pawn, stance);
+                    self.simulation.join(pawn, pose);
                 }
                 Ok(PlayOrder::Leave(pawn)) => {
                     self.players.remove(&pawn);
@@ -177,9 +177,9 @@ impl RunLoop {
     fn tick(&mut self, channels: &PlayChannels) {
         let mut open = channels.lock();
         for (pawn, client) in &self.players {
-            let steering = open.get_mut(client).and_then(|it| it.steering.take());
-            if let Some(steering) = steering.filter(|it| it.pawn == *pawn) {
-                self.simulation.steer(&steering);
+            let input_batch = open.get_mut(client).and_then(|it| it.input_batch.take());
+            if let Some(input_batch) = input_batch.filter(|it| it.pawn == *pawn) {
+                self.simulation.steer(&input_batch);
             }
         }
         drop(open);

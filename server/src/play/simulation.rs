@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use foldhash::HashMap;
-use jarvig_motion::{Course, Layout};
+use jarvig_motion::{CollisionLayout, CollisionWorld};
 use jarvig_protocol::limits;
-use jarvig_protocol::play::{Heading, Pawn, PawnId, PawnInput, Stance, Steering, TICKS_PER_SECOND};
+use jarvig_protocol::play::{
+    Heading, InputBatch, Pawn, PawnId, PawnInput, PawnPose, TICKS_PER_SECOND,
+};
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::wire::{ServerDecoder, ServerMessage};
 use jarvig_world::{BlobCatalog, WorldView};
@@ -20,7 +22,7 @@ const MOST_OWED: u32 = TICKS_PER_SECOND;
 
 struct Player {
     pawn: Pawn,
-    home: Stance,
+    home: PawnPose,
     inputs: VecDeque<PawnInput>,
     /// How many steps it may take just now.
     owed: u32,
@@ -28,8 +30,8 @@ struct Player {
 }
 
 pub struct Simulation {
-    course: Course,
-    spawns: Vec<Stance>,
+    collision_world: CollisionWorld,
+    spawns: Vec<PawnPose>,
     arrivals: usize,
     players: BTreeMap<PawnId, Player>,
 }
@@ -41,17 +43,19 @@ impl Simulation {
         let poses = snapshot.spawns().map(|(spawn, pose)| (spawn.entity, *pose));
         let mut poses: HashMap<_, _> = poses.collect();
         let poses = (world.spawns().into_iter()).filter_map(|entity| poses.remove(&entity));
-        let spawns = poses.map(|pose| Stance {
+        let spawns = poses.map(|pose| PawnPose {
             position: pose.translation.into(),
             heading: Heading::from_radians(pose.matrix3.z_axis.x.atan2(pose.matrix3.z_axis.z)),
         });
         let (spawns, layout) = (
-            spawns.filter(Stance::is_sound).collect(),
-            Layout::of(&snapshot),
+            spawns.filter(PawnPose::is_valid).collect(),
+            CollisionLayout::of(&snapshot),
         );
         drop(snapshot);
         Ok(Self {
-            course: Course::build(layout, |hash| blobs.bytes(hash).map(Into::into)),
+            collision_world: CollisionWorld::build(layout, |hash| {
+                blobs.bytes(hash).map(Into::into)
+            }),
             spawns,
             arrivals: 0,
             players: BTreeMap::new(),
@@ -59,12 +63,12 @@ impl Simulation {
     }
 
     /// The Spawns take turns, in the outliner's order. `fallback` is for a world that has none.
-    pub fn join(&mut self, id: PawnId, fallback: Stance) {
+    pub fn join(&mut self, id: PawnId, fallback: PawnPose) {
         let turn = self.arrivals.checked_rem(self.spawns.len());
         let home = turn.map_or(fallback, |turn| self.spawns[turn]);
         self.arrivals += 1;
         let player = Player {
-            pawn: self.course.place(home),
+            pawn: self.collision_world.place(home),
             home,
             inputs: VecDeque::new(),
             owed: 0,
@@ -78,18 +82,18 @@ impl Simulation {
     }
 
     /// Keeps those of the inputs that follow on from the ones that it has had.
-    pub fn steer(&mut self, steering: &Steering) {
-        if let Some(Player { pawn, inputs, .. }) = self.players.get_mut(&steering.pawn)
-            && let Some(known) = (pawn.inputs + inputs.len() as u64).checked_sub(steering.first)
+    pub fn steer(&mut self, input_batch: &InputBatch) {
+        if let Some(Player { pawn, inputs, .. }) = self.players.get_mut(&input_batch.pawn)
+            && let Some(known) = (pawn.inputs + inputs.len() as u64).checked_sub(input_batch.first)
         {
-            let new = steering.inputs.iter().skip(known as usize);
+            let new = input_batch.inputs.iter().skip(known as usize);
             inputs.extend(new.take(limits::PAWN_INPUTS - inputs.len()));
         }
     }
 
     pub fn tick(&mut self) {
         for player in self.players.values_mut() {
-            player.tick(&mut self.course);
+            player.tick(&mut self.collision_world);
         }
     }
 
@@ -99,11 +103,11 @@ impl Simulation {
 }
 
 impl Player {
-    fn tick(&mut self, course: &mut Course) {
+    fn tick(&mut self, collision_world: &mut CollisionWorld) {
         self.owed = (self.owed + 1).min(MOST_OWED);
         let count = (self.inputs.len() as u32).min(self.owed).min(MOST_AT_ONCE);
         for input in self.inputs.drain(..count as usize) {
-            course.step(&mut self.pawn, input);
+            collision_world.step(&mut self.pawn, input);
             (self.pawn.inputs, self.owed) = (self.pawn.inputs + 1, self.owed - 1);
         }
         self.ticks_without_input = match count {
@@ -112,16 +116,16 @@ impl Player {
         };
         if self.ticks_without_input > PATIENCE {
             let still = PawnInput {
-                heading: self.pawn.stance.heading,
+                heading: self.pawn.pose.heading,
                 ..PawnInput::default()
             };
-            course.step(&mut self.pawn, still);
+            collision_world.step(&mut self.pawn, still);
         }
-        if course.has_lost(&self.pawn, &self.home) {
+        if collision_world.has_fallen_out(&self.pawn, &self.home) {
             let inputs = self.pawn.inputs;
             self.pawn = Pawn {
                 inputs,
-                ..course.place(self.home)
+                ..collision_world.place(self.home)
             };
         }
     }

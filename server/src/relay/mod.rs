@@ -1,4 +1,5 @@
-//! Passing editors' pulses on to each other, in datagrams and away from the world's thread.
+//! Passing editors' presence updates on to each other, in datagrams and away from the world's
+//! thread.
 //!
 //! It checks nothing against the world: a client heeds a drag's motion only once the edit stream
 //! has told it of that drag.
@@ -11,9 +12,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use bytes::Bytes;
-use jarvig_protocol::presence::{Pulse, SeatId};
+use jarvig_protocol::presence::{PeerId, PresenceUpdate};
 use jarvig_protocol::wire;
-use jarvig_transport::Pace;
+use jarvig_transport::Pacer;
 use quinn::Connection;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, sleep_until, timeout_at};
@@ -28,12 +29,12 @@ pub struct Relay {
 
 #[derive(Default)]
 struct Room {
-    connections: BTreeMap<SeatId, Connection>,
+    connections: BTreeMap<PeerId, Connection>,
     schedule: Schedule,
 }
 
-/// Gives a seat up when it is dropped.
-struct Subscription<'a>(&'a Relay, SeatId);
+/// Unsubscribes a peer when it is dropped.
+struct Subscription<'a>(&'a Relay, PeerId);
 
 impl Drop for Subscription<'_> {
     fn drop(&mut self) {
@@ -48,32 +49,34 @@ impl Relay {
         self.room.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Has a client sent everyone's pulses, for as long as this is polled.
-    pub async fn subscribe(&self, id: SeatId, connection: &Connection) -> Infallible {
+    /// Has a client sent everyone's presence updates, for as long as this is polled.
+    pub async fn subscribe(&self, id: PeerId, connection: &Connection) -> Infallible {
         let _subscription = Subscription(self, id);
         self.room().connections.insert(id, connection.clone());
         self.send_all(connection).await
     }
 
-    /// Takes a pulse from a subscribed client.
-    pub fn post(&self, id: SeatId, pulse: Pulse) {
-        self.room().schedule.post(id, pulse, Instant::now());
+    /// Takes a presence update from a subscribed client.
+    pub fn post(&self, id: PeerId, presence_update: PresenceUpdate) {
+        self.room()
+            .schedule
+            .post(id, presence_update, Instant::now());
         self.changed.notify_one();
     }
 
     /// Sends a new subscriber everyone's latest.
     async fn send_all(&self, connection: &Connection) -> Infallible {
-        for pause in [Duration::ZERO].into_iter().chain(wire::PULSE_REPEATS) {
+        for pause in [Duration::ZERO].into_iter().chain(wire::PRESENCE_REPEATS) {
             sleep(pause).await;
-            let pulses = self.room().schedule.all();
-            send(pulses, std::slice::from_ref(connection));
+            let presence_updates = self.room().schedule.all();
+            send(presence_updates, std::slice::from_ref(connection));
         }
         std::future::pending().await
     }
 
     /// Sends what has changed once a tick, encoded once for everyone. With no change it sleeps.
     pub async fn run(&self) -> Infallible {
-        let mut pace = Pace::new(wire::PULSE_INTERVAL);
+        let mut pace = Pacer::new(wire::PRESENCE_INTERVAL);
         loop {
             let now = Instant::now();
             if self.send_due(now) {
@@ -91,23 +94,25 @@ impl Relay {
     /// Says whether anything was due.
     fn send_due(&self, now: Instant) -> bool {
         let mut room = self.room();
-        let pulses = room.schedule.take_due(now);
-        let has_news_for = |id: &SeatId| pulses.iter().any(|(sender, _)| sender != id);
+        let presence_updates = room.schedule.take_due(now);
+        let has_news_for = |id: &PeerId| presence_updates.iter().any(|(sender, _)| sender != id);
         let listeners = room.connections.iter().filter(|(id, _)| has_news_for(id));
         let listeners: Vec<_> = listeners.map(|(_, it)| it.clone()).collect();
         drop(room);
-        let was_due = !pulses.is_empty();
-        send(pulses, &listeners);
+        let was_due = !presence_updates.is_empty();
+        send(presence_updates, &listeners);
         was_due
     }
 }
 
-fn send(pulses: Vec<(SeatId, Pulse)>, listeners: &[Connection]) {
-    let datagrams = wire::encode_pulses(pulses).into_iter().map(Bytes::from);
+fn send(presence_updates: Vec<(PeerId, PresenceUpdate)>, listeners: &[Connection]) {
+    let datagrams = wire::encode_presence_updates(presence_updates)
+        .into_iter()
+        .map(Bytes::from);
     let datagrams: Vec<_> = datagrams.collect();
     for connection in listeners {
         for datagram in &datagrams {
-            // One that has ended is about to give up its seat.
+            // One that has ended is about to be unsubscribed.
             connection.send_datagram(datagram.clone()).ok();
         }
     }

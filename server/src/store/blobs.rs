@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
-use jarvig_cache::Trimmer;
+use jarvig_cache::CacheEvictor;
 use jarvig_protocol::blob::BlobInfo;
 use jarvig_protocol::{BlobHash, ErrorKind, Refusal, builtin};
 use jarvig_world::BlobCatalog;
@@ -20,7 +20,7 @@ use crate::system::lock;
 pub struct BlobStore {
     folder: PathBuf,
     /// In shared hosting, where the blobs are and what keeps the copies few.
-    shared: Option<(Arc<Lease>, Arc<Trimmer>)>,
+    shared: Option<(Arc<Lease>, Arc<CacheEvictor>)>,
     pub(super) quota: Arc<Quota>,
     /// The blobs that are known to be durable: in shared hosting, all that are.
     durable: Mutex<HashMap<BlobHash, BlobInfo>>,
@@ -49,7 +49,7 @@ impl BlobStore {
     pub(super) fn shared(
         self,
         lease: Arc<Lease>,
-        trimmer: Arc<Trimmer>,
+        trimmer: Arc<CacheEvictor>,
         all: HashMap<BlobHash, BlobInfo>,
     ) -> Self {
         Self {
@@ -70,7 +70,7 @@ impl BlobStore {
             return File::open(path);
         };
         if let Some(file) = files::if_there(File::open(&path))? {
-            Trimmer::touch(&file);
+            CacheEvictor::touch(&file);
             return Ok(file);
         }
         let mut file = files::begin(&self.folder)?;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use jarvig_cache::Trimmer;
+use jarvig_cache::CacheEvictor;
 
 use super::folder::WORLDS;
 use super::folder_world::BLOBS;
@@ -21,7 +21,7 @@ const UNUSED_LIFE: Duration = Duration::from_hours(30 * 24);
 
 pub struct CacheFolder {
     path: PathBuf,
-    pub(super) trimmer: Arc<Trimmer>,
+    pub(super) trimmer: Arc<CacheEvictor>,
     _lock: FormatFile,
 }
 
@@ -41,7 +41,7 @@ impl CacheFolder {
                 fs::remove_dir_all(world.path()).ok();
             }
         }
-        let trimmer = Arc::new(Trimmer::new(worlds, limit));
+        let trimmer = Arc::new(CacheEvictor::new(worlds, limit));
         trimmer.make_room(0);
         Ok(Self {
             path: path.into(),
@@ -82,7 +82,7 @@ impl CacheFolder {
             files::write(&path, &random::<16>().at(&path)?).at(&path)?;
         }
         let own = std::fs::read(&path).at(&path)?;
-        Ok(jarvig_protocol::digest::wide(0, &(own, address)) as i64)
+        Ok(jarvig_protocol::digest::hash128(0, &(own, address)) as i64)
     }
 
     /// Makes the folder for one world's files.

@@ -13,7 +13,7 @@ pub fn first_batch(template: Template, seed: [u8; 32], time: u64) -> Result<Vec<
     let step = EngineSession::new(seed)
         .create(template)
         .map_err(|it| it.to_string())?;
-    let id = jarvig_protocol::digest::wide(0, &seed) as u64;
+    let id = jarvig_protocol::digest::hash128(0, &seed) as u64;
     let mut batch = Vec::new();
     Entry::Timeline(Timeline {
         id,

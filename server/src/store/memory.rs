@@ -39,7 +39,7 @@ impl MemoryStore {
         self.batches
             .iter()
             .try_for_each(|batch| loader.apply_batch(batch))?;
-        let epoch = jarvig_protocol::digest::wide(1, &seed) as u64;
+        let epoch = jarvig_protocol::digest::hash128(1, &seed) as u64;
         Ok(Authority::new(
             loader.session,
             loader.records,

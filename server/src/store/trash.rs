@@ -58,10 +58,10 @@ pub fn undelete(storage: &dyn StorageBackend, deleted: &Deleted) -> Result<bool,
 /// repairs have left. False if there are none.
 pub fn purge(storage: &dyn StorageBackend, name: &str) -> Result<bool, StoreError> {
     let prefixes = [DELETED, super::repair::DAMAGED].map(|it| format!("{name}{it}"));
-    let mut doomed = storage.hidden_worlds()?;
-    doomed.retain(|stored| prefixes.iter().any(|it| stored.starts_with(it)));
-    doomed.iter().try_for_each(|it| storage.remove(it))?;
-    Ok(!doomed.is_empty())
+    let mut to_remove = storage.hidden_worlds()?;
+    to_remove.retain(|stored| prefixes.iter().any(|it| stored.starts_with(it)));
+    to_remove.iter().try_for_each(|it| storage.remove(it))?;
+    Ok(!to_remove.is_empty())
 }
 
 /// Removes for good the worlds whose time was up at `time`, and gives their names.

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use foldhash::HashMap;
 use jarvig_protocol::components::{Described, Material};
-use jarvig_protocol::snapshot::{MaterialData, MeshRecord, Removal, TextureRecord};
+use jarvig_protocol::snapshot::{MaterialRecord, MeshRecord, Removal, TextureRecord};
 use jarvig_protocol::wire::UpdateWriter;
 use jarvig_protocol::{
     Asset, AssetContent, AssetKind, AssetUuid, MaterialInstanceId, MeshId, SlotId, builtin, digest,
@@ -32,7 +32,7 @@ fn authored(asset: &Asset) -> u128 {
     if builtin::is_reserved(asset.uuid) {
         0
     } else {
-        digest::wide(2 << 32, asset)
+        digest::hash128(2 << 32, asset)
     }
 }
 
@@ -65,13 +65,13 @@ impl Record for MeshEntry {
 
 impl Record for MaterialEntry {
     type Id = MaterialInstanceId;
-    type Streamed = MaterialData;
+    type Streamed = MaterialRecord;
 
-    fn extract(&self, id: MaterialInstanceId) -> Option<MaterialData> {
+    fn extract(&self, id: MaterialInstanceId) -> Option<MaterialRecord> {
         let AssetContent::Material(fields) = &self.0.content else {
             return None;
         };
-        Some(MaterialData {
+        Some(MaterialRecord {
             id,
             asset: self.0.uuid,
             name: self.0.name.clone(),
@@ -83,7 +83,7 @@ impl Record for MaterialEntry {
         authored(&self.0)
     }
 
-    fn write_removal(old: &MaterialData, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
+    fn write_removal(old: &MaterialRecord, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
         out.push(&Removal::Material(old.id));
     }
 }

@@ -15,11 +15,11 @@ const LARGE: usize = 32_000;
 const GROUP: usize = 100;
 
 fn uuid(index: usize) -> EntityUuid {
-    EntityUuid::from_random_bits(digest::wide(0, &index))
+    EntityUuid::from_random_bits(digest::hash128(0, &index))
 }
 
 fn create(index: usize) -> Command {
-    let noise = |part: u64| digest::wide(part, &index) as u64 as f64 / u64::MAX as f64;
+    let noise = |part: u64| digest::hash128(part, &index) as u64 as f64 / u64::MAX as f64;
     let pose = Transform {
         rotation: [1, 2, 3, 4].map(noise),
         ..Transform::at([5, 6, 7].map(noise))

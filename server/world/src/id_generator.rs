@@ -20,7 +20,7 @@ impl IdGenerator {
 
     pub fn uuid(&mut self) -> EntityUuid {
         self.uuids += 1;
-        EntityUuid::from_random_bits(digest::wide(self.uuids, &self.seed))
+        EntityUuid::from_random_bits(digest::hash128(self.uuids, &self.seed))
     }
 
     pub fn serial(&mut self) -> u64 {

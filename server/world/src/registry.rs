@@ -111,7 +111,7 @@ impl Record for EntityRecord {
         let [[a, b], [c, d]] = [Some(self.uuid), parent].map(digest::uuid_words);
         let name = xxh3_128(self.name.as_bytes());
         let (e, f) = (name as u64, (name >> 64) as u64);
-        digest::wide_words(1 << 32, [a, b, c, d, e, f, is_folder.into()])
+        digest::hash128_words(1 << 32, [a, b, c, d, e, f, is_folder.into()])
     }
 
     fn write_removal(old: &EntityOutlineInfo, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {

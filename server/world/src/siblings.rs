@@ -221,7 +221,10 @@ impl Siblings {
 /// What the order hash gains when a child with `tag` comes between two others.
 fn splice(before: Option<&Child>, tag: u64, after: Option<&Child>) -> u128 {
     let [before, after] = [before, after].map(|child| child.map(|child| child.tag));
-    let pair = |a: Option<u64>, b| a.zip(b).map_or(0, |(a, b)| digest::wide_words(0, [a, b]));
+    let pair = |a: Option<u64>, b| {
+        a.zip(b)
+            .map_or(0, |(a, b)| digest::hash128_words(0, [a, b]))
+    };
     pair(before, Some(tag))
         .wrapping_add(pair(Some(tag), after))
         .wrapping_sub(pair(before, after))

@@ -159,7 +159,7 @@ impl Content {
     }
 
     fn asset(&mut self, name: &str, content: AssetContent) -> AssetUuid {
-        let uuid = AssetUuid::from_random_bits(digest::wide(0, &(name, &content)));
+        let uuid = AssetUuid::from_random_bits(digest::hash128(0, &(name, &content)));
         let asset = Asset {
             uuid,
             name: name.into(),

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use glam::{DQuat, DVec3};
 use jarvig_protocol::components::Transform;
 use jarvig_protocol::snapshot::RenderInstance;
-use jarvig_render::{Camera, Staging};
+use jarvig_render::{Camera, SceneOverrides};
 use jarvig_tests::report::{heading, median, table, time};
 use jarvig_tests::standard::GROUP;
 
@@ -71,22 +71,22 @@ fn measure(rig: &mut Rig<'_>, work: Work, frames: usize) -> Result<(Duration, u6
     let members: Vec<_> = rig.scene.snapshot.instances().filter(in_group).collect();
     let parent = members.iter().find(|it| it.record.entity == entities[0]);
     let frame = parent.context("the group has no parent")?.record.frame;
-    let outlining = Staging {
+    let outlining = SceneOverrides {
         outlines: members.iter().map(|it| (it.id, [255; 3])).collect(),
-        ..Staging::default()
+        ..SceneOverrides::default()
     };
-    let hiding = Staging {
+    let hiding = SceneOverrides {
         hidden: Arc::new(entities.iter().copied().collect()),
-        ..Staging::default()
+        ..SceneOverrides::default()
     };
-    let (pose, plain) = (rig.scene.world.pose(first), Staging::default());
+    let (pose, plain) = (rig.scene.world.pose(first), SceneOverrides::default());
     let center = DVec3::from(pose.position);
     rig.view.overlays.outlines = true;
 
     let (mut thread, mut bytes, mut whole) = (Vec::new(), Vec::new(), Vec::new());
     for step in 0..frames + 2 {
         let turn = DQuat::from_rotation_y((step as f64).to_radians());
-        let (mut eye, mut staging) = (DVec3::new(0.0, 15.0, 40.0), &plain);
+        let (mut eye, mut overrides) = (DVec3::new(0.0, 15.0, 40.0), &plain);
         match work {
             Work::Orbit => eye = turn * eye,
             Work::Drag => {
@@ -94,20 +94,20 @@ fn measure(rig: &mut Rig<'_>, work: Work, frames: usize) -> Result<(Duration, u6
                 let moved = Transform { position, ..pose };
                 rig.scene.snapshot.preview([(frame, moved)]);
             }
-            Work::Hide if step % 2 == 0 => staging = &hiding,
-            Work::Outline if step % 2 == 0 => staging = &outlining,
+            Work::Hide if step % 2 == 0 => overrides = &hiding,
+            Work::Outline if step % 2 == 0 => overrides = &outlining,
             Work::Hide | Work::Outline => {}
         }
         let (start, before) = (Instant::now(), rig.device.gpu.bytes_uploaded());
-        rig.renderer.stage(staging);
-        let staged = start.elapsed();
+        rig.renderer.set_overrides(overrides);
+        let overriding = start.elapsed();
         let frame = rig.frame(&Camera::looking_at(center + eye, center))?;
-        thread.push(staged + frame.thread);
+        thread.push(overriding + frame.thread);
         whole.push(frame.whole);
         bytes.push(rig.device.gpu.bytes_uploaded() - before);
     }
     rig.scene.snapshot.preview([]);
-    rig.renderer.stage(&plain);
+    rig.renderer.set_overrides(&plain);
     Ok((
         median(&thread[2..]),
         median(&bytes[2..]),

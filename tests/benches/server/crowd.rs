@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use jarvig_link::{Link, LinkOptions};
 use jarvig_protocol::presence::{DragDelta, Viewpoint};
-use jarvig_protocol::wire::{PULSE_INTERVAL, Tool};
+use jarvig_protocol::wire::{PRESENCE_INTERVAL, Tool};
 use jarvig_tests::report::{heading, median, percentile, table, time, verdict};
 use jarvig_tests::standard::{GROUP, position};
 
@@ -73,7 +73,7 @@ fn drag(crowd: &mut impl Crowd, turn: usize) -> Result<Vec<Duration>> {
     let mut ticks_seen = vec![[0; DRAGGERS]; EDITORS];
     let mut unseen = delays.len() * (EDITORS - 1);
     while unseen > 0 {
-        let next = start + PULSE_INTERVAL * made.len() as u32 / DRAGGERS as u32;
+        let next = start + PRESENCE_INTERVAL * made.len() as u32 / DRAGGERS as u32;
         let is_dragging = made.len() < delays.len();
         let timeout = match is_dragging {
             true => next.saturating_duration_since(Instant::now()),

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use jarvig_link::Link;
 use jarvig_protocol::presence::DragDelta;
-use jarvig_protocol::wire::{PULSE_INTERVAL, Tool};
+use jarvig_protocol::wire::{PRESENCE_INTERVAL, Tool};
 use jarvig_tests::{Server, connect, texture};
 
 use jarvig_tests::report::{heading, median, percentile, table, time};
@@ -61,7 +61,11 @@ fn delays(
 ) -> Vec<Duration> {
     let (first, mut delays) = (moves.len(), Vec::new());
     while !is_done() || first + delays.len() < moves.len() {
-        if !is_done() && moves.last().is_none_or(|it| it.elapsed() >= PULSE_INTERVAL) {
+        if !is_done()
+            && moves
+                .last()
+                .is_none_or(|it| it.elapsed() >= PRESENCE_INTERVAL)
+        {
             moves.push(Instant::now());
             dragger.drag(DragDelta {
                 translation: [moves.len() as f64, 0.0, 0.0],

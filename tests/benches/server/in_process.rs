@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
-use jarvig_link::sans_io::{Conversation, Identity, Moment};
+use jarvig_link::sans_io::{Conversation, Identity, Timestamp};
 use jarvig_link::{Event, Replica};
 use jarvig_protocol::wire::{
     ClientMessage, CloseCode, Hello, Request, Role, ServerDecoder, ServerMessage, Tool, Update,
@@ -89,7 +89,7 @@ impl Client {
     }
 
     fn receive(&mut self, message: ServerMessage) {
-        let now = Moment {
+        let now = Timestamp {
             steady: Instant::now(),
             wall: NOW,
         };

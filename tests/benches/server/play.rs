@@ -6,7 +6,9 @@ use anyhow::{Result, anyhow, ensure};
 use fastrand::Rng;
 use jarvig_protocol::components::registry;
 use jarvig_protocol::json::request_from_json;
-use jarvig_protocol::play::{Control, Heading, Pawn, PawnId, PawnInput, Stance, Steering, TICK};
+use jarvig_protocol::play::{
+    Control, Heading, InputBatch, Pawn, PawnId, PawnInput, PawnPose, TICK,
+};
 use jarvig_protocol::{EntityUuid, limits, wire};
 use jarvig_server::play::Simulation;
 use jarvig_tests::report::{heading, median, percentile, table, time, verdict};
@@ -48,7 +50,7 @@ fn starts() -> Result<()> {
         let first = during.len();
         waits.push(std::thread::scope(|scope| {
             let start = Instant::now();
-            let play = Control::Play(Stance::default());
+            let play = Control::Play(PawnPose::default());
             let player = &mut player;
             let starting = scope.spawn(move || player.play(play).map(|()| start.elapsed()));
             while !starting.is_finished() {
@@ -113,7 +115,7 @@ fn ticks() -> Result<()> {
         for id in 0..players {
             let [x, z] = [(); 2].map(|()| 200.0 + random.f64() * 800.0);
             let (position, heading) = ([x, 4.0, z], Heading(0));
-            simulation.join(PawnId(id), Stance { position, heading });
+            simulation.join(PawnId(id), PawnPose { position, heading });
         }
         for first in 0..TICKS {
             let start = Instant::now();
@@ -126,7 +128,7 @@ fn ticks() -> Result<()> {
                     run: true,
                 };
                 let (pawn, inputs) = (PawnId(id), vec![input]);
-                simulation.steer(&Steering {
+                simulation.steer(&InputBatch {
                     pawn,
                     first,
                     inputs,
@@ -136,8 +138,7 @@ fn ticks() -> Result<()> {
             std::hint::black_box(wire::encode_pawns(first, &simulation.pawns()));
             times.push(start.elapsed());
         }
-        let is_afoot =
-            |(_, pawn): &(_, Pawn)| pawn.inputs == TICKS && pawn.stance.position[1] > 0.0;
+        let is_afoot = |(_, pawn): &(_, Pawn)| pawn.inputs == TICKS && pawn.pose.position[1] > 0.0;
         ensure!(
             simulation.pawns().iter().all(is_afoot),
             "a pawn is idle, or under the ground"

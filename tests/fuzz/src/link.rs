@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use jarvig_link::sans_io::{Conversation, Identity, Moment};
+use jarvig_link::sans_io::{Conversation, Identity, Timestamp};
 use jarvig_link::{Event, LinkState};
 use jarvig_protocol::wire::{ServerDecoder, Tool};
 
@@ -11,8 +11,8 @@ pub const IDENTITY: Identity = Identity {
     tool: Tool::Script,
 };
 
-pub fn now() -> Moment {
-    Moment {
+pub fn now() -> Timestamp {
+    Timestamp {
         steady: Instant::now(),
         wall: 1 << 40,
     }

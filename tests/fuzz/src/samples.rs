@@ -4,7 +4,7 @@ use jarvig_protocol::blob::BlobInfo;
 use jarvig_protocol::components::{Block, Described, Environment, Material, registry};
 use jarvig_protocol::history::HistoryFilter;
 use jarvig_protocol::json::request_from_json;
-use jarvig_protocol::play::{Control, Stance};
+use jarvig_protocol::play::{Control, PawnPose};
 use jarvig_protocol::wire::{Query, Role};
 use jarvig_protocol::{
     Asset, AssetContent, AssetSource, AssetUuid, BlobHash, Command, Content, EntityDetails,
@@ -201,7 +201,7 @@ pub fn queries() -> Vec<Query> {
         Query::Showing(vec![jarvig_protocol::builtin::SPHERE], 2),
         Query::World,
         Query::Assets,
-        Query::Play(Control::Play(Stance::default())),
+        Query::Play(Control::Play(PawnPose::default())),
         Query::Play(Control::Pause(true)),
         Query::Play(Control::Stop),
     ]

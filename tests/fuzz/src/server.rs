@@ -42,7 +42,8 @@ pub fn hello(token_number: u8, link: u8, tool: Tool) -> Hello {
         token: token(token_number),
         link: [link; 16],
         tool,
-        subscription: jarvig_protocol::Subscription::WORLD | jarvig_protocol::Subscription::PRESENCE,
+        subscription: jarvig_protocol::Subscription::WORLD
+            | jarvig_protocol::Subscription::PRESENCE,
     }
 }
 

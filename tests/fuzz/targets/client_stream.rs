@@ -34,13 +34,13 @@ fn run(input: &[u8]) {
     );
     let mut clients = [const { None }; 4];
     for (kind, body) in pieces(input).take(64) {
-        let seat = kind & 3;
-        let (token, tool) = match seat {
+        let client_index = kind & 3;
+        let (token, tool) = match client_index {
             0 => (0, Tool::Script),
-            _ => (seat - 1, Tool::Editor),
+            _ => (client_index - 1, Tool::Editor),
         };
-        let client =
-            clients[usize::from(seat)].get_or_insert_with(|| server.join(hello(token, seat, tool)));
+        let client = clients[usize::from(client_index)]
+            .get_or_insert_with(|| server.join(hello(token, client_index, tool)));
         match (kind >> 2 & 7, body) {
             (FRAME, [kind, body @ ..]) => server.feed(client, &frame(*kind, body), is_modest),
             (BYTES, _) => server.feed(client, body, is_modest),
@@ -93,10 +93,12 @@ fn is_modest(message: &ClientMessage) -> bool {
 }
 
 fn seeds() -> Vec<Vec<u8>> {
-    let piece = |seat: u8, action: u8, body| (seat | action << 2 | COMMIT, body);
-    let message = |seat, it: ClientMessage| piece(seat, FRAME, it.encode()[4..].to_vec());
+    let piece = |client_index: u8, action: u8, body| (client_index | action << 2 | COMMIT, body);
+    let message =
+        |client_index, it: ClientMessage| piece(client_index, FRAME, it.encode()[4..].to_vec());
     let requests = samples::requests();
-    let request = |seat, index: usize| piece(seat, COMMANDS, wire::encode(&requests[index]));
+    let request =
+        |client_index, index: usize| piece(client_index, COMMANDS, wire::encode(&requests[index]));
 
     let mut seeds = vec![join((0..requests.len()).map(|index| request(1, index)))];
     seeds.push(join(

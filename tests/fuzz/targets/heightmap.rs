@@ -1,12 +1,12 @@
-//! A PNG file and its relief. It is refused, or else becomes a terrain that a world accepts.
+//! A PNG file and its scale. It is refused, or else becomes a terrain that a world accepts.
 #![no_main]
 
 use jarvig_fuzz::imports::{apply, write};
 use jarvig_fuzz::input::{join, pieces, sow};
-use jarvig_interchange::{Model, Relief, read_heightmap};
+use jarvig_interchange::{HeightmapScale, Model, read_heightmap};
 
 // A piece's first byte is one of these. Any other piece is a chunk, with its type first.
-const RELIEF: u8 = 0;
+const SCALE: u8 = 0;
 const ROWS: u8 = 1;
 const CHUNK: u8 = 2;
 
@@ -17,12 +17,14 @@ libfuzzer_sys::fuzz_target!(init: sow(seeds), |input: &[u8]| {
 });
 
 fn import(input: &[u8]) -> Option<Model> {
-    let (mut file, mut relief) = (b"\x89PNG\r\n\x1a\n".to_vec(), Relief::default());
+    let (mut file, mut heightmap_scale) =
+        (b"\x89PNG\r\n\x1a\n".to_vec(), HeightmapScale::default());
     for (kind, body) in pieces(input) {
         match kind {
-            RELIEF => {
+            SCALE => {
                 let mut numbers = body.as_chunks().0.iter().map(|it| f64::from_le_bytes(*it));
-                (relief.spacing, relief.height) = (numbers.next(), numbers.next());
+                (heightmap_scale.spacing, heightmap_scale.height) =
+                    (numbers.next(), numbers.next());
             }
             ROWS => {
                 let packed = miniz_oxide::deflate::compress_to_vec_zlib(body, 0);
@@ -31,7 +33,7 @@ fn import(input: &[u8]) -> Option<Model> {
             _ => file.extend(chunk(body)),
         }
     }
-    read_heightmap(&write("land.png", &file), relief).ok()
+    read_heightmap(&write("land.png", &file), heightmap_scale).ok()
 }
 
 /// A chunk's type and data, between their length and checksum.
@@ -49,7 +51,7 @@ fn seeds() -> Vec<Vec<u8>> {
         let row = |z| (0..side).flat_map(move |x| [x * 7, z].repeat(channels));
         let rows = (0..side).flat_map(|z| [0].into_iter().chain(row(z)));
         join([
-            (RELIEF, [2.0, 30.0].map(f64::to_le_bytes).concat()),
+            (SCALE, [2.0, 30.0].map(f64::to_le_bytes).concat()),
             (CHUNK, [&header[..], &[16, color_type, 0, 0, 0]].concat()),
             (ROWS, rows.collect()),
             (CHUNK, b"IEND".into()),

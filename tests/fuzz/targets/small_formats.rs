@@ -1,5 +1,6 @@
-//! Mesh and texture blobs, a blob stream's request, inquiries and listings, pulses, a run's datagrams,
-//! invite links, a server's secrets, and requests in JSON. What is accepted must read back the same once it is written again.
+//! Mesh and texture blobs, a blob stream's request, the lobby's messages, presence updates, a run's
+//! datagrams, invite links, a server's secrets, and requests in JSON. What is accepted must read
+//! back the same once it is written again.
 #![no_main]
 
 use std::fmt::Debug;
@@ -9,10 +10,11 @@ use jarvig_fuzz::samples;
 use jarvig_protocol::blob::{BlobInfo, MeshData, TextureData, decode_commands, encode_commands};
 use jarvig_protocol::components::registry;
 use jarvig_protocol::json::request_from_json;
-use jarvig_protocol::play::{Pawn, PawnId, PawnInput, Steering};
-use jarvig_protocol::presence::{Pulse, SeatId};
+use jarvig_protocol::play::{InputBatch, Pawn, PawnId, PawnInput};
+use jarvig_protocol::presence::{PeerId, PresenceUpdate};
 use jarvig_protocol::wire::{
-    self, BlobRequest, ClientMessage, Errand, Frame, FrameReader, Inquiry, Listing, WorldSummary,
+    self, BlobRequest, ClientMessage, Frame, FrameReader, LobbyHello, LobbyReply, LobbyRequest,
+    WorldSummary,
 };
 use jarvig_protocol::{BlobHash, Invite, KeyFingerprint, printable};
 use jarvig_server::store::Secrets;
@@ -21,9 +23,9 @@ use jarvig_world::Template;
 libfuzzer_sys::fuzz_target!(init: sow(seeds), |input: &[u8]| {
     blob(input);
     framed(input, |it| BlobRequest::decode(it).ok(), BlobRequest::encode);
-    framed(input, |it| Listing::decode(it).ok()?, Listing::encode);
-    framed(input, inquiry, ClientMessage::encode);
-    pulses(input);
+    framed(input, |it| LobbyReply::decode(it).ok()?, LobbyReply::encode);
+    framed(input, lobby_hello, ClientMessage::encode);
+    presence_updates(input);
     play(input);
     if let Some(secrets) = Secrets::from_text(input) {
         assert!(Secrets::from_text(secrets.to_text().as_bytes()) == Some(secrets));
@@ -71,30 +73,30 @@ fn framed<T: Debug + PartialEq>(
     }
 }
 
-fn inquiry(frame: Frame<'_>) -> Option<ClientMessage> {
+fn lobby_hello(frame: Frame<'_>) -> Option<ClientMessage> {
     let message = ClientMessage::decode(frame).ok()?;
-    message.filter(|it| matches!(it, ClientMessage::Inquiry(_)))
+    message.filter(|it| matches!(it, ClientMessage::LobbyHello(_)))
 }
 
-fn pulses(bytes: &[u8]) {
-    if let Some(pulse) = wire::decode_own_pulse(bytes) {
+fn presence_updates(bytes: &[u8]) {
+    if let Some(presence_update) = wire::decode_own_presence(bytes) {
         assert_eq!(
-            wire::decode_own_pulse(&wire::encode_own_pulse(&pulse)),
-            Some(pulse)
+            wire::decode_own_presence(&wire::encode_own_presence(&presence_update)),
+            Some(presence_update)
         );
     }
-    for (_, pulse) in wire::decode_pulses(bytes) {
-        assert!(pulse.is_sound());
+    for (_, presence_update) in wire::decode_presence_updates(bytes) {
+        assert!(presence_update.is_valid());
     }
 }
 
 fn play(bytes: &[u8]) {
-    if let Some(steering) = wire::decode_steering(bytes) {
-        let again = wire::decode_steering(&wire::encode_steering(&steering));
-        assert_eq!(again, Some(steering));
+    if let Some(input_batch) = wire::decode_input_batch(bytes) {
+        let again = wire::decode_input_batch(&wire::encode_input_batch(&input_batch));
+        assert_eq!(again, Some(input_batch));
     }
     let pawns = wire::decode_pawns(bytes).unwrap_or_default().1;
-    assert!(pawns.iter().all(|(_, pawn)| pawn.stance.is_sound()));
+    assert!(pawns.iter().all(|(_, pawn)| pawn.pose.is_valid()));
 }
 
 fn invite(text: &str) {
@@ -126,24 +128,29 @@ fn seeds() -> Vec<Vec<u8>> {
         name: name.clone(),
         server: Some("host.example:7667".into()),
     };
-    seeds.push(Listing(Ok(vec![world])).encode());
-    for errand in [Errand::ListWorlds, Errand::CreateWorld { name, template }] {
+    seeds.push(LobbyReply(Ok(vec![world])).encode());
+    for request in [
+        LobbyRequest::ListWorlds,
+        LobbyRequest::CreateWorld { name, template },
+    ] {
         let token = samples::token(0);
-        seeds.push(ClientMessage::Inquiry(Inquiry { token, errand }).encode());
+        seeds.push(ClientMessage::LobbyHello(LobbyHello { token, request }).encode());
     }
-    let pulse = Pulse {
+    let presence_update = PresenceUpdate {
         drag: Some((1, Default::default())),
-        ..Pulse::default()
+        ..PresenceUpdate::default()
     };
-    seeds.extend(wire::encode_pulses([(SeatId(1), pulse); 2]));
+    seeds.extend(wire::encode_presence_updates(
+        [(PeerId(1), presence_update); 2],
+    ));
     seeds.extend(wire::encode_pawns(1, &[(PawnId(1), Pawn::default())]));
     seeds.extend([
-        wire::encode_steering(&Steering {
+        wire::encode_input_batch(&InputBatch {
             pawn: PawnId(1),
             first: 0,
             inputs: vec![PawnInput::default(); 2],
         }),
-        wire::encode_own_pulse(&pulse),
+        wire::encode_own_presence(&presence_update),
         encode_commands(&samples::requests()[0]),
     ]);
     for host in ["127.0.0.1", "::1", "host.example"] {

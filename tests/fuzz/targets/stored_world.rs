@@ -11,8 +11,8 @@ use jarvig_fuzz::server::{Server, bootstrap, hello};
 use jarvig_protocol::Command;
 use jarvig_protocol::wire::{ClientMessage, Tool};
 use jarvig_server::authority::{Authority, Store};
-use jarvig_server::store::{Loader};
-use jarvig_server::journal::{Entry};
+use jarvig_server::journal::Entry;
+use jarvig_server::store::Loader;
 
 // A piece's first byte. Without a snapshot, the journal goes on from the bootstrap scene.
 const BATCH: u8 = 0;

@@ -65,7 +65,7 @@ fn a_backup_taken_under_load_starts_as_the_same_world_on_a_new_timeline() {
     let user = server.invite("user-1", "editor");
     server.run(&["checkpoint", "Start"]).success();
     let link = connect(&user, Tool::Editor);
-    let timeline = link.replica().standing().unwrap().timeline;
+    let timeline = link.replica().history_head().unwrap().timeline;
     let (acknowledged, stop) = (AtomicU64::new(0), AtomicBool::new(false));
     let (backups, hashes) = std::thread::scope(|scope| {
         let worker = scope.spawn(|| work(link, &acknowledged, &stop));
@@ -106,9 +106,9 @@ fn a_backup_taken_under_load_starts_as_the_same_world_on_a_new_timeline() {
         assert_eq!(copy.json(&["checkpoint"]), server.json(&["checkpoint"]));
 
         let mut link = connect(&copy.redirect(&user), Tool::Editor);
-        let standing = link.replica().standing().unwrap().clone();
-        assert_ne!(standing.timeline, timeline);
-        assert_eq!(standing.ancestors.last(), Some(&(timeline, revision)));
+        let history_head = link.replica().history_head().unwrap().clone();
+        assert_ne!(history_head.timeline, timeline);
+        assert_eq!(history_head.ancestors.last(), Some(&(timeline, revision)));
         assert_eq!(link.status().unwrap().hash, hashes[&revision]);
         execute(&mut link, &[Command::Undo]);
         assert_eq!(link.status().unwrap().hash, hashes[&(revision - 1)]);
@@ -118,9 +118,9 @@ fn a_backup_taken_under_load_starts_as_the_same_world_on_a_new_timeline() {
         let link = copy.link();
         assert!(
             link.replica()
-                .standing()
+                .history_head()
                 .unwrap()
-                .includes(standing.timeline, revision + 1)
+                .includes(history_head.timeline, revision + 1)
         );
         assert_eq!(link.replica().revision(), revision + 1);
     }

@@ -93,7 +93,7 @@ fn a_name_invited_again_has_nothing_of_its_last_holder() {
         let mut link = connect(&second, tool);
         assert_eq!(
             link.replica()
-                .standing()
+                .history_head()
                 .unwrap()
                 .left_at
                 .filter(|_| tool == Tool::Editor),

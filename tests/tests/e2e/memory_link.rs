@@ -148,7 +148,7 @@ fn datagrams_and_blobs_are_carried_by_hand() {
         ortho_height: None,
     };
     pair.link.show_viewpoint(viewpoint);
-    let sent = wire::decode_own_pulse(&pair.network.take_datagrams()[0]).unwrap();
+    let sent = wire::decode_own_presence(&pair.network.take_datagrams()[0]).unwrap();
     assert_eq!(sent.viewpoint, Some(viewpoint));
     assert!(pair.network.take_datagrams().is_empty());
 

@@ -4,9 +4,9 @@ use std::f64::consts::{FRAC_PI_2, PI};
 use std::time::Duration;
 
 use jarvig_link::{Event, Link};
-use jarvig_motion::{Course, Layout, Prediction};
+use jarvig_motion::{CollisionLayout, CollisionWorld, Prediction};
 use jarvig_protocol::components::{Block, Described, SphereReflectionProbe};
-use jarvig_protocol::play::{Control, Heading, Pawn, PawnInput, Stance, TICK};
+use jarvig_protocol::play::{Control, Heading, Pawn, PawnInput, PawnPose, TICK};
 use jarvig_protocol::wire::Tool;
 use jarvig_protocol::{Command, ErrorKind};
 use jarvig_tests::{Conditions, Proxy, Server, connect, run};
@@ -23,7 +23,8 @@ const FAR: Conditions = Conditions {
 };
 
 fn play(link: &mut Link) {
-    link.play(Control::Play(Stance::default())).expect("a pawn");
+    link.play(Control::Play(PawnPose::default()))
+        .expect("a pawn");
     poll_until(link, "the pawn to land", |it| pawn(it).is_grounded);
 }
 
@@ -40,9 +41,12 @@ struct Player {
 impl Player {
     fn join(mut link: Link) -> Self {
         play(&mut link);
-        let (layout, blobs) = (Layout::of(link.replica().snapshot()), link.blobs().clone());
+        let (layout, blobs) = (
+            CollisionLayout::of(link.replica().snapshot()),
+            link.blobs().clone(),
+        );
         let prediction = Prediction::new(
-            Course::build(layout, |it| blobs.fetch(it).ok()),
+            CollisionWorld::build(layout, |it| blobs.fetch(it).ok()),
             pawn(&link),
         );
         Self { link, prediction }
@@ -77,7 +81,7 @@ impl Player {
             it.unsettled_inputs() == 0
         });
         assert_eq!(pawn(&self.link), self.prediction.pawn());
-        pawn(&self.link).stance.position
+        pawn(&self.link).pose.position
     }
 }
 
@@ -106,7 +110,7 @@ fn two_walk_the_courtyard_and_see_each_other_while_a_third_edits_it() {
     let stairs = named(&builder, "Stairs");
     execute(&mut builder, &[Command::DestroyEntity { target: stairs }]);
     let mut two = Player::join(connect(&server.invite("user-2", "viewer"), Tool::Editor));
-    assert_near(pawn(&two.link).stance.position, [0.0, 0.0, 13.0]);
+    assert_near(pawn(&two.link).pose.position, [0.0, 0.0, 13.0]);
 
     std::thread::scope(|scope| {
         scope.spawn(|| {
@@ -224,10 +228,10 @@ fn a_pause_holds_a_pawn_in_the_air_and_a_lost_player_ends_the_run() {
     let server = Server::with_template("empty");
     let proxy = Proxy::start(&server.invite, Conditions::PERFECT);
     let (mut player, mut other) = (connect(&proxy.invite, Tool::Script), server.link());
-    player.play(Control::Play(Stance::default())).unwrap();
+    player.play(Control::Play(PawnPose::default())).unwrap();
     player.play(Control::Pause(true)).unwrap();
     // A newcomer's pawn comes with a tick after the pause.
-    other.play(Control::Play(Stance::default())).unwrap();
+    other.play(Control::Play(PawnPose::default())).unwrap();
     let id = player.replica().run().unwrap().own.unwrap();
     poll_until(&mut other, "the first pawn", |it| {
         it.replica().pawn(id).is_some()
@@ -305,8 +309,8 @@ fn a_player_starts_at_the_first_spawn_in_the_outliner() {
     server.request(&json!({"op": "Reparent", "target": uuid(3), "before": uuid(1)}));
     let start = |server: &Server| {
         let mut link = server.link();
-        link.play(Control::Play(Stance::default())).unwrap();
-        pawn(&link).stance.position[0]
+        link.play(Control::Play(PawnPose::default())).unwrap();
+        pawn(&link).pose.position[0]
     };
     assert_eq!(start(&server), 3.0);
     server.request(&json!({"op": "Reparent", "target": uuid(3), "parent": uuid(2)}));

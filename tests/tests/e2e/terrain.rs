@@ -5,7 +5,7 @@ use std::fs;
 use image::{ImageBuffer, Luma};
 use jarvig_link::Link;
 use jarvig_protocol::components::{Described, Terrain};
-use jarvig_protocol::terrain::{Brush, Ground, Stroke};
+use jarvig_protocol::terrain::{Brush, Heightfield, Stroke};
 use jarvig_protocol::wire::Tool;
 use jarvig_protocol::{Command, EntityUuid};
 use jarvig_tests::{Server, connect};
@@ -14,7 +14,7 @@ use serde_json::json;
 use crate::assets::kit;
 use crate::support::{execute, poll_until};
 
-fn ground(link: &mut Link) -> Ground {
+fn ground(link: &mut Link) -> Heightfield {
     link.status().expect("an answer");
     poll_until(link, "nothing", |_| true);
     let terrain = link.replica().snapshot().terrains().next();

@@ -106,7 +106,7 @@ impl LaterServer {
             welcome.epoch,
             types,
             welcome.subscription,
-            welcome.standing,
+            welcome.history_head,
             APPENDED,
         ))
     }
@@ -167,9 +167,9 @@ impl LaterServer {
         self.door_hash = [
             row.digest(),
             block.digest(),
-            hash::narrow(Section::Components as u64, &light),
-            hash::narrow(Section::Components as u64, &component),
-            hash::narrow(Section::Materials as u64, &material),
+            hash::hash64(Section::Components as u64, &light),
+            hash::hash64(Section::Components as u64, &component),
+            hash::hash64(Section::Materials as u64, &material),
         ]
         .into_iter()
         .fold(0, u64::wrapping_add);

@@ -36,11 +36,13 @@ impl Client {
         let (link, fate) = (cx.bytes(), Fate::default());
         let file = folder.as_ref().map(|it| it.open(link, &fate));
         let mut link = Conversation::new(Identity { link, tool }, file);
-        let leftovers = folder.as_ref().map_or(Vec::new(), |it| it.leftovers(&fate));
-        if leftovers.len() > 1 {
+        let orphaned_queues = folder
+            .as_ref()
+            .map_or(Vec::new(), |it| it.orphaned_queues(&fate));
+        if orphaned_queues.len() > 1 {
             cx.trace.count("queues recovered together");
         }
-        link.take_over(leftovers, cx.now());
+        link.take_over(orphaned_queues, cx.now());
         let mut client = Self {
             user,
             tool,
@@ -285,7 +287,7 @@ impl Client {
                     self.is_owed_rewound = self.view.is_some_and(|view| oracle.is_lost(view));
                     (self.pending.values()).for_each(|it| oracle.resumed(*it, update.revision));
                 }
-                self.view = Some((replica.standing().unwrap().timeline, update.revision));
+                self.view = Some((replica.history_head().unwrap().timeline, update.revision));
             }
             Event::Answered(id, answer) => {
                 let (oldest, index) = self.pending.pop_first().unwrap();

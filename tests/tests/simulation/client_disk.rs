@@ -6,7 +6,7 @@ use std::io;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use fastrand::Rng;
-use jarvig_link::sans_io::{Leftover, QueueFile};
+use jarvig_link::sans_io::{OrphanedQueue, QueueFile};
 use jarvig_protocol::wire::{ClientMessage, FrameReader};
 
 #[derive(Default)]
@@ -43,7 +43,7 @@ impl Folder {
         Box::new(File { folder, link, fate })
     }
 
-    pub fn leftovers(&self, fate: &Fate) -> Vec<Result<Leftover, String>> {
+    pub fn orphaned_queues(&self, fate: &Fate) -> Vec<Result<OrphanedQueue, String>> {
         let free: Vec<_> = (self.files().iter())
             .filter(|(_, file)| !file.is_locked)
             .filter_map(|(link, file)| Some((*link, file.bytes.clone()?)))

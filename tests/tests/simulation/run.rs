@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use jarvig_link::sans_io::Moment;
+use jarvig_link::sans_io::Timestamp;
 use jarvig_protocol::wire::Tool::{Editor, Script};
 use jarvig_protocol::{Command, Outcome, limits};
 use jarvig_world::Edit;
@@ -74,9 +74,9 @@ impl Context {
         std::array::from_fn(|_| self.dice.u8(..))
     }
 
-    pub fn now(&self) -> Moment {
+    pub fn now(&self) -> Timestamp {
         let elapsed = TICK * self.tick as u32 + limits::LINK_LIFE * self.months;
-        Moment {
+        Timestamp {
             steady: self.start + elapsed,
             wall: elapsed.as_millis() as u64,
         }

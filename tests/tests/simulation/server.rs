@@ -60,7 +60,7 @@ impl Store for Disk {
     }
 }
 
-struct Seat {
+struct Session {
     id: ClientId,
     connection: Connection,
     frames: FrameReader,
@@ -73,7 +73,7 @@ pub struct Server {
     /// Encoded entries, and how many batches of the journal they cover.
     snapshot: (Vec<u8>, usize),
     world_seed: [u8; 32],
-    seats: Vec<Seat>,
+    sessions: Vec<Session>,
     accepted: u64,
     /// Whether any input has come since the last commit, and whether a request has.
     has_batch: bool,
@@ -100,7 +100,7 @@ impl Server {
             },
             snapshot: (Vec::new(), 0),
             world_seed,
-            seats: Vec::new(),
+            sessions: Vec::new(),
             accepted: 0,
             has_batch: false,
             has_requests: false,
@@ -109,7 +109,7 @@ impl Server {
 
     pub fn accept(&mut self, connection: Connection) {
         self.accepted += 1;
-        self.seats.push(Seat {
+        self.sessions.push(Session {
             id: ClientId(self.accepted),
             connection,
             frames: FrameReader::default(),
@@ -118,14 +118,18 @@ impl Server {
     }
 
     pub fn is_idle(&self) -> bool {
-        !self.has_batch && self.seats.iter().all(|it| it.connection.wire().is_idle())
+        !self.has_batch
+            && self
+                .sessions
+                .iter()
+                .all(|it| it.connection.wire().is_idle())
     }
 
     pub fn step(&mut self, cx: &mut Context) {
-        let mut seats = std::mem::take(&mut self.seats);
-        cx.dice.shuffle(&mut seats);
-        seats.retain_mut(|seat| self.serve(seat, cx));
-        self.seats = seats;
+        let mut sessions = std::mem::take(&mut self.sessions);
+        cx.dice.shuffle(&mut sessions);
+        sessions.retain_mut(|session| self.serve(session, cx));
+        self.sessions = sessions;
         if self.has_batch && !cx.happens(cx.rates.roughness) {
             self.commit(cx);
         }
@@ -141,34 +145,35 @@ impl Server {
     }
 
     /// Says whether the connection is still there.
-    fn serve(&mut self, seat: &mut Seat, cx: &mut Context) -> bool {
-        let mut wire = seat.connection.wire();
+    fn serve(&mut self, session: &mut Session, cx: &mut Context) -> bool {
+        let mut wire = session.connection.wire();
         // What a client sent before it went may arrive long after its next connection has.
         let is_over = wire.client_is_gone && (wire.up.bytes.is_empty() || cx.happens(0.03));
         if wire.server_is_gone || is_over && !cx.happens(cx.rates.roughness) {
             wire.server_is_gone = true;
             drop(wire);
-            self.handle(seat.id, Input::Leave, cx);
+            self.handle(session.id, Input::Leave, cx);
             return false;
         }
         let is_drained = wire.write();
-        seat.frames
+        session
+            .frames
             .push(&wire.up.deliver(&mut cx.dice, cx.tick, cx.rates.roughness));
         drop(wire);
         if is_drained {
             cx.trace.count("client behind");
-            self.handle(seat.id, Input::Drained, cx);
+            self.handle(session.id, Input::Drained, cx);
         }
-        while let Some(frame) = seat.frames.next(usize::MAX).unwrap() {
+        while let Some(frame) = session.frames.next(usize::MAX).unwrap() {
             let input = match ClientMessage::decode(frame).unwrap().unwrap() {
                 ClientMessage::Hello(hello) => {
                     let (user, _) = USERS.iter().find(|it| token(it.0) == hello.token).unwrap();
-                    seat.link = Some(LinkKey {
+                    session.link = Some(LinkKey {
                         user: (*user).into(),
                         link: hello.link,
                     });
                     let socket = Socket {
-                        connection: seat.connection.clone(),
+                        connection: session.connection.clone(),
                         is_killed: self.disk.is_killed.clone(),
                     };
                     Input::Join(hello, Box::new(socket))
@@ -177,12 +182,12 @@ impl Server {
                     if let ClientMessage::Request(request) = &message {
                         self.has_requests = true;
                         cx.oracle
-                            .arrived(seat.link.clone().unwrap(), request, &mut cx.trace);
+                            .arrived(session.link.clone().unwrap(), request, &mut cx.trace);
                     }
                     Input::Message(message)
                 }
             };
-            self.handle(seat.id, input, cx);
+            self.handle(session.id, input, cx);
         }
         true
     }
@@ -232,8 +237,8 @@ impl Server {
     }
 
     pub fn restart(&mut self, cx: &mut Context) {
-        for seat in self.seats.drain(..) {
-            seat.connection.wire().server_is_gone = true;
+        for session in self.sessions.drain(..) {
+            session.connection.wire().server_is_gone = true;
         }
         (self.disk.crash, self.disk.is_killed, self.has_batch) = (None, Arc::default(), false);
         let ((snapshot, covered), mut loader) = (&self.snapshot, Loader::new(cx.bytes()));
@@ -269,8 +274,8 @@ impl Server {
             self.snapshot = (Vec::new(), 0);
         }
         // Putting a backup in place takes longer than any packet is on its way.
-        for seat in &self.seats {
-            seat.connection.wire().down.bytes.clear();
+        for session in &self.sessions {
+            session.connection.wire().down.bytes.clear();
         }
         self.restart(cx);
     }

@@ -1,7 +1,7 @@
 //! The views' cameras, the tool in use, and what the views show besides the saved world.
 
 use glam::DAffine3;
-use jarvig_protocol::presence::SeatId;
+use jarvig_protocol::presence::PeerId;
 use jarvig_protocol::snapshot::ChangeCursor;
 use jarvig_protocol::terrain::Heights;
 use jarvig_protocol::{Command, EntityUuid, RenderInstanceId};
@@ -24,7 +24,7 @@ pub struct Views {
     /// Until the user acts or the world changes, the cameras frame the world as its meshes come in.
     pub frames_world: bool,
     /// The view that follows a colleague.
-    pub followed: Option<(ViewId, SeatId)>,
+    pub followed: Option<(ViewId, PeerId)>,
     /// What the main view shows in place of its own camera.
     pub pawn_camera: Option<EditorCamera>,
     /// The view in which a tool has the left button. To clear it cancels the gesture.

@@ -14,7 +14,7 @@ use jarvig_platform::Instant;
 use jarvig_protocol::snapshot::{ChangeCursor, RenderSceneSnapshot};
 use jarvig_protocol::{AssetUuid, EntityUuid};
 use jarvig_render::{
-    Camera, Gpu, Overlays, ProbeStatus, Progress, RenderError, Renderer, Staging, View,
+    Camera, Gpu, Overlays, ProbeStatus, Progress, RenderError, Renderer, SceneOverrides, View,
 };
 use jarvig_view::{LinkBlobs, ViewId};
 
@@ -46,10 +46,10 @@ pub struct Graphics {
     renderer: Renderer,
     targets: HashMap<ViewId, Target>,
     progress: Progress,
-    staging: Staging,
+    overrides: SceneOverrides,
     /// The snapshot that the renderer has caught up with.
     prepared: Option<ChangeCursor>,
-    /// The versions of the outlines and copies, and of the hidden entities, in `staging`.
+    /// The versions of the outlines and copies, and of the hidden entities, in `overrides`.
     staged: u64,
     hidden: u64,
     thumbnails: Thumbnails,
@@ -64,7 +64,7 @@ impl Graphics {
             gpu,
             targets: HashMap::default(),
             progress: Progress::default(),
-            staging: Staging::default(),
+            overrides: SceneOverrides::default(),
             prepared: None,
             staged: 0,
             hidden: 0,
@@ -103,28 +103,29 @@ impl Graphics {
 
     /// Tells the renderer what this editor shows besides the world, and says whether that is new.
     fn restage(&mut self, cx: &Context) -> bool {
-        let (world, extras, staging) = (&cx.world, &cx.views.extras, &mut self.staging);
+        let (world, extras, overrides) = (&cx.world, &cx.views.extras, &mut self.overrides);
         let rgb = |color: Color32| [color.r(), color.g(), color.b()];
         let work_light = cx.views.options.keeps_work_light || world.markers.is_empty();
-        let mut has_changed = std::mem::replace(&mut staging.work_light, work_light) != work_light;
+        let mut has_changed =
+            std::mem::replace(&mut overrides.work_light, work_light) != work_light;
         if std::mem::replace(&mut self.hidden, world.hidden.version()) != self.hidden {
-            staging.hidden = Arc::new(world.hidden.all().clone());
+            overrides.hidden = Arc::new(world.hidden.all().clone());
             has_changed = true;
         }
         if std::mem::replace(&mut self.staged, extras.version) != extras.version {
             let theirs =
                 (extras.peer_outlines.iter()).map(|(name, ids)| (theme::colleague(name), ids));
             let outlines = theirs.chain([(theme::ACCENT, &extras.outlines)]);
-            staging.outlines = (outlines
+            overrides.outlines = (outlines
                 .flat_map(|(color, ids)| ids.iter().map(move |id| (*id, rgb(color)))))
             .collect();
-            staging.copies.clone_from(&extras.copies);
+            overrides.copies.clone_from(&extras.copies);
             has_changed = true;
         }
         let pawns = (extras.pawns.iter()).map(|(pose, name)| (*pose, rgb(theme::colleague(name))));
-        has_changed |= std::mem::replace(&mut staging.figures, pawns.collect()) != staging.figures;
+        has_changed |= std::mem::replace(&mut overrides.pawns, pawns.collect()) != overrides.pawns;
         if has_changed {
-            self.renderer.stage(staging);
+            self.renderer.set_overrides(overrides);
         }
         has_changed
     }

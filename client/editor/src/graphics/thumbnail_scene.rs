@@ -9,7 +9,7 @@ use jarvig_protocol::blob::MeshData;
 use jarvig_protocol::components::{Described, Environment, Material, Transform};
 use jarvig_protocol::digest::Streamed;
 use jarvig_protocol::snapshot::{
-    FrameRecord, InstanceRecord, LightKind, LightRecord, MaterialRecord, MeshRecord,
+    FrameRecord, InstanceRecord, LightKind, MeshRecord, RenderLight, RenderMaterial,
     RenderSceneSnapshot, SnapshotDiff,
 };
 use jarvig_protocol::{AssetUuid, BlobHash, EntityUuid, SlotId, TextureBinding, builtin};
@@ -65,7 +65,7 @@ impl ThumbnailScene {
                 .flat_map(|it| it.1.assets());
             (records.textures).extend(named.filter_map(|it| world.texture(it)).cloned());
             let (id, name) = (id(slot), String::new());
-            records.materials.push(MaterialRecord {
+            records.materials.push(RenderMaterial {
                 id,
                 asset,
                 name,
@@ -87,7 +87,7 @@ impl ThumbnailScene {
                 self.records
                     .materials
                     .iter()
-                    .map(|it| jarvig_protocol::hash::narrow(0, &(it.id, &it.material))),
+                    .map(|it| jarvig_protocol::hash::hash64(0, &(it.id, &it.material))),
             )
             .chain(self.records.textures.iter().map(Streamed::digest))
             .fold(0, u64::wrapping_add)
@@ -169,7 +169,7 @@ fn furnish(records: &mut SnapshotDiff) {
         block: None,
         chunk: None,
     });
-    records.lights.push(LightRecord {
+    records.lights.push(RenderLight {
         id: id(0),
         entity: EntityUuid::random(),
         frame: id(1),

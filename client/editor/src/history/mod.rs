@@ -110,12 +110,13 @@ impl History {
     fn note_missed_steps(&mut self, cx: &mut Context) {
         self.model.retry();
         self.model.checkpoints.mark_stale();
-        let (Some(user), Some(standing)) = (cx.replica().user(), cx.replica().standing()) else {
+        let (Some(user), Some(history_head)) = (cx.replica().user(), cx.replica().history_head())
+        else {
             return;
         };
         let left_at = match cx.world.is_loaded {
             true => Some(cx.replica().revision()),
-            false => standing.left_at,
+            false => history_head.left_at,
         };
         // On a reconnect the user is in the middle of something, so the tab only appears.
         if !cx.world.is_loaded {
@@ -124,7 +125,7 @@ impl History {
             self.model.open(self.model.tab());
         }
         if let Some(left_at) = left_at {
-            (self.model.missed).note(&user.name, left_at, standing.revision);
+            (self.model.missed).note(&user.name, left_at, history_head.revision);
         }
     }
 

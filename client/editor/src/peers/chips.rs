@@ -36,11 +36,11 @@ pub fn show(ui: &mut Ui, editor: &mut Editor) {
         if text.len() < shown.len() {
             text.push('…');
         }
-        let chip = match is_following(editor, peer.colleague.seat) {
+        let chip = match is_following(editor, peer.colleague.peer_id) {
             true => Button::new(small(text).color(theme::BACKDROP)).fill(color),
             false => Button::new(small(text).color(color)).stroke((1.0, color)),
         };
-        let chip = ui.push_id(peer.colleague.seat.0, |ui| {
+        let chip = ui.push_id(peer.colleague.peer_id.0, |ui| {
             let chip = ui.add(chip.corner_radius(theme::ROW / 2.0));
             chip.accessible_name(format!("Colleague {shown}"))
         });
@@ -50,14 +50,14 @@ pub fn show(ui: &mut Ui, editor: &mut Editor) {
 }
 
 fn menu(ui: &mut Ui, editor: &Editor, peer: &Presence, intent: &mut Option<Intent>) {
-    let (user, seat) = (&peer.colleague.user, peer.colleague.seat);
+    let (user, peer_id) = (&peer.colleague.user, peer.colleague.peer_id);
     ui.set_min_width(140.0);
     ui.label(small(format!("{} ({})", printable(&user.name), user.role)));
-    let (text, followed) = match is_following(editor, seat) {
+    let (text, followed) = match is_following(editor, peer_id) {
         true => ("Stop following", None),
-        false => ("Follow", Some(seat)),
+        false => ("Follow", Some(peer_id)),
     };
-    let visit = Intent::with(move |peers: &mut Peers, cx| peers.visit(cx, seat));
+    let visit = Intent::with(move |peers: &mut Peers, cx| peers.visit(cx, peer_id));
     let follow = Intent::with(move |peers: &mut Peers, cx| peers.follow_colleague(cx, followed));
     for (label, choice) in [("Go to", visit), (text, follow)] {
         if (ui.add_enabled(peer.viewpoint.is_some(), Button::new(label))).clicked() {

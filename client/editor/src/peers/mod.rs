@@ -10,7 +10,7 @@ use egui::Key;
 use glam::DVec3;
 use jarvig_link::Event as LinkEvent;
 use jarvig_protocol::RenderInstanceId;
-use jarvig_protocol::presence::SeatId;
+use jarvig_protocol::presence::PeerId;
 use jarvig_view::ViewId;
 
 pub use self::presence::{PeerAtEntity, Peers};
@@ -44,18 +44,18 @@ fn any_has_camera(cx: &Context) -> bool {
         .any(|peer| peer.viewpoint.is_some())
 }
 
-fn is_following(cx: &Context, seat: SeatId) -> bool {
+fn is_following(cx: &Context, peer_id: PeerId) -> bool {
     cx.views
         .followed
-        .is_some_and(|(_, followed)| followed == seat)
+        .is_some_and(|(_, followed)| followed == peer_id)
 }
 
 fn followed_name(cx: &Context, view: ViewId) -> Option<&str> {
-    let (_, seat) = cx
+    let (_, peer_id) = cx
         .views
         .followed
         .filter(|(follower, _)| *follower == view)?;
-    let peer = (cx.replica().colleagues()).find(|peer| peer.colleague.seat == seat)?;
+    let peer = (cx.replica().colleagues()).find(|peer| peer.colleague.peer_id == peer_id)?;
     Some(&peer.colleague.user.name)
 }
 
@@ -63,8 +63,8 @@ impl Peers {
     fn follow_presence(&mut self, cx: &mut Context) {
         self.follow_drags(cx);
         self.follow_selections(cx);
-        if let Some((view, seat)) = cx.views.followed
-            && !self.look_as(cx, view, seat)
+        if let Some((view, peer_id)) = cx.views.followed
+            && !self.look_as(cx, view, peer_id)
         {
             cx.views.followed = None;
         }

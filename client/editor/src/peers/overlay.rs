@@ -29,7 +29,7 @@ pub fn paint(painter: &ViewPainter, cx: &Context) {
     }
     for peer in cx.replica().colleagues() {
         if let Some(viewpoint) =
-            (peer.viewpoint.as_ref()).filter(|_| !is_following(cx, peer.colleague.seat))
+            (peer.viewpoint.as_ref()).filter(|_| !is_following(cx, peer.colleague.peer_id))
         {
             frustum(painter, viewpoint, &peer.colleague.user.name);
         }

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use glam::DVec3;
 use jarvig_protocol::EntityUuid;
-use jarvig_protocol::presence::{DragDelta, SeatId};
+use jarvig_protocol::presence::{DragDelta, PeerId};
 use jarvig_view::ViewId;
 
 use crate::framework::{Context, SceneVersion};
@@ -19,7 +19,7 @@ pub struct PeerDrag {
     pub middle: Option<DVec3>,
     held: HashSet<EntityUuid>,
     pub copies: bool,
-    id: (SeatId, u32),
+    id: (PeerId, u32),
 }
 
 /// What a colleague has selected.
@@ -27,7 +27,7 @@ pub struct PeerSelection {
     pub name: String,
     pub entities: Vec<EntityUuid>,
     members: HashSet<EntityUuid>,
-    seat: SeatId,
+    peer_id: PeerId,
 }
 
 /// A colleague at an entity.
@@ -52,7 +52,7 @@ pub struct Peers {
     pub(super) labelled: Option<(SceneVersion, bool)>,
     pub(super) outlined: Option<([u64; 3], bool)>,
     pub(super) was_playing: bool,
-    visited: Option<SeatId>,
+    visited: Option<PeerId>,
 }
 
 impl Peers {
@@ -78,7 +78,7 @@ impl Peers {
                 continue;
             };
             let (id, delta) = (
-                (peer.colleague.seat, drag.number),
+                (peer.colleague.peer_id, drag.number),
                 peer.delta.unwrap_or_default(),
             );
             if let Some(index) = known.iter().position(|it| it.id == id) {
@@ -111,12 +111,12 @@ impl Peers {
         let mut known = std::mem::take(&mut self.selections).into_iter().peekable();
         let mut has_changed = false;
         for colleague in cx.replica().colleagues().map(|peer| &peer.colleague) {
-            let (seat, entities) = (colleague.seat, &colleague.selection);
-            // Seats are given out in order.
-            while known.next_if(|it| it.seat < seat).is_some() {
+            let (peer_id, entities) = (colleague.peer_id, &colleague.selection);
+            // Peer ids are given out in order.
+            while known.next_if(|it| it.peer_id < peer_id).is_some() {
                 has_changed = true;
             }
-            match known.next_if(|it| it.seat == seat && it.entities == *entities) {
+            match known.next_if(|it| it.peer_id == peer_id && it.entities == *entities) {
                 Some(same) => self.selections.push(same),
                 None if entities.is_empty() => {}
                 None => {
@@ -125,7 +125,7 @@ impl Peers {
                         name: colleague.user.name.clone(),
                         entities: entities.clone(),
                         members: entities.iter().copied().collect(),
-                        seat,
+                        peer_id,
                     });
                 }
             }
@@ -153,15 +153,15 @@ impl Peers {
     }
 
     /// The colleagues whose cameras are known.
-    pub(super) fn seats(&self, cx: &Context) -> Vec<SeatId> {
+    pub(super) fn peer_ids(&self, cx: &Context) -> Vec<PeerId> {
         let peers = cx.replica().colleagues();
         let seen = peers.filter(|it| it.viewpoint.is_some());
-        seen.map(|it| it.colleague.seat).collect()
+        seen.map(|it| it.colleague.peer_id).collect()
     }
 
     /// Says whether they are here to be looked through.
-    pub(super) fn look_as(&mut self, cx: &mut Context, view: ViewId, seat: SeatId) -> bool {
-        let peer = (cx.replica().colleagues()).find(|it| it.colleague.seat == seat);
+    pub(super) fn look_as(&mut self, cx: &mut Context, view: ViewId, peer_id: PeerId) -> bool {
+        let peer = (cx.replica().colleagues()).find(|it| it.colleague.peer_id == peer_id);
         let Some(viewpoint) = peer.and_then(|it| it.viewpoint) else {
             return false;
         };
@@ -170,28 +170,35 @@ impl Peers {
         true
     }
 
-    pub(super) fn visit(&mut self, cx: &mut Context, seat: SeatId) {
+    pub(super) fn visit(&mut self, cx: &mut Context, peer_id: PeerId) {
         cx.views.followed = None;
-        self.visited = Some(seat);
-        self.look_as(cx, cx.views.active, seat);
+        self.visited = Some(peer_id);
+        self.look_as(cx, cx.views.active, peer_id);
     }
 
-    pub(super) fn follow_colleague(&mut self, cx: &mut Context, seat: Option<SeatId>) {
+    pub(super) fn follow_colleague(&mut self, cx: &mut Context, peer_id: Option<PeerId>) {
         let view = cx.views.active;
-        let seat = seat.filter(|it| self.look_as(cx, view, *it));
-        cx.views.followed = seat.map(|it| (view, it));
+        let peer_id = peer_id.filter(|it| self.look_as(cx, view, *it));
+        cx.views.followed = peer_id.map(|it| (view, it));
     }
 
     pub(super) fn visit_next(&mut self, cx: &mut Context) {
-        let (seats, last) = (self.seats(cx), self.visited);
-        if let Some(seat) = seats.iter().find(|it| Some(**it) > last).or(seats.first()) {
-            self.visit(cx, *seat);
+        let (peer_ids, last) = (self.peer_ids(cx), self.visited);
+        if let Some(peer_id) = peer_ids
+            .iter()
+            .find(|it| Some(**it) > last)
+            .or(peer_ids.first())
+        {
+            self.visit(cx, *peer_id);
         }
     }
 
     /// After the last colleague comes nobody.
     pub(super) fn follow_next(&mut self, cx: &mut Context) {
         let last = cx.views.followed.map(|it| it.1);
-        self.follow_colleague(cx, self.seats(cx).into_iter().find(|it| Some(*it) > last));
+        self.follow_colleague(
+            cx,
+            self.peer_ids(cx).into_iter().find(|it| Some(*it) > last),
+        );
     }
 }

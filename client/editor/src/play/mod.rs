@@ -18,7 +18,7 @@ use crate::framework::{
     Action, Context, Feature, Intent, Menu, Mode, PLAIN, Registry, SHIFT, UiSlot,
 };
 
-/// How often a course that is being built is looked in on.
+/// How often a collision world that is being built is looked in on.
 const BUILDING_INTERVAL: Duration = Duration::from_millis(30);
 
 const PLAY: Action = Action::new("Play, or join the run", |cx| cx.with(Play::start))

@@ -4,10 +4,10 @@
 use std::collections::BTreeMap;
 
 use glam::DVec3;
-use jarvig_motion::{Course, Layout};
+use jarvig_motion::{CollisionLayout, CollisionWorld};
 use jarvig_platform::Task;
 use jarvig_protocol::EntityUuid;
-use jarvig_protocol::play::{Control, EYE_HEIGHT, Heading, PawnId, Stance};
+use jarvig_protocol::play::{Control, EYE_HEIGHT, Heading, PawnId, PawnPose};
 use jarvig_protocol::wire::Query;
 use jarvig_view::ViewId;
 
@@ -26,8 +26,8 @@ pub struct Play {
 /// This editor's part in a run.
 struct Participation {
     pawn: PawnId,
-    course: Task<Course>,
-    /// There once the course and the pawn are.
+    collision_world: Task<CollisionWorld>,
+    /// There once the collision world and the pawn are.
     walker: Option<Walker>,
     others: BTreeMap<PawnId, ShownPawn>,
 }
@@ -39,11 +39,11 @@ impl Play {
         self.selection = Some(cx.selection.entities().to_vec());
         let camera = cx.views.steer(ViewId::Main);
         let (eye, right) = (camera.viewpoint().position, camera.orientation() * DVec3::X);
-        let stance = Stance {
+        let pose = PawnPose {
             position: (DVec3::from(eye) - DVec3::Y * EYE_HEIGHT).into(),
             heading: Heading::from_radians((-right.z).atan2(right.x)),
         };
-        Self::send(cx, Control::Play(stance));
+        Self::send(cx, Control::Play(pose));
     }
 
     pub(super) fn stop(&mut self, cx: &mut Context) {
@@ -79,14 +79,14 @@ impl Play {
     }
 
     fn enter_run(&mut self, cx: &mut Context, pawn: PawnId) {
-        let (layout, blobs) = (Layout::of(cx.snapshot()), cx.link.blobs().clone());
-        let course = Task::spawn("course", move || {
-            Course::build(layout, |hash| blobs.fetch(hash).ok())
+        let (layout, blobs) = (CollisionLayout::of(cx.snapshot()), cx.link.blobs().clone());
+        let collision_world = Task::spawn("collision", move || {
+            CollisionWorld::build(layout, |hash| blobs.fetch(hash).ok())
         });
         cx.play = PlayState::Playing;
         self.part = Some(Participation {
             pawn,
-            course,
+            collision_world,
             walker: None,
 
             others: BTreeMap::new(),
@@ -117,13 +117,9 @@ impl Play {
         let others = players
             .filter(|(id, _)| *id != part.pawn)
             .filter_map(|(id, _)| {
-                let stance = replica.pawn(*id)?.stance;
-                let mut shown = part
-                    .others
-                    .get(id)
-                    .copied()
-                    .unwrap_or(ShownPawn::at(&stance));
-                has_more |= shown.approach(&stance, walk_input.seconds);
+                let pose = replica.pawn(*id)?.pose;
+                let mut shown = part.others.get(id).copied().unwrap_or(ShownPawn::at(&pose));
+                has_more |= shown.approach(&pose, walk_input.seconds);
                 Some((*id, shown))
             });
         part.others = others.collect();
@@ -135,8 +131,8 @@ impl Play {
         let Some(pawn) = pawn else {
             return;
         };
-        match part.course.poll() {
-            Some(Ok(course)) => part.walker = Some(Walker::new(course, pawn)),
+        match part.collision_world.poll() {
+            Some(Ok(collision_world)) => part.walker = Some(Walker::new(collision_world, pawn)),
             Some(Err(error)) => cx.tell(
                 cx.views.pane(),
                 Level::Error,

@@ -3,9 +3,9 @@
 use egui::{Event, Key};
 use egui_kittest::kittest::Queryable;
 use glam::{DVec2, DVec3};
-use jarvig_motion::{Course, Layout, WALKING_SPEED};
+use jarvig_motion::{CollisionLayout, CollisionWorld, WALKING_SPEED};
 use jarvig_protocol::components::{Described, Spawn};
-use jarvig_protocol::play::{Control, EYE_HEIGHT, Pawn, PawnInput, Stance};
+use jarvig_protocol::play::{Control, EYE_HEIGHT, Pawn, PawnInput, PawnPose};
 use jarvig_protocol::wire::Query;
 use jarvig_view::ViewId::Main;
 
@@ -14,9 +14,9 @@ use crate::testing::{TestApp, TestServer};
 
 fn standing(position: [f64; 3]) -> Pawn {
     Pawn {
-        stance: Stance {
+        pose: PawnPose {
             position,
-            ..Stance::default()
+            ..PawnPose::default()
         },
         is_grounded: true,
         ..Pawn::default()
@@ -41,7 +41,7 @@ impl TestApp {
         self.ui.run_steps(3);
         self.server()
             .colleague()
-            .ask(Query::Play(Control::Play(Stance::default())));
+            .ask(Query::Play(Control::Play(PawnPose::default())));
         while self.editor().views.pawn_camera.is_none() {
             self.ui.step();
         }
@@ -159,10 +159,11 @@ fn a_paused_pawn_takes_no_step_and_a_lost_connection_says_why_play_ended() {
 #[test]
 fn ones_own_walk_is_even_at_any_frame_rate_with_the_server_100_ms_behind() {
     let app = TestApp::on(TestServer::with_floor());
-    let course = || Course::build(Layout::of(app.editor().snapshot()), |_| None);
+    let collision_world =
+        || CollisionWorld::build(CollisionLayout::of(app.editor().snapshot()), |_| None);
     for seconds in [1.0 / 144.0, 1.0 / 60.0, 1.0 / 23.0] {
         let mut pawn = standing([100.0, 0.0, 0.0]);
-        let (mut server, mut walker) = (course(), Walker::new(course(), pawn));
+        let (mut server, mut walker) = (collision_world(), Walker::new(collision_world(), pawn));
         let (mut sent, mut path) = (std::collections::VecDeque::new(), Vec::new());
         let keys = PawnInput {
             forward: i8::MAX,
@@ -199,7 +200,7 @@ fn ones_own_walk_is_even_at_any_frame_rate_with_the_server_100_ms_behind() {
 
         // A correction is eased in, and then the editor comes to rest.
         let before = walker.shown().feet;
-        pawn.stance.position[0] += 0.5;
+        pawn.pose.position[0] += 0.5;
         walker.settle(pawn);
         assert!(walker.shown().feet.abs_diff_eq(before, 1e-9));
         let idle = WalkInput {

@@ -4,8 +4,8 @@
 use std::f64::consts::{FRAC_PI_2, PI, TAU};
 
 use glam::{DAffine3, DQuat, DVec2, DVec3};
-use jarvig_motion::{Course, Prediction};
-use jarvig_protocol::play::{Heading, Pawn, PawnInput, Stance, TICK};
+use jarvig_motion::{CollisionWorld, Prediction};
+use jarvig_protocol::play::{Heading, Pawn, PawnInput, PawnPose, TICK};
 
 /// In seconds: what a stair, a correction or a colleague's step takes to be two thirds shown.
 const EASING: f64 = 0.06;
@@ -32,16 +32,16 @@ pub struct ShownPawn {
 }
 
 impl ShownPawn {
-    pub fn at(stance: &Stance) -> Self {
+    pub fn at(pose: &PawnPose) -> Self {
         Self {
-            feet: stance.position.into(),
-            yaw: stance.heading.radians(),
+            feet: pose.position.into(),
+            yaw: pose.heading.radians(),
         }
     }
 
     /// Goes part of the way to where the server has it, and says whether any is left.
-    pub fn approach(&mut self, stance: &Stance, seconds: f64) -> bool {
-        let (goal, share) = (Self::at(stance), 1.0 - (-seconds / EASING).exp());
+    pub fn approach(&mut self, pose: &PawnPose, seconds: f64) -> bool {
+        let (goal, share) = (Self::at(pose), 1.0 - (-seconds / EASING).exp());
         let (way, turn) = (
             goal.feet - self.feet,
             (goal.yaw - self.yaw + PI).rem_euclid(TAU) - PI,
@@ -78,10 +78,10 @@ pub struct Walker {
 }
 
 impl Walker {
-    pub fn new(course: Course, pawn: Pawn) -> Self {
+    pub fn new(collision_world: CollisionWorld, pawn: Pawn) -> Self {
         Self {
-            prediction: Prediction::new(course, pawn),
-            yaw: pawn.stance.heading.radians(),
+            prediction: Prediction::new(collision_world, pawn),
+            yaw: pawn.pose.heading.radians(),
             pitch: 0.0,
             phase: 0.0,
             last_step: DVec3::ZERO,
@@ -91,7 +91,7 @@ impl Walker {
     }
 
     fn feet(&self) -> DVec3 {
-        self.prediction.pawn().stance.position.into()
+        self.prediction.pawn().pose.position.into()
     }
 
     pub fn shown(&self) -> ShownPawn {
@@ -104,7 +104,7 @@ impl Walker {
     /// Takes in the server's pawn.
     pub fn settle(&mut self, pawn: Pawn) {
         let expected = self.feet();
-        self.prediction.settle(pawn);
+        self.prediction.reconcile(pawn);
         self.lag += expected - self.feet();
         if self.lag.length() > TELEPORT {
             self.lag = DVec3::ZERO;
@@ -121,7 +121,7 @@ impl Walker {
         let heading = Heading::from_radians(self.yaw);
         let is_still = |pawn: &Pawn, jump: bool| {
             let goes = walk_input.keys.forward != 0 || walk_input.keys.right != 0 || jump;
-            pawn.is_grounded && pawn.stance.heading == heading && !goes
+            pawn.is_grounded && pawn.pose.heading == heading && !goes
         };
         while self.phase >= 1.0 {
             let (before, jump) = (self.prediction.pawn(), std::mem::take(&mut self.owes_jump));
@@ -133,7 +133,7 @@ impl Walker {
             if !is_still(&before, input.jump) && send(input) {
                 self.prediction.step(input);
             }
-            self.last_step = self.feet() - DVec3::from(before.stance.position);
+            self.last_step = self.feet() - DVec3::from(before.pose.position);
             if before.is_grounded && self.prediction.pawn().is_grounded {
                 self.lag.y -= std::mem::take(&mut self.last_step.y);
             }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::{Arc, Mutex};
 
 use jarvig_link::{BlobTransfer, Event as LinkEvent, Link, LinkError, LinkOptions, MemoryNetwork};
-use jarvig_protocol::presence::SeatId;
+use jarvig_protocol::presence::PeerId;
 use jarvig_protocol::wire::{
     self, ClientMessage, CloseCode, FrameReader, Query, QueryResult, Role, Tool,
 };
@@ -62,8 +62,8 @@ pub struct TestServer {
     others: Vec<((&'static str, Tool, bool), Link)>,
     requests: VecDeque<ClientMessage>,
     run: Option<(Simulation, u64)>,
-    /// The latest presence datagram of each seat, which a newcomer gets too.
-    presence: BTreeMap<SeatId, Vec<u8>>,
+    /// The latest presence datagram of each peer, which a newcomer gets too.
+    presence: BTreeMap<PeerId, Vec<u8>>,
     /// Numbers connections and loads.
     count: u64,
     /// While it is set, the editor gets only what [`Self::deliver_frame`] gives it.
@@ -311,7 +311,7 @@ impl TestServer {
         (connection.socket, connection.in_flight) = Default::default();
         let id = std::mem::replace(&mut connection.id, ClientId(0));
         self.requests.retain(|_| index > 0);
-        self.presence.remove(&SeatId(id.0));
+        self.presence.remove(&PeerId(id.0));
         self.input(id, Input::Leave);
     }
 
@@ -362,17 +362,17 @@ impl TestServer {
     }
 
     fn relay(&mut self, from: usize, datagram: &[u8]) {
-        let seat = SeatId(self.connections[from].id.0);
-        if let Some(pulse) = wire::decode_own_pulse(datagram) {
-            let relayed = wire::encode_pulses([(seat, pulse)]).concat();
-            let others = (self.connections.iter_mut()).filter(|other| other.id.0 != seat.0);
+        let peer_id = PeerId(self.connections[from].id.0);
+        if let Some(presence_update) = wire::decode_own_presence(datagram) {
+            let relayed = wire::encode_presence_updates([(peer_id, presence_update)]).concat();
+            let others = (self.connections.iter_mut()).filter(|other| other.id.0 != peer_id.0);
             others.for_each(|other| other.network.deliver_datagram(&relayed));
-            self.presence.insert(seat, relayed);
-        } else if let Some(((run, _), steering)) =
-            self.run.as_mut().zip(wire::decode_steering(datagram))
+            self.presence.insert(peer_id, relayed);
+        } else if let Some(((run, _), input_batch)) =
+            self.run.as_mut().zip(wire::decode_input_batch(datagram))
         {
             self.has_steered = true;
-            run.steer(&steering);
+            run.steer(&input_batch);
         }
     }
 
@@ -396,7 +396,10 @@ impl TestServer {
             frames
                 .drain(..)
                 .for_each(|frame| connection.network.deliver_stream(&frame));
-            let others = self.presence.iter().filter(|(seat, _)| seat.0 != id.0);
+            let others = self
+                .presence
+                .iter()
+                .filter(|(peer_id, _)| peer_id.0 != id.0);
             others.for_each(|(_, datagram)| connection.network.deliver_datagram(datagram));
         }
         if is_drained {
@@ -419,7 +422,7 @@ impl TestServer {
                 (PlayOrder::Start(world), run) => {
                     *run = Some((Simulation::new(&world, self.store.blobs()).unwrap(), 0))
                 }
-                (PlayOrder::Join(pawn, _, stance), Some((run, _))) => run.join(pawn, stance),
+                (PlayOrder::Join(pawn, _, pose), Some((run, _))) => run.join(pawn, pose),
                 (PlayOrder::Leave(pawn), Some((run, _))) => run.leave(pawn),
                 (PlayOrder::End, run) => *run = None,
                 _ => {}

@@ -4,13 +4,13 @@ use std::fs;
 use std::path::Path;
 
 use image::{ImageBuffer, Luma, LumaA, Rgb};
-use jarvig_interchange::{Relief, is_heightmap, read_heightmap};
+use jarvig_interchange::{HeightmapScale, is_heightmap, read_heightmap};
 use jarvig_protocol::Command;
 use jarvig_protocol::components::{Described, Terrain};
-use jarvig_protocol::terrain::Ground;
+use jarvig_protocol::terrain::Heightfield;
 
-fn ground(path: &Path, relief: Relief) -> (Ground, Vec<String>) {
-    let model = read_heightmap(path, relief).expect("a heightmap");
+fn ground(path: &Path, heightmap_scale: HeightmapScale) -> (Heightfield, Vec<String>) {
+    let model = read_heightmap(path, heightmap_scale).expect("a heightmap");
     let [
         Command::CreateEntity {
             name, components, ..
@@ -34,7 +34,7 @@ fn grey_is_height_and_the_top_of_the_image_is_north_however_the_grey_is_saved() 
     let (path, grey) = (folder.path().join("Île.PNG"), |x: u32, y: u32| {
         (x * 1000 + y) as u16
     });
-    let relief = Relief {
+    let heightmap_scale = HeightmapScale {
         spacing: Some(2.0),
         height: Some(65.535),
     };
@@ -45,7 +45,7 @@ fn grey_is_height_and_the_top_of_the_image_is_north_however_the_grey_is_saved() 
     ];
     for image in images {
         image.save(&path).unwrap();
-        let (ground, warnings) = ground(&path, relief);
+        let (ground, warnings) = ground(&path, heightmap_scale);
         assert!(is_heightmap(&path) && warnings.is_empty());
         assert_eq!((ground.size, ground.spacing), (128.0, 2.0));
         let corners = [[-64.0, -64.0], [64.0, -64.0], [-64.0, 64.0]];
@@ -55,7 +55,7 @@ fn grey_is_height_and_the_top_of_the_image_is_north_however_the_grey_is_saved() 
     ImageBuffer::from_pixel(64, 64, Luma([u16::MAX]))
         .save(&path)
         .unwrap();
-    let (ground, warnings) = ground(&path, Relief::default());
+    let (ground, warnings) = ground(&path, HeightmapScale::default());
     assert_eq!((ground.size, ground.height_at([32.0, 32.0])), (64.0, 8.0));
     assert!(warnings[0].contains("64 rows and columns are repeated"));
 }
@@ -85,7 +85,11 @@ fn a_wrong_size_or_format_is_refused_with_its_cause() {
     let good = fs::read(path("good.png")).unwrap();
     fs::write(path("cut.png"), &good[..good.len() - 20]).unwrap();
     fs::write(path("bare.r16"), [0; 162]).unwrap();
-    let refusal = |name, relief| read_heightmap(&path(name), relief).unwrap_err().to_string();
+    let refusal = |name, heightmap_scale| {
+        read_heightmap(&path(name), heightmap_scale)
+            .unwrap_err()
+            .to_string()
+    };
     for (name, cause) in [
         ("wide.png", "it is 9×5 pixels"),
         ("dot.png", "it is 1×1 pixels"),
@@ -97,7 +101,7 @@ fn a_wrong_size_or_format_is_refused_with_its_cause() {
         ("bare.r16", "it is not a PNG"),
         ("absent.png", "cannot be read"),
     ] {
-        let refusal = refusal(name, Relief::default());
+        let refusal = refusal(name, HeightmapScale::default());
         assert!(
             is_heightmap(&path(name)) && refusal.contains(cause),
             "{name}: {refusal}"
@@ -107,7 +111,7 @@ fn a_wrong_size_or_format_is_refused_with_its_cause() {
     assert!(
         refusal(
             "good.png",
-            Relief {
+            HeightmapScale {
                 spacing,
                 height: None
             }
@@ -117,7 +121,7 @@ fn a_wrong_size_or_format_is_refused_with_its_cause() {
     assert!(
         refusal(
             "good.png",
-            Relief {
+            HeightmapScale {
                 spacing: None,
                 height
             }

@@ -2,25 +2,25 @@
 
 use std::path::PathBuf;
 
-use jarvig_interchange::{Imports, Placement, Revision, Versions, read_model};
+use jarvig_interchange::{Imports, ModelUpdate, Placement, ReimportMode, read_model};
 use jarvig_protocol::{Asset, Command};
 use serde_json::json;
 
 use crate::fixture::Gltf;
 
 /// What the files do to a world of these assets, and how many comparisons that takes.
-fn revise(world: &[Asset], files: &[PathBuf]) -> (Vec<Revision>, usize) {
+fn reimport(world: &[Asset], files: &[PathBuf]) -> (Vec<ModelUpdate>, usize) {
     let mut imports = Imports::new(world.to_vec(), files.iter().map(PathBuf::as_path));
     let revisions = files.iter().map(|file| {
         let mut model = read_model(file, Placement::Scene).expect("a model");
         imports
-            .revise(file, &mut model, Versions::Recognise)
+            .reimport(file, &mut model, ReimportMode::Recognise)
             .expect("a revision")
     });
     (revisions.collect(), imports.comparisons())
 }
 
-fn created(revisions: &[Revision]) -> Vec<Asset> {
+fn created(revisions: &[ModelUpdate]) -> Vec<Asset> {
     let commands = revisions.iter().flat_map(|it| &it.assets);
     let assets = commands.filter_map(|command| match command {
         Command::CreateAsset(asset) => Some(Asset::clone(asset)),
@@ -46,9 +46,9 @@ fn scenes(home: &Gltf, folder: &str, numbers: impl Iterator<Item = usize>) -> Ve
 fn each_of_400_namesakes_finds_its_own_import_in_a_few_comparisons_wherever_it_lies() {
     let home = Gltf::empty();
     let files = scenes(&home, "first", 0..400);
-    let world = created(&revise(&[], &files).0);
+    let world = created(&reimport(&[], &files).0);
     for (files, most) in [(files, 1), (scenes(&home, "moved", (0..400).rev()), 16)] {
-        let (revisions, comparisons) = revise(&world, &files);
+        let (revisions, comparisons) = reimport(&world, &files);
         assert!(
             revisions
                 .iter()
@@ -62,8 +62,8 @@ fn each_of_400_namesakes_finds_its_own_import_in_a_few_comparisons_wherever_it_l
 fn a_new_namesake_does_not_take_the_import_of_a_file_that_comes_after_it() {
     let home = Gltf::empty();
     let files = scenes(&home, "kit", 0..2);
-    let world = created(&revise(&[], &files[1..]).0);
-    let revisions = revise(&world, &files).0;
+    let world = created(&reimport(&[], &files[1..]).0);
+    let revisions = reimport(&world, &files).0;
     assert!(revisions[0].earlier.is_none());
     assert!(revisions[1].earlier.is_some() && revisions[1].assets.is_empty());
 }

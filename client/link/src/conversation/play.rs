@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use jarvig_protocol::limits;
-use jarvig_protocol::play::{PawnInput, Run, Steering};
+use jarvig_protocol::play::{InputBatch, PawnInput, Run};
 use jarvig_protocol::wire;
 
 use super::Conversation;
@@ -34,17 +34,19 @@ impl Conversation {
     }
 
     /// The datagram to send from now on, if that has changed. An empty one is none.
-    pub fn take_steering(&mut self) -> Option<Vec<u8>> {
+    pub fn take_input_batch(&mut self) -> Option<Vec<u8>> {
         std::mem::take(&mut self.inputs.has_changed).then(|| {
             let own = self.replica.run().and_then(|run| run.own);
-            let steering = own
+            let input_batch = own
                 .filter(|_| self.unsettled_inputs() > 0)
-                .map(|pawn| Steering {
+                .map(|pawn| InputBatch {
                     pawn,
                     first: self.inputs.first,
                     inputs: self.inputs.unsettled.iter().copied().collect(),
                 });
-            steering.as_ref().map_or(Vec::new(), wire::encode_steering)
+            input_batch
+                .as_ref()
+                .map_or(Vec::new(), wire::encode_input_batch)
         })
     }
 

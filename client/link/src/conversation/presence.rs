@@ -1,6 +1,6 @@
 //! What this client shows its colleagues, and what it hears of them.
 
-use jarvig_protocol::presence::{Drag, DragDelta, Pulse, Viewpoint};
+use jarvig_protocol::presence::{Drag, DragDelta, PresenceUpdate, Viewpoint};
 use jarvig_protocol::wire::{self, ClientMessage};
 use jarvig_protocol::{EntityUuid, ErrorKind, Refusal, limits};
 
@@ -15,7 +15,7 @@ pub(super) struct LocalPresence {
     drags: u32,
     /// If the server has yet to hear of `drag`, the last request that must go out first.
     announce_after: Option<RequestId>,
-    pulse: Pulse,
+    presence_update: PresenceUpdate,
 }
 
 impl Conversation {
@@ -30,7 +30,7 @@ impl Conversation {
 
     /// See [`Link::show_viewpoint`](crate::Link::show_viewpoint).
     pub fn show_viewpoint(&mut self, viewpoint: Viewpoint) {
-        self.change_presence(|pulse| pulse.viewpoint = Some(viewpoint));
+        self.change_presence(|presence_update| presence_update.viewpoint = Some(viewpoint));
     }
 
     /// See [`Link::grab`](crate::Link::grab).
@@ -53,11 +53,11 @@ impl Conversation {
     /// See [`Link::drag`](crate::Link::drag).
     pub fn drag(&mut self, delta: DragDelta) {
         let drag = self.shown.drag.as_ref().map(|drag| (drag.number, delta));
-        self.change_presence(|pulse| pulse.drag = drag);
+        self.change_presence(|presence_update| presence_update.drag = drag);
     }
 
-    /// See [`Link::release`](crate::Link::release). The pulse keeps the drag's last delta, which
-    /// may not have left yet, until it next changes.
+    /// See [`Link::release`](crate::Link::release). The presence update keeps the drag's last
+    /// delta, which may not have left yet, until it next changes.
     pub fn release(&mut self) {
         if self.shown.drag.take().is_some() {
             self.announce_drag();
@@ -65,14 +65,14 @@ impl Conversation {
     }
 
     /// What to send in datagrams.
-    pub fn pulse(&self) -> Pulse {
-        self.shown.pulse
+    pub fn presence_update(&self) -> PresenceUpdate {
+        self.shown.presence_update
     }
 
-    pub(super) fn receive_pulses(&mut self, datagram: &[u8]) {
+    pub(super) fn receive_presence(&mut self, datagram: &[u8]) {
         let mut has_moved = false;
-        for (seat, pulse) in wire::decode_pulses(datagram) {
-            has_moved |= self.replica.peers.apply_datagram(seat, &pulse);
+        for (peer_id, presence_update) in wire::decode_presence_updates(datagram) {
+            has_moved |= self.replica.peers.apply_datagram(peer_id, &presence_update);
         }
         if has_moved {
             self.unread.push(Event::Presence);
@@ -92,13 +92,13 @@ impl Conversation {
         }
     }
 
-    fn change_presence(&mut self, change: impl FnOnce(&mut Pulse)) {
-        let mut pulse = self.shown.pulse;
-        change(&mut pulse);
-        if pulse != self.shown.pulse {
-            pulse.sequence += 1;
-            pulse.drag = pulse.drag.filter(|_| self.shown.drag.is_some());
-            self.shown.pulse = pulse;
+    fn change_presence(&mut self, change: impl FnOnce(&mut PresenceUpdate)) {
+        let mut presence_update = self.shown.presence_update;
+        change(&mut presence_update);
+        if presence_update != self.shown.presence_update {
+            presence_update.sequence += 1;
+            presence_update.drag = presence_update.drag.filter(|_| self.shown.drag.is_some());
+            self.shown.presence_update = presence_update;
         }
     }
 

@@ -3,19 +3,23 @@
 use std::time::Duration;
 
 use jarvig_platform::Instant;
-use jarvig_protocol::history::Standing;
+use jarvig_protocol::history::HistoryHead;
 use jarvig_protocol::wire::{ClientMessage, Request};
 use jarvig_protocol::{Answer, Command, ErrorKind, Refusal, limits};
 
-use super::{Conversation, Leftover, Phase};
-use crate::queue::{Moment, Queue, Queued};
+use super::{Conversation, OrphanedQueue, Phase};
+use crate::queue::{Queue, Queued, Timestamp};
 use crate::{Event, Hold, LinkError, RequestId};
 
 impl Conversation {
     /// Takes over the queues of links that have ended. Call it before anything else.
-    pub fn take_over(&mut self, leftovers: Vec<Result<Leftover, String>>, now: Moment) {
-        for leftover in leftovers {
-            match leftover.and_then(|(file, bytes)| Queue::recover(file, &bytes, now)) {
+    pub fn take_over(
+        &mut self,
+        orphaned_queues: Vec<Result<OrphanedQueue, String>>,
+        now: Timestamp,
+    ) {
+        for orphan in orphaned_queues {
+            match orphan.and_then(|(file, bytes)| Queue::recover(file, &bytes, now)) {
                 Ok(mut queue) => {
                     if let Some(warning) = queue.warning.take() {
                         self.warn(warning);
@@ -46,7 +50,7 @@ impl Conversation {
         &mut self,
         label: &str,
         commands: &[Command],
-        made: Moment,
+        made: Timestamp,
     ) -> Result<RequestId, Refusal> {
         if let Some(Hold { reason, .. }) = &self.hold {
             return Err(ErrorKind::Busy.because(format!(
@@ -80,7 +84,7 @@ impl Conversation {
     }
 
     /// See [`Link::send_held`](crate::Link::send_held).
-    pub fn send_held(&mut self, now: Moment) {
+    pub fn send_held(&mut self, now: Timestamp) {
         if self.hold.take().is_some() {
             self.queue_mut().release(now);
             self.proceed();
@@ -131,17 +135,17 @@ impl Conversation {
 
     /// Decides what may be sent on a new connection. It waits for the baseline, since until then
     /// the user is still editing what the replica showed before.
-    pub(super) fn resume(&mut self, standing: &Standing, now: Moment) {
+    pub(super) fn resume(&mut self, history_head: &HistoryHead, now: Timestamp) {
         let known = self.queues_mut().map(|queue| &queue.state.known);
-        let known = known.map(|it| (it.revision(), it.shared_with(standing)));
+        let known = known.map(|it| (it.revision(), it.shared_with(history_head)));
         if let Some((knew, shared)) = known.filter(|(knew, shared)| shared < knew).max() {
             self.unread.push(Event::Rewound { knew, shared });
         }
         if self.inherited.is_empty() && std::mem::take(&mut self.is_withdrawing) {
-            self.own.drop_after(standing.decided);
+            self.own.drop_after(history_head.decided);
         }
         for (index, queue) in self.queues_mut().enumerate() {
-            queue.check_history(standing, index == 0, now);
+            queue.check_history(history_head, index == 0, now);
         }
         self.phase = Phase::Sending;
         self.proceed();

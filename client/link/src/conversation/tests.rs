@@ -3,7 +3,7 @@ mod queues;
 
 use jarvig_protocol::Outcome;
 use jarvig_protocol::components::registry;
-use jarvig_protocol::history::Standing;
+use jarvig_protocol::history::HistoryHead;
 use jarvig_protocol::wire::{FrameReader, Role, Tool, User, Welcome};
 
 use super::*;
@@ -22,35 +22,35 @@ fn events(link: &mut Conversation) -> Vec<Event> {
 /// The events that a message brings, but for those that were waiting.
 fn hear(link: &mut Conversation, message: ServerMessage) -> Vec<Event> {
     events(link);
-    link.receive(message, Moment::now());
+    link.receive(message, Timestamp::now());
     events(link)
 }
 
-fn standing(revision: u64) -> Standing {
-    Standing {
+fn history_head(revision: u64) -> HistoryHead {
+    HistoryHead {
         revision,
-        ..Standing::default()
+        ..HistoryHead::default()
     }
 }
 
 /// Connects anew, and gives the events that come with the baseline.
-fn rejoin(link: &mut Conversation, standing: Standing) -> Vec<Event> {
-    let revision = standing.revision;
+fn rejoin(link: &mut Conversation, history_head: HistoryHead) -> Vec<Event> {
+    let revision = history_head.revision;
     link.disconnect(lost());
     link.connect(link.identity());
-    hear(link, welcome(standing));
+    hear(link, welcome(history_head));
     hear(link, update(true, revision, 0)).split_off(1)
 }
 
 fn ask(link: &mut Conversation, label: &str) -> crate::RequestId {
-    link.request(label, &[], Moment::now()).unwrap()
+    link.request(label, &[], Timestamp::now()).unwrap()
 }
 
 fn reply(number: u64) -> ServerMessage {
     ServerMessage::Reply(number, Ok(Outcome::default()))
 }
 
-fn welcome(standing: Standing) -> ServerMessage {
+fn welcome(history_head: HistoryHead) -> ServerMessage {
     ServerMessage::Welcome(Welcome {
         user: User {
             name: "admin".into(),
@@ -60,7 +60,7 @@ fn welcome(standing: Standing) -> ServerMessage {
         epoch: 1,
         types: registry().clone(),
         subscription: jarvig_protocol::Subscription::WORLD,
-        standing,
+        history_head,
     })
 }
 
@@ -75,7 +75,7 @@ fn update(baseline: bool, revision: u64, hash: u64) -> ServerMessage {
 
 fn online() -> Conversation {
     let mut link = Conversation::new(identity(1), None);
-    rejoin(&mut link, standing(1));
+    rejoin(&mut link, history_head(1));
     assert_eq!(link.state, LinkState::Online);
     link
 }
@@ -115,7 +115,7 @@ fn unanswered_requests_go_out_again_under_the_same_numbers() {
     ask(&mut link, "");
     assert_eq!(requests(&mut link), []);
 
-    rejoin(&mut link, standing(1));
+    rejoin(&mut link, history_head(1));
     assert_eq!(requests(&mut link), [(2, 1), (3, 1), (4, 1)]);
 }
 
@@ -152,7 +152,7 @@ fn a_hash_mismatch_is_a_fault_that_a_new_baseline_mends() {
 #[test]
 fn a_baseline_that_does_not_add_up_is_not_asked_for_again() {
     let mut link = Conversation::new(identity(1), None);
-    hear(&mut link, welcome(standing(1)));
+    hear(&mut link, welcome(history_head(1)));
     hear(&mut link, update(true, 1, 7));
     assert!(matches!(
         link.state,
@@ -179,7 +179,7 @@ fn the_subscription_and_an_open_query_outlive_a_reconnect() {
     link.disconnect(lost());
     link.disconnect(lost());
     assert_eq!(events(&mut link), [Event::Disconnected(lost())]);
-    hear(&mut link, welcome(standing(1)));
+    hear(&mut link, welcome(history_head(1)));
     let expected = [
         ClientMessage::Subscribe(vec![entity]),
         ClientMessage::Query(1, Query::Status),
@@ -192,10 +192,10 @@ fn a_query_never_overtakes_an_earlier_request() {
     let mut link = online();
     link.disconnect(lost());
     for _ in 0..=limits::REQUEST_WINDOW {
-        link.request("", &[], Moment::now()).unwrap();
+        link.request("", &[], Timestamp::now()).unwrap();
     }
     link.ask(Query::Status);
-    hear(&mut link, welcome(standing(1)));
+    hear(&mut link, welcome(history_head(1)));
     hear(&mut link, update(true, 1, 0));
     assert_eq!(sent(&mut link).len(), limits::REQUEST_WINDOW);
 
@@ -211,7 +211,7 @@ fn a_drag_does_not_end_ahead_of_the_request_that_saves_it_while_a_baseline_is_aw
     let mut link = Conversation::new(identity(1), None);
     link.grab(vec![EntityUuid::random()], false).unwrap();
     link.connect(link.identity());
-    hear(&mut link, welcome(standing(1)));
+    hear(&mut link, welcome(history_head(1)));
     ask(&mut link, "Move");
     link.release();
     hear(&mut link, update(true, 1, 0));

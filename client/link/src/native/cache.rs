@@ -4,16 +4,16 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
 
-use jarvig_cache::{Trimmer, UNFINISHED};
+use jarvig_cache::{CacheEvictor, UNFINISHED};
 use jarvig_protocol::BlobHash;
 
 const CACHE_BYTES: u64 = 8 << 30;
 
-pub(crate) struct Cache(Option<(PathBuf, Trimmer)>);
+pub(crate) struct Cache(Option<(PathBuf, CacheEvictor)>);
 
 impl Cache {
     pub fn new(folder: Option<PathBuf>) -> Self {
-        Self(folder.map(|it| (it.clone(), Trimmer::new(it, CACHE_BYTES))))
+        Self(folder.map(|it| (it.clone(), CacheEvictor::new(it, CACHE_BYTES))))
     }
 
     /// A file that does not match its hash counts as absent.
@@ -21,7 +21,7 @@ impl Cache {
         let (folder, _) = self.0.as_ref()?;
         let (mut file, mut bytes) = (File::open(folder.join(hash.to_string())).ok()?, Vec::new());
         file.read_to_end(&mut bytes).ok()?;
-        Trimmer::touch(&file);
+        CacheEvictor::touch(&file);
         (BlobHash::of(&bytes) == hash).then_some(bytes)
     }
 

@@ -3,7 +3,7 @@
 use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use jarvig_protocol::presence::Pulse;
+use jarvig_protocol::presence::PresenceUpdate;
 use jarvig_protocol::wire::{self, ClientMessage, Hello, ServerDecoder};
 use jarvig_protocol::{BlobHash, Invite};
 
@@ -33,10 +33,10 @@ struct Shared {
     client: Option<(Hello, Inbox)>,
     /// What the link writes on the present connection.
     stream: Option<Receiver<Vec<u8>>>,
-    pulse: Pulse,
-    /// The sequence number of the last pulse that was taken.
-    pulse_taken: u64,
-    steering: Vec<u8>,
+    presence_update: PresenceUpdate,
+    /// The sequence number of the last presence update that was taken.
+    presence_taken: u64,
+    input_batch: Vec<u8>,
 }
 
 fn lock(shared: &Mutex<Shared>) -> MutexGuard<'_, Shared> {
@@ -90,7 +90,7 @@ impl MemoryNetwork {
         };
         let ((mut writer, stream), identity) = (mpsc::channel(), Identity::of(hello));
         writer.write(ClientMessage::Hello(hello.clone()).encode(), true);
-        (shared.stream, shared.pulse_taken) = (Some(stream), 0);
+        (shared.stream, shared.presence_taken) = (Some(stream), 0);
         shared.deliver(Inbound::Opened(Box::new(writer), identity));
         self.decoder = ServerDecoder::default();
         true
@@ -120,12 +120,15 @@ impl MemoryNetwork {
         bytes
     }
 
-    /// The link's pulse if it is new, and its pawn's inputs while any are unsettled.
+    /// The link's presence update if it is new, and its pawn's inputs while any are unsettled.
     pub fn take_datagrams(&mut self) -> Vec<Vec<u8>> {
         let shared = &mut *lock(&self.shared);
-        let last = std::mem::replace(&mut shared.pulse_taken, shared.pulse.sequence);
-        let pulse = (last != shared.pulse.sequence).then(|| wire::encode_own_pulse(&shared.pulse));
-        let datagrams = pulse.into_iter().chain([shared.steering.clone()]);
+        let last = std::mem::replace(&mut shared.presence_taken, shared.presence_update.sequence);
+        let presence_update = (last != shared.presence_update.sequence)
+            .then(|| wire::encode_own_presence(&shared.presence_update));
+        let datagrams = presence_update
+            .into_iter()
+            .chain([shared.input_batch.clone()]);
         let is_sent = |datagram: &Vec<u8>| shared.stream.is_some() && !datagram.is_empty();
         datagrams.filter(is_sent).collect()
     }
@@ -171,12 +174,12 @@ impl Transport for MemoryTransport {
         }
     }
 
-    fn set_pulse(&mut self, pulse: Pulse) {
-        lock(&self.shared).pulse = pulse;
+    fn set_presence_update(&mut self, presence_update: PresenceUpdate) {
+        lock(&self.shared).presence_update = presence_update;
     }
 
-    fn set_steering(&mut self, datagram: Vec<u8>) {
-        lock(&self.shared).steering = datagram;
+    fn set_input_batch(&mut self, datagram: Vec<u8>) {
+        lock(&self.shared).input_batch = datagram;
     }
 
     fn invite(&self) -> Invite {

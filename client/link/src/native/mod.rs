@@ -15,7 +15,7 @@ use self::queue_folder::QueueFolder;
 pub use self::quic::BackupPause;
 use self::quic::QuicTransport;
 use crate::conversation::Conversation;
-use crate::queue::{Identity, Moment};
+use crate::queue::{Identity, Timestamp};
 use crate::{Link, LinkError, LinkOptions};
 
 impl Link {
@@ -53,12 +53,12 @@ fn start_conversation(invite: &Invite, options: &LinkOptions) -> Result<Conversa
     let folder = (options.queue.as_ref()).map(|root| QueueFolder::new(root, invite));
     let file = folder.as_ref().map(|folder| folder.file(link));
     let mut conversation = Conversation::new(Identity { link, tool }, file);
-    let mut leftovers = folder.map_or(Vec::new(), |folder| folder.leftovers());
+    let mut orphaned_queues = folder.map_or(Vec::new(), |folder| folder.orphaned_queues());
     if options.lacks_home {
         let warning = "there is no home folder to keep unsent edits in: \
                        they will be lost if this program ends";
-        leftovers.push(Err(warning.into()));
+        orphaned_queues.push(Err(warning.into()));
     }
-    conversation.take_over(leftovers, Moment::now());
+    conversation.take_over(orphaned_queues, Timestamp::now());
     Ok(conversation)
 }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use jarvig_platform::files::{self, private_folders, sync_folder};
 use jarvig_protocol::Invite;
 
-use crate::conversation::Leftover;
+use crate::conversation::OrphanedQueue;
 use crate::queue::QueueFile;
 
 pub(crate) struct QueueFolder(PathBuf);
@@ -31,7 +31,7 @@ impl QueueFolder {
     }
 
     /// Locks and reads every queue that no running link owns. An error is a warning for the user.
-    pub fn leftovers(&self) -> Vec<Result<Leftover, String>> {
+    pub fn orphaned_queues(&self) -> Vec<Result<OrphanedQueue, String>> {
         let unreadable = |path: &Path, error| {
             format!("cannot read {path:?}: {error}; any unsent edits in it stay there")
         };

@@ -3,7 +3,7 @@
 use std::sync::mpsc;
 
 use jarvig_protocol::Invite;
-use jarvig_protocol::wire::{Errand, WorldSummary};
+use jarvig_protocol::wire::{LobbyRequest, WorldSummary};
 
 use super::quic::{lobby, runtime};
 use crate::LinkError;
@@ -11,47 +11,47 @@ use crate::LinkError;
 /// Waits for a list of the server's worlds, by name. Only the server's own invite may ask; set its
 /// `world` to any of them to join that one.
 pub fn list_worlds(invite: &Invite) -> Result<Vec<WorldSummary>, LinkError> {
-    run(invite, Errand::ListWorlds)
+    run(invite, LobbyRequest::ListWorlds)
 }
 
 /// Makes a world, and waits until it is stored. Only the server's own invite may. `template` is
 /// `bootstrap`, `empty` or `courtyard`; with none, the server chooses.
 pub fn create_world(invite: &Invite, name: &str, template: Option<&str>) -> Result<(), LinkError> {
     let (name, template) = (checked(name)?, template.map(String::from));
-    run(invite, Errand::CreateWorld { name, template }).map(drop)
+    run(invite, LobbyRequest::CreateWorld { name, template }).map(drop)
 }
 
 /// Makes a world with the content and history of another, and none of its invites. Like the
 /// functions after it, it takes the server's own invite, and waits until the work is done.
 pub fn copy_world(invite: &Invite, from: &str, to: &str) -> Result<(), LinkError> {
     let (from, to) = (checked(from)?, checked(to)?);
-    run(invite, Errand::CopyWorld { from, to }).map(drop)
+    run(invite, LobbyRequest::CopyWorld { from, to }).map(drop)
 }
 
 /// Gives a world another name. Its users' links go on working.
 pub fn rename_world(invite: &Invite, from: &str, to: &str) -> Result<(), LinkError> {
     let (from, to) = (checked(from)?, checked(to)?);
-    run(invite, Errand::RenameWorld { from, to }).map(drop)
+    run(invite, LobbyRequest::RenameWorld { from, to }).map(drop)
 }
 
 /// Deletes a world, which can be brought back for 30 days.
 pub fn delete_world(invite: &Invite, name: &str) -> Result<(), LinkError> {
-    run(invite, Errand::DeleteWorld(checked(name)?)).map(drop)
+    run(invite, LobbyRequest::DeleteWorld(checked(name)?)).map(drop)
 }
 
 /// Brings back the world that was last deleted under this name, with its invites.
 pub fn undelete_world(invite: &Invite, name: &str) -> Result<(), LinkError> {
-    run(invite, Errand::UndeleteWorld(checked(name)?)).map(drop)
+    run(invite, LobbyRequest::UndeleteWorld(checked(name)?)).map(drop)
 }
 
 /// Removes for good the worlds that were deleted under this name, to free their room at once.
 pub fn purge_world(invite: &Invite, name: &str) -> Result<(), LinkError> {
-    run(invite, Errand::PurgeWorld(checked(name)?)).map(drop)
+    run(invite, LobbyRequest::PurgeWorld(checked(name)?)).map(drop)
 }
 
 /// Lists the worlds that can be brought back.
 pub fn list_deleted_worlds(invite: &Invite) -> Result<Vec<WorldSummary>, LinkError> {
-    run(invite, Errand::ListDeletedWorlds)
+    run(invite, LobbyRequest::ListDeletedWorlds)
 }
 
 fn checked(name: &str) -> Result<String, LinkError> {
@@ -60,8 +60,8 @@ fn checked(name: &str) -> Result<String, LinkError> {
     Ok(name.into())
 }
 
-fn run(invite: &Invite, errand: Errand) -> Result<Vec<WorldSummary>, LinkError> {
+fn run(invite: &Invite, request: LobbyRequest) -> Result<Vec<WorldSummary>, LinkError> {
     let (invite, (done, result)) = (invite.clone(), mpsc::channel());
-    runtime()?.spawn(async move { done.send(lobby::inquire(&invite, errand).await).ok() });
+    runtime()?.spawn(async move { done.send(lobby::ask_lobby(&invite, request).await).ok() });
     result.recv().map_err(LinkError::system)?
 }

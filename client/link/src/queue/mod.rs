@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use std::io;
 
 use jarvig_platform::{Instant, SystemTime};
-use jarvig_protocol::history::Standing;
+use jarvig_protocol::history::HistoryHead;
 use jarvig_protocol::limits;
 use jarvig_protocol::wire::{Hello, Request, Tool};
 
@@ -22,14 +22,14 @@ const SAFE_AGE_MS: u64 = limits::LINK_LIFE.as_millis() as u64 - 24 * 60 * 60 * 1
 
 /// A time by two clocks: one that never jumps, and one that outlasts the process.
 #[derive(Clone, Copy, Debug)]
-pub struct Moment {
+pub struct Timestamp {
     /// For how long a request has waited.
     pub steady: Instant,
     /// Milliseconds since 1970.
     pub wall: u64,
 }
 
-impl Moment {
+impl Timestamp {
     pub(crate) fn now() -> Self {
         let wall = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         Self {
@@ -88,7 +88,7 @@ pub(crate) struct State {
 
 pub(crate) struct Queued {
     pub id: RequestId,
-    pub made: Moment,
+    pub made: Timestamp,
     pub request: Request,
 }
 
@@ -127,7 +127,7 @@ impl Queue {
     pub fn recover(
         mut file: Box<dyn QueueFile>,
         bytes: &[u8],
-        now: Moment,
+        now: Timestamp,
     ) -> Result<Self, String> {
         let name = file.name();
         let stored = format::read(bytes).map_err(|version| {
@@ -151,7 +151,7 @@ impl Queue {
         (queue.state, queue.warning) = (stored.state, warning);
         for (wall, request) in stored.requests {
             queue.live_bytes += weight(&request);
-            let (id, made) = (RequestId(0), Moment { wall, ..now });
+            let (id, made) = (RequestId(0), Timestamp { wall, ..now });
             queue.requests.push_back(Queued { id, made, request });
         }
         Ok(queue)
@@ -205,11 +205,16 @@ impl Queue {
     }
 
     /// Compares what the requests were made on with where history stands. `is_connected` says
-    /// that `standing` was meant for this queue's identity, and so tells what was decided.
-    pub fn check_history(&mut self, standing: &Standing, is_connected: bool, now: Moment) {
+    /// that `history_head` was meant for this queue's identity, and so tells what was decided.
+    pub fn check_history(
+        &mut self,
+        history_head: &HistoryHead,
+        is_connected: bool,
+        now: Timestamp,
+    ) {
         let state = &mut self.state;
-        let hold_reason = state.hold_reason.or(state.known.hold_reason(standing));
-        state.known = KnownHistory::of(standing);
+        let hold_reason = state.hold_reason.or(state.known.hold_reason(history_head));
+        state.known = KnownHistory::of(history_head);
         let (Some(oldest), Some(newest)) = (self.requests.front(), self.requests.back()) else {
             return;
         };
@@ -218,17 +223,17 @@ impl Queue {
             // No request was decided before it was made, so a younger one cannot be forgotten.
             let age = (now.wall).saturating_sub(oldest.made.wall.max(state.consented));
             let may_have_landed = state.held_from.is_none_or(|it| oldest.request.number < it);
-            if standing.decided == 0 && age >= SAFE_AGE_MS && may_have_landed {
+            if history_head.decided == 0 && age >= SAFE_AGE_MS && may_have_landed {
                 state.hold_reason = Some(HoldReason::Expired);
             }
             state.hold_reason =
-                (state.hold_reason).filter(|_| newest.request.number > standing.decided);
-            state.held_from = state.hold_reason.map(|_| standing.decided + 1);
+                (state.hold_reason).filter(|_| newest.request.number > history_head.decided);
+            state.held_from = state.hold_reason.map(|_| history_head.decided + 1);
         }
         self.save();
     }
 
-    pub fn release(&mut self, now: Moment) {
+    pub fn release(&mut self, now: Timestamp) {
         (self.state.hold_reason, self.state.held_from) = (None, None);
         self.state.consented = now.wall;
         (self.requests.iter_mut()).for_each(|it| it.made.steady = now.steady);

@@ -28,7 +28,7 @@ pub struct Overlays {
     /// The spacing of the ground grid, in metres. An orthographic view along an axis has the
     /// grid in its own plane, behind everything.
     pub grid: Option<f64>,
-    /// Whether the [outlines](crate::Staging::outlines) show.
+    /// Whether the [outlines](crate::SceneOverrides::outlines) show.
     pub outlines: bool,
     /// Lines are as wide in points on any screen.
     pub pixels_per_point: f32,

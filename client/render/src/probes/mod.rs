@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 use glam::DVec3;
-use jarvig_protocol::snapshot::{ProbeRecord, RenderSceneSnapshot};
+use jarvig_protocol::snapshot::{RenderProbe, RenderSceneSnapshot};
 use jarvig_protocol::{EntityUuid, ProbeId};
 
 use self::capture::{Capture, CaptureSource};
@@ -34,7 +34,7 @@ pub enum ProbeStatus {
 }
 
 struct Probe {
-    record: ProbeRecord,
+    record: RenderProbe,
     position: DVec3,
     picture: Option<(Cube, CaptureSource)>,
     /// Whether a capture is owed.
@@ -110,7 +110,7 @@ impl Probes {
     /// Reads the snapshot's probes. Those that it lacks lose their cubes.
     pub fn sync(&mut self, snapshot: &RenderSceneSnapshot, progress: &mut Progress) {
         let same_epoch = std::mem::replace(&mut self.epoch, snapshot.epoch()) == snapshot.epoch();
-        let identity = |record: &ProbeRecord| match same_epoch {
+        let identity = |record: &RenderProbe| match same_epoch {
             true => Identity::Id(record.id),
             false => Identity::Entity(record.entity),
         };

@@ -2,9 +2,9 @@
 
 use glam::{DAffine3, DVec3, Vec3};
 use jarvig_protocol::EntityUuid;
-use jarvig_protocol::snapshot::{LightKind, LightRecord, RenderSceneSnapshot};
+use jarvig_protocol::snapshot::{LightKind, RenderLight, RenderSceneSnapshot};
 
-use super::{Staging, digest};
+use super::{SceneOverrides, digest};
 use crate::position::Position;
 
 /// How many directional lights cast shadows.
@@ -94,7 +94,7 @@ impl Lights {
     }
 
     /// Those that a view has. They have no digest.
-    pub(super) fn shown(&self, overrides: &Staging) -> Self {
+    pub(super) fn shown(&self, overrides: &SceneOverrides) -> Self {
         let mut lights = [&self.suns[..], &self.others].concat();
         lights.retain(|light| {
             light
@@ -145,7 +145,7 @@ impl Lights {
 
 impl Light {
     /// `None` if the light is dark or its pose overflows.
-    fn of(record: &LightRecord, world: &DAffine3) -> Option<Self> {
+    fn of(record: &RenderLight, world: &DAffine3) -> Option<Self> {
         let color = (DVec3::from(record.color) * record.intensity).as_vec3();
         let mut light = Self {
             volume: Volume::ball(DVec3::ZERO, f64::INFINITY),

@@ -30,7 +30,7 @@ use self::instances::Instances;
 pub(crate) use self::lights::{Light, Lights, MAX_SUNS, Volume};
 use self::materials::Materials;
 pub(crate) use self::materials::{TextureUse, Variant};
-pub use self::overrides::Staging;
+pub use self::overrides::SceneOverrides;
 use self::overrides::{Outlined, OverriddenSnapshot};
 pub use self::progress::Progress;
 use crate::assets::Assets;
@@ -62,9 +62,9 @@ pub(crate) struct Scene {
     pub outlined: Outlined,
     authored_lights: Lights,
     shown_lights: Lights,
-    overrides: Staging,
+    overrides: SceneOverrides,
     /// Takes the place of `overrides` at the next `sync`.
-    next_overrides: Option<Staging>,
+    next_overrides: Option<SceneOverrides>,
     first_copy: u32,
     pub casters: CasterLog,
     /// Changes when anything but the outlines does.
@@ -87,7 +87,7 @@ impl Scene {
             outlined: Outlined::new(gpu),
             authored_lights: Lights::default(),
             shown_lights: Lights::default(),
-            overrides: Staging::default(),
+            overrides: SceneOverrides::default(),
             next_overrides: None,
             first_copy: 0,
             casters: CasterLog::new(),
@@ -108,7 +108,7 @@ impl Scene {
         }
     }
 
-    pub fn set_overrides(&mut self, overrides: &Staging) {
+    pub fn set_overrides(&mut self, overrides: &SceneOverrides) {
         self.next_overrides = (*overrides != self.overrides).then(|| overrides.clone());
     }
 
@@ -202,12 +202,16 @@ impl Scene {
 
     /// Adds the slots that the overrides change to those that the snapshot did. `old` are the
     /// overrides that have just been replaced, if any.
-    fn add_override_changes(&mut self, old: Option<&Staging>, changed: &mut Vec<RenderInstanceId>) {
+    fn add_override_changes(
+        &mut self,
+        old: Option<&SceneOverrides>,
+        changed: &mut Vec<RenderInstanceId>,
+    ) {
         let (old, new) = (old.unwrap_or(&self.overrides), &self.overrides);
         let past_changed = changed.iter().max().map_or(0, |id| id.0 + 1);
         let old_first = self.first_copy;
         self.first_copy = old_first.max(past_changed);
-        if !changed.is_empty() || old.copies != new.copies || old.figures != new.figures {
+        if !changed.is_empty() || old.copies != new.copies || old.pawns != new.pawns {
             for (first, overrides) in [(old_first, old), (self.first_copy, new)] {
                 changed.extend((first..).take(overrides.slots()).map(RenderInstanceId));
             }

@@ -15,7 +15,7 @@ use crate::instance_flags::{AUTHORED, VISIBLE};
 /// How views differ from the snapshot. Probes capture the snapshot as it is, so none of this
 /// makes one stale.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Staging {
+pub struct SceneOverrides {
     /// The entities whose instances and lights are not drawn, not picked and cast no shadow. Setting
     /// the same `Arc` again costs nothing, however large the set.
     pub hidden: Arc<HashSet<EntityUuid>>,
@@ -23,17 +23,17 @@ pub struct Staging {
     /// [`world`](RenderInstance::world). A copy is not picked, and takes over its source's outline.
     pub copies: Vec<(RenderInstanceId, DAffine3)>,
     /// Pawns, each with the pose of its feet and an sRGB colour. They are not picked.
-    pub figures: Vec<(DAffine3, [u8; 3])>,
+    pub pawns: Vec<(DAffine3, [u8; 3])>,
     /// Instances to outline, each with an sRGB colour. The last colour given to one wins.
     pub outlines: Vec<(RenderInstanceId, [u8; 3])>,
     /// Whether a neutral key and fill light shine, without shadows, for work in a dark world.
     pub work_light: bool,
 }
 
-impl Staging {
+impl SceneOverrides {
     /// How many slots it fills after the snapshot's.
     pub(super) fn slots(&self) -> usize {
-        self.copies.len() + self.figures.len()
+        self.copies.len() + self.pawns.len()
     }
 
     /// Whether views have other lights than the snapshot's.
@@ -46,7 +46,7 @@ impl Staging {
 #[derive(Clone, Copy)]
 pub(super) struct OverriddenSnapshot<'a> {
     pub snapshot: &'a RenderSceneSnapshot,
-    pub overrides: &'a Staging,
+    pub overrides: &'a SceneOverrides,
     /// A slot past all of the snapshot's.
     pub first_copy: u32,
 }
@@ -66,7 +66,7 @@ impl<'a> OverriddenSnapshot<'a> {
 
     pub fn pawn(self, id: RenderInstanceId) -> Option<&'a (DAffine3, [u8; 3])> {
         let overridden = id.0.checked_sub(self.first_copy)? as usize;
-        (self.overrides.figures).get(overridden.checked_sub(self.overrides.copies.len())?)
+        (self.overrides.pawns).get(overridden.checked_sub(self.overrides.copies.len())?)
     }
 }
 
@@ -93,7 +93,7 @@ impl Outlined {
         overridden: OverriddenSnapshot<'_>,
         members: &[Member],
     ) {
-        let Staging {
+        let SceneOverrides {
             copies, outlines, ..
         } = overridden.overrides;
         let real = outlines.iter().filter(|it| it.0.0 < overridden.first_copy);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jarvig_protocol::components::Transform;
 use jarvig_protocol::snapshot::{FrameRecord, InstanceRecord, LightKind};
-use jarvig_render::{ProbeStatus, Staging};
+use jarvig_render::{ProbeStatus, SceneOverrides};
 
 use crate::field::{ball, strewn};
 use crate::harness::Harness;
@@ -49,11 +49,11 @@ fn costs(count: u32) -> [(u64, u32); 5] {
         });
         harness.world.edit(|diff| diff.frames.extend(frames));
     };
-    let hiding = Staging {
+    let hiding = SceneOverrides {
         hidden: Arc::new(group.iter().map(|it| it.entity).collect()),
-        ..Staging::default()
+        ..SceneOverrides::default()
     };
-    let outlining = Staging {
+    let outlining = SceneOverrides {
         outlines: balls[100..200]
             .iter()
             .map(|it| (slot(it), [9; 3]))
@@ -64,8 +64,8 @@ fn costs(count: u32) -> [(u64, u32); 5] {
         frame(&|_| {}),
         frame(&|it| it.look([5.0, 9.0, 49.0], [0.0; 3])),
         frame(&raise),
-        frame(&|it| it.renderer.stage(&hiding)),
-        frame(&|it| it.renderer.stage(&outlining)),
+        frame(&|it| it.renderer.set_overrides(&hiding)),
+        frame(&|it| it.renderer.set_overrides(&outlining)),
     ]
 }
 

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use glam::DVec3;
 use jarvig_protocol::components::{AlphaMode, Material, Transform};
 use jarvig_protocol::snapshot::{InstanceRecord, LightKind, Removal};
-use jarvig_render::{Camera, FrameStats, Optimizations, Projection, Renderer, Staging, View};
+use jarvig_render::{
+    Camera, FrameStats, Optimizations, Projection, Renderer, SceneOverrides, View,
+};
 
 use crate::field::{ball, strewn};
 use crate::harness::Harness;
@@ -177,14 +179,14 @@ fn things_that_move_come_and_go_are_seen_the_same_and_cast_the_same_shadows() {
     twins.assert_alike();
 
     let outlined = balls.iter().step_by(9).map(|it| (slot(it), [255, 0, 255]));
-    let mut staging = Staging {
+    let mut overrides = SceneOverrides {
         outlines: outlined.collect(),
-        ..Staging::default()
+        ..SceneOverrides::default()
     };
     for hidden in [None, Some(wall.entity), None] {
-        staging.hidden = Arc::new(hidden.into_iter().collect());
-        twins.harness.renderer.stage(&staging);
-        twins.other.0.stage(&staging);
+        overrides.hidden = Arc::new(hidden.into_iter().collect());
+        twins.harness.renderer.set_overrides(&overrides);
+        twins.other.0.set_overrides(&overrides);
         twins.assert_alike();
     }
 }

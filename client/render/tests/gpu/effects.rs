@@ -3,7 +3,7 @@
 use glam::DVec3;
 use jarvig_protocol::components::{BlockShape, Material, Transform};
 use jarvig_protocol::snapshot::LightKind;
-use jarvig_render::{Projection, Staging};
+use jarvig_render::{Projection, SceneOverrides};
 
 use crate::harness::Harness;
 use crate::picture::{assert_close, assert_within};
@@ -115,11 +115,11 @@ fn a_draft_is_like_the_full_picture_which_it_keeps_while_only_outlines_change() 
         1.5,
         aimed([1.0, 2.0, 1.5], [0.0; 3]),
     );
-    let outlined = Staging {
+    let outlined = SceneOverrides {
         outlines: vec![(slot(&block), [255, 150, 0])],
-        ..Staging::default()
+        ..SceneOverrides::default()
     };
-    harness.renderer.stage(&outlined);
+    harness.renderer.set_overrides(&outlined);
     harness.view.draft = true;
     let draft = harness.picture();
     harness.view.draft = false;
@@ -127,8 +127,8 @@ fn a_draft_is_like_the_full_picture_which_it_keeps_while_only_outlines_change() 
     assert!((100..2000).contains(&draft.count_differing(&full, 8)));
 
     harness.view.draft = true;
-    harness.renderer.stage(&Staging::default());
+    harness.renderer.set_overrides(&SceneOverrides::default());
     assert!(harness.picture() != full);
-    harness.renderer.stage(&outlined);
+    harness.renderer.set_overrides(&outlined);
     assert!(harness.picture() == full);
 }

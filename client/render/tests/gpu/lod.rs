@@ -4,7 +4,7 @@ use glam::Vec3;
 use jarvig_protocol::blob::MeshData;
 use jarvig_protocol::components::{Material, Transform};
 use jarvig_protocol::snapshot::LightKind;
-use jarvig_render::{Optimizations, Staging};
+use jarvig_render::{Optimizations, SceneOverrides};
 
 use crate::field::{ball, sheet};
 use crate::harness::Harness;
@@ -116,9 +116,9 @@ fn the_outline_of_a_coarse_mesh_is_as_bright_as_that_of_the_fine_one() {
     let mut harness = Harness::new();
     let far = (harness.world).object(&ball(32), unlit(RED), sized([0.0, 0.0, -6.0], 1.0));
     harness.view.overlays.outlines = true;
-    harness.renderer.stage(&Staging {
+    harness.renderer.set_overrides(&SceneOverrides {
         outlines: vec![(slot(&far), [0, 0, 255])],
-        ..Staging::default()
+        ..SceneOverrides::default()
     });
     let bright = |it: &Picture| it.pixels().filter(|&at| it.bytes(at)[2] > 200).count();
     let [(coarse, fewer), (fine, all)] = with_and_without(&mut harness);

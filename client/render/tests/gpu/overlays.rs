@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DQuat, DVec3};
 use jarvig_protocol::components::{BlockShape, Transform};
-use jarvig_render::{Projection, Staging};
+use jarvig_render::{Projection, SceneOverrides};
 
 use crate::harness::Harness;
 use crate::picture::Picture;
@@ -29,11 +29,11 @@ fn an_outline_is_two_points_wide_in_its_colour_and_fainter_behind_things() {
     let mut harness = front_view();
     let small = (harness.world).object(&cube(), unlit(BLACK), sized([0.0; 3], 1.1));
     let large = (harness.world).object(&cube(), unlit(BLACK), sized([0.0, 0.0, -5.0], 4.1));
-    let mut staging = Staging {
+    let mut overrides = SceneOverrides {
         outlines: vec![(slot(&small), ORANGE), (slot(&large), CYAN)],
-        ..Staging::default()
+        ..SceneOverrides::default()
     };
-    harness.renderer.stage(&staging);
+    harness.renderer.set_overrides(&overrides);
     assert_eq!(columns(&harness.picture(), 32, [0; 3]).len(), 65);
 
     harness.view.overlays.outlines = true;
@@ -44,16 +44,16 @@ fn an_outline_is_two_points_wide_in_its_colour_and_fainter_behind_things() {
     assert_eq!(columns(&harness.picture(), 32, ORANGE).len(), 8);
 
     harness.view.overlays.pixels_per_point = 1.0;
-    staging.outlines.pop();
-    harness.renderer.stage(&staging);
+    overrides.outlines.pop();
+    harness.renderer.set_overrides(&overrides);
     harness
         .world
         .place(large.frame, sized([0.0, 0.0, 5.0], 4.1));
     assert!((60..120).contains(&harness.picture().bytes([25, 32])[0]));
 
     let aside = DAffine3::from_translation(DVec3::new(0.05, 0.0, 9.0));
-    staging.copies.push((slot(&small), aside));
-    harness.renderer.stage(&staging);
+    overrides.copies.push((slot(&small), aside));
+    harness.renderer.set_overrides(&overrides);
     assert_eq!(columns(&harness.picture(), 32, ORANGE), [26, 27, 38, 39]);
 }
 
@@ -66,9 +66,9 @@ fn a_slanted_outline_is_antialiased() {
         ..sized([0.0; 3], 4.0)
     };
     let block = harness.world.object(&cube(), unlit(BLACK), pose);
-    harness.renderer.stage(&Staging {
+    harness.renderer.set_overrides(&SceneOverrides {
         outlines: vec![(slot(&block), ORANGE)],
-        ..Staging::default()
+        ..SceneOverrides::default()
     });
     let picture = harness.picture();
     let mut partial = 0;

@@ -1,11 +1,11 @@
-//! Hidden entities and staged copies.
+//! Hidden entities and extra copies.
 
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
 use jarvig_protocol::components::{AlphaMode, Material, Transform};
 use jarvig_protocol::snapshot::LightKind;
-use jarvig_render::{ProbeStatus, Staging};
+use jarvig_render::{ProbeStatus, SceneOverrides};
 
 use crate::harness::{CENTER, Harness};
 use crate::picture::assert_close;
@@ -35,22 +35,22 @@ fn a_hidden_entity_is_not_drawn_picked_or_casting_and_leaves_probes_current() {
     let probe = harness.world.probe([50.0, 1.0, 0.0], 1.0, 0);
     let whole = harness.picture();
 
-    let mut staging = Staging::default();
-    Arc::make_mut(&mut staging.hidden).extend([solid.entity, glass.entity]);
-    harness.renderer.stage(&staging);
+    let mut overrides = SceneOverrides::default();
+    Arc::make_mut(&mut overrides.hidden).extend([solid.entity, glass.entity]);
+    harness.renderer.set_overrides(&overrides);
     assert!(harness.prepare().changed);
     assert!(harness.draw().difference(&bare) <= 1);
     assert_eq!(harness.pick(CENTER), Some(ground.entity));
-    harness.renderer.stage(&staging);
+    harness.renderer.set_overrides(&overrides);
     assert_eq!(harness.prepare(), Default::default());
 
-    Arc::make_mut(&mut staging.hidden).extend([sun.entity, lamp.entity]);
-    harness.renderer.stage(&staging);
+    Arc::make_mut(&mut overrides.hidden).extend([sun.entity, lamp.entity]);
+    harness.renderer.set_overrides(&overrides);
     assert_close(harness.center(), BLACK);
     let status = harness.renderer.probe_status(probe.entity);
     assert_eq!(status, Some(ProbeStatus::Current));
 
-    harness.renderer.stage(&Staging::default());
+    harness.renderer.set_overrides(&SceneOverrides::default());
     assert!(harness.picture() == whole);
 }
 
@@ -62,10 +62,10 @@ fn a_probe_captures_what_is_hidden_and_no_copy() {
     let mirror = lit([1.0; 3], 1.0, 0.0);
     (harness.world).object(&cube(), mirror, sized([0.0, 0.0, -3.0], 2.0));
     harness.world.probe([0.0; 3], 1000.0, 0);
-    harness.renderer.stage(&Staging {
+    harness.renderer.set_overrides(&SceneOverrides {
         hidden: Arc::new([behind.entity].into_iter().collect()),
         copies: vec![(slot(&other), DAffine3::from_translation(DVec3::Z * 2.0))],
-        ..Staging::default()
+        ..SceneOverrides::default()
     });
     assert_close(harness.center(), RED);
 }
@@ -80,9 +80,9 @@ fn a_copy_looks_like_an_instance_while_others_arrive_and_is_not_picked() {
     (harness.world).light(LightKind::Directional, 1.0, aimed([1.0; 3], [0.0; 3]));
     let source = (harness.world).object(&cube(), unlit(RED), sized([2.0, 1.0, 0.0], 1.0));
     harness.picture();
-    harness.renderer.stage(&Staging {
+    harness.renderer.set_overrides(&SceneOverrides {
         copies: vec![(slot(&source), DAffine3::from_translation(DVec3::Y))],
-        ..Staging::default()
+        ..SceneOverrides::default()
     });
     assert_close(harness.center(), RED);
     assert_eq!(harness.pick(CENTER), Some(ground.entity));
@@ -95,7 +95,7 @@ fn a_copy_looks_like_an_instance_while_others_arrive_and_is_not_picked() {
     let copied = harness.picture();
     assert_eq!(harness.stats().instances_drawn, 4);
 
-    harness.renderer.stage(&Staging::default());
+    harness.renderer.set_overrides(&SceneOverrides::default());
     assert!(harness.picture() != copied);
     let frame = harness.world.frame(None, Transform::at([0.0, 1.0, 0.0]));
     harness.world.instance(source.mesh, frame);
@@ -106,9 +106,9 @@ fn a_copy_looks_like_an_instance_while_others_arrive_and_is_not_picked() {
 fn the_work_light_gives_each_face_of_a_box_its_own_shade_and_reaches_no_probe() {
     let mut harness = Harness::new();
     harness.world.object(&cube(), chalk(), Transform::default());
-    harness.renderer.stage(&Staging {
+    harness.renderer.set_overrides(&SceneOverrides {
         work_light: true,
-        ..Staging::default()
+        ..SceneOverrides::default()
     });
     harness.world.probe([0.0, 0.0, 0.6], 100.0, 0);
     let mut faces = DVec3::AXES
@@ -126,7 +126,7 @@ fn the_work_light_gives_each_face_of_a_box_its_own_shade_and_reaches_no_probe() 
         "{faces:?}"
     );
 
-    harness.renderer.stage(&Staging::default());
+    harness.renderer.set_overrides(&SceneOverrides::default());
     assert!(harness.prepare().changed);
     assert_close(harness.center(), BLACK);
 }

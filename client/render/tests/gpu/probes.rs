@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use glam::DVec3;
 use jarvig_protocol::ComponentList;
 use jarvig_protocol::components::Transform;
-use jarvig_protocol::snapshot::{InstanceRecord, ProbeRecord, Removal};
+use jarvig_protocol::snapshot::{InstanceRecord, Removal, RenderProbe};
 use jarvig_protocol::{EntityUuid, SlotId};
 use jarvig_render::ProbeStatus;
 
@@ -39,7 +39,7 @@ impl Hall {
     }
 
     /// A probe just in front of the mirror, captured with the wall in this colour.
-    pub fn captured(&mut self, x: f64, radius: f64, priority: i64, color: [f64; 3]) -> ProbeRecord {
+    pub fn captured(&mut self, x: f64, radius: f64, priority: i64, color: [f64; 3]) -> RenderProbe {
         self.paint(color);
         let probe = self.harness.world.probe([x, 0.0, -1.99], radius, priority);
         self.harness.settle();
@@ -52,7 +52,7 @@ impl Hall {
         self.harness.draw().center()
     }
 
-    fn status(&self, probe: &ProbeRecord) -> Option<ProbeStatus> {
+    fn status(&self, probe: &RenderProbe) -> Option<ProbeStatus> {
         self.harness.renderer.probe_status(probe.entity)
     }
 
@@ -178,7 +178,7 @@ fn a_raised_counter_captures_again_and_the_old_cube_shows_meanwhile() {
 fn a_probe_is_stale_while_the_scene_differs_from_its_capture() {
     let mut hall = Hall::new(RED);
     let probe = hall.captured(0.0, 8.0, 0, RED);
-    let changes: [fn(&mut Hall, &ProbeRecord, bool); 4] = [
+    let changes: [fn(&mut Hall, &RenderProbe, bool); 4] = [
         |hall, _, on| hall.paint(if on { GREEN } else { RED }),
         |hall, _, on| hall.harness.world.sky(BLUE, BLUE, 1.0 + f64::from(on)),
         |hall, _, on| {

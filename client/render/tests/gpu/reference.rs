@@ -5,7 +5,7 @@ use std::f64::consts::{PI, TAU};
 
 use glam::{DAffine3, DVec3};
 use jarvig_protocol::components::Material;
-use jarvig_protocol::snapshot::{LightKind, LightRecord};
+use jarvig_protocol::snapshot::{LightKind, RenderLight};
 
 /// A point on a surface, as one eye sees it.
 pub struct Spot<'a> {
@@ -36,7 +36,7 @@ impl Spot<'_> {
         dielectric.lerp(metal, self.material.metallic) * n_l
     }
 
-    pub fn lit_by(&self, light: &LightRecord, pose: &DAffine3) -> DVec3 {
+    pub fn lit_by(&self, light: &RenderLight, pose: &DAffine3) -> DVec3 {
         let color = DVec3::from(light.color) * light.intensity;
         let shine = pose.transform_vector3(DVec3::NEG_Z).normalize();
         let (to_light, distance) = (pose.translation - self.position).normalize_and_length();

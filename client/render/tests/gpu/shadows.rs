@@ -5,7 +5,7 @@ use std::ops::Range;
 use glam::DVec3;
 use jarvig_protocol::builtin;
 use jarvig_protocol::components::{AlphaMode, Material};
-use jarvig_protocol::snapshot::{LightKind, LightRecord};
+use jarvig_protocol::snapshot::{LightKind, RenderLight};
 use jarvig_render::Projection;
 
 use crate::harness::Harness;
@@ -13,7 +13,7 @@ use crate::picture::assert_close;
 use crate::world::{BLACK, aimed, chalk, cube, plane, shape, sized};
 
 /// Level ground at y = 0, and a sun in this direction.
-fn field(towards_sun: [f64; 3]) -> (Harness, LightRecord) {
+fn field(towards_sun: [f64; 3]) -> (Harness, RenderLight) {
     let mut harness = Harness::new();
     (harness.world).object(&plane(), chalk(), sized([0.0; 3], 1000.0));
     let sun = (harness.world).light(LightKind::Directional, 1.5, aimed(towards_sun, [0.0; 3]));
@@ -26,7 +26,7 @@ fn ground_at(harness: &mut Harness, x: f64, z: f64) -> DVec3 {
     harness.center()
 }
 
-fn set_shadows(harness: &mut Harness, sun: &mut LightRecord, cast: bool) {
+fn set_shadows(harness: &mut Harness, sun: &mut RenderLight, cast: bool) {
     sun.cast_shadows = cast;
     harness.world.edit(|diff| diff.lights.push(sun.clone()));
 }

@@ -4,8 +4,8 @@ use glam::{DAffine3, DQuat, DVec3};
 use jarvig_protocol::EntityUuid;
 use jarvig_protocol::components::{Material, Transform};
 use jarvig_protocol::snapshot::{InstanceRecord, LightKind, TerrainChange, TerrainRecord};
-use jarvig_protocol::terrain::{Chunk, Ground, Heights};
-use jarvig_render::{Optimizations, Staging};
+use jarvig_protocol::terrain::{Chunk, Heightfield, Heights};
+use jarvig_render::{Optimizations, SceneOverrides};
 
 use crate::harness::{CENTER, Harness};
 use crate::world::{RED, World, aimed, chalk, cube, unlit};
@@ -21,7 +21,7 @@ impl World {
     ) -> EntityUuid {
         let mut first = self.object(&cube(), Material::default(), pose);
         first.overrides = vec![Some(self.material(surface))];
-        let ground = Ground {
+        let ground = Heightfield {
             size,
             spacing: 1.0,
             heights,
@@ -148,17 +148,17 @@ fn a_stroke_costs_the_chunks_that_it_touches_and_leaves_no_mesh_behind() {
 }
 
 #[test]
-fn a_figure_is_drawn_in_its_colour_behind_what_is_before_it_and_is_not_picked() {
+fn a_pawn_is_drawn_in_its_colour_behind_what_is_before_it_and_is_not_picked() {
     let mut harness = Harness::new();
     harness.world.sky([1.0; 3], [1.0; 3], 0.5);
     harness.look([0.0, 1.0, 3.0], [0.0, 1.0, 0.0]);
     let sky = harness.picture();
     let show = |harness: &mut Harness, x: Option<f64>| {
-        let figures =
+        let pawns =
             Vec::from_iter(x.map(|x| (DAffine3::from_translation(DVec3::X * x), [0, 255, 0])));
-        harness.renderer.stage(&Staging {
-            figures,
-            ..Staging::default()
+        harness.renderer.set_overrides(&SceneOverrides {
+            pawns,
+            ..SceneOverrides::default()
         });
         harness.picture()
     };

@@ -12,8 +12,8 @@ use jarvig_protocol::components::{
     BlockShape, Environment, Material, SphereReflectionProbe, TextureSlot, Transform,
 };
 use jarvig_protocol::snapshot::{
-    FrameRecord, InstanceRecord, LightKind, LightRecord, MaterialRecord, MeshRecord, ProbeRecord,
-    Removal, RenderSceneSnapshot, SnapshotDiff, TextureRecord,
+    FrameRecord, InstanceRecord, LightKind, MeshRecord, Removal, RenderLight, RenderMaterial,
+    RenderProbe, RenderSceneSnapshot, SnapshotDiff, TextureRecord,
 };
 use jarvig_protocol::{
     AssetUuid, BlobHash, EntityUuid, Filter, FrameId, MaterialInstanceId, MeshId, RenderInstanceId,
@@ -123,7 +123,7 @@ impl World {
     }
 
     pub fn set_material(&mut self, id: MaterialInstanceId, material: Material) {
-        let record = MaterialRecord {
+        let record = RenderMaterial {
             id,
             asset: AssetUuid::random(),
             name: "Paint".into(),
@@ -235,8 +235,8 @@ impl World {
         self.set_material(id, surface);
     }
 
-    pub fn light(&mut self, kind: LightKind, intensity: f64, pose: Transform) -> LightRecord {
-        let record = LightRecord {
+    pub fn light(&mut self, kind: LightKind, intensity: f64, pose: Transform) -> RenderLight {
+        let record = RenderLight {
             id: self.id(),
             entity: EntityUuid::random(),
             frame: self.frame(None, pose),
@@ -249,8 +249,8 @@ impl World {
         record
     }
 
-    pub fn probe(&mut self, position: [f64; 3], radius: f64, priority: i64) -> ProbeRecord {
-        let record = ProbeRecord {
+    pub fn probe(&mut self, position: [f64; 3], radius: f64, priority: i64) -> RenderProbe {
+        let record = RenderProbe {
             id: self.id(),
             entity: EntityUuid::random(),
             frame: self.frame(None, Transform::at(position)),
@@ -266,7 +266,7 @@ impl World {
         record
     }
 
-    pub fn set_probe(&mut self, record: &ProbeRecord) {
+    pub fn set_probe(&mut self, record: &RenderProbe) {
         self.edit(|diff| diff.probes.push(record.clone()));
     }
 }

@@ -4,10 +4,10 @@ use jarvig_schema::components::Environment;
 
 use super::baseline::BaselineScene;
 use super::records::{
-    ComponentRecord, FrameMove, FrameRecord, InstanceRecord, MaterialData, MeshRecord, Removal,
+    ComponentRecord, FrameMove, FrameRecord, InstanceRecord, MaterialRecord, MeshRecord, Removal,
     TerrainChange, TerrainRecord, TextureRecord,
 };
-use super::resolved::{LightRecord, MaterialRecord, ProbeRecord};
+use super::resolved::{RenderLight, RenderMaterial, RenderProbe};
 
 /// Removals apply first; each other record is new or replaces the one with its id. A baseline's
 /// frames and instances come ready built, in `baseline_scene`.
@@ -21,16 +21,16 @@ pub struct SnapshotDiff {
     pub instances: Vec<InstanceRecord>,
     pub components: Vec<ComponentRecord>,
     pub meshes: Vec<MeshRecord>,
-    pub material_records: Vec<MaterialData>,
+    pub material_records: Vec<MaterialRecord>,
     pub textures: Vec<TextureRecord>,
     pub terrains: Vec<TerrainRecord>,
     pub terrain_changes: Vec<TerrainChange>,
     pub baseline_scene: Option<Box<BaselineScene>>,
     /// This and those below are for scenes that no server sends, such as a thumbnail's. The replica
     /// hash leaves them out.
-    pub lights: Vec<LightRecord>,
-    pub probes: Vec<ProbeRecord>,
-    pub materials: Vec<MaterialRecord>,
+    pub lights: Vec<RenderLight>,
+    pub probes: Vec<RenderProbe>,
+    pub materials: Vec<RenderMaterial>,
     pub environment: Option<Environment>,
 }
 

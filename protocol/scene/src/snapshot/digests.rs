@@ -4,10 +4,10 @@ use jarvig_schema::SlotId;
 use jarvig_schema::components::BlockShape;
 
 use super::records::{
-    ComponentRecord, FrameMove, FrameRecord, InstanceRecord, MaterialData, MeshRecord, Removal,
+    ComponentRecord, FrameMove, FrameRecord, InstanceRecord, MaterialRecord, MeshRecord, Removal,
     TerrainChange, TerrainRecord, TextureRecord,
 };
-use crate::digest::{Section, Streamed, narrow, narrow_words, pose_words, uuid_words};
+use crate::digest::{Section, Streamed, hash64, hash64_words, pose_words, uuid_words};
 
 macro_rules! streamed {
     ($($record:ty: $section:ident $(, hashed by $digest:ident)?;)*) => {$(
@@ -28,7 +28,7 @@ streamed! {
     InstanceRecord: Instances, hashed by of_instance;
     ComponentRecord: Components;
     MeshRecord: Meshes;
-    MaterialData: Materials;
+    MaterialRecord: Materials;
     TextureRecord: Textures;
     TerrainRecord: Terrains, hashed by of_terrain;
     TerrainChange: TerrainChanges;
@@ -36,7 +36,7 @@ streamed! {
 
 fn of_frame(FrameRecord { id, parent, local }: &FrameRecord) -> u64 {
     let ids = [id.to_bits(), parent.map_or(u64::MAX, SlotId::to_bits)];
-    narrow_words(Section::Frames, pose_words(ids, local))
+    hash64_words(Section::Frames, pose_words(ids, local))
 }
 
 fn of_instance(instance: &InstanceRecord) -> u64 {
@@ -56,13 +56,13 @@ fn of_instance(instance: &InstanceRecord) -> u64 {
             let block = block
                 .as_ref()
                 .map(|form| (hashed_shape(form.shape), form.size));
-            narrow(Section::Instances, &(overrides, block, chunk))
+            hash64(Section::Instances, &(overrides, block, chunk))
         }
     };
     let ([a, b], shadows) = (uuid_words(Some(*entity)), u64::from(*cast_shadows));
     let (object, frame, mesh) = (object.to_bits(), frame.to_bits(), mesh.to_bits());
     let words = [object, a, b, frame, mesh, shadows, rest];
-    narrow_words(Section::Instances, words)
+    hash64_words(Section::Instances, words)
 }
 
 /// A shape that is added later must count as a box, as it does for the clients that lack it.
@@ -82,5 +82,5 @@ fn of_terrain(terrain: &TerrainRecord) -> u64 {
         ground,
     } = terrain;
     let shape = (ground.size, ground.spacing, ground.heights.digest());
-    narrow(Section::Terrains, &(entity, frame, shape))
+    hash64(Section::Terrains, &(entity, frame, shape))
 }

@@ -6,7 +6,7 @@ use jarvig_schema::{
     MaterialInstanceId, MeshId, ObjectId, Sampler,
 };
 use jarvig_shapes::block::BlockForm;
-use jarvig_shapes::terrain::{ChunkId, Ground, Heights};
+use jarvig_shapes::terrain::{ChunkId, Heightfield, Heights};
 use serde::{Deserialize, Serialize};
 
 /// A coordinate frame. Only local poses travel, so moving a group is one record.
@@ -67,7 +67,7 @@ pub struct TerrainRecord {
     /// The frame that positions it.
     pub frame: FrameId,
     /// Its shape.
-    pub ground: Ground,
+    pub ground: Heightfield,
 }
 
 /// The short form of a terrain that has changed.
@@ -117,7 +117,7 @@ pub struct MeshRecord {
 
 /// A material asset.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct MaterialData {
+pub struct MaterialRecord {
     /// Its id.
     pub id: MaterialInstanceId,
     /// Its persistent id.

@@ -6,11 +6,11 @@ use jarvig_schema::components::{
 };
 use jarvig_schema::{AssetUuid, EntityUuid, FrameId, LightId, MaterialInstanceId, ProbeId, SlotId};
 
-use super::records::{ComponentRecord, MaterialData};
+use super::records::{ComponentRecord, MaterialRecord};
 
 /// An enabled light. It shines along its frame's −Z; the frame's scale does not affect it.
 #[derive(Clone, Debug, PartialEq)]
-pub struct LightRecord {
+pub struct RenderLight {
     /// Its id.
     pub id: LightId,
     /// The entity that owns it.
@@ -50,7 +50,7 @@ pub enum LightKind {
 
 /// A reflection probe. A disabled one stays in the snapshot, so that it keeps its cube.
 #[derive(Clone, Debug, PartialEq)]
-pub struct ProbeRecord {
+pub struct RenderProbe {
     /// Its id.
     pub id: ProbeId,
     /// The entity that owns it.
@@ -65,7 +65,7 @@ pub struct ProbeRecord {
 
 /// A material.
 #[derive(Clone, Debug, PartialEq)]
-pub struct MaterialRecord {
+pub struct RenderMaterial {
     /// Its id.
     pub id: MaterialInstanceId,
     /// Its persistent id.
@@ -76,7 +76,7 @@ pub struct MaterialRecord {
     pub material: Material,
 }
 
-impl LightRecord {
+impl RenderLight {
     /// `None` if it is switched off.
     pub(super) fn of(record: &ComponentRecord) -> Option<Self> {
         macro_rules! read {
@@ -107,7 +107,7 @@ impl LightRecord {
     }
 }
 
-impl ProbeRecord {
+impl RenderProbe {
     pub(super) fn of(record: &ComponentRecord) -> Option<Self> {
         (record.data.type_id == SphereReflectionProbe::TYPE).then(|| Self {
             id: record.id.cast(),
@@ -119,8 +119,8 @@ impl ProbeRecord {
     }
 }
 
-impl From<MaterialData> for MaterialRecord {
-    fn from(data: MaterialData) -> Self {
+impl From<MaterialRecord> for RenderMaterial {
+    fn from(data: MaterialRecord) -> Self {
         Self {
             id: data.id,
             asset: data.asset,

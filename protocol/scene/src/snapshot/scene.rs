@@ -16,8 +16,8 @@ use super::frames::FrameTree;
 use super::slots::Slots;
 use super::terrains::TerrainTable;
 use super::{
-    ComponentRecord, FrameRecord, InstanceRecord, LightRecord, MaterialData, MaterialRecord,
-    MeshRecord, ProbeRecord, Removal, SnapshotDiff, TerrainRecord, TextureRecord,
+    ComponentRecord, FrameRecord, InstanceRecord, MaterialRecord, MeshRecord, Removal, RenderLight,
+    RenderMaterial, RenderProbe, SnapshotDiff, TerrainRecord, TextureRecord,
 };
 use crate::digest::Streamed;
 
@@ -34,17 +34,17 @@ pub struct RenderSceneSnapshot {
     epoch: u64,
     frames: FrameTree,
     instances: Slots<InstanceRecord>,
-    lights: Slots<LightRecord>,
-    probes: Slots<ProbeRecord>,
+    lights: Slots<RenderLight>,
+    probes: Slots<RenderProbe>,
     meshes: Slots<MeshRecord>,
-    materials: Slots<MaterialRecord>,
+    materials: Slots<RenderMaterial>,
     textures: BTreeMap<AssetUuid, TextureRecord>,
     environment: Option<Environment>,
     terrains: TerrainTable,
     /// By list. The lights, the probes and the environment follow from these.
     components: [Slots<ComponentRecord>; ComponentList::ALL.len()],
     /// Each material as it was received.
-    material_records: Slots<MaterialData>,
+    material_records: Slots<MaterialRecord>,
     /// The sum of the digests of all records but frames and terrains.
     digest: u64,
     cursor: ChangeCursor,
@@ -207,12 +207,12 @@ impl RenderSceneSnapshot {
     }
 
     /// Every enabled light, with its world pose.
-    pub fn lights(&self) -> impl Iterator<Item = (&LightRecord, &DAffine3)> {
+    pub fn lights(&self) -> impl Iterator<Item = (&RenderLight, &DAffine3)> {
         (self.lights.iter()).filter_map(|light| Some((light, self.frames.world(light.frame)?)))
     }
 
     /// Every probe, enabled or not, with its world pose.
-    pub fn probes(&self) -> impl Iterator<Item = (&ProbeRecord, &DAffine3)> {
+    pub fn probes(&self) -> impl Iterator<Item = (&RenderProbe, &DAffine3)> {
         (self.probes.iter()).filter_map(|probe| Some((probe, self.frames.world(probe.frame)?)))
     }
 
@@ -261,7 +261,7 @@ impl RenderSceneSnapshot {
     }
 
     /// A material by id.
-    pub fn material(&self, id: MaterialInstanceId) -> Option<&MaterialRecord> {
+    pub fn material(&self, id: MaterialInstanceId) -> Option<&RenderMaterial> {
         (self.materials.get(id.slot())).filter(|material| material.id == id)
     }
 
@@ -272,7 +272,7 @@ impl RenderSceneSnapshot {
     }
 
     /// Every material, drawn or not.
-    pub fn materials(&self) -> impl Iterator<Item = &MaterialRecord> {
+    pub fn materials(&self) -> impl Iterator<Item = &RenderMaterial> {
         self.materials.iter()
     }
 
@@ -419,11 +419,11 @@ impl RenderSceneSnapshot {
         self.unresolve(record.list, slot);
         match record.list {
             ComponentList::Lights => {
-                (LightRecord::of(record).map(|light| self.lights.insert(slot, light)))
+                (RenderLight::of(record).map(|light| self.lights.insert(slot, light)))
                     .transpose()?;
             }
             ComponentList::Probes => {
-                (ProbeRecord::of(record).map(|probe| self.probes.insert(slot, probe)))
+                (RenderProbe::of(record).map(|probe| self.probes.insert(slot, probe)))
                     .transpose()?;
             }
             ComponentList::Settings if record.data.type_id == Environment::TYPE => {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use jarvig_schema::{EntityUuid, RenderInstanceId};
-use jarvig_shapes::terrain::{Chunk, Ground, Heights};
+use jarvig_shapes::terrain::{Chunk, Heightfield, Heights};
 
 use super::frames::FrameTree;
 use super::slots::Slots;
@@ -46,7 +46,7 @@ impl TerrainTable {
     pub fn change(&mut self, change: TerrainChange) -> Result<(), SnapshotError> {
         let old = self.remove(change.entity);
         let old = old.ok_or(SnapshotError("a change names a terrain that is not there"))?;
-        let ground = Ground {
+        let ground = Heightfield {
             size: change.size,
             spacing: change.spacing,
             heights: old.ground.heights.plus(&change.rise),

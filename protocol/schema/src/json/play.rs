@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Keys, number, numbers};
 use crate::Refusal;
-use crate::play::{Control, Heading, PawnInput, Stance, TICKS_PER_SECOND};
+use crate::play::{Control, Heading, PawnInput, PawnPose, TICKS_PER_SECOND};
 
 pub(super) const OPS: [&str; 5] = ["Play", "Pause", "Resume", "Stop", "Walk"];
 const LONGEST_WALK: f64 = 3600.0;
@@ -34,7 +34,7 @@ pub fn play_request_from_json(request: &Value) -> Result<Option<PlayRequest>, Re
     let known = vec!["op"];
     let mut keys = Keys { object, op, known };
     let request = match op {
-        "Play" => PlayRequest::Control(Control::Play(Stance {
+        "Play" => PlayRequest::Control(Control::Play(PawnPose {
             position: keys.optional("position", position)?.unwrap_or_default(),
             heading: keys.optional("heading", heading)?.unwrap_or_default(),
         })),

@@ -80,7 +80,7 @@ fn keys_that_are_placed_in_a_pattern_stay_short() {
 
 #[test]
 fn keys_that_follow_no_pattern_cost_about_a_bit_each() {
-    let side = |count: u64| ['+', '-'][crate::hash::wide(0, &count) as usize % 2];
+    let side = |count: u64| ['+', '-'][crate::hash::hash128(0, &count) as usize % 2];
     let sides: String = (0..6400).map(side).collect();
     let most = longest(&placed(&pattern(1, &sides, 6400)));
     assert!(most <= 130, "{most} digits");

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::tile::Samples;
 use super::window::{Area, Window};
-use super::{Ground, Heights, TileId, UNITS_PER_METRE};
+use super::{Heightfield, Heights, TileId, UNITS_PER_METRE};
 use crate::limits;
 use crate::number::within;
 
@@ -74,13 +74,13 @@ impl Stroke {
     }
 
     /// The most samples that one dab changes on this ground.
-    pub fn work_of_a_dab(&self, ground: &Ground) -> usize {
+    pub fn work_of_a_dab(&self, ground: &Heightfield) -> usize {
         let across = (2.0 * self.radius / ground.spacing + 1.0) as usize;
         across.min(ground.area().size()[0]).pow(2).max(LEAST_WORK)
     }
 
     /// The heights that it leaves.
-    pub fn apply(&self, ground: &Ground) -> Heights {
+    pub fn apply(&self, ground: &Heightfield) -> Heights {
         let mut sculptor = Sculptor::new(ground.clone(), self.clone());
         sculptor.heights()
     }
@@ -90,13 +90,13 @@ impl Stroke {
 pub struct Sculptor {
     stroke: Stroke,
     /// After the dabs that are `applied`.
-    ground: Ground,
+    ground: Heightfield,
     applied: usize,
 }
 
 impl Sculptor {
     /// The stroke may have some dabs already.
-    pub fn new(ground: Ground, stroke: Stroke) -> Self {
+    pub fn new(ground: Heightfield, stroke: Stroke) -> Self {
         Self {
             stroke,
             ground,
@@ -138,7 +138,7 @@ impl Sculptor {
 
 /// A ground, with the tiles that dabs have been near unpacked.
 struct Canvas<'a> {
-    ground: &'a Ground,
+    ground: &'a Heightfield,
     tiles: HashMap<TileId, Box<Samples>>,
 }
 

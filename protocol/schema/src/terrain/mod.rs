@@ -24,7 +24,7 @@ const REACH: i32 = limits::TERRAIN_CELLS as i32 / 2;
 
 /// The shape of a terrain.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Ground {
+pub struct Heightfield {
     /// The length of a side, in metres.
     pub size: f64,
     /// The distance between samples, in metres.
@@ -33,7 +33,7 @@ pub struct Ground {
     pub heights: Heights,
 }
 
-impl Ground {
+impl Heightfield {
     /// Whether it is within [`limits::TERRAIN_CELLS`].
     pub fn fits(&self) -> bool {
         self.cells_from_centre() <= f64::from(REACH)

@@ -1,9 +1,9 @@
 //! A square of samples, held as it is stored and sent. So it never takes much more memory than a
 //! peer has sent bytes.
 //!
-//! The samples go along X, row after row, each as its step from the one before; the first steps
-//! from 0. A step is LEB128, with its sign in the lowest bit. A 0 is followed by how many more 0s
-//! there are. No number has a spare byte and no run could be longer, so equal tiles have equal bytes.
+//! The samples go along X, row after row, each as its delta from the one before; the first is from
+//! 0. A delta is zigzag LEB128. A 0 is followed by how many more 0s there are. No number has a
+//! spare byte and no run could be longer, so equal tiles have equal bytes.
 
 use serde::{Serialize, Serializer};
 use xxhash_rust::xxh3::xxh3_128;
@@ -33,11 +33,11 @@ impl Tile {
         let (mut bytes, mut last) = (Vec::new(), 0);
         let samples = samples.map(|it| it.clamp(-BOUND, BOUND));
         for run in samples.chunk_by(i32::eq) {
-            let step = run[0] - std::mem::replace(&mut last, run[0]);
-            if step != 0 {
-                put(&mut bytes, ((step << 1) ^ (step >> 31)).cast_unsigned());
+            let delta = run[0] - std::mem::replace(&mut last, run[0]);
+            if delta != 0 {
+                put(&mut bytes, ((delta << 1) ^ (delta >> 31)).cast_unsigned());
             }
-            if let Some(more) = run.len().checked_sub(1 + usize::from(step != 0)) {
+            if let Some(more) = run.len().checked_sub(1 + usize::from(delta != 0)) {
                 bytes.push(0);
                 put(&mut bytes, more as u32);
             }
@@ -71,18 +71,18 @@ impl Tile {
 fn walk(mut bytes: &[u8], mut visit: impl FnMut(i32, std::ops::Range<usize>)) -> Option<()> {
     let (mut value, mut place, mut was_run) = (0_i32, 0, false);
     while place < COUNT {
-        let step = take(&mut bytes)?;
-        let length = match step {
+        let delta = take(&mut bytes)?;
+        let length = match delta {
             0 if was_run => return None,
             0 => (take(&mut bytes)? as usize).checked_add(1)?,
             _ => 1,
         };
-        value = value.checked_add(((step >> 1) ^ (step & 1).wrapping_neg()).cast_signed())?;
+        value = value.checked_add(((delta >> 1) ^ (delta & 1).wrapping_neg()).cast_signed())?;
         if length > COUNT - place || !(-BOUND..=BOUND).contains(&value) {
             return None;
         }
         visit(value, place..place + length);
-        (place, was_run) = (place + length, step == 0);
+        (place, was_run) = (place + length, delta == 0);
     }
     bytes.is_empty().then_some(())
 }

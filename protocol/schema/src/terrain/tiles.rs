@@ -60,7 +60,7 @@ impl Tiles {
             (
                 1,
                 tile.range.iter().any(is_past).into(),
-                hash::wide(0, &(id, tile.hash)),
+                hash::hash128(0, &(id, tile.hash)),
             )
         })
     }

@@ -6,7 +6,7 @@ use jarvig_schema::blob::Primitive;
 use jarvig_schema::hash;
 use serde::{Deserialize, Serialize};
 
-use super::{Area, Ground, LEVELS, TILE_SIDE, UNITS_PER_METRE, level_indices};
+use super::{Area, Heightfield, LEVELS, TILE_SIDE, UNITS_PER_METRE, level_indices};
 
 /// Along a side of a chunk.
 pub(super) const CELLS: i32 = 64;
@@ -19,31 +19,31 @@ pub struct ChunkId(pub [i8; 2]);
 /// them share lands on the very same spot.
 #[derive(Clone, Copy, Debug)]
 pub struct Chunk<'a> {
-    ground: &'a Ground,
+    ground: &'a Heightfield,
     id: ChunkId,
 }
 
-fn chunks_from_centre(ground: &Ground) -> i32 {
+fn chunks_from_centre(ground: &Heightfield) -> i32 {
     (ground.reach() + CELLS - 1) / CELLS
 }
 
 impl<'a> Chunk<'a> {
     /// All the pieces of a terrain.
-    pub fn all(ground: &'a Ground) -> impl Iterator<Item = Self> {
+    pub fn all(ground: &'a Heightfield) -> impl Iterator<Item = Self> {
         let count = chunks_from_centre(ground);
         let ids = Area::new([-count; 2], [count - 1; 2]).samples();
         ids.filter_map(|id| Self::new(ground, ChunkId(id.map(|it| it as i8))))
     }
 
     /// One of them.
-    pub fn new(ground: &'a Ground, id: ChunkId) -> Option<Self> {
+    pub fn new(ground: &'a Heightfield, id: ChunkId) -> Option<Self> {
         let count = chunks_from_centre(ground);
         let is_inside = (id.0.iter()).all(|it| (-count..count).contains(&i32::from(*it)));
         is_inside.then_some(Self { ground, id })
     }
 
     /// The chunks that may look different after a change.
-    pub fn changed(old: &'a Ground, new: &'a Ground) -> HashSet<ChunkId> {
+    pub fn changed(old: &'a Heightfield, new: &'a Heightfield) -> HashSet<ChunkId> {
         if (old.size, old.spacing) != (new.size, new.spacing) {
             return (Self::all(old).chain(Self::all(new)).map(Self::id)).collect();
         }
@@ -73,13 +73,13 @@ impl<'a> Chunk<'a> {
 
     /// A hash of what its vertices are made from.
     pub fn digest(self) -> u64 {
-        let Ground {
+        let Heightfield {
             size,
             spacing,
             heights,
         } = self.ground;
         let hashes = (self.sources().tiles()).map(|id| heights.tile_hash(id));
-        hash::wide(0, &(self.id, size, spacing, Vec::from_iter(hashes))) as u64
+        hash::hash128(0, &(self.id, size, spacing, Vec::from_iter(hashes))) as u64
     }
 
     /// In millimetres: no sample of the area is lower or higher.

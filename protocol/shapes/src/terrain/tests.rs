@@ -6,17 +6,17 @@ use proptest::prelude::*;
 
 use super::*;
 
-fn hills(size: f64) -> Ground {
+fn hills(size: f64) -> Heightfield {
     let height = |x: i32, z: i32| (f64::from(x) / 9.0).sin() * 4.0 + f64::from(z % 7) * 0.3;
-    Ground {
+    Heightfield {
         size,
         spacing: 1.0,
         heights: Heights::from_fn(size as usize / 2 + 1, height),
     }
 }
 
-fn flat(size: f64) -> Ground {
-    Ground {
+fn flat(size: f64) -> Heightfield {
+    Heightfield {
         size,
         spacing: 1.0,
         heights: Heights::default(),
@@ -33,8 +33,8 @@ fn stroke(brush: Brush, strength: f64, dabs: &[[f64; 2]]) -> Stroke {
     }
 }
 
-fn after(ground: &Ground, stroke: &Stroke) -> Ground {
-    Ground {
+fn after(ground: &Heightfield, stroke: &Stroke) -> Heightfield {
+    Heightfield {
         heights: stroke.apply(ground),
         ..*ground
     }
@@ -53,7 +53,7 @@ fn each_brush_does_what_it_says_and_nothing_beyond_its_radius() {
     let flattened = after(&ground, &stroke(Brush::Flatten, 1.0, &[[5.0, 5.0]; 40]));
     let level = ground.height_at([5.0, 5.0]);
     assert_eq!(flattened.height_at([1.0, 2.0]), level);
-    let ridge = |it: &Ground| it.height_at([0.0, 6.0]) - it.height_at([0.0, 7.0]);
+    let ridge = |it: &Heightfield| it.height_at([0.0, 6.0]) - it.height_at([0.0, 7.0]);
     let smoothed = after(&ground, &stroke(Brush::Smooth, 1.0, &[[0.0, 6.0]; 10]));
     assert!(ridge(&ground) > 1.7 && ridge(&smoothed).abs() < 0.1);
     for changed in [flattened, smoothed] {
@@ -138,7 +138,7 @@ fn neighbours_agree_on_the_vertices_and_normals_that_they_share() {
 fn a_level_strays_by_the_bump_that_it_leaves_out() {
     let bump = |x, z| f64::from(x) * 0.5 + if (x, z) == (22, 22) { 3.0 } else { 0.0 };
     let heights = Heights::from_fn(64, bump);
-    let ground = Ground {
+    let ground = Heightfield {
         heights,
         ..flat(128.0)
     };
@@ -187,7 +187,7 @@ fn numbers_that_no_server_sends_make_no_panic() {
         (1e300, 1e-300),
         (4.0, f64::INFINITY),
     ] {
-        let ground = Ground {
+        let ground = Heightfield {
             size,
             spacing,
             ..hills(8.0)
@@ -217,7 +217,7 @@ proptest! {
         prop_assert_eq!(start.plus(&a).plus(&b).plus(&a.negated()), start.plus(&b));
         prop_assert_eq!(&decode::<Heights>(&encode(&a)).unwrap(), &a);
 
-        let changed = Ground { heights: start.plus(&a), ..ground };
+        let changed = Heightfield { heights: start.plus(&a), ..ground };
         let named = Chunk::changed(&ground, &changed);
         for (old, new) in Chunk::all(&ground).zip(Chunk::all(&changed)) {
             prop_assert!(old.digest() == new.digest() || named.contains(&old.id()));

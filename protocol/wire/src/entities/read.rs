@@ -17,16 +17,16 @@ use super::{CASTS_SHADOWS, Columns, HAS_EXTRAS, LONG_KEY, ROTATED, SCALED};
 use crate::WireError;
 
 /// The reason is static, so that a result is small.
-struct Fault(&'static str);
+struct ColumnError(&'static str);
 
-type Result<T> = std::result::Result<T, Fault>;
+type Result<T> = std::result::Result<T, ColumnError>;
 
-const EARLY: Fault = Fault("a column ends early");
-const OUT_OF_RANGE: Fault = Fault("a number is out of range");
+const EARLY: ColumnError = ColumnError("a column ends early");
+const OUT_OF_RANGE: ColumnError = ColumnError("a number is out of range");
 /// An entity can have a mesh and a block.
 const INSTANCES: u64 = 8;
 
-impl From<SnapshotError> for Fault {
+impl From<SnapshotError> for ColumnError {
     fn from(error: SnapshotError) -> Self {
         Self(error.0)
     }
@@ -69,9 +69,9 @@ impl<'a> Column<'a> {
     }
 
     #[inline]
-    fn step(&mut self) -> Result<u64> {
-        let step = self.number()?;
-        self.last = (self.last).wrapping_add((step >> 1) ^ (step & 1).wrapping_neg());
+    fn delta(&mut self) -> Result<u64> {
+        let delta = self.number()?;
+        self.last = (self.last).wrapping_add((delta >> 1) ^ (delta & 1).wrapping_neg());
         Ok(self.last)
     }
 
@@ -79,8 +79,8 @@ impl<'a> Column<'a> {
     /// the real read.
     fn jumps(&self) -> SmallVec<[u64; PREFETCH_BATCH]> {
         let mut ahead = self.clone();
-        let steps = (0..PREFETCH_BATCH).map_while(|_| Some((ahead.last, ahead.step().ok()?)));
-        let jumps = steps.filter(|(last, next)| last.abs_diff(*next) > 1);
+        let deltas = (0..PREFETCH_BATCH).map_while(|_| Some((ahead.last, ahead.delta().ok()?)));
+        let jumps = deltas.filter(|(last, next)| last.abs_diff(*next) > 1);
         jumps.map(|(_, next)| next).collect()
     }
 
@@ -93,7 +93,7 @@ impl<'a> Column<'a> {
 
 #[inline]
 fn id<T: SlotId>(slots: &mut Column<'_>, generations: &mut Column<'_>) -> Result<T> {
-    let slot = u32::try_from(slots.step()?).ok();
+    let slot = u32::try_from(slots.delta()?).ok();
     let generation = u32::try_from(generations.number()?).ok();
     let id = slot.zip(generation.and_then(NonZeroU32::new));
     id.map(|(slot, generation)| T::new(slot, generation))
@@ -107,7 +107,7 @@ pub fn read(
     scene: &mut BaselineScene,
 ) -> std::result::Result<(), WireError> {
     read_all(section, rows, scene)
-        .map_err(|Fault(cause)| WireError::Garbled(format!("among its entities, {cause}")))
+        .map_err(|ColumnError(cause)| WireError::Garbled(format!("among its entities, {cause}")))
 }
 
 fn read_all(
@@ -121,7 +121,7 @@ fn read_all(
     }
     let shapes = std::mem::take(&mut columns.shapes.rest);
     if rows.len() + shapes.len() > limits::ENTITIES {
-        return Err(Fault("there are more than a world can hold"));
+        return Err(ColumnError("there are more than a world can hold"));
     }
     for shapes in shapes.chunks(PREFETCH_BATCH) {
         columns.prefetch(rows, scene);
@@ -132,7 +132,7 @@ fn read_all(
     }
     match columns.each().all(|column| column.rest.is_empty()) {
         true => Ok(()),
-        false => Err(Fault("a column is too long")),
+        false => Err(ColumnError("a column is too long")),
     }
 }
 
@@ -153,11 +153,11 @@ impl Columns<Column<'_>> {
         scene: &mut BaselineScene,
     ) -> Result<EntityOutlineInfo> {
         let uuid = EntityUuid::try_from(self.uuids.array::<16>()?);
-        let uuid = uuid.map_err(|_| Fault("a uuid has version 0"))?;
+        let uuid = uuid.map_err(|_| ColumnError("a uuid has version 0"))?;
         let name = str::from_utf8(self.names.bytes(self.name_lengths.number()?)?);
-        let name = name.map_err(|_| Fault("a name is not UTF-8"))?;
-        let parent = numbered(earlier, self.parents.step()?);
-        let parent = parent.ok_or(Fault("a child comes before its parent"))?;
+        let name = name.map_err(|_| ColumnError("a name is not UTF-8"))?;
+        let parent = numbered(earlier, self.parents.delta()?);
+        let parent = parent.ok_or(ColumnError("a child comes before its parent"))?;
         let class = class(self.classes.number()?)?;
         let order = self.order(shape)?;
 
@@ -181,7 +181,7 @@ impl Columns<Column<'_>> {
             let (overrides, block) = match shape & HAS_EXTRAS {
                 0 => (Vec::new(), None),
                 _ => decode_next(&mut self.extras.rest)
-                    .map_err(|_| Fault("overrides or a block do not decode"))?,
+                    .map_err(|_| ColumnError("overrides or a block do not decode"))?,
             };
             scene.add_instance(InstanceRecord {
                 object: id(&mut self.object_slots, &mut self.object_generations)?,
@@ -206,7 +206,7 @@ impl Columns<Column<'_>> {
 
     #[inline]
     fn order(&mut self, shape: u8) -> Result<OrderKey> {
-        let first = self.orders.step()?;
+        let first = self.orders.delta()?;
         if shape & LONG_KEY == 0 {
             return Ok(OrderKey::last(first));
         }

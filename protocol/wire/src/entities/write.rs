@@ -34,10 +34,10 @@ impl Column {
 
     /// The difference from the last, with its sign in the lowest bit.
     #[inline]
-    fn step(&mut self, number: impl Into<u64>) {
+    fn delta(&mut self, number: impl Into<u64>) {
         let number = number.into();
-        let step = (number.wrapping_sub(std::mem::replace(&mut self.last, number))).cast_signed();
-        self.number(((step << 1) ^ (step >> 63)).cast_unsigned());
+        let delta = (number.wrapping_sub(std::mem::replace(&mut self.last, number))).cast_signed();
+        self.number(((delta << 1) ^ (delta >> 63)).cast_unsigned());
     }
 
     #[inline]
@@ -50,7 +50,7 @@ impl Column {
 
 #[inline]
 fn id(slots: &mut Column, generations: &mut Column, id: impl SlotId) {
-    slots.step(id.slot());
+    slots.delta(id.slot());
     generations.number(u64::from(id.generation().get()));
 }
 
@@ -73,11 +73,11 @@ impl Writer {
         it.name_lengths.number(row.name.len() as u64);
         it.names.bytes.extend_from_slice(row.name.as_bytes());
         (it.classes).number(row.class.map_or(0, |class| class as u64 + 1));
-        (it.parents).step(entity.parent_place.map_or(0, |place| u64::from(place) + 1));
+        (it.parents).delta(entity.parent_place.map_or(0, |place| u64::from(place) + 1));
         id(&mut it.frame_slots, &mut it.frame_generations, row.frame);
 
         let (mut shape, mut digits) = (0, row.order.digits());
-        it.orders.step(digits.next().unwrap_or(0));
+        it.orders.delta(digits.next().unwrap_or(0));
         if let more @ 1.. = digits.count() {
             shape |= LONG_KEY;
             it.more_digits.number(more as u64);

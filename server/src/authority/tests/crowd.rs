@@ -20,8 +20,8 @@ fn news(socket: &Socket) -> (Vec<u64>, Vec<u64>) {
     let (mut left, mut changed) = (Vec::new(), Vec::new());
     for message in socket.messages() {
         match message {
-            ServerMessage::Left(seat) => left.push(seat.0),
-            ServerMessage::Colleague(it) => changed.push(it.seat.0),
+            ServerMessage::Left(peer_id) => left.push(peer_id.0),
+            ServerMessage::Colleague(it) => changed.push(it.peer_id.0),
             _ => {}
         }
     }

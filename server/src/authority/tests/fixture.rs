@@ -106,7 +106,7 @@ pub struct Fixture {
     pub now: u64,
     /// For editors.
     subscription: Subscription,
-    seats: HashMap<Who, (u64, Socket)>,
+    connections: HashMap<Who, (u64, Socket)>,
     /// Numbers clients, links, requests and loads alike.
     count: u64,
 }
@@ -138,7 +138,7 @@ impl Fixture {
             settings,
             now: 0,
             subscription: Subscription::WORLD,
-            seats: HashMap::default(),
+            connections: HashMap::default(),
             count: 1000,
         };
         fixture.invite(ONE.0, Role::Editor).unwrap();
@@ -163,7 +163,7 @@ impl Fixture {
         self.count += 1;
         let seed = *blake3::hash(&self.count.to_le_bytes()).as_bytes();
         self.authority = self.disk.load(seed, token(ADMIN).hashed()).unwrap();
-        self.seats.clear();
+        self.connections.clear();
     }
 
     pub fn input(&mut self, client: u64, input: Input) {
@@ -230,17 +230,17 @@ impl Fixture {
     }
 
     /// Someone's connection, made on first use.
-    pub fn seat(&mut self, who: Who) -> (u64, Socket) {
+    pub fn connection(&mut self, who: Who) -> (u64, Socket) {
         self.count += 1;
-        if !self.seats.contains_key(&who) {
+        if !self.connections.contains_key(&who) {
             let socket = self.connect_with(self.count, self.count, who);
-            self.seats.insert(who, (self.count, socket));
+            self.connections.insert(who, (self.count, socket));
         }
-        self.seats[&who].clone()
+        self.connections[&who].clone()
     }
 
     fn exchange(&mut self, who: Who, message: impl FnOnce(u64) -> ClientMessage) -> ServerMessage {
-        let (client, socket) = self.seat(who);
+        let (client, socket) = self.connection(who);
         self.send(client, message(self.count));
         self.commit();
         self.authority.session().world().audit().unwrap();

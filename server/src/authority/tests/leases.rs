@@ -17,14 +17,14 @@ fn family() -> Fixture {
     let mut server = Fixture::new().with_presence();
     let all = [lamp(0, None), lamp(1, Some(0)), lamp(2, Some(1))];
     server.run(ROOT, all.into_iter().chain([folder(3, None)]).collect());
-    let sockets = [ONE, TWO].map(|who| server.seat(who).1);
+    let sockets = [ONE, TWO].map(|who| server.connection(who).1);
     server.commit();
     sockets.iter().for_each(|it| drop(it.messages()));
     server
 }
 
 fn say(server: &mut Fixture, who: Who, message: ClientMessage) -> Vec<ServerMessage> {
-    let (client, socket) = server.seat(who);
+    let (client, socket) = server.connection(who);
     server.send(client, message);
     server.commit();
     socket.messages()
@@ -94,7 +94,7 @@ fn nobody_else_can_remove_reparent_or_move_what_is_dragged_even_by_way_of_its_pa
 fn a_refused_step_leaves_those_before_it_in_its_batch() {
     let mut server = family();
     grab(&mut server, ONE, 1).unwrap();
-    let (client, socket) = server.seat(TWO);
+    let (client, socket) = server.connection(TWO);
     server.rename(client, 1, "kept");
     let request =
         jarvig_protocol::wire::Request::new(2, "", &[Command::DestroyEntity { target: uuid(1) }]);
@@ -125,7 +125,7 @@ fn a_second_drag_is_refused_until_the_first_ends_or_its_holder_vanishes() {
     grab(&mut server, TWO, 1).unwrap();
 
     assert_busy(grab(&mut server, ONE, 1), "user-2 is dragging \"1\"");
-    let (client, _) = server.seat(TWO);
+    let (client, _) = server.connection(TWO);
     server.input(client, Input::Leave);
     grab(&mut server, ONE, 1).unwrap();
 }
@@ -143,7 +143,7 @@ fn dragging_copies_keeps_nobody_out_and_a_viewer_holds_nothing() {
 #[test]
 fn a_colleague_that_falls_behind_hears_only_how_things_ended_and_a_script_hears_nothing() {
     let mut server = family();
-    let ((two, socket), (_, script)) = (server.seat(TWO), server.seat(ROOT));
+    let ((two, socket), (_, script)) = (server.connection(TWO), server.connection(ROOT));
     socket.wire().backlog = BACKLOG_BYTES + 1;
     server.commit();
     for n in 0..4 {
@@ -161,10 +161,10 @@ fn a_colleague_that_falls_behind_hears_only_how_things_ended_and_a_script_hears_
         (ONE.0, &[uuid(3)][..])
     );
 
-    let (client, _) = server.seat(ONE);
+    let (client, _) = server.connection(ONE);
     server.input(client, Input::Leave);
     server.commit();
-    assert_eq!(socket.messages(), [ServerMessage::Left(one.seat)]);
+    assert_eq!(socket.messages(), [ServerMessage::Left(one.peer_id)]);
     assert_eq!(script.messages(), []);
 }
 

@@ -1,6 +1,6 @@
 //! Roles, revocation, and what a returning user is told.
 
-use jarvig_protocol::history::Standing;
+use jarvig_protocol::history::HistoryHead;
 use jarvig_protocol::wire::{ClientMessage, CloseCode, Query, Role, ServerMessage, Tool};
 use jarvig_protocol::{Command, ErrorKind};
 use serde_json::json;
@@ -15,11 +15,11 @@ fn revoke(name: &str) -> Command {
     Command::Revoke { name: name.into() }
 }
 
-fn standing(server: &mut Fixture, client: u64, user: &'static str) -> Standing {
+fn history_head(server: &mut Fixture, client: u64, user: &'static str) -> HistoryHead {
     let socket = server.connect(client, client, user);
     server.commit();
     match socket.messages().swap_remove(0) {
-        ServerMessage::Welcome(welcome) => welcome.standing,
+        ServerMessage::Welcome(welcome) => welcome.history_head,
         other => panic!("{other:?}"),
     }
 }
@@ -115,17 +115,17 @@ fn a_revoke_that_the_disk_refuses_has_not_happened() {
 #[test]
 fn a_returning_editor_is_told_where_it_left_and_errs_early_after_a_dead_link() {
     let mut server = Fixture::new();
-    assert_eq!(standing(&mut server, 1, ONE.0).left_at, None);
+    assert_eq!(history_head(&mut server, 1, ONE.0).left_at, None);
     server.run(ROOT, lamp(1, None));
     server.send(1, ClientMessage::Goodbye);
     server.run(ROOT, lamp(2, None));
     server.restart();
-    assert_eq!(standing(&mut server, 2, ONE.0).left_at, Some(2));
+    assert_eq!(history_head(&mut server, 2, ONE.0).left_at, Some(2));
 
     // The link dies just before an edit, and the server notices three seconds later.
     server.now = 60_000;
     server.run(ROOT, lamp(3, None));
     server.now += 3000;
     server.input(2, Input::Leave);
-    assert_eq!(standing(&mut server, 3, ONE.0).left_at, Some(3));
+    assert_eq!(history_head(&mut server, 3, ONE.0).left_at, Some(3));
 }

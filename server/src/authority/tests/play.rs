@@ -2,7 +2,7 @@
 
 use jarvig_protocol::ErrorKind::{InvalidOperation, InvalidValue, LimitExceeded};
 use jarvig_protocol::limits;
-use jarvig_protocol::play::{Control, Heading, PawnId, PawnInput, Run, Stance, Steering};
+use jarvig_protocol::play::{Control, Heading, InputBatch, PawnId, PawnInput, PawnPose, Run};
 use jarvig_protocol::wire::{ClientMessage, Query, ServerMessage};
 use serde_json::json;
 
@@ -11,7 +11,7 @@ use super::fixture::{Fixture, ONE, ROOT, Socket, uuid};
 use crate::authority::{Input, PlayOrder};
 use crate::play::Simulation;
 
-const PLAY: Control = Control::Play(Stance {
+const PLAY: Control = Control::Play(PawnPose {
     position: [0.0; 3],
     heading: Heading(0),
 });
@@ -144,9 +144,9 @@ fn a_player_cannot_edit_an_onlooker_cannot_pause_and_a_run_has_its_limit() {
     let position = [f64::NAN; 3];
     server.control(
         1,
-        Control::Play(Stance {
+        Control::Play(PawnPose {
             position,
-            ..Stance::default()
+            ..PawnPose::default()
         }),
     );
     assert_eq!((socket.refusal(), server.orders()), (InvalidValue, vec![]));
@@ -180,12 +180,12 @@ fn ledge(spawns: &[[f64; 3]]) -> Fixture {
     server
 }
 
-fn ahead(first: u64, count: usize) -> Steering {
+fn ahead(first: u64, count: usize) -> InputBatch {
     let input = PawnInput {
         forward: i8::MAX,
         ..PawnInput::default()
     };
-    Steering {
+    InputBatch {
         pawn: PAWN,
         first,
         inputs: vec![input; count],
@@ -194,15 +194,15 @@ fn ahead(first: u64, count: usize) -> Steering {
 
 #[test]
 fn pawns_take_the_spawns_in_turn_and_with_none_stand_where_they_ask() {
-    let asked = Stance {
+    let asked = PawnPose {
         position: [7.0, 0.0, 7.0],
         heading: Heading(5),
     };
     let places = |spawns: &[[f64; 3]]| {
         let mut simulation = ledge(spawns).simulation();
         (0..3).for_each(|id| simulation.join(PawnId(id), asked));
-        let stances = simulation.pawns().into_iter().map(|it| it.1.stance);
-        stances
+        let poses = simulation.pawns().into_iter().map(|it| it.1.pose);
+        poses
             .map(|it| (it.position[0], it.heading.0))
             .collect::<Vec<_>>()
     };
@@ -218,11 +218,8 @@ fn the_spawns_are_taken_in_the_order_of_the_outliner() {
     let mut server = ledge(&[0.0, 1.0, 2.0, 3.0].map(|x| [x, 0.0, 0.0]));
     let order = |server: &Fixture| {
         let mut simulation = server.simulation();
-        (0..4).for_each(|id| simulation.join(PawnId(id), Stance::default()));
-        let places = simulation
-            .pawns()
-            .into_iter()
-            .map(|it| it.1.stance.position);
+        (0..4).for_each(|id| simulation.join(PawnId(id), PawnPose::default()));
+        let places = simulation.pawns().into_iter().map(|it| it.1.pose.position);
         Vec::from_iter(places.map(|it| it[0].round() as u32))
     };
     server.run(
@@ -251,15 +248,15 @@ fn the_spawns_are_taken_in_the_order_of_the_outliner() {
 #[test]
 fn a_pawn_that_falls_out_of_the_world_respawns() {
     let mut simulation = ledge(&[[4.0, 0.0, 0.0]]).simulation();
-    simulation.join(PAWN, Stance::default());
+    simulation.join(PAWN, PawnPose::default());
     simulation.steer(&ahead(0, 70));
     let heights = (0..400).map(|_| {
         simulation.tick();
-        simulation.pawns()[0].1.stance.position[1]
+        simulation.pawns()[0].1.pose.position[1]
     });
     assert!(heights.fold(0.0, f64::min) < -30.0);
     let pawn = simulation.pawns()[0].1;
-    let [x, y, z] = pawn.stance.position;
+    let [x, y, z] = pawn.pose.position;
     assert!(
         pawn.is_grounded && (x - 4.0).hypot(y).hypot(z) < 0.05,
         "{pawn:?}"
@@ -270,9 +267,9 @@ fn a_pawn_that_falls_out_of_the_world_respawns() {
 #[test]
 fn each_input_counts_once_in_order_and_no_flood_makes_a_pawn_faster() {
     let mut simulation = ledge(&[[0.0, 0.0, 90.0]]).simulation();
-    simulation.join(PAWN, Stance::default());
-    let after = |simulation: &mut Simulation, steerings: &[Steering], ticks| {
-        steerings.iter().for_each(|it| simulation.steer(it));
+    simulation.join(PAWN, PawnPose::default());
+    let after = |simulation: &mut Simulation, input_batches: &[InputBatch], ticks| {
+        input_batches.iter().for_each(|it| simulation.steer(it));
         (0..ticks).for_each(|_| simulation.tick());
         simulation.pawns()[0].1.inputs
     };

@@ -168,7 +168,7 @@ fn a_link_is_forgotten_after_a_goodbye_or_thirty_days() {
 #[test]
 fn a_request_whose_answer_was_confirmed_is_refused_and_the_connection_stays() {
     let mut server = Fixture::new();
-    let (client, socket) = server.seat(ROOT);
+    let (client, socket) = server.connection(ROOT);
     server.rename(client, 1, "its number is below those of the invites");
     server.commit();
     assert_eq!(socket.heard(), ["reply 1: InvalidOperation"]);

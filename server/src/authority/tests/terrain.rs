@@ -5,7 +5,7 @@ use jarvig_protocol::ErrorKind::{
 };
 use jarvig_protocol::components::{Described, Terrain};
 use jarvig_protocol::history::Change;
-use jarvig_protocol::terrain::{Ground, Heights};
+use jarvig_protocol::terrain::{Heightfield, Heights};
 use jarvig_protocol::wire::{Query, QueryResult, ServerMessage};
 use jarvig_protocol::{Command, limits};
 use serde_json::{Value, json};
@@ -28,7 +28,7 @@ fn with_terrain(size: f64) -> Fixture {
 }
 
 impl Fixture {
-    fn ground(&self) -> Ground {
+    fn ground(&self) -> Heightfield {
         let world = self.authority.session().world();
         let owns = world.entity_ownership(world.registry().resolve(uuid(1)).unwrap());
         let data = owns.unwrap().component(Terrain::TYPE).unwrap();
@@ -155,7 +155,7 @@ fn a_strokes_bytes_depend_on_its_brush_and_not_on_the_terrain() {
         server.set_heights(Heights::from_fn(size as usize / 2, |x, z| {
             noise(x, z) * f64::from(roughness)
         }));
-        let (client, watcher) = server.seat(TWO);
+        let (client, watcher) = server.connection(TWO);
         server.send(
             client,
             jarvig_protocol::wire::ClientMessage::Subscribe(vec![uuid(1)]),

@@ -453,7 +453,8 @@ fn one_restore_after_another_gives_what_each_would_give_after_a_restart() {
         [(); 2].map(|()| with(json!([lamp(0, None), lamp(1, None), lamp(2, Some(1))])));
     let mut restored = 0;
     for step in 0..600 {
-        let [kind, n, m] = [0, 1, 2].map(|part| jarvig_protocol::digest::wide(part, &step) as u32);
+        let [kind, n, m] =
+            [0, 1, 2].map(|part| jarvig_protocol::digest::hash128(part, &step) as u32);
         let (n, m, name) = (n % 4, m % 4, ["a", "b"][m as usize / 4 % 2]);
         let request = match kind % 10 {
             _ if step == 0 => json!({"op": "Checkpoint", "name": "a"}),
@@ -473,7 +474,7 @@ fn one_restore_after_another_gives_what_each_would_give_after_a_restart() {
         };
         servers[1].restart();
         let [running, restarted] = servers.each_mut().map(|server| {
-            server.seat(ONE);
+            server.connection(ONE);
             server.commit();
             server.disk.is_full = step % 7 == 6;
             let answer = server.attempt(ONE, request.clone());

@@ -108,7 +108,7 @@ pub fn send_backup(
     }
     for lack in notes.lacking {
         tracing::error!("a backup is not whole: {lack}");
-        to.send(BackupPiece::Lacking(lack))?;
+        to.send(BackupPiece::Missing(lack))?;
     }
     to.send(BackupPiece::End)
 }

@@ -107,7 +107,7 @@ fn restoring_a_chain_and_undoing_that() {
 
 #[test]
 fn deleting_assets_one_at_a_time_whether_or_not_they_are_in_use() {
-    let asset = |index: usize| AssetUuid::from_random_bits(digest::wide(1, &index));
+    let asset = |index: usize| AssetUuid::from_random_bits(digest::hash128(1, &index));
     for are_in_use in [false, true] {
         assert_scales(1024, |session, size| {
             let material = |index| Asset {

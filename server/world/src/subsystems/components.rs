@@ -45,7 +45,7 @@ impl Record for Component {
 
     fn authored(&self) -> u128 {
         let ComponentData { type_id, fields } = &*self.data;
-        digest::wide(type_id.0.into(), &(self.entity, fields))
+        digest::hash128(type_id.0.into(), &(self.entity, fields))
     }
 
     fn write_removal(old: &ComponentRecord, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {

@@ -28,7 +28,7 @@ impl Record for Frame {
 
     fn authored(&self) -> u128 {
         let words = digest::pose_words(digest::uuid_words(Some(self.entity)), &self.local);
-        digest::wide_words(Transform::TYPE.0.into(), words)
+        digest::hash128_words(Transform::TYPE.0.into(), words)
     }
 
     fn write_removal(old: &FrameRecord, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {

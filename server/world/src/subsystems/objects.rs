@@ -58,7 +58,7 @@ impl Appearance {
             materials: vec![Some(material)],
             ..MeshRenderer::default()
         };
-        let authored = digest::wide(Terrain::TYPE.0.into(), &(id, material));
+        let authored = digest::hash128(Terrain::TYPE.0.into(), &(id, material));
         Ok(Self {
             chunk: Some(id),
             authored: [authored as u64, (authored >> 64) as u64],
@@ -74,7 +74,7 @@ impl Appearance {
         let resolve = |uuid| Ok((uuid, assets.material(uuid)?));
         let overrides = drawn.materials.iter().map(|it| it.map(resolve).transpose());
         let data = block.map_or_else(|| drawn.to_data(), Block::to_data);
-        let authored = digest::wide(data.type_id.0.into(), &data.fields);
+        let authored = digest::hash128(data.type_id.0.into(), &data.fields);
         Ok(Self {
             mesh: (drawn.mesh, assets.mesh(drawn.mesh)?),
             overrides: overrides.collect::<Result<_, EditError>>()?,
@@ -153,7 +153,7 @@ impl Record for Object {
             digest::uuid_words(Some(self.entity)),
             self.appearance.authored,
         );
-        digest::wide_words(MeshRenderer::TYPE.0.into(), [a, b, c, d])
+        digest::hash128_words(MeshRenderer::TYPE.0.into(), [a, b, c, d])
     }
 
     fn write_removal(old: &InstanceRecord, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {

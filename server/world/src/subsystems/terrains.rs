@@ -39,7 +39,7 @@ impl Record for TerrainEntry {
         let mut fields = self.terrain.to_fields();
         fields.retain(|(field, _)| *field != Terrain::HEIGHTS);
         let heights = self.terrain.heights.digest();
-        digest::wide(Terrain::TYPE.0.into(), &(self.entity, fields, heights))
+        digest::hash128(Terrain::TYPE.0.into(), &(self.entity, fields, heights))
     }
 
     fn write_removal(old: &TerrainRecord, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {

@@ -8,7 +8,7 @@ use jarvig_protocol::components::{
     Described, DirectionalLight, Environment, MeshRenderer, PointLight, SphereReflectionProbe,
     SpotLight, Transform,
 };
-use jarvig_protocol::snapshot::{InstanceRecord, LightRecord};
+use jarvig_protocol::snapshot::{InstanceRecord, RenderLight};
 use jarvig_protocol::{EntityUuid, SlotId, builtin};
 
 use crate::commands::*;
@@ -137,7 +137,7 @@ fn a_lights_copy_shines_on_its_own() {
     let copy = copy(&mut world, source);
     let (old, ids) = (world.replica.light(source).unwrap(), world.ids(copy));
     world.run([destroy(source)]);
-    let expected = LightRecord {
+    let expected = RenderLight {
         id: ids.lights[0],
         entity: copy,
         frame: ids.frame,

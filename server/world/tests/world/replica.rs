@@ -6,7 +6,7 @@ use glam::DAffine3;
 use jarvig_protocol::components::Environment;
 use jarvig_protocol::digest::Streamed;
 use jarvig_protocol::snapshot::{
-    FrameRecord, InstanceRecord, LightRecord, MaterialRecord, MeshRecord, ProbeRecord,
+    FrameRecord, InstanceRecord, MeshRecord, RenderLight, RenderMaterial, RenderProbe,
     RenderSceneSnapshot, TextureRecord,
 };
 use jarvig_protocol::wire::{ServerDecoder, ServerMessage, Update, UpdateHeader};
@@ -27,10 +27,10 @@ pub struct Contents {
     /// With the bits of each world pose, which may not be a number.
     frames: Vec<(FrameRecord, [u64; 12])>,
     instances: Vec<InstanceRecord>,
-    lights: Vec<LightRecord>,
-    probes: Vec<ProbeRecord>,
+    lights: Vec<RenderLight>,
+    probes: Vec<RenderProbe>,
     meshes: Vec<MeshRecord>,
-    materials: Vec<MaterialRecord>,
+    materials: Vec<RenderMaterial>,
     textures: Vec<TextureRecord>,
     environment: Option<Environment>,
 }
@@ -109,12 +109,12 @@ impl Replica {
         records.find(|record| record.entity == entity).cloned()
     }
 
-    pub fn light(&self, entity: EntityUuid) -> Option<LightRecord> {
+    pub fn light(&self, entity: EntityUuid) -> Option<RenderLight> {
         let mut records = self.scene.lights().map(|(light, _)| light);
         records.find(|record| record.entity == entity).cloned()
     }
 
-    pub fn probe(&self, entity: EntityUuid) -> Option<ProbeRecord> {
+    pub fn probe(&self, entity: EntityUuid) -> Option<RenderProbe> {
         let mut records = self.scene.probes().map(|(probe, _)| probe);
         records.find(|record| record.entity == entity).cloned()
     }

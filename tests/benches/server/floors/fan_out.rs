@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use bytes::Bytes;
-use jarvig_protocol::wire::{KEEP_ALIVE, PULSE_INTERVAL};
+use jarvig_protocol::wire::{KEEP_ALIVE, PRESENCE_INTERVAL};
 use jarvig_tests::trusting_client;
 use quinn::{Connection, Endpoint, TransportConfig};
 use tokio::runtime::{Builder, Runtime};
@@ -90,7 +90,7 @@ async fn relay(endpoint: Endpoint) -> Option<()> {
             }
         });
     }
-    let (mut ticks, mut sent) = (interval(PULSE_INTERVAL), *latest.lock().ok()?);
+    let (mut ticks, mut sent) = (interval(PRESENCE_INTERVAL), *latest.lock().ok()?);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Skip);
     // A lost datagram is made up for by the next, or after a drag by one of a few repeats.
     let mut ticks_since_change = usize::MAX;

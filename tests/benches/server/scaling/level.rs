@@ -82,11 +82,11 @@ impl Level {
 }
 
 pub fn uuid(entity: usize) -> EntityUuid {
-    EntityUuid::from_random_bits(digest::wide(0, &entity))
+    EntityUuid::from_random_bits(digest::hash128(0, &entity))
 }
 
 pub fn asset(number: usize) -> AssetUuid {
-    AssetUuid::from_random_bits(digest::wide(1, &number))
+    AssetUuid::from_random_bits(digest::hash128(1, &number))
 }
 
 pub fn create(entity: usize, parent: Option<usize>) -> Command {

@@ -3,7 +3,7 @@
 use std::fs;
 
 use jarvig_link::LinkError;
-use jarvig_protocol::wire::{ClientMessage, CloseCode, Errand, Inquiry, Listing, Tool};
+use jarvig_protocol::wire::{ClientMessage, CloseCode, LobbyHello, LobbyReply, LobbyRequest, Tool};
 use jarvig_protocol::{Command, Invite, Token, wire};
 use jarvig_tests::{
     Server, Settings, Studio, connect, create_texture, noise, run, texture, wait_until,
@@ -213,7 +213,7 @@ fn no_name_reaches_outside(settings: Settings) {
         &new,
     ] {
         server.invite.world = name.into();
-        let errand = Errand::CreateWorld {
+        let request = LobbyRequest::CreateWorld {
             name: name.into(),
             template: None,
         };
@@ -229,12 +229,12 @@ fn no_name_reaches_outside(settings: Settings) {
 
             let mut client = RawClient::connect(&server).await;
             client
-                .write(&ClientMessage::Inquiry(Inquiry { token, errand }).encode())
+                .write(&ClientMessage::LobbyHello(LobbyHello { token, request }).encode())
                 .await;
             let mut frames = wire::FrameReader::default();
             frames.push(&client.next_bytes().await.expect("an answer"));
             let frame = frames.next(4096).ok().flatten().expect("a frame");
-            let Ok(Some(Listing(Err(refusal)))) = Listing::decode(frame) else {
+            let Ok(Some(LobbyReply(Err(refusal)))) = LobbyReply::decode(frame) else {
                 panic!("{name} is not refused");
             };
             assert!(refusal.message.contains("a world's name"), "{refusal}");

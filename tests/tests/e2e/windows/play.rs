@@ -1,6 +1,6 @@
 //! Sculpting and walking in a window, with a scripted colleague who looks on.
 
-use jarvig_protocol::play::{Control, Stance};
+use jarvig_protocol::play::{Control, PawnPose};
 use jarvig_tests::Server;
 use serde_json::json;
 
@@ -39,11 +39,11 @@ fn a_window_sculpts_and_walks_and_is_as_before_after_stop() {
     let own = heard(&mut theirs, "the run", |link| {
         Some(link.replica().run()?.players[0].0)
     });
-    let joined = theirs.play(Control::Play(Stance::default()));
+    let joined = theirs.play(Control::Play(PawnPose::default()));
     joined.expect("room in the run");
     window.act("keydown w");
     heard(&mut theirs, "the walk", |link| {
-        (link.replica().pawn(own)?.stance.position[2] < 18.0).then_some(())
+        (link.replica().pawn(own)?.pose.position[2] < 18.0).then_some(())
     });
     window.act("keyup w");
     assert!(!window.screen().picture().resembles(&before));

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use glam::{DVec2, DVec3, Vec3Swizzles};
 use jarvig_protocol::EntityUuid;
-use jarvig_protocol::terrain::{Brush, Ground, Sculptor, Stroke};
+use jarvig_protocol::terrain::{Brush, Heightfield, Sculptor, Stroke};
 use jarvig_view::Ray;
 use serde::{Deserialize, Serialize};
 
@@ -124,7 +124,7 @@ pub struct ActiveStroke {
 impl ActiveStroke {
     pub fn new(
         point: TerrainPoint,
-        ground: Ground,
+        ground: Heightfield,
         settings: BrushSettings,
         is_reversed: bool,
     ) -> Self {

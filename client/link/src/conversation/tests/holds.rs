@@ -3,11 +3,11 @@ use jarvig_protocol::ErrorKind;
 use super::*;
 use crate::HoldReason;
 
-fn restored(decided: u64) -> Standing {
-    Standing {
+fn restored(decided: u64) -> HistoryHead {
+    HistoryHead {
         restored_at: 2,
         decided,
-        ..standing(3)
+        ..history_head(3)
     }
 }
 
@@ -23,14 +23,14 @@ fn after_a_restore_what_was_decided_is_answered_and_the_rest_waits() {
         requests: vec![(second, "second".into())],
     };
     assert_eq!(link.held(), Some(&hold));
-    assert_eq!(link.longest_wait(Moment::now().steady), None);
+    assert_eq!(link.longest_wait(Timestamp::now().steady), None);
 
     assert_eq!(rejoin(&mut link, restored(1)), []);
-    let refusal = link.request("", &[], Moment::now()).unwrap_err();
+    let refusal = link.request("", &[], Timestamp::now()).unwrap_err();
     assert_eq!(refusal.kind, ErrorKind::Busy);
     assert_eq!((requests(&mut link), link.held()), (vec![], Some(&hold)));
 
-    link.send_held(Moment::now());
+    link.send_held(Timestamp::now());
     assert_eq!(requests(&mut link), [(2, 1)]);
     assert_eq!(rejoin(&mut link, restored(1)), []);
     assert_eq!(requests(&mut link), [(2, 1)]);
@@ -57,10 +57,10 @@ fn a_request_made_before_the_baseline_comes_is_held_too() {
 
 #[test]
 fn a_server_from_a_backup_is_told_of_once_and_discarding_refuses() {
-    let backup = Standing {
+    let backup = HistoryHead {
         timeline: 7,
         ancestors: vec![(0, 4)],
-        ..standing(20)
+        ..history_head(20)
     };
     let rewound = Event::Rewound { knew: 9, shared: 4 };
     let [mut idle, mut link] = [online(), online()];
@@ -83,16 +83,16 @@ fn a_server_from_a_backup_is_told_of_once_and_discarding_refuses() {
 
 #[test]
 fn an_old_request_is_held_only_if_the_server_does_not_know_the_link() {
-    let now = Moment::now();
+    let now = Timestamp::now();
     let wall = now.wall - limits::LINK_LIFE.as_millis() as u64;
     for (decided, reason) in [(1, None), (0, Some(HoldReason::Expired))] {
         let mut link = online();
-        link.request("", &[], Moment { wall, ..now }).unwrap();
+        link.request("", &[], Timestamp { wall, ..now }).unwrap();
         rejoin(
             &mut link,
-            Standing {
+            HistoryHead {
                 decided,
-                ..standing(1)
+                ..history_head(1)
             },
         );
         assert_eq!(link.held().map(|hold| hold.reason), reason);
@@ -100,9 +100,9 @@ fn an_old_request_is_held_only_if_the_server_does_not_know_the_link() {
         assert_eq!(
             rejoin(
                 &mut link,
-                Standing {
+                HistoryHead {
                     decided,
-                    ..standing(1)
+                    ..history_head(1)
                 }
             ),
             []

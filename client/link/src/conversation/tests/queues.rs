@@ -17,7 +17,7 @@ fn start(root: &Path, link: u8) -> Conversation {
     };
     let folder = QueueFolder::new(root, &invite);
     let mut link = Conversation::new(identity(link), Some(folder.file([link; 16])));
-    link.take_over(folder.leftovers(), Moment::now());
+    link.take_over(folder.orphaned_queues(), Timestamp::now());
     link
 }
 
@@ -41,7 +41,7 @@ fn warns(events: &[Event], cause: &str) -> bool {
 }
 
 #[test]
-fn leftovers_are_drained_each_under_its_own_identity_before_new_requests() {
+fn orphaned_queues_are_drained_each_under_its_own_identity_before_new_requests() {
     let root = tempfile::tempdir().unwrap();
     let [mut one, mut two] = [1, 2].map(|link| start(root.path(), link));
     ask(&mut one, "one");
@@ -56,7 +56,7 @@ fn leftovers_are_drained_each_under_its_own_identity_before_new_requests() {
     ask(&mut link, "new");
     for owner in [1, 2, 4] {
         assert_eq!(link.identity(), identity(owner));
-        rejoin(&mut link, standing(1));
+        rejoin(&mut link, history_head(1));
         assert_eq!(requests(&mut link), [(1, 0)]);
         hear(&mut link, reply(1));
         assert_eq!(link.wants_new_connection(), owner != 4);
@@ -76,7 +76,7 @@ fn leftovers_are_drained_each_under_its_own_identity_before_new_requests() {
 fn a_file_stays_small_while_requests_stream_through_it() {
     let root = tempfile::tempdir().unwrap();
     let (mut link, label) = (start(root.path(), 1), "x".repeat(1000));
-    rejoin(&mut link, standing(1));
+    rejoin(&mut link, history_head(1));
     ask(&mut link, &label);
     for number in 1..600 {
         ask(&mut link, &label);
@@ -93,7 +93,7 @@ fn a_queue_that_cannot_be_written_warns_once_and_catches_up_when_it_can() {
     let blocked = root.path().join("queue");
     let mut link = start(&blocked, 1);
     fs::write(&blocked, "not a folder").unwrap();
-    rejoin(&mut link, standing(1));
+    rejoin(&mut link, history_head(1));
     ask(&mut link, "one");
     assert!(warns(&events(&mut link), "will be lost"));
     ask(&mut link, "two");

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use jarvig_protocol::{Invite, KeyFingerprint, printable, wire};
-use jarvig_transport::Tasks;
+use jarvig_transport::InlineRuntime;
 use quinn::crypto::rustls::QuicClientConfig;
 use quinn::rustls::client::danger::{
     HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier,
@@ -21,8 +21,8 @@ use crate::LinkError;
 
 /// Sets how soon a lost first packet is sent again: quinn's own guess makes that a second.
 const ASSUMED_ROUND_TRIP: Duration = Duration::from_millis(100);
-/// Room for a few pulses: more would only be late.
-const STALE_PULSES: usize = 2048;
+/// Room for a few presence updates: more would only be late.
+const STALE_PRESENCE_UPDATES: usize = 2048;
 
 /// How long each of an invite's servers is waited for before the next is tried beside it.
 const HEAD_START: Duration = Duration::from_millis(250);
@@ -117,7 +117,12 @@ async fn attempt(invite: Invite, address: SocketAddr) -> Result<Connection, Link
         SocketAddr::V6(_) => (Ipv6Addr::UNSPECIFIED, 0).into(),
     };
     let endpoint = UdpSocket::bind(local).and_then(|socket| {
-        Endpoint::new(Default::default(), None, socket, Arc::new(Tasks::current()))
+        Endpoint::new(
+            Default::default(),
+            None,
+            socket,
+            Arc::new(InlineRuntime::current()),
+        )
     });
     let endpoint = endpoint.map_err(|error| unreachable(&invite, error))?;
     #[expect(
@@ -163,7 +168,7 @@ fn config(pin: Arc<PinnedKey>) -> Result<quinn::ClientConfig, Box<dyn std::error
         .max_idle_timeout(Some(wire::IDLE_TIMEOUT.try_into()?))
         .initial_rtt(ASSUMED_ROUND_TRIP)
         .datagram_receive_buffer_size(Some(wire::DATAGRAM_BUFFER))
-        .datagram_send_buffer_size(STALE_PULSES)
+        .datagram_send_buffer_size(STALE_PRESENCE_UPDATES)
         .max_concurrent_bidi_streams(0u8.into())
         .max_concurrent_uni_streams(0u8.into());
     let mut config = quinn::ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls)?));

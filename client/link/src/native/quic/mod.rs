@@ -11,10 +11,10 @@ use std::sync::{Arc, OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use jarvig_protocol::presence::Pulse;
+use jarvig_protocol::presence::PresenceUpdate;
 use jarvig_protocol::wire::{ClientMessage, CloseCode, Hello, ServerDecoder, ServerMessage};
 use jarvig_protocol::{EntityUuid, Invite};
-use jarvig_transport::Tasks;
+use jarvig_transport::InlineRuntime;
 use quinn::{Connection, ConnectionError, RecvStream, SendStream};
 use tokio::runtime::Runtime;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
@@ -55,8 +55,8 @@ pub(super) struct QuicTransport {
     invite: watch::Receiver<Invite>,
     server: watch::Receiver<String>,
     hello: watch::Sender<Hello>,
-    pulse: watch::Sender<Pulse>,
-    steering: watch::Sender<Bytes>,
+    presence_update: watch::Sender<PresenceUpdate>,
+    input_batch: watch::Sender<Bytes>,
     blobs: Arc<QuicBlobs>,
 }
 
@@ -80,15 +80,15 @@ impl QuicTransport {
             invite: invite.subscribe(),
             server: server.subscribe(),
             hello: watch::Sender::new(hello),
-            pulse: watch::Sender::new(Pulse::default()),
-            steering: watch::Sender::new(Bytes::new()),
+            presence_update: watch::Sender::new(PresenceUpdate::default()),
+            input_batch: watch::Sender::new(Bytes::new()),
         };
         let connector = Connector {
             invite,
             server,
             hello: transport.hello.subscribe(),
-            pulse: has_presence.then(|| transport.pulse.subscribe()),
-            steering: transport.steering.subscribe(),
+            presence_update: has_presence.then(|| transport.presence_update.subscribe()),
+            input_batch: transport.input_batch.subscribe(),
             inbox,
             state,
         };
@@ -107,14 +107,14 @@ impl Transport for QuicTransport {
         self.hello.send_replace(hello);
     }
 
-    fn set_pulse(&mut self, pulse: Pulse) {
-        if self.pulse.borrow().sequence != pulse.sequence {
-            self.pulse.send_replace(pulse);
+    fn set_presence_update(&mut self, presence_update: PresenceUpdate) {
+        if self.presence_update.borrow().sequence != presence_update.sequence {
+            self.presence_update.send_replace(presence_update);
         }
     }
 
-    fn set_steering(&mut self, datagram: Vec<u8>) {
-        self.steering.send_replace(datagram.into());
+    fn set_input_batch(&mut self, datagram: Vec<u8>) {
+        self.input_batch.send_replace(datagram.into());
     }
 
     fn invite(&self) -> Invite {
@@ -149,7 +149,7 @@ impl Transport for QuicTransport {
 
 struct QuicStreamWriter {
     queue: UnboundedSender<Vec<u8>>,
-    tasks: Tasks,
+    tasks: InlineRuntime,
 }
 
 impl StreamWriter for QuicStreamWriter {
@@ -157,7 +157,7 @@ impl StreamWriter for QuicStreamWriter {
         let is_inline = is_alone && bytes.len() <= INLINE_SEND_BYTES;
         let send = || self.queue.send(bytes).unwrap_or(());
         match is_inline {
-            true => self.tasks.hurry(send),
+            true => self.tasks.poll_inline(send),
             false => send(),
         }
     }
@@ -182,8 +182,8 @@ struct Connector {
     server: watch::Sender<String>,
     hello: watch::Receiver<Hello>,
     /// There is none for a link that neither sees colleagues nor is seen.
-    pulse: Option<watch::Receiver<Pulse>>,
-    steering: watch::Receiver<Bytes>,
+    presence_update: Option<watch::Receiver<PresenceUpdate>>,
+    input_batch: watch::Receiver<Bytes>,
     inbox: Inbox,
     state: watch::Sender<ConnectionState>,
 }
@@ -232,7 +232,7 @@ impl Connector {
         let connection = &dialed.connection;
         let streams = async {
             let (send, receive) = connection.open_bi().await.map_err(lost)?;
-            let ((queue, unwritten), tasks) = (unbounded_channel(), Tasks::current());
+            let ((queue, unwritten), tasks) = (unbounded_channel(), InlineRuntime::current());
             let hello = self.hello.borrow().clone();
             let identity = Identity::of(&hello);
             queue.send(ClientMessage::Hello(hello).encode()).ok();
@@ -242,12 +242,15 @@ impl Connector {
         };
         let mut datagram_tasks = JoinSet::new();
         datagram_tasks.spawn(datagrams::receive(connection.clone(), self.inbox.clone()));
-        datagram_tasks.spawn(datagrams::send_steering(
+        datagram_tasks.spawn(datagrams::send_input_batches(
             connection.clone(),
-            self.steering.clone(),
+            self.input_batch.clone(),
         ));
-        if let Some(pulse) = self.pulse.clone() {
-            datagram_tasks.spawn(datagrams::send_pulses(connection.clone(), pulse));
+        if let Some(presence_update) = self.presence_update.clone() {
+            datagram_tasks.spawn(datagrams::send_presence(
+                connection.clone(),
+                presence_update,
+            ));
         }
         let cause = tokio::select! {
             Err(cause) = streams => cause,

@@ -24,7 +24,7 @@ pub struct Import {
 
 #[derive(Default)]
 pub struct SameNameImports {
-    /// `None` once a file has revised it.
+    /// `None` once a file has updated it.
     imports: Vec<Option<Import>>,
     /// Pairs of a key and the number of an import that has it.
     index: BTreeSet<(u64, usize)>,

@@ -4,10 +4,10 @@ use foldhash::{HashMap, HashSet};
 use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, EntityUuid, Fields, PropertyValue};
 
 use super::Part;
+use super::frame_change::FrameChange;
 use super::pairs::{pair_parts, pair_primitives};
 use super::placeholders::kept_textures;
 use super::provenance::{self, REMOVED};
-use super::reframe::Reframe;
 use crate::blob_of;
 use crate::output::MatchHint;
 use crate::quantization::KeptUnit;
@@ -20,7 +20,7 @@ pub struct Merge {
     /// Each with whether the world lacks it.
     pub changes: Vec<(bool, Part)>,
     pub moved_primitives: HashMap<AssetUuid, Vec<Option<usize>>>,
-    pub reframed: Vec<(AssetUuid, Reframe)>,
+    pub frame_changes: Vec<(AssetUuid, FrameChange)>,
     /// Whether the file differs from the earlier one. Its assets may change even if not.
     pub is_different: bool,
     pub warnings: Warnings,
@@ -33,7 +33,7 @@ impl Merge {
             uuids: HashMap::default(),
             changes: Vec::new(),
             moved_primitives: HashMap::default(),
-            reframed: Vec::new(),
+            frame_changes: Vec::new(),
             is_different: false,
             warnings: Warnings::default(),
         }
@@ -140,8 +140,9 @@ impl Merge {
         self.is_different |=
             is_renamed || is_moved || is_changed && !is_upgrade && !stays(old, &new);
         if is_changed && blob_of(&old.asset) != blob_of(&new.asset) {
-            let reframe = Reframe::between(old, &new);
-            self.reframed.extend(reframe.map(|it| (old.asset.uuid, it)));
+            let frame_change = FrameChange::between(old, &new);
+            self.frame_changes
+                .extend(frame_change.map(|it| (old.asset.uuid, it)));
         }
         if is_renamed && old.provenance.is_distinctive && blob_of(&old.asset) != blob_of(&new.asset)
         {

@@ -1,11 +1,11 @@
 //! Importing into a world that may hold an earlier version of the file.
 
 mod frame;
+mod frame_change;
 mod merge;
 mod pairs;
 mod placeholders;
 mod provenance;
-mod reframe;
 mod same_name;
 mod similarity;
 
@@ -21,17 +21,17 @@ use crate::quantization::{KeptUnit, KeptUnits, MeshUnit};
 use crate::report::{Result, quoted, refuse};
 use crate::{Model, Placement, blob_of, read_model_in_units};
 use frame::{Frame, Quantized};
+pub use frame_change::{Edits, FrameChange, OldMesh};
 use merge::Merge;
 use pairs::pair_parts;
 pub use provenance::place_in_file;
 use provenance::{Provenance, REMOVED};
-pub use reframe::{Edits, OldMesh, Reframe};
 use same_name::{Import, SameNameImports};
 use similarity::{Fingerprint, similarity};
 
 /// What to make of a file that has the name of an earlier one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Versions {
+pub enum ReimportMode {
     /// It updates the earlier one if their folder or their parts show them to be related.
     #[default]
     Recognise,
@@ -48,18 +48,18 @@ pub struct Imports {
 }
 
 /// What a model changes in a world.
-pub struct Revision {
+pub struct ModelUpdate {
     /// Creates and replaces assets, each after those that it names.
     pub assets: Vec<Command>,
     /// Places the model with those assets. The root comes first.
     pub entities: Vec<Command>,
     /// The version that the world holds.
-    pub earlier: Option<Earlier>,
+    pub earlier: Option<PreviousImport>,
 }
 
 /// An import that a file is a version of.
 #[derive(Default)]
-pub struct Earlier {
+pub struct PreviousImport {
     /// The root that it was given, which may be gone.
     pub root: Option<EntityUuid>,
     /// What a root of it is called, unless someone has renamed that.
@@ -69,7 +69,7 @@ pub struct Earlier {
     /// The meshes whose primitives have moved: for each new primitive, the one that it was.
     pub moved_primitives: HashMap<AssetUuid, Vec<Option<usize>>>,
     /// The meshes whose entities may need other poses to show them as before.
-    pub reframed: Vec<(AssetUuid, Reframe)>,
+    pub frame_changes: Vec<(AssetUuid, FrameChange)>,
 }
 
 #[derive(Clone)]
@@ -201,17 +201,17 @@ impl Imports {
     }
 
     /// Takes the commands out of the model at `path`, and adds to its warnings. No two models
-    /// revise the same import, or each other. The file is read again if a quantized mesh is to keep
+    /// update the same import, or each other. The file is read again if a quantized mesh is to keep
     /// a unit that it does not give by itself.
-    pub fn revise(
+    pub fn reimport(
         &mut self,
         path: &Path,
         model: &mut Model,
-        versions: Versions,
-    ) -> Result<Revision> {
+        versions: ReimportMode,
+    ) -> Result<ModelUpdate> {
         let mut new = take_parts(path, model);
         let old = match versions {
-            Versions::AsNew => None,
+            ReimportMode::AsNew => None,
             _ => self.take_earlier(&new, model, versions),
         };
         if let Some(old) = &old {
@@ -236,17 +236,17 @@ impl Imports {
             true => Command::CreateAsset(part.into_asset()),
             false => Command::ReplaceAsset(part.into_asset()),
         };
-        Ok(Revision {
+        Ok(ModelUpdate {
             assets: merge.changes.into_iter().map(command).collect(),
             entities,
-            earlier: old.map(|old| Earlier {
+            earlier: old.map(|old| PreviousImport {
                 root: import,
                 root_name: model_name(path),
                 meshes: (old.iter().filter(|it| it.kind() == AssetKind::Mesh))
                     .map(|it| it.asset.uuid)
                     .collect(),
                 moved_primitives: merge.moved_primitives,
-                reframed: merge.reframed,
+                frame_changes: merge.frame_changes,
             }),
         })
     }
@@ -255,7 +255,7 @@ impl Imports {
         &mut self,
         new: &[Part],
         model: &mut Model,
-        versions: Versions,
+        versions: ReimportMode,
     ) -> Option<Vec<Part>> {
         let first = new.first()?;
         let same_name = self.by_name.get_mut(&first.asset.source.as_ref()?.file)?;
@@ -290,7 +290,7 @@ impl Imports {
             best = best.max(best_of(same_name.like(new), false));
         }
         let (best, number) = best?;
-        if best.is_version || versions == Versions::Update {
+        if best.is_version || versions == ReimportMode::Update {
             return same_name.take(number);
         }
         let warning = "the world has another model of this name, with too little in common to be an \

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use glam::{DQuat, DVec3, I64Vec3};
 use jarvig_protocol::BlobHash;
-use jarvig_protocol::play::{PAWN_HEIGHT, Pawn, PawnInput, Stance, TICK};
+use jarvig_protocol::play::{PAWN_HEIGHT, Pawn, PawnInput, PawnPose, TICK};
 
 use crate::cell::{CellColliders, GAP, cell_of};
-use crate::geometry::{CollisionGeometry, Layout};
+use crate::geometry::{CollisionGeometry, CollisionLayout};
 
 /// In metres a second.
 pub const WALKING_SPEED: f64 = 4.0;
@@ -24,15 +24,18 @@ const KILL_DEPTH: f64 = 30.0;
 const KEPT_TRIANGLES: usize = 1_000_000;
 const CELL_TRIANGLES: usize = 1000;
 
-pub struct Course {
+pub struct CollisionWorld {
     geometry: CollisionGeometry,
     cells: HashMap<I64Vec3, CellColliders>,
     kept: usize,
 }
 
-impl Course {
+impl CollisionWorld {
     /// It reads every mesh that is placed, so do it on a thread that nobody waits for.
-    pub fn build(layout: Layout, fetch: impl FnMut(BlobHash) -> Option<Arc<[u8]>>) -> Self {
+    pub fn build(
+        layout: CollisionLayout,
+        fetch: impl FnMut(BlobHash) -> Option<Arc<[u8]>>,
+    ) -> Self {
         Self {
             geometry: CollisionGeometry::build(layout, fetch),
             cells: HashMap::default(),
@@ -52,29 +55,28 @@ impl Course {
     }
 
     /// A new pawn. One that would be partly in the ground is lifted out of it.
-    pub fn place(&mut self, mut stance: Stance) -> Pawn {
-        let feet = DVec3::from(stance.position);
+    pub fn place(&mut self, mut pose: PawnPose) -> Pawn {
+        let feet = DVec3::from(pose.position);
         let around = self.around(feet);
         let lifts = (0..=20).map(|it| feet + DVec3::Y * (GAP + f64::from(it) / 20.0 * PAWN_HEIGHT));
         let free = lifts.into_iter().find(|it| !around.is_blocked(*it));
-        stance.position = free.unwrap_or(feet).into();
+        pose.position = free.unwrap_or(feet).into();
         Pawn {
-            stance,
+            pose,
             ..Pawn::default()
         }
     }
 
     /// Whether a pawn that started from `home` has nothing left to land on.
-    pub fn has_lost(&self, pawn: &Pawn, home: &Stance) -> bool {
+    pub fn has_fallen_out(&self, pawn: &Pawn, home: &PawnPose) -> bool {
         let bottom = self.geometry.bottom.unwrap_or(f64::INFINITY);
-        pawn.stance.position[1] < bottom.min(home.position[1]) - KILL_DEPTH
-            || !pawn.stance.is_sound()
+        pawn.pose.position[1] < bottom.min(home.position[1]) - KILL_DEPTH || !pawn.pose.is_valid()
     }
 
     /// Moves a pawn on by one tick, and leaves its count of inputs alone. One that stands, and is
     /// not told to move, stays exactly as it is.
     pub fn step(&mut self, pawn: &mut Pawn, input: PawnInput) {
-        pawn.stance.heading = input.heading;
+        pawn.pose.heading = input.heading;
         let pace = DVec3::new(input.right.into(), 0.0, -f64::from(input.forward));
         if pawn.is_grounded && pace == DVec3::ZERO && !input.jump {
             return;
@@ -93,7 +95,7 @@ impl Course {
         let velocity =
             DQuat::from_rotation_y(input.heading.radians()) * pace + DVec3::Y * pawn.rise;
 
-        let (from, way) = (DVec3::from(pawn.stance.position), velocity * seconds);
+        let (from, way) = (DVec3::from(pawn.pose.position), velocity * seconds);
         let around = self.around(from);
         let moved = Some(around.slide(from, way, walks)).filter(|it| it.is_finite());
         let moved = moved.unwrap_or_default();
@@ -104,6 +106,6 @@ impl Course {
         if pawn.is_grounded || (pawn.rise > 0.0 && moved.y < way.y / 2.0) {
             pawn.rise = 0.0;
         }
-        pawn.stance.position = (from + moved).into();
+        pawn.pose.position = (from + moved).into();
     }
 }

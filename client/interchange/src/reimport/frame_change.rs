@@ -21,7 +21,7 @@ const SAME: f64 = 0.01;
 const MOST_GROWTH: f64 = 16.0;
 
 /// How the frame of a mesh's vertices has changed.
-pub enum Reframe {
+pub enum FrameChange {
     /// From the old frame to the new.
     Known(Unit),
     /// The old version may be quantized.
@@ -46,7 +46,7 @@ pub enum Edits {
     Unknown,
 }
 
-impl Reframe {
+impl FrameChange {
     /// For a mesh whose geometry `new` replaces.
     pub(super) fn between(old: &Part, new: &Part) -> Option<Self> {
         let Some(MatchHint::Mesh { unit, .. }) = &new.hint else {
@@ -103,12 +103,12 @@ impl OldMesh {
 
     /// Whether an entity of this name that shows the mesh can be the reference from which its unit
     /// is derived.
-    pub fn is_witness(&self, name: &str) -> bool {
+    pub fn can_be_reference(&self, name: &str) -> bool {
         (self.new.node.as_ref()).is_some_and(|node| node.name.as_ref().is_none_or(|it| it == name))
     }
 
     /// From its quantized numbers to the frame of the new version. `reference` is the pose of the
-    /// oldest entity that [`Self::is_witness`] takes.
+    /// oldest entity that [`Self::can_be_reference`] takes.
     pub fn unit(&self, old: Option<&MeshData>, reference: Option<(&Transform, Edits)>) -> Unit {
         // The unit that would give the reference the pose that the file has for it.
         let told = (reference.zip(self.new.node.as_ref())).map(|((pose, edits), node)| {
