@@ -48,10 +48,10 @@ pub fn register(registry: &mut Registry) {
     registry.ui(UiSlot::EndOfFrame, |ui, editor| {
         if let Some(text) = editor.get::<Clipboard>().copied.clone() {
             ui.copy_text(text);
-            editor.apply([
-                Intent::with(|clipboard: &mut Clipboard, _| clipboard.copied = None)
-                    .keeping_drafts(),
-            ]);
+            // No intent, since a cut must not delete before this frame has handed the text over.
+            let cx = editor.context_mut();
+            cx.with(|clipboard: &mut Clipboard, _| clipboard.copied = None);
+            cx.request_frame();
         }
     });
 }

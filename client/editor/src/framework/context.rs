@@ -1,4 +1,4 @@
-//! What all features share. A feature adds no field and no method here: it keeps its own state.
+//! What all features share. A feature keeps its own state; only what several of them read is here.
 
 use std::any::{Any, TypeId};
 use std::collections::VecDeque;

@@ -46,7 +46,7 @@ pub fn register(registry: &mut Registry) {
 }
 
 fn undo(cx: &mut Context) {
-    // The server does the same after an edit that it refused it
+    // The server does the same after an edit that it refused itself.
     if std::mem::take(&mut cx.requests.last_edit_was_unsent) {
         let text = "That edit was not made, so there is nothing of it to undo; undo again to \
                     go on";

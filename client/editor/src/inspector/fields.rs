@@ -14,7 +14,7 @@ use super::sheet::Field;
 use super::value::Part;
 use super::{FocusRequest, Inspector};
 use crate::content::{AssetChoice, ContentBrowser, ContentIntent, picker, thumbnail};
-use crate::framework::{Editor, Intent, ViewRenderer};
+use crate::framework::{Editor, Intent, UiRequest, ViewRenderer};
 use crate::text::{format_number, words};
 use crate::theme;
 use crate::widgets::{self, color};
@@ -92,7 +92,7 @@ impl Form<'_> {
 
     pub fn field(&mut self, ui: &mut Ui, field: &Field) {
         match &field.info.kind {
-            _ if field.is_unknown() => return read_only(ui, field, "Set by a newer version"),
+            _ if field.is_unknown => return read_only(ui, field, "Set by a newer version"),
             FieldKind::List(item) if super::value::is_typed(item) => return self.list(ui, field),
             &FieldKind::Assets(kind) => return self.asset_list(ui, field, kind),
             FieldKind::Texture => return self.texture(ui, field),
@@ -187,9 +187,17 @@ impl Form<'_> {
         if response.gained_focus() {
             ui.request_repaint();
         }
+        // Otherwise the letters of the next item would run as shortcuts.
+        let is_entered =
+            response.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter));
+        let asks_for_more = is_entered && matches!(slot, Slot::NewItem(_)) && !text.is_empty();
         if response.accessible_name(name).changed() {
             self.intents
                 .push(InspectorIntent::Type(Draft { slot, text }).into());
+        }
+        if asks_for_more {
+            let focus = UiRequest::FocusField(id, String::new());
+            self.intents.push(Intent::new(|cx| cx.request_ui(focus)));
         }
     }
 
@@ -238,16 +246,12 @@ impl Form<'_> {
 
     /// A line for each item, and one in which to type the next. Lists that differ can only be added to.
     fn list(&mut self, ui: &mut Ui, field: &Field) {
-        let items = if field.is_mixed() {
-            0
-        } else {
-            field.parts.len()
-        };
-        if field.is_mixed() {
+        let items = if field.is_mixed { 0 } else { field.parts.len() };
+        if field.is_mixed {
             read_only(ui, field, MIXED);
         }
         let label = |index| {
-            if index == 0 && !field.is_mixed() {
+            if index == 0 && !field.is_mixed {
                 &*field.label
             } else {
                 ""

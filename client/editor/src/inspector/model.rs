@@ -161,6 +161,9 @@ impl InspectorModel {
         if matches!(field.info.kind, FieldKind::List(_)) && self.drafted_over != self.text(slot) {
             return Err(gone());
         }
+        if let (Slot::Part(_, index), FieldKind::List(_), "") = (slot, &field.info.kind, &*text) {
+            return self.remove_item(key, index);
+        }
         let part = match parse_number(&text, field.unit()) {
             _ if field.holds_text() => Part::Word(text),
             Some(number) => Part::Number(number),
@@ -168,7 +171,9 @@ impl InspectorModel {
         };
         match slot {
             Slot::Part(_, index) => self.set(key, &[(index, part)]),
-            _ => self.change(key, |info, list| value::append(info, list, &part)),
+            _ => self.change(key, |info, list| {
+                value::append(info, list, &part, field.is_mixed)
+            }),
         }
     }
 

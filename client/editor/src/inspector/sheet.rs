@@ -60,6 +60,10 @@ pub struct Field {
     /// For each part that is an asset, the one that shows and its name. For a gap among a mesh's
     /// materials, that is the mesh's own.
     pub assets: Vec<Option<(AssetUuid, String)>>,
+    /// Whether it has a kind or a value that only a newer version knows, and so must be left alone.
+    pub is_unknown: bool,
+    /// Whether the entities differ in it.
+    pub is_mixed: bool,
     /// Each entity's whole value.
     pub(super) values: Vec<PropertyValue>,
 }
@@ -168,16 +172,6 @@ impl Field {
         }
     }
 
-    /// Whether it has a kind or a value that only a newer version knows, and so must be left alone.
-    pub fn is_unknown(&self) -> bool {
-        self.info.kind == FieldKind::Unknown || !self.values.iter().all(PropertyValue::is_known)
-    }
-
-    /// Whether the entities differ in it.
-    pub fn is_mixed(&self) -> bool {
-        self.values.windows(2).any(|pair| pair[0] != pair[1])
-    }
-
     /// Whether what is typed into it is text, and no number.
     pub fn holds_text(&self) -> bool {
         match &self.info.kind {
@@ -219,6 +213,9 @@ fn section(info: &TypeInfo, owners: &[&Fields], assets: &Assets<'_>) -> Section 
             label: words(&field.name),
             info: field.clone(),
             assets: shown.collect(),
+            is_unknown: field.kind == FieldKind::Unknown
+                || !values.iter().all(PropertyValue::is_known),
+            is_mixed: values.windows(2).any(|pair| pair[0] != pair[1]),
             parts,
             values,
         }

@@ -127,14 +127,18 @@ fn item(list: &FieldInfo, part: &Part) -> Result<PropertyValue, String> {
     replace(&field, blank, 0, part)
 }
 
-/// A list with one more item at its end.
+/// A list with one more item at its end. With `once`, a list that has it stays as it is.
 pub fn append(
     field: &FieldInfo,
     mut list: PropertyValue,
     part: &Part,
+    once: bool,
 ) -> Result<PropertyValue, String> {
-    if let PropertyValue::List(items) = &mut list {
-        items.push(item(field, part)?);
+    let item = item(field, part)?;
+    if let PropertyValue::List(items) = &mut list
+        && !(once && items.contains(&item))
+    {
+        items.push(item);
     }
     field.kind.check(list)
 }

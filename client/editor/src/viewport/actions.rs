@@ -110,7 +110,6 @@ fn active(cx: &Context) -> &EditorCamera {
 pub fn look(cx: &mut Context, view: ViewId, mode: ViewMode) {
     // That would move the camera that a player is to come back to.
     if !(cx.is_playing() && view == ViewId::Main) {
-        cx.enter_view(view);
         cx.views.steer(view).mode = mode;
     }
 }

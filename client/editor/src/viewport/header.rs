@@ -38,7 +38,10 @@ fn direction(ui: &mut Ui, editor: &Editor, view: ViewId) -> Option<Intent> {
                 let key = key.map_or(String::new(), |it| key_name(ui, it));
                 let button = Button::selectable(mode == now, mode.title()).shortcut_text(key);
                 if ui.add(button).clicked() {
-                    chosen = Some(Intent::new(move |cx| look(cx, view, mode)));
+                    chosen = Some(Intent::new(move |cx| {
+                        cx.enter_view(view);
+                        look(cx, view, mode);
+                    }));
                 }
             }
         });

@@ -52,12 +52,11 @@ pub fn gesture(canvas: &Response, editor: &mut Editor, view: ViewId) {
     }
     let is_released = mouse.primary_released() || starts_on_press && !mouse.primary_down();
     let goes_on = is_released || starts_on_press || canvas.dragged_by(PointerButton::Primary);
-    let Some(now) = mouse
-        .interact_pos()
-        .filter(|_| goes_on)
-        .map(|at| pointer(canvas, at))
-    else {
-        return editor.cancel_gesture();
+    let now = match mouse.interact_pos() {
+        Some(at) if goes_on => pointer(canvas, at),
+        // The pointer has left the window, and may come back with the button still down.
+        None if goes_on && !is_released => return,
+        _ => return editor.cancel_gesture(),
     };
     editor.drag(now, start.map_or(seconds.into(), |_| 0.0));
     if is_released {
@@ -89,7 +88,7 @@ pub fn pick(
             cx.tell(
                 view.into(),
                 Level::Error,
-                &format!("PickMode failed: {error}"),
+                &format!("Picking failed: {error}"),
             )
         })),
     }

@@ -70,6 +70,31 @@ fn tags_are_added_edited_and_removed_one_by_one_and_as_a_whole() {
 }
 
 #[test]
+fn after_enter_the_next_tag_can_be_typed_and_an_emptied_one_is_removed() {
+    let mut app = tagged(&["old"], &[]);
+    enter(&mut app, "Add to Tags", "door");
+    app.ui.event(egui::Event::Text("blue".into()));
+    app.key(Key::Enter);
+    app.type_in("Tags 1", "x");
+    app.key(Key::Backspace);
+    app.key(Key::Enter);
+    (0..3).for_each(|_| app.elsewhere(TestServer::serve));
+    assert_eq!(tags(&app, "Lamp"), Some(list(&["door", "blue"])));
+}
+
+#[test]
+fn a_tag_for_several_entities_is_not_doubled_on_those_that_have_it() {
+    let mut app = tagged(&["lit"], &[]);
+    app.pick_all(&["Lamp", "Torch"].map(|name| app.uuid(name)));
+    enter(&mut app, "Add to Tags", "lit");
+    app.elsewhere(TestServer::serve);
+    assert_eq!(
+        ["Lamp", "Torch"].map(|name| tags(&app, name)),
+        [Some(list(&["lit"])), Some(list(&["lit"]))]
+    );
+}
+
+#[test]
 fn lists_that_differ_are_mixed_and_each_keeps_its_own_when_one_item_is_added() {
     let mut app = tagged(&["a"], &["b", "c"]);
     app.ctrl_click("Torch, Light");

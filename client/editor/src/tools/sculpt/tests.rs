@@ -115,6 +115,20 @@ fn keys_and_the_toolbar_set_the_brush_and_escape_cancels_a_stroke_and_then_the_t
 }
 
 #[test]
+fn a_stroke_goes_on_when_the_pointer_leaves_the_window_and_comes_back() {
+    let mut app = at_a_terrain();
+    app.brush(PLAIN, 2);
+    app.ui.event(egui::Event::PointerGone);
+    app.ui.run_steps(3);
+    assert!(app.shown_height() > 0.0);
+    let at = app.place_of(Main, SPOT);
+    app.ui.hover_at(at);
+    app.ui.run_steps(1);
+    app.let_go(PointerButton::Primary);
+    assert_eq!(app.request_labels(), ["Raise Hills"]);
+}
+
+#[test]
 fn a_locked_terrain_takes_no_stroke_and_the_inspector_shows_no_heights() {
     let mut app = at_a_terrain();
     let hills = app.uuid("Hills");
