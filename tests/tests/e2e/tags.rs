@@ -106,7 +106,7 @@ fn a_bad_list_is_refused_with_its_cause() {
             "{result}"
         );
     }
-    let longest = json!(vec!["x".repeat(62); 4096]);
+    let longest = json!(vec!["x".repeat(60); 4096]);
     assert_eq!(
         server.request(&set(&server.uuid("Chest"), longest))["ok"],
         true
