@@ -1,6 +1,6 @@
 //! What a client keeps for its user: settings, the request queue and caches.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -47,6 +47,15 @@ pub fn is_file(path: &Path) -> bool {
     path.is_file()
 }
 
+/// Whether a folder is the top of a file system: the root, or on Unix any mount point.
+pub fn is_drive_root(folder: &Path) -> bool {
+    #[cfg(unix)]
+    let device = |path: &Path| Some(std::os::unix::fs::MetadataExt::dev(&path.metadata().ok()?));
+    #[cfg(not(unix))]
+    let device = |_: &Path| None::<u64>;
+    (folder.parent()).is_none_or(|parent| device(parent) != device(folder))
+}
+
 /// The names of the folders in a folder, sorted. Those that are not UTF-8 are left out.
 pub fn subfolders(folder: &Path) -> io::Result<Vec<String>> {
     let entries = fs::read_dir(folder)?.flatten();
@@ -64,6 +73,15 @@ pub fn private_folders() -> DirBuilder {
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder
+}
+
+/// Opens files for writing. Those that it makes, only their owner can read.
+pub fn private_files() -> OpenOptions {
+    let mut options = File::options();
+    options.write(true);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options
 }
 
 /// Writes a file whole or not at all, readable only by its owner, and returns it open at its end.

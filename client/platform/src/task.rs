@@ -20,26 +20,16 @@ impl<T: Send + 'static> Task<T> {
         wake: impl FnOnce() + Send + 'static,
     ) -> Self {
         let (sender, result) = mpsc::channel();
+        let failure = sender.clone();
         let run = move || {
             // The panic has been printed, and the owner hears of it because the sender has gone.
             let run = move || sender.send(Ok(work())).is_ok();
             panic::catch_unwind(AssertUnwindSafe(run)).ok();
             wake();
         };
-        match thread::Builder::new().name(name.into()).spawn(run) {
-            Ok(_) => Self(Some(result)),
-            Err(error) => Self::ended(Err(error)),
+        if let Err(error) = thread::Builder::new().name(name.into()).spawn(run) {
+            failure.send(Err(error)).ok();
         }
-    }
-
-    /// A task that already has its result.
-    pub fn ready(result: T) -> Self {
-        Self::ended(Ok(result))
-    }
-
-    fn ended(outcome: io::Result<T>) -> Self {
-        let (sender, result) = mpsc::channel();
-        sender.send(outcome).ok();
         Self(Some(result))
     }
 }

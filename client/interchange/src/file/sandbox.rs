@@ -4,6 +4,8 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+use jarvig_platform::files::is_drive_root;
+
 use super::regular::unreadable;
 use crate::report::{Result, quoted, refuse};
 use crate::save::folder_of;
@@ -79,20 +81,6 @@ impl Sandbox {
         }
         Ok(())
     }
-}
-
-fn is_drive_root(folder: &Path) -> bool {
-    (folder.parent()).is_none_or(|parent| device(parent) != device(folder))
-}
-
-#[cfg(unix)]
-fn device(path: &Path) -> Option<u64> {
-    Some(std::os::unix::fs::MetadataExt::dev(&path.metadata().ok()?))
-}
-
-#[cfg(not(unix))]
-fn device(_: &Path) -> Option<u64> {
-    None
 }
 
 /// Checks this user's home and the usual places for homes, since `sudo` and containers change the
