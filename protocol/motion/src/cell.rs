@@ -10,7 +10,7 @@ use rapier3d_f64::parry::partitioning::{Bvh, BvhBuildStrategy};
 use rapier3d_f64::parry::query::{DefaultQueryDispatcher, Ray, ShapeCastOptions};
 use rapier3d_f64::pipeline::{QueryFilter, QueryPipeline};
 
-use crate::geometry::CollisionGeometry;
+use crate::geometry::{CollisionGeometry, vector};
 
 /// The side of a cell, in metres.
 const CELL: f64 = 4.0;
@@ -60,16 +60,14 @@ impl CellColliders {
         let near = thinned(geometry.triangles_near(origin, bounds));
         let points: Vec<_> = near.into_iter().flatten().map(vector).collect();
         let triangles = points.len() / 3;
-        let corners = (0..triangles as u32).map(|it| [3 * it, 3 * it + 1, 3 * it + 2]);
+        let corners = (0..triangles as u32).map(|index| [3 * index, 3 * index + 1, 3 * index + 2]);
         let (mut colliders, mut boxes) = (ColliderSet::new(), Vec::new());
         // It fails where there is no triangle.
         if let Ok(mesh) = ColliderBuilder::trimesh(points, corners.collect()) {
             let collider = mesh.build();
             let bounds = collider.compute_aabb();
-            boxes.push((
-                colliders.insert(collider).into_raw_parts().0 as usize,
-                bounds,
-            ));
+            let (index, _) = colliders.insert(collider).into_raw_parts();
+            boxes.push((index as usize, bounds));
         }
         Self {
             origin,
@@ -103,7 +101,7 @@ impl CellColliders {
             return plain;
         }
         let stepped = self.step_up(feet, way);
-        (stepped.filter(|it| progress(*it) > progress(plain) + 0.01)).unwrap_or(plain)
+        (stepped.filter(|moved| progress(*moved) > progress(plain) + 0.01)).unwrap_or(plain)
     }
 
     fn sweep(&self, feet: DVec3, way: DVec3, snaps: bool) -> DVec3 {
@@ -150,11 +148,8 @@ impl CellColliders {
 
     /// Whether a contact can be stood on. With `walks` an edge counts, if the surface behind it is
     /// level enough.
-    fn is_walkable(
-        &self,
-        GroundContact { normal, point, .. }: &GroundContact,
-        walks: bool,
-    ) -> bool {
+    fn is_walkable(&self, contact: &GroundContact, walks: bool) -> bool {
+        let GroundContact { normal, point, .. } = contact;
         let is_level_behind = || {
             let inward = -normal.with_y(0.0).normalize_or_zero() * 0.02;
             let from = vector(point - self.origin + inward + DVec3::Y * 0.05);
@@ -167,16 +162,15 @@ impl CellColliders {
 
     /// Whether there is something to stand on right under a pawn.
     pub fn has_ground_below(&self, feet: DVec3, walks: bool) -> bool {
-        (self.ground_contact(feet, GROUND_DISTANCE)).is_some_and(|it| self.is_walkable(&it, walks))
+        (self.ground_contact(feet, GROUND_DISTANCE))
+            .is_some_and(|contact| self.is_walkable(&contact, walks))
     }
 
     /// Whether a pawn here would be inside a surface.
     pub fn is_blocked(&self, feet: DVec3) -> bool {
         let (queries, body) = (self.queries(), body());
-        queries
-            .intersect_shape(self.pose(feet), &body)
-            .next()
-            .is_some()
+        let mut hits = queries.intersect_shape(self.pose(feet), &body);
+        hits.next().is_some()
     }
 }
 
@@ -189,7 +183,7 @@ fn thinned(mut all: impl Iterator<Item = [DVec3; 3]>) -> Vec<[DVec3; 3]> {
     }
     let mut seen = foldhash::HashSet::default();
     let is_new = |triangle: &[DVec3; 3]| {
-        let mut cells = triangle.map(|it| (it / THINNED_SPACING).floor().as_ivec3().to_array());
+        let mut cells = triangle.map(|at| (at / THINNED_SPACING).floor().as_ivec3().to_array());
         cells.sort_unstable();
         // One that joins two cells is like any other that does.
         if cells[0] == cells[1] {
@@ -203,8 +197,4 @@ fn thinned(mut all: impl Iterator<Item = [DVec3; 3]>) -> Vec<[DVec3; 3]> {
 
 fn body() -> Capsule {
     Capsule::new_y(PAWN_HEIGHT / 2.0 - PAWN_RADIUS, PAWN_RADIUS)
-}
-
-fn vector(it: DVec3) -> Vector {
-    it.to_array().into()
 }

@@ -58,8 +58,8 @@ impl CollisionWorld {
     pub fn place(&mut self, mut pose: PawnPose) -> Pawn {
         let feet = DVec3::from(pose.position);
         let around = self.around(feet);
-        let lifts = (0..=20).map(|it| feet + DVec3::Y * (GAP + f64::from(it) / 20.0 * PAWN_HEIGHT));
-        let free = lifts.into_iter().find(|it| !around.is_blocked(*it));
+        let lifted = |step| feet + DVec3::Y * (GAP + f64::from(step) / 20.0 * PAWN_HEIGHT);
+        let free = (0..=20).map(lifted).find(|feet| !around.is_blocked(*feet));
         pose.position = free.unwrap_or(feet).into();
         Pawn {
             pose,
@@ -81,10 +81,9 @@ impl CollisionWorld {
         if pawn.is_grounded && pace == DVec3::ZERO && !input.jump {
             return;
         }
-        let speed = if input.run {
-            RUNNING_SPEED
-        } else {
-            WALKING_SPEED
+        let speed = match input.run {
+            true => RUNNING_SPEED,
+            false => WALKING_SPEED,
         };
         let pace = (pace / f64::from(i8::MAX)).clamp_length_max(1.0) * speed;
         let (walks, seconds) = (pawn.is_grounded && !input.jump, TICK.as_secs_f64());
@@ -97,7 +96,7 @@ impl CollisionWorld {
 
         let (from, way) = (DVec3::from(pawn.pose.position), velocity * seconds);
         let around = self.around(from);
-        let moved = Some(around.slide(from, way, walks)).filter(|it| it.is_finite());
+        let moved = Some(around.slide(from, way, walks)).filter(|moved| moved.is_finite());
         let moved = moved.unwrap_or_default();
         // Wedged between two steep slopes, it could neither slide nor ever become grounded.
         let is_wedged = pawn.rise < -1.0 && moved.y > way.y / 100.0;

@@ -12,6 +12,7 @@ use jarvig_protocol::block::UnitShape;
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::terrain::{Chunk, ChunkId, Heightfield};
 use jarvig_protocol::{BlobHash, EntityUuid, builtin, limits};
+use rapier3d_f64::math::Vector;
 use rapier3d_f64::parry::bounding_volume::Aabb;
 use rapier3d_f64::parry::partitioning::{Bvh, BvhBuildStrategy};
 
@@ -54,7 +55,8 @@ impl CollisionLayout {
             layout.placed.push((instance.world, *place));
         }
         let grounds = snapshot.terrains();
-        (layout.grounds).extend(grounds.map(|it| (it.entity, Arc::new(it.ground.clone()))));
+        (layout.grounds)
+            .extend(grounds.map(|terrain| (terrain.entity, Arc::new(terrain.ground.clone()))));
         layout
     }
 }
@@ -76,14 +78,14 @@ impl Triangles {
         let mut all = Self::default();
         for part in primitives {
             let (first, own) = (all.points.len() as u32, part.indices.as_chunks::<3>().0);
-            (all.corners).extend(own.iter().map(|it| it.map(|index| first + index)));
+            (all.corners).extend(own.iter().map(|corners| corners.map(|index| first + index)));
             all.points.extend(part.positions);
         }
         all
     }
 
     fn get(&self, index: usize) -> [DVec3; 3] {
-        self.corners[index].map(|it| Vec3::from(self.points[it as usize]).as_dvec3())
+        self.corners[index].map(|point| Vec3::from(self.points[point as usize]).as_dvec3())
     }
 
     fn iter(&self) -> impl Iterator<Item = [DVec3; 3]> {
@@ -102,10 +104,11 @@ impl Shape {
     /// Those that may meet a box, always in the same order.
     fn triangles_near(&self, bounds: Bounds) -> Vec<[DVec3; 3]> {
         match self {
-            Self::Mesh(all, tree) => search(tree, bounds).map(|it| all.get(it)).collect(),
+            Self::Mesh(all, tree) => search(tree, bounds).map(|index| all.get(index)).collect(),
             Self::Chunk(ground, id) => {
-                let all = Triangles::of(Chunk::new(ground, *id).map(|it| it.mesh()));
-                all.iter().filter(|it| meet(around(*it), bounds)).collect()
+                let all = Triangles::of(Chunk::new(ground, *id).map(|chunk| chunk.mesh()));
+                let is_near = |corners: &[DVec3; 3]| meet(around(*corners), bounds);
+                all.iter().filter(is_near).collect()
             }
         }
     }
@@ -133,25 +136,19 @@ impl CollisionGeometry {
             }
             Source::Chunk(entity, id) => {
                 let ground = layout.grounds.get(&entity)?;
-                Some((
-                    Shape::Chunk(ground.clone(), id),
-                    Chunk::new(ground, id)?.bounds(),
-                ))
+                let bounds = Chunk::new(ground, id)?.bounds();
+                Some((Shape::Chunk(ground.clone(), id), bounds))
             }
         };
         let shapes: Vec<_> = layout.sources.iter().map(shape).collect();
-        let is_in_reach = |corner: &DVec3| {
-            corner
-                .abs()
-                .cmple(DVec3::splat(4.0 * limits::POSITION))
-                .all()
-        };
+        let reach = DVec3::splat(4.0 * limits::POSITION);
+        let is_in_reach = |corner: &DVec3| corner.abs().cmple(reach).all();
         let boxes = (layout.placed.iter().enumerate()).filter_map(|(index, (world, shape))| {
             let bounds = under(shapes[*shape].as_ref()?.1, world);
             bounds.iter().all(is_in_reach).then_some((index, bounds))
         });
         Self {
-            bottom: boxes.clone().map(|it| it.1[0].y).reduce(f64::min),
+            bottom: boxes.clone().map(|placed| placed.1[0].y).reduce(f64::min),
             tree: tree(boxes),
             placed: layout.placed,
             shapes,
@@ -165,20 +162,17 @@ impl CollisionGeometry {
         origin: DVec3,
         bounds: Bounds,
     ) -> impl Iterator<Item = [DVec3; 3]> {
-        let near = search(&self.tree, bounds.map(|it| it + origin)).filter_map(move |index| {
+        let placed = search(&self.tree, bounds.map(|corner| corner + origin));
+        let near = placed.filter_map(move |index| {
             let (mut world, shape) = self.placed[index];
             world.translation -= origin;
-            let own =
-                Some(under(bounds, &world.inverse())).filter(|it| (it[1] - it[0]).is_finite())?;
-            let triangles = self.shapes[shape]
-                .as_ref()?
-                .0
-                .triangles_near(own)
-                .into_iter();
-            Some(triangles.map(move |it| it.map(|corner| world.transform_point3(corner))))
+            let [low, high] = under(bounds, &world.inverse());
+            let (shape, _) = (self.shapes[shape].as_ref()).filter(|_| (high - low).is_finite())?;
+            let triangles = shape.triangles_near([low, high]).into_iter();
+            Some(triangles.map(move |corners| corners.map(|at| world.transform_point3(at))))
         });
         let has_area = |[a, b, c]: &[DVec3; 3]| (*b - *a).cross(*c - *a).length_squared() > 1e-20;
-        (near.flatten()).filter(move |it| meet(around(*it), bounds) && has_area(it))
+        (near.flatten()).filter(move |corners| meet(around(*corners), bounds) && has_area(corners))
     }
 }
 
@@ -201,20 +195,21 @@ fn under([low, high]: Bounds, map: &DAffine3) -> Bounds {
 }
 
 /// rapier's vectors are those of another version of glam.
-fn aabb(bounds: Bounds) -> Aabb {
-    let [low, high] = bounds.map(|it| it.to_array().into());
-    Aabb::new(low, high)
+pub(crate) fn vector(ours: DVec3) -> Vector {
+    ours.to_array().into()
+}
+
+fn aabb([low, high]: Bounds) -> Aabb {
+    Aabb::new(vector(low), vector(high))
 }
 
 fn tree(boxes: impl Iterator<Item = (usize, Bounds)>) -> Bvh {
-    Bvh::from_iter(
-        BvhBuildStrategy::Binned,
-        boxes.map(|(index, it)| (index, aabb(it))),
-    )
+    let leaves = boxes.map(|(index, bounds)| (index, aabb(bounds)));
+    Bvh::from_iter(BvhBuildStrategy::Binned, leaves)
 }
 
 fn search(tree: &Bvh, bounds: Bounds) -> impl Iterator<Item = usize> + use<> {
     let mut found: Vec<_> = tree.intersect_aabb(&aabb(bounds)).collect();
     found.sort_unstable();
-    found.into_iter().map(|it| it as usize)
+    found.into_iter().map(|index| index as usize)
 }

@@ -40,7 +40,8 @@ impl Prediction {
     /// Takes in the server's pawn. If that is not the one expected, the later inputs are carried
     /// out again from there.
     pub fn reconcile(&mut self, pawn: Pawn) {
-        while let Some((_, expected)) = self.ahead.pop_front_if(|it| it.1.inputs <= pawn.inputs) {
+        let is_confirmed = |(_, expected): &mut (PawnInput, Pawn)| expected.inputs <= pawn.inputs;
+        while let Some((_, expected)) = self.ahead.pop_front_if(is_confirmed) {
             self.confirmed = expected;
         }
         if std::mem::replace(&mut self.confirmed, pawn) != pawn {

@@ -8,6 +8,8 @@ use jarvig_schema::components::BlockShape;
 
 pub use jarvig_schema::components::BlockForm;
 
+use crate::mesh::vertex;
+
 /// Stairs get the number of steps whose height comes nearest to this, in metres.
 const RISE: f64 = 0.2;
 const MOST_STEPS: f64 = 256.0;
@@ -108,13 +110,6 @@ fn face(mesh: &mut Primitive, corners: &[Vec3], normal: Vec3) {
     }
     let fan = (2..corners.len() as u32).flat_map(|i| [first, first + i - 1, first + i]);
     mesh.indices.extend(fan);
-}
-
-fn vertex(mesh: &mut Primitive, position: Vec3, normal: Vec3, right: Vec3, uv: [f32; 2]) {
-    mesh.positions.push(position.into());
-    mesh.normals.push(normal.into());
-    mesh.tangents.push(right.extend(1.0).into());
-    mesh.uv0.push(uv);
 }
 
 fn cylinder(mesh: &mut Primitive) {

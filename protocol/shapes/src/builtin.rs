@@ -11,6 +11,8 @@ use jarvig_schema::{Asset, AssetContent, AssetUuid, BlobHash, Sampler, TextureBi
 
 pub use jarvig_schema::builtin::*;
 
+use crate::mesh::vertex;
+
 /// A built-in mesh. A server offers its blob like any other.
 #[derive(Debug)]
 pub struct BuiltinMesh {
@@ -45,7 +47,7 @@ pub fn meshes() -> &'static [BuiltinMesh] {
 pub fn blob(hash: BlobHash) -> Option<&'static [u8]> {
     let meshes = meshes().iter().map(|mesh| (mesh.hash, &mesh.blob));
     let mut blobs = meshes.chain([(GRID_BLOB.0, &GRID_BLOB.1)]);
-    blobs.find(|it| it.0 == hash).map(|it| &it.1[..])
+    blobs.find(|blob| blob.0 == hash).map(|blob| &blob.1[..])
 }
 
 /// Every built-in asset, each after those that it names.
@@ -113,10 +115,7 @@ fn patch(mesh: &mut Primitive, [across, down]: [u32; 2], surface: impl Fn(f32, f
         for column in 0..=across {
             let (u, v) = (column as f32 / across as f32, row as f32 / down as f32);
             let [position, normal, tangent] = surface(u, v);
-            mesh.positions.push(position.into());
-            mesh.normals.push(normal.into());
-            mesh.tangents.push(tangent.extend(1.0).into());
-            mesh.uv0.push([u, v]);
+            vertex(mesh, position, normal, tangent, [u, v]);
         }
     }
     for row in 0..down {

@@ -2,4 +2,5 @@
 
 pub mod block;
 pub mod builtin;
+mod mesh;
 pub mod terrain;

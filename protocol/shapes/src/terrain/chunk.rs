@@ -7,6 +7,7 @@ use jarvig_schema::hash;
 use serde::{Deserialize, Serialize};
 
 use super::{Area, Heightfield, LEVELS, TILE_SIDE, UNITS_PER_METRE, level_indices};
+use crate::mesh::vertex;
 
 /// Along a side of a chunk.
 pub(super) const CELLS: i32 = 64;
@@ -32,13 +33,13 @@ impl<'a> Chunk<'a> {
     pub fn all(ground: &'a Heightfield) -> impl Iterator<Item = Self> {
         let count = chunks_from_centre(ground);
         let ids = Area::new([-count; 2], [count - 1; 2]).samples();
-        ids.filter_map(|id| Self::new(ground, ChunkId(id.map(|it| it as i8))))
+        ids.filter_map(|id| Self::new(ground, ChunkId(id.map(|axis| axis as i8))))
     }
 
     /// One of them.
     pub fn new(ground: &'a Heightfield, id: ChunkId) -> Option<Self> {
         let count = chunks_from_centre(ground);
-        let is_inside = (id.0.iter()).all(|it| (-count..count).contains(&i32::from(*it)));
+        let is_inside = (id.0.iter()).all(|axis| (-count..count).contains(&i32::from(*axis)));
         is_inside.then_some(Self { ground, id })
     }
 
@@ -48,11 +49,12 @@ impl<'a> Chunk<'a> {
             return (Self::all(old).chain(Self::all(new)).map(Self::id)).collect();
         }
         let readers = old.heights.differences(&new.heights).flat_map(|tile| {
-            let first = tile.0.map(|it| i32::from(it) * TILE_SIDE);
-            let ends = [-2, TILE_SIDE].map(|by| first.map(|it| (it + by).div_euclid(CELLS)));
+            let first = tile.0.map(|axis| i32::from(axis) * TILE_SIDE);
+            let ends = [-2, TILE_SIDE].map(|by| first.map(|axis| (axis + by).div_euclid(CELLS)));
             Area::new(ends[0], ends[1]).samples()
         });
-        readers.map(|id| ChunkId(id.map(|it| it as i8))).collect()
+        let ids = readers.map(|id| ChunkId(id.map(|axis| axis as i8)));
+        ids.collect()
     }
 
     /// Which one it is.
@@ -62,8 +64,8 @@ impl<'a> Chunk<'a> {
 
     /// It may reach beyond the terrain.
     fn square(self) -> Area {
-        let low = self.id.0.map(|it| i32::from(it) * CELLS);
-        Area::new(low, low.map(|it| it + CELLS))
+        let low = self.id.0.map(|axis| i32::from(axis) * CELLS);
+        Area::new(low, low.map(|axis| axis + CELLS))
     }
 
     /// The samples that its positions and normals are made from.
@@ -73,12 +75,8 @@ impl<'a> Chunk<'a> {
 
     /// A hash of what its vertices are made from.
     pub fn digest(self) -> u64 {
-        let Heightfield {
-            size,
-            spacing,
-            heights,
-        } = self.ground;
-        let hashes = (self.sources().tiles()).map(|id| heights.tile_hash(id));
+        let (size, spacing) = (self.ground.size, self.ground.spacing);
+        let hashes = (self.sources().tiles()).map(|id| self.ground.heights.tile_hash(id));
         hash::hash128(0, &(self.id, size, spacing, Vec::from_iter(hashes))) as u64
     }
 
@@ -93,7 +91,7 @@ impl<'a> Chunk<'a> {
         let area = self.square().within(self.ground.area());
         let range = self.range(area);
         [(area.low, range[0]), (area.high, range[1])].map(|(sample, height)| {
-            let [x, z] = sample.map(|it| self.ground.coordinate(it));
+            let [x, z] = sample.map(|axis| self.ground.coordinate(axis));
             DVec3::new(x, f64::from(height) / UNITS_PER_METRE, z)
         })
     }
@@ -110,19 +108,18 @@ impl<'a> Chunk<'a> {
         let (ground, reach) = (self.ground, self.ground.reach());
         let window = ground.heights.window(self.sources());
         let point = |sample: [i32; 2]| {
-            let [x, z] = sample.map(|it| ground.coordinate(it));
+            let [x, z] = sample.map(|axis| ground.coordinate(axis));
             DVec3::new(x, f64::from(window.get(sample)) / UNITS_PER_METRE, z)
         };
         let mut mesh = Primitive::default();
         for sample in self.square().samples() {
-            let [x, z] = sample.map(|it| it.clamp(-reach, reach));
+            let [x, z] = sample.map(|axis| axis.clamp(-reach, reach));
             let position = point([x, z]).as_vec3();
             let along_x = (point([x + 1, z]) - point([x - 1, z])).as_vec3();
             let along_z = (point([x, z + 1]) - point([x, z - 1])).as_vec3();
-            mesh.positions.push(position.into());
-            (mesh.normals).push(along_z.cross(along_x).normalize_or(Vec3::Y).into());
-            (mesh.tangents).push(along_x.normalize_or(Vec3::X).extend(1.0).into());
-            mesh.uv0.push(position.xz().into());
+            let normal = along_z.cross(along_x).normalize_or(Vec3::Y);
+            let right = along_x.normalize_or(Vec3::X);
+            vertex(&mut mesh, position, normal, right, position.xz().into());
         }
         mesh
     }
@@ -133,12 +130,12 @@ impl<'a> Chunk<'a> {
         let (all, mut mesh) = (self.vertices(), Primitive::default());
         let level = if self.is_level() { LEVELS - 1 } else { 0 };
         let covers_ground = |corners: &&[u32; 3]| {
-            let [a, b, c] = corners.map(|it| Vec3::from(all.positions[it as usize]).xz());
+            let [a, b, c] = corners.map(|index| Vec3::from(all.positions[index as usize]).xz());
             (c - a).perp_dot(b - a) > 0.0
         };
         let triangles = level_indices(level).as_chunks().0.iter();
         let mut places = vec![None; all.positions.len()];
-        for old in (triangles.filter(covers_ground).flatten()).map(|it| *it as usize) {
+        for old in (triangles.filter(covers_ground).flatten()).map(|index| *index as usize) {
             mesh.indices.push(*places[old].get_or_insert_with(|| {
                 mesh.positions.push(all.positions[old]);
                 mesh.normals.push(all.normals[old]);

@@ -32,7 +32,8 @@ pub fn level_errors(positions: &[[f32; 3]]) -> [f32; LEVELS] {
     let mut most = 0.0;
     ALL.each_ref().map(|level| {
         for ((corners, weights), own) in level.covers.iter().zip(positions) {
-            let rise = |it: usize| weights[it] * (positions[corners[it] as usize][1] - own[1]);
+            let rise =
+                |corner: usize| weights[corner] * (positions[corners[corner] as usize][1] - own[1]);
             most = (rise(0) + rise(1) + rise(2)).abs().max(most);
         }
         most
@@ -52,9 +53,10 @@ impl Level {
         let steps = || (0..CELLS).step_by(stride as usize);
         for low in steps().flat_map(|z| steps().map(move |x| IVec2::new(x, z))) {
             match outline(low, stride)[..] {
-                [a, b, c, d] => [[a, b, c], [a, c, d]]
-                    .into_iter()
-                    .for_each(|it| level.add(it)),
+                [a, b, c, d] => {
+                    level.add([a, b, c]);
+                    level.add([a, c, d]);
+                }
                 ref rim => {
                     let edges = rim.iter().zip(rim.iter().cycle().skip(1));
                     edges.for_each(|(from, to)| level.add([low + stride / 2, *from, *to]));
@@ -70,8 +72,8 @@ impl Level {
         let (low, high, area) = (a.min(b).min(c), a.max(b).max(c), (c - a).perp_dot(b - a));
         for at in (low.y..=high.y).flat_map(|z| (low.x..=high.x).map(move |x| IVec2::new(x, z))) {
             let shares = [(b, c), (c, a), (a, b)].map(|(from, to)| (to - at).perp_dot(from - at));
-            if shares.iter().all(|it| *it >= 0) {
-                let weights = shares.map(|it| it as f32 / area as f32);
+            if shares.iter().all(|share| *share >= 0) {
+                let weights = shares.map(|share| share as f32 / area as f32);
                 self.covers[index(at) as usize] = (corners, weights);
             }
         }
