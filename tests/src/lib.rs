@@ -1,8 +1,9 @@
-//! What the end-to-end tests and the benchmarks share: real JARVIG processes, each with a folder
-//! of its own, that end when they are dropped. Everything here panics on failure.
+//! What the tests and the benchmarks share: real JARVIG processes, each with a folder of its own,
+//! that end when they are dropped, and a network in memory. Everything here panics on failure.
 
 mod content;
 mod hosting;
+mod memory_network;
 mod process;
 mod proxy;
 pub mod report;
@@ -12,6 +13,7 @@ mod tls;
 
 pub use content::{create_texture, files, noise, texture};
 pub use hosting::{ObjectServer, Postgres, Sql, Studio, Writers};
+pub use memory_network::{BlobTransfer, MemoryNetwork};
 pub use process::{Finished, Process, binary, http, run, wait_until};
 pub use proxy::{Conditions, Proxy};
 pub use server::{Server, Settings, connect};

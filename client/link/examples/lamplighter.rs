@@ -34,7 +34,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             (link.replica().rows()).filter(|row| &*row.name == "Lamp" && row.class.is_none());
         let new: Vec<_> = lamps
             .map(|row| row.uuid)
-            .filter(|it| seen.insert(*it))
+            .filter(|uuid| seen.insert(*uuid))
             .collect();
         for target in new {
             let light = PointLight {

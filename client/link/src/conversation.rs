@@ -216,7 +216,7 @@ impl Conversation {
             }
             _ => self.unread.push(Event::Connected),
         }
-        self.replica.welcome(welcome);
+        self.replica.welcome = Some(welcome);
         self.phase = Phase::Welcomed;
         if !self.subscription.is_empty() {
             self.send_subscription();
@@ -238,10 +238,8 @@ impl Conversation {
             Ok(applied) => {
                 (self.state, self.needs_baseline) = (LinkState::Online, false);
                 self.unread.push(Event::Updated(applied));
-                if let (Phase::Welcomed, Some(history_head)) =
-                    (self.phase, self.replica.history_head())
-                {
-                    self.resume(&history_head.clone(), now);
+                if let (Phase::Welcomed, Some(head)) = (self.phase, self.replica.history_head()) {
+                    self.resume(&head.clone(), now);
                 }
                 // To join a run is to be shown the past, and not to forget the rest.
                 if baseline || revision > self.highest_revision {

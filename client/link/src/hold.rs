@@ -89,7 +89,7 @@ impl KnownHistory {
     /// The last known revision that is part of the server's past.
     pub fn shared_with(&self, history_head: &HistoryHead) -> u64 {
         let common = |(line, last): (u64, u64)| {
-            let (_, known) = self.0.iter().find(|(it, _)| *it == line)?;
+            let (_, known) = self.0.iter().find(|(id, _)| *id == line)?;
             Some(last.min(*known))
         };
         let present = (history_head.timeline, history_head.revision);

@@ -48,13 +48,13 @@ pub use ids::QueryId;
 pub use ids::RequestId;
 pub use link::{Link, LinkOptions};
 #[cfg(not(target_family = "wasm"))]
+#[doc(hidden)]
+pub use native::BackupPause;
+#[cfg(not(target_family = "wasm"))]
 pub use native::worlds::{
     copy_world, create_world, delete_world, list_deleted_worlds, list_worlds, purge_world,
     rename_world, undelete_world,
 };
-#[cfg(not(target_family = "wasm"))]
-#[doc(hidden)]
-pub use native::{BackupPause, BlobTransfer, MemoryNetwork};
 #[doc(hidden)]
 pub use peers::Presence;
 pub use replica::{Applied, Replica};

@@ -27,7 +27,7 @@ pub struct LinkOptions {
     pub(crate) queue: Option<PathBuf>,
     /// Whether a queue was asked for, and this user has no folder for one.
     pub(crate) lacks_home: bool,
-    pub(crate) subscription: Subscription,
+    subscription: Subscription,
 }
 
 impl LinkOptions {
@@ -48,20 +48,16 @@ impl LinkOptions {
 
     /// What the link is sent. By default that is all of the world, and for an editor presence too.
     #[doc(hidden)]
-    pub fn subscription(self, subscription: Subscription) -> Self {
-        Self {
-            subscription,
-            ..self
-        }
+    pub fn subscription(mut self, subscription: Subscription) -> Self {
+        self.subscription = subscription;
+        self
     }
 
     /// Has `wake` called, on another thread, whenever [`Link::poll`] or [`Blobs::poll`] may have
     /// something new. It must not block.
-    pub fn waker(self, wake: impl Fn() + Send + Sync + 'static) -> Self {
-        Self {
-            waker: Arc::new(wake),
-            ..self
-        }
+    pub fn waker(mut self, wake: impl Fn() + Send + Sync + 'static) -> Self {
+        self.waker = Arc::new(wake);
+        self
     }
 
     /// Caches blobs in another folder, or nowhere.
@@ -70,23 +66,17 @@ impl LinkOptions {
     }
 
     /// Keeps a [queue](Self::queue) in the user's state folder.
-    pub fn durable_queue(self) -> Self {
-        let queue = UserFolders::find().map(|folders| folders.state.join("queue"));
-        Self {
-            lacks_home: queue.is_none(),
-            queue,
-            ..self
-        }
+    pub fn durable_queue(mut self) -> Self {
+        self.queue = UserFolders::find().map(|folders| folders.state.join("queue"));
+        self.lacks_home = self.queue.is_none();
+        self
     }
 
     /// Keeps each request in this folder, from before it is sent until it is answered. The link
     /// takes over what ended links left there for the same server key, world and token.
-    pub fn queue(self, queue: Option<PathBuf>) -> Self {
-        Self {
-            queue,
-            lacks_home: false,
-            ..self
-        }
+    pub fn queue(mut self, queue: Option<PathBuf>) -> Self {
+        (self.queue, self.lacks_home) = (queue, false);
+        self
     }
 }
 
@@ -101,7 +91,7 @@ pub struct Link {
     pub(crate) inbound: mpsc::Receiver<Inbound>,
     /// That of the present connection.
     pub(crate) stream: Option<Box<dyn StreamWriter>>,
-    transport: Box<dyn Transport>,
+    transport: Arc<dyn Transport>,
     /// What the transport was last told to greet servers with.
     hello: Hello,
     blobs: Blobs,
@@ -114,7 +104,7 @@ impl Link {
         invite: &Invite,
         options: &LinkOptions,
         conversation: Conversation,
-        start: impl FnOnce(Hello, Inbox) -> Box<dyn Transport>,
+        start: impl FnOnce(Hello, Inbox) -> Arc<dyn Transport>,
     ) -> Self {
         let Identity { link, tool } = conversation.identity();
         let hello = Hello {
@@ -130,7 +120,7 @@ impl Link {
             conversation,
             inbound,
             stream: None,
-            blobs: Blobs::new(transport.blobs(), options.waker.clone()),
+            blobs: Blobs::new(transport.clone(), options.waker.clone()),
             transport,
             hello,
         }

@@ -1,6 +1,7 @@
 //! The colleagues in a world, and who has locked what.
 
 use std::collections::BTreeMap;
+use std::iter::repeat;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -43,8 +44,8 @@ impl Peers {
             colleague,
         };
         self.present.insert(peer_id, presence);
-        for presence_update in self.early.remove(&peer_id).into_iter().flatten() {
-            self.apply_datagram(peer_id, &presence_update);
+        for update in self.early.remove(&peer_id).into_iter().flatten() {
+            self.apply_datagram(peer_id, &update);
         }
     }
 
@@ -60,43 +61,37 @@ impl Peers {
     }
 
     /// Says whether a colleague has moved.
-    pub fn apply_datagram(&mut self, peer_id: PeerId, presence_update: &PresenceUpdate) -> bool {
+    pub fn apply_datagram(&mut self, peer_id: PeerId, update: &PresenceUpdate) -> bool {
         let Some(presence) = self.present.get_mut(&peer_id) else {
-            self.keep_for_later(peer_id, presence_update);
+            self.keep_for_later(peer_id, update);
             return false;
         };
         let ([camera, drag], mut has_moved) = (&mut presence.sequences, false);
-        if presence_update.viewpoint.is_some() && presence_update.sequence > *camera {
-            has_moved |= presence.viewpoint != presence_update.viewpoint;
-            (presence.viewpoint, *camera) = (presence_update.viewpoint, presence_update.sequence);
+        if update.viewpoint.is_some() && update.sequence > *camera {
+            has_moved |= presence.viewpoint != update.viewpoint;
+            (presence.viewpoint, *camera) = (update.viewpoint, update.sequence);
         }
-        match presence_update
-            .drag
-            .filter(|_| presence_update.sequence > *drag)
-        {
+        match update.drag.filter(|_| update.sequence > *drag) {
             Some((number, delta)) if drag_number(&presence.colleague) == Some(number) => {
                 has_moved |= presence.delta != Some(delta);
-                (presence.delta, *drag) = (Some(delta), presence_update.sequence);
+                (presence.delta, *drag) = (Some(delta), update.sequence);
             }
-            Some(_) => self.keep_for_later(peer_id, presence_update),
+            Some(_) => self.keep_for_later(peer_id, update),
             None => {}
         }
         has_moved
     }
 
-    fn keep_for_later(&mut self, peer_id: PeerId, presence_update: &PresenceUpdate) {
+    fn keep_for_later(&mut self, peer_id: PeerId, update: &PresenceUpdate) {
         // Presence updates that come after their sender has left would otherwise stay for ever.
         if self.early.len() > 2 * limits::CONNECTIONS {
             self.early
                 .retain(|peer_id, _| self.present.contains_key(peer_id));
         }
-        let parts = [
-            presence_update.viewpoint.is_some(),
-            presence_update.drag.is_some(),
-        ];
+        let parts = [update.viewpoint.is_some(), update.drag.is_some()];
         for (kept, has_part) in self.early.entry(peer_id).or_default().iter_mut().zip(parts) {
-            if has_part && presence_update.sequence > kept.sequence {
-                *kept = *presence_update;
+            if has_part && update.sequence > kept.sequence {
+                *kept = *update;
             }
         }
     }
@@ -107,8 +102,8 @@ impl Peers {
         }
         for (holder, entities) in changes.groups {
             match holder.map(Arc::<str>::from) {
-                Some(name) => (self.locks).extend(entities.iter().map(|it| (*it, name.clone()))),
-                None => entities.iter().for_each(|it| drop(self.locks.remove(it))),
+                Some(name) => (self.locks).extend(entities.into_iter().zip(repeat(name))),
+                None => (entities.iter()).for_each(|uuid| drop(self.locks.remove(uuid))),
             }
         }
     }

@@ -18,7 +18,7 @@ const FREED_AT_ONCE: usize = 10_000;
 /// It is empty until the first baseline, and keeps its content while the link is offline.
 #[derive(Debug)]
 pub struct Replica {
-    welcome: Option<Welcome>,
+    pub(crate) welcome: Option<Welcome>,
     header: UpdateHeader,
     pub(crate) snapshot: RenderSceneSnapshot,
     pub(crate) peers: Peers,
@@ -149,10 +149,6 @@ impl Replica {
     #[doc(hidden)]
     pub fn history_head(&self) -> Option<&HistoryHead> {
         self.welcome.as_ref().map(|welcome| &welcome.history_head)
-    }
-
-    pub(crate) fn welcome(&mut self, welcome: Welcome) {
-        self.welcome = Some(welcome);
     }
 
     /// The update that would make this replica from nothing.

@@ -21,25 +21,23 @@ pub type Guard = Box<dyn Send>;
 pub type OnDone<T> = Box<dyn FnOnce(Result<T, LinkError>) + Send>;
 
 /// A link's way to its server. Only [`Self::linger`] may block.
-pub trait Transport: Send {
+pub trait Transport: BlobTransport {
     /// Sets the first message of later connections.
-    fn set_hello(&mut self, hello: Hello);
+    fn set_hello(&self, hello: Hello);
     /// Sets what the presence datagrams say. It is called with each flush, changed or not.
-    fn set_presence_update(&mut self, presence_update: PresenceUpdate);
+    fn set_presence_update(&self, presence_update: PresenceUpdate);
     /// Sets the datagram of the pawn's inputs, which is repeated until it is empty.
-    fn set_input_batch(&mut self, datagram: Vec<u8>);
+    fn set_input_batch(&self, datagram: Vec<u8>);
     /// The invite, with the other servers that have been heard of.
     fn invite(&self) -> Invite;
     /// The address of the last server to have let the link in, or else the invite's first.
     fn server(&self) -> String;
-    /// Its side for blobs.
-    fn blobs(&self) -> Arc<dyn BlobTransport>;
     /// Ends the present connection at once, with whatever is under way on it. Another follows.
-    fn reconnect(&mut self);
+    fn reconnect(&self);
     /// Gives a stream that was just dropped a moment to leave, if the process could end first.
-    fn linger(&mut self, _inbound: &mpsc::Receiver<Inbound>) {}
+    fn linger(&self, _inbound: &mpsc::Receiver<Inbound>) {}
     /// Stops for good. Transfers fail with `cause`.
-    fn stop(&mut self, cause: LinkError);
+    fn stop(&self, cause: LinkError);
 }
 
 /// Writes one connection's edit stream. To drop it ends the connection, once the bytes have left.

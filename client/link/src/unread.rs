@@ -40,7 +40,7 @@ impl Unread {
         }
         self.weight += match &event {
             Event::Updated(_) if self.owes_baseline => return,
-            Event::Updated(it) => 1 + it.outline.rows.len() + it.outline.removed.len(),
+            Event::Updated(update) => 1 + update.outline.rows.len() + update.outline.removed.len(),
             _ => 1,
         };
         self.events.push_back(event);

@@ -108,8 +108,6 @@ impl Request {
 pub enum Query {
     /// Answered by [`QueryResult::Status`].
     Status,
-    /// Answered by [`QueryResult::Entities`].
-    Entities(Vec<EntityUuid>),
     /// Answered by [`QueryResult::History`].
     History(HistoryFilter),
     /// Answered by [`QueryResult::Checkpoints`].
@@ -147,8 +145,6 @@ pub enum Query {
 pub enum QueryResult {
     /// The world in brief.
     Status(Status),
-    /// The entities, in the order asked for.
-    Entities(Vec<EntityDetails>),
     /// Steps, newest first. Fewer than were asked for means that there are no more.
     History(Vec<StepSummary>),
     /// Every checkpoint, newest first.

@@ -207,10 +207,7 @@ impl Client {
         // Enough is kept for the query to be refused in its turn.
         match &mut read.query {
             Some(
-                Query::Entities(entities)
-                | Query::Trees(entities)
-                | Query::Existing(entities)
-                | Query::Children(entities),
+                Query::Trees(entities) | Query::Existing(entities) | Query::Children(entities),
             ) => {
                 entities.truncate(limits::INSPECTED_ENTITIES + 1);
                 entities.shrink_to_fit();

@@ -5,9 +5,8 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use jarvig_protocol::history::HistoryFilter;
 use jarvig_protocol::wire::{self, Query, QueryResult, ServerMessage, Status, User};
-use jarvig_protocol::{EntityReport, EntityUuid, ErrorKind, Refusal, limits};
+use jarvig_protocol::{EntityUuid, ErrorKind, Refusal, limits};
 use jarvig_world::{Part, WorldView};
-use serde::Serialize;
 
 use super::access::require_admin;
 use super::client::Read;
@@ -84,16 +83,10 @@ impl Authority {
                     .map(|client| client.user.clone())
                     .collect(),
             }),
-            Query::Entities(uuids) | Query::Existing(uuids) | Query::Children(uuids)
+            Query::Existing(uuids) | Query::Children(uuids)
                 if uuids.len() > limits::INSPECTED_ENTITIES =>
             {
                 return Err(over(limits::INSPECTED_ENTITIES, "entities"));
-            }
-            Query::Entities(uuids) => {
-                let details = uuids
-                    .into_iter()
-                    .map(|uuid| world.details(uuid).ok_or_else(|| absent(uuid)));
-                QueryResult::Entities(within_limit(details)?)
             }
             Query::Existing(uuids) => self.reports(uuids)?,
             Query::Lineage(uuid) => {
@@ -173,31 +166,20 @@ impl Authority {
         }))
     }
 
-    /// Of those of the entities that exist.
+    /// Of those of the entities that exist. It stops as soon as they would not fit one answer.
     fn reports(&self, uuids: impl IntoIterator<Item = EntityUuid>) -> Found {
-        let report = |uuid| {
-            Some(Ok(EntityReport {
-                locked_by: self.records.locks.holder(uuid).map(|name| name.to_string()),
-                ..self.session.world().report(uuid)?
-            }))
-        };
-        within_limit(uuids.into_iter().filter_map(report)).map(QueryResult::Reports)
-    }
-}
-
-/// Stops as soon as the items would not fit one answer.
-fn within_limit<T: Serialize>(
-    items: impl Iterator<Item = Result<T, Refusal>>,
-) -> Result<Vec<T>, Refusal> {
-    let mut bytes = 0;
-    let count = |item: Result<T, Refusal>| {
-        bytes += wire::encode(item.as_ref().map_err(Refusal::clone)?).len();
-        match bytes > limits::REQUEST_BYTES {
-            true => Err(over(limits::REQUEST_BYTES, "bytes")),
-            false => item,
+        let (world, mut reports, mut bytes) = (self.session.world(), Vec::new(), 0);
+        for mut report in uuids.into_iter().filter_map(|uuid| world.report(uuid)) {
+            let holder = self.records.locks.holder(report.details.uuid);
+            report.locked_by = holder.map(|name| name.to_string());
+            bytes += wire::encode(&report).len();
+            if bytes > limits::REQUEST_BYTES {
+                return Err(over(limits::REQUEST_BYTES, "bytes"));
+            }
+            reports.push(report);
         }
-    };
-    items.map(count).collect()
+        Ok(QueryResult::Reports(reports))
+    }
 }
 
 fn absent(uuid: EntityUuid) -> Refusal {

@@ -182,7 +182,6 @@ fn assets() -> Vec<Command> {
 pub fn queries() -> Vec<Query> {
     vec![
         Query::Status,
-        Query::Entities(vec![uuid(3), uuid(4)]),
         Query::History(HistoryFilter::default()),
         Query::History(HistoryFilter {
             entity: Some(uuid(2)),

@@ -3,12 +3,13 @@
 
 use std::sync::mpsc;
 
-use jarvig_link::{BlobTransfer, Event, Link, LinkError, LinkOptions, LinkState, MemoryNetwork};
+use jarvig_link::{Event, Link, LinkError, LinkOptions, LinkState};
 use jarvig_protocol::presence::Viewpoint;
 use jarvig_protocol::wire::{self, ClientMessage, CloseCode, FrameReader, Role, Tool};
 use jarvig_protocol::{BlobHash, Command, Invite, KeyFingerprint, Token};
 use jarvig_server::authority::{Authority, ClientId, Input, Outgoing, Peer};
 use jarvig_server::store::MemoryStore;
+use jarvig_tests::{BlobTransfer, MemoryNetwork};
 use jarvig_world::Template;
 
 struct Queue(mpsc::Sender<Outgoing>);
@@ -54,7 +55,7 @@ impl Pair {
             token: Token::random(),
             others: Vec::new(),
         };
-        let (link, network) = Link::in_memory(&invite, LinkOptions::new(Tool::Editor)).unwrap();
+        let (link, network) = MemoryNetwork::open(&invite, LinkOptions::new(Tool::Editor));
         let store = MemoryStore::new(Template::Empty, [0; 32]).unwrap();
         let mut pair = Self {
             link,

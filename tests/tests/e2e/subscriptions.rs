@@ -1,6 +1,6 @@
 //! A client is sent the parts of the world that it asks for, and no others.
 
-use jarvig_link::{Event, Link, LinkOptions, Tool};
+use jarvig_link::{EntityUuid, ErrorKind, Event, Link, LinkError, LinkOptions, Tool};
 use jarvig_protocol::components::{Described, List, PointLight, Tags};
 use jarvig_protocol::{Command, ComponentList, Subscription};
 use jarvig_tests::{Conditions, Proxy, Server};
@@ -104,4 +104,21 @@ fn a_command_that_needs_no_replica_downloads_none() {
         let bytes = downloaded(arguments);
         assert!(bytes < 50_000, "{arguments:?} downloaded {bytes} bytes");
     }
+}
+
+#[test]
+fn entities_are_read_in_the_order_asked_for_and_one_that_is_absent_is_named() {
+    let server = Server::with_template("empty");
+    let mut link = server.link();
+    let made = execute(&mut link, &[create("A", None), create("B", None)]).created;
+    let found = link.entities(vec![made[1], made[0], made[1]]).unwrap();
+    let names = found.iter().map(|entity| &*entity.name);
+    assert_eq!(Vec::from_iter(names), ["B", "A", "B"]);
+
+    let absent = EntityUuid::random();
+    let Err(LinkError::Refused(refusal)) = link.entities(vec![made[0], absent, made[1]]) else {
+        panic!("an entity that is absent was read");
+    };
+    assert_eq!(refusal.kind, ErrorKind::NotFound);
+    assert!(refusal.message.contains(&absent.to_string()));
 }

@@ -65,10 +65,10 @@ fn a_subscription_or_a_read_names_65_536_entities_and_no_more() {
         "a read of 65,537",
         budget,
         (LimitExceeded, "65536 entities"),
-        || client.read(Query::Entities(vec![uuid; most + 1])),
+        || client.read(Query::Existing(vec![uuid; most + 1])),
     );
-    let found = client.read(Query::Entities(vec![uuid; most]));
-    assert!(matches!(found, Ok(QueryResult::Entities(it)) if it.len() == most));
+    let found = client.read(Query::Existing(vec![uuid; most]));
+    assert!(matches!(found, Ok(QueryResult::Reports(it)) if it.len() == most));
 
     client.write(&ClientMessage::Subscribe(vec![uuid; most]).encode());
     client.wait_for(|it| matches!(it, ServerMessage::Inspected(_)).then_some(()));

@@ -42,7 +42,7 @@ impl<'a> Workload<'a> {
 
     pub fn query(&mut self) -> Query {
         match self.dice.u8(..6) {
-            0 => Query::Entities(self.entities()),
+            0 => Query::Existing(self.entities()),
             1 => Query::History(HistoryFilter {
                 entity: Some(self.entity()),
                 ..Default::default()

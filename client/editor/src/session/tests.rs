@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use jarvig_link::{Link, LinkOptions};
+use jarvig_link::LinkOptions;
 use jarvig_protocol::{Invite, KeyFingerprint, Token};
+use jarvig_tests::MemoryNetwork;
 use jarvig_view::{ViewId, ViewMode};
 use serde_json::{Value, json};
 
@@ -49,7 +50,7 @@ fn what_an_earlier_release_stored_opens_whole_and_is_stored_again_as_it_was() {
     std::fs::create_dir_all(home.path().join("worlds/Courtyard")).unwrap();
     let settings = UserSettings::new(Some(Folders::under(home.path())));
     let (link, _network) =
-        Link::in_memory(&invite, LinkOptions::new(jarvig_link::Tool::Editor)).unwrap();
+        MemoryNetwork::open(&invite, LinkOptions::new(jarvig_link::Tool::Editor));
     let editor = Session::new(link, invite.into(), &settings, &Waker::default()).editor;
 
     assert!(editor.preferences.swaps_duplicate_keys);

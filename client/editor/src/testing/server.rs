@@ -4,7 +4,7 @@ use jarvig_protocol::Subscription;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::{Arc, Mutex};
 
-use jarvig_link::{BlobTransfer, Event as LinkEvent, Link, LinkError, LinkOptions, MemoryNetwork};
+use jarvig_link::{Event as LinkEvent, Link, LinkError, LinkOptions};
 use jarvig_protocol::presence::PeerId;
 use jarvig_protocol::wire::{
     self, ClientMessage, CloseCode, FrameReader, Query, QueryResult, Role, Tool,
@@ -13,6 +13,7 @@ use jarvig_protocol::{Command, EntityUuid, Invite, KeyFingerprint, Refusal, Toke
 use jarvig_server::authority::{Authority, ClientId, Input, Outgoing, Peer, PlayOrder, Store};
 use jarvig_server::play::Simulation;
 use jarvig_server::store::MemoryStore;
+use jarvig_tests::{BlobTransfer, MemoryNetwork};
 use jarvig_world::Template;
 
 pub const ADMIN: &str = "admin";
@@ -138,7 +139,7 @@ impl TestServer {
             token: token(user),
             others: Vec::new(),
         };
-        let (link, network) = Link::in_memory(&invite, options).unwrap();
+        let (link, network) = MemoryNetwork::open(&invite, options);
         self.connections.push(Connection {
             network,
             is_down: false,

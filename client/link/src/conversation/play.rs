@@ -36,17 +36,16 @@ impl Conversation {
     /// The datagram to send from now on, if that has changed. An empty one is none.
     pub fn take_input_batch(&mut self) -> Option<Vec<u8>> {
         std::mem::take(&mut self.inputs.has_changed).then(|| {
-            let own = self.replica.run().and_then(|run| run.own);
-            let input_batch = own
-                .filter(|_| self.unsettled_inputs() > 0)
-                .map(|pawn| InputBatch {
-                    pawn,
-                    first: self.inputs.first,
-                    inputs: self.inputs.unsettled.iter().copied().collect(),
-                });
-            input_batch
-                .as_ref()
-                .map_or(Vec::new(), wire::encode_input_batch)
+            match self.replica.run().and_then(|run| run.own) {
+                Some(pawn) if self.unsettled_inputs() > 0 => {
+                    wire::encode_input_batch(&InputBatch {
+                        pawn,
+                        first: self.inputs.first,
+                        inputs: self.inputs.unsettled.iter().copied().collect(),
+                    })
+                }
+                _ => Vec::new(),
+            }
         })
     }
 
@@ -61,7 +60,7 @@ impl Conversation {
         }
         if std::mem::replace(&mut self.replica.run, run) != self.replica.run {
             let players = self.replica.run.iter().flat_map(|run| &run.players);
-            (self.replica.pawns).retain(|id, _| players.clone().any(|it| it.0 == *id));
+            (self.replica.pawns).retain(|id, _| players.clone().any(|player| player.0 == *id));
             self.unread.push(Event::RunChanged);
         }
     }
@@ -73,16 +72,14 @@ impl Conversation {
         };
         let mut has_moved = false;
         for (id, pawn) in pawns {
-            let is_news = self.replica.pawns.get(&id).is_none_or(|it| it.0 < tick);
-            if is_news && run.players.iter().any(|it| it.0 == id) {
+            let is_newer = self.replica.pawns.get(&id).is_none_or(|old| old.0 < tick);
+            if is_newer && run.players.iter().any(|player| player.0 == id) {
                 let old = self.replica.pawns.insert(id, (tick, pawn));
-                has_moved |= old.is_none_or(|it| it.1 != pawn);
+                has_moved |= old.is_none_or(|(_, old)| old != pawn);
             }
         }
-        let (inputs, done) = (
-            &mut self.inputs,
-            self.replica.own_pawn().map_or(0, |it| it.inputs),
-        );
+        let done = self.replica.own_pawn().map_or(0, |pawn| pawn.inputs);
+        let inputs = &mut self.inputs;
         while inputs.first < done && inputs.unsettled.pop_front().is_some() {
             (inputs.first, inputs.has_changed) = (inputs.first + 1, true);
         }

@@ -86,7 +86,7 @@ impl Conversation {
 
     /// A drag must not end before the request that saves it has gone out.
     pub(super) fn send_drag(&mut self, first_unsent: Option<RequestId>) {
-        let is_due = |after: &mut RequestId| first_unsent.is_none_or(|it| it > *after);
+        let is_due = |after: &mut RequestId| first_unsent.is_none_or(|first| first > *after);
         if self.shown.announce_after.take_if(is_due).is_some() {
             self.send(&ClientMessage::Drag(self.shown.drag.clone()));
         }
@@ -112,7 +112,8 @@ impl Conversation {
     }
 
     pub(super) fn drag_refused(&mut self, number: u32, refusal: Refusal) {
-        if self.shown.drag.take_if(|it| it.number == number).is_some() {
+        let is_refused = |drag: &mut Drag| drag.number == number;
+        if self.shown.drag.take_if(is_refused).is_some() {
             self.unread.push(Event::DragRefused(refusal));
         }
     }

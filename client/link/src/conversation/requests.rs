@@ -13,12 +13,8 @@ use crate::{Event, Hold, LinkError, RequestId};
 
 impl Conversation {
     /// Takes over the queues of links that have ended. Call it before anything else.
-    pub fn take_over(
-        &mut self,
-        orphaned_queues: Vec<Result<OrphanedQueue, String>>,
-        now: Timestamp,
-    ) {
-        for orphan in orphaned_queues {
+    pub fn take_over(&mut self, orphans: Vec<Result<OrphanedQueue, String>>, now: Timestamp) {
+        for orphan in orphans {
             match orphan.and_then(|(file, bytes)| Queue::recover(file, &bytes, now)) {
                 Ok(mut queue) => {
                     if let Some(warning) = queue.warning.take() {
@@ -32,9 +28,11 @@ impl Conversation {
                 Err(warning) => self.warn(warning),
             }
         }
-        let age = |it: &Queue| (it.requests.front().map(|it| it.made.wall), it.identity.link);
+        let oldest = |queue: &Queue| queue.requests.front().map(|queued| queued.made.wall);
+        let age = |queue: &Queue| (oldest(queue), queue.identity.link);
         self.inherited.make_contiguous().sort_by_key(age);
-        for queued in self.inherited.iter_mut().flat_map(|it| &mut it.requests) {
+        let queues = self.inherited.iter_mut();
+        for queued in queues.flat_map(|queue| &mut queue.requests) {
             self.last_request += 1;
             queued.id = RequestId(self.last_request);
         }
@@ -137,7 +135,7 @@ impl Conversation {
     /// the user is still editing what the replica showed before.
     pub(super) fn resume(&mut self, history_head: &HistoryHead, now: Timestamp) {
         let known = self.queues_mut().map(|queue| &queue.state.known);
-        let known = known.map(|it| (it.revision(), it.shared_with(history_head)));
+        let known = known.map(|known| (known.revision(), known.shared_with(history_head)));
         if let Some((knew, shared)) = known.filter(|(knew, shared)| shared < knew).max() {
             self.unread.push(Event::Rewound { knew, shared });
         }
@@ -152,8 +150,8 @@ impl Conversation {
     }
 
     pub(super) fn answer(&mut self, number: u64, answer: Answer) {
-        let oldest = self.queue().requests.front().map(|it| it.request.number);
-        let is_due = self.sent > 0 && oldest == Some(number);
+        let oldest = self.queue().requests.front();
+        let is_due = self.sent > 0 && oldest.is_some_and(|queued| queued.request.number == number);
         let Some(id) = is_due.then(|| self.queue_mut().pop()).flatten() else {
             let cause = format!("the reply to request {number} is out of turn");
             return self.disconnect(LinkError::Protocol(cause));
@@ -170,7 +168,8 @@ impl Conversation {
 
     /// Does whatever a change to the queues has made possible.
     fn proceed(&mut self) {
-        if let Some(mut drained) = self.inherited.pop_front_if(|it| it.requests.is_empty()) {
+        let is_drained = |queue: &mut Queue| queue.requests.is_empty();
+        if let Some(mut drained) = self.inherited.pop_front_if(is_drained) {
             if drained.remove() {
                 self.send(&ClientMessage::Goodbye);
             }
@@ -183,7 +182,7 @@ impl Conversation {
         }
         match self.queue().held() {
             None => self.hold = None,
-            Some(reason) if self.hold.as_ref().is_none_or(|it| it.reason != reason) => {
+            Some(reason) if self.hold.as_ref().is_none_or(|hold| hold.reason != reason) => {
                 let requests = self.queue().labels().collect();
                 self.hold = Some(Hold { reason, requests });
                 self.unread.push(Event::Held);

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use jarvig_protocol::play::Control;
 use jarvig_protocol::wire::{Query, QueryResult, Status};
 use jarvig_protocol::{
-    Answer, BlobHash, Command, Content, EntityDetails, EntityReport, EntityUuid, Invite,
+    Answer, BlobHash, Command, Content, EntityDetails, EntityReport, EntityUuid, ErrorKind, Invite,
 };
 
 use crate::unread::Awaited;
@@ -40,8 +40,8 @@ impl Link {
         };
         self.conversation.unread.awaited = Some(Awaited::Answer(id));
         self.block_until(|link| {
-            if (link.held()).is_some_and(|hold| matches!(hold.requests[..], [(it, _)] if it == id))
-            {
+            let held = link.held().map(|hold| &hold.requests[..]);
+            if matches!(held, Some([(only, _)]) if *only == id) {
                 link.discard_held();
             }
             match link.conversation.unread.caught.take() {
@@ -103,10 +103,13 @@ impl Link {
 
     /// Reads entities, all at one revision. On return the replica is at that revision too.
     pub fn entities(&mut self, uuids: Vec<EntityUuid>) -> Result<Vec<EntityDetails>, LinkError> {
-        match self.read(Query::Entities(uuids))? {
-            QueryResult::Entities(entities) => Ok(entities),
-            _ => Err(another_question()),
-        }
+        let mut reports = self.reports(Query::Existing(uuids.clone()))?.into_iter();
+        let details = |uuid| match reports.next() {
+            Some(report) if report.details.uuid == uuid => Ok(report.details),
+            _ => Err(ErrorKind::NotFound.because(format!("there is no entity {uuid}"))),
+        };
+        let entities: Result<_, _> = uuids.into_iter().map(details).collect();
+        entities.map_err(LinkError::Refused)
     }
 
     /// Makes a query that is answered by [`QueryResult::Reports`].
@@ -114,6 +117,15 @@ impl Link {
     pub fn reports(&mut self, query: Query) -> Result<Vec<EntityReport>, LinkError> {
         match self.read(query)? {
             QueryResult::Reports(reports) => Ok(reports),
+            _ => Err(another_question()),
+        }
+    }
+
+    /// Makes a query that is answered by [`QueryResult::Uuids`].
+    #[doc(hidden)]
+    pub fn uuids(&mut self, query: Query) -> Result<Vec<EntityUuid>, LinkError> {
+        match self.read(query)? {
+            QueryResult::Uuids(uuids) => Ok(uuids),
             _ => Err(another_question()),
         }
     }
@@ -172,10 +184,15 @@ impl Link {
 impl Blobs {
     /// Fetches one blob, and waits for it.
     pub fn fetch(&self, hash: BlobHash) -> Result<Arc<[u8]>, LinkError> {
+        self.start_fetch(hash).recv().map_err(LinkError::system)?
+    }
+
+    /// Like [`Self::fetch`], for a caller that has other things to do while it waits.
+    pub fn start_fetch(&self, hash: BlobHash) -> mpsc::Receiver<Result<Arc<[u8]>, LinkError>> {
         let (sender, result) = mpsc::channel();
         let done = Box::new(move |result| sender.send(result).unwrap_or(()));
         self.transport.clone().fetch(hash, false, done);
-        result.recv().map_err(LinkError::system)?
+        result
     }
 
     /// Stores blobs on the server, and waits until all are on its disk; only then may an asset name

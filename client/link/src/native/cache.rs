@@ -13,7 +13,7 @@ pub(crate) struct Cache(Option<(PathBuf, CacheEvictor)>);
 
 impl Cache {
     pub fn new(folder: Option<PathBuf>) -> Self {
-        Self(folder.map(|it| (it.clone(), CacheEvictor::new(it, CACHE_BYTES))))
+        Self(folder.map(|path| (path.clone(), CacheEvictor::new(path, CACHE_BYTES))))
     }
 
     /// A file that does not match its hash counts as absent.

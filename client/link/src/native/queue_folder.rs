@@ -2,11 +2,11 @@
 //!
 //! `ID.queue` is replaced by renaming, so the lock that says who owns it is on `ID.lock`.
 
-use std::fs::{self, File, OpenOptions, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use jarvig_platform::files::{self, private_folders, sync_folder};
+use jarvig_platform::files::{self, private_files, private_folders, sync_folder};
 use jarvig_protocol::Invite;
 
 use crate::conversation::OrphanedQueue;
@@ -35,14 +35,13 @@ impl QueueFolder {
         let unreadable = |path: &Path, error| {
             format!("cannot read {path:?}: {error}; any unsent edits in it stay there")
         };
-        let entries = match fs::read_dir(&self.0).and_then(Iterator::collect::<io::Result<Vec<_>>>)
-        {
+        let entries: Vec<_> = match fs::read_dir(&self.0).and_then(Iterator::collect) {
             Ok(entries) => entries,
             Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
             Err(error) => return vec![Err(unreadable(&self.0, error))],
         };
         let paths = entries.iter().map(fs::DirEntry::path);
-        let queues = paths.filter(|path| path.extension().is_some_and(|it| it == "queue"));
+        let queues = paths.filter(|path| path.extension() == Some("queue".as_ref()));
         let take = |path: PathBuf| {
             let mut file = DiskFile::new(path.clone());
             match file.lock().and_then(|()| fs::read(&path)) {
@@ -81,11 +80,9 @@ impl DiskFile {
     fn lock(&mut self) -> io::Result<()> {
         if self.lock.is_none() {
             private_folders().recursive(true).create(self.folder())?;
-            let lock = create_private(&self.path.with_extension("lock"))?;
-            lock.try_lock().map_err(|error| match error {
-                TryLockError::WouldBlock => ErrorKind::WouldBlock.into(),
-                TryLockError::Error(error) => error,
-            })?;
+            let path = self.path.with_extension("lock");
+            let lock = private_files().create(true).truncate(true).open(path)?;
+            lock.try_lock()?;
             self.lock = Some(lock);
         }
         Ok(())
@@ -147,11 +144,4 @@ impl Drop for DiskFile {
         // Closing would not do: a child process that is just starting shares the descriptor.
         lock.unlock().ok();
     }
-}
-
-fn create_private(path: &Path) -> io::Result<File> {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.write(true).create(true).truncate(true).open(path)
 }

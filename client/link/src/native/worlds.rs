@@ -56,7 +56,7 @@ pub fn list_deleted_worlds(invite: &Invite) -> Result<Vec<WorldSummary>, LinkErr
 
 fn checked(name: &str) -> Result<String, LinkError> {
     let invalid = |cause| jarvig_protocol::ErrorKind::InvalidValue.because(cause);
-    jarvig_protocol::check_world_name(name).map_err(|it| LinkError::Refused(invalid(it)))?;
+    jarvig_protocol::check_world_name(name).map_err(|why| LinkError::Refused(invalid(why)))?;
     Ok(name.into())
 }
 

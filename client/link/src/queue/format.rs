@@ -46,14 +46,8 @@ pub(super) fn write_state(state: &State, bytes: &mut Vec<u8>) {
         Some(HoldReason::OtherTimeline) => (2, 0),
         Some(HoldReason::Expired) => (3, 0),
     };
-    let (known, held_from) = (&state.known.0, state.held_from);
-    let body = encode(&(
-        state.answered,
-        known,
-        hold_reason,
-        held_from,
-        state.consented,
-    ));
+    let (known, held_from, consented) = (&state.known.0, state.held_from, state.consented);
+    let body = encode(&(state.answered, known, hold_reason, held_from, consented));
     write_record(STATE, &body, bytes);
 }
 
@@ -121,13 +115,14 @@ impl Stored {
             }
             (IDENTITY, Some(_)) | (_, None) => return None,
             (STATE, _) => {
-                self.state = read_state(body).filter(|it| it.answered >= self.state.answered)?;
-                let is_answered = |(_, it): &mut (u64, Request)| it.number <= self.state.answered;
+                let answered = self.state.answered;
+                self.state = read_state(body).filter(|state| state.answered >= answered)?;
+                let is_answered = |old: &mut (u64, Request)| old.1.number <= self.state.answered;
                 while self.requests.pop_front_if(is_answered).is_some() {}
             }
             (REQUEST, _) => {
                 let (made, request): (u64, Request) = decode(body).ok()?;
-                let last = self.requests.back().map(|(_, it)| it.number);
+                let last = self.requests.back().map(|(_, request)| request.number);
                 let expected = last.unwrap_or(self.state.answered) + 1;
                 if request.number != expected || expected > LAST_NUMBER {
                     return None;

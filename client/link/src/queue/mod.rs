@@ -158,7 +158,7 @@ impl Queue {
     }
 
     pub fn next_number(&self) -> u64 {
-        let last = self.requests.back().map(|it| it.request.number);
+        let last = self.requests.back().map(|last| last.request.number);
         last.unwrap_or(self.state.answered) + 1
     }
 
@@ -183,7 +183,8 @@ impl Queue {
 
     /// Drops the requests after this one, which the server is known not to have.
     pub fn drop_after(&mut self, number: u64) {
-        while let Some(queued) = self.requests.pop_back_if(|it| it.request.number > number) {
+        let is_later = |queued: &mut Queued| queued.request.number > number;
+        while let Some(queued) = self.requests.pop_back_if(is_later) {
             self.live_bytes -= weight(&queued.request);
         }
         self.length = None;
@@ -201,20 +202,15 @@ impl Queue {
     }
 
     pub fn labels(&self) -> impl Iterator<Item = (RequestId, String)> {
-        (self.requests.iter()).map(|it| (it.id, it.request.label.clone()))
+        (self.requests.iter()).map(|queued| (queued.id, queued.request.label.clone()))
     }
 
     /// Compares what the requests were made on with where history stands. `is_connected` says
-    /// that `history_head` was meant for this queue's identity, and so tells what was decided.
-    pub fn check_history(
-        &mut self,
-        history_head: &HistoryHead,
-        is_connected: bool,
-        now: Timestamp,
-    ) {
+    /// that `head` was meant for this queue's identity, and so tells what was decided.
+    pub fn check_history(&mut self, head: &HistoryHead, is_connected: bool, now: Timestamp) {
         let state = &mut self.state;
-        let hold_reason = state.hold_reason.or(state.known.hold_reason(history_head));
-        state.known = KnownHistory::of(history_head);
+        let hold_reason = state.hold_reason.or(state.known.hold_reason(head));
+        state.known = KnownHistory::of(head);
         let (Some(oldest), Some(newest)) = (self.requests.front(), self.requests.back()) else {
             return;
         };
@@ -222,13 +218,14 @@ impl Queue {
         if is_connected {
             // No request was decided before it was made, so a younger one cannot be forgotten.
             let age = (now.wall).saturating_sub(oldest.made.wall.max(state.consented));
-            let may_have_landed = state.held_from.is_none_or(|it| oldest.request.number < it);
-            if history_head.decided == 0 && age >= SAFE_AGE_MS && may_have_landed {
+            let first = oldest.request.number;
+            let may_have_landed = state.held_from.is_none_or(|held_from| first < held_from);
+            if head.decided == 0 && age >= SAFE_AGE_MS && may_have_landed {
                 state.hold_reason = Some(HoldReason::Expired);
             }
             state.hold_reason =
-                (state.hold_reason).filter(|_| newest.request.number > history_head.decided);
-            state.held_from = state.hold_reason.map(|_| history_head.decided + 1);
+                (state.hold_reason).filter(|_| newest.request.number > head.decided);
+            state.held_from = state.hold_reason.map(|_| head.decided + 1);
         }
         self.save();
     }
@@ -236,7 +233,7 @@ impl Queue {
     pub fn release(&mut self, now: Timestamp) {
         (self.state.hold_reason, self.state.held_from) = (None, None);
         self.state.consented = now.wall;
-        (self.requests.iter_mut()).for_each(|it| it.made.steady = now.steady);
+        (self.requests.iter_mut()).for_each(|queued| queued.made.steady = now.steady);
         self.save();
         self.sync();
     }
@@ -266,7 +263,7 @@ impl Queue {
     fn write(&mut self, with_newest_request: bool) {
         let Some(file) = &mut self.file else { return };
         let mut bytes = Vec::new();
-        let length = (self.length).filter(|it| *it <= 2 * self.live_bytes + SLACK_BYTES);
+        let length = (self.length).filter(|length| *length <= 2 * self.live_bytes + SLACK_BYTES);
         let requests = match length {
             Some(_) => usize::from(with_newest_request),
             None => {
@@ -275,8 +272,8 @@ impl Queue {
             }
         };
         format::write_state(&self.state, &mut bytes);
-        for it in self.requests.range(self.requests.len() - requests..) {
-            format::write_request(it.made.wall, &it.request, &mut bytes);
+        for queued in self.requests.range(self.requests.len() - requests..) {
+            format::write_request(queued.made.wall, &queued.request, &mut bytes);
         }
         let written = match length {
             Some(_) => file.append(&bytes),

@@ -5,15 +5,14 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use jarvig_protocol::wire::BackupPiece;
-use jarvig_protocol::{BlobHash, ErrorKind, wire};
+use jarvig_protocol::{BlobHash, ErrorKind};
 use quinn::Connection;
-use tokio::runtime::Runtime;
-use tokio::sync::{Semaphore, watch};
+use tokio::sync::Semaphore;
 use tokio::task::{JoinSet, spawn_blocking};
+use tokio::time::{sleep, timeout};
 
-use super::{ConnectionState, transfer};
+use super::{ConnectionState, QuicTransport, transfer};
 use crate::blobs::Fetched;
-use crate::native::cache::Cache;
 use crate::transport::{BlobTransport, Guard, OnDone};
 use crate::{Blobs, LinkError, PATIENCE};
 
@@ -22,14 +21,7 @@ const UNWRITTEN_PIECES: usize = 8;
 /// Between tries for a blob that the server cannot reach.
 const RETRY_PAUSE: Duration = Duration::from_secs(2);
 
-pub(super) struct QuicBlobs {
-    runtime: &'static Runtime,
-    state: watch::Receiver<ConnectionState>,
-    cache: Cache,
-    streams: Semaphore,
-}
-
-impl BlobTransport for QuicBlobs {
+impl BlobTransport for QuicTransport {
     fn fetch(self: Arc<Self>, hash: BlobHash, keeps_trying: bool, done: OnDone<Arc<[u8]>>) {
         let patience = match keeps_trying {
             true => Duration::MAX,
@@ -38,10 +30,11 @@ impl BlobTransport for QuicBlobs {
         self.runtime.spawn(async move {
             loop {
                 match self.clone().load(hash, patience).await {
-                    Err(LinkError::Refused(it)) if keeps_trying && it.kind == ErrorKind::Busy => {}
+                    Err(LinkError::Refused(why)) if keeps_trying && why.kind == ErrorKind::Busy => {
+                        sleep(RETRY_PAUSE).await;
+                    }
                     result => break done(result),
                 }
-                tokio::time::sleep(RETRY_PAUSE).await;
             }
         });
     }
@@ -78,32 +71,19 @@ impl Blobs {
         kept: Vec<[u8; 16]>,
     ) -> impl Iterator<Item = Result<BackupPiece, BackupPause>> + use<> {
         let transport: Arc<dyn Any + Send + Sync> = self.transport.clone();
-        let quic = transport.downcast::<QuicBlobs>();
+        let quic = transport.downcast::<QuicTransport>();
         quic.map(|quic| quic.backup(kept)).into_iter().flatten()
     }
 }
 
-impl QuicBlobs {
-    pub fn new(
-        runtime: &'static Runtime,
-        state: watch::Receiver<ConnectionState>,
-        cache: Cache,
-    ) -> Self {
-        Self {
-            runtime,
-            state,
-            cache,
-            streams: Semaphore::new(wire::BLOB_STREAMS as usize),
-        }
-    }
-
+impl QuicTransport {
     fn backup(
         self: Arc<Self>,
         kept: Vec<[u8; 16]>,
     ) -> impl Iterator<Item = Result<BackupPiece, BackupPause>> + use<> {
         let (shared, (sender, pieces)) = (self.clone(), mpsc::channel());
         let transfer = async move {
-            let _permit = shared.streams.acquire().await;
+            let _permit = shared.blob_streams.acquire().await;
             let permits = Arc::new(Semaphore::new(UNWRITTEN_PIECES));
             let deliver = |piece| async {
                 let permit = permits.clone().acquire_owned().await.ok();
@@ -111,7 +91,7 @@ impl QuicBlobs {
             };
             let done = async {
                 let connection = shared.connection(PATIENCE).await?;
-                match transfer::backup(connection.clone(), &kept, deliver).await {
+                match transfer::backup(&connection, &kept, deliver).await {
                     result if was_cut(&result, &connection) => Err(BackupPause::Cut),
                     result => Ok(result?),
                 }
@@ -133,7 +113,7 @@ impl QuicBlobs {
     }
 
     async fn load(self: Arc<Self>, hash: BlobHash, patience: Duration) -> Fetched {
-        let _permit = self.streams.acquire().await;
+        let _permit = self.blob_streams.acquire().await;
         let shared = self.clone();
         let cached = spawn_blocking(move || shared.cache.read(hash).map(Arc::from));
         if let Some(bytes) = cached.await.map_err(LinkError::system)? {
@@ -142,7 +122,7 @@ impl QuicBlobs {
         let mut bytes = Vec::new();
         loop {
             let connection = self.connection(patience).await?;
-            match transfer::download(connection.clone(), hash, &mut bytes).await {
+            match transfer::download(&connection, hash, &mut bytes).await {
                 result if was_cut(&result, &connection) => {}
                 result => break result?,
             }
@@ -159,10 +139,10 @@ impl QuicBlobs {
     }
 
     async fn store(self: Arc<Self>, hash: BlobHash, bytes: Vec<u8>) -> Result<(), LinkError> {
-        let _permit = self.streams.acquire().await;
+        let _permit = self.blob_streams.acquire().await;
         loop {
             let connection = self.connection(PATIENCE).await?;
-            match transfer::upload(connection.clone(), hash, &bytes).await {
+            match transfer::upload(&connection, hash, &bytes).await {
                 result if was_cut(&result, &connection) => {}
                 result => return result,
             }
@@ -171,18 +151,15 @@ impl QuicBlobs {
 
     /// Waits for a connection that is open.
     async fn connection(&self, patience: Duration) -> Result<Connection, LinkError> {
-        let mut states = self.state.clone();
+        let mut states = self.state.subscribe();
         let usable = |state: &ConnectionState| match state {
             ConnectionState::Up(connection) => connection.close_reason().is_none(),
             ConnectionState::Down(cause) => !cause.is_transient(),
             ConnectionState::Gone(_) => true,
         };
         // Whether it timed out shows in the state.
-        tokio::time::timeout(patience, states.wait_for(usable))
-            .await
-            .ok();
-        let state = states.borrow().clone();
-        match state {
+        timeout(patience, states.wait_for(usable)).await.ok();
+        match self.state.borrow().clone() {
             ConnectionState::Up(connection) => Ok(connection),
             ConnectionState::Down(cause) | ConnectionState::Gone(cause) => Err(cause),
         }

@@ -21,10 +21,8 @@ pub(super) async fn send_presence(
     connection: Connection,
     mut presence_update: watch::Receiver<PresenceUpdate>,
 ) -> Option<()> {
-    let (mut pace, mut repeats) = (
-        Pacer::new(wire::PRESENCE_INTERVAL),
-        wire::PRESENCE_REPEATS.iter(),
-    );
+    let mut pace = Pacer::new(wire::PRESENCE_INTERVAL);
+    let mut repeats = wire::PRESENCE_REPEATS.iter();
     loop {
         let latest = *presence_update.borrow_and_update();
         if latest.sequence > 0 {
@@ -56,10 +54,8 @@ pub(super) async fn send_input_batches(
             connection.send_datagram(datagram).ok()?;
             // Inputs that are made together leave together.
             sleep(TICK / 4).await;
-            timeout(3 * TICK, input_batch.changed())
-                .await
-                .unwrap_or(Ok(()))
-                .ok()?;
+            let changed = timeout(3 * TICK, input_batch.changed()).await;
+            changed.unwrap_or(Ok(())).ok()?;
         }
     }
 }

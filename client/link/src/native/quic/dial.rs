@@ -70,7 +70,7 @@ pub(super) async fn any(invite: &Invite) -> Result<Dialed, LinkError> {
 
 /// Reaches the server that another has named as having the world.
 pub(super) async fn redirected(invite: &Invite, address: &str) -> Result<Dialed, LinkError> {
-    let parsed = Invite::parse_address(address).map_err(|it| LinkError::Protocol(it.into()))?;
+    let parsed = Invite::parse_address(address).map_err(|why| LinkError::Protocol(why.into()))?;
     let away = |cause| LinkError::Unavailable(format!("it is on {address}, and {cause}"));
     dial(&at(invite, parsed)).await.map_err(away)
 }
@@ -91,13 +91,7 @@ async fn dial(invite: &Invite) -> Result<Dialed, LinkError> {
     let mut failure = no_answer(invite);
     while let Some(result) = attempts.join_next().await {
         match result.map_err(LinkError::system)? {
-            Ok(connection) => {
-                let address = invite.address();
-                return Ok(Dialed {
-                    connection,
-                    address,
-                });
-            }
+            Ok(dialed) => return Ok(dialed),
             // Any answer says more than silence.
             Err(cause) if matches!(failure, LinkError::Unreachable { .. }) => failure = cause,
             Err(_) => {}
@@ -106,7 +100,7 @@ async fn dial(invite: &Invite) -> Result<Dialed, LinkError> {
     Err(failure)
 }
 
-async fn attempt(invite: Invite, address: SocketAddr) -> Result<Connection, LinkError> {
+async fn attempt(invite: Invite, address: SocketAddr) -> Result<Dialed, LinkError> {
     // Not every system lets an IPv6 socket reach an IPv4 address in that guise.
     let address = match address.ip().to_canonical() {
         ip if ip.is_ipv4() => SocketAddr::new(ip, address.port()),
@@ -116,14 +110,9 @@ async fn attempt(invite: Invite, address: SocketAddr) -> Result<Connection, Link
         SocketAddr::V4(_) => (Ipv4Addr::UNSPECIFIED, 0).into(),
         SocketAddr::V6(_) => (Ipv6Addr::UNSPECIFIED, 0).into(),
     };
-    let endpoint = UdpSocket::bind(local).and_then(|socket| {
-        Endpoint::new(
-            Default::default(),
-            None,
-            socket,
-            Arc::new(InlineRuntime::current()),
-        )
-    });
+    let runtime = Arc::new(InlineRuntime::current());
+    let endpoint = UdpSocket::bind(local)
+        .and_then(|socket| Endpoint::new(Default::default(), None, socket, runtime));
     let endpoint = endpoint.map_err(|error| unreachable(&invite, error))?;
     #[expect(
         deprecated,
@@ -139,19 +128,20 @@ async fn attempt(invite: Invite, address: SocketAddr) -> Result<Connection, Link
     let connecting = connecting.map_err(|error| unreachable(&invite, error))?;
     let no_common_version =
         TransportErrorCode::crypto(AlertDescription::NoApplicationProtocol.into());
-    connecting.await.map_err(|error| match error {
+    let connection = connecting.await.map_err(|error| match error {
         _ if pin.mismatch.load(Ordering::Relaxed) => LinkError::WrongKey,
         ConnectionError::TimedOut => no_answer(&invite),
         ConnectionError::VersionMismatch => LinkError::Version,
-        ConnectionError::ConnectionClosed(close) if close.error_code == no_common_version => {
-            LinkError::Version
-        }
-        ConnectionError::ConnectionClosed(close)
-            if close.error_code == TransportErrorCode::CONNECTION_REFUSED =>
-        {
-            LinkError::Full
-        }
+        ConnectionError::ConnectionClosed(close) => match close.error_code {
+            code if code == no_common_version => LinkError::Version,
+            TransportErrorCode::CONNECTION_REFUSED => LinkError::Full,
+            _ => unreachable(&invite, ConnectionError::ConnectionClosed(close)),
+        },
         other => unreachable(&invite, other),
+    })?;
+    Ok(Dialed {
+        connection,
+        address: invite.address(),
     })
 }
 
@@ -181,10 +171,9 @@ pub(super) fn no_answer(invite: &Invite) -> LinkError {
 }
 
 fn unreachable(invite: &Invite, cause: impl std::fmt::Display) -> LinkError {
-    let cause = printable(&cause.to_string()).into_owned();
     LinkError::Unreachable {
         address: invite.address(),
-        cause,
+        cause: printable(&cause.to_string()).into_owned(),
     }
 }
 

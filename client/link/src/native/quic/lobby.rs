@@ -1,12 +1,12 @@
 //! A connection that asks one question, and joins no world.
 
 use jarvig_protocol::wire::{
-    ClientMessage, CloseCode, FrameReader, LobbyHello, LobbyReply, LobbyRequest, WorldSummary,
+    ClientMessage, FrameReader, LobbyHello, LobbyReply, LobbyRequest, WorldSummary,
 };
 use jarvig_protocol::{Invite, limits};
 use quinn::Connection;
 
-use super::{close_error, dial, lost};
+use super::{close, close_error, dial, lost};
 use crate::LinkError;
 
 pub(crate) async fn ask_lobby(
@@ -17,7 +17,7 @@ pub(crate) async fn ask_lobby(
     let token = invite.token.clone();
     let answer = ask(&connection, LobbyHello { token, request }).await;
     let answer = answer.map_err(|cause| close_error(&connection, invite).unwrap_or(cause));
-    connection.close((CloseCode::Done as u32).into(), b"");
+    close(&connection);
     answer?.0.map_err(LinkError::Refused)
 }
 

@@ -12,8 +12,8 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use jarvig_protocol::presence::PresenceUpdate;
-use jarvig_protocol::wire::{ClientMessage, CloseCode, Hello, ServerDecoder, ServerMessage};
-use jarvig_protocol::{EntityUuid, Invite};
+use jarvig_protocol::wire::{self, ClientMessage, CloseCode, Hello, ServerDecoder, ServerMessage};
+use jarvig_protocol::{EntityUuid, Invite, Subscription};
 use jarvig_transport::InlineRuntime;
 use quinn::{Connection, ConnectionError, RecvStream, SendStream};
 use tokio::runtime::Runtime;
@@ -22,12 +22,11 @@ use tokio::sync::{Semaphore, watch};
 use tokio::task::JoinSet;
 
 pub use self::blobs::BackupPause;
-use self::blobs::QuicBlobs;
 use self::dial::Dialed;
 use super::cache::Cache;
 use crate::LinkError;
 use crate::queue::Identity;
-use crate::transport::{BlobTransport, Inbound, Inbox, StreamWriter, Transport};
+use crate::transport::{Inbound, Inbox, StreamWriter, Transport};
 
 /// How much may be decoded and not yet polled. Past it, the server holds back and later sends one
 /// diff for all that was missed.
@@ -50,70 +49,31 @@ enum ConnectionState {
     Gone(LinkError),
 }
 
+/// What a link, the task that keeps it connected and its blob transfers share.
 pub(super) struct QuicTransport {
+    runtime: &'static Runtime,
     state: watch::Sender<ConnectionState>,
-    invite: watch::Receiver<Invite>,
-    server: watch::Receiver<String>,
+    invite: watch::Sender<Invite>,
+    server: watch::Sender<String>,
     hello: watch::Sender<Hello>,
     presence_update: watch::Sender<PresenceUpdate>,
     input_batch: watch::Sender<Bytes>,
-    blobs: Arc<QuicBlobs>,
-}
-
-impl QuicTransport {
-    pub fn start(
-        runtime: &'static Runtime,
-        invite: Invite,
-        hello: Hello,
-        has_presence: bool,
-        inbox: Inbox,
-        cache: Cache,
-    ) -> Box<Self> {
-        let (state, mut watcher) = watch::channel(ConnectionState::Down(dial::no_answer(&invite)));
-        let (server, invite) = (
-            watch::Sender::new(invite.address()),
-            watch::Sender::new(invite),
-        );
-        let transport = Self {
-            blobs: Arc::new(QuicBlobs::new(runtime, state.subscribe(), cache)),
-            state: state.clone(),
-            invite: invite.subscribe(),
-            server: server.subscribe(),
-            hello: watch::Sender::new(hello),
-            presence_update: watch::Sender::new(PresenceUpdate::default()),
-            input_batch: watch::Sender::new(Bytes::new()),
-        };
-        let connector = Connector {
-            invite,
-            server,
-            hello: transport.hello.subscribe(),
-            presence_update: has_presence.then(|| transport.presence_update.subscribe()),
-            input_batch: transport.input_batch.subscribe(),
-            inbox,
-            state,
-        };
-        runtime.spawn(async move {
-            tokio::select! {
-                () = connector.stay_connected() => {}
-                _ = watcher.wait_for(|state| matches!(state, ConnectionState::Gone(_))) => {}
-            }
-        });
-        Box::new(transport)
-    }
+    cache: Cache,
+    blob_streams: Semaphore,
 }
 
 impl Transport for QuicTransport {
-    fn set_hello(&mut self, hello: Hello) {
+    fn set_hello(&self, hello: Hello) {
         self.hello.send_replace(hello);
     }
 
-    fn set_presence_update(&mut self, presence_update: PresenceUpdate) {
+    fn set_presence_update(&self, presence_update: PresenceUpdate) {
         if self.presence_update.borrow().sequence != presence_update.sequence {
             self.presence_update.send_replace(presence_update);
         }
     }
 
-    fn set_input_batch(&mut self, datagram: Vec<u8>) {
+    fn set_input_batch(&self, datagram: Vec<u8>) {
         self.input_batch.send_replace(datagram.into());
     }
 
@@ -125,24 +85,20 @@ impl Transport for QuicTransport {
         self.server.borrow().clone()
     }
 
-    fn blobs(&self) -> Arc<dyn BlobTransport> {
-        self.blobs.clone()
-    }
-
-    fn reconnect(&mut self) {
+    fn reconnect(&self) {
         if let ConnectionState::Up(connection) = &*self.state.borrow() {
-            connection.close((CloseCode::Done as u32).into(), b"");
+            close(connection);
         }
     }
 
-    fn linger(&mut self, inbound: &mpsc::Receiver<Inbound>) {
+    fn linger(&self, inbound: &mpsc::Receiver<Inbound>) {
         let deadline = Instant::now() + Duration::from_secs(1);
         let left = || deadline.checked_duration_since(Instant::now());
         let next = || inbound.recv_timeout(left()?).ok();
         std::iter::from_fn(next).find(|inbound| matches!(inbound, Inbound::Closed(_)));
     }
 
-    fn stop(&mut self, cause: LinkError) {
+    fn stop(&self, cause: LinkError) {
         self.state.send_replace(ConnectionState::Gone(cause));
     }
 }
@@ -167,8 +123,7 @@ impl StreamWriter for QuicStreamWriter {
 pub(crate) fn runtime() -> Result<&'static Runtime, LinkError> {
     static RUNTIME: OnceLock<std::io::Result<Runtime>> = OnceLock::new();
     let runtime = RUNTIME.get_or_init(|| {
-        let mut builder = tokio::runtime::Builder::new_multi_thread();
-        builder
+        tokio::runtime::Builder::new_multi_thread()
             .worker_threads(1)
             .thread_name("jarvig-link")
             .enable_all()
@@ -177,29 +132,47 @@ pub(crate) fn runtime() -> Result<&'static Runtime, LinkError> {
     runtime.as_ref().map_err(LinkError::system)
 }
 
-struct Connector {
-    invite: watch::Sender<Invite>,
-    server: watch::Sender<String>,
-    hello: watch::Receiver<Hello>,
-    /// There is none for a link that neither sees colleagues nor is seen.
-    presence_update: Option<watch::Receiver<PresenceUpdate>>,
-    input_batch: watch::Receiver<Bytes>,
-    inbox: Inbox,
-    state: watch::Sender<ConnectionState>,
-}
+impl QuicTransport {
+    pub fn start(
+        runtime: &'static Runtime,
+        invite: &Invite,
+        hello: Hello,
+        inbox: Inbox,
+        cache: Cache,
+    ) -> Arc<Self> {
+        let (state, mut watcher) = watch::channel(ConnectionState::Down(dial::no_answer(invite)));
+        let transport = Arc::new(Self {
+            runtime,
+            state,
+            invite: watch::Sender::new(invite.clone()),
+            server: watch::Sender::new(invite.address()),
+            hello: watch::Sender::new(hello),
+            presence_update: watch::Sender::default(),
+            input_batch: watch::Sender::default(),
+            cache,
+            blob_streams: Semaphore::new(wire::BLOB_STREAMS as usize),
+        });
+        let shared = transport.clone();
+        runtime.spawn(async move {
+            tokio::select! {
+                () = shared.stay_connected(&inbox) => {}
+                _ = watcher.wait_for(|state| matches!(state, ConnectionState::Gone(_))) => {}
+            }
+        });
+        transport
+    }
 
-impl Connector {
     /// Never returns: it is dropped when the link stops.
-    async fn stay_connected(&self) {
+    async fn stay_connected(&self, inbox: &Inbox) {
         let mut pause = FIRST_RETRY;
         loop {
-            let Err(cause) = self.attempt().await;
+            let Err(cause) = self.attempt(inbox).await;
             if matches!(*self.state.borrow(), ConnectionState::Up(_)) {
                 pause = FIRST_RETRY;
             }
             let is_transient = cause.is_transient();
             self.set_state(ConnectionState::Down(cause.clone()));
-            self.inbox.deliver(Inbound::Closed(cause));
+            inbox.deliver(Inbound::Closed(cause));
             if !is_transient {
                 return std::future::pending().await;
             }
@@ -209,17 +182,16 @@ impl Connector {
     }
 
     /// Finds the server that has the world, and stays with it for as long as that lasts.
-    async fn attempt(&self) -> Result<Infallible, LinkError> {
-        let invite = self.invite.borrow().clone();
+    async fn attempt(&self, inbox: &Inbox) -> Result<Infallible, LinkError> {
+        let invite = self.invite();
         let mut dialed = dial::any(&invite).await?;
         for _ in 0..=HOPS {
-            let cause = self.converse(&dialed, &invite).await;
+            let cause = self.converse(&dialed, inbox).await;
+            let cause = close_error(&dialed.connection, &invite).unwrap_or(cause);
             // To close it takes the place of the server's reason.
-            let close = close_frame(&dialed.connection);
-            dialed
-                .connection
-                .close((CloseCode::Done as u32).into(), b"");
-            match close {
+            let frame = close_frame(&dialed.connection);
+            close(&dialed.connection);
+            match frame {
                 Some((CloseCode::Elsewhere, at)) => dialed = dial::redirected(&invite, &at).await?,
                 _ => return Err(cause),
             }
@@ -228,7 +200,7 @@ impl Connector {
         Err(LinkError::Unavailable(cause.into()))
     }
 
-    async fn converse(&self, dialed: &Dialed, invite: &Invite) -> LinkError {
+    async fn converse(&self, dialed: &Dialed, inbox: &Inbox) -> LinkError {
         let connection = &dialed.connection;
         let streams = async {
             let (send, receive) = connection.open_bi().await.map_err(lost)?;
@@ -238,26 +210,22 @@ impl Connector {
             queue.send(ClientMessage::Hello(hello).encode()).ok();
             let written = tasks.spawn(write(send, unwritten));
             let opened = Inbound::Opened(Box::new(QuicStreamWriter { queue, tasks }), identity);
-            tokio::try_join!(written, self.read(receive, dialed, opened))
+            tokio::try_join!(written, self.read(receive, dialed, opened, inbox))
         };
         let mut datagram_tasks = JoinSet::new();
-        datagram_tasks.spawn(datagrams::receive(connection.clone(), self.inbox.clone()));
-        datagram_tasks.spawn(datagrams::send_input_batches(
-            connection.clone(),
-            self.input_batch.clone(),
-        ));
-        if let Some(presence_update) = self.presence_update.clone() {
-            datagram_tasks.spawn(datagrams::send_presence(
-                connection.clone(),
-                presence_update,
-            ));
+        datagram_tasks.spawn(datagrams::receive(connection.clone(), inbox.clone()));
+        let batches = self.input_batch.subscribe();
+        datagram_tasks.spawn(datagrams::send_input_batches(connection.clone(), batches));
+        if self.hello.borrow().subscription.has(Subscription::PRESENCE) {
+            let updates = self.presence_update.subscribe();
+            datagram_tasks.spawn(datagrams::send_presence(connection.clone(), updates));
         }
         let cause = tokio::select! {
             Err(cause) = streams => cause,
             error = connection.closed() => lost(error),
         };
         datagram_tasks.shutdown().await;
-        close_error(connection, invite).unwrap_or(cause)
+        cause
     }
 
     /// The link hears of a connection only once the server has taken it.
@@ -266,24 +234,23 @@ impl Connector {
         mut stream: RecvStream,
         dialed: &Dialed,
         opened: Inbound,
+        inbox: &Inbox,
     ) -> Result<Infallible, LinkError> {
         let mut opened = Some(opened);
         let permits = Arc::new(Semaphore::new(UNPOLLED_BYTES));
         let mut decoder = ServerDecoder::default();
         loop {
             let chunk = stream.read_chunk(usize::MAX, true).await.map_err(lost)?;
-            decoder.push(
-                &chunk
-                    .ok_or_else(|| lost("the server ended the stream"))?
-                    .bytes,
-            );
+            let chunk = chunk.ok_or_else(|| lost("the server ended the stream"))?;
+            decoder.push(&chunk.bytes);
             if let Some(opened) = opened.take() {
-                self.inbox.deliver(opened);
+                inbox.deliver(opened);
             }
             while let Some(message) = decoder.next_message()? {
                 let size = match &message {
                     ServerMessage::Servers(all) => {
-                        (self.invite).send_modify(|it| it.learn_of(all.iter().map(String::as_str)));
+                        let addresses = all.iter().map(String::as_str);
+                        self.invite.send_modify(|invite| invite.learn_of(addresses));
                         continue;
                     }
                     ServerMessage::Welcome(_) => {
@@ -293,20 +260,19 @@ impl Connector {
                     }
                     ServerMessage::Update(update) => update.bytes,
                     ServerMessage::Inspected(entities) => entities.len() * MESSAGE_BYTES,
-                    ServerMessage::Colleague(it) => {
-                        let dragged = it.drag.as_ref().map_or(0, |drag| drag.entities.len());
-                        size_of::<EntityUuid>() * (it.selection.len() + dragged)
+                    ServerMessage::Colleague(peer) => {
+                        let dragged = peer.drag.as_ref().map_or(0, |drag| drag.entities.len());
+                        size_of::<EntityUuid>() * (peer.selection.len() + dragged)
                     }
-                    ServerMessage::Locks(it) => {
-                        let entities = it.groups.iter().map(|(_, entities)| entities.len());
+                    ServerMessage::Locks(locks) => {
+                        let entities = locks.groups.iter().map(|(_, entities)| entities.len());
                         size_of::<EntityUuid>() * entities.sum::<usize>()
                     }
                     _ => 0,
                 };
                 let size = size.clamp(MESSAGE_BYTES, UNPOLLED_BYTES) as u32;
                 let permit = permits.clone().acquire_many_owned(size).await.ok();
-                self.inbox
-                    .deliver(Inbound::Message(message, Box::new(permit)));
+                inbox.deliver(Inbound::Message(message, Box::new(permit)));
             }
         }
     }
@@ -320,6 +286,10 @@ impl Connector {
     }
 }
 
+fn close(connection: &Connection) {
+    connection.close((CloseCode::Done as u32).into(), b"");
+}
+
 fn close_frame(connection: &Connection) -> Option<(CloseCode, String)> {
     let ConnectionError::ApplicationClosed(close) = connection.close_reason()? else {
         return None;
@@ -331,22 +301,19 @@ fn close_frame(connection: &Connection) -> Option<(CloseCode, String)> {
 
 /// Why the server has ended a connection, if it has.
 fn close_error(connection: &Connection, invite: &Invite) -> Option<LinkError> {
-    Some(
-        match (close_frame(connection), connection.close_reason()?) {
-            (Some((CloseCode::BadToken, _)), _) => LinkError::BadToken,
-            (Some((CloseCode::Revoked, _)), _) => LinkError::Revoked,
-            (Some((CloseCode::Expired, _)), _) => LinkError::Expired,
-            (Some((CloseCode::UnknownWorld, _)), _) => {
-                LinkError::UnknownWorld(invite.world.clone())
-            }
-            (Some((CloseCode::Protocol, reason)), _) => LinkError::Protocol(reason),
-            (Some((CloseCode::Unavailable, reason)), _) => LinkError::Unavailable(reason),
-            (Some((_, reason)), _) => LinkError::Lost(reason),
-            (None, ConnectionError::TimedOut) => lost("the server has gone silent"),
-            (None, ConnectionError::Reset) => lost("the server has restarted"),
-            _ => return None,
-        },
-    )
+    let error = match (close_frame(connection), connection.close_reason()?) {
+        (Some((CloseCode::BadToken, _)), _) => LinkError::BadToken,
+        (Some((CloseCode::Revoked, _)), _) => LinkError::Revoked,
+        (Some((CloseCode::Expired, _)), _) => LinkError::Expired,
+        (Some((CloseCode::UnknownWorld, _)), _) => LinkError::UnknownWorld(invite.world.clone()),
+        (Some((CloseCode::Protocol, reason)), _) => LinkError::Protocol(reason),
+        (Some((CloseCode::Unavailable, reason)), _) => LinkError::Unavailable(reason),
+        (Some((_, reason)), _) => LinkError::Lost(reason),
+        (None, ConnectionError::TimedOut) => lost("the server has gone silent"),
+        (None, ConnectionError::Reset) => lost("the server has restarted"),
+        _ => return None,
+    };
+    Some(error)
 }
 
 /// The server answers the end of the stream by closing the connection.

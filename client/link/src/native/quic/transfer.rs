@@ -11,21 +11,21 @@ const REPLY_BYTES: usize = BackupPiece::DATA_BYTES + 1024;
 
 /// Fetches the bytes that the server keeps under `hash`, unchecked, after those that `bytes` has.
 pub(crate) async fn download(
-    connection: Connection,
+    connection: &Connection,
     hash: BlobHash,
     bytes: &mut Vec<u8>,
 ) -> Result<(), LinkError> {
     let request = BlobRequest::Get(hash, bytes.len() as u64);
-    let (_send, mut replies) = open(&connection, request).await?;
-    let length = match replies.next().await? {
+    let mut stream = BlobStream::open(connection, request).await?;
+    let length = match stream.read_reply().await? {
         BlobReply::Bytes(rest) if rest <= limits::BLOB_BYTES.saturating_sub(bytes.len()) as u64 => {
             bytes.len() + rest as usize
         }
         other => return Err(unexpected(&other)),
     };
-    bytes.extend_from_slice(replies.frames.remainder());
+    bytes.extend_from_slice(stream.frames.remainder());
     while bytes.len() < length {
-        let chunk = replies.stream.read_chunk(length - bytes.len(), true).await;
+        let chunk = stream.receive.read_chunk(length - bytes.len(), true).await;
         match chunk.map_err(lost)? {
             Some(chunk) => bytes.extend_from_slice(&chunk.bytes),
             None => break,
@@ -36,17 +36,17 @@ pub(crate) async fn download(
 
 /// Returns once the blob is on the server's disk.
 pub(crate) async fn upload(
-    connection: Connection,
+    connection: &Connection,
     hash: BlobHash,
     bytes: &[u8],
 ) -> Result<(), LinkError> {
     let request = BlobRequest::Put(hash, bytes.len() as u64);
-    let (mut send, mut replies) = open(&connection, request).await?;
-    let mut reply = replies.next().await?;
+    let mut stream = BlobStream::open(connection, request).await?;
+    let mut reply = stream.read_reply().await?;
     if let BlobReply::Send(offset) = reply
-        && let Some(rest) = usize::try_from(offset).ok().and_then(|it| bytes.get(it..))
+        && let Some(rest) = bytes.get(offset.try_into().unwrap_or(usize::MAX)..)
     {
-        reply = replies.after_sending(&mut send, rest).await?;
+        reply = stream.send_and_read(rest).await?;
     }
     match reply {
         BlobReply::Stored => Ok(()),
@@ -56,15 +56,13 @@ pub(crate) async fn upload(
 
 /// Hands over each piece of a backup, the last included. `kept` are the keys of what is not wanted.
 pub(crate) async fn backup<F: Future<Output = ()>>(
-    connection: Connection,
+    connection: &Connection,
     kept: &[[u8; 16]],
     deliver: impl Fn(BackupPiece) -> F,
 ) -> Result<(), LinkError> {
     let request = BlobRequest::Backup(kept.len() as u64);
-    let (mut send, mut replies) = open(&connection, request).await?;
-    let mut reply = replies
-        .after_sending(&mut send, kept.as_flattened())
-        .await?;
+    let mut stream = BlobStream::open(connection, request).await?;
+    let mut reply = stream.send_and_read(kept.as_flattened()).await?;
     loop {
         let BlobReply::Backup(piece) = reply else {
             return Err(unexpected(&reply));
@@ -74,45 +72,37 @@ pub(crate) async fn backup<F: Future<Output = ()>>(
         if is_last {
             return Ok(());
         }
-        reply = replies.next().await?;
+        reply = stream.read_reply().await?;
     }
 }
 
-async fn open(
-    connection: &Connection,
-    request: BlobRequest,
-) -> Result<(SendStream, Replies), LinkError> {
-    let (mut send, stream) = connection.open_bi().await.map_err(lost)?;
-    send.set_priority(wire::BLOB_PRIORITY).map_err(lost)?;
-    send.write_all(&request.encode()).await.map_err(lost)?;
-    Ok((
-        send,
-        Replies {
-            stream,
-            frames: FrameReader::default(),
-        },
-    ))
-}
-
-struct Replies {
-    stream: RecvStream,
+struct BlobStream {
+    send: SendStream,
+    receive: RecvStream,
     frames: FrameReader,
 }
 
-impl Replies {
-    async fn after_sending(
-        &mut self,
-        send: &mut SendStream,
-        bytes: &[u8],
-    ) -> Result<BlobReply, LinkError> {
-        match send.write_all(bytes).await {
+impl BlobStream {
+    async fn open(connection: &Connection, request: BlobRequest) -> Result<Self, LinkError> {
+        let (mut send, receive) = connection.open_bi().await.map_err(lost)?;
+        send.set_priority(wire::BLOB_PRIORITY).map_err(lost)?;
+        send.write_all(&request.encode()).await.map_err(lost)?;
+        Ok(Self {
+            send,
+            receive,
+            frames: FrameReader::default(),
+        })
+    }
+
+    async fn send_and_read(&mut self, bytes: &[u8]) -> Result<BlobReply, LinkError> {
+        match self.send.write_all(bytes).await {
             // A server that stops the stream says why in its reply.
-            Ok(()) | Err(WriteError::Stopped(_)) => self.next().await,
+            Ok(()) | Err(WriteError::Stopped(_)) => self.read_reply().await,
             Err(error) => Err(lost(error)),
         }
     }
 
-    async fn next(&mut self) -> Result<BlobReply, LinkError> {
+    async fn read_reply(&mut self) -> Result<BlobReply, LinkError> {
         loop {
             if let Some(frame) = self.frames.next(REPLY_BYTES)? {
                 return match BlobReply::decode(frame)? {
@@ -120,13 +110,10 @@ impl Replies {
                     reply => Ok(reply),
                 };
             }
-            let chunk = self
-                .stream
-                .read_chunk(REPLY_BYTES, true)
-                .await
-                .map_err(lost)?;
+            let chunk = self.receive.read_chunk(REPLY_BYTES, true).await;
             let silent = || LinkError::Protocol("a blob's stream ended with no reply".into());
-            self.frames.push(&chunk.ok_or_else(silent)?.bytes);
+            let chunk = chunk.map_err(lost)?.ok_or_else(silent)?;
+            self.frames.push(&chunk.bytes);
         }
     }
 }

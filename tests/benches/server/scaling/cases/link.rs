@@ -48,7 +48,6 @@ pub const CASES: &[Case] = &[
         Program(|it| {
             let (all, cube) = (it.each(uuid), vec![jarvig_protocol::builtin::CUBE]);
             let queries = [
-                Query::Entities(all.clone()),
                 Query::Existing(all.clone()),
                 Query::Children(all),
                 Query::Showing(cube, u32::MAX),

@@ -3,16 +3,16 @@
 use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use jarvig_link::sans_io::Identity;
+use jarvig_link::transport::{
+    BlobTransport, Guard, Inbound, Inbox, OnDone, StreamWriter, Transport,
+};
+use jarvig_link::{Link, LinkError, LinkOptions};
 use jarvig_protocol::presence::PresenceUpdate;
 use jarvig_protocol::wire::{self, ClientMessage, Hello, ServerDecoder};
 use jarvig_protocol::{BlobHash, Invite};
 
-use crate::conversation::Conversation;
-use crate::queue::Identity;
-use crate::transport::{BlobTransport, Guard, Inbound, Inbox, OnDone, StreamWriter, Transport};
-use crate::{Link, LinkError, LinkOptions};
-
-/// The far end of a [`Link::in_memory`]. What is delivered here, the link sees at its next poll.
+/// The far end of a link. What is delivered here, the link sees at its next poll.
 pub struct MemoryNetwork {
     shared: Arc<Mutex<Shared>>,
     transfers: Receiver<BlobTransfer>,
@@ -59,18 +59,15 @@ impl Shared {
 }
 
 impl MemoryNetwork {
-    pub(super) fn open(
-        invite: &Invite,
-        options: &LinkOptions,
-        conversation: Conversation,
-    ) -> (Link, Self) {
+    /// A link whose bytes the caller carries. It caches no blobs.
+    pub fn open(invite: &Invite, options: LinkOptions) -> (Link, Self) {
         let (shared, (blobs, transfers)) = (Arc::<Mutex<Shared>>::default(), mpsc::channel());
-        let link = Link::with_transport(invite, options, conversation, |hello, inbox| {
+        let link = Link::open_with(invite, &options, |hello, inbox| {
             lock(&shared).client = Some((hello, inbox));
-            Box::new(MemoryTransport {
+            Arc::new(MemoryTransport {
                 invite: invite.clone(),
                 shared: shared.clone(),
-                blobs: Arc::new(blobs),
+                blobs,
             })
         });
         let network = Self {
@@ -78,7 +75,7 @@ impl MemoryNetwork {
             transfers,
             decoder: ServerDecoder::default(),
         };
-        (link, network)
+        (link.expect("the link opens"), network)
     }
 
     /// Opens a connection, whose stream starts with the link's hello. It says false, and does
@@ -88,7 +85,8 @@ impl MemoryNetwork {
         let (Some((hello, _)), None) = (&shared.client, &shared.stream) else {
             return false;
         };
-        let ((mut writer, stream), identity) = (mpsc::channel(), Identity::of(hello));
+        let ((sender, stream), identity) = (mpsc::channel(), Identity::of(hello));
+        let mut writer = Writer(sender);
         writer.write(ClientMessage::Hello(hello.clone()).encode(), true);
         (shared.stream, shared.presence_taken) = (Some(stream), 0);
         shared.deliver(Inbound::Opened(Box::new(writer), identity));
@@ -164,21 +162,21 @@ fn ended_by_link() -> LinkError {
 struct MemoryTransport {
     invite: Invite,
     shared: Arc<Mutex<Shared>>,
-    blobs: Arc<Sender<BlobTransfer>>,
+    blobs: Sender<BlobTransfer>,
 }
 
 impl Transport for MemoryTransport {
-    fn set_hello(&mut self, hello: Hello) {
+    fn set_hello(&self, hello: Hello) {
         if let Some(client) = &mut lock(&self.shared).client {
             client.0 = hello;
         }
     }
 
-    fn set_presence_update(&mut self, presence_update: PresenceUpdate) {
+    fn set_presence_update(&self, presence_update: PresenceUpdate) {
         lock(&self.shared).presence_update = presence_update;
     }
 
-    fn set_input_batch(&mut self, datagram: Vec<u8>) {
+    fn set_input_batch(&self, datagram: Vec<u8>) {
         lock(&self.shared).input_batch = datagram;
     }
 
@@ -190,32 +188,32 @@ impl Transport for MemoryTransport {
         self.invite.address()
     }
 
-    fn blobs(&self) -> Arc<dyn BlobTransport> {
-        self.blobs.clone()
-    }
-
-    fn reconnect(&mut self) {
+    fn reconnect(&self) {
         lock(&self.shared).close(ended_by_link());
     }
 
-    fn stop(&mut self, _: LinkError) {
+    fn stop(&self, _: LinkError) {
         lock(&self.shared).client = None;
     }
 }
 
-impl StreamWriter for Sender<Vec<u8>> {
+struct Writer(Sender<Vec<u8>>);
+
+impl StreamWriter for Writer {
     fn write(&mut self, bytes: Vec<u8>, _: bool) {
-        self.send(bytes).ok();
+        self.0.send(bytes).ok();
     }
 }
 
-impl BlobTransport for Sender<BlobTransfer> {
+impl BlobTransport for MemoryTransport {
     fn fetch(self: Arc<Self>, hash: BlobHash, _: bool, done: OnDone<Arc<[u8]>>) {
-        self.send(BlobTransfer::Fetch(hash, done)).ok();
+        self.blobs.send(BlobTransfer::Fetch(hash, done)).ok();
     }
 
     fn upload(self: Arc<Self>, hash: BlobHash, bytes: Vec<u8>, done: OnDone<()>) -> Guard {
-        self.send(BlobTransfer::Upload(hash, bytes, done)).ok();
+        self.blobs
+            .send(BlobTransfer::Upload(hash, bytes, done))
+            .ok();
         Box::new(())
     }
 }
