@@ -5,14 +5,14 @@ use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
-use jarvig_platform::files::{private_folders, sync_folder};
+use jarvig_platform::files::{private_files, private_folders, sync_folder};
 use jarvig_protocol::printable;
 use jarvig_protocol::wire::BackupPiece;
 use tempfile::TempDir;
 
 use super::existing::{ExistingData, open_as_sent};
 use super::journal::{JournalWriter, is_journal};
-use super::{Backup, BackupFault};
+use super::{Backup, BackupError};
 
 /// The most of the server's warnings that are kept, and of its notes on what is lacking.
 const NOTES: usize = 1000;
@@ -77,7 +77,7 @@ impl Draft {
         (self.received_bytes, self.promised_bytes)
     }
 
-    pub fn add(&mut self, piece: BackupPiece, existing: &ExistingData) -> Result<(), BackupFault> {
+    pub fn add(&mut self, piece: BackupPiece, existing: &ExistingData) -> Result<(), BackupError> {
         let note = |notes: &mut Vec<String>, text| {
             notes.push(text);
             notes.truncate(NOTES);
@@ -101,14 +101,14 @@ impl Draft {
                 file.write(&bytes)?;
             }
             (BackupPiece::Kept(key), Some(file)) => {
-                let unknown = || BackupFault::of_server("leaves out data that is not here");
+                let unknown = || BackupError::of_server("leaves out data that is not here");
                 let (folder, length) = existing.find(key).ok_or_else(unknown)?;
                 self.received_bytes += length;
                 file.keep(folder.join(&file.path), length)?;
             }
             (BackupPiece::Hash(hash), Some(file)) => {
                 if file.hasher.finalize() != hash {
-                    return Err(BackupFault::of_server("has a file with a wrong hash"));
+                    return Err(BackupError::of_server("has a file with a wrong hash"));
                 }
                 file.finish(self.folder.path())?;
                 self.backup.bytes += self.folder.path().join(&file.path).metadata()?.len();
@@ -117,46 +117,44 @@ impl Draft {
             }
             (BackupPiece::Warning(text), _) => note(&mut self.backup.warnings, text),
             (BackupPiece::Missing(text), _) => note(&mut self.backup.lacking, text),
-            _ => return Err(BackupFault::of_server("has a piece out of its place")),
+            _ => return Err(BackupError::of_server("has a piece out of its place")),
         }
         match self.received_bytes > self.promised_bytes {
-            true => Err(BackupFault::of_server("is larger than announced")),
+            true => Err(BackupError::of_server("is larger than announced")),
             false => Ok(()),
         }
     }
 
-    fn create(&mut self, path: &str) -> Result<File, BackupFault> {
+    fn create(&mut self, path: &str) -> Result<File, BackupError> {
         if path.len() > 512 || !path.split('/').all(is_plain_name) {
             let path = &path[..path.floor_char_boundary(512)];
-            return Err(BackupFault::of_server(&format!(
-                "names the unsafe path {path:?}"
-            )));
+            let cause = format!("names the unsafe path {path:?}");
+            return Err(BackupError::of_server(&cause));
         }
         let path = self.folder.path().join(path);
         let folder = path.parent().unwrap_or(self.folder.path());
         make_folder(folder, &mut self.changed)?;
         self.changed.insert(folder.into());
-        let mut options = File::options();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        Ok(options.write(true).create_new(true).open(path)?)
+        Ok(private_files().create_new(true).open(path)?)
     }
 
     /// Returns once all of it is on disk.
-    pub fn finish(&mut self) -> Result<Backup, BackupFault> {
+    pub fn finish(&mut self) -> Result<Backup, BackupError> {
         let mut backup = std::mem::take(&mut self.backup);
         // Small rows take a little more on the wire than in SQLite.
         backup.copied_bytes = backup.copied_bytes.min(backup.bytes);
         let is_short = self.received_bytes != self.promised_bytes && backup.lacking.is_empty();
         if self.file.is_some() || backup.files == 0 || is_short {
-            return Err(BackupFault::of_server("ends early"));
+            return Err(BackupError::of_server("ends early"));
         }
         if !backup.lacking.is_empty() {
             let mut file = self.create(BackupPiece::LACKING_FILE)?;
-            (backup.lacking.iter()).try_for_each(|it| writeln!(file, "{}", printable(it)))?;
+            (backup.lacking.iter()).try_for_each(|lack| writeln!(file, "{}", printable(lack)))?;
             file.sync_all()?;
         }
-        self.changed.iter().try_for_each(|it| sync_folder(it))?;
+        for folder in &self.changed {
+            sync_folder(folder)?;
+        }
         Ok(backup)
     }
 
@@ -190,7 +188,7 @@ impl OpenFile {
     }
 
     fn keep(&mut self, source: PathBuf, length: u64) -> io::Result<()> {
-        if self.kept.as_ref().is_none_or(|(it, _)| *it != source) {
+        if self.kept.as_ref().is_none_or(|(kept, _)| *kept != source) {
             self.copy_kept()?;
             self.kept = Some((source, self.length));
         }
@@ -203,10 +201,8 @@ impl OpenFile {
             return Ok(());
         };
         let length = self.length - start;
-        let mut source = BufReader::with_capacity(
-            BackupPiece::DATA_BYTES,
-            open_as_sent(&source, start)?.take(length),
-        );
+        let source = open_as_sent(&source, start)?.take(length);
+        let mut source = BufReader::with_capacity(BackupPiece::DATA_BYTES, source);
         match io::copy(&mut source, self.writer())? == length {
             true => Ok(()),
             false => Err(io::Error::other("the earlier backup has changed meanwhile")),
@@ -235,22 +231,18 @@ impl OpenFile {
 /// Whether the name means a file in the folder at hand on every system: no `..`, drive or device.
 fn is_plain_name(name: &str) -> bool {
     let stem = name.split('.').next().unwrap_or("").to_ascii_uppercase();
-    let is_device = matches!(
-        stem.as_bytes(),
-        b"CON"
-            | b"PRN"
-            | b"AUX"
-            | b"NUL"
-            | [b'C', b'O', b'M', b'0'..=b'9']
-            | [b'L', b'P', b'T', b'0'..=b'9']
-    );
+    let is_port = matches!(stem.as_bytes(), [_, _, _, b'0'..=b'9']);
+    let is_device = match is_port {
+        true => stem.starts_with("COM") || stem.starts_with("LPT"),
+        false => ["CON", "PRN", "AUX", "NUL"].contains(&&*stem),
+    };
     let allowed = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
     !stem.is_empty() && !is_device && !name.ends_with('.') && name.chars().all(allowed)
 }
 
 /// Makes a folder and its parents, and notes the folders that this changes.
 fn make_folder(path: &Path, changed: &mut BTreeSet<PathBuf>) -> io::Result<()> {
-    let new = path.ancestors().take_while(|it| !it.exists());
+    let new = path.ancestors().take_while(|folder| !folder.exists());
     changed.extend(new.filter_map(Path::parent).map(PathBuf::from));
     private_folders().recursive(true).create(path)
 }

@@ -52,16 +52,12 @@ impl ExistingData {
     fn add_file(&mut self, file: &Path, path: &str) -> io::Result<()> {
         let (mut file, mut data, mut offset) = (open_as_sent(file, 0)?, Vec::new(), 0);
         let folder = self.folders.len() as u32 - 1;
+        let most = BackupPiece::DATA_BYTES as u64;
         while self.pieces.len() < limits::BACKUP_PIECES
-            && (&mut file)
-                .take(BackupPiece::DATA_BYTES as u64)
-                .read_to_end(&mut data)?
-                > 0
+            && file.by_ref().take(most).read_to_end(&mut data)? > 0
         {
-            (self.pieces).insert(
-                BackupPiece::key(path, offset, &data),
-                (folder, data.len() as u32),
-            );
+            let key = BackupPiece::key(path, offset, &data);
+            self.pieces.insert(key, (folder, data.len() as u32));
             offset += data.len() as u64;
             data.clear();
         }

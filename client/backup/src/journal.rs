@@ -50,13 +50,9 @@ impl JournalWriter {
         if !self.partial.is_empty() {
             return Err(io::Error::other("the server's journal ends within a row"));
         }
-        (self
-            .database
-            .execute_batch("COMMIT; PRAGMA journal_mode = WAL"))
-        .map_err(io::Error::other)?;
-        self.database
-            .close()
-            .map_err(|(_, error)| io::Error::other(error))
+        const END: &str = "COMMIT; PRAGMA journal_mode = WAL";
+        self.database.execute_batch(END).map_err(io::Error::other)?;
+        (self.database.close()).map_err(|(_, error)| io::Error::other(error))
     }
 
     /// Stores a partial row too, filled up with zeros, so that its start need not be fetched again.

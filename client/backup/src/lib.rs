@@ -14,8 +14,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use jarvig_link::{BackupPause, Blobs, LinkError};
-use jarvig_platform::files::sync_folder;
-use jarvig_protocol::printable;
+use jarvig_platform::files::{is_drive_root, sync_folder};
 use jarvig_protocol::wire::BackupPiece;
 
 use self::draft::Draft;
@@ -33,9 +32,9 @@ pub struct Backup {
     pub bytes: u64,
     /// How much of that had to be fetched.
     pub copied_bytes: u64,
-    /// Damage that the server found, and that costs nothing. Pass it through [`printable`].
+    /// Damage that the server found, and that costs nothing. Pass it through `printable`.
     pub warnings: Vec<String>,
-    /// What the server could not read. Pass it through [`printable`].
+    /// What the server could not read. Pass it through `printable`.
     pub lacking: Vec<String>,
     /// Where the backup that this one replaces was put, if that may have what this one lacks:
     /// what has been damaged, deleted or lost on the server since.
@@ -47,8 +46,8 @@ pub struct Backup {
 #[non_exhaustive]
 pub enum BackupError {
     /// The folder cannot take the backup.
-    #[error("cannot back up to {}: {}", printable(&.0.to_string_lossy()), .1)]
-    Folder(PathBuf, io::Error),
+    #[error(transparent)]
+    Folder(#[from] io::Error),
     /// The server did not send it.
     #[error(transparent)]
     Link(#[from] LinkError),
@@ -57,24 +56,9 @@ pub enum BackupError {
     Interrupted,
 }
 
-/// Why one try at a backup has ended.
-enum BackupFault {
-    Disk(io::Error),
-    Link(LinkError),
-    /// The connection has ended, and the next may do.
-    Cut,
-    Interrupted,
-}
-
-impl BackupFault {
+impl BackupError {
     fn of_server(cause: &str) -> Self {
         Self::Link(LinkError::Protocol(format!("the backup {cause}")))
-    }
-}
-
-impl From<io::Error> for BackupFault {
-    fn from(error: io::Error) -> Self {
-        Self::Disk(error)
     }
 }
 
@@ -90,22 +74,7 @@ pub struct BackupFolder {
 impl BackupFolder {
     /// Checks the place, and writes nothing yet.
     pub fn new(path: &Path) -> Result<Self, BackupError> {
-        Self::check(path).map_err(|error| BackupError::Folder(path.into(), error))
-    }
-
-    /// Has the server send a data folder, and waits for it. Only an admin may. What an earlier
-    /// backup has is not fetched again, nor what came before a reconnect. `progress` gets how many
-    /// bytes are there and how many will be, and may give the backup up.
-    pub fn fill(
-        &self,
-        from: &Blobs,
-        progress: impl FnMut(u64, u64) -> ControlFlow<()>,
-    ) -> Result<Backup, BackupError> {
-        self.write(|kept| from.backup(kept), progress)
-    }
-
-    fn check(path: &Path) -> io::Result<Self> {
-        let refuse = |cause| Err(io::Error::other(cause));
+        let refuse = |cause| Err(io::Error::other(cause).into());
         let is_there = path.symlink_metadata().is_ok();
         let path = match is_there {
             true => path.canonicalize()?,
@@ -125,19 +94,26 @@ impl BackupFolder {
             return refuse("it does not end in a folder's name");
         };
         // The backup takes the folder's place.
-        if is_mount_point(&path, parent)
-            || Path::new(".")
-                .canonicalize()
-                .is_ok_and(|it| it.starts_with(&path))
-        {
+        let current = Path::new(".").canonicalize();
+        if is_there && is_drive_root(&path) || current.is_ok_and(|here| here.starts_with(&path)) {
             return refuse("it is a mount point or the current folder; name a new folder in it");
         }
-        let parent = parent.into();
         Ok(Self {
-            parent,
+            parent: parent.into(),
             path,
             origin,
         })
+    }
+
+    /// Has the server send a data folder, and waits for it. Only an admin may. What an earlier
+    /// backup has is not fetched again, nor what came before a reconnect. `progress` gets how many
+    /// bytes are there and how many will be, and may give the backup up.
+    pub fn fill(
+        &self,
+        from: &Blobs,
+        progress: impl FnMut(u64, u64) -> ControlFlow<()>,
+    ) -> Result<Backup, BackupError> {
+        self.write(|kept| from.backup(kept), progress)
     }
 
     fn write<I: Iterator<Item = Result<BackupPiece, BackupPause>>>(
@@ -152,20 +128,9 @@ impl BackupFolder {
         // They are removed when they are dropped.
         let mut unfinished = Vec::new();
         loop {
-            let mut draft = None;
-            match self.try_once(
-                pieces(existing.keys()),
-                &existing,
-                &mut draft,
-                &mut progress,
-            ) {
-                Ok(backup) => return Ok(backup),
-                Err(BackupFault::Disk(error)) => {
-                    return Err(BackupError::Folder(self.path.clone(), error));
-                }
-                Err(BackupFault::Link(error)) => return Err(error.into()),
-                Err(BackupFault::Interrupted) => return Err(BackupError::Interrupted),
-                Err(BackupFault::Cut) => {}
+            let (pieces, mut draft) = (pieces(existing.keys()), None);
+            if let Some(backup) = self.try_once(pieces, &existing, &mut draft, &mut progress)? {
+                return Ok(backup);
             }
             if let Some(mut draft) = draft {
                 draft.suspend();
@@ -175,39 +140,38 @@ impl BackupFolder {
         }
     }
 
+    /// `None` if the connection has ended, and the next may do.
     fn try_once(
         &self,
         pieces: impl Iterator<Item = Result<BackupPiece, BackupPause>>,
         existing: &ExistingData,
         draft: &mut Option<Draft>,
         progress: &mut impl FnMut(u64, u64) -> ControlFlow<()>,
-    ) -> Result<Backup, BackupFault> {
+    ) -> Result<Option<Backup>, BackupError> {
         for piece in pieces {
-            let (done, total) = match (piece, &mut *draft) {
-                (Err(BackupPause::Failed(error)), _) => return Err(BackupFault::Link(error)),
-                (Err(BackupPause::Cut), _) => return Err(BackupFault::Cut),
-                (Err(BackupPause::Quiet), draft) => {
-                    draft.as_ref().map(Draft::progress).unwrap_or_default()
+            match (piece, &mut *draft) {
+                (Err(BackupPause::Failed(error)), _) => return Err(error.into()),
+                (Err(BackupPause::Cut), _) => return Ok(None),
+                (Err(BackupPause::Quiet), _) => {}
+                (Ok(BackupPiece::Begin { revision, bytes }), None) => {
+                    *draft = Some(Draft::new(&self.parent, revision, bytes)?);
                 }
-                (Ok(BackupPiece::Begin { revision, bytes }), None) => draft
-                    .insert(Draft::new(&self.parent, revision, bytes)?)
-                    .progress(),
-                (Ok(BackupPiece::End), Some(draft)) => return self.install(draft),
+                (Ok(BackupPiece::End), Some(draft)) => return self.install(draft).map(Some),
                 (Ok(piece), Some(draft)) => {
                     let is_first_file = matches!(piece, BackupPiece::Hash(_)) && draft.files() == 0;
                     draft.add(piece, existing)?;
                     if is_first_file {
                         self.check_origin(draft)?;
                     }
-                    draft.progress()
                 }
-                (Ok(_), None) => return Err(BackupFault::of_server("has no beginning")),
-            };
+                (Ok(_), None) => return Err(BackupError::of_server("has no beginning")),
+            }
+            let (done, total) = draft.as_ref().map(Draft::progress).unwrap_or_default();
             if progress(done, total).is_break() {
-                return Err(BackupFault::Interrupted);
+                return Err(BackupError::Interrupted);
             }
         }
-        Err(BackupFault::of_server("ends early"))
+        Err(BackupError::of_server("ends early"))
     }
 
     fn check_origin(&self, draft: &Draft) -> io::Result<()> {
@@ -221,7 +185,7 @@ impl BackupFolder {
     }
 
     /// Puts the finished draft in the folder's place.
-    fn install(&self, draft: &mut Draft) -> Result<Backup, BackupFault> {
+    fn install(&self, draft: &mut Draft) -> Result<Backup, BackupError> {
         let mut backup = draft.finish()?;
         if self.origin.is_none() {
             // Only Unix renames over an empty folder. Neither call touches one that has gained a file.
@@ -239,17 +203,15 @@ impl BackupFolder {
         let is_still_needed = lacks_more || !timelines::includes(draft.path(), &self.path);
         let earlier = self.place_for_earlier();
         fs::rename(&self.path, &earlier)?;
-        draft
-            .move_to(&self.path)
-            .inspect_err(|_| drop(fs::rename(&earlier, &self.path)))?;
+        let moved = draft.move_to(&self.path);
+        moved.inspect_err(|_| drop(fs::rename(&earlier, &self.path)))?;
         sync_folder(&self.parent)?;
         // Whatever else someone has put beside the backup's own files stays in the folder.
         for entry in earlier.read_dir()? {
             let name = entry?.file_name();
-            if name != BackupPiece::LACKING_FILE
-                && self.path.join(&name).symlink_metadata().is_err()
-            {
-                fs::rename(earlier.join(&name), self.path.join(&name))?;
+            let place = self.path.join(&name);
+            if name != BackupPiece::LACKING_FILE && place.symlink_metadata().is_err() {
+                fs::rename(earlier.join(&name), place)?;
             }
         }
         match is_still_needed {
@@ -269,15 +231,4 @@ impl BackupFolder {
             number += 1;
         }
     }
-}
-
-#[cfg(unix)]
-fn is_mount_point(path: &Path, parent: &Path) -> bool {
-    let device = |path: &Path| Some(std::os::unix::fs::MetadataExt::dev(&path.metadata().ok()?));
-    device(path).is_some_and(|it| Some(it) != device(parent))
-}
-
-#[cfg(not(unix))]
-fn is_mount_point(_path: &Path, _parent: &Path) -> bool {
-    false
 }

@@ -17,7 +17,7 @@ pub(super) fn includes(newer: &Path, earlier: &Path) -> bool {
         *last = revision.max(*last);
     }
     let is_reached =
-        |(timeline, revision): &Line| reach.get(timeline).is_some_and(|it| it >= revision);
+        |(timeline, revision): &Line| reach.get(timeline).is_some_and(|last| last >= revision);
     worlds(earlier).all(|lines| lines.last().is_some_and(is_reached))
 }
 
@@ -27,7 +27,7 @@ fn worlds(backup: &Path) -> impl Iterator<Item = Vec<Line>> {
         .into_iter()
         .flatten()
         .flatten();
-    folders.filter(|it| it.path().is_dir()).map(|world| {
+    folders.filter(|entry| entry.path().is_dir()).map(|world| {
         let text =
             fs::read_to_string(world.path().join(BackupPiece::ORIGIN_FILE)).unwrap_or_default();
         let parse = |line: &str| {

@@ -53,17 +53,11 @@ impl Ahead {
             let jobs: Vec<_> = jobs.iter().skip(first).step_by(LANES).cloned().collect();
             let (blobs, (done, lane)) = (blobs.clone(), mpsc::sync_channel(0));
             let stored = stored.clone();
-            let work = move || {
-                let mut models = jobs
-                    .iter()
-                    .map(|job| job.prepare(placement, &blobs, &stored));
-                models.try_for_each(|model| done.send(model).ok())
-            };
+            let prepare = move |job: Job| job.prepare(placement, &blobs, &stored);
+            let work = move || (jobs.into_iter()).try_for_each(|job| done.send(prepare(job)).ok());
             // A lane that has no thread leaves each of its files to be read in its turn.
-            (std::thread::Builder::new()
-                .stack_size(STACK_BYTES)
-                .spawn(work))
-            .ok();
+            let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+            thread.spawn(work).ok();
             lane
         };
         Self {
@@ -102,12 +96,12 @@ impl Job {
         blobs: &Blobs,
         stored: &Stored,
     ) -> Option<Result<Model, Error>> {
-        let is_small = (self.file.metadata()).is_ok_and(|it| it.len() <= READ_BYTES);
+        let is_small = (self.file.metadata()).is_ok_and(|about| about.len() <= READ_BYTES);
         is_small.then(|| {
             let mut model = self.read(placement, stored)?;
-            let bytes: usize = model.blobs.iter().map(|it| it.1.len()).sum();
+            let bytes: usize = model.blobs.iter().map(|blob| blob.1.len()).sum();
             if bytes <= UPLOADED_BYTES {
-                let hashes: Vec<_> = model.blobs.iter().map(|it| it.0).collect();
+                let hashes: Vec<_> = model.blobs.iter().map(|blob| blob.0).collect();
                 blobs.upload(std::mem::take(&mut model.blobs), |_| {})?;
                 stored.lock().extend(hashes);
             }

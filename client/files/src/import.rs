@@ -3,6 +3,7 @@
 //! Every blob is offered, even of a file that is unchanged. The server asks only for those that it
 //! lacks or finds damaged, so an import mends them.
 
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -17,8 +18,8 @@ use jarvig_protocol::wire::Query;
 use jarvig_protocol::{AssetKind, Command, EntityReport, EntityUuid};
 
 use super::ahead::{Ahead, Job};
-use super::users::{component, first_showing, lineage, read};
-use super::{Error, Progress, Stage, Watch, drop_events, overrides, poses, step_label, upload};
+use super::users::{component, lineage, read, showing};
+use super::{Error, Phase, Progress, Watch, apply, overrides, poses, upload, watch_file};
 
 #[derive(Clone, Debug, Default)]
 pub struct ImportOptions {
@@ -65,12 +66,12 @@ pub fn import(
     mut watch: impl FnMut(Progress<'_>) -> ControlFlow<()>,
     mut report: impl FnMut(&Path, Result<Imported, String>),
 ) -> Result<(), Error> {
-    let files = paths.iter().flat_map(|it| models_at(it, &options.roots));
-    let files: Vec<_> = files.collect();
+    let find = |path: &PathBuf| models_at(path, &options.roots);
+    let files: Vec<_> = paths.iter().flat_map(find).collect();
     let jobs = (files.iter()).filter(|(job, found)| found.is_ok() && !is_heightmap(&job.file));
     let jobs: Vec<_> = jobs.map(|(job, _)| job.clone()).collect();
     let assets = link.content(Query::Assets)?.assets;
-    let imports = Imports::new(assets, jobs.iter().map(|it| it.file.as_path()));
+    let imports = Imports::new(assets, jobs.iter().map(|job| job.file.as_path()));
     let placement = match options.place {
         Place::Never => Placement::Library,
         _ => Placement::Scene,
@@ -83,14 +84,9 @@ pub fn import(
     };
     for (index, (job, found)) in files.iter().enumerate() {
         let file = job.file.as_path();
-        let mut watch = Watch {
-            file,
-            index,
-            count: files.len(),
-            tell: &mut watch,
-        };
+        let watch = watch_file(file, index, files.len(), &mut watch);
         let found = found.clone().map_err(Error::File);
-        match found.and_then(|()| importer.import(job, &mut watch)) {
+        match found.and_then(|()| importer.import(job, watch)) {
             Ok(imported) => report(file, Ok(imported)),
             Err(Error::File(cause)) => report(file, Err(cause)),
             Err(error) => return Err(error),
@@ -102,11 +98,8 @@ pub fn import(
 /// The files at `path`, each with why it cannot be imported, if that is known already.
 fn models_at(path: &Path, given: &[PathBuf]) -> Vec<(Job, Result<(), String>)> {
     let folder = path.is_dir().then(|| path.to_owned());
-    let roots = folder
-        .iter()
-        .chain(given)
-        .filter_map(|it| it.canonicalize().ok());
-    let roots: Arc<[_]> = roots.collect();
+    let roots = folder.iter().chain(given);
+    let roots: Arc<[_]> = roots.filter_map(|root| root.canonicalize().ok()).collect();
     let job = |file| Job {
         file,
         roots: roots.clone(),
@@ -122,7 +115,9 @@ fn models_at(path: &Path, given: &[PathBuf]) -> Vec<(Job, Result<(), String>)> {
     };
     let cause = match find_models(path) {
         Ok(models) if models.is_empty() => "the folder holds no .gltf or .glb file".into(),
-        Ok(models) => return (models.iter().map(|it| (job(it.clone()), check(it)))).collect(),
+        Ok(models) => {
+            return (models.iter().map(|file| (job(file.clone()), check(file)))).collect();
+        }
         Err(error) => error.to_string(),
     };
     vec![(job(path.into()), Err(cause))]
@@ -136,27 +131,27 @@ struct Importer<'a> {
 }
 
 impl Importer<'_> {
-    fn import(&mut self, job: &Job, watch: &mut Watch<'_>) -> Result<Imported, Error> {
-        let (file, place, versions) = (watch.file, self.options.place, self.options.versions);
-        watch.at(Stage::Reading, 0, 0)?;
+    fn import(&mut self, job: &Job, mut watch: impl Watch) -> Result<Imported, Error> {
+        let (file, place, versions) = (&*job.file, self.options.place, self.options.versions);
+        watch(Phase::Reading, 0, 0)?;
         if is_heightmap(file) {
-            return self.import_heightmap(watch);
+            return self.import_heightmap(file, watch);
         }
         let mut model = self.ahead.take(job)?;
         let revision = self.imports.reimport(file, &mut model, versions);
         let revision = revision.map_err(Error::file)?;
         let (mut commands, mut warnings) = (revision.assets, model.warnings);
 
-        let (mut done, total) = (0, model.blobs.iter().map(|it| it.1.len()).sum());
-        watch.at(Stage::Uploading, done, total)?;
-        let hashes = model.blobs.iter().map(|it| it.0).collect();
+        let (mut done, total) = (0, model.blobs.iter().map(|blob| blob.1.len()).sum());
+        watch(Phase::Uploading, done, total)?;
+        let hashes = model.blobs.iter().map(|blob| blob.0).collect();
         upload(self.link, model.blobs.into_iter().map(Ok), |bytes| {
             done += bytes;
-            watch.at(Stage::Uploading, done, total)
+            watch(Phase::Uploading, done, total)
         })?;
         self.ahead.note_stored(hashes);
 
-        watch.at(Stage::Applying, 0, 0)?;
+        watch(Phase::Applying, 0, 0)?;
         let (verb, effect) = match (&revision.earlier, commands.is_empty()) {
             (None, _) => ("Import", Effect::Added),
             (Some(_), true) => ("Import", Effect::Unchanged),
@@ -170,8 +165,7 @@ impl Importer<'_> {
             if existing_root.is_some() {
                 warnings.extend(unplaced_meshes(&commands));
             }
-            commands.extend(overrides::follow(self.link, earlier, &mut warnings)?);
-            commands.extend(poses::follow(self.link, earlier, &mut warnings)?);
+            commands.extend(update_users(self.link, earlier, &mut warnings)?);
         }
         let placed = existing_root.is_none() && model.root.is_some();
         if placed {
@@ -181,11 +175,7 @@ impl Importer<'_> {
             }
         }
         if !commands.is_empty() {
-            let answer = self
-                .link
-                .execute_large(&step_label(verb, file), &commands)?;
-            drop_events(self.link);
-            warnings.extend(answer.map_err(Error::file)?.warnings);
+            warnings.extend(apply(self.link, verb, file, &commands)?.warnings);
         }
         Ok(Imported {
             root: existing_root.or(model.root),
@@ -195,19 +185,14 @@ impl Importer<'_> {
         })
     }
 
-    fn import_heightmap(&mut self, watch: &mut Watch<'_>) -> Result<Imported, Error> {
+    fn import_heightmap(&mut self, file: &Path, mut watch: impl Watch) -> Result<Imported, Error> {
         if self.options.place == Place::Never {
-            return Err(Error::file(
-                "a heightmap becomes a terrain, which is no asset for the library",
-            ));
+            let cause = "a heightmap becomes a terrain, which is no asset for the library";
+            return Err(Error::file(cause));
         }
-        let model =
-            read_heightmap(watch.file, self.options.heightmap_scale).map_err(Error::file)?;
-        watch.at(Stage::Applying, 0, 0)?;
-        let answer =
-            (self.link).execute_large(&step_label("Import", watch.file), &model.commands)?;
-        drop_events(self.link);
-        answer.map_err(Error::file)?;
+        let model = read_heightmap(file, self.options.heightmap_scale).map_err(Error::file)?;
+        watch(Phase::Applying, 0, 0)?;
+        apply(self.link, "Import", file, &model.commands)?;
         Ok(Imported {
             root: model.root,
             placed: true,
@@ -217,12 +202,28 @@ impl Importer<'_> {
     }
 }
 
+/// The commands that keep the entities that show an earlier import looking as they did.
+fn update_users(
+    link: &mut Link,
+    earlier: &PreviousImport,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<Command>, Error> {
+    let changed = poses::changed_meshes(link, earlier)?;
+    let mut meshes = BTreeSet::from_iter(changed.iter().map(|(mesh, ..)| *mesh));
+    meshes.extend(earlier.moved_primitives.keys());
+    let users = showing(link, &Vec::from_iter(meshes), u32::MAX)?;
+    let users = read(link, &users)?;
+    let mut commands = overrides::follow(earlier, &users, warnings);
+    commands.extend(poses::follow(link, changed, users, warnings)?);
+    Ok(commands)
+}
+
 /// The entity that holds an earlier import, or else the outermost around a piece of it.
 fn root_of(link: &mut Link, earlier: &PreviousImport) -> Result<Option<EntityUuid>, Error> {
     if let Some(root) = read(link, earlier.root.as_slice())?.pop() {
         return Ok(Some(root.details.uuid));
     }
-    let Some(piece) = first_showing(link, &earlier.meshes)? else {
+    let Some(&piece) = showing(link, &earlier.meshes, 1)?.first() else {
         return Ok(None);
     };
     let lineage = lineage(link, piece)?;
@@ -237,11 +238,10 @@ fn unplaced_meshes(commands: &[Command]) -> Option<String> {
         Command::CreateAsset(asset) if asset.content.kind() == AssetKind::Mesh => Some(&asset.name),
         _ => None,
     });
-    let (first, more) = (names.next()?, names.count());
-    let more = if more > 0 {
-        format!(" and {more} more")
-    } else {
-        String::new()
+    let first = names.next()?;
+    let more = match names.count() {
+        0 => String::new(),
+        count => format!(" and {count} more"),
     };
     Some(format!(
         "mesh \"{first}\"{more}: new in this version, so added to the assets and not placed"
@@ -255,25 +255,19 @@ fn set_sky(
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Command>, Error> {
     let settings = link.reports(Query::Settings)?.pop();
-    if settings
-        .as_ref()
-        .and_then(component::<Environment>)
-        .as_ref()
-        == Some(sky)
-    {
+    if settings.as_ref().and_then(component).as_ref() == Some(sky) {
         return Ok(Vec::new());
     }
-    let is_empty = link.status()?.entity_count == 1;
-    let Some(settings) = settings.filter(|settings| is_empty && settings.locked_by.is_none())
-    else {
-        warnings.push("the scene: its environment is left out, as this world has its own".into());
-        return Ok(Vec::new());
+    let target = match settings.filter(|settings| settings.locked_by.is_none()) {
+        Some(settings) if link.status()?.entity_count == 1 => settings.details.uuid,
+        _ => {
+            let warning = "the scene: its environment is left out, as this world has its own";
+            warnings.push(warning.into());
+            return Ok(Vec::new());
+        }
     };
-    let target = settings.details.uuid;
-    let fields = registry()
-        .get(Environment::TYPE)
-        .into_iter()
-        .flat_map(|it| &it.fields);
+    let info = registry().get(Environment::TYPE);
+    let fields = info.into_iter().flat_map(|info| &info.fields);
     let set = |field| {
         Some(Command::SetProperty {
             target,
@@ -282,5 +276,5 @@ fn set_sky(
             value: sky.get(field)?,
         })
     };
-    Ok(fields.filter_map(|it| set(it.id)).collect())
+    Ok(fields.filter_map(|field| set(field.id)).collect())
 }

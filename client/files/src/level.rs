@@ -5,16 +5,16 @@ use std::collections::BTreeMap;
 use std::io;
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
 use foldhash::HashSet;
 use jarvig_interchange::{blob_of, read_level, read_level_blob, write_glb, write_level};
 use jarvig_link::Link;
 use jarvig_protocol::wire::Query;
-use jarvig_protocol::{Command, Outcome, builtin};
+use jarvig_protocol::{Command, Outcome, Refusal, builtin};
 
-use super::{Error, Progress, Stage, Watch, drop_events, step_label, upload};
+use super::{Error, Phase, Progress, apply, drop_events, upload, watch_file};
 
 /// How soon an export that waits for the server notices that it is cancelled.
 const CANCEL_DELAY: Duration = Duration::from_millis(50);
@@ -30,8 +30,8 @@ impl Format {
     /// The format that a file's extension asks for.
     pub fn of(path: &Path) -> Result<Self, &'static str> {
         match path.extension().unwrap_or_default() {
-            it if it.eq_ignore_ascii_case("glb") => Ok(Self::Glb),
-            it if it.eq_ignore_ascii_case("json") => Ok(Self::LevelText),
+            ending if ending.eq_ignore_ascii_case("glb") => Ok(Self::Glb),
+            ending if ending.eq_ignore_ascii_case("json") => Ok(Self::LevelText),
             _ => Err("the name must end in .glb, for a model, or .json, for level text"),
         }
     }
@@ -49,40 +49,31 @@ pub struct Exported {
 pub fn export(
     link: &mut Link,
     path: &Path,
-    mut watch: impl FnMut(Progress<'_>) -> ControlFlow<()>,
+    watch: impl FnMut(Progress<'_>) -> ControlFlow<()>,
 ) -> Result<Exported, Error> {
     let write = match Format::of(path).map_err(Error::file)? {
         Format::Glb => write_glb,
         Format::LevelText => write_level,
     };
-    let mut watch = Watch::alone(path, &mut watch);
-    watch.at(Stage::Reading, 0, 0)?;
+    let mut watch = watch_file(path, 0, 1, watch);
+    watch(Phase::Reading, 0, 0)?;
     let content = link.content(Query::World)?;
     if !content.is_known() {
-        return Err(Error::file(
-            jarvig_protocol::Refusal::too_new("the world").message,
-        ));
+        return Err(Error::File(Refusal::too_new("the world").message));
     }
     let revision = link.replica().revision();
     drop_events(link);
 
     let total = content.assets.iter().filter_map(blob_of).count();
-    watch.at(Stage::Writing, 0, total)?;
+    watch(Phase::Writing, 0, total)?;
     let (watch, done) = (RefCell::new(watch), Cell::new(0));
-    let proceed = || {
-        let told = watch.borrow_mut().at(Stage::Writing, done.get(), total);
-        told.map_err(io::Error::other)
-    };
-    // Another thread waits for the server, and ends after the fetch that it is in.
-    let ((ask, asked), (answer, answers)) = (mpsc::channel(), mpsc::channel());
-    let blobs = link.blobs().clone();
-    let fetcher = move || (asked.iter()).try_for_each(|hash| answer.send(blobs.fetch(hash)).ok());
-    (std::thread::Builder::new().spawn(fetcher)).map_err(Error::file)?;
+    let proceed =
+        || watch.borrow_mut()(Phase::Writing, done.get(), total).map_err(io::Error::other);
     let mut fetch = |hash| {
-        ask.send(hash).map_err(io::Error::other)?;
+        let answer = link.blobs().start_fetch(hash);
         let bytes = loop {
             proceed()?;
-            match answers.recv_timeout(CANCEL_DELAY) {
+            match answer.recv_timeout(CANCEL_DELAY) {
                 Err(RecvTimeoutError::Timeout) => {}
                 answer => break answer.map_err(io::Error::other)?,
             }
@@ -103,44 +94,33 @@ pub fn export(
 pub fn load(
     link: &mut Link,
     path: &Path,
-    mut watch: impl FnMut(Progress<'_>) -> ControlFlow<()>,
+    watch: impl FnMut(Progress<'_>) -> ControlFlow<()>,
 ) -> Result<Outcome, Error> {
-    let mut watch = Watch::alone(path, &mut watch);
-    watch.at(Stage::Reading, 0, 0)?;
+    let mut watch = watch_file(path, 0, 1, watch);
+    watch(Phase::Reading, 0, 0)?;
     let content = read_level(path, link.replica().types()).map_err(Error::file)?;
 
     let held = link.content(Query::Assets)?.assets;
     let held: HashSet<_> = held.iter().filter_map(blob_of).collect();
-    let wanted = content
-        .assets
-        .iter()
-        .filter_map(|it| Some((blob_of(it)?, it)));
+    let wanted = (content.assets.iter()).filter_map(|asset| Some((blob_of(asset)?, asset)));
     let wanted = wanted.filter(|(hash, _)| builtin::blob(*hash).is_none());
     let wanted: BTreeMap<_, _> = wanted.collect();
     // Those that the world has are offered too, so that the server can mend any that are damaged.
-    let blobs = wanted
-        .iter()
-        .filter_map(|(&hash, asset)| match read_level_blob(path, hash) {
-            Ok(bytes) => Some(Ok((hash, bytes))),
-            Err(_) if held.contains(&hash) => None,
-            Err(cause) => {
-                let (kind, name, uuid) = (asset.content.kind(), &asset.name, asset.uuid);
-                Some(Err(Error::file(format_args!(
-                    "{kind} \"{name}\" ({uuid}): {cause}"
-                ))))
-            }
-        });
+    let blobs = (wanted.iter()).filter_map(|(&hash, asset)| match read_level_blob(path, hash) {
+        Ok(bytes) => Some(Ok((hash, bytes))),
+        Err(_) if held.contains(&hash) => None,
+        Err(cause) => {
+            let (kind, name, uuid) = (asset.content.kind(), &asset.name, asset.uuid);
+            let cause = format!("{kind} \"{name}\" ({uuid}): {cause}");
+            Some(Err(Error::File(cause)))
+        }
+    });
     let mut done = 0;
     upload(link, blobs, |_| {
         done += 1;
-        watch.at(Stage::Uploading, done, wanted.len())
+        watch(Phase::Uploading, done, wanted.len())
     })?;
 
-    watch.at(Stage::Applying, 0, 0)?;
-    let answer = link.execute_large(
-        &step_label("Load", path),
-        &[Command::Load(Box::new(content))],
-    )?;
-    drop_events(link);
-    answer.map_err(Error::file)
+    watch(Phase::Applying, 0, 0)?;
+    apply(link, "Load", path, &[Command::Load(Box::new(content))])
 }

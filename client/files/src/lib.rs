@@ -15,7 +15,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use jarvig_link::{Link, LinkError};
-use jarvig_protocol::BlobHash;
+use jarvig_protocol::{BlobHash, Command, Outcome};
 
 pub use import::{Effect, ImportOptions, Imported, Place, import};
 pub use jarvig_interchange::ReimportMode;
@@ -26,26 +26,17 @@ const BATCH_BYTES: usize = 32 << 20;
 
 /// Why the work ended early. The world and the files on disk are as they were, except for the
 /// models that an import has already reported.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 pub enum Error {
+    #[error("cancelled")]
     Cancelled,
     /// The server is gone or will not talk. A request that was on its way may have landed.
+    #[error("{0}")]
     Link(LinkError),
     /// The fault is the file's, or the server has refused it. The text names the cause.
+    #[error("{0}")]
     File(String),
 }
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Cancelled => f.write_str("cancelled"),
-            Self::Link(error) => error.fmt(f),
-            Self::File(cause) => f.write_str(cause),
-        }
-    }
-}
-
-impl std::error::Error for Error {}
 
 impl From<LinkError> for Error {
     fn from(error: LinkError) -> Self {
@@ -69,58 +60,49 @@ pub struct Progress<'a> {
     /// Which file this is, from 0, of how many.
     pub index: usize,
     pub count: usize,
-    pub stage: Stage,
-    /// How much of the stage is done. `total` is 0 where that is not known.
-    pub done: u64,
-    pub total: u64,
+    pub phase: Phase,
+    /// How much of the phase is done. `total` is 0 where that is not known.
+    pub done: usize,
+    pub total: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stage {
+pub enum Phase {
     Reading,
     Uploading,
     Applying,
     Writing,
 }
 
-impl fmt::Display for Stage {
+impl fmt::Display for Phase {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Debug::fmt(self, f)
     }
 }
 
-/// Tells the caller how the work on one file goes, and hears whether to go on.
-struct Watch<'a> {
-    file: &'a Path,
+/// Tells the caller the phase of the work on one file, how much of it is done, and of how much. It
+/// fails if the caller wants no more.
+trait Watch: FnMut(Phase, usize, usize) -> Result<(), Error> {}
+
+impl<F: FnMut(Phase, usize, usize) -> Result<(), Error>> Watch for F {}
+
+/// For the file at `index` among `count`.
+fn watch_file(
+    file: &Path,
     index: usize,
     count: usize,
-    tell: &'a mut dyn FnMut(Progress<'_>) -> ControlFlow<()>,
-}
-
-impl<'a> Watch<'a> {
-    fn alone(file: &'a Path, tell: &'a mut dyn FnMut(Progress<'_>) -> ControlFlow<()>) -> Self {
-        Self {
-            file,
-            index: 0,
-            count: 1,
-            tell,
-        }
-    }
-
-    fn at(&mut self, stage: Stage, done: usize, total: usize) -> Result<(), Error> {
-        let (file, index, count) = (self.file, self.index, self.count);
-        let (done, total) = (done as u64, total as u64);
-        match (self.tell)(Progress {
+    mut tell: impl FnMut(Progress<'_>) -> ControlFlow<()>,
+) -> impl Watch {
+    move |phase, done, total| {
+        let progress = Progress {
             file,
             index,
             count,
-            stage,
+            phase,
             done,
             total,
-        }) {
-            ControlFlow::Continue(()) => Ok(()),
-            ControlFlow::Break(()) => Err(Error::Cancelled),
-        }
+        };
+        tell(progress).continue_value().ok_or(Error::Cancelled)
     }
 }
 
@@ -147,11 +129,12 @@ fn upload(
     Ok(())
 }
 
-fn step_label(verb: &str, file: &Path) -> String {
-    format!(
-        "{verb} {}",
-        file.file_name().unwrap_or_default().to_string_lossy()
-    )
+/// Carries out the commands as one step, which history calls by the verb and the file's name.
+fn apply(link: &mut Link, verb: &str, file: &Path, commands: &[Command]) -> Result<Outcome, Error> {
+    let name = file.file_name().unwrap_or_default().display();
+    let answer = link.execute_large(&format!("{verb} {name}"), commands)?;
+    drop_events(link);
+    answer.map_err(Error::file)
 }
 
 fn drop_events(link: &mut Link) {

@@ -9,34 +9,61 @@ use jarvig_protocol::blob::MeshData;
 use jarvig_protocol::components::{Described, MeshRenderer, Transform};
 use jarvig_protocol::history::HistoryFilter;
 use jarvig_protocol::wire::{Query, QueryResult};
-use jarvig_protocol::{Command, EntityReport, EntityUuid, ErrorKind, limits};
+use jarvig_protocol::{AssetUuid, Command, EntityReport, EntityUuid, ErrorKind, limits};
 
 use super::Error;
-use super::users::{children, component, read, showing};
+use super::users::{children, component, read};
 
-/// The commands that take each mesh's change of frame out of its entities, and leave their
-/// children where they are.
+/// A mesh whose frame has changed. One of version 0.1.0 comes with its geometry, unless that is lost.
+type Changed<'a> = (AssetUuid, &'a FrameChange, Option<MeshData>);
+
+/// Leaves out the meshes of version 0.1.0 that were in metres.
+pub(super) fn changed_meshes<'a>(
+    link: &Link,
+    earlier: &'a PreviousImport,
+) -> Result<Vec<Changed<'a>>, Error> {
+    let mut changed = Vec::new();
+    for (mesh, change) in &earlier.frame_changes {
+        let FrameChange::Unknown(old) = change else {
+            changed.push((*mesh, change, None));
+            continue;
+        };
+        let geometry = match link.blobs().fetch(old.blob) {
+            Ok(bytes) => MeshData::decode(&bytes).ok(),
+            Err(LinkError::Damaged(_)) => None,
+            Err(LinkError::Refused(refusal)) if refusal.kind != ErrorKind::Busy => None,
+            Err(error) => return Err(error.into()),
+        };
+        if old.is_quantized(geometry.as_ref()) {
+            changed.push((*mesh, change, geometry));
+        }
+    }
+    Ok(changed)
+}
+
+/// The commands that take each mesh's change of frame out of its entities, which are among `users`,
+/// and leave their children where they are.
 pub(super) fn follow(
     link: &mut Link,
-    earlier: &PreviousImport,
+    changed: Vec<Changed<'_>>,
+    users: Vec<EntityReport>,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Command>, Error> {
     let (mut poses, mut parents) = (BTreeMap::new(), BTreeMap::new());
-    let meshes = Vec::from_iter(earlier.frame_changes.iter().map(|(mesh, _)| *mesh));
     let mut by_mesh: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for entity in showing(link, &meshes)? {
+    for entity in users {
         let mesh = component::<MeshRenderer>(&entity).map(|renderer| renderer.mesh);
         by_mesh.entry(mesh).or_default().push(entity);
     }
-    for (mesh, frame_change) in &earlier.frame_changes {
-        let users = by_mesh.remove(&Some(*mesh)).unwrap_or_default();
-        let unit = match frame_change {
-            FrameChange::Known(unit) => Some(*unit),
-            FrameChange::Unknown(old) => old_unit(link, old, &users)?,
+    for (mesh, change, geometry) in changed {
+        let users = by_mesh.remove(&Some(mesh)).unwrap_or_default();
+        let unit = match change {
+            FrameChange::Known(unit) => *unit,
+            FrameChange::Unknown(old) => old_unit(link, old, geometry.as_ref(), &users)?,
         };
-        let Some(unit) = unit.filter(|it| *it != Unit::default()) else {
+        if unit == Unit::default() {
             continue;
-        };
+        }
         for entity in users {
             let (uuid, pose) = (entity.details.uuid, component(&entity).unwrap_or_default());
             poses.insert(uuid, (unit.take_out_of(&pose), entity));
@@ -59,11 +86,8 @@ pub(super) fn follow(
             let Some(&unit) = child.details.parent.and_then(|parent| units.get(&parent)) else {
                 continue;
             };
-            match poses
-                .remove(&uuid)
-                .map(|(pose, _)| pose)
-                .or_else(|| component(&child))
-            {
+            let pose = poses.remove(&uuid).map(|(pose, _)| pose);
+            match pose.or_else(|| component(&child)) {
                 Some(pose) => drop(poses.insert(uuid, (unit.put_into(&pose), child))),
                 None => drop(parents.insert(uuid, unit)),
             }
@@ -80,7 +104,7 @@ pub(super) fn follow(
             )));
         }
         let in_range =
-            |it: f64| (it.abs().clamp(limits::SCALE_MIN, limits::SCALE_MAX)).copysign(it);
+            |scale: f64| (scale.abs().clamp(limits::SCALE_MIN, limits::SCALE_MAX)).copysign(scale);
         let fields = [
             (Transform::POSITION, pose.position),
             (Transform::SCALE, pose.scale.map(in_range)),
@@ -95,29 +119,20 @@ pub(super) fn follow(
     Ok(commands)
 }
 
-/// The unit that a mesh of version 0.1.0 is in, unless that is metres or no entity shows it.
-fn old_unit(link: &mut Link, old: &OldMesh, users: &[EntityReport]) -> Result<Option<Unit>, Error> {
-    if users.is_empty() {
-        return Ok(None);
-    }
-    let geometry = match link.blobs().fetch(old.blob) {
-        Ok(bytes) => MeshData::decode(&bytes).ok(),
-        Err(LinkError::Damaged(_)) => None,
-        Err(LinkError::Refused(it)) if it.kind != ErrorKind::Busy => None,
-        Err(error) => return Err(error.into()),
-    };
-    if !old.is_quantized(geometry.as_ref()) {
-        return Ok(None);
-    }
-    let references = users
-        .iter()
-        .filter(|user| old.can_be_reference(&user.details.name));
+/// The unit that a quantized mesh of version 0.1.0 is in.
+fn old_unit(
+    link: &mut Link,
+    old: &OldMesh,
+    geometry: Option<&MeshData>,
+    users: &[EntityReport],
+) -> Result<Unit, Error> {
+    let references = (users.iter()).filter(|user| old.can_be_reference(&user.details.name));
     let reference = match references.min_by(|a, b| a.order.cmp(&b.order)) {
         Some(oldest) => component::<Transform>(oldest).zip(Some(edits(link, oldest.details.uuid)?)),
         None => None,
     };
     let reference = reference.as_ref().map(|(pose, edits)| (pose, *edits));
-    Ok(Some(old.unit(geometry.as_ref(), reference)))
+    Ok(old.unit(geometry, reference))
 }
 
 /// What history's labels say was done to an entity.
@@ -132,12 +147,12 @@ fn edits(link: &mut Link, entity: EntityUuid) -> Result<Edits, Error> {
     // A label with "and" names only the first of several changes.
     let keeps_scale = |label: &str| {
         let verbs = ["Move ", "Rotate ", "Rename "];
-        verbs.iter().any(|it| label.starts_with(it)) && !label.contains(" and ")
+        verbs.iter().any(|verb| label.starts_with(verb)) && !label.contains(" and ")
     };
     Ok(match steps.split_last() {
         Some((first, later)) if first.label.starts_with("Import ") => match later {
             [] => Edits::None,
-            _ if later.iter().all(|it| keeps_scale(&it.label)) => Edits::NotScaled,
+            _ if later.iter().all(|step| keeps_scale(&step.label)) => Edits::NotScaled,
             _ => Edits::Unknown,
         },
         _ => Edits::Unknown,

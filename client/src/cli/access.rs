@@ -5,13 +5,12 @@ use jarvig_link::Link;
 use jarvig_protocol::access::{AuditEvent, InviteSummary};
 use jarvig_protocol::wire::{Query, QueryResult, Role};
 use jarvig_protocol::{Command, Invite, Token};
+use jarvig_view::time;
 use serde_json::json;
 
-use super::history::OTHER_ANSWER;
-use super::interrupt;
 use super::output::{Output, print_error};
 use super::requests::execute;
-use jarvig_view::time;
+use super::{OTHER_ANSWER, interrupt};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -25,13 +24,13 @@ pub struct Arguments {
     expires: Option<u64>,
 }
 
-fn seconds(text: &str) -> Result<u64, String> {
-    let length = text
-        .parse::<jiff::Span>()
-        .and_then(|it| it.to_duration(jiff::SpanRelativeTo::days_are_24_hours()));
-    let seconds = length.ok().and_then(|it| it.as_secs().try_into().ok());
-    (seconds.filter(|it| *it > 0))
-        .ok_or_else(|| "expected a number and s, m, h, d or w, such as 7d".into())
+fn seconds(text: &str) -> Result<u64, &'static str> {
+    let days = jiff::SpanRelativeTo::days_are_24_hours();
+    let length = (text.parse()).and_then(|span: jiff::Span| span.to_duration(days));
+    match length.map(|length| length.as_secs()) {
+        Ok(seconds @ 1..) => Ok(seconds as u64),
+        _ => Err("expected a number and s, m, h, d or w, such as 7d"),
+    }
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -76,13 +75,9 @@ pub fn invite(link: &mut Link, arguments: Arguments, out: &mut Output) -> Result
     };
     if let Err(error) = out.line(invite.to_link()).and_then(|()| out.flush()) {
         let name = arguments.name;
-        let revoked = link.execute("", &[Command::Revoke { name }]);
-        revoked
-            .map_err(anyhow::Error::from)
-            .and_then(|it| Ok(it?))
-            .with_context(|| {
-                format!("cannot print the link ({error}), nor take the invite back: revoke it")
-            })?;
+        let stuck = format!("cannot print the link ({error}), nor take the invite back: revoke it");
+        let answer = link.execute("", &[Command::Revoke { name }]);
+        answer.context(stuck.clone())?.context(stuck)?;
         bail!("cannot print the link, so the invite was taken back: {error}");
     }
     if invite.is_local() {
@@ -99,98 +94,66 @@ pub fn list(link: &mut Link, out: &mut Output) -> Result<()> {
     let QueryResult::Invites(invites) = link.read(Query::Invites)? else {
         bail!(OTHER_ANSWER)
     };
-    if out.wants_json {
-        let list = invites.iter().map(|it| {
-            let terms = it.terms.as_ref();
-            json!({
-                "name": it.name,
-                "role": it.role.to_string(),
-                "invited_by": terms.map(|it| &it.author),
-                "time": terms.map(|it| time::utc(it.time)),
-                "expires": terms.and_then(|it| it.expires).map(time::utc),
-                "waiting": it.is_waiting,
-            })
-        });
-        return Ok(out.json(&list.collect())?);
-    }
-    for InviteSummary {
-        name,
-        role,
-        terms,
-        is_waiting,
-    } in &invites
-    {
-        let mut line = format!("{:7} {name}", role.to_string());
-        if let Some(terms) = terms {
-            line += &format!(
-                ", invited by {} on {}",
-                terms.author,
-                time::local(terms.time)
-            );
-            line.extend(terms.expires.map(|it| {
-                let has_passed = i128::from(it) <= jiff::Timestamp::now().as_millisecond().into();
-                let word = if has_passed { "expired on" } else { "until" };
-                format!(", {word} {}", time::local(it))
+    let to_json = |invite: &InviteSummary| {
+        let terms = invite.terms.as_ref();
+        json!({
+            "name": invite.name,
+            "role": invite.role.to_string(),
+            "invited_by": terms.map(|terms| &terms.author),
+            "time": terms.map(|terms| time::utc(terms.time)),
+            "expires": terms.and_then(|terms| terms.expires).map(time::utc),
+            "waiting": invite.is_waiting,
+        })
+    };
+    out.list(&invites, to_json, |invite| {
+        let mut line = format!("{:7} {}", invite.role.to_string(), invite.name);
+        if let Some(terms) = &invite.terms {
+            let (author, time) = (&terms.author, time::local(terms.time));
+            line += &format!(", invited by {author} on {time}");
+            line.extend(terms.expires.map(|end| match end <= time::now() {
+                true => format!(", expired on {}", time::local(end)),
+                false => format!(", until {}", time::local(end)),
             }));
         }
-        out.line(line + if *is_waiting { ", waiting" } else { "" })?;
-    }
-    if invites.is_empty() {
-        out.line(
-            "Nobody has an invite but the admin. `jarvig invite NAME --role editor` makes one.",
-        )?;
-    } else if invites.iter().any(|it| it.is_waiting) {
-        out.line(
-            "Revoke those who have left, and then `jarvig invites --resume` lets the others in.",
-        )?;
-    }
-    Ok(())
+        line + if invite.is_waiting { ", waiting" } else { "" }
+    })?;
+    let none = "Nobody has an invite but the admin. `jarvig invite NAME --role editor` makes one.";
+    out.note_if(invites.is_empty(), none)?;
+    let wait = "Revoke those who have left, and then `jarvig invites --resume` lets the others in.";
+    out.note_if(invites.iter().any(|invite| invite.is_waiting), wait)
 }
 
 pub fn resume(link: &mut Link, name: Option<String>, out: &mut Output) -> Result<()> {
-    execute(
-        link,
-        Command::ResumeInvites { name: name.clone() },
-        out,
-        |_| match name {
-            Some(name) => format!("The invite of {name} works"),
-            None => "No invite to this world is waiting any more".into(),
-        },
-    )
+    let done = match &name {
+        Some(name) => format!("The invite of {name} works"),
+        None => "No invite to this world is waiting any more".into(),
+    };
+    execute(link, Command::ResumeInvites { name }, out, |_| done)
 }
 
 pub fn audit(link: &mut Link, out: &mut Output) -> Result<()> {
     let QueryResult::Audit(events) = link.read(Query::Audit)? else {
         bail!(OTHER_ANSWER)
     };
-    if out.wants_json {
-        let list = events.iter().map(|it| {
-            json!({"time": time::utc(it.time), "author": it.author, "action": it.action, "subject": it.subject, "detail": it.detail})
-        });
-        return Ok(out.json(&list.collect())?);
-    }
-    for AuditEvent {
-        time,
-        author,
-        action,
-        subject,
-        detail,
-    } in &events
-    {
-        let line = format!(
-            "{}  {author:12} {action:8} {subject:12} {detail}",
-            time::local(*time)
-        );
-        out.line(line.trim_end())?;
-    }
-    if events.is_empty() {
-        out.line("The audit log has nothing yet.")?;
-    }
-    Ok(())
+    let to_json = |event: &AuditEvent| {
+        json!({
+            "time": time::utc(event.time),
+            "author": event.author,
+            "action": event.action,
+            "subject": event.subject,
+            "detail": event.detail,
+        })
+    };
+    out.list(&events, to_json, |event| {
+        let (time, author, action) = (time::local(event.time), &event.author, &event.action);
+        let (subject, detail) = (&event.subject, &event.detail);
+        let line = format!("{time}  {author:12} {action:8} {subject:12} {detail}");
+        line.trim_end().into()
+    })?;
+    out.note_if(events.is_empty(), "The audit log has nothing yet.")
 }
 
 pub fn revoke(link: &mut Link, name: String, out: &mut Output) -> Result<()> {
-    execute(link, Command::Revoke { name: name.clone() }, out, |_| {
-        format!("Revoked the invite of {name}")
-    })
+    let done = format!("Revoked the invite of {name}");
+    execute(link, Command::Revoke { name }, out, |_| done)
 }

@@ -1,19 +1,24 @@
 //! `jarvig backup`: a running server's data folder, copied to this machine.
 
 use std::path::Path;
+use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
-use jarvig_backup::BackupFolder;
+use jarvig_backup::{BackupError, BackupFolder};
 use jarvig_link::{Link, LinkError};
 use jarvig_protocol::Invite;
 use serde_json::json;
 
-use super::output::{Output, print_error};
-use super::{Completion, connect, interrupt};
+use super::output::{Output, print_each, print_error};
+use super::{connect, interrupt};
 
-pub fn run(invite: &Invite, path: &Path, out: &mut Output) -> Result<Completion> {
-    let folder = BackupFolder::new(path)?;
+pub fn run(invite: &Invite, path: &Path, out: &mut Output) -> Result<ExitCode> {
+    let explain = |error| match error {
+        BackupError::Folder(error) => anyhow!("cannot back up to {}: {error}", path.display()),
+        other => other.into(),
+    };
+    let folder = BackupFolder::new(path).map_err(explain)?;
     let (link, is_own_world) = connect_to_any_world(invite)?;
     interrupt::catch()?;
     // It shows only on a terminal.
@@ -28,7 +33,7 @@ pub fn run(invite: &Invite, path: &Path, out: &mut Output) -> Result<Completion>
         interrupt::control_flow()
     });
     bar.finish_and_clear();
-    let (backup, path) = (backup?, path.to_string_lossy());
+    let (backup, path) = (backup.map_err(explain)?, path.to_string_lossy());
     let is_whole = backup.lacking.is_empty();
     if out.wants_json {
         out.json(&json!({
@@ -43,9 +48,7 @@ pub fn run(invite: &Invite, path: &Path, out: &mut Output) -> Result<Completion>
             "earlier": backup.earlier.as_deref().map(Path::to_string_lossy),
         }))?;
     } else {
-        for warning in &backup.warnings {
-            print_error(format_args!("warning: {warning}"));
-        }
+        print_each("warning", &backup.warnings);
         let (size, copied) = (HumanBytes(backup.bytes), HumanBytes(backup.copied_bytes));
         let what = match is_whole && is_own_world {
             true => format!("revision {}", backup.revision),
@@ -56,9 +59,7 @@ pub fn run(invite: &Invite, path: &Path, out: &mut Output) -> Result<Completion>
         ))?;
     }
     out.flush()?;
-    for lack in &backup.lacking {
-        print_error(format_args!("the backup is not whole: {lack}"));
-    }
+    print_each("the backup is not whole", &backup.lacking);
     if let Some(earlier) = &backup.earlier {
         print_error(format_args!(
             "the earlier backup has what the server no longer does, and is kept as {}",
@@ -66,10 +67,10 @@ pub fn run(invite: &Invite, path: &Path, out: &mut Output) -> Result<Completion>
         ));
     }
     if is_whole {
-        return Ok(Completion::Done);
+        return Ok(ExitCode::SUCCESS);
     }
     print_error("put back what is lacking from an earlier backup, or see `jarvig-server verify`");
-    Ok(Completion::Refused)
+    Ok(ExitCode::FAILURE)
 }
 
 /// The server's admin can take a backup through any world that can be served. Says whether that
@@ -79,22 +80,17 @@ fn connect_to_any_world(invite: &Invite) -> Result<(Link, bool)> {
         Ok(link) => return Ok((link, true)),
         Err(error) => error,
     };
-    if !matches!(
-        error.downcast_ref(),
-        Some(LinkError::Unavailable(_) | LinkError::UnknownWorld(_))
-    ) {
+    let Some(LinkError::Unavailable(_) | LinkError::UnknownWorld(_)) = error.downcast_ref() else {
         return Err(error);
+    };
+    let mut other = invite.clone();
+    for world in jarvig_link::list_worlds(invite).unwrap_or_default() {
+        other.world = world.name;
+        if other.world != invite.world
+            && let Ok(link) = connect(&other)
+        {
+            return Ok((link, false));
+        }
     }
-    let mut others = jarvig_link::list_worlds(invite)
-        .into_iter()
-        .flatten()
-        .filter(|it| it.name != invite.world);
-    let link = others.find_map(|it| {
-        connect(&Invite {
-            world: it.name,
-            ..invite.clone()
-        })
-        .ok()
-    });
-    link.map(|it| (it, false)).ok_or(error)
+    Err(error)
 }

@@ -2,16 +2,15 @@
 
 use anyhow::{Result, bail};
 use jarvig_link::Link;
-use jarvig_protocol::history::{Change, EntityChange, HistoryFilter, StepSummary};
+use jarvig_protocol::history::{Change, Checkpoint, EntityChange, HistoryFilter, StepSummary};
 use jarvig_protocol::wire::{Query, QueryResult};
 use jarvig_protocol::{Command, EntityUuid, limits};
+use jarvig_view::time;
 use serde_json::{Value, json};
 
+use super::OTHER_ANSWER;
 use super::output::Output;
 use super::requests::execute;
-use jarvig_view::time;
-
-pub const OTHER_ANSWER: &str = "the server answered another question";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -27,61 +26,38 @@ pub struct Arguments {
 }
 
 pub fn list(link: &mut Link, arguments: Arguments, out: &mut Output) -> Result<()> {
-    let Arguments {
-        entity,
-        author,
-        limit,
-    } = arguments;
     let mut filter = HistoryFilter {
-        entity,
-        author,
+        entity: arguments.entity,
+        author: arguments.author,
         ..HistoryFilter::default()
     };
-    let (mut left, mut failure, mut page) =
-        (limit.unwrap_or(usize::MAX), Ok(()), Vec::new().into_iter());
-    let steps = std::iter::from_fn(|| {
-        if page.len() == 0 && left > 0 {
-            filter.limit = left.min(limits::HISTORY_PAGE);
-            let steps = read_page(link, &filter)
-                .map_err(|error| failure = Err(error))
-                .ok()?;
-            left = if steps.len() < filter.limit {
-                0
-            } else {
-                left - filter.limit
-            };
-            filter.before = steps.last()?.revision;
-            page = steps.into_iter();
-        }
-        page.next()
+    let (mut left, mut failure) = (arguments.limit.unwrap_or(usize::MAX), Ok(()));
+    let pages = std::iter::from_fn(|| {
+        filter.limit = (left > 0).then_some(left.min(limits::HISTORY_PAGE))?;
+        let page = read_page(link, &filter);
+        let steps = page.map_err(|error| failure = Err(error)).ok()?;
+        let is_last = steps.len() < filter.limit;
+        left = if is_last { 0 } else { left - filter.limit };
+        filter.before = steps.last()?.revision;
+        Some(steps)
     });
-    if out.wants_json {
-        out.json_array(steps.map(|step| {
-            json!({
-                "revision": step.revision,
-                "author": step.author,
-                "time": time::utc(step.time),
-                "label": step.label,
-                "tool": step.tool.to_string(),
-            })
-        }))?;
-        out.json_piece('\n')?;
-    } else {
-        for StepSummary {
-            revision,
-            author,
-            time,
-            label,
-            ..
-        } in steps
-        {
-            out.line(format_args!(
-                "{revision:>7}  {}  {author:12} {label}",
-                time::local(time)
-            ))?;
-        }
-    }
+    let to_json = |step: StepSummary| {
+        json!({
+            "revision": step.revision,
+            "author": step.author,
+            "time": time::utc(step.time),
+            "label": step.label,
+            "tool": step.tool.to_string(),
+        })
+    };
+    let to_text = |step: StepSummary| row(step.revision, step.time, &step.author, &step.label);
+    out.list(pages.flatten(), to_json, to_text)?;
     failure
+}
+
+/// A line in a list of steps or checkpoints.
+fn row(revision: u64, time: u64, author: &str, name: &str) -> String {
+    format!("{revision:>7}  {}  {author:12} {name}", time::local(time))
 }
 
 fn read_page(link: &mut Link, filter: &HistoryFilter) -> Result<Vec<StepSummary>> {
@@ -95,39 +71,26 @@ fn read_page(link: &mut Link, filter: &HistoryFilter) -> Result<Vec<StepSummary>
 pub fn checkpoint(link: &mut Link, name: Option<String>, out: &mut Output) -> Result<()> {
     if let Some(name) = name {
         let command = Command::Checkpoint { name: name.clone() };
-        return execute(link, command, out, |it| {
-            format!("\"{name}\" names revision {}", it.revision)
+        return execute(link, command, out, |outcome| {
+            format!("\"{name}\" names revision {}", outcome.revision)
         });
     }
     let QueryResult::Checkpoints(checkpoints) = link.read(Query::Checkpoints)? else {
         bail!(OTHER_ANSWER)
     };
-    if out.wants_json {
-        let list = checkpoints.iter().map(|it| {
-            json!({"name": it.name, "revision": it.revision, "author": it.author, "time": time::utc(it.time)})
-        });
-        return Ok(out.json(&list.collect())?);
-    }
-    for it in &checkpoints {
-        out.line(format_args!(
-            "{:>7}  {}  {:12} {}",
-            it.revision,
-            time::local(it.time),
-            it.author,
-            it.name
-        ))?;
-    }
-    if checkpoints.is_empty() {
-        out.line("There are no checkpoints. `jarvig checkpoint NAME` makes one.")?;
-    }
-    Ok(())
+    let to_json = |point: &Checkpoint| {
+        let time = time::utc(point.time);
+        json!({"name": point.name, "revision": point.revision, "author": point.author, "time": time})
+    };
+    let to_text = |point: &Checkpoint| row(point.revision, point.time, &point.author, &point.name);
+    out.list(&checkpoints, to_json, to_text)?;
+    let none = "There are no checkpoints. `jarvig checkpoint NAME` makes one.";
+    out.note_if(checkpoints.is_empty(), none)
 }
 
 pub fn delete_checkpoint(link: &mut Link, name: String, out: &mut Output) -> Result<()> {
-    let command = Command::DeleteCheckpoint { name: name.clone() };
-    execute(link, command, out, |_| {
-        format!("Deleted the checkpoint \"{name}\"")
-    })
+    let done = format!("Deleted the checkpoint \"{name}\"");
+    execute(link, Command::DeleteCheckpoint { name }, out, |_| done)
 }
 
 pub fn locks(link: &mut Link, out: &mut Output) -> Result<()> {
@@ -137,19 +100,12 @@ pub fn locks(link: &mut Link, out: &mut Output) -> Result<()> {
     let describe = |uuid| Some((replica.locked_by(uuid)?, &replica.row(uuid)?.name, uuid));
     let mut locks: Vec<_> = replica.locked().filter_map(describe).collect();
     locks.sort_unstable();
-    if out.wants_json {
-        out.json_array(locks.iter().map(|(holder, name, uuid)| {
-            json!({"uuid": uuid.to_string(), "name": name, "locked_by": holder})
-        }))?;
-        return Ok(out.json_piece('\n')?);
-    }
-    for (holder, name, uuid) in &locks {
-        out.line(format_args!("{uuid}  {holder:12} {name}"))?;
-    }
-    if locks.is_empty() {
-        out.line("Nothing is locked.")?;
-    }
-    Ok(())
+    out.list(
+        &locks,
+        |(holder, name, uuid)| json!({"uuid": uuid.to_string(), "name": name, "locked_by": holder}),
+        |(holder, name, uuid)| format!("{uuid}  {holder:12} {name}"),
+    )?;
+    out.note_if(locks.is_empty(), "Nothing is locked.")
 }
 
 pub fn restore(
@@ -172,47 +128,36 @@ pub fn diff(link: &mut Link, name: String, out: &mut Output) -> Result<()> {
     let QueryResult::Diff(found) = link.read(Query::Diff(name.clone()))? else {
         bail!(OTHER_ANSWER)
     };
-    let (added, removed, changed) = (
-        found.assets_added,
-        found.assets_removed,
-        found.assets_changed,
-    );
+    let (added, removed) = (found.assets_added, found.assets_removed);
+    let (changed, count) = (found.assets_changed, found.entity_count);
     if out.wants_json {
-        let entity = |it: &EntityChange| {
-            let (change, fields) = describe(&it.change);
-            json!({"uuid": it.uuid.to_string(), "name": it.name, "change": change, "fields": fields})
+        let entity = |EntityChange { uuid, name, change }: &EntityChange| {
+            let (change, fields) = describe(change);
+            json!({"uuid": uuid.to_string(), "name": name, "change": change, "fields": fields})
         };
-        return Ok(out.json(&json!({
-                   "entities": found.entities.iter().map(entity).collect::<Value>(),
-                   "entity_count": found.entity_count,
-                   "assets_added": added,
-                   "assets_removed": removed,
-        "assets_changed": changed,
-               }))?);
+        return out.json(&json!({
+            "entities": found.entities.iter().map(entity).collect::<Value>(),
+            "entity_count": count,
+            "assets_added": added,
+            "assets_removed": removed,
+            "assets_changed": changed,
+        }));
     }
     for EntityChange { uuid, name, change } in &found.entities {
         let (change, fields) = describe(change);
-        let fields = if fields.is_empty() {
-            String::new()
-        } else {
-            format!(": {}", fields.join(", "))
-        };
-        out.line(format_args!("{change:8} {uuid}  {name}{fields}"))?;
+        let colon = if fields.is_empty() { "" } else { ": " };
+        let fields = fields.join(", ");
+        out.line(format_args!("{change:8} {uuid}  {name}{colon}{fields}"))?;
     }
-    if let more @ 1.. = found
-        .entity_count
-        .saturating_sub(found.entities.len() as u64)
-    {
+    if let more @ 1.. = count.saturating_sub(found.entities.len() as u64) {
         out.line(format_args!("and {more} more entities"))?;
     }
-    if (added, removed, changed) != (0, 0, 0) {
-        out.line(format_args!(
-            "Assets: {added} added, {removed} removed, {changed} changed"
-        ))?;
-    } else if found.entity_count == 0 {
-        out.line(format_args!("Nothing has changed since \"{name}\""))?;
+    if (added, removed, changed) == (0, 0, 0) {
+        return out.note_if(count == 0, &format!("Nothing has changed since \"{name}\""));
     }
-    Ok(())
+    out.line(format_args!(
+        "Assets: {added} added, {removed} removed, {changed} changed"
+    ))
 }
 
 fn describe(change: &Change) -> (&str, &[String]) {

@@ -10,7 +10,7 @@ use jarvig_protocol::components::{Described, Transform};
 use jarvig_protocol::json::{components_to_json, types_to_json, value_to_json};
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::wire::{Query, User};
-use jarvig_protocol::{EntityOutlineInfo, EntityUuid, SlotId};
+use jarvig_protocol::{Class, EntityOutlineInfo, EntityUuid, FieldKind, SlotId};
 use serde_json::{Value, json};
 
 use super::output::{Output, print_error};
@@ -20,48 +20,40 @@ pub fn status(link: &mut Link, out: &mut Output) -> Result<()> {
     let hash = format!("{:032x}", status.hash);
     if out.wants_json {
         let user = |User { name, role, tool }: &User| json!({"name": name, "role": role.to_string(), "tool": tool.to_string()});
-        return Ok(out.json(&json!({
+        return out.json(&json!({
             "revision": status.revision,
             "hierarchy_revision": status.hierarchy_revision,
             "entity_count": status.entity_count,
             "hash": hash,
             "users": status.users.iter().map(user).collect::<Value>(),
-        }))?);
+        }));
     }
     let (revision, hierarchy) = (status.revision, status.hierarchy_revision);
     out.line(format_args!("Revision  {revision} (hierarchy {hierarchy})"))?;
     out.line(format_args!("Entities  {}", status.entity_count))?;
     out.line(format_args!("Hash      {hash}"))?;
-    let users = status
-        .users
-        .iter()
-        .map(|user| format!("{} ({})", user.name, user.tool));
-    Ok(out.line(format_args!(
-        "Users     {}",
-        users.collect::<Vec<_>>().join(", ")
-    ))?)
+    let users = (status.users.iter()).map(|user| format!("{} ({})", user.name, user.tool));
+    let users = Vec::from_iter(users).join(", ");
+    out.line(format_args!("Users     {users}"))
 }
 
 pub fn outline(link: &Link, out: &mut Output) -> Result<()> {
-    let rows = tree_order(link.replica());
-    if out.wants_json {
-        out.json_array(rows.map(|(_, row)| {
-            json!({
-                "uuid": row.uuid.to_string(),
-                "name": row.name,
-                "parent": row.parent.map(|parent| parent.to_string()),
-                "class": row.class.map(|class| class.to_string()),
-            })
-        }))?;
-        return Ok(out.json_piece('\n')?);
+    let to_json = |(_, row): (usize, &EntityOutlineInfo)| {
+        json!({
+            "uuid": row.uuid.to_string(),
+            "name": row.name,
+            "parent": row.parent.map(|parent| parent.to_string()),
+            "class": row.class.map(|class| class.to_string()),
+        })
+    };
+    if !out.wants_json {
+        out.line("World")?;
     }
-    out.line("World")?;
-    for (depth, row) in rows {
+    out.list(tree_order(link.replica()), to_json, |(depth, row)| {
         let name = format!("{:indent$}{}", "", row.label(), indent = 2 * depth);
         let class = row.class.map(|class| class.to_string()).unwrap_or_default();
-        out.line(format_args!("{name:36} {class:7} {}", row.uuid))?;
-    }
-    Ok(())
+        format!("{name:36} {class:7} {}", row.uuid)
+    })
 }
 
 /// Every row with its depth: parents before their children, siblings in order.
@@ -88,24 +80,22 @@ pub fn show(link: &mut Link, uuid: EntityUuid, out: &mut Output) -> Result<()> {
     let entity = lineage.first().context("the server sent no entity")?;
     let (details, replica) = (&entity.details, link.replica());
     // World Settings is nowhere; a folder is where its parent is.
-    let locals = lineage
-        .iter()
-        .rev()
-        .filter_map(|it| it.details.component(Transform::TYPE));
+    let downward = lineage.iter().rev();
+    let locals = downward.filter_map(|entity| entity.details.component(Transform::TYPE));
     let pose = locals.fold(DAffine3::IDENTITY, |above, local| {
         above * Transform::from_known_fields(local).to_affine()
     });
-    let pose = (entity.class != Some(jarvig_protocol::Class::World)).then_some(&pose);
+    let pose = (entity.class != Some(Class::World)).then_some(&pose);
     let world_position = json!(pose.map(position));
     if out.wants_json {
-        return Ok(out.json(&json!({
+        return out.json(&json!({
             "uuid": uuid.to_string(),
             "name": details.name,
             "parent": details.parent.map(|parent| parent.to_string()),
             "world_position": world_position,
             "locked_by": entity.locked_by,
             "components": components_to_json(replica.types(), &details.components),
-        }))?);
+        }));
     }
     out.line(entity.label())?;
     out.line(format_args!("  {:16}{uuid}", "uuid"))?;
@@ -117,22 +107,15 @@ pub fn show(link: &mut Link, uuid: EntityUuid, out: &mut Output) -> Result<()> {
         out.line(format_args!("  {:16}{user}", "locked by"))?;
     }
     if pose.is_some() {
-        out.line(format_args!(
-            "  {:16}{} m",
-            "world position",
-            plain(&world_position)
-        ))?;
+        let position = plain(&world_position);
+        out.line(format_args!("  {:16}{position} m", "world position"))?;
     }
     for component in &details.components {
         let Some(info) = replica.types().get(component.type_id) else {
             continue;
         };
         out.line(&info.name)?;
-        for field in info
-            .fields
-            .iter()
-            .filter(|it| it.kind != jarvig_protocol::FieldKind::Heights)
-        {
+        for field in (info.fields.iter()).filter(|field| field.kind != FieldKind::Heights) {
             let value = plain(&value_to_json(field.value_in(&component.fields)));
             out.line(format!("  {:16}{value} {}", field.name, field.unit).trim_end())?;
         }
@@ -151,17 +134,18 @@ pub fn snapshot(link: &Link, out: &mut Output) -> Result<()> {
     };
     out.line(format_args!("Revision {}", replica.revision()))?;
     out.line(format_args!("Instances: {}", scene.instance_count()))?;
-    scene
-        .instances()
-        .try_for_each(|it| out.line(placed(it.record.entity, &it.world)))?;
+    for instance in scene.instances() {
+        out.line(placed(instance.record.entity, &instance.world))?;
+    }
     out.line(format_args!("Lights: {}", scene.lights().count()))?;
-    scene
-        .lights()
-        .try_for_each(|(light, pose)| out.line(placed(light.entity, pose)))?;
+    for (light, pose) in scene.lights() {
+        out.line(placed(light.entity, pose))?;
+    }
     out.line(format_args!("Probes: {}", scene.probes().count()))?;
-    Ok(scene
-        .probes()
-        .try_for_each(|(probe, pose)| out.line(placed(probe.entity, pose)))?)
+    for (probe, pose) in scene.probes() {
+        out.line(placed(probe.entity, pose))?;
+    }
+    Ok(())
 }
 
 fn snapshot_as_json(revision: u64, scene: &RenderSceneSnapshot, out: &mut Output) -> Result<()> {
@@ -193,7 +177,7 @@ fn snapshot_as_json(revision: u64, scene: &RenderSceneSnapshot, out: &mut Output
             "recaptures": probe.recaptures,
         })
     }))?;
-    Ok(out.json_piece("}\n")?)
+    out.json_piece("}\n")
 }
 
 pub fn watch(link: &mut Link, out: &mut Output) -> Result<()> {
@@ -202,20 +186,16 @@ pub fn watch(link: &mut Link, out: &mut Output) -> Result<()> {
             Some(Event::Updated(update)) => {
                 let (revision, bytes) = (update.revision, update.bytes);
                 let (rows, records) = (update.outline.len(), update.snapshot_changes);
-                if out.wants_json {
-                    out.json(&json!({
-                        "revision": revision,
-                        "bytes": bytes,
-                        "outline_changes": rows,
-                        "snapshot_changes": records,
-                        "baseline": update.baseline,
-                    }))?;
-                } else {
-                    let kind = if update.baseline { "baseline" } else { "diff" };
-                    out.line(format_args!(
-                        "revision {revision}: {kind} of {bytes} bytes; rows {rows}, scene records {records}"
-                    ))?;
-                }
+                let json = json!({
+                    "revision": revision,
+                    "bytes": bytes,
+                    "outline_changes": rows,
+                    "snapshot_changes": records,
+                    "baseline": update.baseline,
+                });
+                let kind = if update.baseline { "baseline" } else { "diff" };
+                let size = format!("{bytes} bytes; rows {rows}, scene records {records}");
+                out.either(json, format_args!("revision {revision}: {kind} of {size}"))?;
                 out.flush()?;
             }
             Some(Event::Disconnected(cause)) if cause.is_transient() => {
@@ -230,24 +210,21 @@ pub fn watch(link: &mut Link, out: &mut Output) -> Result<()> {
 pub fn types(link: &Link, out: &mut Output) -> Result<()> {
     let types = link.replica().types();
     if out.wants_json {
-        return Ok(out.json(&types_to_json(types))?);
+        return out.json(&types_to_json(types));
     }
     for info in &types.types {
-        let kind = if info.is_component {
-            ""
-        } else {
-            " (an asset, not a component)"
+        let kind = match info.is_component {
+            true => "",
+            false => " (an asset, not a component)",
         };
         out.line(format_args!("{}{kind}", info.name))?;
         for field in &info.fields {
             let default = format!("{} {}", plain(&value_to_json(&field.default)), field.unit);
-            out.line(format_args!(
-                "  {:26} {default:20} {}",
-                field.name, field.description
-            ))?;
+            let (name, description) = (&field.name, &field.description);
+            out.line(format_args!("  {name:26} {default:20} {description}"))?;
         }
     }
-    Ok(out.line(format_args!("Reserved: {}", types.reserved.join(", ")))?)
+    out.line(format_args!("Reserved: {}", types.reserved.join(", ")))
 }
 
 /// Adding zero turns −0.0, which products of poses give, into 0.0.

@@ -17,6 +17,7 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Read};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, bail};
 use clap::builder::{PathBufValueParser, TypedValueParser};
@@ -27,6 +28,8 @@ use jarvig_protocol::{EntityUuid, Invite, Subscription};
 use tracing_subscriber::EnvFilter;
 
 use output::{Output, print_error};
+
+const OTHER_ANSWER: &str = "the server answered another question";
 
 /// Edits a JARVIG world. With no command it opens the editor, on its start screen if no server is
 /// given.
@@ -145,11 +148,8 @@ fn with_links_flagged(arguments: impl Iterator<Item = OsString>) -> Vec<OsString
     let mut flagged = Vec::<OsString>::new();
     for argument in arguments {
         let text = argument.to_string_lossy();
-        let has_flag = text.starts_with("-s")
-            || text.starts_with("--server=")
-            || flagged
-                .last()
-                .is_none_or(|it| it == "-s" || it == "--server");
+        let follows_flag = (flagged.last()).is_none_or(|last| last == "-s" || last == "--server");
+        let has_flag = follows_flag || text.starts_with("-s") || text.starts_with("--server=");
         if Invite::is_within(&text) && !has_flag {
             // Ahead of the command, and of any "--".
             flagged.insert(1, format!("--server={text}").into());
@@ -164,21 +164,10 @@ fn world_name(text: &str) -> Result<String, String> {
     jarvig_protocol::check_world_name(text).map(|()| text.into())
 }
 
-/// Whether all of a command's work was done. What was not has been reported already.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Completion {
-    Done,
-    Refused,
-}
-
 /// Runs the command that the arguments name, or else the editor.
 pub fn main() -> ExitCode {
-    let Arguments {
-        server,
-        world,
-        json,
-        command,
-    } = Arguments::parse_from(with_links_flagged(std::env::args_os()));
+    let arguments = Arguments::parse_from(with_links_flagged(std::env::args_os()));
+    let (world, command) = (arguments.world, arguments.command);
     if let Some(Command::Completions { shell }) = command {
         // The generator panics on a closed pipe.
         let mut script = Vec::new();
@@ -186,82 +175,73 @@ pub fn main() -> ExitCode {
         let written = io::Write::write_all(&mut io::stdout(), &script);
         return written.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
-    let server = server.filter(|server| !server.is_empty());
+    let server = arguments.server.filter(|server| !server.is_empty());
     if server.is_none() && (command.is_some() || world.is_some()) {
         let advice = "no server: give an invite link or its file with -s, or set JARVIG_SERVER \
                       (a server writes one to admin.invite in its data folder)";
         let kind = clap::error::ErrorKind::MissingRequiredArgument;
         Arguments::command().error(kind, advice).exit();
     }
-    start_log(if command.is_some() {
-        "error,jarvig=warn"
-    } else {
-        "error,jarvig=info"
+    start_log(match command {
+        Some(_) => "error,jarvig=warn",
+        None => "error,jarvig=info",
     });
-    let to_world = |it: Invite| Invite {
-        world: world.unwrap_or(it.world),
-        ..it
+    let to_world = |invite: Invite| Invite {
+        world: world.unwrap_or(invite.world),
+        ..invite
     };
-    let invite = server.map(|it| read_invite(&it).map(to_world)).transpose();
-    let completion = invite.and_then(|invite| match (invite, command) {
-        (Some(invite), Some(command)) => run(invite, command, Output::new(json)),
-        (invite, _) => jarvig_editor::run(invite).map(|()| Completion::Done),
-    });
-    match completion {
-        Ok(Completion::Done) => ExitCode::SUCCESS,
-        Ok(Completion::Refused) => ExitCode::FAILURE,
-        Err(error) => {
-            if !output::is_broken_pipe(&error) {
-                print_error(format_args!("{error:#}"));
+    let invite = server.map(|server| read_invite(&server).map(to_world));
+    let ended = invite
+        .transpose()
+        .and_then(|invite| match (invite, command) {
+            (Some(invite), Some(command)) => {
+                run(&invite, command, &mut Output::new(arguments.json))
             }
-            ExitCode::FAILURE
+            (invite, _) => jarvig_editor::run(invite).map(|()| ExitCode::SUCCESS),
+        });
+    ended.unwrap_or_else(|error| {
+        if !output::is_broken_pipe(&error) {
+            print_error(format_args!("{error:#}"));
         }
-    }
+        ExitCode::FAILURE
+    })
 }
 
-fn run(invite: Invite, command: Command, mut out: Output) -> anyhow::Result<Completion> {
+/// A command that leaves some of its work undone reports that itself, and gives a failing code.
+fn run(invite: &Invite, command: Command, out: &mut Output) -> anyhow::Result<ExitCode> {
+    let link = || connect(invite);
     match command {
-        Command::Status => inspect::status(&mut connect(&invite)?, &mut out)?,
-        Command::Outline => inspect::outline(&follow(&invite, Subscription::ROWS)?, &mut out)?,
-        Command::Show { uuid } => inspect::show(&mut connect(&invite)?, uuid, &mut out)?,
-        Command::Snapshot => inspect::snapshot(&follow(&invite, Subscription::SCENE)?, &mut out)?,
-        Command::Watch => inspect::watch(&mut follow(&invite, Subscription::WORLD)?, &mut out)?,
-        Command::Types => inspect::types(&connect(&invite)?, &mut out)?,
-        Command::Render(arguments) => render::run(&invite, &arguments, &mut out)?,
-        Command::History(arguments) => history::list(&mut connect(&invite)?, arguments, &mut out)?,
-        Command::Checkpoint {
-            name: Some(name),
-            delete: true,
-        } => history::delete_checkpoint(&mut connect(&invite)?, name, &mut out)?,
-        Command::Locks => history::locks(&mut follow(&invite, Subscription::ROWS)?, &mut out)?,
-        Command::Checkpoint { name, .. } => {
-            history::checkpoint(&mut connect(&invite)?, name, &mut out)?
-        }
-        Command::Restore { name, entities } => {
-            history::restore(&mut connect(&invite)?, name, entities, &mut out)?;
-        }
-        Command::Diff { name } => history::diff(&mut connect(&invite)?, name, &mut out)?,
-        Command::Invite(arguments) => access::invite(&mut connect(&invite)?, arguments, &mut out)?,
-        Command::Invites { resume: None } => access::list(&mut connect(&invite)?, &mut out)?,
-        Command::Invites { resume: Some(name) } => {
-            access::resume(&mut connect(&invite)?, name, &mut out)?
-        }
-        Command::Audit => access::audit(&mut connect(&invite)?, &mut out)?,
-        Command::Revoke { name } => access::revoke(&mut connect(&invite)?, name, &mut out)?,
-        Command::Backup { folder } => return backup::run(&invite, &folder, &mut out),
-        Command::World(command) => worlds::run(&invite, command, &mut out)?,
+        Command::Status => inspect::status(&mut link()?, out),
+        Command::Outline => inspect::outline(&follow(invite, Subscription::ROWS)?, out),
+        Command::Show { uuid } => inspect::show(&mut link()?, uuid, out),
+        Command::Snapshot => inspect::snapshot(&follow(invite, Subscription::SCENE)?, out),
+        Command::Watch => inspect::watch(&mut follow(invite, Subscription::WORLD)?, out),
+        Command::Types => inspect::types(&link()?, out),
+        Command::Do { file } => return requests::run(invite, file, out),
+        Command::Render(arguments) => render::run(invite, arguments, out),
+        Command::Import(arguments) => return files::import(&mut link()?, arguments, out),
+        Command::Export { file } => files::export(&mut link()?, &file, out),
+        Command::Load { file } => files::load(&mut link()?, &file, out),
+        Command::Assets => files::assets(&mut link()?, out),
+        Command::History(arguments) => history::list(&mut link()?, arguments, out),
+        Command::Checkpoint { name, delete } => match name {
+            Some(name) if delete => history::delete_checkpoint(&mut link()?, name, out),
+            name => history::checkpoint(&mut link()?, name, out),
+        },
+        Command::Locks => history::locks(&mut follow(invite, Subscription::ROWS)?, out),
+        Command::Restore { name, entities } => history::restore(&mut link()?, name, entities, out),
+        Command::Diff { name } => history::diff(&mut link()?, name, out),
+        Command::Invite(arguments) => access::invite(&mut link()?, arguments, out),
+        Command::Invites { resume: None } => access::list(&mut link()?, out),
+        Command::Invites { resume: Some(name) } => access::resume(&mut link()?, name, out),
+        Command::Audit => access::audit(&mut link()?, out),
+        Command::Revoke { name } => access::revoke(&mut link()?, name, out),
+        Command::Backup { folder } => return backup::run(invite, &folder, out),
+        Command::World(command) => worlds::run(invite, command, out),
         // It needs no server, so it was handled earlier.
-        Command::Completions { .. } => {}
-        Command::Do { file } => return requests::run(&invite, file, &mut out),
-        Command::Import(arguments) => {
-            return files::import(&mut connect(&invite)?, &arguments, &mut out);
-        }
-        Command::Export { file } => files::export(&mut connect(&invite)?, &file, &mut out)?,
-        Command::Load { file } => files::load(&mut connect(&invite)?, &file, &mut out)?,
-        Command::Assets => files::assets(&mut connect(&invite)?, &mut out)?,
-    }
-    out.flush()?;
-    Ok(Completion::Done)
+        Command::Completions { .. } => Ok(()),
+    }?;
+    out.flush().map(|()| ExitCode::SUCCESS)
 }
 
 fn start_log(default: &str) {
@@ -304,7 +284,7 @@ fn follow(invite: &Invite, subscription: Subscription) -> anyhow::Result<Link> {
 /// Times an outage, for commands that poll a link themselves.
 #[derive(Default)]
 struct OutageTimer {
-    offline_since: Option<std::time::Instant>,
+    offline_since: Option<Instant>,
 }
 
 impl OutageTimer {
@@ -313,16 +293,14 @@ impl OutageTimer {
         match link.state() {
             LinkState::Refused(cause) => bail!("{cause}"),
             LinkState::Offline(cause) => {
-                let since = self
-                    .offline_since
-                    .get_or_insert_with(std::time::Instant::now);
+                let since = self.offline_since.get_or_insert_with(Instant::now);
                 if since.elapsed() >= jarvig_link::PATIENCE {
                     bail!("gave up after {:?}: {cause}", jarvig_link::PATIENCE);
                 }
             }
             LinkState::Connecting | LinkState::Online => self.offline_since = None,
         }
-        std::thread::park_timeout(std::time::Duration::from_millis(20));
+        std::thread::park_timeout(Duration::from_millis(20));
         Ok(())
     }
 }

@@ -49,10 +49,8 @@ fn walk(link: &mut Link, mut input: PawnInput, turns: bool, mut ticks: u32) -> R
             }
             due += TICK;
         }
-        link.wait(
-            due.saturating_duration_since(Instant::now())
-                .max(Duration::from_millis(1)),
-        );
+        let pause = due.saturating_duration_since(Instant::now());
+        link.wait(pause.max(Duration::from_millis(1)));
     }
 }
 
@@ -66,9 +64,9 @@ pub fn run_to_json(replica: &Replica) -> Value {
         json!({
             "name": name,
             "own": run.own == Some(*id),
-            "position": pawn.map(|it| it.pose.position),
-            "heading": pawn.map(|it| it.pose.heading.radians()),
-            "grounded": pawn.map(|it| it.is_grounded),
+            "position": pawn.map(|pawn| pawn.pose.position),
+            "heading": pawn.map(|pawn| pawn.pose.heading.radians()),
+            "grounded": pawn.map(|pawn| pawn.is_grounded),
         })
     });
     json!({"revision": run.revision, "paused": run.is_paused, "players": players.collect::<Value>()})

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use glam::{DVec3, UVec2};
-use jarvig_protocol::{Invite, limits};
+use jarvig_protocol::{Invite, Subscription, limits};
 use jarvig_render::{Camera, Gpu, Renderer, View};
 use jarvig_view::{LinkBlobs, Shapes, first_camera};
 use serde_json::json;
 
-use super::output::{Output, print_error};
+use super::output::{Output, print_each};
 use super::{OutageTimer, follow};
 
 #[derive(clap::Args)]
@@ -42,23 +42,16 @@ enum Exposure {
     Auto,
 }
 
-pub fn run(invite: &Invite, arguments: &Arguments, out: &mut Output) -> Result<()> {
-    let Arguments {
-        out: file,
-        frame,
-        eye,
-        target,
-        size,
-        exposure,
-    } = arguments;
-    if *target == Some(*eye) {
+pub fn run(invite: &Invite, arguments: Arguments, out: &mut Output) -> Result<()> {
+    let (eye, target, size) = (arguments.eye, arguments.target, arguments.size);
+    if target == Some(eye) {
         bail!("--target is the same point as --eye, so the camera has no direction");
     }
-    let mut link = follow(invite, jarvig_protocol::Subscription::SCENE)?;
+    let mut link = follow(invite, Subscription::SCENE)?;
     let gpu = Gpu::headless()?;
-    let (mut renderer, mut view) = (Renderer::new(&gpu), View::new(&gpu, *size)?);
+    let (mut renderer, mut view) = (Renderer::new(&gpu), View::new(&gpu, size)?);
     let (blobs, mut outage_timer) = (LinkBlobs(link.blobs().clone()), OutageTimer::default());
-    let shapes = frame.then(|| Shapes::new(|| {}));
+    let shapes = arguments.frame.then(|| Shapes::new(|| {}));
     loop {
         while link.poll().is_some() {}
         let snapshot = link.replica().snapshot();
@@ -66,10 +59,7 @@ pub fn run(invite: &Invite, arguments: &Arguments, out: &mut Output) -> Result<(
             Some(shapes) => renderer.prepare(snapshot, &shapes.watching(&blobs)),
             None => renderer.prepare(snapshot, &blobs),
         };
-        progress
-            .warnings
-            .iter()
-            .for_each(|it| print_error(format_args!("warning: {it}")));
+        print_each("warning", &progress.warnings);
         let is_reading = shapes.as_ref().is_some_and(Shapes::is_reading);
         if progress.is_settled() && !is_reading {
             break;
@@ -78,15 +68,12 @@ pub fn run(invite: &Invite, arguments: &Arguments, out: &mut Output) -> Result<(
             outage_timer.wait(&link)?;
         }
     }
+    let snapshot = link.replica().snapshot();
     let mut camera = match &shapes {
-        Some(shapes) => first_camera(
-            link.replica().snapshot(),
-            shapes,
-            UVec2::from(*size).as_dvec2(),
-        ),
-        None => Camera::looking_at(*eye, target.unwrap_or(eye + DVec3::NEG_Z)),
+        Some(shapes) => first_camera(snapshot, shapes, UVec2::from(size).as_dvec2()),
+        None => Camera::looking_at(eye, target.unwrap_or(eye + DVec3::NEG_Z)),
     };
-    match *exposure {
+    match arguments.exposure {
         Exposure::Stops(stops) => camera.exposure = stops,
         Exposure::Auto => camera.auto_exposure = true,
     }
@@ -97,32 +84,26 @@ pub fn run(invite: &Invite, arguments: &Arguments, out: &mut Output) -> Result<(
     }
 
     let (color, format) = (image::ColorType::Rgba8, image::ImageFormat::Png);
-    image::save_buffer_with_format(file, &pixels, size[0], size[1], color, format)
-        .with_context(|| format!("cannot write {}", file.display()))?;
-    if out.wants_json {
-        return Ok(out.json(&json!({
-            "adapter": gpu.adapter_name(),
-            "instances_drawn": stats.instances_drawn,
-            "draw_calls": stats.draw_calls,
-            "probe_cubes": stats.probe_cubes,
-        }))?);
-    }
-    let (file, adapter) = (file.display(), gpu.adapter_name());
-    Ok(out.line(format_args!("Wrote {file}, drawn by {adapter}"))?)
+    let file = arguments.out.display();
+    image::save_buffer_with_format(&arguments.out, &pixels, size[0], size[1], color, format)
+        .with_context(|| format!("cannot write {file}"))?;
+    let adapter = gpu.adapter_name();
+    let json = json!({
+        "adapter": adapter,
+        "instances_drawn": stats.instances_drawn,
+        "draw_calls": stats.draw_calls,
+        "probe_cubes": stats.probe_cubes,
+    });
+    out.either(json, format_args!("Wrote {file}, drawn by {adapter}"))
 }
 
 fn point(text: &str) -> Result<DVec3, String> {
-    let number = |text: &str| {
-        text.trim()
-            .parse()
-            .ok()
-            .filter(|x: &f64| x.abs() <= limits::POSITION)
-    };
+    let most = limits::POSITION;
+    let number = |text: &str| text.trim().parse().ok().filter(|x: &f64| x.abs() <= most);
     match text.split(',').map(number).collect::<Vec<_>>()[..] {
         [Some(x), Some(y), Some(z)] => Ok(DVec3::new(x, y, z)),
         _ => Err(format!(
-            "expected three numbers within ±{:e}, such as 0,1.5,4",
-            limits::POSITION
+            "expected three numbers within ±{most:e}, such as 0,1.5,4"
         )),
     }
 }
@@ -143,8 +124,8 @@ fn exposure(text: &str) -> Result<Exposure, &'static str> {
     if text.eq_ignore_ascii_case("auto") {
         return Ok(Exposure::Auto);
     }
-    let stops = text.parse().ok().filter(|stops: &f32| stops.abs() <= 100.0);
-    stops
-        .map(Exposure::Stops)
-        .ok_or("expected a number from -100 to 100, or auto")
+    match text.parse() {
+        Ok(stops @ -100.0..=100.0) => Ok(Exposure::Stops(stops)),
+        _ => Err("expected a number from -100 to 100, or auto"),
+    }
 }

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::PathBuf;
+use std::process::ExitCode;
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -14,8 +15,8 @@ use jarvig_protocol::json::{PlayRequest, play_request_from_json, request_from_js
 use jarvig_protocol::{Answer, Command, ErrorKind, Invite, Outcome, Refusal, TypeRegistry, limits};
 use serde_json::{Value, json};
 
-use super::output::{Output, print_error};
-use super::{Completion, OutageTimer, connect, interrupt, play};
+use super::output::{Output, print_each, print_error};
+use super::{OutageTimer, connect, interrupt, play};
 
 /// How many bytes of input may await their results.
 const WINDOW_BYTES: usize = 16 << 20;
@@ -56,24 +57,22 @@ struct Pipeline {
     waiting: Option<(u64, PlayRequest)>,
 }
 
-pub fn run(invite: &Invite, file: Option<PathBuf>, out: &mut Output) -> Result<Completion> {
-    let (input, name): (Box<dyn Read + Send>, _) = match file.filter(|it| it.as_os_str() != "-") {
-        None => (Box::new(io::stdin()), "standard input".to_owned()),
-        Some(path) => {
+pub fn run(invite: &Invite, file: Option<PathBuf>, out: &mut Output) -> Result<ExitCode> {
+    let (input, name): (Box<dyn Read + Send>, _) = match file {
+        Some(path) if path.as_os_str() != "-" => {
             let name = path.display().to_string();
-            (
-                Box::new(File::open(path).with_context(|| format!("cannot read {name}"))?),
-                name,
-            )
+            let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
+            (Box::new(file), name)
         }
+        _ => (Box::new(io::stdin()), "standard input".to_owned()),
     };
     let mut link = connect(invite)?;
     let lines = read_lines(input, link.replica().types().clone());
     let mut pipeline = Pipeline::default();
     interrupt::catch()?;
     match pipeline.run(&lines, &name, &mut link, out) {
-        Ok(()) if pipeline.any_refused => Ok(Completion::Refused),
-        Ok(()) => Ok(Completion::Done),
+        Ok(()) if pipeline.any_refused => Ok(ExitCode::FAILURE),
+        Ok(()) => Ok(ExitCode::SUCCESS),
         // The cause is made text, because even a closed pipe deserves this message.
         Err(cause) => Err(anyhow!("{cause:#}; {}", pipeline.shut_down(&mut link, out))),
     }
@@ -106,7 +105,7 @@ impl Pipeline {
             if !self.slots.is_empty() {
                 outage_timer.wait(link)?;
             } else if let Some((line, request)) = self.waiting.take() {
-                self.play(line, request, link, out)?;
+                out.json(&self.play(line, request, link)?)?;
             } else if let Some(end) = end {
                 return end.with_context(|| format!("cannot read {name}"));
             } else {
@@ -116,7 +115,7 @@ impl Pipeline {
         }
     }
 
-    fn print_answers(&mut self, link: &mut Link, out: &mut Output) -> io::Result<()> {
+    fn print_answers(&mut self, link: &mut Link, out: &mut Output) -> Result<()> {
         self.print_refused(out)?;
         while let Some(event) = link.poll() {
             match event {
@@ -150,13 +149,9 @@ impl Pipeline {
             thread::park_timeout(Duration::from_millis(20));
         }
         out.flush().ok();
-        match (
-            self.slots.front().filter(|_| link.pending() > 0),
-            self.answered,
-        ) {
-            (Some(Slot { line, .. }), _) => {
-                format!("the requests from line {line} on may not have landed")
-            }
+        let in_doubt = self.slots.front().filter(|_| link.pending() > 0);
+        match (in_doubt.map(|slot| slot.line), self.answered) {
+            (Some(line), _) => format!("the requests from line {line} on may not have landed"),
             (None, 0) => "no request was carried out".into(),
             (None, line) => format!(
                 "the requests up to line {line} were carried out or refused, and no later one was"
@@ -170,36 +165,23 @@ impl Pipeline {
             && self.bytes < WINDOW_BYTES
     }
 
-    fn send(
-        &mut self,
-        Line {
-            number,
-            bytes,
-            asked,
-        }: Line,
-        link: &mut Link,
-    ) {
-        let refusal = match asked {
+    fn send(&mut self, input: Line, link: &mut Link) {
+        let (line, bytes) = (input.number, input.bytes);
+        let refusal = match input.asked {
             Ok(Asked::Edit(commands)) => link.request("", &commands).err(),
-            Ok(Asked::Play(request)) => return self.waiting = Some((number, request)),
+            Ok(Asked::Play(request)) => return self.waiting = Some((line, request)),
             Err(refusal) => Some(refusal),
         };
-        let refusal = refusal.map(|it| it.kind.because(format!("line {number}: {}", it.message)));
+        let refusal = refusal.map(|why| why.kind.because(format!("line {line}: {}", why.message)));
         self.slots.push_back(Slot {
-            line: number,
+            line,
             bytes,
             refusal,
         });
         self.bytes += bytes;
     }
 
-    fn play(
-        &mut self,
-        line: u64,
-        request: PlayRequest,
-        link: &mut Link,
-        out: &mut Output,
-    ) -> Result<()> {
+    fn play(&mut self, line: u64, request: PlayRequest, link: &mut Link) -> Result<Value> {
         let done = play::carry_out(link, request).with_context(|| format!("line {line}"))?;
         let answer = done.map(|()| Outcome {
             revision: link.replica().revision(),
@@ -209,17 +191,17 @@ impl Pipeline {
         self.answered = line;
         let mut result = answer_to_json(&answer);
         result["run"] = play::run_to_json(link.replica());
-        Ok(out.json(&result)?)
+        Ok(result)
     }
 
-    fn print_refused(&mut self, out: &mut Output) -> io::Result<()> {
+    fn print_refused(&mut self, out: &mut Output) -> Result<()> {
         while let Some(refusal) = self.slots.front_mut().and_then(|slot| slot.refusal.take()) {
             self.print_first(&Err(refusal), out)?;
         }
         Ok(())
     }
 
-    fn print_first(&mut self, answer: &Answer, out: &mut Output) -> io::Result<()> {
+    fn print_first(&mut self, answer: &Answer, out: &mut Output) -> Result<()> {
         if let Some(slot) = self.slots.pop_front() {
             (self.bytes, self.answered) = (self.bytes - slot.bytes, slot.line);
         }
@@ -228,13 +210,13 @@ impl Pipeline {
     }
 }
 
-pub fn answer_to_json(answer: &Answer) -> Value {
+fn answer_to_json(answer: &Answer) -> Value {
     match answer {
         Ok(outcome) => json!({
             "ok": true,
             "revision": outcome.revision,
             "changed": outcome.changed,
-            "created": outcome.created.iter().map(|it| it.to_string()).collect::<Value>(),
+            "created": outcome.created.iter().map(ToString::to_string).collect::<Value>(),
             "warnings": outcome.warnings,
         }),
         Err(Refusal { kind, message }) => {
@@ -255,10 +237,7 @@ pub fn execute(
     if out.wants_json {
         out.json(&answer_to_json(&answer))?;
     } else if let Ok(outcome) = &answer {
-        outcome
-            .warnings
-            .iter()
-            .for_each(|it| print_error(format_args!("warning: {it}")));
+        print_each("warning", &outcome.warnings);
         out.line(describe(outcome))?;
     }
     Ok(answer.map(drop)?)
@@ -298,9 +277,8 @@ fn read_lines(input: Box<dyn Read + Send>, types: TypeRegistry) -> Receiver<io::
 /// Says whether there was a line. Of one that is too long, it keeps only enough to show that.
 fn read_line(input: &mut impl BufRead, text: &mut Vec<u8>) -> io::Result<bool> {
     text.clear();
-    let length = input
-        .take(limits::REQUEST_BYTES as u64 + 1)
-        .read_until(b'\n', text)?;
+    let most = limits::REQUEST_BYTES as u64 + 1;
+    let length = input.take(most).read_until(b'\n', text)?;
     if text.pop_if(|last| *last == b'\n').is_none() && length > limits::REQUEST_BYTES {
         input.skip_until(b'\n')?;
     }
@@ -331,11 +309,8 @@ fn parse(types: &TypeRegistry, text: &[u8]) -> Result<Option<Asked>, Refusal> {
         } else if text.trim_ascii().contains('\r') {
             not_json("its lines end in a carriage return alone; save it with LF or CRLF")
         } else {
-            not_json(
-                &error
-                    .to_string()
-                    .replace(" at line 1 column ", " at column "),
-            )
+            let cause = error.to_string();
+            not_json(&cause.replace(" at line 1 column ", " at column "))
         }
     })?;
     Ok(Some(match play_request_from_json(&request)? {

@@ -1,6 +1,7 @@
 //! `jarvig world`: the worlds of a server.
 
 use anyhow::Result;
+use jarvig_link as link;
 use jarvig_protocol::Invite;
 use jarvig_protocol::wire::WorldSummary;
 use serde_json::json;
@@ -37,64 +38,49 @@ pub enum Command {
 
 pub fn run(invite: &Invite, command: Command, out: &mut Output) -> Result<()> {
     let (name, done) = match &command {
-        Command::List { deleted: false } => return list(jarvig_link::list_worlds(invite)?, out),
-        Command::List { deleted: true } => {
-            return list(jarvig_link::list_deleted_worlds(invite)?, out);
-        }
+        Command::List { deleted: false } => return list(link::list_worlds(invite)?, out),
+        Command::List { deleted: true } => return list(link::list_deleted_worlds(invite)?, out),
         Command::Create { name, template } => {
-            jarvig_link::create_world(invite, name, template.as_deref())?;
-            (
-                name,
-                format!("Made the world {name}. `jarvig --world {name}` opens it."),
-            )
+            link::create_world(invite, name, template.as_deref())?;
+            let done = format!("Made the world {name}. `jarvig --world {name}` opens it.");
+            (name, done)
         }
         Command::Copy { from, to } => {
-            jarvig_link::copy_world(invite, from, to)?;
+            link::copy_world(invite, from, to)?;
             (to, format!("Copied {from} to {to}, without its invites"))
         }
         Command::Rename { from, to } => {
-            jarvig_link::rename_world(invite, from, to)?;
+            link::rename_world(invite, from, to)?;
             (to, format!("Renamed {from} to {to}"))
         }
         Command::Delete { name } => {
-            jarvig_link::delete_world(invite, name)?;
+            link::delete_world(invite, name)?;
+            let mut done = format!("Deleted {name}");
             // A world whose folder was missing leaves nothing to bring back.
-            let mut deleted = jarvig_link::list_deleted_worlds(invite)
-                .into_iter()
-                .flatten();
-            let way_back = format!(". For 30 days, `jarvig world undelete {name}` brings it back.");
-            let is_kept = deleted.any(|it| it.name == *name);
-            (
-                name,
-                format!("Deleted {name}{}", if is_kept { &way_back } else { "" }),
-            )
+            let deleted = link::list_deleted_worlds(invite).unwrap_or_default();
+            if deleted.iter().any(|world| world.name == *name) {
+                done += &format!(". For 30 days, `jarvig world undelete {name}` brings it back.");
+            }
+            (name, done)
         }
         Command::Purge { name } => {
-            jarvig_link::purge_world(invite, name)?;
+            link::purge_world(invite, name)?;
             (name, format!("Removed the deleted world {name} for good"))
         }
         Command::Undelete { name } => {
-            jarvig_link::undelete_world(invite, name)?;
+            link::undelete_world(invite, name)?;
             (name, format!("Brought back {name}"))
         }
     };
-    Ok(match out.wants_json {
-        true => out.json(&json!({"ok": true, "name": name})),
-        false => out.line(done),
-    }?)
+    out.either(json!({"ok": true, "name": name}), done)
 }
 
 fn list(worlds: Vec<WorldSummary>, out: &mut Output) -> Result<()> {
-    if out.wants_json {
-        let list = (worlds.iter()).map(|it| json!({"name": it.name, "server": it.server}));
-        return Ok(out.json(&list.collect())?);
-    }
-    let width = worlds.iter().map(|it| it.name.len()).max().unwrap_or(0);
-    for world in worlds {
-        match world.server {
-            Some(server) => out.line(format_args!("{:width$}  loaded on {server}", world.name))?,
-            None => out.line(world.name)?,
-        }
-    }
-    Ok(())
+    let lengths = worlds.iter().map(|world| world.name.len());
+    let width = lengths.max().unwrap_or(0);
+    let to_json = |world: WorldSummary| json!({"name": world.name, "server": world.server});
+    out.list(worlds, to_json, |world| match world.server {
+        Some(server) => format!("{:width$}  loaded on {server}", world.name),
+        None => world.name,
+    })
 }

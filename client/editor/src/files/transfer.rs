@@ -163,7 +163,7 @@ fn run(
         };
         let part = it.done as f32 / it.total.max(1) as f32;
         let done = (it.index as f32 + part) / it.count.max(1) as f32;
-        show(format!("{}{which}: {}", name(it.file), it.stage), done);
+        show(format!("{}{which}: {}", name(it.file), it.phase), done);
         match shared.is_cancelled.load(Ordering::Relaxed) {
             true => ControlFlow::Break(()),
             false => ControlFlow::Continue(()),
