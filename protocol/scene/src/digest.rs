@@ -60,11 +60,11 @@ sections! {
 /// A record that the server streams, and that the replica hash covers.
 pub trait Streamed: Serialize {
     /// The section of an update that carries it.
-    const SECTION: Section;
+    fn section(&self) -> Section;
 
     /// The record's share of the replica hash.
     fn digest(&self) -> u64 {
-        hash64(Self::SECTION, self)
+        hash64(self.section(), self)
     }
 }
 

@@ -28,30 +28,18 @@ pub struct EntityOutlineInfo {
 impl EntityOutlineInfo {
     /// The name, or `Unnamed`.
     pub fn label(&self) -> &str {
-        if self.name.is_empty() {
-            "Unnamed"
-        } else {
-            &self.name
-        }
+        jarvig_schema::or_unnamed(&self.name)
     }
 
     /// The row, to hash or encode.
     pub fn borrowed(&self) -> OutlineRow<'_> {
-        let Self {
-            uuid,
-            ref name,
-            parent,
-            ref order,
-            class,
-            frame,
-        } = *self;
         OutlineRow {
-            uuid,
-            name,
-            parent,
-            order,
-            class,
-            frame,
+            uuid: self.uuid,
+            name: &self.name,
+            parent: self.parent,
+            order: &self.order,
+            class: self.class,
+            frame: self.frame,
         }
     }
 }
@@ -111,7 +99,9 @@ impl OutlineRow<'_> {
 }
 
 impl Streamed for EntityOutlineInfo {
-    const SECTION: Section = Section::Rows;
+    fn section(&self) -> Section {
+        Section::Rows
+    }
 
     fn digest(&self) -> u64 {
         self.borrowed().digest()
@@ -119,5 +109,7 @@ impl Streamed for EntityOutlineInfo {
 }
 
 impl Streamed for EntityUuid {
-    const SECTION: Section = Section::RemovedRows;
+    fn section(&self) -> Section {
+        Section::RemovedRows
+    }
 }

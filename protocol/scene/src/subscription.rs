@@ -2,6 +2,7 @@
 
 use std::ops::BitOr;
 
+use jarvig_schema::ComponentList;
 use serde::{Deserialize, Serialize};
 
 /// A set of parts. Whatever it holds, a client learns of each revision. The replica hash covers the
@@ -22,6 +23,14 @@ impl Subscription {
     pub const DATA: Self = Self(8);
     /// Every part but presence.
     pub const WORLD: Self = Self(Self::ROWS.0 | Self::SCENE.0 | Self::DATA.0);
+
+    /// The part that brings a list of components.
+    pub fn of_list(list: ComponentList) -> Self {
+        match list {
+            ComponentList::Data => Self::DATA,
+            _ => Self::SCENE,
+        }
+    }
 
     /// Whether it holds all of these parts.
     #[inline]

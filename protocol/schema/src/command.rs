@@ -299,9 +299,7 @@ pub struct EntityReport {
 impl EntityReport {
     /// The name, or `Unnamed`.
     pub fn label(&self) -> &str {
-        Some(&*self.details.name)
-            .filter(|name| !name.is_empty())
-            .unwrap_or("Unnamed")
+        crate::or_unnamed(&self.details.name)
     }
 }
 

@@ -24,6 +24,11 @@ pub trait Described: Default + PartialEq {
     /// Its id in the registry.
     const TYPE: TypeId;
 
+    /// Its entry in the registry.
+    fn info() -> &'static TypeInfo {
+        (registry().get(Self::TYPE)).expect("one declaration makes the struct and its entry")
+    }
+
     /// The value of a field, if the type has it.
     fn get(&self, field: FieldId) -> Option<PropertyValue>;
 

@@ -33,6 +33,6 @@ pub use ids::{
 };
 pub use invite::{Invite, InviteError, KeyFingerprint, Token, check_world_name};
 pub use order::OrderKey;
-pub use text::{decode_text, decode_text_lossy, excerpt, printable};
+pub use text::{decode_text, decode_text_lossy, excerpt, or_unnamed, printable};
 pub use types::{FieldInfo, FieldKind, ItemKind, TypeInfo, TypeRegistry};
 pub use value::{ComponentData, Fields, PropertyValue, TextureBinding};

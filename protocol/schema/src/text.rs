@@ -35,6 +35,11 @@ fn acts(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
+/// How a name is shown: as it is, or `Unnamed`.
+pub fn or_unnamed(name: &str) -> &str {
+    if name.is_empty() { "Unnamed" } else { name }
+}
+
 /// The start of `text`, short enough to quote in an error.
 pub fn excerpt(text: &str) -> String {
     match text.char_indices().nth(60) {

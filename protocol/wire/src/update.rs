@@ -154,14 +154,15 @@ impl<F: FnMut(Vec<u8>)> UpdateWriter<F> {
     }
 
     /// Adds a record.
-    pub fn push<T: Streamed>(&mut self, record: &T) {
+    pub fn push(&mut self, record: &impl Streamed) {
         self.write_entities();
         if self.page.len() >= PAGE_BYTES {
             self.turn_page();
         }
-        if self.section.is_none_or(|(open, _)| open != T::SECTION) {
+        let section = record.section();
+        if self.section.is_none_or(|(open, _)| open != section) {
             self.close_section();
-            self.section = Some((T::SECTION, frame::open(&mut self.page, T::SECTION as u8)));
+            self.section = Some((section, frame::open(&mut self.page, section as u8)));
         }
         encode_into(record, &mut self.page);
     }

@@ -5,214 +5,140 @@ use std::sync::{Arc, LazyLock};
 
 use foldhash::HashMap;
 use jarvig_protocol::components::{Described, Material};
-use jarvig_protocol::snapshot::{MaterialRecord, MeshRecord, Removal, TextureRecord};
-use jarvig_protocol::wire::UpdateWriter;
+use jarvig_protocol::snapshot::{AssetRecord, MaterialRecord, MeshRecord, Removal, TextureRecord};
 use jarvig_protocol::{
-    Asset, AssetContent, AssetKind, AssetUuid, MaterialInstanceId, MeshId, SlotId, builtin, digest,
+    Asset, AssetContent, AssetKind, AssetUuid, MaterialInstanceId, SlotId, builtin, digest,
 };
 
 use crate::edit::EditError;
 use crate::pages::Pages;
 use crate::table::{LocalId, Record, Table, TableSavepoint};
 
-#[derive(Clone)]
-pub(crate) struct MeshEntry {
-    pub asset: Arc<Asset>,
-    materials: Vec<MaterialInstanceId>,
+/// In dependency order: each kind refers only to those before it.
+pub(crate) const KINDS: [AssetKind; 3] = [AssetKind::Texture, AssetKind::Material, AssetKind::Mesh];
+
+/// A kind's place in [`KINDS`].
+pub(crate) fn rank(kind: AssetKind) -> usize {
+    KINDS.iter().take_while(|other| **other != kind).count()
 }
 
 #[derive(Clone)]
-pub(crate) struct MaterialEntry(pub Arc<Asset>);
-
-#[derive(Clone)]
-pub(crate) struct TextureEntry(pub Arc<Asset>);
-
-/// Built-in assets are not content: a version with more of them hashes a world the same.
-fn authored(asset: &Asset) -> u128 {
-    if builtin::is_reserved(asset.uuid) {
-        0
-    } else {
-        digest::hash128(2 << 32, asset)
-    }
+pub(crate) struct AssetEntry {
+    asset: Arc<Asset>,
+    /// Those of a mesh.
+    materials: Box<[MaterialInstanceId]>,
 }
 
-impl Record for MeshEntry {
-    type Id = MeshId;
-    type Streamed = MeshRecord;
-
-    fn extract(&self, id: MeshId) -> Option<MeshRecord> {
-        let AssetContent::Mesh { blob, .. } = self.asset.content else {
-            return None;
-        };
-        let (asset, name) = (self.asset.uuid, self.asset.name.clone());
-        Some(MeshRecord {
-            id,
-            asset,
-            name,
-            blob,
-            materials: self.materials.clone(),
-        })
-    }
-
-    fn authored(&self) -> u128 {
-        authored(&self.asset)
-    }
-
-    fn write_removal(old: &MeshRecord, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
-        out.push(&Removal::Mesh(old.id));
-    }
-}
-
-impl Record for MaterialEntry {
-    type Id = MaterialInstanceId;
-    type Streamed = MaterialRecord;
-
-    fn extract(&self, id: MaterialInstanceId) -> Option<MaterialRecord> {
-        let AssetContent::Material(fields) = &self.0.content else {
-            return None;
-        };
-        Some(MaterialRecord {
-            id,
-            asset: self.0.uuid,
-            name: self.0.name.clone(),
-            fields: fields.clone(),
-        })
-    }
-
-    fn authored(&self) -> u128 {
-        authored(&self.0)
-    }
-
-    fn write_removal(old: &MaterialRecord, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
-        out.push(&Removal::Material(old.id));
-    }
-}
-
-impl Record for TextureEntry {
+impl Record for AssetEntry {
     type Id = LocalId;
-    type Streamed = TextureRecord;
+    type Streamed = AssetRecord;
 
-    fn extract(&self, _: LocalId) -> Option<TextureRecord> {
-        let AssetContent::Texture { blob, sampler } = self.0.content else {
-            return None;
-        };
-        Some(TextureRecord {
-            asset: self.0.uuid,
-            name: self.0.name.clone(),
-            blob,
-            sampler,
+    fn extract(&self, id: LocalId) -> Option<AssetRecord> {
+        let (asset, name) = (self.asset.uuid, self.asset.name.clone());
+        Some(match self.asset.content {
+            AssetContent::Mesh { blob, .. } => AssetRecord::Mesh(MeshRecord {
+                id: id.cast(),
+                asset,
+                name,
+                blob,
+                materials: self.materials.to_vec(),
+            }),
+            AssetContent::Material(ref fields) => AssetRecord::Material(MaterialRecord {
+                id: id.cast(),
+                asset,
+                name,
+                fields: fields.clone(),
+            }),
+            AssetContent::Texture { blob, sampler } => AssetRecord::Texture(TextureRecord {
+                asset,
+                name,
+                blob,
+                sampler,
+            }),
         })
     }
 
+    /// Built-in assets are not content: a version with more of them hashes a world the same.
     fn authored(&self) -> u128 {
-        authored(&self.0)
+        match builtin::is_reserved(self.asset.uuid) {
+            true => 0,
+            false => digest::hash128(2 << 32, &*self.asset),
+        }
     }
 
-    fn write_removal(old: &TextureRecord, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
-        out.push(&Removal::Texture(old.asset));
+    fn removal(old: &AssetRecord) -> impl digest::Streamed {
+        match old {
+            AssetRecord::Mesh(mesh) => Removal::Mesh(mesh.id),
+            AssetRecord::Material(material) => Removal::Material(material.id),
+            AssetRecord::Texture(texture) => Removal::Texture(texture.asset),
+        }
     }
 }
 
-#[derive(Clone, Copy)]
-enum AssetId {
-    Mesh(MeshId),
-    Material(MaterialInstanceId),
-    Texture(LocalId),
-}
-
-/// Each asset that the records of one table name, with the slot of each record that does.
+/// Each asset that another names, with the kind's rank and the slot of each that does.
 #[derive(Default, PartialEq)]
-struct Users(BTreeSet<(AssetUuid, u32)>);
+struct Users(BTreeSet<(AssetUuid, (usize, u32))>);
 
 impl Users {
-    fn follow(&mut self, slot: u32, old: Option<&Asset>, new: Option<&Asset>) {
-        for named in old.into_iter().flat_map(needs) {
-            self.0.remove(&(named, slot));
+    fn follow(&mut self, user: (usize, u32), old: Option<&AssetEntry>, new: Option<&AssetEntry>) {
+        let uses = |entry: &AssetEntry| needs(&entry.asset).into_iter().map(|named| (named, user));
+        for named in old.into_iter().flat_map(uses) {
+            self.0.remove(&named);
         }
-        (self.0).extend(new.into_iter().flat_map(needs).map(|named| (named, slot)));
-    }
-
-    fn first(&self, asset: AssetUuid) -> Option<u32> {
-        Some(self.0.range((asset, 0)..=(asset, u32::MAX)).next()?.1)
+        self.0.extend(new.into_iter().flat_map(uses));
     }
 }
 
 #[derive(Default)]
 pub(crate) struct Assets {
-    pub meshes: Table<MeshEntry>,
-    pub materials: Table<MaterialEntry>,
-    pub textures: Table<TextureEntry>,
-    by_uuid: HashMap<AssetUuid, AssetId>,
-    /// The meshes that name each material.
-    material_users: Users,
-    /// The materials that name each texture.
-    texture_users: Users,
+    /// One for each of the [`KINDS`].
+    pub tables: [Table<AssetEntry>; KINDS.len()],
+    by_uuid: HashMap<AssetUuid, (AssetKind, LocalId)>,
+    users: Users,
 }
 
 impl Assets {
     /// All but the built-in ones.
     pub fn authored(&self) -> impl Iterator<Item = &Asset> {
-        authored_assets(&self.textures, &self.materials, &self.meshes)
+        authored_assets(self.tables.each_ref().map(|table| &**table))
     }
 
     pub fn kind(&self, uuid: AssetUuid) -> Option<AssetKind> {
-        Some(match self.by_uuid.get(&uuid)? {
-            AssetId::Mesh(_) => AssetKind::Mesh,
-            AssetId::Material(_) => AssetKind::Material,
-            AssetId::Texture(_) => AssetKind::Texture,
-        })
+        Some(self.by_uuid.get(&uuid)?.0)
     }
 
     /// Built-in ones are left out, so that a version with more of them still loads a full level.
     pub fn count(&self, kind: AssetKind) -> usize {
-        static BUILT_IN: LazyLock<Vec<AssetKind>> =
-            LazyLock::new(|| builtin::assets().map(|it| it.content.kind()).collect());
-        let all = match kind {
-            AssetKind::Mesh => self.meshes.len(),
-            AssetKind::Material => self.materials.len(),
-            AssetKind::Texture => self.textures.len(),
-        };
-        all.saturating_sub(BUILT_IN.iter().filter(|it| **it == kind).count())
+        static BUILT_IN: LazyLock<Vec<AssetKind>> = LazyLock::new(|| {
+            builtin::assets()
+                .map(|asset| asset.content.kind())
+                .collect()
+        });
+        let built_in = BUILT_IN.iter().filter(|other| **other == kind).count();
+        self.tables[rank(kind)].len().saturating_sub(built_in)
     }
 
     /// A mesh or a material that refers to an asset.
     pub fn user_of(&self, asset: AssetUuid) -> Option<AssetUuid> {
-        Some(match self.material_users.first(asset) {
-            Some(slot) => self.meshes.at(slot)?.1.asset.uuid,
-            None => {
-                self.materials
-                    .at(self.texture_users.first(asset)?)?
-                    .1
-                    .0
-                    .uuid
-            }
-        })
+        let &(named, (rank, slot)) = self.users.0.range((asset, (0, 0))..).next()?;
+        let (_, user) = self.tables[rank].at(slot)?;
+        (named == asset).then_some(user.asset.uuid)
     }
 
-    /// Whether the indexes of users match ones rebuilt from the assets.
-    pub fn has_consistent_users(&self) -> bool {
-        let mut users = [Users::default(), Users::default()];
-        for (id, mesh) in self.meshes.iter() {
-            users[0].follow(id.slot(), None, Some(&mesh.asset));
+    /// The assets that other assets refer to. `None` if a recount disagrees with the index of users.
+    pub fn audited_uses(&self) -> Option<impl Iterator<Item = AssetUuid>> {
+        let mut users = Users::default();
+        for (rank, table) in self.tables.iter().enumerate() {
+            (table.iter())
+                .for_each(|(id, entry)| users.follow((rank, id.slot()), None, Some(entry)));
         }
-        for (id, material) in self.materials.iter() {
-            users[1].follow(id.slot(), None, Some(&material.0));
-        }
-        users.each_ref() == [&self.material_users, &self.texture_users]
+        (users == self.users).then(|| users.0.into_iter().map(|(named, _)| named))
     }
 
-    pub fn mesh(&self, uuid: AssetUuid) -> Result<MeshId, EditError> {
-        match self.by_uuid.get(&uuid) {
-            Some(AssetId::Mesh(id)) => Ok(*id),
-            _ => Err(EditError::Asset(uuid)),
-        }
-    }
-
-    pub fn material(&self, uuid: AssetUuid) -> Result<MaterialInstanceId, EditError> {
-        match self.by_uuid.get(&uuid) {
-            Some(AssetId::Material(id)) => Ok(*id),
-            _ => Err(EditError::Asset(uuid)),
-        }
+    /// The id of an asset that must be of this kind.
+    pub fn id<Id: SlotId>(&self, uuid: AssetUuid, kind: AssetKind) -> Result<Id, EditError> {
+        let found = self.by_uuid.get(&uuid).filter(|found| found.0 == kind);
+        Ok(found.ok_or(EditError::Asset(uuid))?.1.cast())
     }
 
     pub fn insert(&mut self, asset: Asset) -> Result<(), EditError> {
@@ -224,132 +150,60 @@ impl Assets {
 
     /// The asset keeps its id, so nothing that names it changes.
     pub fn replace(&mut self, asset: Asset) -> Result<(), EditError> {
-        let slot = match (self.by_uuid.get(&asset.uuid), asset.content.kind()) {
-            (Some(AssetId::Mesh(id)), AssetKind::Mesh) => id.slot(),
-            (Some(AssetId::Material(id)), AssetKind::Material) => id.slot(),
-            (Some(AssetId::Texture(id)), AssetKind::Texture) => id.slot(),
-            _ => return Err(EditError::Asset(asset.uuid)),
-        };
-        self.write(asset, Some(slot))
+        let id: LocalId = self.id(asset.uuid, asset.content.kind())?;
+        self.write(asset, Some(id.slot()))
     }
 
     fn write(&mut self, asset: Asset, slot: Option<u32>) -> Result<(), EditError> {
-        let (uuid, new) = (asset.uuid, Arc::new(asset));
-        let (old, asset) = (self.shared(uuid).cloned(), new.clone());
-        let id = match &new.content {
-            AssetContent::Mesh { materials, .. } => {
-                let materials = materials.iter().map(|&uuid| self.material(uuid));
-                let materials = materials.collect::<Result<_, _>>()?;
-                (self.meshes.put(slot, MeshEntry { asset, materials })).map(AssetId::Mesh)
+        let (uuid, kind) = (asset.uuid, asset.content.kind());
+        let materials = match &asset.content {
+            AssetContent::Mesh { materials, .. } => (materials.iter())
+                .map(|&material| self.id(material, AssetKind::Material))
+                .collect::<Result<_, _>>()?,
+            AssetContent::Material(fields) if Material::from_fields(fields).is_none() => {
+                return Err(EditError::Asset(uuid));
             }
-            AssetContent::Material(fields) if Material::from_fields(fields).is_some() => {
-                (self.materials.put(slot, MaterialEntry(asset))).map(AssetId::Material)
-            }
-            AssetContent::Texture { .. } => {
-                (self.textures.put(slot, TextureEntry(asset))).map(AssetId::Texture)
-            }
-            _ => None,
+            AssetContent::Material(_) | AssetContent::Texture { .. } => Box::default(),
         };
+        let (table, asset) = (&mut self.tables[rank(kind)], Arc::new(asset));
+        let old = slot.and_then(|slot| Some(table.at(slot)?.1.clone()));
+        let id = table.put(slot, AssetEntry { asset, materials });
         let id = id.ok_or(EditError::Asset(uuid))?;
-        self.by_uuid.insert(uuid, id);
-        self.follow(id, old.as_deref(), Some(&new));
+        self.by_uuid.insert(uuid, (kind, id));
+        (self.users).follow((rank(kind), id.slot()), old.as_ref(), table.get(id));
         Ok(())
     }
 
-    fn follow(&mut self, id: AssetId, old: Option<&Asset>, new: Option<&Asset>) {
-        match id {
-            AssetId::Mesh(id) => self.material_users.follow(id.slot(), old, new),
-            AssetId::Material(id) => self.texture_users.follow(id.slot(), old, new),
-            AssetId::Texture(_) => {}
-        }
-    }
-
     pub fn get(&self, uuid: AssetUuid) -> Option<&Asset> {
-        self.shared(uuid).map(Arc::as_ref)
-    }
-
-    fn shared(&self, uuid: AssetUuid) -> Option<&Arc<Asset>> {
-        Some(match *self.by_uuid.get(&uuid)? {
-            AssetId::Mesh(id) => &self.meshes.get(id)?.asset,
-            AssetId::Material(id) => &self.materials.get(id)?.0,
-            AssetId::Texture(id) => &self.textures.get(id)?.0,
-        })
+        let &(kind, id) = self.by_uuid.get(&uuid)?;
+        Some(&self.tables[rank(kind)].get(id)?.asset)
     }
 
     pub fn remove(&mut self, uuid: AssetUuid) -> Result<(), EditError> {
-        if let (Some(&id), Some(old)) = (self.by_uuid.get(&uuid), self.shared(uuid).cloned()) {
-            self.follow(id, Some(&old), None);
-        }
-        let removed = self.by_uuid.remove(&uuid).and_then(|id| match id {
-            AssetId::Mesh(id) => self.meshes.remove(id.slot()),
-            AssetId::Material(id) => self.materials.remove(id.slot()),
-            AssetId::Texture(id) => self.textures.remove(id.slot()),
-        });
-        removed.ok_or(EditError::Asset(uuid))
+        let (kind, id) = self.by_uuid.remove(&uuid).ok_or(EditError::Asset(uuid))?;
+        let table = &mut self.tables[rank(kind)];
+        (self.users).follow((rank(kind), id.slot()), table.get(id), None);
+        table.remove(id.slot()).ok_or(EditError::Asset(uuid))
     }
 
-    pub fn savepoints(&self) -> [TableSavepoint; 3] {
-        [
-            self.meshes.savepoint(),
-            self.materials.savepoint(),
-            self.textures.savepoint(),
-        ]
-    }
-
-    pub fn roll_back(&mut self, [meshes, materials, textures]: [TableSavepoint; 3]) {
-        let by_uuid = &mut self.by_uuid;
-        roll_back(
-            &mut self.meshes,
-            meshes,
-            by_uuid,
-            |it| &it.asset,
-            Some(&mut self.material_users),
-            AssetId::Mesh,
-        );
-        roll_back(
-            &mut self.materials,
-            materials,
-            by_uuid,
-            |it| &it.0,
-            Some(&mut self.texture_users),
-            AssetId::Material,
-        );
-        roll_back(
-            &mut self.textures,
-            textures,
-            by_uuid,
-            |it| &it.0,
-            None,
-            AssetId::Texture,
-        );
-    }
-}
-
-/// Rolls back one table, and its share of the indexes. A uuid may have passed between tables.
-fn roll_back<T: Record>(
-    table: &mut Table<T>,
-    savepoint: TableSavepoint,
-    by_uuid: &mut HashMap<AssetUuid, AssetId>,
-    asset: fn(&T) -> &Asset,
-    mut users: Option<&mut Users>,
-    wrap: fn(T::Id) -> AssetId,
-) {
-    let mut slots = Vec::new();
-    let uuid = |record: &T| asset(record).uuid;
-    table.roll_back(savepoint, |slot, undone, restored| {
-        slots.push((slot, undone.map(uuid)));
-        if let Some(users) = &mut users {
-            users.follow(slot, undone.map(asset), restored.map(asset));
+    pub fn roll_back(&mut self, savepoints: [TableSavepoint; KINDS.len()]) {
+        let mut written = Vec::new();
+        for (rank, (table, savepoint)) in self.tables.iter_mut().zip(savepoints).enumerate() {
+            table.roll_back(savepoint, |slot, undone, restored| {
+                self.users.follow((rank, slot), undone, restored);
+                if let Some(entry) = undone {
+                    self.by_uuid.remove(&entry.asset.uuid);
+                }
+                written.push((rank, slot));
+            });
         }
-    });
-    let kind = std::mem::discriminant(&wrap(T::Id::new(0, std::num::NonZeroU32::MIN)));
-    for undone in slots.iter().filter_map(|(_, undone)| *undone) {
-        if by_uuid.get(&undone).map(std::mem::discriminant) == Some(kind) {
-            by_uuid.remove(&undone);
+        // Only now, since a uuid may have passed between tables.
+        for (rank, slot) in written {
+            if let Some((id, entry)) = self.tables[rank].at(slot) {
+                self.by_uuid.insert(entry.asset.uuid, (KINDS[rank], id));
+            }
         }
     }
-    let restored = slots.into_iter().filter_map(|(slot, _)| table.at(slot));
-    by_uuid.extend(restored.map(|(id, entry)| (uuid(entry), wrap(id))));
 }
 
 /// The assets that an asset names.
@@ -357,20 +211,16 @@ pub(crate) fn needs(asset: &Asset) -> Vec<AssetUuid> {
     match &asset.content {
         AssetContent::Mesh { materials, .. } => materials.clone(),
         AssetContent::Material(fields) => fields.iter().flat_map(|(_, it)| it.assets()).collect(),
-        _ => Vec::new(),
+        AssetContent::Texture { .. } => Vec::new(),
     }
 }
 
 /// The assets that are not built in, each after those that it names.
-pub(crate) fn authored_assets<'a>(
-    textures: &'a Pages<TextureEntry>,
-    materials: &'a Pages<MaterialEntry>,
-    meshes: &'a Pages<MeshEntry>,
-) -> impl Iterator<Item = &'a Asset> {
-    (textures.iter().map(|(_, entry)| &*entry.0))
-        .chain(materials.iter().map(|(_, entry)| &*entry.0))
-        .chain(meshes.iter().map(|(_, entry)| &*entry.asset))
-        .filter(|asset| !builtin::is_reserved(asset.uuid))
+pub(crate) fn authored_assets(
+    tables: [&Pages<AssetEntry>; KINDS.len()],
+) -> impl Iterator<Item = &Asset> {
+    let entries = tables.into_iter().flat_map(Pages::iter);
+    (entries.map(|(_, entry)| &*entry.asset)).filter(|asset| !builtin::is_reserved(asset.uuid))
 }
 
 #[cfg(test)]

@@ -3,7 +3,6 @@
 use jarvig_protocol::components::{Described, Transform, registry};
 use jarvig_protocol::{ComponentList, SlotId};
 
-use crate::assets::needs;
 use crate::registry::{EntityHandle, EntityRecord};
 use crate::scene::SceneWorld;
 use crate::subsystems::Subsystems;
@@ -17,25 +16,15 @@ impl SceneWorld {
             payloads += (self.audit_entity(handle, record))
                 .map_err(|fault| format!("entity {}: {fault}", record.uuid))?;
         }
-        let named = self.subsystems.objects.audited_uses();
-        let named = named
-            .zip(self.subsystems.components.audited_uses())
-            .map(|(drawn, other)| drawn.chain(other));
-        let named = named.filter(|_| self.assets.has_consistent_users());
-        let mut named = named
-            .ok_or("the uses of an asset are miscounted")?
+        let miscounted = "the uses of an asset are miscounted";
+        let mut named = (self.subsystems.objects.audited_uses().ok_or(miscounted)?)
             .chain(
-                self.assets
-                    .meshes
-                    .iter()
-                    .flat_map(|(_, mesh)| needs(&mesh.asset)),
+                self.subsystems
+                    .components
+                    .audited_uses()
+                    .ok_or(miscounted)?,
             )
-            .chain(
-                self.assets
-                    .materials
-                    .iter()
-                    .flat_map(|(_, material)| needs(&material.0)),
-            );
+            .chain(self.assets.audited_uses().ok_or(miscounted)?);
         if let Some(asset) = named.find(|asset| self.assets.kind(*asset).is_none()) {
             return Err(format!("asset {asset} is named and absent"));
         }
@@ -48,35 +37,22 @@ impl SceneWorld {
         } = &self.subsystems;
         for (_, entry) in terrains.iter() {
             let owner = |slot: &u32| Some(objects.table.at(*slot)?.1.entity);
-            if !entry
-                .objects
-                .iter()
-                .all(|it| owner(it) == Some(entry.entity))
-            {
-                return Err(format!(
-                    "entity {}: a chunk is gone or another's",
-                    entry.entity
-                ));
+            let entity = entry.entity;
+            if entry.objects.iter().any(|slot| owner(slot) != Some(entity)) {
+                return Err(format!("entity {entity}: a chunk is gone or another's"));
             }
             payloads += entry.objects.len();
         }
         let tops = self.registry.children(None);
         let reachable = tops.flat_map(|top| self.registry.subtree(top)).count();
+        let listed: usize = components.tables.iter().map(Table::len).sum();
+        let stored = objects.table.len() + terrains.len() + listed;
+        let environments = components.table(ComponentList::Settings).len();
         for (what, found, expected) in [
             ("entities under World", reachable, self.entity_count()),
             ("frames", frames.len(), self.entity_count()),
-            (
-                "components",
-                objects.table.len()
-                    + terrains.len()
-                    + components.tables.iter().map(Table::len).sum::<usize>(),
-                payloads,
-            ),
-            (
-                "environments",
-                components.table(ComponentList::Settings).len(),
-                1,
-            ),
+            ("components", stored, payloads),
+            ("environments", environments, 1),
         ] {
             if found != expected {
                 return Err(format!("there are {found} {what} instead of {expected}"));

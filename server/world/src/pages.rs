@@ -149,7 +149,7 @@ pub(crate) fn write_slot<T: Record>(
         }
         (old, new) => {
             if let Some((_, old)) = old {
-                T::write_removal(&old, out);
+                out.push(&T::removal(&old));
             }
             if let Some((_, new)) = new {
                 out.push(&new);

@@ -21,8 +21,8 @@ pub(crate) trait Record: Clone {
     /// The record's share of the authored hash. It covers no id but uuids.
     fn authored(&self) -> u128;
 
-    /// Tells clients that a record has gone.
-    fn write_removal(old: &Self::Streamed, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>);
+    /// What tells clients that a record has gone.
+    fn removal(old: &Self::Streamed) -> impl Streamed;
 
     /// Tells clients that a record is different.
     fn write_change(

@@ -3,7 +3,6 @@
 use std::num::NonZeroU32;
 
 use jarvig_protocol::components::{Described, Transform};
-use jarvig_protocol::wire::UpdateWriter;
 use jarvig_protocol::{
     EntityOutlineInfo, EntityUuid, FrameId, OrderKey, OutlineRow, SlotId, UuidIndex, digest,
 };
@@ -114,8 +113,8 @@ impl Record for EntityRecord {
         digest::hash128_words(1 << 32, [a, b, c, d, e, f, is_folder.into()])
     }
 
-    fn write_removal(old: &EntityOutlineInfo, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
-        out.push(&old.uuid);
+    fn removal(old: &EntityOutlineInfo) -> impl digest::Streamed {
+        old.uuid
     }
 }
 

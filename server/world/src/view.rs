@@ -10,7 +10,7 @@ use jarvig_protocol::{
     Asset, ComponentList, EntityDetails, EntityUuid, ObjectId, SlotId, Subscription,
 };
 
-use crate::assets::{MaterialEntry, MeshEntry, TextureEntry, authored_assets, needs};
+use crate::assets::{AssetEntry, KINDS, authored_assets, needs};
 use crate::edit::{Counters, Edit, EntityState};
 use crate::history::PastRevision;
 use crate::pages::{Pages, write_slot};
@@ -43,9 +43,7 @@ pub struct WorldView {
     objects: Pages<Object>,
     terrains: Pages<TerrainEntry>,
     components: [Pages<Component>; LISTS],
-    meshes: Pages<MeshEntry>,
-    materials: Pages<MaterialEntry>,
-    textures: Pages<TextureEntry>,
+    assets: [Pages<AssetEntry>; KINDS.len()],
 }
 
 impl WorldView {
@@ -65,9 +63,7 @@ impl WorldView {
             objects: Pages::clone(&subsystems.objects.table),
             terrains: Pages::clone(&subsystems.terrains),
             components: subsystems.tables().components.map(Pages::clone),
-            meshes: Pages::clone(&assets.meshes),
-            materials: Pages::clone(&assets.materials),
-            textures: Pages::clone(&assets.textures),
+            assets: assets.tables.each_ref().map(|table| Pages::clone(table)),
         }
     }
 
@@ -109,21 +105,14 @@ impl WorldView {
                 self.objects.write_diff(&old.objects, &mut out);
             }
             self.terrains.write_diff(&old.terrains, &mut out);
-            self.meshes.write_diff(&old.meshes, &mut out);
-            self.materials.write_diff(&old.materials, &mut out);
-            self.textures.write_diff(&old.textures, &mut out);
-        }
-        for (list, (new, old)) in ComponentList::ALL
-            .into_iter()
-            .zip(self.components.iter().zip(&old.components))
-        {
-            let part = if list == ComponentList::Data {
-                Subscription::DATA
-            } else {
-                Subscription::SCENE
-            };
-            if wanted.has(part) {
+            for (new, old) in self.assets.iter().zip(&old.assets) {
                 new.write_diff(old, &mut out);
+            }
+        }
+        for list in ComponentList::ALL {
+            if wanted.has(Subscription::of_list(list)) {
+                let list = list as usize;
+                self.components[list].write_diff(&old.components[list], &mut out);
             }
         }
         out.finish();
@@ -242,7 +231,7 @@ impl WorldView {
     }
 
     fn assets(&self) -> impl Iterator<Item = &Asset> {
-        authored_assets(&self.textures, &self.materials, &self.meshes)
+        authored_assets(self.assets.each_ref())
     }
 
     fn tables(&self) -> SubsystemTables<'_> {

@@ -4,15 +4,17 @@ use jarvig_schema::SlotId;
 use jarvig_schema::components::BlockShape;
 
 use super::records::{
-    ComponentRecord, FrameMove, FrameRecord, InstanceRecord, MaterialRecord, MeshRecord, Removal,
-    TerrainChange, TerrainRecord, TextureRecord,
+    AssetRecord, ComponentRecord, FrameMove, FrameRecord, InstanceRecord, MaterialRecord,
+    MeshRecord, Removal, TerrainChange, TerrainRecord, TextureRecord,
 };
 use crate::digest::{Section, Streamed, hash64, hash64_words, pose_words, uuid_words};
 
 macro_rules! streamed {
     ($($record:ty: $section:ident $(, hashed by $digest:ident)?;)*) => {$(
         impl Streamed for $record {
-            const SECTION: Section = Section::$section;
+            fn section(&self) -> Section {
+                Section::$section
+            }
 
             $(fn digest(&self) -> u64 {
                 $digest(self)
@@ -32,6 +34,16 @@ streamed! {
     TextureRecord: Textures;
     TerrainRecord: Terrains, hashed by of_terrain;
     TerrainChange: TerrainChanges;
+}
+
+impl Streamed for AssetRecord {
+    fn section(&self) -> Section {
+        match self {
+            Self::Mesh(mesh) => mesh.section(),
+            Self::Material(material) => material.section(),
+            Self::Texture(texture) => texture.section(),
+        }
+    }
 }
 
 fn of_frame(FrameRecord { id, parent, local }: &FrameRecord) -> u64 {

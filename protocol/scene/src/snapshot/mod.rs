@@ -14,8 +14,8 @@ pub use baseline::BaselineScene;
 pub use diff::SnapshotDiff;
 pub use frames::PREFETCH_BATCH;
 pub use records::{
-    ComponentRecord, FrameMove, FrameRecord, InstanceRecord, MaterialRecord, MeshRecord, Removal,
-    TerrainChange, TerrainRecord, TextureRecord,
+    AssetRecord, ComponentRecord, FrameMove, FrameRecord, InstanceRecord, MaterialRecord,
+    MeshRecord, Removal, TerrainChange, TerrainRecord, TextureRecord,
 };
 pub use resolved::{LightKind, RenderLight, RenderMaterial, RenderProbe};
 pub use scene::{ChangeCursor, Changes, RenderInstance, RenderSceneSnapshot, SnapshotError};

@@ -141,6 +141,16 @@ pub struct TextureRecord {
     pub sampler: Sampler,
 }
 
+/// Any asset, to send. It travels as the record that it holds.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+#[expect(missing_docs, reason = "each variant names its kind")]
+pub enum AssetRecord {
+    Mesh(MeshRecord),
+    Material(MaterialRecord),
+    Texture(TextureRecord),
+}
+
 /// A record that has left the snapshot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "each variant names its table")]

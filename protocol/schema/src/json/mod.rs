@@ -446,22 +446,13 @@ pub fn value_to_json(value: &PropertyValue) -> Value {
         PropertyValue::Heights(heights) => terrain::heights_to_json(heights),
         PropertyValue::List(items) => items.iter().map(value_to_json).collect(),
         PropertyValue::Texture(None) | PropertyValue::Unknown(_) => Value::Null,
-        PropertyValue::Texture(Some(binding)) => {
-            let TextureBinding {
-                texture,
-                uv_set,
-                offset,
-                rotation,
-                scale,
-            } = &**binding;
-            json!({
-                "texture": texture.to_string(),
-                "uv_set": uv_set,
-                "offset": offset,
-                "rotation": rotation,
-                "scale": scale,
-            })
-        }
+        PropertyValue::Texture(Some(binding)) => json!({
+            "texture": binding.texture.to_string(),
+            "uv_set": binding.uv_set,
+            "offset": binding.offset,
+            "rotation": binding.rotation,
+            "scale": binding.scale,
+        }),
     }
 }
 

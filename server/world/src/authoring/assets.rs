@@ -3,11 +3,9 @@
 use std::fmt::Display;
 
 use foldhash::HashSet;
-use jarvig_protocol::ErrorKind::{
-    InvalidOperation, InvalidValue, LimitExceeded, NotFound, Unsupported,
-};
+use jarvig_protocol::ErrorKind::{InvalidOperation, InvalidValue, LimitExceeded, NotFound};
 use jarvig_protocol::blob::BlobInfo;
-use jarvig_protocol::components::{Described, Material, registry};
+use jarvig_protocol::components::{Described, Material};
 use jarvig_protocol::{
     Asset, AssetContent, AssetKind, AssetUuid, BlobHash, EntityUuid, FieldId, PropertyValue,
     Refusal, builtin, limits, wire,
@@ -38,16 +36,23 @@ impl Transaction<'_> {
 
     pub(super) fn create_asset(&mut self, mut asset: Box<Asset>) -> Result<(), Refusal> {
         self.check_content(&mut asset)?;
-        let (owner, kind) = (title(&asset), asset.content.kind());
         if builtin::is_reserved(asset.uuid) || self.world.assets.kind(asset.uuid).is_some() {
-            return Err(InvalidOperation.because(format!("{owner}: the uuid is in use")));
+            return Err(InvalidOperation.because(format!("{}: the uuid is in use", title(&asset))));
         }
-        if self.world.assets.count(kind) >= limits::ASSETS {
-            let limit = limits::ASSETS;
-            let message = format!("{owner}: the limit is {limit} of each kind of asset");
+        self.check_room_for(&asset)?;
+        self.emit(Edit::InsertAsset(asset))
+    }
+
+    pub(super) fn check_room_for(&self, asset: &Asset) -> Result<(), Refusal> {
+        let limit = limits::ASSETS;
+        if self.world.assets.count(asset.content.kind()) >= limit {
+            let message = format!(
+                "{}: the limit is {limit} of each kind of asset",
+                title(asset)
+            );
             return Err(LimitExceeded.because(message));
         }
-        self.emit(Edit::InsertAsset(asset))
+        Ok(())
     }
 
     pub(super) fn replace_asset(&mut self, mut new: Box<Asset>) -> Result<(), Refusal> {
@@ -124,30 +129,19 @@ impl Transaction<'_> {
             )?;
         }
         let owner = title(asset);
-        match (&mut asset.content, registry().get(Material::TYPE)) {
-            (AssetContent::Mesh { blob, materials }, _) => {
-                self.check_blob(
-                    &owner,
-                    *blob,
-                    BlobInfo::Mesh {
-                        primitives: materials.len(),
-                    },
-                )?;
-                for &material in materials.iter() {
-                    self.check_asset(&owner, material, AssetKind::Material)?;
-                }
+        match &mut asset.content {
+            AssetContent::Mesh { blob, materials } => {
+                let primitives = materials.len();
+                self.check_blob(&owner, *blob, BlobInfo::Mesh { primitives })?;
+                let check = |uuid: &AssetUuid| self.check_asset(&owner, *uuid, AssetKind::Material);
+                materials.iter().try_for_each(check)
             }
-            (AssetContent::Texture { blob, .. }, _) => {
-                self.check_blob(&owner, *blob, BlobInfo::Texture)?
-            }
-            (AssetContent::Material(fields), Some(info)) => {
-                *fields = self.checked_fields(&owner, info, std::mem::take(fields))?;
-            }
-            _ => {
-                return Err(Unsupported.because(format!("{owner}: this server has no such assets")));
+            AssetContent::Texture { blob, .. } => self.check_blob(&owner, *blob, BlobInfo::Texture),
+            AssetContent::Material(fields) => {
+                *fields = self.checked_fields(&owner, Material::info(), std::mem::take(fields))?;
+                Ok(())
             }
         }
-        Ok(())
     }
 
     fn check_blob(&self, owner: &str, blob: BlobHash, expected: BlobInfo) -> Result<(), Refusal> {

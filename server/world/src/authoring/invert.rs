@@ -240,7 +240,12 @@ impl Touched<'_> {
                 .pop_if(|it| it.subject == subject && hold.covers(it.aspect))
                 .is_some()
             {}
-            blockers.push(Blocker::new((self.uuid, name), hold, later_change, causes));
+            blockers.push(Blocker::named(
+                (self.uuid, name),
+                hold,
+                later_change,
+                causes,
+            ));
         }
     }
 

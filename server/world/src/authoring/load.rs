@@ -10,9 +10,9 @@ use jarvig_protocol::{
 
 use super::components::component_type;
 use super::hierarchy::too_deep;
-use super::reconcile::{ASSET_KINDS, DesiredState};
+use super::reconcile::DesiredState;
 use super::{Named, Transaction, check_name, check_total};
-use crate::assets::needs;
+use crate::assets::{needs, rank};
 use crate::edit::{EntityState, Place};
 
 /// What is known of an entity that has been read, for those under it.
@@ -60,11 +60,7 @@ impl Transaction<'_> {
     }
 
     fn load_assets(&mut self, mut assets: Vec<Asset>) -> Result<HashSet<AssetUuid>, Refusal> {
-        assets.sort_by_key(|it| {
-            ASSET_KINDS
-                .iter()
-                .position(|kind| *kind == it.content.kind())
-        });
+        assets.sort_by_key(|asset| rank(asset.content.kind()));
         let mut kept = HashSet::default();
         for asset in assets {
             let owner = Named(&asset.name, asset.uuid);

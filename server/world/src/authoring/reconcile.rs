@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use jarvig_protocol::components::{Described, Environment, registry};
-use jarvig_protocol::{Asset, AssetKind, AssetUuid, ComponentData, EntityUuid, Refusal, limits};
+use jarvig_protocol::{Asset, AssetUuid, ComponentData, EntityUuid, Refusal, limits};
 
 use super::assets::title;
 use super::terrain::field_edit;
@@ -36,9 +36,23 @@ pub(super) struct Blocker {
 
 impl Blocker {
     pub fn new(
-        (entity, name): (EntityUuid, &str),
+        state: &EntityState,
         aspect: Aspect,
         later_change: impl Into<String>,
+        causes: Vec<([u8; 16], Aspect)>,
+    ) -> Self {
+        Self::named(
+            (state.uuid, &state.name),
+            aspect,
+            later_change.into(),
+            causes,
+        )
+    }
+
+    pub fn named(
+        (entity, name): (EntityUuid, &str),
+        aspect: Aspect,
+        later_change: String,
         causes: Vec<([u8; 16], Aspect)>,
     ) -> Self {
         let what = match aspect {
@@ -47,7 +61,7 @@ impl Blocker {
         };
         let conflict = Conflict {
             what,
-            later_change: later_change.into(),
+            later_change,
             causes,
         };
         // An entity's pose is written after its place, and must not be if the place was not.
@@ -74,9 +88,6 @@ impl Blocker {
     }
 }
 
-/// In dependency order: each kind refers only to those before it.
-pub(super) const ASSET_KINDS: [AssetKind; 3] =
-    [AssetKind::Texture, AssetKind::Material, AssetKind::Mesh];
 pub(super) const LOST_ASSET: &str = "removed an asset that it needs";
 
 impl Transaction<'_> {
@@ -132,16 +143,8 @@ impl Transaction<'_> {
             return self.emit(Edit::RemoveEntity(present));
         }
         if is_being_removed {
-            let (entity, later_change) = (
-                (present.uuid, &*present.name),
-                "relied on it, as every world does",
-            );
-            blockers.push(Blocker::new(
-                entity,
-                Aspect::Whole,
-                later_change,
-                Vec::new(),
-            ));
+            let later_change = "relied on it, as every world does";
+            blockers.push(Blocker::new(&present, Aspect::Whole, later_change, vec![]));
         }
         // A level may have given World Settings a uuid that was once an ordinary entity's.
         let is_at_odds = |state: &EntityState| match state.uuid == present.uuid {
@@ -153,9 +156,8 @@ impl Transaction<'_> {
         };
         for state in states.extract_if(.., |it| is_at_odds(it)) {
             let causes = vec![(present.uuid.to_bytes(), Aspect::Whole)];
-            let (entity, later_change) =
-                ((state.uuid, &*state.name), "given the world other settings");
-            blockers.push(Blocker::new(entity, Aspect::Whole, later_change, causes));
+            let later_change = "given the world other settings";
+            blockers.push(Blocker::new(&state, Aspect::Whole, later_change, causes));
         }
         Ok(())
     }
@@ -245,12 +247,7 @@ impl Transaction<'_> {
                 return Ok(Some(aspect));
             }
         };
-        blockers.push(Blocker::new(
-            (entity, &state.name),
-            aspect,
-            later_change,
-            causes,
-        ));
+        blockers.push(Blocker::new(state, aspect, later_change, causes));
         Ok(None)
     }
 
@@ -289,7 +286,7 @@ impl Transaction<'_> {
         );
         Some(Blocker {
             needs_retry: true,
-            ..Blocker::new((entity, &state.name), aspect, later_change, causes)
+            ..Blocker::new(state, aspect, later_change, causes)
         })
     }
 
@@ -349,12 +346,7 @@ impl Transaction<'_> {
                 None => self.emit(edit)?,
                 Some(asset) => {
                     let causes = vec![(asset.to_bytes(), Aspect::Whole)];
-                    blockers.push(Blocker::new(
-                        (entity, &now.name),
-                        aspect,
-                        LOST_ASSET,
-                        causes,
-                    ));
+                    blockers.push(Blocker::new(&now, aspect, LOST_ASSET, causes));
                 }
             }
         }
@@ -381,12 +373,7 @@ impl Transaction<'_> {
             let child = self.at(child);
             let causes = vec![(child.record.uuid.to_bytes(), Aspect::Place)];
             let later_change = format!("put {child} under it");
-            blockers.push(Blocker::new(
-                (state.uuid, &state.name),
-                Aspect::Whole,
-                later_change,
-                causes,
-            ));
+            blockers.push(Blocker::new(&state, Aspect::Whole, later_change, causes));
         }
         Ok(())
     }

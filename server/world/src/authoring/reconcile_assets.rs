@@ -1,12 +1,11 @@
 //! Bringing assets to desired states. They are written before the entities that name them, and
 //! removed after.
 
-use jarvig_protocol::ErrorKind::LimitExceeded;
-use jarvig_protocol::{Asset, AssetUuid, Refusal, limits};
+use jarvig_protocol::{Asset, AssetUuid, Refusal};
 
 use super::Transaction;
-use super::reconcile::{ASSET_KINDS, Blocker, LOST_ASSET};
-use crate::assets::needs;
+use super::reconcile::{Blocker, LOST_ASSET};
+use crate::assets::{KINDS, needs};
 use crate::edit::Edit;
 use crate::history::Aspect;
 
@@ -16,8 +15,8 @@ impl Transaction<'_> {
         desired: &[(AssetUuid, Option<Asset>)],
         blockers: &mut Vec<Blocker>,
     ) -> Result<(), Refusal> {
-        let before = std::iter::once(None).chain(ASSET_KINDS.map(Some));
-        for (kind, needed) in ASSET_KINDS.into_iter().zip(before) {
+        let before = std::iter::once(None).chain(KINDS.map(Some));
+        for (kind, needed) in KINDS.into_iter().zip(before) {
             let assets = desired.iter().filter_map(|(_, asset)| asset.as_ref());
             for asset in assets.filter(|asset| asset.content.kind() == kind) {
                 let assets = &self.world.assets;
@@ -35,12 +34,8 @@ impl Transaction<'_> {
                         self.emit(Edit::ReplaceAsset { old, new })?;
                         continue;
                     }
-                    (None, None) if assets.count(kind) >= limits::ASSETS => {
-                        let message =
-                            format!("the limit is {} of each kind of asset", limits::ASSETS);
-                        return Err(LimitExceeded.because(message));
-                    }
                     (None, None) => {
+                        self.check_room_for(asset)?;
                         self.emit(Edit::InsertAsset(Box::new(asset.clone())))?;
                         continue;
                     }
@@ -60,7 +55,7 @@ impl Transaction<'_> {
         desired: &[(AssetUuid, Option<Asset>)],
         blockers: &mut Vec<Blocker>,
     ) -> Result<(), Refusal> {
-        for kind in ASSET_KINDS.into_iter().rev() {
+        for kind in KINDS.into_iter().rev() {
             let to_remove = desired.iter().filter(|(_, asset)| asset.is_none());
             let to_remove = to_remove.filter_map(|(uuid, _)| self.world.assets.get(*uuid));
             let to_remove: Vec<Asset> = to_remove

@@ -1,6 +1,6 @@
 //! Reverts an edit to an asset, and keeps what others have done to it since.
 
-use jarvig_protocol::components::{Described, Material, registry};
+use jarvig_protocol::components::{Described, Material};
 use jarvig_protocol::{Asset, AssetContent, Fields};
 
 use crate::edit::Edit;
@@ -59,7 +59,7 @@ fn merge<T: Clone + PartialEq>(
 
 fn merge_fields(old: &Fields, new: &Fields, now: &mut Fields, held: &mut Vec<&'static str>) {
     let mut merged = Fields::new();
-    for field in (registry().get(Material::TYPE).iter()).flat_map(|info| &info.fields) {
+    for field in &Material::info().fields {
         let mut value = field.value_in(now).clone();
         let (old, new) = (field.value_in(old), field.value_in(new));
         merge(old, new, &mut value, &field.name, held);

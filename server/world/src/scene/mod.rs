@@ -17,28 +17,32 @@ use jarvig_protocol::{
 
 use self::ancestry::AncestorCache;
 pub(crate) use self::ancestry::tops;
-use crate::assets::Assets;
+use crate::assets::{Assets, KINDS};
 use crate::edit::{Edit, EditError, EntityState, Place};
 use crate::membership::Membership;
 use crate::registry::{EntityHandle, EntityRecord, EntityRegistry};
 use crate::subsystems::{
     Components, Frame, Objects, SubsystemTables, Subsystems, SubsystemsSavepoint, typed,
 };
-use crate::table::TableSavepoint;
+use crate::table::{Table, TableSavepoint};
 
 /// Runs the same code on each table of a world, with the part of a subscription that streams it.
 macro_rules! each_table {
     ($world:expr, |$table:pat_param, $part:pat_param| $body:expr) => {{
         let SceneWorld { registry: EntityRegistry { table: rows, .. }, subsystems, assets, .. } = $world;
         let Subsystems { frames, objects: Objects { table: objects, .. }, terrains, components } = subsystems;
-        let Components { tables: [lights, probes, settings, markers, data], .. } = components;
-        let Assets { meshes, materials, textures, .. } = assets;
-        each_table!(@ $table, $part, $body, ROWS: rows);
-        each_table!(@ $table, $part, $body, SCENE: frames objects lights probes settings markers terrains meshes materials textures);
-        each_table!(@ $table, $part, $body, DATA: data);
+        each_table!(@ $table, $part, $body, Subscription::ROWS => rows);
+        each_table!(@ $table, $part, $body, Subscription::SCENE => frames objects terrains);
+        let (Components { tables: lists, .. }, Assets { tables: kinds, .. }) = (components, assets);
+        for (list, table) in ComponentList::ALL.into_iter().zip(lists) {
+            each_table!(@ $table, $part, $body, Subscription::of_list(list) => table);
+        }
+        for table in kinds {
+            each_table!(@ $table, $part, $body, Subscription::SCENE => table);
+        }
     }};
-    (@ $table:pat_param, $part:pat_param, $body:expr, $which:ident: $($name:ident)*) => {
-        $({ let ($table, $part) = ($name, Subscription::$which); $body; })*
+    (@ $table:pat_param, $part:pat_param, $body:expr, $which:expr => $($name:ident)*) => {
+        $({ let ($table, $part) = ($name, $which); $body; })*
     };
 }
 
@@ -154,7 +158,7 @@ impl<'a> EntityOwnership<'a> {
 pub(crate) struct Savepoint {
     registry: TableSavepoint,
     subsystems: SubsystemsSavepoint,
-    assets: [TableSavepoint; 3],
+    assets: [TableSavepoint; KINDS.len()],
 }
 
 impl SceneWorld {
@@ -301,7 +305,7 @@ impl SceneWorld {
         Savepoint {
             registry: self.registry.table.savepoint(),
             subsystems: self.subsystems.savepoints(),
-            assets: self.assets.savepoints(),
+            assets: self.assets.tables.each_ref().map(Table::savepoint),
         }
     }
 

@@ -7,7 +7,6 @@ use std::sync::Arc;
 
 use jarvig_protocol::components::registry;
 use jarvig_protocol::snapshot::{ComponentRecord, Removal};
-use jarvig_protocol::wire::UpdateWriter;
 use jarvig_protocol::{
     AssetUuid, ComponentData, ComponentId, ComponentList, EntityUuid, FieldId, FrameId, SlotId,
     TypeId, digest,
@@ -48,8 +47,8 @@ impl Record for Component {
         digest::hash128(type_id.0.into(), &(self.entity, fields))
     }
 
-    fn write_removal(old: &ComponentRecord, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
-        out.push(&Removal::Component(old.list, old.id));
+    fn removal(old: &ComponentRecord) -> impl digest::Streamed {
+        Removal::Component(old.list, old.id)
     }
 }
 

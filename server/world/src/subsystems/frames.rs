@@ -31,8 +31,8 @@ impl Record for Frame {
         digest::hash128_words(Transform::TYPE.0.into(), words)
     }
 
-    fn write_removal(old: &FrameRecord, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
-        out.push(&Removal::Frame(old.id));
+    fn removal(old: &FrameRecord) -> impl digest::Streamed {
+        Removal::Frame(old.id)
     }
 
     fn write_change(

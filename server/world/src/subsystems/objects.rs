@@ -8,10 +8,9 @@ use jarvig_protocol::block::BlockForm;
 use jarvig_protocol::components::{Block, Described, MeshRenderer, Terrain};
 use jarvig_protocol::snapshot::{InstanceRecord, Removal};
 use jarvig_protocol::terrain::ChunkId;
-use jarvig_protocol::wire::UpdateWriter;
 use jarvig_protocol::{
-    AssetUuid, ComponentData, EntityUuid, FieldId, FrameId, MaterialInstanceId, MeshId, ObjectId,
-    SlotId, TypeId, builtin, digest,
+    AssetKind, AssetUuid, ComponentData, EntityUuid, FieldId, FrameId, MaterialInstanceId, MeshId,
+    ObjectId, SlotId, TypeId, builtin, digest,
 };
 
 use crate::assets::Assets;
@@ -71,12 +70,12 @@ impl Appearance {
         block: Option<&Block>,
         assets: &Assets,
     ) -> Result<Self, EditError> {
-        let resolve = |uuid| Ok((uuid, assets.material(uuid)?));
+        let resolve = |uuid| Ok((uuid, assets.id(uuid, AssetKind::Material)?));
         let overrides = drawn.materials.iter().map(|it| it.map(resolve).transpose());
         let data = block.map_or_else(|| drawn.to_data(), Block::to_data);
         let authored = digest::hash128(data.type_id.0.into(), &data.fields);
         Ok(Self {
-            mesh: (drawn.mesh, assets.mesh(drawn.mesh)?),
+            mesh: (drawn.mesh, assets.id(drawn.mesh, AssetKind::Mesh)?),
             overrides: overrides.collect::<Result<_, EditError>>()?,
             visible: drawn.visible,
             cast_shadows: drawn.cast_shadows,
@@ -156,8 +155,8 @@ impl Record for Object {
         digest::hash128_words(MeshRenderer::TYPE.0.into(), [a, b, c, d])
     }
 
-    fn write_removal(old: &InstanceRecord, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
-        out.push(&Removal::Instance(old.object));
+    fn removal(old: &InstanceRecord) -> impl digest::Streamed {
+        Removal::Instance(old.object)
     }
 }
 
@@ -215,14 +214,10 @@ impl Objects {
         let regions = self.uses.0.get(&mesh).into_iter().flat_map(BTreeMap::keys);
         let slots = regions.flat_map(|region| region * REGION..(region + 1) * REGION);
         slots.filter_map(move |slot| {
-            let (
-                _,
-                Object {
-                    entity, appearance, ..
-                },
-            ) = self.table.at(slot)?;
-            (appearance.mesh.0 == mesh && appearance.block.is_none() && appearance.chunk.is_none())
-                .then_some(*entity)
+            let (_, object) = self.table.at(slot)?;
+            let Appearance { block, chunk, .. } = *object.appearance;
+            (object.appearance.mesh.0 == mesh && block.is_none() && chunk.is_none())
+                .then_some(object.entity)
         })
     }
 

@@ -42,8 +42,8 @@ impl Record for TerrainEntry {
         digest::hash128(Terrain::TYPE.0.into(), &(self.entity, fields, heights))
     }
 
-    fn write_removal(old: &TerrainRecord, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
-        out.push(&Removal::Terrain(old.entity));
+    fn removal(old: &TerrainRecord) -> impl digest::Streamed {
+        Removal::Terrain(old.entity)
     }
 
     fn write_change(
