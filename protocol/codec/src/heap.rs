@@ -31,19 +31,19 @@ impl<T, const MORE: usize> OnHeap<T, MORE> {
 
 /// For `deserialize_with`, as are the two below.
 pub fn boxed<'a, T: Deserialize<'a>, D: Deserializer<'a>>(from: D) -> Result<Box<T>, D::Error> {
-    OnHeap::<T>::deserialize(from).map(|it| it.into_inner().into())
+    OnHeap::<T>::deserialize(from).map(|read| read.into_inner().into())
 }
 
 /// An optional box.
 pub fn boxed_if_any<'a, T: Deserialize<'a>, D: Deserializer<'a>>(
     from: D,
 ) -> Result<Option<Box<T>>, D::Error> {
-    Ok(Option::<OnHeap<T>>::deserialize(from)?.map(|it| it.into_inner().into()))
+    Ok(Option::<OnHeap<T>>::deserialize(from)?.map(|read| read.into_inner().into()))
 }
 
 /// An optional [`Arc`].
 pub fn shared_if_any<'a, T: Deserialize<'a>, D: Deserializer<'a>>(
     from: D,
 ) -> Result<Option<Arc<T>>, D::Error> {
-    Ok(Option::<OnHeap<T, ARC_BYTES>>::deserialize(from)?.map(|it| it.into_inner().into()))
+    Ok(Option::<OnHeap<T, ARC_BYTES>>::deserialize(from)?.map(|read| read.into_inner().into()))
 }

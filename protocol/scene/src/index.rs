@@ -41,11 +41,11 @@ impl UuidIndex {
         for (table, entries) in index.shards.iter_mut().zip(sorted) {
             *table = HashTable::with_capacity(entries.len());
             for (hash, place) in entries {
-                let is_same = |it: &Entry| it.0 == hash && at(it.1) == at(place);
+                let is_same = |entry: &Entry| entry.0 == hash && at(entry.1) == at(place);
                 if table.find(widen(hash), is_same).is_some() {
                     return None;
                 }
-                table.insert_unique(widen(hash), (hash, place), |it| widen(it.0));
+                table.insert_unique(widen(hash), (hash, place), |entry| widen(entry.0));
             }
         }
         Some(index)
@@ -56,19 +56,21 @@ impl UuidIndex {
     pub fn candidates(&self, uuid: EntityUuid) -> impl Iterator<Item = u32> {
         let (shard, hash) = self.hash(uuid);
         let entries = self.shards[shard].iter_hash(widen(hash));
-        entries.filter(move |it| it.0 == hash).map(|it| it.1)
+        entries
+            .filter(move |entry| entry.0 == hash)
+            .map(|entry| entry.1)
     }
 
     /// Lists a uuid that is not listed.
     pub fn insert(&mut self, uuid: EntityUuid, place: u32) {
         let (shard, hash) = self.hash(uuid);
-        self.shards[shard].insert_unique(widen(hash), (hash, place), |it| widen(it.0));
+        self.shards[shard].insert_unique(widen(hash), (hash, place), |entry| widen(entry.0));
     }
 
     /// Forgets that a uuid is at `place`.
     pub fn remove(&mut self, uuid: EntityUuid, place: u32) {
         let (shard, hash) = self.hash(uuid);
-        if let Ok(entry) = self.shards[shard].find_entry(widen(hash), |it| it.1 == place) {
+        if let Ok(entry) = self.shards[shard].find_entry(widen(hash), |entry| entry.1 == place) {
             entry.remove();
         }
     }

@@ -81,14 +81,14 @@ impl Invite {
     pub fn is_within(text: &str) -> bool {
         ["jarvig://", "&token=", "?token="]
             .iter()
-            .any(|it| text.contains(it))
+            .any(|mark| text.contains(mark))
     }
 
     /// Whether the host means the machine that uses the link.
     pub fn is_local(&self) -> bool {
         let address = self.host.parse::<std::net::IpAddr>();
-        address.map_or(self.host == "localhost", |it| {
-            it.to_canonical().is_loopback()
+        address.map_or(self.host == "localhost", |ip| {
+            ip.to_canonical().is_loopback()
         })
     }
 
@@ -121,7 +121,7 @@ impl Invite {
     /// Puts these addresses ahead of the [others](Self::others), of which only
     /// [a few](limits::OTHER_SERVERS) are kept. What is no address is left out.
     pub fn learn_of<'a>(&mut self, addresses: impl IntoIterator<Item = &'a str>) {
-        let new = (addresses.into_iter()).filter_map(|it| Self::parse_address(it).ok());
+        let new = (addresses.into_iter()).filter_map(|text| Self::parse_address(text).ok());
         for other in new.chain(std::mem::take(&mut self.others)) {
             let is_first = other.0 == self.host && other.1 == self.port;
             if self.others.len() < limits::OTHER_SERVERS
@@ -204,8 +204,13 @@ impl FromStr for Invite {
         let token = token.ok_or(InviteError(
             "it has no token (a shell cuts a link at the & unless it is in quotes)",
         ))?;
-        let others = parameter("also").into_iter().flat_map(|it| it.split(','));
-        if others.clone().any(|it| Self::parse_address(it).is_err()) {
+        let others = parameter("also")
+            .into_iter()
+            .flat_map(|list| list.split(','));
+        if others
+            .clone()
+            .any(|other| Self::parse_address(other).is_err())
+        {
             return Err(InviteError("one of its other servers is not HOST:PORT"));
         }
         let mut invite = Self {

@@ -44,7 +44,7 @@ pub struct PawnPose {
 impl PawnPose {
     /// Whether its position is one that an entity could have.
     pub fn is_valid(&self) -> bool {
-        (self.position.iter()).all(|it| it.abs() <= limits::POSITION)
+        (self.position.iter()).all(|x| x.abs() <= limits::POSITION)
     }
 }
 

@@ -82,18 +82,18 @@ impl PresenceUpdate {
     pub fn is_valid(&self) -> bool {
         let is_turn = |q: [f64; 4]| (DQuat::from_array(q).length() - 1.0).abs() < 1e-3;
         let is_near = |v: [f64; 3]| v.iter().all(|x| x.abs() <= 1e15);
-        let viewpoint = self.viewpoint.is_none_or(|it| {
-            let height = it.ortho_height.unwrap_or(1.0);
-            is_near(it.position)
-                && is_turn(it.rotation.map(f64::from))
+        let viewpoint = self.viewpoint.is_none_or(|view| {
+            let height = view.ortho_height.unwrap_or(1.0);
+            is_near(view.position)
+                && is_turn(view.rotation.map(f64::from))
                 && height.is_finite()
                 && height > 0.0
         });
         viewpoint
-            && self.drag.is_none_or(|(_, it)| {
-                [it.pivot, it.scale, it.translation].map(is_near) == [true; 3]
-                    && [it.axes, it.rotation].map(is_turn) == [true; 2]
-                    && it.scale.iter().all(|factor| *factor > 0.0)
+            && self.drag.is_none_or(|(_, delta)| {
+                [delta.pivot, delta.scale, delta.translation].map(is_near) == [true; 3]
+                    && [delta.axes, delta.rotation].map(is_turn) == [true; 2]
+                    && delta.scale.iter().all(|factor| *factor > 0.0)
             })
     }
 }
@@ -118,7 +118,7 @@ impl DragDelta {
     /// takes its new length. What the drag does not change comes back bit for bit.
     pub fn apply(&self, parent: &DAffine3, local: &Transform) -> Transform {
         let (turn, axes) = (self.rotation, self.axes);
-        let [turn, axes] = [turn, axes].map(|it| DQuat::from_array(it).normalize());
+        let [turn, axes] = [turn, axes].map(|q| DQuat::from_array(q).normalize());
         let (is_turned, is_stretched) = (turn != DQuat::IDENTITY, self.scale != [1.0; 3]);
         let stretch = |v: DVec3| axes * (axes.inverse() * v * DVec3::from(self.scale));
         let (mut pose, own) = (local.clone(), DQuat::from_array(local.rotation).normalize());

@@ -61,7 +61,7 @@ impl TypeInfo {
             fields.dedup_by_key(|(id, _)| *id);
             fields.shrink_to_fit();
         }
-        fields.retain(|(id, value)| self.field(*id).is_some_and(|it| it.default != *value));
+        fields.retain(|(id, value)| self.field(*id).is_some_and(|i| i.default != *value));
     }
 
     /// The field with this name.

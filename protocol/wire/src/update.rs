@@ -169,7 +169,7 @@ impl<F: FnMut(Vec<u8>)> UpdateWriter<F> {
 
     /// Adds an entity to a baseline, after its parent.
     pub fn push_entity(&mut self, entity: &BaselineEntity<'_>) {
-        let waiting = self.entities.as_ref().map_or(0, |it| it.size());
+        let waiting = self.entities.as_ref().map_or(0, |writer| writer.size());
         if self.page.len() + waiting >= PAGE_BYTES {
             self.turn_page();
         }
@@ -182,7 +182,11 @@ impl<F: FnMut(Vec<u8>)> UpdateWriter<F> {
     }
 
     fn write_entities(&mut self) {
-        if self.entities.as_ref().is_some_and(|it| it.size() > 0) {
+        if self
+            .entities
+            .as_ref()
+            .is_some_and(|writer| writer.size() > 0)
+        {
             self.close_section();
             let entities = self.entities.get_or_insert_default();
             self.page.reserve(entities.size());

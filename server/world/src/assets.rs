@@ -210,7 +210,10 @@ impl Assets {
 pub(crate) fn needs(asset: &Asset) -> Vec<AssetUuid> {
     match &asset.content {
         AssetContent::Mesh { materials, .. } => materials.clone(),
-        AssetContent::Material(fields) => fields.iter().flat_map(|(_, it)| it.assets()).collect(),
+        AssetContent::Material(fields) => fields
+            .iter()
+            .flat_map(|(_, value)| value.assets())
+            .collect(),
         AssetContent::Texture { .. } => Vec::new(),
     }
 }

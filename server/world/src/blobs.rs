@@ -21,6 +21,8 @@ impl BlobCatalog for Vec<Vec<u8>> {
     }
 
     fn bytes(&self, hash: BlobHash) -> Option<Vec<u8>> {
-        self.iter().find(|it| BlobHash::of(it) == hash).cloned()
+        self.iter()
+            .find(|bytes| BlobHash::of(bytes) == hash)
+            .cloned()
     }
 }

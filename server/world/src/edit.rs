@@ -121,7 +121,7 @@ pub struct EntityState {
 impl EntityState {
     /// What the inspector shows, which is all but a terrain's heights.
     pub(crate) fn into_inspected(mut self) -> EntityDetails {
-        for data in (self.components.iter_mut()).filter(|it| it.type_id == Terrain::TYPE) {
+        for data in (self.components.iter_mut()).filter(|data| data.type_id == Terrain::TYPE) {
             data.fields.retain(|(field, _)| *field != Terrain::HEIGHTS);
         }
         self.into_details()

@@ -27,7 +27,7 @@ impl Membership {
 
     pub fn set(&mut self, component: TypeId, slot: Option<u32>) {
         let others = self.iter().filter(|(other, _)| *other != component);
-        let mut all: SmallVec<[_; 4]> = others.chain(slot.map(|it| (component, it))).collect();
+        let mut all: SmallVec<[_; 4]> = others.chain(slot.map(|slot| (component, slot))).collect();
         all.sort_unstable();
         *self = match all[..] {
             [] => Self::EMPTY,
@@ -40,7 +40,7 @@ impl Membership {
     pub fn iter(&self) -> impl Iterator<Item = (TypeId, u32)> {
         (0..).map_while(|index| match self {
             Self::Few(types, slots) => {
-                Some((*types.get(index).filter(|it| **it != NONE)?, slots[index]))
+                Some((*types.get(index).filter(|id| **id != NONE)?, slots[index]))
             }
             Self::Many(all) => all.get(index).copied(),
         })

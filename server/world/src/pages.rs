@@ -117,7 +117,9 @@ impl<T: Record> Pages<T> {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (T::Id, &T)> {
-        let slots = self.pages().flat_map(|(first, it)| (first..).zip(&**it));
+        let slots = self
+            .pages()
+            .flat_map(|(first, page)| (first..).zip(&**page));
         slots.filter_map(|(index, slot)| slot.entry(index))
     }
 
@@ -125,7 +127,7 @@ impl<T: Record> Pages<T> {
     /// that joins a run, `old` is the later of the two, and may have more pages.
     pub fn write_diff(&self, old: &Self, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
         for first in (0..self.capacity().max(old.capacity())).step_by(PAGE) {
-            let [ours, theirs] = [self, old].map(|it| it.page(first / PAGE).map(Arc::as_ptr));
+            let [ours, theirs] = [self, old].map(|pages| pages.page(first / PAGE).map(Arc::as_ptr));
             if ours != theirs {
                 for slot in first as u32..(first + PAGE) as u32 {
                     write_slot(old.at(slot), self.at(slot), out);

@@ -93,9 +93,9 @@ pub(crate) fn clamp_scale(pose: &mut Transform) -> bool {
 /// Brings the position into range, and says whether it was outside.
 pub(crate) fn clamp_position(pose: &mut Transform) -> bool {
     let exact = pose.position;
-    pose.position = exact.map(|it| match it.is_nan() {
+    pose.position = exact.map(|x| match x.is_nan() {
         true => 0.0,
-        false => it.clamp(-POSITION, POSITION),
+        false => x.clamp(-POSITION, POSITION),
     });
     pose.position != exact
 }

@@ -39,7 +39,8 @@ impl SceneWorld {
         }
         for slot in slots {
             let frames = &self.subsystems.frames;
-            let parts = (frames.at(slot)).map(|(_, it)| (it.entity, it.parent, it.local.rotation));
+            let parts = (frames.at(slot))
+                .map(|(_, frame)| (frame.entity, frame.parent, frame.local.rotation));
             black_box((parts, frames.is_shared(slot)));
         }
     }

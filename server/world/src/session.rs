@@ -108,10 +108,10 @@ impl EngineSession {
     ) -> Result<Step, Refusal> {
         self.trim_past_revisions();
         match work.into() {
-            Work::Commands(commands) => self.step(blobs, false, |it| it.execute(commands)),
-            Work::Invert(edits) => self.step(blobs, true, |it| it.invert(edits)),
+            Work::Commands(commands) => self.step(blobs, false, |step| step.execute(commands)),
+            Work::Invert(edits) => self.step(blobs, true, |step| step.invert(edits)),
             Work::Restore(past, chosen) => self.restore(past, chosen, blobs),
-            Work::Load(content) => self.step(blobs, false, |it| it.load(content)),
+            Work::Load(content) => self.step(blobs, false, |step| step.load(content)),
         }
     }
 
@@ -121,7 +121,7 @@ impl EngineSession {
     pub fn take_past_revision(&mut self, revision: u64) -> PastRevision {
         let kept = (self
             .past_revisions
-            .extract_if(.., |it| it.revision() == revision))
+            .extract_if(.., |past| past.revision() == revision))
         .next();
         kept.unwrap_or_else(|| PastRevision::unchanged(revision, revision))
     }
@@ -142,7 +142,7 @@ impl EngineSession {
         chosen: &[EntityUuid],
         blobs: &dyn BlobCatalog,
     ) -> Result<Step, Refusal> {
-        let step = self.step(blobs, true, |it| it.restore(&past, chosen));
+        let step = self.step(blobs, true, |step| step.restore(&past, chosen));
         if step.is_ok() && chosen.is_empty() {
             past = PastRevision::unchanged(past.revision(), self.counters.revision);
         }

@@ -42,7 +42,7 @@ impl ChildList {
         let children = self.runs.get(run).map_or(&[][..], |run| run);
         match children.last() {
             Some(last) if last.order >= *order => {
-                (run, children.partition_point(|it| it.order < *order))
+                (run, children.partition_point(|child| child.order < *order))
             }
             _ => (run, children.len()),
         }
@@ -146,14 +146,17 @@ impl Siblings {
 
     fn height_bound(&self, parent: u32) -> usize {
         self.child_list(parent)
-            .map_or(0, |it| it.height_bound.get())
+            .map_or(0, |list| list.height_bound.get())
     }
 
     /// Raises the bounds above a child that has just been placed. Far ancestors get no limit at
     /// all, so that the next level to be added does not have to visit them again.
     pub fn raise_heights(&self, child: u32, ancestors: impl Iterator<Item = u32>) {
         let mut height = self.height_bound(child);
-        for (distance, child_list) in ancestors.map_while(|it| self.child_list(it)).enumerate() {
+        for (distance, child_list) in ancestors
+            .map_while(|slot| self.child_list(slot))
+            .enumerate()
+        {
             height = height.saturating_add(1);
             if child_list.height_bound.get() >= height {
                 break;
@@ -175,11 +178,18 @@ impl Siblings {
             let Some(below) = levels.checked_sub(1) else {
                 return true;
             };
-            suspects.extend(self.children(slot).map(|it| (it, below)).filter(is_suspect));
+            suspects.extend(
+                self.children(slot)
+                    .map(|child| (child, below))
+                    .filter(is_suspect),
+            );
             next += 1;
         }
         for (slot, _) in suspects.into_iter().rev() {
-            let tallest = self.children(slot).map(|it| self.height_bound(it)).max();
+            let tallest = self
+                .children(slot)
+                .map(|child| self.height_bound(child))
+                .max();
             if let Some((child_list, tallest)) = self.child_list(slot).zip(tallest) {
                 child_list.height_bound.set(tallest + 1);
             }

@@ -129,10 +129,12 @@ impl WorldView {
             }
             // After many edits an entity's object can be in any slot.
             let ahead = some.iter().flat_map(|(record, _)| self.objects_of(record));
-            black_box(ahead.map(|(_, it)| it.frame.slot()).max());
+            black_box(ahead.map(|(_, object)| object.frame.slot()).max());
             for &(record, parent_place) in &some {
                 instances.clear();
-                instances.extend((self.objects_of(record)).filter_map(|(id, it)| it.extract(id)));
+                instances.extend(
+                    (self.objects_of(record)).filter_map(|(id, object)| object.extract(id)),
+                );
                 let frame = self.frames.get(record.frame);
                 out.push_entity(&BaselineEntity {
                     row: record.row(),
@@ -146,7 +148,7 @@ impl WorldView {
 
     fn objects_of(&self, record: &EntityRecord) -> impl Iterator<Item = (ObjectId, &Object)> {
         let members = record.members.iter();
-        let drawn = members.filter(|it| matches!(it.0, MeshRenderer::TYPE | Block::TYPE));
+        let drawn = members.filter(|member| matches!(member.0, MeshRenderer::TYPE | Block::TYPE));
         drawn.filter_map(|(_, slot)| self.objects.at(slot))
     }
 
@@ -191,11 +193,13 @@ impl WorldView {
             Part::Assets => Vec::new(),
             Part::World => in_tree_order(self.entities.iter().collect()),
             Part::Entities(handles) => {
-                let records = handles.into_iter().filter_map(|it| self.entities.get(it));
+                let records = handles
+                    .into_iter()
+                    .filter_map(|handle| self.entities.get(handle));
                 let records: Vec<_> = records.collect();
-                let components = records.iter().flat_map(|it| state(it).components);
+                let components = records.iter().flat_map(|record| state(record).components);
                 let fields = components.flat_map(|data| data.fields);
-                let mut needed: HashSet<_> = fields.flat_map(|(_, it)| it.assets()).collect();
+                let mut needed: HashSet<_> = fields.flat_map(|(_, value)| value.assets()).collect();
                 for asset in assets.iter().rev() {
                     if needed.contains(&asset.uuid) {
                         needed.extend(needs(asset));
@@ -208,7 +212,9 @@ impl WorldView {
         for kind in assets.chunk_by_mut(|a, b| a.content.kind() == b.content.kind()) {
             kind.sort_unstable_by_key(|asset| asset.uuid);
         }
-        let entities = records.into_iter().map(|it| state(it).into_details());
+        let entities = records
+            .into_iter()
+            .map(|record| state(record).into_details());
         encode_content(assets.into_iter().cloned(), entities)
     }
 
@@ -217,16 +223,19 @@ impl WorldView {
         let is_spawn = |record: &EntityRecord| record.members.get(Spawn::TYPE).is_some();
         let entry = |handle| Some((handle, self.entities.get(handle)?));
         let (mut seen, mut records) = (HashSet::default(), Vec::new());
-        let spawns = self.entities.iter().filter(|(_, it)| is_spawn(it));
+        let spawns = self.entities.iter().filter(|(_, record)| is_spawn(record));
         let markers = self.components[ComponentList::Markers as usize].iter();
         let count = markers
             .filter(|(_, marker)| marker.data.type_id == Spawn::TYPE)
             .count();
         for spawn in spawns.take(count) {
-            let lineage = std::iter::successors(Some(spawn), |(_, it)| entry(it.parent_handle()?));
+            let lineage =
+                std::iter::successors(Some(spawn), |(_, record)| entry(record.parent_handle()?));
             records.extend(lineage.take_while(|(handle, _)| seen.insert(*handle)));
         }
-        let spawns = in_tree_order(records).into_iter().filter(|it| is_spawn(it));
+        let spawns = in_tree_order(records)
+            .into_iter()
+            .filter(|record| is_spawn(record));
         spawns.map(|record| record.uuid).collect()
     }
 
@@ -274,8 +283,8 @@ fn in_tree_order(mut sorted: Vec<(EntityHandle, &EntityRecord)>) -> Vec<&EntityR
     let family = |record: &EntityRecord| record.parent_handle().map(EntityHandle::slot);
     sorted.sort_unstable_by_key(|(_, record)| (family(record), &record.order));
     let children = |parent| {
-        let rest = &sorted[sorted.partition_point(|(_, it)| family(it) < parent)..];
-        rest[..rest.partition_point(|(_, it)| family(it) == parent)].iter()
+        let rest = &sorted[sorted.partition_point(|(_, record)| family(record) < parent)..];
+        rest[..rest.partition_point(|(_, record)| family(record) == parent)].iter()
     };
     let (mut order, mut pending) = (Vec::new(), children(None).rev().collect::<Vec<_>>());
     while let Some((handle, record)) = pending.pop() {

@@ -25,7 +25,9 @@ impl BaselineScene {
     /// and the slots of some instances.
     pub fn prefetch(&self, parents: &[u32], instances: &[u64]) {
         self.frames.prefetch_parents(parents);
-        let instances = instances.iter().map(|it| self.instances.get(*it as u32));
+        let instances = instances
+            .iter()
+            .map(|slot| self.instances.get(*slot as u32));
         std::hint::black_box(instances.flatten().count());
     }
 

@@ -149,17 +149,19 @@ impl FrameTree {
 
     /// Reads the frames that are about to move, and their parents.
     fn prefetch(&self, moves: &[FrameMove]) {
-        let nodes = || (moves.iter()).filter_map(|it| self.nodes.get(u32::from_le_bytes(it.slot)));
+        let nodes =
+            || (moves.iter()).filter_map(|moved| self.nodes.get(u32::from_le_bytes(moved.slot)));
         nodes().for_each(Node::touch);
-        (nodes().filter_map(|it| self.nodes.get(it.record.parent?.slot()))).for_each(Node::touch);
+        (nodes().filter_map(|node| self.nodes.get(node.record.parent?.slot())))
+            .for_each(Node::touch);
     }
 
     /// Reads what [`Self::add`] needs for a child of each of these.
     pub fn prefetch_parents(&self, slots: &[u32]) {
         let nodes = || slots.iter().filter_map(|slot| self.nodes.get(*slot));
         nodes().for_each(Node::touch);
-        let children = nodes().filter_map(|it| self.nodes.get(it.first_child));
-        black_box(children.map(|it| it.previous).min());
+        let children = nodes().filter_map(|node| self.nodes.get(node.first_child));
+        black_box(children.map(|child| child.previous).min());
     }
 
     fn put(&mut self, record: FrameRecord) -> Result<(), SnapshotError> {

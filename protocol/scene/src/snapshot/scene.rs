@@ -300,7 +300,7 @@ impl RenderSceneSnapshot {
         if diff.is_empty() {
             return Ok(());
         }
-        self.advance(|it| it.change(diff))
+        self.advance(|scene| scene.change(diff))
     }
 
     /// Shows frames at other local poses than the server's, and all others at their own again.
@@ -308,16 +308,18 @@ impl RenderSceneSnapshot {
     pub fn preview(&mut self, poses: impl IntoIterator<Item = (FrameId, Transform)>) {
         if self.frames.preview(poses) {
             // Only a diff can make a cycle, and it has then been refused.
-            self.advance(|it| it.frames.resolve(&mut it.recent)).ok();
+            self.advance(|scene| scene.frames.resolve(&mut scene.recent))
+                .ok();
         }
     }
 
     /// Shows terrains with other heights than the server's, and all others with their own again.
     pub fn preview_heights(&mut self, heights: impl IntoIterator<Item = (EntityUuid, Heights)>) {
         if self.terrains.preview(heights.into_iter().collect()) {
-            self.advance(|it| {
-                it.terrains
-                    .resolve(&it.frames, &it.instances, &mut it.recent)
+            self.advance(|scene| {
+                scene
+                    .terrains
+                    .resolve(&scene.frames, &scene.instances, &mut scene.recent)
             });
         }
     }
@@ -375,7 +377,7 @@ impl RenderSceneSnapshot {
 
         diff.terrains
             .into_iter()
-            .for_each(|it| self.terrains.put(it));
+            .for_each(|terrain| self.terrains.put(terrain));
         for change in diff.terrain_changes {
             self.terrains.change(change)?;
         }

@@ -76,13 +76,13 @@ impl TerrainTable {
             if let Some(heights) = self.previews.get(entity) {
                 now.ground.heights = heights.clone();
             }
-            let Some(old) = before.get(entity).filter(|it| it.ground != now.ground) else {
+            let Some(old) = before.get(entity).filter(|old| old.ground != now.ground) else {
                 continue;
             };
             let chunks = Chunk::changed(&old.ground, &now.ground);
             changed.extend(frames.instances(now.frame).iter().filter(|id| {
-                let chunk = instances.get(id.0).and_then(|it| it.chunk);
-                chunk.is_some_and(|it| chunks.contains(&it))
+                let chunk = instances.get(id.0).and_then(|record| record.chunk);
+                chunk.is_some_and(|id| chunks.contains(&id))
             }));
         }
     }

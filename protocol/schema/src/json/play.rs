@@ -47,7 +47,9 @@ pub fn play_request_from_json(request: &Value) -> Result<Option<PlayRequest>, Re
 
 fn walk(keys: &mut Keys<'_>) -> Result<PlayRequest, Refusal> {
     let within = |given, min: f64, max: f64| {
-        let value = number(given).ok().filter(|it| (min..=max).contains(it));
+        let value = number(given)
+            .ok()
+            .filter(|value| (min..=max).contains(value));
         value.ok_or_else(|| format!("expected a number from {min} to {max}"))
     };
     let pace = |given| Ok((within(given, -1.0, 1.0)? * f64::from(i8::MAX)).round() as i8);

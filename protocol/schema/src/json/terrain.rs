@@ -11,14 +11,14 @@ use crate::{Command, Refusal};
 
 pub(super) fn sculpt(keys: &mut Keys<'_>) -> Result<Command, Refusal> {
     let brush = |given| {
-        let (name, names) = (text(given)?, Brush::ALL.map(|it| it.1).join(", "));
-        let found = Brush::ALL.into_iter().find(|it| it.1 == name);
-        (found.map(|it| it.0)).ok_or_else(|| format!("expected one of {names}"))
+        let (name, names) = (text(given)?, Brush::ALL.map(|row| row.1).join(", "));
+        let found = Brush::ALL.into_iter().find(|row| row.1 == name);
+        (found.map(|row| row.0)).ok_or_else(|| format!("expected one of {names}"))
     };
     let dabs = |given: &Value| {
         let dabs = given
             .as_array()
-            .and_then(|it| it.iter().map(numbers).collect());
+            .and_then(|list| list.iter().map(numbers).collect());
         dabs.ok_or_else(|| "expected a list of [x, z]".to_owned())
     };
     Ok(Command::Sculpt {
@@ -44,7 +44,7 @@ pub(super) fn heights_from_json(given: &Map<String, Value>) -> Result<Heights, S
         let id = (key.split_once(',')).and_then(|(x, z)| Some([x.parse().ok()?, z.parse().ok()?]));
         let bytes = bytes
             .as_str()
-            .and_then(|it| BASE64_STANDARD.decode(it).ok());
+            .and_then(|text| BASE64_STANDARD.decode(text).ok());
         (id.map(TileId).zip(bytes))
             .ok_or_else(|| format!("\"{}\" is not \"X,Z\" with a tile in Base64", excerpt(key)))
     };

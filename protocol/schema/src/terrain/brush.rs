@@ -66,7 +66,7 @@ impl Stroke {
             ("strength", self.strength, 0.0, strongest),
             ("height", self.height.unwrap_or(0.0), -height, height),
         ];
-        let dabs = (self.dabs.as_flattened().iter()).map(|it| ("dabs", *it, -far, far));
+        let dabs = (self.dabs.as_flattened().iter()).map(|x| ("dabs", *x, -far, far));
         for (name, value, min, max) in settings.into_iter().chain(dabs) {
             within(value, min, max).map_err(|cause| format!("{name}: {cause}"))?;
         }
@@ -156,8 +156,8 @@ impl Canvas<'_> {
     fn dab(&mut self, stroke: &Stroke, centre: [f64; 2]) {
         let (ground, radius) = (self.ground, stroke.radius);
         let sample = |at: f64| (at / ground.spacing).clamp(-1e6, 1e6);
-        let low = centre.map(|it| sample(it - radius).floor() as i32);
-        let high = centre.map(|it| sample(it + radius).ceil() as i32);
+        let low = centre.map(|x| sample(x - radius).floor() as i32);
+        let high = centre.map(|x| sample(x + radius).ceil() as i32);
         let area = Area::new(low, high).within(ground.area());
         if area.count() == 0 {
             return;
@@ -168,7 +168,8 @@ impl Canvas<'_> {
             .then(|| SummedAreaTable::of(&self.read(area.grown(blur).within(ground.area()))));
         let level = stroke.height.unwrap_or(0.0) * UNITS_PER_METRE;
         for (sample, value) in area.samples().zip(&mut window.values) {
-            let [x, z] = [0, 1].map(|it| (ground.coordinate(sample[it]) - centre[it]) / radius);
+            let [x, z] =
+                [0, 1].map(|axis| (ground.coordinate(sample[axis]) - centre[axis]) / radius);
             let (fade, now) = ((1.0 - x * x - z * z).max(0.0), f64::from(*value));
             let way = match (stroke.brush, &means) {
                 (_, Some(sums)) => sums.mean(Area::new(sample, sample).grown(blur)) - now,
@@ -193,7 +194,7 @@ struct SummedAreaTable {
 impl SummedAreaTable {
     fn of(window: &Window) -> Self {
         let samples = window.area;
-        let corners = Area::new(samples.low, samples.high.map(|it| it + 1));
+        let corners = Area::new(samples.low, samples.high.map(|i| i + 1));
         let mut sums = vec![0; corners.count()];
         for ([x, z], value) in samples.samples().zip(&window.values) {
             let at = |sample| sums[corners.place(sample)];
@@ -209,7 +210,7 @@ impl SummedAreaTable {
 
     fn mean(&self, area: Area) -> f64 {
         let area = area.within(self.samples);
-        let ([left, near], [right, far]) = (area.low, area.high.map(|it| it + 1));
+        let ([left, near], [right, far]) = (area.low, area.high.map(|i| i + 1));
         let at = |sample| self.sums[self.corners.place(sample)];
         let sum = at([right, far]) - at([left, far]) - at([right, near]) + at([left, near]);
         sum as f64 / area.count() as f64

@@ -47,7 +47,7 @@ impl Heights {
     ) -> Result<Self, HeightsError> {
         let mut all = Tiles::default();
         for (id, bytes) in tiles {
-            if id.0.iter().any(|it| i32::from(*it).abs() > REACH / SIDE) {
+            if id.0.iter().any(|i| i32::from(*i).abs() > REACH / SIDE) {
                 return Err(HeightsError("a tile lies outside the largest terrain"));
             }
             if all.get(id).is_some() {
@@ -104,7 +104,7 @@ impl Heights {
 
     fn combined(&self, other: &Self, id: TileId, op: fn(i32, i32) -> i32) -> (TileId, Samples) {
         let (ours, theirs) = (self.samples(id), other.samples(id));
-        (id, std::array::from_fn(|it| op(ours[it], theirs[it])))
+        (id, std::array::from_fn(|i| op(ours[i], theirs[i])))
     }
 
     /// The tiles that are not the same in both.

@@ -66,12 +66,12 @@ impl Heightfield {
     /// The height of its surface at an X and a Z of its own frame, or at the nearest edge.
     pub fn height_at(&self, point: [f64; 2]) -> f64 {
         let reach = self.reach();
-        let low = point.map(|it| ((it / self.spacing).floor() as i32).clamp(-reach, reach - 1));
+        let low = point.map(|x| ((x / self.spacing).floor() as i32).clamp(-reach, reach - 1));
         let [u, v] = [0, 1].map(|axis| {
-            let [from, to] = [0, 1].map(|it| self.coordinate(low[axis] + it));
+            let [from, to] = [0, 1].map(|side| self.coordinate(low[axis] + side));
             ((point[axis] - from) / (to - from)).clamp(0.0, 1.0)
         });
-        let window = self.heights.window(Area::new(low, low.map(|it| it + 1)));
+        let window = self.heights.window(Area::new(low, low.map(|i| i + 1)));
         let at = |x, z| f64::from(window.get([low[0] + x, low[1] + z])) / UNITS_PER_METRE;
         // A cell is cut from its lowest corner to its highest.
         let side = if u > v { at(1, 0) } else { at(0, 1) };

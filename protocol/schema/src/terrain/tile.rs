@@ -31,7 +31,7 @@ impl Tile {
     /// `None` if all are 0.
     pub fn of(samples: &Samples) -> Option<Self> {
         let (mut bytes, mut last) = (Vec::new(), 0);
-        let samples = samples.map(|it| it.clamp(-BOUND, BOUND));
+        let samples = samples.map(|i| i.clamp(-BOUND, BOUND));
         for run in samples.chunk_by(i32::eq) {
             let delta = run[0] - std::mem::replace(&mut last, run[0]);
             if delta != 0 {

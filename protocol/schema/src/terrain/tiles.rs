@@ -22,7 +22,7 @@ pub(super) struct Tiles {
 }
 
 fn place<T>(list: &[(i8, T)], number: i8) -> Result<usize, usize> {
-    list.binary_search_by_key(&number, |(it, _)| *it)
+    list.binary_search_by_key(&number, |(key, _)| *key)
 }
 
 fn find<T>(list: &[(i8, T)], number: i8) -> Option<&T> {
@@ -76,7 +76,7 @@ impl Tiles {
     /// Its tiles that the other lacks, or has with other heights.
     pub fn unlike<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = TileId> {
         let is_own = |(x, row): &&(i8, Arc<Row>)| {
-            find(&other.rows, *x).is_none_or(|it| !Arc::ptr_eq(it, row))
+            find(&other.rows, *x).is_none_or(|theirs| !Arc::ptr_eq(theirs, row))
         };
         let tiles = self
             .rows
@@ -84,7 +84,7 @@ impl Tiles {
             .filter(is_own)
             .flat_map(|(x, row)| tiles_of(*x, row));
         tiles
-            .filter(|(id, tile)| other.get(*id).is_none_or(|it| it.hash != tile.hash))
+            .filter(|(id, tile)| other.get(*id).is_none_or(|theirs| theirs.hash != tile.hash))
             .map(|(id, _)| id)
     }
 }

@@ -21,13 +21,13 @@ impl Area {
     }
 
     fn of_tile(TileId(id): TileId) -> Self {
-        let low = id.map(|it| i32::from(it) * SIDE);
-        Self::new(low, low.map(|it| it + SIDE - 1))
+        let low = id.map(|i| i32::from(i) * SIDE);
+        Self::new(low, low.map(|i| i + SIDE - 1))
     }
 
     /// With this many more samples on each side.
     pub fn grown(self, by: i32) -> Self {
-        Self::new(self.low.map(|it| it - by), self.high.map(|it| it + by))
+        Self::new(self.low.map(|i| i - by), self.high.map(|i| i + by))
     }
 
     /// The part that lies in `other`.
@@ -61,9 +61,9 @@ impl Area {
 
     /// The tiles that it touches.
     pub fn tiles(self) -> impl Iterator<Item = TileId> {
-        let [low, high] = [self.low, self.high].map(|it| it.map(|it| it.div_euclid(SIDE)));
+        let [low, high] = [self.low, self.high].map(|corner| corner.map(|i| i.div_euclid(SIDE)));
         let ids = Self::new(low, high).samples();
-        ids.map(|id| TileId(id.map(|it| it as i8)))
+        ids.map(|id| TileId(id.map(|i| i as i8)))
     }
 
     /// Each row that it shares with a tile: its places here, and its places there.
@@ -72,7 +72,7 @@ impl Area {
         let shared = self.within(tile);
         let [width, height] = shared.size();
         let rows = (shared.low[1]..).take(if width == 0 { 0 } else { height });
-        let starts = rows.map(move |z| [self, tile].map(|it| it.place([shared.low[0], z])));
+        let starts = rows.map(move |z| [self, tile].map(|area| area.place([shared.low[0], z])));
         starts.map(move |starts| starts.map(|start| start..start + width))
     }
 }

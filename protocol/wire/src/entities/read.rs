@@ -87,7 +87,7 @@ impl<'a> Column<'a> {
     #[inline]
     fn floats<const N: usize>(&mut self) -> Result<[f64; N]> {
         let (numbers, _) = self.bytes(N as u64 * 8)?.as_chunks();
-        Ok(std::array::from_fn(|it| f64::from_le_bytes(numbers[it])))
+        Ok(std::array::from_fn(|i| f64::from_le_bytes(numbers[i])))
     }
 }
 
@@ -141,7 +141,7 @@ impl Columns<Column<'_>> {
     fn prefetch(&self, earlier: &[EntityOutlineInfo], scene: &BaselineScene) {
         let parents = self.parents.jumps().into_iter();
         let parents = parents.filter_map(|number| numbered(earlier, number)?);
-        let frames: SmallVec<[_; PREFETCH_BATCH]> = parents.map(|it| it.frame.slot()).collect();
+        let frames: SmallVec<[_; PREFETCH_BATCH]> = parents.map(|row| row.frame.slot()).collect();
         scene.prefetch(&frames, &self.object_slots.jumps());
     }
 
@@ -175,7 +175,7 @@ impl Columns<Column<'_>> {
             local,
         })?;
 
-        let count = Some(self.instance_counts.number()?).filter(|it| *it <= INSTANCES);
+        let count = Some(self.instance_counts.number()?).filter(|count| *count <= INSTANCES);
         for _ in 0..count.ok_or(OUT_OF_RANGE)? {
             let [shape] = self.instance_shapes.array()?;
             let (overrides, block) = match shape & HAS_EXTRAS {

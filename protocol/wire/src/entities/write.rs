@@ -64,7 +64,7 @@ impl Writer {
         let it = &self.0;
         let large = [&it.names, &it.extras, &it.more_digits, &it.scales];
         let always = it.shapes.bytes.len() * 56 + it.rotations.bytes.len();
-        always + large.iter().map(|it| it.bytes.len()).sum::<usize>()
+        always + large.iter().map(|column| column.bytes.len()).sum::<usize>()
     }
 
     pub fn push(&mut self, entity: &BaselineEntity<'_>) {

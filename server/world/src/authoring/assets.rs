@@ -97,14 +97,14 @@ impl Transaction<'_> {
         }
         let mut blockers = Vec::new();
         self.remove_assets(&to_remove, &mut blockers)?;
-        let Some(conflict) = blockers.into_iter().next().map(|it| it.conflict) else {
+        let Some(conflict) = blockers.into_iter().next().map(|blocker| blocker.conflict) else {
             return Ok(());
         };
         let user = conflict.suspects().next().unwrap_or_default();
         let asset = AssetUuid::try_from(user).ok();
         let user = match asset.and_then(|uuid| self.world.assets.get(uuid)) {
             Some(asset) => title(asset),
-            None => EntityUuid::try_from(user).map_or(String::new(), |it| self.world.title(it)),
+            None => EntityUuid::try_from(user).map_or(String::new(), |uuid| self.world.title(uuid)),
         };
         Err(InvalidOperation.because(format!("{} is in use by {user}", conflict.what)))
     }
@@ -121,7 +121,10 @@ impl Transaction<'_> {
 
     /// Checks all of an asset but its uuid, and leaves it in its stored form.
     fn check_content(&self, asset: &mut Asset) -> Result<(), Refusal> {
-        let source = asset.source.iter().flat_map(|it| [&it.file, &it.place]);
+        let source = asset
+            .source
+            .iter()
+            .flat_map(|source| [&source.file, &source.place]);
         for text in source.chain([&asset.name]) {
             check_name(
                 text,

@@ -82,7 +82,10 @@ impl Transaction<'_> {
         for index in 0..components.len() {
             let type_id = components[index].type_id;
             let info = optional_type(&owner, type_id)?;
-            if components[..index].iter().any(|it| it.type_id == type_id) {
+            if components[..index]
+                .iter()
+                .any(|data| data.type_id == type_id)
+            {
                 let message = format!("{owner} cannot have a second {}", info.name);
                 return Err(InvalidOperation.because(message));
             }

@@ -60,6 +60,6 @@ impl Transaction<'_> {
                 let target = self.at(self.world.registry.resolve(uuid)?);
                 violation(&target.owns.component(component)?, target)
             });
-        first.map_or(Ok(()), |it| Err(InvalidValue.because(it.message)))
+        first.map_or(Ok(()), |broken| Err(InvalidValue.because(broken.message)))
     }
 }

@@ -22,9 +22,9 @@ use crate::scene::tops;
 
 /// Refuses commands that would touch too many entities, or leave too many in the world.
 pub(super) fn check(registry: &EntityRegistry, commands: &[Command]) -> Result<(), Refusal> {
-    let is_tree = |it: &_| {
+    let is_tree = |command: &_| {
         matches!(
-            it,
+            command,
             Command::DuplicateTree { .. }
                 | Command::DuplicateTreeAs { .. }
                 | Command::DestroyTree { .. }
@@ -130,7 +130,7 @@ impl<'a> Forecast<'a> {
                 self.list_children(target, &mut children);
                 for &child in &children {
                     // A mentioned descendant finds its ancestors through it.
-                    let is_parent = |it| self.registry.has_children(it);
+                    let is_parent = |handle| self.registry.has_children(handle);
                     if self.mentioned.contains(&child)
                         || self.registry.resolve(child).is_some_and(is_parent)
                     {
@@ -139,7 +139,7 @@ impl<'a> Forecast<'a> {
                 }
                 self.put(target, Place::Gone);
                 self.total -= 1;
-                let nameless = self.disown(target).map_or(0, |it| it.nameless);
+                let nameless = self.disown(target).map_or(0, |list| list.nameless);
                 return Some(1 + children.len() + nameless);
             }
             Command::Reparent { target, parent, .. } => {
@@ -161,11 +161,13 @@ impl<'a> Forecast<'a> {
             Command::DuplicateTreeAs { ref pairs } => {
                 let (before, copies) = (self.total, HashMap::from_iter(pairs.iter().copied()));
                 for top in self.tops(&Vec::from_iter(copies.keys().copied()))? {
-                    let copy = copies.get(&top).filter(|it| self.parent(**it).is_none())?;
+                    let copy = copies
+                        .get(&top)
+                        .filter(|uuid| self.parent(**uuid).is_none())?;
                     let (_, size) = self.tree(top);
                     let mut children = Vec::new();
                     self.list_children(top, &mut children);
-                    let nameless = self.child_lists.get(&top).map_or(0, |it| it.nameless);
+                    let nameless = self.child_lists.get(&top).map_or(0, |list| list.nameless);
                     let family = ChildList {
                         is_whole: true,
                         nameless: children.len() + nameless,
@@ -219,15 +221,15 @@ impl<'a> Forecast<'a> {
         if is_leaf || self.parent(target) == Some(parent) {
             return parent == Some(target);
         }
-        let above = std::iter::successors(parent, |it| self.parent(*it)?);
-        (above.zip(1..)).any(|(it, levels)| it == target || levels == limits::HIERARCHY_DEPTH)
+        let above = std::iter::successors(parent, |uuid| self.parent(*uuid)?);
+        (above.zip(1..)).any(|(uuid, levels)| uuid == target || levels == limits::HIERARCHY_DEPTH)
     }
 
     /// The targets that have no other target as an ancestor, once each, if they all exist and the
     /// hierarchy is not found too deep.
     fn tops(&self, targets: &[EntityUuid]) -> Option<Vec<EntityUuid>> {
-        let exist = targets.iter().all(|it| self.parent(*it).is_some());
-        exist.then(|| tops(targets.into(), |it| self.parent(*it)?))?
+        let exist = targets.iter().all(|uuid| self.parent(*uuid).is_some());
+        exist.then(|| tops(targets.into(), |uuid| self.parent(*uuid)?))?
     }
 
     fn put(&mut self, uuid: EntityUuid, place: Place) {
@@ -266,7 +268,7 @@ impl<'a> Forecast<'a> {
             nameless += self
                 .child_lists
                 .get(&uuid)
-                .map_or(0, |it| it.nameless_entities);
+                .map_or(0, |list| list.nameless_entities);
             next += 1;
         }
         (named, next + nameless)

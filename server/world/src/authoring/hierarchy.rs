@@ -202,7 +202,10 @@ impl Transaction<'_> {
                 )
             }),
         ];
-        warnings.into_iter().flatten().for_each(|it| self.warn(it));
+        warnings
+            .into_iter()
+            .flatten()
+            .for_each(|warning| self.warn(warning));
         for (field, value) in [
             (Transform::POSITION, local.position.into()),
             (Transform::ROTATION, local.rotation.into()),

@@ -58,10 +58,13 @@ impl Transaction<'_> {
                 .into_iter()
                 .filter(|blocker| blocker.needs_retry)
                 .collect();
-            let held: HashMap<_, _> = found.iter().map(|it| (it.subject, it.aspect)).collect();
+            let held: HashMap<_, _> = found
+                .iter()
+                .map(|blocker| (blocker.subject, blocker.aspect))
+                .collect();
             touched
                 .iter_mut()
-                .for_each(|it| it.held.extend(held.get(&it.uuid.to_bytes())));
+                .for_each(|entity| entity.held.extend(held.get(&entity.uuid.to_bytes())));
             blockers.extend(found);
         }
         Err(InvalidOperation.because("the hierarchy has changed too much since that step"))
@@ -74,7 +77,11 @@ impl Transaction<'_> {
         blockers: &mut Vec<Blocker>,
     ) -> Vec<(AssetUuid, Option<Asset>)> {
         let (mut states, mut reported) = (BTreeMap::new(), HashSet::default());
-        for (edit, asset) in edits.iter().rev().filter_map(|it| Some((it, it.asset()?))) {
+        for (edit, asset) in edits
+            .iter()
+            .rev()
+            .filter_map(|edit| Some((edit, edit.asset()?)))
+        {
             let now = || self.world.assets.get(asset.uuid).cloned();
             if let Err(later_change) =
                 revert_asset(edit, states.entry(asset.uuid).or_insert_with(now))
@@ -141,7 +148,7 @@ impl Transaction<'_> {
         }
         let registry = &self.world.registry;
         let above = registry.lineage(registry.resolve(touched.uuid)).skip(1);
-        let folders = above.take_while(|(_, it)| it.members.get(Transform::TYPE).is_none());
+        let folders = above.take_while(|(_, record)| record.members.get(Transform::TYPE).is_none());
         let (mut topmost, mut passed) = (None, Vec::new());
         for (_, folder) in folders {
             if let Some(answer) = known.get(&folder.uuid) {
@@ -165,13 +172,17 @@ impl Transaction<'_> {
                 .conflict
                 .suspects()
                 .next()
-                .filter(|it| *it != blocker.subject);
+                .filter(|suspect| *suspect != blocker.subject);
             let follows = cause.is_some_and(|cause| reported.contains(&cause));
             reported.insert(blocker.subject);
             !follows
         });
-        self.conflicts
-            .extend(first_hand.by_ref().take(WARNINGS).map(|it| it.conflict));
+        self.conflicts.extend(
+            first_hand
+                .by_ref()
+                .take(WARNINGS)
+                .map(|blocker| blocker.conflict),
+        );
         if let more @ 1.. = first_hand.count() {
             self.warn(format!("{more} more things were left as they are"));
         }
@@ -183,10 +194,14 @@ fn plan(
     blockers: &mut Vec<Blocker>,
 ) -> Vec<(EntityUuid, Option<EntityState>)> {
     loop {
-        let states = touched.iter_mut().map(|it| (it.uuid, it.before(blockers)));
+        let states = touched
+            .iter_mut()
+            .map(|entity| (entity.uuid, entity.before(blockers)));
         let states: Vec<_> = states.collect();
-        let fallen = touched.iter().filter(|it| it.holds_any_of_its_pose());
-        let fallen: HashSet<EntityUuid> = fallen.filter_map(|it| it.moved_with).collect();
+        let fallen = touched
+            .iter()
+            .filter(|entity| entity.holds_any_of_its_pose());
+        let fallen: HashSet<EntityUuid> = fallen.filter_map(|entity| entity.moved_with).collect();
         let mut is_final = true;
         for entity in touched.iter_mut() {
             let falls = entity
@@ -209,7 +224,10 @@ impl Touched<'_> {
     }
 
     fn holds_any_of_its_pose(&self) -> bool {
-        let overlaps = |held: &Aspect| POSE.iter().any(|it| it.covers(*held) || held.covers(*it));
+        let overlaps = |held: &Aspect| {
+            POSE.iter()
+                .any(|pose| pose.covers(*held) || held.covers(*pose))
+        };
         self.held.iter().any(overlaps)
     }
 
@@ -232,12 +250,12 @@ impl Touched<'_> {
                 .map_or("an entity", |state| &state.name);
             let causes = changed
                 .into_iter()
-                .map(|it| (self.uuid.to_bytes(), it))
+                .map(|part| (self.uuid.to_bytes(), part))
                 .collect();
             // One warning is enough for a thing and its parts.
             let subject = self.uuid.to_bytes();
             while blockers
-                .pop_if(|it| it.subject == subject && hold.covers(it.aspect))
+                .pop_if(|blocker| blocker.subject == subject && hold.covers(blocker.aspect))
                 .is_some()
             {}
             blockers.push(Blocker::named(
@@ -254,7 +272,7 @@ impl Touched<'_> {
     fn attempt(&self) -> Result<Option<EntityState>, (Aspect, Vec<Aspect>, String)> {
         let mut state = self.now.clone();
         for edit in &self.edits {
-            let Some(aspect) = Aspect::of(edit).filter(|it| !self.holds(*it)) else {
+            let Some(aspect) = Aspect::of(edit).filter(|aspect| !self.holds(*aspect)) else {
                 continue;
             };
             if let Err(changed) = check_not_overwritten(edit, state.as_ref()) {
@@ -271,7 +289,7 @@ impl Touched<'_> {
         if self.holds(Aspect::Whole) {
             return Ok(state);
         }
-        state.iter().try_for_each(|it| self.check_rules(it))?;
+        state.iter().try_for_each(|state| self.check_rules(state))?;
         Ok(state)
     }
 
@@ -286,13 +304,13 @@ impl Touched<'_> {
         let spatial = components.find(|id| {
             registry()
                 .get(*id)
-                .is_some_and(|it| it.is_spatial_payload())
+                .is_some_and(|info| info.is_spatial_payload())
         });
         if let (Some(payload), None) = (spatial, state.component(Transform::TYPE)) {
             let has_transform = self
                 .now
                 .as_ref()
-                .is_some_and(|it| it.component(Transform::TYPE).is_some());
+                .is_some_and(|now| now.component(Transform::TYPE).is_some());
             return Err(match has_transform {
                 true => (
                     hold(Transform::TYPE),

@@ -40,13 +40,21 @@ impl Transaction<'_> {
                 desired.entities.push((state.uuid, Some(state)));
             }
         }
-        let count = parents.values().filter(|it| it.is_world_settings).count();
+        let count = parents
+            .values()
+            .filter(|parent| parent.is_world_settings)
+            .count();
         if count != 1 {
             let message = format!("a level has one entity with an Environment, not {count}");
             return Err(ProtectedEntity.because(message));
         }
 
-        let present = self.world.registry.table.iter().map(|(_, it)| it.uuid);
+        let present = self
+            .world
+            .registry
+            .table
+            .iter()
+            .map(|(_, record)| record.uuid);
         let to_remove = present.filter(|uuid| !parents.contains_key(&Some(*uuid)));
         desired.entities.extend(to_remove.map(|uuid| (uuid, None)));
         let to_remove = self.world.assets.authored().map(|asset| asset.uuid);
@@ -90,11 +98,13 @@ impl Transaction<'_> {
             let old: Vec<_> = old.collect();
             let (mut kept, mut low) = (longest_rising(&old).into_iter().peekable(), None::<usize>);
             for &index in family {
-                keys[index] = match (kept.next_if(|it| it.0 == index), kept.peek()) {
+                keys[index] = match (kept.next_if(|kept| kept.0 == index), kept.peek()) {
                     (Some((_, key)), _) => key.clone(),
-                    (None, Some((_, high))) => {
-                        OrderKey::between(low.map(|it| &keys[it]), high, self.id_generator.serial())
-                    }
+                    (None, Some((_, high))) => OrderKey::between(
+                        low.map(|below| &keys[below]),
+                        high,
+                        self.id_generator.serial(),
+                    ),
                     (None, None) => self.id_generator.last_key(),
                 };
                 low = Some(index);
@@ -112,8 +122,12 @@ impl Transaction<'_> {
         check_name(&entity.name, format_args!("entity {uuid}"))?;
         let owner = Named(&entity.name, uuid);
         let is_world_settings = entity.component(Environment::TYPE).is_some();
-        let present = self.world.registry.resolve(uuid).map(|it| self.at(it));
-        if present.is_some_and(|it| it.owns.is_world_settings() != is_world_settings) {
+        let present = self
+            .world
+            .registry
+            .resolve(uuid)
+            .map(|handle| self.at(handle));
+        if present.is_some_and(|target| target.owns.is_world_settings() != is_world_settings) {
             let message = format!("{owner}: an Environment cannot be added or removed");
             return Err(ProtectedEntity.because(message));
         }

@@ -98,9 +98,12 @@ impl Transaction<'_> {
     ) -> Result<Vec<Blocker>, Refusal> {
         let exists = |uuid: &EntityUuid| self.world.registry.resolve(*uuid).is_some();
         let entities = std::mem::take(&mut desired.entities);
-        let to_remove = (entities.iter()).filter(|(uuid, it)| it.is_none() && exists(uuid));
+        let to_remove = (entities.iter()).filter(|(uuid, state)| state.is_none() && exists(uuid));
         let mut to_remove: Vec<EntityUuid> = to_remove.map(|(uuid, _)| *uuid).collect();
-        let mut states: Vec<_> = entities.into_iter().filter_map(|(_, it)| it).collect();
+        let mut states: Vec<_> = entities
+            .into_iter()
+            .filter_map(|(_, state)| state)
+            .collect();
         let new = states.iter().filter(|state| !exists(&state.uuid)).count();
         self.check_room(new.saturating_sub(to_remove.len()))?;
 
@@ -138,7 +141,10 @@ impl Transaction<'_> {
         let is_other = |state: &EntityState| {
             state.uuid != present.uuid && state.component(Environment::TYPE).is_some()
         };
-        let is_being_removed = to_remove.extract_if(.., |it| *it == present.uuid).count() > 0;
+        let is_being_removed = to_remove
+            .extract_if(.., |uuid| *uuid == present.uuid)
+            .count()
+            > 0;
         if is_being_removed && states.iter().any(is_other) {
             return self.emit(Edit::RemoveEntity(present));
         }
@@ -154,7 +160,7 @@ impl Transaction<'_> {
             }
             false => is_other(state) || state.place.parent == Some(present.uuid),
         };
-        for state in states.extract_if(.., |it| is_at_odds(it)) {
+        for state in states.extract_if(.., |state| is_at_odds(state)) {
             let causes = vec![(present.uuid.to_bytes(), Aspect::Whole)];
             let later_change = "given the world other settings";
             blockers.push(Blocker::new(&state, Aspect::Whole, later_change, causes));
@@ -168,7 +174,7 @@ impl Transaction<'_> {
         let desired: HashMap<_, _> = states.iter().map(|state| state.uuid).zip(0u32..).collect();
         let changes_parent = |state: &&EntityState| {
             let now = self.world.registry.find(state.uuid);
-            now.is_some_and(|(_, it)| it.place().parent != state.place.parent)
+            now.is_some_and(|(_, now)| now.place().parent != state.place.parent)
         };
         // Unmoved ancestors matter only if there are at least two moves to put in order.
         let looks_past_others = states.iter().filter(changes_parent).nth(1).is_some();
@@ -183,7 +189,7 @@ impl Transaction<'_> {
                         states[index].place.parent
                     }
                     None if looks_past_others && passed.insert(uuid) => {
-                        (self.world.registry.find(uuid)).and_then(|(_, it)| it.place().parent)
+                        (self.world.registry.find(uuid)).and_then(|(_, now)| now.place().parent)
                     }
                     _ => None,
                 };
@@ -202,7 +208,7 @@ impl Transaction<'_> {
         let (entity, registry) = (state.uuid, &self.world.registry);
         let (handle, old) = (registry
             .find(entity)
-            .map(|(it, record)| (it, record.place())))
+            .map(|(handle, record)| (handle, record.place())))
         .unzip();
         if old.as_ref() == Some(&state.place) {
             return Ok(None);
@@ -227,10 +233,12 @@ impl Transaction<'_> {
                 vec![(parent.to_bytes(), Aspect::Whole)],
             ),
             (_, Some(asset)) => (LOST_ASSET.into(), vec![(asset.to_bytes(), Aspect::Whole)]),
-            (Ok(parent), _) if handle.is_some_and(|it| self.world.is_in_tree(parent, it)) => (
-                "put its old parent under it".into(),
-                self.places_above(state),
-            ),
+            (Ok(parent), _) if handle.is_some_and(|moved| self.world.is_in_tree(parent, moved)) => {
+                (
+                    "put its old parent under it".into(),
+                    self.places_above(state),
+                )
+            }
             (Ok(_), _) => {
                 self.outcome.created.extend(old.is_none().then_some(entity));
                 self.emit(match old {
@@ -256,7 +264,7 @@ impl Transaction<'_> {
         let above = registry.lineage(state.place.parent.and_then(|uuid| registry.resolve(uuid)));
         above
             .take(SUSPECTS)
-            .map(|(_, it)| (it.uuid.to_bytes(), Aspect::Place))
+            .map(|(_, record)| (record.uuid.to_bytes(), Aspect::Place))
             .collect()
     }
 
@@ -273,7 +281,7 @@ impl Transaction<'_> {
         let below = registry
             .subtree(handle)
             .skip(1)
-            .filter_map(|(it, _)| registry.uuid(it));
+            .filter_map(|(under, _)| registry.uuid(under));
         let mut causes = self.places_above(state);
         causes.extend(
             below
@@ -328,7 +336,7 @@ impl Transaction<'_> {
                     (None, None) => continue,
                 },
                 Aspect::Field(component, field) => {
-                    let values = [&now, state].map(|it| it.field(component, field).cloned());
+                    let values = [&now, state].map(|side| side.field(component, field).cloned());
                     let [Some(old), Some(new)] = values else {
                         continue;
                     };
@@ -361,7 +369,7 @@ impl Transaction<'_> {
         let registry = &self.world.registry;
         let mut to_remove: Vec<_> = to_remove
             .into_iter()
-            .filter_map(|it| registry.resolve(it))
+            .filter_map(|uuid| registry.resolve(uuid))
             .collect();
         to_remove.sort_by_cached_key(|handle| self.level(*handle));
         for handle in to_remove.into_iter().rev() {

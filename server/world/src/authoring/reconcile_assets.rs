@@ -22,7 +22,7 @@ impl Transaction<'_> {
                 let assets = &self.world.assets;
                 let lost = needs(asset)
                     .into_iter()
-                    .find(|it| assets.kind(*it) != needed);
+                    .find(|need| assets.kind(*need) != needed);
                 let (later_change, cause) = match (assets.get(asset.uuid), lost) {
                     (Some(present), _) if present == asset => continue,
                     (Some(present), _) if present.content.kind() != kind => {
@@ -30,7 +30,7 @@ impl Transaction<'_> {
                     }
                     (_, Some(lost)) => (LOST_ASSET, lost),
                     (Some(present), None) => {
-                        let [old, new] = [present, asset].map(|it| Box::new(it.clone()));
+                        let [old, new] = [present, asset].map(|asset| Box::new(asset.clone()));
                         self.emit(Edit::ReplaceAsset { old, new })?;
                         continue;
                     }
@@ -59,7 +59,7 @@ impl Transaction<'_> {
             let to_remove = desired.iter().filter(|(_, asset)| asset.is_none());
             let to_remove = to_remove.filter_map(|(uuid, _)| self.world.assets.get(*uuid));
             let to_remove: Vec<Asset> = to_remove
-                .filter(|it| it.content.kind() == kind)
+                .filter(|asset| asset.content.kind() == kind)
                 .cloned()
                 .collect();
             for asset in to_remove {

@@ -55,7 +55,7 @@ impl Transaction<'_> {
         let fields = states
             .iter()
             .flat_map(|state| &state.components)
-            .flat_map(|it| &it.fields);
+            .flat_map(|data| &data.fields);
         let mut needed: Vec<AssetUuid> = fields.flat_map(|(_, value)| value.assets()).collect();
         let (mut seen, mut lost) = (HashSet::default(), Vec::new());
         while let Some(uuid) = needed.pop() {

@@ -68,8 +68,8 @@ impl Transaction<'_> {
         &mut self,
         components: &[ComponentData],
     ) -> Result<(), Refusal> {
-        let data = components.iter().find(|it| it.type_id == Terrain::TYPE);
-        let Some(terrain) = data.and_then(|it| Terrain::from_fields(&it.fields)) else {
+        let data = components.iter().find(|data| data.type_id == Terrain::TYPE);
+        let Some(terrain) = data.and_then(|data| Terrain::from_fields(&data.fields)) else {
             return Ok(());
         };
         self.add_terrain_samples(terrain.heights.tiles().len() * TILE)

@@ -58,7 +58,8 @@ impl fmt::Display for Aspect {
             Self::Place => f.write_str("place"),
             Self::Component(component) => f.write_str(type_name(component)),
             Self::Field(component, field) => {
-                let field = field_info(component, field).map_or("an unknown field", |it| &it.name);
+                let field =
+                    field_info(component, field).map_or("an unknown field", |info| &info.name);
                 write!(f, "{}.{field}", type_name(component))
             }
         }
@@ -89,7 +90,7 @@ impl EntityState {
         let Some(data) = self
             .components
             .iter_mut()
-            .find(|it| it.type_id == component)
+            .find(|data| data.type_id == component)
         else {
             return;
         };

@@ -30,7 +30,7 @@ impl<Who: Clone> BlameSearch<Who> {
 
     /// Looks at the next older edit, made by `who`. The result is someone who is to blame.
     pub fn follow(&mut self, edit: &Edit, who: &Who) -> Option<Who> {
-        let aspect = Aspect::of(edit).filter(|it| it.covers(self.aspect))?;
+        let aspect = Aspect::of(edit).filter(|aspect| aspect.covers(self.aspect))?;
         if edit.subject() != self.subject {
             return None;
         }
@@ -39,7 +39,9 @@ impl<Who: Clone> BlameSearch<Who> {
                 self.insertions.push((edit.clone(), who.clone()));
                 None
             }
-            _ => match (self.insertions).pop_if(|(it, _)| Aspect::of(it) == Some(aspect)) {
+            _ => match (self.insertions)
+                .pop_if(|(inserted, _)| Aspect::of(inserted) == Some(aspect))
+            {
                 Some((insertion, author)) => self.differs(edit, &insertion).then_some(author),
                 None => Some(who.clone()),
             },
@@ -62,6 +64,6 @@ impl<Who: Clone> BlameSearch<Who> {
             (Edit::RemoveAsset(old), Edit::InsertAsset(new)) => return old != new,
             _ => return true,
         }
-        changed.iter().any(|it| it.covers(self.aspect))
+        changed.iter().any(|aspect| aspect.covers(self.aspect))
     }
 }

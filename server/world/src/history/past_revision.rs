@@ -97,7 +97,7 @@ impl PastRevision {
             EarlierState::Without(edits) => {
                 let mut edit = edit.clone();
                 let is_covered =
-                    |later: &mut Edit| Aspect::of(later).is_none_or(|it| aspect.covers(it));
+                    |later: &mut Edit| Aspect::of(later).is_none_or(|other| aspect.covers(other));
                 // Only the oldest value of a field is needed, but changes of height add up.
                 for later in edits.extract_if(.., is_covered) {
                     if let (Edit::Sculpt { rise, .. }, Edit::Sculpt { rise: more, .. }) =
@@ -130,7 +130,9 @@ impl PastRevision {
     ) -> Option<EntityState> {
         match self.entities.get(&entity) {
             Some(EarlierState::Known(state)) => return state.clone(),
-            Some(EarlierState::Without(edits)) => edits.iter().for_each(|it| revert(it, &mut now)),
+            Some(EarlierState::Without(edits)) => {
+                edits.iter().for_each(|edit| revert(edit, &mut now))
+            }
             None => {}
         }
         now

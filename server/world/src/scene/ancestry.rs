@@ -101,7 +101,7 @@ impl AncestorCache {
         let is_even = parent.level - once.level == once.level - twice.level;
         let (jump, span) = (if is_even { twice } else { parent }, None);
         (self.by_slot).insert(entity.slot(), Entry { parent, jump, span });
-        (self.children).extend(parent.entity.map(|it| (it.slot(), entity.slot())));
+        (self.children).extend(parent.entity.map(|above| (above.slot(), entity.slot())));
         Node {
             entity: Some(entity),
             level: parent.level + 1,
@@ -154,14 +154,18 @@ impl SceneWorld {
                 unknown.push(handle);
             }
             let below = unknown.into_iter().rev();
-            below.fold(known.unwrap_or_default(), |it, next| cache.insert(next, it))
+            below.fold(known.unwrap_or_default(), |known, next| {
+                cache.insert(next, known)
+            })
         })
     }
 
     fn parent_node(&self, node: Node) -> Node {
-        let record = node.entity.and_then(|it| self.registry.table.get(it));
+        let record = node
+            .entity
+            .and_then(|handle| self.registry.table.get(handle));
         Node {
-            entity: record.and_then(|it| it.parent_handle()),
+            entity: record.and_then(|record| record.parent_handle()),
             level: node.level.saturating_sub(1),
         }
     }
@@ -192,9 +196,11 @@ impl SceneWorld {
     }
 
     fn local(&self, node: Node) -> DAffine3 {
-        let record = node.entity.and_then(|it| self.registry.table.get(it));
-        let frame = record.and_then(|it| self.subsystems.frames.get(it.frame));
-        frame.map_or(DAffine3::IDENTITY, |it| it.local.to_affine())
+        let record = node
+            .entity
+            .and_then(|handle| self.registry.table.get(handle));
+        let frame = record.and_then(|record| self.subsystems.frames.get(record.frame));
+        frame.map_or(DAffine3::IDENTITY, |frame| frame.local.to_affine())
     }
 
     /// A jump goes to the parent, or to there and on by two jumps.
@@ -212,7 +218,10 @@ impl SceneWorld {
         let span = self.span(middle) * self.span(parent) * self.local(node);
         let mut cache = self.ancestor_cache.borrow_mut();
         let epoch = cache.epoch;
-        if let Some(entry) = node.entity.and_then(|it| cache.by_slot.get_mut(&it.slot())) {
+        if let Some(entry) = node
+            .entity
+            .and_then(|handle| cache.by_slot.get_mut(&handle.slot()))
+        {
             **entry.span.get_or_insert_default() = (span, epoch);
         }
         span
@@ -229,7 +238,7 @@ pub(crate) fn tops<Id: Copy + Eq + Hash>(
         return Some(targets);
     }
     // Whether each is a target or lies under one.
-    let mut covered: HashMap<Id, bool> = targets.iter().map(|it| (*it, true)).collect();
+    let mut covered: HashMap<Id, bool> = targets.iter().map(|target| (*target, true)).collect();
     let (mut seen, mut passed) = (HashSet::default(), Vec::new());
     let mut tops = Vec::new();
     for target in targets {
@@ -243,7 +252,7 @@ pub(crate) fn tops<Id: Copy + Eq + Hash>(
             return None;
         }
         let is_covered = is_covered.unwrap_or(false);
-        covered.extend(passed.drain(..).map(|it| (it, is_covered)));
+        covered.extend(passed.drain(..).map(|id| (id, is_covered)));
         if !is_covered && seen.insert(target) {
             tops.push(target);
         }

@@ -226,7 +226,9 @@ impl SceneWorld {
             registry.resolve(uuid).ok_or_else(absent)
         });
         let handles: Vec<EntityHandle> = handles.collect::<Result<_, Refusal>>()?;
-        let tops = tops(handles, |it| registry.table.get(*it)?.parent_handle());
+        let tops = tops(handles, |handle| {
+            registry.table.get(*handle)?.parent_handle()
+        });
         let tops =
             tops.ok_or_else(|| ErrorKind::LimitExceeded.because("the hierarchy is too deep"))?;
         Ok(tops
@@ -240,7 +242,7 @@ impl SceneWorld {
         let handles = self.trees(targets)?.into_iter();
         let entities = handles.filter_map(|(handle, _)| self.entity_ownership(handle));
         Ok(EntityDetails::digest(
-            entities.map(|it| it.state().into_details()),
+            entities.map(|owner| owner.state().into_details()),
         ))
     }
 

@@ -71,7 +71,10 @@ impl Appearance {
         assets: &Assets,
     ) -> Result<Self, EditError> {
         let resolve = |uuid| Ok((uuid, assets.id(uuid, AssetKind::Material)?));
-        let overrides = drawn.materials.iter().map(|it| it.map(resolve).transpose());
+        let overrides = drawn
+            .materials
+            .iter()
+            .map(|material| material.map(resolve).transpose());
         let data = block.map_or_else(|| drawn.to_data(), Block::to_data);
         let authored = digest::hash128(data.type_id.0.into(), &data.fields);
         Ok(Self {
@@ -98,7 +101,10 @@ impl Appearance {
     }
 
     fn overrides<T>(&self, name: impl Fn((AssetUuid, MaterialInstanceId)) -> T) -> Vec<Option<T>> {
-        self.overrides.iter().map(|it| it.map(&name)).collect()
+        self.overrides
+            .iter()
+            .map(|material| material.map(&name))
+            .collect()
     }
 
     pub fn data(&self) -> ComponentData {
@@ -167,10 +173,10 @@ struct Uses(HashMap<AssetUuid, BTreeMap<u32, u32>>);
 impl Uses {
     fn follow(&mut self, slot: u32, old: Option<&Object>, new: Option<&Object>) {
         let region = slot / REGION;
-        for (asset, _) in new.iter().flat_map(|it| it.appearance.assets()) {
+        for (asset, _) in new.iter().flat_map(|object| object.appearance.assets()) {
             *self.0.entry(asset).or_default().entry(region).or_default() += 1;
         }
-        for (asset, _) in old.iter().flat_map(|it| it.appearance.assets()) {
+        for (asset, _) in old.iter().flat_map(|object| object.appearance.assets()) {
             let regions = self.0.entry(asset).or_default();
             match regions.get_mut(&region) {
                 Some(count @ 2..) => *count -= 1,
@@ -249,8 +255,9 @@ impl Objects {
             vacant.range(..wanted).next_back(),
             vacant.range(wanted..).next(),
         ];
-        let nearest = (sides.into_iter().flatten().copied()).min_by_key(|it| it.abs_diff(wanted));
-        let taken = nearest.and_then(|it| vacant.take(&it));
+        let nearest =
+            (sides.into_iter().flatten().copied()).min_by_key(|slot| slot.abs_diff(wanted));
+        let taken = nearest.and_then(|slot| vacant.take(&slot));
         let id = self.table.occupy(taken, object);
         self.uses.follow(id.slot(), None, self.table.get(id));
         Some(id.slot())
@@ -282,13 +289,15 @@ impl Objects {
         let key = appearance.authored[0];
         // An asset that has gone and come back has the same hash, and another id.
         let known = self.known.get(&key).and_then(Weak::upgrade);
-        known.filter(|it| **it == appearance).unwrap_or_else(|| {
-            if self.known.len() == KNOWN_APPEARANCES {
-                self.known.clear();
-            }
-            let appearance = Arc::new(appearance);
-            self.known.insert(key, Arc::downgrade(&appearance));
-            appearance
-        })
+        known
+            .filter(|shared| **shared == appearance)
+            .unwrap_or_else(|| {
+                if self.known.len() == KNOWN_APPEARANCES {
+                    self.known.clear();
+                }
+                let appearance = Arc::new(appearance);
+                self.known.insert(key, Arc::downgrade(&appearance));
+                appearance
+            })
     }
 }

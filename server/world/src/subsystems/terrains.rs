@@ -82,7 +82,7 @@ impl Subsystems {
                 old.objects
             }
             old => {
-                let mut old = old.iter().flat_map(|it| &*it.objects);
+                let mut old = old.iter().flat_map(|entry| &*entry.objects);
                 (old.try_for_each(|slot| self.objects.remove(*slot))).ok_or(EditError::Dangling)?;
                 let add = |id| {
                     let appearance = Appearance::of_chunk(id, terrain.material, assets)?;
@@ -102,7 +102,9 @@ impl Subsystems {
 
     pub(super) fn remove_terrain(&mut self, slot: u32) -> Option<()> {
         let objects = self.terrains.at(slot)?.1.objects.clone();
-        objects.iter().try_for_each(|it| self.objects.remove(*it))?;
+        objects
+            .iter()
+            .try_for_each(|slot| self.objects.remove(*slot))?;
         self.terrains.remove(slot)
     }
 }

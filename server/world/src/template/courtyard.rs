@@ -49,16 +49,18 @@ pub(super) fn build(content: &mut Content, id_generator: &mut IdGenerator) {
         id_generator,
         parent: None,
     };
-    level.group("Ground", [0.0; 3], |it| it.ground(&palette));
-    level.group("Walls", [0.0; 3], |it| it.walls(&palette));
-    level.group("House", [0.0, 0.0, -9.0], |it| it.house(&palette));
-    level.group("Tower", [-8.5, 0.0, -11.0], |it| it.tower(&palette));
-    level.group("Gallery", [0.0, 0.0, -7.5], |it| it.gallery(&palette));
-    level.group("Arcade", [-8.5, 0.0, 1.5], |it| it.arcade(&palette));
-    level.group("Terrace", [7.5, 0.0, 6.5], |it| it.terrace(&palette));
-    level.group("Fountain", [0.0, 0.0, 1.0], |it| it.fountain(&palette));
-    level.group("Garden", [0.0; 3], |it| it.garden(&palette));
-    level.group("Lighting", [0.0; 3], |it| it.lighting(&palette));
+    level.group("Ground", [0.0; 3], |level| level.ground(&palette));
+    level.group("Walls", [0.0; 3], |level| level.walls(&palette));
+    level.group("House", [0.0, 0.0, -9.0], |level| level.house(&palette));
+    level.group("Tower", [-8.5, 0.0, -11.0], |level| level.tower(&palette));
+    level.group("Gallery", [0.0, 0.0, -7.5], |level| level.gallery(&palette));
+    level.group("Arcade", [-8.5, 0.0, 1.5], |level| level.arcade(&palette));
+    level.group("Terrace", [7.5, 0.0, 6.5], |level| level.terrace(&palette));
+    level.group("Fountain", [0.0, 0.0, 1.0], |level| {
+        level.fountain(&palette)
+    });
+    level.group("Garden", [0.0; 3], |level| level.garden(&palette));
+    level.group("Lighting", [0.0; 3], |level| level.lighting(&palette));
     level.add(
         "Spawn",
         Transform::at([0.0, 0.0, 13.0]),
@@ -79,8 +81,9 @@ impl Palette {
             emissive_strength: 30.0,
             ..plain([0.0; 3], 0.0, 1.0)
         };
-        let mut add =
-            |name, it: Material| content.asset(name, AssetContent::Material(it.to_fields()));
+        let mut add = |name, material: Material| {
+            content.asset(name, AssetContent::Material(material.to_fields()))
+        };
         Self {
             paving: add("Paving", builtin::grid_material([0.33, 0.26, 0.18])),
             plaster: add("Plaster", builtin::grid_material([0.66, 0.47, 0.27])),
@@ -147,12 +150,12 @@ impl Builder<'_> {
 
     /// A pair of leaves in a frame, on a wall that faces south.
     fn opening(&mut self, name: &str, foot: [f64; 3], [width, height]: [f64; 2], with: &Palette) {
-        self.group(name, foot, |it| {
+        self.group(name, foot, |level| {
             let frame = [width + 0.3, height + 0.15, 0.1];
-            it.cuboid(with.stone, ("Frame", [0.0, 0.0, 0.05], frame));
+            level.cuboid(with.stone, ("Frame", [0.0, 0.0, 0.05], frame));
             for x in [-width / 4.0, width / 4.0] {
                 let leaf = [width / 2.0 - 0.03, height - 0.1, 0.05];
-                it.cuboid(with.teal, ("Leaf", [x, 0.1, 0.125], leaf));
+                level.cuboid(with.teal, ("Leaf", [x, 0.1, 0.125], leaf));
             }
         });
     }
@@ -180,14 +183,14 @@ impl Builder<'_> {
         for x in [-7.0, -2.5, 2.5, 7.0] {
             self.column([x, 0.0, 1.1], with);
         }
-        self.group("Railing", [0.25, 3.0, 1.35], |it| {
-            it.cuboid(
+        self.group("Railing", [0.25, 3.0, 1.35], |level| {
+            level.cuboid(
                 with.timber,
                 ("Handrail", [0.0, 0.9, 0.0], [14.5, 0.1, 0.16]),
             );
-            it.cuboid(with.timber, ("Rail", [0.0, 0.42, 0.0], [14.0, 0.06, 0.06]));
+            level.cuboid(with.timber, ("Rail", [0.0, 0.42, 0.0], [14.0, 0.06, 0.06]));
             for x in (-4..=4).map(|post| f64::from(post) * 1.75) {
-                it.cuboid(with.timber, ("Post", [x, 0.0, 0.0], [0.12, 0.9, 0.12]));
+                level.cuboid(with.timber, ("Post", [x, 0.0, 0.0], [0.12, 0.9, 0.12]));
             }
         });
     }
@@ -214,19 +217,19 @@ impl Builder<'_> {
     }
 
     fn bench(&mut self, foot: [f64; 3], with: &Palette) {
-        self.group("Bench", foot, |it| {
-            it.cuboid(with.timber, ("Seat", [0.0, 0.38, 0.0], [0.6, 0.1, 2.25]));
+        self.group("Bench", foot, |level| {
+            level.cuboid(with.timber, ("Seat", [0.0, 0.38, 0.0], [0.6, 0.1, 2.25]));
             for z in [-0.8, 0.8] {
-                it.cuboid(with.stone, ("Leg", [0.0, 0.0, z], [0.5, 0.38, 0.25]));
+                level.cuboid(with.stone, ("Leg", [0.0, 0.0, z], [0.5, 0.38, 0.25]));
             }
         });
     }
 
     fn column(&mut self, foot: [f64; 3], with: &Palette) {
-        self.group("Column", foot, |it| {
-            it.cuboid(with.stone, ("Base", [0.0; 3], [0.65, 0.2, 0.65]));
-            it.cylinder(with.stone, ("Shaft", [0.0, 0.2, 0.0], [0.45, 2.35, 0.45]));
-            it.cuboid(with.stone, ("Capital", [0.0, 2.55, 0.0], [0.65, 0.2, 0.65]));
+        self.group("Column", foot, |level| {
+            level.cuboid(with.stone, ("Base", [0.0; 3], [0.65, 0.2, 0.65]));
+            level.cylinder(with.stone, ("Shaft", [0.0, 0.2, 0.0], [0.45, 2.35, 0.45]));
+            level.cuboid(with.stone, ("Capital", [0.0, 2.55, 0.0], [0.65, 0.2, 0.65]));
         });
     }
 
@@ -247,11 +250,11 @@ impl Builder<'_> {
 
     fn garden(&mut self, with: &Palette) {
         for foot in [[5.25, 0.0, -3.5], [-4.5, 0.0, -3.75], [-4.5, 0.0, 7.0]] {
-            self.group("Tree", foot, |it| {
-                it.cuboid(with.terracotta, ("Planter", [0.0; 3], [1.0, 0.6, 1.0]));
-                it.cuboid(with.timber, ("Soil", [0.0, 0.55, 0.0], [0.8, 0.06, 0.8]));
-                it.cylinder(with.timber, ("Trunk", [0.0, 0.6, 0.0], [0.12, 0.9, 0.12]));
-                it.ball(with.leaves, ("Crown", [0.0, 1.3, 0.0], [1.4, 1.3, 1.4]));
+            self.group("Tree", foot, |level| {
+                level.cuboid(with.terracotta, ("Planter", [0.0; 3], [1.0, 0.6, 1.0]));
+                level.cuboid(with.timber, ("Soil", [0.0, 0.55, 0.0], [0.8, 0.06, 0.8]));
+                level.cylinder(with.timber, ("Trunk", [0.0, 0.6, 0.0], [0.12, 0.9, 0.12]));
+                level.ball(with.leaves, ("Crown", [0.0, 1.3, 0.0], [1.4, 1.3, 1.4]));
             });
         }
         for (x, z, height) in [
@@ -280,7 +283,7 @@ impl Builder<'_> {
             ([-8.75, 2.3, -0.75], 0.6),
             ([-8.75, 2.3, 6.25], 0.6),
         ] {
-            self.group("Lantern", at, |it| it.lantern(cord, with));
+            self.group("Lantern", at, |level| level.lantern(cord, with));
         }
         let spot = SpotLight {
             color: LAMPLIGHT,
