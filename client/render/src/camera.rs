@@ -44,10 +44,9 @@ impl Camera {
     /// `target` at `eye`, it looks along −Z.
     pub fn looking_at(eye: DVec3, target: DVec3) -> Camera {
         let back = (eye - target).try_normalize().unwrap_or(DVec3::Z);
-        let right = DVec3::Y.cross(back).try_normalize().unwrap_or(DVec3::X);
         Camera {
             position: eye,
-            orientation: DQuat::from_mat3(&DMat3::from_cols(right, back.cross(right), back)),
+            orientation: DQuat::from_mat3(&upright_axes(back)),
             ..Camera::default()
         }
     }
@@ -167,7 +166,7 @@ impl Eye {
     /// The frustum's planes, facing inward and not normalised.
     pub fn planes(&self) -> [DVec4; 6] {
         let [x, y, z, w] = [0, 1, 2, 3].map(|row| self.clip_from_relative.row(row));
-        let far = self.farthest.map_or(z, |it| DVec4::W * it - w);
+        let far = self.farthest.map_or(z, |far| DVec4::W * far - w);
         let [low, high] = self.window;
         let (left, right) = (x - w * low.x, w * high.x - x);
         [left, right, y - w * low.y, w * high.y - y, far, w - z]
@@ -188,6 +187,17 @@ impl Eye {
             padding: [0; 2],
         }
     }
+}
+
+/// The same plane, with a normal of unit length.
+pub(crate) fn normalized(plane: DVec4) -> DVec4 {
+    plane / plane.truncate().length()
+}
+
+/// Right, up and `back`, of which the first is level.
+pub(crate) fn upright_axes(back: DVec3) -> DMat3 {
+    let right = DVec3::Y.cross(back).try_normalize().unwrap_or(DVec3::X);
+    DMat3::from_cols(right, back.cross(right), back)
 }
 
 /// A matrix as WGSL lays out a `mat3x3f`.

@@ -25,26 +25,8 @@ pub enum RenderError {
     /// The device could not be opened, ran out of memory or was lost.
     #[error("the graphics device failed: {0}")]
     Device(String),
-    /// A view would be empty, or larger than the device allows.
-    #[error("a view of {width}×{height} pixels is not possible: a side must be from 1 to {limit}")]
-    ViewSize {
-        /// The width asked for.
-        width: u32,
-        /// The height asked for.
-        height: u32,
-        /// The longest side.
-        limit: u32,
-    },
-    /// A view's targets would take too much memory.
-    #[error(
-        "a view of {width}×{height} pixels is not possible: the limit is {limit} pixels in all"
-    )]
-    ViewArea {
-        /// The width asked for.
-        width: u32,
-        /// The height asked for.
-        height: u32,
-        /// The most pixels.
-        limit: u64,
-    },
+    /// A view would be empty, be larger than the device allows, or take too much memory. It has the
+    /// size that was asked for, and the rule that this breaks.
+    #[error("a view of {}×{} pixels is not possible: {}", .0[0], .0[1], .1)]
+    ViewSize([u32; 2], String),
 }

@@ -17,6 +17,7 @@ mod probes;
 mod renderer;
 mod scene;
 mod serial;
+mod shaders;
 mod view;
 
 pub use assets::{BlobSource, BlobState};

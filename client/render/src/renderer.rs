@@ -3,10 +3,8 @@
 use jarvig_protocol::EntityUuid;
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 
-use crate::gpu::fullscreen::Mipmapper;
 use crate::passes::{
-    ColorPass, GridPass, MAX_CASCADES, Optimizations, Passes, PostProcess, Samples, ViewTargets,
-    stored_gain,
+    ColorPass, MAX_CASCADES, Optimizations, Passes, Samples, ViewTargets, draw_grid, stored_gain,
 };
 use crate::probes::Probes;
 use crate::scene::{CullTotals, Progress, Scene};
@@ -18,9 +16,6 @@ pub struct Renderer {
     scene: Scene,
     probes: Probes,
     passes: Passes,
-    mipmapper: Mipmapper,
-    /// For each of [`Samples::BOTH`].
-    final_passes: [(PostProcess, GridPass); 2],
     /// What has happened since the last `prepare` returned.
     progress: Progress,
 }
@@ -32,11 +27,8 @@ impl Renderer {
         Renderer {
             gpu: gpu.clone(),
             scene: Scene::new(gpu, passes.material_layout()),
-            probes: Probes::new(gpu),
+            probes: Probes::default(),
             passes,
-            mipmapper: Mipmapper::new(gpu),
-            final_passes: Samples::BOTH
-                .map(|it| (PostProcess::new(gpu, it), GridPass::new(gpu, it))),
             progress: Progress::default(),
         }
     }
@@ -62,18 +54,17 @@ impl Renderer {
             self.scene.invalidate();
         }
         let mut progress = std::mem::take(&mut self.progress);
-        (self.scene).load(snapshot, blobs, &self.mipmapper, &mut progress);
-        let (passes, scene) = (&mut self.passes, &self.scene);
-        (self.probes).capture(passes, &self.mipmapper, scene, &mut progress);
-        progress.assets_pending = self.scene.assets.pending();
+        self.scene.load(snapshot, blobs, &mut progress);
+        (self.probes).capture(&self.gpu, &mut self.passes, &self.scene, &mut progress);
+        progress.assets_pending = self.scene.assets.pending;
         progress.instances_pending = self.scene.instances_pending();
-        progress.probes_pending = self.probes.pending();
+        progress.probes_pending = self.probes.pending;
         progress
     }
 
     fn sync(&mut self, snapshot: &RenderSceneSnapshot) {
         if self.scene.sync(snapshot, &mut self.progress) {
-            self.probes.sync(snapshot, &mut self.progress);
+            self.probes.sync(&self.gpu, snapshot, &mut self.progress);
         }
     }
 
@@ -92,7 +83,6 @@ impl Renderer {
         } else {
             &mut view.full
         };
-        let (post_process, grid) = &self.final_passes[targets.hdr.samples as usize];
         view.stats.shadow_maps_drawn = 0;
         // Each slice of a baseline puts all maps out of date, and its picture is not final.
         let most_maps = match scene.instances_pending() {
@@ -103,9 +93,10 @@ impl Renderer {
             if std::mem::replace(&mut targets.shows, content) != content {
                 let stale = passes.draw_shadows(encoder, scene, &mut view.shadows, &eye, most_maps);
                 view.stats.shadow_maps_drawn = stale.min(most_maps) as u32;
+                let gain = stored_gain(camera, scene.lights(eye.required_flags));
                 let picture = ColorPass {
                     eye,
-                    gain: stored_gain(camera, scene.lights(eye.required_flags)),
+                    gain,
                     target: &targets.hdr,
                     resolve: None,
                     shadows: &view.shadows,
@@ -116,26 +107,13 @@ impl Renderer {
                 view.stats.draw_calls = passes.draw_color(encoder, scene, &picture);
                 let counts = &scene.batches.lists.counts.buffer;
                 encoder.copy_buffer_to_buffer(counts, 0, &view.totals, 0, view.totals.size());
-                post_process.expose(
-                    encoder,
-                    &targets.hdr,
-                    &targets.post_process,
-                    camera,
-                    picture.gain,
-                );
-                gpu.timestamp(encoder, "bloom");
+                targets.expose(gpu, encoder, camera, gain);
             }
-            post_process.tone_map(
-                encoder,
-                &targets.hdr,
-                &targets.post_process,
-                &targets.picture,
-            );
-            gpu.timestamp(encoder, "tone map");
-            grid.draw(encoder, targets, &overlays, &eye);
+            targets.tone_map(gpu, encoder);
+            draw_grid(gpu, encoder, targets, &overlays, &eye);
             passes.draw_outlines(encoder, scene, targets, &overlays, &eye);
             if targets.picture != output {
-                self.mipmapper.stretch(encoder, &targets.picture, &output);
+                gpu.blit(encoder, &targets.picture, &output);
             }
             gpu.timestamp(encoder, "overlays");
         });

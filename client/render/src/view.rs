@@ -53,18 +53,12 @@ impl View {
         let limit = gpu.device.limits().max_texture_dimension_2d;
         let [width, height] = size;
         if !size.iter().all(|side| (1..=limit).contains(side)) {
-            return Err(RenderError::ViewSize {
-                width,
-                height,
-                limit,
-            });
+            let rule = format!("a side must be from 1 to {limit}");
+            return Err(RenderError::ViewSize(size, rule));
         }
         if u64::from(width) * u64::from(height) > MAX_PIXELS {
-            return Err(RenderError::ViewArea {
-                width,
-                height,
-                limit: MAX_PIXELS,
-            });
+            let rule = format!("the limit is {MAX_PIXELS} pixels in all");
+            return Err(RenderError::ViewSize(size, rule));
         }
         let view = gpu.try_allocate(|| View {
             overlays: Overlays::default(),
@@ -76,9 +70,8 @@ impl View {
             totals: gpu.buffer("totals", size_of::<CullTotals>(), BufferUsages::COPY_SRC),
         });
         view.map_err(|error| {
-            RenderError::Device(format!(
-                "a view of {width}×{height} pixels could not be made: {error}"
-            ))
+            let cause = format!("a view of {width}×{height} pixels could not be made: {error}");
+            RenderError::Device(cause)
         })
     }
 

@@ -350,6 +350,19 @@ impl Transform {
     }
 }
 
+impl Material {
+    /// Its base colour, metallic-roughness, normal, occlusion and emissive textures.
+    pub fn textures(&self) -> [Option<&TextureBinding>; 5] {
+        [
+            self.base_color_texture.as_deref(),
+            self.metallic_roughness_texture.as_deref(),
+            self.normal_texture.as_deref(),
+            self.occlusion_texture.as_deref(),
+            self.emissive_texture.as_deref(),
+        ]
+    }
+}
+
 impl Terrain {
     /// Its shape.
     pub fn ground(&self) -> Heightfield {

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::panic::catch_unwind;
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, mpsc};
 
 use foldhash::HashMap;
 use jarvig_platform::Worker;
@@ -54,7 +54,7 @@ pub(super) struct Loader {
     in_flight: HashMap<BlobHash, LoadState>,
     decoding_bytes: usize,
     decoders: Worker<Job>,
-    outcomes: Mutex<mpsc::Receiver<Outcome>>,
+    outcomes: mpsc::Receiver<Outcome>,
 }
 
 impl Loader {
@@ -71,7 +71,7 @@ impl Loader {
             in_flight: HashMap::default(),
             decoding_bytes: 0,
             decoders: Worker::parallel("asset decoder", 4, decode),
-            outcomes: Mutex::new(outcomes),
+            outcomes,
         }
     }
 
@@ -120,9 +120,7 @@ impl Loader {
             true
         });
 
-        if let Ok(outcomes) = self.outcomes.get_mut() {
-            done.extend(outcomes.try_iter());
-        }
+        done.extend(self.outcomes.try_iter());
         for (hash, _) in &done {
             if let Some(LoadState::Decoding { bytes }) = self.in_flight.remove(hash) {
                 self.decoding_bytes -= bytes;

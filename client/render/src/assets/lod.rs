@@ -31,7 +31,7 @@ pub(super) struct SimplifiedMesh {
 /// The levels after the mesh itself, the finest first. Open edges stay as they are, so that no
 /// crack opens between two primitives or two tiles.
 pub(super) fn simplify(primitives: &[Primitive]) -> Vec<SimplifiedMesh> {
-    let triangles = primitives.iter().map(|it| it.indices.len() / 3).sum();
+    let triangles = primitives.iter().map(|part| part.indices.len() / 3).sum();
     if !TRIANGLES.contains(&triangles) {
         return Vec::new();
     }
@@ -40,14 +40,16 @@ pub(super) fn simplify(primitives: &[Primitive]) -> Vec<SimplifiedMesh> {
     let mut parts: Vec<_> = primitives.iter().map(Part::new).collect();
     let (mut levels, mut before, mut room) = (Vec::new(), triangles, triangles * 3 / 2);
     while levels.len() + 1 < MAX_LEVELS && before > COARSEST {
-        parts.iter_mut().for_each(|it| it.coarsen(share.min(0.5)));
-        let after = parts.iter().map(|it| it.indices.len() / 3).sum();
+        for part in &mut parts {
+            part.coarsen(share.min(0.5));
+        }
+        let after = parts.iter().map(|part| part.indices.len() / 3).sum();
         if after > (before * 4 / 5).min(room) {
             break;
         }
         levels.push(SimplifiedMesh {
-            indices: parts.iter().map(|it| it.indices.clone()).collect(),
-            error: parts.iter().map(|it| it.error).fold(0.0, f32::max),
+            indices: parts.iter().map(|part| part.indices.clone()).collect(),
+            error: parts.iter().map(|part| part.error).fold(0.0, f32::max),
         });
         (before, room) = (after, room - after);
     }
@@ -76,7 +78,7 @@ impl<'a> Part<'a> {
             (primitive.uv1.as_flattened(), 2, slide(&primitive.uv1)),
             (primitive.colors.as_flattened(), 4, COLOR_WEIGHT),
         ];
-        let columns = || columns.iter().filter(|it| !it.0.is_empty());
+        let columns = || columns.iter().filter(|column| !column.0.is_empty());
         let row = |vertex: usize| {
             columns().flat_map(move |&(all, width, _)| &all[vertex * width..][..width])
         };
@@ -138,9 +140,9 @@ fn uv_scale(primitive: &Primitive, uvs: &[[f32; 2]]) -> f32 {
     }
     let (mut area, mut uv_area) = (0.0, 0.0);
     for corners in primitive.indices.as_chunks::<3>().0 {
-        let [a, b, c] = corners.map(|it| Vec3::from(primitive.positions[it as usize]));
+        let [a, b, c] = corners.map(|i| Vec3::from(primitive.positions[i as usize]));
         area += f64::from((b - a).cross(c - a).length());
-        let [a, b, c] = corners.map(|it| Vec2::from(uvs[it as usize]));
+        let [a, b, c] = corners.map(|i| Vec2::from(uvs[i as usize]));
         uv_area += f64::from((b - a).perp_dot(c - a).abs());
     }
     (area / uv_area).sqrt() as f32
@@ -148,16 +150,12 @@ fn uv_scale(primitive: &Primitive, uvs: &[[f32; 2]]) -> f32 {
 
 /// Marks where textures or colours meet. A crease between normals may be smoothed away.
 fn seams(primitive: &Primitive) -> Vec<SimplifyVertex> {
-    let plain_material = |at| {
-        let Primitive {
-            uv0, uv1, colors, ..
-        } = primitive;
-        (uv0.get::<usize>(at), uv1.get(at), colors.get(at))
-    };
+    let (uv0, uv1, colors) = (&primitive.uv0, &primitive.uv1, &primitive.colors);
+    let paint = |vertex: usize| (uv0.get(vertex), uv1.get(vertex), colors.get(vertex));
     let mut firsts = HashMap::default();
     let mark = |(vertex, position): (usize, &[f32; 3])| {
         let first = *firsts.entry(position.map(f32::to_bits)).or_insert(vertex);
-        match plain_material(first) == plain_material(vertex) {
+        match paint(first) == paint(vertex) {
             true => SimplifyVertex::None,
             false => SimplifyVertex::Protect,
         }
@@ -174,7 +172,7 @@ impl Extents {
         for &index in indices {
             let [x, y, z] = positions[index as usize];
             let [a, b, c, d] =
-                [x + y + z, x + y - z, x - y + z, x - y - z].map(|it| it / 3f32.sqrt());
+                [x + y + z, x + y - z, x - y + z, x - y - z].map(|sum| sum / 3f32.sqrt());
             for ([low, high], along) in ends.iter_mut().zip([x, y, z, a, b, c, d]) {
                 (*low, *high) = (low.min(along), high.max(along));
             }
@@ -183,9 +181,8 @@ impl Extents {
     }
 
     fn size(&self) -> f32 {
-        self.0
-            .iter()
-            .fold(0.0, |most, it| (it[1] - it[0]).max(most))
+        let sizes = self.0.iter().map(|[low, high]| high - low);
+        sizes.fold(0.0, f32::max)
     }
 
     /// How far it stands out from a part of itself.

@@ -44,7 +44,7 @@ impl Bounds {
     pub(super) fn of(vertices: &[Vertex]) -> Self {
         let points = || vertices.iter().map(|vertex| Vec3::from(vertex.position));
         let ends = points().reduce(Vec3::min).zip(points().reduce(Vec3::max));
-        let (low, high) = ends.map_or_else(Default::default, |it| (it.0 / 2.0, it.1 / 2.0));
+        let (low, high) = ends.map_or_else(Default::default, |(a, b)| (a / 2.0, b / 2.0));
         let (center, half_size) = (high + low, high - low);
         let radii = half_size.max(Vec3::splat(f32::MIN_POSITIVE));
         let scales = points().map(|point| ((point - center) / radii).length());
@@ -97,7 +97,7 @@ impl PackedMesh {
                 "it needs a buffer of {needed} MiB, and the device's limit is {limit} MiB"
             ));
         }
-        let mut mesh = Self::of(&data);
+        let mut mesh = Self::of(parts);
         for level in simplify(parts) {
             mesh.add_level(parts, level.indices.iter(), level.error);
         }
@@ -105,8 +105,7 @@ impl PackedMesh {
     }
 
     /// With no coarser levels.
-    pub fn of(data: &MeshData) -> Self {
-        let parts = &data.primitives;
+    pub fn of(parts: &[Primitive]) -> Self {
         let vertices: Vec<_> = parts.iter().flat_map(vertices_of).collect();
         let mut mesh = Self {
             bounds: Bounds::of(&vertices),

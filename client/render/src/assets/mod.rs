@@ -12,7 +12,7 @@ mod texture;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use jarvig_protocol::blob::MeshData;
+use jarvig_protocol::blob::Primitive;
 use jarvig_protocol::block::UnitShape;
 use jarvig_protocol::terrain::Chunk;
 use jarvig_protocol::{BlobHash, printable};
@@ -23,9 +23,7 @@ use self::mesh::PackedMesh;
 pub(crate) use self::mesh::{Bounds, GpuMesh, VERTEX_LAYOUT};
 use self::slabs::Slabs;
 use self::terrain_pool::TerrainMeshPool;
-pub(crate) use self::texture::upload_pixel;
 use crate::Gpu;
-use crate::gpu::fullscreen::Mipmapper;
 
 /// What a blob is wanted as. One image may be wanted both ways, and then has two sets of mips.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -69,7 +67,7 @@ pub(crate) struct Assets {
     procedural: HashMap<ProceduralMesh, Arc<GpuMesh>>,
     slabs: Slabs,
     terrain_pool: TerrainMeshPool,
-    pending: usize,
+    pub pending: usize,
 }
 
 impl Assets {
@@ -101,11 +99,11 @@ impl Assets {
     }
 
     pub fn block(&mut self, shape: UnitShape) -> Arc<GpuMesh> {
-        self.make(ProceduralMesh::Block(shape), || shape.mesh())
+        self.make(ProceduralMesh::Block(shape), || shape.mesh().primitives)
     }
 
     pub fn pawn(&mut self) -> Arc<GpuMesh> {
-        self.make(ProceduralMesh::Pawn, pawn::mesh)
+        self.make(ProceduralMesh::Pawn, || vec![pawn::mesh()])
     }
 
     pub fn chunk(&mut self, chunk: Chunk<'_>, digest: u64) -> Arc<GpuMesh> {
@@ -113,12 +111,10 @@ impl Assets {
         if !self.procedural.contains_key(&key) && !chunk.is_level() {
             (self.procedural).insert(key, Arc::new(self.terrain_pool.upload(&self.gpu, chunk)));
         }
-        self.make(key, || MeshData {
-            primitives: vec![chunk.mesh()],
-        })
+        self.make(key, || vec![chunk.mesh()])
     }
 
-    fn make(&mut self, key: ProceduralMesh, mesh: impl FnOnce() -> MeshData) -> Arc<GpuMesh> {
+    fn make(&mut self, key: ProceduralMesh, mesh: impl FnOnce() -> Vec<Primitive>) -> Arc<GpuMesh> {
         let make = || Arc::new(PackedMesh::of(&mesh()).upload(&self.gpu, &mut self.slabs));
         self.procedural.entry(key).or_insert_with(make).clone()
     }
@@ -139,10 +135,6 @@ impl Assets {
         (self.entries).retain(|_, entry| !matches!(entry.residency, Residency::Failed));
     }
 
-    pub fn pending(&self) -> usize {
-        self.pending
-    }
-
     /// How many meshes and how many textures are on the GPU.
     pub fn resident(&self) -> (u32, u32) {
         let count = |(meshes, textures), entry: &Entry| match entry.residency {
@@ -150,18 +142,12 @@ impl Assets {
             Residency::Texture(_) => (meshes, textures + 1),
             Residency::Pending | Residency::Failed => (meshes, textures),
         };
-        self.entries
-            .values()
-            .fold((self.procedural.len() as u32, 0), count)
+        let procedural = (self.procedural.len() as u32, 0);
+        self.entries.values().fold(procedural, count)
     }
 
     /// Moves fetches along and uploads what has been decoded. True if an asset arrived or failed.
-    pub fn load(
-        &mut self,
-        blobs: &dyn BlobSource,
-        mipmapper: &Mipmapper,
-        warnings: &mut Vec<String>,
-    ) -> bool {
+    pub fn load(&mut self, blobs: &dyn BlobSource, warnings: &mut Vec<String>) -> bool {
         const USAGES: [AssetUsage; 3] = [AssetUsage::Mesh, AssetUsage::Color, AssetUsage::Data];
         let is_pending = |entry: &Entry| matches!(entry.residency, Residency::Pending);
         let awaited = |hash| {
@@ -174,16 +160,13 @@ impl Assets {
                 let Some(entry) = entry.filter(|entry| is_pending(entry)) else {
                     continue;
                 };
-                let (residency, remark) =
-                    upload(&self.gpu, &mut self.slabs, mipmapper, usage, &decoded);
-                let kind = if usage == AssetUsage::Mesh {
-                    "mesh"
-                } else {
-                    "texture"
+                let (residency, remark) = upload(&self.gpu, &mut self.slabs, usage, &decoded);
+                let kind = match usage {
+                    AssetUsage::Mesh => "mesh",
+                    AssetUsage::Color | AssetUsage::Data => "texture",
                 };
-                warnings.extend(remark.map(|remark| {
-                    printable(&format!("the {kind} \"{}\" {remark}", entry.name)).into_owned()
-                }));
+                let warning = remark.map(|text| format!("the {kind} \"{}\" {text}", entry.name));
+                warnings.extend(warning.map(|text| printable(&text).into_owned()));
                 entry.residency = residency;
                 self.pending -= 1;
             }
@@ -195,7 +178,6 @@ impl Assets {
 fn upload(
     gpu: &Gpu,
     slabs: &mut Slabs,
-    mipmapper: &Mipmapper,
     usage: AssetUsage,
     decoded: &Result<Decoded, String>,
 ) -> (Residency, Option<String>) {
@@ -204,7 +186,7 @@ fn upload(
             return (Residency::Mesh(Arc::new(mesh.upload(gpu, slabs))), None);
         }
         (Ok(Decoded::Image(image)), AssetUsage::Color | AssetUsage::Data) => {
-            let view = texture::upload(gpu, mipmapper, image, usage);
+            let view = texture::upload(gpu, image, usage);
             let [width, height] = image.size;
             let remark = (image.shrunk)
                 .then(|| format!("is too large for the device, and is drawn at {width}×{height}"));

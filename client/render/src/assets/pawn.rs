@@ -3,14 +3,14 @@
 use std::f32::consts::{FRAC_PI_2, TAU};
 
 use glam::Vec3;
-use jarvig_protocol::blob::{MeshData, Primitive};
+use jarvig_protocol::blob::Primitive;
 use jarvig_protocol::play::{PAWN_HEIGHT, PAWN_RADIUS};
 
 const SEGMENTS: u32 = 48;
 /// From a pole to the equator.
 const RINGS: u32 = 16;
 
-pub(super) fn mesh() -> MeshData {
+pub(super) fn mesh() -> Primitive {
     let (radius, height) = (PAWN_RADIUS as f32, PAWN_HEIGHT as f32);
     let latitude = |ring: u32| ring as f32 / RINGS as f32 * FRAC_PI_2;
     let lower = (0..=RINGS).map(|ring| (radius, latitude(ring) - FRAC_PI_2));
@@ -34,7 +34,5 @@ pub(super) fn mesh() -> MeshData {
             (part.indices).extend([[0, 0], [0, 1], [1, 1], [0, 0], [1, 1], [1, 0]].map(corner));
         }
     }
-    MeshData {
-        primitives: vec![part],
-    }
+    part
 }

@@ -43,23 +43,20 @@ impl Slabs {
         vertices: &[Vertex],
         indices: &[u32],
     ) -> (Arc<Slab>, [u32; 2]) {
-        let (slab, first) = self.reserve(gpu, [vertices.len(), indices.len()]);
-        gpu.write(&slab.vertices, first[0], vertices);
-        gpu.write(&slab.indices, first[1], indices);
-        (slab, first.map(|it| it as u32))
-    }
-
-    fn reserve(&mut self, gpu: &Gpu, size: [usize; 2]) -> (Arc<Slab>, [usize; 2]) {
-        if (0..2).any(|i| size[i] > CAPACITY[i] / 2) {
-            return (Slab::new(gpu, size), [0; 2]);
-        }
+        let size = [vertices.len(), indices.len()];
+        let is_large = (0..2).any(|i| size[i] > CAPACITY[i] / 2);
         let fits = (0..2).all(|i| self.used[i] + size[i] <= CAPACITY[i]);
         let (slab, first) = match self.open.upgrade() {
+            _ if is_large => (Slab::new(gpu, size), [0; 2]),
             Some(slab) if fits => (slab, self.used),
             _ => (Slab::new(gpu, CAPACITY), [0; 2]),
         };
-        self.open = Arc::downgrade(&slab);
-        self.used = [0, 1].map(|i| first[i] + size[i]);
-        (slab, first)
+        if !is_large {
+            self.open = Arc::downgrade(&slab);
+            self.used = [0, 1].map(|i| first[i] + size[i]);
+        }
+        gpu.write(&slab.vertices, first[0], vertices);
+        gpu.write(&slab.indices, first[1], indices);
+        (slab, first.map(|place| place as u32))
     }
 }

@@ -1,13 +1,14 @@
 //! The meshes of terrains' chunks. All have the same triangles and the same number of vertices, so
 //! a slab holds the triangles once, and a chunk that is sculpted takes the place that another left.
 
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use jarvig_protocol::terrain::{Chunk, LEVELS, level_errors, level_indices};
 
 use super::mesh::{Bounds, GpuMesh, MeshLod, vertices_of};
 use super::slabs::Slab;
 use crate::Gpu;
+use crate::gpu::lock;
 
 /// How many chunks share a slab: 7 MB of them.
 const SLOTS_PER_SLAB: usize = 32;
@@ -22,7 +23,7 @@ pub(super) struct TerrainSlot(Arc<TerrainSlab>, usize);
 
 impl Drop for TerrainSlot {
     fn drop(&mut self) {
-        (self.0.vacant.lock().unwrap_or_else(PoisonError::into_inner)).push(self.1);
+        lock(&self.0.vacant).push(self.1);
     }
 }
 
@@ -57,7 +58,7 @@ impl TerrainMeshPool {
     fn take(&mut self, gpu: &Gpu, vertices: usize) -> TerrainSlot {
         self.0.retain(|shared| shared.strong_count() > 0);
         let vacant = self.0.iter().filter_map(Weak::upgrade).find_map(|shared| {
-            let place = (shared.vacant.lock().unwrap_or_else(PoisonError::into_inner)).pop()?;
+            let place = lock(&shared.vacant).pop()?;
             Some(TerrainSlot(shared, place))
         });
         vacant.unwrap_or_else(|| {

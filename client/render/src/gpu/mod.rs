@@ -1,8 +1,11 @@
 //! The device, and short ways to use it that know nothing of scenes.
 
+pub(crate) mod binding;
 pub(crate) mod compute;
-pub(crate) mod fullscreen;
+mod fullscreen;
 mod native;
+pub(crate) mod program;
+pub(crate) mod render_pass;
 pub(crate) mod resources;
 mod timers;
 mod uniforms;
@@ -12,6 +15,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use wgpu::{DownlevelFlags, Features};
 
+use self::program::PipelineCache;
 use self::timers::GpuTimers;
 use self::uniforms::UniformPage;
 use crate::RenderError;
@@ -26,30 +30,39 @@ const KEPT_ERRORS: usize = 64;
 pub struct Gpu {
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
-    timers: Arc<Mutex<Option<GpuTimers>>>,
-    uniforms: Arc<Mutex<UniformPage>>,
+    pub(crate) smooth_sampler: wgpu::Sampler,
+    info: Arc<wgpu::AdapterInfo>,
+    faults: Arc<Faults>,
     shared: Arc<Shared>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Shared {
-    info: wgpu::AdapterInfo,
-    errors: Mutex<Vec<String>>,
-    lost: AtomicBool,
+    timers: Mutex<Option<GpuTimers>>,
+    uniforms: Mutex<UniformPage>,
+    kernels: PipelineCache<wgpu::ComputePipeline>,
+    fullscreen_passes: PipelineCache<wgpu::RenderPipeline>,
     uploaded: AtomicU64,
 }
 
-impl Shared {
-    fn errors(&self) -> MutexGuard<'_, Vec<String>> {
-        self.errors.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+/// The device's callbacks hold it, so a resource in it would keep the device for ever.
+#[derive(Debug, Default)]
+struct Faults {
+    errors: Mutex<Vec<String>>,
+    lost: AtomicBool,
+}
 
+impl Faults {
     fn report(&self, error: String) {
-        let mut errors = self.errors();
+        let mut errors = lock(&self.errors);
         if errors.len() < KEPT_ERRORS {
             errors.push(error);
         }
     }
+}
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Gpu {
@@ -78,46 +91,47 @@ impl Gpu {
                 missing: missing.into(),
             });
         }
-        let shared = Arc::new(Shared {
-            info,
-            errors: Mutex::default(),
-            lost: AtomicBool::new(false),
-            uploaded: AtomicU64::new(0),
-        });
-        let sink = shared.clone();
+        let faults = Arc::<Faults>::default();
+        let sink = faults.clone();
         device.on_uncaptured_error(Arc::new(move |error| sink.report(error.to_string())));
-        let sink = shared.clone();
+        let sink = faults.clone();
         device.set_device_lost_callback(move |_, cause| {
             sink.lost.store(true, Ordering::Relaxed);
             sink.report(format!("the graphics device was lost: {cause}"));
         });
         Ok(Gpu {
+            smooth_sampler: device.create_sampler(&wgpu::SamplerDescriptor {
+                mag_filter: wgpu::FilterMode::Linear,
+                min_filter: wgpu::FilterMode::Linear,
+                mipmap_filter: wgpu::MipmapFilterMode::Linear,
+                ..Default::default()
+            }),
             device,
             queue,
-            timers: Arc::default(),
-            uniforms: Arc::default(),
-            shared,
+            info: info.into(),
+            faults,
+            shared: Arc::default(),
         })
     }
 
     /// What the driver calls the adapter.
     pub fn adapter_name(&self) -> &str {
-        &self.shared.info.name
+        &self.info.name
     }
 
     /// Whether the adapter draws on the CPU, where a full frame may take a second.
     pub fn is_software(&self) -> bool {
-        self.shared.info.device_type == wgpu::DeviceType::Cpu
+        self.info.device_type == wgpu::DeviceType::Cpu
     }
 
     /// The errors that wgpu has reported since this was last called.
     pub fn take_errors(&self) -> Vec<String> {
-        std::mem::take(&mut self.shared.errors())
+        std::mem::take(&mut lock(&self.faults.errors))
     }
 
     /// Whether the device is gone. If so, make a new `Gpu`, `Renderer` and `View`s.
     pub fn is_lost(&self) -> bool {
-        self.shared.lost.load(Ordering::Relaxed)
+        self.faults.lost.load(Ordering::Relaxed)
     }
 
     /// All that has been sent to the device so far: assets, instances, lights and uniforms.
@@ -140,27 +154,20 @@ impl Gpu {
 fn missing_ability(adapter: &wgpu::Adapter, device: &wgpu::Device) -> Option<&'static str> {
     let (limits, features) = (device.limits(), device.features());
     let has = |flag| adapter.get_downlevel_capabilities().flags.contains(flag);
+    // On OpenGL, wgpu accepts views of single layers and then cannot bind them.
+    let is_gl = adapter.get_info().backend == wgpu::Backend::Gl;
+    let indirect = has(DownlevelFlags::INDIRECT_EXECUTION)
+        && features.contains(Features::INDIRECT_FIRST_INSTANCE);
+    let storage =
+        has(DownlevelFlags::VERTEX_STORAGE) && limits.max_storage_buffers_per_shader_stage >= 8;
+    let threads = limits.max_compute_invocations_per_workgroup;
     let needs = [
-        // On OpenGL, wgpu accepts views of single layers and then cannot bind them.
-        (
-            adapter.get_info().backend != wgpu::Backend::Gl,
-            "a driver other than OpenGL",
-        ),
+        (!is_gl, "a driver other than OpenGL"),
         (has(DownlevelFlags::COMPUTE_SHADERS), "compute shaders"),
-        (
-            has(DownlevelFlags::INDIRECT_EXECUTION)
-                && features.contains(Features::INDIRECT_FIRST_INSTANCE),
-            "indirect draws",
-        ),
+        (indirect, "indirect draws"),
         (has(DownlevelFlags::CUBE_ARRAY_TEXTURES), "cube map arrays"),
-        (
-            has(DownlevelFlags::VERTEX_STORAGE) && limits.max_storage_buffers_per_shader_stage >= 8,
-            "storage buffers",
-        ),
-        (
-            limits.max_compute_invocations_per_workgroup >= 256,
-            "workgroups of 256",
-        ),
+        (storage, "storage buffers"),
+        (threads >= 256, "workgroups of 256"),
     ];
     needs.into_iter().find(|need| !need.0).map(|need| need.1)
 }

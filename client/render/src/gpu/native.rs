@@ -16,7 +16,7 @@ impl Gpu {
         let instance = wgpu::Instance::new(descriptor.with_env());
         let adapter = pollster::block_on(choose_adapter(&instance))?;
         let opened = pollster::block_on(adapter.request_device(&Self::device_descriptor(&adapter)));
-        let (device, queue) = opened.map_err(|error| RenderError::Device(error.to_string()))?;
+        let (device, queue) = opened.map_err(failed)?;
         Self::new(&adapter, device, queue)
     }
 
@@ -27,11 +27,8 @@ impl Gpu {
         let memory = self.device.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
         let resources = allocate();
         let errors = [memory, invalid_uses].map(|scope| pollster::block_on(scope.pop()));
-        errors
-            .into_iter()
-            .flatten()
-            .next()
-            .map_or(Ok(resources), Err)
+        let first = errors.into_iter().flatten().next();
+        first.map_or(Ok(resources), Err)
     }
 
     /// Waits for the GPU, and returns a `COPY_SRC` buffer's bytes.

@@ -1,20 +1,20 @@
-//! Short ways to make buffers, textures, bind groups and passes.
+//! Short ways to make buffers and textures.
 
 use std::num::NonZeroU64;
 
 use bytemuck::Pod;
-use wgpu::{BindingResource, BindingType, BufferUsages, TextureFormat, TextureUsages};
+use wgpu::{BindingResource, BufferUsages, TextureFormat, TextureUsages};
 
-use super::Gpu;
+use super::{Gpu, lock};
 
 /// The shape of a two-dimensional texture or an array of them.
 #[derive(Clone, Copy)]
 pub(crate) struct TextureShape {
-    pub size: [u32; 2],
-    pub layers: u32,
-    pub levels: u32,
-    pub samples: u32,
-    pub format: TextureFormat,
+    size: [u32; 2],
+    layers: u32,
+    levels: u32,
+    samples: u32,
+    format: TextureFormat,
 }
 
 impl TextureShape {
@@ -26,6 +26,18 @@ impl TextureShape {
             samples: 1,
             format,
         }
+    }
+
+    pub fn layers(self, layers: u32) -> Self {
+        Self { layers, ..self }
+    }
+
+    pub fn levels(self, levels: u32) -> Self {
+        Self { levels, ..self }
+    }
+
+    pub fn samples(self, samples: u32) -> Self {
+        Self { samples, ..self }
     }
 }
 
@@ -98,76 +110,17 @@ impl Gpu {
         (self.queue).write_texture(texture.as_image_copy(), pixels, layout, texture.size());
     }
 
-    /// A layout whose bindings are numbered from 0.
-    pub(crate) fn layout(
+    /// A texture that shaders only read.
+    pub(crate) fn upload<T: Pod>(
         &self,
         label: &str,
-        visibility: wgpu::ShaderStages,
-        types: impl IntoIterator<Item = BindingType>,
-    ) -> wgpu::BindGroupLayout {
-        self.layout_per_stage(label, types.into_iter().map(|ty| (visibility, ty)))
-    }
-
-    /// The same, where the stages differ from one binding to the next.
-    pub(crate) fn layout_per_stage(
-        &self,
-        label: &str,
-        types: impl IntoIterator<Item = (wgpu::ShaderStages, BindingType)>,
-    ) -> wgpu::BindGroupLayout {
-        let entry = |(binding, (visibility, ty))| wgpu::BindGroupLayoutEntry {
-            binding,
-            visibility,
-            ty,
-            count: None,
-        };
-        let descriptor = wgpu::BindGroupLayoutDescriptor {
-            label: Some(label),
-            entries: &(0..).zip(types).map(entry).collect::<Vec<_>>(),
-        };
-        self.device.create_bind_group_layout(&descriptor)
-    }
-
-    pub(crate) fn pipeline_layout(
-        &self,
-        groups: &[Option<&wgpu::BindGroupLayout>],
-    ) -> wgpu::PipelineLayout {
-        let descriptor = wgpu::PipelineLayoutDescriptor {
-            bind_group_layouts: groups,
-            ..Default::default()
-        };
-        self.device.create_pipeline_layout(&descriptor)
-    }
-
-    /// A bind group whose bindings are numbered from 0.
-    pub(crate) fn bind<'a>(
-        &self,
-        layout: &wgpu::BindGroupLayout,
-        resources: impl IntoIterator<Item = BindingResource<'a>>,
-    ) -> wgpu::BindGroup {
-        let entry = |(binding, resource)| wgpu::BindGroupEntry { binding, resource };
-        self.device.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: None,
-            layout,
-            entries: &(0..).zip(resources).map(entry).collect::<Vec<_>>(),
-        })
-    }
-
-    pub(crate) fn shader(&self, label: &str, parts: &[&str]) -> wgpu::ShaderModule {
-        let descriptor = wgpu::ShaderModuleDescriptor {
-            label: Some(label),
-            source: wgpu::ShaderSource::Wgsl(parts.concat().into()),
-        };
-        self.device.create_shader_module(descriptor)
-    }
-
-    /// Trilinear, and clamped at the edges.
-    pub(crate) fn smooth_sampler(&self) -> wgpu::Sampler {
-        self.device.create_sampler(&wgpu::SamplerDescriptor {
-            mag_filter: wgpu::FilterMode::Linear,
-            min_filter: wgpu::FilterMode::Linear,
-            mipmap_filter: wgpu::MipmapFilterMode::Linear,
-            ..Default::default()
-        })
+        shape: TextureShape,
+        texels: &[T],
+    ) -> wgpu::TextureView {
+        let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST;
+        let texture = self.texture(label, shape, usage);
+        self.fill(&texture, bytemuck::cast_slice(texels));
+        slice(&texture, 0, 0)
     }
 
     /// Records commands and submits them.
@@ -175,7 +128,7 @@ impl Gpu {
         let mut encoder = self.device.create_command_encoder(&Default::default());
         self.timestamp(&mut encoder, None);
         let result = record(&mut encoder);
-        self.upload_uniforms();
+        lock(&self.shared.uniforms).upload(self);
         self.queue.submit([encoder.finish()]);
         result
     }
@@ -245,122 +198,4 @@ pub(crate) fn slice(texture: &wgpu::Texture, layer: u32, level: u32) -> wgpu::Te
         array_layer_count: Some(1),
         ..Default::default()
     })
-}
-
-/// A colour target, and what receives the mean of its samples.
-type ColorTarget<'a> = (&'a wgpu::TextureView, Option<&'a wgpu::TextureView>);
-
-/// Begins a pass that clears its targets to zero, which in reversed depth is the far end.
-pub(crate) fn begin_pass<'a>(
-    encoder: &'a mut wgpu::CommandEncoder,
-    label: &str,
-    color: Option<ColorTarget<'_>>,
-    depth: Option<&wgpu::TextureView>,
-) -> wgpu::RenderPass<'a> {
-    begin(encoder, label, color, depth, [false; 2])
-}
-
-/// Begins a pass that clears its colour, and keeps the depth of an earlier one.
-pub(crate) fn begin_pass_over<'a>(
-    encoder: &'a mut wgpu::CommandEncoder,
-    label: &str,
-    color: Option<ColorTarget<'_>>,
-    depth: &wgpu::TextureView,
-) -> wgpu::RenderPass<'a> {
-    begin(encoder, label, color, Some(depth), [false, true])
-}
-
-/// Begins a pass that adds to what a target holds.
-pub(crate) fn resume_pass<'a>(
-    encoder: &'a mut wgpu::CommandEncoder,
-    label: &str,
-    color: &wgpu::TextureView,
-) -> wgpu::RenderPass<'a> {
-    begin(encoder, label, Some((color, None)), None, [true; 2])
-}
-
-/// Begins a pass that adds to what a depth target holds.
-pub(crate) fn resume_depth_pass<'a>(
-    encoder: &'a mut wgpu::CommandEncoder,
-    label: &str,
-    depth: &wgpu::TextureView,
-) -> wgpu::RenderPass<'a> {
-    begin(encoder, label, None, Some(depth), [true; 2])
-}
-
-fn begin<'a>(
-    encoder: &'a mut wgpu::CommandEncoder,
-    label: &str,
-    color: Option<ColorTarget<'_>>,
-    depth: Option<&wgpu::TextureView>,
-    [keep_color, keep_depth]: [bool; 2],
-) -> wgpu::RenderPass<'a> {
-    fn operations<V: Default>(keep: bool) -> wgpu::Operations<V> {
-        wgpu::Operations {
-            load: match keep {
-                true => wgpu::LoadOp::Load,
-                false => wgpu::LoadOp::Clear(V::default()),
-            },
-            store: wgpu::StoreOp::Store,
-        }
-    }
-    let color = color.map(|(view, resolve_target)| {
-        Some(wgpu::RenderPassColorAttachment {
-            view,
-            depth_slice: None,
-            resolve_target,
-            ops: operations(keep_color),
-        })
-    });
-    encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-        label: Some(label),
-        color_attachments: color.as_slice(),
-        depth_stencil_attachment: depth.map(|view| wgpu::RenderPassDepthStencilAttachment {
-            view,
-            depth_ops: Some(operations(keep_depth)),
-            stencil_ops: None,
-        }),
-        ..Default::default()
-    })
-}
-
-/// The kinds of binding that layouts are made of.
-pub(crate) mod binding {
-    use wgpu::{BindingType, BufferBindingType, TextureSampleType, TextureViewDimension};
-
-    pub const UNIFORM: BindingType = buffer(BufferBindingType::Uniform);
-    pub const STORAGE: BindingType = buffer(BufferBindingType::Storage { read_only: true });
-    pub const WRITABLE: BindingType = buffer(BufferBindingType::Storage { read_only: false });
-    pub const SAMPLER: BindingType = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
-    /// A flat texture that is read without filtering.
-    pub const EXACT: BindingType = typed(
-        TextureSampleType::Float { filterable: false },
-        TextureViewDimension::D2,
-    );
-
-    const fn buffer(ty: BufferBindingType) -> BindingType {
-        BindingType::Buffer {
-            ty,
-            has_dynamic_offset: false,
-            min_binding_size: None,
-        }
-    }
-
-    pub const fn texture(view_dimension: TextureViewDimension) -> BindingType {
-        typed(
-            TextureSampleType::Float { filterable: true },
-            view_dimension,
-        )
-    }
-
-    pub const fn typed(
-        sample_type: TextureSampleType,
-        view_dimension: TextureViewDimension,
-    ) -> BindingType {
-        BindingType::Texture {
-            sample_type,
-            view_dimension,
-            multisampled: false,
-        }
-    }
 }

@@ -1,11 +1,10 @@
 //! How long the GPU takes over each pass, by its own clock.
 
-use std::sync::{MutexGuard, PoisonError};
 use std::time::Duration;
 
 use wgpu::{BufferUsages, Features};
 
-use super::Gpu;
+use super::{Gpu, lock};
 use crate::RenderError;
 
 pub(crate) const FEATURES: Features =
@@ -27,29 +26,28 @@ impl Gpu {
         &self,
         submit: impl FnOnce(),
     ) -> Result<Vec<(&'static str, Duration)>, RenderError> {
-        *self.timers() = self
-            .device
-            .features()
-            .contains(FEATURES)
-            .then(|| GpuTimers {
-                queries: self.device.create_query_set(&wgpu::QuerySetDescriptor {
-                    label: Some("timestamps"),
-                    ty: wgpu::QueryType::Timestamp,
-                    count: MAX_TIMESTAMPS,
-                }),
-                names: Vec::new(),
-            });
+        let descriptor = wgpu::QuerySetDescriptor {
+            label: Some("timestamps"),
+            ty: wgpu::QueryType::Timestamp,
+            count: MAX_TIMESTAMPS,
+        };
+        let has_clock = self.device.features().contains(FEATURES);
+        *lock(&self.shared.timers) = has_clock.then(|| GpuTimers {
+            queries: self.device.create_query_set(&descriptor),
+            names: Vec::new(),
+        });
         submit();
-        let Some(GpuTimers { queries, names }) =
-            self.timers().take().filter(|it| it.names.len() > 1)
-        else {
+        let timers = lock(&self.shared.timers).take();
+        let Some(GpuTimers { queries, names }) = timers.filter(|all| all.names.len() > 1) else {
             return Ok(Vec::new());
         };
 
         let size = names.len() * size_of::<u64>();
         let usage = BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC;
         let resolved = self.buffer("timestamps", size, usage);
-        self.run(|it| it.resolve_query_set(&queries, 0..names.len() as u32, &resolved, 0));
+        self.run(|encoder| {
+            encoder.resolve_query_set(&queries, 0..names.len() as u32, &resolved, 0)
+        });
         let bytes = self.read_copy(&resolved)?;
         let ticks = bytes.as_chunks().0.iter().copied().map(u64::from_ne_bytes);
         let ticks: Vec<_> = ticks.collect();
@@ -68,15 +66,11 @@ impl Gpu {
         encoder: &mut wgpu::CommandEncoder,
         name: impl Into<Option<&'static str>>,
     ) {
-        if let Some(timers) = &mut *self.timers()
+        if let Some(timers) = &mut *lock(&self.shared.timers)
             && timers.names.len() < MAX_TIMESTAMPS as usize
         {
             encoder.write_timestamp(&timers.queries, timers.names.len() as u32);
             timers.names.push(name.into());
         }
-    }
-
-    fn timers(&self) -> MutexGuard<'_, Option<GpuTimers>> {
-        self.timers.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,12 +1,11 @@
 //! Uniforms that last for one submission. A buffer and an upload for each would be most of what
 //! a small pass costs, so they are packed into shared pages.
 
-use std::sync::{MutexGuard, PoisonError};
-
 use bytemuck::Pod;
 use wgpu::{BindingResource, BufferSize, BufferUsages};
 
-use super::Gpu;
+use super::binding::{Input, UNIFORM};
+use super::{Gpu, lock};
 
 const PAGE: usize = 1 << 18;
 
@@ -20,7 +19,7 @@ pub(crate) struct UniformPage {
 }
 
 impl UniformPage {
-    fn upload(&mut self, gpu: &Gpu) {
+    pub fn upload(&mut self, gpu: &Gpu) {
         if let Some(buffer) = self.buffer.as_ref().filter(|_| !self.pending.is_empty()) {
             gpu.write(buffer, self.uploaded, &self.pending);
             self.uploaded += self.pending.len();
@@ -43,6 +42,10 @@ impl Uniform {
             size: BufferSize::new(self.size as u64),
         })
     }
+
+    pub fn input(&self) -> Input<'_> {
+        (UNIFORM, self.binding())
+    }
 }
 
 impl Gpu {
@@ -50,7 +53,7 @@ impl Gpu {
     pub(crate) fn uniform<T: Pod>(&self, value: T) -> Uniform {
         // No device asks for a stricter alignment.
         let (size, room) = (size_of::<T>(), size_of::<T>().next_multiple_of(256));
-        let page = &mut *self.page();
+        let page = &mut *lock(&self.shared.uniforms);
         if page.uploaded + page.pending.len() + room > PAGE {
             page.upload(self);
             *page = UniformPage::default();
@@ -64,13 +67,5 @@ impl Gpu {
             offset: page.uploaded + start,
             size,
         }
-    }
-
-    pub(crate) fn upload_uniforms(&self) {
-        self.page().upload(self);
-    }
-
-    fn page(&self) -> MutexGuard<'_, UniformPage> {
-        self.uniforms.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

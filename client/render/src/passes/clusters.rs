@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use glam::DVec4;
 
-use crate::camera::Eye;
+use crate::camera::{Eye, normalized};
 use crate::scene::Volume;
 
 /// As in `clusters.wgsl`.
@@ -34,7 +34,7 @@ impl Clusters {
         let [x, y, w] = [0, 1, 3].map(|row| eye.clip_from_relative.row(row));
         let fences = |along: DVec4, cells: usize| {
             let planes = (0..=cells).map(|i| along - w * (2.0 * i as f64 / cells as f64 - 1.0));
-            planes.map(|it| it / it.truncate().length()).collect()
+            planes.map(normalized).collect()
         };
         Self {
             fences: [fences(x, COLUMNS), fences(-y, ROWS)],
@@ -76,10 +76,12 @@ impl Clusters {
 
     /// Sorts the sources, and returns the number of the first light. Probes are numbered from 0.
     pub fn fill(&mut self, probes: &[Volume], lights: &[Volume]) -> usize {
-        let ends = probes.iter().chain(lights).map(|it| self.depths(it));
-        let ends = ends.flat_map(|it| [it.start, it.end]);
-        let levels = ends.filter(|it| it.abs() < 1e6).map(|it| self.level(it));
-        let (low, high) = levels.fold((f64::MAX, f64::MIN), |(a, b), it| (a.min(it), b.max(it)));
+        let ends = (probes.iter().chain(lights)).map(|volume| self.depths(volume));
+        let ends = ends.flat_map(|span| [span.start, span.end]);
+        let levels = ends
+            .filter(|depth| depth.abs() < 1e6)
+            .map(|depth| self.level(depth));
+        let (low, high) = levels.fold((f64::MAX, f64::MIN), |(a, b), x| (a.min(x), b.max(x)));
         if low < high {
             let scale = (SLICES - 2) as f64 / (high - low).max(1.0);
             self.scale_and_bias = [scale, 1.001 - low * scale];
@@ -130,7 +132,7 @@ impl Clusters {
 
     /// The shader's `cluster_map` for a target of `size` pixels, and its `cluster_words`.
     pub fn layout(&self, size: [u32; 2]) -> ([f32; 4], u32) {
-        let [scale, bias] = self.scale_and_bias.map(|it| it as f32);
+        let [scale, bias] = self.scale_and_bias.map(|x| x as f32);
         let (x, y) = (
             COLUMNS as f32 / size[0] as f32,
             ROWS as f32 / size[1] as f32,

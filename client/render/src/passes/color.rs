@@ -2,14 +2,21 @@
 
 use super::cull::{CullSet, Raster};
 use super::pipelines::Phase;
-use super::{
-    DEPTH_FORMAT, DepthPyramid, OcclusionTargets, Passes, ProbeBindings, Samples, Shadows,
-};
+use super::{AmbientOcclusion, DEPTH_FORMAT, DepthPyramid, Passes, ProbeBindings, Shadows};
 use crate::Gpu;
 use crate::camera::Eye;
 use crate::gpu::HDR_FORMAT;
-use crate::gpu::resources::{TextureShape, begin_pass, begin_pass_over, resume_depth_pass};
+use crate::gpu::render_pass::Attachment::{Clear, Load, Resolve};
+use crate::gpu::render_pass::begin_pass;
+use crate::gpu::resources::TextureShape;
 use crate::scene::Scene;
+
+/// How many samples each pixel of a target has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Samples {
+    One = 1,
+    Four = 4,
+}
 
 /// Colour and depth.
 pub(crate) struct HdrTarget {
@@ -20,16 +27,10 @@ pub(crate) struct HdrTarget {
 
 impl HdrTarget {
     pub fn new(gpu: &Gpu, size: [u32; 2], samples: Samples) -> Self {
-        let target = |label, format| {
-            let shape = TextureShape {
-                samples: samples.count(),
-                ..TextureShape::flat(size, format)
-            };
-            gpu.target(label, shape)
-        };
+        let shape = |format| TextureShape::flat(size, format).samples(samples as u32);
         Self {
-            color: target("HDR colour", HDR_FORMAT),
-            depth: target("depth", DEPTH_FORMAT),
+            color: gpu.target("HDR colour", shape(HDR_FORMAT)),
+            depth: gpu.target("depth", shape(DEPTH_FORMAT)),
             samples,
         }
     }
@@ -64,7 +65,7 @@ pub(crate) struct ColorPass<'a> {
     pub shadows: &'a Shadows,
     pub probes: ProbeBindings<'a>,
     /// Where to work out ambient occlusion, if the picture has any.
-    pub occlusion: Option<&'a OcclusionTargets>,
+    pub occlusion: Option<&'a AmbientOcclusion>,
     /// Where to find out what is occluded, if that is to be left out.
     pub pyramid: Option<&'a DepthPyramid>,
 }
@@ -82,7 +83,7 @@ impl Passes {
         let set = picture.pyramid.map_or(CullSet::All, CullSet::Unoccluded);
         let eye = self.cull(encoder, scene, &picture.eye, target.raster(), set);
         self.gpu.timestamp(encoder, "culling");
-        let mut pass = begin_pass(encoder, "depth", None, Some(&target.depth));
+        let mut pass = begin_pass(encoder, "depth", None, Some(Clear(&target.depth)));
         pass.set_bind_group(0, &eye, &[]);
         self.draw_culled(&mut pass, scene, Phase::Depth(samples));
         drop(pass);
@@ -90,20 +91,22 @@ impl Passes {
         if let Some(pyramid) = picture.pyramid {
             self.retest(encoder, scene, pyramid);
             self.gpu.timestamp(encoder, "occlusion culling");
-            let mut pass = resume_depth_pass(encoder, "late depth", &target.depth);
+            let mut pass = begin_pass(encoder, "late depth", None, Some(Load(&target.depth)));
             pass.set_bind_group(0, &eye, &[]);
-            self.draw_late(&mut pass, scene, Phase::Depth(samples));
+            let early = scene.batches.lists.sub_draw_count;
+            self.draw_indirect(&mut pass, scene, Phase::Depth(samples), early);
             drop(pass);
             self.gpu.timestamp(encoder, "depth");
         }
         if let Some(occlusion) = picture.occlusion {
-            (self.occlusion).run(encoder, &picture.eye, &target.depth, occlusion);
+            occlusion.draw(&self.gpu, encoder, &picture.eye, &target.depth);
             self.gpu.timestamp(encoder, "ambient occlusion");
         }
 
         let lighting = self.bind_lighting(scene, picture);
-        let color = Some((&target.color, picture.resolve));
-        let mut pass = begin_pass_over(encoder, "colour", color, &target.depth);
+        let color = &target.color;
+        let color = (picture.resolve).map_or(Clear(color), |mean| Resolve(color, mean));
+        let mut pass = begin_pass(encoder, "colour", Some(color), Some(Load(&target.depth)));
         pass.set_bind_group(0, &lighting, &[]);
         let opaque = self.draw_culled(&mut pass, scene, Phase::Color(samples));
         pass.set_pipeline(self.pipelines.sky(samples));

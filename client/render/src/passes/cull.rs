@@ -1,35 +1,13 @@
 //! Culling on the GPU, into the arguments of indirect draws.
 
 use bytemuck::{Pod, Zeroable};
-use wgpu::BindingResource::TextureView;
 
 use super::{DepthPyramid, Passes, Samples};
-use crate::Gpu;
 use crate::camera::Eye;
+use crate::gpu::binding::{STORAGE, WRITABLE, exact};
 use crate::gpu::compute::Kernel;
-use crate::gpu::resources::binding::{EXACT, STORAGE, UNIFORM, WRITABLE};
 use crate::scene::Scene;
-
-/// How much work each workgroup gets.
-#[derive(Clone, Copy)]
-struct DispatchSizes {
-    /// No more than `cull.wgsl` has room for.
-    chunks_per_workgroup: usize,
-    /// Only the GPU knows how many candidates there are, so this many workgroups go through them.
-    retest_workgroups: usize,
-}
-
-impl DispatchSizes {
-    const GPU: Self = Self {
-        chunks_per_workgroup: 32,
-        retest_workgroups: 1024,
-    };
-    /// lavapipe runs a whole shader even for a workgroup that has nothing to do.
-    const SOFTWARE: Self = Self {
-        chunks_per_workgroup: 512,
-        retest_workgroups: 256,
-    };
-}
+use crate::shaders::{CULL, CULL_OUTLINED, RETEST, SIZE_EARLY, SIZE_RETESTED, Shader};
 
 /// The target that a pass draws into.
 #[derive(Clone, Copy)]
@@ -59,44 +37,6 @@ struct RasterUniform {
     retested: u32,
 }
 
-pub(super) struct Culler {
-    dispatch: DispatchSizes,
-    cull: Kernel,
-    cull_outlined: Kernel,
-    retest: Kernel,
-    size_early: Kernel,
-    size_retested: Kernel,
-}
-
-impl Culler {
-    pub fn new(gpu: &Gpu) -> Self {
-        let lists = include_str!("../shaders/draw_lists.wgsl");
-        let cull = [
-            include_str!("../shaders/eye.wgsl"),
-            include_str!("../shaders/common.wgsl"),
-            lists,
-            include_str!("../shaders/cull.wgsl"),
-        ];
-        let read = [UNIFORM, STORAGE, UNIFORM, STORAGE, STORAGE, STORAGE];
-        let inputs = [&read[..], &[WRITABLE; 3], &[STORAGE]].concat();
-        let retest = [lists, include_str!("../shaders/retest.wgsl")];
-        let retest_inputs = [EXACT, STORAGE, WRITABLE, WRITABLE, STORAGE, WRITABLE];
-        let size = [lists, include_str!("../shaders/size_draws.wgsl")];
-        let size = |entry| Kernel::new(gpu, entry, &size, &[STORAGE, STORAGE, WRITABLE, WRITABLE]);
-        Self {
-            dispatch: match gpu.is_software() {
-                true => DispatchSizes::SOFTWARE,
-                false => DispatchSizes::GPU,
-            },
-            cull: Kernel::new(gpu, "cull", &cull, &inputs),
-            cull_outlined: Kernel::new(gpu, "cull_outlined", &cull, &inputs),
-            retest: Kernel::new(gpu, "retest", &retest, &retest_inputs),
-            size_early: size("size_early"),
-            size_retested: size("size_retested"),
-        }
-    }
-}
-
 impl Passes {
     /// Sizes the scene's draws to what `eye` sees, and returns the eye's bind group.
     pub(super) fn cull(
@@ -107,13 +47,11 @@ impl Passes {
         raster: Raster,
         set: CullSet<'_>,
     ) -> wgpu::BindGroup {
-        let (gpu, lists, culler) = (&self.gpu, &scene.batches.lists, &self.culler);
+        let (gpu, lists) = (&self.gpu, &scene.batches.lists);
         let uniform = gpu.uniform(eye.uniform());
-        let shared = [
-            uniform.binding(),
-            scene.instance_buffer().as_entire_binding(),
-        ];
-        let bound = gpu.bind(&self.pipelines.eye_layout, shared.clone());
+        let instances = scene.instance_buffer().as_entire_binding();
+        let shared = [uniform.binding(), instances.clone()];
+        let bound = gpu.bind(&self.pipelines.eye_layout, shared);
         encoder.clear_buffer(&lists.counts.buffer, 0, None);
         if scene.batches.draws.is_empty() {
             return bound;
@@ -129,38 +67,40 @@ impl Passes {
             retested: matches!(set, CullSet::Unoccluded(_)).into(),
         };
         let raster = gpu.uniform(raster);
-        let (kernel, subjects, workgroups) = match set {
+        // lavapipe runs a whole shader even for a workgroup that has nothing to do, so it gets as
+        // many chunks to each as `cull.wgsl` has room for.
+        let chunks = if gpu.is_software() { 512 } else { 32 };
+        let (shader, subjects, workgroups) = match set {
             CullSet::Outlined => {
                 let workgroups = scene.outlined.count.div_ceil(256);
-                (&culler.cull_outlined, &scene.outlined.table, workgroups)
+                (CULL_OUTLINED, &scene.outlined.table, workgroups)
             }
-            _ => {
-                let workgroups = scene
-                    .chunks
-                    .count
-                    .div_ceil(culler.dispatch.chunks_per_workgroup);
-                (&culler.cull, &scene.chunks.table, workgroups)
-            }
+            _ => (
+                CULL,
+                &scene.chunks.table,
+                scene.chunks.count.div_ceil(chunks),
+            ),
         };
         let occluded = match set {
             CullSet::Unoccluded(pyramid) => &pyramid.occluded,
             // It is not read, but something must be bound.
             _ => &lists.levels,
         };
-        let tables = [
-            subjects,
-            &lists.groups,
-            &lists.levels,
-            &lists.counts,
-            &lists.entries,
-            &lists.candidates,
-            occluded,
+        let inputs = [
+            uniform.input(),
+            (STORAGE, instances),
+            raster.input(),
+            (STORAGE, subjects.binding()),
+            (STORAGE, lists.groups.binding()),
+            (STORAGE, lists.levels.binding()),
+            (WRITABLE, lists.counts.binding()),
+            (WRITABLE, lists.entries.binding()),
+            (WRITABLE, lists.candidates.binding()),
+            (STORAGE, occluded.binding()),
         ];
-        let inputs = (shared.into_iter().chain([raster.binding()]))
-            .chain(tables.map(|table| table.binding()));
         let mut pass = encoder.begin_compute_pass(&Default::default());
-        kernel.run(&mut pass, inputs, workgroups);
-        size_draws(&mut pass, scene, &culler.size_early);
+        Kernel::new(gpu, shader, &inputs).run(&mut pass, workgroups, 1);
+        self.size_draws(&mut pass, scene, SIZE_EARLY);
         bound
     }
 
@@ -175,32 +115,30 @@ impl Passes {
     ) {
         let lists = &scene.batches.lists;
         let mut pass = encoder.begin_compute_pass(&Default::default());
-        self.pyramids.fill(&mut pass, pyramid);
+        pyramid.fill(&mut pass);
         let inputs = [
-            TextureView(&pyramid.depths),
-            lists.levels.binding(),
-            lists.counts.binding(),
-            lists.entries.binding(),
-            lists.candidates.binding(),
-            pyramid.occluded.binding(),
+            exact(&pyramid.depths),
+            (STORAGE, lists.levels.binding()),
+            (WRITABLE, lists.counts.binding()),
+            (WRITABLE, lists.entries.binding()),
+            (STORAGE, lists.candidates.binding()),
+            (WRITABLE, pyramid.occluded.binding()),
         ];
-        let workgroups = scene
-            .chunks
-            .count
-            .min(self.culler.dispatch.retest_workgroups);
-        self.culler.retest.run(&mut pass, inputs, workgroups);
-        size_draws(&mut pass, scene, &self.culler.size_retested);
+        // Only the GPU knows how many candidates there are, so this many workgroups share them.
+        let most = if self.gpu.is_software() { 256 } else { 1024 };
+        Kernel::new(&self.gpu, RETEST, &inputs).run(&mut pass, scene.chunks.count.min(most), 1);
+        self.size_draws(&mut pass, scene, SIZE_RETESTED);
     }
-}
 
-fn size_draws(pass: &mut wgpu::ComputePass<'_>, scene: &Scene, kernel: &Kernel) {
-    let lists = &scene.batches.lists;
-    let tables = [
-        &lists.sub_draws,
-        &lists.levels,
-        &lists.counts,
-        &lists.arguments,
-    ];
-    let workgroups = lists.sub_draw_count.div_ceil(64) as usize;
-    kernel.run(pass, tables.map(|table| table.binding()), workgroups);
+    fn size_draws(&self, pass: &mut wgpu::ComputePass<'_>, scene: &Scene, shader: Shader) {
+        let lists = &scene.batches.lists;
+        let inputs = [
+            (STORAGE, lists.sub_draws.binding()),
+            (STORAGE, lists.levels.binding()),
+            (WRITABLE, lists.counts.binding()),
+            (WRITABLE, lists.arguments.binding()),
+        ];
+        let workgroups = lists.sub_draw_count.div_ceil(64) as usize;
+        Kernel::new(&self.gpu, shader, &inputs).run(pass, workgroups, 1);
+    }
 }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use jarvig_protocol::components::AlphaMode;
-use wgpu::BufferUsages;
 use wgpu::util::DrawIndexedIndirectArgs;
+use wgpu::{BufferUsages, RenderPass};
 
 use super::Passes;
 use super::pipelines::{Phase, PipelineKey};
@@ -16,29 +16,21 @@ impl Passes {
     /// surfaces wait for [`Self::draw_blended`].
     pub(super) fn draw_culled(
         &mut self,
-        pass: &mut wgpu::RenderPass<'_>,
+        pass: &mut RenderPass<'_>,
         scene: &Scene,
         phase: Phase,
     ) -> u32 {
         self.draw_indirect(pass, scene, phase, 0)
     }
 
-    /// Draws what [`Self::retest`] found to be uncovered after all.
-    pub(super) fn draw_late(
+    /// Passes over `skipped` sets of arguments. After one for each sub-draw come those for
+    /// what [`Self::retest`] found to be uncovered after all.
+    pub(super) fn draw_indirect(
         &mut self,
-        pass: &mut wgpu::RenderPass<'_>,
+        pass: &mut RenderPass<'_>,
         scene: &Scene,
         phase: Phase,
-    ) {
-        self.draw_indirect(pass, scene, phase, scene.batches.lists.sub_draw_count);
-    }
-
-    fn draw_indirect(
-        &mut self,
-        pass: &mut wgpu::RenderPass<'_>,
-        scene: &Scene,
-        phase: Phase,
-        first_piece: u32,
+        skipped: u32,
     ) -> u32 {
         let wanted = |draw: &Draw| match phase {
             Phase::Depth(_) | Phase::Color(_) => !draw.is_blended(),
@@ -62,7 +54,7 @@ impl Passes {
         for run in (scene.batches.draws.chunk_by(together)).filter(|run| wanted(&run[0])) {
             self.bind(pass, phase, previous.replace(&run[0]), &run[0]);
             let (first, end) = (run[0].sub_draws.start, run[run.len() - 1].sub_draws.end);
-            let offset = (first_piece + first) as usize * size_of::<DrawIndexedIndirectArgs>();
+            let offset = (skipped + first) as usize * size_of::<DrawIndexedIndirectArgs>();
             pass.multi_draw_indexed_indirect(&lists.arguments.buffer, offset as u64, end - first);
             count += run.len() as u32;
         }
@@ -72,7 +64,7 @@ impl Passes {
     /// Draws blended surfaces from back to front at their finest, and returns the number of draws.
     pub(super) fn draw_blended(
         &mut self,
-        pass: &mut wgpu::RenderPass<'_>,
+        pass: &mut RenderPass<'_>,
         scene: &Scene,
         eye: &Eye,
         phase: Phase,
@@ -83,7 +75,7 @@ impl Passes {
         }
         // See `Surface.error` in `surface.wgsl`.
         let error = |has_levels| 1e-20 * f32::from(has_levels && self.optimizations.levels);
-        let entries = (layers.iter()).map(|it| [it.slot, error(it.has_levels).to_bits()]);
+        let entries = (layers.iter()).map(|layer| [layer.slot, error(layer.has_levels).to_bits()]);
         let entries: Vec<Entry> = entries.collect();
         let entries = (self.gpu).buffer_of("blended instances", &entries, BufferUsages::VERTEX);
         pass.set_vertex_buffer(1, entries.slice(..));
@@ -105,7 +97,7 @@ impl Passes {
     /// Binds whatever `draw` does not share with the one before.
     fn bind(
         &mut self,
-        pass: &mut wgpu::RenderPass<'_>,
+        pass: &mut RenderPass<'_>,
         phase: Phase,
         previous: Option<&Draw>,
         draw: &Draw,

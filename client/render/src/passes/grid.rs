@@ -2,13 +2,13 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
-use wgpu::BindingResource;
 
-use super::{OUTPUT_FORMAT, Overlays, Samples, ViewTargets};
+use super::{Overlays, ViewTargets};
 use crate::Gpu;
 use crate::camera::Eye;
-use crate::gpu::fullscreen::FullscreenPass;
-use crate::gpu::resources::binding::UNIFORM;
+use crate::gpu::binding::exact;
+use crate::gpu::render_pass::Attachment::Load;
+use crate::shaders::GRID;
 
 const LEVELS: usize = 16;
 /// Of X, Y and Z, in sRGB.
@@ -29,67 +29,36 @@ struct GridUniform {
     padding: [u32; 2],
 }
 
-pub(crate) struct GridPass {
-    gpu: Gpu,
-    pass: FullscreenPass,
-}
-
-impl GridPass {
-    pub fn new(gpu: &Gpu, samples: Samples) -> Self {
-        let source = concat!(
-            include_str!("../shaders/eye.wgsl"),
-            include_str!("../shaders/grid.wgsl")
-        );
-        let inputs = [UNIFORM, UNIFORM, samples.depth()];
-        Self {
-            gpu: gpu.clone(),
-            pass: FullscreenPass::new(
-                gpu,
-                "grid",
-                &[samples.prelude(), source],
-                &inputs,
-                OUTPUT_FORMAT,
-            )
-            .blended(wgpu::BlendState::ALPHA_BLENDING),
-        }
-    }
-
-    /// Draws the grid over the picture, if the overlays have one.
-    pub fn draw(
-        &self,
-        encoder: &mut wgpu::CommandEncoder,
-        view: &ViewTargets,
-        overlays: &Overlays,
-        eye: &Eye,
-    ) {
-        let Some(spacing) = overlays.grid.filter(|it| (1e-6..=1e12).contains(it)) else {
-            return;
-        };
-        let forward = eye.rays.z_axis.abs();
-        let backdrop = eye.ortho_range.is_some() && forward.max_element() > 0.9999;
-        let normal = if backdrop { forward.max_position() } else { 1 };
-        let axes = [(normal + 1) % 3, (normal + 2) % 3, normal];
-        let sides = cell_sides(spacing);
-        let uniform = GridUniform {
-            axes: axes.map(|i| DVec3::AXES[i].extend(eye.origin[i]).as_vec4().into()),
-            colors: [AXIS_COLORS[axes[1]], AXIS_COLORS[axes[0]]],
-            levels: sides.map(|side| {
-                let within = |axis: usize| eye.origin[axes[axis]] % side;
-                [within(0), within(1), side, 0.0].map(|x| x as f32)
-            }),
-            pixels_per_point: overlays.scale(),
-            backdrop: backdrop.into(),
-            padding: [0; 2],
-        };
-        let uniform = self.gpu.uniform(uniform);
-        let eye = self.gpu.uniform(eye.uniform());
-        let inputs = [
-            eye.binding(),
-            uniform.binding(),
-            BindingResource::TextureView(&view.hdr.depth),
-        ];
-        self.pass.run(encoder, inputs, &view.picture);
-    }
+/// Draws the grid over the picture, if the overlays have one.
+pub(crate) fn draw_grid(
+    gpu: &Gpu,
+    encoder: &mut wgpu::CommandEncoder,
+    view: &ViewTargets,
+    overlays: &Overlays,
+    eye: &Eye,
+) {
+    let Some(spacing) = overlays.grid.filter(|step| (1e-6..=1e12).contains(step)) else {
+        return;
+    };
+    let forward = eye.rays.z_axis.abs();
+    let backdrop = eye.ortho_range.is_some() && forward.max_element() > 0.9999;
+    let normal = if backdrop { forward.max_position() } else { 1 };
+    let axes = [(normal + 1) % 3, (normal + 2) % 3, normal];
+    let sides = cell_sides(spacing);
+    let uniform = GridUniform {
+        axes: axes.map(|i| DVec3::AXES[i].extend(eye.origin[i]).as_vec4().into()),
+        colors: [AXIS_COLORS[axes[1]], AXIS_COLORS[axes[0]]],
+        levels: sides.map(|side| {
+            let within = |axis: usize| eye.origin[axes[axis]] % side;
+            [within(0), within(1), side, 0.0].map(|x| x as f32)
+        }),
+        pixels_per_point: overlays.scale(),
+        backdrop: backdrop.into(),
+        padding: [0; 2],
+    };
+    let (uniform, eye) = (gpu.uniform(uniform), gpu.uniform(eye.uniform()));
+    let inputs = [eye.input(), uniform.input(), exact(&view.hdr.depth)];
+    gpu.fullscreen(encoder, GRID, &inputs, Load(&view.picture));
 }
 
 /// Coarser lines fall on powers of ten wherever the spacing divides those.

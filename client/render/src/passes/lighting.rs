@@ -3,7 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
 use wgpu::BindingResource::{Sampler, TextureView};
-use wgpu::{BindingType, BufferUsages, TextureFormat, TextureUsages, TextureViewDimension};
+use wgpu::TextureViewDimension::{CubeArray, D2, D2Array};
+use wgpu::{BindingType, BufferUsages, TextureFormat, TextureSampleType};
 
 use super::clusters::Clusters;
 use super::occlusion::OCCLUSION_FORMAT;
@@ -11,8 +12,8 @@ use super::shadows::{LocalShadow, SUN_DEPTH, SunUniform};
 use super::{ColorPass, DEPTH_FORMAT, Passes, reflectance};
 use crate::Gpu;
 use crate::gpu::HDR_FORMAT;
-use crate::gpu::resources::binding::{EXACT, SAMPLER, STORAGE, UNIFORM, texture, typed};
-use crate::gpu::resources::{DRAWN_AND_READ, TextureShape, slice, whole};
+use crate::gpu::binding::{FILTERED, SAMPLER, STORAGE, UNFILTERED, UNIFORM, texture};
+use crate::gpu::resources::{DRAWN_AND_READ, TextureShape, whole};
 use crate::scene::{Light, MAX_SUNS, Scene, Volume};
 
 /// How many sources one row of their texture describes, as in `clusters.wgsl`.
@@ -20,22 +21,17 @@ const SOURCES_PER_ROW: usize = 256;
 /// The most lights in one picture. Past it the farthest are left out.
 const MAX_LIGHTS: usize = 1 << 19;
 
-const MAPS: BindingType = typed(
-    wgpu::TextureSampleType::Depth,
-    TextureViewDimension::D2Array,
-);
-
 /// The bindings that follow the eye's, as in `surface.wgsl`.
 pub(super) const LIGHTING_BINDINGS: [BindingType; 10] = [
     UNIFORM,
     STORAGE,
-    typed(wgpu::TextureSampleType::Uint, TextureViewDimension::D2),
-    MAPS,
-    MAPS,
-    EXACT,
+    texture(TextureSampleType::Uint, D2),
+    texture(TextureSampleType::Depth, D2Array),
+    texture(TextureSampleType::Depth, D2Array),
+    texture(UNFILTERED, D2),
     BindingType::Sampler(wgpu::SamplerBindingType::NonFiltering),
-    texture(TextureViewDimension::CubeArray),
-    texture(TextureViewDimension::D2),
+    texture(FILTERED, CubeArray),
+    texture(FILTERED, D2),
     SAMPLER,
 ];
 
@@ -119,7 +115,7 @@ impl ProbeRow {
             position: (probe.position - origin).as_vec3().into(),
             inverse_radius: probe.radius.recip() as f32,
             gain: probe.gain,
-            cube: (probe.cube).map_or([-1.0; 3], |cube| cube.map(|it| it as f32)),
+            cube: (probe.cube).map_or([-1.0; 3], |cube| cube.map(|n| n as f32)),
             padding: [0; 8],
         }
     }
@@ -128,7 +124,6 @@ impl ProbeRow {
 /// The lighting resources that never change, and stand-ins for those that a scene may lack.
 pub(super) struct LightingDefaults {
     reflectance: wgpu::TextureView,
-    smooth_sampler: wgpu::Sampler,
     nearest_sampler: wgpu::Sampler,
     no_cubes: wgpu::TextureView,
     no_shadows: wgpu::TextureView,
@@ -140,30 +135,18 @@ impl LightingDefaults {
         // lavapipe compiles a shader again for a texture that differs in having mips, or in having
         // sides that are powers of two. So the stand-ins are like the real ones in both.
         let stand_in = |format, levels, dimension| {
-            let shape = TextureShape {
-                layers: 6,
-                levels,
-                ..TextureShape::flat([2, 2], format)
-            };
+            let shape = TextureShape::flat([2, 2], format).layers(6).levels(levels);
             whole(&gpu.texture("stand-in", shape, DRAWN_AND_READ), dimension)
         };
         let open = TextureShape::flat([3, 3], OCCLUSION_FORMAT);
         Self {
             reflectance: reflectance::upload(gpu),
-            smooth_sampler: gpu.smooth_sampler(),
             nearest_sampler: gpu.device.create_sampler(&Default::default()),
-            no_cubes: stand_in(HDR_FORMAT, 2, TextureViewDimension::CubeArray),
-            no_shadows: stand_in(DEPTH_FORMAT, 1, TextureViewDimension::D2Array),
-            no_occlusion: upload(gpu, "no occlusion", open, &[[1f32, 0.0]; 9]),
+            no_cubes: stand_in(HDR_FORMAT, 2, CubeArray),
+            no_shadows: stand_in(DEPTH_FORMAT, 1, D2Array),
+            no_occlusion: gpu.upload("no occlusion", open, &[[1f32, 0.0]; 9]),
         }
     }
-}
-
-fn upload<T: Pod>(gpu: &Gpu, label: &str, shape: TextureShape, texels: &[T]) -> wgpu::TextureView {
-    let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST;
-    let texture = gpu.texture(label, shape, usage);
-    gpu.fill(&texture, bytemuck::cast_slice(texels));
-    slice(&texture, 0, 0)
 }
 
 impl Passes {
@@ -171,29 +154,26 @@ impl Passes {
         let (gpu, eye, shadows) = (&self.gpu, &picture.eye, picture.shadows);
         let lights = scene.lights(eye.required_flags);
         let mut clusters = Clusters::new(eye);
-        let probes = picture.probes.probes.iter();
-        let (balls, mut rows): (Vec<_>, Vec<LightRow>) = probes
-            .map(|it| {
-                (
-                    Volume::ball(it.position, it.radius),
-                    ProbeRow::of(it, eye.origin),
-                )
-            })
-            .filter(|(ball, _)| clusters.sees(ball))
-            .map(|(ball, row)| (ball, bytemuck::cast::<_, LightRow>(row)))
-            .unzip();
+        let (mut balls, mut rows) = (Vec::new(), Vec::<LightRow>::new());
+        for probe in picture.probes.probes {
+            let ball = Volume::ball(probe.position, probe.radius);
+            if clusters.sees(&ball) {
+                balls.push(ball);
+                rows.push(bytemuck::cast(ProbeRow::of(probe, eye.origin)));
+            }
+        }
 
         // In order of depth, a slice's lights lie in few words.
-        let seen = (lights.others.iter().enumerate()).filter(|it| clusters.sees(&it.1.volume));
-        let mut seen: Vec<_> = seen
-            .map(|it| (clusters.depths(&it.1.volume).start, it))
+        let mut seen: Vec<_> = (lights.others.iter().enumerate())
+            .filter(|(_, light)| clusters.sees(&light.volume))
+            .map(|(index, light)| (clusters.depths(&light.volume).start, index, light))
             .collect();
         seen.sort_by(|a, b| a.0.total_cmp(&b.0));
         seen.truncate(MAX_LIGHTS);
-        let volumes: Vec<_> = seen.iter().map(|(_, (_, light))| light.volume).collect();
+        let volumes: Vec<_> = seen.iter().map(|(_, _, light)| light.volume).collect();
         let first_light = clusters.fill(&balls, &volumes);
         rows.resize(first_light, LightRow::zeroed());
-        rows.extend(seen.iter().map(|(_, (index, light))| {
+        rows.extend(seen.iter().map(|(_, index, light)| {
             let shadow = shadows.local_lights.shadows.get(index).copied();
             LightRow::of(light, shadow.unwrap_or_default(), eye.origin)
         }));
@@ -202,7 +182,7 @@ impl Passes {
         rows.resize(height * SOURCES_PER_ROW, LightRow::zeroed());
         let size = [SOURCES_PER_ROW as u32 * 4, height as u32];
         let shape = TextureShape::flat(size, TextureFormat::Rgba32Uint);
-        let sources = upload(gpu, "lights and probes", shape, &rows);
+        let sources = gpu.upload("lights and probes", shape, &rows);
 
         let [upper, lower] = lights.sky;
         let (cluster_map, cluster_words) = clusters.layout(picture.target.size());
@@ -221,20 +201,20 @@ impl Passes {
         let clusters = gpu.buffer_of("clusters", &clusters, BufferUsages::STORAGE);
         let (eye, uniform) = (gpu.uniform(eye.uniform()), gpu.uniform(uniform));
         let defaults = &self.defaults;
-        let occlusion = picture.occlusion.map(|it| &it.smooth);
+        let occlusion = picture.occlusion.map(|targets| &targets.smooth);
         let resources = [
             eye.binding(),
             scene.instance_buffer().as_entire_binding(),
             uniform.binding(),
             clusters.as_entire_binding(),
             TextureView(&sources),
-            TextureView((shadows.suns.maps.view.as_ref()).unwrap_or(&defaults.no_shadows)),
+            TextureView((shadows.suns.view.as_ref()).unwrap_or(&defaults.no_shadows)),
             TextureView((shadows.local_lights.maps.view.as_ref()).unwrap_or(&defaults.no_shadows)),
             TextureView(occlusion.unwrap_or(&defaults.no_occlusion)),
             Sampler(&defaults.nearest_sampler),
             TextureView(picture.probes.cubes.unwrap_or(&defaults.no_cubes)),
             TextureView(&defaults.reflectance),
-            Sampler(&defaults.smooth_sampler),
+            Sampler(&gpu.smooth_sampler),
         ];
         gpu.bind(&self.pipelines.lighting_layout, resources)
     }

@@ -1,4 +1,4 @@
-//! The passes that make a picture. Each one culls for its own [`Eye`], then draws.
+//! The passes that make a picture. Each one culls for its own eye, then draws.
 
 mod clusters;
 mod color;
@@ -13,32 +13,24 @@ mod pipelines;
 mod post_process;
 mod pyramid;
 mod reflectance;
-mod samples;
 mod settings;
 mod shadows;
 mod targets;
 
 use wgpu::TextureFormat;
 
-pub(crate) use self::color::{ColorPass, HdrTarget};
-use self::cull::Culler;
-pub(crate) use self::grid::GridPass;
+pub(crate) use self::color::{ColorPass, HdrTarget, Samples};
+pub(crate) use self::grid::draw_grid;
 use self::lighting::LightingDefaults;
 pub(crate) use self::lighting::{ProbeBindings, ProbeLight};
-use self::occlusion::OcclusionPasses;
-pub(crate) use self::occlusion::OcclusionTargets;
-use self::outlines::OutlinePasses;
+use self::occlusion::AmbientOcclusion;
 use self::pipelines::Pipelines;
-pub(crate) use self::post_process::{PostProcess, stored_gain};
-pub(crate) use self::pyramid::DepthPyramid;
-use self::pyramid::PyramidPasses;
-pub(crate) use self::samples::Samples;
+pub(crate) use self::post_process::stored_gain;
+use self::pyramid::DepthPyramid;
 pub use self::settings::{Optimizations, Overlays};
 pub(crate) use self::shadows::{MAX_CASCADES, Shadows};
 pub(crate) use self::targets::ViewTargets;
 use crate::Gpu;
-#[cfg(doc)]
-use crate::camera::Eye;
 
 pub(crate) const OUTPUT_FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
 const DEPTH_FORMAT: TextureFormat = TextureFormat::Depth32Float;
@@ -50,25 +42,16 @@ pub(crate) struct Passes {
     gpu: Gpu,
     pipelines: Pipelines,
     pub optimizations: Optimizations,
-    culler: Culler,
-    pyramids: PyramidPasses,
     defaults: LightingDefaults,
-    occlusion: OcclusionPasses,
-    outlines: [OutlinePasses; 2],
 }
 
 impl Passes {
     pub fn new(gpu: &Gpu) -> Self {
-        let pipelines = Pipelines::new(gpu);
         Self {
             gpu: gpu.clone(),
+            pipelines: Pipelines::new(gpu),
             optimizations: Optimizations::default(),
-            culler: Culler::new(gpu),
-            pyramids: PyramidPasses::new(gpu),
             defaults: LightingDefaults::new(gpu),
-            occlusion: OcclusionPasses::new(gpu),
-            outlines: Samples::BOTH.map(|samples| OutlinePasses::new(gpu, samples)),
-            pipelines,
         }
     }
 

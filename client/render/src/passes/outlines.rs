@@ -1,17 +1,18 @@
 //! Lines around the silhouettes of outlined instances.
 
-use wgpu::BindingResource::{Sampler, TextureView};
-use wgpu::{TextureFormat, TextureViewDimension};
+use wgpu::TextureFormat;
 
 use super::cull::CullSet;
 use super::pipelines::Phase;
 use super::{OUTPUT_FORMAT, Overlays, Passes, Samples, ViewTargets};
 use crate::Gpu;
 use crate::camera::Eye;
-use crate::gpu::fullscreen::FullscreenPass;
-use crate::gpu::resources::binding::{SAMPLER, UNIFORM, texture};
-use crate::gpu::resources::{TextureShape, begin_pass_over};
+use crate::gpu::binding::{exact, filtered};
+use crate::gpu::render_pass::Attachment::{Clear, Load};
+use crate::gpu::render_pass::begin_pass;
+use crate::gpu::resources::TextureShape;
 use crate::scene::Scene;
+use crate::shaders::{OUTLINE, OUTLINE_COVERAGE, OUTLINE_TILES};
 
 /// In points.
 const WIDTH: f32 = 2.0;
@@ -28,42 +29,11 @@ pub(crate) struct OutlineTargets {
 impl OutlineTargets {
     fn new(gpu: &Gpu, size: [u32; 2], samples: Samples) -> Self {
         let flat = TextureShape::flat(size, OUTPUT_FORMAT);
-        let samples = samples.count();
-        let tiles = TextureShape::flat(size.map(|it| it.div_ceil(TILE)), TextureFormat::R8Unorm);
+        let tiles = size.map(|side| side.div_ceil(TILE));
         Self {
-            silhouettes: gpu.target("silhouettes", TextureShape { samples, ..flat }),
+            silhouettes: gpu.target("silhouettes", flat.samples(samples as u32)),
             coverage: gpu.target("silhouette coverage", flat),
-            tiles: gpu.target("silhouette tiles", tiles),
-        }
-    }
-}
-
-pub(super) struct OutlinePasses {
-    coverage: FullscreenPass,
-    tiles: FullscreenPass,
-    lines: FullscreenPass,
-    sampler: wgpu::Sampler,
-}
-
-impl OutlinePasses {
-    pub fn new(gpu: &Gpu, samples: Samples) -> Self {
-        let flat = texture(TextureViewDimension::D2);
-        let coverage = include_str!("../shaders/outline_coverage.wgsl");
-        let tiles = include_str!("../shaders/outline_tiles.wgsl");
-        let lines = include_str!("../shaders/outline.wgsl");
-        let inputs = [UNIFORM, flat, flat, SAMPLER];
-        Self {
-            coverage: FullscreenPass::new(
-                gpu,
-                "coverage",
-                &[samples.prelude(), coverage],
-                &[samples.color()],
-                OUTPUT_FORMAT,
-            ),
-            tiles: FullscreenPass::new(gpu, "tiles", &[tiles], &[flat], TextureFormat::R8Unorm),
-            lines: FullscreenPass::new(gpu, "outlines", &[lines], &inputs, OUTPUT_FORMAT)
-                .blended(wgpu::BlendState::ALPHA_BLENDING),
-            sampler: gpu.smooth_sampler(),
+            tiles: gpu.target("tiles", TextureShape::flat(tiles, TextureFormat::R8Unorm)),
         }
     }
 }
@@ -85,25 +55,24 @@ impl Passes {
         let targets =
             (view.outlines).get_or_insert_with(|| OutlineTargets::new(&self.gpu, size, samples));
         let eye = self.cull(encoder, scene, eye, view.hdr.raster(), CullSet::Outlined);
-        let silhouettes = Some((&targets.silhouettes, None));
-        let mut pass = begin_pass_over(encoder, "silhouettes", silhouettes, &view.hdr.depth);
+        let (color, depth) = (Clear(&targets.silhouettes), Load(&view.hdr.depth));
+        let mut pass = begin_pass(encoder, "silhouettes", Some(color), Some(depth));
         pass.set_bind_group(0, &eye, &[]);
         self.draw_culled(&mut pass, scene, Phase::Silhouette(samples));
         self.draw_culled(&mut pass, scene, Phase::SeenSilhouette(samples));
         drop(pass);
 
-        let passes = &self.outlines[samples as usize];
-        let width = (WIDTH * overlays.scale()).clamp(1.0, TILE as f32 / 2.0);
-        let width = self.gpu.uniform(width);
-        let (coverage, tiles) = (&targets.coverage, &targets.tiles);
-        (passes.coverage).run(encoder, [TextureView(&targets.silhouettes)], coverage);
-        passes.tiles.run(encoder, [TextureView(coverage)], tiles);
+        let (gpu, coverage, tiles) = (&self.gpu, &targets.coverage, &targets.tiles);
+        let width = gpu.uniform((WIDTH * overlays.scale()).clamp(1.0, TILE as f32 / 2.0));
+        let silhouettes = [exact(&targets.silhouettes)];
+        gpu.fullscreen(encoder, OUTLINE_COVERAGE, &silhouettes, Clear(coverage));
+        gpu.fullscreen(encoder, OUTLINE_TILES, &[filtered(coverage)], Clear(tiles));
         let inputs = [
-            width.binding(),
-            TextureView(coverage),
-            TextureView(tiles),
-            Sampler(&passes.sampler),
+            width.input(),
+            filtered(coverage),
+            filtered(tiles),
+            gpu.sampler(),
         ];
-        passes.lines.run(encoder, inputs, &view.picture);
+        gpu.fullscreen(encoder, OUTLINE, &inputs, Load(&view.picture));
     }
 }

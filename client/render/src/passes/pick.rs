@@ -8,7 +8,9 @@ use super::pipelines::Phase;
 use super::{DEPTH_FORMAT, ID_FORMAT, Passes, Samples};
 use crate::RenderError;
 use crate::camera::Eye;
-use crate::gpu::resources::{TextureShape, begin_pass, slice};
+use crate::gpu::render_pass::Attachment::Clear;
+use crate::gpu::render_pass::begin_pass;
+use crate::gpu::resources::{TextureShape, slice};
 use crate::instance_flags::{AUTHORED, VISIBLE};
 use crate::scene::Scene;
 
@@ -38,7 +40,7 @@ impl Passes {
                 tolerance: 0.0,
             };
             let eye = self.cull(encoder, scene, &eye, raster, CullSet::All);
-            let mut pass = begin_pass(encoder, "pick", Some((&ids, None)), Some(&depth));
+            let mut pass = begin_pass(encoder, "pick", Some(Clear(&ids)), Some(Clear(&depth)));
             pass.set_bind_group(0, &eye, &[]);
             self.draw_culled(&mut pass, scene, Phase::Pick);
         });

@@ -1,15 +1,15 @@
 //! Post-processing: auto exposure, bloom and tone mapping.
 
-use wgpu::BindingResource::{Sampler, TextureView};
-use wgpu::{BufferUsages, TextureViewDimension};
+use wgpu::{BufferUsages, CommandEncoder};
 
-use super::{HdrTarget, OUTPUT_FORMAT, Samples};
+use super::ViewTargets;
 use crate::gpu::HDR_FORMAT;
+use crate::gpu::binding::{UNIFORM, WRITABLE, exact, filtered};
 use crate::gpu::compute::Kernel;
-use crate::gpu::fullscreen::FullscreenPass;
+use crate::gpu::render_pass::Attachment::{Clear, Load};
 use crate::gpu::resources::TextureShape;
-use crate::gpu::resources::binding::{SAMPLER, UNIFORM, WRITABLE, texture};
 use crate::scene::Lights;
+use crate::shaders::{BLOOM_BLUR, BLOOM_SOURCE, METER, TONE_MAP};
 use crate::{Camera, Gpu};
 
 /// Before metering, the brightest light is stored as this. That leaves 9 stops above it for
@@ -50,93 +50,39 @@ impl PostProcessTargets {
     }
 }
 
-pub(crate) struct PostProcess {
-    gpu: Gpu,
-    meter: Kernel,
-    bloom_source: FullscreenPass,
-    bloom_down: FullscreenPass,
-    bloom_up: FullscreenPass,
-    tonemap: FullscreenPass,
-    sampler: wgpu::Sampler,
-}
-
-impl PostProcess {
-    pub fn new(gpu: &Gpu, samples: Samples) -> Self {
-        let inputs = [
-            UNIFORM,
-            samples.color(),
-            texture(TextureViewDimension::D2),
-            SAMPLER,
-        ];
-        let source = [
-            samples.prelude(),
-            include_str!("../shaders/bloom_source.wgsl"),
-        ];
-        let blur = [include_str!("../shaders/bloom_blur.wgsl")];
-        let blur = || FullscreenPass::new(gpu, "bloom blur", &blur, &inputs[2..], HDR_FORMAT);
-        let tonemap = [samples.prelude(), include_str!("../shaders/tonemap.wgsl")];
-        let meter = [samples.prelude(), include_str!("../shaders/meter.wgsl")];
-        Self {
-            gpu: gpu.clone(),
-            meter: Kernel::new(gpu, "meter", &meter, &[UNIFORM, samples.color(), WRITABLE]),
-            bloom_source: FullscreenPass::new(
-                gpu,
-                "bloom source",
-                &source,
-                &inputs[..2],
-                HDR_FORMAT,
-            ),
-            bloom_down: blur(),
-            bloom_up: blur().blended(wgpu::BlendState::ALPHA_BLENDING),
-            tonemap: FullscreenPass::new(gpu, "tonemap", &tonemap, &inputs, OUTPUT_FORMAT),
-            sampler: gpu.smooth_sampler(),
-        }
-    }
-
+impl ViewTargets {
     /// Settles the exposure of a picture that was stored with `gain`, and works out its bloom.
-    pub fn expose(
-        &self,
-        encoder: &mut wgpu::CommandEncoder,
-        hdr: &HdrTarget,
-        targets: &PostProcessTargets,
-        camera: &Camera,
-        gain: f32,
-    ) {
-        let factor = targets.factor.as_entire_binding();
+    pub fn expose(&self, gpu: &Gpu, encoder: &mut CommandEncoder, camera: &Camera, gain: f32) {
+        let PostProcessTargets { factor, bloom } = &self.post_process;
+        let (hdr, binding) = (exact(&self.hdr.color), factor.as_entire_binding());
         if camera.auto_exposure {
-            let limits = (self.gpu).uniform([camera.gain(), MAX_METERED_GAIN / gain]);
-            let inputs = [limits.binding(), TextureView(&hdr.color), factor.clone()];
+            let limits = gpu.uniform([camera.gain(), MAX_METERED_GAIN / gain]);
+            let inputs = [limits.input(), hdr.clone(), (WRITABLE, binding.clone())];
             let mut pass = encoder.begin_compute_pass(&Default::default());
-            self.meter.run(&mut pass, inputs, 1);
+            Kernel::new(gpu, METER, &inputs).run(&mut pass, 1, 1);
         } else {
-            self.gpu.write(&targets.factor, 0, &[1f32]);
+            gpu.write(factor, 0, &[1f32]);
         }
 
-        let levels = &targets.bloom;
-        (self.bloom_source).run(encoder, [factor, TextureView(&hdr.color)], &levels[0]);
-        let smooth = |level| [TextureView(level), Sampler(&self.sampler)];
-        for pair in levels.windows(2) {
-            self.bloom_down.run(encoder, smooth(&pair[0]), &pair[1]);
+        let inputs = [(UNIFORM, binding), hdr];
+        gpu.fullscreen(encoder, BLOOM_SOURCE, &inputs, Clear(&bloom[0]));
+        let down = bloom.windows(2).map(|pair| (&pair[0], Clear(&pair[1])));
+        let up = bloom.windows(2).map(|pair| (&pair[1], Load(&pair[0])));
+        for (from, to) in down.chain(up.rev()) {
+            gpu.fullscreen(encoder, BLOOM_BLUR, &[filtered(from), gpu.sampler()], to);
         }
-        for pair in levels.windows(2).rev() {
-            self.bloom_up.run(encoder, smooth(&pair[1]), &pair[0]);
-        }
+        gpu.timestamp(encoder, "bloom");
     }
 
-    /// Takes an exposed picture to sRGB.
-    pub fn tone_map(
-        &self,
-        encoder: &mut wgpu::CommandEncoder,
-        hdr: &HdrTarget,
-        targets: &PostProcessTargets,
-        output: &wgpu::TextureView,
-    ) {
+    /// Takes the exposed picture to sRGB.
+    pub fn tone_map(&self, gpu: &Gpu, encoder: &mut CommandEncoder) {
         let inputs = [
-            targets.factor.as_entire_binding(),
-            TextureView(&hdr.color),
-            TextureView(&targets.bloom[0]),
-            Sampler(&self.sampler),
+            (UNIFORM, self.post_process.factor.as_entire_binding()),
+            exact(&self.hdr.color),
+            filtered(&self.post_process.bloom[0]),
+            gpu.sampler(),
         ];
-        self.tonemap.run(encoder, inputs, output);
+        gpu.fullscreen(encoder, TONE_MAP, &inputs, Clear(&self.picture));
+        gpu.timestamp(encoder, "tone map");
     }
 }

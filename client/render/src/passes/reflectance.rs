@@ -4,11 +4,10 @@ use std::sync::LazyLock;
 
 use glam::Vec3;
 use half::f16;
-use wgpu::TextureUsages;
 
 use crate::Gpu;
 use crate::gpu::HDR_FORMAT;
-use crate::gpu::resources::{TextureShape, slice};
+use crate::gpu::resources::TextureShape;
 
 const SIDE: u32 = 24;
 const SAMPLES: u32 = 128;
@@ -22,11 +21,8 @@ pub(super) fn upload(gpu: &Gpu) -> wgpu::TextureView {
         let texels = (0..SIDE * SIDE).map(texel);
         (texels.map(|shares| shares.extend(0.0).to_array().map(f16::from_f32))).collect()
     });
-    let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST;
     let shape = TextureShape::flat([SIDE; 2], HDR_FORMAT);
-    let texture = gpu.texture("reflectance", shape, usage);
-    gpu.fill(&texture, bytemuck::cast_slice(&TABLE));
-    slice(&texture, 0, 0)
+    gpu.upload("reflectance", shape, &TABLE)
 }
 
 /// The specular share is `f0 * x + y`, and `z` is the share that is left for the diffuse.

@@ -2,7 +2,7 @@
 
 use wgpu::TextureUsages;
 
-use super::occlusion::OcclusionTargets;
+use super::occlusion::AmbientOcclusion;
 use super::outlines::OutlineTargets;
 use super::post_process::PostProcessTargets;
 use super::{DepthPyramid, HdrTarget, OUTPUT_FORMAT, Samples};
@@ -12,7 +12,7 @@ use crate::{Camera, Gpu};
 /// The targets of a view at one quality.
 pub(crate) struct ViewTargets {
     pub hdr: HdrTarget,
-    pub occlusion: Option<OcclusionTargets>,
+    pub occlusion: Option<AmbientOcclusion>,
     pub pyramid: Option<DepthPyramid>,
     pub post_process: PostProcessTargets,
     pub outlines: Option<OutlineTargets>,
@@ -27,7 +27,7 @@ impl ViewTargets {
         let picture = gpu.texture("view", shape, DRAWN_AND_READ | TextureUsages::COPY_SRC);
         Self {
             hdr: HdrTarget::new(gpu, size, samples),
-            occlusion: (samples == Samples::Four).then(|| OcclusionTargets::new(gpu, size)),
+            occlusion: (samples == Samples::Four).then(|| AmbientOcclusion::new(gpu, size)),
             pyramid: None,
             post_process: PostProcessTargets::new(gpu, size),
             outlines: None,

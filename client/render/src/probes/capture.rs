@@ -7,10 +7,9 @@
 use glam::DVec3;
 
 use super::cubes::{Cube, CubeArray};
-use super::faces::{Faces, Prefilter};
+use super::faces::Faces;
 use crate::Gpu;
 use crate::camera::Eye;
-use crate::gpu::fullscreen::Mipmapper;
 use crate::instance_flags::AUTHORED;
 use crate::passes::{ColorPass, Passes, ProbeBindings, ProbeLight, Shadows};
 use crate::scene::Scene;
@@ -32,7 +31,6 @@ pub(super) struct CaptureSource {
 
 /// A capture in progress. Its faces are its own, so the probe shows its old cube until the end.
 pub(super) struct Capture {
-    gpu: Gpu,
     pub source: CaptureSource,
     pub faces: Faces,
     radius: f64,
@@ -48,7 +46,6 @@ pub(super) struct Capture {
 impl Capture {
     pub fn begin(gpu: &Gpu, scene: &Scene, position: DVec3, radius: f64, side: u32) -> Self {
         Self {
-            gpu: gpu.clone(),
             source: CaptureSource {
                 position,
                 scene: scene.digest(),
@@ -64,23 +61,20 @@ impl Capture {
     }
 
     pub fn is_complete(&self) -> bool {
-        self.bounce.view().is_some() && self.faces.next().is_none()
+        self.bounce.view.is_some() && self.faces.next().is_none()
     }
 
     /// Draws some shadow maps or the next face, or ends the first round.
     pub fn advance(
         &mut self,
+        gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
         passes: &mut Passes,
-        mipmapper: &Mipmapper,
-        prefilter: &Prefilter,
         scene: &Scene,
     ) {
         let Some(rays) = self.faces.next() else {
-            let target = self.bounce.reserve(&self.gpu, encoder, BOUNCE, &[]);
-            prefilter.run(encoder, &self.faces, BOUNCE, target);
-            self.gpu.timestamp(encoder, "probe filter");
-            self.faces = Faces::new(&self.gpu, self.side);
+            (self.faces).prefilter(gpu, encoder, &mut self.bounce, BOUNCE, &[]);
+            self.faces = Faces::new(gpu, self.side);
             return;
         };
         let CaptureSource { position, gain, .. } = self.source;
@@ -92,7 +86,7 @@ impl Capture {
         let bounce = ProbeLight {
             position,
             radius: self.radius * 2.0,
-            gain: self.bounce.view().map_or(0.0, |_| gain.recip()),
+            gain: self.bounce.view.as_ref().map_or(0.0, |_| gain.recip()),
             cube: Some(self.bounce.address(BOUNCE)),
         };
         let most = match self.maps_ahead {
@@ -113,14 +107,14 @@ impl Capture {
             shadows: &self.shadows,
             probes: ProbeBindings {
                 probes: &[bounce],
-                cubes: self.bounce.view(),
+                cubes: self.bounce.view.as_ref(),
                 steepness: 2.0,
             },
             occlusion: None,
             pyramid: None,
         };
         passes.draw_color(encoder, scene, &picture);
-        self.faces.keep(encoder, mipmapper);
-        self.gpu.timestamp(encoder, "probe filter");
+        self.faces.keep(gpu, encoder);
+        gpu.timestamp(encoder, "probe filter");
     }
 }

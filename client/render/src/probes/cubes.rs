@@ -27,7 +27,7 @@ impl Cube {
 /// It is as large as its largest cube needs, and takes no memory while it has none.
 #[derive(Default)]
 pub(super) struct CubeArray {
-    view: Option<wgpu::TextureView>,
+    pub view: Option<wgpu::TextureView>,
 }
 
 impl CubeArray {
@@ -36,18 +36,10 @@ impl CubeArray {
         MAX_CUBES.min(gpu.device.limits().max_texture_array_layers / 6) as usize
     }
 
-    pub fn view(&self) -> Option<&wgpu::TextureView> {
-        self.view.as_ref()
-    }
-
     /// A cube's layer, and the array's mip levels at which it starts and ends.
     pub fn address(&self, cube: Cube) -> [u32; 3] {
-        let first = (self.view()).map_or(0, |view| first_level(view.texture(), cube));
+        let first = (self.view.as_ref()).map_or(0, |view| first_level(view.texture(), cube));
         [cube.layer, first, first + cube.levels() - 1]
-    }
-
-    pub fn release(&mut self) {
-        self.view = None;
     }
 
     /// Makes room for `cube` beside the cubes that are `kept`, and returns a way to its faces by
@@ -89,13 +81,10 @@ fn first_level(texture: &wgpu::Texture, cube: Cube) -> u32 {
 
 fn allocate(gpu: &Gpu, last: Cube) -> wgpu::Texture {
     let cubes = (last.layer + 1).next_power_of_two();
-    let shape = TextureShape {
-        layers: cubes.min(CubeArray::limit(gpu) as u32) * 6,
-        levels: last.levels(),
-        ..TextureShape::flat([last.side; 2], HDR_FORMAT)
-    };
+    let layers = cubes.min(CubeArray::limit(gpu) as u32) * 6;
+    let shape = TextureShape::flat([last.side; 2], HDR_FORMAT).layers(layers);
     let usage = DRAWN_AND_READ | TextureUsages::COPY_SRC | TextureUsages::COPY_DST;
-    gpu.texture("probe cubes", shape, usage)
+    gpu.texture("probe cubes", shape.levels(last.levels()), usage)
 }
 
 fn copy(encoder: &mut wgpu::CommandEncoder, cube: Cube, from: &wgpu::Texture, to: &wgpu::Texture) {

@@ -2,15 +2,17 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{DMat3, DVec3};
-use wgpu::{BindingResource, TextureUsages, TextureViewDimension};
+use wgpu::{BindingResource, CommandEncoder, TextureUsages, TextureViewDimension};
 
-use super::cubes::Cube;
+use super::cubes::{Cube, CubeArray};
 use crate::Gpu;
 use crate::camera::padded;
 use crate::gpu::HDR_FORMAT;
-use crate::gpu::fullscreen::{FullscreenPass, Mipmapper};
-use crate::gpu::resources::{DRAWN_AND_READ, TextureShape, binding, slice, whole};
+use crate::gpu::binding::{FILTERED, texture};
+use crate::gpu::render_pass::Attachment::Clear;
+use crate::gpu::resources::{DRAWN_AND_READ, TextureShape, slice, whole};
 use crate::passes::{HdrTarget, Samples};
+use crate::shaders::PREFILTER;
 
 /// Forward and up for each face. Cubes are stored with Z reversed, which lets an ordinary
 /// right-handed camera draw them.
@@ -31,6 +33,15 @@ fn rays(face: u32) -> DMat3 {
     DMat3::from_cols(forward.cross(up), up, forward)
 }
 
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct FaceUniform {
+    rays: [[f32; 4]; 3],
+    roughness: f32,
+    samples: u32,
+    padding: [u32; 2],
+}
+
 pub(super) struct Faces {
     texture: wgpu::Texture,
     drawn: u32,
@@ -43,18 +54,11 @@ pub(super) struct Faces {
 impl Faces {
     pub fn new(gpu: &Gpu, side: u32) -> Self {
         let face = TextureShape::flat([side; 2], HDR_FORMAT);
-        let shape = TextureShape {
-            layers: 6,
-            levels: side.ilog2() + 1,
-            ..face
-        };
+        let shape = face.layers(6).levels(side.ilog2() + 1);
+        let usage = DRAWN_AND_READ | TextureUsages::COPY_DST;
         let copied = TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC;
         Self {
-            texture: gpu.texture(
-                "probe capture",
-                shape,
-                DRAWN_AND_READ | TextureUsages::COPY_DST,
-            ),
+            texture: gpu.texture("probe capture", shape, usage),
             resolved: slice(&gpu.texture("probe face", face, copied), 0, 0),
             drawn: 0,
             target: HdrTarget::new(gpu, [side; 2], Samples::Four),
@@ -71,77 +75,44 @@ impl Faces {
     }
 
     /// Keeps what has been drawn into `resolved` as the next face.
-    pub fn keep(&mut self, encoder: &mut wgpu::CommandEncoder, mipmapper: &Mipmapper) {
+    pub fn keep(&mut self, gpu: &Gpu, encoder: &mut CommandEncoder) {
         let (resolved, mut face) = (self.resolved.texture(), self.texture.as_image_copy());
         face.origin.z = self.drawn;
         encoder.copy_texture_to_texture(resolved.as_image_copy(), face, resolved.size());
-        mipmapper.fill_levels(encoder, &self.texture, self.drawn);
+        gpu.mipmap(encoder, &self.texture, self.drawn);
         self.drawn += 1;
     }
-}
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct FaceUniform {
-    rays: [[f32; 4]; 3],
-    roughness: f32,
-    samples: u32,
-    padding: [u32; 2],
-}
-
-/// Turns a capture into a cube with one roughness to each level.
-pub(super) struct Prefilter {
-    gpu: Gpu,
-    pass: FullscreenPass,
-    sampler: wgpu::Sampler,
-}
-
-impl Prefilter {
-    pub fn new(gpu: &Gpu) -> Self {
-        let source = include_str!("../shaders/prefilter.wgsl");
-        let capture = binding::texture(TextureViewDimension::Cube);
-        let inputs = [binding::UNIFORM, capture, binding::SAMPLER];
-        Self {
-            gpu: gpu.clone(),
-            pass: FullscreenPass::new(gpu, "prefilter", &[source], &inputs, HDR_FORMAT),
-            sampler: gpu.smooth_sampler(),
-        }
-    }
-
-    /// Overwrites every texel of `cube`, whose faces `target` gives by face and level.
-    pub fn run(
+    /// Overwrites every texel of `cube`, with one roughness to each level. The cubes that are
+    /// `kept` stay in the array beside it.
+    pub fn prefilter(
         &self,
-        encoder: &mut wgpu::CommandEncoder,
-        capture: &Faces,
+        gpu: &Gpu,
+        encoder: &mut CommandEncoder,
+        array: &mut CubeArray,
         cube: Cube,
-        target: impl Fn(u32, u32) -> wgpu::TextureView,
+        kept: &[Cube],
     ) {
-        let faces = whole(&capture.texture, TextureViewDimension::Cube);
+        let target = array.reserve(gpu, encoder, cube, kept);
+        let faces = whole(&self.texture, TextureViewDimension::Cube);
+        let kind = texture(FILTERED, TextureViewDimension::Cube);
+        let capture = (kind, BindingResource::TextureView(&faces));
         for level in 0..cube.levels() {
             // The inverse of the curve by which `lighting.wgsl` chooses a level.
             let blur = (level as f32 / (cube.levels() - 1) as f32).powf(1.5);
-            let (roughness, samples) = match level {
-                0 => (0.0, 1),
-                _ => (
-                    SMOOTHEST + (1.0 - SMOOTHEST) * blur,
-                    (2048 / (cube.side >> level)).max(32),
-                ),
-            };
+            let roughness = SMOOTHEST + (1.0 - SMOOTHEST) * blur;
+            let samples = (2048 / (cube.side >> level)).max(32);
             for face in 0..6 {
-                let uniform = FaceUniform {
+                let uniform = gpu.uniform(FaceUniform {
                     rays: padded(rays(face)),
-                    roughness,
-                    samples,
+                    roughness: if level == 0 { 0.0 } else { roughness },
+                    samples: if level == 0 { 1 } else { samples },
                     padding: [0; 2],
-                };
-                let uniform = self.gpu.uniform(uniform);
-                let inputs = [
-                    uniform.binding(),
-                    BindingResource::TextureView(&faces),
-                    BindingResource::Sampler(&self.sampler),
-                ];
-                self.pass.run(encoder, inputs, &target(face, level));
+                });
+                let inputs = [uniform.input(), capture.clone(), gpu.sampler()];
+                gpu.fullscreen(encoder, PREFILTER, &inputs, Clear(&target(face, level)));
             }
         }
+        gpu.timestamp(encoder, "probe filter");
     }
 }

@@ -13,12 +13,9 @@ use jarvig_protocol::{EntityUuid, ProbeId};
 
 use self::capture::{Capture, CaptureSource};
 use self::cubes::{Cube, CubeArray};
-use self::faces::Prefilter;
-use crate::gpu::fullscreen::Mipmapper;
 use crate::passes::{Passes, ProbeBindings, ProbeLight};
 use crate::position::Position;
 use crate::scene::Scene;
-use crate::serial::next_serial;
 use crate::{Gpu, Progress};
 
 /// How a probe's cube stands in one renderer.
@@ -51,53 +48,34 @@ enum Identity {
     Entity(EntityUuid),
 }
 
+#[derive(Default)]
 pub(crate) struct Probes {
-    gpu: Gpu,
     epoch: u64,
     /// Enabled probes first, the highest priority first among them.
     probes: Vec<Probe>,
-    pending: usize,
+    pub pending: usize,
     over_limit: bool,
     cubes: CubeArray,
-    prefilter: Prefilter,
     rows: Vec<ProbeLight>,
     /// Changes when the light that they give does.
     pub revision: u64,
 }
 
 impl Probes {
-    pub fn new(gpu: &Gpu) -> Self {
-        Self {
-            gpu: gpu.clone(),
-            epoch: 0,
-            probes: Vec::new(),
-            pending: 0,
-            over_limit: false,
-            cubes: CubeArray::default(),
-            prefilter: Prefilter::new(gpu),
-            rows: Vec::new(),
-            revision: next_serial(),
-        }
-    }
-
-    pub fn pending(&self) -> usize {
-        self.pending
-    }
-
     pub fn cube_count(&self) -> usize {
-        self.probes.iter().filter(|it| it.picture.is_some()).count()
+        self.probes.iter().flat_map(|probe| probe.picture).count()
     }
 
     pub fn bindings(&self) -> ProbeBindings<'_> {
         ProbeBindings {
             probes: &self.rows,
             steepness: 1.0,
-            cubes: self.cubes.view(),
+            cubes: self.cubes.view.as_ref(),
         }
     }
 
     pub fn status(&self, entity: EntityUuid, scene: &Scene) -> Option<ProbeStatus> {
-        let probe = self.probes.iter().find(|it| it.record.entity == entity)?;
+        let probe = (self.probes.iter()).find(|probe| probe.record.entity == entity)?;
         Some(match probe.picture.filter(|_| !probe.due) {
             None => ProbeStatus::Waiting,
             Some((_, was)) if (was.scene, was.position) == (scene.digest(), probe.position) => {
@@ -108,13 +86,13 @@ impl Probes {
     }
 
     /// Reads the snapshot's probes. Those that it lacks lose their cubes.
-    pub fn sync(&mut self, snapshot: &RenderSceneSnapshot, progress: &mut Progress) {
+    pub fn sync(&mut self, gpu: &Gpu, snapshot: &RenderSceneSnapshot, progress: &mut Progress) {
         let same_epoch = std::mem::replace(&mut self.epoch, snapshot.epoch()) == snapshot.epoch();
         let identity = |record: &RenderProbe| match same_epoch {
             true => Identity::Id(record.id),
             false => Identity::Entity(record.entity),
         };
-        let known = self.probes.drain(..).map(|it| (identity(&it.record), it));
+        let known = (self.probes.drain(..)).map(|probe| (identity(&probe.record), probe));
         let mut known: HashMap<_, _> = known.collect();
         for (record, world) in snapshot.probes() {
             let mut probe = Probe {
@@ -135,30 +113,30 @@ impl Probes {
             self.probes.push(probe);
         }
         if self.cube_count() == 0 {
-            self.cubes.release();
+            self.cubes.view = None;
         }
-        self.rank(progress);
+        self.rank(gpu, progress);
     }
 
     /// Does one frame's share of capturing, unless the scene is still waiting for assets or instances.
     pub fn capture(
         &mut self,
+        gpu: &Gpu,
         passes: &mut Passes,
-        mipmapper: &Mipmapper,
         scene: &Scene,
         progress: &mut Progress,
     ) {
         if self.pending == 0 {
             return;
         }
-        let begun = self.probes.iter().position(|it| it.capture.is_some());
-        let next = || self.probes.iter().position(|it| it.due && it.admitted);
+        let begun = self.probes.iter().position(|probe| probe.capture.is_some());
+        let next = || (self.probes.iter()).position(|probe| probe.due && probe.admitted);
         let Some(index) = begun.or_else(next) else {
             return;
         };
-        let (gpu, probe) = (&self.gpu, &mut self.probes[index]);
+        let probe = &mut self.probes[index];
         let begun = probe.capture.take();
-        if scene.assets.pending() + scene.instances_pending() > 0 {
+        if scene.assets.pending + scene.instances_pending() > 0 {
             return;
         }
         let side = (probe.record.settings.resolution.clamp(32, 256) as u32).next_power_of_two();
@@ -166,19 +144,19 @@ impl Probes {
         let mut capture = begun
             .unwrap_or_else(|| Box::new(Capture::begin(gpu, scene, probe.position, radius, side)));
         if capture.is_complete() {
-            self.finish(index, &capture);
-            self.rank(progress);
-            self.revision = next_serial();
+            self.finish(gpu, index, &capture);
+            self.rank(gpu, progress);
+            self.revision += 1;
             progress.changed = true;
         } else {
-            gpu.run(|encoder| capture.advance(encoder, passes, mipmapper, &self.prefilter, scene));
+            gpu.run(|encoder| capture.advance(gpu, encoder, passes, scene));
             probe.capture = Some(capture);
         }
     }
 
     /// A probe gets its layer only here, where the whole of it is overwritten: so none ever
     /// shows the picture of the layer's last owner.
-    fn finish(&mut self, index: usize, capture: &Capture) {
+    fn finish(&mut self, gpu: &Gpu, index: usize, capture: &Capture) {
         self.probes[index].picture = None;
         let pictures = self.probes.iter().filter_map(|probe| probe.picture);
         let kept: Vec<_> = pictures.map(|(cube, _)| cube).collect();
@@ -187,17 +165,13 @@ impl Probes {
             layer: (0..).take_while(is_taken).count() as u32,
             side: capture.faces.side(),
         };
-        self.gpu.run(|encoder| {
-            let target = self.cubes.reserve(&self.gpu, encoder, cube, &kept);
-            self.prefilter.run(encoder, &capture.faces, cube, target);
-            self.gpu.timestamp(encoder, "probe filter");
-        });
+        gpu.run(|encoder| (capture.faces).prefilter(gpu, encoder, &mut self.cubes, cube, &kept));
         self.probes[index].picture = Some((cube, capture.source));
         self.probes[index].due = false;
     }
 
     /// Orders the probes, decides which may have a cube, and tells the GPU.
-    fn rank(&mut self, progress: &mut Progress) {
+    fn rank(&mut self, gpu: &Gpu, progress: &mut Progress) {
         self.probes.sort_by_key(|probe| {
             let (settings, entity) = (&probe.record.settings, probe.record.entity);
             // Among equals a captured probe leads, so that a duplicate does not dim its original
@@ -206,7 +180,7 @@ impl Probes {
             (Reverse((settings.enabled, settings.priority)), tie)
         });
 
-        let limit = CubeArray::limit(&self.gpu);
+        let limit = CubeArray::limit(gpu);
         let mut cubes = self.cube_count();
         for probe in &mut self.probes {
             let placed = Position::of(probe.position).is_some();
@@ -225,19 +199,20 @@ impl Probes {
 
         let rows: Vec<_> = admitted().filter_map(|probe| self.row(probe)).collect();
         if rows != self.rows {
-            self.revision = next_serial();
+            self.revision += 1;
             self.rows = rows;
             progress.changed = true;
         }
     }
 
     fn row(&self, probe: &Probe) -> Option<ProbeLight> {
-        let settings = Some(&probe.record.settings).filter(|it| it.enabled && it.radius > 0.0)?;
+        let settings =
+            Some(&probe.record.settings).filter(|set| set.enabled && set.radius > 0.0)?;
         Some(ProbeLight {
             position: probe.position,
             radius: settings.radius,
-            gain: (probe.picture).map_or(0.0, |it| settings.intensity as f32 / it.1.gain),
-            cube: probe.picture.map(|it| self.cubes.address(it.0)),
+            gain: (probe.picture).map_or(0.0, |(_, was)| settings.intensity as f32 / was.gain),
+            cube: probe.picture.map(|(cube, _)| self.cubes.address(cube)),
         })
     }
 }

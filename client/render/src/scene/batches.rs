@@ -88,16 +88,26 @@ impl Batches {
         &mut self,
         gpu: &Gpu,
         groups: &Groups,
-        mut resolver: Resolver<'_>,
+        snapshot: &RenderSceneSnapshot,
+        assets: &mut Assets,
+        materials: &mut Materials,
         warnings: &mut Vec<String>,
     ) -> bool {
+        let mut resolver = Resolver {
+            snapshot,
+            assets,
+            materials,
+            resolved: HashMap::default(),
+            coarser_draws: 0,
+            over_limit: false,
+        };
         self.draws.clear();
         let before = std::mem::take(&mut self.appearances);
         for (index, group) in (0..).zip(groups.all()) {
             let appearance = (group.as_ref())
-                .and_then(|it| resolver.appearance(index, &it.key, &mut self.draws));
+                .and_then(|group| resolver.appearance(index, &group.key, &mut self.draws));
             self.appearances.push(GroupAppearance {
-                group: group.as_ref().map(|it| it.serial),
+                group: group.as_ref().map(|group| group.serial),
                 ..appearance.unwrap_or_default()
             });
         }
@@ -111,12 +121,8 @@ impl Batches {
         self.draws.sort_by_key(|draw| {
             let (variant, digest) = (draw.material.variant, draw.material.digest);
             let pipeline = (variant.textures, variant.two_sided, draw.mirrored);
-            (
-                variant.alpha_mode as u8,
-                pipeline,
-                digest,
-                draw.mesh.slab.serial,
-            )
+            let slab = draw.mesh.slab.serial;
+            (variant.alpha_mode as u8, pipeline, digest, slab)
         });
         self.lists.describe(gpu, &self.appearances, &mut self.draws);
         (before.iter().zip(&self.appearances))
@@ -126,17 +132,14 @@ impl Batches {
     /// A digest of all instances. A sum of products depends on no id and no order, so equal scenes
     /// have equal digests in any epoch.
     pub(super) fn digest(&self, groups: &Groups) -> u64 {
-        let pairs = groups.all().iter().zip(&self.appearances);
-        pairs
-            .filter_map(|(group, appearance)| {
-                Some(group.as_ref()?.poses.wrapping_mul(appearance.digest))
-            })
+        (groups.all().iter().zip(&self.appearances))
+            .filter_map(|(group, look)| Some(group.as_ref()?.poses.wrapping_mul(look.digest)))
             .fold(0, u64::wrapping_add)
     }
 }
 
 /// Follows ids to meshes and materials on the GPU, for one rebuild.
-pub(super) struct Resolver<'a> {
+struct Resolver<'a> {
     snapshot: &'a RenderSceneSnapshot,
     assets: &'a mut Assets,
     materials: &'a mut Materials,
@@ -146,21 +149,6 @@ pub(super) struct Resolver<'a> {
 }
 
 impl<'a> Resolver<'a> {
-    pub fn new(
-        snapshot: &'a RenderSceneSnapshot,
-        assets: &'a mut Assets,
-        materials: &'a mut Materials,
-    ) -> Self {
-        Self {
-            snapshot,
-            assets,
-            materials,
-            resolved: HashMap::default(),
-            coarser_draws: 0,
-            over_limit: false,
-        }
-    }
-
     /// A material that the snapshot lacks is the default one.
     fn material(&mut self, id: Option<MaterialInstanceId>) -> Arc<GpuMaterial> {
         let found = self.resolved.entry(id).or_insert_with(|| {
@@ -173,7 +161,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn plain_material(&mut self, color: [u8; 3]) -> Arc<GpuMaterial> {
-        let [r, g, b] = color.map(|it| (f64::from(it) / 255.0).powf(2.2));
+        let [r, g, b] = color.map(|byte| (f64::from(byte) / 255.0).powf(2.2));
         let material = Material {
             base_color: [r, g, b, 1.0],
             ..Material::default()
@@ -186,10 +174,8 @@ impl<'a> Resolver<'a> {
         Some(match shape {
             Shape::Mesh(id) => {
                 let record = self.snapshot.mesh(id)?;
-                let mesh = match self
-                    .assets
-                    .want((record.blob, AssetUsage::Mesh), &record.name)
-                {
+                let key = (record.blob, AssetUsage::Mesh);
+                let mesh = match self.assets.want(key, &record.name) {
                     Residency::Mesh(mesh) => Some(mesh.clone()),
                     _ => None,
                 };
@@ -249,9 +235,9 @@ impl<'a> Resolver<'a> {
             appearance.triangles += draw.indices().len() as u64 / 3;
             appearance.shadow_digest =
                 digest((appearance.shadow_digest, draw.material.holes_digest));
-            appearance
-                .blended
-                .extend(draw.is_blended().then(|| draw.clone()));
+            if draw.is_blended() {
+                appearance.blended.push(draw.clone());
+            }
             draws.push(draw);
         }
         if let Some(spare) = (MAX_DRAWS - self.coarser_draws).checked_div(primitives) {

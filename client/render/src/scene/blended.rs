@@ -38,10 +38,8 @@ impl Blended {
         appearances: &[GroupAppearance],
         assets_changed: bool,
     ) {
-        let groups: Vec<_> = appearances
-            .iter()
-            .map(|it| !it.blended.is_empty())
-            .collect();
+        let is_blended = |appearance: &GroupAppearance| !appearance.blended.is_empty();
+        let groups: Vec<_> = appearances.iter().map(is_blended).collect();
         let before = self.groups.iter().chain(std::iter::repeat(&false));
         let turned = assets_changed && groups.iter().zip(before).any(|(now, then)| now != then);
         let mut read = |id: RenderInstanceId| {
@@ -69,7 +67,8 @@ impl Blended {
     ) -> Vec<BlendedInstance<'a>> {
         let planes = eye.planes();
         let layer = |(id, world): (&RenderInstanceId, &DAffine3)| {
-            let member = Some(members[id.0 as usize]).filter(|it| it.has(eye.required_flags));
+            let member =
+                Some(members[id.0 as usize]).filter(|member| member.has(eye.required_flags));
             let group = member?.group;
             let appearance = &appearances[group as usize];
             let bounds = appearance.bounds?;

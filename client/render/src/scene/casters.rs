@@ -97,7 +97,7 @@ impl CasterLog {
             .iter()
             .map(|appearance| (appearance.bounds, appearance.shadow_digest));
         let before = std::mem::replace(&mut self.groups, groups.collect());
-        let digest = |groups: &[(_, u64)], group| groups.get(group).map(|it: &(_, u64)| it.1);
+        let digest = |groups: &[(_, u64)], group| groups.get(group).map(|pair: &(_, u64)| pair.1);
         let turned = |group| digest(&before, group) != digest(&self.groups, group);
         let any_turned = assets_changed && (0..self.groups.len()).any(turned);
         let all = if any_turned { all } else { &[] };

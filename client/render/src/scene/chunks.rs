@@ -9,9 +9,10 @@ use wgpu::BufferUsages;
 use super::draw_lists::DrawLists;
 use super::instances::Instances;
 use crate::Gpu;
+use crate::gpu::binding::{STORAGE, WRITABLE};
 use crate::gpu::compute::Kernel;
 use crate::gpu::resources::StorageBuffer;
-use crate::gpu::resources::binding::{STORAGE, WRITABLE};
+use crate::shaders::REFIT;
 
 /// As in `draw_lists.wgsl`.
 const CHUNK: u32 = 64;
@@ -20,22 +21,13 @@ type Chunk = [u32; 12];
 pub(crate) struct Chunks {
     pub table: StorageBuffer,
     pub count: usize,
-    refit: Kernel,
 }
 
 impl Chunks {
     pub(super) fn new(gpu: &Gpu) -> Self {
-        let source = [
-            include_str!("../shaders/eye.wgsl"),
-            include_str!("../shaders/common.wgsl"),
-            include_str!("../shaders/draw_lists.wgsl"),
-            include_str!("../shaders/refit.wgsl"),
-        ];
-        let inputs = [STORAGE, STORAGE, STORAGE, WRITABLE];
         Self {
             table: StorageBuffer::new(gpu, "chunks", BufferUsages::empty()),
             count: 0,
-            refit: Kernel::new(gpu, "refit", &source, &inputs),
         }
     }
 
@@ -65,14 +57,14 @@ impl Chunks {
         }
         let list = gpu.buffer_of("stale chunks", &stale, BufferUsages::STORAGE);
         let inputs = [
-            list.as_entire_binding(),
-            instances.buffer.as_entire_binding(),
-            lists.groups.binding(),
-            self.table.binding(),
+            (STORAGE, list.as_entire_binding()),
+            (STORAGE, instances.buffer.as_entire_binding()),
+            (STORAGE, lists.groups.binding()),
+            (WRITABLE, self.table.binding()),
         ];
         gpu.run(|encoder| {
             let mut pass = encoder.begin_compute_pass(&Default::default());
-            self.refit.run(&mut pass, inputs, stale.len().div_ceil(64));
+            Kernel::new(gpu, REFIT, &inputs).run(&mut pass, stale.len().div_ceil(64), 1);
         });
     }
 }

@@ -22,7 +22,7 @@ impl EntityIndex {
     }
 
     pub fn set(&mut self, slot: u32, owner: Option<EntityUuid>) {
-        let tag = owner.map(|it| self.tag(it));
+        let tag = owner.map(|entity| self.tag(entity));
         if self.by_slot.len() <= slot as usize {
             self.by_slot.resize(slot as usize + 1, None);
         }
@@ -31,7 +31,7 @@ impl EntityIndex {
             return;
         }
         if let Some(old) = old
-            && let Ok(entry) = self.slots.find_entry(widen(old), |&it| it == slot)
+            && let Ok(entry) = self.slots.find_entry(widen(old), |&other| other == slot)
         {
             entry.remove();
         }
@@ -45,7 +45,7 @@ impl EntityIndex {
     pub fn instances_of(&self, entity: EntityUuid) -> impl Iterator<Item = RenderInstanceId> {
         let tag = self.tag(entity);
         let slots = self.slots.iter_hash(widen(tag)).copied();
-        (slots.filter(move |&it| self.by_slot[it as usize] == Some(tag))).map(RenderInstanceId)
+        (slots.filter(move |&slot| self.by_slot[slot as usize] == Some(tag))).map(RenderInstanceId)
     }
 
     fn tag(&self, entity: EntityUuid) -> u32 {

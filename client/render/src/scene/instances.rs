@@ -41,8 +41,8 @@ impl GpuInstance {
 
     /// The lowest and highest corners of a box in the world around its mesh's `bounds`.
     pub fn corners(&self, bounds: Bounds) -> [DVec3; 2] {
-        let [x, y, z] = self.columns.map(|it| Vec3::from_slice(&it).as_dvec3());
-        let (cell, offset) = (self.cell, self.columns.map(|it| it[3]));
+        let [x, y, z] = self.columns.map(|axis| Vec3::from_slice(&axis).as_dvec3());
+        let (cell, offset) = (self.cell, self.columns.map(|column| column[3]));
         let axes = DMat3::from_cols(x, y, z);
         let center = Position { cell, offset }.point() + axes * bounds.center.as_dvec3();
         let half = axes.abs() * bounds.half_size.as_dvec3();
@@ -144,7 +144,7 @@ impl Instances {
     fn read(&mut self, overridden: OverriddenSnapshot<'_>, id: RenderInstanceId) -> GpuInstance {
         let found = overridden.instance(id);
         let authored = found.filter(|(_, flags)| flags & AUTHORED != 0);
-        (self.by_entity).set(id.0, authored.map(|(it, _)| it.record.entity));
+        (self.by_entity).set(id.0, authored.map(|(found, _)| found.record.entity));
         let placed = match (found, overridden.pawn(id)) {
             (Some((found, flags)), _) => {
                 Shape::of(found.record, overridden.snapshot).and_then(|shape| {
@@ -181,13 +181,9 @@ impl Instances {
         overrides: &[Option<MaterialInstanceId>],
         flags: u32,
     ) -> Option<(GpuInstance, Member)> {
-        let DAffine3 {
-            matrix3,
-            translation,
-        } = world;
-        let axes = Some(matrix3.as_mat3()).filter(|axes| axes.is_finite())?;
-        let Position { cell, offset } = Position::of(translation)?;
-        let mirrored = matrix3.determinant() < 0.0;
+        let axes = Some(world.matrix3.as_mat3()).filter(|axes| axes.is_finite())?;
+        let Position { cell, offset } = Position::of(world.translation)?;
+        let mirrored = world.matrix3.determinant() < 0.0;
         let mut row = GpuInstance {
             columns: [0, 1, 2].map(|i| axes.col(i).extend(offset[i]).into()),
             cell,

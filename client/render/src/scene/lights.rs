@@ -78,11 +78,8 @@ impl Lights {
     pub(super) fn read(snapshot: &RenderSceneSnapshot) -> Self {
         let environment = snapshot.environment().filter(|sky| sky.enabled);
         let sky = environment.map_or([Vec3::ZERO; 2], |sky| {
-            [sky.upper_color, sky.lower_color].map(|c| {
-                (DVec3::from(c) * sky.intensity.max(0.0))
-                    .as_vec3()
-                    .max(Vec3::ZERO)
-            })
+            let radiance = |color| (DVec3::from(color) * sky.intensity.max(0.0)).as_vec3();
+            [sky.upper_color, sky.lower_color].map(|color| radiance(color).max(Vec3::ZERO))
         });
         let lights = (snapshot.lights()).filter_map(|(record, world)| Light::of(record, world));
         let lights = Self::sorted(lights.collect(), sky);
@@ -96,11 +93,8 @@ impl Lights {
     /// Those that a view has. They have no digest.
     pub(super) fn shown(&self, overrides: &SceneOverrides) -> Self {
         let mut lights = [&self.suns[..], &self.others].concat();
-        lights.retain(|light| {
-            light
-                .entity
-                .is_none_or(|it| !overrides.hidden.contains(&it))
-        });
+        let is_hidden = |entity| overrides.hidden.contains(&entity);
+        lights.retain(|light| !light.entity.is_some_and(is_hidden));
         if overrides.work_light {
             lights.extend(WORK_LIGHTS.map(|(towards, lux)| Light {
                 volume: Volume {
@@ -171,7 +165,7 @@ impl Light {
             ..
         } = record.kind
         {
-            let cosine = Some(outer_cone.cos()).filter(|it| it.is_finite())?;
+            let cosine = Some(outer_cone.cos()).filter(|cosine| cosine.is_finite())?;
             let scale = (inner_cone.cos() - cosine).max(1e-3).recip();
             light.cone = [scale as f32, (-cosine * scale) as f32];
             light.volume.cosine = cosine;
@@ -181,17 +175,10 @@ impl Light {
 
     fn digest(&self) -> u64 {
         let volume = &self.volume;
-        let shape = [
-            volume.center.extend(volume.radius),
-            volume.back.extend(volume.cosine),
-        ];
-        let shape = shape.map(|part| part.to_array().map(f64::to_bits));
-        let color = self.color.to_array().map(f32::to_bits);
-        let kind = (
-            self.cone.map(f32::to_bits),
-            self.directional,
-            self.casts_shadows,
-        );
-        digest((shape, color, kind))
+        let ball = volume.center.extend(volume.radius);
+        let shape = [ball, volume.back.extend(volume.cosine)];
+        let floats = [bytemuck::bytes_of(&shape), bytemuck::bytes_of(&self.color)];
+        let cone = self.cone.map(f32::to_bits);
+        digest((floats, cone, self.directional, self.casts_shadows))
     }
 }

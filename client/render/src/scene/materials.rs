@@ -11,7 +11,8 @@ use wgpu::BindingResource;
 
 use super::digest;
 use crate::Gpu;
-use crate::assets::{AssetUsage, Assets, Residency, upload_pixel};
+use crate::assets::{AssetUsage, Assets, Residency};
+use crate::gpu::resources::TextureShape;
 
 const BASE_COLOR: usize = 0;
 const NORMAL: usize = 2;
@@ -71,13 +72,15 @@ pub(super) struct Materials {
 
 impl Materials {
     pub fn new(gpu: &Gpu, layout: &wgpu::BindGroupLayout) -> Self {
+        let shape = TextureShape::flat([1, 1], wgpu::TextureFormat::Rgba8Unorm);
+        let pixel = |rgba: [u8; 4]| gpu.upload("plain colour", shape, &rgba);
         Self {
             gpu: gpu.clone(),
             layout: layout.clone(),
             built: HashMap::default(),
             samplers: HashMap::default(),
-            white: upload_pixel(gpu, [255; 4]),
-            placeholder: upload_pixel(gpu, [255, 0, 255, 255]),
+            white: pixel([255; 4]),
+            placeholder: pixel([255, 0, 255, 255]),
         }
     }
 
@@ -93,7 +96,10 @@ impl Materials {
         snapshot: &RenderSceneSnapshot,
         assets: &mut Assets,
     ) -> Arc<GpuMaterial> {
-        let bindings = bindings(material);
+        let mut bindings = material.textures();
+        if material.unlit {
+            bindings[BASE_COLOR + 1..].fill(None);
+        }
         let mut uniform = uniform(material, &bindings);
         let records = bindings.map(|binding| snapshot.texture(binding?.texture));
         let variant = Variant {
@@ -113,7 +119,7 @@ impl Materials {
                 BASE_COLOR | EMISSIVE => AssetUsage::Color,
                 _ => AssetUsage::Data,
             };
-            let found = records[slot].map(|it| assets.want((it.blob, usage), &it.name));
+            let found = records[slot].map(|image| assets.want((image.blob, usage), &image.name));
             let view = match found {
                 Some(Residency::Texture(view)) => view,
                 Some(Residency::Failed) if slot == BASE_COLOR => &self.placeholder,
@@ -160,22 +166,6 @@ impl Materials {
         let resources = [buffer.as_entire_binding()].into_iter().chain(pairs);
         gpu.bind(&self.layout, resources)
     }
-}
-
-/// The textures that the material shows, in the shader's order.
-fn bindings(material: &Material) -> [Option<&TextureBinding>; 5] {
-    let mut bindings = [
-        &material.base_color_texture,
-        &material.metallic_roughness_texture,
-        &material.normal_texture,
-        &material.occlusion_texture,
-        &material.emissive_texture,
-    ]
-    .map(Option::as_deref);
-    if material.unlit {
-        bindings[BASE_COLOR + 1..].fill(None);
-    }
-    bindings
 }
 
 fn uniform(material: &Material, bindings: &[Option<&TextureBinding>; 5]) -> MaterialUniform {

@@ -19,7 +19,6 @@ use std::hash::{BuildHasher, Hash};
 use jarvig_protocol::RenderInstanceId;
 use jarvig_protocol::snapshot::{ChangeCursor, RenderSceneSnapshot};
 
-use self::batches::Resolver;
 pub(crate) use self::batches::{Batches, Draw};
 use self::blended::{Blended, BlendedInstance};
 pub(crate) use self::casters::CasterCursor;
@@ -35,7 +34,6 @@ use self::overrides::{Outlined, OverriddenSnapshot};
 pub use self::progress::Progress;
 use crate::assets::Assets;
 use crate::camera::Eye;
-use crate::gpu::fullscreen::Mipmapper;
 use crate::instance_flags::VISIBLE;
 use crate::serial::next_serial;
 use crate::{BlobSource, Gpu};
@@ -140,17 +138,17 @@ impl Scene {
     pub fn sync(&mut self, snapshot: &RenderSceneSnapshot, progress: &mut Progress) -> bool {
         let then = self.cursor.replace(snapshot.cursor());
         let old_overrides =
-            (self.next_overrides.take()).map(|it| std::mem::replace(&mut self.overrides, it));
+            (self.next_overrides.take()).map(|next| std::mem::replace(&mut self.overrides, next));
         if then == self.cursor && old_overrides.is_none() && self.unread.is_empty() {
             return false;
         }
         let before = self.digest();
-        let (mut changed, mut assets_changed) = match then.and_then(|it| snapshot.changes_since(it))
-        {
+        let changes = then.and_then(|then| snapshot.changes_since(then));
+        let (mut changed, mut assets_changed) = match changes {
             Some(changes) => (changes.instances.to_vec(), changes.assets),
             None => {
                 self.instances = Instances::new(&self.gpu, snapshot.instance_count());
-                self.unread = snapshot.instances().map(|it| it.id).collect();
+                self.unread = snapshot.instances().map(|instance| instance.id).collect();
                 self.chunks.count = 0;
                 self.blended = Blended::default();
                 self.casters = CasterLog::new();
@@ -181,8 +179,8 @@ impl Scene {
             self.outlined
                 .read(gpu, overridden, self.instances.members());
         }
-        let reshown = (old_overrides.as_ref()).is_some_and(|it| {
-            it.hidden != self.overrides.hidden || it.work_light != self.overrides.work_light
+        let reshown = (old_overrides.as_ref()).is_some_and(|old| {
+            old.hidden != self.overrides.hidden || old.work_light != self.overrides.work_light
         });
         if then != self.cursor {
             self.authored_lights = Lights::read(snapshot);
@@ -218,7 +216,8 @@ impl Scene {
         }
         if old.hidden != new.hidden {
             let turned = old.hidden.symmetric_difference(&new.hidden);
-            changed.extend(turned.flat_map(|&it| self.instances.by_entity.instances_of(it)));
+            changed
+                .extend(turned.flat_map(|&entity| self.instances.by_entity.instances_of(entity)));
         }
     }
 
@@ -227,10 +226,9 @@ impl Scene {
         &mut self,
         snapshot: &RenderSceneSnapshot,
         blobs: &dyn BlobSource,
-        mipmapper: &Mipmapper,
         progress: &mut Progress,
     ) {
-        if self.assets.load(blobs, mipmapper, &mut progress.warnings) {
+        if self.assets.load(blobs, &mut progress.warnings) {
             self.update_draws(snapshot, &[], true, &mut progress.warnings);
             progress.changed = true;
         }
@@ -248,8 +246,8 @@ impl Scene {
         let (groups, members) = (&self.instances.groups, self.instances.members());
         let mut resized = false;
         if reshaped || assets_changed {
-            let resolver = Resolver::new(snapshot, &mut self.assets, &mut self.materials);
-            resized = self.batches.rebuild(&self.gpu, groups, resolver, warnings);
+            let (gpu, assets, materials) = (&self.gpu, &mut self.assets, &mut self.materials);
+            resized = (self.batches).rebuild(gpu, groups, snapshot, assets, materials, warnings);
             if self.unread.is_empty() {
                 self.materials.release_unused();
                 self.assets.release_unwanted();

@@ -93,10 +93,8 @@ impl Outlined {
         overridden: OverriddenSnapshot<'_>,
         members: &[Member],
     ) {
-        let SceneOverrides {
-            copies, outlines, ..
-        } = overridden.overrides;
-        let real = outlines.iter().filter(|it| it.0.0 < overridden.first_copy);
+        let (copies, outlines) = (&overridden.overrides.copies, &overridden.overrides.outlines);
+        let real = (outlines.iter()).filter(|(id, _)| id.0 < overridden.first_copy);
         let mut colors: HashMap<u32, u32> = real
             .map(|&(id, [r, g, b])| (id.0, u32::from_le_bytes([r, g, b, 0])))
             .collect();
@@ -108,7 +106,9 @@ impl Outlined {
         }
         self.groups.clear();
         let row = |(slot, color): (u32, u32)| {
-            let member = members.get(slot as usize).filter(|it| it.has(VISIBLE))?;
+            let member = members
+                .get(slot as usize)
+                .filter(|member| member.has(VISIBLE))?;
             self.groups.insert(member.group);
             Some([slot, color])
         };

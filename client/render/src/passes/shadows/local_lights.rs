@@ -12,7 +12,7 @@ use glam::{DMat3, DVec3};
 
 use super::{Redraw, ShadowMapArray};
 use crate::Gpu;
-use crate::camera::Eye;
+use crate::camera::{Eye, normalized};
 use crate::instance_flags::CASTS_SHADOWS;
 use crate::scene::{Light, Scene, Volume};
 
@@ -163,25 +163,29 @@ fn is_local_with_shadows(light: &Light) -> bool {
 
 /// The lights that get shadows, each with its shadow's strength.
 fn choose(lights: &[Light], viewer: &Eye, all_round: bool) -> Vec<(usize, f64)> {
-    let planes = viewer.planes().map(|it| it / it.truncate().length());
+    let planes = viewer.planes().map(normalized);
     let sides = if all_round { &[] } else { &planes[..4] };
     let score = |light: &Light| {
         let volume = &light.volume;
         let offset = volume.center - viewer.origin;
-        let outside = (sides.iter()).fold(0.0, |most, it| (-it.dot(offset.extend(1.0))).max(most));
+        let outside =
+            (sides.iter()).fold(0.0, |most, side| (-side.dot(offset.extend(1.0))).max(most));
         let in_view = (1.0 - outside / volume.radius).max(0.0) / (1.0 + outside * outside / 16.0);
         let flux = f64::from(light.color.element_sum()) * (1.0 - volume.cosine).sqrt();
         flux * volume.radius.min(4.0).powi(2) * in_view / (offset.length_squared() + 4.0)
     };
-    let local_lights = (lights.iter().enumerate()).filter(|it| is_local_with_shadows(it.1));
+    let local_lights =
+        (lights.iter().enumerate()).filter(|(_, light)| is_local_with_shadows(light));
     let scores = local_lights.map(|(index, light)| (index, score(light)));
-    let mut ranked: Vec<_> = scores.filter(|it| it.1 > 0.0 && it.1.is_finite()).collect();
+    let mut ranked: Vec<_> = scores
+        .filter(|&(_, score)| score > 0.0 && score.is_finite())
+        .collect();
     let mut cutoff = 0.0;
     if ranked.len() > BUDGET {
         ranked.select_nth_unstable_by(BUDGET, |a, b| b.1.total_cmp(&a.1));
         cutoff = ranked[BUDGET].1;
     }
-    ranked.retain(|it| it.1 > cutoff);
+    ranked.retain(|&(_, score)| score > cutoff);
     for (_, score) in &mut ranked {
         *score = ((*score / cutoff - 1.0) / (FADE - 1.0)).min(1.0);
     }

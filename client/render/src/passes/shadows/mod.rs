@@ -15,9 +15,9 @@ use super::pipelines::Phase;
 use super::{DEPTH_FORMAT, Passes, Samples};
 use crate::Gpu;
 use crate::camera::Eye;
-use crate::gpu::resources::{
-    DRAWN_AND_READ, TextureShape, begin_pass, resume_depth_pass, slice, whole,
-};
+use crate::gpu::render_pass::Attachment::{Clear, Load};
+use crate::gpu::render_pass::begin_pass;
+use crate::gpu::resources::{DRAWN_AND_READ, TextureShape, slice, whole};
 use crate::scene::{CasterCursor, Scene};
 
 /// How many texels a caster's level of detail may stray from its mesh.
@@ -66,17 +66,12 @@ impl Redraw {
     /// many there are.
     fn snap(&mut self) -> [[u32; 2]; 2] {
         let side = f64::from(self.maps.width());
-        let [low, high] = self.eye.window.map(|it| (it + 1.0) * side / 2.0);
+        let [low, high] = self.eye.window.map(|corner| (corner + 1.0) * side / 2.0);
         // Unlike `clamp`, these turn NaN into the whole map.
-        let low = (low.floor() - 1.0)
-            .to_array()
-            .map(|it| it.max(0.0).min(side - 1.0));
-        let high = (high.ceil() + 1.0)
-            .to_array()
-            .map(|it| it.min(side).max(1.0));
-        let [low, high] = [low, high].map(DVec2::from);
-        self.eye.window = [low, high].map(|it| it * 2.0 / side - 1.0);
-        [DVec2::new(low.x, side - high.y), high - low].map(|it| it.as_uvec2().into())
+        let low = (low.floor() - 1.0).map(|edge| edge.max(0.0).min(side - 1.0));
+        let high = (high.ceil() + 1.0).map(|edge| edge.min(side).max(1.0));
+        self.eye.window = [low, high].map(|corner| corner * 2.0 / side - 1.0);
+        [DVec2::new(low.x, side - high.y), high - low].map(|corner| corner.as_uvec2().into())
     }
 }
 
@@ -93,10 +88,7 @@ impl<K: Copy + PartialEq> ShadowMapArray<K> {
     fn allocate(&mut self, gpu: &Gpu, layers: usize) {
         self.layers = vec![None; layers];
         self.view = (layers > 0).then(|| {
-            let shape = TextureShape {
-                layers: layers as u32,
-                ..TextureShape::flat([self.side; 2], DEPTH_FORMAT)
-            };
+            let shape = TextureShape::flat([self.side; 2], DEPTH_FORMAT).layers(layers as u32);
             let texture = gpu.texture("shadow maps", shape, DRAWN_AND_READ);
             whole(&texture, wgpu::TextureViewDimension::D2Array)
         });
@@ -152,7 +144,7 @@ impl Passes {
         let mut redraws = shadows.suns.sync(&self.gpu, scene, viewer);
         redraws.extend(shadows.local_lights.sync(&self.gpu, scene, viewer));
         for redraw in redraws.iter().skip(most) {
-            shadows.suns.maps.unassign(redraw);
+            shadows.suns.unassign(redraw);
             shadows.local_lights.maps.unassign(redraw);
         }
         for redraw in redraws.iter_mut().take(most) {
@@ -171,16 +163,14 @@ impl Passes {
         };
         let eye = self.cull(encoder, scene, &redraw.eye, raster, CullSet::All);
         let map = slice(&redraw.maps, redraw.layer as u32, 0);
-        let mut pass = match size == raster.size {
-            true => begin_pass(encoder, "shadow", None, Some(&map)),
-            false => {
-                let mut pass = resume_depth_pass(encoder, "part of a shadow", &map);
-                pass.set_scissor_rect(x, y, size[0], size[1]);
-                pass.set_pipeline(self.pipelines.depth_clear());
-                pass.draw(0..3, 0..1);
-                pass
-            }
-        };
+        let is_whole = size == raster.size;
+        let depth = if is_whole { Clear(&map) } else { Load(&map) };
+        let mut pass = begin_pass(encoder, "shadow", None, Some(depth));
+        if !is_whole {
+            pass.set_scissor_rect(x, y, size[0], size[1]);
+            pass.set_pipeline(self.pipelines.depth_clear());
+            pass.draw(0..3, 0..1);
+        }
         pass.set_bind_group(0, &eye, &[]);
         self.draw_culled(&mut pass, scene, Phase::Shadow);
     }

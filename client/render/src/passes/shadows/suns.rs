@@ -8,7 +8,7 @@ use glam::{DMat3, DMat4, DVec3, DVec4};
 
 use super::{Redraw, ShadowMapArray};
 use crate::Gpu;
-use crate::camera::{Eye, padded};
+use crate::camera::{Eye, padded, upright_axes};
 use crate::instance_flags::CASTS_SHADOWS;
 use crate::scene::{Light, MAX_SUNS, Scene};
 
@@ -78,21 +78,13 @@ impl Cascade {
 }
 
 /// The cascades around one eye.
-pub(crate) struct SunShadows {
-    pub maps: ShadowMapArray<Cascade>,
-}
+pub(crate) type SunShadows = ShadowMapArray<Cascade>;
 
 impl SunShadows {
-    pub fn new(side: u32) -> Self {
-        Self {
-            maps: ShadowMapArray::new(side),
-        }
-    }
-
     /// `suns` are those that the maps last followed.
     pub fn uniforms(&self, suns: &[Light], origin: DVec3) -> [SunUniform; MAX_SUNS] {
         let mut uniforms = [SunUniform::zeroed(); MAX_SUNS];
-        for (layer, (cascade, _)) in self.maps.layers.iter().flatten().enumerate() {
+        for (layer, (cascade, _)) in self.layers.iter().flatten().enumerate() {
             let sun = &mut uniforms[layer / CASCADES];
             let center = cascade.axes.transpose() * (cascade.center - origin);
             sun.color = suns[layer / CASCADES].color.extend(0.0).into();
@@ -104,31 +96,25 @@ impl SunShadows {
 
     pub(super) fn sync(&mut self, gpu: &Gpu, scene: &Scene, viewer: &Eye) -> Vec<Redraw> {
         let (position, flags) = (viewer.origin, viewer.required_flags);
-        let (suns, maps) = (&scene.lights(flags).suns, &mut self.maps);
-        if maps.layers.len() != suns.len() * CASCADES {
-            maps.allocate(gpu, suns.len() * CASCADES);
+        let (suns, side) = (&scene.lights(flags).suns, self.side);
+        if self.layers.len() != suns.len() * CASCADES {
+            self.allocate(gpu, suns.len() * CASCADES);
         }
         // An orthographic view shows everything at one size, however far from its eye.
         let doublings = (viewer.rays.y_axis.length() / 8.0).log2().ceil().max(0.0);
         let zoom = viewer.ortho_range.map_or(1.0, |_| doublings.exp2());
         let sync = |layer: usize| {
-            let axes = axes_facing(suns[layer / CASCADES].volume.back);
-            let kept = maps.held(layer).filter(|held| held.axes == axes);
+            // With the map's columns upright, the shadows of walls and posts have straight edges.
+            let axes = upright_axes(suns[layer / CASCADES].volume.back);
+            let kept = self.held(layer).filter(|held| held.axes == axes);
             let mut cascade = Cascade {
                 axes,
                 center: kept.map_or(position, |kept| kept.center),
                 half_side: HALF_SIDES[layer % CASCADES] * zoom,
             };
-            cascade.sync(position, maps.side);
-            let side = maps.side;
-            maps.assign(layer, cascade, || cascade.eye(side, flags), scene)
+            cascade.sync(position, side);
+            self.assign(layer, cascade, || cascade.eye(side, flags), scene)
         };
         (0..suns.len() * CASCADES).filter_map(sync).collect()
     }
-}
-
-/// With the map's columns upright, the shadows of walls and posts have straight edges.
-fn axes_facing(back: DVec3) -> DMat3 {
-    let right = DVec3::Y.cross(back).try_normalize().unwrap_or(DVec3::X);
-    DMat3::from_cols(right, back.cross(right), back)
 }
