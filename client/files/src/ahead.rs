@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashSet;
-use jarvig_interchange::{Model, Placement, read_model_within};
+use jarvig_interchange::{Model, Placement, read_model};
 use jarvig_link::Blobs;
 use jarvig_protocol::BlobHash;
 
@@ -83,7 +83,7 @@ impl Ahead {
 
 impl Job {
     fn read(&self, placement: Placement, stored: &Stored) -> Result<Model, Error> {
-        let model = read_model_within(&self.file, placement, &self.roots);
+        let model = read_model(&self.file, placement, &self.roots);
         let mut model = model.map_err(Error::file)?;
         let stored = stored.lock();
         model.blobs.retain(|(hash, _)| !stored.contains(hash));

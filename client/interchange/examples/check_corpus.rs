@@ -81,7 +81,7 @@ fn check(path: &Path, verdict: &str, figures: [&str; 9], needs: &str) -> Result<
         return Err("the file is missing".into());
     }
     let is_needed = |extension| needs.split(',').any(|need| need == extension);
-    let result = read_model(path, Placement::Scene).map_err(|error| error.to_string());
+    let result = read_model(path, Placement::Scene, &[]).map_err(|error| error.to_string());
     match (verdict, result) {
         ("ok", Ok(model)) => {
             compare(&model, figures)?;

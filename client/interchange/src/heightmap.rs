@@ -32,8 +32,8 @@ pub struct HeightmapScale {
 
 /// Whether a file's name says that it is an image, and so can only be meant as a heightmap.
 pub fn is_heightmap(path: &Path) -> bool {
-    (path.extension())
-        .is_some_and(|found| EXTENSIONS.iter().any(|it| found.eq_ignore_ascii_case(it)))
+    let found = path.extension().unwrap_or_default();
+    (EXTENSIONS.iter()).any(|known| found.eq_ignore_ascii_case(known))
 }
 
 /// One entity with a Terrain. The image's top is towards −Z, and its left towards −X.
@@ -43,7 +43,7 @@ pub fn read_heightmap(path: &Path, heightmap_scale: HeightmapScale) -> Result<Mo
     let size = (2 * reach) as f64 * spacing;
     let info = registry().get(Terrain::TYPE);
     for (field, value) in [(Terrain::SPACING, spacing), (Terrain::SIZE, size)] {
-        if let Some(field) = info.and_then(|it| it.field(field))
+        if let Some(field) = info.and_then(|info| info.field(field))
             && let Err(cause) = field.kind.check(value.into())
         {
             refuse!("the terrain's {}: {cause}", field.name);
@@ -71,22 +71,14 @@ pub fn read_heightmap(path: &Path, heightmap_scale: HeightmapScale) -> Result<Mo
     let root = Some(EntityUuid::random());
     Ok(Model {
         root,
-        environment: None,
         commands: vec![Command::CreateEntity {
             uuid: root,
             name: model_name(path),
             parent: None,
             components: vec![terrain.to_data()],
         }],
-        blobs: Vec::new(),
-        warnings: side
-            .is_multiple_of(2)
-            .then_some(uneven)
-            .into_iter()
-            .collect(),
-        hints: Default::default(),
-        distinctive: Default::default(),
-        roots: Vec::new(),
+        warnings: Vec::from_iter(side.is_multiple_of(2).then_some(uneven)),
+        ..Model::default()
     })
 }
 

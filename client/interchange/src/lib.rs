@@ -8,6 +8,7 @@ mod file;
 mod find;
 mod heightmap;
 mod level;
+mod lookup;
 mod material;
 mod mesh;
 mod names;
@@ -54,7 +55,7 @@ pub enum Placement {
 }
 
 /// A model, ready to send: first its blobs, then its commands as one request.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Model {
     /// The entity that holds all the others. `None` for [`Placement::Library`].
     pub root: Option<EntityUuid>,
@@ -74,14 +75,9 @@ pub struct Model {
     roots: Vec<PathBuf>,
 }
 
-/// Reads a `.gltf` or `.glb` file, and the side files that it names in its folder and that folder's
-/// parent.
-pub fn read_model(path: &Path, placement: Placement) -> Result<Model, ImportError> {
-    read_model_within(path, placement, &[])
-}
-
-/// [`read_model`], with side files from the folders `roots` as well.
-pub fn read_model_within(
+/// Reads a `.gltf` or `.glb` file, and the side files that it names in its folder, that folder's
+/// parent and the folders `roots`.
+pub fn read_model(
     path: &Path,
     placement: Placement,
     roots: &[PathBuf],
@@ -103,12 +99,12 @@ fn read_model_in_units(
     let scene = Scene::read(&document.json, &mut output.warnings)?;
     let mut materials = Materials::import(&document, &mut output)?;
     let meshes = mesh::import(&document, &scene, units, &mut materials, &mut output)?;
-    let root = match placement {
-        Placement::Scene => Some(scene.place(&document, &meshes, &mut output)?),
-        Placement::Library => None,
-    };
-    let environment = scene::environment(&document.json, &mut output.warnings);
-    Ok(output.finish(root, environment, roots))
+    if placement == Placement::Scene {
+        output.model.root = Some(scene.place(&document, &meshes, &mut output)?);
+    }
+    output.model.environment = scene::environment(&document.json, &mut output.warnings);
+    output.model.roots = roots.to_vec();
+    Ok(output.finish())
 }
 
 /// The hash of a mesh's or texture's bytes.

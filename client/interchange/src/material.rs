@@ -35,25 +35,18 @@ impl Materials {
     pub fn import(document: &Document<'_>, output: &mut Output) -> Result<Self> {
         let json = &document.json;
         let mut textures = Textures::default();
-        let requires_glossiness = json.requires(specular_glossiness::EXTENSION);
+        let glossy = json.requires(specular_glossiness::EXTENSION);
         let mut users = vec![Vec::new(); json.materials.len()];
         // Without the extension, integer coordinates are real ones, and a transform is the artist's.
         if json.uses("KHR_mesh_quantization") {
-            for primitive in json.meshes.iter().flat_map(|it| it.primitives.iter()) {
-                if let Some(users) = primitive.material.and_then(|it| users.get_mut(it.0)) {
+            for primitive in json.meshes.iter().flat_map(|mesh| mesh.primitives.iter()) {
+                if let Some(users) = primitive.material.and_then(|index| users.get_mut(index.0)) {
                     users.push(primitive);
                 }
             }
         }
-        let surfaces = users.iter().enumerate().map(|(index, users)| {
-            import(
-                document,
-                (index, users),
-                requires_glossiness,
-                &mut textures,
-                output,
-            )
-        });
+        let surfaces = (users.iter().enumerate())
+            .map(|(index, users)| import(document, index, users, glossy, &mut textures, output));
         Ok(Self {
             surfaces: surfaces.collect::<Result<_>>()?,
             default: None,
@@ -71,13 +64,8 @@ impl Materials {
             (None, None) => {
                 let name = format!("{} default material", output.model_name);
                 let place = "materials/default".to_owned();
-                let surface = add(
-                    place,
-                    &name,
-                    &gltf_default(),
-                    (FIRST_UV_SETS, [false; 2]),
-                    output,
-                )?;
+                let (material, plain) = (gltf_default(), [false; 2]);
+                let surface = add(place, &name, &material, FIRST_UV_SETS, plain, output)?;
                 Ok(*self.default.insert(surface))
             }
         }
@@ -96,15 +84,14 @@ fn gltf_default() -> Material {
 
 fn import(
     document: &Document<'_>,
-    (index, users): (usize, &[&schema::Primitive]),
+    index: usize,
+    users: &[&schema::Primitive],
     requires_glossiness: bool,
     textures: &mut Textures,
     output: &mut Output,
 ) -> Result<Surface> {
-    let (json, place) = (
-        &document.json.materials[index],
-        format!("materials/{index}"),
-    );
+    let json = &document.json.materials[index];
+    let place = format!("materials/{index}");
     let (mut material, [base_color, metallic_roughness]) =
         match specular_glossiness::preferred(json, requires_glossiness) {
             Some(glossy) => (
@@ -156,20 +143,20 @@ fn import(
         }
         Ok(Some(Box::new(binding)))
     };
-    material.base_color_texture = bind(base_color, Role::BaseColor)?;
-    material.metallic_roughness_texture = bind(metallic_roughness, Role::MetallicRoughness)?;
-    material.normal_texture = bind(normal, Role::Normal)?;
-    material.occlusion_texture = bind(occlusion, Role::Occlusion)?;
-    material.emissive_texture = bind(emissive, Role::Emissive)?;
+    material.base_color_texture = bind(base_color, Role::BASE_COLOR)?;
+    material.metallic_roughness_texture = bind(metallic_roughness, Role::METALLIC_ROUGHNESS)?;
+    material.normal_texture = bind(normal, Role::NORMAL)?;
+    material.occlusion_texture = bind(occlusion, Role::OCCLUSION)?;
+    material.emissive_texture = bind(emissive, Role::EMISSIVE)?;
 
     let name = output.surface_name(json.name.get(), AssetKind::Material, index);
     let is_quantized = uv_sources.map(|set| {
         let attribute = format!("TEXCOORD_{set}");
-        let accessors = users.iter().filter_map(|it| it.attributes.get(&attribute));
+        let accessors = (users.iter()).filter_map(|user| user.attributes.get(&attribute));
         let mut accessors = accessors.peekable();
-        accessors.peek().is_some() && accessors.all(|&it| document.is_quantized(it))
+        accessors.peek().is_some() && accessors.all(|&index| document.is_quantized(index))
     });
-    add(place, &name, &material, (uv_sources, is_quantized), output)
+    add(place, &name, &material, uv_sources, is_quantized, output)
 }
 
 /// Colour, metallic and roughness, and the base colour and metallic-roughness textures.
@@ -186,10 +173,8 @@ fn read_base(json: &schema::Material) -> (Material, [Option<&TextureInfo>; 2]) {
 }
 
 fn uv_source(info: &TextureInfo) -> Int {
-    let transform = info.extensions.transform.as_ref();
-    transform
-        .and_then(|t| t.tex_coord)
-        .unwrap_or(info.tex_coord)
+    let own = (info.extensions.transform.as_ref()).and_then(|transform| transform.tex_coord);
+    own.unwrap_or(info.tex_coord)
 }
 
 /// A mesh holds two sets of coordinates. Sets 0 and 1 keep their numbers, so that materials can be
@@ -210,19 +195,14 @@ fn add(
     place: String,
     name: &str,
     material: &Material,
-    (uv_sources, is_quantized): ([Int; 2], [bool; 2]),
+    uv_sources: [Int; 2],
+    is_quantized: [bool; 2],
     output: &mut Output,
 ) -> Result<Surface> {
-    let slots = [
-        &material.base_color_texture,
-        &material.metallic_roughness_texture,
-        &material.normal_texture,
-        &material.occlusion_texture,
-        &material.emissive_texture,
-    ];
-    let is_read = |set| slots.into_iter().flatten().any(|slot| slot.uv_set == set);
+    let bindings = material.textures().into_iter().flatten();
+    let is_read = |set| bindings.clone().any(|binding| binding.uv_set == set);
     let mut fields = output.fit(&place, material)?.fields;
-    let units = UvUnits::of(slots.into_iter().flatten().map(|it| &**it), is_quantized);
+    let units = UvUnits::of(bindings.clone(), is_quantized);
     let mut hint = None;
     if units != UvUnits::default() {
         let quantized = fields.clone();
@@ -231,10 +211,8 @@ fn add(
         fields = output.fit(&place, &material)?.fields;
         hint = Some(MatchHint::Material { units, quantized });
     }
-    let uuid = output.add_asset(place, name, AssetContent::Material(fields))?;
-    output.hints.extend(hint.map(|it| (uuid, it)));
     Ok(Surface {
-        uuid,
+        uuid: output.add_asset(place, name, AssetContent::Material(fields), hint)?,
         uv_units: units,
         uv_sources,
         uv_used: [0, 1].map(is_read),

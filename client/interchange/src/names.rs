@@ -19,11 +19,11 @@ pub(crate) fn is_stock(name: &str) -> bool {
 /// Whether a name has a word that is neither stock nor in the file's own name.
 pub(crate) fn is_distinctive(name: &str, model_name: &str) -> bool {
     fn words(text: &str) -> impl Iterator<Item = String> {
-        let words = text.split(|it: char| !it.is_alphabetic());
-        words.filter(|it| !it.is_empty()).map(str::to_lowercase)
+        let words = text.split(|c: char| !c.is_alphabetic());
+        words.filter(|word| !word.is_empty()).map(str::to_lowercase)
     }
-    let is_stock = |word: &str| STOCK_WORDS.split(' ').any(|it| it == word);
-    words(name).any(|word| !is_stock(&word) && !words(model_name).any(|it| it == word))
+    let is_stock = |word: &str| STOCK_WORDS.split(' ').any(|stock| stock == word);
+    words(name).any(|word| !is_stock(&word) && !words(model_name).any(|own| own == word))
 }
 
 /// A file's name, as an asset's source has it.

@@ -1,10 +1,10 @@
 //! The request under construction, held to the rules that a server will check it by.
 
 use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use foldhash::{HashMap, HashSet};
-use jarvig_protocol::components::{Described, Environment, registry};
+use foldhash::HashSet;
+use jarvig_protocol::components::{Described, registry};
 use jarvig_protocol::{
     Asset, AssetContent, AssetKind, AssetSource, AssetUuid, BlobHash, Command, ComponentData,
     EntityUuid, FieldKind, Fields, PropertyValue, limits, wire,
@@ -38,15 +38,14 @@ pub(crate) enum MatchHint {
     Placeholder(String),
 }
 
+#[derive(Default)]
 pub(crate) struct Output {
+    pub model: Model,
     pub warnings: Warnings,
-    pub hints: HashMap<AssetUuid, MatchHint>,
     /// The file's name without its extensions.
     pub model_name: String,
     file_name: String,
     assets: Vec<Asset>,
-    entities: Vec<Command>,
-    blobs: Vec<(BlobHash, Vec<u8>)>,
     hashes: HashSet<BlobHash>,
     /// Counted as commands arrive, so that an oversized model is refused before it is built.
     request_bytes: usize,
@@ -55,23 +54,20 @@ pub(crate) struct Output {
 impl Output {
     pub fn new(path: &Path) -> Self {
         Self {
-            warnings: Warnings::default(),
-            hints: HashMap::default(),
             model_name: model_name(path),
             file_name: file_name(path),
-            assets: Vec::new(),
-            entities: Vec::new(),
-            blobs: Vec::new(),
-            hashes: HashSet::default(),
-            request_bytes: 0,
+            ..Self::default()
         }
     }
 
     pub fn add_blob(&mut self, bytes: Vec<u8>) -> Result<BlobHash> {
         check_blob_size(bytes.len())?;
         let hash = BlobHash::of(&bytes);
+        if bytes.len() >= DISTINCTIVE_BYTES {
+            self.model.distinctive.insert(hash);
+        }
         if self.hashes.insert(hash) {
-            self.blobs.push((hash, bytes));
+            self.model.blobs.push((hash, bytes));
         }
         Ok(hash)
     }
@@ -81,6 +77,7 @@ impl Output {
         place: String,
         name: &str,
         content: AssetContent,
+        hint: Option<MatchHint>,
     ) -> Result<AssetUuid> {
         let uuid = AssetUuid::random();
         let asset = Asset {
@@ -94,13 +91,11 @@ impl Output {
         };
         // Its lists take a few times their size on the wire, and its source has yet to gain its
         // provenance.
-        let provenance = if asset.content.kind() == AssetKind::Mesh {
-            640
-        } else {
-            128
-        };
+        let is_mesh = asset.content.kind() == AssetKind::Mesh;
+        let provenance = if is_mesh { 640 } else { 128 };
         self.count_bytes(size_of::<Asset>() + provenance + 4 * wire::encode(&asset).len())?;
         self.assets.push(asset);
+        self.model.hints.extend(hint.map(|hint| (uuid, hint)));
         Ok(uuid)
     }
 
@@ -117,7 +112,7 @@ impl Output {
         let blocks = fields.chain([name.len(), size_of_val(&components[..])]);
         // An allocator adds about 16 bytes to each, and a server counts those too.
         self.count_bytes(blocks.map(|bytes| bytes + 16).sum())?;
-        self.entities.push(Command::CreateEntity {
+        self.model.commands.push(Command::CreateEntity {
             uuid: Some(uuid),
             name,
             parent,
@@ -158,33 +153,16 @@ impl Output {
         Ok(data)
     }
 
-    pub fn finish(
-        mut self,
-        root: Option<EntityUuid>,
-        environment: Option<Environment>,
-        roots: &[PathBuf],
-    ) -> Model {
+    pub fn finish(mut self) -> Model {
         self.assets.sort_by_key(|asset| match asset.content.kind() {
             AssetKind::Texture => 0,
             AssetKind::Material => 1,
             AssetKind::Mesh => 2,
         });
         let assets = self.assets.into_iter().map(Box::new);
-        let commands = assets.map(Command::CreateAsset).chain(self.entities);
-        let distinctive = self
-            .blobs
-            .iter()
-            .filter(|it| it.1.len() >= DISTINCTIVE_BYTES);
-        Model {
-            distinctive: distinctive.map(|it| it.0).collect(),
-            roots: roots.to_vec(),
-            root,
-            environment,
-            commands: commands.collect(),
-            blobs: self.blobs,
-            warnings: self.warnings.into_lines(),
-            hints: self.hints,
-        }
+        (self.model.commands).splice(..0, assets.map(Command::CreateAsset));
+        self.model.warnings = self.warnings.into_lines();
+        self.model
     }
 
     fn fit_name(&mut self, place: impl Display, name: &str) -> String {
@@ -200,10 +178,9 @@ impl Output {
     fn count_bytes(&mut self, bytes: usize) -> Result<()> {
         self.request_bytes += size_of::<Command>() + bytes;
         if self.request_bytes > limits::DECODED_BYTES {
-            return Err(ImportError::limit(format_args!(
-                "its nodes and materials need a request larger than the limit of {} MiB",
-                limits::DECODED_BYTES >> 20
-            )));
+            let limit = limits::DECODED_BYTES >> 20;
+            refuse!(limit: "its nodes and materials need a request larger than the limit of \
+                {limit} MiB");
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use glam::{DQuat, DVec2, DVec3, Vec2, Vec3};
-use jarvig_protocol::blob::{MeshData, Primitive};
+use jarvig_protocol::blob::Primitive;
 use jarvig_protocol::components::Transform;
 use jarvig_protocol::{Fields, PropertyValue, TextureBinding};
 
@@ -92,6 +92,13 @@ pub(crate) struct MeshUnit {
     pub uses: Arc<[(Arc<str>, DVec3)]>,
 }
 
+impl MeshUnit {
+    /// The box around the mesh as it is stored.
+    pub fn metres(&self) -> [DVec3; 2] {
+        self.bounds.map(|corner| self.to_metres.map(corner))
+    }
+}
+
 /// What a mesh keeps of the unit of its earlier version.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum KeptUnit {
@@ -111,8 +118,8 @@ pub(crate) struct MeshNode {
 }
 
 /// The least and the greatest corner of the box around a mesh.
-pub(crate) fn bounds(data: &MeshData) -> [DVec3; 2] {
-    let points = data.primitives.iter().flat_map(|it| &it.positions);
+pub(crate) fn bounds(primitives: &[Primitive]) -> [DVec3; 2] {
+    let points = primitives.iter().flat_map(|part| &part.positions);
     let points = points.copied().map(Vec3::from);
     [Vec3::min, Vec3::max].map(|pick| points.clone().reduce(pick).unwrap_or_default().as_dvec3())
 }
@@ -130,28 +137,24 @@ impl UvUnits {
         is_quantized: [bool; 2],
     ) -> Self {
         Self([0, 1].map(|set| {
-            let mut on_set = bindings.clone().filter(|it| usize::from(it.uv_set) == set);
+            let mut on_set = (bindings.clone()).filter(|slot| usize::from(slot.uv_set) == set);
             let first = on_set.clone().next().filter(|_| is_quantized[set])?;
-            let is_real = on_set.any(|it| (it.offset, it.scale) == ([0.0; 2], [1.0; 2]));
+            let is_real = on_set.any(|slot| (slot.offset, slot.scale) == ([0.0; 2], [1.0; 2]));
             // A flat axis has a scale of zero, which could not be taken out again.
-            let scale = first.scale.map(|it| if it.is_normal() { it } else { 1.0 });
+            let scale = first.scale.map(|x| if x.is_normal() { x } else { 1.0 });
             let offset = DVec2::from_angle(first.rotation).rotate(first.offset.into());
             (!is_real).then_some((scale.into(), offset))
         }))
     }
 
     pub fn apply(self, primitive: &mut Primitive) {
-        for (uvs, unit) in [&mut primitive.uv0, &mut primitive.uv1]
-            .into_iter()
-            .zip(self.0)
-        {
-            let Some((scale, offset)) = unit else {
-                continue;
-            };
-            for uv in uvs {
-                *uv = (Vec2::from(*uv).as_dvec2() * scale + offset)
-                    .as_vec2()
-                    .into();
+        let sets = [&mut primitive.uv0, &mut primitive.uv1];
+        for (uvs, unit) in sets.into_iter().zip(self.0) {
+            if let Some((scale, offset)) = unit {
+                for uv in uvs {
+                    let real = Vec2::from(*uv).as_dvec2() * scale + offset;
+                    *uv = real.as_vec2().into();
+                }
             }
         }
     }

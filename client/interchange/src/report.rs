@@ -9,7 +9,7 @@ use jarvig_protocol::{limits, printable};
 #[error("{message}")]
 pub struct ImportError {
     message: String,
-    past_limit: bool,
+    pub(crate) past_limit: bool,
 }
 
 pub(crate) type Result<T, E = ImportError> = std::result::Result<T, E>;
@@ -29,14 +29,13 @@ impl ImportError {
             ..Self::new(cause)
         }
     }
-
-    pub(crate) fn is_past_limit(&self) -> bool {
-        self.past_limit
-    }
 }
 
-/// Returns an [`ImportError`] with a formatted cause.
+/// Returns an [`ImportError`] with a formatted cause. After `limit:`, it is one past a limit.
 macro_rules! refuse {
+    (limit: $($cause:tt)*) => {
+        return Err($crate::report::ImportError::limit(format_args!($($cause)*)))
+    };
     ($($cause:tt)*) => {
         return Err($crate::report::ImportError::new(format_args!($($cause)*)))
     };
@@ -116,10 +115,8 @@ impl Warnings {
 /// Refuses a mesh or texture of this size if no server would store it.
 pub(crate) fn check_blob_size(bytes: usize) -> Result<()> {
     if bytes > limits::BLOB_BYTES {
-        return Err(ImportError::limit(format_args!(
-            "it is larger than the limit of {} MiB for one asset",
-            limits::BLOB_BYTES >> 20
-        )));
+        let limit = limits::BLOB_BYTES >> 20;
+        refuse!(limit: "it is larger than the limit of {limit} MiB for one asset");
     }
     Ok(())
 }

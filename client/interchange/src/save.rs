@@ -46,7 +46,8 @@ pub(crate) fn save(
     }
     let mut builder = tempfile::Builder::new();
     // Made like any other file, where the default would be for its owner alone.
-    let file = (builder.prefix(".jarvig-")).make_in(folder_of(&path), |it| File::create_new(it))?;
+    let file =
+        (builder.prefix(".jarvig-")).make_in(folder_of(&path), |new| File::create_new(new))?;
     let mut out = BufWriter::with_capacity(1 << 16, Cancellable(file.as_file(), check_cancelled));
     write(&mut out)?;
     let Cancellable(written, _) = out.into_inner()?;
@@ -61,6 +62,6 @@ pub(crate) fn save(
 }
 
 pub(crate) fn folder_of(path: &Path) -> &Path {
-    let parent = path.parent().filter(|it| !it.as_os_str().is_empty());
+    let parent = path.parent().filter(|&folder| folder != "");
     parent.unwrap_or(Path::new("."))
 }

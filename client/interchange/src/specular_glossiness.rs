@@ -13,8 +13,9 @@ const DIELECTRIC: f64 = 0.04;
 /// The extension, unless its exporter has written a fallback, which may have converted the textures
 /// too. Tools that only pass a file through add one that gives no colour.
 pub fn preferred(json: &schema::Material, is_required: bool) -> Option<&SpecularGlossiness> {
-    let has_fallback = (json.pbr_metallic_roughness.as_ref()).is_some_and(|it| {
-        it.base_color_texture.is_some() || it.base_color_factor.is_some_and(|it| it != [1.0; 4])
+    let has_fallback = (json.pbr_metallic_roughness.as_ref()).is_some_and(|pbr| {
+        pbr.base_color_texture.is_some()
+            || pbr.base_color_factor.is_some_and(|color| color != [1.0; 4])
     });
     (json.extensions.specular_glossiness.as_deref()).filter(|_| is_required || !has_fallback)
 }

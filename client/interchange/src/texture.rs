@@ -7,37 +7,25 @@ use std::path::Path;
 use foldhash::HashMap;
 use image::{ImageDecoder, ImageFormat, ImageReader, Limits};
 use jarvig_protocol::blob::{ImageEncoding, TextureData};
-use jarvig_protocol::{
-    AssetContent, AssetKind, AssetUuid, BlobHash, Filter, Sampler, Wrap, limits,
-};
+use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, BlobHash, Sampler, limits};
 use percent_encoding::percent_decode_str;
 
 use crate::file::{Document, Int, SideFileKind, schema};
+use crate::lookup;
 use crate::output::{MatchHint, Output};
 use crate::report::{At, ImportError, Result, check_blob_size, refuse};
 
-/// What a material uses a texture for.
+/// What a material uses a texture for: a name, and a texel that leaves a surface plain. Materials
+/// with a texture tend to set its factor to 1, so white would make them glow or turn to metal.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Role {
-    BaseColor,
-    MetallicRoughness,
-    Normal,
-    Occlusion,
-    Emissive,
-}
+pub(crate) struct Role(&'static str, [u8; 4]);
 
 impl Role {
-    /// The role's name, and a texel that leaves a surface plain. Materials with a texture tend to
-    /// set its factor to 1, so white would make them glow or turn to metal.
-    fn placeholder(self) -> (&'static str, [u8; 4]) {
-        match self {
-            Self::BaseColor => ("baseColor", [255; 4]),
-            Self::MetallicRoughness => ("metallicRoughness", [255, 255, 0, 255]),
-            Self::Normal => ("normal", [128, 128, 255, 255]),
-            Self::Occlusion => ("occlusion", [255; 4]),
-            Self::Emissive => ("emissive", [0, 0, 0, 255]),
-        }
-    }
+    pub const BASE_COLOR: Self = Self("baseColor", [255; 4]);
+    pub const METALLIC_ROUGHNESS: Self = Self("metallicRoughness", [255, 255, 0, 255]);
+    pub const NORMAL: Self = Self("normal", [128, 128, 255, 255]);
+    pub const OCCLUSION: Self = Self("occlusion", [255; 4]);
+    pub const EMISSIVE: Self = Self("emissive", [0, 0, 0, 255]);
 }
 
 /// Makes texture assets as materials ask for them.
@@ -69,11 +57,11 @@ impl Textures {
 
         let (blob, role) = match self.best_image(document, texture, output) {
             Ok(blob) => (blob, None),
-            Err(error) if error.is_past_limit() => return Err(error),
+            Err(error) if error.past_limit => return Err(error),
             Err(error) => {
                 let cause = format!("a placeholder stands in for {error}");
                 output.warnings.add(&place, cause);
-                let (role_name, texel) = role.placeholder();
+                let Role(role_name, texel) = role;
                 place = format!("{place}/{role_name}");
                 name.push_str(" (placeholder)");
                 let data = TextureData {
@@ -85,10 +73,8 @@ impl Textures {
                 (output.add_blob(data.encode())?, Some(role))
             }
         };
-        let uuid = output.add_asset(place, &name, AssetContent::Texture { blob, sampler })?;
-        if role.is_some() {
-            output.hints.insert(uuid, MatchHint::Placeholder(own_name));
-        }
+        let hint = role.map(|_| MatchHint::Placeholder(own_name));
+        let uuid = output.add_asset(place, &name, AssetContent::Texture { blob, sampler }, hint)?;
         self.assets.insert((index, role), uuid);
         Ok(uuid)
     }
@@ -108,7 +94,7 @@ impl Textures {
                 blob.at(format_args!("images/{index}"))
             });
             match image.clone() {
-                Err(error) if !error.is_past_limit() => first_error = first_error.or(Some(error)),
+                Err(error) if !error.past_limit => first_error = first_error.or(Some(error)),
                 settled => return settled,
             }
         }
@@ -120,9 +106,8 @@ impl Textures {
 fn sources(texture: &schema::Texture) -> impl Iterator<Item = Int> {
     let of = |extension: &Option<schema::TextureSource>| extension.as_ref()?.source;
     let schema::TextureExtensions { webp, avif, ktx2 } = &texture.extensions;
-    [of(webp), texture.source, of(ktx2), of(avif)]
-        .into_iter()
-        .flatten()
+    let ranked = [of(webp), texture.source, of(ktx2), of(avif)];
+    ranked.into_iter().flatten()
 }
 
 fn texture_name(json: &schema::Root, texture: &schema::Texture) -> Option<String> {
@@ -131,32 +116,20 @@ fn texture_name(json: &schema::Root, texture: &schema::Texture) -> Option<String
         return Some(name.to_owned());
     }
     let uri = image?.uri.as_deref().filter(|uri| !uri.contains(':'))?;
-    let path = percent_decode_str(uri)
-        .decode_utf8_lossy()
-        .replace('\\', "/");
+    let path = percent_decode_str(uri).decode_utf8_lossy();
+    let path = path.replace('\\', "/");
     Some(Path::new(&path).file_stem()?.to_string_lossy().into_owned())
 }
 
 fn read_sampler(json: &schema::Root, texture: &schema::Texture) -> Result<Sampler> {
-    const NEAREST: Int = Int(9728);
-    const CLAMP_TO_EDGE: Int = Int(33071);
-    const MIRRORED_REPEAT: Int = Int(33648);
     let Some(index) = texture.sampler else {
         return Ok(Sampler::default());
     };
     let sampler = json.samplers.find("samplers", index)?;
-    let wrap = |code| match code {
-        CLAMP_TO_EDGE => Wrap::Clamp,
-        MIRRORED_REPEAT => Wrap::Mirror,
-        _ => Wrap::Repeat,
-    };
     Ok(Sampler {
-        wrap_u: wrap(sampler.wrap_s),
-        wrap_v: wrap(sampler.wrap_t),
-        magnify: match sampler.mag_filter {
-            NEAREST => Filter::Nearest,
-            _ => Filter::Linear,
-        },
+        wrap_u: lookup::value(&schema::WRAPS, sampler.wrap_s.0).unwrap_or_default(),
+        wrap_v: lookup::value(&schema::WRAPS, sampler.wrap_t.0).unwrap_or_default(),
+        magnify: lookup::value(&schema::FILTERS, sampler.mag_filter.0).unwrap_or_default(),
     })
 }
 
@@ -169,11 +142,10 @@ fn read_image(document: &Document<'_>, image: &schema::Image) -> Result<Vec<u8>>
             document.budget.unpack(bytes.len())?;
             encode_image(document, bytes)
         }
-        (Some(uri), None) => document.fetch(
-            (uri, SideFileKind::Image),
-            limits::BLOB_BYTES + 1,
-            |bytes| encode_image(document, &bytes),
-        ),
+        (Some(uri), None) => {
+            let encode = |bytes: Vec<u8>| encode_image(document, &bytes);
+            (document.resolver).fetch(uri, SideFileKind::Image, limits::BLOB_BYTES + 1, encode)
+        }
         (None, None) => refuse!("it has neither a uri nor a bufferView"),
     }
 }
@@ -211,9 +183,7 @@ fn decoded_size(document: &Document<'_>, bytes: &[u8], format: ImageFormat) -> R
     let decoder = reader.into_decoder().map_err(damaged)?;
     let ((width, height), limit) = (decoder.dimensions(), limits::TEXTURE_SIDE);
     if width.max(height) > limit {
-        return Err(ImportError::limit(format_args!(
-            "it is {width}×{height} pixels, and the limit for a side is {limit}"
-        )));
+        refuse!(limit: "it is {width}×{height} pixels, and the limit for a side is {limit}");
     }
     if width.min(height) == 0 {
         refuse!("it has no pixels");

@@ -59,7 +59,7 @@ fn export(content: &Content, hash: u128) {
     let again = read_level(&text, registry()).expect("what was written is read");
     assert_eq!(load(again), Some(hash));
     write_glb(&model, content, registry(), &mut fetch, &|| Ok(())).expect("a GLB is written");
-    read_model(&model, Placement::Library).expect("an export imports");
+    read_model(&model, Placement::Library, &[]).expect("an export imports");
 }
 
 fn seeds() -> Vec<Vec<u8>> {

@@ -33,7 +33,7 @@ fn import(input: &[u8]) -> Option<Result<Model, ImportError>> {
         return None;
     }
     write("image", image);
-    Some(read_model(&write("model", &file), Placement::Scene))
+    Some(read_model(&write("model", &file), Placement::Scene, &[]))
 }
 
 /// A model may name files above its folder, and a run is to depend on none of this machine's.

@@ -74,11 +74,7 @@ impl Glb {
         json.push(b'}');
         json.resize(json.len().next_multiple_of(4), b' ');
 
-        let bin_chunk = if self.bin_bytes > 0 {
-            8 + self.bin_bytes
-        } else {
-            0
-        };
+        let bin_chunk = self.bin_bytes + if self.bin_bytes > 0 { 8 } else { 0 };
         let total = word(20 + json.len() + bin_chunk)?;
         out.write_all([*b"glTF", word(2)?, total, word(json.len())?, *b"JSON"].as_flattened())?;
         out.write_all(&json)?;

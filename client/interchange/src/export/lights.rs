@@ -11,21 +11,17 @@ const LEAST_FADE: f64 = 1e-5;
 
 /// The light that a component is, unless it is something else or is switched off.
 pub fn light(data: &ComponentData) -> Option<Value> {
-    if let Some(it) = read::<DirectionalLight>(data) {
-        return it
-            .enabled
-            .then(|| object("directional", it.color, it.intensity, 0.0));
+    if let Some(sun) = read::<DirectionalLight>(data).filter(|sun| sun.enabled) {
+        return Some(object("directional", sun.color, sun.intensity, 0.0));
     }
-    if let Some(it) = read::<PointLight>(data) {
-        return it
-            .enabled
-            .then(|| object("point", it.color, it.intensity, it.range));
+    if let Some(point) = read::<PointLight>(data).filter(|point| point.enabled) {
+        return Some(object("point", point.color, point.intensity, point.range));
     }
-    let it = read::<SpotLight>(data).filter(|it| it.enabled)?;
-    let mut light = object("spot", it.color, it.intensity, it.range);
-    let outer = it.outer_cone.max(LEAST_FADE);
-    light["spot"] =
-        json!({"innerConeAngle": it.inner_cone.min(outer - LEAST_FADE), "outerConeAngle": outer});
+    let spot = read::<SpotLight>(data).filter(|spot| spot.enabled)?;
+    let mut light = object("spot", spot.color, spot.intensity, spot.range);
+    let outer = spot.outer_cone.max(LEAST_FADE);
+    let inner = spot.inner_cone.min(outer - LEAST_FADE);
+    light["spot"] = json!({"innerConeAngle": inner, "outerConeAngle": outer});
     Some(light)
 }
 

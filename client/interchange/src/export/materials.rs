@@ -3,64 +3,53 @@
 use std::borrow::Cow;
 use std::io::{self, Cursor};
 
-use foldhash::HashMap;
 use image::{DynamicImage, ImageFormat, ImageReader, Limits, RgbaImage};
 use jarvig_protocol::blob::{ImageEncoding, TextureData};
 use jarvig_protocol::components::{AlphaMode, Described, Material};
-use jarvig_protocol::{
-    Asset, AssetContent, AssetUuid, BlobHash, Filter, Sampler, TextureBinding, Wrap, limits,
-};
+use jarvig_protocol::{Asset, AssetContent, AssetUuid, BlobHash, Sampler, TextureBinding, limits};
 use serde_json::{Value, json};
 
-use super::{Exporter, named, titled, unusable, within_one};
+use super::{Exporter, Key, named, titled, unusable, within_one};
+use crate::file::schema::{FILTERS, WRAPS};
+use crate::lookup;
 
-#[derive(Default)]
-pub struct Written {
-    /// Each with how many sets of texture coordinates it needs.
-    materials: HashMap<AssetUuid, (usize, usize)>,
-    textures: HashMap<AssetUuid, usize>,
-    images: HashMap<BlobHash, usize>,
-    samplers: HashMap<Sampler, usize>,
-}
+/// In the order of [`Material::textures`].
+const SLOTS: [&str; 5] = [
+    "baseColor",
+    "metallicRoughness",
+    "normal",
+    "occlusion",
+    "emissive",
+];
 
 impl Exporter<'_> {
     /// A material's index, and how many sets of texture coordinates a primitive needs for it.
     pub(super) fn material(&mut self, uuid: AssetUuid) -> io::Result<(usize, usize)> {
-        if let Some(&known) = self.materials.materials.get(&uuid) {
+        if let Some(&known) = self.materials.get(&uuid) {
             return Ok(known);
         }
         let asset = self.asset(uuid)?;
-        let material = match &asset.content {
-            AssetContent::Material(fields) => Some(Material::from_known_fields(fields)),
-            _ => None,
+        let AssetContent::Material(fields) = &asset.content else {
+            return Err(unusable(asset, "it is not a material"));
         };
-        let material = material.ok_or_else(|| unusable(asset, "it is not a material"))?;
+        let material = Material::from_known_fields(fields);
         let mut json = self.factors(titled(asset), &material);
         let mut sets = 0;
-        for (key, slot) in [
-            ("baseColorTexture", &material.base_color_texture),
-            (
-                "metallicRoughnessTexture",
-                &material.metallic_roughness_texture,
-            ),
-            ("normalTexture", &material.normal_texture),
-            ("occlusionTexture", &material.occlusion_texture),
-            ("emissiveTexture", &material.emissive_texture),
-        ] {
+        for (name, slot) in SLOTS.into_iter().zip(material.textures()) {
             let Some(binding) = slot else { continue };
             sets = sets.max(usize::from(binding.uv_set) + 1);
             let mut info = self.binding(binding)?;
             let mut owner = &mut json;
-            match key {
-                "normalTexture" => info["scale"] = material.normal_scale.into(),
-                "occlusionTexture" => info["strength"] = material.occlusion_strength.into(),
-                "emissiveTexture" => {}
+            match name {
+                "normal" => info["scale"] = material.normal_scale.into(),
+                "occlusion" => info["strength"] = material.occlusion_strength.into(),
+                "emissive" => {}
                 _ => owner = &mut owner["pbrMetallicRoughness"],
             }
-            owner[key] = info;
+            owner[format!("{name}Texture")] = info;
         }
         let written = (self.glb.push("materials", &json)?, sets);
-        self.materials.materials.insert(uuid, written);
+        self.materials.insert(uuid, written);
         Ok(written)
     }
 
@@ -101,14 +90,8 @@ impl Exporter<'_> {
     }
 
     fn binding(&mut self, binding: &TextureBinding) -> io::Result<Value> {
-        let &TextureBinding {
-            texture,
-            uv_set,
-            offset,
-            rotation,
-            scale,
-        } = binding;
-        let mut info = json!({"index": self.texture(texture)?, "texCoord": uv_set});
+        let (offset, rotation, scale) = (binding.offset, binding.rotation, binding.scale);
+        let mut info = json!({"index": self.texture(binding.texture)?, "texCoord": binding.uv_set});
         if (offset, rotation, scale) != ([0.0; 2], 0.0, [1.0; 2]) {
             let transform = json!({"offset": offset, "rotation": rotation, "scale": scale});
             self.extend(&mut info, "KHR_texture_transform", transform);
@@ -117,53 +100,39 @@ impl Exporter<'_> {
     }
 
     fn texture(&mut self, uuid: AssetUuid) -> io::Result<usize> {
-        if let Some(&index) = self.materials.textures.get(&uuid) {
-            return Ok(index);
-        }
-        let asset = self.asset(uuid)?;
-        let AssetContent::Texture { blob, sampler } = asset.content else {
-            return Err(unusable(asset, "it is not a texture"));
-        };
-        let mut json = titled(asset);
-        json["source"] = self.image(asset, blob)?.into();
-        json["sampler"] = self.sampler(sampler)?.into();
-        let index = self.glb.push("textures", &json)?;
-        self.materials.textures.insert(uuid, index);
-        Ok(index)
+        self.once(Key::Texture(uuid), |exporter| {
+            let asset = exporter.asset(uuid)?;
+            let AssetContent::Texture { blob, sampler } = asset.content else {
+                return Err(unusable(asset, "it is not a texture"));
+            };
+            let mut json = titled(asset);
+            json["source"] = exporter.image(asset, blob)?.into();
+            json["sampler"] = exporter.sampler(sampler)?.into();
+            exporter.glb.push("textures", &json)
+        })
     }
 
     fn sampler(&mut self, sampler: Sampler) -> io::Result<usize> {
         const LINEAR_MIPMAP_LINEAR: u32 = 9987;
-        if let Some(&index) = self.materials.samplers.get(&sampler) {
-            return Ok(index);
-        }
-        let [u, v] = [sampler.wrap_u, sampler.wrap_v].map(|wrap| match wrap {
-            Wrap::Repeat => 10497,
-            Wrap::Mirror => 33648,
-            Wrap::Clamp => 33071,
+        let json = json!({
+            "magFilter": lookup::code(&FILTERS, sampler.magnify),
+            "minFilter": LINEAR_MIPMAP_LINEAR,
+            "wrapS": lookup::code(&WRAPS, sampler.wrap_u),
+            "wrapT": lookup::code(&WRAPS, sampler.wrap_v),
         });
-        let magnify = match sampler.magnify {
-            Filter::Nearest => 9728,
-            Filter::Linear => 9729,
-        };
-        let json = json!({"magFilter": magnify, "minFilter": LINEAR_MIPMAP_LINEAR, "wrapS": u, "wrapT": v});
-        let index = self.glb.push("samplers", &json)?;
-        self.materials.samplers.insert(sampler, index);
-        Ok(index)
+        let write = |exporter: &mut Self| exporter.glb.push("samplers", &json);
+        self.once(Key::Sampler(sampler), write)
     }
 
     fn image(&mut self, asset: &Asset, hash: BlobHash) -> io::Result<usize> {
-        if let Some(&index) = self.materials.images.get(&hash) {
-            return Ok(index);
-        }
-        let blob = self.blob(hash)?;
-        let (media_type, bytes) = portable(&blob).map_err(|cause| unusable(asset, cause))?;
-        let mut json = named(&asset.name);
-        json["mimeType"] = media_type.into();
-        json["bufferView"] = self.glb.view(&bytes, None)?.into();
-        let index = self.glb.push("images", &json)?;
-        self.materials.images.insert(hash, index);
-        Ok(index)
+        self.once(Key::Image(hash), |exporter| {
+            let blob = exporter.blob(hash)?;
+            let (media_type, bytes) = portable(&blob).map_err(|cause| unusable(asset, cause))?;
+            let mut json = named(&asset.name);
+            json["mimeType"] = media_type.into();
+            json["bufferView"] = exporter.glb.view(&bytes, None)?.into();
+            exporter.glb.push("images", &json)
+        })
     }
 }
 

@@ -3,7 +3,6 @@
 use std::io;
 use std::rc::Rc;
 
-use foldhash::HashMap;
 use glam::{DVec3, Vec3};
 use jarvig_protocol::blob::{MeshData, Primitive};
 use jarvig_protocol::block::baked;
@@ -12,7 +11,8 @@ use jarvig_protocol::terrain::Chunk;
 use jarvig_protocol::{AssetContent, AssetUuid, BlobHash};
 use serde_json::{Value, json};
 
-use super::{Exporter, named, titled, unusable};
+use super::{Exporter, Key, named, titled, unusable};
+use crate::quantization::bounds;
 use crate::vector::unit;
 
 const ARRAY_BUFFER: u32 = 34962;
@@ -21,24 +21,15 @@ const U16: u32 = 5123;
 const U32: u32 = 5125;
 const F32: u32 = 5126;
 
-#[derive(Default)]
-pub struct Written {
-    geometry: HashMap<Geometry, Rc<[Part]>>,
-    meshes: HashMap<(AssetUuid, Vec<AssetUuid>), Option<usize>>,
-    blocks: HashMap<(Geometry, AssetUuid), usize>,
-    /// Accessors of texture coordinates that are all zero, by their count.
-    blank_uvs: HashMap<usize, usize>,
-}
-
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Geometry {
+pub enum Geometry {
     Blob(BlobHash),
     /// The bits of its size, and of the scale that its textures are laid out for.
     Block(BlockShape, [u64; 3], [u32; 3]),
 }
 
 /// A primitive that lacks only its material.
-struct Part {
+pub struct Part {
     json: Value,
     vertices: usize,
 }
@@ -50,51 +41,30 @@ impl Exporter<'_> {
         let AssetContent::Mesh { blob, materials } = &asset.content else {
             return Err(unusable(asset, "it is not a mesh"));
         };
-        let shown = |(index, own): (usize, &AssetUuid)| {
-            renderer
-                .materials
-                .get(index)
-                .copied()
-                .flatten()
-                .unwrap_or(*own)
-        };
-        let key = (
-            asset.uuid,
-            materials.iter().enumerate().map(shown).collect::<Vec<_>>(),
-        );
-        if let Some(&index) = self.meshes.meshes.get(&key) {
-            return Ok(index);
-        }
         let parts = self.parts(Geometry::Blob(*blob), |exporter| {
             MeshData::decode(&exporter.blob(*blob)?).map_err(|cause| unusable(asset, cause))
         })?;
-        let index = (!parts.is_empty()).then(|| self.push_mesh(titled(asset), &parts, &key.1));
-        let index = index.transpose()?;
-        self.meshes.meshes.insert(key, index);
-        Ok(index)
+        let replaced = |index| renderer.materials.get::<usize>(index).copied().flatten();
+        let shown = |(index, own): (usize, &AssetUuid)| replaced(index).unwrap_or(*own);
+        let shown: Vec<_> = materials.iter().enumerate().map(shown).collect();
+        let key = Key::Mesh(asset.uuid, shown.clone());
+        let write = |exporter: &mut Self| exporter.push_mesh(titled(asset), &parts, &shown);
+        let index = (!parts.is_empty()).then(|| self.once(key, write));
+        index.transpose()
     }
 
     /// The index of a block's mesh, in a frame that the world scales by `scale`.
     pub(super) fn block(&mut self, block: &Block, scale: DVec3) -> io::Result<usize> {
         // As f32, scales that differ only by the rounding of a turn are equal.
-        let scale = scale
-            .as_vec3()
-            .max(Vec3::splat(1e-12))
-            .min(Vec3::splat(1e12));
-        let geometry = Geometry::Block(
-            block.shape,
-            block.size.map(f64::to_bits),
-            scale.to_array().map(f32::to_bits),
-        );
-        if let Some(&index) = self.meshes.blocks.get(&(geometry, block.material)) {
-            return Ok(index);
-        }
-        let parts = self.parts(geometry, |_| Ok(baked(&block.form(), scale.as_dvec3())))?;
-        let [width, height, depth] = block.size.map(|it| it as f32);
-        let name = format!("{:?} {width} x {height} x {depth}", block.shape);
-        let index = self.push_mesh(named(&name), &parts, &[block.material])?;
-        self.meshes.blocks.insert((geometry, block.material), index);
-        Ok(index)
+        let scale = (scale.as_vec3().max(Vec3::splat(1e-12))).min(Vec3::splat(1e12));
+        let size = block.size.map(f64::to_bits);
+        let geometry = Geometry::Block(block.shape, size, scale.to_array().map(f32::to_bits));
+        self.once(Key::Block(geometry, block.material), |exporter| {
+            let parts = exporter.parts(geometry, |_| Ok(baked(&block.form(), scale.as_dvec3())))?;
+            let [width, height, depth] = block.size.map(|side| side as f32);
+            let name = format!("{:?} {width} x {height} x {depth}", block.shape);
+            exporter.push_mesh(named(&name), &parts, &[block.material])
+        })
     }
 
     /// The index of a terrain's mesh, which has a primitive for each chunk.
@@ -118,11 +88,8 @@ impl Exporter<'_> {
             let mut json = part.json.clone();
             json["material"] = index.into();
             // glTF wants every set that the material reads, and no gap below the last.
-            let sets = if json["attributes"].get("TEXCOORD_1").is_some() {
-                2
-            } else {
-                sets
-            };
+            let has_second = json["attributes"].get("TEXCOORD_1").is_some();
+            let sets = if has_second { 2 } else { sets };
             for name in ["TEXCOORD_0", "TEXCOORD_1"].into_iter().take(sets) {
                 if json["attributes"].get(name).is_none() {
                     json["attributes"][name] = self.blank_uvs(part.vertices)?.into();
@@ -135,12 +102,8 @@ impl Exporter<'_> {
     }
 
     fn blank_uvs(&mut self, count: usize) -> io::Result<usize> {
-        if let Some(&index) = self.meshes.blank_uvs.get(&count) {
-            return Ok(index);
-        }
-        let index = self.floats(&vec![[0.0; 2]; count], json!({}))?;
-        self.meshes.blank_uvs.insert(count, index);
-        Ok(index)
+        let write = |exporter: &mut Self| exporter.floats(&vec![0.0; 2 * count], 2, json!({}));
+        self.once(Key::BlankUvs(count), write)
     }
 
     fn parts(
@@ -148,79 +111,61 @@ impl Exporter<'_> {
         geometry: Geometry,
         make: impl FnOnce(&mut Self) -> io::Result<MeshData>,
     ) -> io::Result<Rc<[Part]>> {
-        if let Some(parts) = self.meshes.geometry.get(&geometry) {
+        if let Some(parts) = self.geometry.get(&geometry) {
             return Ok(parts.clone());
         }
         let primitives = make(self)?.primitives.into_iter();
-        let parts: Rc<[Part]> = primitives
-            .map(|it| self.part(it))
-            .collect::<io::Result<_>>()?;
-        self.meshes.geometry.insert(geometry, parts.clone());
+        let parts = primitives.map(|primitive| self.part(primitive));
+        let parts = parts.collect::<io::Result<Rc<[Part]>>>()?;
+        self.geometry.insert(geometry, parts.clone());
         Ok(parts)
     }
 
     fn part(&mut self, mut primitive: Primitive) -> io::Result<Part> {
         (self.check_cancelled)()?;
         conform(&mut primitive);
-        let points = || primitive.positions.iter().copied().map(Vec3::from);
-        let [min, max] =
-            [Vec3::min, Vec3::max].map(|pick| points().reduce(pick).unwrap_or_default());
-        let bounds = json!({"min": min.as_dvec3().to_array(), "max": max.as_dvec3().to_array()});
-        let mut attributes = json!({"POSITION": self.floats(&primitive.positions, bounds)?});
-        self.attribute(&mut attributes, "NORMAL", &primitive.normals)?;
-        self.attribute(&mut attributes, "TANGENT", &primitive.tangents)?;
-        self.attribute(&mut attributes, "TEXCOORD_0", &primitive.uv0)?;
-        self.attribute(&mut attributes, "TEXCOORD_1", &primitive.uv1)?;
-        self.attribute(&mut attributes, "COLOR_0", &primitive.colors)?;
+        let [min, max] = bounds(std::slice::from_ref(&primitive)).map(|end| end.to_array());
+        let range = json!({"min": min, "max": max});
+        let positions = primitive.positions.as_flattened();
+        let mut attributes = json!({"POSITION": self.floats(positions, 3, range)?});
+        for (name, numbers, width) in [
+            ("NORMAL", primitive.normals.as_flattened(), 3),
+            ("TANGENT", primitive.tangents.as_flattened(), 4),
+            ("TEXCOORD_0", primitive.uv0.as_flattened(), 2),
+            ("TEXCOORD_1", primitive.uv1.as_flattened(), 2),
+            ("COLOR_0", primitive.colors.as_flattened(), 4),
+        ] {
+            if !numbers.is_empty() {
+                attributes[name] = self.floats(numbers, width, json!({}))?.into();
+            }
+        }
 
         let (vertices, indices) = (primitive.positions.len(), primitive.indices.iter());
+        let narrow = |&index: &u32| (index as u16).to_le_bytes();
         // The largest number of each type is set aside to restart a strip.
         let (component, bytes): (_, Vec<u8>) = match vertices <= usize::from(u16::MAX) {
-            true => (
-                U16,
-                indices.flat_map(|&it| (it as u16).to_le_bytes()).collect(),
-            ),
-            false => (U32, indices.flat_map(|it| it.to_le_bytes()).collect()),
+            true => (U16, indices.flat_map(narrow).collect()),
+            false => (U32, indices.copied().flat_map(u32::to_le_bytes).collect()),
         };
-        let (view, count) = (
-            self.glb.view(&bytes, Some(ELEMENT_ARRAY_BUFFER))?,
-            primitive.indices.len(),
-        );
-        let accessor = json!({"bufferView": view, "componentType": component, "type": "SCALAR", "count": count});
-        let json =
-            json!({"attributes": attributes, "indices": self.glb.push("accessors", &accessor)?});
+        let accessor = json!({
+            "bufferView": self.glb.view(&bytes, Some(ELEMENT_ARRAY_BUFFER))?,
+            "componentType": component,
+            "type": "SCALAR",
+            "count": primitive.indices.len(),
+        });
+        let indices = self.glb.push("accessors", &accessor)?;
+        let json = json!({"attributes": attributes, "indices": indices});
         Ok(Part { json, vertices })
     }
 
-    fn attribute<const N: usize>(
-        &mut self,
-        all: &mut Value,
-        name: &str,
-        values: &[[f32; N]],
-    ) -> io::Result<()> {
-        if !values.is_empty() {
-            all[name] = self.floats(values, json!({}))?.into();
-        }
-        Ok(())
-    }
-
-    fn floats<const N: usize>(
-        &mut self,
-        values: &[[f32; N]],
-        mut accessor: Value,
-    ) -> io::Result<usize> {
-        let bytes: Vec<_> = values
-            .as_flattened()
-            .iter()
-            .map(|x| x.to_le_bytes())
-            .collect();
-        accessor["bufferView"] = self
-            .glb
-            .view(bytes.as_flattened(), Some(ARRAY_BUFFER))?
-            .into();
+    /// Completes and writes an accessor of vectors with `width` numbers.
+    fn floats(&mut self, numbers: &[f32], width: usize, mut accessor: Value) -> io::Result<usize> {
+        let bytes: Vec<_> = numbers.iter().map(|x| x.to_le_bytes()).collect();
+        let view = self.glb.view(bytes.as_flattened(), Some(ARRAY_BUFFER))?;
+        accessor["bufferView"] = view.into();
         accessor["componentType"] = F32.into();
-        accessor["type"] = format!("VEC{N}").into();
-        accessor["count"] = values.len().into();
+        accessor["type"] = format!("VEC{width}").into();
+        accessor["count"] = (numbers.len() / width).into();
         self.glb.push("accessors", &accessor)
     }
 }

@@ -7,22 +7,26 @@ mod meshes;
 
 use std::io;
 use std::path::Path;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use glam::{DMat3, DQuat, DVec3};
+use glam::{DMat3, DQuat};
 use jarvig_protocol::components::{
     Block, Described, Environment, MeshRenderer, Terrain, Transform,
 };
 use jarvig_protocol::json::components_to_json;
 use jarvig_protocol::{
-    Asset, AssetUuid, BlobHash, Class, ComponentData, Content, EntityDetails, TypeRegistry, builtin,
+    Asset, AssetUuid, BlobHash, Class, ComponentData, Content, EntityDetails, Sampler,
+    TypeRegistry, builtin,
 };
 use serde_json::{Value, json};
 
 use crate::file::{COMPONENTS_KEY, HIDDEN_MESH_KEY};
 use crate::save::{CancelCheck, Fetch, folder_of, save};
+use crate::vector::axis_lengths;
 use glb::Glb;
+use meshes::{Geometry, Part};
 
 /// Writes every entity, and the assets that they show. `content` is in tree order.
 pub fn write_glb(
@@ -36,13 +40,14 @@ pub fn write_glb(
     let mut exporter = Exporter {
         glb: Glb::new(folder_of(path))?,
         assets: (builtins.iter().chain(&content.assets))
-            .map(|it| (it.uuid, it))
+            .map(|asset| (asset.uuid, asset))
             .collect(),
         types,
         fetch,
         check_cancelled,
-        meshes: meshes::Written::default(),
-        materials: materials::Written::default(),
+        written: HashMap::default(),
+        geometry: HashMap::default(),
+        materials: HashMap::default(),
     };
     exporter.scene(&content.entities)?;
     save(path, check_cancelled, |out| exporter.glb.finish(out))
@@ -54,13 +59,28 @@ struct Exporter<'a> {
     types: &'a TypeRegistry,
     fetch: Fetch<'a>,
     check_cancelled: CancelCheck<'a>,
-    meshes: meshes::Written,
-    materials: materials::Written,
+    written: HashMap<Key, usize>,
+    geometry: HashMap<Geometry, Rc<[Part]>>,
+    /// The index of each, and how many sets of texture coordinates it needs.
+    materials: HashMap<AssetUuid, (usize, usize)>,
+}
+
+/// Something that is written once, however often it is used.
+#[derive(PartialEq, Eq, Hash)]
+enum Key {
+    /// With the materials that it is shown in.
+    Mesh(AssetUuid, Vec<AssetUuid>),
+    Block(Geometry, AssetUuid),
+    /// An accessor of this many texture coordinates that are all zero.
+    BlankUvs(usize),
+    Texture(AssetUuid),
+    Image(BlobHash),
+    Sampler(Sampler),
 }
 
 impl<'a> Exporter<'a> {
     fn scene(&mut self, entities: &[EntityDetails]) -> io::Result<()> {
-        let is_settings = |it: &&EntityDetails| it.component(Environment::TYPE).is_some();
+        let is_settings = |entity: &&EntityDetails| entity.component(Environment::TYPE).is_some();
         let (settings, entities): (Vec<_>, Vec<_>) = entities.iter().partition(is_settings);
         let mut children: HashMap<_, Vec<usize>> = HashMap::default();
         for (index, entity) in entities.iter().enumerate() {
@@ -68,20 +88,16 @@ impl<'a> Exporter<'a> {
         }
 
         // Each entity's node has its index, and the nodes for its further payloads follow them all.
-        let (mut ancestors, mut further) = (Vec::new(), Vec::new());
+        let (mut ancestors, mut further) = (Vec::<(_, DMat3)>::new(), Vec::new());
         for (index, entity) in entities.iter().enumerate() {
             if index.is_multiple_of(1024) {
                 (self.check_cancelled)()?;
             }
-            let pose = entity
-                .component(Transform::TYPE)
-                .map(|it| Transform::from_known_fields(it));
-            let pose = pose.unwrap_or_default();
-            while ancestors
-                .pop_if(|(uuid, _)| Some(*uuid) != entity.parent)
-                .is_some()
-            {}
-            let above = ancestors.last().map_or(DMat3::IDENTITY, |(_, it)| *it);
+            let pose = entity.component(Transform::TYPE).map(Vec::as_slice);
+            let pose = Transform::from_known_fields(pose.unwrap_or_default());
+            let parent = (ancestors.iter()).rposition(|(uuid, _)| Some(*uuid) == entity.parent);
+            ancestors.truncate(parent.map_or(0, |depth| depth + 1));
+            let above = parent.map_or(DMat3::IDENTITY, |depth| ancestors[depth].1);
             let frame = above * pose.to_affine().matrix3;
             ancestors.push((entity.uuid, frame));
 
@@ -91,13 +107,10 @@ impl<'a> Exporter<'a> {
             let mut below = children.remove(&Some(entity.uuid)).unwrap_or_default();
             // A node holds one mesh and one light.
             let (mut has_mesh, mut has_light) = (false, false);
-            for data in entity
-                .components
-                .iter()
-                .filter(|it| it.type_id != Transform::TYPE)
-            {
+            let is_payload = |data: &&ComponentData| data.type_id != Transform::TYPE;
+            for data in entity.components.iter().filter(is_payload) {
                 let info = self.types.get(data.type_id);
-                let is_taken = match info.and_then(|it| it.class) {
+                let is_taken = match info.and_then(|info| info.class) {
                     Some(Class::Mesh | Class::Block | Class::Terrain) => {
                         std::mem::replace(&mut has_mesh, true)
                     }
@@ -126,16 +139,10 @@ impl<'a> Exporter<'a> {
         if let Some(roots) = children.remove(&None) {
             scene["nodes"] = roots.into();
         }
-        if let Some(EntityDetails {
-            uuid,
-            name,
-            components,
-            ..
-        }) = settings.first()
-        {
-            let components = components_to_json(self.types, components);
-            scene["extras"] =
-                json!({"uuid": uuid.to_string(), "name": name, COMPONENTS_KEY: components});
+        if let Some(settings) = settings.first() {
+            let (uuid, name) = (settings.uuid.to_string(), &settings.name);
+            let components = components_to_json(self.types, &settings.components);
+            scene["extras"] = json!({"uuid": uuid, "name": name, COMPONENTS_KEY: components});
         }
         self.glb.push("scenes", &scene).map(drop)
     }
@@ -158,8 +165,7 @@ impl<'a> Exporter<'a> {
             node["mesh"] = self.terrain(&terrain)?.into();
             data.fields.retain(|(field, _)| *field != Terrain::HEIGHTS);
         } else if let Some(block) = read::<Block>(&data) {
-            let scale = [frame.x_axis, frame.y_axis, frame.z_axis].map(DVec3::length);
-            node["mesh"] = self.block(&block, scale.into())?.into();
+            node["mesh"] = self.block(&block, axis_lengths(frame))?.into();
         } else if let Some(mut light) = lights::light(&data) {
             if let Some(name) = node.get("name") {
                 light["name"] = name.clone();
@@ -168,14 +174,26 @@ impl<'a> Exporter<'a> {
             node["extensions"]["KHR_lights_punctual"]["light"] =
                 self.glb.push(glb::LIGHTS, &light)?.into();
         }
-        if let Value::Object(components) =
-            components_to_json(self.types, std::slice::from_ref(&data))
-        {
+        if let Value::Object(components) = components_to_json(self.types, &[data]) {
             for (name, fields) in components {
                 node["extras"][COMPONENTS_KEY][name] = fields;
             }
         }
         Ok(())
+    }
+
+    /// The index that `write` gave when `key` was first asked for.
+    fn once(
+        &mut self,
+        key: Key,
+        write: impl FnOnce(&mut Self) -> io::Result<usize>,
+    ) -> io::Result<usize> {
+        if let Some(&index) = self.written.get(&key) {
+            return Ok(index);
+        }
+        let index = write(self)?;
+        self.written.insert(key, index);
+        Ok(index)
     }
 
     fn asset(&self, uuid: AssetUuid) -> io::Result<&'a Asset> {

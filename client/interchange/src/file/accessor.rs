@@ -61,10 +61,9 @@ impl Component {
             Self::U16 => (bits as f32, f32::from(u16::MAX)),
             Self::U32 => (bits as f32, u32::MAX as f32),
         };
-        if normalized {
-            (value / largest).max(-1.0)
-        } else {
-            value
+        match normalized {
+            true => (value / largest).max(-1.0),
+            false => value,
         }
     }
 }
@@ -127,10 +126,8 @@ impl<'a> Accessor<'a> {
                 };
                 let last = count.checked_sub(1).map(|last| last.saturating_mul(stride));
                 let length = last.map_or(0, |last| last.saturating_add(size));
-                (
-                    part_of_view(document, view, json.byte_offset, length)?,
-                    stride,
-                )
+                let bytes = part_of_view(document, view, json.byte_offset, length)?;
+                (bytes, stride)
             }
         };
         let replaced = match &json.sparse {

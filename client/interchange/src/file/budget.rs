@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use foldhash::HashSet;
 
-use crate::report::{ImportError, Result};
+use crate::report::{ImportError, Result, check_blob_size};
 
 const READ_BYTES: u64 = 4 << 30;
 const UNPACKED_BYTES: u64 = 4 << 30;
@@ -52,6 +52,13 @@ impl Budget {
         })
     }
 
+    /// Charges for an array about to be allocated, which must also fit in one asset.
+    pub fn reserve(&self, count: usize, size: usize) -> Result<()> {
+        let bytes = count.saturating_mul(size);
+        check_blob_size(bytes)?;
+        self.unpack(bytes)
+    }
+
     /// How much more may be unpacked.
     pub fn unpackable(&self) -> u64 {
         self.unpack_limit().saturating_sub(self.unpacked.get())
@@ -63,13 +70,11 @@ impl Budget {
     }
 
     fn unpack_limit(&self) -> u64 {
-        let earned = self
-            .read
-            .get()
-            .saturating_mul(match self.is_compressed.get() {
-                true => UNPACKED_PER_COMPRESSED_BYTE,
-                false => UNPACKED_PER_BYTE_READ,
-            });
+        let per_byte = match self.is_compressed.get() {
+            true => UNPACKED_PER_COMPRESSED_BYTE,
+            false => UNPACKED_PER_BYTE_READ,
+        };
+        let earned = self.read.get().saturating_mul(per_byte);
         UNPACKED_BYTES.min(FREE_UNPACKED_BYTES.saturating_add(earned))
     }
 

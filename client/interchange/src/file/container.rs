@@ -17,8 +17,8 @@ const GLB_MAGIC: &[u8] = b"glTF";
 pub fn read_model_file(path: &Path, budget: &Budget) -> Result<Vec<u8>> {
     let start = read_regular(path, 1024, &Budget::default())?;
     // In any encoding, JSON's first visible ASCII byte is its brace.
-    let first = start.iter().find(|it| it.is_ascii_graphic());
-    let is_json = first.map_or(start.trim_ascii().len() < 8, |&it| it == b'{');
+    let first = start.iter().find(|byte| byte.is_ascii_graphic());
+    let is_json = first.map_or(start.trim_ascii().len() < 8, |&byte| byte == b'{');
     if !start.starts_with(GLB_MAGIC) && !is_json {
         refuse!("it starts with neither a JSON object nor the GLB magic \"glTF\"");
     }
@@ -42,17 +42,13 @@ pub fn parse<'a>(bytes: &'a [u8], warnings: &mut Warnings) -> Result<(Root, Opti
         refuse!("it is empty");
     }
     check_encoding(text)?;
-    match serde_json::from_str::<Root>(text) {
-        Ok(root) => {
-            check_version(&root.asset)?;
-            Ok((root, bin))
-        }
-        Err(_) => {
-            // Another version of glTF fails to parse too, and then the version is the cause.
-            check_version(&parse_naming_place::<Header>(text)?.asset)?;
-            Ok((parse_naming_place(text)?, bin))
-        }
-    }
+    let root: Root = serde_json::from_str(text).or_else(|_| {
+        // Another version of glTF fails to parse too, and then the version is the cause.
+        check_version(&parse_naming_place::<Header>(text)?.asset)?;
+        parse_naming_place(text)
+    })?;
+    check_version(&root.asset)?;
+    Ok((root, bin))
 }
 
 #[derive(Deserialize)]
@@ -87,13 +83,10 @@ fn check_version(asset: &Version) -> Result<()> {
         let version = quoted(&asset.version);
         refuse!("it is glTF version {version}, and only version 2 is supported");
     }
-    match asset.min_version.as_deref() {
-        None | Some("2.0") => Ok(()),
-        Some(version) => refuse!(
-            "its minVersion is {}, and 2.0 is supported",
-            quoted(version)
-        ),
+    if let Some(least) = asset.min_version.as_deref().filter(|&least| least != "2.0") {
+        refuse!("its minVersion is {}, and 2.0 is supported", quoted(least));
     }
+    Ok(())
 }
 
 /// Takes what follows the magic, and gives the JSON and BIN chunks.

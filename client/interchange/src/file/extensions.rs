@@ -66,10 +66,8 @@ pub fn check(json: &Root, warnings: &mut Warnings) -> Result<()> {
         let cause = if NOT_DRAWN.contains(&name) {
             format!("{name} is not drawn, so the base material is used")
         } else if is_required {
-            refuse!(
-                "it requires the extension {}, which is not supported",
-                quoted(name)
-            );
+            let name = quoted(name);
+            refuse!("it requires the extension {name}, which is not supported");
         } else {
             format!("{} is not supported, and is ignored", quoted(name))
         };

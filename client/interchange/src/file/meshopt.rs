@@ -79,7 +79,7 @@ fn unfilter(filter: &str, stride: usize, bytes: &mut [u8]) -> Result<()> {
         ("COLOR", 8) => as_shorts(bytes, meshopt::decode_filter_color),
         ("EXPONENTIAL", _) => {
             let words = bytes.as_chunks_mut().0;
-            let mut numbers: Vec<_> = words.iter().map(|it| [u32::from_le_bytes(*it)]).collect();
+            let mut numbers = Vec::from_iter(words.iter().map(|word| [u32::from_le_bytes(*word)]));
             meshopt::decode_filter_exp(&mut numbers);
             for (word, [number]) in words.iter_mut().zip(numbers) {
                 *word = number.to_le_bytes();
@@ -95,7 +95,7 @@ fn unfilter(filter: &str, stride: usize, bytes: &mut [u8]) -> Result<()> {
 
 fn as_shorts(bytes: &mut [u8], filter: fn(&mut [[i16; 4]])) {
     let pairs = bytes.as_chunks_mut().0;
-    let mut shorts: Vec<_> = pairs.iter().map(|it| i16::from_le_bytes(*it)).collect();
+    let mut shorts: Vec<_> = pairs.iter().map(|pair| i16::from_le_bytes(*pair)).collect();
     filter(shorts.as_chunks_mut().0);
     for (pair, short) in pairs.iter_mut().zip(shorts) {
         *pair = short.to_le_bytes();

@@ -23,6 +23,7 @@ pub use extras::{COMPONENTS_KEY, Extras, HIDDEN_MESH_KEY};
 pub use json_types::Int;
 pub use regular::{check_encoding, read_regular};
 use sandbox::Sandbox;
+use serde_json::Value;
 pub use uri::SideFileKind;
 
 use crate::report::{At, Result, Warnings, refuse};
@@ -31,7 +32,7 @@ use crate::report::{At, Result, Warnings, refuse};
 pub struct Document<'a> {
     pub json: schema::Root,
     pub budget: &'a Budget,
-    resolver: uri::Resolver,
+    pub resolver: uri::Resolver<'a>,
     buffers: Vec<Cow<'a, [u8]>>,
     /// The bytes of each compressed view, once it is needed.
     decoded: Vec<OnceCell<Vec<u8>>>,
@@ -57,22 +58,18 @@ impl<'a> Document<'a> {
             decoded: vec![OnceCell::new(); json.buffer_views.len()],
             json,
             budget,
-            resolver: uri::Resolver::new(path, roots)?,
+            resolver: uri::Resolver::new(path, roots, budget)?,
             buffers: Vec::new(),
         };
         // A buffer that only compressed views lie in needs no data, and often has none.
         let mut is_stand_in = vec![None; document.json.buffers.len()];
-        for view in document.json.buffer_views.iter() {
+        let views = &document.json.buffer_views;
+        for view in views.iter() {
             if let Some(verdict) = is_stand_in.get_mut(view.buffer.0) {
                 *verdict = Some(verdict.unwrap_or(true) && view.meshopt().is_some());
             }
         }
-        for packed in document
-            .json
-            .buffer_views
-            .iter()
-            .filter_map(|view| view.meshopt())
-        {
+        for packed in views.iter().filter_map(schema::BufferView::meshopt) {
             if let Some(verdict) = is_stand_in.get_mut(packed.buffer.0) {
                 *verdict = Some(false);
             }
@@ -86,10 +83,8 @@ impl<'a> Document<'a> {
             let loaded = loaded.at(format_args!("buffers/{index}"))?;
             document.buffers.push(loaded);
         }
-        for (index, view) in document.json.buffer_views.iter().enumerate() {
-            document
-                .stored(view)
-                .at(format_args!("bufferViews/{index}"))?;
+        for (index, view) in views.iter().enumerate() {
+            (document.stored(view)).at(format_args!("bufferViews/{index}"))?;
         }
         Ok(document)
     }
@@ -109,20 +104,10 @@ impl<'a> Document<'a> {
         }
     }
 
-    /// What `parse` makes of the bytes that a URI stands for, or of the first `most` of them.
-    pub fn fetch<T>(
-        &self,
-        uri: (&str, SideFileKind),
-        most: usize,
-        parse: impl FnOnce(Vec<u8>) -> Result<T>,
-    ) -> Result<T> {
-        self.resolver.fetch(uri, most, self.budget, parse)
-    }
-
     /// Whether an accessor holds integers. `false` if there is no such accessor.
     pub fn is_quantized(&self, accessor: Int) -> bool {
         const FLOAT: Int = Int(5126);
-        (self.json.accessors.get(accessor.0)).is_some_and(|it| it.component_type != FLOAT)
+        (self.json.accessors.get(accessor.0)).is_some_and(|found| found.component_type != FLOAT)
     }
 
     fn stored(&self, view: &schema::BufferView) -> Result<&[u8]> {
@@ -151,7 +136,8 @@ impl<'a> Document<'a> {
         };
         match (&buffer.uri, bin) {
             (Some(uri), _) => {
-                self.fetch((uri, SideFileKind::Buffer), declared, |it| whole(it.into()))
+                let parse = |bytes: Vec<u8>| whole(bytes.into());
+                (self.resolver).fetch(uri, SideFileKind::Buffer, declared, parse)
             }
             (None, Some(bin)) => whole(bin.into()),
             (None, None) => refuse!("it has no uri, and there is no BIN chunk for it"),
@@ -163,7 +149,7 @@ impl<'a> Document<'a> {
 fn find_hidden_meshes(json: &mut schema::Root) {
     let meshes = json.meshes.len() as u64;
     for node in json.nodes.iter_mut().filter(|node| node.mesh.is_none()) {
-        let hidden = node.extras.get(HIDDEN_MESH_KEY).and_then(|it| it.as_u64());
-        node.mesh = hidden.filter(|&it| it < meshes).map(|it| Int(it as usize));
+        let hidden = node.extras.get(HIDDEN_MESH_KEY).and_then(Value::as_u64);
+        node.mesh = hidden.filter(|&i| i < meshes).map(|i| Int(i as usize));
     }
 }

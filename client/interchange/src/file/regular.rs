@@ -35,7 +35,7 @@ pub fn read_regular(path: &Path, most: usize, budget: &Budget) -> Result<Vec<u8>
 
 /// Reports UTF-16 or UTF-32 that was read as UTF-8, which a JSON parser's error would not explain.
 pub fn check_encoding(text: &str) -> Result<()> {
-    if text.chars().take(2).any(|it| it == '\0') {
+    if text.chars().take(2).any(|c| c == '\0') {
         refuse!("it is UTF-32, or UTF-16 with no byte order mark: save it as UTF-8");
     }
     Ok(())

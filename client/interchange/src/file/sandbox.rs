@@ -24,9 +24,9 @@ impl Sandbox {
     /// a drive's root.
     pub fn around(file: &Path, roots: &[PathBuf]) -> Result<Self> {
         let folder = fs::canonicalize(folder_of(file)).map_err(unreadable)?;
-        let is_narrow = |it: &&Path| !is_drive_root(it) && !is_or_holds_a_home(it);
+        let is_narrow = |path: &&Path| !is_drive_root(path) && !is_or_holds_a_home(path);
         let near = folder.ancestors().take(2).take_while(is_narrow).last();
-        let roots = roots.iter().filter_map(|it| fs::canonicalize(it).ok());
+        let roots = roots.iter().filter_map(|root| fs::canonicalize(root).ok());
         Ok(Self {
             near: near.map(Path::to_owned),
             roots: roots.collect(),
@@ -86,9 +86,10 @@ impl Sandbox {
 /// Checks this user's home and the usual places for homes, since `sudo` and containers change the
 /// user.
 fn is_or_holds_a_home(folder: &Path) -> bool {
-    let own = std::env::home_dir().and_then(|it| it.canonicalize().ok());
-    let holds_homes = |it: &Path| {
-        (it.ends_with("home") || it.ends_with("Users")) && it.parent().is_some_and(is_drive_root)
+    let own = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+    let holds_homes = |path: &Path| {
+        (path.ends_with("home") || path.ends_with("Users"))
+            && path.parent().is_some_and(is_drive_root)
     };
     own.is_some_and(|own| own.starts_with(folder))
         || folder == Path::new("/root")

@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 
 use jarvig_protocol::limits::{DECODED_BYTES, ENTITIES, MESH_PRIMITIVES};
+use jarvig_protocol::{Filter, Wrap};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -40,6 +41,13 @@ macro_rules! extensions {
 
 /// More could never be placed: the command for a node, with its name and pose, takes about this much.
 const NODES: usize = DECODED_BYTES / 200;
+
+pub const WRAPS: [(Wrap, usize); 3] = [
+    (Wrap::Repeat, 10497),
+    (Wrap::Mirror, 33648),
+    (Wrap::Clamp, 33071),
+];
+pub const FILTERS: [(Filter, usize); 2] = [(Filter::Nearest, 9728), (Filter::Linear, 9729)];
 
 /// Boxed, as most slots of most materials are empty.
 pub type Slot = Option<Box<TextureInfo>>;
@@ -275,27 +283,23 @@ extensions! {
 
 impl Root {
     pub fn requires(&self, extension: &str) -> bool {
-        self.extensions_required.iter().any(|it| it == extension)
+        (self.extensions_required.iter()).any(|name| name == extension)
     }
 
     pub fn uses(&self, extension: &str) -> bool {
-        self.requires(extension) || self.extensions_used.iter().any(|it| it == extension)
+        self.requires(extension) || self.extensions_used.iter().any(|name| name == extension)
     }
 }
 
 impl BufferView {
     pub fn meshopt(&self) -> Option<&Meshopt> {
-        let BufferViewExtensions {
-            meshopt,
-            older_meshopt,
-        } = &self.extensions;
-        meshopt.as_deref().or(older_meshopt.as_deref())
+        (self.extensions.meshopt.as_deref()).or(self.extensions.older_meshopt.as_deref())
     }
 }
 
 impl Node {
     pub fn is_visible(&self) -> bool {
-        (self.extensions.visibility.as_ref()).is_none_or(|it| it.visible != Some(false))
+        (self.extensions.visibility.as_ref()).is_none_or(|json| json.visible != Some(false))
     }
 
     pub fn is_mesh_hidden(&self) -> bool {

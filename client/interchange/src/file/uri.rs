@@ -30,14 +30,16 @@ pub enum SideFileKind {
 }
 
 /// Follows the URIs of one model.
-pub struct Resolver {
+pub struct Resolver<'a> {
+    budget: &'a Budget,
     sandbox: Sandbox,
     model_name: String,
 }
 
-impl Resolver {
-    pub fn new(model: &Path, roots: &[PathBuf]) -> Result<Self> {
+impl<'a> Resolver<'a> {
+    pub fn new(model: &Path, roots: &[PathBuf], budget: &'a Budget) -> Result<Self> {
         Ok(Self {
+            budget,
             sandbox: Sandbox::around(model, roots)?,
             model_name: model_name(model),
         })
@@ -47,9 +49,9 @@ impl Resolver {
     /// read, and any error names it.
     pub fn fetch<T>(
         &self,
-        (uri, kind): (&str, SideFileKind),
+        uri: &str,
+        kind: SideFileKind,
         most: usize,
-        budget: &Budget,
         parse: impl FnOnce(Vec<u8>) -> Result<T>,
     ) -> Result<T> {
         match uri.split_once(':') {
@@ -57,7 +59,7 @@ impl Resolver {
                 parse(decode_data(rest)?)
             }
             _ => (self.locate(uri, kind))
-                .and_then(|path| parse(read_regular(&path, most, budget)?))
+                .and_then(|path| parse(read_regular(&path, most, self.budget)?))
                 .at(quoted(uri)),
         }
     }
@@ -78,7 +80,7 @@ impl Resolver {
 
     fn is_named_as_a_buffer(&self, path: &Path) -> bool {
         let extension = path.extension().unwrap_or_default();
-        (BUFFER_EXTENSIONS.iter()).any(|it| extension.eq_ignore_ascii_case(it))
+        (BUFFER_EXTENSIONS.iter()).any(|known| extension.eq_ignore_ascii_case(known))
             || self.sandbox.is_in_own_folder(path) && model_name(path) == self.model_name
     }
 }
@@ -92,10 +94,7 @@ fn decode_data(uri: &str) -> Result<Vec<u8>> {
         return Ok(bytes);
     }
     bytes.retain(|byte| !byte.is_ascii_whitespace());
-    match BASE64.decode(bytes) {
-        Ok(bytes) => Ok(bytes),
-        Err(error) => refuse!("its data URI is not valid base64: {error}"),
-    }
+    (BASE64.decode(bytes)).or_else(|error| refuse!("its data URI is not valid base64: {error}"))
 }
 
 fn relative(path: &str) -> Result<String> {

@@ -16,6 +16,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
 use super::{FILTERS, WRAPS};
+use crate::lookup;
 use crate::report::quoted;
 
 #[derive(Deserialize)]
@@ -67,27 +68,28 @@ pub fn entity(types: &TypeRegistry, text: EntityText) -> Result<EntityDetails, S
     Ok(EntityDetails {
         uuid: text.uuid.0,
         name,
-        parent: text.parent.map(|it| it.0),
+        parent: text.parent.map(|id| id.0),
         components,
     })
 }
 
 /// The text spells out every field, and most have their defaults, which need not travel.
 fn drop_defaults(types: &TypeRegistry, type_id: TypeId, fields: &mut Fields) {
-    let default = |id| Some(&types.get(type_id)?.field(id)?.default);
-    fields.retain(|(id, value)| default(*id) != Some(value));
-    fields.sort_by_key(|(id, _)| *id);
+    if let Some(info) = types.get(type_id) {
+        info.normalize(fields);
+    }
     fields.shrink_to_fit();
 }
 
 pub fn asset(types: &TypeRegistry, text: AssetText) -> Result<Asset, String> {
+    const ONE_KIND: &str = r#"it needs one of "mesh", "texture" and "material""#;
     let name = text.name.unwrap_or_default();
     let owner = format!("asset {} ({})", quoted(&name), text.uuid.0);
     let named = |cause| format!("{owner}: {cause}");
     let content = match (text.mesh, text.texture, text.material) {
         (Some(mesh), None, None) => AssetContent::Mesh {
             blob: parse_hash(&mesh.blob).map_err(named)?,
-            materials: mesh.materials.into_iter().map(|it| it.0).collect(),
+            materials: mesh.materials.into_iter().map(|id| id.0).collect(),
         },
         (None, Some(texture), None) => AssetContent::Texture {
             blob: parse_hash(&texture.blob).map_err(named)?,
@@ -103,11 +105,7 @@ pub fn asset(types: &TypeRegistry, text: AssetText) -> Result<Asset, String> {
             drop_defaults(types, Material::TYPE, &mut fields);
             AssetContent::Material(fields)
         }
-        _ => {
-            return Err(named(
-                "it needs one of \"mesh\", \"texture\" and \"material\"".into(),
-            ));
-        }
+        _ => return Err(named(ONE_KIND.into())),
     };
     Ok(Asset {
         uuid: text.uuid.0,
@@ -117,26 +115,17 @@ pub fn asset(types: &TypeRegistry, text: AssetText) -> Result<Asset, String> {
     })
 }
 
-pub(crate) fn parse_hash(text: &str) -> Result<BlobHash, String> {
-    let digits: Option<Vec<u32>> = text.chars().take(65).map(|it| it.to_digit(16)).collect();
-    match digits.filter(|digits| digits.len() == 64) {
-        Some(it) => Ok(BlobHash(std::array::from_fn(|i| {
-            (it[2 * i] << 4 | it[2 * i + 1]) as u8
-        }))),
-        None => Err(format!(
-            "blob {} is not a hash of 64 hex digits",
-            quoted(text)
-        )),
-    }
+fn parse_hash(text: &str) -> Result<BlobHash, String> {
+    let malformed = || format!("blob {} is not a hash of 64 hex digits", quoted(text));
+    BlobHash::from_hex(text).ok_or_else(malformed)
 }
 
 fn choose<T: Copy + Default>(words: &[(T, &str)], given: Option<String>) -> Result<T, String> {
     let Some(given) = given else {
         return Ok(T::default());
     };
-    let found = words.iter().find(|it| it.1 == given).map(|it| it.0);
-    found.ok_or_else(|| {
-        let words: Vec<_> = words.iter().map(|it| it.1).collect();
+    lookup::value(words, given.as_str()).ok_or_else(|| {
+        let words: Vec<_> = words.iter().map(|row| row.1).collect();
         format!("{} is not one of {}", quoted(&given), words.join(", "))
     })
 }
@@ -173,10 +162,8 @@ impl<'de, V: Deserialize<'de> + Into<Value>> Visitor<'de> for Unique<V> {
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
         while let Some(key) = map.next_key::<String>()? {
             if self.0.contains_key(&key) {
-                return Err(de::Error::custom(format_args!(
-                    "{} is given twice",
-                    quoted(&key)
-                )));
+                let cause = format!("{} is given twice", quoted(&key));
+                return Err(de::Error::custom(cause));
             }
             self.0.insert(key, map.next_value::<V>()?.into());
         }

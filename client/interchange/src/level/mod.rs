@@ -10,7 +10,6 @@ use std::path::Path;
 use jarvig_protocol::blob::BlobInfo;
 use jarvig_protocol::{BlobHash, Filter, Wrap, limits};
 
-pub(crate) use items::parse_hash;
 pub use read::{parse_level, read_level};
 pub use write::write_level;
 

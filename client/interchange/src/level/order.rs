@@ -47,8 +47,6 @@ pub fn in_tree_order(entities: Vec<EntityDetails>) -> Result<Vec<EntityDetails>>
         return Ok(entities);
     }
     let mut entities: Vec<_> = entities.into_iter().map(Some).collect();
-    Ok(order
-        .into_iter()
-        .filter_map(|index| entities[index].take())
-        .collect())
+    let take = |index: usize| entities[index].take();
+    Ok(order.into_iter().filter_map(take).collect())
 }

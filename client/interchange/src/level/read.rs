@@ -25,7 +25,7 @@ pub fn parse_level(bytes: &[u8], types: &TypeRegistry) -> Result<Content> {
         refuse!("it is a GLB model, which `import` reads");
     }
     let Some(text) = decode_text(bytes) else {
-        let valid = bytes.utf8_chunks().next().map_or("", |it| it.valid());
+        let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
         let line = valid.split('\n').count();
         refuse!("line {line}: it is not UTF-8, which a level must be saved as")
     };
@@ -62,7 +62,7 @@ fn unreadable<T>(text: &str, error: &serde_json::Error) -> Result<T> {
         refuse!("line {line}: {cause}");
     }
     let shown = text.lines().nth(line.saturating_sub(1));
-    if shown.is_some_and(|it| it.starts_with("<<<<<<<")) {
+    if shown.is_some_and(|line| line.starts_with("<<<<<<<")) {
         refuse!("line {line}: a merge conflict is not resolved");
     }
     refuse!("line {line}, column {column}: it is not valid JSON: {cause}")
@@ -138,9 +138,8 @@ impl<'de, Text: Deserialize<'de>, T> Visitor<'de> for List<'_, Text, T> {
         let (Self(types, most, convert), mut items) = (self, Vec::new());
         while let Some(text) = sequence.next_element()? {
             if items.len() == most {
-                return Err(de::Error::custom(format_args!(
-                    "the list is past the limit of {most} items"
-                )));
+                let cause = format!("the list is past the limit of {most} items");
+                return Err(de::Error::custom(cause));
             }
             items.push(convert(types, text).map_err(de::Error::custom)?);
         }

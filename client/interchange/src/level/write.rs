@@ -12,6 +12,7 @@ use jarvig_protocol::{Asset, AssetContent, Content, EntityDetails, FieldInfo, Ty
 use serde_json::{Value, json};
 
 use super::{BLOB_FOLDER, FILTERS, FORMAT, VERSION, WRAPS, read_level_blob};
+use crate::lookup;
 use crate::save::{CancelCheck, Fetch, folder_of, save};
 
 /// Writes the blobs that the folder beside `path` lacks, and then the text. If that fails,
@@ -25,7 +26,7 @@ pub fn write_level(
 ) -> io::Result<()> {
     let mut added = Vec::new();
     let written = write_blobs(path, content, fetch, check_cancelled, &mut added)
-        .and_then(|()| write_text(path, content, types, check_cancelled));
+        .and_then(|()| save(path, check_cancelled, |out| write_text(out, content, types)));
     if written.is_err() {
         for path in added.iter().rev() {
             fs::remove_file(path).or_else(|_| fs::remove_dir(path)).ok();
@@ -65,39 +66,30 @@ fn write_blobs(
         let (bytes, file) = (fetch(hash)?, folder.join(hash.to_string()));
         // A link of that name would lead the write to a file that is not ours.
         if file.is_symlink() {
-            fs::remove_file(&file).map_err(|it| failed(&it))?;
+            fs::remove_file(&file).map_err(|error| failed(&error))?;
         } else if !file.exists() {
             added.push(file.clone());
         }
-        save(&file, check_cancelled, |out| out.write_all(&bytes)).map_err(|it| failed(&it))?;
+        save(&file, check_cancelled, |out| out.write_all(&bytes))
+            .map_err(|error| failed(&error))?;
     }
     Ok(())
 }
 
-fn write_text(
-    path: &Path,
-    content: &Content,
-    types: &TypeRegistry,
-    check_cancelled: CancelCheck<'_>,
-) -> io::Result<()> {
-    save(path, check_cancelled, |out| {
-        writeln!(
-            out,
-            "{{\n  \"format\": \"{FORMAT}\",\n  \"version\": {VERSION},"
-        )?;
-        write_list(
-            out,
-            "assets",
-            content.assets.iter().map(|it| asset(types, it)),
-        )?;
-        writeln!(out, ",")?;
-        write_list(
-            out,
-            "entities",
-            content.entities.iter().map(|it| entity(types, it)),
-        )?;
-        writeln!(out, "\n}}")
-    })
+fn write_text(out: &mut impl Write, content: &Content, types: &TypeRegistry) -> io::Result<()> {
+    let assets = content.assets.iter().map(|item| asset(types, item));
+    let entities = content.entities.iter().map(|item| entity(types, item));
+    writeln!(out, "{{\n  \"format\": \"{FORMAT}\",")?;
+    writeln!(out, "  \"version\": {VERSION},")?;
+    write_list(out, "assets", assets)?;
+    writeln!(out, ",")?;
+    write_list(out, "entities", entities)?;
+    writeln!(out, "\n}}")
+}
+
+/// What goes before the item at `index`.
+fn comma(index: usize) -> &'static str {
+    if index == 0 { "" } else { "," }
 }
 
 /// An object whose first line holds `head`, and whose last key has a line for each of its own.
@@ -114,7 +106,6 @@ fn write_list(
     items: impl Iterator<Item = Item>,
 ) -> io::Result<()> {
     write!(out, "  \"{name}\": [")?;
-    let comma = |index| if index == 0 { "" } else { "," };
     for (index, Item { head, key, body }) in items.enumerate() {
         let head = serde_json::to_vec(&head)?;
         write!(out, "{}\n    ", comma(index))?;
@@ -143,21 +134,14 @@ fn write_fields(out: &mut impl Write, fields: &Value) -> io::Result<()> {
     }
     out.write_all(b"\"heights\":{")?;
     for (index, (id, tile)) in tiles.iter().enumerate() {
-        write!(
-            out,
-            "{}\n        {}: {tile}",
-            if index == 0 { "" } else { "," },
-            json!(id)
-        )?;
+        write!(out, "{}\n        {}: {tile}", comma(index), json!(id))?;
     }
     out.write_all(b"\n      }}")
 }
 
 fn entity(types: &TypeRegistry, entity: &EntityDetails) -> Item {
-    let (uuid, parent) = (
-        entity.uuid.to_string(),
-        entity.parent.map(|it| it.to_string()),
-    );
+    let uuid = entity.uuid.to_string();
+    let parent = entity.parent.as_ref().map(ToString::to_string);
     Item {
         head: json!({"uuid": uuid, "name": entity.name, "parent": parent}),
         key: "components",
@@ -166,36 +150,31 @@ fn entity(types: &TypeRegistry, entity: &EntityDetails) -> Item {
 }
 
 fn asset(types: &TypeRegistry, asset: &Asset) -> Item {
-    fn word<T: PartialEq>(words: &[(T, &'static str)], value: T) -> Option<&'static str> {
-        words.iter().find(|it| it.0 == value).map(|it| it.1)
-    }
     let (key, body) = match &asset.content {
         AssetContent::Mesh { blob, materials } => {
             let materials: Value = materials.iter().map(ToString::to_string).collect();
-            (
-                "mesh",
-                json!({"blob": blob.to_string(), "materials": materials}),
-            )
+            let body = json!({"blob": blob.to_string(), "materials": materials});
+            ("mesh", body)
         }
         AssetContent::Texture { blob, sampler } => {
             let body = json!({
                 "blob": blob.to_string(),
-                "wrap_u": word(&WRAPS, sampler.wrap_u),
-                "wrap_v": word(&WRAPS, sampler.wrap_v),
-                "magnify": word(&FILTERS, sampler.magnify),
+                "wrap_u": lookup::code(&WRAPS, sampler.wrap_u),
+                "wrap_v": lookup::code(&WRAPS, sampler.wrap_v),
+                "magnify": lookup::code(&FILTERS, sampler.magnify),
             });
             ("texture", body)
         }
         AssetContent::Material(fields) => {
-            let field = |it: &FieldInfo| (it.name.clone(), value_to_json(it.value_in(fields)));
-            let infos = types
-                .get(Material::TYPE)
-                .into_iter()
-                .flat_map(|it| &it.fields);
+            let field =
+                |info: &FieldInfo| (info.name.clone(), value_to_json(info.value_in(fields)));
+            let material = types.get(Material::TYPE);
+            let infos = material.into_iter().flat_map(|info| &info.fields);
             ("material", infos.map(field).collect())
         }
     };
-    let source = (asset.source.as_ref()).map(|it| json!({"file": it.file, "place": it.place}));
+    let source =
+        (asset.source.as_ref()).map(|from| json!({"file": from.file, "place": from.place}));
     let head = json!({"uuid": asset.uuid.to_string(), "name": asset.name, "source": source});
     Item { head, key, body }
 }

@@ -6,7 +6,7 @@ use draco_core::{DataType, DecodeLimits, DecoderBuffer, ErrorKind, Mesh, MeshDec
 use jarvig_protocol::limits;
 
 use crate::file::{Accessor, Budget, Component, Int};
-use crate::report::{ImportError, Result, check_blob_size, refuse};
+use crate::report::{Result, refuse};
 
 /// Roughly what the decoder's tables take for each triangle.
 const FACE_BYTES: usize = 64;
@@ -22,19 +22,15 @@ impl Draco {
             .with_max_points(room / FACE_BYTES as u64)
             .with_max_decoded_bytes(room);
         let decoded = panic::catch_unwind(|| {
-            let (mut mesh, mut buffer) = (
-                Mesh::new(),
-                DecoderBuffer::new(packed).with_limits(ceilings),
-            );
+            let mut mesh = Mesh::new();
+            let mut buffer = DecoderBuffer::new(packed).with_limits(ceilings);
             (MeshDecoder::new().decode(&mut buffer, &mut mesh)).map(|()| mesh)
         });
         let mesh = match decoded {
             Ok(Ok(mesh)) => mesh,
             Ok(Err(error)) if error.kind() == ErrorKind::LimitExceeded => {
-                return Err(ImportError::limit(format_args!(
-                    "it unpacks past the limit of {} MiB for a model of this size",
-                    room >> 20
-                )));
+                let limit = room >> 20;
+                refuse!(limit: "it unpacks past the limit of {limit} MiB for a model of this size")
             }
             Ok(Err(error)) => refuse!("its data does not decode: {error}"),
             Err(_) => refuse!("its data does not decode"),
@@ -72,8 +68,7 @@ impl Draco {
             refuse!("Draco attribute {id} has no components");
         }
         let size = width * component.bytes();
-        check_blob_size(points.saturating_mul(size))?;
-        budget.unpack(points * size)?;
+        budget.reserve(points, size)?;
         let (values, stride) = (attribute.buffer().data(), attribute.byte_stride() as usize);
         let mut bytes = Vec::with_capacity(points * size);
         for point in 0..points as u32 {

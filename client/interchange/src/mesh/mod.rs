@@ -46,7 +46,7 @@ pub(crate) fn import(
     // A node outside the scene still gives the unit of a mesh that no shown node uses.
     let mut any_user = vec![None; json.meshes.len()];
     for (index, node) in json.nodes.iter().enumerate() {
-        if let Some(user) = node.mesh.and_then(|it| any_user.get_mut(it.0)) {
+        if let Some(user) = node.mesh.and_then(|mesh| any_user.get_mut(mesh.0)) {
             user.get_or_insert(index);
         }
     }
@@ -70,12 +70,10 @@ pub(crate) fn import(
                 let quantized = dequantize(&mut data, to_metres, &surfaces).at(&place)?;
                 let content = AssetContent::Mesh {
                     blob: (output.add_blob(data.encode())).at(format_args!("meshes/{index}"))?,
-                    materials: surfaces.iter().map(|it| it.uuid).collect(),
+                    materials: surfaces.iter().map(|surface| surface.uuid).collect(),
                 };
-                let uuid = output.add_asset(place, &name, content)?;
-                output
-                    .hints
-                    .insert(uuid, MatchHint::Mesh { unit, quantized });
+                let hint = MatchHint::Mesh { unit, quantized };
+                let uuid = output.add_asset(place, &name, content, Some(hint))?;
                 node_meshes.extend(nodes.iter().map(|&node| (node, (uuid, to_metres))));
                 Ok(())
             };
@@ -86,11 +84,8 @@ pub(crate) fn import(
         for &node in users {
             let weights = &json.nodes[node].weights;
             let own = (!weights.is_empty()).then(|| Morph::new(weights));
-            let own = own.filter(|it| *it != default);
-            match (
-                Pose::of(document, scene, node).at(format_args!("nodes/{node}"))?,
-                own,
-            ) {
+            let pose = Pose::of(document, scene, node).at(format_args!("nodes/{node}"))?;
+            match (pose, own.filter(|own| *own != default)) {
                 (Some(pose), own) => {
                     let morph = own.as_ref().unwrap_or(&default);
                     add(format!("nodes/{node}/mesh"), &[node], morph, Some(&pose))?;
@@ -112,19 +107,17 @@ pub(crate) fn import(
 /// Brings a mesh into metres and real texture coordinates. Gives the hash that it had, if that
 /// changes it.
 fn dequantize(data: &mut MeshData, unit: Unit, surfaces: &[Surface]) -> Result<Option<BlobHash>> {
-    if unit == Unit::default() && surfaces.iter().all(|it| it.uv_units == UvUnits::default()) {
+    let is_real = |surface: &Surface| surface.uv_units == UvUnits::default();
+    if unit == Unit::default() && surfaces.iter().all(is_real) {
         return Ok(None);
     }
     let before = BlobHash::of(&data.encode());
     for (primitive, surface) in data.primitives.iter_mut().zip(surfaces) {
         unit.apply(primitive);
         surface.uv_units.apply(primitive);
-        let uvs = [&primitive.uv0, &primitive.uv1].map(|it| it.as_flattened());
-        let mut numbers = uvs
-            .into_iter()
-            .chain([primitive.positions.as_flattened()])
-            .flatten();
-        if !numbers.all(|x| x.is_finite()) {
+        let positions = primitive.positions.as_flattened();
+        let uvs = primitive.uv0.iter().chain(&primitive.uv1).flatten();
+        if !uvs.chain(positions).all(|x| x.is_finite()) {
             refuse!("a vertex is not finite once it is dequantized");
         }
     }
@@ -136,12 +129,10 @@ fn name(json: &schema::Root, mesh: usize, users: &[usize], output: &Output) -> S
     let own = json.meshes[mesh].name.get();
     let mut names = users.iter().filter_map(|&node| json.nodes[node].name.get());
     let first = names.next();
-    let shared = first.filter(|first| names.all(|it| it == *first));
+    let shared = first.filter(|first| names.all(|name| name == *first));
     let file = (json.meshes.len() == 1).then_some(output.model_name.as_str());
-    let chosen = [own, shared, file]
-        .into_iter()
-        .flatten()
-        .find(|it| !is_stock(it));
+    let mut candidates = [own, shared, file].into_iter().flatten();
+    let chosen = candidates.find(|name| !is_stock(name));
     let name = chosen.or(own).or(first).map(str::to_owned);
     name.unwrap_or_else(|| output.invent_name(AssetKind::Mesh, mesh))
 }

@@ -11,8 +11,8 @@ pub struct Morph(Vec<(usize, u32)>);
 
 impl Morph {
     pub fn new(weights: &[f32]) -> Self {
-        let weights = weights.iter().enumerate().filter(|(_, it)| **it != 0.0);
-        Self(weights.map(|(target, it)| (target, it.to_bits())).collect())
+        let targets = (0..weights.len()).filter(|&target| weights[target] != 0.0);
+        Self(targets.map(|i| (i, weights[i].to_bits())).collect())
     }
 
     /// Those of a primitive's targets that have a weight.

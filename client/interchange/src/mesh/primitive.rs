@@ -11,7 +11,7 @@ use super::topology::{Topology, compact};
 use super::{normals, tangents, vertex_bytes};
 use crate::file::{Accessor, Document, Int, schema};
 use crate::material::Surface;
-use crate::report::{At, Result, Warnings, check_blob_size, refuse};
+use crate::report::{At, Result, Warnings, refuse};
 
 pub struct PrimitiveReader<'a> {
     pub document: &'a Document<'a>,
@@ -99,7 +99,7 @@ impl PrimitiveReader<'_> {
         let accessor = streams.indices()?;
         let count = accessor.as_ref().map_or(vertices, |found| found.count);
         let corners = topology.corners(count);
-        reserve(self.document, corners, size_of::<u32>())?;
+        self.document.budget.reserve(corners, size_of::<u32>())?;
         if topology == Topology::List && corners != count {
             self.warn("its last triangle is incomplete, and is skipped");
         }
@@ -117,15 +117,12 @@ impl PrimitiveReader<'_> {
 
     /// Mends texture coordinates and colours.
     fn mend_surface(&mut self, primitive: &mut Primitive, surface: Surface) {
-        for (set, uvs) in [&mut primitive.uv0, &mut primitive.uv1]
-            .into_iter()
-            .enumerate()
-        {
+        let sets = [&mut primitive.uv0, &mut primitive.uv1];
+        for (set, uvs) in sets.into_iter().enumerate() {
             if uvs.is_empty() && surface.uv_used[set] {
                 let source = surface.uv_sources[set];
-                self.warn(&format!(
-                    "it lacks the TEXCOORD_{source} that its material reads"
-                ));
+                let cause = format!("it lacks the TEXCOORD_{source} that its material reads");
+                self.warn(&cause);
             }
             let faulty = uvs.as_flattened_mut().iter_mut().filter(|x| !x.is_finite());
             if faulty.map(|x| *x = 0.0).count() > 0 {
@@ -197,7 +194,7 @@ impl Vertices<'_> {
             // A target leaves a tangent's sign alone.
             let width = if name == "TANGENT" { 3 } else { N };
             let offsets = Accessor::open(self.document, index).at(name);
-            let offsets = offsets.and_then(|it| self.checked(name, it, width));
+            let offsets = offsets.and_then(|found| self.checked(name, found, width));
             let offsets = offsets.at("targets")?;
             for (value, &vertex) in values.iter_mut().zip(&self.used) {
                 let offset = offsets.floats(vertex as usize, [0.0; N]);
@@ -224,7 +221,7 @@ impl Vertices<'_> {
         }
         // Integer colours can only be fractions, whether or not the exporter says so.
         accessor.normalized |= is_color;
-        reserve(self.document, self.used.len(), needed * size_of::<f32>())?;
+        (self.document.budget).reserve(self.used.len(), needed * size_of::<f32>())?;
         Ok(accessor)
     }
 
@@ -239,11 +236,4 @@ impl Vertices<'_> {
             sets.push(Influences { joints, weights });
         }
     }
-}
-
-/// Charges the budget for an array before it is allocated.
-fn reserve(document: &Document<'_>, count: usize, size: usize) -> Result<()> {
-    let bytes = count.saturating_mul(size);
-    check_blob_size(bytes)?;
-    document.budget.unpack(bytes)
 }

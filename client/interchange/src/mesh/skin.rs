@@ -90,10 +90,9 @@ impl Pose {
                 total += weight;
             }
         }
-        Ok(if total > 0.0 {
-            sum * total.recip()
-        } else {
-            Mat4::IDENTITY
+        Ok(match total > 0.0 {
+            true => sum * total.recip(),
+            false => Mat4::IDENTITY,
         })
     }
 }

@@ -39,12 +39,8 @@ impl<'a> Streams<'a> {
         else {
             return Accessor::open(self.document, index).map(Some).at(name);
         };
-        let declared = self
-            .document
-            .json
-            .accessors
-            .find("accessors", index)
-            .at(name)?;
+        let accessors = &self.document.json.accessors;
+        let declared = accessors.find("accessors", index).at(name)?;
         let mut accessor = draco.attribute(id, self.document.budget).at(name)?;
         accessor.normalized = declared.normalized;
         Ok(Some(accessor))

@@ -54,20 +54,12 @@ impl Corners<'_> {
     /// The triangles that MikkTSpace handles in linear time: those with three distinct corners,
     /// none of them crowded.
     fn ordinary_triangles(&self) -> Vec<usize> {
-        let Primitive {
-            positions,
-            normals,
-            indices,
-            ..
-        } = self.primitive;
+        let (positions, indices) = (&self.primitive.positions, &self.primitive.indices);
         // MikkTSpace welds vertices that are equal, so they count as one.
         let mut first_equal = foldhash::HashMap::default();
         let welded = (0..positions.len()).map(|i| {
-            let key = (
-                bits(positions[i]),
-                bits(normals[i]),
-                bits(self.uv(i).into()),
-            );
+            let (normal, uv) = (self.primitive.normals[i], self.uv(i).to_array());
+            let key = (bits(positions[i]), bits(normal), bits(uv));
             *first_equal.entry(key).or_insert(i)
         });
         let welded: Vec<usize> = welded.collect();

@@ -11,6 +11,7 @@ use crate::file::{Document, schema};
 use crate::quantization::{KeptUnit, MeshNode, MeshUnit, Unit, bounds};
 use crate::report::{At, Result};
 use crate::scene::{Instances, Scene};
+use crate::vector::axis_lengths;
 
 /// How far from a mesh its origin may come to lie, in sizes of that mesh. A named node that is
 /// farther off says where the artist put the mesh, and would make a poor pivot.
@@ -28,10 +29,10 @@ pub fn find(
     kept: Option<KeptUnit>,
 ) -> Result<MeshUnit> {
     let json = &document.json;
-    let mut positions = (mesh.primitives.iter()).filter_map(|it| it.attributes.get("POSITION"));
-    let quantized = positions.find(|&&it| document.is_quantized(it));
+    let mut positions = (mesh.primitives.iter()).filter_map(|part| part.attributes.get("POSITION"));
+    let quantized = positions.find(|&&index| document.is_quantized(index));
     let mut found = MeshUnit {
-        bounds: bounds(data),
+        bounds: bounds(&data.primitives),
         ..MeshUnit::default()
     };
 
@@ -39,16 +40,17 @@ pub fn find(
     for &node in nodes {
         match Instances::of(document, &json.nodes[node]).at(format_args!("nodes/{node}"))? {
             Some(_) if quantized.is_none() => {}
-            Some(all) => uses.extend((0..all.count).map(|it| (node, all.pose(it, |_| {})))),
+            Some(all) => uses.extend((0..all.count).map(|i| (node, all.pose(i, |_| {})))),
             None => uses.push((node, scene.pose(node).clone())),
         }
     }
-    let is_flat = (uses.iter()).any(|it| !it.1.scale.iter().all(|it| it.is_normal()));
+    let is_flat = (uses.iter()).any(|used| !used.1.scale.iter().all(|x| x.is_normal()));
     uses.retain_mut(|(_, pose)| unflatten(&mut pose.scale));
     let Some((index, first)) = uses.first() else {
         return Ok(found);
     };
-    let (node, is_alone) = (&json.nodes[*index], uses.iter().all(|it| it.1 == *first));
+    let node = &json.nodes[*index];
+    let is_alone = uses.iter().all(|(_, pose)| pose == first);
 
     if let Some(accessor) = quantized {
         let is_whole = !json.accessors[accessor.0].normalized;
@@ -66,7 +68,7 @@ pub fn find(
             scale,
             offset: origin(first) * scale,
         };
-        let [least, greatest] = found.bounds.map(|it| unit.map(it));
+        let [least, greatest] = found.bounds.map(|corner| unit.map(corner));
         let gap = least.max(-greatest).max_element();
         let reach = node.name.get().map_or(UNNAMED_REACH, |_| NAMED_REACH);
         if !(is_alone && gap <= reach * (greatest - least).max_element()) {
@@ -81,7 +83,7 @@ pub fn find(
     let pose = found.to_metres.take_out_of(first);
     found.anchor = origin(&pose);
     let name = node.name.get().filter(|_| !is_alone);
-    let has_namesake = (uses[1..].iter()).any(|it| json.nodes[it.0].name.get() == name);
+    let has_namesake = (uses[1..].iter()).any(|(node, _)| json.nodes[*node].name.get() == name);
     let name = name.filter(|_| !has_namesake).map(str::to_owned);
     let was_one_entity = node.extensions.instancing.is_none() && !scene.is_sheared(*index);
     if was_one_entity && !is_flat && (is_alone || name.is_some()) {
@@ -92,11 +94,11 @@ pub fn find(
 
 /// Gives each axis that has no scale the largest of the others. False if there is none.
 fn unflatten(scale: &mut [f64; 3]) -> bool {
-    let usable = scale.iter().filter(|it| it.is_normal());
-    let Some(largest) = usable.map(|it| it.abs()).reduce(f64::max) else {
+    let usable = scale.iter().filter(|factor| factor.is_normal());
+    let Some(largest) = usable.map(|factor| factor.abs()).reduce(f64::max) else {
         return false;
     };
-    *scale = scale.map(|it| if it.is_normal() { it } else { largest });
+    *scale = scale.map(|factor| if factor.is_normal() { factor } else { largest });
     true
 }
 
@@ -104,9 +106,7 @@ fn unflatten(scale: &mut [f64; 3]) -> bool {
 fn scale_of(scene: &Scene, node: usize, pose: &Transform, is_whole: bool) -> DVec3 {
     let (scale, axes) = (DVec3::from(pose.scale).abs(), scene.frame(node).matrix3);
     match is_whole && scale == DVec3::ONE {
-        true => [axes.x_axis, axes.y_axis, axes.z_axis]
-            .map(DVec3::length)
-            .into(),
+        true => axis_lengths(axes),
         false => scale,
     }
 }
@@ -119,7 +119,7 @@ fn origin(pose: &Transform) -> DVec3 {
 
 /// The scale that most uses have, if most agree. There must be one.
 fn median_scale(uses: &[(Arc<str>, DVec3)]) -> DVec3 {
-    let mut scales: Vec<_> = uses.iter().map(|it| it.1).collect();
+    let mut scales: Vec<_> = uses.iter().map(|(_, scale)| *scale).collect();
     scales.sort_by(|a, b| a.element_sum().total_cmp(&b.element_sum()));
     scales[(scales.len() - 1) / 2]
 }

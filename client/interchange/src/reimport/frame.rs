@@ -10,7 +10,6 @@ use glam::{DVec3, Vec3};
 use jarvig_protocol::BlobHash;
 
 use super::provenance::of_text;
-use crate::level::parse_hash;
 use crate::quantization::{KeptUnit, MeshUnit, Unit};
 
 /// How many of a mesh's uses are remembered.
@@ -43,11 +42,11 @@ impl Frame {
         if !unit.is_quantized {
             return Self::Plain;
         }
-        let [least, greatest] = unit.bounds.map(|it| unit.to_metres.map(it) + unit.anchor);
+        let [least, greatest] = unit.metres().map(|corner| corner + unit.anchor);
         Self::Quantized(Box::new(Quantized {
             integers,
             unit: unit.to_metres,
-            points: [unit.anchor, least, greatest].map(|it| it.as_vec3()),
+            points: [unit.anchor, least, greatest].map(|point| point.as_vec3()),
             scale_samples: scale_samples(unit).take(SCALE_SAMPLES).collect(),
         }))
     }
@@ -57,11 +56,11 @@ impl Frame {
             return Some(Self::Plain);
         };
         let mut words = words.split('_');
-        let integers = parse_hash(words.next()?).ok()?;
-        let wide = |it| u64::from_str_radix(it, 16).ok().map(f64::from_bits);
+        let integers = BlobHash::from_hex(words.next()?)?;
+        let wide = |word| u64::from_str_radix(word, 16).ok().map(f64::from_bits);
         let wide: Vec<_> = words.by_ref().take(6).map(wide).collect::<Option<_>>()?;
         let [scale, offset] = (*wide.as_chunks().0.first_chunk()?).map(DVec3::from_array);
-        let narrow = words.map(|it| u32::from_str_radix(it, 16).ok());
+        let narrow = words.map(|word| u32::from_str_radix(word, 16).ok());
         let narrow: Vec<_> = narrow.collect::<Option<_>>()?;
         let (points, scale_samples) = narrow.split_at_checked(9)?;
         let vector = |bits: [u32; 3]| Vec3::from_array(bits.map(f32::from_bits));
@@ -79,20 +78,18 @@ impl Frame {
 
 impl fmt::Display for Frame {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self::Quantized(it) = self else {
+        let Self::Quantized(mesh) = self else {
             return f.write_str("p");
         };
-        write!(f, "q{}", it.integers)?;
-        for number in [it.unit.scale, it.unit.offset]
-            .iter()
-            .flat_map(DVec3::to_array)
-        {
+        write!(f, "q{}", mesh.integers)?;
+        let unit = [mesh.unit.scale, mesh.unit.offset];
+        for number in unit.iter().flat_map(DVec3::to_array) {
             write!(f, "_{:x}", number.to_bits())?;
         }
         let bits = |vector: &Vec3| vector.to_array().map(f32::to_bits);
-        let scale_samples = (it.scale_samples.iter())
+        let scale_samples = (mesh.scale_samples.iter())
             .flat_map(|(key, scale)| [*key].into_iter().chain(bits(scale)));
-        let mut numbers = it.points.iter().flat_map(bits).chain(scale_samples);
+        let mut numbers = mesh.points.iter().flat_map(bits).chain(scale_samples);
         numbers.try_for_each(|number| write!(f, "_{number:x}"))
     }
 }
@@ -101,8 +98,8 @@ impl Quantized {
     /// What the next version keeps of this unit. `integers` is the blob of its numbers.
     pub fn kept_by(&self, new: &MeshUnit, integers: BlobHash) -> Option<KeptUnit> {
         let ratios = self.ratios(new);
-        let votes = |ratio| ratios.iter().filter(|&&it| is_same(it, ratio)).count();
-        let in_use = |scale| (new.uses.iter().map(|it| it.1)).find(|&it| is_same(it, scale));
+        let votes = |ratio| (ratios.iter().filter(|&&other| is_same(other, ratio))).count();
+        let in_use = |scale| (new.uses.iter().map(|used| used.1)).find(|&own| is_same(own, scale));
         let old_scale = in_use(self.unit.scale);
 
         // If all nodes have changed alike, it is by chance that one has the old scale.
@@ -112,8 +109,8 @@ impl Quantized {
             return Some(KeptUnit::Whole(self.unit));
         }
         // A factor that most nodes have changed by comes from the packer, not the artist.
-        let ratio = ratios.iter().find(|&&it| 2 * votes(it) > ratios.len());
-        let scale = ratio.map(|it| self.unit.scale * *it).or(old_scale)?;
+        let ratio = (ratios.iter()).find(|&&ratio| 2 * votes(ratio) > ratios.len());
+        let scale = ratio.map(|ratio| self.unit.scale * *ratio).or(old_scale)?;
         is_usable(scale).then(|| KeptUnit::Scale(in_use(scale).unwrap_or(scale)))
     }
 
@@ -121,14 +118,14 @@ impl Quantized {
     /// `new`.
     pub fn is_outdated_by(&self, new: &MeshUnit) -> bool {
         let ratios = self.ratios(new).into_iter();
-        ratios.filter(|&it| is_same(it, DVec3::ONE)).count() < self.scale_samples.len()
+        ratios.filter(|&ratio| is_same(ratio, DVec3::ONE)).count() < self.scale_samples.len()
             || new.is_quantized && new.anchor.as_vec3() != self.points[0]
     }
 
     /// The ratio of new to old scale, for each sampled use that still exists.
     fn ratios(&self, new: &MeshUnit) -> Vec<DVec3> {
         let ratios = scale_samples(new).filter_map(|(key, scale)| {
-            let old = self.scale_samples.iter().find(|it| it.0 == key)?.1;
+            let old = self.scale_samples.iter().find(|sample| sample.0 == key)?.1;
             Some(scale.as_dvec3() / old.as_dvec3())
         });
         ratios.take(self.scale_samples.len()).collect()
@@ -140,15 +137,15 @@ fn scale_samples(unit: &MeshUnit) -> impl Iterator<Item = (u32, Vec3)> {
     let mut last_keys = HashMap::<&str, u32>::default();
     let all = unit.uses.iter().map(move |(name, scale)| {
         let key = (last_keys.entry(name))
-            .and_modify(|it| *it = it.wrapping_add(1))
+            .and_modify(|key| *key = key.wrapping_add(1))
             .or_insert_with(|| of_text(name) as u32);
         (*key, scale.as_vec3())
     });
-    all.filter(|it| is_usable(it.1.as_dvec3()))
+    all.filter(|sample| is_usable(sample.1.as_dvec3()))
 }
 
 fn is_usable(scale: DVec3) -> bool {
-    (scale.to_array().iter()).all(|it| it.is_normal() && *it > 0.0)
+    (scale.to_array().iter()).all(|factor| factor.is_normal() && *factor > 0.0)
 }
 
 fn is_same(a: DVec3, b: DVec3) -> bool {

@@ -61,8 +61,8 @@ impl FrameChange {
             // where neither box holds the other, it is the artist who has moved the node.
             (Some(Frame::Quantized(before)), Some(Frame::Quantized(after))) => {
                 let [origin, least, greatest] =
-                    [0, 1, 2].map(|it| (before.points[it] - after.points[it]).as_dvec3());
-                let tolerance = DVec3::splat(tolerance(metres(unit)));
+                    [0, 1, 2].map(|i| (before.points[i] - after.points[i]).as_dvec3());
+                let tolerance = DVec3::splat(tolerance(unit.metres()));
                 let is_held =
                     least.min(greatest).cmple(tolerance) & least.max(greatest).cmpge(-tolerance);
                 let offset =
@@ -81,21 +81,20 @@ impl OldMesh {
     /// Whether it is in a unit of its own. `old` is its geometry, unless that is lost.
     pub fn is_quantized(&self, old: Option<&MeshData>) -> bool {
         let new = &self.new;
-        let Some(old) = old.filter(|it| !new.is_quantized || bounds(it) != new.bounds) else {
+        let differs = |old: &&MeshData| !new.is_quantized || bounds(&old.primitives) != new.bounds;
+        let Some(old) = old.filter(differs) else {
             return new.is_quantized;
         };
-        let numbers = (old.primitives.iter()).flat_map(|it| it.positions.as_flattened());
+        let numbers = (old.primitives.iter()).flat_map(|part| part.positions.as_flattened());
         let are_steps_of = |largest: f32| {
             (numbers.clone()).all(|x| x.abs() <= 1.0 && (x * largest).round() / largest == *x)
         };
         // People model in whole numbers too, so its size must also disagree with the new version's.
         let are_whole = numbers.clone().all(|x| x.fract() == 0.0);
-        let excess = size(bounds(old)).max_element() / size(metres(&self.new)).max_element();
+        let excess = size(bounds(&old.primitives)).max_element() / size(new.metres()).max_element();
         match new.is_quantized {
             true if are_whole && excess > 4.0 => true,
-            true => [127.0, 255.0, 32767.0, 65535.0]
-                .into_iter()
-                .any(are_steps_of),
+            true => ([127.0, 255.0, 32767.0, 65535.0].into_iter()).any(are_steps_of),
             false if are_whole => excess > 50.0,
             false => are_steps_of(32767.0),
         }
@@ -104,7 +103,8 @@ impl OldMesh {
     /// Whether an entity of this name that shows the mesh can be the reference from which its unit
     /// is derived.
     pub fn can_be_reference(&self, name: &str) -> bool {
-        (self.new.node.as_ref()).is_some_and(|node| node.name.as_ref().is_none_or(|it| it == name))
+        (self.new.node.as_ref())
+            .is_some_and(|node| node.name.as_ref().is_none_or(|own| own == name))
     }
 
     /// From its quantized numbers to the frame of the new version. `reference` is the pose of the
@@ -120,35 +120,30 @@ impl OldMesh {
             };
             (unit, edits)
         });
-        let old = match (told, old.map(bounds)) {
+        let old = match (told, old.map(|old| bounds(&old.primitives))) {
             (Some((unit, Edits::None)), _) => return unit,
             (_, Some(old)) if old != self.new.bounds => old,
             _ => return self.new.to_metres,
         };
 
-        let new = metres(&self.new);
+        let new = self.new.metres();
         let scale = match told {
             Some((unit, Edits::NotScaled)) => Some(unit.scale),
-            _ => likely_scale(size(old), size(new), told.map(|it| it.0.scale)),
+            _ => likely_scale(size(old), size(new), told.map(|(unit, _)| unit.scale)),
         };
         let scale = scale.unwrap_or(self.new.to_metres.scale);
         // On each axis the reference is right if it leaves a side or the middle of the mesh where
         // it was. Otherwise someone has moved it, and the mesh grows from its least corner.
         let [least, greatest] = [0, 1].map(|side| new[side] - old[side] * scale);
         let tolerance = DVec3::splat(tolerance(new));
-        let told = told.map_or(least, |it| it.0.offset);
-        let gaps = [least, greatest, least.midpoint(greatest)].map(|it| (it - told).abs());
+        let told = told.map_or(least, |(unit, _)| unit.offset);
+        let gaps = [least, greatest, least.midpoint(greatest)].map(|offset| (offset - told).abs());
         let is_right = gaps[0].min(gaps[1]).min(gaps[2]).cmple(tolerance);
         Unit {
             scale,
             offset: DVec3::select(is_right, told, least),
         }
     }
-}
-
-/// The box around a mesh as it is stored.
-fn metres(unit: &MeshUnit) -> [DVec3; 2] {
-    unit.bounds.map(|it| unit.to_metres.map(it))
 }
 
 /// How far quantization may move a side of this box.
@@ -163,14 +158,14 @@ fn size([least, greatest]: [DVec3; 2]) -> DVec3 {
 /// The scale from the old numbers to metres. Two axes that agree on one have kept their length.
 fn likely_scale(old: DVec3, new: DVec3, told: Option<DVec3>) -> Option<DVec3> {
     let ratios = (new / old).to_array().into_iter();
-    let mut ratios: Vec<_> = ratios.filter(|it| it.is_normal()).collect();
+    let mut ratios: Vec<_> = ratios.filter(|ratio| ratio.is_normal()).collect();
     ratios.sort_by(f64::total_cmp);
     let median = *ratios.get(ratios.len().checked_sub(1)? / 2)?;
-    let agreeing = ratios.iter().filter(|&it| (it / median - 1.0).abs() < SAME);
+    let agreeing = (ratios.iter()).filter(|&ratio| (ratio / median - 1.0).abs() < SAME);
     let slack = match agreeing.count() {
         1 => MOST_GROWTH,
         _ => 1.0 + SAME,
     };
-    let is_near = |it: &DVec3| (1.0 / slack..=slack).contains(&(it.max_element() / median));
+    let is_near = |scale: &DVec3| (1.0 / slack..=slack).contains(&(scale.max_element() / median));
     Some(told.filter(is_near).unwrap_or(DVec3::splat(median)))
 }

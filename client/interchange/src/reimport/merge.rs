@@ -13,8 +13,9 @@ use crate::output::MatchHint;
 use crate::quantization::KeptUnit;
 use crate::report::{Warnings, quoted};
 
+#[derive(Default)]
 pub struct Merge {
-    import: EntityUuid,
+    import: Option<EntityUuid>,
     /// From the uuids that reading the file made up to those that the world has.
     uuids: HashMap<AssetUuid, AssetUuid>,
     /// Each with whether the world lacks it.
@@ -27,31 +28,28 @@ pub struct Merge {
 }
 
 impl Merge {
-    pub fn new(import: EntityUuid) -> Self {
-        Self {
-            import,
-            uuids: HashMap::default(),
-            changes: Vec::new(),
-            moved_primitives: HashMap::default(),
-            frame_changes: Vec::new(),
-            is_different: false,
-            warnings: Warnings::default(),
-        }
+    pub fn new(import: EntityUuid, old: &[Part], new: Vec<Part>) -> Self {
+        let mut merge = Self {
+            import: Some(import),
+            ..Self::default()
+        };
+        merge.all(old, new);
+        merge
     }
 
-    pub fn all(&mut self, old: &[Part], mut new: Vec<Part>) {
+    fn all(&mut self, old: &[Part], mut new: Vec<Part>) {
         let mut unchanged = Vec::new();
         let kept = self.keep_textures(old, &mut new);
-        for part in old.iter().filter(|it| it.provenance.import.is_none()) {
+        for part in old.iter().filter(|part| part.provenance.import.is_none()) {
             if kept.contains(&part.asset.uuid) {
-                unchanged.push_mut(part.clone()).provenance.import = Some(self.import);
+                unchanged.push_mut(part.clone()).provenance.import = self.import;
             }
         }
         for kind in [AssetKind::Texture, AssetKind::Material, AssetKind::Mesh] {
             let old: Vec<_> = (old.iter())
-                .filter(|it| it.kind() == kind && !kept.contains(&it.asset.uuid))
+                .filter(|part| part.kind() == kind && !kept.contains(&part.asset.uuid))
                 .collect();
-            let mut new: Vec<_> = new.extract_if(.., |it| it.kind() == kind).collect();
+            let mut new: Vec<_> = new.extract_if(.., |part| part.kind() == kind).collect();
             new.iter_mut().for_each(|part| self.adopt(part));
             let mut is_paired = vec![false; old.len()];
             for (pair, part) in pair_parts(&old, &new).into_iter().zip(new) {
@@ -66,19 +64,16 @@ impl Merge {
                     }
                 }
             }
-            let lost = old
-                .into_iter()
-                .zip(is_paired)
-                .filter(|(it, paired)| !paired && !it.is_removed());
-            for (part, _) in lost {
-                if kind == AssetKind::Mesh {
-                    self.warnings.add(
-                        part.title(),
-                        "it is no longer in the file, and stays in the world",
-                    );
+            for (&part, is_paired) in old.iter().zip(is_paired) {
+                if is_paired || part.is_removed() {
+                    continue;
                 }
-                let (mut part, import) = (part.clone(), Some(self.import));
-                (part.place, part.provenance.import) = (REMOVED.into(), import);
+                if kind == AssetKind::Mesh {
+                    let cause = "it is no longer in the file, and stays in the world";
+                    self.warnings.add(part.title(), cause);
+                }
+                let mut part = part.clone();
+                (part.place, part.provenance.import) = (REMOVED.into(), self.import);
                 self.is_different = true;
                 self.changes.push((false, part));
             }
@@ -86,8 +81,7 @@ impl Merge {
         // Parts imported before provenance was recorded get it with the first change, to stay one
         // import.
         if !self.changes.is_empty() {
-            self.changes
-                .extend(unchanged.into_iter().map(|part| (false, part)));
+            (self.changes).extend(unchanged.into_iter().map(|part| (false, part)));
         }
     }
 
@@ -97,13 +91,12 @@ impl Merge {
         let textures = kept_textures(old, new);
         let readable: HashSet<_> = new.iter().flat_map(Part::blobs).collect();
         let mut kept = HashSet::default();
-        for placeholder in new.extract_if(.., |it| textures.contains_key(&it.asset.uuid)) {
+        for placeholder in new.extract_if(.., |part| textures.contains_key(&part.asset.uuid)) {
             let texture = textures[&placeholder.asset.uuid];
-            self.uuids
-                .insert(placeholder.asset.uuid, texture.asset.uuid);
+            (self.uuids).insert(placeholder.asset.uuid, texture.asset.uuid);
             let cause = "the world keeps the image that it has, in place of the placeholder";
             self.warnings.add(texture.title(), cause);
-            if !texture.blobs().any(|it| readable.contains(&it)) {
+            if !texture.blobs().any(|blob| readable.contains(&blob)) {
                 kept.insert(texture.asset.uuid);
             }
         }
@@ -114,7 +107,7 @@ impl Merge {
     fn adopt(&self, part: &mut Part) {
         match &mut part.asset.content {
             AssetContent::Mesh { materials, .. } => {
-                materials.iter_mut().for_each(|it| self.resolve(it))
+                materials.iter_mut().for_each(|uuid| self.resolve(uuid))
             }
             AssetContent::Material(fields) => self.rename(fields),
             _ => {}
@@ -123,7 +116,7 @@ impl Merge {
             self.rename(quantized);
         }
         part.provenance.content = provenance::of_content(&part.asset.content);
-        part.provenance.import = Some(self.import);
+        part.provenance.import = self.import;
     }
 
     /// Returns the part if only its provenance is missing.
@@ -135,21 +128,20 @@ impl Merge {
         // Version 0.1.0 stored quantized numbers as they were, so the same file now gives others.
         let is_upgrade = is_changed
             && (new.quantized())
-                .is_some_and(|it| provenance::of_content(&it) == old.provenance.content);
+                .is_some_and(|content| provenance::of_content(&content) == old.provenance.content);
         let is_moved = new.place != old.place;
         self.is_different |=
             is_renamed || is_moved || is_changed && !is_upgrade && !stays(old, &new);
-        if is_changed && blob_of(&old.asset) != blob_of(&new.asset) {
-            let frame_change = FrameChange::between(old, &new);
-            self.frame_changes
-                .extend(frame_change.map(|it| (old.asset.uuid, it)));
-        }
-        if is_renamed && old.provenance.is_distinctive && blob_of(&old.asset) != blob_of(&new.asset)
+        let has_new_blob = blob_of(&old.asset) != blob_of(&new.asset);
+        if is_changed
+            && has_new_blob
+            && let Some(change) = FrameChange::between(old, &new)
         {
-            let cause = format!(
-                "it is replaced by {}, which has its place in the file",
-                quoted(&new.asset.name)
-            );
+            self.frame_changes.push((old.asset.uuid, change));
+        }
+        if is_renamed && old.provenance.is_distinctive && has_new_blob {
+            let name = quoted(&new.asset.name);
+            let cause = format!("it is replaced by {name}, which has its place in the file");
             self.warnings.add(old.title(), cause);
         }
         // What people have changed in the world is kept until the file changes the same thing.
@@ -167,20 +159,10 @@ impl Merge {
             units.take_out_of(&mut fields);
             new.asset.content = AssetContent::Material(fields);
         } else if provenance::of_content(&old.asset.content) != old.provenance.content {
-            self.warnings.add(
-                old.title(),
-                "it was edited in the world, and the file's new version replaces it",
-            );
+            let cause = "it was edited in the world, and the file's new version replaces it";
+            self.warnings.add(old.title(), cause);
         }
-        if let (
-            AssetContent::Mesh {
-                materials: before, ..
-            },
-            AssetContent::Mesh {
-                materials: after, ..
-            },
-        ) = (&old.asset.content, &new.asset.content)
-        {
+        if let Some((before, after)) = old.materials().zip(new.materials()) {
             let pairs = pair_primitives(before, after);
             let is_still = |(index, was): (usize, &Option<usize>)| {
                 *was == (index < before.len()).then_some(index)
@@ -215,10 +197,7 @@ impl Merge {
 
 /// Whether `new` is the same mesh as `old`, once it is read in the unit of that.
 fn stays(old: &Part, new: &Part) -> bool {
-    let mut content = new.asset.content.clone();
-    if let (AssetContent::Mesh { blob, .. }, Some(stored)) = (&mut content, blob_of(&old.asset)) {
-        *blob = stored;
-    }
+    let content = blob_of(&old.asset).and_then(|stored| new.with_blob(stored));
     matches!(new.kept_unit(old), Some(KeptUnit::Whole(_)))
-        && provenance::of_content(&content) == old.provenance.content
+        && content.as_ref().map(provenance::of_content) == Some(old.provenance.content)
 }

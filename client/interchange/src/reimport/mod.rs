@@ -104,14 +104,14 @@ impl Part {
     fn blobs(&self) -> impl Iterator<Item = BlobHash> {
         let quantized = match self.hint {
             Some(MatchHint::Mesh { quantized, .. }) => quantized,
-            _ => self.quantization().map(|it| it.integers),
+            _ => self.quantization().map(|mesh| mesh.integers),
         };
         blob_of(&self.asset).into_iter().chain(quantized)
     }
 
     fn quantization(&self) -> Option<&Quantized> {
         match &self.provenance.frame {
-            Some(Frame::Quantized(it)) => Some(it),
+            Some(Frame::Quantized(mesh)) => Some(mesh),
             _ => None,
         }
     }
@@ -130,14 +130,24 @@ impl Part {
 
     /// Its content before it was dequantized, if it was.
     fn quantized(&self) -> Option<AssetContent> {
-        match (self.hint.as_ref()?, &self.asset.content) {
-            (MatchHint::Mesh { quantized, .. }, AssetContent::Mesh { materials, .. }) => {
-                let (blob, materials) = ((*quantized)?, materials.clone());
-                Some(AssetContent::Mesh { blob, materials })
-            }
-            (MatchHint::Material { quantized, .. }, _) => {
+        match self.hint.as_ref()? {
+            MatchHint::Mesh { quantized, .. } => self.with_blob((*quantized)?),
+            MatchHint::Material { quantized, .. } => {
                 Some(AssetContent::Material(quantized.clone()))
             }
+            MatchHint::Placeholder(_) => None,
+        }
+    }
+
+    /// A mesh's content, were its geometry another.
+    fn with_blob(&self, blob: BlobHash) -> Option<AssetContent> {
+        let materials = self.materials()?.to_vec();
+        Some(AssetContent::Mesh { blob, materials })
+    }
+
+    fn materials(&self) -> Option<&[AssetUuid]> {
+        match &self.asset.content {
+            AssetContent::Mesh { materials, .. } => Some(materials),
             _ => None,
         }
     }
@@ -171,16 +181,15 @@ impl Imports {
         }
         let mut imports = BTreeMap::<_, Vec<Part>>::new();
         for asset in assets {
-            let Some(source) = (asset.source.as_ref()).filter(|it| folders.contains_key(&it.file))
+            let Some(source) =
+                (asset.source.as_ref()).filter(|from| folders.contains_key(&from.file))
             else {
                 continue;
             };
-            let unmarked = || Provenance::fresh(&asset, &model_name(source.file.as_ref()));
+            let unmarked = || Provenance::fresh(&asset, &model_name(source.file.as_ref()), 0);
             let provenance = Provenance::read(source).unwrap_or_else(unmarked);
-            let parts = imports
-                .entry((source.file.clone(), provenance.import))
-                .or_default();
-            parts.push(Part::new(asset, provenance, None));
+            let key = (source.file.clone(), provenance.import);
+            (imports.entry(key).or_default()).push(Part::new(asset, provenance, None));
         }
         let mut by_name: HashMap<_, SameNameImports> = HashMap::default();
         for ((file, _), mut parts) in imports {
@@ -218,17 +227,15 @@ impl Imports {
             keep_units(path, model, old, &mut new)?;
         }
         let mut entities = std::mem::take(&mut model.commands);
-        let import = old
-            .as_ref()
-            .map_or(model.root, |old| old[0].provenance.import);
-        let mut merge = Merge::new(import.unwrap_or_else(EntityUuid::random));
-        merge.all(old.as_deref().unwrap_or_default(), new);
+        let import = (old.as_ref()).map_or(model.root, |old| old[0].provenance.import);
+        let parts = old.as_deref().unwrap_or_default();
+        let merge = Merge::new(import.unwrap_or_else(EntityUuid::random), parts, new);
 
         for command in &mut entities {
             if let Command::CreateEntity { components, .. } = command {
-                components
-                    .iter_mut()
-                    .for_each(|data| merge.rename(&mut data.fields));
+                for data in components {
+                    merge.rename(&mut data.fields);
+                }
             }
         }
         model.warnings.extend(merge.warnings.into_lines());
@@ -242,8 +249,8 @@ impl Imports {
             earlier: old.map(|old| PreviousImport {
                 root: import,
                 root_name: model_name(path),
-                meshes: (old.iter().filter(|it| it.kind() == AssetKind::Mesh))
-                    .map(|it| it.asset.uuid)
+                meshes: (old.iter().filter(|part| part.kind() == AssetKind::Mesh))
+                    .map(|part| part.asset.uuid)
                     .collect(),
                 moved_primitives: merge.moved_primitives,
                 frame_changes: merge.frame_changes,
@@ -262,31 +269,20 @@ impl Imports {
         let fingerprint = Fingerprint::of(new);
         let is_identical = |old: &Import| {
             let kinds = [AssetKind::Mesh, AssetKind::Material];
-            kinds.map(|it| old.fingerprint.count(it)) == kinds.map(|it| fingerprint.count(it)) && {
-                let mut trial = Merge::new(EntityUuid::random());
-                trial.all(&old.parts, new.to_vec());
-                !trial.is_different
-            }
+            (kinds.into_iter()).all(|kind| old.fingerprint.count(kind) == fingerprint.count(kind))
+                && !Merge::new(EntityUuid::random(), &old.parts, new.to_vec()).is_different
         };
         let mut best_of = |candidates: Vec<(usize, &Import)>, is_same_folder| {
             self.comparisons += candidates.len();
             let fit = |(number, old): (usize, &Import)| {
                 let (new, same) = ((&fingerprint, new), is_identical(old));
-                (
-                    similarity(
-                        &old.fingerprint,
-                        new,
-                        &model.distinctive,
-                        is_same_folder,
-                        same,
-                    ),
-                    number,
-                )
+                let (old, blobs) = (&old.fingerprint, &model.distinctive);
+                (similarity(old, new, blobs, is_same_folder, same), number)
             };
             candidates.into_iter().map(fit).max()
         };
         let mut best = best_of(same_name.in_folder(first.provenance.folder), true);
-        if best.as_ref().is_none_or(|it| !it.0.is_version) {
+        if best.as_ref().is_none_or(|(fit, _)| !fit.is_version) {
             best = best.max(best_of(same_name.like(new), false));
         }
         let (best, number) = best?;
@@ -309,18 +305,9 @@ fn take_parts(path: &Path, model: &mut Model) -> Vec<Part> {
             model.commands.push(command);
             continue;
         };
-        let (provenance, hint) = (
-            Provenance::fresh(&asset, &name),
-            model.hints.remove(&asset.uuid),
-        );
-        let part = parts.push_mut(Part::new(
-            *asset,
-            Provenance {
-                folder,
-                ..provenance
-            },
-            hint,
-        ));
+        let hint = model.hints.remove(&asset.uuid);
+        let provenance = Provenance::fresh(&asset, &name, folder);
+        let part = parts.push_mut(Part::new(*asset, provenance, hint));
         let mesh = part.unit().zip(part.blobs().last());
         part.provenance.frame = mesh.map(|(unit, integers)| Frame::of(unit, integers));
     }
@@ -329,9 +316,9 @@ fn take_parts(path: &Path, model: &mut Model) -> Vec<Part> {
 
 /// Has the quantized meshes of `new`, and so the model's poses, keep to the units of `old`.
 fn keep_units(path: &Path, model: &mut Model, old: &[Part], new: &mut Vec<Part>) -> Result<()> {
-    let is_mesh = |it: &Part| it.kind() == AssetKind::Mesh;
-    let old: Vec<_> = old.iter().filter(|it| is_mesh(it)).collect();
-    let meshes = &new[new.partition_point(|it| !is_mesh(it))..];
+    let is_mesh = |part: &Part| part.kind() == AssetKind::Mesh;
+    let old: Vec<_> = old.iter().filter(|part| is_mesh(part)).collect();
+    let meshes = &new[new.partition_point(|part| !is_mesh(part))..];
     let pairs = pair_parts(&old, meshes).into_iter().zip(meshes);
     let units = pairs.filter_map(|(index, part)| {
         let (kept, own) = (part.kept_unit(old[index?])?, part.unit()?.to_metres);
@@ -346,7 +333,7 @@ fn keep_units(path: &Path, model: &mut Model, old: &[Part], new: &mut Vec<Part>)
     model.blobs.clear();
     *model = read_model_in_units(path, placement, &model.roots, &units)?;
     let again = take_parts(path, model);
-    let numbers = |it: &Part| it.blobs().last();
+    let numbers = |part: &Part| part.blobs().last();
     if !again.iter().map(numbers).eq(new.iter().map(numbers)) {
         refuse!("it changed while it was being read: import it again");
     }

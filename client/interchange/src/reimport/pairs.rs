@@ -18,16 +18,16 @@ pub fn pair_parts(old: &[&Part], new: &[Part]) -> Vec<Option<usize>> {
     // Version 0.1.0 stored a quantized mesh as its file had it.
     let quantized = |part: &Part| part.blobs().last();
     let mut pairs = Pairs::new(old.to_vec(), new.iter().collect());
-    pairs.by(|it| Some((name(it), substance(it), it.place.clone())));
-    pairs.by(|it| Some((name(it), substance(it))));
-    pairs.by(|it| Some((name(it), quantized(it)?, it.place.clone())));
-    pairs.by(|it| it.provenance.is_distinctive.then(|| name(it)));
+    pairs.by(|part| Some((name(part), substance(part), part.place.clone())));
+    pairs.by(|part| Some((name(part), substance(part))));
+    pairs.by(|part| Some((name(part), quantized(part)?, part.place.clone())));
+    pairs.by(|part| part.provenance.is_distinctive.then(|| name(part)));
     // A name such as Object_3 is really an index, so parts with equal content are paired first.
-    pairs.by(|it| Some(substance(it)));
-    pairs.by(|it| Some((name(it), quantized(it)?)));
+    pairs.by(|part| Some(substance(part)));
+    pairs.by(|part| Some((name(part), quantized(part)?)));
     pairs.by(quantized);
-    pairs.by(|it| (!it.is_removed()).then(|| name(it)));
-    pairs.by(|it| Some(it.place.clone()));
+    pairs.by(|part| (!part.is_removed()).then(|| name(part)));
+    pairs.by(|part| Some(part.place.clone()));
     pairs.found
 }
 
@@ -65,12 +65,8 @@ impl<T: Copy> Pairs<T> {
                 waiting.entry(key).or_default().push_back(index);
             }
         }
-        for (found, &new) in self
-            .found
-            .iter_mut()
-            .zip(&self.new)
-            .filter(|it| it.0.is_none())
-        {
+        let pairs = self.found.iter_mut().zip(&self.new);
+        for (found, &new) in pairs.filter(|(found, _)| found.is_none()) {
             *found = key(new).and_then(|key| waiting.get_mut(&key)?.pop_front());
             if let Some(index) = *found {
                 self.old[index] = None;

@@ -10,31 +10,32 @@ use crate::output::MatchHint;
 /// that with its name, or else that in the same slot of the same material.
 pub fn kept_textures<'a>(old: &'a [Part], new: &[Part]) -> HashMap<AssetUuid, &'a Part> {
     let mut kept = HashMap::default();
-    let is_placeholder = |it: &&Part| matches!(it.hint, Some(MatchHint::Placeholder(_)));
+    let is_placeholder = |part: &&Part| matches!(part.hint, Some(MatchHint::Placeholder(_)));
     let placeholders = new.iter().filter(is_placeholder);
-    let placeholders: HashMap<_, _> = placeholders.map(|it| (it.asset.uuid, it)).collect();
+    let placeholders: HashMap<_, _> = placeholders.map(|part| (part.asset.uuid, part)).collect();
     if placeholders.is_empty() {
         return kept;
     }
     // A placeholder's place is that of its texture, and then its role.
-    let is_good = |it: &&Part| it.kind() == AssetKind::Texture && it.place.matches('/').count() < 2;
+    let is_good =
+        |part: &&Part| part.kind() == AssetKind::Texture && part.place.matches('/').count() < 2;
     let good = old.iter().filter(is_good);
-    let by_uuid: HashMap<_, _> = good.clone().map(|it| (it.asset.uuid, it)).collect();
-    let by_name: HashMap<_, _> = good.clone().map(|it| (it.provenance.name, it)).collect();
+    let by_uuid: HashMap<_, _> = good.clone().map(|part| (part.asset.uuid, part)).collect();
+    let by_name: HashMap<_, _> = good.clone().map(|old| (old.provenance.name, old)).collect();
     let by_both: HashMap<_, _> = good
-        .map(|it| ((it.provenance.name, &*it.place), it))
+        .map(|part| ((part.provenance.name, &*part.place), part))
         .collect();
     for (&uuid, part) in &placeholders {
-        let place = part.place.rsplit_once('/').map_or("", |it| it.0);
+        let (place, _role) = part.place.rsplit_once('/').unwrap_or_default();
         let name = part.name_in_file();
         let found = by_both.get(&(name, place)).or(by_name.get(&name));
-        kept.extend(found.map(|&it| (uuid, it)));
+        kept.extend(found.map(|&part| (uuid, part)));
     }
 
     let by_slot: HashMap<_, _> = old.iter().flat_map(slots).collect();
     for (slot, texture) in new.iter().flat_map(slots) {
         if placeholders.contains_key(&texture)
-            && let Some(&found) = by_slot.get(&slot).and_then(|it| by_uuid.get(it))
+            && let Some(&found) = by_slot.get(&slot).and_then(|uuid| by_uuid.get(uuid))
         {
             kept.entry(texture).or_insert(found);
         }

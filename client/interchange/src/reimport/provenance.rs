@@ -38,10 +38,10 @@ pub struct Provenance {
 
 impl Provenance {
     /// The provenance of an asset that has just been read from its file.
-    pub fn fresh(asset: &Asset, model_name: &str) -> Self {
+    pub fn fresh(asset: &Asset, model_name: &str, folder: u64) -> Self {
         Self {
             import: None,
-            folder: 0,
+            folder,
             name: of_text(&asset.name),
             is_distinctive: is_distinctive(&asset.name, model_name),
             content: of_content(&asset.content),
@@ -59,34 +59,25 @@ impl Provenance {
             name: number(name)?,
             is_distinctive: distinctive == "1",
             content: number(content)?,
-            frame: words.get(5).and_then(|it| Frame::read(it)),
+            frame: words.get(5).and_then(|word| Frame::read(word)),
         })
     }
 }
 
 impl fmt::Display for Provenance {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self {
-            import,
-            folder,
-            name,
-            is_distinctive,
-            content,
-            ref frame,
-        } = *self;
-        let distinctive = u8::from(is_distinctive);
-        let Some(import) = import else {
+        let Some(import) = self.import else {
             return Ok(());
         };
+        let (folder, name, content) = (self.folder, self.name, self.content);
+        let distinctive = u8::from(self.is_distinctive);
         write!(f, "#{import}.{folder:x}.{name:x}.{distinctive}.{content:x}")?;
-        frame.iter().try_for_each(|it| write!(f, ".{it}"))
+        (self.frame.iter()).try_for_each(|frame| write!(f, ".{frame}"))
     }
 }
 
 fn of_bytes(bytes: &[u8]) -> u64 {
-    BlobHash::of(bytes).0[..8]
-        .iter()
-        .fold(0, |sum, &byte| sum << 8 | u64::from(byte))
+    u64::from_be_bytes(BlobHash::of(bytes).0.as_chunks().0[0])
 }
 
 pub fn of_text(text: &str) -> u64 {

@@ -34,14 +34,9 @@ impl SameNameImports {
     /// An import from one of `folders` is kept for the file in that folder, even if another file
     /// that is like it comes first.
     pub fn add(&mut self, parts: Vec<Part>, folders: &HashSet<u64>) {
-        let mut keys: Vec<_> = parts
-            .iter()
-            .map(|it| folder_key(it.provenance.folder))
-            .collect();
-        if !parts
-            .iter()
-            .any(|it| folders.contains(&it.provenance.folder))
-        {
+        let mut origins = parts.iter().map(|part| part.provenance.folder);
+        let mut keys: Vec<_> = origins.clone().map(folder_key).collect();
+        if !origins.any(|folder| folders.contains(&folder)) {
             keys.extend(part_keys(&parts).chain([whole_key(&parts), ANY]));
         }
         let number = self.imports.len();
@@ -75,14 +70,14 @@ impl SameNameImports {
 
     fn holders(&self, key: u64) -> impl Iterator<Item = usize> {
         let holders = self.index.range((key, 0)..=(key, usize::MAX));
-        holders.take(CANDIDATES).map(|it| it.1)
+        holders.take(CANDIDATES).map(|&(_, number)| number)
     }
 
     fn search(&self, keys: impl IntoIterator<Item = u64>) -> Vec<(usize, &Import)> {
         let mut seen = HashSet::default();
         let numbers = keys.into_iter().flat_map(|key| self.holders(key));
-        let numbers = numbers.filter(|&it| seen.insert(it)).take(CANDIDATES);
-        (numbers.filter_map(|it| Some((it, self.imports[it].as_ref()?)))).collect()
+        let numbers = (numbers.filter(|&number| seen.insert(number))).take(CANDIDATES);
+        (numbers.filter_map(|number| Some((number, self.imports[number].as_ref()?)))).collect()
     }
 }
 
@@ -111,13 +106,9 @@ fn whole_key(parts: &[Part]) -> u64 {
             _ => Default::default(),
         };
         factors.retain(|(_, value)| !matches!(value, PropertyValue::Texture(_)));
-        key((
-            &part.place,
-            part.provenance.name,
-            part.blobs().next(),
-            wire::encode(&factors),
-        ))
+        let (name, blob) = (part.provenance.name, part.blobs().next());
+        key((&part.place, name, blob, wire::encode(&factors)))
     };
-    let current = parts.iter().filter(|it| !it.is_removed());
+    let current = parts.iter().filter(|part| !part.is_removed());
     current.map(of_part).fold(0, u64::wrapping_add)
 }

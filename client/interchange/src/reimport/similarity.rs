@@ -27,18 +27,17 @@ pub struct Fingerprint {
 impl Fingerprint {
     pub fn of(parts: &[Part]) -> Self {
         let mut counts = [0; 3];
-        for part in parts.iter().filter(|it| !it.is_removed()) {
+        for part in parts.iter().filter(|part| !part.is_removed()) {
             counts[part.kind() as usize] += 1;
         }
-        let mut named = parts.iter().filter(|it| it.provenance.is_distinctive);
+        let mut named = parts.iter().filter(|part| part.provenance.is_distinctive);
+        let names = parts.iter().map(|part| (part.kind(), part.provenance.name));
         Self {
-            names: parts
-                .iter()
-                .map(|it| (it.kind(), it.provenance.name))
-                .collect(),
+            names: names.collect(),
             blobs: parts.iter().flat_map(Part::blobs).collect(),
             counts,
-            is_distinct: named.clone().count() > 1 || named.any(|it| it.kind() == AssetKind::Mesh),
+            is_distinct: named.clone().count() > 1
+                || named.any(|part| part.kind() == AssetKind::Mesh),
         }
     }
 
@@ -56,22 +55,20 @@ pub fn similarity(
     is_identical: bool,
 ) -> Similarity {
     let has_name = |part: &Part| {
-        let names = [part.provenance.name, part.name_in_file()];
-        names
-            .iter()
-            .any(|&it| old.names.contains(&(part.kind(), it)))
+        let is_old = |name| old.names.contains(&(part.kind(), name));
+        is_old(part.provenance.name) || is_old(part.name_in_file())
     };
     let is_known = |part: &Part| {
-        let has_blob = part.blobs().any(|it| distinctive.contains(&it))
-            && part.blobs().any(|it| old.blobs.contains(&it));
+        let has_blob = part.blobs().any(|blob| distinctive.contains(&blob))
+            && part.blobs().any(|blob| old.blobs.contains(&blob));
         part.provenance.is_distinctive && has_name(part) || has_blob
     };
     let mostly = |kind, test: &dyn Fn(&Part) -> bool| {
-        let found = parts.iter().filter(|it| it.kind() == kind && test(it));
+        let found = (parts.iter()).filter(|part| part.kind() == kind && test(part));
         let (found, sides) = (found.count(), [old.count(kind), new.count(kind)]);
         2 * found > sides[0].min(sides[1]) && 4 * found >= sides[0].max(sides[1])
     };
-    let shared = parts.iter().filter(|it| is_known(it)).count();
+    let shared = parts.iter().filter(|part| is_known(part)).count();
 
     let is_version = if is_identical {
         true
@@ -82,8 +79,8 @@ pub fn similarity(
             mostly(AssetKind::Material, &is_known) || mostly(AssetKind::Texture, &is_known);
         match new.count(AssetKind::Mesh) + old.count(AssetKind::Mesh) {
             0 => same_surfaces,
-            _ => mostly(AssetKind::Mesh, &|it| {
-                is_known(it) || same_surfaces && has_name(it)
+            _ => mostly(AssetKind::Mesh, &|part| {
+                is_known(part) || same_surfaces && has_name(part)
             }),
         }
     };

@@ -5,7 +5,7 @@ use jarvig_protocol::limits;
 
 use super::transform;
 use crate::file::{Accessor, Document, schema};
-use crate::report::{At, ImportError, Result, refuse};
+use crate::report::{At, Result, refuse};
 
 pub struct Instances<'a> {
     pub count: usize,
@@ -22,14 +22,10 @@ impl<'a> Instances<'a> {
         let column = |name: &str, width: usize| {
             let index = json.attributes.get(name);
             let accessor = index.map(|&index| Accessor::open(document, index));
-            match accessor.transpose().at(name)? {
-                Some(found) if found.width != width => {
-                    refuse!(
-                        "{name}: its elements have {} numbers, and need {width}",
-                        found.width
-                    )
-                }
-                accessor => Ok(accessor),
+            let accessor = accessor.transpose().at(name)?;
+            match accessor.as_ref().map_or(width, |found| found.width) {
+                found if found == width => Ok(accessor),
+                found => refuse!("{name}: its elements have {found} numbers, and need {width}"),
             }
         };
         let columns = [
@@ -44,32 +40,25 @@ impl<'a> Instances<'a> {
         if counts.any(|other| other != count) {
             refuse!("the attributes of its instances differ in count");
         }
-        if count > limits::ENTITIES {
-            return Err(ImportError::limit(format_args!(
-                "it has {count} instances, more than the limit of {} entities",
-                limits::ENTITIES
-            )));
+        let limit = limits::ENTITIES;
+        if count > limit {
+            refuse!(limit: "it has {count} instances, more than the limit of {limit} entities");
         }
         document.budget.unpack(count * size_of::<Transform>())?;
         Ok(Some(Self { count, columns }))
     }
 
     pub fn pose(&self, index: usize, warn: impl FnMut(&str)) -> Transform {
-        fn read<const N: usize>(
-            column: &Option<Accessor<'_>>,
-            index: usize,
-            fill: [f32; N],
-        ) -> [f64; N] {
-            (column.as_ref())
-                .map_or(fill, |it| it.floats(index, fill))
-                .map(f64::from)
-        }
-        let [translation, rotation, scale] = &self.columns;
         let pose = Transform {
-            position: read(translation, index, [0.0; 3]),
-            rotation: read(rotation, index, [0.0, 0.0, 0.0, 1.0]),
-            scale: read(scale, index, [1.0; 3]),
+            position: self.read(0, index, [0.0; 3]),
+            rotation: self.read(1, index, [0.0, 0.0, 0.0, 1.0]),
+            scale: self.read(2, index, [1.0; 3]),
         };
         transform::mend_rotation(pose, warn)
+    }
+
+    fn read<const N: usize>(&self, column: usize, index: usize, fill: [f32; N]) -> [f64; N] {
+        let found = (self.columns[column].as_ref()).map(|values| values.floats(index, fill));
+        found.unwrap_or(fill).map(f64::from)
     }
 }

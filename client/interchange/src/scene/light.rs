@@ -9,17 +9,12 @@ use crate::file::schema;
 use crate::output::Output;
 use crate::report::{Result, quoted, refuse};
 
-pub struct Light<'a> {
-    pub name: Option<&'a str>,
-    pub component: ComponentData,
-}
-
-/// The light of a node, if it has one of a known type.
+/// The name and the component of a node's light, if it has one of a known type.
 pub fn read<'a>(
     json: &'a schema::Root,
     node: &schema::Node,
     output: &mut Output,
-) -> Result<Option<Light<'a>>> {
+) -> Result<Option<(Option<&'a str>, ComponentData)>> {
     let Some(index) = node.extensions.light.as_ref().map(|found| found.light) else {
         return Ok(None);
     };
@@ -73,8 +68,5 @@ pub fn read<'a>(
             return Ok(None);
         }
     };
-    Ok(Some(Light {
-        name: light.name.get(),
-        component,
-    }))
+    Ok(Some((light.name.get(), component)))
 }

@@ -13,7 +13,7 @@ use jarvig_protocol::{AssetUuid, EntityUuid, limits};
 use crate::file::{Document, Int, schema};
 use crate::output::Output;
 use crate::quantization::Unit;
-use crate::report::{At, ImportError, Result, Warnings, refuse};
+use crate::report::{At, Result, Warnings, refuse};
 pub(crate) use instances::Instances;
 use transform::{NodePose, placeable};
 
@@ -61,10 +61,8 @@ impl Scene {
             warnings.add("skins", "skinned meshes are imported in their rest pose");
         }
         if !json.animations.is_empty() {
-            warnings.add(
-                "animations",
-                "they are left out, so the model is in its rest pose",
-            );
+            let cause = "they are left out, so the model is in its rest pose";
+            warnings.add("animations", cause);
         }
         Ok(Self {
             shown,
@@ -134,10 +132,7 @@ impl Scene {
             };
             let NodePose { own: pose, shear } = &self.poses[index];
             let instances = Instances::of(document, node).at(&place)?;
-            let repeated = payloads
-                .mesh
-                .take_if(|_| instances.is_some())
-                .zip(instances);
+            let repeated = (payloads.mesh.take_if(|_| instances.is_some())).zip(instances);
             // The mesh has taken in its part of the node's pose, which all else there still needs.
             let is_shared = !node.children.is_empty() || !payloads.others.is_empty();
             let apart = (payloads.mesh).take_if(|_| is_shared && unit != Unit::default());
@@ -149,17 +144,17 @@ impl Scene {
             let own = payloads.mesh.or_else(|| Some(others.next()?.1));
             let level = above + 1 + usize::from(shear.is_some());
             let has_parts = others.len() > 0 || repeated.is_some() || apart.is_some();
-            check_level(level + usize::from(has_parts)).at(&place)?;
+            let limit = limits::HIERARCHY_DEPTH;
+            if level + usize::from(has_parts) > limit {
+                refuse!(limit: "{place}: the hierarchy is deeper than the limit of {limit} levels");
+            }
             if let Some(shear) = shear {
                 let components = vec![fit(Transform::clone(shear), output)?];
                 let name = format!("{name} shear");
                 parent = output.add_entity(&place, &name, Some(parent), components)?;
             }
-            let components = [fit(own_pose, output)?]
-                .into_iter()
-                .chain(own)
-                .chain(payloads.data)
-                .collect();
+            let components = [fit(own_pose, output)?].into_iter().chain(own);
+            let components = components.chain(payloads.data).collect();
             let uuid = output.add_entity(&place, name, Some(parent), components)?;
             ancestors.push((uuid, is_visible, level));
 
@@ -183,12 +178,8 @@ impl Scene {
                 for number in 0..instances.count {
                     let pose = instances.pose(number, |cause| output.warnings.add(&place, cause));
                     let components = vec![fit(unit.take_out_of(&pose), output)?, renderer.clone()];
-                    output.add_entity(
-                        &place,
-                        &format!("{name} {number}"),
-                        Some(uuid),
-                        components,
-                    )?;
+                    let name = format!("{name} {number}");
+                    output.add_entity(&place, &name, Some(uuid), components)?;
                 }
             }
         }
@@ -203,25 +194,13 @@ pub(crate) fn environment(json: &schema::Root, warnings: &mut Warnings) -> Optio
     Environment::from_fields(&data.fields)
 }
 
-fn check_level(level: usize) -> Result<()> {
-    let limit = limits::HIERARCHY_DEPTH;
-    if level > limit {
-        let cause = format_args!("the hierarchy is deeper than the limit of {limit} levels");
-        return Err(ImportError::limit(cause));
-    }
-    Ok(())
-}
-
 fn find_parents(json: &schema::Root) -> Result<Vec<Option<usize>>> {
     let mut parents = vec![None; json.nodes.len()];
     for (parent, node) in json.nodes.iter().enumerate() {
         for &child in node.children.iter() {
             (json.nodes.find("nodes", child)).at(format_args!("nodes/{parent}/children"))?;
-            match parents[child.0].replace(parent) {
-                Some(other) if other != parent => {
-                    refuse!("nodes/{child}: it has two parents, nodes/{other} and nodes/{parent}")
-                }
-                _ => {}
+            if let Some(other) = (parents[child.0].replace(parent)).filter(|&old| old != parent) {
+                refuse!("nodes/{child}: it has two parents, nodes/{other} and nodes/{parent}");
             }
         }
     }
@@ -285,8 +264,7 @@ fn outermost(listed: &[Int], all: &[Visit], parents: &[Option<usize>]) -> Vec<us
     for &Visit { node, .. } in all {
         is_shown[node] |= has_shown_parent(&is_shown, node);
     }
+    let is_outermost = |&node: &usize| !has_shown_parent(&is_shown, node);
     let listed = listed.iter().map(|node| node.0);
-    listed
-        .filter(|&node| !has_shown_parent(&is_shown, node))
-        .collect()
+    listed.filter(is_outermost).collect()
 }

@@ -38,53 +38,45 @@ pub fn read<'a>(
         };
         renderer.to_data()
     });
-    let mut payloads = Payloads {
-        mesh,
-        light_name: None,
-        others: Vec::new(),
-        data: (registry().types.iter().filter(|info| info.is_data()))
-            .filter_map(|info| from_extras(&node.extras, info.id, place, &mut output.warnings))
-            .collect(),
-    };
-    match light::read(json, node, output)? {
-        Some(light::Light {
-            name,
-            mut component,
-        }) => {
-            let shadows = casts_shadows(&node.extras, component.type_id);
-            for (field, is_on) in [("enabled", is_visible), ("cast_shadows", shadows)] {
-                let info = registry()
-                    .get(component.type_id)
-                    .and_then(|it| it.field_named(field));
-                component
-                    .fields
-                    .extend(info.filter(|_| !is_on).map(|it| (it.id, false.into())));
-            }
-            payloads.light_name = name;
-            payloads.others.push(("light", component));
-        }
-        // A light that is switched off is in the extras alone.
-        None => {
-            for type_id in [DirectionalLight::TYPE, PointLight::TYPE, SpotLight::TYPE] {
-                let light = from_extras(&node.extras, type_id, place, &mut output.warnings);
-                payloads.others.extend(light.map(|light| ("light", light)));
+    let data = (registry().types.iter().filter(|info| info.is_data()))
+        .filter_map(|info| from_extras(&node.extras, info.id, place, &mut output.warnings))
+        .collect();
+    let (light_name, light) = light::read(json, node, output)?.unzip();
+    let mut others = Vec::new();
+    if let Some(mut light) = light {
+        let info = registry().get(light.type_id);
+        let shadows = casts_shadows(&node.extras, light.type_id);
+        for (name, is_on) in [("enabled", is_visible), ("cast_shadows", shadows)] {
+            if !is_on && let Some(field) = info.and_then(|info| info.field_named(name)) {
+                light.fields.push((field.id, false.into()));
             }
         }
+        others.push(("light", light));
     }
+    let has_light = !others.is_empty();
     for (word, type_id) in [
+        // A light that is switched off is in the extras alone.
+        ("light", DirectionalLight::TYPE),
+        ("light", PointLight::TYPE),
+        ("light", SpotLight::TYPE),
         ("probe", SphereReflectionProbe::TYPE),
         ("spawn", Spawn::TYPE),
     ] {
-        let found = from_extras(&node.extras, type_id, place, &mut output.warnings);
-        payloads.others.extend(found.map(|it| (word, it)));
+        if !(has_light && word == "light") {
+            let found = from_extras(&node.extras, type_id, place, &mut output.warnings);
+            others.extend(found.map(|component| (word, component)));
+        }
     }
-    Ok(payloads)
+    Ok(Payloads {
+        mesh,
+        light_name: light_name.flatten(),
+        others,
+        data,
+    })
 }
 
 fn casts_shadows(extras: &Extras, type_id: TypeId) -> bool {
-    let fields = registry()
-        .get(type_id)
-        .and_then(|info| extras.get(&info.name));
+    let fields = (registry().get(type_id)).and_then(|info| extras.get(&info.name));
     fields.is_none_or(|fields| fields["cast_shadows"] != false)
 }
 
@@ -98,8 +90,8 @@ pub fn from_extras(
     let info = registry().get(type_id)?;
     let given = Map::from_iter([(info.name.clone(), extras.get(&info.name)?.clone())]);
     let check = || {
-        let mut read =
-            components_from_json(registry(), "its extras", &given).map_err(|it| it.message)?;
+        let mut read = components_from_json(registry(), "its extras", &given)
+            .map_err(|error| error.message)?;
         for (id, value) in read.iter_mut().flat_map(|data| &mut data.fields) {
             if let Some(field) = info.field(*id) {
                 let named = |cause| format!("{}.{}: {cause}", info.name, field.name);
@@ -114,10 +106,8 @@ pub fn from_extras(
         Ok(read.pop())
     };
     check().unwrap_or_else(|cause| {
-        warnings.add(
-            place,
-            format!("a component is left out: {}", ImportError::new(cause)),
-        );
+        let cause = ImportError::new(cause);
+        warnings.add(place, format!("a component is left out: {cause}"));
         None
     })
 }

@@ -18,7 +18,7 @@ impl NodePose {
     /// The map into the parent's frame that the node's entities give.
     pub fn to_affine(&self) -> DAffine3 {
         let poses = self.shear.as_deref().into_iter().chain([&self.own]);
-        let maps = poses.map(|it| placeable(it.clone(), |_| {}).to_affine());
+        let maps = poses.map(|pose| placeable(pose.clone(), |_| {}).to_affine());
         maps.fold(DAffine3::IDENTITY, |outer, inner| outer * inner)
     }
 }
@@ -66,9 +66,8 @@ pub fn mend_rotation(mut transform: Transform, mut warn: impl FnMut(&str)) -> Tr
 pub fn placeable(mut transform: Transform, mut warn: impl FnMut(&str)) -> Transform {
     let least = limits::SCALE_MIN;
     if transform.scale.iter().any(|factor| factor.abs() < least) {
-        warn(&format!(
-            "a scale of zero, or nearly, is raised to {least:e}"
-        ));
+        let cause = format!("a scale of zero, or nearly, is raised to {least:e}");
+        warn(&cause);
         for factor in transform.scale.iter_mut().filter(|f| f.abs() < least) {
             *factor = if *factor < 0.0 { -least } else { least };
         }
@@ -81,7 +80,7 @@ pub fn placeable(mut transform: Transform, mut warn: impl FnMut(&str)) -> Transf
 fn split_shear(matrix: DMat4) -> [Transform; 2] {
     /// Jacobi's method reaches full precision on three axes in about five.
     const SWEEPS: usize = 10;
-    let axes = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(|it| it.truncate());
+    let axes = [matrix.x_axis, matrix.y_axis, matrix.z_axis].map(glam::DVec4::truncate);
     let [x, y, z] = axes.map(DVec3::normalize_or_zero);
     let (mut linear, mut turn) = (DMat3::from_cols(x, y, z), DQuat::IDENTITY);
     // Each step sets two axes at right angles by the smaller turn; the larger would swap them.

@@ -211,7 +211,7 @@ fn damaged_draco_data_is_refused_or_gives_a_valid_mesh() {
     ]
     .concat();
     let gltf = draco_cylinder(&huge);
-    assert!(read_model(&gltf.write("huge.glb", gltf.glb()), Placement::Scene).is_err());
+    assert!(read_model(&gltf.write("huge.glb", gltf.glb()), Placement::Scene, &[]).is_err());
 
     let mut gltf = draco_cylinder(CYLINDER);
     let refused = (0..CYLINDER.len()).step_by(37).filter(|&index| {

@@ -134,7 +134,7 @@ impl Gltf {
 
     /// Imports `bytes` as a file of this name. What imports must also be valid.
     pub fn read(&self, name: &str, bytes: impl AsRef<[u8]>) -> Result<Imported, ImportError> {
-        let model = read_model(&self.write(name, bytes), Placement::Scene)?;
+        let model = read_model(&self.write(name, bytes), Placement::Scene, &[])?;
         let totals = inspect(&model).expect("a model that a server accepts");
         Ok(Imported { model, totals })
     }

@@ -84,7 +84,7 @@ fn a_scene_that_shows_none_of_the_meshes_says_so() {
 #[test]
 fn a_library_import_has_assets_alone() {
     let gltf = Gltf::triangle();
-    let model = read_model(&gltf.write("a.glb", gltf.glb()), Placement::Library).unwrap();
+    let model = read_model(&gltf.write("a.glb", gltf.glb()), Placement::Library, &[]).unwrap();
     assert_eq!((model.root, model.blobs.len()), (None, 1));
     let is_asset = |command| matches!(command, &Command::CreateAsset(_));
     assert_eq!(

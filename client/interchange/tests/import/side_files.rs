@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use image::ImageFormat;
-use jarvig_interchange::{Placement, read_model_within};
+use jarvig_interchange::{Placement, read_model};
 use serde_json::json;
 
 use crate::fixture::{Gltf, picture};
@@ -15,7 +15,7 @@ fn refusal(gltf: &mut Gltf, uri: &str, root: Option<&str>) -> Option<String> {
     gltf.json["buffers"][0]["uri"] = uri.into();
     let model = gltf.write(MODEL, gltf.json.to_string());
     let root = root.map(|it| gltf.folder.path().join(it));
-    let read = read_model_within(&model, Placement::Scene, root.as_slice());
+    let read = read_model(&model, Placement::Scene, root.as_slice());
     read.err().map(|it| it.to_string())
 }
 

@@ -12,7 +12,7 @@ use crate::fixture::Gltf;
 fn reimport(world: &[Asset], files: &[PathBuf]) -> (Vec<ModelUpdate>, usize) {
     let mut imports = Imports::new(world.to_vec(), files.iter().map(PathBuf::as_path));
     let revisions = files.iter().map(|file| {
-        let mut model = read_model(file, Placement::Scene).expect("a model");
+        let mut model = read_model(file, Placement::Scene, &[]).expect("a model");
         imports
             .reimport(file, &mut model, ReimportMode::Recognise)
             .expect("a revision")

@@ -197,6 +197,11 @@ impl BlobHash {
     pub fn of(bytes: &[u8]) -> Self {
         Self(*blake3::hash(bytes).as_bytes())
     }
+
+    /// Reads the 64 hex digits that it prints as.
+    pub fn from_hex(text: &str) -> Option<Self> {
+        Some(Self(blake3::Hash::from_hex(text).ok()?.into()))
+    }
 }
 
 impl fmt::Display for BlobHash {
