@@ -55,7 +55,7 @@ impl AdminInvite {
 /// The world that the admin's invite names, unless there is none at all. It stays the same world
 /// through renames, and also once it is deleted or missing: no script may find itself in another.
 pub fn admins_world(storage: &dyn StorageBackend) -> Result<Option<String>, StoreError> {
-    let names: Vec<_> = storage.worlds()?.into_iter().map(|it| it.name).collect();
+    let names = storage.world_names()?;
     let last = read_admin_invite(storage.path()).map_or(FIRST_WORLD.into(), |it| it.world);
     if names.is_empty() || names.contains(&last) {
         return Ok(names.first().map(|_| last));

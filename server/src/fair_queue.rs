@@ -96,16 +96,13 @@ impl<T> Default for FairQueue<T> {
 
 impl<T> FairQueue<T> {
     pub fn open(&mut self, id: ClientId, user: UserKey) {
-        let (queue, used) = (VecDeque::new(), Duration::ZERO);
-        self.connections.insert(
-            id,
-            Connection {
-                user,
-                queue,
-                used,
-                last_cost: used,
-            },
-        );
+        let connection = Connection {
+            user,
+            queue: VecDeque::new(),
+            used: Duration::ZERO,
+            last_cost: Duration::ZERO,
+        };
+        self.connections.insert(id, connection);
         self.users.entry(user).or_default().connections += 1;
     }
 
@@ -159,11 +156,8 @@ impl<T> FairQueue<T> {
         let connection = self.connections.get_mut(&id)?;
         let (cost, is_last) = work(connection.queue.pop_front()?);
         connection.last_cost = cost;
-        (user.ready).charge(
-            &mut connection.used,
-            cost,
-            !is_last && !connection.queue.is_empty(),
-        );
+        let has_more = !is_last && !connection.queue.is_empty();
+        user.ready.charge(&mut connection.used, cost, has_more);
         (self.ready).charge(&mut user.used, cost, !user.ready.order.is_empty());
         if is_last {
             self.connections.remove(&id);

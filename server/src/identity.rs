@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, anyhow};
+use anyhow::Context;
 use jarvig_protocol::KeyFingerprint;
 use quinn::rustls::crypto::ring::sign::any_eddsa_type;
 use quinn::rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer};
@@ -16,17 +16,15 @@ const ED25519_PKCS8_PREFIX: [u8; 16] = [
 /// Every key that the server has, each derived from one seed.
 pub struct Identity {
     seed: [u8; 32],
-    key: Arc<CertifiedKey>,
-    fingerprint: KeyFingerprint,
+    pub key: Arc<CertifiedKey>,
+    pub fingerprint: KeyFingerprint,
 }
 
 impl Identity {
     pub fn new(seed: [u8; 32]) -> anyhow::Result<Self> {
         let pkcs8 = PrivatePkcs8KeyDer::from([&ED25519_PKCS8_PREFIX[..], &seed].concat());
         let signer = any_eddsa_type(&pkcs8).context("cannot make the server's key")?;
-        let public = signer
-            .public_key()
-            .ok_or_else(|| anyhow!("the key has no public half"))?;
+        let public = signer.public_key().context("the key has no public half")?;
         let public = CertificateDer::from(public.to_vec());
         Ok(Self {
             seed,
@@ -35,22 +33,12 @@ impl Identity {
         })
     }
 
-    pub fn key(&self) -> Arc<CertifiedKey> {
-        self.key.clone()
-    }
-
-    pub fn fingerprint(&self) -> KeyFingerprint {
-        self.fingerprint
-    }
-
     /// Signs stateless resets. Being the same after a restart, it lets clients notice one at once.
     /// Servers that share a key differ in `place`, or each could be made to end the others'
     /// connections.
     pub fn reset_key(&self, place: &str) -> [u8; 32] {
-        blake3::derive_key(
-            "JARVIG reset key 1",
-            &[&self.seed, place.as_bytes()].concat(),
-        )
+        let material = [&self.seed, place.as_bytes()].concat();
+        blake3::derive_key("JARVIG reset key 1", &material)
     }
 
     /// Marks connection ids as this server's: only those are answered with a reset.
@@ -72,7 +60,7 @@ mod tests {
             host: "localhost".into(),
             port: 1,
             world: "main".into(),
-            key: identity.fingerprint(),
+            key: identity.fingerprint,
             token: secrets.admin_token().unwrap(),
             others: Vec::new(),
         };

@@ -12,6 +12,7 @@ pub mod maintenance;
 mod metrics;
 mod monitoring;
 mod net;
+mod options;
 pub mod play;
 mod relay;
 mod serve;
@@ -21,4 +22,5 @@ mod uploads;
 mod world_thread;
 mod worlds;
 
-pub use serve::{Options, serve};
+pub use options::{LogFormat, Options};
+pub use serve::serve;

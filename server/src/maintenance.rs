@@ -11,28 +11,24 @@ use jarvig_protocol::{Invite, printable};
 use crate::identity::Identity;
 use crate::journal::SERVER;
 use crate::store::{
-    CacheFolder, Claim, Collected, DataFolder, Deployment, Hosting, Loaded, Secrets,
-    StorageBackend, StoreError, audit, missing_world, read_admin_invite, repair, trash,
-    write_admin_invite,
+    CacheFolder, Collected, DataFolder, Deployment, Hosting, Loaded, Secrets, StorageBackend,
+    StoreError, audit, missing_world, read_admin_invite, repair, trash, write_admin_invite,
 };
 use crate::system::unix_millis;
 
 /// Copies a data folder's worlds into shared hosting. A new deployment takes the folder's key.
 pub fn move_in(data: &Path, hosting: &Hosting) -> anyhow::Result<()> {
     let folder = DataFolder::open_existing(data)?;
-    with_deployment(hosting, Some(folder.secrets_to_hand_over()?), |it| {
-        copy_worlds(&folder, it)
-    })
+    let secrets = Some(folder.secrets_to_hand_over()?);
+    with_deployment(hosting, secrets, |shared| copy_worlds(&folder, shared))
 }
 
 /// Copies shared worlds into a data folder. A new folder takes the deployment's key.
 pub fn move_out(data: &Path, hosting: &Hosting) -> anyhow::Result<()> {
     with_deployment(hosting, None, |deployment| {
         require_stopped(deployment, "edits would be left behind")?;
-        copy_worlds(
-            deployment,
-            &DataFolder::open(data, Some(deployment.secrets()))?,
-        )
+        let folder = DataFolder::open(data, Some(deployment.secrets()))?;
+        copy_worlds(deployment, &folder)
     })
 }
 
@@ -43,10 +39,8 @@ pub fn collect(data: &Path, hosting: Option<&Hosting>, age: Duration) -> anyhow:
     with_deployment(hosting, None, |deployment| {
         let drafts = deployment.collect_drafts()?;
         if drafts.files > 0 {
-            print_line(format_args!(
-                "worlds that were never finished: {}",
-                removed(drafts)
-            ));
+            let removed = removed(drafts);
+            print_line(format_args!("worlds that were never finished: {removed}"));
         }
         collect_worlds(deployment, age)
     })
@@ -60,49 +54,36 @@ pub fn verify(data: &Path, hosting: Option<&Hosting>, repairs: bool) -> anyhow::
         }
         let missing = storage.missing()?;
         for name in &missing {
-            print_line(format_args!("{name}: {}", missing_world(name)));
+            report(name, missing_world(name));
         }
         each_world(storage, |name| verify_world(storage, name, repairs))?;
-        ensure!(
-            missing.is_empty(),
-            "worlds are missing: {}",
-            missing.join(", ")
-        );
+        let missing = missing.join(", ");
+        ensure!(missing.is_empty(), "worlds are missing: {missing}");
         Ok(())
     })
 }
 
 fn verify_world(storage: &dyn StorageBackend, name: &str, repairs: bool) -> anyhow::Result<()> {
-    let report = |lines: &[String]| {
-        (lines.iter()).for_each(|it| print_line(format_args!("{name}: {}", printable(it))))
-    };
+    let report_all = |lines: &[String]| lines.iter().for_each(|line| report(name, printable(line)));
     let mut diagnosis = repair::verify(storage, name)?;
-    report(&diagnosis.damage);
+    report_all(&diagnosis.damage);
     if storage.reader(name)?.is_foreign() {
-        print_line(format_args!(
-            "{name}: it is a backup or was put here by hand, so nothing shows whether it is the latest"
-        ));
+        let doubt =
+            "it is a backup or was put here by hand, so nothing shows whether it is the latest";
+        report(name, doubt);
     }
     if !diagnosis.damage.is_empty() {
         ensure!(
             repairs,
             "it is damaged: put it back from a backup, or have `verify --repair` save what it can"
         );
-        report(
-            &repair::repair(storage, name, diagnosis)
-                .context("it cannot be repaired, and is left as it is")?,
-        );
+        let repaired = repair::repair(storage, name, diagnosis);
+        report_all(&repaired.context("it cannot be repaired, and is left as it is")?);
         diagnosis = repair::verify(storage, name)?;
-        ensure!(
-            diagnosis.damage.is_empty(),
-            "it can be served, but {}",
-            diagnosis.damage.join("; ")
-        );
+        let left = &diagnosis.damage;
+        ensure!(left.is_empty(), "it can be served, but {}", left.join("; "));
     }
-    print_line(format_args!(
-        "{name}: sound, at revision {}",
-        diagnosis.revision
-    ));
+    report(name, format!("sound, at revision {}", diagnosis.revision));
     Ok(())
 }
 
@@ -118,13 +99,12 @@ pub fn rotate(data: &Path, hosting: Option<&Hosting>, with_key: bool) -> anyhow:
         require_stopped(storage, "they would go on taking the old token")?;
         let secrets = storage.secrets().rotated(with_key)?;
         storage.replace_secrets(secrets)?;
-        let what = if with_key {
-            "the admin's token and the server's key"
-        } else {
-            "the admin's token"
+        let what = match with_key {
+            true => "the admin's token and the server's key",
+            false => "the admin's token",
         };
-        audit::record(storage, &audit::event(SERVER, "rotate", "", what));
-        let key = Identity::new(secrets.key)?.fingerprint();
+        audit::record(storage, SERVER, "rotate", "", what);
+        let key = Identity::new(secrets.key)?.fingerprint;
         let token = secrets.admin_token().context("the admin has no token")?;
         if let Some(old) = read_admin_invite(data) {
             write_admin_invite(data, &Invite { key, token, ..old })?;
@@ -176,27 +156,24 @@ fn each_world(
     storage: &dyn StorageBackend,
     mut work: impl FnMut(&str) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
-    let names = storage.worlds()?.into_iter().map(|it| it.name);
-    let failure = |name: String| {
-        work(&name)
-            .err()
-            .map(|it| format!("in the world {name}: {it:#}"))
-    };
-    let failures: Vec<_> = names.filter_map(failure).collect();
+    let mut failures = Vec::new();
+    for name in storage.world_names()? {
+        if let Err(error) = work(&name) {
+            failures.push(format!("in the world {name}: {error:#}"));
+        }
+    }
     ensure!(failures.is_empty(), failures.join("; "));
     Ok(())
 }
 
 fn collect_worlds(storage: &dyn StorageBackend, age: Duration) -> anyhow::Result<()> {
     for name in trash::empty(storage, unix_millis())? {
-        print_line(format_args!(
-            "{name}: removed for good, 30 days after its deletion"
-        ));
+        report(&name, "removed for good, 30 days after its deletion");
     }
     each_world(storage, |name| {
         match storage.collect(name, age)? {
-            Some(collected) => print_line(format_args!("{name}: {}", removed(collected))),
-            None => print_line(format_args!("{name}: passed over, since it is in use")),
+            Some(collected) => report(name, removed(collected)),
+            None => report(name, "passed over, since it is in use"),
         }
         Ok(())
     })
@@ -234,28 +211,23 @@ fn copy_world(
         let reader = from.reader(name)?;
         let is_new = to.create(name, &*reader)?;
         while_held(to, name, |copy| {
-            let print = |it: &Loaded| {
-                let (revision, hash) = (
-                    it.session.counters().revision,
-                    it.session.world().authored_hash(),
-                );
-                (revision, hash, it.records.timeline.id)
+            let state = |world: &Loaded| {
+                let revision = world.session.counters().revision;
+                let hash = world.session.world().authored_hash();
+                (revision, hash, world.records.timeline.id)
             };
             let is_same =
-                print(copy) == print(original) && to.reader(name)?.end()? == reader.end()?;
-            let (revision, hash, _) = print(copy);
-            match (is_same, is_new) {
-                (true, true) => print_line(format_args!(
-                    "{name}: moved at revision {revision}, hash {hash:032x}"
-                )),
-                (true, false) => print_line(format_args!(
-                    "{name}: there already, at revision {revision}"
-                )),
+                state(copy) == state(original) && to.reader(name)?.end()? == reader.end()?;
+            let (revision, hash, _) = state(copy);
+            let outcome = match (is_same, is_new) {
+                (true, true) => format!("moved at revision {revision}, hash {hash:032x}"),
+                (true, false) => format!("there already, at revision {revision}"),
                 (false, true) => bail!("the copy differs from it"),
                 (false, false) => {
                     bail!("a different world of that name is there, and is left as it is")
                 }
-            }
+            };
+            report(name, outcome);
             Ok(())
         })
     })
@@ -267,12 +239,16 @@ fn while_held(
     name: &str,
     work: impl FnOnce(&Loaded) -> anyhow::Result<()>,
 ) -> anyhow::Result<()> {
-    let Claim::Held(loaded) = storage.claim(name, None)? else {
+    let Ok(loaded) = storage.claim(name, None)? else {
         bail!("a server has a world of that name loaded");
     };
     let result = work(&loaded);
     loaded.store.close(&loaded.records);
     result
+}
+
+fn report(world: &str, what: impl std::fmt::Display) {
+    print_line(format_args!("{world}: {what}"));
 }
 
 /// Nobody may be reading, and that is no reason to stop.

@@ -1,8 +1,7 @@
 //! A server's life: open its worlds' store, listen, and stop cleanly.
 
 use std::convert::Infallible;
-use std::net::{SocketAddr, TcpListener, UdpSocket};
-use std::path::PathBuf;
+use std::net::{TcpListener, UdpSocket};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,9 +13,10 @@ use jarvig_world::Template;
 use crate::admin_invite::{AdminInvite, FIRST_WORLD, admins_world, reachable};
 use crate::identity::Identity;
 use crate::maintenance::print_line;
+use crate::options::Options;
 use crate::store::{
-    CacheFolder, Claim, DataFolder, Deployment, Hosting, Loaded, NewWorld, StorageBackend,
-    missing_world, repair, trash,
+    CacheFolder, DataFolder, Deployment, Loaded, NewWorld, StorageBackend, missing_world, repair,
+    trash,
 };
 use crate::system::unix_millis;
 use crate::worlds::{STOPPED, Worlds};
@@ -24,20 +24,6 @@ use crate::{metrics, monitoring, net};
 
 /// How long a stopping server waits for its clients to hear of it, and then for its disk.
 const STOP_TIME: Duration = Duration::from_secs(3);
-
-pub struct Options {
-    pub data: PathBuf,
-    pub hosting: Option<Hosting>,
-    pub listen: SocketAddr,
-    pub advertise: Option<(String, u16)>,
-    pub metrics: Option<SocketAddr>,
-    pub template: Template,
-    pub unload_after: Duration,
-    /// In bytes, as is the next.
-    pub world_quota: u64,
-    pub cache_size: u64,
-    pub stops_with_stdin: bool,
-}
 
 /// All that a server has before its first client.
 struct Opened {
@@ -51,10 +37,10 @@ struct Opened {
 }
 
 /// Serves until the process is told to stop.
-pub fn serve(options: Options) -> anyhow::Result<()> {
+pub fn serve(options: &Options) -> anyhow::Result<()> {
     let runtime = tokio::runtime::Runtime::new().context("cannot start threads")?;
     (runtime.block_on(async { outlive_file_size_limit() })).context("cannot listen for signals")?;
-    let opened = open(&options)?;
+    let opened = open(options)?;
     let storage = opened.storage.clone();
     let result = runtime.block_on(run(opened, options));
     storage.leave();
@@ -71,44 +57,32 @@ fn open(options: &Options) -> anyhow::Result<Opened> {
         let socket =
             UdpSocket::bind(options.listen).with_context(|| cannot_listen(options.listen))?;
         let address = socket.local_addr()?;
-        anyhow::Ok((
-            socket,
-            options
-                .advertise
-                .clone()
-                .unwrap_or_else(|| reachable(address)),
-        ))
+        let advertised = options.advertise.clone();
+        anyhow::Ok((socket, advertised.unwrap_or_else(|| reachable(address))))
     };
-    let (storage, world, loaded, (socket, (host, port))): (Arc<dyn StorageBackend>, _, _, _) =
-        match &options.hosting {
-            None => {
-                let folder = DataFolder::open(&options.data, None)?;
-                let socket = bind()?;
-                let world = first_world(&folder, options.template)?;
-                let loaded = load_first_world(&folder, &world)?;
-                (Arc::new(folder), world, loaded, socket)
-            }
-            Some(hosting) => {
-                let (cache, (socket, at)) = (
-                    CacheFolder::open(&options.data, options.cache_size)?,
-                    bind()?,
-                );
-                let address = Invite::format_address(&at.0, at.1);
-                let deployment = Deployment::open(hosting, cache, Some(address), None)?;
-                let world = first_world(&deployment, options.template)?;
-                (Arc::new(deployment), world, None, (socket, at))
-            }
-        };
-    let identity = Identity::new(storage.secrets().key)?;
+    let (socket, host, port, world, loaded);
+    let storage: Arc<dyn StorageBackend> = if let Some(hosting) = options.hosting() {
+        let cache = CacheFolder::open(&options.data, options.cache_size)?;
+        (socket, (host, port)) = bind()?;
+        let address = Invite::format_address(&host, port);
+        let deployment = Deployment::open(&hosting, cache, Some(address), None)?;
+        (world, loaded) = (first_world(&deployment, options.template)?, None);
+        Arc::new(deployment)
+    } else {
+        let folder = DataFolder::open(&options.data, None)?;
+        (socket, (host, port)) = bind()?;
+        world = first_world(&folder, options.template)?;
+        loaded = load_first_world(&folder, &world)?;
+        Arc::new(folder)
+    };
+    let secrets = storage.secrets();
+    let identity = Identity::new(secrets.key)?;
     let mut invite = Invite {
         host,
         port,
         world,
-        key: identity.fingerprint(),
-        token: storage
-            .secrets()
-            .admin_token()
-            .context("the admin has no token")?,
+        key: identity.fingerprint,
+        token: secrets.admin_token().context("the admin has no token")?,
         others: Vec::new(),
     };
     invite.learn_of(storage.servers().iter().map(String::as_str));
@@ -136,9 +110,10 @@ fn first_world(storage: &dyn StorageBackend, template: Template) -> anyhow::Resu
 /// worlds serves those.
 fn load_first_world(folder: &DataFolder, name: &str) -> anyhow::Result<Option<Loaded>> {
     let loaded = match folder.claim(name, None) {
-        Ok(Claim::Held(loaded)) => Some(*loaded),
-        Ok(_) => None,
-        Err(error) if folder.worlds()?.iter().all(|it| it.name == name) => return Err(error.into()),
+        Ok(claimed) => claimed.ok(),
+        Err(error) if folder.world_names()?.iter().all(|other| other == name) => {
+            return Err(error.into());
+        }
         Err(error) => {
             tracing::error!(world = name, "cannot load the world: {error}");
             metrics::METRICS.failed_loads.inc();
@@ -152,35 +127,21 @@ fn load_first_world(folder: &DataFolder, name: &str) -> anyhow::Result<Option<Lo
     Ok(loaded)
 }
 
-async fn run(opened: Opened, options: Options) -> anyhow::Result<()> {
-    let Opened {
-        storage,
-        identity,
-        socket,
-        metrics,
-        invite,
-        loaded,
-    } = opened;
+async fn run(opened: Opened, options: &Options) -> anyhow::Result<()> {
+    let (storage, invite) = (opened.storage, opened.invite);
     let stop_signal = stop_signal().context("cannot listen for signals")?;
-    let place = options.hosting.as_ref().map(|_| invite.address());
-    let endpoint = net::endpoint(socket, &identity, &place.unwrap_or_default())?;
+    let is_shared = options.hosting().is_some();
+    let place = is_shared.then(|| invite.address());
+    let endpoint = net::endpoint(opened.socket, &opened.identity, &place.unwrap_or_default())?;
     let admin_invite = Arc::new(AdminInvite::write(&*storage, invite.clone())?);
-    let worlds = Worlds::new(
-        storage.clone(),
-        invite.address(),
-        invite.token.hashed(),
-        options.unload_after,
-        options.world_quota,
-    );
-    if let Some(loaded) = loaded {
+    let worlds = Worlds::new(storage.clone(), &invite, options);
+    if let Some(loaded) = opened.loaded {
         worlds.adopt(&invite.world, loaded).await?;
     }
     let invite_file = printable(&admin_invite.file.to_string_lossy()).into_owned();
-    let mut line = format!(
-        "listening on {} (admin invite in {invite_file})",
-        endpoint.local_addr()?
-    );
-    if let Some(listener) = metrics {
+    let address = endpoint.local_addr()?;
+    let mut line = format!("listening on {address} (admin invite in {invite_file})");
+    if let Some(listener) = opened.metrics {
         line += &format!("; metrics on {}", listener.local_addr()?);
         listener.set_nonblocking(true)?;
         tokio::spawn(monitoring::serve(listener.try_into()?, storage.clone()));
@@ -195,10 +156,10 @@ async fn run(opened: Opened, options: Options) -> anyhow::Result<()> {
     tokio::select! {
         () = net::accept(&endpoint, service) => {}
         never = empty_trash(storage.clone()) => match never {},
-        never = worlds.watch_for_rollbacks(), if options.hosting.is_some() => match never {},
+        never = worlds.watch_for_rollbacks(), if is_shared => match never {},
         () = stop_signal => {}
-        () = end_of_stdin(), if options.stops_with_stdin => {}
-        never = renew_invite(&admin_invite, &*storage), if options.hosting.is_some() => match never {},
+        () = end_of_stdin(), if options.stop_with_stdin => {}
+        never = renew_invite(&admin_invite, &*storage), if is_shared => match never {},
     }
     tracing::info!("stopping");
     endpoint.close((CloseCode::Done as u32).into(), STOPPED.as_bytes());

@@ -61,11 +61,8 @@ impl Attempt {
             _ => None,
         });
         let own: Vec<_> = own.collect();
-        if let Some((_, oldest)) = own
-            .iter()
-            .min()
-            .filter(|_| own.len() > wire::BLOB_STREAMS as usize)
-        {
+        let is_too_many = own.len() > wire::BLOB_STREAMS as usize;
+        if is_too_many && let Some((_, oldest)) = own.iter().min() {
             uploads.remove(oldest);
         }
         let all = Arc::downgrade(all);

@@ -55,27 +55,26 @@ impl WorldHandle {
     pub fn start(name: &str, store: WorldStore, authority: Authority) -> io::Result<Self> {
         let (messages, inbox) = mpsc::channel();
         let (running, life) = watch::channel(());
+        let play_thread = PlayThread::new(store.blobs.clone());
         let handle = Self {
             name: name.into(),
             blobs: store.blobs.clone(),
-            channels: Arc::default(),
+            channels: play_thread.channels.clone(),
             lease: store.lease.clone(),
             messages,
             running,
             loss: Arc::default(),
         };
-        let play_thread = PlayThread::new(handle.channels.clone(), handle.blobs.clone());
         let (tasks, loss) = (InlineRuntime::current(), handle.loss.clone());
         let span = tracing::error_span!("world", world = name);
         let body = move || {
             let (_life, _span) = (life, span.enter());
-            let batch = OpenBatch::default();
             let mut thread = WorldThread {
                 authority,
                 store,
                 play_thread,
                 tasks,
-                batch,
+                batch: OpenBatch::default(),
                 rest_until: Instant::now(),
             };
             thread.run(&inbox);
@@ -88,9 +87,8 @@ impl WorldHandle {
 
     pub fn send(&self, client: ClientId, input: Input, room: Option<OwnedSemaphorePermit>) {
         // This fails only once the thread has ended, which ends its connections.
-        self.messages
-            .send(Message::Input(client, (input, room)))
-            .ok();
+        let message = Message::Input(client, (input, room));
+        self.messages.send(message).ok();
     }
 
     /// Like [`Input::Leave`], and drops what the client has queued. If it is still there, it asks
@@ -222,12 +220,7 @@ impl WorldThread {
     }
 
     fn commit(&mut self) {
-        let Self {
-            authority,
-            store,
-            play_thread,
-            ..
-        } = self;
+        let (authority, store) = (&mut self.authority, &mut self.store);
         let (start, batch) = (Instant::now(), std::mem::take(&mut self.batch));
         // With time to spare, this thread sends what it has made. Under load the network's do.
         match batch.inputs {
@@ -238,7 +231,7 @@ impl WorldThread {
             let cost = batch.time + start.elapsed();
             self.rest_until = Instant::now() + cost.min(BATCH_TIME) * REST;
         }
-        (authority.take_play_orders().into_iter()).for_each(|order| play_thread.order(order));
+        (authority.take_play_orders().into_iter()).for_each(|order| self.play_thread.order(order));
         if store.loss().is_none() {
             store.snapshot_if_due(|| authority.image(unix_millis()));
         }

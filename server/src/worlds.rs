@@ -5,13 +5,15 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
+use jarvig_protocol::Invite;
 use jarvig_protocol::wire::WorldSummary;
 use tokio::sync::{OwnedMutexGuard, Semaphore, watch};
 use tokio::task::spawn_blocking;
 
 use crate::metrics::METRICS;
+use crate::options::Options;
 use crate::relay::Relay;
-use crate::store::{Claim, Loaded, StorageBackend, StoreError, audit};
+use crate::store::{Loaded, OpenError, StorageBackend, StoreError, audit};
 use crate::system::lock;
 use crate::uploads::Uploads;
 use crate::world_thread::WorldHandle;
@@ -44,14 +46,6 @@ impl WorldGuard {
     }
 }
 
-/// Why a world cannot be opened for a client.
-pub enum OpenError {
-    Unknown,
-    Uninvited,
-    Elsewhere(String),
-    Unavailable(String),
-}
-
 /// It is locked while its world is loaded or let go, so no two of those overlap.
 type Slot = tokio::sync::Mutex<Option<Arc<World>>>;
 
@@ -76,19 +70,13 @@ pub struct Worlds {
 }
 
 impl Worlds {
-    pub fn new(
-        storage: Arc<dyn StorageBackend>,
-        address: String,
-        admin_token_hash: [u8; 32],
-        idle_time: Duration,
-        quota: u64,
-    ) -> Arc<Self> {
+    pub fn new(storage: Arc<dyn StorageBackend>, admin: &Invite, options: &Options) -> Arc<Self> {
         Arc::new(Self {
             storage,
-            address,
-            admin_token_hash,
-            idle_time,
-            quota,
+            address: admin.address(),
+            admin_token_hash: admin.token.hashed(),
+            idle_time: Duration::from_secs(options.unload_after.into()),
+            quota: options.world_quota,
             slots: Mutex::default(),
             loads: Semaphore::new(LOADS_AT_ONCE),
             renames: Arc::default(),
@@ -128,25 +116,17 @@ impl Worlds {
                 let (storage, own) = (self.storage.clone(), name.to_owned());
                 let _turn = self.loads.acquire().await;
                 let claim = move || storage.claim(&own, (!is_admin).then_some(token_hash));
-                let loaded = match off_thread(claim).await.map_err(failed)? {
-                    Claim::Held(loaded) => *loaded,
-                    Claim::Elsewhere(address) => return Err(OpenError::Elsewhere(address)),
-                    Claim::Later(cause) => return Err(OpenError::Unavailable(cause.into())),
-                    Claim::Uninvited => return Err(OpenError::Uninvited),
-                    Claim::Absent => return Err(OpenError::Unknown),
-                };
-                place
-                    .insert(self.start(name, &slot, loaded).map_err(failed)?)
-                    .clone()
+                let loaded = off_thread(claim).await.map_err(failed)??;
+                let world = self.start(name, &slot, loaded).map_err(failed)?;
+                place.insert(world).clone()
             }
         };
         world.opens.fetch_add(1, Ordering::Relaxed);
         let ending = world.ending.subscribe();
         drop(place);
         if let Some(lease) = world.thread.lease.clone() {
-            off_thread(move || Ok(lease.confirm()?))
-                .await
-                .map_err(failed)?;
+            let confirm = move || Ok(lease.confirm()?);
+            off_thread(confirm).await.map_err(failed)?;
         }
         Ok(WorldGuard { world, ending })
     }
@@ -174,9 +154,8 @@ impl Worlds {
         // Strangers can have this done, so it takes one thread at most.
         let mut renames = self.renames.clone().lock_owned().await;
         let (storage, name) = (self.storage.clone(), name.to_owned());
-        off_thread(move || Ok(renames.present_name(&*storage, &name)?))
-            .await
-            .ok()?
+        let look_up = move || Ok(renames.present_name(&*storage, &name)?);
+        off_thread(look_up).await.ok()?
     }
 
     /// Only a server that acknowledged more of a world can tell that the database has gone back. It
@@ -184,11 +163,9 @@ impl Worlds {
     pub async fn watch_for_rollbacks(self: &Arc<Self>) -> std::convert::Infallible {
         loop {
             let storage = self.storage.clone();
+            let seized = off_thread(move || storage.seize_rolled_back()).await;
             // An outage is reported by others.
-            for name in off_thread(move || storage.seize_rolled_back())
-                .await
-                .unwrap_or_default()
-            {
+            for name in seized.unwrap_or_default() {
                 drop(self.open(&name, self.admin_token_hash).await);
             }
             tokio::time::sleep(ROLLBACK_CHECK).await;
@@ -246,12 +223,8 @@ impl Worlds {
         lock(&self.last_failure).clear();
         (lock(&self.slots).entry(name.into())).and_modify(|it| it.1 = Arc::downgrade(&world));
         let is_stopping = self.is_stopping.subscribe();
-        tokio::spawn(unload_when_due(
-            slot.clone(),
-            world.clone(),
-            self.idle_time,
-            is_stopping,
-        ));
+        let unload = unload_when_due(slot.clone(), world.clone(), self.idle_time, is_stopping);
+        tokio::spawn(unload);
         Ok(world)
     }
 }

@@ -38,11 +38,8 @@ impl CacheEvictor {
     /// Call it before adding a file of this size. The folder is listed only now and then.
     pub fn make_room(&self, bytes: u64) {
         let spend = |left: u64| left.checked_sub(bytes).filter(|it| *it > 0);
-        if (self
-            .allowance
-            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, spend))
-        .is_ok()
-        {
+        let order = Ordering::Relaxed;
+        if self.allowance.fetch_update(order, order, spend).is_ok() {
             return;
         }
         let mut files = Vec::new();
@@ -69,10 +66,8 @@ fn list(folder: &Path, files: &mut Vec<(SystemTime, u64, PathBuf)>) {
         let (name, Ok(about)) = (entry.file_name(), entry.metadata()) else {
             continue;
         };
-        let (name, time) = (
-            name.as_encoded_bytes(),
-            about.modified().unwrap_or(SystemTime::UNIX_EPOCH),
-        );
+        let name = name.as_encoded_bytes();
+        let time = about.modified().unwrap_or(SystemTime::UNIX_EPOCH);
         if about.is_dir() {
             list(&entry.path(), files);
         } else if name.len() == 64 && name.iter().all(u8::is_ascii_hexdigit) {

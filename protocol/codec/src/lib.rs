@@ -29,6 +29,12 @@ pub fn encode_into<T: Serialize + ?Sized>(value: &T, bytes: &mut Vec<u8>) {
         .expect("a Vec takes any write, and wire types know their lengths");
 }
 
+/// How many bytes [`encode`] would give.
+pub fn encoded_len<T: Serialize + ?Sized>(value: &T) -> usize {
+    encode_into_std_write(value, &mut std::io::sink(), standard())
+        .expect("wire types know their lengths")
+}
+
 /// Decodes a value. Bytes after it are ignored, which lets a later version append fields.
 ///
 /// Large input is read twice. The first pass keeps nothing, so a value that is garbled, or that

@@ -18,7 +18,7 @@ pub use datagram::{
 };
 pub use entities::BaselineEntity;
 pub use frame::{Frame, FrameReader};
-pub use jarvig_codec::{WireError, decode, encode, encode_into};
+pub use jarvig_codec::{WireError, decode, encode, encode_into, encoded_len};
 pub use jarvig_scene::Subscription;
 pub use jarvig_scene::digest::Section;
 pub use jarvig_schema::access::{Role, Tool, User};

@@ -90,11 +90,8 @@ impl Authority {
         if name == &*requester.author.0 {
             return Err(InvalidOperation.because("only another admin can revoke your invite"));
         }
-        let invite = self
-            .records
-            .invites
-            .get(name)
-            .ok_or_else(|| no_invite(name))?;
+        let invites = &self.records.invites;
+        let invite = invites.get(name).ok_or_else(|| no_invite(name))?;
         store.note_revocation(invite.grant.token_hash);
         self.batch.notes.push(Entry::Invite(name.into(), None));
         self.audited(requester, "revoke", name, String::new())
@@ -110,12 +107,11 @@ impl Authority {
                 let invite = invites.get(name).ok_or_else(|| no_invite(name))?;
                 invite.is_waiting.then(|| name.into()).into_iter().collect()
             }
-            None => {
-                let waiting = invites
-                    .iter()
-                    .filter(|(name, it)| it.is_waiting && ***name != *ADMIN);
-                waiting.map(|(name, _)| name.clone()).collect()
-            }
+            None => invites
+                .iter()
+                .filter(|(name, invite)| invite.is_waiting && ***name != *ADMIN)
+                .map(|(name, _)| name.clone())
+                .collect(),
         };
         if names.is_empty() {
             return Ok(self.unchanged(vec!["no such invite was waiting".into()]));

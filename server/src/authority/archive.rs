@@ -63,28 +63,18 @@ impl dyn Archive {
         filter: &HistoryFilter,
         newest: u64,
     ) -> Result<Vec<StepSummary>, Refusal> {
-        let (entity, author) = (
-            filter.entity.map(|it| it.to_bytes()),
-            filter.author.as_deref(),
-        );
-        let key = entity
-            .as_ref()
-            .map(|it| &it[..])
-            .or(author.map(str::as_bytes));
+        let author = filter.author.as_deref();
+        let uuid = filter.entity.map(|entity| entity.to_bytes());
+        let uuid = uuid.as_ref().map(|bytes| &bytes[..]);
+        let key = uuid.or(author.map(str::as_bytes));
         let (newest, mut steps) = (newest.min(filter.before.saturating_sub(1)), Vec::new());
         self.walk(key, filter.after, newest, &mut |step| {
-            if author.is_none_or(|author| *author == *step.author)
-                && filter
-                    .entity
-                    .is_none_or(|it| step.edits.iter().any(|edit| edit.entity() == Some(it)))
+            let changes = |entity| step.edits.iter().any(|edit| edit.entity() == Some(entity));
+            if author.is_none_or(|name| *name == *step.author) && filter.entity.is_none_or(changes)
             {
                 steps.push(summary(step));
             }
-            if steps.len() < filter.limit {
-                Continue(())
-            } else {
-                Break(())
-            }
+            break_if(steps.len() >= filter.limit)
         })?;
         steps.truncate(filter.limit);
         Ok(steps)
@@ -110,11 +100,7 @@ impl dyn Archive {
                 culprit = (step.edits.iter().rev())
                     .filter_map(|edit| search.follow(edit, &step.author))
                     .find(&mut is_other);
-                if culprit.is_some() || budget == 0 {
-                    Break(())
-                } else {
-                    Continue(())
-                }
+                break_if(culprit.is_some() || budget == 0)
             };
             // A step that cannot be read costs only the name.
             self.walk(Some(&subject), after, newest, &mut visit).ok();
@@ -142,11 +128,7 @@ impl dyn Archive {
                 let (floor, mut flow) = (indexed.max(after), Continue(()));
                 let mut until_floor = |step: &StepRecord| {
                     flow = visit(step);
-                    if step.counters.revision > floor + 1 {
-                        flow
-                    } else {
-                        Break(())
-                    }
+                    break_if(flow.is_break() || step.counters.revision <= floor + 1)
                 };
                 self.scan(newest, &mut until_floor).map_err(unreadable)?;
                 newest = if flow.is_break() { after } else { floor };
@@ -165,13 +147,14 @@ impl dyn Archive {
     }
 }
 
+fn break_if(is_done: bool) -> ControlFlow<()> {
+    if is_done { Break(()) } else { Continue(()) }
+}
+
 fn summary(step: &StepRecord) -> StepSummary {
     let mut seen = HashSet::default();
-    let mut entities = step
-        .edits
-        .iter()
-        .filter_map(Edit::entity)
-        .filter(|it| seen.insert(*it));
+    let changed = step.edits.iter().filter_map(Edit::entity);
+    let mut entities = changed.filter(|entity| seen.insert(*entity));
     let listed: Vec<_> = entities.by_ref().take(limits::SUMMARY_ENTITIES).collect();
     StepSummary {
         revision: step.counters.revision,

@@ -52,9 +52,7 @@ impl Batch {
             }
             self.notes.push(Entry::Stacks(author, stacks));
         }
-        self.notes
-            .iter()
-            .for_each(|note| note.encode_into(&mut self.entries));
+        Entry::encode_all_into(&self.notes, &mut self.entries);
     }
 
     pub fn forget_entries(&mut self) {

@@ -10,9 +10,8 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use foldhash::HashSet;
-use jarvig_protocol::history::HistoryFilter;
 use jarvig_protocol::wire::{CloseCode, Query, Role, ServerMessage, Subscription, User, Welcome};
-use jarvig_protocol::{EntityDetails, EntityUuid, limits};
+use jarvig_protocol::{EntityDetails, EntityUuid, Refusal, limits};
 use jarvig_world::{EngineSession, SceneWorld, WorldView};
 
 use super::presence::PeerPresence;
@@ -47,23 +46,26 @@ impl Outgoing {
     }
 }
 
+/// Who a token belongs to.
+pub struct Admission {
+    pub name: Arc<str>,
+    pub role: Role,
+    /// How soon the connection must end, if the invite expires.
+    pub time_left: Option<Duration>,
+}
+
 /// The authority's end of a connection. Nothing here may block.
 pub trait Peer: Send {
-    /// Whose token it is, and how soon the connection must end if their invite expires.
-    fn identify(&mut self, _user: Arc<str>, _time_left: Option<Duration>) {}
     /// The token is good. This comes before anything is sent.
-    fn admit(&mut self, role: Role);
+    fn admit(&mut self, _admission: Admission) {}
     fn send(&mut self, outgoing: Outgoing);
     /// The sum of the [costs](Outgoing::cost) of what is not yet written.
     fn backlog(&self) -> usize;
     fn close(&self, code: CloseCode, reason: &str);
 }
 
-pub(super) struct Read {
-    pub number: u64,
-    /// `None` if only a newer version knows it.
-    pub query: Option<Query>,
-}
+/// A query's number, and the query or why it is to be refused in its turn.
+pub(super) type Read = (u64, Result<Query, Refusal>);
 
 enum Feed {
     Live,
@@ -104,10 +106,8 @@ pub(super) struct Client {
 
 impl Client {
     pub fn new(welcome: Welcome, link: LinkKey, mut peer: Box<dyn Peer>) -> Self {
-        peer.admit(welcome.user.role);
-        peer.send(Outgoing::Frames(vec![
-            ServerMessage::encode_welcome(&welcome).into(),
-        ]));
+        let frame = ServerMessage::encode_welcome(&welcome);
+        peer.send(Outgoing::Frames(vec![frame.into()]));
         Self {
             user: welcome.user,
             subscription: welcome.subscription.of_world(),
@@ -183,8 +183,8 @@ impl Client {
     }
 
     pub fn subscribe(&mut self, entities: Vec<EntityUuid>) -> Result<(), String> {
-        if entities.len() > limits::INSPECTED_ENTITIES {
-            let limit = limits::INSPECTED_ENTITIES;
+        let limit = limits::INSPECTED_ENTITIES;
+        if entities.len() > limit {
             return Err(format!(
                 "a subscription is over the limit of {limit} entities"
             ));
@@ -197,34 +197,12 @@ impl Client {
         Ok(())
     }
 
-    pub fn queue_read(&mut self, mut read: Read) -> Result<(), String> {
+    pub fn queue_read(&mut self, read: Read) -> Result<(), String> {
         if self.reads.len() == limits::QUERY_WINDOW {
             let limit = limits::QUERY_WINDOW;
             return Err(format!(
                 "too many queries are open at once: the limit is {limit}"
             ));
-        }
-        // Enough is kept for the query to be refused in its turn.
-        match &mut read.query {
-            Some(
-                Query::Trees(entities) | Query::Existing(entities) | Query::Children(entities),
-            ) => {
-                entities.truncate(limits::INSPECTED_ENTITIES + 1);
-                entities.shrink_to_fit();
-            }
-            Some(Query::Showing(meshes, _)) => {
-                meshes.truncate(limits::INSPECTED_ENTITIES + 1);
-                meshes.shrink_to_fit();
-            }
-            Some(
-                Query::Diff(name)
-                | Query::History(HistoryFilter {
-                    author: Some(name), ..
-                }),
-            ) => {
-                *name = name[..name.ceil_char_boundary(limits::NAME_BYTES + 1)].into();
-            }
-            _ => {}
         }
         self.reads.push_back(read);
         Ok(())
@@ -311,10 +289,7 @@ impl Client {
             let (outdated, had_view) = (std::mem::take(&mut self.outdated), from.is_some());
             (self.wants_inspected).get_or_insert_with(|| self.inspected.clone());
             (self.inspected).retain(|uuid| had_view && !outdated.contains(uuid));
-            if from
-                .as_ref()
-                .is_none_or(|from| from.counters() != to.counters())
-            {
+            if from.as_ref().map(|from| from.counters()) != Some(to.counters()) {
                 self.peer.send(Outgoing::CatchUp { from, to });
             }
             self.feed = Feed::Live;

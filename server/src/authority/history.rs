@@ -34,31 +34,26 @@ impl Authority {
         direction: Direction,
         store: &dyn Store,
     ) -> Answer {
-        let Stacks { undo, redo } = *self.stacks(&requester.author);
-        let ((mut from, mut onto), verb) = match direction {
-            Direction::Undo => ((undo, redo), "undo"),
-            Direction::Redo => ((redo, undo), "redo"),
+        let mut stacks = *self.stacks(&requester.author);
+        let Stacks { undo, redo } = &mut stacks;
+        let (from, onto, verb, own, other) = match direction {
+            Direction::Undo => (undo, redo, "undo", "Undo ", "Redo "),
+            Direction::Redo => (redo, undo, "redo", "Redo ", "Undo "),
         };
         let outcome = if from.blanks > 0 {
             from.blanks -= 1;
-            let next = if from == Stack::default() {
-                String::new()
-            } else {
-                format!("; {verb} again to go on")
-            };
-            let warning = format!(
-                "that edit was refused or passed over, so there is nothing of it to {verb}{next}"
+            let mut warning = format!(
+                "that edit was refused or passed over, so there is nothing of it to {verb}"
             );
+            if *from != Stack::default() {
+                warning += &format!("; {verb} again to go on");
+            }
             self.unchanged(vec![warning])
         } else if from.step == 0 {
             self.unchanged(vec![format!("there is nothing to {verb}")])
         } else {
             let Inverted { step, label, below } = self.invert(requester, from.step, store)?;
-            from = below;
-            let (own, other) = match direction {
-                Direction::Undo => ("Undo ", "Redo "),
-                Direction::Redo => ("Redo ", "Undo "),
-            };
+            *from = below;
             let label = shortened([own, label.strip_prefix(other).unwrap_or(&label)].concat());
             let mut below = Stack::default();
             match step.outcome.changed {
@@ -68,16 +63,7 @@ impl Authority {
             }
             self.record(requester, step, label, below)
         };
-        *self.stacks(&requester.author) = match direction {
-            Direction::Undo => Stacks {
-                undo: from,
-                redo: onto,
-            },
-            Direction::Redo => Stacks {
-                undo: onto,
-                redo: from,
-            },
-        };
+        *self.stacks(&requester.author) = stacks;
         Ok(outcome)
     }
 
@@ -89,9 +75,8 @@ impl Authority {
     ) -> Result<(Step, String), Refusal> {
         let newest = self.session.counters().revision;
         if !(1..=newest).contains(&revision) {
-            return Err(NotFound.because(format!(
-                "there is no revision {revision}: the newest is {newest}"
-            )));
+            let message = format!("there is no revision {revision}: the newest is {newest}");
+            return Err(NotFound.because(message));
         }
         let Inverted { step, label, .. } = self.invert(requester, revision, store)?;
         Ok((step, shortened(format!("Revert {revision}: {label}"))))
@@ -106,7 +91,7 @@ impl Authority {
         let (archive, newest) = (store.archive(), self.session.counters().revision);
         let mut inverted = archive.with_step(revision, |earlier| {
             let step = self.execute(requester, Work::Invert(&earlier.edits), store)?;
-            Ok(Inverted {
+            Ok::<_, Refusal>(Inverted {
                 step,
                 label: earlier.label.clone(),
                 below: earlier.below,
@@ -121,20 +106,17 @@ impl Authority {
 
     pub(super) fn checkpoint(&mut self, requester: &Requester, name: &str) -> Answer {
         check_name("a checkpoint", name)?;
-        if let Some(Checkpoint {
-            author, revision, ..
-        }) = self.records.checkpoints.get(name)
-        {
+        if let Some(existing) = self.records.checkpoints.get(name) {
+            let (author, revision) = (&existing.author, existing.revision);
             let message = format!(
                 "the checkpoint \"{name}\" exists: {author} made it at revision {revision}"
             );
             return Err(InvalidOperation.because(message));
         }
-        if self.records.checkpoints.len() >= limits::CHECKPOINTS {
-            let message = format!(
-                "the world is at its limit of {} checkpoints: delete one first",
-                limits::CHECKPOINTS
-            );
+        let limit = limits::CHECKPOINTS;
+        if self.records.checkpoints.len() >= limit {
+            let message =
+                format!("the world is at its limit of {limit} checkpoints: delete one first");
             return Err(LimitExceeded.because(message));
         }
         self.batch.notes.push(Entry::Checkpoint(Checkpoint {
@@ -151,21 +133,15 @@ impl Authority {
         let author = self.records.checkpoints[name].author.clone();
         let is_own = *author == *requester.author.0;
         if !is_own {
-            require_admin(
-                requester.role,
-                &format!("delete a checkpoint that {author} made"),
-            )?;
+            let verb = format!("delete a checkpoint that {author} made");
+            require_admin(requester.role, &verb)?;
         }
         self.batch.notes.push(Entry::CheckpointDeleted(name.into()));
-        match is_own {
-            true => Ok(self.unchanged(Vec::new())),
-            false => self.audited(
-                requester,
-                "delete",
-                name,
-                format!("a checkpoint of {author}, at revision {revision}"),
-            ),
+        if is_own {
+            return Ok(self.unchanged(Vec::new()));
         }
+        let detail = format!("a checkpoint of {author}, at revision {revision}");
+        self.audited(requester, "delete", name, detail)
     }
 
     pub(super) fn restore(
@@ -175,24 +151,18 @@ impl Authority {
         entities: &[EntityUuid],
         store: &dyn Store,
     ) -> Result<(Step, String), Refusal> {
-        let (revision, newest) = (
-            self.checkpoint_revision(name)?,
-            self.session.counters().revision,
-        );
+        let revision = self.checkpoint_revision(name)?;
+        let newest = self.session.counters().revision;
         let mut past = self.session.take_past_revision(revision);
         past.advance(newest, store.archive().past(past.present(), newest)?);
         let step = self.execute(requester, Work::Restore(past, entities), store)?;
         if entities.is_empty() {
             self.note_replacement(&step);
         }
+        let world = self.session.world();
         let what = match entities {
             [] => "the world".into(),
-            [one] => self
-                .session
-                .world()
-                .name(*one)
-                .unwrap_or("an entity")
-                .to_owned(),
+            [one] => world.name(*one).unwrap_or("an entity").to_owned(),
             many => format!("{} entities", many.len()),
         };
         Ok((step, shortened(format!("Restore {what} to \"{name}\""))))

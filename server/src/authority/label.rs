@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 
 use jarvig_protocol::components::{Described, Material, Transform, registry};
-use jarvig_protocol::{AssetUuid, Command, EntityUuid, FieldId, TypeId, limits};
+use jarvig_protocol::{AssetUuid, Command, EntityUuid, FieldId, TypeId, limits, or_unnamed};
 use jarvig_world::{SceneWorld, type_name};
 
 /// Call it before the commands are carried out, while what they delete still has a name.
@@ -11,18 +11,14 @@ pub(super) fn describe(commands: &[Command], world: &SceneWorld) -> String {
     let Some(first) = commands.first() else {
         return String::new();
     };
-    let label = match commands.len() - 1 {
-        0 => describe_one(first, world),
-        more if commands
-            .iter()
-            .all(|it| discriminant(it) == discriminant(first)) =>
-        {
-            format!("{} and {more} more", describe_one(first, world))
-        }
-        1 => format!("{} and 1 other change", describe_one(first, world)),
-        more => format!("{} and {more} other changes", describe_one(first, world)),
-    };
-    shortened(label)
+    let is_alike = |command| discriminant(command) == discriminant(first);
+    let label = describe_one(first, world);
+    shortened(match commands.len() - 1 {
+        0 => label,
+        more if commands.iter().all(is_alike) => format!("{label} and {more} more"),
+        1 => format!("{label} and 1 other change"),
+        more => format!("{label} and {more} other changes"),
+    })
 }
 
 pub(super) fn shortened(mut label: String) -> String {
@@ -49,13 +45,10 @@ fn describe_one(command: &Command, world: &SceneWorld) -> String {
         Command::Rename { target, name: new } => {
             ["Rename ", name(target), " to ", or_unnamed(new)].concat()
         }
-        Command::Reparent { target, parent, .. } => [
-            "Put ",
-            name(target),
-            " under ",
-            parent.as_ref().map_or("World", name),
-        ]
-        .concat(),
+        Command::Reparent { target, parent, .. } => {
+            let parent = parent.as_ref().map_or("World", name);
+            ["Put ", name(target), " under ", parent].concat()
+        }
         Command::AddComponent {
             target, component, ..
         } => ["Add ", type_name(*component), " to ", name(target)].concat(),
@@ -82,23 +75,30 @@ fn describe_one(command: &Command, world: &SceneWorld) -> String {
         }
         Command::SetMaterialProperty {
             material, field, ..
-        } => [
-            "Set ",
-            field_name(Material::TYPE, *field),
-            " of ",
-            asset_name(material),
-        ]
-        .concat(),
+        } => {
+            let field = field_name(Material::TYPE, *field);
+            ["Set ", field, " of ", asset_name(material)].concat()
+        }
         Command::DestroyAssets { assets } => match &assets[..] {
             [one] => ["Delete ", asset_name(one)].concat(),
             many => format!("Delete {} assets", many.len()),
         },
-        _ => "Edit".into(),
+        // The world refuses these among a request's commands, so nobody sees their label.
+        Command::Undo
+        | Command::Redo
+        | Command::Revert { .. }
+        | Command::Checkpoint { .. }
+        | Command::DeleteCheckpoint { .. }
+        | Command::Restore { .. }
+        | Command::Invite { .. }
+        | Command::InviteFor { .. }
+        | Command::ResumeInvites { .. }
+        | Command::Revoke { .. }
+        | Command::Lock { .. }
+        | Command::Load(_)
+        | Command::Uploaded(_)
+        | Command::DestroyTreeIfUnchanged { .. } => String::new(),
     }
-}
-
-fn or_unnamed(name: &str) -> &str {
-    if name.is_empty() { "Unnamed" } else { name }
 }
 
 fn field_name(component: TypeId, field: FieldId) -> &'static str {

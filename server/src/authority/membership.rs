@@ -1,7 +1,6 @@
 //! Who may come in, and their coming and going.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::time::Duration;
 
 use jarvig_protocol::components::registry;
@@ -10,7 +9,7 @@ use jarvig_protocol::wire::{self, CloseCode, Hello, Role, Subscription, Tool, Us
 
 use super::client::Client;
 use super::presence::PeerPresence;
-use super::{Authority, ClientId, Peer, Store};
+use super::{Admission, Authority, ClientId, Peer, Store};
 use crate::journal::{ADMIN, Entry, LinkKey};
 
 pub const EXPIRED: &str = "the invite has expired";
@@ -18,13 +17,6 @@ const WAITING: &str = "it was restored from a backup or a copy, and this invite 
                        runs `jarvig invites --resume`";
 const FORMER_ADMIN: &str = "it was restored from a backup, and the server has written a new admin.invite; \
                             with that, `jarvig invites --resume admin` lets this link in again";
-
-/// Who a token belongs to.
-struct Admission {
-    name: Arc<str>,
-    role: Role,
-    time_left: Option<Duration>,
-}
 
 /// How long a link may have been dead when the server notices, in milliseconds.
 const UNNOTICED: u64 = 2 * wire::IDLE_TIMEOUT.as_millis() as u64;
@@ -35,11 +27,8 @@ pub(super) struct RecentRevisions(VecDeque<(u64, u64)>);
 
 impl RecentRevisions {
     pub fn note(&mut self, now: u64, revision: u64) {
-        if self
-            .0
-            .back()
-            .is_none_or(|(time, _)| now.abs_diff(*time) >= 1000)
-        {
+        let latest = self.0.back();
+        if latest.is_none_or(|(time, _)| now.abs_diff(*time) >= 1000) {
             self.0.retain(|(time, _)| now.abs_diff(*time) <= UNNOTICED);
             self.0.push_back((now, revision));
         }
@@ -55,25 +44,19 @@ impl Authority {
         now: u64,
         store: &mut dyn Store,
     ) {
-        let Admission {
-            name,
-            role,
-            time_left,
-        } = match self.authenticate(hello.token.hashed(), now) {
+        let admission = match self.authenticate(hello.token.hashed(), now) {
             Ok(admission) => admission,
             Err((code, reason)) => return peer.close(code, reason),
         };
-        peer.identify(name.clone(), time_left);
+        let name = &admission.name;
         // Were the old connection left open, what is still in flight on it could run twice.
         let link = LinkKey {
             user: name.clone(),
             link: hello.link,
         };
         if let Some((&old, _)) = self.clients.iter().find(|(_, client)| client.link == link) {
-            self.disconnect(
-                old,
-                Some((CloseCode::Replaced, "the same link has connected again")),
-            );
+            let reason = "the same link has connected again";
+            self.disconnect(old, Some((CloseCode::Replaced, reason)));
         }
         // The welcome, too, tells only of what is on disk.
         self.commit(store);
@@ -86,16 +69,15 @@ impl Authority {
             ancestors: self.records.timeline.ancestors.clone(),
             restored_at: self.records.restored_at,
             decided: self.records.reply_cache.highest(&link),
-            left_at: self.records.seen.get(&name).copied(),
+            left_at: self.records.seen.get(name).copied(),
         };
         if hello.tool == Tool::Editor && history_head.left_at.is_none() {
-            self.batch
-                .notes
-                .push(Entry::Seen(name.clone(), history_head.revision));
+            let seen = Entry::Seen(name.clone(), history_head.revision);
+            self.batch.notes.push(seen);
         }
         let user = User {
             name: name.to_string(),
-            role,
+            role: admission.role,
             tool: hello.tool,
         };
         let welcome = Welcome {
@@ -106,15 +88,13 @@ impl Authority {
             history_head,
         };
         let has_presence = welcome.subscription.has(Subscription::PRESENCE);
+        peer.admit(admission);
         let mut client = Client::new(welcome, link, peer);
         client.has_old_locks =
             client.subscription.has(Subscription::ROWS) && !self.records.locks.is_empty();
         if has_presence {
-            client.presence = Some(PeerPresence::new(
-                id,
-                client.user.clone(),
-                self.next_presence_version(),
-            ));
+            let version = self.next_presence_version();
+            client.presence = Some(PeerPresence::new(id, client.user.clone(), version));
         }
         self.clients.insert(id, client);
         self.tell_of_run(Some(id));
@@ -174,10 +154,8 @@ impl Authority {
         if let Some((code, reason)) = close {
             client.close(code, reason);
         }
-        self.note_seen(
-            &client,
-            self.recent.0.front().map_or(0, |(_, revision)| *revision),
-        );
+        let surely_had = self.recent.0.front().map_or(0, |(_, revision)| *revision);
+        self.note_seen(&client, surely_had);
     }
 
     /// For a server that is stopping.
@@ -188,10 +166,8 @@ impl Authority {
     }
 
     fn note_seen(&mut self, client: &Client, revision: u64) {
-        let (name, revision) = (
-            &client.link.user,
-            client.revision_had().unwrap_or(revision).min(revision),
-        );
+        let name = &client.link.user;
+        let revision = client.revision_had().unwrap_or(revision).min(revision);
         if client.user.tool == Tool::Editor
             && self.records.seen.get(name).is_some_and(|it| *it < revision)
         {

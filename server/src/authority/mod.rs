@@ -30,13 +30,13 @@ use jarvig_protocol::{EntityUuid, ErrorKind, Refusal};
 use jarvig_world::{BlobCatalog, EngineSession, WorldView};
 
 pub use archive::{Archive, StepVisitor};
-pub use client::{Outgoing, Peer};
+pub use client::{Admission, Outgoing, Peer};
 pub use membership::EXPIRED;
 pub use play::PlayOrder;
 
 use crate::journal::{Entry, Records};
 use batch::Batch;
-use client::{Client, Read};
+use client::Client;
 use membership::RecentRevisions;
 
 /// Names one connection.
@@ -137,16 +137,10 @@ impl Authority {
                 self.wait(id, |client| client.subscribe(entities))
             }
             Input::Message(ClientMessage::Query(number, query)) => self.wait(id, |client| {
-                client.queue_read(Read {
-                    number,
-                    query: Some(query),
-                })
+                client.queue_read((number, reads::bounded(query)))
             }),
             Input::Message(ClientMessage::UnknownQuery(number)) => self.wait(id, |client| {
-                client.queue_read(Read {
-                    number,
-                    query: None,
-                })
+                client.queue_read((number, Err(reads::unknown())))
             }),
             Input::Message(ClientMessage::Resync) => self.wait(id, |client| {
                 client.resync();
@@ -265,10 +259,9 @@ impl Authority {
         for note in self.batch.notes.drain(..) {
             match &note {
                 Entry::Audit(event) => crate::journal::log_audit_event(event),
-                Entry::Checkpoint(_) | Entry::CheckpointDeleted(_) => self
-                    .clients
-                    .values_mut()
-                    .for_each(Client::checkpoints_changed),
+                Entry::Checkpoint(_) | Entry::CheckpointDeleted(_) => {
+                    (self.clients.values_mut()).for_each(Client::checkpoints_changed);
+                }
                 Entry::Locks(holder, entities) => {
                     let frame = Bytes::from(ServerMessage::encode_locks(&LockChanges {
                         is_complete: false,
@@ -292,19 +285,15 @@ impl Authority {
     fn refuse_batch(&mut self, cause: &Refusal) {
         self.session.roll_back_tentative();
         self.retrace_leases();
-        let refusal = cause
-            .kind
-            .because(format!("nothing was saved: {}", cause.message));
+        let message = format!("nothing was saved: {}", cause.message);
+        let refusal = cause.kind.because(message);
         for (link, decision) in &mut self.batch.decisions {
             decision.answer = Err(refusal.clone());
             self.records.reply_cache.mark_unsaved(link);
         }
         for editor in self.batch.editors.drain(..) {
-            self.records
-                .stacks
-                .entry(editor)
-                .or_default()
-                .note_refusal();
+            let stacks = self.records.stacks.entry(editor).or_default();
+            stacks.note_refusal();
         }
     }
 
@@ -316,13 +305,13 @@ impl Authority {
                 subscriptions.push(client.subscription);
             }
         }
-        self.session
-            .publish_to(&subscriptions, &mut |subscription, page| {
-                let page = Bytes::from(page);
-                clients
-                    .values_mut()
-                    .for_each(|client| client.push_update(subscription, &page));
-            });
+        let mut deliver = |subscription, page: Vec<u8>| {
+            let page = Bytes::from(page);
+            clients
+                .values_mut()
+                .for_each(|client| client.push_update(subscription, &page));
+        };
+        self.session.publish_to(&subscriptions, &mut deliver);
         if !self.batch.touched.is_empty() {
             let touched: HashSet<EntityUuid> = self.batch.touched.iter().copied().collect();
             for client in clients.values_mut() {

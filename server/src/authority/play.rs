@@ -71,9 +71,8 @@ impl Authority {
         }
         let (play, limit) = (&mut self.play, limits::PLAYERS);
         if play.players.len() == limit {
-            return Err(
-                LimitExceeded.because(format!("the run is at its limit of {limit} players"))
-            );
+            let message = format!("the run is at its limit of {limit} players");
+            return Err(LimitExceeded.because(message));
         }
         let copy = play.copy.get_or_insert_with(|| {
             let copy = Arc::new(self.session.view());

@@ -85,11 +85,8 @@ impl Authority {
     /// Finds the ancestors of what is leased anew, since its holder may have reparented it.
     pub(super) fn retrace_leases(&mut self) {
         let world = self.session.world();
-        for presence in self
-            .clients
-            .values_mut()
-            .filter_map(|it| it.presence.as_mut())
-        {
+        let clients = self.clients.values_mut();
+        for presence in clients.filter_map(|client| client.presence.as_mut()) {
             presence.above = ancestors(world, &presence.held);
         }
     }
@@ -100,11 +97,8 @@ impl Authority {
 
     fn change_presence(&mut self, id: ClientId, change: impl FnOnce(&mut PeerPresence)) {
         let version = self.next_presence_version();
-        if let Some(presence) = self
-            .clients
-            .get_mut(&id)
-            .and_then(|it| it.presence.as_mut())
-        {
+        let client = self.clients.get_mut(&id);
+        if let Some(presence) = client.and_then(|client| client.presence.as_mut()) {
             change(presence);
             presence.frame = ServerMessage::encode_colleague(&presence.colleague).into();
             presence.version = version;
@@ -144,7 +138,7 @@ impl Authority {
             held.insert(entity);
         }
         let above = ancestors(world, &held);
-        for (_, presence) in self.presences().filter(|(other, _)| *other != id) {
+        for presence in self.other_presences(id) {
             if let Some(entity) = presence.held.intersection(&above).min() {
                 return Err(self.dragged_by(presence, *entity));
             }
@@ -154,28 +148,22 @@ impl Authority {
 
     /// The first entity that these edits remove, reparent or move from under another's drag.
     pub(super) fn first_leased(&self, id: ClientId, edits: &[Edit]) -> Option<EntityUuid> {
-        let mut holders = self
-            .presences()
-            .filter(|it| it.0 != id && !it.1.held.is_empty());
-        holders.find_map(|(_, presence)| {
+        let others = self.other_presences(id);
+        let mut holders = others.filter(|presence| !presence.held.is_empty());
+        holders.find_map(|presence| {
             let mut moved = edits.iter().filter(|it| moves(it)).filter_map(Edit::entity);
             moved.find(|entity| presence.covers(*entity))
         })
     }
 
     pub(super) fn check_unleased(&self, id: ClientId, entity: EntityUuid) -> Result<(), Refusal> {
-        let mut others = self.presences().filter(|(other, _)| *other != id);
-        let holder = others.find(|(_, it)| it.covers(entity));
-        holder.map_or(Ok(()), |(_, presence)| {
-            Err(self.dragged_by(presence, entity))
-        })
+        let holder = self.other_presences(id).find(|other| other.covers(entity));
+        holder.map_or(Ok(()), |presence| Err(self.dragged_by(presence, entity)))
     }
 
     fn dragged_by(&self, presence: &PeerPresence, entity: EntityUuid) -> Refusal {
-        let (who, what) = (
-            &presence.colleague.user.name,
-            self.session.world().title(entity),
-        );
+        let who = &presence.colleague.user.name;
+        let what = self.session.world().title(entity);
         Busy.because(match presence.held.contains(&entity) {
             true => format!("{who} is dragging {what}"),
             false => format!("{who} is dragging something under {what}"),
@@ -184,6 +172,10 @@ impl Authority {
 
     fn presences(&self) -> impl Iterator<Item = (ClientId, &PeerPresence)> {
         (self.clients.iter()).filter_map(|(id, client)| Some((*id, client.presence.as_ref()?)))
+    }
+
+    fn other_presences(&self, id: ClientId) -> impl Iterator<Item = &PeerPresence> {
+        (self.presences()).filter_map(move |(other, presence)| (other != id).then_some(presence))
     }
 
     /// Call it after a commit's update, so that a drag ends only once its poses are out.

@@ -9,7 +9,6 @@ use jarvig_protocol::{EntityUuid, ErrorKind, Refusal, limits};
 use jarvig_world::{Part, WorldView};
 
 use super::access::require_admin;
-use super::client::Read;
 use super::{Authority, ClientId, Store};
 use crate::journal::ADMIN;
 
@@ -23,17 +22,45 @@ enum Reading {
     Content(Box<WorldView>, Part),
 }
 
+/// Refuses a query that asks for too much, so that one which waits for its turn takes little memory.
+pub(super) fn bounded(mut query: Query) -> Result<Query, Refusal> {
+    let most = limits::INSPECTED_ENTITIES;
+    let (count, limit, unit) = match &mut query {
+        Query::Existing(uuids) | Query::Children(uuids) => (uuids.len(), most, "entities"),
+        Query::Trees(uuids) => (uuids.len(), most, "trees"),
+        Query::Showing(meshes, _) => (meshes.len(), most, "meshes"),
+        Query::History(HistoryFilter { author, limit, .. }) => {
+            author.iter_mut().for_each(clip);
+            (*limit, limits::HISTORY_PAGE, "steps")
+        }
+        Query::Diff(name) => {
+            clip(name);
+            return Ok(query);
+        }
+        _ => return Ok(query),
+    };
+    match count > limit {
+        true => Err(over(limit, unit)),
+        false => Ok(query),
+    }
+}
+
+/// A name that is too long stays so.
+fn clip(name: &mut String) {
+    *name = name[..name.ceil_char_boundary(limits::NAME_BYTES + 1)].into();
+}
+
+pub(super) fn unknown() -> Refusal {
+    ErrorKind::Unsupported.because("this server does not know that query: upgrade it")
+}
+
 impl Authority {
     pub(super) fn answer_reads(&mut self, id: ClientId, store: &dyn Store) {
         while let Some(client) = self.clients.get_mut(&id)
-            && let Some(Read { number, query }) = client.next_read()
+            && let Some((number, query)) = client.next_read()
         {
             let user = client.user.clone();
-            let unknown = || {
-                ErrorKind::Unsupported.because("this server does not know that query: upgrade it")
-            };
-            let reading =
-                (query.ok_or_else(unknown)).and_then(|query| self.read(id, &user, query, store));
+            let reading = query.and_then(|query| self.read(id, &user, query, store));
             let Some(client) = self.clients.get_mut(&id) else {
                 return;
             };
@@ -65,9 +92,6 @@ impl Authority {
         Ok(Reading::Done(match query {
             Query::World => return content(Part::World),
             Query::Assets => return content(Part::Assets),
-            Query::Trees(uuids) if uuids.len() > limits::INSPECTED_ENTITIES => {
-                return Err(over(limits::INSPECTED_ENTITIES, "trees"));
-            }
             Query::Trees(uuids) => {
                 let handles = world.trees(&uuids)?.into_iter().map(|(handle, _)| handle);
                 return content(Part::Entities(handles.collect()));
@@ -77,17 +101,8 @@ impl Authority {
                 hierarchy_revision: counters.hierarchy_revision,
                 entity_count: world.entity_count() as u64,
                 hash: world.authored_hash(),
-                users: self
-                    .clients
-                    .values()
-                    .map(|client| client.user.clone())
-                    .collect(),
+                users: Vec::from_iter(self.clients.values().map(|client| client.user.clone())),
             }),
-            Query::Existing(uuids) | Query::Children(uuids)
-                if uuids.len() > limits::INSPECTED_ENTITIES =>
-            {
-                return Err(over(limits::INSPECTED_ENTITIES, "entities"));
-            }
             Query::Existing(uuids) => self.reports(uuids)?,
             Query::Lineage(uuid) => {
                 world.name(uuid).ok_or_else(|| absent(uuid))?;
@@ -97,15 +112,8 @@ impl Authority {
             Query::Children(mut parents) => {
                 parents.sort_unstable();
                 parents.dedup();
-                QueryResult::Uuids(
-                    parents
-                        .into_iter()
-                        .flat_map(|uuid| world.children(uuid))
-                        .collect(),
-                )
-            }
-            Query::Showing(meshes, _) if meshes.len() > limits::INSPECTED_ENTITIES => {
-                return Err(over(limits::INSPECTED_ENTITIES, "meshes"));
+                let children = parents.into_iter().flat_map(|uuid| world.children(uuid));
+                QueryResult::Uuids(children.collect())
             }
             Query::Showing(mut meshes, most) => {
                 let mut seen = HashSet::default();
@@ -125,43 +133,28 @@ impl Authority {
             }
             Query::Audit => {
                 require_admin(user.role, "read the audit log")?;
-                let (own, outer) = (
-                    self.records.audit.clone(),
-                    store.server_events(user.name == ADMIN),
-                );
-                return Ok(Reading::Later(Box::new(move || {
+                let own = self.records.audit.clone();
+                let outer = store.server_events(user.name == ADMIN);
+                return later(move || {
                     let mut events = outer()?;
                     events.extend(own.into_iter().map(Arc::unwrap_or_clone));
-                    events.sort_by_key(|it| it.time);
-                    Ok(QueryResult::Audit(
-                        events
-                            .into_iter()
-                            .rev()
-                            .take(limits::AUDIT_EVENTS)
-                            .collect(),
-                    ))
-                })));
-            }
-            Query::History(HistoryFilter { limit, .. }) if limit > limits::HISTORY_PAGE => {
-                return Err(over(limits::HISTORY_PAGE, "steps"));
+                    events.sort_by_key(|event| event.time);
+                    events.reverse();
+                    events.truncate(limits::AUDIT_EVENTS);
+                    Ok(QueryResult::Audit(events))
+                });
             }
             Query::History(filter) => {
-                let archive = store.archive();
-                let list = move || {
-                    archive
-                        .list(&filter, counters.revision)
-                        .map(QueryResult::History)
-                };
-                return Ok(Reading::Later(Box::new(list)));
+                let (archive, newest) = (store.archive(), counters.revision);
+                return later(move || archive.list(&filter, newest).map(QueryResult::History));
             }
             Query::Diff(name) => {
                 let (archive, revision) = (store.archive(), self.checkpoint_revision(&name)?);
                 let view = self.session.view();
-                return Ok(Reading::Later(Box::new(move || {
-                    Ok(QueryResult::Diff(
-                        view.difference(&archive.past(revision, counters.revision)?),
-                    ))
-                })));
+                return later(move || {
+                    let past = archive.past(revision, counters.revision)?;
+                    Ok(QueryResult::Diff(view.difference(&past)))
+                });
             }
         }))
     }
@@ -172,7 +165,7 @@ impl Authority {
         for mut report in uuids.into_iter().filter_map(|uuid| world.report(uuid)) {
             let holder = self.records.locks.holder(report.details.uuid);
             report.locked_by = holder.map(|name| name.to_string());
-            bytes += wire::encode(&report).len();
+            bytes += wire::encoded_len(&report);
             if bytes > limits::REQUEST_BYTES {
                 return Err(over(limits::REQUEST_BYTES, "bytes"));
             }
@@ -180,6 +173,10 @@ impl Authority {
         }
         Ok(QueryResult::Reports(reports))
     }
+}
+
+fn later(read: impl FnOnce() -> Found + Send + 'static) -> Result<Reading, Refusal> {
+    Ok(Reading::Later(Box::new(read)))
 }
 
 fn absent(uuid: EntityUuid) -> Refusal {

@@ -6,6 +6,7 @@ use jarvig_protocol::{Answer, Command, ErrorKind, Outcome, Refusal, limits};
 use jarvig_world::{Edit, Step, Work};
 
 use super::client::Client;
+use super::history::Direction;
 use super::{Authority, ClientId, Store, label};
 use crate::journal::{Author, Decision, Entry, Grant, Stack, Stacks, StepRecord};
 
@@ -114,8 +115,8 @@ impl Authority {
         store: &dyn Store,
     ) -> Answer {
         match command {
-            Command::Undo => self.undo(requester, super::history::Direction::Undo, store),
-            Command::Redo => self.undo(requester, super::history::Direction::Redo, store),
+            Command::Undo => self.undo(requester, Direction::Undo, store),
+            Command::Redo => self.undo(requester, Direction::Redo, store),
             Command::Revert { revision } => {
                 self.edit(requester, |it| it.revert(requester, revision, store))
             }
@@ -128,26 +129,16 @@ impl Authority {
             Command::Load(content) => self.edit(requester, |it| {
                 let step = it.execute(requester, Work::Load(*content), store)?;
                 it.note_replacement(&step);
-                Ok((
-                    step,
-                    if label.is_empty() {
-                        "Load a level".into()
-                    } else {
-                        label
-                    },
-                ))
+                let label = Some(label).filter(|label| !label.is_empty());
+                Ok((step, label.unwrap_or_else(|| "Load a level".into())))
             }),
             Command::DestroyTreeIfUnchanged { targets, digest } => self.edit(requester, |it| {
                 if it.session.world().digest_of_trees(&targets)? != digest {
                     return Err(ErrorKind::Busy
                         .because("nothing was deleted, since it was edited after it was read"));
                 }
-                it.execute_labelled(
-                    requester,
-                    vec![Command::DestroyTree { targets }],
-                    label,
-                    store,
-                )
+                let commands = vec![Command::DestroyTree { targets }];
+                it.execute_labelled(requester, commands, label, store)
             }),
             Command::Checkpoint { name } => self.checkpoint(requester, &name),
             Command::Lock { targets, locked } => self.lock(requester, &targets, locked),
@@ -165,7 +156,29 @@ impl Authority {
             Command::Revoke { name } => self.revoke(requester, &name, store),
             Command::ResumeInvites { name } => self.resume_invites(requester, name.as_deref()),
             Command::DeleteCheckpoint { name } => self.delete_checkpoint(requester, &name),
-            _ => Err(ErrorKind::Unsupported.because("this server does not know the command")),
+            Command::Uploaded(_) => {
+                Err(ErrorKind::Unsupported.because("an upload cannot stand for another upload"))
+            }
+            Command::CreateEntity { .. }
+            | Command::DuplicateEntity { .. }
+            | Command::DestroyEntity { .. }
+            | Command::DuplicateTree { .. }
+            | Command::DuplicateTreeAs { .. }
+            | Command::DestroyTree { .. }
+            | Command::Rename { .. }
+            | Command::Reparent { .. }
+            | Command::AddComponent { .. }
+            | Command::RemoveComponent { .. }
+            | Command::SetProperty { .. }
+            | Command::RecaptureProbe { .. }
+            | Command::Sculpt { .. }
+            | Command::CreateAsset(_)
+            | Command::ReplaceAsset(_)
+            | Command::RenameAsset { .. }
+            | Command::SetMaterialProperty { .. }
+            | Command::DestroyAssets { .. } => self.edit(requester, |this| {
+                this.execute_labelled(requester, vec![command], label, store)
+            }),
         }
     }
 
@@ -195,11 +208,9 @@ impl Authority {
         if let Some(entity) = locked.or_else(|| self.first_leased(requester.client, &step.edits)) {
             // First, so that the refusal can name what the step would have deleted.
             self.session.roll_back_last();
-            let checked = self.check_unlocked(entity);
-            let refusal = checked
-                .and(self.check_unleased(requester.client, entity))
-                .err();
-            return Err(refusal.unwrap_or_else(|| ErrorKind::Busy.because("it is held")));
+            self.check_unlocked(entity)?;
+            self.check_unleased(requester.client, entity)?;
+            return Err(ErrorKind::Busy.because("it is held"));
         }
         if step.edits.iter().any(|it| matches!(it, Edit::Move { .. }))
             && self.holds_a_lease(requester.client)
@@ -225,12 +236,9 @@ impl Authority {
             }
         })?;
         // Nothing can take back a recapture, so a step of those alone leaves the stacks as they are.
-        let is_undoable = step
-            .edits
-            .iter()
-            .any(|edit| !matches!(edit, Edit::Recapture { .. }));
+        let is_undoable = |edit: &Edit| !matches!(edit, Edit::Recapture { .. });
         let mut below = Stack::default();
-        if is_undoable {
+        if step.edits.iter().any(is_undoable) {
             let stacks = self.stacks(&requester.author);
             below = stacks.undo.push(step.counters.revision);
             stacks.redo = Stack::default();

@@ -1,6 +1,6 @@
-//! The stored encoding. Numbers, text and the journal's own records are postcard's, whose format is
-//! stable. Enums, which have explicit tags, and the types that the wire has too are listed in
-//! `entry.rs` instead of derived, so that the wire can change and what is stored does not.
+//! The stored encoding. Numbers, text and records of those are postcard's, whose format is stable.
+//! Enums have explicit tags, so they and the records that hold them are listed in `entry.rs`.
+//! Many of the types are the wire's too: `golden.rs` fails if a change to one alters what is stored.
 
 use std::collections::VecDeque;
 use std::sync::Arc;

@@ -79,6 +79,21 @@ pub struct StepRecord {
     pub edits: Vec<Edit>,
 }
 
+impl StepRecord {
+    /// A step that is on nobody's undo stack.
+    pub fn by_server(label: &str, time: u64, counters: Counters, edits: Vec<Edit>) -> Self {
+        Self {
+            author: super::SERVER.into(),
+            tool: Tool::Script,
+            time,
+            label: label.into(),
+            below: Stack::default(),
+            counters,
+            edits,
+        }
+    }
+}
+
 impl Entry {
     pub fn encode_into(&self, out: &mut Vec<u8>) {
         self.put(out);
@@ -87,8 +102,12 @@ impl Entry {
     /// Encodes a batch.
     pub fn encode_all(entries: &[Self]) -> Vec<u8> {
         let mut batch = Vec::new();
-        entries.iter().for_each(|entry| entry.put(&mut batch));
+        Self::encode_all_into(entries, &mut batch);
         batch
+    }
+
+    pub fn encode_all_into(entries: &[Self], out: &mut Vec<u8>) {
+        entries.iter().for_each(|entry| entry.put(out));
     }
 
     /// Encodes an [`Entry::Decision`] without taking its parts.
@@ -192,14 +211,12 @@ stored_enums! {
     }
 }
 
-stored_by_serde!(Stack, Stacks, Timeline, LinkKey);
+stored_by_serde!(Stack, Stacks, Timeline, LinkKey, TypeId, FieldId);
+stored_by_serde!(Checkpoint, InviteTerms, AuditEvent, AssetSource);
 
 stored_structs! {
     StepRecord { author, tool, time, label, below, counters, edits }
-    Checkpoint { name, revision, author, time }
     Grant { role, token_hash }
-    InviteTerms { author, time, expires }
-    AuditEvent { time, author, action, subject, detail }
     Counters { revision, hierarchy_revision, order_serial }
     LinkRecord { last_used, answers }
     Decision { number, confirmed, time, answer }
@@ -210,10 +227,7 @@ stored_structs! {
     ComponentData { type_id, fields }
     TextureBinding { texture, uv_set, offset, rotation, scale }
     Asset { uuid, name, source, content }
-    AssetSource { file, place }
     Sampler { wrap_u, wrap_v, magnify }
-    TypeId { 0 }
-    FieldId { 0 }
     BlobHash { 0 }
 }
 
@@ -240,10 +254,8 @@ fn take_list(input: &mut &[u8]) -> Result<PropertyValue, Malformed> {
         Some(11) => Err(Malformed("a list holds a list")),
         _ => PropertyValue::take(input),
     };
-    (0..count)
-        .map(item)
-        .collect::<Result<_, _>>()
-        .map(PropertyValue::List)
+    let items: Result<_, _> = (0..count).map(item).collect();
+    items.map(PropertyValue::List)
 }
 
 impl Stored for OrderKey {

@@ -66,15 +66,12 @@ impl Invites {
         self.by_token.insert(grant.token_hash, name.clone());
         self.by_look
             .extend(looks(&name).map(|look| (look, name.clone())));
-        let (terms, is_waiting) = (None, false);
-        self.by_name.insert(
-            name,
-            Invitation {
-                grant,
-                terms,
-                is_waiting,
-            },
-        );
+        let invitation = Invitation {
+            grant,
+            terms: None,
+            is_waiting: false,
+        };
+        self.by_name.insert(name, invitation);
     }
 
     pub(super) fn change(&mut self, name: &str, change: impl FnOnce(&mut Invitation)) {
@@ -92,14 +89,13 @@ impl Invites {
 
     /// Entries that give these invites again.
     pub(super) fn into_entries(self) -> impl Iterator<Item = Entry> {
-        self.by_name.into_iter().flat_map(|(name, it)| {
-            let terms = it.terms.map(|terms| Entry::Terms(name.clone(), terms));
-            let waiting = it
+        self.by_name.into_iter().flat_map(|(name, invite)| {
+            let terms = invite.terms.map(|terms| Entry::Terms(name.clone(), terms));
+            let waiting = invite
                 .is_waiting
                 .then(|| Entry::Waiting(true, vec![name.clone()]));
-            [Some(Entry::Invite(name, Some(it.grant))), terms, waiting]
-                .into_iter()
-                .flatten()
+            let grant = Entry::Invite(name, Some(invite.grant));
+            [grant].into_iter().chain(terms).chain(waiting)
         })
     }
 }

@@ -56,10 +56,7 @@ impl Entry {
         out: &mut Vec<u8>,
     ) {
         let mut list = Vec::new();
-        let count = edits.fold(0usize, |count, edit| {
-            edit.put(&mut list);
-            count + 1
-        });
+        let count = edits.inspect(|edit| edit.put(&mut list)).count();
         out.push(CONTENT);
         counters.put(out);
         count.put(out);

@@ -62,10 +62,9 @@ impl Timeline {
     /// Begins the timeline `id` after this revision, unless that has begun already.
     pub fn fork(&mut self, id: u64, revision: u64) {
         if self.id != id {
-            self.ancestors
-                .push((std::mem::replace(&mut self.id, id), revision));
-            self.ancestors
-                .drain(..self.ancestors.len().saturating_sub(ANCESTORS));
+            let ancestors = &mut self.ancestors;
+            ancestors.push((std::mem::replace(&mut self.id, id), revision));
+            ancestors.drain(..ancestors.len().saturating_sub(ANCESTORS));
         }
     }
 }
@@ -98,7 +97,7 @@ impl Records {
             Entry::Link(link, record) => self.reply_cache.replace(link, record),
             Entry::Goodbye(link) => drop(self.reply_cache.forget(&link)),
             Entry::Stacks(author, stacks) => drop(self.stacks.insert(author, stacks)),
-            Entry::Checkpoint(it) => drop(self.checkpoints.insert(it.name.clone(), it)),
+            Entry::Checkpoint(new) => drop(self.checkpoints.insert(new.name.clone(), new)),
             Entry::Invite(name, Some(grant)) => self.invites.insert(name, grant),
             Entry::Invite(name, None) => self.forget_user(&name),
             Entry::Terms(name, terms) => self.invites.change(&name, |it| it.terms = Some(terms)),
@@ -148,9 +147,8 @@ impl Records {
         let revoked = revoked.iter().filter_map(|hash| self.invites.holder(*hash));
         let revoked = revoked.map(|(name, _)| Entry::Invite(name.clone(), None));
         let names = self.invites.iter().map(|(name, _)| name.clone());
-        revoked
-            .chain([Entry::Waiting(true, names.collect())])
-            .collect()
+        let waiting = Entry::Waiting(true, names.collect());
+        revoked.chain([waiting]).collect()
     }
 
     /// A token that the admin had before a backup stands only until the admin's is next replaced.
@@ -162,33 +160,22 @@ impl Records {
 
     /// Entries that give these records again.
     pub fn into_entries(self) -> impl Iterator<Item = Entry> {
-        (self
-            .reply_cache
-            .into_links()
-            .map(|(link, record)| Entry::Link(link, record)))
-        .chain(
-            self.stacks
-                .into_iter()
-                .map(|(author, stacks)| Entry::Stacks(author, stacks)),
-        )
-        .chain(self.checkpoints.into_values().map(Entry::Checkpoint))
-        .chain(self.invites.into_entries())
-        .chain(
-            self.audit
-                .into_iter()
-                .map(|it| Entry::Audit(Arc::unwrap_or_clone(it))),
-        )
-        .chain(self.shortfall.map(Entry::Shortfall))
-        .chain(
-            self.seen
-                .into_iter()
-                .map(|(name, revision)| Entry::Seen(name, revision)),
-        )
-        .chain((self.locks.by_holder().into_iter()).map(|it| Entry::Locks(Some(it.0), it.1)))
-        .chain([
-            Entry::Timeline(self.timeline),
-            Entry::Restored(self.restored_at),
-            Entry::WrittenOff(self.written_off.into_iter().collect()),
-        ])
+        let (stacks, seen) = (self.stacks.into_iter(), self.seen.into_iter());
+        let audit = self.audit.into_iter().map(Arc::unwrap_or_clone);
+        let locks = self.locks.by_holder().into_iter();
+        self.reply_cache
+            .into_entries()
+            .chain(stacks.map(|(author, stacks)| Entry::Stacks(author, stacks)))
+            .chain(self.checkpoints.into_values().map(Entry::Checkpoint))
+            .chain(self.invites.into_entries())
+            .chain(audit.map(Entry::Audit))
+            .chain(self.shortfall.map(Entry::Shortfall))
+            .chain(seen.map(|(name, revision)| Entry::Seen(name, revision)))
+            .chain(locks.map(|(holder, entities)| Entry::Locks(Some(holder), entities)))
+            .chain([
+                Entry::Timeline(self.timeline),
+                Entry::Restored(self.restored_at),
+                Entry::WrittenOff(self.written_off.into_iter().collect()),
+            ])
     }
 }

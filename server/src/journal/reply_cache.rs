@@ -6,6 +6,8 @@ use std::sync::Arc;
 use jarvig_protocol::{Answer, limits};
 use serde::{Deserialize, Serialize};
 
+use super::Entry;
+
 const LINK_LIFE: u64 = limits::LINK_LIFE.as_millis() as u64;
 
 /// A link's id, within its user's name so that nobody can claim another's link.
@@ -42,27 +44,20 @@ pub struct ReplyCache {
 impl ReplyCache {
     /// The number of the link's latest decided request, or 0.
     pub fn highest(&self, link: &LinkKey) -> u64 {
-        let latest = self
-            .links
-            .get(link)
-            .and_then(|record| record.answers.back());
-        latest.map_or(0, |(number, _)| *number)
+        let latest = |record: &LinkRecord| record.answers.back().map(|(number, _)| *number);
+        self.links.get(link).and_then(latest).unwrap_or(0)
     }
 
     pub fn answer(&self, link: &LinkKey, number: u64) -> Option<&Answer> {
         let answers = &self.links.get(link)?.answers;
-        let index = answers
-            .binary_search_by_key(&number, |(number, _)| *number)
-            .ok()?;
-        Some(&answers[index].1)
+        let index = answers.binary_search_by_key(&number, |(number, _)| *number);
+        Some(&answers[index.ok()?].1)
     }
 
     pub fn record(&mut self, link: LinkKey, decision: Decision) {
         let record = self.links.entry(link).or_default();
-        let confirmed = record
-            .answers
-            .partition_point(|(it, _)| *it <= decision.confirmed);
-        record.answers.drain(..confirmed);
+        let is_confirmed = |(number, _): &mut (u64, _)| *number <= decision.confirmed;
+        while record.answers.pop_front_if(is_confirmed).is_some() {}
         record.answers.push_back((decision.number, decision.answer));
         record.last_used = decision.time;
     }
@@ -82,18 +77,17 @@ impl ReplyCache {
             user: user.clone(),
             link: [byte; 16],
         };
-        let links: Vec<_> = self
-            .links
-            .range(key(0)..=key(u8::MAX))
-            .map(|(link, _)| link.clone())
-            .collect();
-        for link in &links {
-            self.forget(link);
+        let own = key(0)..=key(u8::MAX);
+        for (link, _) in self.links.extract_if(own, |_, _| true) {
+            self.unsaved.remove(&link);
         }
     }
 
-    pub fn into_links(self) -> impl Iterator<Item = (LinkKey, LinkRecord)> {
-        self.links.into_iter()
+    /// Entries that give these answers again.
+    pub(crate) fn into_entries(self) -> impl Iterator<Item = Entry> {
+        self.links
+            .into_iter()
+            .map(|(link, record)| Entry::Link(link, record))
     }
 
     /// A connected link is kept however old: it has been told what was decided, and will ask for it.

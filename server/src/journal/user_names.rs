@@ -20,10 +20,8 @@ pub(crate) fn check_user_name(name: &str) -> Result<(), Refusal> {
         let is_invisible =
             c == BLANK_BRAILLE || skeleton(c.encode_utf8(&mut [0; 4])).next().is_none();
         if is_invisible && (before.is_ascii() || !JOINERS.contains(&c)) {
-            let message = format!(
-                "a user's name cannot have the invisible character U+{:04X}",
-                u32::from(c)
-            );
+            let code = u32::from(c);
+            let message = format!("a user's name cannot have the invisible character U+{code:04X}");
             return Err(InvalidValue.because(message));
         }
         before = c;

@@ -50,11 +50,9 @@ pub(super) async fn send(
     keys: u64,
     of: Arc<Transfers>,
 ) -> Result<(), Refusal> {
-    if keys > limits::BACKUP_PIECES as u64 {
-        let message = format!(
-            "an earlier backup is limited to {} pieces",
-            limits::BACKUP_PIECES
-        );
+    let limit = limits::BACKUP_PIECES;
+    if keys > limit as u64 {
+        let message = format!("an earlier backup is limited to {limit} pieces");
         return Err(ErrorKind::LimitExceeded.because(message));
     }
     let busy = |_| ErrorKind::Busy.because(format!("{AT_ONCE} backups are under way already"));
@@ -62,27 +60,17 @@ pub(super) async fn send(
     let mut kept = vec![[0; 16]; keys as usize];
     (request.unframed().read_exact(kept.as_flattened_mut()).await).map_err(failed)?;
     let names = super::lobby::NAMES.read().await;
-    let (sender, mut frames) = mpsc::channel(4);
+    let (frames, mut queued) = mpsc::channel(4);
     let read = move || {
-        let _names = names;
+        let _held = (names, place);
         kept.sort_unstable();
-        let (_place, mut stream) = (
-            place,
-            Stream {
-                frames: sender,
-                kept,
-            },
-        );
+        let mut stream = Stream { frames, kept };
         // Before anything is read, since a backup that is given up halfway has been seen too.
-        let (world, detail) = if of.is_server_admin {
-            ("", "of every world")
-        } else {
-            (&*of.world, "")
+        let (world, detail) = match of.is_server_admin {
+            true => ("", "of every world"),
+            false => (&*of.world, ""),
         };
-        audit::record(
-            &*of.storage,
-            &audit::event(&of.member.name, "backup", world, detail),
-        );
+        audit::record(&*of.storage, &of.member.name, "backup", world, detail);
         match send_backup(&*of.storage, &of.world, of.is_server_admin, &mut stream) {
             Ok(()) => tracing::info!("a backup has been read out"),
             Err(_) if stream.has_left() => tracing::info!("a backup was given up"),
@@ -95,7 +83,7 @@ pub(super) async fn send(
     crate::background::spawn("backup", read).map_err(failed)?;
     loop {
         let frame = tokio::select! {
-            frame = frames.recv() => frame,
+            frame = queued.recv() => frame,
             _ = stream.stopped() => None,
         };
         let Some(frame) = frame else { return Ok(()) };

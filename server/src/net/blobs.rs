@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 use std::io::{self, SeekFrom};
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use jarvig_protocol::wire::{self, BlobReply, BlobRequest, Role};
 use jarvig_protocol::{BlobHash, ErrorKind, Refusal, builtin, limits};
@@ -11,8 +11,8 @@ use quinn::{Connection, SendStream};
 use tokio::io::{AsyncReadExt, AsyncSeekExt, BufReader};
 use tokio::task::spawn_blocking;
 
-use super::edits::Member;
-use super::{CloseReason, Frames, backup};
+use super::{CloseReason, Frames, backup, ended};
+use crate::authority::Admission;
 use crate::store::{BlobStore, Outage, StorageBackend, cannot_store};
 use crate::uploads::Uploads;
 
@@ -23,7 +23,8 @@ const BUFFER_BYTES: usize = 256 << 10;
 /// What one connection's transfers are of, and for whom.
 pub(super) struct Transfers {
     pub connection: Connection,
-    pub member: Member,
+    pub member: Admission,
+    pub is_revoked: Arc<AtomicBool>,
     pub is_server_admin: bool,
     pub storage: Arc<dyn StorageBackend>,
     pub world: Arc<str>,
@@ -34,11 +35,7 @@ pub(super) struct Transfers {
 pub(super) async fn serve(transfers: Transfers) -> Result<Infallible, CloseReason> {
     let transfers = Arc::new(transfers);
     loop {
-        let (mut send, stream) = transfers
-            .connection
-            .accept_bi()
-            .await
-            .map_err(CloseReason::ended)?;
+        let (mut send, stream) = transfers.connection.accept_bi().await.map_err(ended)?;
         let transfers = transfers.clone();
         tokio::spawn(async move {
             send.set_priority(wire::BLOB_PRIORITY).ok();
@@ -97,16 +94,13 @@ async fn download(
         tokio::fs::File::from_std(off_thread(move || blobs.open(hash).map_err(unreadable)).await?);
     let mut length = file.metadata().await.map_err(unreadable)?.len();
     if offset > 0 {
-        length -= file
-            .seek(SeekFrom::Start(offset.min(length)))
-            .await
-            .map_err(unreadable)?;
+        let start = SeekFrom::Start(offset.min(length));
+        length -= file.seek(start).await.map_err(unreadable)?;
     }
     reply(send, &BlobReply::Bytes(length)).await;
+    let mut file = BufReader::with_capacity(BUFFER_BYTES, file);
     // A copy that fails ends the stream early, and the client's check of the hash says so.
-    tokio::io::copy_buf(&mut BufReader::with_capacity(BUFFER_BYTES, file), send)
-        .await
-        .ok();
+    tokio::io::copy_buf(&mut file, send).await.ok();
     Ok(())
 }
 
@@ -135,19 +129,16 @@ async fn upload(
         let mut rest = frames.unframed().take(length - offset);
         loop {
             let mut bytes = Vec::with_capacity(BUFFER_BYTES);
-            let read = (&mut rest)
-                .take(BUFFER_BYTES as u64)
-                .read_to_end(&mut bytes)
-                .await;
+            let mut piece = (&mut rest).take(BUFFER_BYTES as u64);
+            let read = piece.read_to_end(&mut bytes).await;
             let append = move || upload.writer.append(&bytes).map(|()| upload);
             upload = off_thread(move || append().map_err(cannot_store)).await?;
             match read {
                 Ok(BUFFER_BYTES) => {}
                 Ok(_) => break,
                 Err(error) => {
-                    if of.connection.close_reason().is_some()
-                        && !of.member.is_revoked.load(Ordering::Acquire)
-                    {
+                    let is_cut = of.connection.close_reason().is_some();
+                    if is_cut && !of.is_revoked.load(Ordering::Acquire) {
                         attempt.keep(upload);
                     }
                     return Err(cannot_store(error));

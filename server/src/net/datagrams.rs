@@ -6,7 +6,7 @@ use jarvig_protocol::presence::PeerId;
 use jarvig_protocol::wire;
 use quinn::Connection;
 
-use super::CloseReason;
+use super::{CloseReason, ended};
 use crate::authority::ClientId;
 use crate::worlds::World;
 
@@ -21,14 +21,9 @@ pub(super) async fn serve(
     let channel = (world.thread.channels).register(id, move |it| drop(outlet.send_datagram(it)));
     let listen = async {
         loop {
-            let datagram = connection
-                .read_datagram()
-                .await
-                .map_err(CloseReason::ended)?;
-            if let Some(presence_update) =
-                wire::decode_own_presence(&datagram).filter(|_| has_presence)
-            {
-                world.relay.post(peer_id, presence_update);
+            let datagram = connection.read_datagram().await.map_err(ended)?;
+            if has_presence && let Some(update) = wire::decode_own_presence(&datagram) {
+                world.relay.post(peer_id, update);
             } else if let Some(input_batch) = wire::decode_input_batch(&datagram) {
                 channel.steer(input_batch);
             }

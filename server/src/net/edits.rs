@@ -3,17 +3,16 @@
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::time::Duration;
 
-use jarvig_protocol::wire::{ClientMessage, CloseCode, Hello, Request, Role, ServerMessage};
+use jarvig_protocol::wire::{ClientMessage, CloseCode, Hello, Request, ServerMessage};
 use jarvig_protocol::{BlobHash, Command, limits};
 use jarvig_transport::InlineRuntime;
 use jarvig_world::WorldView;
 use quinn::{Connection, SendStream};
 use tokio::sync::{Semaphore, mpsc, oneshot};
 
-use super::{CloseReason, Frames};
-use crate::authority::{ClientId, Input, Outgoing, Peer};
+use super::{CloseReason, Frames, ended};
+use crate::authority::{Admission, ClientId, Input, Outgoing, Peer};
 use crate::background;
 use crate::world_thread::WorldHandle;
 
@@ -29,6 +28,7 @@ pub(super) struct EditStream<'a> {
     client: JoinedClient<'a>,
     queue: mpsc::UnboundedReceiver<Outgoing>,
     backlog: Arc<AtomicUsize>,
+    pub is_revoked: Arc<AtomicBool>,
 }
 
 /// A client's place in a world, which it leaves when this is dropped.
@@ -39,20 +39,10 @@ struct JoinedClient<'a> {
     has_finished: bool,
 }
 
-/// Who a connection has turned out to be.
-#[derive(Clone)]
-pub(super) struct Member {
-    pub name: Arc<str>,
-    pub role: Role,
-    /// Until the invite expires.
-    pub time_left: Option<Duration>,
-    pub is_revoked: Arc<AtomicBool>,
-}
-
 struct QuicPeer {
     connection: Connection,
-    member: Member,
-    admission: Option<oneshot::Sender<Member>>,
+    is_revoked: Arc<AtomicBool>,
+    admitted: Option<oneshot::Sender<Admission>>,
     /// The frame that names the other servers, until it has followed the welcome.
     servers: Option<Vec<u8>>,
     queue: mpsc::UnboundedSender<Outgoing>,
@@ -61,18 +51,8 @@ struct QuicPeer {
 
 // What fails to be sent here is for a connection that has ended, whose `Leave` is on the way.
 impl Peer for QuicPeer {
-    fn identify(&mut self, name: Arc<str>, time_left: Option<Duration>) {
-        (self.member.name, self.member.time_left) = (name, time_left);
-    }
-
-    fn admit(&mut self, role: Role) {
-        let member = Member {
-            role,
-            ..self.member.clone()
-        };
-        self.admission
-            .take()
-            .map(|admission| admission.send(member));
+    fn admit(&mut self, admission: Admission) {
+        self.admitted.take().map(|sender| sender.send(admission));
     }
 
     fn send(&mut self, outgoing: Outgoing) {
@@ -91,7 +71,8 @@ impl Peer for QuicPeer {
         if matches!(code, CloseCode::Protocol | CloseCode::BadToken) {
             tracing::warn!("{}: sent away: {reason}", self.connection.remote_address());
         }
-        (self.member.is_revoked).store(code == CloseCode::Revoked, Ordering::Release);
+        self.is_revoked
+            .store(code == CloseCode::Revoked, Ordering::Release);
         self.connection
             .close((code as u32).into(), reason.as_bytes());
     }
@@ -105,9 +86,9 @@ impl<'a> EditStream<'a> {
         world: &'a WorldHandle,
         hello: Hello,
         servers: &[String],
-    ) -> Result<(Self, Member), CloseReason> {
-        let ((admission, admitted), (sender, queue)) =
-            (oneshot::channel(), mpsc::unbounded_channel());
+    ) -> Result<(Self, Admission), CloseReason> {
+        let (admitted, admission) = oneshot::channel();
+        let (sender, queue) = mpsc::unbounded_channel();
         let stream = Self {
             client: JoinedClient {
                 id,
@@ -116,35 +97,23 @@ impl<'a> EditStream<'a> {
             },
             queue,
             backlog: Arc::default(),
+            is_revoked: Arc::default(),
         };
         let peer = QuicPeer {
             connection: connection.clone(),
-            member: Member {
-                name: "".into(),
-                role: Role::Viewer,
-                time_left: None,
-                is_revoked: Arc::default(),
-            },
-            admission: Some(admission),
+            is_revoked: stream.is_revoked.clone(),
+            admitted: Some(admitted),
             servers: (servers.len() > 1).then(|| ServerMessage::encode_servers(servers)),
             queue: sender,
             backlog: stream.backlog.clone(),
         };
         world.send(id, Input::Join(hello, Box::new(peer)), None);
-        Ok((
-            stream,
-            admitted
-                .await
-                .map_err(|_| CloseReason::ended("it was not admitted"))?,
-        ))
+        let admission = admission.await.map_err(|_| ended("it was not admitted"))?;
+        Ok((stream, admission))
     }
 
     pub async fn run(self, send: SendStream, frames: Frames) -> Result<Infallible, CloseReason> {
-        let Self {
-            mut client,
-            queue,
-            backlog,
-        } = self;
+        let (mut client, queue, backlog) = (self.client, self.queue, self.backlog);
         let (id, world) = (client.id, client.world.clone());
         let drained = move || world.send(id, Input::Drained, None);
         tokio::select! {
@@ -192,18 +161,11 @@ async fn write(
     backlog: Arc<AtomicUsize>,
     drained: impl Fn(),
 ) -> Result<Infallible, CloseReason> {
-    loop {
-        let outgoing = queue
-            .recv()
-            .await
-            .ok_or_else(|| CloseReason::ended("the world let it go"))?;
+    while let Some(outgoing) = queue.recv().await {
         let cost = outgoing.cost();
         match outgoing {
             Outgoing::Frames(mut frames) => {
-                stream
-                    .write_all_chunks(&mut frames)
-                    .await
-                    .map_err(CloseReason::ended)?;
+                stream.write_all_chunks(&mut frames).await.map_err(ended)?;
             }
             Outgoing::CatchUp { from, to } => catch_up(&mut stream, from, to).await?,
             Outgoing::Later(make) => {
@@ -212,16 +174,14 @@ async fn write(
                     let _turn = turn;
                     make()
                 });
-                let frame = frame.await.map_err(CloseReason::ended)?;
-                stream
-                    .write_chunk(frame.into())
-                    .await
-                    .map_err(CloseReason::ended)?;
+                let frame = frame.await.map_err(ended)?;
+                stream.write_chunk(frame.into()).await.map_err(ended)?;
             }
             Outgoing::Marker => drained(),
         }
         backlog.fetch_sub(cost, Ordering::Relaxed);
     }
+    Err(ended("the world let it go"))
 }
 
 /// Such a request is tiny, and may stand for the most work that one can.
@@ -240,12 +200,9 @@ async fn catch_up(
 ) -> Result<(), CloseReason> {
     let (pages, mut encoded) = mpsc::channel(4);
     let encode = move || to.write_update(from.as_deref(), |page| drop(pages.blocking_send(page)));
-    background::spawn("catch-up", encode).map_err(CloseReason::ended)?;
+    background::spawn("catch-up", encode).map_err(ended)?;
     while let Some(page) = encoded.recv().await {
-        stream
-            .write_chunk(page.into())
-            .await
-            .map_err(CloseReason::ended)?;
+        stream.write_chunk(page.into()).await.map_err(ended)?;
     }
     Ok(())
 }

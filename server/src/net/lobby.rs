@@ -33,149 +33,119 @@ pub(super) async fn answer(
         let message = "only the server's own invite, admin.invite, can list or change worlds";
         return Err(Forbidden.because(message));
     }
-    let summary = |name| WorldSummary { name, server: None };
-    let name = match lobby_hello.request {
-        LobbyRequest::ListWorlds => return service.with_storage(move |_| Ok(worlds.list()?)).await,
+    match lobby_hello.request {
+        LobbyRequest::ListWorlds => service.with_storage(move |_| Ok(worlds.list()?)).await,
         LobbyRequest::ListDeletedWorlds => {
-            let deleted = service
-                .with_storage(|storage| Ok(trash::list(storage)?))
-                .await?;
-            return Ok(deleted.into_iter().map(|it| summary(it.name)).collect());
+            let deleted = service.with_storage(|storage| Ok(trash::list(storage)?));
+            let names = deleted.await?.into_iter().map(|world| world.name);
+            Ok(names.map(summary).collect())
         }
         LobbyRequest::CreateWorld { name, template } => {
-            let template = template.map_or(Ok(service.template), |it| template_named(&it));
-            let (name, template) = (
-                checked(name)?,
-                template.map_err(|it| InvalidValue.because(it))?,
-            );
+            let name = checked(name)?;
+            let template = template.map_or(Ok(service.template), |name| template_named(&name));
+            let template = template.map_err(|cause| InvalidValue.because(cause))?;
             let create = move |storage: &dyn StorageBackend, name: &str| {
                 Ok(storage.create(name, &NewWorld::new(template)?)?)
             };
-            service
-                .change(("create", String::new()), name, create)
-                .await?
+            service.change("create", name, String::new(), create).await
         }
         LobbyRequest::CopyWorld { from, to } => {
             let (from, to) = (checked(from)?, checked(to)?);
             let _names = NAMES.read().await;
-            let event = ("copy", format!("from {from}"));
+            let detail = format!("from {from}");
             let copy = move |storage: &dyn StorageBackend, to: &str| {
                 require(storage, &from)?;
                 Ok(storage.create(to, &WorldCopy::of(storage.reader(&from)?)?)?)
             };
-            service.change(event, to, copy).await?
+            service.change("copy", to, detail, copy).await
         }
         LobbyRequest::RenameWorld { from, to } => {
             let (from, to) = (checked(from)?, checked(to)?);
             let _names = lock_names().await?;
-            let names = (from.clone(), to.clone());
             // Nobody is turned out of a world for a rename that is refused.
-            let check = move |storage: &dyn StorageBackend| match require(storage, &names.0)?
-                .contains(&names.1)
-            {
-                true => Err(taken(&names.1).into()),
-                false => Ok(()),
-            };
-            service.with_storage(check).await?;
+            let own = from.clone();
+            let names = service.with_storage(move |storage| require(storage, &own));
+            if names.await?.contains(&to) {
+                return Err(taken(&to));
+            }
             let _unloaded = worlds.keep_unloaded(&from, "it is being renamed").await;
-            let event = (audit::RENAMED.0, format!("{}{from}", audit::RENAMED.1));
-            service
-                .change(event, to, move |storage, to| {
-                    repair::discard_draft(storage, &from)?;
-                    Ok(storage.rename(&from, to)?)
-                })
-                .await?
+            let detail = format!("{}{from}", audit::RENAMED.1);
+            let rename = move |storage: &dyn StorageBackend, to: &str| {
+                repair::discard_draft(storage, &from)?;
+                Ok(storage.rename(&from, to)?)
+            };
+            service.change(audit::RENAMED.0, to, detail, rename).await
         }
         LobbyRequest::DeleteWorld(name) => {
             let (name, _alone) = (checked(name)?, lock_names().await?);
             let own = name.clone();
-            let is_missing = service
-                .with_storage(move |storage| check_deletion(storage, &own))
-                .await?;
+            let checked = service.with_storage(move |storage| check_deletion(storage, &own));
+            let is_missing = checked.await?;
             let _unloaded = worlds.keep_unloaded(&name, "it is being deleted").await;
             let delete = move |storage: &dyn StorageBackend, name: &str| match is_missing {
                 true => Ok(storage.remove(name).map(|()| true)?),
                 false => Ok(trash::delete(storage, name).map(|()| true)?),
             };
-            service
-                .change(("delete", String::new()), name, delete)
-                .await?
+            service.change("delete", name, String::new(), delete).await
         }
         LobbyRequest::UndeleteWorld(name) => {
             service
-                .change(("undelete", String::new()), checked(name)?, undelete)
-                .await?
+                .change("undelete", checked(name)?, String::new(), undelete)
+                .await
         }
         LobbyRequest::PurgeWorld(name) => {
-            let purge =
-                |storage: &dyn StorageBackend, name: &str| match trash::purge(storage, name)? {
-                    true => Ok(true),
-                    false => Err(not_deleted(name).into()),
-                };
             service
-                .change(("purge", String::new()), checked(name)?, purge)
-                .await?
+                .change("purge", checked(name)?, String::new(), purge)
+                .await
         }
-    };
-    Ok(vec![summary(name)])
-}
-
-/// A refusal, which any failure of the store becomes.
-struct Refused(Refusal);
-
-impl From<Refusal> for Refused {
-    fn from(refusal: Refusal) -> Self {
-        Self(refusal)
     }
 }
 
-impl From<StoreError> for Refused {
+/// It names the server's files, so it is for the server's admin alone.
+impl From<StoreError> for Refusal {
     fn from(error: StoreError) -> Self {
-        Self(Storage.because(error.to_string()))
-    }
-}
-
-impl From<std::io::Error> for Refused {
-    fn from(error: std::io::Error) -> Self {
-        StoreError::from(error).into()
+        Storage.because(error.to_string())
     }
 }
 
 impl Service {
     async fn with_storage<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&dyn StorageBackend) -> Result<T, Refused> + Send + 'static,
+        work: impl FnOnce(&dyn StorageBackend) -> Result<T, Refusal> + Send + 'static,
     ) -> Result<T, Refusal> {
         let storage = self.worlds.storage.clone();
         let done = tokio::task::spawn_blocking(move || work(&*storage)).await;
-        done.unwrap_or_else(|it| Err(std::io::Error::from(it).into()))
-            .map_err(|it| it.0)
+        done.map_err(|error| StoreError::Other(error.into()))?
     }
 
     /// Does something to the world `name`, and records it. `work` gives false if the name is taken.
     async fn change(
         &self,
-        (action, detail): (&'static str, String),
+        action: &'static str,
         name: String,
-        work: impl FnOnce(&dyn StorageBackend, &str) -> Result<bool, Refused> + Send + 'static,
-    ) -> Result<String, Refusal> {
+        detail: String,
+        work: impl FnOnce(&dyn StorageBackend, &str) -> Result<bool, Refusal> + Send + 'static,
+    ) -> Result<Vec<WorldSummary>, Refusal> {
         let admin_invite = self.admin_invite.clone();
         self.with_storage(move |storage| {
             // To give its name to another would end the alarm about it.
             if !["delete", "purge"].contains(&action) && storage.missing()?.contains(&name) {
-                return Err(InvalidOperation
-                    .because(format!("the world {name}: {}", missing_world(&name)))
-                    .into());
+                let message = format!("the world {name}: {}", missing_world(&name));
+                return Err(InvalidOperation.because(message));
             }
             if !work(storage, &name)? {
-                return Err(taken(&name).into());
+                return Err(taken(&name));
             }
-            audit::record(storage, &audit::event(ADMIN, action, &name, detail));
+            audit::record(storage, ADMIN, action, &name, &detail);
             admin_invite.follow_worlds(storage);
-            Ok(name)
+            Ok(vec![summary(name)])
         })
         .await
     }
+}
+
+fn summary(name: String) -> WorldSummary {
+    WorldSummary { name, server: None }
 }
 
 fn checked(name: String) -> Result<String, Refusal> {
@@ -188,37 +158,33 @@ fn taken(name: &str) -> Refusal {
 }
 
 /// Gives the names of all worlds, if this is one.
-fn require(storage: &dyn StorageBackend, name: &str) -> Result<Vec<String>, Refused> {
-    let names: Vec<_> = storage.worlds()?.into_iter().map(|it| it.name).collect();
-    match names.iter().any(|it| it == name) {
+fn require(storage: &dyn StorageBackend, name: &str) -> Result<Vec<String>, Refusal> {
+    let names = storage.world_names()?;
+    match names.iter().any(|other| other == name) {
         true => Ok(names),
-        false => Err(NotFound
-            .because(format!("there is no world named \"{name}\""))
-            .into()),
+        false => Err(NotFound.because(format!("there is no world named \"{name}\""))),
     }
 }
 
 /// Says whether the world is gone already, and has only to be forgotten.
-fn check_deletion(storage: &dyn StorageBackend, name: &str) -> Result<bool, Refused> {
-    if storage.missing()?.iter().any(|it| it == name) {
-        return Ok(true);
+fn check_deletion(storage: &dyn StorageBackend, name: &str) -> Result<bool, Refusal> {
+    let is_missing = storage.missing()?.iter().any(|other| other == name);
+    if !is_missing && require(storage, name)?.len() == 1 {
+        let message = "a server needs a world: make another before you delete the last";
+        return Err(InvalidOperation.because(message));
     }
-    match require(storage, name)?.len() {
-        1 => Err(InvalidOperation
-            .because("a server needs a world: make another before you delete the last")
-            .into()),
-        _ => Ok(false),
-    }
+    Ok(is_missing)
 }
 
-fn undelete(storage: &dyn StorageBackend, name: &str) -> Result<bool, Refused> {
-    let deleted = trash::list(storage)?
-        .into_iter()
-        .rfind(|it| it.name == name);
-    Ok(trash::undelete(
-        storage,
-        &deleted.ok_or_else(|| not_deleted(name))?,
-    )?)
+fn undelete(storage: &dyn StorageBackend, name: &str) -> Result<bool, Refusal> {
+    trash::undelete(storage, name)?.ok_or_else(|| not_deleted(name))
+}
+
+fn purge(storage: &dyn StorageBackend, name: &str) -> Result<bool, Refusal> {
+    match trash::purge(storage, name)? {
+        true => Ok(true),
+        false => Err(not_deleted(name)),
+    }
 }
 
 fn not_deleted(name: &str) -> Refusal {

@@ -27,8 +27,9 @@ use crate::admin_invite::AdminInvite;
 use crate::authority::{ClientId, EXPIRED};
 use crate::identity::Identity;
 use crate::metrics::METRICS;
+use crate::store::OpenError;
 use crate::system::tls_provider;
-use crate::worlds::{OpenError, World, Worlds};
+use crate::worlds::{World, Worlds};
 
 /// How much a known client may have sent that the server has not read.
 const RECEIVE_WINDOW: u32 = 8 << 20;
@@ -49,31 +50,22 @@ pub struct Service {
 /// Why the server ends a connection.
 struct CloseReason(CloseCode, String);
 
-impl CloseReason {
-    /// The connection is gone already, or the client is done with it.
-    fn ended(cause: impl ToString) -> Self {
-        Self(CloseCode::Done, cause.to_string())
-    }
-
-    fn fault(cause: impl ToString) -> Self {
-        Self(CloseCode::Protocol, cause.to_string())
-    }
+/// The connection is gone already, or the client is done with it.
+fn ended(cause: impl ToString) -> CloseReason {
+    CloseReason(CloseCode::Done, cause.to_string())
 }
 
-impl From<WireError> for CloseReason {
-    fn from(error: WireError) -> Self {
-        Self::fault(error)
-    }
+fn fault(cause: impl ToString) -> CloseReason {
+    CloseReason(CloseCode::Protocol, cause.to_string())
 }
 
 /// `place` sets the server apart from others that have its key.
 pub fn endpoint(socket: UdpSocket, identity: &Identity, place: &str) -> anyhow::Result<Endpoint> {
+    let key = AlwaysResolvesServerRawPublicKeys::new(identity.key.clone());
     let mut tls = rustls::ServerConfig::builder_with_provider(tls_provider())
         .with_protocol_versions(&[&rustls::version::TLS13])?
         .with_no_client_auth()
-        .with_cert_resolver(Arc::new(AlwaysResolvesServerRawPublicKeys::new(
-            identity.key(),
-        )));
+        .with_cert_resolver(Arc::new(key));
     tls.alpn_protocols = vec![wire::ALPN.to_vec(), wire::OUTDATED_ALPN.to_vec()];
     tls.send_tls13_tickets = 0;
 
@@ -94,12 +86,8 @@ pub fn endpoint(socket: UdpSocket, identity: &Identity, place: &str) -> anyhow::
     let mut config = EndpointConfig::new(Arc::new(reset_key));
     let id_key = identity.connection_id_key();
     config.cid_generator(move || Box::new(HashedConnectionIdGenerator::from_key(id_key)));
-    Ok(Endpoint::new(
-        config,
-        Some(server),
-        socket,
-        Arc::new(InlineRuntime::current()),
-    )?)
+    let runtime = Arc::new(InlineRuntime::current());
+    Ok(Endpoint::new(config, Some(server), socket, runtime)?)
 }
 
 /// Serves connections until the endpoint is closed.
@@ -130,10 +118,8 @@ pub async fn accept(endpoint: &Endpoint, service: Service) {
 }
 
 async fn serve(id: ClientId, incoming: Incoming, service: &Service) {
-    let (address, deadline) = (
-        incoming.remote_address(),
-        Instant::now() + limits::HELLO_TIME,
-    );
+    let address = incoming.remote_address();
+    let deadline = Instant::now() + limits::HELLO_TIME;
     let connection = match timeout_at(deadline, incoming.into_future()).await {
         Ok(Ok(connection)) => connection,
         Ok(Err(error)) => {
@@ -141,10 +127,7 @@ async fn serve(id: ClientId, incoming: Incoming, service: &Service) {
         }
         Err(_) => return tracing::debug!("{address}: no handshake in time"),
     };
-    let CloseReason(code, reason) = match run_connection(id, &connection, deadline, service).await {
-        Ok(never) => match never {},
-        Err(reason) => reason,
-    };
+    let Err(CloseReason(code, reason)) = run_connection(id, &connection, deadline, service).await;
     match code {
         CloseCode::Done | CloseCode::Elsewhere | CloseCode::Unavailable => {
             tracing::debug!("{address}: left: {}", printable(&reason))
@@ -164,12 +147,11 @@ async fn run_connection(
     let handshake =
         (connection.handshake_data()).and_then(|data| data.downcast::<HandshakeData>().ok());
     if handshake.is_some_and(|data| data.protocol.as_deref() != Some(wire::ALPN)) {
-        return Err(CloseReason::fault(UPGRADE));
+        return Err(fault(UPGRADE));
     }
-    let late = |_| CloseReason::ended(format!("no hello within {:?}", limits::HELLO_TIME));
-    let (first, mut send, frames) = timeout_at(deadline, read_first_message(connection))
-        .await
-        .map_err(late)??;
+    let late = |_| ended(format!("no hello within {:?}", limits::HELLO_TIME));
+    let first = timeout_at(deadline, read_first_message(connection)).await;
+    let (first, mut send, frames) = first.map_err(late)??;
     let hello = match first {
         Some(ClientMessage::Hello(hello)) => hello,
         Some(ClientMessage::LobbyHello(lobby_hello)) => {
@@ -180,9 +162,9 @@ async fn run_connection(
                 connection.closed().await
             };
             tokio::time::timeout(limits::HELLO_TIME, deliver).await.ok();
-            return Err(CloseReason::ended("answered"));
+            return Err(ended("answered"));
         }
-        _ => return Err(CloseReason::fault("the first message is not a hello")),
+        _ => return Err(fault("the first message is not a hello")),
     };
     let token_hash = hello.token.hashed();
     let is_admin = service.worlds.is_admin(token_hash);
@@ -233,6 +215,7 @@ async fn serve_member(
     let transfers = blobs::Transfers {
         connection: connection.clone(),
         member,
+        is_revoked: stream.is_revoked.clone(),
         is_server_admin,
         storage: worlds.storage.clone(),
         world: world.thread.name.clone(),
@@ -252,7 +235,7 @@ async fn serve_member(
 async fn read_first_message(
     connection: &Connection,
 ) -> Result<(Option<ClientMessage>, SendStream, Frames), CloseReason> {
-    let (send, stream) = connection.accept_bi().await.map_err(CloseReason::ended)?;
+    let (send, stream) = connection.accept_bi().await.map_err(ended)?;
     let mut frames = Frames::new(stream);
     let first = frames.next(limits::HELLO_BYTES - 5, ClientMessage::decode);
     Ok((first.await?, send, frames))
@@ -286,25 +269,16 @@ impl Frames {
         decode: impl FnOnce(wire::Frame<'_>) -> Result<T, WireError>,
     ) -> Result<T, CloseReason> {
         loop {
-            if let Some(frame) = self.reader.next(limit)? {
-                return Ok(decode(frame)?);
+            if let Some(frame) = self.reader.next(limit).map_err(fault)? {
+                return decode(frame).map_err(fault);
             }
-            match self
-                .stream
-                .read_chunk(limit, true)
-                .await
-                .map_err(CloseReason::ended)?
-            {
+            match self.stream.read_chunk(limit, true).await.map_err(ended)? {
                 Some(chunk) => self.reader.push(&chunk.bytes),
                 None if self.reader.remainder().is_empty() => {
                     self.has_finished = true;
-                    return Err(CloseReason::ended("done"));
+                    return Err(ended("done"));
                 }
-                None => {
-                    return Err(CloseReason::fault(
-                        "the stream ends in the middle of a frame",
-                    ));
-                }
+                None => return Err(fault("the stream ends in the middle of a frame")),
             }
         }
     }

@@ -5,7 +5,7 @@ mod simulation;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use bytes::Bytes;
@@ -17,6 +17,7 @@ pub use self::simulation::Simulation;
 use crate::authority::{ClientId, PlayOrder};
 use crate::background;
 use crate::store::BlobStore;
+use crate::system::lock;
 
 /// Pawns are sent for this many ticks after any has changed, in case datagrams are lost. After
 /// that they are sent once a second.
@@ -36,10 +37,6 @@ struct PlayChannel {
 pub(crate) struct ChannelGuard<'a>(&'a PlayChannels, ClientId);
 
 impl PlayChannels {
-    fn lock(&self) -> MutexGuard<'_, BTreeMap<ClientId, PlayChannel>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// `send` must not block.
     pub fn register(
         &self,
@@ -47,34 +44,36 @@ impl PlayChannels {
         send: impl Fn(Bytes) + Send + 'static,
     ) -> ChannelGuard<'_> {
         let (send, input_batch) = (Box::new(send), None);
-        self.lock().insert(id, PlayChannel { send, input_batch });
+        lock(&self.0).insert(id, PlayChannel { send, input_batch });
         ChannelGuard(self, id)
     }
 }
 
 impl ChannelGuard<'_> {
     pub fn steer(&self, input_batch: InputBatch) {
-        (self.0.lock().entry(self.1)).and_modify(|channel| channel.input_batch = Some(input_batch));
+        lock(&self.0.0)
+            .entry(self.1)
+            .and_modify(|channel| channel.input_batch = Some(input_batch));
     }
 }
 
 impl Drop for ChannelGuard<'_> {
     fn drop(&mut self) {
-        self.0.lock().remove(&self.1);
+        lock(&self.0.0).remove(&self.1);
     }
 }
 
 /// A handle to the thread, which starts with the first run and ends when this is dropped.
 pub(crate) struct PlayThread {
-    channels: Arc<PlayChannels>,
+    pub channels: Arc<PlayChannels>,
     blobs: Arc<BlobStore>,
     orders: Option<mpsc::Sender<PlayOrder>>,
 }
 
 impl PlayThread {
-    pub fn new(channels: Arc<PlayChannels>, blobs: Arc<BlobStore>) -> Self {
+    pub fn new(blobs: Arc<BlobStore>) -> Self {
         Self {
-            channels,
+            channels: Arc::default(),
             blobs,
             orders: None,
         }
@@ -175,7 +174,7 @@ impl RunLoop {
     }
 
     fn tick(&mut self, channels: &PlayChannels) {
-        let mut open = channels.lock();
+        let mut open = lock(&channels.0);
         for (pawn, client) in &self.players {
             let input_batch = open.get_mut(client).and_then(|it| it.input_batch.take());
             if let Some(input_batch) = input_batch.filter(|it| it.pawn == *pawn) {
@@ -195,7 +194,7 @@ impl RunLoop {
         let age = self.ticks - self.sent.1;
         if age < REPEATS || age.is_multiple_of(TICKS_PER_SECOND.into()) {
             let datagrams = wire::encode_pawns(self.ticks, &self.sent.0);
-            let open = channels.lock();
+            let open = lock(&channels.0);
             for datagram in datagrams.into_iter().map(Bytes::from) {
                 let open = self.players.values().filter_map(|client| open.get(client));
                 open.for_each(|channel| (channel.send)(datagram.clone()));

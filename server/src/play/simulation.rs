@@ -47,15 +47,12 @@ impl Simulation {
             position: pose.translation.into(),
             heading: Heading::from_radians(pose.matrix3.z_axis.x.atan2(pose.matrix3.z_axis.z)),
         });
-        let (spawns, layout) = (
-            spawns.filter(PawnPose::is_valid).collect(),
-            CollisionLayout::of(&snapshot),
-        );
+        let spawns = spawns.filter(PawnPose::is_valid).collect();
+        let layout = CollisionLayout::of(&snapshot);
         drop(snapshot);
+        let fetch = |hash| blobs.bytes(hash).map(Into::into);
         Ok(Self {
-            collision_world: CollisionWorld::build(layout, |hash| {
-                blobs.bytes(hash).map(Into::into)
-            }),
+            collision_world: CollisionWorld::build(layout, fetch),
             spawns,
             arrivals: 0,
             players: BTreeMap::new(),
@@ -122,9 +119,8 @@ impl Player {
             collision_world.step(&mut self.pawn, still);
         }
         if collision_world.has_fallen_out(&self.pawn, &self.home) {
-            let inputs = self.pawn.inputs;
             self.pawn = Pawn {
-                inputs,
+                inputs: self.pawn.inputs,
                 ..collision_world.place(self.home)
             };
         }

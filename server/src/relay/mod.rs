@@ -8,7 +8,7 @@ mod schedule;
 
 use std::collections::BTreeMap;
 use std::convert::Infallible;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -19,6 +19,7 @@ use quinn::Connection;
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 
+use crate::system::lock;
 use schedule::Schedule;
 
 #[derive(Default)]
@@ -38,40 +39,30 @@ struct Subscription<'a>(&'a Relay, PeerId);
 
 impl Drop for Subscription<'_> {
     fn drop(&mut self) {
-        let mut room = self.0.room();
+        let mut room = lock(&self.0.room);
         room.connections.remove(&self.1);
         room.schedule.remove(self.1);
     }
 }
 
 impl Relay {
-    fn room(&self) -> MutexGuard<'_, Room> {
-        self.room.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Has a client sent everyone's presence updates, for as long as this is polled.
     pub async fn subscribe(&self, id: PeerId, connection: &Connection) -> Infallible {
         let _subscription = Subscription(self, id);
-        self.room().connections.insert(id, connection.clone());
-        self.send_all(connection).await
-    }
-
-    /// Takes a presence update from a subscribed client.
-    pub fn post(&self, id: PeerId, presence_update: PresenceUpdate) {
-        self.room()
-            .schedule
-            .post(id, presence_update, Instant::now());
-        self.changed.notify_one();
-    }
-
-    /// Sends a new subscriber everyone's latest.
-    async fn send_all(&self, connection: &Connection) -> Infallible {
+        lock(&self.room).connections.insert(id, connection.clone());
+        // A new subscriber is sent everyone's latest.
         for pause in [Duration::ZERO].into_iter().chain(wire::PRESENCE_REPEATS) {
             sleep(pause).await;
-            let presence_updates = self.room().schedule.all();
+            let presence_updates = lock(&self.room).schedule.all();
             send(presence_updates, std::slice::from_ref(connection));
         }
         std::future::pending().await
+    }
+
+    /// Takes a presence update from a subscribed client.
+    pub fn post(&self, id: PeerId, update: PresenceUpdate) {
+        lock(&self.room).schedule.post(id, update, Instant::now());
+        self.changed.notify_one();
     }
 
     /// Sends what has changed once a tick, encoded once for everyone. With no change it sleeps.
@@ -83,7 +74,7 @@ impl Relay {
                 sleep_until(pace.after(now)).await;
                 continue;
             }
-            let next = self.room().schedule.next_due();
+            let next = lock(&self.room).schedule.next_due();
             match next {
                 Some(next) => drop(timeout_at(next, self.changed.notified()).await),
                 None => self.changed.notified().await,
@@ -93,7 +84,7 @@ impl Relay {
 
     /// Says whether anything was due.
     fn send_due(&self, now: Instant) -> bool {
-        let mut room = self.room();
+        let mut room = lock(&self.room);
         let presence_updates = room.schedule.take_due(now);
         let has_news_for = |id: &PeerId| presence_updates.iter().any(|(sender, _)| sender != id);
         let listeners = room.connections.iter().filter(|(id, _)| has_news_for(id));
@@ -106,10 +97,8 @@ impl Relay {
 }
 
 fn send(presence_updates: Vec<(PeerId, PresenceUpdate)>, listeners: &[Connection]) {
-    let datagrams = wire::encode_presence_updates(presence_updates)
-        .into_iter()
-        .map(Bytes::from);
-    let datagrams: Vec<_> = datagrams.collect();
+    let datagrams = wire::encode_presence_updates(presence_updates);
+    let datagrams: Vec<_> = datagrams.into_iter().map(Bytes::from).collect();
     for connection in listeners {
         for datagram in &datagrams {
             // One that has ended is about to be unsubscribed.

@@ -51,9 +51,8 @@ impl Schedule {
     /// What to send in a tick at this time.
     pub fn take_due(&mut self, now: Instant) -> Vec<(PeerId, PresenceUpdate)> {
         let drags = self.drags.take_due(now, DRAGS_A_TICK);
-        drags
-            .chain(self.cameras.take_due(now, CAMERAS_A_TICK))
-            .collect()
+        let cameras = self.cameras.take_due(now, CAMERAS_A_TICK);
+        drags.chain(cameras).collect()
     }
 
     pub fn next_due(&self) -> Option<Instant> {
@@ -73,8 +72,7 @@ impl Schedule {
 
 impl Queue {
     fn post(&mut self, peer_id: PeerId, presence_update: PresenceUpdate, now: Instant) {
-        let content =
-            |presence_update: &PresenceUpdate| (presence_update.viewpoint, presence_update.drag);
+        let content = |update: &PresenceUpdate| (update.viewpoint, update.drag);
         let old = self.0.get(&peer_id);
         // A drag that has ended keeps its last motion, which may not have left yet.
         if content(&presence_update) == (None, None)
@@ -84,14 +82,12 @@ impl Queue {
         }
         // One that waits its turn keeps its place.
         let due = Some(old.and_then(|it| it.due).map_or(now, |due| due.min(now)));
-        self.0.insert(
-            peer_id,
-            Scheduled {
-                presence_update,
-                due,
-                sent: 0,
-            },
-        );
+        let entry = Scheduled {
+            presence_update,
+            due,
+            sent: 0,
+        };
+        self.0.insert(peer_id, entry);
     }
 
     fn take_due(

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use super::index::Index;
-use super::rows::{PAGE_BYTES, Row, Rows};
+use super::rows::{PAGE_BYTES, Row, SearchableRows};
 use crate::authority::{Archive, StepVisitor};
 use crate::journal::{Entry, StepRecord};
 use crate::system::lock;
@@ -11,7 +11,7 @@ use crate::system::lock;
 type Failure = Box<dyn std::error::Error>;
 
 pub struct JournalArchive {
-    rows: Arc<dyn Rows>,
+    rows: Arc<dyn SearchableRows>,
     /// The batch at which the last scan began: one undo after another reads the same one.
     recent: Mutex<Option<Arc<Batch>>>,
     pub(super) index: Index,
@@ -23,7 +23,7 @@ struct Batch {
 }
 
 impl JournalArchive {
-    pub(super) fn new(rows: Arc<dyn Rows>, index: Index) -> Self {
+    pub(super) fn new(rows: Arc<dyn SearchableRows>, index: Index) -> Self {
         Self {
             rows,
             recent: Mutex::default(),
@@ -38,15 +38,13 @@ impl JournalArchive {
         for number in (1..=last).rev() {
             if page.len() == 0 {
                 // One row more than the batches have shows that the oldest is whole.
-                page = (self
-                    .rows
-                    .page(number, number.saturating_sub(count).max(1))?)
-                .into_iter();
+                let oldest = number.saturating_sub(count).max(1);
+                page = self.rows.page(number, oldest)?.into_iter();
             }
             let row = page.next();
             if row
                 .as_ref()
-                .is_some_and(|it| it.number == number && !it.more)
+                .is_some_and(|row| row.number == number && !row.more)
             {
                 if batches.len() as u64 == count || bytes >= PAGE_BYTES {
                     break;
@@ -66,9 +64,10 @@ impl JournalArchive {
 
     fn batch_of(&self, revision: u64) -> Result<Arc<Batch>, Failure> {
         let holds = |batch: &Arc<Batch>| {
+            let revision_of = |step: &StepRecord| step.counters.revision;
             batch
                 .steps
-                .binary_search_by_key(&revision, |step| step.counters.revision)
+                .binary_search_by_key(&revision, revision_of)
                 .is_ok()
         };
         if let Some(batch) = lock(&self.recent).clone().filter(holds) {
@@ -76,11 +75,8 @@ impl JournalArchive {
         }
         let found = self.batches(self.rows.last_row_of(revision)?, 1)?.pop();
         let (first_row, bytes) = found.ok_or("the journal is empty")?;
-        let batch = Some(Arc::new(Batch {
-            first_row,
-            steps: Entry::steps(&bytes)?,
-        }))
-        .filter(holds);
+        let steps = Entry::steps(&bytes)?;
+        let batch = Some(Arc::new(Batch { first_row, steps })).filter(holds);
         let batch = batch.ok_or_else(|| format!("revision {revision} is missing"))?;
         *lock(&self.recent) = (bytes.len() <= PAGE_BYTES).then(|| batch.clone());
         Ok(batch)
@@ -127,23 +123,19 @@ impl JournalArchive {
 
     fn scan_from(&self, newest: u64, visit: &mut StepVisitor<'_>) -> Result<(), Failure> {
         let batch = self.batch_of(newest)?;
-        let mut steps = batch
-            .steps
-            .iter()
-            .rev()
-            .skip_while(|it| it.counters.revision > newest);
-        if steps.any(|step| visit(step).is_break()) {
+        let mut stops_within = |steps: &[StepRecord]| {
+            let steps = steps.iter().rev();
+            let mut steps = steps.skip_while(|step| step.counters.revision > newest);
+            steps.any(|step| visit(step).is_break())
+        };
+        if stops_within(&batch.steps) {
             return Ok(());
         }
         let (mut row, mut count) = (batch.first_row, 1);
         drop(batch);
         while row > 1 {
             for (first_row, bytes) in self.batches(row - 1, count)? {
-                if Entry::steps(&bytes)?
-                    .iter()
-                    .rev()
-                    .any(|step| visit(step).is_break())
-                {
+                if stops_within(&Entry::steps(&bytes)?) {
                     return Ok(());
                 }
                 row = first_row;

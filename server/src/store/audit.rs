@@ -12,7 +12,7 @@ use crate::system::unix_millis;
 /// The action whose `detail` is this, and then the world's earlier name.
 pub const RENAMED: (&str, &str) = ("rename", "from ");
 
-pub fn event(author: &str, action: &str, subject: &str, detail: impl Into<String>) -> AuditEvent {
+pub fn event(author: &str, action: &str, subject: &str, detail: &str) -> AuditEvent {
     AuditEvent {
         time: unix_millis(),
         author: author.into(),
@@ -23,9 +23,10 @@ pub fn event(author: &str, action: &str, subject: &str, detail: impl Into<String
 }
 
 /// What it describes goes ahead even if this fails: a backup is most wanted on a full disk.
-pub fn record(storage: &dyn StorageBackend, event: &AuditEvent) {
-    log_audit_event(event);
-    let line = serde_json::to_string(event).map_err(io::Error::from);
+pub fn record(storage: &dyn StorageBackend, author: &str, action: &str, world: &str, detail: &str) {
+    let event = event(author, action, world, detail);
+    log_audit_event(&event);
+    let line = serde_json::to_string(&event).map_err(io::Error::from);
     if let Err(error) = line.and_then(|it| storage.append_to_audit(&(it + "\n"))) {
         tracing::error!("cannot add to the audit log: {error}");
     }
@@ -34,10 +35,8 @@ pub fn record(storage: &dyn StorageBackend, event: &AuditEvent) {
 /// Oldest first. A line that a kill or a full disk has cut short is passed over.
 pub fn read(storage: &dyn StorageBackend) -> io::Result<Vec<AuditEvent>> {
     let text = storage.read_audit()?;
-    Ok(text
-        .lines()
-        .filter_map(|it| serde_json::from_str(it).ok())
-        .collect())
+    let parse = |line| serde_json::from_str(line).ok();
+    Ok(text.lines().filter_map(parse).collect())
 }
 
 /// The events that decide where an old name leads. Any stranger's hello can ask, so the log is read
@@ -72,17 +71,13 @@ impl RenameCache {
 pub fn present_name(events: &[AuditEvent], name: &str) -> Option<String> {
     // While it is deleted, what is done under its name is done to other worlds.
     let (mut present, mut deletions): (Option<&str>, u32) = (None, 0);
-    for AuditEvent {
-        action,
-        subject,
-        detail,
-        ..
-    } in events
-    {
-        let from = detail
+    for event in events {
+        let (action, subject) = (&*event.action, &event.subject);
+        let from = event
+            .detail
             .strip_prefix(RENAMED.1)
             .filter(|_| action == RENAMED.0);
-        match &**action {
+        match action {
             _ if from == Some(name) => (present, deletions) = (Some(subject.as_str()), 0),
             _ if from.is_some() && from == present && deletions == 0 => present = Some(subject),
             "delete" if present == Some(subject) => deletions += 1,
@@ -99,7 +94,7 @@ mod tests {
     use crate::store::folder::{AUDIT_FILE, DataFolder};
 
     fn rename(from: &str, to: &str) -> AuditEvent {
-        event("admin", RENAMED.0, to, format!("{}{from}", RENAMED.1))
+        event("admin", RENAMED.0, to, &format!("{}{from}", RENAMED.1))
     }
 
     #[test]
@@ -109,7 +104,7 @@ mod tests {
         let mut cache = RenameCache::default();
         let mut present = || cache.present_name(&storage, "a").unwrap();
         assert_eq!(present(), None);
-        record(&storage, &rename("a", "b"));
+        record(&storage, "admin", RENAMED.0, "b", "from a");
         assert_eq!(present().as_deref(), Some("b"));
 
         let (path, log) = (
@@ -120,7 +115,7 @@ mod tests {
         assert_eq!(present().as_deref(), Some("b"));
 
         std::fs::write(&path, log).unwrap();
-        record(&storage, &rename("b", "c"));
+        record(&storage, "admin", RENAMED.0, "c", "from b");
         assert_eq!(present().as_deref(), Some("c"));
     }
 

@@ -10,16 +10,18 @@ use jarvig_protocol::wire::WorldSummary;
 use super::world_reader::WorldReader;
 use super::{Loaded, Secrets, StoreError};
 
-/// What comes of asking for a world.
-pub enum Claim {
-    Held(Box<Loaded>),
+/// What comes of asking for a world, unless the store fails.
+pub type Claim = Result<Loaded, OpenError>;
+
+/// Why a world cannot be opened for a client.
+pub enum OpenError {
+    Unknown,
+    /// The token opens nothing there.
+    Uninvited,
     /// The server at this address has it.
     Elsewhere(String),
     /// Nobody can have it just now, and why.
-    Later(&'static str),
-    /// The token opens nothing there.
-    Uninvited,
-    Absent,
+    Unavailable(String),
 }
 
 /// What a collection has removed.
@@ -60,6 +62,10 @@ pub trait StorageBackend: Send + Sync {
 
     /// By name. Only shared hosting knows which server has each.
     fn worlds(&self) -> Result<Vec<WorldSummary>, StoreError>;
+
+    fn world_names(&self) -> Result<Vec<String>, StoreError> {
+        Ok(self.worlds()?.into_iter().map(|world| world.name).collect())
+    }
 
     /// The [names](check_stored_name) of the worlds that are hidden.
     fn hidden_worlds(&self) -> Result<Vec<String>, StoreError>;

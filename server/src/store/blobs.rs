@@ -74,7 +74,7 @@ impl BlobStore {
             return Ok(file);
         }
         let mut file = files::begin(&self.folder)?;
-        lease.fetch_blob(hash, &mut file)?;
+        lease.world.fetch_blob(hash, &mut file)?;
         let fetched = file.reopen()?;
         trimmer.make_room(fetched.metadata()?.len());
         files::finish(file, &path).map(|()| fetched)
@@ -84,7 +84,7 @@ impl BlobStore {
     pub fn is_intact(&self, hash: BlobHash) -> bool {
         // A copy in the cache says nothing of the object.
         let has_object =
-            |size| (self.shared.as_ref()).is_none_or(|(lease, _)| lease.has_blob(hash, size));
+            |size| (self.shared.as_ref()).is_none_or(|(lease, _)| lease.world.has_blob(hash, size));
         self.info(hash).is_some()
             && intact_size(self.open(hash), hash).is_ok_and(|size| size.is_some_and(has_object))
     }
@@ -126,9 +126,8 @@ impl BlobStore {
     /// The file may have been given its name a moment ago, hence the sync.
     fn find(&self, hash: BlobHash) -> Option<BlobInfo> {
         let mut header = [0; BlobInfo::HEADER_BYTES];
-        File::open(self.path(hash))
-            .and_then(|mut file| file.read_exact(&mut header))
-            .ok()?;
+        let mut file = File::open(self.path(hash)).ok()?;
+        file.read_exact(&mut header).ok()?;
         files::sync_folder(&self.folder).ok()?;
         let info = BlobInfo::from_header(&header).ok()?;
         lock(&self.durable).insert(hash, info);
@@ -176,8 +175,6 @@ pub fn cannot_store(error: io::Error) -> Refusal {
         tracing::error!("cannot store a blob: {outage}");
         return ErrorKind::Storage.because(format!("the blob is not stored: {}", outage.summary));
     }
-    ErrorKind::Storage.because(format!(
-        "the server cannot store the blob: {}",
-        error.kind()
-    ))
+    let kind = error.kind();
+    ErrorKind::Storage.because(format!("the server cannot store the blob: {kind}"))
 }

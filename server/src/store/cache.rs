@@ -31,13 +31,10 @@ impl CacheFolder {
         let (_lock, worlds) = (FormatFile::take(path, CACHE)?, path.join(WORLDS));
         files::sweep(path);
         files::make_private(path).ok();
-        for world in fs::read_dir(&worlds).into_iter().flatten().flatten() {
+        for world in files::entries(&worlds) {
             // Each load makes the index's log in it.
-            let age = world
-                .metadata()
-                .and_then(|it| it.modified())
-                .map(|it| it.elapsed());
-            if matches!(age, Ok(Ok(age)) if age > UNUSED_LIFE) {
+            let loaded = world.metadata().and_then(|folder| folder.modified());
+            if loaded.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > UNUSED_LIFE)) {
                 fs::remove_dir_all(world.path()).ok();
             }
         }
@@ -58,16 +55,11 @@ impl CacheFolder {
     pub(super) fn watermarks(&self) -> Vec<(i64, Mark)> {
         let read = |file: fs::DirEntry| {
             let world = u64::from_str_radix(file.file_name().to_str()?, 16).ok()?;
-            Some((
-                world.cast_signed(),
-                Acknowledged::read(&file.path()).ok()??.mark,
-            ))
+            let known = Acknowledged::read(&file.path()).ok()??;
+            Some((world.cast_signed(), known.mark))
         };
-        let files = fs::read_dir(self.path.join(WATERMARKS))
-            .into_iter()
-            .flatten()
-            .flatten();
-        files.filter_map(read).collect()
+        let folder = self.path.join(WATERMARKS);
+        files::entries(&folder).filter_map(read).collect()
     }
 
     pub fn path(&self) -> &Path {

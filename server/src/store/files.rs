@@ -39,9 +39,7 @@ impl SyncingWriter {
 
 /// A file in `folder` that only its owner can read, and that goes unless it is [`finish`]ed.
 pub fn begin(folder: &Path) -> io::Result<NamedTempFile> {
-    tempfile::Builder::new()
-        .prefix(UNFINISHED)
-        .tempfile_in(folder)
+    tempfile::NamedTempFile::with_prefix_in(UNFINISHED, folder)
 }
 
 /// Likewise a folder to work in.
@@ -74,7 +72,7 @@ pub fn make_private(path: &Path) -> io::Result<()> {
 /// The same for all that is in a folder too, as far as this user may. It follows no link.
 pub fn make_all_private(path: &Path) {
     make_private(path).ok();
-    for entry in fs::read_dir(path).into_iter().flatten().flatten() {
+    for entry in entries(path) {
         if entry.file_type().is_ok_and(|it| !it.is_symlink()) {
             make_all_private(&entry.path());
         }
@@ -92,8 +90,9 @@ pub fn give_to_owner(folder: &Path, path: &Path) {
         if file.uid() == 0 && (file.is_dir() || file.nlink() == 1) {
             lchown(path, Some(owner.uid()), Some(owner.gid())).ok();
         }
-        let inside = file.is_dir().then(|| fs::read_dir(path).ok()).flatten();
-        (inside.into_iter().flatten().flatten()).for_each(|it| give_to_owner(folder, &it.path()));
+        if file.is_dir() {
+            entries(path).for_each(|entry| give_to_owner(folder, &entry.path()));
+        }
     }
 }
 
@@ -155,10 +154,14 @@ pub fn copy(mut bytes: impl io::Read, path: &Path) -> io::Result<()> {
     finish(file, path)
 }
 
-/// Removes a file, durably.
+/// Removes a file, durably, if it is there.
 pub fn remove(path: &Path) -> io::Result<()> {
-    fs::remove_file(path)?;
-    sync_folder(folder_of(path))
+    if_there(fs::remove_file(path).and_then(|()| sync_folder(folder_of(path)))).map(drop)
+}
+
+/// What can be read of a folder's entries.
+pub fn entries(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten()
 }
 
 /// Makes something that is absent no error.
@@ -204,19 +207,18 @@ pub fn sync_folder(folder: &Path) -> io::Result<()> {
 
 /// Removes what a killed server had begun in `folder`.
 pub fn sweep(folder: &Path) {
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+    for entry in entries(folder) {
         if entry.file_name().to_string_lossy().starts_with(UNFINISHED) {
-            fs::remove_file(entry.path())
-                .or_else(|_| fs::remove_dir_all(entry.path()))
+            let path = entry.path();
+            fs::remove_file(&path)
+                .or_else(|_| fs::remove_dir_all(&path))
                 .ok();
         }
     }
 }
 
 fn folder_of(path: &Path) -> &Path {
-    let parent = path
-        .parent()
-        .filter(|parent| !parent.as_os_str().is_empty());
+    let parent = path.parent().filter(|parent| *parent != Path::new(""));
     parent.unwrap_or(Path::new("."))
 }
 

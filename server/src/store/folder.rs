@@ -14,13 +14,17 @@ use super::backend::check_stored_name;
 use super::folder_world::FolderWorld;
 use super::format::{DATA, FORMAT_FILE, FormatFile};
 use super::watermark::{Acknowledged, Mark, WATERMARKS};
-use super::{At, Claim, Collected, Secrets, StorageBackend, StoreError, WorldReader, files};
+use super::{
+    At, Claim, Collected, OpenError, Secrets, StorageBackend, StoreError, WorldReader, files,
+};
 use crate::system::lock;
 
 pub(super) const SECRET_FILE: &str = "secret";
 pub(super) const WORLDS: &str = "worlds";
 pub(super) const INVITE_FILE: &str = "admin.invite";
 pub(super) const AUDIT_FILE: &str = "audit.jsonl";
+/// All that a folder of format 1 or a backup has.
+const CONTENTS: [&str; 5] = [FORMAT_FILE, WORLDS, SECRET_FILE, INVITE_FILE, AUDIT_FILE];
 
 /// With less free than this, or than a twentieth of a small disk, the server is not healthy.
 const HEALTHY_BYTES: u64 = 1 << 30;
@@ -68,20 +72,13 @@ impl DataFolder {
         };
         let (worlds, was_served) = (folder.names(WORLDS)?, path.join(INVITE_FILE).exists());
         if was_served && worlds.is_empty() {
-            return Err(StoreError::Broken(
-                path.join(WORLDS),
-                "every world is missing",
-                "put them back, or start from a backup".into(),
-            ));
+            let cause = "every world is missing";
+            let remedy = "put them back, or start from a backup".into();
+            return Err(StoreError::Broken(path.join(WORLDS), cause, remedy));
         }
         // A backup of format 1 gives its reader the admin's token.
-        if is_old
-            && !was_served
-            && worlds
-                .iter()
-                .filter_map(|it| folder.world(it))
-                .any(|it| it.is_backup())
-        {
+        let is_backup = |name: &String| folder.world(name).is_some_and(|world| world.is_backup());
+        if is_old && !was_served && worlds.iter().any(is_backup) {
             secrets = secrets.for_backup();
         }
         lock(&folder.state).has_new_admin = secrets.admin_token().is_none();
@@ -106,16 +103,9 @@ impl DataFolder {
 
     /// Gives what root has written in a folder to the folder's owner, whose server must read it.
     pub fn return_to_owner(path: &Path) {
-        let own = [
-            FORMAT_FILE,
-            WORLDS,
-            WATERMARKS,
-            SECRET_FILE,
-            INVITE_FILE,
-            AUDIT_FILE,
-        ];
-        own.iter()
-            .for_each(|it| files::give_to_owner(path, &path.join(it)));
+        for name in CONTENTS.into_iter().chain([WATERMARKS]) {
+            files::give_to_owner(path, &path.join(name));
+        }
     }
 
     /// Gives a folder that has lost its secrets new ones.
@@ -136,36 +126,32 @@ impl DataFolder {
         }
         if state.format.is_old() || state.has_new_admin {
             files::make_private(path).ok();
-            [FORMAT_FILE, WORLDS, SECRET_FILE, INVITE_FILE, AUDIT_FILE]
-                .iter()
-                .for_each(|it| files::make_all_private(&path.join(it)));
+            for name in CONTENTS {
+                files::make_all_private(&path.join(name));
+            }
         }
         // Format 2 takes a world that has no watermark for one that was put there by hand.
         if state.format.is_old() {
             for name in self.names(WORLDS)? {
-                let mark = self
-                    .world(&name)
-                    .and_then(|it| Mark::at_end_of(&it).ok())
-                    .unwrap_or_default();
+                let world = self.world(&name);
+                let mark = world.and_then(|world| Mark::at_end_of(&world).ok());
                 let known = Acknowledged {
-                    mark,
-                    ..Acknowledged::default()
+                    mark: mark.unwrap_or_default(),
+                    revoked: Vec::new(),
                 };
                 known.write(&self.watermark(&name)).at(path)?;
             }
         }
         if state.has_new_admin {
             for name in [BackupPiece::ORIGIN_FILE, BackupPiece::LACKING_FILE] {
-                files::if_there(files::remove(&path.join(name))).at(path)?;
+                files::remove(&path.join(name)).at(path)?;
             }
             write_secrets(path, self.secrets())?;
         }
         if state.format.is_old() {
             state.format.write().at(path)?;
-            tracing::info!(
-                "the data folder has been upgraded to format {}",
-                DATA.version
-            );
+            let version = DATA.version;
+            tracing::info!("the data folder has been upgraded to format {version}");
         }
         files::sweep(path);
         files::sweep(&path.join(WORLDS));
@@ -187,11 +173,8 @@ impl DataFolder {
     /// What is in [`WORLDS`] or [`WATERMARKS`], sorted.
     fn names(&self, folder: &str) -> Result<Vec<String>, StoreError> {
         let (path, mut names) = (self.path.join(folder), Vec::new());
-        for entry in files::if_there(fs::read_dir(&path))
-            .at(&path)?
-            .into_iter()
-            .flatten()
-        {
+        let entries = files::if_there(fs::read_dir(&path)).at(&path)?;
+        for entry in entries.into_iter().flatten() {
             let entry = entry.at(&path)?;
             let name = entry.file_name().into_string().ok();
             names.extend(name.filter(|it| {
@@ -205,12 +188,8 @@ impl DataFolder {
     fn world(&self, name: &str) -> Option<FolderWorld> {
         let path = self.place(name).ok().filter(|it| it.is_dir())?;
         let new = || FolderWorld::new(path, self.watermark(name));
-        Some(
-            lock(&self.worlds)
-                .entry(name.into())
-                .or_insert_with(new)
-                .clone(),
-        )
+        let mut worlds = lock(&self.worlds);
+        Some(worlds.entry(name.into()).or_insert_with(new).clone())
     }
 
     fn known_world(&self, name: &str) -> Result<FolderWorld, StoreError> {
@@ -236,32 +215,23 @@ impl StorageBackend for DataFolder {
     }
 
     fn worlds(&self) -> Result<Vec<WorldSummary>, StoreError> {
-        let names = self
-            .names(WORLDS)?
-            .into_iter()
-            .filter(|it| check_world_name(it).is_ok());
-        Ok(names
-            .map(|name| WorldSummary { name, server: None })
-            .collect())
+        let mut names = self.names(WORLDS)?;
+        names.retain(|name| check_world_name(name).is_ok());
+        let summary = |name| WorldSummary { name, server: None };
+        Ok(names.into_iter().map(summary).collect())
     }
 
     fn hidden_worlds(&self) -> Result<Vec<String>, StoreError> {
-        Ok(self
-            .names(WORLDS)?
-            .into_iter()
-            .filter(|it| check_world_name(it).is_err())
-            .collect())
+        let mut names = self.names(WORLDS)?;
+        names.retain(|name| check_world_name(name).is_err());
+        Ok(names)
     }
 
     fn missing(&self) -> Result<Vec<String>, StoreError> {
         let _still = lock(&self.naming);
-        let is_missing =
-            |name: &String| check_world_name(name).is_ok() && self.world(name).is_none();
-        Ok(self
-            .names(WATERMARKS)?
-            .into_iter()
-            .filter(is_missing)
-            .collect())
+        let mut names = self.names(WATERMARKS)?;
+        names.retain(|name| check_world_name(name).is_ok() && self.world(name).is_none());
+        Ok(names)
     }
 
     /// The world has its watermark under whichever name a kill leaves it.
@@ -273,15 +243,14 @@ impl StorageBackend for DataFolder {
         }
         let (old_mark, new_mark) = (self.watermark(from), self.watermark(to));
         match files::if_there(fs::read(&old_mark)).at(&old_mark)? {
-            Some(bytes) => files::write(&new_mark, &bytes),
-            None => files::if_there(files::remove(&new_mark)).map(drop),
+            Some(bytes) => files::write(&new_mark, &bytes).at(&new_mark)?,
+            None => files::remove(&new_mark).at(&new_mark)?,
         }
-        .at(&new_mark)?;
         fs::rename(&old, &new)
             .inspect_err(|_| drop(fs::remove_file(&new_mark)))
             .at(&old)?;
         files::sync_folder(&self.path.join(WORLDS)).at(&new)?;
-        files::if_there(files::remove(&old_mark)).at(&old_mark)?;
+        files::remove(&old_mark).at(&old_mark)?;
         Ok(true)
     }
 
@@ -291,13 +260,10 @@ impl StorageBackend for DataFolder {
         if path.exists() {
             // So that no half of it can be brought back.
             let bin = files::begin_folder(&self.path.join(WORLDS)).at(&path)?;
-            fs::rename(&path, bin.path().join(name))
-                .and_then(|()| bin.close())
-                .at(&path)?;
+            fs::rename(&path, bin.path().join(name)).at(&path)?;
+            bin.close().at(&path)?;
         }
-        files::if_there(files::remove(&self.watermark(name)))
-            .map(drop)
-            .at(&path)
+        files::remove(&self.watermark(name)).at(&path)
     }
 
     fn append_to_audit(&self, lines: &str) -> io::Result<()> {
@@ -327,31 +293,27 @@ impl StorageBackend for DataFolder {
     /// Builds the world beside its place, then renames it, so that no half-made one is ever there.
     fn create(&self, name: &str, from: &dyn WorldReader) -> Result<bool, StoreError> {
         self.prepare()?;
-        let (path, worlds, _alone) = (
-            self.place(name)?,
-            self.path.join(WORLDS),
-            lock(&self.creating),
-        );
+        let (path, worlds) = (self.place(name)?, self.path.join(WORLDS));
+        let _alone = lock(&self.creating);
         if path.exists() {
             return Ok(false);
         }
-        let draft = files::make_folder(&worlds)
-            .and_then(|()| files::begin_folder(&worlds))
-            .at(&worlds)?;
+        files::make_folder(&worlds).at(&worlds)?;
+        let draft = files::begin_folder(&worlds).at(&worlds)?;
         let mark = FolderWorld::fill(draft.path(), from)?;
         let _naming = lock(&self.naming);
         if path.exists() {
             return Ok(false);
         }
-        let known = from.acknowledged()?.unwrap_or_default();
+        let (known, watermark) = (
+            from.acknowledged()?.unwrap_or_default(),
+            self.watermark(name),
+        );
         // After a kill in between, the world's invites merely wait.
-        files::if_there(files::remove(&self.watermark(name))).at(&path)?;
-        fs::rename(draft.path(), &path)
-            .and_then(|()| files::sync_folder(&worlds))
-            .at(&path)?;
-        Acknowledged { mark, ..known }
-            .write(&self.watermark(name))
-            .at(&path)?;
+        files::remove(&watermark).at(&path)?;
+        fs::rename(draft.path(), &path).at(&path)?;
+        files::sync_folder(&worlds).at(&path)?;
+        Acknowledged { mark, ..known }.write(&watermark).at(&path)?;
         Ok(true)
     }
 
@@ -361,14 +323,14 @@ impl StorageBackend for DataFolder {
 
     fn claim(&self, name: &str, token_hash: Option<[u8; 32]>) -> Result<Claim, StoreError> {
         Ok(match self.world(name) {
-            _ if check_world_name(name).is_err() => Claim::Absent,
+            _ if check_world_name(name).is_err() => Err(OpenError::Unknown),
             None if self.watermark(name).exists() => return Err(missing(&self.place(name)?)),
-            None => Claim::Absent,
-            Some(world) if token_hash.is_some_and(|it| !world.may_admit(it)) => Claim::Uninvited,
+            None => Err(OpenError::Unknown),
+            Some(world) if !world.may_admit(token_hash) => Err(OpenError::Uninvited),
             Some(world) => {
                 let read = world.read()?;
                 self.prepare()?;
-                Claim::Held(Box::new(world.open(read, self.secrets().former_admin)?))
+                Ok(world.open(read, self.secrets().former_admin)?)
             }
         })
     }
@@ -415,10 +377,8 @@ fn write_secrets(folder: &Path, secrets: Secrets) -> Result<(), StoreError> {
 
 /// The link that a server last wrote there.
 pub fn read_admin_invite(folder: &Path) -> Option<Invite> {
-    fs::read_to_string(folder.join(INVITE_FILE))
-        .ok()?
-        .parse()
-        .ok()
+    let link = fs::read_to_string(folder.join(INVITE_FILE)).ok()?;
+    link.parse().ok()
 }
 
 /// Returns the file's path. Where there is no room for a new file the old one has to do, so

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError, RwLock};
 
@@ -12,16 +12,15 @@ use jarvig_protocol::wire::Role;
 
 use super::journal::{SqliteJournal, SqliteRows};
 use super::quota::Quota;
-use super::rows::{Journal, Position, Row, Rows, checked_rows};
-use super::snapshot::Extent;
+use super::rows::{Position, Row, Rows, checked_rows};
+use super::snapshot::{Extent, SNAPSHOT};
 use super::watermark::{Acknowledged, Mark, Watermark};
 use super::world::{Loaded, Parts};
 use super::world_reader::{StoredBlob, WorldReader};
-use super::{At, BlobStore, Loader, StoreError, audit, checksum, files, snapshot, wal};
+use super::{At, BlobStore, Loader, StoreError, audit, checksum, files, wal};
 use crate::journal::{ADMIN, Entry, Grant, Records, SERVER};
 use crate::system::random;
 
-pub(super) const SNAPSHOT: &str = "snapshot";
 pub(super) const BLOBS: &str = "blobs";
 /// Marks a backup that no server has started from yet.
 pub(super) const BACKUP_MARKER: &str = "backup";
@@ -45,11 +44,10 @@ pub struct ReadWorld {
 
 impl FolderWorld {
     pub fn new(path: PathBuf, watermark: PathBuf) -> Self {
-        let loading = Arc::default();
         Self {
             path,
             watermark,
-            loading,
+            loading: Arc::default(),
         }
     }
 
@@ -73,7 +71,10 @@ impl FolderWorld {
     }
 
     /// False only if the token is known to open nothing here, so that a stranger loads no world.
-    pub fn may_admit(&self, token_hash: [u8; 32]) -> bool {
+    pub fn may_admit(&self, token_hash: Option<[u8; 32]>) -> bool {
+        let Some(token_hash) = token_hash else {
+            return true;
+        };
         let file = fs::read(self.path.join(GUESTS)).unwrap_or_default();
         let list = (file.split_last_chunk()).filter(|(list, sum)| checksum(0, list) == **sum);
         list.is_none_or(|(list, _)| list.as_chunks().0.contains(&token_hash))
@@ -90,9 +91,13 @@ impl FolderWorld {
         let (path, journal) = (&self.path, self.path.join(JOURNAL));
         let acknowledged = self
             .acknowledged()
-            .map_err(|it| StoreError::damaged(path, it))?;
+            .map_err(|error| StoreError::damaged(path, error))?;
         let mut loader = Loader::new(random().at(path)?);
-        let snapshot = snapshot::read(&path.join(SNAPSHOT), |entry| loader.apply(entry))?;
+        let name = path.join(SNAPSHOT);
+        let snapshot = match self.snapshot().at(&name)? {
+            Some(file) => loader.apply_snapshot(BufReader::new(file), &name)?,
+            None => Extent::default(),
+        };
         let end = {
             let _alone = self.loading.write();
             SqliteJournal::read(&journal, snapshot.row, |it| loader.apply_batch(it))?
@@ -118,19 +123,12 @@ impl FolderWorld {
         read: ReadWorld,
         former_admin: Option<[u8; 32]>,
     ) -> Result<Loaded, StoreError> {
-        let (
-            ReadWorld {
-                mut loader,
-                snapshot,
-                end,
-            },
-            path,
-        ) = (read, &self.path);
+        let (mut loader, end, path) = (read.loader, read.end, &self.path);
         // Some tools that copy a folder leave out the empty folders in it.
         files::make_folder(&path.join(BLOBS)).at(path)?;
         files::sweep(path);
         files::sweep(&path.join(BLOBS));
-        files::if_there(files::remove(&path.join(GUESTS))).at(path)?;
+        files::remove(&path.join(GUESTS)).at(path)?;
         let mut journal = SqliteJournal::open(&path.join(JOURNAL), end)?;
         let rows = SqliteRows::new(path.join(JOURNAL));
 
@@ -141,24 +139,21 @@ impl FolderWorld {
             _ => Some("a copy that was put here by hand"),
         };
         if let Some(origin) = origin {
-            let (revision, revoked) = (
-                loader.session.counters().revision,
-                known.unwrap_or_default().revoked,
-            );
+            let revision = loader.session.counters().revision;
+            let revoked = known.unwrap_or_default().revoked;
             let former_admin = former_admin.filter(|_| self.is_backup());
             let entries = restoration(&loader.records, origin, revision, former_admin, &revoked);
-            (journal.append(&Entry::encode_all(&entries), revision))
-                .map_err(|it| StoreError::unusable(path, it))?;
-            entries.into_iter().for_each(|it| loader.records.apply(it));
+            loader
+                .append(entries, &mut journal)
+                .map_err(|cause| StoreError::unusable(path, cause))?;
             tracing::warn!(
                 "{path:?} is {origin}, at revision {revision}: its invites wait for `jarvig invites --resume`"
             );
             // The marker goes last: after a kill in between, all this is merely done again.
             let mark = Mark::at_end_of(&rows).at(path)?;
-            Acknowledged { mark, revoked }
-                .write(&self.watermark)
-                .at(&self.watermark)?;
-            files::if_there(files::remove(&path.join(BACKUP_MARKER))).at(path)?;
+            let known = Acknowledged { mark, revoked };
+            known.write(&self.watermark).at(&self.watermark)?;
+            files::remove(&path.join(BACKUP_MARKER)).at(path)?;
             files::make_all_private(path);
         } else if let Some(known) = known.filter(|it| it.mark.row < end.row) {
             // Clients are about to see rows that a kill or a power cut kept out of it. On a full
@@ -168,18 +163,15 @@ impl FolderWorld {
         }
         let blobs = self.blobs().at(path)?;
         loader.report_missing_blobs(|hash| blobs.contains_key(hash));
-        let quota = Quota::new(
-            Some(path.clone()),
-            0,
-            blobs.values().map(|it| it.bytes).sum(),
-        );
+        let blob_bytes = blobs.values().map(|blob| blob.bytes).sum();
+        let quota = Quota::new(Some(path.clone()), 0, blob_bytes);
         let parts = Parts {
             path: path.clone(),
             blobs: BlobStore::in_folder(path.join(BLOBS), quota),
             journal: Box::new(journal),
             rows: Arc::new(rows),
             watermark: Watermark::open(&self.watermark).at(&self.watermark)?,
-            snapshot,
+            snapshot: read.snapshot,
             lease: None,
         };
         parts.assemble(loader)
@@ -202,10 +194,6 @@ impl Rows for FolderWorld {
 
     fn page(&self, first: u64, last: u64) -> io::Result<Vec<Row>> {
         self.rows(|rows| rows.page(first, last))
-    }
-
-    fn last_row_of(&self, revision: u64) -> io::Result<u64> {
-        self.rows(|rows| rows.last_row_of(revision))
     }
 }
 
@@ -235,13 +223,11 @@ impl WorldReader for FolderWorld {
 
     /// A backup that has been put in a world's place is known to be older.
     fn acknowledged(&self) -> io::Result<Option<Acknowledged>> {
-        match self.is_backup() {
-            true => Ok(None),
-            // A read beside the world's thread can meet half of a write.
-            false => {
-                Acknowledged::read(&self.watermark).or_else(|_| Acknowledged::read(&self.watermark))
-            }
+        if self.is_backup() {
+            return Ok(None);
         }
+        // A read beside the world's thread can meet half of a write.
+        Acknowledged::read(&self.watermark).or_else(|_| Acknowledged::read(&self.watermark))
     }
 
     fn is_foreign(&self) -> bool {
@@ -251,9 +237,8 @@ impl WorldReader for FolderWorld {
     }
 
     fn salvage(&self, scratch: &Path) -> Option<Box<dyn Rows>> {
-        Some(Box::new(
-            wal::salvage(&self.path.join(JOURNAL), scratch).ok()?,
-        ))
+        let rows = wal::salvage(&self.path.join(JOURNAL), scratch).ok()?;
+        Some(Box::new(rows))
     }
 }
 
@@ -279,6 +264,6 @@ fn restoration(
     }
     let detail =
         format!("all invites: the world was started from {origin}, at revision {revision}");
-    entries.push(Entry::Audit(audit::event(SERVER, "suspend", "", detail)));
+    entries.push(Entry::Audit(audit::event(SERVER, "suspend", "", &detail)));
     entries
 }

@@ -42,22 +42,12 @@ impl FormatFile {
     pub fn take(path: &Path, wanted: Format) -> Result<Self, StoreError> {
         files::make_folder(path).at(path)?;
         let name = path.join(FORMAT_FILE);
-        let broken = |cause| {
-            StoreError::Broken(
-                name.clone(),
-                cause,
-                format!("write the line {:?} into it", wanted.text().trim()),
-            )
-        };
-        let is_new = ![SECRET_FILE, WORLDS, INVITE_FILE]
-            .iter()
-            .any(|it| path.join(it).exists());
-        let file = match File::options()
-            .read(true)
-            .write(true)
-            .create(is_new)
-            .open(&name)
-        {
+        let remedy = format!("write the line {:?} into it", wanted.text().trim());
+        let broken = |cause| StoreError::Broken(name.clone(), cause, remedy.clone());
+        let has = |name| path.join(name).exists();
+        let is_new = !(has(SECRET_FILE) || has(WORLDS) || has(INVITE_FILE));
+        let mut options = File::options();
+        let file = match options.read(true).write(true).create(is_new).open(&name) {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 return Err(broken("it is missing"));
             }
@@ -80,18 +70,14 @@ impl FormatFile {
             files::make_private(path)
                 .and_then(|()| files::make_private(&name))
                 .ok();
-            format
-                .write()
-                .and_then(|()| files::sync_folder(path))
-                .at(&name)?;
+            format.write().at(&name)?;
+            files::sync_folder(path).at(&name)?;
             return Ok(format);
         }
         let text = jarvig_protocol::decode_text(&text).unwrap_or_default();
         let mut words = text.split_whitespace();
-        format.found = match (
-            words.next().unwrap_or_default(),
-            words.next().map(str::parse),
-        ) {
+        let kind = words.next().unwrap_or_default();
+        format.found = match (kind, words.next().map(str::parse)) {
             (kind, Some(Ok(version @ 1..))) if kind == wanted.kind => version,
             (kind, _) if kind == DATA.kind && wanted == CACHE => {
                 let advice = "it holds worlds of its own: give shared hosting another --data, \

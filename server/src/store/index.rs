@@ -149,13 +149,9 @@ impl Writer {
             None => self.open(newest).or_else(|_| self.open_afresh())?,
         };
         let (done, until) = (index.revision(), newest.min(index.revision() + STEPS));
-        let filed = if done < until {
-            self.file(&database, done, until)
-        } else {
-            Ok(())
-        };
+        let filed = (done < until).then(|| self.file(&database, done, until));
         self.database = Some(database);
-        filed.inspect_err(|error| {
+        filed.transpose().inspect_err(|error| {
             let code = error
                 .downcast_ref()
                 .and_then(rusqlite::Error::sqlite_error_code);
@@ -172,10 +168,10 @@ impl Writer {
         let index = &self.archive.index;
         let database = journal::connect_or_create(&index.path)?;
         database.execute_batch(SCHEMA)?;
-        let progress =
-            |row: &rusqlite::Row<'_>| Ok((row.get::<_, i64>(0)? as u64, row.get::<_, i64>(1)?));
+        let progress = |row: &rusqlite::Row<'_>| <(i64, i64)>::try_from(row);
         let progress = database.query_one("SELECT revision, time FROM progress", [], progress);
         let (revision, time) = progress.optional()?.unwrap_or_default();
+        let revision = revision as u64;
         let mut matches = revision == 0;
         if (1..=newest).contains(&revision) {
             self.archive

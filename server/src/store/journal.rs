@@ -10,7 +10,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, ffi, params};
 
 use super::folder::missing;
-use super::rows::{Journal, PAGE_BYTES, Position, ROW_BYTES, Row, Rows};
+use super::rows::{Journal, PAGE_BYTES, Position, ROW_BYTES, Row, Rows, SearchableRows};
 use super::{StoreError, checksum, files};
 use crate::system::lock;
 
@@ -85,8 +85,7 @@ impl SqliteJournal {
         after: u64,
         mut batch: impl FnMut(&[u8]) -> Result<(), String>,
     ) -> Result<Position, StoreError> {
-        // SQLite takes an empty file for a new database, and deletes the log beside it.
-        if !path.metadata().is_ok_and(|file| file.len() > 0) {
+        if !has_content(path) {
             return Err(missing(path));
         }
         let log = Some(log_of(path)).filter(|log| !log.exists());
@@ -104,14 +103,8 @@ impl SqliteJournal {
         let transaction = several.transpose()?;
         let mut insert = self.database.prepare_cached(INSERT)?;
         for (row, entries) in (self.end.row + 1..).zip(batch.chunks(ROW_BYTES)) {
-            let sum = checksum(row, entries);
-            insert.execute(params![
-                row as i64,
-                revision as i64,
-                row < last,
-                sum,
-                entries
-            ])?;
+            let (sum, more) = (checksum(row, entries), row < last);
+            insert.execute(params![row as i64, revision as i64, more, sum, entries])?;
         }
         transaction.map(|it| it.commit()).transpose()?;
         Ok(last)
@@ -148,17 +141,14 @@ impl Journal for SqliteJournal {
             // SQLite would go on writing to a file that has no name.
             if let Some((path, _)) = self.files.iter().find(|(path, id)| file_id(path) != *id) {
                 tracing::error!("{path:?} has been removed or replaced while its world was loaded");
-                return Err(self
-                    .loss
-                    .insert("its files on the server have been removed or replaced".into())
-                    .clone());
+                let loss = "its files on the server have been removed or replaced";
+                self.loss = Some(loss.into());
+                return Err(loss.into());
             }
             let error = match written {
                 Ok(row) => {
-                    self.end = Position {
-                        row,
-                        bytes: self.end.bytes + batch.len() as u64,
-                    };
+                    self.end.row = row;
+                    self.end.bytes += batch.len() as u64;
                     if std::mem::take(&mut self.is_failing) {
                         tracing::info!("the journal can be written again");
                     }
@@ -193,10 +183,9 @@ pub(super) struct SqliteRows {
 
 impl SqliteRows {
     pub fn new(path: PathBuf) -> Self {
-        let idle = Mutex::default();
         Self {
             path,
-            idle,
+            idle: Mutex::default(),
             spares_log: false,
         }
     }
@@ -210,12 +199,9 @@ impl SqliteRows {
     }
 
     fn connect(&self) -> io::Result<Connection> {
-        // SQLite takes an empty file for a new database, and deletes the log beside it.
-        if !self.path.metadata().is_ok_and(|file| file.len() > 0) {
-            return Err(io::Error::new(
-                io::ErrorKind::NotFound,
-                "its journal is missing",
-            ));
+        if !has_content(&self.path) {
+            let cause = "its journal is missing";
+            return Err(io::Error::new(io::ErrorKind::NotFound, cause));
         }
         let spares_log = self.spares_log && log_of(&self.path).exists();
         let database = connect(&self.path).map_err(io::Error::other)?;
@@ -260,7 +246,9 @@ impl Rows for SqliteRows {
             Ok(rows)
         })
     }
+}
 
+impl SearchableRows for SqliteRows {
     /// Revisions rise with rows, so a bisection finds one, and a commit has no index to keep.
     fn last_row_of(&self, revision: u64) -> io::Result<u64> {
         const REACHES: &str = "SELECT revision >= ? FROM journal WHERE row = ?";
@@ -282,6 +270,11 @@ impl Rows for SqliteRows {
             Ok(end.query_one([low], |row| row.get::<_, i64>(0))? as u64)
         })
     }
+}
+
+/// SQLite takes an empty file for a new database, and deletes the log beside it.
+fn has_content(database: &Path) -> bool {
+    database.metadata().is_ok_and(|file| file.len() > 0)
 }
 
 /// Whether the error came before the log's commit frame was whole.
@@ -353,10 +346,8 @@ fn read_rows(
     if next == after.max(1) || !entries.is_empty() {
         return Ok(Err(format!("row {next} is missing")));
     }
-    Ok(Ok(Position {
-        row: next - 1,
-        bytes,
-    }))
+    let row = next - 1;
+    Ok(Ok(Position { row, bytes }))
 }
 
 fn failure(path: &Path, error: &rusqlite::Error) -> StoreError {

@@ -1,36 +1,26 @@
 //! Rebuilding a world from its entries.
 
-use jarvig_protocol::{AssetContent, BlobHash, builtin};
+use std::collections::BTreeSet;
+
+use jarvig_protocol::{Asset, AssetContent, BlobHash, builtin};
 use jarvig_world::{Counters, Edit, EngineSession, Template};
 
-use crate::journal::{Entry, Records, SERVER, Stack, StepRecord, Timeline};
+use super::rows::Journal;
+use crate::journal::{Entry, Records, StepRecord, Timeline};
 
 /// Far more than any world counts to, and far from overflow.
 const LAST_COUNT: u64 = 1 << 62;
 
 /// The first batch of a new world's journal, which makes revision 1. `seed` must be random.
 pub fn first_batch(template: Template, seed: [u8; 32], time: u64) -> Result<Vec<u8>, String> {
-    let step = EngineSession::new(seed)
-        .create(template)
-        .map_err(|it| it.to_string())?;
-    let id = jarvig_protocol::digest::hash128(0, &seed) as u64;
-    let mut batch = Vec::new();
-    Entry::Timeline(Timeline {
-        id,
+    let step = EngineSession::new(seed).create(template);
+    let step = step.map_err(|refusal| refusal.to_string())?;
+    let timeline = Entry::Timeline(Timeline {
+        id: jarvig_protocol::digest::hash128(0, &seed) as u64,
         ancestors: Vec::new(),
-    })
-    .encode_into(&mut batch);
-    let step = StepRecord {
-        author: SERVER.into(),
-        tool: jarvig_protocol::wire::Tool::Script,
-        time,
-        label: "Create the world".into(),
-        below: Stack::default(),
-        counters: step.counters,
-        edits: step.edits,
-    };
-    Entry::Step(step).encode_into(&mut batch);
-    Ok(batch)
+    });
+    let step = StepRecord::by_server("Create the world", time, step.counters, step.edits);
+    Ok(Entry::encode_all(&[timeline, Entry::Step(step)]))
 }
 
 /// Takes a snapshot's entries, if there is one, and then the journal's batches.
@@ -56,18 +46,11 @@ impl Loader {
         }
     }
 
-    /// The blobs that the store must have.
-    pub fn stored_blobs(&self) -> impl Iterator<Item = BlobHash> {
-        let is_wanted = |hash: &BlobHash| {
-            builtin::blob(*hash).is_none() && !self.records.written_off.contains(hash)
-        };
-        self.blobs.iter().copied().filter(is_wanted)
-    }
-
     /// A world is served without them, since importing their models again is what repairs it.
     pub(super) fn report_missing_blobs(&self, is_there: impl Fn(&BlobHash) -> bool) {
-        let missing: std::collections::BTreeSet<_> =
-            self.stored_blobs().filter(|it| !is_there(it)).collect();
+        let is_missing =
+            |hash: &&BlobHash| !self.records.written_off.contains(hash) && !is_there(hash);
+        let missing: BTreeSet<_> = self.blobs.iter().filter(is_missing).collect();
         if let Some(first) = missing.first() {
             let count = missing.len();
             tracing::error!(
@@ -89,32 +72,36 @@ impl Loader {
             .try_for_each(|entry| self.apply(entry.map_err(|it| it.to_string())?))
     }
 
+    /// Stores changes to the records, and then applies them.
+    pub(super) fn append(
+        &mut self,
+        entries: Vec<Entry>,
+        to: &mut dyn Journal,
+    ) -> Result<(), String> {
+        let revision = self.session.counters().revision;
+        to.append(&Entry::encode_all(&entries), revision)?;
+        entries
+            .into_iter()
+            .for_each(|entry| self.records.apply(entry));
+        Ok(())
+    }
+
     pub fn apply(&mut self, entry: Entry) -> Result<(), String> {
         match entry {
-            Entry::Base => {
-                *self = Self::new(self.seed);
-                Ok(())
-            }
-            _ if self.is_skipping || entry == Entry::Gap => {
-                self.is_skipping = true;
-                Ok(())
-            }
-            Entry::Step(StepRecord {
-                counters, edits, ..
-            }) => {
+            Entry::Base => *self = Self::new(self.seed),
+            _ if self.is_skipping || entry == Entry::Gap => self.is_skipping = true,
+            Entry::Step(step) => {
                 let expected = self.session.counters().revision.saturating_add(1);
-                if counters.revision != expected {
+                if step.counters.revision != expected {
                     return Err(format!("revision {expected} is missing"));
                 }
-                self.replay(&edits, counters)
+                self.replay(&step.edits, step.counters)?;
             }
-            Entry::Content(counters, edits) => self.replay(&edits, counters),
-            Entry::End(_) => Err("the end of a snapshot is out of place".into()),
-            record => {
-                self.records.apply(record);
-                Ok(())
-            }
+            Entry::Content(counters, edits) => self.replay(&edits, counters)?,
+            Entry::End(_) => return Err("the end of a snapshot is out of place".into()),
+            record => self.records.apply(record),
         }
+        Ok(())
     }
 
     fn replay(&mut self, edits: &[Edit], counters: Counters) -> Result<(), String> {
@@ -133,15 +120,22 @@ impl Loader {
     }
 }
 
-/// The blobs that these edits give to assets.
+/// The blobs that these edits give to assets, and that the store must have.
 pub(super) fn blobs_named_by(edits: &[Edit]) -> impl Iterator<Item = BlobHash> {
     edits.iter().filter_map(|edit| match edit {
-        Edit::InsertAsset(asset) | Edit::ReplaceAsset { new: asset, .. } => match asset.content {
-            AssetContent::Mesh { blob, .. } | AssetContent::Texture { blob, .. } => Some(blob),
-            _ => None,
-        },
+        Edit::InsertAsset(asset) | Edit::ReplaceAsset { new: asset, .. } => stored_blob(asset),
         _ => None,
     })
+}
+
+/// An asset's blob, unless that is built in.
+pub(super) fn stored_blob(asset: &Asset) -> Option<BlobHash> {
+    match asset.content {
+        AssetContent::Mesh { blob, .. } | AssetContent::Texture { blob, .. } => {
+            builtin::blob(blob).is_none().then_some(blob)
+        }
+        AssetContent::Material(_) => None,
+    }
 }
 
 #[cfg(test)]

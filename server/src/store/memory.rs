@@ -1,12 +1,13 @@
 //! A store with no disk, for tests, simulations and fuzzing.
 
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, Mutex};
 
 use jarvig_world::{BlobCatalog, Template};
 
 use super::{Loader, first_batch};
 use crate::authority::{Archive, Authority, StepVisitor, Store};
 use crate::journal::{Entry, StepRecord};
+use crate::system::lock;
 
 pub struct MemoryStore {
     /// The journal.
@@ -18,7 +19,7 @@ pub struct MemoryStore {
 }
 
 #[derive(Default)]
-struct Steps(RwLock<Vec<StepRecord>>);
+struct Steps(Mutex<Vec<StepRecord>>);
 
 impl MemoryStore {
     /// A new world.
@@ -36,16 +37,12 @@ impl MemoryStore {
     /// What a server that started now would have. No two loads may share a `seed`.
     pub fn load(&self, seed: [u8; 32], admin_token_hash: [u8; 32]) -> Result<Authority, String> {
         let mut loader = Loader::new(seed);
-        self.batches
-            .iter()
-            .try_for_each(|batch| loader.apply_batch(batch))?;
+        for batch in &self.batches {
+            loader.apply_batch(batch)?;
+        }
         let epoch = jarvig_protocol::digest::hash128(1, &seed) as u64;
-        Ok(Authority::new(
-            loader.session,
-            loader.records,
-            epoch,
-            admin_token_hash,
-        ))
+        let (session, records) = (loader.session, loader.records);
+        Ok(Authority::new(session, records, epoch, admin_token_hash))
     }
 }
 
@@ -55,11 +52,7 @@ impl Store for MemoryStore {
             return Err("the disk is full".into());
         }
         let steps = Entry::steps(batch).map_err(|error| error.to_string())?;
-        self.steps
-            .0
-            .write()
-            .unwrap_or_else(PoisonError::into_inner)
-            .extend(steps);
+        lock(&self.steps.0).extend(steps);
         self.batches.push(batch.into());
         Ok(())
     }
@@ -75,7 +68,7 @@ impl Store for MemoryStore {
 
 impl Archive for Steps {
     fn scan(&self, newest: u64, visit: &mut StepVisitor<'_>) -> Result<(), String> {
-        let steps = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        let steps = lock(&self.0);
         let steps = steps
             .get(..newest as usize)
             .ok_or("there is no such revision")?;

@@ -32,7 +32,7 @@ use std::path::{Path, PathBuf};
 
 use jarvig_journal::checksum;
 
-pub use backend::{Claim, Collected, StorageBackend, missing_world};
+pub use backend::{Claim, Collected, OpenError, StorageBackend, missing_world};
 pub use backup::{BackupSink, send_backup};
 pub use blobs::{BlobStore, Upload, cannot_store};
 pub use cache::CacheFolder;

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use jarvig_protocol::{ErrorKind, Refusal};
 
+use super::files;
 use crate::metrics::METRICS;
 use crate::system::lock;
 
@@ -19,6 +20,7 @@ const UNMEASURED_TIME: Duration = Duration::from_secs(1);
 
 pub struct Quota(Mutex<Usage>);
 
+#[derive(Default)]
 struct Usage {
     limit: u64,
     /// The world's folder, unless it is in shared hosting.
@@ -45,11 +47,8 @@ impl Quota {
             folder,
             journal,
             blobs,
-            reserved: 0,
             free: u64::MAX,
-            measured: None,
-            unmeasured: 0,
-            is_refusing: false,
+            ..Usage::default()
         })))
     }
 
@@ -94,7 +93,7 @@ impl Usage {
     fn check(&mut self, bytes: u64) -> Result<(), Refusal> {
         let is_stale = self
             .measured
-            .is_none_or(|it| it.elapsed() > UNMEASURED_TIME);
+            .is_none_or(|time| time.elapsed() > UNMEASURED_TIME);
         if is_stale || self.unmeasured + bytes > UNMEASURED_BYTES || self.refusal(bytes).is_some() {
             self.measure();
         }
@@ -131,9 +130,9 @@ impl Usage {
     fn measure(&mut self) {
         (self.measured, self.unmeasured) = (Some(Instant::now()), 0);
         if let Some(folder) = &self.folder {
-            let files = fs::read_dir(folder).into_iter().flatten().flatten();
-            let files = files.filter_map(|it| it.metadata().ok().filter(fs::Metadata::is_file));
-            self.journal = files.map(|it| it.len()).sum();
+            let entries = files::entries(folder).filter_map(|entry| entry.metadata().ok());
+            let files = entries.filter(fs::Metadata::is_file);
+            self.journal = files.map(|file| file.len()).sum();
             // A disk that cannot say is left to refuse by itself.
             self.free = fs4::available_space(folder).unwrap_or(u64::MAX);
         }

@@ -2,13 +2,13 @@
 
 use std::io::{self, BufReader};
 
-use jarvig_protocol::wire::Tool;
 use jarvig_world::{Counters, Template};
 
 use super::rows::{Cursor, Row, Rows};
+use super::watermark::Acknowledged;
 use super::world_reader::{NamedBlobs, WorldReader};
-use super::{Loader, Outage, StoreError, first_batch, snapshot};
-use crate::journal::{Entry, SERVER, Stack, StepRecord};
+use super::{Loader, Outage, StoreError, first_batch};
+use crate::journal::{Entry, StepRecord};
 use crate::system::random;
 
 /// How far past the last row that is known to be real a damaged journal is searched. Its own word
@@ -62,15 +62,13 @@ impl Recovery {
         };
         let covered = recovery.read_snapshot(reader)?;
         recovery.is_total_loss = covered == 0;
-        let mut is_mark_lost = false;
-        let acknowledged = reader.acknowledged().unwrap_or_else(|error| {
-            is_mark_lost = true;
+        let acknowledged = reader.acknowledged();
+        let is_mark_lost = acknowledged.is_err();
+        let acknowledged = acknowledged.unwrap_or_else(|error| {
             recovery.damage.push(error.to_string());
             None
         });
-        let (mark, revoked) = acknowledged
-            .map(|it| (it.mark, it.revoked))
-            .unwrap_or_default();
+        let Acknowledged { mark, revoked } = acknowledged.unwrap_or_default();
         recovery.revoked = revoked;
         let sources: Vec<&dyn Rows> = [reader as &dyn Rows].into_iter().chain(salvaged).collect();
         let last = recovery.read_journal(&sources, covered, mark.row, keep)?;
@@ -90,17 +88,13 @@ impl Recovery {
         }
         recovery.start_if_empty()?;
         if let Some(exact) = recovery.exact_until.filter(|_| recovery.damage.is_empty()) {
-            recovery.damage.push(format!(
-                "the steps after revision {exact} do not fit the world"
-            ));
+            let what = format!("the steps after revision {exact} do not fit the world");
+            recovery.damage.push(what);
         }
         // The world and its history must end at the same revision.
-        let (mut rest, counters) = (Vec::new(), recovery.loader.session.counters());
+        let (mut rest, mut counters) = (Vec::new(), recovery.loader.session.counters());
         recovery.pad_history(counters.revision, &mut rest);
-        let counters = Counters {
-            revision: recovery.revision,
-            ..counters
-        };
+        counters.revision = recovery.revision;
         recovery
             .loader
             .session
@@ -115,16 +109,9 @@ impl Recovery {
 
     /// Gives the last row that it covers.
     fn read_snapshot(&mut self, reader: &dyn WorldReader) -> io::Result<u64> {
-        let read = |file| {
-            snapshot::read_from(BufReader::new(file), "snapshot".as_ref(), |it| {
-                self.loader.apply(it)
-            })
-        };
-        let cause = match reader
-            .snapshot()
-            .map_err(StoreError::from)
-            .and_then(|it| it.map(read).transpose())
-        {
+        let file = reader.snapshot().map_err(StoreError::from);
+        let read = |file| self.loader.apply_snapshot(BufReader::new(file), "snapshot");
+        let cause = match file.and_then(|file| file.map(read).transpose()) {
             Ok(extent) => return Ok(extent.unwrap_or_default().row),
             Err(StoreError::Other(error)) if Outage::within(&error).is_some() => return Err(error),
             Err(StoreError::Damaged(_, cause)) => cause,
@@ -162,10 +149,8 @@ impl Recovery {
             if number > known.max(last) + SEARCHED_ROWS {
                 break;
             }
-            let found = cursors
-                .iter_mut()
-                .map(|it| it.get(number))
-                .collect::<io::Result<Vec<_>>>()?;
+            let found = cursors.iter_mut().map(|cursor| cursor.get(number));
+            let found = found.collect::<io::Result<Vec<_>>>()?;
             if found.iter().all(Option::is_none) {
                 continue;
             }
@@ -245,21 +230,16 @@ impl Recovery {
         if step.counters.revision > 1 {
             self.start_if_empty()?;
         }
-        Ok(self
-            .loader
-            .session
-            .replay(&step.edits, step.counters)
-            .is_ok())
+        let session = &mut self.loader.session;
+        Ok(session.replay(&step.edits, step.counters).is_ok())
     }
 
     /// With its first step a world has lost World Settings, which it cannot be without.
     fn start_if_empty(&mut self) -> io::Result<()> {
         if self.loader.session.counters().revision == 0 {
             self.note_loss();
-            let first = first_batch(Template::Empty, random()?, 0);
-            first
-                .and_then(|it| self.loader.apply_batch(&it))
-                .map_err(io::Error::other)?;
+            let first = first_batch(Template::Empty, random()?, 0).map_err(io::Error::other)?;
+            self.loader.apply_batch(&first).map_err(io::Error::other)?;
         }
         Ok(())
     }
@@ -269,18 +249,12 @@ impl Recovery {
         kept.extend((self.revision < until).then_some(Entry::Gap));
         for revision in self.revision + 1..=until {
             self.lost_steps.push(revision);
-            kept.push(Entry::Step(StepRecord {
-                author: SERVER.into(),
-                tool: Tool::Script,
-                time: 0,
-                label: "Lost to damage".into(),
-                below: Stack::default(),
-                counters: Counters {
-                    revision,
-                    ..Counters::default()
-                },
-                edits: Vec::new(),
-            }));
+            let counters = Counters {
+                revision,
+                ..Counters::default()
+            };
+            let step = StepRecord::by_server("Lost to damage", 0, counters, Vec::new());
+            kept.push(Entry::Step(step));
         }
         self.revision = self.revision.max(until);
     }
@@ -305,12 +279,8 @@ pub(super) fn describe_numbers(numbers: &[u64]) -> String {
         [first, .., last] => format!("{first} to {last}"),
         _ => run[0].to_string(),
     };
-    let shown = runs
-        .iter()
-        .take(SHOWN)
-        .map(describe)
-        .collect::<Vec<_>>()
-        .join(", ");
+    let shown: Vec<_> = runs.iter().take(SHOWN).map(describe).collect();
+    let shown = shown.join(", ");
     match runs.iter().skip(SHOWN).map(|it| it.len()).sum::<usize>() {
         0 => shown,
         more => format!("{shown} and {more} more"),

@@ -10,15 +10,16 @@ use std::path::Path;
 use std::sync::Arc;
 
 use jarvig_journal::JOURNAL;
-use jarvig_protocol::{AssetContent, BlobHash};
+use jarvig_protocol::BlobHash;
 use jarvig_world::Edit;
 
 use super::blobs::intact_size;
-use super::folder_world::SNAPSHOT;
 use super::journal::{SqliteJournal, SqliteRows};
+use super::loader::stored_blob;
 use super::recovery::{Recovery, describe_numbers};
 use super::rows::{Journal, PAGE_BYTES, Row, Rows};
-use super::watermark::Acknowledged;
+use super::snapshot::SNAPSHOT;
+use super::watermark::{Acknowledged, Mark};
 use super::world_reader::{StoredBlob, WorldReader};
 use super::{StorageBackend, StoreError, audit, files, snapshot};
 use crate::authority::Image;
@@ -58,16 +59,9 @@ pub fn verify(storage: &dyn StorageBackend, name: &str) -> Result<Diagnosis, Sto
         }
     }
     let in_use = blobs_in_use(&recovery);
-    let named = recovery
-        .named
-        .0
-        .iter()
-        .chain(in_use.keys())
-        .chain(stored.keys());
-    let lost: BTreeSet<_> = named
-        .filter(|it| !intact.contains_key(it))
-        .copied()
-        .collect();
+    let mut lost = recovery.named.0;
+    lost.extend(in_use.keys().chain(stored.keys()));
+    lost.retain(|hash| !intact.contains_key(hash));
     let (mut damage, revision) = (recovery.damage, recovery.loader.session.counters().revision);
     let is_repairable = !damage.is_empty() || lost.iter().any(|it| !in_use.contains_key(it));
     damage.extend(lost.iter().map(|hash| {
@@ -102,17 +96,13 @@ pub fn repair(
     if !diagnosis.is_repairable && found.is_empty() {
         return Ok(report);
     }
-    report.extend(
-        found
-            .keys()
-            .map(|hash| format!("blob {hash} was taken from another world")),
-    );
+    for hash in found.keys() {
+        report.push(format!("blob {hash} was taken from another world"));
+    }
     blobs.extend(found);
 
-    let (draft, kept) = (
-        format!("{name}{REPAIRED}"),
-        format!("{name}{DAMAGED}{}", unix_millis()),
-    );
+    let draft = format!("{name}{REPAIRED}");
+    let kept = format!("{name}{DAMAGED}{}", unix_millis());
     discard_draft(storage, name)?;
     let scratch = files::begin_folder(storage.path())?;
     let salvaged = original.salvage(scratch.path());
@@ -121,10 +111,8 @@ pub fn repair(
         rebuilt = Rebuilt::new(&*original, salvaged.as_deref(), true, scratch.path())?;
     }
     if rebuilt.recovery.is_total_loss {
-        return Err(io::Error::other(
-            "nothing of it can be read: put it back from a backup, or delete it",
-        )
-        .into());
+        let advice = "nothing of it can be read: put it back from a backup, or delete it";
+        return Err(io::Error::other(advice).into());
     }
     let sound = rebuilt.finish(blobs, original.is_foreign(), &mut report)?;
 
@@ -140,10 +128,7 @@ pub fn repair(
     }
     install_repaired(storage)?;
     report.push(format!("the damaged original is kept as {kept}"));
-    audit::record(
-        storage,
-        &audit::event(SERVER, "repair", name, report.join("; ")),
-    );
+    audit::record(storage, SERVER, "repair", name, &report.join("; "));
     Ok(report)
 }
 
@@ -169,27 +154,16 @@ fn blobs_in_use(recovery: &Recovery) -> BTreeMap<BlobHash, String> {
         let Edit::InsertAsset(asset) = edit else {
             return None;
         };
-        let (AssetContent::Mesh { blob, .. } | AssetContent::Texture { blob, .. }) = asset.content
-        else {
-            return None;
-        };
-        let remedy = asset.source.map_or("its model".into(), |it| it.file);
-        let advice = format!(
-            "it is the {} \"{}\"; import {remedy} again, or delete the asset",
-            asset.content.kind(),
-            asset.name
-        );
-        jarvig_protocol::builtin::blob(blob)
-            .is_none()
-            .then_some((blob, advice))
+        let (blob, kind, name) = (stored_blob(&asset)?, asset.content.kind(), asset.name);
+        let model = asset
+            .source
+            .map_or("its model".into(), |source| source.file);
+        let advice =
+            format!("it is the {kind} \"{name}\"; import {model} again, or delete the asset");
+        Some((blob, advice))
     };
-    recovery
-        .loader
-        .session
-        .view()
-        .edits()
-        .filter_map(describe)
-        .collect()
+    let world = recovery.loader.session.view();
+    world.edits().filter_map(describe).collect()
 }
 
 /// Sound blobs, and where each is.
@@ -199,14 +173,9 @@ fn find_elsewhere(
     storage: &dyn StorageBackend,
     lost: &BTreeSet<BlobHash>,
 ) -> Result<Blobs, StoreError> {
-    let (mut found, worlds) = (
-        Blobs::new(),
-        storage.worlds()?.into_iter().map(|it| it.name),
-    );
-    for name in worlds
-        .chain(storage.hidden_worlds()?)
-        .filter(|_| !lost.is_empty())
-    {
+    let mut found = Blobs::new();
+    let names = [storage.world_names()?, storage.hidden_worlds()?].concat();
+    for name in names.into_iter().filter(|_| !lost.is_empty()) {
         let reader = storage.reader(&name)?;
         for (hash, blob) in reader.blobs().into_iter().flatten() {
             if lost.contains(&hash)
@@ -238,24 +207,18 @@ impl Rebuilt {
         let mut journal = SqliteJournal::create(&folder.path().join(JOURNAL))?;
         // Small batches are joined, since each append is a sync.
         let (mut batch, mut last) = (Vec::new(), 0);
-        let recovery = Recovery::of(
-            original,
-            salvaged,
-            skips_later_steps,
-            &mut |entries, revision| {
-                // The index would take the content after a base for part of a step before it.
-                if !batch.is_empty()
-                    && (batch.len() >= PAGE_BYTES / 8 || entries.first() == Some(&Entry::Base))
-                {
-                    journal
-                        .append(&std::mem::take(&mut batch), last)
-                        .map_err(io::Error::other)?;
-                }
-                entries.iter().for_each(|it| it.encode_into(&mut batch));
-                last = revision;
-                Ok(())
-            },
-        )?;
+        let mut keep = |entries: &[Entry], revision| {
+            // The index would take the content after a base for part of a step before it.
+            let is_due = batch.len() >= PAGE_BYTES / 8 || entries.first() == Some(&Entry::Base);
+            if is_due && !batch.is_empty() {
+                journal.append(&batch, last).map_err(io::Error::other)?;
+                batch = Vec::new();
+            }
+            Entry::encode_all_into(entries, &mut batch);
+            last = revision;
+            Ok(())
+        };
+        let recovery = Recovery::of(original, salvaged, skips_later_steps, &mut keep)?;
         if !batch.is_empty() {
             journal.append(&batch, last).map_err(io::Error::other)?;
         }
@@ -273,10 +236,8 @@ impl Rebuilt {
         is_foreign: bool,
         report: &mut Vec<String>,
     ) -> io::Result<RepairedWorld> {
-        self.recovery
-            .loader
-            .check()
-            .map_err(|it| io::Error::other(format!("what is left of it is no world: {it}")))?;
+        let no_world = |fault| io::Error::other(format!("what is left of it is no world: {fault}"));
+        self.recovery.loader.check().map_err(no_world)?;
         let in_use = blobs_in_use(&self.recovery);
         let Recovery {
             loader,
@@ -292,29 +253,21 @@ impl Rebuilt {
         records.written_off.extend(named.0);
         records.written_off.retain(is_given_up);
         if let Some(&last) = lost_steps.last() {
-            report.push(format!(
-                "the history has lost revision {}",
-                describe_numbers(&lost_steps)
-            ));
+            let lost = describe_numbers(&lost_steps);
+            report.push(format!("the history has lost revision {lost}"));
             // To restore one would take back only some of what has happened since, or too much.
-            let first_exact = last + u64::from(exact_until.is_some_and(|it| it < last));
-            for (name, _) in records
-                .checkpoints
-                .extract_if(.., |_, it| it.revision < first_exact)
-            {
+            let first_exact = last + u64::from(exact_until.is_some_and(|exact| exact < last));
+            let checkpoints = &mut records.checkpoints;
+            for (name, _) in checkpoints.extract_if(.., |_, old| old.revision < first_exact) {
                 report.push(format!("the checkpoint \"{name}\" is gone with it"));
             }
         }
-        let inexact = records
-            .checkpoints
-            .values()
-            .filter(|it| exact_until.is_some_and(|exact| it.revision > exact));
-        report.extend(inexact.map(|it| {
-            format!(
-                "the checkpoint \"{}\" is without the lost edits too",
-                it.name
-            )
-        }));
+        for (name, checkpoint) in &records.checkpoints {
+            if exact_until.is_some_and(|exact| checkpoint.revision > exact) {
+                let line = format!("the checkpoint \"{name}\" is without the lost edits too");
+                report.push(line);
+            }
+        }
         match exact_until {
             None => report.push(format!("nothing of the world is lost: it is at revision {revision}")),
             Some(exact) if exact == revision => report.push(format!("the world is as it was at revision {revision}")),
@@ -328,28 +281,22 @@ impl Rebuilt {
                 .retain(|entity| loader.session.world().name(entity).is_some());
         }
         if exact_until.is_some() || is_foreign {
-            records
-                .suspension(&revoked)
-                .into_iter()
-                .for_each(|it| records.apply(it));
+            for entry in records.suspension(&revoked) {
+                records.apply(entry);
+            }
             report.push("its invites wait for `jarvig invites --resume`".into());
         }
         let mut batch = Entry::encode_all(&[Entry::Base]);
         Entry::encode_content(world.counters(), world.edits(), &mut batch);
-        records
-            .clone()
-            .into_entries()
-            .for_each(|it| it.encode_into(&mut batch));
+        for entry in records.clone().into_entries() {
+            entry.encode_into(&mut batch);
+        }
         self.journal
             .append(&batch, revision)
             .map_err(io::Error::other)?;
-        snapshot::write(
-            self.folder.path(),
-            SNAPSHOT,
-            Image { world, records },
-            self.journal.end().row,
-        )?;
-        let rows = SqliteRows::new(self.folder.path().join(JOURNAL));
+        let (folder, row) = (self.folder.path(), self.journal.end().row);
+        snapshot::write(folder, Image { world, records }, row)?;
+        let rows = SqliteRows::new(folder.join(JOURNAL));
         Ok(RepairedWorld {
             rows,
             revoked,
@@ -375,19 +322,12 @@ impl Rows for RepairedWorld {
     fn page(&self, first: u64, last: u64) -> io::Result<Vec<Row>> {
         self.rows.page(first, last)
     }
-
-    fn last_row_of(&self, revision: u64) -> io::Result<u64> {
-        self.rows.last_row_of(revision)
-    }
 }
 
 impl WorldReader for RepairedWorld {
     fn acknowledged(&self) -> io::Result<Option<Acknowledged>> {
-        let revoked = self.revoked.clone();
-        Ok(Some(Acknowledged {
-            revoked,
-            ..Acknowledged::default()
-        }))
+        let (mark, revoked) = (Mark::default(), self.revoked.clone());
+        Ok(Some(Acknowledged { mark, revoked }))
     }
 
     fn snapshot(&self) -> io::Result<Option<File>> {
@@ -395,18 +335,12 @@ impl WorldReader for RepairedWorld {
     }
 
     fn blobs(&self) -> io::Result<BTreeMap<BlobHash, StoredBlob>> {
-        Ok(self
-            .blobs
-            .iter()
-            .map(|(hash, (blob, _))| (*hash, *blob))
-            .collect())
+        let blobs = self.blobs.iter();
+        Ok(blobs.map(|(hash, (blob, _))| (*hash, *blob)).collect())
     }
 
     fn open_blob(&self, hash: BlobHash) -> io::Result<Box<dyn Read>> {
-        self.blobs
-            .get(&hash)
-            .ok_or(io::ErrorKind::NotFound)?
-            .1
-            .open_blob(hash)
+        let (_, source) = self.blobs.get(&hash).ok_or(io::ErrorKind::NotFound)?;
+        source.open_blob(hash)
     }
 }

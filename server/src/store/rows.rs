@@ -15,7 +15,10 @@ pub trait Rows: Send + Sync {
     /// The rows from `first` towards `last`, up or down, until they make [`PAGE_BYTES`]. They are
     /// not checked.
     fn page(&self, first: u64, last: u64) -> io::Result<Vec<Row>>;
+}
 
+/// The rows of a loaded world, in which its history is looked up.
+pub trait SearchableRows: Rows {
     /// The row that ends the batch which made this revision.
     fn last_row_of(&self, revision: u64) -> io::Result<u64>;
 }
@@ -62,10 +65,8 @@ impl<'a> Cursor<'a> {
             if let Some(Err(_)) = page {
                 self.singly_until = number + 1024;
             }
-            self.page = match page
-                .filter(Result::is_ok)
-                .unwrap_or_else(|| self.rows.page(number, number))
-            {
+            let page = page.filter(Result::is_ok);
+            self.page = match page.unwrap_or_else(|| self.rows.page(number, number)) {
                 Err(error) if super::Outage::within(&error).is_some() => return Err(error),
                 page => page.unwrap_or_default().into(),
             };

@@ -22,12 +22,11 @@ pub struct Secrets {
 
 impl Secrets {
     pub fn random() -> io::Result<Self> {
-        Self {
+        Ok(Self {
             key: random()?,
-            admin: None,
+            admin: Some(random()?),
             former_admin: None,
-        }
-        .with_admin()
+        })
     }
 
     /// Format 1 had one secret for both.
@@ -52,24 +51,15 @@ impl Secrets {
     }
 
     pub fn with_new_admin(self) -> io::Result<Self> {
-        Self {
-            admin: None,
-            ..self
-        }
-        .with_admin()
+        let admin = Some(random()?);
+        Ok(Self { admin, ..self })
     }
 
     /// Voids every token that the admin has had.
     pub fn rotated(self, with_key: bool) -> io::Result<Self> {
         let new = Self::random()?;
-        Ok(if with_key {
-            new
-        } else {
-            Self {
-                key: self.key,
-                ..new
-            }
-        })
+        let key = if with_key { new.key } else { self.key };
+        Ok(Self { key, ..new })
     }
 
     /// Keeps the key, and of the admin's token only the hash.
@@ -112,11 +102,8 @@ impl Secrets {
             admin: value("admin"),
             former_admin: value("former-admin"),
         };
-        secrets
-            .to_text()
-            .split_whitespace()
-            .eq(words)
-            .then_some(secrets)
+        let is_intact = secrets.to_text().split_whitespace().eq(words);
+        is_intact.then_some(secrets)
     }
 }
 

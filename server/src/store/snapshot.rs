@@ -3,13 +3,14 @@
 //! The file is a list of chunks: a little-endian u32 length, a checksum, and that many bytes of
 //! zstd-compressed entries. The last entry is [`Entry::End`].
 
-use std::io::{self, BufReader, Read};
+use std::io::{self, Read};
 use std::path::Path;
 
 use super::{At, Loader, StoreError, checksum, files};
 use crate::authority::Image;
 use crate::journal::Entry;
 
+pub(super) const SNAPSHOT: &str = "snapshot";
 const EDITS_PER_CHUNK: usize = 4096;
 
 /// How a snapshot relates to the journal.
@@ -24,7 +25,7 @@ pub struct Extent {
 }
 
 /// Replaces the snapshot, and returns the size of its entries.
-pub fn write(folder: &Path, name: &str, image: Image, row: u64) -> io::Result<u64> {
+pub fn write(folder: &Path, image: Image, row: u64) -> io::Result<u64> {
     let (counters, mut edits) = (image.world.counters(), image.world.edits().peekable());
     let mut records = image.records.into_entries().chain([Entry::End(row)]);
 
@@ -42,34 +43,21 @@ pub fn write(folder: &Path, name: &str, image: Image, row: u64) -> io::Result<u6
         total += entries.len() as u64;
         let packed = zstd::bulk::compress(&entries, 1)?;
         let length = u32::try_from(packed.len()).map_err(io::Error::other)?;
-        file.append(
-            &[
-                &length.to_le_bytes()[..],
-                &checksum(index, &packed),
-                &packed,
-            ]
-            .concat(),
-        )?;
+        let sum = checksum(index, &packed);
+        file.append(&[&length.to_le_bytes()[..], &sum, &packed].concat())?;
     }
-    files::supersede(file.file, &folder.join(name))?;
+    files::supersede(file.file, &folder.join(SNAPSHOT))?;
     Ok(total)
 }
 
-/// Hands over each entry of the snapshot, if there is one.
-pub fn read(
-    path: &Path,
-    apply: impl FnMut(Entry) -> Result<(), String>,
-) -> Result<Extent, StoreError> {
-    match files::open_whole(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Extent::default()),
-        file => read_from(BufReader::new(file.at(path)?), path, apply),
-    }
-}
-
 impl Loader {
-    /// Takes the bytes of a snapshot's file.
-    pub fn apply_snapshot(&mut self, file: &[u8]) -> Result<(), StoreError> {
-        read_from(file, Path::new("snapshot"), |entry| self.apply(entry)).map(drop)
+    /// Takes the bytes of a snapshot's file. `name` is for errors.
+    pub fn apply_snapshot(
+        &mut self,
+        file: impl Read,
+        name: impl AsRef<Path>,
+    ) -> Result<Extent, StoreError> {
+        read_from(file, name.as_ref(), |entry| self.apply(entry))
     }
 }
 
@@ -79,37 +67,29 @@ pub(super) fn read_from(
     mut apply: impl FnMut(Entry) -> Result<(), String>,
 ) -> Result<Extent, StoreError> {
     let damaged = |cause: &dyn std::fmt::Display| StoreError::damaged(path, cause);
-    let (mut index, mut bytes, mut is_outdated) = (0, 0, true);
+    let (mut index, mut extent) = (0, Extent::default());
+    extent.is_outdated = true;
     loop {
         let (mut header, mut packed) = (Vec::new(), Vec::new());
-        file.by_ref().take(20).read_to_end(&mut header).at(path)?;
+        (&mut file).take(20).read_to_end(&mut header).at(path)?;
         let (length, sum) = header
             .split_first_chunk()
             .ok_or_else(|| damaged(&"it ends early"))?;
         let length = u32::from_le_bytes(*length).into();
-        file.by_ref()
-            .take(length)
-            .read_to_end(&mut packed)
-            .at(path)?;
+        (&mut file).take(length).read_to_end(&mut packed).at(path)?;
         if sum != checksum(index, &packed) {
-            return Err(damaged(&format_args!(
-                "chunk {index} does not match its checksum"
-            )));
+            let cause = format!("chunk {index} does not match its checksum");
+            return Err(damaged(&cause));
         }
         let entries = unpack(&packed).map_err(|error| damaged(&error))?;
-        (index, bytes) = (index + 1, bytes + entries.len() as u64);
+        index += 1;
+        extent.bytes += entries.len() as u64;
         for entry in Entry::decode_in_pieces(&entries) {
             match entry.map_err(|error| damaged(&error))? {
-                Entry::End(row) => {
-                    return Ok(Extent {
-                        row,
-                        bytes,
-                        is_outdated,
-                    });
-                }
+                Entry::End(row) => return Ok(Extent { row, ..extent }),
                 entry => {
                     // Every later snapshot has this entry.
-                    is_outdated &= !matches!(entry, Entry::WrittenOff(_));
+                    extent.is_outdated &= !matches!(entry, Entry::WrittenOff(_));
                     apply(entry).map_err(|cause| damaged(&cause))?;
                 }
             }
@@ -119,9 +99,7 @@ pub(super) fn read_from(
 
 /// A few bytes can claim any size, so a want of memory is an error here and not the process's end.
 fn unpack(packed: &[u8]) -> io::Result<Vec<u8>> {
-    let size = zstd::zstd_safe::get_frame_content_size(packed)
-        .ok()
-        .flatten();
+    let size = zstd::zstd_safe::get_frame_content_size(packed).unwrap_or_default();
     let size = size.ok_or_else(|| io::Error::other("a chunk does not give its size"))?;
     let mut entries = Vec::new();
     (entries.try_reserve_exact(size.try_into().unwrap_or(usize::MAX)))
@@ -141,7 +119,8 @@ mod tests {
         let packed = [b"\x28\xb5\x2f\xfd\xc0\0", &size[..], b"\x01\0\0"].concat();
         let length = (packed.len() as u32).to_le_bytes();
         let file = [&length[..], &checksum(0, &packed), &packed].concat();
-        let error = Loader::new([0; 32]).apply_snapshot(&file).unwrap_err();
+        let loaded = Loader::new([0; 32]).apply_snapshot(&file[..], SNAPSHOT);
+        let error = loaded.map(drop).unwrap_err();
         assert!(error.to_string().contains("a chunk claims"), "{error}");
     }
 }

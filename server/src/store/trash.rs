@@ -28,11 +28,8 @@ pub fn list(storage: &dyn StorageBackend) -> Result<Vec<Deleted>, StoreError> {
             time: time.parse().ok()?,
         })
     };
-    let mut deleted: Vec<_> = storage
-        .hidden_worlds()?
-        .into_iter()
-        .filter_map(parse)
-        .collect();
+    let hidden = storage.hidden_worlds()?;
+    let mut deleted: Vec<_> = hidden.into_iter().filter_map(parse).collect();
     deleted.sort_by_key(|it| it.time);
     Ok(deleted)
 }
@@ -49,9 +46,13 @@ pub fn delete(storage: &dyn StorageBackend, name: &str) -> Result<(), StoreError
     Ok(())
 }
 
-/// False if another world has its name.
-pub fn undelete(storage: &dyn StorageBackend, deleted: &Deleted) -> Result<bool, StoreError> {
-    storage.rename(&deleted.stored_name(), &deleted.name)
+/// Brings back the world that was last deleted under this name, if there is one. False if another
+/// world has the name.
+pub fn undelete(storage: &dyn StorageBackend, name: &str) -> Result<Option<bool>, StoreError> {
+    let deleted = list(storage)?.into_iter().rfind(|world| world.name == name);
+    deleted
+        .map(|world| storage.rename(&world.stored_name(), name))
+        .transpose()
 }
 
 /// Removes for good the worlds that were deleted under this name, and the originals that its
@@ -67,16 +68,13 @@ pub fn purge(storage: &dyn StorageBackend, name: &str) -> Result<bool, StoreErro
 /// Removes for good the worlds whose time was up at `time`, and gives their names.
 pub fn empty(storage: &dyn StorageBackend, time: u64) -> Result<Vec<String>, StoreError> {
     let life = limits::DELETED_WORLD_LIFE.as_millis() as u64;
-    let remove = |it: Deleted| {
-        storage.remove(&it.stored_name())?;
-        audit::record(
-            storage,
-            &audit::event(SERVER, "purge", &it.name, "30 days after its deletion"),
-        );
-        Ok(it.name)
+    let mut due = list(storage)?;
+    due.retain(|world| time.saturating_sub(world.time) > life);
+    let remove = |world: Deleted| {
+        storage.remove(&world.stored_name())?;
+        let detail = "30 days after its deletion";
+        audit::record(storage, SERVER, "purge", &world.name, detail);
+        Ok(world.name)
     };
-    let due = list(storage)?
-        .into_iter()
-        .filter(|it| time.saturating_sub(it.time) > life);
-    due.map(remove).collect()
+    due.into_iter().map(remove).collect()
 }

@@ -19,19 +19,14 @@ const VERSION: u32 = 3_007_000;
 
 /// Copies a journal into `scratch`, with as much of its log as is there.
 pub(super) fn salvage(journal: &Path, scratch: &Path) -> io::Result<SqliteRows> {
-    let (copy, mut log) = (
-        scratch.join("salvaged.sqlite"),
-        BufReader::new(File::open(log_of(journal))?),
-    );
+    let copy = scratch.join("salvaged.sqlite");
+    let mut log = BufReader::new(File::open(log_of(journal))?);
     let mut header = [0; 32];
     log.read_exact(&mut header)?;
     fs::copy(journal, &copy)?;
     let mut out = BufWriter::new(File::create(log_of(&copy))?);
-    header[..12].copy_from_slice(
-        [MAGIC, VERSION, PAGE_BYTES as u32]
-            .map(u32::to_be_bytes)
-            .as_flattened(),
-    );
+    let start = [MAGIC, VERSION, PAGE_BYTES as u32].map(u32::to_be_bytes);
+    header[..12].copy_from_slice(start.as_flattened());
     let mut sums = add([0, 0], &header[..24]);
     header[24..].copy_from_slice(sums.map(u32::to_be_bytes).as_flattened());
     out.write_all(&header)?;
@@ -51,13 +46,10 @@ pub(super) fn salvage(journal: &Path, scratch: &Path) -> io::Result<SqliteRows> 
 }
 
 fn add([mut first, mut second]: [u32; 2], bytes: &[u8]) -> [u32; 2] {
-    for [a, b] in bytes.as_chunks::<4>().0.as_chunks::<2>().0 {
-        first = first
-            .wrapping_add(u32::from_le_bytes(*a))
-            .wrapping_add(second);
-        second = second
-            .wrapping_add(u32::from_le_bytes(*b))
-            .wrapping_add(first);
+    for words in bytes.as_chunks::<4>().0.as_chunks::<2>().0 {
+        let [a, b] = words.map(u32::from_le_bytes);
+        first = first.wrapping_add(a).wrapping_add(second);
+        second = second.wrapping_add(b).wrapping_add(first);
     }
     [first, second]
 }

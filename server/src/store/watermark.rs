@@ -12,7 +12,7 @@ use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::rows::{ROW_BYTES, Rows};
+use super::rows::{ROW_BYTES, Row, Rows};
 use super::{checksum, files};
 
 /// The folder of them, in a data folder or a cache.
@@ -50,11 +50,8 @@ impl Mark {
 
     /// Whether a journal has this very row.
     pub fn is_in(&self, rows: &dyn Rows) -> io::Result<bool> {
-        Ok(self.row == 0
-            || rows
-                .page(self.row, self.row)?
-                .pop()
-                .is_some_and(|it| it.checksum == self.checksum))
+        let is_same = |row: Row| row.checksum == self.checksum;
+        Ok(self.row == 0 || rows.page(self.row, self.row)?.pop().is_some_and(is_same))
     }
 
     /// Names what a journal lacks that ends at this row and revision, if it lacks anything.
@@ -71,12 +68,8 @@ impl Mark {
     }
 
     fn to_bytes(self) -> Vec<u8> {
-        let head = [
-            &self.row.to_le_bytes()[..],
-            &self.revision.to_le_bytes(),
-            &self.checksum,
-        ]
-        .concat();
+        let [row, revision] = [self.row, self.revision].map(u64::to_le_bytes);
+        let head = [&row[..], &revision, &self.checksum].concat();
         [&head[..], &checksum(0, &head)].concat()
     }
 
@@ -106,25 +99,17 @@ impl Acknowledged {
             return Ok(None);
         };
         let (head, revoked) = bytes.split_at(HEAD_BYTES.min(bytes.len()));
-        let damaged = || {
-            io::Error::new(
-                io::ErrorKind::InvalidData,
-                "its watermark does not match its checksum",
-            )
-        };
+        let cause = "its watermark does not match its checksum";
+        let damaged = || io::Error::new(io::ErrorKind::InvalidData, cause);
         let mark = Mark::from_bytes(head).ok_or_else(damaged)?;
-        Ok(Some(Self {
-            mark,
-            revoked: revoked.as_chunks().0.into(),
-        }))
+        let revoked = revoked.as_chunks().0.into();
+        Ok(Some(Self { mark, revoked }))
     }
 
     pub fn write(&self, path: &Path) -> io::Result<()> {
         path.parent().map_or(Ok(()), files::make_folder)?;
-        files::write(
-            path,
-            &[&self.mark.to_bytes(), self.revoked.as_flattened()].concat(),
-        )
+        let bytes = [&self.mark.to_bytes(), self.revoked.as_flattened()].concat();
+        files::write(path, &bytes)
     }
 }
 
@@ -156,9 +141,8 @@ impl Watermark {
         self.is_revoking.store(true, Ordering::Relaxed);
         // A hash that a full disk has cut short is written over.
         let end = |length: u64| length - length.saturating_sub(HEAD_BYTES as u64) % 32;
-        self.report(
-            (self.file.metadata()).and_then(|it| self.write_at(end(it.len()), &token_hash)),
-        );
+        let offset = self.file.metadata().map(|file| end(file.len()));
+        self.report(offset.and_then(|offset| self.write_at(offset, &token_hash)));
     }
 
     pub fn sync(&self) {

@@ -10,9 +10,10 @@ use jarvig_protocol::{ErrorKind, Refusal};
 use jarvig_world::{BlobCatalog, EngineSession};
 
 use super::archive::JournalArchive;
-use super::folder_world::{FolderWorld, SNAPSHOT};
+use super::folder_world::FolderWorld;
 use super::index::{Index, Indexer};
-use super::rows::{Journal, Rows};
+use super::rows::{Journal, SearchableRows};
+use super::snapshot::SNAPSHOT;
 use super::watermark::{Mark, Watermark};
 use super::{At, BlobStore, Lease, Loader, StorageBackend, StoreError, audit, snapshot};
 use crate::authority::{Archive, Authority, Image, ServerEvents, Store};
@@ -79,10 +80,8 @@ impl Loaded {
         self.store.blobs.quota.set_limit(quota);
         self.store.home = Some((storage, name.into()));
         let admin = secrets.admin_token().map_or([0; 32], |it| it.hashed());
-        (
-            self.store,
-            Authority::new(self.session, self.records, self.epoch, admin),
-        )
+        let authority = Authority::new(self.session, self.records, self.epoch, admin);
+        (self.store, authority)
     }
 }
 
@@ -92,7 +91,7 @@ pub(super) struct Parts {
     pub path: PathBuf,
     pub blobs: BlobStore,
     pub journal: Box<dyn Journal>,
-    pub rows: Arc<dyn Rows>,
+    pub rows: Arc<dyn SearchableRows>,
     pub watermark: Watermark,
     pub snapshot: snapshot::Extent,
     pub lease: Option<Arc<Lease>>,
@@ -145,7 +144,7 @@ impl WorldStore {
         let (path, image, lease) = (self.path.clone(), image(), self.lease.clone());
         let complain = |error: &std::io::Error| tracing::warn!("cannot store a snapshot: {error}");
         let write = move || {
-            let bytes = snapshot::write(&path, SNAPSHOT, image, end.row)?;
+            let bytes = snapshot::write(&path, image, end.row)?;
             let share = |lease: Arc<Lease>| lease.store_snapshot(&path.join(SNAPSHOT), end.row);
             lease.map_or(Ok(()), share).map(|()| bytes)
         };
@@ -155,11 +154,8 @@ impl WorldStore {
 
     /// Lets the world go, after which it may be loaded again. `records` are as of the last commit.
     pub fn close(self, records: &Records) {
-        let guests: Vec<_> = records
-            .invites
-            .iter()
-            .map(|(_, it)| it.grant.token_hash)
-            .collect();
+        let invites = records.invites.iter();
+        let guests: Vec<_> = invites.map(|(_, invite)| invite.grant.token_hash).collect();
         let is_lost = self.loss().is_some();
         if self.home.is_some() && self.fork.is_none() && !is_lost {
             lock(&TIMELINE_ENDS).insert(records.timeline.id, self.revision);

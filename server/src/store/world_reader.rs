@@ -8,13 +8,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use jarvig_protocol::{BlobHash, builtin};
+use jarvig_protocol::BlobHash;
 use jarvig_world::Template;
 
-use super::first_batch;
 use super::loader::blobs_named_by;
 use super::rows::{Row, Rows, read_batches};
 use super::watermark::Acknowledged;
+use super::{StoreError, first_batch};
 use crate::journal::{Entry, StepRecord};
 use crate::system::{random, unix_millis};
 
@@ -57,8 +57,7 @@ impl NamedBlobs {
     pub fn note(&mut self, entry: &Entry) {
         match entry {
             Entry::Step(StepRecord { edits, .. }) | Entry::Content(_, edits) => {
-                (self.0)
-                    .extend(blobs_named_by(edits).filter(|hash| builtin::blob(*hash).is_none()));
+                self.0.extend(blobs_named_by(edits));
             }
             Entry::WrittenOff(blobs) => {
                 for hash in blobs {
@@ -84,10 +83,10 @@ impl dyn WorldReader {
     pub fn unnamed_blobs(&self, age: Duration) -> io::Result<BTreeMap<BlobHash, StoredBlob>> {
         let mut named = NamedBlobs::default();
         read_batches(self, (0, self.whole_end()?.0), |batch| {
-            let note = |piece: Result<Entry, _>| piece.map(|it| named.note(&it));
-            Entry::decode_in_pieces(batch)
-                .try_for_each(note)
-                .map_err(|it| it.to_string())
+            for piece in Entry::decode_in_pieces(batch) {
+                named.note(&piece.map_err(|error| error.to_string())?);
+            }
+            Ok(())
         })?;
         let (NamedBlobs(named), mut blobs) = (named, self.blobs()?);
         blobs.retain(|hash, it| {
@@ -113,7 +112,7 @@ pub struct NewWorld {
 }
 
 impl NewWorld {
-    pub fn new(template: Template) -> io::Result<Self> {
+    pub fn new(template: Template) -> Result<Self, StoreError> {
         let batch = first_batch(template, random()?, unix_millis()).map_err(io::Error::other)?;
         let blobs = template.blobs().into_iter();
         Ok(Self {
@@ -130,10 +129,6 @@ impl Rows for NewWorld {
 
     fn page(&self, first: u64, _last: u64) -> io::Result<Vec<Row>> {
         Ok((self.rows.iter().filter(|it| it.number == first).cloned()).collect())
-    }
-
-    fn last_row_of(&self, _revision: u64) -> io::Result<u64> {
-        Ok(self.rows.len() as u64)
     }
 }
 
@@ -163,7 +158,7 @@ pub struct WorldCopy {
 }
 
 impl WorldCopy {
-    pub fn of(original: Arc<dyn WorldReader>) -> io::Result<Self> {
+    pub fn of(original: Arc<dyn WorldReader>) -> Result<Self, StoreError> {
         let (snapshot, (last, revision)) = (original.snapshot()?, original.whole_end()?);
         let row = Row::of_batch(&Entry::encode_all(&[Entry::Copied]), last, revision).remove(0);
         Ok(Self {
@@ -184,10 +179,6 @@ impl Rows for WorldCopy {
             true => self.original.page(first, last.min(self.row.number - 1)),
             false => Ok(vec![self.row.clone()]),
         }
-    }
-
-    fn last_row_of(&self, revision: u64) -> io::Result<u64> {
-        self.original.last_row_of(revision)
     }
 }
 

@@ -7,7 +7,7 @@ use anyhow::{Result, bail, ensure};
 use jarvig_link::sans_io::{Conversation, Identity, Timestamp};
 use jarvig_link::{Event, Replica};
 use jarvig_protocol::wire::{
-    ClientMessage, CloseCode, Hello, Request, Role, ServerDecoder, ServerMessage, Tool, Update,
+    ClientMessage, CloseCode, Hello, Request, ServerDecoder, ServerMessage, Tool, Update,
 };
 use jarvig_protocol::{Command, Outcome, Token};
 use jarvig_server::authority::{
@@ -101,8 +101,6 @@ impl Client {
 struct Queue(mpsc::Sender<Outgoing>);
 
 impl Peer for Queue {
-    fn admit(&mut self, _: Role) {}
-
     fn send(&mut self, outgoing: Outgoing) {
         self.0.send(outgoing).ok();
     }

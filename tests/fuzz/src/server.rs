@@ -170,8 +170,6 @@ impl Socket {
 }
 
 impl Peer for Socket {
-    fn admit(&mut self, _: Role) {}
-
     fn send(&mut self, outgoing: Outgoing) {
         self.wire().queue.push(outgoing);
     }

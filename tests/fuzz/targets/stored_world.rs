@@ -40,7 +40,7 @@ fn load(input: &[u8]) -> Option<Server> {
     }
     match file.is_empty() {
         true => loader.apply_batch(&store.batches[0]).ok()?,
-        false => loader.apply_snapshot(&file).ok()?,
+        false => drop(loader.apply_snapshot(&file[..], "snapshot").ok()?),
     }
     for (_, batch) in pieces(input).filter(|(kind, _)| kind & 3 == BATCH) {
         loader.apply_batch(batch).ok()?;

@@ -5,7 +5,7 @@ use std::sync::mpsc;
 
 use jarvig_link::{Event, Link, LinkError, LinkOptions, LinkState};
 use jarvig_protocol::presence::Viewpoint;
-use jarvig_protocol::wire::{self, ClientMessage, CloseCode, FrameReader, Role, Tool};
+use jarvig_protocol::wire::{self, ClientMessage, CloseCode, FrameReader, Tool};
 use jarvig_protocol::{BlobHash, Command, Invite, KeyFingerprint, Token};
 use jarvig_server::authority::{Authority, ClientId, Input, Outgoing, Peer};
 use jarvig_server::store::MemoryStore;
@@ -15,8 +15,6 @@ use jarvig_world::Template;
 struct Queue(mpsc::Sender<Outgoing>);
 
 impl Peer for Queue {
-    fn admit(&mut self, _: Role) {}
-
     fn send(&mut self, outgoing: Outgoing) {
         self.0.send(outgoing).unwrap();
     }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use fastrand::Rng;
-use jarvig_protocol::wire::{CloseCode, Role};
+use jarvig_protocol::wire::CloseCode;
 use jarvig_server::authority::{Outgoing, Peer};
 
 /// How much may be on its way to a client before the server's writes wait.
@@ -98,8 +98,6 @@ pub struct Socket {
 }
 
 impl Peer for Socket {
-    fn admit(&mut self, _role: Role) {}
-
     fn send(&mut self, outgoing: Outgoing) {
         if !self.is_killed.load(Ordering::Relaxed) {
             self.connection.wire().unwritten.push_back(outgoing);

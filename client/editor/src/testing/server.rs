@@ -27,8 +27,6 @@ pub const COLLEAGUE: &str = "user-2";
 struct Socket(Arc<Mutex<(VecDeque<Outgoing>, Option<CloseCode>)>>);
 
 impl Peer for Socket {
-    fn admit(&mut self, _: Role) {}
-
     fn send(&mut self, outgoing: Outgoing) {
         self.0.lock().unwrap().0.push_back(outgoing);
     }

@@ -67,8 +67,6 @@ impl Socket {
 }
 
 impl Peer for Socket {
-    fn admit(&mut self, _role: Role) {}
-
     fn send(&mut self, outgoing: Outgoing) {
         self.wire().queue.push(outgoing);
     }

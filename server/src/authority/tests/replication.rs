@@ -157,7 +157,7 @@ fn a_link_is_forgotten_after_a_goodbye_or_thirty_days() {
     let day = 24 * 60 * 60 * 1000;
     let links = |server: &mut Fixture, days: u64| {
         let reply_cache = server.authority.image(days * day).records.reply_cache;
-        reply_cache.into_links().count()
+        reply_cache.into_entries().count()
     };
     assert_eq!(links(&mut server, 29), 2);
     assert_eq!(links(&mut server, 30), 2, "both are connected");

@@ -7,7 +7,7 @@ mod sender;
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, BufReader, Seek, Write};
+use std::io::{self, BufReader, Seek};
 use std::sync::Arc;
 
 use jarvig_journal::JOURNAL;
@@ -15,12 +15,13 @@ use jarvig_protocol::BlobHash;
 use jarvig_protocol::wire::BackupPiece;
 
 pub use self::sender::BackupSink;
-use self::sender::send_file;
+use self::sender::{send_copy, send_file};
 use super::folder::{AUDIT_FILE, SECRET_FILE, WORLDS};
-use super::folder_world::{BACKUP_MARKER, BLOBS, SNAPSHOT};
+use super::folder_world::{BACKUP_MARKER, BLOBS};
 use super::format::{DATA, FORMAT_FILE};
 use super::recovery::{SEARCHED_ROWS, describe_rows};
 use super::rows::{Cursor, ROW_BYTES, Row};
+use super::snapshot::SNAPSHOT;
 use super::world_reader::{NamedBlobs, StoredBlob, WorldReader};
 use super::{Secrets, StorageBackend, snapshot};
 use crate::journal::{Entry, Records};
@@ -51,9 +52,7 @@ pub fn send_backup(
         blake3::Hash::from_bytes(blake3::derive_key("JARVIG backup origin 1", &secrets.key));
     let (mut names, mut top) = (vec![own_world.to_owned()], Vec::new());
     let origin = if is_for_server_admin {
-        names = (storage.worlds().map_err(io::Error::other)?.into_iter())
-            .map(|it| it.name)
-            .collect();
+        names = storage.world_names().map_err(io::Error::other)?;
         for name in storage.missing().map_err(io::Error::other)? {
             notes.lack(&name, super::missing_world(&name));
         }
@@ -83,24 +82,18 @@ pub fn send_backup(
         }
     }
     let own = copies.iter().find(|it| it.name == own_world);
-    let sizes = top
-        .iter()
-        .map(|(_, text)| text)
-        .chain([&origin])
-        .map(|it| it.len() as u64);
+    let texts = origin.len() + top.iter().map(|(_, text)| text.len()).sum::<usize>();
     to.send(BackupPiece::Begin {
-        revision: own.map_or(0, |it| it.revision),
-        bytes: sizes.chain(copies.iter().map(WorldBackup::bytes)).sum(),
+        revision: own.map_or(0, |copy| copy.revision),
+        bytes: texts as u64 + copies.iter().map(WorldBackup::bytes).sum::<u64>(),
     })?;
-    send_file(to, BackupPiece::ORIGIN_FILE, |out| {
-        out.write_all(origin.as_bytes())
-    })??;
+    send_copy(to, BackupPiece::ORIGIN_FILE, origin.as_bytes())??;
     for copy in copies {
         copy.send(to, &mut notes)?;
     }
     // These go last, so that no server takes a part of a backup for a data folder.
     for (name, text) in top {
-        send_file(to, name, |out| out.write_all(text.as_bytes()))??;
+        send_copy(to, name, text.as_bytes())??;
     }
     for warning in notes.warnings {
         tracing::warn!("{warning}");
@@ -151,19 +144,16 @@ impl WorldBackup {
             let bytes = file.rewind().and_then(|()| file.metadata())?.len();
             Ok(Some(((file, bytes), extent.row)))
         };
-        let (snapshot, covered) = read_snapshot()
-            .unwrap_or_else(|_| {
-                notes.warnings.push(format!(
-                    "the snapshot of {name} cannot be read; the journal stands in for it"
-                ));
-                None
-            })
-            .unzip();
+        let snapshot = read_snapshot().unwrap_or_else(|_| {
+            let warning =
+                format!("the snapshot of {name} cannot be read; the journal stands in for it");
+            notes.warnings.push(warning);
+            None
+        });
+        let (snapshot, covered) = snapshot.unzip();
         let acknowledged = reader.acknowledged().unwrap_or_else(|error| {
-            notes.lack(
-                name,
-                format_args!("{error}, so its journal may have lost its end"),
-            );
+            let what = format!("{error}, so its journal may have lost its end");
+            notes.lack(name, what);
             None
         });
         let ((last_row, revision), blobs) = (reader.end()?, reader.blobs()?);
@@ -189,30 +179,21 @@ impl WorldBackup {
         if !damaged.is_empty() {
             notes.lack(name, describe_rows(&damaged));
         }
-        let cut = covered
-            .filter(|it| *it > last_row)
-            .map(|_| "the journal ends before its snapshot".into());
-        if let Some(what) = acknowledged
-            .and_then(|it| it.mark.shortfall((last_row, revision)))
-            .or(records.shortfall)
-            .or(cut)
-        {
+        let is_cut = covered.is_some_and(|row| row > last_row);
+        let cut = is_cut.then(|| "the journal ends before its snapshot".into());
+        let shortfall = acknowledged.and_then(|known| known.mark.shortfall((last_row, revision)));
+        if let Some(what) = shortfall.or(records.shortfall).or(cut) {
             notes.lack(name, what);
         }
         for lost in named.0.iter().filter(|it| !blobs.contains_key(it)) {
             notes.lack(name, format_args!("blob {lost} is missing"));
         }
         // A repair may have lost steps of any age, so the timelines after one count as others.
-        let timeline = records.timeline;
-        let lines = timeline
-            .ancestors
-            .into_iter()
-            .chain([(timeline.id, revision)]);
-        let lineage = lines
-            .map(|(id, last)| format!("{id:016x}-{repairs} {last}\n"))
-            .collect();
+        let mut timelines = records.timeline.ancestors;
+        timelines.push((records.timeline.id, revision));
+        let line = |(id, last): (u64, u64)| format!("{id:016x}-{repairs} {last}\n");
         Ok(Self {
-            lineage,
+            lineage: timelines.into_iter().map(line).collect(),
             name: name.into(),
             reader,
             snapshot,
@@ -226,26 +207,21 @@ impl WorldBackup {
 
     fn bytes(&self) -> u64 {
         let snapshot = self.snapshot.as_ref().map_or(0, |(_, bytes)| *bytes);
-        snapshot
-            + self.journal_bytes
-            + self.lineage.len() as u64
-            + self.blobs.values().map(|it| it.bytes).sum::<u64>()
+        let blobs: u64 = self.blobs.values().map(|blob| blob.bytes).sum();
+        snapshot + self.journal_bytes + self.lineage.len() as u64 + blobs
     }
 
     /// It is an error only if the recipient has gone.
     fn send(self, to: &mut dyn BackupSink, notes: &mut Notes) -> io::Result<()> {
         let (name, world) = (&self.name, format!("{WORLDS}/{}", self.name));
-        if let Some((mut file, _)) = self.snapshot
-            && let Err(error) = send_file(to, &format!("{world}/{SNAPSHOT}"), |out| {
-                io::copy(&mut file, out).map(drop)
-            })?
+        if let Some((file, _)) = self.snapshot
+            && let Err(error) = send_copy(to, &format!("{world}/{SNAPSHOT}"), file)?
         {
             notes.lack(name, format_args!("the snapshot cannot be read: {error}"));
         }
         let journal = send_file(to, &format!("{world}/{JOURNAL}"), |out| {
-            match each_row(&*self.reader, self.last_row, |row| row.encode(out))?
-                == self.journal_bytes
-            {
+            let bytes = each_row(&*self.reader, self.last_row, |row| row.encode(out))?;
+            match bytes == self.journal_bytes {
                 true => Ok(()),
                 false => Err(io::Error::other("its old rows have changed meanwhile")),
             }
@@ -255,9 +231,7 @@ impl WorldBackup {
         }
         for hash in self.blobs.into_keys() {
             let sent = match self.reader.open_blob(hash) {
-                Ok(mut blob) => send_file(to, &format!("{world}/{BLOBS}/{hash}"), |out| {
-                    io::copy(&mut blob, out).map(drop)
-                })?,
+                Ok(blob) => send_copy(to, &format!("{world}/{BLOBS}/{hash}"), blob)?,
                 Err(error) => Err(error),
             };
             match sent {
@@ -271,10 +245,8 @@ impl WorldBackup {
                 Err(error) => notes.lack(name, format_args!("blob {hash} cannot be read: {error}")),
             }
         }
-        send_file(to, &format!("{world}/{BACKUP_MARKER}"), |out| {
-            out.write_all(self.lineage.as_bytes())
-        })?
-        .map(drop)
+        let marker = format!("{world}/{BACKUP_MARKER}");
+        send_copy(to, &marker, self.lineage.as_bytes())?.map(drop)
     }
 }
 

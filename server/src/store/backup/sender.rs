@@ -36,6 +36,15 @@ pub(super) fn send_file(
     Ok(written.map(|()| file.whole.finalize().into()))
 }
 
+/// Likewise, for a file that holds these bytes.
+pub(super) fn send_copy(
+    to: &mut dyn BackupSink,
+    path: &str,
+    mut bytes: impl io::Read,
+) -> io::Result<io::Result<[u8; 32]>> {
+    send_file(to, path, |out| io::copy(&mut bytes, out).map(drop))
+}
+
 pub(super) struct FileSender<'a> {
     to: &'a mut dyn BackupSink,
     path: &'a str,

@@ -61,10 +61,8 @@ fn read(url: &str) -> Result<Address, String> {
             }
         })
     };
-    let mut common = config(format!(
-        "postgres://{login}/{database}?{}",
-        others.join("&")
-    ))?;
+    let others = others.join("&");
+    let mut common = config(format!("postgres://{login}/{database}?{others}"))?;
     common.application_name("jarvig-server");
     common.target_session_attrs(TargetSessionAttrs::ReadWrite);
     let places = config(format!("postgres://@{hosts}?{}", places.join("&")))?;

@@ -74,14 +74,11 @@ impl Commits {
             let place = column::<i64>(&row, 0)? as usize;
             let (commits, world, last) = ends.get(place).ok_or(io::ErrorKind::InvalidData)?;
             let kept = commits.last_kept_revision(*world, database, time)?;
-            let revisions = match last.revision - kept {
+            let newest = last.revision;
+            let revisions = match newest - kept {
                 ..=0 => "no revision".into(),
-                1 => format!("the acknowledged revision {}", last.revision),
-                _ => format!(
-                    "the acknowledged revisions {} to {}",
-                    kept + 1,
-                    last.revision
-                ),
+                1 => format!("the acknowledged revision {newest}"),
+                _ => format!("the acknowledged revisions {} to {newest}", kept + 1),
             };
             tracing::error!(
                 world = commits.name,

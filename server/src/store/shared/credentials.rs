@@ -38,11 +38,8 @@ pub fn configure<'a>(
         let missing = source.iter().find(|it| !is_set(it));
         match (source.iter().find(is_set), missing) {
             (Some(set), Some(missing)) => {
-                return Err(format!(
-                    "{} is set, but {} is not",
-                    name(set),
-                    name(missing)
-                ));
+                let (set, missing) = (name(set), name(missing));
+                return Err(format!("{set} is set, but {missing} is not"));
             }
             (Some(_), None) => return Ok(builder),
             (None, _) => {}

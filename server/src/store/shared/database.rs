@@ -10,7 +10,7 @@ use deadpool_postgres::{
     Client, ClientWrapper, Hook, HookError, Manager, ManagerConfig, Pool, PoolError, Runtime,
 };
 use tokio_postgres::error::SqlState;
-use tokio_postgres::types::{FromSql, IsNull, ToSql, Type, to_sql_checked};
+use tokio_postgres::types::{FromSql, FromSqlOwned, IsNull, ToSql, Type, to_sql_checked};
 use tokio_postgres::{Config, Row};
 
 use super::connector::Connector;
@@ -62,6 +62,12 @@ impl Database {
     pub fn query_one(&self, sql: &str, values: &Values<'_>) -> io::Result<Row> {
         let row = self.query(sql, values)?.pop();
         row.ok_or_else(|| io::Error::other("the database lacks a row that it should have"))
+    }
+
+    /// The first value of each row.
+    pub fn list<T: FromSqlOwned>(&self, sql: &str, values: &Values<'_>) -> io::Result<Vec<T>> {
+        let rows = self.query(sql, values)?;
+        rows.iter().map(|row| column(row, 0)).collect()
     }
 
     /// After an error, the statement may or may not have taken effect.

@@ -14,7 +14,7 @@ use super::commits::Commits;
 use super::database::{Database, column};
 use super::loopback::Reachability;
 use crate::metrics::METRICS;
-use crate::store::Claim;
+use crate::store::OpenError;
 use crate::system::lock;
 
 const INTERVAL: Duration = Duration::from_secs(1);
@@ -51,7 +51,6 @@ impl LeaseState {
 }
 
 pub struct Heartbeat {
-    pub server: i64,
     state: Arc<State>,
     thread: Mutex<Option<(mpsc::Sender<()>, JoinHandle<()>)>>,
 }
@@ -60,7 +59,6 @@ struct State {
     /// One connection of its own, so that a beat waits behind no commit.
     database: Database,
     server: i64,
-    address: Option<String>,
     reach: Reachability,
     leases: Mutex<Vec<Weak<LeaseState>>>,
     /// Each outlasts its lease, until the database has been asked about it once more.
@@ -73,8 +71,7 @@ impl Heartbeat {
         let state = Arc::new(State {
             database,
             server,
-            reach: Reachability::new(address.clone()),
-            address,
+            reach: Reachability::new(address),
             leases: Mutex::default(),
             commits: Mutex::default(),
             servers: Mutex::default(),
@@ -83,17 +80,19 @@ impl Heartbeat {
         let ((stop, stopped), own) = (mpsc::channel(), state.clone());
         let thread = std::thread::Builder::new().name("heartbeat".into());
         let thread = thread.spawn(move || own.run(&stopped))?;
-        Ok(Self {
-            server,
-            state,
-            thread: Mutex::new(Some((stop, thread))),
-        })
+        let thread = Mutex::new(Some((stop, thread)));
+        Ok(Self { state, thread })
+    }
+
+    /// This server's id.
+    pub fn server(&self) -> i64 {
+        self.state.server
     }
 
     /// Call it before asking for the lease: one that nothing here stands for is given back.
     pub fn watch(&self, name: &str) -> Arc<LeaseState> {
         let lease = Arc::new(LeaseState {
-            holder: Some(self.server),
+            holder: Some(self.server()),
             commits: Arc::new(Commits::of(name)),
             ..LeaseState::default()
         });
@@ -107,16 +106,17 @@ impl Heartbeat {
     }
 
     /// The answer for a client whose world is on the server that has registered this address.
-    pub fn redirect(&self, address: String) -> Claim {
+    pub fn redirect(&self, address: String) -> OpenError {
+        let unreachable = "its server has an address that only its own machine can reach";
         match self.state.reach.includes(&address) {
-            true => Claim::Elsewhere(address),
-            false => Claim::Later("its server has an address that only its own machine can reach"),
+            true => OpenError::Elsewhere(address),
+            false => OpenError::Unavailable(unreachable.into()),
         }
     }
 
     /// Whether a client may be told that a world is at this address.
     pub fn may_name(&self, address: &str) -> bool {
-        self.state.address.as_deref() == Some(address) || self.state.reach.includes(address)
+        self.state.reach.own.as_deref() == Some(address) || self.state.reach.includes(address)
     }
 
     /// Other servers may then take this one's worlds at once.
@@ -164,8 +164,7 @@ impl State {
         while stopped.recv_timeout(INTERVAL) == Err(mpsc::RecvTimeoutError::Timeout) {
             let begun = Instant::now();
             lock(&self.commits).retain(|it| Arc::strong_count(it) > 1 || it.last().is_some());
-            let error = match self.beat() {
-                Err(error) => error,
+            match self.beat() {
                 Ok(conflict) => {
                     if std::mem::take(&mut is_failing) {
                         tracing::info!("the database answers again");
@@ -180,16 +179,17 @@ impl State {
                         Some(_) => {}
                     }
                     last = begun;
-                    continue;
                 }
-            };
-            if !std::mem::replace(&mut is_failing, true) {
-                tracing::error!("{error}");
-            }
-            // Others may have the worlds by now, and whoever only looks on must go there too.
-            if last.elapsed() > LEASE {
-                (self.live_leases().iter())
-                    .for_each(|it| it.lose("the server cannot use its database"));
+                Err(error) => {
+                    if !std::mem::replace(&mut is_failing, true) {
+                        tracing::error!("{error}");
+                    }
+                    // Others may have the worlds by now, and whoever only looks on must go there too.
+                    if last.elapsed() > LEASE {
+                        (self.live_leases().iter())
+                            .for_each(|lease| lease.lose("the server cannot use its database"));
+                    }
+                }
             }
         }
         self.check_commits().ok();
@@ -230,14 +230,13 @@ impl State {
         // A lease that is granted after this may be missing from the answer.
         let fenced = |it: Arc<LeaseState>| Some((*it.fence.get()?, it));
         let believed: Vec<_> = self.live_leases().into_iter().filter_map(fenced).collect();
-        let lease = LEASE.as_secs_f64();
-        let rows =
-            (self.database).query_within(SILENCE, BEAT, &[&self.server, &self.address, &lease])?;
+        let (lease, address) = (LEASE.as_secs_f64(), &self.reach.own);
+        let rows = (self.database).query_within(SILENCE, BEAT, &[&self.server, address, &lease])?;
         let row = rows.first().ok_or(io::ErrorKind::InvalidData)?;
         let others: Vec<String> = column(row, 0)?;
         let conflict = self.reach.conflict(&others);
         let others = others.into_iter().filter(|it| self.reach.includes(it));
-        *lock(&self.servers) = self.address.iter().cloned().chain(others).collect();
+        *lock(&self.servers) = address.iter().cloned().chain(others).collect();
         // If this fails the next beat asks again, and each write checks for itself.
         self.check_commits().ok();
 

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufReader, Read};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -21,7 +21,7 @@ use crate::journal::Entry;
 use crate::store::folder_world::BLOBS;
 use crate::store::quota::Quota;
 use crate::store::rows::{Journal, PAGE_BYTES, Position, ROW_BYTES, Row, read_batches};
-use crate::store::snapshot::{self, Extent};
+use crate::store::snapshot::Extent;
 use crate::store::watermark::{Acknowledged, Mark, Watermark};
 use crate::store::world::Parts;
 use crate::store::world_reader::WorldReader;
@@ -70,7 +70,7 @@ struct Base {
 }
 
 pub struct Lease {
-    world: SharedWorld,
+    pub(in crate::store) world: SharedWorld,
     fence: i64,
     state: Arc<LeaseState>,
 }
@@ -124,7 +124,7 @@ impl Lease {
         rest: &Values<'_>,
     ) -> io::Result<tokio_postgres::Row> {
         let own: &Values<'_> = &[&self.world.id, &self.fence];
-        let database = &self.world.backend.database;
+        let database = self.world.database();
         let mut rows = database.query_within(time, sql, &[own, rest].concat())?;
         rows.pop().ok_or_else(|| self.lose(TAKEN))
     }
@@ -145,7 +145,7 @@ impl Lease {
 
     /// Runs a statement that gives no row unless the fence stands, and `is_whole` first.
     fn write_on_top(&self, sql: &str, rest: &Values<'_>) -> io::Result<tokio_postgres::Row> {
-        let database = &self.world.backend.database;
+        let database = self.world.database();
         self.write_on(&self.base(), rest, |values| database.query(sql, values))
     }
 
@@ -168,7 +168,7 @@ impl Lease {
 
     /// Commits all of the rows or none.
     fn insert(&self, rows: &[Row]) -> io::Result<()> {
-        let (database, mut base) = (&self.world.backend.database, self.base());
+        let (database, mut base) = (self.world.database(), self.base());
         let time = |bytes: usize| PATIENCE + Duration::from_secs((bytes / BYTES_PER_SECOND) as u64);
         let bytes = rows.iter().map(|it| it.entries.len()).sum();
         if bytes <= ROW_BYTES {
@@ -275,23 +275,6 @@ impl Lease {
         Ok(())
     }
 
-    pub(in crate::store) fn fetch_blob(
-        &self,
-        hash: BlobHash,
-        out: &mut impl Write,
-    ) -> io::Result<()> {
-        self.world.fetch_blob(hash, out)
-    }
-
-    /// False also if the object store cannot say.
-    pub(in crate::store) fn has_blob(&self, hash: BlobHash, bytes: u64) -> bool {
-        let size = |key: String| self.world.backend.objects.size(&key);
-        self.world
-            .blob_key(hash)
-            .and_then(size)
-            .is_ok_and(|it| it == bytes)
-    }
-
     /// Takes a snapshot's file away.
     pub(in crate::store) fn store_snapshot(&self, path: &Path, row: u64) -> io::Result<()> {
         let stored = self.put_snapshot(File::open(path)?, row);
@@ -305,10 +288,8 @@ impl Lease {
                 WHERE w.id = held.id AND is_whole)
             SELECT is_whole, snapshot FROM held"
         );
-        let (objects, object) = (
-            &self.world.backend.objects,
-            self.object(format_args!("snapshot-{row}")),
-        );
+        let objects = &self.world.backend.objects;
+        let object = self.object(format_args!("snapshot-{row}"));
         objects.put(&self.world.key(&object), file)?;
         let old: Option<String> = column(&self.write_on_top(POINT, &[&object])?, 1)?;
         if let Some(old) = old.filter(|it| *it != object)
@@ -330,14 +311,12 @@ impl Lease {
         let unnamed = (world as &dyn WorldReader).unnamed_blobs(age)?;
         let hashes: Vec<_> = unnamed.keys().map(|it| &it.0[..]).collect();
         self.write(PATIENCE, FORGET, &[&hashes])?;
-        let rows = world.backend.database.query(IN_USE, &[&world.id])?;
-        let in_use = rows.iter().map(|row| column::<&str>(row, 0));
-        let in_use = in_use.collect::<io::Result<BTreeSet<_>>>()?;
+        let in_use = BTreeSet::from_iter(world.database().list::<String>(IN_USE, &[&world.id])?);
         for (object, bytes) in world.backend.objects.list(&world.folder())? {
             let fence = object
                 .split_once('-')
-                .and_then(|it| it.0.parse::<i64>().ok());
-            if fence.is_some_and(|it| it < self.fence) && !in_use.contains(&*object) {
+                .and_then(|(fence, _)| fence.parse::<i64>().ok());
+            if fence.is_some_and(|fence| fence < self.fence) && !in_use.contains(&object) {
                 world.backend.objects.delete(&world.key(&object))?;
                 collected.add(bytes);
             }
@@ -373,12 +352,9 @@ impl Lease {
         let path = cache.world(&world.folder())?;
         files::sweep(&path);
         files::sweep(&path.join(BLOBS));
+        let blobs = BlobStore::in_folder(path.join(BLOBS), quota);
         let parts = Parts {
-            blobs: BlobStore::in_folder(path.join(BLOBS), quota).shared(
-                self.clone(),
-                cache.trimmer.clone(),
-                catalog,
-            ),
+            blobs: blobs.shared(self.clone(), cache.trimmer.clone(), catalog),
             path,
             journal: Box::new(journal),
             watermark: Watermark::open(&watermark)?,
@@ -398,25 +374,18 @@ impl Lease {
         journal: &mut SharedJournal,
     ) -> io::Result<()> {
         // It is this server's own, so a damaged one is no fault of the world's.
-        let known = Acknowledged::read(path)
-            .unwrap_or_default()
-            .unwrap_or_default();
-        let revision = loader.session.counters().revision;
+        let known = Acknowledged::read(path).ok().flatten().unwrap_or_default();
         if !known.mark.is_in(&self.world)? {
-            let diverged = || {
+            let reached = (journal.1.row, loader.session.counters().revision);
+            let shortfall = known.mark.shortfall(reached).unwrap_or_else(|| {
                 format!(
                     "what was acknowledged up to revision {} is missing, and other edits have taken its place",
                     known.mark.revision
                 )
-            };
-            let shortfall = known
-                .mark
-                .shortfall((journal.1.row, revision))
-                .unwrap_or_else(diverged);
+            });
             let mut entries = loader.records.suspension(&known.revoked);
             entries.push(Entry::Shortfall(shortfall));
-            (journal.append(&Entry::encode_all(&entries), revision)).map_err(io::Error::other)?;
-            entries.into_iter().for_each(|it| loader.records.apply(it));
+            loader.append(entries, journal).map_err(io::Error::other)?;
         }
         let mark = Mark::at_end_of(&self.world)?;
         Acknowledged { mark, ..known }.write(path)
@@ -426,7 +395,7 @@ impl Lease {
     fn find_last_commit(&self) -> io::Result<u64> {
         const LAST: &str = "SELECT number, revision, checksum FROM jarvig_journal
             WHERE world = $1 ORDER BY number DESC LIMIT 1";
-        let found = (self.world.backend.database).query_one(LAST, &[&self.world.id])?;
+        let found = self.world.database().query_one(LAST, &[&self.world.id])?;
         let row = column(&found, 0)?;
         self.state.commits.push(Commit {
             row,
@@ -441,8 +410,7 @@ impl Lease {
         let Some(file) = self.world.snapshot()? else {
             return Ok((loader, Extent::default()));
         };
-        let extent =
-            snapshot::read_from(BufReader::new(file), name.as_ref(), |it| loader.apply(it))?;
+        let extent = loader.apply_snapshot(BufReader::new(file), &name)?;
         match extent.row <= last_row {
             true => Ok((loader, extent)),
             false => Err(io::Error::other("it is newer than the journal").into()),

@@ -12,7 +12,7 @@ use crate::system::lock;
 
 pub struct Reachability {
     /// This server's address, unless it serves nobody.
-    own: Option<String>,
+    pub own: Option<String>,
     /// The loopback addresses that were found to be on this machine.
     local: Mutex<BTreeSet<String>>,
 }

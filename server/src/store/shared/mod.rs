@@ -33,7 +33,7 @@ use super::backend::check_stored_name;
 use super::repair::REPAIRED;
 use super::rows::checked_rows;
 use super::world_reader::WorldReader;
-use super::{CacheFolder, Claim, Collected, Secrets, StorageBackend, StoreError};
+use super::{CacheFolder, Claim, Collected, OpenError, Secrets, StorageBackend, StoreError};
 use crate::system::{lock, random};
 
 const FORMAT: i32 = 2;
@@ -176,11 +176,8 @@ impl Deployment {
     ) -> Result<Self, StoreError> {
         let database = Database::new(&hosting.database, CONNECTIONS)?;
         let objects = Objects::new(&hosting.assets)?;
-        let (secrets, marker) = settle(
-            &database,
-            &objects,
-            secrets.map_or_else(Secrets::random, Ok)?,
-        )?;
+        let secrets = secrets.map_or_else(Secrets::random, Ok)?;
+        let (secrets, marker) = settle(&database, &objects, secrets)?;
         let own = Database::new(&hosting.database, 1)?;
         Ok(Self {
             heartbeat: Heartbeat::start(own, cache.server_id(address.as_deref())?, address)?,
@@ -195,8 +192,16 @@ impl Deployment {
         })
     }
 
+    fn database(&self) -> &Database {
+        &self.backend.database
+    }
+
     /// Raises the world's fence, which ends every earlier lease of it.
-    fn lease(&self, name: &str, token_hash: Option<[u8; 32]>) -> io::Result<Result<Lease, Claim>> {
+    fn lease(
+        &self,
+        name: &str,
+        token_hash: Option<[u8; 32]>,
+    ) -> io::Result<Result<Lease, OpenError>> {
         const TAKE: &str =
             "UPDATE jarvig_worlds w SET fence = fence + 1, holder = $2, guests = NULL
             WHERE name = $1 AND ($3::bytea IS NULL OR guests IS NULL OR $3 = ANY (guests))
@@ -208,36 +213,31 @@ impl Deployment {
                 address, coalesce(seen > now() - make_interval(secs => $3), false)
             FROM jarvig_worlds w LEFT JOIN jarvig_servers s ON s.id = w.holder WHERE name = $1";
         if check_world_name(name).is_err() {
-            return Ok(Err(Claim::Absent));
+            return Ok(Err(OpenError::Unknown));
         }
-        let (database, token_hash) = (
-            &self.backend.database,
-            token_hash.as_ref().map(|it| &it[..]),
-        );
-        let (state, own) = (self.heartbeat.watch(name), self.heartbeat.server);
+        let (database, token_hash) = (self.database(), token_hash.as_ref().map(|hash| &hash[..]));
+        let (state, own) = (self.heartbeat.watch(name), self.heartbeat.server());
         let taken = database.query(TAKE, &[&name, &own, &token_hash, &LEASE.as_secs_f64()])?;
         if let Some(row) = taken.first() {
             let world = self.backend.world(column(row, 0)?);
             return Ok(Ok(Lease::new(world, column(row, 1)?, state)));
         }
         let found = database.query(WHY_NOT, &[&name, &token_hash, &SILENCE.as_secs_f64()])?;
+        let later = |cause: &str| OpenError::Unavailable(cause.into());
         let Some(row) = found.first() else {
             let is_repaired = database.query(NAMED, &[&format!("{name}{REPAIRED}")])?;
             return Ok(Err(match is_repaired.is_empty() {
-                true => Claim::Absent,
-                false => Claim::Later("it is being repaired"),
+                true => OpenError::Unknown,
+                false => later("it is being repaired"),
             }));
         };
-        Ok(Err(
-            match (column(row, 0)?, column(row, 1)?, column(row, 2)?) {
-                (true, _, _) => Claim::Uninvited,
-                (_, Some(address), true) => self.heartbeat.redirect(address),
-                (_, None, true) => Claim::Later("it is being moved or tidied"),
-                (_, _, false) => {
-                    Claim::Later("its server has gone, and another is about to take over")
-                }
-            },
-        ))
+        let (is_uninvited, address, is_alive) = (column(row, 0)?, column(row, 1)?, column(row, 2)?);
+        Ok(Err(match address {
+            _ if is_uninvited => OpenError::Uninvited,
+            Some(address) if is_alive => self.heartbeat.redirect(address),
+            None if is_alive => later("it is being moved or tidied"),
+            _ => later("its server has gone, and another is about to take over"),
+        }))
     }
 
     /// Removes what was stored of worlds whose making failed, or whose maker has gone.
@@ -247,10 +247,8 @@ impl Deployment {
                 WHERE s.id = w.holder AND s.seen > now() - make_interval(secs => $1))
             RETURNING id";
         let mut collected = Collected::default();
-        for row in self.backend.database.query(TAKE, &[&LEASE.as_secs_f64()])? {
-            self.backend
-                .world(column(&row, 0)?)
-                .remove_draft(&mut collected)?;
+        for id in self.database().list(TAKE, &[&LEASE.as_secs_f64()])? {
+            self.backend.world(id).remove_draft(&mut collected)?;
         }
         Ok(collected)
     }
@@ -304,8 +302,7 @@ impl StorageBackend for Deployment {
 
     fn replace_secrets(&self, secrets: Secrets) -> Result<(), StoreError> {
         const REPLACE: &str = "UPDATE jarvig_deployment SET secret = $1";
-        self.backend
-            .database
+        self.database()
             .query(REPLACE, &[&secrets.to_text().as_bytes()])?;
         *lock(&self.secrets) = secrets;
         Ok(())
@@ -317,11 +314,7 @@ impl StorageBackend for Deployment {
 
     fn hidden_worlds(&self) -> Result<Vec<String>, StoreError> {
         const LIST: &str = "SELECT name FROM jarvig_worlds WHERE name LIKE '%.%'";
-        let rows = self.backend.database.query(LIST, &[])?;
-        Ok(rows
-            .iter()
-            .map(|row| column(row, 0))
-            .collect::<io::Result<_>>()?)
+        Ok(self.database().list(LIST, &[])?)
     }
 
     /// To raise the fence ends the lease of whichever server has the world.
@@ -329,7 +322,7 @@ impl StorageBackend for Deployment {
         const RENAME: &str = "UPDATE jarvig_worlds SET name = $2, fence = fence + 1, holder = NULL
             WHERE name = $1 RETURNING id";
         check_stored_name(to).map_err(io::Error::other)?;
-        match self.backend.database.query(RENAME, &[&from, &to]) {
+        match self.database().query(RENAME, &[&from, &to]) {
             Err(error) if Outage::is_duplicate(&error) => Ok(false),
             Ok(rows) if rows.is_empty() => {
                 Err(io::Error::other(format!("there is no world {from}")).into())
@@ -343,8 +336,10 @@ impl StorageBackend for Deployment {
         const UNNAME: &str =
             "UPDATE jarvig_worlds SET name = NULL, fence = fence + 1, holder = NULL
             WHERE name = $1 RETURNING id";
-        for row in self.backend.database.query(UNNAME, &[&name])? {
-            (self.backend.world(column(&row, 0)?)).remove_draft(&mut Collected::default())?;
+        for id in self.database().list(UNNAME, &[&name])? {
+            self.backend
+                .world(id)
+                .remove_draft(&mut Collected::default())?;
         }
         Ok(())
     }
@@ -352,26 +347,26 @@ impl StorageBackend for Deployment {
     fn append_to_audit(&self, lines: &str) -> io::Result<()> {
         const APPEND: &str = "INSERT INTO jarvig_audit (line) SELECT unnest($1::text[])";
         let lines: Vec<_> = lines.lines().collect();
-        self.backend.database.query(APPEND, &[&lines]).map(drop)
+        self.database().query(APPEND, &[&lines]).map(drop)
     }
 
     fn read_audit(&self) -> io::Result<String> {
         const READ: &str = "SELECT coalesce(string_agg(line || chr(10), '' ORDER BY number), '') FROM jarvig_audit";
-        column(&self.backend.database.query_one(READ, &[])?, 0)
+        column(&self.database().query_one(READ, &[])?, 0)
     }
 
     /// Lines can commit out of order, so the highest number alone would miss one.
     fn audit_version(&self) -> io::Result<u64> {
         const SUM: &str = "SELECT coalesce(sum(number), 0)::bigint
             FROM (SELECT number FROM jarvig_audit ORDER BY number DESC LIMIT 256) newest";
-        column(&self.backend.database.query_one(SUM, &[])?, 0).map(i64::cast_unsigned)
+        column(&self.database().query_one(SUM, &[])?, 0).map(i64::cast_unsigned)
     }
 
     fn worlds(&self) -> Result<Vec<WorldSummary>, StoreError> {
         const LIST: &str = "SELECT name, address FROM jarvig_worlds w LEFT JOIN jarvig_servers s
             ON s.id = w.holder AND s.seen > now() - make_interval(secs => $1)
             WHERE name NOT LIKE '%.%' ORDER BY name COLLATE \"C\"";
-        let rows = self.backend.database.query(LIST, &[&LEASE.as_secs_f64()])?;
+        let rows = self.database().query(LIST, &[&LEASE.as_secs_f64()])?;
         let summary = |row| {
             let (name, server): (_, Option<String>) = (column(row, 0)?, column(row, 1)?);
             let server = server.filter(|it| self.heartbeat.may_name(it));
@@ -387,8 +382,11 @@ impl StorageBackend for Deployment {
         const GIVE_UP: &str =
             "UPDATE jarvig_worlds SET holder = NULL WHERE id = $1 AND name IS NULL";
         check_stored_name(name).map_err(io::Error::other)?;
-        let (database, id) = (&self.backend.database, i64::from_le_bytes(random()?));
-        if (database.query(BEGIN, &[&id, &self.heartbeat.server, &name])?).is_empty() {
+        let (database, id) = (self.database(), i64::from_le_bytes(random()?));
+        if database
+            .query(BEGIN, &[&id, &self.heartbeat.server(), &name])?
+            .is_empty()
+        {
             return Ok(false);
         }
         let draft = Lease::new(self.backend.world(id), 0, Arc::default());
@@ -409,18 +407,17 @@ impl StorageBackend for Deployment {
     }
 
     fn reader(&self, name: &str) -> Result<Arc<dyn WorldReader>, StoreError> {
-        let id = column(&self.backend.database.query_one(NAMED, &[&name])?, 0)?;
+        let id = column(&self.database().query_one(NAMED, &[&name])?, 0)?;
         Ok(Arc::new(self.backend.world(id)))
     }
 
     fn claim(&self, name: &str, token_hash: Option<[u8; 32]>) -> Result<Claim, StoreError> {
         let lease = match self.lease(name, token_hash)? {
             Ok(lease) => Arc::new(lease),
-            Err(claim) => return Ok(claim),
+            Err(cause) => return Ok(Err(cause)),
         };
         let loaded = lease.clone().load(&self.cache);
-        let loaded = loaded.inspect_err(|_| lease.release(None))?;
-        Ok(Claim::Held(Box::new(loaded)))
+        loaded.inspect_err(|_| lease.release(None)).map(Ok)
     }
 
     fn collect(&self, name: &str, age: Duration) -> Result<Option<Collected>, StoreError> {
@@ -443,14 +440,7 @@ impl StorageBackend for Deployment {
         let worlds: Vec<_> = marks.iter().map(|(world, _)| *world).collect();
         let rows: Vec<_> = marks.iter().map(|(_, it)| it.row as i64).collect();
         let sums: Vec<_> = marks.iter().map(|(_, it)| &it.checksum[..]).collect();
-        let seized = self
-            .backend
-            .database
-            .query(SEIZE, &[&worlds, &rows, &sums])?;
-        Ok(seized
-            .iter()
-            .map(|row| column(row, 0))
-            .collect::<io::Result<_>>()?)
+        Ok(self.database().list(SEIZE, &[&worlds, &rows, &sums])?)
     }
 
     fn servers(&self) -> Vec<String> {
@@ -458,7 +448,7 @@ impl StorageBackend for Deployment {
     }
 
     fn check(&self) -> io::Result<()> {
-        self.backend.database.query("SELECT", &[])?;
+        self.database().query("SELECT", &[])?;
         self.backend.objects.size(&self.marker).map(drop)
     }
 

@@ -129,12 +129,11 @@ impl Objects {
     /// Each piece is a request with a time limit of its own, so any size arrives.
     pub fn get(&self, key: &str, out: &mut impl Write) -> io::Result<()> {
         let (size, key) = (self.size(key)?, key.into());
-        (0..size)
-            .step_by(PIECE_BYTES as usize)
-            .try_for_each(|start| {
-                let range = start..size.min(start + PIECE_BYTES);
-                out.write_all(&wait(self.store.get_range(&key, range))?)
-            })
+        for start in (0..size).step_by(PIECE_BYTES as usize) {
+            let range = start..size.min(start + PIECE_BYTES);
+            out.write_all(&wait(self.store.get_range(&key, range))?)?;
+        }
+        Ok(())
     }
 
     /// The name and size of each object straight under `folder`.

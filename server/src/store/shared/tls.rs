@@ -87,10 +87,8 @@ impl Options {
     /// Whatever the mode, a file of roots means that the server's chain is checked.
     fn trust(&self, mode: Mode) -> Result<Trust, String> {
         let usual = std::env::home_dir().map(|it| it.join(".postgresql/root.crt"));
-        let revoked = usual
-            .as_ref()
-            .map(|it| it.with_extension("crl"))
-            .filter(|it| it.exists());
+        let revoked = usual.as_ref().map(|roots| roots.with_extension("crl"));
+        let revoked = revoked.filter(|list| list.exists());
         let usual = usual.filter(|it| self.mode.is_some() && it.exists());
         match (mode, self.roots.as_ref().map(PathBuf::from).or(usual)) {
             (Mode::Disable, _) => Ok(Trust::Anyone),
@@ -126,10 +124,8 @@ fn identity(certificate: &Path, key: &Path) -> Result<CertifiedKey, String> {
         _ => format!("sslkey {key:?} holds no unencrypted private key in PEM"),
     })?;
     let private = tls_provider().key_provider.load_private_key(private);
-    let own = CertifiedKey::new(
-        chain,
-        private.map_err(|it| format!("sslkey {key:?}: {it}"))?,
-    );
+    let private = private.map_err(|error| format!("sslkey {key:?}: {error}"))?;
+    let own = CertifiedKey::new(chain, private);
     // Other errors say that rustls cannot read the certificate, which PostgreSQL may take still.
     match own.keys_match() {
         Err(Error::InconsistentKeys(InconsistentKeys::KeyMismatch)) => Err(format!(

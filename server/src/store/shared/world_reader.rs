@@ -11,13 +11,15 @@ use jarvig_protocol::BlobHash;
 use jarvig_protocol::blob::BlobInfo;
 
 use super::Backend;
-use super::database::column;
-use crate::store::rows::{PAGE_BYTES, Row, Rows};
+use super::database::{Database, column};
+use crate::store::rows::{PAGE_BYTES, Row, Rows, SearchableRows};
 use crate::store::world_reader::{StoredBlob, WorldReader};
 use crate::store::{Collected, files};
 
 /// The most rows that a read looks at.
 const PAGE_ROWS: u64 = 4096;
+/// For a statement that goes through a whole journal.
+const LONG_PATIENCE: Duration = Duration::from_secs(600);
 
 #[derive(Clone)]
 pub struct SharedWorld {
@@ -26,6 +28,10 @@ pub struct SharedWorld {
 }
 
 impl SharedWorld {
+    pub fn database(&self) -> &Database {
+        &self.backend.database
+    }
+
     /// The folder of its objects. A world's name is in no key.
     pub fn folder(&self) -> String {
         format!("worlds/{:016x}", self.id)
@@ -39,7 +45,7 @@ impl SharedWorld {
     pub fn catalog(&self) -> io::Result<HashMap<BlobHash, BlobInfo>> {
         const LIST: &str = "SELECT hash, header FROM jarvig_blobs WHERE world = $1";
         let mut catalog = HashMap::default();
-        for row in self.backend.database.query(LIST, &[&self.id])? {
+        for row in self.database().query(LIST, &[&self.id])? {
             let header = column::<&[u8]>(&row, 1)?;
             if let Ok(info) = BlobInfo::from_header(header) {
                 catalog.insert(BlobHash(array(&row, 0)?), info);
@@ -52,10 +58,9 @@ impl SharedWorld {
     pub fn sizes(&self) -> io::Result<(u64, u64)> {
         const SUM: &str = "SELECT (SELECT coalesce(sum(length(entries)), 0)::bigint FROM jarvig_journal WHERE world = $1),
             (SELECT coalesce(sum(bytes), 0)::bigint FROM jarvig_blobs WHERE world = $1)";
-        let rows =
-            self.backend
-                .database
-                .query_within(Duration::from_secs(600), SUM, &[&self.id])?;
+        let rows = self
+            .database()
+            .query_within(LONG_PATIENCE, SUM, &[&self.id])?;
         let row = rows.first().ok_or(io::ErrorKind::InvalidData)?;
         Ok((count(row, 0)?, count(row, 1)?))
     }
@@ -64,15 +69,18 @@ impl SharedWorld {
         self.backend.objects.get(&self.blob_key(hash)?, out)
     }
 
-    pub fn blob_key(&self, hash: BlobHash) -> io::Result<String> {
+    /// False also if the object store cannot say.
+    pub fn has_blob(&self, hash: BlobHash, bytes: u64) -> bool {
+        let size = self
+            .blob_key(hash)
+            .and_then(|key| self.backend.objects.size(&key));
+        size.is_ok_and(|size| size == bytes)
+    }
+
+    fn blob_key(&self, hash: BlobHash) -> io::Result<String> {
         const FIND: &str = "SELECT object FROM jarvig_blobs WHERE world = $1 AND hash = $2";
-        let row = (self
-            .backend
-            .database
-            .query(FIND, &[&self.id, &&hash.0[..]])?)
-        .pop();
-        let row = row.ok_or(io::ErrorKind::NotFound)?;
-        Ok(self.key(column(&row, 0)?))
+        let objects: Vec<String> = self.database().list(FIND, &[&self.id, &&hash.0[..]])?;
+        Ok(self.key(objects.first().ok_or(io::ErrorKind::NotFound)?))
     }
 
     /// For a world that has no name, and whose last writer is fenced off.
@@ -84,12 +92,9 @@ impl SharedWorld {
             self.backend.objects.delete(&self.key(&object))?;
             collected.add(bytes);
         }
-        let time = Duration::from_secs(600);
-        (self
-            .backend
-            .database
-            .query_within(time, REMOVE, &[&self.id]))
-        .map(drop)
+        self.database()
+            .query_within(LONG_PATIENCE, REMOVE, &[&self.id])?;
+        Ok(())
     }
 
     /// A file with no name.
@@ -113,7 +118,7 @@ fn count(row: &tokio_postgres::Row, index: usize) -> io::Result<u64> {
 impl Rows for SharedWorld {
     fn end(&self) -> io::Result<(u64, u64)> {
         const LAST: &str = "SELECT number, revision FROM jarvig_journal WHERE world = $1 ORDER BY number DESC LIMIT 1";
-        let row = self.backend.database.query_one(LAST, &[&self.id])?;
+        let row = self.database().query_one(LAST, &[&self.id])?;
         Ok((count(&row, 0)?, count(&row, 1)?))
     }
 
@@ -129,10 +134,7 @@ impl Rows for SharedWorld {
             WHERE before < {PAGE_BYTES} ORDER BY number {order}"
         );
         let [low, high] = range.map(|it| it as i64);
-        let rows = self
-            .backend
-            .database
-            .query(&select, &[&self.id, &low, &high])?;
+        let rows = self.database().query(&select, &[&self.id, &low, &high])?;
         let read = |row| {
             Ok(Row {
                 number: count(row, 0)?,
@@ -144,11 +146,15 @@ impl Rows for SharedWorld {
         };
         rows.iter().map(read).collect()
     }
+}
 
+impl SearchableRows for SharedWorld {
     fn last_row_of(&self, revision: u64) -> io::Result<u64> {
         const FIND: &str = "SELECT number FROM jarvig_journal
             WHERE world = $1 AND revision >= $2 AND NOT more ORDER BY revision, number LIMIT 1";
-        let row = (self.backend.database).query_one(FIND, &[&self.id, &(revision as i64)])?;
+        let row = self
+            .database()
+            .query_one(FIND, &[&self.id, &(revision as i64)])?;
         count(&row, 0)
     }
 }
@@ -157,7 +163,7 @@ impl WorldReader for SharedWorld {
     /// One that is replaced while it is read counts as absent.
     fn snapshot(&self) -> io::Result<Option<File>> {
         const FIND: &str = "SELECT snapshot FROM jarvig_worlds WHERE id = $1";
-        let row = self.backend.database.query_one(FIND, &[&self.id])?;
+        let row = self.database().query_one(FIND, &[&self.id])?;
         let Some(object) = column(&row, 0)? else {
             return Ok(None);
         };
@@ -168,10 +174,7 @@ impl WorldReader for SharedWorld {
         // By the database's clock, which may differ from this machine's.
         const LIST: &str = "SELECT hash, bytes, extract(epoch FROM now() - stored)::float8
             FROM jarvig_blobs WHERE world = $1";
-        let (rows, now) = (
-            self.backend.database.query(LIST, &[&self.id])?,
-            SystemTime::now(),
-        );
+        let (rows, now) = (self.database().query(LIST, &[&self.id])?, SystemTime::now());
         let read = |row| {
             let age = Duration::try_from_secs_f64(column(row, 2)?).unwrap_or_default();
             let (bytes, time) = (count(row, 1)?, now.checked_sub(age).unwrap_or(now));
