@@ -4,7 +4,6 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use if_addrs::Interface;
 use jarvig_protocol::Invite;
 
 use crate::store::{StorageBackend, StoreError, audit, read_admin_invite, write_admin_invite};
@@ -28,15 +27,15 @@ impl AdminInvite {
 
     /// Adds the servers that have started since.
     pub fn follow_servers(&self, storage: &dyn StorageBackend) {
-        self.change(storage, |it| {
-            it.learn_of(storage.servers().iter().map(String::as_str))
+        self.change(storage, |invite| {
+            invite.learn_of(storage.servers().iter().map(String::as_str))
         });
     }
 
     /// Follows its world, if that has been renamed.
     pub fn follow_worlds(&self, storage: &dyn StorageBackend) {
         if let Ok(Some(world)) = admins_world(storage) {
-            self.change(storage, |it| it.world = world);
+            self.change(storage, |invite| invite.world = world);
         }
     }
 
@@ -56,7 +55,7 @@ impl AdminInvite {
 /// through renames, and also once it is deleted or missing: no script may find itself in another.
 pub fn admins_world(storage: &dyn StorageBackend) -> Result<Option<String>, StoreError> {
     let names = storage.world_names()?;
-    let last = read_admin_invite(storage.path()).map_or(FIRST_WORLD.into(), |it| it.world);
+    let last = read_admin_invite(storage.path()).map_or(FIRST_WORLD.into(), |invite| invite.world);
     if names.is_empty() || names.contains(&last) {
         return Ok(names.first().map(|_| last));
     }
@@ -64,7 +63,7 @@ pub fn admins_world(storage: &dyn StorageBackend) -> Result<Option<String>, Stor
     let name = audit::present_name(&events, &last).unwrap_or(last);
     let was_deleted = events
         .iter()
-        .any(|it| it.action == "delete" && it.subject == name);
+        .any(|event| event.action == "delete" && event.subject == name);
     let is_known = was_deleted || names.contains(&name) || storage.missing()?.contains(&name);
     Ok(if is_known {
         Some(name)
@@ -79,8 +78,8 @@ pub fn reachable(address: SocketAddr) -> (String, u16) {
     let mut ip = address.ip();
     if ip.is_unspecified() {
         let interfaces = if_addrs::get_if_addrs().unwrap_or_default();
-        let running = interfaces.iter().filter(|it| Interface::is_oper_up(it));
-        ip = outward(ip, running.map(|it| (&*it.name, it.ip())));
+        let running = interfaces.iter().filter(|link| link.is_oper_up());
+        ip = outward(ip, running.map(|link| (&*link.name, link.ip())));
         tracing::info!(
             "invites name {ip}; if colleagues reach this machine by another address, give --advertise"
         );
@@ -108,7 +107,7 @@ fn outward<'a>(listening: IpAddr, interfaces: impl Iterator<Item = (&'a str, IpA
     };
     let rank = |(name, ip): &(&str, IpAddr)| {
         (
-            INWARD.iter().any(|it| name.starts_with(it)),
+            INWARD.iter().any(|prefix| name.starts_with(prefix)),
             ip.is_ipv4() != listening.is_ipv4(),
         )
     };

@@ -137,7 +137,7 @@ fn with_storage(
 ) -> anyhow::Result<()> {
     match hosting {
         None => work(&DataFolder::open_existing(data)?),
-        Some(hosting) => with_deployment(hosting, None, |it| work(it)),
+        Some(hosting) => with_deployment(hosting, None, |shared| work(shared)),
     }
 }
 
@@ -189,8 +189,8 @@ fn copy_worlds(from: &dyn StorageBackend, to: &dyn StorageBackend) -> anyhow::Re
     let log = from.read_audit()?;
     let known = to.read_audit()?;
     let known: std::collections::BTreeSet<_> = known.lines().collect();
-    let new = log.lines().filter(|it| !known.contains(it));
-    to.append_to_audit(&new.flat_map(|it| [it, "\n"]).collect::<String>())?;
+    let new = log.lines().filter(|line| !known.contains(line));
+    to.append_to_audit(&new.flat_map(|line| [line, "\n"]).collect::<String>())?;
     each_world(from, |name| {
         copy_world(name, from, to).context("it cannot be moved")
     })?;

@@ -87,7 +87,7 @@ fn socket_address(text: &str) -> Result<SocketAddr, String> {
 }
 
 fn gibibytes(text: &str) -> Result<u64, &'static str> {
-    let size = text.parse::<f64>().ok().filter(|it| *it > 0.0);
+    let size = text.parse::<f64>().ok().filter(|size| *size > 0.0);
     let size = size.ok_or("expected a number of GiB above 0, such as 50 or 0.5")?;
     Ok((size * f64::from(1 << 30)) as u64)
 }

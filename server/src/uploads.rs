@@ -71,7 +71,7 @@ impl Attempt {
             let is_old =
                 |state: &State| matches!(state, State::Interrupted(_, time) if *time <= now);
             all.upgrade()
-                .inspect(|it| lock(it).retain(|_, state| !is_old(state)));
+                .inspect(|all| lock(all).retain(|_, state| !is_old(state)));
         });
     }
 }

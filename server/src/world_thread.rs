@@ -109,7 +109,7 @@ impl WorldHandle {
             biased;
             cause = lost => cause,
             () = self.running.closed() => {
-                self.loss.get().map_or("its thread has failed; what was acknowledged is stored", |it| it).into()
+                self.loss.get().map_or("its thread has failed; what was acknowledged is stored", |cause| cause).into()
             }
         }
     }
@@ -147,7 +147,7 @@ impl OpenBatch {
         let is_busy = next.queued > BUSY_INPUTS || next.last_cost > BUSY_TIME;
         // An idle colleague's next edit would wait for this batch to be written and sent.
         let is_in_the_way = next.has_peers && self.time > SHARED_BATCH_TIME;
-        let is_awaited = self.waiter.is_some_and(|it| it != next.id);
+        let is_awaited = self.waiter.is_some_and(|id| id != next.id);
         self.time > BATCH_TIME || (is_busy && (is_awaited || is_in_the_way))
     }
 }
@@ -161,7 +161,9 @@ impl WorldThread {
             let first = match is_idle {
                 true if is_stopping => return,
                 true => Some(inbox.recv().unwrap_or(Message::Stop)),
-                false => self.rest(&queue).and_then(|it| inbox.recv_timeout(it).ok()),
+                false => self
+                    .rest(&queue)
+                    .and_then(|time| inbox.recv_timeout(time).ok()),
             };
             for message in first.into_iter().chain(inbox.try_iter()) {
                 match message {
@@ -196,7 +198,7 @@ impl WorldThread {
             return None;
         }
         let left = self.rest_until.checked_duration_since(Instant::now())?;
-        (queue.queue_lengths().all(|it| it > BUSY_INPUTS)).then_some(left)
+        (queue.queue_lengths().all(|length| length > BUSY_INPUTS)).then_some(left)
     }
 
     /// Gives what the input has cost, and whether it was its connection's last.

@@ -14,7 +14,7 @@ use crate::metrics::METRICS;
 use crate::options::Options;
 use crate::relay::Relay;
 use crate::store::{Loaded, OpenError, StorageBackend, StoreError, audit};
-use crate::system::lock;
+use crate::system::{first_cause, lock};
 use crate::uploads::Uploads;
 use crate::world_thread::WorldHandle;
 
@@ -41,8 +41,7 @@ pub struct WorldGuard {
 impl WorldGuard {
     /// Resolves, with the cause, if the world is unloaded in spite of this guard.
     pub async fn closed(&mut self) -> String {
-        let cause = self.ending.wait_for(Option::is_some).await;
-        cause.ok().and_then(|it| it.clone()).unwrap_or_default()
+        first_cause(&mut self.ending).await
     }
 }
 
@@ -94,7 +93,7 @@ impl Worlds {
         let mut worlds = self.storage.worlds()?;
         let slots = lock(&self.slots);
         for world in &mut worlds {
-            if (slots.get(&world.name)).is_some_and(|(_, it)| it.strong_count() > 0) {
+            if (slots.get(&world.name)).is_some_and(|(_, loaded)| loaded.strong_count() > 0) {
                 world.server.get_or_insert_with(|| self.address.clone());
             }
         }
@@ -221,7 +220,8 @@ impl Worlds {
         METRICS.loads.inc();
         METRICS.worlds.inc();
         lock(&self.last_failure).clear();
-        (lock(&self.slots).entry(name.into())).and_modify(|it| it.1 = Arc::downgrade(&world));
+        (lock(&self.slots).entry(name.into()))
+            .and_modify(|(_, known)| *known = Arc::downgrade(&world));
         let is_stopping = self.is_stopping.subscribe();
         let unload = unload_when_due(slot.clone(), world.clone(), self.idle_time, is_stopping);
         tokio::spawn(unload);
@@ -257,7 +257,7 @@ async fn unload_when_due(
             tracing::warn!(world = name, "the world is given up: {cause}");
             (None, cause)
         }
-        _ = is_stopping.wait_for(|it| *it) => (None, STOPPED.into()),
+        _ = is_stopping.wait_for(|stopping| *stopping) => (None, STOPPED.into()),
         place = idle => (Some(place), "it is being unloaded".into()),
         never = world.relay.run() => match never {},
     };
@@ -267,7 +267,8 @@ async fn unload_when_due(
         None => slot.lock().await,
     };
     // Someone else may have unloaded it meanwhile.
-    if place.take_if(|it| Arc::ptr_eq(it, &world)).is_some() {
+    let taken = place.take_if(|loaded| Arc::ptr_eq(loaded, &world));
+    if taken.is_some() {
         world.unload().await;
     }
 }

@@ -37,7 +37,7 @@ impl CacheEvictor {
 
     /// Call it before adding a file of this size. The folder is listed only now and then.
     pub fn make_room(&self, bytes: u64) {
-        let spend = |left: u64| left.checked_sub(bytes).filter(|it| *it > 0);
+        let spend = |left: u64| left.checked_sub(bytes).filter(|rest| *rest > 0);
         let order = Ordering::Relaxed;
         if self.allowance.fetch_update(order, order, spend).is_ok() {
             return;
@@ -73,7 +73,7 @@ fn list(folder: &Path, files: &mut Vec<(SystemTime, u64, PathBuf)>) {
         } else if name.len() == 64 && name.iter().all(u8::is_ascii_hexdigit) {
             files.push((time, about.len(), entry.path()));
         } else if name.starts_with(UNFINISHED.as_bytes())
-            && time.elapsed().is_ok_and(|it| it > LEFT_OVER_AFTER)
+            && time.elapsed().is_ok_and(|age| age > LEFT_OVER_AFTER)
         {
             fs::remove_file(entry.path()).ok();
         }

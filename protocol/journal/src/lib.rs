@@ -61,7 +61,7 @@ impl Row {
 
     /// Fails unless what was found is this row, and intact.
     pub fn checked(found: Option<Self>, number: u64) -> io::Result<Self> {
-        let is_intact = |it: &Self| it.number == number && it.is_intact();
+        let is_intact = |row: &Self| row.number == number && row.is_intact();
         let damaged = || io::Error::other(format!("row {number} of the journal is damaged"));
         found.filter(is_intact).ok_or_else(damaged)
     }

@@ -65,7 +65,7 @@ impl InlineRuntime {
             polls_left: POLLS,
         })));
         let result = work();
-        while let Some(task) = INLINE.with_borrow_mut(|it| it.as_mut()?.woken.pop_front()) {
+        while let Some(task) = INLINE.with_borrow_mut(|queue| queue.as_mut()?.woken.pop_front()) {
             task.run();
         }
         result
@@ -75,7 +75,8 @@ impl InlineRuntime {
         let mut task = Some(task);
         // A thread that is ending may have lost its own variables already.
         let kept = INLINE.try_with(|inline| {
-            if let Some(queue) = (inline.borrow_mut().as_mut()).filter(|it| it.polls_left > 0) {
+            if let Some(queue) = (inline.borrow_mut().as_mut()).filter(|queue| queue.polls_left > 0)
+            {
                 queue.polls_left -= 1;
                 queue.woken.extend(task.take());
             }
@@ -95,7 +96,7 @@ struct InlineGuard(Option<InlineQueue>);
 impl Drop for InlineGuard {
     fn drop(&mut self) {
         let ended = INLINE.replace(self.0.take());
-        (ended.into_iter().flat_map(|it| it.woken)).for_each(Runnable::schedule);
+        (ended.into_iter().flat_map(|queue| queue.woken)).for_each(Runnable::schedule);
     }
 }
 

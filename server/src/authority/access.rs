@@ -46,7 +46,7 @@ impl Authority {
         let terms = InviteTerms {
             author: requester.author.0.to_string(),
             time: requester.time,
-            expires: seconds.map(|it| requester.time.saturating_add(it.saturating_mul(1000))),
+            expires: seconds.map(|span| requester.time.saturating_add(span.saturating_mul(1000))),
         };
         // The first clears away whatever an earlier holder of the name has left.
         self.batch.notes.extend([
@@ -59,11 +59,11 @@ impl Authority {
 
     fn check_name_is_free(&self, name: &str, now: u64) -> Result<(), Refusal> {
         let invites = &self.records.invites;
-        let message = if let Some(own) = [ADMIN, SERVER].iter().find(|it| look_alike(name, it)) {
+        let message = if let Some(own) = [ADMIN, SERVER].iter().find(|own| look_alike(name, own)) {
             format!("the name \"{own}\" is the server's own, as is any that looks like it")
         } else if invites
             .get(name)
-            .is_some_and(|it| it.time_left(now) != Some(0))
+            .is_some_and(|invite| invite.time_left(now) != Some(0))
         {
             format!("\"{name}\" has an invite: revoke it first")
         } else if let Some(other) = invites.look_alike(name) {
@@ -145,13 +145,13 @@ impl Authority {
     /// An earlier token of the admin's is listed once it opens something.
     pub(super) fn list_invites(&self) -> Vec<InviteSummary> {
         let invites = self.records.invites.iter();
-        let invites = invites.filter(|(name, it)| ***name != *ADMIN || !it.is_waiting);
+        let invites = invites.filter(|(name, invite)| ***name != *ADMIN || !invite.is_waiting);
         invites
-            .map(|(name, it)| InviteSummary {
+            .map(|(name, invite)| InviteSummary {
                 name: name.to_string(),
-                role: it.grant.role,
-                terms: it.terms.clone(),
-                is_waiting: it.is_waiting,
+                role: invite.grant.role,
+                terms: invite.terms.clone(),
+                is_waiting: invite.is_waiting,
             })
             .collect()
     }

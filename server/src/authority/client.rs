@@ -216,8 +216,10 @@ impl Client {
     /// The most that a client which has fallen behind can have seen.
     pub fn revision_had(&self) -> Option<u64> {
         match &self.feed {
-            Feed::Live => self.copy.as_ref().map(|it| it.counters().revision),
-            Feed::Behind { has, .. } => Some(has.as_ref().map_or(0, |it| it.counters().revision)),
+            Feed::Live => self.copy.as_ref().map(|view| view.counters().revision),
+            Feed::Behind { has, .. } => {
+                Some(has.as_ref().map_or(0, |view| view.counters().revision))
+            }
         }
     }
 

@@ -178,8 +178,9 @@ impl Authority {
 
     pub(super) fn checkpoint_revision(&self, name: &str) -> Result<u64, Refusal> {
         check_name("a checkpoint", name)?;
-        let checkpoint = self.records.checkpoints.get(name).map(|it| it.revision);
-        checkpoint.ok_or_else(|| NotFound.because(format!("there is no checkpoint \"{name}\"")))
+        let absent = || NotFound.because(format!("there is no checkpoint \"{name}\""));
+        let checkpoint = self.records.checkpoints.get(name).ok_or_else(absent)?;
+        Ok(checkpoint.revision)
     }
 }
 

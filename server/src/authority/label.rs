@@ -38,9 +38,10 @@ fn describe_one(command: &Command, world: &SceneWorld) -> String {
         Command::DuplicateEntity { target } => ["Duplicate ", name(target)].concat(),
         Command::DestroyEntity { target } => ["Delete ", name(target)].concat(),
         Command::DuplicateTree { targets } => trees("Duplicate", targets),
-        Command::DuplicateTreeAs { pairs } => {
-            trees("Duplicate", &Vec::from_iter(pairs.iter().map(|it| it.0)))
-        }
+        Command::DuplicateTreeAs { pairs } => trees(
+            "Duplicate",
+            &Vec::from_iter(pairs.iter().map(|(original, _)| *original)),
+        ),
         Command::DestroyTree { targets } => trees("Delete", targets),
         Command::Rename { target, name: new } => {
             ["Rename ", name(target), " to ", or_unnamed(new)].concat()

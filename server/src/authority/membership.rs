@@ -168,9 +168,8 @@ impl Authority {
     fn note_seen(&mut self, client: &Client, revision: u64) {
         let name = &client.link.user;
         let revision = client.revision_had().unwrap_or(revision).min(revision);
-        if client.user.tool == Tool::Editor
-            && self.records.seen.get(name).is_some_and(|it| *it < revision)
-        {
+        let seen = self.records.seen.get(name);
+        if client.user.tool == Tool::Editor && seen.is_some_and(|seen| *seen < revision) {
             self.batch.notes.push(Entry::Seen(name.clone(), revision));
         }
     }

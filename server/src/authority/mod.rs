@@ -190,7 +190,7 @@ impl Authority {
 
     /// For a stored snapshot. Call it straight after a commit.
     pub fn image(&mut self, now: u64) -> Image {
-        let connected: BTreeSet<_> = self.clients.values().map(|it| &it.link).collect();
+        let connected: BTreeSet<_> = self.clients.values().map(|client| &client.link).collect();
         self.records
             .reply_cache
             .expire(now, |link| connected.contains(link));
@@ -231,7 +231,7 @@ impl Authority {
         };
         let append = |()| {
             (store.append(&self.batch.entries, revision))
-                .map_err(|it| ErrorKind::Storage.because(it))
+                .map_err(|cause| ErrorKind::Storage.because(cause))
         };
         match room.and_then(append) {
             Ok(()) => {
@@ -270,7 +270,8 @@ impl Authority {
                     (self.clients.values_mut()).for_each(|client| client.locks_changed(&frame));
                 }
                 Entry::Invite(name, None) => {
-                    for (_, client) in self.clients.extract_if(.., |_, it| it.link.user == *name) {
+                    let is_theirs = |_: &_, client: &mut Client| client.link.user == *name;
+                    for (_, client) in self.clients.extract_if(.., is_theirs) {
                         client.close(CloseCode::Revoked, "the invite was revoked");
                     }
                 }

@@ -10,7 +10,7 @@ use jarvig_protocol::wire::ServerMessage;
 use jarvig_protocol::{Refusal, limits};
 use jarvig_world::WorldView;
 
-use super::{Authority, ClientId};
+use super::{Authority, Client, ClientId};
 
 /// What whoever moves the pawns is to do. A run's orders lie between its start and its end.
 pub enum PlayOrder {
@@ -44,12 +44,12 @@ impl Authority {
 
     /// For a client that is live. Asking for what is so already does nothing.
     pub(super) fn control(&mut self, id: ClientId, control: Control) -> Result<(), Refusal> {
-        let is_playing = self.play.players.values().any(|it| *it == id);
+        let is_playing = self.play.players.values().any(|player| *player == id);
         match (control, is_playing) {
             (Control::Play(_), true) | (Control::Stop, false) => return Ok(()),
             (Control::Play(pose), false) => self.enter_run(id, pose)?,
             (Control::Stop, true) => {
-                (self.clients.entry(id)).and_modify(|it| it.show(&self.session, None));
+                (self.clients.entry(id)).and_modify(|client| client.show(&self.session, None));
                 self.drop_players();
             }
             (Control::Pause(is_paused), true) => {
@@ -79,7 +79,8 @@ impl Authority {
             play.orders.push(PlayOrder::Start(copy.clone()));
             copy
         });
-        (self.clients.entry(id)).and_modify(|it| it.show(&self.session, Some(copy.clone())));
+        (self.clients.entry(id))
+            .and_modify(|client| client.show(&self.session, Some(copy.clone())));
         play.pawns_made += 1;
         let pawn = PawnId(play.pawns_made);
         play.players.insert(pawn, id);
@@ -91,7 +92,7 @@ impl Authority {
     /// Lets go of the players who have stopped or gone, and says whether there were any.
     pub(super) fn drop_players(&mut self) -> bool {
         let (count, play) = (self.play.players.len(), &mut self.play);
-        let has_left = |_: &_, id: &mut _| self.clients.get(id).is_none_or(|it| !it.is_playing());
+        let has_left = |_: &_, id: &mut _| !self.clients.get(id).is_some_and(Client::is_playing);
         let left = play.players.extract_if(.., has_left);
         play.orders
             .extend(left.map(|(pawn, _)| PlayOrder::Leave(pawn)));
@@ -115,10 +116,10 @@ impl Authority {
         });
         let for_others = bytes::Bytes::from(ServerMessage::encode_run(run.as_ref()));
         for (id, client) in &mut self.clients {
-            if newcomer.is_some_and(|it| it != *id || run.is_none()) {
+            if newcomer.is_some_and(|new| new != *id || run.is_none()) {
                 continue;
             }
-            let own = play.players.iter().find(|it| it.1 == id);
+            let own = play.players.iter().find(|(_, player)| *player == id);
             client.run_changed(match run.as_mut().zip(own) {
                 Some((run, (pawn, _))) => {
                     run.own = Some(*pawn);

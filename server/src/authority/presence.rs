@@ -12,7 +12,7 @@ use jarvig_protocol::{EntityUuid, Refusal, limits};
 use jarvig_world::{Edit, SceneWorld};
 
 use super::requests::forbidden;
-use super::{Authority, ClientId};
+use super::{Authority, Client, ClientId};
 
 /// A client that sees colleagues and is seen by them. It ends with its connection, lease and all.
 pub(super) struct PeerPresence {
@@ -116,10 +116,10 @@ impl Authority {
         id: ClientId,
         drag: &Drag,
     ) -> Result<(HashSet<EntityUuid>, HashSet<EntityUuid>), Refusal> {
-        if (self.clients.get(&id)).is_none_or(|it| it.user.role == Role::Viewer) {
+        if (self.clients.get(&id)).is_none_or(|client| client.user.role == Role::Viewer) {
             return Err(forbidden());
         }
-        if self.clients.get(&id).is_some_and(super::Client::is_playing) {
+        if self.clients.get(&id).is_some_and(Client::is_playing) {
             return Err(super::play::read_only());
         }
         let (count, limit) = (drag.entities.len(), limits::DRAGGED_ENTITIES);
@@ -151,7 +151,7 @@ impl Authority {
         let others = self.other_presences(id);
         let mut holders = others.filter(|presence| !presence.held.is_empty());
         holders.find_map(|presence| {
-            let mut moved = edits.iter().filter(|it| moves(it)).filter_map(Edit::entity);
+            let mut moved = edits.iter().filter_map(moved_entity);
             moved.find(|entity| presence.covers(*entity))
         })
     }
@@ -180,36 +180,42 @@ impl Authority {
 
     /// Call it after a commit's update, so that a drag ends only once its poses are out.
     pub(super) fn tell_of_colleagues(&mut self) {
-        let now = (self.presences()).fold((0, 0), |(n, top), (_, it)| (n + 1, it.version.max(top)));
-        let is_owed = |client: &super::Client| {
-            client.is_live() && client.presence.as_ref().is_some_and(|it| it.told_at != now)
+        let now =
+            (self.presences()).fold((0, 0), |(n, top), (_, peer)| (n + 1, peer.version.max(top)));
+        let is_owed = |client: &Client| {
+            let told_at = client.presence.as_ref().map(|peer| peer.told_at);
+            client.is_live() && told_at.is_some_and(|then| then != now)
         };
         if !self.clients.values().any(is_owed) {
             return;
         }
         let present: Arc<[ClientId]> = self.presences().map(|(id, _)| id).collect();
         let mut changes: Vec<_> = (self.presences())
-            .map(|(id, it)| (it.version, id, it.frame.clone()))
+            .map(|(id, peer)| (peer.version, id, peer.frame.clone()))
             .collect();
         changes.sort_unstable_by_key(|(version, ..)| *version);
         // Those that were told together share their list, so who has left is worked out once.
         let (mut known, mut left) = (present.clone(), Vec::new());
-        for (id, client) in self.clients.iter_mut().filter(|(_, it)| is_owed(it)) {
+        let clients = self.clients.iter_mut();
+        for (id, client) in clients.filter(|(_, client)| is_owed(client)) {
             let Some(presence) = &mut client.presence else {
                 continue;
             };
             let told = std::mem::replace(&mut presence.told, present.clone());
             if !Arc::ptr_eq(&told, &known) {
-                let gone = told.iter().filter(|it| present.binary_search(it).is_err());
-                left = (gone.map(|it| Bytes::from(ServerMessage::encode_left(PeerId(it.0)))))
+                let gone = told
+                    .iter()
+                    .filter(|peer| present.binary_search(peer).is_err());
+                left = (gone.map(|peer| Bytes::from(ServerMessage::encode_left(PeerId(peer.0)))))
                     .collect();
                 known = told;
             }
             let (_, told_version) = std::mem::replace(&mut presence.told_at, now);
-            let new = &changes[changes.partition_point(|it| it.0 <= told_version)..];
-            let new = new.iter().filter(|it| it.1 != *id).map(|it| &it.2);
+            let new = &changes[changes.partition_point(|(version, ..)| *version <= told_version)..];
+            let new = new.iter().filter(|(_, peer, _)| peer != id);
+            let new = new.map(|(.., frame)| frame);
             let refusal = presence.refusal.take();
-            (refusal.iter().chain(&left).chain(new)).for_each(|it| client.push(it.clone()));
+            (refusal.iter().chain(&left).chain(new)).for_each(|frame| client.push(frame.clone()));
         }
     }
 }
@@ -218,13 +224,15 @@ fn ancestors(world: &SceneWorld, entities: &HashSet<EntityUuid>) -> HashSet<Enti
     let mut above = HashSet::default();
     for entity in entities {
         // Where one ancestor is known, so are the rest.
-        world.ancestors(*entity).all(|it| above.insert(it));
+        world
+            .ancestors(*entity)
+            .all(|ancestor| above.insert(ancestor));
     }
     above
 }
 
-fn moves(edit: &Edit) -> bool {
-    match edit {
+fn moved_entity(edit: &Edit) -> Option<EntityUuid> {
+    let moves = match edit {
         Edit::RemoveEntity(_) => true,
         Edit::Move { old, new, .. } => old.parent != new.parent,
         Edit::SetField { component, .. } => *component == Transform::TYPE,
@@ -232,5 +240,6 @@ fn moves(edit: &Edit) -> bool {
             component.type_id == Transform::TYPE
         }
         _ => false,
-    }
+    };
+    edit.entity().filter(|_| moves)
 }

@@ -124,7 +124,9 @@ impl Authority {
             Query::Play(control) => self.control(id, control).map(|()| QueryResult::Played)?,
             Query::Checkpoints => {
                 let mut checkpoints: Vec<_> = self.records.checkpoints.values().cloned().collect();
-                checkpoints.sort_by_key(|it| std::cmp::Reverse((it.revision, it.time)));
+                checkpoints.sort_by_key(|checkpoint| {
+                    std::cmp::Reverse((checkpoint.revision, checkpoint.time))
+                });
                 QueryResult::Checkpoints(checkpoints)
             }
             Query::Invites => {

@@ -31,8 +31,9 @@ pub(super) fn answered_before() -> Refusal {
     )
 }
 
-/// The commands that an upload stands for, or else those given.
-fn fetched(commands: Vec<Command>, store: &dyn Store) -> Result<Vec<Command>, Refusal> {
+/// A request's commands, or those that its upload stands for.
+fn fetched(request: &Request, store: &dyn Store) -> Result<Vec<Command>, Refusal> {
+    let commands = request.commands()?;
     let [Command::Uploaded(hash)] = commands[..] else {
         return Ok(commands);
     };
@@ -76,10 +77,10 @@ impl Authority {
 
         let mut commands = match client.is_playing() {
             true => Err(super::play::read_only()),
-            false => request.commands().and_then(|it| fetched(it, store)),
+            false => fetched(&request, store),
         };
         let alone = match &mut commands {
-            Ok(commands) if commands.len() == 1 => commands.pop_if(|it| it.stands_alone()),
+            Ok(list) if list.len() == 1 => list.pop_if(|command| command.stands_alone()),
             _ => None,
         };
         // These read the journal and the records, so they get a commit to themselves.
@@ -118,27 +119,27 @@ impl Authority {
             Command::Undo => self.undo(requester, Direction::Undo, store),
             Command::Redo => self.undo(requester, Direction::Redo, store),
             Command::Revert { revision } => {
-                self.edit(requester, |it| it.revert(requester, revision, store))
+                self.edit(requester, |this| this.revert(requester, revision, store))
             }
             Command::Restore {
                 checkpoint,
                 entities,
-            } => self.edit(requester, |it| {
-                it.restore(requester, &checkpoint, &entities, store)
+            } => self.edit(requester, |this| {
+                this.restore(requester, &checkpoint, &entities, store)
             }),
-            Command::Load(content) => self.edit(requester, |it| {
-                let step = it.execute(requester, Work::Load(*content), store)?;
-                it.note_replacement(&step);
+            Command::Load(content) => self.edit(requester, |this| {
+                let step = this.execute(requester, Work::Load(*content), store)?;
+                this.note_replacement(&step);
                 let label = Some(label).filter(|label| !label.is_empty());
                 Ok((step, label.unwrap_or_else(|| "Load a level".into())))
             }),
-            Command::DestroyTreeIfUnchanged { targets, digest } => self.edit(requester, |it| {
-                if it.session.world().digest_of_trees(&targets)? != digest {
+            Command::DestroyTreeIfUnchanged { targets, digest } => self.edit(requester, |this| {
+                if this.session.world().digest_of_trees(&targets)? != digest {
                     return Err(ErrorKind::Busy
                         .because("nothing was deleted, since it was edited after it was read"));
                 }
                 let commands = vec![Command::DestroyTree { targets }];
-                it.execute_labelled(requester, commands, label, store)
+                this.execute_labelled(requester, commands, label, store)
             }),
             Command::Checkpoint { name } => self.checkpoint(requester, &name),
             Command::Lock { targets, locked } => self.lock(requester, &targets, locked),
@@ -212,9 +213,8 @@ impl Authority {
             self.check_unleased(requester.client, entity)?;
             return Err(ErrorKind::Busy.because("it is held"));
         }
-        if step.edits.iter().any(|it| matches!(it, Edit::Move { .. }))
-            && self.holds_a_lease(requester.client)
-        {
+        let is_move = |edit: &Edit| matches!(edit, Edit::Move { .. });
+        if step.edits.iter().any(is_move) && self.holds_a_lease(requester.client) {
             self.retrace_leases();
         }
         Ok(step)

@@ -52,7 +52,9 @@ impl Invites {
     pub fn look_alike(&self, name: &str) -> Option<&Arc<str>> {
         looks(name).into_iter().find_map(|look| {
             let from = self.by_look.range((look.clone(), Arc::from(""))..);
-            let mut alike = from.take_while(|(it, _)| *it == look).map(|(_, name)| name);
+            let mut alike = from
+                .take_while(|(other, _)| *other == look)
+                .map(|(_, name)| name);
             alike.find(|other| ***other != *name)
         })
     }
@@ -74,8 +76,18 @@ impl Invites {
         self.by_name.insert(name, invitation);
     }
 
-    pub(super) fn change(&mut self, name: &str, change: impl FnOnce(&mut Invitation)) {
-        self.by_name.get_mut(name).map(change);
+    pub(super) fn set_terms(&mut self, name: &str, terms: InviteTerms) {
+        if let Some(invite) = self.by_name.get_mut(name) {
+            invite.terms = Some(terms);
+        }
+    }
+
+    pub(super) fn set_waiting(&mut self, names: &[Arc<str>], is_waiting: bool) {
+        for name in names {
+            if let Some(invite) = self.by_name.get_mut(name) {
+                invite.is_waiting = is_waiting;
+            }
+        }
     }
 
     pub fn remove(&mut self, name: &str) {

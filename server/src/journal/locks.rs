@@ -48,16 +48,17 @@ impl Locks {
     /// The frame that lists them all.
     pub(crate) fn encode(&self) -> Vec<u8> {
         let groups = self.by_holder().into_iter();
+        let groups = groups.map(|(holder, entities)| (Some(holder.to_string()), entities));
         ServerMessage::encode_locks(&LockChanges {
             is_complete: true,
-            groups: groups.map(|it| (Some(it.0.to_string()), it.1)).collect(),
+            groups: groups.collect(),
         })
     }
 
     /// The first locked entity that these edits change. A recapture changes nothing authored.
     pub(crate) fn first_changed_by(&self, edits: &[Edit]) -> Option<EntityUuid> {
         let edits = if self.is_empty() { &[] } else { edits };
-        let authored = (edits.iter()).filter(|it| !matches!(it, Edit::Recapture { .. }));
+        let authored = (edits.iter()).filter(|edit| !matches!(edit, Edit::Recapture { .. }));
         (authored.filter_map(Edit::entity)).find(|entity| self.0.contains_key(entity))
     }
 }

@@ -29,7 +29,7 @@ pub const SERVER: &str = "server";
 /// Puts an event in the log on standard error.
 pub(crate) fn log_audit_event(event: &AuditEvent) {
     let [author, subject, detail] =
-        [&event.author, &event.subject, &event.detail].map(|it| printable(it));
+        [&event.author, &event.subject, &event.detail].map(|text| printable(text));
     tracing::info!(
         action = event.action,
         author = &*author,

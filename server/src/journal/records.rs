@@ -100,12 +100,8 @@ impl Records {
             Entry::Checkpoint(new) => drop(self.checkpoints.insert(new.name.clone(), new)),
             Entry::Invite(name, Some(grant)) => self.invites.insert(name, grant),
             Entry::Invite(name, None) => self.forget_user(&name),
-            Entry::Terms(name, terms) => self.invites.change(&name, |it| it.terms = Some(terms)),
-            Entry::Waiting(is_waiting, names) => {
-                for name in names {
-                    self.invites.change(&name, |it| it.is_waiting = is_waiting);
-                }
-            }
+            Entry::Terms(name, terms) => self.invites.set_terms(&name, terms),
+            Entry::Waiting(is_waiting, names) => self.invites.set_waiting(&names, is_waiting),
             Entry::Copied => {
                 (self.invites, self.reply_cache) = Default::default();
                 (self.stacks, self.seen) = Default::default();
@@ -153,7 +149,8 @@ impl Records {
 
     /// A token that the admin had before a backup stands only until the admin's is next replaced.
     pub fn keep_former_admin(&mut self, token_hash: Option<[u8; 32]>) {
-        if self.invites.get(ADMIN).map(|it| it.grant.token_hash) != token_hash {
+        let former = self.invites.get(ADMIN);
+        if former.map(|invite| invite.grant.token_hash) != token_hash {
             self.invites.remove(ADMIN);
         }
     }

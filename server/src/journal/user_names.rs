@@ -40,7 +40,7 @@ pub(crate) fn looks(name: &str) -> [String; 2] {
 
 pub(crate) fn look_alike(a: &str, b: &str) -> bool {
     let b = looks(b);
-    looks(a).iter().any(|it| b.contains(it))
+    looks(a).iter().any(|look| b.contains(look))
 }
 
 #[cfg(test)]

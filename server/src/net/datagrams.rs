@@ -18,7 +18,8 @@ pub(super) async fn serve(
 ) -> Result<Infallible, CloseReason> {
     let (peer_id, outlet) = (PeerId(id.0), connection.clone());
     // A connection that has ended is about to be unregistered.
-    let channel = (world.thread.channels).register(id, move |it| drop(outlet.send_datagram(it)));
+    let channel =
+        (world.thread.channels).register(id, move |bytes| drop(outlet.send_datagram(bytes)));
     let listen = async {
         loop {
             let datagram = connection.read_datagram().await.map_err(ended)?;

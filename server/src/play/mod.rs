@@ -81,7 +81,7 @@ impl PlayThread {
 
     pub fn order(&mut self, order: PlayOrder) {
         let unsent = match &self.orders {
-            Some(orders) => orders.send(order).err().map(|it| it.0),
+            Some(orders) => orders.send(order).err().map(|error| error.0),
             None => Some(order),
         };
         if let Some(start @ PlayOrder::Start(_)) = unsent {
@@ -100,7 +100,9 @@ fn run_simulations(inbox: &Receiver<PlayOrder>, channels: &PlayChannels, blobs: 
     while let Ok(first) = inbox.recv() {
         // Runs that have ended while this thread was busy are not worth preparing.
         let mut orders: VecDeque<_> = std::iter::once(first).chain(inbox.try_iter()).collect();
-        let ended = orders.iter().rposition(|it| matches!(it, PlayOrder::End));
+        let ended = orders
+            .iter()
+            .rposition(|order| matches!(order, PlayOrder::End));
         orders.drain(..ended.map_or(0, |last| last + 1));
         if let Some(PlayOrder::Start(world)) = orders.pop_front() {
             match prepare(world, blobs.clone()) {
@@ -176,8 +178,10 @@ impl RunLoop {
     fn tick(&mut self, channels: &PlayChannels) {
         let mut open = lock(&channels.0);
         for (pawn, client) in &self.players {
-            let input_batch = open.get_mut(client).and_then(|it| it.input_batch.take());
-            if let Some(input_batch) = input_batch.filter(|it| it.pawn == *pawn) {
+            let input_batch = open
+                .get_mut(client)
+                .and_then(|channel| channel.input_batch.take());
+            if let Some(input_batch) = input_batch.filter(|batch| batch.pawn == *pawn) {
                 self.simulation.steer(&input_batch);
             }
         }

@@ -95,7 +95,7 @@ impl Simulation {
     }
 
     pub fn pawns(&self) -> Vec<(PawnId, Pawn)> {
-        (self.players.iter().map(|(id, it)| (*id, it.pawn))).collect()
+        (self.players.iter().map(|(id, player)| (*id, player.pawn))).collect()
     }
 }
 
@@ -135,10 +135,10 @@ fn snapshot_of(world: &WorldView) -> Result<RenderSceneSnapshot, String> {
             last = decoder.next_message();
         }
     });
-    let Some(ServerMessage::Update(update)) = last.map_err(|it| it.to_string())? else {
+    let Some(ServerMessage::Update(update)) = last.map_err(|error| error.to_string())? else {
         return Err("its baseline does not end".into());
     };
     let mut snapshot = RenderSceneSnapshot::new(0);
-    (snapshot.apply(update.snapshot)).map_err(|it| it.to_string())?;
+    (snapshot.apply(update.snapshot)).map_err(|error| error.to_string())?;
     Ok(snapshot)
 }

@@ -88,7 +88,9 @@ impl Relay {
         let presence_updates = room.schedule.take_due(now);
         let has_news_for = |id: &PeerId| presence_updates.iter().any(|(sender, _)| sender != id);
         let listeners = room.connections.iter().filter(|(id, _)| has_news_for(id));
-        let listeners: Vec<_> = listeners.map(|(_, it)| it.clone()).collect();
+        let listeners: Vec<_> = listeners
+            .map(|(_, connection)| connection.clone())
+            .collect();
         drop(room);
         let was_due = !presence_updates.is_empty();
         send(presence_updates, &listeners);

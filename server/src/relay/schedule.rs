@@ -61,7 +61,7 @@ impl Schedule {
 
     pub fn all(&self) -> Vec<(PeerId, PresenceUpdate)> {
         self.entries()
-            .map(|(peer_id, it)| (*peer_id, it.presence_update))
+            .map(|(peer_id, entry)| (*peer_id, entry.presence_update))
             .collect()
     }
 
@@ -76,12 +76,12 @@ impl Queue {
         let old = self.0.get(&peer_id);
         // A drag that has ended keeps its last motion, which may not have left yet.
         if content(&presence_update) == (None, None)
-            || old.is_some_and(|it| content(&it.presence_update) == content(&presence_update))
+            || old.is_some_and(|old| content(&old.presence_update) == content(&presence_update))
         {
             return;
         }
         // One that waits its turn keeps its place.
-        let due = Some(old.and_then(|it| it.due).map_or(now, |due| due.min(now)));
+        let due = Some(old.and_then(|old| old.due).map_or(now, |due| due.min(now)));
         let entry = Scheduled {
             presence_update,
             due,
@@ -95,8 +95,8 @@ impl Queue {
         now: Instant,
         most: usize,
     ) -> impl Iterator<Item = (PeerId, PresenceUpdate)> {
-        let is_due = |entry: &Scheduled| entry.due.is_some_and(|due| due <= now);
-        let mut due: Vec<_> = self.0.iter_mut().filter(|(_, it)| is_due(it)).collect();
+        let mut due: Vec<_> = self.0.iter_mut().collect();
+        due.retain(|(_, entry)| entry.due.is_some_and(|due| due <= now));
         due.sort_by_key(|(_, entry)| entry.due);
         due.into_iter().take(most).map(move |(peer_id, entry)| {
             entry.due = PRESENCE_REPEATS.get(entry.sent).map(|pause| now + *pause);

@@ -27,7 +27,7 @@ pub fn record(storage: &dyn StorageBackend, author: &str, action: &str, world: &
     let event = event(author, action, world, detail);
     log_audit_event(&event);
     let line = serde_json::to_string(&event).map_err(io::Error::from);
-    if let Err(error) = line.and_then(|it| storage.append_to_audit(&(it + "\n"))) {
+    if let Err(error) = line.and_then(|line| storage.append_to_audit(&(line + "\n"))) {
         tracing::error!("cannot add to the audit log: {error}");
     }
 }

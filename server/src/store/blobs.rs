@@ -114,7 +114,7 @@ impl BlobStore {
             BlobInfo::validate(&bytes).map_err(|error| invalid(&error))?
         };
         if let Some((lease, _)) = &self.shared {
-            (file.reopen().and_then(|it| lease.put_blob(hash, it))).map_err(cannot_store)?;
+            (file.reopen().and_then(|bytes| lease.put_blob(hash, bytes))).map_err(cannot_store)?;
         }
         files::finish(file, &self.path(hash)).map_err(cannot_store)?;
         if lock(&self.durable).insert(hash, info).is_none() {

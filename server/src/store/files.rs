@@ -73,7 +73,7 @@ pub fn make_private(path: &Path) -> io::Result<()> {
 pub fn make_all_private(path: &Path) {
     make_private(path).ok();
     for entry in entries(path) {
-        if entry.file_type().is_ok_and(|it| !it.is_symlink()) {
+        if entry.file_type().is_ok_and(|kind| !kind.is_symlink()) {
             make_all_private(&entry.path());
         }
     }

@@ -177,8 +177,8 @@ impl DataFolder {
         for entry in entries.into_iter().flatten() {
             let entry = entry.at(&path)?;
             let name = entry.file_name().into_string().ok();
-            names.extend(name.filter(|it| {
-                check_stored_name(it).is_ok() && entry.path().is_dir() == (folder == WORLDS)
+            names.extend(name.filter(|name| {
+                check_stored_name(name).is_ok() && entry.path().is_dir() == (folder == WORLDS)
             }));
         }
         names.sort();
@@ -186,7 +186,7 @@ impl DataFolder {
     }
 
     fn world(&self, name: &str) -> Option<FolderWorld> {
-        let path = self.place(name).ok().filter(|it| it.is_dir())?;
+        let path = self.place(name).ok().filter(|path| path.is_dir())?;
         let new = || FolderWorld::new(path, self.watermark(name));
         let mut worlds = lock(&self.worlds);
         Some(worlds.entry(name.into()).or_insert_with(new).clone())

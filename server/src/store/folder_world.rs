@@ -100,10 +100,10 @@ impl FolderWorld {
         };
         let end = {
             let _alone = self.loading.write();
-            SqliteJournal::read(&journal, snapshot.row, |it| loader.apply_batch(it))?
+            SqliteJournal::read(&journal, snapshot.row, |batch| loader.apply_batch(batch))?
         };
         let reached = (end.row, loader.session.counters().revision);
-        let shortfall = acknowledged.and_then(|it| it.mark.shortfall(reached));
+        let shortfall = acknowledged.and_then(|known| known.mark.shortfall(reached));
         if let Some(shortfall) = shortfall.or(loader.records.shortfall.take()) {
             return Err(StoreError::damaged(&journal, shortfall));
         }
@@ -155,7 +155,7 @@ impl FolderWorld {
             known.write(&self.watermark).at(&self.watermark)?;
             files::remove(&path.join(BACKUP_MARKER)).at(path)?;
             files::make_all_private(path);
-        } else if let Some(known) = known.filter(|it| it.mark.row < end.row) {
+        } else if let Some(known) = known.filter(|known| known.mark.row < end.row) {
             // Clients are about to see rows that a kill or a power cut kept out of it. On a full
             // disk it stays as it is.
             let mark = Mark::at_end_of(&rows).at(path)?;

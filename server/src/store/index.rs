@@ -143,7 +143,7 @@ impl Writer {
     fn advance(&mut self, newest: u64) -> Result<bool, Failure> {
         let index = &self.archive.index;
         let is_trusted = lock(&index.reader).is_some();
-        let database = match self.database.take().map(|it| is_trusted.then_some(it)) {
+        let database = match self.database.take().map(|open| is_trusted.then_some(open)) {
             Some(Some(database)) => database,
             Some(None) => self.open_afresh()?,
             None => self.open(newest).or_else(|_| self.open_afresh())?,

@@ -74,7 +74,7 @@ impl SqliteJournal {
             database,
             end,
             is_failing: false,
-            files: [path.into(), log_of(path)].map(|it: PathBuf| (it.clone(), file_id(&it))),
+            files: [path.into(), log_of(path)].map(|file: PathBuf| (file.clone(), file_id(&file))),
             loss: None,
         })
     }
@@ -106,7 +106,7 @@ impl SqliteJournal {
             let (sum, more) = (checksum(row, entries), row < last);
             insert.execute(params![row as i64, revision as i64, more, sum, entries])?;
         }
-        transaction.map(|it| it.commit()).transpose()?;
+        transaction.map(|open| open.commit()).transpose()?;
         Ok(last)
     }
 
@@ -225,7 +225,8 @@ impl SqliteRows {
 impl Rows for SqliteRows {
     fn end(&self) -> io::Result<(u64, u64)> {
         const LAST: &str = "SELECT row, revision FROM journal ORDER BY row DESC LIMIT 1";
-        let last = self.read(|it| it.query_one(LAST, [], |row| <(i64, i64)>::try_from(row)));
+        let last =
+            self.read(|database| database.query_one(LAST, [], |row| <(i64, i64)>::try_from(row)));
         last.map(|(row, revision)| (row as u64, revision as u64))
     }
 
@@ -354,7 +355,7 @@ fn failure(path: &Path, error: &rusqlite::Error) -> StoreError {
     use ErrorCode::{
         CannotOpen, DatabaseBusy, DiskFull, PermissionDenied, ReadOnly, SystemIoFailure,
     };
-    let is_cut = |it: &ffi::Error| it.extended_code.get() == ffi::SQLITE_IOERR_SHORT_READ;
+    let is_cut = |cause: &ffi::Error| cause.extended_code.get() == ffi::SQLITE_IOERR_SHORT_READ;
     match error.sqlite_error_code() {
         _ if error.sqlite_error().is_some_and(is_cut) => StoreError::damaged(path, "it ends early"),
         Some(

@@ -61,15 +61,16 @@ impl Loader {
 
     /// Checks the world, once every batch has been applied.
     pub fn check(&self) -> Result<(), String> {
+        let world = self.session.world();
         match self.is_skipping {
             true => Err("the end of a repair is missing".into()),
-            false => self.session.world().audit().map_err(|it| it.to_string()),
+            false => world.audit().map_err(|fault| fault.to_string()),
         }
     }
 
     pub fn apply_batch(&mut self, batch: &[u8]) -> Result<(), String> {
         Entry::decode_in_pieces(batch)
-            .try_for_each(|entry| self.apply(entry.map_err(|it| it.to_string())?))
+            .try_for_each(|entry| self.apply(entry.map_err(|error| error.to_string())?))
     }
 
     /// Stores changes to the records, and then applies them.

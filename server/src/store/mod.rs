@@ -69,7 +69,7 @@ impl StoreError {
     /// What any client may be told, if the database or the object store has failed.
     pub fn outage(&self) -> Option<&'static str> {
         match self {
-            Self::Other(error) => Outage::within(error).map(|it| it.summary),
+            Self::Other(error) => Outage::within(error).map(|outage| outage.summary),
             _ => None,
         }
     }

@@ -143,7 +143,7 @@ impl Recovery {
                 }
             }
         }
-        let mut cursors: Vec<_> = sources.iter().map(|it| Cursor::new(*it, end)).collect();
+        let mut cursors: Vec<_> = sources.iter().map(|rows| Cursor::new(*rows, end)).collect();
         let (mut damaged, mut batch, mut last) = (Vec::new(), Vec::new(), 0);
         for number in 1..=end {
             if number > known.max(last) + SEARCHED_ROWS {
@@ -281,7 +281,7 @@ pub(super) fn describe_numbers(numbers: &[u64]) -> String {
     };
     let shown: Vec<_> = runs.iter().take(SHOWN).map(describe).collect();
     let shown = shown.join(", ");
-    match runs.iter().skip(SHOWN).map(|it| it.len()).sum::<usize>() {
+    match runs.iter().skip(SHOWN).map(|run| run.len()).sum::<usize>() {
         0 => shown,
         more => format!("{shown} and {more} more"),
     }

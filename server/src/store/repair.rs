@@ -63,14 +63,14 @@ pub fn verify(storage: &dyn StorageBackend, name: &str) -> Result<Diagnosis, Sto
     lost.extend(in_use.keys().chain(stored.keys()));
     lost.retain(|hash| !intact.contains_key(hash));
     let (mut damage, revision) = (recovery.damage, recovery.loader.session.counters().revision);
-    let is_repairable = !damage.is_empty() || lost.iter().any(|it| !in_use.contains_key(it));
+    let is_repairable = !damage.is_empty() || lost.iter().any(|hash| !in_use.contains_key(hash));
     damage.extend(lost.iter().map(|hash| {
         let fault = if stored.contains_key(hash) {
             "damaged"
         } else {
             "missing"
         };
-        let user = in_use.get(hash).map_or("no asset uses it now", |it| it);
+        let user = in_use.get(hash).map_or("no asset uses it now", |user| user);
         format!("blob {hash} is {fault}: {user}")
     }));
     Ok(Diagnosis {
@@ -249,7 +249,7 @@ impl Rebuilt {
         } = self.recovery;
         let (mut records, world) = (loader.records, loader.session.view());
         let revision = world.counters().revision;
-        let is_given_up = |it: &BlobHash| !blobs.contains_key(it) && !in_use.contains_key(it);
+        let is_given_up = |hash: &BlobHash| !blobs.contains_key(hash) && !in_use.contains_key(hash);
         records.written_off.extend(named.0);
         records.written_off.retain(is_given_up);
         if let Some(&last) = lost_steps.last() {

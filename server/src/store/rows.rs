@@ -59,7 +59,7 @@ impl<'a> Cursor<'a> {
 
     /// The row as it is stored, unchecked. It is an error only if the database is away.
     pub fn get(&mut self, number: u64) -> io::Result<Option<Row>> {
-        while self.page.pop_front_if(|it| it.number < number).is_some() {}
+        while self.page.pop_front_if(|row| row.number < number).is_some() {}
         if self.page.is_empty() {
             let page = (number > self.singly_until).then(|| self.rows.page(number, self.last));
             if let Some(Err(_)) = page {
@@ -71,7 +71,7 @@ impl<'a> Cursor<'a> {
                 page => page.unwrap_or_default().into(),
             };
         }
-        let row = self.page.pop_front_if(|it| it.number == number);
+        let row = self.page.pop_front_if(|row| row.number == number);
         // A damaged page can claim any number, and must not hide the rows after it.
         if row.is_none() {
             self.page.clear();

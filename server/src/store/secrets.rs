@@ -64,7 +64,7 @@ impl Secrets {
 
     /// Keeps the key, and of the admin's token only the hash.
     pub fn for_backup(self) -> Self {
-        let former_admin = self.admin_token().map(|it| it.hashed());
+        let former_admin = self.admin_token().map(|token| token.hashed());
         Self {
             admin: None,
             former_admin,
@@ -80,7 +80,7 @@ impl Secrets {
             ("admin", self.admin),
             ("former-admin", self.former_admin),
         ] {
-            value.map(|it| writeln!(text, "{name} {}", Hash::from_bytes(it)));
+            value.map(|bytes| writeln!(text, "{name} {}", Hash::from_bytes(bytes)));
         }
         format!("{text}checksum {}\n", blake3::hash(text.as_bytes()))
     }
@@ -94,7 +94,7 @@ impl Secrets {
                 .then(|| Self::of_format_1(secret.into()));
         }
         let value = |name| {
-            let [_, value] = words.as_chunks().0.iter().find(|[it, _]| *it == name)?;
+            let [_, value] = words.as_chunks().0.iter().find(|[word, _]| *word == name)?;
             Hash::from_hex(value).ok().map(<[u8; 32]>::from)
         };
         let secrets = Self {

@@ -30,7 +30,7 @@ pub fn list(storage: &dyn StorageBackend) -> Result<Vec<Deleted>, StoreError> {
     };
     let hidden = storage.hidden_worlds()?;
     let mut deleted: Vec<_> = hidden.into_iter().filter_map(parse).collect();
-    deleted.sort_by_key(|it| it.time);
+    deleted.sort_by_key(|world| world.time);
     Ok(deleted)
 }
 
@@ -58,10 +58,12 @@ pub fn undelete(storage: &dyn StorageBackend, name: &str) -> Result<Option<bool>
 /// Removes for good the worlds that were deleted under this name, and the originals that its
 /// repairs have left. False if there are none.
 pub fn purge(storage: &dyn StorageBackend, name: &str) -> Result<bool, StoreError> {
-    let prefixes = [DELETED, super::repair::DAMAGED].map(|it| format!("{name}{it}"));
+    let prefixes = [DELETED, super::repair::DAMAGED].map(|mark| format!("{name}{mark}"));
     let mut to_remove = storage.hidden_worlds()?;
-    to_remove.retain(|stored| prefixes.iter().any(|it| stored.starts_with(it)));
-    to_remove.iter().try_for_each(|it| storage.remove(it))?;
+    to_remove.retain(|stored| prefixes.iter().any(|prefix| stored.starts_with(prefix)));
+    to_remove
+        .iter()
+        .try_for_each(|stored| storage.remove(stored))?;
     Ok(!to_remove.is_empty())
 }
 

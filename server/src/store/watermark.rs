@@ -30,7 +30,8 @@ pub struct Mark {
 impl Mark {
     pub fn at_end_of(rows: &dyn Rows) -> io::Result<Self> {
         let (row, revision) = rows.end()?;
-        let checksum = rows.page(row, row)?.pop().map_or([0; 16], |it| it.checksum);
+        let last = rows.page(row, row)?.pop();
+        let checksum = last.map_or([0; 16], |last| last.checksum);
         Ok(Self {
             row,
             revision,
@@ -82,7 +83,7 @@ impl Mark {
             revision,
             checksum: *rest.first_chunk()?,
         })
-        .filter(|it| it.to_bytes() == bytes)
+        .filter(|mark| mark.to_bytes() == bytes)
     }
 }
 

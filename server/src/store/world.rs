@@ -79,7 +79,9 @@ impl Loaded {
         self.records.keep_former_admin(secrets.former_admin);
         self.store.blobs.quota.set_limit(quota);
         self.store.home = Some((storage, name.into()));
-        let admin = secrets.admin_token().map_or([0; 32], |it| it.hashed());
+        let admin = secrets
+            .admin_token()
+            .map_or([0; 32], |token| token.hashed());
         let authority = Authority::new(self.session, self.records, self.epoch, admin);
         (self.store, authority)
     }
@@ -216,7 +218,8 @@ impl Store for WorldStore {
                 ErrorKind::Storage.because(format!("the server cannot read its audit log: {error}"))
             };
             let mut events = audit::read(&*storage).map_err(unreadable)?;
-            events.retain(|it| of_all_worlds || it.subject.is_empty() || it.subject == name);
+            events
+                .retain(|event| of_all_worlds || event.subject.is_empty() || event.subject == name);
             Ok(events)
         })
     }

@@ -73,7 +73,7 @@ impl dyn WorldReader {
     /// The last row's number and revision, unless the journal lacks what was acknowledged.
     fn whole_end(&self) -> io::Result<(u64, u64)> {
         let (acknowledged, end) = (self.acknowledged()?, self.end()?);
-        match acknowledged.and_then(|it| it.mark.shortfall(end)) {
+        match acknowledged.and_then(|known| known.mark.shortfall(end)) {
             Some(shortfall) => Err(io::Error::other(shortfall)),
             None => Ok(end),
         }
@@ -89,8 +89,8 @@ impl dyn WorldReader {
             Ok(())
         })?;
         let (NamedBlobs(named), mut blobs) = (named, self.blobs()?);
-        blobs.retain(|hash, it| {
-            !named.contains(hash) && it.time.elapsed().unwrap_or_default() >= age
+        blobs.retain(|hash, blob| {
+            !named.contains(hash) && blob.time.elapsed().unwrap_or_default() >= age
         });
         Ok(blobs)
     }
@@ -128,7 +128,7 @@ impl Rows for NewWorld {
     }
 
     fn page(&self, first: u64, _last: u64) -> io::Result<Vec<Row>> {
-        Ok((self.rows.iter().filter(|it| it.number == first).cloned()).collect())
+        Ok((self.rows.iter().filter(|row| row.number == first).cloned()).collect())
     }
 }
 
@@ -139,8 +139,11 @@ impl WorldReader for NewWorld {
 
     fn blobs(&self) -> io::Result<BTreeMap<BlobHash, StoredBlob>> {
         let time = SystemTime::now();
-        let sizes = self.blobs.iter().map(|(hash, it)| (*hash, it.len() as u64));
-        Ok((sizes.map(|(hash, bytes)| (hash, StoredBlob { bytes, time }))).collect())
+        let stored = |(hash, blob): (&BlobHash, &Vec<u8>)| {
+            let bytes = blob.len() as u64;
+            (*hash, StoredBlob { bytes, time })
+        };
+        Ok(self.blobs.iter().map(stored).collect())
     }
 
     fn open_blob(&self, hash: BlobHash) -> io::Result<Box<dyn Read>> {

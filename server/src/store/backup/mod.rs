@@ -75,13 +75,13 @@ pub fn send_backup(
     let mut copies = Vec::new();
     for name in names {
         let reader = storage.reader(&name).map_err(io::Error::other);
-        match reader.and_then(|it| WorldBackup::plan(&name, it, to, &mut notes)) {
+        match reader.and_then(|reader| WorldBackup::plan(&name, reader, to, &mut notes)) {
             Ok(copy) => copies.push(copy),
             Err(error) if to.has_left() => return Err(error),
             Err(error) => notes.lack(&name, format_args!("nothing can be read: {error}")),
         }
     }
-    let own = copies.iter().find(|it| it.name == own_world);
+    let own = copies.iter().find(|copy| copy.name == own_world);
     let texts = origin.len() + top.iter().map(|(_, text)| text.len()).sum::<usize>();
     to.send(BackupPiece::Begin {
         revision: own.map_or(0, |copy| copy.revision),
@@ -185,7 +185,7 @@ impl WorldBackup {
         if let Some(what) = shortfall.or(records.shortfall).or(cut) {
             notes.lack(name, what);
         }
-        for lost in named.0.iter().filter(|it| !blobs.contains_key(it)) {
+        for lost in named.0.iter().filter(|hash| !blobs.contains_key(hash)) {
             notes.lack(name, format_args!("blob {lost} is missing"));
         }
         // A repair may have lost steps of any age, so the timelines after one count as others.

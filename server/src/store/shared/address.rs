@@ -33,16 +33,16 @@ fn read(url: &str) -> Result<Address, String> {
     let (hosts, database) = place.split_once('/').unwrap_or((place, ""));
 
     let (mut options, mut places, mut others) = (tls::Options::default(), Vec::new(), Vec::new());
-    for pair in query.split('&').filter(|it| !it.is_empty()) {
+    for pair in query.split('&').filter(|pair| !pair.is_empty()) {
         let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
         let text = Some(percent_decode_str(value).decode_utf8_lossy().into_owned());
-        let text = text.filter(|it| !it.is_empty());
+        let text = text.filter(|text| !text.is_empty());
         match key {
             "sslmode" => options.mode = Some(text.unwrap_or_default().parse()?),
             "sslrootcert" => options.roots = text,
             "sslcert" => options.certificate = text,
             "sslkey" => options.key = text,
-            "host" => places.extend(value.split(',').map(|it| format!("host={it}"))),
+            "host" => places.extend(value.split(',').map(|host| format!("host={host}"))),
             "hostaddr" | "port" => places.push(pair.to_owned()),
             // Only a primary is of any use.
             "target_session_attrs" => {}
@@ -51,7 +51,7 @@ fn read(url: &str) -> Result<Address, String> {
     }
     let config = |url: String| {
         url.parse::<Config>().map_err(|error| {
-            let cause = std::error::Error::source(&error).map(|it| it.to_string());
+            let cause = std::error::Error::source(&error).map(|cause| cause.to_string());
             match cause.unwrap_or_else(|| error.to_string()) {
                 // The option's name may be the end of a password that has a ? or an & in it.
                 cause if cause.contains("unknown") && is_ambiguous(query) => {
@@ -117,7 +117,7 @@ fn each_host(places: &Config, common: &Config, mode: Mode) -> Result<Vec<Vec<Con
 fn is_local(config: &Config) -> bool {
     let is_here = |host: &Host| match host {
         Host::Tcp(name) => {
-            name == "localhost" || name.parse().is_ok_and(|it: IpAddr| it.is_loopback())
+            name == "localhost" || name.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
         }
         #[cfg(unix)]
         Host::Unix(_) => true,

@@ -61,14 +61,15 @@ impl Commits {
                 WITH ORDINALITY own (world, number, checksum, place)
             WHERE own.checksum IS DISTINCT FROM (SELECT checksum FROM jarvig_journal j
                 WHERE j.world = own.world AND j.number = own.number)";
-        let ends = (all.iter()).filter_map(|it| Some((it, *it.world.get()?, it.last()?)));
+        let ends = (all.iter())
+            .filter_map(|commits| Some((commits, *commits.world.get()?, commits.last()?)));
         let ends: Vec<_> = ends.collect();
         if ends.is_empty() {
             return Ok(Vec::new());
         }
-        let worlds: Vec<_> = ends.iter().map(|it| it.1).collect();
-        let rows: Vec<_> = ends.iter().map(|it| it.2.row).collect();
-        let sums: Vec<_> = ends.iter().map(|it| &it.2.checksum).collect();
+        let worlds: Vec<_> = ends.iter().map(|(_, world, _)| *world).collect();
+        let rows: Vec<_> = ends.iter().map(|(.., last)| last.row).collect();
+        let sums: Vec<_> = ends.iter().map(|(.., last)| &last.checksum).collect();
         let mut lost = Vec::new();
         for row in database.query_within(time, ABSENT, &[&worlds, &rows, &sums])? {
             let place = column::<i64>(&row, 0)? as usize;
@@ -103,8 +104,9 @@ impl Commits {
                 JOIN jarvig_journal USING (number, checksum) WHERE world = $1),
             (SELECT max(revision) FROM jarvig_journal WHERE world = $1 AND revision < $4), 0)";
         let recent = lock(&self.recent).clone();
-        let (rows, sums): (Vec<_>, Vec<_>) = recent.iter().map(|it| (it.row, &it.checksum)).unzip();
-        let oldest = recent.front().map_or(0, |it| it.revision);
+        let rows: Vec<_> = recent.iter().map(|commit| commit.row).collect();
+        let sums: Vec<_> = recent.iter().map(|commit| &commit.checksum).collect();
+        let oldest = recent.front().map_or(0, |commit| commit.revision);
         let found = database.query_within(time, KEPT, &[&world, &rows, &sums, &oldest])?;
         column(found.first().ok_or(io::ErrorKind::InvalidData)?, 0)
     }

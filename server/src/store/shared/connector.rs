@@ -70,7 +70,9 @@ impl Connector {
                 match message {
                     // Once its wait for a standby is cancelled, PostgreSQL only warns, and calls
                     // the commit done. Hanging up before that answer makes it a failure.
-                    Ok(AsyncMessage::Notice(it)) if it.routine() == Some("SyncRepWaitForLSN") => {
+                    Ok(AsyncMessage::Notice(note))
+                        if note.routine() == Some("SyncRepWaitForLSN") =>
+                    {
                         return tracing::error!("a commit may not have reached the standby");
                     }
                     Ok(_) => {}
@@ -93,15 +95,17 @@ impl Connect for Connector {
 
 /// This is how tokio-postgres turns down a host that takes no writes.
 fn is_standby(error: &Error) -> bool {
-    let cause = error.source().and_then(|it| it.downcast_ref::<io::Error>());
-    cause.is_some_and(|it| it.kind() == io::ErrorKind::PermissionDenied)
+    let cause = error
+        .source()
+        .and_then(|cause| cause.downcast_ref::<io::Error>());
+    cause.is_some_and(|cause| cause.kind() == io::ErrorKind::PermissionDenied)
 }
 
 /// Of the failures of several attempts, the one that the operator most likely has to mend.
 fn most_telling(earlier: Option<Error>, later: Error) -> Error {
-    let rank = |it: &Error| {
-        let is_password = it.code() == Some(&SqlState::INVALID_PASSWORD);
-        (is_password, it.code().is_some(), !is_standby(it))
+    let rank = |error: &Error| {
+        let is_password = error.code() == Some(&SqlState::INVALID_PASSWORD);
+        (is_password, error.code().is_some(), !is_standby(error))
     };
-    (earlier.filter(|it| rank(it) >= rank(&later))).unwrap_or(later)
+    (earlier.filter(|error| rank(error) >= rank(&later))).unwrap_or(later)
 }

@@ -35,7 +35,7 @@ pub fn configure<'a>(
     let name = |key: &Key| key.as_ref().to_ascii_uppercase();
     for source in SOURCES {
         let is_set = |key: &&Key| builder.get_config_value(key).is_some();
-        let missing = source.iter().find(|it| !is_set(it));
+        let missing = source.iter().find(|key| !is_set(key));
         match (source.iter().find(is_set), missing) {
             (Some(set), Some(missing)) => {
                 let (set, missing) = (name(set), name(missing));

@@ -77,11 +77,15 @@ impl Database {
         sql: &str,
         values: &Values<'_>,
     ) -> io::Result<Vec<Row>> {
-        self.with_client(&mut None, time, async |it| query(it, sql, values).await)
+        self.with_client(&mut None, time, async |client| {
+            query(client, sql, values).await
+        })
     }
 
     pub fn run_script(&self, sql: &str) -> io::Result<()> {
-        self.with_client(&mut None, PATIENCE, async |it| it.batch_execute(sql).await)
+        self.with_client(&mut None, PATIENCE, async |client| {
+            client.batch_execute(sql).await
+        })
     }
 
     /// Each statement has `time`. If this server is silent for as long, the database rolls back.
@@ -89,7 +93,9 @@ impl Database {
         let limit = time.as_millis();
         let sql = format!("BEGIN; SET LOCAL idle_in_transaction_session_timeout = {limit}");
         let mut client = None;
-        self.with_client(&mut client, time, async |it| it.batch_execute(&sql).await)?;
+        self.with_client(&mut client, time, async |client| {
+            client.batch_execute(&sql).await
+        })?;
         Ok(Transaction {
             database: self,
             client,
@@ -109,7 +115,9 @@ impl Database {
                 Some(client) => client,
                 None => self.0.get().await.map_err(unconnected)?,
             };
-            work(taken.insert(client)).await.map_err(|it| outage(&it))
+            work(taken.insert(client))
+                .await
+                .map_err(|error| outage(&error))
         };
         let silent = |_| outage(&io::Error::other(format!("no answer within {time:?}")));
         let result = runtime()?.block_on(async { tokio::time::timeout(time, attempt).await });
@@ -117,8 +125,8 @@ impl Database {
             // Its statement may still be under way.
             drop(taken.take().map(Client::take));
             // The idle connections lead to the same host, which is silent or no longer the primary.
-            let state = Outage::within(error).and_then(|it| it.state.as_ref());
-            if state.is_none_or(|it| *it == SqlState::READ_ONLY_SQL_TRANSACTION) {
+            let state = Outage::within(error).and_then(|outage| outage.state.as_ref());
+            if state.is_none_or(|state| *state == SqlState::READ_ONLY_SQL_TRANSACTION) {
                 drop(self.0.retain(|_, _| false));
             }
         })
@@ -169,8 +177,8 @@ async fn query(
     sql: &str,
     values: &Values<'_>,
 ) -> Result<Vec<Row>, tokio_postgres::Error> {
-    let hidden: Vec<_> = values.iter().map(|it| Redacted(*it)).collect();
-    let values: Vec<_> = (hidden.iter().map(|it| it as &(dyn ToSql + Sync))).collect();
+    let hidden: Vec<_> = values.iter().map(|value| Redacted(*value)).collect();
+    let values: Vec<_> = (hidden.iter().map(|value| value as &(dyn ToSql + Sync))).collect();
     (client.query(&client.prepare_cached(sql).await?, &values)).await
 }
 

@@ -40,7 +40,7 @@ pub struct LeaseState {
 impl LeaseState {
     /// The first cause stands. Says whether this was it.
     pub fn end(&self, cause: &str) -> bool {
-        (self.loss).send_if_modified(|it| it.is_none() && it.replace(cause.into()).is_none())
+        (self.loss).send_if_modified(|loss| loss.is_none() && loss.replace(cause.into()).is_none())
     }
 
     pub fn lose(&self, cause: &str) {
@@ -163,7 +163,8 @@ impl State {
         let (mut agreed, mut is_reported) = (last, false);
         while stopped.recv_timeout(INTERVAL) == Err(mpsc::RecvTimeoutError::Timeout) {
             let begun = Instant::now();
-            lock(&self.commits).retain(|it| Arc::strong_count(it) > 1 || it.last().is_some());
+            lock(&self.commits)
+                .retain(|commits| Arc::strong_count(commits) > 1 || commits.last().is_some());
             match self.beat() {
                 Ok(conflict) => {
                     if std::mem::take(&mut is_failing) {
@@ -200,20 +201,23 @@ impl State {
     fn check_commits(&self) -> io::Result<()> {
         let all = lock(&self.commits).clone();
         // Only the two lists have these, so they will not grow.
-        let ended: Vec<_> = all.iter().filter(|it| Arc::strong_count(it) == 2).collect();
+        let has_ended = |commits: &&Arc<Commits>| Arc::strong_count(commits) == 2;
+        let ended: foldhash::HashSet<_> = all.iter().filter(has_ended).map(Arc::as_ptr).collect();
         let lost = Commits::find_lost(&all, &self.database, INTERVAL)?;
-        let is_lost = |commits: &Arc<Commits>| lost.iter().any(|it| Arc::ptr_eq(it, commits));
-        for lease in self.live_leases().iter().filter(|it| is_lost(&it.commits)) {
+        let is_lost = |commits: &Arc<Commits>| lost.iter().any(|other| Arc::ptr_eq(other, commits));
+        let leases = self.live_leases();
+        for lease in leases.iter().filter(|lease| is_lost(&lease.commits)) {
             lease.lose(BEHIND);
         }
-        let ended: foldhash::HashSet<_> = ended.into_iter().map(Arc::as_ptr).collect();
-        lock(&self.commits).retain(|it| !is_lost(it) && !ended.contains(&Arc::as_ptr(it)));
+        lock(&self.commits)
+            .retain(|commits| !is_lost(commits) && !ended.contains(&Arc::as_ptr(commits)));
         Ok(())
     }
 
     fn live_leases(&self) -> Vec<Arc<LeaseState>> {
         let mut leases = lock(&self.leases);
-        leases.retain(|it| it.upgrade().is_some_and(|it| it.loss.borrow().is_none()));
+        let is_live = |lease: Arc<LeaseState>| lease.loss.borrow().is_none();
+        leases.retain(|lease| lease.upgrade().is_some_and(is_live));
         leases.iter().filter_map(Weak::upgrade).collect()
     }
 
@@ -228,14 +232,16 @@ impl State {
         const GIVE_BACK: &str =
             "UPDATE jarvig_worlds SET holder = NULL WHERE name = $1 AND fence = $2";
         // A lease that is granted after this may be missing from the answer.
-        let fenced = |it: Arc<LeaseState>| Some((*it.fence.get()?, it));
+        let fenced = |lease: Arc<LeaseState>| Some((*lease.fence.get()?, lease));
         let believed: Vec<_> = self.live_leases().into_iter().filter_map(fenced).collect();
         let (lease, address) = (LEASE.as_secs_f64(), &self.reach.own);
         let rows = (self.database).query_within(SILENCE, BEAT, &[&self.server, address, &lease])?;
         let row = rows.first().ok_or(io::ErrorKind::InvalidData)?;
         let others: Vec<String> = column(row, 0)?;
         let conflict = self.reach.conflict(&others);
-        let others = others.into_iter().filter(|it| self.reach.includes(it));
+        let others = others
+            .into_iter()
+            .filter(|other| self.reach.includes(other));
         *lock(&self.servers) = address.iter().cloned().chain(others).collect();
         // If this fails the next beat asks again, and each write checks for itself.
         self.check_commits().ok();

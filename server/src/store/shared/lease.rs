@@ -26,7 +26,7 @@ use crate::store::watermark::{Acknowledged, Mark, Watermark};
 use crate::store::world::Parts;
 use crate::store::world_reader::WorldReader;
 use crate::store::{BlobStore, CacheFolder, Collected, Loaded, Loader, StoreError, files};
-use crate::system::{lock, random};
+use crate::system::{first_cause, lock, random};
 
 /// The slowest that a database is expected to take a large commit.
 const BYTES_PER_SECOND: usize = 2 << 20;
@@ -92,9 +92,7 @@ impl Lease {
     }
 
     pub async fn lost(&self) -> String {
-        let mut loss = self.state.loss.subscribe();
-        let cause = loss.wait_for(Option::is_some).await;
-        cause.ok().and_then(|it| it.clone()).unwrap_or_default()
+        first_cause(&mut self.state.loss.subscribe()).await
     }
 
     /// Asks the database whether the lease holds. A server that was frozen does not know by itself,
@@ -110,7 +108,8 @@ impl Lease {
         const RELEASE: &str = "UPDATE jarvig_worlds SET holder = NULL, guests = $3
             WHERE id = $1 AND fence = $2 RETURNING id";
         if self.state.end("the server has let it go") {
-            let guests: Option<Vec<&[u8]>> = guests.map(|it| it.iter().map(|it| &it[..]).collect());
+            let guests: Option<Vec<&[u8]>> =
+                guests.map(|hashes| hashes.iter().map(|hash| &hash[..]).collect());
             // If this fails, a later heartbeat gives the world back.
             self.write(PATIENCE, RELEASE, &[&guests]).ok();
         }
@@ -155,7 +154,7 @@ impl Lease {
         rest: &Values<'_>,
         run: impl FnOnce(&Values<'_>) -> io::Result<Vec<tokio_postgres::Row>>,
     ) -> io::Result<tokio_postgres::Row> {
-        let blobs: Vec<_> = blobs.iter().map(|it| &it.0[..]).collect();
+        let blobs: Vec<_> = blobs.iter().map(|hash| &hash.0[..]).collect();
         let lease: &Values<'_> = &[&self.world.id, &self.fence, &self.state.holder];
         let base: &Values<'_> = &[&commit.row, &commit.checksum, &blobs];
         let row = run(&[lease, base, rest].concat())?.pop();
@@ -170,7 +169,7 @@ impl Lease {
     fn insert(&self, rows: &[Row]) -> io::Result<()> {
         let (database, mut base) = (self.world.database(), self.base());
         let time = |bytes: usize| PATIENCE + Duration::from_secs((bytes / BYTES_PER_SECOND) as u64);
-        let bytes = rows.iter().map(|it| it.entries.len()).sum();
+        let bytes = rows.iter().map(|row| row.entries.len()).sum();
         if bytes <= ROW_BYTES {
             self.add(rows, &mut base, |sql, values| {
                 database.query_within(time(bytes), sql, values)
@@ -185,7 +184,7 @@ impl Lease {
         }
         let commits = &self.state.commits;
         commits.push(base.commit);
-        lock(&commits.new_blobs).retain(|it| base.blobs.binary_search(it).is_err());
+        lock(&commits.new_blobs).retain(|hash| base.blobs.binary_search(hash).is_err());
         Ok(())
     }
 
@@ -203,11 +202,11 @@ impl Lease {
                     $11::bytea[]) new WHERE is_whole)
             SELECT is_whole FROM held"
         );
-        let numbers: Vec<_> = rows.iter().map(|it| it.number as i64).collect();
-        let revisions: Vec<_> = rows.iter().map(|it| it.revision as i64).collect();
-        let more: Vec<_> = rows.iter().map(|it| it.more).collect();
-        let sums: Vec<_> = rows.iter().map(|it| &it.checksum[..]).collect();
-        let entries: Vec<_> = rows.iter().map(|it| &it.entries[..]).collect();
+        let numbers: Vec<_> = rows.iter().map(|row| row.number as i64).collect();
+        let revisions: Vec<_> = rows.iter().map(|row| row.revision as i64).collect();
+        let more: Vec<_> = rows.iter().map(|row| row.more).collect();
+        let sums: Vec<_> = rows.iter().map(|row| &row.checksum[..]).collect();
+        let entries: Vec<_> = rows.iter().map(|row| &row.entries[..]).collect();
         let columns: &Values<'_> = &[&numbers, &revisions, &more, &sums, &entries];
         self.write_on(base, columns, |values| run(INSERT, values))?;
         if let Some(last) = rows.last() {
@@ -292,7 +291,7 @@ impl Lease {
         let object = self.object(format_args!("snapshot-{row}"));
         objects.put(&self.world.key(&object), file)?;
         let old: Option<String> = column(&self.write_on_top(POINT, &[&object])?, 1)?;
-        if let Some(old) = old.filter(|it| *it != object)
+        if let Some(old) = old.filter(|old| *old != object)
             && let Err(error) = objects.delete(&self.world.key(&old))
         {
             tracing::warn!("an old snapshot stays until the next collection: {error}");
@@ -309,7 +308,7 @@ impl Lease {
             UNION ALL SELECT snapshot FROM jarvig_worlds WHERE id = $1 AND snapshot IS NOT NULL";
         let (world, mut collected) = (&self.world, Collected::default());
         let unnamed = (world as &dyn WorldReader).unnamed_blobs(age)?;
-        let hashes: Vec<_> = unnamed.keys().map(|it| &it.0[..]).collect();
+        let hashes: Vec<_> = unnamed.keys().map(|hash| &hash.0[..]).collect();
         self.write(PATIENCE, FORGET, &[&hashes])?;
         let in_use = BTreeSet::from_iter(world.database().list::<String>(IN_USE, &[&world.id])?);
         for (object, bytes) in world.backend.objects.list(&world.folder())? {
@@ -331,7 +330,9 @@ impl Lease {
             tracing::warn!("a snapshot is passed over, so all of its journal is read: {error}");
             io::Result::Ok((Loader::new(random()?), Extent::default()))
         })?;
-        let bytes = read_batches(world, (snapshot.row, last), |it| loader.apply_batch(it))?;
+        let bytes = read_batches(world, (snapshot.row, last), |batch| {
+            loader.apply_batch(batch)
+        })?;
         let damaged = |cause| {
             io::Error::other(format!(
                 "it is damaged: {cause}; `jarvig-server verify --repair` saves what it can"
@@ -431,7 +432,8 @@ impl Journal for SharedJournal {
         let rows = Row::of_batch(batch, end.row, revision);
         if let Err(error) = lease.insert(&rows) {
             tracing::error!("a commit has failed: {error}");
-            let cause = Outage::within(&error).map_or("a commit has failed", |it| it.summary);
+            let cause =
+                Outage::within(&error).map_or("a commit has failed", |outage| outage.summary);
             lease.state.lose(cause);
             return Err(cause.into());
         }

@@ -31,7 +31,7 @@ impl Reachability {
         let Some(own_sockets) = loopback_sockets(own) else {
             return false;
         };
-        if own_sockets.iter().any(|it| sockets.contains(it)) {
+        if own_sockets.iter().any(|socket| sockets.contains(socket)) {
             return false;
         }
         let mut local = lock(&self.local);
@@ -40,7 +40,7 @@ impl Reachability {
 
     /// Why this server and one of the others cannot send their clients to each other.
     pub fn conflict(&self, others: &[String]) -> Option<String> {
-        lock(&self.local).retain(|it| others.contains(it));
+        lock(&self.local).retain(|address| others.contains(address));
         let own = self.own.as_deref()?;
         let is_loopback = |address: &str| loopback_sockets(address).is_some();
         let cause = |other: &String| match (is_loopback(own), is_loopback(other)) {
@@ -70,7 +70,7 @@ fn loopback_sockets(address: &str) -> Option<Vec<SocketAddr>> {
     let (host, port) = Invite::parse_address(address).ok()?;
     let name = host.trim_end_matches('.').to_ascii_lowercase();
     let both = vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()];
-    let ips: Vec<IpAddr> = match host.parse().map(|it: IpAddr| it.to_canonical()) {
+    let ips: Vec<IpAddr> = match host.parse().map(|ip: IpAddr| ip.to_canonical()) {
         Ok(ip) if ip.is_loopback() => vec![ip],
         Ok(ip) if ip.is_unspecified() => both,
         Err(_) if name.rsplit('.').next() == Some("localhost") => both,
@@ -81,7 +81,7 @@ fn loopback_sockets(address: &str) -> Option<Vec<SocketAddr>> {
 
 /// Whether something on this machine listens there. Nothing is sent.
 fn is_taken(address: &SocketAddr) -> bool {
-    UdpSocket::bind(address).is_err_and(|it| it.kind() == io::ErrorKind::AddrInUse)
+    UdpSocket::bind(address).is_err_and(|error| error.kind() == io::ErrorKind::AddrInUse)
 }
 
 #[cfg(test)]

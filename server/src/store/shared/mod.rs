@@ -110,14 +110,16 @@ impl Outage {
 
     /// Whether PostgreSQL has refused a name or a key that is taken.
     fn is_duplicate(error: &io::Error) -> bool {
-        Self::within(error).is_some_and(|it| it.state == Some(SqlState::UNIQUE_VIOLATION))
+        Self::within(error).is_some_and(|outage| outage.state == Some(SqlState::UNIQUE_VIOLATION))
     }
 
     fn error(summary: &'static str, cause: &(dyn std::error::Error + 'static)) -> io::Error {
         let state =
-            (cause.downcast_ref::<tokio_postgres::Error>()).and_then(|it| it.code().cloned());
+            (cause.downcast_ref::<tokio_postgres::Error>()).and_then(|error| error.code().cloned());
         let mut text = String::new();
-        for cause in std::iter::successors(Some(cause), |it| it.source()).map(|it| it.to_string()) {
+        for cause in std::iter::successors(Some(cause), |error| error.source())
+            .map(|error| error.to_string())
+        {
             if !text.contains(&cause) {
                 text += if text.is_empty() { "" } else { ": " };
                 text += &cause;
@@ -369,7 +371,7 @@ impl StorageBackend for Deployment {
         let rows = self.database().query(LIST, &[&LEASE.as_secs_f64()])?;
         let summary = |row| {
             let (name, server): (_, Option<String>) = (column(row, 0)?, column(row, 1)?);
-            let server = server.filter(|it| self.heartbeat.may_name(it));
+            let server = server.filter(|address| self.heartbeat.may_name(address));
             Ok(WorldSummary { name, server })
         };
         rows.iter().map(summary).collect()
@@ -438,8 +440,8 @@ impl StorageBackend for Deployment {
             RETURNING name";
         let marks = self.cache.watermarks();
         let worlds: Vec<_> = marks.iter().map(|(world, _)| *world).collect();
-        let rows: Vec<_> = marks.iter().map(|(_, it)| it.row as i64).collect();
-        let sums: Vec<_> = marks.iter().map(|(_, it)| &it.checksum[..]).collect();
+        let rows: Vec<_> = marks.iter().map(|(_, mark)| mark.row as i64).collect();
+        let sums: Vec<_> = marks.iter().map(|(_, mark)| &mark.checksum[..]).collect();
         Ok(self.database().list(SEIZE, &[&worlds, &rows, &sums])?)
     }
 

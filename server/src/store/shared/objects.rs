@@ -38,10 +38,11 @@ impl Objects {
         if bucket.is_empty() || !bucket.chars().all(allowed) {
             return Err(invalid(&"expected s3://BUCKET or s3://BUCKET/PREFIX"));
         }
-        let prefix = Path::parse(prefix).map_err(|it| invalid(&it))?;
+        let prefix = Path::parse(prefix).map_err(|error| invalid(&error))?;
         let variables: Vec<_> = std::env::vars_os().collect();
-        let texts = (variables.iter()).filter_map(|it| it.0.to_str().zip(it.1.to_str()));
-        let builder = credentials::configure(texts).map_err(|it| invalid(&it))?;
+        let texts =
+            (variables.iter()).filter_map(|(name, value)| name.to_str().zip(value.to_str()));
+        let builder = credentials::configure(texts).map_err(|error| invalid(&error))?;
         // Not every store can delete several objects at once, and nothing here needs to.
         let builder = (builder.with_bucket_name(bucket)).with_disable_bulk_delete(true);
         // The HTTP client takes its TLS from the process.
@@ -54,7 +55,8 @@ impl Objects {
                 ..RetryConfig::default()
             };
             let store = builder.clone().with_retry(retry).build();
-            (store.map(|it| PrefixStore::new(it, prefix.clone()))).map_err(|it| invalid(&it))
+            (store.map(|store| PrefixStore::new(store, prefix.clone())))
+                .map_err(|error| invalid(&error))
         };
         Ok(Self {
             // A request is signed once, and its signature lasts for 15 minutes.
@@ -139,7 +141,8 @@ impl Objects {
     /// The name and size of each object straight under `folder`.
     pub fn list(&self, folder: &str) -> io::Result<Vec<(String, u64)>> {
         let objects = wait(self.store.list_with_delimiter(Some(&folder.into())))?.objects;
-        let named = |it: object_store::ObjectMeta| Some((it.location.filename()?.into(), it.size));
+        let named =
+            |meta: object_store::ObjectMeta| Some((meta.location.filename()?.into(), meta.size));
         Ok(objects.into_iter().filter_map(named).collect())
     }
 
@@ -173,12 +176,12 @@ fn wait<T>(work: impl Future<Output = object_store::Result<T>>) -> io::Result<T>
 /// A store's refusal may repeat the request's key and session token, so only its code is kept.
 fn outage(cause: &(dyn Error + 'static)) -> io::Error {
     const SUMMARY: &str = "the server cannot use its object store";
-    let mut causes = std::iter::successors(Some(cause), |&it| it.source());
-    let body = causes.find_map(|it| it.downcast_ref::<RetryError>()?.body());
-    let Some(body) = body.filter(|it| !it.is_empty()) else {
+    let mut causes = std::iter::successors(Some(cause), |&error| error.source());
+    let body = causes.find_map(|error| error.downcast_ref::<RetryError>()?.body());
+    let Some(body) = body.filter(|body| !body.is_empty()) else {
         return Outage::error(SUMMARY, cause);
     };
-    let code = (body.split_once("<Code>")).and_then(|it| it.1.split_once("</Code>"));
-    let text = (cause.to_string()).replace(body, code.map_or("", |it| it.0));
+    let code = (body.split_once("<Code>")).and_then(|(_, rest)| rest.split_once("</Code>"));
+    let text = (cause.to_string()).replace(body, code.map_or("", |(code, _)| code));
     Outage::error(SUMMARY, &io::Error::other(text))
 }

@@ -71,7 +71,7 @@ impl Options {
         let verifier = Verifier::new(self.trust(mode)?, mode == Mode::VerifyFull);
         let builder = ClientConfig::builder_with_provider(tls_provider())
             .with_safe_default_protocol_versions()
-            .map_err(|it| it.to_string())?
+            .map_err(|error| error.to_string())?
             .dangerous()
             .with_custom_certificate_verifier(Arc::new(verifier));
         match (mode, &self.certificate, &self.key) {
@@ -86,10 +86,10 @@ impl Options {
 
     /// Whatever the mode, a file of roots means that the server's chain is checked.
     fn trust(&self, mode: Mode) -> Result<Trust, String> {
-        let usual = std::env::home_dir().map(|it| it.join(".postgresql/root.crt"));
+        let usual = std::env::home_dir().map(|home| home.join(".postgresql/root.crt"));
         let revoked = usual.as_ref().map(|roots| roots.with_extension("crl"));
         let revoked = revoked.filter(|list| list.exists());
-        let usual = usual.filter(|it| self.mode.is_some() && it.exists());
+        let usual = usual.filter(|roots| self.mode.is_some() && roots.exists());
         match (mode, self.roots.as_ref().map(PathBuf::from).or(usual)) {
             (Mode::Disable, _) => Ok(Trust::Anyone),
             (Mode::VerifyFull, None) => Ok(Trust::system()),

@@ -38,7 +38,9 @@ impl Trust {
 
     /// Those that are out of date vouch for nothing.
     pub fn listed(mut roots: Vec<CertificateDer<'static>>) -> Self {
-        roots.retain(|it| parse(it).is_none_or(|it| check_dates(&it, UnixTime::now()).is_ok()));
+        roots.retain(|root| {
+            parse(root).is_none_or(|root| check_dates(&root, UnixTime::now()).is_ok())
+        });
         let listed = roots.iter().filter_map(parse).collect();
         Self::roots(roots, listed)
     }
@@ -69,7 +71,7 @@ impl Verifier {
     /// Whether `root` is this certificate, or has signed it as one of version 1.
     fn vouches(&self, root: &Certificate, own: &Certificate) -> bool {
         let (body, signature) = (&own.tbs_certificate, own.signature.raw_bytes());
-        let is_signed = |it: Vec<u8>| has_signed(root, self.algorithms.all, &it, signature);
+        let is_signed = |der: Vec<u8>| has_signed(root, self.algorithms.all, &der, signature);
         root == own
             || (body.version == Version::V1
                 && is_authority(root)
@@ -94,7 +96,8 @@ impl ServerCertVerifier for Verifier {
         let sent: Vec<_> = intermediates.iter().filter_map(parse).collect();
         let is_lenient = !listed.is_empty()
             && sent.len() == intermediates.len()
-            && !(listed.iter().chain(&sent)).any(|it| has_extension(it, ID_CE_NAME_CONSTRAINTS));
+            && !(listed.iter().chain(&sent))
+                .any(|issuer| has_extension(issuer, ID_CE_NAME_CONSTRAINTS));
         let own = parse(presented).filter(|_| is_lenient);
 
         match &own {
@@ -124,8 +127,9 @@ impl ServerCertVerifier for Verifier {
         let Some(own) = parse_version_1(presented) else {
             return crypto::verify_tls12_signature(message, presented, signed, &self.algorithms);
         };
-        let mut schemes = (self.algorithms.mapping.iter()).filter(|it| it.0 == signed.scheme);
-        match schemes.any(|it| has_signed(&own, it.1, message, signed.signature())) {
+        let mut schemes =
+            (self.algorithms.mapping.iter()).filter(|(scheme, _)| *scheme == signed.scheme);
+        match schemes.any(|(_, kinds)| has_signed(&own, kinds, message, signed.signature())) {
             true => Ok(HandshakeSignatureValid::assertion()),
             false => Err(CertificateError::BadSignature.into()),
         }
@@ -155,7 +159,7 @@ fn parse(certificate: &CertificateDer<'_>) -> Option<Certificate> {
 }
 
 fn parse_version_1(certificate: &CertificateDer<'_>) -> Option<Certificate> {
-    parse(certificate).filter(|it| it.tbs_certificate.version == Version::V1)
+    parse(certificate).filter(|parsed| parsed.tbs_certificate.version == Version::V1)
 }
 
 /// One of version 1 cannot say, and counts if it is its own issuer.
@@ -168,7 +172,8 @@ fn is_authority(certificate: &Certificate) -> bool {
 }
 
 fn has_extension(certificate: &Certificate, id: ObjectIdentifier) -> bool {
-    (certificate.tbs_certificate.extensions.iter().flatten()).any(|it| it.extn_id == id)
+    (certificate.tbs_certificate.extensions.iter().flatten())
+        .any(|extension| extension.extn_id == id)
 }
 
 fn has_signed(
@@ -181,13 +186,14 @@ fn has_signed(
     let bits = key.subject_public_key.raw_bytes();
     key.algorithm.encode_value(&mut kind).is_ok()
         && (algorithms.iter())
-            .filter(|it| *it.public_key_alg_id() == *kind)
-            .any(|it| it.verify_signature(bits, message, signature).is_ok())
+            .filter(|algorithm| *algorithm.public_key_alg_id() == *kind)
+            .any(|algorithm| algorithm.verify_signature(bits, message, signature).is_ok())
 }
 
 fn check_dates(certificate: &Certificate, now: UnixTime) -> Result<(), Error> {
     let validity = &certificate.tbs_certificate.validity;
-    let [first, last] = [validity.not_before, validity.not_after].map(|it| it.to_unix_duration());
+    let [first, last] =
+        [validity.not_before, validity.not_after].map(|time| time.to_unix_duration());
     match now.as_secs() {
         now if now < first.as_secs() => Err(CertificateError::NotValidYet.into()),
         now if now > last.as_secs() => Err(CertificateError::Expired.into()),
@@ -197,9 +203,10 @@ fn check_dates(certificate: &Certificate, now: UnixTime) -> Result<(), Error> {
 
 /// By the first common name, in which a leading `*` stands for one label.
 fn check_name(certificate: &Certificate, name: &ServerName<'_>) -> Result<(), Error> {
-    let mut subject = (certificate.tbs_certificate.subject.0.iter()).flat_map(|it| it.0.iter());
-    let common = subject.find(|it| it.oid == COMMON_NAME);
-    let common = String::from_utf8_lossy(common.map_or(&[], |it| it.value.value()));
+    let mut subject =
+        (certificate.tbs_certificate.subject.0.iter()).flat_map(|names| names.0.iter());
+    let common = subject.find(|attribute| attribute.oid == COMMON_NAME);
+    let common = String::from_utf8_lossy(common.map_or(&[], |attribute| attribute.value.value()));
     let host = name.to_str();
     let is_same = match (common.strip_prefix("*."), host.split_once('.'), name) {
         (Some(domain), Some((_, own)), ServerName::DnsName(_)) => domain.eq_ignore_ascii_case(own),

@@ -112,7 +112,7 @@ fn array<const N: usize>(row: &tokio_postgres::Row, index: usize) -> io::Result<
 }
 
 fn count(row: &tokio_postgres::Row, index: usize) -> io::Result<u64> {
-    column::<i64>(row, index).map(|it| it as u64)
+    column::<i64>(row, index).map(|number| number as u64)
 }
 
 impl Rows for SharedWorld {
@@ -133,7 +133,7 @@ impl Rows for SharedWorld {
                 FROM jarvig_journal WHERE world = $1 AND number BETWEEN $2 AND $3) page
             WHERE before < {PAGE_BYTES} ORDER BY number {order}"
         );
-        let [low, high] = range.map(|it| it as i64);
+        let [low, high] = range.map(|number| number as i64);
         let rows = self.database().query(&select, &[&self.id, &low, &high])?;
         let read = |row| {
             Ok(Row {
