@@ -58,13 +58,9 @@ impl Link {
         label: &str,
         commands: &[Command],
     ) -> Result<Answer, LinkError> {
-        let blob = jarvig_protocol::blob::encode_commands(commands);
-        if blob.len() <= INLINE_BYTES {
-            return self.execute(label, commands);
-        }
-        let hash = BlobHash::of(&blob);
-        match self.blobs().upload(vec![(hash, blob)], |_| {}) {
-            Ok(()) => self.execute(label, &[Command::Uploaded(hash)]),
+        match self.blobs().upload_if_large(commands) {
+            Ok(None) => self.execute(label, commands),
+            Ok(Some(uploaded)) => self.execute(label, &[uploaded]),
             Err(LinkError::Refused(refusal)) => Ok(Err(refusal)),
             Err(error) => Err(error),
         }
@@ -193,6 +189,17 @@ impl Blobs {
         let done = Box::new(move |result| sender.send(result).unwrap_or(()));
         self.transport.clone().fetch(hash, false, done);
         result
+    }
+
+    /// Uploads commands that would hold up the edit stream, and returns one that stands for them.
+    pub fn upload_if_large(&self, commands: &[Command]) -> Result<Option<Command>, LinkError> {
+        let blob = jarvig_protocol::blob::encode_commands(commands);
+        if blob.len() <= INLINE_BYTES {
+            return Ok(None);
+        }
+        let hash = BlobHash::of(&blob);
+        self.upload(vec![(hash, blob)], |_| {})?;
+        Ok(Some(Command::Uploaded(hash)))
     }
 
     /// Stores blobs on the server, and waits until all are on its disk; only then may an asset name
