@@ -145,6 +145,12 @@ impl Replica {
         self.welcome.as_ref().map(|welcome| &welcome.user)
     }
 
+    /// What the world was called when the link last connected. Its invite may have an older name.
+    #[doc(hidden)]
+    pub fn world_name(&self) -> Option<&str> {
+        self.welcome.as_ref().map(|welcome| &*welcome.world)
+    }
+
     /// Where the world's history stood when the link last connected.
     #[doc(hidden)]
     pub fn history_head(&self) -> Option<&HistoryHead> {

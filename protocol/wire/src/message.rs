@@ -44,6 +44,8 @@ pub struct Welcome {
     pub subscription: Subscription,
     /// Where the world's history stands.
     pub history_head: HistoryHead,
+    /// What the world is called now. The hello may have given a name that it once had.
+    pub world: String,
 }
 
 /// Commands to apply as one step.

@@ -86,6 +86,7 @@ impl Authority {
             types: registry().clone(),
             subscription: hello.subscription.granted(),
             history_head,
+            world: hello.world,
         };
         let has_presence = welcome.subscription.has(Subscription::PRESENCE);
         peer.admit(admission);

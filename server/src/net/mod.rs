@@ -152,7 +152,7 @@ async fn run_connection(
     let late = |_| ended(format!("no hello within {:?}", limits::HELLO_TIME));
     let first = timeout_at(deadline, read_first_message(connection)).await;
     let (first, mut send, frames) = first.map_err(late)??;
-    let hello = match first {
+    let mut hello = match first {
         Some(ClientMessage::Hello(hello)) => hello,
         Some(ClientMessage::LobbyHello(lobby_hello)) => {
             let frame = LobbyReply(lobby::answer(lobby_hello, service).await).encode();
@@ -175,6 +175,7 @@ async fn run_connection(
         && let Some(name) = service.worlds.present_name(&hello.world).await
     {
         guard = service.worlds.open(&name, token_hash).await;
+        hello.world = name;
     }
     let mut guard = guard.map_err(|error| match error {
         // Invites are to one world, so only the admin's token says anything about another.

@@ -107,6 +107,7 @@ impl LaterServer {
             types,
             welcome.subscription,
             welcome.history_head,
+            welcome.world,
             APPENDED,
         ))
     }

@@ -61,6 +61,7 @@ fn welcome(history_head: HistoryHead) -> ServerMessage {
         types: registry().clone(),
         subscription: jarvig_protocol::Subscription::WORLD,
         history_head,
+        world: "main".into(),
     })
 }
 

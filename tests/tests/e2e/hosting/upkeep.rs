@@ -63,6 +63,7 @@ pub fn worlds_are_copied_renamed_deleted_and_brought_back(settings: Settings) {
     world(&server, "world rename main town").success();
     execute(&mut link, &[create("Later", None)]);
     server.uuid("Later");
+    assert_eq!(link.replica().world_name(), Some("town"));
     world(&server, "-w main status").failure(1, "no world named");
     let before = record(&server, "town");
     world(&server, "world delete town").success();
