@@ -1,9 +1,9 @@
-//! The one list of the editor's features and tools.
+//! The one list of the editor's features.
 
 use crate::framework::Registry;
 
-/// The order is that of the toolbar's buttons, the help's lines and the layers over the panels. Of two
-/// previews of one entity, the later feature's shows.
+/// The order is that of the toolbar's buttons, the help's lines and the layers over the panels.
+/// Of two previews of one entity, the later feature's shows. Of two modes, Escape ends the later.
 const FEATURES: &[fn(&mut Registry)] = &[
     crate::shell::register,
     crate::log::register,
@@ -16,8 +16,7 @@ const FEATURES: &[fn(&mut Registry)] = &[
     crate::peers::register,
     crate::create::register,
     crate::viewport::register,
-    crate::tools::transform::register,
-    crate::tools::sculpt::register,
+    crate::tools::register,
     crate::play::register,
     crate::content::register,
     crate::outliner::register,
