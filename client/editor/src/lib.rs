@@ -5,7 +5,6 @@ mod alerts;
 mod clipboard;
 mod content;
 mod create;
-
 mod edit;
 mod features;
 mod files;

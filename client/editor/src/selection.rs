@@ -38,7 +38,7 @@ impl SelectionService {
         let entities = entities.into_iter();
         // A new set, since clearing one takes as long as it has ever been large.
         self.members = HashSet::with_capacity(entities.size_hint().0);
-        let distinct = entities.filter(|&it| self.members.insert(it));
+        let distinct = entities.filter(|&uuid| self.members.insert(uuid));
         let order: Vec<_> = distinct.collect();
         self.version += u64::from(order != self.order);
         self.order = order;
@@ -47,7 +47,11 @@ impl SelectionService {
     /// Adds those that it lacks.
     pub fn extend(&mut self, entities: impl IntoIterator<Item = EntityUuid>) {
         let before = self.order.len();
-        (self.order).extend(entities.into_iter().filter(|&it| self.members.insert(it)));
+        (self.order).extend(
+            entities
+                .into_iter()
+                .filter(|&uuid| self.members.insert(uuid)),
+        );
         self.version += u64::from(self.order.len() != before);
     }
 

@@ -7,11 +7,8 @@ const QUOTED_CHARS: usize = 60;
 
 /// A number with its noun: "1 edit", "2 edits".
 pub fn count(number: usize, one: &str, many: &str) -> String {
-    format!(
-        "{} {}",
-        digits(number),
-        if number == 1 { one } else { many }
-    )
+    let noun = if number == 1 { one } else { many };
+    format!("{} {noun}", digits(number))
 }
 
 /// A number, with commas between its thousands.
@@ -62,11 +59,15 @@ pub fn quoted(name: &str) -> String {
 
 /// `name` and then `suffix`, with as much of the name as a name has room for.
 pub fn suffixed(name: &str, suffix: &str) -> String {
-    [
-        &name[..name.floor_char_boundary(limits::NAME_BYTES - suffix.len())],
-        suffix,
-    ]
-    .concat()
+    let end = name.floor_char_boundary(limits::NAME_BYTES - suffix.len());
+    [&name[..end], suffix].concat()
+}
+
+/// `base`, or that with the first number that makes a name which is not taken.
+pub fn free_name(base: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let numbered = (2..).map(|number| suffixed(base, &format!(" {number}")));
+    let mut names = std::iter::once(base.to_owned()).chain(numbered);
+    names.find(|name| !is_taken(name)).unwrap_or_default()
 }
 
 /// At least three decimals and four significant digits, without trailing zeros.

@@ -72,7 +72,7 @@ impl Aabb {
         for axis in 0..3 {
             let [low, high] = [self.min, self.max].map(|side| side[axis] - ray.origin[axis]);
             // The margin keeps a ray along a face, or through a flat box, from missing.
-            let [a, b] = [low - 1e-9, high + 1e-9].map(|it| it / ray.direction[axis]);
+            let [a, b] = [low - 1e-9, high + 1e-9].map(|side| side / ray.direction[axis]);
             (enters, leaves) = (a.min(b).max(enters), a.max(b).min(leaves));
         }
         enters <= leaves
@@ -82,7 +82,7 @@ impl Aabb {
 /// The twelve edges between [corners](Aabb::corners).
 pub fn edges(corners: [DVec3; 8]) -> impl Iterator<Item = [DVec3; 2]> {
     let pairs = (0..8).flat_map(|from| [1, 2, 4].map(|axis| [from, from | axis]));
-    (pairs.filter(|[from, to]| from != to)).map(move |ends| ends.map(|it| corners[it]))
+    (pairs.filter(|[from, to]| from != to)).map(move |ends| ends.map(|end| corners[end]))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -59,10 +59,12 @@ impl SceneIndex {
         } else {
             (self.runs, self.stale) = Default::default();
             self.version += 1;
-            snapshot.instances().for_each(|it| self.note(it.id, true));
+            snapshot
+                .instances()
+                .for_each(|instance| self.note(instance.id, true));
         }
         let known = std::mem::replace(&mut self.shapes, shapes.version());
-        if known != self.shapes || changes.is_none_or(|it| it.assets) {
+        if known != self.shapes || changes.is_none_or(|changes| changes.assets) {
             self.follow_meshes(snapshot, shapes);
         }
     }
@@ -85,7 +87,7 @@ impl SceneIndex {
 
     fn follow_meshes(&mut self, snapshot: &RenderSceneSnapshot, shapes: &Shapes) {
         let known =
-            (snapshot.meshes()).filter_map(|it| Some((it.id, shapes.mesh(it.blob)?.bounds)));
+            (snapshot.meshes()).filter_map(|mesh| Some((mesh.id, shapes.mesh(mesh.blob)?.bounds)));
         let before = std::mem::replace(&mut self.meshes, known.collect());
         let any_differs = (before.iter()).any(|(id, old)| self.meshes.get(id) != Some(old));
         if any_differs || before.len() != self.meshes.len() {
@@ -110,7 +112,7 @@ impl SceneIndex {
                 run.is_partial |= own.is_none();
                 let placed = own.unwrap_or(Aabb::POINT).under(&instance.world);
                 if placed.size().is_finite() {
-                    run.bounds = Some(run.bounds.map_or(placed, |it| it.union(placed)));
+                    run.bounds = Some(run.bounds.map_or(placed, |bounds| bounds.union(placed)));
                 }
             }
         }

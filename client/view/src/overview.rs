@@ -31,9 +31,11 @@ impl Overview {
     ) -> Self {
         let is_part = snapshot.instance_count() > MOST_FRAMED;
         let shown = (index.near(|_| true).filter_map(|id| snapshot.instance(id)))
-            .filter(|it| !is_hidden(it.record.entity))
+            .filter(|instance| !is_hidden(instance.record.entity))
             .take(if is_part { FIRST_PART } else { MOST_FRAMED });
-        let corners = shown.flat_map(|it| index.corners(snapshot, &it)).collect();
+        let corners = shown
+            .flat_map(|instance| index.corners(snapshot, &instance))
+            .collect();
         Self { corners, is_part }
     }
 
@@ -45,7 +47,7 @@ impl Overview {
         let mut square = EditorCamera::home(view);
         square.size = DVec2::ONE;
         let at_home = square.projection();
-        let fits = !world.is_empty() && world.iter().all(|it| at_home.point(*it).is_some());
+        let fits = !world.is_empty() && world.iter().all(|corner| at_home.point(*corner).is_some());
         if fits && !self.is_part && camera.mode == ViewMode::Perspective {
             return;
         }

@@ -87,12 +87,13 @@ impl Projection {
 
     /// False only if no point of a box shows in the rectangle between two corners.
     pub fn may_show_within(&self, bounds: &Aabb, [a, b]: [DVec2; 2]) -> bool {
-        let corners = bounds.corners().map(|it| self.local(it));
+        let corners = bounds.corners().map(|corner| self.local(corner));
         // Each side of the rectangle is a plane, and all corners may be beyond one.
         let is_beyond = |side: DVec2, sign: f64| {
             let aside = (side - self.size / 2.0) * DVec2::new(1.0, -1.0);
-            let offsets = corners.map(|it| it.truncate() - aside * self.pixel_size(-it.z));
-            offsets.iter().all(|it| it.x * sign > 0.0) || offsets.iter().all(|it| it.y * sign < 0.0)
+            let offsets = corners.map(|point| point.truncate() - aside * self.pixel_size(-point.z));
+            offsets.iter().all(|offset| offset.x * sign > 0.0)
+                || offsets.iter().all(|offset| offset.y * sign < 0.0)
         };
         !is_beyond(a.max(b), 1.0) && !is_beyond(a.min(b), -1.0)
     }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use foldhash::{HashMap, HashSet};
 use glam::{DAffine3, DVec3, Vec3};
 use jarvig_platform::Worker;
-use jarvig_protocol::blob::MeshData;
+use jarvig_protocol::blob::{MeshData, Primitive};
 use jarvig_protocol::block::UnitShape;
 use jarvig_protocol::terrain::Chunk;
 use jarvig_protocol::{BlobHash, builtin};
@@ -40,30 +40,33 @@ fn wide(point: &[f32; 3]) -> DVec3 {
 }
 
 impl Shape {
-    fn new(mesh: MeshData) -> Option<Self> {
+    fn new(primitives: Vec<Primitive>) -> Option<Arc<Self>> {
         let (mut points, mut triangles) = (Vec::new(), Vec::<[u32; 3]>::new());
-        for part in mesh.primitives {
+        for part in primitives {
             let (first, own) = (points.len() as u32, part.indices.as_chunks::<3>().0);
-            triangles.extend(own.iter().map(|it| it.map(|index| first + index)));
+            triangles.extend(
+                own.iter()
+                    .map(|triangle| triangle.map(|index| first + index)),
+            );
             points.extend(part.positions);
         }
         let bounds = Aabb::around(points.iter().map(wide))?;
         let batches = triangles.chunks(BATCH).map(|batch| {
             let corners = batch.as_flattened().iter();
-            Aabb::around(corners.map(|it| wide(&points[*it as usize]))).unwrap_or(bounds)
+            Aabb::around(corners.map(|index| wide(&points[*index as usize]))).unwrap_or(bounds)
         });
-        Some(Self {
+        Some(Arc::new(Self {
             bounds,
             batches: batches.collect(),
             points,
             triangles,
-        })
+        }))
     }
 
     /// The height of its lowest point, when it stands at `world`.
     pub fn lowest(&self, world: &DAffine3) -> f64 {
         let up = world.matrix3.row(1);
-        let heights = self.points.iter().map(|it| up.dot(wide(it)));
+        let heights = self.points.iter().map(|point| up.dot(wide(point)));
         heights.fold(f64::INFINITY, f64::min) + world.translation.y
     }
 
@@ -77,7 +80,10 @@ impl Shape {
         let batches = self.triangles.chunks(BATCH).zip(&self.batches);
         let near = batches.filter(|(_, bounds)| bounds.is_hit_by(&local));
         let hits = near.flat_map(|(batch, _)| batch).filter_map(|triangle| {
-            pierce(triangle.map(|it| wide(&self.points[it as usize])), &local)
+            pierce(
+                triangle.map(|index| wide(&self.points[index as usize])),
+                &local,
+            )
         });
         let (distance, normal) = hits.min_by(|a, b| a.0.total_cmp(&b.0))?;
         let normal = (inverse.transpose() * normal).try_normalize()?;
@@ -126,7 +132,7 @@ fn lock(known: &Mutex<Known>) -> MutexGuard<'_, Known> {
 
 /// A texture fails at its first bytes. A broken mesh is the renderer's to report.
 fn read(bytes: &[u8]) -> Option<Arc<Shape>> {
-    Shape::new(MeshData::decode(bytes).ok()?).map(Arc::new)
+    Shape::new(MeshData::decode(bytes).ok()?.primitives)
 }
 
 impl Shapes {
@@ -134,7 +140,7 @@ impl Shapes {
     pub fn new(wake: impl Fn() + Send + 'static) -> Self {
         let built_in = builtin::meshes().iter();
         let known = Arc::new(Mutex::new(Known {
-            meshes: built_in.map(|it| (it.hash, read(&it.blob))).collect(),
+            meshes: built_in.map(|mesh| (mesh.hash, read(&mesh.blob))).collect(),
             ..Known::default()
         }));
         let shared = known.clone();
@@ -157,7 +163,7 @@ impl Shapes {
 
     pub fn block(&self, unit: UnitShape) -> Option<Arc<Shape>> {
         let mut known = lock(&self.known);
-        let make = || Shape::new(unit.mesh()).map(Arc::new);
+        let make = || Shape::new(unit.mesh().primitives);
         known.blocks.entry(unit).or_insert_with(make).clone()
     }
 
@@ -166,17 +172,9 @@ impl Shapes {
         if known.chunks.len() > CHUNKS {
             known.chunks.clear();
         }
-        let make = || {
-            Shape::new(MeshData {
-                primitives: vec![chunk.mesh()],
-            })
-            .map(Arc::new)
-        };
-        known
-            .chunks
-            .entry(chunk.digest())
-            .or_insert_with(make)
-            .clone()
+        let make = || Shape::new(vec![chunk.mesh()]);
+        let shape = known.chunks.entry(chunk.digest()).or_insert_with(make);
+        shape.clone()
     }
 
     /// Rises with each mesh that becomes known.

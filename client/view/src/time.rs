@@ -5,10 +5,8 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 fn timestamp(millis: u64) -> Timestamp {
-    let millis = i64::try_from(millis).ok();
-    millis
-        .and_then(|it| Timestamp::from_millisecond(it).ok())
-        .unwrap_or(Timestamp::MAX)
+    let millis = i64::try_from(millis).unwrap_or(i64::MAX);
+    Timestamp::from_millisecond(millis).unwrap_or(Timestamp::MAX)
 }
 
 /// The present time.
@@ -36,7 +34,7 @@ pub fn brief(millis: u64) -> String {
 }
 
 fn brief_at(time: Timestamp, now: Timestamp, zone: TimeZone) -> String {
-    let [time, now] = [time, now].map(|it| it.to_zoned_datetime(zone.clone()));
+    let [time, now] = [time, now].map(|time| time.to_zoned_datetime(zone.clone()));
     let format = if time.date() == now.date() {
         "%H:%M"
     } else if time.year() == now.year() {

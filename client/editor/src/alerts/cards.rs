@@ -17,17 +17,11 @@ const LIST_HEIGHT: f32 = 96.0;
 const LISTED: usize = 200;
 
 pub fn show(ui: &mut Ui, editor: &mut Editor) {
-    let layout = &editor.layout;
-    let mut room = match layout
-        .rect(Pane::VIEWPORT)
-        .filter(|_| layout.shows(Pane::VIEWPORT))
-    {
+    let mut room = match editor.layout.shown_rect(Pane::VIEWPORT) {
         Some(_) if !editor.world.is_loaded || editor.is_playing() => return,
         Some(viewport) => viewport,
         // Unsaved work must show somewhere.
-        None => ui
-            .content_rect()
-            .with_min_y(theme::BAR + theme::viewport::TOOLBAR),
+        None => (ui.content_rect()).with_min_y(theme::BAR + theme::viewport::TOOLBAR),
     };
     let mut intents = Vec::new();
     let mut stack = |id, color: Color32, content: &mut dyn FnMut(&mut Ui)| {
@@ -47,8 +41,8 @@ pub fn show(ui: &mut Ui, editor: &mut Editor) {
     }
     // The card for a hold lists the recovered edits already.
     let is_held = editor.status().is_held;
-    let posted = editor.get::<Alerts>().all().iter();
-    for posted in posted.filter(|it| !(is_held && it.topic == Topic::Recovered)) {
+    let posted = editor.get::<Alerts>().posted.iter();
+    for posted in posted.filter(|alert| !(is_held && alert.topic == Topic::Recovered)) {
         let id = Id::unique((posted.topic, &posted.text, posted.items.len()));
         let color = controls::level_color(posted.level);
         stack(id, color, &mut |ui| intents.extend(alert(ui, posted)));
@@ -56,16 +50,9 @@ pub fn show(ui: &mut Ui, editor: &mut Editor) {
     editor.apply(intents);
 }
 
-/// A card's title, with its `buttons` laid out from the right.
-fn heading(ui: &mut Ui, title: &str, buttons: impl FnOnce(&mut Ui)) {
+fn heading<R>(ui: &mut Ui, title: &str, buttons: impl FnOnce(&mut Ui) -> R) -> R {
     ui.set_width(ui.available_width().min(WIDTH));
-    let size = egui::vec2(ui.available_width(), theme::ROW);
-    ui.allocate_ui_with_layout(size, widgets::from_right(), |ui| {
-        buttons(ui);
-        ui.with_layout(widgets::from_left(), |ui| {
-            ui.add(Label::new(widgets::title(title)).truncate())
-        });
-    });
+    widgets::heading(ui, title, buttons)
 }
 
 fn items<'a>(ui: &mut Ui, items: impl ExactSizeIterator<Item = &'a String>) {
@@ -104,10 +91,7 @@ fn hold(ui: &mut Ui, held: &Hold) -> Option<Intent> {
 }
 
 fn alert(ui: &mut Ui, alert: &Alert) -> Option<Intent> {
-    let mut dismissed = false;
-    heading(ui, &alert.title, |ui| {
-        dismissed = ui.add(widgets::button("Dismiss")).clicked();
-    });
+    let dismiss = heading(ui, &alert.title, |ui| ui.add(widgets::button("Dismiss")));
     if !alert.text.is_empty() {
         ui.add(Label::new(small(&alert.text)).wrap());
     }
@@ -115,6 +99,6 @@ fn alert(ui: &mut Ui, alert: &Alert) -> Option<Intent> {
         items(ui, alert.items.iter());
     }
     let topic = alert.topic;
-    dismissed
-        .then(|| Intent::with(move |alerts: &mut Alerts, _| alerts.dismiss(topic)).keeping_drafts())
+    let intent = Intent::with(move |alerts: &mut Alerts, _| alerts.dismiss(topic));
+    dismiss.clicked().then(|| intent.keeping_drafts())
 }

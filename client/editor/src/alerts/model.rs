@@ -33,7 +33,7 @@ pub struct Alert {
 /// At most one alert on each topic, oldest first.
 #[derive(Debug, Default)]
 pub struct Alerts {
-    posted: Vec<Alert>,
+    pub posted: Vec<Alert>,
     refusals: usize,
     /// The recovered edits that have no answer yet, and those that have landed.
     recovering: usize,
@@ -41,24 +41,20 @@ pub struct Alerts {
 }
 
 impl Alerts {
-    pub fn all(&self) -> &[Alert] {
-        &self.posted
-    }
-
     pub fn dismiss(&mut self, topic: Topic) {
-        self.posted.retain(|it| it.topic != topic);
+        self.posted.retain(|alert| alert.topic != topic);
         if topic == Topic::Refused {
             self.refusals = 0;
         }
     }
 
     fn find(&mut self, topic: Topic) -> Option<&mut Alert> {
-        self.posted.iter_mut().find(|it| it.topic == topic)
+        self.posted.iter_mut().find(|alert| alert.topic == topic)
     }
 
     /// Returns it as a line for the log.
     fn post(&mut self, topic: Topic, level: Level, title: &str, text: &str) -> String {
-        self.posted.retain(|it| it.topic != topic);
+        self.posted.retain(|alert| alert.topic != topic);
         self.posted.push(Alert {
             topic,
             level,

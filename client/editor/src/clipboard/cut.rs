@@ -16,17 +16,10 @@ pub(super) struct Cut {
     request: Option<RequestId>,
 }
 
-impl Clipboard {
-    fn cut(&mut self) -> Option<&mut Cut> {
-        match self.jobs.front_mut()? {
-            Job::Cut(cut) => Some(cut),
-            _ => None,
-        }
-    }
-
+impl Cut {
     /// Call it as the answer to the read comes: the replica is then at the revision of that.
-    pub(super) fn plan_cut(cx: &Context, roots: &[EntityUuid], content: &Content) -> Cut {
-        Cut {
+    pub fn plan(cx: &Context, roots: &[EntityUuid], content: &Content) -> Self {
+        Self {
             label: format!("Cut {}", cx.describe(roots)),
             delete: Command::DestroyTreeIfUnchanged {
                 targets: roots.to_vec(),
@@ -37,23 +30,22 @@ impl Clipboard {
         }
     }
 
-    pub(super) fn delete_cut(&mut self, cx: &mut Context) {
-        let Some(cut) = self.cut() else { return };
-        let (label, commands) = (cut.label.clone(), [cut.delete.clone()]);
-        let then = Then::Log(label.clone());
-        match (cx.send(cx.pane, label, &commands, then), self.cut()) {
-            (Some(request), Some(cut)) => cut.request = Some(request),
-            _ => self.end_cut(cx, false),
-        }
+    /// Says whether the delete is on its way.
+    pub fn send(&mut self, cx: &mut Context) -> bool {
+        let (commands, then) = ([self.delete.clone()], Then::Log(self.label.clone()));
+        self.request = cx.send(cx.pane, self.label.clone(), &commands, then);
+        self.request.is_some()
     }
+}
 
+impl Clipboard {
     pub(super) fn cut_answered(&mut self, cx: &mut Context, request: RequestId, answer: &Answer) {
-        if self.cut().is_some_and(|cut| cut.request == Some(request)) {
+        if matches!(self.jobs.front(), Some(Job::Cut(cut)) if cut.request == Some(request)) {
             self.end_cut(cx, answer.is_ok());
         }
     }
 
-    fn end_cut(&mut self, cx: &mut Context, has_landed: bool) {
+    pub(super) fn end_cut(&mut self, cx: &mut Context, has_landed: bool) {
         self.end_job();
         if !has_landed {
             self.drop_waiting_pastes();

@@ -81,7 +81,11 @@ impl ClipboardData {
 
     /// The names of the topmost entities.
     pub fn roots(&self) -> impl Iterator<Item = &str> {
-        let roots = self.0.entities.iter().filter(|it| it.parent.is_none());
+        let roots = self
+            .0
+            .entities
+            .iter()
+            .filter(|entity| entity.parent.is_none());
         roots.map(|root| &*root.name)
     }
 
@@ -91,7 +95,9 @@ impl ClipboardData {
         let assets = assets.into_iter().map(Box::new).map(Command::CreateAsset);
         let mut copies = HashMap::default();
         let entities = entities.into_iter().map(|entity| {
-            let parent = entity.parent.and_then(|it| copies.get(&it).copied());
+            let parent = entity
+                .parent
+                .and_then(|parent| copies.get(&parent).copied());
             let uuid = EntityUuid::random();
             copies.insert(entity.uuid, uuid);
             Command::CreateEntity {

@@ -4,30 +4,32 @@
 use std::collections::VecDeque;
 
 use foldhash::{HashMap, HashSet};
-use jarvig_link::{Blobs, LinkError, RequestId};
+use jarvig_link::{Blobs, RequestId};
 use jarvig_platform::Task;
 use jarvig_protocol::wire::{Query, QueryResult};
-use jarvig_protocol::{AssetUuid, BlobHash, Class, Command, EntityUuid, Refusal, blob};
+use jarvig_protocol::{AssetUuid, Class, Command, Content, EntityUuid, Refusal};
 
 use super::cut::Cut;
 use super::data::ClipboardData;
 use crate::framework::{Context, Level, Then};
+use crate::scene::assets_in;
 use crate::text::{count, quoted, sentence};
 
-/// Larger requests go beside the edit stream, which they would hold up.
-const INLINE_BYTES: usize = 4 << 20;
-
 pub(super) enum Job {
-    Copy {
-        roots: Vec<EntityUuid>,
-        cuts: bool,
-        /// Whether this is a cut's second read, because the world changed during its first.
-        is_repeat: bool,
-    },
+    Copy(Vec<EntityUuid>, Purpose),
     /// What follows the copy of a cut.
     Cut(Cut),
     /// One that waits behind a copy pastes that copy, or nothing if it fails.
     Paste(String),
+}
+
+/// What entities are read for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Copy,
+    Cut,
+    /// A cut's second read, because the world changed during its first.
+    CutAgain,
 }
 
 pub(super) enum Done {
@@ -67,7 +69,7 @@ impl Clipboard {
         }
     }
 
-    pub(super) fn copy(&mut self, cx: &mut Context, cuts: bool) {
+    pub(super) fn copy(&mut self, cx: &mut Context, purpose: Purpose) {
         let roots = cx.world.hierarchy.roots(&cx.selection).into_iter();
         let roots = roots.filter(|row| row.class != Some(Class::World));
         let roots: Vec<_> = roots.map(|row| row.uuid).collect();
@@ -77,12 +79,7 @@ impl Clipboard {
             let text = "Copying reads from the server, which is out of reach";
             cx.tell(cx.pane, Level::Warning, text);
         } else {
-            let is_repeat = false;
-            (self.jobs).push_back(Job::Copy {
-                roots,
-                cuts,
-                is_repeat,
-            });
+            self.jobs.push_back(Job::Copy(roots, purpose));
         }
     }
 
@@ -111,17 +108,16 @@ impl Clipboard {
         self.is_busy = true;
         cx.request_frame();
         match job {
-            Job::Cut(_) => self.delete_cut(cx),
-            Job::Copy { roots, .. } => {
-                let query = Query::Trees(roots.clone());
-                cx.ask(query, Self::take_content);
+            Job::Cut(cut) => {
+                if !cut.send(cx) {
+                    self.end_cut(cx, false);
+                }
             }
+            Job::Copy(roots, _) => cx.ask(Query::Trees(roots.clone()), Self::take_content),
             Job::Paste(text) => {
-                let (text, snapshot) = (std::mem::take(text), cx.snapshot());
-                let known = (snapshot.meshes().map(|it| it.asset))
-                    .chain(snapshot.materials().map(|it| it.asset))
-                    .chain(snapshot.textures().map(|it| it.asset))
-                    .chain(self.pending_assets.values().flatten().copied());
+                let text = std::mem::take(text);
+                let known = assets_in(cx.snapshot()).map(|(uuid, ..)| uuid);
+                let known = known.chain(self.pending_assets.values().flatten().copied());
                 let (known, blobs) = (known.collect(), cx.link.blobs().clone());
                 let work = move || prepare(&text, &known, &blobs).map(Done::Pasted);
                 self.worker = Some(Task::spawn("paste", work));
@@ -130,35 +126,26 @@ impl Clipboard {
     }
 
     fn take_content(&mut self, cx: &mut Context, result: Result<QueryResult, Refusal>) {
-        let content = match result {
-            Ok(QueryResult::Content(content)) => *content,
-            Ok(_) => {
-                return self.finish_job(cx, Err("The server answered another question".into()));
-            }
-            Err(refusal) => {
-                return self.finish_job(cx, Err(format!("Cannot copy: {}", refusal.message)));
-            }
+        let cause = match result {
+            Ok(QueryResult::Content(content)) => return self.encode(cx, *content),
+            Ok(_) => "The server answered another question".into(),
+            Err(refusal) => format!("Cannot copy: {}", refusal.message),
         };
-        let cut = match self.jobs.front() {
-            Some(Job::Copy { roots, cuts, .. }) => {
-                cuts.then(|| Self::plan_cut(cx, roots, &content))
-            }
-            _ => return,
+        self.finish_job(cx, Err(cause));
+    }
+
+    fn encode(&mut self, cx: &Context, content: Content) {
+        let Some(Job::Copy(roots, purpose)) = self.jobs.front() else {
+            return;
         };
-        let snapshot = cx.snapshot();
-        let frame_of = |uuid| {
-            snapshot
-                .world_pose(cx.world.hierarchy.info(uuid)?.frame)
-                .copied()
-        };
-        let (clip, blobs) = (
-            ClipboardData::new(content, frame_of),
-            cx.link.blobs().clone(),
-        );
+        let cut = (*purpose != Purpose::Copy).then(|| Cut::plan(cx, roots, &content));
+        let clip = ClipboardData::new(content, |uuid| cx.scene().world_pose(uuid));
+        let blobs = cx.link.blobs().clone();
         self.worker = Some(Task::spawn("copy", move || {
             // Into the cache, where an editor of another world finds them.
             for (hash, name) in clip.blobs() {
-                (blobs.fetch(hash)).map_err(|it| format!("Cannot copy {}: {it}", quoted(name)))?;
+                (blobs.fetch(hash))
+                    .map_err(|error| format!("Cannot copy {}: {error}", quoted(name)))?;
             }
             Ok(Done::Copied(clip.to_text(), cut))
         }));
@@ -167,30 +154,18 @@ impl Clipboard {
     fn finish_job(&mut self, cx: &mut Context, result: Result<Done, String>) {
         cx.request_frame();
         match (result, self.end_job()) {
-            (
-                Ok(Done::Copied(_, Some(cut))),
-                Some(Job::Copy {
-                    roots,
-                    is_repeat: false,
-                    ..
-                }),
-            ) if cut.read_at != cx.replica().revision() => {
+            (Ok(Done::Copied(_, Some(cut))), Some(Job::Copy(roots, Purpose::Cut)))
+                if cut.read_at != cx.replica().revision() =>
+            {
                 // Fetching the assets may have taken long. Now they are in the cache.
-                let (cuts, is_repeat) = (true, true);
-                (self.jobs).push_front(Job::Copy {
-                    roots,
-                    cuts,
-                    is_repeat,
-                });
+                self.jobs.push_front(Job::Copy(roots, Purpose::CutAgain));
             }
-            (Ok(Done::Copied(text, cut)), Some(Job::Copy { roots, .. })) => {
+            (Ok(Done::Copied(text, cut)), Some(Job::Copy(roots, _))) => {
                 self.copied(cx, text, &roots, cut);
             }
             (Ok(Done::Pasted(paste)), _) => {
-                let (line, label) = (
-                    format!("Pasted {}", paste.what),
-                    format!("Paste {}", paste.what),
-                );
+                let line = format!("Pasted {}", paste.what);
+                let label = format!("Paste {}", paste.what);
                 let then = Then::SelectCopies(line, cx.selection.version());
                 if let Some(request) = cx.send(cx.pane, label, &paste.commands, then) {
                     self.pending_assets.insert(request, paste.assets);
@@ -198,7 +173,7 @@ impl Clipboard {
             }
             (Err(cause), job) => {
                 cx.requests.last_edit_was_unsent |=
-                    !matches!(job, Some(Job::Copy { cuts: false, .. }));
+                    !matches!(job, Some(Job::Copy(_, Purpose::Copy)));
                 if !matches!(job, Some(Job::Paste(_))) {
                     self.drop_waiting_pastes();
                 }
@@ -242,21 +217,11 @@ fn prepare(text: &str, known: &HashSet<AssetUuid>, blobs: &Blobs) -> Result<Past
         (blobs.upload(vec![(hash, bytes.to_vec())], |_| {})).map_err(failed)?;
     }
     let assets = clip.assets().collect();
-    let commands = upload_if_large(clip.into_commands(), blobs).map_err(failed)?;
+    let commands = clip.into_commands();
+    let uploaded = blobs.upload_if_large(&commands).map_err(failed)?;
     Ok(Paste {
         what,
-        commands,
+        commands: uploaded.map_or(commands, |command| vec![command]),
         assets,
     })
-}
-
-/// The commands, or one that stands for them. It blocks.
-fn upload_if_large(commands: Vec<Command>, blobs: &Blobs) -> Result<Vec<Command>, LinkError> {
-    let bytes = blob::encode_commands(&commands);
-    if bytes.len() <= INLINE_BYTES {
-        return Ok(commands);
-    }
-    let hash = BlobHash::of(&bytes);
-    blobs.upload(vec![(hash, bytes)], |_| {})?;
-    Ok(vec![Command::Uploaded(hash)])
 }

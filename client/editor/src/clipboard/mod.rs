@@ -13,7 +13,7 @@ use egui::{Event, Id, Key, Ui, ViewportCommand};
 use jarvig_protocol::Answer;
 
 pub use self::jobs::Clipboard;
-use self::jobs::Job;
+use self::jobs::{Job, Purpose};
 use crate::framework::{
     Action, CTRL, Context, Feature, Intent, Menu, Registry, Request, UiRequest, UiSlot,
 };
@@ -23,20 +23,18 @@ const POLL: Duration = Duration::from_millis(30);
 /// How many frames the system's clipboard is given to answer.
 const PASTE_FRAMES: u8 = 5;
 
-const CUT: Action = Action::new("Cut", |cx| {
-    cx.with(|clipboard: &mut Clipboard, cx| clipboard.copy(cx, true))
+const CUT: Action = Action::edit("Cut", |cx| {
+    cx.with(|clipboard: &mut Clipboard, cx| clipboard.copy(cx, Purpose::Cut))
 })
 .key(CTRL, Key::X)
-.edits()
 .when(Context::has_selection);
 const COPY: Action = Action::new("Copy", |cx| {
-    cx.with(|clipboard: &mut Clipboard, cx| clipboard.copy(cx, false))
+    cx.with(|clipboard: &mut Clipboard, cx| clipboard.copy(cx, Purpose::Copy))
 })
 .key(CTRL, Key::C)
 .when(Context::has_selection);
-const PASTE: Action = Action::new("Paste", |cx| cx.request_ui(UiRequest::Call(request_paste)))
-    .key(CTRL, Key::V)
-    .edits();
+const PASTE: Action =
+    Action::edit("Paste", |cx| cx.request_ui(UiRequest::Call(request_paste))).key(CTRL, Key::V);
 
 pub fn register(registry: &mut Registry) {
     registry.feature(Clipboard::default());
@@ -84,16 +82,16 @@ impl Feature for Clipboard {
 
     fn activity(&self) -> Option<&'static str> {
         self.jobs.front().map(|job| match job {
-            Job::Copy { cuts: false, .. } => "Copying…",
-            Job::Copy { .. } | Job::Cut(_) => "Cutting…",
+            Job::Copy(_, Purpose::Copy) => "Copying…",
+            Job::Copy(..) | Job::Cut(_) => "Cutting…",
             Job::Paste(_) => "Pasting…",
         })
     }
 
     fn unfinished_work(&self) -> Option<&'static str> {
         match self.jobs.back() {
-            Some(Job::Copy { cuts: false, .. }) => Some("A copy"),
-            Some(Job::Copy { .. } | Job::Cut(_)) => Some("A cut"),
+            Some(Job::Copy(_, Purpose::Copy)) => Some("A copy"),
+            Some(Job::Copy(..) | Job::Cut(_)) => Some("A cut"),
             Some(Job::Paste(_)) => Some("A paste"),
             None => self.copied.as_ref().map(|_| "A copy"),
         }
@@ -122,9 +120,7 @@ fn request_paste(ui: &Ui) {
 fn requested_paste(ui: &Ui) -> Option<String> {
     let frames: u8 = ui.data_mut(|data| data.remove_temp(paste_id()))?;
     let text = ui.input_mut(|input| {
-        let mut pastes = input
-            .events
-            .extract_if(.., |event| matches!(event, Event::Paste(_)));
+        let mut pastes = (input.events).extract_if(.., |event| matches!(event, Event::Paste(_)));
         pastes.find_map(|event| match event {
             Event::Paste(text) => Some(text),
             _ => None,

@@ -7,51 +7,37 @@ use jarvig_protocol::{Asset, AssetContent, AssetKind, AssetUuid, Command, Fields
 use super::{ContentBrowser, Opened, PANE};
 use crate::create::Creator;
 use crate::framework::{Context, Intent, Level, Then};
-use crate::scene::DraggedAsset;
+use crate::scene::{DraggedAsset, find_material, find_mesh};
 use crate::text::{quoted, suffixed};
 
-/// What the user does with assets, in the content browser or the inspector.
-#[derive(Clone, Debug, PartialEq)]
-pub enum ContentIntent {
-    Filter(String, Option<AssetKind>),
-    /// Shows an asset in the inspector, or with none the selection again.
-    Inspect(Option<AssetUuid>),
-    /// Puts a mesh in the world.
-    Place(AssetUuid),
-    /// Makes a mesh or a material that of the selection.
-    Assign(AssetUuid),
-    Duplicate(AssetUuid),
-    Delete(AssetUuid),
-    SelectUsers(AssetUuid),
+/// Something that the user does with an asset, in the content browser or the inspector.
+pub(super) type AssetWork = fn(&mut ContentBrowser, &mut Context, AssetUuid);
+
+pub(super) fn intent(work: AssetWork, asset: AssetUuid) -> Intent {
+    Intent::with(move |browser, cx| work(browser, cx, asset))
 }
 
-impl From<ContentIntent> for Intent {
-    fn from(intent: ContentIntent) -> Self {
-        Self::with(|browser: &mut ContentBrowser, cx| browser.handle(cx, intent))
-    }
+/// Shows an asset in the inspector, or with none the selection again.
+pub fn inspect(asset: Option<AssetUuid>) -> Intent {
+    Intent::with(move |browser: &mut ContentBrowser, cx| match asset {
+        Some(asset) => browser.open(cx, asset, Opened::Existing),
+        None => browser.selected = None,
+    })
 }
 
 impl ContentBrowser {
-    fn handle(&mut self, cx: &mut Context, intent: ContentIntent) {
-        use ContentIntent::*;
-        match intent {
-            Filter(search, kind) => self.library.filter(search, kind),
-            Inspect(Some(asset)) => self.open(cx, asset, Opened::Existing),
-            Inspect(None) => self.selected = None,
-            Place(mesh) => {
-                cx.pane = PANE;
-                cx.with(|creator: &mut Creator, cx| creator.place_mesh(cx, mesh));
-            }
-            Assign(uuid) => {
-                cx.pane = PANE;
-                if let Some(kind) = self.library.get(uuid).map(|item| item.kind) {
-                    let asset = DraggedAsset { uuid, kind };
-                    cx.with(|creator: &mut Creator, cx| creator.assign_to_selection(cx, asset));
-                }
-            }
-            Duplicate(material) => self.duplicate_material(cx, material),
-            Delete(asset) => self.delete_asset(cx, asset),
-            SelectUsers(asset) => self.select_users(cx, asset),
+    /// Puts a mesh in the world.
+    pub(super) fn place(&mut self, cx: &mut Context, mesh: AssetUuid) {
+        cx.pane = PANE;
+        cx.with(|creator: &mut Creator, cx| creator.place_mesh(cx, mesh));
+    }
+
+    /// Makes a mesh or a material that of the selection.
+    pub(super) fn assign(&mut self, cx: &mut Context, uuid: AssetUuid) {
+        cx.pane = PANE;
+        if let Some(kind) = self.library.get(uuid).map(|item| item.kind) {
+            let asset = DraggedAsset { uuid, kind };
+            cx.with(|creator: &mut Creator, cx| creator.assign_to_selection(cx, asset));
         }
     }
 
@@ -64,7 +50,7 @@ impl ContentBrowser {
     }
 
     pub(super) fn duplicate_material(&mut self, cx: &mut Context, uuid: AssetUuid) {
-        let record = cx.snapshot().materials().find(|it| it.asset == uuid);
+        let record = find_material(cx.snapshot(), uuid);
         let fields = record.and_then(|record| cx.snapshot().material_fields(record.id));
         if let Some((fields, item)) = fields.cloned().zip(self.library.get(uuid)) {
             self.add_material(cx, &suffixed(&item.label, " copy"), fields);
@@ -99,23 +85,25 @@ impl ContentBrowser {
         let (snapshot, Some(item)) = (cx.snapshot(), self.library.get(uuid)) else {
             return;
         };
-        let wanted = snapshot.materials().filter(|it| match item.kind {
+        let wanted = snapshot.materials().filter(|record| match item.kind {
             AssetKind::Texture => {
-                (it.material.to_fields().iter()).any(|it| it.1.assets() == [uuid])
+                (record.material.to_fields().iter()).any(|(_, value)| value.assets() == [uuid])
             }
-            _ => it.asset == uuid,
+            _ => record.asset == uuid,
         });
-        let materials: foldhash::HashSet<_> = wanted.map(|it| it.id).collect();
-        let mesh = snapshot
-            .meshes()
-            .find(|it| it.asset == uuid)
-            .map(|it| it.id);
-        let uses = |it: &&InstanceRecord| {
-            Some(it.mesh) == mesh && it.draws_its_mesh()
-                || snapshot.materials_of(it).any(|id| materials.contains(&id))
+        let materials: foldhash::HashSet<_> = wanted.map(|record| record.id).collect();
+        let mesh = find_mesh(snapshot, uuid).map(|mesh| mesh.id);
+        let uses = |record: &&InstanceRecord| {
+            Some(record.mesh) == mesh && record.draws_its_mesh()
+                || snapshot
+                    .materials_of(record)
+                    .any(|id| materials.contains(&id))
         };
-        let users = snapshot.instances().map(|it| it.record).filter(uses);
-        let mut users: Vec<_> = users.map(|it| it.entity).collect();
+        let users = snapshot
+            .instances()
+            .map(|instance| instance.record)
+            .filter(uses);
+        let mut users: Vec<_> = users.map(|record| record.entity).collect();
         users.dedup();
         if users.is_empty() {
             let line = format!("Nothing is drawn with {}", item.label);

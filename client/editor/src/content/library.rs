@@ -5,7 +5,7 @@ use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::{Asset, AssetKind, AssetUuid, builtin, printable};
 
 use crate::scene::{asset_label, assets_in};
-use crate::text::suffixed;
+use crate::text::free_name;
 
 /// One asset.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,8 +21,9 @@ pub struct Library {
     items: Vec<Item>,
     /// The file that each imported asset came from.
     files: HashMap<AssetUuid, String>,
-    search: String,
-    kind: Option<AssetKind>,
+    /// Change these two with [`Self::filter`].
+    pub search: String,
+    pub kind: Option<AssetKind>,
     /// The indices of the items that pass the search and the kind.
     shown: Vec<usize>,
 }
@@ -35,16 +36,10 @@ impl Library {
             label: asset_label(uuid, name),
         };
         self.items = assets_in(snapshot).map(item).collect();
-        self.items.sort_by_cached_key(|it| {
-            let kind = [AssetKind::Material, AssetKind::Texture].map(|kind| it.kind == kind);
-            let name = it.label.to_lowercase();
-            (
-                kind[1],
-                kind[0],
-                builtin::is_reserved(it.uuid),
-                name,
-                it.uuid,
-            )
+        self.items.sort_by_cached_key(|item| {
+            let kind = [AssetKind::Texture, AssetKind::Material].map(|kind| item.kind == kind);
+            let is_built_in = builtin::is_reserved(item.uuid);
+            (kind, is_built_in, item.label.to_lowercase(), item.uuid)
         });
         self.apply_filter();
     }
@@ -53,14 +48,6 @@ impl Library {
         let file = |asset: Asset| Some((asset.uuid, printable(&asset.source?.file).into_owned()));
         self.files = assets.into_iter().filter_map(file).collect();
         self.apply_filter();
-    }
-
-    pub fn search(&self) -> &str {
-        &self.search
-    }
-
-    pub fn kind(&self) -> Option<AssetKind> {
-        self.kind
     }
 
     pub fn filter(&mut self, search: String, kind: Option<AssetKind>) {
@@ -80,16 +67,15 @@ impl Library {
         kind: Option<AssetKind>,
     ) -> impl Iterator<Item = (usize, &Item)> {
         let words: Vec<_> = search.split_whitespace().map(str::to_lowercase).collect();
+        let is_blank = words.is_empty();
         let has_words = move |item: &Item| {
-            let text = || [&item.label, self.file(item.uuid).unwrap_or("")].join("\n");
-            let text = (!words.is_empty())
-                .then(text)
-                .unwrap_or_default()
-                .to_lowercase();
+            let text = [&item.label, self.file(item.uuid).unwrap_or("")].join("\n");
+            let text = text.to_lowercase();
             words.iter().all(|word| text.contains(word))
         };
         let all = self.items.iter().enumerate();
-        all.filter(move |(_, it)| kind.is_none_or(|kind| it.kind == kind) && has_words(it))
+        let of_kind = all.filter(move |(_, item)| kind.is_none_or(|kind| item.kind == kind));
+        of_kind.filter(move |(_, item)| is_blank || has_words(item))
     }
 
     pub fn shown_count(&self) -> usize {
@@ -110,11 +96,7 @@ impl Library {
 
     /// `base`, or that with the first number that no asset's name has.
     pub fn unused_name(&self, base: &str) -> String {
-        let taken: foldhash::HashSet<&str> = self.items.iter().map(|it| &*it.label).collect();
-        let numbered = (2..).map(|number| suffixed(base, &format!(" {number}")));
-        let mut names = std::iter::once(base.to_owned()).chain(numbered);
-        names
-            .find(|name| !taken.contains(&**name))
-            .unwrap_or_default()
+        let taken: foldhash::HashSet<&str> = self.items.iter().map(|item| &*item.label).collect();
+        free_name(base, |name| taken.contains(name))
     }
 }

@@ -11,7 +11,7 @@ mod tile;
 use jarvig_protocol::AssetUuid;
 use jarvig_protocol::wire::{Query, QueryResult};
 
-pub use self::intents::ContentIntent;
+pub use self::intents::inspect;
 use self::library::Library;
 pub use self::picker::{AssetChoice, picker};
 pub use self::tile::{asset_buttons, thumbnail};
@@ -22,9 +22,7 @@ use crate::framework::{
 pub const PANE: Pane = Pane("Content");
 
 const NEW_MATERIAL: Action =
-    Action::new("New material", |cx| cx.with(ContentBrowser::new_material))
-        .edits()
-        .moves_keyboard();
+    Action::edit("New material", |cx| cx.with(ContentBrowser::new_material)).moves_keyboard();
 
 pub fn register(registry: &mut Registry) {
     registry.feature(ContentBrowser::default());
@@ -69,7 +67,7 @@ impl Feature for ContentBrowser {
 
     /// Sources are not streamed, and are worth a read only to someone who looks for them.
     fn update(&mut self, cx: &mut Context) {
-        let is_looking = !self.library.search().is_empty() || self.selected.is_some();
+        let is_looking = !self.library.search.is_empty() || self.selected.is_some();
         if is_looking && self.sources_are_stale && !self.is_asking {
             (self.sources_are_stale, self.is_asking) = (false, true);
             cx.ask(Query::Assets, |browser: &mut Self, _, result| {

@@ -3,7 +3,6 @@
 use egui::{Button, Id, Rect, RichText, ScrollArea, Ui, vec2};
 use jarvig_protocol::AssetKind;
 
-use super::intents::ContentIntent;
 use super::{ContentBrowser, NEW_MATERIAL, PANE, tile};
 use crate::files::IMPORT;
 use crate::framework::{Editor, Intent, ViewRenderer, controls};
@@ -22,22 +21,15 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, renderer: &mut dyn ViewRenderer) {
         (ui.available_rect_before_wrap()).split_top_bottom_at_y(ui.cursor().top() + theme::BAR);
     ui.take_available_space();
     let mut intents = Vec::new();
-    let mut line = widgets::strip(
-        ui,
-        bar.shrink2(vec2(theme::PADDING, 0.0)),
-        widgets::from_left(),
-    );
+    let inset = bar.shrink2(vec2(theme::PADDING, 0.0));
+    let mut line = widgets::strip(ui, inset, widgets::from_left());
     line.shrink_clip_rect(bar);
     tools(&mut line, editor, &mut intents);
 
     if editor.get::<ContentBrowser>().library.shown_count() > 0 {
         let grid = body.with_min_x(body.left() + theme::PADDING - theme::GAP);
-        tiles(
-            &mut widgets::strip(ui, grid, *ui.layout()),
-            editor,
-            renderer,
-            &mut intents,
-        );
+        let mut grid = widgets::strip(ui, grid, *ui.layout());
+        tiles(&mut grid, editor, renderer, &mut intents);
     } else if editor.world.is_loaded {
         let advice = "Search for other words, or drop .glb and .gltf files on the window.";
         widgets::empty(ui, body, "Nothing matches", advice);
@@ -48,30 +40,22 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, renderer: &mut dyn ViewRenderer) {
 
 fn tools(ui: &mut Ui, editor: &Editor, intents: &mut Vec<Intent>) {
     let library = &editor.get::<ContentBrowser>().library;
-    let (mut search, mut kind) = (library.search().to_owned(), library.kind());
+    let (mut search, mut kind) = (library.search.clone(), library.kind);
     ui.spacing_mut().item_spacing.x = theme::GAP;
     let width = (ui.available_width() - 400.0).clamp(90.0, 220.0);
-    search_field(
-        ui,
-        Id::unique("content search"),
-        &mut search,
-        width,
-        "Search content",
-    );
+    let id = Id::unique("content search");
+    search_field(ui, id, &mut search, width, "Search content");
     ui.add_space(theme::GAP);
     for (each, name) in KINDS {
-        if ui
-            .add(Button::selectable(
-                kind == each,
-                RichText::new(name).small(),
-            ))
-            .clicked()
-        {
+        let button = Button::selectable(kind == each, RichText::new(name).small());
+        if ui.add(button).clicked() {
             kind = each;
         }
     }
-    if (&*search, kind) != (library.search(), library.kind()) {
-        intents.push(Intent::from(ContentIntent::Filter(search, kind)));
+    if (&*search, kind) != (&*library.search, library.kind) {
+        intents.push(Intent::with(move |browser: &mut ContentBrowser, _| {
+            browser.library.filter(search, kind)
+        }));
     }
     ui.with_layout(widgets::from_right(), |ui| {
         for (text, action) in [("Import…", IMPORT), ("New material", NEW_MATERIAL)] {
@@ -88,7 +72,7 @@ fn tiles(ui: &mut Ui, editor: &Editor, renderer: &mut dyn ViewRenderer, intents:
     let columns = (((ui.available_width() - theme::GAP) / tile::SIZE.x) as usize).max(1);
     let rows = library.shown_count().div_ceil(columns);
     ui.spacing_mut().item_spacing = vec2(0.0, 0.0);
-    let area = ScrollArea::vertical().id_salt((library.search(), library.kind()));
+    let area = ScrollArea::vertical().id_salt((&*library.search, library.kind));
     area.auto_shrink(false)
         .show_rows(ui, tile::SIZE.y, rows, |ui, rows| {
             for row in rows {
@@ -97,8 +81,7 @@ fn tiles(ui: &mut Ui, editor: &Editor, renderer: &mut dyn ViewRenderer, intents:
                 for (column, item) in items.enumerate() {
                     let corner = line.min + vec2(column as f32 * tile::SIZE.x, 0.0);
                     let rect = Rect::from_min_size(corner, tile::SIZE);
-                    let done = tile::show(ui, rect, item, editor, renderer);
-                    intents.extend(done.map(Intent::from));
+                    intents.extend(tile::show(ui, rect, item, editor, renderer));
                 }
             }
         });

@@ -1,8 +1,7 @@
 //! The control that chooses an asset: a list with a search, which also takes a drop.
 
 use egui::{
-    AtomExt, Button, ComboBox, Id, Key, PopupCloseBehavior, Rect, RichText, ScrollArea, StrokeKind,
-    Ui, Vec2, vec2,
+    AtomExt, Button, Id, Key, PopupCloseBehavior, Rect, RichText, ScrollArea, Ui, Vec2, vec2,
 };
 use jarvig_protocol::{AssetKind, AssetUuid};
 
@@ -11,7 +10,7 @@ use super::tile::thumbnail;
 use crate::framework::ViewRenderer;
 use crate::scene::DraggedAsset;
 use crate::theme;
-use crate::widgets::{self, search_field};
+use crate::widgets::{self, keys, search_field};
 
 /// The most assets that the list has at once. The search finds the rest.
 const LISTED: usize = 100;
@@ -35,31 +34,18 @@ pub fn picker(
     library: &Library,
     renderer: &mut dyn ViewRenderer,
 ) -> Option<Option<AssetUuid>> {
-    let combo = ComboBox::from_id_salt(choice.name).selected_text(choice.text.clone());
-    let combo = combo
-        .width(ui.available_width())
-        .height(f32::INFINITY)
-        .truncate();
-    let combo = combo
-        .icon(widgets::combo_arrow)
-        .close_behavior(PopupCloseBehavior::CloseOnClickOutside);
+    let combo = widgets::combo(choice.name, choice.text.clone()).truncate();
+    let combo = combo.width(ui.available_width()).height(f32::INFINITY);
+    let combo = combo.close_behavior(PopupCloseBehavior::CloseOnClickOutside);
     let id = ui.make_persistent_id((choice.name, "search"));
     let shown = combo.show_ui(ui, |ui| list(ui, id, &choice, library, renderer));
     if shown.inner.is_none() {
         ui.data_mut(|data| data.remove::<String>(id));
     }
     let response = shown.response.accessible_name(choice.name);
-    if ui.is_enabled()
-        && response
-            .dnd_hover_payload::<DraggedAsset>()
-            .is_some_and(|it| it.kind == choice.kind)
-    {
-        (ui.painter()).rect_stroke(
-            response.rect,
-            theme::RADIUS,
-            (1.5, theme::ACCENT),
-            StrokeKind::Inside,
-        );
+    let held = response.dnd_hover_payload::<DraggedAsset>();
+    if ui.is_enabled() && held.is_some_and(|held| held.kind == choice.kind) {
+        widgets::outline(ui, response.rect, 1.5, theme::ACCENT);
         if let Some(dropped) = response.dnd_release_payload::<DraggedAsset>() {
             return Some(Some(dropped.uuid));
         }
@@ -81,46 +67,34 @@ fn list(
     if typed.is_none() || ui.is_sizing_pass() {
         field.request_focus();
     }
-    let found = library
-        .matches(&search, Some(choice.kind))
-        .map(|(_, item)| item);
-    let found: Vec<_> = found.take(LISTED + 1).collect();
-    let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
-    let mut chosen = found
-        .first()
-        .filter(|_| is_entered && !search.is_empty())
-        .map(|it| Some(it.uuid));
+    let found = library.matches(&search, Some(choice.kind));
+    let found: Vec<_> = found.map(|(_, item)| item).take(LISTED + 1).collect();
+    let is_entered = field.lost_focus() && keys::is_pressed(ui, Key::Enter) && !search.is_empty();
+    let mut chosen = (found.first().filter(|_| is_entered)).map(|item| Some(item.uuid));
 
-    ScrollArea::vertical()
-        .max_height(LIST_HEIGHT)
-        .show(ui, |ui| {
-            ui.spacing_mut().item_spacing.y = 0.0;
-            let none = choice
-                .none
-                .filter(|_| search.is_empty())
-                .map(|text| (None, text));
-            let assets = found
-                .iter()
-                .take(LISTED)
-                .map(|it| (Some(it.uuid), &*it.label));
-            for (asset, text) in none.into_iter().chain(assets) {
-                let room = egui::Atom::default().atom_size(vec2(ROW - 2.0 * theme::GAP, 1.0));
-                let row = Button::selectable(asset == choice.current, (room, text)).truncate();
-                let row = ui.add(row.min_size(vec2(width, ROW)));
-                if let Some(asset) = asset {
-                    let picture = Rect::from_min_size(row.rect.min, Vec2::splat(ROW)).shrink(2.0);
-                    thumbnail(ui, picture, asset, renderer);
-                }
-                if row.clicked() {
-                    chosen = Some(asset);
-                }
+    let area = ScrollArea::vertical().max_height(LIST_HEIGHT);
+    area.show(ui, |ui| {
+        ui.spacing_mut().item_spacing.y = 0.0;
+        let none = (choice.none.filter(|_| search.is_empty())).map(|text| (None, text));
+        let assets = (found.iter().take(LISTED)).map(|item| (Some(item.uuid), &*item.label));
+        for (asset, text) in none.into_iter().chain(assets) {
+            let room = egui::Atom::default().atom_size(vec2(ROW - 2.0 * theme::GAP, 1.0));
+            let row = Button::selectable(asset == choice.current, (room, text)).truncate();
+            let row = ui.add(row.min_size(vec2(width, ROW)));
+            if let Some(asset) = asset {
+                let picture = Rect::from_min_size(row.rect.min, Vec2::splat(ROW)).shrink(2.0);
+                thumbnail(ui, picture, asset, renderer);
             }
-            match found.len() {
-                0 => drop(ui.label(widgets::small("Nothing matches."))),
-                1..=LISTED => {}
-                _ => drop(ui.label(widgets::small("Type to find the rest."))),
+            if row.clicked() {
+                chosen = Some(asset);
             }
-        });
+        }
+        match found.len() {
+            0 => drop(ui.label(widgets::small("Nothing matches."))),
+            1..=LISTED => {}
+            _ => drop(ui.label(widgets::small("Type to find the rest."))),
+        }
+    });
     ui.data_mut(|data| data.insert_temp(id, search));
     if chosen.is_some() {
         ui.close();

@@ -7,9 +7,9 @@ use egui::{
 use jarvig_protocol::{AssetKind, AssetUuid, builtin};
 
 use super::ContentBrowser;
-use super::intents::ContentIntent;
+use super::intents::{AssetWork, inspect, intent};
 use super::library::Item;
-use crate::framework::{Editor, ViewRenderer};
+use crate::framework::{Editor, Intent, ViewRenderer};
 use crate::scene::DraggedAsset;
 use crate::theme;
 use crate::widgets::{self, focus};
@@ -27,49 +27,28 @@ pub fn show(
     item: &Item,
     editor: &Editor,
     renderer: &mut dyn ViewRenderer,
-) -> Option<ContentIntent> {
+) -> Option<Intent> {
     let (uuid, kind) = (item.uuid, item.kind);
     let is_shown = editor.get::<ContentBrowser>().selected == Some(uuid);
     let response = ui.interact(rect, Id::unique(("asset", uuid)), Sense::click_and_drag());
     focus::mark_tile(&response);
-    response.widget_info(|| {
-        WidgetInfo::selected(
-            Role::Button,
-            true,
-            is_shown,
-            format!("{}, {kind}", item.label),
-        )
-    });
+    let label = || format!("{}, {kind}", item.label);
+    response.widget_info(|| WidgetInfo::selected(Role::Button, true, is_shown, label()));
+    let (fill, color) = match is_shown {
+        true => (theme::ACCENT_FILL, theme::TEXT_STRONG),
+        false => (theme::CONTROL, theme::TEXT),
+    };
     if is_shown || response.hovered() {
-        let fill = if is_shown {
-            theme::ACCENT_FILL
-        } else {
-            theme::CONTROL
-        };
         ui.painter().rect_filled(rect, theme::RADIUS + 2, fill);
     }
     if response.has_focus() {
-        (ui.painter()).rect_stroke(
-            rect,
-            theme::RADIUS + 2,
-            (1.0, theme::ACCENT),
-            StrokeKind::Inside,
-        );
+        let stroke = (1.0, theme::ACCENT);
+        (ui.painter()).rect_stroke(rect, theme::RADIUS + 2, stroke, StrokeKind::Inside);
     }
     let picture = Rect::from_min_size(rect.min + vec2(1.5, 1.0) * theme::GAP, Vec2::splat(PICTURE));
     thumbnail(ui, picture, uuid, renderer);
-    let color = if is_shown {
-        theme::TEXT_STRONG
-    } else {
-        theme::TEXT
-    };
-    let name = widgets::clipped(
-        ui,
-        &item.label,
-        theme::SMALL,
-        color,
-        rect.width() - theme::GAP,
-    );
+    let width = rect.width() - theme::GAP;
+    let name = widgets::clipped(ui, &item.label, theme::SMALL, color, width);
     let at = Align2::CENTER_CENTER
         .align_size_within_rect(name.size(), rect.with_min_y(picture.bottom()));
     ui.painter().galley(at.min, name, color);
@@ -77,9 +56,9 @@ pub fn show(
     if editor.can_edit() && response.drag_started() {
         DragAndDrop::set_payload(ui, DraggedAsset { uuid, kind });
     }
-    if let Some(pointer) = response
-        .interact_pointer_pos()
-        .filter(|_| response.dragged() && DragAndDrop::has_any_payload(ui))
+    if response.dragged()
+        && DragAndDrop::has_any_payload(ui)
+        && let Some(pointer) = response.interact_pointer_pos()
         && let Some(texture) = renderer.thumbnail(uuid)
     {
         let painter = ui.layer_painter(LayerId::new(Order::Tooltip, response.id));
@@ -88,8 +67,8 @@ pub fn show(
         painter.image(texture, beside, whole, theme::UNTINTED);
     }
 
-    let mut intent = None;
-    response.context_menu(|ui| intent = asset_buttons(ui, editor, uuid, kind));
+    let mut chosen = None;
+    response.context_menu(|ui| chosen = asset_buttons(ui, editor, uuid, kind));
     let response = response.on_hover_ui(|ui| {
         ui.label(widgets::title(&item.label));
         ui.label(widgets::small(match kind {
@@ -102,25 +81,25 @@ pub fn show(
     });
     // These keys are for the asset that has the keyboard, and must not reach the selection.
     let pressed =
-        |key| response.has_focus() && ui.input_mut(|it| it.consume_key(Modifiers::NONE, key));
+        |key| response.has_focus() && ui.input_mut(|input| input.consume_key(Modifiers::NONE, key));
     if pressed(Key::Delete) {
-        return Some(ContentIntent::Delete(uuid));
+        return Some(intent(ContentBrowser::delete_asset, uuid));
     }
     if response.double_clicked() || pressed(Key::Enter) {
-        return match kind {
-            AssetKind::Mesh => Some(ContentIntent::Place(uuid)),
-            AssetKind::Material => Some(ContentIntent::Assign(uuid)),
-            AssetKind::Texture => Some(ContentIntent::Inspect(Some(uuid))),
-        };
+        return Some(match kind {
+            AssetKind::Mesh => intent(ContentBrowser::place, uuid),
+            AssetKind::Material => intent(ContentBrowser::assign, uuid),
+            AssetKind::Texture => inspect(Some(uuid)),
+        });
     }
     if response.gained_focus() {
         response.scroll_to_me(None);
     }
     if response.clicked() {
         response.request_focus();
-        return Some(ContentIntent::Inspect(Some(uuid)));
+        return Some(inspect(Some(uuid)));
     }
-    intent
+    chosen
 }
 
 /// An asset's picture, or an empty square until it has been drawn.
@@ -145,29 +124,24 @@ pub fn asset_buttons(
     editor: &Editor,
     uuid: AssetUuid,
     kind: AssetKind,
-) -> Option<ContentIntent> {
-    use ContentIntent::{Assign, Delete, Duplicate, Place, SelectUsers};
-    let can_edit = editor.can_edit();
-    let can_assign = can_edit && !editor.selection.is_empty();
-    let mut buttons = match kind {
-        AssetKind::Mesh => vec![
-            ("Place", can_edit, Place(uuid)),
-            ("Replace the selection's mesh", can_assign, Assign(uuid)),
-        ],
-        AssetKind::Material => vec![
-            ("Assign to selection", can_assign, Assign(uuid)),
-            ("Duplicate", can_edit, Duplicate(uuid)),
-        ],
-        AssetKind::Texture => Vec::new(),
+) -> Option<Intent> {
+    let (can_edit, mut chosen) = (editor.can_edit(), None);
+    let can_assign = can_edit && editor.has_selection();
+    let mut button = |text: &str, is_enabled: bool, work: AssetWork| {
+        if ui.add_enabled(is_enabled, Button::new(text)).clicked() {
+            chosen = Some(intent(work, uuid));
+        }
     };
-    buttons.push(("Select users", true, SelectUsers(uuid)));
-    buttons.push((
-        "Delete asset",
-        can_edit && !builtin::is_reserved(uuid),
-        Delete(uuid),
-    ));
-    let clicked = buttons
-        .into_iter()
-        .filter(|it| ui.add_enabled(it.1, Button::new(it.0)).clicked());
-    clicked.last().map(|it| it.2)
+    if kind == AssetKind::Mesh {
+        button("Place", can_edit, ContentBrowser::place);
+        let text = "Replace the selection's mesh";
+        button(text, can_assign, ContentBrowser::assign);
+    } else if kind == AssetKind::Material {
+        button("Assign to selection", can_assign, ContentBrowser::assign);
+        button("Duplicate", can_edit, ContentBrowser::duplicate_material);
+    }
+    button("Select users", true, ContentBrowser::select_users);
+    let can_delete = can_edit && !builtin::is_reserved(uuid);
+    button("Delete asset", can_delete, ContentBrowser::delete_asset);
+    chosen
 }

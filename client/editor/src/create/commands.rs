@@ -10,8 +10,8 @@ use super::Creator;
 use super::dropping::{self, AssetHover, DropEffect, DropPlan};
 use super::presets::{EntityPreset, floor_ahead};
 use crate::framework::{Context, Level, PickMode, Then};
-use crate::hierarchy::Names;
-use crate::scene::{DraggedAsset, rest, round_to, tidy};
+use crate::hierarchy::{Names, reparent};
+use crate::scene::{DraggedAsset, find_mesh, rest, round_to, tidy};
 use crate::text::quoted;
 
 impl Creator {
@@ -52,14 +52,9 @@ impl Creator {
     /// `base`, or `base` with a number after the highest that a name has, or is about to have.
     fn distinct_name(&self, cx: &Context, base: &str) -> String {
         let mut asked = Names::default();
-        (self.names.iter()).for_each(|it| asked.add(&it.1));
-        match cx
-            .world
-            .hierarchy
-            .names()
-            .highest(base)
-            .max(asked.highest(base))
-        {
+        (self.names.iter()).for_each(|(_, name)| asked.add(name));
+        let taken = cx.world.hierarchy.names().highest(base);
+        match taken.max(asked.highest(base)) {
             Some(highest) => format!("{base} {}", u64::from(highest) + 1),
             None => base.into(),
         }
@@ -74,41 +69,31 @@ impl Creator {
         let mut shared: Vec<_> = scene.lineage(*first).skip(1).collect();
         for root in roots {
             let above: HashSet<_> = scene.lineage(*root).skip(1).collect();
-            shared.retain(|it| above.contains(it));
+            shared.retain(|ancestor| above.contains(ancestor));
         }
         let parent = shared.first().copied();
-        let center = bounds
-            .center()
-            .map(|it| round_to(it, cx.views.options.grid()));
+        let grid = cx.views.options.grid();
+        let center = bounds.center().map(|value| round_to(value, grid));
         let position = scene.frame(parent).inverse().transform_point3(center);
-        let rows = roots.iter().filter_map(|it| cx.world.hierarchy.info(*it));
-        let eldest = rows
-            .filter(|row| row.parent == parent)
-            .min_by_key(|row| &row.order);
+        let siblings = (cx.world.hierarchy.infos(roots)).filter(|row| row.parent == parent);
+        let eldest = siblings.min_by_key(|row| &row.order);
         let (eldest, members) = (eldest.map(|row| row.uuid), roots.clone());
         let label = format!("Group {}", cx.describe(roots));
         let pose = Transform::at(position.map(tidy).into()).to_data();
-        self.make(
-            cx,
-            EntityPreset::Group.name(),
-            parent,
-            vec![pose],
-            |_, group| {
-                let first = eldest.map(|it| reparent(group, parent, Some(it)));
-                let members = members
-                    .into_iter()
-                    .map(|it| reparent(it, Some(group), None));
-                (label, first.into_iter().chain(members).collect())
-            },
-        );
+        let gather = |_: &str, group| {
+            let first = eldest.map(|eldest| reparent(group, parent, Some(eldest)));
+            let members = (members.iter()).map(|member| reparent(*member, Some(group), None));
+            (label, first.into_iter().chain(members).collect())
+        };
+        self.make(cx, EntityPreset::Group.name(), parent, vec![pose], gather);
     }
 
     /// The members take their group's place, and are selected.
     pub(super) fn ungroup(&mut self, cx: &mut Context) {
         let roots = cx.world.roots.entities.iter().copied();
-        let groups: Vec<_> = roots.filter(|it| cx.world.is_group(*it)).collect();
+        let groups: Vec<_> = roots.filter(|root| cx.world.is_group(*root)).collect();
         let (mut commands, mut members) = (Vec::new(), Vec::new());
-        for group in groups.iter().filter_map(|it| cx.world.hierarchy.info(*it)) {
+        for group in cx.world.hierarchy.infos(&groups) {
             let below = cx.world.hierarchy.subtree(group.uuid);
             for child in below.filter(|row| row.parent == Some(group.uuid)) {
                 commands.push(reparent(child.uuid, group.parent, Some(group.uuid)));
@@ -124,7 +109,7 @@ impl Creator {
 
     /// Says whether a mesh's size is still to come. The renderer fetches only what it draws.
     fn fetch_shape(&self, cx: &Context, mesh: AssetUuid) -> bool {
-        let record = cx.snapshot().meshes().find(|it| it.asset == mesh);
+        let record = find_mesh(cx.snapshot(), mesh);
         let blobs = LinkBlobs(cx.link.blobs().clone());
         record.is_some_and(|mesh| cx.world.shapes.fetch(mesh.blob, &blobs))
     }
@@ -135,8 +120,7 @@ impl Creator {
             return Err(obstacle);
         }
         self.fetch_shape(cx, hover.asset.uuid);
-        let (camera, grid) = (cx.views.camera(view), cx.views.options.grid());
-        dropping::plan(cx.scene(), &cx.selection, camera, grid, hover)
+        dropping::plan(cx, view, hover)
     }
 
     pub(super) fn drop_asset(&mut self, cx: &mut Context, view: ViewId, hover: &AssetHover) {
@@ -156,13 +140,8 @@ impl Creator {
             return;
         }
         let (scene, camera) = (cx.scene(), cx.views.camera(cx.views.active));
-        let find = |own| {
-            rest(
-                own,
-                &floor_ahead(scene, camera, own),
-                cx.views.options.grid(),
-            )
-        };
+        let grid = cx.views.options.grid();
+        let find = |own| rest(own, &floor_ahead(scene, camera, own), grid);
         self.apply_drop(cx, mesh, dropping::place(scene, mesh, find));
     }
 
@@ -181,30 +160,16 @@ impl Creator {
     }
 
     fn apply_drop(&mut self, cx: &mut Context, asset: AssetUuid, plan: DropPlan) {
-        let (label, commands): (_, Vec<_>) = match plan {
-            Err(cause) => return cx.show_notice(cx.views.pane(), Level::Warning, cause),
-            Ok((name, DropEffect::Place(at, _))) => return self.make_mesh(cx, &name, asset, at),
-            Ok((_, DropEffect::Swap(targets))) => {
-                let commands = targets
-                    .iter()
-                    .map(|it| dropping::swap(*it, asset))
-                    .collect();
-                (
-                    format!("Replace the mesh of {}", cx.describe(&targets)),
-                    commands,
-                )
+        match plan {
+            Err(cause) => cx.show_notice(cx.views.pane(), Level::Warning, cause),
+            Ok((name, DropEffect::Place(at, _))) => self.make_mesh(cx, &name, asset, at),
+            Ok((name, DropEffect::Assign(kind, targets))) => {
+                let assign = |target: &_| dropping::command(cx.scene(), *target, kind, asset);
+                let commands: Vec<_> = targets.iter().filter_map(assign).collect();
+                let label = dropping::describe(cx, kind, &name, &targets);
+                cx.send(cx.views.pane(), label, &commands, Then::Nothing);
             }
-            Ok((name, DropEffect::Paint(targets))) => {
-                let paint = |it: &EntityUuid| dropping::paint(cx.scene(), *it, asset);
-                let commands = targets.iter().filter_map(paint).collect();
-                (
-                    format!("Assign {} to {}", quoted(&name), cx.describe(&targets)),
-                    commands,
-                )
-            }
-        };
-
-        cx.send(cx.views.pane(), label, &commands, Then::Nothing);
+        }
     }
 
     fn make_mesh(&mut self, cx: &mut Context, name: &str, mesh: AssetUuid, at: DVec3) {
@@ -216,13 +181,5 @@ impl Creator {
         self.make(cx, name, None, components, |name, _| {
             (format!("Place {name}"), Vec::new())
         });
-    }
-}
-
-fn reparent(target: EntityUuid, parent: Option<EntityUuid>, before: Option<EntityUuid>) -> Command {
-    Command::Reparent {
-        target,
-        parent,
-        before,
     }
 }

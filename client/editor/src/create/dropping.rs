@@ -3,11 +3,14 @@
 use glam::{DVec2, DVec3};
 use jarvig_protocol::components::{Block, Described, MeshRenderer, Terrain};
 use jarvig_protocol::{AssetKind, AssetUuid, Command, EntityUuid, PropertyValue};
-use jarvig_view::{Aabb, EditorCamera};
+use jarvig_view::{Aabb, ViewId};
 
 use super::presets::ground_ahead;
-use crate::scene::{DraggedAsset, Scene, asset_label, rest, tidy};
-use crate::selection::SelectionService;
+use crate::framework::Context;
+use crate::scene::{
+    DraggedAsset, Scene, asset_label, assets_in, find_mesh, rest, set_property, tidy,
+};
+use crate::text::quoted;
 
 /// An asset over a view.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,10 +25,8 @@ pub struct AssetHover {
 pub enum DropEffect {
     /// A new entity draws the mesh, at this place and with this box about it.
     Place(DVec3, Aabb),
-    /// These entities draw the mesh.
-    Swap(Vec<EntityUuid>),
-    /// These entities are made of the material.
-    Paint(Vec<EntityUuid>),
+    /// These entities get the mesh or the material.
+    Assign(AssetKind, Vec<EntityUuid>),
 }
 
 pub type DropPlan = Result<(String, DropEffect), &'static str>;
@@ -33,24 +34,17 @@ pub type DropPlan = Result<(String, DropEffect), &'static str>;
 const GONE: &str = "This asset is not in the world";
 
 /// The asset's name and what dropping it would do, or why it would do nothing.
-pub fn plan(
-    scene: Scene<'_>,
-    selection: &SelectionService,
-    camera: &EditorCamera,
-    grid: Option<f64>,
-    hover: &AssetHover,
-) -> DropPlan {
-    let over = hover.over.and_then(|it| scene.instance(it));
-    let is_selected = hover.over.is_some_and(|it| selection.contains(it));
-    let swaps = is_selected && over.is_some_and(|it| it.record.draws_its_mesh());
+pub fn plan(cx: &Context, view: ViewId, hover: &AssetHover) -> DropPlan {
+    let (scene, selection) = (cx.scene(), &cx.selection);
+    let (camera, grid) = (cx.views.camera(view), cx.views.options.grid());
+    let over = hover.over.and_then(|entity| scene.instance(entity));
+    let is_selected = hover.over.is_some_and(|entity| selection.contains(entity));
+    let swaps = is_selected && over.is_some_and(|instance| instance.record.draws_its_mesh());
     match hover.asset.kind {
         AssetKind::Mesh if !swaps => {
             let ray = camera.projection().ray(hover.at);
-            let surface = scene.cast(
-                &ray,
-                hover.over.into_iter().flat_map(|it| scene.parts(it, 0)),
-            );
-            let surface = surface.unwrap_or_else(|| ground_ahead(camera, &ray));
+            let parts = (hover.over.into_iter()).flat_map(|entity| scene.parts(entity, 0));
+            let surface = (scene.cast(&ray, parts)).unwrap_or_else(|| ground_ahead(camera, &ray));
             place(scene, hover.asset.uuid, |own| rest(own, &surface, grid))
         }
         _ if is_selected => assign(scene, hover.asset, selection.entities()),
@@ -60,74 +54,56 @@ pub fn plan(
 
 /// A new entity for a mesh. `find` says where one with such a box goes.
 pub fn place(scene: Scene<'_>, mesh: AssetUuid, find: impl FnOnce(Aabb) -> DVec3) -> DropPlan {
-    let mesh = (scene.snapshot.meshes().find(|it| it.asset == mesh)).ok_or(GONE)?;
-    let own = (scene.shapes.mesh(mesh.blob)).map_or(Aabb::POINT, |it| it.bounds);
+    let mesh = find_mesh(scene.snapshot, mesh).ok_or(GONE)?;
+    let own = (scene.shapes.mesh(mesh.blob)).map_or(Aabb::POINT, |shape| shape.bounds);
     let at = find(own).map(tidy);
-    Ok((
-        asset_label(mesh.asset, &mesh.name),
-        DropEffect::Place(at, own.shifted(at)),
-    ))
+    let name = asset_label(mesh.asset, &mesh.name);
+    Ok((name, DropEffect::Place(at, own.shifted(at))))
 }
 
 /// Assigns an asset to those of the entities that can take it.
 pub fn assign(scene: Scene<'_>, asset: DraggedAsset, entities: &[EntityUuid]) -> DropPlan {
-    let takers = |takes_blocks: bool| {
-        let records = entities
-            .iter()
-            .filter_map(|it| Some(scene.instance(*it)?.record));
-        let fit = records.filter(|it| takes_blocks || it.draws_its_mesh());
-        Some(fit.map(|it| it.entity).collect::<Vec<_>>()).filter(|it| !it.is_empty())
+    let DraggedAsset { uuid, kind } = asset;
+    let lack = match kind {
+        AssetKind::Texture => return Err("A texture goes into a material, not onto an object"),
+        AssetKind::Material => "A material goes onto a mesh, a block or a terrain",
+        AssetKind::Mesh => "Select an entity that has a mesh to replace",
     };
-    match asset.kind {
-        AssetKind::Texture => Err("A texture goes into a material, not onto an object"),
-        AssetKind::Material => {
-            let material = scene.snapshot.materials().find(|it| it.asset == asset.uuid);
-            let takers = takers(true).ok_or("A material goes onto a mesh, a block or a terrain")?;
-            Ok((
-                asset_label(asset.uuid, &material.ok_or(GONE)?.name),
-                DropEffect::Paint(takers),
-            ))
-        }
-        AssetKind::Mesh => {
-            let mesh = scene.snapshot.meshes().find(|it| it.asset == asset.uuid);
-            let takers = takers(false).ok_or("Select an entity that has a mesh to replace")?;
-            Ok((
-                asset_label(asset.uuid, &mesh.ok_or(GONE)?.name),
-                DropEffect::Swap(takers),
-            ))
-        }
+    let records = (entities.iter()).filter_map(|entity| Some(scene.instance(*entity)?.record));
+    let fit = records.filter(|record| kind == AssetKind::Material || record.draws_its_mesh());
+    let takers: Vec<_> = fit.map(|record| record.entity).collect();
+    if takers.is_empty() {
+        return Err(lack);
+    }
+    let (.., name) = (assets_in(scene.snapshot).find(|(other, ..)| *other == uuid)).ok_or(GONE)?;
+    Ok((asset_label(uuid, name), DropEffect::Assign(kind, takers)))
+}
+
+/// An assignment of the asset with this name, in words.
+pub fn describe(cx: &Context, kind: AssetKind, name: &str, targets: &[EntityUuid]) -> String {
+    match kind {
+        AssetKind::Mesh => format!("Replace the mesh of {}", cx.describe(targets)),
+        _ => format!("Assign {} to {}", quoted(name), cx.describe(targets)),
     }
 }
 
-pub fn swap(target: EntityUuid, mesh: AssetUuid) -> Command {
-    Command::SetProperty {
-        target,
-        component: MeshRenderer::TYPE,
-        field: MeshRenderer::MESH,
-        value: PropertyValue::Asset(mesh),
-    }
-}
-
-/// Gives a block, a terrain, or every part of a mesh, a material.
-pub fn paint(scene: Scene<'_>, target: EntityUuid, material: AssetUuid) -> Option<Command> {
-    let record = scene.instance(target)?.record;
+/// Gives an entity a mesh. Or gives a block, a terrain, or every part of a mesh, a material.
+pub fn command(
+    scene: Scene<'_>,
+    target: EntityUuid,
+    kind: AssetKind,
+    asset: AssetUuid,
+) -> Option<Command> {
+    let (record, value) = (scene.instance(target)?.record, PropertyValue::Asset(asset));
     let (component, field, value) = match (&record.block, record.chunk) {
-        (Some(_), _) => (Block::TYPE, Block::MATERIAL, PropertyValue::Asset(material)),
-        (_, Some(_)) => (
-            Terrain::TYPE,
-            Terrain::MATERIAL,
-            PropertyValue::Asset(material),
-        ),
+        _ if kind == AssetKind::Mesh => (MeshRenderer::TYPE, MeshRenderer::MESH, value),
+        (Some(_), _) => (Block::TYPE, Block::MATERIAL, value),
+        (_, Some(_)) => (Terrain::TYPE, Terrain::MATERIAL, value),
         _ => {
             let parts = scene.snapshot.mesh(record.mesh)?.materials.len();
-            let value = PropertyValue::Assets(vec![Some(material); parts]);
+            let value = PropertyValue::Assets(vec![Some(asset); parts]);
             (MeshRenderer::TYPE, MeshRenderer::MATERIALS, value)
         }
     };
-    Some(Command::SetProperty {
-        target,
-        component,
-        field,
-        value,
-    })
+    Some(set_property(target, component, field, value))
 }

@@ -14,68 +14,35 @@ use jarvig_protocol::{Answer, AssetUuid, builtin};
 use jarvig_view::ViewId;
 
 use self::dropping::AssetHover;
-use self::presets::EntityPreset;
+use self::presets::EntityPreset::{self, *};
 use crate::framework::{
     Action, CTRL, CTRL_SHIFT, Context, Feature, Menu, PLAIN, Registry, Request,
 };
 
-pub const BOX: Action = Action::new("Box block", |cx| {
-    create(cx, EntityPreset::Block(BlockShape::Box))
-})
-.key(PLAIN, Key::B)
-.edits();
-pub const RAMP: Action = Action::new("Ramp block", |cx| {
-    create(cx, EntityPreset::Block(BlockShape::Ramp))
-})
-.edits();
-pub const STAIRS: Action = Action::new("Stairs block", |cx| {
-    create(cx, EntityPreset::Block(BlockShape::Stairs))
-})
-.edits();
-const CYLINDER: Action = Action::new("Cylinder block", |cx| {
-    create(cx, EntityPreset::Block(BlockShape::Cylinder))
-})
-.edits();
+pub const BOX: Action =
+    Action::edit("Box block", |cx| block(cx, BlockShape::Box)).key(PLAIN, Key::B);
+pub const RAMP: Action = Action::edit("Ramp block", |cx| block(cx, BlockShape::Ramp));
+pub const STAIRS: Action = Action::edit("Stairs block", |cx| block(cx, BlockShape::Stairs));
+const CYLINDER: Action = Action::edit("Cylinder block", |cx| block(cx, BlockShape::Cylinder));
 const MESHES: [Action; 4] = [
-    Action::new("Cube mesh", |cx| {
-        create(cx, EntityPreset::Mesh(builtin::CUBE))
-    })
-    .edits(),
-    Action::new("Sphere mesh", |cx| {
-        create(cx, EntityPreset::Mesh(builtin::SPHERE))
-    })
-    .edits(),
-    Action::new("Cylinder mesh", |cx| {
-        create(cx, EntityPreset::Mesh(builtin::CYLINDER))
-    })
-    .edits(),
-    Action::new("Plane mesh", |cx| {
-        create(cx, EntityPreset::Mesh(builtin::PLANE))
-    })
-    .edits(),
+    Action::edit("Cube mesh", |cx| create(cx, Mesh(builtin::CUBE))),
+    Action::edit("Sphere mesh", |cx| create(cx, Mesh(builtin::SPHERE))),
+    Action::edit("Cylinder mesh", |cx| create(cx, Mesh(builtin::CYLINDER))),
+    Action::edit("Plane mesh", |cx| create(cx, Mesh(builtin::PLANE))),
 ];
 pub const POINT_LIGHT: Action =
-    Action::new("Point light", |cx| create(cx, EntityPreset::PointLight))
-        .key(PLAIN, Key::L)
-        .edits();
-const SPOT_LIGHT: Action =
-    Action::new("Spot light", |cx| create(cx, EntityPreset::SpotLight)).edits();
-pub const SUN: Action = Action::new("Sun (directional light)", |cx| {
-    create(cx, EntityPreset::Sun)
-})
-.edits();
-const PROBE: Action = Action::new("Reflection probe", |cx| create(cx, EntityPreset::Probe)).edits();
-pub const TERRAIN: Action = Action::new("Terrain", |cx| create(cx, EntityPreset::Terrain)).edits();
-const SPAWN: Action = Action::new("Spawn", |cx| create(cx, EntityPreset::Spawn)).edits();
-const EMPTY_GROUP: Action =
-    Action::new("Empty group", |cx| create(cx, EntityPreset::Group)).edits();
-const GROUP: Action = Action::new("Group selection", |cx| cx.with(Creator::group))
+    Action::edit("Point light", |cx| create(cx, PointLight)).key(PLAIN, Key::L);
+const SPOT_LIGHT: Action = Action::edit("Spot light", |cx| create(cx, SpotLight));
+pub const SUN: Action = Action::edit("Sun (directional light)", |cx| create(cx, Sun));
+const PROBE: Action = Action::edit("Reflection probe", |cx| create(cx, Probe));
+pub const TERRAIN: Action = Action::edit("Terrain", |cx| create(cx, Terrain));
+const SPAWN: Action = Action::edit("Spawn", |cx| create(cx, Spawn));
+const EMPTY_GROUP: Action = Action::edit("Empty group", |cx| create(cx, Group));
+const GROUP: Action = Action::edit("Group selection", |cx| cx.with(Creator::group))
     .key(CTRL, Key::G)
-    .edits()
     .when(|cx| !cx.world.roots.entities.is_empty());
-const UNGROUP: Action = Action::new("Ungroup", |cx| cx.with(Creator::ungroup))
+const UNGROUP: Action = Action::edit("Ungroup", |cx| cx.with(Creator::ungroup))
     .key(CTRL_SHIFT, Key::G)
-    .edits()
     .when(|cx| cx.world.roots.has_group);
 
 pub fn register(registry: &mut Registry) {
@@ -89,6 +56,10 @@ pub fn register(registry: &mut Registry) {
     (registry.view_overlays).push(|_, editor, renderer, painter| {
         editor.apply(overlay::show(painter, editor, renderer))
     });
+}
+
+fn block(cx: &mut Context, shape: BlockShape) {
+    create(cx, Block(shape));
 }
 
 fn create(cx: &mut Context, preset: EntityPreset) {

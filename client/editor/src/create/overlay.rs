@@ -4,10 +4,9 @@ use egui::{Align2, vec2};
 use jarvig_view::edges;
 
 use super::Creator;
-use super::dropping::{AssetHover, DropEffect};
+use super::dropping::{AssetHover, DropEffect, describe};
 use crate::framework::{Editor, Intent, ViewPainter, ViewRenderer, within};
 use crate::scene::DraggedAsset;
-use crate::text::count;
 use crate::theme;
 
 /// The most entities that are marked as about to change.
@@ -37,25 +36,13 @@ pub fn show(
             painter.lines(edges(bounds.corners()), stroke);
             format!("Place {name}")
         }
-        Ok((
-            name,
-            ref effect @ (DropEffect::Swap(ref targets) | DropEffect::Paint(ref targets)),
-        )) => {
-            let marked = (targets.iter().take(MARKED)).filter_map(|it| scene.instance(*it));
-            painter.lines(marked.flat_map(|it| edges(scene.corners(&it))), stroke);
-            let only = (targets.first().filter(|_| targets.len() == 1))
-                .and_then(|it| Some(editor.world.hierarchy.info(*it)?.label().to_owned()));
-            let what = only.unwrap_or_else(|| count(targets.len(), "entity", "entities"));
-            match effect {
-                DropEffect::Swap(_) => format!("Replace the mesh of {what}"),
-                _ => format!("Assign {name} to {what}"),
-            }
+        Ok((name, DropEffect::Assign(kind, targets))) => {
+            let marked = (targets.iter().take(MARKED)).filter_map(|target| scene.instance(*target));
+            painter.lines(marked.flat_map(|part| edges(scene.corners(&part))), stroke);
+            describe(editor, kind, &name, &targets)
         }
     };
-    painter.tag(
-        pointer - vec2(0.0, theme::ROW),
-        Align2::CENTER_BOTTOM,
-        &text,
-    );
+    let above = pointer - vec2(0.0, theme::ROW);
+    painter.tag(above, Align2::CENTER_BOTTOM, &text);
     None
 }

@@ -8,7 +8,7 @@ use jarvig_protocol::components::{
 use jarvig_protocol::{AssetUuid, ComponentData, builtin};
 use jarvig_view::{Aabb, EditorCamera, Hit, Ray, ViewMode};
 
-use crate::scene::{Scene, ground, rest, tidy};
+use crate::scene::{Scene, ground, rest, round_to, tidy};
 
 /// Ground that is further off than this many metres, and than the pivot, is too near the horizon.
 const NEAR_GROUND: f64 = 40.0;
@@ -126,21 +126,23 @@ impl EntityPreset {
         if self.clearance() > 0.0 {
             let (origin, direction) = (position + DVec3::Y * 0.05, DVec3::Y);
             let ceiling = scene.first_hit(&Ray { origin, direction });
-            let room = ceiling.map_or(f64::INFINITY, |it| 0.8 * (it.distance + 0.05));
+            let room = ceiling.map_or(f64::INFINITY, |hit| 0.8 * (hit.distance + 0.05));
             position.y += self.clearance().min(room);
         }
         let floor = Ray::down_from(position + DVec3::Y * 0.05);
-        if self == Self::Terrain && scene.first_hit(&floor).is_some_and(|it| it.distance < 0.1) {
+        if self == Self::Terrain
+            && scene
+                .first_hit(&floor)
+                .is_some_and(|hit| hit.distance < 0.1)
+        {
             // In the floor's own plane it would flicker.
             position.y -= 0.25;
         }
         let right = camera.orientation() * DVec3::X;
+        let heading = (-right.z).atan2(right.x).to_degrees();
         let [yaw, pitch] = match self {
             // The way that the view looks, to the nearest quarter turn.
-            Self::Spawn => [
-                ((-right.z).atan2(right.x).to_degrees() / 90.0).round() * 90.0,
-                0.0,
-            ],
+            Self::Spawn => [round_to(heading, Some(90.0)), 0.0],
             Self::Sun => [-35.0, -50.0],
             Self::SpotLight => [0.0, -90.0],
             _ => [0.0_f64; 2],
@@ -150,10 +152,9 @@ impl EntityPreset {
             rotation: DQuat::from_euler(EulerRot::YXZ, yaw, pitch, 0.0).to_array(),
             ..Transform::at(position.map(tidy).into())
         };
-        [pose.to_data()]
-            .into_iter()
-            .chain(self.component())
-            .collect()
+        let mut components = vec![pose.to_data()];
+        components.extend(self.component());
+        components
     }
 }
 
@@ -175,7 +176,7 @@ pub fn floor_ahead(scene: Scene<'_>, camera: &EditorCamera, own: Aabb) -> Hit {
 /// Where a ray meets the ground, or else the ground a little way along it.
 pub fn ground_ahead(camera: &EditorCamera, ray: &Ray) -> Hit {
     let depth = (camera.pivot() - ray.origin).dot(ray.direction);
-    let is_near = |it: &Hit| it.distance < NEAR_GROUND.max(3.0 * depth);
+    let is_near = |hit: &Hit| hit.distance < NEAR_GROUND.max(3.0 * depth);
     let depth = match camera.mode {
         ViewMode::Perspective => depth.max(5.0),
         _ => depth,

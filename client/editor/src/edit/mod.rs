@@ -12,52 +12,48 @@ use jarvig_protocol::components::{Described, Terrain};
 use jarvig_protocol::{Command, EntityUuid, ErrorKind};
 
 use crate::framework::{
-    Action, CTRL, CTRL_SHIFT, Context, Menu, Offer, PLAIN, PickMode, Registry, SHIFT, Then,
+    Action, CTRL, CTRL_SHIFT, Context, Menu, Offer, PLAIN, PickMode, Registry, SHIFT, Then, stored,
 };
 use crate::text::words;
 
-const DUPLICATE: Action = Action::new("Duplicate", duplicate)
+/// The preference by which Ctrl+D takes the children along, and Ctrl+Shift+D does not.
+const SWAPS_KEYS: &str = "swaps_duplicate_keys";
+
+const DUPLICATE: Action = Action::edit("Duplicate", duplicate)
     .key(CTRL, Key::D)
-    .rebound(|cx| {
-        (cx.preferences.swaps_duplicate_keys).then_some(Shortcut::new(CTRL_SHIFT, Key::D))
-    })
-    .edits()
+    .rebound(|cx| swaps_keys(cx).then_some(Shortcut::new(CTRL_SHIFT, Key::D)))
     .when(Context::has_selection);
-const DUPLICATE_TREES: Action = Action::new("Duplicate with children", |cx| {
+const DUPLICATE_TREES: Action = Action::edit("Duplicate with children", |cx| {
     duplicate_trees(cx, cx.selection.entities().to_vec())
 })
 .key(CTRL_SHIFT, Key::D)
-.rebound(|cx| (cx.preferences.swaps_duplicate_keys).then_some(Shortcut::new(CTRL, Key::D)))
-.edits()
+.rebound(|cx| swaps_keys(cx).then_some(Shortcut::new(CTRL, Key::D)))
 .when(Context::has_selection);
 const SWAP_KEYS: Action = Action::new("Swap the keys for duplicating", |cx| {
-    cx.preferences.swaps_duplicate_keys ^= true
+    let swaps = !swaps_keys(cx);
+    cx.preferences.insert(SWAPS_KEYS.into(), swaps.into());
 })
-.checked(|cx| cx.preferences.swaps_duplicate_keys);
-const DELETE: Action = Action::new("Delete", delete)
+.checked(swaps_keys);
+const DELETE: Action = Action::edit("Delete", delete)
     .key(PLAIN, Key::Delete)
-    .edits()
     .when(Context::has_selection);
-const DELETE_TREES: Action = Action::new("Delete with children", delete_trees)
+const DELETE_TREES: Action = Action::edit("Delete with children", delete_trees)
     .key(SHIFT, Key::Delete)
-    .edits()
     .when(Context::has_selection);
 const DESELECT: Action = Action::new("Select nothing", |cx| {
     cx.pick(Vec::new(), PickMode::Replace)
 })
 .key(PLAIN, Key::Escape)
 .when(Context::has_selection);
-const LOCK: Action = Action::new("Lock", |cx| {
+const LOCK: Action = Action::edit("Lock", |cx| {
     lock(cx, cx.selection.entities().to_vec(), true)
 })
 .key(CTRL, Key::K)
-.edits()
 .when(Context::has_selection);
-const UNLOCK: Action = Action::new("Unlock", |cx| {
+const UNLOCK: Action = Action::edit("Unlock", |cx| {
     lock(cx, cx.selection.entities().to_vec(), false)
 })
 .key(CTRL_SHIFT, Key::K)
-.edits()
 .when(|cx| cx.has_selection() && cx.replica().locked().next().is_some());
 
 pub fn register(registry: &mut Registry) {
@@ -70,25 +66,20 @@ pub fn register(registry: &mut Registry) {
     registry.menu(Menu::Entities, 600, &[DELETE, DELETE_TREES]);
 }
 
+fn swaps_keys(cx: &Context) -> bool {
+    stored(&cx.preferences, SWAPS_KEYS)
+}
+
 fn delete(cx: &mut Context) {
     let destroy = |target| Command::DestroyEntity { target };
     let hint = "; children moved to World. Shift+Delete removes them too.";
-    let (selection, outliner) = (&cx.selection, &cx.world.hierarchy);
-    let is_top = |it: &&EntityUuid| {
-        let parent = outliner.info(**it).and_then(|row| row.parent);
-        !parent.is_some_and(|parent| selection.contains(parent))
-    };
-    let leaves_children = (selection.entities().iter().filter(is_top)).any(|top| {
-        outliner
-            .subtree(*top)
-            .any(|it| !selection.contains(it.uuid))
-    });
-    send_for_each(
-        cx,
-        ["Delete", "Deleted"],
-        destroy,
-        leaves_children.then_some(hint),
-    );
+    let (selection, hierarchy) = (&cx.selection, &cx.world.hierarchy);
+    let tops = (hierarchy.infos(selection.entities()))
+        .filter(|row| !row.parent.is_some_and(|parent| selection.contains(parent)));
+    let leaves_children =
+        (tops.flat_map(|top| hierarchy.subtree(top.uuid))).any(|row| !selection.contains(row.uuid));
+    let hint = leaves_children.then_some(hint);
+    send_for_each(cx, ["Delete", "Deleted"], destroy, hint);
 }
 
 /// One request, with a command for each selected entity. `hint` says what becomes of children.
@@ -126,38 +117,25 @@ pub fn lock(cx: &mut Context, entities: Vec<EntityUuid>, locked: bool) {
     }
     let mut targets: Vec<_> = seen.into_iter().collect();
     targets.sort_unstable();
-    let [verb, done] = match locked {
-        true => ["Lock", "Locked"],
-        false => ["Unlock", "Unlocked"],
-    };
+    let verb = if locked { "Lock" } else { "Unlock" };
     let what = cx.describe(&entities);
-    let (label, then) = (
-        format!("{verb} {what}"),
-        Then::Log(format!("{done} {what}")),
-    );
-    cx.send(cx.pane, label, &[Command::Lock { targets, locked }], then);
+    let then = Then::Log(format!("{verb}ed {what}"));
+    let commands = [Command::Lock { targets, locked }];
+    cx.send(cx.pane, format!("{verb} {what}"), &commands, then);
 }
 
 fn duplicate(cx: &mut Context) {
     let duplicate = |target| Command::DuplicateEntity { target };
-    let hint = match cx.preferences.swaps_duplicate_keys {
+    let hint = match swaps_keys(cx) {
         true => ", without children. Ctrl+D copies them too.",
         false => {
             ", without children. Ctrl+Shift+D copies them too, and the Edit menu can swap the two keys."
         }
     };
-    let selected = cx.selection.entities();
-    let leaves_children = selected
-        .iter()
-        .any(|it| cx.world.hierarchy.has_children(*it));
-    let request = send_for_each(
-        cx,
-        ["Duplicate", "Duplicated"],
-        duplicate,
-        leaves_children.then_some(hint),
-    );
-    if let Some(request) = request {
-        let entities = cx.selection.entities().to_vec();
+    let entities = cx.selection.entities().to_vec();
+    let leaves_children = (entities.iter()).any(|entity| cx.world.hierarchy.has_children(*entity));
+    let hint = leaves_children.then_some(hint);
+    if let Some(request) = send_for_each(cx, ["Duplicate", "Duplicated"], duplicate, hint) {
         cx.explain_refusal(request, move |cx, refusal| {
             (refusal.kind == ErrorKind::Unsupported).then(|| offer_trees(cx, entities.clone()))
         });
@@ -174,20 +152,16 @@ fn duplicate_trees(cx: &mut Context, targets: Vec<EntityUuid>) {
 /// `None` also for an entity that is no longer selected, whose components are not known.
 fn why_not_duplicated(cx: &Context, entity: EntityUuid) -> Option<String> {
     let details = cx.replica().details(entity)?;
-    let types = (details.components.iter()).filter_map(|it| cx.replica().types().get(it.type_id));
-    let classes = types.filter(|it| it.class.is_some());
-    let classes: Vec<_> = classes.map(|it| words(&it.name)).collect();
-    let name = || cx.describe(&[entity]);
-    match details.component(Terrain::TYPE) {
-        Some(_) => Some(format!("{} is a terrain", name())),
-        None => (classes.len() > 1).then(|| {
-            format!(
-                "{} is several things at once ({})",
-                name(),
-                classes.join(", ")
-            )
-        }),
-    }
+    let types =
+        (details.components.iter()).filter_map(|data| cx.replica().types().get(data.type_id));
+    let classes = types.filter(|info| info.class.is_some());
+    let classes: Vec<_> = classes.map(|info| words(&info.name)).collect();
+    let what = match details.component(Terrain::TYPE) {
+        Some(_) => "a terrain".into(),
+        None if classes.len() > 1 => format!("several things at once ({})", classes.join(", ")),
+        None => return None,
+    };
+    Some(format!("{} is {what}", cx.describe(&[entity])))
 }
 
 /// Says why the server would not duplicate entities alone, and offers what it does copy.

@@ -1,53 +1,46 @@
 //! What floats over the window for files: the question which, their progress, and dropping them.
 
-use egui::{Align2, Button, Frame, Id, Key, Label, Modal, ProgressBar, RichText, Ui};
+use egui::{Align2, Button, Id, Key, Label, ProgressBar, RichText, Ui};
+use jarvig_platform::files::exists;
 
+use super::Files;
 use super::job::{FileDialog, FileJob, FileOperation};
-use super::{Files, FilesIntent};
-use crate::framework::{Editor, Intent};
+use crate::framework::{Editor, Feature, Intent};
 use crate::theme;
-use crate::widgets::{self, search_field};
+use crate::widgets::{self, keys, search_field};
 
 const DIALOG_WIDTH: f32 = 460.0;
 const CARD_WIDTH: f32 = 260.0;
 
 /// Call it for every frame, whichever panels show.
 pub fn floating(ui: &mut Ui, editor: &mut Editor) {
-    let dialog = editor
-        .get::<Files>()
-        .dialog
-        .as_ref()
-        .and_then(|it| dialog(ui, it));
+    let dialog = (editor.get::<Files>().dialog.as_ref()).and_then(|state| dialog(ui, state));
     let intents = [dropped(ui), dialog, progress(ui, editor)];
-    editor.apply(intents.into_iter().flatten().map(Intent::from));
+    editor.apply(intents.into_iter().flatten());
 }
 
-fn dropped(ui: &Ui) -> Option<FilesIntent> {
+fn start(job: FileJob) -> Intent {
+    Intent::with(|files: &mut Files, cx| files.start(cx, job))
+}
+
+fn dropped(ui: &Ui) -> Option<Intent> {
     if ui.input(|input| !input.raw.hovered_files.is_empty()) {
         let at = (ui.content_rect(), Align2::CENTER_CENTER);
+        let text = "Drop .glb and .gltf files, folders or PNG heightmaps to import them";
         widgets::card(ui, Id::unique("drop files"), at, theme::ACCENT, |ui| {
-            ui.label(widgets::title(
-                "Drop .glb and .gltf files, folders or PNG heightmaps to import them",
-            ));
+            ui.label(widgets::title(text));
         });
     }
-    let paths: Vec<_> = ui.input(|it| {
-        it.raw
-            .dropped_files
-            .iter()
-            .map(|it| it.path().to_owned())
-            .collect()
-    });
+    let files = ui.input(|input| input.raw.dropped_files.clone());
+    let paths: Vec<_> = files.iter().map(|file| file.path().to_owned()).collect();
     let operation = FileOperation::Import { place: true };
-    (!paths.is_empty()).then_some(FilesIntent::Start(FileJob { operation, paths }))
+    (!paths.is_empty()).then(|| start(FileJob { operation, paths }))
 }
 
-fn progress(ui: &Ui, editor: &Editor) -> Option<FilesIntent> {
-    let ((text, done), mut is_cancelled) =
-        (editor.get::<Files>().transfers.first()?.progress(), false);
-    let above_bar = ui
-        .content_rect()
-        .with_max_y(ui.content_rect().bottom() - theme::STATUS_BAR);
+fn progress(ui: &Ui, editor: &Editor) -> Option<Intent> {
+    let (text, done) = editor.get::<Files>().transfers.first()?.progress();
+    let (window, mut is_cancelled) = (ui.content_rect(), false);
+    let above_bar = window.with_max_y(window.bottom() - theme::STATUS_BAR);
     let at = (above_bar, Align2::RIGHT_BOTTOM);
     widgets::card(ui, Id::unique("file progress"), at, theme::ACCENT, |ui| {
         ui.set_width(CARD_WIDTH);
@@ -58,15 +51,15 @@ fn progress(ui: &Ui, editor: &Editor) -> Option<FilesIntent> {
             is_cancelled = ui.add(widgets::button("Cancel")).clicked();
         });
     });
-    is_cancelled.then_some(FilesIntent::CancelTransfers)
+    is_cancelled.then(|| Intent::with(|files: &mut Files, _| files.abandon_work()))
 }
 
-fn dialog(ui: &Ui, before: &FileDialog) -> Option<FilesIntent> {
+fn dialog(ui: &Ui, before: &FileDialog) -> Option<Intent> {
     let (heading, about, verb) = match before.operation {
         FileOperation::Import { .. } => (
             "Import models",
-            "A .glb or .gltf file, a folder of them, or a 16-bit PNG heightmap. A changed file updates its meshes and \
-             materials for everyone. You can also drop files on the window.",
+            "A .glb or .gltf file, a folder of them, or a 16-bit PNG heightmap. A changed file \
+             updates its meshes and materials for everyone. You can also drop files on the window.",
             "Import",
         ),
         FileOperation::Export => (
@@ -83,55 +76,47 @@ fn dialog(ui: &Ui, before: &FileDialog) -> Option<FilesIntent> {
         ),
     };
     let (mut after, mut intent) = (before.clone(), None);
-    let frame = Frame::popup(ui.style()).inner_margin(1.5 * theme::PADDING);
-    let shown = Modal::new(Id::unique("file dialog"))
-        .frame(frame)
-        .show(ui, |ui| {
-            ui.set_width(DIALOG_WIDTH);
-            ui.spacing_mut().item_spacing.y = 2.0 * theme::GAP;
-            ui.label(widgets::title(heading));
-            ui.label(widgets::small(about));
-            let is_entered = ui
-                .horizontal(|ui| path_line(ui, &mut after, &mut intent))
-                .inner;
-            if let FileOperation::Import { place } = &mut after.operation {
-                ui.checkbox(place, "Place it in the world, as well as in the content");
+    let shown = widgets::dialog(ui, "file dialog").show(ui, |ui| {
+        ui.set_width(DIALOG_WIDTH);
+        ui.spacing_mut().item_spacing.y = 2.0 * theme::GAP;
+        ui.label(widgets::title(heading));
+        ui.label(widgets::small(about));
+        let is_entered = (ui.horizontal(|ui| path_line(ui, &mut after, &mut intent))).inner;
+        if let FileOperation::Import { place } = &mut after.operation {
+            ui.checkbox(place, "Place it in the world, as well as in the content");
+        }
+        let job = after.job();
+        let replaces = |job: &FileJob| {
+            job.operation == FileOperation::Export && job.paths.iter().any(|path| exists(path))
+        };
+        let remark = match &job {
+            Ok(job) if replaces(job) => "That file exists, and will be replaced.",
+            Err("") if after.chose_nothing => {
+                "Nothing was chosen. If no file chooser opened, type or paste the path."
             }
-            let job = after.job();
-            let replaces = |job: &FileJob| {
-                job.operation == FileOperation::Export
-                    && job
-                        .paths
-                        .iter()
-                        .any(|it| jarvig_platform::files::exists(it))
-            };
-            let remark = match &job {
-                Ok(job) if replaces(job) => "That file exists, and will be replaced.",
-                Err("") if after.chose_nothing => {
-                    "Nothing was chosen. If no file chooser opened, type or paste the path."
-                }
-                Err(cause) => cause,
-                Ok(_) => "",
-            };
-            ui.label(RichText::new(remark).small().color(theme::WARNING));
-            ui.horizontal(|ui| {
-                let go = ui.add_enabled(job.is_ok(), Button::new(verb).fill(theme::ACCENT_FILL));
-                if let (Ok(job), true) = (job, go.clicked() || is_entered) {
-                    intent = Some(FilesIntent::Start(job));
-                }
-                if ui.button("Cancel").clicked() {
-                    ui.close();
-                }
-            });
+            Err(cause) => cause,
+            Ok(_) => "",
+        };
+        ui.label(RichText::new(remark).small().color(theme::WARNING));
+        ui.horizontal(|ui| {
+            let go = ui.add_enabled(job.is_ok(), Button::new(verb).fill(theme::ACCENT_FILL));
+            if let (Ok(job), true) = (job, go.clicked() || is_entered) {
+                intent = Some(start(job));
+            }
+            if ui.button("Cancel").clicked() {
+                ui.close();
+            }
         });
+    });
+    let set = |dialog| Intent::with(|files: &mut Files, _| files.dialog = dialog);
     match shown.should_close() {
-        true => Some(FilesIntent::Dialog(None)),
-        false => intent.or((after != *before).then_some(FilesIntent::Dialog(Some(after)))),
+        true => Some(set(None)),
+        false => intent.or((after != *before).then(|| set(Some(after)))),
     }
 }
 
 /// Says whether Enter was pressed in the field.
-fn path_line(ui: &mut Ui, dialog: &mut FileDialog, intent: &mut Option<FilesIntent>) -> bool {
+fn path_line(ui: &mut Ui, dialog: &mut FileDialog, intent: &mut Option<Intent>) -> bool {
     let buttons: &[_] = match dialog.operation {
         FileOperation::Import { .. } => &[("Files…", false), ("Folder…", true)],
         _ => &[("Browse…", false)],
@@ -139,16 +124,15 @@ fn path_line(ui: &mut Ui, dialog: &mut FileDialog, intent: &mut Option<FilesInte
     let width = DIALOG_WIDTH - 76.0 * buttons.len() as f32;
     let field = search_field(ui, Id::unique("file path"), &mut dialog.text, width, "Path");
     for &(text, folder) in buttons {
-        if ui
-            .add_enabled(!dialog.is_browsing, Button::new(text))
-            .clicked()
-        {
-            *intent = Some(FilesIntent::Browse { folder });
+        if (ui.add_enabled(!dialog.is_browsing, Button::new(text))).clicked() {
+            *intent = Some(Intent::with(move |files: &mut Files, _| {
+                files.browse(folder)
+            }));
         }
     }
-    let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+    let is_entered = field.lost_focus() && keys::is_pressed(ui, Key::Enter);
     if ui.memory(|memory| memory.focused().is_none())
-        && !ui.input(|it| it.pointer.any_down() || it.key_pressed(Key::Tab))
+        && !ui.input(|input| input.pointer.any_down() || input.key_pressed(Key::Tab))
     {
         field.request_focus();
     }

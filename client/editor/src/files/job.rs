@@ -41,10 +41,8 @@ impl FileDialog {
             Some((rest, home)) => home.join(rest),
             None => PathBuf::from(text),
         };
-        let is = |wanted| {
-            path.extension()
-                .is_some_and(|it| it.eq_ignore_ascii_case(wanted))
-        };
+        let extension = path.extension().unwrap_or_default();
+        let is = |wanted| extension.eq_ignore_ascii_case(wanted);
         match operation {
             _ if text.is_empty() => Err(""),
             FileOperation::Export if !is("glb") && !is("json") => {

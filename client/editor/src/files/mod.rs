@@ -15,26 +15,22 @@ use jarvig_platform::Task;
 pub use self::job::FileOperation;
 use self::job::{FileDialog, FileJob};
 use self::transfer::Transfer;
-use crate::framework::{
-    Action, CTRL, Context, Feature, Intent, Level, Menu, Pane, Registry, UiSlot,
-};
+use crate::framework::{Action, CTRL, Context, Feature, Level, Menu, Pane, Registry, UiSlot};
 
 /// How often the progress of a file is looked at.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
-pub const IMPORT: Action = Action::new("Import models…", |cx| {
+pub const IMPORT: Action = Action::edit("Import models…", |cx| {
     open_dialog(cx, FileOperation::Import { place: true })
 })
 .key(CTRL, Key::I)
-.edits()
 .moves_keyboard();
 const EXPORT: Action = Action::new("Export…", |cx| open_dialog(cx, FileOperation::Export))
     .key(CTRL, Key::E)
     .when(|cx| cx.world.is_loaded)
     .moves_keyboard();
-const LOAD: Action = Action::new("Load level…", |cx| open_dialog(cx, FileOperation::Load))
-    .edits()
-    .moves_keyboard();
+const LOAD: Action =
+    Action::edit("Load level…", |cx| open_dialog(cx, FileOperation::Load)).moves_keyboard();
 
 pub fn register(registry: &mut Registry) {
     registry.feature(Files::default());
@@ -55,28 +51,6 @@ pub struct Files {
     choice: Option<Task<Option<Vec<PathBuf>>>>,
 }
 
-/// What the dialog and the progress card tell the editor.
-pub enum FilesIntent {
-    /// Changes or closes the dialog.
-    Dialog(Option<FileDialog>),
-    Browse {
-        folder: bool,
-    },
-    Start(FileJob),
-    CancelTransfers,
-}
-
-impl From<FilesIntent> for Intent {
-    fn from(intent: FilesIntent) -> Self {
-        Self::with(|files: &mut Files, cx| match intent {
-            FilesIntent::Dialog(dialog) => files.dialog = dialog,
-            FilesIntent::Browse { folder } => files.browse(folder),
-            FilesIntent::Start(job) => files.start(cx, job),
-            FilesIntent::CancelTransfers => files.abandon_work(),
-        })
-    }
-}
-
 fn open_dialog(cx: &mut Context, operation: FileOperation) {
     let dialog = FileDialog {
         operation,
@@ -92,18 +66,15 @@ impl Files {
         if let Some(dialog) = &mut self.dialog {
             let (operation, chooser) = (dialog.operation, self.chooser);
             dialog.is_browsing = true;
-            self.choice = Some(Task::spawn("file chooser", move || {
-                chooser?(operation, folder)
-            }));
+            let choose = move || chooser?(operation, folder);
+            self.choice = Some(Task::spawn("file chooser", choose));
         }
     }
 
     fn start(&mut self, cx: &mut Context, job: FileJob) {
         self.dialog = None;
-        match cx
-            .obstacle()
-            .filter(|_| job.operation != FileOperation::Export)
-        {
+        let edits = job.operation != FileOperation::Export;
+        match cx.obstacle().filter(|_| edits) {
             Some(obstacle) => cx.tell(Pane::VIEWPORT, Level::Warning, obstacle),
             None => self.transfers.push(Transfer::new(job)),
         }
@@ -111,13 +82,8 @@ impl Files {
 
     fn follow_chooser(&mut self, cx: &mut Context) -> Option<()> {
         let dialog = self.dialog.as_mut()?;
-        let paths = self
-            .choice
-            .as_mut()?
-            .poll()?
-            .ok()
-            .flatten()
-            .unwrap_or_default();
+        let chosen = self.choice.as_mut()?.poll()?;
+        let paths = chosen.ok().flatten().unwrap_or_default();
         (dialog.is_browsing, dialog.chose_nothing) = (false, paths.is_empty());
         let operation = dialog.operation;
         match &paths[..] {

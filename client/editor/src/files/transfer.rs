@@ -1,17 +1,16 @@
 //! One import, export or load. It runs in the background on a link of its own, so that the
 //! editor goes on meanwhile. The link is an editor's too, so that Ctrl+Z takes its steps back.
 
-use jarvig_protocol::Subscription;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 
 use jarvig_files::{Effect, ImportOptions, Imported};
 use jarvig_link::{Link, LinkOptions};
 use jarvig_platform::Task;
 use jarvig_protocol::wire::Tool;
-use jarvig_protocol::{EntityUuid, Invite, printable};
+use jarvig_protocol::{EntityUuid, Invite, Subscription, printable};
 
 use super::job::{FileJob, FileOperation};
 use crate::framework::{Context, Level, Pane};
@@ -26,14 +25,19 @@ pub struct Transfer {
     /// What it has placed, to be selected once their rows have come.
     roots: Vec<EntityUuid>,
     failures: Vec<String>,
-    last_success: Option<String>,
-    successes: usize,
+    successes: Vec<String>,
 }
 
 #[derive(Default)]
 struct Shared {
     progress: Mutex<(String, f32)>,
     is_cancelled: AtomicBool,
+}
+
+impl Shared {
+    fn progress(&self) -> MutexGuard<'_, (String, f32)> {
+        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 enum Report {
@@ -50,8 +54,7 @@ impl Transfer {
             running: None,
             roots: Vec::new(),
             failures: Vec::new(),
-            last_success: None,
-            successes: 0,
+            successes: Vec::new(),
         }
     }
 
@@ -77,8 +80,7 @@ impl Transfer {
                 Report::Done(line, root) => {
                     cx.log.write(Level::Info, &line);
                     self.roots.extend(root);
-                    self.last_success = Some(line);
-                    self.successes += 1;
+                    self.successes.push(line);
                 }
                 Report::Failed(line) => {
                     cx.log.write(Level::Error, &line);
@@ -90,11 +92,11 @@ impl Transfer {
     }
 
     fn sum_up(&self, cx: &mut Context) {
-        let landed = count(self.successes, "file", "files");
-        let (level, line) = match (&self.failures[..], &self.last_success) {
-            ([], Some(line)) if self.successes == 1 => (Level::Info, line.clone()),
+        let landed = count(self.successes.len(), "file", "files");
+        let (level, line) = match (&self.failures[..], &self.successes[..]) {
+            ([], [line]) => (Level::Info, line.clone()),
             ([], _) => (Level::Info, format!("Imported {landed}")),
-            ([only], None) => (Level::Error, only.clone()),
+            ([only], []) => (Level::Error, only.clone()),
             (failures @ [first, ..], _) => {
                 let refused = count(failures.len(), "was", "were");
                 let line = format!(
@@ -108,14 +110,9 @@ impl Transfer {
             cx.cancel_leaving();
         }
         // Their rows came on this editor's own link, as a rule before the other link's answer.
-        let roots = self.roots.iter().copied();
-        let roots: Vec<_> = roots
-            .filter(|it| cx.world.hierarchy.info(*it).is_some())
-            .collect();
-        let is_busy = cx.has_draft() || cx.can_escape();
-        if let Some(&last) = roots.last().filter(|_| !is_busy) {
-            cx.selection.replace(roots);
-            cx.world.hierarchy.reveal(last);
+        let has_come = cx.world.hierarchy.infos(&self.roots).next().is_some();
+        if has_come && !cx.has_draft() && !cx.can_escape() {
+            cx.select_and_reveal(self.roots.iter().copied());
         }
     }
 
@@ -129,8 +126,7 @@ impl Transfer {
 
     /// What it is doing, and how much of that is done.
     pub fn progress(&self) -> (String, f32) {
-        let progress = self.shared.progress.lock();
-        progress.unwrap_or_else(PoisonError::into_inner).clone()
+        self.shared.progress().clone()
     }
 }
 
@@ -146,24 +142,18 @@ fn run(
     shared: &Shared,
     report: &dyn Fn(Report),
 ) -> anyhow::Result<()> {
-    let show = |text, done| {
-        *shared
-            .progress
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner) = (text, done);
-    };
-    show("Connecting".into(), 0.0);
-
+    *shared.progress() = ("Connecting".into(), 0.0);
     let options = LinkOptions::new(Tool::Editor).subscription(Subscription::NOTHING);
     let link = &mut Link::connect(invite, options)?;
-    let watch = |it: jarvig_files::Progress<'_>| {
-        let which = match it.count {
+    let watch = |progress: jarvig_files::Progress<'_>| {
+        let which = match progress.count {
             0 | 1 => String::new(),
-            count => format!(" ({} of {count})", it.index + 1),
+            count => format!(" ({} of {count})", progress.index + 1),
         };
-        let part = it.done as f32 / it.total.max(1) as f32;
-        let done = (it.index as f32 + part) / it.count.max(1) as f32;
-        show(format!("{}{which}: {}", name(it.file), it.phase), done);
+        let part = progress.done as f32 / progress.total.max(1) as f32;
+        let done = (progress.index as f32 + part) / progress.count.max(1) as f32;
+        let text = format!("{}{which}: {}", name(progress.file), progress.phase);
+        *shared.progress() = (text, done);
         match shared.is_cancelled.load(Ordering::Relaxed) {
             true => ControlFlow::Break(()),
             false => ControlFlow::Continue(()),
@@ -176,27 +166,17 @@ fn run(
             if !place {
                 options.place = jarvig_files::Place::Never;
             }
-            jarvig_files::import(
-                link,
-                &job.paths,
-                options,
-                watch,
-                |file, result| match result {
-                    Ok(imported) => describe(&name(file), imported).for_each(report),
-                    Err(cause) => report(Report::Failed(format!("{}: {cause}", name(file)))),
-                },
-            )?;
+            let each = |file: &Path, result: Result<_, _>| match result {
+                Ok(imported) => describe(&name(file), imported).for_each(report),
+                Err(cause) => report(Report::Failed(format!("{}: {cause}", name(file)))),
+            };
+            jarvig_files::import(link, &job.paths, options, watch, each)?;
         }
         FileOperation::Export => {
-            let entities = count(
-                jarvig_files::export(link, path, watch)?.entities,
-                "entity",
-                "entities",
-            );
-            report(Report::Done(
-                format!("Exported {entities} to {}", path.display()),
-                None,
-            ));
+            let exported = jarvig_files::export(link, path, watch)?;
+            let entities = count(exported.entities, "entity", "entities");
+            let line = format!("Exported {entities} to {}", path.display());
+            report(Report::Done(line, None));
         }
         FileOperation::Load => {
             let line = match jarvig_files::load(link, path, watch)?.changed {
@@ -218,16 +198,11 @@ fn describe(file: &str, imported: Imported) -> impl Iterator<Item = Report> {
         Effect::Unchanged => format!("{file} is here already, and has not changed"),
     };
     let warnings = imported.warnings.into_iter();
-    let warnings = warnings.map(move |it| Report::Warning(format!("{file}: {it}")));
+    let warnings = warnings.map(move |text| Report::Warning(format!("{file}: {text}")));
     warnings.chain([Report::Done(line, imported.root)])
 }
 
 fn name(path: &Path) -> String {
-    printable(
-        &path
-            .file_name()
-            .unwrap_or(path.as_os_str())
-            .to_string_lossy(),
-    )
-    .into_owned()
+    let name = path.file_name().unwrap_or(path.as_os_str());
+    printable(&name.to_string_lossy()).into_owned()
 }

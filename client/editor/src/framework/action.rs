@@ -41,6 +41,20 @@ impl Action {
         Self::with_effect(label, ActionEffect::Call(run))
     }
 
+    /// One that asks the server for a change, and so runs only for someone who can edit.
+    pub const fn edit(label: &'static str, run: fn(&mut Context)) -> Self {
+        let mut action = Self::new(label, run);
+        (action.edits, action.makes_step) = (true, true);
+        action
+    }
+
+    /// One that does not run during play, where the plain keys walk.
+    pub const fn outside_play(label: &'static str, run: fn(&mut Context)) -> Self {
+        let mut action = Self::new(label, run);
+        action.runs_in_play = false;
+        action
+    }
+
     pub(super) const fn toggle(label: &'static str, pane: Pane) -> Self {
         Self::with_effect(label, ActionEffect::Toggle(pane))
     }
@@ -77,15 +91,9 @@ impl Action {
         self
     }
 
-    /// It asks the server for a change, and so runs only for someone who can edit.
-    pub const fn edits(mut self) -> Self {
-        (self.edits, self.makes_step) = (true, true);
-        self
-    }
-
-    /// Like [`Self::edits`], for undo and redo themselves.
+    /// Marks an [edit](Self::edit) as undo or redo, which no undo takes back.
     pub const fn rewinds(mut self) -> Self {
-        self.edits = true;
+        self.makes_step = false;
         self
     }
 
@@ -98,12 +106,6 @@ impl Action {
     /// It gives the keyboard to a field or a dialog.
     pub const fn moves_keyboard(mut self) -> Self {
         self.moves_keyboard = true;
-        self
-    }
-
-    /// It does not run during play, where the plain keys walk.
-    pub const fn outside_play(mut self) -> Self {
-        self.runs_in_play = false;
         self
     }
 

@@ -12,7 +12,7 @@ use jarvig_protocol::printable;
 use jarvig_view::ViewId;
 
 use super::action::Action;
-use super::feature::Feature;
+use super::feature::{Feature, FeatureSettings};
 use super::layout::{DockArea, Layout, Pane};
 use super::log::{Level, OutputLog};
 use super::registry::{Registered, Registry};
@@ -20,7 +20,6 @@ use super::requests::Requests;
 use super::views::Views;
 use super::world::World;
 use crate::selection::SelectionService;
-use crate::settings::Preferences;
 
 const NOTICE_TIME: Duration = Duration::from_secs(8);
 
@@ -49,8 +48,9 @@ pub enum UiRequest {
 }
 
 /// How far the user has got with leaving.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Leaving {
+    #[default]
     No,
     /// As soon as no edit would be lost, and no work abandoned.
     WhenSaved,
@@ -76,7 +76,8 @@ pub struct Context {
     pub layout: Layout,
     /// The panel in which the user last acted.
     pub pane: Pane,
-    pub preferences: Preferences,
+    /// What the user has chosen for every world.
+    pub preferences: FeatureSettings,
     pub play: PlayState,
     pub window: WindowState,
     /// When this frame began.
@@ -87,14 +88,13 @@ pub struct Context {
 }
 
 /// What the editor asks of its window.
+#[derive(Default)]
 pub struct WindowState {
     pub ui_requests: VecDeque<UiRequest>,
     pub restarts_graphics: bool,
     pub leaving: Leaving,
     /// Whether leaving ends the program, and not only the visit to this world.
     pub quits: bool,
-    /// Rises with each [`Context::go_to`].
-    pub keyboard_jumps: u64,
     pub(super) needs_frame: bool,
 }
 
@@ -112,16 +112,9 @@ impl Context {
             notice: None,
             layout: Layout::new(&registry.panels),
             pane: first.map_or(Pane::VIEWPORT, |panel| panel.pane),
-            preferences: Preferences::default(),
+            preferences: FeatureSettings::new(),
             play: PlayState::Off,
-            window: WindowState {
-                ui_requests: VecDeque::new(),
-                restarts_graphics: false,
-                leaving: Leaving::No,
-                quits: false,
-                keyboard_jumps: 0,
-                needs_frame: false,
-            },
+            window: WindowState::default(),
             now: Instant::now(),
             features: std::mem::take(&mut registry.features),
             registry: Rc::new(registry),
@@ -139,12 +132,11 @@ impl Context {
     /// Like [`Self::get`], to change it.
     pub fn with<T: Feature, R>(&mut self, work: impl FnOnce(&mut T, &mut Self) -> R) -> R {
         let done = self.with_index(self.index_of::<T>(), |state, cx| {
-            Some(work(
-                (state.feature_mut() as &mut dyn Any).downcast_mut()?,
-                cx,
-            ))
+            let state = (state.feature_mut() as &mut dyn Any).downcast_mut()?;
+            Some(work(state, cx))
         });
-        done.expect("a feature has its own state as `self`")
+        done.flatten()
+            .expect("a feature has its own state as `self`")
     }
 
     pub(super) fn index_of<T: Feature>(&self) -> usize {
@@ -155,12 +147,12 @@ impl Context {
     pub(super) fn with_index<R>(
         &mut self,
         index: usize,
-        work: impl FnOnce(&mut Registered, &mut Self) -> Option<R>,
+        work: impl FnOnce(&mut Registered, &mut Self) -> R,
     ) -> Option<R> {
         let mut state = self.features.get_mut(index)?.1.take()?;
         let result = work(&mut state, self);
         self.features[index].1 = Some(state);
-        result
+        Some(result)
     }
 
     pub(super) fn registered(&self) -> impl Iterator<Item = (usize, &Registered)> {
@@ -175,10 +167,7 @@ impl Context {
 
     pub(super) fn each_feature(&mut self, mut hook: impl FnMut(&mut dyn Feature, &mut Self)) {
         for index in 0..self.features.len() {
-            self.with_index(index, |state, cx| {
-                hook(state.feature_mut(), cx);
-                Some(())
-            });
+            self.with_index(index, |state, cx| hook(state.feature_mut(), cx));
         }
     }
 
@@ -200,6 +189,11 @@ impl Context {
         self.play == PlayState::Playing
     }
 
+    /// Whether a view shows what this user's pawn sees.
+    pub fn is_walking(&self, view: ViewId) -> bool {
+        self.is_playing() && view == ViewId::Main
+    }
+
     /// Logs a line, and shows it in a panel.
     pub fn tell(&mut self, pane: Pane, level: Level, text: &str) {
         self.log.write(level, text);
@@ -214,6 +208,10 @@ impl Context {
             offer: None,
             until: self.now + NOTICE_TIME,
         });
+    }
+
+    pub fn notice_in(&self, pane: Pane) -> Option<&Notice> {
+        self.notice.as_ref().filter(|notice| notice.pane == pane)
     }
 
     /// The panel itself if it is showing, else one that is.
@@ -237,7 +235,7 @@ impl Context {
     pub fn go_to(&mut self, pane: Pane) {
         self.layout.open(pane);
         self.enter_panel(pane);
-        self.window.keyboard_jumps += 1;
+        self.each_feature(|feature, cx| feature.keyboard_jumped(cx));
         self.request_ui(UiRequest::FocusPanel(pane));
     }
 

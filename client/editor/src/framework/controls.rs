@@ -1,10 +1,11 @@
 //! Controls that show the editor's actions and notices.
 
-use egui::{Align2, Atom, AtomExt, Button, Color32, Id, Label, Rect, RichText, Ui, vec2};
+use egui::{Align2, Atom, AtomExt, Button, Color32, Id, Key, Label, Rect, RichText, Ui, vec2};
 
 use super::action::{Action, key_name};
 use super::context::Context;
 use super::editor::Editor;
+use super::feature::Feature;
 use super::intent::Intent;
 use super::layout::Pane;
 use super::log::Level;
@@ -13,6 +14,7 @@ use super::status::Health;
 use crate::theme;
 use crate::widgets;
 use crate::widgets::icons::{self, Icon};
+use crate::widgets::keys;
 
 /// The height that a notice of several lines needs.
 const NOTICE_ROOM: f32 = 130.0;
@@ -43,21 +45,18 @@ pub fn menu(ui: &mut Ui, cx: &Context, menu: Menu) -> Option<Intent> {
     intent
 }
 
-/// A button in the toolbar.
-pub fn toolbar_button(
-    ui: &mut Ui,
-    cx: &Context,
-    text: &str,
-    action: Action,
-    about: &str,
-) -> Option<Intent> {
-    let button = Button::selectable(action.is_checked(cx), RichText::new(text).small());
-    let about = match action.shortcut(cx) {
-        Some(key) => format!("{about}  ({})", key_name(ui, key)),
-        None => about.into(),
+/// Buttons in the toolbar, each from its text, its action and its tooltip.
+pub fn toolbar_buttons(ui: &mut Ui, cx: &Context, buttons: &[(&str, Action, &str)]) -> Vec<Intent> {
+    let show = |&(text, action, about): &(&str, Action, &str)| {
+        let button = Button::selectable(action.is_checked(cx), RichText::new(text).small());
+        let about = match action.shortcut(cx) {
+            Some(key) => format!("{about}  ({})", key_name(ui, key)),
+            None => about.into(),
+        };
+        let response = ui.add_enabled(action.can_run(cx), button);
+        (response.on_hover_text(about).clicked()).then(|| Intent::run(action))
     };
-    let response = ui.add_enabled(action.can_run(cx), button);
-    (response.on_hover_text(about).clicked()).then(|| Intent::run(action))
+    buttons.iter().filter_map(show).collect()
 }
 
 /// A quiet button for an action, in a title bar.
@@ -68,6 +67,14 @@ pub fn header_button(ui: &mut Ui, cx: &Context, text: &str, action: Action) -> O
         response = response.on_hover_text(key_name(ui, shortcut));
     }
     response.clicked().then(|| Intent::run(action))
+}
+
+/// For a field that has lost the keyboard. Escape takes its draft back, and all else commits it.
+pub fn end_draft<T: Feature>(ui: &Ui, revert: fn(&mut T)) -> Intent {
+    match keys::is_pressed(ui, Key::Escape) {
+        true => Intent::with(move |feature, _| revert(feature)).keeping_drafts(),
+        false => Intent::commit(),
+    }
 }
 
 pub fn level_color(level: Level) -> Color32 {
@@ -81,7 +88,7 @@ pub fn level_color(level: Level) -> Color32 {
 /// The editor's notice, if it is for this panel: under the content, which ends at `content_end`,
 /// or else at the foot of `rect`. A click dismisses it.
 pub fn notice(ui: &Ui, editor: &mut Editor, pane: Pane, rect: Rect, content_end: f32) {
-    let Some(notice) = editor.notice.as_ref().filter(|it| it.pane == pane) else {
+    let Some(notice) = editor.notice_in(pane) else {
         return;
     };
     let color = level_color(notice.level);
@@ -93,12 +100,9 @@ pub fn notice(ui: &Ui, editor: &mut Editor, pane: Pane, rect: Rect, content_end:
     let mut accepted = None;
     let shown = widgets::card(ui, Id::unique(("notice", &notice.text)), at, color, |ui| {
         ui.add(Label::new(text).wrap());
-        if let Some((text, accept)) = notice.offer.clone()
-            && ui
-                .add(widgets::button(text).fill(theme::ACCENT_FILL))
-                .clicked()
-        {
-            accepted = Some(Intent::new(move |cx| accept(cx)));
+        if let Some((text, accept)) = notice.offer.clone() {
+            let button = ui.add(widgets::button(text).fill(theme::ACCENT_FILL));
+            accepted = button.clicked().then(|| Intent::new(move |cx| accept(cx)));
         }
     });
     let dismiss = || Intent::new(|cx| cx.notice = None).keeping_drafts();

@@ -38,9 +38,8 @@ impl Deref for Editor {
 
 impl Editor {
     pub fn new(registry: Registry, link: Link, world: World) -> Self {
-        Self {
-            cx: Context::new(registry, link, world),
-        }
+        let cx = Context::new(registry, link, world);
+        Self { cx }
     }
 
     /// For the window and the session. A feature changes the context through an [`Intent`].
@@ -91,13 +90,7 @@ impl Editor {
         let cx = &mut self.cx;
         loop {
             let selection = cx.selection.version();
-            if let Some(index) = cx
-                .views
-                .gesture_tool
-                .take_if(|_| cx.views.gesture.is_none())
-            {
-                cx.with_tool(index, |tool, cx| tool.cancel(cx));
-            }
+            cx.follow_tool();
             cx.follow_selection();
             if cx.is_preview_stale() {
                 cx.refresh_preview();
@@ -120,6 +113,7 @@ impl Editor {
                     if intent.commits {
                         self.commit();
                     }
+                    self.cx.pane = intent.pane.unwrap_or(self.cx.pane);
                     work(&mut self.cx);
                 }
             }
@@ -155,16 +149,13 @@ impl Editor {
     /// Ends a gesture, else a mode, else the use of a tool.
     fn escape(&mut self) {
         let cx = &mut self.cx;
-        let modes = cx
-            .registered()
-            .filter_map(|(index, state)| Some((state.feature().mode(cx)?, index)));
-        match modes.max() {
+        let features = cx.registered();
+        let in_mode = features.filter(|(_, state)| state.feature().is_in_mode(cx));
+        let latest = in_mode.map(|(index, _)| index).max();
+        match latest {
             _ if cx.views.gesture.is_some() => cx.views.gesture = None,
-            Some((_, index)) => {
-                cx.with_index(index, |state, cx| {
-                    state.feature_mut().escape(cx);
-                    Some(())
-                });
+            Some(index) => {
+                cx.with_index(index, |state, cx| state.feature_mut().escape(cx));
             }
             None => cx.views.tool = cx.registry.default_tool,
         }
@@ -192,12 +183,11 @@ impl Editor {
     }
 
     pub fn release(&mut self, pointer: Pointer) {
-        let views = &mut self.cx.views;
-        if let Some((view, index)) = views.gesture.take().zip(views.gesture_tool.take()) {
-            self.apply([Intent::new(move |cx| {
+        self.apply([Intent::new(move |cx| {
+            if let Some((view, index)) = cx.views.gesture.take().zip(cx.views.gesture_tool.take()) {
                 cx.with_tool(index, |tool, cx| tool.release(cx, view, pointer));
-            })]);
-        }
+            }
+        })]);
     }
 
     pub fn cancel_gesture(&mut self) {
@@ -250,11 +240,8 @@ impl Editor {
         for mode in GizmoMode::ALL {
             views.options.steps.set(mode, shared.steps.of(mode));
         }
-        for (camera, stored) in views
-            .cameras
-            .iter_mut()
-            .zip(settings.cameras.iter().flatten())
-        {
+        let stored = settings.cameras.iter().flatten();
+        for (camera, stored) in views.cameras.iter_mut().zip(stored) {
             camera.restore(stored);
             views.frames_world = false;
         }

@@ -8,6 +8,7 @@ use glam::DVec2;
 use jarvig_link::Event as LinkEvent;
 use jarvig_protocol::Answer;
 use jarvig_view::{Projection, ViewId};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::context::Context;
@@ -54,13 +55,16 @@ pub trait Feature: Any {
     /// and after [`Context::invalidate_preview`].
     fn preview(&mut self, cx: &Context, preview: &mut Preview) {}
 
-    /// What Escape would end.
-    fn mode(&self, cx: &Context) -> Option<Mode> {
-        None
+    /// Whether it is in a mode that Escape would end.
+    fn is_in_mode(&self, cx: &Context) -> bool {
+        false
     }
 
-    /// Ends its [mode](Self::mode).
+    /// Ends its [mode](Self::is_in_mode).
     fn escape(&mut self, cx: &mut Context) {}
+
+    /// [`Context::go_to`] has given the keyboard to a panel.
+    fn keyboard_jumped(&mut self, cx: &Context) {}
 
     /// Takes an input event ahead of the actions' keys, unless a field or a menu has the keyboard.
     fn input(&self, cx: &Context, ui: &Ui, event: &egui::Event) -> Option<Intent> {
@@ -92,20 +96,27 @@ pub trait Feature: Any {
     fn restore_settings(&mut self, settings: &FeatureSettings) {}
 }
 
+/// What features store, each under keys of its own.
 pub type FeatureSettings = serde_json::Map<String, Value>;
+
+/// What is stored under a key, or the default if that is missing or damaged.
+pub fn stored<T: DeserializeOwned + Default>(settings: &FeatureSettings, key: &str) -> T {
+    let value = settings.get(key);
+    value
+        .and_then(|value| T::deserialize(value).ok())
+        .unwrap_or_default()
+}
+
+/// Stores `new`, and says whether it differs from what was there.
+pub fn set_if_changed<T: PartialEq>(place: &mut T, new: T) -> bool {
+    std::mem::replace(place, new) != *place
+}
 
 /// What an update did to the world.
 #[derive(Clone, Copy, Debug)]
 pub struct WorldChange {
     pub is_baseline: bool,
     pub changes_assets: bool,
-}
-
-/// What Escape can end. It ends the last of these that applies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Mode {
-    Following,
-    Playing,
 }
 
 /// A feature that can have the left mouse button in the views. One tool is in use at a time:
@@ -121,6 +132,9 @@ pub trait Tool: Feature {
     fn release(&mut self, cx: &mut Context, view: ViewId, pointer: Pointer) {}
 
     fn cancel(&mut self, cx: &mut Context) {}
+
+    /// Another tool has been taken up, and any gesture has ended.
+    fn put_away(&mut self, cx: &mut Context) {}
 
     /// Whether it is pressed as the button goes down. If not, it is pressed once the pointer has
     /// moved, and a click selects.

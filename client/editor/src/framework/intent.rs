@@ -12,6 +12,7 @@ pub struct Intent {
     pub(super) work: Work,
     pub(super) commits: bool,
     pub(super) redraws: bool,
+    pub(super) pane: Option<Pane>,
 }
 
 pub(super) enum Work {
@@ -25,6 +26,7 @@ impl Intent {
             work,
             commits: true,
             redraws: true,
+            pane: None,
         }
     }
 
@@ -51,6 +53,12 @@ impl Intent {
     /// Reports something that is amiss, and is no part of the world.
     pub fn warn(text: String) -> Self {
         Self::new(move |cx| cx.tell(Pane::VIEWPORT, Level::Warning, &text)).keeping_drafts()
+    }
+
+    /// Makes a panel the one in which the user last acted, before the work is done.
+    pub fn in_panel(mut self, pane: Pane) -> Self {
+        self.pane = Some(pane);
+        self
     }
 
     /// Leaves what is being typed as it is.

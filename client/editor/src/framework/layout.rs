@@ -72,7 +72,7 @@ impl TryFrom<Unchecked> for Layout {
     type Error = &'static str;
 
     fn try_from(Unchecked { tree, size }: Unchecked) -> Result<Self, Self::Error> {
-        let is_length = |it: &f32| (1e-6..1e6).contains(it);
+        let is_length = |length: &f32| (1e-6..1e6).contains(length);
         let (mut seen, mut panes, mut due) = (Vec::new(), Vec::new(), Vec::from_iter(tree.root));
         let mut tiles = Tiles::default();
         while let Some(id) = due.pop() {
@@ -83,8 +83,8 @@ impl TryFrom<Unchecked> for Layout {
             match tile {
                 Tile::Pane(name) if panes.contains(&name) => return Err("a panel is there twice"),
                 Tile::Pane(name) => panes.push(name),
-                Tile::Container(Container::Linear(it))
-                    if !it.shares.iter().all(|(_, share)| is_length(share)) =>
+                Tile::Container(Container::Linear(linear))
+                    if !linear.shares.iter().all(|(_, share)| is_length(share)) =>
                 {
                     return Err("a share is out of range");
                 }
@@ -107,7 +107,7 @@ impl TryFrom<Unchecked> for Layout {
 
 /// Shares average 1, which is what a newly docked panel gets.
 fn share_out(linear: &mut Linear, lengths: &[(TileId, f32)]) {
-    let total: f32 = lengths.iter().map(|it| it.1).sum();
+    let total: f32 = lengths.iter().map(|(_, length)| length).sum();
     for (child, length) in lengths {
         (linear.shares).set_share(*child, length * lengths.len() as f32 / total);
     }
@@ -122,9 +122,7 @@ impl Layout {
         let areas = [Bottom, UpperLeft, LowerLeft, Center, BesideCenter, Right];
         let [drawer, upper, lower, main, side, right_column] = areas.map(|area| {
             let own = panels.iter().filter(|panel| panel.area == area);
-            let tabs = own
-                .map(|panel| tiles.insert_pane(panel.pane.0.into()))
-                .collect();
+            let tabs = Vec::from_iter(own.map(|panel| tiles.insert_pane(panel.pane.0.into())));
             tiles.insert_tab_tile(tabs)
         });
         let mut split = |direction, parts: &[(TileId, f32)]| {
@@ -138,10 +136,8 @@ impl Layout {
         let views = split(Horizontal, &[(main, 0.58), (side, 0.42)]);
         let middle = split(Vertical, &[(views, above), (drawer, theme::DRAWER_HEIGHT)]);
         let between = FIRST_SIZE.x - left - right;
-        let root = split(
-            Horizontal,
-            &[(column, left), (middle, between), (right_column, right)],
-        );
+        let columns = [(column, left), (middle, between), (right_column, right)];
+        let root = split(Horizontal, &columns);
         let mut layout = Self::of_tiles(root, tiles, FIRST_SIZE.into());
         let closed = panels.iter().filter(|panel| panel.area == BesideCenter);
         closed.for_each(|panel| layout.close(panel.pane));
@@ -162,10 +158,8 @@ impl Layout {
             let tile_of = |pane: Pane| tiles.find_pane(&pane.0.into());
             if tile_of(panel.pane).is_none() {
                 let alike = panels.iter().filter(|other| other.area == panel.area);
-                let beside = alike
-                    .map(|other| other.pane)
-                    .chain([Pane::VIEWPORT])
-                    .find_map(tile_of);
+                let mut neighbours = alike.map(|other| other.pane).chain([Pane::VIEWPORT]);
+                let beside = neighbours.find_map(tile_of);
                 let Some(parent) = beside.and_then(|tile| tiles.parent_of(tile)) else {
                     return Self::new(panels);
                 };
@@ -184,17 +178,20 @@ impl Layout {
         Self { tree, size }
     }
 
+    fn tile(&self, pane: Pane) -> Option<TileId> {
+        self.tree.tiles.find_pane(&pane.0.into())
+    }
+
     pub fn is_open(&self, pane: Pane) -> bool {
-        (self.tree.tiles.find_pane(&pane.0.into())).is_some_and(|tile| self.tree.is_visible(tile))
+        (self.tile(pane)).is_some_and(|tile| self.tree.is_visible(tile))
     }
 
     /// Whether it is open, and not behind another tab.
     pub fn shows(&self, pane: Pane) -> bool {
         let tiles = &self.tree.tiles;
-        let mut path =
-            std::iter::successors(tiles.find_pane(&pane.0.into()), |it| tiles.parent_of(*it));
-        let is_in_front = |tile| match tiles.parent_of(tile).and_then(|it| tiles.get_container(it))
-        {
+        let mut path = std::iter::successors(self.tile(pane), |tile| tiles.parent_of(*tile));
+        let container_of = |tile| tiles.get_container(tiles.parent_of(tile)?);
+        let is_in_front = |tile| match container_of(tile) {
             Some(Container::Tabs(tabs)) => tabs.next_active(tiles) == Some(tile),
             _ => true,
         };
@@ -203,21 +200,24 @@ impl Layout {
 
     /// Where it was last drawn.
     pub fn rect(&self, pane: Pane) -> Option<egui::Rect> {
-        self.tree
-            .tiles
-            .rect(self.tree.tiles.find_pane(&pane.0.into())?)
+        self.tree.tiles.rect(self.tile(pane)?)
+    }
+
+    /// Likewise, if it [shows](Self::shows).
+    pub fn shown_rect(&self, pane: Pane) -> Option<egui::Rect> {
+        self.rect(pane).filter(|_| self.shows(pane))
     }
 
     /// Opens a panel where it last was, and brings its tab to the front.
     pub fn open(&mut self, pane: Pane) {
-        if let Some(tile) = self.tree.tiles.find_pane(&pane.0.into()) {
+        if let Some(tile) = self.tile(pane) {
             self.tree.set_visible(tile, true);
             self.tree.make_active(|id, _| id == tile);
         }
     }
 
     pub fn close(&mut self, pane: Pane) {
-        if let Some(tile) = self.tree.tiles.find_pane(&pane.0.into()) {
+        if let Some(tile) = self.tile(pane) {
             self.tree.set_visible(tile, false);
         }
     }
@@ -234,7 +234,7 @@ impl Layout {
 
     fn holds_view(&self, tile: TileId) -> bool {
         match self.tree.tiles.get(tile) {
-            Some(Tile::Container(it)) => it.children().any(|child| self.holds_view(*child)),
+            Some(Tile::Container(group)) => group.children().any(|child| self.holds_view(*child)),
             Some(Tile::Pane(name)) if [Pane::VIEWPORT.0, Pane::SIDE_VIEW.0].contains(&&**name) => {
                 self.tree.is_visible(tile)
             }
@@ -250,15 +250,18 @@ impl Layout {
         let mut children = linear.children.clone();
         children.retain(|child| self.tree.is_visible_in_layout(*child));
         let parts = (children.iter().copied()).zip(linear.shares.split(&children, old[axis]));
-        let (views, panels): (Vec<_>, Vec<_>) = parts.partition(|it| self.holds_view(it.0));
-        let was: f32 = views.iter().map(|it| it.1).sum();
+        let (views, panels): (Vec<_>, Vec<_>) = parts.partition(|&(tile, _)| self.holds_view(tile));
+        let was: f32 = views.iter().map(|(_, length)| length).sum();
         if views.is_empty() || panels.is_empty() {
             return;
         }
         let least = new[axis] * LEAST_FOR_VIEWS.min(was / old[axis]);
         let now = (was + new[axis] - old[axis]).max(least);
         let squeeze = (new[axis] - now) / (old[axis] - was);
-        let mut lengths: Vec<_> = panels.iter().map(|it| (it.0, it.1 * squeeze)).collect();
+        let mut lengths: Vec<_> = panels
+            .iter()
+            .map(|&(tile, length)| (tile, length * squeeze))
+            .collect();
         for (child, length) in views {
             let (mut old, mut new) = (old, new);
             (old[axis], new[axis]) = (length, length * now / was);

@@ -22,7 +22,9 @@ mod world;
 pub use self::action::{ALT, Action, CTRL, CTRL_SHIFT, PLAIN, SHIFT, key_name};
 pub use self::context::{Context, Leaving, Offer, PlayState, UiRequest};
 pub use self::editor::{Editor, ViewSettings};
-pub use self::feature::{Feature, FeatureSettings, Mode, Pointer, Tool, WorldChange};
+pub use self::feature::{
+    Feature, FeatureSettings, Pointer, Tool, WorldChange, set_if_changed, stored,
+};
 pub use self::intent::Intent;
 pub use self::layout::{DockArea, Layout, Pane, PaneName};
 pub use self::log::{Level, Line, OutputLog};
@@ -30,6 +32,6 @@ pub use self::painter::{ViewPainter, within};
 pub use self::registry::{Menu, Panel, Registry, UiSlot};
 pub use self::renderer::ViewRenderer;
 pub use self::requests::{Request, Then};
-pub use self::status::{Connection, Health};
+pub use self::status::Health;
 pub use self::views::{Preview, SceneVersion};
 pub use self::world::{PickMode, World};

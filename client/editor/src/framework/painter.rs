@@ -40,8 +40,14 @@ impl ViewPainter {
     pub fn lines(&self, lines: impl IntoIterator<Item = [DVec3; 2]>, stroke: impl Into<Stroke>) {
         let stroke = stroke.into();
         for ends in (lines.into_iter()).filter_map(|ends| self.projection.segment(ends)) {
-            (self.painter).line_segment(ends.map(|it| self.place(it)), stroke);
+            (self.painter).line_segment(ends.map(|end| self.place(end)), stroke);
         }
+    }
+
+    /// Lines with a dark edge, which show on any surface.
+    pub fn edged_lines(&self, lines: &[[DVec3; 2]], color: Color32) {
+        self.lines(lines.iter().copied(), (3.5, theme::SHADOW));
+        self.lines(lines.iter().copied(), (1.5, color));
     }
 
     /// Words on a dark ground.
@@ -49,8 +55,9 @@ impl ViewPainter {
         self.badge(at, anchor, text, [theme::TEXT_STRONG, theme::SCRIM]);
     }
 
-    /// A colleague's name on their colour.
+    /// A colleague's name on their colour, a little above `at`.
     pub fn name(&self, at: Pos2, name: &str) {
+        let at = at - vec2(0.0, 2.0 * theme::GAP);
         let colors = [theme::BACKDROP, theme::colleague(name)];
         self.badge(at, Align2::CENTER_BOTTOM, name, colors);
     }
@@ -66,14 +73,10 @@ impl ViewPainter {
         let text = printable(text).into_owned();
         let width = (self.rect.width() - 2.0 * theme::PADDING).clamp(1.0, 420.0);
         let galley = (self.painter).layout(text.clone(), theme::SMALL, ink, width);
-        let (rect, room) = (
-            anchor.anchor_size(at, galley.size()),
-            self.rect.shrink(theme::PADDING),
-        );
-        let rect = Rect::from_min_size(
-            rect.min.min(room.max - rect.size()).max(room.min),
-            rect.size(),
-        );
+        let rect = anchor.anchor_size(at, galley.size());
+        let room = self.rect.shrink(theme::PADDING);
+        let corner = rect.min.min(room.max - rect.size()).max(room.min);
+        let rect = Rect::from_min_size(corner, rect.size());
         (self.painter).rect_filled(rect.expand2(vec2(6.0, 3.0)), theme::RADIUS, ground);
         self.painter.galley(rect.min, galley, ink);
         let id = egui::Id::unique(("badge", &text, rect.min.x.to_bits(), rect.min.y.to_bits()));

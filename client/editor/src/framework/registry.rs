@@ -179,11 +179,8 @@ impl Registry {
 
     /// Every action, with its menu in the menu bar.
     pub fn actions(&self) -> impl Iterator<Item = (Menu, &Action)> {
-        let entries = self
-            .entries
-            .iter()
-            .filter(|entry| entry.0 != Menu::Entities);
-        entries.map(|(menu, _, action)| (*menu, action))
+        let all = (self.entries.iter()).map(|(menu, _, action)| (*menu, action));
+        all.filter(|(menu, _)| *menu != Menu::Entities)
     }
 
     pub fn action(&self, label: &str) -> Option<Action> {
@@ -197,10 +194,8 @@ impl Registry {
         held: Modifiers,
         key: Key,
     ) -> Option<Action> {
-        let found = self
-            .actions()
-            .find(|(_, action)| action.has_key(cx, held, key));
-        found.map(|(_, action)| *action)
+        let mut actions = self.actions().map(|(_, action)| *action);
+        actions.find(|action| action.has_key(cx, held, key))
     }
 
     pub fn find_panel(&self, id: &str) -> Option<&Panel> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use egui::TextureId;
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::{AssetUuid, EntityUuid};
-use jarvig_render::{ProbeStatus, RenderError};
+use jarvig_render::{ProbeStatus, Progress, RenderError};
 use jarvig_view::ViewId;
 
 use super::context::Context;
@@ -35,11 +35,8 @@ pub trait ViewRenderer {
 
     fn probe_status(&self, probe: EntityUuid) -> Option<ProbeStatus>;
 
-    /// How many meshes and textures are still on their way.
-    fn assets_pending(&self) -> usize;
-
-    /// How many instances of a large world are not drawn yet.
-    fn instances_pending(&self) -> usize;
+    /// How many assets are still on their way, and how many instances are not drawn yet.
+    fn progress(&self) -> &Progress;
 
     /// A small picture of an asset, once it has been drawn.
     fn thumbnail(&mut self, asset: AssetUuid) -> Option<TextureId>;

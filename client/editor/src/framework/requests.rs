@@ -8,7 +8,7 @@ use jarvig_protocol::wire::{Query, QueryResult, Role};
 use jarvig_protocol::{Answer, Command, EntityUuid, ErrorKind, Outcome, Refusal};
 
 use super::context::{Context, Offer, PlayState};
-use super::feature::Feature;
+use super::feature::{Feature, set_if_changed};
 use super::layout::Pane;
 use super::log::Level;
 use super::status::Status;
@@ -32,6 +32,21 @@ pub struct Request {
     pane: Pane,
     then: Then,
     explain: Option<Explain>,
+}
+
+impl Request {
+    fn new(id: RequestId, label: String, pane: Pane, then: Then) -> Self {
+        Self {
+            id,
+            label,
+            has_waited: false,
+            is_discarded: false,
+            is_recovered: false,
+            pane,
+            then,
+            explain: None,
+        }
+    }
 }
 
 /// Gives a refusal in better words than the server's, with a way on.
@@ -89,23 +104,21 @@ impl Predictions {
     }
 
     pub(super) fn set_dragged(&mut self, commands: Vec<Command>) {
-        self.version += u64::from(std::mem::replace(&mut self.dragged, commands) != self.dragged);
+        self.version += u64::from(set_if_changed(&mut self.dragged, commands));
     }
 }
 
-/// Whether the server puts a request of these on the undo stack.
-fn is_undoable(commands: &[Command]) -> bool {
+/// Whether the server puts a request that has this command on the undo stack.
+fn is_undoable(command: &Command) -> bool {
     use Command::{Checkpoint, DeleteCheckpoint, Lock, RecaptureProbe, Redo, Undo};
-    (commands.iter()).any(|it| {
-        !matches!(
-            it,
-            Undo | Redo
-                | Checkpoint { .. }
-                | DeleteCheckpoint { .. }
-                | RecaptureProbe { .. }
-                | Lock { .. }
-        )
-    })
+    !matches!(
+        command,
+        Undo | Redo
+            | Checkpoint { .. }
+            | DeleteCheckpoint { .. }
+            | RecaptureProbe { .. }
+            | Lock { .. }
+    )
 }
 
 impl Context {
@@ -160,7 +173,7 @@ impl Context {
             Some(obstacle) => Err(ErrorKind::Forbidden.because(obstacle)),
             None => self.link.request(&label, commands),
         };
-        if is_undoable(commands) {
+        if commands.iter().any(is_undoable) {
             self.requests.last_edit_was_unsent = queued.is_err();
         }
         let id =
@@ -169,16 +182,8 @@ impl Context {
         self.requests
             .sent
             .extend([(label.clone(), commands.to_vec())]);
-        let request = Request {
-            id,
-            label,
-            has_waited: !self.is_online(),
-            is_discarded: false,
-            is_recovered: false,
-            pane,
-            then,
-            explain: None,
-        };
+        let mut request = Request::new(id, label, pane, then);
+        request.has_waited = !self.is_online();
         self.requests.waiting.insert(id, request);
         Some(id)
     }
@@ -220,9 +225,8 @@ impl Context {
         take: fn(&mut T, &mut Self, Result<QueryResult, Refusal>),
     ) {
         let on_result = move |cx: &mut Self, result| cx.with(|state, cx| take(state, cx, result));
-        self.requests
-            .queries
-            .insert(self.link.ask(query), Box::new(on_result));
+        let id = self.link.ask(query);
+        self.requests.queries.insert(id, Box::new(on_result));
     }
 
     pub fn discard_held(&mut self) {
@@ -247,16 +251,9 @@ impl Context {
 
     pub(super) fn adopt_recovered(&mut self, requests: &[(RequestId, String)]) {
         for (id, label) in requests {
-            let request = Request {
-                id: *id,
-                label: label.clone(),
-                has_waited: true,
-                is_discarded: false,
-                is_recovered: true,
-                pane: Pane::VIEWPORT,
-                then: Then::Log(format!("Saved after all: {label}")),
-                explain: None,
-            };
+            let then = Then::Log(format!("Saved after all: {label}"));
+            let mut request = Request::new(*id, label.clone(), Pane::VIEWPORT, then);
+            (request.has_waited, request.is_recovered) = (true, true);
             self.requests.waiting.insert(*id, request);
         }
     }
@@ -274,11 +271,11 @@ impl Context {
             self.pick(entities, PickMode::Replace);
         }
         let mut explained = None;
-        if let (Err(refusal), Some(explain)) = (&mut answer, &request.explain) {
-            explained = explain(self, refusal);
-            explained
-                .iter()
-                .for_each(|(text, _)| *refusal = refusal.kind.because(text));
+        if let (Err(refusal), Some(explain)) = (&mut answer, &request.explain)
+            && let Some((text, offer)) = explain(self, refusal)
+        {
+            *refusal = refusal.kind.because(&text);
+            explained = Some((text, offer));
         }
         self.each_feature(|feature, cx| feature.answered(cx, &request, &answer));
 
@@ -322,7 +319,6 @@ impl Context {
                     self.tell(request.pane, Level::Info, &line);
                 }
             }
-
             Then::SelectCopies(line, version) => {
                 self.log.write(Level::Info, &line);
                 if version == self.selection.version() && !self.has_draft() {
@@ -345,9 +341,7 @@ impl Context {
     /// Selects those of the entities whose parents are not among them.
     fn select_roots(&mut self, entities: &[EntityUuid]) {
         let all: HashSet<_> = entities.iter().collect();
-        let rows = entities
-            .iter()
-            .filter_map(|it| self.world.hierarchy.info(*it));
+        let rows = self.world.hierarchy.infos(entities);
         let roots = rows.filter(|row| !row.parent.is_some_and(|parent| all.contains(&parent)));
         self.select_and_reveal(roots.map(|row| row.uuid).collect::<Vec<_>>());
     }

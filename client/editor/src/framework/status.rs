@@ -2,30 +2,18 @@
 
 use std::time::Duration;
 
-use jarvig_link::{Link, LinkError, LinkState};
+use jarvig_link::LinkError::Revoked;
+use jarvig_link::{Link, LinkState};
 
 use crate::text::count;
 
 /// How long a request may go unanswered before it shows as stalled.
 const STALL: Duration = Duration::from_secs(5);
 
-/// How the link to the server stands.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Connection {
-    Connecting,
-    Online,
-    /// It keeps trying. With the cause.
-    Offline(String),
-    /// It has given up. With the cause.
-    Refused(String),
-    /// An admin has voided the invite.
-    Revoked,
-}
-
 /// The connection, and the edits that wait on it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Status {
-    pub connection: Connection,
+    pub connection: LinkState,
     /// The requests that have no answer yet.
     pub pending: usize,
     /// How long the oldest of them has waited.
@@ -48,13 +36,7 @@ pub enum Health {
 impl Status {
     pub fn of(link: &Link, is_durable: bool) -> Self {
         Self {
-            connection: match link.state() {
-                LinkState::Connecting => Connection::Connecting,
-                LinkState::Online => Connection::Online,
-                LinkState::Offline(cause) => Connection::Offline(cause.to_string()),
-                LinkState::Refused(LinkError::Revoked) => Connection::Revoked,
-                LinkState::Refused(cause) => Connection::Refused(cause.to_string()),
-            },
+            connection: link.state().clone(),
             pending: link.pending(),
             longest_wait: link.longest_wait(),
             is_held: link.held().is_some(),
@@ -65,14 +47,14 @@ impl Status {
     /// One word, and its tone.
     pub fn headline(&self) -> (&'static str, Health) {
         match self.connection {
-            Connection::Connecting => ("Connecting", Health::Busy),
-            Connection::Offline(_) => ("Offline", Health::Bad),
-            Connection::Refused(_) => ("Refused", Health::Bad),
-            Connection::Revoked => ("Revoked", Health::Bad),
-            Connection::Online if self.is_held => ("Held", Health::Slow),
-            Connection::Online if self.pending == 0 => ("Saved", Health::Good),
-            Connection::Online if self.longest_wait >= Some(STALL) => ("Stalled", Health::Slow),
-            Connection::Online => ("Pending", Health::Busy),
+            LinkState::Connecting => ("Connecting", Health::Busy),
+            LinkState::Offline(_) => ("Offline", Health::Bad),
+            LinkState::Refused(Revoked) => ("Revoked", Health::Bad),
+            LinkState::Refused(_) => ("Refused", Health::Bad),
+            LinkState::Online if self.is_held => ("Held", Health::Slow),
+            LinkState::Online if self.pending == 0 => ("Saved", Health::Good),
+            LinkState::Online if self.longest_wait >= Some(STALL) => ("Stalled", Health::Slow),
+            LinkState::Online => ("Pending", Health::Busy),
         }
     }
 
@@ -80,17 +62,17 @@ impl Status {
     pub fn detail(&self) -> String {
         let edits = count(self.pending, "edit", "edits");
         match (&self.connection, self.pending) {
-            (Connection::Connecting | Connection::Online, 0) => String::new(),
-            (Connection::Online, _) if self.is_held => format!("{edits} waiting for your consent"),
-            (Connection::Connecting | Connection::Online, _) => {
+            (LinkState::Connecting | LinkState::Online, 0) => String::new(),
+            (LinkState::Online, _) if self.is_held => format!("{edits} waiting for your consent"),
+            (LinkState::Connecting | LinkState::Online, _) => {
                 format!("{edits} waiting for the server")
             }
-            (Connection::Offline(cause), 0) => format!("Trying again: {cause}"),
-            (Connection::Offline(cause), _) => format!("{edits} queued. Trying again: {cause}"),
-            (Connection::Refused(cause), 0) => cause.clone(),
-            (Connection::Refused(cause), _) => format!("{edits} not saved: {cause}"),
-            (Connection::Revoked, 0) => "Ask an admin for a new invite".into(),
-            (Connection::Revoked, _) => format!("{edits} not saved"),
+            (LinkState::Offline(cause), 0) => format!("Trying again: {cause}"),
+            (LinkState::Offline(cause), _) => format!("{edits} queued. Trying again: {cause}"),
+            (LinkState::Refused(Revoked), 0) => "Ask an admin for a new invite".into(),
+            (LinkState::Refused(Revoked), _) => format!("{edits} not saved"),
+            (LinkState::Refused(cause), 0) => cause.to_string(),
+            (LinkState::Refused(cause), _) => format!("{edits} not saved: {cause}"),
         }
     }
 
@@ -98,12 +80,14 @@ impl Status {
     pub fn warning(&self) -> Option<(&'static str, Health)> {
         let (_, health) = self.headline();
         let text = match self.connection {
-            Connection::Offline(_) if self.is_durable => {
+            LinkState::Offline(_) if self.is_durable => {
                 "Offline. Edits are kept on this computer until the server is back."
             }
-            Connection::Offline(_) => "Offline. Keep this window open until the server is back.",
-            Connection::Refused(_) => "The server refused this editor. Nothing more can be saved.",
-            Connection::Revoked => "An admin has revoked your invite. Nothing more can be saved.",
+            LinkState::Offline(_) => "Offline. Keep this window open until the server is back.",
+            LinkState::Refused(Revoked) => {
+                "An admin has revoked your invite. Nothing more can be saved."
+            }
+            LinkState::Refused(_) => "The server refused this editor. Nothing more can be saved.",
             _ if health == Health::Slow && !self.is_held => "The server is slow to answer.",
             _ => return None,
         };
@@ -112,10 +96,7 @@ impl Status {
 
     /// Whether trying again cannot help.
     pub fn has_ended(&self) -> bool {
-        matches!(
-            self.connection,
-            Connection::Refused(_) | Connection::Revoked
-        )
+        matches!(self.connection, LinkState::Refused(_))
     }
 
     /// Whether the editor can close with no edit lost.
@@ -133,7 +114,7 @@ impl Status {
 mod tests {
     use super::*;
 
-    fn waiting(connection: Connection, seconds: Option<u64>) -> Status {
+    fn waiting(connection: LinkState, seconds: Option<u64>) -> Status {
         Status {
             connection,
             pending: usize::from(seconds.is_some()),
@@ -145,7 +126,7 @@ mod tests {
 
     #[test]
     fn an_edit_is_pending_and_after_five_seconds_stalled() {
-        let online = |seconds| waiting(Connection::Online, seconds);
+        let online = |seconds| waiting(LinkState::Online, seconds);
         assert_eq!(online(None).headline().0, "Saved");
         assert_eq!(online(Some(4)).headline().0, "Pending");
         assert_eq!(online(Some(4)).changes_in(), Some(Duration::from_secs(1)));
@@ -155,8 +136,12 @@ mod tests {
 
     #[test]
     fn offline_names_its_cause_and_counts_the_queue() {
-        let status = waiting(Connection::Offline("timed out".into()), Some(9));
+        let cause = jarvig_link::LinkError::Lost("timed out".into());
+        let status = waiting(LinkState::Offline(cause), Some(9));
         assert_eq!(status.headline().0, "Offline");
-        assert_eq!(status.detail(), "1 edit queued. Trying again: timed out");
+        assert_eq!(
+            status.detail(),
+            "1 edit queued. Trying again: the connection was lost: timed out"
+        );
     }
 }

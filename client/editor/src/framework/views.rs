@@ -1,17 +1,17 @@
 //! The views' cameras, the tool in use, and what the views show besides the saved world.
 
 use glam::DAffine3;
-use jarvig_protocol::presence::PeerId;
+use jarvig_protocol::presence::DragDelta;
 use jarvig_protocol::snapshot::ChangeCursor;
 use jarvig_protocol::terrain::Heights;
 use jarvig_protocol::{Command, EntityUuid, RenderInstanceId};
 use jarvig_view::{EditorCamera, ViewId};
 
 use super::context::{Context, PlayState};
-use super::feature::Tool;
+use super::feature::{Tool, set_if_changed};
 use super::layout::Pane;
 use super::registry::Registered;
-use crate::scene::{Options, Pose};
+use crate::scene::{DragTarget, Options, Pose};
 
 /// The most entities that are looked at for all copies.
 const COPIED: usize = 20_000;
@@ -23,8 +23,8 @@ pub struct Views {
     pub active: ViewId,
     /// Until the user acts or the world changes, the cameras frame the world as its meshes come in.
     pub frames_world: bool,
-    /// The view that follows a colleague.
-    pub followed: Option<(ViewId, PeerId)>,
+    /// How often the user has moved each camera.
+    pub steered: [u64; 2],
     /// What the main view shows in place of its own camera.
     pub pawn_camera: Option<EditorCamera>,
     /// The view in which a tool has the left button. To clear it cancels the gesture.
@@ -33,6 +33,8 @@ pub struct Views {
     /// The index of the tool in use, and of the one that has the gesture.
     pub(super) tool: usize,
     pub(super) gesture_tool: Option<usize>,
+    /// The tool that was last in use and has not been put away.
+    held_tool: usize,
     /// The version of the hidden entities that the preview was made with. `None` if it is stale.
     previewed: Option<u64>,
     preview_version: u64,
@@ -63,6 +65,17 @@ pub struct Preview {
     pub commands: Vec<Command>,
 }
 
+impl Preview {
+    /// Adds where a drag takes entities, or their copies.
+    pub fn drag(&mut self, targets: &[DragTarget], delta: &DragDelta, copies: bool) {
+        let poses = match copies {
+            true => &mut self.copies,
+            false => &mut self.poses,
+        };
+        poses.extend((targets.iter()).map(|target| (target.entity, target.after(delta))));
+    }
+}
+
 /// Differs whenever the scene, its preview or the selection does.
 pub type SceneVersion = (ChangeCursor, [u64; 4]);
 
@@ -73,12 +86,13 @@ impl Views {
             cameras: ViewId::ALL.map(EditorCamera::home),
             active: ViewId::Main,
             frames_world: true,
-            followed: None,
+            steered: [0; 2],
             pawn_camera: None,
             gesture: None,
             extras: RenderExtras::default(),
             tool,
             gesture_tool: None,
+            held_tool: tool,
             previewed: None,
             preview_version: 0,
         }
@@ -90,9 +104,9 @@ impl Views {
         pawn.unwrap_or(&self.cameras[view as usize])
     }
 
-    /// A camera that the user is about to move, and which so follows nobody.
+    /// A camera that the user is about to move.
     pub fn steer(&mut self, view: ViewId) -> &mut EditorCamera {
-        self.followed.take_if(|(follower, _)| *follower == view);
+        self.steered[view as usize] += 1;
         self.frames_world = false;
         &mut self.cameras[view as usize]
     }
@@ -160,14 +174,26 @@ impl Context {
         self.with_index(index, |state, cx| match state {
             Registered::Tool(tool) => Some(work(&mut **tool, cx)),
             Registered::Feature(_) => None,
-        })
+        })?
+    }
+
+    /// Tells a tool that its gesture has been cancelled, and that another has taken its place.
+    pub(super) fn follow_tool(&mut self) {
+        let has_ended = self.views.gesture.is_none();
+        if let Some(index) = self.views.gesture_tool.take_if(|_| has_ended) {
+            self.with_tool(index, |tool, cx| tool.cancel(cx));
+        }
+        let held = self.views.held_tool;
+        if has_ended && set_if_changed(&mut self.views.held_tool, self.views.tool) {
+            self.with_tool(held, |tool, cx| tool.put_away(cx));
+        }
     }
 
     /// Whether Escape has something to end before it deselects.
     pub fn can_escape(&self) -> bool {
         self.views.gesture.is_some()
             || self.views.tool != self.registry.default_tool
-            || self.features().any(|feature| feature.mode(self).is_some())
+            || self.features().any(|feature| feature.is_in_mode(self))
     }
 
     pub fn scene_version(&self) -> SceneVersion {
@@ -208,8 +234,7 @@ impl Context {
         });
         let copies = trees.flatten().take(COPIED).collect();
         let (views, hidden) = (&mut self.views, self.world.hidden.version());
-        let before = std::mem::replace(&mut views.extras.copies, copies);
-        views.extras.version += u64::from(before != views.extras.copies);
+        views.extras.version += u64::from(set_if_changed(&mut views.extras.copies, copies));
         (views.previewed, views.preview_version) = (Some(hidden), views.preview_version + 1);
     }
 }

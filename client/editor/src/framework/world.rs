@@ -22,6 +22,7 @@ const LOADED_AT_ONCE: usize = 20_000;
 const MEASURED: usize = 50_000;
 
 pub struct World {
+    /// What the user opened it as.
     name: String,
     /// Whether it is served by this machine for its user, so that its address says nothing.
     is_local: bool,
@@ -112,11 +113,11 @@ impl Context {
 
     /// The world's name, and where it is now.
     pub fn title(&self) -> String {
-        let name = printable(&self.world.name);
-        match self.world.is_local {
-            true => name.into_owned(),
-            false => format!("{name} on {}", self.link.server()),
+        if self.world.is_local {
+            return printable(&self.world.name).into_owned();
         }
+        let name = self.replica().world_name().unwrap_or(&self.world.name);
+        format!("{} on {}", printable(name), self.link.server())
     }
 
     /// "Lamp", or "3 entities".
@@ -128,6 +129,12 @@ impl Context {
         }
     }
 
+    /// "Lamp is locked by Ada", if it is locked.
+    pub fn describe_lock(&self, entity: EntityUuid) -> Option<String> {
+        let user = self.replica().locked_by(entity)?;
+        Some(format!("{} is locked by {user}", self.describe(&[entity])))
+    }
+
     pub fn has_selection(&self) -> bool {
         !self.selection.is_empty()
     }
@@ -135,8 +142,7 @@ impl Context {
     /// Selects as a click in a view does: only what is not hidden.
     pub fn pick(&mut self, mut entities: Vec<EntityUuid>, mode: PickMode) {
         let (world, old) = (&self.world, &self.selection);
-        entities
-            .retain(|&uuid| world.hierarchy.info(uuid).is_some() && !world.hidden.contains(uuid));
+        entities.retain(|&uuid| world.hierarchy.contains(uuid) && !world.hidden.contains(uuid));
         let new: HashSet<_> = entities.iter().collect();
         let stays = |uuid: &&EntityUuid| mode != PickMode::Replace && !new.contains(uuid);
         let joins = |uuid: &&EntityUuid| mode != PickMode::Toggle || !old.contains(**uuid);
@@ -152,9 +158,7 @@ impl Context {
     /// Selects those of the entities that exist, and shows the last one's row.
     pub fn select_and_reveal(&mut self, entities: impl IntoIterator<Item = EntityUuid>) {
         let hierarchy = &mut self.world.hierarchy;
-        let alive = entities
-            .into_iter()
-            .filter(|uuid| hierarchy.info(*uuid).is_some());
+        let alive = (entities.into_iter()).filter(|uuid| hierarchy.contains(*uuid));
         self.selection.replace(alive);
         if let Some(primary) = self.selection.primary() {
             hierarchy.reveal(primary);
@@ -176,12 +180,8 @@ impl Context {
 
     /// Takes the tree of the first baseline, if it is ready.
     pub(super) fn finish_loading(&mut self) {
-        if let Some(tree) = self
-            .world
-            .loading
-            .as_mut()
-            .and_then(|(_, task)| task.poll())
-        {
+        let loading = self.world.loading.as_mut();
+        if let Some(tree) = loading.and_then(|(_, task)| task.poll()) {
             self.world.loading = None;
             let here = |_| Tree::new(self.replica().rows().cloned().collect());
             self.take_first_baseline(tree.unwrap_or_else(here));
@@ -196,12 +196,8 @@ impl Context {
             let line = format!("{}  {}", row.uuid, row.label());
             self.log.write(Level::Info, &line);
         }
-        let unlisted = self
-            .world
-            .hierarchy
-            .entity_count()
-            .saturating_sub(LISTED_ENTITIES);
-        if unlisted > 0 {
+        let entities = self.world.hierarchy.entity_count();
+        if let unlisted @ 1.. = entities.saturating_sub(LISTED_ENTITIES) {
             let more = count(unlisted, "more entity", "more entities");
             self.log.write(Level::Info, &format!("…and {more}"));
         }
@@ -211,7 +207,7 @@ impl Context {
     fn take_later_baseline(&mut self, rows: OutlineDelta) {
         let snapshot = self.link.replica().snapshot();
         (self.world.hierarchy).rebuild(rows, |row| draws_imported_mesh(snapshot, row));
-        (self.selection).retain(|entity| self.world.hierarchy.info(entity).is_some());
+        (self.selection).retain(|entity| self.world.hierarchy.contains(entity));
         self.world.hidden.start_over(&self.world.hierarchy);
         self.updated(true);
     }
@@ -221,12 +217,15 @@ impl Context {
         let changed = rows.rows.iter().map(|row| row.uuid);
         let touched: Vec<_> = rows.removed.iter().copied().chain(changed).collect();
         let was_selected = self.any_is_within_selection(&touched);
-        let loses_selected = rows.removed.iter().any(|it| self.selection.contains(*it));
+        let loses_selected = rows
+            .removed
+            .iter()
+            .any(|uuid| self.selection.contains(*uuid));
 
         let snapshot = self.link.replica().snapshot();
         (self.world.hierarchy).apply(rows, |row| draws_imported_mesh(snapshot, row));
         if loses_selected {
-            (self.selection).retain(|entity| self.world.hierarchy.info(entity).is_some());
+            (self.selection).retain(|entity| self.world.hierarchy.contains(entity));
         }
         if !touched.is_empty() {
             self.world.hidden.follow(&touched, &self.world.hierarchy);
@@ -237,9 +236,7 @@ impl Context {
 
     /// Whether one of these, or an ancestor of one, is selected.
     fn any_is_within_selection(&self, entities: &[EntityUuid]) -> bool {
-        let mut lineages = entities
-            .iter()
-            .flat_map(|it| self.world.hierarchy.lineage(*it));
+        let mut lineages = (entities.iter()).flat_map(|uuid| self.world.hierarchy.lineage(*uuid));
         !self.selection.is_empty() && lineages.any(|row| self.selection.contains(row.uuid))
     }
 
@@ -286,9 +283,7 @@ impl Context {
 
     /// Call it once in each frame.
     pub(super) fn measure_scene(&mut self) {
-        self.window.needs_frame |= self
-            .world
-            .index
-            .measure(self.link.replica().snapshot(), MEASURED);
+        let snapshot = self.link.replica().snapshot();
+        self.window.needs_frame |= self.world.index.measure(snapshot, MEASURED);
     }
 }

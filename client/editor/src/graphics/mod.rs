@@ -19,7 +19,8 @@ use jarvig_render::{
 use jarvig_view::{LinkBlobs, ViewId};
 
 use self::thumbnails::Thumbnails;
-use crate::framework::{Context, Level, OutputLog, ViewRenderer};
+pub use self::thumbnails::texture_descriptor;
+use crate::framework::{Context, Level, OutputLog, ViewRenderer, set_if_changed};
 use crate::scene::GizmoMode;
 use crate::theme;
 
@@ -42,7 +43,7 @@ struct Target {
 /// The renderer, on the window's device.
 pub struct Graphics {
     state: RenderState,
-    gpu: Gpu,
+    pub gpu: Gpu,
     renderer: Renderer,
     targets: HashMap<ViewId, Target>,
     progress: Progress,
@@ -72,10 +73,6 @@ impl Graphics {
         })
     }
 
-    pub fn gpu(&self) -> &Gpu {
-        &self.gpu
-    }
-
     /// Catches up with the editor's world. Returns when to do so again, if work is left.
     pub fn prepare(&mut self, cx: &mut Context) -> Option<Duration> {
         self.restage(cx);
@@ -83,7 +80,9 @@ impl Graphics {
         let blobs = &LinkBlobs(cx.link.blobs().clone());
         let snapshot = cx.snapshot();
         for view in ViewId::ALL {
-            if (self.targets.get_mut(&view)).is_some_and(|it| !std::mem::take(&mut it.is_shown)) {
+            if (self.targets.get_mut(&view))
+                .is_some_and(|target| !std::mem::take(&mut target.is_shown))
+            {
                 self.release(view);
             }
         }
@@ -106,13 +105,12 @@ impl Graphics {
         let (world, extras, overrides) = (&cx.world, &cx.views.extras, &mut self.overrides);
         let rgb = |color: Color32| [color.r(), color.g(), color.b()];
         let work_light = cx.views.options.keeps_work_light || world.markers.is_empty();
-        let mut has_changed =
-            std::mem::replace(&mut overrides.work_light, work_light) != work_light;
-        if std::mem::replace(&mut self.hidden, world.hidden.version()) != self.hidden {
+        let mut has_changed = set_if_changed(&mut overrides.work_light, work_light);
+        if set_if_changed(&mut self.hidden, world.hidden.version()) {
             overrides.hidden = Arc::new(world.hidden.all().clone());
             has_changed = true;
         }
-        if std::mem::replace(&mut self.staged, extras.version) != extras.version {
+        if set_if_changed(&mut self.staged, extras.version) {
             let theirs =
                 (extras.peer_outlines.iter()).map(|(name, ids)| (theme::colleague(name), ids));
             let outlines = theirs.chain([(theme::ACCENT, &extras.outlines)]);
@@ -123,7 +121,7 @@ impl Graphics {
             has_changed = true;
         }
         let pawns = (extras.pawns.iter()).map(|(pose, name)| (*pose, rgb(theme::colleague(name))));
-        has_changed |= std::mem::replace(&mut overrides.pawns, pawns.collect()) != overrides.pawns;
+        has_changed |= set_if_changed(&mut overrides.pawns, pawns.collect());
         if has_changed {
             self.renderer.set_overrides(overrides);
         }
@@ -236,24 +234,18 @@ impl ViewRenderer for Graphics {
         snapshot: &RenderSceneSnapshot,
         pixel: [u32; 2],
     ) -> Result<Option<EntityUuid>, RenderError> {
-        match self.targets.get_mut(&view) {
-            Some(it) => self
-                .renderer
-                .pick(snapshot, &mut it.view, &it.camera, pixel),
-            None => Ok(None),
-        }
+        let Some(target) = self.targets.get_mut(&view) else {
+            return Ok(None);
+        };
+        (self.renderer).pick(snapshot, &mut target.view, &target.camera, pixel)
     }
 
     fn probe_status(&self, probe: EntityUuid) -> Option<ProbeStatus> {
         self.renderer.probe_status(probe)
     }
 
-    fn assets_pending(&self) -> usize {
-        self.progress.assets_pending
-    }
-
-    fn instances_pending(&self) -> usize {
-        self.progress.instances_pending
+    fn progress(&self) -> &Progress {
+        &self.progress
     }
 
     fn thumbnail(&mut self, asset: AssetUuid) -> Option<TextureId> {

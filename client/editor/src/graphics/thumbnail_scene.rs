@@ -1,13 +1,13 @@
 //! The scene that shows one asset: a mesh as it is, a material on a ball, a texture on a square.
 
 use std::num::NonZeroU32;
-use std::sync::Arc;
 
 use foldhash::HashMap;
 use glam::{DQuat, DVec3, Vec3};
 use jarvig_protocol::blob::MeshData;
 use jarvig_protocol::components::{Described, Environment, Material, Transform};
 use jarvig_protocol::digest::Streamed;
+use jarvig_protocol::hash::hash64;
 use jarvig_protocol::snapshot::{
     FrameRecord, InstanceRecord, LightKind, MeshRecord, RenderLight, RenderMaterial,
     RenderSceneSnapshot, SnapshotDiff,
@@ -15,13 +15,12 @@ use jarvig_protocol::snapshot::{
 use jarvig_protocol::{AssetUuid, BlobHash, EntityUuid, SlotId, TextureBinding, builtin};
 use jarvig_render::{BlobSource, BlobState, Camera, Projection};
 
-type Fetched = Result<Arc<[u8]>, String>;
+use crate::scene::{find_material, find_mesh};
 
 pub struct ThumbnailScene {
     /// One mesh, and the materials and textures that it needs.
     records: SnapshotDiff,
-    /// Each once it has come, or failed to.
-    blobs: HashMap<BlobHash, Option<Fetched>>,
+    blobs: HashMap<BlobHash, BlobState>,
     is_flat: bool,
 }
 
@@ -31,20 +30,16 @@ fn id<T: SlotId>(slot: usize) -> T {
 
 impl ThumbnailScene {
     pub fn of(asset: AssetUuid, world: &RenderSceneSnapshot) -> Option<Self> {
-        let mesh = |asset| world.meshes().find(|it| it.asset == asset);
+        let mesh = |asset| find_mesh(world, asset);
         let (mesh, materials) = if let Some(mesh) = mesh(asset) {
-            let own = mesh
-                .materials
-                .iter()
-                .map(|id| Some(world.material(*id)?.material.clone()));
+            let own = (mesh.materials.iter()).map(|id| Some(world.material(*id)?.material.clone()));
             (mesh, own.collect::<Option<_>>()?)
-        } else if let Some(record) = world.materials().find(|it| it.asset == asset) {
+        } else if let Some(record) = find_material(world, asset) {
             (mesh(builtin::SPHERE)?, vec![record.material.clone()])
         } else {
+            let binding = TextureBinding::new(world.texture(asset)?.asset);
             let material = Material {
-                base_color_texture: Some(Box::new(TextureBinding::new(
-                    world.texture(asset)?.asset,
-                ))),
+                base_color_texture: Some(Box::new(binding)),
                 unlit: true,
                 ..Material::default()
             };
@@ -59,11 +54,8 @@ impl ThumbnailScene {
             materials: (0..materials.len()).map(id).collect(),
         });
         for (slot, material) in materials.into_iter().enumerate() {
-            let named = material
-                .to_fields()
-                .into_iter()
-                .flat_map(|it| it.1.assets());
-            (records.textures).extend(named.filter_map(|it| world.texture(it)).cloned());
+            let named = (material.to_fields().into_iter()).flat_map(|(_, value)| value.assets());
+            (records.textures).extend(named.filter_map(|uuid| world.texture(uuid)).cloned());
             let (id, name) = (id(slot), String::new());
             records.materials.push(RenderMaterial {
                 id,
@@ -72,9 +64,13 @@ impl ThumbnailScene {
                 material,
             });
         }
-        let blobs = records.textures.iter().map(|it| it.blob).chain([mesh.blob]);
+        let blobs = records
+            .textures
+            .iter()
+            .map(|texture| texture.blob)
+            .chain([mesh.blob]);
         Some(Self {
-            blobs: blobs.map(|hash| (hash, None)).collect(),
+            blobs: blobs.map(|hash| (hash, BlobState::Pending)).collect(),
             is_flat: world.texture(asset).is_some(),
             records,
         })
@@ -82,27 +78,20 @@ impl ThumbnailScene {
 
     /// Differs when the picture would.
     pub fn digest(&self) -> u64 {
+        let materials = self.records.materials.iter();
         (self.records.meshes.iter().map(Streamed::digest))
-            .chain(
-                self.records
-                    .materials
-                    .iter()
-                    .map(|it| jarvig_protocol::hash::hash64(0, &(it.id, &it.material))),
-            )
+            .chain(materials.map(|record| hash64(0, &(record.id, &record.material))))
             .chain(self.records.textures.iter().map(Streamed::digest))
             .fold(0, u64::wrapping_add)
     }
 
     /// Takes the blobs that have come, and says whether that is all of them.
     pub fn gather(&mut self, source: &dyn BlobSource) -> bool {
-        for (hash, blob) in self.blobs.iter_mut().filter(|it| it.1.is_none()) {
-            *blob = match source.poll(*hash) {
-                BlobState::Pending => None,
-                BlobState::Ready(bytes) => Some(Ok(bytes)),
-                BlobState::Failed(cause) => Some(Err(cause)),
-            };
+        let is_pending = |state: &BlobState| matches!(state, BlobState::Pending);
+        for (hash, state) in self.blobs.iter_mut().filter(|(_, state)| is_pending(state)) {
+            *state = source.poll(*hash);
         }
-        self.blobs.values().all(Option::is_some)
+        !self.blobs.values().any(is_pending)
     }
 
     /// What to draw, and from where, unless the mesh is broken.
@@ -117,15 +106,12 @@ impl ThumbnailScene {
 
     /// It looks at the mesh from above its front right corner, and holds all of it.
     fn camera(&self) -> Option<Camera> {
-        let bytes = self
-            .blobs
-            .get(&self.records.meshes.first()?.blob)?
-            .clone()?
-            .ok()?;
-        let from = if self.is_flat {
-            DVec3::Y
-        } else {
-            DVec3::new(0.6, 0.5, 1.0)
+        let BlobState::Ready(bytes) = self.poll(self.records.meshes.first()?.blob) else {
+            return None;
+        };
+        let (from, margin) = match self.is_flat {
+            true => (DVec3::Y, 1.0),
+            false => (DVec3::new(0.6, 0.5, 1.0), 1.2),
         };
         let mut camera = Camera::looking_at(from, DVec3::ZERO);
         let (mut low, mut high) = (DVec3::INFINITY, DVec3::NEG_INFINITY);
@@ -135,7 +121,6 @@ impl ThumbnailScene {
                 (low, high) = (low.min(seen), high.max(seen));
             }
         }
-        let margin = if self.is_flat { 1.0 } else { 1.2 };
         let height = (high - low).truncate().max_element() * margin;
         camera.position = camera.orientation * (low + high) / 2.0;
         camera.projection = Projection::Orthographic { height };
@@ -189,10 +174,7 @@ fn furnish(records: &mut SnapshotDiff) {
 
 impl BlobSource for ThumbnailScene {
     fn poll(&self, hash: BlobHash) -> BlobState {
-        match self.blobs.get(&hash).cloned().flatten() {
-            Some(Ok(bytes)) => BlobState::Ready(bytes),
-            Some(Err(cause)) => BlobState::Failed(cause),
-            None => BlobState::Failed("it is not part of the thumbnail".into()),
-        }
+        let lacking = || BlobState::Failed("it is not part of the thumbnail".into());
+        self.blobs.get(&hash).cloned().unwrap_or_else(lacking)
     }
 }

@@ -57,9 +57,7 @@ impl Thumbnails {
         self.wanted.push(asset);
         let thumbnail = self.drawn.get_mut(&asset)?;
         let was_in_sight = std::mem::replace(&mut thumbnail.seen, self.frame) + 1 >= self.frame;
-        thumbnail
-            .texture
-            .filter(|_| thumbnail.is_current || was_in_sight)
+        (thumbnail.texture).filter(|_| thumbnail.is_current || was_in_sight)
     }
 
     /// Ends its thread, and gives the window its textures back.
@@ -67,13 +65,13 @@ impl Thumbnails {
         if let Some(painter) = self.painter.take() {
             painter.stop();
         }
-        for texture in self.drawn.drain().filter_map(|(_, it)| it.texture) {
+        for texture in self.drawn.drain().filter_map(|(_, drawn)| drawn.texture) {
             window.renderer.write().free_texture(&texture);
         }
     }
 
     fn is_current(&self, asset: AssetUuid) -> bool {
-        self.drawn.get(&asset).is_some_and(|it| it.is_current)
+        self.drawn.get(&asset).is_some_and(|drawn| drawn.is_current)
     }
 
     /// Call it before each frame. Returns when to do so again, if work is left.
@@ -86,8 +84,12 @@ impl Thumbnails {
         self.frame += 1;
         self.take_picture(window);
         let before = self.checked.replace(snapshot.cursor());
-        if (before.and_then(|it| snapshot.changes_since(it))).is_none_or(|it| it.assets) {
-            self.drawn.values_mut().for_each(|it| it.is_current = false);
+        if (before.and_then(|cursor| snapshot.changes_since(cursor)))
+            .is_none_or(|changes| changes.assets)
+        {
+            self.drawn
+                .values_mut()
+                .for_each(|drawn| drawn.is_current = false);
         }
         for asset in std::mem::take(&mut self.wanted) {
             if self.job.is_none() && !self.is_current(asset) {
@@ -95,7 +97,7 @@ impl Thumbnails {
             }
         }
         let job = self.job.as_mut()?;
-        if let Some(scene) = job.scene.take_if(|it| it.gather(blobs)) {
+        if let Some(scene) = job.scene.take_if(|scene| scene.gather(blobs)) {
             let painter = self.painter.get_or_insert_with(ThumbnailWorker::start);
             painter.jobs.send(scene).ok();
         }
@@ -126,7 +128,11 @@ impl Thumbnails {
     }
 
     fn take_picture(&mut self, window: &RenderState) {
-        let pixels = match self.painter.as_ref().map(|it| it.pictures.try_recv()) {
+        let pixels = match self
+            .painter
+            .as_ref()
+            .map(|painter| painter.pictures.try_recv())
+        {
             None | Some(Err(mpsc::TryRecvError::Empty)) => return,
             Some(result) => result.ok().flatten(),
         };
@@ -146,8 +152,10 @@ impl Thumbnails {
         let thumbnail = self.drawn.entry(asset).or_default();
         thumbnail.digest = Some(digest);
         let old = thumbnail.texture.replace(upload(window, &pixels));
-        let oldest = self.drawn.iter().min_by_key(|(_, it)| it.seen);
-        let oldest = oldest.map(|it| *it.0).filter(|_| self.drawn.len() > KEPT);
+        let oldest = self.drawn.iter().min_by_key(|(_, drawn)| drawn.seen);
+        let oldest = oldest
+            .map(|(asset, _)| *asset)
+            .filter(|_| self.drawn.len() > KEPT);
         let dropped = oldest.and_then(|asset| self.drawn.remove(&asset)?.texture);
         for texture in old.iter().chain(&dropped) {
             window.renderer.write().free_texture(texture);
@@ -155,21 +163,33 @@ impl Thumbnails {
     }
 }
 
-fn upload(window: &RenderState, pixels: &[u8]) -> TextureId {
-    let descriptor = wgpu::TextureDescriptor {
-        label: Some("thumbnail"),
+/// Describes a flat texture of one level.
+pub fn texture_descriptor(
+    label: &str,
+    [width, height]: [u32; 2],
+    format: wgpu::TextureFormat,
+    usage: wgpu::TextureUsages,
+) -> wgpu::TextureDescriptor<'_> {
+    wgpu::TextureDescriptor {
+        label: Some(label),
         size: wgpu::Extent3d {
-            width: SIDE,
-            height: SIDE,
+            width,
+            height,
             depth_or_array_layers: 1,
         },
         mip_level_count: 1,
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
-        format: wgpu::TextureFormat::Rgba8Unorm,
-        usage: wgpu::TextureUsages::TEXTURE_BINDING,
+        format,
+        usage,
         view_formats: &[],
-    };
+    }
+}
+
+fn upload(window: &RenderState, pixels: &[u8]) -> TextureId {
+    let format = wgpu::TextureFormat::Rgba8Unorm;
+    let usage = wgpu::TextureUsages::TEXTURE_BINDING;
+    let descriptor = texture_descriptor("thumbnail", [SIDE; 2], format, usage);
     let (device, order) = (&window.device, TextureDataOrder::default());
     let texture = device.create_texture_with_data(&window.queue, &descriptor, order, pixels);
     let view = texture.create_view(&wgpu::TextureViewDescriptor::default());

@@ -116,7 +116,7 @@ impl RowArena {
 
     /// Looks up the parent that a row names.
     pub fn find_parent(&mut self, slot: Slot) {
-        let parent = self.get(slot).and_then(|it| self.owner(it.info.parent));
+        let parent = self.get(slot).and_then(|node| self.owner(node.info.parent));
         if let Some(node) = &mut self.nodes[slot.index()] {
             node.parent = parent;
         }

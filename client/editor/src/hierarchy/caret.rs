@@ -37,7 +37,7 @@ impl WorldOutlinerModel {
 
     /// The number of a row or, if it is out of sight, of its nearest ancestor that is not.
     fn nearest_index(&self, id: OutlinerNodeId) -> Option<usize> {
-        let lineage = id.entity().into_iter().flat_map(|it| self.lineage(it));
+        let lineage = id.entity().into_iter().flat_map(|uuid| self.lineage(uuid));
         let mut ids = lineage.map(|row| OutlinerNodeId::Entity(row.uuid));
         (ids.find_map(|id| self.index_of(id))).or((id == OutlinerNodeId::WorldRoot).then_some(0))
     }
@@ -82,7 +82,7 @@ impl WorldOutlinerModel {
         let Some(end) = self.index_of(id) else {
             return Vec::new();
         };
-        let start = self.anchor.and_then(|it| self.nearest_index(it));
+        let start = self.anchor.and_then(|anchor| self.nearest_index(anchor));
         let start = start.unwrap_or(end);
         let rows = (self.rows_from(start.min(end))).take(start.abs_diff(end) + 1);
         let rows = rows.filter(|row| row.id == id || !row.is_context);

@@ -28,11 +28,14 @@ impl Listing {
     }
 
     pub fn children(&self, slot: Slot) -> Option<&Siblings> {
-        Some(&self.branches.get(&slot)?.children).filter(|it| !it.is_empty())
+        Some(&self.branches.get(&slot)?.children).filter(|list| !list.is_empty())
     }
 
     fn shown_children(&self, slot: Slot) -> Option<&Siblings> {
-        let branch = self.branches.get(&slot).filter(|it| !it.collapsed)?;
+        let branch = self
+            .branches
+            .get(&slot)
+            .filter(|branch| !branch.collapsed)?;
         Some(&branch.children)
     }
 
@@ -44,7 +47,10 @@ impl Listing {
 
     /// Says whether that changed anything.
     pub fn set_expanded(&mut self, arena: &RowArena, slot: Slot, expanded: bool) -> bool {
-        let was_expanded = self.branches.get(&slot).is_none_or(|it| !it.collapsed);
+        let was_expanded = self
+            .branches
+            .get(&slot)
+            .is_none_or(|branch| !branch.collapsed);
         if was_expanded != expanded {
             self.branches.entry(slot).or_default().collapsed = !expanded;
             self.recount(arena, slot, self.rows(slot));
@@ -147,7 +153,7 @@ impl Walk<'_> {
         let (mut parent, mut row) = (Slot::WORLD, u32::try_from(skipped).ok()?);
         for depth in 1..=limits::HIERARCHY_DEPTH {
             let siblings = self.listing.shown_children(parent)?;
-            let (child, below) = siblings.locate(row, |it| self.pages.push((it, depth)))?;
+            let (child, below) = siblings.locate(row, |page| self.pages.push((page, depth)))?;
             if below == 0 {
                 self.first = Some((child, depth));
                 return Some(());

@@ -21,7 +21,7 @@ use jarvig_protocol::{Class, EntityOutlineInfo, EntityUuid, OutlineDelta};
 use self::arena::Slot;
 pub use self::caret::CaretMove;
 use self::listing::Listing;
-pub use self::moves::DropTarget;
+pub use self::moves::{DropTarget, reparent};
 pub use self::names::Names;
 pub use self::rows::Row;
 use self::search::Search;
@@ -104,7 +104,7 @@ impl WorldOutlinerModel {
         let in_sight = self.in_sight();
         let changes = (self.all).apply(&delta.removed, delta.rows, self.search.as_mut());
         self.fold_new(changes.new, imported);
-        for uuid in (delta.removed.iter()).filter(|it| self.all.arena.slot(**it).is_none()) {
+        for uuid in (delta.removed.iter()).filter(|uuid| self.all.arena.slot(**uuid).is_none()) {
             self.folds.remove(&OutlinerNodeId::Entity(*uuid));
         }
         self.caret = (self.caret).filter(|caret| self.all.arena.owner(caret.entity()).is_some());
@@ -133,7 +133,7 @@ impl WorldOutlinerModel {
     /// Keeps in its place the first of the rows that were in sight which is neither gone nor moved.
     fn keep_scroll_anchor(&mut self, in_sight: Vec<(OutlinerNodeId, usize)>, moved: &[Slot]) {
         let slot = |id: &OutlinerNodeId| self.all.arena.owner(id.entity());
-        let stayed = |id: &OutlinerNodeId| slot(id).is_some_and(|it| !moved.contains(&it));
+        let stayed = |id: &OutlinerNodeId| slot(id).is_some_and(|slot| !moved.contains(&slot));
         let mut anchors = in_sight.into_iter().filter(|(id, _)| stayed(id));
         let shift = anchors.find_map(|(id, was)| Some(self.index_of(id)? as f64 - was as f64));
         self.scroll_by(shift.unwrap_or(0.0));
@@ -154,17 +154,26 @@ impl WorldOutlinerModel {
 
     /// The tree whose rows are listed.
     fn shown(&self) -> &Listing {
-        (self.search.as_ref()).map_or(&self.all.listing, |it| &it.found)
+        (self.search.as_ref()).map_or(&self.all.listing, |search| &search.found)
     }
 
     pub fn info(&self, uuid: EntityUuid) -> Option<&EntityOutlineInfo> {
         self.all.arena.info(uuid)
     }
 
+    pub fn contains(&self, uuid: EntityUuid) -> bool {
+        self.info(uuid).is_some()
+    }
+
+    /// The rows of those of the entities that exist.
+    pub fn infos(&self, uuids: &[EntityUuid]) -> impl Iterator<Item = &EntityOutlineInfo> {
+        uuids.iter().filter_map(|uuid| self.info(*uuid))
+    }
+
     /// An entity, then its ancestors.
     pub fn lineage(&self, uuid: EntityUuid) -> impl Iterator<Item = &EntityOutlineInfo> {
         let arena = &self.all.arena;
-        arena.lineage(arena.slot(uuid)).map(|(_, it)| &it.info)
+        arena.lineage(arena.slot(uuid)).map(|(_, node)| &node.info)
     }
 
     pub fn entity_count(&self) -> usize {
@@ -172,7 +181,7 @@ impl WorldOutlinerModel {
     }
 
     pub fn has_children(&self, uuid: EntityUuid) -> bool {
-        (self.all.arena.slot(uuid)).is_some_and(|it| self.all.listing.children(it).is_some())
+        (self.all.arena.slot(uuid)).is_some_and(|slot| self.all.listing.children(slot).is_some())
     }
 
     pub fn names(&self) -> &Names {

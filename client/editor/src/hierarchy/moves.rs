@@ -14,6 +14,18 @@ pub enum DropTarget {
     Inside(Option<EntityUuid>),
 }
 
+pub fn reparent(
+    target: EntityUuid,
+    parent: Option<EntityUuid>,
+    before: Option<EntityUuid>,
+) -> Command {
+    Command::Reparent {
+        target,
+        parent,
+        before,
+    }
+}
+
 impl WorldOutlinerModel {
     /// The selected entities that have no selected ancestor, in tree order.
     pub fn roots(&self, selection: &SelectionService) -> Vec<&EntityOutlineInfo> {
@@ -23,7 +35,7 @@ impl WorldOutlinerModel {
         let roots = selection.entities().iter().filter(is_root);
         let mut roots: Vec<_> = roots.filter_map(|uuid| self.info(*uuid)).collect();
         roots.sort_by_cached_key(|root| {
-            let mut path: Vec<_> = self.lineage(root.uuid).map(|it| &it.order).collect();
+            let mut path: Vec<_> = self.lineage(root.uuid).map(|row| &row.order).collect();
             path.reverse();
             path
         });
@@ -33,10 +45,10 @@ impl WorldOutlinerModel {
     /// The parent that the selection would get, unless it cannot go there.
     pub fn parent_at(
         &self,
-        drop_target: DropTarget,
+        target: DropTarget,
         selection: &SelectionService,
     ) -> Option<Option<EntityUuid>> {
-        let parent = match drop_target {
+        let parent = match target {
             DropTarget::Before(row) | DropTarget::After(row) => self.info(row)?.parent,
             DropTarget::Inside(parent) => parent,
         };
@@ -48,43 +60,41 @@ impl WorldOutlinerModel {
     }
 
     /// The commands that put the selection there, in the order that it has in the tree.
-    pub fn moves(
-        &self,
-        drop_target: DropTarget,
-        selection: &SelectionService,
-    ) -> Option<Vec<Command>> {
-        let parent = self.parent_at(drop_target, selection)?;
+    pub fn moves(&self, target: DropTarget, selection: &SelectionService) -> Option<Vec<Command>> {
+        let parent = self.parent_at(target, selection)?;
         let arena = &self.all.arena;
         let siblings = self.all.listing.children(arena.owner(parent)?);
         let roots = self.roots(selection);
-        let reparent = |target, before| Command::Reparent {
-            target,
-            parent,
-            before,
+        let all_before = |next| {
+            roots
+                .iter()
+                .map(move |root| reparent(root.uuid, parent, next))
         };
-        let all_before = |next| roots.iter().map(move |root| reparent(root.uuid, next));
-        let stays = |slot| self.at(slot).is_some_and(|it| !selection.contains(it.uuid));
+        let stays = |slot| {
+            self.at(slot)
+                .is_some_and(|row| !selection.contains(row.uuid))
+        };
 
-        let (mark, skipped) = match drop_target {
+        let (mark, skipped) = match target {
             DropTarget::Inside(_) => return Some(all_before(None).collect()),
             DropTarget::Before(row) => (self.info(row)?, 0),
             DropTarget::After(row) => (self.info(row)?, 1),
         };
         let mut later = (siblings?.from((&mark.order, arena.slot(mark.uuid)?))).skip(skipped);
-        if let Some(next) = later.find(|it| stays(*it)) {
+        if let Some(next) = later.find(|slot| stays(*slot)) {
             return Some(all_before(Some(self.at(next)?.uuid)).collect());
         }
 
         // The server can only put one row before another. To make rows last whose keys are too
         // low, they go before the last sibling, which then goes before them.
-        let last = siblings?.rfind(stays).and_then(|it| self.at(it));
-        let in_order = last.iter().chain(&roots).is_sorted_by_key(|it| &it.order);
+        let last = siblings?.rfind(stays).and_then(|slot| self.at(slot));
+        let in_order = last.iter().chain(&roots).is_sorted_by_key(|row| &row.order);
         let (Some(last), Some(first), false) = (last, roots.first(), in_order) else {
             return Some(all_before(None).collect());
         };
         // World Settings cannot be moved, so next to it is as far as a row can go.
-        let swap =
-            (last.class != Some(Class::World)).then(|| reparent(last.uuid, Some(first.uuid)));
+        let swap = (last.class != Some(Class::World))
+            .then(|| reparent(last.uuid, parent, Some(first.uuid)));
         Some(all_before(Some(last.uuid)).chain(swap).collect())
     }
 }

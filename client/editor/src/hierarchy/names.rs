@@ -40,7 +40,7 @@ impl Names {
     /// The highest number that follows `base` in a name. `base` alone counts as 1.
     pub fn highest(&self, base: &str) -> Option<u32> {
         let numbers = (hash(base), Some(0))..=(hash(base), Some(u32::MAX));
-        let last = self.0.range(numbers).next_back().and_then(|it| it.0.1);
+        let last = self.0.range(numbers).next_back().and_then(|(key, _)| key.1);
         last.max(self.0.contains_key(&key(base)).then_some(1))
     }
 }

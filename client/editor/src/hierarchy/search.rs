@@ -27,7 +27,7 @@ struct Pattern {
 impl Pattern {
     fn new(query: &str) -> Self {
         let word = |word: &str| {
-            let is_hex = word.chars().all(|it| it.is_ascii_hexdigit() || it == '-');
+            let is_hex = word.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
             let in_uuid = is_hex && word.len() >= SHORTEST_UUID_PART;
             (lower(word).collect(), in_uuid)
         };
@@ -115,7 +115,7 @@ impl Search {
     }
 
     fn is_listed(&self, slot: Slot) -> bool {
-        self.mark(slot).is_some_and(|it| it != Mark::Unlisted)
+        self.mark(slot).is_some_and(|mark| mark != Mark::Unlisted)
     }
 
     fn set_mark(&mut self, slot: Slot, mark: Mark) {
@@ -133,7 +133,7 @@ impl Search {
     }
 
     fn examine(&mut self, arena: &RowArena, slot: Slot) {
-        if (arena.get(slot)).is_some_and(|it| self.pattern.fits(&it.info)) {
+        if (arena.get(slot)).is_some_and(|node| self.pattern.fits(&node.info)) {
             self.list(arena, Some(slot));
             self.set_mark(slot, Mark::Match);
         } else if self.is_match(slot) {
@@ -157,7 +157,7 @@ impl Search {
     pub fn detach(&mut self, arena: &RowArena, slot: Slot) {
         if self.is_listed(slot) {
             self.found.detach(arena, slot);
-            (self.doubtful).extend(arena.get(slot).and_then(|it| it.parent));
+            (self.doubtful).extend(arena.get(slot).and_then(|node| node.parent));
         }
     }
 
@@ -173,10 +173,10 @@ impl Search {
             self.scanned = arena.end();
         }
         self.marks.resize(arena.end(), Mark::Unlisted);
-        let moved = moved.iter().filter(|it| self.is_listed(**it));
+        let moved = moved.iter().filter(|slot| self.is_listed(**slot));
         for slot in moved.copied().collect::<Vec<_>>() {
             self.found.attach(arena, slot);
-            self.list(arena, arena.get(slot).and_then(|it| it.parent));
+            self.list(arena, arena.get(slot).and_then(|node| node.parent));
         }
         changed.iter().for_each(|slot| self.examine(arena, *slot));
         while let Some(slot) = self.doubtful.pop() {

@@ -43,7 +43,7 @@ impl Entry {
 }
 
 fn rows_of(entries: &[Entry]) -> u32 {
-    entries.iter().map(|it| it.rows).sum()
+    entries.iter().map(|entry| entry.rows).sum()
 }
 
 /// Either all of its entries are children, or none is.
@@ -59,7 +59,9 @@ impl Page {
     /// The last entry whose key is not past this one.
     fn find(&self, key: Key<'_>) -> Option<usize> {
         touch(Unit::Page);
-        self.0.partition_point(|it| it.key() <= key).checked_sub(1)
+        self.0
+            .partition_point(|entry| entry.key() <= key)
+            .checked_sub(1)
     }
 
     /// Returns the entry for the page that it has split off, if it has.
@@ -75,7 +77,7 @@ impl Page {
                 over.rows -= split.rows;
                 (found.unwrap_or(0) + 1, split)
             }
-            _ => (found.map_or(0, |it| it + 1), child),
+            _ => (found.map_or(0, |at| at + 1), child),
         };
         if self.0.len() < PAGE {
             self.0.insert(at, entry);
@@ -199,7 +201,8 @@ impl Siblings {
     /// A child, and those that follow it.
     pub fn from(&self, key: Key<'_>) -> impl Iterator<Item = Slot> + use<'_> {
         let mut pages = Vec::new();
-        let first = (self.rows_before(key)).and_then(|row| self.locate(row, |it| pages.push(it)));
+        let first =
+            (self.rows_before(key)).and_then(|row| self.locate(row, |page| pages.push(page)));
         let later = std::iter::from_fn(move || {
             loop {
                 match pages.last_mut()?.next() {
@@ -209,7 +212,7 @@ impl Siblings {
                 }
             }
         });
-        first.map(|it| it.0).into_iter().chain(later)
+        first.map(|(slot, _)| slot).into_iter().chain(later)
     }
 
     /// The last child that fits.

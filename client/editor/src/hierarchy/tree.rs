@@ -33,15 +33,11 @@ impl Tree {
     pub(super) fn reduce(&self, baseline: &mut OutlineDelta) {
         let (arena, mut is_kept) = (&self.arena, vec![false; self.arena.end()]);
         baseline.rows.retain(|row| {
-            let slot = arena
-                .slot(row.uuid)
-                .inspect(|it| is_kept[it.index()] = true);
-            (slot.and_then(|it| arena.get(it))).is_none_or(|old| old.info != *row)
+            let slot = (arena.slot(row.uuid)).inspect(|slot| is_kept[slot.index()] = true);
+            (slot.and_then(|slot| arena.get(slot))).is_none_or(|old| old.info != *row)
         });
-        let gone = arena
-            .slots(0..arena.end())
-            .filter(|it| !is_kept[it.index()]);
-        baseline.removed = (gone.filter_map(|it| Some(arena.get(it)?.info.uuid))).collect();
+        let gone = (arena.slots(0..arena.end())).filter(|slot| !is_kept[slot.index()]);
+        baseline.removed = (gone.filter_map(|slot| Some(arena.get(slot)?.info.uuid))).collect();
     }
 
     pub(super) fn apply(
@@ -53,11 +49,14 @@ impl Tree {
         let Self { arena, listing } = self;
         // Slots are then given out in the order of the world, which is mostly that of the tree.
         rows.sort_unstable_by(|a, b| a.order.cmp(&b.order));
-        let mut gone: HashSet<_> = removed.iter().filter_map(|it| arena.slot(*it)).collect();
+        let mut gone: HashSet<_> = removed
+            .iter()
+            .filter_map(|uuid| arena.slot(*uuid))
+            .collect();
         let mut changes = TreeChanges::default();
         for row in &rows {
             let old = arena.slot(row.uuid);
-            if let Some((slot, old)) = old.zip(old.and_then(|it| arena.get(it))) {
+            if let Some((slot, old)) = old.zip(old.and_then(|slot| arena.get(slot))) {
                 gone.remove(&slot);
                 if (old.info.parent, &old.info.order) != (row.parent, &row.order) {
                     changes.moved.push(slot);
@@ -71,7 +70,9 @@ impl Tree {
         // no order and a half-applied change may hold a cycle.
         for &slot in gone.iter().chain(&changes.moved) {
             listing.detach(arena, slot);
-            search.iter_mut().for_each(|it| it.detach(arena, slot));
+            search
+                .iter_mut()
+                .for_each(|search| search.detach(arena, slot));
         }
         for &slot in &gone {
             // A server leaves no child behind. One that is left must not pass to the slot's next row.
@@ -80,7 +81,7 @@ impl Tree {
             arena.remove(slot);
             (orphans.into_iter()).for_each(|(orphan, _)| arena.find_parent(orphan));
             listing.forget(slot);
-            search.iter_mut().for_each(|it| it.forget(slot));
+            search.iter_mut().for_each(|search| search.forget(slot));
         }
 
         arena.reserve(rows.len().saturating_sub(arena.len()));

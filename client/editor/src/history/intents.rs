@@ -1,106 +1,21 @@
-//! All that the user does in the history panel.
+//! What the user does in the history panel that reaches beyond its lists.
 
 use jarvig_protocol::{Command, EntityUuid};
 
-use super::model::{Confirmable, StepFilter, Tab};
+use super::model::{Confirmable, StepFilter};
 use super::{History, PANE};
-use crate::framework::{Context, Intent, Level, Then};
+use crate::framework::{Context, Level, Then};
 use crate::text::quoted;
-use crate::widgets::list;
-
-/// What the history panel tells the editor.
-#[derive(Clone, Debug, PartialEq)]
-pub enum HistoryIntent {
-    Open(Tab),
-    Scroll(list::Scroll),
-    Retry,
-    FilterBySelection(bool),
-    FilterByAuthor(Option<String>),
-    /// Selects and frames the entities of the step with this revision.
-    ShowStep(u64),
-    /// Likewise for all that one author did while the user was away.
-    ShowAuthor(String),
-    ShowEntity(EntityUuid),
-    ExpandAuthor(String, bool),
-    DismissMissed,
-    Revert(u64),
-    TypeName(String),
-    MakeCheckpoint,
-    /// Opens a checkpoint, or goes back to the list.
-    Compare(Option<String>),
-    RestoreEntities(String, Vec<EntityUuid>),
-    /// Only asks; [`Self::Confirm`] answers.
-    Ask(Confirmable, String),
-    Confirm(bool),
-}
-
-impl From<HistoryIntent> for Intent {
-    fn from(intent: HistoryIntent) -> Self {
-        let scrolls = matches!(intent, HistoryIntent::Scroll(_));
-        let intent = Self::with(|history: &mut History, cx| history.handle(cx, intent));
-        if scrolls {
-            intent.keeping_drafts()
-        } else {
-            intent
-        }
-    }
-}
 
 impl History {
-    pub(super) fn handle(&mut self, cx: &mut Context, intent: HistoryIntent) {
-        use HistoryIntent::*;
-        if !matches!(intent, Scroll(_)) {
-            cx.pane = PANE;
-        }
-        let history = &mut self.model;
-        match intent {
-            Open(tab) => history.open(tab),
-            Scroll(scroll) => history.scroll_to(scroll),
-            Retry => history.retry(),
-            FilterBySelection(on) => self.filter_by(cx, cx.selection.primary().filter(|_| on)),
-            FilterByAuthor(author) => {
-                let entity = history.steps.filter().entity.clone();
-                history.steps.set_filter(StepFilter { entity, author });
-            }
-            ShowStep(revision) => self.show_step(cx, revision),
-            ShowAuthor(author) => {
-                let steps = history.missed.steps_of(&author);
-                let entities: Vec<_> = steps.flat_map(|step| &step.entities).copied().collect();
-                history.picked = None;
-                self.show(cx, &entities);
-            }
-            ShowEntity(entity) => drop(self.show(cx, &[entity])),
-            ExpandAuthor(author, expanded) => history.missed.set_expanded(author, expanded),
-            DismissMissed => {
-                history.missed.dismiss();
-                history.open(Tab::Steps);
-            }
-            Revert(revision) => self.revert(cx, revision),
-            TypeName(name) => history.checkpoints.draft = name,
-            MakeCheckpoint => self.make_checkpoint(cx),
-            Compare(name) => {
-                history.checkpoints.compare(name);
-                history.retry();
-            }
-            // To the server, no entities means the whole world.
-            RestoreEntities(_, entities) if entities.is_empty() => {}
-            RestoreEntities(name, entities) => self.restore(cx, name, entities),
-            Ask(what, name) => history.checkpoints.confirming = Some((what, name)),
-            Confirm(yes) => match history.checkpoints.confirming.take().filter(|_| yes) {
-                Some((Confirmable::RestoreWorld, name)) => self.restore(cx, name, Vec::new()),
-                Some((Confirmable::Delete, name)) => self.delete_checkpoint(cx, name),
-                None => {}
-            },
-        }
-    }
-
     pub(super) fn filter_by(&mut self, cx: &mut Context, entity: Option<EntityUuid>) {
         let entity = entity.map(|entity| (entity, cx.describe(&[entity])));
-        let author = self.model.steps.filter().author.clone();
+        let author = self.model.steps.filter.author.clone();
         self.model.steps.set_filter(StepFilter { entity, author });
     }
 
-    fn show_step(&mut self, cx: &mut Context, revision: u64) {
+    /// Selects and frames the entities of the step with this revision.
+    pub(super) fn show_step(&mut self, cx: &mut Context, revision: u64) {
         let Some(step) = self.model.step(revision) else {
             return;
         };
@@ -113,8 +28,16 @@ impl History {
         }
     }
 
+    /// Likewise for all that one author did while the user was away.
+    pub(super) fn show_author(&mut self, cx: &mut Context, author: &str) {
+        let steps = self.model.missed.steps_of(author);
+        let entities: Vec<_> = steps.flat_map(|step| &step.entities).copied().collect();
+        self.model.picked = None;
+        self.show(cx, &entities);
+    }
+
     /// Selects and frames those of the entities that exist, and says whether any does.
-    fn show(&mut self, cx: &mut Context, entities: &[EntityUuid]) -> bool {
+    pub(super) fn show(&mut self, cx: &mut Context, entities: &[EntityUuid]) -> bool {
         cx.select_and_reveal(entities.iter().copied());
         cx.notice = None;
         if !cx.has_selection() {
@@ -126,7 +49,7 @@ impl History {
         true
     }
 
-    fn revert(&mut self, cx: &mut Context, revision: u64) {
+    pub(super) fn revert(&mut self, cx: &mut Context, revision: u64) {
         let Some(step) = self.model.step(revision) else {
             return;
         };
@@ -137,7 +60,7 @@ impl History {
         cx.send(PANE, format!("Revert {what}"), &commands, then);
     }
 
-    fn make_checkpoint(&mut self, cx: &mut Context) {
+    pub(super) fn make_checkpoint(&mut self, cx: &mut Context) {
         let name = self.model.checkpoints.draft.trim().to_owned();
         if name.is_empty() {
             return;
@@ -150,17 +73,27 @@ impl History {
         }
     }
 
+    pub(super) fn confirm(&mut self, cx: &mut Context, yes: bool) {
+        match self.model.checkpoints.confirming.take().filter(|_| yes) {
+            Some((Confirmable::RestoreWorld, name)) => self.restore(cx, name, Vec::new()),
+            Some((Confirmable::Delete, name)) => self.delete_checkpoint(cx, name),
+            None => {}
+        }
+    }
+
     fn delete_checkpoint(&self, cx: &mut Context, name: String) {
         let label = format!("Delete the checkpoint \"{}\"", quoted(&name));
         let then = Then::Log(format!("Deleted the checkpoint \"{}\"", quoted(&name)));
         cx.send(PANE, label, &[Command::DeleteCheckpoint { name }], then);
     }
 
-    fn restore(&mut self, cx: &mut Context, checkpoint: String, entities: Vec<EntityUuid>) {
-        let listed = self.model.checkpoints.comparison();
-        let listed = listed.and_then(|it| it.difference.as_ref());
-        let mut listed = listed.into_iter().flat_map(|it| &it.entities);
-        let what = match listed.find(|it| entities == [it.uuid] && !it.name.is_empty()) {
+    /// With no entities, it restores the whole world.
+    pub(super) fn restore(&self, cx: &mut Context, checkpoint: String, entities: Vec<EntityUuid>) {
+        let comparison = self.model.checkpoints.comparison.as_ref();
+        let listed = comparison.and_then(|comparison| comparison.difference.as_ref());
+        let mut listed = listed.into_iter().flat_map(|found| &found.entities);
+        let what = match listed.find(|entity| entities == [entity.uuid] && !entity.name.is_empty())
+        {
             Some(entity) => quoted(&entity.name),
             None if entities.is_empty() => "the world".into(),
             None => cx.describe(&entities),

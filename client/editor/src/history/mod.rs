@@ -17,14 +17,14 @@ use self::model::{HistoryModel, Tab};
 use self::panel::confirmation;
 use crate::framework::{
     Action, CTRL, CTRL_SHIFT, Context, DockArea, Feature, Level, Menu, Pane, Panel, Registry, Then,
-    UiSlot,
+    UiSlot, set_if_changed,
 };
 use crate::text::count;
 
 pub const PANE: Pane = Pane("History");
 
-const UNDO: Action = Action::new("Undo", undo).key(CTRL, Key::Z).rewinds();
-const REDO: Action = Action::new("Redo", redo)
+const UNDO: Action = Action::edit("Undo", undo).key(CTRL, Key::Z).rewinds();
+const REDO: Action = Action::edit("Redo", redo)
     .key(CTRL_SHIFT, Key::Z)
     .key(CTRL, Key::Y)
     .rewinds();
@@ -72,9 +72,9 @@ impl Feature for History {
     fn update(&mut self, cx: &mut Context) {
         // The filter follows a click in the outliner or a view. Were it to follow a click on a step
         // too, the list would change under the pointer.
-        if std::mem::replace(&mut self.picks, cx.world.picks) != cx.world.picks {
+        if set_if_changed(&mut self.picks, cx.world.picks) {
             self.model.picked = None;
-            if self.model.steps.filter().entity.is_some() && cx.has_selection() {
+            if self.model.steps.filter.entity.is_some() && cx.has_selection() {
                 self.filter_by(cx, cx.selection.primary());
             }
         }
@@ -93,7 +93,7 @@ impl Feature for History {
     fn link_event(&mut self, cx: &mut Context, event: &LinkEvent) {
         match event {
             LinkEvent::Connected => self.note_missed_steps(cx),
-            LinkEvent::CheckpointsChanged => self.model.checkpoints.mark_stale(),
+            LinkEvent::CheckpointsChanged => self.model.checkpoints.is_current = false,
             LinkEvent::Rewound { shared, .. } => {
                 self.model.rewind();
                 if let Some(user) = cx.replica().user() {
@@ -109,7 +109,7 @@ impl History {
     /// Call it on connecting, before the baseline.
     fn note_missed_steps(&mut self, cx: &mut Context) {
         self.model.retry();
-        self.model.checkpoints.mark_stale();
+        self.model.checkpoints.is_current = false;
         let (Some(user), Some(history_head)) = (cx.replica().user(), cx.replica().history_head())
         else {
             return;
@@ -121,7 +121,7 @@ impl History {
         // On a reconnect the user is in the middle of something, so the tab only appears.
         if !cx.world.is_loaded {
             self.model.open(Tab::Missed);
-        } else if !self.model.missed.is_awaited() {
+        } else if self.model.missed.wanted.is_none() {
             self.model.open(self.model.tab());
         }
         if let Some(left_at) = left_at {
@@ -130,9 +130,9 @@ impl History {
     }
 
     fn take_result(&mut self, cx: &mut Context, result: Result<QueryResult, Refusal>) {
-        let before = self.model.missed.len();
+        let before = self.model.missed.steps.len();
         self.model.found(result, cx.now);
-        if let missed @ 1.. = self.model.missed.len().saturating_sub(before) {
+        if let missed @ 1.. = self.model.missed.steps.len().saturating_sub(before) {
             let line = format!("Since you left: {}", count(missed, "step", "steps"));
             cx.log.write(Level::Info, &line);
         }

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, Command, Fields};
 
-use crate::scene::{asset_label, assets_in};
+use crate::scene::{asset_label, assets_in, find_material};
 
 pub(super) struct Assets<'a> {
     pub snapshot: &'a RenderSceneSnapshot,
@@ -15,9 +15,8 @@ pub(super) struct Assets<'a> {
 impl Assets<'_> {
     /// An asset's kind, and its name as it would be typed.
     pub fn find(&self, uuid: AssetUuid) -> Option<(AssetKind, String)> {
-        let mut found = assets_in(self.snapshot)
-            .find(|it| it.0 == uuid)
-            .map(|it| (it.1, it.2));
+        let saved = assets_in(self.snapshot).find(|(other, ..)| *other == uuid);
+        let mut found = saved.map(|(_, kind, name)| (kind, name));
         for command in &self.pending {
             match (command, &mut found) {
                 (Command::CreateAsset(asset), _) if asset.uuid == uuid => {
@@ -33,12 +32,16 @@ impl Assets<'_> {
     }
 
     pub fn label(&self, uuid: AssetUuid) -> String {
-        asset_label(uuid, &self.find(uuid).map_or(String::new(), |it| it.1))
+        asset_label(
+            uuid,
+            &self.find(uuid).map_or(String::new(), |(_, name)| name),
+        )
     }
 
     pub fn material(&self, uuid: AssetUuid) -> Option<Fields> {
-        let record = self.snapshot.materials().find(|it| it.asset == uuid);
-        let mut fields = record.and_then(|it| self.snapshot.material_fields(it.id).cloned());
+        let record = find_material(self.snapshot, uuid);
+        let mut fields =
+            record.and_then(|record| self.snapshot.material_fields(record.id).cloned());
         for command in &self.pending {
             match command {
                 Command::CreateAsset(asset) if asset.uuid == uuid => {
@@ -61,19 +64,10 @@ impl Assets<'_> {
     }
 
     /// Each of these meshes' own materials.
-    pub fn materials_of(
-        &self,
-        meshes: &HashSet<AssetUuid>,
-    ) -> impl Iterator<Item = Vec<AssetUuid>> {
-        let named = self
-            .snapshot
-            .meshes()
-            .filter(|it| meshes.contains(&it.asset));
-        named.take(meshes.len()).map(|mesh| {
-            let own = mesh
-                .materials
-                .iter()
-                .filter_map(|id| self.snapshot.material(*id));
+    pub fn materials_of(&self, uuids: &HashSet<AssetUuid>) -> impl Iterator<Item = Vec<AssetUuid>> {
+        let named = (self.snapshot.meshes()).filter(|mesh| uuids.contains(&mesh.asset));
+        named.take(uuids.len()).map(|mesh| {
+            let own = (mesh.materials.iter()).filter_map(|id| self.snapshot.material(*id));
             own.map(|material| material.asset).collect()
         })
     }

@@ -1,23 +1,19 @@
 //! The control for each kind of field.
 
-use crate::widgets::icons::{self, Icon};
-use egui::{
-    Align2, Checkbox, ComboBox, Id, Label, Rect, RichText, Role, Sense, StrokeKind, TextEdit, Ui,
-    Vec2, WidgetInfo, vec2,
-};
+use egui::{Checkbox, Id, Label, Rect, RichText, Role, Sense, Ui, Vec2, WidgetInfo};
 use jarvig_protocol::components::{Described, Material};
 use jarvig_protocol::{AssetKind, FieldKind, limits};
 
-use super::intents::InspectorIntent;
+use super::intents::{self};
 use super::model::{Draft, Slot};
 use super::sheet::Field;
 use super::value::Part;
 use super::{FocusRequest, Inspector};
-use crate::content::{AssetChoice, ContentBrowser, ContentIntent, picker, thumbnail};
+use crate::content::{AssetChoice, ContentBrowser, inspect, picker, thumbnail};
 use crate::framework::{Editor, Intent, UiRequest, ViewRenderer};
 use crate::text::{format_number, words};
 use crate::theme;
-use crate::widgets::{self, color};
+use crate::widgets::{self, color, icons, keys};
 
 const MIXED: &str = "Mixed";
 /// A mesh may have thousands of primitives, and a list as many items.
@@ -42,36 +38,27 @@ pub fn labelled(ui: &mut Ui, label: &str, about: &str) -> Ui {
 
 /// A line of a field. A material's labels are longer than a component's.
 fn field_line(ui: &mut Ui, field: &Field, label: &str) -> Ui {
-    let extra = if field.key.0 == Material::TYPE {
-        2.0 * theme::PADDING
-    } else {
-        0.0
+    let width = match field.key.0 == Material::TYPE {
+        true => theme::LABEL_WIDTH + 2.0 * theme::PADDING,
+        false => theme::LABEL_WIDTH,
     };
-    line(
-        ui,
-        theme::LABEL_WIDTH + extra,
-        label,
-        &field.info.description,
-    )
+    line(ui, width, label, &field.info.description)
 }
 
 fn line(ui: &mut Ui, label_width: f32, label: &str, about: &str) -> Ui {
-    let size = vec2(ui.available_width(), theme::ROW);
-    let (line, _) = ui.allocate_exact_size(size, Sense::hover());
+    let line = widgets::line(ui, theme::ROW);
     let (left, right) = line.split_left_right_at_x(line.left() + label_width);
     if !label.is_empty() {
         let text = Label::new(RichText::new(label).color(theme::TEXT_WEAK)).truncate();
-        let mut left = widgets::strip(ui, left, widgets::from_left());
-        left.add(text).on_hover_text(about);
+        widgets::add_in(ui, left, text).on_hover_text(about);
     }
     widgets::strip(ui, right, widgets::from_left())
 }
 
 fn say_if_more(ui: &mut Ui, slots: usize) {
     if let Some(more @ 1..) = slots.checked_sub(SHOWN_SLOTS) {
-        ui.label(widgets::small(format!(
-            "{more} more can be set with `jarvig do`."
-        )));
+        let text = format!("{more} more can be set with `jarvig do`.");
+        ui.label(widgets::small(text));
     }
 }
 
@@ -85,7 +72,7 @@ impl Form<'_> {
         let rect = line.max_rect();
         if self.editor.get::<Inspector>().focus == Some(FocusRequest::Name) {
             ui.memory_mut(|memory| memory.request_focus(id(Slot::Name)));
-            self.intents.push(Intent::from(InspectorIntent::Focused));
+            self.intents.push(intents::focused());
         }
         self.text(&mut line, rect, Slot::Name, "Name", "");
     }
@@ -105,37 +92,25 @@ impl Form<'_> {
             _ => field.label.clone(),
         };
         let ui = &mut field_line(ui, field, &label);
+        let rect = ui.max_rect();
         match &field.info.kind {
             FieldKind::Bool => self.flag(ui, field),
             FieldKind::Int { .. } | FieldKind::Float { .. } | FieldKind::Text => {
                 let slot = Slot::Part(field.key, 0);
-                self.text(ui, ui.max_rect(), slot, &field.label, field.unit());
+                self.text(ui, rect, slot, &field.label, field.unit());
             }
             FieldKind::Vector { .. } | FieldKind::Scale | FieldKind::Rotation => {
-                self.numbers(
-                    ui,
-                    ui.max_rect(),
-                    (field, 0),
-                    &field.label,
-                    &["X", "Y", "Z"],
-                );
+                self.numbers(ui, rect, (field, 0), &field.label, &["X", "Y", "Z"]);
             }
             FieldKind::Color { .. } | FieldKind::ColorAlpha => {
-                let rest = ui.max_rect();
-                let rest = rest.with_min_x(rest.left() + theme::ROW + theme::GAP);
+                let rest = rect.with_min_x(rect.left() + theme::ROW + theme::GAP);
                 self.swatch(ui, field);
-                let channels = ["R", "G", "B", "A"];
-                self.numbers(
-                    ui,
-                    rest,
-                    (field, 0),
-                    &field.label,
-                    &channels[..field.parts.len().min(4)],
-                );
+                let channels = &["R", "G", "B", "A"][..field.parts.len().min(4)];
+                self.numbers(ui, rest, (field, 0), &field.label, channels);
             }
             FieldKind::IntChoice(choices) => {
                 let text = |number| format!("{} {}", format_number(number), field.unit());
-                let choice = |&it: &i64| (Part::Number(it as f64), text(it as f64));
+                let choice = |&number: &i64| (Part::Number(number as f64), text(number as f64));
                 self.choose(ui, field, choices.iter().map(choice));
             }
             FieldKind::Choice(choices) => {
@@ -151,49 +126,44 @@ impl Form<'_> {
         }
     }
 
+    fn set(&mut self, field: &Field, parts: Vec<(usize, Part)>) {
+        let key = field.key;
+        (self.intents).push(intents::edit(key, move |model| model.set(key, &parts)));
+    }
+
     fn text(&mut self, ui: &mut Ui, rect: Rect, slot: Slot, name: &str, unit: &str) {
         let (inspector, id) = (&self.editor.get::<Inspector>().model, id(slot));
         let value = inspector.text(slot);
-        let hint = match (&value, slot) {
-            (None, _) => MIXED,
-            (Some(_), Slot::Name) => "Unnamed",
-            (Some(_), Slot::Part(..)) => "",
-            (Some(_), Slot::NewItem(_)) => "Add…",
+        let (hint, limit) = match slot {
+            Slot::Name => ("Unnamed", limits::NAME_BYTES),
+            Slot::Part(..) => ("", usize::MAX),
+            Slot::NewItem(_) => ("Add…", usize::MAX),
         };
-        let draft = inspector.draft().filter(|draft| draft.slot == slot);
+        let hint = if value.is_some() { hint } else { MIXED };
+        let draft = inspector.draft.as_ref().filter(|draft| draft.slot == slot);
         let mut text = draft.map_or(value.unwrap_or_default(), |draft| draft.text.clone());
 
         let focused = ui.memory(|memory| memory.has_focus(id));
         let was_focused =
-            ui.data_mut(|it| std::mem::replace(it.get_temp_mut_or_default(id), focused));
+            ui.data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(id), focused));
         if focused && !was_focused {
             widgets::select_all(ui, id, &text);
         }
-        let frame = widgets::field_frame(ui, id, rect);
-        let mut edit = (TextEdit::singleline(&mut text).id(id).frame(frame))
+        let mut edit = widgets::text_field(ui, id, rect, &mut text, hint)
             .hint_text(RichText::new(hint).italics())
-            .align(Align2::LEFT_CENTER)
-            .char_limit(if slot == Slot::Name {
-                limits::NAME_BYTES
-            } else {
-                usize::MAX
-            })
-            .desired_width(rect.width())
-            .min_size(rect.size());
+            .char_limit(limit);
         if !unit.is_empty() {
             edit = edit.suffix(widgets::small(unit).color(theme::TEXT_FAINT));
         }
-        let response = widgets::strip(ui, rect, widgets::from_left()).add(edit);
+        let response = widgets::add_in(ui, rect, edit);
         if response.gained_focus() {
             ui.request_repaint();
         }
         // Otherwise the letters of the next item would run as shortcuts.
-        let is_entered =
-            response.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter));
+        let is_entered = response.lost_focus() && keys::is_pressed(ui, egui::Key::Enter);
         let asks_for_more = is_entered && matches!(slot, Slot::NewItem(_)) && !text.is_empty();
         if response.accessible_name(name).changed() {
-            self.intents
-                .push(InspectorIntent::Type(Draft { slot, text }).into());
+            self.intents.push(intents::type_in(Draft { slot, text }));
         }
         if asks_for_more {
             let focus = UiRequest::FocusField(id, String::new());
@@ -212,7 +182,8 @@ impl Form<'_> {
     ) {
         let step = (rect.width() + theme::GAP) / axes.len().max(1) as f32;
         for (part, axis) in axes.iter().enumerate() {
-            let [left, next] = [part, part + 1].map(|it| (rect.left() + step * it as f32).round());
+            let [left, next] =
+                [part, part + 1].map(|place| (rect.left() + step * place as f32).round());
             let cell = Rect::from_x_y_ranges(left..=next - theme::GAP, rect.y_range());
             let name = format!("{name} {axis}");
             self.text(ui, cell, Slot::Part(field.key, first + part), &name, "");
@@ -228,7 +199,7 @@ impl Form<'_> {
         let mut on = part == Some(&Part::Flag(true));
         let checkbox = Checkbox::without_text(&mut on).indeterminate(part.is_none());
         if ui.add(checkbox).accessible_name(&field.label).changed() {
-            (self.intents).push(InspectorIntent::Set(field.key, vec![(0, Part::Flag(on))]).into());
+            self.set(field, vec![(0, Part::Flag(on))]);
         }
     }
 
@@ -239,8 +210,7 @@ impl Form<'_> {
         });
         if let Some(picked) = color::swatch(ui, &field.label, linear) {
             let parts = picked.map(Part::Number).into_iter().enumerate();
-            self.intents
-                .push(InspectorIntent::Set(field.key, parts.collect()).into());
+            self.set(field, parts.collect());
         }
     }
 
@@ -250,46 +220,26 @@ impl Form<'_> {
         if field.is_mixed {
             read_only(ui, field, MIXED);
         }
-        let label = |index| {
-            if index == 0 && !field.is_mixed {
-                &*field.label
-            } else {
-                ""
-            }
+        let (key, unit) = (field.key, field.unit());
+        let label = |index| match index {
+            0 if !field.is_mixed => &*field.label,
+            _ => "",
         };
         for index in 0..items.min(SHOWN_SLOTS) {
-            let (mut line, name) = (
-                field_line(ui, field, label(index)),
-                format!("{} {}", field.label, index + 1),
-            );
-            let whole = line.max_rect();
+            let mut line = field_line(ui, field, label(index));
+            let (whole, name) = (line.max_rect(), format!("{} {}", field.label, index + 1));
             let (rect, cross) = whole.split_left_right_at_x(whole.right() - theme::ROW);
-            self.text(
-                &mut line,
-                rect,
-                Slot::Part(field.key, index),
-                &name,
-                field.unit(),
-            );
-            let (id, text) = (
-                Id::unique(("remove item", field.key, index)),
-                format!("Remove {name}"),
-            );
-            if icons::button(&line, id, cross, Icon::Cross, &text, theme::TEXT_FAINT).clicked() {
-                self.intents
-                    .push(InspectorIntent::RemoveItem(field.key, index).into());
+            self.text(&mut line, rect, Slot::Part(key, index), &name, unit);
+            let id = Id::unique(("remove item", key, index));
+            if icons::cross(&line, id, cross, &format!("Remove {name}")).clicked() {
+                let remove = intents::edit(key, move |model| model.remove_item(key, index));
+                self.intents.push(remove);
             }
         }
         say_if_more(ui, items);
         let mut line = field_line(ui, field, label(items));
         let (rect, name) = (line.max_rect(), format!("Add to {}", field.label));
-        self.text(
-            &mut line,
-            rect,
-            Slot::NewItem(field.key),
-            &name,
-            field.unit(),
-        );
+        self.text(&mut line, rect, Slot::NewItem(key), &name, unit);
     }
 
     fn asset_list(&mut self, ui: &mut Ui, field: &Field, kind: AssetKind) {
@@ -299,39 +249,24 @@ impl Form<'_> {
                 1 => singular.to_owned(),
                 _ => format!("{singular} {}", slot + 1),
             };
-            let mut line = field_line(ui, field, &name);
-            self.asset(
-                &mut line,
-                (field, slot),
-                &name,
-                kind,
-                Some("The mesh's own"),
-            );
+            let line = &mut field_line(ui, field, &name);
+            self.asset(line, (field, slot), &name, kind, Some("The mesh's own"));
         }
         say_if_more(ui, field.parts.len());
     }
 
     fn texture(&mut self, ui: &mut Ui, field: &Field) {
         // "Base color texture" would not fit its column.
-        let label = field
-            .label
-            .trim_end_matches(" texture")
-            .replace("Metallic roughness", "Metal, rough");
-        let mut line = field_line(ui, field, &format!("{label} map"));
-        self.asset(
-            &mut line,
-            (field, 0),
-            &field.label,
-            AssetKind::Texture,
-            Some("None"),
-        );
+        let label = field.label.trim_end_matches(" texture");
+        let label = label.replace("Metallic roughness", "Metal, rough");
+        let line = &mut field_line(ui, field, &format!("{label} map"));
+        let (kind, none) = (AssetKind::Texture, Some("None"));
+        self.asset(line, (field, 0), &field.label, kind, none);
         for (first, label) in [(1, "Tiling"), (3, "Offset")] {
             if field.parts.len() > first {
                 let mut line = field_line(ui, field, &format!("    {label}"));
-                let (rect, name) = (
-                    line.max_rect(),
-                    format!("{} {}", field.label, label.to_lowercase()),
-                );
+                let rect = line.max_rect();
+                let name = format!("{} {}", field.label, label.to_lowercase());
                 self.numbers(&mut line, rect, (field, first), &name, &["U", "V"]);
             }
         }
@@ -354,28 +289,22 @@ impl Form<'_> {
                 .widget_info(|| WidgetInfo::labeled(Role::Button, true, format!("Open {label}")));
             thumbnail(ui, rect, *uuid, self.renderer);
             if picture.has_focus() || picture.hovered() {
-                (ui.painter()).rect_stroke(
-                    rect,
-                    theme::RADIUS,
-                    (1.0, theme::ACCENT),
-                    StrokeKind::Inside,
-                );
+                widgets::outline(ui, rect, 1.0, theme::ACCENT);
             }
             if picture.on_hover_text(format!("Open {label}")).clicked() {
-                self.intents
-                    .push(Intent::from(ContentIntent::Inspect(Some(*uuid))));
+                self.intents.push(inspect(Some(*uuid)));
             }
         }
-        let (current, text) = match (field.parts.get(part), shown) {
-            (Some(Some(Part::Asset(Some(uuid)))), Some((_, label))) => {
-                (Some(*uuid), RichText::new(label))
-            }
-            (Some(Some(_)), Some((_, own))) => (
-                None,
-                RichText::new(format!("{own} (the mesh's own)")).weak(),
-            ),
-            (Some(Some(_)), None) => (None, RichText::new(none.unwrap_or_default()).weak()),
-            _ => (None, RichText::new(MIXED).italics().weak()),
+        let value = field.parts.get(part).and_then(Option::as_ref);
+        let current = match value {
+            Some(Part::Asset(uuid)) => *uuid,
+            _ => None,
+        };
+        let text = match (value, shown) {
+            (None, _) => RichText::new(MIXED).italics().weak(),
+            (_, Some((_, label))) if current.is_some() => RichText::new(label),
+            (_, Some((_, own))) => RichText::new(format!("{own} (the mesh's own)")).weak(),
+            (_, None) => RichText::new(none.unwrap_or_default()).weak(),
         };
         let choice = AssetChoice {
             name,
@@ -384,14 +313,9 @@ impl Form<'_> {
             current,
             none,
         };
-        if let Some(asset) = picker(
-            ui,
-            choice,
-            &self.editor.get::<ContentBrowser>().library,
-            self.renderer,
-        ) {
-            (self.intents)
-                .push(InspectorIntent::Set(field.key, vec![(part, Part::Asset(asset))]).into());
+        let library = &self.editor.get::<ContentBrowser>().library;
+        if let Some(asset) = picker(ui, choice, library, self.renderer) {
+            self.set(field, vec![(part, Part::Asset(asset))]);
         }
     }
 
@@ -402,21 +326,17 @@ impl Form<'_> {
         choices: impl Iterator<Item = (Part, String)> + Clone,
     ) {
         let current = field.parts.first().and_then(Option::as_ref);
-        let shown = current.and_then(|it| choices.clone().find(|(choice, _)| choice == it));
-        let shown = shown.map_or(RichText::new(MIXED).italics().weak(), |it| it.1.into());
-        let combo = ComboBox::from_id_salt(field.key).selected_text(shown);
-        let combo = combo.width(ui.available_width()).height(320.0).truncate();
-        let combo = combo.icon(widgets::combo_arrow);
-        let shown = combo.show_ui(ui, |ui| {
-            for (choice, text) in choices {
-                if ui
-                    .selectable_label(current == Some(&choice), text)
-                    .clicked()
-                {
-                    (self.intents).push(InspectorIntent::Set(field.key, vec![(0, choice)]).into());
-                }
-            }
+        let shown =
+            current.and_then(|current| choices.clone().find(|(choice, _)| choice == current));
+        let shown = shown.map_or(RichText::new(MIXED).italics().weak(), |(_, text)| {
+            text.into()
         });
+        let combo = widgets::combo(field.key, shown);
+        let combo = combo.width(ui.available_width()).height(320.0).truncate();
+        let shown = combo.show_ui(ui, |ui| widgets::choices(ui, current, choices));
         shown.response.accessible_name(&field.label);
+        if let Some(choice) = shown.inner.flatten() {
+            self.set(field, vec![(0, choice)]);
+        }
     }
 }

@@ -3,60 +3,34 @@
 use jarvig_protocol::components::{Described, Material};
 use jarvig_protocol::{Command, Fields, TypeId, builtin};
 
-use super::model::{Draft, Edit};
-use super::sheet::FieldKey;
-use super::value::Part;
+use super::model::{Draft, Edit, InspectorModel};
+use super::sheet::{FieldKey, Section};
 use super::{Inspector, PANE};
 use crate::framework::{Context, Feature, Intent, Level};
 use crate::text::quoted;
 
-/// What the inspector's panel tells the editor.
-#[derive(Clone, Debug, PartialEq)]
-pub enum InspectorIntent {
-    Type(Draft),
-    Revert,
-    Set(FieldKey, Vec<(usize, Part)>),
-    /// By its place in a list.
-    RemoveItem(FieldKey, usize),
-    AddComponent(TypeId),
-    RemoveComponent(TypeId),
-    /// Gives the selection a copy of its material.
-    CopyMaterial,
-    /// The [`FocusRequest`] has been met.
-    Focused,
+/// Has the keyboard type into a slot. What was typed into another is sent first.
+pub fn type_in(draft: Draft) -> Intent {
+    let intent = Intent::with(|inspector: &mut Inspector, cx| {
+        if (inspector.model.draft.as_ref()).is_some_and(|other| other.slot != draft.slot) {
+            inspector.commit(cx);
+        }
+        inspector.model.type_in(draft);
+    });
+    intent.in_panel(PANE).keeping_drafts()
 }
 
-impl From<InspectorIntent> for Intent {
-    fn from(intent: InspectorIntent) -> Self {
-        use InspectorIntent::*;
-        let keeps_draft = matches!(intent, Type(_) | Revert | Focused);
-        let intent = Self::with(|inspector: &mut Inspector, cx| match intent {
-            Type(draft) => {
-                cx.pane = PANE;
-                if (inspector.model.draft()).is_some_and(|other| other.slot != draft.slot) {
-                    inspector.commit(cx);
-                }
-                inspector.model.type_in(draft);
-            }
-            Revert => inspector.model.revert(),
-            Set(field, parts) => {
-                cx.pane = PANE;
-                inspector.edit(cx, Some(field), inspector.model.set(field, &parts));
-            }
-            RemoveItem(field, index) => {
-                inspector.edit(cx, Some(field), inspector.model.remove_item(field, index))
-            }
-            AddComponent(component) => inspector.add_component(cx, component),
-            RemoveComponent(component) => inspector.remove_component(cx, component),
-            CopyMaterial => inspector.copy_material(cx),
-            Focused => inspector.focus = None,
-        });
-        if keeps_draft {
-            intent.keeping_drafts()
-        } else {
-            intent
-        }
-    }
+/// Sends the edit of a field that `make` gives.
+pub fn edit(field: FieldKey, make: impl FnOnce(&InspectorModel) -> Edit + 'static) -> Intent {
+    Intent::with(move |inspector: &mut Inspector, cx| {
+        inspector.edit(cx, Some(field), make(&inspector.model))
+    })
+    .in_panel(PANE)
+}
+
+/// Says that the request for the keyboard has been met.
+pub fn focused() -> Intent {
+    Intent::with(|inspector: &mut Inspector, _| inspector.focus = None).keeping_drafts()
 }
 
 impl Inspector {
@@ -92,9 +66,13 @@ impl Inspector {
     }
 
     /// Those of the sheet's entities that have it already are left alone.
-    fn add_component(&self, cx: &mut Context, component: TypeId) {
-        let mut addable = self.model.sheet().into_iter().flat_map(|it| &it.addable);
-        let Some((_, title, lacking)) = addable.find(|it| it.0 == component) else {
+    pub(super) fn add_component(&self, cx: &mut Context, component: TypeId) {
+        let mut addable = self
+            .model
+            .sheet()
+            .into_iter()
+            .flat_map(|sheet| &sheet.addable);
+        let Some((_, title, lacking)) = addable.find(|&&(id, _, _)| id == component) else {
             return;
         };
         let add = |&target| Command::AddComponent {
@@ -106,27 +84,24 @@ impl Inspector {
         cx.send_predicted(PANE, label, lacking.iter().map(add).collect());
     }
 
-    fn remove_component(&self, cx: &mut Context, component: TypeId) {
+    pub(super) fn remove_component(&self, cx: &mut Context, component: TypeId) {
         let Some(sheet) = self.model.sheet() else {
             return;
         };
-        let Some(section) = sheet.sections.iter().find(|it| it.component == component) else {
+        let mut sections = sheet.sections.iter();
+        let Some(Section { title, .. }) = sections.find(|other| other.component == component)
+        else {
             return;
         };
         let remove = |&target| Command::RemoveComponent { target, component };
-        let label = format!(
-            "Remove {} from {}",
-            section.title,
-            cx.describe(&sheet.entities)
-        );
+        let label = format!("Remove {title} from {}", cx.describe(&sheet.entities));
         cx.send_predicted(PANE, label, sheet.entities.iter().map(remove).collect());
     }
 
-    fn copy_material(&self, cx: &mut Context) {
-        let label = format!(
-            "Give {} a material of its own",
-            cx.describe(cx.selection.entities())
-        );
+    /// Gives the selection a copy of its material.
+    pub(super) fn copy_material(&mut self, cx: &mut Context) {
+        let what = cx.describe(cx.selection.entities());
+        let label = format!("Give {what} a material of its own");
         match self.model.copy_material(Fields::new()) {
             Ok(commands) => cx.send_predicted(PANE, label, commands),
             Err(cause) => cx.tell(PANE, Level::Error, &cause),

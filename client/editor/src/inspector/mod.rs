@@ -13,21 +13,21 @@ mod value;
 use egui::Key;
 use jarvig_link::Event as LinkEvent;
 
-use self::model::{InspectorModel, Slot, inspectable};
+use self::model::{Draft, InspectorModel, inspectable};
 use crate::content::{ContentBrowser, Opened};
 use crate::framework::{
     Action, CTRL_SHIFT, Context, DockArea, Feature, Menu, Pane, Panel, Registry, WorldChange,
+    set_if_changed,
 };
 use crate::outliner;
 
 pub const PANE: Pane = Pane("Inspector");
 
-const ADD_COMPONENT: Action = Action::new("Add component…", |cx| {
+const ADD_COMPONENT: Action = Action::edit("Add component…", |cx| {
     cx.layout.open(PANE);
     cx.with(|inspector: &mut Inspector, _| inspector.focus = Some(FocusRequest::AddComponent));
 })
 .key(CTRL_SHIFT, Key::A)
-.edits()
 .moves_keyboard()
 .when(|cx| (cx.get::<Inspector>().model.sheet()).is_some_and(|sheet| !sheet.addable.is_empty()));
 
@@ -71,12 +71,11 @@ impl Feature for Inspector {
             self.commit(cx);
         }
         let (selection, predictions) = (cx.selection.version(), cx.requests.predictions.version);
-        if std::mem::replace(&mut self.selection, selection) != selection {
-            cx.link
-                .subscribe(inspectable(cx.selection.entities()).to_vec());
+        if set_if_changed(&mut self.selection, selection) {
+            (cx.link).subscribe(inspectable(cx.selection.entities()).to_vec());
             self.is_stale = true;
         }
-        self.is_stale |= std::mem::replace(&mut self.predictions, predictions) != predictions;
+        self.is_stale |= set_if_changed(&mut self.predictions, predictions);
         cx.with(|browser: &mut ContentBrowser, cx| {
             let opened = browser.opened.take();
             if opened.is_some() {
@@ -84,14 +83,13 @@ impl Feature for Inspector {
                 self.selection_at_asset = selection;
             }
             let has_moved_on = self.selection_at_asset != selection || cx.pane == outliner::PANE;
-            let asset = browser
-                .selected
-                .filter(|_| !has_moved_on || self.has_draft());
-            if std::mem::take(&mut self.is_stale) || asset != self.model.asset() {
-                self.model.show_asset(asset);
+            let stays = !has_moved_on || self.has_draft();
+            self.is_stale |=
+                set_if_changed(&mut self.model.asset, browser.selected.filter(|_| stays));
+            if std::mem::take(&mut self.is_stale) {
                 self.model.refresh(cx);
             }
-            browser.selected = self.model.asset();
+            browser.selected = self.model.asset;
             if opened == Some(Opened::New) {
                 self.focus = browser.selected.map(|_| FocusRequest::Name);
             }
@@ -110,16 +108,12 @@ impl Feature for Inspector {
     }
 
     fn commit(&mut self, cx: &mut Context) {
-        match self.model.commit() {
-            Some((Slot::Name, edit)) => self.edit(cx, None, edit),
-            Some((Slot::Part(field, _) | Slot::NewItem(field), edit)) => {
-                self.edit(cx, Some(field), edit)
-            }
-            None => {}
+        if let Some(Draft { slot, text }) = self.model.draft.take() {
+            self.edit(cx, slot.field(), self.model.typed(slot, text));
         }
     }
 
     fn has_draft(&self) -> bool {
-        self.model.draft().is_some()
+        self.model.draft.is_some()
     }
 }

@@ -8,9 +8,10 @@ use jarvig_protocol::{
 use jarvig_protocol::{FieldInfo, FieldKind, PropertyValue};
 
 use super::assets::Assets;
-use super::sheet::{FieldKey, Sheet, SheetMaterial};
+use super::sheet::{FieldKey, Sheet};
 use super::value::{self, Part};
 use crate::framework::Context;
+use crate::scene::set_property;
 use crate::text::{parse_number, suffixed};
 
 /// A place to type.
@@ -21,6 +22,15 @@ pub enum Slot {
     Part(FieldKey, usize),
     /// The item to add to a list.
     NewItem(FieldKey),
+}
+
+impl Slot {
+    pub fn field(self) -> Option<FieldKey> {
+        match self {
+            Self::Name => None,
+            Self::Part(key, _) | Self::NewItem(key) => Some(key),
+        }
+    }
 }
 
 /// Text that has been typed and not yet committed.
@@ -41,32 +51,19 @@ pub struct InspectorModel {
     /// fields stay where they are.
     known: HashMap<EntityUuid, EntityDetails>,
     sheet: Option<Sheet>,
-    draft: Option<Draft>,
+    pub draft: Option<Draft>,
     /// The material that was on the sheet when the draft began.
     drafted_on: Option<AssetUuid>,
     /// What its slot held then.
     drafted_over: Option<String>,
-    /// What is shown in place of the selection.
-    asset: Option<AssetUuid>,
+    /// What is shown in place of the selection, from the next refresh on.
+    pub asset: Option<AssetUuid>,
 }
 
 impl InspectorModel {
     /// `None` while nothing is selected, or the server has yet to describe some of it.
     pub fn sheet(&self) -> Option<&Sheet> {
         self.sheet.as_ref()
-    }
-
-    pub fn draft(&self) -> Option<&Draft> {
-        self.draft.as_ref()
-    }
-
-    pub fn asset(&self) -> Option<AssetUuid> {
-        self.asset
-    }
-
-    /// Shows an asset, or with none the selection, from the next refresh on.
-    pub fn show_asset(&mut self, asset: Option<AssetUuid>) {
-        self.asset = asset;
     }
 
     /// Makes the sheet anew. The draft stays as it is.
@@ -102,7 +99,7 @@ impl InspectorModel {
         self.sheet = entities.and_then(|all| Sheet::of_entities(&all, replica.types(), &assets));
         if let Some(sheet) = &mut self.sheet {
             sheet.locked_by =
-                (selected.iter().find_map(|it| replica.locked_by(*it))).map(String::from);
+                (selected.iter().find_map(|uuid| replica.locked_by(*uuid))).map(String::from);
         }
     }
 
@@ -127,24 +124,15 @@ impl InspectorModel {
         Some(self.sheet()?.material.as_ref()?.uuid)
     }
 
-    pub fn revert(&mut self) {
-        self.draft = None;
-    }
-
-    /// Ends the draft, if there is one.
-    pub fn commit(&mut self) -> Option<(Slot, Edit)> {
-        let Draft { slot, text } = self.draft.take()?;
-        Some((slot, self.typed(slot, text)))
-    }
-
-    fn typed(&self, slot: Slot, text: String) -> Edit {
+    /// What comes of a draft.
+    pub fn typed(&self, slot: Slot, text: String) -> Edit {
         let gone = || format!("\"{text}\" was not applied: what it was typed for is gone");
         let sheet = self.sheet.as_ref().ok_or_else(gone)?;
         // The text on show is rounded. Sending it back would round the value.
         if self.text(slot).unwrap_or_default() == text {
             return Ok(Vec::new());
         }
-        let (Slot::Part(key, _) | Slot::NewItem(key)) = slot else {
+        let Some(key) = slot.field() else {
             if let Some((asset, _)) = sheet.asset {
                 return Ok(vec![Command::RenameAsset { asset, name: text }]);
             }
@@ -197,7 +185,9 @@ impl InspectorModel {
         key: FieldKey,
         change: impl Fn(&FieldInfo, PropertyValue) -> Result<PropertyValue, String>,
     ) -> Edit {
-        let found = self.sheet().and_then(|it| Some((it, it.field(key)?)));
+        let found = self
+            .sheet()
+            .and_then(|sheet| Some((sheet, sheet.field(key)?)));
         let Some((sheet, field)) = found else {
             return Ok(Vec::new());
         };
@@ -207,13 +197,9 @@ impl InspectorModel {
         });
         let mut values = values.collect::<Result<Vec<_>, _>>()?;
         let FieldKey(component, field) = key;
-        if let Some(material_shown) = sheet
-            .material
-            .as_ref()
-            .filter(|_| component == Material::TYPE)
+        if let Some(material) = self.material().filter(|_| component == Material::TYPE)
             && let Some(value) = values.pop()
         {
-            let material = material_shown.uuid;
             return match builtin::is_reserved(material) {
                 true => self.copy_material(vec![(field, value)]),
                 false => Ok(vec![Command::SetMaterialProperty {
@@ -223,41 +209,28 @@ impl InspectorModel {
                 }]),
             };
         }
-        let set = |(&target, value)| Command::SetProperty {
-            target,
-            component,
-            field,
-            value,
-        };
+        let set = |(&target, value)| set_property(target, component, field, value);
         Ok(sheet.entities.iter().zip(values).map(set).collect())
     }
 
     /// Gives the sheet's entities a copy of their material, with `changes`.
     pub fn copy_material(&self, changes: Fields) -> Edit {
-        let found = self
-            .sheet()
-            .and_then(|it| Some((it, it.material.as_ref()?)));
-        let Some((
-            sheet,
-            material_shown @ SheetMaterial {
-                slot: Some(slot), ..
-            },
-        )) = found
-        else {
-            return Err("a built-in material cannot be changed: duplicate it first".into());
-        };
+        const BUILT_IN: &str = "a built-in material cannot be changed: duplicate it first";
+        let sheet = self.sheet().ok_or(BUILT_IN)?;
+        let material = sheet.material.as_ref().ok_or(BUILT_IN)?;
+        let slot = material.slot.ok_or(BUILT_IN)?;
         let name = match sheet.name.as_deref().filter(|name| !name.is_empty()) {
             Some(name) => suffixed(name, " material"),
-            None => suffixed(&material_shown.name, " copy"),
+            None => suffixed(&material.name, " copy"),
         };
         let uuid = AssetUuid::random();
         let create = Command::CreateAsset(Box::new(Asset {
             uuid,
             name,
             source: None,
-            content: AssetContent::Material([material_shown.fields.clone(), changes].concat()),
+            content: AssetContent::Material([material.fields.clone(), changes].concat()),
         }));
-        let assign = self.set(*slot, &[(0, Part::Asset(Some(uuid)))])?;
+        let assign = self.set(slot, &[(0, Part::Asset(Some(uuid)))])?;
         Ok([create].into_iter().chain(assign).collect())
     }
 }

@@ -1,15 +1,15 @@
 //! The inspector: the selection's identity, a section for each component, and its material.
 
-use egui::{Atom, Button, Frame, Id, Key, Label, Margin, Popup, Rect, ScrollArea, Sense, Ui, vec2};
+use egui::{Atom, Button, Frame, Id, Label, Margin, Popup, Rect, ScrollArea, Sense, Ui, vec2};
 use jarvig_protocol::components::{Described, Material, SphereReflectionProbe};
 use jarvig_protocol::{AssetKind, AssetUuid, builtin, limits, printable};
 use jarvig_render::ProbeStatus;
 
 use super::fields::{self, Form};
-use super::intents::InspectorIntent;
+use super::intents::focused;
 use super::sheet::{Section, Sheet};
 use super::{FocusRequest, Inspector, PANE};
-use crate::content::{ContentBrowser, ContentIntent, asset_buttons, thumbnail};
+use crate::content::{ContentBrowser, asset_buttons, inspect, thumbnail};
 use crate::framework::{Editor, Intent, ViewRenderer, controls};
 use crate::text::digits;
 use crate::widgets::{self, small};
@@ -26,10 +26,8 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, renderer: &mut dyn ViewRenderer) {
     };
     let mut end = body.top();
     if let Some(sheet) = editor.get::<Inspector>().model.sheet() {
-        let area = ScrollArea::vertical()
-            .id_salt(sheet.asset)
-            .auto_shrink(false);
-        let shown = area.show(ui, |ui| show_sheet(ui, &mut form, sheet));
+        let area = ScrollArea::vertical().id_salt(sheet.asset);
+        let shown = (area.auto_shrink(false)).show(ui, |ui| show_sheet(ui, &mut form, sheet));
         end += shown.content_size.y;
     } else if editor.selection.is_empty() {
         let advice = "Click something in the view or the outliner. Ctrl-click selects several.";
@@ -47,13 +45,11 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, renderer: &mut dyn ViewRenderer) {
     editor.apply(intents);
 
     // However the keyboard left the field, and even if the field is gone.
-    if let Some(draft) = editor.get::<Inspector>().model.draft()
+    if let Some(draft) = &editor.get::<Inspector>().model.draft
         && !ui.memory(|memory| memory.has_focus(fields::id(draft.slot)))
     {
-        editor.apply([match ui.input(|input| input.key_pressed(Key::Escape)) {
-            true => InspectorIntent::Revert.into(),
-            false => Intent::commit(),
-        }]);
+        let revert = |inspector: &mut Inspector| inspector.model.draft = None;
+        editor.apply([controls::end_draft(ui, revert)]);
     }
     controls::notice(ui, editor, PANE, body, end);
 }
@@ -71,9 +67,7 @@ fn show_sheet(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet) {
     ui.visuals_mut().disabled_alpha = theme::READ_ONLY_ALPHA;
     let editor = form.editor;
     let locked_by = sheet.locked_by.as_deref();
-    let is_built_in = sheet
-        .asset
-        .is_some_and(|(uuid, _)| builtin::is_reserved(uuid));
+    let is_built_in = (sheet.asset).is_some_and(|(uuid, _)| builtin::is_reserved(uuid));
     let can_edit = editor.can_edit() && locked_by.is_none() && !is_built_in;
     let remark = match (locked_by, sheet.entities.len()) {
         _ if !editor.can_edit() => Some("Read-only".into()),
@@ -86,8 +80,7 @@ fn show_sheet(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet) {
             && !editor.selection.is_empty()
             && ui.add(widgets::button("‹ Back to the selection")).clicked()
         {
-            form.intents
-                .push(Intent::from(ContentIntent::Inspect(None)));
+            form.intents.push(inspect(None));
         }
         remark.map(|remark| ui.label(small(remark)));
         ui.add_enabled_ui(can_edit, |ui| form.name(ui));
@@ -97,13 +90,10 @@ fn show_sheet(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet) {
             _ => {}
         }
     });
-    let (components, material) = sheet
-        .sections
-        .split_at(sheet.sections.len() - usize::from(sheet.material.is_some()));
-    let titles = components
-        .iter()
-        .map(|it| (it, show_section(ui, form, sheet, it, can_edit)));
-    let titles: Vec<_> = titles.collect();
+    let components = sheet.sections.len() - usize::from(sheet.material.is_some());
+    let (components, material) = sheet.sections.split_at(components);
+    let show = |section| (section, show_section(ui, form, sheet, section, can_edit));
+    let titles: Vec<_> = components.iter().map(show).collect();
     if sheet.asset.is_none() {
         padded(ui, |ui| {
             if components.is_empty() {
@@ -122,14 +112,13 @@ fn show_sheet(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet) {
         if can_edit && section.is_removable {
             let mut bar = widgets::strip(ui, title, widgets::from_right());
             let name = format!("Remove {}", section.title);
-            if tool(
-                &mut bar,
-                "Remove",
-                name,
-                "Takes this component off the selection.",
-            ) {
-                let remove = InspectorIntent::RemoveComponent(section.component);
-                form.intents.push(Intent::from(remove));
+            let about = "Takes this component off the selection.";
+            if tool(&mut bar, "Remove", &name, about) {
+                let component = section.component;
+                form.intents
+                    .push(Intent::with(move |inspector: &mut Inspector, cx| {
+                        inspector.remove_component(cx, component)
+                    }));
             }
         }
     }
@@ -159,12 +148,12 @@ fn about_asset(ui: &mut Ui, form: &mut Form<'_>, uuid: AssetUuid, kind: AssetKin
         let (rect, _) = ui.allocate_exact_size(vec2(side, side), Sense::hover());
         thumbnail(ui, rect, uuid, form.renderer);
         let buttons = ui.horizontal_wrapped(|ui| asset_buttons(ui, form.editor, uuid, kind));
-        form.intents.extend(buttons.inner.map(Intent::from));
+        form.intents.extend(buttons.inner);
     });
 }
 
 /// A quiet button in a section's title. Says whether it was clicked.
-fn tool(bar: &mut Ui, text: &str, name: String, about: &str) -> bool {
+fn tool(bar: &mut Ui, text: &str, name: &str, about: &str) -> bool {
     let button = bar.add(Button::new(small(text)).frame_when_inactive(false));
     button.accessible_name(name).on_hover_text(about).clicked()
 }
@@ -177,48 +166,34 @@ fn show_section(
     section: &Section,
     can_edit: bool,
 ) -> Rect {
-    let material_shown = sheet
-        .material
-        .as_ref()
-        .filter(|_| section.component == Material::TYPE);
-    let size = vec2(ui.available_width(), theme::ROW + theme::GAP);
-    let (rect, _) = ui.allocate_exact_size(size, Sense::hover());
+    let rect = widgets::line(ui, theme::ROW + theme::GAP);
     ui.painter().rect_filled(rect, 0, theme::RAISED);
     let id = Id::unique(("section is folded", section.component));
     let mut is_folded: bool = ui.data(|data| data.get_temp(id)).unwrap_or_default();
-    let arrow = Rect::from_min_size(
-        rect.min + vec2(theme::GAP, 0.0),
-        vec2(theme::ROW, rect.height()),
-    );
+    let inner = rect.shrink2(vec2(theme::GAP, 0.0));
+    let (arrow, rest) = inner.split_left_right_at_x(inner.left() + theme::ROW);
     is_folded ^= widgets::fold_arrow(ui, id, &section.title, !is_folded, arrow);
     ui.data_mut(|data| data.insert_temp(id, is_folded));
 
-    let rest = Rect::from_x_y_ranges(arrow.right()..=rect.right() - theme::GAP, rect.y_range());
     let mut bar = widgets::strip(ui, rest, widgets::from_right());
-    let in_place = material_shown.filter(|it| it.slot.is_some());
-    if can_edit
-        && in_place.is_some()
-        && tool(
-            &mut bar,
-            "Make unique",
-            "Make unique".into(),
-            "Gives the selection a copy of this material.",
-        )
-    {
-        form.intents
-            .push(Intent::from(InspectorIntent::CopyMaterial));
+    let is_material = section.component == Material::TYPE;
+    let in_place =
+        (sheet.material.as_ref()).filter(|material| is_material && material.slot.is_some());
+    let about = "Gives the selection a copy of this material.";
+    if can_edit && in_place.is_some() && tool(&mut bar, "Make unique", "Make unique", about) {
+        form.intents.push(Intent::with(Inspector::copy_material));
     }
     bar.with_layout(widgets::from_left(), |ui| {
         ui.label(widgets::title(&section.title));
-        in_place.map(|it| ui.add(Label::new(small(&it.name)).truncate()));
+        in_place.map(|material| ui.add(Label::new(small(&material.name)).truncate()));
     });
     if is_folded {
         ui.add_space(1.0);
         return rest;
     }
     padded(ui, |ui| {
-        if let Some(material_shown) = in_place {
-            ui.label(small(match builtin::is_reserved(material_shown.uuid) {
+        if let Some(material) = in_place {
+            ui.label(small(match builtin::is_reserved(material.uuid) {
                 true => "Built in: a change gives the selection a copy.",
                 false => "A change shows on everything that has this material.",
             }));
@@ -244,20 +219,22 @@ fn add_component(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet) {
     if is_requested {
         Popup::open_id(ui, Popup::default_response_id(&button));
         button.scroll_to_me(None);
-        form.intents.push(Intent::from(InspectorIntent::Focused));
+        form.intents.push(focused());
     }
     Popup::menu(&button).width(width).show(|ui| {
-        let has_keyboard = ui.memory(|it| it.focused().is_some_and(|id| id != button.id));
-        for (place, (component, title, _)) in sheet.addable.iter().enumerate() {
+        let has_keyboard = ui.memory(|memory| memory.focused().is_some_and(|id| id != button.id));
+        let wants_keyboard =
+            is_requested || !has_keyboard && !ui.input(|input| input.pointer.any_down());
+        for (place, &(component, ref title, _)) in sheet.addable.iter().enumerate() {
             let entry = ui.button(title);
-            if place == 0
-                && (is_requested || !has_keyboard && !ui.input(|it| it.pointer.any_down()))
-            {
+            if place == 0 && wants_keyboard {
                 entry.request_focus();
             }
             if entry.clicked() {
                 form.intents
-                    .push(Intent::from(InspectorIntent::AddComponent(*component)));
+                    .push(Intent::with(move |inspector: &mut Inspector, cx| {
+                        inspector.add_component(cx, component)
+                    }));
                 ui.close();
             }
         }
@@ -266,7 +243,8 @@ fn add_component(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet) {
 
 /// How this editor's cubes of the selected probes stand, and the button that renews them.
 fn capture(ui: &mut Ui, sheet: &Sheet, renderer: &dyn ViewRenderer) -> Option<Intent> {
-    let any = |status| (sheet.entities.iter()).any(|it| renderer.probe_status(*it) == Some(status));
+    let any =
+        |status| (sheet.entities.iter()).any(|probe| renderer.probe_status(*probe) == Some(status));
     let (text, color) = if any(ProbeStatus::Waiting) {
         ("Capturing…", theme::ACCENT)
     } else if any(ProbeStatus::Stale) {

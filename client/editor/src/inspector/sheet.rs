@@ -15,7 +15,7 @@ use crate::text::{format_number, words};
 pub struct FieldKey(pub TypeId, pub FieldId);
 
 /// The fields that all selected entities have, or those of one asset.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Sheet {
     /// Empty on an asset's sheet.
     pub entities: Vec<EntityUuid>,
@@ -76,8 +76,9 @@ impl Sheet {
     ) -> Option<Self> {
         let first = entities.first()?;
         let has = |entity: &EntityDetails, info: &TypeInfo| entity.component(info.id).is_some();
-        let any_has = |info: &TypeInfo| entities.iter().any(|it| has(it, info));
-        let needs_transform = (types.types.iter()).any(|it| it.is_spatial_payload() && any_has(it));
+        let any_has = |info: &TypeInfo| entities.iter().any(|entity| has(entity, info));
+        let needs_transform =
+            (types.types.iter()).any(|info| info.is_spatial_payload() && any_has(info));
         let sections = types.types.iter().filter_map(|info| {
             let each = entities.iter().map(|entity| entity.component(info.id));
             Some(Section {
@@ -87,30 +88,28 @@ impl Sheet {
                 ..section(info, &each.collect::<Option<Vec<_>>>()?, assets)
             })
         });
-        let is_settings = |it: &EntityDetails| it.component(Environment::TYPE).is_some();
+        let is_settings = |entity: &EntityDetails| entity.component(Environment::TYPE).is_some();
         let takes_more = !entities.iter().copied().any(is_settings);
-        let optional = |it: &&TypeInfo| takes_more && it.is_component && it.id != Environment::TYPE;
+        let optional =
+            |info: &&TypeInfo| takes_more && info.is_component && info.id != Environment::TYPE;
         let addable = types.types.iter().filter(optional).map(|info| {
-            let lacking = entities.iter().filter(|it| !has(it, info));
-            (
-                info.id,
-                words(&info.name),
-                lacking.map(|it| it.uuid).collect::<Vec<_>>(),
-            )
+            let lacking = entities.iter().filter(|entity| !has(entity, info));
+            let lacking: Vec<_> = lacking.map(|entity| entity.uuid).collect();
+            (info.id, words(&info.name), lacking)
         });
         let same_name = entities.iter().all(|other| other.name == first.name);
         let sheet = Self {
             entities: entities.iter().map(|entity| entity.uuid).collect(),
-            asset: None,
             name: same_name.then(|| first.name.clone()),
-            locked_by: None,
             sections: sections.collect(),
-            material: None,
-            addable: addable.filter(|it| !it.2.is_empty()).collect(),
+            addable: addable
+                .filter(|(.., lacking)| !lacking.is_empty())
+                .collect(),
+            ..Self::default()
         };
         // A mesh with several materials shows none of them here: each opens on a sheet of its own.
         let mut fields = sheet.sections.iter().flat_map(|section| &section.fields);
-        let field = fields.find(|it| it.info.kind.asset_kind() == Some(AssetKind::Material));
+        let field = fields.find(|field| field.info.kind.asset_kind() == Some(AssetKind::Material));
         let only = field.and_then(|field| match &field.assets[..] {
             [Some((uuid, _))] => Some((*uuid, Some(field.key))),
             _ => None,
@@ -125,13 +124,9 @@ impl Sheet {
     ) -> Option<Self> {
         let (kind, name) = assets.find(uuid)?;
         let sheet = Self {
-            entities: Vec::new(),
             asset: Some((uuid, kind)),
             name: Some(name),
-            locked_by: None,
-            sections: Vec::new(),
-            material: None,
-            addable: Vec::new(),
+            ..Self::default()
         };
         Some(sheet.with_material(Some((uuid, None)), types, assets))
     }
@@ -192,14 +187,11 @@ impl Field {
 
 fn section(info: &TypeInfo, owners: &[&Fields], assets: &Assets<'_>) -> Section {
     let own = own_materials(info, owners, assets);
-    let shown = info
-        .fields
-        .iter()
-        .filter(|it| it.kind != FieldKind::Heights);
+    let shown = (info.fields.iter()).filter(|field| field.kind != FieldKind::Heights);
     let fields = shown.map(|field| {
-        let values: Vec<_> = (owners.iter().map(|it| field.value_in(it).clone())).collect();
+        let values: Vec<_> = (owners.iter().map(|owner| field.value_in(owner).clone())).collect();
         let distinct = values.chunk_by(|a, b| a == b).map(|equal| &equal[0]);
-        let parts = common(distinct.map(|it| value::split(field, it, own.len())));
+        let parts = common(distinct.map(|whole| value::split(field, whole, own.len())));
         let shown = parts.iter().enumerate().map(|(index, part)| {
             let uuid = match (part, &field.kind) {
                 (Some(Part::Asset(None)), FieldKind::Assets(_)) => own[index],
@@ -246,7 +238,8 @@ fn own_materials(
     owners: &[&Fields],
     assets: &Assets<'_>,
 ) -> Vec<Option<AssetUuid>> {
-    let fields = (info.fields.iter()).filter(|it| it.kind == FieldKind::Asset(AssetKind::Mesh));
-    let values = fields.flat_map(|field| owners.iter().map(|it| field.value_in(it)));
+    let fields =
+        (info.fields.iter()).filter(|field| field.kind == FieldKind::Asset(AssetKind::Mesh));
+    let values = fields.flat_map(|field| owners.iter().map(|owner| field.value_in(owner)));
     common(assets.materials_of(&values.flat_map(PropertyValue::assets).collect()))
 }

@@ -1,4 +1,4 @@
-//! A field's value as the parts that the user edits one at a time, and numbers as text.
+//! A field's value as the parts that the user edits one at a time.
 
 use glam::{DQuat, EulerRot};
 use jarvig_protocol::{AssetUuid, FieldInfo, FieldKind, PropertyValue, TextureBinding};
@@ -18,18 +18,22 @@ pub fn is_angle(field: &FieldInfo) -> bool {
     field.unit == "rad"
 }
 
-/// The parts of a value. A list has one for each item, a list of assets gets `slots` of them, and a rotation is three angles. A
-/// texture is the asset and then, if there is one, its tiling and its offset.
+/// The parts of a value. A list has one for each item, a list of assets gets `slots` of them, and a
+/// rotation is three angles. A texture is the asset and then, if there is one, its tiling and offset.
 pub fn split(field: &FieldInfo, value: &PropertyValue, slots: usize) -> Vec<Part> {
     match value {
         PropertyValue::Float(x) if is_angle(field) => vec![Part::Number(x.to_degrees())],
         PropertyValue::Texture(None) => vec![Part::Asset(None)],
-        PropertyValue::Texture(Some(it)) => {
-            let numbers = it.scale.into_iter().chain(it.offset).map(Part::Number);
-            [Part::Asset(Some(it.texture))]
-                .into_iter()
-                .chain(numbers)
-                .collect()
+        PropertyValue::Texture(Some(binding)) => {
+            let mut parts = vec![Part::Asset(Some(binding.texture))];
+            parts.extend(
+                binding
+                    .scale
+                    .into_iter()
+                    .chain(binding.offset)
+                    .map(Part::Number),
+            );
+            parts
         }
         PropertyValue::Bool(on) => vec![Part::Flag(*on)],
         PropertyValue::Int(n) => vec![Part::Number(*n as f64)],
@@ -46,10 +50,9 @@ pub fn split(field: &FieldInfo, value: &PropertyValue, slots: usize) -> Vec<Part
             let slot = |index| Part::Asset(assets.get(index).copied().flatten());
             (0..slots).map(slot).collect()
         }
-        PropertyValue::List(items) => items
-            .iter()
-            .flat_map(|item| split(field, item, 0))
-            .collect(),
+        PropertyValue::List(items) => {
+            (items.iter().flat_map(|item| split(field, item, 0))).collect()
+        }
         _ => Vec::new(),
     }
 }

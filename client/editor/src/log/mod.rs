@@ -41,10 +41,8 @@ impl Feature for ConnectionLog {
             }
             (LinkEvent::Held, Some(hold)) => {
                 let edits = count(hold.requests.len(), "edit is", "edits are");
-                (
-                    Level::Warning,
-                    format!("{edits} held, because {}", hold.reason),
-                )
+                let line = format!("{edits} held, because {}", hold.reason);
+                (Level::Warning, line)
             }
             _ => return,
         };

@@ -1,6 +1,6 @@
 //! The output log.
 
-use egui::{Label, RichText, ScrollArea, Sense, Ui, vec2};
+use egui::{Label, RichText, Ui, vec2};
 
 use super::CLEAR;
 use crate::framework::{Editor, Level, Line, controls};
@@ -20,12 +20,8 @@ pub fn show(ui: &mut Ui, editor: &mut Editor) {
     }
     ui.allow_widget_id_changes_in(ui.max_rect().expand(2.0 * theme::LOG_ROW));
     ui.spacing_mut().item_spacing.y = 0.0;
-    let area = ScrollArea::vertical()
-        .auto_shrink(false)
-        .min_scrolled_height(0.0);
-    let area = area
-        .stick_to_bottom(true)
-        .max_height(body.height() - theme::GAP);
+    let area = widgets::scroll_area(body.height() - theme::GAP).min_scrolled_height(0.0);
+    let area = area.auto_shrink(false).stick_to_bottom(true);
     area.show_rows(ui, theme::LOG_ROW, lines.len(), |ui, range| {
         lines.range(range).for_each(|line| row(ui, line));
     });
@@ -37,10 +33,7 @@ fn row(ui: &mut Ui, line: &Line) {
         Level::Warning => theme::WARNING,
         Level::Error => theme::ERROR,
     };
-    let size = vec2(ui.available_width(), theme::LOG_ROW);
-    let (rect, _) = ui.allocate_exact_size(size, Sense::hover());
-    let rect = rect.shrink2(vec2(theme::PADDING, 0.0));
+    let rect = widgets::line(ui, theme::LOG_ROW).shrink2(vec2(theme::PADDING, 0.0));
     let text = RichText::new(&line.text).monospace().color(color);
-    widgets::strip(ui, rect, widgets::from_left())
-        .add(Label::new(text).truncate().selectable(true));
+    widgets::add_in(ui, rect, Label::new(text).truncate().selectable(true));
 }

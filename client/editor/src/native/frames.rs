@@ -6,6 +6,7 @@ use std::time::Instant;
 use eframe::egui_wgpu::RenderState;
 use egui::{Context, Vec2, ViewportCommand};
 use jarvig_render::Gpu;
+use wgpu::PollType;
 
 use super::App;
 use super::visit::{close_session, keep_served, open_session, start_screen};
@@ -62,7 +63,9 @@ impl<'a> Window<'a> {
         let app = &mut *self.app;
         self.health.is_closed.fetch_or(is_asked_to_close, Relaxed);
         app.start.warnings.extend(app.settings.errors());
-        match (app.start.take_target()).map(|it| open_session(it, &app.settings, &app.waker)) {
+        match (app.start.take_target())
+            .map(|target| open_session(target, &app.settings, &app.waker))
+        {
             Some(Ok(session)) => app.session = Some(session),
             Some(Err(error)) => app.start.fail(Section::Join, &error),
             None => {}
@@ -78,11 +81,8 @@ impl<'a> Window<'a> {
             let line = format!("Drawing with {}", self.gpu.adapter_name());
             editor.context_mut().log.write(Level::Info, &line);
             // It takes over the device's reports, that of its loss among them.
-            self.gpu = self
-                .graphics
-                .insert(Graphics::new(&self.state).ok()?)
-                .gpu()
-                .clone();
+            let graphics = self.graphics.insert(Graphics::new(&self.state).ok()?);
+            self.gpu = graphics.gpu.clone();
         }
         if let Some(delay) = editor.next_frame_in() {
             ctx.request_repaint_after(delay);
@@ -92,10 +92,7 @@ impl<'a> Window<'a> {
         }
         if std::mem::take(&mut editor.context_mut().window.restarts_graphics) {
             self.state.device.destroy();
-            self.state
-                .device
-                .poll(wgpu::PollType::wait_indefinitely())
-                .ok();
+            self.state.device.poll(PollType::wait_indefinitely()).ok();
         }
         if editor.window.leaving == Leaving::Now && editor.window.quits {
             self.health.is_closed.store(true, Relaxed);
@@ -119,14 +116,14 @@ impl<'a> Window<'a> {
     }
 
     fn remember_size(&mut self, ctx: &Context) {
-        let fills_screen = |it: &egui::ViewportInfo| it.maximized.or(it.fullscreen) == Some(true);
+        let fills_screen =
+            |info: &egui::ViewportInfo| info.maximized.or(info.fullscreen) == Some(true);
         let size = ctx.viewport_rect().size() * ctx.zoom_factor();
         if !ctx.input(|input| fills_screen(input.viewport())) && (size - *self.size).length() > 1.0
         {
             *self.size = size;
-            self.app
-                .settings
-                .save(SettingsFile::Window, &<[f32; 2]>::from(size.round()));
+            let size: [f32; 2] = size.round().into();
+            self.app.settings.save(SettingsFile::Window, &size);
         }
     }
 }
@@ -135,10 +132,7 @@ impl Drop for Window<'_> {
     fn drop(&mut self) {
         // A loss may be reported only once the device's work has ended.
         if !self.gpu.is_lost() {
-            self.state
-                .device
-                .poll(wgpu::PollType::wait_indefinitely())
-                .ok();
+            self.state.device.poll(PollType::wait_indefinitely()).ok();
         }
         self.health.is_lost.fetch_or(self.gpu.is_lost(), Relaxed);
     }
@@ -180,7 +174,7 @@ impl eframe::App for Window<'_> {
         } else if let Some(choice) = show_start_screen(ui, &mut app.start) {
             app.start.choose(choice, &app.settings, &app.waker);
         } else if (QUIT.default_keys().next())
-            .is_some_and(|it| ui.input_mut(|input| input.consume_shortcut(&it)))
+            .is_some_and(|key| ui.input_mut(|input| input.consume_shortcut(&key)))
         {
             ui.send_viewport_cmd(ViewportCommand::Close);
         }

@@ -4,7 +4,7 @@
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use eframe::{EframeWinitApplication, UserEvent};
+use eframe::{EframeWinitApplication as Eframe, UserEvent};
 use winit::application::ApplicationHandler;
 use winit::event::{DeviceEvent, DeviceId, StartCause, WindowEvent};
 use winit::event_loop::ActiveEventLoop;
@@ -14,12 +14,12 @@ type Panic = Box<dyn Any + Send>;
 
 /// Passes events on to eframe. At a panic it ends the loop in good order.
 pub struct Guard<'a> {
-    inner: EframeWinitApplication<'a>,
+    inner: Eframe<'a>,
     panic: Option<Panic>,
 }
 
 impl<'a> Guard<'a> {
-    pub fn new(inner: EframeWinitApplication<'a>) -> Self {
+    pub fn new(inner: Eframe<'a>) -> Self {
         Self { inner, panic: None }
     }
 
@@ -29,11 +29,7 @@ impl<'a> Guard<'a> {
         self.panic.or(dropped.err())
     }
 
-    fn pass(
-        &mut self,
-        events: &ActiveEventLoop,
-        call: impl FnOnce(&mut EframeWinitApplication<'a>),
-    ) {
+    fn pass(&mut self, events: &ActiveEventLoop, call: impl FnOnce(&mut Eframe<'a>)) {
         if self.panic.is_none() {
             self.panic = catch_unwind(AssertUnwindSafe(|| call(&mut self.inner))).err();
         }
@@ -45,34 +41,34 @@ impl<'a> Guard<'a> {
 
 impl ApplicationHandler<UserEvent> for Guard<'_> {
     fn new_events(&mut self, events: &ActiveEventLoop, cause: StartCause) {
-        self.pass(events, |it| it.new_events(events, cause));
+        self.pass(events, |app| app.new_events(events, cause));
     }
 
     fn resumed(&mut self, events: &ActiveEventLoop) {
-        self.pass(events, |it| it.resumed(events));
+        self.pass(events, |app| app.resumed(events));
     }
 
     fn user_event(&mut self, events: &ActiveEventLoop, event: UserEvent) {
-        self.pass(events, |it| it.user_event(events, event));
+        self.pass(events, |app| app.user_event(events, event));
     }
 
     fn window_event(&mut self, events: &ActiveEventLoop, window: WindowId, event: WindowEvent) {
-        self.pass(events, |it| it.window_event(events, window, event));
+        self.pass(events, |app| app.window_event(events, window, event));
     }
 
     fn device_event(&mut self, events: &ActiveEventLoop, device: DeviceId, event: DeviceEvent) {
-        self.pass(events, |it| it.device_event(events, device, event));
+        self.pass(events, |app| app.device_event(events, device, event));
     }
 
     fn about_to_wait(&mut self, events: &ActiveEventLoop) {
-        self.pass(events, |it| it.about_to_wait(events));
+        self.pass(events, |app| app.about_to_wait(events));
     }
 
     fn suspended(&mut self, events: &ActiveEventLoop) {
-        self.pass(events, |it| it.suspended(events));
+        self.pass(events, |app| app.suspended(events));
     }
 
     fn exiting(&mut self, events: &ActiveEventLoop) {
-        self.pass(events, |it| it.exiting(events));
+        self.pass(events, |app| app.exiting(events));
     }
 }

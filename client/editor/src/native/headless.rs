@@ -14,7 +14,7 @@ use jarvig_view::ViewId;
 
 use super::window::choose_device;
 use crate::framework::{Intent, Level, Pane, ViewRenderer};
-use crate::graphics::Graphics;
+use crate::graphics::{Graphics, texture_descriptor};
 use crate::inspector::Inspector;
 use crate::peers::Peers;
 use crate::session::Session;
@@ -79,20 +79,10 @@ impl Headless {
             let instance = config.wgpu_setup.new_instance().await;
             RenderState::create(&config, &instance, None, RendererOptions::default()).await
         })?;
-        let screen = state.device.create_texture(&wgpu::TextureDescriptor {
-            label: Some("screen"),
-            size: wgpu::Extent3d {
-                width: SIZE[0] / COARSENESS,
-                height: SIZE[1] / COARSENESS,
-                depth_or_array_layers: 1,
-            },
-            mip_level_count: 1,
-            sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
-            format: state.target_format,
-            usage: wgpu::TextureUsages::RENDER_ATTACHMENT,
-            view_formats: &[],
-        });
+        let size = SIZE.map(|side| side / COARSENESS);
+        let usage = wgpu::TextureUsages::RENDER_ATTACHMENT;
+        let screen = texture_descriptor("screen", size, state.target_format, usage);
+        let screen = state.device.create_texture(&screen);
         let (ctx, settings) = (Context::default(), UserSettings::new(None));
         theme::install(&ctx);
         input::configure(&ctx);
@@ -124,7 +114,8 @@ impl Headless {
         let output = self.ctx.run_ui(input, |ui| {
             self.session.show(ui, &mut self.graphics, &self.settings);
         });
-        let is_due = (output.viewport_output.values()).any(|it| it.repaint_delay == Duration::ZERO);
+        let is_due =
+            (output.viewport_output.values()).any(|output| output.repaint_delay == Duration::ZERO);
         self.paint(output);
         is_due
     }
@@ -133,7 +124,7 @@ impl Headless {
         let RenderState { device, queue, .. } = &self.state;
         let mut painter = self.state.renderer.write();
         for (id, changes) in output.textures_delta.set.drain() {
-            (changes.iter()).for_each(|it| painter.update_texture(device, queue, id, it));
+            (changes.iter()).for_each(|change| painter.update_texture(device, queue, id, change));
         }
         let meshes = self.ctx.tessellate(output.shapes, output.pixels_per_point);
         let screen = ScreenDescriptor {
@@ -164,7 +155,7 @@ impl Headless {
 
     /// The name of what it draws with.
     pub fn adapter(&self) -> String {
-        self.graphics.gpu().adapter_name().to_string()
+        self.graphics.gpu.adapter_name().to_string()
     }
 
     /// Chooses the menu entry with this label.
@@ -177,23 +168,17 @@ impl Headless {
 
     /// Where the panel with this title is, if it shows.
     pub fn panel(&self, title: &str) -> Option<Rect> {
-        let layout = &self.session.editor.layout;
-        let pane = (self.session.editor.registry.panels.iter())
-            .find(|panel| panel.title == title)?
-            .pane;
-        layout.rect(pane).filter(|_| layout.shows(pane))
+        let editor = &self.session.editor;
+        let panel = (editor.registry.panels.iter()).find(|panel| panel.title == title)?;
+        editor.layout.shown_rect(panel.pane)
     }
 
     /// Where the tip of one of the gizmo's arrows is.
     pub fn handle(&self) -> Option<Pos2> {
         let editor = &self.session.editor;
         let view = editor.views.camera(ViewId::Main).projection();
-        let mut shapes = editor
-            .get::<TransformTool>()
-            .gizmo?
-            .shapes(&view)
-            .into_iter();
-        let tip = shapes.find_map(|(_, shape)| match shape {
+        let shapes = editor.get::<TransformTool>().gizmo?.shapes(&view);
+        let tip = shapes.into_iter().find_map(|(_, shape)| match shape {
             HandleShape::Shaft([_, tip]) => Some((tip - view.size).as_vec2()),
             _ => None,
         })?;
@@ -205,27 +190,21 @@ impl Headless {
         let editor = &self.session.editor;
         let outliner = &editor.world.hierarchy;
         let error = (editor.log.lines().iter()).rfind(|line| line.level == Level::Error);
-        let loading = self.graphics.assets_pending() + self.graphics.instances_pending();
+        let progress = self.graphics.progress();
+        let loading = progress.assets_pending + progress.instances_pending;
+        let sheet = editor.get::<Inspector>().model.sheet();
+        let labels = editor.get::<Peers>().labels.iter();
         Facts {
             entities: outliner.entity_count(),
             rows: outliner.row_count(),
             scroll: outliner.scroll(),
             matches: outliner.match_count().filter(|_| !outliner.is_searching()),
             selected: editor.selection.entities().len(),
-            inspected: editor
-                .get::<Inspector>()
-                .model
-                .sheet()
-                .map_or(0, |it| it.entities.len()),
+            inspected: sheet.map_or(0, |sheet| sheet.entities.len()),
             revision: editor.replica().revision(),
             is_waiting: editor.status().pending + loading > 0,
             eye: editor.views.camera(ViewId::Main).camera().position.into(),
-            drags: editor
-                .get::<Peers>()
-                .labels
-                .iter()
-                .map(|it| it.0.into())
-                .collect(),
+            drags: labels.map(|(at, _)| at.to_array()).collect(),
             error: error.map(|line| line.text.clone()),
         }
     }

@@ -63,7 +63,7 @@ fn show(desktop: &mut Desktop, app: &mut App) -> anyhow::Result<()> {
             Ok(Ending::Closed) => return Ok(()),
             Ok(Ending::GraphicsLost) => {}
             // A driver that is being reset may need a moment.
-            Err(error) if losses.last().is_some_and(|it| it.elapsed() < LOSS_TIME) => {
+            Err(error) if losses.last().is_some_and(|loss| loss.elapsed() < LOSS_TIME) => {
                 tracing::warn!("{error:#}");
                 std::thread::sleep(Duration::from_secs(2));
             }

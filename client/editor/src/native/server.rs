@@ -39,10 +39,8 @@ pub fn open_local_world(
             fs::remove_dir(folder).ok();
         }
     })?;
-    Ok((
-        invite()?,
-        server.map(|server| Box::new(server) as ServerHandle),
-    ))
+    let server = server.map(|server| Box::new(server) as ServerHandle);
+    Ok((invite()?, server))
 }
 
 /// Takes over a world whose server has gone, as it does with the editor that started it. That
@@ -52,7 +50,11 @@ pub fn take_over(folder: &Path, port: u16) -> Option<LocalServer> {
     while start.elapsed() < STOP_TIME {
         match serve(folder, Template::default(), port) {
             Ok(None) => std::thread::sleep(Duration::from_secs(1)),
-            result => return result.inspect_err(|it| tracing::warn!("{it:#}")).ok()?,
+            result => {
+                return result
+                    .inspect_err(|error| tracing::warn!("{error:#}"))
+                    .ok()?;
+            }
         }
     }
     None
@@ -93,8 +95,8 @@ fn serve(folder: &Path, template: Template, port: u16) -> anyhow::Result<Option<
 /// The server beside this program, else whichever is on PATH.
 fn program() -> PathBuf {
     let name = format!("jarvig-server{}", std::env::consts::EXE_SUFFIX);
-    let beside = std::env::current_exe().map(|it| it.with_file_name(&name));
-    (beside.ok().filter(|it| it.is_file())).unwrap_or_else(|| name.into())
+    let beside = std::env::current_exe().map(|path| path.with_file_name(&name));
+    (beside.ok().filter(|path| path.is_file())).unwrap_or_else(|| name.into())
 }
 
 impl Drop for LocalServer {

@@ -9,7 +9,7 @@ use jarvig_protocol::wire::Tool;
 use super::chooser::choose_files;
 use super::server::{LocalServer, open_local_world, take_over};
 use crate::files::Files;
-use crate::framework::{Connection, Intent};
+use crate::framework::Intent;
 use crate::session::Session;
 use crate::settings::{Destination, UserSettings};
 use crate::start::{JoinTarget, StartScreen};
@@ -45,19 +45,20 @@ pub type Takeover = Option<Task<Option<LocalServer>>>;
 
 /// Serves a local world again if its server has gone.
 pub fn keep_served(session: &mut Session, takeover: &mut Takeover, settings: &UserSettings) {
-    let (Destination::Local(name), Some(folders)) = (&session.destination, &settings.folders)
+    let (Destination::Local(name), Some(folders)) =
+        (&session.target.destination, &settings.folders)
     else {
         return;
     };
     match (session.editor.link.state(), &mut *takeover) {
         (LinkState::Offline(_), None) => {
-            let (folder, port) = (folders.worlds.join(name), session.invite.port);
+            let (folder, port) = (folders.worlds.join(name), session.target.invite.port);
             *takeover = Some(Task::spawn("takeover", move || take_over(&folder, port)));
         }
         (LinkState::Online, Some(task)) => {
             let Some(result) = task.poll() else { return };
             if let Ok(Some(server)) = result {
-                session.server = Some(Box::new(server));
+                session.target.server = Some(Box::new(server));
             }
             *takeover = None;
         }
@@ -73,8 +74,8 @@ pub fn close_session(mut session: Session, settings: &UserSettings, was_asked: b
     let status = loop {
         session.editor.update(Instant::now());
         let status = session.editor.status();
-        let is_landing = status.pending > 0 && status.connection == Connection::Online;
-        let patience = match session.server {
+        let is_landing = status.pending > 0 && status.connection == LinkState::Online;
+        let patience = match session.target.server {
             _ if !was_asked && !session.editor.is_safe_to_leave() => LAST_WAIT,
             _ if !session.editor.get::<Files>().transfers.is_empty() => CANCEL_WAIT,
             Some(_) if is_landing => LOCAL_WAIT,

@@ -67,12 +67,11 @@ impl Desktop {
 
     /// Opens a window, and returns when it is gone.
     pub(super) fn show(&mut self, app: &mut App) -> anyhow::Result<Ending> {
-        let remembered = || {
-            app.settings
-                .load::<[f32; 2]>(SettingsFile::Window)
-                .map(Vec2::from)
-        };
-        let size = self.size.or_else(remembered).filter(|it| it.is_finite());
+        let remembered = || (app.settings.load::<[f32; 2]>(SettingsFile::Window)).map(Vec2::from);
+        let size = self
+            .size
+            .or_else(remembered)
+            .filter(|size| size.is_finite());
         let size = self.size.insert(size.unwrap_or(FIRST_SIZE).max(SMALLEST));
         let health = Arc::new(Health::default());
         let (options, mut failure) = (options(*size, &health), None);
@@ -86,12 +85,8 @@ impl Desktop {
             app.waker.attach(&creation.egui_ctx);
             Ok(Box::new(Window::new(app, (state, gpu), &health, size)))
         });
-        let mut guard = Guard::new(eframe::create_native(
-            "JARVIG",
-            options,
-            create,
-            &self.events,
-        ));
+        let native = eframe::create_native("JARVIG", options, create, &self.events);
+        let mut guard = Guard::new(native);
         let ran = self.events.run_app_on_demand(&mut guard);
         let panic = guard.finish();
 
@@ -130,10 +125,8 @@ fn options(size: Vec2, health: &Arc<Health>) -> eframe::NativeOptions {
         let health = health.clone();
         choose_device(setup, move || health.has_adapter.store(true, Relaxed));
     }
-    let (health, otherwise) = (
-        health.clone(),
-        options.wgpu_options.on_surface_status.clone(),
-    );
+    let health = health.clone();
+    let otherwise = options.wgpu_options.on_surface_status.clone();
     options.wgpu_options.on_surface_status = Arc::new(move |status| match status {
         wgpu::CurrentSurfaceTexture::Lost => {
             health.is_lost.store(true, Relaxed);

@@ -3,10 +3,9 @@
 use std::time::Duration;
 
 use jarvig_platform::Instant;
-use jarvig_protocol::{Class, Command, EntityUuid};
+use jarvig_protocol::{Class, Command};
 
 use super::{Outliner, PANE, Renaming, row};
-use crate::edit;
 use crate::framework::{Context, Intent, Then, UiRequest};
 use crate::hierarchy::{CaretMove, DropTarget, OutlinerNodeId};
 use crate::text::quoted;
@@ -28,27 +27,6 @@ pub enum SelectMode {
     Nothing,
 }
 
-/// What the outliner tells the editor.
-#[derive(Clone, Debug, PartialEq)]
-pub enum OutlinerIntent {
-    Click(OutlinerNodeId, SelectMode),
-    MoveCaret(CaretMove, SelectMode),
-    Expand(OutlinerNodeId, bool),
-    /// By this many rows.
-    Scroll(f64),
-    /// It has room for this many rows.
-    Fit(f64),
-    Search(String),
-    SelectFirstMatch,
-    TypeName(String),
-    CancelRename,
-    StartDrag,
-    /// Ends the drag, with no move if there is nowhere to land.
-    Drop(Option<DropTarget>),
-    /// Locks or unlocks entities with their descendants.
-    Lock(Vec<EntityUuid>, bool),
-}
-
 /// Which of a search's matches to select.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Wanted {
@@ -57,69 +35,60 @@ pub(super) enum Wanted {
     All,
 }
 
-impl From<OutlinerIntent> for Intent {
-    fn from(intent: OutlinerIntent) -> Self {
-        use OutlinerIntent::*;
-        let (selects, is_routine) = (
-            matches!(intent, Click(..) | MoveCaret(..) | SelectFirstMatch),
-            matches!(intent, Fit(_)),
-        );
-        let intent = Self::with(|outliner: &mut Outliner, cx| outliner.handle(cx, intent));
-        match (selects, is_routine) {
-            (true, _) => intent,
-            (false, true) => intent.quiet(),
-            (false, false) => intent.keeping_drafts(),
+/// Something that the user does in the panel, and that leaves what is being typed as it is.
+pub(super) fn intent(work: impl FnOnce(&mut Outliner, &mut Context) + 'static) -> Intent {
+    Intent::with(work).in_panel(PANE).keeping_drafts()
+}
+
+pub(super) fn click(row: OutlinerNodeId, mode: SelectMode) -> Intent {
+    let intent = Intent::with(move |outliner: &mut Outliner, cx| {
+        (outliner.is_keyed, outliner.follows_search) = (false, false);
+        outliner.choose(cx, row, mode);
+    });
+    intent.in_panel(PANE)
+}
+
+pub(super) fn move_caret(step: CaretMove, mode: SelectMode) -> Intent {
+    let intent = Intent::with(move |outliner: &mut Outliner, cx| {
+        // With no match, World is the only row, and going to it would select nothing.
+        if cx.world.hierarchy.match_count() != Some(0) {
+            (outliner.is_keyed, outliner.follows_search) = (true, false);
+            if let Some(row) = cx.world.hierarchy.move_caret(step) {
+                outliner.choose(cx, row, mode);
+            }
         }
-    }
+    });
+    intent.in_panel(PANE)
+}
+
+pub fn scroll(rows: f64) -> Intent {
+    Intent::new(move |cx| cx.world.hierarchy.scroll_by(rows)).keeping_drafts()
+}
+
+pub fn search(query: String) -> Intent {
+    intent(|outliner, cx| {
+        outliner.follows_search = true;
+        outliner.search(cx, query);
+    })
+}
+
+pub fn select_first_match() -> Intent {
+    Intent::with(|outliner: &mut Outliner, cx| outliner.select_matches(cx, Wanted::First))
+        .in_panel(PANE)
+}
+
+/// Ends a drag, with no move if there is nowhere to land.
+pub(super) fn drop_rows(target: Option<DropTarget>) -> Intent {
+    intent(move |outliner, cx| {
+        outliner.is_dragging = false;
+        target.map(|target| outliner.move_selection(cx, target));
+    })
 }
 
 impl Outliner {
-    fn handle(&mut self, cx: &mut Context, intent: OutlinerIntent) {
-        use OutlinerIntent::*;
-        if !matches!(intent, Scroll(_) | Fit(_)) {
-            cx.pane = PANE;
-        }
-        match intent {
-            Click(row, mode) => {
-                (self.is_keyed, self.follows_search) = (false, false);
-                self.choose(cx, row, mode);
-            }
-            // World is the only row, and going to it would select nothing.
-            MoveCaret(..) if cx.world.hierarchy.match_count() == Some(0) => {}
-            MoveCaret(step, mode) => {
-                (self.is_keyed, self.follows_search) = (true, false);
-                if let Some(row) = cx.world.hierarchy.move_caret(step) {
-                    self.choose(cx, row, mode);
-                }
-            }
-            Expand(row, expanded) => cx.world.hierarchy.set_expanded(row, expanded),
-            Scroll(rows) => cx.world.hierarchy.scroll_by(rows),
-            Fit(rows) => cx.world.hierarchy.set_page(rows),
-            Search(query) => {
-                self.follows_search = true;
-                self.search(cx, query);
-            }
-            SelectFirstMatch => self.select_matches(cx, Wanted::First),
-            TypeName(text) => {
-                if let Some(renaming) = &mut self.renaming {
-                    (renaming.text, renaming.is_touched) = (text, true);
-                }
-            }
-            CancelRename => self.renaming = None,
-            StartDrag => self.is_dragging = cx.can_edit(),
-            Drop(drop_target) => {
-                self.is_dragging = false;
-                drop_target.map(|drop_target| self.move_selection(cx, drop_target));
-            }
-            Lock(entities, locked) => edit::lock(cx, entities, locked),
-        }
-    }
-
     fn choose(&mut self, cx: &mut Context, row: OutlinerNodeId, mode: SelectMode) {
         cx.world.hierarchy.set_caret(row);
-        let entity = row
-            .entity()
-            .filter(|it| cx.world.hierarchy.info(*it).is_some());
+        let entity = (row.entity()).filter(|entity| cx.world.hierarchy.contains(*entity));
         match (mode, entity) {
             (SelectMode::Nothing, _) => return,
             (SelectMode::Toggle, Some(entity)) => cx.selection.toggle(entity),
@@ -202,20 +171,17 @@ impl Outliner {
 
     /// A name that was not typed in sends nothing, so a colleague's new name for it stands.
     pub(super) fn finish_renaming(&mut self, cx: &mut Context) {
-        if let Some(Renaming { entity, text, .. }) = self.renaming.take().filter(|it| it.is_touched)
-        {
-            let label = format!("Rename {} to {}", cx.describe(&[entity]), quoted(&text));
-            let rename = Command::Rename {
-                target: entity,
-                name: text,
-            };
+        if let Some(renaming) = self.renaming.take().filter(|renaming| renaming.is_touched) {
+            let (target, name) = (renaming.entity, renaming.text);
+            let label = format!("Rename {} to {}", cx.describe(&[target]), quoted(&name));
+            let rename = Command::Rename { target, name };
             cx.send(PANE, label, &[rename], Then::Nothing);
         }
     }
 
-    fn move_selection(&self, cx: &mut Context, drop_target: DropTarget) -> Option<()> {
-        let parent = cx.world.hierarchy.parent_at(drop_target, &cx.selection)?;
-        let commands = cx.world.hierarchy.moves(drop_target, &cx.selection)?;
+    fn move_selection(&self, cx: &mut Context, target: DropTarget) -> Option<()> {
+        let parent = cx.world.hierarchy.parent_at(target, &cx.selection)?;
+        let commands = cx.world.hierarchy.moves(target, &cx.selection)?;
         let roots = cx.world.hierarchy.roots(&cx.selection);
         let moved: Vec<_> = roots.iter().map(|row| row.uuid).collect();
         let what = cx.describe(&moved[..]);

@@ -3,7 +3,7 @@
 use egui::{Key, Modifiers};
 
 use super::Outliner;
-use super::intents::{OutlinerIntent, SelectMode};
+use super::intents::{SelectMode, move_caret};
 use crate::framework::{Context, Intent};
 use crate::hierarchy::CaretMove;
 
@@ -38,5 +38,5 @@ pub fn caret_intent(
         (true, false) => SelectMode::Range,
         (true, true) => SelectMode::AddRange,
     };
-    Some(Intent::from(OutlinerIntent::MoveCaret(step, mode)))
+    Some(move_caret(step, mode))
 }

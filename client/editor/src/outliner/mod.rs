@@ -12,21 +12,21 @@ use egui::{Id, Key, Ui};
 use jarvig_protocol::EntityUuid;
 use jarvig_view::ViewId;
 
-#[cfg(test)]
-pub use self::intents::OutlinerIntent;
 use self::intents::Wanted;
+#[cfg(test)]
+pub use self::intents::{scroll, search, select_first_match};
 use self::panel::SEARCH;
 use crate::framework::{
     Action, CTRL, Context, DockArea, Feature, Intent, Menu, PLAIN, Pane, Panel, Registry, UiRequest,
 };
+use crate::widgets::keys::press;
 
 pub const PANE: Pane = Pane("Outliner");
 
-const RENAME: Action = Action::new("Rename", |cx| {
+const RENAME: Action = Action::edit("Rename", |cx| {
     cx.with(Outliner::start_renaming);
 })
 .key(PLAIN, Key::F2)
-.edits()
 .moves_keyboard()
 .when(Context::has_selection);
 const FIND: Action = Action::new("Find", |cx| cx.with(Outliner::find))
@@ -88,15 +88,12 @@ pub struct Outliner {
     pub follows_search: bool,
     /// What to select when the search ends, if the selection is then still at this version.
     awaited: Option<(Wanted, u64)>,
-    /// The last jump of the keyboard between panels that it has followed.
-    keyboard_jumps: u64,
 }
 
 impl Outliner {
     fn find(&mut self, cx: &mut Context) {
         cx.go_to(PANE);
-        self.update(cx);
-        self.follows_search = true;
+        (self.is_keyed, self.follows_search) = (true, true);
         let query = cx.world.hierarchy.query().to_owned();
         cx.request_ui(UiRequest::FocusField(Id::unique(SEARCH), query));
     }
@@ -107,11 +104,11 @@ impl Feature for Outliner {
         self.search_on(cx);
     }
 
+    fn keyboard_jumped(&mut self, cx: &Context) {
+        (self.is_keyed, self.follows_search) = (cx.pane == PANE, false);
+    }
+
     fn update(&mut self, cx: &mut Context) {
-        let jumps = cx.window.keyboard_jumps;
-        if std::mem::replace(&mut self.keyboard_jumps, jumps) != jumps {
-            (self.is_keyed, self.follows_search) = (cx.pane == PANE, false);
-        }
         // What it was in the middle of ends when it goes out of sight.
         if (self.renaming.is_some() || self.is_dragging) && !cx.layout.shows(PANE) {
             self.finish_renaming(cx);
@@ -124,22 +121,12 @@ impl Feature for Outliner {
     }
 
     fn input(&self, cx: &Context, ui: &Ui, event: &egui::Event) -> Option<Intent> {
-        let egui::Event::Key {
-            key,
-            modifiers,
-            pressed: true,
-            ..
-        } = *event
-        else {
-            return None;
-        };
+        let (key, modifiers, _) = press(event)?;
         // Arrows and Space belong to a control that has the keyboard.
         let has_keyboard = cx.pane == PANE
             && cx.layout.shows(PANE)
             && ui.memory(|memory| memory.focused().is_none());
-        let mut views = ViewId::ALL
-            .into_iter()
-            .filter_map(|view| cx.layout.rect(view.into()));
+        let mut views = (ViewId::ALL.into_iter()).filter_map(|view| cx.layout.rect(view.into()));
         let points_at_view = views.any(|view| ui.rect_contains_pointer(view));
         keys::caret_intent(self, cx, modifiers, key, points_at_view).filter(|_| has_keyboard)
     }

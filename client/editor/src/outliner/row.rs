@@ -1,18 +1,18 @@
 //! One row of the outliner.
 
-use egui::{Align2, Color32, Id, Rect, Response, Role, Sense, StrokeKind, Ui, WidgetInfo, pos2};
+use egui::{Align2, Color32, Id, Rect, Response, Role, Sense, Ui, WidgetInfo, pos2};
 use jarvig_protocol::{Class, EntityUuid, limits, printable};
 
-use super::intents::{OutlinerIntent, SelectMode};
+use super::intents::{SelectMode, click, intent};
 use super::{Outliner, PANE};
 use crate::framework::{Editor, Intent, Menu, controls};
 use crate::hierarchy::Row;
 use crate::peers::{PeerAtEntity, Peers};
-use crate::theme;
 use crate::viewport::{self, FRAME_SELECTION};
 use crate::widgets;
 use crate::widgets::icons::{self, Icon};
 use crate::widgets::list::SCROLL_BAR;
+use crate::{edit, theme};
 
 /// However deep a row is, this much is left for what it says.
 const NARROWEST: f32 = 170.0;
@@ -33,17 +33,14 @@ pub fn label_left(rect: Rect, depth: usize) -> f32 {
 pub fn show(ui: &mut Ui, editor: &Editor, row: &Row<'_>, rect: Rect, intents: &mut Vec<Intent>) {
     let (entity, label) = (row.id.entity(), printable(row.label));
     let selected = entity.is_some_and(|entity| editor.selection.contains(entity));
-    let response = ui.interact(
-        rect,
-        Id::unique(("row", row.id)),
-        Sense::CLICK | Sense::DRAG,
-    );
+    let (outliner, id) = (editor.get::<Outliner>(), row.id);
+    let response = ui.interact(rect, Id::unique(("row", id)), Sense::CLICK | Sense::DRAG);
     response.widget_info(|| {
         let suffix = row.class.map(|class| format!(", {class}"));
         let text = format!("{label}{}", suffix.unwrap_or_default());
         WidgetInfo::selected(Role::TreeItem, true, selected, text)
     });
-    let is_pointed_at = ui.rect_contains_pointer(rect) && !editor.get::<Outliner>().is_dragging;
+    let is_pointed_at = ui.rect_contains_pointer(rect) && !outliner.is_dragging;
     background(ui, editor, row, rect, is_pointed_at);
 
     let left = label_left(rect, row.depth);
@@ -51,25 +48,29 @@ pub fn show(ui: &mut Ui, editor: &Editor, row: &Row<'_>, rect: Rect, intents: &m
     if let Some(expanded) = row.expanded
         && widgets::fold_arrow(ui, Id::unique(("fold", row.id)), row.label, expanded, arrow)
     {
-        intents.push(Intent::from(OutlinerIntent::Expand(row.id, !expanded)));
+        intents.push(intent(move |_, cx| {
+            cx.world.hierarchy.set_expanded(id, !expanded)
+        }));
     }
     let mut room = Rect::from_x_y_ranges(left..=rect.right() - SCROLL_BAR, rect.y_range());
     if let Some(renaming) =
-        (editor.get::<Outliner>().renaming.as_ref()).filter(|it| Some(it.entity) == entity)
+        (outliner.renaming.as_ref()).filter(|renaming| Some(renaming.entity) == entity)
     {
         let (mut text, rect) = (renaming.text.clone(), room.with_min_x(left - 7.0));
         let edit = widgets::text_field(ui, name_id(), rect, &mut text, "Unnamed");
         let builder = egui::UiBuilder::new().scope_id(name_id().with("room"));
-        let field = ui
-            .new_child(builder.max_rect(rect))
-            .add(edit.char_limit(limits::NAME_BYTES));
+        let field = (ui.new_child(builder.max_rect(rect))).add(edit.char_limit(limits::NAME_BYTES));
         if field.accessible_name("New name").changed() {
-            intents.push(Intent::from(OutlinerIntent::TypeName(text)));
+            intents.push(intent(|outliner, _| {
+                if let Some(renaming) = &mut outliner.renaming {
+                    (renaming.text, renaming.is_touched) = (text, true);
+                }
+            }));
         }
         return;
     }
 
-    let is_dim = row.is_context || entity.is_some_and(|it| editor.world.hidden.contains(it));
+    let is_dim = row.is_context || entity.is_some_and(|uuid| editor.world.hidden.contains(uuid));
     let [strong, weak] = match (selected, is_dim) {
         (true, false) => [theme::TEXT_STRONG, theme::TEXT],
         (true, true) => [theme::TEXT_WEAK; 2],
@@ -77,29 +78,23 @@ pub fn show(ui: &mut Ui, editor: &Editor, row: &Row<'_>, rect: Rect, intents: &m
         (false, true) => [theme::TEXT_FAINT; 2],
     };
     if let Some(entity) = entity {
-        intents.extend(toggles(
-            ui,
-            editor,
-            (entity, row),
-            &mut room,
-            is_pointed_at.then_some(weak),
-        ));
+        let off = is_pointed_at.then_some(weak);
+        intents.extend(toggles(ui, editor, (entity, row), &mut room, off));
     }
     if let Some(class) = row.class {
         let (at, align) = (room.right_center(), Align2::RIGHT_CENTER);
         room.max.x = (ui.painter().text(at, align, class, theme::SMALL, weak)).left() - theme::GAP;
     }
-    let peers_at = entity.map_or(Vec::new(), |it| editor.get::<Peers>().peers_at(it));
+    let peers_at = entity.map_or(Vec::new(), |uuid| editor.get::<Peers>().peers_at(uuid));
     for (index, peer) in peers_at.iter().take(SHOWN_VISITORS).enumerate() {
         dot(ui, response.id.with(("peer", index)), peer, &mut room);
     }
     let font = entity.map_or_else(theme::strong, |_| theme::BODY);
     let text = widgets::clipped(ui, &label, font, strong, room.width());
-    let at = pos2(left, rect.center().y - text.size().y / 2.0);
-    ui.painter().galley(at, text, strong);
+    widgets::paint_text(ui, pos2(left, rect.center().y), text, strong);
 
     react(&response, editor, row, selected, intents);
-    if let Some(uuid) = entity.filter(|_| !editor.get::<Outliner>().is_dragging) {
+    if let Some(uuid) = entity.filter(|_| !outliner.is_dragging) {
         widgets::row_tooltip(&response, |ui| {
             ui.label(&*label);
             ui.label(widgets::small(uuid.to_string()).monospace());
@@ -118,13 +113,11 @@ fn background(ui: &Ui, editor: &Editor, row: &Row<'_>, rect: Rect, is_pointed_at
         ui.painter().rect_filled(rect, theme::RADIUS, fill);
     }
     let is_keyed = editor.get::<Outliner>().is_keyed && editor.pane == PANE;
-    if editor.world.hierarchy.caret() == Some(row.id) && (is_keyed || selected.is_none()) {
-        let color = if is_keyed {
-            theme::ACCENT
-        } else {
-            theme::CONTROL_HOVERED
-        };
-        (ui.painter()).rect_stroke(rect, theme::RADIUS, (1.0, color), StrokeKind::Inside);
+    let has_caret = editor.world.hierarchy.caret() == Some(row.id);
+    if has_caret && is_keyed {
+        widgets::outline(ui, rect, 1.0, theme::ACCENT);
+    } else if has_caret && selected.is_none() {
+        widgets::outline(ui, rect, 1.0, theme::CONTROL_HOVERED);
     }
 }
 
@@ -136,7 +129,7 @@ fn react(
     intents: &mut Vec<Intent>,
 ) {
     let held = response.ctx.input(|input| input.modifiers);
-    let click = |mode| Intent::from(OutlinerIntent::Click(row.id, mode));
+    let click = |mode| click(row.id, mode);
     if response.clicked() {
         intents.push(click(match (held.shift, held.command) {
             (false, false) => SelectMode::Replace,
@@ -158,7 +151,7 @@ fn react(
         }));
     }
     if is_dragged && row.id.entity().is_some() && row.class != Some(Class::World) {
-        intents.push(Intent::from(OutlinerIntent::StartDrag));
+        intents.push(intent(|outliner, cx| outliner.is_dragging = cx.can_edit()));
     }
     response.context_menu(|ui| intents.extend(controls::menu(ui, editor, Menu::Entities)));
 }
@@ -179,78 +172,49 @@ fn toggles(
 ) -> Option<Intent> {
     let [lock_rect, eye_rect] = [(); 2].map(|()| take(room, TOGGLE));
     room.max.x -= theme::GAP;
-    let toggle = |rect, icon, verb: &str, color: Option<Color32>, about: String| {
+    let toggle = |rect, (icon, verb, color, about): (Icon, &str, Option<Color32>, &str)| {
         let id = Id::unique(("row toggle", entity, rect == eye_rect));
         let label = format!("{verb} {}", printable(row.label));
-        color.is_some_and(|it| {
-            icons::button(ui, id, rect, icon, &label, it)
-                .on_hover_text(about)
-                .clicked()
-        })
+        let button = color.map(|color| icons::button(ui, id, rect, icon, &label, color));
+        button.is_some_and(|button| button.on_hover_text(about).clicked())
     };
-    let (is_hidden, locked_by) = (
-        editor.world.hidden.contains(entity),
-        editor.replica().locked_by(entity),
-    );
+    let is_hidden = editor.world.hidden.contains(entity);
+    let on = Some(theme::TEXT_WEAK);
     let eye = match is_hidden {
-        _ if row.class == Some(Class::World) => false,
-        true => toggle(
-            eye_rect,
-            Icon::EyeShut,
-            "Show",
-            Some(theme::TEXT_WEAK),
-            "Hidden for you. Click to show.".into(),
-        ),
-        false => toggle(
-            eye_rect,
-            Icon::Eye,
-            "Hide",
-            off,
-            "Hide, for you alone".into(),
-        ),
+        true => (Icon::EyeShut, "Show", on, "Hidden for you. Click to show."),
+        false => (Icon::Eye, "Hide", off, "Hide, for you alone"),
     };
-    let lock = match locked_by {
-        Some(name) => {
-            let about = format!("Locked by {}. Click to unlock.", printable(name));
-            toggle(
-                lock_rect,
-                Icon::Locked,
-                "Unlock",
-                Some(theme::colleague(name)),
-                about,
-            )
-        }
-        None => {
-            let off = off.filter(|_| editor.can_edit());
-            toggle(
-                lock_rect,
-                Icon::Unlocked,
-                "Lock",
-                off,
-                "Lock, for everyone".into(),
-            )
-        }
+    let hides = row.class != Some(Class::World) && toggle(eye_rect, eye);
+
+    let locked_by = editor.replica().locked_by(entity);
+    let about = locked_by.map(|name| format!("Locked by {}. Click to unlock.", printable(name)));
+    let on = locked_by.map(theme::colleague);
+    let off = off.filter(|_| editor.can_edit());
+    let lock = match &about {
+        Some(about) => (Icon::Locked, "Unlock", on, about.as_str()),
+        None => (Icon::Unlocked, "Lock", off, "Lock, for everyone"),
     };
+    let locks = toggle(lock_rect, lock);
     // On a selected row, it goes for the whole selection.
     let entities = || match editor.selection.contains(entity) {
         true => editor.selection.entities().to_vec(),
         false => vec![entity],
     };
-    let hide = eye.then(|| viewport::hide(entities(), !is_hidden));
-    hide.or(lock.then(|| Intent::from(OutlinerIntent::Lock(entities(), locked_by.is_none()))))
+    if locks {
+        let (entities, locked) = (entities(), locked_by.is_none());
+        return Some(intent(move |_, cx| edit::lock(cx, entities, locked)));
+    }
+    hides.then(|| viewport::hide(entities(), !is_hidden))
 }
 
 fn dot(ui: &Ui, id: Id, peer: &PeerAtEntity<'_>, room: &mut Rect) {
     let (rect, color) = (take(room, 13.0), theme::colleague(peer.name));
     ui.painter().circle_filled(rect.center(), 3.5, color);
+    let mut verb = "Selected";
     if peer.is_dragging {
         ui.painter().circle_stroke(rect.center(), 5.5, (1.0, color));
+        verb = "Dragged";
     }
-    let verb = if peer.is_dragging {
-        "Dragged"
-    } else {
-        "Selected"
-    };
     let about = format!("{verb} by {}", printable(peer.name));
     let response = ui.interact(rect, id, Sense::hover());
     response.widget_info(|| WidgetInfo::labeled(Role::Image, true, &about));

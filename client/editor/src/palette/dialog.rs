@@ -1,12 +1,12 @@
 //! The command palette: any action, by a few letters of its name.
 
 use egui::{
-    Align2, Frame, Id, Key, Modal, Modifiers, Rect, Role, ScrollArea, Sense, Ui, WidgetInfo, pos2,
+    Align2, Frame, Id, Key, Modal, Modifiers, Rect, Response, Role, Sense, Ui, WidgetInfo, pos2,
     vec2,
 };
 
 use super::{Dialog, find, open};
-use crate::framework::{Action, Editor, Intent, UiRequest, key_name};
+use crate::framework::{Action, Context, Editor, Intent, UiRequest, key_name};
 use crate::theme;
 use crate::widgets;
 use crate::widgets::icons::{self, Icon};
@@ -29,19 +29,20 @@ pub fn show(ui: &Ui, editor: &mut Editor, mut query: String, mut current: usize)
     let before = (query.clone(), current);
     let shown = modal.show(ui, |ui| {
         ui.set_width(WIDTH.min(window.width() - 4.0 * theme::PADDING));
-        let take = |key| ui.input_mut(|it| it.count_and_consume_key(Modifiers::NONE, key)) as isize;
+        let take =
+            |key| ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key)) as isize;
         let rows = take(Key::ArrowDown) - take(Key::ArrowUp);
         let pages = take(Key::PageDown) - take(Key::PageUp);
         let is_entered = take(Key::Enter) > 0;
 
-        let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), 30.0), Sense::hover());
+        let rect = widgets::line(ui, 30.0);
         ui.memory_mut(|memory| {
             if !memory.has_focus(id.with("query")) {
                 memory.request_focus(id.with("query"));
             }
         });
         let edit = widgets::text_field(ui, id.with("query"), rect, &mut query, "Type a command");
-        let field = widgets::strip(ui, rect, widgets::from_left()).add(edit.char_limit(100));
+        let field = widgets::add_in(ui, rect, edit.char_limit(100));
         if field.accessible_name("Command").changed() {
             current = 0;
         }
@@ -50,11 +51,12 @@ pub fn show(ui: &Ui, editor: &mut Editor, mut query: String, mut current: usize)
         current = (current.saturating_add_signed(step)).min(found.len().saturating_sub(1));
         let follows = before != (query.clone(), current);
 
-        let mut chosen = found.get(current).map(|it| it.1).filter(|_| is_entered);
+        let mut chosen = found
+            .get(current)
+            .map(|&(_, action)| action)
+            .filter(|_| is_entered);
         let height = (SHOWN_ROWS * ROW).min(window.height() * 0.6);
-        let list = ScrollArea::vertical()
-            .max_height(height)
-            .min_scrolled_height(height);
+        let list = widgets::scroll_area(height);
         ui.allow_widget_id_changes_in(Rect::EVERYTHING);
         list.animated(false).show(ui, |ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
@@ -75,75 +77,44 @@ pub fn show(ui: &Ui, editor: &mut Editor, mut query: String, mut current: usize)
         ui.memory_mut(|memory| memory.surrender_focus(id.with("query")));
         editor.apply([Intent::new(move |cx| {
             open(cx, None);
-            cx.window
-                .ui_requests
-                .extend(shown.inner.map(UiRequest::Run));
+            (cx.window.ui_requests).extend(shown.inner.map(UiRequest::Run));
         })]);
     } else if before != (query.clone(), current) {
-        editor.apply([Intent::new(move |cx| {
-            open(cx, Some(Dialog::Commands { query, current }))
-        })]);
+        let dialog = Some(Dialog::Commands { query, current });
+        editor.apply([Intent::new(|cx| open(cx, dialog))]);
     }
 }
 
-fn row(
-    ui: &mut Ui,
-    editor: &Editor,
-    menu: &str,
-    action: Action,
-    is_current: bool,
-) -> egui::Response {
+fn row(ui: &mut Ui, cx: &Context, menu: &str, action: Action, is_current: bool) -> Response {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), ROW), Sense::CLICK);
-    let key = action.shortcut(editor).map(|it| key_name(ui, it));
-    let can_run = action.can_run(editor);
+    let key = (action.shortcut(cx)).map_or(String::new(), |key| key_name(ui, key));
     response.widget_info(|| {
-        let key = key
-            .as_ref()
-            .map(|key| format!(", {key}"))
-            .unwrap_or_default();
-        let text = format!("{menu}: {}{key}", action.label);
+        let comma = if key.is_empty() { "" } else { ", " };
+        let text = format!("{menu}: {}{comma}{key}", action.label);
         WidgetInfo::selected(Role::ListBoxOption, true, is_current, text)
     });
     let painter = ui.painter();
-    if is_current || response.hovered() {
-        let fill = if is_current {
-            theme::ACCENT_FILL
-        } else {
-            theme::CONTROL
-        };
-        painter.rect_filled(rect, theme::RADIUS, fill);
+    if is_current {
+        painter.rect_filled(rect, theme::RADIUS, theme::ACCENT_FILL);
+    } else if response.hovered() {
+        painter.rect_filled(rect, theme::RADIUS, theme::CONTROL);
     }
-    let [strong, weak] = match (can_run, is_current) {
+    let [strong, weak] = match (action.can_run(cx), is_current) {
         (true, true) => [theme::TEXT_STRONG, theme::TEXT],
         (true, false) => [theme::TEXT, theme::TEXT_WEAK],
         (false, true) => [theme::TEXT_WEAK; 2],
         (false, false) => [theme::TEXT_FAINT; 2],
     };
     let (left, middle) = (rect.left() + 2.0 * theme::GAP, rect.center().y);
-    painter.text(
-        pos2(left, middle),
-        Align2::LEFT_CENTER,
-        menu,
-        theme::SMALL,
-        weak,
-    );
+    let at = pos2(left, middle);
+    painter.text(at, Align2::LEFT_CENTER, menu, theme::SMALL, weak);
     let at = pos2(left + MENU_NAME, middle);
     let label = painter.text(at, Align2::LEFT_CENTER, action.label, theme::BODY, strong);
-    if action.is_checked(editor) {
-        icons::paint(
-            painter,
-            label.right_center() + vec2(12.0, 0.0),
-            Icon::Tick,
-            theme::ACCENT,
-        );
+    if action.is_checked(cx) {
+        let at = label.right_center() + vec2(12.0, 0.0);
+        icons::paint(painter, at, Icon::Tick, theme::ACCENT);
     }
     let at = pos2(rect.right() - theme::PADDING, middle);
-    painter.text(
-        at,
-        Align2::RIGHT_CENTER,
-        key.unwrap_or_default(),
-        theme::SMALL,
-        weak,
-    );
+    painter.text(at, Align2::RIGHT_CENTER, key, theme::SMALL, weak);
     response
 }

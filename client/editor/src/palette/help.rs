@@ -1,11 +1,11 @@
 //! The list of keys and mouse controls.
 
-use egui::{Frame, Id, Key, Label, Modal, RichText, ScrollArea, Sense, Ui, vec2};
+use egui::{Key, RichText, Ui, vec2};
 
 use super::open;
 use crate::framework::{Action, Editor, Intent, Menu, key_name};
 use crate::theme;
-use crate::widgets::{self, small};
+use crate::widgets::{self, keys, small};
 
 const COLUMN: f32 = 300.0;
 const LINE: f32 = 19.0;
@@ -21,32 +21,19 @@ pub fn show(ui: &Ui, editor: &mut Editor) {
         let line = |(_, action): (_, &Action)| {
             Some((action.label, key_name(ui, action.shortcut(editor)?)))
         };
-        (
-            menu.title(),
-            registry.entries(menu).filter_map(line).collect(),
-        )
+        let lines = registry.entries(menu).filter_map(line);
+        (menu.title(), lines.collect())
     });
     let mut sections: Vec<Section> = controls.chain(menus).collect();
     sections.retain(|(_, lines)| !lines.is_empty());
 
     let room = ui.content_rect().size() - vec2(80.0, 130.0);
     let columns = ((room.x / COLUMN) as usize).clamp(1, 4);
-    let frame = Frame::popup(ui.style()).inner_margin(1.5 * theme::PADDING);
-    let shown = Modal::new(Id::unique("help")).frame(frame).show(ui, |ui| {
+    let shown = widgets::dialog(ui, "help").show(ui, |ui| {
         ui.set_width(COLUMN * columns as f32);
-        let size = vec2(ui.available_width(), theme::ROW);
-        let heading = ui.allocate_ui_with_layout(size, widgets::from_right(), |ui| {
-            let close = ui.add(widgets::button("Close")).clicked();
-            ui.with_layout(widgets::from_left(), |ui| {
-                ui.label(widgets::title("Keys and mouse"))
-            });
-            close
-        });
-        let area = ScrollArea::vertical()
-            .max_height(room.y)
-            .min_scrolled_height(room.y);
-        area.show(ui, |ui| {
-            let pressed = |key| f32::from(ui.input(|input| input.key_pressed(key)));
+        let close = widgets::heading(ui, "Keys and mouse", |ui| ui.add(widgets::button("Close")));
+        widgets::scroll_area(room.y).show(ui, |ui| {
+            let pressed = |key| f32::from(keys::is_pressed(ui, key));
             let lines = pressed(Key::ArrowUp) - pressed(Key::ArrowDown);
             let pages = pressed(Key::PageUp) - pressed(Key::PageDown);
             ui.scroll_with_delta(vec2(0.0, lines * 3.0 * LINE + pages * room.y));
@@ -60,7 +47,7 @@ pub fn show(ui: &Ui, editor: &mut Editor) {
                 }
             });
         });
-        heading.inner
+        close.clicked()
     });
     if shown.inner || shown.should_close() {
         editor.apply([Intent::new(|cx| open(cx, None))]);
@@ -72,12 +59,10 @@ fn list(ui: &mut Ui, (title, lines): &Section) {
     ui.label(widgets::title(title).color(theme::ACCENT));
     ui.add_space(theme::GAP);
     for (what, how) in lines {
-        let (rect, _) = ui.allocate_exact_size(vec2(ui.available_width(), LINE), Sense::hover());
+        let rect = widgets::line(ui, LINE);
         let mut line = widgets::strip(ui, rect, widgets::from_right());
         line.spacing_mut().item_spacing.x = theme::GAP;
         line.label(small(how));
-        line.with_layout(widgets::from_left(), |ui| {
-            ui.add(Label::new(RichText::new(*what).small()).truncate())
-        });
+        widgets::rest_of_line(&mut line, RichText::new(*what).small());
     }
 }

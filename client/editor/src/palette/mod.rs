@@ -65,17 +65,12 @@ fn find(cx: &Context, query: &str) -> Vec<(Menu, Action)> {
         let by_label = fuzzy::score(query, action.label).map(|score| (true, score));
         // The first word may name the menu.
         let (first, rest) = query.trim().split_once(' ').unwrap_or((query.trim(), ""));
-        let names_menu = menu
-            .title()
-            .to_lowercase()
-            .starts_with(&first.to_lowercase());
+        let names_menu = (menu.title().to_lowercase()).starts_with(&first.to_lowercase());
         let with_menu = fuzzy::score(rest, action.label).filter(|_| names_menu);
         by_label.or(with_menu.map(|score| (false, score)))
     };
-    let ranked = cx
-        .registry
-        .actions()
-        .filter_map(|(menu, action)| Some((rank(menu, action)?, (menu, *action))));
+    let actions = cx.registry.actions();
+    let ranked = actions.filter_map(|(menu, action)| Some((rank(menu, action)?, (menu, *action))));
     let mut ranked: Vec<_> = ranked.collect();
     ranked.sort_by_key(|(rank, _)| std::cmp::Reverse(*rank));
     ranked.into_iter().map(|(_, found)| found).collect()

@@ -4,10 +4,9 @@
 use egui::{StrokeKind, vec2};
 use glam::{DVec3, Quat};
 use jarvig_protocol::presence::Viewpoint;
-use jarvig_view::ViewId;
 
+use super::is_following;
 use super::presence::Peers;
-use super::{followed_name, is_following};
 use crate::framework::{Context, ViewPainter};
 use crate::scene::MARKER_RADIUS;
 use crate::theme;
@@ -19,12 +18,11 @@ const FRUSTUM: f64 = 30.0;
 const SAME_PLACE: f64 = 0.5;
 
 pub fn paint(painter: &ViewPainter, cx: &Context) {
-    if let Some(name) = followed_name(cx, painter.view) {
+    if let Some(name) = cx.get::<Peers>().followed_name(cx, painter.view) {
         let border = (2.0, theme::colleague(name));
         (painter.painter).rect_stroke(painter.rect, 0, border, StrokeKind::Inside);
     }
-    let is_walking = cx.is_playing() && painter.view == ViewId::Main;
-    if is_walking || !cx.views.options.shows_markers {
+    if cx.is_walking(painter.view) || !cx.views.options.shows_markers {
         return;
     }
     for peer in cx.replica().colleagues() {
@@ -36,10 +34,7 @@ pub fn paint(painter: &ViewPainter, cx: &Context) {
     }
     for (at, name) in &cx.get::<Peers>().labels {
         if let Some(at) = painter.point(*at) {
-            painter.name(
-                at - vec2(0.0, MARKER_RADIUS as f32 + 2.0 * theme::GAP),
-                name,
-            );
+            painter.name(at - vec2(0.0, MARKER_RADIUS as f32), name);
         }
     }
 }
@@ -53,25 +48,17 @@ fn frustum(painter: &ViewPainter, viewpoint: &Viewpoint, name: &str) {
     if depth < SAME_PLACE && !view.is_flat() {
         return;
     }
-    let (turn, size) = (
-        Quat::from_array(viewpoint.rotation),
-        view.metres_per_point(eye),
-    );
+    let turn = Quat::from_array(viewpoint.rotation);
+    let size = view.metres_per_point(eye);
     let place = |local: DVec3| eye + turn.as_dquat() * local * size * FRUSTUM;
     let corners = [[1.0, 1.0], [-1.0, 1.0], [-1.0, -1.0], [1.0, -1.0]];
     let far = corners.map(|[x, y]| DVec3::new(0.7 * x, 0.45 * y, -1.0));
-    let near = far.map(|it| it.with_z(0.0) * f64::from(viewpoint.ortho_height.is_some()));
-    let side = |it: usize| {
-        [
-            [near[it], far[it]],
-            [far[it], far[(it + 1) % 4]],
-            [near[it], near[(it + 1) % 4]],
-        ]
-    };
-    let lines: Vec<_> = (0..4).flat_map(side).map(|ends| ends.map(place)).collect();
-    painter.lines(lines.iter().copied(), (3.5, theme::SHADOW));
-    painter.lines(lines.iter().copied(), (1.5, theme::colleague(name)));
-    let top = (lines.as_flattened().iter()).filter_map(|it| Some(view.place(*it)?.y));
+    let near = far.map(|corner| corner.with_z(0.0) * f64::from(viewpoint.ortho_height.is_some()));
+    let side = |a: usize, b: usize| [[near[a], far[a]], [far[a], far[b]], [near[a], near[b]]];
+    let sides = (0..4).flat_map(|corner| side(corner, (corner + 1) % 4));
+    let lines: Vec<_> = sides.map(|ends| ends.map(place)).collect();
+    painter.edged_lines(&lines, theme::colleague(name));
+    let top = (lines.as_flattened().iter()).filter_map(|end| Some(view.place(*end)?.y));
     let above = at.with_y(top.fold(at.y, f64::min));
-    painter.name(painter.place(above) - vec2(0.0, 2.0 * theme::GAP), name);
+    painter.name(painter.place(above), name);
 }

@@ -6,7 +6,8 @@ use jarvig_protocol::EntityUuid;
 use jarvig_protocol::presence::{DragDelta, PeerId};
 use jarvig_view::ViewId;
 
-use crate::framework::{Context, SceneVersion};
+use super::{find_peer, with_cameras};
+use crate::framework::{Context, SceneVersion, set_if_changed};
 use crate::scene::DragTarget;
 
 /// A colleague's drag. Its targets are as they were when it was first heard of, since the update
@@ -52,17 +53,20 @@ pub struct Peers {
     pub(super) labelled: Option<(SceneVersion, bool)>,
     pub(super) outlined: Option<([u64; 3], bool)>,
     pub(super) was_playing: bool,
+    /// The view that follows a colleague, and how often it had been steered when it began to.
+    pub(super) following: Option<(ViewId, PeerId, u64)>,
     visited: Option<PeerId>,
 }
 
 impl Peers {
     /// The colleagues who drag an entity, and then those who have it selected.
     pub fn peers_at(&self, entity: EntityUuid) -> Vec<PeerAtEntity<'_>> {
-        let drags = (self.drags.iter()).map(|it| (&it.name, &it.held, true));
-        let selections = (self.selections.iter()).map(|it| (&it.name, &it.members, false));
+        let drags = (self.drags.iter()).map(|drag| (&drag.name, &drag.held, true));
+        let selections =
+            (self.selections.iter()).map(|theirs| (&theirs.name, &theirs.members, false));
         let mut peers_at = Vec::<PeerAtEntity<'_>>::new();
         for (name, entities, is_dragging) in drags.chain(selections) {
-            if entities.contains(&entity) && peers_at.iter().all(|it| it.name != name) {
+            if entities.contains(&entity) && peers_at.iter().all(|peer| peer.name != name) {
                 peers_at.push(PeerAtEntity { name, is_dragging });
             }
         }
@@ -77,21 +81,19 @@ impl Peers {
             let Some(drag) = (peer.colleague.drag.as_ref()).filter(|_| !cx.is_playing()) else {
                 continue;
             };
-            let (id, delta) = (
-                (peer.colleague.peer_id, drag.number),
-                peer.delta.unwrap_or_default(),
-            );
-            if let Some(index) = known.iter().position(|it| it.id == id) {
+            let id = (peer.colleague.peer_id, drag.number);
+            let delta = peer.delta.unwrap_or_default();
+            if let Some(index) = known.iter().position(|drag| drag.id == id) {
                 let drag = drags.push_mut(known.swap_remove(index));
-                any_has_moved |= std::mem::replace(&mut drag.delta, delta) != delta;
+                any_has_moved |= set_if_changed(&mut drag.delta, delta);
                 continue;
             }
             any_is_new = true;
-            let target = |it: &EntityUuid| DragTarget::new(cx.scene(), *it, None);
+            let target = |entity: &EntityUuid| DragTarget::new(cx.scene(), *entity, None);
             let targets: Vec<_> = drag.entities.iter().filter_map(target).collect();
             drags.push(PeerDrag {
                 name: peer.colleague.user.name.clone(),
-                middle: targets.last().and_then(|it| it.middle(cx.scene())),
+                middle: targets.last().and_then(|last| last.middle(cx.scene())),
                 targets,
                 delta,
                 held: drag.entities.iter().copied().collect(),
@@ -113,10 +115,10 @@ impl Peers {
         for colleague in cx.replica().colleagues().map(|peer| &peer.colleague) {
             let (peer_id, entities) = (colleague.peer_id, &colleague.selection);
             // Peer ids are given out in order.
-            while known.next_if(|it| it.peer_id < peer_id).is_some() {
+            while known.next_if(|old| old.peer_id < peer_id).is_some() {
                 has_changed = true;
             }
-            match known.next_if(|it| it.peer_id == peer_id && it.entities == *entities) {
+            match known.next_if(|old| old.peer_id == peer_id && old.entities == *entities) {
                 Some(same) => self.selections.push(same),
                 None if entities.is_empty() => {}
                 None => {
@@ -130,75 +132,65 @@ impl Peers {
                 }
             }
         }
-        if has_changed || known.next().is_some() {
-            self.version += 1;
-        }
+        self.version += u64::from(has_changed || known.next().is_some());
     }
 
     /// Who is dragging a selected entity, an ancestor or a descendant of one, in words.
     pub fn colleague_in_the_way(&self, cx: &Context) -> Option<String> {
+        let hierarchy = &cx.world.hierarchy;
         let drags = (self.drags.iter()).take_while(|_| !cx.selection.is_empty());
-        drags.filter(|it| !it.copies).find_map(|drag| {
-            let held = drag.targets.iter().map(|it| it.entity).find(|it| {
-                let mut kin =
-                    (cx.world.hierarchy.lineage(*it)).chain(cx.world.hierarchy.subtree(*it));
-                kin.any(|row| cx.selection.contains(row.uuid))
-            })?;
-            Some(format!(
-                "{} is dragging {}",
-                drag.name,
-                cx.describe(&[held])
-            ))
+        drags.filter(|drag| !drag.copies).find_map(|drag| {
+            let held = drag
+                .targets
+                .iter()
+                .map(|target| target.entity)
+                .find(|entity| {
+                    let mut kin = hierarchy.lineage(*entity).chain(hierarchy.subtree(*entity));
+                    kin.any(|row| cx.selection.contains(row.uuid))
+                })?;
+            let what = cx.describe(&[held]);
+            Some(format!("{} is dragging {what}", drag.name))
         })
     }
 
-    /// The colleagues whose cameras are known.
-    pub(super) fn peer_ids(&self, cx: &Context) -> Vec<PeerId> {
-        let peers = cx.replica().colleagues();
-        let seen = peers.filter(|it| it.viewpoint.is_some());
-        seen.map(|it| it.colleague.peer_id).collect()
-    }
-
-    /// Says whether they are here to be looked through.
-    pub(super) fn look_as(&mut self, cx: &mut Context, view: ViewId, peer_id: PeerId) -> bool {
-        let peer = (cx.replica().colleagues()).find(|it| it.colleague.peer_id == peer_id);
-        let Some(viewpoint) = peer.and_then(|it| it.viewpoint) else {
-            return false;
-        };
-        cx.views.frames_world = false;
-        cx.views.cameras[view as usize].adopt(&viewpoint);
-        true
+    /// The view that follows a colleague. It stops when the user moves its camera.
+    pub(super) fn followed(&self, cx: &Context) -> Option<(ViewId, PeerId)> {
+        let (view, peer_id, steered) = self.following?;
+        (steered == cx.views.steered[view as usize]).then_some((view, peer_id))
     }
 
     pub(super) fn visit(&mut self, cx: &mut Context, peer_id: PeerId) {
-        cx.views.followed = None;
-        self.visited = Some(peer_id);
-        self.look_as(cx, cx.views.active, peer_id);
+        (self.following, self.visited) = (None, Some(peer_id));
+        look_as(cx, cx.views.active, peer_id);
     }
 
     pub(super) fn follow_colleague(&mut self, cx: &mut Context, peer_id: Option<PeerId>) {
         let view = cx.views.active;
-        let peer_id = peer_id.filter(|it| self.look_as(cx, view, *it));
-        cx.views.followed = peer_id.map(|it| (view, it));
+        let peer_id = peer_id.filter(|peer_id| look_as(cx, view, *peer_id));
+        self.following = peer_id.map(|peer_id| (view, peer_id, cx.views.steered[view as usize]));
     }
 
     pub(super) fn visit_next(&mut self, cx: &mut Context) {
-        let (peer_ids, last) = (self.peer_ids(cx), self.visited);
-        if let Some(peer_id) = peer_ids
-            .iter()
-            .find(|it| Some(**it) > last)
-            .or(peer_ids.first())
-        {
-            self.visit(cx, *peer_id);
+        let next = with_cameras(cx).find(|peer_id| Some(*peer_id) > self.visited);
+        if let Some(peer_id) = next.or_else(|| with_cameras(cx).next()) {
+            self.visit(cx, peer_id);
         }
     }
 
     /// After the last colleague comes nobody.
     pub(super) fn follow_next(&mut self, cx: &mut Context) {
-        let last = cx.views.followed.map(|it| it.1);
-        self.follow_colleague(
-            cx,
-            self.peer_ids(cx).into_iter().find(|it| Some(*it) > last),
-        );
+        let last = self.followed(cx).map(|(_, peer_id)| peer_id);
+        let next = with_cameras(cx).find(|peer_id| Some(*peer_id) > last);
+        self.follow_colleague(cx, next);
     }
+}
+
+/// Gives a view a colleague's camera. Says whether they are here to be looked through.
+pub(super) fn look_as(cx: &mut Context, view: ViewId, peer_id: PeerId) -> bool {
+    let Some(viewpoint) = find_peer(cx, peer_id).and_then(|peer| peer.viewpoint) else {
+        return false;
+    };
+    cx.views.frames_world = false;
+    cx.views.cameras[view as usize].adopt(&viewpoint);
+    true
 }

@@ -14,16 +14,13 @@ use jarvig_protocol::play::Control;
 use jarvig_view::ViewId;
 
 use self::run::Play;
-use crate::framework::{
-    Action, Context, Feature, Intent, Menu, Mode, PLAIN, Registry, SHIFT, UiSlot,
-};
+use crate::framework::{Action, Context, Feature, Intent, Menu, PLAIN, Registry, SHIFT, UiSlot};
 
 /// How often a collision world that is being built is looked in on.
 const BUILDING_INTERVAL: Duration = Duration::from_millis(30);
 
-const PLAY: Action = Action::new("Play, or join the run", |cx| cx.with(Play::start))
+const PLAY: Action = Action::outside_play("Play, or join the run", |cx| cx.with(Play::start))
     .key(PLAIN, Key::F5)
-    .outside_play()
     .when(|cx| cx.world.is_loaded && cx.is_online());
 const PAUSE: Action = Action::new("Pause the run", |cx| {
     Play::send(cx, Control::Pause(!is_paused(cx)))
@@ -40,7 +37,7 @@ pub fn register(registry: &mut Registry) {
     registry.menu(Menu::Run, 100, &[PLAY, PAUSE, STOP]);
     registry.ui(UiSlot::Toolbar, view::toolbar);
     registry.view_inputs.push(|canvas, editor, view| {
-        if editor.is_playing() && view == ViewId::Main {
+        if editor.is_walking(view) {
             let input = view::walk_input(canvas, editor);
             editor.apply([Intent::with(move |play: &mut Play, cx| play.walk(cx, input)).quiet()]);
         }
@@ -69,9 +66,7 @@ impl Feature for Play {
     }
 
     fn update(&mut self, cx: &mut Context) {
-        let pawns = self
-            .shown_pawns(cx)
-            .map(|(shown, name, _)| (shown.pose(), name.to_owned()));
+        let pawns = (self.shown_pawns(cx)).map(|(shown, name, _)| (shown.pose(), name.to_owned()));
         cx.views.extras.pawns = pawns.collect();
     }
 
@@ -79,8 +74,8 @@ impl Feature for Play {
         self.is_building().then_some(BUILDING_INTERVAL)
     }
 
-    fn mode(&self, cx: &Context) -> Option<Mode> {
-        cx.is_playing().then_some(Mode::Playing)
+    fn is_in_mode(&self, cx: &Context) -> bool {
+        cx.is_playing()
     }
 
     fn escape(&mut self, cx: &mut Context) {
@@ -88,6 +83,6 @@ impl Feature for Play {
     }
 
     fn caption(&self, cx: &Context, view: ViewId) -> Option<String> {
-        (cx.is_playing() && view == ViewId::Main).then(|| view::caption(cx).into())
+        cx.is_walking(view).then(|| view::caption(cx).into())
     }
 }

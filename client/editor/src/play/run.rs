@@ -88,7 +88,6 @@ impl Play {
             pawn,
             collision_world,
             walker: None,
-
             others: BTreeMap::new(),
         });
     }
@@ -97,7 +96,7 @@ impl Play {
         let play = std::mem::take(self);
         (cx.play, cx.views.pawn_camera) = (PlayState::Off, None);
         if let Some(mut selection) = play.selection {
-            selection.retain(|it| cx.world.hierarchy.info(*it).is_some());
+            selection.retain(|entity| cx.world.hierarchy.contains(*entity));
             cx.selection.replace(selection);
         }
         if !play.is_stopping {
@@ -107,7 +106,7 @@ impl Play {
     }
 
     /// Call it once in each frame of a run.
-    pub(super) fn walk(&mut self, cx: &mut Context, mut walk_input: WalkInput) {
+    pub(super) fn walk(&mut self, cx: &mut Context, mut input: WalkInput) {
         let (is_paused, mut has_more) = (super::is_paused(cx), false);
         let replica = cx.link.replica();
         let Some(part) = &mut self.part else {
@@ -119,7 +118,7 @@ impl Play {
             .filter_map(|(id, _)| {
                 let pose = replica.pawn(*id)?.pose;
                 let mut shown = part.others.get(id).copied().unwrap_or(ShownPawn::at(&pose));
-                has_more |= shown.approach(&pose, walk_input.seconds);
+                has_more |= shown.approach(&pose, input.seconds);
                 Some((*id, shown))
             });
         part.others = others.collect();
@@ -133,11 +132,10 @@ impl Play {
         };
         match part.collision_world.poll() {
             Some(Ok(collision_world)) => part.walker = Some(Walker::new(collision_world, pawn)),
-            Some(Err(error)) => cx.tell(
-                cx.views.pane(),
-                Level::Error,
-                &format!("The pawn cannot walk: {error}"),
-            ),
+            Some(Err(error)) => {
+                let text = format!("The pawn cannot walk: {error}");
+                cx.tell(cx.views.pane(), Level::Error, &text);
+            }
             None => {}
         }
         let Some(walker) = &mut part.walker else {
@@ -145,16 +143,14 @@ impl Play {
         };
         walker.settle(pawn);
         if is_paused {
-            walk_input.seconds = 0.0;
+            input.seconds = 0.0;
         }
-        if walker.walk(walk_input, |input| cx.link.steer(input)) && !is_paused {
+        if walker.walk(input, |step| cx.link.steer(step)) && !is_paused {
             cx.request_frame();
         }
         let (shown, mut camera) = (walker.shown(), cx.views.cameras[ViewId::Main as usize]);
-        camera.stand(
-            shown.feet + DVec3::Y * EYE_HEIGHT,
-            [shown.yaw, walker.pitch],
-        );
+        let eye = shown.feet + DVec3::Y * EYE_HEIGHT;
+        camera.stand(eye, [shown.yaw, walker.pitch]);
         cx.views.pawn_camera = Some(camera);
     }
 

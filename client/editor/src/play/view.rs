@@ -1,6 +1,6 @@
 //! The viewport during a run: from keys and the pointer to a pawn's input, and what is painted over it.
 
-use egui::{InputState, Key, Response, Ui, vec2};
+use egui::{InputState, Key, Response, Ui};
 use glam::{DVec2, DVec3};
 use jarvig_protocol::play::{PAWN_HEIGHT, PawnInput};
 use jarvig_view::RADIANS_PER_POINT;
@@ -10,7 +10,8 @@ use super::walker::WalkInput;
 use super::{PAUSE, PLAY, STOP, is_paused};
 use crate::framework::{Context, Editor, Pane, ViewPainter, controls};
 use crate::text::count;
-use crate::{theme, widgets};
+use crate::widgets;
+use crate::widgets::keys;
 
 /// A frame that took longer does not carry the pawn any further.
 const LONGEST_FRAME: f32 = 0.5;
@@ -19,14 +20,10 @@ const TURNING: f64 = 2.2;
 
 pub fn walk_input(canvas: &Response, editor: &Editor) -> WalkInput {
     let ctx = &canvas.ctx;
-    let is_taken = ctx.text_edit_focused()
-        || ctx.any_popup_open()
-        || ctx.memory(|memory| memory.top_modal_layer().is_some());
-    let has_keys = editor.pane == Pane::VIEWPORT && !is_taken;
+    let has_keys = editor.pane == Pane::VIEWPORT && !keys::are_taken(ctx);
     let drag = DVec2::new(canvas.drag_delta().x.into(), canvas.drag_delta().y.into());
     ctx.input(|input: &InputState| {
-        // A key that went down and up within one frame still counts.
-        let is_held = |key: &Key| input.key_down(*key) || input.key_pressed(*key);
+        let is_held = |key: &Key| keys::is_held(input, *key);
         let held = |keys: &[Key]| {
             i8::from(has_keys && !input.modifiers.command && keys.iter().any(is_held))
         };
@@ -49,13 +46,10 @@ pub fn walk_input(canvas: &Response, editor: &Editor) -> WalkInput {
 
 /// The names of the other players, over their heads.
 pub fn names(painter: &ViewPainter, editor: &Editor) {
-    for (shown, name, _) in editor
-        .get::<Play>()
-        .shown_pawns(editor)
-        .filter(|(.., is_own)| !is_own)
-    {
+    let pawns = editor.get::<Play>().shown_pawns(editor);
+    for (shown, name, _) in pawns.filter(|(.., is_own)| !is_own) {
         if let Some(at) = painter.point(shown.feet + DVec3::Y * PAWN_HEIGHT) {
-            painter.name(at - vec2(0.0, 2.0 * theme::GAP), name);
+            painter.name(at, name);
         }
     }
 }
@@ -84,20 +78,17 @@ pub fn toolbar(ui: &mut Ui, editor: &mut Editor) {
             "Walk a copy of the world, from a Spawn or else from the camera.",
         ),
     };
-    for (text, action, about) in [
+    let buttons = [
         (&*text, PLAY, about),
         ("Pause", PAUSE, "Freeze the run, for all who are in it."),
         ("Stop", STOP, "Leave the run, and go back to editing."),
-    ] {
-        editor.apply(controls::toolbar_button(ui, editor, text, action, about));
-    }
+    ];
+    editor.apply(controls::toolbar_buttons(ui, editor, &buttons));
     widgets::divider(ui);
     if let Some(run) = editor.replica().run().filter(|_| editor.is_playing()) {
         let players = count(run.players.len(), "player", "players");
-        let text = format!(
-            "{players} in a copy of the world at revision {}",
-            run.revision
-        );
+        let revision = run.revision;
+        let text = format!("{players} in a copy of the world at revision {revision}");
         ui.label(widgets::small(text));
     }
 }

@@ -42,10 +42,8 @@ impl ShownPawn {
     /// Goes part of the way to where the server has it, and says whether any is left.
     pub fn approach(&mut self, pose: &PawnPose, seconds: f64) -> bool {
         let (goal, share) = (Self::at(pose), 1.0 - (-seconds / EASING).exp());
-        let (way, turn) = (
-            goal.feet - self.feet,
-            (goal.yaw - self.yaw + PI).rem_euclid(TAU) - PI,
-        );
+        let way = goal.feet - self.feet;
+        let turn = (goal.yaw - self.yaw + PI).rem_euclid(TAU) - PI;
         let is_gradual = (AT_REST..TELEPORT).contains(&way.length().max(turn.abs()));
         *self = match is_gradual {
             true => Self {

@@ -1,7 +1,7 @@
 //! The world's assets, as every panel names them.
 
-use jarvig_protocol::snapshot::RenderSceneSnapshot;
-use jarvig_protocol::{AssetKind, AssetUuid, builtin, printable};
+use jarvig_protocol::snapshot::{MeshRecord, RenderMaterial, RenderSceneSnapshot};
+use jarvig_protocol::{AssetKind, AssetUuid, builtin, or_unnamed, printable};
 
 use crate::text::words;
 
@@ -16,22 +16,28 @@ pub struct DraggedAsset {
 pub fn assets_in(
     snapshot: &RenderSceneSnapshot,
 ) -> impl Iterator<Item = (AssetUuid, AssetKind, &str)> {
+    use AssetKind::{Material, Mesh, Texture};
     (snapshot
         .meshes()
-        .map(|it| (it.asset, AssetKind::Mesh, &*it.name)))
-    .chain((snapshot.materials()).map(|it| (it.asset, AssetKind::Material, &*it.name)))
-    .chain((snapshot.textures()).map(|it| (it.asset, AssetKind::Texture, &*it.name)))
+        .map(|mesh| (mesh.asset, Mesh, &*mesh.name)))
+    .chain((snapshot.materials()).map(|material| (material.asset, Material, &*material.name)))
+    .chain((snapshot.textures()).map(|texture| (texture.asset, Texture, &*texture.name)))
+}
+
+pub fn find_mesh(snapshot: &RenderSceneSnapshot, uuid: AssetUuid) -> Option<&MeshRecord> {
+    snapshot.meshes().find(|mesh| mesh.asset == uuid)
+}
+
+pub fn find_material(snapshot: &RenderSceneSnapshot, uuid: AssetUuid) -> Option<&RenderMaterial> {
+    snapshot.materials().find(|material| material.asset == uuid)
 }
 
 /// What the editor calls an asset.
 pub fn asset_label(uuid: AssetUuid, name: &str) -> String {
-    match name
-        .strip_prefix("builtin:")
-        .filter(|_| builtin::is_reserved(uuid))
-    {
+    let built_in = name.strip_prefix("builtin:");
+    match built_in.filter(|_| builtin::is_reserved(uuid)) {
         Some("material") => "White".into(),
         Some(name) => words(&name.replace('-', "_")),
-        None if name.is_empty() => "Unnamed".into(),
-        None => printable(name).into_owned(),
+        None => printable(or_unnamed(name)).into_owned(),
     }
 }

@@ -35,8 +35,10 @@ impl Hidden {
 
     /// An entity can only show if its ancestors do.
     pub fn show(&mut self, entities: &[EntityUuid], hierarchy: &WorldOutlinerModel) {
-        let lineages = entities.iter().flat_map(|it| hierarchy.lineage(*it));
-        let shown = (lineages.map(|row| row.uuid)).filter(|it| self.chosen.remove(it));
+        let lineages = entities
+            .iter()
+            .flat_map(|entity| hierarchy.lineage(*entity));
+        let shown = (lineages.map(|row| row.uuid)).filter(|uuid| self.chosen.remove(uuid));
         let shown: Vec<_> = shown.collect();
         self.follow(&shown, hierarchy);
     }

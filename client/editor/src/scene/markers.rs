@@ -104,24 +104,26 @@ impl MarkerSources {
             position: pose.translation,
             forward: -pose.matrix3.z_axis,
         };
-        let lights = (snapshot.lights())
-            .map(|(it, pose)| source(it.entity, MarkerKind::Light(it.kind, it.color), pose));
+        let lights = (snapshot.lights()).map(|(light, pose)| {
+            source(
+                light.entity,
+                MarkerKind::Light(light.kind, light.color),
+                pose,
+            )
+        });
         let mut sources: Vec<_> = lights.collect();
-        let shining: HashSet<_> = sources.iter().map(|it| it.entity).collect();
+        let shining: HashSet<_> = sources.iter().map(|source| source.entity).collect();
         let dark = (self.rows.iter()).filter(|(entity, _)| !shining.contains(entity));
         sources.extend(dark.filter_map(|(entity, frame)| {
-            Some(source(
-                *entity,
-                MarkerKind::DarkLight,
-                snapshot.world_pose(*frame)?,
-            ))
+            let pose = snapshot.world_pose(*frame)?;
+            Some(source(*entity, MarkerKind::DarkLight, pose))
         }));
         sources.extend(snapshot.probes().map(|(probe, pose)| {
             let (radius, enabled) = (probe.settings.radius, probe.settings.enabled);
             source(probe.entity, MarkerKind::Probe { radius, enabled }, pose)
         }));
         let spawns = snapshot.spawns();
-        sources.extend(spawns.map(|(it, pose)| source(it.entity, MarkerKind::Spawn, pose)));
+        sources.extend(spawns.map(|(spawn, pose)| source(spawn.entity, MarkerKind::Spawn, pose)));
         sources
     }
 }
@@ -137,16 +139,19 @@ impl Markers {
     /// The foremost icon under the pointer, or else the nearest dot.
     pub fn pick(&self, pointer: DVec2) -> Option<&Marker> {
         let distance = |marker: &Marker| marker.at.distance(pointer);
-        let dots = self.dots.iter().filter(|it| distance(it) <= DOT_REACH);
-        (self.icons.iter().rfind(|it| distance(it) <= MARKER_RADIUS))
-            .or_else(|| dots.min_by(|a, b| distance(a).total_cmp(&distance(b))))
+        let dots = self.dots.iter().filter(|dot| distance(dot) <= DOT_REACH);
+        (self
+            .icons
+            .iter()
+            .rfind(|icon| distance(icon) <= MARKER_RADIUS))
+        .or_else(|| dots.min_by(|a, b| distance(a).total_cmp(&distance(b))))
     }
 }
 
 impl<'a> Scene<'a> {
     fn sources(self) -> impl Iterator<Item = &'a MarkerSource> {
         let sources = (self.lights.sources).get_or_init(|| self.lights.gather(self.snapshot));
-        (sources.iter()).filter(move |it| !self.hidden.contains(it.entity))
+        (sources.iter()).filter(move |source| !self.hidden.contains(source.entity))
     }
 
     /// Every marker in a view, in no order.
@@ -186,14 +191,13 @@ impl<'a> Scene<'a> {
     /// The ranges and cones of the selected lights and probes that are nearest to a place.
     pub fn reaches(self, selection: &SelectionService, eye: DVec3) -> Vec<[DVec3; 2]> {
         let sources = self.sources().take_while(|_| !selection.is_empty());
-        let mut shown: Vec<_> = sources.filter(|it| selection.contains(it.entity)).collect();
+        let mut shown: Vec<_> = sources
+            .filter(|source| selection.contains(source.entity))
+            .collect();
         let distance = |source: &MarkerSource| source.position.distance_squared(eye);
         shown.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
-        (shown
-            .into_iter()
-            .take(REACHES)
-            .flat_map(MarkerSource::reach))
-        .collect()
+        shown.truncate(REACHES);
+        shown.into_iter().flat_map(MarkerSource::reach).collect()
     }
 }
 
@@ -211,23 +215,23 @@ impl MarkerSource {
                 circles.concat()
             }
             MarkerKind::Spawn => {
-                let (ahead, up) = (
-                    forward.with_y(0.0).normalize_or(DVec3::NEG_Z),
-                    DVec3::Y * PAWN_HEIGHT,
-                );
-                let rings = [at, at + up].map(|it| circle(it, DVec3::Y, PAWN_RADIUS));
-                let sides = rings[0]
-                    .iter()
-                    .step_by(16)
-                    .map(|[foot, _]| [*foot, *foot + up]);
+                let ahead = forward.with_y(0.0).normalize_or(DVec3::NEG_Z);
+                let up = DVec3::Y * PAWN_HEIGHT;
+                let rings = [at, at + up].map(|center| circle(center, DVec3::Y, PAWN_RADIUS));
+                let sides = (rings[0].iter().step_by(16)).map(|[foot, _]| [*foot, *foot + up]);
                 let (tip, aside) = (at + ahead, ahead.cross(DVec3::Y) * 0.2);
                 let arrow = [at, tip - ahead * 0.3 + aside, tip - ahead * 0.3 - aside];
-                (sides.chain(arrow.map(|it| [it, tip])).chain(rings.concat())).collect()
+                (sides
+                    .chain(arrow.map(|tail| [tail, tip]))
+                    .chain(rings.concat()))
+                .collect()
             }
             MarkerKind::Light(LightKind::Directional, _) => {
                 let mut lines = circle(at, forward, 0.15);
                 let feet = lines.iter().step_by(8).map(|[foot, _]| *foot);
-                let rays: Vec<_> = feet.map(|it| [it, it + forward * ENDLESS_REACH]).collect();
+                let rays: Vec<_> = feet
+                    .map(|foot| [foot, foot + forward * ENDLESS_REACH])
+                    .collect();
                 lines.extend(rays);
                 lines
             }
@@ -259,5 +263,7 @@ pub fn circle(center: DVec3, axis: DVec3, radius: f64) -> Vec<[DVec3; 2]> {
         let (sin, cos) = (TAU * f64::from(step) / f64::from(STEPS)).sin_cos();
         center + (u * cos + v * sin) * radius
     };
-    (0..STEPS).map(|it| [point(it), point(it + 1)]).collect()
+    (0..STEPS)
+        .map(|step| [point(step), point(step + 1)])
+        .collect()
 }

@@ -15,10 +15,10 @@ use jarvig_protocol::snapshot::{RenderInstance, RenderSceneSnapshot};
 use jarvig_protocol::{Class, EntityOutlineInfo, EntityUuid, RenderInstanceId, builtin};
 use jarvig_view::{Aabb, Projection, SceneIndex, Shapes};
 
-pub use self::assets::{DraggedAsset, asset_label, assets_in};
+pub use self::assets::{DraggedAsset, asset_label, assets_in, find_material, find_mesh};
 pub use self::hidden::Hidden;
 pub use self::markers::{MARKER_RADIUS, Marker, MarkerKind, MarkerSources, circle};
-pub use self::moves::{BLOCK_SIZES, DragTarget, Pose};
+pub use self::moves::{BLOCK_SIZES, DragTarget, Pose, set_property};
 pub use self::options::{GizmoMode, Options, Steps, round_to, tidy};
 pub use self::surfaces::{ground, rest};
 use crate::hierarchy::WorldOutlinerModel;
@@ -43,60 +43,55 @@ fn instance_of<'a>(
     snapshot: &'a RenderSceneSnapshot,
     row: &EntityOutlineInfo,
 ) -> Option<RenderInstance<'a>> {
-    (snapshot.instances_in(row.frame)).find(|it| it.record.entity == row.uuid)
+    (snapshot.instances_in(row.frame)).find(|instance| instance.record.entity == row.uuid)
 }
 
 /// Whether an entity draws a mesh that is not built in.
 pub fn draws_imported_mesh(snapshot: &RenderSceneSnapshot, row: &EntityOutlineInfo) -> bool {
-    let mesh = instance_of(snapshot, row).and_then(|it| snapshot.mesh(it.record.mesh));
+    let mesh = instance_of(snapshot, row).and_then(|instance| snapshot.mesh(instance.record.mesh));
     mesh.is_some_and(|mesh| !builtin::is_reserved(mesh.asset))
 }
 
 impl<'a> Scene<'a> {
     pub fn instance(self, entity: EntityUuid) -> Option<RenderInstance<'a>> {
-        self.instance_of(self.hierarchy.info(entity)?)
-    }
-
-    pub fn instance_of(self, row: &EntityOutlineInfo) -> Option<RenderInstance<'a>> {
-        instance_of(self.snapshot, row)
-    }
-
-    /// All that an entity draws: a terrain is many instances.
-    pub fn instances_of(
-        self,
-        row: &EntityOutlineInfo,
-    ) -> impl Iterator<Item = RenderInstance<'a>> + use<'a> {
-        self.snapshot.instances_in(row.frame)
+        instance_of(self.snapshot, self.hierarchy.info(entity)?)
     }
 
     /// Instances that are not hidden, among them all whose boxes pass a test. It must also pass any
     /// box that holds one of those.
     pub fn near(self, passes: impl Fn(&Aabb) -> bool) -> impl Iterator<Item = RenderInstance<'a>> {
         let instances = (self.index.near(passes)).filter_map(move |id| self.snapshot.instance(id));
-        instances.filter(move |it| !self.hidden.contains(it.record.entity))
+        instances.filter(move |instance| !self.hidden.contains(instance.record.entity))
     }
 
-    /// The instances of an entity and of its first `limit` descendants.
+    /// The instances of an entity and of its first `limit` descendants. A terrain is many.
     pub fn parts(
         self,
         entity: EntityUuid,
         limit: usize,
     ) -> impl Iterator<Item = RenderInstance<'a>> {
         let rows = self.hierarchy.subtree(entity).take(limit.saturating_add(1));
-        rows.flat_map(move |row| self.instances_of(row))
+        rows.flat_map(move |row| self.snapshot.instances_in(row.frame))
     }
 
     /// The instances of entities and their descendants, the last first, as far as `limit` rows.
     pub fn instances_under(self, entities: &[EntityUuid], limit: usize) -> Vec<RenderInstanceId> {
         let rows = (entities.iter().rev()).flat_map(|entity| self.hierarchy.subtree(*entity));
-        let instances = rows.take(limit).flat_map(|row| self.instances_of(row));
+        let instances = rows
+            .take(limit)
+            .flat_map(|row| self.snapshot.instances_in(row.frame));
         instances.map(|instance| instance.id).collect()
     }
 
     /// The map from an entity's frame, or with none from World's, into the world.
     pub fn frame(self, entity: Option<EntityUuid>) -> DAffine3 {
-        let pose = |it| self.snapshot.world_pose(self.hierarchy.info(it)?.frame);
-        entity.and_then(pose).copied().unwrap_or(DAffine3::IDENTITY)
+        (entity.and_then(|entity| self.world_pose(entity))).unwrap_or(DAffine3::IDENTITY)
+    }
+
+    /// Likewise, for an entity that exists.
+    pub fn world_pose(self, entity: EntityUuid) -> Option<DAffine3> {
+        let frame = self.hierarchy.info(entity)?.frame;
+        self.snapshot.world_pose(frame).copied()
     }
 
     /// An entity, then its ancestors.
@@ -129,19 +124,23 @@ impl<'a> Scene<'a> {
 
     /// The box in the world around an instance.
     pub fn extent(self, instance: &RenderInstance<'_>) -> Aabb {
-        self.index
-            .own_bounds(self.snapshot, instance)
-            .under(&instance.world)
+        let own = self.index.own_bounds(self.snapshot, instance);
+        own.under(&instance.world)
     }
 
     /// The box in the world around the entities that have a class; with none, around the others' origins.
     pub fn bounds<'r>(self, rows: impl Iterator<Item = &'r EntityOutlineInfo>) -> Option<Aabb> {
         let (mut classed, mut empties) = (None, None);
         for row in rows.filter(|row| row.class != Some(Class::World)) {
-            let origin =
-                || Aabb::around(self.snapshot.world_pose(row.frame).map(|it| it.translation));
-            let own = Aabb::around(self.instances_of(row).flat_map(|it| self.corners(&it)))
-                .or_else(origin);
+            let origin = || {
+                Aabb::around(
+                    self.snapshot
+                        .world_pose(row.frame)
+                        .map(|pose| pose.translation),
+                )
+            };
+            let instances = self.snapshot.instances_in(row.frame);
+            let own = Aabb::around(instances.flat_map(|part| self.corners(&part))).or_else(origin);
             let total = row.class.map_or(&mut empties, |_| &mut classed);
             *total = [*total, own].into_iter().flatten().reduce(Aabb::union);
         }
@@ -150,17 +149,17 @@ impl<'a> Scene<'a> {
 
     /// The box around entities and their descendants.
     pub fn bounds_of_trees(self, roots: &[EntityUuid]) -> Option<Aabb> {
-        self.bounds(roots.iter().flat_map(|it| self.hierarchy.subtree(*it)))
+        self.bounds(roots.iter().flat_map(|root| self.hierarchy.subtree(*root)))
     }
 
     /// The entities whose meshes lie wholly in a rectangle of a view. Were it enough to touch
     /// one, every marquee would take the floor. For the same reason none takes a terrain.
     pub fn enclosed(self, view: &Projection, area: [DVec2; 2]) -> Vec<EntityUuid> {
-        let is_inside = |it: &RenderInstance<'_>| {
-            it.record.chunk.is_none()
-                && (self.corners(it).iter()).all(|corner| view.shows_within(*corner, area))
+        let is_inside = |instance: &RenderInstance<'_>| {
+            instance.record.chunk.is_none()
+                && (self.corners(instance).iter()).all(|corner| view.shows_within(*corner, area))
         };
-        let inside = (self.near(|it| view.may_show_within(it, area))).filter(is_inside);
-        inside.map(|it| it.record.entity).collect()
+        let inside = (self.near(|bounds| view.may_show_within(bounds, area))).filter(is_inside);
+        inside.map(|instance| instance.record.entity).collect()
     }
 }

@@ -3,7 +3,7 @@
 use glam::{DAffine3, DVec3};
 use jarvig_protocol::components::{Block, Described, Transform};
 use jarvig_protocol::presence::DragDelta;
-use jarvig_protocol::{Command, EntityUuid, FrameId, PropertyValue};
+use jarvig_protocol::{Command, EntityUuid, FieldId, FrameId, PropertyValue, TypeId};
 
 use super::Scene;
 use super::options::tidy;
@@ -96,7 +96,7 @@ impl DragTarget {
         if let Some(old) = self.size.filter(|_| delta.scale != [1.0; 3]) {
             let stretch = DVec3::from(local.scale) / DVec3::from(base.local.scale);
             let new =
-                (DVec3::from(old) * stretch).map(|it| it.clamp(BLOCK_SIZES[0], BLOCK_SIZES[1]));
+                (DVec3::from(old) * stretch).map(|side| side.clamp(BLOCK_SIZES[0], BLOCK_SIZES[1]));
             size = Some(settled(new.into(), old));
             local.scale = base.local.scale;
         }
@@ -114,15 +114,11 @@ impl DragTarget {
     /// The commands that bring `target`, which is this entity or its copy, to a pose. They set
     /// only what has changed.
     pub fn commands(&self, target: EntityUuid, pose: &Pose, has_transform: bool) -> Vec<Command> {
-        let set = |component, field, value| Command::SetProperty {
-            target,
-            component,
-            field,
-            value,
-        };
+        let set = |component, field, value| set_property(target, component, field, value);
         let fields = [Transform::POSITION, Transform::ROTATION, Transform::SCALE].into_iter();
-        let changed = fields.filter(|it| pose.local.get(*it) != self.base.local.get(*it));
-        let sets = changed.filter_map(|it| Some(set(Transform::TYPE, it, pose.local.get(it)?)));
+        let changed = fields.filter(|field| pose.local.get(*field) != self.base.local.get(*field));
+        let sets =
+            changed.filter_map(|field| Some(set(Transform::TYPE, field, pose.local.get(field)?)));
         let mut commands: Vec<_> = sets.collect();
         if !has_transform && !commands.is_empty() {
             commands = vec![Command::AddComponent {
@@ -131,13 +127,24 @@ impl DragTarget {
                 fields: pose.local.to_fields(),
             }];
         }
-        if let Some(size) = pose
-            .size
-            .filter(|it| self.size.is_some_and(|old| old != *it))
-        {
+        if let Some((size, _)) = pose.size.zip(self.size).filter(|(new, old)| new != old) {
             commands.push(set(Block::TYPE, Block::SIZE, PropertyValue::Vec3(size)));
         }
         commands
+    }
+}
+
+pub fn set_property(
+    target: EntityUuid,
+    component: TypeId,
+    field: FieldId,
+    value: PropertyValue,
+) -> Command {
+    Command::SetProperty {
+        target,
+        component,
+        field,
+        value,
     }
 }
 

@@ -48,8 +48,8 @@ impl Steps {
     pub fn shift(&mut self, mode: GizmoMode, larger: bool) {
         let (now, mut steps) = (self.of(mode), mode.steps().iter().copied());
         let next = match larger {
-            true => steps.find(|it| *it > now),
-            false => steps.rfind(|it| *it < now),
+            true => steps.find(|step| *step > now),
+            false => steps.rfind(|step| *step < now),
         };
         self.0[mode as usize] = next.unwrap_or(now);
     }
@@ -58,10 +58,6 @@ impl Steps {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Options {
-    #[serde(rename = "tool")]
-    pub mode: GizmoMode,
-    /// Whether the gizmo has the entity's axes, and not the world's.
-    pub is_local: bool,
     pub snaps: bool,
     pub steps: Steps,
     pub shows_grid: bool,
@@ -74,8 +70,6 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
-            mode: GizmoMode::Move,
-            is_local: false,
             snaps: true,
             steps: Steps([0.25, 15.0, 0.25]),
             shows_grid: true,

@@ -1,7 +1,7 @@
 //! Finding surfaces, and resting entities on them.
 
 use foldhash::{HashMap, HashSet};
-use glam::{DVec2, DVec3, Vec3Swizzles};
+use glam::{DVec3, Vec3Swizzles};
 use jarvig_protocol::EntityUuid;
 use jarvig_protocol::snapshot::RenderInstance;
 use jarvig_view::{Aabb, Hit, Ray};
@@ -9,22 +9,9 @@ use jarvig_view::{Aabb, Hit, Ray};
 use super::Scene;
 use super::options::round_to;
 
-/// Where the rays under a box start, in halves of its width and depth. They keep off its sides,
-/// so that it does not catch on a neighbour that it only touches.
-const FEET: [[f64; 2]; 9] = {
-    const R: f64 = 0.99;
-    [
-        [0.0, 0.0],
-        [R, R],
-        [R, -R],
-        [-R, R],
-        [-R, -R],
-        [R, 0.0],
-        [-R, 0.0],
-        [0.0, R],
-        [0.0, -R],
-    ]
-};
+/// Where the rays under a box start, in halves of its width and likewise of its depth. They keep off
+/// its sides, so that it does not catch on a neighbour that it only touches.
+const FEET: [f64; 3] = [0.0, 0.99, -0.99];
 
 /// Where a ray meets the plane of the ground grid.
 pub fn ground(ray: &Ray) -> Option<Hit> {
@@ -45,7 +32,7 @@ pub fn rest(own: Aabb, on: &Hit, grid: Option<f64>) -> DVec3 {
         false => on.normal.abs().max_position(),
     };
     let corner = on.point - own.size() / 2.0;
-    let mut corner = corner.map(|it| round_to(it, grid));
+    let mut corner = corner.map(|value| round_to(value, grid));
     corner[axis] = on.point[axis] - own.size()[axis] * f64::from(on.normal[axis] < 0.0);
     corner - own.min
 }
@@ -62,24 +49,21 @@ impl<'a> Scene<'a> {
 
     /// The nearest surface along a ray that is not hidden.
     pub fn first_hit(self, ray: &Ray) -> Option<Hit> {
-        self.cast(ray, self.near(|it| it.is_hit_by(ray)))
+        self.cast(ray, self.near(|bounds| bounds.is_hit_by(ray)))
     }
 
     /// How far each of these must rise, or with a negative number sink, to rest on what is under
     /// its middle or its edges, or else on the ground. One with nothing under it is left out.
     pub fn falls(self, roots: &[EntityUuid]) -> Vec<(EntityUuid, f64)> {
-        let falling = roots.iter().flat_map(|it| self.hierarchy.subtree(*it));
+        let falling = roots.iter().flat_map(|root| self.hierarchy.subtree(*root));
         let falling: HashSet<_> = falling.map(|row| row.uuid).collect();
-        let mut bodies: Vec<_> = roots.iter().filter_map(|it| self.body(*it)).collect();
-        let Some(mut supports) = Supports::under(bodies.iter().map(|it| it.1)) else {
+        let mut bodies: Vec<_> = roots.iter().filter_map(|root| self.body(*root)).collect();
+        let Some(mut supports) = Supports::under(bodies.iter().map(|&(_, body)| body)) else {
             return Vec::new();
         };
-        let others = self.near(|it| {
-            supports
-                .cells(it)
-                .any(|it| supports.lists.contains_key(&it))
-        });
-        let others = others.filter(|it| !falling.contains(&it.record.entity));
+        let is_watched = |cell| supports.lists.contains_key(&cell);
+        let others = self.near(|bounds| supports.cells(bounds).any(is_watched));
+        let others = others.filter(|other| !falling.contains(&other.record.entity));
         for other in others.collect::<Vec<_>>() {
             supports.add((other, self.extent(&other), 0.0));
         }
@@ -90,9 +74,11 @@ impl<'a> Scene<'a> {
             // From half its height, so that one that has sunk in comes up.
             let top = body.center() + DVec3::Y * 1e-6;
             let heights = below.flat_map(|&(under, _, by)| {
-                FEET.iter().filter_map(move |foot| {
-                    let [x, z] = (DVec2::from(*foot) / 2.0).to_array();
-                    let ray = Ray::down_from(top + DVec3::new(x, 0.0, z) * body.size());
+                let feet = FEET
+                    .into_iter()
+                    .flat_map(|x| FEET.map(|z| DVec3::new(x, 0.0, z)));
+                feet.filter_map(move |foot| {
+                    let ray = Ray::down_from(top + foot / 2.0 * body.size());
                     Some(self.cast(&ray, [under].into_iter())?.point.y + by)
                 })
             });
@@ -108,10 +94,10 @@ impl<'a> Scene<'a> {
 
     /// The box around a tree's meshes, down to their very lowest point; with none, around the rest.
     fn body(self, root: EntityUuid) -> Option<(EntityUuid, Aabb)> {
-        let solids = self.parts(root, usize::MAX).filter_map(|it| {
-            let shape = self.shape(&it)?;
-            let mut bounds = shape.bounds.under(&it.world);
-            bounds.min.y = shape.lowest(&it.world);
+        let solids = self.parts(root, usize::MAX).filter_map(|part| {
+            let shape = self.shape(&part)?;
+            let mut bounds = shape.bounds.under(&part.world);
+            bounds.min.y = shape.lowest(&part.world);
             Some(bounds)
         });
         let solid = solids.reduce(Aabb::union);
@@ -137,7 +123,7 @@ impl<'a> Supports<'a> {
 
     fn under(bodies: impl ExactSizeIterator<Item = Aabb> + Clone) -> Option<Self> {
         let area = bodies.clone().reduce(Aabb::union)?;
-        let width = |it: Aabb| it.size().xz().max_element();
+        let width = |body: Aabb| body.size().xz().max_element();
         let usual = bodies.clone().map(width).sum::<f64>() / bodies.len() as f64;
         let mut supports = Self {
             area,
@@ -146,7 +132,7 @@ impl<'a> Supports<'a> {
             lists: HashMap::default(),
         };
         for body in bodies {
-            (supports.lists).extend(supports.cells(&body).map(|it| (it, Vec::new())));
+            (supports.lists).extend(supports.cells(&body).map(|cell| (cell, Vec::new())));
         }
         Some(supports)
     }
@@ -171,11 +157,12 @@ impl<'a> Supports<'a> {
     }
 
     fn below(&self, body: Aabb) -> impl Iterator<Item = &Support<'a>> {
-        let lists = self.cells(&body).filter_map(|it| self.lists.get(&it));
+        let lists = self.cells(&body).filter_map(|cell| self.lists.get(&cell));
         let mut near: Vec<_> = lists.flatten().copied().collect();
         near.sort_unstable();
         near.dedup();
-        (near.into_iter().map(|it| &self.all[it])).filter(move |it| it.1.meets(&shaft(body)))
+        (near.into_iter().map(|index| &self.all[index]))
+            .filter(move |(_, bounds, _)| bounds.meets(&shaft(body)))
     }
 }
 

@@ -4,14 +4,14 @@
 mod tests;
 
 use jarvig_link::{Link, LinkError, LinkOptions};
-use jarvig_protocol::{EntityUuid, Invite};
+use jarvig_protocol::EntityUuid;
 use serde::{Deserialize, Serialize};
 
-use crate::framework::{Editor, Intent, Layout, ViewSettings, World};
+use crate::framework::{Editor, FeatureSettings, Intent, Layout, ViewSettings, World};
 use crate::graphics::Graphics;
 use crate::hierarchy::Folds;
-use crate::settings::{Destination, Preferences, SettingsFile, UserSettings};
-use crate::start::{JoinTarget, ServerHandle};
+use crate::settings::{Destination, SettingsFile, UserSettings};
+use crate::start::JoinTarget;
 use crate::waker::Waker;
 use crate::{features, shell};
 
@@ -28,7 +28,7 @@ struct WorldSettings {
 /// What the files hold, so that only changes are written: another editor may write them too.
 struct Saved {
     layout: Layout,
-    preferences: Preferences,
+    preferences: FeatureSettings,
     views: ViewSettings,
     folds: Folds,
     is_visited: bool,
@@ -36,11 +36,9 @@ struct Saved {
 
 pub struct Session {
     pub editor: Editor,
-    pub destination: Destination,
-    pub invite: Invite,
     saved: Saved,
-    /// Last, so that it outlives the link.
-    pub server: Option<ServerHandle>,
+    /// Last, so that its server outlives the link.
+    pub target: JoinTarget,
 }
 
 impl Session {
@@ -56,30 +54,25 @@ impl Session {
     }
 
     fn new(link: Link, target: JoinTarget, settings: &UserSettings, waker: &Waker) -> Self {
-        let JoinTarget {
-            destination,
-            invite,
-            server,
-        } = target;
-        let waker = waker.clone();
-        let name = match &destination {
-            Destination::Local(name) => name,
-            Destination::Invite(_) => &invite.world,
+        let (name, is_local) = match &target.destination {
+            Destination::Local(name) => (name, true),
+            Destination::Invite(_) => (&target.invite.world, false),
         };
-        let world = World::new(
-            name,
-            matches!(destination, Destination::Local(_)),
-            move || waker.wake(),
-        );
+        let waker = waker.clone();
+        let world = World::new(name, is_local, move || waker.wake());
         let mut editor = Editor::new(features::registry(), link, world);
         let cx = editor.context_mut();
         if let Some(stored) = settings.load::<Layout>(SettingsFile::Layout) {
             cx.layout = stored.with_panels(&cx.registry.panels);
         }
         cx.preferences = settings.load(SettingsFile::Preferences).unwrap_or_default();
-        if let Some(WorldSettings { views, folds }) = settings.load(SettingsFile::World(&invite)) {
+        let file = SettingsFile::World(&target.invite);
+        if let Some(WorldSettings { views, folds }) = settings.load(file) {
             let fold = |(uuid, expanded): (Option<String>, bool)| {
-                let uuid = uuid.map(|it| it.parse::<EntityUuid>()).transpose().ok()?;
+                let uuid = uuid
+                    .map(|text| text.parse::<EntityUuid>())
+                    .transpose()
+                    .ok()?;
                 Some((uuid.into(), expanded))
             };
             editor.restore_view_settings(&views);
@@ -95,10 +88,8 @@ impl Session {
         };
         Self {
             editor,
-            destination,
-            invite,
             saved,
-            server,
+            target,
         }
     }
 
@@ -123,17 +114,15 @@ impl Session {
         // A world that was never reached is not worth going back to.
         if editor.world.is_loaded {
             if !std::mem::replace(&mut saved.is_visited, true) {
-                settings.visit(&self.destination);
+                settings.visit(&self.target.destination);
             }
             let has_moved = copy_if_changed(&mut saved.views, &editor.view_settings());
             if copy_if_changed(&mut saved.folds, editor.world.hierarchy.folds()) || has_moved {
                 let folds = saved.folds.iter();
-                let folds = folds.map(|(id, on)| (id.entity().map(|it| it.to_string()), *on));
+                let folds = folds.map(|(id, on)| (id.entity().map(|uuid| uuid.to_string()), *on));
                 let (views, folds) = (saved.views.clone(), folds.collect());
-                settings.save(
-                    SettingsFile::World(&self.invite),
-                    &WorldSettings { views, folds },
-                );
+                let file = SettingsFile::World(&self.target.invite);
+                settings.save(file, &WorldSettings { views, folds });
             }
         }
         editor.apply(settings.errors().map(Intent::warn));

@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use jarvig_link::LinkOptions;
-use jarvig_protocol::{Invite, KeyFingerprint, Token};
 use jarvig_tests::MemoryNetwork;
 use jarvig_view::{ViewId, ViewMode};
 use serde_json::{Value, json};
@@ -13,7 +12,9 @@ use crate::framework::Pane;
 use crate::history;
 use crate::scene::GizmoMode;
 use crate::settings::{Folders, UserSettings};
+use crate::testing::invite;
 use crate::tools::sculpt::SculptTool;
+use crate::tools::transform::TransformTool;
 use crate::waker::Waker;
 
 fn fixture(name: &str) -> Vec<u8> {
@@ -27,15 +28,8 @@ fn fixture(name: &str) -> Vec<u8> {
 
 #[test]
 fn what_an_earlier_release_stored_opens_whole_and_is_stored_again_as_it_was() {
-    let (home, key) = (tempfile::tempdir().unwrap(), KeyFingerprint::of(b"key"));
-    let invite = Invite {
-        host: "127.0.0.1".into(),
-        port: 7667,
-        world: "main".into(),
-        key,
-        token: Token::from_secret([1; 32]),
-        others: Vec::new(),
-    };
+    let (home, invite) = (tempfile::tempdir().unwrap(), invite("main"));
+    let key = invite.key;
     let views = jarvig_protocol::BlobHash::of(format!("{key}/main").as_bytes());
     for (name, path) in [
         ("preferences.json", "config/preferences.json".to_owned()),
@@ -53,11 +47,14 @@ fn what_an_earlier_release_stored_opens_whole_and_is_stored_again_as_it_was() {
         MemoryNetwork::open(&invite, LinkOptions::new(jarvig_link::Tool::Editor));
     let editor = Session::new(link, invite.into(), &settings, &Waker::default()).editor;
 
-    assert!(editor.preferences.swaps_duplicate_keys);
+    assert_eq!(editor.preferences["swaps_duplicate_keys"], true);
     assert!(editor.layout.shows(Pane::SIDE_VIEW) && !editor.layout.is_open(history::PANE));
     assert_eq!(editor.views.camera(ViewId::Main).mode, ViewMode::Top);
     assert_eq!(
-        (editor.views.options.mode, editor.views.options.snaps),
+        (
+            editor.get::<TransformTool>().mode,
+            editor.views.options.snaps
+        ),
         (GizmoMode::Rotate, false)
     );
     assert_eq!(editor.get::<SculptTool>().brush.radius, 10.0);

@@ -14,8 +14,8 @@ use std::time::Duration;
 use jarvig_platform::Worker;
 use jarvig_platform::files::{self, UserFolders};
 use jarvig_protocol::{BlobHash, Invite, printable};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use self::file::LockedFile;
@@ -23,14 +23,6 @@ pub use self::recent::{Destination, Visit};
 
 /// How long changes are gathered before they are written.
 const WRITE_DELAY: Duration = Duration::from_secs(1);
-
-/// What the user has chosen about how the editor behaves.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Preferences {
-    /// Whether Ctrl+D takes the children along, and Ctrl+Shift+D does not.
-    pub swaps_duplicate_keys: bool,
-}
 
 /// One of the files.
 #[derive(Clone, Copy)]
@@ -60,15 +52,6 @@ impl Folders {
             state: folders.state,
             worlds: folders.data.join("worlds"),
         })
-    }
-
-    #[cfg(test)]
-    pub fn under(root: &Path) -> Self {
-        Self {
-            config: root.join("config"),
-            state: root.join("state"),
-            worlds: root.join("worlds"),
-        }
     }
 
     fn path(&self, file: SettingsFile<'_>) -> PathBuf {
@@ -150,7 +133,7 @@ impl Drop for UserSettings {
         if let Some(writer) = self.writer.take() {
             writer.finish();
         }
-        self.errors().for_each(|it| tracing::warn!("{it}"));
+        self.errors().for_each(|error| tracing::warn!("{error}"));
     }
 }
 

@@ -60,7 +60,7 @@ impl UserSettings {
 
         let mut visits: Vec<Visit> = self.read(&folders.state.join(FILE)).unwrap_or_default();
         visits.retain(|visit| match &visit.destination {
-            Destination::Local(name) => names.extract_if(.., |it| it == name).count() > 0,
+            Destination::Local(name) => names.extract_if(.., |folder| folder == name).count() > 0,
             Destination::Invite(_) => true,
         });
         visits.extend(names.into_iter().map(|name| Visit {
@@ -88,7 +88,8 @@ impl UserSettings {
         let path = self.folders.as_ref()?.state.join(FILE);
         let written = LockedFile::take(&path).and_then(|locked| {
             let old: Vec<Visit> = self.reporting(locked.read()).flatten().unwrap_or_default();
-            let others = (old.into_iter()).filter(|it| !it.destination.is_same_world(destination));
+            let others =
+                (old.into_iter()).filter(|old| !old.destination.is_same_world(destination));
             let visits: Vec<_> = visit.into_iter().chain(others).take(KEPT_VISITS).collect();
             locked.write(&visits)
         });

@@ -1,19 +1,19 @@
 use std::fs;
 use std::path::Path;
 
-use jarvig_protocol::{Invite, KeyFingerprint, Token};
+use jarvig_protocol::Invite;
 
 use super::recent::Destination;
 use super::*;
+use crate::testing::invite;
 
-fn invite(world: &str) -> Invite {
-    Invite {
-        host: "127.0.0.1".into(),
-        port: 7667,
-        world: world.into(),
-        key: KeyFingerprint::of(b"key"),
-        token: Token::from_secret([0xab; 32]),
-        others: Vec::new(),
+impl Folders {
+    pub fn under(root: &Path) -> Self {
+        Self {
+            config: root.join("config"),
+            state: root.join("state"),
+            worlds: root.join("worlds"),
+        }
     }
 }
 
@@ -118,8 +118,8 @@ fn preferences_that_a_text_editor_saved_as_utf_16_are_read() {
     let bytes: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
     fs::create_dir(root.path().join("config")).unwrap();
     fs::write(root.path().join("config/preferences.json"), bytes).unwrap();
-    let preferences: Preferences = settings(root.path())
+    let preferences: Value = settings(root.path())
         .load(SettingsFile::Preferences)
         .unwrap();
-    assert!(preferences.swaps_duplicate_keys);
+    assert_eq!(preferences["swaps_duplicate_keys"], true);
 }

@@ -30,22 +30,19 @@ pub fn menu(ui: &mut Ui, editor: &mut Editor) {
         right.label(small(format!("{}  ·", editor.title())));
     }
     if editor.is_viewer() {
-        let badge = Frame::NONE.fill(theme::ACCENT_FILL_WEAK);
-        let badge = (badge.corner_radius(theme::RADIUS)).outer_margin(Margin::symmetric(0, 6));
-        badge
-            .inner_margin(Margin::symmetric(8, 0))
-            .show(&mut right, |ui| {
-                (ui.label(small("View only").color(theme::TEXT_STRONG)))
-                    .on_hover_text("Your invite lets you look and read history, but not edit.");
-            });
+        let badge = (Frame::NONE.fill(theme::ACCENT_FILL_WEAK))
+            .corner_radius(theme::RADIUS)
+            .outer_margin(Margin::symmetric(0, 6))
+            .inner_margin(Margin::symmetric(8, 0));
+        badge.show(&mut right, |ui| {
+            (ui.label(small("View only").color(theme::TEXT_STRONG)))
+                .on_hover_text("Your invite lets you look and read history, but not edit.");
+        });
     }
     show_slot(&mut right, editor, UiSlot::MenuBar);
     let mut left = bar(ui, widgets::from_left());
-    left.label(
-        widgets::title("JARVIG")
-            .color(theme::ACCENT)
-            .extra_letter_spacing(1.2),
-    );
+    let name = widgets::title("JARVIG").color(theme::ACCENT);
+    left.label(name.extra_letter_spacing(1.2));
     left.add_space(theme::GAP);
     egui::MenuBar::new().ui(&mut left, |ui| {
         ui.spacing_mut().button_padding.x = 2.0 * theme::GAP;
@@ -68,50 +65,36 @@ pub fn toolbar(ui: &mut Ui, editor: &mut Editor) {
     let mut ui = widgets::strip(ui, rect, widgets::from_left());
     ui.spacing_mut().item_spacing.x = 2.0;
     ui.spacing_mut().button_padding.x = 6.0;
-    ScrollArea::horizontal()
-        .id_salt("tools")
-        .show(&mut ui, |ui| {
-            show_slot(ui, editor, UiSlot::Toolbar);
-            if !editor.is_playing() {
-                let mut intents: Vec<_> = (editor
-                    .tools()
-                    .flat_map(|(tool, _)| tool.buttons(editor, ui)))
-                .collect();
-                widgets::divider(ui);
-                intents.extend(
-                    editor
-                        .tool()
-                        .into_iter()
-                        .flat_map(|tool| tool.options(editor, ui)),
-                );
-                editor.apply(intents);
+    let area = ScrollArea::horizontal().id_salt("tools");
+    area.show(&mut ui, |ui| {
+        show_slot(ui, editor, UiSlot::Toolbar);
+        if !editor.is_playing() {
+            let buttons = (editor.tools()).flat_map(|(tool, _)| tool.buttons(editor, ui));
+            let mut intents: Vec<_> = buttons.collect();
+            widgets::divider(ui);
+            if let Some(tool) = editor.tool() {
+                intents.extend(tool.options(editor, ui));
             }
-        });
+            editor.apply(intents);
+        }
+    });
 }
 
 pub fn status(ui: &mut Ui, editor: &Editor, renderer: &dyn ViewRenderer) {
     let mut ui = bar(ui, widgets::from_right());
     if editor.world.is_loaded {
-        let mut facts = vec![format!("Revision {}", editor.replica().revision())];
-        match editor.selection.entities().len() {
-            0 => {}
-            selected => facts.insert(0, format!("{} selected", digits(selected))),
+        let activities = editor.features().filter_map(Feature::activity);
+        let mut facts: Vec<_> = activities.map(String::from).collect();
+        if let objects @ 1.. = renderer.progress().instances_pending {
+            facts.push(format!("Loading {}", count(objects, "object", "objects")));
         }
-        match renderer.assets_pending() {
-            0 => {}
-            assets => facts.insert(0, format!("Loading {}", count(assets, "asset", "assets"))),
+        if let assets @ 1.. = renderer.progress().assets_pending {
+            facts.push(format!("Loading {}", count(assets, "asset", "assets")));
         }
-        match renderer.instances_pending() {
-            0 => {}
-            more => facts.insert(0, format!("Loading {}", count(more, "object", "objects"))),
+        if let selected @ 1.. = editor.selection.entities().len() {
+            facts.push(format!("{} selected", digits(selected)));
         }
-        facts.splice(
-            ..0,
-            editor
-                .features()
-                .filter_map(Feature::activity)
-                .map(String::from),
-        );
+        facts.push(format!("Revision {}", editor.replica().revision()));
         ui.label(small(facts.join("  ·  ")));
     }
     ui.with_layout(widgets::from_left(), |ui| {
@@ -142,13 +125,9 @@ pub fn leaving(ui: &mut Ui, editor: &mut Editor) {
             },
         ),
     };
-    let go = if editor.window.quits {
-        "Quit anyway"
-    } else {
-        "Close anyway"
-    };
-    let choice = widgets::question(ui, &title, text, ["Keep working", go]);
-    match choice {
+    let verb = if editor.window.quits { "Quit" } else { "Close" };
+    let answers = ["Keep working", &format!("{verb} anyway")];
+    match widgets::question(ui, &title, text, answers) {
         Some(true) => editor.leave_now(),
         Some(false) => editor.apply([Intent::new(Context::cancel_leaving)]),
         None => {}

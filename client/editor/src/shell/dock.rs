@@ -2,14 +2,14 @@
 
 use egui::{
     Color32, FocusDirection, Id, Rect, Response, Role, Sense, Stroke, Style, Ui, Visuals,
-    WidgetInfo, WidgetText, pos2, vec2,
+    WidgetInfo, WidgetText, vec2,
 };
 use egui_tiles::{
-    Behavior, ResizeState, SimplificationOptions, TabState, Tabs, TileId, Tiles, UiResponse,
+    Behavior, ResizeState, SimplificationOptions, TabState, Tabs, Tile, TileId, Tiles, UiResponse,
 };
 
 use crate::framework::{Editor, Intent, Pane, PaneName, Panel, Registry, ViewRenderer};
-use crate::widgets::icons::{self, Icon};
+use crate::widgets::icons::{self};
 use crate::{theme, widgets};
 
 const CROSS: f32 = 18.0;
@@ -69,7 +69,6 @@ impl Behavior<PaneName> for Dock<'_> {
             editor.apply([enter(pane)]);
         }
         // With nothing in focus, "next" is the first control that is drawn.
-
         let is_entered = panel.focuses_control && self.entered == Some(pane);
         if is_entered {
             ui.memory_mut(|memory| memory.move_focus(FocusDirection::Next));
@@ -82,9 +81,7 @@ impl Behavior<PaneName> for Dock<'_> {
     }
 
     fn tab_title_for_pane(&mut self, name: &PaneName) -> WidgetText {
-        (self.editor.registry.find_panel(name))
-            .map_or("", |panel| panel.title)
-            .into()
+        panel_title(&self.editor.registry, name).into()
     }
 
     fn tab_title_for_tile(&mut self, tiles: &Tiles<PaneName>, tile: TileId) -> WidgetText {
@@ -99,12 +96,9 @@ impl Behavior<PaneName> for Dock<'_> {
         tile: TileId,
         state: &TabState,
     ) -> Response {
-        let (name, pane) = (
-            title(&self.editor.registry, tiles, tile),
-            tiles
-                .get_pane(&tile)
-                .and_then(|name| Some(self.editor.registry.find_panel(name)?.pane)),
-        );
+        let registry = &self.editor.registry;
+        let name = title(registry, tiles, tile);
+        let pane = (tiles.get_pane(&tile)).and_then(|name| Some(registry.find_panel(name)?.pane));
         let text = widgets::clipped(ui, &name, theme::strong(), Color32::PLACEHOLDER, 240.0);
         let width = theme::PADDING + text.size().x + CROSS + theme::GAP;
         let (_, rect) = ui.allocate_space(vec2(width, ui.available_height()));
@@ -128,22 +122,11 @@ impl Behavior<PaneName> for Dock<'_> {
         if has_keyboard {
             (ui.painter()).hline(rect.x_range(), rect.top() + 1.0, (2.0, theme::ACCENT));
         }
-        let at = pos2(
-            rect.left() + theme::PADDING,
-            rect.center().y - text.size().y / 2.0,
-        );
-        ui.painter().galley(at, text, color);
+        let left = rect.left_center() + vec2(theme::PADDING, 0.0);
+        widgets::paint_text(ui, left, text, color);
         if let Some(pane) = pane.filter(|_| is_pointed_at) {
             let cross = rect.with_min_x(rect.right() - CROSS - 2.0);
-            let label = format!("Close {name}");
-            let cross = icons::button(
-                ui,
-                id.with("close"),
-                cross,
-                Icon::Cross,
-                &label,
-                theme::TEXT_FAINT,
-            );
+            let cross = icons::cross(ui, id.with("close"), cross, &format!("Close {name}"));
             if cross.clicked() || response.middle_clicked() {
                 self.editor
                     .apply([Intent::new(move |cx| cx.close_panel(pane))]);
@@ -197,20 +180,18 @@ fn enter(pane: Pane) -> Intent {
     Intent::new(move |cx| cx.enter_panel(pane)).keeping_drafts()
 }
 
+fn panel_title(registry: &Registry, name: &str) -> &'static str {
+    registry.find_panel(name).map_or("", |panel| panel.title)
+}
+
 /// A group of panels is called by the names of those that are open.
 fn title(registry: &Registry, tiles: &Tiles<PaneName>, tile: TileId) -> String {
-    if let Some(name) = tiles.get_pane(&tile) {
-        return (registry.find_panel(name))
-            .map_or("", |panel| panel.title)
-            .into();
+    match tiles.get(tile) {
+        Some(Tile::Pane(name)) => panel_title(registry, name).into(),
+        Some(Tile::Container(group)) => {
+            let open = (group.children()).filter(|child| tiles.is_visible_in_layout(**child));
+            Vec::from_iter(open.map(|child| title(registry, tiles, *child))).join(", ")
+        }
+        None => String::new(),
     }
-    let children = tiles
-        .get_container(tile)
-        .into_iter()
-        .flat_map(|it| it.children());
-    let open = children.filter(|child| tiles.is_visible_in_layout(**child));
-    (open
-        .map(|child| title(registry, tiles, *child))
-        .collect::<Vec<_>>())
-    .join(", ")
 }

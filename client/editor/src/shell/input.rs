@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use egui::{Event, Id, Key, OutputCommand, PlatformOutput, SurrenderFocusOn, Ui};
 
 use crate::framework::{Context, Intent, Registry};
-use crate::widgets::focus;
+use crate::widgets::{focus, keys};
 
 /// How many frames a dialog needs to take the keyboard, or to give it back.
 const SETTLING_FRAMES: u8 = 2;
@@ -38,10 +38,7 @@ impl InputPacer {
         if self.rest > 0 {
             self.rest -= 1;
         } else {
-            let first = self
-                .waiting
-                .iter()
-                .position(|event| may_move_keyboard(registry, event));
+            let first = (self.waiting.iter()).position(|event| may_move_keyboard(registry, event));
             let due = first.map_or(self.waiting.len(), |index| index.max(1));
             events.extend(self.waiting.drain(..due));
             if first == Some(0) && matches!(events[..], [Event::Key { .. }]) {
@@ -65,19 +62,12 @@ impl InputPacer {
 }
 
 fn may_move_keyboard(registry: &Registry, event: &Event) -> bool {
-    match *event {
-        Event::PointerButton { .. } => true,
-        Event::Key {
-            key,
-            modifiers,
-            pressed: true,
-            ..
-        } => {
-            matches!(key, Key::Enter | Key::Tab | Key::Escape)
-                || (registry.action_for_key(None, modifiers, key))
-                    .is_some_and(|action| action.moves_keyboard)
+    match keys::press(event) {
+        Some((Key::Enter | Key::Tab | Key::Escape, ..)) => true,
+        Some((key, held, _)) => {
+            (registry.action_for_key(None, held, key)).is_some_and(|action| action.moves_keyboard)
         }
-        _ => false,
+        None => matches!(event, Event::PointerButton { .. }),
     }
 }
 
@@ -109,10 +99,7 @@ fn is_typing(ctx: &egui::Context) -> bool {
 /// when the frame began.
 pub fn shortcuts(ui: &Ui, cx: &Context) -> Vec<Intent> {
     let ctx = ui.ctx();
-    let taken = ctx.text_edit_focused()
-        || ctx.any_popup_open()
-        || ctx.memory(|memory| memory.top_modal_layer().is_some())
-        || ctx.input(|input| input.pointer.secondary_down());
+    let taken = keys::are_taken(ctx) || ctx.input(|input| input.pointer.secondary_down());
     let now = (taken, ctx.memory(|memory| memory.focused().is_some()));
     let id = Id::unique("keyboard was taken");
     let (was_taken, had_focus) =
@@ -122,27 +109,18 @@ pub fn shortcuts(ui: &Ui, cx: &Context) -> Vec<Intent> {
     if taken || was_taken {
         return Vec::new();
     }
-    let in_feature = |event: &Event| {
-        cx.features()
-            .find_map(|feature| feature.input(cx, ui, event))
+    let in_feature =
+        |event: &Event| (cx.features()).find_map(|feature| feature.input(cx, ui, event));
+    let as_action = |event: &Event| {
+        let (key, held, is_repeat) = keys::press(event)?;
+        let action = cx.registry.action_for_key(Some(cx), held, key)?;
+        (!is_repeat || action.repeats).then(|| Intent::run(action))
     };
     let intent = |event: &Event| match *event {
         // It has taken the keyboard from a control, and that is enough for one key.
-        Event::Key {
-            key: Key::Escape, ..
-        } if had_focus => None,
+        Event::Key { key, .. } if key == Key::Escape && had_focus => None,
         Event::Key { modifiers, .. } if is_typing && !modifiers.command => None,
-        Event::Key {
-            key,
-            modifiers,
-            pressed: true,
-            repeat,
-            ..
-        } => in_feature(event).or_else(|| {
-            let action = cx.registry.action_for_key(Some(cx), modifiers, key)?;
-            (!repeat || action.repeats).then(|| Intent::run(action))
-        }),
-        _ => in_feature(event),
+        _ => in_feature(event).or_else(|| as_action(event)),
     };
     let events = ctx.input(|input| input.events.clone());
     events.iter().filter_map(intent).collect()

@@ -8,7 +8,7 @@ mod world_list;
 
 use std::path::Path;
 
-use anyhow::Context;
+use anyhow::{Context, Result};
 use jarvig_platform::Task;
 use jarvig_protocol::{Invite, printable};
 
@@ -24,7 +24,7 @@ use crate::waker::Waker;
 pub type ServerHandle = Box<dyn Send>;
 
 /// Serves the local world in a folder, unless another editor does, and returns the way in. It blocks.
-pub type LocalHost = fn(&Path, Template) -> anyhow::Result<(Invite, Option<ServerHandle>)>;
+pub type LocalHost = fn(&Path, Template) -> Result<(Invite, Option<ServerHandle>)>;
 
 /// A world that is ready to be joined.
 pub struct JoinTarget {
@@ -68,7 +68,7 @@ pub enum Section {
 struct Opening {
     name: String,
     section: Section,
-    result: Task<anyhow::Result<JoinTarget>>,
+    result: Task<Result<JoinTarget>>,
 }
 
 #[derive(Default)]
@@ -107,46 +107,40 @@ impl StartScreen {
             Choice::Create => Section::Create,
         };
         self.problem = None;
-        if let Err(error) = self.carry_out(choice, section, settings, waker) {
+        if let Err(error) = self.carry_out(choice, settings, waker) {
             self.fail(section, &error);
         }
         waker.wake();
     }
 
-    fn carry_out(
-        &mut self,
-        choice: Choice,
-        section: Section,
-        settings: &UserSettings,
-        waker: &Waker,
-    ) -> anyhow::Result<()> {
+    fn carry_out(&mut self, choice: Choice, settings: &UserSettings, waker: &Waker) -> Result<()> {
         let worlds = settings.folders.as_ref().map(|folders| &folders.worlds);
         let worlds = worlds.context("there is no home folder to keep worlds in");
-        let (worlds, name) = match choice {
-            Choice::Open(Destination::Local(name)) => (worlds?, name),
+        match choice {
+            Choice::Open(Destination::Local(name)) => {
+                self.serve(worlds?, name, Section::Recent, waker)?
+            }
             Choice::Create => {
                 let worlds = worlds?;
-                (worlds, reserve(worlds, &self.name, self.template)?)
+                let name = reserve(worlds, &self.name, self.template)?;
+                self.serve(worlds, name, Section::Create, waker)?;
             }
-            Choice::Open(Destination::Invite(invite)) => {
-                self.target = Some(invite.into());
-                return Ok(());
-            }
-            Choice::Join => {
-                self.target = Some(self.link.parse::<Invite>()?.into());
-                return Ok(());
-            }
+            Choice::Open(Destination::Invite(invite)) => self.target = Some(invite.into()),
+            Choice::Join => self.target = Some(self.link.parse::<Invite>()?.into()),
             Choice::Browse(invite) => {
                 let ask = |invite| WorldList::ask(invite, waker.clone());
                 (self.world_list, self.has_begun) = (invite.map(ask), false);
-                return Ok(());
             }
             Choice::Forget(destination) => {
                 settings.forget(&destination);
                 (self.recent, self.has_begun) = (settings.recent(), false);
-                return Ok(());
             }
-        };
+        }
+        Ok(())
+    }
+
+    /// Starts the server of a local world.
+    fn serve(&mut self, worlds: &Path, name: String, at: Section, waker: &Waker) -> Result<()> {
         let (folder, template, waker) = (worlds.join(&name), self.template, waker.clone());
         let destination = Destination::Local(name.clone());
         let host = self.host.context("this editor cannot run a server")?;
@@ -160,7 +154,7 @@ impl StartScreen {
         let result = Task::spawn_and_wake("local world", open, move || waker.wake());
         self.opening = Some(Opening {
             name,
-            section,
+            section: at,
             result,
         });
         Ok(())

@@ -5,6 +5,8 @@ use std::path::Path;
 use anyhow::{Context, bail};
 use jarvig_platform::files::{exists, private_folders};
 
+use crate::text::free_name;
+
 const LONGEST_NAME: usize = 48;
 
 /// What a new world starts with.
@@ -39,7 +41,7 @@ impl Template {
 /// Makes the folder of a new world, and returns its name. With no `name`, one is made up.
 pub fn reserve(worlds: &Path, name: &str, template: Template) -> anyhow::Result<String> {
     let name = match name.trim() {
-        "" => free_name(worlds, template),
+        "" => free_name(template.title(), |name| exists(&worlds.join(name))),
         name => name.to_owned(),
     };
     // What any file system takes.
@@ -58,13 +60,6 @@ pub fn reserve(worlds: &Path, name: &str, template: Template) -> anyhow::Result<
     let made = made.and_then(|()| private_folders().create(&folder));
     made.with_context(|| format!("cannot make {}", folder.display()))?;
     Ok(name)
-}
-
-fn free_name(worlds: &Path, template: Template) -> String {
-    let title = template.title();
-    let numbered = (2..).map(|number| format!("{title} {number}"));
-    let mut names = std::iter::once(title.to_owned()).chain(numbered);
-    (names.find(|name| !exists(&worlds.join(name)))).unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -1,8 +1,8 @@
 //! Drawing the start screen.
 
 use egui::{
-    Align, Align2, Button, Event, Frame, Id, Key, Label, Layout, Rect, RichText, Role, ScrollArea,
-    Sense, StrokeKind, Ui, WidgetInfo, pos2, vec2,
+    Align, Align2, Button, Event, Frame, Id, Key, Label, Layout, Rect, Response, RichText, Role,
+    ScrollArea, Sense, StrokeKind, Ui, WidgetInfo, pos2, vec2,
 };
 use jarvig_protocol::{Invite, printable};
 use jarvig_view::time;
@@ -14,7 +14,7 @@ use crate::settings::{Destination, Visit};
 use crate::text::sentence;
 use crate::theme;
 use crate::widgets::icons::{self, Icon};
-use crate::widgets::{self, focus, small};
+use crate::widgets::{self, focus, keys, small};
 
 const WIDTH: f32 = 820.0;
 const HEIGHT: f32 = 520.0;
@@ -32,7 +32,8 @@ pub fn show_start_screen(ui: &mut Ui, start: &mut StartScreen) -> Option<Choice>
         ui.disable();
     }
     // An invite goes to its own field wherever the keyboard is, since any other would show it.
-    let is_invite = |it: &Event| matches!(it, Event::Paste(text) if text.contains("jarvig://"));
+    let is_invite =
+        |event: &Event| matches!(event, Event::Paste(text) if text.contains("jarvig://"));
     if ui.input(|input| input.events.iter().any(is_invite)) {
         start.link.clear();
         ui.memory_mut(|memory| memory.request_focus(Id::unique("Invite link")));
@@ -84,8 +85,8 @@ fn heading(ui: &mut Ui, text: &str) {
 /// The line at the foot of a section: what it is doing or what went wrong, else `otherwise`.
 fn footnote(ui: &mut Ui, start: &StartScreen, section: Section, otherwise: RichText) {
     let text = match (&start.opening, &start.problem) {
-        (Some(it), _) if it.section == section => {
-            small(format!("Starting {}…", printable(&it.name))).color(theme::ACCENT)
+        (Some(opening), _) if opening.section == section => {
+            small(format!("Starting {}…", printable(&opening.name))).color(theme::ACCENT)
         }
         (_, Some((at, cause))) if *at == section => small(cause).color(theme::ERROR),
         _ => otherwise,
@@ -94,12 +95,7 @@ fn footnote(ui: &mut Ui, start: &StartScreen, section: Section, otherwise: RichT
 }
 
 /// A button of two lines, which leaves `spare` points free at its right.
-fn tile(
-    ui: &mut Ui,
-    [title, detail]: [&str; 2],
-    is_on: Option<bool>,
-    spare: f32,
-) -> egui::Response {
+fn tile(ui: &mut Ui, [title, detail]: [&str; 2], is_on: Option<bool>, spare: f32) -> Response {
     let (rect, response) = ui.allocate_exact_size(vec2(ui.available_width(), TILE), Sense::click());
     focus::mark_tile(&response);
     response.widget_info(|| match is_on {
@@ -139,20 +135,14 @@ fn room(ui: &Ui) -> f32 {
 
 fn server_worlds(ui: &mut Ui, world_list: &mut WorldList) -> Option<Choice> {
     let (is_new, mut choice) = (world_list.poll(), None);
-    let (line, _) = ui.allocate_exact_size(vec2(ui.available_width(), theme::ROW), Sense::hover());
+    let line = widgets::line(ui, theme::ROW);
     let (title, close) = line.split_left_right_at_x(line.right() - theme::ROW);
     let text = widgets::title(&format!("Worlds on {}", world_list.invite.address()));
-    widgets::strip(ui, title, widgets::from_left()).add(Label::new(text).truncate());
+    widgets::add_in(ui, title, Label::new(text).truncate());
     let label = "Back to recent worlds";
-    let back = icons::button(
-        ui,
-        Id::unique(label),
-        close,
-        Icon::Cross,
-        label,
-        theme::TEXT_WEAK,
-    );
-    if back.on_hover_text(label).clicked() || ui.input(|input| input.key_pressed(Key::Escape)) {
+    let id = Id::unique(label);
+    let back = icons::button(ui, id, close, Icon::Cross, label, theme::TEXT_WEAK);
+    if back.on_hover_text(label).clicked() || keys::is_pressed(ui, Key::Escape) {
         choice = Some(Choice::Browse(None));
     }
     let notice = |ui: &mut Ui, title: &str, text: &str| {
@@ -163,17 +153,9 @@ fn server_worlds(ui: &mut Ui, world_list: &mut WorldList) -> Option<Choice> {
         None => notice(ui, "Asking the server…", ""),
         Some(Err(error)) => notice(ui, "No list", &sentence(&error.to_string())),
         Some(Ok(_)) => {
-            let (name, size) = ("Find a world", vec2(ui.available_width(), FIELD));
-            let (id, (rect, _)) = (
-                Id::unique(name),
-                ui.allocate_exact_size(size, Sense::hover()),
-            );
-            let had_keyboard = ui.memory(|memory| memory.has_focus(id));
-            let edit = widgets::text_field(ui, id, rect, &mut world_list.filter, name);
-            let field =
-                (widgets::strip(ui, rect, widgets::from_left()).add(edit)).accessible_name(name);
-            let is_entered = had_keyboard && ui.input(|input| input.key_pressed(Key::Enter));
-            if is_new || is_entered {
+            let (name, rect) = ("Find a world", widgets::line(ui, FIELD));
+            let (field, is_entered) = field(ui, rect, &mut world_list.filter, [name, name], false);
+            if is_new {
                 field.request_focus();
             }
             let (shown, height) = (world_list.shown(), room(ui));
@@ -181,20 +163,19 @@ fn server_worlds(ui: &mut Ui, world_list: &mut WorldList) -> Option<Choice> {
             if shown.is_empty() {
                 notice(ui, "No match", "No world has that in its name.");
             }
-            let area = ScrollArea::vertical().id_salt("worlds").max_height(height);
-            area.min_scrolled_height(height)
-                .show_rows(ui, TILE, shown.len(), |ui, rows| {
-                    for world in shown.get(rows).unwrap_or_default() {
-                        let detail = match &world.server {
-                            Some(server) => format!("Loaded on {}", printable(server)),
-                            None => "Not loaded".into(),
-                        };
-                        if tile(ui, [&printable(&world.name), &detail], None, 0.0).clicked() {
-                            chosen = Some(world);
-                        }
+            let area = widgets::scroll_area(height).id_salt("worlds");
+            area.show_rows(ui, TILE, shown.len(), |ui, rows| {
+                for world in shown.get(rows).unwrap_or_default() {
+                    let detail = match &world.server {
+                        Some(server) => format!("Loaded on {}", printable(server)),
+                        None => "Not loaded".into(),
+                    };
+                    if tile(ui, [&printable(&world.name), &detail], None, 0.0).clicked() {
+                        chosen = Some(world);
                     }
-                });
-            let open = |it: &_| Choice::Open(Destination::Invite(world_list.invite_to(it)));
+                }
+            });
+            let open = |world: &_| Choice::Open(Destination::Invite(world_list.invite_to(world)));
             choice = choice.or(chosen.copied().map(open));
         }
     }
@@ -202,23 +183,11 @@ fn server_worlds(ui: &mut Ui, world_list: &mut WorldList) -> Option<Choice> {
 }
 
 /// A button at the right of a tile, in its `place` from that edge.
-fn tile_button(
-    ui: &mut Ui,
-    tile: &egui::Response,
-    place: u8,
-    icon: Icon,
-    label: &str,
-) -> egui::Response {
+fn tile_button(ui: &mut Ui, tile: &Response, place: u8, icon: Icon, label: &str) -> Response {
     let x = tile.rect.right() - 20.0 - f32::from(place) * theme::ROW;
     let rect = Rect::from_center_size(pos2(x, tile.rect.center().y), vec2(theme::ROW, theme::ROW));
-    icons::button(
-        ui,
-        tile.id.with(place),
-        rect,
-        icon,
-        label,
-        theme::TEXT_FAINT,
-    )
+    let id = tile.id.with(place);
+    icons::button(ui, id, rect, icon, label, theme::TEXT_FAINT)
 }
 
 fn recent(ui: &mut Ui, start: &StartScreen) -> Option<Choice> {
@@ -231,14 +200,11 @@ fn recent(ui: &mut Ui, start: &StartScreen) -> Option<Choice> {
         return None;
     }
     let mut choice = None;
-    let area = ScrollArea::vertical()
-        .id_salt("recent")
-        .max_height(room - 30.0);
-    area.min_scrolled_height(room - 30.0).show(ui, |ui| {
+    let area = widgets::scroll_area(room - 30.0).id_salt("recent");
+    area.show(ui, |ui| {
         for (index, visit) in start.recent.iter().enumerate() {
-            choice = choice
-                .take()
-                .or(world(ui, visit, index == 0 && !start.has_begun));
+            let chosen = world(ui, visit, index == 0 && !start.has_begun);
+            choice = choice.take().or(chosen);
         }
     });
     footnote(ui, start, Section::Recent, small(""));
@@ -265,46 +231,45 @@ fn world(ui: &mut Ui, Visit { destination, time }: &Visit, takes_keyboard: bool)
         let label = format!("Forget {name} on {place}");
         let forget = tile_button(ui, &response, 0, Icon::Cross, &label);
         // The keyboard goes on to the next world, and a key that is held would forget them all.
-        let is_delete = |event: &Event| {
-            matches!(
-                event,
-                Event::Key {
-                    key: Key::Delete,
-                    pressed: true,
-                    repeat: false,
-                    ..
-                }
-            )
-        };
+        let is_delete = |event: &Event| matches!(keys::press(event), Some((Key::Delete, _, false)));
         let by_key = response.has_focus() && ui.input(|input| input.events.iter().any(is_delete));
-        if by_key
-            || forget
-                .on_hover_text("Forget this invite (Delete)")
-                .clicked()
-        {
+        let forget = forget.on_hover_text("Forget this invite (Delete)");
+        if by_key || forget.clicked() {
             return Some(Choice::Forget(destination.clone()));
         }
     }
     (response.clicked()).then(|| Choice::Open(destination.clone()))
 }
 
-/// A field with a button beside it. Says whether the text changed, and whether it was handed in.
-fn entry(ui: &mut Ui, text: &mut String, [name, hint, verb]: [&str; 3], secret: bool) -> [bool; 2] {
-    let (line, _) = ui.allocate_exact_size(vec2(ui.available_width(), FIELD), Sense::hover());
-    let rect = line.with_max_x(line.right() - BUTTON - 2.0 * theme::GAP);
-    // `lost_focus` would also hold just after the keyboard has gone to the other field.
+/// Also says whether Enter was pressed in it.
+fn field(
+    ui: &mut Ui,
+    rect: Rect,
+    text: &mut String,
+    [name, hint]: [&str; 2],
+    secret: bool,
+) -> (Response, bool) {
+    // `lost_focus` would also hold just after the keyboard has gone to another field.
     let had_keyboard = ui.memory(|memory| memory.has_focus(Id::unique(name)));
     let edit = widgets::text_field(ui, Id::unique(name), rect, text, hint).password(secret);
-    let field = (widgets::strip(ui, rect, widgets::from_left()).add(edit)).accessible_name(name);
-    let button =
-        Button::new(RichText::new(verb).color(theme::TEXT_STRONG)).fill(theme::ACCENT_FILL);
-    let at = Align2::RIGHT_CENTER.align_size_within_rect(vec2(BUTTON, FIELD), line);
-    let is_clicked = ui.place(at, button).clicked();
-    let is_entered = had_keyboard && ui.input(|input| input.key_pressed(Key::Enter));
+    let field = widgets::add_in(ui, rect, edit).accessible_name(name);
+    let is_entered = had_keyboard && keys::is_pressed(ui, Key::Enter);
     if is_entered {
         // If it is refused, the user goes on typing.
         field.request_focus();
     }
+    (field, is_entered)
+}
+
+/// A field with a button beside it. Says whether the text changed, and whether it was handed in.
+fn entry(ui: &mut Ui, text: &mut String, [name, hint, verb]: [&str; 3], secret: bool) -> [bool; 2] {
+    let line = widgets::line(ui, FIELD);
+    let rect = line.with_max_x(line.right() - BUTTON - 2.0 * theme::GAP);
+    let (field, is_entered) = field(ui, rect, text, [name, hint], secret);
+    let button =
+        Button::new(RichText::new(verb).color(theme::TEXT_STRONG)).fill(theme::ACCENT_FILL);
+    let at = Align2::RIGHT_CENTER.align_size_within_rect(vec2(BUTTON, FIELD), line);
+    let is_clicked = ui.place(at, button).clicked();
     [field.changed(), is_clicked || is_entered]
 }
 
@@ -335,14 +300,12 @@ fn join(ui: &mut Ui, start: &mut StartScreen) -> Option<Choice> {
     start.problem.take_if(|_| changed);
     let verdict = match start.link.parse::<Invite>() {
         _ if start.link.is_empty() => small("An admin makes one with “jarvig invite”."),
-        Ok(it) => small(format!("{} on {}", it.world, it.address())).color(theme::GOOD),
+        Ok(invite) => small(format!("{} on {}", invite.world, invite.address())).color(theme::GOOD),
         Err(error) => small(sentence(&error.to_string())).color(theme::WARNING),
     };
     footnote(ui, start, Section::Join, verdict);
     if let Ok(invite) = start.link.parse::<Invite>()
-        && ui
-            .link(small("List this server's worlds").color(theme::ACCENT))
-            .clicked()
+        && (ui.link(small("List this server's worlds").color(theme::ACCENT))).clicked()
     {
         return Some(Choice::Browse(Some(invite)));
     }

@@ -2,7 +2,6 @@ use egui::{Event, Key};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
 use jarvig_platform::Task;
-use jarvig_protocol::{Invite, KeyFingerprint, Token};
 use tempfile::TempDir;
 
 use super::StartScreen;
@@ -10,20 +9,9 @@ use super::screen::show_start_screen;
 use super::world_list::WorldList;
 use crate::settings::{Destination, Folders, UserSettings};
 use crate::shell::input;
-use crate::testing::is_chosen;
+use crate::testing::{invite, is_chosen};
 use crate::theme;
 use crate::waker::Waker;
-
-fn invite(world: &str) -> Invite {
-    Invite {
-        host: "127.0.0.1".into(),
-        port: 7667,
-        world: world.into(),
-        key: KeyFingerprint::of(b"key"),
-        token: Token::from_secret([0xab; 32]),
-        others: Vec::new(),
-    }
-}
 
 /// The start screen of a user who has visited these worlds, in this order.
 fn screen(visited: &[&str]) -> (Harness<'static, StartScreen>, TempDir) {

@@ -22,10 +22,8 @@ impl WorldList {
     pub fn ask(invite: Invite, waker: Waker) -> Self {
         let asker = invite.clone();
         let list = move || jarvig_link::list_worlds(&asker);
-        Self::awaiting(
-            invite,
-            Task::spawn_and_wake("worlds", list, move || waker.wake()),
-        )
+        let answer = Task::spawn_and_wake("worlds", list, move || waker.wake());
+        Self::awaiting(invite, answer)
     }
 
     pub fn awaiting(invite: Invite, answer: Task<Worlds>) -> Self {
@@ -40,17 +38,19 @@ impl WorldList {
     /// Takes in the answer, and says whether it has just come.
     pub fn poll(&mut self) -> bool {
         let failed = |error: std::io::Error| Err(LinkError::System(error.to_string()));
-        (self
-            .answer
-            .poll()
-            .map(|answer| self.worlds = Some(answer.unwrap_or_else(failed))))
-        .is_some()
+        let Some(answer) = self.answer.poll() else {
+            return false;
+        };
+        self.worlds = Some(answer.unwrap_or_else(failed));
+        true
     }
 
     pub fn shown(&self) -> Vec<&WorldSummary> {
         let filter = self.filter.trim().to_lowercase();
         let worlds = self.worlds.iter().flatten().flatten();
-        worlds.filter(|it| it.name.contains(&filter)).collect()
+        worlds
+            .filter(|world| world.name.contains(&filter))
+            .collect()
     }
 
     pub fn invite_to(&self, world: &WorldSummary) -> Invite {

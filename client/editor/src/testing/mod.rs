@@ -17,7 +17,7 @@ use jarvig_protocol::wire::Tool;
 use jarvig_protocol::{Command, EntityUuid};
 
 pub use self::renderer::FakeRenderer;
-pub use self::server::{ADMIN, COLLEAGUE, TestServer, USER};
+pub use self::server::{ADMIN, COLLEAGUE, TestServer, USER, invite};
 pub use self::views::X;
 pub use self::world::{brick, moss, move_to, set_vector, with_materials};
 use crate::framework::{Context, Editor, Intent, Registry, World};

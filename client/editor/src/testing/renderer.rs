@@ -6,7 +6,7 @@ use egui::TextureId;
 use foldhash::HashMap;
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::{AssetUuid, EntityUuid};
-use jarvig_render::{Camera, ProbeStatus, RenderError};
+use jarvig_render::{Camera, ProbeStatus, Progress, RenderError};
 use jarvig_view::ViewId;
 
 use crate::framework::{Context, ViewRenderer};
@@ -14,6 +14,7 @@ use crate::framework::{Context, ViewRenderer};
 /// Stands in for the renderer.
 #[derive(Default)]
 pub struct FakeRenderer {
+    progress: Progress,
     /// What the last frame asked to have drawn.
     pub drawn: HashMap<ViewId, Camera>,
     /// The mesh that fills every view.
@@ -50,12 +51,8 @@ impl ViewRenderer for FakeRenderer {
         self.probes
     }
 
-    fn assets_pending(&self) -> usize {
-        0
-    }
-
-    fn instances_pending(&self) -> usize {
-        0
+    fn progress(&self) -> &Progress {
+        &self.progress
     }
 
     fn thumbnail(&mut self, _: AssetUuid) -> Option<TextureId> {

@@ -15,7 +15,7 @@ use super::server::TestServer;
 use crate::features;
 use crate::framework::{Intent, PickMode, Pointer};
 use crate::hierarchy::effort;
-use crate::outliner::OutlinerIntent;
+use crate::outliner;
 use crate::viewport::{self, Viewport};
 
 const SMALL: usize = 10;
@@ -83,10 +83,10 @@ fn efforts(count: usize) -> Vec<(&'static str, [usize; 3])> {
         world.colleague_drags(&[first], false, 0.0);
     });
     let orbit = viewport::navigate(Main, Motion::Orbit(DVec2::X));
-    let scroll = OutlinerIntent::Scroll(3.0);
+    let scroll = outliner::scroll(3.0);
     let mut efforts = vec![
         ("orbit", app.effort(|it| it.intend(orbit))),
-        ("scroll", app.effort(|it| it.intend(Intent::from(scroll)))),
+        ("scroll", app.effort(|it| it.intend(scroll))),
     ];
     let mut count = |what, act: &dyn Fn(&mut TestApp)| efforts.push((what, app.effort(act)));
     count("their drag", &|app| {
@@ -155,7 +155,7 @@ fn a_large_world_shows_that_it_is_loading_and_what_happens_meanwhile_waits() {
 #[test]
 fn what_is_asked_of_an_unfinished_search_waits_for_its_end() {
     let (mut app, parents) = TestApp::among(LARGE);
-    let first_match = Intent::from(OutlinerIntent::SelectFirstMatch);
+    let first_match = outliner::select_first_match();
     for (intent, wanted) in [
         (first_match, 1),
         (
@@ -163,9 +163,9 @@ fn what_is_asked_of_an_unfinished_search_waits_for_its_end() {
             99,
         ),
     ] {
-        app.intend(Intent::from(OutlinerIntent::Search(String::new())));
+        app.intend(outliner::search(String::new()));
         app.look_at(parents[0]);
-        app.intend(Intent::from(OutlinerIntent::Search("stone 249".into())));
+        app.intend(outliner::search("stone 249".into()));
         app.intend(intent);
         assert!(app.editor().world.hierarchy.is_searching() && app.selected().is_empty());
         while app.editor().world.hierarchy.is_searching() {

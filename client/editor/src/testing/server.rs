@@ -67,6 +67,8 @@ pub struct TestServer {
     count: u64,
     /// While it is set, the editor gets only what [`Self::deliver_frame`] gives it.
     pub is_lagging: bool,
+    /// The name under which the server finds the world, whichever a link gives.
+    pub world_name: &'static str,
     /// What the editor has asked, what it is subscribed to, and whether it has moved a pawn.
     pub queries: Vec<Query>,
     pub subscribed: BTreeSet<EntityUuid>,
@@ -80,6 +82,17 @@ fn token(user: &str) -> Token {
     let mut secret = [0; 32];
     secret[..user.len()].copy_from_slice(user.as_bytes());
     Token::from_secret(secret)
+}
+
+pub fn invite(world: &str) -> Invite {
+    Invite {
+        host: "127.0.0.1".into(),
+        port: 7667,
+        world: world.into(),
+        key: KeyFingerprint::of(b"key"),
+        token: Token::from_secret([0xab; 32]),
+        others: Vec::new(),
+    }
 }
 
 fn empty_store() -> MemoryStore {
@@ -100,6 +113,7 @@ impl TestServer {
             presence: BTreeMap::new(),
             count: 2,
             is_lagging: false,
+            world_name: "main",
             queries: Vec::new(),
             subscribed: BTreeSet::new(),
             has_steered: false,
@@ -130,12 +144,8 @@ impl TestServer {
 
     fn open(&mut self, user: &str, options: LinkOptions) -> Link {
         let invite = Invite {
-            host: "127.0.0.1".into(),
-            port: 7667,
-            world: "main".into(),
-            key: KeyFingerprint::of(b"key"),
             token: token(user),
-            others: Vec::new(),
+            ..invite("main")
         };
         let (link, network) = MemoryNetwork::open(&invite, options);
         self.connections.push(Connection {
@@ -345,7 +355,8 @@ impl TestServer {
                 _ => {}
             }
             match message {
-                ClientMessage::Hello(hello) => {
+                ClientMessage::Hello(mut hello) => {
+                    hello.world = self.world_name.into();
                     self.input(id, Input::Join(hello, Box::new(socket.clone())))
                 }
                 ClientMessage::Request(_) if index == 0 => self.requests.push_back(message),

@@ -10,8 +10,8 @@ use serde_json::Value;
 
 use crate::features;
 use crate::framework::{
-    ALT, Action, CTRL, Context, Feature, FeatureSettings, Intent, Menu, PLAIN, Pointer, Registry,
-    Then, Tool, ViewPainter, controls,
+    ALT, Action, CTRL, Context, Feature, FeatureSettings, Intent, Level, Menu, PLAIN, Pointer,
+    Registry, Then, Tool, ViewPainter, controls,
 };
 use crate::scene::ground;
 use crate::testing::{TestApp, TestServer};
@@ -80,6 +80,11 @@ impl Tool for Fence {
         self.ends = None;
     }
 
+    fn put_away(&mut self, cx: &mut Context) {
+        assert_eq!(self.ends, None);
+        cx.log.write(Level::Info, "The fence is put away");
+    }
+
     fn adjust(&mut self, _: &mut Context, larger: bool) {
         self.height += if larger { 1.0 } else { -1.0 };
     }
@@ -91,13 +96,7 @@ impl Tool for Fence {
     }
 
     fn buttons(&self, cx: &Context, ui: &mut Ui) -> Vec<Intent> {
-        Vec::from_iter(controls::toolbar_button(
-            ui,
-            cx,
-            "Fence",
-            FENCE,
-            "Drag one out.",
-        ))
+        controls::toolbar_buttons(ui, cx, &[("Fence", FENCE, "Drag one out.")])
     }
 
     fn options(&self, _: &Context, ui: &mut Ui) -> Vec<Intent> {
@@ -163,4 +162,16 @@ fn escape_cancels_its_gesture_and_then_puts_it_away_and_alt_still_orbits() {
     assert_ne!(app.renderer().drawn[&Main], before);
     app.key(Key::Escape);
     assert!(!app.shows("Posts at") && app.shows("Grid step") && app.requests().is_empty());
+    assert_eq!(app.logged("put away"), 1);
+}
+
+#[test]
+fn a_tool_that_is_replaced_in_mid_gesture_is_put_away_after_it() {
+    let mut app = with_fence();
+    app.key(Key::N);
+    drag_out(&mut app);
+    app.perform("Move tool");
+    assert_eq!(app.logged("put away"), 0);
+    app.let_go(PointerButton::Primary);
+    assert_eq!((app.logged("put away"), app.requests().len()), (1, 1));
 }

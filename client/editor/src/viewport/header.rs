@@ -1,10 +1,10 @@
 //! The controls in a view's tab bar.
 
-use egui::{Button, ComboBox, DragValue, RichText, Ui};
+use egui::{Button, DragValue, RichText, Ui};
 use jarvig_view::{EXPOSURES, ViewId, ViewMode};
 
 use super::actions::{LOOK, SHOW_ALL, look};
-use crate::framework::{Editor, Intent, key_name};
+use crate::framework::{Context, Editor, Intent, key_name};
 use crate::text::{digits, parse_number};
 use crate::{theme, widgets};
 
@@ -15,36 +15,29 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, view: ViewId) {
     let mut intents: Vec<_> = chosen.into_iter().flatten().collect();
     if let hidden @ 1.. = editor.world.hidden.all().len() {
         let button = ui.add(widgets::button(format!("{} hidden", digits(hidden))));
-        if button
-            .on_hover_text("Hidden for you alone. Click to show all.")
-            .clicked()
-        {
-            intents.push(Intent::run(SHOW_ALL));
-        }
+        let button = button.on_hover_text("Hidden for you alone. Click to show all.");
+        intents.extend(button.clicked().then(|| Intent::run(SHOW_ALL)));
     }
     editor.apply(intents);
 }
 
 fn direction(ui: &mut Ui, editor: &Editor, view: ViewId) -> Option<Intent> {
     let (now, mut chosen) = (editor.views.camera(view).mode, None);
-    let combo = ComboBox::from_id_salt(view).selected_text(RichText::new(now.title()).small());
-    let shown = combo
-        .width(0.0)
-        .icon(widgets::combo_arrow)
-        .show_ui(ui, |ui| {
-            ui.set_min_width(130.0);
-            for mode in ViewMode::ALL {
-                let key = LOOK[mode as usize].shortcut(editor);
-                let key = key.map_or(String::new(), |it| key_name(ui, it));
-                let button = Button::selectable(mode == now, mode.title()).shortcut_text(key);
-                if ui.add(button).clicked() {
-                    chosen = Some(Intent::new(move |cx| {
-                        cx.enter_view(view);
-                        look(cx, view, mode);
-                    }));
-                }
+    let combo = widgets::combo(view, RichText::new(now.title()).small());
+    let shown = combo.width(0.0).show_ui(ui, |ui| {
+        ui.set_min_width(130.0);
+        for mode in ViewMode::ALL {
+            let key = LOOK[mode as usize].shortcut(editor);
+            let key = key.map_or(String::new(), |key| key_name(ui, key));
+            let button = Button::selectable(mode == now, mode.title()).shortcut_text(key);
+            if ui.add(button).clicked() {
+                chosen = Some(Intent::new(move |cx| {
+                    cx.enter_view(view);
+                    look(cx, view, mode);
+                }));
             }
-        });
+        }
+    });
     (shown.response).accessible_name(format!("{} direction", view.title()));
     chosen
 }
@@ -58,17 +51,13 @@ fn exposure(ui: &mut Ui, editor: &Editor, view: ViewId) -> Option<Intent> {
         .suffix(" EV")
         .update_while_editing(false)
         .custom_parser(|text| parse_number(text, "EV"));
-    let drag = (ui
-        .add(drag)
-        .accessible_name(format!("{} exposure", view.title())))
-    .on_hover_text("Exposure of this view, in stops. Drag, or click and type.");
+    let drag = (ui.add(drag))
+        .accessible_name(format!("{} exposure", view.title()))
+        .on_hover_text("Exposure of this view, in stops. Drag, or click and type.");
     let auto = (ui.add(widgets::button("Auto").selected(is_auto)))
         .accessible_name(format!("{} automatic exposure", view.title()))
         .on_hover_text("Expose for what is in sight. The stops are added to that.");
-    let toggled = auto
-        .clicked()
-        .then(|| Intent::new(move |cx| cx.enter_view(view).auto_exposure = !is_auto));
-    toggled.or(drag
-        .changed()
-        .then(|| Intent::new(move |cx| cx.enter_view(view).set_exposure(stops))))
+    let toggle = move |cx: &mut Context| cx.enter_view(view).auto_exposure = !is_auto;
+    let expose = move |cx: &mut Context| cx.enter_view(view).set_exposure(stops);
+    (auto.clicked().then(|| Intent::new(toggle))).or(drag.changed().then(|| Intent::new(expose)))
 }

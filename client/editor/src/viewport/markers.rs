@@ -6,7 +6,6 @@ use egui::{Align2, Color32, Mesh, Painter, Pos2, Rect, Stroke, Vec2, vec2};
 use glam::DVec3;
 use jarvig_protocol::snapshot::LightKind;
 use jarvig_render::ProbeStatus;
-use jarvig_view::Projection;
 
 use crate::framework::{Editor, ViewPainter, ViewRenderer};
 use crate::peers::Peers;
@@ -27,10 +26,10 @@ pub fn paint(view: &ViewPainter, editor: &Editor, renderer: &dyn ViewRenderer) {
     let hovered = pointer.and_then(|pointer| markers.pick(pointer));
     paint_dots(view, &markers.dots);
     // A dot becomes an icon under the pointer.
-    let grown = hovered.filter(|it| !markers.icons.contains(it));
+    let grown = hovered.filter(|dot| !markers.icons.contains(dot));
     let mut name = None;
     for marker in markers.icons.iter().chain(grown) {
-        let is_hovered = hovered.is_some_and(|it| it.entity == marker.entity);
+        let is_hovered = hovered.is_some_and(|other| other.entity == marker.entity);
         let at = view.place(marker.at);
         if let Some(peer) = editor.get::<Peers>().peers_at(marker.entity).last() {
             painter.circle_stroke(at, RADIUS + 2.0, (2.0, theme::colleague(peer.name)));
@@ -50,11 +49,7 @@ pub fn paint(view: &ViewPainter, editor: &Editor, renderer: &dyn ViewRenderer) {
     if let Some((row, at)) = name {
         view.tag(at + aside, Align2::CENTER_TOP, row.label());
     }
-    triad(
-        painter,
-        view.rect.left_bottom() + vec2(42.0, -42.0),
-        projection,
-    );
+    triad(view);
 }
 
 fn ink(kind: MarkerKind) -> Color32 {
@@ -96,11 +91,12 @@ fn paint_marker(painter: &Painter, marker: &Marker, at: Pos2, hovered: bool) {
     let color = ink(marker.kind);
     let stroke = Stroke::new(1.3, color);
     let line = |points: &[Vec2]| {
-        painter.line(points.iter().map(|it| at + *it).collect(), stroke);
+        painter.line(points.iter().map(|point| at + *point).collect(), stroke);
     };
     let arc = |from: f32, to: f32, radius: f32, center: Vec2| {
         let angle = |step| (from + (to - from) * step as f32 / 8.0) * TAU;
-        let points: [Vec2; 9] = std::array::from_fn(|it| center + Vec2::angled(angle(it)) * radius);
+        let points: [Vec2; 9] =
+            std::array::from_fn(|step| center + Vec2::angled(angle(step)) * radius);
         line(&points);
     };
     match marker.kind {
@@ -141,8 +137,9 @@ fn paint_marker(painter: &Painter, marker: &Marker, at: Pos2, hovered: bool) {
 }
 
 /// Which way the world's axes point.
-fn triad(painter: &Painter, center: Pos2, projection: &Projection) {
-    let axes = DVec3::AXES.map(|axis| projection.turn(axis));
+fn triad(view: &ViewPainter) {
+    let (painter, center) = (&view.painter, view.rect.left_bottom() + vec2(42.0, -42.0));
+    let axes = DVec3::AXES.map(|axis| view.projection.turn(axis));
     let mut order = [0, 1, 2];
     order.sort_by(|a, b| axes[*a].z.total_cmp(&axes[*b].z));
     for index in order {
@@ -150,13 +147,7 @@ fn triad(painter: &Painter, center: Pos2, projection: &Projection) {
         let tip = center + vec2(axis.x as f32, -axis.y as f32) * 24.0;
         painter.line_segment([center, tip], (2.0, color));
         painter.circle_filled(tip, 7.0, color);
-        let letter = ["X", "Y", "Z"][index];
-        painter.text(
-            tip,
-            Align2::CENTER_CENTER,
-            letter,
-            theme::SMALL,
-            theme::BACKDROP,
-        );
+        let (letter, middle) = (["X", "Y", "Z"][index], Align2::CENTER_CENTER);
+        painter.text(tip, middle, letter, theme::SMALL, theme::BACKDROP);
     }
 }

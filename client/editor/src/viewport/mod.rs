@@ -16,7 +16,8 @@ use jarvig_view::{Motion, Overview, ViewId};
 
 pub use self::actions::{FRAME_SELECTION, SNAP};
 use crate::framework::{
-    Context, DockArea, Feature, Intent, Pane, Panel, PickMode, Pointer, Registry, Tool, WorldChange,
+    Context, DockArea, Feature, Intent, Pane, Panel, PickMode, Pointer, Registry, Tool,
+    WorldChange, set_if_changed,
 };
 use crate::scene::OUTLINED;
 
@@ -97,9 +98,8 @@ pub fn navigate(view: ViewId, motion: Motion) -> Intent {
 }
 
 fn overview(cx: &Context) -> Overview {
-    Overview::new(cx.snapshot(), &cx.world.index, |entity| {
-        cx.world.hidden.contains(entity)
-    })
+    let is_hidden = |entity| cx.world.hidden.contains(entity);
+    Overview::new(cx.snapshot(), &cx.world.index, is_hidden)
 }
 
 impl Feature for Viewport {
@@ -110,23 +110,15 @@ impl Feature for Viewport {
 
     fn update(&mut self, cx: &mut Context) {
         let world = &cx.world;
-        let sources = [
-            world.hierarchy.version(),
-            world.roots.version,
-            world.index.version(),
-        ];
-        if std::mem::replace(&mut self.outlined, sources) != sources {
+        let (rows, instances) = (world.hierarchy.version(), world.index.version());
+        if set_if_changed(&mut self.outlined, [rows, world.roots.version, instances]) {
             let outlines = cx.scene().instances_under(&world.roots.entities, OUTLINED);
             let extras = &mut cx.views.extras;
-            extras.version += u64::from(outlines != extras.outlines);
-            extras.outlines = outlines;
+            extras.version += u64::from(set_if_changed(&mut extras.outlines, outlines));
         }
-        let sources = (
-            world.index.shapes_version(),
-            cx.views.cameras.map(|camera| camera.size),
-        );
-        if cx.views.frames_world && world.is_loaded && self.framed.replace(sources) != Some(sources)
-        {
+        let sizes = cx.views.cameras.map(|camera| camera.size);
+        let sources = Some((world.index.shapes_version(), sizes));
+        if cx.views.frames_world && world.is_loaded && set_if_changed(&mut self.framed, sources) {
             let overview = overview(cx);
             for view in ViewId::ALL {
                 overview.aim(&mut cx.views.cameras[view as usize], view);

@@ -5,6 +5,7 @@ use glam::{DVec2, DVec3};
 use jarvig_view::Motion;
 
 use crate::framework::within;
+use crate::widgets::keys;
 
 const POINTS_PER_NOTCH: f32 = 50.0;
 /// A frame that took longer does not carry the camera any further.
@@ -54,8 +55,7 @@ fn notches(input: &InputState) -> f64 {
 }
 
 fn flight(input: &InputState) -> Option<Motion> {
-    // A key that went down and up within one frame still counts.
-    let held = |key| f64::from(u8::from(input.key_down(key) || input.key_pressed(key)));
+    let held = |key| f64::from(keys::is_held(input, key));
     let direction = DVec3::new(
         held(Key::D) - held(Key::A),
         held(Key::E) - held(Key::Q),

@@ -2,13 +2,12 @@
 
 use egui::emath::GuiRounding;
 use egui::{Id, Pos2, Rect, Role, Sense, Ui, WidgetInfo, pos2};
+use jarvig_link::{LinkError, LinkState};
 use jarvig_view::ViewId;
 
 use super::pointer::{context_menu, gesture, pick};
 use super::{header, markers, navigate, navigation};
-use crate::framework::{
-    Connection, Context, Editor, Intent, ViewPainter, ViewRenderer, controls, within,
-};
+use crate::framework::{Context, Editor, Intent, ViewPainter, ViewRenderer, controls, within};
 use crate::peers::Peers;
 use crate::text::{count, format_number};
 use crate::{theme, widgets};
@@ -35,11 +34,11 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, renderer: &mut dyn ViewRenderer, v
     }
 
     let registry = editor.registry.clone();
-    let is_walking = editor.is_playing() && view == ViewId::Main;
+    let is_walking = editor.is_walking(view);
     (registry.view_inputs.iter()).for_each(|read| read(&canvas, editor, view));
     if !is_walking {
-        editor
-            .apply((navigation::motions(&canvas).into_iter()).map(|motion| navigate(view, motion)));
+        let motions = navigation::motions(&canvas).into_iter();
+        editor.apply(motions.map(|motion| navigate(view, motion)));
         gesture(&canvas, editor, view);
     }
     let pointer = canvas.interact_pointer_pos().or(canvas.hover_pos());
@@ -66,7 +65,8 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, renderer: &mut dyn ViewRenderer, v
         }
         Err(error) => widgets::empty(ui, rect, "This view cannot be drawn", &error.to_string()),
     }
-    let is_held = ui.input(|it| it.pointer.any_down()) || !editor.get::<Peers>().labels.is_empty();
+    let is_held =
+        ui.input(|input| input.pointer.any_down()) || !editor.get::<Peers>().labels.is_empty();
     if !is_held && let Some(wait) = renderer.refine(view) {
         ui.request_repaint_after(wait);
     }
@@ -100,37 +100,36 @@ fn caption(cx: &Context, painter: &ViewPainter, is_walking: bool) -> Option<Stri
         }
         _ => None,
     };
-    (cx.features()
-        .find_map(|feature| feature.caption(cx, painter.view)))
-    .or(advice.map(String::from))
+    let own = (cx.features()).find_map(|feature| feature.caption(cx, painter.view));
+    own.or(advice.map(String::from))
 }
 
 fn no_world(ui: &mut Ui, editor: &Editor, rect: Rect) {
     let name = editor.title();
     let (state, advice) = match editor.status().connection {
-        Connection::Connecting if editor.replica().user().is_none() => {
+        LinkState::Connecting if editor.replica().user().is_none() => {
             (format!("Connecting to {name}…"), String::new())
         }
-        Connection::Connecting | Connection::Online => {
+        LinkState::Connecting | LinkState::Online => {
             let phase = match &editor.world.loading {
                 Some((rows, _)) => format!("Listing {}", count(*rows, "entity", "entities")),
                 None => "Receiving the world from its server".into(),
             };
             (format!("Loading {name}…"), phase)
         }
-        Connection::Offline(cause) => (
+        LinkState::Offline(cause) => (
             format!("Cannot reach {name}"),
             format!("{cause}\n\nIs jarvig-server running? The editor keeps trying."),
         ),
-        Connection::Refused(cause) => (
+        LinkState::Refused(LinkError::Revoked) => (
+            format!("Cannot join {name}"),
+            "An admin has revoked this invite.".into(),
+        ),
+        LinkState::Refused(cause) => (
             format!("Cannot join {name}"),
             format!(
                 "{cause}\n\nThe invite may be outdated or revoked. Ask an admin for a new one."
             ),
-        ),
-        Connection::Revoked => (
-            format!("Cannot join {name}"),
-            "An admin has revoked this invite.".into(),
         ),
     };
     ui.painter().rect_filled(rect, 0, theme::BACKDROP);

@@ -8,6 +8,7 @@ use super::{Viewport, click, navigation};
 use crate::framework::{
     Context, Editor, Intent, Level, Menu, Pointer, ViewPainter, ViewRenderer, controls, within,
 };
+use crate::widgets::keys;
 
 pub fn pointer(canvas: &Response, at: Pos2) -> Pointer {
     let held = canvas.ctx.input(|input| input.modifiers);
@@ -24,15 +25,9 @@ const LONGEST_FRAME: f32 = 0.5;
 
 /// Hands the left button's gesture to the tools.
 pub fn gesture(canvas: &Response, editor: &mut Editor, view: ViewId) {
-    let (mouse, held, escapes, seconds) = canvas.ctx.input(|input| {
-        let seconds = input.stable_dt.min(LONGEST_FRAME);
-        (
-            input.pointer.clone(),
-            input.modifiers,
-            input.key_pressed(Key::Escape),
-            seconds,
-        )
-    });
+    let mouse = canvas.ctx.input(|input| input.pointer.clone());
+    let (held, seconds) =
+        (canvas.ctx).input(|input| (input.modifiers, input.stable_dt.min(LONGEST_FRAME)));
     let starts_on_press = editor.tool().is_some_and(|tool| tool.starts_on_press());
     let is_on_canvas = canvas.is_pointer_button_down_on() || canvas.clicked();
     let start = match starts_on_press {
@@ -47,7 +42,7 @@ pub fn gesture(canvas: &Response, editor: &mut Editor, view: ViewId) {
         editor.press::<Viewport>(view, pointer(canvas, start));
     }
     // Escape must still find the gesture, or it would deselect or put the tool away.
-    if editor.views.gesture != Some(view) || escapes {
+    if editor.views.gesture != Some(view) || keys::is_pressed(&canvas.ctx, Key::Escape) {
         return;
     }
     let is_released = mouse.primary_released() || starts_on_press && !mouse.primary_down();
@@ -84,27 +79,25 @@ pub fn pick(
     };
     match entity {
         Ok(entity) => filter(entity).then(|| click(view, entity, pointer.pick_mode())),
-        Err(error) => Some(Intent::new(move |cx| {
-            cx.tell(
-                view.into(),
-                Level::Error,
-                &format!("Picking failed: {error}"),
-            )
-        })),
+        Err(error) => {
+            let text = format!("Picking failed: {error}");
+            Some(Intent::new(move |cx| {
+                cx.tell(view.into(), Level::Error, &text)
+            }))
+        }
     }
 }
 
 /// Opens on a click of the right button, unless the camera has flown while that was held.
 pub fn context_menu(painter: &ViewPainter, editor: &mut Editor, renderer: &mut dyn ViewRenderer) {
     let (canvas, view) = (&painter.canvas, painter.view);
-    let (id, camera) = (
-        canvas.id.with("camera at the press"),
-        *editor.views.camera(view),
-    );
+    let id = canvas.id.with("camera at the press");
+    let camera = *editor.views.camera(view);
     if (canvas.ctx).input(|input| input.pointer.secondary_pressed()) {
         canvas.ctx.data_mut(|data| data.insert_temp(id, camera));
     }
-    let opens = canvas.secondary_clicked() && canvas.ctx.data(|it| it.get_temp(id)) == Some(camera);
+    let opens =
+        canvas.secondary_clicked() && canvas.ctx.data(|data| data.get_temp(id)) == Some(camera);
     if opens {
         let is_new =
             |entity: Option<_>| entity.is_some_and(|uuid| !editor.selection.contains(uuid));

@@ -6,14 +6,10 @@
 
 use std::sync::Arc;
 
+use egui::Key::{ArrowDown, ArrowLeft, ArrowRight, ArrowUp};
 use egui::{Context, Id, Key, Order, Response, Ui, WidgetRect};
 
-const ARROWS: [Key; 4] = [
-    Key::ArrowUp,
-    Key::ArrowDown,
-    Key::ArrowLeft,
-    Key::ArrowRight,
-];
+const ARROWS: [Key; 4] = [ArrowUp, ArrowDown, ArrowLeft, ArrowRight];
 
 #[derive(Clone, Copy)]
 struct Tile;
@@ -24,10 +20,8 @@ pub fn mark_tile(response: &Response) {
 }
 
 pub fn confine_arrows(ctx: &Context) {
-    ctx.on_end_pass(
-        "confine arrows",
-        Arc::new(|ui: &mut Ui| hide_unreachable(ui)),
-    );
+    let confine = |ui: &mut Ui| hide_unreachable(ui);
+    ctx.on_end_pass("confine arrows", Arc::new(confine));
 }
 
 /// egui looks for the next control after this, among those that it has not been told to ignore.
@@ -45,10 +39,8 @@ fn hide_unreachable(ctx: &Context) {
         let layers = viewport.this_pass.widgets.layers();
         layers.flat_map(|(_, widgets)| widgets).copied().collect()
     });
-    for widget in widgets
-        .iter()
-        .filter(|it| it.id != from && !is_reachable(it))
-    {
+    let is_ignored = |widget: &&WidgetRect| widget.id != from && !is_reachable(widget);
+    for widget in widgets.iter().filter(is_ignored) {
         ctx.memory_mut(|memory| memory.ignore_focus(widget.id));
     }
 }

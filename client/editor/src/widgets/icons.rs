@@ -72,6 +72,11 @@ pub fn paint(painter: &Painter, center: Pos2, icon: Icon, color: Color32) {
     }
 }
 
+/// A faint cross that closes or removes something.
+pub fn cross(ui: &Ui, id: Id, rect: Rect, label: &str) -> Response {
+    button(ui, id, rect, Icon::Cross, label, theme::TEXT_FAINT)
+}
+
 /// A button that is only an icon. `label` is for screen readers.
 pub fn button(ui: &Ui, id: Id, rect: Rect, icon: Icon, label: &str, color: Color32) -> Response {
     let response = ui.interact(rect, id, Sense::CLICK);

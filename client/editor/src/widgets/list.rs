@@ -29,15 +29,20 @@ pub fn show(
     }
     .within(rows);
 
-    let top = (list.top() - scroll.top.fract() as f32 * height).round();
-    let in_sight = (scroll.top as usize..rows).take(scroll.page as usize + 2);
-    for (place, index) in in_sight.enumerate() {
-        let corner = pos2(list.left(), top + place as f32 * height);
-        let rect = Rect::from_min_size(corner, vec2(list.width(), height));
-        row(&mut ui, index, rect.shrink2(vec2(theme::GAP, 0.0)));
+    for (index, rect) in (scroll.top as usize..rows).zip(places(list, height, scroll)) {
+        row(&mut ui, index, rect);
     }
     scroll.top += scroll_bar(&ui, Id::unique("list scroll"), list, rows, scroll).unwrap_or(0.0);
     Some(scroll.within(rows)).filter(|scroll| *scroll != before)
+}
+
+/// Where each of the rows in sight goes.
+pub fn places(list: Rect, height: f32, scroll: Scroll) -> impl Iterator<Item = Rect> {
+    let top = (list.top() - scroll.top.fract() as f32 * height).round();
+    (0..scroll.page as usize + 2).map(move |place| {
+        let corner = pos2(list.left(), top + place as f32 * height);
+        Rect::from_min_size(corner, vec2(list.width(), height)).shrink2(vec2(theme::GAP, 0.0))
+    })
 }
 
 /// Returns by how many rows it was dragged. egui's own bar would measure the list in `f32` points,

@@ -3,16 +3,17 @@
 pub mod color;
 pub mod focus;
 pub mod icons;
+pub mod keys;
 pub mod list;
 
 use std::sync::Arc;
 
-use egui::style::WidgetVisuals;
 use egui::text::{CCursorRange, LayoutJob, TextWrapping};
 use egui::{
-    Align, Align2, Area, Button, Color32, FontId, Frame, Galley, Id, Layout, Margin, Modal, Order,
-    Rect, RectAlign, Response, RichText, Role, Sense, Stroke, TextEdit, Tooltip, Ui, UiBuilder,
-    WidgetInfo, vec2,
+    Align, Align2, Area, AsIdSalt, Button, Color32, ComboBox, FontId, Frame, Galley, Id, Label,
+    Layout, Margin, Modal, Order, Pos2, Rect, RectAlign, Response, RichText, Role, ScrollArea,
+    Sense, Stroke, StrokeKind, TextEdit, Tooltip, Ui, UiBuilder, Widget, WidgetInfo, WidgetText,
+    vec2,
 };
 
 use crate::theme;
@@ -20,6 +21,44 @@ use crate::theme;
 /// A child that lays its content out in one line within `rect`.
 pub fn strip(ui: &mut Ui, rect: Rect, layout: Layout) -> Ui {
     ui.new_child(UiBuilder::new().max_rect(rect).layout(layout))
+}
+
+/// Takes a line of the whole width.
+pub fn line(ui: &mut Ui, height: f32) -> Rect {
+    let size = vec2(ui.available_width(), height);
+    ui.allocate_exact_size(size, Sense::hover()).0
+}
+
+/// Adds a widget at the left of `rect`.
+pub fn add_in(ui: &mut Ui, rect: Rect, widget: impl Widget) -> Response {
+    strip(ui, rect, from_left()).add(widget)
+}
+
+/// Fills what is left of a line that is laid out from the right.
+pub fn rest_of_line(ui: &mut Ui, text: RichText) {
+    ui.with_layout(from_left(), |ui| ui.add(Label::new(text).truncate()));
+}
+
+/// A title, with its `buttons` laid out from the right.
+pub fn heading<R>(ui: &mut Ui, text: &str, buttons: impl FnOnce(&mut Ui) -> R) -> R {
+    let size = vec2(ui.available_width(), theme::ROW);
+    let shown = ui.allocate_ui_with_layout(size, from_right(), |ui| {
+        let result = buttons(ui);
+        rest_of_line(ui, title(text));
+        result
+    });
+    shown.inner
+}
+
+/// A border within a row or a control.
+pub fn outline(ui: &Ui, rect: Rect, width: f32, color: Color32) {
+    (ui.painter()).rect_stroke(rect, theme::RADIUS, (width, color), StrokeKind::Inside);
+}
+
+/// An area that scrolls once its content is higher than this.
+pub fn scroll_area(height: f32) -> ScrollArea {
+    let area = ScrollArea::vertical().max_height(height);
+    area.min_scrolled_height(height)
 }
 
 pub fn from_left() -> Layout {
@@ -80,23 +119,36 @@ pub fn text_field<'a>(
     text: &'a mut String,
     hint: &str,
 ) -> TextEdit<'a> {
-    (TextEdit::singleline(text)
-        .id(id)
-        .frame(field_frame(ui, id, rect)))
-    .hint_text(RichText::new(hint).color(theme::TEXT_FAINT))
-    .align(Align2::LEFT_CENTER)
-    .desired_width(rect.width())
-    .min_size(rect.size())
+    (TextEdit::singleline(text).id(id))
+        .frame(field_frame(ui, id, rect))
+        .hint_text(RichText::new(hint).color(theme::TEXT_FAINT))
+        .align(Align2::LEFT_CENTER)
+        .desired_width(rect.width())
+        .min_size(rect.size())
 }
 
 fn chevron(ui: &Ui, rect: Rect, points_down: bool, color: Color32) {
     let points = [vec2(-3.5, -1.75), vec2(0.0, 1.75), vec2(3.5, -1.75)];
-    let points = points.map(|it| rect.center() + if points_down { it } else { it.yx() });
+    let points = points.map(|arm| rect.center() + if points_down { arm } else { arm.yx() });
     ui.painter().line(points.into(), (1.5, color));
 }
 
-pub fn combo_arrow(ui: &Ui, rect: Rect, visuals: &WidgetVisuals, _is_open: bool) {
-    chevron(ui, rect, true, visuals.fg_stroke.color);
+pub fn combo(id_salt: impl AsIdSalt, text: impl Into<WidgetText>) -> ComboBox<'static> {
+    let combo = ComboBox::from_id_salt(id_salt).selected_text(text);
+    combo.icon(|ui, rect, visuals, _| chevron(ui, rect, true, visuals.fg_stroke.color))
+}
+
+/// The entries of a [`combo`]. Returns the one that was clicked.
+pub fn choices<T: PartialEq>(
+    ui: &mut Ui,
+    current: Option<&T>,
+    choices: impl Iterator<Item = (T, impl Into<WidgetText>)>,
+) -> Option<T> {
+    let clicked = choices.filter_map(|(choice, text)| {
+        let entry = ui.selectable_label(current == Some(&choice), text.into());
+        entry.clicked().then_some(choice)
+    });
+    clicked.last()
 }
 
 /// The arrow that folds what lies under `name`. True if it was clicked.
@@ -114,10 +166,14 @@ pub fn fold_arrow(ui: &Ui, id: Id, name: &str, expanded: bool, rect: Rect) -> bo
     response.clicked()
 }
 
+pub fn dialog(ui: &Ui, name: &str) -> Modal {
+    let frame = Frame::popup(ui.style()).inner_margin(1.5 * theme::PADDING);
+    Modal::new(Id::unique(name)).frame(frame)
+}
+
 /// Asks whether to do something drastic. Escape, or a click beside it, is a no.
 pub fn question(ui: &Ui, heading: &str, text: &str, [no, yes]: [&str; 2]) -> Option<bool> {
-    let frame = Frame::popup(ui.style()).inner_margin(1.5 * theme::PADDING);
-    let shown = Modal::new(Id::unique(yes)).frame(frame).show(ui, |ui| {
+    let shown = dialog(ui, yes).show(ui, |ui| {
         ui.set_width(340.0);
         ui.label(title(heading));
         ui.label(text);
@@ -137,6 +193,13 @@ pub fn clipped(ui: &Ui, text: &str, font: FontId, color: Color32, width: f32) ->
     let mut job = LayoutJob::simple_singleline(text.to_owned(), font, color);
     job.wrap = TextWrapping::truncate_at_width(width.max(0.0));
     ui.painter().layout_job(job)
+}
+
+/// Paints text that is centred on the height of `left`. Returns where it ends.
+pub fn paint_text(ui: &Ui, left: Pos2, text: Arc<Galley>, color: Color32) -> f32 {
+    let size = text.size();
+    (ui.painter()).galley(left - vec2(0.0, size.y / 2.0), text, color);
+    left.x + size.x
 }
 
 /// What an empty panel says: how things stand, and what to do next.
@@ -201,9 +264,6 @@ pub fn select_all(ui: &Ui, id: Id, text: &str) {
 
 pub fn divider(ui: &mut Ui) {
     let (rect, _) = ui.allocate_exact_size(vec2(theme::PADDING, 16.0), Sense::hover());
-    (ui.painter()).vline(
-        rect.center().x,
-        rect.y_range(),
-        (1.0, theme::CONTROL_HOVERED),
-    );
+    let stroke = (1.0, theme::CONTROL_HOVERED);
+    ui.painter().vline(rect.center().x, rect.y_range(), stroke);
 }

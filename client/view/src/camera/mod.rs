@@ -134,7 +134,7 @@ impl EditorCamera {
         Viewpoint {
             position: position.into(),
             rotation: self.orientation().as_quat().to_array(),
-            ortho_height: self.flat_height().map(|it| it as f32),
+            ortho_height: self.flat_height().map(|height| height as f32),
         }
     }
 
@@ -277,14 +277,12 @@ impl EditorCamera {
         };
         self.frame(bounds);
         let slope = self.size / self.size.y * spread() / 2.0 / 1.1;
-        let (turn, is_deep) = (
-            self.orientation().inverse(),
-            self.mode == ViewMode::Perspective,
-        );
-        let arms = points.iter().map(|it| turn * (*it - bounds.center()));
-        let needs =
-            arms.map(|it| (it.truncate().abs() / slope).max_element() + it.z * f64::from(is_deep));
-        let distance = needs.filter(|it| it.is_finite()).fold(0.0, f64::max);
+        let turn = self.orientation().inverse();
+        let is_deep = self.mode == ViewMode::Perspective;
+        let arms = points.iter().map(|point| turn * (*point - bounds.center()));
+        let needs = arms
+            .map(|arm| (arm.truncate().abs() / slope).max_element() + arm.z * f64::from(is_deep));
+        let distance = needs.filter(|need| need.is_finite()).fold(0.0, f64::max);
         if distance > NEAREST_PIVOT {
             self.set_distance(distance);
             self.pivot_about(bounds.center());

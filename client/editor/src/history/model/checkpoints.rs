@@ -35,24 +35,17 @@ pub struct Checkpoints {
     /// What is done with which of them if the user confirms.
     pub confirming: Option<(Confirmable, String)>,
     pub scroll: Scroll,
-    all: Option<Vec<Checkpoint>>,
-    is_current: bool,
-    open: Option<Comparison>,
+    /// Newest first. `None` until the server has answered.
+    pub rows: Option<Vec<Checkpoint>>,
+    /// Whether the server has been asked for them since they last changed.
+    pub is_current: bool,
+    pub comparison: Option<Comparison>,
 }
 
 impl Checkpoints {
-    /// Newest first. `None` until the server has answered.
-    pub fn rows(&self) -> Option<&[Checkpoint]> {
-        self.all.as_deref()
-    }
-
-    pub fn comparison(&self) -> Option<&Comparison> {
-        self.open.as_ref()
-    }
-
     /// Opens a checkpoint, or goes back to the list.
     pub fn compare(&mut self, name: Option<String>) {
-        self.open = name.map(|name| Comparison {
+        self.comparison = name.map(|name| Comparison {
             name,
             difference: None,
             scroll: Scroll::default(),
@@ -60,16 +53,8 @@ impl Checkpoints {
         });
     }
 
-    pub fn mark_stale(&mut self) {
-        self.is_current = false;
-    }
-
-    pub(super) fn take_stale(&mut self) -> bool {
-        !std::mem::replace(&mut self.is_current, true)
-    }
-
     pub(super) fn scroll_mut(&mut self) -> &mut Scroll {
-        match &mut self.open {
+        match &mut self.comparison {
             Some(open) => &mut open.scroll,
             None => &mut self.scroll,
         }
@@ -77,31 +62,26 @@ impl Checkpoints {
 
     /// How long an outdated comparison has yet to wait.
     pub(super) fn rests_for(&self, revision: u64, now: Instant) -> Option<Duration> {
-        let (compared, at) = self.open.as_ref()?.made?;
+        let (compared, at) = self.comparison.as_ref()?.made?;
         let left = REST.saturating_sub(now.saturating_duration_since(at));
         (compared != revision && !left.is_zero()).then_some(left)
     }
 
     pub(super) fn comparison_due(&self, revision: u64, now: Instant) -> Option<String> {
-        let open = self.open.as_ref()?;
+        let open = self.comparison.as_ref()?;
         let is_outdated = open.made.is_none_or(|(compared, _)| compared != revision);
         (is_outdated && self.rests_for(revision, now).is_none()).then(|| open.name.clone())
     }
 
     pub(super) fn take(&mut self, all: Vec<Checkpoint>) {
-        (self.open).take_if(|open| all.iter().all(|it| it.name != open.name));
-        self.all = Some(all);
+        (self.comparison).take_if(|open| all.iter().all(|row| row.name != open.name));
+        self.rows = Some(all);
     }
 
-    pub(super) fn take_difference(
-        &mut self,
-        name: &str,
-        revision: u64,
-        found: Difference,
-        now: Instant,
-    ) {
-        if let Some(open) = self.open.as_mut().filter(|open| open.name == name) {
-            (open.difference, open.made) = (Some(found), Some((revision, now)));
+    /// `made` is the revision that was compared, and the present time.
+    pub(super) fn take_difference(&mut self, name: &str, found: Difference, made: (u64, Instant)) {
+        if let Some(open) = self.comparison.as_mut().filter(|open| open.name == name) {
+            (open.difference, open.made) = (Some(found), Some(made));
         }
     }
 }

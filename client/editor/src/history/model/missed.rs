@@ -14,7 +14,7 @@ const UNFOLDED_STEPS: usize = 5;
 
 /// The revisions after one, up to and with another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Span(u64, u64);
+pub struct Span(u64, u64);
 
 impl Span {
     pub fn filter(self) -> HistoryFilter {
@@ -41,11 +41,15 @@ pub enum MissedRow {
 pub struct Missed {
     pub scroll: Scroll,
     user: String,
-    wanted: Option<Span>,
-    steps: BTreeMap<u64, StepSummary>,
-    is_partial: bool,
+    /// What the server has yet to list.
+    pub wanted: Option<Span>,
+    /// By revision.
+    pub steps: BTreeMap<u64, StepSummary>,
+    /// Whether there were more steps than are listed.
+    pub is_partial: bool,
     expanded: HashMap<String, bool>,
-    rows: Vec<MissedRow>,
+    /// Each author, the latest to act first, and below each their steps, newest first.
+    pub rows: Vec<MissedRow>,
 }
 
 impl Missed {
@@ -57,35 +61,10 @@ impl Missed {
         }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.steps.is_empty()
-    }
-
-    /// Whether the server has yet to list some of it.
-    pub fn is_awaited(&self) -> bool {
-        self.wanted.is_some()
-    }
-
-    pub fn len(&self) -> usize {
-        self.steps.len()
-    }
-
-    /// Whether there were more steps than are listed.
-    pub fn is_partial(&self) -> bool {
-        self.is_partial
-    }
-
-    /// Each author, the latest to act first, and below each their steps, newest first.
-    pub fn rows(&self) -> &[MissedRow] {
-        &self.rows
-    }
-
-    pub fn find(&self, revision: u64) -> Option<&StepSummary> {
-        self.steps.get(&revision)
-    }
-
     pub fn steps_of(&self, author: &str) -> impl Iterator<Item = &StepSummary> {
-        self.steps.values().filter(move |it| it.author == author)
+        self.steps
+            .values()
+            .filter(move |step| step.author == author)
     }
 
     pub fn set_expanded(&mut self, author: String, expanded: bool) {
@@ -99,10 +78,6 @@ impl Missed {
             wanted: self.wanted,
             ..Self::default()
         };
-    }
-
-    pub(super) fn wanted(&self) -> Option<Span> {
-        self.wanted
     }
 
     pub(super) fn take(&mut self, span: Span, steps: Vec<StepSummary>) {

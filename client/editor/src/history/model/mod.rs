@@ -55,13 +55,14 @@ pub struct HistoryModel {
     pub picked: Option<u64>,
     tab: Tab,
     asked: Option<PendingQuery>,
-    failure: Option<String>,
+    /// Why the last query failed. Nothing more is asked until [`Self::retry`].
+    pub failure: Option<String>,
 }
 
 impl HistoryModel {
     pub fn tab(&self) -> Tab {
         match self.tab {
-            Tab::Missed if self.missed.is_empty() => Tab::Steps,
+            Tab::Missed if self.missed.steps.is_empty() => Tab::Steps,
             tab => tab,
         }
     }
@@ -69,11 +70,6 @@ impl HistoryModel {
     pub fn open(&mut self, tab: Tab) {
         self.tab = tab;
         self.retry();
-    }
-
-    /// Why the last query failed. Nothing more is asked until [`Self::retry`].
-    pub fn failure(&self) -> Option<&str> {
-        self.failure.as_deref()
     }
 
     pub fn retry(&mut self) {
@@ -90,7 +86,7 @@ impl HistoryModel {
     }
 
     pub fn step(&self, revision: u64) -> Option<&StepSummary> {
-        (self.steps.find(revision)).or_else(|| self.missed.find(revision))
+        (self.steps.find(revision)).or_else(|| self.missed.steps.get(&revision))
     }
 
     /// Forgets all that it has read, since revisions may now name other steps.
@@ -107,23 +103,22 @@ impl HistoryModel {
         if self.asked.is_some() || self.failure.is_some() {
             return None;
         }
-        let (asked, query) = match (self.missed.wanted(), self.tab()) {
+        let (asked, query) = match (self.missed.wanted, self.tab()) {
             (Some(span), _) => (PendingQuery::Missed(span), Query::History(span.filter())),
             (None, Tab::Steps) if is_shown => {
                 let page = self.steps.wanted(revision)?;
                 let query = Query::History(page.filter());
                 (PendingQuery::Steps(page), query)
             }
-            (None, Tab::Checkpoints) if is_shown => match self.checkpoints.take_stale() {
-                true => (PendingQuery::Checkpoints, Query::Checkpoints),
-                false => {
-                    let name = self.checkpoints.comparison_due(revision, now)?;
-                    (
-                        PendingQuery::Difference(name.clone(), revision),
-                        Query::Diff(name),
-                    )
-                }
-            },
+            (None, Tab::Checkpoints) if is_shown && !self.checkpoints.is_current => {
+                self.checkpoints.is_current = true;
+                (PendingQuery::Checkpoints, Query::Checkpoints)
+            }
+            (None, Tab::Checkpoints) if is_shown => {
+                let name = self.checkpoints.comparison_due(revision, now)?;
+                let asked = PendingQuery::Difference(name.clone(), revision);
+                (asked, Query::Diff(name))
+            }
             _ => return None,
         };
         self.asked = Some(asked);
@@ -150,12 +145,10 @@ impl HistoryModel {
                 self.checkpoints.take(all);
             }
             (Some(PendingQuery::Difference(name, revision)), Ok(QueryResult::Diff(found))) => {
-                (self.checkpoints).take_difference(&name, revision, found, now);
+                (self.checkpoints).take_difference(&name, found, (revision, now));
             }
             (Some(asked), result) => {
-                if matches!(asked, PendingQuery::Checkpoints) {
-                    self.checkpoints.mark_stale();
-                }
+                self.checkpoints.is_current &= !matches!(asked, PendingQuery::Checkpoints);
                 self.failure = Some(match result {
                     Err(refusal) => printable(&refusal.message).into_owned(),
                     Ok(_) => "the server answered another question".into(),

@@ -46,12 +46,14 @@ impl Page {
 #[derive(Debug, Default)]
 pub struct StepList {
     pub scroll: Scroll,
-    filter: StepFilter,
+    /// Change it with [`Self::set_filter`].
+    pub filter: StepFilter,
     steps: Vec<StepSummary>,
     /// The revision up to which the list is current. `None` until the first page has come.
     current_at: Option<u64>,
     has_older: bool,
-    authors: BTreeSet<String>,
+    /// Everyone who has been seen in the list, under any filter.
+    pub authors: BTreeSet<String>,
 }
 
 impl StepList {
@@ -62,15 +64,6 @@ impl StepList {
 
     pub fn find(&self, revision: u64) -> Option<&StepSummary> {
         self.steps.iter().find(|step| step.revision == revision)
-    }
-
-    /// Everyone who has been seen in the list, under any filter.
-    pub fn authors(&self) -> impl Iterator<Item = &String> {
-        self.authors.iter()
-    }
-
-    pub fn filter(&self) -> &StepFilter {
-        &self.filter
     }
 
     pub fn set_filter(&mut self, filter: StepFilter) {
@@ -102,7 +95,7 @@ impl StepList {
         // The filter may have changed since, and even changed back.
         let joins = match page.is_newest {
             true => page.after == self.current_at.unwrap_or(0),
-            false => self.steps.last().map(|it| it.revision) == Some(page.before),
+            false => self.steps.last().map(|step| step.revision) == Some(page.before),
         };
         if page.of != self.filter || !joins {
             return;

@@ -160,7 +160,10 @@ fn a_failed_query_is_not_repeated_until_it_is_retried() {
     reader.ask().unwrap();
     let refusal = ErrorKind::Storage.because("the journal cannot be read");
     reader.model.found(Err(refusal), reader.now);
-    assert_eq!(reader.model.failure(), Some("the journal cannot be read"));
+    assert_eq!(
+        reader.model.failure.as_deref(),
+        Some("the journal cannot be read")
+    );
     assert_eq!(reader.ask(), None);
     reader.model.retry();
     assert_eq!(reader.ask(), Some(Query::Checkpoints));
@@ -205,8 +208,8 @@ fn what_was_missed_is_grouped_by_author_without_the_users_own_editing() {
         MissedRow::Step(11),
         author("user-2", 6, false),
     ];
-    assert_eq!(reader.model.missed.rows(), expected);
-    assert!(!reader.model.missed.is_partial());
+    assert_eq!(reader.model.missed.rows, expected);
+    assert!(!reader.model.missed.is_partial);
 }
 
 #[test]
@@ -214,6 +217,6 @@ fn a_long_absence_says_that_it_is_cut_short() {
     let mut reader = Reader::of(1500);
     reader.model.missed.note("user-1", 1, 1500);
     reader.settle();
-    assert!(reader.model.missed.is_partial());
+    assert!(reader.model.missed.is_partial);
     assert!(reader.model.step(1500).is_some() && reader.model.step(2).is_none());
 }

@@ -2,27 +2,26 @@
 
 use egui::{Id, Key, Label, Rect, Ui};
 use jarvig_protocol::history::{Change, Checkpoint, Difference, EntityChange};
-use jarvig_protocol::{limits, printable};
+use jarvig_protocol::{limits, or_unnamed, printable};
 use jarvig_view::time;
 
 use super::HistoryPanel;
 use super::row::Row;
 use crate::framework::{Editor, Intent};
-use crate::history::History;
-use crate::history::intents::HistoryIntent;
 use crate::history::model::{Comparison, Confirmable, describe_change};
+use crate::history::{History, PANE};
 use crate::text::count;
 use crate::theme;
-use crate::widgets::{self, list, small};
+use crate::widgets::{self, keys, small};
 
 impl HistoryPanel<'_> {
     pub(super) fn checkpoints(&mut self, ui: &mut Ui) {
-        let checkpoints = &self.editor.get::<History>().model.checkpoints;
-        if let Some(comparison) = checkpoints.comparison() {
+        let checkpoints = &self.model.checkpoints;
+        if let Some(comparison) = &checkpoints.comparison {
             return self.comparison(ui, comparison);
         }
         self.name_field(ui);
-        let Some(rows) = checkpoints.rows() else {
+        let Some(rows) = &checkpoints.rows else {
             return self.waiting(ui);
         };
         if rows.is_empty() {
@@ -30,14 +29,11 @@ impl HistoryPanel<'_> {
                           with it or go back to it.";
             return widgets::empty(ui, self.body, "No checkpoints", advice);
         }
-        let (body, size) = (self.body, (rows.len(), theme::TALL_ROW));
-        let row = |ui: &mut Ui, index: usize, rect| self.checkpoint(ui, &rows[index], rect);
-        let scroll = list::show(ui, body, size, checkpoints.scroll, row);
-        self.intents.extend(scroll.map(HistoryIntent::Scroll));
+        self.list(ui, rows, checkpoints.scroll, Self::checkpoint);
     }
 
     fn name_field(&mut self, ui: &mut Ui) {
-        let mut name = self.editor.get::<History>().model.checkpoints.draft.clone();
+        let mut name = self.model.checkpoints.draft.clone();
         let mut bar = self.toolbar(ui);
         if !self.editor.can_edit() {
             bar.disable();
@@ -46,16 +42,16 @@ impl HistoryPanel<'_> {
         let (id, rect) = (Id::unique("checkpoint"), bar.available_rect_before_wrap());
         let edit = widgets::text_field(&bar, id, rect, &mut name, "Name a new checkpoint");
         let edit = edit.char_limit(limits::NAME_BYTES);
-        let field = widgets::strip(&mut bar, rect, widgets::from_left()).add(edit);
+        let field = widgets::add_in(&mut bar, rect, edit);
         let field = field.accessible_name("Checkpoint name");
         if field.changed() {
-            self.intents.push(HistoryIntent::TypeName(name));
+            self.queue(|history, _| history.model.checkpoints.draft = name);
         }
-        let left_by = |key| field.lost_focus() && ui.input(|input| input.key_pressed(key));
+        let left_by = |key| field.lost_focus() && keys::is_pressed(ui, key);
         if add.clicked() || left_by(Key::Enter) {
-            self.intents.push(HistoryIntent::MakeCheckpoint);
+            self.queue(History::make_checkpoint);
         } else if left_by(Key::Escape) {
-            self.intents.push(HistoryIntent::TypeName(String::new()));
+            self.queue(|history, _| history.model.checkpoints.draft.clear());
         }
     }
 
@@ -72,18 +68,34 @@ impl HistoryPanel<'_> {
         };
         let (response, compared) = row.show(ui, rect);
         if response.clicked() || compared {
-            (self.intents).push(HistoryIntent::Compare(Some(checkpoint.name.clone())));
+            self.compare(Some(checkpoint.name.clone()));
+        }
+    }
+
+    /// Opens a checkpoint, or goes back to the list.
+    fn compare(&mut self, name: Option<String>) {
+        self.queue(|history, _| {
+            history.model.checkpoints.compare(name);
+            history.model.retry();
+        });
+    }
+
+    /// A button that only asks. [`confirmation`] takes the answer.
+    fn ask(&mut self, ui: &mut Ui, text: &str, what: Confirmable, name: &str) {
+        if (ui.add_enabled(self.editor.can_edit(), widgets::button(text))).clicked() {
+            let question = Some((what, name.to_owned()));
+            self.queue(|history, _| history.model.checkpoints.confirming = question);
         }
     }
 
     fn comparison(&mut self, ui: &mut Ui, comparison: &Comparison) {
-        let (name, can_edit) = (&comparison.name, self.editor.can_edit());
+        let name = &comparison.name;
         self.toolbar(ui).with_layout(widgets::from_left(), |ui| {
             let back = ui.add(widgets::button("‹  Back")).accessible_name("Back");
-            (self.intents).extend(back.clicked().then_some(HistoryIntent::Compare(None)));
-            if (ui.add_enabled(can_edit, widgets::button("Delete…"))).clicked() {
-                (self.intents).push(HistoryIntent::Ask(Confirmable::Delete, name.clone()));
+            if back.clicked() {
+                self.compare(None);
             }
+            self.ask(ui, "Delete…", Confirmable::Delete, name);
             ui.add(Label::new(widgets::title(&printable(name))).truncate());
         });
         self.restore_buttons(ui, name);
@@ -95,29 +107,26 @@ impl HistoryPanel<'_> {
             return widgets::empty(ui, self.body, "No difference", advice);
         };
         let line = self.toolbar(ui).max_rect();
-        widgets::strip(ui, line, widgets::from_left()).add(Label::new(small(summary)).truncate());
+        widgets::add_in(ui, line, Label::new(small(summary)).truncate());
         self.body.min.y -= theme::GAP;
-        let rows = &difference.entities;
-        let (body, size) = (self.body, (rows.len(), theme::TALL_ROW));
-        let row = |ui: &mut Ui, index: usize, rect| self.change(ui, name, &rows[index], rect);
-        let scroll = list::show(ui, body, size, comparison.scroll, row);
-        self.intents.extend(scroll.map(HistoryIntent::Scroll));
+        let (rows, scroll) = (&difference.entities, comparison.scroll);
+        self.list(ui, rows, scroll, |panel, ui, entity, rect| {
+            panel.change(ui, name, entity, rect)
+        });
     }
 
     fn restore_buttons(&mut self, ui: &mut Ui, name: &str) {
         let (can_edit, selected) = (self.editor.can_edit(), self.editor.selection.entities());
         self.toolbar(ui).with_layout(widgets::from_left(), |ui| {
+            // To the server, no entities would mean the whole world.
             let button = widgets::button("Restore selection");
             let button = (ui.add_enabled(can_edit && !selected.is_empty(), button))
                 .on_hover_text("Puts the selected entities back, and keeps everything else");
             if button.clicked() {
-                let intent = HistoryIntent::RestoreEntities(name.into(), selected.to_vec());
-                self.intents.push(intent);
+                let (name, entities) = (name.into(), selected.to_vec());
+                self.queue(|history, cx| history.restore(cx, name, entities));
             }
-            if (ui.add_enabled(can_edit, widgets::button("Restore world…"))).clicked() {
-                self.intents
-                    .push(HistoryIntent::Ask(Confirmable::RestoreWorld, name.into()));
-            }
+            self.ask(ui, "Restore world…", Confirmable::RestoreWorld, name);
         });
     }
 
@@ -132,18 +141,19 @@ impl HistoryPanel<'_> {
         let row = Row {
             id: Id::unique(("change", entity.uuid)),
             color,
-            title: (Some(&*entity.name).filter(|it| !it.is_empty())).unwrap_or("Unnamed"),
+            title: or_unnamed(&entity.name),
             lead,
             detail,
             is_picked: self.editor.selection.contains(entity.uuid),
             button: self.editor.can_edit().then_some(button),
         };
         let (response, restored) = row.show(ui, rect);
+        let entities = vec![entity.uuid];
         if restored {
-            let intent = HistoryIntent::RestoreEntities(checkpoint.into(), vec![entity.uuid]);
-            self.intents.push(intent);
+            let name = checkpoint.into();
+            self.queue(|history, cx| history.restore(cx, name, entities));
         } else if response.clicked() {
-            self.intents.push(HistoryIntent::ShowEntity(entity.uuid));
+            self.queue(move |history, cx| _ = history.show(cx, &entities));
         }
         if !detail.is_empty() {
             widgets::row_tooltip(&response, |ui| drop(ui.label(printable(&change))));
@@ -189,5 +199,6 @@ pub fn confirmation(ui: &mut Ui, editor: &mut Editor) {
     };
     let title = format!("{title} \"{}\"?", printable(name));
     let answer = widgets::question(ui, &title, text, ["Cancel", yes]);
-    editor.apply(answer.map(|yes| Intent::from(HistoryIntent::Confirm(yes))));
+    let confirm = |yes| Intent::with(move |history: &mut History, cx| history.confirm(cx, yes));
+    editor.apply(answer.map(|yes| confirm(yes).in_panel(PANE)));
 }

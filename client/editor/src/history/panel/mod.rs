@@ -7,19 +7,21 @@ mod steps;
 use egui::{Label, Rect, RichText, Sense, Ui, vec2};
 
 pub use self::checkpoints::confirmation;
-use super::intents::HistoryIntent;
-use super::model::Tab;
+use super::model::{HistoryModel, Tab};
 use super::{History, PANE};
-use crate::framework::{Editor, Intent, controls};
+use crate::framework::{Context, Editor, Intent, controls};
 use crate::text::sentence;
+use crate::widgets::list;
+use crate::widgets::list::Scroll;
 use crate::{theme, widgets};
 
 /// Draws the panel's parts, and gathers what the user does with them.
 struct HistoryPanel<'a> {
     editor: &'a Editor,
+    model: &'a HistoryModel,
     /// The room that is left.
     body: Rect,
-    intents: Vec<HistoryIntent>,
+    intents: Vec<Intent>,
 }
 
 pub fn show(ui: &mut Ui, editor: &mut Editor) {
@@ -29,6 +31,7 @@ pub fn show(ui: &mut Ui, editor: &mut Editor) {
     ui.allow_widget_id_changes_in(whole.expand(2.0 * theme::TALL_ROW));
     let mut panel = HistoryPanel {
         editor,
+        model: &editor.get::<History>().model,
         body: whole,
         intents: Vec::new(),
     };
@@ -38,18 +41,40 @@ pub fn show(ui: &mut Ui, editor: &mut Editor) {
         widgets::empty(ui, panel.body, "No world yet", advice);
     } else {
         panel.failure(ui);
-        match editor.get::<History>().model.tab() {
+        match panel.model.tab() {
             Tab::Steps => panel.steps(ui),
             Tab::Checkpoints => panel.checkpoints(ui),
             Tab::Missed => panel.missed(ui),
         }
     }
     let intents = panel.intents;
-    editor.apply(intents.into_iter().map(Intent::from));
+    editor.apply(intents);
     controls::notice(ui, editor, PANE, whole, whole.bottom());
 }
 
 impl HistoryPanel<'_> {
+    /// Has something done once the panel is drawn.
+    fn queue(&mut self, work: impl FnOnce(&mut History, &mut Context) + 'static) {
+        self.intents.push(Intent::with(work).in_panel(PANE));
+    }
+
+    /// Fills the room that is left with rows.
+    fn list<T>(
+        &mut self,
+        ui: &mut Ui,
+        rows: &[T],
+        scroll: Scroll,
+        show: impl Fn(&mut Self, &mut Ui, &T, Rect),
+    ) {
+        let (body, size) = (self.body, (rows.len(), theme::TALL_ROW));
+        let row = |ui: &mut Ui, index: usize, rect| show(self, ui, &rows[index], rect);
+        if let Some(scroll) = list::show(ui, body, size, scroll, row) {
+            let intent =
+                Intent::with(move |history: &mut History, _| history.model.scroll_to(scroll));
+            self.intents.push(intent.keeping_drafts());
+        }
+    }
+
     /// Takes a strip off the top of the room.
     fn take(&mut self, height: f32) -> Rect {
         let strip = self.body.with_max_y(self.body.top() + height);
@@ -60,23 +85,20 @@ impl HistoryPanel<'_> {
     /// A line of controls, laid out from the right.
     fn toolbar(&mut self, ui: &mut Ui) -> Ui {
         let line = self.take(theme::ROW + 2.0 * theme::GAP);
-        let mut bar = widgets::strip(
-            ui,
-            line.with_min_y(line.bottom() - theme::ROW),
-            widgets::from_right(),
-        );
+        let line = line.with_min_y(line.bottom() - theme::ROW);
+        let mut bar = widgets::strip(ui, line, widgets::from_right());
         bar.spacing_mut().item_spacing.x = 1.5 * theme::GAP;
         bar
     }
 
     fn tabs(&mut self, ui: &mut Ui) {
-        let (history, edges) = (&self.editor.get::<History>().model, self.body.x_range());
+        let (history, edges) = (self.model, self.body.x_range());
         let rect = self.take(theme::TAB_BAR);
         (ui.painter()).hline(edges, rect.bottom() - 0.5, (1.0, theme::BORDER));
         let mut bar = widgets::strip(ui, rect, widgets::from_left());
         bar.spacing_mut().item_spacing.x = theme::PADDING + 2.0;
         let tabs = [(Tab::Steps, "Steps"), (Tab::Checkpoints, "Checkpoints")];
-        let missed = (!history.missed.is_empty()).then_some((Tab::Missed, "Since you left"));
+        let missed = (!history.missed.steps.is_empty()).then_some((Tab::Missed, "Since you left"));
         for (tab, name) in tabs.into_iter().chain(missed) {
             let color = match tab {
                 _ if tab == history.tab() => theme::TEXT_STRONG,
@@ -93,19 +115,20 @@ impl HistoryPanel<'_> {
             if let Some(color) = line {
                 (ui.painter()).hline(response.rect.x_range(), rect.bottom() - 1.0, (2.0, color));
             }
-            (self.intents).extend(response.clicked().then_some(HistoryIntent::Open(tab)));
+            if response.clicked() {
+                self.queue(move |history, _| history.model.open(tab));
+            }
         }
     }
 
     fn failure(&mut self, ui: &mut Ui) {
-        if let Some(cause) = self.editor.get::<History>().model.failure() {
+        if let Some(cause) = &self.model.failure {
             let mut bar = self.toolbar(ui);
-            let retry = bar.add(widgets::button("Try again")).clicked();
-            self.intents.extend(retry.then_some(HistoryIntent::Retry));
+            if bar.add(widgets::button("Try again")).clicked() {
+                self.queue(|history, _| history.model.retry());
+            }
             let text = RichText::new(sentence(cause)).small().color(theme::ERROR);
-            bar.with_layout(widgets::from_left(), |ui| {
-                ui.add(Label::new(text).truncate())
-            });
+            widgets::rest_of_line(&mut bar, text);
         }
     }
 
@@ -114,7 +137,7 @@ impl HistoryPanel<'_> {
         if !self.editor.is_online() {
             let advice = "This list appears when the connection is back.";
             widgets::empty(ui, self.body, "Waiting for the server", advice);
-        } else if self.editor.get::<History>().model.failure().is_none() {
+        } else if self.model.failure.is_none() {
             widgets::empty(ui, self.body, "", "Reading…");
         }
     }

@@ -1,6 +1,6 @@
 //! A row of two lines, as every list in the history panel has them.
 
-use egui::{Color32, Id, Rect, Response, Role, Sense, Ui, WidgetInfo, pos2, vec2};
+use egui::{Color32, Id, Rect, Response, Role, Sense, Ui, WidgetInfo, pos2};
 use jarvig_protocol::printable;
 
 use crate::theme;
@@ -55,9 +55,7 @@ impl Row<'_> {
         ui.painter().circle_filled(dot, 3.5, self.color);
         let write = |text: &str, font, color, left: f32, right: f32, middle: f32| {
             let galley = widgets::clipped(ui, text, font, color, right - left);
-            let (size, at) = (galley.size(), pos2(left, middle));
-            (ui.painter()).galley(at - vec2(0.0, size.y / 2.0), galley, color);
-            left + size.x
+            widgets::paint_text(ui, pos2(left, middle), galley, color)
         };
         let (left, right) = (rect.left() + INSET, room.right());
         write(&title, theme::BODY, theme::TEXT, left, right, upper);

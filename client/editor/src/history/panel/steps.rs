@@ -1,6 +1,6 @@
 //! The two lists of steps: all of them, and those since the user left.
 
-use egui::{Button, ComboBox, Id, Label, Rect, RichText, Ui, vec2};
+use egui::{Button, Id, Rect, RichText, Ui, vec2};
 use jarvig_protocol::history::StepSummary;
 use jarvig_protocol::printable;
 use jarvig_protocol::wire::Tool;
@@ -8,58 +8,56 @@ use jarvig_view::time;
 
 use super::HistoryPanel;
 use super::row::Row;
-use crate::history::History;
-use crate::history::intents::HistoryIntent;
-use crate::history::model::{MissedRow, StepFilter};
+use crate::history::model::{MissedRow, StepFilter, Tab};
 use crate::text::count;
 use crate::theme;
 use crate::widgets::{self, list, small};
 
-const EVERYONE: &str = "Everyone";
-
 impl HistoryPanel<'_> {
     pub(super) fn steps(&mut self, ui: &mut Ui) {
-        let steps = &self.editor.get::<History>().model.steps;
+        let steps = &self.model.steps;
         self.filters(ui);
         let Some(rows) = steps.rows() else {
             return self.waiting(ui);
         };
         if rows.is_empty() {
-            let advice = match *steps.filter() == StepFilter::default() {
+            let advice = match steps.filter == StepFilter::default() {
                 true => "Every edit, by everyone, is listed here.",
                 false => "Nothing fits the filters above.",
             };
             return widgets::empty(ui, self.body, "No steps", advice);
         }
-        let (body, size) = (self.body, (rows.len(), theme::TALL_ROW));
-        let scroll = list::show(ui, body, size, steps.scroll, |ui, index, rect| {
-            self.step(ui, &rows[index], rect);
-        });
-        self.intents.extend(scroll.map(HistoryIntent::Scroll));
+        self.list(ui, rows, steps.scroll, Self::step);
     }
 
     fn filters(&mut self, ui: &mut Ui) {
-        let steps = &self.editor.get::<History>().model.steps;
-        let StepFilter { entity, author } = steps.filter();
+        let steps = &self.model.steps;
+        let StepFilter { entity, author } = &steps.filter;
         let mut bar = self.toolbar(ui);
         let half = (bar.available_width() - bar.spacing().item_spacing.x).max(0.0) / 2.0;
         let line = bar.max_rect();
 
         let left = line.with_max_x(line.left() + half);
         let mut left = widgets::strip(&mut bar, left, widgets::from_left());
-        let name = |author: &str| small(printable(author)).color(theme::colleague(author));
-        let shown = (author.as_deref()).map_or(small(EVERYONE).color(theme::TEXT), name);
-        let combo = ComboBox::from_id_salt("author").selected_text(shown);
+        let name = |author: Option<&String>| match author {
+            Some(author) => small(printable(author)).color(theme::colleague(author)),
+            None => small("Everyone").color(theme::TEXT),
+        };
+        let authors = std::iter::once(None).chain(steps.authors.iter().map(Some));
+        let choices = authors.map(|author| (author.cloned(), name(author)));
+        let combo = widgets::combo("author", name(author.as_ref()));
         let combo = combo.width(half).height(320.0).truncate();
-        let shown = combo.icon(widgets::combo_arrow).show_ui(&mut left, |ui| {
-            for choice in std::iter::once(None).chain(steps.authors().map(Some)) {
-                let text = choice.map_or(small(EVERYONE).color(theme::TEXT), |it| name(it));
-                if (ui.selectable_label(choice == author.as_ref(), text)).clicked() {
-                    (self.intents).push(HistoryIntent::FilterByAuthor(choice.cloned()));
-                }
-            }
-        });
+        let shown = combo.show_ui(&mut left, |ui| widgets::choices(ui, Some(author), choices));
         shown.response.accessible_name("Filter by author");
+        if let Some(author) = shown.inner.flatten() {
+            let entity = entity.clone();
+            self.queue(|history, _| {
+                history
+                    .model
+                    .steps
+                    .set_filter(StepFilter { entity, author })
+            });
+        }
 
         let right = line.with_min_x(line.right() - half);
         let mut right = widgets::strip(&mut bar, right, widgets::from_left());
@@ -74,7 +72,8 @@ impl HistoryPanel<'_> {
             .on_hover_text("Only the steps that changed the selected entity")
             .on_disabled_hover_text("Select an entity to see only its steps");
         if toggle.clicked() {
-            (self.intents).push(HistoryIntent::FilterBySelection(entity.is_none()));
+            let entity = self.editor.selection.primary().filter(|_| entity.is_none());
+            self.queue(move |history, cx| history.filter_by(cx, entity));
         }
     }
 
@@ -89,56 +88,56 @@ impl HistoryPanel<'_> {
             title: &step.label,
             lead: &step.author,
             detail: &detail,
-            is_picked: self.editor.get::<History>().model.picked == Some(step.revision),
+            is_picked: self.model.picked == Some(step.revision),
             button: self.editor.can_edit().then_some("Revert"),
         };
         let (response, reverted) = row.show(ui, rect);
+        let revision = step.revision;
         if reverted {
-            self.intents.push(HistoryIntent::Revert(step.revision));
+            self.queue(move |history, cx| history.revert(cx, revision));
         } else if response.clicked() {
-            self.intents.push(HistoryIntent::ShowStep(step.revision));
+            self.queue(move |history, cx| history.show_step(cx, revision));
         }
         widgets::row_tooltip(&response, |ui| {
             ui.label(printable(&step.label));
             let entities = count(step.entity_count as usize, "entity", "entities");
-            let (revision, time) = (step.revision, time::local(step.time));
-            ui.label(small(format!(
-                "Revision {revision}  ·  {time}  ·  {entities}"
-            )));
+            let time = time::local(step.time);
+            let facts = format!("Revision {revision}  ·  {time}  ·  {entities}");
+            ui.label(small(facts));
         });
     }
 
     pub(super) fn missed(&mut self, ui: &mut Ui) {
-        let missed = &self.editor.get::<History>().model.missed;
+        let missed = &self.model.missed;
         let mut bar = self.toolbar(ui);
         if bar.add(widgets::button("Mark as seen")).clicked() {
-            self.intents.push(HistoryIntent::DismissMissed);
+            self.queue(|history, _| {
+                history.model.missed.dismiss();
+                history.model.open(Tab::Steps);
+            });
         }
-        let steps = count(missed.len(), "step", "steps");
-        let summary = match missed.is_partial() {
+        let steps = count(missed.steps.len(), "step", "steps");
+        let summary = match missed.is_partial {
             true => format!("The latest {steps}"),
             false => format!("You missed {steps}"),
         };
-        bar.with_layout(widgets::from_left(), |ui| {
-            ui.add(Label::new(small(summary)).truncate())
-        });
+        widgets::rest_of_line(&mut bar, small(summary));
+        self.list(ui, &missed.rows, missed.scroll, Self::missed_row);
+    }
 
-        let rows = missed.rows();
-        let (body, size) = (self.body, (rows.len(), theme::TALL_ROW));
-        let row = |ui: &mut Ui, index: usize, rect: Rect| match &rows[index] {
+    fn missed_row(&mut self, ui: &mut Ui, row: &MissedRow, rect: Rect) {
+        match row {
             MissedRow::Author {
                 name,
                 steps,
                 expanded,
             } => self.author(ui, name, *steps, *expanded, rect),
             MissedRow::Step(revision) => {
-                if let Some(step) = missed.find(*revision) {
+                if let Some(step) = self.model.missed.steps.get(revision) {
                     self.step(ui, step, rect.with_min_x(rect.left() + theme::INDENT));
                 }
             }
-        };
-        let scroll = list::show(ui, body, size, missed.scroll, row);
-        self.intents.extend(scroll.map(HistoryIntent::Scroll));
+        }
     }
 
     fn author(&mut self, ui: &mut Ui, name: &str, steps: usize, expanded: bool, rect: Rect) {
@@ -153,18 +152,18 @@ impl HistoryPanel<'_> {
         };
         ui.painter().rect_filled(rect, theme::RADIUS, fill);
         if response.clicked() {
-            self.intents.push(HistoryIntent::ShowAuthor(name.into()));
+            let name = name.to_owned();
+            self.queue(move |history, cx| history.show_author(cx, &name));
         }
         let (arrow, rest) = rect.split_left_right_at_x(rect.left() + theme::ROW);
         if widgets::fold_arrow(ui, id.with("fold"), &shown, expanded, arrow) {
-            (self.intents).push(HistoryIntent::ExpandAuthor(name.into(), !expanded));
+            let name = name.to_owned();
+            self.queue(move |history, _| history.model.missed.set_expanded(name, !expanded));
         }
         let rest = rest.with_max_x(rest.right() - list::SCROLL_BAR);
         let mut line = widgets::strip(ui, rest, widgets::from_right());
         line.label(small(count(steps, "step", "steps")));
         let name = widgets::title(&shown).color(theme::colleague(name));
-        line.with_layout(widgets::from_left(), |ui| {
-            ui.add(Label::new(name).truncate())
-        });
+        widgets::rest_of_line(&mut line, name);
     }
 }

@@ -125,3 +125,12 @@ fn closing_the_world_waits_for_edits_as_quitting_does() {
         (Leaving::Now, false)
     );
 }
+
+#[test]
+fn a_world_that_is_renamed_shows_its_new_name() {
+    let mut app = TestApp::new();
+    assert!(app.shows("main on "));
+    app.server().world_name = "town";
+    app.elsewhere(TestServer::reconnect);
+    assert!(app.shows("town on ") && !app.editor().title().contains("main"));
+}

@@ -40,7 +40,8 @@ impl Default for BrushSettings {
 impl BrushSettings {
     /// Within their ranges.
     pub fn clamped(self) -> Self {
-        let within = |it: f64, range: RangeInclusive<f64>| it.max(*range.start()).min(*range.end());
+        let within =
+            |value: f64, range: RangeInclusive<f64>| value.max(*range.start()).min(*range.end());
         Self {
             radius: within(self.radius, RADII),
             strength: within(self.strength, STRENGTHS),
@@ -49,7 +50,7 @@ impl BrushSettings {
     }
 
     /// At full strength, a brush that is held raises the ground by half its radius in a second.
-    fn stroke(self, is_reversed: bool) -> Stroke {
+    pub fn stroke(self, is_reversed: bool) -> Stroke {
         let rise = self.strength * self.radius / 2.0 / DABS_PER_SECOND;
         let (brush, strength) = match (self.kind, is_reversed) {
             (Brush::Raise, false) | (Brush::Lower, true) => (Brush::Raise, rise),
@@ -79,37 +80,36 @@ pub fn terrain_under(
     ray: &Ray,
     only: Option<EntityUuid>,
 ) -> Option<TerrainPoint> {
-    let shown = (scene.snapshot.terrains()).filter(|it| !scene.hidden.contains(it.entity));
+    let shown =
+        (scene.snapshot.terrains()).filter(|terrain| !scene.hidden.contains(terrain.entity));
     let hits = shown
-        .filter(|it| only.is_none_or(|only| only == it.entity))
+        .filter(|terrain| only.is_none_or(|only| only == terrain.entity))
         .filter_map(|terrain| {
             let instances = scene.snapshot.instances_in(terrain.frame);
-            let hit = scene.cast(ray, instances.filter(|it| it.record.chunk.is_some()))?;
+            let hit = scene.cast(ray, instances.filter(|part| part.record.chunk.is_some()))?;
             let world = scene.snapshot.world_pose(terrain.frame)?;
             let at = (world.matrix3.inverse() * (hit.point - world.translation)).xz();
             let terrain = terrain.entity;
             Some((hit.distance, TerrainPoint { terrain, at }))
         });
-    hits.min_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1)
+    hits.min_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, point)| point)
 }
 
 /// A circle that lies on the ground.
 pub fn ring(scene: Scene<'_>, point: TerrainPoint, radius: f64) -> Vec<[DVec3; 2]> {
     const STEPS: u32 = 48;
-    let (terrain, world) = (
-        scene.snapshot.terrain(point.terrain),
-        scene.frame(Some(point.terrain)),
-    );
+    let terrain = scene.snapshot.terrain(point.terrain);
+    let world = scene.frame(Some(point.terrain));
     let points = (0..=STEPS).filter_map(|step| {
         let (ground, angle) = (&terrain?.ground, TAU * f64::from(step) / f64::from(STEPS));
         let edge = DVec2::splat(ground.size / 2.0);
-        let at = (point.at + DVec2::from_angle(angle) * radius)
-            .max(-edge)
-            .min(edge);
+        let at = point.at + DVec2::from_angle(angle) * radius;
+        let at = at.max(-edge).min(edge);
         Some(world.transform_point3(DVec3::new(at.x, ground.height_at(at.into()), at.y)))
     });
     let points: Vec<_> = points.collect();
-    points.windows(2).map(|it| [it[0], it[1]]).collect()
+    points.windows(2).map(|pair| [pair[0], pair[1]]).collect()
 }
 
 /// A stroke, while the button is held.
@@ -122,13 +122,8 @@ pub struct ActiveStroke {
 }
 
 impl ActiveStroke {
-    pub fn new(
-        point: TerrainPoint,
-        ground: Heightfield,
-        settings: BrushSettings,
-        is_reversed: bool,
-    ) -> Self {
-        let mut sculptor = Sculptor::new(ground, settings.stroke(is_reversed));
+    pub fn new(point: TerrainPoint, ground: Heightfield, stroke: Stroke) -> Self {
+        let mut sculptor = Sculptor::new(ground, stroke);
         sculptor.dab(point.at.into());
         Self {
             point,
@@ -147,6 +142,6 @@ impl ActiveStroke {
             (self.point.at, self.due) = (to, self.due.fract());
         }
         (1..=count)
-            .all(|it| (self.sculptor).dab(from.lerp(to, f64::from(it) / f64::from(count)).into()))
+            .all(|dab| (self.sculptor).dab(from.lerp(to, f64::from(dab) / f64::from(count)).into()))
     }
 }

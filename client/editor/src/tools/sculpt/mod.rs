@@ -14,27 +14,22 @@ use jarvig_view::ViewId;
 use self::brush::{ActiveStroke, BrushSettings, ring, terrain_under};
 use crate::framework::{
     Action, Context, Feature, FeatureSettings, Intent, Level, Menu, PLAIN, Pointer, Preview,
-    Registry, Request, Then, Tool, ViewPainter, controls,
+    Registry, Request, Then, Tool, ViewPainter, controls, stored,
 };
 use crate::theme;
 use crate::viewport::VIEW_HELP;
 
-const SCULPT: Action = Action::new("Sculpt tool", Context::use_tool::<SculptTool>)
+const SCULPT: Action = Action::outside_play("Sculpt tool", Context::use_tool::<SculptTool>)
     .key(PLAIN, Key::T)
-    .outside_play()
     .checked(Context::is_using::<SculptTool>);
 const BRUSHES: [Action; 4] = [
-    Action::new("Raise terrain", |cx| use_brush(cx, Brush::Raise))
-        .outside_play()
+    Action::outside_play("Raise terrain", |cx| use_brush(cx, Brush::Raise))
         .checked(|cx| is_using_brush(cx, Brush::Raise)),
-    Action::new("Lower terrain", |cx| use_brush(cx, Brush::Lower))
-        .outside_play()
+    Action::outside_play("Lower terrain", |cx| use_brush(cx, Brush::Lower))
         .checked(|cx| is_using_brush(cx, Brush::Lower)),
-    Action::new("Smooth terrain", |cx| use_brush(cx, Brush::Smooth))
-        .outside_play()
+    Action::outside_play("Smooth terrain", |cx| use_brush(cx, Brush::Smooth))
         .checked(|cx| is_using_brush(cx, Brush::Smooth)),
-    Action::new("Flatten terrain", |cx| use_brush(cx, Brush::Flatten))
-        .outside_play()
+    Action::outside_play("Flatten terrain", |cx| use_brush(cx, Brush::Flatten))
         .checked(|cx| is_using_brush(cx, Brush::Flatten)),
 ];
 
@@ -70,12 +65,8 @@ pub struct SculptTool {
 
 impl Feature for SculptTool {
     fn answered(&mut self, cx: &mut Context, request: &Request, _: &Answer) {
-        if self
-            .unsaved
-            .extract_if(.., |(id, ..)| *id == request.id)
-            .count()
-            > 0
-        {
+        if let Some(index) = self.unsaved.iter().position(|(id, ..)| *id == request.id) {
+            self.unsaved.remove(index);
             cx.invalidate_preview();
         }
     }
@@ -100,10 +91,7 @@ impl Feature for SculptTool {
     }
 
     fn restore_settings(&mut self, settings: &FeatureSettings) {
-        let stored = settings
-            .get("brush")
-            .and_then(|brush| serde_json::from_value::<BrushSettings>(brush.clone()).ok());
-        self.brush = stored.unwrap_or_default().clamped();
+        self.brush = stored::<BrushSettings>(settings, "brush").clamped();
     }
 }
 
@@ -120,19 +108,13 @@ impl Tool for SculptTool {
         else {
             return false;
         };
-        let locked_by = cx.replica().locked_by(point.terrain);
-        let locked =
-            locked_by.map(|name| format!("{} is locked by {name}", cx.describe(&[point.terrain])));
+        let locked = cx.describe_lock(point.terrain);
         if let Some(obstacle) = cx.obstacle().map(String::from).or(locked) {
             cx.reject_edit(view.into(), &obstacle);
             return false;
         }
-        self.stroke = Some(ActiveStroke::new(
-            point,
-            terrain.ground.clone(),
-            self.brush,
-            pointer.shift,
-        ));
+        let stroke = self.brush.stroke(pointer.shift);
+        self.stroke = Some(ActiveStroke::new(point, terrain.ground.clone(), stroke));
         cx.invalidate_preview();
         true
     }
@@ -162,12 +144,8 @@ impl Tool for SculptTool {
         let (target, heights) = (held.point.terrain, held.sculptor.heights());
         let stroke = Box::new(held.sculptor.stroke().clone());
         let label = format!("{:?} {}", stroke.brush, cx.describe(&[target]));
-        let request = cx.send(
-            view.into(),
-            label,
-            &[Command::Sculpt { target, stroke }],
-            Then::Nothing,
-        );
+        let commands = [Command::Sculpt { target, stroke }];
+        let request = cx.send(view.into(), label, &commands, Then::Nothing);
         self.unsaved.extend(request.map(|id| (id, target, heights)));
         cx.invalidate_preview();
     }
@@ -187,25 +165,16 @@ impl Tool for SculptTool {
         if let Some(point) =
             pointer.and_then(|at| terrain_under(scene, &painter.projection.ray(at), None))
         {
-            let rim = ring(scene, point, self.brush.radius);
-            painter.lines(rim.iter().copied(), (3.5, theme::SHADOW));
-            painter.lines(rim, (1.5, theme::ACCENT));
+            painter.edged_lines(&ring(scene, point, self.brush.radius), theme::ACCENT);
             // Where a dab has half its strength.
-            painter.lines(
-                ring(scene, point, self.brush.radius * 0.54),
-                (1.0, theme::ACCENT),
-            );
+            let inner = ring(scene, point, self.brush.radius * 0.54);
+            painter.lines(inner, (1.0, theme::ACCENT));
         }
     }
 
     fn buttons(&self, cx: &Context, ui: &mut Ui) -> Vec<Intent> {
-        Vec::from_iter(controls::toolbar_button(
-            ui,
-            cx,
-            "Sculpt",
-            SCULPT,
-            "Shape a terrain with a brush.",
-        ))
+        let about = "Shape a terrain with a brush.";
+        controls::toolbar_buttons(ui, cx, &[("Sculpt", SCULPT, about)])
     }
 
     fn options(&self, cx: &Context, ui: &mut Ui) -> Vec<Intent> {

@@ -1,9 +1,9 @@
 //! The transform tool's actions, and its part of the toolbar.
 
-use egui::{ComboBox, Key, RichText, Ui};
+use egui::{Key, RichText, Ui};
 
 use super::TransformTool;
-use super::moving::Direction;
+use super::moving::Direction::{self, Back, Down, Forward, Left, Right, Up};
 use crate::create::{BOX, POINT_LIGHT, RAMP, STAIRS, SUN};
 use crate::framework::{ALT, Action, Context, Intent, Menu, PLAIN, Registry, controls};
 use crate::scene::GizmoMode;
@@ -13,44 +13,33 @@ use crate::widgets;
 
 /// In the order of [`GizmoMode::ALL`].
 const MODES: [Action; 3] = [
-    Action::new("Move tool", |cx| use_mode(cx, GizmoMode::Move))
+    Action::outside_play("Move tool", |cx| use_mode(cx, GizmoMode::Move))
         .key(PLAIN, Key::W)
-        .outside_play()
         .checked(|cx| is_in_mode(cx, GizmoMode::Move)),
-    Action::new("Rotate tool", |cx| use_mode(cx, GizmoMode::Rotate))
+    Action::outside_play("Rotate tool", |cx| use_mode(cx, GizmoMode::Rotate))
         .key(PLAIN, Key::E)
-        .outside_play()
         .checked(|cx| is_in_mode(cx, GizmoMode::Rotate)),
-    Action::new("Scale tool", |cx| use_mode(cx, GizmoMode::Scale))
+    Action::outside_play("Scale tool", |cx| use_mode(cx, GizmoMode::Scale))
         .key(PLAIN, Key::R)
-        .outside_play()
         .checked(|cx| is_in_mode(cx, GizmoMode::Scale)),
 ];
-const LOCAL_AXES: Action = Action::new("Local axes", |cx| cx.views.options.is_local ^= true)
-    .key(PLAIN, Key::X)
-    .outside_play()
-    .checked(|cx| cx.views.options.is_local);
-const DROP: Action = Action::new("Drop to surface", |cx| {
+const LOCAL_AXES: Action = Action::outside_play("Local axes", |cx| {
+    cx.with(|tool: &mut TransformTool, _| tool.is_local ^= true)
+})
+.key(PLAIN, Key::X)
+.checked(|cx| cx.get::<TransformTool>().is_local);
+const DROP: Action = Action::edit("Drop to surface", |cx| {
     cx.with(TransformTool::drop_to_surface)
 })
 .key(PLAIN, Key::End)
-.edits()
 .when(has_roots);
 const NUDGES: [Action; 6] = [
-    nudging("Nudge left", Key::ArrowLeft, |cx| {
-        nudge(cx, Direction::Left)
-    }),
-    nudging("Nudge right", Key::ArrowRight, |cx| {
-        nudge(cx, Direction::Right)
-    }),
-    nudging("Nudge forward", Key::ArrowUp, |cx| {
-        nudge(cx, Direction::Forward)
-    }),
-    nudging("Nudge back", Key::ArrowDown, |cx| {
-        nudge(cx, Direction::Back)
-    }),
-    nudging("Nudge up", Key::PageUp, |cx| nudge(cx, Direction::Up)),
-    nudging("Nudge down", Key::PageDown, |cx| nudge(cx, Direction::Down)),
+    nudging("Nudge left", Key::ArrowLeft, |cx| nudge(cx, Left)),
+    nudging("Nudge right", Key::ArrowRight, |cx| nudge(cx, Right)),
+    nudging("Nudge forward", Key::ArrowUp, |cx| nudge(cx, Forward)),
+    nudging("Nudge back", Key::ArrowDown, |cx| nudge(cx, Back)),
+    nudging("Nudge up", Key::PageUp, |cx| nudge(cx, Up)),
+    nudging("Nudge down", Key::PageDown, |cx| nudge(cx, Down)),
 ];
 
 pub fn register(registry: &mut Registry) {
@@ -62,9 +51,8 @@ pub fn register(registry: &mut Registry) {
 }
 
 const fn nudging(label: &'static str, key: Key, run: fn(&mut Context)) -> Action {
-    Action::new(label, run)
+    Action::edit(label, run)
         .key(ALT, key)
-        .edits()
         .repeats()
         .when(has_roots)
 }
@@ -78,12 +66,13 @@ fn has_roots(cx: &Context) -> bool {
 }
 
 fn use_mode(cx: &mut Context, mode: GizmoMode) {
-    (cx.views.options.mode, cx.views.options.shows_markers) = (mode, true);
+    cx.with(|tool: &mut TransformTool, _| tool.mode = mode);
+    cx.views.options.shows_markers = true;
     cx.use_tool::<TransformTool>();
 }
 
 fn is_in_mode(cx: &Context, mode: GizmoMode) -> bool {
-    cx.views.options.mode == mode && cx.is_using::<TransformTool>()
+    cx.get::<TransformTool>().mode == mode && cx.is_using::<TransformTool>()
 }
 
 pub fn buttons(cx: &Context, ui: &mut Ui) -> Vec<Intent> {
@@ -92,39 +81,28 @@ pub fn buttons(cx: &Context, ui: &mut Ui) -> Vec<Intent> {
         "Drag a ring.",
         "Drag a handle. A lone block has one on each face; Shift pulls the opposite face too.",
     ];
-    let button = |mode: GizmoMode| {
-        controls::toolbar_button(
-            ui,
-            cx,
-            mode.verb(),
-            MODES[mode as usize],
-            hints[mode as usize],
-        )
-    };
-    GizmoMode::ALL.into_iter().filter_map(button).collect()
+    let button = |mode: GizmoMode| (mode.verb(), MODES[mode as usize], hints[mode as usize]);
+    controls::toolbar_buttons(ui, cx, &GizmoMode::ALL.map(button))
 }
 
 pub fn options(cx: &Context, ui: &mut Ui) -> Vec<Intent> {
-    let about = "Use the entity's own axes, and not the world's.";
-    let mut intents = Vec::from_iter(controls::toolbar_button(ui, cx, "Local", LOCAL_AXES, about));
-    let about = "Keep to these steps. Ctrl does the opposite during a drag.";
-    intents.extend(controls::toolbar_button(ui, cx, "Snap", SNAP, about));
-    intents.extend(
-        GizmoMode::ALL
-            .into_iter()
-            .filter_map(|mode| step(ui, cx, mode)),
-    );
-    widgets::divider(ui);
-    for (text, action) in [
-        ("+ Box", BOX),
-        ("+ Ramp", RAMP),
-        ("+ Stairs", STAIRS),
-        ("+ Light", POINT_LIGHT),
-        ("+ Sun", SUN),
-    ] {
-        let about = "Add one in the middle of the view. The Create menu has more.";
-        intents.extend(controls::toolbar_button(ui, cx, text, action, about));
+    let local = "Use the entity's own axes, and not the world's.";
+    let snap = "Keep to these steps. Ctrl does the opposite during a drag.";
+    let switches = [("Local", LOCAL_AXES, local), ("Snap", SNAP, snap)];
+    let mut intents = controls::toolbar_buttons(ui, cx, &switches);
+    for mode in GizmoMode::ALL {
+        intents.extend(step(ui, cx, mode));
     }
+    widgets::divider(ui);
+    let about = "Add one in the middle of the view. The Create menu has more.";
+    let presets = [
+        ("+ Box", BOX, about),
+        ("+ Ramp", RAMP, about),
+        ("+ Stairs", STAIRS, about),
+        ("+ Light", POINT_LIGHT, about),
+        ("+ Sun", SUN, about),
+    ];
+    intents.extend(controls::toolbar_buttons(ui, cx, &presets));
     intents
 }
 
@@ -135,17 +113,14 @@ fn step(ui: &mut Ui, cx: &Context, mode: GizmoMode) -> Option<Intent> {
         GizmoMode::Rotate => format!("{}°", format_number(step)),
         GizmoMode::Scale => format!("{}%", format_number(step * 100.0)),
     };
-    let (now, mut chosen) = (cx.views.options.steps.of(mode), None);
-    let combo = ComboBox::from_id_salt(name).selected_text(RichText::new(text(now)).small());
-    let shown = (combo.width(0.0).height(400.0).icon(widgets::combo_arrow)).show_ui(ui, |ui| {
-        for step in mode.steps().iter().copied() {
-            if ui.selectable_label(step == now, text(step)).clicked() {
-                chosen = Some(Intent::new(move |cx| {
-                    cx.views.options.steps.set(mode, step)
-                }));
-            }
-        }
-    });
+    let now = cx.views.options.steps.of(mode);
+    let steps = mode.steps().iter().map(|step| (*step, text(*step)));
+    let combo = widgets::combo(name, RichText::new(text(now)).small());
+    let combo = combo.width(0.0).height(400.0);
+    let shown = combo.show_ui(ui, |ui| widgets::choices(ui, Some(&now), steps));
     shown.response.accessible_name(name).on_hover_text(name);
-    chosen
+    let step = shown.inner??;
+    Some(Intent::new(move |cx| {
+        cx.views.options.steps.set(mode, step)
+    }))
 }

@@ -10,7 +10,7 @@ mod tests;
 use egui::Ui;
 use glam::{DVec2, DVec3};
 use jarvig_link::Event as LinkEvent;
-use jarvig_protocol::{Answer, EntityUuid, printable};
+use jarvig_protocol::{Answer, printable};
 use jarvig_view::{Projection, ViewId};
 
 #[cfg(test)]
@@ -19,11 +19,11 @@ pub use self::gizmo::HandleShape;
 use self::gizmo::{DragInput, Gizmo, HandleDrag};
 use self::moving::Unsaved;
 use crate::framework::{
-    Context, Feature, Intent, Level, Pointer, Preview, Registry, Request, SceneVersion, Tool,
-    ViewPainter,
+    Context, Feature, FeatureSettings, Intent, Level, Pointer, Preview, Registry, Request,
+    SceneVersion, Tool, ViewPainter, set_if_changed, stored,
 };
 use crate::peers::Peers;
-use crate::scene::{DragTarget, GizmoMode, Options};
+use crate::scene::{DragTarget, GizmoMode};
 use crate::viewport::VIEW_HELP;
 
 /// The inspector follows a drag of up to this many entities as it goes.
@@ -44,6 +44,9 @@ pub fn register(registry: &mut Registry) {
 
 #[derive(Default)]
 pub struct TransformTool {
+    pub mode: GizmoMode,
+    /// Whether the gizmo has the entity's axes, and not the world's.
+    is_local: bool,
     pub gizmo: Option<Gizmo>,
     gesture: Option<Gesture>,
     unsaved: Unsaved,
@@ -51,8 +54,8 @@ pub struct TransformTool {
     obstacle: Option<String>,
     blocked_at: Option<DVec3>,
     /// What the obstacle and the gizmo were made from.
-    obstacle_sources: Option<[u64; 3]>,
-    gizmo_sources: Option<(SceneVersion, Options, [bool; 2])>,
+    obstacle_sources: Option<(u64, u64, Option<u64>)>,
+    gizmo_sources: Option<(SceneVersion, GizmoMode, [bool; 3])>,
 }
 
 enum Gesture {
@@ -85,7 +88,7 @@ impl TransformTool {
     fn check_drag(&mut self, cx: &mut Context) {
         if let Some(Gesture::Drag(drag)) = &mut self.gesture {
             let hierarchy = &cx.world.hierarchy;
-            let has_changed = std::mem::replace(&mut drag.rows, hierarchy.version()) != drag.rows;
+            let has_changed = set_if_changed(&mut drag.rows, hierarchy.version());
             let stands = || drag.targets.iter().all(|target| target.stands(hierarchy));
             if drag.selected != cx.selection.version() || has_changed && !stands() {
                 cx.views.gesture = None;
@@ -96,19 +99,11 @@ impl TransformTool {
     fn find_obstacle(&mut self, cx: &Context) {
         let (peers, roots) = (cx.get::<Peers>(), &cx.world.roots);
         // Only a colleague's drag makes rows outside the selection matter.
-        let rows = if peers.drags.is_empty() {
-            0
-        } else {
-            cx.world.hierarchy.version()
-        };
-        let sources = Some([roots.version, peers.drags_version, rows]);
-        if std::mem::replace(&mut self.obstacle_sources, sources) != sources {
-            let lock = |root: &EntityUuid| {
-                let user = cx.replica().locked_by(*root)?;
-                Some(format!("{} is locked by {user}", cx.describe(&[*root])))
-            };
-            let obstacle =
-                (roots.entities.iter().find_map(lock)).or_else(|| peers.colleague_in_the_way(cx));
+        let rows = (!peers.drags.is_empty()).then(|| cx.world.hierarchy.version());
+        let sources = Some((roots.version, peers.drags_version, rows));
+        if set_if_changed(&mut self.obstacle_sources, sources) {
+            let lock = (roots.entities.iter()).find_map(|root| cx.describe_lock(*root));
+            let obstacle = lock.or_else(|| peers.colleague_in_the_way(cx));
             self.obstacle = obstacle.map(|text| printable(&text).into_owned());
             self.gizmo_sources = None;
         }
@@ -121,8 +116,9 @@ impl Feature for TransformTool {
         self.find_obstacle(cx);
         let is_shown = cx.shows_handles() && cx.is_using::<Self>();
         let is_usable = !cx.is_viewer() && !cx.awaits_selection();
-        let sources = Some((cx.scene_version(), cx.views.options, [is_shown, is_usable]));
-        if std::mem::replace(&mut self.gizmo_sources, sources) != sources {
+        let flags = [is_shown, is_usable, self.is_local];
+        let sources = Some((cx.scene_version(), self.mode, flags));
+        if set_if_changed(&mut self.gizmo_sources, sources) {
             (self.gizmo, self.blocked_at) = match (self.dragged(), &self.obstacle) {
                 _ if !is_shown => (None, None),
                 (Some(drag), _) => (Some(drag.held.gizmo()), None),
@@ -150,32 +146,29 @@ impl Feature for TransformTool {
     }
 
     fn preview(&mut self, _: &Context, preview: &mut Preview) {
-        let Unsaved { moved, copies } = &self.unsaved;
-        (preview.poses).extend(
-            moved
-                .iter()
-                .map(|(entity, (_, pose))| (*entity, pose.clone())),
-        );
-        (preview.copies).extend(
-            copies
-                .iter()
-                .map(|(_, source, pose)| (*source, pose.clone())),
-        );
-        let Some(drag) = self.dragged() else { return };
-        for target in &drag.targets {
-            let pose = target.after(&drag.held.delta);
-            if !drag.copies && drag.targets.len() <= INSPECTED_LIVE {
-                preview
-                    .commands
-                    .extend(target.commands(target.entity, &pose, true));
-            }
-            let poses = if drag.copies {
-                &mut preview.copies
-            } else {
-                &mut preview.poses
-            };
-            poses.push((target.entity, pose));
+        for (entity, (_, pose)) in &self.unsaved.moved {
+            preview.poses.push((*entity, pose.clone()));
         }
+        for (_, source, pose) in &self.unsaved.copies {
+            preview.copies.push((*source, pose.clone()));
+        }
+        let Some(drag) = self.dragged() else { return };
+        preview.drag(&drag.targets, &drag.held.delta, drag.copies);
+        if !drag.copies && drag.targets.len() <= INSPECTED_LIVE {
+            for target in &drag.targets {
+                let pose = target.after(&drag.held.delta);
+                (preview.commands).extend(target.commands(target.entity, &pose, true));
+            }
+        }
+    }
+
+    fn save_settings(&self, settings: &mut FeatureSettings) {
+        settings.insert("tool".into(), serde_json::json!(self.mode));
+        settings.insert("is_local".into(), self.is_local.into());
+    }
+
+    fn restore_settings(&mut self, settings: &FeatureSettings) {
+        (self.mode, self.is_local) = (stored(settings, "tool"), stored(settings, "is_local"));
     }
 }
 
@@ -230,10 +223,7 @@ impl Tool for TransformTool {
                 let projection = cx.views.camera(view).projection();
                 let mut inside = cx.scene().enclosed(&projection, area);
                 if cx.views.options.shows_markers {
-                    let markers = cx
-                        .scene()
-                        .markers_in(&projection, &cx.selection)
-                        .into_iter();
+                    let markers = (cx.scene().markers_in(&projection, &cx.selection)).into_iter();
                     let [low, high] = [area[0].min(area[1]), area[0].max(area[1])];
                     let markers = markers.filter(|marker| marker.at.clamp(low, high) == marker.at);
                     inside.extend(markers.map(|marker| marker.entity));
@@ -264,16 +254,9 @@ impl Tool for TransformTool {
 
     fn adjust(&mut self, cx: &mut Context, larger: bool) {
         // A block's faces keep to the grid.
-        let has_faces = self.gizmo.is_some_and(|gizmo| gizmo.faces.is_some());
-        let options = &mut cx.views.options;
-        options.steps.shift(
-            if has_faces {
-                GizmoMode::Move
-            } else {
-                options.mode
-            },
-            larger,
-        );
+        let faces = self.gizmo.and_then(|gizmo| gizmo.faces);
+        let mode = faces.map_or(self.mode, |_| GizmoMode::Move);
+        cx.views.options.steps.shift(mode, larger);
     }
 
     fn paint(&self, cx: &Context, painter: &ViewPainter) {

@@ -36,13 +36,13 @@ impl Unsaved {
     /// Says whether the request had any.
     pub fn forget(&mut self, request: RequestId) -> bool {
         let before = self.moved.len() + self.copies.len();
-        self.moved.retain(|_, it| it.0 != request);
-        self.copies.retain(|it| it.0 != request);
+        self.moved.retain(|_, &mut (id, _)| id != request);
+        self.copies.retain(|&(id, _, _)| id != request);
         before != self.moved.len() + self.copies.len()
     }
 
     fn pose(&self, entity: EntityUuid) -> Option<&Pose> {
-        self.moved.get(&entity).map(|it| &it.1)
+        self.moved.get(&entity).map(|(_, pose)| pose)
     }
 }
 
@@ -53,7 +53,7 @@ impl TransformTool {
 
     pub(super) fn targets(&self, cx: &Context) -> Vec<DragTarget> {
         let roots = cx.world.roots.entities.iter();
-        roots.filter_map(|it| self.target(cx, *it)).collect()
+        roots.filter_map(|root| self.target(cx, *root)).collect()
     }
 
     /// A folder has none. Only its details tell it from an empty entity at its parent's origin.
@@ -63,14 +63,14 @@ impl TransformTool {
             || target.base.local != Transform::default()
             || self.unsaved.pose(entity).is_some()
             || (cx.replica().details(entity))
-                .is_some_and(|it| it.component(Transform::TYPE).is_some())
+                .is_some_and(|details| details.component(Transform::TYPE).is_some())
     }
 
     /// The gizmo stands on the entity that was selected last.
     pub(super) fn place_gizmo(&self, cx: &Context) -> Option<Gizmo> {
-        let (scene, options, roots) = (cx.scene(), &cx.views.options, &cx.world.roots.entities);
+        let (scene, roots) = (cx.scene(), &cx.world.roots.entities);
         let target = self.target(cx, *roots.last()?)?;
-        let (entity, mode) = (target.entity, options.mode);
+        let (entity, mode) = (target.entity, self.mode);
         let frame = scene.frame(Some(entity));
         let is_unplaced = cx.world.is_group(entity) && target.base.local == Transform::default();
         let middle = is_unplaced.then(|| {
@@ -78,21 +78,18 @@ impl TransformTool {
             Some(frame.transform_point3(target.middle(scene)?))
         });
         let has_faces = mode == GizmoMode::Scale && roots.len() == 1;
-        let block = scene
-            .instance(entity)
-            .zip(target.size)
-            .filter(|_| has_faces);
+        let block = (scene.instance(entity)).zip(target.size.filter(|_| has_faces));
         let gizmo = Gizmo {
             mode,
             origin: middle.flatten().unwrap_or(frame.translation),
             // A stretch along any other axes would shear.
-            axes: match options.is_local || mode == GizmoMode::Scale {
+            axes: match self.is_local || mode == GizmoMode::Scale {
                 true => axes_of(&frame),
                 false => DQuat::IDENTITY,
             },
-            faces: block.map(|(it, size)| Faces {
-                extent: [0, 1, 2]
-                    .map(|axis| it.world.matrix3.col(axis).length())
+            faces: block.map(|(instance, size)| Faces {
+                extent: DVec3::AXES
+                    .map(|axis| (instance.world.matrix3 * axis).length())
                     .into(),
                 size: size.into(),
             }),
@@ -173,7 +170,12 @@ impl TransformTool {
             Some((self.target(cx, entity)?, delta))
         };
         let falls: Vec<_> = falls.into_iter().filter_map(fall).collect();
-        self.save_moves(cx, "Drop", falls.iter().map(|it| (&it.0, it.1)), false);
+        self.save_moves(
+            cx,
+            "Drop",
+            falls.iter().map(|(target, delta)| (target, *delta)),
+            false,
+        );
     }
 
     pub(super) fn nudge(&mut self, cx: &mut Context, way: Direction) {
@@ -181,7 +183,7 @@ impl TransformTool {
             return;
         };
         let (camera, steps) = (cx.views.camera(cx.views.active), cx.views.options.steps);
-        let [x, y, z] = DVec3::AXES.map(|it| camera.orientation() * it);
+        let [x, y, z] = DVec3::AXES.map(|axis| camera.orientation() * axis);
         let [right, forward, up] = match camera.projection().is_flat() {
             true => [x, y, z],
             false => [x, DVec3::Y.cross(x), DVec3::Y],
@@ -200,12 +202,8 @@ impl TransformTool {
         };
         if let Some(delta) = gizmo.nudge(along, step, steps.of(GizmoMode::Move)) {
             let targets = self.targets(cx);
-            self.save_moves(
-                cx,
-                gizmo.verb(),
-                targets.iter().map(|it| (it, delta)),
-                false,
-            );
+            let moves = targets.iter().map(|target| (target, delta));
+            self.save_moves(cx, gizmo.verb(), moves, false);
         }
     }
 }

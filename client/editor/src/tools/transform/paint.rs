@@ -7,6 +7,7 @@ use super::{Gesture, TransformTool};
 use crate::framework::{Context, ViewPainter};
 use crate::scene::GizmoMode;
 use crate::theme;
+use crate::theme::viewport::{FAR_ALPHA, HELD, MARQUEE_ALPHA, PLANE_ALPHA};
 
 const LINE: f32 = 2.5;
 
@@ -16,7 +17,7 @@ pub fn paint(state: &TransformTool, cx: &Context, view: &ViewPainter) {
         Some(Gesture::Drag(drag)) => Some(drag),
         Some(Gesture::Marquee([a, b])) if cx.views.gesture == Some(view.view) => {
             let area = Rect::from_two_pos(view.place(*a), view.place(*b));
-            let fill = theme::ACCENT.gamma_multiply(theme::viewport::MARQUEE_ALPHA);
+            let fill = theme::ACCENT.gamma_multiply(MARQUEE_ALPHA);
             (view.painter).rect(area, 0, fill, (1.0, theme::ACCENT), StrokeKind::Middle);
             None
         }
@@ -33,19 +34,15 @@ pub fn paint(state: &TransformTool, cx: &Context, view: &ViewPainter) {
     };
     let hovered = pointer.filter(|_| gesture.is_none());
     let hovered = hovered.and_then(|at| gizmo.hit(&view.projection, at));
-    let held = drag.map(|it| it.held.handle);
+    let held = drag.map(|drag| drag.held.handle);
     if let Some(drag) = drag {
         view.lines(drag.held.guides(), (1.0, color(drag.held.handle)));
     }
     for (handle, shape) in gizmo.shapes(&view.projection) {
         // The other rings would only be in the way.
-        if gizmo.mode != GizmoMode::Rotate || held.is_none_or(|it| it == handle) {
+        if gizmo.mode != GizmoMode::Rotate || held.is_none_or(|held| held == handle) {
             let is_lit = held.or(hovered) == Some(handle);
-            let color = if is_lit {
-                theme::viewport::HELD
-            } else {
-                color(handle)
-            };
+            let color = if is_lit { HELD } else { color(handle) };
             paint_shape(view, &shape, gizmo.mode, color);
         }
     }
@@ -66,17 +63,14 @@ fn paint_shape(view: &ViewPainter, shape: &HandleShape, mode: GizmoMode, color: 
     let painter = &view.painter;
     // The dark edge keeps a handle visible on a bright surface.
     let edge = Stroke::new(1.0, theme::SHADOW);
-    let strokes = [
-        Stroke::new(LINE + 2.0, edge.color),
-        Stroke::new(LINE, color),
-    ];
+    let strokes = [(LINE + 2.0, edge.color), (LINE, color)];
     let knob = |at: Pos2, fill| {
         let square = Rect::from_center_size(at, Vec2::splat(11.0));
         painter.rect(square, 2, fill, edge, StrokeKind::Outside);
     };
     match shape {
         HandleShape::Shaft(ends) => {
-            let [foot, tip] = ends.map(|it| view.place(it));
+            let [foot, tip] = ends.map(|end| view.place(end));
             let way = (tip - foot).normalized();
             for stroke in strokes {
                 painter.line_segment([foot, tip - way * 5.0], stroke);
@@ -90,25 +84,20 @@ fn paint_shape(view: &ViewPainter, shape: &HandleShape, mode: GizmoMode, color: 
             }
         }
         HandleShape::Quad(corners) => {
-            let corners = corners.map(|it| view.place(it)).into();
-            let fill = color.gamma_multiply(theme::viewport::PLANE_ALPHA);
+            let corners = corners.map(|corner| view.place(corner)).into();
+            let fill = color.gamma_multiply(PLANE_ALPHA);
             painter.add(Shape::convex_polygon(corners, fill, (1.2, color)));
         }
         HandleShape::Arc(lines) => {
             for stroke in strokes {
                 for run in lines.chunk_by(|a, b| a[1] == b[0]) {
-                    let points = run.iter().map(|it| it[1]);
+                    let points = run.iter().map(|line| line[1]);
                     let points = std::iter::once(run[0][0]).chain(points);
-                    painter.line(points.map(|it| view.place(it)).collect(), stroke);
+                    painter.line(points.map(|point| view.place(point)).collect(), stroke);
                 }
             }
         }
-        HandleShape::Knob(at, is_near) => match *is_near || color == theme::viewport::HELD {
-            true => knob(view.place(*at), color),
-            false => knob(
-                view.place(*at),
-                color.gamma_multiply(theme::viewport::FAR_ALPHA),
-            ),
-        },
+        HandleShape::Knob(at, is_near) if *is_near || color == HELD => knob(view.place(*at), color),
+        HandleShape::Knob(at, _) => knob(view.place(*at), color.gamma_multiply(FAR_ALPHA)),
     }
 }

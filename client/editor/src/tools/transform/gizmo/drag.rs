@@ -50,7 +50,7 @@ fn amount(value: f64) -> String {
 impl HandleDrag {
     pub fn new(gizmo: Gizmo, handle: Handle, view: &Projection, at: DVec2) -> Option<Self> {
         let (eye, reach) = (view.toward_eye(gizmo.origin), gizmo.reach(view));
-        let axis = handle.axis().map_or(eye, |it| gizmo.axis(it));
+        let axis = handle.axis().map_or(eye, |index| gizmo.axis(index));
         let is_edge_on = matches!(handle, Handle::Ring(_)) && axis.dot(eye).abs() < 0.3;
         let normal = match handle {
             Handle::Axis(_) | Handle::Face(..) => eye.reject_from(axis).try_normalize()?,
@@ -105,14 +105,15 @@ impl HandleDrag {
 
     fn pulled(&mut self, view: &Projection, pull: DragInput) -> Option<(DragDelta, String)> {
         let (gizmo, ray, slid) = (self.start, view.ray(pull.at), pull.at - self.pressed_at);
-        let step = |mode| pull.snap.map(|it| it.of(mode));
+        let step = |mode| pull.snap.map(|steps| steps.of(mode));
         let arm = ray.at(ray.meets_plane(gizmo.origin, self.normal)?) - gizmo.origin;
-        let way = Some(arm - self.arm).filter(|it| it.length() < self.reach * FURTHEST)?;
+        let way = Some(arm - self.arm).filter(|way| way.length() < self.reach * FURTHEST)?;
         let along = |index| way.dot(gizmo.axis(index));
         let shift = |indices: &[usize]| {
-            let parts =
-                (indices.iter()).map(|it| (it % 3, round_to(along(*it), step(GizmoMode::Move))));
-            let word = |(it, by): (usize, f64)| format!("{} {} m", ["X", "Y", "Z"][it], amount(by));
+            let parts = (indices.iter())
+                .map(|index| (index % 3, round_to(along(*index), step(GizmoMode::Move))));
+            let word =
+                |(index, by): (usize, f64)| format!("{} {} m", ["X", "Y", "Z"][index], amount(by));
             let words: Vec<_> = parts.clone().map(word).collect();
             let by = parts.map(|(index, by)| gizmo.axis(index) * by).sum();
             (gizmo.shift(by), words.join("   "))
@@ -120,10 +121,8 @@ impl HandleDrag {
         let stretch = |index, growth: f64| {
             let least = step(GizmoMode::Scale).unwrap_or(LEAST_FACTOR);
             let factor = (1.0 + round_to(growth, step(GizmoMode::Scale))).max(least);
-            (
-                gizmo.stretch(index, factor),
-                format!("× {}", amount(factor)),
-            )
+            let readout = format!("× {}", amount(factor));
+            (gizmo.stretch(index, factor), readout)
         };
         Some(match self.handle {
             Handle::Axis(index) if gizmo.mode == GizmoMode::Move => shift(&[index]),

@@ -37,7 +37,9 @@ pub enum Handle {
 impl Handle {
     pub fn axis(self) -> Option<usize> {
         match self {
-            Self::Axis(it) | Self::Plane(it) | Self::Ring(it) | Self::Face(it, _) => Some(it),
+            Self::Axis(index) | Self::Plane(index) | Self::Ring(index) | Self::Face(index, _) => {
+                Some(index)
+            }
             Self::Center => None,
         }
     }
@@ -65,7 +67,7 @@ impl HandleShape {
             Self::Arc(lines) => lines.iter().map(line).fold(f64::INFINITY, f64::min),
             Self::Knob(at, _) => (to.distance(*at) - GRASP / 2.0).max(0.0),
             Self::Quad(corners) => {
-                let sides = [0, 1, 2, 3].map(|it| [corners[it], corners[(it + 1) % 4]]);
+                let sides = [0, 1, 2, 3].map(|side| [corners[side], corners[(side + 1) % 4]]);
                 let turns = sides.map(|[a, b]| (b - a).perp_dot(to - a) > 0.0);
                 match turns == [turns[0]; 4] {
                     true => 0.0,
@@ -139,7 +141,7 @@ impl Gizmo {
             (GizmoMode::Rotate, _) => each(Handle::Ring).collect(),
             (GizmoMode::Scale, None) => each(Handle::Axis).chain([Handle::Center]).collect(),
             (GizmoMode::Scale, Some(_)) => {
-                let faces = (0..6).map(|it| Handle::Face(it / 2, it % 2 == 0));
+                let faces = (0..6).map(|face| Handle::Face(face / 2, face % 2 == 0));
                 faces.chain([Handle::Center]).collect()
             }
         };
@@ -154,21 +156,18 @@ impl Gizmo {
         match handle {
             Handle::Center => Some(HandleShape::Knob(center, true)),
             Handle::Axis(index) => {
-                let axis = Some(self.axis(index)).filter(|it| it.cross(eye).length() > GLANCING)?;
+                let axis =
+                    Some(self.axis(index)).filter(|axis| axis.cross(eye).length() > GLANCING)?;
                 Some(HandleShape::Shaft([place(axis * 0.16)?, place(axis)?]))
             }
             Handle::Plane(index) if self.axis(index).dot(eye).abs() < GLANCING => None,
             Handle::Plane(index) => {
-                let [u, v] = [1, 2].map(|it| self.axis(index + it));
+                let [u, v] = [1, 2].map(|next| self.axis(index + next));
                 let corner = |a, b| place(u * a + v * b);
                 let (near, far) = (0.24, 0.5);
                 let (a, b) = (corner(near, near)?, corner(far, near)?);
-                Some(HandleShape::Quad([
-                    a,
-                    b,
-                    corner(far, far)?,
-                    corner(near, far)?,
-                ]))
+                let (c, d) = (corner(far, far)?, corner(near, far)?);
+                Some(HandleShape::Quad([a, b, c, d]))
             }
             Handle::Ring(index) => {
                 let axis = self.axis(index);
@@ -195,7 +194,9 @@ impl Gizmo {
         let shapes = self.shapes(view).into_iter().rev();
         let near = shapes.map(|(handle, shape)| (handle, shape.distance(at)));
         let nearest = near.min_by(|a, b| a.1.total_cmp(&b.1));
-        nearest.filter(|it| it.1 <= GRASP).map(|it| it.0)
+        nearest
+            .filter(|&(_, distance)| distance <= GRASP)
+            .map(|(handle, _)| handle)
     }
 
     fn still(&self) -> DragDelta {
@@ -223,7 +224,7 @@ impl Gizmo {
 
     /// Along one axis, or along all.
     pub fn stretch(&self, index: Option<usize>, factor: f64) -> DragDelta {
-        let is_stretched = |axis| index.is_none_or(|it| it == axis);
+        let is_stretched = |axis| index.is_none_or(|only| only == axis);
         DragDelta {
             scale: [0, 1, 2].map(|axis| if is_stretched(axis) { factor } else { 1.0 }),
             ..self.still()
@@ -235,7 +236,7 @@ impl Gizmo {
     fn resize(&self, face: (usize, bool), length: f64, step: Option<f64>) -> Option<DragDelta> {
         let (faces, index) = (self.faces?, face.0);
         let old = faces.extent[index];
-        let [least, most] = BLOCK_SIZES.map(|it| it * old / faces.size[index]);
+        let [least, most] = BLOCK_SIZES.map(|size| size * old / faces.size[index]);
         let lack = (least - length).max(0.0);
         let lack = step.map_or(lack, |step| (lack / step - 1e-6).ceil() * step);
         Some(DragDelta {

@@ -1,0 +1,34 @@
+//! Reading the keyboard.
+
+use egui::{Context, Event, InputState, Key, Modifiers};
+
+/// Whether a key went down in this frame.
+pub fn is_pressed(ctx: &Context, key: Key) -> bool {
+    ctx.input(|input| input.key_pressed(key))
+}
+
+/// A key that went down and up within one frame still counts.
+pub fn is_held(input: &InputState, key: Key) -> bool {
+    input.key_down(key) || input.key_pressed(key)
+}
+
+/// The key that goes down in an event, with the modifiers, and whether it is a repeat.
+pub fn press(event: &Event) -> Option<(Key, Modifiers, bool)> {
+    match *event {
+        Event::Key {
+            key,
+            modifiers,
+            pressed: true,
+            repeat,
+            ..
+        } => Some((key, modifiers, repeat)),
+        _ => None,
+    }
+}
+
+/// Whether a text field, a menu or a dialog has the keyboard.
+pub fn are_taken(ctx: &Context) -> bool {
+    ctx.text_edit_focused()
+        || ctx.any_popup_open()
+        || ctx.memory(|memory| memory.top_modal_layer().is_some())
+}
