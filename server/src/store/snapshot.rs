@@ -11,7 +11,7 @@ use crate::authority::Image;
 use crate::journal::Entry;
 
 pub(super) const SNAPSHOT: &str = "snapshot";
-const EDITS_PER_CHUNK: usize = 4096;
+const EDITS_PER_CHUNK: usize = 1024;
 
 /// How a snapshot relates to the journal.
 #[derive(Clone, Copy, Default)]

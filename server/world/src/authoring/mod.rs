@@ -100,6 +100,8 @@ impl<'a> Transaction<'a> {
 
     pub fn execute(&mut self, commands: Vec<Command>) -> Result<(), Refusal> {
         forecast::check(&self.world.registry, &commands)?;
+        // Most commands make one edit. A list that grew by doubling would leave as much again behind.
+        self.edits.reserve(commands.len());
         let mut commands = commands.into_iter();
         while let Some(next) = commands.as_slice().chunks(prefetch::ENTITIES).next() {
             self.world.prefetch(next);

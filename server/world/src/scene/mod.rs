@@ -499,11 +499,11 @@ impl SceneWorld {
                 return Err(EditError::Cycle(uuid));
             }
             self.ancestor_cache.get_mut().invalidate(handle.slot());
+            let frames = &mut self.subsystems.frames;
+            (frames.update(frame.slot(), |frame| frame.parent = parent_frame))
+                .ok_or(EditError::Dangling)?;
         }
-        self.registry.set_place(handle, parent, to.order.clone())?;
-        (self.subsystems.frames)
-            .update(frame.slot(), |frame| frame.parent = parent_frame)
-            .ok_or(EditError::Dangling)
+        self.registry.set_place(handle, parent, to.order.clone())
     }
 
     /// The subsystem records go first, then the entity.
