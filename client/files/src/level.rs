@@ -81,12 +81,14 @@ pub fn export(
         done.set(done.get() + 1);
         bytes.map_err(|error| io::Error::other(Error::from(error)))
     };
-    let written = write(path, &content, link.replica().types(), &mut fetch, &proceed);
+    // The types may have changed since the content was read.
+    let types = link.replica().types().with_custom(content.types().cloned());
+    let written = write(path, &content, &types, &mut fetch, &proceed);
     written.map_err(|error| error.downcast().unwrap_or_else(Error::file))?;
     Ok(Exported {
         revision,
         entities: content.entities.len(),
-        assets: content.assets.len(),
+        assets: content.assets.len() - content.types().count(),
     })
 }
 

@@ -1,4 +1,4 @@
-//! Import and export: glTF 2.0 models, heightmaps, and level text.
+//! Import and export: glTF 2.0 models, heightmaps, level text, and files of types.
 //!
 //! A model is untrusted input. Reading one gives either a request that a server's validation
 //! accepts, or an error that names the place and the cause.
@@ -20,6 +20,7 @@ mod save;
 mod scene;
 mod specular_glossiness;
 mod texture;
+mod types;
 mod vector;
 
 use std::path::{Path, PathBuf};
@@ -38,6 +39,7 @@ pub use reimport::{
 };
 pub use report::ImportError;
 pub use save::{CancelCheck, Fetch};
+pub use types::{TypesFile, parse_fgd, parse_types, read_types, write_types};
 
 use file::{Budget, Document};
 use material::Materials;

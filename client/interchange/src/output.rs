@@ -158,6 +158,7 @@ impl Output {
             AssetKind::Texture => 0,
             AssetKind::Material => 1,
             AssetKind::Mesh => 2,
+            AssetKind::Type => 3,
         });
         let assets = self.assets.into_iter().map(Box::new);
         (self.model.commands).splice(..0, assets.map(Command::CreateAsset));

@@ -62,8 +62,10 @@ pub use replica::{Applied, Replica};
 #[doc(inline)]
 pub use jarvig_protocol::{
     Answer, AssetUuid, Class, Command, ComponentData, EntityDetails, EntityOutlineInfo, EntityUuid,
-    ErrorKind, FieldId, Fields, Invite, InviteError, Outcome, PropertyValue, Refusal, TypeId,
-    components, printable,
+    ErrorKind, FieldId, FieldInfo, FieldKind, Fields, Invite, InviteError, Outcome, PropertyValue,
+    Refusal, TypeId, TypeInfo, TypeRegistry, components,
+    json::request_from_json,
+    printable,
     terrain::{Brush, Stroke},
     wire::{Role, Status, Tool, User, WorldSummary},
 };

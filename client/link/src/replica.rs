@@ -1,9 +1,10 @@
 //! The client's copy of what the server streams.
 
 use foldhash::HashMap;
+use jarvig_protocol::components::registry;
 use jarvig_protocol::history::HistoryHead;
 use jarvig_protocol::play::{Pawn, PawnId, Run};
-use jarvig_protocol::snapshot::RenderSceneSnapshot;
+use jarvig_protocol::snapshot::{Removal, RenderSceneSnapshot};
 use jarvig_protocol::wire::{Update, UpdateHeader, User, Welcome};
 use jarvig_protocol::{
     EntityDetails, EntityOutlineInfo, EntityUuid, OutlineDelta, RowTable, TypeRegistry,
@@ -19,6 +20,7 @@ const FREED_AT_ONCE: usize = 10_000;
 #[derive(Debug)]
 pub struct Replica {
     pub(crate) welcome: Option<Welcome>,
+    types: TypeRegistry,
     header: UpdateHeader,
     pub(crate) snapshot: RenderSceneSnapshot,
     pub(crate) peers: Peers,
@@ -43,12 +45,15 @@ pub struct Applied {
     pub outline: OutlineDelta,
     /// How many records of the scene came, went or changed.
     pub snapshot_changes: usize,
+    /// Whether the [types](Replica::types) may be different.
+    pub types_changed: bool,
 }
 
 impl Replica {
     pub(crate) fn new() -> Self {
         Self {
             welcome: None,
+            types: registry().clone(),
             header: UpdateHeader::default(),
             snapshot: RenderSceneSnapshot::new(0),
             peers: Peers::default(),
@@ -131,13 +136,9 @@ impl Replica {
         self.peers.locks.keys().copied()
     }
 
-    /// The server's types; until it has sent them, this build's own.
-    #[doc(hidden)]
+    /// The server's built-in types and the world's own. Until it has sent them, this build's.
     pub fn types(&self) -> &TypeRegistry {
-        match &self.welcome {
-            Some(welcome) => &welcome.types,
-            None => jarvig_protocol::components::registry(),
-        }
+        &self.types
     }
 
     /// Who the server takes this client for.
@@ -167,6 +168,7 @@ impl Replica {
             bytes: 0,
             outline,
             snapshot_changes: 0,
+            types_changed: true,
         }
     }
 
@@ -182,7 +184,24 @@ impl Replica {
             self.rows.apply(&outline);
         }
         let snapshot_changes = update.snapshot.len();
+        let removed = update
+            .snapshot
+            .removals
+            .iter()
+            .filter_map(|removal| match removal {
+                Removal::Type(id) if id.is_custom() => Some(*id),
+                _ => None,
+            });
+        let changed_types: Vec<_> = removed
+            .chain(update.snapshot.types.iter().map(|record| record.0.id))
+            .collect();
         (self.snapshot.apply(update.snapshot)).map_err(|error| error.to_string())?;
+        for &id in &changed_types {
+            match self.snapshot.custom_type(id) {
+                Some(info) => self.types.insert(info.clone()),
+                None => self.types.remove(id),
+            }
+        }
         let hash = self.snapshot.digest().wrapping_add(self.rows.digest());
         if hash.to_le_bytes() != header.replica_hash {
             return Err("its hash differs from the server's".into());
@@ -194,12 +213,16 @@ impl Replica {
             bytes: update.bytes,
             outline,
             snapshot_changes,
+            types_changed: header.baseline || !changed_types.is_empty(),
         })
     }
 
     /// A baseline's rows and scene were built as it was decoded, so this costs the same at any size.
     fn start_over(&mut self, rows: RowTable) {
         self.details.retain(|uuid, _| rows.get(*uuid).is_some());
+        if let Some(welcome) = &self.welcome {
+            self.types.clone_from(&welcome.types);
+        }
         let epoch = self.welcome.as_ref().map_or(0, |welcome| welcome.epoch);
         let scene = std::mem::replace(&mut self.snapshot, RenderSceneSnapshot::new(epoch));
         let rows = std::mem::replace(&mut self.rows, rows);

@@ -199,6 +199,7 @@ pub fn load(link: &mut Link, path: &Path, out: &mut Output) -> Result<()> {
 
 pub fn assets(link: &mut Link, out: &mut Output) -> Result<()> {
     let mut assets = link.content(Query::Assets)?.assets;
+    assets.retain(|asset| asset.as_type().is_none());
     let kind = |asset: &Asset| asset.content.kind();
     assets.sort_by_cached_key(|asset| (kind(asset) as u8, asset.name.to_lowercase(), asset.uuid));
     let to_json = |asset: &Asset| {

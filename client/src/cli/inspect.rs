@@ -7,7 +7,8 @@ use foldhash::HashMap;
 use glam::DAffine3;
 use jarvig_link::{Event, Link, Replica};
 use jarvig_protocol::components::{Described, Transform};
-use jarvig_protocol::json::{components_to_json, types_to_json, value_to_json};
+use jarvig_protocol::json::{components_to_json, value_to_json};
+use jarvig_protocol::or_unnamed;
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::wire::{Query, User};
 use jarvig_protocol::{Class, EntityOutlineInfo, EntityUuid, FieldKind, SlotId};
@@ -38,22 +39,51 @@ pub fn status(link: &mut Link, out: &mut Output) -> Result<()> {
 }
 
 pub fn outline(link: &Link, out: &mut Output) -> Result<()> {
-    let to_json = |(_, row): (usize, &EntityOutlineInfo)| {
-        json!({
-            "uuid": row.uuid.to_string(),
-            "name": row.name,
-            "parent": row.parent.map(|parent| parent.to_string()),
-            "class": row.class.map(|class| class.to_string()),
-        })
-    };
     if !out.wants_json {
         out.line("World")?;
     }
-    out.list(tree_order(link.replica()), to_json, |(depth, row)| {
-        let name = format!("{:indent$}{}", "", row.label(), indent = 2 * depth);
-        let class = row.class.map(|class| class.to_string()).unwrap_or_default();
-        format!("{name:36} {class:7} {}", row.uuid)
-    })
+    let rows = tree_order(link.replica()).map(|(depth, row)| Row {
+        depth,
+        uuid: row.uuid,
+        name: &row.name,
+        parent: row.parent,
+        class: row.class,
+    });
+    out.list(rows, Row::into_json, Row::into_text)
+}
+
+/// What `outline` and `find` print of an entity.
+pub struct Row<'a> {
+    pub depth: usize,
+    pub uuid: EntityUuid,
+    pub name: &'a str,
+    pub parent: Option<EntityUuid>,
+    pub class: Option<Class>,
+}
+
+impl Row<'_> {
+    pub fn into_json(self) -> Value {
+        json!({
+            "uuid": self.uuid.to_string(),
+            "name": self.name,
+            "parent": self.parent.map(|parent| parent.to_string()),
+            "class": self.class.map(|class| class.to_string()),
+        })
+    }
+
+    pub fn into_text(self) -> String {
+        let name = format!(
+            "{:indent$}{}",
+            "",
+            or_unnamed(self.name),
+            indent = 2 * self.depth
+        );
+        let class = self
+            .class
+            .map(|class| class.to_string())
+            .unwrap_or_default();
+        format!("{name:36} {class:7} {}", self.uuid)
+    }
 }
 
 /// Every row with its depth: parents before their children, siblings in order.
@@ -207,33 +237,13 @@ pub fn watch(link: &mut Link, out: &mut Output) -> Result<()> {
     }
 }
 
-pub fn types(link: &Link, out: &mut Output) -> Result<()> {
-    let types = link.replica().types();
-    if out.wants_json {
-        return out.json(&types_to_json(types));
-    }
-    for info in &types.types {
-        let kind = match info.is_component {
-            true => "",
-            false => " (an asset, not a component)",
-        };
-        out.line(format_args!("{}{kind}", info.name))?;
-        for field in &info.fields {
-            let default = format!("{} {}", plain(&value_to_json(&field.default)), field.unit);
-            let (name, description) = (&field.name, &field.description);
-            out.line(format_args!("  {name:26} {default:20} {description}"))?;
-        }
-    }
-    out.line(format_args!("Reserved: {}", types.reserved.join(", ")))
-}
-
 /// Adding zero turns −0.0, which products of poses give, into 0.0.
 fn position(pose: &DAffine3) -> [f64; 3] {
     (pose.translation + 0.0).to_array()
 }
 
 /// A value without JSON's punctuation.
-fn plain(value: &Value) -> String {
+pub fn plain(value: &Value) -> String {
     match value {
         Value::Null => "none".into(),
         Value::String(text) => text.clone(),

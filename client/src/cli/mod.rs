@@ -10,6 +10,8 @@ mod output;
 mod play;
 mod render;
 mod requests;
+mod search;
+mod types;
 mod worlds;
 
 use std::ffi::{OsStr, OsString};
@@ -65,8 +67,15 @@ enum Command {
     Snapshot,
     /// Print a line for each update, until interrupted
     Watch,
-    /// Describe every component and its fields
-    Types,
+    /// Describe every component and its fields, or save or load the world's own types
+    Types(types::Arguments),
+    /// List the entities that match a search, such as: torch tag:loot type:Door 'Enemy.hp>20'
+    Find {
+        #[arg(required = true, value_name = "QUERY")]
+        terms: Vec<String>,
+    },
+    /// List broken references, empty required fields and other likely mistakes; fails if there are any
+    Check,
     /// Carry out requests given as JSON Lines, and print a JSON result for each
     Do {
         /// Where to read them; standard input if it is left out or "-"
@@ -216,7 +225,9 @@ fn run(invite: &Invite, command: Command, out: &mut Output) -> anyhow::Result<Ex
         Command::Show { uuid } => inspect::show(&mut link()?, uuid, out),
         Command::Snapshot => inspect::snapshot(&follow(invite, Subscription::SCENE)?, out),
         Command::Watch => inspect::watch(&mut follow(invite, Subscription::WORLD)?, out),
-        Command::Types => inspect::types(&link()?, out),
+        Command::Types(arguments) => types::run(&mut link()?, arguments, out),
+        Command::Find { terms } => search::find(&mut link()?, &terms.join(" "), out),
+        Command::Check => return search::check(&mut link()?, out),
         Command::Do { file } => return requests::run(invite, file, out),
         Command::Render(arguments) => render::run(invite, arguments, out),
         Command::Import(arguments) => return files::import(&mut link()?, arguments, out),

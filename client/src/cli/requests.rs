@@ -33,6 +33,8 @@ struct Line {
 
 enum Asked {
     Edit(Vec<Command>),
+    /// A request that the built-in types are not enough to read.
+    Custom(Value),
     Play(PlayRequest),
 }
 
@@ -52,9 +54,11 @@ struct Pipeline {
     any_refused: bool,
     /// The last line that has its result.
     answered: u64,
-    /// A play request is a barrier: it waits for the requests before it, and later ones wait for
-    /// it.
-    waiting: Option<(u64, PlayRequest)>,
+    /// The last line sent that may change the world's types.
+    changes_types: u64,
+    /// A line that waits for the requests before it, and that later ones wait for: a play request,
+    /// or one that needs the types as those requests leave them.
+    waiting: Option<Line>,
 }
 
 pub fn run(invite: &Invite, file: Option<PathBuf>, out: &mut Output) -> Result<ExitCode> {
@@ -67,7 +71,7 @@ pub fn run(invite: &Invite, file: Option<PathBuf>, out: &mut Output) -> Result<E
         _ => (Box::new(io::stdin()), "standard input".to_owned()),
     };
     let mut link = connect(invite)?;
-    let lines = read_lines(input, link.replica().types().clone());
+    let lines = read_lines(input, link.replica().types().with_custom([]));
     let mut pipeline = Pipeline::default();
     interrupt::catch()?;
     match pipeline.run(&lines, &name, &mut link, out) {
@@ -104,8 +108,13 @@ impl Pipeline {
             out.flush().context(CANNOT_PRINT)?;
             if !self.slots.is_empty() {
                 outage_timer.wait(link)?;
-            } else if let Some((line, request)) = self.waiting.take() {
-                out.json(&self.play(line, request, link)?)?;
+            } else if let Some(line) = self.waiting.take() {
+                match line.asked {
+                    Ok(Asked::Play(request)) => {
+                        out.json(&self.play(line.number, request, link)?)?
+                    }
+                    _ => self.send(line, link),
+                }
             } else if let Some(end) = end {
                 return end.with_context(|| format!("cannot read {name}"));
             } else {
@@ -167,11 +176,18 @@ impl Pipeline {
 
     fn send(&mut self, input: Line, link: &mut Link) {
         let (line, bytes) = (input.number, input.bytes);
-        let refusal = match input.asked {
-            Ok(Asked::Edit(commands)) => link.request("", &commands).err(),
-            Ok(Asked::Play(request)) => return self.waiting = Some((line, request)),
-            Err(refusal) => Some(refusal),
+        let commands = match input.asked {
+            Ok(Asked::Edit(commands)) => Ok(commands),
+            Ok(Asked::Custom(request)) if self.answered >= self.changes_types => {
+                request_from_json(link.replica().types(), &request)
+            }
+            Ok(Asked::Custom(_) | Asked::Play(_)) => return self.waiting = Some(input),
+            Err(refusal) => Err(refusal),
         };
+        if commands.iter().flatten().any(Command::may_change_types) {
+            self.changes_types = line;
+        }
+        let refusal = (commands.and_then(|commands| link.request("", &commands))).err();
         let refusal = refusal.map(|why| why.kind.because(format!("line {line}: {}", why.message)));
         self.slots.push_back(Slot {
             line,
@@ -233,7 +249,14 @@ pub fn execute(
     out: &mut Output,
     describe: impl FnOnce(&Outcome) -> String,
 ) -> Result<()> {
-    let answer = link.execute("", &[command])?;
+    print_answer(link.execute("", &[command])?, out, describe)
+}
+
+pub fn print_answer(
+    answer: Answer,
+    out: &mut Output,
+    describe: impl FnOnce(&Outcome) -> String,
+) -> Result<()> {
     if out.wants_json {
         out.json(&answer_to_json(&answer))?;
     } else if let Ok(outcome) = &answer {
@@ -313,8 +336,12 @@ fn parse(types: &TypeRegistry, text: &[u8]) -> Result<Option<Asked>, Refusal> {
             not_json(&cause.replace(" at line 1 column ", " at column "))
         }
     })?;
+    let defines_a_type = |command: &Command| matches!(command, Command::DefineType { .. });
     Ok(Some(match play_request_from_json(&request)? {
         Some(request) => Asked::Play(request),
-        None => Asked::Edit(request_from_json(types, &request)?),
+        None => match request_from_json(types, &request) {
+            Ok(commands) if !commands.iter().any(defines_a_type) => Asked::Edit(commands),
+            _ => Asked::Custom(request),
+        },
     }))
 }

@@ -55,6 +55,8 @@ sections! {
     Terrains = 14,
     /// What has changed about terrains.
     TerrainChanges = 15,
+    /// Custom types.
+    Types = 16,
 }
 
 /// A record that the server streams, and that the replica hash covers.

@@ -2,10 +2,10 @@
 
 use std::ops::BitOr;
 
-use jarvig_schema::ComponentList;
+use jarvig_schema::{AssetKind, ComponentList};
 use serde::{Deserialize, Serialize};
 
-/// A set of parts. Whatever it holds, a client learns of each revision. The replica hash covers the
+/// A set of parts. Whatever it holds, a client learns of each revision and of the types. The replica hash covers the
 /// parts in it alone, so a part that is added later changes nothing for clients that do not ask for it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Subscription(pub u64);
@@ -23,6 +23,14 @@ impl Subscription {
     pub const DATA: Self = Self(8);
     /// Every part but presence.
     pub const WORLD: Self = Self(Self::ROWS.0 | Self::SCENE.0 | Self::DATA.0);
+
+    /// The part that brings a kind of asset. Every client needs the types.
+    pub fn of_assets(kind: AssetKind) -> Self {
+        match kind {
+            AssetKind::Type => Self::NOTHING,
+            AssetKind::Mesh | AssetKind::Material | AssetKind::Texture => Self::SCENE,
+        }
+    }
 
     /// The part that brings a list of components.
     pub fn of_list(list: ComponentList) -> Self {

@@ -1,12 +1,12 @@
-//! Meshes, textures and materials as a world records them.
+//! Meshes, textures, materials and custom types as a world records them.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{AssetUuid, BlobHash, Fields};
+use crate::{AssetUuid, BlobHash, Fields, TypeInfo};
 
-/// A mesh, texture or material that belongs to a world.
+/// A mesh, texture, material or custom type that belongs to a world.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Asset {
     /// What components and other assets call it.
@@ -47,20 +47,50 @@ pub enum AssetContent {
     },
     /// The fields of a [`Material`](crate::components::Material).
     Material(Fields),
+    /// A [custom type](TypeInfo::into_asset). As an asset it is undone, restored and copied along
+    /// with what uses it. Users see it among types, and not among assets.
+    Type(#[serde(deserialize_with = "jarvig_codec::heap::boxed")] Box<TypeInfo>),
+}
+
+impl Asset {
+    /// The definition that it holds, if it is a custom type.
+    pub fn as_type(&self) -> Option<&TypeInfo> {
+        match &self.content {
+            AssetContent::Type(info) => Some(info),
+            _ => None,
+        }
+    }
+
+    /// The assets that it names.
+    pub fn needs(&self) -> Vec<AssetUuid> {
+        match &self.content {
+            AssetContent::Mesh { materials, .. } => materials.clone(),
+            AssetContent::Material(fields) => fields
+                .iter()
+                .flat_map(|(_, value)| value.assets())
+                .collect(),
+            AssetContent::Texture { .. } => Vec::new(),
+            AssetContent::Type(info) => {
+                let defaults = info.fields.iter().flat_map(|field| field.default.assets());
+                defaults.chain(info.marker.model).collect()
+            }
+        }
+    }
 }
 
 impl AssetContent {
-    /// Which of the three this is.
+    /// Which kind this is.
     pub fn kind(&self) -> AssetKind {
         match self {
             Self::Mesh { .. } => AssetKind::Mesh,
             Self::Texture { .. } => AssetKind::Texture,
             Self::Material(_) => AssetKind::Material,
+            Self::Type(_) => AssetKind::Type,
         }
     }
 }
 
-/// The three kinds of asset.
+/// The kinds of asset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum AssetKind {
     /// Geometry.
@@ -69,6 +99,8 @@ pub enum AssetKind {
     Texture,
     /// A surface.
     Material,
+    /// A custom type.
+    Type,
 }
 
 impl fmt::Display for AssetKind {
@@ -77,6 +109,7 @@ impl fmt::Display for AssetKind {
             Self::Mesh => "mesh",
             Self::Texture => "texture",
             Self::Material => "material",
+            Self::Type => "type",
         })
     }
 }

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::access::Role;
 use crate::terrain::Stroke;
 use crate::{
-    Asset, AssetContent, AssetUuid, BlobHash, Class, ComponentData, EntityUuid, FieldId, Fields,
-    OrderKey, PropertyValue, TypeId,
+    Asset, AssetContent, AssetUuid, BlobHash, Class, ComponentData, EntityUuid, FieldId, FieldKind,
+    Fields, OrderKey, PropertyValue, TypeId, TypeInfo,
 };
 
 /// One change to a world. A request is a list of these, applied whole or not at all.
@@ -55,7 +55,7 @@ pub enum Command {
         target: EntityUuid,
         component: TypeId,
     },
-    /// Sets one field of a component.
+    /// Sets one field of a component, or with [`PropertyValue::Unset`] resets it.
     SetProperty {
         target: EntityUuid,
         component: TypeId,
@@ -143,6 +143,16 @@ pub enum Command {
         targets: Vec<EntityUuid>,
         digest: [u8; 32],
     },
+    /// Makes or revises a custom type. `old` is the type as its author saw it, so that what others
+    /// have changed meanwhile is kept. Values that no longer fit are dropped, with a warning.
+    DefineType {
+        #[serde(deserialize_with = "heap::boxed_if_any")]
+        old: Option<Box<TypeInfo>>,
+        #[serde(deserialize_with = "heap::boxed")]
+        new: Box<TypeInfo>,
+    },
+    /// Removes a custom type, and takes it from every entity.
+    RemoveType { component: TypeId },
 }
 
 impl Command {
@@ -167,6 +177,22 @@ impl Command {
                 | Lock { .. }
                 | Load(_)
                 | Uploaded(_)
+        )
+    }
+
+    /// Whether the world's types may be different after it.
+    #[doc(hidden)]
+    pub fn may_change_types(&self) -> bool {
+        use Command::{DefineType, Load, Redo, RemoveType, Restore, Revert, Undo};
+        matches!(
+            self,
+            DefineType { .. }
+                | RemoveType { .. }
+                | Undo
+                | Redo
+                | Revert { .. }
+                | Restore { .. }
+                | Load(_)
         )
     }
 }
@@ -265,7 +291,7 @@ pub struct EntityDetails {
 }
 
 impl EntityDetails {
-    /// The fields of one component that differ from their defaults, if the entity has it.
+    /// The fields of one component that are set, if the entity has it.
     pub fn component(&self, type_id: TypeId) -> Option<&Fields> {
         let found = self.components.iter().find(|data| data.type_id == type_id);
         found.map(|data| &data.fields)
@@ -306,7 +332,7 @@ impl EntityReport {
 /// Authored entities and assets, free of every id that holds only within one server.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Content {
-    /// Textures, then materials, then meshes, each by uuid. Built-in assets are left out.
+    /// Textures, materials, meshes and custom types, each by uuid. Built-in assets are left out.
     pub assets: Vec<Asset>,
     /// In tree order: each entity is followed by its descendants, and siblings are in their order.
     pub entities: Vec<EntityDetails>,
@@ -318,12 +344,21 @@ impl Content {
         let components = self.entities.iter().flat_map(|entity| &entity.components);
         let materials = self.assets.iter().filter_map(|asset| match &asset.content {
             AssetContent::Material(fields) => Some(fields),
-            AssetContent::Mesh { .. } | AssetContent::Texture { .. } => None,
+            AssetContent::Mesh { .. } | AssetContent::Texture { .. } | AssetContent::Type(_) => {
+                None
+            }
         });
         let mut fields = components
             .map(|data| &data.fields)
             .chain(materials)
             .flatten();
+        let mut defined = self.types().flat_map(|info| &info.fields);
         fields.all(|(_, value)| value.is_known())
+            && defined.all(|field| *field.kind.item() != FieldKind::Unknown)
+    }
+
+    /// Its custom types.
+    pub fn types(&self) -> impl Iterator<Item = &TypeInfo> {
+        self.assets.iter().filter_map(Asset::as_type)
     }
 }

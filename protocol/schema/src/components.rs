@@ -3,7 +3,7 @@
 //!
 //! Stored worlds leave out fields that have their default, so an id or a default never changes.
 
-use std::f64::consts::FRAC_PI_2;
+use std::f64::consts::{FRAC_PI_2, PI};
 use std::sync::LazyLock;
 
 use glam::{DAffine3, DQuat};
@@ -15,7 +15,7 @@ use crate::terrain::{Heightfield, Heights};
 use crate::value::FieldValue;
 pub use crate::value::List;
 use crate::{
-    AssetKind, AssetUuid, Class, ComponentData, FieldId, FieldInfo, Fields, PropertyValue,
+    AssetKind, AssetUuid, Class, ComponentData, FieldId, FieldInfo, Fields, Marker, PropertyValue,
     TextureBinding, TypeId, TypeInfo, TypeRegistry, builtin, limits,
 };
 
@@ -138,7 +138,10 @@ macro_rules! describe {
                     unit: concat!("" $(, $unit)?).into(),
                     default: $name::default().$field.to_value(),
                     description: $about.trim().into(),
+                    required: false,
                 }),*],
+                description: concat!($($doc),*).trim().into(),
+                marker: Marker::default(),
             }),*]
         }
     };
@@ -286,6 +289,50 @@ describe! {
         TAGS = 0, tags: List<String> = List::default(), FieldKind::Text.list();
     }
 
+    /// A point of view for the game. It looks along −Z.
+    Camera = 12, None => {
+        /// Whether things shrink with distance.
+        PROJECTION = 0, projection: Projection = Projection::Perspective, Projection::kind();
+        /// A perspective camera's angle of view, from bottom to top.
+        YFOV = 1, yfov: f64 = 1.0, float(1e-6, PI - 1e-6), "rad";
+        /// A perspective picture's width over its height; 0 follows the screen.
+        ASPECT_RATIO = 2, aspect_ratio: f64 = 0.0, float(0.0, 1e6);
+        /// Half the width that an orthographic camera sees.
+        XMAG = 3, xmag: f64 = 8.0, float(1e-9, limits::POSITION), "m";
+        /// Half the height that an orthographic camera sees.
+        YMAG = 4, ymag: f64 = 4.5, float(1e-9, limits::POSITION), "m";
+        /// Nothing nearer is drawn.
+        ZNEAR = 5, znear: f64 = 0.1, REACH, "m";
+        /// Nothing farther is drawn; 0 is unlimited.
+        ZFAR = 6, zfar: f64 = 0.0, REACH, "m";
+    }
+
+    /// What stops a pawn. Without one, what is visible is solid by its triangles.
+    Collider = 13, None => {
+        /// Mesh and convex go by what the entity draws, and the others by their size.
+        SHAPE = 0, shape: ColliderShape = ColliderShape::Box, ColliderShape::kind();
+        /// Width, height and depth, centred on the entity.
+        SIZE = 1, size: [f64; 3] = [1.0; 3], FieldKind::Vector { min: 1e-3, max: 1e6 }, "m";
+        /// Whether it only marks a volume, and stops nobody.
+        TRIGGER = 2, trigger: bool = false, Bool;
+    }
+
+    /// A line through points, such as a patrol's.
+    Path = 14, None => {
+        /// In the entity's frame.
+        POINTS = 0, points: List<[f64; 3]> = List::default(), POSITION.list(), "m";
+        /// Whether it leads from the last point back to the first.
+        CLOSED = 1, closed: bool = false, Bool;
+        /// Whether it curves through its points, as a centripetal Catmull-Rom spline.
+        SMOOTH = 2, smooth: bool = false, Bool;
+    }
+
+    /// What a model's node held in its `extras`.
+    Extras = 15, None => {
+        /// As JSON. An export writes it back.
+        JSON = 0, json: String = String::new(), FieldKind::Text;
+    }
+
     /// A surface, in glTF's metallic-roughness model.
     Material = 64, None => {
         /// Linear colour and opacity.
@@ -323,15 +370,39 @@ describe! {
     }
 }
 
-/// The types that this build knows.
+/// The built-in types. A world may have [more](crate::TypeRegistry::custom).
 pub fn registry() -> &'static TypeRegistry {
     static REGISTRY: LazyLock<TypeRegistry> = LazyLock::new(|| TypeRegistry {
         types: described_types(),
-        reserved: ["Camera", "Collider", "RigidBody", "AudioSource", "Script"]
+        reserved: ["RigidBody", "AudioSource", "Script"]
             .map(String::from)
             .into(),
     });
     &REGISTRY
+}
+
+/// What a field holds that is not set. A built-in default never changes, so it stands for that.
+#[doc(hidden)]
+pub fn unset_value(component: TypeId, field: FieldId) -> &'static PropertyValue {
+    static UNSET: PropertyValue = PropertyValue::Unset;
+    let built_in = (!component.is_custom()).then(|| registry().get(component)?.field(field));
+    built_in.flatten().map_or(&UNSET, |field| &field.default)
+}
+
+impl ComponentData {
+    /// Leaves its fields in their stored form: in order, with the last value of each, and without
+    /// those that are unset.
+    #[doc(hidden)]
+    pub fn normalize(&mut self) {
+        let Self { type_id, fields } = self;
+        if !fields.is_sorted_by(|a, b| a.0 < b.0) {
+            fields.reverse();
+            fields.sort_by_key(|(id, _)| *id);
+            fields.dedup_by_key(|(id, _)| *id);
+            fields.shrink_to_fit();
+        }
+        fields.retain(|(id, value)| value != unset_value(*type_id, *id));
+    }
 }
 
 impl Transform {
@@ -435,6 +506,30 @@ choices! {
         Mask = "mask",
         /// The surface covers what is behind it in proportion.
         Blend = "blend",
+    }
+
+    /// How a camera sees.
+    Projection {
+        /// From a point.
+        Perspective = "perspective",
+        /// Along parallel lines.
+        Orthographic = "orthographic",
+    }
+
+    /// The shapes of a collider.
+    ColliderShape {
+        /// The triangles that the entity draws.
+        Mesh = "mesh",
+        /// Their convex hull.
+        Convex = "convex",
+        /// All of its size.
+        Box = "box",
+        /// As wide as its largest side.
+        Sphere = "sphere",
+        /// Upright, as high as its size, and as wide as the larger of its other sides.
+        Capsule = "capsule",
+        /// Nothing.
+        None = "none",
     }
 
     /// The shapes of a block.

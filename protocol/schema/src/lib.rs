@@ -17,6 +17,8 @@ mod number;
 mod order;
 pub mod play;
 pub mod presence;
+pub mod problems;
+pub mod search;
 pub mod terrain;
 mod text;
 mod types;
@@ -32,7 +34,8 @@ pub use ids::{
     MaterialInstanceId, MeshId, ObjectId, ProbeId, RenderInstanceId, SlotId, TypeId, builtin,
 };
 pub use invite::{Invite, InviteError, KeyFingerprint, Token, check_world_name};
+pub use number::srgb_to_linear;
 pub use order::OrderKey;
 pub use text::{decode_text, decode_text_lossy, excerpt, or_unnamed, printable};
-pub use types::{FieldInfo, FieldKind, ItemKind, TypeInfo, TypeRegistry};
+pub use types::{FieldInfo, FieldKind, ItemKind, Marker, TypeInfo, TypeRegistry};
 pub use value::{ComponentData, Fields, PropertyValue, TextureBinding};

@@ -30,6 +30,26 @@ pub const LIST_ITEMS: usize = 4096;
 pub const VALUE_BYTES: usize = 256 << 10;
 /// The most memory that the text and lists may take which one request duplicates.
 pub const COPIED_BYTES: usize = 256 << 20;
+/// The most custom types in a world.
+pub const TYPES: usize = 4096;
+/// The most that their definitions take together, as they are encoded.
+pub const TYPES_BYTES: usize = 16 << 20;
+/// The most fields of a custom type.
+pub const FIELDS: usize = 256;
+/// The longest name of a custom type, a field, an option or a unit, in bytes.
+pub const IDENTIFIER_BYTES: usize = 256;
+/// The longest description of a custom type or a field, in bytes.
+pub const DESCRIPTION_BYTES: usize = 4096;
+/// The most components on an entity.
+pub const ENTITY_COMPONENTS: usize = 256;
+/// The most memory that the text and lists of an entity's custom components take.
+pub const ENTITY_BYTES: usize = 16 << 20;
+/// The most data components in a world.
+pub const DATA_COMPONENTS: usize = 4 * ENTITIES;
+/// The longest search, in bytes.
+pub const SEARCH_BYTES: usize = 4096;
+/// The most problems that are listed.
+pub const PROBLEMS: usize = 10_000;
 /// The most primitives in a mesh, and so the most materials on an entity.
 pub const MESH_PRIMITIVES: usize = 16_384;
 /// The most entities in one subscription or one read.

@@ -4,7 +4,7 @@ use jarvig_codec::UnknownVariant;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::terrain::Heights;
-use crate::{AssetUuid, FieldId, TypeId};
+use crate::{AssetUuid, EntityUuid, FieldId, TypeId};
 
 /// The value of one field. Its [`FieldKind`](crate::FieldKind) says what the numbers mean.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,6 +35,12 @@ pub enum PropertyValue {
     Heights(Heights),
     /// Values of one kind, which are no lists themselves.
     List(Vec<PropertyValue>),
+    /// Another entity, which may have been deleted since.
+    Entity(EntityUuid),
+    /// No entity, or no asset.
+    Null,
+    /// Whatever the field's default is, now or later. To set a field to this resets it.
+    Unset,
     /// A sort of value that only a newer server knows. It can be sent back as it is.
     #[doc(hidden)]
     Unknown(UnknownVariant),
@@ -71,7 +77,35 @@ impl PropertyValue {
             | Self::Vec4(_)
             | Self::Text(_)
             | Self::Heights(_)
+            | Self::Entity(_)
+            | Self::Null
+            | Self::Unset
             | Self::Unknown(_) => Vec::new(),
+        }
+    }
+
+    /// The items of a list, or else the value alone.
+    pub fn items(&self) -> &[Self] {
+        match self {
+            Self::List(items) => items,
+            single => std::slice::from_ref(single),
+        }
+    }
+
+    /// Every entity that the value refers to.
+    pub fn entities(&self) -> impl Iterator<Item = EntityUuid> {
+        self.items().iter().filter_map(|item| match item {
+            Self::Entity(entity) => Some(*entity),
+            _ => None,
+        })
+    }
+
+    /// Points each reference at the entity that `copy_of` gives for it, if it gives one.
+    pub fn redirect(&mut self, copy_of: &impl Fn(EntityUuid) -> Option<EntityUuid>) {
+        match self {
+            Self::Entity(entity) => *entity = copy_of(*entity).unwrap_or(*entity),
+            Self::List(items) => items.iter_mut().for_each(|item| item.redirect(copy_of)),
+            _ => {}
         }
     }
 
@@ -92,6 +126,9 @@ impl PropertyValue {
             | Self::Asset(_)
             | Self::Texture(_)
             | Self::Heights(_)
+            | Self::Entity(_)
+            | Self::Null
+            | Self::Unset
             | Self::Unknown(_) => 0,
         }
     }
@@ -135,7 +172,8 @@ impl TextureBinding {
     }
 }
 
-/// Values for some of a type's fields. The others have their defaults.
+/// Values for some of a type's fields. The others have their defaults. A custom component lists
+/// each field that was set, even to its default.
 pub type Fields = Vec<(FieldId, PropertyValue)>;
 
 /// A component as it travels: readable with a [`TypeRegistry`](crate::TypeRegistry) alone.
@@ -145,6 +183,26 @@ pub struct ComponentData {
     pub type_id: TypeId,
     /// Its values.
     pub fields: Fields,
+}
+
+impl ComponentData {
+    /// A field's value, if it is set.
+    pub fn get(&self, field: FieldId) -> Option<&PropertyValue> {
+        let entry = self.fields.iter().rfind(|(id, _)| *id == field);
+        entry.map(|(_, value)| value)
+    }
+
+    /// Every asset that it needs: those that its values name, and a custom type's definition.
+    #[doc(hidden)]
+    pub fn assets(&self) -> impl Iterator<Item = AssetUuid> {
+        let definition = self.type_id.is_custom().then(|| self.type_id.asset());
+        (self.fields.iter().flat_map(|(_, value)| value.assets())).chain(definition)
+    }
+
+    /// [Redirects](PropertyValue::redirect) all its references to entities.
+    pub fn redirect(&mut self, copy_of: &impl Fn(EntityUuid) -> Option<EntityUuid>) {
+        (self.fields.iter_mut()).for_each(|(_, value)| value.redirect(copy_of));
+    }
 }
 
 /// A Rust type that a declared field can have.
@@ -205,6 +263,7 @@ field_values! {
     [f64; 4] => Vec4,
     String => Text,
     AssetUuid => Asset,
+    EntityUuid => Entity,
     Vec<Option<AssetUuid>> => Assets,
     Option<Box<TextureBinding>> => Texture,
     Heights => Heights

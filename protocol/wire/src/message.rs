@@ -5,6 +5,7 @@ use jarvig_schema::access::{AuditEvent, InviteSummary, Tool, User};
 use jarvig_schema::history::{Checkpoint, Difference, HistoryFilter, HistoryHead, StepSummary};
 use jarvig_schema::play::{Control, Run};
 use jarvig_schema::presence::{Colleague, Drag, PeerId};
+use jarvig_schema::problems::Problems;
 use jarvig_schema::{
     Answer, AssetUuid, Command, Content, EntityDetails, EntityReport, EntityUuid, ErrorKind,
     Refusal, Token, TypeRegistry, limits,
@@ -38,7 +39,7 @@ pub struct Welcome {
     pub user: User,
     /// Names this load of the world, within which subsystem ids hold.
     pub epoch: u64,
-    /// The server's types.
+    /// The server's built-in types. The world's own come in updates.
     pub types: TypeRegistry,
     /// What it will be sent.
     pub subscription: Subscription,
@@ -140,6 +141,11 @@ pub enum Query {
     /// The entities whose MeshRenderer has one of these meshes, visible or not, mesh by mesh, up
     /// to this many.
     Showing(Vec<AssetUuid>, u32),
+    /// The entities that match a [search](jarvig_schema::search), in the outliner's order.
+    /// Answered by [`QueryResult::Uuids`].
+    Find(String),
+    /// Answered by [`QueryResult::Problems`].
+    Problems,
 }
 
 /// What a [`Query`] found.
@@ -165,6 +171,8 @@ pub enum QueryResult {
     Reports(Vec<EntityReport>),
     /// Entities, by uuid alone.
     Uuids(Vec<EntityUuid>),
+    /// What is probably a mistake.
+    Problems(Problems),
 }
 
 /// Which entities have been locked or unlocked.

@@ -2,9 +2,9 @@
 
 use std::mem::discriminant;
 
-use jarvig_protocol::components::{Described, Material, Transform, registry};
-use jarvig_protocol::{AssetUuid, Command, EntityUuid, FieldId, TypeId, limits, or_unnamed};
-use jarvig_world::{SceneWorld, type_name};
+use jarvig_protocol::components::{Described, Material, Transform};
+use jarvig_protocol::{AssetUuid, Command, EntityUuid, PropertyValue, limits, or_unnamed};
+use jarvig_world::SceneWorld;
 
 /// Call it before the commands are carried out, while what they delete still has a name.
 pub(super) fn describe(commands: &[Command], world: &SceneWorld) -> String {
@@ -29,6 +29,7 @@ pub(super) fn shortened(mut label: String) -> String {
 fn describe_one(command: &Command, world: &SceneWorld) -> String {
     let name = |uuid: &EntityUuid| or_unnamed(world.name(*uuid).unwrap_or_default());
     let asset_name = |uuid: &AssetUuid| or_unnamed(world.asset_name(*uuid).unwrap_or_default());
+    let types = world.types();
     let trees = |verb: &str, targets: &[EntityUuid]| match targets {
         [one] => [verb, " ", name(one), " and its children"].concat(),
         many => format!("{verb} {} entities and their children", many.len()),
@@ -52,9 +53,30 @@ fn describe_one(command: &Command, world: &SceneWorld) -> String {
         }
         Command::AddComponent {
             target, component, ..
-        } => ["Add ", type_name(*component), " to ", name(target)].concat(),
+        } => ["Add ", types.name_of(*component), " to ", name(target)].concat(),
         Command::RemoveComponent { target, component } => {
-            ["Remove ", type_name(*component), " from ", name(target)].concat()
+            ["Remove ", types.name_of(*component), " from ", name(target)].concat()
+        }
+        Command::SetProperty {
+            target,
+            component,
+            field,
+            value: PropertyValue::Unset,
+        } => [
+            "Reset ",
+            types.name_of_field(*component, *field),
+            " of ",
+            name(target),
+        ]
+        .concat(),
+        Command::DefineType { old: None, new } => ["Define the type ", &new.name].concat(),
+        Command::DefineType {
+            old: Some(old),
+            new,
+        } if old.name != new.name => ["Rename the type ", &old.name, " to ", &new.name].concat(),
+        Command::DefineType { new, .. } => ["Change the type ", &new.name].concat(),
+        Command::RemoveType { component } => {
+            ["Remove the type ", types.name_of(*component)].concat()
         }
         Command::SetProperty {
             target,
@@ -65,7 +87,13 @@ fn describe_one(command: &Command, world: &SceneWorld) -> String {
             (Transform::TYPE, Transform::POSITION) => ["Move ", name(target)].concat(),
             (Transform::TYPE, Transform::ROTATION) => ["Rotate ", name(target)].concat(),
             (Transform::TYPE, Transform::SCALE) => ["Scale ", name(target)].concat(),
-            _ => ["Set ", field_name(*component, *field), " of ", name(target)].concat(),
+            _ => [
+                "Set ",
+                types.name_of_field(*component, *field),
+                " of ",
+                name(target),
+            ]
+            .concat(),
         },
         Command::RecaptureProbe { target } => ["Recapture ", name(target)].concat(),
         Command::Sculpt { target, .. } => ["Sculpt ", name(target)].concat(),
@@ -77,7 +105,7 @@ fn describe_one(command: &Command, world: &SceneWorld) -> String {
         Command::SetMaterialProperty {
             material, field, ..
         } => {
-            let field = field_name(Material::TYPE, *field);
+            let field = types.name_of_field(Material::TYPE, *field);
             ["Set ", field, " of ", asset_name(material)].concat()
         }
         Command::DestroyAssets { assets } => match &assets[..] {
@@ -100,9 +128,4 @@ fn describe_one(command: &Command, world: &SceneWorld) -> String {
         | Command::Uploaded(_)
         | Command::DestroyTreeIfUnchanged { .. } => String::new(),
     }
-}
-
-fn field_name(component: TypeId, field: FieldId) -> &'static str {
-    let info = registry().get(component).and_then(|info| info.field(field));
-    info.map_or("a field", |info| &info.name)
 }

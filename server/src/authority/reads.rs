@@ -29,6 +29,7 @@ pub(super) fn bounded(mut query: Query) -> Result<Query, Refusal> {
         Query::Existing(uuids) | Query::Children(uuids) => (uuids.len(), most, "entities"),
         Query::Trees(uuids) => (uuids.len(), most, "trees"),
         Query::Showing(meshes, _) => (meshes.len(), most, "meshes"),
+        Query::Find(search) => (search.len(), limits::SEARCH_BYTES, "bytes of search"),
         Query::History(HistoryFilter { author, limit, .. }) => {
             author.iter_mut().for_each(clip);
             (*limit, limits::HISTORY_PAGE, "steps")
@@ -149,6 +150,14 @@ impl Authority {
             Query::History(filter) => {
                 let (archive, newest) = (store.archive(), counters.revision);
                 return later(move || archive.list(&filter, newest).map(QueryResult::History));
+            }
+            Query::Find(search) => {
+                let view = self.session.view();
+                return later(move || view.find(&search).map(QueryResult::Uuids));
+            }
+            Query::Problems => {
+                let view = self.session.view();
+                return later(move || Ok(QueryResult::Problems(view.problems())));
             }
             Query::Diff(name) => {
                 let (archive, revision) = (store.archive(), self.checkpoint_revision(&name)?);

@@ -177,6 +177,8 @@ impl Authority {
             | Command::ReplaceAsset(_)
             | Command::RenameAsset { .. }
             | Command::SetMaterialProperty { .. }
+            | Command::DefineType { .. }
+            | Command::RemoveType { .. }
             | Command::DestroyAssets { .. } => self.edit(requester, |this| {
                 this.execute_labelled(requester, vec![command], label, store)
             }),

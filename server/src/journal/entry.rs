@@ -8,9 +8,9 @@ use jarvig_protocol::history::Checkpoint;
 use jarvig_protocol::terrain::{Heights, TileId};
 use jarvig_protocol::wire::{Role, Tool};
 use jarvig_protocol::{
-    Asset, AssetContent, AssetSource, AssetUuid, BlobHash, ComponentData, EntityUuid, ErrorKind,
-    FieldId, Filter, OrderKey, Outcome, PropertyValue, Refusal, Sampler, TextureBinding, TypeId,
-    Wrap,
+    Asset, AssetContent, AssetKind, AssetSource, AssetUuid, BlobHash, ComponentData, EntityUuid,
+    ErrorKind, FieldId, FieldInfo, FieldKind, Filter, ItemKind, Marker, OrderKey, Outcome,
+    PropertyValue, Refusal, Sampler, TextureBinding, TypeId, TypeInfo, Wrap,
 };
 use jarvig_world::{Counters, Edit, EntityState, Place};
 
@@ -185,6 +185,9 @@ stored_enums! {
         9 => Texture(value),
         10 => Heights(value),
         11 => List(items) read by take_list,
+        12 => Entity(entity),
+        13 => Null,
+        14 => Unset,
         // No field takes it, so a request that holds one is refused.
         ; never Self::Unknown(_)
     }
@@ -192,7 +195,24 @@ stored_enums! {
         1 => Mesh { blob, materials },
         2 => Texture { blob, sampler },
         3 => Material(fields),
+        4 => Type(info),
     }
+    FieldKind {
+        1 => Bool,
+        2 => Int { min, max },
+        3 => Float { min, max },
+        4 => Vector { min, max },
+        5 => Color { max },
+        6 => Choice(options),
+        7 => Text,
+        8 => Entity,
+        9 => OptionalAsset(kind),
+        10 => List(item),
+        // Only custom types are stored.
+        ; never Self::IntChoice(_) | Self::Scale | Self::Rotation | Self::ColorAlpha | Self::Asset(_)
+            | Self::Assets(_) | Self::Texture | Self::Heights | Self::Unknown
+    }
+    AssetKind { 1 => Mesh, 2 => Texture, 3 => Material, 4 => Type, }
     Wrap { 1 => Repeat, 2 => Mirror, 3 => Clamp, }
     Filter { 1 => Linear, 2 => Nearest, }
     Tool { 1 => Editor, 2 => Script, }
@@ -229,6 +249,8 @@ stored_structs! {
     Asset { uuid, name, source, content }
     Sampler { wrap_u, wrap_v, magnify }
     BlobHash { 0 }
+    FieldInfo { id, name, kind, unit, default, description, required }
+    Marker { color, label, size, model }
 }
 
 macro_rules! stored_uuids {
@@ -256,6 +278,41 @@ fn take_list(input: &mut &[u8]) -> Result<PropertyValue, Malformed> {
     };
     let items: Result<_, _> = (0..count).map(item).collect();
     items.map(PropertyValue::List)
+}
+
+impl Stored for ItemKind {
+    fn put(&self, out: &mut Vec<u8>) {
+        (**self).put(out);
+    }
+
+    fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
+        if input.first() == Some(&10) {
+            return Err(Malformed("a list holds a list"));
+        }
+        vec![FieldKind::take(input)?].try_into().map_err(Malformed)
+    }
+}
+
+impl Stored for TypeInfo {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.id.put(out);
+        self.name.put(out);
+        self.fields.put(out);
+        self.description.put(out);
+        self.marker.put(out);
+    }
+
+    fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
+        Ok(Self {
+            id: Stored::take(input)?,
+            name: Stored::take(input)?,
+            is_component: true,
+            class: None,
+            fields: Stored::take(input)?,
+            description: Stored::take(input)?,
+            marker: Stored::take(input)?,
+        })
+    }
 }
 
 impl Stored for OrderKey {

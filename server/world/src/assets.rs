@@ -1,13 +1,16 @@
-//! The lists of meshes, materials and textures.
+//! The lists of meshes, materials, textures and custom types.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
 
 use foldhash::HashMap;
-use jarvig_protocol::components::{Described, Material};
-use jarvig_protocol::snapshot::{AssetRecord, MaterialRecord, MeshRecord, Removal, TextureRecord};
+use jarvig_protocol::components::{Described, Material, registry};
+use jarvig_protocol::snapshot::{
+    AssetRecord, MaterialRecord, MeshRecord, Removal, TextureRecord, TypeRecord,
+};
 use jarvig_protocol::{
-    Asset, AssetContent, AssetKind, AssetUuid, MaterialInstanceId, SlotId, builtin, digest,
+    Asset, AssetContent, AssetKind, AssetUuid, MaterialInstanceId, SlotId, TypeRegistry, builtin,
+    digest, wire,
 };
 
 use crate::edit::EditError;
@@ -15,7 +18,12 @@ use crate::pages::Pages;
 use crate::table::{LocalId, Record, Table, TableSavepoint};
 
 /// In dependency order: each kind refers only to those before it.
-pub(crate) const KINDS: [AssetKind; 3] = [AssetKind::Texture, AssetKind::Material, AssetKind::Mesh];
+pub(crate) const KINDS: [AssetKind; 4] = [
+    AssetKind::Texture,
+    AssetKind::Material,
+    AssetKind::Mesh,
+    AssetKind::Type,
+];
 
 /// A kind's place in [`KINDS`].
 pub(crate) fn rank(kind: AssetKind) -> usize {
@@ -55,6 +63,7 @@ impl Record for AssetEntry {
                 blob,
                 sampler,
             }),
+            AssetContent::Type(ref info) => AssetRecord::Type(TypeRecord((**info).clone())),
         })
     }
 
@@ -71,21 +80,48 @@ impl Record for AssetEntry {
             AssetRecord::Mesh(mesh) => Removal::Mesh(mesh.id),
             AssetRecord::Material(material) => Removal::Material(material.id),
             AssetRecord::Texture(texture) => Removal::Texture(texture.asset),
+            AssetRecord::Type(TypeRecord(info)) => Removal::Type(info.id),
         }
     }
 }
 
-/// Each asset that another names, with the kind's rank and the slot of each that does.
-#[derive(Default, PartialEq)]
-struct Users(BTreeSet<(AssetUuid, (usize, u32))>);
+/// What is derived from the tables, and follows every write and rollback.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Indexes {
+    /// Each asset that another names, with the kind's rank and the slot of each that does.
+    users: BTreeSet<(AssetUuid, (usize, u32))>,
+    /// The built-in types and the custom ones.
+    pub types: Arc<TypeRegistry>,
+    /// The encoded size of the custom ones.
+    pub type_bytes: usize,
+}
 
-impl Users {
-    fn follow(&mut self, user: (usize, u32), old: Option<&AssetEntry>, new: Option<&AssetEntry>) {
-        let uses = |entry: &AssetEntry| needs(&entry.asset).into_iter().map(|named| (named, user));
-        for named in old.into_iter().flat_map(uses) {
-            self.0.remove(&named);
+impl Default for Indexes {
+    fn default() -> Self {
+        static BUILT_IN: LazyLock<Arc<TypeRegistry>> = LazyLock::new(|| registry().clone().into());
+        Self {
+            users: BTreeSet::new(),
+            types: BUILT_IN.clone(),
+            type_bytes: 0,
         }
-        self.0.extend(new.into_iter().flat_map(uses));
+    }
+}
+
+impl Indexes {
+    fn follow(&mut self, user: (usize, u32), old: Option<&AssetEntry>, new: Option<&AssetEntry>) {
+        let uses = |entry: &AssetEntry| entry.asset.needs().into_iter().map(|named| (named, user));
+        for named in old.into_iter().flat_map(uses) {
+            self.users.remove(&named);
+        }
+        self.users.extend(new.into_iter().flat_map(uses));
+        if let Some(info) = old.and_then(|entry| entry.asset.as_type()) {
+            Arc::make_mut(&mut self.types).remove(info.id);
+            self.type_bytes -= wire::encode(info).len();
+        }
+        if let Some(info) = new.and_then(|entry| entry.asset.as_type()) {
+            Arc::make_mut(&mut self.types).insert(info.clone());
+            self.type_bytes += wire::encode(info).len();
+        }
     }
 }
 
@@ -94,7 +130,7 @@ pub(crate) struct Assets {
     /// One for each of the [`KINDS`].
     pub tables: [Table<AssetEntry>; KINDS.len()],
     by_uuid: HashMap<AssetUuid, (AssetKind, LocalId)>,
-    users: Users,
+    pub indexes: Indexes,
 }
 
 impl Assets {
@@ -105,6 +141,32 @@ impl Assets {
 
     pub fn kind(&self, uuid: AssetUuid) -> Option<AssetKind> {
         Some(self.by_uuid.get(&uuid)?.0)
+    }
+
+    /// Whether an asset exists and is of this kind, or with none of any that a field can name.
+    pub fn suits(&self, uuid: AssetUuid, wanted: Option<AssetKind>) -> bool {
+        (self.kind(uuid))
+            .is_some_and(|kind| kind != AssetKind::Type && kind == wanted.unwrap_or(kind))
+    }
+
+    /// An asset that this one names, and that is absent or of another kind.
+    pub fn lacked_by(&self, asset: &Asset) -> Option<AssetUuid> {
+        let Some(info) = asset.as_type() else {
+            let wanted = rank(asset.content.kind())
+                .checked_sub(1)
+                .map(|rank| KINDS[rank]);
+            return asset
+                .needs()
+                .into_iter()
+                .find(|need| !self.suits(*need, wanted));
+        };
+        let defaults = info.fields.iter().flat_map(|field| {
+            (field.default.assets().into_iter()).map(|need| (need, field.kind.asset_kind()))
+        });
+        let mut needs = defaults.chain(info.marker.model.map(|mesh| (mesh, Some(AssetKind::Mesh))));
+        needs
+            .find(|(need, kind)| !self.suits(*need, *kind))
+            .map(|(need, _)| need)
     }
 
     /// Built-in ones are left out, so that a version with more of them still loads a full level.
@@ -118,21 +180,21 @@ impl Assets {
         self.tables[rank(kind)].len().saturating_sub(built_in)
     }
 
-    /// A mesh or a material that refers to an asset.
+    /// Another asset that refers to an asset.
     pub fn user_of(&self, asset: AssetUuid) -> Option<AssetUuid> {
-        let &(named, (rank, slot)) = self.users.0.range((asset, (0, 0))..).next()?;
+        let &(named, (rank, slot)) = self.indexes.users.range((asset, (0, 0))..).next()?;
         let (_, user) = self.tables[rank].at(slot)?;
         (named == asset).then_some(user.asset.uuid)
     }
 
     /// The assets that other assets refer to. `None` if a recount disagrees with the index of users.
     pub fn audited_uses(&self) -> Option<impl Iterator<Item = AssetUuid>> {
-        let mut users = Users::default();
+        let mut indexes = Indexes::default();
         for (rank, table) in self.tables.iter().enumerate() {
             (table.iter())
-                .for_each(|(id, entry)| users.follow((rank, id.slot()), None, Some(entry)));
+                .for_each(|(id, entry)| indexes.follow((rank, id.slot()), None, Some(entry)));
         }
-        (users == self.users).then(|| users.0.into_iter().map(|(named, _)| named))
+        (indexes == self.indexes).then(|| indexes.users.into_iter().map(|(named, _)| named))
     }
 
     /// The id of an asset that must be of this kind.
@@ -163,14 +225,19 @@ impl Assets {
             AssetContent::Material(fields) if Material::from_fields(fields).is_none() => {
                 return Err(EditError::Asset(uuid));
             }
-            AssetContent::Material(_) | AssetContent::Texture { .. } => Box::default(),
+            AssetContent::Type(info) if !info.id.is_custom() || info.id.asset() != uuid => {
+                return Err(EditError::Asset(uuid));
+            }
+            AssetContent::Material(_) | AssetContent::Texture { .. } | AssetContent::Type(_) => {
+                Box::default()
+            }
         };
         let (table, asset) = (&mut self.tables[rank(kind)], Arc::new(asset));
         let old = slot.and_then(|slot| Some(table.at(slot)?.1.clone()));
         let id = table.put(slot, AssetEntry { asset, materials });
         let id = id.ok_or(EditError::Asset(uuid))?;
         self.by_uuid.insert(uuid, (kind, id));
-        (self.users).follow((rank(kind), id.slot()), old.as_ref(), table.get(id));
+        (self.indexes).follow((rank(kind), id.slot()), old.as_ref(), table.get(id));
         Ok(())
     }
 
@@ -182,7 +249,7 @@ impl Assets {
     pub fn remove(&mut self, uuid: AssetUuid) -> Result<(), EditError> {
         let (kind, id) = self.by_uuid.remove(&uuid).ok_or(EditError::Asset(uuid))?;
         let table = &mut self.tables[rank(kind)];
-        (self.users).follow((rank(kind), id.slot()), table.get(id), None);
+        (self.indexes).follow((rank(kind), id.slot()), table.get(id), None);
         table.remove(id.slot()).ok_or(EditError::Asset(uuid))
     }
 
@@ -190,7 +257,7 @@ impl Assets {
         let mut written = Vec::new();
         for (rank, (table, savepoint)) in self.tables.iter_mut().zip(savepoints).enumerate() {
             table.roll_back(savepoint, |slot, undone, restored| {
-                self.users.follow((rank, slot), undone, restored);
+                self.indexes.follow((rank, slot), undone, restored);
                 if let Some(entry) = undone {
                     self.by_uuid.remove(&entry.asset.uuid);
                 }
@@ -203,18 +270,6 @@ impl Assets {
                 self.by_uuid.insert(entry.asset.uuid, (KINDS[rank], id));
             }
         }
-    }
-}
-
-/// The assets that an asset names.
-pub(crate) fn needs(asset: &Asset) -> Vec<AssetUuid> {
-    match &asset.content {
-        AssetContent::Mesh { materials, .. } => materials.clone(),
-        AssetContent::Material(fields) => fields
-            .iter()
-            .flat_map(|(_, value)| value.assets())
-            .collect(),
-        AssetContent::Texture { .. } => Vec::new(),
     }
 }
 

@@ -1,10 +1,10 @@
 //! A full check of a world's structure, for tests and for a world just read from disk.
 
-use jarvig_protocol::components::{Described, Transform, registry};
-use jarvig_protocol::{ComponentList, SlotId};
+use jarvig_protocol::components::{Described, Transform};
+use jarvig_protocol::{ComponentList, FieldId, PropertyValue, SlotId};
 
 use crate::registry::{EntityHandle, EntityRecord};
-use crate::scene::SceneWorld;
+use crate::scene::{EntityOwnership, SceneWorld};
 use crate::subsystems::Subsystems;
 use crate::table::Table;
 
@@ -111,11 +111,21 @@ impl SceneWorld {
             let owned =
                 held.is_some_and(|(owner, data)| (owner, data.type_id) == (record.uuid, component));
             require(owned, "a payload's record is gone or another's")?;
-            let suits = (registry().get(component)).is_some_and(|info| {
-                info.is_data() || info.is_spatial_payload() == transform.is_some()
-            });
+            let info = self
+                .types()
+                .get(component)
+                .ok_or("a component has no type")?;
+            let suits = info.is_data() || info.is_spatial_payload() == transform.is_some();
             require(suits, "its Transform does not suit its payload")?;
             payloads += 1;
+        }
+        for data in EntityOwnership::new(record, self.subsystems.tables()).custom() {
+            let fits =
+                |(field, value): &(FieldId, PropertyValue)| self.takes(data.type_id, *field, value);
+            require(
+                data.fields.iter().all(fits),
+                "a value does not fit its custom type",
+            )?;
         }
         Ok(payloads)
     }

@@ -114,7 +114,7 @@ pub struct EntityState {
     pub name: Arc<str>,
     /// Its parent and order.
     pub place: Place,
-    /// Its components, each with the fields that differ from their defaults.
+    /// Its components, each with the fields that are set.
     pub components: Vec<ComponentData>,
 }
 

@@ -1,16 +1,17 @@
 //! A world at one revision, to read on another thread while the world moves on.
 
 use std::hint::black_box;
+use std::sync::Arc;
 
 use foldhash::HashSet;
 use jarvig_protocol::components::{Block, Described, MeshRenderer, Spawn};
 use jarvig_protocol::history::Difference;
 use jarvig_protocol::wire::{BaselineEntity, UpdateWriter, encode_content};
 use jarvig_protocol::{
-    Asset, ComponentList, EntityDetails, EntityUuid, ObjectId, SlotId, Subscription,
+    Asset, ComponentList, EntityDetails, EntityUuid, ObjectId, SlotId, Subscription, TypeRegistry,
 };
 
-use crate::assets::{AssetEntry, KINDS, authored_assets, needs};
+use crate::assets::{AssetEntry, KINDS, authored_assets};
 use crate::edit::{Counters, Edit, EntityState};
 use crate::history::PastRevision;
 use crate::pages::{Pages, write_slot};
@@ -38,8 +39,9 @@ pub struct WorldView {
     hashes: ReplicaHashes,
     /// What its updates hold.
     subscription: Subscription,
-    entities: Pages<EntityRecord>,
-    frames: Pages<Frame>,
+    pub(crate) types: Arc<TypeRegistry>,
+    pub(crate) entities: Pages<EntityRecord>,
+    pub(crate) frames: Pages<Frame>,
     objects: Pages<Object>,
     terrains: Pages<TerrainEntry>,
     components: [Pages<Component>; LISTS],
@@ -58,6 +60,7 @@ impl WorldView {
             counters,
             hashes: world.replica_hashes(),
             subscription: Subscription::WORLD,
+            types: assets.indexes.types.clone(),
             entities: Pages::clone(&registry.table),
             frames: Pages::clone(&subsystems.frames),
             objects: Pages::clone(&subsystems.objects.table),
@@ -105,7 +108,9 @@ impl WorldView {
                 self.objects.write_diff(&old.objects, &mut out);
             }
             self.terrains.write_diff(&old.terrains, &mut out);
-            for (new, old) in self.assets.iter().zip(&old.assets) {
+        }
+        for (kind, (new, old)) in KINDS.into_iter().zip(self.assets.iter().zip(&old.assets)) {
+            if wanted.has(Subscription::of_assets(kind)) {
                 new.write_diff(old, &mut out);
             }
         }
@@ -128,9 +133,11 @@ impl WorldView {
                 return;
             }
             // After many edits an entity's object can be in any slot.
-            let ahead = some.iter().flat_map(|(record, _)| self.objects_of(record));
+            let ahead = some
+                .iter()
+                .flat_map(|((_, record), _)| self.objects_of(record));
             black_box(ahead.map(|(_, object)| object.frame.slot()).max());
-            for &(record, parent_place) in &some {
+            for &((_, record), parent_place) in &some {
                 instances.clear();
                 instances.extend(
                     (self.objects_of(record)).filter_map(|(id, object)| object.extract(id)),
@@ -156,7 +163,7 @@ impl WorldView {
     pub fn edits(&self) -> impl Iterator<Item = Edit> {
         let assets = (self.assets()).map(|asset| Edit::InsertAsset(Box::new(asset.clone())));
         let tables = self.tables();
-        let entities = (self.parents_first()).map(move |(record, _)| {
+        let entities = (self.parents_first()).map(move |((_, record), _)| {
             Edit::InsertEntity(EntityOwnership::new(record, tables).state())
         });
         let recaptures = (self.components[ComponentList::Probes as usize].iter())
@@ -182,7 +189,7 @@ impl WorldView {
             .iter()
             .filter(|(_, record)| past.touches(record.uuid));
         let states = touched.map(|(_, record)| EntityOwnership::new(record, self.tables()).state());
-        past.difference(states, self.assets())
+        past.difference(states, self.assets(), &self.types)
     }
 
     /// The frames of a read of authored content.
@@ -198,11 +205,11 @@ impl WorldView {
                     .filter_map(|handle| self.entities.get(handle));
                 let records: Vec<_> = records.collect();
                 let components = records.iter().flat_map(|record| state(record).components);
-                let fields = components.flat_map(|data| data.fields);
-                let mut needed: HashSet<_> = fields.flat_map(|(_, value)| value.assets()).collect();
+                let mut needed = HashSet::default();
+                components.for_each(|data| needed.extend(data.assets()));
                 for asset in assets.iter().rev() {
                     if needed.contains(&asset.uuid) {
-                        needed.extend(needs(asset));
+                        needed.extend(asset.needs());
                     }
                 }
                 assets.retain(|asset| needed.contains(&asset.uuid));
@@ -221,29 +228,37 @@ impl WorldView {
     /// The entities that have a Spawn, in the outliner's order. It walks all entities.
     pub fn spawns(&self) -> Vec<EntityUuid> {
         let is_spawn = |record: &EntityRecord| record.members.get(Spawn::TYPE).is_some();
-        let entry = |handle| Some((handle, self.entities.get(handle)?));
-        let (mut seen, mut records) = (HashSet::default(), Vec::new());
         let spawns = self.entities.iter().filter(|(_, record)| is_spawn(record));
         let markers = self.components[ComponentList::Markers as usize].iter();
         let count = markers
             .filter(|(_, marker)| marker.data.type_id == Spawn::TYPE)
             .count();
-        for spawn in spawns.take(count) {
-            let lineage =
-                std::iter::successors(Some(spawn), |(_, record)| entry(record.parent_handle()?));
-            records.extend(lineage.take_while(|(handle, _)| seen.insert(*handle)));
-        }
-        let spawns = in_tree_order(records)
-            .into_iter()
-            .filter(|record| is_spawn(record));
-        spawns.map(|record| record.uuid).collect()
+        self.in_outliner_order(spawns.take(count).map(|(handle, _)| handle))
     }
 
-    fn assets(&self) -> impl Iterator<Item = &Asset> {
+    /// Sorts some of the entities, at a cost that depends on them and their ancestors alone.
+    pub(crate) fn in_outliner_order(
+        &self,
+        chosen: impl IntoIterator<Item = EntityHandle>,
+    ) -> Vec<EntityUuid> {
+        let entry = |handle| Some((handle, self.entities.get(handle)?));
+        let (mut seen, mut records, mut uuids) =
+            (HashSet::default(), Vec::new(), HashSet::default());
+        for first in chosen.into_iter().filter_map(entry) {
+            uuids.insert(first.1.uuid);
+            let lineage =
+                std::iter::successors(Some(first), |(_, record)| entry(record.parent_handle()?));
+            records.extend(lineage.take_while(|(handle, _)| seen.insert(*handle)));
+        }
+        let sorted = in_tree_order(records).into_iter().map(|record| record.uuid);
+        sorted.filter(|uuid| uuids.contains(uuid)).collect()
+    }
+
+    pub(crate) fn assets(&self) -> impl Iterator<Item = &Asset> {
         authored_assets(self.assets.each_ref())
     }
 
-    fn tables(&self) -> SubsystemTables<'_> {
+    pub(crate) fn tables(&self) -> SubsystemTables<'_> {
         SubsystemTables {
             frames: &self.frames,
             objects: &self.objects,
@@ -253,7 +268,9 @@ impl WorldView {
     }
 
     /// Each with the number of entities that came before its parent.
-    fn parents_first(&self) -> impl Iterator<Item = (&EntityRecord, Option<u32>)> {
+    pub(crate) fn parents_first(
+        &self,
+    ) -> impl Iterator<Item = ((EntityHandle, &EntityRecord), Option<u32>)> {
         const UNLISTED: u32 = u32::MAX;
         let (mut places, mut count) = (vec![UNLISTED; self.entities.capacity()], 0);
         let (mut by_slot, mut waiting) = (self.entities.iter(), Vec::new());
@@ -270,7 +287,7 @@ impl WorldView {
                         let parent_place = parent.map(place);
                         places[handle.slot() as usize] = count;
                         count += 1;
-                        return Some((record, parent_place));
+                        return Some(((handle, record), parent_place));
                     }
                 }
             }

@@ -76,6 +76,7 @@ pub fn show(
             AssetKind::Material => {
                 "Material. Drag it onto something, or double-click to assign it to the selection."
             }
+            AssetKind::Type => "Type.",
             AssetKind::Texture => "Texture. Drag it onto a material's texture in the inspector.",
         }));
     });
@@ -89,7 +90,7 @@ pub fn show(
         return Some(match kind {
             AssetKind::Mesh => intent(ContentBrowser::place, uuid),
             AssetKind::Material => intent(ContentBrowser::assign, uuid),
-            AssetKind::Texture => inspect(Some(uuid)),
+            AssetKind::Texture | AssetKind::Type => inspect(Some(uuid)),
         });
     }
     if response.gained_focus() {

@@ -119,6 +119,8 @@ impl Form<'_> {
             }
             FieldKind::Asset(kind) => self.asset(ui, (field, 0), &field.label, *kind, None),
             FieldKind::Assets(_)
+            | FieldKind::Entity
+            | FieldKind::OptionalAsset(_)
             | FieldKind::Texture
             | FieldKind::Heights
             | FieldKind::List(_)

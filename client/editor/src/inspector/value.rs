@@ -186,6 +186,7 @@ mod tests {
             unit,
             default,
             description,
+            required: false,
         }
     }
 

@@ -8,8 +8,8 @@ use std::str::FromStr;
 use jarvig_protocol::components::{Described, Material};
 use jarvig_protocol::json::{components_from_json, material_from_json};
 use jarvig_protocol::{
-    Asset, AssetContent, AssetSource, AssetUuid, BlobHash, EntityDetails, EntityUuid, Fields,
-    Sampler, TypeId, TypeRegistry,
+    Asset, AssetContent, AssetSource, AssetUuid, BlobHash, ComponentData, EntityDetails,
+    EntityUuid, Sampler, TypeRegistry,
 };
 use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -61,9 +61,7 @@ pub fn entity(types: &TypeRegistry, text: EntityText) -> Result<EntityDetails, S
     let owner = format!("entity {} ({})", quoted(&name), text.uuid.0);
     let components = components_from_json(types, &owner, &text.components.0);
     let mut components = components.map_err(|refusal| refusal.message)?;
-    for data in &mut components {
-        drop_defaults(types, data.type_id, &mut data.fields);
-    }
+    components.iter_mut().for_each(drop_defaults);
     components.shrink_to_fit();
     Ok(EntityDetails {
         uuid: text.uuid.0,
@@ -74,11 +72,9 @@ pub fn entity(types: &TypeRegistry, text: EntityText) -> Result<EntityDetails, S
 }
 
 /// The text spells out every field, and most have their defaults, which need not travel.
-fn drop_defaults(types: &TypeRegistry, type_id: TypeId, fields: &mut Fields) {
-    if let Some(info) = types.get(type_id) {
-        info.normalize(fields);
-    }
-    fields.shrink_to_fit();
+fn drop_defaults(data: &mut ComponentData) {
+    data.normalize();
+    data.fields.shrink_to_fit();
 }
 
 pub fn asset(types: &TypeRegistry, text: AssetText) -> Result<Asset, String> {
@@ -101,9 +97,10 @@ pub fn asset(types: &TypeRegistry, text: AssetText) -> Result<Asset, String> {
         },
         (None, None, Some(material)) => {
             let fields = material_from_json(types, &owner, &material.into());
-            let mut fields = fields.map_err(|refusal| refusal.message)?;
-            drop_defaults(types, Material::TYPE, &mut fields);
-            AssetContent::Material(fields)
+            let (type_id, fields) = (Material::TYPE, fields.map_err(|refusal| refusal.message)?);
+            let mut data = ComponentData { type_id, fields };
+            drop_defaults(&mut data);
+            AssetContent::Material(data.fields)
         }
         _ => return Err(named(ONE_KIND.into())),
     };
@@ -132,7 +129,7 @@ fn choose<T: Copy + Default>(words: &[(T, &str)], given: Option<String>) -> Resu
 
 /// An object in which no key repeats. A careless merge leaves both sides' lines, and to take the
 /// last would silently drop someone's edit.
-struct Unique<V>(Map<String, Value>, PhantomData<V>);
+pub(crate) struct Unique<V>(Map<String, Value>, PhantomData<V>);
 
 impl<V> Default for Unique<V> {
     fn default() -> Self {

@@ -10,7 +10,10 @@ use std::path::Path;
 use jarvig_protocol::blob::BlobInfo;
 use jarvig_protocol::{BlobHash, Filter, Wrap, limits};
 
+pub(crate) use items::Unique;
+pub(crate) use read::{decode, unreadable};
 pub use read::{parse_level, read_level};
+pub(crate) use write::comma;
 pub use write::write_level;
 
 use crate::file::{Budget, read_regular};
@@ -18,7 +21,8 @@ use crate::report::{At, Result, refuse};
 use crate::save::folder_of;
 
 const FORMAT: &str = "jarvig-level";
-const VERSION: u64 = 1;
+/// Version 2 adds custom types. A level without any is written as version 1, which more can read.
+const VERSION: u64 = 2;
 
 /// One name for all levels, so that a level can be renamed or copied within its folder, and levels
 /// side by side share their blobs.

@@ -1,18 +1,20 @@
 //! From level text to content, one asset or entity at a time.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::path::Path;
 
-use jarvig_protocol::{Content, TypeRegistry, decode_text, limits};
+use jarvig_protocol::json::definitions_from_json;
+use jarvig_protocol::{Content, TypeInfo, TypeRegistry, decode_text, limits};
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::items::{asset, entity};
+use super::items::{Unique, asset, entity};
 use super::order::in_tree_order;
 use super::{FORMAT, VERSION};
 use crate::file::{Budget, check_encoding, read_regular};
-use crate::report::{Result, refuse};
+use crate::report::{ImportError, Result, refuse};
 
 /// The content of the level text at `path`, in tree order. Its blobs are not read.
 pub fn read_level(path: &Path, types: &TypeRegistry) -> Result<Content> {
@@ -24,13 +26,7 @@ pub fn parse_level(bytes: &[u8], types: &TypeRegistry) -> Result<Content> {
     if bytes.starts_with(b"glTF") {
         refuse!("it is a GLB model, which `import` reads");
     }
-    let Some(text) = decode_text(bytes) else {
-        let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-        let line = valid.split('\n').count();
-        refuse!("line {line}: it is not UTF-8, which a level must be saved as")
-    };
-    let text = &*text;
-    check_encoding(text)?;
+    let text = &*decode(bytes)?;
     match text.trim_ascii_start().chars().next() {
         Some('{') => {}
         None => refuse!("it is empty"),
@@ -42,20 +38,43 @@ pub fn parse_level(bytes: &[u8], types: &TypeRegistry) -> Result<Content> {
         refuse!("it is not level text: it lacks \"format\": \"{FORMAT}\"");
     }
     match header.version.as_f64() {
-        Some(version) if version == VERSION as f64 => {}
+        Some(version) if (1..=VERSION).any(|known| version == known as f64) => {}
         Some(version) if version > VERSION as f64 => refuse!(
             "it is level text of version {version}, and this JARVIG reads up to version {VERSION}: \
              use a newer one"
         ),
         _ => refuse!("its \"version\" is not a number from 1 to {VERSION}"),
     }
-    let read = serde_json::Deserializer::from_str(text).deserialize_map(Level(types));
-    let Content { assets, entities } = read.or_else(|error| unreadable(text, &error))?;
+    let defined: Vec<Value> = header.types.into_iter().map(Value::from).collect();
+    let built_in = types.with_custom([]);
+    let defined = definitions_from_json(&built_in, &defined);
+    let types = built_in.with_custom(defined.map_err(|refusal| ImportError::new(refusal.message))?);
+    let read = serde_json::Deserializer::from_str(text).deserialize_map(Level(&types));
+    let Content {
+        mut assets,
+        entities,
+    } = read.or_else(|error| unreadable(text, &error))?;
+    assets.extend(
+        types
+            .types
+            .into_iter()
+            .filter(|info| info.id.is_custom())
+            .map(TypeInfo::into_asset),
+    );
     let entities = in_tree_order(entities)?;
     Ok(Content { assets, entities })
 }
 
-fn unreadable<T>(text: &str, error: &serde_json::Error) -> Result<T> {
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
+    let Some(text) = decode_text(bytes) else {
+        let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        let line = valid.split('\n').count();
+        refuse!("line {line}: it is not UTF-8, which it must be saved as")
+    };
+    check_encoding(&text).map(|()| text)
+}
+
+pub fn unreadable<T>(text: &str, error: &serde_json::Error) -> Result<T> {
     let (line, column, cause) = (error.line(), error.column(), error.to_string());
     let cause = cause.trim_end_matches(&format!(" at line {line} column {column}"));
     if error.is_data() {
@@ -74,6 +93,8 @@ struct Header {
     format: Value,
     #[serde(default)]
     version: Value,
+    #[serde(default)]
+    types: Vec<Unique<Value>>,
 }
 
 struct Level<'a>(&'a TypeRegistry);
@@ -86,11 +107,11 @@ impl<'de> Visitor<'de> for Level<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Content, A::Error> {
-        const KEYS: &[&str] = &["format", "version", "assets", "entities"];
+        const KEYS: &[&str] = &["format", "version", "types", "assets", "entities"];
         let (mut assets, mut entities) = (None, None);
         while let Some(key) = map.next_key::<String>()? {
             let is_repeated = match key.as_str() {
-                "format" | "version" => map.next_value::<IgnoredAny>().map(|_| false)?,
+                "format" | "version" | "types" => map.next_value::<IgnoredAny>().map(|_| false)?,
                 "assets" => {
                     let list = List(self.0, 3 * limits::ASSETS, asset);
                     assets.replace(map.next_value_seed(list)?).is_some()

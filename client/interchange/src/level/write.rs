@@ -7,13 +7,14 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use jarvig_protocol::components::{Described, Material};
-use jarvig_protocol::json::{components_to_json, value_to_json};
+use jarvig_protocol::json::{components_to_stored_json, value_to_json};
 use jarvig_protocol::{Asset, AssetContent, Content, EntityDetails, FieldInfo, TypeRegistry};
 use serde_json::{Value, json};
 
 use super::{BLOB_FOLDER, FILTERS, FORMAT, VERSION, WRAPS, read_level_blob};
 use crate::lookup;
 use crate::save::{CancelCheck, Fetch, folder_of, save};
+use crate::types::write_definitions;
 
 /// Writes the blobs that the folder beside `path` lacks, and then the text. If that fails,
 /// the files that it has added are removed again. Nothing else is ever deleted.
@@ -77,10 +78,16 @@ fn write_blobs(
 }
 
 fn write_text(out: &mut impl Write, content: &Content, types: &TypeRegistry) -> io::Result<()> {
-    let assets = content.assets.iter().map(|item| asset(types, item));
+    let assets = content.assets.iter().filter_map(|item| asset(types, item));
     let entities = content.entities.iter().map(|item| entity(types, item));
     writeln!(out, "{{\n  \"format\": \"{FORMAT}\",")?;
-    writeln!(out, "  \"version\": {VERSION},")?;
+    if content.types().next().is_some() {
+        writeln!(out, "  \"version\": {VERSION},")?;
+        write_definitions(out, content.types())?;
+        writeln!(out, ",")?;
+    } else {
+        writeln!(out, "  \"version\": 1,")?;
+    }
     write_list(out, "assets", assets)?;
     writeln!(out, ",")?;
     write_list(out, "entities", entities)?;
@@ -88,7 +95,7 @@ fn write_text(out: &mut impl Write, content: &Content, types: &TypeRegistry) -> 
 }
 
 /// What goes before the item at `index`.
-fn comma(index: usize) -> &'static str {
+pub(crate) fn comma(index: usize) -> &'static str {
     if index == 0 { "" } else { "," }
 }
 
@@ -145,11 +152,11 @@ fn entity(types: &TypeRegistry, entity: &EntityDetails) -> Item {
     Item {
         head: json!({"uuid": uuid, "name": entity.name, "parent": parent}),
         key: "components",
-        body: components_to_json(types, &entity.components),
+        body: components_to_stored_json(types, &entity.components),
     }
 }
 
-fn asset(types: &TypeRegistry, asset: &Asset) -> Item {
+fn asset(types: &TypeRegistry, asset: &Asset) -> Option<Item> {
     let (key, body) = match &asset.content {
         AssetContent::Mesh { blob, materials } => {
             let materials: Value = materials.iter().map(ToString::to_string).collect();
@@ -165,6 +172,7 @@ fn asset(types: &TypeRegistry, asset: &Asset) -> Item {
             });
             ("texture", body)
         }
+        AssetContent::Type(_) => return None,
         AssetContent::Material(fields) => {
             let field =
                 |info: &FieldInfo| (info.name.clone(), value_to_json(info.value_in(fields)));
@@ -176,5 +184,5 @@ fn asset(types: &TypeRegistry, asset: &Asset) -> Item {
     let source =
         (asset.source.as_ref()).map(|from| json!({"file": from.file, "place": from.place}));
     let head = json!({"uuid": asset.uuid.to_string(), "name": asset.name, "source": source});
-    Item { head, key, body }
+    Some(Item { head, key, body })
 }

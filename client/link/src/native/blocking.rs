@@ -4,6 +4,7 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use jarvig_protocol::play::Control;
+use jarvig_protocol::problems::Problems;
 use jarvig_protocol::wire::{Query, QueryResult, Status};
 use jarvig_protocol::{
     Answer, BlobHash, Command, Content, EntityDetails, EntityReport, EntityUuid, ErrorKind, Invite,
@@ -122,6 +123,21 @@ impl Link {
     pub fn uuids(&mut self, query: Query) -> Result<Vec<EntityUuid>, LinkError> {
         match self.read(query)? {
             QueryResult::Uuids(uuids) => Ok(uuids),
+            _ => Err(another_question()),
+        }
+    }
+
+    /// The entities that match a search such as `type:Door Door.locked=true`, in the outliner's
+    /// order.
+    pub fn find(&mut self, search: &str) -> Result<Vec<EntityUuid>, LinkError> {
+        self.uuids(Query::Find(search.into()))
+    }
+
+    /// What is probably a mistake in the world.
+    #[doc(hidden)]
+    pub fn problems(&mut self) -> Result<Problems, LinkError> {
+        match self.read(Query::Problems)? {
+            QueryResult::Problems(problems) => Ok(problems),
             _ => Err(another_question()),
         }
     }

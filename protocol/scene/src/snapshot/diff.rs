@@ -5,7 +5,7 @@ use jarvig_schema::components::Environment;
 use super::baseline::BaselineScene;
 use super::records::{
     ComponentRecord, FrameMove, FrameRecord, InstanceRecord, MaterialRecord, MeshRecord, Removal,
-    TerrainChange, TerrainRecord, TextureRecord,
+    TerrainChange, TerrainRecord, TextureRecord, TypeRecord,
 };
 use super::resolved::{RenderLight, RenderMaterial, RenderProbe};
 
@@ -25,6 +25,7 @@ pub struct SnapshotDiff {
     pub textures: Vec<TextureRecord>,
     pub terrains: Vec<TerrainRecord>,
     pub terrain_changes: Vec<TerrainChange>,
+    pub types: Vec<TypeRecord>,
     pub baseline_scene: Option<Box<BaselineScene>>,
     /// This and those below are for scenes that no server sends, such as a thumbnail's. The replica
     /// hash leaves them out.
@@ -49,6 +50,7 @@ impl SnapshotDiff {
             + self.terrains.len()
             + self.terrain_changes.len()
             + self.components.len()
+            + self.types.len()
             + self.material_records.len()
             + usize::from(self.environment.is_some())
             + self

@@ -5,7 +5,7 @@ use jarvig_schema::components::BlockShape;
 
 use super::records::{
     AssetRecord, ComponentRecord, FrameMove, FrameRecord, InstanceRecord, MaterialRecord,
-    MeshRecord, Removal, TerrainChange, TerrainRecord, TextureRecord,
+    MeshRecord, Removal, TerrainChange, TerrainRecord, TextureRecord, TypeRecord,
 };
 use crate::digest::{Section, Streamed, hash64, hash64_words, pose_words, uuid_words};
 
@@ -34,6 +34,7 @@ streamed! {
     TextureRecord: Textures;
     TerrainRecord: Terrains, hashed by of_terrain;
     TerrainChange: TerrainChanges;
+    TypeRecord: Types, hashed by of_type;
 }
 
 impl Streamed for AssetRecord {
@@ -42,6 +43,14 @@ impl Streamed for AssetRecord {
             Self::Mesh(mesh) => mesh.section(),
             Self::Material(material) => material.section(),
             Self::Texture(texture) => texture.section(),
+            Self::Type(record) => record.section(),
+        }
+    }
+
+    fn digest(&self) -> u64 {
+        match self {
+            Self::Type(record) => record.digest(),
+            other => hash64(other.section(), other),
         }
     }
 }
@@ -85,6 +94,12 @@ fn hashed_shape(shape: BlockShape) -> u8 {
         BlockShape::Stairs => 2,
         BlockShape::Cylinder => 3,
     }
+}
+
+/// Only what a client of any version can read counts.
+fn of_type(TypeRecord(info): &TypeRecord) -> u64 {
+    let fields: Vec<_> = (info.fields.iter().map(|field| (field.id, &field.name))).collect();
+    hash64(Section::Types, &(info.id, &info.name, fields))
 }
 
 fn of_terrain(terrain: &TerrainRecord) -> u64 {

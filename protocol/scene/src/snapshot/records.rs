@@ -3,7 +3,7 @@
 use jarvig_schema::components::Transform;
 use jarvig_schema::{
     AssetUuid, BlobHash, ComponentData, ComponentId, ComponentList, EntityUuid, Fields, FrameId,
-    MaterialInstanceId, MeshId, ObjectId, Sampler,
+    MaterialInstanceId, MeshId, ObjectId, Sampler, TypeId, TypeInfo,
 };
 use jarvig_shapes::block::BlockForm;
 use jarvig_shapes::terrain::{ChunkId, Heightfield, Heights};
@@ -141,6 +141,10 @@ pub struct TextureRecord {
     pub sampler: Sampler,
 }
 
+/// A custom type.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TypeRecord(#[serde(with = "jarvig_codec::prefixed")] pub TypeInfo);
+
 /// Any asset, to send. It travels as the record that it holds.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
@@ -149,6 +153,7 @@ pub enum AssetRecord {
     Mesh(MeshRecord),
     Material(MaterialRecord),
     Texture(TextureRecord),
+    Type(TypeRecord),
 }
 
 /// A record that has left the snapshot.
@@ -162,4 +167,5 @@ pub enum Removal {
     Material(MaterialInstanceId),
     Texture(AssetUuid),
     Terrain(EntityUuid),
+    Type(TypeId),
 }

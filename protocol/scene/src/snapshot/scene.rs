@@ -7,7 +7,7 @@ use glam::DAffine3;
 use jarvig_schema::components::{Described, Environment, Spawn, Transform};
 use jarvig_schema::{
     AssetUuid, ComponentList, EntityUuid, Fields, FrameId, MaterialInstanceId, MeshId,
-    RenderInstanceId, SlotId,
+    RenderInstanceId, SlotId, TypeId, TypeInfo,
 };
 use jarvig_shapes::block::BlockForm;
 use jarvig_shapes::terrain::{Chunk, Heights};
@@ -17,7 +17,7 @@ use super::slots::Slots;
 use super::terrains::TerrainTable;
 use super::{
     ComponentRecord, FrameRecord, InstanceRecord, MaterialRecord, MeshRecord, Removal, RenderLight,
-    RenderMaterial, RenderProbe, SnapshotDiff, TerrainRecord, TextureRecord,
+    RenderMaterial, RenderProbe, SnapshotDiff, TerrainRecord, TextureRecord, TypeRecord,
 };
 use crate::digest::Streamed;
 
@@ -39,6 +39,7 @@ pub struct RenderSceneSnapshot {
     meshes: Slots<MeshRecord>,
     materials: Slots<RenderMaterial>,
     textures: BTreeMap<AssetUuid, TextureRecord>,
+    types: BTreeMap<TypeId, TypeRecord>,
     environment: Option<Environment>,
     terrains: TerrainTable,
     /// By list. The lights, the probes and the environment follow from these.
@@ -96,6 +97,7 @@ impl RenderSceneSnapshot {
             meshes: Slots::default(),
             materials: Slots::default(),
             textures: BTreeMap::new(),
+            types: BTreeMap::new(),
             environment: None,
             terrains: TerrainTable::default(),
             components: Default::default(),
@@ -286,6 +288,11 @@ impl RenderSceneSnapshot {
         self.textures.values()
     }
 
+    /// A custom type by id.
+    pub fn custom_type(&self, id: TypeId) -> Option<&TypeInfo> {
+        self.types.get(&id).map(|record| &record.0)
+    }
+
     /// Applies a diff, at a cost that depends on what it moves and not on the scene's size. A
     /// baseline's takes the place of all that was there.
     pub fn apply(&mut self, mut diff: SnapshotDiff) -> Result<(), SnapshotError> {
@@ -356,6 +363,7 @@ impl RenderSceneSnapshot {
                     self.materials.remove(id.slot());
                 }
                 Removal::Texture(asset) => subtract(sum, self.textures.remove(&asset)),
+                Removal::Type(id) => subtract(sum, self.types.remove(&id)),
                 Removal::Terrain(entity) => drop(self.terrains.remove(entity)),
             }
             assets += usize::from(matches!(
@@ -411,6 +419,13 @@ impl RenderSceneSnapshot {
         for texture in diff.textures {
             *sum = sum.wrapping_add(texture.digest());
             subtract(sum, self.textures.insert(texture.asset, texture));
+        }
+        for record in diff.types {
+            if !record.0.id.is_custom() {
+                return Err(SnapshotError("a custom type has the id of a built-in one"));
+            }
+            *sum = sum.wrapping_add(record.digest());
+            subtract(sum, self.types.insert(record.0.id, record));
         }
         Ok(())
     }

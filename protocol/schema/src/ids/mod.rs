@@ -217,7 +217,9 @@ impl fmt::Debug for BlobHash {
 }
 
 /// Names a component or material type. The numbers are stored, so they never change.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct TypeId(pub u16);
 
 impl EntityUuid {
@@ -228,6 +230,28 @@ impl EntityUuid {
 
 impl TypeId {
     pub(crate) const TRANSFORM: Self = Self(1);
+    /// Ids below this are for built-in types.
+    pub(crate) const FIRST_CUSTOM: u16 = 256;
+
+    /// Whether it is one of a world's own types.
+    #[inline]
+    pub fn is_custom(self) -> bool {
+        self.0 >= Self::FIRST_CUSTOM
+    }
+
+    /// The asset that holds a custom type's definition.
+    #[doc(hidden)]
+    pub fn asset(self) -> AssetUuid {
+        let mut bytes = *b"jarvig\x80\0\x80\0type\0\0";
+        bytes[14..].copy_from_slice(&self.0.to_be_bytes());
+        AssetUuid(bytes)
+    }
+
+    /// The type whose [asset](Self::asset) this would be.
+    #[doc(hidden)]
+    pub fn of_asset(asset: AssetUuid) -> Option<Self> {
+        Some(Self(u16::from_be_bytes([asset.0[14], asset.0[15]]))).filter(|id| id.asset() == asset)
+    }
 }
 
 /// Names a field within its type. The numbers are stored, so they never change.

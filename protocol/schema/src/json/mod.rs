@@ -1,28 +1,47 @@
 //! Commands and values as JSON: a view of whichever [`TypeRegistry`] the server sent.
 
+mod definitions;
+mod identity;
 mod play;
 mod terrain;
+mod types;
 
+use std::borrow::Cow;
 use std::str::FromStr;
 
 use serde_json::{Map, Value, json};
 
+pub use self::definitions::{define_types, definitions_from_json};
+pub use self::identity::{fresh_field_id, fresh_type_id};
 pub use self::play::{PlayRequest, play_request_from_json};
+pub use self::types::{definition_to_json, types_to_json};
 use crate::ErrorKind::{InvalidValue, Unsupported};
 use crate::components::{Described, Material};
 use crate::text::excerpt;
 use crate::{
     Asset, AssetContent, AssetUuid, Command, ComponentData, EntityUuid, FieldId, FieldInfo,
-    FieldKind, Fields, IdError, PropertyValue, Refusal, TextureBinding, TypeInfo, TypeRegistry,
+    FieldKind, Fields, IdError, PropertyValue, Refusal, TextureBinding, TypeId, TypeInfo,
+    TypeRegistry,
 };
 
 /// The commands of a request: an object is one command, and an array is several. This checks
 /// names and shapes; ranges and everything else are for the server.
 pub fn request_from_json(types: &TypeRegistry, request: &Value) -> Result<Vec<Command>, Refusal> {
-    match request {
-        Value::Array(commands) => commands.iter().map(|c| command(types, c)).collect(),
-        single => Ok(vec![command(types, single)?]),
+    let Value::Array(given) = request else {
+        return Ok(vec![command(types, request)?]);
+    };
+    // Later commands may use the types that earlier ones define.
+    let (mut types, mut commands) = (Cow::Borrowed(types), Vec::with_capacity(given.len()));
+    for given in given {
+        let command = command(&types, given)?;
+        match &command {
+            Command::DefineType { new, .. } => types.to_mut().insert((**new).clone()),
+            Command::RemoveType { component } => types.to_mut().remove(*component),
+            _ => {}
+        }
+        commands.push(command);
     }
+    Ok(commands)
 }
 
 fn command(types: &TypeRegistry, command: &Value) -> Result<Command, Refusal> {
@@ -80,7 +99,7 @@ fn command(types: &TypeRegistry, command: &Value) -> Result<Command, Refusal> {
         }
         "SetProperty" => {
             let (target, info) = keys.component(types)?;
-            let (name, given) = (keys.required("field", text)?, keys.required("value", Ok)?);
+            let (name, given) = (keys.required("field", text)?, keys.value()?);
             let (field, value) = field(&target.to_string(), info, name, given)?;
             Command::SetProperty {
                 target,
@@ -89,6 +108,18 @@ fn command(types: &TypeRegistry, command: &Value) -> Result<Command, Refusal> {
                 value,
             }
         }
+        "ResetProperty" => {
+            let (target, info) = keys.component(types)?;
+            let name = keys.required("field", text)?;
+            Command::SetProperty {
+                target,
+                component: info.id,
+                field: field_named(&target.to_string(), info, name)?.id,
+                value: PropertyValue::Unset,
+            }
+        }
+        "DefineType" => return definitions::define_type(types, object),
+        "RemoveType" => definitions::remove_type(types, keys.required("name", text)?)?,
         "RecaptureProbe" => Command::RecaptureProbe {
             target: keys.target()?,
         },
@@ -111,10 +142,7 @@ fn command(types: &TypeRegistry, command: &Value) -> Result<Command, Refusal> {
         "SetMaterialProperty" => {
             let material: AssetUuid = keys.required("material", id)?;
             let name = keys.required("field", text)?;
-            // Null empties a texture slot.
-            let given = keys.optional("value", Ok)?.or(object.get("value"));
-            let given =
-                given.ok_or_else(|| InvalidValue.because("SetMaterialProperty needs \"value\""))?;
+            let given = keys.value()?;
             let (field, value) = field(&material.to_string(), material_type(types)?, name, given)?;
             Command::SetMaterialProperty {
                 material,
@@ -160,7 +188,7 @@ fn command(types: &TypeRegistry, command: &Value) -> Result<Command, Refusal> {
     Ok(command)
 }
 
-fn create_entity(types: &TypeRegistry, keys: &mut Keys<'_>) -> Result<Command, Refusal> {
+fn create_entity(types: &TypeRegistry, keys: &mut Keys<'_, '_>) -> Result<Command, Refusal> {
     let name = keys.optional("name", text)?.unwrap_or_default();
     let owner = format!("the new entity \"{}\"", excerpt(name));
     let given = keys.optional("components", object)?;
@@ -202,13 +230,13 @@ fn material_type(types: &TypeRegistry) -> Result<&TypeInfo, Refusal> {
 
 /// A command's object. It remembers which keys were asked for, so that a misspelt one is an
 /// error instead of a silent default.
-struct Keys<'a> {
+struct Keys<'a, 'o> {
     object: &'a Map<String, Value>,
-    op: &'a str,
+    op: &'o str,
     known: Vec<&'static str>,
 }
 
-impl<'a> Keys<'a> {
+impl<'a> Keys<'a, '_> {
     fn optional<T>(
         &mut self,
         key: &'static str,
@@ -227,6 +255,13 @@ impl<'a> Keys<'a> {
     ) -> Result<T, Refusal> {
         let value = self.optional(key, read)?;
         value.ok_or_else(|| InvalidValue.because(format!("{} needs \"{key}\"", self.op)))
+    }
+
+    /// Here null is a value: no texture, asset or entity.
+    fn value(&mut self) -> Result<&'a Value, Refusal> {
+        self.known.push("value");
+        let absent = || InvalidValue.because(format!("{} needs \"value\"", self.op));
+        self.object.get("value").ok_or_else(absent)
     }
 
     fn target(&mut self) -> Result<EntityUuid, Refusal> {
@@ -299,7 +334,11 @@ fn component_type<'t>(
         format!("{name} is a reserved name, and not a component yet")
     } else {
         let known = types.types.iter().filter(|info| info.is_component);
-        let known: Vec<&str> = known.map(|info| info.name.as_str()).collect();
+        let mut known: Vec<&str> = known.map(|info| info.name.as_str()).take(41).collect();
+        known
+            .get_mut(40)
+            .into_iter()
+            .for_each(|last| *last = "and more");
         format!(
             "\"{}\" is not a component: those are {}",
             excerpt(name),
@@ -325,23 +364,30 @@ fn field(
     name: &str,
     given: &Value,
 ) -> Result<(FieldId, PropertyValue), Refusal> {
-    let refuse = |cause| {
-        InvalidValue.because(format!(
-            "{}.{} of {owner}: {cause}",
-            info.name,
-            excerpt(name)
-        ))
-    };
-    let Some(field) = info.field_named(name) else {
-        let known: Vec<&str> = info.fields.iter().map(|f| f.name.as_str()).collect();
-        return Err(refuse(match &known[..] {
-            [] => "it has no fields".into(),
-            _ => format!("no such field: those are {}", known.join(", ")),
-        }));
-    };
+    let field = field_named(owner, info, name)?;
+    let value = value_from_json(&field.kind, given);
     Ok((
         field.id,
-        value_from_json(&field.kind, given).map_err(refuse)?,
+        value.map_err(|cause| bad_field(owner, info, name, &cause))?,
+    ))
+}
+
+fn field_named<'t>(owner: &str, info: &'t TypeInfo, name: &str) -> Result<&'t FieldInfo, Refusal> {
+    info.field_named(name).ok_or_else(|| {
+        let known: Vec<&str> = info.fields.iter().map(|field| &*field.name).collect();
+        let cause = match &known[..] {
+            [] => "it has no fields".into(),
+            _ => format!("no such field: those are {}", known.join(", ")),
+        };
+        bad_field(owner, info, name, &cause)
+    })
+}
+
+fn bad_field(owner: &str, info: &TypeInfo, name: &str, cause: &str) -> Refusal {
+    InvalidValue.because(format!(
+        "{}.{} of {owner}: {cause}",
+        info.name,
+        excerpt(name)
     ))
 }
 
@@ -361,7 +407,11 @@ fn value_from_json(kind: &FieldKind, given: &Value) -> Result<PropertyValue, Str
             let items: Result<_, _> = (1..).zip(items).map(read).collect();
             Some(PropertyValue::List(items?))
         }
-        (K::Asset(_), Value::String(_)) => Some(id::<AssetUuid>(given)?.into()),
+        (K::Asset(_) | K::OptionalAsset(_), Value::String(_)) => {
+            Some(id::<AssetUuid>(given)?.into())
+        }
+        (K::Entity, Value::String(_)) => Some(id::<EntityUuid>(given)?.into()),
+        (K::Entity | K::OptionalAsset(_), Value::Null) => Some(PropertyValue::Null),
         (K::Assets(_), Value::Array(list)) => {
             let entry = |value: &Value| (!value.is_null()).then(|| id(value)).transpose();
             Some(PropertyValue::Assets(
@@ -387,6 +437,8 @@ fn value_from_json(kind: &FieldKind, given: &Value) -> Result<PropertyValue, Str
             | K::Assets(_)
             | K::Heights
             | K::Texture
+            | K::Entity
+            | K::OptionalAsset(_)
             | K::Unknown,
             _,
         ) => None,
@@ -445,7 +497,11 @@ pub fn value_to_json(value: &PropertyValue) -> Value {
         PropertyValue::Assets(list) => list.iter().map(|a| a.map(|a| a.to_string())).collect(),
         PropertyValue::Heights(heights) => terrain::heights_to_json(heights),
         PropertyValue::List(items) => items.iter().map(value_to_json).collect(),
-        PropertyValue::Texture(None) | PropertyValue::Unknown(_) => Value::Null,
+        PropertyValue::Entity(entity) => json!(entity.to_string()),
+        PropertyValue::Texture(None)
+        | PropertyValue::Null
+        | PropertyValue::Unset
+        | PropertyValue::Unknown(_) => Value::Null,
         PropertyValue::Texture(Some(binding)) => json!({
             "texture": binding.texture.to_string(),
             "uv_set": binding.uv_set,
@@ -458,78 +514,38 @@ pub fn value_to_json(value: &PropertyValue) -> Value {
 
 /// An entity's components by name, each with every one of its fields but heights that are flat.
 pub fn components_to_json(types: &TypeRegistry, components: &[ComponentData]) -> Value {
+    write_components(types, components, |_| true)
+}
+
+/// Likewise, but a custom component has only the fields that are set, so that the others still
+/// follow their defaults when it is read back.
+pub fn components_to_stored_json(types: &TypeRegistry, components: &[ComponentData]) -> Value {
+    write_components(types, components, |type_id| !type_id.is_custom())
+}
+
+fn write_components(
+    types: &TypeRegistry,
+    components: &[ComponentData],
+    shows_defaults: fn(TypeId) -> bool,
+) -> Value {
     let component = |data: &ComponentData| {
         let info = types.get(data.type_id)?;
-        let field = |f: &FieldInfo| (f.name.clone(), value_to_json(f.value_in(&data.fields)));
-        let shows =
-            |f: &&FieldInfo| f.kind != FieldKind::Heights || *f.value_in(&data.fields) != f.default;
+        let shows = |field: &&FieldInfo| {
+            shows_defaults(info.id) && field.kind != FieldKind::Heights
+                || data.get(field.id).is_some()
+        };
+        let entry = |field: &FieldInfo| {
+            (
+                field.name.clone(),
+                value_to_json(field.value_in(&data.fields)),
+            )
+        };
         Some((
             info.name.clone(),
-            info.fields.iter().filter(shows).map(field).collect(),
+            info.fields.iter().filter(shows).map(entry).collect(),
         ))
     };
     Value::Object(components.iter().filter_map(component).collect())
-}
-
-/// The registry as JSON.
-pub fn types_to_json(types: &TypeRegistry) -> Value {
-    let describe = |info: &TypeInfo| {
-        json!({
-            "id": info.id.0,
-            "name": info.name,
-            "component": info.is_component,
-            "class": info.class.map(|class| class.to_string()),
-            "fields": info.fields.iter().map(field_to_json).collect::<Value>(),
-        })
-    };
-    json!({
-        "types": types.types.iter().map(describe).collect::<Value>(),
-        "reserved": types.reserved,
-    })
-}
-
-/// A kind's name, and the keys that narrow it.
-fn kind_to_json(kind: &FieldKind) -> (&'static str, Value) {
-    use FieldKind as K;
-    match kind {
-        K::Bool => ("bool", Value::Null),
-        K::Int { min, max } => ("int", json!({"min": min, "max": max})),
-        K::IntChoice(choices) => ("int", json!({"choices": choices})),
-        K::Float { min, max } => ("float", json!({"min": min, "max": max})),
-        K::Vector { min, max } => ("vector", json!({"min": min, "max": max})),
-        K::Scale => ("scale", Value::Null),
-        K::Rotation => ("rotation", Value::Null),
-        K::Color { max } => ("color", json!({"min": 0.0, "max": max})),
-        K::ColorAlpha => ("color_alpha", json!({"min": 0.0, "max": 1.0})),
-        K::Choice(choices) => ("choice", json!({"choices": choices})),
-        K::Asset(kind) => ("asset", json!({"asset": kind.to_string()})),
-        K::Assets(kind) => ("assets", json!({"asset": kind.to_string()})),
-        K::Texture => ("texture", Value::Null),
-        K::Heights => ("heights", Value::Null),
-        K::Text => ("text", Value::Null),
-        K::List(kind) => {
-            let (name, mut keys) = kind_to_json(kind);
-            keys["of"] = name.into();
-            ("list", keys)
-        }
-        K::Unknown => ("unknown", Value::Null),
-    }
-}
-
-fn field_to_json(field: &FieldInfo) -> Value {
-    let (kind, bounds) = kind_to_json(&field.kind);
-    let mut object = json!({
-        "id": field.id.0,
-        "name": field.name,
-        "type": kind,
-        "unit": (!field.unit.is_empty()).then_some(&field.unit),
-        "default": value_to_json(&field.default),
-        "description": field.description,
-    });
-    if let (Value::Object(object), Value::Object(bounds)) = (&mut object, bounds) {
-        object.extend(bounds);
-    }
-    object
 }
 
 #[cfg(test)]
@@ -598,7 +614,7 @@ mod tests {
                 "PointLight.watts of 6f1c",
             ),
             (set("color", json!([1, 1])), InvalidValue, "three numbers"),
-            (add("Collider"), Unsupported, "reserved"),
+            (add("RigidBody"), Unsupported, "reserved"),
             (add("Material"), Unsupported, "not a component"),
         ] {
             let refusal = request_from_json(registry(), &request).unwrap_err();

@@ -45,7 +45,7 @@ pub fn play_request_from_json(request: &Value) -> Result<Option<PlayRequest>, Re
     keys.finish().map(|()| Some(request))
 }
 
-fn walk(keys: &mut Keys<'_>) -> Result<PlayRequest, Refusal> {
+fn walk(keys: &mut Keys<'_, '_>) -> Result<PlayRequest, Refusal> {
     let within = |given, min: f64, max: f64| {
         let value = number(given)
             .ok()

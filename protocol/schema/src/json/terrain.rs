@@ -9,7 +9,7 @@ use crate::terrain::{Brush, Heights, Stroke, TileId};
 use crate::text::excerpt;
 use crate::{Command, Refusal};
 
-pub(super) fn sculpt(keys: &mut Keys<'_>) -> Result<Command, Refusal> {
+pub(super) fn sculpt(keys: &mut Keys<'_, '_>) -> Result<Command, Refusal> {
     let brush = |given| {
         let (name, names) = (text(given)?, Brush::ALL.map(|row| row.1).join(", "));
         let found = Brush::ALL.into_iter().find(|row| row.1 == name);

@@ -8,7 +8,7 @@ use jarvig_protocol::blob::BlobInfo;
 use jarvig_protocol::components::{Described, Material};
 use jarvig_protocol::{
     Asset, AssetContent, AssetKind, AssetUuid, BlobHash, EntityUuid, FieldId, PropertyValue,
-    Refusal, builtin, limits, wire,
+    Refusal, TypeId, builtin, excerpt, limits, wire,
 };
 
 use super::{Named, Transaction, check_name};
@@ -23,15 +23,18 @@ impl Transaction<'_> {
         &self,
         place: impl Display,
         asset: AssetUuid,
-        expected: AssetKind,
+        expected: Option<AssetKind>,
     ) -> Result<(), Refusal> {
-        match self.world.assets.kind(asset) {
-            Some(kind) if kind == expected => Ok(()),
-            Some(kind) => {
-                Err(InvalidValue.because(format!("{place}: {asset} is a {kind}, not a {expected}")))
-            }
-            None => Err(NotFound.because(format!("{place}: {expected} {asset} does not exist"))),
+        if self.world.assets.suits(asset, expected) {
+            return Ok(());
         }
+        let noun = expected.map_or("mesh, material or texture".into(), |kind| kind.to_string());
+        Err(match self.world.assets.kind(asset) {
+            Some(kind) => {
+                InvalidValue.because(format!("{place}: {asset} is a {kind}, not a {noun}"))
+            }
+            None => NotFound.because(format!("{place}: {noun} {asset} does not exist")),
+        })
     }
 
     pub(super) fn create_asset(&mut self, mut asset: Box<Asset>) -> Result<(), Refusal> {
@@ -44,12 +47,10 @@ impl Transaction<'_> {
     }
 
     pub(super) fn check_room_for(&self, asset: &Asset) -> Result<(), Refusal> {
-        let limit = limits::ASSETS;
+        let limit = asset.as_type().map_or(limits::ASSETS, |_| limits::TYPES);
         if self.world.assets.count(asset.content.kind()) >= limit {
-            let message = format!(
-                "{}: the limit is {limit} of each kind of asset",
-                title(asset)
-            );
+            let what = asset.as_type().map_or("of each kind of asset", |_| "types");
+            let message = format!("{}: the limit is {limit} {what}", title(asset));
             return Err(LimitExceeded.because(message));
         }
         Ok(())
@@ -132,11 +133,23 @@ impl Transaction<'_> {
             )?;
         }
         let owner = title(asset);
+        if asset.as_type().is_none() && TypeId::of_asset(asset.uuid).is_some() {
+            return Err(InvalidOperation.because(format!("{owner}: the uuid is kept for a type")));
+        }
         match &mut asset.content {
+            AssetContent::Type(info) => {
+                self.check_type(info)?;
+                let is_own = asset.uuid == info.id.asset() && asset.name == info.name;
+                let message = || format!("{owner}: DefineType makes and changes types");
+                (is_own && asset.source.is_none())
+                    .then_some(())
+                    .ok_or_else(|| InvalidOperation.because(message()))
+            }
             AssetContent::Mesh { blob, materials } => {
                 let primitives = materials.len();
                 self.check_blob(&owner, *blob, BlobInfo::Mesh { primitives })?;
-                let check = |uuid: &AssetUuid| self.check_asset(&owner, *uuid, AssetKind::Material);
+                let check =
+                    |uuid: &AssetUuid| self.check_asset(&owner, *uuid, Some(AssetKind::Material));
                 materials.iter().try_for_each(check)
             }
             AssetContent::Texture { blob, .. } => self.check_blob(&owner, *blob, BlobInfo::Texture),
@@ -167,6 +180,9 @@ impl Transaction<'_> {
 
 /// How a message names an asset.
 pub(super) fn title(asset: &Asset) -> String {
+    if let Some(info) = asset.as_type() {
+        return format!("the type \"{}\"", excerpt(&info.name));
+    }
     format!(
         "{} {}",
         asset.content.kind(),

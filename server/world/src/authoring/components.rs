@@ -2,74 +2,88 @@
 
 use std::fmt::Display;
 
+use foldhash::HashSet;
 use jarvig_protocol::ErrorKind::{
-    InvalidOperation, InvalidValue, NotFound, ProtectedEntity, Unsupported,
+    InvalidOperation, InvalidValue, LimitExceeded, NotFound, ProtectedEntity, Unsupported,
 };
 use jarvig_protocol::components::{
-    Described, Environment, SphereReflectionProbe, Transform, registry,
+    Described, Environment, SphereReflectionProbe, Transform, unset_value,
 };
 use jarvig_protocol::{
-    ComponentData, EntityUuid, FieldId, FieldInfo, Fields, PropertyValue, Refusal, TypeId, TypeInfo,
+    ComponentData, EntityUuid, FieldId, Fields, PropertyValue, Refusal, TypeId, TypeInfo, limits,
 };
 
 use super::Transaction;
 use super::terrain::field_edit;
 use crate::edit::Edit;
-use crate::scene::type_name;
-
-pub(super) fn component_type(
-    owner: impl Display,
-    id: TypeId,
-) -> Result<&'static TypeInfo, Refusal> {
-    let info = registry().get(id).filter(|info| info.is_component);
-    info.ok_or_else(|| Unsupported.because(format!("{owner}: type {} is not a component", id.0)))
-}
-
-/// A type that entities may gain and lose.
-fn optional_type(owner: impl Display, id: TypeId) -> Result<&'static TypeInfo, Refusal> {
-    if id == Environment::TYPE {
-        let message = format!("{owner}: an Environment cannot be added or removed");
-        return Err(ProtectedEntity.because(message));
-    }
-    component_type(owner, id)
-}
+use crate::history::Aspect;
+use crate::scene::Named;
 
 impl Transaction<'_> {
-    /// A value in its stored form, if it suits the field and the assets that it names exist.
-    fn checked_value<'i>(
+    pub(super) fn component_type(
         &self,
         owner: impl Display,
-        info: &'i TypeInfo,
+        id: TypeId,
+    ) -> Result<&TypeInfo, Refusal> {
+        match self.world.types().get(id) {
+            Some(info) if info.is_component => Ok(info),
+            None if id.is_custom() => Err(NotFound.because(format!(
+                "{owner}: type {} has been removed, or never was",
+                id.0
+            ))),
+            _ => Err(Unsupported.because(format!("{owner}: type {} is not a component", id.0))),
+        }
+    }
+
+    /// A type that entities may gain and lose.
+    fn optional_type(&self, owner: impl Display, id: TypeId) -> Result<&TypeInfo, Refusal> {
+        if id == Environment::TYPE {
+            let message = format!("{owner}: an Environment cannot be added or removed");
+            return Err(ProtectedEntity.because(message));
+        }
+        self.component_type(owner, id)
+    }
+
+    /// A value in its stored form, if it suits the field and the assets that it names exist.
+    fn checked_value(
+        &self,
+        owner: impl Display,
+        info: &TypeInfo,
         (field, value): (FieldId, PropertyValue),
-    ) -> Result<(&'i FieldInfo, PropertyValue), Refusal> {
+    ) -> Result<PropertyValue, Refusal> {
         let field = info.field(field).ok_or_else(|| {
             InvalidValue.because(format!("{} of {owner} has no field {}", info.name, field.0))
         })?;
+        if matches!(value, PropertyValue::Unset) {
+            return Ok(unset_value(info.id, field.id).clone());
+        }
         let place = std::fmt::from_fn(|f| write!(f, "{}.{} of {owner}", info.name, field.name));
         let value = field.kind.check(value);
         let value = value.map_err(|cause| InvalidValue.because(format!("{place}: {cause}")))?;
-        if let Some(kind) = field.kind.asset_kind() {
-            for asset in value.assets() {
-                self.check_asset(&place, asset, kind)?;
-            }
+        for asset in value.assets() {
+            self.check_asset(&place, asset, field.kind.asset_kind())?;
         }
-        Ok((field, value))
+        Ok(value)
     }
 
-    /// Fields in their stored form: checked, in order, once each, and without defaults.
+    /// Fields in their stored form: checked, in order, once each, and without what is unset.
     pub(super) fn checked_fields(
         &self,
         owner: impl Display,
         info: &TypeInfo,
         given: Fields,
     ) -> Result<Fields, Refusal> {
-        let checked = given.into_iter().map(|entry| {
-            let (field, value) = self.checked_value(&owner, info, entry)?;
-            Ok((field.id, value))
-        });
-        let mut fields = checked.collect::<Result<Fields, Refusal>>()?;
-        info.normalize(&mut fields);
-        Ok(fields)
+        let check = |(field, value)| Ok((field, self.checked_value(&owner, info, (field, value))?));
+        let (type_id, fields) = (
+            info.id,
+            given
+                .into_iter()
+                .map(check)
+                .collect::<Result<_, Refusal>>()?,
+        );
+        let mut data = ComponentData { type_id, fields };
+        data.normalize();
+        Ok(data.fields)
     }
 
     /// The components of a new entity, with a Transform if one of them needs it.
@@ -78,10 +92,11 @@ impl Transaction<'_> {
         owner: impl Display,
         mut components: Vec<ComponentData>,
     ) -> Result<Vec<ComponentData>, Refusal> {
+        check_component_count(components.len(), &owner)?;
         let mut needs_transform = false;
         for index in 0..components.len() {
             let type_id = components[index].type_id;
-            let info = optional_type(&owner, type_id)?;
+            let info = self.optional_type(&owner, type_id)?;
             if components[..index]
                 .iter()
                 .any(|data| data.type_id == type_id)
@@ -111,7 +126,7 @@ impl Transaction<'_> {
         fields: Fields,
     ) -> Result<(), Refusal> {
         let target = self.target(entity)?;
-        let info = optional_type(target, type_id)?;
+        let info = self.optional_type(target, type_id)?;
         target.unprotected("take other components")?;
         if target.owns.has(type_id) {
             return Err(InvalidOperation.because(format!("{target} already has a {}", info.name)));
@@ -122,10 +137,9 @@ impl Transaction<'_> {
             self.emit(Edit::InsertComponent { entity, component })?;
         }
         self.watch_constraints(entity, type_id);
-        self.emit(Edit::InsertComponent {
-            entity,
-            component: ComponentData { type_id, fields },
-        })
+        let component = ComponentData { type_id, fields };
+        self.watch_references(entity, &component);
+        self.emit(Edit::InsertComponent { entity, component })
     }
 
     pub(super) fn remove_component(
@@ -134,14 +148,17 @@ impl Transaction<'_> {
         type_id: TypeId,
     ) -> Result<(), Refusal> {
         let target = self.target(entity)?;
-        let info = optional_type(target, type_id)?;
+        let info = self.optional_type(target, type_id)?;
         let component = target.owns.component(type_id);
         let component = component
             .ok_or_else(|| NotFound.because(format!("{target} has no {} to remove", info.name)))?;
         if type_id == Transform::TYPE
             && let Some(payload) = target.owns.payloads().next()
         {
-            let message = format!("the {} of {target} needs its Transform", type_name(payload));
+            let message = format!(
+                "the {} of {target} needs its Transform",
+                self.world.types().name_of(payload)
+            );
             return Err(InvalidOperation.because(message));
         }
         self.emit(Edit::RemoveComponent { entity, component })
@@ -155,7 +172,7 @@ impl Transaction<'_> {
         value: PropertyValue,
     ) -> Result<(), Refusal> {
         let target = self.target(entity)?;
-        let info = component_type(target, component)?;
+        let info = self.component_type(target, component)?;
         let absent = || {
             let field = info.field(field).map_or("field", |field| &field.name);
             InvalidOperation.because(format!(
@@ -166,12 +183,18 @@ impl Transaction<'_> {
         if !target.owns.has(component) {
             return Err(absent());
         }
-        let (described, new) = self.checked_value(target, info, (field, value))?;
-        let old = target.owns.field(component, described).ok_or_else(absent)?;
+        let new = self.checked_value(target, info, (field, value))?;
+        let old = (target.owns).field(component, field, unset_value(component, field));
+        let old = old.ok_or_else(absent)?;
         if old == new {
             return Ok(());
         }
         self.watch_constraints(entity, component);
+        if new.entities().next().is_some() {
+            let known: HashSet<_> = old.entities().collect();
+            let added = new.entities().filter(|other| !known.contains(other));
+            (self.references).extend(added.map(|other| (other, entity, (component, field))));
+        }
         self.emit(field_edit(entity, (component, field), [old, new]))
     }
 
@@ -183,4 +206,61 @@ impl Transaction<'_> {
         }
         self.emit(Edit::Recapture { entity, times: 1 })
     }
+
+    pub(super) fn watch_references(&mut self, entity: EntityUuid, data: &ComponentData) {
+        for (field, value) in &data.fields {
+            let held = |other| (other, entity, (data.type_id, *field));
+            self.references.extend(value.entities().map(held));
+        }
+    }
+
+    /// Such a reference is allowed, since its entity may come later or come back.
+    pub(super) fn warn_of_broken_references(&mut self) {
+        for (other, holder, (component, field)) in std::mem::take(&mut self.references) {
+            if let (None, Some(name)) = (self.world.name(other), self.world.name(holder)) {
+                let field = Aspect::Field(component, field).name(self.world.types());
+                let holder = Named(name, holder);
+                self.warn(format!(
+                    "{field} of {holder} refers to {other}, which does not exist"
+                ));
+            }
+        }
+    }
+
+    /// An entity must fit in one message. Call it once the edit is applied.
+    pub(super) fn check_entity_size(&self, edit: &Edit) -> Result<(), Refusal> {
+        let entity = match edit {
+            Edit::InsertComponent { entity, .. } => *entity,
+            Edit::SetField {
+                entity,
+                component,
+                new,
+                ..
+            } if component.is_custom() && new.heap_bytes() > 0 => *entity,
+            Edit::InsertEntity(state)
+                if state.components.iter().any(|data| data.type_id.is_custom()) =>
+            {
+                state.uuid
+            }
+            _ => return Ok(()),
+        };
+        let target = self.target(entity)?;
+        check_component_count(target.record.members.iter().count(), target)?;
+        let values = target.owns.custom().flat_map(|data| &data.fields);
+        if values.map(|(_, value)| value.heap_bytes()).sum::<usize>() > limits::ENTITY_BYTES {
+            let limit = limits::ENTITY_BYTES >> 20;
+            let message = format!("{target} would hold over {limit} MiB of text and lists");
+            return Err(LimitExceeded.because(message));
+        }
+        Ok(())
+    }
+}
+
+fn check_component_count(count: usize, owner: impl Display) -> Result<(), Refusal> {
+    let limit = limits::ENTITY_COMPONENTS;
+    if count > limit {
+        let message = format!("{owner} would have {count} components; the limit is {limit}");
+        return Err(LimitExceeded.because(message));
+    }
+    Ok(())
 }

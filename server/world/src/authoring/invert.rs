@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 use jarvig_protocol::ErrorKind::InvalidOperation;
 use jarvig_protocol::components::{Described, Terrain, Transform, registry};
-use jarvig_protocol::{Asset, AssetUuid, EntityUuid, PropertyValue, Refusal};
+use jarvig_protocol::{Asset, AssetUuid, EntityUuid, PropertyValue, Refusal, TypeRegistry};
 use smallvec::SmallVec;
 
 use super::constraints::{Violation, violation};
@@ -44,7 +44,7 @@ impl Transaction<'_> {
             assets: self.assets_before(edits, &mut blockers),
         };
         for _ in 0..ATTEMPTS {
-            desired.entities = plan(&mut touched, &mut blockers);
+            desired.entities = plan(&mut touched, self.world.types(), &mut blockers);
             let found = self.reconcile(&mut desired)?;
             if !found.iter().any(|blocker| blocker.needs_retry) {
                 blockers.extend(found);
@@ -54,6 +54,8 @@ impl Transaction<'_> {
             self.world.roll_back(&savepoint);
             self.edits.clear();
             self.outcome.created.clear();
+            self.outcome.warnings.clear();
+            self.warnings = 0;
             let found: Vec<_> = found
                 .into_iter()
                 .filter(|blocker| blocker.needs_retry)
@@ -65,6 +67,7 @@ impl Transaction<'_> {
             touched
                 .iter_mut()
                 .for_each(|entity| entity.held.extend(held.get(&entity.uuid.to_bytes())));
+            (desired.assets).retain(|(uuid, _)| !held.contains_key(&uuid.to_bytes()));
             blockers.extend(found);
         }
         Err(InvalidOperation.because("the hierarchy has changed too much since that step"))
@@ -191,12 +194,13 @@ impl Transaction<'_> {
 
 fn plan(
     touched: &mut [Touched<'_>],
+    types: &TypeRegistry,
     blockers: &mut Vec<Blocker>,
 ) -> Vec<(EntityUuid, Option<EntityState>)> {
     loop {
         let states = touched
             .iter_mut()
-            .map(|entity| (entity.uuid, entity.before(blockers)));
+            .map(|entity| (entity.uuid, entity.before(types, blockers)));
         let states: Vec<_> = states.collect();
         let fallen = touched
             .iter()
@@ -232,9 +236,9 @@ impl Touched<'_> {
     }
 
     /// The entity with the step's edits reverted, except for those to held aspects.
-    fn before(&mut self, blockers: &mut Vec<Blocker>) -> Option<EntityState> {
+    fn before(&mut self, types: &TypeRegistry, blockers: &mut Vec<Blocker>) -> Option<EntityState> {
         loop {
-            let (hold, changed, later_change) = match self.attempt() {
+            let (hold, changed, later_change) = match self.attempt(types) {
                 Ok(state) => return state,
                 Err(conflict) => conflict,
             };
@@ -258,9 +262,9 @@ impl Touched<'_> {
                 .pop_if(|blocker| blocker.subject == subject && hold.covers(blocker.aspect))
                 .is_some()
             {}
-            blockers.push(Blocker::named(
+            blockers.push(Blocker::of_part(
                 (self.uuid, name),
-                hold,
+                (hold, types),
                 later_change,
                 causes,
             ));
@@ -269,7 +273,10 @@ impl Touched<'_> {
 
     /// The error has the aspects to hold next, the aspects whose change caused that, and a
     /// description.
-    fn attempt(&self) -> Result<Option<EntityState>, (Aspect, Vec<Aspect>, String)> {
+    fn attempt(
+        &self,
+        types: &TypeRegistry,
+    ) -> Result<Option<EntityState>, (Aspect, Vec<Aspect>, String)> {
         let mut state = self.now.clone();
         for edit in &self.edits {
             let Some(aspect) = Aspect::of(edit).filter(|aspect| !self.holds(*aspect)) else {
@@ -280,7 +287,7 @@ impl Touched<'_> {
                     (Aspect::Whole, None) => (Aspect::Whole, "deleted it".into()),
                     (Aspect::Whole, Some(_)) => (Aspect::Whole, "brought it back".into()),
                     _ if changed == aspect => (aspect, "changed it".into()),
-                    _ => (aspect, format!("changed its {changed}")),
+                    _ => (aspect, format!("changed its {}", changed.name(types))),
                 };
                 return Err((hold, vec![changed], later_change));
             }

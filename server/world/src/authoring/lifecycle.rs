@@ -1,5 +1,7 @@
 //! Creating, duplicating and destroying entities.
 
+use std::cell::LazyCell;
+
 use foldhash::HashMap;
 use jarvig_protocol::ErrorKind::{InvalidOperation, LimitExceeded, Unsupported};
 use jarvig_protocol::components::{Described, Environment, Terrain};
@@ -9,7 +11,6 @@ use super::hierarchy::{WhenOutOfRange, cycle};
 use super::{Named, Transaction, check_name, check_total};
 use crate::edit::{Edit, EntityState, Place};
 use crate::registry::EntityHandle;
-use crate::scene::type_name;
 
 pub(super) const WORLD_SETTINGS: &str = "World Settings";
 
@@ -36,6 +37,7 @@ impl Transaction<'_> {
         self.levels_left_under(self.new_parent(parent)?, &owner)?;
         let components = self.checked_components(&owner, components)?;
         self.check_room(1)?;
+        (components.iter()).for_each(|data| self.watch_references(uuid, data));
         self.insert(uuid, name.into(), parent, components)
     }
 
@@ -78,7 +80,11 @@ impl Transaction<'_> {
         let cause = if source.owns.has(Terrain::TYPE) {
             "it is a terrain".into()
         } else if source.owns.payloads().nth(1).is_some() {
-            let names: Vec<&str> = source.owns.payloads().map(type_name).collect();
+            let names: Vec<&str> = source
+                .owns
+                .payloads()
+                .map(|id| self.world.types().name_of(id))
+                .collect();
             format!("it is a {} at once", names.join(" and a "))
         } else {
             return self.duplicate(&[(source.handle, 0)], &HashMap::default());
@@ -100,32 +106,36 @@ impl Transaction<'_> {
     }
 
     /// Copies entities that are in tree order. One at depth 0 keeps its parent; each other goes
-    /// under the copy of its parent.
+    /// under the copy of its parent. References among them point at the copies.
     fn duplicate(
         &mut self,
         sources: &[(EntityHandle, usize)],
         uuids: &HashMap<EntityUuid, EntityUuid>,
     ) -> Result<(), Refusal> {
         self.check_room(sources.len())?;
+        let mut copies = Vec::with_capacity(sources.len());
+        for &(handle, _) in sources {
+            let uuid = self.at(handle).record.uuid;
+            let copy = uuids.get(&uuid).copied();
+            copies.push((uuid, copy.unwrap_or_else(|| self.id_generator.uuid())));
+        }
+        // Most trees hold no reference, and need no map.
+        let by_source = LazyCell::new(|| HashMap::from_iter(copies.iter().copied()));
         let mut copied_ancestors = Vec::new();
-        for &(handle, depth) in sources {
-            let source = self.at(handle).unprotected("be duplicated")?;
-            let EntityState {
-                name,
-                place,
-                components,
-                uuid,
-            } = source.owns.state();
-            self.count_copied_terrain(&components)?;
-            self.count_copied_values(&components)?;
+        for (&(handle, depth), &(_, uuid)) in sources.iter().zip(&copies) {
+            let mut state = self.at(handle).unprotected("be duplicated")?.owns.state();
+            self.count_copied_terrain(&state.components)?;
+            self.count_copied_values(&state.components)?;
+            for data in &mut state.components {
+                data.redirect(&|source| by_source.get(&source).copied());
+            }
+            if uuids.contains_key(&state.uuid) {
+                self.check_unused(uuid)?;
+            }
             copied_ancestors.truncate(depth);
-            let parent = copied_ancestors.last().copied().or(place.parent);
-            let uuid = match uuids.get(&uuid) {
-                Some(&chosen) => self.check_unused(chosen).map(|()| chosen)?,
-                None => self.id_generator.uuid(),
-            };
+            let parent = copied_ancestors.last().copied().or(state.place.parent);
             copied_ancestors.push(uuid);
-            self.insert(uuid, name, parent, components)?;
+            self.insert(uuid, state.name, parent, state.components)?;
         }
         Ok(())
     }
@@ -134,6 +144,10 @@ impl Transaction<'_> {
     fn count_copied_values(&mut self, components: &[ComponentData]) -> Result<(), Refusal> {
         let fields = components.iter().flat_map(|data| &data.fields);
         self.copied_bytes += fields.map(|(_, value)| value.heap_bytes()).sum::<usize>();
+        let custom = components.iter().filter(|data| data.type_id.is_custom());
+        self.copied_bytes += custom
+            .map(|data| size_of_val(&data.fields[..]))
+            .sum::<usize>();
         if self.copied_bytes > limits::COPIED_BYTES {
             let limit = limits::COPIED_BYTES >> 20;
             return Err(LimitExceeded.because(format!(

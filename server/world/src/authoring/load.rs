@@ -8,11 +8,10 @@ use jarvig_protocol::{
     builtin, limits,
 };
 
-use super::components::component_type;
 use super::hierarchy::too_deep;
 use super::reconcile::DesiredState;
 use super::{Named, Transaction, check_name, check_total};
-use crate::assets::{needs, rank};
+use crate::assets::rank;
 use crate::edit::{EntityState, Place};
 
 /// What is known of an entity that has been read, for those under it.
@@ -33,8 +32,7 @@ impl Transaction<'_> {
         let keys = self.loaded_keys(&entities);
         for entity in entities.into_iter().zip(keys) {
             let state = self.loaded_state(entity, &mut parents)?;
-            let fields = state.components.iter().flat_map(|data| &data.fields);
-            let named = fields.flat_map(|(_, value)| value.assets());
+            let named = state.components.iter().flat_map(ComponentData::assets);
             check_kept(Named(&state.name, state.uuid), named, &kept_assets)?;
             if self.world.state(state.uuid).as_ref() != Some(&state) {
                 desired.entities.push((state.uuid, Some(state)));
@@ -72,7 +70,7 @@ impl Transaction<'_> {
         let mut kept = HashSet::default();
         for asset in assets {
             let owner = Named(&asset.name, asset.uuid);
-            check_kept(&owner, needs(&asset), &kept)?;
+            check_kept(&owner, asset.needs(), &kept)?;
             if !kept.insert(asset.uuid) {
                 return Err(InvalidOperation.because(format!("{owner} is in the level twice")));
             }
@@ -159,7 +157,7 @@ impl Transaction<'_> {
         let components = match given.pop_if(|_| is_world_settings) {
             Some(ComponentData { type_id, fields }) => {
                 let fields =
-                    self.checked_fields(&owner, component_type(&owner, type_id)?, fields)?;
+                    self.checked_fields(&owner, self.component_type(&owner, type_id)?, fields)?;
                 vec![ComponentData { type_id, fields }]
             }
             None => self.checked_components(&owner, given)?,

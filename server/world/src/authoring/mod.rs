@@ -10,14 +10,18 @@ mod lifecycle;
 mod load;
 mod reconcile;
 mod reconcile_assets;
+mod reconcile_types;
 mod restore;
 mod terrain;
+mod types;
 
 use std::fmt;
 
 use foldhash::HashSet;
 use jarvig_protocol::ErrorKind::{InvalidOperation, LimitExceeded, NotFound, ProtectedEntity};
-use jarvig_protocol::{Command, EntityUuid, Outcome, Refusal, TypeId, limits};
+use jarvig_protocol::{
+    AssetContent, Command, EntityUuid, FieldId, Outcome, Refusal, TypeId, limits,
+};
 
 use crate::blobs::BlobCatalog;
 use crate::edit::Edit;
@@ -43,6 +47,8 @@ pub(crate) struct Transaction<'a> {
     /// Of the text and lists in the entities that it has duplicated.
     copied_bytes: usize,
     constraints_to_check: Vec<(EntityUuid, TypeId)>,
+    /// The references that it has written, each with the entity and the field that hold it.
+    references: Vec<(EntityUuid, EntityUuid, (TypeId, FieldId))>,
     /// In height samples: the area that brushes have covered, and the cost of all edits to
     /// terrains.
     brush_samples: usize,
@@ -93,6 +99,7 @@ impl<'a> Transaction<'a> {
             touched: 0,
             copied_bytes: 0,
             constraints_to_check: Vec::new(),
+            references: Vec::new(),
             brush_samples: 0,
             terrain_samples: 0,
         }
@@ -151,10 +158,15 @@ impl<'a> Transaction<'a> {
             Command::RecaptureProbe { target } => self.recapture_probe(target),
             Command::Sculpt { target, stroke } => self.sculpt(target, &stroke),
             Command::CreateAsset(asset) => self.create_asset(asset),
-            Command::ReplaceAsset(asset) => self.replace_asset(asset),
+            Command::ReplaceAsset(asset) => match asset.content {
+                AssetContent::Type(info) => self.revise_type(*info),
+                _ => self.replace_asset(asset),
+            },
             Command::RenameAsset { asset, name } => self.rename_asset(asset, name),
             Command::SetMaterialProperty { material, field, value } => self.set_material_property(material, field, value),
             Command::DestroyAssets { assets } => self.destroy_assets(&assets),
+            Command::DefineType { old, new } => self.define_type(old.as_deref(), *new),
+            Command::RemoveType { component } => self.remove_type(component),
             Command::Undo
             | Command::Redo
             | Command::Load(_)
@@ -178,6 +190,8 @@ impl<'a> Transaction<'a> {
     pub fn finish(mut self) -> Result<(Vec<Edit>, Outcome, Vec<Conflict>), Refusal> {
         self.check_constraints()?;
         self.check_terrain_count()?;
+        self.check_types()?;
+        self.warn_of_broken_references();
         self.forget_destroyed();
         if let Some(more @ 1..) = self.warnings.checked_sub(WARNINGS) {
             self.outcome
@@ -203,6 +217,7 @@ impl<'a> Transaction<'a> {
     fn emit(&mut self, edit: Edit) -> Result<(), Refusal> {
         self.count_terrain_samples(&edit)?;
         (self.world.apply(&edit)).map_err(|error| InvalidOperation.because(error.to_string()))?;
+        self.check_entity_size(&edit)?;
         self.edits.push(edit);
         Ok(())
     }

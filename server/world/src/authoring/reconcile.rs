@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use jarvig_protocol::components::{Described, Environment, registry};
-use jarvig_protocol::{Asset, AssetUuid, ComponentData, EntityUuid, Refusal, limits};
+use jarvig_protocol::{Asset, AssetUuid, ComponentData, EntityUuid, Refusal, TypeRegistry, limits};
 
 use super::assets::title;
 use super::terrain::field_edit;
@@ -35,30 +35,27 @@ pub(super) struct Blocker {
 }
 
 impl Blocker {
+    /// About an entity as a whole.
     pub fn new(
         state: &EntityState,
-        aspect: Aspect,
         later_change: impl Into<String>,
         causes: Vec<([u8; 16], Aspect)>,
     ) -> Self {
-        Self::named(
-            (state.uuid, &state.name),
-            aspect,
-            later_change.into(),
-            causes,
-        )
+        let entity = (state.uuid, &*state.name);
+        Self::of_part(entity, (Aspect::Whole, registry()), later_change, causes)
     }
 
-    pub fn named(
+    pub fn of_part(
         (entity, name): (EntityUuid, &str),
-        aspect: Aspect,
-        later_change: String,
+        (aspect, types): (Aspect, &TypeRegistry),
+        later_change: impl Into<String>,
         causes: Vec<([u8; 16], Aspect)>,
     ) -> Self {
         let what = match aspect {
             Aspect::Whole => Named(name, entity).to_string(),
-            _ => format!("the {aspect} of {}", Named(name, entity)),
+            _ => format!("the {} of {}", aspect.name(types), Named(name, entity)),
         };
+        let later_change = later_change.into();
         let conflict = Conflict {
             what,
             later_change,
@@ -110,6 +107,7 @@ impl Transaction<'_> {
         let mut blockers = Vec::new();
         self.swap_world_settings(&mut states, &mut to_remove, &mut blockers)?;
         self.write_assets(&desired.assets, &mut blockers)?;
+        self.conform(&mut states);
         let mut placed = vec![None; states.len()];
         let order = self.parents_first(&states);
         for &index in &order {
@@ -122,6 +120,7 @@ impl Transaction<'_> {
         }
         self.remove_entities(to_remove, &mut blockers)?;
         self.remove_assets(&desired.assets, &mut blockers)?;
+        blockers.extend(self.unsuitable_types());
         let too_deep = |index: usize| self.too_deep(&states[index], placed[index]?);
         blockers.extend(order.into_iter().filter_map(too_deep));
         self.check_room(0)?;
@@ -150,7 +149,7 @@ impl Transaction<'_> {
         }
         if is_being_removed {
             let later_change = "relied on it, as every world does";
-            blockers.push(Blocker::new(&present, Aspect::Whole, later_change, vec![]));
+            blockers.push(Blocker::new(&present, later_change, vec![]));
         }
         // A level may have given World Settings a uuid that was once an ordinary entity's.
         let is_at_odds = |state: &EntityState| match state.uuid == present.uuid {
@@ -163,7 +162,7 @@ impl Transaction<'_> {
         for state in states.extract_if(.., |state| is_at_odds(state)) {
             let causes = vec![(present.uuid.to_bytes(), Aspect::Whole)];
             let later_change = "given the world other settings";
-            blockers.push(Blocker::new(&state, Aspect::Whole, later_change, causes));
+            blockers.push(Blocker::new(&state, later_change, causes));
         }
         Ok(())
     }
@@ -255,7 +254,12 @@ impl Transaction<'_> {
                 return Ok(Some(aspect));
             }
         };
-        blockers.push(Blocker::new(state, aspect, later_change, causes));
+        blockers.push(Blocker::of_part(
+            (state.uuid, &state.name),
+            (aspect, self.world.types()),
+            later_change,
+            causes,
+        ));
         Ok(None)
     }
 
@@ -294,7 +298,12 @@ impl Transaction<'_> {
         );
         Some(Blocker {
             needs_retry: true,
-            ..Blocker::new(state, aspect, later_change, causes)
+            ..Blocker::of_part(
+                (state.uuid, &state.name),
+                (aspect, self.world.types()),
+                later_change,
+                causes,
+            )
         })
     }
 
@@ -354,7 +363,12 @@ impl Transaction<'_> {
                 None => self.emit(edit)?,
                 Some(asset) => {
                     let causes = vec![(asset.to_bytes(), Aspect::Whole)];
-                    blockers.push(Blocker::new(&now, aspect, LOST_ASSET, causes));
+                    blockers.push(Blocker::of_part(
+                        (now.uuid, &now.name),
+                        (aspect, self.world.types()),
+                        LOST_ASSET,
+                        causes,
+                    ));
                 }
             }
         }
@@ -381,7 +395,7 @@ impl Transaction<'_> {
             let child = self.at(child);
             let causes = vec![(child.record.uuid.to_bytes(), Aspect::Place)];
             let later_change = format!("put {child} under it");
-            blockers.push(Blocker::new(&state, Aspect::Whole, later_change, causes));
+            blockers.push(Blocker::new(&state, later_change, causes));
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use jarvig_protocol::{Asset, AssetUuid, Refusal};
 
 use super::Transaction;
 use super::reconcile::{Blocker, LOST_ASSET};
-use crate::assets::{KINDS, needs};
+use crate::assets::KINDS;
 use crate::edit::Edit;
 use crate::history::Aspect;
 
@@ -15,14 +15,11 @@ impl Transaction<'_> {
         desired: &[(AssetUuid, Option<Asset>)],
         blockers: &mut Vec<Blocker>,
     ) -> Result<(), Refusal> {
-        let before = std::iter::once(None).chain(KINDS.map(Some));
-        for (kind, needed) in KINDS.into_iter().zip(before) {
+        for kind in KINDS {
             let assets = desired.iter().filter_map(|(_, asset)| asset.as_ref());
             for asset in assets.filter(|asset| asset.content.kind() == kind) {
                 let assets = &self.world.assets;
-                let lost = needs(asset)
-                    .into_iter()
-                    .find(|need| assets.kind(*need) != needed);
+                let lost = assets.lacked_by(asset);
                 let (later_change, cause) = match (assets.get(asset.uuid), lost) {
                     (Some(present), _) if present == asset => continue,
                     (Some(present), _) if present.content.kind() != kind => {

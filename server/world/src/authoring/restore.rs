@@ -2,11 +2,10 @@
 
 use foldhash::HashSet;
 use jarvig_protocol::ErrorKind::{InvalidOperation, NotFound};
-use jarvig_protocol::{Asset, AssetUuid, EntityUuid, Refusal};
+use jarvig_protocol::{Asset, AssetUuid, ComponentData, EntityUuid, Refusal};
 
 use super::Transaction;
 use super::reconcile::DesiredState;
-use crate::assets::needs;
 use crate::edit::EntityState;
 use crate::history::PastRevision;
 
@@ -52,18 +51,15 @@ impl Transaction<'_> {
         past: &PastRevision,
         states: &[EntityState],
     ) -> Vec<(AssetUuid, Option<Asset>)> {
-        let fields = states
-            .iter()
-            .flat_map(|state| &state.components)
-            .flat_map(|data| &data.fields);
-        let mut needed: Vec<AssetUuid> = fields.flat_map(|(_, value)| value.assets()).collect();
+        let components = states.iter().flat_map(|state| &state.components);
+        let mut needed: Vec<AssetUuid> = components.flat_map(ComponentData::assets).collect();
         let (mut seen, mut lost) = (HashSet::default(), Vec::new());
         while let Some(uuid) = needed.pop() {
             if self.world.assets.kind(uuid).is_none()
                 && seen.insert(uuid)
                 && let Some(Some(asset)) = past.assets.get(&uuid)
             {
-                needed.extend(needs(asset));
+                needed.extend(asset.needs());
                 lost.push((uuid, Some(asset.clone())));
             }
         }

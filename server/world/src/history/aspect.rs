@@ -1,12 +1,10 @@
 //! The parts of an entity that edits change, and the inverse of each edit on a plain state.
 
-use std::fmt;
-
-use jarvig_protocol::components::{Described, Terrain, registry};
-use jarvig_protocol::{ComponentData, FieldId, FieldInfo, PropertyValue, TypeId};
+use jarvig_protocol::components::{Described, Terrain, unset_value};
+use jarvig_protocol::{ComponentData, FieldId, PropertyValue, TypeId, TypeRegistry};
+use smallvec::SmallVec;
 
 use crate::edit::{Edit, EntityState};
-use crate::scene::type_name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Aspect {
@@ -48,26 +46,23 @@ impl Aspect {
             _ => self == other || self == Self::Whole,
         }
     }
-}
 
-impl fmt::Display for Aspect {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::Whole => f.write_str("all"),
-            Self::Name => f.write_str("name"),
-            Self::Place => f.write_str("place"),
-            Self::Component(component) => f.write_str(type_name(component)),
-            Self::Field(component, field) => {
-                let field =
-                    field_info(component, field).map_or("an unknown field", |info| &info.name);
-                write!(f, "{}.{field}", type_name(component))
+    /// What a message calls it.
+    pub fn name(self, types: &TypeRegistry) -> String {
+        match self {
+            Self::Whole => "all".into(),
+            Self::Name => "name".into(),
+            Self::Place => "place".into(),
+            Self::Component(id) => types.name_of(id).into(),
+            Self::Field(id, field) => {
+                format!("{}.{}", types.name_of(id), types.name_of_field(id, field))
             }
         }
     }
 }
 
-fn field_info(component: TypeId, field: FieldId) -> Option<&'static FieldInfo> {
-    registry().get(component)?.field(field)
+fn value_in(data: &ComponentData, field: FieldId) -> &PropertyValue {
+    (data.get(field)).unwrap_or_else(|| unset_value(data.type_id, field))
 }
 
 impl EntityState {
@@ -76,17 +71,17 @@ impl EntityState {
     }
 
     pub(crate) fn field(&self, component: TypeId, field: FieldId) -> Option<&PropertyValue> {
-        Some(field_info(component, field)?.value_in(&self.component(component)?.fields))
+        Some(value_in(self.component(component)?, field))
     }
 
-    /// Keeps the stored form, as does `set_field`: in order, and without defaults.
+    /// Keeps the stored form, as does `set_field`: in order, and without what is unset.
     pub(crate) fn set_component(&mut self, type_id: TypeId, data: Option<&ComponentData>) {
         self.components.retain(|data| data.type_id != type_id);
         self.components.extend(data.cloned());
         self.components.sort_by_key(|data| data.type_id);
     }
 
-    fn set_field(&mut self, component: TypeId, field: FieldId, value: &PropertyValue) {
+    pub(crate) fn set_field(&mut self, component: TypeId, field: FieldId, value: &PropertyValue) {
         let Some(data) = self
             .components
             .iter_mut()
@@ -94,11 +89,8 @@ impl EntityState {
         else {
             return;
         };
-        data.fields.retain(|(id, _)| *id != field);
-        if field_info(component, field).is_some_and(|info| info.default != *value) {
-            data.fields.push((field, value.clone()));
-            data.fields.sort_by_key(|(id, _)| *id);
-        }
+        data.fields.push((field, value.clone()));
+        data.normalize();
     }
 }
 
@@ -186,7 +178,12 @@ pub(crate) fn differences(a: &EntityState, b: &EntityState) -> Vec<Aspect> {
     found.extend((a.name != b.name).then_some(Aspect::Name));
     found.extend((a.place != b.place).then_some(Aspect::Place));
     if a.components != b.components {
-        for id in registry().types.iter().map(|info| info.id) {
+        for id in sorted(
+            [a, b]
+                .into_iter()
+                .flat_map(|state| &state.components)
+                .map(|data| data.type_id),
+        ) {
             component_differences(id, a.component(id), b.component(id), &mut found);
         }
     }
@@ -199,18 +196,21 @@ pub(super) fn component_differences(
     b: Option<&ComponentData>,
     found: &mut Vec<Aspect>,
 ) {
-    match (a, b, registry().get(id)) {
-        (Some(a), Some(b), Some(info)) => {
-            let differs =
-                |field: &&FieldInfo| field.value_in(&a.fields) != field.value_in(&b.fields);
-            found.extend(
-                info.fields
-                    .iter()
-                    .filter(differs)
-                    .map(|field| Aspect::Field(id, field.id)),
-            );
+    match (a, b) {
+        (Some(a), Some(b)) => {
+            let set = sorted(a.fields.iter().chain(&b.fields).map(|(field, _)| *field));
+            let differing = set.filter(|field| value_in(a, *field) != value_in(b, *field));
+            found.extend(differing.map(|field| Aspect::Field(id, field)));
         }
-        (None, None, _) => {}
+        (None, None) => {}
         _ => found.push(Aspect::Component(id)),
     }
+}
+
+/// Each once.
+fn sorted<T: Ord>(ids: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
+    let mut ids: SmallVec<[T; 8]> = ids.collect();
+    ids.sort_unstable();
+    ids.dedup();
+    ids.into_iter()
 }

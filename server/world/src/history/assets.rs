@@ -16,6 +16,17 @@ pub(crate) fn revert_asset(edit: &Edit, state: &mut Option<Asset>) -> Result<(),
             return Err("given its uuid to another".into());
         }
         (Edit::ReplaceAsset { .. }, None) => return Err("deleted it".into()),
+        (Edit::ReplaceAsset { old, new }, Some(now))
+            if let [Some(old), Some(new), Some(present)] =
+                [&**old, &**new, &*now].map(Asset::as_type) =>
+        {
+            let mut merged = present.clone();
+            let held = merged.merge(new, old);
+            *now = merged.into_asset();
+            if !held.is_empty() {
+                return Err(format!("changed its {}", held.join(", ")));
+            }
+        }
         (Edit::ReplaceAsset { old, new }, Some(now)) => {
             let mut held = Vec::new();
             merge(&old.name, &new.name, &mut now.name, "name", &mut held);

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 use jarvig_protocol::history::{Change, Difference, EntityChange};
-use jarvig_protocol::{Asset, AssetUuid, EntityUuid, limits};
+use jarvig_protocol::{Asset, AssetUuid, EntityUuid, TypeRegistry, limits};
 
 use super::{Aspect, differences, revert};
 use crate::edit::{Edit, EntityState};
@@ -143,6 +143,7 @@ impl PastRevision {
         &self,
         present: impl Iterator<Item = EntityState>,
         assets: impl Iterator<Item = &'a Asset>,
+        types: &TypeRegistry,
     ) -> Difference {
         let (mut changes, mut existing) = (Vec::new(), HashSet::default());
         for now in present {
@@ -151,7 +152,7 @@ impl PastRevision {
                 None => Change::Added,
                 Some(then) => match differences(&then, &now) {
                     none if none.is_empty() => continue,
-                    some => Change::Changed(some.iter().map(Aspect::to_string).collect()),
+                    some => Change::Changed(some.iter().map(|aspect| aspect.name(types)).collect()),
                 },
             };
             changes.push((now.name, now.uuid, change));

@@ -11,8 +11,8 @@ use jarvig_protocol::components::{
 use jarvig_protocol::wire::UpdateWriter;
 use jarvig_protocol::{
     AssetUuid, Class, ComponentData, ComponentList, EntityDetails, EntityReport, EntityUuid,
-    ErrorKind, FieldInfo, FrameId, LightId, MeshId, ObjectId, ProbeId, PropertyValue, Refusal,
-    SlotId, Subscription, TypeId, builtin,
+    ErrorKind, FieldId, FrameId, LightId, MeshId, ObjectId, ProbeId, PropertyValue, Refusal,
+    SlotId, Subscription, TypeId, TypeRegistry, builtin,
 };
 
 use self::ancestry::AncestorCache;
@@ -37,8 +37,8 @@ macro_rules! each_table {
         for (list, table) in ComponentList::ALL.into_iter().zip(lists) {
             each_table!(@ $table, $part, $body, Subscription::of_list(list) => table);
         }
-        for table in kinds {
-            each_table!(@ $table, $part, $body, Subscription::SCENE => table);
+        for (kind, table) in KINDS.into_iter().zip(kinds) {
+            each_table!(@ $table, $part, $body, Subscription::of_assets(kind) => table);
         }
     }};
     (@ $table:pat_param, $part:pat_param, $body:expr, $which:expr => $($name:ident)*) => {
@@ -50,7 +50,12 @@ macro_rules! each_table {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct ReplicaHashes([u64; PARTS.len()]);
 
-const PARTS: [Subscription; 3] = [Subscription::ROWS, Subscription::SCENE, Subscription::DATA];
+const PARTS: [Subscription; 4] = [
+    Subscription::NOTHING,
+    Subscription::ROWS,
+    Subscription::SCENE,
+    Subscription::DATA,
+];
 
 impl ReplicaHashes {
     pub fn of(self, subscription: Subscription) -> u64 {
@@ -134,9 +139,22 @@ impl<'a> EntityOwnership<'a> {
         Some(data)
     }
 
-    pub(crate) fn field(self, component: TypeId, field: &FieldInfo) -> Option<PropertyValue> {
+    /// One value of a component, or `unset` if that is not set.
+    pub(crate) fn field(
+        self,
+        component: TypeId,
+        field: FieldId,
+        unset: &PropertyValue,
+    ) -> Option<PropertyValue> {
         let slot = self.record.members.get(component)?;
-        self.tables.field(component, slot, field)
+        self.tables.field((component, slot), field, unset)
+    }
+
+    /// Its custom components.
+    pub(crate) fn custom(self) -> impl Iterator<Item = &'a ComponentData> {
+        let custom = self.record.members.iter().filter(|(id, _)| id.is_custom());
+        let data = self.tables.components[ComponentList::Data as usize];
+        custom.filter_map(|(_, slot)| Some(&*data.at(slot)?.1.data))
     }
 
     /// The entity's persistent state.
@@ -183,6 +201,23 @@ impl SceneWorld {
     /// The entities.
     pub fn registry(&self) -> &EntityRegistry {
         &self.registry
+    }
+
+    /// The built-in types, and the world's own.
+    pub fn types(&self) -> &TypeRegistry {
+        &self.assets.indexes.types
+    }
+
+    /// Whether a field exists and can hold a value, and the assets that the value names are there.
+    pub(crate) fn takes(&self, component: TypeId, field: FieldId, value: &PropertyValue) -> bool {
+        let field = self
+            .types()
+            .get(component)
+            .and_then(|info| info.field(field));
+        field.is_some_and(|field| {
+            let suits = |asset| self.assets.suits(asset, field.kind.asset_kind());
+            field.kind.check(value.clone()).is_ok() && value.assets().into_iter().all(suits)
+        })
     }
 
     /// How many entities there are, drawn or not.
@@ -523,13 +558,6 @@ impl SceneWorld {
 }
 
 type ParentLink = (EntityHandle, EntityUuid);
-
-/// The name of a component type, for a message.
-pub fn type_name(component: TypeId) -> &'static str {
-    registry()
-        .get(component)
-        .map_or("an unknown component", |info| &info.name)
-}
 
 /// How a message names an entity or an asset.
 pub(crate) struct Named<'a, Id>(pub &'a str, pub Id);

@@ -22,7 +22,7 @@ pub(crate) struct Component {
     list: ComponentList,
     pub entity: EntityUuid,
     frame: FrameId,
-    /// Without the fields that have their defaults, so that a new field changes no world's hash.
+    /// Without the fields that are unset, so that a new field changes no world's hash.
     pub data: Arc<ComponentData>,
     pub recaptures: u32,
 }
@@ -53,6 +53,7 @@ impl Record for Component {
 }
 
 /// Each asset that a component names, with the entity and the field that do.
+/// A custom component also names its type's asset, under a field that no custom type has.
 #[derive(Default, PartialEq)]
 struct AssetUses(BTreeSet<(AssetUuid, EntityUuid, TypeId, FieldId)>);
 
@@ -64,11 +65,18 @@ impl AssetUses {
         })
     }
 
+    fn of_type(component: &Component) -> Option<(AssetUuid, EntityUuid, TypeId, FieldId)> {
+        let id = component.data.type_id;
+        (id.is_custom()).then(|| (id.asset(), component.entity, id, FieldId(0)))
+    }
+
     fn follow(&mut self, old: Option<&Component>, new: Option<&Component>) {
-        for named in old.into_iter().flat_map(Self::of) {
+        let [old_type, new_type] = [old, new].map(|component| Self::of_type(component?));
+        let is_other = old_type != new_type;
+        for named in (old.into_iter().flat_map(Self::of)).chain(old_type.filter(|_| is_other)) {
             self.0.remove(&named);
         }
-        self.0.extend(new.into_iter().flat_map(Self::of));
+        (self.0).extend((new.into_iter().flat_map(Self::of)).chain(new_type.filter(|_| is_other)));
     }
 }
 
@@ -129,33 +137,47 @@ impl Components {
 
     /// An entity whose component names an asset, and the field that does.
     pub fn user_of(&self, asset: AssetUuid) -> Option<(EntityUuid, (TypeId, FieldId))> {
-        let first = (asset, EntityUuid::MIN, TypeId(0), FieldId(0));
-        let &(named, entity, component, field) = self.uses.0.range(first..).next()?;
-        (named == asset).then_some((entity, (component, field)))
+        self.users_of(asset).next()
+    }
+
+    /// All of them. For a custom type's asset, those are the entities that have the type.
+    pub fn users_of(
+        &self,
+        asset: AssetUuid,
+    ) -> impl Iterator<Item = (EntityUuid, (TypeId, FieldId))> {
+        let uses = self
+            .uses
+            .0
+            .range((asset, EntityUuid::MIN, TypeId(0), FieldId(0))..);
+        let own = uses.take_while(move |(named, ..)| *named == asset);
+        own.map(|&(_, entity, component, field)| (entity, (component, field)))
     }
 
     /// The assets that the components refer to. `None` if a recount disagrees with the index of
     /// uses.
     pub fn audited_uses(&self) -> Option<impl Iterator<Item = AssetUuid>> {
+        let mut listed = AssetUses::default();
         let records = self.tables.iter().flat_map(|table| table.iter());
-        let listed = AssetUses(
-            records
-                .flat_map(|(_, record)| AssetUses::of(record))
-                .collect(),
-        );
+        records.for_each(|(_, record)| listed.follow(None, Some(record)));
         (listed == self.uses).then(|| listed.0.into_iter().map(|(asset, ..)| asset))
     }
 }
 
 /// `None` if its type lacks a field, or has it with another sort of value. Ranges are for commands
 /// to check, since a journal must replay under any later ones.
+/// A custom type may change later in the same step, so its values are for the transaction to check.
 fn stored_form(data: &ComponentData) -> Option<ComponentData> {
+    if data.type_id.is_custom() {
+        let mut data = data.clone();
+        data.normalize();
+        return Some(data);
+    }
     let info = registry().get(data.type_id)?;
     let fits = data.fields.iter().all(|(id, value)| {
         (info.field(*id)).is_some_and(|field| discriminant(&field.default) == discriminant(value))
     });
     let mut data = fits.then(|| data.clone())?;
-    info.normalize(&mut data.fields);
+    data.normalize();
     Some(data)
 }
 

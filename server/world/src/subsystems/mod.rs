@@ -7,8 +7,8 @@ mod terrains;
 
 use jarvig_protocol::components::{Block, Described, MeshRenderer, Terrain, Transform, registry};
 use jarvig_protocol::{
-    AssetUuid, ComponentData, ComponentList, EntityUuid, FieldId, FieldInfo, FrameId,
-    PropertyValue, SlotId, TypeId,
+    AssetUuid, ComponentData, ComponentList, EntityUuid, FieldId, FrameId, PropertyValue, SlotId,
+    TypeId,
 };
 
 pub(crate) use self::components::{Component, Components, LISTS};
@@ -38,6 +38,7 @@ impl Storage {
             Transform::TYPE => Some(Self::Frames),
             MeshRenderer::TYPE | Block::TYPE => Some(Self::Objects),
             Terrain::TYPE => Some(Self::Terrains),
+            custom if custom.is_custom() => Some(Self::List(ComponentList::Data)),
             other => {
                 let info = registry().get(other).filter(|info| info.is_component)?;
                 ComponentList::of(info.class).map(Self::List)
@@ -78,13 +79,19 @@ impl SubsystemTables<'_> {
         })
     }
 
-    /// One value of a component.
-    pub fn field(self, component: TypeId, slot: u32, field: &FieldInfo) -> Option<PropertyValue> {
-        if component == Transform::TYPE {
-            return self.frames.at(slot)?.1.local.get(field.id);
+    /// One value of a component, or `unset` if that is not set.
+    pub fn field(
+        self,
+        (component, slot): (TypeId, u32),
+        field: FieldId,
+        unset: &PropertyValue,
+    ) -> Option<PropertyValue> {
+        let pick = |data: &ComponentData| data.get(field).unwrap_or(unset).clone();
+        match Storage::of(component)? {
+            Storage::Frames => self.frames.at(slot)?.1.local.get(field),
+            Storage::List(list) => Some(pick(&self.components[list as usize].at(slot)?.1.data)),
+            Storage::Objects | Storage::Terrains => Some(pick(&self.read(component, slot)?.1)),
         }
-        let (_, data) = self.read(component, slot)?;
-        Some(field.value_in(&data.fields).clone())
     }
 
     /// The ids in a list of those of `members` that are kept there.

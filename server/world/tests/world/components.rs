@@ -35,7 +35,11 @@ fn another(kind: &FieldKind) -> PropertyValue {
         }
         FieldKind::Text => String::from("other").into(),
         FieldKind::List(kind) => PropertyValue::List(vec![another(kind)]),
-        FieldKind::ColorAlpha | FieldKind::Texture | FieldKind::Unknown => {
+        FieldKind::ColorAlpha
+        | FieldKind::Entity
+        | FieldKind::OptionalAsset(_)
+        | FieldKind::Texture
+        | FieldKind::Unknown => {
             panic!("no component has a {kind:?}")
         }
     }
@@ -254,7 +258,7 @@ fn a_payload_keeps_the_transform_that_is_there() {
 #[test]
 fn a_reserved_component_name_is_unsupported() {
     let target = EntityUuid::random().to_string();
-    for name in ["Camera", "Collider", "RigidBody", "AudioSource", "Script"] {
+    for name in ["RigidBody", "AudioSource", "Script"] {
         for request in [
             json!({"op": "AddComponent", "target": target, "component": name}),
             json!({"op": "CreateEntity", "components": {name: {}}}),

@@ -1,110 +1,10 @@
-//! The type registry: what each component and material holds, and which values it takes.
+//! The kinds of field, and which values each takes.
 
 use serde::{Deserialize, Serialize};
 
 use crate::number::{all_within, within};
 use crate::text::excerpt;
-use crate::{AssetKind, Class, FieldId, Fields, PropertyValue, TypeId, limits};
-
-/// Every type that a server knows. It sends this to each client.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct TypeRegistry {
-    /// In the order that the inspector shows them.
-    #[serde(with = "jarvig_codec::prefixed_items")]
-    pub types: Vec<TypeInfo>,
-    /// Component names that are set aside and cannot be added.
-    pub reserved: Vec<String>,
-}
-
-impl TypeRegistry {
-    /// The type with this id.
-    #[inline]
-    pub fn get(&self, id: TypeId) -> Option<&TypeInfo> {
-        self.types.iter().find(|info| info.id == id)
-    }
-
-    /// The type with this name.
-    pub fn named(&self, name: &str) -> Option<&TypeInfo> {
-        self.types.iter().find(|info| info.name == name)
-    }
-}
-
-/// One component or material type.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct TypeInfo {
-    /// Its number.
-    pub id: TypeId,
-    /// Its name in JSON.
-    pub name: String,
-    /// Whether an entity can have it. A material is described here but is an asset.
-    pub is_component: bool,
-    /// The outliner class that it gives an entity. A component with a class is a payload; all others
-    /// but Transform are data.
-    pub class: Option<Class>,
-    /// Its fields.
-    #[serde(with = "jarvig_codec::prefixed_items")]
-    pub fields: Vec<FieldInfo>,
-}
-
-impl TypeInfo {
-    /// The field with this id.
-    #[inline]
-    pub fn field(&self, id: FieldId) -> Option<&FieldInfo> {
-        self.fields.iter().find(|field| field.id == id)
-    }
-
-    /// Fields in their stored form: in order, with the last value of each, and without defaults.
-    pub fn normalize(&self, fields: &mut Fields) {
-        if !fields.is_sorted_by(|a, b| a.0 < b.0) {
-            fields.reverse();
-            fields.sort_by_key(|(id, _)| *id);
-            fields.dedup_by_key(|(id, _)| *id);
-            fields.shrink_to_fit();
-        }
-        fields.retain(|(id, value)| self.field(*id).is_some_and(|i| i.default != *value));
-    }
-
-    /// The field with this name.
-    pub fn field_named(&self, name: &str) -> Option<&FieldInfo> {
-        self.fields.iter().find(|field| field.name == name)
-    }
-
-    /// Whether it is a component that only holds values, such as Tags.
-    pub fn is_data(&self) -> bool {
-        self.is_component && self.class.is_none() && self.id != TypeId::TRANSFORM
-    }
-
-    /// Whether it is a payload that stands somewhere, and so needs a Transform.
-    pub fn is_spatial_payload(&self) -> bool {
-        self.class.is_some_and(|class| class != Class::World)
-    }
-}
-
-/// One field of a type.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct FieldInfo {
-    /// Its number.
-    pub id: FieldId,
-    /// Its name in JSON.
-    pub name: String,
-    /// Which values it takes.
-    #[serde(with = "jarvig_codec::prefixed")]
-    pub kind: FieldKind,
-    /// Its unit, or nothing.
-    pub unit: String,
-    /// Its value when none is given.
-    pub default: PropertyValue,
-    /// A sentence on what it does.
-    pub description: String,
-}
-
-impl FieldInfo {
-    /// This field's value among `fields`, or its default.
-    pub fn value_in<'a>(&'a self, fields: &'a [(FieldId, PropertyValue)]) -> &'a PropertyValue {
-        let given = fields.iter().rfind(|(id, _)| *id == self.id);
-        given.map_or(&self.default, |(_, value)| value)
-    }
-}
+use crate::{AssetKind, PropertyValue, limits};
 
 /// Which values a field takes. Bounds are inclusive.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -142,6 +42,10 @@ pub enum FieldKind {
     Text,
     /// A list of values of this kind, which is no list itself.
     List(ItemKind),
+    /// An entity, or none.
+    Entity,
+    /// An asset of this kind or of any, or none.
+    OptionalAsset(Option<AssetKind>),
     /// A kind that only a newer server knows.
     #[default]
     Unknown,
@@ -192,6 +96,8 @@ impl FieldKind {
         use PropertyValue as V;
         Ok(match (self, value) {
             (Self::Bool, value @ V::Bool(_)) | (Self::Asset(_), value @ V::Asset(_)) => value,
+            (Self::Entity, value @ (V::Entity(_) | V::Null)) => value,
+            (Self::OptionalAsset(_), value @ (V::Asset(_) | V::Null)) => value,
             (&Self::Int { min, max }, V::Int(n)) if (min..=max).contains(&n) => V::Int(n),
             (Self::IntChoice(choices), V::Int(n)) if choices.contains(&n) => V::Int(n),
             (Self::Int { .. } | Self::IntChoice(_), V::Int(n)) => {
@@ -254,6 +160,12 @@ impl FieldKind {
     pub fn expected(&self) -> String {
         match self {
             Self::Bool => "true or false".into(),
+            Self::Int {
+                min: i64::MIN,
+                max: i64::MAX,
+            } => "a whole number".into(),
+            Self::Int { min, max: i64::MAX } => format!("a whole number of {min} or more"),
+            Self::Int { min: i64::MIN, max } => format!("a whole number of {max} or less"),
             Self::Int { min, max } => format!("a whole number from {min} to {max}"),
             Self::IntChoice(choices) => {
                 let choices: Vec<String> = choices.iter().map(i64::to_string).collect();
@@ -271,17 +183,46 @@ impl FieldKind {
             Self::Heights => format!("tiles of heights within ±{} m", limits::TERRAIN_HEIGHT),
             Self::Text => "text".into(),
             Self::List(kind) => format!("a list, with each item {}", kind.expected()),
+            Self::Entity => "the uuid of an entity, or null".into(),
+            Self::OptionalAsset(Some(kind)) => format!("the uuid of a {kind}, or null"),
+            Self::OptionalAsset(None) => "the uuid of an asset, or null".into(),
             Self::Unknown => "a value that only a newer version of JARVIG can write".into(),
         }
     }
 
-    /// The kind of asset that values of this kind name, if any.
+    /// The default of a custom field that gives none: empty, white, the first option, or as near
+    /// to zero as its range allows.
+    pub fn plain_value(&self) -> PropertyValue {
+        match *self {
+            Self::Bool => false.into(),
+            Self::Int { min, max } => min.max(0).min(max).into(),
+            Self::Float { min, max } => min.max(0.0).min(max).into(),
+            Self::Vector { min, max } => [min.max(0.0).min(max); 3].into(),
+            Self::Color { max } => [max.min(1.0); 3].into(),
+            Self::Choice(ref options) => options.first().cloned().unwrap_or_default().into(),
+            Self::Text => String::new().into(),
+            Self::List(_) => PropertyValue::List(Vec::new()),
+            _ => PropertyValue::Null,
+        }
+    }
+
+    /// The kind of a list's items, or else this kind.
+    pub fn item(&self) -> &Self {
+        match self {
+            Self::List(kind) => kind,
+            single => single,
+        }
+    }
+
+    /// The kind of asset that values of this kind must name, if there is one.
     pub fn asset_kind(&self) -> Option<AssetKind> {
         match self {
             Self::Asset(kind) | Self::Assets(kind) => Some(*kind),
             Self::Texture => Some(AssetKind::Texture),
             Self::List(kind) => kind.asset_kind(),
+            Self::OptionalAsset(kind) => *kind,
             Self::Bool
+            | Self::Entity
             | Self::Int { .. }
             | Self::IntChoice(_)
             | Self::Float { .. }

@@ -1,0 +1,226 @@
+//! Finding what is probably a mistake in a level.
+
+use std::cell::LazyCell;
+use std::collections::hash_map::Entry;
+
+use foldhash::{HashMap, HashSet};
+use glam::DAffine3;
+use jarvig_protocol::components::{Described, Transform};
+use jarvig_protocol::problems::{Problem, ProblemKind, Problems};
+use jarvig_protocol::{
+    Asset, AssetKind, AssetUuid, Command, ComponentData, EntityUuid, FieldKind, PropertyValue,
+    digest, limits,
+};
+
+use crate::registry::{EntityHandle, EntityRecord};
+use crate::scene::{EntityOwnership, Named};
+use crate::view::WorldView;
+
+/// Copies that are closer than this, in metres, stand in one place.
+const SAME_PLACE: f64 = 1e-4;
+
+/// The problems found so far. Past the limit they are only counted.
+#[derive(Default)]
+struct Findings {
+    listed: Vec<(EntityHandle, Problem)>,
+    count: u64,
+}
+
+impl Findings {
+    fn add(
+        &mut self,
+        (handle, record): (EntityHandle, &EntityRecord),
+        kind: ProblemKind,
+        describe: impl FnOnce(Named<'_, EntityUuid>) -> (String, Option<(&'static str, Command)>),
+    ) {
+        self.count += 1;
+        if self.listed.len() < limits::PROBLEMS {
+            let (message, fix) = describe(Named(&record.name, record.uuid));
+            let (entity, fix) = (
+                record.uuid,
+                fix.map(|(label, command)| (label.into(), vec![command])),
+            );
+            self.listed.push((
+                handle,
+                Problem {
+                    entity,
+                    kind,
+                    message,
+                    fix,
+                },
+            ));
+        }
+    }
+}
+
+impl WorldView {
+    /// It walks all entities.
+    pub fn problems(&self) -> Problems {
+        let mut found = Findings::default();
+        self.check_fields(&mut found);
+        self.check_textures(&mut found);
+        self.check_duplicates(&mut found);
+        let order = self.in_outliner_order(found.listed.iter().map(|(handle, _)| *handle));
+        let places: HashMap<_, _> = order.into_iter().zip(0usize..).collect();
+        let mut listed: Vec<_> = found
+            .listed
+            .into_iter()
+            .map(|(_, problem)| problem)
+            .collect();
+        listed.sort_by_key(|problem| places.get(&problem.entity));
+        Problems {
+            listed,
+            count: found.count,
+        }
+    }
+
+    fn owns<'a>(&'a self, record: &'a EntityRecord) -> EntityOwnership<'a> {
+        EntityOwnership::new(record, self.tables())
+    }
+
+    fn check_fields(&self, found: &mut Findings) {
+        let living = LazyCell::new(|| {
+            HashSet::from_iter(self.entities.iter().map(|(_, record)| record.uuid))
+        });
+        let is_broken =
+            |item: &PropertyValue| item.entities().any(|other| !living.contains(&other));
+        for entity @ (_, record) in self.entities.iter() {
+            let described = |data: &ComponentData| self.types.get(data.type_id);
+            for (data, info) in
+                (self.owns(record).custom()).filter_map(|data| Some((data, described(data)?)))
+            {
+                for field in &info.fields {
+                    let value = data.get(field.id).unwrap_or(&field.default);
+                    if let Some(other) = value.entities().find(|other| !living.contains(other)) {
+                        found.add(entity, ProblemKind::BrokenReference, |name| {
+                            let whole = value.items().iter().filter(|item| !is_broken(item));
+                            let clear = Command::SetProperty {
+                                target: record.uuid,
+                                component: info.id,
+                                field: field.id,
+                                value: match field.kind {
+                                    FieldKind::List(_) => {
+                                        PropertyValue::List(whole.cloned().collect())
+                                    }
+                                    _ => PropertyValue::Unset,
+                                },
+                            };
+                            let message = format!(
+                                "{}.{} of {name} refers to {other}, which does not exist",
+                                info.name, field.name
+                            );
+                            (message, Some(("Clear the reference", clear)))
+                        });
+                    }
+                    if field.required && field.is_empty(data.get(field.id)) {
+                        let describe = |name: Named<'_, _>| {
+                            (
+                                format!(
+                                    "{}.{} of {name} is required, and empty",
+                                    info.name, field.name
+                                ),
+                                None,
+                            )
+                        };
+                        found.add(entity, ProblemKind::RequiredField, describe);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Each placeholder is reported once, at an entity that shows it.
+    fn check_textures(&self, found: &mut Findings) {
+        let mut placeholders: HashMap<AssetUuid, Vec<&Asset>> = HashMap::default();
+        for asset in self.assets() {
+            let needs = asset.needs();
+            let mut own: Vec<&Asset> = (needs.iter().filter_map(|need| placeholders.get(need)))
+                .flatten()
+                .copied()
+                .collect();
+            own.extend(is_placeholder(asset).then_some(asset));
+            if !own.is_empty() {
+                placeholders.insert(asset.uuid, own);
+            }
+        }
+        let mut reported = HashSet::default();
+        for entity @ (_, record) in self
+            .entities
+            .iter()
+            .take_while(|_| !placeholders.is_empty())
+        {
+            let components = self.owns(record).state().components;
+            let named = components
+                .iter()
+                .flat_map(|data| &data.fields)
+                .flat_map(|(_, value)| value.assets());
+            for texture in named.filter_map(|asset| placeholders.get(&asset)).flatten() {
+                if reported.insert(texture.uuid) {
+                    let file = texture
+                        .source
+                        .as_ref()
+                        .map_or("its model", |source| &source.file);
+                    found.add(entity, ProblemKind::PlaceholderTexture, |name| {
+                        (format!("{name} shows the texture \"{}\": put its image beside {file}, and import that again", texture.name), None)
+                    });
+                }
+            }
+        }
+    }
+
+    /// An entity that shows something is a copy if another has the same components and world pose.
+    fn check_duplicates(&self, found: &mut Findings) {
+        let parents: HashSet<_> = (self.entities.iter())
+            .filter_map(|(_, record)| record.parent_handle())
+            .collect();
+        let (mut poses, mut seen) = (
+            Vec::<DAffine3>::new(),
+            HashMap::<u128, (EntityHandle, &EntityRecord)>::default(),
+        );
+        for (mut copy @ (_, record), parent) in self.parents_first() {
+            let local = self
+                .frames
+                .get(record.frame)
+                .map(|frame| frame.local.to_affine());
+            let pose = parent.map_or(DAffine3::IDENTITY, |place| poses[place as usize])
+                * local.unwrap_or_default();
+            poses.push(pose);
+            let owns = self.owns(record);
+            let is_shown = owns.class().is_some() || owns.custom().next().is_some();
+            if !is_shown || !owns.has(Transform::TYPE) {
+                continue;
+            }
+            let mut components = owns.state().components;
+            components.retain(|data| data.type_id != Transform::TYPE);
+            let place = pose.to_cols_array().map(|x| (x / SAME_PLACE).round() + 0.0);
+            let original = match seen.entry(digest::hash128(0, &(place, components))) {
+                Entry::Vacant(entry) => {
+                    entry.insert(copy);
+                    continue;
+                }
+                Entry::Occupied(entry) => entry.into_mut(),
+            };
+            // The later in order is the copy, whichever slot it has.
+            if copy.1.order < original.1.order {
+                std::mem::swap(&mut copy, original);
+            }
+            let original = Named(&original.1.name, original.1.uuid);
+            found.add(copy, ProblemKind::Duplicate, |name| {
+                let delete = Command::DestroyEntity {
+                    target: copy.1.uuid,
+                };
+                let fix = (!parents.contains(&copy.0)).then_some(("Delete the copy", delete));
+                (
+                    format!("{name} is an exact copy of {original}, in the same place"),
+                    fix,
+                )
+            });
+        }
+    }
+}
+
+/// A placeholder's place in its file is that of its texture, and then its role.
+fn is_placeholder(asset: &Asset) -> bool {
+    let place = asset.source.as_ref().map_or("", |source| &source.place);
+    asset.content.kind() == AssetKind::Texture && place.matches('/').count() == 2
+}
