@@ -10,6 +10,7 @@ use egui::{
     Color32, Context, FontData, FontDefinitions, FontFamily, FontId, FontTweak, Margin, Shadow,
     Stroke, Style, TextStyle, Theme, vec2,
 };
+use jarvig_protocol::TypeInfo;
 
 /// Behind the bars, and inside text fields.
 pub const BACKDROP: Color32 = Color32::from_rgb(0x0f, 0x10, 0x13);
@@ -63,6 +64,20 @@ const COLLEAGUES: [Color32; 8] = [
     Color32::from_rgb(0xd2, 0x9b, 0xf0),
 ];
 
+/// Custom types that have no colour of their own.
+const TYPES: [Color32; 10] = [
+    Color32::from_rgb(0xf2, 0x8b, 0x50),
+    Color32::from_rgb(0xe8, 0xcb, 0x4f),
+    Color32::from_rgb(0xa6, 0xd4, 0x55),
+    Color32::from_rgb(0x4f, 0xcf, 0x9a),
+    Color32::from_rgb(0x45, 0xc8, 0xd6),
+    Color32::from_rgb(0x62, 0xa5, 0xf7),
+    Color32::from_rgb(0xc5, 0x8a, 0xf2),
+    Color32::from_rgb(0xee, 0x7f, 0xcf),
+    Color32::from_rgb(0xf2, 0x7d, 0x92),
+    Color32::from_rgb(0xc9, 0xa8, 0x82),
+];
+
 /// Between things that belong together.
 pub const GAP: f32 = 4.0;
 /// Between a panel's edge and its content.
@@ -107,6 +122,11 @@ pub fn display() -> FontId {
 pub fn colleague(name: &str) -> Color32 {
     let hash = (name.bytes()).fold(0, |hash, byte| (hash * 53 + usize::from(byte)) % 65_521);
     COLLEAGUES[hash % COLLEAGUES.len()]
+}
+
+/// A custom type's colour: its own, or else one that follows from its id, and so outlasts a rename.
+pub fn type_color(info: &TypeInfo) -> Color32 {
+    (info.marker.color).map_or(TYPES[usize::from(info.id.0) % TYPES.len()], swatch)
 }
 
 /// A linear colour of any brightness, as the screen can show it.
