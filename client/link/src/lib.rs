@@ -65,6 +65,7 @@ pub use jarvig_protocol::{
     ErrorKind, FieldId, FieldInfo, FieldKind, Fields, Invite, InviteError, Outcome, PropertyValue,
     Refusal, TypeId, TypeInfo, TypeRegistry, components,
     json::request_from_json,
+    prefab::{Overrides, Property},
     printable,
     terrain::{Brush, Stroke},
     wire::{Role, Status, Tool, User, WorldSummary},

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use glam::DAffine3;
 use jarvig_link::{Event, Link, Replica};
 use jarvig_protocol::components::{Described, Transform};
-use jarvig_protocol::json::{components_to_json, value_to_json};
+use jarvig_protocol::json::{components_to_json, instance_report_to_json, value_to_json};
 use jarvig_protocol::or_unnamed;
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::wire::{Query, User};
@@ -108,6 +108,10 @@ fn tree_order(replica: &Replica) -> impl Iterator<Item = (usize, &EntityOutlineI
 pub fn show(link: &mut Link, uuid: EntityUuid, out: &mut Output) -> Result<()> {
     let lineage = link.reports(Query::Lineage(uuid))?;
     let entity = lineage.first().context("the server sent no entity")?;
+    let belongs = entity.details.is_part() || entity.details.instance().is_some();
+    let instance = belongs.then(|| link.instance(uuid)).transpose()?.flatten();
+    let prefab =
+        json!(instance.map(|report| instance_report_to_json(link.replica().types(), &report)));
     let (details, replica) = (&entity.details, link.replica());
     // World Settings is nowhere; a folder is where its parent is.
     let downward = lineage.iter().rev();
@@ -124,6 +128,7 @@ pub fn show(link: &mut Link, uuid: EntityUuid, out: &mut Output) -> Result<()> {
             "parent": details.parent.map(|parent| parent.to_string()),
             "world_position": world_position,
             "locked_by": entity.locked_by,
+            "prefab": prefab,
             "components": components_to_json(replica.types(), &details.components),
         }));
     }
@@ -139,6 +144,34 @@ pub fn show(link: &mut Link, uuid: EntityUuid, out: &mut Output) -> Result<()> {
     if pose.is_some() {
         let position = plain(&world_position);
         out.line(format_args!("  {:16}{position} m", "world position"))?;
+    }
+    if !prefab.is_null() {
+        out.line(format_args!(
+            "  {:16}{}, placed as {}",
+            "prefab",
+            plain(&prefab["asset"]),
+            plain(&prefab["root"])
+        ))?;
+    }
+    for found in prefab["overrides"].as_array().into_iter().flatten() {
+        let what = match (&found["component"], &found["field"]) {
+            (Value::String(component), Value::String(field)) => format!("{component}.{field}"),
+            (Value::String(component), _) => component.clone(),
+            _ => plain(&found["kind"]),
+        };
+        let value = found
+            .get("value")
+            .map_or(String::new(), |value| format!(" = {}", plain(value)));
+        let note = if found["orphaned"] == true {
+            ", orphaned"
+        } else {
+            ""
+        };
+        out.line(format_args!(
+            "  {:16}{what}{value} ({}{note})",
+            "override",
+            plain(&found["part"])
+        ))?;
     }
     for component in &details.components {
         let Some(info) = replica.types().get(component.type_id) else {

@@ -57,6 +57,10 @@ sections! {
     TerrainChanges = 15,
     /// Custom types.
     Types = 16,
+    /// Prefabs, without their nodes.
+    Prefabs = 17,
+    /// Overrides, without their values.
+    Overrides = 18,
 }
 
 /// A record that the server streams, and that the replica hash covers.

@@ -23,6 +23,8 @@ pub struct EntityOutlineInfo {
     pub class: Option<Class>,
     /// Where the snapshot has its pose. A folder's frame is its parent's, passed through.
     pub frame: FrameId,
+    /// Whether it is a part of a prefab's instance, whose root is the nearest ancestor that is none.
+    pub is_part: bool,
 }
 
 impl EntityOutlineInfo {
@@ -40,6 +42,7 @@ impl EntityOutlineInfo {
             order: &self.order,
             class: self.class,
             frame: self.frame,
+            is_part: self.is_part,
         }
     }
 }
@@ -54,6 +57,7 @@ pub struct OutlineRow<'a> {
     pub order: &'a OrderKey,
     pub class: Option<Class>,
     pub frame: FrameId,
+    pub is_part: bool,
 }
 
 /// How the rows changed. Removals come first: a uuid may be in both lists.
@@ -88,11 +92,13 @@ impl OutlineRow<'_> {
             order,
             class,
             frame,
+            is_part,
         } = *self;
         let ([a, b], [c, d]) = (uuid_words(Some(uuid)), uuid_words(parent));
         let name = xxh3::xxh3_64(name.as_bytes());
         let order = (order.digits()).reduce(|sum, digit| hash64_words(Section::Rows, [sum, digit]));
         let (order, class) = (order.unwrap_or(0), class.map_or(0, Class::hashed));
+        let class = class | u64::from(is_part) << 32;
         let words = [a, b, name, c, d, order, class, frame.to_bits()];
         hash64_words(Section::Rows, words)
     }

@@ -95,28 +95,29 @@ mod tests {
     use jarvig_schema::{FrameId, OrderKey, SlotId};
 
     proptest! {
-        #[test]
-        fn it_holds_what_a_map_would(deltas in vec((vec(0..12u128, 0..6), vec((0..12u128, 1..99u64), 0..6)), 1..20)) {
-            let (mut table, mut map) = (RowTable::default(), BTreeMap::new());
-            let uuid = EntityUuid::from_random_bits;
-            for (removed, rows) in deltas {
-                let rows = rows.into_iter().map(|(number, serial)| EntityOutlineInfo {
-                    uuid: uuid(number),
-                    name: "".into(),
-                    parent: None,
-                    order: OrderKey::last(serial),
-                    class: None,
-                    frame: FrameId::new(0, NonZeroU32::MIN),
-                });
-                let (removed, rows) = (removed.into_iter().map(uuid).collect(), rows.collect());
-                let delta = OutlineDelta { removed, rows };
-                table.apply(&delta);
-                map.retain(|uuid, _| !delta.removed.contains(uuid));
-                map.extend(delta.rows.into_iter().map(|row| (row.uuid, row)));
-                prop_assert!((0..12).map(uuid).all(|it| table.get(it) == map.get(&it)));
-                let digest = map.values().map(Streamed::digest).fold(0, u64::wrapping_add);
-                prop_assert_eq!((table.rows().len(), table.digest()), (map.len(), digest));
+            #[test]
+            fn it_holds_what_a_map_would(deltas in vec((vec(0..12u128, 0..6), vec((0..12u128, 1..99u64), 0..6)), 1..20)) {
+                let (mut table, mut map) = (RowTable::default(), BTreeMap::new());
+                let uuid = EntityUuid::from_random_bits;
+                for (removed, rows) in deltas {
+                    let rows = rows.into_iter().map(|(number, serial)| EntityOutlineInfo {
+                        uuid: uuid(number),
+                        name: "".into(),
+                        parent: None,
+                        order: OrderKey::last(serial),
+                        class: None,
+                        frame: FrameId::new(0, NonZeroU32::MIN),
+    is_part: false,
+                    });
+                    let (removed, rows) = (removed.into_iter().map(uuid).collect(), rows.collect());
+                    let delta = OutlineDelta { removed, rows };
+                    table.apply(&delta);
+                    map.retain(|uuid, _| !delta.removed.contains(uuid));
+                    map.extend(delta.rows.into_iter().map(|row| (row.uuid, row)));
+                    prop_assert!((0..12).map(uuid).all(|it| table.get(it) == map.get(&it)));
+                    let digest = map.values().map(Streamed::digest).fold(0, u64::wrapping_add);
+                    prop_assert_eq!((table.rows().len(), table.digest()), (map.len(), digest));
+                }
             }
         }
-    }
 }

@@ -28,7 +28,9 @@ impl Subscription {
     pub fn of_assets(kind: AssetKind) -> Self {
         match kind {
             AssetKind::Type => Self::NOTHING,
-            AssetKind::Mesh | AssetKind::Material | AssetKind::Texture => Self::SCENE,
+            AssetKind::Mesh | AssetKind::Material | AssetKind::Texture | AssetKind::Prefab => {
+                Self::SCENE
+            }
         }
     }
 

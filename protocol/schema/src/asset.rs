@@ -1,12 +1,13 @@
-//! Meshes, textures, materials and custom types as a world records them.
+//! Meshes, textures, materials, custom types and prefabs as a world records them.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{AssetUuid, BlobHash, Fields, TypeInfo};
+use crate::prefab::Prefab;
+use crate::{AssetUuid, BlobHash, ComponentData, Fields, TypeInfo};
 
-/// A mesh, texture, material or custom type that belongs to a world.
+/// A mesh, texture, material, custom type or prefab that belongs to a world.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Asset {
     /// What components and other assets call it.
@@ -50,6 +51,8 @@ pub enum AssetContent {
     /// A [custom type](TypeInfo::into_asset). As an asset it is undone, restored and copied along
     /// with what uses it. Users see it among types, and not among assets.
     Type(#[serde(deserialize_with = "jarvig_codec::heap::boxed")] Box<TypeInfo>),
+    /// A tree of entities.
+    Prefab(Prefab),
 }
 
 impl Asset {
@@ -57,6 +60,14 @@ impl Asset {
     pub fn as_type(&self) -> Option<&TypeInfo> {
         match &self.content {
             AssetContent::Type(info) => Some(info),
+            _ => None,
+        }
+    }
+
+    /// Its tree, if it is a prefab.
+    pub fn as_prefab(&self) -> Option<&Prefab> {
+        match &self.content {
+            AssetContent::Prefab(prefab) => Some(prefab),
             _ => None,
         }
     }
@@ -70,6 +81,13 @@ impl Asset {
                 .flat_map(|(_, value)| value.assets())
                 .collect(),
             AssetContent::Texture { .. } => Vec::new(),
+            AssetContent::Prefab(prefab) => {
+                let components = prefab.nodes.iter().flat_map(|node| &node.components);
+                let mut needs: Vec<_> = components.flat_map(ComponentData::assets).collect();
+                needs.sort_unstable();
+                needs.dedup();
+                needs
+            }
             AssetContent::Type(info) => {
                 let defaults = info.fields.iter().flat_map(|field| field.default.assets());
                 defaults.chain(info.marker.model).collect()
@@ -86,6 +104,7 @@ impl AssetContent {
             Self::Texture { .. } => AssetKind::Texture,
             Self::Material(_) => AssetKind::Material,
             Self::Type(_) => AssetKind::Type,
+            Self::Prefab(_) => AssetKind::Prefab,
         }
     }
 }
@@ -101,6 +120,8 @@ pub enum AssetKind {
     Material,
     /// A custom type.
     Type,
+    /// A tree of entities.
+    Prefab,
 }
 
 impl fmt::Display for AssetKind {
@@ -110,6 +131,7 @@ impl fmt::Display for AssetKind {
             Self::Texture => "texture",
             Self::Material => "material",
             Self::Type => "type",
+            Self::Prefab => "prefab",
         })
     }
 }

@@ -7,6 +7,7 @@ use jarvig_codec::{encode_into, heap};
 use serde::{Deserialize, Serialize};
 
 use crate::access::Role;
+use crate::prefab::Overrides;
 use crate::terrain::Stroke;
 use crate::{
     Asset, AssetContent, AssetUuid, BlobHash, Class, ComponentData, EntityUuid, FieldId, FieldKind,
@@ -27,9 +28,10 @@ pub enum Command {
         parent: Option<EntityUuid>,
         components: Vec<ComponentData>,
     },
-    /// Copies an entity without its children.
+    /// Copies an entity without its children, or a prefab's instance with its parts.
     DuplicateEntity { target: EntityUuid },
-    /// Deletes an entity. Its children move to World and stay where they are.
+    /// Deletes an entity. Its children move to World and stay where they are. The parts of a
+    /// prefab's instance go with its root.
     DestroyEntity { target: EntityUuid },
     /// Copies entities and their descendants.
     DuplicateTree { targets: Vec<EntityUuid> },
@@ -153,6 +155,34 @@ pub enum Command {
     },
     /// Removes a custom type, and takes it from every entity.
     RemoveType { component: TypeId },
+    /// Makes a prefab of an entity and its descendants, which become its first instance.
+    CreatePrefab {
+        uuid: Option<AssetUuid>,
+        name: String,
+        from: EntityUuid,
+    },
+    /// Adds an instance of a prefab, last in order. Without a `name` it takes the prefab's, and the
+    /// fields of a Transform that `pose` lacks are as the prefab's root has them.
+    PlacePrefab {
+        uuid: Option<EntityUuid>,
+        prefab: AssetUuid,
+        name: Option<String>,
+        parent: Option<EntityUuid>,
+        pose: Fields,
+    },
+    /// Makes overrides and added children part of the prefab, for every instance.
+    ApplyOverrides(Overrides),
+    /// Drops overrides, and deletes added children.
+    RevertOverrides(Overrides),
+    /// Makes plain entities of an instance. Those nested in it stay instances.
+    UnpackPrefab { target: EntityUuid },
+    /// Makes an instance one of another prefab. Its overrides are kept.
+    SwapPrefab {
+        target: EntityUuid,
+        prefab: AssetUuid,
+    },
+    /// What the rest of the request does to this instance is done to its prefab.
+    EditPrefab { target: EntityUuid },
 }
 
 impl Command {
@@ -332,7 +362,7 @@ impl EntityReport {
 /// Authored entities and assets, free of every id that holds only within one server.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Content {
-    /// Textures, materials, meshes and custom types, each by uuid. Built-in assets are left out.
+    /// Textures, materials, meshes, custom types and prefabs, each by uuid. Built-in assets are left out.
     pub assets: Vec<Asset>,
     /// In tree order: each entity is followed by its descendants, and siblings are in their order.
     pub entities: Vec<EntityDetails>,
@@ -341,12 +371,18 @@ pub struct Content {
 impl Content {
     /// Whether this version understands all of its values, and so can write them to a file.
     pub fn is_known(&self) -> bool {
-        let components = self.entities.iter().flat_map(|entity| &entity.components);
+        let nodes = self
+            .assets
+            .iter()
+            .filter_map(Asset::as_prefab)
+            .flat_map(|prefab| &prefab.nodes);
+        let components = (self.entities.iter().chain(nodes)).flat_map(|entity| &entity.components);
         let materials = self.assets.iter().filter_map(|asset| match &asset.content {
             AssetContent::Material(fields) => Some(fields),
-            AssetContent::Mesh { .. } | AssetContent::Texture { .. } | AssetContent::Type(_) => {
-                None
-            }
+            AssetContent::Mesh { .. }
+            | AssetContent::Texture { .. }
+            | AssetContent::Type(_)
+            | AssetContent::Prefab(_) => None,
         });
         let mut fields = components
             .map(|data| &data.fields)

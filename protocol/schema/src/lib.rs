@@ -16,6 +16,7 @@ pub mod limits;
 mod number;
 mod order;
 pub mod play;
+pub mod prefab;
 pub mod presence;
 pub mod problems;
 pub mod search;

@@ -46,6 +46,16 @@ pub const ENTITY_COMPONENTS: usize = 256;
 pub const ENTITY_BYTES: usize = 16 << 20;
 /// The most data components in a world.
 pub const DATA_COMPONENTS: usize = 4 * ENTITIES;
+/// The most prefabs that lie within each other.
+pub const PREFAB_NESTING: usize = 32;
+/// The largest prefab, as it is encoded.
+pub const PREFAB_BYTES: usize = 48 << 20;
+/// The most memory that a prefab takes, with all that is nested in it expanded.
+pub const EXPANDED_BYTES: usize = 1 << 30;
+/// The most that the overrides of one instance take, counting 64 bytes for each beside its text and lists.
+pub const OVERRIDES_BYTES: usize = 40 << 20;
+/// The most overrides of an instance that are listed.
+pub const LISTED_OVERRIDES: usize = 20_000;
 /// The longest search, in bytes.
 pub const SEARCH_BYTES: usize = 4096;
 /// The most problems that are listed.

@@ -39,6 +39,8 @@ pub enum ProblemKind {
     PlaceholderTexture,
     /// An exact copy stands in the same place.
     Duplicate,
+    /// An override is about something that has left the prefab.
+    OrphanedOverride,
     /// A sort that only a newer server knows.
     #[serde(other)]
     Other,
@@ -51,6 +53,7 @@ impl fmt::Display for ProblemKind {
             Self::RequiredField => "required_field",
             Self::PlaceholderTexture => "placeholder_texture",
             Self::Duplicate => "duplicate",
+            Self::OrphanedOverride => "orphaned_override",
             Self::Other => "other",
         })
     }

@@ -21,6 +21,9 @@ pub enum Condition {
     Has(TypeId),
     /// It has this tag, which is in lower case.
     Tag(String),
+    /// It is the root of an instance of the prefab with this name or uuid, in lower case, or with
+    /// none of any.
+    Prefab(String),
     /// It has this component, and the field's value passes the comparison.
     Field(TypeId, FieldId, Comparison),
 }
@@ -104,6 +107,9 @@ fn condition(term: &str, types: &TypeRegistry) -> Result<Option<Condition>, Stri
     match term.split_once(':') {
         Some((key, name)) if key.eq_ignore_ascii_case("type") => {
             return Ok(Some(Condition::Has(component(name, types)?.id)));
+        }
+        Some((key, name)) if key.eq_ignore_ascii_case("prefab") => {
+            return Ok(Some(Condition::Prefab(name.to_lowercase())));
         }
         Some((key, tag)) if key.eq_ignore_ascii_case("tag") => {
             return Ok(Some(Condition::Tag(tag.to_lowercase())));

@@ -3,6 +3,7 @@
 use jarvig_codec::UnknownVariant;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::prefab::{Instance, Override};
 use crate::terrain::Heights;
 use crate::{AssetUuid, EntityUuid, FieldId, TypeId};
 
@@ -41,6 +42,9 @@ pub enum PropertyValue {
     Null,
     /// Whatever the field's default is, now or later. To set a field to this resets it.
     Unset,
+    /// What makes an entity the root of a prefab's instance. No field takes it.
+    #[doc(hidden)]
+    Instance(#[serde(deserialize_with = "jarvig_codec::heap::boxed")] Box<Instance>),
     /// A sort of value that only a newer server knows. It can be sent back as it is.
     #[doc(hidden)]
     Unknown(UnknownVariant),
@@ -69,6 +73,10 @@ impl PropertyValue {
             Self::Assets(assets) => assets.iter().flatten().copied().collect(),
             Self::Texture(Some(binding)) => vec![binding.texture],
             Self::List(items) => items.iter().flat_map(Self::assets).collect(),
+            Self::Instance(instance) => {
+                let named = instance.overrides.iter().flat_map(Override::assets);
+                named.chain([instance.prefab]).collect()
+            }
             Self::Texture(None)
             | Self::Bool(_)
             | Self::Int(_)
@@ -105,6 +113,9 @@ impl PropertyValue {
         match self {
             Self::Entity(entity) => *entity = copy_of(*entity).unwrap_or(*entity),
             Self::List(items) => items.iter_mut().for_each(|item| item.redirect(copy_of)),
+            Self::Instance(instance) => {
+                (instance.overrides.iter_mut()).for_each(|found| found.value.redirect(copy_of))
+            }
             _ => {}
         }
     }
@@ -114,6 +125,9 @@ impl PropertyValue {
     pub fn heap_bytes(&self) -> usize {
         match self {
             Self::Text(text) => text.len(),
+            Self::Instance(instance) => (instance.overrides.iter())
+                .map(|found| size_of_val(found) + found.value.heap_bytes())
+                .sum(),
             Self::Assets(assets) => size_of_val(&assets[..]),
             Self::List(items) => {
                 size_of_val(&items[..]) + items.iter().map(Self::heap_bytes).sum::<usize>()
@@ -138,6 +152,10 @@ impl PropertyValue {
     pub fn is_known(&self) -> bool {
         match self {
             Self::List(items) => items.iter().all(Self::is_known),
+            Self::Instance(instance) => instance
+                .overrides
+                .iter()
+                .all(|found| found.value.is_known()),
             other => !matches!(other, Self::Unknown(_)),
         }
     }

@@ -48,7 +48,7 @@ pub(super) fn read_page(content: &mut Content, frame: Frame<'_>) -> Result<bool,
     content.assets.extend(page.assets);
     content.entities.extend(page.entities);
     if content.entities.len() > limits::ENTITIES
-        || content.assets.len() > 3 * limits::ASSETS + limits::TYPES
+        || content.assets.len() > 4 * limits::ASSETS + limits::TYPES
     {
         let cause = "a read holds more than a world can";
         return Err(WireError::Garbled(cause.into()));

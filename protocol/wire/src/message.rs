@@ -4,6 +4,7 @@ use jarvig_scene::Subscription;
 use jarvig_schema::access::{AuditEvent, InviteSummary, Tool, User};
 use jarvig_schema::history::{Checkpoint, Difference, HistoryFilter, HistoryHead, StepSummary};
 use jarvig_schema::play::{Control, Run};
+use jarvig_schema::prefab::InstanceReport;
 use jarvig_schema::presence::{Colleague, Drag, PeerId};
 use jarvig_schema::problems::Problems;
 use jarvig_schema::{
@@ -146,6 +147,12 @@ pub enum Query {
     Find(String),
     /// Answered by [`QueryResult::Problems`].
     Problems,
+    /// How an entity belongs to a prefab's instance. Answered by [`QueryResult::Instance`].
+    Instance(EntityUuid),
+    /// These assets and all that they need. Answered by [`QueryResult::Content`].
+    AssetTrees(Vec<AssetUuid>),
+    /// The roots of a prefab's instances, up to this many. Answered by [`QueryResult::Uuids`].
+    Instances(AssetUuid, u32),
 }
 
 /// What a [`Query`] found.
@@ -173,6 +180,8 @@ pub enum QueryResult {
     Uuids(Vec<EntityUuid>),
     /// What is probably a mistake.
     Problems(Problems),
+    /// `None` for an entity that is neither a root nor a part.
+    Instance(Option<InstanceReport>),
 }
 
 /// Which entities have been locked or unlocked.

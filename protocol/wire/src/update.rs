@@ -73,6 +73,8 @@ impl Update {
             Section::Meshes => snapshot.meshes.push(decode_next(body)?),
             Section::Materials => snapshot.material_records.push(decode_next(body)?),
             Section::Textures => snapshot.textures.push(decode_next(body)?),
+            Section::Prefabs => snapshot.prefabs.push(decode_next(body)?),
+            Section::Overrides => snapshot.overrides.push(decode_next(body)?),
             Section::Types => snapshot.types.push(decode_next(body)?),
             Section::Terrains => snapshot.terrains.push(decode_next(body)?),
             Section::TerrainChanges => snapshot.terrain_changes.push(decode_next(body)?),

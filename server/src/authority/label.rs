@@ -8,6 +8,11 @@ use jarvig_world::SceneWorld;
 
 /// Call it before the commands are carried out, while what they delete still has a name.
 pub(super) fn describe(commands: &[Command], world: &SceneWorld) -> String {
+    if let [Command::EditPrefab { .. }, edits @ ..] = commands
+        && !matches!(edits, [] | [Command::EditPrefab { .. }, ..])
+    {
+        return shortened(describe(edits, world) + ", in its prefab");
+    }
     let Some(first) = commands.first() else {
         return String::new();
     };
@@ -75,6 +80,19 @@ fn describe_one(command: &Command, world: &SceneWorld) -> String {
             new,
         } if old.name != new.name => ["Rename the type ", &old.name, " to ", &new.name].concat(),
         Command::DefineType { new, .. } => ["Change the type ", &new.name].concat(),
+        Command::CreatePrefab { from, .. } => ["Make a prefab of ", name(from)].concat(),
+        Command::PlacePrefab { prefab, .. } => ["Place ", asset_name(prefab)].concat(),
+        Command::ApplyOverrides(chosen) => {
+            ["Apply the overrides of ", name(&chosen.target)].concat()
+        }
+        Command::RevertOverrides(chosen) => {
+            ["Revert the overrides of ", name(&chosen.target)].concat()
+        }
+        Command::UnpackPrefab { target } => ["Unpack ", name(target)].concat(),
+        Command::SwapPrefab { target, prefab } => {
+            ["Swap ", name(target), " for ", asset_name(prefab)].concat()
+        }
+        Command::EditPrefab { target } => ["Edit the prefab of ", name(target)].concat(),
         Command::RemoveType { component } => {
             ["Remove the type ", types.name_of(*component)].concat()
         }

@@ -147,11 +147,15 @@ impl Authority {
     }
 
     /// The first entity that these edits remove, reparent or move from under another's drag.
-    pub(super) fn first_leased(&self, id: ClientId, edits: &[Edit]) -> Option<EntityUuid> {
+    pub(super) fn first_leased<'a>(
+        &self,
+        id: ClientId,
+        edits: impl Iterator<Item = &'a Edit> + Clone,
+    ) -> Option<EntityUuid> {
         let others = self.other_presences(id);
         let mut holders = others.filter(|presence| !presence.held.is_empty());
         holders.find_map(|presence| {
-            let mut moved = edits.iter().filter_map(moved_entity);
+            let mut moved = edits.clone().filter_map(moved_entity);
             moved.find(|entity| presence.covers(*entity))
         })
     }

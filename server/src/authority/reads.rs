@@ -28,6 +28,7 @@ pub(super) fn bounded(mut query: Query) -> Result<Query, Refusal> {
     let (count, limit, unit) = match &mut query {
         Query::Existing(uuids) | Query::Children(uuids) => (uuids.len(), most, "entities"),
         Query::Trees(uuids) => (uuids.len(), most, "trees"),
+        Query::AssetTrees(uuids) => (uuids.len(), most, "assets"),
         Query::Showing(meshes, _) => (meshes.len(), most, "meshes"),
         Query::Find(search) => (search.len(), limits::SEARCH_BYTES, "bytes of search"),
         Query::History(HistoryFilter { author, limit, .. }) => {
@@ -154,6 +155,11 @@ impl Authority {
             Query::Find(search) => {
                 let view = self.session.view();
                 return later(move || view.find(&search).map(QueryResult::Uuids));
+            }
+            Query::AssetTrees(uuids) => return content(Part::AssetTrees(uuids)),
+            Query::Instance(entity) => QueryResult::Instance(world.instance_report(entity)?),
+            Query::Instances(prefab, most) => {
+                QueryResult::Uuids(world.instances(prefab).take(most as usize).collect())
             }
             Query::Problems => {
                 let view = self.session.view();

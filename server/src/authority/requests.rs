@@ -179,6 +179,13 @@ impl Authority {
             | Command::SetMaterialProperty { .. }
             | Command::DefineType { .. }
             | Command::RemoveType { .. }
+            | Command::CreatePrefab { .. }
+            | Command::PlacePrefab { .. }
+            | Command::ApplyOverrides(_)
+            | Command::RevertOverrides(_)
+            | Command::UnpackPrefab { .. }
+            | Command::SwapPrefab { .. }
+            | Command::EditPrefab { .. }
             | Command::DestroyAssets { .. } => self.edit(requester, |this| {
                 this.execute_labelled(requester, vec![command], label, store)
             }),
@@ -207,8 +214,9 @@ impl Authority {
         store: &dyn Store,
     ) -> Result<Step, Refusal> {
         let step = self.session.execute_authoring(work, store.blobs())?;
-        let locked = self.records.locks.first_changed_by(&step.edits);
-        if let Some(entity) = locked.or_else(|| self.first_leased(requester.client, &step.edits)) {
+        let guarded = self.session.world().guarded_edits(&step.edits);
+        let locked = self.records.locks.first_changed_by(guarded.clone());
+        if let Some(entity) = locked.or_else(|| self.first_leased(requester.client, guarded)) {
             // First, so that the refusal can name what the step would have deleted.
             self.session.roll_back_last();
             self.check_unlocked(entity)?;

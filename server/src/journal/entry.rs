@@ -3,8 +3,10 @@
 
 use std::sync::Arc;
 
+use jarvig_protocol::EntityDetails;
 use jarvig_protocol::access::{AuditEvent, InviteTerms};
 use jarvig_protocol::history::Checkpoint;
+use jarvig_protocol::prefab::{Instance, Override, OverrideKey, Prefab, Property, Salt};
 use jarvig_protocol::terrain::{Heights, TileId};
 use jarvig_protocol::wire::{Role, Tool};
 use jarvig_protocol::{
@@ -12,7 +14,7 @@ use jarvig_protocol::{
     ErrorKind, FieldId, FieldInfo, FieldKind, Filter, ItemKind, Marker, OrderKey, Outcome,
     PropertyValue, Refusal, Sampler, TextureBinding, TypeId, TypeInfo, Wrap,
 };
-use jarvig_world::{Counters, Edit, EntityState, Place};
+use jarvig_world::{Counters, Edit, EntityState, OverrideChange, Place};
 
 use super::codec::{Malformed, Stored, stored_by_serde, stored_enums, stored_structs};
 use super::{Author, Decision, Grant, LinkKey, LinkRecord, Stack, Stacks, Timeline};
@@ -172,6 +174,7 @@ stored_enums! {
         10 => RemoveAsset(asset),
         11 => ReplaceAsset { old, new },
         12 => Sculpt { entity, rise },
+        13 => SetOverride(change),
     }
     PropertyValue {
         1 => Bool(value),
@@ -188,6 +191,7 @@ stored_enums! {
         12 => Entity(entity),
         13 => Null,
         14 => Unset,
+        15 => Instance(instance),
         // No field takes it, so a request that holds one is refused.
         ; never Self::Unknown(_)
     }
@@ -196,7 +200,9 @@ stored_enums! {
         2 => Texture { blob, sampler },
         3 => Material(fields),
         4 => Type(info),
+        5 => Prefab(prefab),
     }
+    Property { 1 => Removed, 2 => Parent, 3 => Name, 4 => Component(id), 5 => Field(id, field), }
     FieldKind {
         1 => Bool,
         2 => Int { min, max },
@@ -212,7 +218,7 @@ stored_enums! {
         ; never Self::IntChoice(_) | Self::Scale | Self::Rotation | Self::ColorAlpha | Self::Asset(_)
             | Self::Assets(_) | Self::Texture | Self::Heights | Self::Unknown
     }
-    AssetKind { 1 => Mesh, 2 => Texture, 3 => Material, 4 => Type, }
+    AssetKind { 1 => Mesh, 2 => Texture, 3 => Material, 4 => Type, 5 => Prefab, }
     Wrap { 1 => Repeat, 2 => Mirror, 3 => Clamp, }
     Filter { 1 => Linear, 2 => Nearest, }
     Tool { 1 => Editor, 2 => Script, }
@@ -250,6 +256,12 @@ stored_structs! {
     Sampler { wrap_u, wrap_v, magnify }
     BlobHash { 0 }
     FieldInfo { id, name, kind, unit, default, description, required }
+    Prefab { nodes }
+    EntityDetails { uuid, name, parent, components }
+    Instance { prefab, salt, overrides }
+    Salt { 0 }
+    OverrideKey { source, property }
+    OverrideChange { root, part, key, old, new }
     Marker { color, label, size, model }
 }
 
@@ -273,11 +285,27 @@ stored_uuids!(EntityUuid, AssetUuid);
 fn take_list(input: &mut &[u8]) -> Result<PropertyValue, Malformed> {
     let count = u64::take(input)?;
     let item = |_| match input.first() {
-        Some(11) => Err(Malformed("a list holds a list")),
+        Some(11 | 15) => Err(Malformed("a list holds a list")),
         _ => PropertyValue::take(input),
     };
     let items: Result<_, _> = (0..count).map(item).collect();
     items.map(PropertyValue::List)
+}
+
+/// No override holds an instance, for the same reason.
+impl Stored for Override {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.key.put(out);
+        self.value.put(out);
+    }
+
+    fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
+        let key = Stored::take(input)?;
+        match input.first() {
+            Some(15) => Err(Malformed("an override holds an instance")),
+            _ => Stored::take(input).map(|value| Self { key, value }),
+        }
+    }
 }
 
 impl Stored for ItemKind {

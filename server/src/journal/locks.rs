@@ -56,9 +56,14 @@ impl Locks {
     }
 
     /// The first locked entity that these edits change. A recapture changes nothing authored.
-    pub(crate) fn first_changed_by(&self, edits: &[Edit]) -> Option<EntityUuid> {
-        let edits = if self.is_empty() { &[] } else { edits };
-        let authored = (edits.iter()).filter(|edit| !matches!(edit, Edit::Recapture { .. }));
+    pub(crate) fn first_changed_by<'a>(
+        &self,
+        edits: impl Iterator<Item = &'a Edit>,
+    ) -> Option<EntityUuid> {
+        if self.is_empty() {
+            return None;
+        }
+        let authored = edits.filter(|edit| !matches!(edit, Edit::Recapture { .. }));
         (authored.filter_map(Edit::entity)).find(|entity| self.0.contains_key(entity))
     }
 }

@@ -1,28 +1,31 @@
-//! The lists of meshes, materials, textures and custom types.
+//! The lists of meshes, materials, textures, custom types and prefabs.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
 
 use foldhash::HashMap;
 use jarvig_protocol::components::{Described, Material, registry};
+use jarvig_protocol::prefab::{Expander, Flat};
 use jarvig_protocol::snapshot::{
-    AssetRecord, MaterialRecord, MeshRecord, Removal, TextureRecord, TypeRecord,
+    AssetRecord, MaterialRecord, MeshRecord, PrefabRecord, Removal, TextureRecord, TypeRecord,
 };
 use jarvig_protocol::{
-    Asset, AssetContent, AssetKind, AssetUuid, MaterialInstanceId, SlotId, TypeRegistry, builtin,
-    digest, wire,
+    Asset, AssetContent, AssetKind, AssetUuid, MaterialInstanceId, Refusal, SlotId, TypeRegistry,
+    builtin, digest, wire,
 };
 
 use crate::edit::EditError;
 use crate::pages::Pages;
 use crate::table::{LocalId, Record, Table, TableSavepoint};
 
-/// In dependency order: each kind refers only to those before it.
-pub(crate) const KINDS: [AssetKind; 4] = [
+/// In dependency order: each kind refers only to those before it, and prefabs also to each other.
+pub(crate) const KINDS: [AssetKind; 5] = [
     AssetKind::Texture,
     AssetKind::Material,
     AssetKind::Mesh,
     AssetKind::Type,
+    AssetKind::Prefab,
 ];
 
 /// A kind's place in [`KINDS`].
@@ -64,6 +67,13 @@ impl Record for AssetEntry {
                 sampler,
             }),
             AssetContent::Type(ref info) => AssetRecord::Type(TypeRecord((**info).clone())),
+            AssetContent::Prefab(ref prefab) => AssetRecord::Prefab(PrefabRecord {
+                asset,
+                name,
+                source: self.asset.source.clone(),
+                version: digest::hash128(0, prefab) as u64,
+                needs: self.asset.needs(),
+            }),
         })
     }
 
@@ -81,6 +91,7 @@ impl Record for AssetEntry {
             AssetRecord::Material(material) => Removal::Material(material.id),
             AssetRecord::Texture(texture) => Removal::Texture(texture.asset),
             AssetRecord::Type(TypeRecord(info)) => Removal::Type(info.id),
+            AssetRecord::Prefab(prefab) => Removal::Prefab(prefab.asset),
         }
     }
 }
@@ -131,6 +142,7 @@ pub(crate) struct Assets {
     pub tables: [Table<AssetEntry>; KINDS.len()],
     by_uuid: HashMap<AssetUuid, (AssetKind, LocalId)>,
     pub indexes: Indexes,
+    expander: RefCell<Expander>,
 }
 
 impl Assets {
@@ -180,11 +192,46 @@ impl Assets {
         self.tables[rank(kind)].len().saturating_sub(built_in)
     }
 
-    /// Another asset that refers to an asset.
-    pub fn user_of(&self, asset: AssetUuid) -> Option<AssetUuid> {
-        let &(named, (rank, slot)) = self.indexes.users.range((asset, (0, 0))..).next()?;
-        let (_, user) = self.tables[rank].at(slot)?;
-        (named == asset).then_some(user.asset.uuid)
+    /// The assets that refer to one.
+    pub fn users_of(&self, asset: AssetUuid) -> impl Iterator<Item = &Asset> {
+        let uses = self
+            .indexes
+            .users
+            .range((asset, (0, 0))..)
+            .take_while(move |(named, _)| *named == asset);
+        uses.filter_map(|&(_, (rank, slot))| Some(&*self.tables[rank].at(slot)?.1.asset))
+    }
+
+    pub fn has_prefabs(&self) -> bool {
+        self.tables[KINDS.len() - 1].len() > 0
+    }
+
+    /// A prefab, and all that name it or name those.
+    pub fn with_holders(&self, prefab: AssetUuid) -> Vec<AssetUuid> {
+        let (mut all, mut seen, mut next) = (vec![prefab], BTreeSet::from([prefab]), 0);
+        while let Some(&uuid) = all.get(next) {
+            all.extend(
+                (self.users_of(uuid).map(|user| user.uuid)).filter(|user| seen.insert(*user)),
+            );
+            next += 1;
+        }
+        all
+    }
+
+    /// How many entities an instance of a prefab has.
+    pub fn count_entities(&self, prefab: AssetUuid) -> Result<usize, Refusal> {
+        (self.expander.borrow_mut()).count(prefab, &|uuid| self.get(uuid))
+    }
+
+    pub fn flatten(&self, prefab: AssetUuid) -> Result<Arc<Flat>, Refusal> {
+        (self.expander.borrow_mut()).flatten(prefab, &|uuid| self.get(uuid))
+    }
+
+    fn forget_expansions(&self, (uuid, kind): (AssetUuid, AssetKind)) {
+        if kind == AssetKind::Prefab {
+            (self.with_holders(uuid).into_iter())
+                .for_each(|uuid| self.expander.borrow_mut().forget(uuid));
+        }
     }
 
     /// The assets that other assets refer to. `None` if a recount disagrees with the index of users.
@@ -228,9 +275,10 @@ impl Assets {
             AssetContent::Type(info) if !info.id.is_custom() || info.id.asset() != uuid => {
                 return Err(EditError::Asset(uuid));
             }
-            AssetContent::Material(_) | AssetContent::Texture { .. } | AssetContent::Type(_) => {
-                Box::default()
-            }
+            AssetContent::Material(_)
+            | AssetContent::Texture { .. }
+            | AssetContent::Type(_)
+            | AssetContent::Prefab(_) => Box::default(),
         };
         let (table, asset) = (&mut self.tables[rank(kind)], Arc::new(asset));
         let old = slot.and_then(|slot| Some(table.at(slot)?.1.clone()));
@@ -238,6 +286,7 @@ impl Assets {
         let id = id.ok_or(EditError::Asset(uuid))?;
         self.by_uuid.insert(uuid, (kind, id));
         (self.indexes).follow((rank(kind), id.slot()), old.as_ref(), table.get(id));
+        self.forget_expansions((uuid, kind));
         Ok(())
     }
 
@@ -248,6 +297,7 @@ impl Assets {
 
     pub fn remove(&mut self, uuid: AssetUuid) -> Result<(), EditError> {
         let (kind, id) = self.by_uuid.remove(&uuid).ok_or(EditError::Asset(uuid))?;
+        self.forget_expansions((uuid, kind));
         let table = &mut self.tables[rank(kind)];
         (self.indexes).follow((rank(kind), id.slot()), table.get(id), None);
         table.remove(id.slot()).ok_or(EditError::Asset(uuid))
@@ -263,6 +313,12 @@ impl Assets {
                 }
                 written.push((rank, slot));
             });
+        }
+        if written
+            .iter()
+            .any(|(rank, _)| KINDS[*rank] == AssetKind::Prefab)
+        {
+            self.expander.take();
         }
         // Only now, since a uuid may have passed between tables.
         for (rank, slot) in written {

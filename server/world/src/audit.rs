@@ -1,6 +1,7 @@
 //! A full check of a world's structure, for tests and for a world just read from disk.
 
 use jarvig_protocol::components::{Described, Transform};
+use jarvig_protocol::prefab::{INSTANCE, PART};
 use jarvig_protocol::{ComponentList, FieldId, PropertyValue, SlotId};
 
 use crate::registry::{EntityHandle, EntityRecord};
@@ -24,6 +25,7 @@ impl SceneWorld {
                     .audited_uses()
                     .ok_or(miscounted)?,
             )
+            .chain(self.subsystems.overrides.audited_uses().ok_or(miscounted)?)
             .chain(self.assets.audited_uses().ok_or(miscounted)?);
         if let Some(asset) = named.find(|asset| self.assets.kind(*asset).is_none()) {
             return Err(format!("asset {asset} is named and absent"));
@@ -34,6 +36,7 @@ impl SceneWorld {
             objects,
             terrains,
             components,
+            ..
         } = &self.subsystems;
         for (_, entry) in terrains.iter() {
             let owner = |slot: &u32| Some(objects.table.at(*slot)?.1.entity);
@@ -58,7 +61,7 @@ impl SceneWorld {
                 return Err(format!("there are {found} {what} instead of {expected}"));
             }
         }
-        Ok(())
+        self.audit_instances()
     }
 
     /// Returns the number of its components, but for its Transform.
@@ -105,17 +108,16 @@ impl SceneWorld {
         for (component, slot) in record
             .members
             .iter()
-            .filter(|(id, _)| *id != Transform::TYPE)
+            .filter(|(id, _)| !matches!(*id, Transform::TYPE | PART))
         {
             let held = self.subsystems.tables().read(component, slot);
             let owned =
                 held.is_some_and(|(owner, data)| (owner, data.type_id) == (record.uuid, component));
             require(owned, "a payload's record is gone or another's")?;
-            let info = self
-                .types()
-                .get(component)
-                .ok_or("a component has no type")?;
-            let suits = info.is_data() || info.is_spatial_payload() == transform.is_some();
+            let suits = component == INSTANCE
+                || self.types().get(component).is_some_and(|info| {
+                    info.is_data() || info.is_spatial_payload() == transform.is_some()
+                });
             require(suits, "its Transform does not suit its payload")?;
             payloads += 1;
         }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use jarvig_protocol::components::{Described, Terrain};
+use jarvig_protocol::prefab::{INSTANCE, OverrideKey, PART};
 use jarvig_protocol::terrain::Heights;
 use jarvig_protocol::wire::UpdateHeader;
 use jarvig_protocol::{
@@ -59,6 +60,20 @@ pub enum Edit {
     RemoveAsset(Box<Asset>),
     /// An asset changes, and keeps its uuid and kind.
     ReplaceAsset { old: Box<Asset>, new: Box<Asset> },
+    /// An instance gains, changes or loses an override. Its entities change by edits of their own.
+    SetOverride(Box<OverrideChange>),
+}
+
+/// An override before and after; `None` if there is none.
+#[derive(Clone, Debug, PartialEq)]
+#[expect(missing_docs, reason = "the others are as an override has them")]
+pub struct OverrideChange {
+    pub root: EntityUuid,
+    /// The uuid that the entity which it is about has, or had.
+    pub part: EntityUuid,
+    pub key: OverrideKey,
+    pub old: Option<PropertyValue>,
+    pub new: Option<PropertyValue>,
 }
 
 impl Edit {
@@ -73,6 +88,7 @@ impl Edit {
             | Self::SetField { entity, .. }
             | Self::Sculpt { entity, .. }
             | Self::Recapture { entity, .. } => Some(*entity),
+            Self::SetOverride(change) => Some(change.part),
             Self::InsertAsset(_) | Self::RemoveAsset(_) | Self::ReplaceAsset { .. } => None,
         }
     }
@@ -84,6 +100,24 @@ impl Edit {
             | Self::RemoveAsset(asset)
             | Self::ReplaceAsset { new: asset, .. } => Some(asset),
             _ => None,
+        }
+    }
+
+    /// Whether it changes a prefab, an override, or what belongs to an instance.
+    pub(crate) fn concerns_prefabs(&self) -> bool {
+        let is_mark = |data: &ComponentData| matches!(data.type_id, INSTANCE | PART);
+        match self {
+            Self::InsertEntity(state) | Self::RemoveEntity(state) => {
+                state.components.iter().any(is_mark)
+            }
+            Self::InsertComponent { component, .. } | Self::RemoveComponent { component, .. } => {
+                is_mark(component)
+            }
+            Self::SetField { component, .. } => *component == INSTANCE,
+            Self::SetOverride(_) => true,
+            _ => self
+                .asset()
+                .is_some_and(|asset| asset.as_prefab().is_some()),
         }
     }
 

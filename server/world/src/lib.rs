@@ -17,6 +17,7 @@ mod id_generator;
 mod membership;
 mod pages;
 mod pose;
+mod prefabs;
 mod prefetch;
 mod problems;
 mod record;
@@ -31,7 +32,7 @@ mod template;
 mod view;
 
 pub use blobs::BlobCatalog;
-pub use edit::{Counters, Edit, EditError, EntityState, Place};
+pub use edit::{Counters, Edit, EditError, EntityState, OverrideChange, Place};
 pub use history::{BlameSearch, Conflict, PastRevision};
 pub use registry::{EntityHandle, EntityRegistry};
 pub use scene::{EntityOwnership, SceneWorld};

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use jarvig_protocol::components::registry;
+use jarvig_protocol::prefab::PART;
 use jarvig_protocol::{Class, TypeId};
 use smallvec::SmallVec;
 
@@ -13,12 +14,13 @@ const NONE: TypeId = TypeId(0);
 #[derive(Clone, Debug)]
 pub(crate) enum Membership {
     /// Nearly every entity has a Transform and one payload at most.
-    Few([TypeId; 2], [u32; 2]),
+    /// The flag stands for [`PART`], which has no record.
+    Few([TypeId; 2], [u32; 2], bool),
     Many(Arc<Vec<(TypeId, u32)>>),
 }
 
 impl Membership {
-    pub const EMPTY: Self = Self::Few([NONE; 2], [0; 2]);
+    pub const EMPTY: Self = Self::Few([NONE; 2], [0; 2], false);
 
     pub fn get(&self, component: TypeId) -> Option<u32> {
         let (_, slot) = self.iter().find(|(found, _)| *found == component)?;
@@ -29,25 +31,39 @@ impl Membership {
         let others = self.iter().filter(|(other, _)| *other != component);
         let mut all: SmallVec<[_; 4]> = others.chain(slot.map(|slot| (component, slot))).collect();
         all.sort_unstable();
-        *self = match all[..] {
-            [] => Self::EMPTY,
-            [(only, slot)] => Self::Few([only, NONE], [slot, 0]),
-            [first, second] => Self::Few([first.0, second.0], [first.1, second.1]),
+        let (few, is_part) = match &all[..] {
+            [few @ .., (PART, _)] => (few, true),
+            few => (few, false),
+        };
+        *self = match *few {
+            [] => Self::Few([NONE; 2], [0; 2], is_part),
+            [(only, slot)] => Self::Few([only, NONE], [slot, 0], is_part),
+            [first, second] => Self::Few([first.0, second.0], [first.1, second.1], is_part),
             _ => Self::Many(Arc::new(all.into_vec())),
         };
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (TypeId, u32)> {
-        (0..).map_while(|index| match self {
-            Self::Few(types, slots) => {
+        let listed = (0..).map_while(|index| match self {
+            Self::Few(types, slots, _) => {
                 Some((*types.get(index).filter(|id| **id != NONE)?, slots[index]))
             }
             Self::Many(all) => all.get(index).copied(),
-        })
+        });
+        listed.chain(matches!(self, Self::Few(.., true)).then_some((PART, 0)))
+    }
+
+    #[inline]
+    pub fn is_part(&self) -> bool {
+        match self {
+            Self::Few(.., is_part) => *is_part,
+            Self::Many(_) => self.get(PART).is_some(),
+        }
     }
 
     pub fn class(&self) -> Option<Class> {
         self.iter()
+            .take_while(|(component, _)| *component < PART)
             .filter_map(|(component, _)| registry().get(component)?.class)
             .min()
     }

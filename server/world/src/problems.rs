@@ -6,12 +6,14 @@ use std::collections::hash_map::Entry;
 use foldhash::{HashMap, HashSet};
 use glam::DAffine3;
 use jarvig_protocol::components::{Described, Transform};
+use jarvig_protocol::prefab::{Expander, OverrideKey, Overrides, Prefab, Salt};
 use jarvig_protocol::problems::{Problem, ProblemKind, Problems};
 use jarvig_protocol::{
     Asset, AssetKind, AssetUuid, Command, ComponentData, EntityUuid, FieldKind, PropertyValue,
     digest, limits,
 };
 
+use crate::history::Aspect;
 use crate::registry::{EntityHandle, EntityRecord};
 use crate::scene::{EntityOwnership, Named};
 use crate::view::WorldView;
@@ -59,6 +61,7 @@ impl WorldView {
         let mut found = Findings::default();
         self.check_fields(&mut found);
         self.check_textures(&mut found);
+        self.check_overrides(&mut found);
         self.check_duplicates(&mut found);
         let order = self.in_outliner_order(found.listed.iter().map(|(handle, _)| *handle));
         let places: HashMap<_, _> = order.into_iter().zip(0usize..).collect();
@@ -129,6 +132,47 @@ impl WorldView {
         }
     }
 
+    fn check_overrides(&self, found: &mut Findings) {
+        let (overrides, mut expander) = (self.overrides_by_root(), Expander::default());
+        let assets =
+            LazyCell::new(|| HashMap::from_iter(self.assets().map(|asset| (asset.uuid, asset))));
+        for entity @ (_, record) in self.entities.iter() {
+            let Some((instance, own)) = self
+                .owns(record)
+                .instance()
+                .zip(overrides.get(&record.uuid))
+            else {
+                continue;
+            };
+            let Ok(flat) = expander.flatten(instance.prefab, &|uuid| assets.get(&uuid).copied())
+            else {
+                continue;
+            };
+            let has = |key| own.binary_search_by_key(&key, |other| other.key).is_ok();
+            for orphan in own.iter().filter(|other| flat.is_orphaned(other, has)) {
+                found.add(entity, ProblemKind::OrphanedOverride, |name| {
+                    let OverrideKey { source, property } = orphan.key;
+                    let what = match Aspect::from(property) {
+                        Aspect::Whole => "the removal".into(),
+                        aspect => aspect.name(&self.types),
+                    };
+                    let part = Some(flat.mapping(record.uuid, instance.salt).uuid(source));
+                    let revert = Overrides {
+                        target: record.uuid,
+                        part,
+                        property: Some(property),
+                    };
+                    let message =
+                        format!("{name} overrides {what} of something that has left its prefab");
+                    (
+                        message,
+                        Some(("Drop the override", Command::RevertOverrides(revert))),
+                    )
+                });
+            }
+        }
+    }
+
     /// Each placeholder is reported once, at an entity that shows it.
     fn check_textures(&self, found: &mut Findings) {
         let mut placeholders: HashMap<AssetUuid, Vec<&Asset>> = HashMap::default();
@@ -170,9 +214,22 @@ impl WorldView {
 
     /// An entity that shows something is a copy if another has the same components and world pose.
     fn check_duplicates(&self, found: &mut Findings) {
-        let parents: HashSet<_> = (self.entities.iter())
-            .filter_map(|(_, record)| record.parent_handle())
+        let added = self
+            .entities
+            .iter()
+            .filter(|(_, record)| !record.members.is_part());
+        let is_part = |handle: &EntityHandle| {
+            self.entities
+                .get(*handle)
+                .is_some_and(|record| record.members.is_part())
+        };
+        let above = |handle: &EntityHandle| self.entities.get(*handle)?.parent_handle();
+        let holder =
+            |parent| std::iter::successors(Some(parent), above).find(|handle| !is_part(handle));
+        let parents: HashSet<_> = added
+            .filter_map(|(_, record)| holder(record.parent_handle()?))
             .collect();
+        let overrides = self.overrides_by_root();
         let (mut poses, mut seen) = (
             Vec::<DAffine3>::new(),
             HashMap::<u128, (EntityHandle, &EntityRecord)>::default(),
@@ -186,12 +243,25 @@ impl WorldView {
                 * local.unwrap_or_default();
             poses.push(pose);
             let owns = self.owns(record);
-            let is_shown = owns.class().is_some() || owns.custom().next().is_some();
-            if !is_shown || !owns.has(Transform::TYPE) {
+            let is_shown = owns.class().is_some()
+                || owns.custom().next().is_some()
+                || owns.instance().is_some();
+            if !is_shown || !owns.has(Transform::TYPE) || record.members.is_part() {
                 continue;
             }
             let mut components = owns.state().components;
             components.retain(|data| data.type_id != Transform::TYPE);
+            if let Some(instance) = components.iter_mut().find_map(ComponentData::instance_mut) {
+                instance.salt = Salt(Prefab::ROOT);
+                (instance.overrides).extend(
+                    overrides
+                        .get(&record.uuid)
+                        .into_iter()
+                        .flatten()
+                        .copied()
+                        .cloned(),
+                );
+            }
             let place = pose.to_cols_array().map(|x| (x / SAME_PLACE).round() + 0.0);
             let original = match seen.entry(digest::hash128(0, &(place, components))) {
                 Entry::Vacant(entry) => {

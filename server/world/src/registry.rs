@@ -72,6 +72,7 @@ impl EntityRecord {
             order: &self.order,
             class: self.members.class(),
             frame: self.frame,
+            is_part: self.members.is_part(),
         }
     }
 
@@ -97,6 +98,7 @@ impl Record for EntityRecord {
             order,
             class: self.members.class(),
             frame: self.frame,
+            is_part: self.members.is_part(),
         })
     }
 
@@ -110,7 +112,8 @@ impl Record for EntityRecord {
         let [[a, b], [c, d]] = [Some(self.uuid), parent].map(digest::uuid_words);
         let name = xxh3_128(self.name.as_bytes());
         let (e, f) = (name as u64, (name >> 64) as u64);
-        digest::hash128_words(1 << 32, [a, b, c, d, e, f, is_folder.into()])
+        let flags = u64::from(is_folder) | u64::from(self.members.is_part()) << 1;
+        digest::hash128_words(1 << 32, [a, b, c, d, e, f, flags])
     }
 
     fn removal(old: &EntityOutlineInfo) -> impl digest::Streamed {

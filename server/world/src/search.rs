@@ -1,8 +1,9 @@
 //! Finding the entities that match a search.
 
+use foldhash::HashMap;
 use jarvig_protocol::components::{Described, Tags};
 use jarvig_protocol::search::{Condition, Search};
-use jarvig_protocol::{EntityUuid, ErrorKind, PropertyValue, Refusal};
+use jarvig_protocol::{AssetUuid, EntityUuid, ErrorKind, PropertyValue, Refusal};
 
 use crate::registry::EntityRecord;
 use crate::scene::EntityOwnership;
@@ -14,13 +15,17 @@ impl WorldView {
     pub fn find(&self, text: &str) -> Result<Vec<EntityUuid>, Refusal> {
         let search = Search::parse(text, &self.types);
         let search = search.map_err(|cause| ErrorKind::InvalidValue.because(cause))?;
+        let prefabs = self.assets().filter(|asset| asset.as_prefab().is_some());
+        let prefabs = prefabs
+            .map(|asset| (asset.uuid, asset.name.to_lowercase()))
+            .collect();
         let matches = |text_of: fn(&EntityRecord) -> String| {
             let has_words = |record| {
                 let text = std::cell::LazyCell::new(|| text_of(record).to_lowercase());
                 search.words.iter().all(|word| text.contains(word))
             };
             let is_match = |record| {
-                let meets = |condition| self.meets(record, condition);
+                let meets = |condition| self.meets(record, condition, &prefabs);
                 search.conditions.iter().all(meets) && has_words(record)
             };
             let found = self.entities.iter().filter(|(_, record)| is_match(record));
@@ -41,7 +46,12 @@ impl WorldView {
         }))
     }
 
-    fn meets(&self, record: &EntityRecord, condition: &Condition) -> bool {
+    fn meets(
+        &self,
+        record: &EntityRecord,
+        condition: &Condition,
+        prefabs: &HashMap<AssetUuid, String>,
+    ) -> bool {
         let owns = EntityOwnership::new(record, self.tables());
         let value = |component, field| {
             record.members.get(component)?;
@@ -52,6 +62,10 @@ impl WorldView {
             )
         };
         match *condition {
+            Condition::Prefab(ref wanted) => owns.instance().is_some_and(|instance| {
+ let name = prefabs.get(&instance.prefab);
+ wanted.is_empty() || name == Some(wanted) || instance.prefab.to_string() == *wanted
+ }),
             Condition::Has(component) => owns.has(component),
             Condition::Tag(ref wanted) => value(Tags::TYPE, Tags::TAGS).is_some_and(|tags| {
                 let is_wanted = |tag: &PropertyValue| matches!(tag, PropertyValue::Text(tag) if tag.to_lowercase() == *wanted);

@@ -170,6 +170,8 @@ impl EngineSession {
         let (mut edits, mut outcome, conflicts) =
             result.inspect_err(|_| self.world.roll_back(&savepoint))?;
 
+        // An instance may have been set back to its prefab, so that nothing is left of the edits.
+        let is_exact = is_exact && !edits.iter().any(Edit::concerns_prefabs);
         // Capture counters are the one change that the authored hash leaves out.
         outcome.changed = self.world.authored_hash() != hash
             || edits

@@ -1,24 +1,29 @@
 //! A world at one revision, to read on another thread while the world moves on.
 
+use std::cell::LazyCell;
 use std::hint::black_box;
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use jarvig_protocol::components::{Block, Described, MeshRenderer, Spawn};
 use jarvig_protocol::history::Difference;
+use jarvig_protocol::prefab::Override;
 use jarvig_protocol::wire::{BaselineEntity, UpdateWriter, encode_content};
 use jarvig_protocol::{
-    Asset, ComponentList, EntityDetails, EntityUuid, ObjectId, SlotId, Subscription, TypeRegistry,
+    Asset, AssetUuid, ComponentList, EntityDetails, EntityUuid, ObjectId, SlotId, Subscription,
+    TypeRegistry,
 };
 
-use crate::assets::{AssetEntry, KINDS, authored_assets};
-use crate::edit::{Counters, Edit, EntityState};
+use crate::assets::{AssetEntry, KINDS, authored_assets, rank};
+use crate::edit::{Counters, Edit, EntityState, OverrideChange};
 use crate::history::PastRevision;
 use crate::pages::{Pages, write_slot};
 use crate::prefetch;
 use crate::registry::{EntityHandle, EntityRecord};
 use crate::scene::{EntityOwnership, ReplicaHashes, SceneWorld};
-use crate::subsystems::{Component, Frame, LISTS, Object, SubsystemTables, TerrainEntry};
+use crate::subsystems::{
+    Component, Frame, LISTS, Object, OverrideEntry, SubsystemTables, TerrainEntry,
+};
 use crate::table::Record;
 
 /// What a read of authored content covers.
@@ -27,6 +32,8 @@ pub enum Part {
     World,
     /// Every asset.
     Assets,
+    /// These assets, and those that they need.
+    AssetTrees(Vec<AssetUuid>),
     /// These entities in this order, and the assets that they need.
     Entities(Vec<EntityHandle>),
 }
@@ -45,6 +52,7 @@ pub struct WorldView {
     objects: Pages<Object>,
     terrains: Pages<TerrainEntry>,
     components: [Pages<Component>; LISTS],
+    pub(crate) overrides: Pages<OverrideEntry>,
     assets: [Pages<AssetEntry>; KINDS.len()],
 }
 
@@ -66,6 +74,7 @@ impl WorldView {
             objects: Pages::clone(&subsystems.objects.table),
             terrains: Pages::clone(&subsystems.terrains),
             components: subsystems.tables().components.map(Pages::clone),
+            overrides: Pages::clone(&subsystems.overrides.table),
             assets: assets.tables.each_ref().map(|table| Pages::clone(table)),
         }
     }
@@ -120,6 +129,9 @@ impl WorldView {
                 self.components[list].write_diff(&old.components[list], &mut out);
             }
         }
+        if wanted.has(Subscription::DATA) {
+            self.overrides.write_diff(&old.overrides, &mut out);
+        }
         out.finish();
     }
 
@@ -172,7 +184,16 @@ impl WorldView {
                 entity: probe.entity,
                 times: probe.recaptures,
             });
-        assets.chain(entities).chain(recaptures)
+        let overrides = self.overrides.iter().map(|(_, entry)| {
+            Edit::SetOverride(Box::new(OverrideChange {
+                root: entry.root,
+                part: entry.part,
+                key: entry.content.key,
+                old: None,
+                new: Some(entry.content.value.clone()),
+            }))
+        });
+        assets.chain(entities).chain(recaptures).chain(overrides)
     }
 
     /// What the inspector shows of those of these entities that it has. It walks all entities.
@@ -194,35 +215,61 @@ impl WorldView {
 
     /// The frames of a read of authored content.
     pub fn encode_content(&self, part: Part) -> Vec<u8> {
-        let state = |record| EntityOwnership::new(record, self.tables()).state();
-        let mut assets: Vec<&Asset> = self.assets().collect();
-        let records = match part {
-            Part::Assets => Vec::new(),
-            Part::World => in_tree_order(self.entities.iter().collect()),
+        let overrides = LazyCell::new(|| self.overrides_by_root());
+        let details = |record: &EntityRecord| {
+            let mut details = EntityOwnership::new(record, self.tables())
+                .state()
+                .into_details();
+            if let Some(instance) = details.instance_mut() {
+                let own = overrides.get(&record.uuid).into_iter().flatten();
+                instance.overrides.extend(own.copied().cloned());
+            }
+            details
+        };
+        let (records, mut assets): (_, Vec<&Asset>) = match part {
+            Part::Assets => (Vec::new(), self.assets().collect()),
+            Part::AssetTrees(uuids) => (Vec::new(), self.with_needs(uuids)),
+            Part::World => (
+                in_tree_order(self.entities.iter().collect()),
+                self.assets().collect(),
+            ),
             Part::Entities(handles) => {
                 let records = handles
                     .into_iter()
                     .filter_map(|handle| self.entities.get(handle));
-                let records: Vec<_> = records.collect();
-                let components = records.iter().flat_map(|record| state(record).components);
-                let mut needed = HashSet::default();
+                let (records, mut needed) = (Vec::from_iter(records), HashSet::default());
+                let components = records.iter().flat_map(|record| details(record).components);
                 components.for_each(|data| needed.extend(data.assets()));
-                for asset in assets.iter().rev() {
-                    if needed.contains(&asset.uuid) {
-                        needed.extend(asset.needs());
-                    }
-                }
-                assets.retain(|asset| needed.contains(&asset.uuid));
-                records
+                (records, self.with_needs(needed.into_iter().collect()))
             }
         };
-        for kind in assets.chunk_by_mut(|a, b| a.content.kind() == b.content.kind()) {
-            kind.sort_unstable_by_key(|asset| asset.uuid);
+        assets.sort_unstable_by_key(|asset| (rank(asset.content.kind()), asset.uuid));
+        encode_content(
+            assets.into_iter().cloned(),
+            records.into_iter().map(details),
+        )
+    }
+
+    fn with_needs(&self, mut pending: Vec<AssetUuid>) -> Vec<&Asset> {
+        let mut left: HashMap<_, _> = self.assets().map(|asset| (asset.uuid, asset)).collect();
+        let mut found = Vec::new();
+        while let Some(uuid) = pending.pop() {
+            found.extend(
+                left.remove(&uuid)
+                    .inspect(|asset| pending.extend(asset.needs())),
+            );
         }
-        let entities = records
-            .into_iter()
-            .map(|record| state(record).into_details());
-        encode_content(assets.into_iter().cloned(), entities)
+        found
+    }
+
+    /// Each instance's are sorted by key.
+    pub(crate) fn overrides_by_root(&self) -> HashMap<EntityUuid, Vec<&Override>> {
+        let mut by_root = HashMap::<_, Vec<_>>::default();
+        for (_, entry) in self.overrides.iter() {
+            by_root.entry(entry.root).or_default().push(&entry.content);
+        }
+        (by_root.values_mut()).for_each(|own| own.sort_unstable_by_key(|found| found.key));
+        by_root
     }
 
     /// The entities that have a Spawn, in the outliner's order. It walks all entities.

@@ -127,6 +127,7 @@ impl LaterServer {
             order: OrderKey::last(99),
             class: Some(Class::Other),
             frame: at,
+            is_part: false,
         };
         let block = InstanceRecord {
             object: id(),

@@ -77,6 +77,7 @@ pub fn show(
                 "Material. Drag it onto something, or double-click to assign it to the selection."
             }
             AssetKind::Type => "Type.",
+            AssetKind::Prefab => "Prefab.",
             AssetKind::Texture => "Texture. Drag it onto a material's texture in the inspector.",
         }));
     });
@@ -90,7 +91,7 @@ pub fn show(
         return Some(match kind {
             AssetKind::Mesh => intent(ContentBrowser::place, uuid),
             AssetKind::Material => intent(ContentBrowser::assign, uuid),
-            AssetKind::Texture | AssetKind::Type => inspect(Some(uuid)),
+            AssetKind::Texture | AssetKind::Type | AssetKind::Prefab => inspect(Some(uuid)),
         });
     }
     if response.gained_focus() {

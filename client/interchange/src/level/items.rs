@@ -6,7 +6,8 @@ use std::marker::PhantomData;
 use std::str::FromStr;
 
 use jarvig_protocol::components::{Described, Material};
-use jarvig_protocol::json::{components_from_json, material_from_json};
+use jarvig_protocol::json::{components_from_json, instance_from_json, material_from_json};
+use jarvig_protocol::prefab::Prefab;
 use jarvig_protocol::{
     Asset, AssetContent, AssetSource, AssetUuid, BlobHash, ComponentData, EntityDetails,
     EntityUuid, Sampler, TypeRegistry,
@@ -15,7 +16,7 @@ use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
-use super::{FILTERS, WRAPS};
+use super::{FILTERS, INSTANCE_KEY, WRAPS};
 use crate::lookup;
 use crate::report::quoted;
 
@@ -38,6 +39,8 @@ pub struct AssetText {
     mesh: Option<MeshText>,
     texture: Option<TextureText>,
     material: Option<Unique<Value>>,
+    /// Each node by its source.
+    prefab: Option<Unique<Unique<Value>>>,
 }
 
 #[derive(Deserialize)]
@@ -56,12 +59,18 @@ struct TextureText {
     magnify: Option<String>,
 }
 
-pub fn entity(types: &TypeRegistry, text: EntityText) -> Result<EntityDetails, String> {
+pub fn entity(types: &TypeRegistry, mut text: EntityText) -> Result<EntityDetails, String> {
     let name = text.name.unwrap_or_default();
     let owner = format!("entity {} ({})", quoted(&name), text.uuid.0);
+    let instance = text.components.0.shift_remove(INSTANCE_KEY);
     let components = components_from_json(types, &owner, &text.components.0);
     let mut components = components.map_err(|refusal| refusal.message)?;
     components.iter_mut().for_each(drop_defaults);
+    if let Some(given) = instance {
+        let instance = instance_from_json(types, (text.uuid.0, &owner), &given);
+        components.push(instance.map_err(|refusal| refusal.message)?.into_data());
+    }
+    components.sort_by_key(|data| data.type_id);
     components.shrink_to_fit();
     Ok(EntityDetails {
         uuid: text.uuid.0,
@@ -82,12 +91,12 @@ pub fn asset(types: &TypeRegistry, text: AssetText) -> Result<Asset, String> {
     let name = text.name.unwrap_or_default();
     let owner = format!("asset {} ({})", quoted(&name), text.uuid.0);
     let named = |cause| format!("{owner}: {cause}");
-    let content = match (text.mesh, text.texture, text.material) {
-        (Some(mesh), None, None) => AssetContent::Mesh {
+    let content = match (text.mesh, text.texture, text.material, text.prefab) {
+        (Some(mesh), None, None, None) => AssetContent::Mesh {
             blob: parse_hash(&mesh.blob).map_err(named)?,
             materials: mesh.materials.into_iter().map(|id| id.0).collect(),
         },
-        (None, Some(texture), None) => AssetContent::Texture {
+        (None, Some(texture), None, None) => AssetContent::Texture {
             blob: parse_hash(&texture.blob).map_err(named)?,
             sampler: Sampler {
                 wrap_u: choose(&WRAPS, texture.wrap_u).map_err(named)?,
@@ -95,7 +104,20 @@ pub fn asset(types: &TypeRegistry, text: AssetText) -> Result<Asset, String> {
                 magnify: choose(&FILTERS, texture.magnify).map_err(named)?,
             },
         },
-        (None, None, Some(material)) => {
+        (None, None, None, Some(nodes)) => {
+            let node = |(source, mut node): (String, Value)| {
+                node["uuid"] = source.into();
+                entity(
+                    types,
+                    serde_json::from_value(node).map_err(|error| error.to_string())?,
+                )
+            };
+            let nodes = nodes.0.into_iter().map(node).collect::<Result<_, _>>();
+            AssetContent::Prefab(Prefab {
+                nodes: nodes.map_err(named)?,
+            })
+        }
+        (None, None, Some(material), None) => {
             let fields = material_from_json(types, &owner, &material.into());
             let (type_id, fields) = (Material::TYPE, fields.map_err(|refusal| refusal.message)?);
             let mut data = ComponentData { type_id, fields };
@@ -169,7 +191,7 @@ impl<'de, V: Deserialize<'de> + Into<Value>> Visitor<'de> for Unique<V> {
 }
 
 /// A uuid.
-struct Id<T>(T);
+pub struct Id<T>(pub T);
 
 impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Id<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

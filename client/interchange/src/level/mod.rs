@@ -1,5 +1,6 @@
 //! Level text: a world as JSON that suits version control, with its blobs in a folder beside it.
 
+mod instances;
 mod items;
 mod order;
 mod read;
@@ -21,8 +22,11 @@ use crate::report::{At, Result, refuse};
 use crate::save::folder_of;
 
 const FORMAT: &str = "jarvig-level";
-/// Version 2 adds custom types. A level without any is written as version 1, which more can read.
+/// Version 2 adds custom types and prefabs. A level without any is written as version 1, which more can read.
 const VERSION: u64 = 2;
+
+/// The key among a root's components that holds its instance.
+const INSTANCE_KEY: &str = "Prefab";
 
 /// One name for all levels, so that a level can be renamed or copied within its folder, and levels
 /// side by side share their blobs.

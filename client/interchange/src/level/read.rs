@@ -5,12 +5,13 @@ use std::fmt;
 use std::path::Path;
 
 use jarvig_protocol::json::definitions_from_json;
-use jarvig_protocol::{Content, TypeInfo, TypeRegistry, decode_text, limits};
+use jarvig_protocol::{Content, EntityUuid, TypeInfo, TypeRegistry, decode_text, limits};
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::items::{Unique, asset, entity};
+use super::instances::expand;
+use super::items::{Id, Unique, asset, entity};
 use super::order::in_tree_order;
 use super::{FORMAT, VERSION};
 use crate::file::{Budget, check_encoding, read_regular};
@@ -61,7 +62,8 @@ pub fn parse_level(bytes: &[u8], types: &TypeRegistry) -> Result<Content> {
             .filter(|info| info.id.is_custom())
             .map(TypeInfo::into_asset),
     );
-    let entities = in_tree_order(entities)?;
+    let order: Vec<_> = header.order.into_iter().map(|id| id.0).collect();
+    let entities = in_tree_order(expand(entities, &assets, &order)?)?;
     Ok(Content { assets, entities })
 }
 
@@ -95,6 +97,8 @@ struct Header {
     version: Value,
     #[serde(default)]
     types: Vec<Unique<Value>>,
+    #[serde(default)]
+    order: Vec<Id<EntityUuid>>,
 }
 
 struct Level<'a>(&'a TypeRegistry);
@@ -107,13 +111,15 @@ impl<'de> Visitor<'de> for Level<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Content, A::Error> {
-        const KEYS: &[&str] = &["format", "version", "types", "assets", "entities"];
+        const KEYS: &[&str] = &["format", "version", "types", "assets", "entities", "order"];
         let (mut assets, mut entities) = (None, None);
         while let Some(key) = map.next_key::<String>()? {
             let is_repeated = match key.as_str() {
-                "format" | "version" | "types" => map.next_value::<IgnoredAny>().map(|_| false)?,
+                "format" | "version" | "types" | "order" => {
+                    map.next_value::<IgnoredAny>().map(|_| false)?
+                }
                 "assets" => {
-                    let list = List(self.0, 3 * limits::ASSETS, asset);
+                    let list = List(self.0, 4 * limits::ASSETS, asset);
                     assets.replace(map.next_value_seed(list)?).is_some()
                 }
                 "entities" => {

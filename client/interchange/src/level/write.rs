@@ -7,11 +7,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use jarvig_protocol::components::{Described, Material};
-use jarvig_protocol::json::{components_to_stored_json, value_to_json};
+use jarvig_protocol::json::{components_to_stored_json, instance_to_json, value_to_json};
 use jarvig_protocol::{Asset, AssetContent, Content, EntityDetails, FieldInfo, TypeRegistry};
 use serde_json::{Value, json};
 
-use super::{BLOB_FOLDER, FILTERS, FORMAT, VERSION, WRAPS, read_level_blob};
+use super::instances::unusual_order;
+use super::{BLOB_FOLDER, FILTERS, FORMAT, INSTANCE_KEY, VERSION, WRAPS, read_level_blob};
 use crate::lookup;
 use crate::save::{CancelCheck, Fetch, folder_of, save};
 use crate::types::write_definitions;
@@ -79,18 +80,42 @@ fn write_blobs(
 
 fn write_text(out: &mut impl Write, content: &Content, types: &TypeRegistry) -> io::Result<()> {
     let assets = content.assets.iter().filter_map(|item| asset(types, item));
-    let entities = content.entities.iter().map(|item| entity(types, item));
+    let entities = content
+        .entities
+        .iter()
+        .filter(|item| !item.is_part())
+        .map(|item| entity(types, item));
     writeln!(out, "{{\n  \"format\": \"{FORMAT}\",")?;
-    if content.types().next().is_some() {
-        writeln!(out, "  \"version\": {VERSION},")?;
+    let has_types = content.types().next().is_some();
+    let is_plain = !has_types
+        && content
+            .assets
+            .iter()
+            .all(|asset| asset.as_prefab().is_none());
+    writeln!(
+        out,
+        "  \"version\": {},",
+        if is_plain { 1 } else { VERSION }
+    )?;
+    if has_types {
         write_definitions(out, content.types())?;
         writeln!(out, ",")?;
-    } else {
-        writeln!(out, "  \"version\": 1,")?;
     }
     write_list(out, "assets", assets)?;
     writeln!(out, ",")?;
     write_list(out, "entities", entities)?;
+    let order = if is_plain {
+        Vec::new()
+    } else {
+        unusual_order(&content.entities)
+    };
+    if !order.is_empty() {
+        write!(out, ",\n  \"order\": [")?;
+        for (index, uuid) in order.iter().enumerate() {
+            write!(out, "{}\n    \"{uuid}\"", comma(index))?;
+        }
+        write!(out, "\n  ]")?;
+    }
     writeln!(out, "\n}}")
 }
 
@@ -122,37 +147,64 @@ fn write_list(
             write!(out, "{}\n      ", comma(index))?;
             serde_json::to_writer(&mut *out, name)?;
             out.write_all(b": ")?;
-            write_fields(out, value)?;
+            write_fields(out, name, value)?;
         }
         out.write_all(b"\n    }}")?;
     }
     write!(out, "\n  ]")
 }
 
-/// On one line, but for a terrain's heights, which come last and have a line for each tile. So
-/// strokes in different places merge cleanly too.
-fn write_fields(out: &mut impl Write, fields: &Value) -> io::Result<()> {
-    let Some((others, tiles)) = fields.as_object().zip(fields["heights"].as_object()) else {
-        return Ok(serde_json::to_writer(out, fields)?);
-    };
+/// On one line, but for a terrain's heights and an instance's overrides, which come last and have a
+/// line each. So strokes in different places merge cleanly too, as do overrides.
+fn write_fields(out: &mut impl Write, name: &str, fields: &Value) -> io::Result<()> {
+    let (last, lines, [open, close]): (_, Vec<String>, _) =
+        match (name, &fields["heights"], &fields["overrides"]) {
+            ("Terrain", Value::Object(tiles), _) => {
+                let line = |(id, tile)| format!("{}: {tile}", json!(id));
+                ("heights", tiles.iter().map(line).collect(), ['{', '}'])
+            }
+            (INSTANCE_KEY, _, Value::Array(overrides)) => (
+                "overrides",
+                overrides.iter().map(Value::to_string).collect(),
+                ['[', ']'],
+            ),
+            _ => return Ok(serde_json::to_writer(out, fields)?),
+        };
     out.write_all(b"{")?;
-    for (name, value) in others.iter().filter(|(name, _)| *name != "heights") {
+    for (name, value) in fields
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(name, _)| *name != last)
+    {
         write!(out, "{}:{value},", json!(name))?;
     }
-    out.write_all(b"\"heights\":{")?;
-    for (index, (id, tile)) in tiles.iter().enumerate() {
-        write!(out, "{}\n        {}: {tile}", comma(index), json!(id))?;
+    write!(out, "\"{last}\":{open}")?;
+    for (index, line) in lines.iter().enumerate() {
+        write!(out, "{}\n        {line}", comma(index))?;
     }
-    out.write_all(b"\n      }}")
+    write!(out, "\n      {close}}}")
 }
 
 fn entity(types: &TypeRegistry, entity: &EntityDetails) -> Item {
     let uuid = entity.uuid.to_string();
     let parent = entity.parent.as_ref().map(ToString::to_string);
+    let mut body = components_to_stored_json(types, &entity.components);
+    if let Some(instance) = entity.instance() {
+        // The others are its prefab's, or overrides.
+        let pose = body
+            .get("Transform")
+            .map(|pose| ("Transform", pose.clone()));
+        body = pose
+            .into_iter()
+            .chain([(INSTANCE_KEY, instance_to_json(types, entity.uuid, instance))])
+            .collect();
+    }
+    let head = json!({"uuid": uuid, "name": entity.name, "parent": parent});
     Item {
-        head: json!({"uuid": uuid, "name": entity.name, "parent": parent}),
+        head,
         key: "components",
-        body: components_to_stored_json(types, &entity.components),
+        body,
     }
 }
 
@@ -173,6 +225,15 @@ fn asset(types: &TypeRegistry, asset: &Asset) -> Option<Item> {
             ("texture", body)
         }
         AssetContent::Type(_) => return None,
+        AssetContent::Prefab(prefab) => {
+            let node = |node: &EntityDetails| {
+                let Item { head, body, .. } = entity(types, node);
+                let fields =
+                    json!({"name": head["name"], "parent": head["parent"], "components": body});
+                (node.uuid.to_string(), fields)
+            };
+            ("prefab", prefab.nodes.iter().map(node).collect())
+        }
         AssetContent::Material(fields) => {
             let field =
                 |info: &FieldInfo| (info.name.clone(), value_to_json(info.value_in(fields)));

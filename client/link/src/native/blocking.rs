@@ -4,6 +4,7 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use jarvig_protocol::play::Control;
+use jarvig_protocol::prefab::InstanceReport;
 use jarvig_protocol::problems::Problems;
 use jarvig_protocol::wire::{Query, QueryResult, Status};
 use jarvig_protocol::{
@@ -131,6 +132,15 @@ impl Link {
     /// order.
     pub fn find(&mut self, search: &str) -> Result<Vec<EntityUuid>, LinkError> {
         self.uuids(Query::Find(search.into()))
+    }
+
+    /// How an entity belongs to a prefab's instance, if it does.
+    #[doc(hidden)]
+    pub fn instance(&mut self, entity: EntityUuid) -> Result<Option<InstanceReport>, LinkError> {
+        match self.read(Query::Instance(entity))? {
+            QueryResult::Instance(report) => Ok(report),
+            _ => Err(another_question()),
+        }
     }
 
     /// What is probably a mistake in the world.

@@ -4,8 +4,8 @@ use jarvig_schema::components::Environment;
 
 use super::baseline::BaselineScene;
 use super::records::{
-    ComponentRecord, FrameMove, FrameRecord, InstanceRecord, MaterialRecord, MeshRecord, Removal,
-    TerrainChange, TerrainRecord, TextureRecord, TypeRecord,
+    ComponentRecord, FrameMove, FrameRecord, InstanceRecord, MaterialRecord, MeshRecord,
+    OverrideRecord, PrefabRecord, Removal, TerrainChange, TerrainRecord, TextureRecord, TypeRecord,
 };
 use super::resolved::{RenderLight, RenderMaterial, RenderProbe};
 
@@ -26,6 +26,8 @@ pub struct SnapshotDiff {
     pub terrains: Vec<TerrainRecord>,
     pub terrain_changes: Vec<TerrainChange>,
     pub types: Vec<TypeRecord>,
+    pub prefabs: Vec<PrefabRecord>,
+    pub overrides: Vec<OverrideRecord>,
     pub baseline_scene: Option<Box<BaselineScene>>,
     /// This and those below are for scenes that no server sends, such as a thumbnail's. The replica
     /// hash leaves them out.
@@ -51,6 +53,8 @@ impl SnapshotDiff {
             + self.terrain_changes.len()
             + self.components.len()
             + self.types.len()
+            + self.prefabs.len()
+            + self.overrides.len()
             + self.material_records.len()
             + usize::from(self.environment.is_some())
             + self

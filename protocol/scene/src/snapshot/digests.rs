@@ -5,7 +5,8 @@ use jarvig_schema::components::BlockShape;
 
 use super::records::{
     AssetRecord, ComponentRecord, FrameMove, FrameRecord, InstanceRecord, MaterialRecord,
-    MeshRecord, Removal, TerrainChange, TerrainRecord, TextureRecord, TypeRecord,
+    MeshRecord, OverrideRecord, PrefabRecord, Removal, TerrainChange, TerrainRecord, TextureRecord,
+    TypeRecord,
 };
 use crate::digest::{Section, Streamed, hash64, hash64_words, pose_words, uuid_words};
 
@@ -35,6 +36,8 @@ streamed! {
     TerrainRecord: Terrains, hashed by of_terrain;
     TerrainChange: TerrainChanges;
     TypeRecord: Types, hashed by of_type;
+    PrefabRecord: Prefabs;
+    OverrideRecord: Overrides;
 }
 
 impl Streamed for AssetRecord {
@@ -44,6 +47,7 @@ impl Streamed for AssetRecord {
             Self::Material(material) => material.section(),
             Self::Texture(texture) => texture.section(),
             Self::Type(record) => record.section(),
+            Self::Prefab(prefab) => prefab.section(),
         }
     }
 

@@ -15,7 +15,8 @@ pub use diff::SnapshotDiff;
 pub use frames::PREFETCH_BATCH;
 pub use records::{
     AssetRecord, ComponentRecord, FrameMove, FrameRecord, InstanceRecord, MaterialRecord,
-    MeshRecord, Removal, TerrainChange, TerrainRecord, TextureRecord, TypeRecord,
+    MeshRecord, OverrideRecord, PrefabRecord, Removal, TerrainChange, TerrainRecord, TextureRecord,
+    TypeRecord,
 };
 pub use resolved::{LightKind, RenderLight, RenderMaterial, RenderProbe};
 pub use scene::{ChangeCursor, Changes, RenderInstance, RenderSceneSnapshot, SnapshotError};

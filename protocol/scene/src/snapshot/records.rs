@@ -1,9 +1,10 @@
 //! The records of a snapshot, as they travel.
 
 use jarvig_schema::components::Transform;
+use jarvig_schema::prefab::Property;
 use jarvig_schema::{
-    AssetUuid, BlobHash, ComponentData, ComponentId, ComponentList, EntityUuid, Fields, FrameId,
-    MaterialInstanceId, MeshId, ObjectId, Sampler, TypeId, TypeInfo,
+    AssetSource, AssetUuid, BlobHash, ComponentData, ComponentId, ComponentList, EntityUuid,
+    Fields, FrameId, MaterialInstanceId, MeshId, ObjectId, Sampler, TypeId, TypeInfo,
 };
 use jarvig_shapes::block::BlockForm;
 use jarvig_shapes::terrain::{ChunkId, Heightfield, Heights};
@@ -145,6 +146,32 @@ pub struct TextureRecord {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TypeRecord(#[serde(with = "jarvig_codec::prefixed")] pub TypeInfo);
 
+/// A prefab. A [read](jarvig_schema::Content) gives its nodes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PrefabRecord {
+    /// Its identity.
+    pub asset: AssetUuid,
+    /// Its name.
+    pub name: String,
+    /// Where it was imported from.
+    pub source: Option<AssetSource>,
+    /// A hash of its own nodes.
+    pub version: u64,
+    /// The assets that it names.
+    pub needs: Vec<AssetUuid>,
+}
+
+/// That an instance has an override. These sort by the part that they are about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct OverrideRecord {
+    /// The uuid that the part has, or had. It may be the root's.
+    pub part: EntityUuid,
+    /// What of it is overridden.
+    pub property: Property,
+    /// The instance's root.
+    pub root: EntityUuid,
+}
+
 /// Any asset, to send. It travels as the record that it holds.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(untagged)]
@@ -154,6 +181,7 @@ pub enum AssetRecord {
     Material(MaterialRecord),
     Texture(TextureRecord),
     Type(TypeRecord),
+    Prefab(PrefabRecord),
 }
 
 /// A record that has left the snapshot.
@@ -168,4 +196,6 @@ pub enum Removal {
     Texture(AssetUuid),
     Terrain(EntityUuid),
     Type(TypeId),
+    Prefab(AssetUuid),
+    Override(OverrideRecord),
 }

@@ -1,10 +1,11 @@
 //! The scene that a client draws, kept current by diffs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::DAffine3;
 use jarvig_schema::components::{Described, Environment, Spawn, Transform};
+use jarvig_schema::prefab::Property;
 use jarvig_schema::{
     AssetUuid, ComponentList, EntityUuid, Fields, FrameId, MaterialInstanceId, MeshId,
     RenderInstanceId, SlotId, TypeId, TypeInfo,
@@ -16,8 +17,9 @@ use super::frames::FrameTree;
 use super::slots::Slots;
 use super::terrains::TerrainTable;
 use super::{
-    ComponentRecord, FrameRecord, InstanceRecord, MaterialRecord, MeshRecord, Removal, RenderLight,
-    RenderMaterial, RenderProbe, SnapshotDiff, TerrainRecord, TextureRecord, TypeRecord,
+    ComponentRecord, FrameRecord, InstanceRecord, MaterialRecord, MeshRecord, OverrideRecord,
+    PrefabRecord, Removal, RenderLight, RenderMaterial, RenderProbe, SnapshotDiff, TerrainRecord,
+    TextureRecord, TypeRecord,
 };
 use crate::digest::Streamed;
 
@@ -40,6 +42,8 @@ pub struct RenderSceneSnapshot {
     materials: Slots<RenderMaterial>,
     textures: BTreeMap<AssetUuid, TextureRecord>,
     types: BTreeMap<TypeId, TypeRecord>,
+    prefabs: BTreeMap<AssetUuid, PrefabRecord>,
+    overrides: BTreeSet<OverrideRecord>,
     environment: Option<Environment>,
     terrains: TerrainTable,
     /// By list. The lights, the probes and the environment follow from these.
@@ -80,7 +84,7 @@ pub struct ChangeCursor {
 pub struct Changes<'a> {
     /// The instances that came, went, moved or changed. One may be listed more than once.
     pub instances: &'a [RenderInstanceId],
-    /// Whether any mesh, material or texture came, went or changed.
+    /// Whether any mesh, material, texture or prefab came, went or changed.
     pub assets: bool,
 }
 
@@ -98,6 +102,8 @@ impl RenderSceneSnapshot {
             materials: Slots::default(),
             textures: BTreeMap::new(),
             types: BTreeMap::new(),
+            prefabs: BTreeMap::new(),
+            overrides: BTreeSet::new(),
             environment: None,
             terrains: TerrainTable::default(),
             components: Default::default(),
@@ -288,6 +294,29 @@ impl RenderSceneSnapshot {
         self.textures.values()
     }
 
+    /// A prefab by its uuid.
+    pub fn prefab(&self, asset: AssetUuid) -> Option<&PrefabRecord> {
+        self.prefabs.get(&asset)
+    }
+
+    /// Every prefab, placed or not.
+    pub fn prefabs(&self) -> impl Iterator<Item = &PrefabRecord> {
+        self.prefabs.values()
+    }
+
+    /// The overrides of one part of an instance, or of its root alone.
+    pub fn overrides(&self, part: EntityUuid) -> impl Iterator<Item = &OverrideRecord> {
+        let (property, root) = (Property::Removed, EntityUuid::MIN);
+        let from_there = self.overrides.range(
+            OverrideRecord {
+                part,
+                property,
+                root,
+            }..,
+        );
+        from_there.take_while(move |record| record.part == part)
+    }
+
     /// A custom type by id.
     pub fn custom_type(&self, id: TypeId) -> Option<&TypeInfo> {
         self.types.get(&id).map(|record| &record.0)
@@ -345,7 +374,7 @@ impl RenderSceneSnapshot {
     }
 
     fn change(&mut self, diff: SnapshotDiff) -> Result<(), SnapshotError> {
-        let mut assets = diff.meshes.len() + diff.textures.len();
+        let mut assets = diff.meshes.len() + diff.textures.len() + diff.prefabs.len();
         assets += diff.material_records.len() + diff.materials.len();
         let mut removed_frames = Vec::new();
         for removal in diff.removals {
@@ -363,12 +392,14 @@ impl RenderSceneSnapshot {
                     self.materials.remove(id.slot());
                 }
                 Removal::Texture(asset) => subtract(sum, self.textures.remove(&asset)),
+                Removal::Prefab(asset) => subtract(sum, self.prefabs.remove(&asset)),
+                Removal::Override(record) => subtract(sum, self.overrides.take(&record)),
                 Removal::Type(id) => subtract(sum, self.types.remove(&id)),
                 Removal::Terrain(entity) => drop(self.terrains.remove(entity)),
             }
             assets += usize::from(matches!(
                 removal,
-                Removal::Mesh(_) | Removal::Material(_) | Removal::Texture(_)
+                Removal::Mesh(_) | Removal::Material(_) | Removal::Texture(_) | Removal::Prefab(_)
             ));
         }
         self.cursor.asset_diffs += u64::from(assets > 0);
@@ -419,6 +450,14 @@ impl RenderSceneSnapshot {
         for texture in diff.textures {
             *sum = sum.wrapping_add(texture.digest());
             subtract(sum, self.textures.insert(texture.asset, texture));
+        }
+        for prefab in diff.prefabs {
+            *sum = sum.wrapping_add(prefab.digest());
+            subtract(sum, self.prefabs.insert(prefab.asset, prefab));
+        }
+        for record in diff.overrides {
+            *sum = sum.wrapping_add(record.digest());
+            subtract(sum, self.overrides.replace(record));
         }
         for record in diff.types {
             if !record.0.id.is_custom() {

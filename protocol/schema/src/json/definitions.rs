@@ -242,10 +242,15 @@ fn item_kind(keys: &mut Keys<'_, '_>, name: &str, others: &str) -> Result<FieldK
     let asset_kind = |given| {
         let (name, kinds) = (
             text(given)?,
-            [AssetKind::Mesh, AssetKind::Material, AssetKind::Texture],
+            [
+                AssetKind::Mesh,
+                AssetKind::Material,
+                AssetKind::Texture,
+                AssetKind::Prefab,
+            ],
         );
         let found = kinds.into_iter().find(|kind| kind.to_string() == name);
-        found.ok_or_else(|| "expected mesh, material or texture".to_owned())
+        found.ok_or_else(|| "expected mesh, material, texture or prefab".to_owned())
     };
     Ok(match name {
         "bool" => FieldKind::Bool,

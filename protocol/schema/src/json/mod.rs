@@ -3,6 +3,7 @@
 mod definitions;
 mod identity;
 mod play;
+mod prefab;
 mod terrain;
 mod types;
 
@@ -14,6 +15,7 @@ use serde_json::{Map, Value, json};
 pub use self::definitions::{define_types, definitions_from_json};
 pub use self::identity::{fresh_field_id, fresh_type_id};
 pub use self::play::{PlayRequest, play_request_from_json};
+pub use self::prefab::{instance_from_json, instance_report_to_json, instance_to_json};
 pub use self::types::{definition_to_json, types_to_json};
 use crate::ErrorKind::{InvalidValue, Unsupported};
 use crate::components::{Described, Material};
@@ -179,6 +181,7 @@ fn command(types: &TypeRegistry, command: &Value) -> Result<Command, Refusal> {
             })?)
             .unwrap_or_default(),
         },
+        op if prefab::OPS.contains(&op) => prefab::command(types, &mut keys)?,
         op if play::OPS.contains(&op) => {
             return Err(InvalidValue.because(format!("{op} needs a request of its own")));
         }
@@ -501,6 +504,7 @@ pub fn value_to_json(value: &PropertyValue) -> Value {
         PropertyValue::Texture(None)
         | PropertyValue::Null
         | PropertyValue::Unset
+        | PropertyValue::Instance(_)
         | PropertyValue::Unknown(_) => Value::Null,
         PropertyValue::Texture(Some(binding)) => json!({
             "texture": binding.texture.to_string(),

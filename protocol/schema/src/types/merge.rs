@@ -71,7 +71,7 @@ fn is_same_name(a: &FieldInfo, b: &FieldInfo) -> bool {
 }
 
 /// Says false if both sides have changed the value, and differently.
-fn merge<T: Clone + PartialEq>(now: &mut T, base: &T, wanted: &T) -> bool {
+pub(crate) fn merge<T: Clone + PartialEq>(now: &mut T, base: &T, wanted: &T) -> bool {
     if now == base {
         now.clone_from(wanted);
     }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::custom::Marker;
 pub use self::kind::{FieldKind, ItemKind};
+pub(crate) use self::merge::merge;
 use crate::{Class, Command, EntityDetails, EntityUuid, FieldId, PropertyValue, TypeId};
 
 /// Every type of a world: those built into its server, and its own.

@@ -18,6 +18,7 @@ pub(super) const KIND: u8 = 13;
 const ROTATED: u8 = 1;
 const SCALED: u8 = 2;
 const LONG_KEY: u8 = 4;
+const IS_PART: u8 = 8;
 /// The bits of an instance's shape.
 const CASTS_SHADOWS: u8 = 1;
 const HAS_EXTRAS: u8 = 2;

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde::de::value::U32Deserializer;
 use smallvec::SmallVec;
 
-use super::{CASTS_SHADOWS, Columns, HAS_EXTRAS, LONG_KEY, ROTATED, SCALED};
+use super::{CASTS_SHADOWS, Columns, HAS_EXTRAS, IS_PART, LONG_KEY, ROTATED, SCALED};
 use crate::WireError;
 
 /// The reason is static, so that a result is small.
@@ -201,6 +201,7 @@ impl Columns<Column<'_>> {
             order,
             class,
             frame,
+            is_part: shape & IS_PART != 0,
         })
     }
 

@@ -62,6 +62,7 @@ fn entities(count: u32) -> Vec<Entity> {
             .get(number as usize % 8)
             .copied(),
             frame,
+            is_part: false,
         };
         let local = Transform {
             position: [x, -x, 0.5],

@@ -5,7 +5,7 @@ use jarvig_scene::snapshot::InstanceRecord;
 use jarvig_schema::SlotId;
 use jarvig_schema::components::Transform;
 
-use super::{CASTS_SHADOWS, Columns, HAS_EXTRAS, LONG_KEY, ROTATED, SCALED};
+use super::{CASTS_SHADOWS, Columns, HAS_EXTRAS, IS_PART, LONG_KEY, ROTATED, SCALED};
 use crate::encode_into;
 
 /// All that a baseline says of an entity, but for its terrain and its components in lists.
@@ -76,7 +76,7 @@ impl Writer {
         (it.parents).delta(entity.parent_place.map_or(0, |place| u64::from(place) + 1));
         id(&mut it.frame_slots, &mut it.frame_generations, row.frame);
 
-        let (mut shape, mut digits) = (0, row.order.digits());
+        let (mut shape, mut digits) = (u8::from(row.is_part) * IS_PART, row.order.digits());
         it.orders.delta(digits.next().unwrap_or(0));
         if let more @ 1.. = digits.count() {
             shape |= LONG_KEY;

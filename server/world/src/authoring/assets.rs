@@ -28,7 +28,9 @@ impl Transaction<'_> {
         if self.world.assets.suits(asset, expected) {
             return Ok(());
         }
-        let noun = expected.map_or("mesh, material or texture".into(), |kind| kind.to_string());
+        let noun = expected.map_or("mesh, material, texture or prefab".into(), |kind| {
+            kind.to_string()
+        });
         Err(match self.world.assets.kind(asset) {
             Some(kind) => {
                 InvalidValue.because(format!("{place}: {asset} is a {kind}, not a {noun}"))
@@ -67,7 +69,7 @@ impl Transaction<'_> {
             return Ok(());
         }
         // The edit holds the asset twice, however short the command was.
-        self.touch(2 * wire::encode(&old).len() / ENTITY_BYTES)?;
+        self.touch(2 * wire::encoded_len(&old) / ENTITY_BYTES)?;
         self.emit(Edit::ReplaceAsset { old, new })
     }
 
@@ -110,7 +112,7 @@ impl Transaction<'_> {
         Err(InvalidOperation.because(format!("{} is in use by {user}", conflict.what)))
     }
 
-    fn editable_asset(&self, uuid: AssetUuid) -> Result<Box<Asset>, Refusal> {
+    pub(super) fn editable_asset(&self, uuid: AssetUuid) -> Result<Box<Asset>, Refusal> {
         match self.world.assets.get(uuid) {
             None => Err(NotFound.because(format!("asset {uuid} does not exist"))),
             Some(_) if builtin::is_reserved(uuid) => Err(InvalidOperation.because(format!(
@@ -121,7 +123,7 @@ impl Transaction<'_> {
     }
 
     /// Checks all of an asset but its uuid, and leaves it in its stored form.
-    fn check_content(&self, asset: &mut Asset) -> Result<(), Refusal> {
+    fn check_content(&mut self, asset: &mut Asset) -> Result<(), Refusal> {
         let source = asset
             .source
             .iter()
@@ -137,6 +139,7 @@ impl Transaction<'_> {
             return Err(InvalidOperation.because(format!("{owner}: the uuid is kept for a type")));
         }
         match &mut asset.content {
+            AssetContent::Prefab(prefab) => self.check_prefab(&owner, prefab),
             AssetContent::Type(info) => {
                 self.check_type(info)?;
                 let is_own = asset.uuid == info.id.asset() && asset.name == info.name;

@@ -36,7 +36,11 @@ impl Transaction<'_> {
     }
 
     /// A type that entities may gain and lose.
-    fn optional_type(&self, owner: impl Display, id: TypeId) -> Result<&TypeInfo, Refusal> {
+    pub(super) fn optional_type(
+        &self,
+        owner: impl Display,
+        id: TypeId,
+    ) -> Result<&TypeInfo, Refusal> {
         if id == Environment::TYPE {
             let message = format!("{owner}: an Environment cannot be added or removed");
             return Err(ProtectedEntity.because(message));
@@ -45,7 +49,7 @@ impl Transaction<'_> {
     }
 
     /// A value in its stored form, if it suits the field and the assets that it names exist.
-    fn checked_value(
+    pub(super) fn checked_value(
         &self,
         owner: impl Display,
         info: &TypeInfo,
@@ -60,7 +64,11 @@ impl Transaction<'_> {
         let place = std::fmt::from_fn(|f| write!(f, "{}.{} of {owner}", info.name, field.name));
         let value = field.kind.check(value);
         let value = value.map_err(|cause| InvalidValue.because(format!("{place}: {cause}")))?;
-        for asset in value.assets() {
+        for asset in value
+            .assets()
+            .into_iter()
+            .filter(|_| !self.prefabs.defers_assets)
+        {
             self.check_asset(&place, asset, field.kind.asset_kind())?;
         }
         Ok(value)
@@ -96,11 +104,18 @@ impl Transaction<'_> {
         let mut needs_transform = false;
         for index in 0..components.len() {
             let type_id = components[index].type_id;
-            let info = self.optional_type(&owner, type_id)?;
-            if components[..index]
+            let is_doubled = components[..index]
                 .iter()
-                .any(|data| data.type_id == type_id)
-            {
+                .any(|data| data.type_id == type_id);
+            if !is_doubled && components[index] == ComponentData::part() {
+                continue;
+            }
+            if let Some(instance) = components[index].instance_mut().filter(|_| !is_doubled) {
+                self.check_instance(&owner, instance)?;
+                continue;
+            }
+            let info = self.optional_type(&owner, type_id)?;
+            if is_doubled {
                 let message = format!("{owner} cannot have a second {}", info.name);
                 return Err(InvalidOperation.because(message));
             }

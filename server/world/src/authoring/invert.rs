@@ -9,10 +9,12 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 use jarvig_protocol::ErrorKind::InvalidOperation;
 use jarvig_protocol::components::{Described, Terrain, Transform, registry};
+use jarvig_protocol::prefab::PART;
 use jarvig_protocol::{Asset, AssetUuid, EntityUuid, PropertyValue, Refusal, TypeRegistry};
 use smallvec::SmallVec;
 
 use super::constraints::{Violation, violation};
+use super::prefabs::{Mode, Tracker};
 use super::reconcile::{Blocker, DesiredState};
 use super::{Transaction, WARNINGS};
 use crate::edit::{Edit, EntityState};
@@ -42,12 +44,36 @@ impl Transaction<'_> {
         let mut desired = DesiredState {
             entities: Vec::new(),
             assets: self.assets_before(edits, &mut blockers),
+            overrides: self.overrides_before(edits, &mut blockers),
         };
+        // A step that knew of no prefab changed plain entities. If they are parts by now, its undo
+        // overrides them.
+        let follows = edits.iter().any(Edit::concerns_prefabs);
+        let said = if follows { blockers.len() } else { usize::MAX };
+        let parts: HashSet<_> = (touched
+            .iter()
+            .filter(|entity| follows && entity.is_part_throughout()))
+        .map(|entity| entity.uuid.to_bytes())
+        .collect();
         for _ in 0..ATTEMPTS {
+            self.prefabs = Tracker::default();
+            self.prefabs
+                .switch_to(if follows { Mode::Follow } else { Mode::Capture });
             desired.entities = plan(&mut touched, self.world.types(), &mut blockers);
             let found = self.reconcile(&mut desired)?;
             if !found.iter().any(|blocker| blocker.needs_retry) {
                 blockers.extend(found);
+                // Where an instance's entity could not be set back, it has followed its prefab.
+                let has_followed = |blocker: &Blocker| {
+                    let entity = EntityUuid::try_from(blocker.subject);
+                    parts.contains(&blocker.subject)
+                        || entity.is_ok_and(|entity| {
+                            !self.world.is_part(entity)
+                                && self.world.follows_prefab(entity, blocker.aspect)
+                        })
+                };
+                let others = blockers.split_off(said.min(blockers.len()));
+                blockers.extend(others.into_iter().filter(|blocker| !has_followed(blocker)));
                 self.report(blockers);
                 return Ok(());
             }
@@ -223,6 +249,20 @@ fn plan(
 }
 
 impl Touched<'_> {
+    fn is_part_throughout(&self) -> bool {
+        let recorded = self.edits.iter().find_map(|edit| match edit {
+            Edit::InsertEntity(state) | Edit::RemoveEntity(state) => Some(state),
+            _ => None,
+        });
+        let is_marked = self
+            .now
+            .as_ref()
+            .or(recorded)
+            .is_some_and(|state| state.component(PART).is_some());
+        is_marked
+            && !(self.edits.iter()).any(|edit| Aspect::of(edit) == Some(Aspect::Component(PART)))
+    }
+
     fn holds(&self, aspect: Aspect) -> bool {
         self.held.iter().any(|held| held.covers(aspect))
     }

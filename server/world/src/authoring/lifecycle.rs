@@ -5,11 +5,13 @@ use std::cell::LazyCell;
 use foldhash::HashMap;
 use jarvig_protocol::ErrorKind::{InvalidOperation, LimitExceeded, Unsupported};
 use jarvig_protocol::components::{Described, Environment, Terrain};
+use jarvig_protocol::prefab::{INSTANCE, PART, Salt};
 use jarvig_protocol::{ComponentData, EntityUuid, Refusal, limits};
 
 use super::hierarchy::{WhenOutOfRange, cycle};
 use super::{Named, Transaction, check_name, check_total};
 use crate::edit::{Edit, EntityState, Place};
+use crate::prefabs::Members;
 use crate::registry::EntityHandle;
 
 pub(super) const WORLD_SETTINGS: &str = "World Settings";
@@ -35,7 +37,8 @@ impl Transaction<'_> {
             return Err(cycle(owner));
         }
         self.levels_left_under(self.new_parent(parent)?, &owner)?;
-        let components = self.checked_components(&owner, components)?;
+        let mut components = self.checked_components(&owner, components)?;
+        components.retain(|data| data.type_id != PART);
         self.check_room(1)?;
         (components.iter()).for_each(|data| self.watch_references(uuid, data));
         self.insert(uuid, name.into(), parent, components)
@@ -48,13 +51,21 @@ impl Transaction<'_> {
         })
     }
 
+    /// A new root of an instance gets parts of its own, once the command is done.
     fn insert(
         &mut self,
         uuid: EntityUuid,
         name: std::sync::Arc<str>,
         parent: Option<EntityUuid>,
-        components: Vec<ComponentData>,
+        mut components: Vec<ComponentData>,
     ) -> Result<(), Refusal> {
+        let overrides = components
+            .iter_mut()
+            .find_map(ComponentData::instance_mut)
+            .map(|instance| {
+                instance.salt = Salt::of(uuid);
+                (instance.salt, std::mem::take(&mut instance.overrides))
+            });
         let place = Place {
             parent,
             order: self.id_generator.last_key(),
@@ -68,7 +79,10 @@ impl Transaction<'_> {
             name,
             place,
             components,
-        }))
+        }))?;
+        overrides.map_or(Ok(()), |(salt, overrides)| {
+            self.add_overrides((uuid, salt), overrides)
+        })
     }
 
     pub(super) fn check_room(&self, more: usize) -> Result<(), Refusal> {
@@ -79,7 +93,7 @@ impl Transaction<'_> {
         let source = self.target(target)?;
         let cause = if source.owns.has(Terrain::TYPE) {
             "it is a terrain".into()
-        } else if source.owns.payloads().nth(1).is_some() {
+        } else if source.owns.payloads().nth(1).is_some() && !source.owns.has(INSTANCE) {
             let names: Vec<&str> = source
                 .owns
                 .payloads()
@@ -113,41 +127,82 @@ impl Transaction<'_> {
         uuids: &HashMap<EntityUuid, EntityUuid>,
     ) -> Result<(), Refusal> {
         self.check_room(sources.len())?;
-        let mut copies = Vec::with_capacity(sources.len());
-        for &(handle, _) in sources {
-            let uuid = self.at(handle).record.uuid;
-            let copy = uuids.get(&uuid).copied();
-            copies.push((uuid, copy.unwrap_or_else(|| self.id_generator.uuid())));
+        let (mut copies, mut salts) = (Vec::with_capacity(sources.len()), Vec::new());
+        for &(handle, depth) in sources {
+            let source = self.at(handle);
+            let (uuid, instance) = (
+                source.record.uuid,
+                source.owns.instance().map(|instance| instance.salt),
+            );
+            // A part whose root is copied is that copy's part. Any other becomes a plain entity.
+            salts.truncate(depth);
+            let within: Option<[Salt; 2]> = salts
+                .last()
+                .copied()
+                .flatten()
+                .filter(|_| source.owns.has(PART));
+            let copy = within
+                .map(|[old, new]| new.part_of(old.source_of(uuid)))
+                .or(uuids.get(&uuid).copied());
+            let copy = copy.unwrap_or_else(|| self.id_generator.uuid());
+            salts.push(within.or(instance.map(|old| [old, Salt::of(copy)])));
+            copies.push((uuid, copy, within.is_some()));
         }
         // Most trees hold no reference, and need no map.
-        let by_source = LazyCell::new(|| HashMap::from_iter(copies.iter().copied()));
+        let by_source = LazyCell::new(|| {
+            HashMap::from_iter(copies.iter().map(|&(source, copy, _)| (source, copy)))
+        });
         let mut copied_ancestors = Vec::new();
-        for (&(handle, depth), &(_, uuid)) in sources.iter().zip(&copies) {
+        for (&(handle, depth), &(source, uuid, is_part)) in sources.iter().zip(&copies) {
+            copied_ancestors.truncate(depth);
+            let parent = copied_ancestors.last().copied();
+            copied_ancestors.push(uuid);
+            if is_part {
+                continue;
+            }
             let mut state = self.at(handle).unprotected("be duplicated")?.owns.state();
+            state.components.retain(|data| data.type_id != PART);
+            if let Some(instance) = state
+                .components
+                .iter_mut()
+                .find_map(ComponentData::instance_mut)
+            {
+                (instance.overrides)
+                    .extend(self.world.subsystems.overrides.of(source, None).cloned());
+            }
             self.count_copied_terrain(&state.components)?;
             self.count_copied_values(&state.components)?;
             for data in &mut state.components {
                 data.redirect(&|source| by_source.get(&source).copied());
             }
-            if uuids.contains_key(&state.uuid) {
+            if uuids.contains_key(&source) {
                 self.check_unused(uuid)?;
             }
-            copied_ancestors.truncate(depth);
-            let parent = copied_ancestors.last().copied().or(state.place.parent);
-            copied_ancestors.push(uuid);
-            self.insert(uuid, state.name, parent, state.components)?;
+            self.insert(
+                uuid,
+                state.name,
+                parent.or(state.place.parent),
+                state.components,
+            )?;
+            self.follow()?;
         }
         Ok(())
     }
 
     /// A short command can copy a long list, and a request can hold millions of those.
-    fn count_copied_values(&mut self, components: &[ComponentData]) -> Result<(), Refusal> {
+    pub(super) fn count_copied_values(
+        &mut self,
+        components: &[ComponentData],
+    ) -> Result<(), Refusal> {
         let fields = components.iter().flat_map(|data| &data.fields);
-        self.copied_bytes += fields.map(|(_, value)| value.heap_bytes()).sum::<usize>();
         let custom = components.iter().filter(|data| data.type_id.is_custom());
-        self.copied_bytes += custom
-            .map(|data| size_of_val(&data.fields[..]))
-            .sum::<usize>();
+        let bytes = (fields.map(|(_, value)| value.heap_bytes()))
+            .chain(custom.map(|data| size_of_val(&data.fields[..])));
+        self.count_copied_bytes(bytes.sum())
+    }
+
+    pub(super) fn count_copied_bytes(&mut self, bytes: usize) -> Result<(), Refusal> {
+        self.copied_bytes += bytes;
         if self.copied_bytes > limits::COPIED_BYTES {
             let limit = limits::COPIED_BYTES >> 20;
             return Err(LimitExceeded.because(format!(
@@ -159,13 +214,20 @@ impl Transaction<'_> {
 
     pub(super) fn destroy_entity(&mut self, target: EntityUuid) -> Result<(), Refusal> {
         let handle = self.target(target)?.unprotected("be deleted")?.handle;
-        let children: Vec<_> = self.world.registry.children(Some(handle)).collect();
-        self.touch(children.len())?;
-        for child in children {
+        let Members { parts, added } = match self.at(handle).owns.has(INSTANCE) {
+            true => self.world.members(handle),
+            false => Members {
+                added: self.world.registry.children(Some(handle)).collect(),
+                parts: Vec::new(),
+            },
+        };
+        self.touch(added.len() + parts.len())?;
+        for child in added {
             let order = self.at(child).record.order.clone();
             self.move_keeping_pose(child, (None, order), WhenOutOfRange::Clamp)?;
         }
-        self.emit(Edit::RemoveEntity(self.at(handle).owns.state()))
+        let mut doomed = parts.into_iter().rev().chain([handle]);
+        doomed.try_for_each(|handle| self.emit(Edit::RemoveEntity(self.at(handle).owns.state())))
     }
 
     pub(super) fn destroy_trees(&mut self, targets: &[EntityUuid]) -> Result<(), Refusal> {

@@ -9,6 +9,7 @@ use jarvig_protocol::{
 };
 
 use super::hierarchy::too_deep;
+use super::prefabs::Mode;
 use super::reconcile::DesiredState;
 use super::{Named, Transaction, check_name, check_total};
 use crate::assets::rank;
@@ -25,15 +26,29 @@ impl Transaction<'_> {
     /// Everything is checked as if it were typed. Only what differs is written.
     pub fn load(&mut self, Content { assets, entities }: Content) -> Result<(), Refusal> {
         check_total(entities.len())?;
+        self.prefabs.switch_to(Mode::Follow);
         let kept_assets = self.load_assets(assets)?;
+        self.check_written_prefabs()?;
         let mut parents = HashMap::default();
         parents.insert(None, Parent::default());
         let mut desired = DesiredState::default();
+        let present = self.world.subsystems.overrides.table.iter();
+        (desired.overrides)
+            .extend(present.map(|(_, entry)| ((entry.root, entry.content.key), None)));
         let keys = self.loaded_keys(&entities);
         for entity in entities.into_iter().zip(keys) {
-            let state = self.loaded_state(entity, &mut parents)?;
+            let mut state = self.loaded_state(entity, &mut parents)?;
             let named = state.components.iter().flat_map(ComponentData::assets);
             check_kept(Named(&state.name, state.uuid), named, &kept_assets)?;
+            if let Some(instance) = state
+                .components
+                .iter_mut()
+                .find_map(ComponentData::instance_mut)
+            {
+                let own = instance.overrides.drain(..);
+                (desired.overrides)
+                    .extend(own.map(|found| ((state.uuid, found.key), Some(found.value))));
+            }
             if self.world.state(state.uuid).as_ref() != Some(&state) {
                 desired.entities.push((state.uuid, Some(state)));
             }
@@ -67,10 +82,11 @@ impl Transaction<'_> {
 
     fn load_assets(&mut self, mut assets: Vec<Asset>) -> Result<HashSet<AssetUuid>, Refusal> {
         assets.sort_by_key(|asset| rank(asset.content.kind()));
+        let listed: HashSet<_> = assets.iter().map(|asset| asset.uuid).collect();
         let mut kept = HashSet::default();
         for asset in assets {
             let owner = Named(&asset.name, asset.uuid);
-            check_kept(&owner, asset.needs(), &kept)?;
+            check_kept(&owner, asset.needs(), &listed)?;
             if !kept.insert(asset.uuid) {
                 return Err(InvalidOperation.because(format!("{owner} is in the level twice")));
             }
@@ -89,24 +105,37 @@ impl Transaction<'_> {
         by_family.sort_by_key(|index| entities[*index].parent);
         let mut keys = vec![OrderKey::last(0); entities.len()];
         for family in by_family.chunk_by(|a, b| entities[*a].parent == entities[*b].parent) {
-            let old = family.iter().filter_map(|&index| {
-                let place = self.world.registry.find(entities[index].uuid)?.1.place();
-                (place.parent == entities[index].parent).then_some((index, place.order))
+            let uuids = family.iter().map(|index| entities[*index].uuid);
+            let rising = self.rising_keys(entities[family[0]].parent, uuids);
+            (family.iter().zip(rising)).for_each(|(index, key)| keys[*index] = key);
+        }
+        keys
+    }
+
+    /// Keys that put entities in this order under a parent.
+    pub(super) fn rising_keys(
+        &mut self,
+        parent: Option<EntityUuid>,
+        uuids: impl ExactSizeIterator<Item = EntityUuid>,
+    ) -> Vec<OrderKey> {
+        let mut keys = Vec::with_capacity(uuids.len());
+        let (count, old) = (
+            uuids.len(),
+            uuids.enumerate().filter_map(|(index, uuid)| {
+                let place = self.world.registry.find(uuid)?.1.place();
+                (place.parent == parent).then_some((index, place.order))
+            }),
+        );
+        let old: Vec<_> = old.collect();
+        let mut kept = longest_rising(&old).into_iter().peekable();
+        for index in 0..count {
+            keys.push(match (kept.next_if(|kept| kept.0 == index), kept.peek()) {
+                (Some((_, key)), _) => key.clone(),
+                (None, Some((_, high))) => {
+                    OrderKey::between(keys.last(), high, self.id_generator.serial())
+                }
+                (None, None) => self.id_generator.last_key(),
             });
-            let old: Vec<_> = old.collect();
-            let (mut kept, mut low) = (longest_rising(&old).into_iter().peekable(), None::<usize>);
-            for &index in family {
-                keys[index] = match (kept.next_if(|kept| kept.0 == index), kept.peek()) {
-                    (Some((_, key)), _) => key.clone(),
-                    (None, Some((_, high))) => OrderKey::between(
-                        low.map(|below| &keys[below]),
-                        high,
-                        self.id_generator.serial(),
-                    ),
-                    (None, None) => self.id_generator.last_key(),
-                };
-                low = Some(index);
-            }
         }
         keys
     }

@@ -8,6 +8,7 @@ mod hierarchy;
 mod invert;
 mod lifecycle;
 mod load;
+mod prefabs;
 mod reconcile;
 mod reconcile_assets;
 mod reconcile_types;
@@ -49,6 +50,7 @@ pub(crate) struct Transaction<'a> {
     constraints_to_check: Vec<(EntityUuid, TypeId)>,
     /// The references that it has written, each with the entity and the field that hold it.
     references: Vec<(EntityUuid, EntityUuid, (TypeId, FieldId))>,
+    prefabs: prefabs::Tracker,
     /// In height samples: the area that brushes have covered, and the cost of all edits to
     /// terrains.
     brush_samples: usize,
@@ -100,6 +102,7 @@ impl<'a> Transaction<'a> {
             copied_bytes: 0,
             constraints_to_check: Vec::new(),
             references: Vec::new(),
+            prefabs: prefabs::Tracker::default(),
             brush_samples: 0,
             terrain_samples: 0,
         }
@@ -113,7 +116,7 @@ impl<'a> Transaction<'a> {
         while let Some(next) = commands.as_slice().chunks(prefetch::ENTITIES).next() {
             self.world.prefetch(next);
             let mut next = commands.by_ref().take(prefetch::ENTITIES);
-            next.try_for_each(|command| self.execute_one(command))?;
+            next.try_for_each(|command| self.execute_one(command).and_then(|()| self.follow()))?;
         }
         Ok(())
     }
@@ -154,7 +157,7 @@ impl<'a> Transaction<'a> {
                 component,
                 field,
                 value,
-            } => self.set_property(target, component, field, value),
+            } => self.set_property_or_override(target, component, field, value),
             Command::RecaptureProbe { target } => self.recapture_probe(target),
             Command::Sculpt { target, stroke } => self.sculpt(target, &stroke),
             Command::CreateAsset(asset) => self.create_asset(asset),
@@ -167,6 +170,15 @@ impl<'a> Transaction<'a> {
             Command::DestroyAssets { assets } => self.destroy_assets(&assets),
             Command::DefineType { old, new } => self.define_type(old.as_deref(), *new),
             Command::RemoveType { component } => self.remove_type(component),
+            Command::CreatePrefab { uuid, name, from } => self.create_prefab(uuid, name, from),
+            Command::PlacePrefab { uuid, prefab, name, parent, pose } => {
+                self.place_prefab(prefab, (uuid, name, parent), pose)
+            }
+            Command::ApplyOverrides(chosen) => self.apply_overrides(chosen),
+            Command::RevertOverrides(chosen) => self.revert_overrides(chosen),
+            Command::UnpackPrefab { target } => self.unpack_prefab(target),
+            Command::SwapPrefab { target, prefab } => self.swap_prefab(target, prefab),
+            Command::EditPrefab { target } => self.edit_prefab(Some(target)),
             Command::Undo
             | Command::Redo
             | Command::Load(_)
@@ -188,6 +200,8 @@ impl<'a> Transaction<'a> {
 
     /// Makes the checks that span commands, and returns what was done.
     pub fn finish(mut self) -> Result<(Vec<Edit>, Outcome, Vec<Conflict>), Refusal> {
+        self.edit_prefab(None)?;
+        self.check_written_prefabs()?;
         self.check_constraints()?;
         self.check_terrain_count()?;
         self.check_types()?;
@@ -216,6 +230,7 @@ impl<'a> Transaction<'a> {
 
     fn emit(&mut self, edit: Edit) -> Result<(), Refusal> {
         self.count_terrain_samples(&edit)?;
+        self.track(&edit);
         (self.world.apply(&edit)).map_err(|error| InvalidOperation.because(error.to_string()))?;
         self.check_entity_size(&edit)?;
         self.edits.push(edit);

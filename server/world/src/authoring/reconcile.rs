@@ -1,11 +1,16 @@
 //! Bringing entities and assets to desired states, as far as the world's structure allows. Undo and
 //! restore both decide what they want, and leave the order of the edits to this.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use jarvig_protocol::components::{Described, Environment, registry};
-use jarvig_protocol::{Asset, AssetUuid, ComponentData, EntityUuid, Refusal, TypeRegistry, limits};
+use jarvig_protocol::prefab::{INSTANCE, OverrideKey};
+use jarvig_protocol::{
+    Asset, AssetKind, AssetUuid, ComponentData, EntityUuid, PropertyValue, Refusal, TypeRegistry,
+    limits,
+};
 
 use super::assets::title;
 use super::terrain::field_edit;
@@ -22,6 +27,8 @@ const SUSPECTS: usize = 16;
 pub(super) struct DesiredState {
     pub entities: Vec<(EntityUuid, Option<EntityState>)>,
     pub assets: Vec<(AssetUuid, Option<Asset>)>,
+    /// By root and key.
+    pub overrides: BTreeMap<(EntityUuid, OverrideKey), Option<PropertyValue>>,
 }
 
 /// Why a part of the desired state cannot be reached.
@@ -107,6 +114,9 @@ impl Transaction<'_> {
         let mut blockers = Vec::new();
         self.swap_world_settings(&mut states, &mut to_remove, &mut blockers)?;
         self.write_assets(&desired.assets, &mut blockers)?;
+        if let Some(blocker) = self.unsound_prefab() {
+            return Ok(vec![blocker]);
+        }
         self.conform(&mut states);
         let mut placed = vec![None; states.len()];
         let order = self.parents_first(&states);
@@ -118,7 +128,10 @@ impl Transaction<'_> {
                 self.rewrite(state, &mut blockers)?;
             }
         }
+        self.write_overrides(&desired.overrides, &mut blockers)?;
+        self.include_parts(&mut to_remove, &mut blockers);
         self.remove_entities(to_remove, &mut blockers)?;
+        self.follow()?;
         self.remove_assets(&desired.assets, &mut blockers)?;
         blockers.extend(self.unsuitable_types());
         let too_deep = |index: usize| self.too_deep(&states[index], placed[index]?);
@@ -313,6 +326,11 @@ impl Transaction<'_> {
     }
 
     fn lost_asset(&self, data: &ComponentData) -> Option<AssetUuid> {
+        if data.type_id == INSTANCE {
+            return data
+                .assets()
+                .find(|prefab| !self.world.assets.suits(*prefab, Some(AssetKind::Prefab)));
+        }
         let info = registry().get(data.type_id)?;
         data.fields.iter().find_map(|(field, value)| {
             let kind = Some(info.field(*field)?.kind.asset_kind()?);
@@ -321,7 +339,11 @@ impl Transaction<'_> {
     }
 
     /// Writes an entity's name and components.
-    fn rewrite(&mut self, state: &EntityState, blockers: &mut Vec<Blocker>) -> Result<(), Refusal> {
+    pub(super) fn rewrite(
+        &mut self,
+        state: &EntityState,
+        blockers: &mut Vec<Blocker>,
+    ) -> Result<(), Refusal> {
         let entity = state.uuid;
         let Some(now) = self.world.state(entity) else {
             return Ok(());

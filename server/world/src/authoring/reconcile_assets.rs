@@ -1,7 +1,8 @@
 //! Bringing assets to desired states. They are written before the entities that name them, and
 //! removed after.
 
-use jarvig_protocol::{Asset, AssetUuid, Refusal};
+use foldhash::{HashMap, HashSet};
+use jarvig_protocol::{Asset, AssetKind, AssetUuid, Refusal};
 
 use super::Transaction;
 use super::reconcile::{Blocker, LOST_ASSET};
@@ -17,9 +18,13 @@ impl Transaction<'_> {
     ) -> Result<(), Refusal> {
         for kind in KINDS {
             let assets = desired.iter().filter_map(|(_, asset)| asset.as_ref());
-            for asset in assets.filter(|asset| asset.content.kind() == kind) {
+            let assets: Vec<_> = assets
+                .filter(|asset| asset.content.kind() == kind)
+                .collect();
+            let lacks = self.lacks_among(&assets);
+            for asset in assets {
                 let assets = &self.world.assets;
-                let lost = assets.lacked_by(asset);
+                let lost = lacks.get(&asset.uuid).copied();
                 let (later_change, cause) = match (assets.get(asset.uuid), lost) {
                     (Some(present), _) if present == asset => continue,
                     (Some(present), _) if present.content.kind() != kind => {
@@ -47,6 +52,33 @@ impl Transaction<'_> {
         Ok(())
     }
 
+    /// For those of these assets that cannot be written, one that they need. Prefabs may need each
+    /// other.
+    fn lacks_among(&self, assets: &[&Asset]) -> HashMap<AssetUuid, AssetUuid> {
+        let prefabs = assets.iter().filter(|asset| asset.as_prefab().is_some());
+        let (coming, mut lacks) = (
+            HashSet::from_iter(prefabs.map(|asset| asset.uuid)),
+            HashMap::default(),
+        );
+        loop {
+            let known = lacks.len();
+            for asset in assets {
+                let will_be_there =
+                    |need: &AssetUuid| coming.contains(need) && !lacks.contains_key(need);
+                let lack = match asset.as_prefab() {
+                    Some(_) => (asset.needs().into_iter()).find(|need| {
+                        self.world.assets.kind(*need).is_none() && !will_be_there(need)
+                    }),
+                    None => self.world.assets.lacked_by(asset),
+                };
+                lacks.extend(lack.map(|need| (asset.uuid, need)));
+            }
+            if lacks.len() == known || coming.is_empty() {
+                return lacks;
+            }
+        }
+    }
+
     pub(super) fn remove_assets(
         &mut self,
         desired: &[(AssetUuid, Option<Asset>)],
@@ -59,23 +91,38 @@ impl Transaction<'_> {
                 .filter(|asset| asset.content.kind() == kind)
                 .cloned()
                 .collect();
-            for asset in to_remove {
-                match self.user_of(asset.uuid) {
-                    Some(user) => blockers.push(Blocker::of_asset(&asset, "used it", user)),
-                    None => self.emit(Edit::RemoveAsset(Box::new(asset)))?,
+            // Prefabs that only name each other go together.
+            let mut going: HashSet<_> = to_remove.iter().map(|asset| asset.uuid).collect();
+            loop {
+                let known = going.len();
+                for asset in &to_remove {
+                    if going.contains(&asset.uuid)
+                        && let Some(user) = self.user_of(asset.uuid, &going)
+                    {
+                        going.remove(&asset.uuid);
+                        blockers.push(Blocker::of_asset(asset, "used it", user));
+                    }
                 }
+                if going.len() == known || kind != AssetKind::Prefab {
+                    break;
+                }
+            }
+            for asset in to_remove
+                .into_iter()
+                .filter(|asset| going.contains(&asset.uuid))
+            {
+                self.emit(Edit::RemoveAsset(Box::new(asset)))?;
             }
         }
         Ok(())
     }
 
-    /// Something that names an asset, if anything does.
-    fn user_of(&self, asset: AssetUuid) -> Option<([u8; 16], Aspect)> {
-        match self.world.subsystems.user_of(asset) {
-            Some((entity, (component, field))) => {
-                Some((entity.to_bytes(), Aspect::Field(component, field)))
-            }
-            None => Some((self.world.assets.user_of(asset)?.to_bytes(), Aspect::Whole)),
+    /// Something that names an asset and is not `going`, if anything does.
+    fn user_of(&self, asset: AssetUuid, going: &HashSet<AssetUuid>) -> Option<([u8; 16], Aspect)> {
+        if let Some((entity, (component, field))) = self.world.subsystems.user_of(asset) {
+            return Some((entity.to_bytes(), Aspect::Field(component, field)));
         }
+        let user = (self.world.assets.users_of(asset)).find(|user| !going.contains(&user.uuid))?;
+        Some((user.uuid.to_bytes(), Aspect::Whole))
     }
 }

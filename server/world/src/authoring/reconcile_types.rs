@@ -24,7 +24,7 @@ impl Transaction<'_> {
                 |aspect: Aspect| *left_out.entry(aspect.name(self.world.types())).or_default() += 1;
             state.components.retain_mut(|data| {
                 let id = data.type_id;
-                if self.world.types().get(id).is_none() {
+                if id.is_custom() && self.world.types().get(id).is_none() {
                     note(Aspect::Component(id));
                     return false;
                 }

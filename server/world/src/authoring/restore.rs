@@ -2,9 +2,10 @@
 
 use foldhash::HashSet;
 use jarvig_protocol::ErrorKind::{InvalidOperation, NotFound};
-use jarvig_protocol::{Asset, AssetUuid, ComponentData, EntityUuid, Refusal};
+use jarvig_protocol::{Asset, AssetUuid, ComponentData, EntityUuid, PropertyValue, Refusal};
 
 use super::Transaction;
+use super::prefabs::Mode;
 use super::reconcile::DesiredState;
 use crate::edit::EntityState;
 use crate::history::PastRevision;
@@ -19,7 +20,16 @@ impl Transaction<'_> {
             let entities = touched.into_iter().map(earlier).collect();
             let mut assets: Vec<_> = past.assets.clone().into_iter().collect();
             assets.sort_unstable_by_key(|(uuid, _)| *uuid);
-            return self.reconcile_or_refuse(DesiredState { entities, assets }, "restored alone");
+            self.prefabs.switch_to(Mode::Follow);
+            let overrides = past.overrides.clone();
+            return self.reconcile_or_refuse(
+                DesiredState {
+                    entities,
+                    assets,
+                    overrides,
+                },
+                "restored alone",
+            );
         }
 
         self.touch(chosen.len())?;
@@ -34,25 +44,41 @@ impl Transaction<'_> {
                 }
             }
         }
-        let assets = self.lost_assets(past, &states);
+        let mut overrides = past.overrides.clone();
+        overrides.retain(|(root, _), _| seen.contains(root));
+        let assets = self.lost_assets(past, &states, overrides.values().flatten());
         let entities = states
             .into_iter()
             .map(|state| (state.uuid, Some(state)))
             .collect();
-        self.reconcile_or_refuse(DesiredState { entities, assets }, "restored alone")?;
-        newer
-            .into_iter()
-            .try_for_each(|uuid| self.destroy_entity(uuid))
+        self.reconcile_or_refuse(
+            DesiredState {
+                entities,
+                assets,
+                overrides,
+            },
+            "restored alone",
+        )?;
+        for uuid in newer {
+            // A part may have gone with its root.
+            if self.world.registry.resolve(uuid).is_some() {
+                self.destroy_entity(uuid)?;
+                self.follow()?;
+            }
+        }
+        Ok(())
     }
 
     /// The assets that these entities need, directly or not, and that have since been deleted.
-    fn lost_assets(
+    fn lost_assets<'v>(
         &self,
         past: &PastRevision,
         states: &[EntityState],
+        overridden: impl Iterator<Item = &'v PropertyValue>,
     ) -> Vec<(AssetUuid, Option<Asset>)> {
         let components = states.iter().flat_map(|state| &state.components);
         let mut needed: Vec<AssetUuid> = components.flat_map(ComponentData::assets).collect();
+        needed.extend(overridden.flat_map(PropertyValue::assets));
         let (mut seen, mut lost) = (HashSet::default(), Vec::new());
         while let Some(uuid) = needed.pop() {
             if self.world.assets.kind(uuid).is_none()

@@ -9,6 +9,7 @@ use jarvig_protocol::{
 };
 
 use super::Transaction;
+use super::prefabs::Mode;
 use super::terrain::field_edit;
 use crate::edit::Edit;
 
@@ -52,10 +53,9 @@ impl Transaction<'_> {
         let mut dropped = BTreeMap::<FieldId, usize>::new();
         let misfits: Vec<_> = self.misfits(&old).collect();
         self.touch(misfits.len())?;
+        let mode = self.prefabs.switch_to(Mode::Follow);
         for (entity, field, value) in misfits {
-            let kept = new.field(field).and_then(|field| field.convert(&value));
-            let kept = kept.filter(|kept| self.world.takes(new.id, field, kept));
-            let kept = kept.or_else(|| self.fitting_items(new.id, field, &value));
+            let kept = self.converted(new.id, field, &value);
             let left = kept.as_ref().map_or(0, |kept| kept.items().len());
             let held = value
                 .items()
@@ -65,6 +65,12 @@ impl Transaction<'_> {
             let kept = kept.unwrap_or(PropertyValue::Unset);
             self.emit(field_edit(entity, (new.id, field), [value, kept]))?;
         }
+        for field in self.refit_prefabs(new.id, false)? {
+            // Their instances have been counted, if they have any.
+            let count = dropped.entry(field).or_default();
+            *count = (*count).max(1);
+        }
+        self.prefabs.switch_to(mode);
         for field in &old.fields {
             if let Some(&count @ 1..) = dropped.get(&field.id) {
                 let values = counted(count, "value", "values");
@@ -75,6 +81,18 @@ impl Transaction<'_> {
             }
         }
         Ok(())
+    }
+
+    /// What a field can keep of a value of its earlier form.
+    pub(super) fn converted(
+        &self,
+        id: TypeId,
+        field: FieldId,
+        value: &PropertyValue,
+    ) -> Option<PropertyValue> {
+        let whole = self.world.types().get(id)?.field(field)?.convert(value);
+        (whole.filter(|kept| self.world.takes(id, field, kept)))
+            .or_else(|| self.fitting_items(id, field, value))
     }
 
     /// A list without the items that its field no longer takes.
@@ -133,7 +151,10 @@ impl Transaction<'_> {
         let info = self.custom_type(id)?.clone();
         let holders: Vec<_> = self.holders(id).collect();
         self.touch(holders.len())?;
+        let mode = self.prefabs.switch_to(Mode::Follow);
         (holders.iter()).try_for_each(|entity| self.remove_component(*entity, id))?;
+        self.refit_prefabs(id, true)?;
+        self.prefabs.switch_to(mode);
         if !holders.is_empty() {
             let entities = counted(holders.len(), "entity", "entities");
             self.warn(format!(
@@ -165,6 +186,9 @@ impl Transaction<'_> {
             for asset in field.default.assets() {
                 let place = format_args!("{owner}: the default of {}", field.name);
                 self.check_asset(place, asset, field.kind.asset_kind())?;
+                if self.world.assets.kind(asset) == Some(AssetKind::Prefab) {
+                    return Err(InvalidValue.because(format!("{place} cannot be a prefab")));
+                }
             }
         }
         let check = |mesh| {

@@ -1,10 +1,13 @@
 //! The parts of an entity that edits change, and the inverse of each edit on a plain state.
 
 use jarvig_protocol::components::{Described, Terrain, unset_value};
-use jarvig_protocol::{ComponentData, FieldId, PropertyValue, TypeId, TypeRegistry};
+use jarvig_protocol::prefab::{INSTANCE, Instance, PART};
+use jarvig_protocol::{
+    ComponentData, EntityDetails, FieldId, OrderKey, PropertyValue, TypeId, TypeRegistry,
+};
 use smallvec::SmallVec;
 
-use crate::edit::{Edit, EntityState};
+use crate::edit::{Edit, EntityState, Place};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Aspect {
@@ -21,7 +24,7 @@ pub(crate) enum Aspect {
 impl Aspect {
     pub const HEIGHTS: Self = Self::Field(Terrain::TYPE, Terrain::HEIGHTS);
 
-    /// `None` for an edit that changes nothing authored.
+    /// `None` for an edit that changes nothing authored of an entity or asset.
     pub fn of(edit: &Edit) -> Option<Self> {
         Some(match edit {
             Edit::InsertEntity(_) | Edit::RemoveEntity(_) => Self::Whole,
@@ -35,7 +38,7 @@ impl Aspect {
                 component, field, ..
             } => Self::Field(*component, *field),
             Edit::Sculpt { .. } => Self::HEIGHTS,
-            Edit::Recapture { .. } => return None,
+            Edit::Recapture { .. } | Edit::SetOverride(_) => return None,
         })
     }
 
@@ -53,6 +56,7 @@ impl Aspect {
             Self::Whole => "all".into(),
             Self::Name => "name".into(),
             Self::Place => "place".into(),
+            Self::Component(INSTANCE | PART) | Self::Field(INSTANCE, _) => "prefab".into(),
             Self::Component(id) => types.name_of(id).into(),
             Self::Field(id, field) => {
                 format!("{}.{}", types.name_of(id), types.name_of_field(id, field))
@@ -66,6 +70,16 @@ fn value_in(data: &ComponentData, field: FieldId) -> &PropertyValue {
 }
 
 impl EntityState {
+    pub(crate) fn new(details: EntityDetails, order: OrderKey) -> Self {
+        let parent = details.parent;
+        Self {
+            uuid: details.uuid,
+            name: details.name.into(),
+            place: Place { parent, order },
+            components: details.components,
+        }
+    }
+
     pub(crate) fn component(&self, type_id: TypeId) -> Option<&ComponentData> {
         self.components.iter().find(|data| data.type_id == type_id)
     }
@@ -141,9 +155,18 @@ pub(crate) fn check_not_overwritten(
         (Edit::RemoveEntity(_), state) => state.is_none(),
         (_, None) => return Err(Aspect::Whole),
         (Edit::InsertEntity(new), Some(state)) => {
-            return differences(new, state)
-                .first()
-                .map_or(Ok(()), |first| Err(*first));
+            // What a prefab decides is nobody's work on this entity.
+            let has = |id| new.component(id).is_some() && state.component(id).is_some();
+            let follows = |aspect: &Aspect| match *aspect {
+                Aspect::Component(id) | Aspect::Field(id, _) if has(INSTANCE) => {
+                    !Instance::owns(id)
+                }
+                _ => has(PART),
+            };
+            let changed = differences(new, state)
+                .into_iter()
+                .find(|aspect| !follows(aspect));
+            return changed.map_or(Ok(()), Err);
         }
         (Edit::InsertComponent { component, .. }, Some(state)) => {
             let mut changed = Vec::new();
@@ -190,7 +213,7 @@ pub(crate) fn differences(a: &EntityState, b: &EntityState) -> Vec<Aspect> {
     found
 }
 
-pub(super) fn component_differences(
+pub(crate) fn component_differences(
     id: TypeId,
     a: Option<&ComponentData>,
     b: Option<&ComponentData>,

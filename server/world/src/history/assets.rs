@@ -1,7 +1,7 @@
 //! Reverts an edit to an asset, and keeps what others have done to it since.
 
 use jarvig_protocol::components::{Described, Material};
-use jarvig_protocol::{Asset, AssetContent, Fields};
+use jarvig_protocol::{Asset, AssetContent, Fields, excerpt};
 
 use crate::edit::Edit;
 
@@ -43,6 +43,15 @@ pub(crate) fn revert_asset(edit: &Edit, state: &mut Option<Asset>) -> Result<(),
                     AssetContent::Material(new),
                     AssetContent::Material(now),
                 ) => merge_fields(old, new, now, &mut held),
+                (
+                    AssetContent::Prefab(old),
+                    AssetContent::Prefab(new),
+                    AssetContent::Prefab(now),
+                ) => {
+                    if let Some(node) = now.merge(new, old).first() {
+                        return Err(format!("changed its \"{}\"", excerpt(node)));
+                    }
+                }
                 (old, new, now) => merge(old, new, now, "content", &mut held),
             }
             if !held.is_empty() {

@@ -5,7 +5,9 @@ mod assets;
 mod blame;
 mod past_revision;
 
-pub(crate) use aspect::{Aspect, check_not_overwritten, differences, revert};
+pub(crate) use aspect::{
+    Aspect, check_not_overwritten, component_differences, differences, revert,
+};
 pub(crate) use assets::revert_asset;
 pub use blame::BlameSearch;
 pub use past_revision::PastRevision;

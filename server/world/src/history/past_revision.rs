@@ -1,8 +1,11 @@
 //! An earlier revision of a world, held as its differences from the present.
 
+use std::collections::BTreeMap;
+
 use foldhash::{HashMap, HashSet};
 use jarvig_protocol::history::{Change, Difference, EntityChange};
-use jarvig_protocol::{Asset, AssetUuid, EntityUuid, TypeRegistry, limits};
+use jarvig_protocol::prefab::OverrideKey;
+use jarvig_protocol::{Asset, AssetUuid, EntityUuid, PropertyValue, TypeRegistry, limits};
 
 use super::{Aspect, differences, revert};
 use crate::edit::{Edit, EntityState};
@@ -15,6 +18,7 @@ pub struct PastRevision {
     revisions: (u64, u64),
     entities: HashMap<EntityUuid, EarlierState>,
     pub(crate) assets: HashMap<AssetUuid, Option<Asset>>,
+    pub(crate) overrides: BTreeMap<(EntityUuid, OverrideKey), Option<PropertyValue>>,
 }
 
 enum EarlierState {
@@ -44,7 +48,7 @@ impl PastRevision {
 
     /// How many entities and assets may differ.
     pub(crate) fn size(&self) -> usize {
-        self.entities.len() + self.assets.len()
+        self.entities.len() + self.assets.len() + self.overrides.len()
     }
 
     /// Moves the present on to a later revision. `since` has reverted the steps in between.
@@ -52,10 +56,14 @@ impl PastRevision {
         self.revisions.1 = present;
         if self.size() == 0 {
             (self.entities, self.assets) = (since.entities, since.assets);
+            self.overrides = since.overrides;
             return;
         }
         for (uuid, asset) in since.assets {
             self.assets.entry(uuid).or_insert(asset);
+        }
+        for (key, value) in since.overrides {
+            self.overrides.entry(key).or_insert(value);
         }
         for (entity, later) in since.entities {
             match self.entities.insert(entity, later) {
@@ -77,6 +85,10 @@ impl PastRevision {
                 (Edit::InsertAsset(asset), _) => drop(self.assets.insert(asset.uuid, None)),
                 (Edit::RemoveAsset(asset) | Edit::ReplaceAsset { old: asset, .. }, _) => {
                     self.assets.insert(asset.uuid, Some((**asset).clone()));
+                }
+                (Edit::SetOverride(change), _) => {
+                    self.overrides
+                        .insert((change.root, change.key), change.old.clone());
                 }
                 (_, Some((entity, aspect))) => self.revert_one(entity, aspect, edit),
                 (_, None) => {}

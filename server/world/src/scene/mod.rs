@@ -8,6 +8,7 @@ use std::fmt;
 use jarvig_protocol::components::{
     Described, Environment, MeshRenderer, SphereReflectionProbe, Terrain, Transform, registry,
 };
+use jarvig_protocol::prefab::{INSTANCE, Instance};
 use jarvig_protocol::wire::UpdateWriter;
 use jarvig_protocol::{
     AssetUuid, Class, ComponentData, ComponentList, EntityDetails, EntityReport, EntityUuid,
@@ -22,7 +23,8 @@ use crate::edit::{Edit, EditError, EntityState, Place};
 use crate::membership::Membership;
 use crate::registry::{EntityHandle, EntityRecord, EntityRegistry};
 use crate::subsystems::{
-    Components, Frame, Objects, SubsystemTables, Subsystems, SubsystemsSavepoint, typed,
+    Components, Frame, Objects, OverrideTable, SubsystemTables, Subsystems, SubsystemsSavepoint,
+    typed,
 };
 use crate::table::{Table, TableSavepoint};
 
@@ -30,9 +32,10 @@ use crate::table::{Table, TableSavepoint};
 macro_rules! each_table {
     ($world:expr, |$table:pat_param, $part:pat_param| $body:expr) => {{
         let SceneWorld { registry: EntityRegistry { table: rows, .. }, subsystems, assets, .. } = $world;
-        let Subsystems { frames, objects: Objects { table: objects, .. }, terrains, components } = subsystems;
+        let Subsystems { frames, objects: Objects { table: objects, .. }, terrains, components, overrides: OverrideTable { table: overrides, .. } } = subsystems;
         each_table!(@ $table, $part, $body, Subscription::ROWS => rows);
         each_table!(@ $table, $part, $body, Subscription::SCENE => frames objects terrains);
+        each_table!(@ $table, $part, $body, Subscription::DATA => overrides);
         let (Components { tables: lists, .. }, Assets { tables: kinds, .. }) = (components, assets);
         for (list, table) in ComponentList::ALL.into_iter().zip(lists) {
             each_table!(@ $table, $part, $body, Subscription::of_list(list) => table);
@@ -148,6 +151,15 @@ impl<'a> EntityOwnership<'a> {
     ) -> Option<PropertyValue> {
         let slot = self.record.members.get(component)?;
         self.tables.field((component, slot), field, unset)
+    }
+
+    /// The instance whose root it is, without its overrides.
+    pub(crate) fn instance(self) -> Option<&'a Instance> {
+        let data = self.tables.components[ComponentList::Data as usize];
+        data.at(self.record.members.get(INSTANCE)?)?
+            .1
+            .data
+            .instance()
     }
 
     /// Its custom components.
@@ -275,9 +287,8 @@ impl SceneWorld {
     /// The [digest](EntityDetails::digest) of what a read of these trees gives.
     pub fn digest_of_trees(&self, targets: &[EntityUuid]) -> Result<[u8; 32], Refusal> {
         let handles = self.trees(targets)?.into_iter();
-        let entities = handles.filter_map(|(handle, _)| self.entity_ownership(handle));
         Ok(EntityDetails::digest(
-            entities.map(|owner| owner.state().into_details()),
+            handles.filter_map(|(handle, _)| self.content_of(handle)),
         ))
     }
 
@@ -426,6 +437,14 @@ impl SceneWorld {
                     entry.terrain.heights = entry.terrain.heights.plus(rise);
                 });
                 raised.ok_or(EditError::Dangling)
+            }
+            Edit::SetOverride(change) => {
+                let set = (self.subsystems.overrides).set(
+                    [change.root, change.part],
+                    change.key,
+                    change.new.clone(),
+                );
+                set.ok_or(EditError::Dangling)
             }
             Edit::InsertAsset(asset) => self.assets.insert((**asset).clone()),
             Edit::ReplaceAsset { new, .. } => self.assets.replace((**new).clone()),

@@ -167,7 +167,11 @@ impl Components {
 /// to check, since a journal must replay under any later ones.
 /// A custom type may change later in the same step, so its values are for the transaction to check.
 fn stored_form(data: &ComponentData) -> Option<ComponentData> {
-    if data.type_id.is_custom() {
+    if data.type_id.is_custom()
+        || data
+            .instance()
+            .is_some_and(|instance| instance.overrides.is_empty())
+    {
         let mut data = data.clone();
         data.normalize();
         return Some(data);

@@ -3,9 +3,11 @@
 mod components;
 mod frames;
 mod objects;
+mod overrides;
 mod terrains;
 
 use jarvig_protocol::components::{Block, Described, MeshRenderer, Terrain, Transform, registry};
+use jarvig_protocol::prefab::{INSTANCE, PART};
 use jarvig_protocol::{
     AssetUuid, ComponentData, ComponentList, EntityUuid, FieldId, FrameId, PropertyValue, SlotId,
     TypeId,
@@ -15,6 +17,7 @@ pub(crate) use self::components::{Component, Components, LISTS};
 pub(crate) use self::frames::Frame;
 use self::objects::Appearance;
 pub(crate) use self::objects::{Object, Objects};
+pub(crate) use self::overrides::{OverrideEntry, OverrideTable};
 pub(crate) use self::terrains::TerrainEntry;
 use crate::assets::Assets;
 use crate::edit::EditError;
@@ -28,6 +31,8 @@ enum Storage {
     Objects,
     Terrains,
     List(ComponentList),
+    /// Nowhere: it is a flag of the entity.
+    Part,
 }
 
 impl Storage {
@@ -38,6 +43,8 @@ impl Storage {
             Transform::TYPE => Some(Self::Frames),
             MeshRenderer::TYPE | Block::TYPE => Some(Self::Objects),
             Terrain::TYPE => Some(Self::Terrains),
+            PART => Some(Self::Part),
+            INSTANCE => Some(Self::List(ComponentList::Data)),
             custom if custom.is_custom() => Some(Self::List(ComponentList::Data)),
             other => {
                 let info = registry().get(other).filter(|info| info.is_component)?;
@@ -76,6 +83,7 @@ impl SubsystemTables<'_> {
                 let (_, record) = self.components[list as usize].at(slot)?;
                 (record.entity, ComponentData::clone(&record.data))
             }
+            Storage::Part => (EntityUuid::MIN, ComponentData::part()),
         })
     }
 
@@ -90,7 +98,9 @@ impl SubsystemTables<'_> {
         match Storage::of(component)? {
             Storage::Frames => self.frames.at(slot)?.1.local.get(field),
             Storage::List(list) => Some(pick(&self.components[list as usize].at(slot)?.1.data)),
-            Storage::Objects | Storage::Terrains => Some(pick(&self.read(component, slot)?.1)),
+            Storage::Objects | Storage::Terrains | Storage::Part => {
+                Some(pick(&self.read(component, slot)?.1))
+            }
         }
     }
 
@@ -112,6 +122,7 @@ pub(crate) struct Subsystems {
     pub objects: Objects,
     pub terrains: Table<TerrainEntry>,
     pub components: Components,
+    pub overrides: OverrideTable,
 }
 
 #[derive(Clone, Copy)]
@@ -120,6 +131,7 @@ pub(crate) struct SubsystemsSavepoint {
     objects: TableSavepoint,
     terrains: TableSavepoint,
     components: [TableSavepoint; LISTS],
+    overrides: TableSavepoint,
 }
 
 impl Subsystems {
@@ -155,6 +167,7 @@ impl Subsystems {
             }
             Storage::Terrains => self.put_terrain(slot, owner, typed(entity, data)?, assets),
             Storage::List(list) => self.components.put((list, slot), owner, data),
+            Storage::Part => Ok(0),
         }
     }
 
@@ -186,13 +199,21 @@ impl Subsystems {
             Storage::Objects => self.objects.remove(slot),
             Storage::Terrains => self.remove_terrain(slot),
             Storage::List(list) => self.components.remove(list, slot),
+            Storage::Part => Some(()),
         }
         .ok_or(EditError::Dangling)
     }
 
     /// An entity whose component names an asset, and the field that does.
     pub fn user_of(&self, asset: AssetUuid) -> Option<(EntityUuid, (TypeId, FieldId))> {
-        (self.objects.user_of(asset)).or_else(|| self.components.user_of(asset))
+        (self.objects.user_of(asset))
+            .or_else(|| self.components.user_of(asset))
+            .or_else(|| {
+                Some((
+                    self.overrides.users_of(asset).next()?.0,
+                    (INSTANCE, FieldId(0)),
+                ))
+            })
     }
 
     pub fn savepoints(&self) -> SubsystemsSavepoint {
@@ -201,6 +222,7 @@ impl Subsystems {
             objects: self.objects.table.savepoint(),
             terrains: self.terrains.savepoint(),
             components: self.components.tables.each_ref().map(Table::savepoint),
+            overrides: self.overrides.table.savepoint(),
         }
     }
 
@@ -209,6 +231,7 @@ impl Subsystems {
         self.objects.roll_back(savepoints.objects);
         self.terrains.roll_back(savepoints.terrains, |_, _, _| {});
         self.components.roll_back(savepoints.components);
+        self.overrides.roll_back(savepoints.overrides);
     }
 }
 

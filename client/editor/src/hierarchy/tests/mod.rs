@@ -25,6 +25,7 @@ fn row(number: u64, parent: u64) -> EntityOutlineInfo {
         order: OrderKey::last(number),
         class: None,
         frame: FrameId::new(0, NonZeroU32::MIN),
+        is_part: false,
     }
 }
 

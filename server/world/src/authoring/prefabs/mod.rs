@@ -1,0 +1,289 @@
+//! The rules of prefabs. `docs/contributing/architecture/prefabs.md` explains them.
+//!
+//! Commands and undo write an instance's entities like any others. The [`Tracker`] notes that, and
+//! [`Transaction::follow`] then makes each instance equal to its prefab with its overrides again.
+
+mod apply;
+mod capture;
+mod check;
+mod commands;
+mod history;
+mod sync;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use foldhash::HashSet;
+use jarvig_protocol::ErrorKind::LimitExceeded;
+use jarvig_protocol::prefab::{Flat, INSTANCE, Override, OverrideKey, PART, Prefab, Salt};
+use jarvig_protocol::{AssetUuid, EntityUuid, PropertyValue, Refusal, limits};
+
+use super::Transaction;
+use crate::edit::{Edit, OverrideChange};
+use crate::history::Aspect;
+
+/// What an edit to an instance's entity means.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Mode {
+    /// Someone wants it so, and it becomes an override.
+    #[default]
+    Capture,
+    /// It stands only if the prefab and the overrides agree.
+    Follow,
+    /// They do agree.
+    Settled,
+}
+
+/// An entity whose differences from its prefab are to become overrides.
+struct Edited {
+    entity: EntityUuid,
+    /// The root that it had.
+    root: Option<EntityUuid>,
+    is_moved: bool,
+}
+
+/// What of an instance may be out of date.
+#[derive(Default)]
+struct Stale {
+    tree: bool,
+    entities: BTreeSet<EntityUuid>,
+}
+
+/// What a request has done that instances have yet to follow.
+#[derive(Default)]
+pub(super) struct Tracker {
+    mode: Mode,
+    is_pending: bool,
+    edited: Vec<Edited>,
+    /// Parts whose instance is not known until the edits are done. They may have none.
+    loose: Vec<EntityUuid>,
+    /// By root.
+    stale: BTreeMap<EntityUuid, Stale>,
+    /// Entities that may no longer be roots.
+    unrooted: Vec<EntityUuid>,
+    /// The placed prefabs that have changed, as they were.
+    changed: BTreeMap<AssetUuid, Option<Arc<Flat>>>,
+    /// Plain entities that are to be parts again.
+    returning: HashSet<EntityUuid>,
+    /// The root whose prefab is being edited, and how many edits came before that.
+    editing: Option<(EntityUuid, usize)>,
+    /// Whether values may name assets that come later in the request.
+    pub defers_assets: bool,
+}
+
+impl Tracker {
+    /// Returns the mode that it had.
+    pub fn switch_to(&mut self, mode: Mode) -> Mode {
+        std::mem::replace(&mut self.mode, mode)
+    }
+
+    fn stale(&mut self, root: EntityUuid) -> &mut Stale {
+        self.is_pending = true;
+        self.stale.entry(root).or_default()
+    }
+
+    fn capture(&mut self, entity: EntityUuid, root: Option<EntityUuid>, is_moved: bool) {
+        self.is_pending = true;
+        self.edited.push(Edited {
+            entity,
+            root,
+            is_moved,
+        });
+    }
+}
+
+impl Transaction<'_> {
+    /// Call it before an edit is applied.
+    #[inline]
+    pub(super) fn track(&mut self, edit: &Edit) {
+        if self.world.assets.has_prefabs() {
+            self.track_among_prefabs(edit);
+        }
+    }
+
+    fn track_among_prefabs(&mut self, edit: &Edit) {
+        let (world, tracker) = (&*self.world, &mut self.prefabs);
+        if let Edit::ReplaceAsset { old, new } = edit
+            && old.as_prefab() != new.as_prefab()
+        {
+            let holders = world.assets.with_holders(old.uuid).into_iter();
+            for prefab in holders.filter(|prefab| world.instances(*prefab).next().is_some()) {
+                tracker
+                    .changed
+                    .entry(prefab)
+                    .or_insert_with(|| world.assets.flatten(prefab).ok());
+                tracker.is_pending = true;
+            }
+        }
+        let Some(entity) = edit.entity().filter(|_| tracker.mode != Mode::Settled) else {
+            return;
+        };
+        let captures = tracker.mode == Mode::Capture;
+        let parts_below = || world.children(entity).filter(|child| world.is_part(*child));
+        match (edit, Aspect::of(edit)) {
+            (Edit::SetOverride(change), _) => {
+                let stale = tracker.stale(change.root);
+                stale.tree |= change.key.property.is_structural();
+                stale.entities.insert(entity);
+            }
+            (Edit::InsertEntity(state), _) if state.component(INSTANCE).is_some() => {
+                tracker.stale(entity).tree = true
+            }
+            (Edit::InsertEntity(state), _) if state.component(PART).is_some() => match captures {
+                true => tracker.capture(entity, None, false),
+                false => tracker.loose.push(entity),
+            },
+            (Edit::RemoveEntity(state), _) if state.component(INSTANCE).is_some() => {
+                tracker.unrooted.push(entity)
+            }
+            (Edit::InsertComponent { .. }, Some(Aspect::Component(INSTANCE | PART))) => {
+                tracker.capture(entity, None, false);
+                tracker.loose.push(entity);
+            }
+            (_, Some(Aspect::Component(INSTANCE | PART) | Aspect::Field(INSTANCE, _))) => {
+                tracker.unrooted.push(entity);
+                tracker.loose.extend(parts_below());
+                world
+                    .root_of(entity)
+                    .into_iter()
+                    .for_each(|root| tracker.stale(root).tree = true);
+            }
+            (_, Some(aspect)) if world.follows_prefab(entity, aspect) => {
+                let (root, is_structural) = (
+                    world.root_of(entity),
+                    matches!(aspect, Aspect::Whole | Aspect::Place),
+                );
+                if captures {
+                    return tracker.capture(entity, root, aspect == Aspect::Place);
+                }
+                tracker
+                    .loose
+                    .extend((is_structural || root.is_none()).then_some(entity));
+                if let Some(stale) = root.map(|root| tracker.stale(root)) {
+                    stale.tree |= is_structural;
+                    stale.entities.insert(entity);
+                }
+            }
+            _ => return,
+        }
+        tracker.is_pending = true;
+    }
+
+    /// Turns the edits so far into overrides, and brings every instance up to date.
+    #[inline]
+    pub(super) fn follow(&mut self) -> Result<(), Refusal> {
+        match std::mem::take(&mut self.prefabs.is_pending) {
+            true => self.in_mode(Mode::Settled, Self::follow_pending),
+            false => Ok(()),
+        }
+    }
+
+    fn follow_pending(&mut self) -> Result<(), Refusal> {
+        for root in std::mem::take(&mut self.prefabs.unrooted) {
+            if self.world.root_of(root) != Some(root) {
+                self.drop_overrides(root)?;
+            }
+        }
+        for edited in std::mem::take(&mut self.prefabs.edited) {
+            self.capture(edited)?;
+        }
+        for entity in std::mem::take(&mut self.prefabs.loose) {
+            match self.world.root_of(entity) {
+                Some(root) => self.prefabs.stale(root).tree = true,
+                None => self.release(entity).map(drop)?,
+            }
+        }
+        for (prefab, old) in std::mem::take(&mut self.prefabs.changed) {
+            self.follow_prefab(prefab, old.as_deref())?;
+        }
+        for (root, stale) in std::mem::take(&mut self.prefabs.stale) {
+            match self.world.placed(root)? {
+                Some(placed) if stale.tree => self.sync_tree(&placed)?,
+                Some(placed) => (stale.entities.into_iter())
+                    .try_for_each(|entity| self.sync_entity(&placed, entity))?,
+                None => {}
+            }
+        }
+        self.prefabs.returning.clear();
+        self.prefabs.is_pending = false;
+        Ok(())
+    }
+
+    fn in_mode<T>(&mut self, mode: Mode, run: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.prefabs.switch_to(mode);
+        let result = run(self);
+        self.prefabs.switch_to(before);
+        result
+    }
+
+    /// Writes an override, or with no value removes it.
+    fn set_override(
+        &mut self,
+        (root, salt): (EntityUuid, Salt),
+        key: OverrideKey,
+        new: Option<PropertyValue>,
+    ) -> Result<(), Refusal> {
+        let table = &self.world.subsystems.overrides;
+        let old = table
+            .get(root, key)
+            .map(|entry| entry.content.value.clone());
+        if old == new {
+            return Ok(());
+        }
+        if new.is_some() && table.bytes_of(root) > limits::OVERRIDES_BYTES {
+            return Err(LimitExceeded.because(format!(
+                "the overrides of {} take over {} MiB: apply them, or unpack it",
+                self.world.title(root),
+                limits::OVERRIDES_BYTES >> 20
+            )));
+        }
+        let part = if key.source == Prefab::ROOT {
+            root
+        } else {
+            salt.part_of(key.source)
+        };
+        self.emit(Edit::SetOverride(Box::new(OverrideChange {
+            root,
+            part,
+            key,
+            old,
+            new,
+        })))
+    }
+
+    pub(super) fn add_overrides(
+        &mut self,
+        instance: (EntityUuid, Salt),
+        overrides: Vec<Override>,
+    ) -> Result<(), Refusal> {
+        (overrides.into_iter())
+            .try_for_each(|found| self.set_override(instance, found.key, Some(found.value)))
+    }
+
+    /// Removes an override, also one whose root has gone.
+    fn drop_override(&mut self, root: EntityUuid, key: OverrideKey) -> Result<(), Refusal> {
+        let Some(entry) = self.world.subsystems.overrides.get(root, key) else {
+            return Ok(());
+        };
+        let (part, old) = (entry.part, Some(entry.content.value.clone()));
+        self.emit(Edit::SetOverride(Box::new(OverrideChange {
+            root,
+            part,
+            key,
+            old,
+            new: None,
+        })))
+    }
+
+    fn drop_overrides(&mut self, root: EntityUuid) -> Result<(), Refusal> {
+        let keys: Vec<_> = (self
+            .world
+            .subsystems
+            .overrides
+            .of(root, None)
+            .map(|found| found.key))
+        .collect();
+        keys.into_iter()
+            .try_for_each(|key| self.drop_override(root, key))
+    }
+}
