@@ -21,6 +21,8 @@ const FEATURES: &[fn(&mut Registry)] = &[
     crate::content::register,
     crate::outliner::register,
     crate::inspector::register,
+    crate::types::register,
+    crate::problems::register,
     crate::palette::register,
 ];
 

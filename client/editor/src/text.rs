@@ -42,7 +42,9 @@ pub fn words(name: &str) -> String {
         match letter {
             _ if words.is_empty() => words.extend(letter.to_uppercase()),
             '_' => words.push(' '),
-            _ if letter.is_uppercase() => words.extend([' ', letter]),
+            _ if letter.is_uppercase() && words.ends_with(char::is_lowercase) => {
+                words.extend([' ', letter])
+            }
             _ => words.push(letter),
         }
     }
@@ -76,7 +78,9 @@ pub fn format_number(x: f64) -> String {
         return "0".into();
     }
     let trimmed = |text: &str| text.trim_end_matches('0').trim_end_matches('.').to_owned();
-    if x.abs() < 1e-4 {
+    if x.abs() >= 1e15 {
+        return format!("{x:e}");
+    } else if x.abs() < 1e-4 {
         let text = format!("{x:.2e}");
         let (digits, exponent) = text.split_once('e').unwrap_or_default();
         return format!("{}e{exponent}", trimmed(digits));
@@ -127,6 +131,7 @@ mod tests {
             (0.1 + 0.2, "0.3"),
             (0.00125, "0.00125"),
             (-1e-6, "-1e-6"),
+            (1.5e300, "1.5e300"),
             (1e9 + 0.125, "1000000000.125"),
         ] {
             assert_eq!(format_number(number), text);

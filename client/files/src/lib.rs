@@ -18,7 +18,7 @@ use jarvig_link::{Link, LinkError};
 use jarvig_protocol::{BlobHash, Command, Outcome};
 
 pub use import::{Effect, ImportOptions, Imported, Place, import};
-pub use jarvig_interchange::ReimportMode;
+pub use jarvig_interchange::{ReimportMode, TypesFile, read_types, write_types};
 pub use level::{Exported, Format, export, load};
 
 /// Uploads go in batches of about this size, between which the work can be cancelled.

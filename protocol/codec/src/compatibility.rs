@@ -21,12 +21,15 @@ pub struct UnknownVariant {
 }
 
 /// A length-prefixed value. A reader skips what a later version has appended to it, and gets
-/// an error in its place if it cannot read it.
+/// an error in its place if it cannot read it. Text, such as JSON, has the value as it is.
 struct Prefixed<T>(T);
 
 impl<T: Serialize> Serialize for Prefixed<T> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.serialize_bytes(&crate::encode(&self.0))
+        match to.is_human_readable() {
+            true => self.0.serialize(to),
+            false => to.serialize_bytes(&crate::encode(&self.0)),
+        }
     }
 }
 

@@ -1,9 +1,13 @@
 //! Entities as text on the clipboard, and the commands that paste them.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use glam::{DAffine3, DMat3};
 use jarvig_protocol::components::{Described, Transform};
-use jarvig_protocol::{AssetContent, AssetUuid, BlobHash, Command, Content, EntityUuid};
+use jarvig_protocol::{
+    AssetContent, AssetKind, AssetUuid, BlobHash, Command, Content, EntityUuid, TypeRegistry,
+};
+
+use super::types::{self, Fitting};
 
 /// The first line is this, the format's version and a hash of the rest, which is JSON.
 const MARK: &str = "JARVIG entities";
@@ -60,13 +64,16 @@ impl ClipboardData {
         serde_json::from_str(json).map(Self).map_err(|_| DAMAGED)
     }
 
-    /// Leaves out the assets that a world has already.
-    pub fn omit(&mut self, known: &HashSet<AssetUuid>) {
-        self.0.assets.retain(|asset| !known.contains(&asset.uuid));
+    /// Leaves out the assets that a world has already, and goes over to its types.
+    pub fn fit(&mut self, types: TypeRegistry, known: &HashMap<AssetUuid, AssetKind>) -> Fitting {
+        self.0
+            .assets
+            .retain(|asset| !known.contains_key(&asset.uuid));
+        types::fit(&mut self.0, types, known)
     }
 
-    pub fn assets(&self) -> impl Iterator<Item = AssetUuid> {
-        self.0.assets.iter().map(|asset| asset.uuid)
+    pub fn assets(&self) -> impl Iterator<Item = (AssetUuid, AssetKind)> {
+        (self.0.assets.iter()).map(|asset| (asset.uuid, asset.content.kind()))
     }
 
     /// The bytes that its assets stand on, with the name of each.
@@ -89,25 +96,24 @@ impl ClipboardData {
         roots.map(|root| &*root.name)
     }
 
-    /// Makes the assets, and the entities under new uuids.
-    pub fn into_commands(self) -> Vec<Command> {
+    /// Makes the assets, then the types, which may name them, and then the entities under new uuids.
+    /// References among those go to the copies.
+    pub fn into_commands(self, types: Vec<Command>) -> Vec<Command> {
         let Content { assets, entities } = self.0;
         let assets = assets.into_iter().map(Box::new).map(Command::CreateAsset);
-        let mut copies = HashMap::default();
-        let entities = entities.into_iter().map(|entity| {
-            let parent = entity
-                .parent
-                .and_then(|parent| copies.get(&parent).copied());
-            let uuid = EntityUuid::random();
-            copies.insert(entity.uuid, uuid);
+        let copies = (entities.iter()).map(|entity| (entity.uuid, EntityUuid::random()));
+        let copies: HashMap<_, _> = copies.collect();
+        let copy_of = |entity| copies.get(&entity).copied();
+        let entities = entities.into_iter().map(|mut entity| {
+            (entity.components.iter_mut()).for_each(|data| data.redirect(&copy_of));
             Command::CreateEntity {
-                uuid: Some(uuid),
+                uuid: copy_of(entity.uuid),
                 name: entity.name,
-                parent,
+                parent: entity.parent.and_then(copy_of),
                 components: entity.components,
             }
         });
-        assets.chain(entities).collect()
+        assets.chain(types).chain(entities).collect()
     }
 }
 

@@ -3,11 +3,13 @@
 
 use std::collections::VecDeque;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use jarvig_link::{Blobs, RequestId};
 use jarvig_platform::Task;
 use jarvig_protocol::wire::{Query, QueryResult};
-use jarvig_protocol::{AssetUuid, Class, Command, Content, EntityUuid, Refusal};
+use jarvig_protocol::{
+    AssetKind, AssetUuid, Class, Command, Content, EntityUuid, Refusal, TypeInfo, TypeRegistry,
+};
 
 use super::cut::Cut;
 use super::data::ClipboardData;
@@ -40,7 +42,14 @@ pub(super) enum Done {
 pub(super) struct Paste {
     what: String,
     commands: Vec<Command>,
-    assets: Vec<AssetUuid>,
+    additions: Additions,
+    warnings: Vec<String>,
+}
+
+/// What a paste gives the world beside entities.
+pub(super) struct Additions {
+    assets: Vec<(AssetUuid, AssetKind)>,
+    types: Vec<TypeInfo>,
 }
 
 #[derive(Default)]
@@ -52,8 +61,8 @@ pub struct Clipboard {
     /// A finished copy, until the system's clipboard has it. Nothing else is ever put there, so a
     /// copy that fails leaves it as it was.
     pub(super) copied: Option<String>,
-    /// The assets that unanswered pastes create, and which the next must not.
-    pub(super) pending_assets: HashMap<RequestId, Vec<AssetUuid>>,
+    /// What unanswered pastes add, and the next must not. Oldest first.
+    pub(super) pending: Vec<(RequestId, Additions)>,
 }
 
 impl Clipboard {
@@ -116,10 +125,14 @@ impl Clipboard {
             Job::Copy(roots, _) => cx.ask(Query::Trees(roots.clone()), Self::take_content),
             Job::Paste(text) => {
                 let text = std::mem::take(text);
-                let known = assets_in(cx.snapshot()).map(|(uuid, ..)| uuid);
-                let known = known.chain(self.pending_assets.values().flatten().copied());
-                let (known, blobs) = (known.collect(), cx.link.blobs().clone());
-                let work = move || prepare(&text, &known, &blobs).map(Done::Pasted);
+                let known = assets_in(cx.snapshot()).map(|(uuid, kind, _)| (uuid, kind));
+                let mut known: HashMap<_, _> = known.collect();
+                let (mut types, blobs) = (cx.replica().types().clone(), cx.link.blobs().clone());
+                for (_, added) in &self.pending {
+                    known.extend(added.assets.iter().copied());
+                    (added.types.iter()).for_each(|info| types.insert(info.clone()));
+                }
+                let work = move || prepare(&text, types, &known, &blobs).map(Done::Pasted);
                 self.worker = Some(Task::spawn("paste", work));
             }
         }
@@ -168,7 +181,8 @@ impl Clipboard {
                 let label = format!("Paste {}", paste.what);
                 let then = Then::SelectCopies(line, cx.selection.version());
                 if let Some(request) = cx.send(cx.pane, label, &paste.commands, then) {
-                    self.pending_assets.insert(request, paste.assets);
+                    self.pending.push((request, paste.additions));
+                    cx.warn(cx.pane, &paste.warnings);
                 }
             }
             (Err(cause), job) => {
@@ -201,9 +215,14 @@ impl Clipboard {
 }
 
 /// Reads the clipboard's text, and gives the server the blobs that it may lack. It blocks.
-fn prepare(text: &str, known: &HashSet<AssetUuid>, blobs: &Blobs) -> Result<Paste, String> {
+fn prepare(
+    text: &str,
+    types: TypeRegistry,
+    known: &HashMap<AssetUuid, AssetKind>,
+    blobs: &Blobs,
+) -> Result<Paste, String> {
     let mut clip = ClipboardData::from_text(text)?;
-    clip.omit(known);
+    let fitting = clip.fit(types, known);
     let what = match clip.roots().collect::<Vec<_>>()[..] {
         [name] if !name.is_empty() => quoted(name),
         ref roots => count(roots.len(), "entity", "entities"),
@@ -216,12 +235,20 @@ fn prepare(text: &str, known: &HashSet<AssetUuid>, blobs: &Blobs) -> Result<Past
         })?;
         (blobs.upload(vec![(hash, bytes.to_vec())], |_| {})).map_err(failed)?;
     }
-    let assets = clip.assets().collect();
-    let commands = clip.into_commands();
+    let types = fitting.commands.iter().filter_map(|command| match command {
+        Command::DefineType { new, .. } => Some((**new).clone()),
+        _ => None,
+    });
+    let additions = Additions {
+        assets: clip.assets().collect(),
+        types: types.collect(),
+    };
+    let commands = clip.into_commands(fitting.commands);
     let uploaded = blobs.upload_if_large(&commands).map_err(failed)?;
     Ok(Paste {
         what,
         commands: uploaded.map_or(commands, |command| vec![command]),
-        assets,
+        additions,
+        warnings: fitting.warnings,
     })
 }

@@ -5,6 +5,7 @@ mod data;
 mod jobs;
 #[cfg(test)]
 mod tests;
+mod types;
 
 use std::time::Duration;
 
@@ -64,7 +65,7 @@ impl Feature for Clipboard {
     }
 
     fn answered(&mut self, cx: &mut Context, request: &Request, answer: &Answer) {
-        self.pending_assets.remove(&request.id);
+        self.pending.retain(|(id, _)| *id != request.id);
         self.cut_answered(cx, request.id, answer);
     }
 

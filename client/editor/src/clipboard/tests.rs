@@ -1,6 +1,7 @@
 use egui::{Event, Key, Modifiers, OutputCommand};
 use jarvig_protocol::components::{Described, MeshRenderer, Transform};
 use jarvig_protocol::{Command, EntityDetails, PropertyValue, builtin};
+use serde_json::json;
 
 use super::jobs::Clipboard;
 use crate::framework::{Feature, Leaving};
@@ -192,4 +193,72 @@ fn paste_from_the_menu_asks_the_system_and_says_when_it_has_nothing() {
     app.perform("Paste");
     deliver(&mut app, []);
     assert!(app.shows("The clipboard holds no entities"));
+}
+
+/// Lamp and Crate, which are Doors. Lamp's key is Crate, and Crate's is Spot, which is not copied.
+fn copy_doors() -> (TestApp, String) {
+    let mut world = TestServer::new();
+    let fields = json!([
+        {"name": "hp", "type": "int"},
+        {"name": "key", "type": "entity"},
+        {"name": "note", "type": "text"},
+    ]);
+    world.define("Door", fields);
+    world.define("Loot", json!([]));
+    let key = |name| world.named(name).to_string();
+    let (inside, outside) = (key("Crate"), key("Spot"));
+    world.give("Crate", "Door", json!({"hp": 99, "key": outside}));
+    world.give("Crate", "Loot", json!({}));
+    world.give(
+        "Lamp",
+        "Door",
+        json!({"hp": 5, "key": inside, "note": "ajar"}),
+    );
+    let mut app = TestApp::on(world);
+    app.pick_all(&["Crate", "Lamp"].map(|name| app.uuid(name)));
+    let text = deliver(&mut app, [Event::Copy]);
+    (app, text)
+}
+
+#[test]
+fn references_within_a_paste_go_to_the_copies_and_others_stay() {
+    let (mut app, text) = copy_doors();
+    deliver(&mut app, [Event::Paste(text)]);
+    app.serve_all();
+    assert_eq!(app.requests()[0].len(), 2, "the types are there already");
+    let &[chest, lamp] = app.selected() else {
+        panic!("{:?}", app.selected());
+    };
+    let key = |entity| app.world().set_fields(entity, "Door")["key"].clone();
+    assert_eq!(
+        [key(chest), key(lamp)],
+        [app.uuid("Spot"), chest].map(|uuid| json!(uuid.to_string()))
+    );
+}
+
+#[test]
+fn types_are_matched_by_name_in_another_world_whose_fields_stay_as_they_are() {
+    let (source, text) = copy_doors();
+    let mut world = TestServer::new();
+    let hp = json!({"name": "HP", "id": 300, "type": "float", "max": 10});
+    world.run_json(json!({"op": "DefineType", "name": "Door", "id": 301, "fields": [hp]}));
+    let taken = source.world().type_named("Loot").id.0;
+    world.run_json(json!({"op": "DefineType", "name": "Other", "id": taken}));
+    let before = ["Door", "Other"].map(|name| world.type_named(name));
+    let mut app = TestApp::on(world);
+    deliver(&mut app, [Event::Paste(text.clone()), Event::Paste(text)]);
+    assert!(app.shows("Left out 1 value of Door.HP"));
+    assert_eq!(app.requests()[1].len(), 2, "the types are defined once");
+    app.serve_all();
+
+    let &[chest, lamp] = app.selected() else {
+        panic!("{:?}", app.selected());
+    };
+    let world = app.world();
+    let set = json!({"HP": 5.0, "key": chest.to_string(), "note": "ajar"});
+    assert_eq!(world.set_fields(lamp, "Door"), set);
+    assert_eq!(world.set_fields(chest, "Loot"), json!({}));
+    assert_eq!(world.type_named("Door").fields[0], before[0].fields[0]);
+    assert_eq!(world.type_named("Other"), before[1]);
+    assert_eq!(app.editor().world.hierarchy.entity_count(), 11);
 }

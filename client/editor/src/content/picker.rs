@@ -20,7 +20,8 @@ const LIST_HEIGHT: f32 = 9.5 * ROW;
 pub struct AssetChoice<'a> {
     /// What a screen reader calls the control.
     pub name: &'a str,
-    pub kind: AssetKind,
+    /// With none, any asset will do.
+    pub kind: Option<AssetKind>,
     pub text: RichText,
     pub current: Option<AssetUuid>,
     /// What to call choosing no asset, if that can be chosen.
@@ -44,7 +45,8 @@ pub fn picker(
     }
     let response = shown.response.accessible_name(choice.name);
     let held = response.dnd_hover_payload::<DraggedAsset>();
-    if ui.is_enabled() && held.is_some_and(|held| held.kind == choice.kind) {
+    if ui.is_enabled() && held.is_some_and(|held| choice.kind.is_none_or(|kind| kind == held.kind))
+    {
         widgets::outline(ui, response.rect, 1.5, theme::ACCENT);
         if let Some(dropped) = response.dnd_release_payload::<DraggedAsset>() {
             return Some(Some(dropped.uuid));
@@ -67,7 +69,7 @@ fn list(
     if typed.is_none() || ui.is_sizing_pass() {
         field.request_focus();
     }
-    let found = library.matches(&search, Some(choice.kind));
+    let found = library.matches(&search, choice.kind);
     let found: Vec<_> = found.map(|(_, item)| item).take(LISTED + 1).collect();
     let is_entered = field.lost_focus() && keys::is_pressed(ui, Key::Enter) && !search.is_empty();
     let mut chosen = (found.first().filter(|_| is_entered)).map(|item| Some(item.uuid));

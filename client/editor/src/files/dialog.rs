@@ -74,6 +74,17 @@ fn dialog(ui: &Ui, before: &FileDialog) -> Option<Intent> {
              which Undo takes back.",
             "Replace world",
         ),
+        FileOperation::LoadTypes => (
+            "Load types",
+            "A .json file of types, or an .fgd file. Its types are made or revised, and the \
+             world's others stay. It is one step, which Undo takes back.",
+            "Load",
+        ),
+        FileOperation::SaveTypes => (
+            "Save types",
+            "The world's own types, as a .json file to keep in the game's repository.",
+            "Save",
+        ),
     };
     let (mut after, mut intent) = (before.clone(), None);
     let shown = widgets::dialog(ui, "file dialog").show(ui, |ui| {
@@ -86,9 +97,8 @@ fn dialog(ui: &Ui, before: &FileDialog) -> Option<Intent> {
             ui.checkbox(place, "Place it in the world, as well as in the content");
         }
         let job = after.job();
-        let replaces = |job: &FileJob| {
-            job.operation == FileOperation::Export && job.paths.iter().any(|path| exists(path))
-        };
+        let replaces =
+            |job: &FileJob| job.operation.writes() && job.paths.iter().any(|path| exists(path));
         let remark = match &job {
             Ok(job) if replaces(job) => "That file exists, and will be replaced.",
             Err("") if after.chose_nothing => {

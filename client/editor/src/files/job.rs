@@ -12,6 +12,15 @@ pub enum FileOperation {
     },
     Export,
     Load,
+    LoadTypes,
+    SaveTypes,
+}
+
+impl FileOperation {
+    /// Whether it writes a file, and leaves the world as it is.
+    pub fn writes(self) -> bool {
+        matches!(self, Self::Export | Self::SaveTypes)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,7 +60,10 @@ impl FileDialog {
             FileOperation::Import { .. } if !exists(&path) => {
                 Err("There is no such file or folder.")
             }
-            FileOperation::Load if !is_file(&path) => Err("There is no such file."),
+            FileOperation::SaveTypes if !is("json") => Err("The name must end in .json."),
+            FileOperation::Load | FileOperation::LoadTypes if !is_file(&path) => {
+                Err("There is no such file.")
+            }
             _ => Ok(FileJob {
                 operation,
                 paths: vec![path],

@@ -31,10 +31,20 @@ const EXPORT: Action = Action::new("Export…", |cx| open_dialog(cx, FileOperati
     .moves_keyboard();
 const LOAD: Action =
     Action::edit("Load level…", |cx| open_dialog(cx, FileOperation::Load)).moves_keyboard();
+pub const LOAD_TYPES: Action = Action::edit("Load types…", |cx| {
+    open_dialog(cx, FileOperation::LoadTypes)
+})
+.moves_keyboard();
+pub const SAVE_TYPES: Action = Action::new("Save types…", |cx| {
+    open_dialog(cx, FileOperation::SaveTypes)
+})
+.when(|cx| cx.world.is_loaded)
+.moves_keyboard();
 
 pub fn register(registry: &mut Registry) {
     registry.feature(Files::default());
     registry.menu(Menu::File, 100, &[IMPORT, EXPORT, LOAD]);
+    registry.menu(Menu::File, 110, &[LOAD_TYPES, SAVE_TYPES]);
     registry.ui(UiSlot::Floating, dialog::floating);
 }
 
@@ -73,10 +83,9 @@ impl Files {
 
     fn start(&mut self, cx: &mut Context, job: FileJob) {
         self.dialog = None;
-        let edits = job.operation != FileOperation::Export;
-        match cx.obstacle().filter(|_| edits) {
+        match cx.obstacle().filter(|_| !job.operation.writes()) {
             Some(obstacle) => cx.tell(Pane::VIEWPORT, Level::Warning, obstacle),
-            None => self.transfers.push(Transfer::new(job)),
+            None => self.transfers.push(Transfer::new(job, cx.pane)),
         }
     }
 

@@ -6,19 +6,22 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 
-use jarvig_files::{Effect, ImportOptions, Imported};
+use anyhow::anyhow;
+use jarvig_files::{Effect, ImportOptions, Imported, TypesFile};
 use jarvig_link::{Link, LinkOptions};
 use jarvig_platform::Task;
 use jarvig_protocol::wire::Tool;
-use jarvig_protocol::{EntityUuid, Invite, Subscription, printable};
+use jarvig_protocol::{EntityUuid, Invite, Subscription, TypeRegistry, printable};
 
 use super::job::{FileJob, FileOperation};
-use crate::framework::{Context, Level, Pane};
-use crate::text::count;
+use crate::framework::{Context, Level, Pane, Then};
+use crate::text::{count, sentence};
 
 /// A job that is under way, or waits for its turn.
 pub struct Transfer {
     job: FileJob,
+    /// Where its outcome shows.
+    pane: Pane,
     shared: Arc<Shared>,
     /// Once it has begun.
     running: Option<(Task<anyhow::Result<()>>, mpsc::Receiver<Report>)>,
@@ -44,11 +47,18 @@ enum Report {
     Warning(String),
     Done(String, Option<EntityUuid>),
     Failed(String),
+    /// It goes on the editor's own link, whose types it was read against.
+    Types(TypesFile),
 }
 
 impl Transfer {
-    pub fn new(job: FileJob) -> Self {
+    /// `pane` is where the user acted.
+    pub fn new(job: FileJob, pane: Pane) -> Self {
         Self {
+            pane: match job.operation {
+                FileOperation::LoadTypes | FileOperation::SaveTypes => pane,
+                _ => Pane::VIEWPORT,
+            },
             job,
             shared: Arc::default(),
             running: None,
@@ -68,7 +78,12 @@ impl Transfer {
         let (task, reports) = self.running.get_or_insert_with(|| {
             let (job, invite, shared) = (self.job.clone(), cx.link.invite(), self.shared.clone());
             let (sender, reports) = mpsc::channel();
-            let work = move || run(&job, &invite, &shared, &|report| drop(sender.send(report)));
+            let types = cx.replica().types().clone();
+            let work = move || {
+                run(&job, (&invite, &types), &shared, &|report| {
+                    drop(sender.send(report))
+                })
+            };
             (Task::spawn("files", work), reports)
         });
         let result = task.poll().map(|result| result?);
@@ -86,6 +101,7 @@ impl Transfer {
                     cx.log.write(Level::Error, &line);
                     self.failures.push(line);
                 }
+                Report::Types(file) => self.successes.push(send_types(cx, self.pane, file)),
             }
         }
         result.map(|_| self.sum_up(cx)).is_some()
@@ -105,7 +121,7 @@ impl Transfer {
                 (Level::Error, line)
             }
         };
-        cx.show_notice(Pane::VIEWPORT, level, &line);
+        cx.show_notice(self.pane, level, &line);
         if level == Level::Error {
             cx.cancel_leaving();
         }
@@ -121,6 +137,8 @@ impl Transfer {
             FileOperation::Import { .. } => "An import",
             FileOperation::Export => "An export",
             FileOperation::Load => "Loading a level",
+            FileOperation::LoadTypes => "Loading types",
+            FileOperation::SaveTypes => "Saving types",
         }
     }
 
@@ -138,13 +156,17 @@ impl Drop for Transfer {
 
 fn run(
     job: &FileJob,
-    invite: &Invite,
+    (invite, types): (&Invite, &TypeRegistry),
     shared: &Shared,
     report: &dyn Fn(Report),
 ) -> anyhow::Result<()> {
-    *shared.progress() = ("Connecting".into(), 0.0);
-    let options = LinkOptions::new(Tool::Editor).subscription(Subscription::NOTHING);
-    let link = &mut Link::connect(invite, options)?;
+    let connect = || {
+        *shared.progress() = ("Connecting".into(), 0.0);
+        Link::connect(
+            invite,
+            LinkOptions::new(Tool::Editor).subscription(Subscription::NOTHING),
+        )
+    };
     let watch = |progress: jarvig_files::Progress<'_>| {
         let which = match progress.count {
             0 | 1 => String::new(),
@@ -170,23 +192,56 @@ fn run(
                 Ok(imported) => describe(&name(file), imported).for_each(report),
                 Err(cause) => report(Report::Failed(format!("{}: {cause}", name(file)))),
             };
-            jarvig_files::import(link, &job.paths, options, watch, each)?;
+            jarvig_files::import(&mut connect()?, &job.paths, options, watch, each)?;
         }
         FileOperation::Export => {
-            let exported = jarvig_files::export(link, path, watch)?;
+            let exported = jarvig_files::export(&mut connect()?, path, watch)?;
             let entities = count(exported.entities, "entity", "entities");
             let line = format!("Exported {entities} to {}", path.display());
             report(Report::Done(line, None));
         }
         FileOperation::Load => {
-            let line = match jarvig_files::load(link, path, watch)?.changed {
+            let line = match jarvig_files::load(&mut connect()?, path, watch)?.changed {
                 true => format!("Loaded {}. Undo brings back what was here", name(path)),
                 false => format!("The world is the same as {} already", name(path)),
             };
             report(Report::Done(line, None));
         }
+        FileOperation::LoadTypes => {
+            let file = jarvig_files::read_types(path, types);
+            let file = file.map_err(|cause| anyhow!("Cannot load {}: {cause}", name(path)))?;
+            anyhow::ensure!(!file.commands.is_empty(), "{} has no types", name(path));
+            report(Report::Types(file));
+        }
+        FileOperation::SaveTypes => {
+            let written = jarvig_files::write_types(path, types);
+            written.map_err(|cause| anyhow!("Cannot write {}: {cause}", path.display()))?;
+            let types = count(types.custom().len(), "type", "types");
+            report(Report::Done(
+                format!("Saved {types} to {}", path.display()),
+                None,
+            ));
+        }
     }
     Ok(())
+}
+
+/// Returns what to say until the server answers.
+fn send_types(cx: &mut Context, pane: Pane, file: TypesFile) -> String {
+    let types = count(file.commands.len(), "type", "types");
+    (file.warnings.iter()).for_each(|line| cx.log.write(Level::Warning, &sentence(line)));
+    let remark = match file.warnings.len() {
+        0 => String::new(),
+        warnings => format!(
+            ". The output log has {}",
+            count(warnings, "warning", "warnings")
+        ),
+    };
+    let then = Then::Hint(format!("Loaded {types}{remark}"));
+    match cx.send(pane, file.label, &file.commands, then) {
+        Some(_) => format!("Loading {types}…"),
+        None => "The types were not loaded: the output log says why".into(),
+    }
 }
 
 fn describe(file: &str, imported: Imported) -> impl Iterator<Item = Report> {

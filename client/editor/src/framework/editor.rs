@@ -73,7 +73,10 @@ impl Editor {
     fn receive(&mut self, event: LinkEvent) {
         let cx = &mut self.cx;
         match event {
-            LinkEvent::Updated(update) => return cx.take_update(update.baseline, update.outline),
+            LinkEvent::Updated(update) => {
+                cx.world.types_version += u64::from(update.types_changed);
+                return cx.take_update(update.baseline, update.outline);
+            }
             LinkEvent::Answered(request, answer) => return cx.take_answer(request, answer),
             LinkEvent::Found(query, result) => return cx.take_result(query, *result),
             LinkEvent::Disconnected(_) => cx.note_outage(),

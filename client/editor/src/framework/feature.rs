@@ -6,7 +6,7 @@ use std::time::Duration;
 use egui::Ui;
 use glam::DVec2;
 use jarvig_link::Event as LinkEvent;
-use jarvig_protocol::Answer;
+use jarvig_protocol::{Answer, EntityUuid};
 use jarvig_view::{Projection, ViewId};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -62,6 +62,12 @@ pub trait Feature: Any {
 
     /// Ends its [mode](Self::is_in_mode).
     fn escape(&mut self, cx: &mut Context) {}
+
+    /// The user has clicked an entity, or beside all, in a view or the outliner. Says whether it
+    /// takes the click, which then selects nothing.
+    fn take_click(&mut self, cx: &mut Context, entity: Option<EntityUuid>) -> bool {
+        false
+    }
 
     /// [`Context::go_to`] has given the keyboard to a panel.
     fn keyboard_jumped(&mut self, cx: &Context) {}

@@ -144,7 +144,7 @@ impl Layout {
         layout
     }
 
-    /// Fits a stored layout to this editor's panels. One that it lacks is added, closed, beside
+    /// Fits a stored layout to this editor's panels. One that it lacks is added as a tab behind
     /// another of its area. One that this editor lacks is closed.
     pub fn with_panels(mut self, panels: &[Panel]) -> Self {
         let tiles = &mut self.tree.tiles;
@@ -164,7 +164,7 @@ impl Layout {
                     return Self::new(panels);
                 };
                 let tile = tiles.insert_pane(panel.pane.0.into());
-                tiles.set_visible(tile, false);
+                tiles.set_visible(tile, panel.area != DockArea::BesideCenter);
                 if let Some(Tile::Container(parent)) = tiles.get_mut(parent) {
                     parent.add_child(tile);
                 }

@@ -16,6 +16,7 @@ mod registry;
 mod renderer;
 mod requests;
 mod status;
+mod throttle;
 mod views;
 mod world;
 
@@ -33,5 +34,6 @@ pub use self::registry::{Menu, Panel, Registry, UiSlot};
 pub use self::renderer::ViewRenderer;
 pub use self::requests::{Request, Then};
 pub use self::status::Health;
+pub use self::throttle::Throttle;
 pub use self::views::{Preview, SceneVersion};
 pub use self::world::{PickMode, World};

@@ -326,15 +326,20 @@ impl Context {
                 }
             }
         }
-        for warning in &outcome.warnings {
+        self.warn(request.pane, &outcome.warnings);
+    }
+
+    /// Logs each warning, and shows the first in a panel.
+    pub fn warn(&mut self, pane: Pane, warnings: &[String]) {
+        for warning in warnings {
             self.log.write(Level::Warning, &sentence(warning));
         }
-        if let [first, rest @ ..] = &outcome.warnings[..] {
+        if let [first, rest @ ..] = warnings {
             let more = match rest.len() {
                 0 => String::new(),
                 more => format!(". The output log has {more} more."),
             };
-            self.show_notice(request.pane, Level::Warning, &(sentence(first) + &more));
+            self.show_notice(pane, Level::Warning, &(sentence(first) + &more));
         }
     }
 

@@ -39,6 +39,8 @@ pub struct World {
     pub roots: SelectionRoots,
     /// Rises each time that the user selects by hand.
     pub picks: u64,
+    /// Rises whenever the types may have changed.
+    pub types_version: u64,
     /// The snapshot as of the last update.
     cursor: Option<ChangeCursor>,
 }
@@ -80,6 +82,7 @@ impl World {
             markers: MarkerSources::default(),
             roots: SelectionRoots::default(),
             picks: 0,
+            types_version: 0,
             cursor: None,
         }
     }
@@ -139,6 +142,13 @@ impl Context {
         !self.selection.is_empty()
     }
 
+    /// Says whether a feature [takes](super::Feature::take_click) a click.
+    pub fn offer_click(&mut self, entity: Option<EntityUuid>) -> bool {
+        let mut is_taken = false;
+        self.each_feature(|feature, cx| is_taken = is_taken || feature.take_click(cx, entity));
+        is_taken
+    }
+
     /// Selects as a click in a view does: only what is not hidden.
     pub fn pick(&mut self, mut entities: Vec<EntityUuid>, mode: PickMode) {
         let (world, old) = (&self.world, &self.selection);
@@ -163,6 +173,12 @@ impl Context {
         if let Some(primary) = self.selection.primary() {
             hierarchy.reveal(primary);
         }
+    }
+
+    /// Selects an entity, and shows it in the outliner and the active view.
+    pub fn go_to_entity(&mut self, entity: EntityUuid) {
+        self.select_and_reveal([entity]);
+        self.frame_selection();
     }
 
     pub(super) fn take_update(&mut self, is_baseline: bool, rows: OutlineDelta) {

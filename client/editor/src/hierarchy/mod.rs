@@ -7,6 +7,7 @@ pub mod effort;
 mod listing;
 mod moves;
 mod names;
+mod pattern;
 mod rows;
 mod search;
 mod siblings;
@@ -23,6 +24,7 @@ pub use self::caret::CaretMove;
 use self::listing::Listing;
 pub use self::moves::{DropTarget, reparent};
 pub use self::names::Names;
+use self::pattern::{Pattern, Words};
 pub use self::rows::Row;
 use self::search::Search;
 pub use self::tree::Tree;
@@ -228,20 +230,44 @@ impl WorldOutlinerModel {
 
     /// Starts a search, which [`Self::search_on`] carries out. A blank one shows every row.
     pub fn set_query(&mut self, query: String) {
+        self.start_search(Pattern::Words(Words::new(&query)), query);
+    }
+
+    /// Starts a search that needs more than rows have. [`Self::set_found`] gives its matches.
+    pub fn set_server_query(&mut self, query: String) {
+        self.start_search(Pattern::Found(None), query);
+    }
+
+    pub fn is_server_query(&self) -> bool {
+        (self.search.as_ref()).is_some_and(|search| matches!(search.pattern, Pattern::Found(_)))
+    }
+
+    pub fn set_found(&mut self, entities: Vec<EntityUuid>) {
+        if let Some(search) = &mut self.search {
+            search.set_found(entities);
+        }
+    }
+
+    fn start_search(&mut self, pattern: Pattern, query: String) {
         if !query.split_whitespace().eq(self.query.split_whitespace()) {
             if self.search.is_none() {
                 self.scroll_before_search = self.scroll;
             }
-            self.search = (!query.trim().is_empty()).then(|| Search::new(&query, &self.all.arena));
+            self.search = (!query.trim().is_empty()).then(|| Search::new(pattern, &self.all.arena));
             self.scroll = (self.search.as_ref()).map_or(self.scroll_before_search, |_| 0.0);
             self.scroll_by(0.0);
         }
         self.query = query;
     }
 
-    /// Whether a search has rows left to look at.
+    /// Whether a search has rows left to look at, or awaits its first answer.
     pub fn is_searching(&self) -> bool {
-        (self.search.as_ref()).is_some_and(|search| !search.is_done(&self.all.arena))
+        let awaits = |search: &Search| matches!(search.pattern, Pattern::Found(None));
+        self.has_rows_to_search() || self.search.as_ref().is_some_and(awaits)
+    }
+
+    pub fn has_rows_to_search(&self) -> bool {
+        (self.search.as_ref()).is_some_and(|search| search.has_rows_left(&self.all.arena))
     }
 
     /// Looks at up to this many more rows.

@@ -1,71 +1,16 @@
 //! Searching the outliner. The matches and their ancestors are a second listing of the same rows,
 //! which is filled a slice at a time and follows the world's changes.
 
-use std::fmt::Write;
-
+use foldhash::HashSet;
 use jarvig_platform::drop_in_background;
-use jarvig_protocol::{Class, EntityOutlineInfo};
+use jarvig_protocol::EntityUuid;
 
 use super::arena::{RowArena, Slot};
 use super::listing::Listing;
+use super::pattern::{Fit, Pattern};
 
-/// Fewer hex digits than this would match a good part of all uuids by chance.
-const SHORTEST_UUID_PART: usize = 6;
 /// Freeing more rows than this would hold up a frame.
 const FREED_AT_ONCE: usize = 20_000;
-
-/// Words of which each must be in a row's name, class or uuid.
-#[derive(Debug)]
-struct Pattern {
-    /// In lower case, with whether each may be part of a uuid.
-    words: Vec<(String, bool)>,
-    text: String,
-    /// The class of the last row, as it is written. Most rows have the same.
-    class: (Option<Class>, String),
-}
-
-impl Pattern {
-    fn new(query: &str) -> Self {
-        let word = |word: &str| {
-            let is_hex = word.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
-            let in_uuid = is_hex && word.len() >= SHORTEST_UUID_PART;
-            (lower(word).collect(), in_uuid)
-        };
-        Self {
-            words: query.split_whitespace().map(word).collect(),
-            text: String::new(),
-            class: (None, String::new()),
-        }
-    }
-
-    fn fits(&mut self, row: &EntityOutlineInfo) -> bool {
-        let text = &mut self.text;
-        text.clear();
-        match row.label() {
-            label if label.is_ascii() => text.push_str(label),
-            label => text.extend(lower(label)),
-        }
-        if self.class.0 != row.class {
-            let written = row.class.map(|class| format!(" {class}"));
-            self.class = (row.class, written.unwrap_or_default());
-        }
-        text.push_str(&self.class.1);
-        text.make_ascii_lowercase();
-        let named = text.len();
-        if self.words.iter().any(|(_, in_uuid)| *in_uuid) {
-            write!(text, " {}", row.uuid).ok();
-        }
-        (self.words.iter()).all(|(word, in_uuid)| match in_uuid {
-            true => text.contains(word),
-            false => text[..named].contains(word),
-        })
-    }
-}
-
-/// By way of upper case, so that ß meets SS, and a final sigma meets any other.
-fn lower(text: &str) -> impl Iterator<Item = char> {
-    (text.chars().flat_map(char::to_uppercase)).flat_map(char::to_lowercase)
-}
 
 /// Why a row is listed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,7 +22,14 @@ enum Mark {
 
 #[derive(Debug)]
 pub(super) struct Search {
-    pattern: Pattern,
+    pub pattern: Pattern,
+    /// How well a row must fit to match.
+    wanted: Fit,
+    /// Whether a row has been seen that fits otherwise than that.
+    has_seen_other_fit: bool,
+    /// The entities that the server's latest answers have added or taken away, until they are
+    /// looked at.
+    unexamined: Vec<EntityUuid>,
     /// The matches and their ancestors.
     pub found: Listing,
     /// By slot.
@@ -90,19 +42,42 @@ pub(super) struct Search {
 }
 
 impl Search {
-    pub fn new(query: &str, arena: &RowArena) -> Self {
+    pub fn new(pattern: Pattern, arena: &RowArena) -> Self {
         Self {
-            pattern: Pattern::new(query),
+            // The server's answer names the rows to look at.
+            scanned: match pattern {
+                Pattern::Words(_) => 0,
+                Pattern::Found(_) => arena.end(),
+            },
+            pattern,
+            wanted: Fit::Good,
+            has_seen_other_fit: false,
+            unexamined: Vec::new(),
             found: Listing::default(),
             marks: vec![Mark::Unlisted; arena.end()],
             match_count: 0,
-            scanned: 0,
             doubtful: Vec::new(),
         }
     }
 
-    pub fn is_done(&self, arena: &RowArena) -> bool {
-        self.scanned >= arena.end()
+    pub fn has_rows_left(&self, arena: &RowArena) -> bool {
+        self.scanned < arena.end() || !self.unexamined.is_empty()
+    }
+
+    /// Takes the server's answer. Rows that the last one had too stay as they are.
+    pub fn set_found(&mut self, entities: Vec<EntityUuid>) {
+        let Pattern::Found(found) = &mut self.pattern else {
+            return;
+        };
+        let old = found.get_or_insert_default();
+        let known = self.unexamined.len();
+        let added = entities.iter().rev().filter(|entity| !old.contains(entity));
+        self.unexamined.extend(added);
+        if self.unexamined.len() > known || entities.len() != old.len() {
+            let new = HashSet::from_iter(entities);
+            self.unexamined.extend(old.difference(&new));
+            *old = new;
+        }
     }
 
     pub fn is_match(&self, slot: Slot) -> bool {
@@ -130,10 +105,43 @@ impl Search {
             self.scanned += 1;
             self.examine(arena, slot);
         }
+        let next = (self.unexamined).split_off(self.unexamined.len().saturating_sub(rows));
+        for slot in next
+            .into_iter()
+            .rev()
+            .filter_map(|entity| arena.slot(entity))
+        {
+            self.examine(arena, slot);
+        }
+        self.settle(arena);
+    }
+
+    /// Unlists the rows that have lost their reason. Starts again if no name matches and a class or
+    /// a uuid may, or if a name has come to match.
+    fn settle(&mut self, arena: &RowArena) {
+        while let Some(slot) = self.doubtful.pop() {
+            if self.mark(slot) == Some(Mark::Ancestor) && self.found.children(slot).is_none() {
+                self.detach(arena, slot);
+                self.forget(slot);
+            }
+        }
+        let wanted = match self.wanted {
+            _ if !self.has_seen_other_fit => return,
+            Fit::Loose => Fit::Good,
+            _ if self.match_count == 0 && !self.has_rows_left(arena) => Fit::Loose,
+            _ => return,
+        };
+        *self = Self::new(
+            std::mem::replace(&mut self.pattern, Pattern::Found(None)),
+            arena,
+        );
+        self.wanted = wanted;
     }
 
     fn examine(&mut self, arena: &RowArena, slot: Slot) {
-        if (arena.get(slot)).is_some_and(|node| self.pattern.fits(&node.info)) {
+        let fit = (arena.get(slot)).map_or(Fit::None, |node| self.pattern.fit(&node.info));
+        self.has_seen_other_fit |= fit != Fit::None && fit != self.wanted;
+        if fit >= self.wanted {
             self.list(arena, Some(slot));
             self.set_mark(slot, Mark::Match);
         } else if self.is_match(slot) {
@@ -179,12 +187,7 @@ impl Search {
             self.list(arena, arena.get(slot).and_then(|node| node.parent));
         }
         changed.iter().for_each(|slot| self.examine(arena, *slot));
-        while let Some(slot) = self.doubtful.pop() {
-            if self.mark(slot) == Some(Mark::Ancestor) && self.found.children(slot).is_none() {
-                self.detach(arena, slot);
-                self.forget(slot);
-            }
-        }
+        self.settle(arena);
     }
 }
 

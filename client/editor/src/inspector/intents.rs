@@ -3,39 +3,60 @@
 use jarvig_protocol::components::{Described, Material};
 use jarvig_protocol::{Command, Fields, TypeId, builtin};
 
-use super::model::{Draft, Edit, InspectorModel};
+use super::model::Edit;
 use super::sheet::{FieldKey, Section};
 use super::{Inspector, PANE};
-use crate::framework::{Context, Feature, Intent, Level};
+use crate::form::{Change, Draft, FormOwner, Slot};
+use crate::framework::{Context, Intent, Level, Pane};
 use crate::text::quoted;
-
-/// Has the keyboard type into a slot. What was typed into another is sent first.
-pub fn type_in(draft: Draft) -> Intent {
-    let intent = Intent::with(|inspector: &mut Inspector, cx| {
-        if (inspector.model.draft.as_ref()).is_some_and(|other| other.slot != draft.slot) {
-            inspector.commit(cx);
-        }
-        inspector.model.type_in(draft);
-    });
-    intent.in_panel(PANE).keeping_drafts()
-}
-
-/// Sends the edit of a field that `make` gives.
-pub fn edit(field: FieldKey, make: impl FnOnce(&InspectorModel) -> Edit + 'static) -> Intent {
-    Intent::with(move |inspector: &mut Inspector, cx| {
-        inspector.edit(cx, Some(field), make(&inspector.model))
-    })
-    .in_panel(PANE)
-}
+use crate::tools::transform::TransformTool;
 
 /// Says that the request for the keyboard has been met.
 pub fn focused() -> Intent {
     Intent::with(|inspector: &mut Inspector, _| inspector.focus = None).keeping_drafts()
 }
 
+impl FormOwner for Inspector {
+    const PANE: Pane = PANE;
+    type Key = FieldKey;
+
+    fn draft(&self) -> Option<&Draft<FieldKey>> {
+        self.model.draft.as_ref()
+    }
+
+    fn set_draft(&mut self, draft: Option<Draft<FieldKey>>) {
+        self.model.set_draft(draft);
+    }
+
+    fn change(&mut self, cx: &mut Context, key: FieldKey, change: Change) {
+        self.edit(cx, ("Set", Some(key)), self.model.change(key, &change));
+    }
+
+    fn picking(&self) -> Option<Slot<FieldKey>> {
+        self.picking
+    }
+
+    fn set_picking(&mut self, cx: &mut Context, slot: Option<Slot<FieldKey>>) {
+        self.picking = slot;
+        // Such a tool would take the click for itself.
+        if slot.is_some() && cx.tool().is_some_and(|tool| tool.starts_on_press()) {
+            cx.use_tool::<TransformTool>();
+        }
+    }
+}
+
 impl Inspector {
-    /// Sends an edit of a field or, with none, of the name.
-    pub(super) fn edit(&self, cx: &mut Context, field: Option<FieldKey>, edit: Edit) {
+    pub(super) fn reset(&self, cx: &mut Context, key: FieldKey) {
+        self.edit(cx, ("Reset", Some(key)), self.model.reset(key));
+    }
+
+    /// Sends an edit of a field, which history describes by `verb`, or with no field of the name.
+    pub(super) fn edit(
+        &self,
+        cx: &mut Context,
+        (verb, field): (&str, Option<FieldKey>),
+        edit: Edit,
+    ) {
         cx.requests.last_edit_was_unsent |= edit.is_err();
         let Some(sheet) = self.model.sheet() else {
             if let Err(cause) = edit {
@@ -55,7 +76,7 @@ impl Inspector {
             _ => cx.describe(&sheet.entities),
         };
         let label = match field.and_then(|key| sheet.field(key)) {
-            Some(field) => format!("Set {} of {what}", field.label.to_lowercase()),
+            Some(field) => format!("{verb} {} of {what}", field.label.to_lowercase()),
             None => format!("Rename {what}"),
         };
         match edit {
@@ -72,9 +93,10 @@ impl Inspector {
             .sheet()
             .into_iter()
             .flat_map(|sheet| &sheet.addable);
-        let Some((_, title, lacking)) = addable.find(|&&(id, _, _)| id == component) else {
+        let Some((_, title)) = addable.find(|(id, _)| *id == component) else {
             return;
         };
+        let lacking = &self.model.lacking(component);
         let add = |&target| Command::AddComponent {
             target,
             component,

@@ -1,20 +1,22 @@
 //! The inspector: the fields of the selection or of an asset, made from the type registry.
 
-mod assets;
-mod fields;
+mod add_component;
 mod intents;
 mod model;
 mod panel;
 mod sheet;
 #[cfg(test)]
 mod tests;
-mod value;
 
 use egui::Key;
 use jarvig_link::Event as LinkEvent;
+use jarvig_protocol::EntityUuid;
+use jarvig_view::ViewId;
 
-use self::model::{Draft, InspectorModel, inspectable};
+use self::model::{InspectorModel, inspectable};
+use self::sheet::FieldKey;
 use crate::content::{ContentBrowser, Opened};
+use crate::form::{Change, FormOwner, Part, Slot};
 use crate::framework::{
     Action, CTRL_SHIFT, Context, DockArea, Feature, Menu, Pane, Panel, Registry, WorldChange,
     set_if_changed,
@@ -51,9 +53,12 @@ pub struct Inspector {
     pub model: InspectorModel,
     /// The control that is to get the keyboard.
     focus: Option<FocusRequest>,
-    /// The versions of the selection and of the predictions that the sheet shows.
+    /// The slot that the next click on an entity fills.
+    picking: Option<Slot<FieldKey>>,
+    /// The versions of the selection, the predictions and the types that the sheet shows.
     selection: u64,
     predictions: u64,
+    types: u64,
     /// The version of the selection when it turned to an asset.
     selection_at_asset: u64,
     is_stale: bool,
@@ -65,6 +70,12 @@ pub enum FocusRequest {
     Name,
 }
 
+impl Inspector {
+    fn picked_for(&self) -> Option<&sheet::Field> {
+        self.model.sheet()?.field(self.picking?.field()?)
+    }
+}
+
 impl Feature for Inspector {
     fn update(&mut self, cx: &mut Context) {
         if self.has_draft() && !cx.layout.shows(PANE) {
@@ -73,9 +84,10 @@ impl Feature for Inspector {
         let (selection, predictions) = (cx.selection.version(), cx.requests.predictions.version);
         if set_if_changed(&mut self.selection, selection) {
             (cx.link).subscribe(inspectable(cx.selection.entities()).to_vec());
-            self.is_stale = true;
+            (self.is_stale, self.picking) = (true, None);
         }
         self.is_stale |= set_if_changed(&mut self.predictions, predictions);
+        self.is_stale |= set_if_changed(&mut self.types, cx.world.types_version);
         cx.with(|browser: &mut ContentBrowser, cx| {
             let opened = browser.opened.take();
             if opened.is_some() {
@@ -94,6 +106,36 @@ impl Feature for Inspector {
                 self.focus = browser.selected.map(|_| FocusRequest::Name);
             }
         });
+        if self.picked_for().is_none() || !cx.can_edit() {
+            self.picking = None;
+        }
+    }
+
+    fn is_in_mode(&self, _: &Context) -> bool {
+        self.picking.is_some()
+    }
+
+    fn escape(&mut self, _: &mut Context) {
+        self.picking = None;
+    }
+
+    fn caption(&self, _: &Context, _: ViewId) -> Option<String> {
+        let label = &self.picked_for()?.label;
+        Some(format!(
+            "Click an entity for {label}, here or in the outliner  ·  Escape cancels"
+        ))
+    }
+
+    /// A click that misses leaves the picking as it is.
+    fn take_click(&mut self, cx: &mut Context, entity: Option<EntityUuid>) -> bool {
+        let is_picking = self.picking.is_some();
+        let part = Part::Entity(entity);
+        match self.picking.take_if(|_| entity.is_some()) {
+            Some(Slot::Part(key, index)) => self.change(cx, key, Change::Set(vec![(index, part)])),
+            Some(Slot::NewItem(key)) => self.change(cx, key, Change::Append(Some(part))),
+            _ => {}
+        }
+        is_picking
     }
 
     fn link_event(&mut self, _: &mut Context, event: &LinkEvent) {
@@ -108,8 +150,8 @@ impl Feature for Inspector {
     }
 
     fn commit(&mut self, cx: &mut Context) {
-        if let Some(Draft { slot, text }) = self.model.draft.take() {
-            self.edit(cx, slot.field(), self.model.typed(slot, text));
+        if let Some(draft) = self.model.draft.take() {
+            self.edit(cx, ("Set", draft.slot.field()), self.model.typed(&draft));
         }
     }
 

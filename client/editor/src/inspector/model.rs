@@ -5,40 +5,13 @@ use jarvig_protocol::components::{Described, Material};
 use jarvig_protocol::{
     Asset, AssetContent, AssetUuid, Command, EntityDetails, EntityUuid, Fields, builtin, limits,
 };
-use jarvig_protocol::{FieldInfo, FieldKind, PropertyValue};
+use jarvig_protocol::{PropertyValue, TypeId};
 
-use super::assets::Assets;
 use super::sheet::{FieldKey, Sheet};
-use super::value::{self, Part};
+use crate::form::{Assets, Change, Draft, Part, Slot};
 use crate::framework::Context;
 use crate::scene::set_property;
-use crate::text::{parse_number, suffixed};
-
-/// A place to type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Slot {
-    Name,
-    /// One part of a field: a number or a text.
-    Part(FieldKey, usize),
-    /// The item to add to a list.
-    NewItem(FieldKey),
-}
-
-impl Slot {
-    pub fn field(self) -> Option<FieldKey> {
-        match self {
-            Self::Name => None,
-            Self::Part(key, _) | Self::NewItem(key) => Some(key),
-        }
-    }
-}
-
-/// Text that has been typed and not yet committed.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Draft {
-    pub slot: Slot,
-    pub text: String,
-}
+use crate::text::suffixed;
 
 /// What an edit comes to: commands, of which there may be none, or the reason to refuse it.
 pub type Edit = Result<Vec<Command>, String>;
@@ -51,11 +24,9 @@ pub struct InspectorModel {
     /// fields stay where they are.
     known: HashMap<EntityUuid, EntityDetails>,
     sheet: Option<Sheet>,
-    pub draft: Option<Draft>,
+    pub draft: Option<Draft<FieldKey>>,
     /// The material that was on the sheet when the draft began.
     drafted_on: Option<AssetUuid>,
-    /// What its slot held then.
-    drafted_over: Option<String>,
     /// What is shown in place of the selection, from the next refresh on.
     pub asset: Option<AssetUuid>,
 }
@@ -79,10 +50,7 @@ impl InspectorModel {
             };
             self.known.extend(details.map(|details| (uuid, details)));
         }
-        let assets = Assets {
-            snapshot: replica.snapshot(),
-            pending: predictions.sent().collect(),
-        };
+        let assets = Assets::new(cx);
         if let Some(asset) = self.asset {
             self.sheet = Sheet::of_asset(asset, replica.types(), &assets);
             if self.sheet.is_some() || self.draft.is_some() {
@@ -103,21 +71,18 @@ impl InspectorModel {
         }
     }
 
-    /// What a slot holds when nothing is typed there. `None` if it is mixed.
-    pub fn text(&self, slot: Slot) -> Option<String> {
-        let sheet = self.sheet.as_ref()?;
-        match slot {
-            Slot::Name => sheet.name.clone(),
-            Slot::Part(key, part) => sheet.field(key)?.text(part),
-            Slot::NewItem(_) => Some(String::new()),
+    pub fn set_draft(&mut self, draft: Option<Draft<FieldKey>>) {
+        if std::mem::replace(&mut self.draft, draft).is_none() {
+            self.drafted_on = self.material();
         }
     }
 
-    pub fn type_in(&mut self, draft: Draft) {
-        let slot = draft.slot;
-        if self.draft.replace(draft).is_none() {
-            (self.drafted_on, self.drafted_over) = (self.material(), self.text(slot));
-        }
+    /// Those of the sheet's entities that do not have a component.
+    pub fn lacking(&self, component: TypeId) -> Vec<EntityUuid> {
+        let entities = self.sheet().into_iter().flat_map(|sheet| &sheet.entities);
+        let known = entities.filter_map(|uuid| self.known.get(uuid));
+        let lacking = known.filter(|entity| entity.component(component).is_none());
+        lacking.map(|entity| entity.uuid).collect()
     }
 
     fn material(&self) -> Option<AssetUuid> {
@@ -125,77 +90,49 @@ impl InspectorModel {
     }
 
     /// What comes of a draft.
-    pub fn typed(&self, slot: Slot, text: String) -> Edit {
-        let gone = || format!("\"{text}\" was not applied: what it was typed for is gone");
-        let sheet = self.sheet.as_ref().ok_or_else(gone)?;
-        // The text on show is rounded. Sending it back would round the value.
-        if self.text(slot).unwrap_or_default() == text {
-            return Ok(Vec::new());
-        }
-        let Some(key) = slot.field() else {
-            if let Some((asset, _)) = sheet.asset {
-                return Ok(vec![Command::RenameAsset { asset, name: text }]);
-            }
-            let rename = |&target| Command::Rename {
-                target,
-                name: text.clone(),
-            };
-            return Ok(sheet.entities.iter().map(rename).collect());
+    pub fn typed(&self, draft: &Draft<FieldKey>) -> Edit {
+        let sheet = self.sheet.as_ref().ok_or_else(|| draft.orphaned())?;
+        let Some(key) = draft.slot.field() else {
+            return Ok(rename(sheet, &draft.text));
         };
         // A colleague may have given the selection another material meanwhile.
         let is_same = key.0 != Material::TYPE || self.drafted_on == self.material();
-        let field = sheet.field(key).filter(|_| is_same).ok_or_else(gone)?;
-        // Or have added or removed an item, so that another is in this one's place.
-        if matches!(field.info.kind, FieldKind::List(_)) && self.drafted_over != self.text(slot) {
-            return Err(gone());
-        }
-        if let (Slot::Part(_, index), FieldKind::List(_), "") = (slot, &field.info.kind, &*text) {
-            return self.remove_item(key, index);
-        }
-        let part = match parse_number(&text, field.unit()) {
-            _ if field.holds_text() => Part::Word(text),
-            Some(number) => Part::Number(number),
-            None => return Err(format!("{}: \"{text}\" is not a number", field.label)),
-        };
-        match slot {
-            Slot::Part(_, index) => self.set(key, &[(index, part)]),
-            _ => self.change(key, |info, list| {
-                value::append(info, list, &part, field.is_mixed)
-            }),
+        let field = sheet.field(key).filter(|_| is_same);
+        let field = field.ok_or_else(|| draft.orphaned())?;
+        // To type the default sets a custom field, so that it stays when the default changes.
+        let pins = field.is_custom && field.mark.is_none() && matches!(draft.slot, Slot::Part(..));
+        match field.typed(draft)? {
+            Some(change) => self.change(key, &change),
+            None if pins => self.change(key, &Change::Set(Vec::new())),
+            None => Ok(Vec::new()),
         }
     }
 
-    pub fn remove_item(&self, key: FieldKey, index: usize) -> Edit {
-        self.change(key, |_, list| Ok(value::remove(list, index)))
+    pub fn change(&self, key: FieldKey, change: &Change) -> Edit {
+        match self.sheet().and_then(|sheet| sheet.field(key)) {
+            Some(field) => self.write(key, field.changed(change)?),
+            None => Ok(Vec::new()),
+        }
     }
 
-    /// Sets parts of a field. Each entity keeps its other parts.
-    pub fn set(&self, key: FieldKey, parts: &[(usize, Part)]) -> Edit {
-        self.change(key, |info, old| {
-            (parts.iter()).try_fold(old, |value, (index, part)| {
-                value::replace(info, value, *index, part)
-            })
-        })
-    }
-
-    /// Changes a field on every entity of the sheet, or on its material. A built-in material cannot
-    /// change, so the entities get a changed copy of it.
-    fn change(
-        &self,
-        key: FieldKey,
-        change: impl Fn(&FieldInfo, PropertyValue) -> Result<PropertyValue, String>,
-    ) -> Edit {
-        let found = self
+    /// Has a field follow its default again.
+    pub fn reset(&self, key: FieldKey) -> Edit {
+        let Some((sheet, field)) = self
             .sheet()
-            .and_then(|sheet| Some((sheet, sheet.field(key)?)));
-        let Some((sheet, field)) = found else {
+            .and_then(|sheet| Some((sheet, sheet.field(key)?)))
+        else {
             return Ok(Vec::new());
         };
-        let values = field.values.iter().map(|old| {
-            let new = change(&field.info, old.clone());
-            new.map_err(|cause| format!("{}: {cause}", field.label))
-        });
-        let mut values = values.collect::<Result<Vec<_>, _>>()?;
+        let value = match field.is_custom {
+            true => PropertyValue::Unset,
+            false => field.info.default.clone(),
+        };
+        self.write(key, vec![value; sheet.entities.len().max(1)])
+    }
+
+    /// Gives each entity of the sheet its value of a field, or the material its one. A built-in
+    /// material cannot change, so the entities get a changed copy of it.
+    fn write(&self, key: FieldKey, mut values: Vec<PropertyValue>) -> Edit {
         let FieldKey(component, field) = key;
         if let Some(material) = self.material().filter(|_| component == Material::TYPE)
             && let Some(value) = values.pop()
@@ -210,7 +147,8 @@ impl InspectorModel {
             };
         }
         let set = |(&target, value)| set_property(target, component, field, value);
-        Ok(sheet.entities.iter().zip(values).map(set).collect())
+        let entities = self.sheet().into_iter().flat_map(|sheet| &sheet.entities);
+        Ok(entities.zip(values).map(set).collect())
     }
 
     /// Gives the sheet's entities a copy of their material, with `changes`.
@@ -230,9 +168,23 @@ impl InspectorModel {
             source: None,
             content: AssetContent::Material([material.fields.clone(), changes].concat()),
         }));
-        let assign = self.set(slot, &[(0, Part::Asset(Some(uuid)))])?;
+        let assign = self.change(slot, &Change::Set(vec![(0, Part::Asset(Some(uuid)))]))?;
         Ok([create].into_iter().chain(assign).collect())
     }
+}
+
+fn rename(sheet: &Sheet, name: &str) -> Vec<Command> {
+    if sheet.name.as_deref().unwrap_or_default() == name {
+        return Vec::new();
+    } else if let Some((asset, _)) = sheet.asset {
+        let name = name.into();
+        return vec![Command::RenameAsset { asset, name }];
+    }
+    let rename = |&target| Command::Rename {
+        target,
+        name: name.into(),
+    };
+    sheet.entities.iter().map(rename).collect()
 }
 
 /// The selection, unless it is larger than the server describes at once.
@@ -262,8 +214,8 @@ fn predict(known: &Details, predicted: &mut Details, command: &Command) -> Optio
         } => {
             let mut components = entity.components.iter_mut();
             let fields = &mut components.find(|data| data.type_id == *component)?.fields;
-            // Of two values for one field, the later counts.
-            fields.push((*field, value.clone()));
+            fields.retain(|(id, _)| id != field);
+            fields.extend((*value != PropertyValue::Unset).then(|| (*field, value.clone())));
         }
         _ => {}
     }

@@ -1,29 +1,27 @@
 //! The inspector: the selection's identity, a section for each component, and its material.
 
-use egui::{Atom, Button, Frame, Id, Label, Margin, Popup, Rect, ScrollArea, Sense, Ui, vec2};
+use egui::{Id, Label, Rect, ScrollArea, Sense, Ui, vec2};
 use jarvig_protocol::components::{Described, Material, SphereReflectionProbe};
 use jarvig_protocol::{AssetKind, AssetUuid, builtin, limits, printable};
 use jarvig_render::ProbeStatus;
 
-use super::fields::{self, Form};
 use super::intents::focused;
 use super::sheet::{Section, Sheet};
-use super::{FocusRequest, Inspector, PANE};
+use super::{FocusRequest, Inspector, PANE, add_component};
 use crate::content::{ContentBrowser, asset_buttons, inspect, thumbnail};
+use crate::form::{self, Slot, TextSlot, labelled, padded, tool};
 use crate::framework::{Editor, Intent, ViewRenderer, controls};
 use crate::text::digits;
 use crate::widgets::{self, small};
-use crate::{probes, theme};
+use crate::{probes, theme, types};
+
+type Form<'a> = form::Form<'a, Inspector>;
 
 pub fn show(ui: &mut Ui, editor: &mut Editor, renderer: &mut dyn ViewRenderer) {
     ui.take_available_space();
     let body = ui.available_rect_before_wrap();
     ui.allow_widget_id_changes_in(Rect::EVERYTHING);
-    let mut form = Form {
-        editor,
-        renderer,
-        intents: Vec::new(),
-    };
+    let mut form = Form::new(editor, renderer);
     let mut end = body.top();
     if let Some(sheet) = editor.get::<Inspector>().model.sheet() {
         let area = ScrollArea::vertical().id_salt(sheet.asset);
@@ -43,23 +41,25 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, renderer: &mut dyn ViewRenderer) {
     }
     let intents = form.intents;
     editor.apply(intents);
-
-    // However the keyboard left the field, and even if the field is gone.
-    if let Some(draft) = &editor.get::<Inspector>().model.draft
-        && !ui.memory(|memory| memory.has_focus(fields::id(draft.slot)))
-    {
-        let revert = |inspector: &mut Inspector| inspector.model.draft = None;
-        editor.apply([controls::end_draft(ui, revert)]);
-    }
+    form::end_typing::<Inspector>(ui, editor);
     controls::notice(ui, editor, PANE, body, end);
 }
 
-fn padded(ui: &mut Ui, content: impl FnOnce(&mut Ui)) {
-    let margin = Margin::symmetric(theme::PADDING as i8, 2 * theme::GAP as i8);
-    Frame::NONE.inner_margin(margin).show(ui, |ui| {
-        ui.spacing_mut().item_spacing.y = theme::GAP;
-        content(ui);
-    });
+fn name(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet) {
+    let mut line = labelled(ui, "Name", "Names need not be unique.");
+    let rect = line.max_rect();
+    if form.editor.get::<Inspector>().focus == Some(FocusRequest::Name) {
+        ui.memory_mut(|memory| memory.request_focus(form::slot_id::<Inspector>(Slot::Name)));
+        form.intents.push(focused());
+    }
+    let typed = TextSlot {
+        slot: Slot::Name,
+        value: sheet.name.clone(),
+        name: "Name",
+        hint: "Unnamed",
+        unit: "",
+    };
+    form.text(&mut line, rect, typed);
 }
 
 fn show_sheet(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet) {
@@ -69,6 +69,7 @@ fn show_sheet(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet) {
     let locked_by = sheet.locked_by.as_deref();
     let is_built_in = (sheet.asset).is_some_and(|(uuid, _)| builtin::is_reserved(uuid));
     let can_edit = editor.can_edit() && locked_by.is_none() && !is_built_in;
+    form.can_edit = can_edit;
     let remark = match (locked_by, sheet.entities.len()) {
         _ if !editor.can_edit() => Some("Read-only".into()),
         (Some(name), _) => Some(format!("Locked by {}. Unlock it to edit.", printable(name))),
@@ -83,7 +84,7 @@ fn show_sheet(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet) {
             form.intents.push(inspect(None));
         }
         remark.map(|remark| ui.label(small(remark)));
-        ui.add_enabled_ui(can_edit, |ui| form.name(ui));
+        ui.add_enabled_ui(can_edit, |ui| name(ui, form, sheet));
         match (sheet.asset, &sheet.entities[..]) {
             (Some((uuid, kind)), _) => about_asset(ui, form, uuid, kind),
             (_, [uuid]) => identity(ui, uuid.to_string()),
@@ -103,23 +104,27 @@ fn show_sheet(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet) {
                 }));
             }
             if can_edit && !sheet.addable.is_empty() {
-                add_component(ui, form, sheet);
+                add_component::show(ui, form, sheet);
             }
         });
     }
     // These come after Add component, so that Tab does not lead from a field onto one.
     for (section, title) in titles {
-        if can_edit && section.is_removable {
-            let mut bar = widgets::strip(ui, title, widgets::from_right());
-            let name = format!("Remove {}", section.title);
-            let about = "Takes this component off the selection.";
-            if tool(&mut bar, "Remove", &name, about) {
-                let component = section.component;
-                form.intents
-                    .push(Intent::with(move |inspector: &mut Inspector, cx| {
-                        inspector.remove_component(cx, component)
-                    }));
-            }
+        let (mut bar, component) = (
+            widgets::strip(ui, title, widgets::from_right()),
+            section.component,
+        );
+        let name = format!("Remove {}", section.title);
+        let about = "Takes this component off the selection.";
+        if can_edit && section.is_removable && tool(&mut bar, "Remove", &name, about) {
+            form.queue(move |inspector, cx| inspector.remove_component(cx, component));
+        }
+        let (name, about) = (
+            format!("Type of {}", section.title),
+            "Opens it in the Types panel.",
+        );
+        if component.is_custom() && tool(&mut bar, "Type", &name, about) {
+            form.intents.push(types::open(component));
         }
     }
     for section in material {
@@ -128,7 +133,7 @@ fn show_sheet(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet) {
 }
 
 fn identity(ui: &mut Ui, uuid: String) {
-    let mut line = fields::labelled(ui, "UUID", "Its lasting identity. Click to copy.");
+    let mut line = labelled(ui, "UUID", "Its lasting identity. Click to copy.");
     let text = small(&uuid).font(theme::MONO_SMALL);
     let label = line.add(Label::new(text).truncate().sense(Sense::CLICK));
     if label.on_hover_cursor(egui::CursorIcon::Copy).clicked() {
@@ -140,7 +145,7 @@ fn about_asset(ui: &mut Ui, form: &mut Form<'_>, uuid: AssetUuid, kind: AssetKin
     identity(ui, uuid.to_string());
     if let Some(file) = form.editor.get::<ContentBrowser>().library.file(uuid) {
         let about = "Importing a changed version of this file updates the asset.";
-        fields::labelled(ui, "Source", about).add(Label::new(small(file)).truncate());
+        labelled(ui, "Source", about).add(Label::new(small(file)).truncate());
     }
     ui.add_space(theme::GAP);
     ui.horizontal_top(|ui| {
@@ -150,12 +155,6 @@ fn about_asset(ui: &mut Ui, form: &mut Form<'_>, uuid: AssetUuid, kind: AssetKin
         let buttons = ui.horizontal_wrapped(|ui| asset_buttons(ui, form.editor, uuid, kind));
         form.intents.extend(buttons.inner);
     });
-}
-
-/// A quiet button in a section's title. Says whether it was clicked.
-fn tool(bar: &mut Ui, text: &str, name: &str, about: &str) -> bool {
-    let button = bar.add(Button::new(small(text)).frame_when_inactive(false));
-    button.accessible_name(name).on_hover_text(about).clicked()
 }
 
 /// Returns the room for buttons in its title.
@@ -184,7 +183,16 @@ fn show_section(
         form.intents.push(Intent::with(Inspector::copy_material));
     }
     bar.with_layout(widgets::from_left(), |ui| {
-        ui.label(widgets::title(&section.title));
+        if let Some(info) = form.editor.replica().types().get(section.component)
+            && info.id.is_custom()
+        {
+            ui.set_max_width((ui.available_width() - theme::LABEL_WIDTH - theme::ROW).max(0.0));
+            widgets::dot(ui, theme::type_color(info));
+        }
+        let title = ui.add(Label::new(widgets::title(&section.title)).truncate());
+        if !section.description.is_empty() {
+            title.on_hover_text(&section.description);
+        }
         in_place.map(|material| ui.add(Label::new(small(&material.name)).truncate()));
     });
     if is_folded {
@@ -198,47 +206,25 @@ fn show_section(
                 false => "A change shows on everything that has this material.",
             }));
         }
+        // A material's labels are longer than a built-in component's, and a custom one's may be.
+        form.label_width = match is_material || section.component.is_custom() {
+            true => theme::LABEL_WIDTH + 2.0 * theme::PADDING,
+            false => theme::LABEL_WIDTH,
+        };
+        for field in &section.fields {
+            form.field(ui, field);
+        }
+        if section.fields.is_empty() && section.component.is_custom() {
+            ui.label(small("This type has no fields."));
+        }
         if !can_edit {
             ui.disable();
-        }
-        for field in &section.fields {
-            ui.push_id(field.key, |ui| form.field(ui, field));
         }
         if section.component == SphereReflectionProbe::TYPE {
             form.intents.extend(capture(ui, sheet, form.renderer));
         }
     });
     rest
-}
-
-fn add_component(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet) {
-    let width = ui.available_width();
-    let button = Button::new((Atom::grow(), "Add component", Atom::grow()));
-    let button = ui.add(button.min_size(vec2(width, theme::ROW)));
-    let is_requested = form.editor.get::<Inspector>().focus == Some(FocusRequest::AddComponent);
-    if is_requested {
-        Popup::open_id(ui, Popup::default_response_id(&button));
-        button.scroll_to_me(None);
-        form.intents.push(focused());
-    }
-    Popup::menu(&button).width(width).show(|ui| {
-        let has_keyboard = ui.memory(|memory| memory.focused().is_some_and(|id| id != button.id));
-        let wants_keyboard =
-            is_requested || !has_keyboard && !ui.input(|input| input.pointer.any_down());
-        for (place, &(component, ref title, _)) in sheet.addable.iter().enumerate() {
-            let entry = ui.button(title);
-            if place == 0 && wants_keyboard {
-                entry.request_focus();
-            }
-            if entry.clicked() {
-                form.intents
-                    .push(Intent::with(move |inspector: &mut Inspector, cx| {
-                        inspector.add_component(cx, component)
-                    }));
-                ui.close();
-            }
-        }
-    });
 }
 
 /// How this editor's cubes of the selected probes stand, and the button that renews them.
@@ -253,10 +239,10 @@ fn capture(ui: &mut Ui, sheet: &Sheet, renderer: &dyn ViewRenderer) -> Option<In
         ("Up to date", theme::GOOD)
     };
     let about = "A probe keeps its picture until someone has it captured again.";
-    let mut line = fields::labelled(ui, "Capture", about);
+    let mut line = labelled(ui, "Capture", about);
     widgets::dot(&mut line, color);
     line.label(small(text).color(theme::TEXT));
-    let button = fields::labelled(ui, "", "").button("Recapture");
+    let button = labelled(ui, "", "").button("Recapture");
     let button = button.on_hover_text("Every editor captures the probe again.");
     let probes = button.clicked().then(|| sheet.entities.clone())?;
     Some(Intent::new(move |cx| probes::recapture(cx, PANE, &probes)))

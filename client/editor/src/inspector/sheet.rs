@@ -2,13 +2,25 @@
 
 use jarvig_protocol::components::{Described, Environment, Material};
 use jarvig_protocol::{
-    AssetKind, AssetUuid, EntityDetails, EntityUuid, FieldId, FieldInfo, FieldKind, Fields,
-    PropertyValue, TypeId, TypeInfo, TypeRegistry,
+    AssetKind, AssetUuid, EntityDetails, EntityUuid, FieldId, FieldKind, Fields, PropertyValue,
+    TypeId, TypeInfo, TypeRegistry,
 };
 
-use super::assets::Assets;
-use super::value::{self, Part};
-use crate::text::{format_number, words};
+use super::Inspector;
+use crate::form::{self, Assets, FieldAction, Mark, common};
+use crate::text::words;
+use crate::theme;
+
+const SET: Mark = Mark {
+    color: theme::ACCENT,
+    about: "Set here, so a new default does not reach it.",
+};
+const RESET: FieldAction<FieldKey> = FieldAction {
+    label: "Reset",
+    run: |cx, key| cx.with(|inspector: &mut Inspector, cx| inspector.reset(cx, key)),
+};
+
+pub type Field = form::Field<FieldKey>;
 
 /// Names a field of a component or of the material.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,8 +39,8 @@ pub struct Sheet {
     /// The components, and last the material if there is one.
     pub sections: Vec<Section>,
     pub material: Option<SheetMaterial>,
-    /// Each component that some of the entities lack, with its title and those entities.
-    pub addable: Vec<(TypeId, String, Vec<EntityUuid>)>,
+    /// Each component that some of the entities lack, with its title.
+    pub addable: Vec<(TypeId, String)>,
 }
 
 /// The material whose fields a sheet has.
@@ -46,26 +58,9 @@ pub struct SheetMaterial {
 pub struct Section {
     pub component: TypeId,
     pub title: String,
+    pub description: String,
     pub fields: Vec<Field>,
     pub is_removable: bool,
-}
-
-#[derive(Debug)]
-pub struct Field {
-    pub key: FieldKey,
-    pub label: String,
-    pub info: FieldInfo,
-    /// `None` where the entities differ.
-    pub parts: Vec<Option<Part>>,
-    /// For each part that is an asset, the one that shows and its name. For a gap among a mesh's
-    /// materials, that is the mesh's own.
-    pub assets: Vec<Option<(AssetUuid, String)>>,
-    /// Whether it has a kind or a value that only a newer version knows, and so must be left alone.
-    pub is_unknown: bool,
-    /// Whether the entities differ in it.
-    pub is_mixed: bool,
-    /// Each entity's whole value.
-    pub(super) values: Vec<PropertyValue>,
 }
 
 impl Sheet {
@@ -79,7 +74,9 @@ impl Sheet {
         let any_has = |info: &TypeInfo| entities.iter().any(|entity| has(entity, info));
         let needs_transform =
             (types.types.iter()).any(|info| info.is_spatial_payload() && any_has(info));
-        let sections = types.types.iter().filter_map(|info| {
+        let built_in = types.types.iter().filter(|info| !info.id.is_custom());
+        let in_order: Vec<_> = built_in.chain(types.custom()).collect();
+        let sections = in_order.iter().filter_map(|info| {
             let each = entities.iter().map(|entity| entity.component(info.id));
             Some(Section {
                 is_removable: info.is_spatial_payload()
@@ -92,23 +89,19 @@ impl Sheet {
         let takes_more = !entities.iter().copied().any(is_settings);
         let optional =
             |info: &&TypeInfo| takes_more && info.is_component && info.id != Environment::TYPE;
-        let addable = types.types.iter().filter(optional).map(|info| {
-            let lacking = entities.iter().filter(|entity| !has(entity, info));
-            let lacking: Vec<_> = lacking.map(|entity| entity.uuid).collect();
-            (info.id, words(&info.name), lacking)
-        });
+        let addable = in_order.iter().copied().filter(optional);
+        let addable = addable.filter(|info| !entities.iter().all(|entity| has(entity, info)));
         let same_name = entities.iter().all(|other| other.name == first.name);
         let sheet = Self {
             entities: entities.iter().map(|entity| entity.uuid).collect(),
             name: same_name.then(|| first.name.clone()),
             sections: sections.collect(),
-            addable: addable
-                .filter(|(.., lacking)| !lacking.is_empty())
-                .collect(),
+            addable: addable.map(|info| (info.id, title(info))).collect(),
             ..Self::default()
         };
         // A mesh with several materials shows none of them here: each opens on a sheet of its own.
-        let mut fields = sheet.sections.iter().flat_map(|section| &section.fields);
+        let built_in = (sheet.sections.iter()).filter(|section| !section.component.is_custom());
+        let mut fields = built_in.flat_map(|section| &section.fields);
         let field = fields.find(|field| field.info.kind.asset_kind() == Some(AssetKind::Material));
         let only = field.and_then(|field| match &field.assets[..] {
             [Some((uuid, _))] => Some((*uuid, Some(field.key))),
@@ -158,78 +151,42 @@ impl Sheet {
     }
 }
 
-impl Field {
-    /// The unit of the numbers as they are shown.
-    pub fn unit(&self) -> &str {
-        match self.info.kind == FieldKind::Rotation || value::is_angle(&self.info) {
-            true => "°",
-            false => &self.info.unit,
-        }
-    }
-
-    /// Whether what is typed into it is text, and no number.
-    pub fn holds_text(&self) -> bool {
-        match &self.info.kind {
-            FieldKind::List(item) => **item == FieldKind::Text,
-            kind => *kind == FieldKind::Text,
-        }
-    }
-
-    /// A part as it would be typed. `None` if it is mixed.
-    pub fn text(&self, part: usize) -> Option<String> {
-        match self.parts.get(part)? {
-            Some(Part::Number(number)) => Some(format_number(*number)),
-            Some(Part::Word(text)) => Some(text.clone()),
-            _ => None,
-        }
+/// A custom type goes by the name that searches and the game know it by.
+fn title(info: &TypeInfo) -> String {
+    match info.id.is_custom() {
+        true => info.name.clone(),
+        false => words(&info.name),
     }
 }
 
 fn section(info: &TypeInfo, owners: &[&Fields], assets: &Assets<'_>) -> Section {
     let own = own_materials(info, owners, assets);
     let shown = (info.fields.iter()).filter(|field| field.kind != FieldKind::Heights);
-    let fields = shown.map(|field| {
-        let values: Vec<_> = (owners.iter().map(|owner| field.value_in(owner).clone())).collect();
-        let distinct = values.chunk_by(|a, b| a == b).map(|equal| &equal[0]);
-        let parts = common(distinct.map(|whole| value::split(field, whole, own.len())));
-        let shown = parts.iter().enumerate().map(|(index, part)| {
-            let uuid = match (part, &field.kind) {
-                (Some(Part::Asset(None)), FieldKind::Assets(_)) => own[index],
-                (Some(Part::Asset(uuid)), _) => *uuid,
-                _ => None,
-            };
-            uuid.map(|uuid| (uuid, assets.label(uuid)))
+    let fields = shown.map(|described| {
+        let values = owners.iter().map(|owner| described.value_in(owner).clone());
+        let key = FieldKey(info.id, described.id);
+        let mut field = Field::new(key, described.clone(), values.collect(), &own, assets);
+        let mut set = owners.iter().map(|owner| {
+            let entry = owner.iter().rfind(|(id, _)| *id == described.id);
+            entry.map(|(_, value)| value)
         });
-        Field {
-            key: FieldKey(info.id, field.id),
-            label: words(&field.name),
-            info: field.clone(),
-            assets: shown.collect(),
-            is_unknown: field.kind == FieldKind::Unknown
-                || !values.iter().all(PropertyValue::is_known),
-            is_mixed: values.windows(2).any(|pair| pair[0] != pair[1]),
-            parts,
-            values,
+        field.is_custom = info.id.is_custom();
+        field.is_missing = described.required && set.clone().any(|set| described.is_empty(set));
+        // A built-in default never changes, so to have that value is the same as not to be set.
+        let is_own = |value: &PropertyValue| field.is_custom || *value != described.default;
+        if set.any(|set| set.is_some_and(is_own)) {
+            field.mark = field.is_custom.then_some(SET);
+            field.actions.push(RESET);
         }
+        field
     });
     Section {
         component: info.id,
-        title: words(&info.name),
+        title: title(info),
+        description: info.description.clone(),
         fields: fields.collect(),
         is_removable: false,
     }
-}
-
-/// What the lists agree on at each place that all of them have.
-fn common<T: PartialEq>(mut lists: impl Iterator<Item = Vec<T>>) -> Vec<Option<T>> {
-    let mut common: Vec<_> = lists.next().into_iter().flatten().map(Some).collect();
-    for other in lists {
-        common.truncate(other.len());
-        for (common, item) in common.iter_mut().zip(other) {
-            common.take_if(|common| *common != item);
-        }
-    }
-    common
 }
 
 /// The materials that the meshes have which these components name.

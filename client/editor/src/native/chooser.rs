@@ -15,5 +15,9 @@ pub fn choose_files(operation: FileOperation, folder: bool) -> Option<Vec<PathBu
         FileOperation::Load => Some(vec![
             dialog.add_filter("Level text", &["json"]).pick_file()?,
         ]),
+        FileOperation::LoadTypes => Some(vec![
+            dialog.add_filter("Types", &["json", "fgd"]).pick_file()?,
+        ]),
+        FileOperation::SaveTypes => Some(vec![dialog.set_file_name("types.json").save_file()?]),
     }
 }

@@ -42,8 +42,10 @@ pub(super) fn intent(work: impl FnOnce(&mut Outliner, &mut Context) + 'static) -
 
 pub(super) fn click(row: OutlinerNodeId, mode: SelectMode) -> Intent {
     let intent = Intent::with(move |outliner: &mut Outliner, cx| {
-        (outliner.is_keyed, outliner.follows_search) = (false, false);
-        outliner.choose(cx, row, mode);
+        if !cx.offer_click(row.entity()) {
+            (outliner.is_keyed, outliner.follows_search) = (false, false);
+            outliner.choose(cx, row, mode);
+        }
     });
     intent.in_panel(PANE)
 }
@@ -116,7 +118,7 @@ impl Outliner {
             cx.world.picks += 1;
         } else {
             let first = cx.world.hierarchy.matches().next().map(|row| row.uuid);
-            if let Some(first) = first {
+            if let Some(first) = first.filter(|first| !cx.offer_click(Some(*first))) {
                 cx.world.hierarchy.reveal(first);
                 self.choose(cx, OutlinerNodeId::Entity(first), SelectMode::Replace);
                 self.is_keyed = true;
@@ -127,7 +129,7 @@ impl Outliner {
     fn search(&mut self, cx: &mut Context, query: String) {
         let was_filtered = cx.world.hierarchy.match_count().is_some();
         self.awaited = None;
-        cx.world.hierarchy.set_query(query);
+        self.server_search.start(cx, query);
         cx.world.hierarchy.search_on(SEARCH_ROWS);
         if let Some(primary) = cx.selection.primary()
             && was_filtered
@@ -140,7 +142,7 @@ impl Outliner {
     /// Gives a search its share of a frame.
     pub(super) fn search_on(&mut self, cx: &mut Context) {
         let start = Instant::now();
-        while cx.world.hierarchy.is_searching() && start.elapsed() < SEARCH_TIME {
+        while cx.world.hierarchy.has_rows_to_search() && start.elapsed() < SEARCH_TIME {
             cx.world.hierarchy.search_on(SEARCH_ROWS);
             cx.request_frame();
         }

@@ -5,8 +5,11 @@ mod intents;
 mod keys;
 mod panel;
 mod row;
+mod server_search;
 #[cfg(test)]
 mod tests;
+
+use std::time::Duration;
 
 use egui::{Id, Key, Ui};
 use jarvig_protocol::EntityUuid;
@@ -16,8 +19,10 @@ use self::intents::Wanted;
 #[cfg(test)]
 pub use self::intents::{scroll, search, select_first_match};
 use self::panel::SEARCH;
+use self::server_search::ServerSearch;
 use crate::framework::{
-    Action, CTRL, Context, DockArea, Feature, Intent, Menu, PLAIN, Pane, Panel, Registry, UiRequest,
+    Action, CTRL, Context, DockArea, Feature, Intent, Menu, PLAIN, Pane, Panel, Registry,
+    UiRequest, WorldChange,
 };
 use crate::widgets::keys::press;
 
@@ -88,6 +93,7 @@ pub struct Outliner {
     pub follows_search: bool,
     /// What to select when the search ends, if the selection is then still at this version.
     awaited: Option<(Wanted, u64)>,
+    server_search: ServerSearch,
 }
 
 impl Outliner {
@@ -108,7 +114,16 @@ impl Feature for Outliner {
         (self.is_keyed, self.follows_search) = (cx.pane == PANE, false);
     }
 
+    fn wakes_in(&self, cx: &Context) -> Option<Duration> {
+        self.server_search.due_in(cx)
+    }
+
+    fn world_changed(&mut self, _: &mut Context, _: WorldChange) {
+        self.server_search.throttle.invalidate();
+    }
+
     fn update(&mut self, cx: &mut Context) {
+        self.server_search.update(cx);
         // What it was in the middle of ends when it goes out of sight.
         if (self.renaming.is_some() || self.is_dragging) && !cx.layout.shows(PANE) {
             self.finish_renaming(cx);

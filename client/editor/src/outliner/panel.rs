@@ -1,7 +1,7 @@
 //! The outliner's panel. Only the rows in sight are laid out.
 
 use egui::{Id, Key, Margin, Rect, Sense, Ui, vec2};
-use jarvig_protocol::limits;
+use jarvig_protocol::{limits, printable};
 
 use super::intents::{self, SelectMode};
 use super::{Outliner, PANE, drag, row};
@@ -51,11 +51,28 @@ pub fn show(ui: &mut Ui, editor: &mut Editor) {
         editor.apply([controls::end_draft(ui, cancel)]);
     }
     let end = list.top() + editor.world.hierarchy.row_count() as f32 * theme::ROW;
-    if editor.world.hierarchy.match_count() == Some(0) && !editor.world.hierarchy.is_searching() {
-        let advice = "Search looks at names, classes and uuids.";
-        widgets::empty(ui, body.with_min_y(end), "Nothing found", advice);
+    if let Some((state, advice)) = why_empty(editor) {
+        widgets::empty(ui, body.with_min_y(end), state, &printable(advice));
     }
     controls::notice(ui, editor, PANE, body, end);
+}
+
+/// What to say in place of a search's matches, if it has none.
+fn why_empty(editor: &Editor) -> Option<(&'static str, &str)> {
+    let hierarchy = &editor.world.hierarchy;
+    match &editor.get::<Outliner>().server_search.error {
+        _ if hierarchy.match_count() != Some(0) => None,
+        Some(cause) => Some(("Cannot search for that", cause)),
+        None if !hierarchy.is_searching() => Some((
+            "Nothing found",
+            "Search takes names, classes and uuids, and type:Door, tag:loot or Enemy.hp>20.",
+        )),
+        None if hierarchy.is_server_query() && !editor.is_online() => Some((
+            "Waiting for the server",
+            "It is the server that searches by type, tag or value.",
+        )),
+        None => None,
+    }
 }
 
 fn tally(editor: &Editor) -> String {

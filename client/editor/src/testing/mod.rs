@@ -3,8 +3,11 @@
 mod renderer;
 mod scale;
 mod server;
+mod types;
 mod views;
 mod world;
+
+use std::time::Duration;
 
 use egui::accesskit::Toggled;
 use egui::{Event, Key, Modifiers, PointerButton, Pos2, Rect, Role, Ui};
@@ -73,6 +76,15 @@ impl TestApp {
         while !self.editor().world.is_loaded {
             self.ui.step();
         }
+        self.ui.run();
+    }
+
+    /// Ends every pause between queries, and runs until those have their answers.
+    pub fn wait(&mut self) {
+        self.ui
+            .state_mut()
+            .0
+            .update(Instant::now() + Duration::from_secs(60));
         self.ui.run();
     }
 

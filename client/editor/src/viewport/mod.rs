@@ -85,7 +85,9 @@ pub fn hide(entities: Vec<EntityUuid>, hides: bool) -> Intent {
 pub fn click(view: ViewId, entity: Option<EntityUuid>, mode: PickMode) -> Intent {
     Intent::new(move |cx| {
         cx.enter_view(view);
-        cx.pick(entity.into_iter().collect(), mode);
+        if !cx.offer_click(entity) {
+            cx.pick(entity.into_iter().collect(), mode);
+        }
     })
 }
 

@@ -17,6 +17,10 @@ pub enum Icon {
     Unlocked,
     Cross,
     Magnifier,
+    Reset,
+    Target,
+    Up,
+    Down,
     Tick,
 }
 
@@ -64,6 +68,21 @@ pub fn paint(painter: &Painter, center: Pos2, icon: Icon, color: Color32) {
         Icon::Tick => {
             let points = vec![at(-4.0, 0.0), at(-1.0, 3.0), at(4.0, -3.5)];
             painter.line(points, (1.5, color));
+        }
+        Icon::Reset => {
+            curve(&|t| at(4.0 * (1.6 * t - 2.5).cos(), 4.0 * (1.6 * t - 2.5).sin()));
+            painter.line(vec![at(-3.8, -5.4), at(-3.8, -2.0), at(-0.6, -2.0)], stroke);
+        }
+        Icon::Up | Icon::Down => {
+            let y = if icon == Icon::Up { -1.0 } else { 1.0 };
+            line(at(0.0, -4.5 * y), at(0.0, 4.5 * y));
+            painter.line(vec![at(-3.5, y), at(0.0, 4.5 * y), at(3.5, y)], stroke);
+        }
+        Icon::Target => {
+            painter.circle_stroke(center, 4.0, stroke);
+            for (x, y) in [(1.0, 0.0), (-1.0, 0.0), (0.0, 1.0), (0.0, -1.0)] {
+                line(at(2.0 * x, 2.0 * y), at(6.5 * x, 6.5 * y));
+            }
         }
         Icon::Magnifier => {
             painter.circle_stroke(at(-1.0, -1.0), 3.6, stroke);

@@ -103,3 +103,18 @@ fn remembered_folds_wait_for_their_rows_and_forget_the_dead() {
     assert_eq!(drawn(&model), "World .1");
     assert_eq!(model.folds().len(), 1);
 }
+
+#[test]
+fn classes_and_uuids_count_only_while_no_name_matches() {
+    let floor = |number, name: &str| EntityOutlineInfo {
+        name: name.into(),
+        class: Some(Class::Block),
+        ..row(number, 0)
+    };
+    let mut model = model([floor(1, "Floor A"), floor(2, "Floor B")]);
+    assert_eq!(search(&mut model, "floor b"), "World .Floor B");
+    model.apply(delta(&[2], []), |_| false);
+    assert_eq!(finish(&mut model), "World .Floor A");
+    model.apply(delta(&[], [floor(3, "Floor B2")]), |_| false);
+    assert_eq!(finish(&mut model), "World .Floor B2");
+}

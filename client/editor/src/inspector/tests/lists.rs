@@ -7,8 +7,8 @@ use jarvig_protocol::components::{Described, Tags};
 use jarvig_protocol::{Command, FieldKind, PropertyValue};
 use serde_json::json;
 
-use crate::inspector::assets::Assets;
-use crate::inspector::fields::Form;
+use crate::form::{Assets, Form};
+use crate::inspector::Inspector;
 use crate::inspector::sheet::Sheet;
 use crate::testing::{FakeRenderer, TestApp, TestServer};
 
@@ -20,11 +20,6 @@ fn list(tags: &[&str]) -> PropertyValue {
 fn tags(app: &TestApp, name: &str) -> Option<PropertyValue> {
     let entity = app.world().world().details(app.uuid(name)).unwrap();
     Tags::from_fields(entity.component(Tags::TYPE)?)?.get(Tags::TAGS)
-}
-
-fn enter(app: &mut TestApp, field: &str, text: &str) {
-    app.type_in(field, text);
-    app.key(Key::Enter);
 }
 
 fn tagged(lamp: &[&str], torch: &[&str]) -> TestApp {
@@ -54,9 +49,9 @@ fn tags_are_added_edited_and_removed_one_by_one_and_as_a_whole() {
     app.click("Tags");
     app.elsewhere(TestServer::serve);
     for tag in ["door", "1,5", "é"] {
-        enter(&mut app, "Add to Tags", tag);
+        app.enter("Add to Tags", tag);
     }
-    enter(&mut app, "Tags 2", "key");
+    app.enter("Tags 2", "key");
     app.click("Remove Tags 1");
     assert_eq!(
         ["Tags 1", "Tags 2", "Add to Tags"].map(|field| app.value(field)),
@@ -72,7 +67,7 @@ fn tags_are_added_edited_and_removed_one_by_one_and_as_a_whole() {
 #[test]
 fn after_enter_the_next_tag_can_be_typed_and_an_emptied_one_is_removed() {
     let mut app = tagged(&["old"], &[]);
-    enter(&mut app, "Add to Tags", "door");
+    app.enter("Add to Tags", "door");
     app.ui.event(egui::Event::Text("blue".into()));
     app.key(Key::Enter);
     app.type_in("Tags 1", "x");
@@ -86,7 +81,7 @@ fn after_enter_the_next_tag_can_be_typed_and_an_emptied_one_is_removed() {
 fn a_tag_for_several_entities_is_not_doubled_on_those_that_have_it() {
     let mut app = tagged(&["lit"], &[]);
     app.pick_all(&["Lamp", "Torch"].map(|name| app.uuid(name)));
-    enter(&mut app, "Add to Tags", "lit");
+    app.enter("Add to Tags", "lit");
     app.elsewhere(TestServer::serve);
     assert_eq!(
         ["Lamp", "Torch"].map(|name| tags(&app, name)),
@@ -99,7 +94,7 @@ fn lists_that_differ_are_mixed_and_each_keeps_its_own_when_one_item_is_added() {
     let mut app = tagged(&["a"], &["b", "c"]);
     app.ctrl_click("Torch, Light");
     assert!(!app.shows("Tags 1"));
-    enter(&mut app, "Add to Tags", "lit");
+    app.enter("Add to Tags", "lit");
     app.elsewhere(TestServer::serve);
     assert_eq!(tags(&app, "Lamp"), Some(list(&["a", "lit"])));
     assert_eq!(tags(&app, "Torch"), Some(list(&["b", "c", "lit"])));
@@ -148,13 +143,7 @@ fn a_text_field_is_typed_in_and_a_kind_or_value_from_a_newer_server_is_only_show
         let sheet = Sheet::of_entities(&[&lamp], &types, &assets).unwrap();
         let field = &sheet.sections.last().unwrap().fields[0];
         let ui = Harness::new_ui(|ui| {
-            let (renderer, intents) = (&mut FakeRenderer::default(), Vec::new());
-            Form {
-                editor,
-                renderer,
-                intents,
-            }
-            .field(ui, field);
+            Form::<Inspector>::new(editor, &mut FakeRenderer::default()).field(ui, field);
         });
         let controls =
             [Role::TextInput, Role::CheckBox].map(|role| ui.query_all_by_role(role).count());

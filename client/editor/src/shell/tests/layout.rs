@@ -45,7 +45,7 @@ fn a_stored_layout_outlasts_panels_that_come_and_go() {
     let new = Pane("Comments");
     panels.push(Panel { pane: new, ..log });
     let mut layout = stored.with_panels(&panels);
-    assert!(!layout.is_open(log.pane) && !layout.is_open(new) && layout.shows(content::PANE));
+    assert!(!layout.is_open(log.pane) && layout.is_open(new) && layout.shows(content::PANE));
     layout.open(new);
     assert!(layout.shows(new) && !layout.shows(content::PANE));
 }

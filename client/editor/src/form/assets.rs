@@ -1,18 +1,26 @@
-//! The world's assets as the inspector shows them: with this editor's unanswered edits.
+//! The world's assets as a form shows them: with this editor's unanswered edits.
 
 use foldhash::HashSet;
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, Command, Fields};
 
+use crate::framework::Context;
 use crate::scene::{asset_label, assets_in, find_material};
 
-pub(super) struct Assets<'a> {
+pub struct Assets<'a> {
     pub snapshot: &'a RenderSceneSnapshot,
     /// Oldest first.
     pub pending: Vec<&'a Command>,
 }
 
-impl Assets<'_> {
+impl<'a> Assets<'a> {
+    pub fn new(cx: &'a Context) -> Self {
+        Self {
+            snapshot: cx.snapshot(),
+            pending: cx.requests.predictions.sent().collect(),
+        }
+    }
+
     /// An asset's kind, and its name as it would be typed.
     pub fn find(&self, uuid: AssetUuid) -> Option<(AssetKind, String)> {
         let saved = assets_in(self.snapshot).find(|(other, ..)| *other == uuid);

@@ -1,24 +1,39 @@
 //! A field's value as the parts that the user edits one at a time.
 
 use glam::{DQuat, EulerRot};
-use jarvig_protocol::{AssetUuid, FieldInfo, FieldKind, PropertyValue, TextureBinding};
+use jarvig_protocol::{AssetUuid, EntityUuid, FieldInfo, FieldKind, PropertyValue, TextureBinding};
 
 /// What one control holds: an axis, a colour channel, a material slot or a whole value.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Part {
     Flag(bool),
     Number(f64),
+    /// An `f64` cannot hold every one.
+    Whole(i64),
     Word(String),
-    /// `None` is a gap in a list.
+    /// `None` is no asset, or a gap in a list.
     Asset(Option<AssetUuid>),
+    Entity(Option<EntityUuid>),
 }
 
 /// Whether a field holds radians, which show as degrees.
 pub fn is_angle(field: &FieldInfo) -> bool {
-    field.unit == "rad"
+    field.unit == "rad" && matches!(field.kind.item(), FieldKind::Float { .. })
 }
 
-/// The parts of a value. A list has one for each item, a list of assets gets `slots` of them, and a
+/// How many parts each item of a list has.
+pub fn item_parts(list: &FieldKind) -> usize {
+    match list.item() {
+        FieldKind::Vector { .. }
+        | FieldKind::Scale
+        | FieldKind::Rotation
+        | FieldKind::Color { .. } => 3,
+        FieldKind::ColorAlpha => 4,
+        _ => 1,
+    }
+}
+
+/// The parts of a value. A list has those of each item, a list of assets gets `slots` of them, and a
 /// rotation is three angles. A texture is the asset and then, if there is one, its tiling and offset.
 pub fn split(field: &FieldInfo, value: &PropertyValue, slots: usize) -> Vec<Part> {
     match value {
@@ -36,10 +51,13 @@ pub fn split(field: &FieldInfo, value: &PropertyValue, slots: usize) -> Vec<Part
             parts
         }
         PropertyValue::Bool(on) => vec![Part::Flag(*on)],
-        PropertyValue::Int(n) => vec![Part::Number(*n as f64)],
+        PropertyValue::Int(n) => vec![Part::Whole(*n)],
+        PropertyValue::Entity(entity) => vec![Part::Entity(Some(*entity))],
+        PropertyValue::Null if *field.kind.item() == FieldKind::Entity => vec![Part::Entity(None)],
+        PropertyValue::Null => vec![Part::Asset(None)],
         PropertyValue::Float(x) => vec![Part::Number(*x)],
         PropertyValue::Vec3(v) => v.map(Part::Number).into(),
-        PropertyValue::Vec4(q) if field.kind == FieldKind::Rotation => {
+        PropertyValue::Vec4(q) if *field.kind.item() == FieldKind::Rotation => {
             // Rounded, so that equal angles of different rotations do not show as mixed.
             (degrees(*q).map(|angle| Part::Number((angle * 1e6).round() / 1e6))).into()
         }
@@ -81,9 +99,10 @@ pub fn replace(
             [&mut old.scale, &mut old.offset][(index - 1) / 2][(index - 1) % 2] = *new;
         }
         (V::Bool(old), Part::Flag(new)) => *old = *new,
-        (V::Int(old), Part::Number(new)) if new.fract() == 0.0 && new.abs() < 1e18 => {
+        (V::Int(old), Part::Number(new)) if new.fract() == 0.0 && new.abs() < 9e15 => {
             *old = *new as i64;
         }
+        (V::Int(old), Part::Whole(new)) => *old = *new,
         (V::Float(old), Part::Number(new)) => *old = *new,
         (V::Vec3(old), Part::Number(new)) if index < 3 => old[index] = *new,
         (V::Vec4(old), Part::Number(new)) if *kind == FieldKind::Rotation && index < 3 => {
@@ -94,8 +113,19 @@ pub fn replace(
         }
         (V::Vec4(old), Part::Number(new)) if index < 4 => old[index] = *new,
         (V::Text(old), Part::Word(new)) => old.clone_from(new),
-        (V::List(items), part) if index < items.len() => items[index] = item(field, part)?,
-        (V::Asset(old), Part::Asset(Some(new))) => *old = *new,
+        (V::List(items), part) if index / item_parts(kind) < items.len() => {
+            let item = &mut items[index / item_parts(kind)];
+            *item = replace(
+                &item_of(field),
+                item.clone(),
+                index % item_parts(kind),
+                part,
+            )?;
+        }
+        (old @ (V::Asset(_) | V::Null), Part::Asset(new)) => *old = new.map_or(V::Null, V::Asset),
+        (old @ (V::Entity(_) | V::Null), Part::Entity(new)) => {
+            *old = new.map_or(V::Null, V::Entity);
+        }
         (V::Assets(old), Part::Asset(new)) => {
             old.resize(old.len().max(index + 1), None);
             old[index] = *new;
@@ -105,45 +135,43 @@ pub fn replace(
     kind.check(value)
 }
 
-/// Whether the inspector has a control for each item of a list of this kind.
-pub fn is_typed(item: &FieldKind) -> bool {
-    matches!(
-        item,
-        FieldKind::Text | FieldKind::Int { .. } | FieldKind::Float { .. }
-    )
-}
-
-/// What has been typed, as an item of a list.
-fn item(list: &FieldInfo, part: &Part) -> Result<PropertyValue, String> {
-    let FieldKind::List(kind) = &list.kind else {
-        return Err(format!("expected {}", list.kind.expected()));
-    };
-    let blank = match **kind {
-        FieldKind::Int { .. } => PropertyValue::Int(0),
-        FieldKind::Float { .. } => PropertyValue::Float(0.0),
-        _ => PropertyValue::Text(String::new()),
-    };
-    let field = FieldInfo {
-        kind: (**kind).clone(),
+/// A list's item, as a field of its own.
+fn item_of(list: &FieldInfo) -> FieldInfo {
+    FieldInfo {
+        kind: list.kind.item().clone(),
         ..list.clone()
-    };
-    replace(&field, blank, 0, part)
+    }
 }
 
-/// A list with one more item at its end. With `once`, a list that has it stays as it is.
+/// A list with one more item at its end: `part`, or else one like the last. With `once`, a list that
+/// has that part stays as it is.
 pub fn append(
     field: &FieldInfo,
     mut list: PropertyValue,
-    part: &Part,
+    part: Option<&Part>,
     once: bool,
 ) -> Result<PropertyValue, String> {
-    let item = item(field, part)?;
-    if let PropertyValue::List(items) = &mut list
-        && !(once && items.contains(&item))
-    {
-        items.push(item);
+    if let PropertyValue::List(items) = &mut list {
+        let plain = field.kind.item().plain_value();
+        let item = match part {
+            Some(part) => replace(&item_of(field), plain, 0, part)?,
+            None => items.last().cloned().unwrap_or(plain),
+        };
+        if !(once && part.is_some() && items.contains(&item)) {
+            items.push(item);
+        }
     }
     field.kind.check(list)
+}
+
+/// A list in which two items have changed places.
+pub fn swap(mut list: PropertyValue, a: usize, b: usize) -> PropertyValue {
+    if let PropertyValue::List(items) = &mut list
+        && a.max(b) < items.len()
+    {
+        items.swap(a, b);
+    }
+    list
 }
 
 /// A list without one of its items.

@@ -1,0 +1,117 @@
+//! Fitting pasted components to a world's custom types. Ids mean nothing across worlds, so types and
+//! fields are matched by name.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use jarvig_protocol::json::{fresh_field_id, fresh_type_id};
+use jarvig_protocol::{
+    AssetKind, AssetUuid, Command, ComponentData, Content, FieldInfo, PropertyValue, TypeId,
+    TypeInfo, TypeRegistry,
+};
+
+use crate::text::count;
+
+/// What it takes for a world to hold the pasted components.
+#[derive(Default)]
+pub struct Fitting {
+    /// Each defines a type that the world lacks, or adds fields to one that it has.
+    pub commands: Vec<Command>,
+    /// Each names values that were left out.
+    pub warnings: Vec<String>,
+}
+
+/// Takes the types out of `content`, and rewrites its components for the world that has `types` and
+/// `assets`.
+pub fn fit(
+    content: &mut Content,
+    mut types: TypeRegistry,
+    assets: &HashMap<AssetUuid, AssetKind>,
+) -> Fitting {
+    let copied: Vec<TypeInfo> = content.types().cloned().collect();
+    content.assets.retain(|asset| asset.as_type().is_none());
+    let (mut fitting, mut matches) = (Fitting::default(), HashMap::<TypeId, _>::default());
+    for from in copied {
+        let own = (types.types.iter())
+            .find(|own| own.id.is_custom() && is_same_name(&own.name, &from.name));
+        let to = match own {
+            Some(own) => with_fields_of(own.clone(), &from),
+            None if from.id.is_custom() && types.get(from.id).is_none() => from.clone(),
+            None => TypeInfo {
+                id: fresh_type_id(&types, &from.name),
+                ..from.clone()
+            },
+        };
+        if own != Some(&to) {
+            let (old, new) = (own.cloned().map(Box::new), Box::new(to.clone()));
+            fitting.commands.push(Command::DefineType { old, new });
+            types.insert(to.clone());
+        }
+        matches.insert(from.id, (from, to));
+    }
+
+    let pasted = (content.assets.iter()).map(|asset| (asset.uuid, asset.content.kind()));
+    let pasted: HashMap<_, _> = pasted.collect();
+    let kind_of = |asset| assets.get(&asset).or(pasted.get(&asset)).copied();
+    let mut misfits = BTreeMap::<(&str, &str), usize>::new();
+    for data in (content.entities.iter_mut()).flat_map(|entity| &mut entity.components) {
+        if let Some((from, to)) = matches.get(&data.type_id) {
+            for field in rewrite(data, from, to, &kind_of) {
+                *misfits.entry((&to.name, &field.name)).or_default() += 1;
+            }
+        }
+    }
+    let describe = |((owner, field), values)| {
+        let values = count(values, "value", "values");
+        format!("Left out {values} of {owner}.{field}, which this world defines differently")
+    };
+    fitting.warnings = misfits.into_iter().map(describe).collect();
+    fitting
+}
+
+/// No two types, nor two fields of one, differ only in case.
+fn is_same_name(a: &str, b: &str) -> bool {
+    a == b || a.to_lowercase() == b.to_lowercase()
+}
+
+fn namesake<'a>(info: &'a TypeInfo, field: &FieldInfo) -> Option<&'a FieldInfo> {
+    (info.fields.iter()).find(|other| is_same_name(&other.name, &field.name))
+}
+
+fn with_fields_of(mut own: TypeInfo, from: &TypeInfo) -> TypeInfo {
+    for field in &from.fields {
+        if namesake(&own, field).is_none() {
+            let id = fresh_field_id(&own, &field.name);
+            own.fields.push(FieldInfo {
+                id,
+                ..field.clone()
+            });
+        }
+    }
+    own
+}
+
+/// Returns the fields that could not take their values.
+fn rewrite<'a>(
+    data: &mut ComponentData,
+    from: &TypeInfo,
+    to: &'a TypeInfo,
+    kind_of: &impl Fn(AssetUuid) -> Option<AssetKind>,
+) -> Vec<&'a FieldInfo> {
+    let mut misfits = Vec::new();
+    data.type_id = to.id;
+    for (id, value) in std::mem::take(&mut data.fields) {
+        let Some(field) = from.field(id).and_then(|field| namesake(to, field)) else {
+            continue;
+        };
+        let has_right_assets = |value: &PropertyValue| {
+            let (wanted, mut assets) = (field.kind.asset_kind(), value.assets().into_iter());
+            wanted.is_none() || assets.all(|asset| kind_of(asset) == wanted)
+        };
+        match field.convert(&value).filter(has_right_assets) {
+            Some(value) => data.fields.push((field.id, value)),
+            None => misfits.push(field),
+        }
+    }
+    misfits
+}

@@ -1,0 +1,184 @@
+//! One field of a form, with the value of each thing that has it.
+
+use egui::Color32;
+use jarvig_protocol::{AssetUuid, FieldInfo, FieldKind, PropertyValue};
+
+use super::assets::Assets;
+use super::value::{self, Part};
+use super::{Draft, Slot};
+use crate::framework::Context;
+use crate::text::{format_number, parse_number, words};
+
+#[derive(Debug)]
+pub struct Field<K> {
+    pub key: K,
+    pub label: String,
+    /// What a screen reader calls it.
+    pub name: String,
+    /// Shown while its text is empty.
+    pub hint: &'static str,
+    pub info: FieldInfo,
+    /// `None` where the values differ.
+    pub parts: Vec<Option<Part>>,
+    /// For each part that is an asset, the one that shows and its name. For a gap among a mesh's
+    /// materials, that is the mesh's own.
+    pub assets: Vec<Option<(AssetUuid, String)>>,
+    /// Whether it has a kind or a value that only a newer version knows, and so must be left alone.
+    pub is_unknown: bool,
+    /// Whether the values differ.
+    pub is_mixed: bool,
+    /// Whether it is required, and empty.
+    pub is_missing: bool,
+    /// Whether its options are a user's words, which show as they were typed.
+    pub is_custom: bool,
+    pub mark: Option<Mark>,
+    /// The menu of its label. A marked field also has a button for the first.
+    pub actions: Vec<FieldAction<K>>,
+    values: Vec<PropertyValue>,
+}
+
+/// Shows that a field has a value of its own, in place of one that it would follow.
+#[derive(Clone, Copy, Debug)]
+pub struct Mark {
+    pub color: Color32,
+    /// For the tooltip.
+    pub about: &'static str,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct FieldAction<K> {
+    pub label: &'static str,
+    pub run: fn(&mut Context, K),
+}
+
+/// What the user does to a field.
+#[derive(Clone, Debug)]
+pub enum Change {
+    /// Each value keeps its other parts.
+    Set(Vec<(usize, Part)>),
+    /// With no part, the new item is like the last.
+    Append(Option<Part>),
+    Remove(usize),
+    Swap(usize, usize),
+}
+
+impl<K: Copy> Field<K> {
+    /// `own` are the materials of the mesh, for a field that overrides them.
+    pub fn new(
+        key: K,
+        info: FieldInfo,
+        values: Vec<PropertyValue>,
+        own: &[Option<AssetUuid>],
+        assets: &Assets<'_>,
+    ) -> Self {
+        let distinct = values.chunk_by(|a, b| a == b).map(|equal| &equal[0]);
+        let parts = common(distinct.map(|whole| value::split(&info, whole, own.len())));
+        let shown = parts.iter().enumerate().map(|(index, part)| {
+            let uuid = match (part, &info.kind) {
+                (Some(Part::Asset(None)), FieldKind::Assets(_)) => own[index],
+                (Some(Part::Asset(uuid)), _) => *uuid,
+                _ => None,
+            };
+            uuid.map(|uuid| (uuid, assets.label(uuid)))
+        });
+        Self {
+            key,
+            label: words(&info.name),
+            name: words(&info.name),
+            hint: "",
+            assets: shown.collect(),
+            is_unknown: info.kind == FieldKind::Unknown
+                || !values.iter().all(PropertyValue::is_known),
+            is_mixed: values.windows(2).any(|pair| pair[0] != pair[1]),
+            is_missing: false,
+            is_custom: false,
+            mark: None,
+            actions: Vec::new(),
+            info,
+            parts,
+            values,
+        }
+    }
+
+    /// The unit of the numbers as they are shown.
+    pub fn unit(&self) -> &str {
+        match self.info.kind == FieldKind::Rotation || value::is_angle(&self.info) {
+            true => "°",
+            false => &self.info.unit,
+        }
+    }
+
+    /// `None` if it is mixed.
+    pub fn part(&self, index: usize) -> Option<&Part> {
+        self.parts.get(index)?.as_ref()
+    }
+
+    /// A part as it would be typed. `None` if it is mixed.
+    pub fn text(&self, part: usize) -> Option<String> {
+        match self.part(part)? {
+            Part::Number(number) => Some(format_number(*number)),
+            Part::Whole(number) => Some(number.to_string()),
+            Part::Word(text) => Some(text.clone()),
+            _ => None,
+        }
+    }
+
+    /// What comes of a draft, if anything.
+    pub fn typed(&self, draft: &Draft<K>) -> Result<Option<Change>, String> {
+        let (text, kind) = (&draft.text, &self.info.kind);
+        let (index, shown) = match draft.slot {
+            Slot::Part(_, index) => (Some(index), self.text(index)),
+            _ => (None, Some(String::new())),
+        };
+        // The text on show is rounded. Sending it back would round the value.
+        if shown.as_deref().unwrap_or_default() == text {
+            return Ok(None);
+        }
+        let is_list = matches!(kind, FieldKind::List(_));
+        // A colleague may have added or removed an item, so that another is in this one's place.
+        if is_list && draft.over != shown {
+            return Err(draft.orphaned());
+        }
+        let whole = text.trim().parse();
+        let part = match (kind.item(), whole, parse_number(text, self.unit())) {
+            _ if is_list && text.is_empty() && value::item_parts(kind) == 1 => {
+                return Ok(index.map(Change::Remove));
+            }
+            (FieldKind::Text, ..) => Part::Word(text.clone()),
+            (FieldKind::Int { .. }, Ok(whole), _) => Part::Whole(whole),
+            (.., Some(number)) => Part::Number(number),
+            _ => return Err(format!("{}: \"{text}\" is not a number", self.label)),
+        };
+        Ok(Some(match index {
+            Some(index) => Change::Set(vec![(index, part)]),
+            None => Change::Append(Some(part)),
+        }))
+    }
+
+    /// Each of its values after a change, or why that cannot be.
+    pub fn changed(&self, change: &Change) -> Result<Vec<PropertyValue>, String> {
+        let info = &self.info;
+        let apply = |old: PropertyValue| match change {
+            Change::Set(parts) => (parts.iter()).try_fold(old, |value, (index, part)| {
+                value::replace(info, value, *index, part)
+            }),
+            Change::Append(part) => value::append(info, old, part.as_ref(), self.is_mixed),
+            Change::Remove(index) => Ok(value::remove(old, *index)),
+            Change::Swap(a, b) => Ok(value::swap(old, *a, *b)),
+        };
+        let values: Result<_, _> = self.values.iter().cloned().map(apply).collect();
+        values.map_err(|cause| format!("{}: {cause}", self.label))
+    }
+}
+
+/// What the lists agree on at each place that all of them have.
+pub fn common<T: PartialEq>(mut lists: impl Iterator<Item = Vec<T>>) -> Vec<Option<T>> {
+    let mut common: Vec<_> = lists.next().into_iter().flatten().map(Some).collect();
+    for other in lists {
+        common.truncate(other.len());
+        for (common, item) in common.iter_mut().zip(other) {
+            common.take_if(|common| *common != item);
+        }
+    }
+    common
+}

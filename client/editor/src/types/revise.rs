@@ -1,0 +1,151 @@
+//! What a definition becomes when one of its properties is set.
+
+use jarvig_protocol::{FieldInfo, FieldKind, PropertyValue, TypeInfo};
+
+use super::properties::{ASSET_KINDS, FieldProperty, TypeProperty, bounds, kind_name};
+use crate::text::parse_number;
+
+pub fn set_type_property(info: &mut TypeInfo, property: TypeProperty, value: PropertyValue) {
+    use {PropertyValue as V, TypeProperty as P};
+    let marker = &mut info.marker;
+    match (property, value) {
+        (P::Name, V::Text(name)) => info.name = name.trim().into(),
+        (P::Description, V::Text(text)) => info.description = text,
+        (P::Label, V::Text(label)) => marker.label = label,
+        (P::Color, V::Vec3(color)) => marker.color = Some(color),
+        (P::Color, _) => marker.color = None,
+        (P::HasSize, V::Bool(on)) => marker.size = on.then_some([1.0; 3]),
+        (P::Size, V::Vec3(size)) => marker.size = Some(size),
+        (P::Model, model) => marker.model = model.assets().pop(),
+        _ => {}
+    }
+}
+
+pub fn set_field_property(
+    field: &mut FieldInfo,
+    property: FieldProperty,
+    value: PropertyValue,
+) -> Result<(), String> {
+    use {FieldProperty as P, PropertyValue as V};
+    let is_list = matches!(field.kind, FieldKind::List(_));
+    match (property, value) {
+        (P::Name, V::Text(name)) => field.name = name.trim().into(),
+        (P::Unit, V::Text(unit)) => field.unit = unit.trim().into(),
+        (P::Description, V::Text(text)) => field.description = text,
+        (P::Required, V::Bool(on)) => field.required = on,
+        (P::Default, default) => field.default = default,
+        (P::Kind, V::Text(name)) if name != kind_name(&field.kind) => {
+            let item = retyped(field, &name);
+            if !matches!(&*name, "int" | "float" | "vector") {
+                field.unit.clear();
+            }
+            set_kind(field, item, is_list);
+        }
+        (P::IsList, V::Bool(on)) => {
+            // A list starts empty, unless its field had a default of its own.
+            if on && field.default == field.kind.plain_value() {
+                field.default = V::List(Vec::new());
+            }
+            set_kind(field, field.kind.item().clone(), on);
+        }
+        (P::Options, options) => set_options(field, options.items(), is_list),
+        (P::AssetKind, V::Text(name)) => {
+            let found = ASSET_KINDS.iter().find(|(other, _)| *other == name);
+            let item = FieldKind::OptionalAsset(found.and_then(|(_, kind)| *kind));
+            let may_misfit = item.asset_kind().is_some() && item != *field.kind.item();
+            set_kind(field, item, is_list);
+            if may_misfit {
+                field.default = field.kind.plain_value();
+            }
+        }
+        (P::Min | P::Max, V::Text(text)) => {
+            let mut ends = bounds(&field.kind);
+            ends[usize::from(property == P::Max)] = text;
+            let item = ranged(kind_name(&field.kind), &ends, &field.unit)?;
+            set_kind(field, item, is_list);
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+/// The kind of this name, with as much of the field's present one as it can keep.
+fn retyped(field: &FieldInfo, name: &str) -> FieldKind {
+    match (name, &field.default) {
+        ("bool", _) => FieldKind::Bool,
+        ("enum", PropertyValue::Text(text)) if !text.is_empty() => {
+            FieldKind::Choice(vec![text.clone()])
+        }
+        ("enum", _) => FieldKind::Choice(vec!["none".into()]),
+        ("color", _) => FieldKind::Color { max: 1.0 },
+        ("entity", _) => FieldKind::Entity,
+        ("asset", _) => FieldKind::OptionalAsset(None),
+        ("int" | "float" | "vector", _) => {
+            let kept = ranged(name, &bounds(&field.kind), "");
+            let kind = kept.or_else(|_| ranged(name, &Default::default(), ""));
+            kind.unwrap_or_default()
+        }
+        _ => FieldKind::Text,
+    }
+}
+
+/// A kind with the range that is typed. An empty end is open.
+fn ranged(name: &str, [min, max]: &[String; 2], unit: &str) -> Result<FieldKind, String> {
+    let real = |text: &str, open: f64| match text.trim() {
+        "" => Ok(open),
+        _ => parse_number(text, unit).ok_or_else(|| format!("\"{text}\" is not a number")),
+    };
+    let whole = |text: &str, open: i64| match text.trim() {
+        "" => Ok(open),
+        digits => (digits.parse()).map_err(|_| format!("\"{text}\" is not a whole number")),
+    };
+    Ok(match name {
+        "int" => FieldKind::Int {
+            min: whole(min, i64::MIN)?,
+            max: whole(max, i64::MAX)?,
+        },
+        "color" => FieldKind::Color {
+            max: real(max, f64::MAX)?,
+        },
+        "vector" => FieldKind::Vector {
+            min: real(min, f64::MIN)?,
+            max: real(max, f64::MAX)?,
+        },
+        _ => FieldKind::Float {
+            min: real(min, f64::MIN)?,
+            max: real(max, f64::MAX)?,
+        },
+    })
+}
+
+fn set_options(field: &mut FieldInfo, given: &[PropertyValue], is_list: bool) {
+    let words = given.iter().filter_map(|option| match option {
+        PropertyValue::Text(word) => Some(word.clone()),
+        _ => None,
+    });
+    let new: Vec<String> = words.collect();
+    // The default goes with an option that is renamed.
+    if let (FieldKind::Choice(old), PropertyValue::Text(default)) =
+        (&field.kind, &mut field.default)
+        && old.len() == new.len()
+        && !new.contains(default)
+        && let Some(place) = old.iter().position(|option| option == default)
+    {
+        default.clone_from(&new[place]);
+    }
+    set_kind(field, FieldKind::Choice(new), is_list);
+}
+
+/// The default stays if it can, and else becomes the nearest that the kind takes.
+fn set_kind(field: &mut FieldInfo, item: FieldKind, is_list: bool) {
+    use {FieldKind as K, PropertyValue as V};
+    field.kind = if is_list { item.list() } else { item };
+    let nearest = || match (&field.kind, &field.default) {
+        (&K::Int { min, max }, &V::Int(n)) => V::Int(n.max(min).min(max)),
+        (&K::Float { min, max }, &V::Float(x)) => V::Float(x.max(min).min(max)),
+        (&K::Vector { min, max }, V::Vec3(v)) => V::Vec3(v.map(|x| x.max(min).min(max))),
+        (&K::Color { max }, V::Vec3(v)) => V::Vec3(v.map(|x| x.max(0.0).min(max))),
+        (kind, _) => kind.plain_value(),
+    };
+    field.default = field.convert(&field.default).unwrap_or_else(nearest);
+}
