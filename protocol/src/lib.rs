@@ -13,5 +13,5 @@
 
 pub use jarvig_scene::*;
 pub use jarvig_schema::*;
-pub use jarvig_shapes::{block, builtin, terrain};
+pub use jarvig_shapes::{block, builtin, collider, path, terrain};
 pub use jarvig_wire as wire;

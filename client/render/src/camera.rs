@@ -9,14 +9,44 @@ use crate::position::Position;
 /// How a camera flattens the world.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Projection {
-    /// With a vertical field of [`Camera::FOV_Y`].
+    /// With the vertical field of its [`Lens`].
     #[default]
     Perspective,
-    /// Along parallel rays. It sees 4 km, or 50 times its height, both ahead and behind.
+    /// Along parallel rays. Unless its [`Lens`] clips, it sees 4 km, or 50 times its height, both
+    /// ahead and behind.
     Orthographic {
         /// From the bottom of the view to its top, in metres.
         height: f64,
     },
+}
+
+/// How wide and how deep a camera sees.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Lens {
+    /// The vertical field of view in perspective, in radians.
+    pub fov_y: f64,
+    /// The distance of the near plane, in metres. Without one, a perspective camera has
+    /// [`Camera::NEAR`].
+    pub near: Option<f64>,
+    /// The distance of the far plane. In perspective it leaves out only whole instances.
+    pub far: Option<f64>,
+}
+
+impl Default for Lens {
+    fn default() -> Self {
+        Self {
+            fov_y: Camera::FOV_Y,
+            near: None,
+            far: None,
+        }
+    }
+}
+
+impl Lens {
+    /// The near plane in perspective, which cannot pass through the eye.
+    pub fn perspective_near(&self) -> f64 {
+        self.near.map_or(Camera::NEAR, |near| near.max(1e-4))
+    }
 }
 
 /// A point of view.
@@ -32,12 +62,14 @@ pub struct Camera {
     pub auto_exposure: bool,
     /// Perspective or orthographic.
     pub projection: Projection,
+    /// Its field of view and its clipping planes.
+    pub lens: Lens,
 }
 
 impl Camera {
-    /// The vertical field of view, in radians.
+    /// The vertical field of view of the default lens, in radians.
     pub const FOV_Y: f64 = std::f64::consts::FRAC_PI_3;
-    /// The distance of the near plane, in metres. There is no far plane.
+    /// The distance of its near plane, in metres. It has no far plane.
     pub const NEAR: f64 = 0.1;
 
     /// An upright camera at `eye`. Looking straight up or down, it has +X to its right; with
@@ -60,15 +92,26 @@ impl Camera {
         let rotation = DVec4::from(self.orientation).try_normalize();
         let axes = DMat3::from_quat(rotation.map_or(DQuat::IDENTITY, DQuat::from_vec4));
         let height = match self.projection {
-            Projection::Perspective => (Self::FOV_Y / 2.0).tan(),
+            Projection::Perspective => (self.lens.fov_y / 2.0).tan(),
             Projection::Orthographic { height } => height.clamp(1e-4, 1e13) / 2.0,
         };
         let width = height * f64::from(size[0]) / f64::from(size[1]);
         let rays = axes * DMat3::from_diagonal(DVec3::new(width, height, -1.0));
+        self.eye_with(self.position, rays, (height * 100.0).max(4000.0))
+    }
+
+    /// `reach` is how far an orthographic one sees where its lens does not say.
+    fn eye_with(&self, origin: DVec3, rays: DMat3, reach: f64) -> Eye {
+        let Lens { near, far, .. } = self.lens;
         match self.projection {
-            Projection::Perspective => Eye::perspective(self.position, rays),
+            Projection::Perspective => Eye {
+                farthest: far,
+                ..Eye::perspective_from(self.lens.perspective_near(), origin, rays)
+            },
             Projection::Orthographic { .. } => {
-                Eye::orthographic(self.position, rays, (height * 100.0).max(4000.0))
+                let near = near.unwrap_or(-reach);
+                let far = far.unwrap_or(near + 2.0 * reach).max(near + 1e-3);
+                Eye::orthographic(origin, rays, [near, far])
             }
         }
     }
@@ -81,10 +124,10 @@ impl Camera {
         let aside = eye.rays * (center * DVec2::new(1.0, -1.0)).extend(0.0);
         let mut rays = eye.rays * DMat3::from_diagonal(half.extend(1.0));
         match eye.ortho_range {
-            Some(ortho_range) => Eye::orthographic(self.position + aside, rays, ortho_range),
+            Some(ortho_range) => self.eye_with(self.position + aside, rays, ortho_range),
             None => {
                 rays.z_axis += aside;
-                Eye::perspective(self.position, rays)
+                self.eye_with(self.position, rays, 0.0)
             }
         }
     }
@@ -98,7 +141,7 @@ pub(crate) struct Eye {
     pub clip_from_relative: DMat4,
     /// Takes (x, y, 1) on the screen to a point one metre ahead.
     pub rays: DMat3,
-    /// If its rays are parallel, how far it sees ahead and behind.
+    /// If its rays are parallel, half of the depth that it sees.
     pub ortho_range: Option<f64>,
     /// The pass draws only instances that have all of these flags.
     pub required_flags: u32,
@@ -152,10 +195,10 @@ impl Eye {
         }
     }
 
-    fn orthographic(origin: DVec3, rays: DMat3, ortho_range: f64) -> Self {
-        let screen = rays.inverse();
+    fn orthographic(origin: DVec3, rays: DMat3, [near, far]: [f64; 2]) -> Self {
+        let (screen, ortho_range) = (rays.inverse(), (far - near) / 2.0);
         let [x, y] = [0, 1].map(|row| screen.row(row).extend(0.0));
-        let z = (-screen.row(2) / ortho_range).extend(1.0) / 2.0;
+        let z = (-screen.row(2)).extend(far) / (far - near);
         Self {
             clip_from_relative: DMat4::from_cols(x, y, z, DVec4::W).transpose(),
             ortho_range: Some(ortho_range),

@@ -21,11 +21,11 @@ mod shaders;
 mod view;
 
 pub use assets::{BlobSource, BlobState};
-pub use camera::{Camera, Projection};
+pub use camera::{Camera, Lens, Projection};
 pub use error::RenderError;
 pub use gpu::Gpu;
 pub use passes::{Optimizations, Overlays};
 pub use probes::ProbeStatus;
 pub use renderer::Renderer;
-pub use scene::{Progress, SceneOverrides};
+pub use scene::{Progress, Prop, SceneOverrides};
 pub use view::{FrameStats, View};

@@ -4,13 +4,16 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 use glam::{DVec3, UVec2};
-use jarvig_protocol::{Invite, Subscription, limits};
+use jarvig_link::Replica;
+use jarvig_protocol::{EntityUuid, Invite, Subscription, limits, printable};
 use jarvig_render::{Camera, Gpu, Renderer, View};
-use jarvig_view::{LinkBlobs, Shapes, first_camera};
+use jarvig_view::{GameCamera, LinkBlobs, Shapes, first_camera};
 use serde_json::json;
 
 use super::output::{Output, print_each};
 use super::{OutageTimer, follow};
+
+const USUAL_SIZE: [u32; 2] = [1280, 720];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -20,6 +23,9 @@ pub struct Arguments {
     /// Show the whole level, as the editor does on a first visit
     #[arg(long, conflicts_with_all = ["eye", "target"])]
     frame: bool,
+    /// Look through this entity's Camera
+    #[arg(long, value_name = "UUID", conflicts_with_all = ["frame", "eye", "target"])]
+    camera: Option<EntityUuid>,
     /// Where the camera is, in metres
     #[arg(long, value_name = "X,Y,Z", default_value = "0,0,0")]
     #[arg(value_parser = point, allow_hyphen_values = true)]
@@ -27,9 +33,9 @@ pub struct Arguments {
     /// What it looks at [default: along -Z]
     #[arg(long, value_name = "X,Y,Z", value_parser = point, allow_hyphen_values = true)]
     target: Option<DVec3>,
-    /// The picture's size, in pixels
-    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size)]
-    size: [u32; 2],
+    /// The picture's size, in pixels [default: 1280x720, or as much of it as --camera's shape fills]
+    #[arg(long, value_name = "WxH", value_parser = size)]
+    size: Option<[u32; 2]>,
     /// In stops, of which each doubles the light; or "auto", to meter the picture
     #[arg(long, value_name = "EV", default_value = "0")]
     #[arg(value_parser = exposure, allow_hyphen_values = true)]
@@ -43,11 +49,19 @@ enum Exposure {
 }
 
 pub fn run(invite: &Invite, arguments: Arguments, out: &mut Output) -> Result<()> {
-    let (eye, target, size) = (arguments.eye, arguments.target, arguments.size);
+    let (eye, target) = (arguments.eye, arguments.target);
     if target == Some(eye) {
         bail!("--target is the same point as --eye, so the camera has no direction");
     }
-    let mut link = follow(invite, Subscription::SCENE)?;
+    let parts = (arguments.camera).map_or(Subscription::SCENE, |_| Subscription::WORLD);
+    let mut link = follow(invite, parts)?;
+    let chosen = (arguments.camera).map(|entity| game_camera(link.replica(), entity));
+    let chosen = chosen.transpose()?;
+    let size = arguments.size.unwrap_or_else(|| {
+        let usual = UVec2::from(USUAL_SIZE).as_dvec2();
+        let filled = chosen.as_ref().map_or(usual, |own| own.frame_within(usual));
+        filled.round().as_uvec2().max(UVec2::ONE).into()
+    });
     let gpu = Gpu::headless()?;
     let (mut renderer, mut view) = (Renderer::new(&gpu), View::new(&gpu, size)?);
     let (blobs, mut outage_timer) = (LinkBlobs(link.blobs().clone()), OutageTimer::default());
@@ -69,9 +83,10 @@ pub fn run(invite: &Invite, arguments: Arguments, out: &mut Output) -> Result<()
         }
     }
     let snapshot = link.replica().snapshot();
-    let mut camera = match &shapes {
-        Some(shapes) => first_camera(snapshot, shapes, UVec2::from(size).as_dvec2()),
-        None => Camera::looking_at(eye, target.unwrap_or(eye + DVec3::NEG_Z)),
+    let mut camera = match (chosen, &shapes) {
+        (Some(chosen), _) => chosen.camera(UVec2::from(size).as_dvec2()),
+        (_, Some(shapes)) => first_camera(snapshot, shapes, UVec2::from(size).as_dvec2()),
+        _ => Camera::looking_at(eye, target.unwrap_or(eye + DVec3::NEG_Z)),
     };
     match arguments.exposure {
         Exposure::Stops(stops) => camera.exposure = stops,
@@ -95,6 +110,13 @@ pub fn run(invite: &Invite, arguments: Arguments, out: &mut Output) -> Result<()
         "probe_cubes": stats.probe_cubes,
     });
     out.either(json, format_args!("Wrote {file}, drawn by {adapter}"))
+}
+
+fn game_camera(replica: &Replica, entity: EntityUuid) -> Result<GameCamera> {
+    let row = replica.rows().find(|row| row.uuid == entity);
+    let row = row.with_context(|| format!("--camera: there is no entity {entity}"))?;
+    GameCamera::in_frame(replica.snapshot(), row.frame)
+        .with_context(|| format!("--camera: {} has no Camera", printable(row.label())))
 }
 
 fn point(text: &str) -> Result<DVec3, String> {

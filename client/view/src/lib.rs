@@ -6,7 +6,9 @@
 mod blobs;
 mod bounds;
 mod camera;
+mod game_camera;
 mod index;
+mod octree;
 mod overview;
 mod projection;
 mod shapes;
@@ -17,7 +19,9 @@ pub use bounds::{Aabb, Ray, edges};
 pub use camera::{
     CameraSettings, EXPOSURES, EditorCamera, Motion, RADIANS_PER_POINT, ViewId, ViewMode,
 };
+pub use game_camera::GameCamera;
 pub use index::SceneIndex;
+pub use octree::Octree;
 pub use overview::{Overview, first_camera};
 pub use projection::Projection;
 pub use shapes::{Hit, Shape, Shapes};

@@ -22,7 +22,7 @@ pub struct Projection {
 impl Projection {
     pub fn new(camera: Camera, size: DVec2) -> Self {
         let height = match camera.projection {
-            RenderProjection::Perspective => 2.0 * (Camera::FOV_Y / 2.0).tan(),
+            RenderProjection::Perspective => 2.0 * (camera.lens.fov_y / 2.0).tan(),
             RenderProjection::Orthographic { height } => height,
         };
         Self {
@@ -48,6 +48,14 @@ impl Projection {
 
     pub fn is_flat(&self) -> bool {
         self.camera.projection != RenderProjection::Perspective
+    }
+
+    /// The least depth that shows.
+    fn near(&self) -> f64 {
+        match self.is_flat() {
+            true => self.camera.lens.near.unwrap_or(f64::NEG_INFINITY),
+            false => self.camera.lens.perspective_near(),
+        }
     }
 
     /// How many metres a point of the screen covers at a depth.
@@ -76,7 +84,7 @@ impl Projection {
     /// Where a point shows, in the view or beside it, unless it is behind the camera.
     pub fn place(&self, point: DVec3) -> Option<DVec2> {
         let local = self.local(point);
-        let is_ahead = self.is_flat() || -local.z >= Camera::NEAR;
+        let is_ahead = -local.z >= self.near();
         Some(self.onto_screen(local)).filter(|at| is_ahead && at.is_finite())
     }
 
@@ -110,7 +118,8 @@ impl Projection {
         let (from, direction) = match self.camera.projection {
             RenderProjection::Perspective => (DVec3::ZERO, aside.extend(-1.0).normalize()),
             RenderProjection::Orthographic { height } => {
-                (aside.extend(FLAT_REACH.max(50.0 * height)), DVec3::NEG_Z)
+                let behind = FLAT_REACH.max(50.0 * height).min(-self.near());
+                (aside.extend(behind), DVec3::NEG_Z)
             }
         };
         Ray {
@@ -123,12 +132,12 @@ impl Projection {
     pub fn segment(&self, ends: [DVec3; 2]) -> Option<[DVec2; 2]> {
         let [mut a, mut b] = ends.map(|end| self.local(end));
         let half = self.size / 2.0 * self.pixel_size(1.0);
-        let (slope, margin, near) = match self.is_flat() {
-            true => (DVec2::ZERO, half, f64::NEG_INFINITY),
-            false => (half, DVec2::ZERO, Camera::NEAR),
+        let (slope, margin) = match self.is_flat() {
+            true => (DVec2::ZERO, half),
+            false => (half, DVec2::ZERO),
         };
         for (normal, offset) in [
-            (DVec3::NEG_Z, near),
+            (DVec3::NEG_Z, self.near()),
             (DVec3::new(1.0, 0.0, -slope.x), -margin.x),
             (DVec3::new(-1.0, 0.0, -slope.x), -margin.x),
             (DVec3::new(0.0, 1.0, -slope.y), -margin.y),

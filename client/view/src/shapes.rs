@@ -63,6 +63,15 @@ impl Shape {
         }))
     }
 
+    pub fn points(&self) -> &[[f32; 3]] {
+        &self.points
+    }
+
+    pub fn triangles(&self) -> impl ExactSizeIterator<Item = [DVec3; 3]> {
+        (self.triangles.iter())
+            .map(|corners| corners.map(|index| wide(&self.points[index as usize])))
+    }
+
     /// The height of its lowest point, when it stands at `world`.
     pub fn lowest(&self, world: &DAffine3) -> f64 {
         let up = world.matrix3.row(1);

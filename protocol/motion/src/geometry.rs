@@ -1,4 +1,5 @@
-//! Collision geometry: every block, visible mesh and terrain, as triangles.
+//! Collision geometry: every collider, and each block, visible mesh and terrain that has none, as
+//! triangles.
 //!
 //! A mesh's triangles are held once, in its own frame. Only those near a pawn are ever put in the
 //! world, so any scale, mirror or shear is exact, and a million instances need no collider each.
@@ -9,12 +10,15 @@ use foldhash::HashMap;
 use glam::{DAffine3, DVec3, Vec3};
 use jarvig_protocol::blob::{MeshData, Primitive};
 use jarvig_protocol::block::UnitShape;
+use jarvig_protocol::collider::SizedShape;
+use jarvig_protocol::components::{Collider, ColliderShape, Described};
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::terrain::{Chunk, ChunkId, Heightfield};
-use jarvig_protocol::{BlobHash, EntityUuid, builtin, limits};
+use jarvig_protocol::{BlobHash, ComponentList, EntityUuid, builtin, limits};
 use rapier3d_f64::math::Vector;
 use rapier3d_f64::parry::bounding_volume::Aabb;
 use rapier3d_f64::parry::partitioning::{Bvh, BvhBuildStrategy};
+use rapier3d_f64::parry::transformation::try_convex_hull;
 
 /// The lowest and highest corners of a box.
 pub(crate) type Bounds = [DVec3; 2];
@@ -30,7 +34,8 @@ enum Source {
 /// it.
 #[derive(Default)]
 pub struct CollisionLayout {
-    sources: Vec<Source>,
+    /// Each with whether its convex hull stands in for it.
+    sources: Vec<(Source, bool)>,
     /// Each with its place among the sources.
     placed: Vec<(DAffine3, usize)>,
     grounds: HashMap<EntityUuid, Arc<Heightfield>>,
@@ -40,25 +45,61 @@ impl CollisionLayout {
     pub fn of(snapshot: &RenderSceneSnapshot) -> Self {
         let (mut layout, mut places) = (Self::default(), HashMap::default());
         layout.placed.reserve(snapshot.instance_count());
+        let mut add = |source, world| {
+            let place = places.entry(source).or_insert_with(|| {
+                layout.sources.push(source);
+                layout.sources.len() - 1
+            });
+            layout.placed.push((world, *place));
+        };
         for instance in snapshot.instances() {
             let record = instance.record;
+            let is_convex = match snapshot.data::<Collider>(record.frame) {
+                None => false,
+                Some(collider) => match collider.shape {
+                    ColliderShape::Mesh if !collider.trigger => false,
+                    ColliderShape::Convex if !collider.trigger => true,
+                    _ => continue,
+                },
+            };
             let source = match (&record.block, record.chunk, snapshot.mesh(record.mesh)) {
                 (Some(block), ..) => Source::Block(UnitShape::of(block)),
                 (_, Some(id), _) => Source::Chunk(record.entity, id),
                 (.., Some(mesh)) => Source::Mesh(mesh.blob),
                 _ => continue,
             };
-            let place = places.entry(source).or_insert_with(|| {
-                layout.sources.push(source);
-                layout.sources.len() - 1
-            });
-            layout.placed.push((instance.world, *place));
+            add((source, is_convex), instance.world);
+        }
+        for (blob, world) in sized_solids(snapshot) {
+            add((Source::Mesh(blob), false), world);
         }
         let grounds = snapshot.terrains();
         (layout.grounds)
             .extend(grounds.map(|terrain| (terrain.entity, Arc::new(terrain.ground.clone()))));
         layout
     }
+}
+
+/// The built-in meshes that make up the solid boxes, spheres and capsules, with their world poses.
+fn sized_solids(snapshot: &RenderSceneSnapshot) -> impl Iterator<Item = (BlobHash, DAffine3)> {
+    let data = snapshot.components(ComponentList::Data);
+    let solids = data.filter_map(|record| {
+        let fields = (record.data.type_id == Collider::TYPE).then_some(&record.data.fields)?;
+        let collider = Collider::from_known_fields(fields);
+        let shape = SizedShape::of(&collider).filter(|_| !collider.trigger)?;
+        Some((shape, *snapshot.world_pose(record.frame)?))
+    });
+    solids.flat_map(|(shape, world)| {
+        shape.parts().into_iter().filter_map(move |(uuid, local)| {
+            let mesh = builtin::meshes().iter().find(|mesh| mesh.uuid == uuid)?;
+            Some((mesh.hash, world * local))
+        })
+    })
+}
+
+/// The triangles of the convex hull of some points. `None` if they span no surface.
+pub fn convex_hull(points: &[[f32; 3]]) -> Option<Vec<[DVec3; 3]>> {
+    Some(Triangles::hull_of(points)?.iter().collect())
 }
 
 enum Shape {
@@ -84,6 +125,16 @@ impl Triangles {
         all
     }
 
+    fn hull_of(points: &[[f32; 3]]) -> Option<Self> {
+        let wide = points
+            .iter()
+            .map(|point| Vector::from(point.map(f64::from)));
+        let (points, corners) = try_convex_hull(&wide.collect::<Vec<_>>()).ok()?;
+        let narrow = |point: &Vector| point.to_array().map(|value| value as f32);
+        let points = points.iter().map(narrow).collect();
+        (!corners.is_empty()).then_some(Self { points, corners })
+    }
+
     fn get(&self, index: usize) -> [DVec3; 3] {
         self.corners[index].map(|point| Vec3::from(self.points[point as usize]).as_dvec3())
     }
@@ -94,8 +145,10 @@ impl Triangles {
 }
 
 impl Shape {
-    fn of_mesh(mesh: MeshData) -> Option<(Self, Bounds)> {
-        let triangles = Triangles::of(mesh.primitives);
+    fn of_mesh(mesh: MeshData, is_convex: bool) -> Option<(Self, Bounds)> {
+        let own = Triangles::of(mesh.primitives);
+        let hull = is_convex.then(|| Triangles::hull_of(&own.points));
+        let triangles = hull.flatten().unwrap_or(own);
         let bounds = triangles.iter().map(around).reduce(union)?;
         let tree = tree(triangles.iter().map(around).enumerate());
         Some((Self::Mesh(triangles, tree), bounds))
@@ -128,11 +181,11 @@ impl CollisionGeometry {
         layout: CollisionLayout,
         mut fetch: impl FnMut(BlobHash) -> Option<Arc<[u8]>>,
     ) -> Self {
-        let shape = |source: &Source| match *source {
-            Source::Block(unit) => Shape::of_mesh(unit.mesh()),
+        let shape = |&(source, is_convex): &(Source, bool)| match source {
+            Source::Block(unit) => Shape::of_mesh(unit.mesh(), is_convex),
             Source::Mesh(blob) => {
                 let bytes = builtin::blob(blob).map(Arc::from).or_else(|| fetch(blob))?;
-                Shape::of_mesh(MeshData::decode(&bytes).ok()?)
+                Shape::of_mesh(MeshData::decode(&bytes).ok()?, is_convex)
             }
             Source::Chunk(entity, id) => {
                 let ground = layout.grounds.get(&entity)?;

@@ -13,5 +13,5 @@ mod prediction;
 mod tests;
 
 pub use collision_world::{CollisionWorld, RUNNING_SPEED, WALKING_SPEED};
-pub use geometry::CollisionLayout;
+pub use geometry::{CollisionLayout, convex_hull};
 pub use prediction::Prediction;

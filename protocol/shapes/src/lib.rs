@@ -1,6 +1,9 @@
-//! The geometry that every client makes for itself: blocks, terrain chunks and the built-in assets.
+//! The geometry that every client makes for itself: blocks, terrain chunks, colliders, paths and the
+//! built-in assets.
 
 pub mod block;
 pub mod builtin;
+pub mod collider;
 mod mesh;
+pub mod path;
 pub mod terrain;

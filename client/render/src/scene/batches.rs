@@ -160,19 +160,24 @@ impl<'a> Resolver<'a> {
         found.clone()
     }
 
-    fn plain_material(&mut self, color: [u8; 3]) -> Arc<GpuMaterial> {
-        let [r, g, b] = color.map(|byte| (f64::from(byte) / 255.0).powf(2.2));
-        let material = Material {
-            base_color: [r, g, b, 1.0],
+    /// A translucent one is the same in any light, and from within.
+    fn plain_material(&mut self, [r, g, b]: [u8; 3], opacity: u8) -> Arc<GpuMaterial> {
+        let [r, g, b] = [r, g, b].map(|byte| (f64::from(byte) / 255.0).powf(2.2));
+        let mut material = Material {
+            base_color: [r, g, b, f64::from(opacity) / 255.0],
             ..Material::default()
         };
+        if opacity < u8::MAX {
+            (material.alpha_mode, material.unlit) = (AlphaMode::Blend, true);
+            material.two_sided = true;
+        }
         self.materials
             .resolve(&material, self.snapshot, self.assets)
     }
 
     fn shape(&mut self, shape: Shape) -> Option<Geometry<'a>> {
         Some(match shape {
-            Shape::Mesh(id) => {
+            Shape::Mesh(id) | Shape::Volume(id, _) => {
                 let record = self.snapshot.mesh(id)?;
                 let key = (record.blob, AssetUsage::Mesh);
                 let mesh = match self.assets.want(key, &record.name) {
@@ -203,7 +208,8 @@ impl<'a> Resolver<'a> {
             return None;
         }
         let material = |resolver: &mut Self, primitive: usize| match key.shape {
-            Shape::Pawn(color) => resolver.plain_material(color),
+            Shape::Pawn(color) => resolver.plain_material(color, u8::MAX),
+            Shape::Volume(_, [r, g, b, opacity]) => resolver.plain_material([r, g, b], opacity),
             _ => {
                 let replacement = key.overrides.get(primitive).copied().flatten();
                 resolver.material(replacement.or(own.get(primitive).copied()))

@@ -45,8 +45,12 @@ impl Blended {
         let mut read = |id: RenderInstanceId| {
             let member = members.get(id.0 as usize);
             let blended = member.filter(|member| groups[member.group as usize]);
-            match blended.and_then(|_| overridden.instance(id)) {
-                Some((instance, _)) => self.poses.insert(id, instance.world),
+            let world = || match overridden.instance(id) {
+                Some((instance, _)) => Some(instance.world),
+                None => overridden.prop(id).map(|prop| prop.world),
+            };
+            match blended.and_then(|_| world()) {
+                Some(world) => self.poses.insert(id, world),
                 None => self.poses.remove(&id),
             };
         };

@@ -20,6 +20,8 @@ pub(super) enum Shape {
     Chunk(EntityUuid, ChunkId, u64),
     /// With its sRGB colour.
     Pawn([u8; 3]),
+    /// A mesh in one translucent sRGB colour.
+    Volume(MeshId, [u8; 4]),
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]

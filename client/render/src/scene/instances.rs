@@ -155,7 +155,11 @@ impl Instances {
             (_, Some(&(world, color))) => {
                 self.place(world, Shape::Pawn(color), &[], VISIBLE | CASTS_SHADOWS)
             }
-            _ => None,
+            _ => overridden.prop(id).and_then(|prop| {
+                let volume = |tint| Shape::Volume(prop.mesh, tint);
+                let shape = prop.tint.map_or(Shape::Mesh(prop.mesh), volume);
+                self.place(prop.world, shape, &[], VISIBLE)
+            }),
         };
         let (row, member) = placed.unwrap_or((GpuInstance::zeroed(), Member::default()));
         // It joins before it leaves, so that moving a group's only member does not end the group.

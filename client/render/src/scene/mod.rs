@@ -29,8 +29,8 @@ use self::instances::Instances;
 pub(crate) use self::lights::{Light, Lights, MAX_SUNS, Volume};
 use self::materials::Materials;
 pub(crate) use self::materials::{TextureUse, Variant};
-pub use self::overrides::SceneOverrides;
 use self::overrides::{Outlined, OverriddenSnapshot};
+pub use self::overrides::{Prop, SceneOverrides};
 pub use self::progress::Progress;
 use crate::assets::Assets;
 use crate::camera::Eye;
@@ -209,7 +209,7 @@ impl Scene {
         let past_changed = changed.iter().max().map_or(0, |id| id.0 + 1);
         let old_first = self.first_copy;
         self.first_copy = old_first.max(past_changed);
-        if !changed.is_empty() || old.copies != new.copies || old.pawns != new.pawns {
+        if !changed.is_empty() || !old.has_same_slots(new) {
             for (first, overrides) in [(old_first, old), (self.first_copy, new)] {
                 changed.extend((first..).take(overrides.slots()).map(RenderInstanceId));
             }

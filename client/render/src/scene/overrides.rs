@@ -1,11 +1,11 @@
-//! What one editor shows that the world does not hold: gaps, copies, pawns and outlines.
+//! What one editor shows that the world does not hold: gaps, copies, pawns, props and outlines.
 
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use glam::DAffine3;
 use jarvig_protocol::snapshot::{RenderInstance, RenderSceneSnapshot};
-use jarvig_protocol::{EntityUuid, RenderInstanceId};
+use jarvig_protocol::{EntityUuid, MeshId, RenderInstanceId};
 
 use super::groups::Member;
 use crate::Gpu;
@@ -24,16 +24,33 @@ pub struct SceneOverrides {
     pub copies: Vec<(RenderInstanceId, DAffine3)>,
     /// Pawns, each with the pose of its feet and an sRGB colour. They are not picked.
     pub pawns: Vec<(DAffine3, [u8; 3])>,
+    /// Meshes that stand for what the world does not draw.
+    pub props: Vec<Prop>,
     /// Instances to outline, each with an sRGB colour. The last colour given to one wins.
     pub outlines: Vec<(RenderInstanceId, [u8; 3])>,
     /// Whether a neutral key and fill light shine, without shadows, for work in a dark world.
     pub work_light: bool,
 }
 
+/// One of the snapshot's meshes, drawn where it has no instance. It is not picked, and casts no shadow.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Prop {
+    /// What it looks like.
+    pub mesh: MeshId,
+    /// The map from that mesh into the world.
+    pub world: DAffine3,
+    /// An sRGB colour and an opacity, to draw it as a translucent volume in place of its materials.
+    pub tint: Option<[u8; 4]>,
+}
+
 impl SceneOverrides {
     /// How many slots it fills after the snapshot's.
     pub(super) fn slots(&self) -> usize {
-        self.copies.len() + self.pawns.len()
+        self.copies.len() + self.pawns.len() + self.props.len()
+    }
+
+    pub(super) fn has_same_slots(&self, other: &Self) -> bool {
+        self.copies == other.copies && self.pawns == other.pawns && self.props == other.props
     }
 
     /// Whether views have other lights than the snapshot's.
@@ -42,7 +59,7 @@ impl SceneOverrides {
     }
 }
 
-/// A snapshot's instances, followed by the copies and pawns of the overrides.
+/// A snapshot's instances, followed by the copies, pawns and props of the overrides.
 #[derive(Clone, Copy)]
 pub(super) struct OverriddenSnapshot<'a> {
     pub snapshot: &'a RenderSceneSnapshot,
@@ -67,6 +84,12 @@ impl<'a> OverriddenSnapshot<'a> {
     pub fn pawn(self, id: RenderInstanceId) -> Option<&'a (DAffine3, [u8; 3])> {
         let overridden = id.0.checked_sub(self.first_copy)? as usize;
         (self.overrides.pawns).get(overridden.checked_sub(self.overrides.copies.len())?)
+    }
+
+    pub fn prop(self, id: RenderInstanceId) -> Option<&'a Prop> {
+        let overridden = id.0.checked_sub(self.first_copy)? as usize;
+        let before = self.overrides.copies.len() + self.overrides.pawns.len();
+        self.overrides.props.get(overridden.checked_sub(before)?)
     }
 }
 

@@ -1,7 +1,6 @@
 // The frustum of a pass. Positions in shaders are relative to its eye.
 
 const CELL = 1000.0;
-const NEAR = 0.1;
 
 struct Eye {
     clip_from_relative: mat4x4f,
@@ -12,7 +11,7 @@ struct Eye {
     required_flags: u32,
     offset: vec3f,
     smallest_radius: f32,
-    // How far an orthographic eye sees ahead and behind. Zero in perspective.
+    // Half of the depth that an orthographic eye sees. Zero in perspective.
     ortho_range: f32,
     // An instance that is smaller than this and encloses the eye is not drawn.
     bulb_radius: f32,
@@ -35,7 +34,9 @@ fn ray_step(screen: vec2f) -> vec3f {
 
 // How many metres ahead a value of the depth buffer is.
 fn ahead(depth: f32) -> f32 {
-    return select(NEAR / max(depth, 1e-20), eye.ortho_range * (1.0 - 2.0 * depth), eye.ortho_range > 0.0);
+    // In perspective this is the near plane, and else the depth of the eye itself.
+    let offset = eye.clip_from_relative[3].z;
+    return select(offset / max(depth, 1e-20), 2.0 * eye.ortho_range * (offset - depth), eye.ortho_range > 0.0);
 }
 
 fn largest(v: vec3f) -> f32 {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3};
 use jarvig_protocol::components::{AlphaMode, Material, Transform};
 use jarvig_protocol::snapshot::LightKind;
-use jarvig_render::{ProbeStatus, SceneOverrides};
+use jarvig_render::{ProbeStatus, Prop, SceneOverrides};
 
 use crate::harness::{CENTER, Harness};
 use crate::picture::assert_close;
@@ -129,4 +129,30 @@ fn the_work_light_gives_each_face_of_a_box_its_own_shade_and_reaches_no_probe() 
     harness.renderer.set_overrides(&SceneOverrides::default());
     assert!(harness.prepare().changed);
     assert_close(harness.center(), BLACK);
+}
+
+#[test]
+fn a_prop_shows_as_its_mesh_or_as_a_volume_which_walls_hide_and_is_never_picked() {
+    let mut harness = Harness::new();
+    harness.look([0.0, 5.0, 0.0], [0.0; 3]);
+    let ground = (harness.world).object(&plane(), unlit(BLACK), sized([0.0; 3], 20.0));
+    let aside = (harness.world).object(&cube(), unlit(RED), sized([90.0, 0.0, 0.0], 1.0));
+    let mut shown = |height: f64, tint| {
+        let (mesh, world) = (aside.mesh, DAffine3::from_translation(DVec3::Y * height));
+        harness.renderer.set_overrides(&SceneOverrides {
+            props: vec![Prop { mesh, world, tint }],
+            ..SceneOverrides::default()
+        });
+        let color = harness.center();
+        assert_eq!(harness.pick(CENTER), Some(ground.entity));
+        color
+    };
+    assert_close(shown(1.0, None), RED);
+    let green = Some([0, 255, 0, 40]);
+    let volume = shown(1.0, green);
+    assert!(
+        volume.y > 0.1 && volume.y < 0.5 && volume.x < 0.05,
+        "{volume}"
+    );
+    assert_close(shown(-1.0, green), BLACK);
 }

@@ -10,7 +10,7 @@ use std::ops::RangeInclusive;
 use glam::{DQuat, DVec2, DVec3, EulerRot, Quat};
 use jarvig_protocol::limits;
 use jarvig_protocol::presence::Viewpoint;
-use jarvig_render::{Camera, Projection as RenderProjection};
+use jarvig_render::{Camera, Lens, Projection as RenderProjection};
 use serde::{Deserialize, Serialize};
 
 pub use self::controls::{Motion, ViewId, ViewMode};
@@ -41,6 +41,15 @@ pub struct EditorCamera {
     /// In metres a second.
     speed: f64,
     exposure: f32,
+    mount: Option<Mount>,
+}
+
+/// What a view takes from a game's camera that it looks through.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Mount {
+    roll: f64,
+    projection: RenderProjection,
+    lens: Lens,
 }
 
 /// A camera, as it is stored.
@@ -79,6 +88,7 @@ impl EditorCamera {
             pivot_distance: 1.0,
             speed: 4.0,
             exposure: 0.0,
+            mount: None,
         };
         camera.go_home(view);
         camera
@@ -106,6 +116,25 @@ impl EditorCamera {
         self.go_to(eye);
     }
 
+    /// Stands, tilts and sees as another camera does, and keeps its own exposure and speed.
+    pub fn mount(&mut self, camera: &Camera) {
+        let [right, _, back] = DVec3::AXES.map(|axis| camera.orientation * axis);
+        let level = back.x.hypot(back.z);
+        // Straight up or down, a roll is the same as a yaw.
+        let yaw = match level > 1e-6 {
+            true => back.x.atan2(back.z),
+            false => (-right.z).atan2(right.x),
+        };
+        let angles = [yaw, -back.y.atan2(level)];
+        self.stand(camera.position, angles);
+        let tilted = turned(angles).inverse() * right;
+        self.mount = Some(Mount {
+            roll: tilted.y.atan2(tilted.x),
+            projection: camera.projection,
+            lens: camera.lens,
+        });
+    }
+
     /// What the renderer draws from.
     pub fn camera(&self) -> Camera {
         let (position, projection) = match self.flat_height() {
@@ -114,7 +143,8 @@ impl EditorCamera {
         };
         Camera {
             position,
-            projection,
+            projection: self.mount.map_or(projection, |mount| mount.projection),
+            lens: self.mount.map_or(Lens::default(), |mount| mount.lens),
             orientation: self.orientation(),
             exposure: self.exposure,
             auto_exposure: self.auto_exposure,
@@ -197,7 +227,10 @@ impl EditorCamera {
     }
 
     pub fn orientation(&self) -> DQuat {
-        turned(self.mode.angles().unwrap_or([self.yaw, self.pitch]))
+        let upright = turned(self.mode.angles().unwrap_or([self.yaw, self.pitch]));
+        (self.mount).map_or(upright, |mount| {
+            upright * DQuat::from_rotation_z(mount.roll)
+        })
     }
 
     /// From the position to the pivot, whatever the mode.

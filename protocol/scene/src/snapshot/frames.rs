@@ -26,6 +26,8 @@ struct Node {
     stale: bool,
     /// Whether the node is in its parent's list of children.
     linked: bool,
+    /// Whether it has had a data component.
+    has_data: bool,
     first_child: u32,
     previous: u32,
     next: u32,
@@ -48,6 +50,7 @@ impl Node {
             world: DAffine3::IDENTITY,
             stale: true,
             linked: false,
+            has_data: false,
             first_child: NONE,
             previous: NONE,
             next: NONE,
@@ -63,6 +66,8 @@ pub(super) struct FrameTree {
     changed: Vec<u32>,
     /// Local poses that stand in for those of the records.
     previews: HashMap<FrameId, Transform>,
+    /// The frames with data that have moved, or gained or lost an instance, until they are taken.
+    pub touched_data: Vec<FrameId>,
     pub digest: u64,
 }
 
@@ -250,6 +255,7 @@ impl FrameTree {
 
     pub fn attach(&mut self, id: FrameId, instance: RenderInstanceId) -> Result<(), SnapshotError> {
         self.node_mut(id)?.instances.push(instance);
+        self.touch_data(id);
         Ok(())
     }
 
@@ -257,7 +263,21 @@ impl FrameTree {
         self.node_mut(id)?
             .instances
             .retain(|other| *other != instance);
+        self.touch_data(id);
         Ok(())
+    }
+
+    /// From now on, lists a frame in `touched_data` when it changes.
+    pub fn watch(&mut self, id: FrameId) {
+        if let Ok(node) = self.node_mut(id) {
+            node.has_data = true;
+        }
+    }
+
+    fn touch_data(&mut self, id: FrameId) {
+        if self.node(id).is_some_and(|node| node.has_data) {
+            self.touched_data.push(id);
+        }
     }
 
     /// Brings the world poses of changed frames and their descendants up to date, once each, and
@@ -303,6 +323,9 @@ impl FrameTree {
             node.world = above * preview.unwrap_or(&node.record.local).to_affine();
             node.stale = false;
             moved.extend_from_slice(&node.instances);
+            if node.has_data {
+                self.touched_data.push(node.record.id);
+            }
             if slot != top && node.next != NONE {
                 pending.push((node.next, above));
             }

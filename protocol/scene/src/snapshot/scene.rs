@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use foldhash::HashMap;
 use glam::DAffine3;
 use jarvig_schema::components::{Described, Environment, Spawn, Transform};
 use jarvig_schema::prefab::Property;
@@ -12,6 +13,7 @@ use jarvig_schema::{
 };
 use jarvig_shapes::block::BlockForm;
 use jarvig_shapes::terrain::{Chunk, Heights};
+use smallvec::SmallVec;
 
 use super::frames::FrameTree;
 use super::slots::Slots;
@@ -48,6 +50,8 @@ pub struct RenderSceneSnapshot {
     terrains: TerrainTable,
     /// By list. The lights, the probes and the environment follow from these.
     components: [Slots<ComponentRecord>; ComponentList::ALL.len()],
+    /// The slots of each frame's data components.
+    data_slots: HashMap<FrameId, SmallVec<[u32; 4]>>,
     /// Each material as it was received.
     material_records: Slots<MaterialRecord>,
     /// The sum of the digests of all records but frames and terrains.
@@ -55,6 +59,8 @@ pub struct RenderSceneSnapshot {
     cursor: ChangeCursor,
     /// The instances that the most recent diffs touched, ending at `cursor.instance_changes`.
     recent: Vec<RenderInstanceId>,
+    /// Likewise the frames with data components, ending at `cursor.data_changes`.
+    recent_data: Vec<FrameId>,
 }
 
 /// A visible mesh, placed in the world.
@@ -75,7 +81,9 @@ pub struct ChangeCursor {
     snapshot: u64,
     diffs: u64,
     asset_diffs: u64,
+    type_diffs: u64,
     instance_changes: usize,
+    data_changes: usize,
 }
 
 /// What has happened to a snapshot since a [`ChangeCursor`]. Lights, probes and the environment
@@ -107,15 +115,19 @@ impl RenderSceneSnapshot {
             environment: None,
             terrains: TerrainTable::default(),
             components: Default::default(),
+            data_slots: HashMap::default(),
             material_records: Slots::default(),
             digest: 0,
             cursor: ChangeCursor {
                 snapshot: SNAPSHOTS.fetch_add(1, Ordering::Relaxed),
                 diffs: 0,
                 asset_diffs: 0,
+                type_diffs: 0,
                 instance_changes: 0,
+                data_changes: 0,
             },
             recent: Vec::new(),
+            recent_data: Vec::new(),
         }
     }
 
@@ -145,6 +157,17 @@ impl RenderSceneSnapshot {
             instances: &self.recent[self.recent.len().checked_sub(count)?..],
             assets: then.asset_diffs != self.cursor.asset_diffs,
         })
+    }
+
+    /// The frames whose data components came, went, changed or moved since `then`, and those with
+    /// data that gained or lost an instance. `None` means that all must be read again, as for
+    /// [`Self::changes_since`], or because a custom type has changed.
+    pub fn data_changes_since(&self, then: ChangeCursor) -> Option<&[FrameId]> {
+        if (then.snapshot, then.type_diffs) != (self.cursor.snapshot, self.cursor.type_diffs) {
+            return None;
+        }
+        let count = self.cursor.data_changes - then.data_changes;
+        Some(&self.recent_data[self.recent_data.len().checked_sub(count)?..])
     }
 
     /// The map from a frame into the world.
@@ -234,6 +257,23 @@ impl RenderSceneSnapshot {
     /// Every component in a list.
     pub fn components(&self, list: ComponentList) -> impl Iterator<Item = &ComponentRecord> {
         self.components[list as usize].iter()
+    }
+
+    /// The data components of the entity that has this frame.
+    pub fn data_in(&self, frame: FrameId) -> impl Iterator<Item = &ComponentRecord> {
+        let slots = self.data_slots.get(&frame).into_iter().flatten();
+        slots.filter_map(|slot| self.components[ComponentList::Data as usize].get(*slot))
+    }
+
+    /// The built-in one among them of a type, if there is one.
+    pub fn data<T: Described>(&self, frame: FrameId) -> Option<T> {
+        let record = (self.data_in(frame)).find(|record| record.data.type_id == T::TYPE)?;
+        Some(T::from_known_fields(&record.data.fields))
+    }
+
+    /// Every frame that has data components, in no order.
+    pub fn frames_with_data(&self) -> impl Iterator<Item = FrameId> {
+        self.data_slots.keys().copied()
     }
 
     /// An entity's terrain, with what is [previewed](Self::preview_heights).
@@ -361,15 +401,15 @@ impl RenderSceneSnapshot {
     }
 
     fn advance<T>(&mut self, change: impl FnOnce(&mut Self) -> T) -> T {
-        let kept = self.instances.len().max(4096);
-        if self.recent.len() > 2 * kept {
-            self.recent.drain(..self.recent.len() - kept);
-            self.recent.shrink_to(3 * kept);
-        }
+        forget_oldest(&mut self.recent, self.instances.len());
+        forget_oldest(&mut self.recent_data, self.data_slots.len());
         let known = self.recent.len();
         let result = change(self);
         self.cursor.diffs += 1;
         self.cursor.instance_changes += self.recent.len() - known;
+        let touched = std::mem::take(&mut self.frames.touched_data);
+        self.cursor.data_changes += touched.len();
+        self.recent_data.extend(touched);
         result
     }
 
@@ -383,8 +423,9 @@ impl RenderSceneSnapshot {
                 Removal::Frame(id) => removed_frames.push(id),
                 Removal::Instance(id) => self.remove_instance(RenderInstanceId(id.slot()))?,
                 Removal::Component(list, id) => {
-                    subtract(sum, self.components[list as usize].remove(id.slot()));
                     self.unresolve(list, id.slot());
+                    let old = self.components[list as usize].remove(id.slot());
+                    subtract(&mut self.digest, old);
                 }
                 Removal::Mesh(id) => subtract(sum, self.meshes.remove(id.slot())),
                 Removal::Material(id) => {
@@ -394,7 +435,10 @@ impl RenderSceneSnapshot {
                 Removal::Texture(asset) => subtract(sum, self.textures.remove(&asset)),
                 Removal::Prefab(asset) => subtract(sum, self.prefabs.remove(&asset)),
                 Removal::Override(record) => subtract(sum, self.overrides.take(&record)),
-                Removal::Type(id) => subtract(sum, self.types.remove(&id)),
+                Removal::Type(id) => {
+                    subtract(sum, self.types.remove(&id));
+                    self.cursor.type_diffs += 1;
+                }
                 Removal::Terrain(entity) => drop(self.terrains.remove(entity)),
             }
             assets += usize::from(matches!(
@@ -465,6 +509,7 @@ impl RenderSceneSnapshot {
             }
             *sum = sum.wrapping_add(record.digest());
             subtract(sum, self.types.insert(record.0.id, record));
+            self.cursor.type_diffs += 1;
         }
         Ok(())
     }
@@ -485,7 +530,12 @@ impl RenderSceneSnapshot {
             ComponentList::Settings if record.data.type_id == Environment::TYPE => {
                 self.environment = Some(Environment::from_known_fields(&record.data.fields));
             }
-            ComponentList::Settings | ComponentList::Markers | ComponentList::Data => {}
+            ComponentList::Data => {
+                self.data_slots.entry(record.frame).or_default().push(slot);
+                self.frames.watch(record.frame);
+                self.frames.touched_data.push(record.frame);
+            }
+            ComponentList::Settings | ComponentList::Markers => {}
         }
         Ok(())
     }
@@ -495,7 +545,20 @@ impl RenderSceneSnapshot {
         match list {
             ComponentList::Lights => drop(self.lights.remove(slot)),
             ComponentList::Probes => drop(self.probes.remove(slot)),
-            ComponentList::Settings | ComponentList::Markers | ComponentList::Data => {}
+            ComponentList::Data => self.unlist_data(slot),
+            ComponentList::Settings | ComponentList::Markers => {}
+        }
+    }
+
+    fn unlist_data(&mut self, slot: u32) {
+        if let Some(old) = self.components[ComponentList::Data as usize].get(slot)
+            && let Some(slots) = self.data_slots.get_mut(&old.frame)
+        {
+            slots.retain(|other| *other != slot);
+            if slots.is_empty() {
+                self.data_slots.remove(&old.frame);
+            }
+            self.frames.touched_data.push(old.frame);
         }
     }
 
@@ -507,6 +570,15 @@ impl RenderSceneSnapshot {
         }
         subtract(&mut self.digest, old);
         Ok(())
+    }
+}
+
+/// Keeps a list of changes from growing far longer than the table that they were made to.
+fn forget_oldest<T>(changes: &mut Vec<T>, table: usize) {
+    let kept = table.max(4096);
+    if changes.len() > 2 * kept {
+        changes.drain(..changes.len() - kept);
+        changes.shrink_to(3 * kept);
     }
 }
 

@@ -288,3 +288,70 @@ fn each_input_counts_once_in_order_and_no_flood_makes_a_pawn_faster() {
     }
     assert_eq!(done, 310);
 }
+
+/// Where a pawn is after walking 6 m from z = 10 towards an entity that stands at z = 6.
+fn walk_towards(mut components: serde_json::Value, height: f64) -> [f64; 3] {
+    let mut server = ledge(&[[0.0, 0.0, 10.0]]);
+    components["Transform"]["position"] = json!([0, height, 6]);
+    server.run(
+        ROOT,
+        json!({"op": "CreateEntity", "components": components}),
+    );
+    let mut simulation = server.simulation();
+    simulation.join(PAWN, PawnPose::default());
+    simulation.steer(&ahead(0, 90));
+    (0..100).for_each(|_| simulation.tick());
+    simulation.pawns()[0].1.pose.position
+}
+
+#[test]
+fn a_collider_stops_a_pawn_in_place_of_what_its_entity_draws() {
+    let block = json!({"size": [4, 4, 4]});
+    let hidden = json!({"visible": false});
+    let sized = |shape: &str, size: [f64; 3]| json!({"shape": shape, "size": size});
+    let (trigger, free) = (json!({"size": [4, 4, 4], "trigger": true}), 4.0);
+    for (components, z) in [
+        (json!({"Block": block}), 8.3),
+        (json!({"Block": block, "Collider": {"shape": "mesh"}}), 8.3),
+        (json!({"Block": block, "Collider": {"shape": "none"}}), free),
+        (json!({"Block": block, "Collider": trigger}), free),
+        (
+            json!({"Block": block, "Collider": {"shape": "mesh", "trigger": true}}),
+            free,
+        ),
+        (
+            json!({"Block": block, "Collider": sized("box", [1.0; 3])}),
+            6.8,
+        ),
+        (json!({"Collider": trigger}), free),
+        (json!({"Collider": {"shape": "convex"}}), free),
+        (json!({"Collider": sized("box", [4.0, 4.0, 2.0])}), 7.3),
+        (json!({"Collider": sized("sphere", [1.0, 3.0, 1.0])}), 7.8),
+        (json!({"Collider": sized("capsule", [2.0, 9.0, 0.1])}), 7.3),
+        (
+            json!({"Collider": {}, "Transform": {"scale": [3, 3, 3]}}),
+            7.8,
+        ),
+        (json!({"MeshRenderer": hidden}), free),
+        (json!({"MeshRenderer": hidden, "Collider": {}}), 6.8),
+    ] {
+        let stopped = walk_towards(components.clone(), 0.9);
+        // It slides round a curved one, once it has met it.
+        let reach = stopped[0].hypot(stopped[2] - 6.0) * (stopped[2] - 6.0).signum();
+        assert!((reach + 6.0 - z).abs() < 0.15, "{components}: {stopped:?}");
+    }
+}
+
+#[test]
+fn a_convex_collider_fills_in_the_steps_of_stairs() {
+    // Stretched, each step is too high to climb, and their hull is a gentle slope.
+    let height_on = |shape: &str| {
+        let components = json!({
+            "Block": {"shape": "stairs", "size": [4, 0.8, 6]},
+            "Transform": {"scale": [1, 3, 1]},
+            "Collider": {"shape": shape},
+        });
+        walk_towards(components, 0.6)[1]
+    };
+    assert!(height_on("mesh") < 0.1 && height_on("convex") > 1.0);
+}

@@ -49,6 +49,37 @@ fn render_frame_finds_a_mesh_by_its_vertices_wherever_it_is() {
     server.run(&both).failure(2, "--frame");
 }
 
+#[test]
+fn render_camera_sees_as_wide_and_as_deep_as_that_camera_does() {
+    let server = Server::start();
+    let create = |name: &str, components: Value| {
+        server.request(&json!({"op": "CreateEntity", "name": name, "components": components}));
+        server.uuid(name).to_string()
+    };
+    let at = |x: i32, z: i32| json!({"position": [x, 500, z]});
+    let block = create("Ahead", json!({"Transform": at(0, -20), "Block": {}}));
+    create("Aside", json!({"Transform": at(30, -40), "Block": {}}));
+    let flat =
+        |near, far| json!({"projection": "orthographic", "xmag": 40, "znear": near, "zfar": far});
+    for (lens, count) in [
+        (json!({"yfov": 0.5}), 1),
+        (json!({"yfov": 1.4}), 2),
+        (json!({"yfov": 1.4, "zfar": 30}), 1),
+        (json!({"yfov": 0.5, "znear": 30}), 0),
+        (flat(1, 0), 2),
+        (flat(1, 30), 1),
+        (flat(50, 90), 0),
+    ] {
+        let camera = create(
+            &lens.to_string(),
+            json!({"Transform": at(0, 0), "Camera": lens}),
+        );
+        assert_eq!(drawn(&server, &["--camera", &camera]), count, "{lens}");
+    }
+    let no_camera = ["render", "--out", "x.png", "--camera", &block];
+    server.run(&no_camera).failure(1, "Ahead has no Camera");
+}
+
 fn write_script(path: &Path, body: &str) {
     fs::create_dir_all(path.parent().expect("a file in the scratch folder"))
         .expect("a file in the scratch folder");
