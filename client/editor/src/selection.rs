@@ -17,6 +17,12 @@ impl SelectionService {
         &self.order
     }
 
+    /// At most this many, of those that were selected last.
+    pub fn latest(&self, count: usize) -> &[EntityUuid] {
+        let entities = self.entities();
+        &entities[entities.len().saturating_sub(count)..]
+    }
+
     pub fn primary(&self) -> Option<EntityUuid> {
         self.order.last().copied()
     }

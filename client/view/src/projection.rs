@@ -37,6 +37,11 @@ impl Projection {
         self.camera.position
     }
 
+    /// The corners of the view.
+    pub fn whole(&self) -> [DVec2; 2] {
+        [DVec2::ZERO, self.size]
+    }
+
     /// A direction in the camera's axes.
     pub fn turn(&self, direction: DVec3) -> DVec3 {
         self.turn * direction

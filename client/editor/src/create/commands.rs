@@ -18,9 +18,16 @@ impl Creator {
     pub(super) fn create(&mut self, cx: &mut Context, preset: EntityPreset) {
         let (camera, grid) = (cx.views.camera(cx.views.active), cx.views.options.grid());
         let components = preset.components(cx.scene(), camera, grid);
-        self.make(cx, preset.name(), None, components, |name, _| {
+        let name = match preset {
+            EntityPreset::Custom(id) => cx.replica().types().name_of(id).to_owned(),
+            _ => preset.name().into(),
+        };
+        let mut made = None;
+        self.make(cx, &name, None, components, |name, uuid| {
+            made = Some(uuid);
             (format!("Create {name}"), Vec::new())
         });
+        self.new_path = made.filter(|_| preset == EntityPreset::Path);
     }
 
     /// Makes an entity, which becomes the selection. From its name and uuid, `rest` gives the

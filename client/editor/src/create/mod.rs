@@ -1,6 +1,7 @@
 //! Making entities, grouping them, and assigning assets to them.
 
 mod commands;
+mod custom_types;
 mod dropping;
 mod overlay;
 mod presets;
@@ -10,7 +11,7 @@ mod tests;
 use egui::Key;
 use jarvig_link::RequestId;
 use jarvig_protocol::components::BlockShape;
-use jarvig_protocol::{Answer, AssetUuid, builtin};
+use jarvig_protocol::{Answer, AssetUuid, EntityUuid, builtin};
 use jarvig_view::ViewId;
 
 use self::dropping::AssetHover;
@@ -37,6 +38,9 @@ pub const SUN: Action = Action::edit("Sun (directional light)", |cx| create(cx, 
 const PROBE: Action = Action::edit("Reflection probe", |cx| create(cx, Probe));
 pub const TERRAIN: Action = Action::edit("Terrain", |cx| create(cx, Terrain));
 const SPAWN: Action = Action::edit("Spawn", |cx| create(cx, Spawn));
+const CAMERA: Action = Action::edit("Camera", |cx| create(cx, Camera));
+const TRIGGER: Action = Action::edit("Trigger", |cx| create(cx, Trigger));
+pub const PATH: Action = Action::edit("Path", |cx| create(cx, Path));
 const EMPTY_GROUP: Action = Action::edit("Empty group", |cx| create(cx, Group));
 const GROUP: Action = Action::edit("Group selection", |cx| cx.with(Creator::group))
     .key(CTRL, Key::G)
@@ -50,8 +54,9 @@ pub fn register(registry: &mut Registry) {
     registry.menu(Menu::Create, 100, &[BOX, RAMP, STAIRS, CYLINDER]);
     registry.menu(Menu::Create, 200, &MESHES);
     registry.menu(Menu::Create, 300, &[POINT_LIGHT, SPOT_LIGHT, SUN, PROBE]);
-    registry.menu(Menu::Create, 400, &[TERRAIN, SPAWN]);
+    registry.menu(Menu::Create, 400, &[TERRAIN, SPAWN, CAMERA, TRIGGER, PATH]);
     registry.menu(Menu::Create, 500, &[EMPTY_GROUP, GROUP, UNGROUP]);
+    registry.menu_parts.push((Menu::Create, custom_types::menu));
     registry.menu(Menu::Entities, 400, &[GROUP, UNGROUP]);
     (registry.view_overlays).push(|_, editor, renderer, painter| {
         editor.apply(overlay::show(painter, editor, renderer))
@@ -70,6 +75,8 @@ fn create(cx: &mut Context, preset: EntityPreset) {
 #[derive(Default)]
 pub struct Creator {
     names: Vec<(RequestId, String)>,
+    /// The last preset that was asked for, if that is a path. It has no points yet.
+    pub new_path: Option<EntityUuid>,
     /// A mesh to place once it is known how large it is, and where it was dropped, if anywhere.
     mesh: Option<(AssetUuid, Option<(ViewId, AssetHover)>)>,
 }

@@ -2,13 +2,14 @@
 
 use glam::{DQuat, DVec3, EulerRot};
 use jarvig_protocol::components::{
-    Block, BlockShape, Described, DirectionalLight, MeshRenderer, PointLight, Spawn,
-    SphereReflectionProbe, SpotLight, Terrain, Transform,
+    Block, BlockShape, Camera, Collider, Described, DirectionalLight, MeshRenderer, Path,
+    PointLight, Spawn, SphereReflectionProbe, SpotLight, Terrain, Transform,
 };
-use jarvig_protocol::{AssetUuid, ComponentData, builtin};
+use jarvig_protocol::play::EYE_HEIGHT;
+use jarvig_protocol::{AssetUuid, ComponentData, TypeId, builtin};
 use jarvig_view::{Aabb, EditorCamera, Hit, Ray, ViewMode};
 
-use crate::scene::{Scene, ground, rest, round_to, tidy};
+use crate::scene::{Scene, find_mesh, ground, rest, round_to, sized_box, tidy};
 
 /// Ground that is further off than this many metres, and than the pivot, is too near the horizon.
 const NEAR_GROUND: f64 = 40.0;
@@ -24,6 +25,11 @@ pub enum EntityPreset {
     Probe,
     Terrain,
     Spawn,
+    Camera,
+    Trigger,
+    Path,
+    /// An entity that has one custom component.
+    Custom(TypeId),
     Group,
 }
 
@@ -44,6 +50,10 @@ impl EntityPreset {
             Self::Probe => "Reflection Probe",
             Self::Terrain => "Terrain",
             Self::Spawn => "Spawn",
+            Self::Camera => "Camera",
+            Self::Trigger => "Trigger",
+            Self::Path => "Path",
+            Self::Custom(_) => "Entity",
             Self::Group => "Group",
         }
     }
@@ -52,11 +62,28 @@ impl EntityPreset {
         match self {
             Self::Block(BlockShape::Ramp) => DVec3::new(2.0, 2.0, 4.0),
             Self::Block(BlockShape::Stairs) => DVec3::new(2.0, 2.0, 3.0),
-            Self::Block(_) => DVec3::splat(2.0),
+            Self::Block(_) | Self::Trigger => DVec3::splat(2.0),
             Self::Mesh(builtin::PLANE) => DVec3::new(1.0, 0.0, 1.0),
             Self::Mesh(_) => DVec3::ONE,
             _ => DVec3::ZERO,
         }
+    }
+
+    /// The box that is to rest on the floor.
+    fn bounds(self, scene: Scene<'_>) -> Aabb {
+        let custom = match self {
+            Self::Custom(id) => scene.snapshot.custom_type(id),
+            _ => None,
+        };
+        let marked = custom.and_then(|info| {
+            let mesh = info
+                .marker
+                .model
+                .and_then(|model| find_mesh(scene.snapshot, model));
+            let shape = mesh.and_then(|mesh| scene.shapes.mesh(mesh.blob));
+            (shape.map(|shape| shape.bounds)).or(info.marker.size.map(sized_box))
+        });
+        marked.unwrap_or(sized_box(self.size()))
     }
 
     /// How far above the floor it floats, where there is room.
@@ -65,6 +92,7 @@ impl EntityPreset {
             Self::Sun => 4.0,
             Self::SpotLight => 3.0,
             Self::PointLight => 2.0,
+            Self::Camera => EYE_HEIGHT,
             Self::Probe => 1.5,
             // In the floor's own plane it would flicker.
             Self::Mesh(builtin::PLANE) => 0.01,
@@ -108,6 +136,18 @@ impl EntityPreset {
             Self::Probe => SphereReflectionProbe::default().to_data(),
             Self::Terrain => Terrain::default().to_data(),
             Self::Spawn => Spawn {}.to_data(),
+            Self::Camera => Camera::default().to_data(),
+            Self::Trigger => Collider {
+                size: self.size().into(),
+                trigger: true,
+                ..Collider::default()
+            }
+            .to_data(),
+            Self::Path => Path::default().to_data(),
+            Self::Custom(type_id) => ComponentData {
+                type_id,
+                fields: Vec::new(),
+            },
             Self::Group => return None,
         })
     }
@@ -119,8 +159,7 @@ impl EntityPreset {
         camera: &EditorCamera,
         grid: Option<f64>,
     ) -> Vec<ComponentData> {
-        let (min, max) = (self.size() / -2.0, self.size() / 2.0);
-        let own = Aabb { min, max };
+        let own = self.bounds(scene);
         let floor = floor_ahead(scene, camera, own);
         let mut position = rest(own, &floor, grid);
         if self.clearance() > 0.0 {
@@ -142,7 +181,7 @@ impl EntityPreset {
         let heading = (-right.z).atan2(right.x).to_degrees();
         let [yaw, pitch] = match self {
             // The way that the view looks, to the nearest quarter turn.
-            Self::Spawn => [round_to(heading, Some(90.0)), 0.0],
+            Self::Spawn | Self::Camera => [round_to(heading, Some(90.0)), 0.0],
             Self::Sun => [-35.0, -50.0],
             Self::SpotLight => [0.0, -90.0],
             _ => [0.0_f64; 2],

@@ -42,7 +42,12 @@ pub fn menu(ui: &mut Ui, cx: &Context, menu: Menu) -> Option<Intent> {
             intent = Some(Intent::run(*action));
         }
     }
-    intent
+    let parts = cx
+        .registry
+        .menu_parts
+        .iter()
+        .filter(|(own, _)| *own == menu);
+    parts.fold(intent, |intent, (_, show)| show(ui, cx).or(intent))
 }
 
 /// Buttons in the toolbar, each from its text, its action and its tooltip.

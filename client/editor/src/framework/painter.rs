@@ -10,6 +10,7 @@ use super::context::Context;
 use super::renderer::ViewRenderer;
 use crate::theme;
 
+#[derive(Clone)]
 pub struct ViewPainter {
     pub painter: Painter,
     pub rect: Rect,
@@ -27,6 +28,13 @@ pub fn within(view: Rect, at: Pos2) -> DVec2 {
 }
 
 impl ViewPainter {
+    /// One that paints the same, but fainter.
+    pub fn faded(&self, opacity: f32) -> Self {
+        let mut faded = self.clone();
+        faded.painter.multiply_opacity(opacity);
+        faded
+    }
+
     /// A place in the view as a place in the window.
     pub fn place(&self, at: DVec2) -> Pos2 {
         self.rect.min + vec2(at.x as f32, at.y as f32)
@@ -52,7 +60,11 @@ impl ViewPainter {
 
     /// Words on a dark ground.
     pub fn tag(&self, at: Pos2, anchor: Align2, text: &str) {
-        self.badge(at, anchor, text, [theme::TEXT_STRONG, theme::SCRIM]);
+        self.colored_tag(at, anchor, text, theme::TEXT_STRONG);
+    }
+
+    pub fn colored_tag(&self, at: Pos2, anchor: Align2, text: &str, ink: Color32) {
+        self.badge(at, anchor, text, [ink, theme::SCRIM]);
     }
 
     /// A colleague's name on their colour, a little above `at`.

@@ -9,6 +9,7 @@ use super::action::{ALT, Action, CTRL};
 use super::context::Context;
 use super::editor::Editor;
 use super::feature::{Feature, Tool};
+use super::intent::Intent;
 use super::layout::{DockArea, Pane};
 use super::painter::ViewPainter;
 use super::renderer::ViewRenderer;
@@ -71,6 +72,8 @@ pub struct Panel {
 pub type ViewInput = fn(&Response, &mut Editor, ViewId);
 /// Paints over a view's picture.
 pub type ViewOverlay = fn(&Ui, &mut Editor, &mut dyn ViewRenderer, &ViewPainter);
+/// Shows entries at the end of a menu that depend on the world, and so are no actions.
+pub type MenuPart = fn(&mut Ui, &Context) -> Option<Intent>;
 type UiPart = fn(&mut Ui, &mut Editor);
 /// What the user wants, and how it is done.
 type Control = (&'static str, &'static str);
@@ -107,6 +110,7 @@ pub struct Registry {
     /// Sorted by number.
     pub panels: Vec<Panel>,
     ui_parts: Vec<(UiSlot, UiPart)>,
+    pub menu_parts: Vec<(Menu, MenuPart)>,
     pub view_inputs: Vec<ViewInput>,
     pub view_overlays: Vec<ViewOverlay>,
     /// The help's sections on the mouse, and on keys that are no actions.

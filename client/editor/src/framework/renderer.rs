@@ -5,7 +5,7 @@ use std::time::Duration;
 use egui::TextureId;
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::{AssetUuid, EntityUuid};
-use jarvig_render::{ProbeStatus, Progress, RenderError};
+use jarvig_render::{Camera, ProbeStatus, Progress, RenderError};
 use jarvig_view::ViewId;
 
 use super::context::Context;
@@ -20,6 +20,10 @@ pub trait ViewRenderer {
         size: [u32; 2],
         pixels_per_point: f32,
     ) -> Result<TextureId, RenderError>;
+
+    /// The same world as a game's camera sees it, without overlays. There is one such picture.
+    fn camera_preview(&mut self, camera: &Camera, size: [u32; 2])
+    -> Result<TextureId, RenderError>;
 
     /// Without a GPU a picture is first a draft. This finishes one that has been at rest, or says
     /// how long to wait.

@@ -5,6 +5,7 @@ use jarvig_protocol::presence::DragDelta;
 use jarvig_protocol::snapshot::ChangeCursor;
 use jarvig_protocol::terrain::Heights;
 use jarvig_protocol::{Command, EntityUuid, RenderInstanceId};
+use jarvig_render::Prop;
 use jarvig_view::{EditorCamera, ViewId};
 
 use super::context::{Context, PlayState};
@@ -27,6 +28,8 @@ pub struct Views {
     pub steered: [u64; 2],
     /// What the main view shows in place of its own camera.
     pub pawn_camera: Option<EditorCamera>,
+    /// Likewise for a view that looks through a game's camera.
+    pub game_camera: Option<(ViewId, EditorCamera)>,
     /// The view in which a tool has the left button. To clear it cancels the gesture.
     pub gesture: Option<ViewId>,
     pub extras: RenderExtras,
@@ -48,6 +51,8 @@ pub struct RenderExtras {
     pub peer_outlines: Vec<(String, Vec<RenderInstanceId>)>,
     /// Instances to draw again at these poses.
     pub copies: Vec<(RenderInstanceId, DAffine3)>,
+    /// Triggers' volumes and custom types' models, each with its entity.
+    pub props: Vec<(EntityUuid, Prop)>,
     /// Whoever changes one of the above raises it.
     pub version: u64,
     /// With their players' names.
@@ -88,6 +93,7 @@ impl Views {
             frames_world: true,
             steered: [0; 2],
             pawn_camera: None,
+            game_camera: None,
             gesture: None,
             extras: RenderExtras::default(),
             tool,
@@ -101,7 +107,8 @@ impl Views {
     /// What a view is drawn from.
     pub fn camera(&self, view: ViewId) -> &EditorCamera {
         let pawn = self.pawn_camera.as_ref().filter(|_| view == ViewId::Main);
-        pawn.unwrap_or(&self.cameras[view as usize])
+        let game = self.game_camera.as_ref().filter(|(own, _)| *own == view);
+        (pawn.or(game.map(|(_, camera)| camera))).unwrap_or(&self.cameras[view as usize])
     }
 
     /// A camera that the user is about to move.

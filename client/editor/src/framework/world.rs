@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 use jarvig_link::Replica;
 use jarvig_platform::Task;
+use jarvig_protocol::components::{Described, Transform};
 use jarvig_protocol::snapshot::{ChangeCursor, RenderSceneSnapshot};
 use jarvig_protocol::{EntityUuid, OutlineDelta, printable};
 use jarvig_view::{SceneIndex, Shapes};
@@ -11,7 +12,7 @@ use super::context::Context;
 use super::feature::WorldChange;
 use super::log::Level;
 use crate::hierarchy::{Tree, WorldOutlinerModel};
-use crate::scene::{Hidden, MarkerSources, Scene, draws_imported_mesh};
+use crate::scene::{DragTarget, Hidden, MarkerSources, Scene, draws_imported_mesh};
 use crate::text::{count, quoted};
 
 /// How many entities' uuids the log lists at start-up.
@@ -108,7 +109,7 @@ impl Context {
             snapshot: self.snapshot(),
             hierarchy: &world.hierarchy,
             index: &world.index,
-            lights: &world.markers,
+            markers: &world.markers,
             shapes: &world.shapes,
             hidden: &world.hidden,
         }
@@ -130,6 +131,14 @@ impl Context {
             Some(row) => quoted(row.label()),
             None => count(entities.len(), "entity", "entities"),
         }
+    }
+
+    /// A folder has none. Only its details tell it from an empty entity at its parent's origin.
+    pub fn has_transform(&self, target: &DragTarget) -> bool {
+        (self.world.hierarchy.info(target.entity)).is_some_and(|row| row.class.is_some())
+            || target.base.local != Transform::default()
+            || (self.replica().details(target.entity))
+                .is_some_and(|details| details.component(Transform::TYPE).is_some())
     }
 
     /// "Lamp is locked by Ada", if it is locked.

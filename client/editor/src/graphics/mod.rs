@@ -27,6 +27,13 @@ use crate::theme;
 /// How long a draft must have stood still before the whole picture is drawn.
 const REST: Duration = Duration::from_millis(400);
 
+/// What a target is the picture of.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Picture {
+    View(ViewId),
+    CameraPreview,
+}
+
 struct Target {
     view: View,
     texture: TextureId,
@@ -45,12 +52,12 @@ pub struct Graphics {
     state: RenderState,
     pub gpu: Gpu,
     renderer: Renderer,
-    targets: HashMap<ViewId, Target>,
+    targets: HashMap<Picture, Target>,
     progress: Progress,
     overrides: SceneOverrides,
     /// The snapshot that the renderer has caught up with.
     prepared: Option<ChangeCursor>,
-    /// The versions of the outlines and copies, and of the hidden entities, in `overrides`.
+    /// The versions of the outlines, copies and props, and of the hidden entities, in `overrides`.
     staged: u64,
     hidden: u64,
     thumbnails: Thumbnails,
@@ -79,13 +86,7 @@ impl Graphics {
         self.catch_up(cx);
         let blobs = &LinkBlobs(cx.link.blobs().clone());
         let snapshot = cx.snapshot();
-        for view in ViewId::ALL {
-            if (self.targets.get_mut(&view))
-                .is_some_and(|target| !std::mem::take(&mut target.is_shown))
-            {
-                self.release(view);
-            }
-        }
+        self.release(|_, target| !std::mem::take(&mut target.is_shown));
         let thumbnails = (self.thumbnails).prepare(&self.state, snapshot, blobs);
         self.report(&mut cx.log);
         let online = cx.is_online();
@@ -104,7 +105,7 @@ impl Graphics {
     fn restage(&mut self, cx: &Context) -> bool {
         let (world, extras, overrides) = (&cx.world, &cx.views.extras, &mut self.overrides);
         let rgb = |color: Color32| [color.r(), color.g(), color.b()];
-        let work_light = cx.views.options.keeps_work_light || world.markers.is_empty();
+        let work_light = cx.views.options.keeps_work_light || world.markers.has_no_lights();
         let mut has_changed = set_if_changed(&mut overrides.work_light, work_light);
         if set_if_changed(&mut self.hidden, world.hidden.version()) {
             overrides.hidden = Arc::new(world.hidden.all().clone());
@@ -118,6 +119,7 @@ impl Graphics {
                 .flat_map(|(color, ids)| ids.iter().map(move |id| (*id, rgb(color)))))
             .collect();
             overrides.copies.clone_from(&extras.copies);
+            overrides.props = extras.props.iter().map(|(_, prop)| *prop).collect();
             has_changed = true;
         }
         let pawns = (extras.pawns.iter()).map(|(pose, name)| (*pose, rgb(theme::colleague(name))));
@@ -149,10 +151,34 @@ impl Graphics {
         }
     }
 
-    fn release(&mut self, view: ViewId) {
-        if let Some(target) = self.targets.remove(&view) {
+    fn release(&mut self, is_done: impl FnMut(&Picture, &mut Target) -> bool) {
+        for (_, target) in self.targets.extract_if(is_done) {
             self.state.renderer.write().free_texture(&target.texture);
         }
+    }
+
+    /// Draws a picture again if it is out of date.
+    fn draw(
+        &mut self,
+        picture: Picture,
+        camera: &Camera,
+        size: [u32; 2],
+        overlays: Overlays,
+    ) -> Result<TextureId, RenderError> {
+        self.release(|own, target| *own == picture && target.view.size() != size);
+        let mut target = match self.targets.remove(&picture) {
+            Some(target) => target,
+            None => self.target(size)?,
+        };
+        target.is_shown = true;
+        if target.outdated || target.camera != *camera || target.view.overlays != overlays {
+            let is_draft = self.gpu.is_software() && picture != Picture::CameraPreview;
+            (target.view.overlays, target.view.draft) = (overlays, is_draft);
+            self.renderer.draw(&mut target.view, camera);
+            (target.camera, target.outdated) = (*camera, false);
+            target.drafted = is_draft.then(Instant::now);
+        }
+        Ok(self.targets.entry(picture).or_insert(target).texture)
     }
 
     fn target(&self, size: [u32; 2]) -> Result<Target, RenderError> {
@@ -173,7 +199,7 @@ impl Graphics {
 impl Drop for Graphics {
     /// The window outlives a world, and would keep its pictures.
     fn drop(&mut self) {
-        ViewId::ALL.into_iter().for_each(|view| self.release(view));
+        self.release(|_, _| true);
         self.thumbnails.release(&self.state);
     }
 }
@@ -197,25 +223,19 @@ impl ViewRenderer for Graphics {
             outlines: true,
             pixels_per_point,
         };
-        if (self.targets.get(&view)).is_some_and(|target| target.view.size() != size) {
-            self.release(view);
-        }
-        let mut target = match self.targets.remove(&view) {
-            Some(target) => target,
-            None => self.target(size)?,
-        };
-        target.is_shown = true;
-        if target.outdated || target.camera != *camera || target.view.overlays != overlays {
-            (target.view.overlays, target.view.draft) = (overlays, self.gpu.is_software());
-            self.renderer.draw(&mut target.view, camera);
-            (target.camera, target.outdated) = (*camera, false);
-            target.drafted = target.view.draft.then(Instant::now);
-        }
-        Ok(self.targets.entry(view).or_insert(target).texture)
+        self.draw(Picture::View(view), camera, size, overlays)
+    }
+
+    fn camera_preview(
+        &mut self,
+        camera: &Camera,
+        size: [u32; 2],
+    ) -> Result<TextureId, RenderError> {
+        self.draw(Picture::CameraPreview, camera, size, Overlays::default())
     }
 
     fn refine(&mut self, view: ViewId) -> Option<Duration> {
-        let target = self.targets.get_mut(&view)?;
+        let target = self.targets.get_mut(&Picture::View(view))?;
         let wait = REST.saturating_sub(target.drafted?.elapsed());
         if !wait.is_zero() {
             return Some(wait);
@@ -234,7 +254,7 @@ impl ViewRenderer for Graphics {
         snapshot: &RenderSceneSnapshot,
         pixel: [u32; 2],
     ) -> Result<Option<EntityUuid>, RenderError> {
-        let Some(target) = self.targets.get_mut(&view) else {
+        let Some(target) = self.targets.get_mut(&Picture::View(view)) else {
             return Ok(None);
         };
         (self.renderer).pick(snapshot, &mut target.view, &target.camera, pixel)

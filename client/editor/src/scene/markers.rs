@@ -1,16 +1,16 @@
-//! Markers for the entities that have no mesh, and the lines that show how far they act.
+//! Which markers a view shows, and where.
 
 use std::cell::OnceCell;
-use std::f64::consts::TAU;
 
 use foldhash::{HashMap, HashSet};
-use glam::{DAffine3, DVec2, DVec3};
-use jarvig_protocol::play::{PAWN_HEIGHT, PAWN_RADIUS};
-use jarvig_protocol::snapshot::{ChangeCursor, LightKind, RenderSceneSnapshot};
+use glam::{DVec2, DVec3};
+use jarvig_protocol::snapshot::{ChangeCursor, RenderSceneSnapshot};
 use jarvig_protocol::{Class, EntityUuid, FrameId, OutlineDelta};
 use jarvig_view::Projection;
 
 use super::Scene;
+use super::data_markers::DataMarkers;
+use super::marker_source::{MarkerKind, MarkerSource};
 use crate::selection::SelectionService;
 
 /// In points: how large a marker is drawn, and how near a click must be. Likewise for a dot.
@@ -21,21 +21,6 @@ const ICONS: usize = 32;
 const DOTS: usize = 2000;
 /// The most selected markers whose reach is drawn. The nearest win.
 const REACHES: usize = 16;
-/// How long, in metres, the cone or the rays of a light without a range are drawn.
-const ENDLESS_REACH: f64 = 2.0;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum MarkerKind {
-    /// With its linear colour.
-    Light(LightKind, [f64; 3]),
-    /// A light that is switched off.
-    DarkLight,
-    Probe {
-        radius: f64,
-        enabled: bool,
-    },
-    Spawn,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Marker {
@@ -44,17 +29,9 @@ pub struct Marker {
     pub selected: bool,
     /// Where it is in its view.
     pub at: DVec2,
+    /// Where it is in the world.
+    pub position: DVec3,
     depth: f64,
-}
-
-/// A light, a probe or a spawn, in the world.
-#[derive(Clone, Copy, Debug)]
-struct MarkerSource {
-    entity: EntityUuid,
-    kind: MarkerKind,
-    position: DVec3,
-    /// The way that it shines or faces.
-    forward: DVec3,
 }
 
 /// All that has a marker.
@@ -66,10 +43,11 @@ pub struct MarkerSources {
     /// camera that moves would wait on memory for each in every frame.
     sources: OnceCell<Vec<MarkerSource>>,
     cursor: Option<ChangeCursor>,
+    pub(super) data: DataMarkers,
 }
 
 impl MarkerSources {
-    pub fn is_empty(&self) -> bool {
+    pub fn has_no_lights(&self) -> bool {
         self.rows.is_empty()
     }
 
@@ -94,16 +72,12 @@ impl MarkerSources {
     pub fn follow_scene(&mut self, snapshot: &RenderSceneSnapshot) {
         if self.cursor.replace(snapshot.cursor()) != self.cursor {
             self.sources.take();
+            self.data.follow(snapshot);
         }
     }
 
     fn gather(&self, snapshot: &RenderSceneSnapshot) -> Vec<MarkerSource> {
-        let source = |entity, kind, pose: &DAffine3| MarkerSource {
-            entity,
-            kind,
-            position: pose.translation,
-            forward: -pose.matrix3.z_axis,
-        };
+        let source = MarkerSource::new;
         let lights = (snapshot.lights()).map(|(light, pose)| {
             source(
                 light.entity,
@@ -150,19 +124,39 @@ impl Markers {
 
 impl<'a> Scene<'a> {
     fn sources(self) -> impl Iterator<Item = &'a MarkerSource> {
-        let sources = (self.lights.sources).get_or_init(|| self.lights.gather(self.snapshot));
+        let sources = (self.markers.sources).get_or_init(|| self.markers.gather(self.snapshot));
         (sources.iter()).filter(move |source| !self.hidden.contains(source.entity))
     }
 
-    /// Every marker in a view, in no order.
-    pub fn markers_in(self, view: &Projection, selection: &SelectionService) -> Vec<Marker> {
-        let markers = self.sources().filter_map(|source| {
+    /// The entities whose markers are in a rectangle of a view, in no order.
+    pub fn marked_within(self, view: &Projection, area: [DVec2; 2]) -> Vec<EntityUuid> {
+        let sources = self.sources().chain(self.data_sources(view, area));
+        let within = sources.filter(|source| view.shows_within(source.position, area));
+        let entities: HashSet<_> = within.map(|source| source.entity).collect();
+        entities.into_iter().collect()
+    }
+
+    /// More than a view can show, and one for each entity.
+    fn candidates(self, view: &Projection, selection: &SelectionService) -> Vec<Marker> {
+        let selected = self.rows_with_data(selection.latest(ICONS));
+        let selected = selected.filter_map(|row| self.markers.data.all.get(row.frame));
+        let near = self.data_sources(view, view.whole()).take(ICONS + DOTS);
+        let mut marked = HashSet::default();
+        let data = selected
+            .chain(near)
+            .filter(|source| marked.insert(source.entity));
+        let data: Vec<_> = data.collect();
+        let others = self
+            .sources()
+            .filter(|source| !marked.contains(&source.entity));
+        let markers = others.chain(data).filter_map(|source| {
             let (at, depth) = view.point(source.position)?;
             Some(Marker {
                 entity: source.entity,
                 kind: source.kind,
                 selected: selection.contains(source.entity),
                 at,
+                position: source.position,
                 depth,
             })
         });
@@ -181,7 +175,7 @@ impl<'a> Scene<'a> {
             }
             markers.split_off(first)
         };
-        let mut markers = self.markers_in(view, selection);
+        let mut markers = self.candidates(view, selection);
         let mut icons = take_foremost(&mut markers, ICONS);
         icons.sort_by(order);
         let dots = take_foremost(&mut markers, DOTS);
@@ -199,71 +193,4 @@ impl<'a> Scene<'a> {
         shown.truncate(REACHES);
         shown.into_iter().flat_map(MarkerSource::reach).collect()
     }
-}
-
-impl MarkerSource {
-    /// Lines that show how far and which way it acts.
-    fn reach(&self) -> Vec<[DVec3; 2]> {
-        let (at, forward) = (self.position, self.forward.normalize_or(DVec3::NEG_Z));
-        match self.kind {
-            MarkerKind::DarkLight | MarkerKind::Light(LightKind::Point { range: 0.0 }, _) => {
-                Vec::new()
-            }
-            MarkerKind::Probe { radius, .. }
-            | MarkerKind::Light(LightKind::Point { range: radius }, _) => {
-                let circles = DVec3::AXES.map(|axis| circle(at, axis, radius));
-                circles.concat()
-            }
-            MarkerKind::Spawn => {
-                let ahead = forward.with_y(0.0).normalize_or(DVec3::NEG_Z);
-                let up = DVec3::Y * PAWN_HEIGHT;
-                let rings = [at, at + up].map(|center| circle(center, DVec3::Y, PAWN_RADIUS));
-                let sides = (rings[0].iter().step_by(16)).map(|[foot, _]| [*foot, *foot + up]);
-                let (tip, aside) = (at + ahead, ahead.cross(DVec3::Y) * 0.2);
-                let arrow = [at, tip - ahead * 0.3 + aside, tip - ahead * 0.3 - aside];
-                (sides
-                    .chain(arrow.map(|tail| [tail, tip]))
-                    .chain(rings.concat()))
-                .collect()
-            }
-            MarkerKind::Light(LightKind::Directional, _) => {
-                let mut lines = circle(at, forward, 0.15);
-                let feet = lines.iter().step_by(8).map(|[foot, _]| *foot);
-                let rays: Vec<_> = feet
-                    .map(|foot| [foot, foot + forward * ENDLESS_REACH])
-                    .collect();
-                lines.extend(rays);
-                lines
-            }
-            MarkerKind::Light(
-                LightKind::Spot {
-                    range,
-                    inner_cone,
-                    outer_cone,
-                },
-                _,
-            ) => {
-                let length = if range == 0.0 { ENDLESS_REACH } else { range };
-                let rim = |angle: f64| {
-                    let center = at + forward * length * angle.cos();
-                    circle(center, forward, length * angle.sin())
-                };
-                let outer = rim(outer_cone);
-                let sides = outer.iter().step_by(16).map(|[end, _]| [at, *end]);
-                [sides.collect(), rim(inner_cone), outer].concat()
-            }
-        }
-    }
-}
-
-pub fn circle(center: DVec3, axis: DVec3, radius: f64) -> Vec<[DVec3; 2]> {
-    const STEPS: u32 = 64;
-    let (u, v) = axis.any_orthonormal_pair();
-    let point = |step: u32| {
-        let (sin, cos) = (TAU * f64::from(step) / f64::from(STEPS)).sin_cos();
-        center + (u * cos + v * sin) * radius
-    };
-    (0..STEPS)
-        .map(|step| [point(step), point(step + 1)])
-        .collect()
 }

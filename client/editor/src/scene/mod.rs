@@ -1,7 +1,9 @@
 //! Where entities are, as the views show them.
 
 mod assets;
+mod data_markers;
 mod hidden;
+mod marker_source;
 mod markers;
 mod moves;
 mod options;
@@ -16,8 +18,10 @@ use jarvig_protocol::{Class, EntityOutlineInfo, EntityUuid, RenderInstanceId, bu
 use jarvig_view::{Aabb, Projection, SceneIndex, Shapes};
 
 pub use self::assets::{DraggedAsset, asset_label, assets_in, find_material, find_mesh};
+pub use self::data_markers::{custom_types, models, sized_box};
 pub use self::hidden::Hidden;
-pub use self::markers::{MARKER_RADIUS, Marker, MarkerKind, MarkerSources, circle};
+pub use self::marker_source::{MarkerKind, circle};
+pub use self::markers::{MARKER_RADIUS, Marker, MarkerSources};
 pub use self::moves::{BLOCK_SIZES, DragTarget, Pose, set_property};
 pub use self::options::{GizmoMode, Options, Steps, round_to, tidy};
 pub use self::surfaces::{ground, rest};
@@ -33,7 +37,7 @@ pub struct Scene<'a> {
     pub snapshot: &'a RenderSceneSnapshot,
     pub hierarchy: &'a WorldOutlinerModel,
     pub index: &'a SceneIndex,
-    pub lights: &'a MarkerSources,
+    pub markers: &'a MarkerSources,
     pub shapes: &'a Shapes,
     pub hidden: &'a Hidden,
 }

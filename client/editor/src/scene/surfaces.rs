@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use glam::{DVec3, Vec3Swizzles};
 use jarvig_protocol::EntityUuid;
 use jarvig_protocol::snapshot::RenderInstance;
-use jarvig_view::{Aabb, Hit, Ray};
+use jarvig_view::{Aabb, Hit, Projection, Ray};
 
 use super::Scene;
 use super::options::round_to;
@@ -12,6 +12,11 @@ use super::options::round_to;
 /// Where the rays under a box start, in halves of its width and likewise of its depth. They keep off
 /// its sides, so that it does not catch on a neighbour that it only touches.
 const FEET: [f64; 3] = [0.0, 0.99, -0.99];
+
+/// A surface that is within this many metres of a marker is what it stands on, and hides nothing.
+const TOUCHING: f64 = 0.15;
+/// The most instances that are tried as hiding one marker.
+const OCCLUDERS: usize = 4096;
 
 /// Where a ray meets the plane of the ground grid.
 pub fn ground(ray: &Ray) -> Option<Hit> {
@@ -50,6 +55,22 @@ impl<'a> Scene<'a> {
     /// The nearest surface along a ray that is not hidden.
     pub fn first_hit(self, ray: &Ray) -> Option<Hit> {
         self.cast(ray, self.near(|bounds| bounds.is_hit_by(ray)))
+    }
+
+    /// Whether the surface of another entity lies between an entity and the eye.
+    pub fn is_occluded(self, entity: EntityUuid, position: DVec3, view: &Projection) -> bool {
+        let Some(sight) = view.place(position).map(|at| view.ray(at)) else {
+            return false;
+        };
+        let length = sight.origin.distance(position) - TOUCHING;
+        let span = Aabb::POINT
+            .shifted(sight.origin)
+            .union(Aabb::POINT.shifted(position));
+        let near = self.near(|bounds| bounds.meets(&span) && bounds.is_hit_by(&sight));
+        let mut others = (near.take(OCCLUDERS)).filter(|other| other.record.entity != entity);
+        others.any(|other| {
+            (self.cast(&sight, [other].into_iter())).is_some_and(|hit| hit.distance < length)
+        })
     }
 
     /// How far each of these must rise, or with a negative number sink, to rest on what is under

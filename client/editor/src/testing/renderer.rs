@@ -17,6 +17,8 @@ pub struct FakeRenderer {
     progress: Progress,
     /// What the last frame asked to have drawn.
     pub drawn: HashMap<ViewId, Camera>,
+    /// The last camera that was previewed.
+    pub previewed: Option<Camera>,
     /// The mesh that fills every view.
     pub mesh: Option<EntityUuid>,
     pub probes: Option<ProbeStatus>,
@@ -31,6 +33,11 @@ impl ViewRenderer for FakeRenderer {
         _: f32,
     ) -> Result<TextureId, RenderError> {
         self.drawn.insert(view, cx.views.camera(view).camera());
+        Ok(TextureId::default())
+    }
+
+    fn camera_preview(&mut self, camera: &Camera, _: [u32; 2]) -> Result<TextureId, RenderError> {
+        self.previewed = Some(*camera);
         Ok(TextureId::default())
     }
 

@@ -38,6 +38,16 @@ impl TestApp {
         rect.min + vec2(at.x as f32, at.y as f32)
     }
 
+    pub fn look_from(&mut self, eye: [f64; 3], pivot: [f64; 3]) {
+        (self.context().views.steer(Main)).look_at(eye.into(), pivot.into());
+        self.ui.run();
+    }
+
+    pub fn click_in_world(&mut self, point: [f64; 3]) {
+        let at = self.place_of(Main, point);
+        self.click_at(at, PLAIN);
+    }
+
     /// Where an entity shows in the world.
     pub fn shown_at(&self, entity: EntityUuid) -> [f64; 3] {
         self.editor().scene().frame(Some(entity)).translation.into()

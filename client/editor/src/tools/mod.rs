@@ -4,6 +4,8 @@
 pub mod transform;
 
 pub mod sculpt;
+
+pub mod path;
 #[cfg(test)]
 mod tests;
 

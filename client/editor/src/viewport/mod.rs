@@ -1,13 +1,24 @@
 //! The views of the world: their cameras, markers and clicks. Tools get the drags.
 
 mod actions;
+mod arrows;
+#[cfg(test)]
+mod data_tests;
+mod fading;
+mod game_camera;
+mod guides;
 mod header;
+mod icons;
 mod markers;
 mod navigation;
 mod panel;
+mod paths;
 mod pointer;
+mod props;
 #[cfg(test)]
 mod tests;
+
+use std::cell::RefCell;
 
 use egui::Key;
 use glam::DVec2;
@@ -15,6 +26,11 @@ use jarvig_protocol::EntityUuid;
 use jarvig_view::{Motion, Overview, ViewId};
 
 pub use self::actions::{FRAME_SELECTION, SNAP};
+use self::fading::Occlusion;
+use self::guides::Hulls;
+pub use self::guides::distance_to_line;
+pub use self::paths::{ShownPaths, path_lines};
+use self::props::Props;
 use crate::framework::{
     Context, DockArea, Feature, Intent, Pane, Panel, PickMode, Pointer, Registry, Tool,
     WorldChange, set_if_changed,
@@ -23,7 +39,9 @@ use crate::scene::OUTLINED;
 
 pub fn register(registry: &mut Registry) {
     registry.tool(Viewport::default());
+    registry.feature(Props::default());
     actions::register(registry);
+    game_camera::register(registry);
     registry.panel(Panel {
         pane: Pane::VIEWPORT,
         title: "Viewport",
@@ -71,6 +89,9 @@ pub struct Viewport {
     framed: Option<(u64, [DVec2; 2])>,
     /// The versions that the selection's outlines were made from.
     outlined: [u64; 3],
+    /// What painting has found out, for each view.
+    occlusion: RefCell<[Occlusion; 2]>,
+    hulls: RefCell<Hulls>,
 }
 
 /// Hides entities for this user, or shows them again.
@@ -94,7 +115,7 @@ pub fn click(view: ViewId, entity: Option<EntityUuid>, mode: PickMode) -> Intent
 pub fn navigate(view: ViewId, motion: Motion) -> Intent {
     let navigate = Intent::new(move |cx| {
         cx.enter_view(view);
-        cx.views.steer(view).apply(motion);
+        game_camera::steer(cx, view, motion);
     });
     navigate.keeping_drafts()
 }
@@ -139,7 +160,7 @@ impl Tool for Viewport {
     fn drag(&mut self, cx: &mut Context, view: ViewId, pointer: Pointer, _: f64) {
         let way = pointer.at - std::mem::replace(&mut self.orbit, pointer.at);
         if way != DVec2::ZERO {
-            cx.views.steer(view).apply(Motion::Orbit(way));
+            game_camera::steer(cx, view, Motion::Orbit(way));
         }
     }
 }

@@ -91,7 +91,7 @@ fn caption(cx: &Context, painter: &ViewPainter, is_walking: bool) -> Option<Stri
             "WASD flies  ·  Q and E sink and rise  ·  wheel: {speed} m/s"
         ));
     }
-    let is_dark = cx.world.markers.is_empty() && cx.views.options.shows_markers;
+    let is_dark = cx.world.markers.has_no_lights() && cx.views.options.shows_markers;
     let advice = match cx.world.hierarchy.entity_count() {
         _ if !cx.can_edit() => None,
         0 | 1 => Some("This world is empty. Press B for a box, or open the Create menu."),

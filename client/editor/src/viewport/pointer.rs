@@ -4,7 +4,7 @@ use egui::{Key, PointerButton, Popup, Pos2, Response, SetOpenCommand};
 use jarvig_protocol::EntityUuid;
 use jarvig_view::ViewId;
 
-use super::{Viewport, click, navigation};
+use super::{Viewport, click, guides, navigation, props};
 use crate::framework::{
     Context, Editor, Intent, Level, Menu, Pointer, ViewPainter, ViewRenderer, controls, within,
 };
@@ -59,7 +59,7 @@ pub fn gesture(canvas: &Response, editor: &mut Editor, view: ViewId) {
     }
 }
 
-/// Selects what was clicked: a marker, else the mesh behind it, else nothing. `filter` says whether
+/// Selects what was clicked: a marker, else a guide, a model or the mesh behind it, else nothing. `filter` says whether
 /// to go ahead with that.
 pub fn pick(
     painter: &ViewPainter,
@@ -75,7 +75,15 @@ pub fn pick(
         Some(marker) => Ok(Some(marker.entity)),
         // A drag that was too short to count must not lose the selection.
         None if is_on_handle && !(pointer.shift || pointer.ctrl) => return None,
-        None => painter.mesh_at(cx, renderer, pointer.at),
+        None => {
+            let guide = cx
+                .shows_handles()
+                .then(|| guides::pick(cx, view, pointer.at));
+            match (guide.flatten()).or_else(|| props::pick(cx, &projection.ray(pointer.at))) {
+                Some(entity) => Ok(Some(entity)),
+                None => painter.mesh_at(cx, renderer, pointer.at),
+            }
+        }
     };
     match entity {
         Ok(entity) => filter(entity).then(|| click(view, entity, pointer.pick_mode())),

@@ -223,10 +223,7 @@ impl Tool for TransformTool {
                 let projection = cx.views.camera(view).projection();
                 let mut inside = cx.scene().enclosed(&projection, area);
                 if cx.views.options.shows_markers {
-                    let markers = (cx.scene().markers_in(&projection, &cx.selection)).into_iter();
-                    let [low, high] = [area[0].min(area[1]), area[0].max(area[1])];
-                    let markers = markers.filter(|marker| marker.at.clamp(low, high) == marker.at);
-                    inside.extend(markers.map(|marker| marker.entity));
+                    inside.extend(cx.scene().marked_within(&projection, area));
                 }
                 cx.pick(inside, pointer.pick_mode());
             }

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use glam::{DQuat, DVec3};
 use jarvig_link::RequestId;
-use jarvig_protocol::components::{Described, Transform};
+use jarvig_protocol::components::Transform;
 use jarvig_protocol::presence::DragDelta;
 use jarvig_protocol::{Command, EntityUuid};
 
@@ -56,14 +56,8 @@ impl TransformTool {
         roots.filter_map(|root| self.target(cx, *root)).collect()
     }
 
-    /// A folder has none. Only its details tell it from an empty entity at its parent's origin.
     fn has_transform(&self, cx: &Context, target: &DragTarget) -> bool {
-        let entity = target.entity;
-        (cx.world.hierarchy.info(entity)).is_some_and(|row| row.class.is_some())
-            || target.base.local != Transform::default()
-            || self.unsaved.pose(entity).is_some()
-            || (cx.replica().details(entity))
-                .is_some_and(|details| details.component(Transform::TYPE).is_some())
+        self.unsaved.pose(target.entity).is_some() || cx.has_transform(target)
     }
 
     /// The gizmo stands on the entity that was selected last.
