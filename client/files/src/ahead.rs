@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashSet;
-use jarvig_interchange::{Model, Placement, read_model};
+use jarvig_interchange::{Destination, Model, Placement, read_model_for};
 use jarvig_link::Blobs;
 use jarvig_protocol::BlobHash;
 
@@ -38,22 +38,29 @@ impl Stored {
     }
 }
 
+/// How every model of an import is read.
+#[derive(Clone)]
+pub(super) struct Reading {
+    pub world: Arc<Destination>,
+    pub placement: Placement,
+}
+
 /// Lane *n* has every fourth job from the *n*th. Dropping them ends each after its present one.
 pub(super) struct Ahead {
-    placement: Placement,
+    reading: Reading,
     lanes: Vec<Receiver<Option<Result<Model, Error>>>>,
     taken: usize,
     stored: Stored,
 }
 
 impl Ahead {
-    pub fn start(jobs: &[Job], placement: Placement, blobs: &Blobs) -> Self {
+    pub fn start(jobs: &[Job], reading: Reading, blobs: &Blobs) -> Self {
         let stored = Stored::default();
         let lane = |first| {
             let jobs: Vec<_> = jobs.iter().skip(first).step_by(LANES).cloned().collect();
             let (blobs, (done, lane)) = (blobs.clone(), mpsc::sync_channel(0));
-            let stored = stored.clone();
-            let prepare = move |job: Job| job.prepare(placement, &blobs, &stored);
+            let (stored, reading) = (stored.clone(), reading.clone());
+            let prepare = move |job: Job| job.prepare(&reading, &blobs, &stored);
             let work = move || (jobs.into_iter()).try_for_each(|job| done.send(prepare(job)).ok());
             // A lane that has no thread leaves each of its files to be read in its turn.
             let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
@@ -61,8 +68,8 @@ impl Ahead {
             lane
         };
         Self {
-            placement,
             lanes: (0..LANES).map(lane).collect(),
+            reading,
             taken: 0,
             stored,
         }
@@ -72,7 +79,7 @@ impl Ahead {
     pub fn take(&mut self, job: &Job) -> Result<Model, Error> {
         let prepared = self.lanes[self.taken % LANES].recv().ok().flatten();
         self.taken += 1;
-        prepared.unwrap_or_else(|| job.read(self.placement, &self.stored))
+        prepared.unwrap_or_else(|| job.read(&self.reading, &self.stored))
     }
 
     /// Spares later models the blobs that the server now holds.
@@ -82,8 +89,8 @@ impl Ahead {
 }
 
 impl Job {
-    fn read(&self, placement: Placement, stored: &Stored) -> Result<Model, Error> {
-        let model = read_model(&self.file, placement, &self.roots);
+    fn read(&self, reading: &Reading, stored: &Stored) -> Result<Model, Error> {
+        let model = read_model_for(&reading.world, &self.file, reading.placement, &self.roots);
         let mut model = model.map_err(Error::file)?;
         let stored = stored.lock();
         model.blobs.retain(|(hash, _)| !stored.contains(hash));
@@ -92,13 +99,13 @@ impl Job {
 
     fn prepare(
         &self,
-        placement: Placement,
+        reading: &Reading,
         blobs: &Blobs,
         stored: &Stored,
     ) -> Option<Result<Model, Error>> {
         let is_small = (self.file.metadata()).is_ok_and(|about| about.len() <= READ_BYTES);
         is_small.then(|| {
-            let mut model = self.read(placement, stored)?;
+            let mut model = self.read(reading, stored)?;
             let bytes: usize = model.blobs.iter().map(|blob| blob.1.len()).sum();
             if bytes <= UPLOADED_BYTES {
                 let hashes: Vec<_> = model.blobs.iter().map(|blob| blob.0).collect();

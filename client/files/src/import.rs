@@ -17,7 +17,7 @@ use jarvig_protocol::components::{Described, Environment, registry};
 use jarvig_protocol::wire::Query;
 use jarvig_protocol::{AssetKind, Command, EntityReport, EntityUuid};
 
-use super::ahead::{Ahead, Job};
+use super::ahead::{Ahead, Job, Reading};
 use super::users::{component, lineage, read, showing};
 use super::{Error, Phase, Progress, Watch, apply, overrides, poses, upload, watch_file};
 
@@ -76,8 +76,9 @@ pub fn import(
         Place::Never => Placement::Library,
         _ => Placement::Scene,
     };
+    let world = imports.destination().clone();
     let mut importer = Importer {
-        ahead: Ahead::start(&jobs, placement, link.blobs()),
+        ahead: Ahead::start(&jobs, Reading { world, placement }, link.blobs()),
         imports,
         link,
         options,

@@ -4,6 +4,7 @@
 //! accepts, or an error that names the place and the cause.
 
 mod export;
+mod extras;
 mod file;
 mod find;
 mod heightmap;
@@ -24,12 +25,14 @@ mod types;
 mod vector;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use jarvig_protocol::components::Environment;
 use jarvig_protocol::{Asset, AssetContent, AssetUuid, BlobHash, Command, EntityUuid};
 
 pub use export::write_glb;
+pub use extras::Destination;
 pub use find::find_models;
 pub use heightmap::{HeightmapScale, is_heightmap, read_heightmap};
 pub use level::{parse_level, read_level, read_level_blob, write_level};
@@ -84,10 +87,21 @@ pub fn read_model(
     placement: Placement,
     roots: &[PathBuf],
 ) -> Result<Model, ImportError> {
-    read_model_in_units(path, placement, roots, &KeptUnits::default())
+    read_model_for(&Arc::new(Destination::new(&[])), path, placement, roots)
+}
+
+/// Likewise, with the custom components whose types a world has.
+pub fn read_model_for(
+    world: &Arc<Destination>,
+    path: &Path,
+    placement: Placement,
+    roots: &[PathBuf],
+) -> Result<Model, ImportError> {
+    read_model_in_units(world, path, placement, roots, &KeptUnits::default())
 }
 
 fn read_model_in_units(
+    world: &Arc<Destination>,
     path: &Path,
     placement: Placement,
     roots: &[PathBuf],
@@ -95,7 +109,7 @@ fn read_model_in_units(
 ) -> Result<Model, ImportError> {
     let budget = Budget::default();
     let bytes = file::read_model_file(path, &budget)?;
-    let mut output = Output::new(path);
+    let mut output = Output::new(path, world.clone());
     let document = Document::open(path, roots, &bytes, &budget, &mut output.warnings)?;
 
     let scene = Scene::read(&document.json, &mut output.warnings)?;

@@ -111,6 +111,9 @@ fn import(
     material.occlusion_strength = occlusion.and_then(|info| info.strength).unwrap_or(1.0);
     material.alpha_cutoff = json.alpha_cutoff.unwrap_or(0.5);
     material.two_sided = json.double_sided;
+    material.extras = output
+        .sort_extras(&document.json, &json.extras, &place)
+        .foreign;
     material.unlit = json.extensions.unlit.is_some();
     material.alpha_mode = match json.alpha_mode.as_deref() {
         None | Some("OPAQUE") => AlphaMode::Opaque,

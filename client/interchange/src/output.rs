@@ -2,8 +2,9 @@
 
 use std::fmt::Display;
 use std::path::Path;
+use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use jarvig_protocol::components::{Described, registry};
 use jarvig_protocol::{
     Asset, AssetContent, AssetKind, AssetSource, AssetUuid, BlobHash, Command, ComponentData,
@@ -11,6 +12,8 @@ use jarvig_protocol::{
 };
 
 use crate::Model;
+use crate::extras::{Destination, Sorted};
+use crate::file::{Extras, schema};
 use crate::names::{file_name, is_stock, model_name};
 use crate::quantization::{MeshUnit, UvUnits};
 use crate::report::{At, ImportError, Result, Warnings, check_blob_size, refuse};
@@ -38,8 +41,8 @@ pub(crate) enum MatchHint {
     Placeholder(String),
 }
 
-#[derive(Default)]
 pub(crate) struct Output {
+    destination: Arc<Destination>,
     pub model: Model,
     pub warnings: Warnings,
     /// The file's name without its extensions.
@@ -52,11 +55,32 @@ pub(crate) struct Output {
 }
 
 impl Output {
-    pub fn new(path: &Path) -> Self {
+    pub fn new(path: &Path, destination: Arc<Destination>) -> Self {
         Self {
+            destination,
+            model: Model::default(),
+            warnings: Warnings::default(),
             model_name: model_name(path),
             file_name: file_name(path),
-            ..Self::default()
+            assets: Vec::new(),
+            hashes: HashSet::default(),
+            request_bytes: 0,
+        }
+    }
+
+    pub fn sort_extras(&mut self, json: &schema::Root, extras: &Extras, place: &str) -> Sorted {
+        let is_ours = json.asset.is_our_export();
+        (self.destination).sort(extras, is_ours, place, &mut self.warnings)
+    }
+
+    /// Points the entities' references at these new uuids.
+    pub fn redirect(&mut self, new_uuids: &HashMap<EntityUuid, EntityUuid>) {
+        for command in &mut self.model.commands {
+            if let Command::CreateEntity { components, .. } = command {
+                for data in components {
+                    data.redirect(&|old| new_uuids.get(&old).copied());
+                }
+            }
         }
     }
 
@@ -109,7 +133,10 @@ impl Output {
         let uuid = EntityUuid::random();
         let name = self.fit_name(place, name);
         let fields = components.iter().map(|data| size_of_val(&data.fields[..]));
+        let values = components.iter().flat_map(|data| &data.fields);
+        let texts = values.map(|(_, value)| value.heap_bytes());
         let blocks = fields.chain([name.len(), size_of_val(&components[..])]);
+        let blocks = blocks.chain(texts.filter(|bytes| *bytes > 0));
         // An allocator adds about 16 bytes to each, and a server counts those too.
         self.count_bytes(blocks.map(|bytes| bytes + 16).sum())?;
         self.model.commands.push(Command::CreateEntity {

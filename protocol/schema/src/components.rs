@@ -331,6 +331,8 @@ describe! {
     Extras = 15, None => {
         /// As JSON. An export writes it back.
         JSON = 0, json: String = String::new(), FieldKind::Text;
+        /// The model's notice, on its root. An export has it as its own.
+        COPYRIGHT = 1, copyright: String = String::new(), FieldKind::Text;
     }
 
     /// A surface, in glTF's metallic-roughness model.
@@ -367,6 +369,8 @@ describe! {
         OCCLUSION_TEXTURE = 14, occlusion_texture: TextureSlot = None, Texture;
         /// Multiplies the emissive colour; sRGB.
         EMISSIVE_TEXTURE = 15, emissive_texture: TextureSlot = None, Texture;
+        /// What its file held in its `extras`, as JSON. An export writes it back.
+        EXTRAS = 16, extras: String = String::new(), FieldKind::Text;
     }
 }
 

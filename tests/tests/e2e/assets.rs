@@ -1,5 +1,6 @@
 //! Blobs by hash, and models from files.
 
+mod extras;
 mod files;
 mod interrupts;
 pub mod kit;

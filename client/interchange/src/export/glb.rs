@@ -7,6 +7,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use crate::file::GENERATOR;
+
 /// The name of the list that lives inside KHR_lights_punctual.
 pub const LIGHTS: &str = "lights";
 
@@ -16,6 +18,7 @@ pub struct Glb {
     /// Each list's length and items, as text: a million nodes as values would take gigabytes.
     lists: BTreeMap<&'static str, (usize, Vec<u8>)>,
     pub extensions: BTreeSet<&'static str>,
+    copyrights: BTreeSet<String>,
 }
 
 impl Glb {
@@ -25,7 +28,15 @@ impl Glb {
             bin_bytes: 0,
             lists: BTreeMap::new(),
             extensions: BTreeSet::new(),
+            copyrights: BTreeSet::new(),
         })
+    }
+
+    /// The file's copyright has each notice once, on a line of its own.
+    pub fn add_copyright(&mut self, notice: String) {
+        if !notice.is_empty() {
+            self.copyrights.insert(notice);
+        }
     }
 
     /// Appends to a top-level list, and gives the index.
@@ -61,7 +72,11 @@ impl Glb {
         for name in std::mem::take(&mut self.extensions) {
             self.push("extensionsUsed", &name.into())?;
         }
-        let mut json = br#"{"asset":{"version":"2.0","generator":"JARVIG"},"scene":0"#.to_vec();
+        let mut asset = json!({"version": "2.0", "generator": GENERATOR});
+        if !self.copyrights.is_empty() {
+            asset["copyright"] = Vec::from_iter(self.copyrights).join("\n").into();
+        }
+        let mut json = format!(r#"{{"asset":{asset},"scene":0"#).into_bytes();
         for (name, (_, items)) in self.lists {
             let (open, close) = match name {
                 LIGHTS => (r#""extensions":{"KHR_lights_punctual":{"#, "}}"),

@@ -9,7 +9,7 @@ use jarvig_protocol::components::{AlphaMode, Described, Material};
 use jarvig_protocol::{Asset, AssetContent, AssetUuid, BlobHash, Sampler, TextureBinding, limits};
 use serde_json::{Value, json};
 
-use super::{Exporter, Key, named, titled, unusable, within_one};
+use super::{Exporter, Key, extras, named, titled, unusable, within_one};
 use crate::file::schema::{FILTERS, WRAPS};
 use crate::lookup;
 
@@ -34,6 +34,7 @@ impl Exporter<'_> {
         };
         let material = Material::from_known_fields(fields);
         let mut json = self.factors(titled(asset), &material);
+        extras::add_foreign(&mut json["extras"], &material.extras);
         let mut sets = 0;
         for (name, slot) in SLOTS.into_iter().zip(material.textures()) {
             let Some(binding) = slot else { continue };

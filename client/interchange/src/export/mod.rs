@@ -1,5 +1,7 @@
 //! A world as one GLB file.
 
+mod cameras;
+mod extras;
 mod glb;
 mod lights;
 mod materials;
@@ -10,10 +12,10 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use glam::{DMat3, DQuat};
 use jarvig_protocol::components::{
-    Block, Described, Environment, MeshRenderer, Terrain, Transform,
+    Block, Camera, Described, Environment, Extras, MeshRenderer, Terrain, Transform,
 };
 use jarvig_protocol::json::components_to_json;
 use jarvig_protocol::{
@@ -22,7 +24,7 @@ use jarvig_protocol::{
 };
 use serde_json::{Value, json};
 
-use crate::file::{COMPONENTS_KEY, HIDDEN_MESH_KEY};
+use crate::file::{COMPONENTS_KEY, HIDDEN_MESH_KEY, UUID_KEY};
 use crate::save::{CancelCheck, Fetch, folder_of, save};
 use crate::vector::axis_lengths;
 use glb::Glb;
@@ -50,6 +52,7 @@ pub fn write_glb(
         materials: HashMap::default(),
     };
     exporter.scene(&content.entities)?;
+    exporter.credit_models(&content.assets);
     save(path, check_cancelled, |out| exporter.glb.finish(out))
 }
 
@@ -103,11 +106,12 @@ impl<'a> Exporter<'a> {
 
             let mut node = named(&entity.name);
             place(&mut node, &pose);
-            node["extras"]["uuid"] = entity.uuid.to_string().into();
+            node["extras"][UUID_KEY] = entity.uuid.to_string().into();
             let mut below = children.remove(&Some(entity.uuid)).unwrap_or_default();
             // A node holds one mesh and one light.
             let (mut has_mesh, mut has_light) = (false, false);
-            let is_payload = |data: &&ComponentData| data.type_id != Transform::TYPE;
+            let is_payload =
+                |data: &&ComponentData| !matches!(data.type_id, Transform::TYPE | Extras::TYPE);
             for data in entity.components.iter().filter(is_payload) {
                 let info = self.types.get(data.type_id);
                 let is_taken = match info.and_then(|info| info.class) {
@@ -125,6 +129,15 @@ impl<'a> Exporter<'a> {
                     None => &mut node,
                 };
                 self.payload(node, data, frame)?;
+            }
+            if let Some(instance) = entity.instance() {
+                let (uuid, name) = (instance.prefab, &self.asset(instance.prefab)?.name);
+                let prefab = json!({UUID_KEY: uuid.to_string(), "name": name});
+                node["extras"][COMPONENTS_KEY]["prefab"] = prefab;
+            }
+            if let Some(kept) = entity.components.iter().find_map(read::<Extras>) {
+                extras::add_foreign(&mut node["extras"], &kept.json);
+                self.glb.add_copyright(kept.copyright);
             }
             if !below.is_empty() {
                 node["children"] = below.into();
@@ -147,6 +160,24 @@ impl<'a> Exporter<'a> {
         self.glb.push("scenes", &scene).map(drop)
     }
 
+    /// A model's copyright also holds for a mesh of it that is placed by itself.
+    fn credit_models(&mut self, assets: &[Asset]) {
+        let meshes = self.written.keys().filter_map(|key| match key {
+            Key::Mesh(mesh, _) => Some(*mesh),
+            _ => None,
+        });
+        let meshes: HashSet<_> = meshes.collect();
+        for asset in assets {
+            let root = asset.as_prefab().and_then(|prefab| prefab.nodes.first());
+            let kept = root.and_then(|root| root.components.iter().find_map(read::<Extras>));
+            if let Some(kept) = kept
+                && asset.needs().iter().any(|mesh| meshes.contains(mesh))
+            {
+                self.glb.add_copyright(kept.copyright);
+            }
+        }
+    }
+
     /// Puts a component on a node: in glTF's terms as far as they go, and the rest in `extras`.
     fn payload(&mut self, node: &mut Value, data: &ComponentData, frame: DMat3) -> io::Result<()> {
         if let Some(renderer) = read::<MeshRenderer>(data) {
@@ -166,6 +197,8 @@ impl<'a> Exporter<'a> {
             data.fields.retain(|(field, _)| *field != Terrain::HEIGHTS);
         } else if let Some(block) = read::<Block>(&data) {
             node["mesh"] = self.block(&block, axis_lengths(frame))?.into();
+        } else if let Some(camera) = read::<Camera>(&data) {
+            node["camera"] = self.glb.push("cameras", &cameras::camera(&camera))?.into();
         } else if let Some(mut light) = lights::light(&data) {
             if let Some(name) = node.get("name") {
                 light["name"] = name.clone();
@@ -174,9 +207,13 @@ impl<'a> Exporter<'a> {
             node["extensions"]["KHR_lights_punctual"]["light"] =
                 self.glb.push(glb::LIGHTS, &light)?.into();
         }
+        let is_custom = data.type_id.is_custom();
         if let Value::Object(components) = components_to_json(self.types, &[data]) {
             for (name, fields) in components {
-                node["extras"][COMPONENTS_KEY][name] = fields;
+                match is_custom {
+                    true => extras::add_custom(&mut node["extras"], &name, fields),
+                    false => node["extras"][COMPONENTS_KEY][name] = fields,
+                }
             }
         }
         Ok(())
@@ -220,7 +257,7 @@ fn named(name: &str) -> Value {
 /// The start of an asset's object.
 fn titled(asset: &Asset) -> Value {
     let mut object = named(&asset.name);
-    object["extras"]["uuid"] = asset.uuid.to_string().into();
+    object["extras"][UUID_KEY] = asset.uuid.to_string().into();
     object
 }
 

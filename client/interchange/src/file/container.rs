@@ -5,12 +5,15 @@ use std::path::Path;
 use jarvig_protocol::decode_text_lossy;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use super::schema::Root;
 use super::{Budget, check_encoding, read_regular};
 use crate::report::{Result, Warnings, quoted, refuse};
 
 const GLB_MAGIC: &[u8] = b"glTF";
+/// The `asset.generator` of our own export.
+pub const GENERATOR: &str = "JARVIG";
 
 /// A model's own file. Its start is looked at first, so that a large file of another kind is
 /// refused without being read.
@@ -62,6 +65,20 @@ struct Header {
 pub struct Version {
     version: String,
     min_version: Option<String>,
+    #[serde(default)]
+    generator: Value,
+    #[serde(default)]
+    copyright: Value,
+}
+
+impl Version {
+    pub fn is_our_export(&self) -> bool {
+        self.generator == GENERATOR
+    }
+
+    pub fn copyright(&self) -> &str {
+        self.copyright.as_str().unwrap_or_default()
+    }
 }
 
 /// Slower than plain parsing, so kept for files that are known to be faulty.

@@ -1,8 +1,8 @@
-//! What our own export says in `extras`, where any other program may have put anything.
+//! `extras`: what our own export says there, and whatever any other program has.
 
-use std::fmt;
+use std::fmt::{self, Write};
 
-use serde::de::{IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::{DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value};
 
@@ -10,51 +10,132 @@ use serde_json::{Map, Value};
 pub const COMPONENTS_KEY: &str = "jarvig";
 /// The key among those for the index of a mesh that is not visible.
 pub const HIDDEN_MESH_KEY: &str = "hidden_mesh";
+/// The key in `extras` for the uuid that an entity or asset had.
+pub const UUID_KEY: &str = "uuid";
+/// JSON readers refuse what is nested much deeper.
+pub const EXTRAS_DEPTH: usize = 100;
 
 #[derive(Default)]
-pub struct Extras(Option<Box<Map<String, Value>>>);
+pub struct Extras(Option<Box<Transcript>>);
+
+#[derive(Default)]
+struct Transcript {
+    components: Map<String, Value>,
+    /// All else. As values it could take a hundred times the memory.
+    text: String,
+    depth: usize,
+    is_too_deep: bool,
+}
 
 impl Extras {
+    /// All that is under [`COMPONENTS_KEY`].
+    pub fn components(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.0.iter().flat_map(|read| &read.components)
+    }
+
+    /// One of those.
     pub fn get(&self, key: &str) -> Option<&Value> {
-        self.0.as_ref()?.get(key)
+        self.0.as_ref()?.components.get(key)
+    }
+
+    /// The rest as JSON, which is empty if there is none. `None` if it is nested too deeply.
+    pub fn rest(&self) -> Option<&str> {
+        match &self.0 {
+            Some(read) if read.is_too_deep => None,
+            Some(read) if read.text != "{}" => Some(&read.text),
+            _ => Some(""),
+        }
     }
 }
 
 impl<'de> Deserialize<'de> for Extras {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Self::default())
+        let mut transcript = Box::<Transcript>::default();
+        transcript.as_mut().deserialize(deserializer)?;
+        Ok(Self((transcript.text != "null").then_some(transcript)))
     }
 }
 
-macro_rules! pass_over {
-    ($($method:ident($($type:ty)?))*) => {$(
-        fn $method<E>(self $(, _: $type)?) -> Result<Self, E> {
-            Ok(self)
+impl Transcript {
+    fn write(&mut self, value: impl Into<Value>) {
+        write!(self.text, "{}", value.into()).ok();
+    }
+
+    fn open(&mut self, bracket: char) {
+        self.depth += 1;
+        self.text.push(bracket);
+    }
+
+    /// Each item has left a comma behind it.
+    fn close(&mut self, bracket: char) {
+        self.depth -= 1;
+        self.text.truncate(self.text.trim_end_matches(',').len());
+        self.text.push(bracket);
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for &mut Transcript {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        self.is_too_deep |= self.depth > EXTRAS_DEPTH;
+        match self.is_too_deep {
+            true => IgnoredAny::deserialize(deserializer).map(drop),
+            false => deserializer.deserialize_any(self),
+        }
+    }
+}
+
+macro_rules! transcribe {
+    ($($method:ident($type:ty))*) => {$(
+        fn $method<E>(self, value: $type) -> Result<(), E> {
+            self.write(value);
+            Ok(())
         }
     )*};
 }
 
-impl<'de> Visitor<'de> for Extras {
-    type Value = Self;
+impl<'de> Visitor<'de> for &mut Transcript {
+    type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("anything")
     }
 
-    pass_over!(visit_unit() visit_bool(bool) visit_i64(i64) visit_u64(u64) visit_f64(f64) visit_str(&str));
+    transcribe!(visit_bool(bool) visit_i64(i64) visit_u64(u64) visit_f64(f64) visit_str(&str));
 
-    fn visit_seq<A: SeqAccess<'de>>(self, sequence: A) -> Result<Self, A::Error> {
-        IgnoredAny.visit_seq(sequence).map(|_| self)
+    fn visit_unit<E>(self) -> Result<(), E> {
+        self.write(Value::Null);
+        Ok(())
     }
 
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(key) = map.next_key::<String>()? {
-            if key != COMPONENTS_KEY {
-                map.next_value::<IgnoredAny>()?;
-            } else if let Value::Object(components) = map.next_value()? {
-                self.0 = Some(Box::new(components));
-            }
+    fn visit_seq<A: SeqAccess<'de>>(self, mut sequence: A) -> Result<(), A::Error> {
+        self.open('[');
+        while sequence.next_element_seed(&mut *self)?.is_some() {
+            self.text.push(',');
         }
-        Ok(self)
+        self.close(']');
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        self.open('{');
+        while let Some(key) = map.next_key::<String>()? {
+            let is_ours = self.depth == 1 && key == COMPONENTS_KEY;
+            let value = is_ours.then(|| map.next_value::<Value>()).transpose()?;
+            if let Some(Value::Object(components)) = value {
+                self.components = components;
+                continue;
+            }
+            self.write(key);
+            self.text.push(':');
+            match value {
+                Some(value) => self.write(value),
+                None => map.next_value_seed(&mut *self)?,
+            }
+            self.text.push(',');
+        }
+        self.close('}');
+        Ok(())
     }
 }

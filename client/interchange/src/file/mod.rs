@@ -18,8 +18,8 @@ use std::path::{Path, PathBuf};
 
 pub use accessor::{Accessor, Component};
 pub use budget::Budget;
-pub use container::read_model_file;
-pub use extras::{COMPONENTS_KEY, Extras, HIDDEN_MESH_KEY};
+pub use container::{GENERATOR, read_model_file};
+pub use extras::{COMPONENTS_KEY, EXTRAS_DEPTH, Extras, HIDDEN_MESH_KEY, UUID_KEY};
 pub use json_types::Int;
 pub use regular::{check_encoding, read_regular};
 use sandbox::Sandbox;

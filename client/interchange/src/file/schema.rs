@@ -66,6 +66,7 @@ objects! {
         materials: List<Material>,
         meshes: List<Mesh>,
         skins: List<Skin>,
+        cameras: List<Camera, NODES>,
         nodes: List<Node, NODES>,
         scenes: List<Scene>,
         scene: Option<Int>,
@@ -157,6 +158,7 @@ objects! {
         alpha_cutoff: Option<f64>,
         double_sided: bool,
         extensions: MaterialExtensions,
+        extras: Extras,
     }
     MetallicRoughness {
         ;
@@ -217,9 +219,24 @@ objects! {
         mesh: Option<Int>,
         weights: List<f32>,
         skin: Option<Int>,
-        camera: Option<IgnoredAny>,
+        camera: Option<Int>,
         extensions: NodeExtensions,
         extras: Extras,
+    }
+    Camera {
+        ;
+        r#type: Name,
+        perspective: Option<Box<Lens>>,
+        orthographic: Option<Box<Lens>>,
+    }
+    Lens {
+        ;
+        yfov: Option<f64>,
+        aspect_ratio: Option<f64>,
+        xmag: Option<f64>,
+        ymag: Option<f64>,
+        znear: Option<f64>,
+        zfar: Option<f64>,
     }
     Instancing {
         attributes: BTreeMap<String, Int>;

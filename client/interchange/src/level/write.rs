@@ -239,7 +239,11 @@ fn asset(types: &TypeRegistry, asset: &Asset) -> Option<Item> {
                 |info: &FieldInfo| (info.name.clone(), value_to_json(info.value_in(fields)));
             let material = types.get(Material::TYPE);
             let infos = material.into_iter().flat_map(|info| &info.fields);
-            ("material", infos.map(field).collect())
+            // Few materials have extras, and texts from before that field stay as they are.
+            let is_written = |info: &&FieldInfo| {
+                info.id != Material::EXTRAS || *info.value_in(fields) != info.default
+            };
+            ("material", infos.filter(is_written).map(field).collect())
         }
     };
     let source =

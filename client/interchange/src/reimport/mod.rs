@@ -11,6 +11,7 @@ mod similarity;
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use jarvig_protocol::{Asset, AssetContent, AssetKind, AssetUuid, BlobHash, Command, EntityUuid};
@@ -19,7 +20,7 @@ use crate::names::{file_name, model_name};
 use crate::output::MatchHint;
 use crate::quantization::{KeptUnit, KeptUnits, MeshUnit};
 use crate::report::{Result, quoted, refuse};
-use crate::{Model, Placement, blob_of, read_model_in_units};
+use crate::{Destination, Model, Placement, blob_of, read_model_in_units};
 use frame::{Frame, Quantized};
 pub use frame_change::{Edits, FrameChange, OldMesh};
 use merge::Merge;
@@ -45,6 +46,7 @@ pub enum ReimportMode {
 pub struct Imports {
     by_name: HashMap<String, SameNameImports>,
     comparisons: usize,
+    destination: Arc<Destination>,
 }
 
 /// What a model changes in a world.
@@ -179,6 +181,7 @@ impl Imports {
         for file in files {
             (folders.entry(file_name(file)).or_default()).insert(provenance::of_folder(file));
         }
+        let destination = Arc::new(Destination::new(&assets));
         let mut imports = BTreeMap::<_, Vec<Part>>::new();
         for asset in assets {
             let Some(source) =
@@ -201,7 +204,13 @@ impl Imports {
         Self {
             by_name,
             comparisons: 0,
+            destination,
         }
+    }
+
+    /// The world, to read models for.
+    pub fn destination(&self) -> &Arc<Destination> {
+        &self.destination
     }
 
     /// How often a file has been compared with an earlier import, which is most of the work.
@@ -224,7 +233,7 @@ impl Imports {
             _ => self.take_earlier(&new, model, versions),
         };
         if let Some(old) = &old {
-            keep_units(path, model, old, &mut new)?;
+            keep_units(&self.destination, path, model, old, &mut new)?;
         }
         let mut entities = std::mem::take(&mut model.commands);
         let import = (old.as_ref()).map_or(model.root, |old| old[0].provenance.import);
@@ -315,7 +324,13 @@ fn take_parts(path: &Path, model: &mut Model) -> Vec<Part> {
 }
 
 /// Has the quantized meshes of `new`, and so the model's poses, keep to the units of `old`.
-fn keep_units(path: &Path, model: &mut Model, old: &[Part], new: &mut Vec<Part>) -> Result<()> {
+fn keep_units(
+    world: &Arc<Destination>,
+    path: &Path,
+    model: &mut Model,
+    old: &[Part],
+    new: &mut Vec<Part>,
+) -> Result<()> {
     let is_mesh = |part: &Part| part.kind() == AssetKind::Mesh;
     let old: Vec<_> = old.iter().filter(|part| is_mesh(part)).collect();
     let meshes = &new[new.partition_point(|part| !is_mesh(part))..];
@@ -331,7 +346,7 @@ fn keep_units(path: &Path, model: &mut Model, old: &[Part], new: &mut Vec<Part>)
     }
     let placement = (model.root).map_or(Placement::Library, |_| Placement::Scene);
     model.blobs.clear();
-    *model = read_model_in_units(path, placement, &model.roots, &units)?;
+    *model = read_model_in_units(world, path, placement, &model.roots, &units)?;
     let again = take_parts(path, model);
     let numbers = |part: &Part| part.blobs().last();
     if !again.iter().map(numbers).eq(new.iter().map(numbers)) {

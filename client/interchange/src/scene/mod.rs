@@ -1,5 +1,6 @@
 //! The node hierarchy, and the entities that it becomes.
 
+mod camera;
 mod instances;
 mod light;
 mod payloads;
@@ -7,15 +8,17 @@ mod transform;
 
 use foldhash::HashMap;
 use glam::DAffine3;
-use jarvig_protocol::components::{Described, Environment, Transform};
-use jarvig_protocol::{AssetUuid, EntityUuid, limits};
+use jarvig_protocol::components::{Described, Environment, Extras, Transform};
+use jarvig_protocol::{AssetUuid, ComponentData, EntityUuid, limits};
 
+use crate::extras::{built_in, fit_text};
 use crate::file::{Document, Int, schema};
 use crate::output::Output;
 use crate::quantization::Unit;
 use crate::report::{At, Result, Warnings, refuse};
 pub(crate) use instances::Instances;
-use transform::{NodePose, placeable};
+use transform::NodePose;
+pub(crate) use transform::placeable;
 
 /// The mesh asset of each node that has one, by the node's index, and what that mesh has taken in
 /// of the node's pose.
@@ -104,16 +107,14 @@ impl Scene {
         }
         let identity = || Transform::default().to_data();
         let model_name = output.model_name.clone();
-        let root = output.add_entity("the root", &model_name, None, vec![identity()])?;
+        let components = [identity()].into_iter().chain(root_extras(json, output));
+        let root = output.add_entity("the root", &model_name, None, components.collect())?;
+        let mut new_uuids = HashMap::default();
         // Each with whether it is visible, and its level in the hierarchy.
         let mut ancestors = vec![(root, true, 1)];
         for &Visit { node: index, depth } in &self.shown {
             let (node, place) = (&json.nodes[index], format!("nodes/{index}"));
             ancestors.truncate(depth + 1);
-            if node.camera.is_some() {
-                let cause = "a camera is imported as an empty entity";
-                output.warnings.add(&place, cause);
-            }
 
             let (mut parent, is_visible, above) = ancestors[depth];
             let is_visible = is_visible && node.is_visible();
@@ -157,6 +158,7 @@ impl Scene {
             let components = components.chain(payloads.data).collect();
             let uuid = output.add_entity(&place, name, Some(parent), components)?;
             ancestors.push((uuid, is_visible, level));
+            new_uuids.extend(payloads.exported_as.map(|old| (old, uuid)));
 
             if let Some(renderer) = apart {
                 // What the node's entity lacks of a scale that had to be raised.
@@ -183,14 +185,28 @@ impl Scene {
                 }
             }
         }
+        output.redirect(&new_uuids);
         Ok(root)
     }
+}
+
+/// The file's copyright and its scene's `extras`, if it has either.
+fn root_extras(json: &schema::Root, output: &mut Output) -> Option<ComponentData> {
+    let scene = json.scenes.get(json.scene.unwrap_or_default().0);
+    let scene = scene.filter(|_| !json.asset.is_our_export());
+    let sorted = scene.map(|scene| output.sort_extras(json, &scene.extras, "the scene"));
+    let copyright = json.asset.copyright().to_owned();
+    let extras = Extras {
+        json: sorted.unwrap_or_default().foreign,
+        copyright: fit_text(copyright, "its copyright is", "asset", &mut output.warnings),
+    };
+    (extras != Extras::default()).then(|| extras.to_data())
 }
 
 /// The sky that our own export noted in the scene.
 pub(crate) fn environment(json: &schema::Root, warnings: &mut Warnings) -> Option<Environment> {
     let extras = &json.scenes.get(json.scene.unwrap_or_default().0)?.extras;
-    let data = payloads::from_extras(extras, Environment::TYPE, "the scene", warnings)?;
+    let data = built_in(extras, Environment::TYPE, "the scene", warnings)?;
     Environment::from_fields(&data.fields)
 }
 

@@ -1,17 +1,16 @@
 //! A node's mesh, light and other components, from glTF and from the `extras` of our own export.
 
 use jarvig_protocol::components::{
-    Described, DirectionalLight, MeshRenderer, PointLight, Spawn, SphereReflectionProbe, SpotLight,
-    registry,
+    self, Camera, Described, DirectionalLight, MeshRenderer, PointLight, Spawn,
+    SphereReflectionProbe, SpotLight, registry,
 };
-use jarvig_protocol::json::components_from_json;
-use jarvig_protocol::{AssetUuid, ComponentData, TypeId};
-use serde_json::Map;
+use jarvig_protocol::{AssetUuid, ComponentData, EntityUuid, TypeId};
 
-use super::light;
+use super::{camera, light};
+use crate::extras::built_in;
 use crate::file::{Extras, schema};
 use crate::output::Output;
-use crate::report::{ImportError, Result, Warnings};
+use crate::report::Result;
 
 pub struct Payloads<'a> {
     pub mesh: Option<ComponentData>,
@@ -20,6 +19,8 @@ pub struct Payloads<'a> {
     pub others: Vec<(&'static str, ComponentData)>,
     /// Components that only hold values, and so stay on the node's own entity.
     pub data: Vec<ComponentData>,
+    /// The uuid by which the custom components of our own export refer to the node.
+    pub exported_as: Option<EntityUuid>,
 }
 
 pub fn read<'a>(
@@ -38,9 +39,26 @@ pub fn read<'a>(
         };
         renderer.to_data()
     });
-    let data = (registry().types.iter().filter(|info| info.is_data()))
-        .filter_map(|info| from_extras(&node.extras, info.id, place, &mut output.warnings))
+    let mut data: Vec<_> = (registry().types.iter().filter(|info| info.is_data()))
+        .filter_map(|info| built_in(&node.extras, info.id, place, &mut output.warnings))
         .collect();
+    let has = |data: &[ComponentData], id| data.iter().any(|found| found.type_id == id);
+    // Our own export has the exact camera in its extras, unless another program has changed it.
+    if let Some(index) = node.camera
+        && !(json.asset.is_our_export() && has(&data, Camera::TYPE))
+    {
+        data.retain(|found| found.type_id != Camera::TYPE);
+        data.extend(camera::read(json, index, output)?);
+    }
+    let sorted = output.sort_extras(json, &node.extras, place);
+    if !sorted.foreign.is_empty() && !has(&data, components::Extras::TYPE) {
+        let extras = components::Extras {
+            json: sorted.foreign,
+            ..Default::default()
+        };
+        data.push(extras.to_data());
+    }
+    data.extend(sorted.custom);
     let (light_name, light) = light::read(json, node, output)?.unzip();
     let mut others = Vec::new();
     if let Some(mut light) = light {
@@ -63,7 +81,7 @@ pub fn read<'a>(
         ("spawn", Spawn::TYPE),
     ] {
         if !(has_light && word == "light") {
-            let found = from_extras(&node.extras, type_id, place, &mut output.warnings);
+            let found = built_in(&node.extras, type_id, place, &mut output.warnings);
             others.extend(found.map(|component| (word, component)));
         }
     }
@@ -72,42 +90,11 @@ pub fn read<'a>(
         light_name: light_name.flatten(),
         others,
         data,
+        exported_as: sorted.uuid,
     })
 }
 
 fn casts_shadows(extras: &Extras, type_id: TypeId) -> bool {
     let fields = (registry().get(type_id)).and_then(|info| extras.get(&info.name));
     fields.is_none_or(|fields| fields["cast_shadows"] != false)
-}
-
-/// A whole component, if the extras hold it as a server would take it.
-pub fn from_extras(
-    extras: &Extras,
-    type_id: TypeId,
-    place: &str,
-    warnings: &mut Warnings,
-) -> Option<ComponentData> {
-    let info = registry().get(type_id)?;
-    let given = Map::from_iter([(info.name.clone(), extras.get(&info.name)?.clone())]);
-    let check = || {
-        let mut read = components_from_json(registry(), "its extras", &given)
-            .map_err(|error| error.message)?;
-        for (id, value) in read.iter_mut().flat_map(|data| &mut data.fields) {
-            if let Some(field) = info.field(*id) {
-                let named = |cause| format!("{}.{}: {cause}", info.name, field.name);
-                *value = field.kind.check(value.clone()).map_err(named)?;
-            }
-        }
-        let spots = read.iter().filter(|data| data.type_id == SpotLight::TYPE);
-        let mut spots = spots.filter_map(|data| SpotLight::from_fields(&data.fields));
-        if spots.any(|spot| spot.inner_cone > spot.outer_cone) {
-            return Err("the inner cone is wider than the outer".to_owned());
-        }
-        Ok(read.pop())
-    };
-    check().unwrap_or_else(|cause| {
-        let cause = ImportError::new(cause);
-        warnings.add(place, format!("a component is left out: {cause}"));
-        None
-    })
 }

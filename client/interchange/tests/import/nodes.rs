@@ -295,6 +295,10 @@ fn extras_may_hold_anything() {
     }
     gltf.json["nodes"][0]["extras"] = json!({"jarvig": {"SphereReflectionProbe": {"radius": -1}}});
     gltf.import().assert_warns("a component is left out");
+    gltf.json["nodes"][0]["extras"] = (0..200).fold(json!(1), |inner, _| json!([inner]));
+    gltf.import().assert_warns("levels deep");
+    gltf.json["nodes"][0]["extras"] = json!({"notes": "a".repeat(300_000)});
+    gltf.import().assert_warns("over 256 KiB");
 }
 
 #[test]
