@@ -1,5 +1,6 @@
 //! The outliner: the hierarchy as rows to search, select, rename and rearrange.
 
+mod badges;
 mod drag;
 mod intents;
 mod keys;

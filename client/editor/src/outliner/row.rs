@@ -4,7 +4,7 @@ use egui::{Align2, Color32, Id, Rect, Response, Role, Sense, Ui, WidgetInfo, pos
 use jarvig_protocol::{Class, EntityUuid, limits, printable};
 
 use super::intents::{SelectMode, click, intent};
-use super::{Outliner, PANE};
+use super::{Outliner, PANE, badges};
 use crate::framework::{Editor, Intent, Menu, controls};
 use crate::hierarchy::Row;
 use crate::peers::{PeerAtEntity, Peers};
@@ -90,13 +90,24 @@ pub fn show(ui: &mut Ui, editor: &Editor, row: &Row<'_>, rect: Rect, intents: &m
         dot(ui, response.id.with(("peer", index)), peer, &mut room);
     }
     let font = entity.map_or_else(theme::strong, |_| theme::BODY);
-    let text = widgets::clipped(ui, &label, font, strong, room.width());
-    widgets::paint_text(ui, pos2(left, rect.center().y), text, strong);
+    let types = entity.map_or(Vec::new(), |uuid| badges::types_of(editor, uuid));
+    let text = widgets::clipped(
+        ui,
+        &label,
+        font,
+        strong,
+        room.width() - badges::least_width(&types),
+    );
+    room.min.x = widgets::paint_text(ui, pos2(left, rect.center().y), text, strong);
+    badges::show(ui, response.id, &types, room, is_dim);
 
     react(&response, editor, row, selected, intents);
     if let Some(uuid) = entity.filter(|_| !outliner.is_dragging) {
         widgets::row_tooltip(&response, |ui| {
             ui.label(&*label);
+            if !types.is_empty() {
+                ui.label(Vec::from_iter(types.iter().map(|info| &*info.name)).join(", "));
+            }
             ui.label(widgets::small(uuid.to_string()).monospace());
         });
     }

@@ -93,6 +93,10 @@ pub const BAR: f32 = 32.0;
 pub const STATUS_BAR: f32 = 26.0;
 pub const INDENT: f32 = 14.0;
 pub const LABEL_WIDTH: f32 = 96.0;
+/// A type's badge on a row, and its side where there is no room for its label.
+pub const BADGE_HEIGHT: f32 = 15.0;
+pub const BADGE_PATCH: f32 = 9.0;
+pub const DIM_BADGE_ALPHA: f32 = 0.45;
 
 pub const TAB_BAR: f32 = 28.0;
 pub const SMALLEST_PANEL: f32 = 90.0;
@@ -103,6 +107,7 @@ pub const DRAWER_HEIGHT: f32 = 180.0;
 
 pub const BODY: FontId = FontId::proportional(13.0);
 pub const SMALL: FontId = FontId::proportional(11.5);
+pub const BADGE: FontId = FontId::proportional(10.5);
 /// Fits a uuid beside its label.
 pub const MONO_SMALL: FontId = FontId::monospace(10.0);
 pub const MONO: FontId = FontId::monospace(11.0);
@@ -127,6 +132,14 @@ pub fn colleague(name: &str) -> Color32 {
 /// A custom type's colour: its own, or else one that follows from its id, and so outlasts a rename.
 pub fn type_color(info: &TypeInfo) -> Color32 {
     (info.marker.color).map_or(TYPES[usize::from(info.id.0) % TYPES.len()], swatch)
+}
+
+/// Dark or light, whichever reads better on a fill.
+pub fn text_on(fill: Color32) -> Color32 {
+    match egui::Rgba::from(fill).intensity() > 0.18 {
+        true => BACKDROP,
+        false => TEXT_STRONG,
+    }
 }
 
 /// A linear colour of any brightness, as the screen can show it.

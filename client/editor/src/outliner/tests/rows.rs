@@ -237,3 +237,22 @@ fn ctrl_d_says_when_it_leaves_children_behind_and_a_preference_swaps_the_keys() 
     ];
     assert_eq!(app.requests(), expected);
 }
+
+#[test]
+fn a_row_has_a_badge_for_each_custom_type_and_keeps_its_class() {
+    let mut app = TestApp::with_door();
+    app.elsewhere(|world| {
+        world.define("Loot", serde_json::json!([]));
+        world.give("Lamp", "Loot", serde_json::json!({}));
+        world.give("Lamp", "Tags", serde_json::json!({}));
+    });
+    let row = app.ui.get_by_label("Lamp, Light").rect();
+    for badge in ["Door badge", "Loot badge"] {
+        assert!(row.contains_rect(app.ui.get_by_label(badge).rect()));
+    }
+    assert!(!app.shows("Tags badge"));
+    app.click("Door badge");
+    assert_eq!(app.selected_names(), "Lamp");
+    app.elsewhere(|world| world.run_json(serde_json::json!({"op": "RemoveType", "name": "Door"})));
+    assert!(!app.shows("Door badge") && app.shows("Loot badge"));
+}
