@@ -25,7 +25,9 @@ impl ServerSearch {
         self.error = None;
         self.throttle.hurry();
         match Search::parse(&query, cx.replica().types()) {
-            Ok(search) if search.conditions.is_empty() => cx.world.hierarchy.set_query(query),
+            Ok(search) if search.conditions.is_empty() && !query.contains('"') => {
+                cx.world.hierarchy.set_query(query)
+            }
             _ => cx.world.hierarchy.set_server_query(query),
         }
     }
