@@ -13,6 +13,7 @@ const FEATURES: &[fn(&mut Registry)] = &[
     crate::clipboard::register,
     crate::history::register,
     crate::files::register,
+    crate::prefabs::register,
     crate::peers::register,
     crate::create::register,
     crate::viewport::register,

@@ -20,6 +20,7 @@ mod outliner;
 mod palette;
 mod peers;
 mod play;
+mod prefabs;
 mod probes;
 mod problems;
 mod scene;

@@ -19,11 +19,16 @@ pub(super) struct Cut {
 impl Cut {
     /// Call it as the answer to the read comes: the replica is then at the revision of that.
     pub fn plan(cx: &Context, roots: &[EntityUuid], content: &Content) -> Self {
+        let targets = roots.to_vec();
         Self {
             label: format!("Cut {}", cx.describe(roots)),
-            delete: Command::DestroyTreeIfUnchanged {
-                targets: roots.to_vec(),
-                digest: EntityDetails::digest(&content.entities),
+            // The guarded delete stands alone in its request, and so cannot be an edit of a prefab.
+            delete: match cx.world.edited_instance {
+                Some(_) => Command::DestroyTree { targets },
+                None => Command::DestroyTreeIfUnchanged {
+                    targets,
+                    digest: EntityDetails::digest(&content.entities),
+                },
             },
             read_at: cx.replica().revision(),
             request: None,

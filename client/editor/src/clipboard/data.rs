@@ -7,6 +7,7 @@ use jarvig_protocol::{
     AssetContent, AssetKind, AssetUuid, BlobHash, Command, Content, EntityUuid, TypeRegistry,
 };
 
+use super::prefabs::{in_order_of_need, plan_copies};
 use super::types::{self, Fitting};
 
 /// The first line is this, the format's version and a hash of the rest, which is JSON.
@@ -30,6 +31,13 @@ impl ClipboardData {
                 Some(above) => *above,
                 None => entity.parent.take().and_then(&frame_of),
             };
+            // The parts of an instance are not pasted one by one, so its root takes the frame.
+            if entity.instance().is_some()
+                && entity.component(Transform::TYPE).is_none()
+                && above.is_some()
+            {
+                entity.components.insert(0, Transform::default().to_data());
+            }
             // A folder has no pose, and passes the frame on.
             let mut components = entity.components.iter_mut();
             if let Some(data) = components.find(|data| data.type_id == Transform::TYPE)
@@ -96,13 +104,15 @@ impl ClipboardData {
         roots.map(|root| &*root.name)
     }
 
-    /// Makes the assets, then the types, which may name them, and then the entities under new uuids.
+    /// Makes the assets and the types, and then the entities under new uuids.
     /// References among those go to the copies.
     pub fn into_commands(self, types: Vec<Command>) -> Vec<Command> {
-        let Content { assets, entities } = self.0;
+        let Content {
+            assets,
+            mut entities,
+        } = self.0;
         let assets = assets.into_iter().map(Box::new).map(Command::CreateAsset);
-        let copies = (entities.iter()).map(|entity| (entity.uuid, EntityUuid::random()));
-        let copies: HashMap<_, _> = copies.collect();
+        let copies = plan_copies(&mut entities);
         let copy_of = |entity| copies.get(&entity).copied();
         let entities = entities.into_iter().map(|mut entity| {
             (entity.components.iter_mut()).for_each(|data| data.redirect(&copy_of));
@@ -113,7 +123,8 @@ impl ClipboardData {
                 components: entity.components,
             }
         });
-        assets.chain(types).chain(entities).collect()
+        let definitions = in_order_of_need(assets.chain(types).collect());
+        definitions.into_iter().chain(entities).collect()
     }
 }
 

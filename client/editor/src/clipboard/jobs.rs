@@ -13,7 +13,7 @@ use jarvig_protocol::{
 
 use super::cut::Cut;
 use super::data::ClipboardData;
-use crate::framework::{Context, Level, Then};
+use crate::framework::{Context, Level, Then, as_prefab_edit};
 use crate::scene::assets_in;
 use crate::text::{count, quoted, sentence};
 
@@ -132,7 +132,8 @@ impl Clipboard {
                     known.extend(added.assets.iter().copied());
                     (added.types.iter()).for_each(|info| types.insert(info.clone()));
                 }
-                let work = move || prepare(&text, types, &known, &blobs).map(Done::Pasted);
+                let edited = cx.world.edited_instance;
+                let work = move || prepare(&text, types, &known, edited, &blobs).map(Done::Pasted);
                 self.worker = Some(Task::spawn("paste", work));
             }
         }
@@ -219,6 +220,7 @@ fn prepare(
     text: &str,
     types: TypeRegistry,
     known: &HashMap<AssetUuid, AssetKind>,
+    edited_instance: Option<EntityUuid>,
     blobs: &Blobs,
 ) -> Result<Paste, String> {
     let mut clip = ClipboardData::from_text(text)?;
@@ -243,7 +245,11 @@ fn prepare(
         assets: clip.assets().collect(),
         types: types.collect(),
     };
-    let commands = clip.into_commands(fitting.commands);
+    let mut commands = clip.into_commands(fitting.commands);
+    // Once they are uploaded, it is too late for that.
+    if let Some(root) = edited_instance {
+        commands = as_prefab_edit(root, &commands);
+    }
     let uploaded = blobs.upload_if_large(&commands).map_err(failed)?;
     Ok(Paste {
         what,

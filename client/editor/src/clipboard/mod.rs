@@ -3,8 +3,9 @@
 mod cut;
 mod data;
 mod jobs;
+mod prefabs;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod types;
 
 use std::time::Duration;

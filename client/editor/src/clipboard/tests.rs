@@ -27,7 +27,7 @@ fn with_table() -> TestApp {
 
 /// Delivers events in one frame, and runs until the clipboard's work is done or awaits the server.
 /// Returns the last text that was put on the clipboard.
-fn deliver(app: &mut TestApp, events: impl IntoIterator<Item = Event>) -> String {
+pub fn deliver(app: &mut TestApp, events: impl IntoIterator<Item = Event>) -> String {
     app.ui.input_mut().events.extend(events);
     let mut copied = String::new();
     loop {

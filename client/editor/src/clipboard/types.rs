@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use jarvig_protocol::json::{fresh_field_id, fresh_type_id};
+use jarvig_protocol::prefab::{Override, Property};
 use jarvig_protocol::{
-    AssetKind, AssetUuid, Command, ComponentData, Content, FieldInfo, PropertyValue, TypeId,
-    TypeInfo, TypeRegistry,
+    AssetContent, AssetKind, AssetUuid, Command, ComponentData, Content, FieldInfo, PropertyValue,
+    TypeId, TypeInfo, TypeRegistry,
 };
 
 use crate::text::count;
@@ -54,11 +55,35 @@ pub fn fit(
     let pasted: HashMap<_, _> = pasted.collect();
     let kind_of = |asset| assets.get(&asset).or(pasted.get(&asset)).copied();
     let mut misfits = BTreeMap::<(&str, &str), usize>::new();
-    for data in (content.entities.iter_mut()).flat_map(|entity| &mut entity.components) {
+    let nodes = content
+        .assets
+        .iter_mut()
+        .flat_map(|asset| match &mut asset.content {
+            AssetContent::Prefab(prefab) => &mut prefab.nodes[..],
+            _ => &mut [],
+        });
+    for data in (content.entities.iter_mut().chain(nodes)).flat_map(|entity| &mut entity.components)
+    {
         if let Some((from, to)) = matches.get(&data.type_id) {
             for field in rewrite(data, from, to, &kind_of) {
                 *misfits.entry((&to.name, &field.name)).or_default() += 1;
             }
+        } else if let Some(instance) = data.instance_mut() {
+            instance.overrides.retain_mut(|found| {
+                let Some((from, to)) = found
+                    .key
+                    .property
+                    .component()
+                    .and_then(|id| matches.get(&id))
+                else {
+                    return true;
+                };
+                let fitted = rewrite_override(found, from, to, &kind_of);
+                if let Err(Some(field)) = fitted {
+                    *misfits.entry((&to.name, &field.name)).or_default() += 1;
+                }
+                fitted.is_ok()
+            });
         }
     }
     let describe = |((owner, field), values)| {
@@ -104,14 +129,43 @@ fn rewrite<'a>(
         let Some(field) = from.field(id).and_then(|field| namesake(to, field)) else {
             continue;
         };
-        let has_right_assets = |value: &PropertyValue| {
-            let (wanted, mut assets) = (field.kind.asset_kind(), value.assets().into_iter());
-            wanted.is_none() || assets.all(|asset| kind_of(asset) == wanted)
-        };
-        match field.convert(&value).filter(has_right_assets) {
+        match converted(field, &value, kind_of) {
             Some(value) => data.fields.push((field.id, value)),
             None => misfits.push(field),
         }
     }
     misfits
+}
+
+/// Fails with the field that could not take its value, unless there is no such field any more.
+fn rewrite_override<'a>(
+    found: &mut Override,
+    from: &TypeInfo,
+    to: &'a TypeInfo,
+    kind_of: &impl Fn(AssetUuid) -> Option<AssetKind>,
+) -> Result<(), Option<&'a FieldInfo>> {
+    let Property::Field(_, id) = found.key.property else {
+        found.key.property = Property::Component(to.id);
+        return Ok(());
+    };
+    let field = from
+        .field(id)
+        .and_then(|field| namesake(to, field))
+        .ok_or(None)?;
+    if found.value != PropertyValue::Unset {
+        found.value = converted(field, &found.value, kind_of).ok_or(Some(field))?;
+    }
+    found.key.property = Property::Field(to.id, field.id);
+    Ok(())
+}
+
+fn converted(
+    field: &FieldInfo,
+    value: &PropertyValue,
+    kind_of: &impl Fn(AssetUuid) -> Option<AssetKind>,
+) -> Option<PropertyValue> {
+    field.convert(value).filter(|value| {
+        let (wanted, mut assets) = (field.kind.asset_kind(), value.assets().into_iter());
+        wanted.is_none() || assets.all(|asset| kind_of(asset) == wanted)
+    })
 }

@@ -26,10 +26,12 @@ pub fn inspect(asset: Option<AssetUuid>) -> Intent {
 }
 
 impl ContentBrowser {
-    /// Puts a mesh in the world.
-    pub(super) fn place(&mut self, cx: &mut Context, mesh: AssetUuid) {
+    /// Puts a mesh or a prefab in the world.
+    pub(super) fn place(&mut self, cx: &mut Context, uuid: AssetUuid) {
         cx.pane = PANE;
-        cx.with(|creator: &mut Creator, cx| creator.place_mesh(cx, mesh));
+        if let Some(kind) = self.library.get(uuid).map(|item| item.kind) {
+            cx.with(|creator: &mut Creator, cx| creator.place(cx, DraggedAsset { uuid, kind }));
+        }
     }
 
     /// Makes a mesh or a material that of the selection.

@@ -17,7 +17,7 @@ pub struct Item {
 
 #[derive(Debug, Default)]
 pub struct Library {
-    /// Meshes, materials and then textures, each by name, with the built-in ones last.
+    /// Prefabs, meshes, materials and then textures, each by name, with the built-in ones last.
     items: Vec<Item>,
     /// The file that each imported asset came from.
     files: HashMap<AssetUuid, String>,
@@ -37,7 +37,8 @@ impl Library {
         };
         self.items = assets_in(snapshot).map(item).collect();
         self.items.sort_by_cached_key(|item| {
-            let kind = [AssetKind::Texture, AssetKind::Material].map(|kind| item.kind == kind);
+            let kind = [AssetKind::Texture, AssetKind::Material, AssetKind::Mesh]
+                .map(|kind| item.kind == kind);
             let is_built_in = builtin::is_reserved(item.uuid);
             (kind, is_built_in, item.label.to_lowercase(), item.uuid)
         });

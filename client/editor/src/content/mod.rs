@@ -1,9 +1,10 @@
-//! The content browser: the world's meshes, materials and textures.
+//! The content browser: the world's prefabs, meshes, materials and textures.
 
 mod intents;
 mod library;
 mod panel;
 mod picker;
+mod swap;
 #[cfg(test)]
 mod tests;
 mod tile;
@@ -16,7 +17,7 @@ use self::library::Library;
 pub use self::picker::{AssetChoice, picker};
 pub use self::tile::{asset_buttons, thumbnail};
 use crate::framework::{
-    Action, Context, DockArea, Feature, Menu, Pane, Panel, Registry, WorldChange,
+    Action, Context, DockArea, Feature, Menu, Pane, Panel, Registry, UiSlot, WorldChange,
 };
 
 pub const PANE: Pane = Pane("Content");
@@ -27,6 +28,8 @@ const NEW_MATERIAL: Action =
 pub fn register(registry: &mut Registry) {
     registry.feature(ContentBrowser::default());
     registry.menu(Menu::Edit, 710, &[NEW_MATERIAL]);
+    registry.menu(Menu::Prefab, 400, &[swap::SWAP]);
+    registry.ui(UiSlot::Floating, swap::show);
     registry.panel(Panel {
         pane: PANE,
         title: "Content",
@@ -48,6 +51,8 @@ pub struct ContentBrowser {
     pub opened: Option<Opened>,
     sources_are_stale: bool,
     is_asking: bool,
+    /// Whether the user is choosing another prefab for the selected instances.
+    is_swapping: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,8 +9,9 @@ use crate::framework::{Editor, Intent, ViewRenderer, controls};
 use crate::theme;
 use crate::widgets::{self, search_field};
 
-const KINDS: [(Option<AssetKind>, &str); 4] = [
+const KINDS: [(Option<AssetKind>, &str); 5] = [
     (None, "All"),
+    (Some(AssetKind::Prefab), "Prefabs"),
     (Some(AssetKind::Mesh), "Meshes"),
     (Some(AssetKind::Material), "Materials"),
     (Some(AssetKind::Texture), "Textures"),
@@ -42,7 +43,7 @@ fn tools(ui: &mut Ui, editor: &Editor, intents: &mut Vec<Intent>) {
     let library = &editor.get::<ContentBrowser>().library;
     let (mut search, mut kind) = (library.search.clone(), library.kind);
     ui.spacing_mut().item_spacing.x = theme::GAP;
-    let width = (ui.available_width() - 400.0).clamp(90.0, 220.0);
+    let width = (ui.available_width() - 460.0).clamp(90.0, 220.0);
     let id = Id::unique("content search");
     search_field(ui, id, &mut search, width, "Search content");
     ui.add_space(theme::GAP);

@@ -39,7 +39,8 @@ pub fn picker(
     let combo = combo.width(ui.available_width()).height(f32::INFINITY);
     let combo = combo.close_behavior(PopupCloseBehavior::CloseOnClickOutside);
     let id = ui.make_persistent_id((choice.name, "search"));
-    let shown = combo.show_ui(ui, |ui| list(ui, id, &choice, library, renderer));
+    let picture = |ui: &Ui, rect, asset| thumbnail(ui, rect, asset, renderer);
+    let shown = combo.show_ui(ui, |ui| list(ui, id, &choice, library, picture));
     if shown.inner.is_none() {
         ui.data_mut(|data| data.remove::<String>(id));
     }
@@ -55,12 +56,12 @@ pub fn picker(
     shown.inner.flatten()
 }
 
-fn list(
+pub(super) fn list(
     ui: &mut Ui,
     id: Id,
     choice: &AssetChoice<'_>,
     library: &Library,
-    renderer: &mut dyn ViewRenderer,
+    mut paint_picture: impl FnMut(&Ui, Rect, AssetUuid),
 ) -> Option<Option<AssetUuid>> {
     let typed = ui.data(|data| data.get_temp::<String>(id));
     let mut search = typed.clone().unwrap_or_default();
@@ -85,7 +86,7 @@ fn list(
             let row = ui.add(row.min_size(vec2(width, ROW)));
             if let Some(asset) = asset {
                 let picture = Rect::from_min_size(row.rect.min, Vec2::splat(ROW)).shrink(2.0);
-                thumbnail(ui, picture, asset, renderer);
+                paint_picture(ui, picture, asset);
             }
             if row.clicked() {
                 chosen = Some(asset);

@@ -11,8 +11,9 @@ use super::intents::{AssetWork, inspect, intent};
 use super::library::Item;
 use crate::framework::{Editor, Intent, ViewRenderer};
 use crate::scene::DraggedAsset;
-use crate::theme;
+use crate::widgets::icons::{self, Icon};
 use crate::widgets::{self, focus};
+use crate::{prefabs, theme};
 
 pub const SIZE: Vec2 = vec2(
     PICTURE + 3.0 * theme::GAP,
@@ -47,6 +48,12 @@ pub fn show(
     }
     let picture = Rect::from_min_size(rect.min + vec2(1.5, 1.0) * theme::GAP, Vec2::splat(PICTURE));
     thumbnail(ui, picture, uuid, renderer);
+    if kind == AssetKind::Prefab {
+        let corner = picture.right_bottom() - Vec2::splat(theme::PADDING);
+        ui.painter()
+            .circle_filled(corner, theme::ROW / 2.0 - 2.0, theme::SCRIM);
+        icons::paint(ui.painter(), corner, Icon::Prefab, theme::PREFAB);
+    }
     let width = rect.width() - theme::GAP;
     let name = widgets::clipped(ui, &item.label, theme::SMALL, color, width);
     let at = Align2::CENTER_CENTER
@@ -77,7 +84,7 @@ pub fn show(
                 "Material. Drag it onto something, or double-click to assign it to the selection."
             }
             AssetKind::Type => "Type.",
-            AssetKind::Prefab => "Prefab.",
+            AssetKind::Prefab => "Prefab. Drag it into the view, or double-click to place it.",
             AssetKind::Texture => "Texture. Drag it onto a material's texture in the inspector.",
         }));
     });
@@ -89,9 +96,9 @@ pub fn show(
     }
     if response.double_clicked() || pressed(Key::Enter) {
         return Some(match kind {
-            AssetKind::Mesh => intent(ContentBrowser::place, uuid),
+            AssetKind::Mesh | AssetKind::Prefab => intent(ContentBrowser::place, uuid),
             AssetKind::Material => intent(ContentBrowser::assign, uuid),
-            AssetKind::Texture | AssetKind::Type | AssetKind::Prefab => inspect(Some(uuid)),
+            AssetKind::Texture | AssetKind::Type => inspect(Some(uuid)),
         });
     }
     if response.gained_focus() {
@@ -142,7 +149,21 @@ pub fn asset_buttons(
         button("Assign to selection", can_assign, ContentBrowser::assign);
         button("Duplicate", can_edit, ContentBrowser::duplicate_material);
     }
-    button("Select users", true, ContentBrowser::select_users);
+    if kind == AssetKind::Prefab {
+        button("Place", can_edit, ContentBrowser::place);
+        button("Edit in place", can_edit, |_, cx, prefab| {
+            prefabs::edit_prefab(cx, prefab)
+        });
+        let can_swap = can_edit && prefabs::has_instance(editor);
+        button("Swap the selection for it", can_swap, |_, cx, prefab| {
+            prefabs::swap(cx, prefab)
+        });
+        button("Select its instances", true, |_, cx, prefab| {
+            prefabs::select_instances(cx, prefab)
+        });
+    } else {
+        button("Select users", true, ContentBrowser::select_users);
+    }
     let can_delete = can_edit && !builtin::is_reserved(uuid);
     button("Delete asset", can_delete, ContentBrowser::delete_asset);
     chosen

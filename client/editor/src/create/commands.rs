@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use glam::DVec3;
 use jarvig_protocol::components::{Described, MeshRenderer, Transform};
-use jarvig_protocol::{AssetUuid, Command, ComponentData, EntityUuid};
+use jarvig_protocol::{AssetKind, AssetUuid, Command, ComponentData, EntityUuid, PropertyValue};
 use jarvig_view::{LinkBlobs, ViewId};
 
 use super::Creator;
@@ -11,8 +11,9 @@ use super::dropping::{self, AssetHover, DropEffect, DropPlan};
 use super::presets::{EntityPreset, floor_ahead};
 use crate::framework::{Context, Level, PickMode, Then};
 use crate::hierarchy::{Names, reparent};
+use crate::prefabs::PrefabShapes;
 use crate::scene::{DraggedAsset, find_mesh, rest, round_to, tidy};
-use crate::text::quoted;
+use crate::text::{free_name, quoted};
 
 impl Creator {
     pub(super) fn create(&mut self, cx: &mut Context, preset: EntityPreset) {
@@ -40,15 +41,28 @@ impl Creator {
         components: Vec<ComponentData>,
         rest: impl FnOnce(&str, EntityUuid) -> (String, Vec<Command>),
     ) {
+        self.add(cx, name, |name, uuid| {
+            let (label, mut commands) = rest(name, uuid);
+            let create = Command::CreateEntity {
+                uuid: Some(uuid),
+                name: name.into(),
+                parent,
+                components,
+            };
+            commands.insert(0, create);
+            (label, commands)
+        });
+    }
+
+    /// Likewise, where `step` gives all of the commands.
+    fn add(
+        &mut self,
+        cx: &mut Context,
+        name: &str,
+        step: impl FnOnce(&str, EntityUuid) -> (String, Vec<Command>),
+    ) {
         let (name, uuid) = (self.distinct_name(cx, &quoted(name)), EntityUuid::random());
-        let (label, mut commands) = rest(&name, uuid);
-        let create = Command::CreateEntity {
-            uuid: Some(uuid),
-            name: name.clone(),
-            parent,
-            components,
-        };
-        commands.insert(0, create);
+        let (label, commands) = step(&name, uuid);
         cx.views.frames_world = false;
         if let Some(request) = cx.send(cx.views.pane(), label, &commands, Then::Nothing) {
             self.names.push((request, name));
@@ -67,8 +81,51 @@ impl Creator {
         }
     }
 
-    /// The group stands under the nearest ancestor that its members share, in place of the first.
     pub(super) fn group(&mut self, cx: &mut Context) {
+        let label = format!("Group {}", cx.describe(&cx.world.roots.entities));
+        self.group_as(cx, EntityPreset::Group.name(), label, |_| None);
+    }
+
+    /// The selection becomes the first instance. Several entities are grouped for that.
+    pub(super) fn make_prefab(&mut self, cx: &mut Context) {
+        let roots = &cx.world.roots.entities;
+        let only = cx
+            .world
+            .hierarchy
+            .infos(roots)
+            .next()
+            .filter(|_| roots.len() == 1);
+        let taken: HashSet<_> = cx
+            .snapshot()
+            .prefabs()
+            .map(|prefab| &*prefab.name)
+            .collect();
+        let base = only.map(|row| &*row.name).filter(|name| !name.is_empty());
+        let name = free_name(base.unwrap_or("Prefab"), |name| taken.contains(name));
+        let label = format!("Make a prefab of {}", cx.describe(roots));
+        let create = |from| Command::CreatePrefab {
+            uuid: None,
+            name: name.clone(),
+            from,
+        };
+        match only.map(|row| row.uuid) {
+            Some(from) => {
+                let then = Then::Hint(format!("The prefab {} is now in Content", quoted(&name)));
+                cx.send(cx.pane, label, &[create(from)], then);
+            }
+            None => self.group_as(cx, &name, label, |group| Some(create(group))),
+        }
+    }
+
+    /// The group stands under the nearest ancestor that its members share, in place of the first.
+    /// `last` may give one more command for it.
+    fn group_as(
+        &mut self,
+        cx: &mut Context,
+        name: &str,
+        label: String,
+        last: impl FnOnce(EntityUuid) -> Option<Command>,
+    ) {
         let (scene, roots) = (cx.scene(), &cx.world.roots.entities);
         let (Some(bounds), Some(first)) = (scene.bounds_of_trees(roots), roots.first()) else {
             return;
@@ -85,14 +142,20 @@ impl Creator {
         let siblings = (cx.world.hierarchy.infos(roots)).filter(|row| row.parent == parent);
         let eldest = siblings.min_by_key(|row| &row.order);
         let (eldest, members) = (eldest.map(|row| row.uuid), roots.clone());
-        let label = format!("Group {}", cx.describe(roots));
         let pose = Transform::at(position.map(tidy).into()).to_data();
         let gather = |_: &str, group| {
             let first = eldest.map(|eldest| reparent(group, parent, Some(eldest)));
             let members = (members.iter()).map(|member| reparent(*member, Some(group), None));
-            (label, first.into_iter().chain(members).collect())
+            (
+                label,
+                first
+                    .into_iter()
+                    .chain(members)
+                    .chain(last(group))
+                    .collect(),
+            )
         };
-        self.make(cx, EntityPreset::Group.name(), parent, vec![pose], gather);
+        self.make(cx, name, parent, vec![pose], gather);
     }
 
     /// The members take their group's place, and are selected.
@@ -114,9 +177,12 @@ impl Creator {
         }
     }
 
-    /// Says whether a mesh's size is still to come. The renderer fetches only what it draws.
-    fn fetch_shape(&self, cx: &Context, mesh: AssetUuid) -> bool {
-        let record = find_mesh(cx.snapshot(), mesh);
+    /// Says whether an asset's size is still to come. The renderer fetches only what it draws.
+    fn fetch_shape(&self, cx: &Context, asset: AssetUuid) -> bool {
+        if cx.snapshot().prefab(asset).is_some() {
+            return cx.get::<PrefabShapes>().bounds(cx, asset).is_none() && cx.is_online();
+        }
+        let record = find_mesh(cx.snapshot(), asset);
         let blobs = LinkBlobs(cx.link.blobs().clone());
         record.is_some_and(|mesh| cx.world.shapes.fetch(mesh.blob, &blobs))
     }
@@ -134,28 +200,28 @@ impl Creator {
         cx.enter_view(view);
         match self.plan_drop(cx, view, hover) {
             Ok((_, DropEffect::Place(..))) if self.fetch_shape(cx, hover.asset.uuid) => {
-                self.mesh = Some((hover.asset.uuid, Some((view, *hover))));
+                self.awaited = Some((hover.asset, Some((view, *hover))));
             }
-            plan => self.apply_drop(cx, hover.asset.uuid, plan),
+            plan => self.apply_drop(cx, hover.asset, plan),
         }
     }
 
-    /// Makes an entity for a mesh in the middle of the view.
-    pub fn place_mesh(&mut self, cx: &mut Context, mesh: AssetUuid) {
-        if self.fetch_shape(cx, mesh) {
-            self.mesh = Some((mesh, None));
+    /// Makes an entity for a mesh, or an instance of a prefab, in the middle of the view.
+    pub fn place(&mut self, cx: &mut Context, asset: DraggedAsset) {
+        if self.fetch_shape(cx, asset.uuid) {
+            self.awaited = Some((asset, None));
             return;
         }
         let (scene, camera) = (cx.scene(), cx.views.camera(cx.views.active));
         let grid = cx.views.options.grid();
         let find = |own| rest(own, &floor_ahead(scene, camera, own), grid);
-        self.apply_drop(cx, mesh, dropping::place(scene, mesh, find));
+        self.apply_drop(cx, asset, dropping::place(cx, asset.uuid, find));
     }
 
-    pub(super) fn place_awaited_mesh(&mut self, cx: &mut Context) {
-        match self.mesh.take() {
+    pub(super) fn place_awaited(&mut self, cx: &mut Context) {
+        match self.awaited.take() {
             Some((_, Some((view, hover)))) => self.drop_asset(cx, view, &hover),
-            Some((mesh, None)) => self.place_mesh(cx, mesh),
+            Some((asset, None)) => self.place(cx, asset),
             None => {}
         }
     }
@@ -163,12 +229,16 @@ impl Creator {
     /// Makes a mesh or a material that of the selection.
     pub fn assign_to_selection(&mut self, cx: &mut Context, asset: DraggedAsset) {
         let plan = dropping::assign(cx.scene(), asset, cx.selection.entities());
-        self.apply_drop(cx, asset.uuid, plan);
+        self.apply_drop(cx, asset, plan);
     }
 
-    fn apply_drop(&mut self, cx: &mut Context, asset: AssetUuid, plan: DropPlan) {
+    fn apply_drop(&mut self, cx: &mut Context, dropped: DraggedAsset, plan: DropPlan) {
+        let asset = dropped.uuid;
         match plan {
             Err(cause) => cx.show_notice(cx.views.pane(), Level::Warning, cause),
+            Ok((name, DropEffect::Place(at, _))) if dropped.kind == AssetKind::Prefab => {
+                self.make_instance(cx, &name, asset, at)
+            }
             Ok((name, DropEffect::Place(at, _))) => self.make_mesh(cx, &name, asset, at),
             Ok((name, DropEffect::Assign(kind, targets))) => {
                 let assign = |target: &_| dropping::command(cx.scene(), *target, kind, asset);
@@ -177,6 +247,19 @@ impl Creator {
                 cx.send(cx.views.pane(), label, &commands, Then::Nothing);
             }
         }
+    }
+
+    fn make_instance(&mut self, cx: &mut Context, name: &str, prefab: AssetUuid, at: DVec3) {
+        self.add(cx, name, |name, uuid| {
+            let place = Command::PlacePrefab {
+                uuid: Some(uuid),
+                prefab,
+                name: Some(name.into()),
+                parent: None,
+                pose: vec![(Transform::POSITION, PropertyValue::Vec3(at.into()))],
+            };
+            (format!("Place {name}"), vec![place])
+        });
     }
 
     fn make_mesh(&mut self, cx: &mut Context, name: &str, mesh: AssetUuid, at: DVec3) {

@@ -7,6 +7,7 @@ use jarvig_view::{Aabb, ViewId};
 
 use super::presets::ground_ahead;
 use crate::framework::Context;
+use crate::prefabs::PrefabShapes;
 use crate::scene::{
     DraggedAsset, Scene, asset_label, assets_in, find_mesh, rest, set_property, tidy,
 };
@@ -23,7 +24,7 @@ pub struct AssetHover {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum DropEffect {
-    /// A new entity draws the mesh, at this place and with this box about it.
+    /// A new entity draws the mesh, or is an instance of the prefab, at this place and with this box about it.
     Place(DVec3, Aabb),
     /// These entities get the mesh or the material.
     Assign(AssetKind, Vec<EntityUuid>),
@@ -41,23 +42,31 @@ pub fn plan(cx: &Context, view: ViewId, hover: &AssetHover) -> DropPlan {
     let is_selected = hover.over.is_some_and(|entity| selection.contains(entity));
     let swaps = is_selected && over.is_some_and(|instance| instance.record.draws_its_mesh());
     match hover.asset.kind {
-        AssetKind::Mesh if !swaps => {
+        kind if kind == AssetKind::Prefab || kind == AssetKind::Mesh && !swaps => {
             let ray = camera.projection().ray(hover.at);
             let parts = (hover.over.into_iter()).flat_map(|entity| scene.parts(entity, 0));
             let surface = (scene.cast(&ray, parts)).unwrap_or_else(|| ground_ahead(camera, &ray));
-            place(scene, hover.asset.uuid, |own| rest(own, &surface, grid))
+            place(cx, hover.asset.uuid, |own| rest(own, &surface, grid))
         }
         _ if is_selected => assign(scene, hover.asset, selection.entities()),
         _ => assign(scene, hover.asset, hover.over.as_slice()),
     }
 }
 
-/// A new entity for a mesh. `find` says where one with such a box goes.
-pub fn place(scene: Scene<'_>, mesh: AssetUuid, find: impl FnOnce(Aabb) -> DVec3) -> DropPlan {
-    let mesh = find_mesh(scene.snapshot, mesh).ok_or(GONE)?;
-    let own = (scene.shapes.mesh(mesh.blob)).map_or(Aabb::POINT, |shape| shape.bounds);
+/// A new entity for a mesh or a prefab. `find` says where one with such a box goes.
+pub fn place(cx: &Context, asset: AssetUuid, find: impl FnOnce(Aabb) -> DVec3) -> DropPlan {
+    let (name, own) = match cx.snapshot().prefab(asset) {
+        Some(prefab) => (&prefab.name, cx.get::<PrefabShapes>().bounds(cx, asset)),
+        None => {
+            let mesh = find_mesh(cx.snapshot(), asset).ok_or(GONE)?;
+            (
+                &mesh.name,
+                cx.world.shapes.mesh(mesh.blob).map(|shape| shape.bounds),
+            )
+        }
+    };
+    let (name, own) = (asset_label(asset, name), own.unwrap_or(Aabb::POINT));
     let at = find(own).map(tidy);
-    let name = asset_label(mesh.asset, &mesh.name);
     Ok((name, DropEffect::Place(at, own.shifted(at))))
 }
 

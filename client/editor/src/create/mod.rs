@@ -11,7 +11,7 @@ mod tests;
 use egui::Key;
 use jarvig_link::RequestId;
 use jarvig_protocol::components::BlockShape;
-use jarvig_protocol::{Answer, AssetUuid, EntityUuid, builtin};
+use jarvig_protocol::{Answer, EntityUuid, builtin};
 use jarvig_view::ViewId;
 
 use self::dropping::AssetHover;
@@ -19,6 +19,7 @@ use self::presets::EntityPreset::{self, *};
 use crate::framework::{
     Action, CTRL, CTRL_SHIFT, Context, Feature, Menu, PLAIN, Registry, Request,
 };
+use crate::scene::DraggedAsset;
 
 pub const BOX: Action =
     Action::edit("Box block", |cx| block(cx, BlockShape::Box)).key(PLAIN, Key::B);
@@ -49,6 +50,9 @@ const UNGROUP: Action = Action::edit("Ungroup", |cx| cx.with(Creator::ungroup))
     .key(CTRL_SHIFT, Key::G)
     .when(|cx| cx.world.roots.has_group);
 
+const MAKE_PREFAB: Action = Action::edit("Make prefab", |cx| cx.with(Creator::make_prefab))
+    .when(|cx| !cx.world.roots.entities.is_empty());
+
 pub fn register(registry: &mut Registry) {
     registry.feature(Creator::default());
     registry.menu(Menu::Create, 100, &[BOX, RAMP, STAIRS, CYLINDER]);
@@ -57,6 +61,7 @@ pub fn register(registry: &mut Registry) {
     registry.menu(Menu::Create, 400, &[TERRAIN, SPAWN, CAMERA, TRIGGER, PATH]);
     registry.menu(Menu::Create, 500, &[EMPTY_GROUP, GROUP, UNGROUP]);
     registry.menu_parts.push((Menu::Create, custom_types::menu));
+    registry.menu(Menu::Prefab, 100, &[MAKE_PREFAB]);
     registry.menu(Menu::Entities, 400, &[GROUP, UNGROUP]);
     (registry.view_overlays).push(|_, editor, renderer, painter| {
         editor.apply(overlay::show(painter, editor, renderer))
@@ -77,13 +82,13 @@ pub struct Creator {
     names: Vec<(RequestId, String)>,
     /// The last preset that was asked for, if that is a path. It has no points yet.
     pub new_path: Option<EntityUuid>,
-    /// A mesh to place once it is known how large it is, and where it was dropped, if anywhere.
-    mesh: Option<(AssetUuid, Option<(ViewId, AssetHover)>)>,
+    /// A mesh or a prefab to place once it is known how large it is, and where it was dropped, if anywhere.
+    awaited: Option<(DraggedAsset, Option<(ViewId, AssetHover)>)>,
 }
 
 impl Feature for Creator {
     fn update(&mut self, cx: &mut Context) {
-        self.place_awaited_mesh(cx);
+        self.place_awaited(cx);
     }
 
     fn answered(&mut self, _: &mut Context, request: &Request, _: &Answer) {

@@ -76,10 +76,15 @@ fn delete(cx: &mut Context) {
     let (selection, hierarchy) = (&cx.selection, &cx.world.hierarchy);
     let tops = (hierarchy.infos(selection.entities()))
         .filter(|row| !row.parent.is_some_and(|parent| selection.contains(parent)));
-    let leaves_children =
-        (tops.flat_map(|top| hierarchy.subtree(top.uuid))).any(|row| !selection.contains(row.uuid));
+    let leaves_children = (tops.flat_map(|top| hierarchy.subtree(top.uuid)))
+        .any(|row| !selection.contains(row.uuid) && !goes_with_root(cx, row.uuid));
     let hint = leaves_children.then_some(hint);
     send_for_each(cx, ["Delete", "Deleted"], destroy, hint);
+}
+
+/// Whether an entity is a part of a selected instance, and so needs no command of its own.
+fn goes_with_root(cx: &Context, entity: EntityUuid) -> bool {
+    (cx.scene().root_of_part(entity)).is_some_and(|root| cx.selection.contains(root))
 }
 
 /// One request, with a command for each selected entity. `hint` says what becomes of children.
@@ -89,8 +94,9 @@ fn send_for_each(
     command: fn(EntityUuid) -> Command,
     hint: Option<&str>,
 ) -> Option<RequestId> {
-    let selected = cx.selection.entities();
-    let what = cx.describe(selected);
+    let mut selected = cx.selection.entities().to_vec();
+    selected.retain(|entity| !goes_with_root(cx, *entity));
+    let what = cx.describe(&selected);
     let then = match hint {
         Some(hint) => Then::Hint(format!("{done} {what}{hint}")),
         None => Then::Log(format!("{done} {what}")),
@@ -133,7 +139,9 @@ fn duplicate(cx: &mut Context) {
         }
     };
     let entities = cx.selection.entities().to_vec();
-    let leaves_children = (entities.iter()).any(|entity| cx.world.hierarchy.has_children(*entity));
+    let leaves_children = (entities.iter())
+        .flat_map(|top| cx.world.hierarchy.subtree(*top).skip(1))
+        .any(|row| !goes_with_root(cx, row.uuid));
     let hint = leaves_children.then_some(hint);
     if let Some(request) = send_for_each(cx, ["Duplicate", "Duplicated"], duplicate, hint) {
         cx.explain_refusal(request, move |cx, refusal| {

@@ -18,6 +18,8 @@ use crate::widgets::keys;
 
 /// The height that a notice of several lines needs.
 const NOTICE_ROOM: f32 = 130.0;
+/// The room for a tick before a menu's entry.
+const TICK: egui::Vec2 = vec2(14.0, 14.0);
 
 /// A menu's entries.
 pub fn menu(ui: &mut Ui, cx: &Context, menu: Menu) -> Option<Intent> {
@@ -28,7 +30,7 @@ pub fn menu(ui: &mut Ui, cx: &Context, menu: Menu) -> Option<Intent> {
         if last_group.replace(group).is_some_and(|last| last != group) {
             ui.separator();
         }
-        let tick = Atom::default().atom_size(vec2(14.0, 14.0));
+        let tick = Atom::default().atom_size(TICK);
         let mut button = Button::new((tick, action.label));
         if let Some(shortcut) = action.shortcut(cx) {
             button = button.shortcut_text(key_name(ui, shortcut));
@@ -48,6 +50,13 @@ pub fn menu(ui: &mut Ui, cx: &Context, menu: Menu) -> Option<Intent> {
         .iter()
         .filter(|(own, _)| *own == menu);
     parts.fold(intent, |intent, (_, show)| show(ui, cx).or(intent))
+}
+
+/// One of the menu bar's menus, as an entry of another.
+pub fn submenu(ui: &mut Ui, cx: &Context, inner: Menu) -> Option<Intent> {
+    let tick = Atom::default().atom_size(TICK);
+    let shown = ui.menu_button((tick, inner.title()), |ui| menu(ui, cx, inner));
+    shown.inner.flatten()
 }
 
 /// Buttons in the toolbar, each from its text, its action and its tooltip.

@@ -20,6 +20,7 @@ pub enum Menu {
     File,
     Edit,
     Create,
+    Prefab,
     Tools,
     View,
     Run,
@@ -29,9 +30,9 @@ pub enum Menu {
 }
 
 impl Menu {
-    pub const BAR: [Self; 8] = {
+    pub const BAR: [Self; 9] = {
         use Menu::*;
-        [File, Edit, Create, Tools, View, Run, Window, Help]
+        [File, Edit, Create, Prefab, Tools, View, Run, Window, Help]
     };
 
     pub fn title(self) -> String {

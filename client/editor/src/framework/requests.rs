@@ -11,6 +11,7 @@ use super::context::{Context, Offer, PlayState};
 use super::feature::{Feature, set_if_changed};
 use super::layout::Pane;
 use super::log::Level;
+use super::prefab_scope::as_prefab_edit;
 use super::status::Status;
 use super::world::PickMode;
 use crate::text::sentence;
@@ -169,6 +170,9 @@ impl Context {
         then: Then,
     ) -> Option<RequestId> {
         self.notice = None;
+        let edited = (self.world.edited_instance).filter(|_| commands.iter().any(is_undoable));
+        let of_prefab = edited.map(|root| as_prefab_edit(root, commands));
+        let commands = of_prefab.as_deref().unwrap_or(commands);
         let queued = match self.obstacle() {
             Some(obstacle) => Err(ErrorKind::Forbidden.because(obstacle)),
             None => self.link.request(&label, commands),
@@ -224,7 +228,17 @@ impl Context {
         query: Query,
         take: fn(&mut T, &mut Self, Result<QueryResult, Refusal>),
     ) {
-        let on_result = move |cx: &mut Self, result| cx.with(|state, cx| take(state, cx, result));
+        self.ask_then(query, move |cx, result| {
+            cx.with(|state, cx| take(state, cx, result))
+        });
+    }
+
+    /// Likewise, for a result that belongs to no feature's state.
+    pub fn ask_then(
+        &mut self,
+        query: Query,
+        on_result: impl FnOnce(&mut Self, Result<QueryResult, Refusal>) + 'static,
+    ) {
         let id = self.link.ask(query);
         self.requests.queries.insert(id, Box::new(on_result));
     }

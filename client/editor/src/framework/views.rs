@@ -53,6 +53,8 @@ pub struct RenderExtras {
     pub copies: Vec<(RenderInstanceId, DAffine3)>,
     /// Triggers' volumes and custom types' models, each with its entity.
     pub props: Vec<(EntityUuid, Prop)>,
+    /// If there are any, all other instances are dimmed.
+    pub undimmed: Option<Vec<RenderInstanceId>>,
     /// Whoever changes one of the above raises it.
     pub version: u64,
     /// With their players' names.
@@ -154,6 +156,10 @@ impl Context {
         self.views.tool == self.index_of::<T>()
     }
 
+    pub fn is_using_default_tool(&self) -> bool {
+        self.views.tool == self.registry.default_tool
+    }
+
     /// Every tool, with whether it is the one in use.
     pub fn tools(&self) -> impl Iterator<Item = (&dyn Tool, bool)> {
         self.registered().filter_map(|(index, state)| match state {
@@ -199,7 +205,7 @@ impl Context {
     /// Whether Escape has something to end before it deselects.
     pub fn can_escape(&self) -> bool {
         self.views.gesture.is_some()
-            || self.views.tool != self.registry.default_tool
+            || !self.is_using_default_tool()
             || self.features().any(|feature| feature.is_in_mode(self))
     }
 

@@ -38,6 +38,8 @@ pub struct World {
     pub index: SceneIndex,
     pub markers: MarkerSources,
     pub roots: SelectionRoots,
+    /// The root of the instance through which the user is editing its prefab.
+    pub edited_instance: Option<EntityUuid>,
     /// Rises each time that the user selects by hand.
     pub picks: u64,
     /// Rises whenever the types may have changed.
@@ -82,6 +84,7 @@ impl World {
             index: SceneIndex::default(),
             markers: MarkerSources::default(),
             roots: SelectionRoots::default(),
+            edited_instance: None,
             picks: 0,
             types_version: 0,
             cursor: None,

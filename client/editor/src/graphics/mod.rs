@@ -85,9 +85,8 @@ impl Graphics {
         self.restage(cx);
         self.catch_up(cx);
         let blobs = &LinkBlobs(cx.link.blobs().clone());
-        let snapshot = cx.snapshot();
         self.release(|_, target| !std::mem::take(&mut target.is_shown));
-        let thumbnails = (self.thumbnails).prepare(&self.state, snapshot, blobs);
+        let thumbnails = (self.thumbnails).prepare(&self.state, cx, blobs);
         self.report(&mut cx.log);
         let online = cx.is_online();
         let scene = match self.progress.assets_pending {
@@ -114,7 +113,11 @@ impl Graphics {
         if set_if_changed(&mut self.staged, extras.version) {
             let theirs =
                 (extras.peer_outlines.iter()).map(|(name, ids)| (theme::colleague(name), ids));
-            let outlines = theirs.chain([(theme::ACCENT, &extras.outlines)]);
+            // The renderer dims all that has no outline.
+            let undimmed = extras.undimmed.iter().map(|ids| (theme::PREFAB, ids));
+            let outlines = undimmed
+                .chain(theirs)
+                .chain([(theme::ACCENT, &extras.outlines)]);
             overrides.outlines = (outlines
                 .flat_map(|(color, ids)| ids.iter().map(move |id| (*id, rgb(color)))))
             .collect();
@@ -221,6 +224,7 @@ impl ViewRenderer for Graphics {
         let overlays = Overlays {
             grid: shows_grid.then(|| options.steps.of(GizmoMode::Move)),
             outlines: true,
+            dimming: (cx.views.extras.undimmed.as_ref()).map_or(0.0, |_| theme::viewport::DIMMING),
             pixels_per_point,
         };
         self.draw(Picture::View(view), camera, size, overlays)

@@ -1,6 +1,7 @@
-//! The scene that shows one asset: a mesh as it is, a material on a ball, a texture on a square.
+//! The scene that shows one asset: a mesh or a prefab as it is, a material on a ball, a texture on a square.
 
 use std::num::NonZeroU32;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use glam::{DQuat, DVec3, Vec3};
@@ -12,13 +13,16 @@ use jarvig_protocol::snapshot::{
     FrameRecord, InstanceRecord, LightKind, MeshRecord, RenderLight, RenderMaterial,
     RenderSceneSnapshot, SnapshotDiff,
 };
-use jarvig_protocol::{AssetUuid, BlobHash, EntityUuid, SlotId, TextureBinding, builtin};
+use jarvig_protocol::{AssetUuid, BlobHash, EntityUuid, FrameId, SlotId, TextureBinding, builtin};
 use jarvig_render::{BlobSource, BlobState, Camera, Projection};
+use jarvig_view::Aabb;
 
+use crate::prefabs::{Piece, PrefabShape};
 use crate::scene::{find_material, find_mesh};
 
 pub struct ThumbnailScene {
-    /// One mesh, and the materials and textures that it needs.
+    shape: Arc<PrefabShape>,
+    /// The meshes, materials and textures that it needs.
     records: SnapshotDiff,
     blobs: HashMap<BlobHash, BlobState>,
     is_flat: bool,
@@ -29,49 +33,96 @@ fn id<T: SlotId>(slot: usize) -> T {
 }
 
 impl ThumbnailScene {
+    /// For a mesh, a material or a texture.
     pub fn of(asset: AssetUuid, world: &RenderSceneSnapshot) -> Option<Self> {
-        let mesh = |asset| find_mesh(world, asset);
-        let (mesh, materials) = if let Some(mesh) = mesh(asset) {
-            let own = (mesh.materials.iter()).map(|id| Some(world.material(*id)?.material.clone()));
-            (mesh, own.collect::<Option<_>>()?)
-        } else if let Some(record) = find_material(world, asset) {
-            (mesh(builtin::SPHERE)?, vec![record.material.clone()])
-        } else {
-            let binding = TextureBinding::new(world.texture(asset)?.asset);
-            let material = Material {
-                base_color_texture: Some(Box::new(binding)),
-                unlit: true,
-                ..Material::default()
-            };
-            (mesh(builtin::PLANE)?, vec![material])
+        let on = |mesh, material: Option<Material>| {
+            let mut shape = PrefabShape::default();
+            shape.meshes.insert(mesh);
+            shape.pieces.push(Piece::of_mesh(mesh));
+            Self::new(Arc::new(shape), material, world)
         };
-        let mut records = SnapshotDiff::default();
-        records.meshes.push(MeshRecord {
-            id: id(0),
-            asset,
-            name: String::new(),
-            blob: mesh.blob,
-            materials: (0..materials.len()).map(id).collect(),
-        });
-        for (slot, material) in materials.into_iter().enumerate() {
-            let named = (material.to_fields().into_iter()).flat_map(|(_, value)| value.assets());
-            (records.textures).extend(named.filter_map(|uuid| world.texture(uuid)).cloned());
-            let (id, name) = (id(slot), String::new());
-            records.materials.push(RenderMaterial {
-                id,
-                asset,
-                name,
-                material,
+        if find_mesh(world, asset).is_some() {
+            return on(asset, None);
+        } else if let Some(record) = find_material(world, asset) {
+            return on(builtin::SPHERE, Some(record.material.clone()));
+        }
+        let binding = TextureBinding::new(world.texture(asset)?.asset);
+        let material = Material {
+            base_color_texture: Some(Box::new(binding)),
+            unlit: true,
+            ..Material::default()
+        };
+        let scene = on(builtin::PLANE, Some(material))?;
+        Some(Self {
+            is_flat: true,
+            ..scene
+        })
+    }
+
+    pub fn of_shape(shape: Arc<PrefabShape>, world: &RenderSceneSnapshot) -> Option<Self> {
+        Self::new(shape, None, world)
+    }
+
+    /// With a `coat`, that takes the place of every material.
+    fn new(
+        shape: Arc<PrefabShape>,
+        coat: Option<Material>,
+        world: &RenderSceneSnapshot,
+    ) -> Option<Self> {
+        let (mut records, mut ids) = (SnapshotDiff::default(), HashMap::default());
+        let mut add_material = |record: &RenderMaterial| {
+            *ids.entry(record.id).or_insert_with(|| {
+                let id = id(records.materials.len());
+                records.materials.push(RenderMaterial {
+                    id,
+                    asset: record.asset,
+                    name: String::new(),
+                    material: coat.as_ref().unwrap_or(&record.material).clone(),
+                });
+                id
+            })
+        };
+        for mesh in world
+            .meshes()
+            .filter(|mesh| shape.meshes.contains(&mesh.asset))
+        {
+            let own = (mesh.materials.iter()).map(|own| Some(add_material(world.material(*own)?)));
+            records.meshes.push(MeshRecord {
+                id: id(records.meshes.len()),
+                asset: mesh.asset,
+                name: String::new(),
+                blob: mesh.blob,
+                materials: own.collect::<Option<_>>()?,
             });
         }
+        for record in world
+            .materials()
+            .filter(|record| shape.materials.contains(&record.asset))
+        {
+            add_material(record);
+        }
+        if records.meshes.is_empty() {
+            return None;
+        }
+        let fields = records
+            .materials
+            .iter()
+            .flat_map(|record| record.material.to_fields());
+        let named = fields.flat_map(|(_, value)| value.assets());
+        records.textures = named
+            .filter_map(|uuid| world.texture(uuid))
+            .cloned()
+            .collect();
+        let meshes = records.meshes.iter().map(|mesh| mesh.blob);
         let blobs = records
             .textures
             .iter()
             .map(|texture| texture.blob)
-            .chain([mesh.blob]);
+            .chain(meshes);
         Some(Self {
             blobs: blobs.map(|hash| (hash, BlobState::Pending)).collect(),
-            is_flat: world.texture(asset).is_some(),
+            is_flat: false,
+            shape,
             records,
         })
     }
@@ -82,7 +133,7 @@ impl ThumbnailScene {
         (self.records.meshes.iter().map(Streamed::digest))
             .chain(materials.map(|record| hash64(0, &(record.id, &record.material))))
             .chain(self.records.textures.iter().map(Streamed::digest))
-            .fold(0, u64::wrapping_add)
+            .fold(self.shape.version, u64::wrapping_add)
     }
 
     /// Takes the blobs that have come, and says whether that is all of them.
@@ -94,30 +145,46 @@ impl ThumbnailScene {
         !self.blobs.values().any(is_pending)
     }
 
-    /// What to draw, and from where, unless the mesh is broken.
+    /// What to draw, and from where, unless all meshes are broken.
     pub fn take_snapshot(&mut self) -> Option<(RenderSceneSnapshot, Camera)> {
         let camera = self.camera()?;
         let mut records = std::mem::take(&mut self.records);
+        add_pieces(&mut records, &self.shape.pieces);
         furnish(&mut records);
         let mut snapshot = RenderSceneSnapshot::new(0);
         snapshot.apply(records).ok()?;
         Some((snapshot, camera))
     }
 
-    /// It looks at the mesh from above its front right corner, and holds all of it.
-    fn camera(&self) -> Option<Camera> {
-        let BlobState::Ready(bytes) = self.poll(self.records.meshes.first()?.blob) else {
+    /// The points of a mesh that the picture must hold. Of many pieces, their boxes are enough.
+    fn extremes(&self, mesh: &MeshRecord) -> Option<(AssetUuid, Vec<DVec3>)> {
+        let BlobState::Ready(bytes) = self.poll(mesh.blob) else {
             return None;
         };
+        let parts = MeshData::decode(&bytes).ok()?.primitives.into_iter();
+        let points =
+            (parts.flat_map(|part| part.positions)).map(|point| Vec3::from(point).as_dvec3());
+        let points = match self.shape.pieces.len() {
+            1 => points.collect(),
+            _ => Aabb::around(points)?.corners().to_vec(),
+        };
+        Some((mesh.asset, points))
+    }
+
+    /// It looks from above the front right corner, and holds all of the pieces.
+    fn camera(&self) -> Option<Camera> {
+        let meshes = self.records.meshes.iter();
+        let extremes: HashMap<_, _> = meshes.filter_map(|mesh| self.extremes(mesh)).collect();
         let (from, margin) = match self.is_flat {
             true => (DVec3::Y, 1.0),
             false => (DVec3::new(0.6, 0.5, 1.0), 1.2),
         };
         let mut camera = Camera::looking_at(from, DVec3::ZERO);
         let (mut low, mut high) = (DVec3::INFINITY, DVec3::NEG_INFINITY);
-        for part in MeshData::decode(&bytes).ok()?.primitives {
-            for position in part.positions {
-                let seen = camera.orientation.inverse() * Vec3::from(position).as_dvec3();
+        for piece in &self.shape.pieces {
+            let placement = piece.placement();
+            for point in extremes.get(&piece.mesh).into_iter().flatten() {
+                let seen = camera.orientation.inverse() * placement.transform_point3(*point);
                 (low, high) = (low.min(seen), high.max(seen));
             }
         }
@@ -130,34 +197,60 @@ impl ThumbnailScene {
     }
 }
 
-/// Adds the instance, a sun and a sky that is dark enough for a dark panel.
-fn furnish(records: &mut SnapshotDiff) {
-    let aim = DQuat::from_rotation_arc(DVec3::Z, DVec3::new(0.1, 1.0, 0.8).normalize());
-    for (slot, rotation) in [DQuat::IDENTITY, aim].into_iter().enumerate() {
+fn add_frame(records: &mut SnapshotDiff, local: Transform) -> FrameId {
+    let (id, parent) = (id(records.frames.len()), None);
+    records.frames.push(FrameRecord { id, parent, local });
+    id
+}
+
+fn add_pieces(records: &mut SnapshotDiff, pieces: &[Piece]) {
+    let meshes: HashMap<_, _> = records
+        .meshes
+        .iter()
+        .map(|mesh| (mesh.asset, mesh.id))
+        .collect();
+    let materials = records
+        .materials
+        .iter()
+        .map(|record| (record.asset, record.id));
+    let materials: HashMap<_, _> = materials.collect();
+    let pieces = pieces
+        .iter()
+        .filter_map(|piece| Some((piece, *meshes.get(&piece.mesh)?)));
+    for (slot, (piece, mesh)) in pieces.enumerate() {
+        let (scale, rotation, position) = piece.frame.to_scale_rotation_translation();
         let local = Transform {
-            rotation: rotation.to_array(),
-            ..Transform::default()
+            position: position.into(),
+            rotation: rotation.normalize().to_array(),
+            scale: scale.into(),
         };
-        records.frames.push(FrameRecord {
-            id: id(slot),
-            parent: None,
-            local,
+        let frame = add_frame(records, local);
+        let overrides = (piece.materials.iter()).map(|own| materials.get(own.as_ref()?).copied());
+        records.instances.push(InstanceRecord {
+            object: id(slot),
+            entity: EntityUuid::random(),
+            frame,
+            mesh,
+            overrides: overrides.collect(),
+            cast_shadows: false,
+            block: piece.block.map(Box::new),
+            chunk: None,
         });
     }
-    records.instances.push(InstanceRecord {
-        object: id(0),
-        entity: EntityUuid::random(),
-        frame: id(0),
-        mesh: id(0),
-        overrides: Vec::new(),
-        cast_shadows: false,
-        block: None,
-        chunk: None,
-    });
+}
+
+/// Adds a sun, and a sky that is dark enough for a dark panel.
+fn furnish(records: &mut SnapshotDiff) {
+    let aim = DQuat::from_rotation_arc(DVec3::Z, DVec3::new(0.1, 1.0, 0.8).normalize());
+    let local = Transform {
+        rotation: aim.to_array(),
+        ..Transform::default()
+    };
+    let frame = add_frame(records, local);
     records.lights.push(RenderLight {
         id: id(0),
         entity: EntityUuid::random(),
-        frame: id(1),
+        frame,
         kind: LightKind::Directional,
         color: [1.0; 3],
         intensity: 2.0,

@@ -9,12 +9,14 @@ use egui::TextureId;
 use foldhash::HashMap;
 
 use jarvig_protocol::AssetUuid;
-use jarvig_protocol::snapshot::{ChangeCursor, RenderSceneSnapshot};
+use jarvig_protocol::snapshot::ChangeCursor;
 use jarvig_render::BlobSource;
 use wgpu::util::{DeviceExt, TextureDataOrder};
 
 use super::native::ThumbnailWorker;
 use super::thumbnail_scene::ThumbnailScene;
+use crate::framework::Context;
+use crate::prefabs::PrefabShapes;
 
 /// In pixels: sharp at a scale factor of 2.
 pub const SIDE: u32 = 160;
@@ -78,9 +80,10 @@ impl Thumbnails {
     pub fn prepare(
         &mut self,
         window: &RenderState,
-        snapshot: &RenderSceneSnapshot,
+        cx: &Context,
         blobs: &dyn BlobSource,
     ) -> Option<Duration> {
+        let snapshot = cx.snapshot();
         self.frame += 1;
         self.take_picture(window);
         let before = self.checked.replace(snapshot.cursor());
@@ -93,7 +96,7 @@ impl Thumbnails {
         }
         for asset in std::mem::take(&mut self.wanted) {
             if self.job.is_none() && !self.is_current(asset) {
-                self.job = self.job_for(asset, snapshot, window);
+                self.job = self.job_for(asset, cx, window);
             }
         }
         let job = self.job.as_mut()?;
@@ -104,13 +107,15 @@ impl Thumbnails {
         Some(POLL_INTERVAL)
     }
 
-    fn job_for(
-        &mut self,
-        asset: AssetUuid,
-        snapshot: &RenderSceneSnapshot,
-        window: &RenderState,
-    ) -> Option<Job> {
-        let scene = ThumbnailScene::of(asset, snapshot);
+    fn job_for(&mut self, asset: AssetUuid, cx: &Context, window: &RenderState) -> Option<Job> {
+        let scene = match cx.snapshot().prefab(asset) {
+            Some(_) => {
+                // It is asked for again in the frame after its tree has come.
+                let shape = cx.get::<PrefabShapes>().get(cx, asset)?;
+                ThumbnailScene::of_shape(shape.clone(), cx.snapshot())
+            }
+            None => ThumbnailScene::of(asset, cx.snapshot()),
+        };
         let digest = scene.as_ref().map_or(0, ThumbnailScene::digest);
         let thumbnail = self.drawn.entry(asset).or_default();
         thumbnail.seen = self.frame;

@@ -119,7 +119,7 @@ impl WorldOutlinerModel {
         imported: impl Fn(&EntityOutlineInfo) -> bool,
     ) {
         for slot in new {
-            if self.is_model_root(slot, &imported) {
+            if self.is_instance_root(slot) || self.is_model_root(slot, &imported) {
                 (self.all.listing).set_expanded(&self.all.arena, slot, false);
             }
         }
@@ -139,6 +139,13 @@ impl WorldOutlinerModel {
         let mut anchors = in_sight.into_iter().filter(|(id, _)| stayed(id));
         let shift = anchors.find_map(|(id, was)| Some(self.index_of(id)? as f64 - was as f64));
         self.scroll_by(shift.unwrap_or(0.0));
+    }
+
+    /// An instance has its parts first among its children, unless a user has moved them.
+    fn is_instance_root(&self, slot: Slot) -> bool {
+        self.all.listing.children(slot).is_some()
+            && self.at(slot).is_some_and(|root| !root.is_part)
+            && self.beneath(slot).next().is_some_and(|child| child.is_part)
     }
 
     /// No row says that it was imported. An import makes a root that draws nothing under World,

@@ -3,7 +3,9 @@
 mod add_component;
 mod intents;
 mod model;
+mod overrides;
 mod panel;
+mod prefab;
 mod sheet;
 #[cfg(test)]
 mod tests;
@@ -35,6 +37,7 @@ const ADD_COMPONENT: Action = Action::edit("Add component…", |cx| {
 
 pub fn register(registry: &mut Registry) {
     registry.feature(Inspector::default());
+    registry.feature(overrides::OverrideList::default());
     registry.menu(Menu::Edit, 700, &[ADD_COMPONENT]);
     registry.panel(Panel {
         pane: PANE,
@@ -55,10 +58,11 @@ pub struct Inspector {
     focus: Option<FocusRequest>,
     /// The slot that the next click on an entity fills.
     picking: Option<Slot<FieldKey>>,
-    /// The versions of the selection, the predictions and the types that the sheet shows.
+    /// The versions of the selection, the predictions, the types and the overrides that it shows.
     selection: u64,
     predictions: u64,
     types: u64,
+    overrides: u64,
     /// The version of the selection when it turned to an asset.
     selection_at_asset: u64,
     is_stale: bool,
@@ -88,6 +92,7 @@ impl Feature for Inspector {
         }
         self.is_stale |= set_if_changed(&mut self.predictions, predictions);
         self.is_stale |= set_if_changed(&mut self.types, cx.world.types_version);
+        self.is_stale |= set_if_changed(&mut self.overrides, cx.snapshot().overrides_version());
         cx.with(|browser: &mut ContentBrowser, cx| {
             let opened = browser.opened.take();
             if opened.is_some() {

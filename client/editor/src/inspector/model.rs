@@ -1,6 +1,6 @@
 //! The inspector: what it shows, what is being typed into it, and the commands that come of that.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use jarvig_protocol::components::{Described, Material};
 use jarvig_protocol::{
     Asset, AssetContent, AssetUuid, Command, EntityDetails, EntityUuid, Fields, builtin, limits,
@@ -68,6 +68,7 @@ impl InspectorModel {
         if let Some(sheet) = &mut self.sheet {
             sheet.locked_by =
                 (selected.iter().find_map(|uuid| replica.locked_by(*uuid))).map(String::from);
+            super::overrides::mark(sheet, cx);
         }
     }
 
@@ -109,10 +110,27 @@ impl InspectorModel {
     }
 
     pub fn change(&self, key: FieldKey, change: &Change) -> Edit {
-        match self.sheet().and_then(|sheet| sheet.field(key)) {
-            Some(field) => self.write(key, field.changed(change)?),
-            None => Ok(Vec::new()),
-        }
+        let Some((sheet, field)) = self
+            .sheet()
+            .and_then(|sheet| Some((sheet, sheet.field(key)?)))
+        else {
+            return Ok(Vec::new());
+        };
+        let (old, new) = (
+            field.changed(&Change::Set(Vec::new()))?,
+            field.changed(change)?,
+        );
+        // In an instance, even the value that a field has already would make an override.
+        let unchanged =
+            (sheet.entities.iter().zip(old.iter().zip(&new))).filter(|(_, (old, new))| old == new);
+        let spared: HashSet<_> = (unchanged.map(|(entity, _)| *entity))
+            .filter(|entity| sheet.in_prefabs.contains(entity))
+            .collect();
+        let mut commands = self.write(key, new)?;
+        commands.retain(|command| {
+            !matches!(command, Command::SetProperty { target, component, .. } if *component == key.0 && spared.contains(target))
+        });
+        Ok(commands)
     }
 
     /// Has a field follow its default again.

@@ -91,6 +91,7 @@ fn show_sheet(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet) {
             _ => {}
         }
     });
+    super::prefab::show(ui, form, sheet);
     let components = sheet.sections.len() - usize::from(sheet.material.is_some());
     let (components, material) = sheet.sections.split_at(components);
     let show = |section| (section, show_section(ui, form, sheet, section, can_edit));
@@ -157,6 +158,18 @@ fn about_asset(ui: &mut Ui, form: &mut Form<'_>, uuid: AssetUuid, kind: AssetKin
     });
 }
 
+/// Starts a section. Returns the room beside its arrow, and whether it is folded.
+pub(super) fn section_bar(ui: &mut Ui, id: Id, title: &str) -> (Rect, bool) {
+    let rect = widgets::line(ui, theme::ROW + theme::GAP);
+    ui.painter().rect_filled(rect, 0, theme::RAISED);
+    let mut is_folded: bool = ui.data(|data| data.get_temp(id)).unwrap_or_default();
+    let inner = rect.shrink2(vec2(theme::GAP, 0.0));
+    let (arrow, rest) = inner.split_left_right_at_x(inner.left() + theme::ROW);
+    is_folded ^= widgets::fold_arrow(ui, id, title, !is_folded, arrow);
+    ui.data_mut(|data| data.insert_temp(id, is_folded));
+    (rest, is_folded)
+}
+
 /// Returns the room for buttons in its title.
 fn show_section(
     ui: &mut Ui,
@@ -165,15 +178,8 @@ fn show_section(
     section: &Section,
     can_edit: bool,
 ) -> Rect {
-    let rect = widgets::line(ui, theme::ROW + theme::GAP);
-    ui.painter().rect_filled(rect, 0, theme::RAISED);
     let id = Id::unique(("section is folded", section.component));
-    let mut is_folded: bool = ui.data(|data| data.get_temp(id)).unwrap_or_default();
-    let inner = rect.shrink2(vec2(theme::GAP, 0.0));
-    let (arrow, rest) = inner.split_left_right_at_x(inner.left() + theme::ROW);
-    is_folded ^= widgets::fold_arrow(ui, id, &section.title, !is_folded, arrow);
-    ui.data_mut(|data| data.insert_temp(id, is_folded));
-
+    let (rest, is_folded) = section_bar(ui, id, &section.title);
     let mut bar = widgets::strip(ui, rest, widgets::from_right());
     let is_material = section.component == Material::TYPE;
     let in_place =
@@ -192,6 +198,9 @@ fn show_section(
         let title = ui.add(Label::new(widgets::title(&section.title)).truncate());
         if !section.description.is_empty() {
             title.on_hover_text(&section.description);
+        }
+        if section.is_added {
+            ui.label(small("added").color(theme::PREFAB));
         }
         in_place.map(|material| ui.add(Label::new(small(&material.name)).truncate()));
     });

@@ -32,6 +32,8 @@ pub struct Sheet {
     /// Empty on an asset's sheet.
     pub entities: Vec<EntityUuid>,
     pub asset: Option<(AssetUuid, AssetKind)>,
+    /// Those of the entities that are roots or parts of instances.
+    pub in_prefabs: foldhash::HashSet<EntityUuid>,
     /// `None` if their names differ.
     pub name: Option<String>,
     /// Who has locked one of the entities.
@@ -61,6 +63,8 @@ pub struct Section {
     pub description: String,
     pub fields: Vec<Field>,
     pub is_removable: bool,
+    /// Whether an instance has it and its prefab does not.
+    pub is_added: bool,
 }
 
 impl Sheet {
@@ -152,7 +156,7 @@ impl Sheet {
 }
 
 /// A custom type goes by the name that searches and the game know it by.
-fn title(info: &TypeInfo) -> String {
+pub(super) fn title(info: &TypeInfo) -> String {
     match info.id.is_custom() {
         true => info.name.clone(),
         false => words(&info.name),
@@ -186,6 +190,7 @@ fn section(info: &TypeInfo, owners: &[&Fields], assets: &Assets<'_>) -> Section 
         description: info.description.clone(),
         fields: fields.collect(),
         is_removable: false,
+        is_added: false,
     }
 }
 

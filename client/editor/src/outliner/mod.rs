@@ -5,6 +5,7 @@ mod drag;
 mod intents;
 mod keys;
 mod panel;
+mod prefab_marks;
 mod row;
 mod server_search;
 #[cfg(test)]

@@ -4,7 +4,7 @@ use egui::{Align2, Color32, Id, Rect, Response, Role, Sense, Ui, WidgetInfo, pos
 use jarvig_protocol::{Class, EntityUuid, limits, printable};
 
 use super::intents::{SelectMode, click, intent};
-use super::{Outliner, PANE, badges};
+use super::{Outliner, PANE, badges, prefab_marks};
 use crate::framework::{Editor, Intent, Menu, controls};
 use crate::hierarchy::Row;
 use crate::peers::{PeerAtEntity, Peers};
@@ -89,6 +89,13 @@ pub fn show(ui: &mut Ui, editor: &Editor, row: &Row<'_>, rect: Rect, intents: &m
     for (index, peer) in peers_at.iter().take(SHOWN_VISITORS).enumerate() {
         dot(ui, response.id.with(("peer", index)), peer, &mut room);
     }
+    let is_in_prefab =
+        entity.is_some_and(|uuid| prefab_marks::show(ui, editor, uuid, rect, &mut room));
+    let strong = if is_in_prefab && !selected && !is_dim {
+        theme::PREFAB
+    } else {
+        strong
+    };
     let font = entity.map_or_else(theme::strong, |_| theme::BODY);
     let types = entity.map_or(Vec::new(), |uuid| badges::types_of(editor, uuid));
     let text = widgets::clipped(
@@ -98,7 +105,7 @@ pub fn show(ui: &mut Ui, editor: &Editor, row: &Row<'_>, rect: Rect, intents: &m
         strong,
         room.width() - badges::least_width(&types),
     );
-    room.min.x = widgets::paint_text(ui, pos2(left, rect.center().y), text, strong);
+    room.min.x = widgets::paint_text(ui, pos2(room.left(), rect.center().y), text, strong);
     badges::show(ui, response.id, &types, room, is_dim);
 
     react(&response, editor, row, selected, intents);

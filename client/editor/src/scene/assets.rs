@@ -16,12 +16,13 @@ pub struct DraggedAsset {
 pub fn assets_in(
     snapshot: &RenderSceneSnapshot,
 ) -> impl Iterator<Item = (AssetUuid, AssetKind, &str)> {
-    use AssetKind::{Material, Mesh, Texture};
+    use AssetKind::{Material, Mesh, Prefab, Texture};
     (snapshot
         .meshes()
         .map(|mesh| (mesh.asset, Mesh, &*mesh.name)))
     .chain((snapshot.materials()).map(|material| (material.asset, Material, &*material.name)))
     .chain((snapshot.textures()).map(|texture| (texture.asset, Texture, &*texture.name)))
+    .chain((snapshot.prefabs()).map(|prefab| (prefab.asset, Prefab, &*prefab.name)))
 }
 
 pub fn find_mesh(snapshot: &RenderSceneSnapshot, uuid: AssetUuid) -> Option<&MeshRecord> {

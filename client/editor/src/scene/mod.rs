@@ -7,6 +7,7 @@ mod marker_source;
 mod markers;
 mod moves;
 mod options;
+mod prefabs;
 mod surfaces;
 
 use std::sync::Arc;

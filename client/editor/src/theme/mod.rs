@@ -41,6 +41,9 @@ pub const ACCENT_FILL: Color32 = Color32::from_rgb(0x45, 0x3b, 0x9c);
 /// Behind the rest of the selection.
 pub const ACCENT_FILL_WEAK: Color32 = Color32::from_rgb(0x30, 0x2b, 0x63);
 
+/// Instances of prefabs, and their overrides.
+pub const PREFAB: Color32 = Color32::from_rgb(0x7c, 0xb8, 0xff);
+
 pub const GOOD: Color32 = Color32::from_rgb(0x56, 0xc8, 0x8b);
 pub const WARNING: Color32 = Color32::from_rgb(0xee, 0xb8, 0x50);
 pub const ERROR: Color32 = Color32::from_rgb(0xff, 0x78, 0x78);

@@ -7,6 +7,8 @@ pub const TOOLBAR: f32 = 34.0;
 /// The handle under the pointer, or being dragged.
 pub const HELD: Color32 = Color32::from_rgb(0xff, 0xdf, 0x5e);
 /// The opacity of what fills a plane's handle, of what fills a marquee, and of a far face's handle.
+/// How much darker the rest of the world is while a prefab is being edited.
+pub const DIMMING: f32 = 0.6;
 pub const PLANE_ALPHA: f32 = 0.4;
 pub const MARQUEE_ALPHA: f32 = 0.12;
 pub const FAR_ALPHA: f32 = 0.55;

@@ -106,9 +106,21 @@ pub fn hide(entities: Vec<EntityUuid>, hides: bool) -> Intent {
 pub fn click(view: ViewId, entity: Option<EntityUuid>, mode: PickMode) -> Intent {
     Intent::new(move |cx| {
         cx.enter_view(view);
-        if !cx.offer_click(entity) {
-            cx.pick(entity.into_iter().collect(), mode);
+        let target = entity.and_then(|entity| cx.click_target(entity));
+        if !cx.offer_click(target) {
+            cx.pick(target.into_iter().collect(), mode);
         }
+    })
+}
+
+/// A double click on a part of a selected instance goes inside that.
+fn double_click(view: ViewId, cx: &Context, part: EntityUuid) -> Option<Intent> {
+    let root = cx.click_target(part).filter(|root| *root != part)?;
+    cx.selection.contains(root).then(|| {
+        Intent::new(move |cx| {
+            cx.enter_view(view);
+            cx.pick(vec![part], PickMode::Replace);
+        })
     })
 }
 

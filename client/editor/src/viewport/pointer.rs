@@ -4,7 +4,7 @@ use egui::{Key, PointerButton, Popup, Pos2, Response, SetOpenCommand};
 use jarvig_protocol::EntityUuid;
 use jarvig_view::ViewId;
 
-use super::{Viewport, click, guides, navigation, props};
+use super::{Viewport, click, double_click, guides, navigation, props};
 use crate::framework::{
     Context, Editor, Intent, Level, Menu, Pointer, ViewPainter, ViewRenderer, controls, within,
 };
@@ -85,7 +85,11 @@ pub fn pick(
             }
         }
     };
+    let is_double = canvas.double_clicked() && !(pointer.shift || pointer.ctrl);
     match entity {
+        Ok(Some(part)) if is_double && let Some(enter) = double_click(view, cx, part) => {
+            Some(enter)
+        }
         Ok(entity) => filter(entity).then(|| click(view, entity, pointer.pick_mode())),
         Err(error) => {
             let text = format!("Picking failed: {error}");
@@ -107,8 +111,10 @@ pub fn context_menu(painter: &ViewPainter, editor: &mut Editor, renderer: &mut d
     let opens =
         canvas.secondary_clicked() && canvas.ctx.data(|data| data.get_temp(id)) == Some(camera);
     if opens {
-        let is_new =
-            |entity: Option<_>| entity.is_some_and(|uuid| !editor.selection.contains(uuid));
+        let is_new = |entity: Option<_>| {
+            let target = entity.and_then(|entity| editor.click_target(entity));
+            target.is_some_and(|target| !editor.selection.contains(target))
+        };
         editor.apply(pick(painter, editor, renderer, is_new));
     }
     let command = (opens || canvas.clicked()).then_some(SetOpenCommand::Bool(opens));

@@ -22,6 +22,8 @@ pub enum Icon {
     Up,
     Down,
     Tick,
+    Plus,
+    Prefab,
 }
 
 /// Paints an icon about 12 points across.
@@ -64,6 +66,18 @@ pub fn paint(painter: &Painter, center: Pos2, icon: Icon, color: Color32) {
         Icon::Cross => {
             line(at(-3.5, -3.5), at(3.5, 3.5));
             line(at(-3.5, 3.5), at(3.5, -3.5));
+        }
+        Icon::Plus => {
+            line(at(-3.5, 0.0), at(3.5, 0.0));
+            line(at(0.0, -3.5), at(0.0, 3.5));
+        }
+        Icon::Prefab => {
+            let corner =
+                |step: u8| center + 5.5 * egui::Vec2::angled((f32::from(step) + 0.5) * PI / 3.0);
+            painter.line((0..=6).map(corner).collect(), stroke);
+            [1, 3, 5]
+                .into_iter()
+                .for_each(|step| line(center, corner(step)));
         }
         Icon::Tick => {
             let points = vec![at(-4.0, 0.0), at(-1.0, 3.0), at(4.0, -3.5)];

@@ -39,7 +39,7 @@ impl OutlineTargets {
 }
 
 impl Passes {
-    /// Draws the outlines over the picture, if the overlays show them.
+    /// Draws the outlines over the picture, and dims the rest, as the overlays say.
     pub fn draw_outlines(
         &mut self,
         encoder: &mut wgpu::CommandEncoder,
@@ -48,27 +48,32 @@ impl Passes {
         overlays: &Overlays,
         eye: &Eye,
     ) {
-        if !overlays.outlines || scene.outlined.count == 0 {
+        let has_outlines = overlays.outlines && scene.outlined.count > 0;
+        if !has_outlines && overlays.dimming == 0.0 {
             return;
         }
         let (size, samples) = (view.hdr.size(), view.hdr.samples);
         let targets =
             (view.outlines).get_or_insert_with(|| OutlineTargets::new(&self.gpu, size, samples));
-        let eye = self.cull(encoder, scene, eye, view.hdr.raster(), CullSet::Outlined);
+        let raster = view.hdr.raster();
+        let eye = has_outlines.then(|| self.cull(encoder, scene, eye, raster, CullSet::Outlined));
         let (color, depth) = (Clear(&targets.silhouettes), Load(&view.hdr.depth));
         let mut pass = begin_pass(encoder, "silhouettes", Some(color), Some(depth));
-        pass.set_bind_group(0, &eye, &[]);
-        self.draw_culled(&mut pass, scene, Phase::Silhouette(samples));
-        self.draw_culled(&mut pass, scene, Phase::SeenSilhouette(samples));
+        if let Some(eye) = &eye {
+            pass.set_bind_group(0, eye, &[]);
+            self.draw_culled(&mut pass, scene, Phase::Silhouette(samples));
+            self.draw_culled(&mut pass, scene, Phase::SeenSilhouette(samples));
+        }
         drop(pass);
 
         let (gpu, coverage, tiles) = (&self.gpu, &targets.coverage, &targets.tiles);
-        let width = gpu.uniform((WIDTH * overlays.scale()).clamp(1.0, TILE as f32 / 2.0));
+        let width = (WIDTH * overlays.scale()).clamp(1.0, TILE as f32 / 2.0);
+        let style = gpu.uniform([width, overlays.dimming.clamp(0.0, 1.0)]);
         let silhouettes = [exact(&targets.silhouettes)];
         gpu.fullscreen(encoder, OUTLINE_COVERAGE, &silhouettes, Clear(coverage));
         gpu.fullscreen(encoder, OUTLINE_TILES, &[filtered(coverage)], Clear(tiles));
         let inputs = [
-            width.input(),
+            style.input(),
             filtered(coverage),
             filtered(tiles),
             gpu.sampler(),

@@ -30,6 +30,8 @@ pub struct Overlays {
     pub grid: Option<f64>,
     /// Whether the [outlines](crate::SceneOverrides::outlines) show.
     pub outlines: bool,
+    /// How much darker all is that has no outline, from 0 to 1.
+    pub dimming: f32,
     /// Lines are as wide in points on any screen.
     pub pixels_per_point: f32,
 }
@@ -39,6 +41,7 @@ impl Default for Overlays {
         Self {
             grid: None,
             outlines: false,
+            dimming: 0.0,
             pixels_per_point: 1.0,
         }
     }

@@ -58,6 +58,31 @@ fn an_outline_is_two_points_wide_in_its_colour_and_fainter_behind_things() {
 }
 
 #[test]
+fn dimming_darkens_all_that_has_no_outline() {
+    let mut harness = front_view();
+    let small = (harness.world).object(&cube(), unlit([0.5; 3]), sized([0.0; 3], 1.1));
+    (harness.world).object(&cube(), unlit([0.5; 3]), sized([0.0, 0.0, -5.0], 4.1));
+    let reds = |harness: &mut Harness| {
+        let picture = harness.picture();
+        [[32, 32], [18, 32]].map(|at| picture.bytes(at)[0])
+    };
+    let [bright, _] = reds(&mut harness);
+    harness.view.overlays.outlines = true;
+    harness.view.overlays.dimming = 0.5;
+    let [dim, other] = reds(&mut harness);
+    assert!(
+        dim == other && dim.abs_diff(bright / 2) <= 1,
+        "{bright} {dim} {other}"
+    );
+
+    harness.renderer.set_overrides(&SceneOverrides {
+        outlines: vec![(slot(&small), ORANGE)],
+        ..SceneOverrides::default()
+    });
+    assert_eq!(reds(&mut harness), [bright, dim]);
+}
+
+#[test]
 fn a_slanted_outline_is_antialiased() {
     let mut harness = front_view();
     harness.view.overlays.outlines = true;

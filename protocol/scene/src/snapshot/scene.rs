@@ -46,6 +46,9 @@ pub struct RenderSceneSnapshot {
     types: BTreeMap<TypeId, TypeRecord>,
     prefabs: BTreeMap<AssetUuid, PrefabRecord>,
     overrides: BTreeSet<OverrideRecord>,
+    /// How many of them each root has, if any.
+    override_counts: BTreeMap<EntityUuid, u32>,
+    overrides_version: u64,
     environment: Option<Environment>,
     terrains: TerrainTable,
     /// By list. The lights, the probes and the environment follow from these.
@@ -112,6 +115,8 @@ impl RenderSceneSnapshot {
             types: BTreeMap::new(),
             prefabs: BTreeMap::new(),
             overrides: BTreeSet::new(),
+            override_counts: BTreeMap::new(),
+            overrides_version: 0,
             environment: None,
             terrains: TerrainTable::default(),
             components: Default::default(),
@@ -357,6 +362,16 @@ impl RenderSceneSnapshot {
         from_there.take_while(move |record| record.part == part)
     }
 
+    /// Whether an instance has an override, of its root or of any part.
+    pub fn has_overrides(&self, root: EntityUuid) -> bool {
+        self.override_counts.contains_key(&root)
+    }
+
+    /// Rises whenever an override comes or goes.
+    pub fn overrides_version(&self) -> u64 {
+        self.overrides_version
+    }
+
     /// A custom type by id.
     pub fn custom_type(&self, id: TypeId) -> Option<&TypeInfo> {
         self.types.get(&id).map(|record| &record.0)
@@ -434,7 +449,16 @@ impl RenderSceneSnapshot {
                 }
                 Removal::Texture(asset) => subtract(sum, self.textures.remove(&asset)),
                 Removal::Prefab(asset) => subtract(sum, self.prefabs.remove(&asset)),
-                Removal::Override(record) => subtract(sum, self.overrides.take(&record)),
+                Removal::Override(record) => {
+                    let old = self.overrides.take(&record);
+                    if old.is_some()
+                        && let Some(count @ 2..) = self.override_counts.remove(&record.root)
+                    {
+                        self.override_counts.insert(record.root, count - 1);
+                    }
+                    self.overrides_version += 1;
+                    subtract(sum, old);
+                }
                 Removal::Type(id) => {
                     subtract(sum, self.types.remove(&id));
                     self.cursor.type_diffs += 1;
@@ -501,7 +525,10 @@ impl RenderSceneSnapshot {
         }
         for record in diff.overrides {
             *sum = sum.wrapping_add(record.digest());
-            subtract(sum, self.overrides.replace(record));
+            let old = self.overrides.replace(record);
+            *self.override_counts.entry(record.root).or_default() += u32::from(old.is_none());
+            self.overrides_version += 1;
+            subtract(sum, old);
         }
         for record in diff.types {
             if !record.0.id.is_custom() {

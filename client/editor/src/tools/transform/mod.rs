@@ -225,7 +225,7 @@ impl Tool for TransformTool {
                 if cx.views.options.shows_markers {
                     inside.extend(cx.scene().marked_within(&projection, area));
                 }
-                cx.pick(inside, pointer.pick_mode());
+                cx.pick_targets(inside, pointer.pick_mode());
             }
             Some(Gesture::Drag(drag)) => {
                 let moves = drag.targets.iter().map(|target| (target, drag.held.delta));
