@@ -186,6 +186,7 @@ impl Subsystems {
         }
         let read = self.tables().read(component, slot);
         let (_, mut data) = read.ok_or(EditError::Dangling)?;
+        data.fields.retain(|(id, _)| *id != field);
         data.fields.push((field, value.clone()));
         self.write(owner, Some(slot), &data, assets).map(drop)
     }
