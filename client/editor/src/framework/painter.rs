@@ -58,6 +58,12 @@ impl ViewPainter {
         self.lines(lines.iter().copied(), (1.5, color));
     }
 
+    /// Likewise, for what should not draw the eye.
+    pub fn thin_lines(&self, lines: &[[DVec3; 2]], color: Color32) {
+        self.lines(lines.iter().copied(), (2.2, theme::SHADOW));
+        self.lines(lines.iter().copied(), (1.0, color));
+    }
+
     /// Words on a dark ground.
     pub fn tag(&self, at: Pos2, anchor: Align2, text: &str) {
         self.colored_tag(at, anchor, text, theme::TEXT_STRONG);

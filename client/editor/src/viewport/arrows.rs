@@ -61,7 +61,9 @@ fn arrow(view: &ViewPainter, ends: [DVec3; 2], stroke: Stroke) -> Option<Pos2> {
     }
     let tip = to - way * gap;
     let (neck, barb) = (tip - way * ARROW_HEAD, way.rot90() * ARROW_HEAD * 0.45);
-    view.painter.line_segment([from + way * gap, neck], stroke);
+    for stroke in [Stroke::new(stroke.width + 1.5, theme::SHADOW), stroke] {
+        view.painter.line_segment([from + way * gap, neck], stroke);
+    }
     let head = vec![tip, neck - barb, neck + barb];
     (view.painter).add(Shape::convex_polygon(head, stroke.color, Stroke::NONE));
     Some(from.lerp(to, 0.5))

@@ -20,7 +20,7 @@ use crate::theme::{self, viewport as colors};
 const SELECTED: usize = 16;
 const NEAREST: usize = 256;
 /// No further entity gets guides once a view has this many lines.
-const MOST_LINES: usize = 20_000;
+const MOST_LINES: usize = 10_000;
 /// A collider of more triangles is shown as its box.
 const MOST_TRIANGLES: usize = 1500;
 /// How deep a camera's frustum is drawn, in metres.

@@ -39,7 +39,7 @@ pub fn paint(view: &ViewPainter, editor: &Editor, renderer: &dyn ViewRenderer) {
         };
         match editor.selection.contains(guide.entity) {
             true => view.edged_lines(&guide.lines, guide.color),
-            false => view.faded(opacity).lines(guide.lines, (1.2, guide.color)),
+            false => view.faded(opacity).thin_lines(&guide.lines, guide.color),
         }
     }
 

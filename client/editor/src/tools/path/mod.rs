@@ -150,9 +150,7 @@ impl Feature for PathTool {
 
     fn caption(&self, cx: &Context, _: ViewId) -> Option<String> {
         let text = match self.entity {
-            Some(_) => {
-                "Click a surface to add a point, or the line to insert one  ·  drag moves it  ·  Delete removes it"
-            }
+            Some(_) => "Click to add a point  ·  drag moves one  ·  Delete removes it",
             None => "Select a path to edit its points, or press + Path.",
         };
         (cx.is_using::<Self>() && !cx.is_playing()).then(|| text.into())
