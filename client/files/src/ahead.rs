@@ -42,7 +42,8 @@ impl Stored {
 #[derive(Clone)]
 pub(super) struct Reading {
     pub world: Arc<Destination>,
-    pub placement: Placement,
+    /// Whether a model is of no use if its nodes are refused.
+    pub needs_nodes: bool,
 }
 
 /// Lane *n* has every fourth job from the *n*th. Dropping them ends each after its present one.
@@ -90,7 +91,15 @@ impl Ahead {
 
 impl Job {
     fn read(&self, reading: &Reading, stored: &Stored) -> Result<Model, Error> {
-        let model = read_model_for(&reading.world, &self.file, reading.placement, &self.roots);
+        let read = |placement| read_model_for(&reading.world, &self.file, placement, &self.roots);
+        let model = read(Placement::Scene).or_else(|cause| {
+            if reading.needs_nodes || !cause.is_past_limit() {
+                return Err(cause);
+            }
+            let mut model = read(Placement::Library)?;
+            model.warnings.push(format!("it gets no prefab: {cause}"));
+            Ok(model)
+        });
         let mut model = model.map_err(Error::file)?;
         let stored = stored.lock();
         model.blobs.retain(|(hash, _)| !stored.contains(hash));

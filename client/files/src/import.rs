@@ -9,16 +9,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jarvig_interchange::{
-    HeightmapScale, Imports, Placement, PreviousImport, ReimportMode, find_models, is_heightmap,
+    HeightmapScale, Imports, PreviousImport, ReimportMode, find_models, is_heightmap,
     read_heightmap,
 };
 use jarvig_link::Link;
 use jarvig_protocol::components::{Described, Environment, registry};
 use jarvig_protocol::wire::Query;
-use jarvig_protocol::{AssetKind, Command, EntityReport, EntityUuid};
+use jarvig_protocol::{AssetKind, AssetUuid, Command, EntityReport, EntityUuid};
 
 use super::ahead::{Ahead, Job, Reading};
-use super::users::{component, lineage, read, showing};
+use super::parts::Parts;
+use super::users::{component, instances, lineage, read, showing};
 use super::{Error, Phase, Progress, Watch, apply, overrides, poses, upload, watch_file};
 
 #[derive(Clone, Debug, Default)]
@@ -30,7 +31,7 @@ pub struct ImportOptions {
     pub roots: Vec<PathBuf>,
 }
 
-/// Whether a model's nodes become entities.
+/// Whether an instance of a model is placed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Place {
     /// Unless the world shows the model already.
@@ -52,6 +53,7 @@ pub enum Effect {
 pub struct Imported {
     /// The entity that holds the model: a new one if it was `placed`, else one that was there.
     pub root: Option<EntityUuid>,
+    pub prefab: Option<AssetUuid>,
     pub placed: bool,
     pub effect: Effect,
     pub warnings: Vec<String>,
@@ -72,13 +74,10 @@ pub fn import(
     let jobs: Vec<_> = jobs.map(|(job, _)| job.clone()).collect();
     let assets = link.content(Query::Assets)?.assets;
     let imports = Imports::new(assets, jobs.iter().map(|job| job.file.as_path()));
-    let placement = match options.place {
-        Place::Never => Placement::Library,
-        _ => Placement::Scene,
-    };
+    let needs_nodes = options.place != Place::Never;
     let world = imports.destination().clone();
     let mut importer = Importer {
-        ahead: Ahead::start(&jobs, Reading { world, placement }, link.blobs()),
+        ahead: Ahead::start(&jobs, Reading { world, needs_nodes }, link.blobs()),
         imports,
         link,
         options,
@@ -153,22 +152,28 @@ impl Importer<'_> {
         self.ahead.note_stored(hashes);
 
         watch(Phase::Applying, 0, 0)?;
+        let mut prefab = revision.prefab;
+        let (mut existing_root, mut followers) = (None, Vec::new());
+        if let Some(earlier) = &revision.earlier {
+            if place == Place::IfAbsent {
+                existing_root = root_of(self.link, earlier)?;
+            }
+            // The world shows it as plain entities, which have no use for a prefab.
+            if existing_root.is_some() && earlier.prefabs.is_empty() {
+                prefab = None;
+                warnings.extend(unplaced_meshes(&commands));
+            }
+            followers = update_users(self.link, earlier, &mut warnings)?;
+        }
+        let (prefab, changes) = prefab.map(|new| (new.uuid, new.commands)).unzip();
+        // The prefab may take some of those entities away, so it comes after them.
+        commands.extend(followers.into_iter().chain(changes.unwrap_or_default()));
         let (verb, effect) = match (&revision.earlier, commands.is_empty()) {
             (None, _) => ("Import", Effect::Added),
             (Some(_), true) => ("Import", Effect::Unchanged),
             (Some(_), false) => ("Update", Effect::Updated),
         };
-        let mut existing_root = None;
-        if let Some(earlier) = &revision.earlier {
-            if place == Place::IfAbsent {
-                existing_root = root_of(self.link, earlier)?;
-            }
-            if existing_root.is_some() {
-                warnings.extend(unplaced_meshes(&commands));
-            }
-            commands.extend(update_users(self.link, earlier, &mut warnings)?);
-        }
-        let placed = existing_root.is_none() && model.root.is_some();
+        let placed = existing_root.is_none() && place != Place::Never;
         if placed {
             commands.extend(revision.entities);
             if let Some(sky) = &model.environment {
@@ -179,7 +184,8 @@ impl Importer<'_> {
             warnings.extend(apply(self.link, verb, file, &commands)?.warnings);
         }
         Ok(Imported {
-            root: existing_root.or(model.root),
+            root: existing_root.or(model.root.filter(|_| placed)),
+            prefab,
             placed,
             effect,
             warnings,
@@ -196,6 +202,7 @@ impl Importer<'_> {
         apply(self.link, "Import", file, &model.commands)?;
         Ok(Imported {
             root: model.root,
+            prefab: None,
             placed: true,
             effect: Effect::Added,
             warnings: model.warnings,
@@ -214,8 +221,12 @@ fn update_users(
     meshes.extend(earlier.moved_primitives.keys());
     let users = showing(link, &Vec::from_iter(meshes), u32::MAX)?;
     let users = read(link, &users)?;
-    let mut commands = overrides::follow(earlier, &users, warnings);
-    commands.extend(poses::follow(link, changed, users, warnings)?);
+    let parts = match users.iter().any(|user| user.details.is_part()) {
+        true => Parts::read(link, &earlier.prefabs)?,
+        false => Parts::default(),
+    };
+    let mut commands = overrides::follow(earlier, &users, &parts, warnings);
+    commands.extend(poses::follow(link, changed, users, &parts, warnings)?);
     Ok(commands)
 }
 
@@ -223,6 +234,9 @@ fn update_users(
 fn root_of(link: &mut Link, earlier: &PreviousImport) -> Result<Option<EntityUuid>, Error> {
     if let Some(root) = read(link, earlier.root.as_slice())?.pop() {
         return Ok(Some(root.details.uuid));
+    }
+    if let Some(&root) = instances(link, &earlier.prefabs, 1)?.first() {
+        return Ok(Some(root));
     }
     let Some(&piece) = showing(link, &earlier.meshes, 1)?.first() else {
         return Ok(None);

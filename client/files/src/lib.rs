@@ -7,6 +7,7 @@ mod ahead;
 mod import;
 mod level;
 mod overrides;
+mod parts;
 mod poses;
 mod users;
 

@@ -12,6 +12,7 @@ use jarvig_protocol::wire::{Query, QueryResult};
 use jarvig_protocol::{AssetUuid, Command, EntityReport, EntityUuid, ErrorKind, limits};
 
 use super::Error;
+use super::parts::Parts;
 use super::users::{children, component, read};
 
 /// A mesh whose frame has changed. One of version 0.1.0 comes with its geometry, unless that is lost.
@@ -47,6 +48,7 @@ pub(super) fn follow(
     link: &mut Link,
     changed: Vec<Changed<'_>>,
     users: Vec<EntityReport>,
+    parts: &Parts,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Command>, Error> {
     let (mut poses, mut parents) = (BTreeMap::new(), BTreeMap::new());
@@ -70,13 +72,6 @@ pub(super) fn follow(
             parents.insert(uuid, unit);
         }
     }
-    if !poses.is_empty() {
-        warnings.push(
-            "quantized meshes have another unit or origin than before, so their entities have new \
-             positions and scales that show them as they were"
-                .into(),
-        );
-    }
     // One generation at a time, since a folder passes its parent's frame through.
     while !parents.is_empty() {
         let units = std::mem::take(&mut parents);
@@ -96,25 +91,42 @@ pub(super) fn follow(
 
     let mut commands = Vec::new();
     for (target, (pose, entity)) in poses {
-        if let Some(holder) = &entity.locked_by {
+        let in_range =
+            |scale: f64| (scale.abs().clamp(limits::SCALE_MIN, limits::SCALE_MAX)).copysign(scale);
+        let mut fields = vec![
+            (Transform::POSITION, pose.position),
+            (Transform::SCALE, pose.scale.map(in_range)),
+        ];
+        // A part gets its new pose from the file, and an unchanged field would become an override.
+        let now: Transform = component(&entity).unwrap_or_default();
+        fields.retain(|&(field, value)| {
+            !parts.follows_file(target, Transform::TYPE, field)
+                && now.get(field) != Some(value.into())
+        });
+        if let Some(holder) = entity.locked_by.as_ref().filter(|_| !fields.is_empty()) {
             let name = entity.label();
             return Err(Error::file(format_args!(
                 "\"{name}\" ({target}) needs a new pose to keep its size and place with the file's \
                  quantized mesh, and {holder} has locked it: unlock it, and import again"
             )));
         }
-        let in_range =
-            |scale: f64| (scale.abs().clamp(limits::SCALE_MIN, limits::SCALE_MAX)).copysign(scale);
-        let fields = [
-            (Transform::POSITION, pose.position),
-            (Transform::SCALE, pose.scale.map(in_range)),
-        ];
-        commands.extend(fields.map(|(field, value)| Command::SetProperty {
-            target,
-            component: Transform::TYPE,
-            field,
-            value: value.into(),
-        }));
+        commands.extend(
+            fields
+                .into_iter()
+                .map(|(field, value)| Command::SetProperty {
+                    target,
+                    component: Transform::TYPE,
+                    field,
+                    value: value.into(),
+                }),
+        );
+    }
+    if !commands.is_empty() {
+        warnings.push(
+            "quantized meshes have another unit or origin than before, so their entities have new \
+             positions and scales that show them as they were"
+                .into(),
+        );
     }
     Ok(commands)
 }

@@ -3,7 +3,7 @@
 use jarvig_link::{Link, LinkError};
 use jarvig_protocol::components::Described;
 use jarvig_protocol::wire::Query;
-use jarvig_protocol::{AssetUuid, EntityReport, EntityUuid, ErrorKind, limits};
+use jarvig_protocol::{AssetUuid, EntityDetails, EntityReport, EntityUuid, ErrorKind, limits};
 
 type Found<T> = Result<Vec<T>, LinkError>;
 
@@ -14,6 +14,20 @@ pub(super) fn showing(link: &mut Link, meshes: &[AssetUuid], most: u32) -> Found
 
 pub(super) fn children(link: &mut Link, parents: &[EntityUuid]) -> Found<EntityUuid> {
     in_pages(parents, |page| link.uuids(Query::Children(page)))
+}
+
+/// The roots of the prefabs' instances, up to `most` of each.
+pub(super) fn instances(link: &mut Link, prefabs: &[AssetUuid], most: u32) -> Found<EntityUuid> {
+    let mut roots = Vec::new();
+    for prefab in prefabs {
+        roots.extend(link.uuids(Query::Instances(*prefab, most))?);
+    }
+    Ok(roots)
+}
+
+/// The entities and their descendants, in tree order.
+pub(super) fn trees(link: &mut Link, tops: &[EntityUuid]) -> Found<EntityDetails> {
+    in_pages(tops, |page| Ok(link.content(Query::Trees(page))?.entities))
 }
 
 /// Those of the entities that exist, as they are now.

@@ -38,7 +38,7 @@ pub use heightmap::{HeightmapScale, is_heightmap, read_heightmap};
 pub use level::{parse_level, read_level, read_level_blob, write_level};
 pub use quantization::Unit;
 pub use reimport::{
-    Edits, FrameChange, Imports, ModelUpdate, OldMesh, PreviousImport, ReimportMode, place_in_file,
+    Edits, FrameChange, Imports, ModelUpdate, OldMesh, PrefabUpdate, PreviousImport, ReimportMode,
 };
 pub use report::ImportError;
 pub use save::{CancelCheck, Fetch};
@@ -73,6 +73,8 @@ pub struct Model {
     /// What was left out or mended. Text from the file is already escaped for a terminal.
     pub warnings: Vec<String>,
     hints: HashMap<AssetUuid, MatchHint>,
+    /// What the file itself calls each mesh and material, which may be nothing.
+    given_names: HashMap<AssetUuid, String>,
     /// The blobs that are large enough to identify the model, even once they are taken out of
     /// `blobs`.
     distinctive: HashSet<BlobHash>,

@@ -4,7 +4,7 @@ use jarvig_protocol::components::{AlphaMode, Described, Material, TextureSlot};
 use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, TextureBinding};
 
 use crate::file::schema::{self, TextureInfo};
-use crate::file::{Document, Int};
+use crate::file::{Document, Int, Name};
 use crate::output::{MatchHint, Output};
 use crate::quantization::UvUnits;
 use crate::report::{At, Result, quoted, refuse};
@@ -66,6 +66,7 @@ impl Materials {
                 let place = "materials/default".to_owned();
                 let (material, plain) = (gltf_default(), [false; 2]);
                 let surface = add(place, &name, &material, FIRST_UV_SETS, plain, output)?;
+                output.note_given_name(surface.uuid, &Name::default());
                 Ok(*self.default.insert(surface))
             }
         }
@@ -159,7 +160,9 @@ fn import(
         let mut accessors = accessors.peekable();
         accessors.peek().is_some() && accessors.all(|&index| document.is_quantized(index))
     });
-    add(place, &name, &material, uv_sources, is_quantized, output)
+    let surface = add(place, &name, &material, uv_sources, is_quantized, output)?;
+    output.note_given_name(surface.uuid, &json.name);
+    Ok(surface)
 }
 
 /// Colour, metallic and roughness, and the base colour and metallic-roughness textures.

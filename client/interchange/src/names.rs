@@ -11,6 +11,9 @@ const STOCK_WORDS: &str = "atlas basecolor blinn circle colormap cone cube cylin
     model node normal object palette pcube pcylinder phong placeholder plane polysurface pplane \
     primitive psphere root scene shape sphere texture torus untitled";
 
+/// A node that has no name is called this, and its index.
+pub(crate) const UNNAMED_NODE: &str = "Node ";
+
 /// Whether it is a name such as `Cube.036`.
 pub(crate) fn is_stock(name: &str) -> bool {
     !is_distinctive(name, "")

@@ -13,7 +13,7 @@ use jarvig_protocol::{
 
 use crate::Model;
 use crate::extras::{Destination, Sorted};
-use crate::file::{Extras, schema};
+use crate::file::{Extras, Name, schema};
 use crate::names::{file_name, is_stock, model_name};
 use crate::quantization::{MeshUnit, UvUnits};
 use crate::report::{At, ImportError, Result, Warnings, check_blob_size, refuse};
@@ -121,6 +121,12 @@ impl Output {
         self.assets.push(asset);
         self.model.hints.extend(hint.map(|hint| (uuid, hint)));
         Ok(uuid)
+    }
+
+    pub fn note_given_name(&mut self, asset: AssetUuid, name: &Name) {
+        let name = name.get().unwrap_or_default();
+        let name = &name[..name.floor_char_boundary(limits::NAME_BYTES)];
+        self.model.given_names.insert(asset, name.to_owned());
     }
 
     pub fn add_entity(

@@ -22,6 +22,11 @@ impl ImportError {
         }
     }
 
+    /// Whether the file is sound, as far as it was read, but too large.
+    pub fn is_past_limit(&self) -> bool {
+        self.past_limit
+    }
+
     /// A fault that refuses the model even where another would only cost it a texture.
     pub(crate) fn limit(cause: impl Display) -> Self {
         Self {

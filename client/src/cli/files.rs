@@ -12,7 +12,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use jarvig_files::{
     self as files, Effect, Format, ImportOptions, Imported, Phase, Place, Progress, ReimportMode,
 };
-use jarvig_interchange::{HeightmapScale, place_in_file};
+use jarvig_interchange::HeightmapScale;
 use jarvig_link::Link;
 use jarvig_protocol::wire::Query;
 use jarvig_protocol::{Asset, printable};
@@ -26,7 +26,7 @@ pub struct ImportArguments {
     /// Models, folders to search for them, or 16-bit PNG heightmaps
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Add or update the meshes, materials and textures, and place nothing
+    /// Add or update the prefabs, meshes, materials and textures, and place nothing
     #[arg(long)]
     library: bool,
     /// Place a model again even if the world shows it already; the copies share their assets
@@ -138,8 +138,9 @@ fn report(file: &str, result: Result<Imported, String>, out: &mut Output) -> Res
     };
     if out.wants_json {
         let root = imported.root.map(|root| root.to_string());
+        let prefab = imported.prefab.map(|prefab| prefab.to_string());
         return out.json(&json!({
-            "ok": true, "file": file, "root": root, "warnings": warnings, "assets": assets, "placed": placed,
+            "ok": true, "file": file, "root": root, "prefab": prefab, "warnings": warnings, "assets": assets, "placed": placed,
         }));
     }
     print_each(&format!("{file}: warning"), &warnings);
@@ -208,14 +209,14 @@ pub fn assets(link: &mut Link, out: &mut Output) -> Result<()> {
             "uuid": asset.uuid.to_string(),
             "kind": kind(asset).to_string(),
             "name": asset.name,
-            "source": source.map(|from| json!({"file": from.file, "place": place_in_file(from)})),
+            "source": source.map(|from| json!({"file": from.file, "place": from.place_in_file()})),
         })
     };
     out.list(&assets, to_json, |asset| {
         let (uuid, kind, name) = (asset.uuid, kind(asset).to_string(), &asset.name);
         let mut line = format!("{uuid}  {kind:8}  {name:32}  ");
         if let Some(source) = &asset.source {
-            line += &format!("{}, {}", source.file, place_in_file(source));
+            line += &format!("{}, {}", source.file, source.place_in_file());
         }
         line.trim_end().into()
     })?;

@@ -29,6 +29,13 @@ pub struct AssetSource {
     pub place: String,
 }
 
+impl AssetSource {
+    /// The place without the importer's own records, which follow a `#`.
+    pub fn place_in_file(&self) -> &str {
+        self.place.split('#').next().unwrap_or_default()
+    }
+}
+
 /// An asset's data.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum AssetContent {

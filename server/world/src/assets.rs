@@ -70,7 +70,14 @@ impl Record for AssetEntry {
             AssetContent::Prefab(ref prefab) => AssetRecord::Prefab(PrefabRecord {
                 asset,
                 name,
-                source: self.asset.source.clone(),
+                source: self
+                    .asset
+                    .source
+                    .as_ref()
+                    .map(|source| jarvig_protocol::AssetSource {
+                        file: source.file.clone(),
+                        place: source.place_in_file().to_owned(),
+                    }),
                 version: digest::hash128(0, prefab) as u64,
                 needs: self.asset.needs(),
             }),

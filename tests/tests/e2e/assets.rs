@@ -5,6 +5,7 @@ mod files;
 mod interrupts;
 pub mod kit;
 mod mending;
+mod model_prefabs;
 mod quantized;
 mod reimport;
 mod side_files;

@@ -20,7 +20,7 @@ pub use accessor::{Accessor, Component};
 pub use budget::Budget;
 pub use container::{GENERATOR, read_model_file};
 pub use extras::{COMPONENTS_KEY, EXTRAS_DEPTH, Extras, HIDDEN_MESH_KEY, UUID_KEY};
-pub use json_types::Int;
+pub use json_types::{Int, Name};
 pub use regular::{check_encoding, read_regular};
 use sandbox::Sandbox;
 use serde_json::Value;

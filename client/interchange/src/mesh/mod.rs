@@ -74,6 +74,7 @@ pub(crate) fn import(
                 };
                 let hint = MatchHint::Mesh { unit, quantized };
                 let uuid = output.add_asset(place, &name, content, Some(hint))?;
+                output.note_given_name(uuid, &mesh.name);
                 node_meshes.extend(nodes.iter().map(|&node| (node, (uuid, to_metres))));
                 Ok(())
             };

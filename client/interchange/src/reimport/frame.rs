@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use glam::{DVec3, Vec3};
 use jarvig_protocol::BlobHash;
 
-use super::provenance::of_text;
+use super::hashes::of_text;
 use crate::quantization::{KeptUnit, MeshUnit, Unit};
 
 /// How many of a mesh's uses are remembered.

@@ -5,9 +5,10 @@ use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, EntityUuid, Fields, Pr
 
 use super::Part;
 use super::frame_change::FrameChange;
+use super::hashes::{of_content, of_text};
 use super::pairs::{pair_parts, pair_primitives};
 use super::placeholders::kept_textures;
-use super::provenance::{self, REMOVED};
+use super::provenance::REMOVED;
 use crate::blob_of;
 use crate::output::MatchHint;
 use crate::quantization::KeptUnit;
@@ -20,6 +21,10 @@ pub struct Merge {
     uuids: HashMap<AssetUuid, AssetUuid>,
     /// Each with whether the world lacks it.
     pub changes: Vec<(bool, Part)>,
+    /// Those that only lack their provenance. They get it with the first change, to stay one import.
+    pub unmarked: Vec<Part>,
+    /// The meshes that both versions call the same.
+    pub lasting_meshes: Vec<AssetUuid>,
     pub moved_primitives: HashMap<AssetUuid, Vec<Option<usize>>>,
     pub frame_changes: Vec<(AssetUuid, FrameChange)>,
     /// Whether the file differs from the earlier one. Its assets may change even if not.
@@ -78,11 +83,7 @@ impl Merge {
                 self.changes.push((false, part));
             }
         }
-        // Parts imported before provenance was recorded get it with the first change, to stay one
-        // import.
-        if !self.changes.is_empty() {
-            (self.changes).extend(unchanged.into_iter().map(|part| (false, part)));
-        }
+        self.unmarked = unchanged;
     }
 
     /// Takes out the placeholders for textures that the world has, and gives those textures,
@@ -115,7 +116,7 @@ impl Merge {
         if let Some(MatchHint::Material { quantized, .. }) = &mut part.hint {
             self.rename(quantized);
         }
-        part.provenance.content = provenance::of_content(&part.asset.content);
+        part.provenance.content = of_content(&part.asset.content);
         part.provenance.import = self.import;
     }
 
@@ -128,7 +129,7 @@ impl Merge {
         // Version 0.1.0 stored quantized numbers as they were, so the same file now gives others.
         let is_upgrade = is_changed
             && (new.quantized())
-                .is_some_and(|content| provenance::of_content(&content) == old.provenance.content);
+                .is_some_and(|content| of_content(&content) == old.provenance.content);
         let is_moved = new.place != old.place;
         self.is_different |=
             is_renamed || is_moved || is_changed && !is_upgrade && !stays(old, &new);
@@ -139,13 +140,17 @@ impl Merge {
         {
             self.frame_changes.push((old.asset.uuid, change));
         }
-        if is_renamed && old.provenance.is_distinctive && has_new_blob {
+        let is_lasting = new.own_name().is_some() && new.own_name() == old.own_name();
+        if is_lasting && new.kind() == AssetKind::Mesh {
+            self.lasting_meshes.push(old.asset.uuid);
+        }
+        if is_renamed && old.provenance.is_distinctive && has_new_blob && !is_lasting {
             let name = quoted(&new.asset.name);
             let cause = format!("it is replaced by {name}, which has its place in the file");
             self.warnings.add(old.title(), cause);
         }
         // What people have changed in the world is kept until the file changes the same thing.
-        if provenance::of_text(&old.asset.name) != old.provenance.name {
+        if of_text(&old.asset.name) != old.provenance.name {
             new.asset.name.clone_from(&old.asset.name);
         }
         if !is_changed {
@@ -153,12 +158,12 @@ impl Merge {
         } else if let Some(MatchHint::Material { units, .. }) = &new.hint
             && let AssetContent::Material(fields) = &old.asset.content
             && is_upgrade
-            && provenance::of_content(&old.asset.content) != old.provenance.content
+            && of_content(&old.asset.content) != old.provenance.content
         {
             let mut fields = fields.clone();
             units.take_out_of(&mut fields);
             new.asset.content = AssetContent::Material(fields);
-        } else if provenance::of_content(&old.asset.content) != old.provenance.content {
+        } else if of_content(&old.asset.content) != old.provenance.content {
             let cause = "it was edited in the world, and the file's new version replaces it";
             self.warnings.add(old.title(), cause);
         }
@@ -199,5 +204,5 @@ impl Merge {
 fn stays(old: &Part, new: &Part) -> bool {
     let content = blob_of(&old.asset).and_then(|stored| new.with_blob(stored));
     matches!(new.kept_unit(old), Some(KeptUnit::Whole(_)))
-        && content.as_ref().map(provenance::of_content) == Some(old.provenance.content)
+        && content.as_ref().map(of_content) == Some(old.provenance.content)
 }

@@ -2,9 +2,14 @@
 
 mod frame;
 mod frame_change;
+mod hashes;
 mod merge;
+mod nodes;
+mod pairing;
 mod pairs;
+mod part;
 mod placeholders;
+mod prefab;
 mod provenance;
 mod same_name;
 mod similarity;
@@ -14,19 +19,25 @@ use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use jarvig_protocol::{Asset, AssetContent, AssetKind, AssetUuid, BlobHash, Command, EntityUuid};
+use jarvig_protocol::components::{Described, MeshRenderer};
+use jarvig_protocol::prefab::Prefab;
+use jarvig_protocol::{
+    Asset, AssetContent, AssetKind, AssetSource, AssetUuid, Command, EntityDetails, EntityUuid,
+    PropertyValue, limits,
+};
 
-use crate::names::{file_name, model_name};
-use crate::output::MatchHint;
-use crate::quantization::{KeptUnit, KeptUnits, MeshUnit};
-use crate::report::{Result, quoted, refuse};
-use crate::{Destination, Model, Placement, blob_of, read_model_in_units};
-use frame::{Frame, Quantized};
+use crate::names::{UNNAMED_NODE, file_name, model_name};
+use crate::quantization::{KeptUnit, KeptUnits};
+use crate::report::{Result, refuse};
+use crate::{Destination, Model, Placement, read_model_in_units};
+use frame::Frame;
 pub use frame_change::{Edits, FrameChange, OldMesh};
+use hashes::of_text;
 use merge::Merge;
 use pairs::pair_parts;
-pub use provenance::place_in_file;
-use provenance::{Provenance, REMOVED};
+use part::Part;
+use prefab::FileNodes;
+use provenance::Provenance;
 use same_name::{Import, SameNameImports};
 use similarity::{Fingerprint, similarity};
 
@@ -47,16 +58,28 @@ pub struct Imports {
     by_name: HashMap<String, SameNameImports>,
     comparisons: usize,
     destination: Arc<Destination>,
+    /// For each prefab, those that hold an instance of it.
+    holders: HashMap<AssetUuid, Vec<AssetUuid>>,
 }
 
 /// What a model changes in a world.
 pub struct ModelUpdate {
     /// Creates and replaces assets, each after those that it names.
     pub assets: Vec<Command>,
-    /// Places the model with those assets. The root comes first.
+    /// `None` if the model was read without its nodes, or has too many.
+    pub prefab: Option<PrefabUpdate>,
+    /// Places the model: as an instance, or else as plain entities.
     pub entities: Vec<Command>,
     /// The version that the world holds.
     pub earlier: Option<PreviousImport>,
+}
+
+/// The prefab of a model.
+pub struct PrefabUpdate {
+    /// Its identity.
+    pub uuid: AssetUuid,
+    /// Create or replace it, after the other assets. There are none if it is up to date.
+    pub commands: Vec<Command>,
 }
 
 /// An import that a file is a version of.
@@ -66,6 +89,8 @@ pub struct PreviousImport {
     pub root: Option<EntityUuid>,
     /// What a root of it is called, unless someone has renamed that.
     pub root_name: String,
+    /// Its prefab, if it has one that follows the file, and then each prefab that holds that.
+    pub prefabs: Vec<AssetUuid>,
     /// Its meshes.
     pub meshes: Vec<AssetUuid>,
     /// The meshes whose primitives have moved: for each new primitive, the one that it was.
@@ -74,103 +99,24 @@ pub struct PreviousImport {
     pub frame_changes: Vec<(AssetUuid, FrameChange)>,
 }
 
-#[derive(Clone)]
-struct Part {
-    asset: Asset,
-    place: String,
-    provenance: Provenance,
-    /// Only a part that was just read has one.
-    hint: Option<MatchHint>,
-}
-
-impl Part {
-    fn new(asset: Asset, provenance: Provenance, hint: Option<MatchHint>) -> Self {
-        let place = asset.source.as_ref().map_or("", place_in_file).to_owned();
-        Self {
-            asset,
-            place,
-            provenance,
-            hint,
-        }
+impl PreviousImport {
+    /// A renderer's materials in the new order of its mesh's primitives, if they have to move.
+    pub fn moved_materials(&self, renderer: &MeshRenderer) -> Option<Vec<Option<AssetUuid>>> {
+        let moves = self.moved_primitives.get(&renderer.mesh)?;
+        let moved = moves.iter().map(|was| *renderer.materials.get((*was)?)?);
+        (!renderer.materials.is_empty()).then(|| moved.collect())
     }
 
-    /// The hash of its name, or for a placeholder that of its texture's.
-    fn name_in_file(&self) -> u64 {
-        match &self.hint {
-            Some(MatchHint::Placeholder(name)) => provenance::of_text(name),
-            _ => self.provenance.name,
-        }
-    }
-
-    /// Its blob, and then the one that it had before it was dequantized.
-    fn blobs(&self) -> impl Iterator<Item = BlobHash> {
-        let quantized = match self.hint {
-            Some(MatchHint::Mesh { quantized, .. }) => quantized,
-            _ => self.quantization().map(|mesh| mesh.integers),
-        };
-        blob_of(&self.asset).into_iter().chain(quantized)
-    }
-
-    fn quantization(&self) -> Option<&Quantized> {
-        match &self.provenance.frame {
-            Some(Frame::Quantized(mesh)) => Some(mesh),
-            _ => None,
-        }
-    }
-
-    fn unit(&self) -> Option<&MeshUnit> {
-        match &self.hint {
-            Some(MatchHint::Mesh { unit, .. }) => Some(unit),
-            _ => None,
-        }
-    }
-
-    /// What this mesh keeps of the unit of its earlier version.
-    fn kept_unit(&self, old: &Self) -> Option<KeptUnit> {
-        (old.quantization()?).kept_by(self.unit()?, self.quantization()?.integers)
-    }
-
-    /// Its content before it was dequantized, if it was.
-    fn quantized(&self) -> Option<AssetContent> {
-        match self.hint.as_ref()? {
-            MatchHint::Mesh { quantized, .. } => self.with_blob((*quantized)?),
-            MatchHint::Material { quantized, .. } => {
-                Some(AssetContent::Material(quantized.clone()))
+    /// Keeps the materials that designers gave a prefab's nodes on their primitives.
+    fn move_materials(&self, prefab: &mut Prefab) {
+        let components = (prefab.nodes.iter_mut()).flat_map(|node| &mut node.components);
+        for data in components.filter(|data| data.type_id == MeshRenderer::TYPE) {
+            let mut renderer = MeshRenderer::from_known_fields(&data.fields);
+            if let Some(moved) = self.moved_materials(&renderer) {
+                renderer.materials = moved;
+                *data = renderer.to_data();
             }
-            MatchHint::Placeholder(_) => None,
         }
-    }
-
-    /// A mesh's content, were its geometry another.
-    fn with_blob(&self, blob: BlobHash) -> Option<AssetContent> {
-        let materials = self.materials()?.to_vec();
-        Some(AssetContent::Mesh { blob, materials })
-    }
-
-    fn materials(&self) -> Option<&[AssetUuid]> {
-        match &self.asset.content {
-            AssetContent::Mesh { materials, .. } => Some(materials),
-            _ => None,
-        }
-    }
-
-    fn kind(&self) -> AssetKind {
-        self.asset.content.kind()
-    }
-
-    fn is_removed(&self) -> bool {
-        self.place == REMOVED
-    }
-
-    fn title(&self) -> String {
-        format!("{} {}", self.kind(), quoted(&self.asset.name))
-    }
-
-    fn into_asset(mut self) -> Box<Asset> {
-        if let Some(source) = &mut self.asset.source {
-            source.place = format!("{}{}", self.place, self.provenance);
-        }
-        Box::new(self.asset)
     }
 }
 
@@ -183,7 +129,11 @@ impl Imports {
         }
         let destination = Arc::new(Destination::new(&assets));
         let mut imports = BTreeMap::<_, Vec<Part>>::new();
+        let mut holders: HashMap<_, Vec<_>> = HashMap::default();
         for asset in assets {
+            for instance in asset.as_prefab().into_iter().flat_map(Prefab::nested) {
+                holders.entry(instance.prefab).or_default().push(asset.uuid);
+            }
             let Some(source) =
                 (asset.source.as_ref()).filter(|from| folders.contains_key(&from.file))
             else {
@@ -205,6 +155,7 @@ impl Imports {
             by_name,
             comparisons: 0,
             destination,
+            holders,
         }
     }
 
@@ -230,55 +181,120 @@ impl Imports {
         let mut new = take_parts(path, model);
         let old = match versions {
             ReimportMode::AsNew => None,
-            _ => self.take_earlier(&new, model, versions),
+            _ => self.take_earlier(path, &new, model, versions),
         };
-        if let Some(old) = &old {
-            keep_units(&self.destination, path, model, old, &mut new)?;
-        }
-        let mut entities = std::mem::take(&mut model.commands);
-        let import = (old.as_ref()).map_or(model.root, |old| old[0].provenance.import);
-        let parts = old.as_deref().unwrap_or_default();
-        let merge = Merge::new(import.unwrap_or_else(EntityUuid::random), parts, new);
+        let is_version = old.is_some();
+        let (parts, old_prefab) = old.map(|old| (old.parts, old.prefab)).unwrap_or_default();
+        keep_units(&self.destination, path, model, &parts, &mut new)?;
+        let first = old_prefab.iter().chain(&parts).next();
+        let root = first.map_or(model.root, |part| part.provenance.import);
+        let import = root.unwrap_or_else(EntityUuid::random);
+        let mut merge = Merge::new(import, &parts, new);
 
-        for command in &mut entities {
-            if let Command::CreateEntity { components, .. } = command {
-                for data in components {
-                    merge.rename(&mut data.fields);
-                }
-            }
+        let mut file = FileNodes::new(take_nodes(model, &merge));
+        let fits = file.fit_a_prefab();
+        if !fits {
+            let limit = limits::PREFAB_BYTES >> 20;
+            let cause = format!(
+                "they are over the limit of {limit} MiB for a prefab, so they are placed as plain \
+                 entities, which do not follow the file"
+            );
+            merge.warnings.add("nodes", cause);
         }
-        model.warnings.extend(merge.warnings.into_lines());
-        let command = |(is_new, part): (bool, Part)| match is_new {
-            true => Command::CreateAsset(part.into_asset()),
-            false => Command::ReplaceAsset(part.into_asset()),
+        let has_prefab = fits && model.root.is_some();
+        let old_prefab = old_prefab.filter(|_| has_prefab);
+        let meshes = parts.iter().filter(|part| part.kind() == AssetKind::Mesh);
+        let earlier = PreviousImport {
+            root,
+            root_name: model_name(path),
+            prefabs: self.with_holders(old_prefab.as_ref().map(|part| part.asset.uuid)),
+            meshes: meshes.map(|part| part.asset.uuid).collect(),
+            moved_primitives: std::mem::take(&mut merge.moved_primitives),
+            frame_changes: std::mem::take(&mut merge.frame_changes),
         };
+        let unmarked = std::mem::take(&mut merge.unmarked);
+        let mut unmarked = unmarked.into_iter().map(|part| part.into_command(false));
+        let changes = std::mem::take(&mut merge.changes).into_iter();
+        let mut assets = Vec::from_iter(changes.map(|(is_new, part)| part.into_command(is_new)));
+        if !assets.is_empty() {
+            assets.extend(unmarked.by_ref());
+        }
+
+        let (prefab, entities) = match model.root {
+            Some(root) if has_prefab => {
+                let (uuid, commands) = match old_prefab {
+                    Some(old) => {
+                        let uuid = old.asset.uuid;
+                        let new = follow_file(old, &mut file, &earlier, &mut merge);
+                        (
+                            uuid,
+                            Vec::from_iter(new.map(|part| part.into_command(false))),
+                        )
+                    }
+                    None => {
+                        let new = first_prefab(path, import, file);
+                        (
+                            new.asset.uuid,
+                            unmarked.chain([new.into_command(true)]).collect(),
+                        )
+                    }
+                };
+                let place = Command::PlacePrefab {
+                    uuid: Some(root),
+                    prefab: uuid,
+                    name: None,
+                    parent: None,
+                    pose: Vec::new(),
+                };
+                (Some(PrefabUpdate { uuid, commands }), vec![place])
+            }
+            Some(root) => (
+                None,
+                Vec::from_iter(file.into_entities(root).into_iter().map(create)),
+            ),
+            None => (None, Vec::new()),
+        };
+        model.warnings.extend(merge.warnings.into_lines());
         Ok(ModelUpdate {
-            assets: merge.changes.into_iter().map(command).collect(),
+            assets,
+            prefab,
             entities,
-            earlier: old.map(|old| PreviousImport {
-                root: import,
-                root_name: model_name(path),
-                meshes: (old.iter().filter(|part| part.kind() == AssetKind::Mesh))
-                    .map(|part| part.asset.uuid)
-                    .collect(),
-                moved_primitives: merge.moved_primitives,
-                frame_changes: merge.frame_changes,
-            }),
+            earlier: is_version.then_some(earlier),
         })
+    }
+
+    fn with_holders(&self, prefab: Option<AssetUuid>) -> Vec<AssetUuid> {
+        let (mut found, mut seen, mut next) = (Vec::from_iter(prefab), HashSet::default(), 0);
+        while let Some(held) = found.get(next) {
+            let holders = self.holders.get(held).into_iter().flatten();
+            found.extend(holders.filter(|holder| seen.insert(**holder)));
+            next += 1;
+        }
+        found
     }
 
     fn take_earlier(
         &mut self,
+        path: &Path,
         new: &[Part],
         model: &mut Model,
         versions: ReimportMode,
-    ) -> Option<Vec<Part>> {
-        let first = new.first()?;
-        let same_name = self.by_name.get_mut(&first.asset.source.as_ref()?.file)?;
-        let fingerprint = Fingerprint::of(new);
+    ) -> Option<Import> {
+        let same_name = self.by_name.get_mut(&file_name(path))?;
+        let names = model.commands.iter().filter_map(|command| match command {
+            Command::CreateEntity {
+                name,
+                parent: Some(_),
+                ..
+            } => Some(name),
+            _ => None,
+        });
+        let names = names.filter(|name| !name.starts_with(UNNAMED_NODE));
+        let fingerprint = Fingerprint::of(new, names.map(|name| nodes::of_name(name)));
         let is_identical = |old: &Import| {
             let kinds = [AssetKind::Mesh, AssetKind::Material];
             (kinds.into_iter()).all(|kind| old.fingerprint.count(kind) == fingerprint.count(kind))
+                && (!new.is_empty() || old.fingerprint.has_same_names(&fingerprint))
                 && !Merge::new(EntityUuid::random(), &old.parts, new.to_vec()).is_different
         };
         let mut best_of = |candidates: Vec<(usize, &Import)>, is_same_folder| {
@@ -290,7 +306,7 @@ impl Imports {
             };
             candidates.into_iter().map(fit).max()
         };
-        let mut best = best_of(same_name.in_folder(first.provenance.folder), true);
+        let mut best = best_of(same_name.in_folder(provenance::of_folder(path)), true);
         if best.as_ref().is_none_or(|(fit, _)| !fit.is_version) {
             best = best.max(best_of(same_name.like(new), false));
         }
@@ -315,12 +331,90 @@ fn take_parts(path: &Path, model: &mut Model) -> Vec<Part> {
             continue;
         };
         let hint = model.hints.remove(&asset.uuid);
-        let provenance = Provenance::fresh(&asset, &name, folder);
+        let mut provenance = Provenance::fresh(&asset, &name, folder);
+        provenance.given_name = model.given_names.get(&asset.uuid).map(|name| of_text(name));
         let part = parts.push_mut(Part::new(*asset, provenance, hint));
         let mesh = part.unit().zip(part.blobs().last());
         part.provenance.frame = mesh.map(|(unit, integers)| Frame::of(unit, integers));
     }
     parts
+}
+
+/// Takes a model's entities out of its commands, with the world's assets in them.
+fn take_nodes(model: &mut Model, merge: &Merge) -> Vec<EntityDetails> {
+    let node = |command| match command {
+        Command::CreateEntity {
+            uuid,
+            name,
+            parent,
+            mut components,
+        } => {
+            (components.iter_mut()).for_each(|data| merge.rename(&mut data.fields));
+            Some(EntityDetails {
+                uuid: uuid?,
+                name,
+                parent,
+                components,
+            })
+        }
+        _ => None,
+    };
+    let commands = std::mem::take(&mut model.commands);
+    commands.into_iter().filter_map(node).collect()
+}
+
+fn create(entity: EntityDetails) -> Command {
+    Command::CreateEntity {
+        uuid: Some(entity.uuid),
+        name: entity.name,
+        parent: entity.parent,
+        components: entity.components,
+    }
+}
+
+fn first_prefab(path: &Path, import: EntityUuid, file: FileNodes) -> Part {
+    let mut asset = Asset {
+        uuid: AssetUuid::random(),
+        name: model_name(path),
+        source: Some(AssetSource {
+            file: file_name(path),
+            place: "scene".into(),
+        }),
+        content: AssetContent::Prefab(Prefab { nodes: Vec::new() }),
+    };
+    // Its records stand in for a hash of its content.
+    let provenance = Provenance {
+        import: Some(import),
+        nodes: file.records,
+        ..Provenance::fresh(&asset, &asset.name, provenance::of_folder(path))
+    };
+    asset.content = AssetContent::Prefab(Prefab { nodes: file.nodes });
+    Part::new(asset, provenance, None)
+}
+
+/// The prefab with the file's changes, unless there are none.
+fn follow_file(
+    mut part: Part,
+    file: &mut FileNodes,
+    earlier: &PreviousImport,
+    merge: &mut Merge,
+) -> Option<Part> {
+    let AssetContent::Prefab(prefab) = &mut part.asset.content else {
+        return None;
+    };
+    // With its records lost, all of the prefab counts as the file's.
+    let before = Some(std::mem::take(&mut part.provenance.nodes)).filter(|nodes| !nodes.is_empty());
+    let before = before.unwrap_or_else(|| nodes::record(&prefab.nodes));
+    let lasting = merge.lasting_meshes.iter();
+    let lasting = lasting.map(|mesh| nodes::of_value(&PropertyValue::Asset(*mesh)));
+    file.keep_sources(&before, &lasting.collect());
+    if file.records == before && earlier.moved_primitives.is_empty() {
+        return None;
+    }
+    earlier.move_materials(prefab);
+    file.merge_into(prefab, &before, &mut merge.warnings);
+    part.provenance.nodes = std::mem::take(&mut file.records);
+    Some(part)
 }
 
 /// Has the quantized meshes of `new`, and so the model's poses, keep to the units of `old`.

@@ -1,11 +1,9 @@
 //! Which part of the earlier version each part of the new one is.
 
-use std::collections::VecDeque;
 use std::hash::Hash;
 
-use foldhash::HashMap;
-
 use super::Part;
+use super::pairing::Pairs;
 use crate::blob_of;
 
 /// For each of `new`, its index in `old`. Both are of one kind, in the order of their places.
@@ -26,6 +24,8 @@ pub fn pair_parts(old: &[&Part], new: &[Part]) -> Vec<Option<usize>> {
     pairs.by(|part| Some(substance(part)));
     pairs.by(|part| Some((name(part), quantized(part)?)));
     pairs.by(quantized);
+    // A mesh that is named after its node is still the same when that is renamed.
+    pairs.by(|part| part.own_name().filter(|_| !part.is_removed()));
     pairs.by(|part| (!part.is_removed()).then(|| name(part)));
     pairs.by(|part| Some(part.place.clone()));
     pairs.found
@@ -40,37 +40,4 @@ pub fn pair_primitives<T: Copy + Eq + Hash>(old: &[T], new: &[T]) -> Vec<Option<
     pairs.by(|(_, material)| Some(material));
     pairs.by(|(index, _)| Some(index));
     pairs.found
-}
-
-struct Pairs<T> {
-    old: Vec<Option<T>>,
-    new: Vec<T>,
-    found: Vec<Option<usize>>,
-}
-
-impl<T: Copy> Pairs<T> {
-    fn new(old: Vec<T>, new: Vec<T>) -> Self {
-        Self {
-            old: old.into_iter().map(Some).collect(),
-            found: vec![None; new.len()],
-            new,
-        }
-    }
-
-    /// Pairs those that are left and have the same key, in order.
-    fn by<K: Eq + Hash>(&mut self, key: impl Fn(T) -> Option<K>) {
-        let mut waiting: HashMap<K, VecDeque<usize>> = HashMap::default();
-        for (index, old) in self.old.iter().enumerate() {
-            if let Some(key) = old.and_then(&key) {
-                waiting.entry(key).or_default().push_back(index);
-            }
-        }
-        let pairs = self.found.iter_mut().zip(&self.new);
-        for (found, &new) in pairs.filter(|(found, _)| found.is_none()) {
-            *found = key(new).and_then(|key| waiting.get_mut(&key)?.pop_front());
-            if let Some(index) = *found {
-                self.old[index] = None;
-            }
-        }
-    }
 }

@@ -4,21 +4,17 @@ use foldhash::HashMap;
 use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, FieldId, PropertyValue};
 
 use super::Part;
-use crate::output::MatchHint;
 
 /// For each of `new`'s placeholders, the texture of `old` that it stands in for, if there is one:
 /// that with its name, or else that in the same slot of the same material.
 pub fn kept_textures<'a>(old: &'a [Part], new: &[Part]) -> HashMap<AssetUuid, &'a Part> {
     let mut kept = HashMap::default();
-    let is_placeholder = |part: &&Part| matches!(part.hint, Some(MatchHint::Placeholder(_)));
-    let placeholders = new.iter().filter(is_placeholder);
+    let placeholders = new.iter().filter(|part| part.is_placeholder());
     let placeholders: HashMap<_, _> = placeholders.map(|part| (part.asset.uuid, part)).collect();
     if placeholders.is_empty() {
         return kept;
     }
-    // A placeholder's place is that of its texture, and then its role.
-    let is_good =
-        |part: &&Part| part.kind() == AssetKind::Texture && part.place.matches('/').count() < 2;
+    let is_good = |part: &&Part| part.kind() == AssetKind::Texture && !part.is_placeholder();
     let good = old.iter().filter(is_good);
     let by_uuid: HashMap<_, _> = good.clone().map(|part| (part.asset.uuid, part)).collect();
     let by_name: HashMap<_, _> = good.clone().map(|old| (old.provenance.name, old)).collect();

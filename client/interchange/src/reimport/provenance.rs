@@ -7,26 +7,23 @@
 use std::fmt;
 use std::path::Path;
 
-use jarvig_protocol::{Asset, AssetContent, AssetSource, BlobHash, EntityUuid, wire};
+use jarvig_protocol::{Asset, AssetSource, EntityUuid};
 
 use super::frame::Frame;
+use super::hashes::{of_bytes, of_content, of_text};
+use super::nodes::{self, NodeRecord};
 use crate::names::is_distinctive;
 use crate::save::folder_of;
 
 /// The place of a part that the latest version of its file lacks.
 pub const REMOVED: &str = "removed";
 
-/// Where in its file an asset came from, for people.
-pub fn place_in_file(source: &AssetSource) -> &str {
-    source.place.split('#').next().unwrap_or_default()
-}
-
 #[derive(Clone)]
 pub struct Provenance {
     /// Shared by the assets of one file. It is the uuid of the root that was first placed.
     pub import: Option<EntityUuid>,
     pub folder: u64,
-    /// The name in the file.
+    /// The name that import gave it.
     pub name: u64,
     /// Whether a person chose that name.
     pub is_distinctive: bool,
@@ -34,6 +31,10 @@ pub struct Provenance {
     pub content: u64,
     /// For a mesh, unless version 0.1.0 imported it.
     pub frame: Option<Frame>,
+    /// A mesh's or material's own name in the file, which may be empty.
+    pub given_name: Option<u64>,
+    /// For a prefab, the file's nodes.
+    pub nodes: Vec<NodeRecord>,
 }
 
 impl Provenance {
@@ -46,20 +47,36 @@ impl Provenance {
             is_distinctive: is_distinctive(&asset.name, model_name),
             content: of_content(&asset.content),
             frame: None,
+            given_name: None,
+            nodes: Vec::new(),
         }
+    }
+
+    /// Its own name in the file, or for an import that did not record that, the nearest thing.
+    pub fn own_name(&self) -> u64 {
+        self.given_name.unwrap_or(self.name)
     }
 
     pub fn read(source: &AssetSource) -> Option<Self> {
         let words: Vec<_> = source.place.split_once('#')?.1.split('.').collect();
         let [import, folder, name, distinctive, content] = *words.first_chunk()?;
         let number = |word| u64::from_str_radix(word, 16).ok();
+        // The words after those are optional, and each starts with a letter that says what it is.
+        let tagged = |tag| {
+            words[5..]
+                .iter()
+                .find_map(|word| word.strip_prefix::<char>(tag))
+        };
+        let frame = words.get(5).filter(|word| word.starts_with(['p', 'q']));
         Some(Self {
             import: Some(import.parse().ok()?),
             folder: number(folder)?,
             name: number(name)?,
             is_distinctive: distinctive == "1",
             content: number(content)?,
-            frame: words.get(5).and_then(|word| Frame::read(word)),
+            frame: frame.and_then(|word| Frame::read(word)),
+            given_name: tagged('g').and_then(number),
+            nodes: tagged('n').and_then(nodes::decode).unwrap_or_default(),
         })
     }
 }
@@ -72,20 +89,13 @@ impl fmt::Display for Provenance {
         let (folder, name, content) = (self.folder, self.name, self.content);
         let distinctive = u8::from(self.is_distinctive);
         write!(f, "#{import}.{folder:x}.{name:x}.{distinctive}.{content:x}")?;
-        (self.frame.iter()).try_for_each(|frame| write!(f, ".{frame}"))
+        (self.frame.iter()).try_for_each(|frame| write!(f, ".{frame}"))?;
+        (self.given_name.iter()).try_for_each(|name| write!(f, ".g{name:x}"))?;
+        match self.nodes.is_empty() {
+            true => Ok(()),
+            false => write!(f, ".n{}", nodes::encode(&self.nodes)),
+        }
     }
-}
-
-fn of_bytes(bytes: &[u8]) -> u64 {
-    u64::from_be_bytes(BlobHash::of(bytes).0.as_chunks().0[0])
-}
-
-pub fn of_text(text: &str) -> u64 {
-    of_bytes(text.as_bytes())
-}
-
-pub fn of_content(content: &AssetContent) -> u64 {
-    of_bytes(&wire::encode(content))
 }
 
 pub fn of_folder(file: &Path) -> u64 {

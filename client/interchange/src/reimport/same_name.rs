@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, Hash};
 
 use foldhash::HashSet;
 use foldhash::quality::FixedState;
-use jarvig_protocol::{AssetContent, PropertyValue, wire};
+use jarvig_protocol::{AssetContent, AssetKind, PropertyValue, wire};
 
 use super::Part;
 use super::similarity::Fingerprint;
@@ -17,7 +17,10 @@ const CANDIDATES: usize = 16;
 const ANY: u64 = 0;
 
 pub struct Import {
+    /// Its textures, materials and meshes.
     pub parts: Vec<Part>,
+    /// Imports from before there were prefabs have none.
+    pub prefab: Option<Part>,
     pub fingerprint: Fingerprint,
     keys: Vec<u64>,
 }
@@ -33,16 +36,23 @@ pub struct SameNameImports {
 impl SameNameImports {
     /// An import from one of `folders` is kept for the file in that folder, even if another file
     /// that is like it comes first.
-    pub fn add(&mut self, parts: Vec<Part>, folders: &HashSet<u64>) {
-        let mut origins = parts.iter().map(|part| part.provenance.folder);
+    pub fn add(&mut self, mut parts: Vec<Part>, folders: &HashSet<u64>) {
+        let prefabs = parts.extract_if(.., |part| part.kind() == AssetKind::Prefab);
+        let prefab = prefabs.last();
+        let mut origins = parts
+            .iter()
+            .chain(&prefab)
+            .map(|part| part.provenance.folder);
         let mut keys: Vec<_> = origins.clone().map(folder_key).collect();
         if !origins.any(|folder| folders.contains(&folder)) {
             keys.extend(part_keys(&parts).chain([whole_key(&parts), ANY]));
         }
         let number = self.imports.len();
         self.index.extend(keys.iter().map(|&key| (key, number)));
+        let nodes = prefab.iter().flat_map(|part| &part.provenance.nodes);
         self.imports.push(Some(Import {
-            fingerprint: Fingerprint::of(&parts),
+            fingerprint: Fingerprint::of(&parts, nodes.skip(1).map(|node| node.name)),
+            prefab,
             parts,
             keys,
         }));
@@ -60,12 +70,12 @@ impl SameNameImports {
         self.search([whole_key(parts)].into_iter().chain(keys).chain([ANY]))
     }
 
-    pub fn take(&mut self, number: usize) -> Option<Vec<Part>> {
+    pub fn take(&mut self, number: usize) -> Option<Import> {
         let import = self.imports.get_mut(number)?.take()?;
-        for key in import.keys {
+        for &key in &import.keys {
             self.index.remove(&(key, number));
         }
-        Some(import.parts)
+        Some(import)
     }
 
     fn holders(&self, key: u64) -> impl Iterator<Item = usize> {

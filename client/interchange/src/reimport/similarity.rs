@@ -17,6 +17,8 @@ pub struct Similarity {
 /// What a comparison needs of a file's parts, so that it need not go through them again.
 pub struct Fingerprint {
     names: HashSet<(AssetKind, u64)>,
+    /// The names that the file itself has for its meshes, materials and nodes.
+    own_names: HashSet<u32>,
     blobs: HashSet<BlobHash>,
     /// How many parts of each kind its latest version has.
     counts: [usize; 3],
@@ -25,7 +27,8 @@ pub struct Fingerprint {
 }
 
 impl Fingerprint {
-    pub fn of(parts: &[Part]) -> Self {
+    pub fn of(parts: &[Part], node_names: impl Iterator<Item = u32>) -> Self {
+        let own_names = parts.iter().filter_map(Part::own_name);
         let mut counts = [0; 3];
         for part in parts.iter().filter(|part| !part.is_removed()) {
             counts[part.kind() as usize] += 1;
@@ -34,6 +37,10 @@ impl Fingerprint {
         let names = parts.iter().map(|part| (part.kind(), part.provenance.name));
         Self {
             names: names.collect(),
+            own_names: own_names
+                .map(|name| name as u32)
+                .chain(node_names)
+                .collect(),
             blobs: parts.iter().flat_map(Part::blobs).collect(),
             counts,
             is_distinct: named.clone().count() > 1
@@ -43,6 +50,10 @@ impl Fingerprint {
 
     pub fn count(&self, kind: AssetKind) -> usize {
         self.counts[kind as usize]
+    }
+
+    pub fn has_same_names(&self, other: &Self) -> bool {
+        self.own_names == other.own_names
     }
 }
 
@@ -73,7 +84,12 @@ pub fn similarity(
     let is_version = if is_identical {
         true
     } else if is_same_folder {
-        shared > 0 || !old.is_distinct || !new.is_distinct
+        let mut readable = parts.iter().filter(|part| !part.is_placeholder());
+        shared > 0
+            || !old.own_names.is_disjoint(&new.own_names)
+            || readable.any(|part| part.blobs().any(|blob| old.blobs.contains(&blob)))
+            || !old.is_distinct
+            || !new.is_distinct
     } else {
         let same_surfaces =
             mostly(AssetKind::Material, &is_known) || mostly(AssetKind::Texture, &is_known);

@@ -13,6 +13,7 @@ use jarvig_protocol::{AssetUuid, ComponentData, EntityUuid, limits};
 
 use crate::extras::{built_in, fit_text};
 use crate::file::{Document, Int, schema};
+use crate::names::UNNAMED_NODE;
 use crate::output::Output;
 use crate::quantization::Unit;
 use crate::report::{At, Result, Warnings, refuse};
@@ -123,7 +124,7 @@ impl Scene {
             let payloads = payloads::read(json, (node, &place), mesh, is_visible, output);
             let mut payloads = payloads.at(&place)?;
             let mesh_name = node.mesh.and_then(|mesh| json.meshes[mesh.0].name.get());
-            let invented = format!("Node {index}");
+            let invented = format!("{UNNAMED_NODE}{index}");
             let name = node.name.get().or(mesh_name).or(payloads.light_name);
             let name = name.unwrap_or(&invented);
 

@@ -67,3 +67,18 @@ fn a_new_namesake_does_not_take_the_import_of_a_file_that_comes_after_it() {
     assert!(revisions[0].earlier.is_none());
     assert!(revisions[1].earlier.is_some() && revisions[1].assets.is_empty());
 }
+
+#[test]
+fn a_model_too_large_for_a_prefab_is_placed_as_plain_entities() {
+    for (count, fits) in [(190, true), (210, false)] {
+        let mut gltf = Gltf::empty();
+        gltf.json["nodes"] = vec![json!({"extras": "a".repeat(250_000)}); count].into();
+        let file = gltf.write("large.glb", gltf.glb());
+        let mut model = read_model(&file, Placement::Scene, &[]).unwrap();
+        let mut imports = Imports::new(Vec::new(), [file.as_path()].into_iter());
+        let update = (imports.reimport(&file, &mut model, ReimportMode::Recognise)).unwrap();
+        assert_eq!(update.prefab.is_some(), fits);
+        assert_eq!(update.entities.len(), if fits { 1 } else { count + 1 });
+        assert_eq!(model.warnings.concat().contains("plain entities"), !fits);
+    }
+}

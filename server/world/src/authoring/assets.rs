@@ -124,11 +124,12 @@ impl Transaction<'_> {
 
     /// Checks all of an asset but its uuid, and leaves it in its stored form.
     fn check_content(&mut self, asset: &mut Asset) -> Result<(), Refusal> {
-        let source = asset
-            .source
-            .iter()
-            .flat_map(|source| [&source.file, &source.place]);
-        for text in source.chain([&asset.name]) {
+        // A prefab's place holds a record of each node that its file had.
+        let place = asset.source.iter().map(|source| &source.place);
+        let place =
+            place.filter(|place| asset.as_prefab().is_none() || place.len() > limits::PREFAB_BYTES);
+        let file = asset.source.iter().map(|source| &source.file);
+        for text in file.chain(place).chain([&asset.name]) {
             check_name(
                 text,
                 format_args!("{} {}", asset.content.kind(), asset.uuid),

@@ -117,14 +117,15 @@ fn level_text_is_the_same_after_a_restart_and_a_move_changes_one_line() {
     server.run(&["export", text(&again)]).success();
     assert_eq!(fs::read_to_string(&again).unwrap(), before);
 
-    let (square, position) = (server.uuid("Square"), [0.1 + 0.2, 1e12 / 3.0, -5e-324]);
+    let (square, position) = (server.uuid("square"), [0.1 + 0.2, 1e12 / 3.0, -5e-324]);
     server.request(&json!({"op": "SetProperty", "target": square, "component": "Transform", "field": "position", "value": position}));
     server.run(&["export", text(&level)]).success();
     let after = fs::read_to_string(&level).unwrap();
     assert_eq!(after.lines().count(), before.lines().count());
     let lines = before.lines().zip(after.lines()).enumerate();
     let changed: Vec<_> = lines.filter(|(_, (a, b))| a != b).map(|it| it.0).collect();
-    let start = after.lines().position(|it| it.contains(&square)).unwrap();
+    let head = format!("\"uuid\":\"{square}\"");
+    let start = after.lines().position(|line| line.contains(&head)).unwrap();
     assert_eq!(changed, [start + 1]);
 
     let other = Server::with_template("empty");
@@ -169,7 +170,7 @@ fn a_value_out_of_range_names_its_entity_and_an_export_that_fails_leaves_nothing
     fs::write(&level, json.to_string()).unwrap();
     server
         .run(&["load", text(&level)])
-        .failure(1, "Transform.scale of \"Square\"");
+        .failure(1, "Transform.scale of \"square\"");
 
     server
         .run(&["export", "world.obj"])

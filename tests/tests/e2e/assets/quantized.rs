@@ -223,6 +223,18 @@ fn a_changed_file_stands_as_it_says_and_its_mesh_is_placed_at_its_true_size() {
 }
 
 #[test]
+fn a_part_that_a_designer_has_moved_keeps_its_place_when_the_packer_moves_its_origin() {
+    let server = Server::with_template("empty");
+    import(&server, Packer::Centred, WALL);
+    import(&server, Packer::Centred, LONGER);
+    let shown = server.json(&["show", &server.uuid("Stand")]);
+    assert_eq!(shown["prefab"]["overrides"], json!([]));
+    edit(&server, "Stand", "position", |at| at + DVec3::Z * 5.0);
+    import(&server, Packer::Centred, WALL);
+    assert_box(boxes(&server)["Stand"], WALL, 1.0, [20.0, 0.0, 5.0]);
+}
+
+#[test]
 fn a_node_that_the_artist_has_moved_moves_no_copy_of_its_mesh() {
     let server = Server::with_template("empty");
     import(&server, Packer::Centred, WALL);
@@ -286,7 +298,7 @@ fn nodes_that_come_and_go_resize_no_copy_and_a_mesh_that_grows_does() {
         import("wall.glb", 1.0, &[1.0, 1.0, 3.0], &[]);
         place(&server, "Placed", None, json!({}), true);
         let more = [1.0, 1.0, 3.0, 3.0, 3.0];
-        assert_eq!(import("wall.glb", 1.0, &more, &["--copy"]), "unchanged");
+        assert_eq!(import("wall.glb", 1.0, &more, &["--copy"]), "updated");
         check(1.0, 1.0);
         let last = if names[4].is_empty() { "Wall" } else { "E" };
         assert_box(boxes(&server)[last], triangle(1.0), 3.0, [0.0; 3]);

@@ -27,7 +27,7 @@ pub fn asset(server: &Server, name: &str) -> Value {
         .as_array()
         .into_iter()
         .flatten()
-        .filter(|it| it["name"] == name);
+        .filter(|asset| asset["name"] == name && asset["kind"] != "prefab");
     named.next().expect("an asset of that name")["uuid"].clone()
 }
 
@@ -68,7 +68,7 @@ fn a_changed_kit_updates_every_editor_and_keeps_50_poses_and_5_overrides() {
     });
     assert_eq!(server.request(&place.collect())["ok"], true);
     let mut watcher = connect(&server.invite("user-1", "editor"), Tool::Editor);
-    let before = watcher.content(Query::World).unwrap().entities;
+    let mut before = watcher.content(Query::World).unwrap().entities;
     let status = watcher.status().unwrap();
 
     let newer = write(server.scratch(), "b/kit.glb", kit(SECOND, 0.75));
@@ -77,7 +77,6 @@ fn a_changed_kit_updates_every_editor_and_keeps_50_poses_and_5_overrides() {
         [&result["root"], &result["assets"], &result["placed"]],
         [&root, &json!("updated"), &json!(false)]
     );
-    assert!(result["warnings"].to_string().contains("Arch"), "{result}");
     poll_until(&mut watcher, "the update", |it| {
         it.replica().revision() > status.revision
     });
@@ -96,8 +95,11 @@ fn a_changed_kit_updates_every_editor_and_keeps_50_poses_and_5_overrides() {
         [0.75; 3]
     );
 
-    let after = watcher.content(Query::World).unwrap().entities;
-    assert_eq!(after.len(), before.len());
+    let mut after = watcher.content(Query::World).unwrap().entities;
+    assert_eq!(after.len(), before.len() + 1);
+    for entities in [&mut before, &mut after] {
+        entities.retain(|entity| !entity.is_part());
+    }
     let changed: Vec<_> = before.iter().zip(&after).filter(|(a, b)| a != b).collect();
     assert_eq!(changed.len(), 5);
     for (old, new) in changed {
@@ -186,11 +188,11 @@ fn flags_place_a_copy_make_new_assets_or_force_an_update() {
         let assets = server.json(&["assets"]).as_array().unwrap().len();
         (server.link().replica().snapshot().instance_count(), assets)
     };
-    assert_eq!(counts(&["--library", &file]), (0, 5));
-    assert_eq!(counts(&[&file]), (2, 5));
-    assert_eq!(counts(&[&file]), (2, 5));
+    assert_eq!(counts(&["--library", &file]), (0, 6));
+    assert_eq!(counts(&[&file]), (2, 6));
+    assert_eq!(counts(&[&file]), (2, 6));
     assert_eq!(server.json(&["import", &file])["root"], server.uuid("kit"));
-    assert_eq!(counts(&["--copy", &file]), (4, 5));
+    assert_eq!(counts(&["--copy", &file]), (4, 6));
 
     let renamed: &[Piece<'_>] = &[("Mur", 7.0, &["Pierre", "Bord"]), ("Porte", 8.0, &["Bois"])];
     let wall = asset(&server, "Wall");
@@ -199,10 +201,10 @@ fn flags_place_a_copy_make_new_assets_or_force_an_update() {
             "--update",
             &write(server.scratch(), "other/kit.glb", kit(renamed, 0.5))
         ]),
-        (4, 5)
+        (4, 6)
     );
     assert_eq!(asset(&server, "Mur"), wall);
-    assert_eq!(counts(&["--as-new", &file]), (6, 10));
+    assert_eq!(counts(&["--as-new", &file]), (6, 12));
 }
 
 #[test]
