@@ -73,7 +73,10 @@ pub fn import(
     let jobs = (files.iter()).filter(|(job, found)| found.is_ok() && !is_heightmap(&job.file));
     let jobs: Vec<_> = jobs.map(|(job, _)| job.clone()).collect();
     let assets = link.content(Query::Assets)?.assets;
-    let imports = Imports::new(assets, jobs.iter().map(|job| job.file.as_path()));
+    let mut imports = Imports::new(assets, jobs.iter().map(|job| job.file.as_path()));
+    if options.versions == ReimportMode::AsNew {
+        imports.share_only_new_assets();
+    }
     let needs_nodes = options.place != Place::Never;
     let world = imports.destination().clone();
     let mut importer = Importer {
@@ -183,6 +186,7 @@ impl Importer<'_> {
         if !commands.is_empty() {
             warnings.extend(apply(self.link, verb, file, &commands)?.warnings);
         }
+        self.imports.note_landed();
         Ok(Imported {
             root: existing_root.or(model.root.filter(|_| placed)),
             prefab,

@@ -8,6 +8,7 @@ mod mending;
 mod model_prefabs;
 mod quantized;
 mod reimport;
+mod shared;
 mod side_files;
 
 use std::fs;

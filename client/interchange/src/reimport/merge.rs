@@ -6,6 +6,7 @@ use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, EntityUuid, Fields, Pr
 use super::Part;
 use super::frame_change::FrameChange;
 use super::hashes::{of_content, of_text};
+use super::kit::{Kit, likeness};
 use super::pairs::{pair_parts, pair_primitives};
 use super::placeholders::kept_textures;
 use super::provenance::REMOVED;
@@ -23,6 +24,8 @@ pub struct Merge {
     pub changes: Vec<(bool, Part)>,
     /// Those that only lack their provenance. They get it with the first change, to stay one import.
     pub unmarked: Vec<Part>,
+    /// The assets of other files that this one starts to share.
+    pub borrowed: Vec<AssetUuid>,
     /// The meshes that both versions call the same.
     pub lasting_meshes: Vec<AssetUuid>,
     pub moved_primitives: HashMap<AssetUuid, Vec<Option<usize>>>,
@@ -33,16 +36,16 @@ pub struct Merge {
 }
 
 impl Merge {
-    pub fn new(import: EntityUuid, old: &[Part], new: Vec<Part>) -> Self {
+    pub fn new(import: EntityUuid, old: &[Part], new: Vec<Part>, kit: &Kit) -> Self {
         let mut merge = Self {
             import: Some(import),
             ..Self::default()
         };
-        merge.all(old, new);
+        merge.all(old, new, kit);
         merge
     }
 
-    fn all(&mut self, old: &[Part], mut new: Vec<Part>) {
+    fn all(&mut self, old: &[Part], mut new: Vec<Part>, kit: &Kit) {
         let mut unchanged = Vec::new();
         let kept = self.keep_textures(old, &mut new);
         for part in old.iter().filter(|part| part.provenance.import.is_none()) {
@@ -51,22 +54,30 @@ impl Merge {
             }
         }
         for kind in [AssetKind::Texture, AssetKind::Material, AssetKind::Mesh] {
-            let old: Vec<_> = (old.iter())
-                .filter(|part| part.kind() == kind && !kept.contains(&part.asset.uuid))
-                .collect();
+            let of_kind = old.iter().filter(|part| part.kind() == kind);
+            let own: HashSet<_> = of_kind.clone().map(|part| part.asset.uuid).collect();
+            let (others, old): (Vec<_>, Vec<_>) = of_kind
+                .filter(|part| !kept.contains(&part.asset.uuid))
+                .partition(|part| part.is_borrowed || part.is_removed() && kit.is_shared(part));
             let mut new: Vec<_> = new.extract_if(.., |part| part.kind() == kind).collect();
             new.iter_mut().for_each(|part| self.adopt(part));
+            self.keep_sharing(&others, &mut new);
             let mut is_paired = vec![false; old.len()];
             for (pair, part) in pair_parts(&old, &new).into_iter().zip(new) {
-                match pair {
-                    Some(index) => {
-                        is_paired[index] = true;
-                        unchanged.extend(self.update(old[index], part));
+                // A file that changes what others share gets its own.
+                let may_update = |old: &Part| !kit.is_shared(old) || is_same(old, &part);
+                if let Some(index) = pair.filter(|index| may_update(old[*index])) {
+                    is_paired[index] = true;
+                    unchanged.extend(self.update(old[index], part));
+                    continue;
+                }
+                self.is_different = true;
+                match kit.equal_to(&part).filter(|uuid| !own.contains(uuid)) {
+                    Some(uuid) => {
+                        self.uuids.insert(part.asset.uuid, uuid);
+                        self.borrowed.push(uuid);
                     }
-                    None => {
-                        self.is_different = true;
-                        self.changes.push((true, part));
-                    }
+                    None => self.changes.push((true, part)),
                 }
             }
             for (&part, is_paired) in old.iter().zip(is_paired) {
@@ -84,6 +95,17 @@ impl Merge {
             }
         }
         self.unmarked = unchanged;
+    }
+
+    /// Takes out the parts that are still equal to one of `others`.
+    fn keep_sharing(&mut self, others: &[&Part], new: &mut Vec<Part>) {
+        let others = (others.iter()).filter_map(|part| Some((likeness(part)?, part.asset.uuid)));
+        let others: HashMap<_, _> = others.collect();
+        new.retain(|part| {
+            let equal = likeness(part).and_then(|likeness| others.get(&likeness));
+            (self.uuids).extend(equal.map(|uuid| (part.asset.uuid, *uuid)));
+            equal.is_none()
+        });
     }
 
     /// Takes out the placeholders for textures that the world has, and gives those textures,
@@ -198,6 +220,11 @@ impl Merge {
             }
         }
     }
+}
+
+fn is_same(old: &Part, new: &Part) -> bool {
+    old.provenance.content == new.provenance.content
+        && (old.kind() == AssetKind::Texture || old.provenance.name == new.provenance.name)
 }
 
 /// Whether `new` is the same mesh as `old`, once it is read in the unit of that.

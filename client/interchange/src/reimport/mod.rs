@@ -3,6 +3,7 @@
 mod frame;
 mod frame_change;
 mod hashes;
+mod kit;
 mod merge;
 mod nodes;
 mod pairing;
@@ -33,6 +34,7 @@ use crate::{Destination, Model, Placement, read_model_in_units};
 use frame::Frame;
 pub use frame_change::{Edits, FrameChange, OldMesh};
 use hashes::of_text;
+use kit::{Kit, KitChanges, likeness};
 use merge::Merge;
 use pairs::pair_parts;
 use part::Part;
@@ -60,6 +62,9 @@ pub struct Imports {
     destination: Arc<Destination>,
     /// For each prefab, those that hold an instance of it.
     holders: HashMap<AssetUuid, Vec<AssetUuid>>,
+    kit: Kit,
+    /// Of the latest model, which may yet be refused.
+    pending: KitChanges,
 }
 
 /// What a model changes in a world.
@@ -134,9 +139,10 @@ impl Imports {
             for instance in asset.as_prefab().into_iter().flat_map(Prefab::nested) {
                 holders.entry(instance.prefab).or_default().push(asset.uuid);
             }
-            let Some(source) =
-                (asset.source.as_ref()).filter(|from| folders.contains_key(&from.file))
-            else {
+            let is_wanted = |from: &&AssetSource| {
+                asset.as_prefab().is_none() || folders.contains_key(&from.file)
+            };
+            let Some(source) = asset.source.as_ref().filter(is_wanted) else {
                 continue;
             };
             let unmarked = || Provenance::fresh(&asset, &model_name(source.file.as_ref()), 0);
@@ -144,19 +150,39 @@ impl Imports {
             let key = (source.file.clone(), provenance.import);
             (imports.entry(key).or_default()).push(Part::new(asset, provenance, None));
         }
-        let mut by_name: HashMap<_, SameNameImports> = HashMap::default();
-        for ((file, _), mut parts) in imports {
+        let (keys, mut imports): (Vec<_>, Vec<_>) = imports.into_iter().unzip();
+        for parts in &mut imports {
             // Shorter first puts meshes/2 before meshes/10.
-            parts.sort_by(|a, b| (a.place.len(), &a.place).cmp(&(b.place.len(), &b.place)));
-            let folders = &folders[&file];
-            by_name.entry(file).or_default().add(parts, folders);
+            parts.sort_by_cached_key(|part| {
+                (part.is_removed(), part.place.len(), part.place.clone())
+            });
+        }
+        let kit = Kit::new(&mut imports, &folders.values().flatten().copied().collect());
+        let mut by_name: HashMap<_, SameNameImports> = HashMap::default();
+        for ((file, _), parts) in keys.into_iter().zip(imports) {
+            if let Some(folders) = folders.get(&file) {
+                by_name.entry(file).or_default().add(parts, folders);
+            }
         }
         Self {
             by_name,
             comparisons: 0,
             destination,
             holders,
+            kit,
+            pending: KitChanges::default(),
         }
+    }
+
+    /// Has the files share nothing with what the world holds already.
+    pub fn share_only_new_assets(&mut self) {
+        self.kit.withdraw_offers();
+    }
+
+    /// Says that the latest model's commands are carried out, so that later ones share its
+    /// materials and textures.
+    pub fn note_landed(&mut self) {
+        self.kit.apply(std::mem::take(&mut self.pending));
     }
 
     /// The world, to read models for.
@@ -189,7 +215,13 @@ impl Imports {
         let first = old_prefab.iter().chain(&parts).next();
         let root = first.map_or(model.root, |part| part.provenance.import);
         let import = root.unwrap_or_else(EntityUuid::random);
-        let mut merge = Merge::new(import, &parts, new);
+        let mut merge = Merge::new(import, &parts, new, &self.kit);
+        let written = merge.changes.iter().map(|(_, part)| part);
+        let written = written.filter_map(|part| Some((part.asset.uuid, likeness(part)?)));
+        self.pending = KitChanges {
+            written: written.collect(),
+            borrowed: std::mem::take(&mut merge.borrowed),
+        };
 
         let mut file = FileNodes::new(take_nodes(model, &merge));
         let fits = file.fit_a_prefab();
@@ -295,7 +327,8 @@ impl Imports {
             let kinds = [AssetKind::Mesh, AssetKind::Material];
             (kinds.into_iter()).all(|kind| old.fingerprint.count(kind) == fingerprint.count(kind))
                 && (!new.is_empty() || old.fingerprint.has_same_names(&fingerprint))
-                && !Merge::new(EntityUuid::random(), &old.parts, new.to_vec()).is_different
+                && !Merge::new(EntityUuid::random(), &old.parts, new.to_vec(), &self.kit)
+                    .is_different
         };
         let mut best_of = |candidates: Vec<(usize, &Import)>, is_same_folder| {
             self.comparisons += candidates.len();

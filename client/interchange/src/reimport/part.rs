@@ -17,6 +17,8 @@ pub struct Part {
     pub provenance: Provenance,
     /// Only a part that was just read has one.
     pub hint: Option<MatchHint>,
+    /// Whether it is another file's, which this one [shares](super::kit).
+    pub is_borrowed: bool,
 }
 
 impl Part {
@@ -31,6 +33,7 @@ impl Part {
             place,
             provenance,
             hint,
+            is_borrowed: false,
         }
     }
 

@@ -39,10 +39,8 @@ impl SameNameImports {
     pub fn add(&mut self, mut parts: Vec<Part>, folders: &HashSet<u64>) {
         let prefabs = parts.extract_if(.., |part| part.kind() == AssetKind::Prefab);
         let prefab = prefabs.last();
-        let mut origins = parts
-            .iter()
-            .chain(&prefab)
-            .map(|part| part.provenance.folder);
+        let own = parts.iter().filter(|part| !part.is_borrowed);
+        let mut origins = own.chain(&prefab).map(|part| part.provenance.folder);
         let mut keys: Vec<_> = origins.clone().map(folder_key).collect();
         if !origins.any(|folder| folders.contains(&folder)) {
             keys.extend(part_keys(&parts).chain([whole_key(&parts), ANY]));

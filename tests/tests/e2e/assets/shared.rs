@@ -1,0 +1,117 @@
+//! The files of a kit share their materials and textures.
+
+use std::fs;
+use std::path::Path;
+
+use jarvig_protocol::components::{Described, Material};
+use jarvig_protocol::wire::Query;
+use jarvig_protocol::{AssetContent, AssetUuid};
+use jarvig_tests::Server;
+use serde_json::json;
+
+use super::extras::request;
+use super::kit::{kit, write};
+
+const PIECES: [&str; 3] = ["Arch", "Floor", "Wall"];
+
+/// Writes a piece of Stone, and the image that it names.
+fn piece(folder: &Path, name: &str, roughness: f64, (image, grey): (&str, u8)) -> String {
+    let (mut json, bin) = kit(&[(name, 1.0, &["Stone"])], roughness);
+    json["materials"][0]["pbrMetallicRoughness"]["baseColorTexture"] = json!({"index": 0});
+    json["textures"] = json!([{"source": 0}]);
+    json["images"] = json!([{"uri": image}]);
+    let file = write(folder, &format!("{name}.glb"), (json, bin));
+    let picture = image::RgbImage::from_pixel(2, 2, [grey; 3].into());
+    picture.save(folder.join(image)).expect("an image");
+    file
+}
+
+/// The uuid, roughness and texture of a piece's material.
+fn surface(server: &Server, piece: &str) -> (AssetUuid, f64, AssetUuid) {
+    let assets = server
+        .link()
+        .content(Query::Assets)
+        .expect("the assets")
+        .assets;
+    let uuid = assets.iter().find_map(|asset| match &asset.content {
+        AssetContent::Mesh { materials, .. } if asset.name == piece => Some(materials[0]),
+        _ => None,
+    });
+    let material = assets.iter().find_map(|asset| match &asset.content {
+        AssetContent::Material(fields) if Some(asset.uuid) == uuid => Material::from_fields(fields),
+        _ => None,
+    });
+    let (uuid, material) = uuid.zip(material).expect("a material");
+    let texture = material.base_color_texture.expect("a texture").texture;
+    (uuid, material.roughness, texture)
+}
+
+/// How many materials and textures there are.
+fn counts(server: &Server) -> [usize; 2] {
+    let assets = server.json(&["assets"]);
+    let assets = assets.as_array().expect("a list");
+    ["material", "texture"].map(|kind| assets.iter().filter(|asset| asset["kind"] == kind).count())
+}
+
+#[test]
+fn equal_materials_and_textures_are_one_asset_even_for_a_piece_that_comes_later() {
+    let server = Server::with_template("empty");
+    let folder = server.scratch().join("kit");
+    PIECES.map(|name| piece(&folder, name, 0.5, ("atlas.png", 9)));
+    server.run(&["import", folder.to_str().unwrap()]).success();
+    assert_eq!(counts(&server), [1, 1]);
+
+    let stone = surface(&server, "Wall").0.to_string();
+    request(
+        &server,
+        json!({"op": "SetMaterialProperty", "material": stone, "field": "roughness", "value": 1}),
+    );
+    server.json(&["import", &piece(&folder, "Stairs", 0.5, ("atlas.png", 9))]);
+    assert_eq!(
+        (counts(&server), surface(&server, "Stairs").1),
+        ([1, 1], 1.0)
+    );
+
+    // A colleague has the kit elsewhere, and has lost its image.
+    let (moved, hash) = (
+        server.scratch().join("moved"),
+        server.json(&["status"])["hash"].take(),
+    );
+    fs::rename(&folder, &moved).unwrap();
+    for has_image in [true, false] {
+        if !has_image {
+            fs::remove_file(moved.join("atlas.png")).unwrap();
+        }
+        server.run(&["import", moved.to_str().unwrap()]).success();
+        assert_eq!(server.json(&["status"])["hash"], hash);
+    }
+}
+
+#[test]
+fn a_file_that_changes_what_is_shared_gets_its_own_and_the_rest_stay() {
+    // The first has the assets' provenance.
+    for changed in ["Arch", "Wall"] {
+        let server = Server::with_template("empty");
+        let folder = server.scratch().join("kit");
+        PIECES.map(|name| piece(&folder, name, 0.5, ("atlas.png", 9)));
+        let import_all = || server.run(&["import", folder.to_str().unwrap()]).success();
+        import_all();
+        let shared = surface(&server, "Floor");
+
+        server.json(&["import", &piece(&folder, changed, 0.25, ("atlas.png", 9))]);
+        let own = surface(&server, changed);
+        assert_eq!((own.1, own.2, counts(&server)), (0.25, shared.2, [2, 1]));
+
+        let file = piece(&folder, changed, 0.75, ("mossy.png", 70));
+        server.json(&["import", &file]);
+        let now = surface(&server, changed);
+        assert_eq!((now.0, now.1, counts(&server)), (own.0, 0.75, [2, 2]));
+
+        let hash = server.json(&["status"])["hash"].take();
+        import_all();
+        assert_eq!(server.json(&["status"])["hash"], hash);
+        for other in PIECES.into_iter().filter(|name| *name != changed) {
+            assert_eq!(surface(&server, other), shared);
+        }
+    }
+}
