@@ -20,7 +20,7 @@ use jarvig_protocol::{AssetKind, AssetUuid, Command, EntityReport, EntityUuid};
 use super::ahead::{Ahead, Job, Reading};
 use super::parts::Parts;
 use super::users::{component, instances, lineage, read, showing};
-use super::{Error, Phase, Progress, Watch, apply, overrides, poses, upload, watch_file};
+use super::{Error, Phase, Progress, Watch, apply, apply_as, overrides, poses, upload, watch_file};
 
 #[derive(Clone, Debug, Default)]
 pub struct ImportOptions {
@@ -29,6 +29,8 @@ pub struct ImportOptions {
     pub heightmap_scale: HeightmapScale,
     /// Further folders that side files may lie in, and that links may lead to.
     pub roots: Vec<PathBuf>,
+    /// Whether several models only fill the library, and all the files land as one step.
+    pub gathers_several: bool,
 }
 
 /// Whether an instance of a model is placed.
@@ -60,7 +62,8 @@ pub struct Imported {
 }
 
 /// Imports files, and the models in folders, each as one step. `report` hears of each file as it
-/// lands, or why it does not. A file that is refused does not end the work.
+/// lands, or why it does not. A file that is refused does not end the work, unless the server
+/// refuses a step that has [gathered](ImportOptions::gathers_several) them.
 pub fn import(
     link: &mut Link,
     paths: &[PathBuf],
@@ -77,23 +80,38 @@ pub fn import(
     if options.versions == ReimportMode::AsNew {
         imports.share_only_new_assets();
     }
-    let needs_nodes = options.place != Place::Never;
+    let gathers = options.gathers_several && jobs.len() > 1;
+    let needs_nodes = options.place != Place::Never && !gathers;
     let world = imports.destination().clone();
     let mut importer = Importer {
         ahead: Ahead::start(&jobs, Reading { world, needs_nodes }, link.blobs()),
         imports,
         link,
         options,
+        gathered: gathers.then(Vec::new),
     };
+    let mut waiting = Vec::new();
     for (index, (job, found)) in files.iter().enumerate() {
         let file = job.file.as_path();
         let watch = watch_file(file, index, files.len(), &mut watch);
         let found = found.clone().map_err(Error::File);
         match found.and_then(|()| importer.import(job, watch)) {
+            Ok(imported) if gathers => waiting.push((file, imported)),
             Ok(imported) => report(file, Ok(imported)),
             Err(Error::File(cause)) => report(file, Err(cause)),
             Err(error) => return Err(error),
         }
+    }
+    let (commands, count) = (importer.gathered.unwrap_or_default(), waiting.len());
+    if let Some((last, imported)) = waiting.last_mut().filter(|_| !commands.is_empty()) {
+        watch_file(last, files.len() - 1, files.len(), &mut watch)(Phase::Applying, 0, 0)?;
+        let label = format!("Import {count} files");
+        imported
+            .warnings
+            .extend(apply_as(link, &label, &commands)?.warnings);
+    }
+    for (file, imported) in waiting {
+        report(file, Ok(imported));
     }
     Ok(())
 }
@@ -131,11 +149,17 @@ struct Importer<'a> {
     options: ImportOptions,
     ahead: Ahead,
     imports: Imports,
+    /// The commands so far, if all files are to be one step.
+    gathered: Option<Vec<Command>>,
 }
 
 impl Importer<'_> {
     fn import(&mut self, job: &Job, mut watch: impl Watch) -> Result<Imported, Error> {
-        let (file, place, versions) = (&*job.file, self.options.place, self.options.versions);
+        let (file, versions) = (&*job.file, self.options.versions);
+        let place = match self.gathered {
+            Some(_) => Place::Never,
+            None => self.options.place,
+        };
         watch(Phase::Reading, 0, 0)?;
         if is_heightmap(file) {
             return self.import_heightmap(file, watch);
@@ -183,9 +207,7 @@ impl Importer<'_> {
                 commands.extend(set_sky(self.link, sky, &mut warnings)?);
             }
         }
-        if !commands.is_empty() {
-            warnings.extend(apply(self.link, verb, file, &commands)?.warnings);
-        }
+        warnings.extend(self.land(verb, file, commands)?);
         self.imports.note_landed();
         Ok(Imported {
             root: existing_root.or(model.root.filter(|_| placed)),
@@ -196,6 +218,21 @@ impl Importer<'_> {
         })
     }
 
+    /// Gives the server's warnings.
+    fn land(
+        &mut self,
+        verb: &str,
+        file: &Path,
+        commands: Vec<Command>,
+    ) -> Result<Vec<String>, Error> {
+        match &mut self.gathered {
+            Some(gathered) => gathered.extend(commands),
+            None if commands.is_empty() => {}
+            None => return Ok(apply(self.link, verb, file, &commands)?.warnings),
+        }
+        Ok(Vec::new())
+    }
+
     fn import_heightmap(&mut self, file: &Path, mut watch: impl Watch) -> Result<Imported, Error> {
         if self.options.place == Place::Never {
             let cause = "a heightmap becomes a terrain, which is no asset for the library";
@@ -203,7 +240,7 @@ impl Importer<'_> {
         }
         let model = read_heightmap(file, self.options.heightmap_scale).map_err(Error::file)?;
         watch(Phase::Applying, 0, 0)?;
-        apply(self.link, "Import", file, &model.commands)?;
+        self.land("Import", file, model.commands)?;
         Ok(Imported {
             root: model.root,
             prefab: None,

@@ -133,7 +133,11 @@ fn upload(
 /// Carries out the commands as one step, which history calls by the verb and the file's name.
 fn apply(link: &mut Link, verb: &str, file: &Path, commands: &[Command]) -> Result<Outcome, Error> {
     let name = file.file_name().unwrap_or_default().display();
-    let answer = link.execute_large(&format!("{verb} {name}"), commands)?;
+    apply_as(link, &format!("{verb} {name}"), commands)
+}
+
+fn apply_as(link: &mut Link, label: &str, commands: &[Command]) -> Result<Outcome, Error> {
+    let answer = link.execute_large(label, commands)?;
     drop_events(link);
     answer.map_err(Error::file)
 }

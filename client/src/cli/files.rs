@@ -90,6 +90,7 @@ pub fn import(link: &mut Link, arguments: ImportArguments, out: &mut Output) -> 
         versions,
         heightmap_scale: HeightmapScale { spacing, height },
         roots: arguments.roots,
+        gathers_several: false,
     };
     let ended = files::import(link, &arguments.paths, options, watch, |file, result| {
         match result {

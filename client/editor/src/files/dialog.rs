@@ -59,7 +59,7 @@ fn dialog(ui: &Ui, before: &FileDialog) -> Option<Intent> {
         FileOperation::Import { .. } => (
             "Import models",
             "A .glb or .gltf file, a folder of them, or a 16-bit PNG heightmap. A changed file \
-             updates its meshes and materials for everyone. You can also drop files on the window.",
+             updates every instance of its model. You can also drop files on the window.",
             "Import",
         ),
         FileOperation::Export => (
@@ -94,7 +94,7 @@ fn dialog(ui: &Ui, before: &FileDialog) -> Option<Intent> {
         ui.label(widgets::small(about));
         let is_entered = (ui.horizontal(|ui| path_line(ui, &mut after, &mut intent))).inner;
         if let FileOperation::Import { place } = &mut after.operation {
-            ui.checkbox(place, "Place it in the world, as well as in the content");
+            ui.checkbox(place, "Place a single model in the world too");
         }
         let job = after.job();
         let replaces =

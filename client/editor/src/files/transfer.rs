@@ -184,7 +184,10 @@ fn run(
     let path = job.paths.first().map_or(Path::new(""), PathBuf::as_path);
     match job.operation {
         FileOperation::Import { place } => {
-            let mut options = ImportOptions::default();
+            let mut options = ImportOptions {
+                gathers_several: true,
+                ..ImportOptions::default()
+            };
             if !place {
                 options.place = jarvig_files::Place::Never;
             }
@@ -248,7 +251,7 @@ fn describe(file: &str, imported: Imported) -> impl Iterator<Item = Report> {
     let line = match imported.effect {
         Effect::Added if imported.placed => format!("Imported {file}"),
         Effect::Added => format!("Added {file} to the content"),
-        Effect::Updated => format!("Updated the assets of {file} for everyone"),
+        Effect::Updated => format!("Updated {file} for everyone"),
         Effect::Unchanged if imported.placed => format!("Placed {file}"),
         Effect::Unchanged => format!("{file} is here already, and has not changed"),
     };

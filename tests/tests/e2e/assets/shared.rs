@@ -1,8 +1,10 @@
 //! The files of a kit share their materials and textures.
 
 use std::fs;
+use std::ops::ControlFlow;
 use std::path::Path;
 
+use jarvig_files::ImportOptions;
 use jarvig_protocol::components::{Described, Material};
 use jarvig_protocol::wire::Query;
 use jarvig_protocol::{AssetContent, AssetUuid};
@@ -24,6 +26,12 @@ fn piece(folder: &Path, name: &str, roughness: f64, (image, grey): (&str, u8)) -
     let picture = image::RgbImage::from_pixel(2, 2, [grey; 3].into());
     picture.save(folder.join(image)).expect("an image");
     file
+}
+
+fn write_kit(folder: &Path, roughness: f64, grey: u8) {
+    for name in PIECES {
+        piece(folder, name, roughness, ("atlas.png", grey));
+    }
 }
 
 /// The uuid, roughness and texture of a piece's material.
@@ -57,7 +65,7 @@ fn counts(server: &Server) -> [usize; 2] {
 fn equal_materials_and_textures_are_one_asset_even_for_a_piece_that_comes_later() {
     let server = Server::with_template("empty");
     let folder = server.scratch().join("kit");
-    PIECES.map(|name| piece(&folder, name, 0.5, ("atlas.png", 9)));
+    write_kit(&folder, 0.5, 9);
     server.run(&["import", folder.to_str().unwrap()]).success();
     assert_eq!(counts(&server), [1, 1]);
 
@@ -93,7 +101,7 @@ fn a_file_that_changes_what_is_shared_gets_its_own_and_the_rest_stay() {
     for changed in ["Arch", "Wall"] {
         let server = Server::with_template("empty");
         let folder = server.scratch().join("kit");
-        PIECES.map(|name| piece(&folder, name, 0.5, ("atlas.png", 9)));
+        write_kit(&folder, 0.5, 9);
         let import_all = || server.run(&["import", folder.to_str().unwrap()]).success();
         import_all();
         let shared = surface(&server, "Floor");
@@ -114,4 +122,31 @@ fn a_file_that_changes_what_is_shared_gets_its_own_and_the_rest_stay() {
             assert_eq!(surface(&server, other), shared);
         }
     }
+}
+
+#[test]
+fn the_editors_import_of_several_files_places_nothing_and_is_undone_at_once() {
+    let server = Server::with_template("empty");
+    let folder = server.scratch().join("kit");
+    write_kit(&folder, 0.5, 9);
+    fs::write(folder.join("cut.glb"), "glTF").unwrap();
+    let (mut link, before) = (server.link(), server.json(&["status"]));
+    let options = ImportOptions {
+        gathers_several: true,
+        ..ImportOptions::default()
+    };
+    let (mut landed, watch) = (0, |_: jarvig_files::Progress<'_>| ControlFlow::Continue(()));
+    jarvig_files::import(&mut link, &[folder], options, watch, |_, result| {
+        landed += usize::from(result.is_ok_and(|model| model.prefab.is_some() && !model.placed));
+    })
+    .unwrap();
+    assert_eq!((landed, counts(&server)), (3, [1, 1]));
+    assert_eq!(
+        server.json(&["status"])["entity_count"],
+        before["entity_count"]
+    );
+    link.execute("", &[jarvig_protocol::Command::Undo])
+        .unwrap()
+        .unwrap();
+    assert_eq!(server.json(&["status"])["hash"], before["hash"]);
 }
