@@ -3,10 +3,15 @@
 //! Such an asset has the provenance of the first file that had it, and the others *borrow* it.
 //! Nothing records that: it shows in what their meshes and materials name.
 
-use foldhash::{HashMap, HashSet};
-use jarvig_protocol::{AssetKind, AssetUuid};
+use std::cell::OnceCell;
+use std::path::PathBuf;
 
+use foldhash::{HashMap, HashSet};
+use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, Command, PropertyValue};
+
+use super::hashes::of_content;
 use super::part::Part;
+use crate::{Model, Placement, read_model};
 
 /// Equal for materials or textures that may be one asset.
 pub type Likeness = (u64, u64);
@@ -19,13 +24,58 @@ pub fn likeness(part: &Part) -> Option<Likeness> {
     }
 }
 
+/// A hash of each texture and material of a model that was just read, which leaves out uuids.
+pub fn essences(model: &Model) -> HashMap<AssetUuid, u64> {
+    let mut found: HashMap<AssetUuid, u64> = HashMap::default();
+    for command in &model.commands {
+        let Command::CreateAsset(asset) = command else {
+            break;
+        };
+        let essence = match &asset.content {
+            AssetContent::Texture { .. } => of_content(&asset.content),
+            AssetContent::Material(fields) => {
+                let hashes = fields.iter().map(|(id, value)| match value {
+                    PropertyValue::Texture(Some(slot)) => {
+                        let mapping = (slot.uv_set, slot.offset, slot.rotation, slot.scale);
+                        of_content(&(id, found.get(&slot.texture), mapping))
+                    }
+                    _ => of_content(&(id, value)),
+                });
+                of_content(&Vec::from_iter(hashes))
+            }
+            _ => continue,
+        };
+        found.insert(asset.uuid, essence);
+    }
+    found
+}
+
+/// The file that is about to update an earlier import.
+struct NextVersion {
+    path: PathBuf,
+    essences: OnceCell<HashSet<u64>>,
+}
+
+impl NextVersion {
+    fn has(&self, essence: u64) -> bool {
+        let read = || {
+            let model = read_model(&self.path, Placement::Library, &[]).unwrap_or_default();
+            essences(&model).into_values().collect()
+        };
+        self.essences.get_or_init(read).contains(&essence)
+    }
+}
+
 #[derive(Default)]
 pub struct Kit {
     /// What a file may borrow.
     offered: HashMap<Likeness, AssetUuid>,
     /// What those are like now, since a file may have replaced one.
     likenesses: HashMap<AssetUuid, Likeness>,
-    shared: HashSet<AssetUuid>,
+    /// The earlier imports that use each shared asset. `None` stands for a file that has just begun to.
+    users: HashMap<AssetUuid, Vec<Option<usize>>>,
+    /// By earlier import.
+    next_versions: Vec<Option<NextVersion>>,
 }
 
 /// What a file adds to its kit, once it has landed.
@@ -37,9 +87,21 @@ pub struct KitChanges {
 
 impl Kit {
     /// Adds to each import the parts that it borrows. Those that came from one of `folders` are on
-    /// offer.
-    pub fn new(imports: &mut [Vec<Part>], folders: &HashSet<u64>) -> Self {
-        let (mut kit, mut owners) = (Self::default(), HashMap::default());
+    /// offer. `paths` has each import's file, if that is among those to be imported.
+    pub fn new(
+        imports: &mut [Vec<Part>],
+        paths: Vec<Option<PathBuf>>,
+        folders: &HashSet<u64>,
+    ) -> Self {
+        let next = |path| NextVersion {
+            path,
+            essences: OnceCell::new(),
+        };
+        let mut kit = Self {
+            next_versions: paths.into_iter().map(|path| path.map(next)).collect(),
+            ..Self::default()
+        };
+        let mut owners = HashMap::default();
         for (owner, parts) in imports.iter().enumerate() {
             for part in parts.iter().filter(|part| part.provenance.import.is_some()) {
                 let Some(likeness) = likeness(part) else {
@@ -59,8 +121,9 @@ impl Kit {
             while let Some(user) = users.pop() {
                 for uuid in user.asset.needs() {
                     let lent = owners.get(&uuid).filter(|(owner, _)| *owner != import);
-                    if let Some(&(_, part)) = lent.filter(|_| seen.insert(uuid)) {
-                        kit.shared.insert(uuid);
+                    if let Some(&(owner, part)) = lent.filter(|_| seen.insert(uuid)) {
+                        let sharers = kit.users.entry(uuid).or_insert_with(|| vec![Some(owner)]);
+                        sharers.push(Some(import));
                         loans.push((import, part.clone()));
                         users.push(part);
                     }
@@ -79,7 +142,18 @@ impl Kit {
     }
 
     pub fn is_shared(&self, part: &Part) -> bool {
-        self.shared.contains(&part.asset.uuid)
+        self.users.contains_key(&part.asset.uuid)
+    }
+
+    /// Whether every file that shares `old` is being imported, and has `new`. It may read them.
+    pub fn is_changed_by_all(&self, old: &Part, new: &Part) -> bool {
+        let users = self.users.get(&old.asset.uuid).into_iter().flatten();
+        let mut files = users.map(|user| self.next_versions.get((*user)?)?.as_ref());
+        files.clone().all(|file| file.is_some())
+            && files.all(|file| {
+                file.zip(new.essence)
+                    .is_some_and(|(file, new)| file.has(new))
+            })
     }
 
     /// Another file's asset that is equal to this part.
@@ -90,7 +164,9 @@ impl Kit {
     }
 
     pub fn apply(&mut self, changes: KitChanges) {
-        self.shared.extend(changes.borrowed);
+        for uuid in changes.borrowed {
+            self.users.entry(uuid).or_default().push(None);
+        }
         for (uuid, likeness) in changes.written {
             self.offer(uuid, likeness);
         }

@@ -56,16 +56,21 @@ impl Merge {
         for kind in [AssetKind::Texture, AssetKind::Material, AssetKind::Mesh] {
             let of_kind = old.iter().filter(|part| part.kind() == kind);
             let own: HashSet<_> = of_kind.clone().map(|part| part.asset.uuid).collect();
-            let (others, old): (Vec<_>, Vec<_>) = of_kind
+            let (mut others, mut old): (Vec<_>, Vec<_>) = of_kind
                 .filter(|part| !kept.contains(&part.asset.uuid))
                 .partition(|part| part.is_borrowed || part.is_removed() && kit.is_shared(part));
             let mut new: Vec<_> = new.extract_if(.., |part| part.kind() == kind).collect();
             new.iter_mut().for_each(|part| self.adopt(part));
-            self.keep_sharing(&others, &mut new);
+            self.keep_sharing(&mut others, &mut new);
+            old.extend(others.into_iter().filter(|part| part.is_borrowed));
             let mut is_paired = vec![false; old.len()];
             for (pair, part) in pair_parts(&old, &new).into_iter().zip(new) {
-                // A file that changes what others share gets its own.
-                let may_update = |old: &Part| !kit.is_shared(old) || is_same(old, &part);
+                // A file that changes what others share gets its own, unless they all do so alike.
+                let may_update = |old: &Part| {
+                    !kit.is_shared(old)
+                        || !old.is_borrowed && is_same(old, &part)
+                        || kit.is_changed_by_all(old, &part)
+                };
                 if let Some(index) = pair.filter(|index| may_update(old[*index])) {
                     is_paired[index] = true;
                     unchanged.extend(self.update(old[index], part));
@@ -81,7 +86,7 @@ impl Merge {
                 }
             }
             for (&part, is_paired) in old.iter().zip(is_paired) {
-                if is_paired || part.is_removed() {
+                if is_paired || part.is_removed() || part.is_borrowed {
                     continue;
                 }
                 if kind == AssetKind::Mesh {
@@ -97,15 +102,17 @@ impl Merge {
         self.unmarked = unchanged;
     }
 
-    /// Takes out the parts that are still equal to one of `others`.
-    fn keep_sharing(&mut self, others: &[&Part], new: &mut Vec<Part>) {
-        let others = (others.iter()).filter_map(|part| Some((likeness(part)?, part.asset.uuid)));
-        let others: HashMap<_, _> = others.collect();
+    /// Takes out the parts that are still equal to one of `others`, and those of the others.
+    fn keep_sharing(&mut self, others: &mut Vec<&Part>, new: &mut Vec<Part>) {
+        let known = (others.iter()).filter_map(|part| Some((likeness(part)?, part.asset.uuid)));
+        let known: HashMap<_, _> = known.collect();
         new.retain(|part| {
-            let equal = likeness(part).and_then(|likeness| others.get(&likeness));
+            let equal = likeness(part).and_then(|likeness| known.get(&likeness));
             (self.uuids).extend(equal.map(|uuid| (part.asset.uuid, *uuid)));
             equal.is_none()
         });
+        let in_use: HashSet<_> = self.uuids.values().collect();
+        others.retain(|part| !in_use.contains(&part.asset.uuid));
     }
 
     /// Takes out the placeholders for textures that the world has, and gives those textures,

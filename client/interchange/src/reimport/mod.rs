@@ -128,9 +128,12 @@ impl PreviousImport {
 impl Imports {
     /// From all of a world's assets, for the files that are to be imported.
     pub fn new<'a>(assets: Vec<Asset>, files: impl Iterator<Item = &'a Path>) -> Self {
-        let mut folders: HashMap<_, HashSet<_>> = HashMap::default();
+        let mut folders: HashMap<String, HashSet<u64>> = HashMap::default();
+        let mut paths: HashMap<(String, u64), &Path> = HashMap::default();
         for file in files {
-            (folders.entry(file_name(file)).or_default()).insert(provenance::of_folder(file));
+            let (name, folder) = (file_name(file), provenance::of_folder(file));
+            folders.entry(name.clone()).or_default().insert(folder);
+            paths.insert((name, folder), file);
         }
         let destination = Arc::new(Destination::new(&assets));
         let mut imports = BTreeMap::<_, Vec<Part>>::new();
@@ -157,7 +160,20 @@ impl Imports {
                 (part.is_removed(), part.place.len(), part.place.clone())
             });
         }
-        let kit = Kit::new(&mut imports, &folders.values().flatten().copied().collect());
+        // The file in its own folder, or else the only one of its name.
+        let path_of = |((file, _), parts): (&(String, Option<EntityUuid>), &Vec<Part>)| {
+            let given = folders.get(file)?;
+            let mut origins = parts.iter().map(|part| &part.provenance.folder);
+            let own = origins.find(|folder| given.contains(*folder));
+            let folder = own.or(given.iter().next().filter(|_| given.len() == 1))?;
+            Some(paths.get(&(file.clone(), *folder))?.to_path_buf())
+        };
+        let paths = keys.iter().zip(&imports).map(path_of).collect();
+        let kit = Kit::new(
+            &mut imports,
+            paths,
+            &folders.values().flatten().copied().collect(),
+        );
         let mut by_name: HashMap<_, SameNameImports> = HashMap::default();
         for ((file, _), parts) in keys.into_iter().zip(imports) {
             if let Some(folders) = folders.get(&file) {
@@ -357,7 +373,7 @@ impl Imports {
 /// Takes a model's assets out of its commands, and leaves its entities.
 fn take_parts(path: &Path, model: &mut Model) -> Vec<Part> {
     let (name, folder) = (model_name(path), provenance::of_folder(path));
-    let mut parts = Vec::new();
+    let (mut parts, essences) = (Vec::new(), kit::essences(model));
     for command in std::mem::take(&mut model.commands) {
         let Command::CreateAsset(asset) = command else {
             model.commands.push(command);
@@ -367,6 +383,7 @@ fn take_parts(path: &Path, model: &mut Model) -> Vec<Part> {
         let mut provenance = Provenance::fresh(&asset, &name, folder);
         provenance.given_name = model.given_names.get(&asset.uuid).map(|name| of_text(name));
         let part = parts.push_mut(Part::new(*asset, provenance, hint));
+        part.essence = essences.get(&part.asset.uuid).copied();
         let mesh = part.unit().zip(part.blobs().last());
         part.provenance.frame = mesh.map(|(unit, integers)| Frame::of(unit, integers));
     }

@@ -19,6 +19,8 @@ pub struct Part {
     pub hint: Option<MatchHint>,
     /// Whether it is another file's, which this one [shares](super::kit).
     pub is_borrowed: bool,
+    /// For a texture or material that was just read, its [essence](super::kit::essences).
+    pub essence: Option<u64>,
 }
 
 impl Part {
@@ -34,6 +36,7 @@ impl Part {
             provenance,
             hint,
             is_borrowed: false,
+            essence: None,
         }
     }
 

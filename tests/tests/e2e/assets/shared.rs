@@ -150,3 +150,25 @@ fn the_editors_import_of_several_files_places_nothing_and_is_undone_at_once() {
         .unwrap();
     assert_eq!(server.json(&["status"])["hash"], before["hash"]);
 }
+
+#[test]
+fn a_change_that_the_whole_kit_makes_is_made_in_place() {
+    let server = Server::with_template("empty");
+    let folder = server.scratch().join("kit");
+    let import = |roughness, grey| {
+        write_kit(&folder, roughness, grey);
+        server.run(&["import", folder.to_str().unwrap()]).success();
+        server.json(&["status"])["hash"].take()
+    };
+    let mut hash = import(0.5, 9);
+    let (material, _, texture) = surface(&server, "Wall");
+    for (roughness, grey) in [(0.5, 70), (0.25, 70), (0.75, 9)] {
+        let changed = import(roughness, grey);
+        assert_ne!(std::mem::replace(&mut hash, changed), hash);
+        assert_eq!(counts(&server), [1, 1]);
+        for name in PIECES {
+            assert_eq!(surface(&server, name), (material, roughness, texture));
+        }
+        assert_eq!(import(roughness, grey), hash);
+    }
+}
