@@ -71,10 +71,15 @@ pub fn pick(
     let pointer = Some(pointer(canvas, canvas.interact_pointer_pos()?)).filter(|held| !held.alt)?;
     let markers = cx.scene().markers(projection, &cx.selection);
     let is_on_handle = (cx.tool()).is_some_and(|tool| tool.has_handle_at(projection, pointer.at));
+    let is_double = canvas.double_clicked() && !(pointer.shift || pointer.ctrl);
     let entity = match markers.pick(pointer.at).filter(|_| cx.shows_handles()) {
         Some(marker) => Ok(Some(marker.entity)),
         // A drag that was too short to count must not lose the selection.
-        None if is_on_handle && !(pointer.shift || pointer.ctrl) => return None,
+        None if is_on_handle && !(pointer.shift || pointer.ctrl) => {
+            // The gizmo that the first click has brought may cover the instance.
+            let behind = is_double.then(|| painter.mesh_at(cx, renderer, pointer.at).ok()?);
+            return double_click(view, cx, behind??);
+        }
         None => {
             let guide = cx
                 .shows_handles()
@@ -85,7 +90,6 @@ pub fn pick(
             }
         }
     };
-    let is_double = canvas.double_clicked() && !(pointer.shift || pointer.ctrl);
     match entity {
         Ok(Some(part)) if is_double && let Some(enter) = double_click(view, cx, part) => {
             Some(enter)

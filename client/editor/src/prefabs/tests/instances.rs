@@ -1,5 +1,8 @@
+use std::time::Duration;
+
 use egui::{Key, PointerButton, Role};
 use egui_kittest::kittest::Queryable;
+use jarvig_platform::Instant;
 
 use super::*;
 use crate::framework::CTRL;
@@ -7,8 +10,9 @@ use crate::testing::click_events;
 
 /// Steps until the prefab's tree has been read, and a request has come of it.
 fn await_request(app: &mut TestApp) {
-    let before = app.requests().len() - app.editor().link.pending();
-    while app.requests().len() == before {
+    let deadline = Instant::now() + Duration::from_secs(60);
+    while app.editor().link.pending() == 0 {
+        assert!(Instant::now() < deadline, "nothing was asked for");
         app.ui.step();
     }
 }
