@@ -10,6 +10,7 @@ mod downloads;
 mod durability;
 mod fairness;
 mod faults;
+mod game_data;
 mod history;
 mod hosting;
 mod invites;

@@ -1,7 +1,6 @@
 use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
-use jarvig_protocol::components::registry;
 use jarvig_protocol::json::{components_to_json, request_from_json};
 use jarvig_protocol::wire::{
     ClientMessage, CloseCode, Hello, Query, QueryResult, Request, Role, ServerDecoder,
@@ -277,7 +276,8 @@ impl Fixture {
             .fold(request.to_string(), with_uuid)
             .parse()
             .unwrap();
-        self.execute(who, &request_from_json(registry(), &request).unwrap())
+        let commands = request_from_json(self.world().types(), &request)?;
+        self.execute(who, &commands)
     }
 
     #[track_caller]
@@ -293,6 +293,10 @@ impl Fixture {
         self.execute(who, &[Command::Redo]).unwrap()
     }
 
+    pub fn world(&self) -> &jarvig_world::SceneWorld {
+        self.authority.session().world()
+    }
+
     pub fn hash(&self) -> u128 {
         self.authority.session().world().authored_hash()
     }
@@ -301,7 +305,7 @@ impl Fixture {
     pub fn components(&self, n: u32) -> Value {
         let details = self.authority.session().world().details(uuid(n));
         details.map_or(Value::Null, |it| {
-            components_to_json(registry(), &it.components)
+            components_to_json(self.world().types(), &it.components)
         })
     }
 

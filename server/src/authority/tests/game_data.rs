@@ -1,0 +1,306 @@
+//! Random edits of types, references and prefabs by several users. The fixture audits the world
+//! after each, which compares every instance with its prefab and overrides.
+
+use fastrand::Rng;
+use jarvig_protocol::snapshot::RenderSceneSnapshot;
+use jarvig_protocol::wire::{Query, QueryResult, ServerMessage};
+use jarvig_protocol::{Command, Content, EntityUuid, RowTable};
+use serde_json::{Value, json};
+
+use super::fixture::{Fixture, ONE, ONES_SCRIPT, ROOT, Socket, TWO, Who};
+
+const USERS: [Who; 3] = [ONE, TWO, ONES_SCRIPT];
+const STEPS: usize = 60;
+
+/// `JARVIG_SEEDS` asks for more.
+fn seeds() -> std::ops::Range<u64> {
+    0..std::env::var("JARVIG_SEEDS").map_or(40, |count| count.parse().unwrap())
+}
+
+struct Run {
+    world: Fixture,
+    random: Rng,
+    watcher: Socket,
+    replica: (RowTable, RenderSceneSnapshot),
+    /// Printed if the test fails.
+    log: Vec<String>,
+}
+
+impl Drop for Run {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("{}", self.log.join("\n"));
+        }
+    }
+}
+
+impl Run {
+    fn new(seed: u64) -> Self {
+        let mut world = Fixture::new();
+        Self {
+            watcher: world.connect(1 << 40, 1 << 40, ROOT.0),
+            world,
+            random: Rng::with_seed(seed),
+            replica: (RowTable::default(), RenderSceneSnapshot::new(0)),
+            log: vec![format!("seed {seed}")],
+        }
+    }
+
+    fn content(&mut self) -> Content {
+        match self.world.read(ROOT, Query::World) {
+            Ok(QueryResult::Content(content)) => *content,
+            other => panic!("{other:?}"),
+        }
+    }
+
+    fn definition(&mut self) -> Value {
+        let random = &mut self.random;
+        let hp = [
+            json!({"type": "int", "default": random.u8(..3), "max": random.u8(2..9)}),
+            json!({"type": "float"}),
+        ];
+        let mut hp = random.choice(hp).unwrap();
+        hp["name"] = "hp".into();
+        let to = [
+            json!({"name": "to", "type": "entity"}),
+            json!({"name": "to", "type": "list", "of": "entity"}),
+        ];
+        let mut fields = vec![
+            hp,
+            random.choice(to).unwrap(),
+            json!({"name": "spawns", "type": "asset"}),
+        ];
+        fields.retain(|_| random.u8(..8) > 0);
+        json!({"op": "DefineType", "name": "Door", "fields": fields})
+    }
+
+    fn command(&mut self, content: &Content) -> Value {
+        let (definition, random) = (self.definition(), &mut self.random);
+        let mut pick = |suits: fn(&jarvig_protocol::EntityDetails) -> bool| {
+            let suitable = Vec::from_iter(
+                content
+                    .entities
+                    .iter()
+                    .skip(1)
+                    .filter(|entity| suits(entity)),
+            );
+            random.choice(suitable).map(|entity| {
+                (
+                    entity.uuid.to_string(),
+                    entity.parent.map(|parent| parent.to_string()),
+                )
+            })
+        };
+        let [(a, _), (b, above_b)] =
+            [pick(|_| true), pick(|_| true)].map(Option::unwrap_or_default);
+        let (root, _) = pick(|entity| entity.instance().is_some()).unwrap_or_default();
+        let (door, _) = pick(|entity| {
+            entity
+                .components
+                .iter()
+                .any(|data| data.type_id.is_custom())
+        })
+        .unwrap_or_default();
+        let prefabs = Vec::from_iter(
+            content
+                .assets
+                .iter()
+                .filter(|asset| asset.as_prefab().is_some()),
+        );
+        let prefab = random.choice(prefabs).map(|asset| asset.uuid.to_string());
+        let parent = (random.u8(..4) > 0 && !b.is_empty()).then_some(&b);
+        let (uuid, n) = (
+            EntityUuid::from_random_bits(random.u128(..)).to_string(),
+            random.u8(..4),
+        );
+        let set = |target: &str, component, field, value: Value| json!({"op": "SetProperty", "target": target, "component": component, "field": field, "value": value});
+        let component = random.choice(["Door", "Door", "PointLight", "Transform"]);
+        let is_small = content.entities.len() < 60;
+        match random.u8(..38) {
+            0..4 => {
+                json!({"op": "CreateEntity", "uuid": uuid, "name": "e", "parent": parent, "components": {"PointLight": {}}})
+            }
+            4 => json!({"op": "CreateEntity", "uuid": uuid, "name": "f", "parent": parent}),
+            5..8 => json!({"op": "CreatePrefab", "uuid": uuid, "from": a}),
+            8..11 if is_small => {
+                json!({"op": "PlacePrefab", "uuid": uuid, "prefab": prefab, "parent": parent})
+            }
+            11 if is_small => json!({"op": "DuplicateEntity", "target": a}),
+            12 if is_small => json!({"op": "DuplicateTree", "targets": [a, b]}),
+            8..14 => json!({"op": "DestroyEntity", "target": a}),
+            14 => json!({"op": "DestroyTree", "targets": [a]}),
+            15 | 16 => json!({"op": "Reparent", "target": a, "parent": parent}),
+            17 => json!({"op": "Reparent", "target": a, "parent": above_b, "before": b}),
+            18 => json!({"op": "Rename", "target": a, "name": n.to_string()}),
+            19 | 20 => set(&a, "PointLight", "intensity", n.into()),
+            21 => set(&a, "Transform", "position", json!([n, 0, 1])),
+            22 => set(&door, "Door", "hp", (2 * n).into()),
+            23 => set(&door, "Door", "to", json!(b)),
+            24 => set(&door, "Door", "to", json!([a, b])),
+            25 => set(&door, "Door", "spawns", json!(prefab)),
+            26 => {
+                json!({"op": "ResetProperty", "target": door, "component": "Door", "field": "hp"})
+            }
+            27 | 28 => json!({"op": "AddComponent", "target": a, "component": component}),
+            29 => json!({"op": "RemoveComponent", "target": a, "component": component}),
+            30 => json!({"op": "ApplyOverrides", "target": root}),
+            31 => json!({"op": "ApplyOverrides", "target": a}),
+            32 => json!({"op": "RevertOverrides", "target": if n == 0 { root } else { a }}),
+            33 => json!({"op": "UnpackPrefab", "target": root}),
+            34 => json!({"op": "SwapPrefab", "target": root, "prefab": prefab}),
+            35 if n == 0 => json!({"op": "RemoveType", "name": "Door"}),
+            35 => json!({"op": "DestroyAssets", "assets": [prefab]}),
+            _ => definition,
+        }
+    }
+
+    /// Says whether it changed the world.
+    fn send(&mut self, who: Who, request: Value) -> bool {
+        self.log.push(format!("{}: {request}", who.0));
+        let before = self.world.hash();
+        let answer = self.world.attempt(who, request);
+        self.log
+            .push(format!("    {answer:?} {}", self.world.tree()));
+        if let Err(refusal) = &answer {
+            assert_eq!(self.world.hash(), before);
+            let faults = [
+                "order key",
+                "still has children",
+                "own ancestor",
+                "record is missing",
+                "malformed",
+                "already an entity",
+                "there is no entity",
+                " twice",
+                "names an asset",
+            ];
+            assert!(
+                !faults.iter().any(|fault| refusal.message.contains(fault)),
+                "{refusal}"
+            );
+        }
+        for message in self.watcher.messages() {
+            if let ServerMessage::Update(update) = message {
+                let (rows, scene) = &mut self.replica;
+                match update.rows {
+                    Some(all) => *rows = all,
+                    None => rows.apply(&update.outline),
+                }
+                scene.apply(update.snapshot).unwrap();
+                assert_eq!(
+                    scene.digest().wrapping_add(rows.digest()).to_le_bytes(),
+                    update.header.replica_hash
+                );
+            }
+        }
+        answer.is_ok_and(|outcome| outcome.changed)
+    }
+
+    fn edit(&mut self, who: Who) -> bool {
+        let content = self.content();
+        let mut commands = Vec::from_iter(
+            (0..self.random.choice([1, 1, 1, 2, 3]).unwrap()).map(|_| self.command(&content)),
+        );
+        let named = commands[0]["target"]
+            .as_str()
+            .or(commands[0]["parent"].as_str());
+        let report = named.and_then(|uuid| {
+            self.world
+                .world()
+                .instance_report(uuid.parse().ok()?)
+                .unwrap()
+        });
+        if let Some(report) = report.filter(|_| self.random.bool()) {
+            commands.insert(
+                0,
+                json!({"op": "EditPrefab", "target": report.root.to_string()}),
+            );
+        }
+        self.send(who, commands.into())
+    }
+}
+
+#[test]
+fn undoing_everything_gives_each_earlier_hash_and_redoing_it_the_last() {
+    let mut instances = 0;
+    for seed in seeds() {
+        let (mut run, mut steps) = (Run::new(seed), Vec::new());
+        for _ in 0..2 * STEPS {
+            let (who, before) = (ONES_SCRIPT, run.world.hash());
+            steps.extend(run.edit(who).then(|| (who, before, run.world.hash())));
+        }
+        instances += run
+            .content()
+            .entities
+            .iter()
+            .filter(|entity| entity.is_part())
+            .count();
+        for (who, before, _) in steps.iter().rev() {
+            run.send(*who, json!({"op": "Undo"}));
+            assert_eq!(run.world.hash(), *before);
+        }
+        for (who, _, after) in steps {
+            run.send(who, json!({"op": "Redo"}));
+            assert_eq!(run.world.hash(), after);
+        }
+    }
+    assert!(
+        instances > seeds().count(),
+        "the runs make too few parts to show anything"
+    );
+}
+
+#[test]
+fn undos_and_restores_among_colleagues_keep_every_instance_whole() {
+    for seed in seeds() {
+        let (mut run, mut checkpoints) = (Run::new(seed), Vec::new());
+        for step in 0..3 * STEPS {
+            let (who, content) = (run.random.choice(USERS).unwrap(), run.content());
+            match run.random.u8(..40) {
+                0..8 => run.send(who, json!({"op": "Undo"})),
+                8..10 => run.send(who, json!({"op": "Redo"})),
+                10..13 => {
+                    let revision = run.random.u64(2..3 + step as u64 / 2);
+                    run.send(who, json!({"op": "Revert", "revision": revision}))
+                }
+                13 | 14 => {
+                    checkpoints.push((step.to_string(), run.world.hash(), content));
+                    run.send(who, json!({"op": "Checkpoint", "name": step.to_string()}))
+                }
+                kind @ 15..19 if let Some((name, hash, then)) = run.random.choice(&checkpoints) => {
+                    let some = run
+                        .random
+                        .choice(&then.entities)
+                        .map(|entity| entity.uuid.to_string());
+                    match kind {
+                        15 => drop(
+                            run.world
+                                .execute(who, &[Command::Load(Box::new(then.clone()))])
+                                .unwrap(),
+                        ),
+                        16 => _ = run.send(who, json!({"op": "Restore", "checkpoint": name})),
+                        _ => {
+                            _ = run.send(
+                                who,
+                                json!({"op": "Restore", "checkpoint": name, "entities": [some]}),
+                            )
+                        }
+                    }
+                    run.log.push(format!("back to {name}, in way {kind}"));
+                    assert!(kind > 16 || run.world.hash() == *hash);
+                    true
+                }
+                _ => run.edit(who),
+            };
+        }
+        let (hash, content) = (run.world.hash(), run.content());
+        run.world.restart();
+        assert_eq!(run.world.hash(), hash);
+        run.world.read(ROOT, Query::Problems).unwrap();
+        let mut other = Fixture::new();
+        other
+            .execute(ROOT, &[Command::Load(Box::new(content))])
+            .unwrap();
+        assert_eq!(other.hash(), hash);
+    }
+}
