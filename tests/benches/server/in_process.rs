@@ -225,6 +225,10 @@ impl InProcess {
         self.receive()
     }
 
+    pub fn types(&self) -> &jarvig_protocol::TypeRegistry {
+        self.authority.session().world().types()
+    }
+
     /// Fails if the edits have made the world another size than it was built.
     pub fn check_size(&self) -> Result<()> {
         // World Settings is the one more.

@@ -7,6 +7,7 @@ mod drags;
 mod edits;
 mod flood;
 mod floors;
+mod game_data;
 mod hosting;
 mod idle;
 mod in_process;
@@ -45,6 +46,7 @@ fn main() -> Result<()> {
             "drags" => drags::run()?,
             "edits" => edits::run()?,
             "flood" => flood::run()?,
+            "game-data" => game_data::run()?,
             "growth" => join::as_worlds_grow()?,
             "hosting" => hosting::run()?,
             "idle" => idle::run()?,

@@ -55,10 +55,11 @@ fn export(content: &Content, hash: u128) {
             .ok_or_else(|| io::Error::other("no such blob"))
     };
     let (text, model) = (FOLDER.join("level.json"), FOLDER.join("level.glb"));
-    write_level(&text, content, registry(), &mut fetch, &|| Ok(())).expect("level text is written");
+    let types = &registry().with_custom(content.types().cloned());
+    write_level(&text, content, types, &mut fetch, &|| Ok(())).expect("level text is written");
     let again = read_level(&text, registry()).expect("what was written is read");
     assert_eq!(load(again), Some(hash));
-    write_glb(&model, content, registry(), &mut fetch, &|| Ok(())).expect("a GLB is written");
+    write_glb(&model, content, types, &mut fetch, &|| Ok(())).expect("a GLB is written");
     read_model(&model, Placement::Library, &[]).expect("an export imports");
 }
 
@@ -69,7 +70,15 @@ fn seeds() -> Vec<Vec<u8>> {
         {"uuid":"6f1c2a9e-3b4d-4c5e-8f60-0a1b2c3d4e5f","components":{"Environment":{}}},
         {"uuid":"6f1c2a9e-3b4d-4c5e-8f60-0a1b2c3d4e60","components":{"Transform":{},"Spawn":{},
             "Terrain":{"size":8,"heights":{"-1,0":"AB4yMQAdlgaVBgAd0gnRCQAdlgaVBgAdMjEA3gY="}}}}]}"#;
-    let seeds = vec![LEVEL.to_vec(), least.into(), land.into()];
+    let game = r#"{"format":"jarvig-level","version":2,
+        "types":[{"name":"Door","fields":[{"name":"key","type":"entity"}]}],
+        "assets":[{"uuid":"6f1c2a9e-3b4d-4c5e-8f60-0a1b2c3d4e01","prefab":{
+            "00000000-0000-4000-8000-000000000000":{"components":{"Door":{"key":"6f1c2a9e-3b4d-4c5e-8f60-0a1b2c3d4e02"}}},
+            "6f1c2a9e-3b4d-4c5e-8f60-0a1b2c3d4e02":{"name":"Lamp","components":{"PointLight":{}}}}}],
+        "entities":[{"uuid":"6f1c2a9e-3b4d-4c5e-8f60-0a1b2c3d4e5f","components":{"Environment":{}}},
+        {"uuid":"6f1c2a9e-3b4d-4c5e-8f60-0a1b2c3d4e60","components":{"Prefab":{"asset":"6f1c2a9e-3b4d-4c5e-8f60-0a1b2c3d4e01",
+            "overrides":[{"source":"6f1c2a9e-3b4d-4c5e-8f60-0a1b2c3d4e02","component":"PointLight","field":"range","value":2}]}}}]}"#;
+    let seeds = vec![LEVEL.to_vec(), least.into(), land.into(), game.into()];
     for seed in &seeds {
         load(parse_level(seed, registry()).expect("the seed is read")).expect("the seed loads");
     }
