@@ -23,6 +23,11 @@ pub(crate) struct Placed {
     pub flat: Arc<Flat>,
 }
 
+/// Whether an instance's root takes this from its prefab.
+pub(crate) fn is_shared(aspect: Aspect) -> bool {
+    matches!(aspect, Aspect::Component(id) | Aspect::Field(id, _) if !Instance::owns(id))
+}
+
 impl Placed {
     pub fn mapping(&self) -> Mapping<'_> {
         self.flat.mapping(self.root, self.salt)
@@ -171,9 +176,7 @@ impl SceneWorld {
         let Some((_, record)) = self.registry.find(entity) else {
             return false;
         };
-        let is_shared =
-            matches!(aspect, Aspect::Component(id) | Aspect::Field(id, _) if !Instance::owns(id));
-        record.members.is_part() || is_shared && record.members.get(INSTANCE).is_some()
+        record.members.is_part() || is_shared(aspect) && record.members.get(INSTANCE).is_some()
     }
 
     /// Checks that each instance is its prefab with its overrides, and that nothing else is a part.

@@ -34,6 +34,9 @@ fn fresh_id(name: &str, is_taken: impl Fn(u16) -> bool) -> u16 {
     from_there.find(|id| !is_taken(*id)).unwrap_or(u16::MAX)
 }
 
+/// One way to tell which id a definition means.
+type Sign<'a> = &'a dyn Fn(&Identity<'_>) -> Option<u16>;
+
 /// An id for each definition: that of the existing thing that it means, or a new one.
 ///
 /// The surest signs count first. A `renamed_from` that has been carried out is passed over, so a
@@ -43,7 +46,7 @@ pub(super) fn assign_ids(given: &[Identity<'_>], existing: &[(u16, &str)]) -> Ve
     let known: HashSet<u16> = by_name.values().copied().collect();
     let vacated: HashSet<&str> = given.iter().filter_map(|one| one.renamed_from).collect();
     let named = |one: &Identity<'_>| by_name.get(one.name).copied();
-    let signs: [&dyn Fn(&Identity<'_>) -> Option<u16>; 5] = [
+    let signs: [Sign<'_>; 5] = [
         &|one| named(one).filter(|id| one.id == Some(*id)),
         &|one| {
             let is_done = named(one).is_some() && !vacated.contains(one.name);

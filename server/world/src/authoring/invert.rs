@@ -9,8 +9,8 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 use jarvig_protocol::ErrorKind::InvalidOperation;
 use jarvig_protocol::components::{Described, Terrain, Transform, registry};
-use jarvig_protocol::prefab::PART;
-use jarvig_protocol::{Asset, AssetUuid, EntityUuid, PropertyValue, Refusal, TypeRegistry};
+use jarvig_protocol::prefab::{INSTANCE, PART};
+use jarvig_protocol::{Asset, AssetUuid, EntityUuid, PropertyValue, Refusal, TypeId, TypeRegistry};
 use smallvec::SmallVec;
 
 use super::constraints::{Violation, violation};
@@ -19,6 +19,7 @@ use super::reconcile::{Blocker, DesiredState};
 use super::{Transaction, WARNINGS};
 use crate::edit::{Edit, EntityState};
 use crate::history::{Aspect, check_not_overwritten, revert, revert_asset};
+use crate::prefabs::is_shared;
 
 /// A second attempt follows when a move turns out to be impossible. More are all but unheard of.
 const ATTEMPTS: usize = 16;
@@ -50,11 +51,12 @@ impl Transaction<'_> {
         // overrides them.
         let follows = edits.iter().any(Edit::concerns_prefabs);
         let said = if follows { blockers.len() } else { usize::MAX };
-        let parts: HashSet<_> = (touched
-            .iter()
-            .filter(|entity| follows && entity.is_part_throughout()))
-        .map(|entity| entity.uuid.to_bytes())
-        .collect();
+        let among = |is_one: &dyn Fn(&Touched<'_>) -> bool| -> HashSet<_> {
+            let found = touched.iter().filter(|entity| follows && is_one(entity));
+            found.map(|entity| entity.uuid.to_bytes()).collect()
+        };
+        let parts = among(&|entity| entity.has_throughout(PART));
+        let roots = among(&|entity| entity.has(INSTANCE));
         for _ in 0..ATTEMPTS {
             self.prefabs = Tracker::default();
             self.prefabs
@@ -65,12 +67,8 @@ impl Transaction<'_> {
                 blockers.extend(found);
                 // Where an instance's entity could not be set back, it has followed its prefab.
                 let has_followed = |blocker: &Blocker| {
-                    let entity = EntityUuid::try_from(blocker.subject);
                     parts.contains(&blocker.subject)
-                        || entity.is_ok_and(|entity| {
-                            !self.world.is_part(entity)
-                                && self.world.follows_prefab(entity, blocker.aspect)
-                        })
+                        || roots.contains(&blocker.subject) && is_shared(blocker.aspect)
                 };
                 let others = blockers.split_off(said.min(blockers.len()));
                 blockers.extend(others.into_iter().filter(|blocker| !has_followed(blocker)));
@@ -249,18 +247,22 @@ fn plan(
 }
 
 impl Touched<'_> {
-    fn is_part_throughout(&self) -> bool {
-        let recorded = self.edits.iter().find_map(|edit| match edit {
+    /// Whether it has this component, or had it when the step made or deleted it.
+    fn has(&self, component: TypeId) -> bool {
+        let state = self.now.as_ref().or_else(|| self.recorded());
+        state.is_some_and(|state| state.component(component).is_some())
+    }
+
+    fn has_throughout(&self, component: TypeId) -> bool {
+        let changes = |edit: &&Edit| Aspect::of(edit) == Some(Aspect::Component(component));
+        self.has(component) && !self.edits.iter().any(changes)
+    }
+
+    fn recorded(&self) -> Option<&EntityState> {
+        self.edits.iter().find_map(|edit| match edit {
             Edit::InsertEntity(state) | Edit::RemoveEntity(state) => Some(state),
             _ => None,
-        });
-        let is_marked = self
-            .now
-            .as_ref()
-            .or(recorded)
-            .is_some_and(|state| state.component(PART).is_some());
-        is_marked
-            && !(self.edits.iter()).any(|edit| Aspect::of(edit) == Some(Aspect::Component(PART)))
+        })
     }
 
     fn holds(&self, aspect: Aspect) -> bool {
@@ -283,15 +285,8 @@ impl Touched<'_> {
                 Err(conflict) => conflict,
             };
             self.held.push(hold);
-            let recorded = self.edits.iter().find_map(|edit| match edit {
-                Edit::InsertEntity(state) | Edit::RemoveEntity(state) => Some(state),
-                _ => None,
-            });
-            let name = self
-                .now
-                .as_ref()
-                .or(recorded)
-                .map_or("an entity", |state| &state.name);
+            let state = self.now.as_ref().or_else(|| self.recorded());
+            let name = state.map_or("an entity", |state| &state.name);
             let causes = changed
                 .into_iter()
                 .map(|part| (self.uuid.to_bytes(), part))
