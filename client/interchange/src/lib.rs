@@ -8,6 +8,7 @@ mod extras;
 mod file;
 mod find;
 mod heightmap;
+mod json;
 mod level;
 mod lookup;
 mod material;

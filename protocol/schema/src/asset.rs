@@ -1,11 +1,8 @@
 //! Meshes, textures, materials, custom types and prefabs as a world records them.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
-use crate::prefab::Prefab;
-use crate::{AssetUuid, BlobHash, ComponentData, Fields, TypeInfo};
+use crate::{AssetKind, AssetUuid, BlobHash, ComponentData, EntityDetails, Fields, TypeInfo};
 
 /// A mesh, texture, material, custom type or prefab that belongs to a world.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -116,31 +113,12 @@ impl AssetContent {
     }
 }
 
-/// The kinds of asset.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum AssetKind {
-    /// Geometry.
-    Mesh,
-    /// An image.
-    Texture,
-    /// A surface.
-    Material,
-    /// A custom type.
-    Type,
-    /// A tree of entities.
-    Prefab,
-}
-
-impl fmt::Display for AssetKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Mesh => "mesh",
-            Self::Texture => "texture",
-            Self::Material => "material",
-            Self::Type => "type",
-            Self::Prefab => "prefab",
-        })
-    }
+/// A tree of entities, to be placed many times.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Prefab {
+    /// [`Self::ROOT`] first, and siblings in their order. Their uuids are *sources*, which no entity
+    /// of a world has. A node may hold an [`Instance`](crate::prefab::Instance), whose parts may be the parents of others.
+    pub nodes: Vec<EntityDetails>,
 }
 
 /// How a texture is read. Minification always uses its mipmaps.

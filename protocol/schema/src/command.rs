@@ -1,17 +1,16 @@
 //! What a client can ask of a world, and what it hears back.
 
-use std::borrow::Borrow;
 use std::fmt;
 
-use jarvig_codec::{encode_into, heap};
+use jarvig_codec::heap;
 use serde::{Deserialize, Serialize};
 
 use crate::access::Role;
-use crate::prefab::Overrides;
 use crate::terrain::Stroke;
+use crate::value::Overrides;
 use crate::{
-    Asset, AssetContent, AssetUuid, BlobHash, Class, ComponentData, EntityUuid, FieldId, FieldKind,
-    Fields, OrderKey, PropertyValue, TypeId, TypeInfo,
+    Asset, AssetContent, AssetUuid, BlobHash, Class, ComponentData, EntityDetails, EntityUuid,
+    FieldId, FieldKind, Fields, OrderKey, PropertyValue, TypeId, TypeInfo, TypeRegistry,
 };
 
 /// One change to a world. A request is a list of these, applied whole or not at all.
@@ -307,35 +306,22 @@ impl fmt::Display for ErrorKind {
     }
 }
 
-/// All that is authored about one entity.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct EntityDetails {
-    /// Its identity.
-    pub uuid: EntityUuid,
-    /// Its name, which may be empty and need not be unique.
-    pub name: String,
-    /// Its parent; `None` is World.
-    pub parent: Option<EntityUuid>,
-    /// Its components, in the registry's order.
-    pub components: Vec<ComponentData>,
-}
-
-impl EntityDetails {
-    /// The fields of one component that are set, if the entity has it.
-    pub fn component(&self, type_id: TypeId) -> Option<&Fields> {
-        let found = self.components.iter().find(|data| data.type_id == type_id);
-        found.map(|data| &data.fields)
-    }
-
-    /// A hash of these entities, in this order.
-    pub fn digest(entities: impl IntoIterator<Item = impl Borrow<Self>>) -> [u8; 32] {
-        let (mut hasher, mut bytes) = (blake3::Hasher::new(), Vec::new());
-        for entity in entities {
-            bytes.clear();
-            encode_into(entity.borrow(), &mut bytes);
-            hasher.update(&bytes);
-        }
-        hasher.finalize().into()
+impl TypeRegistry {
+    /// The command that sets one value, by the names of its component and field.
+    pub fn set(
+        &self,
+        target: EntityUuid,
+        component: &str,
+        field: &str,
+        value: impl Into<PropertyValue>,
+    ) -> Option<Command> {
+        let info = self.named(component)?;
+        Some(Command::SetProperty {
+            target,
+            component: info.id,
+            field: info.field_named(field)?.id,
+            value: value.into(),
+        })
     }
 }
 

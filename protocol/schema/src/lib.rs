@@ -7,6 +7,7 @@ pub mod blob;
 mod class;
 mod command;
 pub mod components;
+mod custom_types;
 pub mod hash;
 pub mod history;
 mod ids;
@@ -25,11 +26,9 @@ mod text;
 mod types;
 mod value;
 
-pub use asset::{Asset, AssetContent, AssetKind, AssetSource, Filter, Sampler, Wrap};
+pub use asset::{Asset, AssetContent, AssetSource, Filter, Sampler, Wrap};
 pub use class::{Class, ComponentList};
-pub use command::{
-    Answer, Command, Content, EntityDetails, EntityReport, ErrorKind, Outcome, Refusal,
-};
+pub use command::{Answer, Command, Content, EntityReport, ErrorKind, Outcome, Refusal};
 pub use ids::{
     AssetUuid, BlobHash, ComponentId, EntityUuid, FieldId, FrameId, IdError, LightId,
     MaterialInstanceId, MeshId, ObjectId, ProbeId, RenderInstanceId, SlotId, TypeId, builtin,
@@ -38,5 +37,5 @@ pub use invite::{Invite, InviteError, KeyFingerprint, Token, check_world_name};
 pub use number::srgb_to_linear;
 pub use order::OrderKey;
 pub use text::{decode_text, decode_text_lossy, excerpt, or_unnamed, printable};
-pub use types::{FieldInfo, FieldKind, ItemKind, Marker, TypeInfo, TypeRegistry};
-pub use value::{ComponentData, Fields, PropertyValue, TextureBinding};
+pub use types::{AssetKind, FieldInfo, FieldKind, ItemKind, Marker, TypeInfo, TypeRegistry};
+pub use value::{ComponentData, EntityDetails, Fields, PropertyValue, TextureBinding};

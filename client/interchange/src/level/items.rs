@@ -1,8 +1,7 @@
 //! One asset or entity of level text. This checks names and shapes; ranges and references are for
 //! the server, which names the entity too.
 
-use std::fmt::{self, Display};
-use std::marker::PhantomData;
+use std::fmt::Display;
 use std::str::FromStr;
 
 use jarvig_protocol::components::{Described, Material};
@@ -12,11 +11,12 @@ use jarvig_protocol::{
     Asset, AssetContent, AssetSource, AssetUuid, BlobHash, ComponentData, EntityDetails,
     EntityUuid, Sampler, TypeRegistry,
 };
-use serde::de::{self, MapAccess, Visitor};
+use serde::de;
 use serde::{Deserialize, Deserializer};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::{FILTERS, INSTANCE_KEY, WRAPS};
+use crate::json::Unique;
 use crate::lookup;
 use crate::report::quoted;
 
@@ -147,47 +147,6 @@ fn choose<T: Copy + Default>(words: &[(T, &str)], given: Option<String>) -> Resu
         let words: Vec<_> = words.iter().map(|row| row.1).collect();
         format!("{} is not one of {}", quoted(&given), words.join(", "))
     })
-}
-
-/// An object in which no key repeats. A careless merge leaves both sides' lines, and to take the
-/// last would silently drop someone's edit.
-pub(crate) struct Unique<V>(Map<String, Value>, PhantomData<V>);
-
-impl<V> Default for Unique<V> {
-    fn default() -> Self {
-        Self(Map::new(), PhantomData)
-    }
-}
-
-impl<V> From<Unique<V>> for Value {
-    fn from(object: Unique<V>) -> Self {
-        object.0.into()
-    }
-}
-
-impl<'de, V: Deserialize<'de> + Into<Value>> Deserialize<'de> for Unique<V> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self::default())
-    }
-}
-
-impl<'de, V: Deserialize<'de> + Into<Value>> Visitor<'de> for Unique<V> {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(key) = map.next_key::<String>()? {
-            if self.0.contains_key(&key) {
-                let cause = format!("{} is given twice", quoted(&key));
-                return Err(de::Error::custom(cause));
-            }
-            self.0.insert(key, map.next_value::<V>()?.into());
-        }
-        Ok(self)
-    }
 }
 
 /// A uuid.

@@ -11,10 +11,7 @@ use std::path::Path;
 use jarvig_protocol::blob::BlobInfo;
 use jarvig_protocol::{BlobHash, Filter, Wrap, limits};
 
-pub(crate) use items::Unique;
-pub(crate) use read::{decode, unreadable};
 pub use read::{parse_level, read_level};
-pub(crate) use write::comma;
 pub use write::write_level;
 
 use crate::file::{Budget, read_regular};

@@ -1,20 +1,20 @@
 //! From level text to content, one asset or entity at a time.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::path::Path;
 
 use jarvig_protocol::json::definitions_from_json;
-use jarvig_protocol::{Content, EntityUuid, TypeInfo, TypeRegistry, decode_text, limits};
+use jarvig_protocol::{Content, EntityUuid, TypeInfo, TypeRegistry, limits};
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::instances::expand;
-use super::items::{Id, Unique, asset, entity};
+use super::items::{Id, asset, entity};
 use super::order::in_tree_order;
 use super::{FORMAT, VERSION};
-use crate::file::{Budget, check_encoding, read_regular};
+use crate::file::{Budget, read_regular};
+use crate::json::{Unique, decode, unreadable};
 use crate::report::{ImportError, Result, refuse};
 
 /// The content of the level text at `path`, in tree order. Its blobs are not read.
@@ -65,28 +65,6 @@ pub fn parse_level(bytes: &[u8], types: &TypeRegistry) -> Result<Content> {
     let order: Vec<_> = header.order.into_iter().map(|id| id.0).collect();
     let entities = in_tree_order(expand(entities, &assets, &order)?)?;
     Ok(Content { assets, entities })
-}
-
-pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>> {
-    let Some(text) = decode_text(bytes) else {
-        let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-        let line = valid.split('\n').count();
-        refuse!("line {line}: it is not UTF-8, which it must be saved as")
-    };
-    check_encoding(&text).map(|()| text)
-}
-
-pub fn unreadable<T>(text: &str, error: &serde_json::Error) -> Result<T> {
-    let (line, column, cause) = (error.line(), error.column(), error.to_string());
-    let cause = cause.trim_end_matches(&format!(" at line {line} column {column}"));
-    if error.is_data() {
-        refuse!("line {line}: {cause}");
-    }
-    let shown = text.lines().nth(line.saturating_sub(1));
-    if shown.is_some_and(|line| line.starts_with("<<<<<<<")) {
-        refuse!("line {line}: a merge conflict is not resolved");
-    }
-    refuse!("line {line}, column {column}: it is not valid JSON: {cause}")
 }
 
 #[derive(Deserialize)]

@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 
 use super::instances::unusual_order;
 use super::{BLOB_FOLDER, FILTERS, FORMAT, INSTANCE_KEY, VERSION, WRAPS, read_level_blob};
+use crate::json::comma;
 use crate::lookup;
 use crate::save::{CancelCheck, Fetch, folder_of, save};
 use crate::types::write_definitions;
@@ -117,11 +118,6 @@ fn write_text(out: &mut impl Write, content: &Content, types: &TypeRegistry) -> 
         write!(out, "\n  ]")?;
     }
     writeln!(out, "\n}}")
-}
-
-/// What goes before the item at `index`.
-pub(crate) fn comma(index: usize) -> &'static str {
-    if index == 0 { "" } else { "," }
 }
 
 /// An object whose first line holds `head`, and whose last key has a line for each of its own.

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 pub use self::fgd::parse_fgd;
 use crate::file::{Budget, read_regular};
-use crate::level::{Unique, comma, decode, unreadable};
+use crate::json::{Unique, comma, decode, unreadable};
 use crate::report::{ImportError, Result, refuse};
 use crate::save::save;
 

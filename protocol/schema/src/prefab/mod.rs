@@ -3,27 +3,16 @@
 mod absorb;
 mod expand;
 mod merge;
-mod salt;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::expand::{Expander, Flat, Mapping};
-pub use self::salt::Salt;
+pub use crate::asset::Prefab;
 use crate::components::{Described, Transform};
-use crate::{AssetUuid, ComponentData, EntityDetails, EntityUuid, FieldId, PropertyValue, TypeId};
-
-/// The component of an instance's root. It is in no registry, so users never see it as one.
-pub const INSTANCE: TypeId = TypeId(62);
-/// The component, likewise, that marks every other entity of an instance. It has no fields.
-pub const PART: TypeId = TypeId(63);
-
-/// A tree of entities, to be placed many times.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Prefab {
-    /// [`Self::ROOT`] first, and siblings in their order. Their uuids are *sources*, which no entity
-    /// of a world has. A node may hold an [`Instance`], whose parts may be the parents of others.
-    pub nodes: Vec<EntityDetails>,
-}
+pub use crate::value::{
+    INSTANCE, Instance, Override, OverrideKey, Overrides, PART, Property, Salt,
+};
+use crate::{AssetUuid, ComponentData, EntityDetails, EntityUuid, PropertyValue};
 
 impl Prefab {
     /// The source of every prefab's root.
@@ -68,107 +57,6 @@ impl Prefab {
     }
 }
 
-/// What makes an entity the root of an instance.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Instance {
-    /// What it is an instance of.
-    pub prefab: AssetUuid,
-    /// Gives its parts their uuids.
-    pub salt: Salt,
-    /// By key. A world keeps them apart, and lists them here only in a read of content.
-    pub overrides: Vec<Override>,
-}
-
-impl Instance {
-    /// As a component.
-    pub fn into_data(self) -> ComponentData {
-        let fields = vec![(FieldId(0), PropertyValue::Instance(Box::new(self)))];
-        ComponentData {
-            type_id: INSTANCE,
-            fields,
-        }
-    }
-}
-
-/// One way in which an instance differs from its prefab.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Override {
-    /// What differs.
-    pub key: OverrideKey,
-    /// What it is instead. A reference to a part of the same instance holds that part's source.
-    pub value: PropertyValue,
-}
-
-/// What an override is about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct OverrideKey {
-    /// Which entity of the prefab.
-    pub source: EntityUuid,
-    /// What of it.
-    pub property: Property,
-}
-
-/// What of an entity can be overridden, and the value that the override then has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub enum Property {
-    /// It and all under it are left out. The value is null.
-    Removed,
-    /// Its parent's source. Its place among its siblings is then its own too.
-    Parent,
-    /// Its name.
-    Name,
-    /// Whether it has a component.
-    Component(TypeId),
-    /// A field's value.
-    Field(TypeId, FieldId),
-}
-
-impl Property {
-    /// The component that it concerns.
-    pub fn component(self) -> Option<TypeId> {
-        match self {
-            Self::Component(id) | Self::Field(id, _) => Some(id),
-            Self::Removed | Self::Parent | Self::Name => None,
-        }
-    }
-
-    /// Whether it changes the tree.
-    pub fn is_structural(self) -> bool {
-        matches!(self, Self::Removed | Self::Parent)
-    }
-}
-
-impl Override {
-    /// Every asset that it needs, a custom type's definition included.
-    pub fn assets(&self) -> Vec<AssetUuid> {
-        let custom = self.key.property.component().filter(|id| id.is_custom());
-        let mut assets = self.value.assets();
-        assets.extend(custom.map(TypeId::asset));
-        assets
-    }
-}
-
-/// Which overrides a command means.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Overrides {
-    /// An instance's root, for all of them; a part, for its own; or a child that was added.
-    pub target: EntityUuid,
-    /// With the root as the target: only those of the part that has or had this uuid.
-    pub part: Option<EntityUuid>,
-    /// Only this one.
-    pub property: Option<Property>,
-}
-
-impl From<EntityUuid> for Overrides {
-    fn from(target: EntityUuid) -> Self {
-        Self {
-            target,
-            part: None,
-            property: None,
-        }
-    }
-}
-
 /// How an entity belongs to an instance.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct InstanceReport {
@@ -196,35 +84,6 @@ pub struct OverrideReport {
     pub value: PropertyValue,
     /// Whether what it is about has left the prefab.
     pub is_orphaned: bool,
-}
-
-impl ComponentData {
-    /// The instance that it holds, if it is that component.
-    #[doc(hidden)]
-    pub fn instance(&self) -> Option<&Instance> {
-        match &self.fields[..] {
-            [(_, PropertyValue::Instance(instance))] if self.type_id == INSTANCE => Some(instance),
-            _ => None,
-        }
-    }
-
-    /// Likewise, to change.
-    #[doc(hidden)]
-    pub fn instance_mut(&mut self) -> Option<&mut Instance> {
-        match &mut self.fields[..] {
-            [(_, PropertyValue::Instance(instance))] if self.type_id == INSTANCE => Some(instance),
-            _ => None,
-        }
-    }
-
-    /// The mark of a part.
-    #[doc(hidden)]
-    pub const fn part() -> Self {
-        Self {
-            type_id: PART,
-            fields: Vec::new(),
-        }
-    }
 }
 
 impl EntityDetails {

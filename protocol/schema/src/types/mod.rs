@@ -1,15 +1,15 @@
 //! The type registry: what each component and material holds.
 
-mod custom;
+mod asset_kind;
 mod kind;
 mod merge;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::custom::Marker;
+pub use self::asset_kind::AssetKind;
 pub use self::kind::{FieldKind, ItemKind};
 pub(crate) use self::merge::merge;
-use crate::{Class, Command, EntityDetails, EntityUuid, FieldId, PropertyValue, TypeId};
+use crate::{AssetUuid, Class, EntityDetails, FieldId, PropertyValue, TypeId};
 
 /// Every type of a world: those built into its server, and its own.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -48,23 +48,6 @@ impl TypeRegistry {
             info.field_named(field)?
                 .value_in(entity.component(info.id)?),
         )
-    }
-
-    /// The command that sets one value, by the same names.
-    pub fn set(
-        &self,
-        target: EntityUuid,
-        component: &str,
-        field: &str,
-        value: impl Into<PropertyValue>,
-    ) -> Option<Command> {
-        let info = self.named(component)?;
-        Some(Command::SetProperty {
-            target,
-            component: info.id,
-            field: info.field_named(field)?.id,
-            value: value.into(),
-        })
     }
 
     /// The world's own types, by name.
@@ -116,6 +99,19 @@ impl TypeRegistry {
     pub fn named(&self, name: &str) -> Option<&TypeInfo> {
         self.types.iter().find(|info| info.name == name)
     }
+}
+
+/// How the editor shows an entity that has a custom component.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Marker {
+    /// Linear red, green and blue. Without it, the type's id picks one.
+    pub color: Option<[f64; 3]>,
+    /// Shown in place of the type's name, unless it is empty.
+    pub label: String,
+    /// The size of a box to draw, in metres.
+    pub size: Option<[f64; 3]>,
+    /// A mesh to draw.
+    pub model: Option<AssetUuid>,
 }
 
 /// One component or material type.

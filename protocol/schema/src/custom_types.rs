@@ -1,29 +1,16 @@
 //! The types that a world defines for itself, and what makes such a definition valid.
 
 use foldhash::HashSet;
-use serde::{Deserialize, Serialize};
 
-use super::{FieldInfo, FieldKind, TypeInfo};
 use crate::components::registry;
 use crate::number::all_within;
 use crate::text::excerpt;
-use crate::{Asset, AssetContent, AssetKind, AssetUuid, PropertyValue, limits};
+use crate::{
+    Asset, AssetContent, AssetKind, FieldInfo, FieldKind, Marker, PropertyValue, TypeInfo, limits,
+};
 
 /// Names of components to come, and the key of an export's own extras.
 const SET_ASIDE: [&str; 4] = ["Solid", "Layer", "Prefab", "jarvig"];
-
-/// How the editor shows an entity that has a custom component.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Marker {
-    /// Linear red, green and blue. Without it, the type's id picks one.
-    pub color: Option<[f64; 3]>,
-    /// Shown in place of the type's name, unless it is empty.
-    pub label: String,
-    /// The size of a box to draw, in metres.
-    pub size: Option<[f64; 3]>,
-    /// A mesh to draw.
-    pub model: Option<AssetUuid>,
-}
 
 impl TypeInfo {
     /// The asset in which a world keeps a custom type.

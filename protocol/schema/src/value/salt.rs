@@ -15,7 +15,7 @@ pub struct Salt(pub EntityUuid);
 
 impl Salt {
     /// It changes nothing, so two uuids of version 4 give a third.
-    pub(super) const NEUTRAL: Self = Self(EntityUuid(*b"\0\0\0\0\0\0\x40\0\x80\0\0\0\0\0\0\0"));
+    pub(crate) const NEUTRAL: Self = Self(EntityUuid(*b"\0\0\0\0\0\0\x40\0\x80\0\0\0\0\0\0\0"));
 
     /// That of a new instance. It is a hash, so that roots whose uuids count up do not give the
     /// same parts.

@@ -1,9 +1,15 @@
 //! The values that fields hold.
 
+mod entity;
+mod instance;
+mod salt;
+
 use jarvig_codec::UnknownVariant;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::prefab::{Instance, Override};
+pub use self::entity::EntityDetails;
+pub use self::instance::{INSTANCE, Instance, Override, OverrideKey, Overrides, PART, Property};
+pub use self::salt::Salt;
 use crate::terrain::Heights;
 use crate::{AssetUuid, EntityUuid, FieldId, TypeId};
 
