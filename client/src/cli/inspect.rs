@@ -281,7 +281,13 @@ pub fn plain(value: &Value) -> String {
         Value::Null => "none".into(),
         Value::String(text) => text.clone(),
         Value::Array(items) if items.is_empty() => "none".into(),
-        Value::Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(", "),
+        Value::Array(items) => {
+            let item = |item: &Value| match item.as_str() {
+                Some(text) if text.is_empty() || text.contains(',') => item.to_string(),
+                _ => plain(item),
+            };
+            items.iter().map(item).collect::<Vec<_>>().join(", ")
+        }
         other => other.to_string().trim_end_matches(".0").into(),
     }
 }

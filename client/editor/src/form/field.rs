@@ -125,26 +125,28 @@ impl<K: Copy> Field<K> {
 
     /// What comes of a draft, if anything.
     pub fn typed(&self, draft: &Draft<K>) -> Result<Option<Change>, String> {
-        let (text, kind) = (&draft.text, &self.info.kind);
-        let (index, shown) = match draft.slot {
-            Slot::Part(_, index) => (Some(index), self.text(index)),
-            _ => (None, Some(String::new())),
+        let kind = &self.info.kind;
+        let is_list = matches!(kind, FieldKind::List(_));
+        let text = match is_list {
+            true => draft.text.trim(),
+            false => &draft.text,
         };
+        let index = match draft.slot {
+            Slot::Part(_, index) if is_list => Some(self.follow(draft, index)?),
+            Slot::Part(_, index) => Some(index),
+            _ => None,
+        };
+        let shown = index.and_then(|index| self.text(index));
         // The text on show is rounded. Sending it back would round the value.
         if shown.as_deref().unwrap_or_default() == text {
             return Ok(None);
-        }
-        let is_list = matches!(kind, FieldKind::List(_));
-        // A colleague may have added or removed an item, so that another is in this one's place.
-        if is_list && draft.over != shown {
-            return Err(draft.orphaned());
         }
         let whole = text.trim().parse();
         let part = match (kind.item(), whole, parse_number(text, self.unit())) {
             _ if is_list && text.is_empty() && value::item_parts(kind) == 1 => {
                 return Ok(index.map(Change::Remove));
             }
-            (FieldKind::Text, ..) => Part::Word(text.clone()),
+            (FieldKind::Text, ..) => Part::Word(text.into()),
             (FieldKind::Int { .. }, Ok(whole), _) => Part::Whole(whole),
             (.., Some(number)) => Part::Number(number),
             _ => return Err(format!("{}: \"{text}\" is not a number", self.label)),
@@ -153,6 +155,21 @@ impl<K: Copy> Field<K> {
             Some(index) => Change::Set(vec![(index, part)]),
             None => Change::Append(Some(part)),
         }))
+    }
+
+    /// Where the part of a list is that was at `index` when the typing began. A colleague may have
+    /// added or removed an item since.
+    fn follow(&self, draft: &Draft<K>, index: usize) -> Result<usize, String> {
+        let is_it = |place: &usize| self.text(*place) == draft.over;
+        if is_it(&index) {
+            return Ok(index);
+        }
+        let is_whole_item = value::item_parts(&self.info.kind) == 1;
+        let mut places = (0..self.parts.len()).filter(is_it);
+        match (places.next(), places.next()) {
+            (Some(only), None) if is_whole_item => Ok(only),
+            _ => Err(draft.orphaned()),
+        }
     }
 
     /// Each of its values after a change, or why that cannot be.

@@ -110,6 +110,17 @@ fn what_was_typed_over_one_item_replaces_no_other() {
 }
 
 #[test]
+fn what_was_typed_follows_its_item_and_is_trimmed() {
+    let mut app = tagged(&["a", "b", "c"], &[]);
+    app.type_in("Tags 2", " x ");
+    let fewer = list(&["b", "c"]);
+    app.elsewhere(|world| world.set(world.named("Lamp"), Tags::TYPE, Tags::TAGS, fewer));
+    app.key(Key::Enter);
+    app.elsewhere(TestServer::serve);
+    assert_eq!(tags(&app, "Lamp"), Some(list(&["x", "c"])));
+}
+
+#[test]
 fn a_text_field_is_typed_in_and_a_kind_or_value_from_a_newer_server_is_only_shown() {
     let app = tagged(&[], &[]);
     let newer =
