@@ -5,7 +5,7 @@
 //! |---|---|
 //! | `codec` | Values to and from bytes |
 //! | `schema` | Ids, values, types, components, assets and commands, also as JSON |
-//! | `shapes` | The meshes of blocks, terrains and built-in assets |
+//! | `shapes` | The meshes of blocks, terrains and built-in assets; bounding boxes |
 //! | `scene` | The rows and the scene that a client keeps |
 //! | `wire` | The messages on a connection |
 //!
@@ -13,5 +13,5 @@
 
 pub use jarvig_scene::*;
 pub use jarvig_schema::*;
-pub use jarvig_shapes::{block, builtin, terrain};
+pub use jarvig_shapes::{Aabb, block, builtin, terrain};
 pub use jarvig_wire as wire;

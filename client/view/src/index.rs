@@ -9,9 +9,8 @@ use std::cell::Cell;
 use foldhash::HashMap;
 use glam::DVec3;
 use jarvig_protocol::snapshot::{ChangeCursor, RenderInstance, RenderSceneSnapshot};
-use jarvig_protocol::{MeshId, RenderInstanceId};
+use jarvig_protocol::{Aabb, MeshId, RenderInstanceId};
 
-use super::bounds::Aabb;
 use super::shapes::Shapes;
 
 const RUN: u32 = u64::BITS;
@@ -171,8 +170,6 @@ fn own_bounds(
     snapshot: &RenderSceneSnapshot,
     instance: &RenderInstance<'_>,
 ) -> Option<Aabb> {
-    match snapshot.chunk(instance.record).map(|chunk| chunk.bounds()) {
-        Some([min, max]) => Some(Aabb { min, max }),
-        None => meshes.get(&instance.record.mesh).copied(),
-    }
+    let of_chunk = snapshot.chunk(instance.record).map(|chunk| chunk.bounds());
+    of_chunk.or_else(|| meshes.get(&instance.record.mesh).copied())
 }

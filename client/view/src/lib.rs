@@ -4,20 +4,20 @@
 #![doc(hidden)]
 
 mod blobs;
-mod bounds;
 mod camera;
 mod index;
 mod overview;
 mod projection;
+mod ray;
 mod shapes;
 pub mod time;
 
 pub use blobs::LinkBlobs;
-pub use bounds::{Aabb, Ray, edges};
 pub use camera::{
     CameraSettings, EXPOSURES, EditorCamera, Motion, RADIANS_PER_POINT, ViewId, ViewMode,
 };
 pub use index::SceneIndex;
 pub use overview::{Overview, first_camera};
 pub use projection::Projection;
+pub use ray::Ray;
 pub use shapes::{Hit, Shape, Shapes};

@@ -1,9 +1,10 @@
 //! From the world to a view, and back.
 
 use glam::{DMat3, DVec2, DVec3};
+use jarvig_protocol::Aabb;
 use jarvig_render::{Camera, Projection as RenderProjection};
 
-use super::bounds::{Aabb, Ray};
+use super::ray::Ray;
 
 /// How far behind its camera the rays of a flat view start, at the least.
 const FLAT_REACH: f64 = 4000.0;

@@ -8,10 +8,10 @@ use jarvig_platform::Worker;
 use jarvig_protocol::blob::{MeshData, Primitive};
 use jarvig_protocol::block::UnitShape;
 use jarvig_protocol::terrain::Chunk;
-use jarvig_protocol::{BlobHash, builtin};
+use jarvig_protocol::{Aabb, BlobHash, builtin};
 use jarvig_render::{BlobSource, BlobState};
 
-use super::bounds::{Aabb, Ray};
+use super::ray::Ray;
 
 /// Triangles that follow each other lie together, so a ray skips them by the batch.
 const BATCH: usize = 256;
@@ -78,7 +78,7 @@ impl Shape {
             direction: inverse * ray.direction,
         };
         let batches = self.triangles.chunks(BATCH).zip(&self.batches);
-        let near = batches.filter(|(_, bounds)| bounds.is_hit_by(&local));
+        let near = batches.filter(|(_, bounds)| local.meets_box(bounds));
         let hits = near.flat_map(|(batch, _)| batch).filter_map(|triangle| {
             pierce(
                 triangle.map(|index| wide(&self.points[index as usize])),

@@ -1,6 +1,7 @@
 //! The colliders around one cell of space, for rapier's character controller.
 
 use glam::{DVec3, I64Vec3};
+use jarvig_protocol::Aabb;
 use jarvig_protocol::play::{PAWN_HEIGHT, PAWN_RADIUS, TICK};
 use rapier3d_f64::control::{CharacterLength, KinematicCharacterController};
 use rapier3d_f64::dynamics::RigidBodySet;
@@ -53,11 +54,9 @@ struct GroundContact {
 impl CellColliders {
     pub fn of(cell: I64Vec3, geometry: &CollisionGeometry) -> Self {
         let (origin, [down, aside, up]) = (cell.as_dvec3() * CELL, REACH);
-        let bounds = [
-            -DVec3::new(aside, down, aside),
-            DVec3::new(aside, up, aside) + CELL,
-        ];
-        let near = thinned(geometry.triangles_near(origin, bounds));
+        let min = -DVec3::new(aside, down, aside);
+        let max = DVec3::new(aside, up, aside) + CELL;
+        let near = thinned(geometry.triangles_near(origin, Aabb { min, max }));
         let points: Vec<_> = near.into_iter().flatten().map(vector).collect();
         let triangles = points.len() / 3;
         let corners = (0..triangles as u32).map(|index| [3 * index, 3 * index + 1, 3 * index + 2]);

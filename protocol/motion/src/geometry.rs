@@ -11,13 +11,10 @@ use jarvig_protocol::blob::{MeshData, Primitive};
 use jarvig_protocol::block::UnitShape;
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::terrain::{Chunk, ChunkId, Heightfield};
-use jarvig_protocol::{BlobHash, EntityUuid, builtin, limits};
+use jarvig_protocol::{Aabb, BlobHash, EntityUuid, builtin, limits};
 use rapier3d_f64::math::Vector;
-use rapier3d_f64::parry::bounding_volume::Aabb;
+use rapier3d_f64::parry::bounding_volume;
 use rapier3d_f64::parry::partitioning::{Bvh, BvhBuildStrategy};
-
-/// The lowest and highest corners of a box.
-pub(crate) type Bounds = [DVec3; 2];
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Source {
@@ -94,20 +91,20 @@ impl Triangles {
 }
 
 impl Shape {
-    fn of_mesh(mesh: MeshData) -> Option<(Self, Bounds)> {
+    fn of_mesh(mesh: MeshData) -> Option<(Self, Aabb)> {
         let triangles = Triangles::of(mesh.primitives);
-        let bounds = triangles.iter().map(around).reduce(union)?;
+        let bounds = triangles.iter().map(around).reduce(Aabb::union)?;
         let tree = tree(triangles.iter().map(around).enumerate());
         Some((Self::Mesh(triangles, tree), bounds))
     }
 
     /// Those that may meet a box, always in the same order.
-    fn triangles_near(&self, bounds: Bounds) -> Vec<[DVec3; 3]> {
+    fn triangles_near(&self, bounds: Aabb) -> Vec<[DVec3; 3]> {
         match self {
             Self::Mesh(all, tree) => search(tree, bounds).map(|index| all.get(index)).collect(),
             Self::Chunk(ground, id) => {
                 let all = Triangles::of(Chunk::new(ground, *id).map(|chunk| chunk.mesh()));
-                let is_near = |corners: &[DVec3; 3]| meet(around(*corners), bounds);
+                let is_near = |corners: &[DVec3; 3]| around(*corners).meets(&bounds);
                 all.iter().filter(is_near).collect()
             }
         }
@@ -115,7 +112,7 @@ impl Shape {
 }
 
 pub(crate) struct CollisionGeometry {
-    shapes: Vec<Option<(Shape, Bounds)>>,
+    shapes: Vec<Option<(Shape, Aabb)>>,
     placed: Vec<(DAffine3, usize)>,
     tree: Bvh,
     /// The height of the lowest point, if there is anything at all.
@@ -142,13 +139,13 @@ impl CollisionGeometry {
         };
         let shapes: Vec<_> = layout.sources.iter().map(shape).collect();
         let reach = DVec3::splat(4.0 * limits::POSITION);
-        let is_in_reach = |corner: &DVec3| corner.abs().cmple(reach).all();
+        let is_in_reach = |corner: DVec3| corner.abs().cmple(reach).all();
         let boxes = (layout.placed.iter().enumerate()).filter_map(|(index, (world, shape))| {
-            let bounds = under(shapes[*shape].as_ref()?.1, world);
-            bounds.iter().all(is_in_reach).then_some((index, bounds))
+            let bounds = shapes[*shape].as_ref()?.1.under(world);
+            (is_in_reach(bounds.min) && is_in_reach(bounds.max)).then_some((index, bounds))
         });
         Self {
-            bottom: boxes.clone().map(|placed| placed.1[0].y).reduce(f64::min),
+            bottom: boxes.clone().map(|placed| placed.1.min.y).reduce(f64::min),
             tree: tree(boxes),
             placed: layout.placed,
             shapes,
@@ -157,41 +154,24 @@ impl CollisionGeometry {
 
     /// The triangles that may meet a box about `origin`, relative to that, and always in the same
     /// order. So they are as fine 1e9 m out as at the world's own origin.
-    pub fn triangles_near(
-        &self,
-        origin: DVec3,
-        bounds: Bounds,
-    ) -> impl Iterator<Item = [DVec3; 3]> {
-        let placed = search(&self.tree, bounds.map(|corner| corner + origin));
+    pub fn triangles_near(&self, origin: DVec3, bounds: Aabb) -> impl Iterator<Item = [DVec3; 3]> {
+        let placed = search(&self.tree, bounds.shifted(origin));
         let near = placed.filter_map(move |index| {
             let (mut world, shape) = self.placed[index];
             world.translation -= origin;
-            let [low, high] = under(bounds, &world.inverse());
-            let (shape, _) = (self.shapes[shape].as_ref()).filter(|_| (high - low).is_finite())?;
-            let triangles = shape.triangles_near([low, high]).into_iter();
+            let local = bounds.under(&world.inverse());
+            let (shape, _) = (self.shapes[shape].as_ref()).filter(|_| local.size().is_finite())?;
+            let triangles = shape.triangles_near(local).into_iter();
             Some(triangles.map(move |corners| corners.map(|at| world.transform_point3(at))))
         });
         let has_area = |[a, b, c]: &[DVec3; 3]| (*b - *a).cross(*c - *a).length_squared() > 1e-20;
-        (near.flatten()).filter(move |corners| meet(around(*corners), bounds) && has_area(corners))
+        (near.flatten()).filter(move |corners| around(*corners).meets(&bounds) && has_area(corners))
     }
 }
 
-fn around([a, b, c]: [DVec3; 3]) -> Bounds {
-    [a.min(b).min(c), a.max(b).max(c)]
-}
-
-fn union(a: Bounds, b: Bounds) -> Bounds {
-    [a[0].min(b[0]), a[1].max(b[1])]
-}
-
-fn meet(a: Bounds, b: Bounds) -> bool {
-    a[0].cmple(b[1]).all() && b[0].cmple(a[1]).all()
-}
-
-fn under([low, high]: Bounds, map: &DAffine3) -> Bounds {
-    let centre = map.transform_point3(low.midpoint(high));
-    let half = map.matrix3.abs() * (high - low) / 2.0;
-    [centre - half, centre + half]
+fn around([a, b, c]: [DVec3; 3]) -> Aabb {
+    let (min, max) = (a.min(b).min(c), a.max(b).max(c));
+    Aabb { min, max }
 }
 
 /// rapier's vectors are those of another version of glam.
@@ -199,16 +179,16 @@ pub(crate) fn vector(ours: DVec3) -> Vector {
     ours.to_array().into()
 }
 
-fn aabb([low, high]: Bounds) -> Aabb {
-    Aabb::new(vector(low), vector(high))
+fn aabb(bounds: Aabb) -> bounding_volume::Aabb {
+    bounding_volume::Aabb::new(vector(bounds.min), vector(bounds.max))
 }
 
-fn tree(boxes: impl Iterator<Item = (usize, Bounds)>) -> Bvh {
+fn tree(boxes: impl Iterator<Item = (usize, Aabb)>) -> Bvh {
     let leaves = boxes.map(|(index, bounds)| (index, aabb(bounds)));
     Bvh::from_iter(BvhBuildStrategy::Binned, leaves)
 }
 
-fn search(tree: &Bvh, bounds: Bounds) -> impl Iterator<Item = usize> + use<> {
+fn search(tree: &Bvh, bounds: Aabb) -> impl Iterator<Item = usize> + use<> {
     let mut found: Vec<_> = tree.intersect_aabb(&aabb(bounds)).collect();
     found.sort_unstable();
     found.into_iter().map(|index| index as usize)

@@ -2,8 +2,8 @@
 
 use glam::{DVec2, DVec3};
 use jarvig_protocol::components::{Block, Described, MeshRenderer, Terrain};
-use jarvig_protocol::{AssetKind, AssetUuid, Command, EntityUuid, PropertyValue};
-use jarvig_view::{Aabb, ViewId};
+use jarvig_protocol::{Aabb, AssetKind, AssetUuid, Command, EntityUuid, PropertyValue};
+use jarvig_view::ViewId;
 
 use super::presets::ground_ahead;
 use crate::framework::Context;

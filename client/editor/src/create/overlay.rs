@@ -1,7 +1,7 @@
 //! An asset that is held over a view, and let go.
 
 use egui::{Align2, vec2};
-use jarvig_view::edges;
+use glam::DVec3;
 
 use super::Creator;
 use super::dropping::{AssetHover, DropEffect, describe};
@@ -45,4 +45,10 @@ pub fn show(
     let above = pointer - vec2(0.0, theme::ROW);
     painter.tag(above, Align2::CENTER_BOTTOM, &text);
     None
+}
+
+/// The twelve edges between [corners](jarvig_protocol::Aabb::corners).
+fn edges(corners: [DVec3; 8]) -> impl Iterator<Item = [DVec3; 2]> {
+    let pairs = (0..8).flat_map(|from| [1, 2, 4].map(|axis| [from, from | axis]));
+    (pairs.filter(|[from, to]| from != to)).map(move |ends| ends.map(|end| corners[end]))
 }

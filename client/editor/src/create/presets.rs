@@ -5,8 +5,8 @@ use jarvig_protocol::components::{
     Block, BlockShape, Described, DirectionalLight, MeshRenderer, PointLight, Spawn,
     SphereReflectionProbe, SpotLight, Terrain, Transform,
 };
-use jarvig_protocol::{AssetUuid, ComponentData, builtin};
-use jarvig_view::{Aabb, EditorCamera, Hit, Ray, ViewMode};
+use jarvig_protocol::{Aabb, AssetUuid, ComponentData, builtin};
+use jarvig_view::{EditorCamera, Hit, Ray, ViewMode};
 
 use crate::scene::{Scene, ground, rest, round_to, tidy};
 

@@ -12,8 +12,8 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec2, DVec3};
 use jarvig_protocol::block::UnitShape;
 use jarvig_protocol::snapshot::{RenderInstance, RenderSceneSnapshot};
-use jarvig_protocol::{Class, EntityOutlineInfo, EntityUuid, RenderInstanceId, builtin};
-use jarvig_view::{Aabb, Projection, SceneIndex, Shapes};
+use jarvig_protocol::{Aabb, Class, EntityOutlineInfo, EntityUuid, RenderInstanceId, builtin};
+use jarvig_view::{Projection, SceneIndex, Shapes};
 
 pub use self::assets::{DraggedAsset, asset_label, assets_in, find_material, find_mesh};
 pub use self::hidden::Hidden;

@@ -2,9 +2,9 @@
 
 use foldhash::{HashMap, HashSet};
 use glam::{DVec3, Vec3Swizzles};
-use jarvig_protocol::EntityUuid;
 use jarvig_protocol::snapshot::RenderInstance;
-use jarvig_view::{Aabb, Hit, Ray};
+use jarvig_protocol::{Aabb, EntityUuid};
+use jarvig_view::{Hit, Ray};
 
 use super::Scene;
 use super::options::round_to;
@@ -41,7 +41,7 @@ impl<'a> Scene<'a> {
     /// The nearest of these instances' surfaces along a ray.
     pub fn cast(self, ray: &Ray, among: impl Iterator<Item = RenderInstance<'a>>) -> Option<Hit> {
         let hits = among.filter_map(|instance| {
-            let is_near = self.extent(&instance).is_hit_by(ray);
+            let is_near = ray.meets_box(&self.extent(&instance));
             is_near.then(|| self.shape(&instance)?.cast(&instance.world, ray))?
         });
         hits.min_by(|a, b| a.distance.total_cmp(&b.distance))
@@ -49,7 +49,7 @@ impl<'a> Scene<'a> {
 
     /// The nearest surface along a ray that is not hidden.
     pub fn first_hit(self, ray: &Ray) -> Option<Hit> {
-        self.cast(ray, self.near(|bounds| bounds.is_hit_by(ray)))
+        self.cast(ray, self.near(|bounds| ray.meets_box(bounds)))
     }
 
     /// How far each of these must rise, or with a negative number sink, to rest on what is under

@@ -8,13 +8,12 @@ use std::f64::consts::FRAC_PI_2;
 use std::ops::RangeInclusive;
 
 use glam::{DQuat, DVec2, DVec3, EulerRot, Quat};
-use jarvig_protocol::limits;
 use jarvig_protocol::presence::Viewpoint;
+use jarvig_protocol::{Aabb, limits};
 use jarvig_render::{Camera, Projection as RenderProjection};
 use serde::{Deserialize, Serialize};
 
 pub use self::controls::{Motion, ViewId, ViewMode};
-use super::bounds::Aabb;
 use super::projection::Projection;
 
 /// In stops.

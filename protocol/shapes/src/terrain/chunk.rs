@@ -7,6 +7,7 @@ use jarvig_schema::hash;
 use serde::{Deserialize, Serialize};
 
 use super::{Area, Heightfield, LEVELS, TILE_SIDE, UNITS_PER_METRE, level_indices};
+use crate::Aabb;
 use crate::mesh::vertex;
 
 /// Along a side of a chunk.
@@ -86,14 +87,15 @@ impl<'a> Chunk<'a> {
         (ranges.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])).unwrap_or_default()
     }
 
-    /// The lowest and highest corners of a box that holds it.
-    pub fn bounds(self) -> [DVec3; 2] {
+    /// A box that holds it.
+    pub fn bounds(self) -> Aabb {
         let area = self.square().within(self.ground.area());
         let range = self.range(area);
-        [(area.low, range[0]), (area.high, range[1])].map(|(sample, height)| {
+        let [min, max] = [(area.low, range[0]), (area.high, range[1])].map(|(sample, height)| {
             let [x, z] = sample.map(|axis| self.ground.coordinate(axis));
             DVec3::new(x, f64::from(height) / UNITS_PER_METRE, z)
-        })
+        });
+        Aabb { min, max }
     }
 
     /// Whether it is known to be level, so that its coarsest level is exact.

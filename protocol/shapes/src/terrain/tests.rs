@@ -89,7 +89,8 @@ fn a_terrain_of_any_size_is_covered_exactly_once_by_its_chunks() {
     ] {
         let mut area = 0.0;
         for chunk in Chunk::all(&ground) {
-            let (mesh, [low, high]) = (chunk.mesh(), chunk.bounds().map(|it| it.as_vec3()));
+            let (mesh, bounds) = (chunk.mesh(), chunk.bounds());
+            let (low, high) = (bounds.min.as_vec3(), bounds.max.as_vec3());
             for corners in mesh.indices.as_chunks::<3>().0 {
                 let [a, b, c] = corners.map(|it| Vec3::from(mesh.positions[it as usize]));
                 area += f64::from((b - a).cross(c - a).y) / 2.0;
