@@ -1,10 +1,9 @@
-//! The clock, random bytes, locks and cryptography, as the whole server uses them.
+//! The clock, random bytes and locks, as the whole server uses them.
 
 use std::io;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use quinn::rustls::crypto::CryptoProvider;
 use tokio::sync::watch;
 
 pub fn unix_millis() -> u64 {
@@ -25,12 +24,4 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub async fn first_cause(ending: &mut watch::Receiver<Option<String>>) -> String {
     let cause = ending.wait_for(Option::is_some).await.ok();
     cause.and_then(|cause| cause.clone()).unwrap_or_default()
-}
-
-pub fn tls_provider() -> Arc<CryptoProvider> {
-    #[expect(
-        deprecated,
-        reason = "it has no post-quantum key exchange, but is quinn's default"
-    )]
-    Arc::new(quinn::rustls::crypto::ring::default_provider())
 }

@@ -2,9 +2,6 @@
 
 use jarvig_protocol::{EntityUuid, limits};
 
-/// The most characters of a name that go into a label, which has a name's limit itself.
-const QUOTED_CHARS: usize = 60;
-
 /// A number with its noun: "1 edit", "2 edits".
 pub fn count(number: usize, one: &str, many: &str) -> String {
     let noun = if number == 1 { one } else { many };
@@ -47,14 +44,6 @@ pub fn words(name: &str) -> String {
         }
     }
     words
-}
-
-/// A name, cut to fit in a label.
-pub fn quoted(name: &str) -> String {
-    match name.char_indices().nth(QUOTED_CHARS) {
-        Some((end, _)) => format!("{}…", &name[..end]),
-        None => name.to_owned(),
-    }
 }
 
 /// `name` and then `suffix`, with as much of the name as a name has room for.

@@ -1,8 +1,9 @@
 //! Asking for a frame from another thread.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use egui::Context;
+use jarvig_platform::lock;
 
 /// Asks for a frame, from any thread, of whichever window is open.
 #[derive(Clone, Default)]
@@ -10,12 +11,12 @@ pub struct Waker(Arc<Mutex<Option<Context>>>);
 
 impl Waker {
     pub fn wake(&self) {
-        if let Some(ctx) = &*self.0.lock().unwrap_or_else(PoisonError::into_inner) {
+        if let Some(ctx) = &*lock(&self.0) {
             ctx.request_repaint();
         }
     }
 
     pub fn attach(&self, ctx: &Context) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(ctx.clone());
+        *lock(&self.0) = Some(ctx.clone());
     }
 }

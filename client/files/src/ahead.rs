@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use foldhash::HashSet;
 use jarvig_interchange::{Model, Placement, read_model};
 use jarvig_link::Blobs;
+use jarvig_platform::lock;
 use jarvig_protocol::BlobHash;
 
 use super::Error;
@@ -29,14 +30,7 @@ pub(super) struct Job {
 }
 
 /// The blobs that the server has said it holds. The files of a kit often share an image.
-#[derive(Clone, Default)]
-struct Stored(Arc<Mutex<HashSet<BlobHash>>>);
-
-impl Stored {
-    fn lock(&self) -> MutexGuard<'_, HashSet<BlobHash>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
+type Stored = Arc<Mutex<HashSet<BlobHash>>>;
 
 /// Lane *n* has every fourth job from the *n*th. Dropping them ends each after its present one.
 pub(super) struct Ahead {
@@ -77,7 +71,7 @@ impl Ahead {
 
     /// Spares later models the blobs that the server now holds.
     pub fn note_stored(&self, hashes: Vec<BlobHash>) {
-        self.stored.lock().extend(hashes);
+        lock(&self.stored).extend(hashes);
     }
 }
 
@@ -85,7 +79,7 @@ impl Job {
     fn read(&self, placement: Placement, stored: &Stored) -> Result<Model, Error> {
         let model = read_model(&self.file, placement, &self.roots);
         let mut model = model.map_err(Error::file)?;
-        let stored = stored.lock();
+        let stored = lock(stored);
         model.blobs.retain(|(hash, _)| !stored.contains(hash));
         Ok(model)
     }
@@ -103,7 +97,7 @@ impl Job {
             if bytes <= UPLOADED_BYTES {
                 let hashes: Vec<_> = model.blobs.iter().map(|blob| blob.0).collect();
                 blobs.upload(std::mem::take(&mut model.blobs), |_| {})?;
-                stored.lock().extend(hashes);
+                lock(stored).extend(hashes);
             }
             Ok(model)
         })

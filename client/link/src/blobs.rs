@@ -1,9 +1,10 @@
 //! The bytes of meshes and textures, fetched on demand.
 
 use std::collections::hash_map::Entry;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
+use jarvig_platform::lock;
 use jarvig_protocol::{BlobHash, builtin};
 
 use crate::LinkError;
@@ -36,21 +37,17 @@ impl Blobs {
         if let Some(bytes) = builtin::blob(hash) {
             return Some(Ok(bytes.into()));
         }
-        match self.fetches().entry(hash) {
+        match lock(&self.fetches).entry(hash) {
             Entry::Occupied(fetch) if fetch.get().is_some() => return fetch.remove(),
             Entry::Occupied(_) => return None,
             Entry::Vacant(fetch) => fetch.insert(None),
         };
         let blobs = self.clone();
         let done = move |result| {
-            blobs.fetches().insert(hash, Some(result));
+            lock(&blobs.fetches).insert(hash, Some(result));
             (blobs.waker)();
         };
         self.transport.clone().fetch(hash, true, Box::new(done));
         None
-    }
-
-    fn fetches(&self) -> MutexGuard<'_, HashMap<BlobHash, Option<Fetched>>> {
-        self.fetches.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

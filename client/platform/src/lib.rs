@@ -9,6 +9,6 @@ pub mod files;
 mod task;
 mod worker;
 
-pub use task::{Task, drop_in_background};
+pub use task::{Task, drop_in_background, lock};
 pub use web_time::{Instant, SystemTime};
 pub use worker::Worker;

@@ -2,6 +2,7 @@
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::mpsc::{self, Receiver, TryRecvError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{io, thread};
 
 /// Work that runs in the background. To drop it discards the result, and does not stop the work.
@@ -50,6 +51,11 @@ impl<T> Task<T> {
 /// Frees a value that is large enough to hold up a frame. If no thread can be had, it is freed here.
 pub fn drop_in_background(value: impl Send + 'static) {
     Task::spawn("drop", move || drop(value));
+}
+
+/// Locks what tasks share, even if one of them has panicked while it held the lock.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]

@@ -1,10 +1,10 @@
 //! The triangles of meshes, blocks and terrains, for framing them and for finding their surfaces.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use foldhash::{HashMap, HashSet};
 use glam::{DAffine3, DVec3, Vec3};
-use jarvig_platform::Worker;
+use jarvig_platform::{Worker, lock};
 use jarvig_protocol::blob::{MeshData, Primitive};
 use jarvig_protocol::block::UnitShape;
 use jarvig_protocol::terrain::Chunk;
@@ -124,10 +124,6 @@ struct Known {
 pub struct Shapes {
     known: Arc<Mutex<Known>>,
     blobs: Worker<(BlobHash, Arc<[u8]>)>,
-}
-
-fn lock(known: &Mutex<Known>) -> MutexGuard<'_, Known> {
-    known.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// A texture fails at its first bytes. A broken mesh is the renderer's to report.

@@ -14,7 +14,7 @@ use jarvig_protocol::wire::{
     self, ClientMessage, CloseCode, FrameReader, Hello, LobbyReply, Tool, WireError,
 };
 use jarvig_protocol::{limits, printable};
-use jarvig_transport::InlineRuntime;
+use jarvig_transport::{InlineRuntime, tls_provider};
 use jarvig_world::Template;
 use quinn::crypto::rustls::{HandshakeData, QuicServerConfig};
 use quinn::rustls::server::AlwaysResolvesServerRawPublicKeys;
@@ -28,7 +28,6 @@ use crate::authority::{ClientId, EXPIRED};
 use crate::identity::Identity;
 use crate::metrics::METRICS;
 use crate::store::OpenError;
-use crate::system::tls_provider;
 use crate::worlds::{World, Worlds};
 
 /// How much a known client may have sent that the server has not read.

@@ -7,13 +7,13 @@ use foldhash::{HashMap, HashSet};
 use jarvig_link::{Blobs, RequestId};
 use jarvig_platform::Task;
 use jarvig_protocol::wire::{Query, QueryResult};
-use jarvig_protocol::{AssetUuid, Class, Command, Content, EntityUuid, Refusal};
+use jarvig_protocol::{AssetUuid, Class, Command, Content, EntityUuid, Refusal, excerpt};
 
 use super::cut::Cut;
 use super::data::ClipboardData;
 use crate::framework::{Context, Level, Then};
 use crate::scene::assets_in;
-use crate::text::{count, quoted, sentence};
+use crate::text::{count, sentence};
 
 pub(super) enum Job {
     Copy(Vec<EntityUuid>, Purpose),
@@ -145,7 +145,7 @@ impl Clipboard {
             // Into the cache, where an editor of another world finds them.
             for (hash, name) in clip.blobs() {
                 (blobs.fetch(hash))
-                    .map_err(|error| format!("Cannot copy {}: {error}", quoted(name)))?;
+                    .map_err(|error| format!("Cannot copy {}: {error}", excerpt(name)))?;
             }
             Ok(Done::Copied(clip.to_text(), cut))
         }));
@@ -205,13 +205,13 @@ fn prepare(text: &str, known: &HashSet<AssetUuid>, blobs: &Blobs) -> Result<Past
     let mut clip = ClipboardData::from_text(text)?;
     clip.omit(known);
     let what = match clip.roots().collect::<Vec<_>>()[..] {
-        [name] if !name.is_empty() => quoted(name),
+        [name] if !name.is_empty() => excerpt(name),
         ref roots => count(roots.len(), "entity", "entities"),
     };
     let failed = |cause| format!("Cannot paste: {cause}");
     for (hash, name) in clip.blobs() {
         let bytes = blobs.fetch(hash).map_err(|cause| {
-            let name = quoted(name);
+            let name = excerpt(name);
             format!("Cannot paste {name}, which is not in this computer's cache ({cause}): copy it again")
         })?;
         (blobs.upload(vec![(hash, bytes.to_vec())], |_| {})).map_err(failed)?;

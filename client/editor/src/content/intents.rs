@@ -2,13 +2,15 @@
 
 use jarvig_protocol::components::Described;
 use jarvig_protocol::snapshot::InstanceRecord;
-use jarvig_protocol::{Asset, AssetContent, AssetKind, AssetUuid, Command, Fields, builtin};
+use jarvig_protocol::{
+    Asset, AssetContent, AssetKind, AssetUuid, Command, Fields, builtin, excerpt,
+};
 
 use super::{ContentBrowser, Opened, PANE};
 use crate::create::Creator;
 use crate::framework::{Context, Intent, Level, Then};
 use crate::scene::{DraggedAsset, find_material, find_mesh};
-use crate::text::{quoted, suffixed};
+use crate::text::suffixed;
 
 /// Something that the user does with an asset, in the content browser or the inspector.
 pub(super) type AssetWork = fn(&mut ContentBrowser, &mut Context, AssetUuid);
@@ -60,7 +62,7 @@ impl ContentBrowser {
     /// The inspector turns to it at once, ready for a name.
     fn add_material(&mut self, cx: &mut Context, name: &str, fields: Fields) {
         let (uuid, name) = (AssetUuid::random(), self.library.unused_name(name));
-        let label = format!("Add material {}", quoted(&name));
+        let label = format!("Add material {}", excerpt(&name));
         let create = Command::CreateAsset(Box::new(Asset {
             uuid,
             name,
@@ -73,7 +75,7 @@ impl ContentBrowser {
 
     pub(super) fn delete_asset(&mut self, cx: &mut Context, uuid: AssetUuid) {
         if let Some(item) = self.library.get(uuid) {
-            let what = format!("{} {}", item.kind, quoted(&item.label));
+            let what = format!("{} {}", item.kind, excerpt(&item.label));
             let commands = [Command::DestroyAssets { assets: vec![uuid] }];
             let then = Then::Log(format!("Deleted {what}"));
             cx.send(PANE, format!("Delete {what}"), &commands, then);

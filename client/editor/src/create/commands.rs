@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use glam::DVec3;
 use jarvig_protocol::components::{Described, MeshRenderer, Transform};
-use jarvig_protocol::{AssetUuid, Command, ComponentData, EntityUuid};
+use jarvig_protocol::{AssetUuid, Command, ComponentData, EntityUuid, excerpt};
 use jarvig_view::{LinkBlobs, ViewId};
 
 use super::Creator;
@@ -12,7 +12,6 @@ use super::presets::{EntityPreset, floor_ahead};
 use crate::framework::{Context, Level, PickMode, Then};
 use crate::hierarchy::{Names, reparent};
 use crate::scene::{DraggedAsset, find_mesh, rest, round_to, tidy};
-use crate::text::quoted;
 
 impl Creator {
     pub(super) fn create(&mut self, cx: &mut Context, preset: EntityPreset) {
@@ -33,7 +32,7 @@ impl Creator {
         components: Vec<ComponentData>,
         rest: impl FnOnce(&str, EntityUuid) -> (String, Vec<Command>),
     ) {
-        let (name, uuid) = (self.distinct_name(cx, &quoted(name)), EntityUuid::random());
+        let (name, uuid) = (self.distinct_name(cx, &excerpt(name)), EntityUuid::random());
         let (label, mut commands) = rest(&name, uuid);
         let create = Command::CreateEntity {
             uuid: Some(uuid),

@@ -2,7 +2,7 @@
 
 use glam::{DVec2, DVec3};
 use jarvig_protocol::components::{Block, Described, MeshRenderer, Terrain};
-use jarvig_protocol::{Aabb, AssetKind, AssetUuid, Command, EntityUuid, PropertyValue};
+use jarvig_protocol::{Aabb, AssetKind, AssetUuid, Command, EntityUuid, PropertyValue, excerpt};
 use jarvig_view::ViewId;
 
 use super::presets::ground_ahead;
@@ -10,7 +10,6 @@ use crate::framework::Context;
 use crate::scene::{
     DraggedAsset, Scene, asset_label, assets_in, find_mesh, rest, set_property, tidy,
 };
-use crate::text::quoted;
 
 /// An asset over a view.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -83,7 +82,7 @@ pub fn assign(scene: Scene<'_>, asset: DraggedAsset, entities: &[EntityUuid]) ->
 pub fn describe(cx: &Context, kind: AssetKind, name: &str, targets: &[EntityUuid]) -> String {
     match kind {
         AssetKind::Mesh => format!("Replace the mesh of {}", cx.describe(targets)),
-        _ => format!("Assign {} to {}", quoted(name), cx.describe(targets)),
+        _ => format!("Assign {} to {}", excerpt(name), cx.describe(targets)),
     }
 }
 

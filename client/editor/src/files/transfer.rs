@@ -4,11 +4,11 @@
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 
 use jarvig_files::{Effect, ImportOptions, Imported};
 use jarvig_link::{Link, LinkOptions};
-use jarvig_platform::Task;
+use jarvig_platform::{Task, lock};
 use jarvig_protocol::wire::Tool;
 use jarvig_protocol::{EntityUuid, Invite, Subscription, printable};
 
@@ -32,12 +32,6 @@ pub struct Transfer {
 struct Shared {
     progress: Mutex<(String, f32)>,
     is_cancelled: AtomicBool,
-}
-
-impl Shared {
-    fn progress(&self) -> MutexGuard<'_, (String, f32)> {
-        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 enum Report {
@@ -126,7 +120,7 @@ impl Transfer {
 
     /// What it is doing, and how much of that is done.
     pub fn progress(&self) -> (String, f32) {
-        self.shared.progress().clone()
+        lock(&self.shared.progress).clone()
     }
 }
 
@@ -142,7 +136,7 @@ fn run(
     shared: &Shared,
     report: &dyn Fn(Report),
 ) -> anyhow::Result<()> {
-    *shared.progress() = ("Connecting".into(), 0.0);
+    *lock(&shared.progress) = ("Connecting".into(), 0.0);
     let options = LinkOptions::new(Tool::Editor).subscription(Subscription::NOTHING);
     let link = &mut Link::connect(invite, options)?;
     let watch = |progress: jarvig_files::Progress<'_>| {
@@ -153,7 +147,7 @@ fn run(
         let part = progress.done as f32 / progress.total.max(1) as f32;
         let done = (progress.index as f32 + part) / progress.count.max(1) as f32;
         let text = format!("{}{which}: {}", name(progress.file), progress.phase);
-        *shared.progress() = (text, done);
+        *lock(&shared.progress) = (text, done);
         match shared.is_cancelled.load(Ordering::Relaxed) {
             true => ControlFlow::Break(()),
             false => ControlFlow::Continue(()),

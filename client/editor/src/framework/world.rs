@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use jarvig_link::Replica;
 use jarvig_platform::Task;
 use jarvig_protocol::snapshot::{ChangeCursor, RenderSceneSnapshot};
-use jarvig_protocol::{EntityUuid, OutlineDelta, printable};
+use jarvig_protocol::{EntityUuid, OutlineDelta, excerpt, printable};
 use jarvig_view::{SceneIndex, Shapes};
 
 use super::context::Context;
@@ -12,7 +12,7 @@ use super::feature::WorldChange;
 use super::log::Level;
 use crate::hierarchy::{Tree, WorldOutlinerModel};
 use crate::scene::{Hidden, MarkerSources, Scene, draws_imported_mesh};
-use crate::text::{count, quoted};
+use crate::text::count;
 
 /// How many entities' uuids the log lists at start-up.
 const LISTED_ENTITIES: usize = 100;
@@ -124,7 +124,7 @@ impl Context {
     pub fn describe(&self, entities: &[EntityUuid]) -> String {
         let only = entities.first().filter(|_| entities.len() == 1);
         match only.and_then(|entity| self.world.hierarchy.info(*entity)) {
-            Some(row) => quoted(row.label()),
+            Some(row) => excerpt(row.label()),
             None => count(entities.len(), "entity", "entities"),
         }
     }

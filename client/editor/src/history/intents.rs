@@ -1,11 +1,10 @@
 //! What the user does in the history panel that reaches beyond its lists.
 
-use jarvig_protocol::{Command, EntityUuid};
+use jarvig_protocol::{Command, EntityUuid, excerpt};
 
 use super::model::{Confirmable, StepFilter};
 use super::{History, PANE};
 use crate::framework::{Context, Level, Then};
-use crate::text::quoted;
 
 impl History {
     pub(super) fn filter_by(&mut self, cx: &mut Context, entity: Option<EntityUuid>) {
@@ -53,7 +52,7 @@ impl History {
         let Some(step) = self.model.step(revision) else {
             return;
         };
-        let what = format!("{revision}: {}", quoted(&step.label));
+        let what = format!("{revision}: {}", excerpt(&step.label));
         let idle = "Nothing to revert: that step has left no trace".into();
         let then = Then::LogChange(format!("Reverted {what}"), Some(idle));
         let commands = [Command::Revert { revision }];
@@ -65,8 +64,8 @@ impl History {
         if name.is_empty() {
             return;
         }
-        let label = format!("Checkpoint \"{}\"", quoted(&name));
-        let then = Then::Log(format!("Made the checkpoint \"{}\"", quoted(&name)));
+        let label = format!("Checkpoint \"{}\"", excerpt(&name));
+        let then = Then::Log(format!("Made the checkpoint \"{}\"", excerpt(&name)));
         let sent = cx.send(PANE, label, &[Command::Checkpoint { name }], then);
         if sent.is_some() {
             self.model.checkpoints.draft.clear();
@@ -82,8 +81,8 @@ impl History {
     }
 
     fn delete_checkpoint(&self, cx: &mut Context, name: String) {
-        let label = format!("Delete the checkpoint \"{}\"", quoted(&name));
-        let then = Then::Log(format!("Deleted the checkpoint \"{}\"", quoted(&name)));
+        let label = format!("Delete the checkpoint \"{}\"", excerpt(&name));
+        let then = Then::Log(format!("Deleted the checkpoint \"{}\"", excerpt(&name)));
         cx.send(PANE, label, &[Command::DeleteCheckpoint { name }], then);
     }
 
@@ -94,11 +93,11 @@ impl History {
         let mut listed = listed.into_iter().flat_map(|found| &found.entities);
         let what = match listed.find(|entity| entities == [entity.uuid] && !entity.name.is_empty())
         {
-            Some(entity) => quoted(&entity.name),
+            Some(entity) => excerpt(&entity.name),
             None if entities.is_empty() => "the world".into(),
             None => cx.describe(&entities),
         };
-        let name = quoted(&checkpoint);
+        let name = excerpt(&checkpoint);
         let label = format!("Restore {what} to \"{name}\"");
         let idle = format!("Nothing to restore: no change to {what} since \"{name}\"");
         let then = Then::LogChange(format!("Restored {what} to \"{name}\""), Some(idle));

@@ -1,13 +1,12 @@
 //! Sending what the user does in the inspector.
 
 use jarvig_protocol::components::{Described, Material};
-use jarvig_protocol::{Command, Fields, TypeId, builtin};
+use jarvig_protocol::{Command, Fields, TypeId, builtin, excerpt};
 
 use super::model::{Draft, Edit, InspectorModel};
 use super::sheet::{FieldKey, Section};
 use super::{Inspector, PANE};
 use crate::framework::{Context, Feature, Intent, Level};
-use crate::text::quoted;
 
 /// Has the keyboard type into a slot. What was typed into another is sent first.
 pub fn type_in(draft: Draft) -> Intent {
@@ -47,10 +46,10 @@ impl Inspector {
         let what = match (&sheet.material, sheet.asset) {
             // A built-in material stays as it is: the entities get a copy.
             (Some(material), _) if is_material && !builtin::is_reserved(material.uuid) => {
-                quoted(&material.name)
+                excerpt(&material.name)
             }
             (_, Some((_, kind))) => {
-                format!("{kind} {}", quoted(sheet.name.as_deref().unwrap_or("")))
+                format!("{kind} {}", excerpt(sheet.name.as_deref().unwrap_or("")))
             }
             _ => cx.describe(&sheet.entities),
         };

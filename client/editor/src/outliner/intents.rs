@@ -3,12 +3,11 @@
 use std::time::Duration;
 
 use jarvig_platform::Instant;
-use jarvig_protocol::{Class, Command};
+use jarvig_protocol::{Class, Command, excerpt};
 
 use super::{Outliner, PANE, Renaming, row};
 use crate::framework::{Context, Intent, Then, UiRequest};
 use crate::hierarchy::{CaretMove, DropTarget, OutlinerNodeId};
-use crate::text::quoted;
 
 /// How much of each frame a search may take, and how many rows it looks at between looks at the
 /// clock.
@@ -173,7 +172,7 @@ impl Outliner {
     pub(super) fn finish_renaming(&mut self, cx: &mut Context) {
         if let Some(renaming) = self.renaming.take().filter(|renaming| renaming.is_touched) {
             let (target, name) = (renaming.entity, renaming.text);
-            let label = format!("Rename {} to {}", cx.describe(&[target]), quoted(&name));
+            let label = format!("Rename {} to {}", cx.describe(&[target]), excerpt(&name));
             let rename = Command::Rename { target, name };
             cx.send(PANE, label, &[rename], Then::Nothing);
         }

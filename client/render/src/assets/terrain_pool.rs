@@ -3,12 +3,12 @@
 
 use std::sync::{Arc, Mutex, Weak};
 
+use jarvig_platform::lock;
 use jarvig_protocol::terrain::{Chunk, LEVELS, level_errors, level_indices};
 
 use super::mesh::{Bounds, GpuMesh, MeshLod, vertices_of};
 use super::slabs::Slab;
 use crate::Gpu;
-use crate::gpu::lock;
 
 /// How many chunks share a slab: 7 MB of them.
 const SLOTS_PER_SLAB: usize = 32;

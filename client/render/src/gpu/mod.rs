@@ -11,8 +11,9 @@ mod timers;
 mod uniforms;
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
+use jarvig_platform::lock;
 use wgpu::{DownlevelFlags, Features};
 
 use self::program::PipelineCache;
@@ -59,10 +60,6 @@ impl Faults {
             errors.push(error);
         }
     }
-}
-
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Gpu {

@@ -3,10 +3,11 @@
 use std::sync::Mutex;
 
 use foldhash::HashMap;
+use jarvig_platform::lock;
 use wgpu::{BindGroupLayout, BindingType, ColorTargetState, ShaderStages};
 
+use super::Gpu;
 use super::binding::Input;
-use super::{Gpu, lock};
 use crate::shaders::{FOUR_SAMPLES, FULLSCREEN, ONE_SAMPLE, Shader};
 
 /// A shader's name, whether it reads a multisampled texture, and what it draws into.

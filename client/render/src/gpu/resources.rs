@@ -3,9 +3,10 @@
 use std::num::NonZeroU64;
 
 use bytemuck::Pod;
+use jarvig_platform::lock;
 use wgpu::{BindingResource, BufferUsages, TextureFormat, TextureUsages};
 
-use super::{Gpu, lock};
+use super::Gpu;
 
 /// The shape of a two-dimensional texture or an array of them.
 #[derive(Clone, Copy)]

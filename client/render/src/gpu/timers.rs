@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use jarvig_platform::lock;
 use wgpu::{BufferUsages, Features};
 
-use super::{Gpu, lock};
+use super::Gpu;
 use crate::RenderError;
 
 pub(crate) const FEATURES: Features =

@@ -2,10 +2,11 @@
 //! a small pass costs, so they are packed into shared pages.
 
 use bytemuck::Pod;
+use jarvig_platform::lock;
 use wgpu::{BindingResource, BufferSize, BufferUsages};
 
+use super::Gpu;
 use super::binding::{Input, UNIFORM};
-use super::{Gpu, lock};
 
 const PAGE: usize = 1 << 18;
 

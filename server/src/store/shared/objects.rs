@@ -46,7 +46,7 @@ impl Objects {
         // Not every store can delete several objects at once, and nothing here needs to.
         let builder = (builder.with_bucket_name(bucket)).with_disable_bulk_delete(true);
         // The HTTP client takes its TLS from the process.
-        let provider = Arc::unwrap_or_clone(crate::system::tls_provider());
+        let provider = Arc::unwrap_or_clone(jarvig_transport::tls_provider());
         provider.install_default().ok();
         let retrying_for = |retry_timeout| {
             let retry = RetryConfig {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
 
+use jarvig_transport::tls_provider;
 use quinn::rustls::pki_types::pem::{self, PemObject};
 use quinn::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use quinn::rustls::sign::{CertifiedKey, SingleCertAndKey};
@@ -11,7 +12,6 @@ use quinn::rustls::{ClientConfig, Error, InconsistentKeys};
 use tokio_postgres::config::SslMode;
 
 use super::verifier::{Trust, Verifier};
-use crate::system::tls_provider;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {

@@ -64,7 +64,7 @@ impl Verifier {
         Self {
             trust,
             checks_name,
-            algorithms: crate::system::tls_provider().signature_verification_algorithms,
+            algorithms: jarvig_transport::tls_provider().signature_verification_algorithms,
         }
     }
 

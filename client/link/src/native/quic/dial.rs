@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use jarvig_protocol::{Invite, KeyFingerprint, printable, wire};
-use jarvig_transport::InlineRuntime;
+use jarvig_transport::{InlineRuntime, tls_provider};
 use quinn::crypto::rustls::QuicClientConfig;
 use quinn::rustls::client::danger::{
     HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier,
@@ -114,13 +114,9 @@ async fn attempt(invite: Invite, address: SocketAddr) -> Result<Dialed, LinkErro
     let endpoint = UdpSocket::bind(local)
         .and_then(|socket| Endpoint::new(Default::default(), None, socket, runtime));
     let endpoint = endpoint.map_err(|error| unreachable(&invite, error))?;
-    #[expect(
-        deprecated,
-        reason = "ring has no post-quantum key exchange, but is quinn's default"
-    )]
     let pin = Arc::new(PinnedKey {
         key: invite.key,
-        provider: Arc::new(rustls::crypto::ring::default_provider()),
+        provider: tls_provider(),
         mismatch: AtomicBool::new(false),
     });
     let config = config(pin.clone()).map_err(LinkError::system)?;
