@@ -79,6 +79,8 @@ impl Authority {
             true => Err(super::play::read_only()),
             false => fetched(&request, store),
         };
+        // The commands' bytes are freed before the step takes its memory.
+        let label = { request }.label;
         let alone = match &mut commands {
             Ok(list) if list.len() == 1 => list.pop_if(|command| command.stands_alone()),
             _ => None,
@@ -87,10 +89,10 @@ impl Authority {
         let is_alone = alone.is_some();
         let answer = if let Some(command) = alone {
             self.commit(store);
-            self.execute_alone(&requester, command, request.label, store)
+            self.execute_alone(&requester, command, label, store)
         } else {
             self.edit(&requester, |this| {
-                this.execute_labelled(&requester, commands?, request.label, store)
+                this.execute_labelled(&requester, commands?, label, store)
             })
         };
         let decision = Decision {
