@@ -4,18 +4,17 @@
 #![doc(hidden)]
 
 mod blobs;
-mod bounds;
 mod camera;
 mod game_camera;
 mod index;
 mod octree;
 mod overview;
 mod projection;
+mod ray;
 mod shapes;
 pub mod time;
 
 pub use blobs::LinkBlobs;
-pub use bounds::{Aabb, Ray, edges};
 pub use camera::{
     CameraSettings, EXPOSURES, EditorCamera, Motion, RADIANS_PER_POINT, ViewId, ViewMode,
 };
@@ -24,4 +23,5 @@ pub use index::SceneIndex;
 pub use octree::Octree;
 pub use overview::{Overview, first_camera};
 pub use projection::Projection;
+pub use ray::Ray;
 pub use shapes::{Hit, Shape, Shapes};

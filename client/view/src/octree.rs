@@ -6,8 +6,7 @@ use std::hash::Hash;
 
 use foldhash::HashMap;
 use glam::{DVec3, I64Vec3};
-
-use super::bounds::Aabb;
+use jarvig_protocol::Aabb;
 
 /// The side of the smallest cells, in metres.
 const SMALLEST: f64 = 8.0;

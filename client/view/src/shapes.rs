@@ -1,17 +1,17 @@
 //! The triangles of meshes, blocks and terrains, for framing them and for finding their surfaces.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use foldhash::{HashMap, HashSet};
 use glam::{DAffine3, DVec3, Vec3};
-use jarvig_platform::Worker;
+use jarvig_platform::{Worker, lock};
 use jarvig_protocol::blob::{MeshData, Primitive};
 use jarvig_protocol::block::UnitShape;
 use jarvig_protocol::terrain::Chunk;
-use jarvig_protocol::{BlobHash, builtin};
+use jarvig_protocol::{Aabb, BlobHash, builtin};
 use jarvig_render::{BlobSource, BlobState};
 
-use super::bounds::{Aabb, Ray};
+use super::ray::Ray;
 
 /// Triangles that follow each other lie together, so a ray skips them by the batch.
 const BATCH: usize = 256;
@@ -87,7 +87,7 @@ impl Shape {
             direction: inverse * ray.direction,
         };
         let batches = self.triangles.chunks(BATCH).zip(&self.batches);
-        let near = batches.filter(|(_, bounds)| bounds.is_hit_by(&local));
+        let near = batches.filter(|(_, bounds)| local.meets_box(bounds));
         let hits = near.flat_map(|(batch, _)| batch).filter_map(|triangle| {
             pierce(
                 triangle.map(|index| wide(&self.points[index as usize])),
@@ -133,10 +133,6 @@ struct Known {
 pub struct Shapes {
     known: Arc<Mutex<Known>>,
     blobs: Worker<(BlobHash, Arc<[u8]>)>,
-}
-
-fn lock(known: &Mutex<Known>) -> MutexGuard<'_, Known> {
-    known.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// A texture fails at its first bytes. A broken mesh is the renderer's to report.

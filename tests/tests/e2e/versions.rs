@@ -14,7 +14,7 @@ use jarvig_protocol::wire::{
 };
 use jarvig_protocol::{
     AssetUuid, Class, ComponentList, Content, EntityDetails, EntityOutlineInfo, EntityUuid,
-    ErrorKind, FieldId, FieldKind, FrameId, OrderKey, PropertyValue, SlotId, TypeId, hash,
+    ErrorKind, FieldId, FieldKind, FrameId, Marker, OrderKey, PropertyValue, SlotId, TypeId, hash,
 };
 use jarvig_tests::Server;
 use serde_json::json;
@@ -90,9 +90,11 @@ impl LaterServer {
             "",
             later_value(),
             "What opens it.",
+            false,
             APPENDED,
         ));
-        let door = encode(&(DOOR, "Door", true, Some(LATER), vec![key], APPENDED));
+        let door = (DOOR, "Door", true, Some(LATER), vec![key]);
+        let door = encode(&(door, "A way in.", Marker::default(), APPENDED));
         let types: Vec<_> = welcome
             .types
             .types
@@ -179,7 +181,7 @@ impl LaterServer {
         [
             (
                 Section::Rows,
-                encode(&(door(), "Gate", none, row.order, Some(LATER), at)),
+                encode(&(door(), "Gate", none, row.order, Some(LATER), at, false)),
             ),
             (
                 Section::Instances,

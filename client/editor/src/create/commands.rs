@@ -3,7 +3,9 @@
 use foldhash::HashSet;
 use glam::DVec3;
 use jarvig_protocol::components::{Described, MeshRenderer, Transform};
-use jarvig_protocol::{AssetKind, AssetUuid, Command, ComponentData, EntityUuid, PropertyValue};
+use jarvig_protocol::{
+    AssetKind, AssetUuid, Command, ComponentData, EntityUuid, PropertyValue, excerpt,
+};
 use jarvig_view::{LinkBlobs, ViewId};
 
 use super::Creator;
@@ -13,7 +15,7 @@ use crate::framework::{Context, Level, PickMode, Then};
 use crate::hierarchy::{Names, reparent};
 use crate::prefabs::PrefabShapes;
 use crate::scene::{DraggedAsset, find_mesh, rest, round_to, tidy};
-use crate::text::{free_name, quoted};
+use crate::text::free_name;
 
 impl Creator {
     pub(super) fn create(&mut self, cx: &mut Context, preset: EntityPreset) {
@@ -61,7 +63,7 @@ impl Creator {
         name: &str,
         step: impl FnOnce(&str, EntityUuid) -> (String, Vec<Command>),
     ) {
-        let (name, uuid) = (self.distinct_name(cx, &quoted(name)), EntityUuid::random());
+        let (name, uuid) = (self.distinct_name(cx, &excerpt(name)), EntityUuid::random());
         let (label, commands) = step(&name, uuid);
         cx.views.frames_world = false;
         if let Some(request) = cx.send(cx.views.pane(), label, &commands, Then::Nothing) {
@@ -110,7 +112,7 @@ impl Creator {
         };
         match only.map(|row| row.uuid) {
             Some(from) => {
-                let then = Then::Hint(format!("The prefab {} is now in Content", quoted(&name)));
+                let then = Then::Hint(format!("The prefab {} is now in Content", excerpt(&name)));
                 cx.send(cx.pane, label, &[create(from)], then);
             }
             None => self.group_as(cx, &name, label, |group| Some(create(group))),

@@ -1,11 +1,11 @@
 //! The world's own types in the Create menu.
 
 use egui::{Atom, AtomExt, Button, Ui, vec2};
+use jarvig_protocol::excerpt;
 
 use super::create;
 use super::presets::EntityPreset;
 use crate::framework::{Context, Intent};
-use crate::text::quoted;
 use crate::{theme, widgets};
 
 /// More types than this are put in a menu of their own, which scrolls.
@@ -18,7 +18,7 @@ pub fn menu(ui: &mut Ui, cx: &Context) -> Option<Intent> {
         let clicked = types.iter().filter(|info| {
             let swatch = Atom::default().atom_size(vec2(14.0, 14.0));
             let mut entry =
-                ui.add_enabled(cx.can_edit(), Button::new((swatch, quoted(&info.name))));
+                ui.add_enabled(cx.can_edit(), Button::new((swatch, excerpt(&info.name))));
             let at = entry.rect.left_center() + vec2(10.0, 0.0);
             (ui.painter()).circle_filled(at, theme::GAP, theme::type_color(info));
             if !info.description.is_empty() {

@@ -1,12 +1,11 @@
 //! An asset that is held over a view, and let go.
 
 use egui::{Align2, vec2};
-use jarvig_view::edges;
 
 use super::Creator;
 use super::dropping::{AssetHover, DropEffect, describe};
 use crate::framework::{Editor, Intent, ViewPainter, ViewRenderer, within};
-use crate::scene::DraggedAsset;
+use crate::scene::{DraggedAsset, edges};
 use crate::theme;
 
 /// The most entities that are marked as about to change.

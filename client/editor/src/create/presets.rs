@@ -6,8 +6,8 @@ use jarvig_protocol::components::{
     PointLight, Spawn, SphereReflectionProbe, SpotLight, Terrain, Transform,
 };
 use jarvig_protocol::play::EYE_HEIGHT;
-use jarvig_protocol::{AssetUuid, ComponentData, TypeId, builtin};
-use jarvig_view::{Aabb, EditorCamera, Hit, Ray, ViewMode};
+use jarvig_protocol::{Aabb, AssetUuid, ComponentData, TypeId, builtin};
+use jarvig_view::{EditorCamera, Hit, Ray, ViewMode};
 
 use crate::scene::{Scene, find_mesh, ground, rest, round_to, sized_box, tidy};
 

@@ -4,12 +4,12 @@
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 
 use anyhow::anyhow;
 use jarvig_files::{Effect, ImportOptions, Imported, TypesFile};
 use jarvig_link::{Link, LinkOptions};
-use jarvig_platform::Task;
+use jarvig_platform::{Task, lock};
 use jarvig_protocol::wire::Tool;
 use jarvig_protocol::{EntityUuid, Invite, Subscription, TypeRegistry, printable};
 
@@ -35,12 +35,6 @@ pub struct Transfer {
 struct Shared {
     progress: Mutex<(String, f32)>,
     is_cancelled: AtomicBool,
-}
-
-impl Shared {
-    fn progress(&self) -> MutexGuard<'_, (String, f32)> {
-        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 enum Report {
@@ -144,7 +138,7 @@ impl Transfer {
 
     /// What it is doing, and how much of that is done.
     pub fn progress(&self) -> (String, f32) {
-        self.shared.progress().clone()
+        lock(&self.shared.progress).clone()
     }
 }
 
@@ -161,7 +155,7 @@ fn run(
     report: &dyn Fn(Report),
 ) -> anyhow::Result<()> {
     let connect = || {
-        *shared.progress() = ("Connecting".into(), 0.0);
+        *lock(&shared.progress) = ("Connecting".into(), 0.0);
         Link::connect(
             invite,
             LinkOptions::new(Tool::Editor).subscription(Subscription::NOTHING),
@@ -175,7 +169,7 @@ fn run(
         let part = progress.done as f32 / progress.total.max(1) as f32;
         let done = (progress.index as f32 + part) / progress.count.max(1) as f32;
         let text = format!("{}{which}: {}", name(progress.file), progress.phase);
-        *shared.progress() = (text, done);
+        *lock(&shared.progress) = (text, done);
         match shared.is_cancelled.load(Ordering::Relaxed) {
             true => ControlFlow::Break(()),
             false => ControlFlow::Continue(()),

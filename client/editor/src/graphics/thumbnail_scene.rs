@@ -13,9 +13,10 @@ use jarvig_protocol::snapshot::{
     FrameRecord, InstanceRecord, LightKind, MeshRecord, RenderLight, RenderMaterial,
     RenderSceneSnapshot, SnapshotDiff,
 };
-use jarvig_protocol::{AssetUuid, BlobHash, EntityUuid, FrameId, SlotId, TextureBinding, builtin};
+use jarvig_protocol::{
+    Aabb, AssetUuid, BlobHash, EntityUuid, FrameId, SlotId, TextureBinding, builtin,
+};
 use jarvig_render::{BlobSource, BlobState, Camera, Projection};
-use jarvig_view::Aabb;
 
 use crate::prefabs::{Piece, PrefabShape};
 use crate::scene::{find_material, find_mesh};

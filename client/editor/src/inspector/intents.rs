@@ -1,14 +1,13 @@
 //! Sending what the user does in the inspector.
 
 use jarvig_protocol::components::{Described, Material};
-use jarvig_protocol::{Command, Fields, TypeId, builtin};
+use jarvig_protocol::{Command, Fields, TypeId, builtin, excerpt};
 
 use super::model::Edit;
 use super::sheet::{FieldKey, Section};
 use super::{Inspector, PANE};
 use crate::form::{Change, Draft, FormOwner, Slot};
 use crate::framework::{Context, Intent, Level, Pane};
-use crate::text::quoted;
 use crate::tools::transform::TransformTool;
 
 /// Says that the request for the keyboard has been met.
@@ -68,10 +67,10 @@ impl Inspector {
         let what = match (&sheet.material, sheet.asset) {
             // A built-in material stays as it is: the entities get a copy.
             (Some(material), _) if is_material && !builtin::is_reserved(material.uuid) => {
-                quoted(&material.name)
+                excerpt(&material.name)
             }
             (_, Some((_, kind))) => {
-                format!("{kind} {}", quoted(sheet.name.as_deref().unwrap_or("")))
+                format!("{kind} {}", excerpt(sheet.name.as_deref().unwrap_or("")))
             }
             _ => cx.describe(&sheet.entities),
         };

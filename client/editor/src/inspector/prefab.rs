@@ -2,7 +2,7 @@
 
 use egui::{Id, Label, RichText, Ui};
 use jarvig_protocol::prefab::{InstanceReport, OverrideReport, Overrides, Property};
-use jarvig_protocol::{AssetKind, EntityUuid, PropertyValue, printable};
+use jarvig_protocol::{AssetKind, EntityUuid, PropertyValue, excerpt, printable};
 
 use super::overrides::OverrideList;
 use super::sheet::{Sheet, title};
@@ -11,7 +11,7 @@ use crate::content::{AssetChoice, ContentBrowser, picker};
 use crate::form::{self, labelled, padded, tool};
 use crate::framework::{Context, Intent, PickMode};
 use crate::prefabs::{self, APPLY, REVERT, Resolution};
-use crate::text::{count, quoted, words};
+use crate::text::{count, words};
 use crate::theme;
 use crate::widgets::{self, small};
 
@@ -216,7 +216,7 @@ fn overridden(cx: &Context, root: EntityUuid, found: &OverrideReport) -> Entry {
     let part = match &*found.name {
         _ if cx.world.hierarchy.contains(found.part) => cx.describe(&[found.part]),
         "" => "A former part".into(),
-        name => quoted(name),
+        name => excerpt(name),
     };
     let remark = if found.is_orphaned { " (orphaned)" } else { "" };
     Entry {

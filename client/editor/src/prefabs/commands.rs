@@ -3,11 +3,10 @@
 use foldhash::HashSet;
 use jarvig_protocol::prefab::Overrides;
 use jarvig_protocol::wire::{Query, QueryResult};
-use jarvig_protocol::{AssetUuid, Command, EntityUuid, limits};
+use jarvig_protocol::{AssetUuid, Command, EntityUuid, excerpt, limits};
 
 use crate::framework::{Context, Level, Then};
 use crate::scene::asset_label;
-use crate::text::quoted;
 
 /// One of the two ways to be rid of an override.
 #[derive(Clone, Copy)]
@@ -118,5 +117,5 @@ fn name_of(cx: &Context, prefab: AssetUuid) -> String {
         .snapshot()
         .prefab(prefab)
         .map_or("", |record| &record.name);
-    quoted(&asset_label(prefab, name))
+    excerpt(&asset_label(prefab, name))
 }

@@ -1,14 +1,13 @@
 //! Being inside an instance, and the mode in which changes to one go to its prefab.
 
 use egui::{Align2, Id, Label, RichText, Ui};
-use jarvig_protocol::{AssetUuid, EntityUuid};
+use jarvig_protocol::{AssetUuid, EntityUuid, excerpt};
 use jarvig_view::ViewId;
 
 use super::commands::{selected_instances, with_instances};
 use crate::framework::{
     Context, Editor, Feature, Intent, PickMode, PlayState, ViewPainter, set_if_changed,
 };
-use crate::text::quoted;
 use crate::{theme, widgets};
 
 /// The most entities of the edited instance that are kept from being dimmed.
@@ -102,7 +101,7 @@ pub(super) fn bar(ui: &Ui, editor: &mut Editor, painter: &ViewPainter) {
     let room = painter.rect.with_min_y(painter.rect.top() + theme::BAR);
     widgets::card(ui, id, (room, Align2::CENTER_TOP), theme::PREFAB, |ui| {
         ui.horizontal(|ui| {
-            let title = RichText::new(format!("Editing the prefab {}", quoted(&name)));
+            let title = RichText::new(format!("Editing the prefab {}", excerpt(&name)));
             ui.add(Label::new(title.color(theme::TEXT_STRONG)).extend());
             ui.add(Label::new(widgets::small("Every instance follows")).extend());
             is_done = ui

@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
 use jarvig_platform::Task;
-use jarvig_protocol::AssetUuid;
 use jarvig_protocol::hash::hash64;
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::wire::{Query, QueryResult};
-use jarvig_view::{Aabb, LinkBlobs};
+use jarvig_protocol::{Aabb, AssetUuid};
+use jarvig_view::LinkBlobs;
 
 use super::shapes::PrefabShape;
 use crate::framework::{Context, Feature, WorldChange};

@@ -5,8 +5,10 @@ use glam::{DAffine3, DVec2, DVec3};
 use jarvig_protocol::collider::SizedShape;
 use jarvig_protocol::components::{Camera, Collider, Described, Path};
 use jarvig_protocol::snapshot::{ChangeCursor, RenderSceneSnapshot};
-use jarvig_protocol::{AssetUuid, ComponentList, EntityOutlineInfo, EntityUuid, FrameId, TypeInfo};
-use jarvig_view::{Aabb, Octree, Projection};
+use jarvig_protocol::{
+    Aabb, AssetUuid, ComponentList, EntityOutlineInfo, EntityUuid, FrameId, TypeInfo,
+};
+use jarvig_view::{Octree, Projection};
 
 use super::Scene;
 use super::marker_source::{MarkerKind, MarkerSource};

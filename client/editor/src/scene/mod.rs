@@ -15,8 +15,8 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec2, DVec3};
 use jarvig_protocol::block::UnitShape;
 use jarvig_protocol::snapshot::{RenderInstance, RenderSceneSnapshot};
-use jarvig_protocol::{Class, EntityOutlineInfo, EntityUuid, RenderInstanceId, builtin};
-use jarvig_view::{Aabb, Projection, SceneIndex, Shapes};
+use jarvig_protocol::{Aabb, Class, EntityOutlineInfo, EntityUuid, RenderInstanceId, builtin};
+use jarvig_view::{Projection, SceneIndex, Shapes};
 
 pub use self::assets::{DraggedAsset, asset_label, assets_in, find_material, find_mesh};
 pub use self::data_markers::{custom_types, models, sized_box};
@@ -167,4 +167,10 @@ impl<'a> Scene<'a> {
         let inside = (self.near(|bounds| view.may_show_within(bounds, area))).filter(is_inside);
         inside.map(|instance| instance.record.entity).collect()
     }
+}
+
+/// The twelve edges between [corners](Aabb::corners).
+pub fn edges(corners: [DVec3; 8]) -> impl Iterator<Item = [DVec3; 2]> {
+    let pairs = (0..8).flat_map(|from| [1, 2, 4].map(|axis| [from, from | axis]));
+    (pairs.filter(|[from, to]| from != to)).map(move |ends| ends.map(|end| corners[end]))
 }

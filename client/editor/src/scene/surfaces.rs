@@ -2,9 +2,9 @@
 
 use foldhash::{HashMap, HashSet};
 use glam::{DVec3, Vec3Swizzles};
-use jarvig_protocol::EntityUuid;
 use jarvig_protocol::snapshot::RenderInstance;
-use jarvig_view::{Aabb, Hit, Projection, Ray};
+use jarvig_protocol::{Aabb, EntityUuid};
+use jarvig_view::{Hit, Projection, Ray};
 
 use super::Scene;
 use super::options::round_to;
@@ -46,7 +46,7 @@ impl<'a> Scene<'a> {
     /// The nearest of these instances' surfaces along a ray.
     pub fn cast(self, ray: &Ray, among: impl Iterator<Item = RenderInstance<'a>>) -> Option<Hit> {
         let hits = among.filter_map(|instance| {
-            let is_near = self.extent(&instance).is_hit_by(ray);
+            let is_near = ray.meets_box(&self.extent(&instance));
             is_near.then(|| self.shape(&instance)?.cast(&instance.world, ray))?
         });
         hits.min_by(|a, b| a.distance.total_cmp(&b.distance))
@@ -54,7 +54,7 @@ impl<'a> Scene<'a> {
 
     /// The nearest surface along a ray that is not hidden.
     pub fn first_hit(self, ray: &Ray) -> Option<Hit> {
-        self.cast(ray, self.near(|bounds| bounds.is_hit_by(ray)))
+        self.cast(ray, self.near(|bounds| ray.meets_box(bounds)))
     }
 
     /// Whether the surface of another entity lies between an entity and the eye.
@@ -66,7 +66,7 @@ impl<'a> Scene<'a> {
         let span = Aabb::POINT
             .shifted(sight.origin)
             .union(Aabb::POINT.shifted(position));
-        let near = self.near(|bounds| bounds.meets(&span) && bounds.is_hit_by(&sight));
+        let near = self.near(|bounds| bounds.meets(&span) && sight.meets_box(bounds));
         let mut others = (near.take(OCCLUDERS)).filter(|other| other.record.entity != entity);
         others.any(|other| {
             (self.cast(&sight, [other].into_iter())).is_some_and(|hit| hit.distance < length)

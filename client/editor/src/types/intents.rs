@@ -1,14 +1,14 @@
 //! Sending what the user does in the Types panel. Each edit is one step.
 
 use jarvig_protocol::json::{fresh_field_id, fresh_type_id};
-use jarvig_protocol::{Command, FieldId, FieldKind, PropertyValue, TypeId, TypeInfo};
+use jarvig_protocol::{Command, FieldId, FieldKind, PropertyValue, TypeId, TypeInfo, excerpt};
 
 use super::properties::{FieldProperty, Key, TypeProperty, plain_field};
 use super::revise::{set_field_property, set_type_property};
 use super::{PANE, Types, predicted_types};
 use crate::form::{Change, Draft, FormOwner};
 use crate::framework::{Context, Pane};
-use crate::text::{quoted, sentence};
+use crate::text::sentence;
 
 impl FormOwner for Types {
     const PANE: Pane = PANE;
@@ -60,7 +60,7 @@ impl Types {
             ..TypeInfo::default()
         };
         let id = new.id;
-        if define(cx, format!("Make the type {}", quoted(name)), None, new) {
+        if define(cx, format!("Make the type {}", excerpt(name)), None, new) {
             self.select(id);
         }
     }
@@ -70,7 +70,7 @@ impl Types {
         let is_sent = revise(cx, id, |info| {
             let field = *added.insert(fresh_field_id(info, name));
             info.fields.push(plain_field(field, name, FieldKind::Text));
-            Ok(format!("Add {} to {}", quoted(name), info.name))
+            Ok(format!("Add {} to {}", excerpt(name), info.name))
         });
         if is_sent {
             self.open_field(added);
@@ -81,7 +81,7 @@ impl Types {
         let property = self.sheet.as_ref().and_then(|sheet| sheet.property(key));
         let what = property.map_or(String::new(), |property| property.label.to_lowercase());
         let label = |owner: &str, new_name: Option<&str>| match new_name {
-            Some(name) => format!("Rename {owner} to {}", quoted(name)),
+            Some(name) => format!("Rename {owner} to {}", excerpt(name)),
             None => format!("Set {what} of {owner}"),
         };
         match key {

@@ -2,11 +2,10 @@
 
 use egui::{Align2, Color32, Pos2, Shape, Stroke, vec2};
 use glam::DVec3;
-use jarvig_protocol::{Class, EntityUuid, FieldInfo, TypeInfo};
+use jarvig_protocol::{Class, EntityUuid, FieldInfo, TypeInfo, excerpt};
 
 use crate::framework::{Context, ViewPainter};
 use crate::scene::MARKER_RADIUS;
-use crate::text::quoted;
 use crate::theme::{self, viewport::ARROW_HEAD};
 
 /// The most references of one entity that are drawn.
@@ -29,7 +28,7 @@ pub fn paint(view: &ViewPainter, cx: &Context, entity: EntityUuid) {
         );
         let stroke = Stroke::new(if is_selected { 2.0 } else { 1.2 }, color);
         if let Some(middle) = arrow(view, [from, to], stroke).filter(|_| is_selected) {
-            view.colored_tag(middle, Align2::CENTER_CENTER, &quoted(&field.name), color);
+            view.colored_tag(middle, Align2::CENTER_CENTER, &excerpt(&field.name), color);
         }
     }
     if let Some((field, at)) = broken.zip(view.point(from)) {
@@ -73,7 +72,7 @@ fn arrow(view: &ViewPainter, ends: [DVec3; 2], stroke: Stroke) -> Option<Pos2> {
 fn broken_arrow(view: &ViewPainter, at: Pos2, field: &str, color: Color32) {
     let ends = [1.0, 3.0].map(|radii| at + vec2(radii * MARKER_RADIUS as f32, 0.0));
     (view.painter).extend(Shape::dashed_line(&ends, (1.5, color), 3.0, 3.0));
-    let text = format!("{} is broken", quoted(field));
+    let text = format!("{} is broken", excerpt(field));
     view.colored_tag(
         ends[1] + vec2(theme::GAP, 0.0),
         Align2::LEFT_CENTER,

@@ -8,12 +8,12 @@ use glam::{DAffine3, DVec2, DVec3};
 use jarvig_protocol::collider::SizedShape;
 use jarvig_protocol::components::{Collider, ColliderShape};
 use jarvig_protocol::{Class, EntityOutlineInfo, EntityUuid};
-use jarvig_view::{GameCamera, Projection, Shape, ViewId, edges};
+use jarvig_view::{GameCamera, Projection, Shape, ViewId};
 
 use super::game_camera::looked_through;
 use super::{ShownPaths, Viewport, path_lines};
 use crate::framework::Context;
-use crate::scene::{circle, custom_types, sized_box};
+use crate::scene::{circle, custom_types, edges, sized_box};
 use crate::theme::{self, viewport as colors};
 
 /// The most entities of a view that have guides and arrows: the selected, and then the nearest.

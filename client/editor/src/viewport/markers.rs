@@ -2,6 +2,7 @@
 
 use egui::{Align2, Color32, Mesh, Pos2, Rect, Stroke, Vec2, vec2};
 use glam::DVec3;
+use jarvig_protocol::excerpt;
 use jarvig_render::ProbeStatus;
 
 use super::fading::distance_opacity;
@@ -9,7 +10,6 @@ use super::{Viewport, arrows, guides, icons};
 use crate::framework::{Context, Editor, ViewPainter, ViewRenderer};
 use crate::peers::Peers;
 use crate::scene::{MARKER_RADIUS, Marker, MarkerKind};
-use crate::text::quoted;
 use crate::theme;
 
 const RADIUS: f32 = MARKER_RADIUS as f32;
@@ -85,7 +85,7 @@ fn paint_labels(view: &ViewPainter, cx: &Context, icons: &[(MarkerKind, Pos2, f3
         if let MarkerKind::Custom(id) = kind
             && let Some(info) = cx.snapshot().custom_type(id)
         {
-            let (text, color) = (quoted(info.label()), theme::type_color(info));
+            let (text, color) = (excerpt(info.label()), theme::type_color(info));
             let size = (view
                 .painter
                 .layout_no_wrap(text.clone(), theme::SMALL, color))

@@ -99,7 +99,7 @@ pub fn pick(cx: &Context, ray: &Ray) -> Option<EntityUuid> {
     let models = (cx.views.extras.props.iter()).filter(|(_, prop)| prop.tint.is_none());
     let hits = models.filter_map(|(entity, prop)| {
         let shape = cx.world.shapes.mesh(cx.snapshot().mesh(prop.mesh)?.blob)?;
-        let is_near = shape.bounds.under(&prop.world).is_hit_by(ray);
+        let is_near = ray.meets_box(&shape.bounds.under(&prop.world));
         Some((
             *entity,
             is_near.then(|| shape.cast(&prop.world, ray))??.distance,

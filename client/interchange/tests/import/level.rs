@@ -70,8 +70,8 @@ fn a_refusal_names_the_line_or_the_entity() {
         ("{\0}\0".into(), "UTF-16 with no byte order mark".into()),
         (json!({"asset": {}}).to_string(), "not level text".into()),
         (
-            json!({"entities": 7, "format": "jarvig-level", "version": 2}).to_string(),
-            "version 2".into(),
+            json!({"entities": 7, "format": "jarvig-level", "version": 3}).to_string(),
+            "version 3".into(),
         ),
         (LEVEL[..LEVEL.len() / 2].into(), "not valid JSON".into()),
         (

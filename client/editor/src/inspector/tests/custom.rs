@@ -32,7 +32,10 @@ fn a_custom_type_is_added_and_its_section_follows_the_definition() {
     let mut app = TestApp::with_door();
     app.click("Crate, Mesh");
     app.click("Add component");
-    app.click("Door");
+    app.ui
+        .get_by_role_and_label(egui::Role::Button, "Door")
+        .click();
+    app.ui.run();
     app.serve_all();
     assert_eq!(app.value("Hp"), "30");
     assert!(app.shows("Key *"));

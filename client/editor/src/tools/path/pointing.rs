@@ -1,8 +1,9 @@
 //! From the pointer to a place for a path's point.
 
 use glam::{DAffine3, DVec2, DVec3};
+use jarvig_protocol::Aabb;
 use jarvig_protocol::components::Path;
-use jarvig_view::{Aabb, Projection, Ray};
+use jarvig_view::{Projection, Ray};
 
 use crate::framework::{Context, Pointer};
 use crate::scene::{GizmoMode, Scene, ground, rest, round_to};
