@@ -14,7 +14,7 @@ const NONE: TypeId = TypeId(0);
 #[derive(Clone, Debug)]
 pub(crate) enum Membership {
     /// Nearly every entity has a Transform and one payload at most.
-    /// The flag stands for [`PART`], which has no record.
+    /// The flag stands for [`PART`], which has no record, unless a custom type comes after that.
     Few([TypeId; 2], [u32; 2], bool),
     Many(Arc<Vec<(TypeId, u32)>>),
 }
@@ -56,7 +56,7 @@ impl Membership {
     #[inline]
     pub fn is_part(&self) -> bool {
         match self {
-            Self::Few(.., is_part) => *is_part,
+            Self::Few([first, _], _, is_part) => *is_part || *first == PART,
             Self::Many(_) => self.get(PART).is_some(),
         }
     }

@@ -125,15 +125,22 @@ impl Expander {
         let size = self.measure(uuid, assets, &mut Vec::new())?;
         let (asset, prefab) = find(uuid, assets)?;
         let (mut nodes, mut origins) = (Vec::with_capacity(size.entities), HashMap::default());
+        let own: HashSet<_> = prefab.nodes.iter().map(|node| node.uuid).collect();
+        let mut salts = HashSet::default();
         for (origin, node) in (0u32..).zip(&prefab.nodes) {
             let first = nodes.len();
             match node.instance() {
                 Some(instance) => {
                     let flat = self.flatten(instance.prefab, assets)?;
-                    nodes.extend(
-                        flat.mapping(node.uuid, instance.salt)
-                            .expand(&instance.overrides),
-                    );
+                    let parts = flat.mapping(node.uuid, instance.salt).expand(&instance.overrides);
+                    // One entity can have been applied both to this prefab and to a nested one. It
+                    // is there once. Two nodes with one salt are a fault, which is found below.
+                    let is_copy = !salts.insert(instance.salt.0);
+                    let is_new = |part: &EntityDetails| {
+                        let is_known = own.contains(&part.uuid) || origins.contains_key(&part.uuid);
+                        is_copy || !is_known || part.uuid == node.uuid
+                    };
+                    nodes.extend(parts.into_iter().filter(is_new));
                     for data in nodes[first..]
                         .iter_mut()
                         .flat_map(|node| &mut node.components)

@@ -156,11 +156,18 @@ impl Transaction<'_> {
             added,
         }: Chosen,
     ) -> Result<(), Refusal> {
+        let mut adopted = Vec::new();
+        for child in added {
+            adopted.extend(self.tree_of(self.target(child)?.handle)?);
+        }
         let (root, mapping, table) = (
             placed.root,
             placed.mapping(),
             &self.world.subsystems.overrides,
         );
+        // A part that was taken out and put back takes the place of its node.
+        let known = adopted.iter().filter_map(|entity| mapping.source(entity.uuid));
+        keys.extend(known.map(|source| OverrideKey { source, property: Property::Removed }));
         // A field cannot go without the component that has been added for it.
         let components = keys.iter().filter_map(|key| {
             Some(OverrideKey {
@@ -178,10 +185,6 @@ impl Transaction<'_> {
                 .is_orphaned(found, |key| table.get(root, key).is_some())
         };
         let mut overrides: Vec<Override> = found.filter(stands).cloned().collect();
-        let mut adopted = Vec::new();
-        for child in added {
-            adopted.extend(self.tree_of(self.target(child)?.handle)?);
-        }
         if overrides.is_empty() && adopted.is_empty() {
             return Ok(());
         }

@@ -8,7 +8,7 @@ use jarvig_protocol::{ComponentData, EntityUuid, FieldId, PropertyValue, Refusal
 use super::{Edited, Mode, Transaction};
 use crate::edit::{Edit, EntityState};
 use crate::history::{Aspect, component_differences, differences};
-use crate::prefabs::Placed;
+use crate::prefabs::{Placed, is_shared};
 
 impl Transaction<'_> {
     /// A field that is set is overridden, even if it had that value. One that is reset follows the
@@ -183,6 +183,7 @@ impl Transaction<'_> {
         for aspect in differences(&expected, &now) {
             match aspect {
                 Aspect::Whole | Aspect::Place => {}
+                _ if entity == placed.root && !is_shared(aspect) => {}
                 Aspect::Name => self.write_override(
                     placed,
                     source,

@@ -96,7 +96,7 @@ impl Transaction<'_> {
     /// Call it before an edit is applied.
     #[inline]
     pub(super) fn track(&mut self, edit: &Edit) {
-        if self.world.assets.has_prefabs() {
+        if self.world.assets.has_prefabs() || edit.concerns_prefabs() {
             self.track_among_prefabs(edit);
         }
     }
@@ -178,7 +178,22 @@ impl Transaction<'_> {
         }
     }
 
+    /// An undo can make a part of a root, or a root of a part. It is then a root alone.
+    fn unmark_roots(&mut self) -> Result<(), Refusal> {
+        let is_both = |entity: &EntityUuid| {
+            self.world.is_part(*entity) && self.target(*entity).is_ok_and(|it| it.owns.has(INSTANCE))
+        };
+        for entity in Vec::from_iter(self.prefabs.loose.iter().copied().filter(is_both)) {
+            for root in self.world.root_of(entity).into_iter().chain([entity]) {
+                self.prefabs.stale(root).tree = true;
+            }
+            self.mark(entity, false)?;
+        }
+        Ok(())
+    }
+
     fn follow_pending(&mut self) -> Result<(), Refusal> {
+        self.unmark_roots()?;
         for root in std::mem::take(&mut self.prefabs.unrooted) {
             if self.world.root_of(root) != Some(root) {
                 self.drop_overrides(root)?;
