@@ -211,7 +211,9 @@ impl SceneWorld {
                     .resolve(entity.uuid)
                     .and_then(|handle| self.content_of(handle));
                 if found.as_ref() != Some(&entity) {
-                    return Err(fault(&format_args!("it has {found:?} for {entity:?}, with the overrides {own:?}")));
+                    return Err(fault(&format_args!(
+                        "it has {found:?} for {entity:?}, with the overrides {own:?}"
+                    )));
                 }
                 parts += usize::from(place > 0);
             }

@@ -132,7 +132,9 @@ impl Expander {
             match node.instance() {
                 Some(instance) => {
                     let flat = self.flatten(instance.prefab, assets)?;
-                    let parts = flat.mapping(node.uuid, instance.salt).expand(&instance.overrides);
+                    let parts = flat
+                        .mapping(node.uuid, instance.salt)
+                        .expand(&instance.overrides);
                     // One entity can have been applied both to this prefab and to a nested one. It
                     // is there once. Two nodes with one salt are a fault, which is found below.
                     let is_copy = !salts.insert(instance.salt.0);

@@ -134,6 +134,7 @@ impl Transaction<'_> {
         self.follow()?;
         self.remove_assets(&desired.assets, &mut blockers)?;
         blockers.extend(self.unsuitable_types());
+        self.conform_prefabs()?;
         let too_deep = |index: usize| self.too_deep(&states[index], placed[index]?);
         blockers.extend(order.into_iter().filter_map(too_deep));
         self.check_room(0)?;

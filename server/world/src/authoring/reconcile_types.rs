@@ -1,11 +1,12 @@
 //! Keeping custom types and their values in step, where an undo or a restore brings back one without
 //! the other.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use jarvig_protocol::{ComponentData, PropertyValue};
+use jarvig_protocol::{Asset, ComponentData, PropertyValue, Refusal};
 
 use super::Transaction;
+use super::prefabs::Mode;
 use super::reconcile::Blocker;
 use super::types::counted;
 use crate::edit::{Edit, EntityState};
@@ -57,6 +58,31 @@ impl Transaction<'_> {
                 "{what} of {entities} was not brought back: its type has changed since"
             ));
         }
+    }
+
+    /// Likewise for prefabs and overrides, where either they or their types have been written.
+    pub(super) fn conform_prefabs(&mut self) -> Result<(), Refusal> {
+        if !self.world.assets.has_prefabs() {
+            return Ok(());
+        }
+        let written = self.edits.iter().filter_map(Edit::asset);
+        let named = written.flat_map(|asset| {
+            let now = self.world.assets.get(asset.uuid);
+            (now.into_iter().flat_map(Asset::needs)).chain([asset.uuid])
+        });
+        let types = named.filter_map(|uuid| Some(self.world.assets.get(uuid)?.as_type()?.id));
+        for id in BTreeSet::from_iter(types) {
+            let mode = self.prefabs.switch_to(Mode::Follow);
+            let dropped = BTreeSet::from_iter(self.refit_prefabs(id, false)?);
+            self.prefabs.switch_to(mode);
+            for field in dropped {
+                let what = Aspect::Field(id, field).name(self.world.types());
+                self.warn(format!(
+                    "dropped {what} from prefabs, as its type no longer takes it"
+                ));
+            }
+        }
+        self.follow()
     }
 
     /// The types that have been written, and that do not suit the world as it has turned out.

@@ -166,8 +166,13 @@ impl Transaction<'_> {
             &self.world.subsystems.overrides,
         );
         // A part that was taken out and put back takes the place of its node.
-        let known = adopted.iter().filter_map(|entity| mapping.source(entity.uuid));
-        keys.extend(known.map(|source| OverrideKey { source, property: Property::Removed }));
+        let known = adopted
+            .iter()
+            .filter_map(|entity| mapping.source(entity.uuid));
+        keys.extend(known.map(|source| OverrideKey {
+            source,
+            property: Property::Removed,
+        }));
         // A field cannot go without the component that has been added for it.
         let components = keys.iter().filter_map(|key| {
             Some(OverrideKey {

@@ -72,10 +72,13 @@ impl Transaction<'_> {
             is_moved,
         }: Edited,
     ) -> Result<(), Refusal> {
+        let is_gone = self.world.registry.resolve(entity).is_none();
+        if let Some(left) = root.filter(|_| !is_gone && self.world.root_of(entity) != root) {
+            self.prefabs.stale(left).tree = true;
+        }
         if let Some((placed, source)) = self.member(entity)? {
             return self.capture_differences(&placed, source, is_moved);
         }
-        let is_gone = self.world.registry.resolve(entity).is_none();
         let released = self.release(entity)?;
         let Some(placed) = root
             .map(|root| self.world.placed(root))

@@ -181,7 +181,8 @@ impl Transaction<'_> {
     /// An undo can make a part of a root, or a root of a part. It is then a root alone.
     fn unmark_roots(&mut self) -> Result<(), Refusal> {
         let is_both = |entity: &EntityUuid| {
-            self.world.is_part(*entity) && self.target(*entity).is_ok_and(|it| it.owns.has(INSTANCE))
+            self.world.is_part(*entity)
+                && self.target(*entity).is_ok_and(|it| it.owns.has(INSTANCE))
         };
         for entity in Vec::from_iter(self.prefabs.loose.iter().copied().filter(is_both)) {
             for root in self.world.root_of(entity).into_iter().chain([entity]) {
