@@ -25,7 +25,7 @@ fn names(server: &Server, search: &str) -> Value {
     let found = server.json(&["find", search]);
     found
         .as_array()
-        .unwrap()
+        .expect("a list")
         .iter()
         .map(|row| row["name"].clone())
         .collect()
