@@ -165,9 +165,9 @@ pub enum Command {
     PlacePrefab {
         uuid: Option<EntityUuid>,
         prefab: AssetUuid,
-        name: Option<String>,
+        name: Option<Box<str>>,
         parent: Option<EntityUuid>,
-        pose: Fields,
+        pose: Box<[(FieldId, PropertyValue)]>,
     },
     /// Makes overrides and added children part of the prefab, for every instance.
     ApplyOverrides(Overrides),

@@ -156,7 +156,7 @@ fn trees(
                 prefab,
                 name: None,
                 parent: None,
-                pose: pose.to_fields(),
+                pose: pose.to_fields().into(),
             });
             continue;
         }

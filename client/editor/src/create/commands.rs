@@ -258,7 +258,7 @@ impl Creator {
                 prefab,
                 name: Some(name.into()),
                 parent: None,
-                pose: vec![(Transform::POSITION, PropertyValue::Vec3(at.into()))],
+                pose: [(Transform::POSITION, PropertyValue::Vec3(at.into()))].into(),
             };
             (format!("Place {name}"), vec![place])
         });

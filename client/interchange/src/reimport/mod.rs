@@ -292,7 +292,7 @@ impl Imports {
                     prefab: uuid,
                     name: None,
                     parent: None,
-                    pose: Vec::new(),
+                    pose: Box::default(),
                 };
                 (Some(PrefabUpdate { uuid, commands }), vec![place])
             }

@@ -83,7 +83,7 @@ fn a_refusal_names_the_line_or_the_entity() {
             format!("line {lamp}: \"Transform\" is given twice"),
         ),
         (
-            at_lamp("\"Collider\": {}, "),
+            at_lamp("\"RigidBody\": {}, "),
             "entity \"Blue Point Light\"".into(),
         ),
         (

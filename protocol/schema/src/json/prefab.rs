@@ -34,9 +34,9 @@ pub(super) fn command(types: &TypeRegistry, keys: &mut Keys<'_, '_>) -> Result<C
             Command::PlacePrefab {
                 uuid: keys.optional("uuid", id)?,
                 prefab: keys.required("prefab", id)?,
-                name: keys.optional("name", text)?.map(String::from),
+                name: keys.optional("name", text)?.map(Box::from),
                 parent: keys.optional("parent", id)?,
-                pose,
+                pose: pose.into(),
             }
         }
         "ApplyOverrides" => Command::ApplyOverrides(overrides(types, keys)?),

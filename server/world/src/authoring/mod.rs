@@ -172,7 +172,8 @@ impl<'a> Transaction<'a> {
             Command::RemoveType { component } => self.remove_type(component),
             Command::CreatePrefab { uuid, name, from } => self.create_prefab(uuid, name, from),
             Command::PlacePrefab { uuid, prefab, name, parent, pose } => {
-                self.place_prefab(prefab, (uuid, name, parent), pose)
+                let name = name.map(String::from);
+                self.place_prefab(prefab, (uuid, name, parent), pose.into())
             }
             Command::ApplyOverrides(chosen) => self.apply_overrides(chosen),
             Command::RevertOverrides(chosen) => self.revert_overrides(chosen),

@@ -46,7 +46,7 @@ fn with_lanterns() -> TestApp {
         prefab: lantern(),
         name: Some("Second".into()),
         parent: None,
-        pose: Transform::at([2.0, 0.0, -5.0]).to_fields(),
+        pose: Transform::at([2.0, 0.0, -5.0]).to_fields().into(),
     });
     TestApp::on(world)
 }
