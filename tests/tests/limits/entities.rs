@@ -74,7 +74,7 @@ fn the_count_is_exact() {
     client.accepts(&creates);
     let bad = Command::RemoveComponent {
         target: uuids[0],
-        component: TypeId(999),
+        component: TypeId(199),
     };
     let passed = (Unsupported, "not a component");
 

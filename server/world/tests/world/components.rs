@@ -74,12 +74,16 @@ fn every_field_that_the_registry_describes_is_checked_stored_and_streamed() {
                 &[&place],
             );
 
-            assert!(world.run([set(another(&field.kind))]).changed, "{place}");
+            let other = match field.default {
+                PropertyValue::Bool(flag) => (!flag).into(),
+                _ => another(&field.kind),
+            };
+            assert!(world.run([set(other.clone())]).changed, "{place}");
             let records = world.update.snapshot.len();
             let remakes_chunks = info.id == Terrain::TYPE && field.id != Terrain::HEIGHTS;
             assert!(records > 0 && (records > 1) == remakes_chunks, "{place}");
             let stored = world.restored().owns(target).component(info.id).unwrap();
-            assert_eq!(stored.fields, [(field.id, another(&field.kind))], "{place}");
+            assert_eq!(stored.fields, [(field.id, other)], "{place}");
         }
     }
 }

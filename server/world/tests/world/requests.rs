@@ -211,7 +211,7 @@ fn each_refusal_has_its_kind_and_names_the_entity_the_field_and_the_cause() {
         &[plain::<PointLight>(), plain::<MeshRenderer>()],
     );
     let unknown = ComponentData {
-        type_id: TypeId(900),
+        type_id: TypeId(199),
         fields: Vec::new(),
     };
     let twice = [plain::<SpotLight>(), plain::<SpotLight>()];
@@ -228,7 +228,7 @@ fn each_refusal_has_its_kind_and_names_the_entity_the_field_and_the_cause() {
             mesh(AssetUuid::random()),
             ["MeshRenderer.mesh", "does not exist"],
         ),
-        (Unsupported, add(lamp, unknown), ["900", "not a component"]),
+        (Unsupported, add(lamp, unknown), ["199", "not a component"]),
         (
             Unsupported,
             add(lamp, plain::<Material>()),
