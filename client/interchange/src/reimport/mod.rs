@@ -340,8 +340,11 @@ impl Imports {
         let names = names.filter(|name| !name.starts_with(UNNAMED_NODE));
         let fingerprint = Fingerprint::of(new, names.map(|name| nodes::of_name(name)));
         let is_identical = |old: &Import| {
-            let kinds = [AssetKind::Mesh, AssetKind::Material];
-            (kinds.into_iter()).all(|kind| old.fingerprint.count(kind) == fingerprint.count(kind))
+            let has_as_many = |kind| old.fingerprint.count(kind) == fingerprint.count(kind);
+            // One borrowed material stands for all of a file's that are equal to it.
+            let borrows = old.parts.iter().any(|part| part.is_borrowed);
+            has_as_many(AssetKind::Mesh)
+                && (borrows || has_as_many(AssetKind::Material))
                 && (!new.is_empty() || old.fingerprint.has_same_names(&fingerprint))
                 && !Merge::new(EntityUuid::random(), &old.parts, new.to_vec(), &self.kit)
                     .is_different

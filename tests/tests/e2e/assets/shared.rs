@@ -172,3 +172,19 @@ fn a_change_that_the_whole_kit_makes_is_made_in_place() {
         assert_eq!(import(roughness, grey), hash);
     }
 }
+
+#[test]
+fn moved_files_of_one_name_are_each_found_though_they_have_one_material_twice() {
+    let server = Server::with_template("empty");
+    let hashes = ["here", "there"].map(|place| {
+        let folder = server.scratch().join(place);
+        for number in 1..=20u8 {
+            let (mut json, bin) = kit(&[("Chair", number.into(), &["Oak", "Ash"])], 0.5);
+            json["materials"][1]["name"] = "Oak".into();
+            write(&folder, &format!("{number}/scene.glb"), (json, bin));
+        }
+        server.run(&["import", folder.to_str().unwrap()]).success();
+        server.json(&["status"])["hash"].take()
+    });
+    assert_eq!(hashes[0], hashes[1]);
+}
