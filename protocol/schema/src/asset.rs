@@ -82,7 +82,7 @@ impl Asset {
             AssetContent::Mesh { materials, .. } => materials.clone(),
             AssetContent::Material(fields) => fields
                 .iter()
-                .flat_map(|(_, value)| value.assets())
+                .flat_map(|(_, value)| value.named_assets())
                 .collect(),
             AssetContent::Texture { .. } => Vec::new(),
             AssetContent::Prefab(prefab) => {
@@ -93,7 +93,10 @@ impl Asset {
                 needs
             }
             AssetContent::Type(info) => {
-                let defaults = info.fields.iter().flat_map(|field| field.default.assets());
+                let defaults = info
+                    .fields
+                    .iter()
+                    .flat_map(|field| field.default.named_assets());
                 defaults.chain(info.marker.model).collect()
             }
         }

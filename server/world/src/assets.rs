@@ -180,7 +180,10 @@ impl Assets {
                 .find(|need| !self.suits(*need, wanted));
         };
         let defaults = info.fields.iter().flat_map(|field| {
-            (field.default.assets().into_iter()).map(|need| (need, field.kind.asset_kind()))
+            field
+                .default
+                .named_assets()
+                .map(|need| (need, field.kind.asset_kind()))
         });
         let mut needs = defaults.chain(info.marker.model.map(|mesh| (mesh, Some(AssetKind::Mesh))));
         needs

@@ -197,7 +197,7 @@ impl WorldView {
             let named = components
                 .iter()
                 .flat_map(|data| &data.fields)
-                .flat_map(|(_, value)| value.assets());
+                .flat_map(|(_, value)| value.named_assets());
             for texture in named.filter_map(|asset| placeholders.get(&asset)).flatten() {
                 if reported.insert(texture.uuid) {
                     let file = texture

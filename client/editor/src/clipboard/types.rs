@@ -165,7 +165,7 @@ fn converted(
     kind_of: &impl Fn(AssetUuid) -> Option<AssetKind>,
 ) -> Option<PropertyValue> {
     field.convert(value).filter(|value| {
-        let (wanted, mut assets) = (field.kind.asset_kind(), value.assets().into_iter());
+        let (wanted, mut assets) = (field.kind.asset_kind(), value.named_assets());
         wanted.is_none() || assets.all(|asset| kind_of(asset) == wanted)
     })
 }

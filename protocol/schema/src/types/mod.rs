@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 pub use self::asset_kind::AssetKind;
 pub use self::kind::{FieldKind, ItemKind};
 pub(crate) use self::merge::merge;
+use crate::value::find_value;
 use crate::{AssetUuid, Class, EntityDetails, FieldId, PropertyValue, TypeId};
 
 /// Every type of a world: those built into its server, and its own.
@@ -196,7 +197,6 @@ impl FieldInfo {
 
     /// This field's value among `fields`, or its default.
     pub fn value_in<'a>(&'a self, fields: &'a [(FieldId, PropertyValue)]) -> &'a PropertyValue {
-        let given = fields.iter().rfind(|(id, _)| *id == self.id);
-        given.map_or(&self.default, |(_, value)| value)
+        find_value(fields, self.id).unwrap_or(&self.default)
     }
 }

@@ -82,11 +82,9 @@ impl Property {
 
 impl Override {
     /// Every asset that it needs, a custom type's definition included.
-    pub fn assets(&self) -> Vec<AssetUuid> {
+    pub fn assets(&self) -> impl Iterator<Item = AssetUuid> {
         let custom = self.key.property.component().filter(|id| id.is_custom());
-        let mut assets = self.value.assets();
-        assets.extend(custom.map(TypeId::asset));
-        assets
+        self.value.own_assets().chain(custom.map(TypeId::asset))
     }
 }
 

@@ -71,30 +71,55 @@ impl<'a> Deserialize<'a> for PropertyValue {
     }
 }
 
-impl PropertyValue {
-    /// Every asset that the value names.
-    pub fn assets(&self) -> Vec<AssetUuid> {
-        match self {
-            Self::Asset(asset) => vec![*asset],
-            Self::Assets(assets) => assets.iter().flatten().copied().collect(),
-            Self::Texture(Some(binding)) => vec![binding.texture],
-            Self::List(items) => items.iter().flat_map(Self::assets).collect(),
-            Self::Instance(instance) => {
-                let named = instance.overrides.iter().flat_map(Override::assets);
-                named.chain([instance.prefab]).collect()
-            }
-            Self::Texture(None)
-            | Self::Bool(_)
+/// A pattern for the values that name no entity or asset, and hold no other value.
+macro_rules! plain {
+    () => {
+        Self::Bool(_)
             | Self::Int(_)
             | Self::Float(_)
             | Self::Vec3(_)
             | Self::Vec4(_)
             | Self::Text(_)
             | Self::Heights(_)
-            | Self::Entity(_)
             | Self::Null
             | Self::Unset
-            | Self::Unknown(_) => Vec::new(),
+    };
+}
+
+impl PropertyValue {
+    /// Every asset that the value names.
+    pub fn assets(&self) -> Vec<AssetUuid> {
+        self.named_assets().collect()
+    }
+
+    /// Likewise, without making a list.
+    #[doc(hidden)]
+    #[inline]
+    pub fn named_assets(&self) -> impl Iterator<Item = AssetUuid> {
+        let overridden = self.overrides().iter().flat_map(Override::assets);
+        overridden.chain(self.own_assets())
+    }
+
+    /// Leaves out those of an instance's overrides.
+    #[inline]
+    fn own_assets(&self) -> impl Iterator<Item = AssetUuid> {
+        self.items().iter().flat_map(|item| {
+            let (single, slots) = match item {
+                Self::Asset(asset) => (Some(*asset), &[][..]),
+                Self::Assets(slots) => (None, &slots[..]),
+                Self::Texture(binding) => (binding.as_ref().map(|it| it.texture), &[][..]),
+                Self::Instance(instance) => (Some(instance.prefab), &[][..]),
+                // No field takes a list of lists.
+                Self::List(_) | Self::Entity(_) | Self::Unknown(_) | plain!() => (None, &[][..]),
+            };
+            slots.iter().flatten().copied().chain(single)
+        })
+    }
+
+    fn overrides(&self) -> &[Override] {
+        match self {
+            Self::Instance(instance) => &instance.overrides,
+            _ => &[],
         }
     }
 
@@ -122,7 +147,7 @@ impl PropertyValue {
             Self::Instance(instance) => {
                 (instance.overrides.iter_mut()).for_each(|found| found.value.redirect(copy_of))
             }
-            _ => {}
+            Self::Asset(_) | Self::Assets(_) | Self::Texture(_) | Self::Unknown(_) | plain!() => {}
         }
     }
 
@@ -162,7 +187,10 @@ impl PropertyValue {
                 .overrides
                 .iter()
                 .all(|found| found.value.is_known()),
-            other => !matches!(other, Self::Unknown(_)),
+            Self::Unknown(_) => false,
+            Self::Asset(_) | Self::Assets(_) | Self::Texture(_) | Self::Entity(_) | plain!() => {
+                true
+            }
         }
     }
 }
@@ -200,6 +228,16 @@ impl TextureBinding {
 /// each field that was set, even to its default.
 pub type Fields = Vec<(FieldId, PropertyValue)>;
 
+/// A field's value among `fields`. Of several, the last counts.
+#[inline]
+pub(crate) fn find_value(
+    fields: &[(FieldId, PropertyValue)],
+    field: FieldId,
+) -> Option<&PropertyValue> {
+    let entry = fields.iter().rfind(|(id, _)| *id == field);
+    entry.map(|(_, value)| value)
+}
+
 /// A component as it travels: readable with a [`TypeRegistry`](crate::TypeRegistry) alone.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ComponentData {
@@ -212,15 +250,18 @@ pub struct ComponentData {
 impl ComponentData {
     /// A field's value, if it is set.
     pub fn get(&self, field: FieldId) -> Option<&PropertyValue> {
-        let entry = self.fields.iter().rfind(|(id, _)| *id == field);
-        entry.map(|(_, value)| value)
+        find_value(&self.fields, field)
     }
 
     /// Every asset that it needs: those that its values name, and a custom type's definition.
     #[doc(hidden)]
     pub fn assets(&self) -> impl Iterator<Item = AssetUuid> {
         let definition = self.type_id.is_custom().then(|| self.type_id.asset());
-        (self.fields.iter().flat_map(|(_, value)| value.assets())).chain(definition)
+        (self
+            .fields
+            .iter()
+            .flat_map(|(_, value)| value.named_assets()))
+        .chain(definition)
     }
 
     /// [Redirects](PropertyValue::redirect) all its references to entities.

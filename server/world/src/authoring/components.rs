@@ -64,11 +64,7 @@ impl Transaction<'_> {
         let place = std::fmt::from_fn(|f| write!(f, "{}.{} of {owner}", info.name, field.name));
         let value = field.kind.check(value);
         let value = value.map_err(|cause| InvalidValue.because(format!("{place}: {cause}")))?;
-        for asset in value
-            .assets()
-            .into_iter()
-            .filter(|_| !self.prefabs.defers_assets)
-        {
+        for asset in value.named_assets().filter(|_| !self.prefabs.defers_assets) {
             self.check_asset(&place, asset, field.kind.asset_kind())?;
         }
         Ok(value)

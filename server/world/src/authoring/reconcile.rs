@@ -335,7 +335,9 @@ impl Transaction<'_> {
         let info = registry().get(data.type_id)?;
         data.fields.iter().find_map(|(field, value)| {
             let kind = Some(info.field(*field)?.kind.asset_kind()?);
-            (value.assets().into_iter()).find(|asset| self.world.assets.kind(*asset) != kind)
+            value
+                .named_assets()
+                .find(|asset| self.world.assets.kind(*asset) != kind)
         })
     }
 

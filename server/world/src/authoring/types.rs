@@ -183,7 +183,7 @@ impl Transaction<'_> {
         }
         (info.check_custom()).map_err(|cause| InvalidValue.because(format!("{owner}: {cause}")))?;
         for field in &info.fields {
-            for asset in field.default.assets() {
+            for asset in field.default.named_assets() {
                 let place = format_args!("{owner}: the default of {}", field.name);
                 self.check_asset(place, asset, field.kind.asset_kind())?;
                 if self.world.assets.kind(asset) == Some(AssetKind::Prefab) {

@@ -228,7 +228,7 @@ impl SceneWorld {
             .and_then(|info| info.field(field));
         field.is_some_and(|field| {
             let suits = |asset| self.assets.suits(asset, field.kind.asset_kind());
-            field.kind.check(value.clone()).is_ok() && value.assets().into_iter().all(suits)
+            field.kind.check(value.clone()).is_ok() && value.named_assets().all(suits)
         })
     }
 

@@ -61,7 +61,7 @@ impl AssetUses {
     fn of(component: &Component) -> impl Iterator<Item = (AssetUuid, EntityUuid, TypeId, FieldId)> {
         component.data.fields.iter().flat_map(|(field, value)| {
             let named = |asset| (asset, component.entity, component.data.type_id, *field);
-            value.assets().into_iter().map(named)
+            value.named_assets().map(named)
         })
     }
 

@@ -66,7 +66,7 @@ impl Indexes {
         }
         if let Some(new) = new {
             self.slots.insert((new.root, new.content.key), slot);
-            (self.uses).extend(new.content.assets().into_iter().map(|asset| (asset, slot)));
+            (self.uses).extend(new.content.assets().map(|asset| (asset, slot)));
             *self.bytes.entry(new.root).or_default() += size(new);
         }
     }

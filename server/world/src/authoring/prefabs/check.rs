@@ -148,7 +148,8 @@ impl Transaction<'_> {
                         .types()
                         .get(id)
                         .and_then(|info| info.field(field)?.kind.asset_kind());
-                    (value.assets().into_iter())
+                    value
+                        .named_assets()
                         .try_for_each(|asset| self.check_asset(&owner, asset, kind))?;
                 }
             }
