@@ -21,6 +21,7 @@ const FEATURES: &[fn(&mut Registry)] = &[
     crate::play::register,
     crate::content::register,
     crate::outliner::register,
+    crate::layers::register,
     crate::inspector::register,
     crate::types::register,
     crate::problems::register,

@@ -14,6 +14,7 @@ mod graphics;
 mod hierarchy;
 mod history;
 mod inspector;
+mod layers;
 mod log;
 mod native;
 mod outliner;

@@ -9,7 +9,9 @@ use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
 use foldhash::HashSet;
-use jarvig_interchange::{blob_of, read_level, read_level_blob, write_glb, write_level};
+use jarvig_interchange::{
+    blob_of, keep_layers, read_level, read_level_blob, write_glb, write_level,
+};
 use jarvig_link::Link;
 use jarvig_protocol::wire::Query;
 use jarvig_protocol::{Command, Outcome, Refusal, builtin};
@@ -45,24 +47,33 @@ pub struct Exported {
     pub assets: usize,
 }
 
-/// Writes the world, as of one revision, in the format that the file's extension names.
+/// Writes the world, as of one revision, in the format that the file's extension names. A model
+/// has the `layers` with these names, or with none those that are exported; level text has all.
 pub fn export(
     link: &mut Link,
     path: &Path,
+    layers: &[String],
     watch: impl FnMut(Progress<'_>) -> ControlFlow<()>,
 ) -> Result<Exported, Error> {
-    let write = match Format::of(path).map_err(Error::file)? {
+    let format = Format::of(path).map_err(Error::file)?;
+    let write = match format {
         Format::Glb => write_glb,
+        Format::LevelText if !layers.is_empty() => {
+            return Err(Error::file("level text holds every layer: export a .glb"));
+        }
         Format::LevelText => write_level,
     };
     let mut watch = watch_file(path, 0, 1, watch);
     watch(Phase::Reading, 0, 0)?;
-    let content = link.content(Query::World)?;
+    let mut content = link.content(Query::World)?;
     if !content.is_known() {
         return Err(Error::File(Refusal::too_new("the world").message));
     }
     let revision = link.replica().revision();
     drop_events(link);
+    if format == Format::Glb {
+        keep_layers(&mut content, layers).map_err(|refusal| Error::File(refusal.message))?;
+    }
 
     let total = content.assets.iter().filter_map(blob_of).count();
     watch(Phase::Writing, 0, total)?;
@@ -88,7 +99,9 @@ pub fn export(
     Ok(Exported {
         revision,
         entities: content.entities.len(),
-        assets: content.assets.len() - content.types().count(),
+        assets: (content.assets.iter())
+            .filter(|asset| asset.content.kind().is_content())
+            .count(),
     })
 }
 

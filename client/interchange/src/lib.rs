@@ -32,7 +32,7 @@ use foldhash::{HashMap, HashSet};
 use jarvig_protocol::components::Environment;
 use jarvig_protocol::{Asset, AssetContent, AssetUuid, BlobHash, Command, EntityUuid};
 
-pub use export::write_glb;
+pub use export::{keep_layers, write_glb};
 pub use extras::Destination;
 pub use find::find_models;
 pub use heightmap::{HeightmapScale, is_heightmap, read_heightmap};

@@ -192,7 +192,8 @@ impl Output {
             AssetKind::Material => 1,
             AssetKind::Mesh => 2,
             AssetKind::Type => 3,
-            AssetKind::Prefab => 4,
+            AssetKind::Layer => 4,
+            AssetKind::Prefab => 5,
         });
         let assets = self.assets.into_iter().map(Box::new);
         (self.model.commands).splice(..0, assets.map(Command::CreateAsset));

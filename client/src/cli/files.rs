@@ -159,11 +159,11 @@ pub fn export_path(path: PathBuf) -> Result<PathBuf, &'static str> {
     Format::of(&path).map(|_| path)
 }
 
-pub fn export(link: &mut Link, path: &Path, out: &mut Output) -> Result<()> {
+pub fn export(link: &mut Link, path: &Path, layers: &[String], out: &mut Output) -> Result<()> {
     let (bar, file) = (progress_bar(), path.to_string_lossy());
     // Until something is written, a signal may as well end the process.
     let catching = OnceCell::new();
-    let exported = files::export(link, path, |progress| {
+    let exported = files::export(link, path, layers, |progress| {
         if progress.phase == Phase::Writing && catching.get_or_init(interrupt::catch).is_err() {
             return ControlFlow::Break(());
         }
@@ -201,7 +201,7 @@ pub fn load(link: &mut Link, path: &Path, out: &mut Output) -> Result<()> {
 
 pub fn assets(link: &mut Link, out: &mut Output) -> Result<()> {
     let mut assets = link.content(Query::Assets)?.assets;
-    assets.retain(|asset| asset.as_type().is_none());
+    assets.retain(|asset| asset.content.kind().is_content());
     let kind = |asset: &Asset| asset.content.kind();
     assets.sort_by_cached_key(|asset| (kind(asset) as u8, asset.name.to_lowercase(), asset.uuid));
     let to_json = |asset: &Asset| {

@@ -6,6 +6,7 @@ mod files;
 mod history;
 mod inspect;
 mod interrupt;
+mod layers;
 mod output;
 mod play;
 mod render;
@@ -90,6 +91,9 @@ enum Command {
         /// The file to write; level text keeps its assets in jarvig-assets, beside it
         #[arg(value_parser = PathBufValueParser::new().try_map(files::export_path))]
         file: PathBuf,
+        /// Put only this layer in the model, even one that is not exported; may be repeated
+        #[arg(long = "layer", value_name = "NAME")]
+        layers: Vec<String>,
     },
     /// Replace the world's content with level text, as one step that can be undone
     Load {
@@ -99,6 +103,8 @@ enum Command {
     },
     /// List the world's meshes, materials and textures
     Assets,
+    /// List the layers, and which are locked or left out of exports
+    Layers,
     /// List the steps that made the world, newest first
     History(history::Arguments),
     /// Name the present revision; with no name, list the checkpoints
@@ -231,9 +237,10 @@ fn run(invite: &Invite, command: Command, out: &mut Output) -> anyhow::Result<Ex
         Command::Do { file } => return requests::run(invite, file, out),
         Command::Render(arguments) => render::run(invite, arguments, out),
         Command::Import(arguments) => return files::import(&mut link()?, arguments, out),
-        Command::Export { file } => files::export(&mut link()?, &file, out),
+        Command::Export { file, layers } => files::export(&mut link()?, &file, &layers, out),
         Command::Load { file } => files::load(&mut link()?, &file, out),
         Command::Assets => files::assets(&mut link()?, out),
+        Command::Layers => layers::list(&mut link()?, out),
         Command::History(arguments) => history::list(&mut link()?, arguments, out),
         Command::Checkpoint { name, delete } => match name {
             Some(name) if delete => history::delete_checkpoint(&mut link()?, name, out),

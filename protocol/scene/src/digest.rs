@@ -61,6 +61,8 @@ sections! {
     Prefabs = 17,
     /// Overrides, without their values.
     Overrides = 18,
+    /// Layers.
+    Layers = 19,
 }
 
 /// A record that the server streams, and that the replica hash covers.

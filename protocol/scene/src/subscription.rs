@@ -19,7 +19,7 @@ impl Subscription {
     pub const ROWS: Self = Self(2);
     /// What there is to draw. It brings the rows with it.
     pub const SCENE: Self = Self(4);
-    /// The components that only hold values.
+    /// The components that only hold values, and the layers.
     pub const DATA: Self = Self(8);
     /// Every part but presence.
     pub const WORLD: Self = Self(Self::ROWS.0 | Self::SCENE.0 | Self::DATA.0);
@@ -28,6 +28,7 @@ impl Subscription {
     pub fn of_assets(kind: AssetKind) -> Self {
         match kind {
             AssetKind::Type => Self::NOTHING,
+            AssetKind::Layer => Self::DATA,
             AssetKind::Mesh | AssetKind::Material | AssetKind::Texture | AssetKind::Prefab => {
                 Self::SCENE
             }

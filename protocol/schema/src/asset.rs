@@ -1,10 +1,10 @@
-//! Meshes, textures, materials, custom types and prefabs as a world records them.
+//! Meshes, textures, materials, custom types, prefabs and layers as a world records them.
 
 use serde::{Deserialize, Serialize};
 
 use crate::{AssetKind, AssetUuid, BlobHash, ComponentData, EntityDetails, Fields, TypeInfo};
 
-/// A mesh, texture, material, custom type or prefab that belongs to a world.
+/// A mesh, texture, material, custom type, prefab or layer that belongs to a world.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Asset {
     /// What components and other assets call it.
@@ -57,6 +57,26 @@ pub enum AssetContent {
     Type(#[serde(deserialize_with = "jarvig_codec::heap::boxed")] Box<TypeInfo>),
     /// A tree of entities.
     Prefab(Prefab),
+    /// A [layer](crate::layers), which users do not see among assets either.
+    Layer(LayerFlags),
+}
+
+/// What everyone shares about a layer, beside its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LayerFlags {
+    /// Whether its entities refuse every edit.
+    pub locked: bool,
+    /// Whether an exported model has its entities.
+    pub exported: bool,
+}
+
+impl Default for LayerFlags {
+    fn default() -> Self {
+        Self {
+            locked: false,
+            exported: true,
+        }
+    }
 }
 
 impl Asset {
@@ -84,7 +104,7 @@ impl Asset {
                 .iter()
                 .flat_map(|(_, value)| value.named_assets())
                 .collect(),
-            AssetContent::Texture { .. } => Vec::new(),
+            AssetContent::Texture { .. } | AssetContent::Layer(_) => Vec::new(),
             AssetContent::Prefab(prefab) => {
                 let components = prefab.nodes.iter().flat_map(|node| &node.components);
                 let mut needs: Vec<_> = components.flat_map(ComponentData::assets).collect();
@@ -112,6 +132,7 @@ impl AssetContent {
             Self::Material(_) => AssetKind::Material,
             Self::Type(_) => AssetKind::Type,
             Self::Prefab(_) => AssetKind::Prefab,
+            Self::Layer(_) => AssetKind::Layer,
         }
     }
 }

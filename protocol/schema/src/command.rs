@@ -182,6 +182,20 @@ pub enum Command {
     },
     /// What the rest of the request does to this instance is done to its prefab.
     EditPrefab { target: EntityUuid },
+    /// Makes a layer, or changes the one that has this name or uuid. What is `None` stays.
+    DefineLayer {
+        name: Box<str>,
+        renamed_from: Option<Box<str>>,
+        locked: Option<bool>,
+        exported: Option<bool>,
+    },
+    /// Removes the layer with this name or uuid. Its entities go to their parents' layers.
+    RemoveLayer { name: Box<str> },
+    /// Puts an entity in the layer with this name or uuid, or with none in its parent's.
+    SetLayer {
+        target: EntityUuid,
+        layer: Option<Box<str>>,
+    },
 }
 
 impl Command {
@@ -348,7 +362,8 @@ impl EntityReport {
 /// Authored entities and assets, free of every id that holds only within one server.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Content {
-    /// Textures, materials, meshes, custom types and prefabs, each by uuid. Built-in assets are left out.
+    /// Textures, materials, meshes, custom types, layers and prefabs, each by uuid. Built-in
+    /// assets are left out.
     pub assets: Vec<Asset>,
     /// In tree order: each entity is followed by its descendants, and siblings are in their order.
     pub entities: Vec<EntityDetails>,
@@ -368,6 +383,7 @@ impl Content {
             AssetContent::Mesh { .. }
             | AssetContent::Texture { .. }
             | AssetContent::Type(_)
+            | AssetContent::Layer(_)
             | AssetContent::Prefab(_) => None,
         });
         let mut fields = components

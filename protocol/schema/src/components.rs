@@ -335,6 +335,12 @@ describe! {
         COPYRIGHT = 1, copyright: String = String::new(), FieldKind::Text;
     }
 
+    /// The layer that the entity and its descendants are in. Without one, it is in its parent's.
+    Layer = 16, None => {
+        /// None is the layer Default.
+        LAYER = 0, layer: Option<AssetUuid> = None, FieldKind::OptionalAsset(Some(AssetKind::Layer));
+    }
+
     /// A surface, in glTF's metallic-roughness model.
     Material = 64, None => {
         /// Linear colour and opacity.

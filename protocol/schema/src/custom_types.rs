@@ -5,9 +5,7 @@ use foldhash::HashSet;
 use crate::components::registry;
 use crate::number::all_within;
 use crate::text::excerpt;
-use crate::{
-    Asset, AssetContent, AssetKind, FieldInfo, FieldKind, Marker, PropertyValue, TypeInfo, limits,
-};
+use crate::{Asset, AssetContent, FieldInfo, FieldKind, Marker, PropertyValue, TypeInfo, limits};
 
 /// Names of components to come, and the key of an export's own extras.
 const SET_ASIDE: [&str; 4] = ["Solid", "Layer", "Prefab", "jarvig"];
@@ -90,7 +88,9 @@ impl FieldInfo {
         )?;
         let is_range = |min: f64, max: f64| min.is_finite() && max.is_finite() && min <= max;
         match self.kind.item() {
-            K::OptionalAsset(Some(AssetKind::Type)) => return Err("it cannot name a type".into()),
+            K::OptionalAsset(Some(kind)) if !kind.is_content() => {
+                return Err(format!("it cannot name a {kind}"));
+            }
             K::Bool | K::Text | K::Entity | K::OptionalAsset(_) => {}
             K::Int { min, max } if min <= max => {}
             &K::Float { min, max } | &K::Vector { min, max } if is_range(min, max) => {}

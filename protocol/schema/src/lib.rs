@@ -13,6 +13,7 @@ pub mod history;
 mod ids;
 mod invite;
 pub mod json;
+pub mod layers;
 pub mod limits;
 mod number;
 mod order;

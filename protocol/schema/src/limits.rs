@@ -30,13 +30,15 @@ pub const LIST_ITEMS: usize = 4096;
 pub const VALUE_BYTES: usize = 256 << 10;
 /// The most memory that the text and lists may take which one request duplicates.
 pub const COPIED_BYTES: usize = 256 << 20;
+/// The most layers in a world.
+pub const LAYERS: usize = 1024;
 /// The most custom types in a world.
 pub const TYPES: usize = 4096;
 /// The most that their definitions take together, as they are encoded.
 pub const TYPES_BYTES: usize = 16 << 20;
 /// The most fields of a custom type.
 pub const FIELDS: usize = 256;
-/// The longest name of a custom type, a field, an option or a unit, in bytes.
+/// The longest name of a custom type, a field, an option, a unit or a layer, in bytes.
 pub const IDENTIFIER_BYTES: usize = 256;
 /// The longest description of a custom type or a field, in bytes.
 pub const DESCRIPTION_BYTES: usize = 4096;

@@ -74,6 +74,7 @@ impl Update {
             Section::Materials => snapshot.material_records.push(decode_next(body)?),
             Section::Textures => snapshot.textures.push(decode_next(body)?),
             Section::Prefabs => snapshot.prefabs.push(decode_next(body)?),
+            Section::Layers => snapshot.layers.push(decode_next(body)?),
             Section::Overrides => snapshot.overrides.push(decode_next(body)?),
             Section::Types => snapshot.types.push(decode_next(body)?),
             Section::Terrains => snapshot.terrains.push(decode_next(body)?),

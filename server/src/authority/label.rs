@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 
 use jarvig_protocol::components::{Described, Material, Transform};
-use jarvig_protocol::{AssetUuid, Command, EntityUuid, PropertyValue, limits, or_unnamed};
+use jarvig_protocol::{AssetUuid, Command, EntityUuid, PropertyValue, layers, limits, or_unnamed};
 use jarvig_world::SceneWorld;
 
 /// Call it before the commands are carried out, while what they delete still has a name.
@@ -31,7 +31,12 @@ pub(super) fn shortened(mut label: String) -> String {
     label
 }
 
-fn describe_one(command: &Command, world: &SceneWorld) -> String {
+fn describe_one<'a>(command: &'a Command, world: &'a SceneWorld) -> String {
+    let layer_name = |given: &'a str| match given.parse() {
+        Ok(layers::DEFAULT) => layers::DEFAULT_NAME,
+        Ok(uuid) => world.asset_name(uuid).unwrap_or(given),
+        Err(_) => given,
+    };
     let name = |uuid: &EntityUuid| or_unnamed(world.name(*uuid).unwrap_or_default());
     let asset_name = |uuid: &AssetUuid| or_unnamed(world.asset_name(*uuid).unwrap_or_default());
     let types = world.types();
@@ -93,6 +98,24 @@ fn describe_one(command: &Command, world: &SceneWorld) -> String {
             ["Swap ", name(target), " for ", asset_name(prefab)].concat()
         }
         Command::EditPrefab { target } => ["Edit the prefab of ", name(target)].concat(),
+        Command::DefineLayer {
+            name,
+            renamed_from,
+            locked,
+            exported,
+        } => match (renamed_from, locked, exported) {
+            (Some(old), ..) => ["Rename the layer ", layer_name(old), " to ", name].concat(),
+            (None, Some(true), None) => ["Lock the layer ", layer_name(name)].concat(),
+            (None, Some(false), None) => ["Unlock the layer ", layer_name(name)].concat(),
+            (None, None, Some(true)) => ["Export the layer ", layer_name(name)].concat(),
+            (None, None, Some(false)) => ["Stop exporting the layer ", layer_name(name)].concat(),
+            (None, ..) => ["Define the layer ", layer_name(name)].concat(),
+        },
+        Command::RemoveLayer { name } => ["Remove the layer ", layer_name(name)].concat(),
+        Command::SetLayer { target, layer } => match layer {
+            Some(layer) => ["Put ", name(target), " in the layer ", layer_name(layer)].concat(),
+            None => ["Put ", name(target), " in its parent's layer"].concat(),
+        },
         Command::RemoveType { component } => {
             ["Remove the type ", types.name_of(*component)].concat()
         }

@@ -188,6 +188,9 @@ impl Authority {
             | Command::UnpackPrefab { .. }
             | Command::SwapPrefab { .. }
             | Command::EditPrefab { .. }
+            | Command::DefineLayer { .. }
+            | Command::RemoveLayer { .. }
+            | Command::SetLayer { .. }
             | Command::DestroyAssets { .. } => self.edit(requester, |this| {
                 this.execute_labelled(requester, vec![command], label, store)
             }),

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use jarvig_protocol::EntityDetails;
 use jarvig_protocol::access::{AuditEvent, InviteTerms};
 use jarvig_protocol::history::Checkpoint;
+use jarvig_protocol::layers::LayerFlags;
 use jarvig_protocol::prefab::{Instance, Override, OverrideKey, Prefab, Property, Salt};
 use jarvig_protocol::terrain::{Heights, TileId};
 use jarvig_protocol::wire::{Role, Tool};
@@ -201,6 +202,7 @@ stored_enums! {
         3 => Material(fields),
         4 => Type(info),
         5 => Prefab(prefab),
+        6 => Layer(flags),
     }
     Property { 1 => Removed, 2 => Parent, 3 => Name, 4 => Component(id), 5 => Field(id, field), }
     FieldKind {
@@ -218,7 +220,7 @@ stored_enums! {
         ; never Self::IntChoice(_) | Self::Scale | Self::Rotation | Self::ColorAlpha | Self::Asset(_)
             | Self::Assets(_) | Self::Texture | Self::Heights | Self::Unknown
     }
-    AssetKind { 1 => Mesh, 2 => Texture, 3 => Material, 4 => Type, 5 => Prefab, }
+    AssetKind { 1 => Mesh, 2 => Texture, 3 => Material, 4 => Type, 5 => Prefab, 6 => Layer, }
     Wrap { 1 => Repeat, 2 => Mirror, 3 => Clamp, }
     Filter { 1 => Linear, 2 => Nearest, }
     Tool { 1 => Editor, 2 => Script, }
@@ -257,6 +259,7 @@ stored_structs! {
     BlobHash { 0 }
     FieldInfo { id, name, kind, unit, default, description, required }
     Prefab { nodes }
+    LayerFlags { locked, exported }
     EntityDetails { uuid, name, parent, components }
     Instance { prefab, salt, overrides }
     Salt { 0 }

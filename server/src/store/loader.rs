@@ -135,7 +135,10 @@ pub(super) fn stored_blob(asset: &Asset) -> Option<BlobHash> {
         AssetContent::Mesh { blob, .. } | AssetContent::Texture { blob, .. } => {
             builtin::blob(blob).is_none().then_some(blob)
         }
-        AssetContent::Material(_) | AssetContent::Type(_) | AssetContent::Prefab(_) => None,
+        AssetContent::Material(_)
+        | AssetContent::Type(_)
+        | AssetContent::Layer(_)
+        | AssetContent::Prefab(_) => None,
     }
 }
 

@@ -1,4 +1,4 @@
-//! The lists of meshes, materials, textures, custom types and prefabs.
+//! The lists of meshes, materials, textures, custom types, layers and prefabs.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock};
 
 use foldhash::HashMap;
 use jarvig_protocol::components::{Described, Material, registry};
+use jarvig_protocol::layers::{LayerInfo, Layers};
 use jarvig_protocol::prefab::{Expander, Flat};
 use jarvig_protocol::snapshot::{
     AssetRecord, MaterialRecord, MeshRecord, PrefabRecord, Removal, TextureRecord, TypeRecord,
@@ -20,11 +21,12 @@ use crate::pages::Pages;
 use crate::table::{LocalId, Record, Table, TableSavepoint};
 
 /// In dependency order: each kind refers only to those before it, and prefabs also to each other.
-pub(crate) const KINDS: [AssetKind; 5] = [
+pub(crate) const KINDS: [AssetKind; 6] = [
     AssetKind::Texture,
     AssetKind::Material,
     AssetKind::Mesh,
     AssetKind::Type,
+    AssetKind::Layer,
     AssetKind::Prefab,
 ];
 
@@ -67,6 +69,7 @@ impl Record for AssetEntry {
                 sampler,
             }),
             AssetContent::Type(ref info) => AssetRecord::Type(TypeRecord((**info).clone())),
+            AssetContent::Layer(_) => AssetRecord::Layer(LayerInfo::of(&self.asset)?),
             AssetContent::Prefab(ref prefab) => AssetRecord::Prefab(PrefabRecord {
                 asset,
                 name,
@@ -99,6 +102,7 @@ impl Record for AssetEntry {
             AssetRecord::Texture(texture) => Removal::Texture(texture.asset),
             AssetRecord::Type(TypeRecord(info)) => Removal::Type(info.id),
             AssetRecord::Prefab(prefab) => Removal::Prefab(prefab.asset),
+            AssetRecord::Layer(layer) => Removal::Layer(layer.uuid),
         }
     }
 }
@@ -112,6 +116,7 @@ pub(crate) struct Indexes {
     pub types: Arc<TypeRegistry>,
     /// The encoded size of the custom ones.
     pub type_bytes: usize,
+    pub locked_layers: BTreeSet<AssetUuid>,
 }
 
 impl Default for Indexes {
@@ -121,6 +126,7 @@ impl Default for Indexes {
             users: BTreeSet::new(),
             types: BUILT_IN.clone(),
             type_bytes: 0,
+            locked_layers: BTreeSet::new(),
         }
     }
 }
@@ -132,6 +138,11 @@ impl Indexes {
             self.users.remove(&named);
         }
         self.users.extend(new.into_iter().flat_map(uses));
+        if let Some(old) = old {
+            self.locked_layers.remove(&old.asset.uuid);
+        }
+        let locked = new.filter(|entry| is_locked_layer(&entry.asset));
+        (self.locked_layers).extend(locked.map(|entry| entry.asset.uuid));
         if let Some(info) = old.and_then(|entry| entry.asset.as_type()) {
             Arc::make_mut(&mut self.types).remove(info.id);
             self.type_bytes -= wire::encode(info).len();
@@ -141,6 +152,10 @@ impl Indexes {
             self.type_bytes += wire::encode(info).len();
         }
     }
+}
+
+pub(crate) fn is_locked_layer(asset: &Asset) -> bool {
+    matches!(asset.content, AssetContent::Layer(flags) if flags.locked)
 }
 
 #[derive(Default)]
@@ -165,7 +180,7 @@ impl Assets {
     /// Whether an asset exists and is of this kind, or with none of any that a field can name.
     pub fn suits(&self, uuid: AssetUuid, wanted: Option<AssetKind>) -> bool {
         (self.kind(uuid))
-            .is_some_and(|kind| kind != AssetKind::Type && kind == wanted.unwrap_or(kind))
+            .is_some_and(|kind| wanted.map_or(kind.is_content(), |wanted| wanted == kind))
     }
 
     /// An asset that this one names, and that is absent or of another kind.
@@ -210,6 +225,11 @@ impl Assets {
             .range((asset, (0, 0))..)
             .take_while(move |(named, _)| *named == asset);
         uses.filter_map(|&(_, (rank, slot))| Some(&*self.tables[rank].at(slot)?.1.asset))
+    }
+
+    pub fn layers(&self) -> Layers {
+        let entries = self.tables[rank(AssetKind::Layer)].iter();
+        Layers::among(entries.map(|(_, entry)| &*entry.asset))
     }
 
     pub fn has_prefabs(&self) -> bool {
@@ -288,6 +308,7 @@ impl Assets {
             AssetContent::Material(_)
             | AssetContent::Texture { .. }
             | AssetContent::Type(_)
+            | AssetContent::Layer(_)
             | AssetContent::Prefab(_) => Box::default(),
         };
         let (table, asset) = (&mut self.tables[rank(kind)], Arc::new(asset));

@@ -243,7 +243,7 @@ fn level_text_holds_sources_and_overrides_and_loads_back_whole() {
         ],
         [&json!(id(100)), &json!(id(11)), &json!(1.0)]
     );
-    assert_eq!(names(&server, "prefab:torch").as_array().unwrap().len(), 22);
+    assert_eq!(names(&server, "prefab:torch").as_array().unwrap().len(), 23);
 
     let [first, second] =
         ["a.json", "b.json"].map(|name| server.scratch().join(name).display().to_string());

@@ -15,6 +15,7 @@ mod history;
 mod hosting;
 mod invites;
 mod layering;
+mod layers;
 mod memory_link;
 mod packaging;
 mod play;

@@ -77,6 +77,11 @@ impl ClipboardData {
         self.0
             .assets
             .retain(|asset| !known.contains_key(&asset.uuid));
+        for asset in &mut self.0.assets {
+            if let AssetContent::Layer(flags) = &mut asset.content {
+                flags.locked = false;
+            }
+        }
         types::fit(&mut self.0, types, known)
     }
 

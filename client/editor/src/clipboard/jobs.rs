@@ -14,7 +14,7 @@ use jarvig_protocol::{
 
 use super::cut::Cut;
 use super::data::ClipboardData;
-use crate::framework::{Context, Level, Then, as_prefab_edit};
+use crate::framework::{Context, Level, Then, as_prefab_edit, into_layer};
 use crate::scene::assets_in;
 use crate::text::{count, sentence};
 
@@ -128,13 +128,15 @@ impl Clipboard {
                 let text = std::mem::take(text);
                 let known = assets_in(cx.snapshot()).map(|(uuid, kind, _)| (uuid, kind));
                 let mut known: HashMap<_, _> = known.collect();
+                let layers = cx.world.layers.list().all().iter();
+                known.extend(layers.map(|layer| (layer.uuid, AssetKind::Layer)));
                 let (mut types, blobs) = (cx.replica().types().clone(), cx.link.blobs().clone());
                 for (_, added) in &self.pending {
                     known.extend(added.assets.iter().copied());
                     (added.types.iter()).for_each(|info| types.insert(info.clone()));
                 }
-                let edited = cx.world.edited_instance;
-                let work = move || prepare(&text, types, &known, edited, &blobs).map(Done::Pasted);
+                let scope = (cx.world.edited_instance, cx.world.current_layer());
+                let work = move || prepare(&text, types, &known, scope, &blobs).map(Done::Pasted);
                 self.worker = Some(Task::spawn("paste", work));
             }
         }
@@ -221,7 +223,7 @@ fn prepare(
     text: &str,
     types: TypeRegistry,
     known: &HashMap<AssetUuid, AssetKind>,
-    edited_instance: Option<EntityUuid>,
+    (edited_instance, layer): (Option<EntityUuid>, AssetUuid),
     blobs: &Blobs,
 ) -> Result<Paste, String> {
     let mut clip = ClipboardData::from_text(text)?;
@@ -248,8 +250,9 @@ fn prepare(
     };
     let mut commands = clip.into_commands(fitting.commands);
     // Once they are uploaded, it is too late for that.
-    if let Some(root) = edited_instance {
-        commands = as_prefab_edit(root, &commands);
+    match edited_instance {
+        Some(root) => commands = as_prefab_edit(root, &commands),
+        None => commands.extend(into_layer(layer, &commands)),
     }
     let uploaded = blobs.upload_if_large(&commands).map_err(failed)?;
     Ok(Paste {

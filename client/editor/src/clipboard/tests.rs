@@ -237,6 +237,24 @@ fn references_within_a_paste_go_to_the_copies_and_others_stay() {
 }
 
 #[test]
+fn a_type_and_a_field_that_were_renamed_since_the_copy_take_their_values() {
+    let (mut app, text) = copy_doors();
+    let fields = json!([
+        {"name": "health", "renamed_from": "hp", "type": "int"},
+        {"name": "key", "type": "entity"},
+        {"name": "note", "type": "text"},
+    ]);
+    let gate =
+        json!({"op": "DefineType", "name": "Gate", "renamed_from": "Door", "fields": fields});
+    app.elsewhere(|world| world.run_json(gate));
+    deliver(&mut app, [Event::Paste(text)]);
+    app.serve_all();
+    assert_eq!(app.requests()[0].len(), 2, "no type is defined");
+    let set = app.world().set_fields(app.selected()[0], "Gate");
+    assert_eq!(set["health"], 99);
+}
+
+#[test]
 fn types_are_matched_by_name_in_another_world_whose_fields_stay_as_they_are() {
     let (source, text) = copy_doors();
     let mut world = TestServer::new();

@@ -1,5 +1,5 @@
-//! Fitting pasted components to a world's custom types. Ids mean nothing across worlds, so types and
-//! fields are matched by name.
+//! Fitting pasted components to a world's custom types. Types and fields are matched by name, as
+//! ids mean little across worlds, and then by id, for what has been renamed since the copy.
 
 use std::collections::BTreeMap;
 
@@ -7,8 +7,8 @@ use foldhash::HashMap;
 use jarvig_protocol::json::{fresh_field_id, fresh_type_id};
 use jarvig_protocol::prefab::{Override, Property};
 use jarvig_protocol::{
-    AssetContent, AssetKind, AssetUuid, Command, ComponentData, Content, FieldInfo, PropertyValue,
-    TypeId, TypeInfo, TypeRegistry,
+    AssetContent, AssetKind, AssetUuid, Command, ComponentData, Content, FieldId, FieldInfo,
+    PropertyValue, TypeId, TypeInfo, TypeRegistry,
 };
 
 use crate::text::count;
@@ -32,9 +32,15 @@ pub fn fit(
     let copied: Vec<TypeInfo> = content.types().cloned().collect();
     content.assets.retain(|asset| asset.as_type().is_none());
     let (mut fitting, mut matches) = (Fitting::default(), HashMap::<TypeId, _>::default());
+    let names: Vec<_> = copied.iter().map(|info| info.name.clone()).collect();
     for from in copied {
         let own = (types.types.iter())
-            .find(|own| own.id.is_custom() && is_same_name(&own.name, &from.name));
+            .find(|own| own.id.is_custom() && is_same_name(&own.name, &from.name))
+            .or_else(|| {
+                types
+                    .get(from.id)
+                    .filter(|own| is_renamed(own, &from, &names))
+            });
         let to = match own {
             Some(own) => with_fields_of(own.clone(), &from),
             None if from.id.is_custom() && types.get(from.id).is_none() => from.clone(),
@@ -99,13 +105,29 @@ fn is_same_name(a: &str, b: &str) -> bool {
     a == b || a.to_lowercase() == b.to_lowercase()
 }
 
+/// Whether a type that has a copied one's id is that under another name, which none of the copied
+/// ones has. Ids are short, so that alone may be chance.
+fn is_renamed(own: &TypeInfo, from: &TypeInfo, copied: &[String]) -> bool {
+    let shares_field = (from.fields.iter()).any(|field| own.field(field.id).is_some());
+    own.id.is_custom() && shares_field && !copied.iter().any(|name| is_same_name(name, &own.name))
+}
+
+/// The field of `to` that takes the values of a field of `from`.
+fn counterpart<'a>(from: &TypeInfo, to: &'a TypeInfo, id: FieldId) -> Option<&'a FieldInfo> {
+    let renamed = || {
+        let same = to.field(id).filter(|_| from.id == to.id);
+        same.filter(|field| namesake(from, field).is_none())
+    };
+    namesake(to, from.field(id)?).or_else(renamed)
+}
+
 fn namesake<'a>(info: &'a TypeInfo, field: &FieldInfo) -> Option<&'a FieldInfo> {
     (info.fields.iter()).find(|other| is_same_name(&other.name, &field.name))
 }
 
 fn with_fields_of(mut own: TypeInfo, from: &TypeInfo) -> TypeInfo {
     for field in &from.fields {
-        if namesake(&own, field).is_none() {
+        if counterpart(from, &own, field.id).is_none() {
             let id = fresh_field_id(&own, &field.name);
             own.fields.push(FieldInfo {
                 id,
@@ -126,7 +148,7 @@ fn rewrite<'a>(
     let mut misfits = Vec::new();
     data.type_id = to.id;
     for (id, value) in std::mem::take(&mut data.fields) {
-        let Some(field) = from.field(id).and_then(|field| namesake(to, field)) else {
+        let Some(field) = counterpart(from, to, id) else {
             continue;
         };
         match converted(field, &value, kind_of) {
@@ -148,10 +170,7 @@ fn rewrite_override<'a>(
         found.key.property = Property::Component(to.id);
         return Ok(());
     };
-    let field = from
-        .field(id)
-        .and_then(|field| namesake(to, field))
-        .ok_or(None)?;
+    let field = counterpart(from, to, id).ok_or(None)?;
     if found.value != PropertyValue::Unset {
         found.value = converted(field, &found.value, kind_of).ok_or(Some(field))?;
     }

@@ -84,6 +84,7 @@ pub fn show(
                 "Material. Drag it onto something, or double-click to assign it to the selection."
             }
             AssetKind::Type => "Type.",
+            AssetKind::Layer => "Layer.",
             AssetKind::Prefab => "Prefab. Drag it into the view, or double-click to place it.",
             AssetKind::Texture => "Texture. Drag it onto a material's texture in the inspector.",
         }));
@@ -98,7 +99,7 @@ pub fn show(
         return Some(match kind {
             AssetKind::Mesh | AssetKind::Prefab => intent(ContentBrowser::place, uuid),
             AssetKind::Material => intent(ContentBrowser::assign, uuid),
-            AssetKind::Texture | AssetKind::Type => inspect(Some(uuid)),
+            AssetKind::Texture | AssetKind::Type | AssetKind::Layer => inspect(Some(uuid)),
         });
     }
     if response.gained_focus() {

@@ -11,7 +11,7 @@ use jarvig_view::{LinkBlobs, ViewId};
 use super::Creator;
 use super::dropping::{self, AssetHover, DropEffect, DropPlan};
 use super::presets::{EntityPreset, floor_ahead};
-use crate::framework::{Context, Level, PickMode, Then};
+use crate::framework::{Context, Level, PickMode, Then, set_layer};
 use crate::hierarchy::{Names, reparent};
 use crate::prefabs::PrefabShapes;
 use crate::scene::{DraggedAsset, find_mesh, rest, round_to, tidy};
@@ -145,7 +145,19 @@ impl Creator {
         let eldest = siblings.min_by_key(|row| &row.order);
         let (eldest, members) = (eldest.map(|row| row.uuid), roots.clone());
         let pose = Transform::at(position.map(tidy).into()).to_data();
+        // Members that share a layer hand it to their group, and then follow that.
+        let world = &cx.world;
+        let layer = Some(world.layer_of(Some(*first))).filter(|layer| {
+            roots
+                .iter()
+                .all(|root| world.layer_of(Some(*root)) == *layer)
+        });
+        let own = layer.filter(|layer| *layer != world.layer_of(parent));
+        let placed = (roots.iter()).filter(|root| layer.and(world.layers.own(**root)).is_some());
+        let handed: Vec<_> = placed.map(|root| set_layer(*root, None)).collect();
+        let has_layers = world.layers.are_in_use();
         let gather = |_: &str, group| {
+            let layers = (has_layers.then(|| set_layer(group, own)).into_iter()).chain(handed);
             let first = eldest.map(|eldest| reparent(group, parent, Some(eldest)));
             let members = (members.iter()).map(|member| reparent(*member, Some(group), None));
             (
@@ -153,6 +165,7 @@ impl Creator {
                 first
                     .into_iter()
                     .chain(members)
+                    .chain(layers)
                     .chain(last(group))
                     .collect(),
             )
@@ -170,6 +183,10 @@ impl Creator {
             for child in below.filter(|row| row.parent == Some(group.uuid)) {
                 commands.push(reparent(child.uuid, group.parent, Some(group.uuid)));
                 members.push(child.uuid);
+                let layers = &cx.world.layers;
+                if let (None, layer @ Some(_)) = (layers.own(child.uuid), layers.own(group.uuid)) {
+                    commands.push(set_layer(child.uuid, layer));
+                }
             }
             commands.push(Command::DestroyEntity { target: group.uuid });
         }

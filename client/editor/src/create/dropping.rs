@@ -74,7 +74,7 @@ pub fn assign(scene: Scene<'_>, asset: DraggedAsset, entities: &[EntityUuid]) ->
     let DraggedAsset { uuid, kind } = asset;
     let lack = match kind {
         AssetKind::Texture => return Err("A texture goes into a material, not onto an object"),
-        AssetKind::Type => return Err("A type is added in the inspector"),
+        AssetKind::Type | AssetKind::Layer => return Err("That is chosen in the inspector"),
         AssetKind::Prefab => return Err("A prefab is placed, and not assigned"),
         AssetKind::Material => "A material goes onto a mesh, a block or a terrain",
         AssetKind::Mesh => "Select an entity that has a mesh to replace",

@@ -192,7 +192,7 @@ fn run(
             jarvig_files::import(&mut connect()?, &job.paths, options, watch, each)?;
         }
         FileOperation::Export => {
-            let exported = jarvig_files::export(&mut connect()?, path, watch)?;
+            let exported = jarvig_files::export(&mut connect()?, path, &[], watch)?;
             let entities = count(exported.entities, "entity", "entities");
             let line = format!("Exported {entities} to {}", path.display());
             report(Report::Done(line, None));

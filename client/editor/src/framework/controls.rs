@@ -54,9 +54,17 @@ pub fn menu(ui: &mut Ui, cx: &Context, menu: Menu) -> Option<Intent> {
 
 /// One of the menu bar's menus, as an entry of another.
 pub fn submenu(ui: &mut Ui, cx: &Context, inner: Menu) -> Option<Intent> {
+    nested(ui, &inner.title(), |ui| menu(ui, cx, inner))
+}
+
+/// An entry of a menu that opens another.
+pub fn nested(
+    ui: &mut Ui,
+    title: &str,
+    entries: impl FnOnce(&mut Ui) -> Option<Intent>,
+) -> Option<Intent> {
     let tick = Atom::default().atom_size(TICK);
-    let shown = ui.menu_button((tick, inner.title()), |ui| menu(ui, cx, inner));
-    shown.inner.flatten()
+    ui.menu_button((tick, title), entries).inner.flatten()
 }
 
 /// Buttons in the toolbar, each from its text, its action and its tooltip.

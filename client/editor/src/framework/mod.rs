@@ -9,6 +9,7 @@ pub mod controls;
 mod editor;
 mod feature;
 mod intent;
+mod layer_scope;
 mod layout;
 mod log;
 mod painter;
@@ -28,6 +29,7 @@ pub use self::feature::{
     Feature, FeatureSettings, Pointer, Tool, WorldChange, set_if_changed, stored,
 };
 pub use self::intent::Intent;
+pub use self::layer_scope::{into_layer, set_layer};
 pub use self::layout::{DockArea, Layout, Pane, PaneName};
 pub use self::log::{Level, Line, OutputLog};
 pub use self::painter::{ViewPainter, within};

@@ -29,11 +29,13 @@ impl Context {
         Some(closed.unwrap_or(entity))
     }
 
-    /// Selects the [targets](Self::click_target) of what a marquee has taken.
+    /// Selects the [targets](Self::click_target) of what a marquee has taken, but for those in
+    /// locked layers.
     pub fn pick_targets(&mut self, entities: Vec<EntityUuid>, mode: PickMode) {
         let targets = entities
             .into_iter()
             .filter_map(|entity| self.click_target(entity));
+        let targets = targets.filter(|target| self.world.locked_layer(*target).is_none());
         self.pick(targets.collect(), mode);
     }
 }

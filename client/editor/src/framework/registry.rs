@@ -58,7 +58,8 @@ pub enum UiSlot {
 pub struct Panel {
     pub pane: Pane,
     pub title: &'static str,
-    /// Its place in the Window menu, from 1. Up to 9, Alt and this digit go to it.
+    /// Its place in the Window menu, from 1. Alt and this digit go to it, or from 10 on Alt and
+    /// its title's first letter.
     pub number: u16,
     pub go_to_label: &'static str,
     /// With Ctrl, this opens and closes it.
@@ -151,7 +152,8 @@ impl Registry {
         let toggle = panel.toggle_key.map_or(toggle, |key| toggle.key(CTRL, key));
         let go_to = Action::go_to(panel.go_to_label, panel.pane);
         let digit = Key::from_name(&panel.number.to_string());
-        let go_to = digit.map_or(go_to, |key| go_to.key(ALT, key));
+        let key = digit.or_else(|| Key::from_name(panel.title.get(..1)?));
+        let go_to = key.map_or(go_to, |key| go_to.key(ALT, key));
         self.menu(Menu::Window, 100 + panel.number, &[toggle]);
         self.menu(Menu::Window, 200 + panel.number, &[go_to]);
         self.panels.push(panel);

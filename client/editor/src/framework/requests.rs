@@ -9,6 +9,7 @@ use jarvig_protocol::{Answer, Command, EntityUuid, ErrorKind, Outcome, Refusal};
 
 use super::context::{Context, Offer, PlayState};
 use super::feature::{Feature, set_if_changed};
+use super::layer_scope::{adds_loose_entities, into_layer};
 use super::layout::Pane;
 use super::log::Level;
 use super::prefab_scope::as_prefab_edit;
@@ -171,8 +172,15 @@ impl Context {
     ) -> Option<RequestId> {
         self.notice = None;
         let edited = (self.world.edited_instance).filter(|_| commands.iter().any(is_undoable));
-        let of_prefab = edited.map(|root| as_prefab_edit(root, commands));
-        let commands = of_prefab.as_deref().unwrap_or(commands);
+        let scoped = match edited {
+            Some(root) => Some(as_prefab_edit(root, commands)),
+            None => adds_loose_entities(commands).then(|| {
+                let layer = self.world.current_layer();
+                self.world.show_layer(layer, true);
+                [commands, &into_layer(layer, commands)].concat()
+            }),
+        };
+        let commands = scoped.as_deref().unwrap_or(commands);
         let queued = match self.obstacle() {
             Some(obstacle) => Err(ErrorKind::Forbidden.because(obstacle)),
             None => self.link.request(&label, commands),

@@ -5,14 +5,16 @@ use jarvig_link::Replica;
 use jarvig_platform::Task;
 use jarvig_protocol::components::{Described, Transform};
 use jarvig_protocol::snapshot::{ChangeCursor, RenderSceneSnapshot};
-use jarvig_protocol::{EntityUuid, OutlineDelta, excerpt, printable};
+use jarvig_protocol::{AssetUuid, EntityUuid, OutlineDelta, excerpt, printable};
 use jarvig_view::{SceneIndex, Shapes};
 
 use super::context::Context;
 use super::feature::WorldChange;
 use super::log::Level;
 use crate::hierarchy::{Tree, WorldOutlinerModel};
-use crate::scene::{DragTarget, Hidden, MarkerSources, Scene, draws_imported_mesh};
+use crate::scene::{
+    Ancestry, DragTarget, Hidden, LayerIndex, MarkerSources, Scene, draws_imported_mesh,
+};
 use crate::text::count;
 
 /// How many entities' uuids the log lists at start-up.
@@ -34,6 +36,9 @@ pub struct World {
     pub loading: Option<(usize, Task<Tree>)>,
     pub hierarchy: WorldOutlinerModel,
     pub hidden: Hidden,
+    pub layers: LayerIndex,
+    /// The layer that the user has chosen for new entities. It may have been removed since.
+    pub chosen_layer: Option<AssetUuid>,
     pub shapes: Shapes,
     pub index: SceneIndex,
     pub markers: MarkerSources,
@@ -80,6 +85,8 @@ impl World {
             loading: None,
             hierarchy: WorldOutlinerModel::default(),
             hidden: Hidden::default(),
+            layers: LayerIndex::default(),
+            chosen_layer: None,
             shapes: Shapes::new(wake),
             index: SceneIndex::default(),
             markers: MarkerSources::default(),
@@ -89,6 +96,16 @@ impl World {
             types_version: 0,
             cursor: None,
         }
+    }
+
+    pub fn ancestry(&self) -> Ancestry<'_> {
+        let (hierarchy, layers) = (&self.hierarchy, &self.layers);
+        Ancestry { hierarchy, layers }
+    }
+
+    pub fn change_hidden(&mut self, change: impl FnOnce(&mut Hidden, Ancestry<'_>)) {
+        let (hierarchy, layers) = (&self.hierarchy, &self.layers);
+        change(&mut self.hidden, Ancestry { hierarchy, layers });
     }
 
     pub fn is_group(&self, entity: EntityUuid) -> bool {
@@ -144,10 +161,13 @@ impl Context {
                 .is_some_and(|details| details.component(Transform::TYPE).is_some())
     }
 
-    /// "Lamp is locked by Ada", if it is locked.
+    /// "Lamp is locked by Ada", if it or its layer is locked.
     pub fn describe_lock(&self, entity: EntityUuid) -> Option<String> {
-        let user = self.replica().locked_by(entity)?;
-        Some(format!("{} is locked by {user}", self.describe(&[entity])))
+        let how = match self.replica().locked_by(entity) {
+            Some(user) => format!("locked by {user}"),
+            None => format!("in the locked layer {}", self.world.locked_layer(entity)?),
+        };
+        Some(format!("{} is {how}", self.describe(&[entity])))
     }
 
     pub fn has_selection(&self) -> bool {
@@ -229,15 +249,14 @@ impl Context {
             let more = count(unlisted, "more entity", "more entities");
             self.log.write(Level::Info, &format!("…and {more}"));
         }
-        self.updated(true);
+        self.updated(true, Vec::new());
     }
 
     fn take_later_baseline(&mut self, rows: OutlineDelta) {
         let snapshot = self.link.replica().snapshot();
         (self.world.hierarchy).rebuild(rows, |row| draws_imported_mesh(snapshot, row));
         (self.selection).retain(|entity| self.world.hierarchy.contains(entity));
-        self.world.hidden.start_over(&self.world.hierarchy);
-        self.updated(true);
+        self.updated(true, Vec::new());
     }
 
     /// Nothing here takes longer for a large world, nor for a large selection that it leaves alone.
@@ -256,10 +275,9 @@ impl Context {
             (self.selection).retain(|entity| self.world.hierarchy.contains(entity));
         }
         if !touched.is_empty() {
-            self.world.hidden.follow(&touched, &self.world.hierarchy);
             self.world.roots.is_stale |= was_selected || self.any_is_within_selection(&touched);
         }
-        self.updated(false);
+        self.updated(false, touched);
     }
 
     /// Whether one of these, or an ancestor of one, is selected.
@@ -268,8 +286,14 @@ impl Context {
         !self.selection.is_empty() && lineages.any(|row| self.selection.contains(row.uuid))
     }
 
-    fn updated(&mut self, is_baseline: bool) {
+    /// `touched` are the entities whose rows have come, gone or changed.
+    fn updated(&mut self, is_baseline: bool, mut touched: Vec<EntityUuid>) {
         let (world, snapshot) = (&mut self.world, self.link.replica().snapshot());
+        touched.extend(world.layers.follow(snapshot));
+        world.change_hidden(|hidden, ancestry| match is_baseline {
+            true => hidden.start_over(ancestry),
+            false => hidden.follow(&touched, ancestry),
+        });
         world.index.follow(snapshot, &world.shapes);
         world.roots.is_stale |= is_baseline;
         let before = world.cursor.replace(snapshot.cursor());

@@ -237,7 +237,7 @@ impl WorldOutlinerModel {
 
     /// Starts a search, which [`Self::search_on`] carries out. A blank one shows every row.
     pub fn set_query(&mut self, query: String) {
-        self.start_search(Pattern::Words(Words::new(&query)), query);
+        self.start_search(Pattern::Words(Words::new(query.split_whitespace())), query);
     }
 
     /// Starts a search that needs more than rows have. [`Self::set_found`] gives its matches.

@@ -13,7 +13,7 @@ use crate::form::{self, Slot, TextSlot, labelled, padded, tool};
 use crate::framework::{Editor, Intent, ViewRenderer, controls};
 use crate::text::digits;
 use crate::widgets::{self, small};
-use crate::{probes, theme, types};
+use crate::{layers, probes, theme, types};
 
 type Form<'a> = form::Form<'a, Inspector>;
 
@@ -68,10 +68,12 @@ fn show_sheet(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet) {
     let editor = form.editor;
     let locked_by = sheet.locked_by.as_deref();
     let is_built_in = (sheet.asset).is_some_and(|(uuid, _)| builtin::is_reserved(uuid));
-    let can_edit = editor.can_edit() && locked_by.is_none() && !is_built_in;
+    let layer = (sheet.entities.iter()).find_map(|entity| editor.world.locked_layer(*entity));
+    let can_edit = editor.can_edit() && locked_by.is_none() && layer.is_none() && !is_built_in;
     form.can_edit = can_edit;
     let remark = match (locked_by, sheet.entities.len()) {
         _ if !editor.can_edit() => Some("Read-only".into()),
+        _ if layer.is_some() => layer.map(|name| format!("In the locked layer {name}.")),
         (Some(name), _) => Some(format!("Locked by {}. Unlock it to edit.", printable(name))),
         (None, count @ 2..) => Some(format!("Editing {} entities", digits(count))),
         _ => is_built_in.then(|| "Built in, so it cannot be changed.".into()),
@@ -85,6 +87,11 @@ fn show_sheet(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet) {
         }
         remark.map(|remark| ui.label(small(remark)));
         ui.add_enabled_ui(can_edit, |ui| name(ui, form, sheet));
+        if layers::can_be_chosen(editor, &sheet.entities) {
+            let mut line = labelled(ui, "Layer", "Its children are in it too, unless moved.");
+            let chosen = line.add_enabled_ui(can_edit, |ui| layers::picker(ui, editor));
+            form.intents.extend(chosen.inner);
+        }
         match (sheet.asset, &sheet.entities[..]) {
             (Some((uuid, kind)), _) => about_asset(ui, form, uuid, kind),
             (_, [uuid]) => identity(ui, uuid.to_string()),

@@ -1,6 +1,6 @@
 //! What the inspector shows: the type registry's description, filled with the selection's values.
 
-use jarvig_protocol::components::{Described, Environment, Material};
+use jarvig_protocol::components::{Described, Environment, Layer, Material};
 use jarvig_protocol::{
     AssetKind, AssetUuid, EntityDetails, EntityUuid, FieldId, FieldKind, Fields, PropertyValue,
     TypeId, TypeInfo, TypeRegistry,
@@ -78,7 +78,8 @@ impl Sheet {
         let any_has = |info: &TypeInfo| entities.iter().any(|entity| has(entity, info));
         let needs_transform =
             (types.types.iter()).any(|info| info.is_spatial_payload() && any_has(info));
-        let built_in = types.types.iter().filter(|info| !info.id.is_custom());
+        // The layer has a line of its own, under the name.
+        let built_in = (types.types.iter()).filter(|it| !it.id.is_custom() && it.id != Layer::TYPE);
         let in_order: Vec<_> = built_in.chain(types.custom()).collect();
         let sections = in_order.iter().filter_map(|info| {
             let each = entities.iter().map(|entity| entity.component(info.id));

@@ -208,11 +208,17 @@ fn toggles(
     let about = locked_by.map(|name| format!("Locked by {}. Click to unlock.", printable(name)));
     let on = locked_by.map(theme::colleague);
     let off = off.filter(|_| editor.can_edit());
-    let lock = match &about {
-        Some(about) => (Icon::Locked, "Unlock", on, about.as_str()),
-        None => (Icon::Unlocked, "Lock", off, "Lock, for everyone"),
+    let layer = editor.world.locked_layer(entity);
+    let layer = layer.map(|name| format!("In the locked layer {name}. Click for the layers."));
+    let lock = match (&layer, &about) {
+        (Some(about), _) => (Icon::Locked, "Layer of", Some(theme::TEXT_FAINT), &**about),
+        (_, Some(about)) => (Icon::Locked, "Unlock", on, about.as_str()),
+        _ => (Icon::Unlocked, "Lock", off, "Lock, for everyone"),
     };
     let locks = toggle(lock_rect, lock);
+    if locks && layer.is_some() {
+        return Some(Intent::new(|cx| cx.go_to(crate::layers::PANE)));
+    }
     // On a selected row, it goes for the whole selection.
     let entities = || match editor.selection.contains(entity) {
         true => editor.selection.entities().to_vec(),

@@ -3,6 +3,7 @@
 mod assets;
 mod data_markers;
 mod hidden;
+mod layers;
 mod marker_source;
 mod markers;
 mod moves;
@@ -20,7 +21,8 @@ use jarvig_view::{Projection, SceneIndex, Shapes};
 
 pub use self::assets::{DraggedAsset, asset_label, assets_in, find_material, find_mesh};
 pub use self::data_markers::{custom_types, models, sized_box};
-pub use self::hidden::Hidden;
+pub use self::hidden::{Ancestry, Hidden, layer_roots};
+pub use self::layers::LayerIndex;
 pub use self::marker_source::{MarkerKind, circle};
 pub use self::markers::{MARKER_RADIUS, Marker, MarkerSources};
 pub use self::moves::{BLOCK_SIZES, DragTarget, Pose, set_property};

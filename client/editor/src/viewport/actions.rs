@@ -41,14 +41,14 @@ const AUTO_EXPOSURE: Action = Action::new("Automatic exposure", |cx| {
 })
 .checked(|cx| active(cx).auto_exposure);
 const HIDE: Action = Action::outside_play("Hide selection", |cx| {
-    (cx.world.hidden).hide(cx.selection.entities(), &cx.world.hierarchy);
+    (cx.world).change_hidden(|hidden, ancestry| hidden.hide(cx.selection.entities(), ancestry));
     cx.pick(Vec::new(), PickMode::Replace);
 })
 .key(PLAIN, Key::H)
 .when(Context::has_selection);
 pub const SHOW_ALL: Action = Action::outside_play("Show all", |cx| cx.world.hidden.show_all())
     .key(ALT, Key::H)
-    .when(|cx| !cx.world.hidden.all().is_empty());
+    .when(|cx| !(cx.world.hidden.all().is_empty() && cx.world.hidden.layers().is_empty()));
 const SMALLER_STEP: Action =
     Action::outside_play("Smaller snap step or brush", |cx| cx.adjust_tool(false))
         .key(PLAIN, Key::OpenBracket);

@@ -32,7 +32,7 @@ pub use self::guides::distance_to_line;
 pub use self::paths::{ShownPaths, path_lines};
 use self::props::Props;
 use crate::framework::{
-    Context, DockArea, Feature, Intent, Pane, Panel, PickMode, Pointer, Registry, Tool,
+    Context, DockArea, Feature, Intent, Level, Pane, Panel, PickMode, Pointer, Registry, Tool,
     WorldChange, set_if_changed,
 };
 use crate::scene::OUTLINED;
@@ -96,9 +96,11 @@ pub struct Viewport {
 
 /// Hides entities for this user, or shows them again.
 pub fn hide(entities: Vec<EntityUuid>, hides: bool) -> Intent {
-    Intent::new(move |cx| match hides {
-        true => cx.world.hidden.hide(&entities, &cx.world.hierarchy),
-        false => cx.world.hidden.show(&entities, &cx.world.hierarchy),
+    Intent::new(move |cx| {
+        cx.world.change_hidden(|hidden, ancestry| match hides {
+            true => hidden.hide(&entities, ancestry),
+            false => hidden.show(&entities, ancestry),
+        });
     })
 }
 
@@ -107,9 +109,17 @@ pub fn click(view: ViewId, entity: Option<EntityUuid>, mode: PickMode) -> Intent
     Intent::new(move |cx| {
         cx.enter_view(view);
         let target = entity.and_then(|entity| cx.click_target(entity));
-        if !cx.offer_click(target) {
-            cx.pick(target.into_iter().collect(), mode);
+        if cx.offer_click(target) {
+            return;
         }
+        // A click on a locked floor deselects. Only one that would do nothing needs explaining.
+        let locked = target.filter(|target| cx.world.locked_layer(*target).is_some());
+        if let Some(why) = locked.and_then(|target| cx.describe_lock(target))
+            && !cx.has_selection()
+        {
+            cx.show_notice(view.into(), Level::Info, &why);
+        }
+        cx.pick(Vec::from_iter(target.filter(|_| locked.is_none())), mode);
     })
 }
 

@@ -24,6 +24,8 @@ pub enum Icon {
     Tick,
     Plus,
     Prefab,
+    Exported,
+    NotExported,
 }
 
 /// Paints an icon about 12 points across.
@@ -78,6 +80,17 @@ pub fn paint(painter: &Painter, center: Pos2, icon: Icon, color: Color32) {
             [1, 3, 5]
                 .into_iter()
                 .for_each(|step| line(center, corner(step)));
+        }
+        Icon::Exported | Icon::NotExported => {
+            let tray = [(-4.5, 1.5), (-4.5, 5.0), (4.5, 5.0), (4.5, 1.5)];
+            painter.line(tray.map(|(x, y)| at(x, y)).into(), stroke);
+            if icon == Icon::Exported {
+                line(at(0.0, 2.0), at(0.0, -5.0));
+                painter.line(vec![at(-3.0, -2.0), at(0.0, -5.0), at(3.0, -2.0)], stroke);
+            } else {
+                line(at(-2.8, -4.6), at(2.8, 1.0));
+                line(at(2.8, -4.6), at(-2.8, 1.0));
+            }
         }
         Icon::Tick => {
             let points = vec![at(-4.0, 0.0), at(-1.0, 3.0), at(4.0, -3.5)];

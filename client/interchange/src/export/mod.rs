@@ -3,6 +3,7 @@
 mod cameras;
 mod extras;
 mod glb;
+mod layers;
 mod lights;
 mod materials;
 mod meshes;
@@ -15,7 +16,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use glam::{DMat3, DQuat};
 use jarvig_protocol::components::{
-    Block, Camera, Described, Environment, Extras, MeshRenderer, Terrain, Transform,
+    Block, Camera, Described, Environment, Extras, Layer, MeshRenderer, Terrain, Transform,
 };
 use jarvig_protocol::json::components_to_json;
 use jarvig_protocol::{
@@ -28,6 +29,7 @@ use crate::file::{COMPONENTS_KEY, HIDDEN_MESH_KEY, UUID_KEY};
 use crate::save::{CancelCheck, Fetch, folder_of, save};
 use crate::vector::axis_lengths;
 use glb::Glb;
+pub use layers::keep_layers;
 use meshes::{Geometry, Part};
 
 /// Writes every entity, and the assets that they show. `content` is in tree order.
@@ -90,6 +92,8 @@ impl<'a> Exporter<'a> {
             children.entry(entity.parent).or_default().push(index);
         }
 
+        let layers = layers::layers_of(entities.iter().copied());
+
         // Each entity's node has its index, and the nodes for its further payloads follow them all.
         let (mut ancestors, mut further) = (Vec::<(_, DMat3)>::new(), Vec::new());
         for (index, entity) in entities.iter().enumerate() {
@@ -110,8 +114,9 @@ impl<'a> Exporter<'a> {
             let mut below = children.remove(&Some(entity.uuid)).unwrap_or_default();
             // A node holds one mesh and one light.
             let (mut has_mesh, mut has_light) = (false, false);
-            let is_payload =
-                |data: &&ComponentData| !matches!(data.type_id, Transform::TYPE | Extras::TYPE);
+            let is_payload = |data: &&ComponentData| {
+                !matches!(data.type_id, Transform::TYPE | Extras::TYPE | Layer::TYPE)
+            };
             for data in entity.components.iter().filter(is_payload) {
                 let info = self.types.get(data.type_id);
                 let is_taken = match info.and_then(|info| info.class) {
@@ -129,6 +134,9 @@ impl<'a> Exporter<'a> {
                     None => &mut node,
                 };
                 self.payload(node, data, frame)?;
+            }
+            if layers[index] != jarvig_protocol::layers::DEFAULT {
+                node["extras"][COMPONENTS_KEY]["layer"] = json!(self.asset(layers[index])?.name);
             }
             if let Some(instance) = entity.instance() {
                 let (uuid, name) = (instance.prefab, &self.asset(instance.prefab)?.name);

@@ -52,7 +52,7 @@ pub fn expand(
         {
             let name = quoted(&root.name);
             refuse!(
-                "entity {name} ({}): beside its Transform, an instance's components are overrides",
+                "entity {name} ({}): beside its Transform and Layer, an instance's components are overrides",
                 root.uuid
             );
         }

@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use jarvig_protocol::components::{Described, Material};
 use jarvig_protocol::json::{components_from_json, instance_from_json, material_from_json};
+use jarvig_protocol::layers::LayerFlags;
 use jarvig_protocol::prefab::Prefab;
 use jarvig_protocol::{
     Asset, AssetContent, AssetSource, AssetUuid, BlobHash, ComponentData, EntityDetails,
@@ -41,6 +42,7 @@ pub struct AssetText {
     material: Option<Unique<Value>>,
     /// Each node by its source.
     prefab: Option<Unique<Unique<Value>>>,
+    layer: Option<LayerText>,
 }
 
 #[derive(Deserialize)]
@@ -57,6 +59,13 @@ struct TextureText {
     wrap_u: Option<String>,
     wrap_v: Option<String>,
     magnify: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object")]
+struct LayerText {
+    locked: Option<bool>,
+    exported: Option<bool>,
 }
 
 pub fn entity(types: &TypeRegistry, mut text: EntityText) -> Result<EntityDetails, String> {
@@ -87,11 +96,19 @@ fn drop_defaults(data: &mut ComponentData) {
 }
 
 pub fn asset(types: &TypeRegistry, text: AssetText) -> Result<Asset, String> {
-    const ONE_KIND: &str = r#"it needs one of "mesh", "texture" and "material""#;
+    const ONE_KIND: &str = r#"it needs one of "mesh", "texture", "material", "prefab" and "layer""#;
     let name = text.name.unwrap_or_default();
     let owner = format!("asset {} ({})", quoted(&name), text.uuid.0);
     let named = |cause| format!("{owner}: {cause}");
     let content = match (text.mesh, text.texture, text.material, text.prefab) {
+        (None, None, None, None) if let Some(layer) = text.layer => {
+            let usual = LayerFlags::default();
+            AssetContent::Layer(LayerFlags {
+                locked: layer.locked.unwrap_or(usual.locked),
+                exported: layer.exported.unwrap_or(usual.exported),
+            })
+        }
+        _ if text.layer.is_some() => return Err(named(ONE_KIND.into())),
         (Some(mesh), None, None, None) => AssetContent::Mesh {
             blob: parse_hash(&mesh.blob).map_err(named)?,
             materials: mesh.materials.into_iter().map(|id| id.0).collect(),

@@ -8,7 +8,9 @@ use std::path::{Path, PathBuf};
 
 use jarvig_protocol::components::{Described, Material};
 use jarvig_protocol::json::{components_to_stored_json, instance_to_json, value_to_json};
-use jarvig_protocol::{Asset, AssetContent, Content, EntityDetails, FieldInfo, TypeRegistry};
+use jarvig_protocol::{
+    Asset, AssetContent, AssetKind, Content, EntityDetails, FieldInfo, TypeRegistry,
+};
 use serde_json::{Value, json};
 
 use super::instances::unusual_order;
@@ -88,11 +90,11 @@ fn write_text(out: &mut impl Write, content: &Content, types: &TypeRegistry) -> 
         .map(|item| entity(types, item));
     writeln!(out, "{{\n  \"format\": \"{FORMAT}\",")?;
     let has_types = content.types().next().is_some();
-    let is_plain = !has_types
-        && content
-            .assets
-            .iter()
-            .all(|asset| asset.as_prefab().is_none());
+    let is_old_kind = |asset: &Asset| {
+        use AssetKind::{Material, Mesh, Texture};
+        matches!(asset.content.kind(), Mesh | Material | Texture)
+    };
+    let is_plain = content.assets.iter().all(is_old_kind);
     writeln!(
         out,
         "  \"version\": {},",
@@ -188,11 +190,9 @@ fn entity(types: &TypeRegistry, entity: &EntityDetails) -> Item {
     let mut body = components_to_stored_json(types, &entity.components);
     if let Some(instance) = entity.instance() {
         // The others are its prefab's, or overrides.
-        let pose = body
-            .get("Transform")
-            .map(|pose| ("Transform", pose.clone()));
-        body = pose
-            .into_iter()
+        let own = ["Transform", "Layer"].into_iter();
+        body = own
+            .filter_map(|name| Some((name, body.get(name)?.clone())))
             .chain([(INSTANCE_KEY, instance_to_json(types, entity.uuid, instance))])
             .collect();
     }
@@ -221,6 +221,7 @@ fn asset(types: &TypeRegistry, asset: &Asset) -> Option<Item> {
             ("texture", body)
         }
         AssetContent::Type(_) => return None,
+        AssetContent::Layer(flags) => ("layer", json!(flags)),
         AssetContent::Prefab(prefab) => {
             let node = |node: &EntityDetails| {
                 let Item { head, body, .. } = entity(types, node);

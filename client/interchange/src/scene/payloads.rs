@@ -39,7 +39,8 @@ pub fn read<'a>(
         };
         renderer.to_data()
     });
-    let mut data: Vec<_> = (registry().types.iter().filter(|info| info.is_data()))
+    let mut data: Vec<_> = (registry().types.iter())
+        .filter(|info| info.is_data() && info.id != components::Layer::TYPE)
         .filter_map(|info| built_in(&node.extras, info.id, place, &mut output.warnings))
         .collect();
     let has = |data: &[ComponentData], id| data.iter().any(|found| found.type_id == id);

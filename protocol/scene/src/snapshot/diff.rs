@@ -1,6 +1,7 @@
 //! How a snapshot changed.
 
 use jarvig_schema::components::Environment;
+use jarvig_schema::layers::LayerInfo;
 
 use super::baseline::BaselineScene;
 use super::records::{
@@ -27,6 +28,7 @@ pub struct SnapshotDiff {
     pub terrain_changes: Vec<TerrainChange>,
     pub types: Vec<TypeRecord>,
     pub prefabs: Vec<PrefabRecord>,
+    pub layers: Vec<LayerInfo>,
     pub overrides: Vec<OverrideRecord>,
     pub baseline_scene: Option<Box<BaselineScene>>,
     /// This and those below are for scenes that no server sends, such as a thumbnail's. The replica
@@ -54,6 +56,7 @@ impl SnapshotDiff {
             + self.components.len()
             + self.types.len()
             + self.prefabs.len()
+            + self.layers.len()
             + self.overrides.len()
             + self.material_records.len()
             + usize::from(self.environment.is_some())

@@ -2,6 +2,7 @@
 
 use jarvig_schema::SlotId;
 use jarvig_schema::components::BlockShape;
+use jarvig_schema::layers::LayerInfo;
 
 use super::records::{
     AssetRecord, ComponentRecord, FrameMove, FrameRecord, InstanceRecord, MaterialRecord,
@@ -37,6 +38,7 @@ streamed! {
     TerrainChange: TerrainChanges;
     TypeRecord: Types, hashed by of_type;
     PrefabRecord: Prefabs;
+    LayerInfo: Layers;
     OverrideRecord: Overrides;
 }
 
@@ -48,6 +50,7 @@ impl Streamed for AssetRecord {
             Self::Texture(texture) => texture.section(),
             Self::Type(record) => record.section(),
             Self::Prefab(prefab) => prefab.section(),
+            Self::Layer(layer) => layer.section(),
         }
     }
 

@@ -1,6 +1,7 @@
 //! The records of a snapshot, as they travel.
 
 use jarvig_schema::components::Transform;
+use jarvig_schema::layers::LayerInfo;
 use jarvig_schema::prefab::Property;
 use jarvig_schema::{
     AssetSource, AssetUuid, BlobHash, ComponentData, ComponentId, ComponentList, EntityUuid,
@@ -182,6 +183,7 @@ pub enum AssetRecord {
     Texture(TextureRecord),
     Type(TypeRecord),
     Prefab(PrefabRecord),
+    Layer(LayerInfo),
 }
 
 /// A record that has left the snapshot.
@@ -198,4 +200,5 @@ pub enum Removal {
     Type(TypeId),
     Prefab(AssetUuid),
     Override(OverrideRecord),
+    Layer(AssetUuid),
 }

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use foldhash::HashMap;
 use glam::DAffine3;
 use jarvig_schema::components::{Described, Environment, Spawn, Transform};
+use jarvig_schema::layers::LayerInfo;
 use jarvig_schema::prefab::Property;
 use jarvig_schema::{
     AssetUuid, ComponentList, EntityUuid, Fields, FrameId, MaterialInstanceId, MeshId,
@@ -45,6 +46,7 @@ pub struct RenderSceneSnapshot {
     textures: BTreeMap<AssetUuid, TextureRecord>,
     types: BTreeMap<TypeId, TypeRecord>,
     prefabs: BTreeMap<AssetUuid, PrefabRecord>,
+    layers: BTreeMap<AssetUuid, LayerInfo>,
     overrides: BTreeSet<OverrideRecord>,
     /// How many of them each root has, if any.
     override_counts: BTreeMap<EntityUuid, u32>,
@@ -114,6 +116,7 @@ impl RenderSceneSnapshot {
             textures: BTreeMap::new(),
             types: BTreeMap::new(),
             prefabs: BTreeMap::new(),
+            layers: BTreeMap::new(),
             overrides: BTreeSet::new(),
             override_counts: BTreeMap::new(),
             overrides_version: 0,
@@ -349,6 +352,11 @@ impl RenderSceneSnapshot {
         self.prefabs.values()
     }
 
+    /// The layers that the world keeps, among which the default one may not be.
+    pub fn layers(&self) -> impl Iterator<Item = &LayerInfo> {
+        self.layers.values()
+    }
+
     /// The overrides of one part of an instance, or of its root alone.
     pub fn overrides(&self, part: EntityUuid) -> impl Iterator<Item = &OverrideRecord> {
         let (property, root) = (Property::Removed, EntityUuid::MIN);
@@ -449,6 +457,7 @@ impl RenderSceneSnapshot {
                 }
                 Removal::Texture(asset) => subtract(sum, self.textures.remove(&asset)),
                 Removal::Prefab(asset) => subtract(sum, self.prefabs.remove(&asset)),
+                Removal::Layer(asset) => subtract(sum, self.layers.remove(&asset)),
                 Removal::Override(record) => {
                     let old = self.overrides.take(&record);
                     if old.is_some()
@@ -522,6 +531,10 @@ impl RenderSceneSnapshot {
         for prefab in diff.prefabs {
             *sum = sum.wrapping_add(prefab.digest());
             subtract(sum, self.prefabs.insert(prefab.asset, prefab));
+        }
+        for layer in diff.layers {
+            *sum = sum.wrapping_add(layer.digest());
+            subtract(sum, self.layers.insert(layer.uuid, layer));
         }
         for record in diff.overrides {
             *sum = sum.wrapping_add(record.digest());

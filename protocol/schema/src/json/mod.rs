@@ -159,6 +159,19 @@ fn command(types: &TypeRegistry, command: &Value) -> Result<Command, Refusal> {
         "DestroyAssets" => Command::DestroyAssets {
             assets: keys.required("assets", ids)?,
         },
+        "DefineLayer" => Command::DefineLayer {
+            name: keys.required("name", text)?.into(),
+            renamed_from: keys.optional("renamed_from", text)?.map(Box::from),
+            locked: keys.optional("locked", boolean)?,
+            exported: keys.optional("exported", boolean)?,
+        },
+        "RemoveLayer" => Command::RemoveLayer {
+            name: keys.required("name", text)?.into(),
+        },
+        "SetLayer" => Command::SetLayer {
+            target: keys.target()?,
+            layer: keys.optional("layer", text)?.map(Box::from),
+        },
         "Undo" => Command::Undo,
         "Redo" => Command::Redo,
         "Revert" => Command::Revert {
@@ -305,6 +318,10 @@ impl<'a> Keys<'a, '_> {
 
 fn text(value: &Value) -> Result<&str, String> {
     value.as_str().ok_or_else(|| "expected a string".into())
+}
+
+fn boolean(value: &Value) -> Result<bool, String> {
+    (value.as_bool()).ok_or_else(|| "expected true or false".into())
 }
 
 fn number(value: &Value) -> Result<f64, String> {

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::{INSTANCE, Instance, Override, OverrideKey, Prefab, Property, Salt};
 use crate::ErrorKind::{InvalidOperation, LimitExceeded, NotFound};
-use crate::components::{Described, Transform, registry};
+use crate::components::{Described, Layer, Transform, registry};
 use crate::text::excerpt;
 use crate::{
     Asset, AssetUuid, ComponentData, EntityDetails, EntityUuid, PropertyValue, Refusal, limits,
@@ -17,6 +17,8 @@ use crate::{
 pub struct Flat {
     /// In tree order, each with its source as its uuid. None holds an instance.
     pub nodes: Vec<EntityDetails>,
+    /// The source and the prefab of each instance that is nested in it, however deeply.
+    pub nested: Vec<(EntityUuid, AssetUuid)>,
     /// By source: its place in `nodes`, and the place in the prefab of the node that it comes from.
     places: HashMap<EntityUuid, (u32, u32)>,
 }
@@ -126,15 +128,17 @@ impl Expander {
         let (asset, prefab) = find(uuid, assets)?;
         let (mut nodes, mut origins) = (Vec::with_capacity(size.entities), HashMap::default());
         let own: HashSet<_> = prefab.nodes.iter().map(|node| node.uuid).collect();
-        let mut salts = HashSet::default();
+        let (mut salts, mut nested) = (HashSet::default(), Vec::new());
         for (origin, node) in (0u32..).zip(&prefab.nodes) {
             let first = nodes.len();
             match node.instance() {
                 Some(instance) => {
                     let flat = self.flatten(instance.prefab, assets)?;
-                    let parts = flat
-                        .mapping(node.uuid, instance.salt)
-                        .expand(&instance.overrides);
+                    let mapping = flat.mapping(node.uuid, instance.salt);
+                    let parts = mapping.expand(&instance.overrides);
+                    nested.push((node.uuid, instance.prefab));
+                    let inner = flat.nested.iter();
+                    nested.extend(inner.map(|(source, prefab)| (mapping.uuid(*source), *prefab)));
                     // One entity can have been applied both to this prefab and to a nested one. It
                     // is there once. Two nodes with one salt are a fault, which is found below.
                     let is_copy = !salts.insert(instance.salt.0);
@@ -188,6 +192,7 @@ impl Expander {
         let flat = Arc::new(Flat {
             places: places.collect(),
             nodes,
+            nested,
         });
         if self.kept_bytes > limits::EXPANDED_BYTES {
             (self.flats, self.kept_bytes) = Default::default();
@@ -425,7 +430,7 @@ impl EntityDetails {
         }
     }
 
-    /// Takes what is a root's own: its name, parent, pose and instance.
+    /// Takes what is a root's own: its name, parent, pose, layer and instance.
     #[doc(hidden)]
     pub fn take_own_from(&mut self, root: &Self) {
         self.name.clone_from(&root.name);
@@ -445,6 +450,6 @@ impl EntityDetails {
 impl Instance {
     /// Whether a root's component is its own, and no concern of its prefab.
     pub fn owns(component: crate::TypeId) -> bool {
-        matches!(component, Transform::TYPE | INSTANCE)
+        matches!(component, Transform::TYPE | Layer::TYPE | INSTANCE)
     }
 }

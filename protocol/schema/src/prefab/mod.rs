@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::expand::{Expander, Flat, Mapping};
 pub use crate::asset::Prefab;
-use crate::components::{Described, Transform};
+use crate::components::{Described, Layer, Transform};
 pub use crate::value::{
     INSTANCE, Instance, Override, OverrideKey, Overrides, PART, Property, Salt,
 };
@@ -39,6 +39,7 @@ impl Prefab {
         }
         if let Some(root) = entities.first_mut() {
             root.parent = None;
+            root.components.retain(|data| data.type_id != Layer::TYPE);
             let pose = root
                 .components
                 .iter_mut()

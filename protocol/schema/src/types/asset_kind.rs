@@ -17,6 +17,15 @@ pub enum AssetKind {
     Type,
     /// A tree of entities.
     Prefab,
+    /// A set of entities that are hidden, locked or exported together.
+    Layer,
+}
+
+impl AssetKind {
+    /// Whether users see it as an asset, and a custom field can name it.
+    pub fn is_content(self) -> bool {
+        !matches!(self, Self::Type | Self::Layer)
+    }
 }
 
 impl fmt::Display for AssetKind {
@@ -27,6 +36,7 @@ impl fmt::Display for AssetKind {
             Self::Material => "material",
             Self::Type => "type",
             Self::Prefab => "prefab",
+            Self::Layer => "layer",
         })
     }
 }

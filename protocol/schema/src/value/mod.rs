@@ -276,6 +276,19 @@ pub(crate) trait FieldValue: Sized {
     fn from_value(value: &PropertyValue) -> Option<Self>;
 }
 
+impl FieldValue for Option<AssetUuid> {
+    fn to_value(&self) -> PropertyValue {
+        self.map_or(PropertyValue::Null, PropertyValue::Asset)
+    }
+
+    fn from_value(value: &PropertyValue) -> Option<Self> {
+        match value {
+            PropertyValue::Null => Some(None),
+            other => AssetUuid::from_value(other).map(Some),
+        }
+    }
+}
+
 /// The value of a field that is a list.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct List<T>(pub Vec<T>);

@@ -5,6 +5,7 @@ mod content;
 mod crowd;
 mod fixture;
 mod game_data;
+mod layers;
 mod leases;
 mod membership;
 mod play;

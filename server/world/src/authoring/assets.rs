@@ -49,9 +49,13 @@ impl Transaction<'_> {
     }
 
     pub(super) fn check_room_for(&self, asset: &Asset) -> Result<(), Refusal> {
-        let limit = asset.as_type().map_or(limits::ASSETS, |_| limits::TYPES);
-        if self.world.assets.count(asset.content.kind()) >= limit {
-            let what = asset.as_type().map_or("of each kind of asset", |_| "types");
+        let kind = asset.content.kind();
+        let (limit, what) = match kind {
+            AssetKind::Type => (limits::TYPES, "types"),
+            AssetKind::Layer => (limits::LAYERS, "layers"),
+            _ => (limits::ASSETS, "of each kind of asset"),
+        };
+        if self.world.assets.count(kind) >= limit {
             let message = format!("{}: the limit is {limit} {what}", title(asset));
             return Err(LimitExceeded.because(message));
         }
@@ -139,8 +143,10 @@ impl Transaction<'_> {
         if asset.as_type().is_none() && TypeId::of_asset(asset.uuid).is_some() {
             return Err(InvalidOperation.because(format!("{owner}: the uuid is kept for a type")));
         }
+        super::layers::check_layer(asset)?;
         match &mut asset.content {
             AssetContent::Prefab(prefab) => self.check_prefab(&owner, prefab),
+            AssetContent::Layer(_) => Ok(()),
             AssetContent::Type(info) => {
                 self.check_type(info)?;
                 let is_own = asset.uuid == info.id.asset() && asset.name == info.name;

@@ -6,6 +6,7 @@ mod constraints;
 mod forecast;
 mod hierarchy;
 mod invert;
+mod layers;
 mod lifecycle;
 mod load;
 mod prefabs;
@@ -21,7 +22,7 @@ use std::fmt;
 use foldhash::HashSet;
 use jarvig_protocol::ErrorKind::{InvalidOperation, LimitExceeded, NotFound, ProtectedEntity};
 use jarvig_protocol::{
-    AssetContent, Command, EntityUuid, FieldId, Outcome, Refusal, TypeId, limits,
+    AssetContent, AssetUuid, Command, EntityUuid, FieldId, Outcome, Refusal, TypeId, limits,
 };
 
 use crate::blobs::BlobCatalog;
@@ -34,6 +35,9 @@ use crate::scene::{EntityOwnership, Named, SceneWorld};
 
 /// More warnings than this would bury the reply, so the rest are only counted.
 const WARNINGS: usize = 16;
+
+const NOT_ALONE: &str = "undo, redo, revert, checkpoint, restore, load, lock, invite and revoke \
+                         each need a request of their own";
 
 /// One request in progress. It writes the world as it goes; the session rolls back a refusal.
 pub(crate) struct Transaction<'a> {
@@ -51,6 +55,8 @@ pub(crate) struct Transaction<'a> {
     /// The references that it has written, each with the entity and the field that hold it.
     references: Vec<(EntityUuid, EntityUuid, (TypeId, FieldId))>,
     prefabs: prefabs::Tracker,
+    /// The layer that was last looked up, and by what name.
+    named_layer: Option<(Box<str>, AssetUuid)>,
     /// In height samples: the area that brushes have covered, and the cost of all edits to
     /// terrains.
     brush_samples: usize,
@@ -103,6 +109,7 @@ impl<'a> Transaction<'a> {
             constraints_to_check: Vec::new(),
             references: Vec::new(),
             prefabs: prefabs::Tracker::default(),
+            named_layer: None,
             brush_samples: 0,
             terrain_samples: 0,
         }
@@ -166,12 +173,22 @@ impl<'a> Transaction<'a> {
                 _ => self.replace_asset(asset),
             },
             Command::RenameAsset { asset, name } => self.rename_asset(asset, name),
-            Command::SetMaterialProperty { material, field, value } => self.set_material_property(material, field, value),
+            Command::SetMaterialProperty {
+                material,
+                field,
+                value,
+            } => self.set_material_property(material, field, value),
             Command::DestroyAssets { assets } => self.destroy_assets(&assets),
             Command::DefineType { old, new } => self.define_type(old.as_deref(), *new),
             Command::RemoveType { component } => self.remove_type(component),
             Command::CreatePrefab { uuid, name, from } => self.create_prefab(uuid, name, from),
-            Command::PlacePrefab { uuid, prefab, name, parent, pose } => {
+            Command::PlacePrefab {
+                uuid,
+                prefab,
+                name,
+                parent,
+                pose,
+            } => {
                 let name = name.map(String::from);
                 self.place_prefab(prefab, (uuid, name, parent), pose.into())
             }
@@ -180,6 +197,14 @@ impl<'a> Transaction<'a> {
             Command::UnpackPrefab { target } => self.unpack_prefab(target),
             Command::SwapPrefab { target, prefab } => self.swap_prefab(target, prefab),
             Command::EditPrefab { target } => self.edit_prefab(Some(target)),
+            Command::DefineLayer {
+                name,
+                renamed_from,
+                locked,
+                exported,
+            } => self.define_layer(&name, renamed_from.as_deref(), locked, exported),
+            Command::RemoveLayer { name } => self.remove_layer(&name),
+            Command::SetLayer { target, layer } => self.set_layer(target, layer.as_deref()),
             Command::Undo
             | Command::Redo
             | Command::Load(_)
@@ -193,9 +218,7 @@ impl<'a> Transaction<'a> {
             | Command::InviteFor { .. }
             | Command::ResumeInvites { .. }
             | Command::Revoke { .. }
-            | Command::DestroyTreeIfUnchanged { .. } => Err(InvalidOperation.because(
-                "undo, redo, revert, checkpoint, restore, load, lock, invite and revoke each need a request of their own",
-            )),
+            | Command::DestroyTreeIfUnchanged { .. } => Err(InvalidOperation.because(NOT_ALONE)),
         }
     }
 
@@ -206,6 +229,7 @@ impl<'a> Transaction<'a> {
         self.check_constraints()?;
         self.check_terrain_count()?;
         self.check_types()?;
+        self.check_locked_layers()?;
         self.warn_of_broken_references();
         self.forget_destroyed();
         if let Some(more @ 1..) = self.warnings.checked_sub(WARNINGS) {

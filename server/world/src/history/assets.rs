@@ -52,6 +52,11 @@ pub(crate) fn revert_asset(edit: &Edit, state: &mut Option<Asset>) -> Result<(),
                         return Err(format!("changed its \"{}\"", excerpt(node)));
                     }
                 }
+                (AssetContent::Layer(old), AssetContent::Layer(new), AssetContent::Layer(now)) => {
+                    merge(&old.locked, &new.locked, &mut now.locked, "lock", &mut held);
+                    let (old, new) = (&old.exported, &new.exported);
+                    merge(old, new, &mut now.exported, "export", &mut held);
+                }
                 (old, new, now) => merge(old, new, now, "content", &mut held),
             }
             if !held.is_empty() {

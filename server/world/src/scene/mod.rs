@@ -6,14 +6,15 @@ use std::cell::RefCell;
 use std::fmt;
 
 use jarvig_protocol::components::{
-    Described, Environment, MeshRenderer, SphereReflectionProbe, Terrain, Transform, registry,
+    Described, Environment, Layer, MeshRenderer, SphereReflectionProbe, Terrain, Transform,
+    registry,
 };
 use jarvig_protocol::prefab::{INSTANCE, Instance};
 use jarvig_protocol::wire::UpdateWriter;
 use jarvig_protocol::{
     AssetUuid, Class, ComponentData, ComponentList, EntityDetails, EntityReport, EntityUuid,
     ErrorKind, FieldId, FrameId, LightId, MeshId, ObjectId, ProbeId, PropertyValue, Refusal,
-    SlotId, Subscription, TypeId, TypeRegistry, builtin,
+    SlotId, Subscription, TypeId, TypeRegistry, builtin, layers,
 };
 
 use self::ancestry::AncestorCache;
@@ -151,6 +152,14 @@ impl<'a> EntityOwnership<'a> {
     ) -> Option<PropertyValue> {
         let slot = self.record.members.get(component)?;
         self.tables.field((component, slot), field, unset)
+    }
+
+    /// The layer that it has been put in. With none, it is in its parent's.
+    pub(crate) fn layer(self) -> Option<AssetUuid> {
+        match self.field(Layer::TYPE, Layer::LAYER, &PropertyValue::Null)? {
+            PropertyValue::Asset(layer) => Some(layer),
+            _ => Some(layers::DEFAULT),
+        }
     }
 
     /// The instance whose root it is, without its overrides.

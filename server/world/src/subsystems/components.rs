@@ -8,8 +8,8 @@ use std::sync::Arc;
 use jarvig_protocol::components::registry;
 use jarvig_protocol::snapshot::{ComponentRecord, Removal};
 use jarvig_protocol::{
-    AssetUuid, ComponentData, ComponentId, ComponentList, EntityUuid, FieldId, FrameId, SlotId,
-    TypeId, digest,
+    AssetUuid, ComponentData, ComponentId, ComponentList, EntityUuid, FieldId, FieldKind, FrameId,
+    PropertyValue, SlotId, TypeId, digest,
 };
 
 use crate::edit::EditError;
@@ -178,7 +178,12 @@ fn stored_form(data: &ComponentData) -> Option<ComponentData> {
     }
     let info = registry().get(data.type_id)?;
     let fits = data.fields.iter().all(|(id, value)| {
-        (info.field(*id)).is_some_and(|field| discriminant(&field.default) == discriminant(value))
+        (info.field(*id)).is_some_and(|field| match (&field.kind, value) {
+            // The default of these is null.
+            (FieldKind::OptionalAsset(_), PropertyValue::Asset(_))
+            | (FieldKind::Entity, PropertyValue::Entity(_)) => true,
+            _ => discriminant(&field.default) == discriminant(value),
+        })
     });
     let mut data = fits.then(|| data.clone())?;
     data.normalize();

@@ -41,7 +41,12 @@ fn a_layout_that_could_not_be_drawn_is_refused() {
 fn a_stored_layout_outlasts_panels_that_come_and_go() {
     let mut panels = features::registry().panels;
     let stored = Layout::new(&panels);
-    let log = panels.pop().unwrap();
+    let log = panels.remove(
+        panels
+            .iter()
+            .position(|it| it.title == "Output log")
+            .unwrap(),
+    );
     let new = Pane("Comments");
     panels.push(Panel { pane: new, ..log });
     let mut layout = stored.with_panels(&panels);

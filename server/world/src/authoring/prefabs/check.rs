@@ -99,7 +99,7 @@ impl Transaction<'_> {
         match (property, &found.value, info.transpose()?) {
             _ if is_root && property.component().is_none_or(Instance::owns) => Err(InvalidValue
                 .because(format!(
-                    "{owner}: a root's name, place and pose are its own, and no override"
+                    "{owner}: a root's name, place, pose and layer are its own, and no override"
                 ))),
             (Property::Removed, V::Null, _)
             | (Property::Parent, V::Entity(_), _)

@@ -8,6 +8,7 @@ mod capture;
 mod check;
 mod commands;
 mod history;
+mod layers;
 mod sync;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -1,14 +1,18 @@
-//! The language of searches: words, `type:Door`, `tag:loot` and comparisons such as `Enemy.hp>20`.
+//! The language of searches: words, `type:Door`, `tag:loot`, `layer:Props`, `prefab:Torch` and
+//! comparisons such as `Enemy.hp>20`.
+
+mod words;
 
 use std::cmp::Ordering;
 
+pub use self::words::{Fit, Words};
 use crate::text::excerpt;
 use crate::{FieldId, FieldInfo, FieldKind, PropertyValue, TypeId, TypeInfo, TypeRegistry, limits};
 
 /// A search. An entity matches if it has all the words and meets all the conditions.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Search {
-    /// In lower case.
+    /// For [`Words`].
     pub words: Vec<String>,
     /// In the order given.
     pub conditions: Vec<Condition>,
@@ -21,6 +25,8 @@ pub enum Condition {
     Has(TypeId),
     /// It has this tag, which is in lower case.
     Tag(String),
+    /// It is in the layer with this name or uuid.
+    Layer(String),
     /// It is the root of an instance of the prefab with this name or uuid, in lower case, or with
     /// none of any.
     Prefab(String),
@@ -76,9 +82,7 @@ impl Search {
             };
             match condition.map_err(|cause| format!("{}: {cause}", excerpt(&term)))? {
                 Some(condition) => search.conditions.push(condition),
-                None => search
-                    .words
-                    .extend((!term.is_empty()).then(|| term.to_lowercase())),
+                None => search.words.extend((!term.is_empty()).then_some(term)),
             }
         }
         Ok(search)
@@ -110,6 +114,9 @@ fn condition(term: &str, types: &TypeRegistry) -> Result<Option<Condition>, Stri
         }
         Some((key, name)) if key.eq_ignore_ascii_case("prefab") => {
             return Ok(Some(Condition::Prefab(name.to_lowercase())));
+        }
+        Some((key, name)) if key.eq_ignore_ascii_case("layer") => {
+            return Ok(Some(Condition::Layer(name.into())));
         }
         Some((key, tag)) if key.eq_ignore_ascii_case("tag") => {
             return Ok(Some(Condition::Tag(tag.to_lowercase())));
@@ -203,11 +210,11 @@ impl Comparison {
         };
         let mut items = value.items().iter();
         match (self.operator, &self.operand) {
-            (Operator::Is(wanted), _) => items.filter_map(order).any(|found| wanted.contains(&found)),
+            (Operator::Is(wanted), _) => items.filter_map(order).any(|it| wanted.contains(&it)),
             (Operator::IsNot, _) => items.all(|item| order(item) != Some(Ordering::Equal)),
-            (Operator::Contains, part) => items.any(|item| {
-                matches!((item, part), (V::Text(text), V::Text(part)) if text.to_lowercase().contains(part))
-            }),
+            (Operator::Contains, V::Text(part)) => items
+                .any(|item| matches!(item, V::Text(text) if text.to_lowercase().contains(part))),
+            (Operator::Contains, _) => false,
         }
     }
 }

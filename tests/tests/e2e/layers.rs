@@ -1,0 +1,86 @@
+//! Layers on the command line, in exports and in level text.
+
+use std::fs;
+
+use jarvig_tests::Server;
+use serde_json::{Value, json};
+
+fn id(n: u32) -> String {
+    format!("00000000-0000-4000-8000-{n:012}")
+}
+
+/// Note is in Notes, which is not exported, and holds Lamp of Props. Floor is in Default.
+fn layered() -> Server {
+    let server = Server::with_template("empty");
+    let block = |n, name: &str, parent: Option<u32>| json!({"op": "CreateEntity", "uuid": id(n), "name": name, "parent": parent.map(id), "components": {"Transform": {}, "Block": {}}});
+    let result = server.request(&json!([
+        {"op": "DefineLayer", "name": "Notes", "exported": false},
+        {"op": "DefineLayer", "name": "Props"},
+        block(1, "Floor", None),
+        block(2, "Note", None),
+        block(3, "Lamp", Some(2)),
+        block(4, "Scribble", Some(2)),
+        {"op": "SetLayer", "target": id(2), "layer": "Notes"},
+        {"op": "SetLayer", "target": id(3), "layer": "Props"},
+        {"op": "DefineLayer", "name": "Props", "locked": true},
+    ]));
+    assert_eq!(result["ok"], true, "{result}");
+    server
+}
+
+/// Each node but World Settings as its name, its layer, and whether it has a mesh.
+fn exported(server: &Server, flags: &[&str]) -> Value {
+    let path = server.scratch().join("level.glb");
+    server.json(&[&["export", path.to_str().unwrap()], flags].concat());
+    let bytes = fs::read(path).unwrap();
+    let length = u32::from_le_bytes(bytes[12..16].try_into().unwrap()) as usize;
+    let glb: Value = serde_json::from_slice(&bytes[20..20 + length]).unwrap();
+    let nodes = glb["nodes"].as_array().unwrap().iter();
+    let nodes = nodes.filter(|node| node["name"] != "World Settings");
+    let describe = |node: &Value| {
+        let layer = &node["extras"]["jarvig"]["layer"];
+        json!([node["name"], layer, node.get("mesh").is_some()])
+    };
+    nodes.map(describe).collect()
+}
+
+#[test]
+fn an_export_has_the_exported_layers_or_those_that_are_named() {
+    let server = layered();
+    let lamp = json!(["Lamp", "Props", true]);
+    assert_eq!(
+        exported(&server, &[]),
+        json!([["Floor", null, true], ["Note", "Notes", false], lamp])
+    );
+    assert_eq!(
+        exported(&server, &["--layer", "notes"]),
+        json!([["Note", "Notes", true], ["Scribble", "Notes", true]])
+    );
+    let path = server.scratch().join("other.glb");
+    let arguments = ["export", path.to_str().unwrap(), "--layer", "Roofs"];
+    server.run(&arguments).failure(1, "no layer \"Roofs\"");
+    assert!(!path.exists());
+}
+
+#[test]
+fn level_text_keeps_every_layer_and_loads_whatever_is_locked() {
+    let (server, other) = (layered(), Server::with_template("empty"));
+    let [first, second] = ["first.json", "second.json"].map(|name| server.scratch().join(name));
+    server.json(&["export", first.to_str().unwrap()]);
+    other.json(&["load", first.to_str().unwrap()]);
+    other.json(&["export", second.to_str().unwrap()]);
+    assert_eq!(fs::read(first).unwrap(), fs::read(second).unwrap());
+
+    let layers = other.json(&["layers"]);
+    let flags = |layer: &Value| json!([layer["name"], layer["locked"], layer["exported"]]);
+    assert_eq!(
+        Value::from_iter(layers.as_array().unwrap().iter().map(flags)),
+        json!([
+            ["Default", false, true],
+            ["Notes", false, false],
+            ["Props", true, true]
+        ])
+    );
+    assert_eq!(other.json(&["find", "layer:Props"])[0]["name"], "Lamp");
+    assert_eq!(other.json(&["assets"]), json!([]));
+}
