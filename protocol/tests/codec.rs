@@ -72,6 +72,7 @@ fn boxes_and_tiles_count_against_the_limit() {
     let asset = Box::new(Asset {
         uuid: builtin::CUBE,
         name: String::new(),
+        folder: String::new(),
         source: None,
         content: AssetContent::Material(Vec::new()),
     });

@@ -31,6 +31,7 @@ pub fn create_texture(blob: BlobHash) -> Command {
     Command::CreateAsset(Box::new(Asset {
         uuid: AssetUuid::random(),
         name: "Texture".into(),
+        folder: String::new(),
         source: None,
         content: AssetContent::Texture { blob, sampler },
     }))

@@ -69,6 +69,7 @@ impl StandardWorld {
             Command::CreateAsset(Box::new(Asset {
                 uuid,
                 name: format!("Boulder {number}"),
+                folder: String::new(),
                 source: None,
                 content,
             }))

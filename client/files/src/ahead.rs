@@ -25,6 +25,8 @@ const STACK_BYTES: usize = 8 << 20;
 #[derive(Clone)]
 pub(super) struct Job {
     pub file: PathBuf,
+    /// Where its assets go in Content.
+    pub folder: String,
     /// Further folders that its side files may lie in.
     pub roots: Arc<[PathBuf]>,
 }

@@ -18,6 +18,7 @@ use jarvig_protocol::wire::Query;
 use jarvig_protocol::{AssetKind, AssetUuid, Command, EntityReport, EntityUuid};
 
 use super::ahead::{Ahead, Job, Reading};
+use super::folders::content_folder;
 use super::parts::Parts;
 use super::users::{component, instances, lineage, read, showing};
 use super::{Error, Phase, Progress, Watch, apply, apply_as, overrides, poses, upload, watch_file};
@@ -71,7 +72,7 @@ pub fn import(
     mut watch: impl FnMut(Progress<'_>) -> ControlFlow<()>,
     mut report: impl FnMut(&Path, Result<Imported, String>),
 ) -> Result<(), Error> {
-    let find = |path: &PathBuf| models_at(path, &options.roots);
+    let find = |path: &PathBuf| models_at(path, &options.roots, paths.len() == 1);
     let files: Vec<_> = paths.iter().flat_map(find).collect();
     let jobs = (files.iter()).filter(|(job, found)| found.is_ok() && !is_heightmap(&job.file));
     let jobs: Vec<_> = jobs.map(|(job, _)| job.clone()).collect();
@@ -117,11 +118,12 @@ pub fn import(
 }
 
 /// The files at `path`, each with why it cannot be imported, if that is known already.
-fn models_at(path: &Path, given: &[PathBuf]) -> Vec<(Job, Result<(), String>)> {
+fn models_at(path: &Path, given: &[PathBuf], is_alone: bool) -> Vec<(Job, Result<(), String>)> {
     let folder = path.is_dir().then(|| path.to_owned());
     let roots = folder.iter().chain(given);
     let roots: Arc<[_]> = roots.filter_map(|root| root.canonicalize().ok()).collect();
-    let job = |file| Job {
+    let job = |file: PathBuf| Job {
+        folder: content_folder(&file, path, is_alone, given),
         file,
         roots: roots.clone(),
     };
@@ -166,7 +168,8 @@ impl Importer<'_> {
         }
         let mut model = self.ahead.take(job)?;
         let revision = self.imports.reimport(file, &mut model, versions);
-        let revision = revision.map_err(Error::file)?;
+        let mut revision = revision.map_err(Error::file)?;
+        revision.put_in_folder(&job.folder);
         let (mut commands, mut warnings) = (revision.assets, model.warnings);
 
         let (mut done, total) = (0, model.blobs.iter().map(|blob| blob.1.len()).sum());

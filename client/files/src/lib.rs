@@ -4,6 +4,7 @@
 #![doc(hidden)]
 
 mod ahead;
+mod folders;
 mod import;
 mod level;
 mod overrides;

@@ -107,6 +107,7 @@ impl Output {
         let asset = Asset {
             uuid,
             name: self.fit_name(&place, name),
+            folder: String::new(),
             source: Some(AssetSource {
                 file: self.file_name.clone(),
                 place,

@@ -210,11 +210,16 @@ pub fn assets(link: &mut Link, out: &mut Output) -> Result<()> {
             "uuid": asset.uuid.to_string(),
             "kind": kind(asset).to_string(),
             "name": asset.name,
+            "folder": asset.folder,
             "source": source.map(|from| json!({"file": from.file, "place": from.place_in_file()})),
         })
     };
     out.list(&assets, to_json, |asset| {
-        let (uuid, kind, name) = (asset.uuid, kind(asset).to_string(), &asset.name);
+        let (uuid, kind) = (asset.uuid, kind(asset).to_string());
+        let name = match &*asset.folder {
+            "" => asset.name.clone(),
+            folder => format!("{folder}/{}", asset.name),
+        };
         let mut line = format!("{uuid}  {kind:8}  {name:32}  ");
         if let Some(source) = &asset.source {
             line += &format!("{}, {}", source.file, source.place_in_file());

@@ -1,20 +1,60 @@
 //! Meshes, textures, materials, custom types, prefabs and layers as a world records them.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{AssetKind, AssetUuid, BlobHash, ComponentData, EntityDetails, Fields, TypeInfo};
 
 /// A mesh, texture, material, custom type, prefab or layer that belongs to a world.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(from = "Encoded<String, AssetSource, AssetContent>")]
 pub struct Asset {
     /// What components and other assets call it.
     pub uuid: AssetUuid,
     /// What people call it.
     pub name: String,
+    /// The [path](crate::folder) of its folder, which is empty at the top.
+    pub folder: String,
     /// Where it was imported from.
     pub source: Option<AssetSource>,
     /// What it is.
     pub content: AssetContent,
+}
+
+/// An asset as it is sent and hashed.
+#[derive(Serialize, Deserialize)]
+struct Encoded<Text, Source, Content> {
+    uuid: AssetUuid,
+    name: Text,
+    origin: AssetOrigin<Text, Source>,
+    content: Content,
+}
+
+/// An asset's source and folder in one value. Without a folder it has the bytes of an optional
+/// source, which is what version 0.1.0 stored and hashed.
+#[derive(Serialize, Deserialize)]
+#[expect(missing_docs, reason = "each variant says what it holds")]
+pub enum AssetOrigin<Text, Source> {
+    Neither,
+    Source(Source),
+    Folder(Text, Option<Source>),
+}
+
+impl Serialize for Asset {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let encoded = Encoded {
+            uuid: self.uuid,
+            name: &*self.name,
+            origin: self.origin(),
+            content: &self.content,
+        };
+        encoded.serialize(to)
+    }
+}
+
+impl From<Encoded<String, AssetSource, AssetContent>> for Asset {
+    fn from(encoded: Encoded<String, AssetSource, AssetContent>) -> Self {
+        Self::with_origin(encoded.uuid, encoded.name, encoded.origin, encoded.content)
+    }
 }
 
 /// Where an imported asset came from.
@@ -80,6 +120,36 @@ impl Default for LayerFlags {
 }
 
 impl Asset {
+    /// From the parts that are stored.
+    pub fn with_origin(
+        uuid: AssetUuid,
+        name: String,
+        origin: AssetOrigin<String, AssetSource>,
+        content: AssetContent,
+    ) -> Self {
+        let (folder, source) = match origin {
+            AssetOrigin::Neither => (String::new(), None),
+            AssetOrigin::Source(source) => (String::new(), Some(source)),
+            AssetOrigin::Folder(folder, source) => (folder, source),
+        };
+        Self {
+            uuid,
+            name,
+            folder,
+            source,
+            content,
+        }
+    }
+
+    /// Its source and folder, to store.
+    pub fn origin(&self) -> AssetOrigin<&str, &AssetSource> {
+        match (&*self.folder, self.source.as_ref()) {
+            ("", None) => AssetOrigin::Neither,
+            ("", Some(source)) => AssetOrigin::Source(source),
+            (folder, source) => AssetOrigin::Folder(folder, source),
+        }
+    }
+
     /// The definition that it holds, if it is a custom type.
     pub fn as_type(&self) -> Option<&TypeInfo> {
         match &self.content {

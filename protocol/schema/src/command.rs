@@ -104,7 +104,7 @@ pub enum Command {
     },
     /// Names an asset.
     RenameAsset { asset: AssetUuid, name: String },
-    /// Replaces the asset that has this uuid and kind, for all that name it.
+    /// Replaces the asset that has this uuid and kind, for all that name it. It stays in its folder.
     ReplaceAsset(#[serde(deserialize_with = "heap::boxed")] Box<Asset>),
     /// Deletes assets that nothing else names.
     DestroyAssets { assets: Vec<AssetUuid> },
@@ -196,6 +196,13 @@ pub enum Command {
         target: EntityUuid,
         layer: Option<Box<str>>,
     },
+    /// Puts assets in a folder of Content, given as a path such as `Props/Doors`.
+    MoveAssets {
+        assets: Vec<AssetUuid>,
+        folder: String,
+    },
+    /// Gives a folder of Content another path, with all that is in it. It joins any that is there.
+    RenameFolder { from: String, to: String },
 }
 
 impl Command {

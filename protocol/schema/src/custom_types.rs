@@ -17,6 +17,7 @@ impl TypeInfo {
         Asset {
             uuid: self.id.asset(),
             name: self.name.clone(),
+            folder: String::new(),
             source: None,
             content: AssetContent::Type(Box::new(self)),
         }

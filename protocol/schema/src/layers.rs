@@ -52,6 +52,7 @@ impl LayerInfo {
         Asset {
             uuid: self.uuid,
             name: self.name,
+            folder: String::new(),
             source: None,
             content: AssetContent::Layer(self.flags),
         }

@@ -8,6 +8,7 @@ mod class;
 mod command;
 pub mod components;
 mod custom_types;
+pub mod folder;
 pub mod hash;
 pub mod history;
 mod ids;
@@ -27,7 +28,7 @@ mod text;
 mod types;
 mod value;
 
-pub use asset::{Asset, AssetContent, AssetSource, Filter, Sampler, Wrap};
+pub use asset::{Asset, AssetContent, AssetOrigin, AssetSource, Filter, Sampler, Wrap};
 pub use class::{Class, ComponentList};
 pub use command::{Answer, Command, Content, EntityReport, ErrorKind, Outcome, Refusal};
 pub use ids::{

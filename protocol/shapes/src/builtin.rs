@@ -69,6 +69,7 @@ pub fn assets() -> impl Iterator<Item = Asset> {
     (surfaces.into_iter().chain(meshes)).map(|(uuid, content)| Asset {
         uuid,
         name: uuid.to_string(),
+        folder: String::new(),
         source: None,
         content,
     })

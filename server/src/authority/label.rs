@@ -149,6 +149,15 @@ fn describe_one<'a>(command: &'a Command, world: &'a SceneWorld) -> String {
             let field = types.name_of_field(Material::TYPE, *field);
             ["Set ", field, " of ", asset_name(material)].concat()
         }
+        Command::MoveAssets { assets, folder } => {
+            let folder = if folder.is_empty() { "Content" } else { folder };
+            match &assets[..] {
+                [one] => ["Put ", asset_name(one), " in ", folder].concat(),
+                many => format!("Put {} assets in {folder}", many.len()),
+            }
+        }
+        Command::RenameFolder { from, to } if to.is_empty() => format!("Empty the folder {from}"),
+        Command::RenameFolder { from, to } => format!("Rename the folder {from} to {to}"),
         Command::DestroyAssets { assets } => match &assets[..] {
             [one] => ["Delete ", asset_name(one)].concat(),
             many => format!("Delete {} assets", many.len()),

@@ -178,6 +178,8 @@ impl Authority {
             | Command::CreateAsset(_)
             | Command::ReplaceAsset(_)
             | Command::RenameAsset { .. }
+            | Command::MoveAssets { .. }
+            | Command::RenameFolder { .. }
             | Command::SetMaterialProperty { .. }
             | Command::DefineType { .. }
             | Command::RemoveType { .. }

@@ -11,13 +11,13 @@ use jarvig_protocol::prefab::{Instance, Override, OverrideKey, Prefab, Property,
 use jarvig_protocol::terrain::{Heights, TileId};
 use jarvig_protocol::wire::{Role, Tool};
 use jarvig_protocol::{
-    Asset, AssetContent, AssetKind, AssetSource, AssetUuid, BlobHash, ComponentData, EntityUuid,
-    ErrorKind, FieldId, FieldInfo, FieldKind, Filter, ItemKind, Marker, OrderKey, Outcome,
-    PropertyValue, Refusal, Sampler, TextureBinding, TypeId, TypeInfo, Wrap,
+    Asset, AssetContent, AssetKind, AssetUuid, BlobHash, ComponentData, EntityUuid, ErrorKind,
+    FieldId, FieldInfo, FieldKind, Filter, ItemKind, Marker, OrderKey, Outcome, PropertyValue,
+    Refusal, Sampler, TextureBinding, TypeId, TypeInfo, Wrap,
 };
 use jarvig_world::{Counters, Edit, EntityState, OverrideChange, Place};
 
-use super::codec::{Malformed, Stored, stored_by_serde, stored_enums, stored_structs};
+use super::codec::{self, Malformed, Stored, stored_by_serde, stored_enums, stored_structs};
 use super::{Author, Decision, Grant, LinkKey, LinkRecord, Stack, Stacks, Timeline};
 
 /// A batch in the journal, or a chunk of a snapshot, is entries back to back.
@@ -240,7 +240,7 @@ stored_enums! {
 }
 
 stored_by_serde!(Stack, Stacks, Timeline, LinkKey, TypeId, FieldId);
-stored_by_serde!(Checkpoint, InviteTerms, AuditEvent, AssetSource);
+stored_by_serde!(Checkpoint, InviteTerms, AuditEvent);
 
 stored_structs! {
     StepRecord { author, tool, time, label, below, counters, edits }
@@ -254,7 +254,6 @@ stored_structs! {
     Place { parent, order }
     ComponentData { type_id, fields }
     TextureBinding { texture, uv_set, offset, rotation, scale }
-    Asset { uuid, name, source, content }
     Sampler { wrap_u, wrap_v, magnify }
     BlobHash { 0 }
     FieldInfo { id, name, kind, unit, default, description, required }
@@ -308,6 +307,21 @@ impl Stored for Override {
             Some(15) => Err(Malformed("an override holds an instance")),
             _ => Stored::take(input).map(|value| Self { key, value }),
         }
+    }
+}
+
+impl Stored for Asset {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.uuid.put(out);
+        self.name.put(out);
+        codec::serialize(&self.origin(), out);
+        self.content.put(out);
+    }
+
+    fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
+        let (uuid, name) = Stored::take(input)?;
+        let origin = codec::deserialize(input)?;
+        Ok(Self::with_origin(uuid, name, origin, Stored::take(input)?))
     }
 }
 

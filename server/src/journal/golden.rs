@@ -80,6 +80,7 @@ fn edits() -> Vec<Edit> {
         Box::new(Asset {
             uuid: asset_uuid(),
             name: "d".into(),
+            folder: String::new(),
             source,
             content,
         })

@@ -48,11 +48,13 @@ impl Record for AssetEntry {
 
     fn extract(&self, id: LocalId) -> Option<AssetRecord> {
         let (asset, name) = (self.asset.uuid, self.asset.name.clone());
+        let folder = self.asset.folder.clone();
         Some(match self.asset.content {
             AssetContent::Mesh { blob, .. } => AssetRecord::Mesh(MeshRecord {
                 id: id.cast(),
                 asset,
                 name,
+                folder,
                 blob,
                 materials: self.materials.to_vec(),
             }),
@@ -60,11 +62,13 @@ impl Record for AssetEntry {
                 id: id.cast(),
                 asset,
                 name,
+                folder,
                 fields: fields.clone(),
             }),
             AssetContent::Texture { blob, sampler } => AssetRecord::Texture(TextureRecord {
                 asset,
                 name,
+                folder,
                 blob,
                 sampler,
             }),
@@ -73,6 +77,7 @@ impl Record for AssetEntry {
             AssetContent::Prefab(ref prefab) => AssetRecord::Prefab(PrefabRecord {
                 asset,
                 name,
+                folder,
                 source: self
                     .asset
                     .source

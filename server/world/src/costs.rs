@@ -73,6 +73,7 @@ fn an_edit_and_its_undo_touch_and_send_as_much_in_a_large_world_as_in_a_small_on
     let material = Asset {
         uuid: AssetUuid::from_random_bits(1),
         name: "Paint".into(),
+        folder: String::new(),
         source: None,
         content: AssetContent::Material(Material::default().to_fields()),
     };

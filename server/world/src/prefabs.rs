@@ -155,7 +155,7 @@ impl SceneWorld {
         &'a self,
         edits: &'a [Edit],
     ) -> impl Iterator<Item = &'a Edit> + Clone {
-        let changes_prefab = |edit: &Edit| matches!(edit, Edit::ReplaceAsset { new, .. } if new.as_prefab().is_some());
+        let changes_prefab = |edit: &Edit| matches!(edit, Edit::ReplaceAsset { old, new } if old.as_prefab() != new.as_prefab());
         let is_followed = self.assets.has_prefabs() && edits.iter().any(changes_prefab);
         let follows = move |edit: &Edit| match (edit, edit.entity().zip(Aspect::of(edit))) {
             (Edit::InsertEntity(state) | Edit::RemoveEntity(state), _) => {

@@ -163,6 +163,7 @@ impl Content {
         let asset = Asset {
             uuid,
             name: name.into(),
+            folder: String::new(),
             source: None,
             content,
         };

@@ -61,6 +61,8 @@ pub fn json_requests() -> Vec<Value> {
             {"op": "CreateMaterial", "uuid": id(9), "fields": {"normal_texture": {"texture": "builtin:grid-texture"}}},
             {"op": "SetMaterialProperty", "material": id(9), "field": "metallic", "value": 1},
             {"op": "RenameAsset", "asset": id(9), "name": "c"},
+            {"op": "MoveAssets", "assets": [id(9)], "folder": "d/e"},
+            {"op": "RenameFolder", "from": "d", "to": "f"},
             create(6, None, json!({"Block": {"shape": "stairs", "material": id(9)}})),
             {"op": "DuplicateTree", "targets": [id(6)], "uuids": [id(7)]},
         ]),
@@ -169,6 +171,7 @@ fn assets() -> Vec<Command> {
         Command::CreateAsset(Box::new(Asset {
             uuid: id(number),
             name: "n".into(),
+            folder: String::new(),
             source: Some(AssetSource { file, place }),
             content,
         }))

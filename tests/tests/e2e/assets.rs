@@ -2,6 +2,7 @@
 
 mod extras;
 mod files;
+mod folders;
 mod interrupts;
 pub mod kit;
 mod mending;
@@ -83,6 +84,7 @@ fn an_asset_can_name_a_blob_only_once_it_is_stored_and_then_it_outlasts_a_kill()
     let asset = Asset {
         uuid: AssetUuid::random(),
         name: "Grey".into(),
+        folder: String::new(),
         source: None,
         content,
     };

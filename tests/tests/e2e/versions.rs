@@ -165,6 +165,7 @@ impl LaterServer {
             id::<FrameId>(),
             AssetUuid::from_random_bits(2),
             "Brass",
+            "Metals",
             (2u8, mode, &new),
         );
 

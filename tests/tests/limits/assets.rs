@@ -36,6 +36,7 @@ fn create(content: AssetContent) -> Command {
     Command::CreateAsset(Box::new(Asset {
         uuid: AssetUuid::random(),
         name: String::new(),
+        folder: String::new(),
         source: None,
         content,
     }))

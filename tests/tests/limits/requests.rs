@@ -23,6 +23,7 @@ fn a_name_or_a_label_has_1024_bytes_and_no_more() {
         let material = Asset {
             uuid: AssetUuid::random(),
             name: name(),
+            folder: String::new(),
             source: None,
             content: AssetContent::Material(Vec::new()),
         };

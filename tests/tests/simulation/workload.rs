@@ -151,6 +151,10 @@ impl<'a> Workload<'a> {
                 field: [Material::METALLIC, Material::ROUGHNESS][self.dice.usize(..2)],
                 value: (f64::from(self.dice.u8(..3)) / 2.0).into(),
             },
+            27 if self.dice.bool() => Command::MoveAssets {
+                assets: self.assets()[self.dice.usize(..3)..].into(),
+                folder: self.name(),
+            },
             27 => Command::RenameAsset {
                 asset: self.assets()[self.dice.usize(..3)],
                 name: self.name(),
@@ -241,6 +245,7 @@ impl<'a> Workload<'a> {
             Command::CreateAsset(Box::new(Asset {
                 uuid,
                 name,
+                folder: String::new(),
                 source,
                 content,
             }))

@@ -68,6 +68,7 @@ impl ContentBrowser {
         let create = Command::CreateAsset(Box::new(Asset {
             uuid,
             name,
+            folder: self.library.folders.current().into(),
             source: None,
             content: AssetContent::Material(fields),
         }));

@@ -2,8 +2,9 @@
 
 use foldhash::HashMap;
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
-use jarvig_protocol::{Asset, AssetKind, AssetUuid, builtin, printable};
+use jarvig_protocol::{Asset, AssetKind, AssetUuid, builtin, folder, printable};
 
+use super::folders::model::Folders;
 use crate::scene::{asset_label, assets_in};
 use crate::text::free_name;
 
@@ -13,6 +14,7 @@ pub struct Item {
     pub uuid: AssetUuid,
     pub kind: AssetKind,
     pub label: String,
+    pub folder: String,
 }
 
 #[derive(Debug, Default)]
@@ -24,16 +26,26 @@ pub struct Library {
     /// Change these two with [`Self::filter`].
     pub search: String,
     pub kind: Option<AssetKind>,
-    /// The indices of the items that pass the search and the kind.
+    pub folders: Folders,
+    /// The indices of the items of that kind which the search finds, or else the open folder holds.
     shown: Vec<usize>,
 }
 
 impl Library {
     pub fn rebuild(&mut self, snapshot: &RenderSceneSnapshot) {
+        let folders: HashMap<_, _> = snapshot.folders().collect();
+        let moved = self.items.iter().find_map(|was| {
+            let way = folder::within(&was.folder, self.folders.current())?;
+            Some(folder::normalized(
+                folders.get(&was.uuid)?.strip_suffix(way)?,
+            ))
+        });
+        self.folders.rebuild(folders.values().copied(), moved);
         let item = |(uuid, kind, name)| Item {
             uuid,
             kind,
             label: asset_label(uuid, name),
+            folder: folders.get(&uuid).copied().unwrap_or_default().into(),
         };
         self.items = assets_in(snapshot).map(item).collect();
         self.items.sort_by_cached_key(|item| {
@@ -56,12 +68,24 @@ impl Library {
         self.apply_filter();
     }
 
-    fn apply_filter(&mut self) {
+    /// It ends the search.
+    pub fn open_folder(&mut self, path: &str) {
+        self.folders.open(path);
+        self.filter(String::new(), self.kind);
+    }
+
+    pub fn is_searching(&self) -> bool {
+        !self.search.trim().is_empty()
+    }
+
+    pub(super) fn apply_filter(&mut self) {
+        let open = Some(self.folders.current()).filter(|_| !self.is_searching());
         let found = self.matches(&self.search, self.kind);
+        let found = found.filter(|(_, item)| open.is_none_or(|open| item.folder == open));
         self.shown = found.map(|(index, _)| index).collect();
     }
 
-    /// The items whose name or file has every word of `search`, in any case.
+    /// The items whose name, folder or file has every word of `search`, in any case.
     pub fn matches(
         &self,
         search: &str,
@@ -70,7 +94,12 @@ impl Library {
         let words: Vec<_> = search.split_whitespace().map(str::to_lowercase).collect();
         let is_blank = words.is_empty();
         let has_words = move |item: &Item| {
-            let text = [&item.label, self.file(item.uuid).unwrap_or("")].join("\n");
+            let text = [
+                &item.label,
+                &item.folder,
+                self.file(item.uuid).unwrap_or(""),
+            ]
+            .join("\n");
             let text = text.to_lowercase();
             words.iter().all(|word| text.contains(word))
         };
@@ -85,6 +114,12 @@ impl Library {
 
     pub fn shown(&self, place: usize) -> Option<&Item> {
         self.items.get(*self.shown.get(place)?)
+    }
+
+    /// Those of the shown assets that can be moved.
+    pub fn shown_movable(&self) -> impl Iterator<Item = AssetUuid> {
+        let shown = self.shown.iter().map(|index| self.items[*index].uuid);
+        shown.filter(|uuid| !builtin::is_reserved(*uuid))
     }
 
     pub fn get(&self, uuid: AssetUuid) -> Option<&Item> {

@@ -1,5 +1,6 @@
 //! The content browser: the world's prefabs, meshes, materials and textures.
 
+mod folders;
 mod intents;
 mod library;
 mod panel;
@@ -12,6 +13,7 @@ mod tile;
 use jarvig_protocol::AssetUuid;
 use jarvig_protocol::wire::{Query, QueryResult};
 
+use self::folders::dialog::{FolderDialog, Question};
 pub use self::intents::inspect;
 use self::library::Library;
 pub use self::picker::{AssetChoice, picker};
@@ -25,11 +27,19 @@ pub const PANE: Pane = Pane("Content");
 const NEW_MATERIAL: Action =
     Action::edit("New material", |cx| cx.with(ContentBrowser::new_material)).moves_keyboard();
 
+const NEW_FOLDER: Action = Action::edit("New folder in Content…", |cx| {
+    cx.with(|browser: &mut ContentBrowser, _| {
+        browser.ask(Question::New(browser.library.folders.current().into()))
+    })
+})
+.moves_keyboard();
+
 pub fn register(registry: &mut Registry) {
     registry.feature(ContentBrowser::default());
-    registry.menu(Menu::Edit, 710, &[NEW_MATERIAL]);
+    registry.menu(Menu::Edit, 710, &[NEW_MATERIAL, NEW_FOLDER]);
     registry.menu(Menu::Prefab, 400, &[swap::SWAP]);
     registry.ui(UiSlot::Floating, swap::show);
+    registry.ui(UiSlot::Floating, folders::dialog::show);
     registry.panel(Panel {
         pane: PANE,
         title: "Content",
@@ -53,6 +63,7 @@ pub struct ContentBrowser {
     is_asking: bool,
     /// Whether the user is choosing another prefab for the selected instances.
     is_swapping: bool,
+    dialog: Option<FolderDialog>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

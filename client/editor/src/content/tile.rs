@@ -1,12 +1,16 @@
 //! One asset in the content browser, and what can be done with it.
 
+use std::fmt::Display;
+
 use egui::{
-    Align2, Button, DragAndDrop, Id, Image, Key, LayerId, Modifiers, Order, Rect, Role, Sense,
-    StrokeKind, Ui, Vec2, WidgetInfo, vec2,
+    Align2, Button, DragAndDrop, Id, Image, Key, LayerId, Modifiers, Order, Rect, Response, Role,
+    Sense, StrokeKind, Ui, Vec2, WidgetInfo, vec2,
 };
 use jarvig_protocol::{AssetKind, AssetUuid, builtin};
 
 use super::ContentBrowser;
+use super::folders::dialog::{Question, ask};
+use super::folders::{self, Moved};
 use super::intents::{AssetWork, inspect, intent};
 use super::library::Item;
 use crate::framework::{Editor, Intent, ViewRenderer};
@@ -31,22 +35,8 @@ pub fn show(
 ) -> Option<Intent> {
     let (uuid, kind) = (item.uuid, item.kind);
     let is_shown = editor.get::<ContentBrowser>().selected == Some(uuid);
-    let response = ui.interact(rect, Id::unique(("asset", uuid)), Sense::click_and_drag());
-    focus::mark_tile(&response);
-    let label = || format!("{}, {kind}", item.label);
-    response.widget_info(|| WidgetInfo::selected(Role::Button, true, is_shown, label()));
-    let (fill, color) = match is_shown {
-        true => (theme::ACCENT_FILL, theme::TEXT_STRONG),
-        false => (theme::CONTROL, theme::TEXT),
-    };
-    if is_shown || response.hovered() {
-        ui.painter().rect_filled(rect, theme::RADIUS + 2, fill);
-    }
-    if response.has_focus() {
-        let stroke = (1.0, theme::ACCENT);
-        (ui.painter()).rect_stroke(rect, theme::RADIUS + 2, stroke, StrokeKind::Inside);
-    }
-    let picture = Rect::from_min_size(rect.min + vec2(1.5, 1.0) * theme::GAP, Vec2::splat(PICTURE));
+    let id = Id::unique(("asset", uuid));
+    let (response, picture) = frame(ui, rect, id, (&item.label, &kind), is_shown);
     thumbnail(ui, picture, uuid, renderer);
     if kind == AssetKind::Prefab {
         let corner = picture.right_bottom() - Vec2::splat(theme::PADDING);
@@ -54,11 +44,6 @@ pub fn show(
             .circle_filled(corner, theme::ROW / 2.0 - 2.0, theme::SCRIM);
         icons::paint(ui.painter(), corner, Icon::Prefab, theme::PREFAB);
     }
-    let width = rect.width() - theme::GAP;
-    let name = widgets::clipped(ui, &item.label, theme::SMALL, color, width);
-    let at = Align2::CENTER_CENTER
-        .align_size_within_rect(name.size(), rect.with_min_y(picture.bottom()));
-    ui.painter().galley(at.min, name, color);
 
     if editor.can_edit() && response.drag_started() {
         DragAndDrop::set_payload(ui, DraggedAsset { uuid, kind });
@@ -75,9 +60,14 @@ pub fn show(
     }
 
     let mut chosen = None;
-    response.context_menu(|ui| chosen = asset_buttons(ui, editor, uuid, kind));
+    response.context_menu(|ui| {
+        chosen = asset_buttons(ui, editor, uuid, kind).or(listing_buttons(ui, editor, item))
+    });
     let response = response.on_hover_ui(|ui| {
         ui.label(widgets::title(&item.label));
+        if !item.folder.is_empty() {
+            ui.label(folders::label(&item.folder));
+        }
         ui.label(widgets::small(match kind {
             AssetKind::Mesh => "Mesh. Drag it into the view, or double-click to place it.",
             AssetKind::Material => {
@@ -89,9 +79,7 @@ pub fn show(
             AssetKind::Texture => "Texture. Drag it onto a material's texture in the inspector.",
         }));
     });
-    // These keys are for the asset that has the keyboard, and must not reach the selection.
-    let pressed =
-        |key| response.has_focus() && ui.input_mut(|input| input.consume_key(Modifiers::NONE, key));
+    let pressed = |key| takes_key(&response, key);
     if pressed(Key::Delete) {
         return Some(intent(ContentBrowser::delete_asset, uuid));
     }
@@ -102,14 +90,67 @@ pub fn show(
             AssetKind::Texture | AssetKind::Type | AssetKind::Layer => inspect(Some(uuid)),
         });
     }
+    if response.clicked() {
+        return Some(inspect(Some(uuid)));
+    }
+    chosen
+}
+
+/// What the tiles of assets and folders have in common. Also gives the room for the picture.
+pub fn frame(
+    ui: &Ui,
+    rect: Rect,
+    id: Id,
+    (text, kind): (&str, &dyn Display),
+    is_shown: bool,
+) -> (Response, Rect) {
+    let response = ui.interact(rect, id, Sense::click_and_drag());
+    focus::mark_tile(&response);
+    let label = || format!("{text}, {kind}");
+    response.widget_info(|| WidgetInfo::selected(Role::Button, true, is_shown, label()));
+    let (fill, color) = match is_shown {
+        true => (theme::ACCENT_FILL, theme::TEXT_STRONG),
+        false => (theme::CONTROL, theme::TEXT),
+    };
+    if is_shown || response.hovered() {
+        ui.painter().rect_filled(rect, theme::RADIUS + 2, fill);
+    }
+    if response.has_focus() {
+        let stroke = (1.0, theme::ACCENT);
+        (ui.painter()).rect_stroke(rect, theme::RADIUS + 2, stroke, StrokeKind::Inside);
+    }
+    let picture = Rect::from_min_size(rect.min + vec2(1.5, 1.0) * theme::GAP, Vec2::splat(PICTURE));
+    let width = rect.width() - theme::GAP;
+    let name = widgets::clipped(ui, text, theme::SMALL, color, width);
+    let at = Align2::CENTER_CENTER
+        .align_size_within_rect(name.size(), rect.with_min_y(picture.bottom()));
+    ui.painter().galley(at.min, name, color);
     if response.gained_focus() {
         response.scroll_to_me(None);
     }
     if response.clicked() {
         response.request_focus();
-        return Some(inspect(Some(uuid)));
     }
-    chosen
+    (response, picture)
+}
+
+/// Takes a key that is for the tile that has the keyboard, and must not reach the selection.
+pub fn takes_key(tile: &Response, key: Key) -> bool {
+    tile.has_focus() && (tile.ctx).input_mut(|input| input.consume_key(Modifiers::NONE, key))
+}
+
+/// The entries of a tile's menu that concern all that is shown.
+fn listing_buttons(ui: &mut Ui, editor: &Editor, item: &Item) -> Option<Intent> {
+    let library = &editor.get::<ContentBrowser>().library;
+    let count = library.shown_movable().count();
+    let move_all = Button::new(format!("Move all {count} to folder…"));
+    if count > 1 && ui.add_enabled(editor.can_edit(), move_all).clicked() {
+        return Some(ask(Question::Move(Moved::Assets(
+            library.shown_movable().collect(),
+        ))));
+    }
+    (library.is_searching() && ui.button("Show in its folder").clicked())
+        .then(|| folders::open(&item.folder))
 }
 
 /// An asset's picture, or an empty square until it has been drawn.
@@ -165,7 +206,10 @@ pub fn asset_buttons(
     } else {
         button("Select users", true, ContentBrowser::select_users);
     }
-    let can_delete = can_edit && !builtin::is_reserved(uuid);
-    button("Delete asset", can_delete, ContentBrowser::delete_asset);
+    let can_change = can_edit && !builtin::is_reserved(uuid);
+    button("Move to folder…", can_change, |browser, _, asset| {
+        browser.ask(Question::Move(Moved::Assets(vec![asset])))
+    });
+    button("Delete asset", can_change, ContentBrowser::delete_asset);
     chosen
 }

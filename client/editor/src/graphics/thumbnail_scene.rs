@@ -92,6 +92,7 @@ impl ThumbnailScene {
                 id: id(records.meshes.len()),
                 asset: mesh.asset,
                 name: String::new(),
+                folder: String::new(),
                 blob: mesh.blob,
                 materials: own.collect::<Option<_>>()?,
             });

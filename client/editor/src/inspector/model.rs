@@ -183,6 +183,7 @@ impl InspectorModel {
         let create = Command::CreateAsset(Box::new(Asset {
             uuid,
             name,
+            folder: String::new(),
             source: None,
             content: AssetContent::Material([material.fields.clone(), changes].concat()),
         }));

@@ -134,6 +134,7 @@ impl TestServer {
         self.change(Command::CreateAsset(Box::new(Asset {
             uuid,
             name: name.into(),
+            folder: String::new(),
             source: file.map(source),
             content: AssetContent::Material(Vec::new()),
         })));

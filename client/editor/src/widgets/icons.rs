@@ -118,6 +118,18 @@ pub fn paint(painter: &Painter, center: Pos2, icon: Icon, color: Color32) {
     }
 }
 
+/// A filled folder that fits `rect`.
+pub fn folder(painter: &Painter, rect: Rect, color: Color32) {
+    let radius = rect.height() / 9.0;
+    let tab = Rect::from_min_size(rect.min, vec2(0.45, 0.5) * rect.size());
+    painter.rect_filled(tab, radius, color);
+    painter.rect_filled(
+        rect.with_min_y(rect.top() + 0.16 * rect.height()),
+        radius,
+        color,
+    );
+}
+
 /// A faint cross that closes or removes something.
 pub fn cross(ui: &Ui, id: Id, rect: Rect, label: &str) -> Response {
     button(ui, id, rect, Icon::Cross, label, theme::TEXT_FAINT)

@@ -36,6 +36,7 @@ pub struct EntityText {
 pub struct AssetText {
     uuid: Id<AssetUuid>,
     name: Option<String>,
+    folder: Option<String>,
     source: Option<AssetSource>,
     mesh: Option<MeshText>,
     texture: Option<TextureText>,
@@ -146,6 +147,7 @@ pub fn asset(types: &TypeRegistry, text: AssetText) -> Result<Asset, String> {
     Ok(Asset {
         uuid: text.uuid.0,
         name,
+        folder: text.folder.unwrap_or_default(),
         source: text.source,
         content,
     })

@@ -19,7 +19,8 @@ use crate::report::{At, Result, refuse};
 use crate::save::folder_of;
 
 const FORMAT: &str = "jarvig-level";
-/// Version 2 adds custom types and prefabs. A level without any is written as version 1, which more can read.
+/// Version 2 adds custom types, prefabs, layers and folders. A level without any is written as
+/// version 1, which more can read.
 const VERSION: u64 = 2;
 
 /// The key among a root's components that holds its instance.

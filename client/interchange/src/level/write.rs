@@ -90,11 +90,11 @@ fn write_text(out: &mut impl Write, content: &Content, types: &TypeRegistry) -> 
         .map(|item| entity(types, item));
     writeln!(out, "{{\n  \"format\": \"{FORMAT}\",")?;
     let has_types = content.types().next().is_some();
-    let is_old_kind = |asset: &Asset| {
+    let fits_version_1 = |asset: &Asset| {
         use AssetKind::{Material, Mesh, Texture};
-        matches!(asset.content.kind(), Mesh | Material | Texture)
+        matches!(asset.content.kind(), Mesh | Material | Texture) && asset.folder.is_empty()
     };
-    let is_plain = content.assets.iter().all(is_old_kind);
+    let is_plain = content.assets.iter().all(fits_version_1);
     writeln!(
         out,
         "  \"version\": {},",
@@ -245,6 +245,10 @@ fn asset(types: &TypeRegistry, asset: &Asset) -> Option<Item> {
     };
     let source =
         (asset.source.as_ref()).map(|from| json!({"file": from.file, "place": from.place}));
-    let head = json!({"uuid": asset.uuid.to_string(), "name": asset.name, "source": source});
+    let mut head = json!({"uuid": asset.uuid.to_string(), "name": asset.name});
+    if !asset.folder.is_empty() {
+        head["folder"] = json!(asset.folder);
+    }
+    head["source"] = json!(source);
     Some(Item { head, key, body })
 }

@@ -79,6 +79,20 @@ pub struct ModelUpdate {
     pub earlier: Option<PreviousImport>,
 }
 
+impl ModelUpdate {
+    /// Puts the new assets in a folder, or else where the earlier version's are by now.
+    pub fn put_in_folder(&mut self, folder: &str) {
+        let earlier = self.earlier.as_ref().map_or(&[][..], |it| &it.folders);
+        let prefab = self.prefab.iter_mut().flat_map(|it| &mut it.commands);
+        for command in self.assets.iter_mut().chain(prefab) {
+            if let Command::CreateAsset(asset) = command {
+                let alike = earlier.iter().find(|it| it.0 == asset.content.kind());
+                asset.folder = alike.or(earlier.first()).map_or(folder, |it| &it.1).into();
+            }
+        }
+    }
+}
+
 /// The prefab of a model.
 pub struct PrefabUpdate {
     /// Its identity.
@@ -98,6 +112,8 @@ pub struct PreviousImport {
     pub prefabs: Vec<AssetUuid>,
     /// Its meshes.
     pub meshes: Vec<AssetUuid>,
+    /// The folder of the first of each kind of its own assets, with its prefab's first.
+    folders: Vec<(AssetKind, String)>,
     /// The meshes whose primitives have moved: for each new primitive, the one that it was.
     pub moved_primitives: HashMap<AssetUuid, Vec<Option<usize>>>,
     /// The meshes whose entities may need other poses to show them as before.
@@ -257,6 +273,7 @@ impl Imports {
             root_name: model_name(path),
             prefabs: self.with_holders(old_prefab.as_ref().map(|part| part.asset.uuid)),
             meshes: meshes.map(|part| part.asset.uuid).collect(),
+            folders: first_folders(old_prefab.iter().chain(&parts)),
             moved_primitives: std::mem::take(&mut merge.moved_primitives),
             frame_changes: std::mem::take(&mut merge.frame_changes),
         };
@@ -373,6 +390,16 @@ impl Imports {
     }
 }
 
+fn first_folders<'a>(parts: impl Iterator<Item = &'a Part>) -> Vec<(AssetKind, String)> {
+    let mut folders: Vec<(AssetKind, String)> = Vec::new();
+    for part in parts.filter(|part| !part.is_borrowed && !part.is_removed()) {
+        if folders.iter().all(|(kind, _)| *kind != part.kind()) {
+            folders.push((part.kind(), part.asset.folder.clone()));
+        }
+    }
+    folders
+}
+
 /// Takes a model's assets out of its commands, and leaves its entities.
 fn take_parts(path: &Path, model: &mut Model) -> Vec<Part> {
     let (name, folder) = (model_name(path), provenance::of_folder(path));
@@ -429,6 +456,7 @@ fn first_prefab(path: &Path, import: EntityUuid, file: FileNodes) -> Part {
     let mut asset = Asset {
         uuid: AssetUuid::random(),
         name: model_name(path),
+        folder: String::new(),
         source: Some(AssetSource {
             file: file_name(path),
             place: "scene".into(),

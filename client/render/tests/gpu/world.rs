@@ -138,6 +138,7 @@ impl World {
             id,
             asset,
             name,
+            folder: String::new(),
             blob,
             materials,
         };
@@ -154,6 +155,7 @@ impl World {
         let record = TextureRecord {
             asset,
             name,
+            folder: String::new(),
             blob,
             sampler,
         };

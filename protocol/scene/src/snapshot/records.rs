@@ -111,6 +111,8 @@ pub struct MeshRecord {
     pub asset: AssetUuid,
     /// Its name.
     pub name: String,
+    /// Its folder in Content.
+    pub folder: String,
     /// Its geometry.
     pub blob: BlobHash,
     /// Its own material for each primitive.
@@ -126,6 +128,8 @@ pub struct MaterialRecord {
     pub asset: AssetUuid,
     /// Its name.
     pub name: String,
+    /// Its folder in Content.
+    pub folder: String,
     /// Its fields.
     pub fields: Fields,
 }
@@ -137,6 +141,8 @@ pub struct TextureRecord {
     pub asset: AssetUuid,
     /// Its name.
     pub name: String,
+    /// Its folder in Content.
+    pub folder: String,
     /// Its image.
     pub blob: BlobHash,
     /// How it is read.
@@ -154,6 +160,8 @@ pub struct PrefabRecord {
     pub asset: AssetUuid,
     /// Its name.
     pub name: String,
+    /// Its folder in Content.
+    pub folder: String,
     /// Where it was imported from.
     pub source: Option<AssetSource>,
     /// A hash of its own nodes.

@@ -357,6 +357,15 @@ impl RenderSceneSnapshot {
         self.layers.values()
     }
 
+    /// The folder of each mesh, material, texture and prefab.
+    pub fn folders(&self) -> impl Iterator<Item = (AssetUuid, &str)> {
+        let materials = self.material_records.iter();
+        (self.meshes().map(|mesh| (mesh.asset, &*mesh.folder)))
+            .chain(materials.map(|material| (material.asset, &*material.folder)))
+            .chain((self.textures()).map(|texture| (texture.asset, &*texture.folder)))
+            .chain((self.prefabs()).map(|prefab| (prefab.asset, &*prefab.folder)))
+    }
+
     /// The overrides of one part of an instance, or of its root alone.
     pub fn overrides(&self, part: EntityUuid) -> impl Iterator<Item = &OverrideRecord> {
         let (property, root) = (Property::Removed, EntityUuid::MIN);

@@ -137,6 +137,7 @@ fn command(types: &TypeRegistry, command: &Value) -> Result<Command, Refusal> {
             Command::CreateAsset(Box::new(Asset {
                 uuid: keys.required("uuid", id)?,
                 name: name.into(),
+                folder: keys.optional("folder", text)?.unwrap_or_default().into(),
                 source: None,
                 content: AssetContent::Material(material_from_json(types, &owner, given)?),
             }))
@@ -155,6 +156,14 @@ fn command(types: &TypeRegistry, command: &Value) -> Result<Command, Refusal> {
         "RenameAsset" => Command::RenameAsset {
             asset: keys.required("asset", id)?,
             name: keys.required("name", text)?.to_owned(),
+        },
+        "MoveAssets" => Command::MoveAssets {
+            assets: keys.required("assets", ids)?,
+            folder: keys.required("folder", text)?.to_owned(),
+        },
+        "RenameFolder" => Command::RenameFolder {
+            from: keys.required("from", text)?.to_owned(),
+            to: keys.required("to", text)?.to_owned(),
         },
         "DestroyAssets" => Command::DestroyAssets {
             assets: keys.required("assets", ids)?,

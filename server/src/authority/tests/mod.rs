@@ -4,6 +4,7 @@ mod checkpoints;
 mod content;
 mod crowd;
 mod fixture;
+mod folders;
 mod game_data;
 mod layers;
 mod leases;

@@ -340,6 +340,7 @@ fn nesting_that_would_pass_the_limit_on_entities_is_refused_before_it_is_expande
         Command::CreateAsset(Box::new(Asset {
             uuid,
             name,
+            folder: String::new(),
             source: None,
             content,
         }))

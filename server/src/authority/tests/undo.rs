@@ -281,6 +281,7 @@ fn undoing_an_import_removes_the_assets_that_nobody_has_used() {
     let material = |n| Asset {
         uuid: AssetUuid::from_random_bits(n),
         name: format!("material {n}"),
+        folder: String::new(),
         source: None,
         content: AssetContent::Material(Vec::new()),
     };

@@ -8,7 +8,7 @@ use jarvig_protocol::blob::BlobInfo;
 use jarvig_protocol::components::{Described, Material};
 use jarvig_protocol::{
     Asset, AssetContent, AssetKind, AssetUuid, BlobHash, EntityUuid, FieldId, PropertyValue,
-    Refusal, TypeId, builtin, excerpt, limits, wire,
+    Refusal, TypeId, builtin, excerpt, folder, limits, wire,
 };
 
 use super::{Named, Transaction, check_name};
@@ -69,6 +69,14 @@ impl Transaction<'_> {
             return Err(InvalidOperation.because(message));
         }
         self.check_content(&mut new)?;
+        self.emit_replacement(old, new)
+    }
+
+    pub(super) fn emit_replacement(
+        &mut self,
+        old: Box<Asset>,
+        new: Box<Asset>,
+    ) -> Result<(), Refusal> {
         if old == new {
             return Ok(());
         }
@@ -139,6 +147,7 @@ impl Transaction<'_> {
                 format_args!("{} {}", asset.content.kind(), asset.uuid),
             )?;
         }
+        check_folder(asset)?;
         let owner = title(asset);
         if asset.as_type().is_none() && TypeId::of_asset(asset.uuid).is_some() {
             return Err(InvalidOperation.because(format!("{owner}: the uuid is kept for a type")));
@@ -186,6 +195,22 @@ impl Transaction<'_> {
             None => Err(NotFound.because(format!("{owner}: blob {blob} has not been uploaded"))),
         }
     }
+}
+
+/// Checks an asset's folder, and leaves that in its stored form.
+pub(super) fn check_folder(asset: &mut Asset) -> Result<(), Refusal> {
+    if asset.folder.is_empty() {
+        return Ok(());
+    }
+    check_name(
+        &asset.folder,
+        format_args!("the folder of {}", title(asset)),
+    )?;
+    asset.folder = folder::normalized(&asset.folder);
+    let message = || format!("{} cannot be in a folder", title(asset));
+    (asset.content.kind().is_content())
+        .then_some(())
+        .ok_or_else(|| InvalidOperation.because(message()))
 }
 
 /// How a message names an asset.

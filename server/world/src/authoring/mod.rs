@@ -3,6 +3,7 @@
 mod assets;
 mod components;
 mod constraints;
+mod folders;
 mod forecast;
 mod hierarchy;
 mod invert;
@@ -170,7 +171,7 @@ impl<'a> Transaction<'a> {
             Command::CreateAsset(asset) => self.create_asset(asset),
             Command::ReplaceAsset(asset) => match asset.content {
                 AssetContent::Type(info) => self.revise_type(*info),
-                _ => self.replace_asset(asset),
+                _ => self.replace_in_its_folder(asset),
             },
             Command::RenameAsset { asset, name } => self.rename_asset(asset, name),
             Command::SetMaterialProperty {
@@ -179,6 +180,8 @@ impl<'a> Transaction<'a> {
                 value,
             } => self.set_material_property(material, field, value),
             Command::DestroyAssets { assets } => self.destroy_assets(&assets),
+            Command::MoveAssets { assets, folder } => self.move_assets(&assets, &folder),
+            Command::RenameFolder { from, to } => self.rename_folder(&from, &to),
             Command::DefineType { old, new } => self.define_type(old.as_deref(), *new),
             Command::RemoveType { component } => self.remove_type(component),
             Command::CreatePrefab { uuid, name, from } => self.create_prefab(uuid, name, from),

@@ -113,6 +113,7 @@ fn deleting_assets_one_at_a_time_whether_or_not_they_are_in_use() {
             let material = |index| Asset {
                 uuid: asset(index),
                 name: String::new(),
+                folder: String::new(),
                 source: None,
                 content: AssetContent::Material(Vec::new()),
             };

@@ -31,6 +31,13 @@ pub(crate) fn revert_asset(edit: &Edit, state: &mut Option<Asset>) -> Result<(),
             let mut held = Vec::new();
             merge(&old.name, &new.name, &mut now.name, "name", &mut held);
             merge(
+                &old.folder,
+                &new.folder,
+                &mut now.folder,
+                "folder",
+                &mut held,
+            );
+            merge(
                 &old.source,
                 &new.source,
                 &mut now.source,

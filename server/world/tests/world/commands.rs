@@ -107,6 +107,7 @@ pub fn create_asset(uuid: AssetUuid, name: &str, content: AssetContent) -> Comma
     Command::CreateAsset(Box::new(Asset {
         uuid,
         name: name.into(),
+        folder: String::new(),
         source: None,
         content,
     }))

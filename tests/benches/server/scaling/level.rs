@@ -155,6 +155,7 @@ pub fn named_asset(number: usize, content: AssetContent) -> Box<Asset> {
     Box::new(Asset {
         uuid: asset(number),
         name: "Paint".into(),
+        folder: String::new(),
         source: None,
         content,
     })

@@ -44,6 +44,7 @@ impl Transaction<'_> {
         self.create_asset(Box::new(Asset {
             uuid: prefab,
             name,
+            folder: String::new(),
             source: None,
             content,
         }))?;
