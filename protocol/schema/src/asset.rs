@@ -150,6 +150,13 @@ impl Asset {
         }
     }
 
+    /// Whether it stands in for an image that an import could not read. Its place in its file is
+    /// then that of its texture, and its role.
+    pub fn is_placeholder(&self) -> bool {
+        let place = self.source.as_ref().map_or("", AssetSource::place_in_file);
+        self.content.kind() == AssetKind::Texture && place.matches('/').count() >= 2
+    }
+
     /// The definition that it holds, if it is a custom type.
     pub fn as_type(&self) -> Option<&TypeInfo> {
         match &self.content {

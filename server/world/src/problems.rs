@@ -9,8 +9,7 @@ use jarvig_protocol::components::{Described, Transform};
 use jarvig_protocol::prefab::{Expander, OverrideKey, Overrides, Prefab, Salt};
 use jarvig_protocol::problems::{Problem, ProblemKind, Problems};
 use jarvig_protocol::{
-    Asset, AssetKind, AssetUuid, Command, ComponentData, EntityUuid, FieldKind, PropertyValue,
-    digest, limits,
+    Asset, AssetUuid, Command, ComponentData, EntityUuid, FieldKind, PropertyValue, digest, limits,
 };
 
 use crate::history::Aspect;
@@ -182,7 +181,7 @@ impl WorldView {
                 .flatten()
                 .copied()
                 .collect();
-            own.extend(is_placeholder(asset).then_some(asset));
+            own.extend(asset.is_placeholder().then_some(asset));
             if !own.is_empty() {
                 placeholders.insert(asset.uuid, own);
             }
@@ -287,10 +286,4 @@ impl WorldView {
             });
         }
     }
-}
-
-/// A placeholder's place in its file is that of its texture, and then its role.
-fn is_placeholder(asset: &Asset) -> bool {
-    let place = asset.source.as_ref().map_or("", |source| &source.place);
-    asset.content.kind() == AssetKind::Texture && place.matches('/').count() == 2
 }

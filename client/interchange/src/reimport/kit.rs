@@ -18,7 +18,7 @@ pub type Likeness = (u64, u64);
 
 pub fn likeness(part: &Part) -> Option<Likeness> {
     match part.kind() {
-        AssetKind::Texture if !part.is_placeholder() => Some((part.provenance.content, 0)),
+        AssetKind::Texture if !part.asset.is_placeholder() => Some((part.provenance.content, 0)),
         AssetKind::Material => Some((part.provenance.content, part.provenance.own_name())),
         _ => None,
     }

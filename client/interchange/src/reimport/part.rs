@@ -54,11 +54,6 @@ impl Part {
         (self.kind() != AssetKind::Texture && name != of_text("")).then_some(name)
     }
 
-    /// A placeholder's place is that of its texture, and then its role.
-    pub fn is_placeholder(&self) -> bool {
-        self.kind() == AssetKind::Texture && self.place.matches('/').count() >= 2
-    }
-
     /// Its blob, and then the one that it had before it was dequantized.
     pub fn blobs(&self) -> impl Iterator<Item = BlobHash> {
         let quantized = match self.hint {

@@ -9,12 +9,12 @@ use super::Part;
 /// that with its name, or else that in the same slot of the same material.
 pub fn kept_textures<'a>(old: &'a [Part], new: &[Part]) -> HashMap<AssetUuid, &'a Part> {
     let mut kept = HashMap::default();
-    let placeholders = new.iter().filter(|part| part.is_placeholder());
+    let placeholders = new.iter().filter(|part| part.asset.is_placeholder());
     let placeholders: HashMap<_, _> = placeholders.map(|part| (part.asset.uuid, part)).collect();
     if placeholders.is_empty() {
         return kept;
     }
-    let is_good = |part: &&Part| part.kind() == AssetKind::Texture && !part.is_placeholder();
+    let is_good = |part: &&Part| part.kind() == AssetKind::Texture && !part.asset.is_placeholder();
     let good = old.iter().filter(is_good);
     let by_uuid: HashMap<_, _> = good.clone().map(|part| (part.asset.uuid, part)).collect();
     let by_name: HashMap<_, _> = good.clone().map(|old| (old.provenance.name, old)).collect();

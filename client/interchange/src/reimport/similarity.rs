@@ -84,7 +84,7 @@ pub fn similarity(
     let is_version = if is_identical {
         true
     } else if is_same_folder {
-        let mut readable = parts.iter().filter(|part| !part.is_placeholder());
+        let mut readable = parts.iter().filter(|part| !part.asset.is_placeholder());
         shared > 0
             || !old.own_names.is_disjoint(&new.own_names)
             || readable.any(|part| part.blobs().any(|blob| old.blobs.contains(&blob)))
