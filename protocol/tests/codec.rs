@@ -77,7 +77,9 @@ fn boxes_and_tiles_count_against_the_limit() {
         content: AssetContent::Material(Vec::new()),
     });
     assert_is_counted_in_full(Command::CreateAsset(asset.clone()));
-    assert_is_counted_in_full(Command::ReplaceAsset(asset));
+    assert_is_counted_in_full(Command::ReplaceAsset(asset.clone()));
+    let (old, new) = (asset.clone(), asset);
+    assert_is_counted_in_full(Command::ReviseAsset { old, new });
     let binding = TextureBinding::new(builtin::CUBE);
     assert_is_counted_in_full(PropertyValue::Texture(Some(binding.into())));
     let [low, high] = [1, 2].map(OrderKey::last);

@@ -203,6 +203,14 @@ pub enum Command {
     },
     /// Gives a folder of Content another path, with all that is in it. It joins any that is there.
     RenameFolder { from: String, to: String },
+    /// Makes the changes from `old`, an asset as its author read it, to `new`. What others have
+    /// changed meanwhile is kept, with a warning where that leaves a change out.
+    ReviseAsset {
+        #[serde(deserialize_with = "heap::boxed")]
+        old: Box<Asset>,
+        #[serde(deserialize_with = "heap::boxed")]
+        new: Box<Asset>,
+    },
 }
 
 impl Command {

@@ -177,6 +177,7 @@ impl Authority {
             | Command::Sculpt { .. }
             | Command::CreateAsset(_)
             | Command::ReplaceAsset(_)
+            | Command::ReviseAsset { .. }
             | Command::RenameAsset { .. }
             | Command::MoveAssets { .. }
             | Command::RenameFolder { .. }

@@ -5,6 +5,7 @@ mod files;
 mod folders;
 mod interrupts;
 pub mod kit;
+mod meanwhile;
 mod mending;
 mod model_prefabs;
 mod quantized;

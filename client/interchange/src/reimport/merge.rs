@@ -20,8 +20,8 @@ pub struct Merge {
     import: Option<EntityUuid>,
     /// From the uuids that reading the file made up to those that the world has.
     uuids: HashMap<AssetUuid, AssetUuid>,
-    /// Each with whether the world lacks it.
-    pub changes: Vec<(bool, Part)>,
+    /// The assets to create or revise.
+    pub changes: Vec<Part>,
     /// Those that only lack their provenance. They get it with the first change, to stay one import.
     pub unmarked: Vec<Part>,
     /// The assets of other files that this one starts to share.
@@ -82,7 +82,7 @@ impl Merge {
                         self.uuids.insert(part.asset.uuid, uuid);
                         self.borrowed.push(uuid);
                     }
-                    None => self.changes.push((true, part)),
+                    None => self.changes.push(part),
                 }
             }
             for (&part, is_paired) in old.iter().zip(is_paired) {
@@ -96,7 +96,7 @@ impl Merge {
                 let mut part = part.clone();
                 (part.place, part.provenance.import) = (REMOVED.into(), self.import);
                 self.is_different = true;
-                self.changes.push((false, part));
+                self.changes.push(part);
             }
         }
         self.unmarked = unchanged;
@@ -208,7 +208,7 @@ impl Merge {
         let is_outdated =
             (old.quantization().zip(new.unit())).is_some_and(|(old, new)| old.is_outdated_by(new));
         if is_renamed || is_changed || is_moved || is_outdated {
-            self.changes.push((false, new));
+            self.changes.push(new);
             return None;
         }
         old.provenance.import.is_none().then_some(new)

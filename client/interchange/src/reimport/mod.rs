@@ -69,7 +69,7 @@ pub struct Imports {
 
 /// What a model changes in a world.
 pub struct ModelUpdate {
-    /// Creates and replaces assets, each after those that it names.
+    /// Creates and revises assets, each after those that it names.
     pub assets: Vec<Command>,
     /// `None` if the model was read without its nodes, or has too many.
     pub prefab: Option<PrefabUpdate>,
@@ -97,7 +97,7 @@ impl ModelUpdate {
 pub struct PrefabUpdate {
     /// Its identity.
     pub uuid: AssetUuid,
-    /// Create or replace it, after the other assets. There are none if it is up to date.
+    /// Create or revise it, after the other assets. There are none if it is up to date.
     pub commands: Vec<Command>,
 }
 
@@ -248,7 +248,7 @@ impl Imports {
         let root = first.map_or(model.root, |part| part.provenance.import);
         let import = root.unwrap_or_else(EntityUuid::random);
         let mut merge = Merge::new(import, &parts, new, &self.kit);
-        let written = merge.changes.iter().map(|(_, part)| part);
+        let written = merge.changes.iter();
         let written = written.filter_map(|part| Some((part.asset.uuid, likeness(part)?)));
         self.pending = KitChanges {
             written: written.collect(),
@@ -277,10 +277,14 @@ impl Imports {
             moved_primitives: std::mem::take(&mut merge.moved_primitives),
             frame_changes: std::mem::take(&mut merge.frame_changes),
         };
-        let unmarked = std::mem::take(&mut merge.unmarked);
-        let mut unmarked = unmarked.into_iter().map(|part| part.into_command(false));
-        let changes = std::mem::take(&mut merge.changes).into_iter();
-        let mut assets = Vec::from_iter(changes.map(|(is_new, part)| part.into_command(is_new)));
+        let read: HashMap<_, _> =
+            (parts.iter().map(|part| (part.asset.uuid, &part.asset))).collect();
+        let command = |part: Part| {
+            let old = read.get(&part.asset.uuid).copied().cloned();
+            part.into_command(old)
+        };
+        let mut unmarked = std::mem::take(&mut merge.unmarked).into_iter().map(command);
+        let mut assets = Vec::from_iter(merge.changes.drain(..).map(command));
         if !assets.is_empty() {
             assets.extend(unmarked.by_ref());
         }
@@ -290,17 +294,14 @@ impl Imports {
                 let (uuid, commands) = match old_prefab {
                     Some(old) => {
                         let uuid = old.asset.uuid;
-                        let new = follow_file(old, &mut file, &earlier, &mut merge);
-                        (
-                            uuid,
-                            Vec::from_iter(new.map(|part| part.into_command(false))),
-                        )
+                        let revise = follow_file(old, &mut file, &earlier, &mut merge);
+                        (uuid, Vec::from_iter(revise))
                     }
                     None => {
                         let new = first_prefab(path, import, file);
                         (
                             new.asset.uuid,
-                            unmarked.chain([new.into_command(true)]).collect(),
+                            unmarked.chain([new.into_command(None)]).collect(),
                         )
                     }
                 };
@@ -473,13 +474,14 @@ fn first_prefab(path: &Path, import: EntityUuid, file: FileNodes) -> Part {
     Part::new(asset, provenance, None)
 }
 
-/// The prefab with the file's changes, unless there are none.
+/// Revises the prefab with the file's changes, unless there are none.
 fn follow_file(
     mut part: Part,
     file: &mut FileNodes,
     earlier: &PreviousImport,
     merge: &mut Merge,
-) -> Option<Part> {
+) -> Option<Command> {
+    let old = part.asset.clone();
     let AssetContent::Prefab(prefab) = &mut part.asset.content else {
         return None;
     };
@@ -495,7 +497,7 @@ fn follow_file(
     earlier.move_materials(prefab);
     file.merge_into(prefab, &before, &mut merge.warnings);
     part.provenance.nodes = std::mem::take(&mut file.records);
-    Some(part)
+    Some(part.into_command(Some(old)))
 }
 
 /// Has the quantized meshes of `new`, and so the model's poses, keep to the units of `old`.

@@ -118,14 +118,16 @@ impl Part {
         format!("{} {}", self.kind(), quoted(&self.asset.name))
     }
 
-    /// Creates it if it `is_new`, and otherwise replaces it.
-    pub fn into_command(mut self, is_new: bool) -> Command {
+    /// Creates it, or revises the asset that it was when the world was read.
+    pub fn into_command(mut self, old: Option<Asset>) -> Command {
         if let Some(source) = &mut self.asset.source {
             source.place = format!("{}{}", self.place, self.provenance);
         }
-        match is_new {
-            true => Command::CreateAsset(Box::new(self.asset)),
-            false => Command::ReplaceAsset(Box::new(self.asset)),
-        }
+        let mut new = Box::new(self.asset);
+        let Some(old) = old.map(Box::new) else {
+            return Command::CreateAsset(new);
+        };
+        new.folder.clone_from(&old.folder);
+        Command::ReviseAsset { old, new }
     }
 }

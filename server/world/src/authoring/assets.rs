@@ -15,7 +15,7 @@ use super::{Named, Transaction, check_name};
 use crate::edit::Edit;
 
 /// About what the edit of one entity takes. Larger edits count as that many more entities.
-const ENTITY_BYTES: usize = 128;
+pub(super) const ENTITY_BYTES: usize = 128;
 
 impl Transaction<'_> {
     /// `place` is the field or asset that names it.

@@ -33,7 +33,7 @@ impl Transaction<'_> {
         (moves.into_iter()).try_for_each(|(uuid, to)| self.move_asset(uuid, to))
     }
 
-    /// So a move is kept even if its author made it while a file was being imported again.
+    /// A request that version 0.1.0 has queued names no folder, and must not undo a move.
     pub(super) fn replace_in_its_folder(&mut self, mut new: Box<Asset>) -> Result<(), Refusal> {
         if let Some(old) = self.world.assets.get(new.uuid) {
             new.folder.clone_from(&old.folder);

@@ -15,6 +15,7 @@ mod reconcile;
 mod reconcile_assets;
 mod reconcile_types;
 mod restore;
+mod revise;
 mod terrain;
 mod types;
 
@@ -173,6 +174,7 @@ impl<'a> Transaction<'a> {
                 AssetContent::Type(info) => self.revise_type(*info),
                 _ => self.replace_in_its_folder(asset),
             },
+            Command::ReviseAsset { old, new } => self.revise_asset(&old, new),
             Command::RenameAsset { asset, name } => self.rename_asset(asset, name),
             Command::SetMaterialProperty {
                 material,

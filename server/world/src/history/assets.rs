@@ -27,52 +27,51 @@ pub(crate) fn revert_asset(edit: &Edit, state: &mut Option<Asset>) -> Result<(),
                 return Err(format!("changed its {}", held.join(", ")));
             }
         }
-        (Edit::ReplaceAsset { old, new }, Some(now)) => {
-            let mut held = Vec::new();
-            merge(&old.name, &new.name, &mut now.name, "name", &mut held);
-            merge(
-                &old.folder,
-                &new.folder,
-                &mut now.folder,
-                "folder",
-                &mut held,
-            );
-            merge(
-                &old.source,
-                &new.source,
-                &mut now.source,
-                "source",
-                &mut held,
-            );
-            match (&old.content, &new.content, &mut now.content) {
-                (
-                    AssetContent::Material(old),
-                    AssetContent::Material(new),
-                    AssetContent::Material(now),
-                ) => merge_fields(old, new, now, &mut held),
-                (
-                    AssetContent::Prefab(old),
-                    AssetContent::Prefab(new),
-                    AssetContent::Prefab(now),
-                ) => {
-                    if let Some(node) = now.merge(new, old).first() {
-                        return Err(format!("changed its \"{}\"", excerpt(node)));
-                    }
-                }
-                (AssetContent::Layer(old), AssetContent::Layer(new), AssetContent::Layer(now)) => {
-                    merge(&old.locked, &new.locked, &mut now.locked, "lock", &mut held);
-                    let (old, new) = (&old.exported, &new.exported);
-                    merge(old, new, &mut now.exported, "export", &mut held);
-                }
-                (old, new, now) => merge(old, new, now, "content", &mut held),
-            }
-            if !held.is_empty() {
-                return Err(format!("changed its {}", held.join(", ")));
-            }
-        }
+        (Edit::ReplaceAsset { old, new }, Some(now)) => return merge_asset(now, new, old),
         _ => {}
     }
     Ok(())
+}
+
+/// Makes those changes from `base` to `wanted` that nobody has made differently here. The error
+/// completes "someone has".
+pub(crate) fn merge_asset(now: &mut Asset, base: &Asset, wanted: &Asset) -> Result<(), String> {
+    let (old, new, mut held) = (wanted, base, Vec::new());
+    merge(&old.name, &new.name, &mut now.name, "name", &mut held);
+    merge(
+        &old.folder,
+        &new.folder,
+        &mut now.folder,
+        "folder",
+        &mut held,
+    );
+    merge(
+        &old.source,
+        &new.source,
+        &mut now.source,
+        "source",
+        &mut held,
+    );
+    match (&old.content, &new.content, &mut now.content) {
+        (AssetContent::Material(old), AssetContent::Material(new), AssetContent::Material(now)) => {
+            merge_fields(old, new, now, &mut held)
+        }
+        (AssetContent::Prefab(old), AssetContent::Prefab(new), AssetContent::Prefab(now)) => {
+            if let Some(node) = now.merge(new, old).first() {
+                return Err(format!("changed its \"{}\"", excerpt(node)));
+            }
+        }
+        (AssetContent::Layer(old), AssetContent::Layer(new), AssetContent::Layer(now)) => {
+            merge(&old.locked, &new.locked, &mut now.locked, "lock", &mut held);
+            let (old, new) = (&old.exported, &new.exported);
+            merge(old, new, &mut now.exported, "export", &mut held);
+        }
+        (old, new, now) => merge(old, new, now, "content", &mut held),
+    }
+    match held.is_empty() {
+        true => Ok(()),
+        false => Err(format!("changed its {}", held.join(", "))),
+    }
 }
 
 fn merge<T: Clone + PartialEq>(

@@ -8,7 +8,7 @@ mod past_revision;
 pub(crate) use aspect::{
     Aspect, check_not_overwritten, component_differences, differences, revert,
 };
-pub(crate) use assets::revert_asset;
+pub(crate) use assets::{merge_asset, revert_asset};
 pub use blame::BlameSearch;
 pub use past_revision::PastRevision;
 

@@ -23,7 +23,7 @@ fn import(server: &Server, pieces: &[Piece<'_>], nodes: Value, candela: f64) -> 
     result
 }
 
-fn at(name: &str, mesh: usize, x: f64) -> Value {
+pub fn at(name: &str, mesh: usize, x: f64) -> Value {
     json!({"name": name, "mesh": mesh, "translation": [x, 0, 0]})
 }
 
@@ -31,12 +31,12 @@ fn lamp() -> Value {
     json!({"name": "Lamp", "extensions": {"KHR_lights_punctual": {"light": 0}}})
 }
 
-fn set(target: &str, component: &str, field: &str, value: Value) -> Value {
+pub fn set(target: &str, component: &str, field: &str, value: Value) -> Value {
     json!({"op": "SetProperty", "target": target, "component": component, "field": field, "value": value})
 }
 
 /// The names of an entity's children, in order.
-fn children(server: &Server, parent: &Value) -> Vec<String> {
+pub fn children(server: &Server, parent: &Value) -> Vec<String> {
     let parent = parent.as_str().and_then(|uuid| uuid.parse().ok());
     let world = server.link().content(Query::World).expect("the world");
     let children = world
