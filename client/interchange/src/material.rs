@@ -5,7 +5,7 @@ use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, TextureBinding};
 
 use crate::file::schema::{self, TextureInfo};
 use crate::file::{Document, Int, Name};
-use crate::output::{MatchHint, Output};
+use crate::output::{MatchHint, Output, fit_fields};
 use crate::quantization::UvUnits;
 use crate::report::{At, Result, quoted, refuse};
 use crate::specular_glossiness;
@@ -65,7 +65,7 @@ impl Materials {
                 let name = format!("{} default material", output.model_name);
                 let place = "materials/default".to_owned();
                 let (material, plain) = (gltf_default(), [false; 2]);
-                let surface = add(place, &name, &material, FIRST_UV_SETS, plain, output)?;
+                let surface = add(place, &name, [&material; 2], FIRST_UV_SETS, plain, output)?;
                 output.note_given_name(surface.uuid, &Name::default());
                 Ok(*self.default.insert(surface))
             }
@@ -160,7 +160,8 @@ fn import(
         let mut accessors = accessors.peekable();
         accessors.peek().is_some() && accessors.all(|&index| document.is_quantized(index))
     });
-    let surface = add(place, &name, &material, uv_sources, is_quantized, output)?;
+    let readings = [&material, &as_released(json, &material)];
+    let surface = add(place, &name, readings, uv_sources, is_quantized, output)?;
     output.note_given_name(surface.uuid, &json.name);
     Ok(surface)
 }
@@ -176,6 +177,31 @@ fn read_base(json: &schema::Material) -> (Material, [Option<&TextureInfo>; 2]) {
         textures = [&pbr.base_color_texture, &pbr.metallic_roughness_texture].map(Option::as_deref);
     }
     (material, textures)
+}
+
+/// What version 0.1.0 made of a material. Worlds hold the hash of that, by which an import knows
+/// that the file has not changed.
+fn as_released(json: &schema::Material, material: &Material) -> Material {
+    let (mut base, [color_texture, _]) = read_base(json);
+    let mut released = material.clone();
+    match (
+        &json.pbr_metallic_roughness,
+        &json.extensions.specular_glossiness,
+    ) {
+        (None, Some(glossy)) => {
+            base.base_color = glossy.diffuse_factor.unwrap_or([1.0; 4]);
+            (base.metallic, base.roughness) = (0.0, material.roughness);
+        }
+        _ if color_texture.is_none() => released.base_color_texture = None,
+        _ => {}
+    }
+    Material {
+        base_color: base.base_color,
+        metallic: base.metallic,
+        roughness: base.roughness,
+        extras: String::new(),
+        ..released
+    }
 }
 
 fn uv_source(info: &TextureInfo) -> Int {
@@ -200,7 +226,7 @@ fn choose_uv_sources(wanted: impl Iterator<Item = Int> + Clone) -> [Int; 2] {
 fn add(
     place: String,
     name: &str,
-    material: &Material,
+    [material, released]: [&Material; 2],
     uv_sources: [Int; 2],
     is_quantized: [bool; 2],
     output: &mut Output,
@@ -209,14 +235,14 @@ fn add(
     let is_read = |set| bindings.clone().any(|binding| binding.uv_set == set);
     let mut fields = output.fit(&place, material)?.fields;
     let units = UvUnits::of(bindings.clone(), is_quantized);
-    let mut hint = None;
     if units != UvUnits::default() {
-        let quantized = fields.clone();
         units.take_out_of(&mut fields);
         let material = Material::from_fields(&fields).unwrap_or_default();
         fields = output.fit(&place, &material)?.fields;
-        hint = Some(MatchHint::Material { units, quantized });
     }
+    let released = fit_fields(released, |_| {}).ok().map(|data| data.fields);
+    let released = released.filter(|released| *released != fields);
+    let hint = released.map(|released| MatchHint::Material { units, released });
     Ok(Surface {
         uuid: output.add_asset(place, name, AssetContent::Material(fields), hint)?,
         uv_units: units,

@@ -31,11 +31,12 @@ pub(crate) enum MatchHint {
         /// The blob that its numbers give as the file has them, if they are quantized.
         quantized: Option<BlobHash>,
     },
-    /// A material whose meshes have quantized texture coordinates.
+    /// A material that version 0.1.0 read differently.
     Material {
+        /// Of its meshes' quantized texture coordinates.
         units: UvUnits,
-        /// Its fields as the file has them.
-        quantized: Fields,
+        /// Its fields as that version stored them.
+        released: Fields,
     },
     /// It stands in for the texture of this name.
     Placeholder(String),
@@ -172,19 +173,11 @@ impl Output {
     /// `value` as a server takes it. Colours and lone numbers are brought into their ranges; any
     /// other field out of range is an error.
     pub fn fit<T: Described>(&mut self, place: impl Display, value: &T) -> Result<ComponentData> {
-        let mut data = value.to_data();
-        for (id, value) in &mut data.fields {
-            let Some(field) = registry().get(T::TYPE).and_then(|info| info.field(*id)) else {
-                refuse!("{place}: the type registry lacks one of its fields");
-            };
-            if clamp(&field.kind, value) > ROUNDING {
-                let cause = format!("{} is out of range, and is clamped", field.name);
-                self.warnings.add(&place, cause);
-            }
-            let checked = field.kind.check(value.clone()).map_err(ImportError::new);
-            *value = checked.at(&field.name).at(&place)?;
-        }
-        Ok(data)
+        let warn = |field: &str| {
+            let cause = format!("{field} is out of range, and is clamped");
+            self.warnings.add(&place, cause);
+        };
+        fit_fields(value, warn).at(&place)
     }
 
     pub fn finish(mut self) -> Model {
@@ -221,6 +214,25 @@ impl Output {
         }
         Ok(())
     }
+}
+
+/// [`Output::fit`], which tells `clamped` the name of each field that was out of range.
+pub(crate) fn fit_fields<T: Described>(
+    value: &T,
+    mut clamped: impl FnMut(&str),
+) -> Result<ComponentData> {
+    let mut data = value.to_data();
+    for (id, value) in &mut data.fields {
+        let Some(field) = registry().get(T::TYPE).and_then(|info| info.field(*id)) else {
+            refuse!("the type registry lacks one of its fields");
+        };
+        if clamp(&field.kind, value) > ROUNDING {
+            clamped(&field.name);
+        }
+        let checked = field.kind.check(value.clone()).map_err(ImportError::new);
+        *value = checked.at(&field.name)?;
+    }
+    Ok(data)
 }
 
 /// Brings a colour or a lone number into range, and says how far it had to move.

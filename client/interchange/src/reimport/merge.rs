@@ -1,6 +1,7 @@
 //! The assets that a new version of a file leaves in the world.
 
 use foldhash::{HashMap, HashSet};
+use jarvig_protocol::components::{Described, Material};
 use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, EntityUuid, Fields, PropertyValue};
 
 use super::Part;
@@ -142,8 +143,8 @@ impl Merge {
             AssetContent::Material(fields) => self.rename(fields),
             _ => {}
         }
-        if let Some(MatchHint::Material { quantized, .. }) = &mut part.hint {
-            self.rename(quantized);
+        if let Some(MatchHint::Material { released, .. }) = &mut part.hint {
+            self.rename(released);
         }
         part.provenance.content = of_content(&part.asset.content);
         part.provenance.import = self.import;
@@ -155,9 +156,9 @@ impl Merge {
         new.asset.uuid = old.asset.uuid;
         let is_renamed = new.provenance.name != old.provenance.name;
         let is_changed = new.provenance.content != old.provenance.content;
-        // Version 0.1.0 stored quantized numbers as they were, so the same file now gives others.
+        // Version 0.1.0 read some things differently, so the same file now gives other content.
         let is_upgrade = is_changed
-            && (new.quantized())
+            && (new.released())
                 .is_some_and(|content| of_content(&content) == old.provenance.content);
         let is_moved = new.place != old.place;
         self.is_different |=
@@ -184,14 +185,16 @@ impl Merge {
         }
         if !is_changed {
             new.asset.content = old.asset.content.clone();
-        } else if let Some(MatchHint::Material { units, .. }) = &new.hint
-            && let AssetContent::Material(fields) = &old.asset.content
+        } else if let Some(MatchHint::Material { units, released }) = &new.hint
+            && let AssetContent::Material(edited) = &old.asset.content
+            && let AssetContent::Material(fields) = &mut new.asset.content
             && is_upgrade
-            && of_content(&old.asset.content) != old.provenance.content
         {
-            let mut fields = fields.clone();
-            units.take_out_of(&mut fields);
-            new.asset.content = AssetContent::Material(fields);
+            let mut versions = [released.clone(), edited.clone()];
+            versions
+                .iter_mut()
+                .for_each(|fields| units.take_out_of(fields));
+            *fields = with_edits(fields, &versions);
         } else if of_content(&old.asset.content) != old.provenance.content {
             let cause = "it was edited in the world, and the file's new version replaces it";
             self.warnings.add(old.title(), cause);
@@ -227,6 +230,16 @@ impl Merge {
             }
         }
     }
+}
+
+/// A material's fields, with those that people have changed from `imported` to `edited`.
+fn with_edits(fields: &Fields, [imported, edited]: &[Fields; 2]) -> Fields {
+    let merged = Material::info().fields.iter().filter_map(|field| {
+        let is_edited = field.value_in(imported) != field.value_in(edited);
+        let value = field.value_in(if is_edited { edited } else { fields });
+        (*value != field.default).then(|| (field.id, value.clone()))
+    });
+    merged.collect()
 }
 
 fn is_same(old: &Part, new: &Part) -> bool {

@@ -82,13 +82,11 @@ impl Part {
         (old.quantization()?).kept_by(self.unit()?, self.quantization()?.integers)
     }
 
-    /// Its content before it was dequantized, if it was.
-    pub fn quantized(&self) -> Option<AssetContent> {
+    /// Its content as version 0.1.0 stored it, if that differs.
+    pub fn released(&self) -> Option<AssetContent> {
         match self.hint.as_ref()? {
             MatchHint::Mesh { quantized, .. } => self.with_blob((*quantized)?),
-            MatchHint::Material { quantized, .. } => {
-                Some(AssetContent::Material(quantized.clone()))
-            }
+            MatchHint::Material { released, .. } => Some(AssetContent::Material(released.clone())),
             MatchHint::Placeholder(_) => None,
         }
     }

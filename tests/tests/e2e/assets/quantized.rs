@@ -93,7 +93,7 @@ fn model(server: &Server, packer: Packer, corners: Corners) -> String {
         "extensionsUsed": ["KHR_mesh_quantization", "KHR_texture_transform"],
         "nodes": nodes,
         "meshes": [{"name": "Wall", "primitives": [{"mode": 5, "material": 0, "attributes": {"TEXCOORD_0": 0, "POSITION": 1}}]}],
-        "materials": [{"name": "Brick", "pbrMetallicRoughness": {"baseColorTexture":
+        "materials": [{"name": "Brick", "extras": {"sound": "dull"}, "pbrMetallicRoughness": {"baseColorTexture":
             {"index": 0, "extensions": {"KHR_texture_transform": {"scale": [16, 16]}}}}}],
         "textures": [{"source": 0}],
         "images": [{"uri": PIXEL}],
@@ -392,6 +392,7 @@ fn all_that_the_last_release_placed_keeps_its_size_and_place_with_the_same_file(
             .materials()
             .find(|it| it.name == "Brick");
         let brick = &brick.unwrap().material;
+        assert_eq!(brick.extras, r#"{"sound":"dull"}"#);
         assert_eq!(
             (
                 brick.roughness,

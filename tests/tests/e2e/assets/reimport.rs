@@ -311,3 +311,38 @@ fn a_texture_that_cannot_be_read_never_replaces_a_good_one() {
     assert_eq!(material.metallic, 0.5);
     assert_eq!(asset(&server, "green"), texture.to_string());
 }
+
+#[test]
+fn a_material_that_the_last_release_read_differently_keeps_its_edits() {
+    let glossy = json!({"KHR_materials_pbrSpecularGlossiness":
+        {"diffuseFactor": [0, 0, 0, 1], "specularFactor": [1, 1, 1], "glossinessFactor": 0.5}});
+    // The file's material, and one that now gives what that release stored of it.
+    for (material, released) in [
+        (json!({"extras": {"sound": "dull"}}), json!({})),
+        (
+            json!({"extensions": glossy}),
+            json!({"pbrMetallicRoughness":
+                {"baseColorFactor": [0, 0, 0, 1], "metallicFactor": 0, "roughnessFactor": 0.5}}),
+        ),
+    ] {
+        let server = Server::with_template("empty");
+        let import = |mut material: Value| {
+            let (mut json, bin) = kit(&[("Wall", 1.0, &["Stone"])], 0.5);
+            material["name"] = "Stone".into();
+            json["materials"][0] = material;
+            server.json(&["import", &write(server.scratch(), "wall.glb", (json, bin))])
+        };
+        import(released);
+        server.request(&json!({"op": "SetMaterialProperty", "material": asset(&server, "Stone"), "field": "roughness", "value": 0.125}));
+        assert_eq!(import(material.clone())["warnings"], json!([]));
+        let link = server.link();
+        let mut materials = link.replica().snapshot().materials();
+        let stone = &materials.find(|it| it.name == "Stone").unwrap().material;
+        assert!(
+            stone.roughness == 0.125 && stone.metallic > 0.99,
+            "{stone:?}"
+        );
+        assert_eq!(stone.extras.is_empty(), material["extras"].is_null());
+        assert_eq!(import(material)["assets"], "unchanged");
+    }
+}
