@@ -3,7 +3,6 @@
 //! Every blob is offered, even of a file that is unchanged. The server asks only for those that it
 //! lacks or finds damaged, so an import mends them.
 
-use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -19,9 +18,8 @@ use jarvig_protocol::{AssetKind, AssetUuid, Command, EntityReport, EntityUuid};
 
 use super::ahead::{Ahead, Job, Reading};
 use super::folders::content_folder;
-use super::parts::Parts;
 use super::users::{component, instances, lineage, read, showing};
-use super::{Error, Phase, Progress, Watch, apply, apply_as, overrides, poses, upload, watch_file};
+use super::{Error, Phase, Progress, Watch, apply, apply_as, corrections, upload, watch_file};
 
 #[derive(Clone, Debug, Default)]
 pub struct ImportOptions {
@@ -193,7 +191,7 @@ impl Importer<'_> {
                 prefab = None;
                 warnings.extend(unplaced_meshes(&commands));
             }
-            followers = update_users(self.link, earlier, &mut warnings)?;
+            followers = corrections::commands(self.link, &self.imports, earlier, &mut warnings)?;
         }
         let (prefab, changes) = prefab.map(|new| (new.uuid, new.commands)).unzip();
         // The prefab may take some of those entities away, so it comes after them.
@@ -254,26 +252,6 @@ impl Importer<'_> {
     }
 }
 
-/// The commands that keep the entities that show an earlier import looking as they did.
-fn update_users(
-    link: &mut Link,
-    earlier: &PreviousImport,
-    warnings: &mut Vec<String>,
-) -> Result<Vec<Command>, Error> {
-    let changed = poses::changed_meshes(link, earlier)?;
-    let mut meshes = BTreeSet::from_iter(changed.iter().map(|(mesh, ..)| *mesh));
-    meshes.extend(earlier.moved_primitives.keys());
-    let users = showing(link, &Vec::from_iter(meshes), u32::MAX)?;
-    let users = read(link, &users)?;
-    let parts = match users.iter().any(|user| user.details.is_part()) {
-        true => Parts::read(link, &earlier.prefabs)?,
-        false => Parts::default(),
-    };
-    let mut commands = overrides::follow(earlier, &users, &parts, warnings);
-    commands.extend(poses::follow(link, changed, users, &parts, warnings)?);
-    Ok(commands)
-}
-
 /// The entity that holds an earlier import, or else the outermost around a piece of it.
 fn root_of(link: &mut Link, earlier: &PreviousImport) -> Result<Option<EntityUuid>, Error> {
     if let Some(root) = read(link, earlier.root.as_slice())?.pop() {
@@ -314,7 +292,12 @@ fn set_sky(
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Command>, Error> {
     let settings = link.reports(Query::Settings)?.pop();
-    if settings.as_ref().and_then(component).as_ref() == Some(sky) {
+    if settings
+        .as_ref()
+        .and_then(|it| component(&it.details))
+        .as_ref()
+        == Some(sky)
+    {
         return Ok(Vec::new());
     }
     let target = match settings.filter(|settings| settings.locked_by.is_none()) {

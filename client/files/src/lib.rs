@@ -4,12 +4,10 @@
 #![doc(hidden)]
 
 mod ahead;
+mod corrections;
 mod folders;
 mod import;
 mod level;
-mod overrides;
-mod parts;
-mod poses;
 mod users;
 
 use std::fmt;

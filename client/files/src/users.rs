@@ -3,7 +3,9 @@
 use jarvig_link::{Link, LinkError};
 use jarvig_protocol::components::Described;
 use jarvig_protocol::wire::Query;
-use jarvig_protocol::{AssetUuid, EntityDetails, EntityReport, EntityUuid, ErrorKind, limits};
+use jarvig_protocol::{
+    Asset, AssetUuid, EntityDetails, EntityReport, EntityUuid, ErrorKind, limits,
+};
 
 type Found<T> = Result<Vec<T>, LinkError>;
 
@@ -30,6 +32,13 @@ pub(super) fn trees(link: &mut Link, tops: &[EntityUuid]) -> Found<EntityDetails
     in_pages(tops, |page| Ok(link.content(Query::Trees(page))?.entities))
 }
 
+/// Those of the assets that exist, and all that they need.
+pub(super) fn asset_trees(link: &mut Link, assets: &[AssetUuid]) -> Found<Asset> {
+    in_pages(assets, |page| {
+        Ok(link.content(Query::AssetTrees(page))?.assets)
+    })
+}
+
 /// Those of the entities that exist, as they are now.
 pub(super) fn read(link: &mut Link, entities: &[EntityUuid]) -> Found<EntityReport> {
     in_pages(entities, |page| link.reports(Query::Existing(page)))
@@ -43,8 +52,8 @@ pub(super) fn lineage(link: &mut Link, entity: EntityUuid) -> Found<EntityReport
     }
 }
 
-pub(super) fn component<T: Described>(entity: &EntityReport) -> Option<T> {
-    Some(T::from_known_fields(entity.details.component(T::TYPE)?))
+pub(super) fn component<T: Described>(entity: &EntityDetails) -> Option<T> {
+    Some(T::from_known_fields(entity.component(T::TYPE)?))
 }
 
 fn in_pages<Id: Clone, T>(ids: &[Id], mut ask: impl FnMut(Vec<Id>) -> Found<T>) -> Found<T> {

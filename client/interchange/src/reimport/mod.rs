@@ -20,7 +20,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use jarvig_protocol::components::{Described, MeshRenderer};
+use jarvig_protocol::components::MeshRenderer;
 use jarvig_protocol::prefab::Prefab;
 use jarvig_protocol::{
     Asset, AssetContent, AssetKind, AssetSource, AssetUuid, Command, EntityDetails, EntityUuid,
@@ -36,6 +36,7 @@ pub use frame_change::{Edits, FrameChange, OldMesh};
 use hashes::of_text;
 use kit::{Kit, KitChanges, likeness};
 use merge::Merge;
+use nodes::NodeRecord;
 use pairs::pair_parts;
 use part::Part;
 use prefab::FileNodes;
@@ -60,7 +61,7 @@ pub struct Imports {
     by_name: HashMap<String, SameNameImports>,
     comparisons: usize,
     destination: Arc<Destination>,
-    /// For each prefab, those that hold an instance of it.
+    /// For each prefab, those that hold an instance of it, and for each mesh, those that name it.
     holders: HashMap<AssetUuid, Vec<AssetUuid>>,
     kit: Kit,
     /// Of the latest model, which may yet be refused.
@@ -110,6 +111,8 @@ pub struct PreviousImport {
     pub root_name: String,
     /// Its prefab, if it has one that follows the file, and then each prefab that holds that.
     pub prefabs: Vec<AssetUuid>,
+    /// The sources of the nodes that its prefab has from the file.
+    pub file_nodes: HashSet<EntityUuid>,
     /// Its meshes.
     pub meshes: Vec<AssetUuid>,
     /// The folder of the first of each kind of its own assets, with its prefab's first.
@@ -127,18 +130,6 @@ impl PreviousImport {
         let moved = moves.iter().map(|was| *renderer.materials.get((*was)?)?);
         (!renderer.materials.is_empty()).then(|| moved.collect())
     }
-
-    /// Keeps the materials that designers gave a prefab's nodes on their primitives.
-    fn move_materials(&self, prefab: &mut Prefab) {
-        let components = (prefab.nodes.iter_mut()).flat_map(|node| &mut node.components);
-        for data in components.filter(|data| data.type_id == MeshRenderer::TYPE) {
-            let mut renderer = MeshRenderer::from_known_fields(&data.fields);
-            if let Some(moved) = self.moved_materials(&renderer) {
-                renderer.materials = moved;
-                *data = renderer.to_data();
-            }
-        }
-    }
 }
 
 impl Imports {
@@ -153,11 +144,8 @@ impl Imports {
         }
         let destination = Arc::new(Destination::new(&assets));
         let mut imports = BTreeMap::<_, Vec<Part>>::new();
-        let mut holders: HashMap<_, Vec<_>> = HashMap::default();
+        let holders = holders(&assets);
         for asset in assets {
-            for instance in asset.as_prefab().into_iter().flat_map(Prefab::nested) {
-                holders.entry(instance.prefab).or_default().push(asset.uuid);
-            }
             let is_wanted = |from: &&AssetSource| {
                 asset.as_prefab().is_none() || folders.contains_key(&from.file)
             };
@@ -266,12 +254,14 @@ impl Imports {
             merge.warnings.add("nodes", cause);
         }
         let has_prefab = fits && model.root.is_some();
-        let old_prefab = old_prefab.filter(|_| has_prefab);
+        let mut old_prefab = old_prefab.filter(|_| has_prefab);
+        let before = old_prefab.as_mut().map(take_records).unwrap_or_default();
         let meshes = parts.iter().filter(|part| part.kind() == AssetKind::Mesh);
         let earlier = PreviousImport {
             root,
             root_name: model_name(path),
-            prefabs: self.with_holders(old_prefab.as_ref().map(|part| part.asset.uuid)),
+            prefabs: self.with_holders(old_prefab.iter().map(|part| part.asset.uuid).collect()),
+            file_nodes: before.iter().map(|node| node.source).collect(),
             meshes: meshes.map(|part| part.asset.uuid).collect(),
             folders: first_folders(old_prefab.iter().chain(&parts)),
             moved_primitives: std::mem::take(&mut merge.moved_primitives),
@@ -294,7 +284,7 @@ impl Imports {
                 let (uuid, commands) = match old_prefab {
                     Some(old) => {
                         let uuid = old.asset.uuid;
-                        let revise = follow_file(old, &mut file, &earlier, &mut merge);
+                        let revise = follow_file(old, &before, &mut file, &mut merge);
                         (uuid, Vec::from_iter(revise))
                     }
                     None => {
@@ -329,8 +319,13 @@ impl Imports {
         })
     }
 
-    fn with_holders(&self, prefab: Option<AssetUuid>) -> Vec<AssetUuid> {
-        let (mut found, mut seen, mut next) = (Vec::from_iter(prefab), HashSet::default(), 0);
+    /// The prefabs that name one of these meshes, also in a prefab that they hold.
+    pub fn prefabs_showing(&self, meshes: &[AssetUuid]) -> Vec<AssetUuid> {
+        self.with_holders(meshes.to_vec()).split_off(meshes.len())
+    }
+
+    fn with_holders(&self, mut found: Vec<AssetUuid>) -> Vec<AssetUuid> {
+        let (mut seen, mut next) = (HashSet::default(), 0);
         while let Some(held) = found.get(next) {
             let holders = self.holders.get(held).into_iter().flatten();
             found.extend(holders.filter(|holder| seen.insert(**holder)));
@@ -389,6 +384,24 @@ impl Imports {
         model.warnings.push(warning.into());
         None
     }
+}
+
+fn holders(assets: &[Asset]) -> HashMap<AssetUuid, Vec<AssetUuid>> {
+    let meshes = assets
+        .iter()
+        .filter(|asset| asset.content.kind() == AssetKind::Mesh);
+    let meshes: HashSet<_> = meshes.map(|mesh| mesh.uuid).collect();
+    let mut holders: HashMap<_, Vec<_>> = HashMap::default();
+    for (asset, prefab) in assets.iter().filter_map(|it| Some((it, it.as_prefab()?))) {
+        let named = asset
+            .needs()
+            .into_iter()
+            .filter(|need| meshes.contains(need));
+        for held in prefab.nested().map(|instance| instance.prefab).chain(named) {
+            holders.entry(held).or_default().push(asset.uuid);
+        }
+    }
+    holders
 }
 
 fn first_folders<'a>(parts: impl Iterator<Item = &'a Part>) -> Vec<(AssetKind, String)> {
@@ -474,28 +487,28 @@ fn first_prefab(path: &Path, import: EntityUuid, file: FileNodes) -> Part {
     Part::new(asset, provenance, None)
 }
 
-/// Revises the prefab with the file's changes, unless there are none.
+/// The nodes that a prefab's file had. With its records lost, all of it counts as the file's.
+fn take_records(part: &mut Part) -> Vec<NodeRecord> {
+    match part.asset.as_prefab() {
+        Some(prefab) if part.provenance.nodes.is_empty() => nodes::record(&prefab.nodes),
+        _ => std::mem::take(&mut part.provenance.nodes),
+    }
+}
+
+/// Revises the prefab with the file's changes since `before`, unless there are none.
 fn follow_file(
     mut part: Part,
+    before: &[NodeRecord],
     file: &mut FileNodes,
-    earlier: &PreviousImport,
     merge: &mut Merge,
 ) -> Option<Command> {
-    let old = part.asset.clone();
-    let AssetContent::Prefab(prefab) = &mut part.asset.content else {
-        return None;
-    };
-    // With its records lost, all of the prefab counts as the file's.
-    let before = Some(std::mem::take(&mut part.provenance.nodes)).filter(|nodes| !nodes.is_empty());
-    let before = before.unwrap_or_else(|| nodes::record(&prefab.nodes));
     let lasting = merge.lasting_meshes.iter();
     let lasting = lasting.map(|mesh| nodes::of_value(&PropertyValue::Asset(*mesh)));
-    file.keep_sources(&before, &lasting.collect());
-    if file.records == before && earlier.moved_primitives.is_empty() {
-        return None;
+    file.keep_sources(before, &lasting.collect());
+    let old = (file.records != before).then(|| part.asset.clone())?;
+    if let AssetContent::Prefab(prefab) = &mut part.asset.content {
+        file.merge_into(prefab, before, &mut merge.warnings);
     }
-    earlier.move_materials(prefab);
-    file.merge_into(prefab, &before, &mut merge.warnings);
     part.provenance.nodes = std::mem::take(&mut file.records);
     Some(part.into_command(Some(old)))
 }

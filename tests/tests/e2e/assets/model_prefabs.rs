@@ -13,7 +13,7 @@ use super::reimport::asset;
 const PILLAR: &[Piece<'_>] = &[("Pillar", 1.0, &["Stone"])];
 
 /// Imports a file with these meshes and nodes, and one light.
-fn import(server: &Server, pieces: &[Piece<'_>], nodes: Value, candela: f64) -> Value {
+pub fn import(server: &Server, pieces: &[Piece<'_>], nodes: Value, candela: f64) -> Value {
     let (mut json, bin) = kit(pieces, 0.5);
     json["nodes"] = nodes;
     let lights = json!([{"type": "point", "intensity": candela}]);

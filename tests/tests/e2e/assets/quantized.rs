@@ -11,6 +11,7 @@ use jarvig_protocol::{AssetContent, Command, EntityDetails};
 use jarvig_tests::Server;
 use serde_json::{Value, json};
 
+use super::extras::request;
 use super::kit::write;
 use super::reimport::asset;
 
@@ -455,4 +456,117 @@ fn a_lock_that_would_keep_an_entity_from_its_size_refuses_the_file() {
     let file = model(&server, Packer::Steps, LONGER);
     server.run(&["import", &file]).failure(1, "unlock it");
     assert_box(boxes(&server)["Wall"], WALL, 1.0, AT);
+}
+
+/// Makes a prefab of an entity, and gives its uuid.
+fn make_prefab(server: &Server, name: &str) -> Value {
+    request(
+        server,
+        json!({"op": "CreatePrefab", "name": name, "from": server.uuid(name)}),
+    );
+    server.json(&["show", &server.uuid(name)])["prefab"]["asset"].take()
+}
+
+fn override_count(server: &Server, name: &str) -> usize {
+    let shown = server.json(&["show", &server.uuid(name)]);
+    shown["prefab"]["overrides"]
+        .as_array()
+        .expect("an instance")
+        .len()
+}
+
+#[test]
+fn designers_prefabs_and_their_overrides_keep_their_places_when_the_packer_moves_the_origin() {
+    let server = Server::with_template("empty");
+    let model = import(&server, Packer::Centred, WALL)["root"].take();
+    let origin = DVec3::from(WALL[0]).midpoint(WALL[1].into());
+    let at = |x: f64| json!({"position": (origin + DVec3::X * x).to_array()});
+    // In the model's own prefab: a copy of the mesh, under the file's node.
+    place(
+        &server,
+        "Added",
+        Some("Stand"),
+        json!({"position": [0, 7, 0]}),
+        true,
+    );
+    request(&server, json!({"op": "ApplyOverrides", "target": model}));
+    // A prefab whose root shows the mesh, with a part under it that does too.
+    place(&server, "Post", None, at(50.0), true);
+    place(
+        &server,
+        "Cap",
+        Some("Post"),
+        json!({"position": [0, 3, 0]}),
+        true,
+    );
+    make_prefab(&server, "Post");
+    // A prefab that holds both, and has moved a part of each.
+    request(
+        &server,
+        json!({"op": "CreateEntity", "name": "Room", "components": {"Transform": {}}}),
+    );
+    let room = server.uuid("Room");
+    for inner in [model, server.uuid("Post").into()] {
+        request(
+            &server,
+            json!({"op": "Reparent", "target": inner, "parent": room}),
+        );
+    }
+    for part in ["Stand", "Cap"] {
+        edit(&server, part, "position", |at| at + DVec3::Z * 5.0);
+    }
+    let prefab = make_prefab(&server, "Room");
+    let check = |corners| {
+        let boxes = boxes(&server);
+        assert_box(boxes["Stand"], corners, 1.0, [20.0, 0.0, 5.0]);
+        assert_box(boxes["Added"], corners, 1.0, [20.0, 7.0, 5.0]);
+        assert_box(boxes["Post"], corners, 1.0, [50.0, 0.0, 0.0]);
+        assert_box(boxes["Cap"], corners, 1.0, [50.0, 3.0, 5.0]);
+        assert_eq!(override_count(&server, "Room"), 0);
+    };
+    check(WALL);
+    import(&server, Packer::Centred, LONGER);
+    check(LONGER);
+
+    // Prefabs that are placed nowhere follow too.
+    request(&server, json!({"op": "DestroyEntity", "target": room}));
+    let (file, hash) = (
+        self::model(&server, Packer::Centred, WALL),
+        server.json(&["status"])["hash"].take(),
+    );
+    server.run(&["import", "--library", &file]).success();
+    request(&server, json!({"op": "PlacePrefab", "prefab": prefab}));
+    check(WALL);
+    for _ in 0..2 {
+        request(&server, json!({"op": "Undo"}));
+    }
+    assert_eq!(server.json(&["status"])["hash"], hash);
+}
+
+#[test]
+fn a_prefab_of_what_the_last_release_placed_keeps_its_size() {
+    let server = released_world(Packer::Steps, true);
+    place(
+        &server,
+        "Post",
+        None,
+        json!({"scale": vec![2.0 / 16383.0; 3]}),
+        true,
+    );
+    let (post, stand) = (make_prefab(&server, "Post"), make_prefab(&server, "Stand"));
+    import(&server, Packer::Steps, WALL);
+    assert_box(boxes(&server)["Wall"], WALL, 1.0, AT);
+    assert_eq!(override_count(&server, "Stand"), 0);
+    for (name, prefab) in [("Post", post), ("Stand", stand)] {
+        request(
+            &server,
+            json!([
+                {"op": "DestroyEntity", "target": server.uuid(name)},
+                {"op": "PlacePrefab", "prefab": prefab},
+            ]),
+        );
+    }
+    let boxes = boxes(&server);
+    assert_box(boxes["Wall"], WALL, 1.0, [0.0; 3]);
+    assert!((boxes["Post"][1] - boxes["Post"][0]).abs_diff_eq([2.0, 2.0, 0.25].into(), 1e-3));
 }
