@@ -15,24 +15,27 @@ pub fn expand(
 ) -> Result<Vec<EntityDetails>> {
     let assets: HashMap<_, _> = assets.iter().map(|asset| (asset.uuid, asset)).collect();
     let (find, mut expander) = (|uuid| assets.get(&uuid).copied(), Expander::default());
-    let mut count = entities.len();
+    let (mut count, mut bytes) = (entities.len(), 0u64);
     for (root, instance) in entities
         .iter()
         .filter_map(|root| Some((root, root.instance()?)))
     {
-        let size = expander
-            .count(instance.prefab, &find)
+        let size = (expander.count(instance.prefab, &find))
+            .and_then(|count| Ok((count, expander.bytes(instance.prefab, &find)?)))
             .map_err(|refusal| ImportError::new(refusal.message));
-        count += size.at(format_args!(
+        let size = size.at(format_args!(
             "entity {} ({})",
             quoted(&root.name),
             root.uuid
-        ))? - 1;
+        ))?;
+        (count, bytes) = (count + size.0 - 1, bytes + size.1 as u64);
         if count > limits::ENTITIES {
-            refuse!(
-                "its prefabs would expand to over {} entities",
-                limits::ENTITIES
-            );
+            refuse!(limit: "its prefabs would expand to over {} entities", limits::ENTITIES);
+        }
+        // No server would decode more.
+        if bytes > limits::DECODED_UPLOAD_BYTES as u64 {
+            let limit = limits::DECODED_UPLOAD_BYTES >> 20;
+            refuse!(limit: "its prefabs would expand to over {limit} MiB");
         }
     }
     if entities.iter().all(|entity| entity.instance().is_none()) {

@@ -41,9 +41,17 @@ pub struct AssetText {
     mesh: Option<MeshText>,
     texture: Option<TextureText>,
     material: Option<Unique<Value>>,
-    /// Each node by its source.
-    prefab: Option<Unique<Unique<Value>>>,
     layer: Option<LayerText>,
+}
+
+/// A prefab's node, which is listed by its source.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a node")]
+pub struct NodeText {
+    name: Option<String>,
+    parent: Option<Id<EntityUuid>>,
+    #[serde(default)]
+    components: Unique<Unique<Value>>,
 }
 
 #[derive(Deserialize)]
@@ -90,18 +98,36 @@ pub fn entity(types: &TypeRegistry, mut text: EntityText) -> Result<EntityDetail
     })
 }
 
+pub fn node(
+    types: &TypeRegistry,
+    uuid: Id<EntityUuid>,
+    text: NodeText,
+) -> Result<EntityDetails, String> {
+    let text = EntityText {
+        uuid,
+        name: text.name,
+        parent: text.parent,
+        components: text.components,
+    };
+    entity(types, text)
+}
+
 /// The text spells out every field, and most have their defaults, which need not travel.
 fn drop_defaults(data: &mut ComponentData) {
     data.normalize();
     data.fields.shrink_to_fit();
 }
 
-pub fn asset(types: &TypeRegistry, text: AssetText) -> Result<Asset, String> {
+pub fn asset(
+    types: &TypeRegistry,
+    text: AssetText,
+    prefab: Option<Prefab>,
+) -> Result<Asset, String> {
     const ONE_KIND: &str = r#"it needs one of "mesh", "texture", "material", "prefab" and "layer""#;
     let name = text.name.unwrap_or_default();
     let owner = format!("asset {} ({})", quoted(&name), text.uuid.0);
     let named = |cause| format!("{owner}: {cause}");
-    let content = match (text.mesh, text.texture, text.material, text.prefab) {
+    let content = match (text.mesh, text.texture, text.material, prefab) {
         (None, None, None, None) if let Some(layer) = text.layer => {
             let usual = LayerFlags::default();
             AssetContent::Layer(LayerFlags {
@@ -122,19 +148,7 @@ pub fn asset(types: &TypeRegistry, text: AssetText) -> Result<Asset, String> {
                 magnify: choose(&FILTERS, texture.magnify).map_err(named)?,
             },
         },
-        (None, None, None, Some(nodes)) => {
-            let node = |(source, mut node): (String, Value)| {
-                node["uuid"] = source.into();
-                entity(
-                    types,
-                    serde_json::from_value(node).map_err(|error| error.to_string())?,
-                )
-            };
-            let nodes = nodes.0.into_iter().map(node).collect::<Result<_, _>>();
-            AssetContent::Prefab(Prefab {
-                nodes: nodes.map_err(named)?,
-            })
-        }
+        (None, None, None, Some(prefab)) => AssetContent::Prefab(prefab),
         (None, None, Some(material), None) => {
             let fields = material_from_json(types, &owner, &material.into());
             let (type_id, fields) = (Material::TYPE, fields.map_err(|refusal| refusal.message)?);

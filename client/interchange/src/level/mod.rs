@@ -1,5 +1,6 @@
 //! Level text: a world as JSON that suits version control, with its blobs in a folder beside it.
 
+mod assets;
 mod instances;
 mod items;
 mod order;

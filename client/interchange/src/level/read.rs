@@ -4,13 +4,14 @@ use std::fmt;
 use std::path::Path;
 
 use jarvig_protocol::json::definitions_from_json;
-use jarvig_protocol::{Content, EntityUuid, TypeInfo, TypeRegistry, limits};
+use jarvig_protocol::{Content, EntityDetails, EntityUuid, TypeInfo, TypeRegistry, limits};
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
+use super::assets::AssetReader;
 use super::instances::expand;
-use super::items::{Id, asset, entity};
+use super::items::{EntityText, Id, entity};
 use super::order::in_tree_order;
 use super::{FORMAT, VERSION};
 use crate::file::{Budget, read_regular};
@@ -97,11 +98,11 @@ impl<'de> Visitor<'de> for Level<'_> {
                     map.next_value::<IgnoredAny>().map(|_| false)?
                 }
                 "assets" => {
-                    let list = List(self.0, 4 * limits::ASSETS, asset);
+                    let list = List(4 * limits::ASSETS, AssetReader(self.0));
                     assets.replace(map.next_value_seed(list)?).is_some()
                 }
                 "entities" => {
-                    let list = List(self.0, limits::ENTITIES, entity);
+                    let list = List(limits::ENTITIES, EntityReader(self.0));
                     entities.replace(map.next_value_seed(list)?).is_some()
                 }
                 _ => return Err(de::Error::unknown_field(&key, KEYS)),
@@ -117,36 +118,43 @@ impl<'de> Visitor<'de> for Level<'_> {
     }
 }
 
+#[derive(Clone, Copy)]
+struct EntityReader<'a>(&'a TypeRegistry);
+
+impl<'de> DeserializeSeed<'de> for EntityReader<'_> {
+    type Value = EntityDetails;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
+        entity(self.0, EntityText::deserialize(deserializer)?).map_err(de::Error::custom)
+    }
+}
+
 /// An array of at most so many items, each converted as soon as it is read.
-struct List<'a, Text, T>(
-    &'a TypeRegistry,
-    usize,
-    fn(&TypeRegistry, Text) -> Result<T, String>,
-);
+struct List<Reader>(usize, Reader);
 
-impl<'de, Text: Deserialize<'de>, T> DeserializeSeed<'de> for List<'_, Text, T> {
-    type Value = Vec<T>;
+impl<'de, Reader: DeserializeSeed<'de> + Copy> DeserializeSeed<'de> for List<Reader> {
+    type Value = Vec<Reader::Value>;
 
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Vec<T>, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
         deserializer.deserialize_seq(self)
     }
 }
 
-impl<'de, Text: Deserialize<'de>, T> Visitor<'de> for List<'_, Text, T> {
-    type Value = Vec<T>;
+impl<'de, Reader: DeserializeSeed<'de> + Copy> Visitor<'de> for List<Reader> {
+    type Value = Vec<Reader::Value>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("an array")
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut sequence: A) -> Result<Vec<T>, A::Error> {
-        let (Self(types, most, convert), mut items) = (self, Vec::new());
-        while let Some(text) = sequence.next_element()? {
+    fn visit_seq<A: SeqAccess<'de>>(self, mut sequence: A) -> Result<Self::Value, A::Error> {
+        let (Self(most, reader), mut items) = (self, Vec::new());
+        while let Some(item) = sequence.next_element_seed(reader)? {
             if items.len() == most {
                 let cause = format!("the list is past the limit of {most} items");
                 return Err(de::Error::custom(cause));
             }
-            items.push(convert(types, text).map_err(de::Error::custom)?);
+            items.push(item);
         }
         Ok(items)
     }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use jarvig_protocol::components::{Described, Material};
 use jarvig_protocol::json::{components_to_stored_json, instance_to_json, value_to_json};
 use jarvig_protocol::{
-    Asset, AssetContent, AssetKind, Content, EntityDetails, FieldInfo, TypeRegistry,
+    Asset, AssetContent, AssetKind, AssetSource, Content, EntityDetails, FieldInfo, TypeRegistry,
 };
 use serde_json::{Value, json};
 
@@ -124,28 +124,37 @@ fn write_text(out: &mut impl Write, content: &Content, types: &TypeRegistry) -> 
 
 /// An object whose first line holds `head`, and whose last key has a line for each of its own.
 /// So edits to neighbouring entities never touch neighbouring lines, and merge cleanly.
-struct Item {
+struct Item<'a> {
     head: Value,
     key: &'static str,
-    body: Value,
+    /// Made as they are written, since all of a prefab's would take ten times its text's memory.
+    lines: Box<dyn Iterator<Item = (String, Value)> + 'a>,
 }
 
-fn write_list(
+impl Item<'_> {
+    fn new(head: Value, key: &'static str, mut body: Value) -> Self {
+        let lines = body.as_object_mut().map(std::mem::take).unwrap_or_default();
+        let lines = Box::new(lines.into_iter());
+        Self { head, key, lines }
+    }
+}
+
+fn write_list<'a>(
     out: &mut impl Write,
     name: &str,
-    items: impl Iterator<Item = Item>,
+    items: impl Iterator<Item = Item<'a>>,
 ) -> io::Result<()> {
     write!(out, "  \"{name}\": [")?;
-    for (index, Item { head, key, body }) in items.enumerate() {
+    for (index, Item { head, key, lines }) in items.enumerate() {
         let head = serde_json::to_vec(&head)?;
         write!(out, "{}\n    ", comma(index))?;
         out.write_all(&head[..head.len() - 1])?;
         write!(out, ",\"{key}\":{{")?;
-        for (index, (name, value)) in body.as_object().into_iter().flatten().enumerate() {
+        for (index, (name, value)) in lines.enumerate() {
             write!(out, "{}\n      ", comma(index))?;
-            serde_json::to_writer(&mut *out, name)?;
+            serde_json::to_writer(&mut *out, &name)?;
             out.write_all(b": ")?;
-            write_fields(out, name, value)?;
+            write_fields(out, &name, &value)?;
         }
         out.write_all(b"\n    }}")?;
     }
@@ -184,9 +193,24 @@ fn write_fields(out: &mut impl Write, name: &str, fields: &Value) -> io::Result<
     write!(out, "\n      {close}}}")
 }
 
-fn entity(types: &TypeRegistry, entity: &EntityDetails) -> Item {
-    let uuid = entity.uuid.to_string();
-    let parent = entity.parent.as_ref().map(ToString::to_string);
+fn entity(types: &TypeRegistry, entity: &EntityDetails) -> Item<'static> {
+    let (uuid, parent) = (entity.uuid.to_string(), parent(entity));
+    let head = json!({"uuid": uuid, "name": entity.name, "parent": parent});
+    Item::new(head, "components", components(types, entity))
+}
+
+/// A prefab's node, by its source.
+fn node(types: &TypeRegistry, node: &EntityDetails) -> (String, Value) {
+    let mut fields = json!({"name": node.name, "parent": parent(node)});
+    fields["components"] = components(types, node);
+    (node.uuid.to_string(), fields)
+}
+
+fn parent(entity: &EntityDetails) -> Option<String> {
+    entity.parent.as_ref().map(ToString::to_string)
+}
+
+fn components(types: &TypeRegistry, entity: &EntityDetails) -> Value {
     let mut body = components_to_stored_json(types, &entity.components);
     if let Some(instance) = entity.instance() {
         // The others are its prefab's, or overrides.
@@ -196,15 +220,16 @@ fn entity(types: &TypeRegistry, entity: &EntityDetails) -> Item {
             .chain([(INSTANCE_KEY, instance_to_json(types, entity.uuid, instance))])
             .collect();
     }
-    let head = json!({"uuid": uuid, "name": entity.name, "parent": parent});
-    Item {
-        head,
-        key: "components",
-        body,
-    }
+    body
 }
 
-fn asset(types: &TypeRegistry, asset: &Asset) -> Option<Item> {
+fn asset<'a>(types: &'a TypeRegistry, asset: &'a Asset) -> Option<Item<'a>> {
+    let mut head = json!({"uuid": asset.uuid.to_string(), "name": asset.name});
+    if !asset.folder.is_empty() {
+        head["folder"] = json!(asset.folder);
+    }
+    let source = |from: &AssetSource| json!({"file": from.file, "place": from.place});
+    head["source"] = asset.source.as_ref().map(source).into();
     let (key, body) = match &asset.content {
         AssetContent::Mesh { blob, materials } => {
             let materials: Value = materials.iter().map(ToString::to_string).collect();
@@ -223,13 +248,11 @@ fn asset(types: &TypeRegistry, asset: &Asset) -> Option<Item> {
         AssetContent::Type(_) => return None,
         AssetContent::Layer(flags) => ("layer", json!(flags)),
         AssetContent::Prefab(prefab) => {
-            let node = |node: &EntityDetails| {
-                let Item { head, body, .. } = entity(types, node);
-                let fields =
-                    json!({"name": head["name"], "parent": head["parent"], "components": body});
-                (node.uuid.to_string(), fields)
-            };
-            ("prefab", prefab.nodes.iter().map(node).collect())
+            let (key, lines) = (
+                "prefab",
+                Box::new(prefab.nodes.iter().map(|it| node(types, it))),
+            );
+            return Some(Item { head, key, lines });
         }
         AssetContent::Material(fields) => {
             let field =
@@ -243,12 +266,5 @@ fn asset(types: &TypeRegistry, asset: &Asset) -> Option<Item> {
             ("material", infos.filter(is_written).map(field).collect())
         }
     };
-    let source =
-        (asset.source.as_ref()).map(|from| json!({"file": from.file, "place": from.place}));
-    let mut head = json!({"uuid": asset.uuid.to_string(), "name": asset.name});
-    if !asset.folder.is_empty() {
-        head["folder"] = json!(asset.folder);
-    }
-    head["source"] = json!(source);
-    Some(Item { head, key, body })
+    Some(Item::new(head, key, body))
 }

@@ -1,8 +1,9 @@
 //! Reading level text.
 
 use jarvig_interchange::{ImportError, parse_level};
-use jarvig_protocol::Content;
 use jarvig_protocol::components::registry;
+use jarvig_protocol::prefab::Prefab;
+use jarvig_protocol::{Content, EntityUuid};
 use serde_json::{Value, json};
 
 const LEVEL: &str = include_str!("../data/level-1.json");
@@ -116,4 +117,52 @@ fn a_refusal_names_the_line_or_the_entity() {
     }
     let message = parse(b"{\n\"name\": \"\xe9\"}").unwrap_err().to_string();
     assert!(message.starts_with("line 2: it is not UTF-8"), "{message}");
+}
+
+/// So many instances of a prefab, whose root has a child with each of these sets of components.
+fn instances(count: usize, children: &[Value]) -> String {
+    let (prefab, root) = (EntityUuid::random().to_string(), Prefab::ROOT.to_string());
+    let mut nodes = json!({&root: {}});
+    for components in children {
+        nodes[EntityUuid::random().to_string()] = json!({"parent": root, "components": components});
+    }
+    let instance = |_| json!({"uuid": EntityUuid::random().to_string(), "components": {"Prefab": {"asset": prefab}}});
+    let entities: Value = (0..count).map(instance).collect();
+    let assets = json!([{"prefab": nodes, "uuid": prefab}]);
+    json!({"format": "jarvig-level", "version": 2, "assets": assets, "entities": entities})
+        .to_string()
+}
+
+#[test]
+fn instances_that_would_take_too_much_memory_are_refused_before_they_are_expanded() {
+    let heavy = vec![json!({"Extras": {"json": "x".repeat(250_000)}}); 4];
+    assert_eq!(parse(instances(3, &heavy)).unwrap().entities.len(), 15);
+    let refusal = parse(instances(2200, &heavy)).unwrap_err().to_string();
+    assert!(refusal.contains("expand to over 2048 MiB"), "{refusal}");
+}
+
+#[test]
+fn a_prefabs_nodes_are_checked_as_entities_are() {
+    let (text, root) = (instances(1, &[json!({"Tags": {}})]), Prefab::ROOT);
+    let twice = format!("\"{root}\":{{}},");
+    for (old, new, cause) in [
+        (
+            "\"Tags\":{}",
+            "\"Tags\":{},\"Tags\":{}",
+            "\"Tags\" is given twice",
+        ),
+        (&twice, &twice.repeat(2), "is given twice"),
+        ("\"parent\"", "\"parnet\"", "unknown field `parnet`"),
+        (
+            "\"prefab\":",
+            "\"prefab\":{},\"prefab\":",
+            "duplicate field `prefab`",
+        ),
+    ] {
+        let message = parse(text.replacen(old, new, 1)).unwrap_err().to_string();
+        assert!(
+            message.starts_with("line 1: ") && message.contains(cause),
+            "{message}"
+        );
+    }
 }

@@ -59,6 +59,15 @@ impl Expander {
         Ok(self.measure(prefab, assets, &mut Vec::new())?.entities)
     }
 
+    /// Likewise, about how much memory those entities take.
+    pub fn bytes<'a>(
+        &mut self,
+        prefab: AssetUuid,
+        assets: &impl Fn(AssetUuid) -> Option<&'a Asset>,
+    ) -> Result<usize, Refusal> {
+        Ok(self.measure(prefab, assets, &mut Vec::new())?.bytes)
+    }
+
     fn measure<'a>(
         &mut self,
         uuid: AssetUuid,
