@@ -76,6 +76,8 @@ pub struct Model {
     hints: HashMap<AssetUuid, MatchHint>,
     /// What the file itself calls each mesh and material, which may be nothing.
     given_names: HashMap<AssetUuid, String>,
+    /// The `extras` of the meshes that have any, as JSON.
+    mesh_extras: HashMap<AssetUuid, String>,
     /// The blobs that are large enough to identify the model, even once they are taken out of
     /// `blobs`.
     distinctive: HashSet<BlobHash>,

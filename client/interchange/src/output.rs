@@ -74,6 +74,22 @@ impl Output {
         (self.destination).sort(extras, is_ours, place, &mut self.warnings)
     }
 
+    /// Those of an object where our own export writes nothing, as JSON.
+    pub fn foreign_extras(&mut self, extras: &Extras, place: &str) -> String {
+        (self
+            .destination
+            .sort(extras, false, place, &mut self.warnings))
+        .foreign
+    }
+
+    pub fn note_mesh_extras(&mut self, mesh: AssetUuid, text: &str) -> Result<()> {
+        if !text.is_empty() {
+            self.count_bytes(text.len().div_ceil(3) * 4)?;
+            self.model.mesh_extras.insert(mesh, text.to_owned());
+        }
+        Ok(())
+    }
+
     /// Points the entities' references at these new uuids.
     pub fn redirect(&mut self, new_uuids: &HashMap<EntityUuid, EntityUuid>) {
         for command in &mut self.model.commands {

@@ -333,6 +333,14 @@ describe! {
         JSON = 0, json: String = String::new(), FieldKind::Text;
         /// The model's notice, on its root. An export has it as its own.
         COPYRIGHT = 1, copyright: String = String::new(), FieldKind::Text;
+        /// Those of its camera, as JSON.
+        CAMERA = 2, camera: String = String::new(), FieldKind::Text;
+        /// Those of its light, as JSON.
+        LIGHT = 3, light: String = String::new(), FieldKind::Text;
+        /// Those of the model's scene, on its root, as JSON.
+        SCENE = 4, scene: String = String::new(), FieldKind::Text;
+        /// Those of the model's `asset`, on its root, as JSON.
+        ASSET = 5, asset: String = String::new(), FieldKind::Text;
     }
 
     /// The layer that the entity and its descendants are in. Without one, it is in its parent's.

@@ -28,6 +28,8 @@ pub const TEXTURE_SIDE: u32 = 16_384;
 pub const LIST_ITEMS: usize = 4096;
 /// The largest text or list in a field, as it is encoded.
 pub const VALUE_BYTES: usize = 256 << 10;
+/// The longest place of a mesh in its file, with the importer's records, which hold its `extras`.
+pub const MESH_PLACE_BYTES: usize = 2 * VALUE_BYTES;
 /// The most memory that the text and lists may take which one request duplicates.
 pub const COPIED_BYTES: usize = 256 << 20;
 /// The most layers in a world.

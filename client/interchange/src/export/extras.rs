@@ -1,6 +1,9 @@
 //! Sharing `extras` with the files that models came from. Their keys are never overwritten.
 
-use serde_json::{Value, json};
+use std::collections::BTreeSet;
+
+use jarvig_protocol::components::Extras;
+use serde_json::{Map, Value};
 
 use crate::file::{COMPONENTS_KEY, UUID_KEY};
 
@@ -29,6 +32,74 @@ pub fn add_foreign(extras: &mut Value, text: &str) {
         }
         // These leave no room for a key of ours.
         Ok(whole) if is_bare => *extras = whole,
-        _ => extras[COMPONENTS_KEY]["Extras"] = json!({"json": text}),
+        _ => keep_as_text(extras, "json", text),
+    }
+}
+
+/// Writes a field of the `Extras` component among the built-in ones, from where import reads it.
+fn keep_as_text(extras: &mut Value, field: &str, text: &str) {
+    extras[COMPONENTS_KEY]["Extras"][field] = text.into();
+}
+
+/// Gives a camera or light its file's extras. They are used up if that works.
+pub fn attach(object: &mut Value, text: &mut String) {
+    if let Ok(extras) = serde_json::from_str(text) {
+        object["extras"] = extras;
+        text.clear();
+    }
+}
+
+/// Gives a node its file's extras, and as text those that have no object of their own here.
+pub fn add_kept(extras: &mut Value, kept: &Extras) {
+    let Extras {
+        camera,
+        light,
+        scene,
+        asset,
+        ..
+    } = kept;
+    for (field, text) in [
+        ("camera", camera),
+        ("light", light),
+        ("scene", scene),
+        ("asset", asset),
+    ] {
+        if !text.is_empty() {
+            keep_as_text(extras, field, text);
+        }
+    }
+    add_foreign(extras, &kept.json);
+}
+
+/// The extras of the scenes, or of the `asset` objects, of all models, where an export has only one.
+#[derive(Default)]
+pub struct Pooled(BTreeSet<String>);
+
+impl Pooled {
+    pub fn add(&mut self, text: String) {
+        self.0.extend(Some(text).filter(|text| !text.is_empty()));
+    }
+
+    /// As JSON. A key that models have different values for is true of none of the others' work, so
+    /// it is left to their roots.
+    pub fn text(&self) -> String {
+        if let (Some(only), 1) = (self.0.first(), self.0.len()) {
+            return only.clone();
+        }
+        let (mut all, mut disputed) = (Map::new(), BTreeSet::new());
+        let objects = self
+            .0
+            .iter()
+            .filter_map(|text| serde_json::from_str::<Map<_, _>>(text).ok());
+        for (key, value) in objects.flatten() {
+            if *all.entry(&key).or_insert_with(|| value.clone()) != value {
+                disputed.insert(key);
+            }
+        }
+        all.retain(|key, _| !disputed.contains(key));
+        match all.is_empty() {
+            true => String::new(),
+            false => Value::Object(all).to_string(),
+        }
     }
 }

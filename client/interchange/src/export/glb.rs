@@ -5,8 +5,10 @@ use std::fs::File;
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::Path;
 
+use jarvig_protocol::components::Extras;
 use serde_json::{Value, json};
 
+use super::extras::{Pooled, attach};
 use crate::file::GENERATOR;
 
 /// The name of the list that lives inside KHR_lights_punctual.
@@ -19,6 +21,7 @@ pub struct Glb {
     lists: BTreeMap<&'static str, (usize, Vec<u8>)>,
     pub extensions: BTreeSet<&'static str>,
     copyrights: BTreeSet<String>,
+    asset_extras: Pooled,
 }
 
 impl Glb {
@@ -29,14 +32,16 @@ impl Glb {
             lists: BTreeMap::new(),
             extensions: BTreeSet::new(),
             copyrights: BTreeSet::new(),
+            asset_extras: Pooled::default(),
         })
     }
 
-    /// The file's copyright has each notice once, on a line of its own.
-    pub fn add_copyright(&mut self, notice: String) {
-        if !notice.is_empty() {
-            self.copyrights.insert(notice);
+    /// Takes in what a model's `asset` said. The copyright has each notice once, on its own line.
+    pub fn credit(&mut self, model: Extras) {
+        if !model.copyright.is_empty() {
+            self.copyrights.insert(model.copyright);
         }
+        self.asset_extras.add(model.asset);
     }
 
     /// Appends to a top-level list, and gives the index.
@@ -76,6 +81,7 @@ impl Glb {
         if !self.copyrights.is_empty() {
             asset["copyright"] = Vec::from_iter(self.copyrights).join("\n").into();
         }
+        attach(&mut asset, &mut self.asset_extras.text());
         let mut json = format!(r#"{{"asset":{asset},"scene":0"#).into_bytes();
         for (name, (_, items)) in self.lists {
             let (open, close) = match name {

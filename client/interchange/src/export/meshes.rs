@@ -11,8 +11,9 @@ use jarvig_protocol::terrain::Chunk;
 use jarvig_protocol::{AssetContent, AssetUuid, BlobHash};
 use serde_json::{Value, json};
 
-use super::{Exporter, Key, named, titled, unusable};
+use super::{Exporter, Key, extras, named, titled, unusable};
 use crate::quantization::bounds;
+use crate::reimport::mesh_extras;
 use crate::vector::unit;
 
 const ARRAY_BUFFER: u32 = 34962;
@@ -48,7 +49,11 @@ impl Exporter<'_> {
         let shown = |(index, own): (usize, &AssetUuid)| replaced(index).unwrap_or(*own);
         let shown: Vec<_> = materials.iter().enumerate().map(shown).collect();
         let key = Key::Mesh(asset.uuid, shown.clone());
-        let write = |exporter: &mut Self| exporter.push_mesh(titled(asset), &parts, &shown);
+        let write = |exporter: &mut Self| {
+            let mut mesh = titled(asset);
+            extras::add_foreign(&mut mesh["extras"], &mesh_extras(asset));
+            exporter.push_mesh(mesh, &parts, &shown)
+        };
         let index = (!parts.is_empty()).then(|| self.once(key, write));
         index.transpose()
     }

@@ -96,6 +96,7 @@ impl<'a> Exporter<'a> {
 
         // Each entity's node has its index, and the nodes for its further payloads follow them all.
         let (mut ancestors, mut further) = (Vec::<(_, DMat3)>::new(), Vec::new());
+        let mut scene_extras = extras::Pooled::default();
         for (index, entity) in entities.iter().enumerate() {
             if index.is_multiple_of(1024) {
                 (self.check_cancelled)()?;
@@ -112,6 +113,11 @@ impl<'a> Exporter<'a> {
             place(&mut node, &pose);
             node["extras"][UUID_KEY] = entity.uuid.to_string().into();
             let mut below = children.remove(&Some(entity.uuid)).unwrap_or_default();
+            let mut kept = entity
+                .components
+                .iter()
+                .find_map(read::<Extras>)
+                .unwrap_or_default();
             // A node holds one mesh and one light.
             let (mut has_mesh, mut has_light) = (false, false);
             let is_payload = |data: &&ComponentData| {
@@ -133,7 +139,7 @@ impl<'a> Exporter<'a> {
                     }
                     None => &mut node,
                 };
-                self.payload(node, data, frame)?;
+                self.payload(node, data, frame, &mut kept)?;
             }
             if layers[index] != jarvig_protocol::layers::DEFAULT {
                 node["extras"][COMPONENTS_KEY]["layer"] = json!(self.asset(layers[index])?.name);
@@ -143,10 +149,9 @@ impl<'a> Exporter<'a> {
                 let prefab = json!({UUID_KEY: uuid.to_string(), "name": name});
                 node["extras"][COMPONENTS_KEY]["prefab"] = prefab;
             }
-            if let Some(kept) = entity.components.iter().find_map(read::<Extras>) {
-                extras::add_foreign(&mut node["extras"], &kept.json);
-                self.glb.add_copyright(kept.copyright);
-            }
+            extras::add_kept(&mut node["extras"], &kept);
+            scene_extras.add(std::mem::take(&mut kept.scene));
+            self.glb.credit(kept);
             if !below.is_empty() {
                 node["children"] = below.into();
             }
@@ -164,6 +169,7 @@ impl<'a> Exporter<'a> {
             let (uuid, name) = (settings.uuid.to_string(), &settings.name);
             let components = components_to_json(self.types, &settings.components);
             scene["extras"] = json!({"uuid": uuid, "name": name, COMPONENTS_KEY: components});
+            extras::add_foreign(&mut scene["extras"], &scene_extras.text());
         }
         self.glb.push("scenes", &scene).map(drop)
     }
@@ -181,13 +187,19 @@ impl<'a> Exporter<'a> {
             if let Some(kept) = kept
                 && asset.needs().iter().any(|mesh| meshes.contains(mesh))
             {
-                self.glb.add_copyright(kept.copyright);
+                self.glb.credit(kept);
             }
         }
     }
 
     /// Puts a component on a node: in glTF's terms as far as they go, and the rest in `extras`.
-    fn payload(&mut self, node: &mut Value, data: &ComponentData, frame: DMat3) -> io::Result<()> {
+    fn payload(
+        &mut self,
+        node: &mut Value,
+        data: &ComponentData,
+        frame: DMat3,
+        kept: &mut Extras,
+    ) -> io::Result<()> {
         if let Some(renderer) = read::<MeshRenderer>(data) {
             match self.mesh(&renderer)? {
                 Some(mesh) if renderer.visible => node["mesh"] = mesh.into(),
@@ -206,11 +218,14 @@ impl<'a> Exporter<'a> {
         } else if let Some(block) = read::<Block>(&data) {
             node["mesh"] = self.block(&block, axis_lengths(frame))?.into();
         } else if let Some(camera) = read::<Camera>(&data) {
-            node["camera"] = self.glb.push("cameras", &cameras::camera(&camera))?.into();
+            let mut camera = cameras::camera(&camera);
+            extras::attach(&mut camera, &mut kept.camera);
+            node["camera"] = self.glb.push("cameras", &camera)?.into();
         } else if let Some(mut light) = lights::light(&data) {
             if let Some(name) = node.get("name") {
                 light["name"] = name.clone();
             }
+            extras::attach(&mut light, &mut kept.light);
             self.glb.extensions.insert("KHR_lights_punctual");
             node["extensions"]["KHR_lights_punctual"]["light"] =
                 self.glb.push(glb::LIGHTS, &light)?.into();

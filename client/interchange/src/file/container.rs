@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::schema::Root;
-use super::{Budget, check_encoding, read_regular};
+use super::{Budget, Extras, check_encoding, read_regular};
 use crate::report::{Result, Warnings, quoted, refuse};
 
 const GLB_MAGIC: &[u8] = b"glTF";
@@ -69,6 +69,8 @@ pub struct Version {
     generator: Value,
     #[serde(default)]
     copyright: Value,
+    #[serde(default)]
+    pub extras: Extras,
 }
 
 impl Version {

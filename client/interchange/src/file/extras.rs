@@ -38,6 +38,11 @@ impl Extras {
         self.0.as_ref()?.components.get(key)
     }
 
+    /// Whether there is nothing of another program's.
+    pub fn is_empty(&self) -> bool {
+        self.rest() == Some("")
+    }
+
     /// The rest as JSON, which is empty if there is none. `None` if it is nested too deeply.
     pub fn rest(&self) -> Option<&str> {
         match &self.0 {
@@ -53,6 +58,17 @@ impl<'de> Deserialize<'de> for Extras {
         let mut transcript = Box::<Transcript>::default();
         transcript.as_mut().deserialize(deserializer)?;
         Ok(Self((transcript.text != "null").then_some(transcript)))
+    }
+}
+
+/// Whether an object whose `extras` a world has no place for has any.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(from = "Extras")]
+pub struct Unread(pub bool);
+
+impl From<Extras> for Unread {
+    fn from(extras: Extras) -> Self {
+        Self(!extras.is_empty())
     }
 }
 

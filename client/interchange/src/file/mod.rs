@@ -10,6 +10,7 @@ mod meshopt;
 mod regular;
 mod sandbox;
 pub mod schema;
+mod unread_extras;
 mod uri;
 
 use std::borrow::Cow;
@@ -50,6 +51,7 @@ impl<'a> Document<'a> {
     ) -> Result<Self> {
         let (mut json, mut bin) = container::parse(bytes, warnings)?;
         extensions::check(&json, warnings)?;
+        unread_extras::warn(&json, warnings);
         if extensions::is_compressed(&json) {
             budget.expect_compression();
         }

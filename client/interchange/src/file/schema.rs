@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::container::Version;
-use super::extras::{Extras, HIDDEN_MESH_KEY};
+use super::extras::{Extras, HIDDEN_MESH_KEY, Unread};
 use super::json_types::{Int, List, Name};
 
 /// Declares JSON objects. Fields before the `;` are required, and the rest have defaults.
@@ -72,17 +72,20 @@ objects! {
         scene: Option<Int>,
         animations: List<IgnoredAny>,
         extensions: RootExtensions,
+        extras: Unread,
     }
 
     Buffer {
         byte_length: Int;
         uri: Option<String>,
+        extras: Unread,
     }
     BufferView {
         buffer: Int, byte_length: Int;
         byte_offset: Int,
         byte_stride: Int,
         extensions: BufferViewExtensions,
+        extras: Unread,
     }
     Meshopt {
         buffer: Int, byte_length: Int, byte_stride: Int, count: Int, mode: String;
@@ -95,6 +98,7 @@ objects! {
         byte_offset: Int,
         normalized: bool,
         sparse: Option<Box<Sparse>>,
+        extras: Unread,
     }
     Sparse {
         count: Int, indices: SparseIndices, values: SparseValues;
@@ -113,12 +117,14 @@ objects! {
         name: Name,
         uri: Option<String>,
         buffer_view: Option<Int>,
+        extras: Unread,
     }
     Sampler {
         ;
         mag_filter: Int,
         wrap_s: Int,
         wrap_t: Int,
+        extras: Unread,
     }
     Texture {
         ;
@@ -126,6 +132,7 @@ objects! {
         sampler: Option<Int>,
         source: Option<Int>,
         extensions: TextureExtensions,
+        extras: Unread,
     }
     TextureSource {
         ;
@@ -137,6 +144,7 @@ objects! {
         scale: Option<f64>,
         strength: Option<f64>,
         extensions: TextureInfoExtensions,
+        extras: Unread,
     }
     TextureTransform {
         ;
@@ -167,6 +175,7 @@ objects! {
         metallic_factor: Option<f64>,
         roughness_factor: Option<f64>,
         metallic_roughness_texture: Slot,
+        extras: Unread,
     }
     SpecularGlossiness {
         ;
@@ -186,6 +195,7 @@ objects! {
         name: Name,
         primitives: List<Primitive, MESH_PRIMITIVES>,
         weights: List<f32>,
+        extras: Extras,
     }
     Primitive {
         attributes: BTreeMap<String, Int>;
@@ -194,6 +204,7 @@ objects! {
         mode: Option<Int>,
         targets: List<BTreeMap<String, Int>>,
         extensions: PrimitiveExtensions,
+        extras: Unread,
     }
     Draco {
         buffer_view: Int, attributes: BTreeMap<String, Int>;
@@ -201,6 +212,7 @@ objects! {
     Skin {
         joints: List<Int>;
         inverse_bind_matrices: Option<Int>,
+        extras: Unread,
     }
 
     Scene {
@@ -228,6 +240,7 @@ objects! {
         r#type: Name,
         perspective: Option<Box<Lens>>,
         orthographic: Option<Box<Lens>>,
+        extras: Extras,
     }
     Lens {
         ;
@@ -237,6 +250,7 @@ objects! {
         ymag: Option<f64>,
         znear: Option<f64>,
         zfar: Option<f64>,
+        extras: Unread,
     }
     Instancing {
         attributes: BTreeMap<String, Int>;
@@ -259,11 +273,13 @@ objects! {
         intensity: Option<f64>,
         range: Option<f64>,
         spot: Option<Spot>,
+        extras: Extras,
     }
     Spot {
         ;
         inner_cone_angle: f64,
         outer_cone_angle: Option<f64>,
+        extras: Unread,
     }
 }
 

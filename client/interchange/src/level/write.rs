@@ -10,6 +10,7 @@ use jarvig_protocol::components::{Described, Material};
 use jarvig_protocol::json::{components_to_stored_json, instance_to_json, value_to_json};
 use jarvig_protocol::{
     Asset, AssetContent, AssetKind, AssetSource, Content, EntityDetails, FieldInfo, TypeRegistry,
+    limits,
 };
 use serde_json::{Value, json};
 
@@ -92,7 +93,9 @@ fn write_text(out: &mut impl Write, content: &Content, types: &TypeRegistry) -> 
     let has_types = content.types().next().is_some();
     let fits_version_1 = |asset: &Asset| {
         use AssetKind::{Material, Mesh, Texture};
-        matches!(asset.content.kind(), Mesh | Material | Texture) && asset.folder.is_empty()
+        matches!(asset.content.kind(), Mesh | Material | Texture)
+            && asset.folder.is_empty()
+            && (asset.source.iter()).all(|from| from.place.len() <= limits::NAME_BYTES)
     };
     let is_plain = content.assets.iter().all(fits_version_1);
     writeln!(

@@ -54,6 +54,7 @@ pub(crate) fn import(
     let mut node_meshes = NodeMeshes::default();
     for (index, users) in users.iter().enumerate() {
         let (mesh, name) = (&json.meshes[index], name(json, index, users, output));
+        let extras = output.sort_extras(json, &mesh.extras, &format!("meshes/{index}"));
         let mut add =
             |place: String, nodes: &[usize], morph: &Morph, pose: Option<&Pose>| -> Result<()> {
                 let (mut data, surfaces) =
@@ -75,6 +76,7 @@ pub(crate) fn import(
                 let hint = MatchHint::Mesh { unit, quantized };
                 let uuid = output.add_asset(place, &name, content, Some(hint))?;
                 output.note_given_name(uuid, &mesh.name);
+                output.note_mesh_extras(uuid, &extras.foreign)?;
                 node_meshes.extend(nodes.iter().map(|&node| (node, (uuid, to_metres))));
                 Ok(())
             };

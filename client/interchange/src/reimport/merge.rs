@@ -210,7 +210,8 @@ impl Merge {
         }
         let is_outdated =
             (old.quantization().zip(new.unit())).is_some_and(|(old, new)| old.is_outdated_by(new));
-        if is_renamed || is_changed || is_moved || is_outdated {
+        let has_other_extras = new.provenance.extras != old.provenance.extras;
+        if is_renamed || is_changed || is_moved || is_outdated || has_other_extras {
             self.changes.push(new);
             return None;
         }

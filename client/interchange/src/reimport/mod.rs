@@ -41,6 +41,7 @@ use pairs::pair_parts;
 use part::Part;
 use prefab::FileNodes;
 use provenance::Provenance;
+pub(crate) use provenance::mesh_extras;
 use same_name::{Import, SameNameImports};
 use similarity::{Fingerprint, similarity};
 
@@ -426,6 +427,7 @@ fn take_parts(path: &Path, model: &mut Model) -> Vec<Part> {
         let hint = model.hints.remove(&asset.uuid);
         let mut provenance = Provenance::fresh(&asset, &name, folder);
         provenance.given_name = model.given_names.get(&asset.uuid).map(|name| of_text(name));
+        provenance.extras = model.mesh_extras.remove(&asset.uuid).unwrap_or_default();
         let part = parts.push_mut(Part::new(*asset, provenance, hint));
         part.essence = essences.get(&part.asset.uuid).copied();
         let mesh = part.unit().zip(part.blobs().last());

@@ -7,6 +7,8 @@
 use std::fmt;
 use std::path::Path;
 
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use jarvig_protocol::{Asset, AssetSource, EntityUuid};
 
 use super::frame::Frame;
@@ -35,6 +37,8 @@ pub struct Provenance {
     pub given_name: Option<u64>,
     /// For a prefab, the file's nodes.
     pub nodes: Vec<NodeRecord>,
+    /// For a mesh, its `extras` in the file, as JSON.
+    pub extras: String,
 }
 
 impl Provenance {
@@ -49,6 +53,7 @@ impl Provenance {
             frame: None,
             given_name: None,
             nodes: Vec::new(),
+            extras: String::new(),
         }
     }
 
@@ -61,6 +66,7 @@ impl Provenance {
         let words: Vec<_> = source.place.split_once('#')?.1.split('.').collect();
         let [import, folder, name, distinctive, content] = *words.first_chunk()?;
         let number = |word| u64::from_str_radix(word, 16).ok();
+        let text = |word| String::from_utf8(URL_SAFE_NO_PAD.decode(word).ok()?).ok();
         // The words after those are optional, and each starts with a letter that says what it is.
         let tagged = |tag| {
             words[5..]
@@ -77,6 +83,7 @@ impl Provenance {
             frame: frame.and_then(|word| Frame::read(word)),
             given_name: tagged('g').and_then(number),
             nodes: tagged('n').and_then(nodes::decode).unwrap_or_default(),
+            extras: tagged('x').and_then(text).unwrap_or_default(),
         })
     }
 }
@@ -91,11 +98,20 @@ impl fmt::Display for Provenance {
         write!(f, "#{import}.{folder:x}.{name:x}.{distinctive}.{content:x}")?;
         (self.frame.iter()).try_for_each(|frame| write!(f, ".{frame}"))?;
         (self.given_name.iter()).try_for_each(|name| write!(f, ".g{name:x}"))?;
+        if !self.extras.is_empty() {
+            write!(f, ".x{}", URL_SAFE_NO_PAD.encode(&self.extras))?;
+        }
         match self.nodes.is_empty() {
             true => Ok(()),
             false => write!(f, ".n{}", nodes::encode(&self.nodes)),
         }
     }
+}
+
+/// What a mesh had in its file's `extras`, as JSON.
+pub fn mesh_extras(mesh: &Asset) -> String {
+    let provenance = mesh.source.as_ref().and_then(Provenance::read);
+    provenance.map(|found| found.extras).unwrap_or_default()
 }
 
 pub fn of_folder(file: &Path) -> u64 {

@@ -70,3 +70,16 @@ pub fn read<'a>(
     };
     Ok(Some((light.name.get(), component)))
 }
+
+/// Those of a node's light, as JSON.
+pub fn extras(json: &schema::Root, node: &schema::Node, output: &mut Output) -> String {
+    let found = node
+        .extensions
+        .light
+        .as_ref()
+        .and_then(|schema::NodeLight { light: index }| {
+            let light = json.extensions.lights.as_ref()?.lights.get(index.0)?;
+            Some(output.foreign_extras(&light.extras, &format!("lights/{index}")))
+        });
+    found.unwrap_or_default()
+}

@@ -143,7 +143,16 @@ impl Scene {
                 None => pose.clone(),
             };
             let mut others = payloads.others.into_iter();
-            let own = payloads.mesh.or_else(|| Some(others.next()?.1));
+            // They go on the entity that gets the light.
+            let mut light_extras = |word| match word {
+                "light" => std::mem::take(&mut payloads.light_extras),
+                _ => String::new(),
+            };
+            let own = payloads.mesh.or_else(|| {
+                let (word, component) = others.next()?;
+                payloads.extras.light = light_extras(word);
+                Some(component)
+            });
             let level = above + 1 + usize::from(shear.is_some());
             let has_parts = others.len() > 0 || repeated.is_some() || apart.is_some();
             let limit = limits::HIERARCHY_DEPTH;
@@ -156,8 +165,8 @@ impl Scene {
                 parent = output.add_entity(&place, &name, Some(parent), components)?;
             }
             let components = [fit(own_pose, output)?].into_iter().chain(own);
-            let components = components.chain(payloads.data).collect();
-            let uuid = output.add_entity(&place, name, Some(parent), components)?;
+            let components = components.chain(payloads.data).chain(kept(payloads.extras));
+            let uuid = output.add_entity(&place, name, Some(parent), components.collect())?;
             ancestors.push((uuid, is_visible, level));
             new_uuids.extend(payloads.exported_as.map(|old| (old, uuid)));
 
@@ -175,7 +184,12 @@ impl Scene {
             for (word, component) in others {
                 let given = payloads.light_name.filter(|_| word == "light");
                 let name = given.map_or_else(|| format!("{name} {word}"), str::to_owned);
-                output.add_entity(&place, &name, Some(uuid), vec![identity(), component])?;
+                let extras = Extras {
+                    light: light_extras(word),
+                    ..Extras::default()
+                };
+                let components = [identity(), component].into_iter().chain(kept(extras));
+                output.add_entity(&place, &name, Some(uuid), components.collect())?;
             }
             if let Some((renderer, instances)) = repeated {
                 for number in 0..instances.count {
@@ -191,16 +205,22 @@ impl Scene {
     }
 }
 
-/// The file's copyright and its scene's `extras`, if it has either.
+/// The file's copyright, and the `extras` of its scene and `asset`, if it has any of those.
 fn root_extras(json: &schema::Root, output: &mut Output) -> Option<ComponentData> {
     let scene = json.scenes.get(json.scene.unwrap_or_default().0);
     let scene = scene.filter(|_| !json.asset.is_our_export());
     let sorted = scene.map(|scene| output.sort_extras(json, &scene.extras, "the scene"));
     let copyright = json.asset.copyright().to_owned();
     let extras = Extras {
-        json: sorted.unwrap_or_default().foreign,
+        scene: sorted.unwrap_or_default().foreign,
+        asset: output.foreign_extras(&json.asset.extras, "asset"),
         copyright: fit_text(copyright, "its copyright is", "asset", &mut output.warnings),
+        ..Extras::default()
     };
+    kept(extras)
+}
+
+fn kept(extras: Extras) -> Option<ComponentData> {
     (extras != Extras::default()).then(|| extras.to_data())
 }
 

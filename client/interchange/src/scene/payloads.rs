@@ -19,6 +19,9 @@ pub struct Payloads<'a> {
     pub others: Vec<(&'static str, ComponentData)>,
     /// Components that only hold values, and so stay on the node's own entity.
     pub data: Vec<ComponentData>,
+    /// Without the light's, since that may get an entity of its own.
+    pub extras: components::Extras,
+    pub light_extras: String,
     /// The uuid by which the custom components of our own export refer to the node.
     pub exported_as: Option<EntityUuid>,
 }
@@ -52,12 +55,23 @@ pub fn read<'a>(
         data.extend(camera::read(json, index, output)?);
     }
     let sorted = output.sort_extras(json, &node.extras, place);
-    if !sorted.foreign.is_empty() && !has(&data, components::Extras::TYPE) {
-        let extras = components::Extras {
-            json: sorted.foreign,
-            ..Default::default()
-        };
-        data.push(extras.to_data());
+    // Our own export has here what found no place in glTF's terms.
+    let kept = data.extract_if(.., |data| data.type_id == components::Extras::TYPE);
+    let mut extras = components::Extras::from_known_fields(
+        &kept.last().map(|data| data.fields).unwrap_or_default(),
+    );
+    if extras.json.is_empty() {
+        extras.json = sorted.foreign;
+    }
+    if let Some(index) = node.camera
+        && let Some(camera) = json.cameras.get(index.0)
+        && extras.camera.is_empty()
+    {
+        extras.camera = output.foreign_extras(&camera.extras, &format!("cameras/{index}"));
+    }
+    let mut light_extras = std::mem::take(&mut extras.light);
+    if light_extras.is_empty() {
+        light_extras = light::extras(json, node, output);
     }
     data.extend(sorted.custom);
     let (light_name, light) = light::read(json, node, output)?.unzip();
@@ -91,6 +105,8 @@ pub fn read<'a>(
         light_name: light_name.flatten(),
         others,
         data,
+        extras,
+        light_extras,
         exported_as: sorted.uuid,
     })
 }

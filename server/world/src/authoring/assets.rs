@@ -136,12 +136,22 @@ impl Transaction<'_> {
 
     /// Checks all of an asset but its uuid, and leaves it in its stored form.
     fn check_content(&mut self, asset: &mut Asset) -> Result<(), Refusal> {
-        // A prefab's place holds a record of each node that its file had.
-        let place = asset.source.iter().map(|source| &source.place);
-        let place =
-            place.filter(|place| asset.as_prefab().is_none() || place.len() > limits::PREFAB_BYTES);
+        // A prefab's place holds a record of each node that its file had, and a mesh's its extras.
+        let longest = match asset.content.kind() {
+            AssetKind::Prefab => limits::PREFAB_BYTES,
+            AssetKind::Mesh => limits::MESH_PLACE_BYTES,
+            AssetKind::Texture | AssetKind::Material | AssetKind::Type | AssetKind::Layer => {
+                limits::NAME_BYTES
+            }
+        };
+        if let Some(source) = asset.source.as_ref().filter(|it| it.place.len() > longest) {
+            let (kind, uuid, length) = (asset.content.kind(), asset.uuid, source.place.len());
+            return Err(LimitExceeded.because(format!(
+                "the source of {kind} {uuid} has {length} bytes; the limit is {longest}"
+            )));
+        }
         let file = asset.source.iter().map(|source| &source.file);
-        for text in file.chain(place).chain([&asset.name]) {
+        for text in file.chain([&asset.name]) {
             check_name(
                 text,
                 format_args!("{} {}", asset.content.kind(), asset.uuid),

@@ -46,17 +46,25 @@ fn cameras_extras_and_the_copyright_come_out_as_they_went_in() {
     let own =
         json!({"key": "red", "uuid": "theirs", "Door": {"hp": 1}, "list": [1, 2.5, null, {}]});
     let cameras = json!([
-        {"type": "perspective", "perspective": {"yfov": 0.6, "znear": 0.1}},
+        {"type": "perspective", "perspective": {"yfov": 0.6, "znear": 0.1}, "extras": {"lens": 35}},
         {"type": "orthographic", "orthographic": {"xmag": 3.0, "ymag": 2.0, "znear": 0.0, "zfar": 9.0}},
     ]);
     json["asset"]["copyright"] = "CC-BY-4.0, A Studio".into();
     json["materials"][0]["extras"] = json!({"surface": "wood"});
     json["cameras"] = cameras.clone();
+    let (lod, fire) = (json!(["far".repeat(1000)]), json!({"flicker": true}));
+    json["meshes"][0]["extras"] = json!({"lod": lod});
+    json["asset"]["extras"] = json!({"author": "Ann"});
+    json["scenes"] = json!([{"nodes": [0, 1, 2, 3, 4], "extras": {"music": "calm"}}]);
+    let light = json!({"KHR_lights_punctual": {"light": 0}});
+    json["extensions"] =
+        json!({"KHR_lights_punctual": {"lights": [{"type": "point", "extras": fire}]}});
     json["nodes"] = json!([
-        {"name": "Gate", "mesh": 0, "extras": own},
+        {"name": "Gate", "mesh": 0, "extras": own, "extensions": light},
         {"name": "Shot", "camera": 0},
         {"name": "Plan", "camera": 1},
         {"name": "Note", "extras": ["no", "object"]},
+        {"name": "Lamp", "extensions": light},
     ]);
     let (first, second) = (
         Server::with_template("empty"),
@@ -84,6 +92,11 @@ fn cameras_extras_and_the_copyright_come_out_as_they_went_in() {
         assert_eq!(node(&glb, "Plan")["camera"], 1);
         assert_eq!(glb["materials"][0]["extras"]["surface"], "wood");
         assert_eq!(glb["asset"]["copyright"], "CC-BY-4.0, A Studio");
+        assert_eq!(glb["meshes"][0]["extras"]["lod"], lod);
+        assert_eq!(glb["asset"]["extras"], json!({"author": "Ann"}));
+        assert_eq!(glb["scenes"][0]["extras"]["music"], "calm");
+        let lights = &glb["extensions"]["KHR_lights_punctual"]["lights"];
+        assert_eq!([&lights[0]["extras"], &lights[1]["extras"]], [&fire; 2]);
     }
 }
 
@@ -124,4 +137,57 @@ fn an_export_brings_its_game_data_to_a_world_that_has_the_types() {
     let untyped = Server::with_template("empty");
     untyped.json(&["import", &file]);
     assert_eq!(node(&export(&untyped).1, "Gate")["extras"]["Door"], door);
+}
+
+#[test]
+fn what_models_disagree_on_stays_on_their_roots_and_a_meshs_extras_follow_its_file() {
+    let server = Server::with_template("empty");
+    let import = |name: &str, author, lod| {
+        let (mut json, bin) = kit(&[(name, 1.0, &["Oak"])], 0.5);
+        json["asset"]["extras"] = json!({"author": author, "license": "CC0"});
+        json["meshes"][0]["extras"] = json!({"lod": lod});
+        let file = write(server.scratch(), &format!("{name} kit.glb"), (json, bin));
+        server.json(&["import", &file])["assets"].take()
+    };
+    import("Gate", "Ann", 1);
+    import("Wall", "Bob", 1);
+    assert_eq!(
+        [import("Gate", "Ann", 1), import("Gate", "Ann", 2)],
+        ["unchanged", "updated"]
+    );
+    let glb = export(&server).1;
+    assert_eq!(glb["asset"]["extras"], json!({"license": "CC0"}));
+    let kept = &node(&glb, "Wall kit")["extras"]["jarvig"]["Extras"];
+    assert_eq!(kept["asset"], r#"{"author":"Bob","license":"CC0"}"#);
+    assert_eq!(
+        [0, 1].map(|mesh| &glb["meshes"][mesh]["extras"]["lod"]),
+        [2, 1]
+    );
+}
+
+#[test]
+fn extras_that_are_left_out_are_named() {
+    let server = Server::with_template("empty");
+    let (mut json, bin) = kit(&[("Gate", 1.0, &["Oak"])], 0.5);
+    json["cameras"] = json!([{"type": "perspective", "perspective": {}}]);
+    let places = [
+        "accessors/0",
+        "meshes/0/primitives/0",
+        "materials/0/pbrMetallicRoughness",
+        "cameras/0",
+    ];
+    for place in places {
+        json.pointer_mut(&format!("/{place}")).unwrap()["extras"] = json!({"own": 1});
+    }
+    json["buffers"][0]["extras"] = json!({});
+    let result = server.json(&["import", &write(server.scratch(), "gate.glb", (json, bin))]);
+    assert_eq!(
+        result["warnings"],
+        json!([
+            "accessors/0: the extras of accessors are left out",
+            "meshes/0/primitives/0: the extras of primitives are left out",
+            "materials/0: the extras of the objects within a material are left out",
+            "cameras/0: the extras of cameras that no node has are left out",
+        ])
+    );
 }
