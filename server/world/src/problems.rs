@@ -9,7 +9,7 @@ use jarvig_protocol::components::{Described, Transform};
 use jarvig_protocol::prefab::{Expander, OverrideKey, Overrides, Prefab, Salt};
 use jarvig_protocol::problems::{Problem, ProblemKind, Problems};
 use jarvig_protocol::{
-    Asset, AssetUuid, Command, ComponentData, EntityUuid, FieldKind, PropertyValue, digest, limits,
+    Asset, Command, ComponentData, EntityUuid, FieldKind, PropertyValue, digest, limits,
 };
 
 use crate::history::Aspect;
@@ -104,7 +104,8 @@ impl WorldView {
                                     FieldKind::List(_) => {
                                         PropertyValue::List(whole.cloned().collect())
                                     }
-                                    _ => PropertyValue::Unset,
+                                    // To unset it would bring back the default, or the prefab's.
+                                    _ => PropertyValue::Null,
                                 },
                             };
                             let message = format!(
@@ -174,39 +175,32 @@ impl WorldView {
 
     /// Each placeholder is reported once, at an entity that shows it.
     fn check_textures(&self, found: &mut Findings) {
-        let mut placeholders: HashMap<AssetUuid, Vec<&Asset>> = HashMap::default();
-        for asset in self.assets() {
-            let needs = asset.needs();
-            let mut own: Vec<&Asset> = (needs.iter().filter_map(|need| placeholders.get(need)))
-                .flatten()
-                .copied()
-                .collect();
-            own.extend(asset.is_placeholder().then_some(asset));
-            if !own.is_empty() {
-                placeholders.insert(asset.uuid, own);
-            }
+        if !self.assets().any(Asset::is_placeholder) {
+            return;
         }
-        let mut reported = HashSet::default();
-        for entity @ (_, record) in self
-            .entities
-            .iter()
-            .take_while(|_| !placeholders.is_empty())
-        {
+        let mut unseen: HashMap<_, _> = self.assets().map(|asset| (asset.uuid, asset)).collect();
+        for entity @ (_, record) in self.entities.iter() {
             let components = self.owns(record).state().components;
-            let named = components
-                .iter()
-                .flat_map(|data| &data.fields)
-                .flat_map(|(_, value)| value.named_assets());
-            for texture in named.filter_map(|asset| placeholders.get(&asset)).flatten() {
-                if reported.insert(texture.uuid) {
-                    let file = texture
-                        .source
-                        .as_ref()
-                        .map_or("its model", |source| &source.file);
-                    found.add(entity, ProblemKind::PlaceholderTexture, |name| {
-                        (format!("{name} shows the texture \"{}\": put its image beside {file}, and import that again", texture.name), None)
-                    });
-                }
+            // The parts of an instance show what its prefab has, unless that is overridden.
+            let own = components.iter().filter(|data| data.instance().is_none());
+            let values = own.flat_map(|data| &data.fields);
+            let mut pending = Vec::from_iter(values.flat_map(|(_, value)| value.named_assets()));
+            while let Some(uuid) = pending.pop() {
+                let asset = unseen
+                    .remove(&uuid)
+                    .inspect(|it| pending.extend(it.needs()));
+                let Some(texture) = asset.filter(|asset| asset.is_placeholder()) else {
+                    continue;
+                };
+                let file = (texture.source.as_ref()).map_or("its model", |source| &source.file);
+                found.add(entity, ProblemKind::PlaceholderTexture, |name| {
+                    let message = format!(
+                        "{name} shows the texture \"{}\": put its image beside {file}, \
+                         and import that again",
+                        texture.name
+                    );
+                    (message, None)
+                });
             }
         }
     }

@@ -43,6 +43,9 @@ fn a_click_selects_and_frames_and_a_button_mends() {
     app.click("Clear the reference");
     app.serve_all();
     assert_eq!(app.request_labels(), ["Clear the reference: Spot"]);
-    assert_eq!(app.world().set_fields(app.uuid("Spot"), "Lever"), json!({}));
+    assert_eq!(
+        app.world().set_fields(app.uuid("Spot"), "Lever"),
+        json!({"opens": null})
+    );
     assert!(!app.shows("does not exist") && app.shows(REQUIRED));
 }
