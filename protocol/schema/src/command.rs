@@ -217,8 +217,8 @@ impl Command {
     /// Whether it must be the only command of its request, as those of history and access must.
     pub fn stands_alone(&self) -> bool {
         use Command::{
-            Checkpoint, DeleteCheckpoint, DestroyTreeIfUnchanged, Invite, InviteFor, Load, Lock,
-            Redo, Restore, ResumeInvites, Revert, Revoke, Undo, Uploaded,
+            Checkpoint, DeleteCheckpoint, Invite, InviteFor, Load, Lock, Redo, Restore,
+            ResumeInvites, Revert, Revoke, Undo, Uploaded,
         };
         matches!(
             self,
@@ -230,7 +230,6 @@ impl Command {
                 | InviteFor { .. }
                 | ResumeInvites { .. }
                 | DeleteCheckpoint { .. }
-                | DestroyTreeIfUnchanged { .. }
                 | Revoke { .. }
                 | Lock { .. }
                 | Load(_)

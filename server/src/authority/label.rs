@@ -53,7 +53,9 @@ fn describe_one<'a>(command: &'a Command, world: &'a SceneWorld) -> String {
             "Duplicate",
             &Vec::from_iter(pairs.iter().map(|(original, _)| *original)),
         ),
-        Command::DestroyTree { targets } => trees("Delete", targets),
+        Command::DestroyTree { targets } | Command::DestroyTreeIfUnchanged { targets, .. } => {
+            trees("Delete", targets)
+        }
         Command::Rename { target, name: new } => {
             ["Rename ", name(target), " to ", or_unnamed(new)].concat()
         }
@@ -177,7 +179,6 @@ fn describe_one<'a>(command: &'a Command, world: &'a SceneWorld) -> String {
         | Command::Revoke { .. }
         | Command::Lock { .. }
         | Command::Load(_)
-        | Command::Uploaded(_)
-        | Command::DestroyTreeIfUnchanged { .. } => String::new(),
+        | Command::Uploaded(_) => String::new(),
     }
 }

@@ -95,8 +95,9 @@ impl Authority {
             Query::World => return content(Part::World),
             Query::Assets => return content(Part::Assets),
             Query::Trees(uuids) => {
-                let handles = world.trees(&uuids)?.into_iter().map(|(handle, _)| handle);
-                return content(Part::Entities(handles.collect()));
+                let trees = world.trees(&uuids)?;
+                let handles = trees.iter().map(|(handle, _)| *handle).collect();
+                return content(Part::Entities(handles, world.detached(&trees)?));
             }
             Query::Status => QueryResult::Status(Status {
                 revision: counters.revision,

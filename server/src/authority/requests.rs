@@ -135,14 +135,6 @@ impl Authority {
                 let label = Some(label).filter(|label| !label.is_empty());
                 Ok((step, label.unwrap_or_else(|| "Load a level".into())))
             }),
-            Command::DestroyTreeIfUnchanged { targets, digest } => self.edit(requester, |this| {
-                if this.session.world().digest_of_trees(&targets)? != digest {
-                    return Err(ErrorKind::Busy
-                        .because("nothing was deleted, since it was edited after it was read"));
-                }
-                let commands = vec![Command::DestroyTree { targets }];
-                this.execute_labelled(requester, commands, label, store)
-            }),
             Command::Checkpoint { name } => self.checkpoint(requester, &name),
             Command::Lock { targets, locked } => self.lock(requester, &targets, locked),
             Command::Invite {
@@ -168,6 +160,7 @@ impl Authority {
             | Command::DuplicateTree { .. }
             | Command::DuplicateTreeAs { .. }
             | Command::DestroyTree { .. }
+            | Command::DestroyTreeIfUnchanged { .. }
             | Command::Rename { .. }
             | Command::Reparent { .. }
             | Command::AddComponent { .. }

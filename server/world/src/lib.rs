@@ -11,6 +11,7 @@ mod authoring;
 mod blobs;
 #[cfg(test)]
 mod costs;
+mod detach;
 mod edit;
 mod history;
 mod id_generator;
@@ -32,6 +33,7 @@ mod template;
 mod view;
 
 pub use blobs::BlobCatalog;
+pub use detach::Detached;
 pub use edit::{Counters, Edit, EditError, EntityState, OverrideChange, Place};
 pub use history::{BlameSearch, Conflict, PastRevision};
 pub use registry::{EntityHandle, EntityRegistry};

@@ -3,13 +3,16 @@
 use std::sync::Arc;
 
 use jarvig_protocol::prefab::{
-    Flat, INSTANCE, Instance, InstanceReport, Mapping, OverrideKey, OverrideReport, PART, Property,
-    Salt,
+    Flat, INSTANCE, Instance, InstanceReport, Mapping, OverrideKey, OverrideReport, PART, Prefab,
+    Property, Salt,
 };
-use jarvig_protocol::{AssetUuid, EntityDetails, EntityUuid, Refusal, limits};
+use jarvig_protocol::{
+    AssetUuid, ComponentData, EntityDetails, EntityUuid, Fields, PropertyValue, Refusal, TypeId,
+    limits,
+};
 
-use crate::edit::Edit;
-use crate::history::Aspect;
+use crate::edit::{Edit, EntityState};
+use crate::history::{Aspect, component_differences};
 use crate::registry::EntityHandle;
 use crate::scene::SceneWorld;
 
@@ -32,6 +35,36 @@ impl Placed {
     pub fn mapping(&self) -> Mapping<'_> {
         self.flat.mapping(self.root, self.salt)
     }
+
+    /// An entity's source, whether or not the prefab has that.
+    pub fn source_of(&self, entity: EntityUuid) -> EntityUuid {
+        match entity == self.root {
+            true => Prefab::ROOT,
+            false => self.salt.source_of(entity),
+        }
+    }
+}
+
+/// The overrides that make a component as an entity has it out of the `inherited` one.
+pub(crate) fn component_overrides(
+    type_id: TypeId,
+    inherited: Option<Fields>,
+    now: &EntityState,
+) -> Vec<(Property, PropertyValue)> {
+    let (present, mut changed, mut found) = (now.component(type_id), Vec::new(), Vec::new());
+    if present.is_some() != inherited.is_some() {
+        found.push((Property::Component(type_id), present.is_some().into()));
+    }
+    let fields = inherited.unwrap_or_default();
+    let base = ComponentData { type_id, fields };
+    component_differences(type_id, Some(&base), present, &mut changed);
+    for aspect in changed {
+        if let Aspect::Field(id, field) = aspect {
+            let value = now.field(id, field).cloned();
+            found.extend(value.map(|value| (Property::Field(id, field), value)));
+        }
+    }
+    found
 }
 
 /// The entities under an instance's root.
@@ -59,6 +92,11 @@ impl SceneWorld {
             salt: instance.salt,
             flat: self.assets.flatten(instance.prefab)?,
         }))
+    }
+
+    /// The instance that an entity is the root or a part of.
+    pub(crate) fn instance_of(&self, entity: EntityUuid) -> Result<Option<Placed>, Refusal> {
+        (self.root_of(entity)).map_or(Ok(None), |root| self.placed(root))
     }
 
     /// The root of the instance that an entity is the root or a part of.
@@ -105,8 +143,7 @@ impl SceneWorld {
 
     /// How an entity belongs to an instance, if it does.
     pub fn instance_report(&self, entity: EntityUuid) -> Result<Option<InstanceReport>, Refusal> {
-        let placed = self.root_of(entity).map(|root| self.placed(root));
-        let Some(placed) = placed.transpose()?.flatten() else {
+        let Some(placed) = self.instance_of(entity)? else {
             return Ok(None);
         };
         let (root, mapping, table) = (placed.root, placed.mapping(), &self.subsystems.overrides);
@@ -238,9 +275,7 @@ impl SceneWorld {
             let place = entity
                 .components
                 .partition_point(|data| data.type_id < PART);
-            entity
-                .components
-                .insert(place, jarvig_protocol::ComponentData::part());
+            entity.components.insert(place, ComponentData::part());
         }
     }
 

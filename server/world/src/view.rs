@@ -15,6 +15,7 @@ use jarvig_protocol::{
 };
 
 use crate::assets::{AssetEntry, KINDS, authored_assets, rank};
+use crate::detach::Detached;
 use crate::edit::{Counters, Edit, EntityState, OverrideChange};
 use crate::history::PastRevision;
 use crate::pages::{Pages, write_slot};
@@ -34,8 +35,9 @@ pub enum Part {
     Assets,
     /// These assets, and those that they need.
     AssetTrees(Vec<AssetUuid>),
-    /// These entities in this order, and the assets that they need.
-    Entities(Vec<EntityHandle>),
+    /// These entities in this order, and the assets that they need. Parts whose roots are not among
+    /// them are given as they would be without those.
+    Entities(Vec<EntityHandle>, Detached),
 }
 
 /// A world at one revision. It shares the world's pages until they are written, so taking one
@@ -214,7 +216,11 @@ impl WorldView {
     }
 
     /// The frames of a read of authored content.
-    pub fn encode_content(&self, part: Part) -> Vec<u8> {
+    pub fn encode_content(&self, mut part: Part) -> Vec<u8> {
+        let detached = match &mut part {
+            Part::Entities(_, detached) => std::mem::take(detached),
+            Part::World | Part::Assets | Part::AssetTrees(_) => Detached::default(),
+        };
         let overrides = LazyCell::new(|| self.overrides_by_root());
         let details = |record: &EntityRecord| {
             let mut details = EntityOwnership::new(record, self.tables())
@@ -224,6 +230,7 @@ impl WorldView {
                 let own = overrides.get(&record.uuid).into_iter().flatten();
                 instance.overrides.extend(own.copied().cloned());
             }
+            detached.rewrite(record.uuid, &mut details.components);
             details
         };
         let (records, mut assets): (_, Vec<&Asset>) = match part {
@@ -233,7 +240,7 @@ impl WorldView {
                 in_tree_order(self.entities.iter().collect()),
                 self.assets().collect(),
             ),
-            Part::Entities(handles) => {
+            Part::Entities(handles, _) => {
                 let records = handles
                     .into_iter()
                     .filter_map(|handle| self.entities.get(handle));

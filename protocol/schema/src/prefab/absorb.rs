@@ -17,6 +17,9 @@ impl Prefab {
             let node = &mut self.nodes[origin];
             let (holder, property, parent) = (node.uuid, key.property, value.entities().next());
             removed.extend((property == Property::Removed).then_some(key.source));
+            if property == Property::Parent && removed.contains(&key.source) {
+                continue;
+            }
             let is_own =
                 key.source == holder && property.component().is_none_or(super::Instance::owns);
             let Some(instance) = node.instance_mut().filter(|_| !is_own) else {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+use super::cones::{INNER, OUTER};
 use super::{INSTANCE, Instance, Override, OverrideKey, Prefab, Property, Salt};
 use crate::ErrorKind::{InvalidOperation, LimitExceeded, NotFound};
 use crate::components::{Described, Layer, Transform, registry};
@@ -392,9 +393,18 @@ impl Mapping<'_> {
         node: &EntityDetails,
         overrides: impl IntoIterator<Item = &'o Override>,
     ) -> EntityDetails {
-        let mut entity = node.clone();
+        let (mut entity, mut yielding) = (node.clone(), None);
         for found in overrides {
             entity.set(found.key.property, &found.value);
+            // An override beats the prefab. Of two, the outer cone's stands.
+            yielding = match found.key.property {
+                INNER => yielding.or(Some(OUTER)),
+                OUTER => Some(INNER),
+                _ => yielding,
+            };
+        }
+        if let Some(cone) = yielding {
+            entity.uncross_cones(cone);
         }
         entity.rebase(self.salt, &|source| self.entity(source));
         entity.add_needed_transform();

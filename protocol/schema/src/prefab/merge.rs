@@ -49,6 +49,7 @@ fn merge_component(now: &mut ComponentData, base: &ComponentData, wanted: &Compo
         now.overrides.sort_by_key(|found| found.key);
         return conflicts.is_empty() & merge(&mut now.prefab, &base.prefab, &wanted.prefab);
     }
+    let unmerged = now.clone();
     let conflicts = merge_lists(
         &mut now.fields,
         [&base.fields, &wanted.fields],
@@ -56,6 +57,10 @@ fn merge_component(now: &mut ComponentData, base: &ComponentData, wanted: &Compo
         merge,
     );
     now.normalize();
+    if now.crossed_cones().is_some() {
+        *now = unmerged;
+        return false;
+    }
     conflicts.is_empty()
 }
 

@@ -1,6 +1,7 @@
 //! Prefabs, their instances and overrides. `docs/contributing/architecture/prefabs.md` explains them.
 
 mod absorb;
+mod cones;
 mod expand;
 mod merge;
 

@@ -10,6 +10,8 @@ mod layers;
 mod leases;
 mod membership;
 mod play;
+mod prefab_apply;
+mod prefab_nesting;
 mod prefabs;
 mod replication;
 mod terrain;

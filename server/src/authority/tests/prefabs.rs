@@ -8,16 +8,16 @@ use serde_json::{Value, json};
 use super::fixture::ops::{destroy, folder, lamp, rename, reparent, set};
 use super::fixture::{Fixture, ONE, TWO, uuid};
 
-fn place(n: u32, prefab: &str) -> Value {
+pub(super) fn place(n: u32, prefab: &str) -> Value {
     json!({"op": "PlacePrefab", "uuid": format!("@{n}"), "prefab": prefab, "name": n.to_string(), "position": [0, n, 0]})
 }
 
-fn on(op: &str, n: u32) -> Value {
+pub(super) fn on(op: &str, n: u32) -> Value {
     json!({"op": op, "target": format!("@{n}")})
 }
 
 /// Instances 1 and 4 of a prefab, the first as `1(2(3))`.
-fn torches() -> Fixture {
+pub(super) fn torches() -> Fixture {
     let mut world = Fixture::new();
     let prefab = json!({"op": "CreatePrefab", "uuid": "@0", "name": "Torch", "from": "@1"});
     world.run(
@@ -35,7 +35,7 @@ fn torches() -> Fixture {
 }
 
 /// The first descendant of entity `n` with this name.
-fn part(world: &Fixture, n: u32, name: &str) -> EntityUuid {
+pub(super) fn part(world: &Fixture, n: u32, name: &str) -> EntityUuid {
     let (world, trees) = (world.world(), world.world().trees(&[uuid(n)]).unwrap());
     let mut uuids = trees
         .into_iter()
@@ -44,23 +44,23 @@ fn part(world: &Fixture, n: u32, name: &str) -> EntityUuid {
     uuids.find(|uuid| world.name(*uuid) == Some(name)).unwrap()
 }
 
-fn aimed(mut request: Value, target: EntityUuid) -> Value {
+pub(super) fn aimed(mut request: Value, target: EntityUuid) -> Value {
     request["target"] = target.to_string().into();
     request
 }
 
-fn components(world: &Fixture, entity: EntityUuid) -> Value {
+pub(super) fn components(world: &Fixture, entity: EntityUuid) -> Value {
     components_to_json(
         world.world().types(),
         &world.world().details(entity).unwrap().components,
     )
 }
 
-fn intensity(world: &Fixture, n: u32) -> Value {
+pub(super) fn intensity(world: &Fixture, n: u32) -> Value {
     components(world, part(world, n, "2"))["PointLight"]["intensity"].take()
 }
 
-fn overrides(world: &Fixture, n: u32) -> Vec<Value> {
+pub(super) fn overrides(world: &Fixture, n: u32) -> Vec<Value> {
     let report = world.world().instance_report(uuid(n)).unwrap().unwrap();
     let listed = instance_report_to_json(world.world().types(), &report)["overrides"].take();
     serde_json::from_value(listed).unwrap()
@@ -312,50 +312,6 @@ fn prefabs_nest_with_their_overrides_and_references_and_are_unpacked_one_level_a
         json!({"op": "SwapPrefab", "target": "@4", "prefab": "@9"}),
     );
     assert!(world.tree().starts_with("4(1(2(3)))"));
-}
-
-#[test]
-fn nesting_that_would_pass_the_limit_on_entities_is_refused_before_it_is_expanded() {
-    use jarvig_protocol::prefab::{Instance, Prefab, Salt};
-    use jarvig_protocol::{Asset, AssetContent, AssetUuid, Command, EntityDetails};
-
-    let prefab = |level: u128| {
-        let inner = |uuid| Instance {
-            prefab: AssetUuid::from_random_bits(level - 1),
-            salt: Salt::of(uuid),
-            overrides: vec![],
-        };
-        let node = |n: u128| {
-            let uuid = EntityUuid::from_random_bits(n + 100 * level);
-            let components = Vec::from_iter((n > 0 && level > 0).then(|| inner(uuid).into_data()));
-            EntityDetails {
-                uuid,
-                name: String::new(),
-                parent: Some(Prefab::ROOT),
-                components,
-            }
-        };
-        let content = AssetContent::Prefab(Prefab::of_tree((0..10).map(node).collect()));
-        let (uuid, name) = (AssetUuid::from_random_bits(level), format!("Level {level}"));
-        Command::CreateAsset(Box::new(Asset {
-            uuid,
-            name,
-            folder: String::new(),
-            source: None,
-            content,
-        }))
-    };
-    let mut world = Fixture::new();
-    let refusal = world
-        .execute(ONE, &Vec::from_iter((0..12).rev().map(prefab)))
-        .unwrap_err();
-    assert!(
-        refusal.kind == ErrorKind::LimitExceeded && refusal.message.contains("\"Level "),
-        "{refusal}"
-    );
-    world
-        .execute(ONE, &Vec::from_iter((0..6).rev().map(prefab)))
-        .unwrap();
 }
 
 #[test]

@@ -19,17 +19,13 @@ pub(super) struct Violation {
 
 pub(super) fn violation(data: &ComponentData, owner: impl Display) -> Option<Violation> {
     match data.type_id {
-        SpotLight::TYPE => {
-            let light = SpotLight::from_fields(&data.fields)?;
-            let (inner, outer) = (light.inner_cone, light.outer_cone);
-            (inner > outer).then(|| Violation {
-                fields: [SpotLight::INNER_CONE, SpotLight::OUTER_CONE],
-                later_change: "changed its other cone",
-                message: format!(
-                    "SpotLight.inner_cone of {owner}: {inner} is wider than its outer_cone of {outer}"
-                ),
-            })
-        }
+        SpotLight::TYPE => data.crossed_cones().map(|[inner, outer]| Violation {
+            fields: [SpotLight::INNER_CONE, SpotLight::OUTER_CONE],
+            later_change: "changed its other cone",
+            message: format!(
+                "SpotLight.inner_cone of {owner}: {inner} is wider than its outer_cone of {outer}"
+            ),
+        }),
         Terrain::TYPE => {
             let ground = Terrain::from_fields(&data.fields)?.ground();
             let (size, spacing, limit) = (ground.size, ground.spacing, limits::TERRAIN_CELLS);

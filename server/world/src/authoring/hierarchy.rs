@@ -68,6 +68,7 @@ impl Transaction<'_> {
         parent: Option<EntityUuid>,
         before: Option<EntityUuid>,
     ) -> Result<(), Refusal> {
+        self.prepare_move(entity, parent)?;
         let serial = before.map(|_| self.id_generator.serial());
         let target = self.target(entity)?.unprotected("be reparented")?;
         let (parent, old_parent) = (self.new_parent(parent)?, target.record.parent_handle());

@@ -3,13 +3,14 @@
 use std::cell::LazyCell;
 
 use foldhash::HashMap;
-use jarvig_protocol::ErrorKind::{InvalidOperation, LimitExceeded, Unsupported};
+use jarvig_protocol::ErrorKind::{Busy, InvalidOperation, LimitExceeded, Unsupported};
 use jarvig_protocol::components::{Described, Environment, Terrain};
 use jarvig_protocol::prefab::{INSTANCE, PART, Salt};
 use jarvig_protocol::{ComponentData, EntityUuid, Refusal, limits};
 
 use super::hierarchy::{WhenOutOfRange, cycle};
 use super::{Named, Transaction, check_name, check_total};
+use crate::detach::Detached;
 use crate::edit::{Edit, EntityState, Place};
 use crate::prefabs::Members;
 use crate::registry::EntityHandle;
@@ -31,6 +32,9 @@ impl Transaction<'_> {
     ) -> Result<(), Refusal> {
         check_name(name, "a new entity")?;
         let uuid = uuid.unwrap_or_else(|| self.id_generator.uuid());
+        if self.exists_as_part(uuid, parent, &components) {
+            return Ok(());
+        }
         self.check_unused(uuid)?;
         let owner = Named(name, uuid);
         if parent == Some(uuid) {
@@ -91,9 +95,12 @@ impl Transaction<'_> {
 
     pub(super) fn duplicate_entity(&mut self, target: EntityUuid) -> Result<(), Refusal> {
         let source = self.target(target)?;
+        let sources = [(source.handle, 0)];
+        let detached = self.world.detached(&sources)?;
+        let is_root = source.owns.has(INSTANCE) || detached.instance(target).is_some();
         let cause = if source.owns.has(Terrain::TYPE) {
             "it is a terrain".into()
-        } else if source.owns.payloads().nth(1).is_some() && !source.owns.has(INSTANCE) {
+        } else if source.owns.payloads().nth(1).is_some() && !is_root {
             let names: Vec<&str> = source
                 .owns
                 .payloads()
@@ -101,7 +108,7 @@ impl Transaction<'_> {
                 .collect();
             format!("it is a {} at once", names.join(" and a "))
         } else {
-            return self.duplicate(&[(source.handle, 0)], &HashMap::default());
+            return self.duplicate(&sources, &detached, &HashMap::default());
         };
         Err(Unsupported.because(format!(
             "{source} cannot be duplicated this way, because {cause}: \
@@ -116,7 +123,8 @@ impl Transaction<'_> {
         uuids: &[(EntityUuid, EntityUuid)],
     ) -> Result<(), Refusal> {
         let sources = self.trees(targets)?;
-        self.duplicate(&sources, &uuids.iter().copied().collect())
+        let detached = self.world.detached(&sources)?;
+        self.duplicate(&sources, &detached, &uuids.iter().copied().collect())
     }
 
     /// Copies entities that are in tree order. One at depth 0 keeps its parent; each other goes
@@ -124,23 +132,23 @@ impl Transaction<'_> {
     fn duplicate(
         &mut self,
         sources: &[(EntityHandle, usize)],
+        detached: &Detached,
         uuids: &HashMap<EntityUuid, EntityUuid>,
     ) -> Result<(), Refusal> {
         self.check_room(sources.len())?;
         let (mut copies, mut salts) = (Vec::with_capacity(sources.len()), Vec::new());
         for &(handle, depth) in sources {
             let source = self.at(handle);
-            let (uuid, instance) = (
-                source.record.uuid,
-                source.owns.instance().map(|instance| instance.salt),
-            );
-            // A part whose root is copied is that copy's part. Any other becomes a plain entity.
+            let uuid = source.record.uuid;
+            let instance = source.owns.instance().or(detached.instance(uuid));
+            let instance = instance.map(|instance| instance.salt);
+            // A part whose root is copied is that copy's part.
             salts.truncate(depth);
             let within: Option<[Salt; 2]> = salts
                 .last()
                 .copied()
                 .flatten()
-                .filter(|_| source.owns.has(PART));
+                .filter(|_| source.owns.has(PART) && !detached.is_released(uuid));
             let copy = within
                 .map(|[old, new]| new.part_of(old.source_of(uuid)))
                 .or(uuids.get(&uuid).copied());
@@ -161,7 +169,7 @@ impl Transaction<'_> {
                 continue;
             }
             let mut state = self.at(handle).unprotected("be duplicated")?.owns.state();
-            state.components.retain(|data| data.type_id != PART);
+            detached.rewrite(source, &mut state.components);
             if let Some(instance) = state
                 .components
                 .iter_mut()
@@ -236,6 +244,17 @@ impl Transaction<'_> {
             self.emit(Edit::RemoveEntity(state))?;
         }
         Ok(())
+    }
+
+    pub(super) fn destroy_trees_if_unchanged(
+        &mut self,
+        targets: &[EntityUuid],
+        digest: [u8; 32],
+    ) -> Result<(), Refusal> {
+        if self.world.digest_of_trees(targets)? != digest {
+            return Err(Busy.because("nothing was deleted, since it was edited after it was read"));
+        }
+        self.destroy_trees(targets)
     }
 
     fn trees(&mut self, targets: &[EntityUuid]) -> Result<Vec<(EntityHandle, usize)>, Refusal> {

@@ -147,6 +147,9 @@ impl<'a> Transaction<'a> {
                 self.duplicate_trees(&targets, &pairs)
             }
             Command::DestroyTree { targets } => self.destroy_trees(&targets),
+            Command::DestroyTreeIfUnchanged { targets, digest } => {
+                self.destroy_trees_if_unchanged(&targets, digest)
+            }
             Command::Rename { target, name } => self.rename(target, &name),
             Command::Reparent {
                 target,
@@ -222,8 +225,7 @@ impl<'a> Transaction<'a> {
             | Command::Invite { .. }
             | Command::InviteFor { .. }
             | Command::ResumeInvites { .. }
-            | Command::Revoke { .. }
-            | Command::DestroyTreeIfUnchanged { .. } => Err(InvalidOperation.because(NOT_ALONE)),
+            | Command::Revoke { .. } => Err(InvalidOperation.because(NOT_ALONE)),
         }
     }
 

@@ -239,3 +239,25 @@ fn the_newest_large_past_revision_stays_cached_for_a_while() {
         }
     }
 }
+
+#[test]
+fn taking_parts_out_of_an_instance_and_reverting_their_fields_one_at_a_time() {
+    let revert = |index| Command::RevertOverrides(uuid(index).into());
+    let take_out = |index| reparent(index, None, None);
+    for command in [take_out, revert] {
+        assert_scales(100, |session, size| {
+            let parts = (1..size).map(|it| create_under(it, Some(0)));
+            let prefab = Command::CreatePrefab {
+                uuid: None,
+                name: String::new(),
+                from: uuid(0),
+            };
+            let made = [create_under(0, None)]
+                .into_iter()
+                .chain(parts)
+                .chain([prefab]);
+            run(session, Vec::from_iter(made.chain((1..size).map(move_far))));
+            one_by_one((1..size).map(command))
+        });
+    }
+}

@@ -295,10 +295,15 @@ impl SceneWorld {
 
     /// The [digest](EntityDetails::digest) of what a read of these trees gives.
     pub fn digest_of_trees(&self, targets: &[EntityUuid]) -> Result<[u8; 32], Refusal> {
-        let handles = self.trees(targets)?.into_iter();
-        Ok(EntityDetails::digest(
-            handles.filter_map(|(handle, _)| self.content_of(handle)),
-        ))
+        let trees = self.trees(targets)?;
+        let detached = self.detached(&trees)?;
+        Ok(EntityDetails::digest(trees.into_iter().filter_map(
+            |(handle, _)| {
+                let mut details = self.content_of(handle)?;
+                detached.rewrite(details.uuid, &mut details.components);
+                Some(details)
+            },
+        )))
     }
 
     pub(crate) fn state(&self, uuid: EntityUuid) -> Option<EntityState> {

@@ -1,109 +1,43 @@
-//! Applying overrides to a prefab, reverting them, and editing a prefab through an instance.
+//! Applying overrides to a prefab.
 
-use std::collections::BTreeSet;
-
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use jarvig_protocol::ErrorKind::InvalidOperation;
-use jarvig_protocol::prefab::{Override, OverrideKey, Overrides, Prefab, Property};
-use jarvig_protocol::{AssetContent, EntityUuid, Refusal};
+use jarvig_protocol::prefab::{Flat, Override, Overrides, Prefab, Property};
+use jarvig_protocol::{AssetContent, EntityUuid, PropertyValue, Refusal};
 
+use super::choose::{Chosen, key};
 use super::{Mode, Transaction};
-use crate::edit::Edit;
 use crate::prefabs::Placed;
 
-/// Some of the ways in which one instance differs from its prefab.
-struct Chosen {
-    placed: Placed,
-    keys: BTreeSet<OverrideKey>,
-    /// Children that users have added.
-    added: Vec<EntityUuid>,
+/// What references must hold instead: the source of an entity that enters the prefab, and the uuid
+/// of one that leaves it and lives on.
+type Renames = HashMap<EntityUuid, EntityUuid>;
+
+/// `None` if it stays as it is.
+fn renamed(value: &PropertyValue, renames: &Renames) -> Option<PropertyValue> {
+    value
+        .entities()
+        .find(|entity| renames.contains_key(entity))?;
+    let mut value = value.clone();
+    value.redirect(&|entity| renames.get(&entity).copied());
+    Some(value)
+}
+
+/// The overrides that would make the renames in a prefab's own values.
+fn renames_in(flat: &Flat, renames: &Renames) -> Vec<Override> {
+    let mut found = Vec::new();
+    for node in flat.nodes.iter().take_while(|_| !renames.is_empty()) {
+        for data in &node.components {
+            found.extend(data.fields.iter().filter_map(|(field, value)| {
+                let key = key(node.uuid, Property::Field(data.type_id, *field));
+                renamed(value, renames).map(|value| Override { key, value })
+            }));
+        }
+    }
+    found
 }
 
 impl Transaction<'_> {
-    fn choose(
-        &self,
-        Overrides {
-            target,
-            part,
-            property,
-        }: Overrides,
-    ) -> Result<Chosen, Refusal> {
-        let entity = self.target(target)?;
-        let parent = entity
-            .record
-            .place()
-            .parent
-            .filter(|_| part.is_none() && property.is_none());
-        let (placed, source) = match (self.member(target)?, parent) {
-            (Some(member), _) => member,
-            (None, Some(parent)) if let Some((placed, _)) = self.member(parent)? => {
-                return Ok(Chosen {
-                    placed,
-                    keys: BTreeSet::new(),
-                    added: vec![target],
-                });
-            }
-            _ => {
-                return Err(InvalidOperation.because(format!(
-                    "{entity} is no instance of a prefab, and no part of one"
-                )));
-            }
-        };
-        let source = match part {
-            Some(part) if part != placed.root => Some(placed.salt.source_of(part)),
-            Some(_) => Some(Prefab::ROOT),
-            None => Some(source).filter(|_| target != placed.root || property.is_some()),
-        };
-        let keys = self
-            .world
-            .subsystems
-            .overrides
-            .of(placed.root, source)
-            .map(|found| found.key);
-        let is_meant = |key: &OverrideKey| match property {
-            Some(Property::Component(id)) => key.property.component() == Some(id),
-            other => other.is_none_or(|property| key.property == property),
-        };
-        let holder = source.map(|source| placed.mapping().uuid(source));
-        let added = self
-            .world
-            .members(placed.handle)
-            .added
-            .into_iter()
-            .map(|child| self.at(child).record);
-        let is_under =
-            |parent| property.is_none() && holder.is_none_or(|holder| parent == Some(holder));
-        let added =
-            added.filter(|child| is_under(child.place().parent) || part == Some(child.uuid));
-        Ok(Chosen {
-            keys: keys.filter(is_meant).collect(),
-            added: added.map(|child| child.uuid).collect(),
-            placed,
-        })
-    }
-
-    pub(in super::super) fn revert_overrides(
-        &mut self,
-        overrides: Overrides,
-    ) -> Result<(), Refusal> {
-        let Chosen {
-            placed,
-            keys,
-            added,
-        } = self.choose(overrides)?;
-        self.touch(keys.len())?;
-        for key in keys {
-            let returns = key.property == Property::Removed;
-            (self.prefabs.returning).extend(returns.then(|| placed.mapping().uuid(key.source)));
-            self.drop_override(placed.root, key)?;
-        }
-        // First, since a part that comes back may lie under an added child.
-        self.follow()?;
-        let is_still_added =
-            |child: &EntityUuid| self.world.name(*child).is_some() && !self.world.is_part(*child);
-        self.destroy_trees(&Vec::from_iter(added.into_iter().filter(is_still_added)))
-    }
-
     pub(in super::super) fn apply_overrides(
         &mut self,
         overrides: Overrides,
@@ -111,44 +45,7 @@ impl Transaction<'_> {
         self.choose(overrides).and_then(|chosen| self.apply(chosen))
     }
 
-    /// Applies what has been done to the instance that was being edited, and goes on to the next.
-    pub(in super::super) fn edit_prefab(
-        &mut self,
-        next: Option<EntityUuid>,
-    ) -> Result<(), Refusal> {
-        if let Some((root, first)) = self.prefabs.editing.take()
-            && let Some(placed) = self.world.placed(root)?
-        {
-            let (mut keys, mut added) = (BTreeSet::new(), Vec::new());
-            for edit in &self.edits[first..] {
-                match edit {
-                    Edit::SetOverride(change) if change.root == root => keys.extend([change.key]),
-                    Edit::InsertEntity(_) | Edit::Move { .. } => added.extend(edit.entity()),
-                    _ => {}
-                }
-            }
-            let mut seen = HashSet::default();
-            added.retain(|&child| {
-                let parent = self.world.ancestors(child).next();
-                !self.world.is_part(child)
-                    && parent.and_then(|parent| self.world.root_of(parent)) == Some(root)
-                    && seen.insert(child)
-            });
-            self.apply(Chosen {
-                placed,
-                keys,
-                added,
-            })?;
-            self.follow()?;
-        }
-        if let Some(root) = next {
-            self.whole_instance(root, "opened")?;
-            self.prefabs.editing = Some((root, self.edits.len()));
-        }
-        Ok(())
-    }
-
-    fn apply(
+    pub(super) fn apply(
         &mut self,
         Chosen {
             placed,
@@ -169,18 +66,8 @@ impl Transaction<'_> {
         let known = adopted
             .iter()
             .filter_map(|entity| mapping.source(entity.uuid));
-        keys.extend(known.map(|source| OverrideKey {
-            source,
-            property: Property::Removed,
-        }));
-        // A field cannot go without the component that has been added for it.
-        let components = keys.iter().filter_map(|key| {
-            Some(OverrideKey {
-                property: Property::Component(key.property.component()?),
-                ..*key
-            })
-        });
-        keys.extend(Vec::from_iter(components));
+        keys.extend(known.map(|source| key(source, Property::Removed)));
+        self.add_dependencies(&placed, &mut keys);
         let found = keys
             .iter()
             .filter_map(|key| Some(&table.get(root, *key)?.content));
@@ -194,25 +81,39 @@ impl Transaction<'_> {
             return Ok(());
         }
         let uuids: Vec<_> = adopted.iter().map(|entity| entity.uuid).collect();
-        let is_adopted: HashSet<_> = uuids.iter().copied().collect();
-        let new_source = |uuid| {
-            is_adopted
-                .contains(&uuid)
-                .then(|| placed.salt.source_of(uuid))
-        };
-        overrides
-            .iter_mut()
-            .for_each(|found| found.value.redirect(&new_source));
+        let mut renames = Renames::from_iter(uuids.iter().map(|it| (*it, placed.source_of(*it))));
+        for found in overrides
+            .iter()
+            .filter(|it| it.key.property == Property::Removed)
+        {
+            let entity = mapping.uuid(found.key.source);
+            if self.world.name(entity).is_some() && !renames.contains_key(&entity) {
+                renames.insert(found.key.source, entity);
+            }
+        }
+        for found in &mut overrides {
+            found
+                .value
+                .redirect(&|entity| renames.get(&entity).copied());
+        }
+        let all = table.of(root, None).take_while(|_| !renames.is_empty());
+        let staying = all.filter(|found| found.key.property.component().is_some());
+        let staying =
+            staying.filter_map(|found| Some((found.key, renamed(&found.value, &renames)?)));
+        let staying = Vec::from_iter(staying);
         adopted.retain(|entity| !entity.is_part());
         for entity in &mut adopted {
             entity.rebase(placed.salt.inverse(), &|uuid| {
-                new_source(uuid).or(mapping.source(uuid))
+                let lasting = || mapping.source(uuid).filter(|it| !renames.contains_key(it));
+                renames.get(&uuid).copied().or_else(lasting)
             });
         }
 
         let mut asset = self.editable_asset(placed.prefab)?;
         if let AssetContent::Prefab(prefab) = &mut asset.content {
-            prefab.absorb(&placed.flat, &overrides).map_err(|source| {
+            let mut changes = renames_in(&placed.flat, &renames);
+            changes.extend_from_slice(&overrides);
+            prefab.absorb(&placed.flat, &changes).map_err(|source| {
                 let part = self.world.title(mapping.uuid(source));
                 InvalidOperation.because(format!(
                     "{part} belongs to a nested prefab, and cannot leave that in the outer one"
@@ -237,6 +138,9 @@ impl Transaction<'_> {
                 .try_for_each(|&entity| this.unroot(entity).and_then(|()| this.mark(entity, true)))
         })?;
         self.prefabs.stale(root).tree |= !uuids.is_empty();
+        for (key, value) in staying {
+            self.set_override((root, placed.salt), key, Some(value))?;
+        }
         overrides
             .iter()
             .try_for_each(|found| self.drop_override(root, found.key))?;

@@ -1,14 +1,14 @@
 //! From edits of an instance's entities to overrides.
 
 use jarvig_protocol::ErrorKind::Unsupported;
-use jarvig_protocol::components::{Described, Terrain};
-use jarvig_protocol::prefab::{OverrideKey, Property};
-use jarvig_protocol::{ComponentData, EntityUuid, FieldId, PropertyValue, Refusal, TypeId};
+use jarvig_protocol::components::{Described, SpotLight, Terrain};
+use jarvig_protocol::prefab::{OverrideKey, Prefab, Property};
+use jarvig_protocol::{EntityUuid, FieldId, PropertyValue, Refusal, TypeId, limits};
 
 use super::{Edited, Mode, Transaction};
-use crate::edit::{Edit, EntityState};
-use crate::history::{Aspect, component_differences, differences};
-use crate::prefabs::{Placed, is_shared};
+use crate::edit::EntityState;
+use crate::history::{Aspect, differences};
+use crate::prefabs::{Placed, component_overrides, is_shared};
 
 impl Transaction<'_> {
     /// A field that is set is overridden, even if it had that value. One that is reset follows the
@@ -28,10 +28,7 @@ impl Transaction<'_> {
         else {
             return self.set_property(entity, component, field, value);
         };
-        let is_editing = self
-            .prefabs
-            .editing
-            .is_some_and(|(root, _)| root == placed.root);
+        let is_editing = self.prefabs.editing_of(placed.root).is_some();
         let (is_reset, property) = (
             value == PropertyValue::Unset && !is_editing,
             Property::Field(component, field),
@@ -44,8 +41,21 @@ impl Transaction<'_> {
             }
             let unset = jarvig_protocol::components::unset_value(component, field);
             let value = this.target(entity)?.owns.field(component, field, unset);
-            this.write_override(&placed, source, property, value)
+            this.write_override(&placed, source, property, value)?;
+            match component {
+                SpotLight::TYPE => this.sync_cones(&placed, entity),
+                _ => Ok(()),
+            }
         })
+    }
+
+    /// A cone that has yielded to the other may follow its prefab again, once that has changed.
+    /// Cones that a command has crossed are left, for the request to mend or be refused.
+    fn sync_cones(&mut self, placed: &Placed, entity: EntityUuid) -> Result<(), Refusal> {
+        match self.target(entity)?.owns.component(SpotLight::TYPE) {
+            Some(light) if light.crossed_cones().is_none() => self.sync_entity(placed, entity),
+            _ => Ok(()),
+        }
     }
 
     /// The instance that an entity is the root or a part of, and its source there.
@@ -53,12 +63,7 @@ impl Transaction<'_> {
         &self,
         entity: EntityUuid,
     ) -> Result<Option<(Placed, EntityUuid)>, Refusal> {
-        let placed = self
-            .world
-            .root_of(entity)
-            .map(|root| self.world.placed(root))
-            .transpose()?;
-        Ok(placed.flatten().and_then(|placed| {
+        Ok(self.world.instance_of(entity)?.and_then(|placed| {
             let source = placed.mapping().source(entity)?;
             Some((placed, source))
         }))
@@ -73,76 +78,56 @@ impl Transaction<'_> {
         }: Edited,
     ) -> Result<(), Refusal> {
         let is_gone = self.world.registry.resolve(entity).is_none();
-        if let Some(left) = root.filter(|_| !is_gone && self.world.root_of(entity) != root) {
-            self.prefabs.stale(left).tree = true;
+        let placed = root.map_or(Ok(None), |root| self.world.placed(root))?;
+        // Its source in an instance that it has left, and that has no record of it yet.
+        let lost = placed.as_ref().and_then(|placed| {
+            let source = placed.mapping().source(entity)?;
+            let has_left = source != Prefab::ROOT && self.world.root_of(entity) != root;
+            (has_left && !self.is_removed(placed, source)).then_some(source)
+        });
+        // A nested instance that was taken out shares its uuids with the outer one. A part that
+        // moves from one to the other arrives as any other entity does.
+        if !(is_moved && lost.is_some())
+            && let Some((member, source)) = self.member(entity)?
+        {
+            if let Some(left) = root.filter(|_| lost.is_some()) {
+                self.prefabs.stale(left).tree = true;
+            }
+            return self.capture_differences(&member, source, is_moved);
         }
-        if let Some((placed, source)) = self.member(entity)? {
-            return self.capture_differences(&placed, source, is_moved);
-        }
-        let released = self.release(entity)?;
-        let Some(placed) = root
-            .map(|root| self.world.placed(root))
-            .transpose()?
-            .flatten()
-        else {
-            return Ok(());
+        let Some(placed) = placed else {
+            return self.release(entity, None).map(drop);
         };
-        let mapping = placed.mapping();
+        self.take_out(&placed, entity)?;
         // One override stands for all that has gone with a part.
         let is_topmost = |source: &EntityUuid| {
             (self.parent_of(&placed, *source))
-                .is_some_and(|parent| self.world.root_of(mapping.uuid(parent)) == root)
+                .is_some_and(|parent| self.world.root_of(placed.mapping().uuid(parent)) == root)
         };
-        let gone = mapping
-            .source(entity)
-            .filter(|source| is_gone && is_topmost(source));
-        for source in released
-            .into_iter()
-            .filter_map(|uuid| mapping.source(uuid))
-            .chain(gone)
-        {
-            self.write_override(
-                &placed,
-                source,
-                Property::Removed,
-                Some(PropertyValue::Null),
-            )?;
-        }
-        Ok(())
+        let lost = lost.filter(|source| !is_gone || is_topmost(source));
+        lost.map_or(Ok(()), |source| self.write_removal(&placed, source))
     }
 
-    /// Makes plain entities of a part and of the parts under it, and lists them.
-    pub(super) fn release(&mut self, entity: EntityUuid) -> Result<Vec<EntityUuid>, Refusal> {
-        let Some(handle) = self
-            .world
-            .registry
-            .resolve(entity)
-            .filter(|_| self.world.is_part(entity))
-        else {
-            return Ok(Vec::new());
-        };
-        let below = self.world.members(handle).parts.into_iter();
-        let all: Vec<_> = [entity]
-            .into_iter()
-            .chain(below.filter_map(|part| self.world.registry.uuid(part)))
-            .collect();
-        self.touch(all.len())?;
-        all.iter()
-            .try_for_each(|entity| self.mark(*entity, false))?;
-        Ok(all)
+    pub(super) fn is_removed(&self, placed: &Placed, source: EntityUuid) -> bool {
+        let (table, property) = (&self.world.subsystems.overrides, Property::Removed);
+        table
+            .get(placed.root, OverrideKey { source, property })
+            .is_some()
     }
 
-    pub(super) fn mark(&mut self, entity: EntityUuid, is_part: bool) -> Result<(), Refusal> {
-        let component = ComponentData::part();
-        match (self.world.is_part(entity), is_part) {
-            (false, true) => self.emit(Edit::InsertComponent { entity, component }),
-            (true, false) => self.emit(Edit::RemoveComponent { entity, component }),
-            _ => Ok(()),
-        }
+    /// A source and those above it in an instance, whether or not they are removed.
+    pub(super) fn lineage_of(
+        &self,
+        placed: &Placed,
+        source: EntityUuid,
+    ) -> impl Iterator<Item = EntityUuid> {
+        // Moves can form a cycle with a later change of the prefab.
+        std::iter::successors(Some(source), |below| self.parent_of(placed, *below))
+            .take(limits::HIERARCHY_DEPTH)
     }
 
     /// The source of the parent that a source has in an instance.
-    fn parent_of(&self, placed: &Placed, source: EntityUuid) -> Option<EntityUuid> {
+    pub(super) fn parent_of(&self, placed: &Placed, source: EntityUuid) -> Option<EntityUuid> {
         let key = OverrideKey {
             source,
             property: Property::Parent,
@@ -202,7 +187,7 @@ impl Transaction<'_> {
                 )?,
             }
         }
-        Ok(())
+        self.sync_cones(placed, entity)
     }
 
     /// For a component that an entity has just gained or lost.
@@ -224,40 +209,17 @@ impl Transaction<'_> {
         .collect();
         old.into_iter()
             .try_for_each(|key| self.drop_override(placed.root, key))?;
-        let inherited = placed
-            .flat
-            .node(source)
-            .and_then(|node| node.component(type_id));
-        let present = now.component(type_id);
-        if present.is_some() != inherited.is_some() {
-            self.write_override(
-                placed,
-                source,
-                Property::Component(type_id),
-                Some(present.is_some().into()),
-            )?;
+        let node = placed.flat.node(source);
+        let mut inherited = node.and_then(|node| node.component(type_id)).cloned();
+        for (_, value) in inherited.iter_mut().flatten() {
+            value.redirect(&|source| placed.mapping().entity(source));
         }
-        let mut base = ComponentData {
-            type_id,
-            fields: inherited.cloned().unwrap_or_default(),
-        };
-        base.redirect(&|source| placed.mapping().entity(source));
-        let mut changed = Vec::new();
-        component_differences(type_id, Some(&base), present, &mut changed);
-        for aspect in changed {
-            if let Aspect::Field(id, field) = aspect {
-                self.write_override(
-                    placed,
-                    source,
-                    Property::Field(id, field),
-                    now.field(id, field).cloned(),
-                )?;
-            }
-        }
-        Ok(())
+        (component_overrides(type_id, inherited, now).into_iter()).try_for_each(
+            |(property, value)| self.write_override(placed, source, property, Some(value)),
+        )
     }
 
-    /// `value` refers to entities as the world has them.
+    /// Records what a user has done. `value` refers to entities as the world has them.
     pub(super) fn write_override(
         &mut self,
         placed: &Placed,
@@ -268,10 +230,14 @@ impl Transaction<'_> {
         value
             .iter_mut()
             .for_each(|value| value.redirect(&|entity| placed.mapping().source(entity)));
-        self.set_override(
-            (placed.root, placed.salt),
-            OverrideKey { source, property },
-            value,
-        )
+        let key = OverrideKey { source, property };
+        if let Some(editing) = self
+            .prefabs
+            .editing_of(placed.root)
+            .filter(|_| value.is_some())
+        {
+            editing.keys.insert(key);
+        }
+        self.set_override((placed.root, placed.salt), key, value)
     }
 }

@@ -21,6 +21,7 @@ impl Transaction<'_> {
         name: String,
         from: EntityUuid,
     ) -> Result<(), Refusal> {
+        self.take_out_of_edited(from)?;
         let top = self.target(from)?.unprotected("become a prefab")?;
         if top.record.members.is_part() {
             return Err(InvalidOperation.because(format!(
@@ -76,7 +77,11 @@ impl Transaction<'_> {
     }
 
     /// Makes an entity the root of an instance.
-    fn root(&mut self, entity: EntityUuid, mut instance: Instance) -> Result<(), Refusal> {
+    pub(super) fn root(
+        &mut self,
+        entity: EntityUuid,
+        mut instance: Instance,
+    ) -> Result<(), Refusal> {
         let (salt, overrides) = (instance.salt, std::mem::take(&mut instance.overrides));
         self.emit(Edit::InsertComponent {
             entity,
@@ -167,47 +172,8 @@ impl Transaction<'_> {
 
     pub(in super::super) fn unpack_prefab(&mut self, root: EntityUuid) -> Result<(), Refusal> {
         let placed = self.whole_instance(root, "unpacked")?;
-        let (mapping, asset) = (placed.mapping(), self.editable_asset(placed.prefab)?);
-        let nodes = asset.as_prefab().map_or(&[][..], |prefab| &prefab.nodes);
-        let parts = self.world.members(placed.handle).parts.into_iter();
-        let present: foldhash::HashSet<_> = parts
-            .filter_map(|part| self.world.registry.uuid(part))
-            .chain([root])
-            .collect();
-        self.touch(present.len())?;
         self.in_mode(Mode::Settled, |this| {
-            this.unroot(root)?;
-            for source in placed.flat.nodes.iter().map(|node| node.uuid) {
-                let entity = mapping.uuid(source);
-                let Some(node) = placed.flat.origin(source).map(|origin| &nodes[origin]) else {
-                    continue;
-                };
-                // What this instance had overridden in a nested one becomes that one's overrides.
-                if node.instance().is_some()
-                    && (present.contains(&entity) || this.world.name(entity).is_none())
-                {
-                    this.prefabs
-                        .capture(entity, Some(mapping.uuid(node.uuid)), false);
-                }
-                if node.uuid == source && present.contains(&entity) {
-                    this.mark(entity, false)?;
-                    let mut node = node.clone();
-                    node.rebase(placed.salt, &|source| mapping.entity(source));
-                    if let Some(instance) = node.instance().map(|instance| this.fitted(instance)) {
-                        this.root(entity, instance)?;
-                    }
-                }
-            }
-            Ok(())
+            this.detach(root, Some(&placed)).map(drop)
         })
-    }
-
-    /// Without the overrides that its types no longer take.
-    fn fitted(&self, instance: &Instance) -> Instance {
-        let mut instance = instance.clone();
-        instance
-            .overrides
-            .retain_mut(|found| self.check_override(&"", found).is_ok());
-        instance
     }
 }

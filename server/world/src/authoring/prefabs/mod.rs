@@ -6,9 +6,14 @@
 mod apply;
 mod capture;
 mod check;
+mod choose;
 mod commands;
+mod editing;
 mod history;
 mod layers;
+mod release;
+mod revert;
+mod stand_ins;
 mod sync;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -66,8 +71,8 @@ pub(super) struct Tracker {
     changed: BTreeMap<AssetUuid, Option<Arc<Flat>>>,
     /// Plain entities that are to be parts again.
     returning: HashSet<EntityUuid>,
-    /// The root whose prefab is being edited, and how many edits came before that.
-    editing: Option<(EntityUuid, usize)>,
+    editing: Option<editing::Editing>,
+    stand_ins: stand_ins::StandIns,
     /// Whether values may name assets that come later in the request.
     pub defers_assets: bool,
 }
@@ -76,6 +81,11 @@ impl Tracker {
     /// Returns the mode that it had.
     pub fn switch_to(&mut self, mode: Mode) -> Mode {
         std::mem::replace(&mut self.mode, mode)
+    }
+
+    /// If this root's prefab is being edited.
+    fn editing_of(&mut self, root: EntityUuid) -> Option<&mut editing::Editing> {
+        self.editing.as_mut().filter(|editing| editing.root == root)
     }
 
     fn stale(&mut self, root: EntityUuid) -> &mut Stale {
@@ -120,6 +130,11 @@ impl Transaction<'_> {
             return;
         };
         let captures = tracker.mode == Mode::Capture;
+        if let Some(editing) = tracker.editing.as_mut().filter(|_| captures)
+            && matches!(edit, Edit::InsertEntity(_) | Edit::Move { .. })
+        {
+            editing.arrived.insert(entity);
+        }
         let parts_below = || world.children(entity).filter(|child| world.is_part(*child));
         match (edit, Aspect::of(edit)) {
             (Edit::SetOverride(change), _) => {
@@ -197,9 +212,18 @@ impl Transaction<'_> {
     fn follow_pending(&mut self) -> Result<(), Refusal> {
         self.unmark_roots()?;
         for root in std::mem::take(&mut self.prefabs.unrooted) {
-            if self.world.root_of(root) != Some(root) {
-                self.drop_overrides(root)?;
+            let outer = self.world.root_of(root);
+            if outer == Some(root) {
+                continue;
             }
+            // An undo has made it a part. What others have overridden goes to that instance.
+            let table = &self.world.subsystems.overrides;
+            for found in table.of(root, None).filter(|_| outer.is_some()) {
+                if let Some(entry) = table.get(root, found.key) {
+                    self.prefabs.capture(entry.part, outer, false);
+                }
+            }
+            self.drop_overrides(root)?;
         }
         for edited in std::mem::take(&mut self.prefabs.edited) {
             self.capture(edited)?;
@@ -207,7 +231,7 @@ impl Transaction<'_> {
         for entity in std::mem::take(&mut self.prefabs.loose) {
             match self.world.root_of(entity) {
                 Some(root) => self.prefabs.stale(root).tree = true,
-                None => self.release(entity).map(drop)?,
+                None => self.release(entity, None).map(drop)?,
             }
         }
         for (prefab, old) in std::mem::take(&mut self.prefabs.changed) {
@@ -247,13 +271,7 @@ impl Transaction<'_> {
         if old == new {
             return Ok(());
         }
-        if new.is_some() && table.bytes_of(root) > limits::OVERRIDES_BYTES {
-            return Err(LimitExceeded.because(format!(
-                "the overrides of {} take over {} MiB: apply them, or unpack it",
-                self.world.title(root),
-                limits::OVERRIDES_BYTES >> 20
-            )));
-        }
+        let before = table.bytes_of(root);
         let part = if key.source == Prefab::ROOT {
             root
         } else {
@@ -265,7 +283,15 @@ impl Transaction<'_> {
             key,
             old,
             new,
-        })))
+        })))?;
+        if self.world.subsystems.overrides.bytes_of(root) > before.max(limits::OVERRIDES_BYTES) {
+            return Err(LimitExceeded.because(format!(
+                "the overrides of {} would take over {} MiB: apply them, or unpack it",
+                self.world.title(root),
+                limits::OVERRIDES_BYTES >> 20
+            )));
+        }
+        Ok(())
     }
 
     pub(super) fn add_overrides(

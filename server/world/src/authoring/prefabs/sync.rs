@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use jarvig_protocol::ErrorKind::InvalidOperation;
 use jarvig_protocol::components::unset_value;
-use jarvig_protocol::prefab::{Flat, INSTANCE, OverrideKey, Property};
+use jarvig_protocol::prefab::{Flat, OverrideKey, Property};
 use jarvig_protocol::{
     AssetUuid, EntityDetails, EntityUuid, FieldId, OrderKey, PropertyValue, Refusal, TypeId,
 };
@@ -253,32 +253,18 @@ impl Transaction<'_> {
                 .cloned()
                 .collect();
             let expected = placed.mapping().expand(&overrides);
-            let is_taken = |uuid: &EntityUuid| {
-                self.target(*uuid).is_ok_and(|other| {
-                    let is_plain = !other.record.members.is_part()
-                        && !other.owns.has(INSTANCE)
-                        && !other.owns.is_world_settings();
-                    let returns = self.prefabs.returning.contains(uuid) && is_plain;
-                    !returns || self.world.is_in_tree(Some(placed.handle), other.handle)
-                })
-            };
             let others = expected[1..]
                 .iter()
                 .map(|part| part.uuid)
                 .filter(|uuid| !parts.contains(uuid));
-            let taken: Vec<_> = others
-                .filter(|uuid| self.world.registry.resolve(*uuid).is_some() && is_taken(uuid))
-                .collect();
+            let taken: Vec<_> = others.filter(|uuid| self.is_taken(placed, *uuid)).collect();
             if taken.is_empty() {
                 return Ok(expected);
             }
             for uuid in taken {
-                self.write_override(
-                    placed,
-                    placed.salt.source_of(uuid),
-                    Property::Removed,
-                    Some(PropertyValue::Null),
-                )?;
+                let (source, property) = (placed.salt.source_of(uuid), Property::Removed);
+                let key = OverrideKey { source, property };
+                self.set_override((placed.root, placed.salt), key, Some(PropertyValue::Null))?;
             }
         }
     }
@@ -315,7 +301,7 @@ impl Transaction<'_> {
     }
 
     /// They are in tree order. What users have put under them moves up, and stays where it is.
-    fn remove_parts(&mut self, parts: Vec<EntityHandle>) -> Result<(), Refusal> {
+    pub(super) fn remove_parts(&mut self, parts: Vec<EntityHandle>) -> Result<(), Refusal> {
         self.touch(parts.len())?;
         for part in parts.into_iter().rev() {
             let parent = self.at(part).record.parent_handle();
