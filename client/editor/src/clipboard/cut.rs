@@ -19,19 +19,11 @@ pub(super) struct Cut {
 impl Cut {
     /// Call it as the answer to the read comes: the replica is then at the revision of that.
     pub fn plan(cx: &Context, roots: &[EntityUuid], content: &Content) -> Self {
-        let targets = roots.to_vec();
-        let is_edited = |entity| cx.world.edited_instance == Some(entity);
-        let edits_prefab =
-            (roots.iter()).any(|root| cx.scene().lineage(*root).skip(1).any(is_edited));
         Self {
             label: format!("Cut {}", cx.describe(roots)),
-            // The guarded delete stands alone in its request, and so cannot be an edit of a prefab.
-            delete: match edits_prefab {
-                true => Command::DestroyTree { targets },
-                false => Command::DestroyTreeIfUnchanged {
-                    targets,
-                    digest: EntityDetails::digest(&content.entities),
-                },
+            delete: Command::DestroyTreeIfUnchanged {
+                targets: roots.to_vec(),
+                digest: EntityDetails::digest(&content.entities),
             },
             read_at: cx.replica().revision(),
             request: None,

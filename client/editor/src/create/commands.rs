@@ -1,5 +1,7 @@
 //! Making entities, grouping them, and assigning assets to them.
 
+use std::rc::Rc;
+
 use foldhash::HashSet;
 use glam::DVec3;
 use jarvig_protocol::components::{Described, MeshRenderer, Transform};
@@ -83,14 +85,34 @@ impl Creator {
         }
     }
 
+    /// A part would leave its instance for the group, so that is only offered.
     pub(super) fn group(&mut self, cx: &mut Context) {
-        let label = format!("Group {}", cx.describe(&cx.world.roots.entities));
-        self.group_as(cx, EntityPreset::Group.name(), label, |_| None);
+        let roots = cx.world.roots.entities.clone();
+        let leaving = roots.iter().find_map(|part| {
+            let root = cx.scene().root_of_part(*part)?;
+            (cx.world.edited_instance != Some(root)).then_some([*part, root])
+        });
+        let Some([part, root]) = leaving.map(|both| both.map(|it| cx.describe(&[it]))) else {
+            return self.group_entities(cx, &roots);
+        };
+        let text = format!(
+            "{part} is a part of {root}, and would leave it. \
+             To group it in the prefab, choose “Edit prefab” first."
+        );
+        let accept = move |cx: &mut Context| {
+            cx.with(|creator: &mut Self, cx| creator.group_entities(cx, &roots))
+        };
+        cx.offer(cx.pane, &text, ("Take out and group", Rc::new(accept)));
+    }
+
+    fn group_entities(&mut self, cx: &mut Context, roots: &[EntityUuid]) {
+        let label = format!("Group {}", cx.describe(roots));
+        self.group_as(cx, roots, EntityPreset::Group.name(), label, |_| None);
     }
 
     /// The selection becomes the first instance. Several entities are grouped for that.
     pub(super) fn make_prefab(&mut self, cx: &mut Context) {
-        let roots = &cx.world.roots.entities;
+        let roots = &cx.world.roots.entities.clone();
         let only = cx
             .world
             .hierarchy
@@ -115,7 +137,7 @@ impl Creator {
                 let then = Then::Hint(format!("The prefab {} is now in Content", excerpt(&name)));
                 cx.send(cx.pane, label, &[create(from)], then);
             }
-            None => self.group_as(cx, &name, label, |group| Some(create(group))),
+            None => self.group_as(cx, roots, &name, label, |group| Some(create(group))),
         }
     }
 
@@ -124,11 +146,12 @@ impl Creator {
     fn group_as(
         &mut self,
         cx: &mut Context,
+        roots: &[EntityUuid],
         name: &str,
         label: String,
         last: impl FnOnce(EntityUuid) -> Option<Command>,
     ) {
-        let (scene, roots) = (cx.scene(), &cx.world.roots.entities);
+        let scene = cx.scene();
         let (Some(bounds), Some(first)) = (scene.bounds_of_trees(roots), roots.first()) else {
             return;
         };
@@ -143,7 +166,7 @@ impl Creator {
         let position = scene.frame(parent).inverse().transform_point3(center);
         let siblings = (cx.world.hierarchy.infos(roots)).filter(|row| row.parent == parent);
         let eldest = siblings.min_by_key(|row| &row.order);
-        let (eldest, members) = (eldest.map(|row| row.uuid), roots.clone());
+        let (eldest, members) = (eldest.map(|row| row.uuid), roots);
         let pose = Transform::at(position.map(tidy).into()).to_data();
         // Members that share a layer hand it to their group, and then follow that.
         let world = &cx.world;

@@ -79,7 +79,10 @@ fn delete(cx: &mut Context) {
     let leaves_children = (tops.flat_map(|top| hierarchy.subtree(top.uuid)))
         .any(|row| !selection.contains(row.uuid) && !goes_with_root(cx, row.uuid));
     let hint = leaves_children.then_some(hint);
-    send_for_each(cx, ["Delete", "Deleted"], destroy, hint);
+    send_for_each(cx, ["Delete", "Deleted"], destroy, |line| match hint {
+        Some(hint) => Then::Hint(line + hint),
+        None => Then::Log(line),
+    });
 }
 
 /// Whether an entity is a part of a selected instance, and so needs no command of its own.
@@ -87,20 +90,17 @@ fn goes_with_root(cx: &Context, entity: EntityUuid) -> bool {
     (cx.scene().root_of_part(entity)).is_some_and(|root| cx.selection.contains(root))
 }
 
-/// One request, with a command for each selected entity. `hint` says what becomes of children.
+/// One request, with a command for each selected entity. `then` gets the line for the log.
 fn send_for_each(
     cx: &mut Context,
     [verb, done]: [&str; 2],
     command: fn(EntityUuid) -> Command,
-    hint: Option<&str>,
+    then: impl FnOnce(String) -> Then,
 ) -> Option<RequestId> {
     let mut selected = cx.selection.entities().to_vec();
     selected.retain(|entity| !goes_with_root(cx, *entity));
     let what = cx.describe(&selected);
-    let then = match hint {
-        Some(hint) => Then::Hint(format!("{done} {what}{hint}")),
-        None => Then::Log(format!("{done} {what}")),
-    };
+    let then = then(format!("{done} {what}"));
     let commands: Vec<_> = selected.iter().copied().map(command).collect();
     cx.send(cx.pane, format!("{verb} {what}"), &commands, then)
 }
@@ -142,8 +142,16 @@ fn duplicate(cx: &mut Context) {
     let leaves_children = (entities.iter())
         .flat_map(|top| cx.world.hierarchy.subtree(*top).skip(1))
         .any(|row| !goes_with_root(cx, row.uuid));
-    let hint = leaves_children.then_some(hint);
-    if let Some(request) = send_for_each(cx, ["Duplicate", "Duplicated"], duplicate, hint) {
+    // A part may be the root of a nested instance, and bring its own. Only the server knows that.
+    let size = |top: &EntityUuid| {
+        (cx.scene().root_of_part(*top)).map(|_| cx.world.hierarchy.subtree(*top).count())
+    };
+    let whole: Option<usize> = entities.iter().map(size).sum();
+    let then = |line| match leaves_children {
+        true => Then::HintIfFewer(line, hint.into(), whole.unwrap_or(usize::MAX)),
+        false => Then::Log(line),
+    };
+    if let Some(request) = send_for_each(cx, ["Duplicate", "Duplicated"], duplicate, then) {
         cx.explain_refusal(request, move |cx, refusal| {
             (refusal.kind == ErrorKind::Unsupported).then(|| offer_trees(cx, entities.clone()))
         });

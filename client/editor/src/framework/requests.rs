@@ -60,6 +60,8 @@ pub enum Then {
     Nothing,
     Log(String),
     Hint(String),
+    /// Logs the first. If fewer entities than this were created, shows it with the second.
+    HintIfFewer(String, String, usize),
     /// Logs the first if the world changed. If not, and no warning says why, shows the second.
     LogChange(String, Option<String>),
     /// Logs, and selects the copies if the selection is still at this version.
@@ -311,12 +313,17 @@ impl Context {
                 // After a wait the user has moved on, and a notice would pass unseen.
                 self.report_refusal((!request.has_waited).then_some(*pane), label, &refusal);
                 if let Some((text, offer)) = explained {
-                    self.show_notice(*pane, Level::Warning, &text);
-                    if let Some(notice) = &mut self.notice {
-                        (notice.offer, notice.until) = (Some(offer), self.now + OFFER_TIME);
-                    }
+                    self.offer(*pane, &text, offer);
                 }
             }
+        }
+    }
+
+    /// Says why something was not done, with a button for a way on.
+    pub fn offer(&mut self, pane: Pane, text: &str, offer: Offer) {
+        self.show_notice(pane, Level::Warning, text);
+        if let Some(notice) = &mut self.notice {
+            (notice.offer, notice.until) = (Some(offer), self.now + OFFER_TIME);
         }
     }
 
@@ -335,6 +342,10 @@ impl Context {
             Then::Nothing => {}
             Then::Log(line) => self.log.write(Level::Info, &line),
             Then::Hint(line) => self.tell(request.pane, Level::Info, &line),
+            Then::HintIfFewer(line, hint, count) if outcome.created.len() < count => {
+                self.tell(request.pane, Level::Info, &(line + &hint))
+            }
+            Then::HintIfFewer(line, ..) => self.log.write(Level::Info, &line),
             Then::LogChange(line, _) if outcome.changed => self.log.write(Level::Info, &line),
             Then::LogChange(_, idle) => {
                 if let Some(line) = idle.filter(|_| outcome.warnings.is_empty()) {

@@ -96,6 +96,7 @@ pub struct Outliner {
     /// What to select when the search ends, if the selection is then still at this version.
     awaited: Option<(Wanted, u64)>,
     server_search: ServerSearch,
+    added_children: prefab_marks::AddedChildren,
 }
 
 impl Outliner {

@@ -89,8 +89,9 @@ pub fn show(ui: &mut Ui, editor: &Editor, row: &Row<'_>, rect: Rect, intents: &m
     for (index, peer) in peers_at.iter().take(SHOWN_VISITORS).enumerate() {
         dot(ui, response.id.with(("peer", index)), peer, &mut room);
     }
+    let added = &editor.get::<Outliner>().added_children;
     let is_in_prefab =
-        entity.is_some_and(|uuid| prefab_marks::show(ui, editor, uuid, rect, &mut room));
+        entity.is_some_and(|uuid| prefab_marks::show(ui, editor, added, uuid, rect, &mut room));
     let strong = if is_in_prefab && !selected && !is_dim {
         theme::PREFAB
     } else {

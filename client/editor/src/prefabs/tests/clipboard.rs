@@ -61,6 +61,13 @@ fn a_paste_while_a_prefab_is_edited_goes_into_it_and_a_cut_comes_out() {
     assert_eq!(below(&app, second()), "Post Flame Lamp");
     assert_eq!(app.shown_at(pasted), app.shown_at(lamp));
     deliver(&mut app, [Event::Cut]);
+    assert!(matches!(
+        app.requests().last().unwrap()[..],
+        [
+            Command::EditPrefab { .. },
+            Command::DestroyTreeIfUnchanged { .. }
+        ]
+    ));
     serve(&mut app);
     assert_eq!(below(&app, second()), "Post Flame");
 }
@@ -126,4 +133,46 @@ fn another_world_gets_nested_prefabs_with_their_materials_and_goes_over_to_its_o
             .materials()
             .any(|material| material.asset == moss())
     );
+}
+
+#[test]
+fn a_nested_instance_that_is_copied_alone_pastes_as_an_instance_with_its_overrides() {
+    let mut source = with_gate();
+    let inner = source.uuid("Lantern");
+    let text = copy(&mut source, inner);
+    for app in [&mut source, &mut TestApp::new()] {
+        let root = paste(app, &text);
+        assert_eq!(app.editor().scene().prefab_of(root), Some(lantern()));
+        assert_eq!(below(app, root), "Post Flame");
+        assert_eq!(app.shown_at(part(app, root, "Post")), [-2.0, 7.0, -5.0]);
+        assert_eq!(overridden(app, root).len(), 1);
+    }
+}
+
+#[test]
+fn a_child_whose_part_has_left_the_prefab_is_pasted_further_up_and_in_its_place() {
+    for (gone, left) in [("Flame", "Post +Moth"), ("Post", "+Moth")] {
+        let mut app = with_lanterns();
+        let (flame, first, gone) = (
+            part(&app, second(), "Flame"),
+            app.uuid("Lantern"),
+            app.uuid(gone),
+        );
+        app.elsewhere(|world| {
+            world.add_under(Some(flame), "Moth", Transform::at([0.0, 0.5, 0.0]), None)
+        });
+        let text = copy(&mut app, second());
+        app.elsewhere(|world| {
+            world.change(Command::EditPrefab { target: first });
+            world.change(Command::DestroyTree {
+                targets: vec![gone],
+            });
+        });
+        let root = paste(&mut app, &text);
+        assert_eq!((app.selected(), &*below(&app, root)), (&[root][..], left));
+        assert_eq!(app.shown_at(part(&app, root, "Moth")), [2.0, 4.5, -5.0]);
+        app.press(crate::framework::CTRL, egui::Key::Z);
+        serve(&mut app);
+        assert!(!app.editor().world.hierarchy.contains(root));
+    }
 }

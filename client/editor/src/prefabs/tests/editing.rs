@@ -79,3 +79,21 @@ fn the_rest_of_the_world_is_out_of_reach_until_the_mode_ends() {
         [Command::CreateEntity { .. }]
     ));
 }
+
+#[test]
+fn parts_become_a_nested_prefab_in_place() {
+    for (count, nested) in [(1, "Post Flame Flame"), (2, "Post Prefab Flame Flame")] {
+        let mut app = editing();
+        let flame = app.uuid("Flame");
+        select(&mut app, &[flame]);
+        app.perform("Duplicate with children");
+        serve(&mut app);
+        let flames = [flame, app.selected()[0]];
+        select(&mut app, &flames[..count]);
+        app.perform("Make prefab");
+        serve(&mut app);
+        assert_eq!(below(&app, second()), nested);
+        let outer = app.editor().snapshot().prefab(lantern()).unwrap();
+        assert_eq!(outer.needs.len(), 1, "it holds the new prefab");
+    }
+}

@@ -171,3 +171,28 @@ fn duplicate_and_delete_take_the_parts_along_and_hint_only_at_added_children() {
     serve(&mut app);
     assert!(app.shows("children moved to World"));
 }
+
+#[test]
+fn grouping_a_part_asks_first_and_a_nested_instance_then_stays_one() {
+    let mut app = with_gate();
+    let inner = app.uuid("Lantern");
+    select(&mut app, &[inner]);
+    app.press(CTRL, Key::G);
+    assert!(app.requests().is_empty() && app.shows("Lantern is a part of Gate, and would leave"));
+    app.click("Take out and group");
+    serve(&mut app);
+    assert_eq!(below(&app, app.uuid("Gate")), "+Group +Lantern Post Flame");
+    assert!(app.shows("has left the instance"));
+}
+
+#[test]
+fn ctrl_d_on_a_part_hints_at_its_children_unless_they_came_with_a_nested_instance() {
+    for (name, hints) in [("Lantern", false), ("Post", true)] {
+        let mut app = with_gate();
+        let part = app.uuid(name);
+        select(&mut app, &[part]);
+        app.press(CTRL, Key::D);
+        serve(&mut app);
+        assert_eq!(app.editor().notice.is_some(), hints, "{name}");
+    }
+}

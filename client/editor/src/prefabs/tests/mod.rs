@@ -51,6 +51,20 @@ fn with_lanterns() -> TestApp {
     TestApp::on(world)
 }
 
+/// Lantern lies within an instance of the prefab Gate, which overrides the place of its Post.
+fn with_gate() -> TestApp {
+    let mut app = with_lanterns();
+    let (inner, post) = (app.uuid("Lantern"), app.uuid("Post"));
+    app.elsewhere(|world| {
+        world.put(post, [0.0, 7.0, 0.0]);
+        let from = world.add("Gate", [0.0, 1.0, 0.0], None);
+        world.change(crate::hierarchy::reparent(inner, Some(from), None));
+        let (uuid, name) = (None, "Gate".into());
+        world.change(Command::CreatePrefab { uuid, name, from });
+    });
+    app
+}
+
 /// Serves the oldest request, which must not be refused.
 #[track_caller]
 fn serve(app: &mut TestApp) {

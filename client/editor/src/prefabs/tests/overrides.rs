@@ -89,3 +89,18 @@ fn the_prefab_section_lists_overrides_with_orphans_and_added_children() {
     serve(&mut app);
     assert_eq!(app.shown_at(app.uuid("Post"))[1], 7.0);
 }
+
+#[test]
+fn an_added_child_alone_marks_its_instance_as_overridden() {
+    let mut app = with_lanterns();
+    let post = part(&app, second(), "Post");
+    select(&mut app, &[second()]);
+    assert!(!app.shows("has overrides"));
+    app.elsewhere(|world| world.add_under(Some(post), "Moth", Transform::default(), None));
+    app.wait();
+    assert!(app.shows("Second has overrides") && !app.shows("Lantern has overrides"));
+    assert!(app.shows("1 override"));
+    app.click("Revert all");
+    serve(&mut app);
+    assert!(!app.shows("has overrides"));
+}
