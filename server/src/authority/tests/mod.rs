@@ -11,6 +11,7 @@ mod leases;
 mod membership;
 mod play;
 mod prefab_apply;
+mod prefab_limits;
 mod prefab_nesting;
 mod prefabs;
 mod replication;

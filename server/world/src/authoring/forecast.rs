@@ -9,36 +9,44 @@
 //!
 //! The forecast never counts more than a transaction that succeeds will. It leaves out the children
 //! that make up for a folder's move, since their number depends on poses; the transaction counts
-//! those.
+//! those. It ends at a command that changes which parts an instance has, or which entities are parts.
 
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
-use jarvig_protocol::{Command, EntityUuid, Refusal, limits};
+use jarvig_protocol::prefab::{Expander, Property};
+use jarvig_protocol::{Asset, AssetUuid, Command, ComponentData, EntityUuid, Refusal, limits};
 
 use super::{check_total, check_touched};
 use crate::registry::EntityRegistry;
-use crate::scene::tops;
+use crate::scene::{SceneWorld, tops};
 
 /// Refuses commands that would touch too many entities, or leave too many in the world.
-pub(super) fn check(registry: &EntityRegistry, commands: &[Command]) -> Result<(), Refusal> {
-    let is_tree = |command: &_| {
-        matches!(
-            command,
-            Command::DuplicateTree { .. }
-                | Command::DuplicateTreeAs { .. }
-                | Command::DestroyTree { .. }
-        )
+pub(super) fn check(world: &SceneWorld, commands: &[Command]) -> Result<(), Refusal> {
+    let is_tree = |command: &Command| match command {
+        Command::DuplicateTree { .. }
+        | Command::DuplicateTreeAs { .. }
+        | Command::DestroyTree { .. }
+        | Command::DestroyTreeIfUnchanged { .. }
+        | Command::PlacePrefab { .. } => true,
+        Command::DuplicateEntity { target } => {
+            world.assets.has_prefabs() && world.root_of(*target) == Some(*target)
+        }
+        Command::CreateEntity { components, .. } => {
+            components.iter().any(|data| data.instance().is_some())
+        }
+        _ => false,
     };
+    let registry = &world.registry;
     // Any other command adds one entity at most, and gives one child to a later `DestroyEntity`.
     let is_near = registry.len() + 2 * commands.len() > limits::ENTITIES.min(limits::STEP_ENTITIES);
     // A command on its own is counted before it starts.
     if commands.len() < 2 || !(is_near || commands.iter().any(is_tree)) {
         return Ok(());
     }
-    let (mut forecast, mut touched) = (Forecast::new(registry, commands), 0);
+    let (mut forecast, mut touched) = (Forecast::new(world, commands), 0);
     for command in commands {
-        // A command that cannot be played ends the transaction too, with a refusal of its own.
+        // The transaction refuses a command that cannot be played, or counts the rest itself.
         let Some(count) = forecast.play(command) else {
             break;
         };
@@ -69,20 +77,29 @@ struct ChildList {
 
 /// The registry's hierarchy, with the changes so far laid over it.
 struct Forecast<'a> {
+    world: &'a SceneWorld,
     registry: &'a EntityRegistry,
     /// The uuids in the commands. Few others need a place, so a large delete takes little memory.
     mentioned: HashSet<EntityUuid>,
     places: HashMap<EntityUuid, Place>,
     child_lists: HashMap<EntityUuid, ChildList>,
+    /// How many parts an entity has, for those that have been asked about or made.
+    parts: HashMap<EntityUuid, usize>,
+    /// The prefabs that the request has made so far, each with whether it holds others.
+    prefabs: HashMap<AssetUuid, (&'a Asset, bool)>,
+    expander: Expander,
+    is_editing: bool,
     total: usize,
 }
 
 impl<'a> Forecast<'a> {
-    fn new(registry: &'a EntityRegistry, commands: &[Command]) -> Self {
+    fn new(world: &'a SceneWorld, commands: &[Command]) -> Self {
+        let registry = &world.registry;
         let mut mentioned = HashSet::default();
         for command in commands {
             match *command {
-                Command::CreateEntity { uuid, parent, .. } => {
+                Command::CreateEntity { uuid, parent, .. }
+                | Command::PlacePrefab { uuid, parent, .. } => {
                     mentioned.extend(uuid.into_iter().chain(parent));
                 }
                 Command::Reparent { target, parent, .. } => {
@@ -91,7 +108,9 @@ impl<'a> Forecast<'a> {
                 Command::DuplicateEntity { target } | Command::DestroyEntity { target } => {
                     mentioned.insert(target);
                 }
-                Command::DuplicateTree { ref targets } | Command::DestroyTree { ref targets } => {
+                Command::DuplicateTree { ref targets }
+                | Command::DestroyTree { ref targets }
+                | Command::DestroyTreeIfUnchanged { ref targets, .. } => {
                     mentioned.extend(targets);
                 }
                 Command::DuplicateTreeAs { ref pairs } => {
@@ -101,31 +120,70 @@ impl<'a> Forecast<'a> {
             }
         }
         Self {
+            world,
             registry,
             mentioned,
             places: HashMap::default(),
             child_lists: HashMap::default(),
+            parts: HashMap::default(),
+            prefabs: HashMap::default(),
+            expander: Expander::default(),
+            is_editing: false,
             total: registry.len(),
         }
     }
 
     /// Gives the number of entities that the command touches.
-    fn play(&mut self, command: &Command) -> Option<usize> {
+    fn play(&mut self, command: &'a Command) -> Option<usize> {
         match *command {
-            Command::CreateEntity { uuid, parent, .. } => {
-                self.check_exists(parent)?;
-                match uuid {
-                    Some(uuid) if self.parent(uuid).is_some() => return None,
-                    Some(uuid) => {
-                        self.put(uuid, Place::Under(parent));
-                        self.total += 1;
-                    }
-                    None => self.add_nameless(parent, 1),
+            Command::CreateEntity {
+                uuid,
+                parent,
+                ref components,
+                ..
+            } => {
+                if components.contains(&ComponentData::part()) {
+                    return None;
                 }
+                let whole = components
+                    .iter()
+                    .find_map(ComponentData::instance)
+                    .filter(|it| {
+                        (it.overrides.iter()).all(|found| found.key.property != Property::Removed)
+                    });
+                let size = whole.map_or(Some(1), |instance| self.size_of(instance.prefab))?;
+                return self.create(uuid, parent, size);
             }
-            Command::DuplicateEntity { target } => self.add_nameless(self.parent(target)?, 1),
+            Command::PlacePrefab {
+                uuid,
+                prefab,
+                parent,
+                ..
+            } => {
+                let size = self.size_of(prefab)?;
+                return self.create(uuid, parent, size);
+            }
+            Command::DuplicateEntity { target } => {
+                let size = 1 + self.parts_of(target);
+                return self.create(None, self.parent(target)?, size);
+            }
+            Command::CreateAsset(ref asset) if let Some(prefab) = asset.as_prefab() => {
+                let is_nesting = prefab.nested().next().is_some();
+                self.prefabs.insert(asset.uuid, (asset, is_nesting));
+            }
+            Command::ReplaceAsset(ref asset) if asset.as_prefab().is_some() => return None,
+            Command::EditPrefab { .. } if !self.is_editing => self.is_editing = true,
+            Command::EditPrefab { .. }
+            | Command::CreatePrefab { .. }
+            | Command::ApplyOverrides(_)
+            | Command::RevertOverrides(_)
+            | Command::UnpackPrefab { .. }
+            | Command::SwapPrefab { .. } => return None,
             Command::DestroyEntity { target } => {
                 self.parent(target)?;
+                if self.is_part(target) || self.parts_of(target) > 0 {
+                    return None;
+                }
                 let mut children = Vec::new();
                 self.list_children(target, &mut children);
                 for &child in &children {
@@ -145,7 +203,7 @@ impl<'a> Forecast<'a> {
             Command::Reparent { target, parent, .. } => {
                 self.parent(target)?;
                 self.check_exists(parent)?;
-                if self.would_be_refused_under(target, parent) {
+                if self.is_part(target) || self.would_be_refused_under(target, parent) {
                     return None;
                 }
                 self.put(target, Place::Under(parent));
@@ -163,7 +221,7 @@ impl<'a> Forecast<'a> {
                 for top in self.tops(&Vec::from_iter(copies.keys().copied()))? {
                     let copy = copies
                         .get(&top)
-                        .filter(|uuid| self.parent(**uuid).is_none())?;
+                        .filter(|uuid| self.parent(**uuid).is_none() && !self.is_part(top))?;
                     let (_, size) = self.tree(top);
                     let mut children = Vec::new();
                     self.list_children(top, &mut children);
@@ -175,14 +233,20 @@ impl<'a> Forecast<'a> {
                         ..ChildList::default()
                     };
                     self.child_lists.insert(*copy, family);
+                    let parts = self.parts_of(top);
+                    self.parts.insert(*copy, parts);
                     self.put(*copy, Place::Under(self.parent(top)?));
                     self.total += size;
                 }
                 return Some(self.total - before);
             }
-            Command::DestroyTree { ref targets } => {
+            Command::DestroyTree { ref targets }
+            | Command::DestroyTreeIfUnchanged { ref targets, .. } => {
                 let before = self.total;
                 for top in self.tops(targets)? {
+                    if self.is_part(top) {
+                        return None;
+                    }
                     let (named, size) = self.tree(top);
                     self.put(top, Place::Gone);
                     for uuid in named {
@@ -198,6 +262,74 @@ impl<'a> Forecast<'a> {
             _ => {}
         }
         Some(1)
+    }
+
+    /// Adds an entity, which with its parts is `size` entities, and gives that.
+    fn create(
+        &mut self,
+        uuid: Option<EntityUuid>,
+        parent: Option<EntityUuid>,
+        size: usize,
+    ) -> Option<usize> {
+        self.check_exists(parent)?;
+        match uuid {
+            Some(uuid) if self.parent(uuid).is_some() => return None,
+            Some(uuid) => {
+                self.put(uuid, Place::Under(parent));
+                self.total += size;
+                if size > 1 {
+                    self.child_lists.entry(uuid).or_default().nameless_entities += size - 1;
+                    self.parts.insert(uuid, size - 1);
+                }
+            }
+            None => self.add_nameless(parent, size),
+        }
+        Some(size)
+    }
+
+    /// How many entities an instance of a prefab has.
+    fn size_of(&mut self, uuid: AssetUuid) -> Option<usize> {
+        let (assets, made) = (&self.world.assets, &self.prefabs);
+        let find = |uuid| {
+            assets
+                .get(uuid)
+                .or(made.get(&uuid).map(|(asset, _)| *asset))
+        };
+        let (count, is_nesting) = match made.get(&uuid) {
+            Some((asset, false)) => (asset.as_prefab()?.nodes.len().max(1), Some(false)),
+            Some((_, true)) => (self.expander.count(uuid, &find).ok()?, Some(true)),
+            None => (assets.count_entities(uuid).ok()?, None),
+        };
+        // The overrides of nested instances can leave parts out, which only expanding shows. What
+        // has no room as it is counted is refused for that count.
+        let flat = match is_nesting {
+            _ if self.total + count > limits::ENTITIES => return Some(count),
+            Some(false) => return Some(count),
+            Some(true) => self.expander.flatten(uuid, &find),
+            None => assets.flatten(uuid),
+        };
+        Some(flat.ok()?.nodes.len())
+    }
+
+    fn is_part(&self, uuid: EntityUuid) -> bool {
+        self.world.assets.has_prefabs()
+            && !self.places.contains_key(&uuid)
+            && self.world.is_part(uuid)
+    }
+
+    /// None unless it is the root of an instance.
+    fn parts_of(&mut self, uuid: EntityUuid) -> usize {
+        let world = self.world;
+        if let Some(parts) = self.parts.get(&uuid) {
+            return *parts;
+        }
+        let is_root = |_: &_| world.assets.has_prefabs() && world.root_of(uuid) == Some(uuid);
+        (world.registry.resolve(uuid).filter(is_root)).map_or(0, |root| {
+            *self
+                .parts
+                .entry(uuid)
+                .or_insert(world.members(root).parts.len())
+        })
     }
 
     /// `None` if there is no such entity.
@@ -248,6 +380,7 @@ impl<'a> Forecast<'a> {
             is_whole: true,
             ..ChildList::default()
         };
+        self.parts.insert(uuid, 0);
         self.child_lists.insert(uuid, none)
     }
 
@@ -303,6 +436,26 @@ mod tests {
         (0..6u128).prop_map(EntityUuid::from_random_bits)
     }
 
+    fn prefab() -> AssetUuid {
+        AssetUuid::from_random_bits(77)
+    }
+
+    /// Makes that of a chain of three.
+    fn create_prefab() -> Vec<Command> {
+        let uuids = [10, 11, 12].map(EntityUuid::from_random_bits);
+        let link = |place: usize| Command::CreateEntity {
+            uuid: Some(uuids[place]),
+            name: String::new(),
+            parent: place.checked_sub(1).map(|above| uuids[above]),
+            components: Vec::new(),
+        };
+        let (uuid, name, from) = (Some(prefab()), String::new(), uuids[0]);
+        (0..3)
+            .map(link)
+            .chain([Command::CreatePrefab { uuid, name, from }])
+            .collect()
+    }
+
     fn command() -> impl Strategy<Value = Command> {
         let maybe = || proptest::option::weighted(0.8, uuid());
         prop_oneof![
@@ -312,6 +465,13 @@ mod tests {
                 name: String::new(),
                 parent,
                 components: Vec::new(),
+            }),
+            2 => (maybe(), maybe()).prop_map(|(uuid, parent)| Command::PlacePrefab {
+                uuid,
+                prefab: prefab(),
+                name: None,
+                parent,
+                pose: Default::default(),
             }),
             3 => (uuid(), maybe()).prop_map(|(target, parent)| Command::Reparent {
                 target,
@@ -337,12 +497,18 @@ mod tests {
                 session.execute_authoring(vec![command.clone()], &Vec::new()).ok()
             };
             let [mut start, mut real] = [[1; 32]; 2].map(EngineSession::new);
-            for command in &before {
+            for command in create_prefab().iter().chain(&before) {
                 run(&mut start, command);
                 run(&mut real, command);
             }
-            let mut forecast = Forecast::new(start.world().registry(), &request);
+            let mut forecast = Forecast::new(start.world(), &request);
             for command in &request {
+                if let Command::DestroyEntity { target } = *command
+                    && real.world().root_of(target).is_some()
+                {
+                    prop_assert_eq!(forecast.play(command), None);
+                    continue;
+                }
                 let (count, step) = (forecast.play(command), run(&mut real, command));
                 let edits = step.map(|step| step.edits.len().max(1));
                 prop_assert_eq!(count.map(|count| count.max(1)), edits);

@@ -118,7 +118,7 @@ impl<'a> Transaction<'a> {
     }
 
     pub fn execute(&mut self, commands: Vec<Command>) -> Result<(), Refusal> {
-        forecast::check(&self.world.registry, &commands)?;
+        forecast::check(self.world, &commands)?;
         // Most commands make one edit. A list that grew by doubling would leave as much again behind.
         self.edits.reserve(commands.len());
         let mut commands = commands.into_iter();
