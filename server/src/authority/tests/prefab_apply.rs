@@ -130,6 +130,19 @@ fn a_move_under_a_former_child_is_applied_with_the_move_of_that() {
     assert_eq!(world.tree(), "1(3(2)) 4(3(2))");
 }
 
+#[test]
+fn a_move_that_a_cycle_has_set_aside_counts_again_once_that_ends() {
+    let mut world = torches();
+    world.run(ONE, json!([on("EditPrefab", 1), lamp(5, Some(1))]));
+    world.run(ONE, json!([reparent(3, Some(5)), reparent(2, Some(3))]));
+    let mut edit = aimed(reparent(5, None), part(&world, 4, "5"));
+    edit["parent"] = part(&world, 4, "2").to_string().into();
+    world.run(TWO, json!([on("EditPrefab", 4), edit]));
+    assert_eq!(world.tree(), "1(2(3 5)) 4(2(3 5))");
+    world.run(ONE, reparent(5, Some(1)));
+    assert_eq!(world.tree(), "1(5(3(2))) 4(2(3 5))");
+}
+
 fn cones(world: &Fixture, root: u32) -> [Value; 2] {
     let mut light = components(world, part(world, root, "2"))["SpotLight"].take();
     ["inner_cone", "outer_cone"].map(|field| light[field].take())

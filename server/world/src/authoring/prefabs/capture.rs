@@ -161,12 +161,14 @@ impl Transaction<'_> {
             .parent_of(placed, source)
             .map(|parent| mapping.uuid(parent));
         if entity != placed.root && (is_moved || parent != now.place.parent) {
-            self.write_override(
-                placed,
-                source,
-                Property::Parent,
-                now.place.parent.map(Into::into),
-            )?;
+            // Moves that form a cycle do not count. One more can end the cycle, or close it.
+            let is_in_cycle =
+                |this: &Self| !this.lineage_of(placed, source).any(|it| it == Prefab::ROOT);
+            let (was_in_cycle, parent) = (is_in_cycle(self), now.place.parent.map(Into::into));
+            self.write_override(placed, source, Property::Parent, parent)?;
+            if was_in_cycle || is_in_cycle(self) {
+                self.prefabs.stale(placed.root).tree = true;
+            }
         }
         for aspect in differences(&expected, &now) {
             match aspect {
