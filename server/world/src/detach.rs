@@ -232,7 +232,7 @@ impl Nested<'_> {
         own.chain(between.map(|found| found.key.property))
     }
 
-    /// Those that the prefab which holds it has for it, as an instance in the world would have them.
+    /// Those that the prefab which holds it has for it, with references as the world has them.
     fn overrides_of_node(&self) -> Vec<Override> {
         let mut levels = self.levels.iter().rev();
         let Some(mut node) = levels.next().map(|(_, node)| (*node).clone()) else {

@@ -14,7 +14,8 @@ fn one(op: &str, part: u32, kind: &str) -> Value {
 }
 
 fn add(n: u32, component: &str, fields: Value) -> Value {
-    json!({"op": "AddComponent", "target": format!("@{n}"), "component": component, "fields": fields})
+    let target = format!("@{n}");
+    json!({"op": "AddComponent", "target": target, "component": component, "fields": fields})
 }
 
 fn linked_torches() -> Fixture {
@@ -97,7 +98,8 @@ fn a_removal_is_applied_with_the_moves_out_of_it_and_into_it() {
 
 #[test]
 fn a_move_and_the_pose_that_makes_up_for_it_are_applied_and_reverted_together() {
-    let position = json!({"op": "ApplyOverrides", "target": "@3", "component": "Transform", "field": "position"});
+    let position = json!({"op": "ApplyOverrides", "target": "@3",
+        "component": "Transform", "field": "position"});
     for (request, tree, x) in [
         (one("ApplyOverrides", 3, "parent"), "1(2 3) 4(2 3)", 5.0),
         (position, "1(2 3) 4(2 3)", 5.0),

@@ -131,8 +131,10 @@ fn a_duplicate_of_a_nested_instance_is_an_instance() {
 #[test]
 fn a_copy_has_the_moves_removals_components_and_references_of_a_nested_instance() {
     let mut world = room();
-    let link = json!({"op": "DefineType", "name": "Link", "fields": [{"name": "to", "type": "list", "of": "entity"}]});
-    let add = json!({"op": "AddComponent", "target": "@1", "component": "Link", "fields": {"to": ["@1", "@3", "@5", "@7"]}});
+    let link = json!({"op": "DefineType", "name": "Link",
+        "fields": [{"name": "to", "type": "list", "of": "entity"}]});
+    let add = json!({"op": "AddComponent", "target": "@1", "component": "Link",
+        "fields": {"to": ["@1", "@3", "@5", "@7"]}});
     let edit = [link, lamp(7, Some(3)), on("ApplyOverrides", 7), add];
     world.run(ONE, json!(edit));
     world.run(ONE, json!([reparent(3, Some(1)), destroy(2)]));
@@ -223,8 +225,9 @@ fn random_moves_copies_and_applies_among_nested_instances_are_all_undone() {
         for step in 0..14u32 {
             let dice = *blake3::hash(&(seed << 8 | step).to_le_bytes()).as_bytes();
             let [a, b] = [1, 2].map(|place| u32::from(dice[place]) % 7 + 1);
-            let tree = |op| json!({"op": op, "targets": [format!("@{a}")]});
-            let one = |op, kind| json!({"op": op, "target": format!("@{b}"), "part": format!("@{a}"), "kind": kind});
+            let [part, target] = [a, b].map(|n| format!("@{n}"));
+            let tree = |op| json!({"op": op, "targets": [part]});
+            let one = |op, kind| json!({"op": op, "target": target, "part": part, "kind": kind});
             let mut request = vec![match dice[0] % 16 {
                 0..=3 => reparent(a, Some(b)),
                 4 | 5 => reparent(a, None),

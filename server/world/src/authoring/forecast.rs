@@ -9,7 +9,8 @@
 //!
 //! The forecast never counts more than a transaction that succeeds will. It leaves out the children
 //! that make up for a folder's move, since their number depends on poses; the transaction counts
-//! those. It ends at a command that changes which parts an instance has, or which entities are parts.
+//! those. It ends at a command that changes which parts an instance has, or which entities
+//! are parts.
 
 use std::collections::BTreeSet;
 

@@ -83,8 +83,8 @@ impl Transaction<'_> {
         !self.world.is_part(child) && parent.and_then(|it| self.world.root_of(it)) == Some(root)
     }
 
-    /// Leaves the keys that have overrides, and adds those without which applying them would delete,
-    /// bring back or displace something.
+    /// Leaves the keys that have overrides, and adds those without which applying them would
+    /// delete, bring back or displace something.
     pub(super) fn add_dependencies(&self, placed: &Placed, keys: &mut BTreeSet<OverrideKey>) {
         let table = &self.world.subsystems.overrides;
         let exists = |key: &OverrideKey| table.get(placed.root, *key).is_some();

@@ -1,8 +1,8 @@
 //! Pasting under the parts of a new instance, whose prefab may have lost them since they were read.
 //!
-//! A request creates the root, and then each part that is to hold something, with its mark. One that
-//! the instance has is left as it is. Any other is a stand-in, and goes at the end of the request as
-//! a part that leaves its prefab does: what is under it moves up, and keeps its pose.
+//! A request creates the root, and then each part that is to hold something, with its mark. One
+//! that the instance has is left as it is. Any other is a stand-in, and goes at the end of the
+//! request as a part that leaves its prefab does: what is under it moves up, and keeps its pose.
 
 use foldhash::HashSet;
 use jarvig_protocol::prefab::INSTANCE;
@@ -19,7 +19,7 @@ pub(super) struct StandIns {
 }
 
 impl Transaction<'_> {
-    /// Whether an entity that is to be created has come with its root. Notes it if it is a stand-in.
+    /// Whether an entity that is to be created has come with its root. Notes a stand-in.
     pub(in super::super) fn exists_as_part(
         &mut self,
         uuid: EntityUuid,
