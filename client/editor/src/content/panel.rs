@@ -75,7 +75,7 @@ fn tools(ui: &mut Ui, editor: &Editor, intents: &mut Vec<Intent>) {
     let library = &editor.get::<ContentBrowser>().library;
     let (mut search, mut kind) = (library.search.clone(), library.kind);
     ui.spacing_mut().item_spacing.x = theme::GAP;
-    let width = (ui.available_width() - 530.0).clamp(90.0, 220.0);
+    let width = (ui.available_width() - 550.0).clamp(90.0, 220.0);
     let id = Id::unique("content search");
     search_field(ui, id, &mut search, width, "Search content");
     ui.add_space(theme::GAP);

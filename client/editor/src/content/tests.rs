@@ -8,6 +8,7 @@ use jarvig_protocol::{AssetKind, AssetUuid, Command};
 
 use super::ContentBrowser;
 use crate::scene::DraggedAsset;
+use crate::shell::input::InputPacer;
 use crate::testing::{TestApp, button, moss, with_materials};
 
 fn tiles(app: &TestApp) -> Vec<&str> {
@@ -61,6 +62,25 @@ fn search_matches_names_and_source_files_in_any_case() {
         .iter()
         .filter(|it| **it == Query::Assets);
     assert_eq!(reads.count(), 1);
+}
+
+#[test]
+fn the_key_that_opens_the_search_is_not_typed_into_it() {
+    let (app, mut pacer) = (with_materials(), InputPacer::default());
+    let key = Event::Key {
+        key: Key::Num5,
+        physical_key: None,
+        pressed: true,
+        repeat: false,
+        modifiers: egui::Modifiers::ALT,
+    };
+    for (text, count) in [("5", 1), ("[", 2)] {
+        let (mut events, mut passed) = (vec![key.clone(), Event::Text(text.into())], 0);
+        while pacer.pace(&app.editor().registry, &mut events) {
+            passed += events.drain(..).count();
+        }
+        assert_eq!(passed + events.len(), count, "{text}");
+    }
 }
 
 #[test]

@@ -34,6 +34,7 @@ pub struct InputPacer {
 impl InputPacer {
     /// Replaces a frame's new events with those that are due. True if another frame is needed.
     pub fn pace(&mut self, registry: &Registry, events: &mut Vec<Event>) -> bool {
+        events.dedup_by(|event, before| is_echo(event, before));
         self.waiting.extend(events.drain(..));
         if self.rest > 0 {
             self.rest -= 1;
@@ -59,6 +60,15 @@ impl InputPacer {
             }
         }
     }
+}
+
+/// X11 sends Alt+5 as a key and as the text "5", which would land in the field that the key opens.
+/// Where Alt composes another character, as on macOS, that is typed.
+fn is_echo(event: &Event, before: &Event) -> bool {
+    let (Event::Text(text), Some((key, held, _))) = (event, keys::press(before)) else {
+        return false;
+    };
+    held.alt && !held.ctrl && text == key.name()
 }
 
 fn may_move_keyboard(registry: &Registry, event: &Event) -> bool {
