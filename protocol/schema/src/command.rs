@@ -104,7 +104,7 @@ pub enum Command {
     },
     /// Names an asset.
     RenameAsset { asset: AssetUuid, name: String },
-    /// Replaces the asset that has this uuid and kind, for all that name it. It stays in its folder.
+    /// Replaces the asset that has this uuid and kind, for all that name it. It keeps its folder.
     ReplaceAsset(#[serde(deserialize_with = "heap::boxed")] Box<Asset>),
     /// Deletes assets that nothing else names.
     DestroyAssets { assets: Vec<AssetUuid> },

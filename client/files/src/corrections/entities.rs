@@ -95,14 +95,14 @@ pub(super) fn correct(
                 }),
                 Some(holder) if component == Transform::TYPE => {
                     return Err(Error::file(format_args!(
-                        "\"{name}\" ({target}) needs a new pose to keep its size and place with the \
-                         file's quantized mesh, and {holder} has locked it: unlock it, and import \
-                         again"
+                        "\"{name}\" ({target}) needs a new pose to keep its size and place with \
+                         the file's quantized mesh, and {holder} has locked it: unlock it, and \
+                         import again"
                     )));
                 }
                 Some(_) => warnings.push(format!(
-                    "\"{name}\" ({target}) is locked, so its materials stay in their old order, and \
-                     its mesh's parts have moved"
+                    "\"{name}\" ({target}) is locked, so its materials stay in their old order, \
+                     and its mesh's parts have moved"
                 )),
             }
         }

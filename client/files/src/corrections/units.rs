@@ -12,7 +12,7 @@ use jarvig_protocol::{AssetUuid, EntityReport, EntityUuid, ErrorKind};
 use crate::Error;
 use crate::users::component;
 
-/// A mesh whose frame has changed. One of version 0.1.0 comes with its geometry, unless that is lost.
+/// A mesh whose frame has changed. One of version 0.1.0 comes with its geometry, if not lost.
 type Changed<'a> = (AssetUuid, &'a FrameChange, Option<MeshData>);
 
 /// Leaves out the meshes of version 0.1.0 that were in metres.

@@ -71,7 +71,7 @@ pub fn add_kept(extras: &mut Value, kept: &Extras) {
     add_foreign(extras, &kept.json);
 }
 
-/// The extras of the scenes, or of the `asset` objects, of all models, where an export has only one.
+/// The extras of all models' scenes, or `asset` objects, of which an export has only one.
 #[derive(Default)]
 pub struct Pooled(BTreeSet<String>);
 
