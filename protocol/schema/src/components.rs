@@ -408,6 +408,12 @@ pub fn unset_value(component: TypeId, field: FieldId) -> &'static PropertyValue 
 }
 
 impl ComponentData {
+    /// A field's value, or [what stands for none](unset_value).
+    #[doc(hidden)]
+    pub fn stored(&self, field: FieldId) -> &PropertyValue {
+        (self.get(field)).unwrap_or_else(|| unset_value(self.type_id, field))
+    }
+
     /// Leaves its fields in their stored form: in order, with the last value of each, and without
     /// those that are unset.
     #[doc(hidden)]

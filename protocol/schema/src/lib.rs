@@ -39,5 +39,8 @@ pub use invite::{Invite, InviteError, KeyFingerprint, Token, check_world_name};
 pub use number::srgb_to_linear;
 pub use order::OrderKey;
 pub use text::{decode_text, decode_text_lossy, excerpt, or_unnamed, printable};
-pub use types::{AssetKind, FieldInfo, FieldKind, ItemKind, Marker, TypeInfo, TypeRegistry};
+pub use types::{
+    AssetKind, FieldInfo, FieldKind, ItemKind, Marker, OptionRenames, RenamedOption, TypeInfo,
+    TypeRegistry,
+};
 pub use value::{ComponentData, EntityDetails, Fields, PropertyValue, TextureBinding};

@@ -81,10 +81,11 @@ fn describe_one<'a>(command: &'a Command, world: &'a SceneWorld) -> String {
             name(target),
         ]
         .concat(),
-        Command::DefineType { old: None, new } => ["Define the type ", &new.name].concat(),
+        Command::DefineType { old: None, new, .. } => ["Define the type ", &new.name].concat(),
         Command::DefineType {
             old: Some(old),
             new,
+            ..
         } if old.name != new.name => ["Rename the type ", &old.name, " to ", &new.name].concat(),
         Command::DefineType { new, .. } => ["Change the type ", &new.name].concat(),
         Command::CreatePrefab { from, .. } => ["Make a prefab of ", name(from)].concat(),

@@ -2,10 +2,10 @@
 
 use jarvig_protocol::components::{Described, Transform};
 use jarvig_protocol::prefab::{INSTANCE, PART};
-use jarvig_protocol::{ComponentList, FieldId, PropertyValue, SlotId};
+use jarvig_protocol::{ComponentList, SlotId};
 
 use crate::registry::{EntityHandle, EntityRecord};
-use crate::scene::{EntityOwnership, SceneWorld};
+use crate::scene::SceneWorld;
 use crate::subsystems::Subsystems;
 use crate::table::Table;
 
@@ -59,6 +59,16 @@ impl SceneWorld {
         ] {
             if found != expected {
                 return Err(format!("there are {found} {what} instead of {expected}"));
+            }
+        }
+        for info in self.types().custom() {
+            let mut values = self.values_of(info.id);
+            let misfit = values.find(|(_, field, value)| !self.takes((info.id, *field), value));
+            if let Some((_, field, value)) = misfit {
+                return Err(format!(
+                    "field {} of {} cannot hold {value:?}",
+                    field.0, info.name
+                ));
             }
         }
         self.audit_instances()
@@ -120,14 +130,6 @@ impl SceneWorld {
                 });
             require(suits, "its Transform does not suit its payload")?;
             payloads += 1;
-        }
-        for data in EntityOwnership::new(record, self.subsystems.tables()).custom() {
-            let fits =
-                |(field, value): &(FieldId, PropertyValue)| self.takes(data.type_id, *field, value);
-            require(
-                data.fields.iter().all(fits),
-                "a value does not fit its custom type",
-            )?;
         }
         Ok(payloads)
     }

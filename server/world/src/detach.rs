@@ -185,8 +185,7 @@ impl Nested<'_> {
         node: &EntityDetails,
         now: &EntityState,
     ) -> Vec<(Property, PropertyValue)> {
-        let mut base = self.inner.mapping().expand_one(node, []);
-        world.drop_misfits(&mut base);
+        let base = self.inner.mapping().expand_one(node, []);
         let differing = [
             (*now.name != *base.name).then_some(Property::Name),
             (now.place.parent != base.parent).then_some(Property::Parent),

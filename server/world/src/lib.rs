@@ -11,6 +11,7 @@ mod authoring;
 mod blobs;
 #[cfg(test)]
 mod costs;
+mod custom_values;
 mod detach;
 mod edit;
 mod history;

@@ -242,7 +242,9 @@ impl SceneWorld {
             let mut expected = placed.mapping().expand(&own);
             expected[0].take_own_from(&root);
             for (place, mut entity) in expected.into_iter().enumerate() {
-                self.finish_expansion(&mut entity, place > 0);
+                if place > 0 {
+                    mark_as_part(&mut entity);
+                }
                 let found = self
                     .registry
                     .resolve(entity.uuid)
@@ -266,27 +268,12 @@ impl SceneWorld {
             false => Err("a part or an override belongs to no instance".into()),
         }
     }
+}
 
-    /// Marks a part, and leaves out the values that a custom type no longer takes. An undo can have
-    /// brought those back into a prefab.
-    pub(crate) fn finish_expansion(&self, entity: &mut EntityDetails, is_part: bool) {
-        self.drop_misfits(entity);
-        if is_part {
-            let place = entity
-                .components
-                .partition_point(|data| data.type_id < PART);
-            entity.components.insert(place, ComponentData::part());
-        }
-    }
-
-    pub(crate) fn drop_misfits(&self, entity: &mut EntityDetails) {
-        entity.components.retain_mut(|data| {
-            let id = data.type_id;
-            data.fields
-                .retain(|(field, value)| !id.is_custom() || self.takes(id, *field, value));
-            !id.is_custom() || self.types().get(id).is_some()
-        });
-    }
+/// Gives an expanded entity the mark of a part.
+pub(crate) fn mark_as_part(entity: &mut EntityDetails) {
+    let place = entity.components.partition_point(|it| it.type_id < PART);
+    entity.components.insert(place, ComponentData::part());
 }
 
 impl From<Property> for Aspect {

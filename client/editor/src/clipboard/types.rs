@@ -50,8 +50,7 @@ pub fn fit(
             },
         };
         if own != Some(&to) {
-            let (old, new) = (own.cloned().map(Box::new), Box::new(to.clone()));
-            fitting.commands.push(Command::DefineType { old, new });
+            (fitting.commands).push(Command::define_type(own.cloned(), to.clone()));
             types.insert(to.clone());
         }
         matches.insert(from.id, (from, to));

@@ -1,7 +1,10 @@
 //! Sending what the user does in the Types panel. Each edit is one step.
 
 use jarvig_protocol::json::{fresh_field_id, fresh_type_id};
-use jarvig_protocol::{Command, FieldId, FieldKind, PropertyValue, TypeId, TypeInfo, excerpt};
+use jarvig_protocol::{
+    Command, ComponentList, FieldId, FieldKind, PropertyValue, RenamedOption, TypeId, TypeInfo,
+    excerpt,
+};
 
 use super::properties::{FieldProperty, Key, TypeProperty, plain_field};
 use super::revise::{set_field_property, set_type_property};
@@ -60,7 +63,13 @@ impl Types {
             ..TypeInfo::default()
         };
         let id = new.id;
-        if define(cx, format!("Make the type {}", excerpt(name)), None, new) {
+        if define(
+            cx,
+            format!("Make the type {}", excerpt(name)),
+            None,
+            new,
+            None,
+        ) {
             self.select(id);
         }
     }
@@ -93,16 +102,14 @@ impl Types {
                     (property == TypeProperty::Name).then_some(&info.name),
                 ))
             }),
-            Key::Field(id, field, property) => revise(cx, id, |info| {
-                let place = place_of(info, field)?;
+            Key::Field(id, field, property) => revise_with_options(cx, id, |cx, info| {
+                let (place, in_use) = (place_of(info, field)?, values_in_use(cx, id, field));
                 let field = &mut info.fields[place];
                 let owner = format!("{}.{}", info.name, field.name);
-                set_field_property(field, property, value)
+                let renamed = set_field_property(field, (property, value), in_use)
                     .map_err(|cause| format!("{owner}: {cause}"))?;
-                Ok(label(
-                    &owner,
-                    (property == FieldProperty::Name).then_some(&field.name),
-                ))
+                let new_name = (property == FieldProperty::Name).then_some(&*field.name);
+                Ok((label(&owner, new_name), renamed))
             }),
             Key::NewType | Key::NewField(_) => false,
         };
@@ -131,6 +138,12 @@ pub fn swap_fields(cx: &mut Context, id: TypeId, [a, b]: [FieldId; 2]) {
     });
 }
 
+fn values_in_use(cx: &Context, id: TypeId, field: FieldId) -> impl Iterator<Item = &PropertyValue> {
+    let records = cx.snapshot().components(ComponentList::Data);
+    (records.filter(move |record| record.data.type_id == id))
+        .filter_map(move |record| record.data.get(field))
+}
+
 fn place_of(info: &TypeInfo, id: FieldId) -> Result<usize, String> {
     let place = info.fields.iter().position(|field| field.id == id);
     place.ok_or_else(|| "that field has been removed".into())
@@ -142,13 +155,22 @@ fn revise(
     id: TypeId,
     change: impl FnOnce(&mut TypeInfo) -> Result<String, String>,
 ) -> bool {
+    revise_with_options(cx, id, |_, info| Ok((change(info)?, None)))
+}
+
+/// Likewise, for a change that may also return an option that it renames.
+fn revise_with_options(
+    cx: &mut Context,
+    id: TypeId,
+    change: impl FnOnce(&Context, &mut TypeInfo) -> Result<(String, Option<RenamedOption>), String>,
+) -> bool {
     let old = predicted_types(cx).remove(&id).cloned();
     let Some(mut new) = old.clone() else {
         cx.reject_edit(PANE, "That type has been removed");
         return false;
     };
-    match change(&mut new) {
-        Ok(label) => old.as_ref() != Some(&new) && define(cx, label, old, new),
+    match change(cx, &mut new) {
+        Ok((label, renamed)) => old.as_ref() != Some(&new) && define(cx, label, old, new, renamed),
         Err(cause) => {
             cx.reject_edit(PANE, &cause);
             false
@@ -157,7 +179,13 @@ fn revise(
 }
 
 /// A definition that the server would refuse is not sent, or the next edits would build on it.
-fn define(cx: &mut Context, label: String, old: Option<TypeInfo>, mut new: TypeInfo) -> bool {
+fn define(
+    cx: &mut Context,
+    label: String,
+    old: Option<TypeInfo>,
+    mut new: TypeInfo,
+    renamed: Option<RenamedOption>,
+) -> bool {
     let name = new.name.to_lowercase();
     let others: Vec<_> = predicted_types(cx).into_values().collect();
     let checked = match others
@@ -171,7 +199,11 @@ fn define(cx: &mut Context, label: String, old: Option<TypeInfo>, mut new: TypeI
         cx.reject_edit(PANE, &sentence(&cause));
         return false;
     }
-    let (old, new) = (old.map(Box::new), Box::new(new));
-    cx.send_predicted(PANE, label, vec![Command::DefineType { old, new }]);
+    let command = Command::DefineType {
+        old: old.map(Box::new),
+        new: Box::new(new),
+        renamed_options: renamed.into_iter().collect(),
+    };
+    cx.send_predicted(PANE, label, vec![command]);
     true
 }

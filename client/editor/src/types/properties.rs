@@ -11,12 +11,29 @@ use crate::theme;
 const KINDS: [&str; 9] = [
     "bool", "int", "float", "text", "enum", "color", "vector", "entity", "asset",
 ];
-pub const ASSET_KINDS: [(&str, Option<AssetKind>); 4] = [
+pub const ASSET_KINDS: [(&str, Option<AssetKind>); 5] = [
     ("any", None),
     ("mesh", Some(AssetKind::Mesh)),
     ("material", Some(AssetKind::Material)),
     ("texture", Some(AssetKind::Texture)),
+    ("prefab", Some(AssetKind::Prefab)),
 ];
+
+/// A pattern for the kinds that no item of a custom field has.
+macro_rules! not_custom {
+    () => {
+        FieldKind::IntChoice(_)
+            | FieldKind::Scale
+            | FieldKind::Rotation
+            | FieldKind::ColorAlpha
+            | FieldKind::Asset(_)
+            | FieldKind::Assets(_)
+            | FieldKind::Texture
+            | FieldKind::Heights
+            | FieldKind::List(_)
+            | FieldKind::Unknown
+    };
+}
 
 /// Names a line of the panel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -89,7 +106,7 @@ pub fn kind_name(kind: &FieldKind) -> &'static str {
         FieldKind::Vector { .. } => "vector",
         FieldKind::Entity => "entity",
         FieldKind::OptionalAsset(_) => "asset",
-        _ => "unknown",
+        not_custom!() => "unknown",
     }
 }
 
@@ -107,7 +124,12 @@ pub fn bounds(kind: &FieldKind) -> [String; 2] {
             [text(min, f64::MIN), text(max, f64::MAX)]
         }
         FieldKind::Color { max } => [String::new(), text(max, f64::MAX)],
-        _ => Default::default(),
+        FieldKind::Bool
+        | FieldKind::Text
+        | FieldKind::Choice(_)
+        | FieldKind::Entity
+        | FieldKind::OptionalAsset(_)
+        | not_custom!() => Default::default(),
     }
 }
 
@@ -243,7 +265,7 @@ fn field_properties(id: TypeId, field: &FieldInfo, assets: &Assets<'_>) -> Vec<F
     match kind.item() {
         FieldKind::Choice(options) => {
             let options = PropertyValue::List(options.iter().cloned().map(Into::into).collect());
-            let about = "To change or remove an option drops the values that were set to it.";
+            let about = "A reworded option keeps its values. Those of a removed one are dropped.";
             lines.add(
                 key(Options),
                 ["Options", about],
@@ -273,9 +295,13 @@ fn field_properties(id: TypeId, field: &FieldInfo, assets: &Assets<'_>) -> Vec<F
                 "Such as m or s. A float in rad shows in degrees; its range stays in radians.";
             lines.text(key(Unit), ["Unit", about], &field.unit);
         }
-        _ => {}
+        FieldKind::Bool | FieldKind::Text | FieldKind::Entity | not_custom!() => {}
     }
-    if *kind.item() != FieldKind::Entity {
+    let has_default = !matches!(
+        kind.item(),
+        FieldKind::Entity | FieldKind::OptionalAsset(Some(jarvig_protocol::AssetKind::Prefab))
+    );
+    if has_default {
         let about = "Entities that have not set this field follow it.";
         let info = FieldInfo {
             name: "Default".into(),

@@ -1,6 +1,10 @@
 //! What a definition becomes when one of its properties is set.
 
-use jarvig_protocol::{FieldInfo, FieldKind, PropertyValue, TypeInfo};
+use std::collections::BTreeSet;
+
+use jarvig_protocol::{
+    FieldInfo, FieldKind, OptionRenames, PropertyValue, RenamedOption, TypeInfo, limits,
+};
 
 use super::properties::{ASSET_KINDS, FieldProperty, TypeProperty, bounds, kind_name};
 use crate::text::parse_number;
@@ -21,11 +25,13 @@ pub fn set_type_property(info: &mut TypeInfo, property: TypeProperty, value: Pro
     }
 }
 
-pub fn set_field_property(
+/// `in_use` are the values that entities have set the field to. Gives the option that was renamed,
+/// if one was.
+pub fn set_field_property<'a>(
     field: &mut FieldInfo,
-    property: FieldProperty,
-    value: PropertyValue,
-) -> Result<(), String> {
+    (property, value): (FieldProperty, PropertyValue),
+    in_use: impl Iterator<Item = &'a PropertyValue>,
+) -> Result<Option<RenamedOption>, String> {
     use {FieldProperty as P, PropertyValue as V};
     let is_list = matches!(field.kind, FieldKind::List(_));
     match (property, value) {
@@ -35,7 +41,7 @@ pub fn set_field_property(
         (P::Required, V::Bool(on)) => field.required = on,
         (P::Default, default) => field.default = default,
         (P::Kind, V::Text(name)) if name != kind_name(&field.kind) => {
-            let item = retyped(field, &name);
+            let item = retyped(field, &name, in_use);
             if !matches!(&*name, "int" | "float" | "vector") {
                 field.unit.clear();
             }
@@ -48,7 +54,7 @@ pub fn set_field_property(
             }
             set_kind(field, field.kind.item().clone(), on);
         }
-        (P::Options, options) => set_options(field, options.items(), is_list),
+        (P::Options, options) => return Ok(set_options(field, &options, is_list)),
         (P::AssetKind, V::Text(name)) => {
             let found = ASSET_KINDS.iter().find(|(other, _)| *other == name);
             let item = FieldKind::OptionalAsset(found.and_then(|(_, kind)| *kind));
@@ -66,27 +72,55 @@ pub fn set_field_property(
         }
         _ => {}
     }
-    Ok(())
+    Ok(None)
 }
 
 /// The kind of this name, with as much of the field's present one as it can keep.
-fn retyped(field: &FieldInfo, name: &str) -> FieldKind {
-    match (name, &field.default) {
-        ("bool", _) => FieldKind::Bool,
-        ("enum", PropertyValue::Text(text)) if !text.is_empty() => {
-            FieldKind::Choice(vec![text.clone()])
-        }
-        ("enum", _) => FieldKind::Choice(vec!["none".into()]),
-        ("color", _) => FieldKind::Color { max: 1.0 },
-        ("entity", _) => FieldKind::Entity,
-        ("asset", _) => FieldKind::OptionalAsset(None),
-        ("int" | "float" | "vector", _) => {
+fn retyped<'a>(
+    field: &FieldInfo,
+    name: &str,
+    in_use: impl Iterator<Item = &'a PropertyValue>,
+) -> FieldKind {
+    match name {
+        "bool" => FieldKind::Bool,
+        "enum" => FieldKind::Choice(first_options(&field.default, in_use)),
+        "color" => FieldKind::Color { max: 1.0 },
+        "entity" => FieldKind::Entity,
+        "asset" => FieldKind::OptionalAsset(None),
+        "int" | "float" | "vector" => {
             let kept = ranged(name, &bounds(&field.kind), "");
             let kind = kept.or_else(|_| ranged(name, &Default::default(), ""));
             kind.unwrap_or_default()
         }
         _ => FieldKind::Text,
     }
+}
+
+fn words(value: &PropertyValue) -> impl Iterator<Item = &str> {
+    value.items().iter().filter_map(|item| {
+        let PropertyValue::Text(word) = item else {
+            return None;
+        };
+        Some(&**word)
+    })
+}
+
+/// The options of a field that becomes an enum: its default, and then the words that are in use.
+fn first_options<'a>(
+    default: &PropertyValue,
+    in_use: impl Iterator<Item = &'a PropertyValue>,
+) -> Vec<String> {
+    let suits = |word: &&str| (1..=limits::IDENTIFIER_BYTES).contains(&word.len());
+    let first = words(default).find(suits).unwrap_or("none");
+    let mut others = BTreeSet::from_iter(words(default));
+    for value in in_use {
+        others.extend(words(value));
+    }
+    let others = others
+        .into_iter()
+        .filter(|word| suits(word) && *word != first);
+    let options = [first].into_iter().chain(others).take(limits::LIST_ITEMS);
+    options.map(String::from).collect()
 }
 
 /// A kind with the range that is typed. An empty end is open.
@@ -118,22 +152,26 @@ fn ranged(name: &str, [min, max]: &[String; 2], unit: &str) -> Result<FieldKind,
     })
 }
 
-fn set_options(field: &mut FieldInfo, given: &[PropertyValue], is_list: bool) {
-    let words = given.iter().filter_map(|option| match option {
-        PropertyValue::Text(word) => Some(word.clone()),
-        _ => None,
-    });
-    let new: Vec<String> = words.collect();
-    // The default goes with an option that is renamed.
-    if let (FieldKind::Choice(old), PropertyValue::Text(default)) =
-        (&field.kind, &mut field.default)
+/// The form changes one item at a time, so one other word in the same place is a rename.
+fn set_options(
+    field: &mut FieldInfo,
+    given: &PropertyValue,
+    is_list: bool,
+) -> Option<RenamedOption> {
+    let (new, mut renamed) = (Vec::from_iter(words(given).map(String::from)), None);
+    if let FieldKind::Choice(old) = field.kind.item()
         && old.len() == new.len()
-        && !new.contains(default)
-        && let Some(place) = old.iter().position(|option| option == default)
+        && let [(old, new)] = Vec::from_iter(old.iter().zip(&new).filter(|(a, b)| a != b))[..]
     {
-        default.clone_from(&new[place]);
+        renamed = Some(RenamedOption {
+            field: field.id,
+            old: old.clone(),
+            new: new.clone(),
+        });
     }
+    OptionRenames::new(renamed.as_slice()).apply(field.id, &mut field.default);
     set_kind(field, FieldKind::Choice(new), is_list);
+    renamed
 }
 
 /// The default stays if it can, and else becomes the nearest that the kind takes.

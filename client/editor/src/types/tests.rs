@@ -1,6 +1,6 @@
 use egui::{Key, Modifiers, Role};
 use egui_kittest::kittest::Queryable;
-use jarvig_protocol::{FieldKind, wire};
+use jarvig_protocol::{AssetKind, FieldKind, wire};
 use serde_json::json;
 
 use super::PANE;
@@ -15,7 +15,9 @@ fn opened(mut app: TestApp) -> TestApp {
 fn choose(app: &mut TestApp, list: &str, option: &str) {
     app.ui.get_by_role_and_label(Role::ComboBox, list).click();
     app.ui.run();
-    app.click(option);
+    // The menu bar has a Prefab too.
+    app.ui.get_all_by_label(option).last().unwrap().click();
+    app.ui.run();
 }
 
 fn field_names(app: &TestApp, name: &str) -> Vec<String> {
@@ -117,6 +119,49 @@ fn renaming_keeps_values_and_dropping_them_is_said_in_the_panel_and_undone() {
     assert!(
         app.notice_in(PANE).starts_with("Took Gate from 2 entities") && app.shows("No types yet")
     );
+}
+
+#[test]
+fn text_becomes_an_enum_of_the_words_in_use_and_a_reworded_option_keeps_its_values() {
+    let mut world = TestServer::with_role(wire::Role::Editor);
+    world.define("Door", json!([{"name": "make", "type": "text"}]));
+    world.give("Crate", "Door", json!({"make": "wood"}));
+    world.give("Lamp", "Door", json!({"make": "iron"}));
+    let mut app = opened(TestApp::on(world));
+    let saved = |app: &mut TestApp| {
+        app.serve_all();
+        let kind = |name| app.world().set_fields(app.uuid(name), "Door")["make"].take();
+        let field = app.world().type_named("Door").fields.remove(0);
+        (field.kind, ["Crate", "Lamp"].map(kind))
+    };
+    let expected = |metal: &str| {
+        let options = ["none", metal, "wood"].map(String::from).into();
+        (FieldKind::Choice(options), [json!("wood"), json!(metal)])
+    };
+    app.click("Field make");
+    choose(&mut app, "Field kind", "Enum");
+    assert_eq!(saved(&mut app), expected("iron"));
+    app.enter("Field options 2", "steel");
+    assert_eq!(saved(&mut app), expected("steel"));
+    assert_eq!(app.notice_in(PANE), "");
+    app.press(Modifiers::COMMAND, Key::Z);
+    assert_eq!(saved(&mut app), expected("iron"));
+}
+
+#[test]
+fn a_field_can_take_prefabs_alone_and_then_has_no_default() {
+    let mut app = opened(TestApp::with_door());
+    app.enter("New field", "drops");
+    choose(&mut app, "Field kind", "Asset");
+    assert!(app.shows("Field default"));
+    choose(&mut app, "Field asset", "Prefab");
+    app.serve_all();
+    let field = app.world().type_named("Door").fields.pop().unwrap();
+    assert_eq!(
+        field.kind,
+        FieldKind::OptionalAsset(Some(AssetKind::Prefab))
+    );
+    assert!(!app.shows("Field default"));
 }
 
 #[test]

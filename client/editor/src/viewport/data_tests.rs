@@ -41,12 +41,7 @@ fn with_guards(marker: Marker) -> (TestApp, TypeInfo) {
         description: String::new(),
         required: false,
     });
-    app.elsewhere(|world| {
-        world.change(Command::DefineType {
-            old: None,
-            new: Box::new(info.clone()),
-        })
-    });
+    app.elsewhere(|world| world.change(Command::define_type(None, info.clone())));
     app.look_from(aside(0.0, 0.0, 10.0), HERE);
     (app, info)
 }
@@ -106,16 +101,11 @@ fn a_custom_type_gives_a_label_a_box_and_a_model_which_follow_the_entity_and_the
     assert!(!app.shows("Sentry") && app.editor().views.extras.props.is_empty());
     app.perform("Show all");
     assert_eq!(app.editor().views.extras.props.len(), 1);
-    let new = Box::new(TypeInfo {
+    let new = TypeInfo {
         marker: Marker::default(),
         ..info.clone()
-    });
-    app.elsewhere(|world| {
-        world.change(Command::DefineType {
-            old: Some(Box::new(info)),
-            new,
-        })
-    });
+    };
+    app.elsewhere(|world| world.change(Command::define_type(Some(info), new)));
     assert!(!app.shows("Sentry") && app.editor().views.extras.props.is_empty());
     app.elsewhere(|world| world.remove(entity));
     let view = app.editor().views.camera(Main).projection();

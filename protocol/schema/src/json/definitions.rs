@@ -9,11 +9,14 @@ use crate::ErrorKind::{InvalidValue, LimitExceeded, NotFound};
 use crate::number::srgb_to_linear;
 use crate::text::excerpt;
 use crate::{
-    AssetKind, Command, FieldId, FieldInfo, FieldKind, Marker, Refusal, TypeId, TypeInfo,
-    TypeRegistry, limits,
+    AssetKind, Command, FieldId, FieldInfo, FieldKind, Marker, Refusal, RenamedOption, TypeId,
+    TypeInfo, TypeRegistry, limits,
 };
 
 type Object = Map<String, Value>;
+
+/// A type, and the options that it renames.
+type Definition = (TypeInfo, Vec<RenamedOption>);
 
 const KINDS: &str = "bool, int, float, text, enum, color, vector, entity, asset";
 
@@ -41,15 +44,16 @@ fn custom_type<'t>(types: &'t TypeRegistry, name: &str) -> Result<&'t TypeInfo, 
 
 /// The request that makes or revises each type of a list.
 pub fn define_types(types: &TypeRegistry, given: &[Value]) -> Result<Vec<Command>, Refusal> {
-    let defined = definitions_from_json(types, given)?.into_iter();
-    Ok(defined.map(|info| command(types, info)).collect())
+    let defined = listed_definitions(types, given)?.into_iter();
+    Ok(defined.map(|one| command(types, one)).collect())
 }
 
-fn command(types: &TypeRegistry, new: TypeInfo) -> Command {
+fn command(types: &TypeRegistry, (new, renamed_options): Definition) -> Command {
     let old = types.get(new.id).cloned().map(Box::new);
     Command::DefineType {
         old,
         new: Box::new(new),
+        renamed_options: renamed_options.into(),
     }
 }
 
@@ -59,6 +63,11 @@ pub fn definitions_from_json(
     types: &TypeRegistry,
     given: &[Value],
 ) -> Result<Vec<TypeInfo>, Refusal> {
+    let defined = listed_definitions(types, given)?.into_iter();
+    Ok(defined.map(|(info, _)| info).collect())
+}
+
+fn listed_definitions(types: &TypeRegistry, given: &[Value]) -> Result<Vec<Definition>, Refusal> {
     let custom = given
         .iter()
         .filter(|one| one["custom"] != false)
@@ -70,7 +79,7 @@ pub fn definitions_from_json(
     )
 }
 
-fn definitions(types: &TypeRegistry, given: &[&Object]) -> Result<Vec<TypeInfo>, Refusal> {
+fn definitions(types: &TypeRegistry, given: &[&Object]) -> Result<Vec<Definition>, Refusal> {
     check_count(given.len(), limits::TYPES, "types")?;
     let identities = identities(given, "type")?;
     let custom = types.types.iter().filter(|info| info.id.is_custom());
@@ -133,7 +142,7 @@ fn definition(
     object: &Object,
     (type_id, name): (TypeId, &str),
     old: Option<&TypeInfo>,
-) -> Result<TypeInfo, Refusal> {
+) -> Result<Definition, Refusal> {
     let known = vec!["op", "name", "renamed_from", "id"];
     let mut keys = Keys {
         object,
@@ -170,7 +179,76 @@ fn definition(
     keys.finish()?;
     info.check_custom()
         .map_err(|cause| InvalidValue.because(cause))?;
-    Ok(info)
+    let mut renamed = Vec::new();
+    for (given, field) in given.iter().zip(&info.fields) {
+        let old = old.and_then(|old| old.field(field.id));
+        let named = |cause| InvalidValue.because(format!("field \"{}\": {cause}", field.name));
+        renamed.extend(renamed_options(given, old, field).map_err(named)?);
+    }
+    Ok((info, renamed))
+}
+
+/// An option's word, and the one that it had.
+fn option(given: &Value) -> Result<(&str, Option<&str>), String> {
+    let Value::Object(object) = given else {
+        return Ok((text(given)?, None));
+    };
+    let mut keys = Keys {
+        object,
+        op: "an option",
+        known: vec!["name"],
+    };
+    let message = |refusal: Refusal| refusal.message;
+    let name = keys.required("name", text).map_err(message)?;
+    let renamed_from = keys.optional("renamed_from", text).map_err(message)?;
+    keys.finish().map_err(message)?;
+    Ok((name, renamed_from))
+}
+
+/// A rename that has been carried out is passed over, so a file can be loaded again.
+fn renamed_options(
+    given: &Object,
+    old: Option<&FieldInfo>,
+    new: &FieldInfo,
+) -> Result<Vec<RenamedOption>, String> {
+    fn words(field: &FieldInfo) -> Option<HashSet<&str>> {
+        let FieldKind::Choice(options) = field.kind.item() else {
+            return None;
+        };
+        Some(options.iter().map(String::as_str).collect())
+    }
+    let (had, has) = (old.and_then(words), words(new).unwrap_or_default());
+    let (mut renamed, mut seen) = (Vec::new(), HashSet::default());
+    for given in given
+        .get("options")
+        .and_then(Value::as_array)
+        .into_iter()
+        .flatten()
+    {
+        let (name, Some(from)) = option(given)? else {
+            continue;
+        };
+        let quoted = excerpt(from);
+        if has.contains(from) {
+            return Err(format!(
+                "the option \"{quoted}\" is renamed, and still listed"
+            ));
+        }
+        if !seen.insert(from) {
+            return Err(format!("the option \"{quoted}\" is renamed twice"));
+        }
+        match had.as_ref().filter(|had| !had.contains(from)) {
+            Some(had) if had.contains(name) => {}
+            // The values of the option that was meant would be dropped.
+            Some(_) => return Err(format!("there is no option \"{quoted}\" to rename")),
+            None => renamed.push(RenamedOption {
+                field: new.id,
+                old: from.into(),
+                new: name.into(),
+            }),
+        }
+    }
+    Ok(renamed)
 }
 
 fn fields(given: &[&Object], old: Option<&TypeInfo>) -> Result<Vec<FieldInfo>, Refusal> {
@@ -236,7 +314,7 @@ fn item_kind(keys: &mut Keys<'_, '_>, name: &str, others: &str) -> Result<FieldK
     let options = |given| {
         list(given)?
             .iter()
-            .map(|option| text(option).map(String::from))
+            .map(|given| option(given).map(|(name, _)| name.to_owned()))
             .collect()
     };
     let asset_kind = |given| {

@@ -202,7 +202,17 @@ impl FieldKind {
             Self::Choice(ref options) => options.first().cloned().unwrap_or_default().into(),
             Self::Text => String::new().into(),
             Self::List(_) => PropertyValue::List(Vec::new()),
-            _ => PropertyValue::Null,
+            Self::Entity | Self::OptionalAsset(_) => PropertyValue::Null,
+            // No custom field is of these kinds.
+            Self::IntChoice(_)
+            | Self::Scale
+            | Self::Rotation
+            | Self::ColorAlpha
+            | Self::Asset(_)
+            | Self::Assets(_)
+            | Self::Texture
+            | Self::Heights
+            | Self::Unknown => PropertyValue::Null,
         }
     }
 

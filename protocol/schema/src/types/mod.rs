@@ -3,12 +3,14 @@
 mod asset_kind;
 mod kind;
 mod merge;
+mod options;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::asset_kind::AssetKind;
 pub use self::kind::{FieldKind, ItemKind};
 pub(crate) use self::merge::merge;
+pub use self::options::{OptionRenames, RenamedOption};
 use crate::value::find_value;
 use crate::{AssetUuid, Class, EntityDetails, FieldId, PropertyValue, TypeId};
 
@@ -183,15 +185,24 @@ impl FieldInfo {
     /// Whether a field with this value, if it is set, lacks what `required` asks for: it is null or
     /// has no text or items. For other kinds it must be set.
     pub fn is_empty(&self, set: Option<&PropertyValue>) -> bool {
+        use PropertyValue as V;
         match set.unwrap_or(&self.default) {
-            PropertyValue::Text(text) if self.kind == FieldKind::Text => text.trim().is_empty(),
-            value @ (PropertyValue::List(_) | PropertyValue::Null | PropertyValue::Asset(_)) => {
-                value
-                    .items()
-                    .iter()
-                    .all(|item| *item == PropertyValue::Null)
+            V::Text(text) if self.kind == FieldKind::Text => text.trim().is_empty(),
+            value @ (V::List(_) | V::Null | V::Asset(_) | V::Entity(_)) => {
+                value.items().iter().all(|item| *item == V::Null)
             }
-            _ => set.is_none(),
+            V::Bool(_)
+            | V::Int(_)
+            | V::Float(_)
+            | V::Vec3(_)
+            | V::Vec4(_)
+            | V::Text(_)
+            | V::Assets(_)
+            | V::Texture(_)
+            | V::Heights(_)
+            | V::Unset
+            | V::Instance(_)
+            | V::Unknown(_) => set.is_none(),
         }
     }
 

@@ -119,7 +119,13 @@ impl PropertyValue {
     fn overrides(&self) -> &[Override] {
         match self {
             Self::Instance(instance) => &instance.overrides,
-            _ => &[],
+            Self::Asset(_)
+            | Self::Assets(_)
+            | Self::Texture(_)
+            | Self::List(_)
+            | Self::Entity(_)
+            | Self::Unknown(_)
+            | plain!() => &[],
         }
     }
 
@@ -135,7 +141,11 @@ impl PropertyValue {
     pub fn entities(&self) -> impl Iterator<Item = EntityUuid> {
         self.items().iter().filter_map(|item| match item {
             Self::Entity(entity) => Some(*entity),
-            _ => None,
+            // An instance's overrides refer to sources, and no field takes a list of lists.
+            Self::Instance(_) | Self::List(_) => None,
+            Self::Asset(_) | Self::Assets(_) | Self::Texture(_) | Self::Unknown(_) | plain!() => {
+                None
+            }
         })
     }
 

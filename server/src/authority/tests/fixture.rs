@@ -270,14 +270,17 @@ impl Fixture {
     }
 
     /// A request as `jarvig do` takes it, with `"@0"` to `"@9"` for uuids.
-    pub fn attempt(&mut self, who: Who, request: Value) -> Answer {
+    pub fn commands(&self, request: Value) -> Result<Vec<Command>, Refusal> {
         let with_uuid = |text: String, n| text.replace(&format!("@{n}"), &uuid(n).to_string());
         let request = (0..10)
             .fold(request.to_string(), with_uuid)
             .parse()
             .unwrap();
-        let commands = request_from_json(self.world().types(), &request)?;
-        self.execute(who, &commands)
+        request_from_json(self.world().types(), &request)
+    }
+
+    pub fn attempt(&mut self, who: Who, request: Value) -> Answer {
+        self.execute(who, &self.commands(request)?)
     }
 
     #[track_caller]

@@ -1,10 +1,12 @@
 //! Random edits of types, references and prefabs by several users. The fixture audits the world
 //! after each, which compares every instance with its prefab and overrides.
 
+use std::collections::BTreeMap;
+
 use fastrand::Rng;
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::wire::{Query, QueryResult, ServerMessage};
-use jarvig_protocol::{Command, Content, EntityUuid, RowTable};
+use jarvig_protocol::{Asset, Command, Content, EntityUuid, RowTable};
 use serde_json::{Value, json};
 
 use super::fixture::{Fixture, ONE, ONES_SCRIPT, ROOT, Socket, TWO, Who};
@@ -12,13 +14,48 @@ use super::fixture::{Fixture, ONE, ONES_SCRIPT, ROOT, Socket, TWO, Who};
 const USERS: [Who; 3] = [ONE, TWO, ONES_SCRIPT];
 const STEPS: usize = 60;
 
+/// The runs would show little of a command that hardly ever changed the world.
+const MUST_LAND: [&str; 14] = [
+    "ApplyOverrides",
+    "CreatePrefab",
+    "DefineType",
+    "DestroyEntity",
+    "DuplicateEntity",
+    "DuplicateTree",
+    "EditPrefab",
+    "PlacePrefab",
+    "RemoveType",
+    "RevertOverrides",
+    "SwapPrefab",
+    "UnpackPrefab",
+    "nested prefab",
+    "reference",
+];
+
+/// How often each thing has been part of a step.
+#[derive(Default)]
+struct Landed(BTreeMap<String, usize>);
+
+impl Landed {
+    fn count(&mut self, what: &str) {
+        *self.0.entry(what.into()).or_default() += 1;
+    }
+
+    fn check(&self) {
+        let is_rare = |what: &&str| self.0.get(*what).is_none_or(|count| *count < 10);
+        let rare = Vec::from_iter(MUST_LAND.into_iter().filter(is_rare));
+        assert_eq!(rare, [""; 0], "{:?}", self.0);
+    }
+}
+
 /// `JARVIG_SEEDS` asks for more.
 fn seeds() -> std::ops::Range<u64> {
     0..std::env::var("JARVIG_SEEDS").map_or(40, |count| count.parse().unwrap())
 }
 
-struct Run {
+struct Run<'a> {
     world: Fixture,
+    landed: &'a mut Landed,
     random: Rng,
     watcher: Socket,
     replica: (RowTable, RenderSceneSnapshot),
@@ -26,7 +63,7 @@ struct Run {
     log: Vec<String>,
 }
 
-impl Drop for Run {
+impl Drop for Run<'_> {
     fn drop(&mut self) {
         if std::thread::panicking() {
             eprintln!("{}", self.log.join("\n"));
@@ -34,12 +71,13 @@ impl Drop for Run {
     }
 }
 
-impl Run {
-    fn new(seed: u64) -> Self {
+impl<'a> Run<'a> {
+    fn new(seed: u64, landed: &'a mut Landed) -> Self {
         let mut world = Fixture::new();
         Self {
             watcher: world.connect(1 << 40, 1 << 40, ROOT.0),
             world,
+            landed,
             random: Rng::with_seed(seed),
             replica: (RowTable::default(), RenderSceneSnapshot::new(0)),
             log: vec![format!("seed {seed}")],
@@ -65,7 +103,13 @@ impl Run {
             json!({"name": "to", "type": "entity"}),
             json!({"name": "to", "type": "list", "of": "entity"}),
         ];
+        let options = [
+            json!(["wood", "iron"]),
+            json!(["wood"]),
+            json!(["wood", {"name": "steel", "renamed_from": "iron"}]),
+        ];
         let mut fields = vec![
+            json!({"name": "kind", "type": "enum", "options": random.choice(options)}),
             hp,
             random.choice(to).unwrap(),
             json!({"name": "spawns", "type": "asset"}),
@@ -116,7 +160,7 @@ impl Run {
         let set = |target: &str, component, field, value: Value| json!({"op": "SetProperty", "target": target, "component": component, "field": field, "value": value});
         let component = random.choice(["Door", "Door", "PointLight", "Transform"]);
         let is_small = content.entities.len() < 60;
-        match random.u8(..38) {
+        match random.u8(..41) {
             0..4 => {
                 json!({"op": "CreateEntity", "uuid": uuid, "name": "e", "parent": parent, "components": {"PointLight": {}}})
             }
@@ -150,6 +194,12 @@ impl Run {
             34 => json!({"op": "SwapPrefab", "target": root, "prefab": prefab}),
             35 if n == 0 => json!({"op": "RemoveType", "name": "Door"}),
             35 => json!({"op": "DestroyAssets", "assets": [prefab]}),
+            36 | 37 => set(
+                &door,
+                "Door",
+                "kind",
+                ["wood", "iron", "iron", "steel"][usize::from(n)].into(),
+            ),
             _ => definition,
         }
     }
@@ -196,6 +246,12 @@ impl Run {
         answer.is_ok_and(|outcome| outcome.changed)
     }
 
+    /// Until it changes the world, since an editor's refused edits each take a press too.
+    fn press(&mut self, who: Who, op: &str) {
+        let mut presses = std::iter::repeat_with(|| self.send(who, json!({"op": op})));
+        assert!(presses.by_ref().take(2 * STEPS).any(|changed| changed));
+    }
+
     fn edit(&mut self, who: Who) -> bool {
         let content = self.content();
         let mut commands = Vec::from_iter(
@@ -216,44 +272,47 @@ impl Run {
                 json!({"op": "EditPrefab", "target": report.root.to_string()}),
             );
         }
-        self.send(who, commands.into())
+        let has_landed = self.send(who, commands.clone().into());
+        for command in commands.iter().filter(|_| has_landed) {
+            self.landed.count(command["op"].as_str().unwrap());
+            if command["field"] == "to" {
+                self.landed.count("reference");
+            }
+        }
+        let mut prefabs = content.assets.iter().filter_map(Asset::as_prefab);
+        if has_landed && prefabs.any(|prefab| prefab.nested().next().is_some()) {
+            self.landed.count("nested prefab");
+        }
+        has_landed
     }
 }
 
 #[test]
 fn undoing_everything_gives_each_earlier_hash_and_redoing_it_the_last() {
-    let mut instances = 0;
+    let mut landed = Landed::default();
     for seed in seeds() {
-        let (mut run, mut steps) = (Run::new(seed), Vec::new());
+        let (mut run, mut steps) = (Run::new(seed, &mut landed), Vec::new());
         for _ in 0..2 * STEPS {
-            let (who, before) = (ONES_SCRIPT, run.world.hash());
+            let (who, before) = (run.random.choice(USERS).unwrap(), run.world.hash());
             steps.extend(run.edit(who).then(|| (who, before, run.world.hash())));
         }
-        instances += run
-            .content()
-            .entities
-            .iter()
-            .filter(|entity| entity.is_part())
-            .count();
         for (who, before, _) in steps.iter().rev() {
-            run.send(*who, json!({"op": "Undo"}));
+            run.press(*who, "Undo");
             assert_eq!(run.world.hash(), *before);
         }
         for (who, _, after) in steps {
-            run.send(who, json!({"op": "Redo"}));
+            run.press(who, "Redo");
             assert_eq!(run.world.hash(), after);
         }
     }
-    assert!(
-        instances > seeds().count(),
-        "the runs make too few parts to show anything"
-    );
+    landed.check();
 }
 
 #[test]
 fn undos_and_restores_among_colleagues_keep_every_instance_whole() {
+    let mut landed = Landed::default();
     for seed in seeds() {
-        let (mut run, mut checkpoints) = (Run::new(seed), Vec::new());
+        let (mut run, mut checkpoints) = (Run::new(seed, &mut landed), Vec::new());
         for step in 0..3 * STEPS {
             let (who, content) = (run.random.choice(USERS).unwrap(), run.content());
             match run.random.u8(..40) {
@@ -303,4 +362,5 @@ fn undos_and_restores_among_colleagues_keep_every_instance_whole() {
             .unwrap();
         assert_eq!(other.hash(), hash);
     }
+    landed.check();
 }

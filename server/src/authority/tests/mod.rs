@@ -16,5 +16,6 @@ mod prefab_nesting;
 mod prefabs;
 mod replication;
 mod terrain;
+mod type_changes;
 mod types;
 mod undo;

@@ -258,6 +258,19 @@ fn a_search_takes_types_tags_and_comparisons() {
 }
 
 #[test]
+fn a_tag_that_is_given_twice_is_kept_once() {
+    let mut world = doors();
+    let tags = json!({"tags": ["loot", "boss", "loot"]});
+    world.run(
+        ONE,
+        json!({"op": "AddComponent", "target": "@1", "component": "Tags", "fields": tags}),
+    );
+    assert_eq!(world.components(1)["Tags"]["tags"], json!(["loot", "boss"]));
+    let again = set(1, "Tags.tags", json!(["loot", "boss", "boss"]));
+    assert!(!world.run(ONE, again).changed);
+}
+
+#[test]
 fn a_bad_definition_is_refused_by_name() {
     let named = |name: &str| json!({"op": "DefineType", "name": name});
     let field = |field: Value| json!({"op": "DefineType", "name": "Key", "fields": [field]});

@@ -7,7 +7,7 @@ use jarvig_protocol::ErrorKind::{
     InvalidOperation, InvalidValue, LimitExceeded, NotFound, ProtectedEntity, Unsupported,
 };
 use jarvig_protocol::components::{
-    Described, Environment, SphereReflectionProbe, Transform, unset_value,
+    Described, Environment, SphereReflectionProbe, Tags, Transform, unset_value,
 };
 use jarvig_protocol::{
     ComponentData, EntityUuid, FieldId, Fields, PropertyValue, Refusal, TypeId, TypeInfo, limits,
@@ -63,7 +63,13 @@ impl Transaction<'_> {
         }
         let place = std::fmt::from_fn(|f| write!(f, "{}.{} of {owner}", info.name, field.name));
         let value = field.kind.check(value);
-        let value = value.map_err(|cause| InvalidValue.because(format!("{place}: {cause}")))?;
+        let mut value = value.map_err(|cause| InvalidValue.because(format!("{place}: {cause}")))?;
+        if let (Tags::TYPE, PropertyValue::List(tags)) = (info.id, &mut value) {
+            let mut seen = HashSet::default();
+            tags.retain(
+                |tag| matches!(tag, PropertyValue::Text(word) if seen.insert(word.clone())),
+            );
+        }
         for asset in value.named_assets().filter(|_| !self.prefabs.defers_assets) {
             self.check_asset(&place, asset, field.kind.asset_kind())?;
         }

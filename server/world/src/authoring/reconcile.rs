@@ -27,9 +27,11 @@ const SUSPECTS: usize = 16;
 pub(super) struct DesiredState {
     pub entities: Vec<(EntityUuid, Option<EntityState>)>,
     pub assets: Vec<(AssetUuid, Option<Asset>)>,
-    /// By root and key.
-    pub overrides: BTreeMap<(EntityUuid, OverrideKey), Option<PropertyValue>>,
+    pub overrides: DesiredOverrides,
 }
+
+/// By root and key.
+pub(super) type DesiredOverrides = BTreeMap<(EntityUuid, OverrideKey), Option<PropertyValue>>;
 
 /// Why a part of the desired state cannot be reached.
 pub(super) struct Blocker {
@@ -113,11 +115,14 @@ impl Transaction<'_> {
 
         let mut blockers = Vec::new();
         self.swap_world_settings(&mut states, &mut to_remove, &mut blockers)?;
+        let first_asset_edit = self.edits.len();
         self.write_assets(&desired.assets, &mut blockers)?;
         if let Some(blocker) = self.unsound_prefab() {
             return Ok(vec![blocker]);
         }
-        self.conform(&mut states);
+        // A retry starts from the overrides as they were asked for.
+        let mut overrides = desired.overrides.clone();
+        self.conform(&mut states, &mut overrides, first_asset_edit)?;
         let mut placed = vec![None; states.len()];
         let order = self.parents_first(&states);
         for &index in &order {
@@ -128,13 +133,12 @@ impl Transaction<'_> {
                 self.rewrite(state, &mut blockers)?;
             }
         }
-        self.write_overrides(&desired.overrides, &mut blockers)?;
+        self.write_overrides(&overrides, &mut blockers)?;
         self.include_parts(&mut to_remove, &mut blockers);
         self.remove_entities(to_remove, &mut blockers)?;
         self.follow()?;
         self.remove_assets(&desired.assets, &mut blockers)?;
         blockers.extend(self.unsuitable_types());
-        self.conform_prefabs()?;
         let too_deep = |index: usize| self.too_deep(&states[index], placed[index]?);
         blockers.extend(order.into_iter().filter_map(too_deep));
         self.check_room(0)?;

@@ -1,88 +1,172 @@
 //! Keeping custom types and their values in step, where an undo or a restore brings back one without
 //! the other.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use jarvig_protocol::{Asset, ComponentData, PropertyValue, Refusal};
+use foldhash::HashMap;
+use jarvig_protocol::{ComponentData, EntityUuid, PropertyValue, Refusal, TypeInfo};
 
 use super::Transaction;
-use super::prefabs::Mode;
-use super::reconcile::Blocker;
+use super::assets::title;
+use super::reconcile::{Blocker, DesiredOverrides};
 use super::types::counted;
+use crate::custom_values::{
+    Field, Fitted, Holder, overridden_field, prefab_values, retain_prefab_values,
+};
 use crate::edit::{Edit, EntityState};
 use crate::history::Aspect;
+use crate::scene::SceneWorld;
 
-impl Transaction<'_> {
-    /// Leaves out of the desired states those old values that the types no longer take.
-    pub(super) fn conform(&mut self, states: &mut [EntityState]) {
-        let mut left_out = BTreeMap::<String, usize>::new();
-        let has_custom =
-            |state: &&mut EntityState| state.components.iter().any(|data| data.type_id.is_custom());
-        for state in states.iter_mut().filter(has_custom) {
-            let present = self.target(state.uuid).map(|target| target.owns.custom());
-            let present: Vec<&ComponentData> = present.into_iter().flatten().collect();
-            let mut note =
-                |aspect: Aspect| *left_out.entry(aspect.name(self.world.types())).or_default() += 1;
-            state.components.retain_mut(|data| {
-                let id = data.type_id;
-                if id.is_custom() && self.world.types().get(id).is_none() {
-                    note(Aspect::Component(id));
-                    return false;
-                }
-                let present = present.iter().find(|data| data.type_id == id);
-                for (field, value) in data.fields.iter_mut().filter(|_| id.is_custom()) {
-                    // A value that is there now is somebody's work, and it is the type that must yield.
-                    let now = present.and_then(|data| data.get(*field));
-                    if now != Some(value) && !self.world.takes(id, *field, value) {
-                        let info = self
-                            .world
-                            .types()
-                            .get(id)
-                            .and_then(|info| info.field(*field));
-                        let converted = info.and_then(|info| info.convert(value));
-                        let converted =
-                            converted.filter(|value| self.world.takes(id, *field, value));
-                        if converted.is_none() {
-                            note(Aspect::Field(id, *field));
-                        }
-                        *value = converted.or(now.cloned()).unwrap_or(PropertyValue::Unset);
-                    }
-                }
-                data.normalize();
-                true
-            });
-        }
-        for (what, count) in left_out {
-            let entities = counted(count, "entity", "entities");
-            self.warn(format!(
-                "{what} of {entities} was not brought back: its type has changed since"
-            ));
-        }
+/// What was not brought back, by its name.
+#[derive(Default)]
+struct LeftOut(BTreeMap<String, usize>);
+
+impl LeftOut {
+    fn note(&mut self, world: &SceneWorld, aspect: Aspect) {
+        *self.0.entry(aspect.name(world.types())).or_default() += 1;
     }
 
-    /// Likewise for prefabs and overrides, where either they or their types have been written.
-    pub(super) fn conform_prefabs(&mut self) -> Result<(), Refusal> {
-        if !self.world.assets.has_prefabs() {
-            return Ok(());
+    /// Makes an old value one that its field takes, given the one that is there `now`. Says
+    /// whether any is left.
+    fn conform(
+        &mut self,
+        world: &SceneWorld,
+        field: Field,
+        value: &mut PropertyValue,
+        now: Option<&PropertyValue>,
+    ) -> bool {
+        // A value that is there now is somebody's work, and it is the type that must yield.
+        if now == Some(value) || world.takes(field, value) {
+            return true;
         }
-        let written = self.edits.iter().filter_map(Edit::asset);
-        let named = written.flat_map(|asset| {
-            let now = self.world.assets.get(asset.uuid);
-            (now.into_iter().flat_map(Asset::needs)).chain([asset.uuid])
-        });
-        let types = named.filter_map(|uuid| Some(self.world.assets.get(uuid)?.as_type()?.id));
-        for id in BTreeSet::from_iter(types) {
-            let mode = self.prefabs.switch_to(Mode::Follow);
-            let dropped = BTreeSet::from_iter(self.refit_prefabs(id, false)?);
-            self.prefabs.switch_to(mode);
-            for field in dropped {
-                let what = Aspect::Field(id, field).name(self.world.types());
+        let Fitted { mut kept, dropped } = world.fit(field, value);
+        if dropped > 0 {
+            self.note(world, Aspect::Field(field.0, field.1));
+            kept = now.cloned().or(kept);
+        }
+        kept.map(|kept| *value = kept).is_some()
+    }
+}
+
+impl Transaction<'_> {
+    /// Leaves out those old values that the types no longer take: from the desired entities and
+    /// overrides, and from the prefabs that have been written since edit `first`.
+    pub(super) fn conform(
+        &mut self,
+        states: &mut [EntityState],
+        overrides: &mut DesiredOverrides,
+        first: usize,
+    ) -> Result<(), Refusal> {
+        let left_out = [
+            (self.conform_entities(states), "entity", "entities"),
+            (self.conform_prefabs(first)?, "prefab node", "prefab nodes"),
+            (self.conform_overrides(overrides), "override", "overrides"),
+        ];
+        for (LeftOut(counts), one, many) in left_out {
+            for (what, count) in counts {
+                let holders = counted(count, one, many);
                 self.warn(format!(
-                    "dropped {what} from prefabs, as its type no longer takes it"
+                    "{what} of {holders} was not brought back: its type has changed since"
                 ));
             }
         }
-        self.follow()
+        Ok(())
+    }
+
+    fn conform_entities(&self, states: &mut [EntityState]) -> LeftOut {
+        let (world, mut left_out) = (&*self.world, LeftOut::default());
+        for EntityState {
+            uuid, components, ..
+        } in states
+        {
+            components.retain_mut(
+                |ComponentData {
+                     type_id: id,
+                     fields,
+                 }| {
+                    if !id.is_custom() {
+                        return true;
+                    }
+                    if world.types().get(*id).is_none() {
+                        left_out.note(world, Aspect::Component(*id));
+                        return false;
+                    }
+                    let present = world.custom_data(*uuid, *id);
+                    fields.retain_mut(|(field, value)| {
+                        let now = present.and_then(|data| data.get(*field));
+                        left_out.conform(world, (*id, *field), value, now)
+                    });
+                    true
+                },
+            );
+        }
+        left_out
+    }
+
+    fn conform_overrides(&self, overrides: &mut DesiredOverrides) -> LeftOut {
+        let (world, mut left_out) = (&*self.world, LeftOut::default());
+        for (&(root, key), wanted) in overrides {
+            let now = world.subsystems.overrides.get(root, key);
+            let now = now.map(|entry| &entry.content.value);
+            if let Some(field) = overridden_field(key) {
+                wanted.take_if(|value| !left_out.conform(world, field, value, now));
+            }
+        }
+        left_out
+    }
+
+    /// Prefabs may name each other in their values, so this has to wait until all are written.
+    fn conform_prefabs(&mut self, first: usize) -> Result<LeftOut, Refusal> {
+        let (world, mut left_out, mut corrections) = (&*self.world, LeftOut::default(), Vec::new());
+        for edit in &self.edits[first..] {
+            let has_misfit = |asset: &&_| {
+                prefab_values(asset).any(|(place, value)| !world.takes(place.field, value))
+            };
+            let Some(written) = edit.asset().filter(has_misfit) else {
+                continue;
+            };
+            let mut present = HashMap::default();
+            if let Edit::ReplaceAsset { old, .. } = edit {
+                present.extend(prefab_values(old));
+            }
+            let [old, mut new] = [(); 2].map(|()| Box::new(written.clone()));
+            retain_prefab_values(&mut new, |place, value| {
+                left_out.conform(world, place.field, value, present.get(&place).copied())
+            });
+            corrections.extend((old != new).then_some(Edit::ReplaceAsset { old, new }));
+        }
+        corrections
+            .into_iter()
+            .try_for_each(|edit| self.emit(edit))?;
+        Ok(left_out)
+    }
+
+    /// Who has used a type as it was, in a way that it no longer allows: the change, and its cause.
+    fn use_of(&self, old: &TypeInfo) -> Option<(String, ([u8; 16], Aspect))> {
+        let (holder, field, _) = self.world.misfits(old).next()?;
+        let of_entity = |entity: EntityUuid| {
+            let cause = Aspect::Field(old.id, field);
+            (self.world.title(entity), (entity.to_bytes(), cause))
+        };
+        let (holder, cause) = match holder {
+            Holder::Entity(entity) => of_entity(entity),
+            Holder::Override(root, key) => {
+                let part = self.world.subsystems.overrides.get(root, key)?.part;
+                let (title, cause) = of_entity(part);
+                (
+                    self.world
+                        .name(part)
+                        .map_or_else(|| self.world.title(root), |_| title),
+                    cause,
+                )
+            }
+            Holder::Prefab(uuid) => (
+                title(self.world.assets.get(uuid)?),
+                (uuid.to_bytes(), Aspect::Whole),
+            ),
+        };
+        let field = old.field(field).map_or("a field", |field| &field.name);
+        Some((format!("set {field} of {holder}"), cause))
     }
 
     /// The types that have been written, and that do not suit the world as it has turned out.
@@ -90,15 +174,8 @@ impl Transaction<'_> {
         let mut blockers = Vec::new();
         for edit in &self.edits {
             if let Edit::ReplaceAsset { old, .. } = edit
-                && let Some(info) = old.as_type()
-                && let Some((entity, field, _)) = self.misfits(info).next()
+                && let Some((later_change, cause)) = old.as_type().and_then(|it| self.use_of(it))
             {
-                let later_change = format!(
-                    "set {} of {}",
-                    info.field(field).map_or("a field", |field| &field.name),
-                    self.world.title(entity)
-                );
-                let cause = (entity.to_bytes(), Aspect::Field(info.id, field));
                 blockers.push(Blocker::of_asset(old, &later_change, cause));
             }
         }

@@ -1,23 +1,26 @@
 //! Defining, revising and removing custom types, along with the values that depend on them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jarvig_protocol::ErrorKind::{Busy, InvalidOperation, InvalidValue, LimitExceeded, NotFound};
 use jarvig_protocol::{
-    Asset, AssetKind, ComponentList, EntityUuid, FieldId, PropertyValue, Refusal, TypeId, TypeInfo,
-    excerpt, limits,
+    Asset, AssetKind, ComponentList, FieldId, OptionRenames, PropertyValue, Refusal, RenamedOption,
+    TypeId, TypeInfo, excerpt, limits,
 };
 
 use super::Transaction;
 use super::prefabs::Mode;
 use super::terrain::field_edit;
+use crate::custom_values::{Fitted, Holder, NodeField, retain_prefab_values};
 use crate::edit::Edit;
+use crate::scene::SceneWorld;
 
 impl Transaction<'_> {
     pub(super) fn define_type(
         &mut self,
         old: Option<&TypeInfo>,
         mut new: TypeInfo,
+        renamed_options: &[RenamedOption],
     ) -> Result<(), Refusal> {
         self.check_type(&mut new)?;
         let name = old.map_or(&new.name, |old| &old.name);
@@ -43,126 +46,109 @@ impl Transaction<'_> {
                 format!("the type \"{name}\" is as it was: someone has just changed its {parts}");
             return Err(Busy.because(message));
         }
-        self.revise_type(merged)
+        self.revise_type(merged, renamed_options)
     }
 
     /// Writes a type, converts the values that it no longer takes as they are, and drops the rest.
-    pub(super) fn revise_type(&mut self, new: TypeInfo) -> Result<(), Refusal> {
-        let old = self.custom_type(new.id)?.clone();
-        self.replace_asset(Box::new(new.clone().into_asset()))?;
-        let mut dropped = BTreeMap::<FieldId, usize>::new();
-        let misfits: Vec<_> = self.misfits(&old).collect();
-        self.touch(misfits.len())?;
-        let mode = self.prefabs.switch_to(Mode::Follow);
-        for (entity, field, value) in misfits {
-            let kept = self.converted(new.id, field, &value);
-            let left = kept.as_ref().map_or(0, |kept| kept.items().len());
-            let held = value
-                .items()
-                .iter()
-                .filter(|item| **item != PropertyValue::Null);
-            *dropped.entry(field).or_default() += held.count().saturating_sub(left);
-            let kept = kept.unwrap_or(PropertyValue::Unset);
-            self.emit(field_edit(entity, (new.id, field), [value, kept]))?;
-        }
-        for field in self.refit_prefabs(new.id, false)? {
-            // Their instances have been counted, if they have any.
-            let count = dropped.entry(field).or_default();
-            *count = (*count).max(1);
-        }
-        self.prefabs.switch_to(mode);
-        for field in &old.fields {
-            if let Some(&count @ 1..) = dropped.get(&field.id) {
-                let values = counted(count, "value", "values");
-                self.warn(format!(
-                    "dropped {values} of {}.{}, which undo brings back",
-                    old.name, field.name
-                ));
+    pub(super) fn revise_type(
+        &mut self,
+        new: TypeInfo,
+        renamed_options: &[RenamedOption],
+    ) -> Result<(), Refusal> {
+        self.in_mode(Mode::Follow, |this| {
+            let old = this.custom_type(new.id)?.clone();
+            this.replace_asset(Box::new(new.into_asset()))?;
+            let dropped = this.refit_values(&old, renamed_options)?;
+            for field in &old.fields {
+                let name = format!("{}.{}", old.name, field.name);
+                let values = |count| format!("{} of {name}", counted(count, "value", "values"));
+                let what = match dropped.get(&field.id).copied().unwrap_or_default() {
+                    [0, 0] => continue,
+                    [on_entities, 0] => values(on_entities),
+                    [0, others] => format!("{} from prefabs and overrides", values(others)),
+                    [on_entities, others] => {
+                        format!(
+                            "{}, and {others} from prefabs and overrides",
+                            values(on_entities)
+                        )
+                    }
+                };
+                this.warn(format!("dropped {what}, which undo brings back"));
             }
-        }
-        Ok(())
-    }
-
-    /// What a field can keep of a value of its earlier form.
-    pub(super) fn converted(
-        &self,
-        id: TypeId,
-        field: FieldId,
-        value: &PropertyValue,
-    ) -> Option<PropertyValue> {
-        let whole = self.world.types().get(id)?.field(field)?.convert(value);
-        (whole.filter(|kept| self.world.takes(id, field, kept)))
-            .or_else(|| self.fitting_items(id, field, value))
-    }
-
-    /// A list without the items that its field no longer takes.
-    fn fitting_items(
-        &self,
-        id: TypeId,
-        field: FieldId,
-        value: &PropertyValue,
-    ) -> Option<PropertyValue> {
-        let (PropertyValue::List(items), info) = (value, self.world.types().get(id)?.field(field)?)
-        else {
-            return None;
-        };
-        let fitting = items.iter().filter_map(|item| match info.convert(item)? {
-            list @ PropertyValue::List(_) if self.world.takes(id, field, &list) => {
-                list.items().first().cloned()
-            }
-            _ => None,
-        });
-        let list = PropertyValue::List(fitting.collect());
-        (!list.items().is_empty() && self.world.takes(id, field, &list)).then_some(list)
-    }
-
-    /// The values that fitted `old`, and that the type as it is now does not take.
-    pub(super) fn misfits(
-        &self,
-        old: &TypeInfo,
-    ) -> impl Iterator<Item = (EntityUuid, FieldId, PropertyValue)> {
-        let (id, new) = (old.id, self.world.types().get(old.id));
-        let kind_now = |field| Some(&new?.field(field)?.kind);
-        let changed = old
-            .fields
-            .iter()
-            .filter(|field| kind_now(field.id) != Some(&field.kind));
-        let changed: Vec<FieldId> = changed.map(|field| field.id).collect();
-        let holders = self
-            .holders(id)
-            .take(if changed.is_empty() { 0 } else { usize::MAX });
-        holders.flat_map(move |entity| {
-            let owns = self.target(entity).map(|target| target.owns.custom());
-            let data = owns.into_iter().flatten().find(|data| data.type_id == id);
-            let set = data.into_iter().flat_map(|data| &data.fields);
-            let misfits = set.filter(|(field, value)| {
-                changed.contains(field) && !self.world.takes(id, *field, value)
-            });
-            Vec::from_iter(misfits.map(|(field, value)| (entity, *field, value.clone())))
+            Ok(())
         })
     }
 
-    fn holders(&self, id: TypeId) -> impl Iterator<Item = EntityUuid> {
-        let users = self.world.subsystems.components.users_of(id.asset());
-        users.map(|(entity, _)| entity)
+    /// Returns how many values each field has lost from entities, and from prefabs and overrides.
+    fn refit_values(
+        &mut self,
+        old: &TypeInfo,
+        renamed_options: &[RenamedOption],
+    ) -> Result<BTreeMap<FieldId, [usize; 2]>, Refusal> {
+        let misfits = self.world.misfits(old);
+        let misfits =
+            Vec::from_iter(misfits.map(|(holder, field, it)| (holder, field, it.clone())));
+        self.touch(misfits.len())?;
+        let (id, renames) = (old.id, OptionRenames::new(renamed_options));
+        let fit = |world: &SceneWorld, field, mut value| {
+            renames.apply(field, &mut value);
+            world.fit((id, field), &value)
+        };
+        let (mut dropped, mut prefabs) = (BTreeMap::<_, [usize; 2]>::new(), BTreeSet::new());
+        for (holder, field, value) in misfits {
+            let Fitted {
+                kept,
+                dropped: count,
+            } = fit(self.world, field, value.clone());
+            let is_entity = matches!(holder, Holder::Entity(_));
+            dropped.entry(field).or_default()[usize::from(!is_entity)] += count;
+            match holder {
+                Holder::Entity(entity) => {
+                    let kept = kept.unwrap_or(PropertyValue::Unset);
+                    self.emit(field_edit(entity, (id, field), [value, kept]))?;
+                }
+                Holder::Override(root, key) => self.replace_override((root, key), kept)?,
+                Holder::Prefab(prefab) => prefabs.extend([prefab]),
+            }
+        }
+        for prefab in prefabs {
+            let old = self.editable_asset(prefab)?;
+            let mut new = old.clone();
+            retain_prefab_values(&mut new, |NodeField { field, .. }, value| {
+                if field.0 != id || self.world.takes(field, value) {
+                    return true;
+                }
+                let kept = fit(self.world, field.1, value.clone()).kept;
+                kept.map(|kept| *value = kept).is_some()
+            });
+            self.emit(Edit::ReplaceAsset { old, new })?;
+        }
+        Ok(dropped)
     }
 
     pub(super) fn remove_type(&mut self, id: TypeId) -> Result<(), Refusal> {
-        let info = self.custom_type(id)?.clone();
-        let holders: Vec<_> = self.holders(id).collect();
-        self.touch(holders.len())?;
-        let mode = self.prefabs.switch_to(Mode::Follow);
-        (holders.iter()).try_for_each(|entity| self.remove_component(*entity, id))?;
-        self.refit_prefabs(id, true)?;
-        self.prefabs.switch_to(mode);
-        if !holders.is_empty() {
-            let entities = counted(holders.len(), "entity", "entities");
-            self.warn(format!(
-                "took {} from {entities}, which undo brings back",
-                info.name
-            ));
-        }
-        self.emit(Edit::RemoveAsset(Box::new(info.into_asset())))
+        self.in_mode(Mode::Follow, |this| {
+            let info = this.custom_type(id)?.clone();
+            let entities = Vec::from_iter(this.world.entities_with(id));
+            this.touch(entities.len())?;
+            (entities.iter()).try_for_each(|entity| this.remove_component(*entity, id))?;
+            let [prefabs, overrides] = this.take_type_from_prefabs(id)?;
+            let holders = [
+                (entities.len(), "entity", "entities"),
+                (prefabs, "prefab", "prefabs"),
+                (overrides, "override", "overrides"),
+            ];
+            let holders = holders.into_iter().filter(|(count, ..)| *count > 0);
+            let holders =
+                Vec::from_iter(holders.map(|(count, one, many)| counted(count, one, many)));
+            if !holders.is_empty() {
+                let (name, holders) = (&info.name, holders.join(" and "));
+                this.warn(format!(
+                    "took {name} from {holders}, which undo brings back"
+                ));
+            }
+            this.emit(Edit::RemoveAsset(Box::new(info.into_asset())))
+        })
     }
 
     fn custom_type(&self, id: TypeId) -> Result<&TypeInfo, Refusal> {

@@ -1,6 +1,6 @@
 //! The parts of an entity that edits change, and the inverse of each edit on a plain state.
 
-use jarvig_protocol::components::{Described, Terrain, unset_value};
+use jarvig_protocol::components::{Described, Terrain};
 use jarvig_protocol::prefab::{INSTANCE, Instance, PART};
 use jarvig_protocol::{
     ComponentData, EntityDetails, FieldId, OrderKey, PropertyValue, TypeId, TypeRegistry,
@@ -65,10 +65,6 @@ impl Aspect {
     }
 }
 
-fn value_in(data: &ComponentData, field: FieldId) -> &PropertyValue {
-    (data.get(field)).unwrap_or_else(|| unset_value(data.type_id, field))
-}
-
 impl EntityState {
     pub(crate) fn new(details: EntityDetails, order: OrderKey) -> Self {
         let parent = details.parent;
@@ -85,7 +81,7 @@ impl EntityState {
     }
 
     pub(crate) fn field(&self, component: TypeId, field: FieldId) -> Option<&PropertyValue> {
-        Some(value_in(self.component(component)?, field))
+        Some(self.component(component)?.stored(field))
     }
 
     /// Keeps the stored form, as does `set_field`: in order, and without what is unset.
@@ -222,7 +218,7 @@ pub(crate) fn component_differences(
     match (a, b) {
         (Some(a), Some(b)) => {
             let set = sorted(a.fields.iter().chain(&b.fields).map(|(field, _)| *field));
-            let differing = set.filter(|field| value_in(a, *field) != value_in(b, *field));
+            let differing = set.filter(|field| a.stored(*field) != b.stored(*field));
             found.extend(differing.map(|field| Aspect::Field(id, field)));
         }
         (None, None) => {}

@@ -229,18 +229,6 @@ impl SceneWorld {
         &self.assets.indexes.types
     }
 
-    /// Whether a field exists and can hold a value, and the assets that the value names are there.
-    pub(crate) fn takes(&self, component: TypeId, field: FieldId, value: &PropertyValue) -> bool {
-        let field = self
-            .types()
-            .get(component)
-            .and_then(|info| info.field(field));
-        field.is_some_and(|field| {
-            let suits = |asset| self.assets.suits(asset, field.kind.asset_kind());
-            field.kind.check(value.clone()).is_ok() && value.named_assets().all(suits)
-        })
-    }
-
     /// How many entities there are, drawn or not.
     pub fn entity_count(&self) -> usize {
         self.registry.len()

@@ -124,10 +124,6 @@ impl Transaction<'_> {
                 .any(|found| found.key.property == Property::Parent);
             let is_reordered = is_moved || !adopted.is_empty();
             prefab.nodes.append(&mut adopted);
-            prefab
-                .nodes
-                .iter_mut()
-                .for_each(|node| self.world.drop_misfits(node));
             if is_reordered {
                 self.order_like(&placed, prefab);
             }

@@ -6,8 +6,7 @@ use jarvig_protocol::ErrorKind::{InvalidOperation, InvalidValue, LimitExceeded, 
 use jarvig_protocol::components::{Described, Terrain};
 use jarvig_protocol::prefab::{Instance, Override, PART, Prefab, Property};
 use jarvig_protocol::{
-    Asset, AssetKind, AssetUuid, EntityDetails, FieldId, PropertyValue, Refusal, TypeId, limits,
-    wire,
+    Asset, AssetKind, AssetUuid, EntityDetails, PropertyValue, Refusal, TypeId, limits, wire,
 };
 
 use super::super::assets::title;
@@ -192,80 +191,6 @@ impl Transaction<'_> {
             }
             None => Ok(()),
         }
-    }
-
-    /// Converts or drops the values of a type that prefabs and overrides hold, after it has changed
-    /// or before it is removed. Lists the fields that have lost some.
-    pub(in super::super) fn refit_prefabs(
-        &mut self,
-        id: TypeId,
-        is_removed: bool,
-    ) -> Result<Vec<FieldId>, Refusal> {
-        let mut dropped = Vec::new();
-        let mut refit = |this: &Self, field: Option<FieldId>, value: &mut PropertyValue| match field
-        {
-            _ if is_removed => false,
-            None => true,
-            Some(field) if *value == PropertyValue::Unset => this
-                .world
-                .types()
-                .get(id)
-                .is_some_and(|info| info.field(field).is_some()),
-            Some(field) => {
-                let kept = this.converted(id, field, value);
-                dropped.extend(
-                    kept.as_ref()
-                        .is_none_or(|kept| kept.items().len() < value.items().len())
-                        .then_some(field),
-                );
-                kept.map(|kept| *value = kept).is_some()
-            }
-        };
-        let field_of = |found: &Override| match found.key.property {
-            Property::Field(_, field) => Some(field),
-            _ => None,
-        };
-        let overrides = self.world.subsystems.overrides.users_of(id.asset());
-        for (root, mut found) in
-            Vec::from_iter(overrides.map(|(root, found)| (root, found.clone())))
-        {
-            let kept = refit(self, field_of(&found), &mut found.value).then_some(found.value);
-            let salt = self
-                .target(root)?
-                .owns
-                .instance()
-                .map(|instance| instance.salt);
-            salt.map_or(Ok(()), |salt| {
-                self.set_override((root, salt), found.key, kept)
-            })?;
-        }
-        for old in Vec::from_iter(self.world.assets.users_of(id.asset()).cloned()) {
-            let mut new = old.clone();
-            let jarvig_protocol::AssetContent::Prefab(prefab) = &mut new.content else {
-                continue;
-            };
-            for node in &mut prefab.nodes {
-                node.components
-                    .retain(|data| data.type_id != id || !is_removed);
-                for data in node.components.iter_mut().filter(|data| data.type_id == id) {
-                    data.fields
-                        .retain_mut(|(field, value)| refit(self, Some(*field), value));
-                }
-                if let Some(instance) = node.instance_mut() {
-                    instance.overrides.retain_mut(|found| {
-                        found.key.property.component() != Some(id)
-                            || refit(self, field_of(found), &mut found.value)
-                    });
-                }
-            }
-            if old != new {
-                self.emit(Edit::ReplaceAsset {
-                    old: old.into(),
-                    new: new.into(),
-                })?;
-            }
-        }
-        Ok(dropped)
     }
 }
 

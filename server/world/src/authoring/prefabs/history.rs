@@ -1,17 +1,13 @@
 //! Overrides and instances in an undo, a restore or a load.
 
-use std::collections::BTreeMap;
-
 use foldhash::HashSet;
 use jarvig_protocol::prefab::{INSTANCE, Override, OverrideKey};
-use jarvig_protocol::{EntityUuid, PropertyValue, Refusal};
+use jarvig_protocol::{EntityUuid, Refusal};
 
-use super::super::reconcile::Blocker;
+use super::super::reconcile::{Blocker, DesiredOverrides};
 use super::Transaction;
 use crate::edit::Edit;
 use crate::history::Aspect;
-
-type Wanted = BTreeMap<(EntityUuid, OverrideKey), Option<PropertyValue>>;
 
 impl Transaction<'_> {
     /// The overrides that these edits changed, with every change reverted that nobody has
@@ -20,8 +16,8 @@ impl Transaction<'_> {
         &self,
         edits: &[Edit],
         blockers: &mut Vec<Blocker>,
-    ) -> Wanted {
-        let (mut wanted, mut held) = (Wanted::new(), HashSet::default());
+    ) -> DesiredOverrides {
+        let (mut wanted, mut held) = (DesiredOverrides::new(), HashSet::default());
         for edit in edits.iter().rev() {
             let Edit::SetOverride(change) = edit else {
                 continue;
@@ -63,7 +59,7 @@ impl Transaction<'_> {
     /// Those of an entity that is no root are passed over.
     pub(in super::super) fn write_overrides(
         &mut self,
-        wanted: &Wanted,
+        wanted: &DesiredOverrides,
         blockers: &mut Vec<Blocker>,
     ) -> Result<(), Refusal> {
         for (&(root, key), value) in wanted {

@@ -15,6 +15,7 @@ mod release;
 mod revert;
 mod stand_ins;
 mod sync;
+mod types;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -250,7 +251,7 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    fn in_mode<T>(&mut self, mode: Mode, run: impl FnOnce(&mut Self) -> T) -> T {
+    pub(super) fn in_mode<T>(&mut self, mode: Mode, run: impl FnOnce(&mut Self) -> T) -> T {
         let before = self.prefabs.switch_to(mode);
         let result = run(self);
         self.prefabs.switch_to(before);

@@ -1,6 +1,6 @@
 //! Taking parts out of their instance.
 
-use jarvig_protocol::prefab::{Instance, Property};
+use jarvig_protocol::prefab::Property;
 use jarvig_protocol::{ComponentData, EntityUuid, PropertyValue, Refusal};
 
 use super::Transaction;
@@ -58,17 +58,10 @@ impl Transaction<'_> {
         for &entity in all.iter().filter(|entity| detached.is_released(**entity)) {
             self.mark(entity, false)?;
             if let Some(instance) = detached.instance(entity) {
-                self.root(entity, self.fitted(instance))?;
+                self.root(entity, instance.clone())?;
             }
         }
         Ok(all)
-    }
-
-    /// Without the overrides that its types no longer take.
-    fn fitted(&self, instance: &Instance) -> Instance {
-        let mut instance = instance.clone();
-        (instance.overrides).retain_mut(|found| self.check_override(&"", found).is_ok());
-        instance
     }
 
     pub(super) fn mark(&mut self, entity: EntityUuid, is_part: bool) -> Result<(), Refusal> {

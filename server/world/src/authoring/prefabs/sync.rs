@@ -13,7 +13,7 @@ use super::super::terrain::field_edit;
 use super::Transaction;
 use crate::edit::{Edit, EntityState, Place};
 use crate::history::{Aspect, component_differences};
-use crate::prefabs::Placed;
+use crate::prefabs::{Placed, mark_as_part};
 use crate::registry::EntityHandle;
 
 /// How a node differs from its earlier form.
@@ -44,11 +44,7 @@ fn changes(old: &Flat, new: &Flat) -> Option<Vec<(EntityUuid, Change)>> {
             let mut aspects = Vec::new();
             component_differences(new.type_id, Some(old), Some(new), &mut aspects);
             fields.extend(aspects.into_iter().filter_map(|aspect| match aspect {
-                Aspect::Field(id, field) => Some((
-                    id,
-                    field,
-                    new.get(field).unwrap_or(unset_value(id, field)).clone(),
-                )),
+                Aspect::Field(id, field) => Some((id, field, new.stored(field).clone())),
                 _ => None,
             }));
         }
@@ -73,22 +69,12 @@ impl Transaction<'_> {
         );
         self.check_room(count.saturating_sub(known).saturating_mul(roots.len()))?;
         let flat = self.world.assets.flatten(prefab)?;
-        let Some(mut changes) = old.and_then(|old| changes(old, &flat)) else {
+        let Some(changes) = old.and_then(|old| changes(old, &flat)) else {
             roots
                 .into_iter()
                 .for_each(|root| self.prefabs.stale(root).tree = true);
             return Ok(());
         };
-        for (_, change) in &mut changes {
-            let fits = |(id, field, value): &(TypeId, FieldId, PropertyValue)| {
-                !id.is_custom()
-                    || *value == PropertyValue::Unset
-                    || self.world.takes(*id, *field, value)
-            };
-            if matches!(change, Change::Fields(fields) if !fields.iter().all(fits)) {
-                *change = Change::Other;
-            }
-        }
         self.touch(roots.len().saturating_mul(changes.len()))?;
         self.edits.reserve(roots.len() * changes.len());
         for root in roots {
@@ -142,9 +128,9 @@ impl Transaction<'_> {
         let Place { parent, order } = record.place();
         if entity == placed.root {
             details.take_own_from(&self.at(handle).owns.state().into_details());
+        } else {
+            mark_as_part(&mut details);
         }
-        self.world
-            .finish_expansion(&mut details, entity != placed.root);
         Some(EntityState::new(EntityDetails { parent, ..details }, order))
     }
 
@@ -194,7 +180,7 @@ impl Transaction<'_> {
         self.sync_entity(placed, placed.root)?;
         let mut has_grown = new > 0;
         for (mut details, order) in expected.drain(..).zip(keys).skip(1) {
-            self.world.finish_expansion(&mut details, true);
+            mark_as_part(&mut details);
             let (entity, state) = (details.uuid, EntityState::new(details, order));
             left.remove(&entity);
             let Some(old) = self
