@@ -102,7 +102,7 @@ impl Client {
             self.user, self.tool
         ));
         let made_on = self.view.filter(|_| self.link.state != LinkState::Online);
-        cx.oracle.ask(commands[0].clone(), made_on);
+        cx.oracle.ask(commands.into(), made_on);
         if self.is_dead() {
             cx.oracle.orphan(index);
         }
@@ -297,6 +297,9 @@ impl Client {
                     Err(refusal) => trace.count(&format!("refused: {}", refusal.kind)),
                     Ok(outcome) if outcome.warnings.iter().any(|it| it.contains("has since")) => {
                         trace.count("undo left work standing");
+                    }
+                    Ok(outcome) if outcome.warnings.iter().any(|it| it.starts_with("dropped")) => {
+                        trace.count("values dropped");
                     }
                     Ok(_) => {}
                 }

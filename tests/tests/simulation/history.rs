@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use jarvig_link::Replica;
-use jarvig_protocol::components::{Described, Terrain};
+use jarvig_protocol::components::{Described, Terrain, Transform};
+use jarvig_protocol::prefab::{INSTANCE, Instance, PART, Property};
 use jarvig_protocol::terrain::Heights;
-use jarvig_protocol::{EntityUuid, FieldId, PropertyValue, TypeId};
+use jarvig_protocol::{EntityUuid, FieldId, PropertyValue, TypeId, TypeInfo};
 use jarvig_server::journal::{Author, Entry, LinkKey, Stacks, StepRecord, Timeline};
 use jarvig_world::{Edit, EngineSession, EntityState, Place};
 
@@ -31,6 +32,9 @@ pub struct Revision {
     pub step: StepRecord,
     pub hash: u128,
     entities: BTreeMap<EntityUuid, Rc<EntityState>>,
+    /// By part, property and root.
+    overrides: BTreeMap<(EntityUuid, Property, EntityUuid), PropertyValue>,
+    types: Vec<TypeInfo>,
     /// Its author's, just before it.
     pub stacks: Stacks,
     /// The link and number of the request that made it. The first revision has none.
@@ -44,6 +48,28 @@ impl Revision {
 
     pub fn entity(&self, uuid: EntityUuid) -> Option<&EntityState> {
         self.entities.get(&uuid).map(|state| &**state)
+    }
+
+    fn has(&self, uuid: EntityUuid, component: TypeId) -> bool {
+        (self.entity(uuid).iter()).any(|it| it.components.iter().any(|it| it.type_id == component))
+    }
+
+    fn is_in_instance(&self, uuid: EntityUuid) -> bool {
+        self.has(uuid, PART) || self.has(uuid, INSTANCE)
+    }
+
+    /// Whether a prefab and overrides decide a cell.
+    fn follows_prefab(&self, uuid: EntityUuid, cell: Cell) -> bool {
+        let is_shared = match cell {
+            Cell::Name | Cell::Place => false,
+            Cell::Component(id) | Cell::Field(id, _) => !Instance::owns(id),
+        };
+        self.has(uuid, PART) || is_shared && self.has(uuid, INSTANCE)
+    }
+
+    fn ancestors(&self, uuid: EntityUuid) -> impl Iterator<Item = EntityUuid> {
+        let parent = |uuid: &EntityUuid| self.entity(*uuid)?.place.parent;
+        std::iter::successors(parent(&uuid), parent)
     }
 
     fn heights(&self, uuid: EntityUuid) -> Option<Heights> {
@@ -134,12 +160,25 @@ impl History {
                 None => entities.remove(&uuid),
             };
         }
+        let mut overrides =
+            (self.revisions.last()).map_or(BTreeMap::new(), |it| it.overrides.clone());
+        for edit in &step.edits {
+            if let Edit::SetOverride(change) = edit {
+                let key = (change.part, change.key.property, change.root);
+                match change.new.clone() {
+                    Some(value) => overrides.insert(key, value),
+                    None => overrides.remove(&key),
+                };
+            }
+        }
         let stacks = self.stacks.get(&(step.author.clone(), step.tool));
         self.revisions.push(Revision {
             stacks: stacks.copied().unwrap_or_default(),
             hash: world.authored_hash(),
             step,
             entities,
+            overrides,
+            types: world.types().custom().into_iter().cloned().collect(),
             request: None,
         });
     }
@@ -155,7 +194,8 @@ impl History {
     }
 
     pub fn check_replica(&self, replica: &Replica) {
-        let entities = &self.at(replica.revision()).entities;
+        let revision @ Revision { entities, .. } = self.at(replica.revision());
+        assert_eq!(replica.types().custom(), Vec::from_iter(&revision.types));
         assert_eq!(replica.entity_count(), entities.len(), "a replica's rows");
         for (uuid, state) in entities {
             let row = replica.row(*uuid).expect("a replica lacks a row");
@@ -163,17 +203,24 @@ impl History {
                 (&row.name, row.parent, &row.order),
                 (&state.name, state.place.parent, &state.place.order)
             );
+            assert_eq!(row.is_part, revision.has(*uuid, PART));
+            for data in state.components.iter().filter(|it| it.type_id.is_custom()) {
+                assert!(
+                    replica
+                        .snapshot()
+                        .data_in(row.frame)
+                        .any(|it| it.data == *data)
+                );
+            }
         }
     }
 
-    /// An inverse writes only to entities that the step wrote to, and only over what the step left.
+    /// An inverse writes only over what the step left, and only to entities that the step wrote to.
+    /// Instances follow their prefabs besides, but not where someone has overridden them since.
     pub fn check_inverse(&self, inverse: u64, step: u64) {
-        let [left, before, after] = [step, inverse - 1, inverse].map(|it| self.at(it));
+        let revisions @ [left, before, after] = [step, inverse - 1, inverse].map(|it| self.at(it));
         for uuid in after.step.edits.iter().filter_map(Edit::entity) {
-            assert!(
-                left.step.edits.iter().any(|it| it.entity() == Some(uuid)),
-                "taking back {step} at {inverse} changed {uuid}, which it never touched"
-            );
+            let is_touched = left.step.edits.iter().any(|it| it.entity() == Some(uuid));
             // Strokes add up, so one is taken out from under those that came later.
             let unsculpt = |heights: Heights, edit: &Edit| match edit {
                 Edit::Sculpt { entity, rise } if *entity == uuid => heights.minus(rise),
@@ -188,8 +235,12 @@ impl History {
                 if is_unsculpted && *cell == Cell::Field(Terrain::TYPE, Terrain::HEIGHTS) {
                     continue;
                 }
+                if follows_from_prefab(revisions, uuid, *cell) {
+                    continue;
+                }
                 assert!(
-                    before.get(cell) == after.get(cell) || before.get(cell) == left.get(cell),
+                    before.get(cell) == after.get(cell)
+                        || is_touched && before.get(cell) == left.get(cell),
                     "taking back {step} at {inverse} overwrote later work: {cell:?} of {uuid} was \
                      left as {:?}, and had become {:?}",
                     left.get(cell),
@@ -204,7 +255,17 @@ impl History {
         if entities.is_empty() {
             assert_eq!(now.hash, then.hash, "the restore at {revision}");
         }
-        for &uuid in entities {
+        // An instance has its prefab as that is now, and a value its type.
+        let is_plain = |uuid: &&EntityUuid| {
+            let components = then
+                .entity(**uuid)
+                .into_iter()
+                .flat_map(|it| &it.components);
+            let keeps_types =
+                now.types == then.types || components.clone().all(|it| !it.type_id.is_custom());
+            keeps_types && !then.is_in_instance(**uuid) && !now.is_in_instance(**uuid)
+        };
+        for &uuid in entities.iter().filter(is_plain) {
             assert_eq!(
                 now.entity(uuid),
                 then.entity(uuid),
@@ -212,4 +273,36 @@ impl History {
             );
         }
     }
+}
+
+/// Whether a prefab may have changed a cell, in an inverse from `before` to `after` of the step that
+/// made `left`.
+fn follows_from_prefab(
+    [left, before, after]: [&Revision; 3],
+    uuid: EntityUuid,
+    cell: Cell,
+) -> bool {
+    let (property, is_there) = match cell {
+        Cell::Name => (Property::Name, after.entity(uuid).is_some()),
+        Cell::Place => (Property::Parent, false),
+        Cell::Component(id) => (Property::Component(id), after.entity(uuid).is_some()),
+        Cell::Field(id, field) => (Property::Field(id, field), after.has(uuid, id)),
+    };
+    let is_later_override =
+        |(key, value): (&(EntityUuid, Property, EntityUuid), &PropertyValue)| {
+            (key.0, key.1) == (uuid, property) && left.overrides.get(key) != Some(value)
+        };
+    let was_there = match cell {
+        Cell::Field(id, _) => before.has(uuid, id),
+        Cell::Name | Cell::Place | Cell::Component(_) => before.entity(uuid).is_some(),
+    };
+    if was_there && is_there && before.overrides.iter().any(is_later_override) {
+        return false;
+    }
+    // What was put under a part moves up when that goes, and keeps its pose in the world.
+    let is_pose = matches!(cell, Cell::Place | Cell::Field(Transform::TYPE, _));
+    let has_gone = |above| before.has(above, PART) && after.entity(above).is_none();
+    before.follows_prefab(uuid, cell)
+        || after.follows_prefab(uuid, cell)
+        || is_pose && before.ancestors(uuid).any(has_gone)
 }

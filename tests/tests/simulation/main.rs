@@ -9,6 +9,7 @@
 
 mod client;
 mod client_disk;
+mod game_data;
 mod history;
 mod network;
 mod oracle;
@@ -55,6 +56,25 @@ const MUST_HAPPEN: [&str; 26] = [
     "unwound by undo",
     "world restored",
 ];
+
+/// Likewise, the commands that must be part of [`OFTEN`] steps, and what such steps must do.
+const MUST_HAPPEN_OFTEN: [&str; 14] = [
+    "ApplyOverrides",
+    "CreatePrefab",
+    "DefineType",
+    "EditPrefab",
+    "PlacePrefab",
+    "RemoveType",
+    "RevertOverrides",
+    "SwapPrefab",
+    "UnpackPrefab",
+    "nesting prefab changed",
+    "override changed",
+    "prefab changed",
+    "reference set",
+    "values dropped",
+];
+const OFTEN: u64 = 20;
 
 fn seeds() -> Range<u64> {
     let number = |text: &str| text.parse::<u64>().expect("a seed is a number");
@@ -111,6 +131,11 @@ fn no_seed_loses_or_repeats_an_edit() {
     if seeds == SEEDS {
         let missing = MUST_HAPPEN.iter().filter(|it| !counts.contains_key(**it));
         assert_eq!(missing.collect::<Vec<_>>(), [] as [&&str; 0]);
+        let is_rare = |it: &&str| counts.get(*it).is_none_or(|count| *count < OFTEN);
+        assert_eq!(
+            Vec::from_iter(MUST_HAPPEN_OFTEN.into_iter().filter(is_rare)),
+            [""; 0]
+        );
     }
 }
 

@@ -2,10 +2,10 @@
 //!
 //! Each request's label is its index here, which is how it is known on the wire and in a queue.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jarvig_protocol::wire::Request;
-use jarvig_protocol::{Answer, Command};
+use jarvig_protocol::{Answer, Asset, Command};
 use jarvig_server::journal::{LinkKey, Timeline};
 use jarvig_world::Edit;
 
@@ -24,7 +24,7 @@ enum Status {
 }
 
 struct Asked {
-    command: Command,
+    commands: Vec<Command>,
     status: Status,
     /// The revision that it made, on the present timeline.
     effect: Option<u64>,
@@ -60,9 +60,9 @@ impl Oracle {
         self.asked.len()
     }
 
-    pub fn ask(&mut self, first_command: Command, made_on: Option<View>) {
+    pub fn ask(&mut self, commands: Vec<Command>, made_on: Option<View>) {
         self.asked.push(Asked {
-            command: first_command,
+            commands,
             status: Status::Waiting,
             effect: None,
             made_on,
@@ -194,7 +194,7 @@ impl Oracle {
             );
             history.check_inverse(revision, step);
         };
-        trace.count(match &asked.command {
+        trace.count(match &asked.commands[0] {
             Command::Undo => {
                 take_back_own(made.stacks.undo.step);
                 "undo"
@@ -221,9 +221,12 @@ impl Oracle {
             }
             _ => "edit",
         });
-        if (made.step.edits.iter()).any(|it| matches!(it, Edit::RemoveAsset(_))) {
-            trace.count("asset removed");
+        for command in &asked.commands {
+            let text = format!("{command:?}");
+            trace.count(text.split([' ', '(']).next().unwrap());
         }
+        let effects = BTreeSet::from_iter(made.step.edits.iter().filter_map(effect));
+        effects.into_iter().for_each(|it| trace.count(it));
     }
 
     /// Goes back to a backup that holds these batches, and gives the timeline that begins there.
@@ -241,5 +244,20 @@ impl Oracle {
         }
         let ancestors = [&before.ancestors[..], &[(before.id, last)]].concat();
         Timeline { id, ancestors }
+    }
+}
+
+/// What is worth counting about an edit.
+fn effect(edit: &Edit) -> Option<&'static str> {
+    let prefab = edit.asset().and_then(Asset::as_prefab);
+    match edit {
+        Edit::RemoveAsset(_) => Some("asset removed"),
+        Edit::SetOverride(_) => Some("override changed"),
+        Edit::SetField { new, .. } => new.entities().next().map(|_| "reference set"),
+        Edit::ReplaceAsset { .. } => prefab.map(|prefab| match prefab.nested().next() {
+            Some(_) => "nesting prefab changed",
+            None => "prefab changed",
+        }),
+        _ => None,
     }
 }

@@ -60,6 +60,8 @@ pub struct Context {
     pub months: u32,
     /// Whether users undo and redo. If they do not, every step stays on its author's undo stack.
     pub has_undo: bool,
+    /// Whether they also work with custom types and prefabs.
+    pub has_game_data: bool,
     pub oracle: Oracle,
     pub trace: Trace,
     start: Instant,
@@ -103,6 +105,7 @@ impl Simulation {
         let mut cx = Context {
             rates: Rates::random(&mut dice),
             has_undo: dice.u8(..3) > 0,
+            has_game_data: dice.u8(..3) > 0,
             dice,
             tick: 0,
             months: 0,

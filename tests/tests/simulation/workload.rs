@@ -19,13 +19,15 @@ use jarvig_world::Template;
 use crate::run::Context;
 
 /// Past this, nobody copies whole trees.
-const CROWD: usize = 24;
+pub const CROWD: usize = 24;
 
 pub struct Workload<'a> {
     pub dice: &'a mut Rng,
-    rows: Vec<&'a EntityOutlineInfo>,
-    revision: u64,
+    pub replica: &'a Replica,
+    /// Those that it chooses from.
+    pub rows: Vec<&'a EntityOutlineInfo>,
     has_undo: bool,
+    has_game_data: bool,
 }
 
 impl<'a> Workload<'a> {
@@ -34,9 +36,10 @@ impl<'a> Workload<'a> {
         rows.sort_unstable_by_key(|row| row.uuid);
         Self {
             dice: &mut cx.dice,
+            replica,
             rows,
-            revision: replica.revision(),
             has_undo: cx.has_undo,
+            has_game_data: cx.has_game_data,
         }
     }
 
@@ -55,11 +58,17 @@ impl<'a> Workload<'a> {
     }
 
     pub fn request(&mut self) -> Vec<Command> {
+        if self.has_game_data
+            && self.dice.bool()
+            && let Some(commands) = self.game_data_request()
+        {
+            return commands;
+        }
         vec![match self.dice.u8(..100) {
             0..16 if self.has_undo => Command::Undo,
             16..23 if self.has_undo => Command::Redo,
             23..29 => Command::Revert {
-                revision: self.revision.saturating_sub(self.dice.u64(..12)),
+                revision: self.replica.revision().saturating_sub(self.dice.u64(..12)),
             },
             29..34 => Command::Checkpoint {
                 name: self.checkpoint(),
@@ -90,7 +99,7 @@ impl<'a> Workload<'a> {
         (0..self.dice.u8(1..4)).map(|_| self.entity()).collect()
     }
 
-    fn edit(&mut self) -> Command {
+    pub fn edit(&mut self) -> Command {
         let target = self.entity();
         match self.dice.u8(..39) {
             0..5 => Command::CreateEntity {
@@ -102,7 +111,7 @@ impl<'a> Workload<'a> {
                     .collect(),
             },
             5..7 => Command::DuplicateEntity { target },
-            7 if self.rows.len() < CROWD => Command::DuplicateTree {
+            7 if self.replica.entity_count() < CROWD => Command::DuplicateTree {
                 targets: self.entities(),
             },
             7..10 => Command::DestroyEntity { target },
@@ -162,7 +171,7 @@ impl<'a> Workload<'a> {
             28 => Command::DestroyAssets {
                 assets: self.assets()[self.dice.usize(..3)..].into(),
             },
-            29 if self.rows.len() < CROWD => Command::DuplicateTreeAs {
+            29 if self.replica.entity_count() < CROWD => Command::DuplicateTreeAs {
                 pairs: vec![(target, self.recurring())],
             },
             30..32 => Command::Sculpt {
@@ -316,19 +325,24 @@ impl<'a> Workload<'a> {
         EntityUuid::from_random_bits(self.dice.u128(..3))
     }
 
-    fn entity(&mut self) -> EntityUuid {
+    pub fn entity(&mut self) -> EntityUuid {
         let row = self.dice.choice(&self.rows).map(|row| row.uuid);
         row.filter(|_| self.dice.u8(..20) > 0)
             .unwrap_or_else(|| self.recurring())
     }
 
     fn of_class(&mut self, class: Class) -> EntityUuid {
-        let rows = self.rows.iter().filter(|row| row.class == Some(class));
+        self.among(|row| row.class == Some(class))
+    }
+
+    /// One that suits, if any does.
+    pub fn among(&mut self, suits: impl Fn(&EntityOutlineInfo) -> bool) -> EntityUuid {
+        let rows = self.rows.iter().filter(|row| suits(row));
         let uuids: Vec<_> = rows.map(|row| row.uuid).collect();
         self.dice.choice(uuids).unwrap_or_else(|| self.entity())
     }
 
-    fn parent(&mut self) -> Option<EntityUuid> {
+    pub fn parent(&mut self) -> Option<EntityUuid> {
         (self.dice.u8(..4) > 0).then(|| self.entity())
     }
 
