@@ -73,7 +73,7 @@ fn seeds() -> Vec<Vec<u8>> {
     let game = r#"{"format":"jarvig-level","version":2,
         "types":[{"name":"Door","fields":[{"name":"key","type":"entity"}]}],
         "assets":[{"uuid":"6f1c2a9e-3b4d-4c5e-8f60-0a1b2c3d4e01","prefab":{
-            "00000000-0000-4000-8000-000000000000":{"components":{"Door":{"key":"6f1c2a9e-3b4d-4c5e-8f60-0a1b2c3d4e02"}}},
+            "6a617276-6967-4000-8000-0000726f6f74":{"components":{"Door":{"key":"6f1c2a9e-3b4d-4c5e-8f60-0a1b2c3d4e02"}}},
             "6f1c2a9e-3b4d-4c5e-8f60-0a1b2c3d4e02":{"name":"Lamp","components":{"PointLight":{}}}}}],
         "entities":[{"uuid":"6f1c2a9e-3b4d-4c5e-8f60-0a1b2c3d4e5f","components":{"Environment":{}}},
         {"uuid":"6f1c2a9e-3b4d-4c5e-8f60-0a1b2c3d4e60","components":{"Prefab":{"asset":"6f1c2a9e-3b4d-4c5e-8f60-0a1b2c3d4e01",

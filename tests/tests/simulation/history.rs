@@ -302,7 +302,10 @@ fn follows_from_prefab(
     // What was put under a part moves up when that goes, and keeps its pose in the world.
     let is_pose = matches!(cell, Cell::Place | Cell::Field(Transform::TYPE, _));
     let has_gone = |above| before.has(above, PART) && after.entity(above).is_none();
-    before.follows_prefab(uuid, cell)
+    // To unpack an instance makes roots of those nested in it, which is no work on them.
+    let was_nested = property.component() == Some(INSTANCE) && left.has(uuid, PART);
+    was_nested
+        || before.follows_prefab(uuid, cell)
         || after.follows_prefab(uuid, cell)
         || is_pose && before.ancestors(uuid).any(has_gone)
 }

@@ -20,7 +20,7 @@ impl Prefab {
     pub const ROOT: EntityUuid = Salt::NEUTRAL.0;
     /// In the overrides of a nested instance, where [`Self::ROOT`] is that instance's root: the root
     /// of the prefab that holds it.
-    const HOLDER: EntityUuid = EntityUuid(*b"\0\0\0\0\0\0\x40\0\x80\0\0\0\0\0\0\x01");
+    const HOLDER: EntityUuid = EntityUuid(*b"jarvig\x40\0\x80\0holder");
 
     /// The prefab of which these entities would be an instance with the root's uuid. They are in
     /// tree order, and the parts of instances among them are passed over.

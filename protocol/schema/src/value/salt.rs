@@ -14,8 +14,9 @@ use crate::hash::hash128;
 pub struct Salt(pub EntityUuid);
 
 impl Salt {
-    /// It changes nothing, so two uuids of version 4 give a third.
-    pub(crate) const NEUTRAL: Self = Self(EntityUuid(*b"\0\0\0\0\0\0\x40\0\x80\0\0\0\0\0\0\0"));
+    /// It changes nothing, so two uuids of version 4 give a third. It is also the source of a
+    /// prefab's root, and so is no uuid that a script would count up from.
+    pub(crate) const NEUTRAL: Self = Self(EntityUuid(*b"jarvig\x40\0\x80\0\0\0root"));
 
     /// That of a new instance. It is a hash, so that roots whose uuids count up do not give the
     /// same parts.

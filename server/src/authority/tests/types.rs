@@ -1,11 +1,12 @@
 //! Custom types, as they change under their values.
 
 use jarvig_protocol::json::request_from_json;
+use jarvig_protocol::prefab::Prefab;
 use jarvig_protocol::wire::{Query, QueryResult};
 use jarvig_protocol::{ErrorKind, limits};
 use serde_json::{Value, json};
 
-use super::fixture::ops::{destroy, set};
+use super::fixture::ops::{destroy, folder, reparent, set};
 use super::fixture::{Fixture, ONE, TWO, uuid};
 
 fn door(fields: Value) -> Value {
@@ -181,6 +182,33 @@ fn a_copy_refers_to_the_copies_and_to_what_was_not_copied() {
     );
     let key = |n| world.components(n)["Door"]["key"].take();
     assert_eq!([key(6), key(4)], [4, 2].map(|n| json!(uuid(n).to_string())));
+}
+
+#[test]
+fn a_prefab_keeps_references_to_the_uuids_that_scripts_count_from() {
+    let mut world = Fixture::new();
+    let link = door(json!([{"name": "keys", "type": "list", "of": "entity"}]));
+    let prefab = |from: &str| json!({"op": "CreatePrefab", "from": from});
+    world.run(
+        ONE,
+        json!([
+            link,
+            folder(0, None),
+            folder(1, None),
+            folder(2, None),
+            entity(3, json!({})),
+            reparent(3, Some(2)),
+            prefab("@3"),
+            set(3, "Door.keys", json!(["@0", "@1"])),
+            prefab("@2"),
+        ]),
+    );
+    let expected = json!([0, 1].map(|n| uuid(n).to_string()));
+    assert_eq!(world.components(3)["Door"]["keys"], expected);
+
+    let source = json!([Prefab::ROOT.to_string()]);
+    let refusal = world.attempt(ONE, set(3, "Door.keys", source)).unwrap_err();
+    assert!(refusal.message.contains("is a node of"), "{refusal}");
 }
 
 fn problems(world: &mut Fixture) -> Vec<jarvig_protocol::problems::Problem> {

@@ -1,6 +1,6 @@
 //! From edits of an instance's entities to overrides.
 
-use jarvig_protocol::ErrorKind::Unsupported;
+use jarvig_protocol::ErrorKind::{InvalidValue, Unsupported};
 use jarvig_protocol::components::{Described, SpotLight, Terrain};
 use jarvig_protocol::prefab::{OverrideKey, Prefab, Property};
 use jarvig_protocol::{EntityUuid, FieldId, PropertyValue, Refusal, TypeId, limits};
@@ -229,6 +229,19 @@ impl Transaction<'_> {
         property: Property,
         mut value: Option<PropertyValue>,
     ) -> Result<(), Refusal> {
+        // An override could not tell that from a reference to the node's part.
+        let is_source = |uuid: &EntityUuid| {
+            placed.flat.node(*uuid).is_some() && placed.mapping().source(*uuid).is_none()
+        };
+        if let Some(uuid) = value
+            .iter()
+            .flat_map(PropertyValue::entities)
+            .find(is_source)
+        {
+            let root = self.world.title(placed.root);
+            let message = format!("{uuid} is a node of the prefab of {root}: refer to its part");
+            return Err(InvalidValue.because(message));
+        }
         value
             .iter_mut()
             .for_each(|value| value.redirect(&|entity| placed.mapping().source(entity)));
