@@ -32,7 +32,7 @@ libfuzzer_sys::fuzz_target!(init: sow(seeds), |input: &[u8]| {
 fn seeds() -> Vec<Vec<u8>> {
     let json = r##"{"types":[{"name":"Door","id":300,"color":"#ff8000","model":"builtin:cube","fields":[
         {"name":"key","type":"entity","required":true},{"name":"hp","type":"int","default":3,"min":0,"unit":"m"},
-        {"name":"loot","renamed_from":"x","type":"list","of":"enum","options":["a","b"]},{"name":"v","type":"vector","max":2.5},
+        {"name":"loot","renamed_from":"x","type":"list","of":"enum","options":["a",{"name":"b","renamed_from":"c"}]},{"name":"v","type":"vector","max":2.5},
         {"name":"c","type":"color","max":4},{"name":"m","type":"asset","asset":"mesh"},{"name":"t","type":"text"}]}]}"##;
     let fgd = r#"@include "base.fgd" // Bases
         @BaseClass color(0 255 0) size(-8 -8 0, 8 8 32) = Linked [ target(target_destination) : "Opens" ]

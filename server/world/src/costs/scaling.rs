@@ -1,5 +1,7 @@
 //! Ten times the work may touch and allocate at most twelve times as much.
 
+mod game_data;
+
 use super::*;
 use crate::PastRevision;
 

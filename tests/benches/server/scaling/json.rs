@@ -1,11 +1,17 @@
 //! Commands as `jarvig do` takes them.
 
+use std::sync::LazyLock;
+
 use anyhow::{Context, Result, bail};
 use jarvig_protocol::components::{Described, Material, registry};
-use jarvig_protocol::json::value_to_json;
+use jarvig_protocol::json::{definition_to_json, value_to_json};
 use jarvig_protocol::terrain::Brush;
-use jarvig_protocol::{Command, FieldId, Fields, TypeId};
+use jarvig_protocol::{Command, FieldId, Fields, TypeId, TypeRegistry};
 use serde_json::{Map, Value, json};
+
+use super::level::door;
+
+static TYPES: LazyLock<TypeRegistry> = LazyLock::new(|| registry().with_custom([door("int")]));
 
 pub fn command_to_json(command: &Command) -> Result<Value> {
     Ok(match command {
@@ -86,6 +92,24 @@ pub fn command_to_json(command: &Command) -> Result<Value> {
             json!({"op": "RenameAsset", "asset": text(asset), "name": name})
         }
         Command::DestroyAssets { assets } => json!({"op": "DestroyAssets", "assets": list(assets)}),
+        Command::DefineType { new, .. } => {
+            let mut request = definition_to_json(new);
+            request["op"] = "DefineType".into();
+            request
+        }
+        Command::CreatePrefab { uuid, name, from } => {
+            json!({"op": "CreatePrefab", "uuid": uuid.map(text), "name": name, "from": text(from)})
+        }
+        Command::PlacePrefab { uuid, prefab, .. } => {
+            json!({"op": "PlacePrefab", "uuid": uuid.map(text), "prefab": text(prefab)})
+        }
+        Command::ApplyOverrides(chosen) => {
+            json!({"op": "ApplyOverrides", "target": text(chosen.target)})
+        }
+        Command::RevertOverrides(chosen) => {
+            json!({"op": "RevertOverrides", "target": text(chosen.target)})
+        }
+        Command::UnpackPrefab { target } => json!({"op": "UnpackPrefab", "target": text(target)}),
         Command::Lock { targets, locked } => {
             json!({"op": if *locked { "Lock" } else { "Unlock" }, "targets": list(targets)})
         }
@@ -114,11 +138,11 @@ fn list(ids: &[impl ToString]) -> Value {
 }
 
 fn type_name(component: TypeId) -> Result<&'static str> {
-    Ok(&registry().get(component).context("a known type")?.name)
+    Ok(&TYPES.get(component).context("a known type")?.name)
 }
 
 fn field_name(component: TypeId, field: FieldId) -> Result<&'static str> {
-    let info = registry().get(component).and_then(|it| it.field(field));
+    let info = TYPES.get(component).and_then(|it| it.field(field));
     Ok(&info.context("a known field")?.name)
 }
 

@@ -1,11 +1,13 @@
 //! Worlds of three shapes, and short ways to spell commands for them.
 
 use anyhow::Result;
-use jarvig_protocol::components::{Described, MeshRenderer, Transform};
+use jarvig_protocol::components::{Described, MeshRenderer, Transform, registry};
+use jarvig_protocol::json::definitions_from_json;
 use jarvig_protocol::{
     Asset, AssetContent, AssetUuid, Command, ComponentData, EntityUuid, FieldId, PropertyValue,
-    digest,
+    TypeInfo, digest,
 };
+use serde_json::json;
 
 use super::server::Server;
 
@@ -13,6 +15,9 @@ use super::server::Server;
 const CHAINS: usize = 20;
 /// The entity that all the others stand under.
 pub const ROOT: usize = usize::MAX;
+/// The fields of a [`door`].
+pub const HP: FieldId = FieldId(300);
+pub const KEY: FieldId = FieldId(301);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Shape {
@@ -172,6 +177,16 @@ pub fn create_material(number: usize) -> Command {
 pub fn destroy_assets(numbers: impl IntoIterator<Item = usize>) -> Command {
     let assets = numbers.into_iter().map(asset).collect();
     Command::DestroyAssets { assets }
+}
+
+/// The one custom type, with an `hp` of this kind.
+pub fn door(hp: &str) -> TypeInfo {
+    let fields = json!([
+        {"id": HP.0, "name": "hp", "type": hp},
+        {"id": KEY.0, "name": "key", "type": "entity"},
+    ]);
+    let defined = definitions_from_json(registry(), &[json!({"name": "Door", "fields": fields})]);
+    defined.expect("the definition is valid").remove(0)
 }
 
 pub fn lock(entities: impl IntoIterator<Item = usize>, locked: bool) -> Command {

@@ -2,6 +2,7 @@
 
 mod commands;
 mod edits;
+mod game_data;
 mod history;
 mod link;
 
@@ -50,9 +51,15 @@ const fn shapeless(name: &'static str, work: Work) -> Case {
 }
 
 pub fn all() -> impl Iterator<Item = &'static Case> {
-    [edits::CASES, history::CASES, commands::CASES, link::CASES]
-        .into_iter()
-        .flatten()
+    [
+        edits::CASES,
+        game_data::CASES,
+        history::CASES,
+        commands::CASES,
+        link::CASES,
+    ]
+    .into_iter()
+    .flatten()
 }
 
 fn rename(entity: usize) -> Command {
