@@ -51,13 +51,9 @@ impl CollisionLayout {
         };
         for instance in snapshot.instances() {
             let record = instance.record;
-            let is_convex = match snapshot.data::<Collider>(record.frame) {
-                None => false,
-                Some(collider) => match collider.shape {
-                    ColliderShape::Mesh if !collider.trigger => false,
-                    ColliderShape::Convex if !collider.trigger => true,
-                    _ => continue,
-                },
+            let collider = snapshot.data::<Collider>(record.frame);
+            let Some(is_convex) = collider.map_or(Some(false), |it| is_hull_of_mesh(&it)) else {
+                continue;
             };
             let source = match (&record.block, record.chunk, snapshot.mesh(record.mesh)) {
                 (Some(block), ..) => Source::Block(UnitShape::of(block)),
@@ -67,6 +63,9 @@ impl CollisionLayout {
             };
             add((source, is_convex), instance.world);
         }
+        for (blob, is_convex, world) in hidden_solids(snapshot) {
+            add((Source::Mesh(blob), is_convex), world);
+        }
         for (blob, world) in sized_solids(snapshot) {
             add((Source::Mesh(blob), false), world);
         }
@@ -75,6 +74,29 @@ impl CollisionLayout {
             .extend(grounds.map(|terrain| (terrain.entity, Arc::new(terrain.ground.clone()))));
         layout
     }
+}
+
+/// Whether a collider is the convex hull of its entity's mesh, or that mesh itself. `None` if the
+/// mesh stops nobody.
+fn is_hull_of_mesh(collider: &Collider) -> Option<bool> {
+    use ColliderShape as Shape;
+    match collider.shape {
+        Shape::Mesh | Shape::Convex => {
+            (!collider.trigger).then_some(collider.shape == Shape::Convex)
+        }
+        Shape::Box | Shape::Sphere | Shape::Capsule | Shape::None => None,
+    }
+}
+
+/// The meshes that are not visible and that a collider makes solid, each with whether by its hull.
+fn hidden_solids(
+    snapshot: &RenderSceneSnapshot,
+) -> impl Iterator<Item = (BlobHash, bool, DAffine3)> {
+    snapshot.hidden_meshes().filter_map(|hidden| {
+        let is_convex = is_hull_of_mesh(&snapshot.data(hidden.frame)?)?;
+        let blob = snapshot.mesh(hidden.mesh)?.blob;
+        Some((blob, is_convex, *snapshot.world_pose(hidden.frame)?))
+    })
 }
 
 /// The built-in meshes that make up the solid boxes, spheres and capsules, with their world poses.

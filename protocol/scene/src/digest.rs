@@ -43,6 +43,8 @@ sections! {
     Moves = 5,
     /// Visible meshes, blocks and chunks.
     Instances = 6,
+    /// Meshes that are not visible.
+    HiddenMeshes = 20,
     /// All components that have no section of their own.
     Components = 7,
     /// Mesh assets.

@@ -309,7 +309,7 @@ describe! {
 
     /// What stops a pawn. Without one, what is visible is solid by its triangles.
     Collider = 13, None => {
-        /// Mesh and convex go by what the entity draws, and the others by their size.
+        /// Mesh and convex go by the entity's mesh, visible or not, and the others by their size.
         SHAPE = 0, shape: ColliderShape = ColliderShape::Box, ColliderShape::kind();
         /// Width, height and depth, centred on the entity.
         SIZE = 1, size: [f64; 3] = [1.0; 3], FieldKind::Vector { min: 1e-3, max: 1e6 }, "m";

@@ -69,6 +69,7 @@ impl Update {
             Section::Frames => snapshot.frames.push(decode_next(body)?),
             Section::Moves => snapshot.moves.push(decode_next(body)?),
             Section::Instances => snapshot.instances.push(decode_next(body)?),
+            Section::HiddenMeshes => snapshot.hidden_meshes.push(decode_next(body)?),
             Section::Components => snapshot.components.push(decode_next(body)?),
             Section::Meshes => snapshot.meshes.push(decode_next(body)?),
             Section::Materials => snapshot.material_records.push(decode_next(body)?),

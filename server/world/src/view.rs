@@ -8,6 +8,7 @@ use foldhash::{HashMap, HashSet};
 use jarvig_protocol::components::{Block, Described, MeshRenderer, Spawn};
 use jarvig_protocol::history::Difference;
 use jarvig_protocol::prefab::Override;
+use jarvig_protocol::snapshot::ObjectRecord;
 use jarvig_protocol::wire::{BaselineEntity, UpdateWriter, encode_content};
 use jarvig_protocol::{
     Asset, AssetUuid, ComponentList, EntityDetails, EntityUuid, ObjectId, SlotId, Subscription,
@@ -140,11 +141,12 @@ impl WorldView {
     fn write_entities(&self, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
         let (mut entities, mut some, mut instances) =
             (self.parents_first(), Vec::new(), Vec::new());
+        let mut hidden = Vec::new();
         loop {
             some.clear();
             some.extend(entities.by_ref().take(prefetch::ENTITIES));
             if some.is_empty() {
-                return;
+                return hidden.iter().for_each(|mesh| out.push(mesh));
             }
             // After many edits an entity's object can be in any slot.
             let ahead = some
@@ -153,9 +155,13 @@ impl WorldView {
             black_box(ahead.map(|(_, object)| object.frame.slot()).max());
             for &((_, record), parent_place) in &some {
                 instances.clear();
-                instances.extend(
-                    (self.objects_of(record)).filter_map(|(id, object)| object.extract(id)),
-                );
+                for (id, object) in self.objects_of(record) {
+                    match object.extract(id) {
+                        Some(ObjectRecord::Instance(instance)) => instances.push(instance),
+                        Some(ObjectRecord::HiddenMesh(mesh)) => hidden.push(mesh),
+                        None => {}
+                    }
+                }
                 let frame = self.frames.get(record.frame);
                 out.push_entity(&BaselineEntity {
                     row: record.row(),

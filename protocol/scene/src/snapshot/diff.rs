@@ -5,8 +5,9 @@ use jarvig_schema::layers::LayerInfo;
 
 use super::baseline::BaselineScene;
 use super::records::{
-    ComponentRecord, FrameMove, FrameRecord, InstanceRecord, MaterialRecord, MeshRecord,
-    OverrideRecord, PrefabRecord, Removal, TerrainChange, TerrainRecord, TextureRecord, TypeRecord,
+    ComponentRecord, FrameMove, FrameRecord, HiddenMeshRecord, InstanceRecord, MaterialRecord,
+    MeshRecord, OverrideRecord, PrefabRecord, Removal, TerrainChange, TerrainRecord, TextureRecord,
+    TypeRecord,
 };
 use super::resolved::{RenderLight, RenderMaterial, RenderProbe};
 
@@ -20,6 +21,7 @@ pub struct SnapshotDiff {
     pub frames: Vec<FrameRecord>,
     pub moves: Vec<FrameMove>,
     pub instances: Vec<InstanceRecord>,
+    pub hidden_meshes: Vec<HiddenMeshRecord>,
     pub components: Vec<ComponentRecord>,
     pub meshes: Vec<MeshRecord>,
     pub material_records: Vec<MaterialRecord>,
@@ -46,6 +48,7 @@ impl SnapshotDiff {
             + self.frames.len()
             + self.moves.len()
             + self.instances.len()
+            + self.hidden_meshes.len()
             + self.lights.len()
             + self.probes.len()
             + self.meshes.len()

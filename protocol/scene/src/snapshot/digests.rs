@@ -5,9 +5,9 @@ use jarvig_schema::components::BlockShape;
 use jarvig_schema::layers::LayerInfo;
 
 use super::records::{
-    AssetRecord, ComponentRecord, FrameMove, FrameRecord, InstanceRecord, MaterialRecord,
-    MeshRecord, OverrideRecord, PrefabRecord, Removal, TerrainChange, TerrainRecord, TextureRecord,
-    TypeRecord,
+    AssetRecord, ComponentRecord, FrameMove, FrameRecord, HiddenMeshRecord, InstanceRecord,
+    MaterialRecord, MeshRecord, ObjectRecord, OverrideRecord, PrefabRecord, Removal, TerrainChange,
+    TerrainRecord, TextureRecord, TypeRecord,
 };
 use crate::digest::{Section, Streamed, hash64, hash64_words, pose_words, uuid_words};
 
@@ -30,6 +30,7 @@ streamed! {
     FrameRecord: Frames, hashed by of_frame;
     FrameMove: Moves;
     InstanceRecord: Instances, hashed by of_instance;
+    HiddenMeshRecord: HiddenMeshes;
     ComponentRecord: Components;
     MeshRecord: Meshes;
     MaterialRecord: Materials;
@@ -58,6 +59,23 @@ impl Streamed for AssetRecord {
         match self {
             Self::Type(record) => record.digest(),
             other => hash64(other.section(), other),
+        }
+    }
+}
+
+impl Streamed for ObjectRecord {
+    fn section(&self) -> Section {
+        match self {
+            Self::Instance(instance) => instance.section(),
+            Self::HiddenMesh(mesh) => mesh.section(),
+        }
+    }
+
+    #[inline]
+    fn digest(&self) -> u64 {
+        match self {
+            Self::Instance(instance) => instance.digest(),
+            Self::HiddenMesh(mesh) => mesh.digest(),
         }
     }
 }

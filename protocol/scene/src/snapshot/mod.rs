@@ -14,9 +14,9 @@ pub use baseline::BaselineScene;
 pub use diff::SnapshotDiff;
 pub use frames::PREFETCH_BATCH;
 pub use records::{
-    AssetRecord, ComponentRecord, FrameMove, FrameRecord, InstanceRecord, MaterialRecord,
-    MeshRecord, OverrideRecord, PrefabRecord, Removal, TerrainChange, TerrainRecord, TextureRecord,
-    TypeRecord,
+    AssetRecord, ComponentRecord, FrameMove, FrameRecord, HiddenMeshRecord, InstanceRecord,
+    MaterialRecord, MeshRecord, ObjectRecord, OverrideRecord, PrefabRecord, Removal, TerrainChange,
+    TerrainRecord, TextureRecord, TypeRecord,
 };
 pub use resolved::{LightKind, RenderLight, RenderMaterial, RenderProbe};
 pub use scene::{ChangeCursor, Changes, RenderInstance, RenderSceneSnapshot, SnapshotError};

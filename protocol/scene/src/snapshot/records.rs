@@ -61,6 +61,26 @@ impl InstanceRecord {
     }
 }
 
+/// A mesh that is not visible. A collider may still have its shape.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HiddenMeshRecord {
+    /// The object that it was extracted from.
+    pub object: ObjectId,
+    /// The frame that positions it.
+    pub frame: FrameId,
+    /// Its shape.
+    pub mesh: MeshId,
+}
+
+/// Any object, to send. It travels as the record that it holds.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(untagged)]
+#[expect(missing_docs, reason = "each variant names its record")]
+pub enum ObjectRecord {
+    Instance(InstanceRecord),
+    HiddenMesh(HiddenMeshRecord),
+}
+
 /// The shape of a terrain. Its chunks are instances.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TerrainRecord {
@@ -209,4 +229,5 @@ pub enum Removal {
     Prefab(AssetUuid),
     Override(OverrideRecord),
     Layer(AssetUuid),
+    HiddenMesh(ObjectId),
 }

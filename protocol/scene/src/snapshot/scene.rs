@@ -20,9 +20,9 @@ use super::frames::FrameTree;
 use super::slots::Slots;
 use super::terrains::TerrainTable;
 use super::{
-    ComponentRecord, FrameRecord, InstanceRecord, MaterialRecord, MeshRecord, OverrideRecord,
-    PrefabRecord, Removal, RenderLight, RenderMaterial, RenderProbe, SnapshotDiff, TerrainRecord,
-    TextureRecord, TypeRecord,
+    ComponentRecord, FrameRecord, HiddenMeshRecord, InstanceRecord, MaterialRecord, MeshRecord,
+    OverrideRecord, PrefabRecord, Removal, RenderLight, RenderMaterial, RenderProbe, SnapshotDiff,
+    TerrainRecord, TextureRecord, TypeRecord,
 };
 use crate::digest::Streamed;
 
@@ -39,6 +39,8 @@ pub struct RenderSceneSnapshot {
     epoch: u64,
     frames: FrameTree,
     instances: Slots<InstanceRecord>,
+    /// By their objects' slots.
+    hidden_meshes: BTreeMap<u32, HiddenMeshRecord>,
     lights: Slots<RenderLight>,
     probes: Slots<RenderProbe>,
     meshes: Slots<MeshRecord>,
@@ -109,6 +111,7 @@ impl RenderSceneSnapshot {
             epoch,
             frames: FrameTree::default(),
             instances: Slots::default(),
+            hidden_meshes: BTreeMap::new(),
             lights: Slots::default(),
             probes: Slots::default(),
             meshes: Slots::default(),
@@ -227,6 +230,11 @@ impl RenderSceneSnapshot {
             record,
             world: record.block.as_deref().map_or(frame, sized),
         })
+    }
+
+    /// Every mesh that is not visible, in an order that all clients share.
+    pub fn hidden_meshes(&self) -> impl Iterator<Item = &HiddenMeshRecord> {
+        self.hidden_meshes.values()
     }
 
     /// The material that an instance has on each primitive of its mesh.
@@ -454,6 +462,7 @@ impl RenderSceneSnapshot {
             match removal {
                 Removal::Frame(id) => removed_frames.push(id),
                 Removal::Instance(id) => self.remove_instance(RenderInstanceId(id.slot()))?,
+                Removal::HiddenMesh(id) => subtract(sum, self.hidden_meshes.remove(&id.slot())),
                 Removal::Component(list, id) => {
                     self.unresolve(list, id.slot());
                     let old = self.components[list as usize].remove(id.slot());
@@ -524,6 +533,10 @@ impl RenderSceneSnapshot {
         let sum = &mut self.digest;
         for mesh in diff.meshes {
             put(sum, &mut self.meshes, mesh.id.slot(), mesh)?;
+        }
+        for hidden in diff.hidden_meshes {
+            *sum = sum.wrapping_add(hidden.digest());
+            subtract(sum, self.hidden_meshes.insert(hidden.object.slot(), hidden));
         }
         for record in diff.material_records {
             let slot = record.id.slot();

@@ -308,6 +308,10 @@ fn walk_towards(mut components: serde_json::Value, height: f64) -> [f64; 3] {
 fn a_collider_stops_a_pawn_in_place_of_what_its_entity_draws() {
     let block = json!({"size": [4, 4, 4]});
     let hidden = json!({"visible": false});
+    let hidden_with = |collider: serde_json::Value| {
+        let large = json!({"scale": [3, 3, 3]});
+        json!({"MeshRenderer": hidden, "Transform": large, "Collider": collider})
+    };
     let sized = |shape: &str, size: [f64; 3]| json!({"shape": shape, "size": size});
     let (trigger, free) = (json!({"size": [4, 4, 4], "trigger": true}), 4.0);
     for (components, z) in [
@@ -334,6 +338,10 @@ fn a_collider_stops_a_pawn_in_place_of_what_its_entity_draws() {
         ),
         (json!({"MeshRenderer": hidden}), free),
         (json!({"MeshRenderer": hidden, "Collider": {}}), 6.8),
+        (hidden_with(json!({"shape": "mesh"})), 7.8),
+        (hidden_with(json!({"shape": "convex"})), 7.8),
+        (hidden_with(json!({"shape": "mesh", "trigger": true})), free),
+        (hidden_with(json!({"shape": "none"})), free),
     ] {
         let stopped = walk_towards(components.clone(), 0.9);
         // It slides round a curved one, once it has met it.

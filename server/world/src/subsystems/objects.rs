@@ -1,13 +1,15 @@
 //! The list of drawn objects. Objects with equal fields share one [`Appearance`].
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::mem::discriminant;
 use std::sync::{Arc, Weak};
 
 use foldhash::HashMap;
 use jarvig_protocol::block::BlockForm;
 use jarvig_protocol::components::{Block, Described, MeshRenderer, Terrain};
-use jarvig_protocol::snapshot::{InstanceRecord, Removal};
+use jarvig_protocol::snapshot::{HiddenMeshRecord, InstanceRecord, ObjectRecord, Removal};
 use jarvig_protocol::terrain::ChunkId;
+use jarvig_protocol::wire::UpdateWriter;
 use jarvig_protocol::{
     AssetKind, AssetUuid, ComponentData, EntityUuid, FieldId, FrameId, MaterialInstanceId, MeshId,
     ObjectId, SlotId, TypeId, builtin, digest,
@@ -136,20 +138,28 @@ pub(crate) struct Object {
 
 impl Record for Object {
     type Id = ObjectId;
-    type Streamed = InstanceRecord;
+    type Streamed = ObjectRecord;
 
     #[inline]
-    fn extract(&self, object: ObjectId) -> Option<InstanceRecord> {
-        let appearance = &*self.appearance;
-        appearance.visible.then(|| InstanceRecord {
-            object,
-            entity: self.entity,
-            frame: self.frame,
-            mesh: appearance.mesh.1,
-            overrides: appearance.overrides(|(_, id)| id),
-            block: appearance.block.map(Box::new),
-            chunk: appearance.chunk,
-            cast_shadows: appearance.cast_shadows,
+    fn extract(&self, object: ObjectId) -> Option<ObjectRecord> {
+        let (appearance, frame) = (&*self.appearance, self.frame);
+        let mesh = appearance.mesh.1;
+        Some(match appearance.visible {
+            true => ObjectRecord::Instance(InstanceRecord {
+                object,
+                entity: self.entity,
+                frame,
+                mesh,
+                overrides: appearance.overrides(|(_, id)| id),
+                block: appearance.block.map(Box::new),
+                chunk: appearance.chunk,
+                cast_shadows: appearance.cast_shadows,
+            }),
+            false => ObjectRecord::HiddenMesh(HiddenMeshRecord {
+                object,
+                frame,
+                mesh,
+            }),
         })
     }
 
@@ -161,8 +171,22 @@ impl Record for Object {
         digest::hash128_words(MeshRenderer::TYPE.0.into(), [a, b, c, d])
     }
 
-    fn removal(old: &InstanceRecord) -> impl digest::Streamed {
-        Removal::Instance(old.object)
+    fn removal(old: &ObjectRecord) -> impl digest::Streamed {
+        match old {
+            ObjectRecord::Instance(instance) => Removal::Instance(instance.object),
+            ObjectRecord::HiddenMesh(mesh) => Removal::HiddenMesh(mesh.object),
+        }
+    }
+
+    fn write_change(
+        old: &ObjectRecord,
+        new: &ObjectRecord,
+        out: &mut UpdateWriter<impl FnMut(Vec<u8>)>,
+    ) {
+        if discriminant(old) != discriminant(new) {
+            out.push(&Self::removal(old));
+        }
+        out.push(new);
     }
 }
 
