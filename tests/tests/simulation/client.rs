@@ -294,6 +294,9 @@ impl Client {
                 assert_eq!(id, oldest, "an answer is out of order");
                 oracle.answered(index, &answer, replica.revision());
                 match answer {
+                    Err(refusal) if refusal.message.contains("locked layer") => {
+                        trace.count("refused: locked layer");
+                    }
                     Err(refusal) => trace.count(&format!("refused: {}", refusal.kind)),
                     Ok(outcome) if outcome.warnings.iter().any(|it| it.contains("has since")) => {
                         trace.count("undo left work standing");

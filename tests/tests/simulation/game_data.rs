@@ -1,4 +1,4 @@
-//! The part of the workload that is about custom types, references and prefabs.
+//! The part of the workload that is about custom types, references, prefabs and layers.
 
 use jarvig_protocol::json::request_from_json;
 use jarvig_protocol::prefab::INSTANCE;
@@ -31,6 +31,8 @@ impl Workload<'_> {
             {"op": "CreateEntity", "uuid": room, "name": "Room"},
             {"op": "CreateEntity", "uuid": door, "parent": room, "components": {"Door": {"key": key}}},
             {"op": "CreateEntity", "uuid": key, "parent": door, "components": light},
+            {"op": "DefineLayer", "name": "Props"},
+            {"op": "SetLayer", "target": key, "layer": self.dice.bool().then_some("Props")},
             {"op": "CreatePrefab", "uuid": prefab, "from": door},
             {"op": "PlacePrefab", "prefab": prefab, "parent": room},
             {"op": "PlacePrefab", "prefab": prefab},
@@ -71,7 +73,10 @@ impl Workload<'_> {
         let (prefab, name) = (self.prefab(), self.type_name());
         let is_small = self.replica.entity_count() < CROWD;
         let overridden = if self.dice.bool() { &root } else { &any };
-        match self.dice.u8(..32) {
+        let layer = self
+            .dice
+            .choice(["Props", "Props", "Props", "Walls", "Default"]);
+        match self.dice.u8(..40) {
             0..4 => self.definition(),
             4 if self.dice.bool() => json!({"op": "RemoveType", "name": name}),
             4 => json!({"op": "DestroyAssets", "assets": [prefab]}),
@@ -91,6 +96,15 @@ impl Workload<'_> {
             17..19 => json!({"op": "RevertOverrides", "target": overridden}),
             19 => json!({"op": "UnpackPrefab", "target": root}),
             20 => json!({"op": "SwapPrefab", "target": root, "prefab": prefab}),
+            21..24 => json!({"op": "DefineLayer", "name": layer, "locked": self.dice.u8(..3) == 0}),
+            24 if self.dice.bool() => {
+                json!({"op": "DefineLayer", "name": "Walls", "renamed_from": layer})
+            }
+            24 | 25 => json!({"op": "RemoveLayer", "name": layer}),
+            26..29 => {
+                let layer = layer.filter(|_| self.dice.u8(..5) > 0);
+                json!({"op": "SetLayer", "target": any, "layer": layer})
+            }
             _ => {
                 let values = [
                     ("key", json!(any)),

@@ -1,13 +1,14 @@
 //! The world at every revision, worked out from the journal alone, and the rules that steps obey.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use jarvig_link::Replica;
-use jarvig_protocol::components::{Described, Terrain, Transform};
+use jarvig_protocol::components::{Described, Environment, Layer, Terrain, Transform};
+use jarvig_protocol::layers::{self, LayerInfo};
 use jarvig_protocol::prefab::{INSTANCE, Instance, PART, Property};
 use jarvig_protocol::terrain::Heights;
-use jarvig_protocol::{EntityUuid, FieldId, PropertyValue, TypeId, TypeInfo};
+use jarvig_protocol::{AssetUuid, EntityUuid, FieldId, PropertyValue, TypeId, TypeInfo};
 use jarvig_server::journal::{Author, Entry, LinkKey, Stacks, StepRecord, Timeline};
 use jarvig_world::{Edit, EngineSession, EntityState, Place};
 
@@ -35,6 +36,7 @@ pub struct Revision {
     /// By part, property and root.
     overrides: BTreeMap<(EntityUuid, Property, EntityUuid), PropertyValue>,
     types: Vec<TypeInfo>,
+    locked_layers: BTreeSet<AssetUuid>,
     /// Its author's, just before it.
     pub stacks: Stacks,
     /// The link and number of the request that made it. The first revision has none.
@@ -70,6 +72,18 @@ impl Revision {
     fn ancestors(&self, uuid: EntityUuid) -> impl Iterator<Item = EntityUuid> {
         let parent = |uuid: &EntityUuid| self.entity(*uuid)?.place.parent;
         std::iter::successors(parent(&uuid), parent)
+    }
+
+    /// Its own, or else its nearest ancestor's.
+    fn layer(&self, uuid: EntityUuid) -> Option<AssetUuid> {
+        let own = |uuid| {
+            self.entity(uuid)?
+                .components
+                .iter()
+                .find_map(Layer::named_by)
+        };
+        let found = [uuid].into_iter().chain(self.ancestors(uuid)).find_map(own);
+        self.entity(uuid).map(|_| found.unwrap_or(layers::DEFAULT))
     }
 
     fn heights(&self, uuid: EntityUuid) -> Option<Heights> {
@@ -162,7 +176,15 @@ impl History {
         }
         let mut overrides =
             (self.revisions.last()).map_or(BTreeMap::new(), |it| it.overrides.clone());
+        let mut locked_layers =
+            (self.revisions.last()).map_or(BTreeSet::new(), |it| it.locked_layers.clone());
         for edit in &step.edits {
+            if let Some(layer) = edit.asset().and_then(LayerInfo::of) {
+                match layer.flags.locked && !matches!(edit, Edit::RemoveAsset(_)) {
+                    true => locked_layers.insert(layer.uuid),
+                    false => locked_layers.remove(&layer.uuid),
+                };
+            }
             if let Edit::SetOverride(change) = edit {
                 let key = (change.part, change.key.property, change.root);
                 match change.new.clone() {
@@ -178,6 +200,7 @@ impl History {
             step,
             entities,
             overrides,
+            locked_layers,
             types: world.types().custom().into_iter().cloned().collect(),
             request: None,
         });
@@ -245,6 +268,28 @@ impl History {
                      left as {:?}, and had become {:?}",
                     left.get(cell),
                     before.get(cell)
+                );
+            }
+        }
+    }
+
+    /// Only a prefab changes what is in a layer that a step finds and leaves locked.
+    pub fn check_locked_layers(&self, step: u64) {
+        let sides @ [before, after] = [step - 1, step].map(|it| self.at(it));
+        let locked = &before.locked_layers & &after.locked_layers;
+        let changes_prefab = (after.step.edits.iter())
+            .any(|it| it.asset().is_some_and(|asset| asset.as_prefab().is_some()));
+        for uuid in after.step.edits.iter().filter_map(Edit::entity) {
+            let is_locked =
+                |side: &Revision| side.layer(uuid).is_some_and(|it| locked.contains(&it));
+            let is_exempt = |side: &Revision| {
+                side.has(uuid, Environment::TYPE) || changes_prefab && side.is_in_instance(uuid)
+            };
+            if sides.into_iter().any(is_locked) && !sides.into_iter().any(is_exempt) {
+                assert_eq!(
+                    before.entity(uuid),
+                    after.entity(uuid),
+                    "the lock at {step}"
                 );
             }
         }

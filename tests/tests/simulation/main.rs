@@ -58,20 +58,24 @@ const MUST_HAPPEN: [&str; 26] = [
 ];
 
 /// Likewise, the commands that must be part of [`OFTEN`] steps, and what such steps must do.
-const MUST_HAPPEN_OFTEN: [&str; 14] = [
+const MUST_HAPPEN_OFTEN: [&str; 18] = [
     "ApplyOverrides",
     "CreatePrefab",
+    "DefineLayer",
     "DefineType",
     "EditPrefab",
     "PlacePrefab",
+    "RemoveLayer",
     "RemoveType",
     "RevertOverrides",
+    "SetLayer",
     "SwapPrefab",
     "UnpackPrefab",
     "nesting prefab changed",
     "override changed",
     "prefab changed",
     "reference set",
+    "refused: locked layer",
     "values dropped",
 ];
 const OFTEN: u64 = 20;

@@ -186,6 +186,7 @@ impl Oracle {
         if let Status::Answered(answer) = &asked.status {
             panic!("request {index} ran at {revision}, after {answer:?}");
         }
+        history.check_locked_layers(revision);
         let take_back_own = |step| {
             assert_eq!(
                 history.at(step).author(),

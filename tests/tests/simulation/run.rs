@@ -60,7 +60,7 @@ pub struct Context {
     pub months: u32,
     /// Whether users undo and redo. If they do not, every step stays on its author's undo stack.
     pub has_undo: bool,
-    /// Whether they also work with custom types and prefabs.
+    /// Whether they also work with custom types, prefabs and layers.
     pub has_game_data: bool,
     pub oracle: Oracle,
     pub trace: Trace,

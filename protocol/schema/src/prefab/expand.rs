@@ -280,6 +280,11 @@ impl Flat {
         Some(&self.nodes[self.places.get(&source)?.0 as usize])
     }
 
+    /// The place in [`Self::nodes`] of the node with this source.
+    pub fn place(&self, source: EntityUuid) -> Option<usize> {
+        Some(self.places.get(&source)?.0 as usize)
+    }
+
     /// The place among the prefab's own nodes of the one that a source is, or is nested in.
     pub fn origin(&self, source: EntityUuid) -> Option<usize> {
         Some(self.places.get(&source)?.1 as usize)

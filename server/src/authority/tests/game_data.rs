@@ -1,5 +1,5 @@
-//! Random edits of types, references and prefabs by several users. The fixture audits the world
-//! after each, which compares every instance with its prefab and overrides.
+//! Random edits of types, references, prefabs and layers by several users. The fixture audits the
+//! world after each, which compares every instance with its prefab and overrides.
 
 use std::collections::BTreeMap;
 
@@ -15,17 +15,20 @@ const USERS: [Who; 3] = [ONE, TWO, ONES_SCRIPT];
 const STEPS: usize = 60;
 
 /// The runs would show little of a command that hardly ever changed the world.
-const MUST_LAND: [&str; 14] = [
+const MUST_LAND: [&str; 17] = [
     "ApplyOverrides",
     "CreatePrefab",
+    "DefineLayer",
     "DefineType",
     "DestroyEntity",
     "DuplicateEntity",
     "DuplicateTree",
     "EditPrefab",
     "PlacePrefab",
+    "RemoveLayer",
     "RemoveType",
     "RevertOverrides",
+    "SetLayer",
     "SwapPrefab",
     "UnpackPrefab",
     "nested prefab",
@@ -160,7 +163,7 @@ impl<'a> Run<'a> {
         let set = |target: &str, component, field, value: Value| json!({"op": "SetProperty", "target": target, "component": component, "field": field, "value": value});
         let component = random.choice(["Door", "Door", "PointLight", "Transform"]);
         let is_small = content.entities.len() < 60;
-        match random.u8(..41) {
+        match random.u8(..46) {
             0..4 => {
                 json!({"op": "CreateEntity", "uuid": uuid, "name": "e", "parent": parent, "components": {"PointLight": {}}})
             }
@@ -200,6 +203,9 @@ impl<'a> Run<'a> {
                 "kind",
                 ["wood", "iron", "iron", "steel"][usize::from(n)].into(),
             ),
+            38 | 39 => json!({"op": "DefineLayer", "name": "Props", "locked": n == 0}),
+            40 if n < 2 => json!({"op": "RemoveLayer", "name": "Props"}),
+            40..43 => json!({"op": "SetLayer", "target": a, "layer": (n > 0).then_some("Props")}),
             _ => definition,
         }
     }
@@ -331,6 +337,11 @@ fn undos_and_restores_among_colleagues_keep_every_instance_whole() {
                         .random
                         .choice(&then.entities)
                         .map(|entity| entity.uuid.to_string());
+                    // A locked layer would refuse these.
+                    run.send(
+                        who,
+                        json!({"op": "DefineLayer", "name": "Props", "locked": false}),
+                    );
                     match kind {
                         15 => drop(
                             run.world

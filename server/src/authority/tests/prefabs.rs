@@ -315,6 +315,30 @@ fn prefabs_nest_with_their_overrides_and_references_and_are_unpacked_one_level_a
 }
 
 #[test]
+fn the_undo_of_a_reorder_is_an_override_only_if_it_changes_the_order_of_parts() {
+    let before = |n: u32, next: u32| {
+        let mut request = reparent(n, Some(1));
+        request["before"] = format!("@{next}").into();
+        request
+    };
+    for (reorder, count) in [(before(3, 2), 1), (before(2, 3), 0)] {
+        let mut world = Fixture::new();
+        let lamps = [lamp(2, Some(1)), lamp(4, Some(1)), lamp(3, Some(1))];
+        world.run(ONE, [lamp(1, None)].into_iter().chain(lamps).collect());
+        world.run(ONE, reorder);
+        world.run(
+            TWO,
+            json!([destroy(4), {"op": "CreatePrefab", "from": "@1"}]),
+        );
+        world.undo(ONE);
+        assert_eq!(
+            (&*world.tree(), overrides(&world, 1).len()),
+            ("1(2 3)", count)
+        );
+    }
+}
+
+#[test]
 fn the_undo_of_an_edit_from_before_the_prefab_is_an_override() {
     let mut world = Fixture::new();
     world.run(ONE, json!([lamp(1, None), lamp(2, Some(1))]));

@@ -59,6 +59,7 @@ impl Transaction<'_> {
         let roots = among(&|entity| entity.has(INSTANCE));
         for _ in 0..ATTEMPTS {
             self.prefabs = Tracker::default();
+            self.prefabs.is_undo = true;
             self.prefabs
                 .switch_to(if follows { Mode::Follow } else { Mode::Capture });
             desired.entities = plan(&mut touched, self.world.types(), &mut blockers);

@@ -1,13 +1,14 @@
 //! Overrides and instances in an undo, a restore or a load.
 
-use foldhash::HashSet;
-use jarvig_protocol::prefab::{INSTANCE, Override, OverrideKey};
+use foldhash::{HashMap, HashSet};
+use jarvig_protocol::prefab::{INSTANCE, Override, OverrideKey, Property};
 use jarvig_protocol::{EntityUuid, Refusal};
 
 use super::super::reconcile::{Blocker, DesiredOverrides};
-use super::Transaction;
+use super::{Edited, Transaction};
 use crate::edit::Edit;
 use crate::history::Aspect;
+use crate::prefabs::Placed;
 
 impl Transaction<'_> {
     /// The overrides that these edits changed, with every change reverted that nobody has
@@ -82,6 +83,37 @@ impl Transaction<'_> {
                     key,
                     "removed something that it needs",
                 )),
+            }
+        }
+        Ok(())
+    }
+
+    /// A step can have given parts other order keys and no override, as when it put them back
+    /// around an added child. Its undo must make none either.
+    pub(super) fn ignore_moves_that_keep_order(
+        &self,
+        edited: &mut [Edited],
+    ) -> Result<(), Refusal> {
+        let (world, mut families) = (&*self.world, HashMap::default());
+        let is_in_order = |placed: &Placed, parent| {
+            let sources = world.children(parent).filter(|child| world.is_part(*child));
+            let sources = sources.map(|part| placed.salt.source_of(part));
+            let follows = |&source: &EntityUuid| {
+                let property = Property::Parent;
+                let key = OverrideKey { source, property };
+                world.subsystems.overrides.get(placed.root, key).is_none()
+            };
+            sources
+                .filter(follows)
+                .map(|source| placed.flat.place(source))
+                .is_sorted()
+        };
+        for edited in edited.iter_mut().filter(|edited| edited.is_moved) {
+            let placed = world.instance_of(edited.entity)?;
+            let placed = placed.filter(|placed| Some(placed.root) == edited.root);
+            if let Some((placed, parent)) = placed.zip(world.ancestors(edited.entity).next()) {
+                let known = families.entry(parent);
+                edited.is_moved = !*known.or_insert_with(|| is_in_order(&placed, parent));
             }
         }
         Ok(())

@@ -76,6 +76,8 @@ pub(super) struct Tracker {
     stand_ins: stand_ins::StandIns,
     /// Whether values may name assets that come later in the request.
     pub defers_assets: bool,
+    /// Whether the edits take back a step.
+    pub is_undo: bool,
 }
 
 impl Tracker {
@@ -226,7 +228,11 @@ impl Transaction<'_> {
             }
             self.drop_overrides(root)?;
         }
-        for edited in std::mem::take(&mut self.prefabs.edited) {
+        let mut edited = std::mem::take(&mut self.prefabs.edited);
+        if self.prefabs.is_undo {
+            self.ignore_moves_that_keep_order(&mut edited)?;
+        }
+        for edited in edited {
             self.capture(edited)?;
         }
         for entity in std::mem::take(&mut self.prefabs.loose) {
