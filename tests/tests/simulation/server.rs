@@ -74,7 +74,8 @@ pub struct Server {
     snapshot: (Vec<u8>, usize),
     world_seed: [u8; 32],
     sessions: Vec<Session>,
-    accepted: u64,
+    /// Every connection so far. One that has ended may still have bytes on their way.
+    accepted: Vec<Connection>,
     /// Whether any input has come since the last commit, and whether a request has.
     has_batch: bool,
     has_requests: bool,
@@ -101,16 +102,16 @@ impl Server {
             snapshot: (Vec::new(), 0),
             world_seed,
             sessions: Vec::new(),
-            accepted: 0,
+            accepted: Vec::new(),
             has_batch: false,
             has_requests: false,
         }
     }
 
     pub fn accept(&mut self, connection: Connection) {
-        self.accepted += 1;
+        self.accepted.push(connection.clone());
         self.sessions.push(Session {
-            id: ClientId(self.accepted),
+            id: ClientId(self.accepted.len() as u64),
             connection,
             frames: FrameReader::default(),
             link: None,
@@ -274,8 +275,8 @@ impl Server {
             self.snapshot = (Vec::new(), 0);
         }
         // Putting a backup in place takes longer than any packet is on its way.
-        for session in &self.sessions {
-            session.connection.wire().down.bytes.clear();
+        for connection in &self.accepted {
+            connection.wire().down.bytes.clear();
         }
         self.restart(cx);
     }
