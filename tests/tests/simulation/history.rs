@@ -283,7 +283,9 @@ impl History {
             let is_locked =
                 |side: &Revision| side.layer(uuid).is_some_and(|it| locked.contains(&it));
             let is_exempt = |side: &Revision| {
-                side.has(uuid, Environment::TYPE) || changes_prefab && side.is_in_instance(uuid)
+                let mut lineage = [uuid].into_iter().chain(side.ancestors(uuid));
+                side.has(uuid, Environment::TYPE)
+                    || changes_prefab && lineage.any(|it| side.is_in_instance(it))
             };
             if sides.into_iter().any(is_locked) && !sides.into_iter().any(is_exempt) {
                 assert_eq!(
@@ -341,16 +343,20 @@ fn follows_from_prefab(
         Cell::Field(id, _) => before.has(uuid, id),
         Cell::Name | Cell::Place | Cell::Component(_) => before.entity(uuid).is_some(),
     };
-    if was_there && is_there && before.overrides.iter().any(is_later_override) {
-        return false;
-    }
     // What was put under a part moves up when that goes, and keeps its pose in the world.
     let is_pose = matches!(cell, Cell::Place | Cell::Field(Transform::TYPE, _));
     let has_gone = |above| before.has(above, PART) && after.entity(above).is_none();
+    if is_pose && before.ancestors(uuid).any(has_gone) {
+        return true;
+    }
+    // What a prefab gives may need a Transform.
+    if cell == Cell::Component(Transform::TYPE) && after.has(uuid, Transform::TYPE) {
+        return after.is_in_instance(uuid);
+    }
+    if was_there && is_there && before.overrides.iter().any(is_later_override) {
+        return false;
+    }
     // To unpack an instance makes roots of those nested in it, which is no work on them.
     let was_nested = property.component() == Some(INSTANCE) && left.has(uuid, PART);
-    was_nested
-        || before.follows_prefab(uuid, cell)
-        || after.follows_prefab(uuid, cell)
-        || is_pose && before.ancestors(uuid).any(has_gone)
+    was_nested || before.follows_prefab(uuid, cell) || after.follows_prefab(uuid, cell)
 }

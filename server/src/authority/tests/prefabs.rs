@@ -315,6 +315,35 @@ fn prefabs_nest_with_their_overrides_and_references_and_are_unpacked_one_level_a
 }
 
 #[test]
+fn the_undo_of_an_outer_prefab_leaves_later_overrides_with_the_instance_that_was_nested() {
+    let mut world = torches();
+    world.run(ONE, json!([folder(5, None), reparent(1, Some(5))]));
+    world.run(ONE, json!({"op": "CreatePrefab", "from": "@5"}));
+    world.run(TWO, json!([set(2, "PointLight.intensity", 7), destroy(3)]));
+    world.undo(ONE);
+    assert_eq!(world.tree(), "4(2(3)) 5(1(2))");
+    assert_eq!(
+        (intensity(&world, 1), overrides(&world, 1).len()),
+        (json!(7.0), 2)
+    );
+}
+
+#[test]
+fn an_instance_of_a_folder_stays_in_place_when_the_part_that_it_was_put_under_goes() {
+    let mut world = torches();
+    let prefab = json!({"op": "CreatePrefab", "from": "@5"});
+    world.run(TWO, json!([folder(5, Some(3)), lamp(6, Some(5)), prefab]));
+    let removal = aimed(destroy(3), part(&world, 4, "3"));
+    world.run(ONE, json!([on("EditPrefab", 4), removal]));
+    assert_eq!(world.tree(), "1(2(5(6))) 4(2)");
+    let position = world.components(6)["Transform"]["position"].take();
+    assert_eq!(
+        (position, overrides(&world, 5).len()),
+        (json!([9.0, 0.0, 0.0]), 1)
+    );
+}
+
+#[test]
 fn the_undo_of_a_reorder_is_an_override_only_if_it_changes_the_order_of_parts() {
     let before = |n: u32, next: u32| {
         let mut request = reparent(n, Some(1));

@@ -1,5 +1,7 @@
 //! Overrides and instances in an undo, a restore or a load.
 
+use std::collections::BTreeSet;
+
 use foldhash::{HashMap, HashSet};
 use jarvig_protocol::prefab::{INSTANCE, Override, OverrideKey, Property};
 use jarvig_protocol::{EntityUuid, Refusal};
@@ -9,6 +11,7 @@ use super::{Edited, Transaction};
 use crate::edit::Edit;
 use crate::history::Aspect;
 use crate::prefabs::Placed;
+use crate::subsystems::OverrideEntry;
 
 impl Transaction<'_> {
     /// The overrides that these edits changed, with every change reverted that nobody has
@@ -83,6 +86,43 @@ impl Transaction<'_> {
                     key,
                     "removed something that it needs",
                 )),
+            }
+        }
+        Ok(())
+    }
+
+    /// An undo can make an instance of a nested one again. What others have overridden in it since
+    /// goes along.
+    pub(super) fn hand_overrides_to_new_roots(&mut self) -> Result<(), Refusal> {
+        let (world, tracker) = (&*self.world, &mut self.prefabs);
+        let roots = tracker.loose.iter().copied();
+        let roots = BTreeSet::from_iter(roots.filter(|it| world.root_of(*it) == Some(*it)));
+        if roots.is_empty() {
+            return Ok(());
+        }
+        let table = &world.subsystems.overrides;
+        let outer = tracker.unrooted.iter().chain(tracker.stale.keys());
+        let outer = BTreeSet::from_iter(outer.filter(|root| !roots.contains(root)));
+        let entries = outer.into_iter().flat_map(|root| {
+            (table.of(*root, None)).filter_map(|found| table.get(*root, found.key))
+        });
+        let counts = |entry: &&OverrideEntry| {
+            (entry.content.key.property == Property::Removed) == world.name(entry.part).is_none()
+        };
+        let overridden = HashSet::from_iter(entries.filter(counts).map(|entry| entry.part));
+        for root in roots {
+            let Some(placed) = world.placed(root)? else {
+                continue;
+            };
+            let parts = placed
+                .flat
+                .nodes
+                .iter()
+                .map(|node| placed.mapping().uuid(node.uuid));
+            for part in parts.filter(|part| overridden.contains(part)) {
+                if world.name(part).is_none() || world.root_of(part) == Some(root) {
+                    tracker.capture(part, Some(root), false);
+                }
             }
         }
         Ok(())

@@ -214,6 +214,9 @@ impl Transaction<'_> {
 
     fn follow_pending(&mut self) -> Result<(), Refusal> {
         self.unmark_roots()?;
+        if self.prefabs.is_undo {
+            self.hand_overrides_to_new_roots()?;
+        }
         for root in std::mem::take(&mut self.prefabs.unrooted) {
             let outer = self.world.root_of(root);
             if outer == Some(root) {

@@ -293,9 +293,32 @@ impl Transaction<'_> {
             let parent = self.at(part).record.parent_handle();
             for child in Vec::from_iter(self.world.registry.children(Some(part))) {
                 let order = self.at(child).record.order.clone();
+                let first = self.edits.len();
                 self.move_keeping_pose(child, (parent, order), WhenOutOfRange::Clamp)?;
+                self.override_poses_since(first)?;
             }
             self.emit(Edit::RemoveEntity(self.at(part).owns.state()))?;
+        }
+        Ok(())
+    }
+
+    /// A folder keeps its pose through those of its children, which may be another instance's parts.
+    fn override_poses_since(&mut self, first: usize) -> Result<(), Refusal> {
+        for edit in self.edits[first..].to_vec() {
+            if let Edit::SetField {
+                entity,
+                component,
+                field,
+                new,
+                ..
+            } = edit
+                && self.world.is_part(entity)
+                && let Some((placed, source)) = self.member(entity)?
+            {
+                let property = Property::Field(component, field);
+                let key = OverrideKey { source, property };
+                self.set_override((placed.root, placed.salt), key, Some(new))?;
+            }
         }
         Ok(())
     }
