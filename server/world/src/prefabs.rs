@@ -1,7 +1,10 @@
 //! Reading a world's instances of prefabs.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
+use foldhash::HashSet;
+use jarvig_protocol::components::{Described, Transform};
 use jarvig_protocol::prefab::{
     Flat, INSTANCE, Instance, InstanceReport, Mapping, OverrideKey, OverrideReport, PART, Prefab,
     Property, Salt,
@@ -194,11 +197,21 @@ impl SceneWorld {
     ) -> impl Iterator<Item = &'a Edit> + Clone {
         let changes_prefab = |edit: &Edit| matches!(edit, Edit::ReplaceAsset { old, new } if old.as_prefab() != new.as_prefab());
         let is_followed = self.assets.has_prefabs() && edits.iter().any(changes_prefab);
+        let displaced = Rc::new(self.displaced_by_parts(if is_followed { edits } else { &[] }));
+        let is_displaced = move |entity| {
+            let mut lineage = [entity].into_iter().chain(self.ancestors(entity));
+            !displaced.is_empty() && lineage.any(|it| displaced.contains(&it))
+        };
         let follows = move |edit: &Edit| match (edit, edit.entity().zip(Aspect::of(edit))) {
             (Edit::InsertEntity(state) | Edit::RemoveEntity(state), _) => {
                 state.component(PART).is_some()
             }
             (_, Some((_, Aspect::Component(PART)))) | (_, None) => false,
+            (_, Some((entity, Aspect::Place | Aspect::Field(Transform::TYPE, _))))
+                if is_displaced(entity) =>
+            {
+                true
+            }
             (_, Some((entity, aspect))) => {
                 self.name(entity).is_none() || self.follows_prefab(entity, aspect)
             }
@@ -206,6 +219,27 @@ impl SceneWorld {
         edits
             .iter()
             .filter(move |edit| !(is_followed && follows(edit)))
+    }
+
+    /// The added children that have moved within their instance, as a part went or came back.
+    fn displaced_by_parts(&self, edits: &[Edit]) -> HashSet<EntityUuid> {
+        let part = |edit: &Edit| {
+            let (Edit::InsertEntity(state) | Edit::RemoveEntity(state)) = edit else {
+                return None;
+            };
+            state.component(PART).map(|_| state.uuid)
+        };
+        let parts = HashSet::from_iter(edits.iter().filter_map(part));
+        let is_member = |uuid: &EntityUuid| parts.contains(uuid) || self.root_of(*uuid).is_some();
+        let displaced = edits.iter().filter_map(|edit| {
+            let Edit::Move { entity, old, new } = edit else {
+                return None;
+            };
+            let parents = [old.parent?, new.parent?];
+            (parents.iter().any(|it| parts.contains(it)) && parents.iter().all(is_member))
+                .then_some(*entity)
+        });
+        displaced.collect()
     }
 
     /// Whether a prefab and overrides decide this about an entity.

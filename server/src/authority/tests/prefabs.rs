@@ -344,6 +344,40 @@ fn an_instance_of_a_folder_stays_in_place_when_the_part_that_it_was_put_under_go
 }
 
 #[test]
+fn a_part_that_is_restored_alone_brings_back_the_parts_that_went_with_it() {
+    let mut world = torches();
+    world.run(ONE, json!({"op": "Checkpoint", "name": "whole"}));
+    world.run(ONE, json!({"op": "DestroyTree", "targets": ["@2"]}));
+    world.run(
+        ONE,
+        json!({"op": "Restore", "checkpoint": "whole", "entities": ["@2"]}),
+    );
+    assert_eq!(
+        (&*world.tree(), overrides(&world, 1)),
+        ("1(2(3)) 4(2(3))", vec![])
+    );
+}
+
+#[test]
+fn in_a_locked_layer_an_added_child_follows_its_prefab_and_cannot_be_deleted_through_it() {
+    let mut world = torches();
+    let layer = |locked| json!({"op": "DefineLayer", "name": "Props", "locked": locked});
+    let put = json!({"op": "SetLayer", "target": "@1", "layer": "Props"});
+    world.run(ONE, json!([lamp(5, Some(3)), layer(false), put]));
+    world.run(ONE, layer(true));
+    let deletion = json!([on("EditPrefab", 1), {"op": "DestroyTree", "targets": ["@3"]}]);
+    assert_eq!(
+        world.attempt(TWO, deletion).unwrap_err().kind,
+        ErrorKind::Busy
+    );
+
+    let (before, theirs) = (world.hash(), part(&world, 4, "3"));
+    world.run(ONE, json!([on("EditPrefab", 4), aimed(destroy(3), theirs)]));
+    assert_eq!(world.tree(), "1(2(5)) 4(2)");
+    assert_eq!((world.undo(ONE).warnings, world.hash()), (vec![], before));
+}
+
+#[test]
 fn the_undo_of_a_reorder_is_an_override_only_if_it_changes_the_order_of_parts() {
     let before = |n: u32, next: u32| {
         let mut request = reparent(n, Some(1));

@@ -3,10 +3,11 @@
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use jarvig_protocol::ErrorKind::{Busy, InvalidOperation, InvalidValue};
 use jarvig_protocol::components::{Described, Layer};
 use jarvig_protocol::layers::{DEFAULT, DEFAULT_NAME, LayerFinder, LayerFlags, LayerInfo};
+use jarvig_protocol::prefab::PART;
 use jarvig_protocol::{
     Asset, AssetKind, AssetUuid, EntityUuid, PropertyValue, Refusal, digest, excerpt, limits,
 };
@@ -154,12 +155,31 @@ impl Transaction<'_> {
             return Ok(());
         }
         let (locked, mut finder) = (self.layers_kept_locked(), LayerFinder::default());
-        let mut layer_of = |entity: Option<EntityUuid>| match entity {
-            None => Some(DEFAULT),
-            Some(uuid) => {
-                let handle = self.world.registry.resolve(uuid)?;
-                Some(finder.layer_of(handle, |handle| self.own_layer_and_parent(handle)))
+        // The removal of a part may not be checked, so what was under it must look past it.
+        let removed_parts = LazyCell::new(|| {
+            let removed = self.edits.iter().filter_map(|edit| {
+                let Edit::RemoveEntity(state) = edit else {
+                    return None;
+                };
+                state.component(PART).map(|_| (state.uuid, state))
+            });
+            HashMap::from_iter(removed)
+        });
+        let mut layer_of = |mut entity: Option<EntityUuid>| {
+            for _ in 0..=limits::HIERARCHY_DEPTH {
+                let Some(uuid) = entity else {
+                    return Some(DEFAULT);
+                };
+                if let Some(handle) = self.world.registry.resolve(uuid) {
+                    return Some(finder.layer_of(handle, |it| self.own_layer_and_parent(it)));
+                }
+                let part = removed_parts.get(&uuid)?;
+                if let Some(own) = part.components.iter().find_map(Layer::named_by) {
+                    return Some(own);
+                }
+                entity = part.place.parent;
             }
+            None
         };
         let created = LazyCell::new(|| {
             let inserted = (self.edits.iter()).filter(|edit| matches!(edit, Edit::InsertEntity(_)));

@@ -145,6 +145,10 @@ impl Transaction<'_> {
         is_moved: bool,
     ) -> Result<(), Refusal> {
         let (mapping, entity) = (placed.mapping(), placed.mapping().uuid(source));
+        // The parts that went with it come back too.
+        if self.is_removed(placed, source) {
+            self.prefabs.stale(placed.root).tree = true;
+        }
         self.write_override(placed, source, Property::Removed, None)?;
         let Some((now, expected)) = self.world.state(entity).zip(self.expected(placed, entity))
         else {
