@@ -6,7 +6,7 @@
 
 use std::hint::black_box;
 
-use jarvig_protocol::{Command, SlotId};
+use jarvig_protocol::{Command, EntityUuid, SlotId};
 use smallvec::SmallVec;
 
 use crate::scene::SceneWorld;
@@ -20,17 +20,19 @@ impl SceneWorld {
         if commands.len() < 2 {
             return;
         }
-        let mut slots = SmallVec::<[u32; ENTITIES]>::new();
-        for command in commands {
-            if let Command::SetProperty { target, .. }
+        self.prefetch_entities(commands.iter().filter_map(|command| match *command {
+            Command::SetProperty { target, .. }
             | Command::Reparent { target, .. }
             | Command::DuplicateEntity { target }
-            | Command::DestroyEntity { target } = *command
-                && let Some(slot) = self.registry.likely_slot(target)
-            {
-                slots.push(slot);
-            }
-        }
+            | Command::DestroyEntity { target } => Some(target),
+            _ => None,
+        }));
+    }
+
+    /// Likewise, for about [`ENTITIES`] of them.
+    pub(crate) fn prefetch_entities(&self, entities: impl Iterator<Item = EntityUuid>) {
+        let slots = entities.filter_map(|entity| self.registry.likely_slot(entity));
+        let mut slots = SmallVec::<[u32; ENTITIES]>::from_iter(slots);
         for slot in &mut slots {
             if let Some((_, record)) = self.registry.table.at(*slot) {
                 black_box((record.uuid, record.members.iter().next()));

@@ -1,11 +1,12 @@
 //! The tables for all components that have none of their own. They hold values as the registry
 //! describes them, so a new type needs no code here.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem::discriminant;
 use std::sync::Arc;
 
 use jarvig_protocol::components::registry;
+use jarvig_protocol::prefab::Salt;
 use jarvig_protocol::snapshot::{ComponentRecord, Removal};
 use jarvig_protocol::{
     AssetUuid, ComponentData, ComponentId, ComponentList, EntityUuid, FieldId, FieldKind, FrameId,
@@ -80,12 +81,37 @@ impl AssetUses {
     }
 }
 
-/// The tables are written through these methods alone, which keep the uses of assets.
+/// The root and salt of each instance, by its prefab and slot. With this an edit of a prefab finds
+/// the parts without reading the roots, and in about the order in which they lie in memory.
+#[derive(Default, PartialEq)]
+struct Instances(BTreeMap<(AssetUuid, u32), (EntityUuid, Salt)>);
+
+/// An instance's prefab, root and salt.
+type InstanceEntry = Option<(AssetUuid, (EntityUuid, Salt))>;
+
+impl Instances {
+    fn entry(component: Option<&Component>) -> InstanceEntry {
+        let instance = component?.data.instance()?;
+        Some((instance.prefab, (component?.entity, instance.salt)))
+    }
+
+    fn follow(&mut self, slot: u32, old: InstanceEntry, new: InstanceEntry) {
+        if let Some((prefab, _)) = old {
+            self.0.remove(&(prefab, slot));
+        }
+        if let Some((prefab, instance)) = new {
+            self.0.insert((prefab, slot), instance);
+        }
+    }
+}
+
+/// The tables are written through these methods alone, which keep the indexes.
 #[derive(Default)]
 pub(crate) struct Components {
     /// One for each [`ComponentList`].
     pub tables: [Table<Component>; LISTS],
     uses: AssetUses,
+    instances: Instances,
 }
 
 impl Components {
@@ -114,7 +140,10 @@ impl Components {
             recaptures: old.map_or(0, |old| old.recaptures),
         };
         self.uses.follow(old, Some(&new));
-        (table.put(slot, new).map(SlotId::slot)).ok_or(EditError::Dangling)
+        let [was, is] = [old, Some(&new)].map(Instances::entry);
+        let slot = table.put(slot, new).ok_or(EditError::Dangling)?.slot();
+        self.instances.follow(slot, was, is);
+        Ok(slot)
     }
 
     pub fn recapture(&mut self, slot: u32, times: u32) -> Option<()> {
@@ -125,13 +154,19 @@ impl Components {
 
     pub fn remove(&mut self, list: ComponentList, slot: u32) -> Option<()> {
         let table = &mut self.tables[list as usize];
-        self.uses.follow(Some(table.at(slot)?.1), None);
+        let old = Some(table.at(slot)?.1);
+        self.uses.follow(old, None);
+        self.instances.follow(slot, Instances::entry(old), None);
         table.remove(slot)
     }
 
     pub fn roll_back(&mut self, savepoints: [TableSavepoint; LISTS]) {
         for (table, savepoint) in self.tables.iter_mut().zip(savepoints) {
-            table.roll_back(savepoint, |_, undone, old| self.uses.follow(undone, old));
+            table.roll_back(savepoint, |slot, undone, old| {
+                self.uses.follow(undone, old);
+                let [was, is] = [undone, old].map(Instances::entry);
+                self.instances.follow(slot, was, is);
+            });
         }
     }
 
@@ -153,13 +188,21 @@ impl Components {
         own.map(|&(_, entity, component, field)| (entity, (component, field)))
     }
 
-    /// The assets that the components refer to. `None` if a recount disagrees with the index of
-    /// uses.
+    /// The root and the salt of each of a prefab's instances.
+    pub fn instances_of(&self, prefab: AssetUuid) -> impl Iterator<Item = (EntityUuid, Salt)> {
+        let own = self.instances.0.range((prefab, 0)..=(prefab, u32::MAX));
+        own.map(|(_, instance)| *instance)
+    }
+
+    /// The assets that the components refer to. `None` if a recount disagrees with an index.
     pub fn audited_uses(&self) -> Option<impl Iterator<Item = AssetUuid>> {
-        let mut listed = AssetUses::default();
-        let records = self.tables.iter().flat_map(|table| table.iter());
-        records.for_each(|(_, record)| listed.follow(None, Some(record)));
-        (listed == self.uses).then(|| listed.0.into_iter().map(|(asset, ..)| asset))
+        let (mut listed, mut instances) = (AssetUses::default(), Instances::default());
+        for (id, record) in self.tables.iter().flat_map(|table| table.iter()) {
+            listed.follow(None, Some(record));
+            instances.follow(id.slot(), None, Instances::entry(Some(record)));
+        }
+        let agrees = listed == self.uses && instances == self.instances;
+        agrees.then(|| listed.0.into_iter().map(|(asset, ..)| asset))
     }
 }
 

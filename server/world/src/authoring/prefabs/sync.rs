@@ -14,6 +14,7 @@ use super::Transaction;
 use crate::edit::{Edit, EntityState, Place};
 use crate::history::{Aspect, component_differences};
 use crate::prefabs::{Placed, mark_as_part};
+use crate::prefetch;
 use crate::registry::EntityHandle;
 
 /// How a node differs from its earlier form.
@@ -59,7 +60,7 @@ impl Transaction<'_> {
         prefab: AssetUuid,
         old: Option<&Flat>,
     ) -> Result<(), Refusal> {
-        let roots: Vec<_> = self.world.instances(prefab).collect();
+        let roots = Vec::from_iter(self.world.subsystems.components.instances_of(prefab));
         if roots.is_empty() {
             return Ok(());
         }
@@ -72,20 +73,20 @@ impl Transaction<'_> {
         let Some(changes) = old.and_then(|old| changes(old, &flat)) else {
             roots
                 .into_iter()
-                .for_each(|root| self.prefabs.stale(root).tree = true);
+                .for_each(|(root, _)| self.prefabs.stale(root).tree = true);
             return Ok(());
         };
         self.touch(roots.len().saturating_mul(changes.len()))?;
         self.edits.reserve(roots.len() * changes.len());
-        for root in roots {
-            let target = self.target(root)?;
-            let instance = target
-                .owns
-                .instance()
-                .filter(|instance| instance.prefab == prefab);
-            let Some(mapping) = instance.map(|instance| flat.mapping(root, instance.salt)) else {
-                continue;
-            };
+        for (place, &(root, salt)) in roots.iter().enumerate() {
+            if let Some((source, _)) = changes.first()
+                && place % prefetch::ENTITIES == 0
+            {
+                let next = roots[place..].iter().take(prefetch::ENTITIES);
+                let next = next.map(|(root, salt)| flat.mapping(*root, *salt).uuid(*source));
+                self.world.prefetch_entities(next);
+            }
+            let mapping = flat.mapping(root, salt);
             let has_overrides = self.world.subsystems.overrides.bytes_of(root) > 0;
             for (source, change) in &changes {
                 let entity = mapping.uuid(*source);
