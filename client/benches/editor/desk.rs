@@ -7,10 +7,11 @@ use cpu_time::ThreadTime;
 use egui::{Event, Key, Modifiers, PointerButton, Pos2};
 use jarvig_editor::headless::{Facts, Headless};
 use jarvig_link::{Link, LinkOptions};
+use jarvig_protocol::components::Described;
 use jarvig_protocol::wire::Tool;
-use jarvig_protocol::{BlobHash, Command};
+use jarvig_protocol::{AssetUuid, BlobHash, Command, EntityUuid};
 use jarvig_tests::report::median;
-use jarvig_tests::standard::StandardWorld;
+use jarvig_tests::standard::{GROUP, StandardWorld};
 use jarvig_tests::{Server, connect};
 
 /// Far longer than anything takes: it only turns a hang into a failure.
@@ -21,6 +22,10 @@ pub enum Shape {
     Standard,
     /// Every other entity is a child of the first.
     Flat,
+    /// Every group is an instance of one prefab.
+    Instances,
+    /// The same entities, unpacked.
+    Unpacked,
 }
 
 /// What a frame cost the UI thread. Neither figure has the wait for the GPU to draw it.
@@ -62,7 +67,7 @@ pub struct Desk {
     pub opening: Run,
     wants_frame: bool,
     gpu_time: Duration,
-    _server: Server,
+    server: Server,
 }
 
 impl Desk {
@@ -71,34 +76,37 @@ impl Desk {
         let mut colleague = connect(&server.invite("colleague", "editor"), Tool::Editor);
         let blobs = (world.blobs.iter()).map(|bytes| (BlobHash::of(bytes), bytes.clone()));
         colleague.blobs().upload(blobs.collect(), |_| {})?;
-        for mut commands in world.requests() {
-            for command in commands.iter_mut().filter(|_| shape == Shape::Flat) {
-                if let Command::CreateEntity { uuid, parent, .. } = command {
-                    *parent = Some(world.entities[0]).filter(|first| Some(*first) != *uuid);
-                }
-            }
+        for commands in shaped(&world, shape) {
             colleague.execute("Fill", &commands)??;
             while colleague.poll().is_some() {}
         }
-        let options = LinkOptions::new(Tool::Editor)
-            .cache(None)
-            .queue(Some(server.scratch().join("queue")));
         let mut desk = Self {
-            editor: Headless::open(server.invite.clone(), options)?,
+            editor: open(&server)?,
             colleague,
             world,
             opening: Run::default(),
             wants_frame: true,
             gpu_time: Duration::ZERO,
-            _server: server,
+            server,
         };
+        desk.await_world()?;
+        Ok(desk)
+    }
+
+    /// Puts a new editor in place of this one.
+    pub fn reopen(&mut self) -> Result<()> {
+        self.editor = open(&self.server)?;
+        self.await_world()
+    }
+
+    fn await_world(&mut self) -> Result<()> {
         // Without a GPU each picture takes long. So the viewport stays closed unless a part needs
         // it, and the log shows in place of the thumbnails.
-        desk.editor.run("Viewport")?;
-        desk.editor.run("Output log")?;
-        desk.opening = desk.until(Vec::new(), |it| it.entities > entities && !it.is_waiting)?;
-        desk.settle()?;
-        Ok(desk)
+        self.editor.run("Viewport")?;
+        self.editor.run("Output log")?;
+        let entities = self.entities();
+        self.opening = self.until(Vec::new(), |it| it.entities > entities && !it.is_waiting)?;
+        self.settle()
     }
 
     pub fn entities(&self) -> usize {
@@ -219,6 +227,59 @@ impl Desk {
         self.until(Vec::new(), |it| it.inspected == 1)?;
         Ok(())
     }
+}
+
+fn open(server: &Server) -> Result<Headless> {
+    let options = LinkOptions::new(Tool::Editor)
+        .cache(None)
+        .queue(Some(server.scratch().join("queue")));
+    Headless::open(server.invite.clone(), options)
+}
+
+/// The requests that fill an empty world, once its blobs are stored.
+fn shaped(world: &StandardWorld, shape: Shape) -> Box<dyn Iterator<Item = Vec<Command>> + '_> {
+    let flatten = |mut commands: Vec<Command>| {
+        for command in &mut commands {
+            if let Command::CreateEntity { uuid, parent, .. } = command {
+                *parent = Some(world.entities[0]).filter(|first| Some(*first) != *uuid);
+            }
+        }
+        commands
+    };
+    match shape {
+        Shape::Standard => Box::new(world.requests()),
+        Shape::Flat => Box::new(world.requests().map(flatten)),
+        Shape::Instances => Box::new(instances(world)),
+        Shape::Unpacked => {
+            let roots = |some: &[EntityUuid]| {
+                let roots = some.iter().step_by(GROUP);
+                Vec::from_iter(roots.map(|&target| Command::UnpackPrefab { target }))
+            };
+            Box::new(instances(world).chain(world.entities.chunks(100 * GROUP).map(roots)))
+        }
+    }
+}
+
+/// The prefab is the second group, which has no light.
+fn instances(world: &StandardWorld) -> impl Iterator<Item = Vec<Command>> {
+    let prefab = AssetUuid::random();
+    let mut first = Vec::from_iter((GROUP..2 * GROUP).map(|index| world.create(index)));
+    first.push(Command::CreatePrefab {
+        uuid: Some(prefab),
+        name: "Rocks".into(),
+        from: world.entities[GROUP],
+    });
+    let place = move |index: usize| Command::PlacePrefab {
+        uuid: Some(world.entities[index]),
+        prefab,
+        name: None,
+        parent: None,
+        pose: world.pose(index).to_fields().into(),
+    };
+    let roots = (0..world.entities.len()).step_by(GROUP);
+    let places = Vec::from_iter(roots.filter(|index| *index != GROUP).map(place));
+    let places = Vec::from_iter(places.chunks(100).map(<[Command]>::to_vec));
+    world.requests().take(1).chain([first]).chain(places)
 }
 
 pub fn keystroke(modifiers: Modifiers, key: Key) -> Vec<Event> {

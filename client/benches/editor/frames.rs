@@ -54,13 +54,13 @@ pub fn run(desks: &mut [Desk]) -> Result<()> {
 }
 
 /// The parent of a group from which the world goes on in every direction.
-fn middle_group(desk: &Desk) -> usize {
+pub fn middle_group(desk: &Desk) -> usize {
     let across = (desk.world.side() / PLOT) as usize;
     ((across / 2 * across + across / 2) * GROUP).min(desk.entities() - GROUP)
 }
 
 /// Orbits to straight above, and from there down, so that every world is seen from one angle.
-fn tilt(desk: &mut Desk) -> Result<()> {
+pub fn tilt(desk: &mut Desk) -> Result<()> {
     let start = desk.middle_of("Viewport")?;
     let above = start + vec2(0.0, 320.0);
     let end = above - vec2(0.0, TILT);
@@ -71,7 +71,7 @@ fn tilt(desk: &mut Desk) -> Result<()> {
     Ok(())
 }
 
-fn orbit(desk: &mut Desk) -> Result<Vec<Frame>> {
+pub fn orbit(desk: &mut Desk) -> Result<Vec<Frame>> {
     let (mut at, mut frames) = (desk.middle_of("Viewport")?, Vec::new());
     desk.frame(button(at, true, Modifiers::ALT))?;
     for _ in 0..WARM_UP + FRAMES {

@@ -9,6 +9,7 @@ mod import;
 mod imports;
 mod kit;
 mod outliner;
+mod parts;
 
 use anyhow::{Result, bail};
 
@@ -39,8 +40,9 @@ fn main() -> Result<()> {
             "import" => import::run()?,
             "imports" => imports::run()?,
             "outliner" => outliner::run(&mut desks)?,
+            "parts" => parts::run()?,
             _ => bail!(
-                "\"{part}\" is not a benchmark: those are bulk, flat, frames, import, imports and outliner"
+                "\"{part}\" is not a benchmark: those are bulk, flat, frames, import, imports, outliner and parts"
             ),
         }
     }

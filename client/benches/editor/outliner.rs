@@ -67,9 +67,9 @@ fn measure(desks: &mut [Desk], shape: Shape) -> Result<()> {
         [CASES[it].into(), time(small[it]), time(large[it]), ratio]
     });
     table(["Frame", "At 1,000", "At 1,000,000", "Ratio"], &rows);
-    let rows = match shape {
-        Shape::Standard => "rows",
-        Shape::Flat => "siblings",
+    let rows = match shape == Shape::Flat {
+        true => "siblings",
+        false => "rows",
     };
     let worst = ratios.into_iter().fold(0.0, f64::max);
     let target = format!(
@@ -90,7 +90,7 @@ fn measure(desks: &mut [Desk], shape: Shape) -> Result<()> {
 }
 
 /// Jumps about with the scroll bar, so that no row of a frame was in the one before.
-fn scroll(desk: &mut Desk, random: &mut Rng) -> Result<Vec<Frame>> {
+pub fn scroll(desk: &mut Desk, random: &mut Rng) -> Result<Vec<Frame>> {
     let panel = desk.editor.panel("Outliner").expect("the outliner shows");
     let mut place = |step: usize| {
         let share = 0.25 + 0.4 * (step % 2) as f32 + 0.25 * random.f32();
@@ -114,9 +114,9 @@ fn scroll(desk: &mut Desk, random: &mut Rng) -> Result<Vec<Frame>> {
 /// Returns the frame that took in each.
 fn edit(desk: &mut Desk, shape: Shape, random: &mut Rng) -> Result<[Frame; 3]> {
     let next = random.usize(..desk.entities()) | 1;
-    let parent = match shape {
-        Shape::Standard => parent_of(next),
-        Shape::Flat => 0,
+    let parent = match shape == Shape::Flat {
+        true => 0,
+        false => parent_of(next),
     };
     let [next, parent] = [next, parent].map(|it| Some(desk.world.entities[it]));
     let (target, mut create) = (EntityUuid::random(), desk.world.create(2));
