@@ -137,6 +137,17 @@ pub fn type_color(info: &TypeInfo) -> Color32 {
     (info.marker.color).map_or(TYPES[usize::from(info.id.0) % TYPES.len()], swatch)
 }
 
+/// A linear colour for a new type that would otherwise look like one of the others.
+pub fn spare_type_color<'a>(
+    new: &TypeInfo,
+    others: impl Iterator<Item = &'a TypeInfo>,
+) -> Option<[f64; 3]> {
+    let used = Vec::from_iter(others.map(type_color));
+    let spare = TYPES.into_iter().find(|color| !used.contains(color));
+    let [r, g, b, _] = egui::Rgba::from(spare?).to_array();
+    (used.contains(&type_color(new))).then(|| [r, g, b].map(f64::from))
+}
+
 /// Dark or light, whichever reads better on a fill.
 pub fn text_on(fill: Color32) -> Color32 {
     match egui::Rgba::from(fill).intensity() > 0.18 {

@@ -12,6 +12,7 @@ use super::{PANE, Types, predicted_types};
 use crate::form::{Change, Draft, FormOwner};
 use crate::framework::{Context, Pane};
 use crate::text::sentence;
+use crate::theme;
 
 impl FormOwner for Types {
     const PANE: Pane = PANE;
@@ -55,13 +56,15 @@ impl Types {
     }
 
     fn add_type(&mut self, cx: &mut Context, name: &str) {
-        let types = predicted_types(cx).into_values().cloned();
-        let new = TypeInfo {
-            id: fresh_type_id(&cx.replica().types().with_custom(types), name),
+        let others = predicted_types(cx).into_values().cloned();
+        let types = cx.replica().types().with_custom(others);
+        let mut new = TypeInfo {
+            id: fresh_type_id(&types, name),
             name: name.into(),
             is_component: true,
             ..TypeInfo::default()
         };
+        new.marker.color = theme::spare_type_color(&new, types.custom().into_iter());
         let id = new.id;
         if define(
             cx,

@@ -38,6 +38,18 @@ fn use_file(app: &mut TestApp, action: &str, path: &std::path::Path) {
 }
 
 #[test]
+fn each_of_ten_new_types_has_a_colour_of_its_own() {
+    let mut app = opened(TestApp::new());
+    for number in 0..10 {
+        app.enter("New type", &format!("Kind{number}"));
+    }
+    app.serve_all();
+    let types = app.world().world().types().custom();
+    let colors = types.into_iter().map(crate::theme::type_color);
+    assert_eq!(foldhash::HashSet::from_iter(colors).len(), 10);
+}
+
+#[test]
 fn a_type_is_built_edit_by_edit_ahead_of_the_server() {
     let mut app = opened(TestApp::new());
     app.enter("New type", "Enemy");
