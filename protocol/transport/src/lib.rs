@@ -1,6 +1,7 @@
 //! How the server and the link both run QUIC. This is the product's inside: nothing here is kept
 //! stable.
 
+mod chunks;
 mod pace;
 mod tasks;
 
@@ -8,6 +9,7 @@ use std::sync::Arc;
 
 use quinn::rustls::crypto::CryptoProvider;
 
+pub use chunks::write_chunks;
 pub use pace::Pacer;
 pub use tasks::InlineRuntime;
 

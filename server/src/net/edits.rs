@@ -165,7 +165,8 @@ async fn write(
         let cost = outgoing.cost();
         match outgoing {
             Outgoing::Frames(mut frames) => {
-                stream.write_all_chunks(&mut frames).await.map_err(ended)?;
+                let written = jarvig_transport::write_chunks(&mut stream, &mut frames).await;
+                written.map_err(ended)?;
             }
             Outgoing::CatchUp { from, to } => catch_up(&mut stream, from, to).await?,
             Outgoing::Later(make) => {

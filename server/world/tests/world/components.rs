@@ -6,12 +6,15 @@ use glam::Vec3;
 use jarvig_protocol::ErrorKind::{InvalidValue, Unsupported};
 use jarvig_protocol::blob::MeshData;
 use jarvig_protocol::components::{
-    Described, DirectionalLight, Environment, MeshRenderer, PointLight, SphereReflectionProbe,
-    SpotLight, Terrain, Transform, registry,
+    Described, DirectionalLight, Environment, Layer, MeshRenderer, PointLight,
+    SphereReflectionProbe, SpotLight, Terrain, Transform, registry,
 };
 use jarvig_protocol::json::request_from_json;
+use jarvig_protocol::layers::LayerInfo;
 use jarvig_protocol::terrain::Heights;
-use jarvig_protocol::{Command, ComponentData, EntityUuid, FieldKind, PropertyValue, builtin};
+use jarvig_protocol::{
+    AssetUuid, Command, ComponentData, EntityUuid, FieldKind, PropertyValue, builtin,
+};
 use serde_json::json;
 
 use crate::commands::*;
@@ -45,6 +48,17 @@ fn another(kind: &FieldKind) -> PropertyValue {
     }
 }
 
+fn new_layer(world: &mut Fixture) -> AssetUuid {
+    let uuid = AssetUuid::random();
+    let layer = LayerInfo {
+        uuid,
+        name: "Props".into(),
+        flags: Default::default(),
+    };
+    world.run([Command::CreateAsset(Box::new(layer.into_asset()))]);
+    uuid
+}
+
 #[test]
 fn every_field_that_the_registry_describes_is_checked_stored_and_streamed() {
     for info in registry().types.iter().filter(|info| info.is_component) {
@@ -76,6 +90,7 @@ fn every_field_that_the_registry_describes_is_checked_stored_and_streamed() {
 
             let other = match field.default {
                 PropertyValue::Bool(flag) => (!flag).into(),
+                _ if info.id == Layer::TYPE => new_layer(&mut world).into(),
                 _ => another(&field.kind),
             };
             assert!(world.run([set(other.clone())]).changed, "{place}");

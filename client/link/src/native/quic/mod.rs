@@ -321,8 +321,13 @@ async fn write(
     mut stream: SendStream,
     mut queue: UnboundedReceiver<Vec<u8>>,
 ) -> Result<(), LinkError> {
-    while let Some(bytes) = queue.recv().await {
-        stream.write_chunk(bytes.into()).await.map_err(lost)?;
+    const WRITTEN_AT_ONCE: usize = 256;
+    let (mut messages, mut chunks) = (Vec::new(), Vec::new());
+    while queue.recv_many(&mut messages, WRITTEN_AT_ONCE).await > 0 {
+        chunks.extend(messages.drain(..).map(Into::into));
+        let written = jarvig_transport::write_chunks(&mut stream, &mut chunks).await;
+        written.map_err(lost)?;
+        chunks.clear();
     }
     stream.finish().map_err(lost)
 }
