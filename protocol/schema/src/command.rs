@@ -376,6 +376,8 @@ pub struct EntityReport {
     pub order: OrderKey,
     /// Who has locked it.
     pub locked_by: Option<String>,
+    /// The name of its layer, if that is locked.
+    pub locked_layer: Option<String>,
 }
 
 impl EntityReport {

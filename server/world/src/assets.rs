@@ -232,6 +232,10 @@ impl Assets {
         uses.filter_map(|&(_, (rank, slot))| Some(&*self.tables[rank].at(slot)?.1.asset))
     }
 
+    pub fn has_layers(&self) -> bool {
+        self.tables[rank(AssetKind::Layer)].len() > 0
+    }
+
     pub fn layers(&self) -> Layers {
         let entries = self.tables[rank(AssetKind::Layer)].iter();
         Layers::among(entries.map(|(_, entry)| &*entry.asset))

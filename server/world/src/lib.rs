@@ -16,6 +16,7 @@ mod detach;
 mod edit;
 mod history;
 mod id_generator;
+mod layers;
 mod membership;
 mod pages;
 mod pose;

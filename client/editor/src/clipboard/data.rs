@@ -1,18 +1,20 @@
 //! Entities as text on the clipboard, and the commands that paste them.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use glam::{DAffine3, DMat3};
-use jarvig_protocol::components::{Described, Transform};
+use jarvig_protocol::components::{Described, Layer, Transform};
+use jarvig_protocol::layers::Layers;
 use jarvig_protocol::{
-    AssetContent, AssetKind, AssetUuid, BlobHash, Command, Content, EntityUuid, TypeRegistry,
+    Asset, AssetContent, AssetKind, AssetUuid, BlobHash, Command, Content, EntityUuid, TypeRegistry,
 };
 
 use super::prefabs::{in_order_of_need, plan_copies};
 use super::types::{self, Fitting};
+use crate::text::free_name;
 
 /// The first line is this, the format's version and a hash of the rest, which is JSON.
 const MARK: &str = "JARVIG entities";
-const VERSION: &str = "1";
+const VERSION: &str = "2";
 
 /// Why text cannot be pasted. It never quotes the text, which may be anything.
 pub type Fault = &'static str;
@@ -77,12 +79,28 @@ impl ClipboardData {
         self.0
             .assets
             .retain(|asset| !known.contains_key(&asset.uuid));
-        for asset in &mut self.0.assets {
-            if let AssetContent::Layer(flags) = &mut asset.content {
-                flags.locked = false;
-            }
-        }
         types::fit(&mut self.0, types, known)
+    }
+
+    /// Has the topmost entities go in whichever layer they are pasted into. The layers that others
+    /// are in come unlocked, and under names that are free among a world's.
+    pub fn fit_layers(&mut self, layers: &Layers) {
+        let Content { assets, entities } = &mut self.0;
+        for root in entities.iter_mut().filter(|entity| entity.parent.is_none()) {
+            root.components.retain(|data| data.type_id != Layer::TYPE);
+        }
+        let nodes = (assets.iter().filter_map(Asset::as_prefab)).flat_map(|prefab| &prefab.nodes);
+        let components = entities.iter().chain(nodes).flat_map(|it| &it.components);
+        let named: HashSet<_> = components.flat_map(|data| data.assets()).collect();
+        assets.retain_mut(|asset| {
+            let AssetContent::Layer(flags) = &mut asset.content else {
+                return true;
+            };
+            flags.locked = false;
+            let is_taken = |name: &str| layers.all().iter().any(|layer| layer.is_called(name));
+            asset.name = free_name(&asset.name, is_taken);
+            named.contains(&asset.uuid) && layers.get(asset.uuid).is_none()
+        });
     }
 
     pub fn assets(&self) -> impl Iterator<Item = (AssetUuid, AssetKind)> {
@@ -199,7 +217,7 @@ mod tests {
             (MARK, "damaged"),
             (&text[..text.len() - 9], "damaged"),
             (&text.replace("0.1", "0.2"), "damaged"),
-            (&text.replacen(" 1 ", " 2 ", 1), "another version"),
+            (&text.replacen(" 2 ", " 1 ", 1), "another version"),
         ] {
             assert!(
                 ClipboardData::from_text(text).unwrap_err().contains(fault),

@@ -6,6 +6,7 @@ use std::collections::VecDeque;
 use foldhash::HashMap;
 use jarvig_link::{Blobs, RequestId};
 use jarvig_platform::Task;
+use jarvig_protocol::layers::Layers;
 use jarvig_protocol::wire::{Query, QueryResult};
 use jarvig_protocol::{
     AssetKind, AssetUuid, Class, Command, Content, EntityUuid, Refusal, TypeInfo, TypeRegistry,
@@ -128,15 +129,20 @@ impl Clipboard {
                 let text = std::mem::take(text);
                 let known = assets_in(cx.snapshot()).map(|(uuid, kind, _)| (uuid, kind));
                 let mut known: HashMap<_, _> = known.collect();
-                let layers = cx.world.layers.list().all().iter();
-                known.extend(layers.map(|layer| (layer.uuid, AssetKind::Layer)));
                 let (mut types, blobs) = (cx.replica().types().clone(), cx.link.blobs().clone());
                 for (_, added) in &self.pending {
                     known.extend(added.assets.iter().copied());
                     (added.types.iter()).for_each(|info| types.insert(info.clone()));
                 }
-                let scope = (cx.world.edited_instance, cx.world.current_layer());
-                let work = move || prepare(&text, types, &known, scope, &blobs).map(Done::Pasted);
+                let target = Target {
+                    edited_instance: cx.world.edited_instance,
+                    layer: cx.world.current_layer(),
+                    layers: cx.world.layers.list().clone(),
+                };
+                if target.edited_instance.is_none() {
+                    cx.world.show_layer(target.layer, true);
+                }
+                let work = move || prepare(&text, types, &known, &target, &blobs).map(Done::Pasted);
                 self.worker = Some(Task::spawn("paste", work));
             }
         }
@@ -218,15 +224,23 @@ impl Clipboard {
     }
 }
 
+/// Where a paste goes.
+struct Target {
+    edited_instance: Option<EntityUuid>,
+    layer: AssetUuid,
+    layers: Layers,
+}
+
 /// Reads the clipboard's text, and gives the server the blobs that it may lack. It blocks.
 fn prepare(
     text: &str,
     types: TypeRegistry,
     known: &HashMap<AssetUuid, AssetKind>,
-    (edited_instance, layer): (Option<EntityUuid>, AssetUuid),
+    target: &Target,
     blobs: &Blobs,
 ) -> Result<Paste, String> {
     let mut clip = ClipboardData::from_text(text)?;
+    clip.fit_layers(&target.layers);
     let fitting = clip.fit(types, known);
     let what = match clip.roots().collect::<Vec<_>>()[..] {
         [name] if !name.is_empty() => excerpt(name),
@@ -250,9 +264,9 @@ fn prepare(
     };
     let mut commands = clip.into_commands(fitting.commands);
     // Once they are uploaded, it is too late for that.
-    match edited_instance {
+    match target.edited_instance {
         Some(root) => commands = as_prefab_edit(root, &commands),
-        None => commands.extend(into_layer(layer, &commands)),
+        None => commands.extend(into_layer(target.layer, &commands)),
     }
     let uploaded = blobs.upload_if_large(&commands).map_err(failed)?;
     Ok(Paste {

@@ -84,7 +84,7 @@ fn an_isolated_layer_is_current_and_is_remembered() {
 #[test]
 fn a_new_layer_takes_what_is_made_and_pasted_but_not_what_is_grouped() {
     let mut app = layered();
-    app.pick_all(&[app.uuid("Crate")]);
+    app.pick_all(&[app.uuid("Hall")]);
     let text = deliver(&mut app, [Event::Copy]);
     app.click("New layer");
     app.write("Lights");
@@ -152,4 +152,23 @@ fn views_select_nothing_in_a_locked_layer_and_say_why() {
     app.intend(Intent::new(move |cx| cx.select_and_reveal([table])));
     app.wait();
     assert!(app.shows("In the locked layer Walls."));
+}
+
+#[test]
+fn a_paste_brings_the_layers_of_what_is_below_its_roots_unlocked_and_under_free_names() {
+    let mut source = layered();
+    source.pick_all(&[source.uuid("Hall")]);
+    source.click("Lock layer Props");
+    source.serve_all();
+    let text = deliver(&mut source, [Event::Copy]);
+    let mut app = TestApp::new();
+    let renaming = json!({"op": "DefineLayer", "name": "Props", "renamed_from": "Things"});
+    let defining = json!([{"op": "DefineLayer", "name": "Things"}, renaming]);
+    app.elsewhere(|world| world.run_json(defining));
+    deliver(&mut app, [Event::Paste(text)]);
+    app.serve_all();
+    let layers = app.editor().world.layers.list().all();
+    let layers = Vec::from_iter(layers.iter().map(|it| (&*it.name, it.flags.locked)));
+    let expected = [DEFAULT_NAME, "Props", "Props 2"];
+    assert_eq!(layers, expected.map(|name| (name, false)));
 }

@@ -68,7 +68,7 @@ fn is_echo(event: &Event, before: &Event) -> bool {
     let (Event::Text(text), Some((key, held, _))) = (event, keys::press(before)) else {
         return false;
     };
-    held.alt && !held.ctrl && text == key.name()
+    held.alt && !held.ctrl && text.eq_ignore_ascii_case(key.name())
 }
 
 fn may_move_keyboard(registry: &Registry, event: &Event) -> bool {

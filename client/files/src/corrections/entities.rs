@@ -86,17 +86,20 @@ pub(super) fn correct(
     for (&target, entity) in &world.entities {
         for (component, field, value) in changes.fields(&world, &entity.details) {
             let name = entity.label();
-            match &entity.locked_by {
+            let holder =
+                (entity.locked_by.as_ref()).map(|holder| format!("{holder} has locked it"));
+            let layer = entity.locked_layer.as_ref();
+            match holder.or(layer.map(|layer| format!("its layer \"{layer}\" is locked"))) {
                 None => commands.push(Command::SetProperty {
                     target,
                     component,
                     field,
                     value,
                 }),
-                Some(holder) if component == Transform::TYPE => {
+                Some(lock) if component == Transform::TYPE => {
                     return Err(Error::file(format_args!(
                         "\"{name}\" ({target}) needs a new pose to keep its size and place with \
-                         the file's quantized mesh, and {holder} has locked it: unlock it, and \
+                         the file's quantized mesh, and {lock}: unlock it, and \
                          import again"
                     )));
                 }

@@ -114,6 +114,8 @@ fn a_locked_layer_refuses_everyone_every_way_in_and_out_and_leaves_other_layers_
         put(3, None),
         put(4, Some("Walls")),
         remove("Walls"),
+        json!([reparent(2, None), put(2, Some("Small props"))]),
+        json!([put(2, Some("Small props")), destroy(2)]),
         json!({"op": "DuplicateEntity", "target": "@1"}),
     ] {
         for who in [ONE, TWO] {
@@ -149,4 +151,46 @@ fn instances_have_layers_of_their_own_and_follow_their_prefab_even_when_locked()
     assert_eq!(members(&mut world, "Walls"), "1 2 3 6");
     world.undo(ONE);
     assert_eq!(world.hash(), before);
+}
+
+#[test]
+fn a_layer_is_handed_to_a_group_and_back_by_its_deletion_while_default_is_locked() {
+    let mut world = layered();
+    world.run(ONE, lock("Default", true));
+    let grouping = [
+        folder(5, None),
+        reparent(1, Some(5)),
+        put(5, Some("Walls")),
+        put(1, None),
+    ];
+    world.run(ONE, json!(grouping));
+    assert_eq!(members(&mut world, "Walls"), "5 1 2");
+    world.run(ONE, destroy(5));
+    assert_eq!(members(&mut world, "Walls"), "1 2");
+}
+
+#[test]
+fn an_undo_brings_back_an_entity_whose_layer_has_been_removed() {
+    let mut world = layered();
+    world.run(ONE, destroy(3));
+    world.run(TWO, remove("Small props"));
+    let warnings = world.undo(ONE).warnings;
+    assert!(
+        warnings[0].starts_with("the layer of 1 entity"),
+        "{warnings:?}"
+    );
+    assert_eq!(members(&mut world, "Walls"), "1 2 3");
+}
+
+#[test]
+fn a_part_that_was_moved_to_another_layer_stays_there_when_its_prefabs_is_removed() {
+    let mut world = layered();
+    let prefab = json!({"op": "CreatePrefab", "uuid": "@0", "name": "Wall", "from": "@1"});
+    world.run(ONE, json!([prefab, define("Notes")]));
+    for layer in ["Notes", "Default"] {
+        world.run(ONE, put(3, Some(layer)));
+        world.run(ONE, remove("Small props"));
+        assert!(members(&mut world, layer).contains('3'), "{layer}");
+        world.undo(ONE);
+    }
 }

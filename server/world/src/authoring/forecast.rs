@@ -172,7 +172,11 @@ impl<'a> Forecast<'a> {
                 let is_nesting = prefab.nested().next().is_some();
                 self.prefabs.insert(asset.uuid, (asset, is_nesting));
             }
-            Command::ReplaceAsset(ref asset) if asset.as_prefab().is_some() => return None,
+            Command::ReplaceAsset(ref asset) | Command::ReviseAsset { new: ref asset, .. }
+                if asset.as_prefab().is_some() =>
+            {
+                return None;
+            }
             Command::EditPrefab { .. } if !self.is_editing => self.is_editing = true,
             Command::EditPrefab { .. }
             | Command::CreatePrefab { .. }

@@ -1,23 +1,16 @@
-//! Defining and removing layers, putting entities in them, and keeping locked ones as they are.
+//! Defining and removing layers, and putting entities in them.
 
-use std::cell::LazyCell;
-use std::collections::BTreeSet;
-
-use foldhash::{HashMap, HashSet};
 use jarvig_protocol::ErrorKind::{Busy, InvalidOperation, InvalidValue};
 use jarvig_protocol::components::{Described, Layer};
 use jarvig_protocol::layers::{DEFAULT, DEFAULT_NAME, LayerFinder, LayerFlags, LayerInfo};
-use jarvig_protocol::prefab::PART;
 use jarvig_protocol::{
     Asset, AssetKind, AssetUuid, EntityUuid, PropertyValue, Refusal, digest, excerpt, limits,
 };
 
 use super::Transaction;
 use super::types::counted;
-use crate::assets::is_locked_layer;
-use crate::edit::{Edit, EntityState};
-use crate::registry::EntityHandle;
-use crate::scene::Named;
+use crate::edit::EntityState;
+use crate::registry::{EntityHandle, EntityRecord};
 
 /// Checks a layer's name, and that no other asset takes the default layer's uuid.
 pub(super) fn check_layer(asset: &Asset) -> Result<(), Refusal> {
@@ -107,13 +100,34 @@ impl Transaction<'_> {
                 self.remove_component(entity, Layer::TYPE)?;
             }
         }
+        let elsewhere = self.parts_in_other_layers(layer.uuid);
         self.take_layer_from_prefabs(layer.uuid)?;
         self.follow()?;
+        // An override that only changed a part's layer has lost the component that it changed.
+        for (part, other) in elsewhere {
+            if !self.target(part)?.owns.has(Layer::TYPE) {
+                self.add_component(part, Layer::TYPE, Layer::naming(other).to_fields())?;
+            }
+        }
         if !members.is_empty() {
             let entities = counted(members.len(), "entity", "entities");
             self.warn(format!("took {entities} out of the layer \"{name}\""));
         }
         self.destroy_assets(&[layer.uuid])
+    }
+
+    /// Each with its own layer. There are none to look after unless a prefab names this layer.
+    fn parts_in_other_layers(&self, layer: AssetUuid) -> Vec<(EntityUuid, AssetUuid)> {
+        let world = &*self.world;
+        if world.assets.users_of(layer).next().is_none() {
+            return Vec::new();
+        }
+        let parts = (world.registry.table.iter()).filter(|(_, record)| record.members.is_part());
+        let own = |(handle, record): (_, &EntityRecord)| {
+            Some((record.uuid, self.at(handle).owns.layer()?))
+        };
+        let placed = parts.filter_map(own);
+        placed.filter(|(_, own)| *own != layer).collect()
     }
 
     pub(super) fn set_layer(
@@ -149,132 +163,32 @@ impl Transaction<'_> {
         Ok(uuid)
     }
 
-    /// Refuses a request that changes what is or was in a layer which it found and left locked.
-    pub(super) fn check_locked_layers(&self) -> Result<(), Refusal> {
-        if self.world.assets.indexes.locked_layers.is_empty() {
-            return Ok(());
-        }
-        let (locked, mut finder) = (self.layers_kept_locked(), LayerFinder::default());
-        // The removal of a part may not be checked, so what was under it must look past it.
-        let removed_parts = LazyCell::new(|| {
-            let removed = self.edits.iter().filter_map(|edit| {
-                let Edit::RemoveEntity(state) = edit else {
-                    return None;
-                };
-                state.component(PART).map(|_| (state.uuid, state))
-            });
-            HashMap::from_iter(removed)
-        });
-        let mut layer_of = |mut entity: Option<EntityUuid>| {
-            for _ in 0..=limits::HIERARCHY_DEPTH {
-                let Some(uuid) = entity else {
-                    return Some(DEFAULT);
-                };
-                if let Some(handle) = self.world.registry.resolve(uuid) {
-                    return Some(finder.layer_of(handle, |it| self.own_layer_and_parent(it)));
-                }
-                let part = removed_parts.get(&uuid)?;
-                if let Some(own) = part.components.iter().find_map(Layer::named_by) {
-                    return Some(own);
-                }
-                entity = part.place.parent;
-            }
-            None
-        };
-        let created = LazyCell::new(|| {
-            let inserted = (self.edits.iter()).filter(|edit| matches!(edit, Edit::InsertEntity(_)));
-            HashSet::from_iter(inserted.filter_map(Edit::entity))
-        });
-        for edit in self.world.guarded_edits(&self.edits) {
-            let Some(entity) = edit.entity() else {
-                continue;
-            };
-            let target = self.target(entity).ok();
-            let is_exempt = matches!(edit, Edit::Recapture { .. })
-                || target.is_some_and(|target| target.owns.is_world_settings());
-            if is_exempt {
-                continue;
-            }
-            let before = match self.origin(edit) {
-                Origin::Same => None,
-                Origin::Layer(layer) => Some(layer),
-                Origin::Parent(parent) => layer_of(parent),
-            };
-            let is_locked = |layer: &AssetUuid| locked.contains(layer);
-            let before = before.filter(|layer| is_locked(layer) && !created.contains(&entity));
-            if let Some(layer) = before.or(layer_of(Some(entity)).filter(is_locked)) {
-                let what = match edit {
-                    Edit::RemoveEntity(state) => Named(&state.name, entity).to_string(),
-                    _ => self.world.title(entity),
-                };
-                let is_there = before.is_some()
-                    || !created.contains(&entity) && matches!(self.origin(edit), Origin::Same);
-                let verb = if is_there { "is" } else { "would be" };
-                let layer = excerpt(self.world.asset_name(layer).unwrap_or_default());
-                return Err(Busy.because(format!(
-                    "{what} {verb} in the locked layer \"{layer}\": unlock that first"
-                )));
-            }
-        }
-        Ok(())
-    }
-
-    fn layers_kept_locked(&self) -> BTreeSet<AssetUuid> {
-        let mut locked = self.world.assets.indexes.locked_layers.clone();
-        for edit in &self.edits {
-            match edit {
-                Edit::InsertAsset(asset) => drop(locked.remove(&asset.uuid)),
-                Edit::ReplaceAsset { old, .. } if !is_locked_layer(old) => {
-                    locked.remove(&old.uuid);
-                }
-                _ => {}
-            }
-        }
-        locked
-    }
-
-    fn own_layer_and_parent(
+    /// What each of these would lose by a move to World: the layer that it has from its parent.
+    pub(super) fn inherited_layers(
         &self,
-        handle: EntityHandle,
-    ) -> (Option<AssetUuid>, Option<EntityHandle>) {
-        let target = self.at(handle);
-        (target.owns.layer(), target.record.parent_handle())
+        entities: &[EntityHandle],
+    ) -> Vec<(EntityUuid, AssetUuid)> {
+        let (mut finder, has_layers) = (LayerFinder::default(), self.world.assets.has_layers());
+        let targets = (entities.iter().filter(|_| has_layers)).map(|handle| self.at(*handle));
+        let heirs = targets.filter(|target| target.owns.layer().is_none());
+        let layers = heirs.map(|it| (it.record.uuid, self.world.layer_of(it.handle, &mut finder)));
+        layers.filter(|(_, layer)| *layer != DEFAULT).collect()
     }
 
-    /// A parent that has itself changed layers, or gone, has an edit of its own to check.
-    fn origin(&self, edit: &Edit) -> Origin {
-        let own = |state: &EntityState| state.components.iter().find_map(Layer::named_by);
-        let now = |entity| self.target(entity).ok();
-        match edit {
-            Edit::RemoveEntity(state) => {
-                own(state).map_or(Origin::Parent(state.place.parent), Origin::Layer)
-            }
-            Edit::Move { entity, old, .. } => match now(*entity).and_then(|it| it.owns.layer()) {
-                Some(_) => Origin::Same,
-                None => Origin::Parent(old.parent),
-            },
-            Edit::InsertComponent { entity, component } if component.type_id == Layer::TYPE => {
-                now(*entity).map_or(Origin::Same, |it| Origin::Parent(it.record.place().parent))
-            }
-            Edit::RemoveComponent { component, .. } => {
-                Layer::named_by(component).map_or(Origin::Same, Origin::Layer)
-            }
-            Edit::SetField {
-                component: Layer::TYPE,
-                field,
-                old,
-                ..
-            } => Origin::Layer(Layer::from_known_fields(&[(*field, old.clone())]).uuid()),
-            _ => Origin::Same,
+    /// Those that an undo or a restore would put in a layer which is gone go in their parents'.
+    pub(super) fn leave_removed_layers(&mut self, states: &mut [EntityState]) {
+        let (assets, mut left) = (&self.world.assets, 0);
+        let is_gone = |layer| layer != DEFAULT && assets.kind(layer) != Some(AssetKind::Layer);
+        for EntityState { components, .. } in states {
+            let known = components.len();
+            components.retain(|data| !Layer::named_by(data).is_some_and(is_gone));
+            left += known - components.len();
+        }
+        if left > 0 {
+            let entities = counted(left, "entity", "entities");
+            self.warn(format!(
+                "the layer of {entities} was not brought back: it has been removed since"
+            ));
         }
     }
-}
-
-/// Where an entity had its layer from before an edit.
-enum Origin {
-    /// Where it has it from now.
-    Same,
-    Layer(AssetUuid),
-    /// `None` is World.
-    Parent(Option<EntityUuid>),
 }

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use foldhash::HashMap;
 use jarvig_protocol::ErrorKind::{Busy, InvalidOperation, LimitExceeded, Unsupported};
-use jarvig_protocol::components::{Described, Environment, Terrain};
+use jarvig_protocol::components::{Described, Environment, Layer, Terrain};
 use jarvig_protocol::prefab::{INSTANCE, PART, Salt};
 use jarvig_protocol::{ComponentData, EntityUuid, Refusal, limits};
 
@@ -230,9 +230,13 @@ impl Transaction<'_> {
             },
         };
         self.touch(added.len() + parts.len())?;
+        let layers = self.inherited_layers(&added);
         for child in added {
             let order = self.at(child).record.order.clone();
             self.move_keeping_pose(child, (None, order), WhenOutOfRange::Clamp)?;
+        }
+        for (child, layer) in layers {
+            self.add_component(child, Layer::TYPE, Layer::naming(layer).to_fields())?;
         }
         let mut doomed = parts.into_iter().rev().chain([handle]);
         doomed.try_for_each(|handle| self.emit(Edit::RemoveEntity(self.at(handle).owns.state())))

@@ -7,6 +7,7 @@ mod folders;
 mod forecast;
 mod hierarchy;
 mod invert;
+mod layer_locks;
 mod layers;
 mod lifecycle;
 mod load;

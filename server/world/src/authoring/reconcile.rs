@@ -122,6 +122,7 @@ impl Transaction<'_> {
         }
         // A retry starts from the overrides as they were asked for.
         let mut overrides = desired.overrides.clone();
+        self.leave_removed_layers(&mut states);
         self.conform(&mut states, &mut overrides, first_asset_edit)?;
         let mut placed = vec![None; states.len()];
         let order = self.parents_first(&states);

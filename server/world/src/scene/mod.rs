@@ -312,6 +312,7 @@ impl SceneWorld {
             class: ownership.class(),
             order: record.order.clone(),
             locked_by: None,
+            locked_layer: self.locked_layer(handle).map(String::from),
         })
     }
 
