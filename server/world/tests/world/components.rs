@@ -96,7 +96,10 @@ fn every_field_that_the_registry_describes_is_checked_stored_and_streamed() {
             assert!(world.run([set(other.clone())]).changed, "{place}");
             let records = world.update.snapshot.len();
             let remakes_chunks = info.id == Terrain::TYPE && field.id != Terrain::HEIGHTS;
-            assert!(records > 0 && (records > 1) == remakes_chunks, "{place}");
+            // An instance goes, and a hidden mesh comes.
+            let hides = (info.id, field.id) == (MeshRenderer::TYPE, MeshRenderer::VISIBLE);
+            let is_several = remakes_chunks || hides;
+            assert!(records > 0 && (records > 1) == is_several, "{place}");
             let stored = world.restored().owns(target).component(info.id).unwrap();
             assert_eq!(stored.fields, [(field.id, other)], "{place}");
         }
