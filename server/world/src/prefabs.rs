@@ -195,7 +195,12 @@ impl SceneWorld {
         &'a self,
         edits: &'a [Edit],
     ) -> impl Iterator<Item = &'a Edit> + Clone {
-        let changes_prefab = |edit: &Edit| matches!(edit, Edit::ReplaceAsset { old, new } if old.as_prefab() != new.as_prefab());
+        let changes_prefab = |edit: &Edit| {
+            let Edit::ReplaceAsset { old, new } = edit else {
+                return false;
+            };
+            old.as_prefab() != new.as_prefab()
+        };
         let is_followed = self.assets.has_prefabs() && edits.iter().any(changes_prefab);
         let displaced = Rc::new(self.displaced_by_parts(if is_followed { edits } else { &[] }));
         let is_displaced = move |entity| {

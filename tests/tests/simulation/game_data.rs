@@ -25,11 +25,12 @@ impl Workload<'_> {
         let [room, door, key] = [(); 3].map(|()| self.fresh_uuid());
         let prefab = AssetUuid::from_random_bits(self.dice.u128(..)).to_string();
         let (mut definition, light) = (self.definition(), json!({"PointLight": {}, "Door": {}}));
+        let lock = json!({"Door": {"key": key}});
         definition["fields"][0] = json!({"name": "key", "type": "entity"});
         json!([
             definition,
             {"op": "CreateEntity", "uuid": room, "name": "Room"},
-            {"op": "CreateEntity", "uuid": door, "parent": room, "components": {"Door": {"key": key}}},
+            {"op": "CreateEntity", "uuid": door, "parent": room, "components": lock},
             {"op": "CreateEntity", "uuid": key, "parent": door, "components": light},
             {"op": "DefineLayer", "name": "Props"},
             {"op": "SetLayer", "target": key, "layer": self.dice.bool().then_some("Props")},
@@ -114,13 +115,17 @@ impl Workload<'_> {
                     ("drops", json!(prefab)),
                 ];
                 let (field, value) = self.dice.choice(values).unwrap();
-                json!({"op": "SetProperty", "target": holder, "component": name, "field": field, "value": value})
+                json!({
+                    "op": "SetProperty", "target": holder, "component": name,
+                    "field": field, "value": value,
+                })
             }
         }
     }
 
     /// The one type, in any of its forms, and under either of its names.
     fn definition(&mut self) -> Value {
+        let steel = json!({"name": "steel", "renamed_from": "iron"});
         let forms = [
             [
                 json!({"name": "key", "type": "entity"}),
@@ -130,7 +135,7 @@ impl Workload<'_> {
             [
                 json!({"name": "kind", "type": "enum", "options": ["wood", "iron"]}),
                 json!({"name": "kind", "type": "enum", "options": ["iron"]}),
-                json!({"name": "kind", "type": "enum", "options": [{"name": "steel", "renamed_from": "iron"}]}),
+                json!({"name": "kind", "type": "enum", "options": [steel]}),
             ],
             [
                 json!({"name": "hp", "type": "int", "max": 2}),

@@ -322,8 +322,8 @@ impl History {
     }
 }
 
-/// Whether a prefab may have changed a cell, in an inverse from `before` to `after` of the step that
-/// made `left`.
+/// Whether a prefab may have changed a cell, in an inverse from `before` to `after` of the step
+/// that made `left`.
 fn follows_from_prefab(
     [left, before, after]: [&Revision; 3],
     uuid: EntityUuid,

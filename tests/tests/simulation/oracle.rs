@@ -101,7 +101,9 @@ impl Oracle {
     }
 
     pub fn consent(&mut self, index: usize) {
-        self.asked[index].needs_consent = false;
+        // A hold that was recovered can be sent before any baseline has come.
+        let asked = &mut self.asked[index];
+        (asked.needs_consent, asked.made_on) = (false, None);
     }
 
     pub fn expired(&mut self, index: usize) {

@@ -263,6 +263,15 @@ impl<'a> Run<'a> {
         let mut commands = Vec::from_iter(
             (0..self.random.choice([1, 1, 1, 2, 3]).unwrap()).map(|_| self.command(&content)),
         );
+        // The undo of an edit between an unlocking and a locking would be refused.
+        if commands
+            .iter()
+            .filter(|it| it["op"] == "DefineLayer")
+            .count()
+            > 1
+        {
+            commands.truncate(1);
+        }
         let named = commands[0]["target"]
             .as_str()
             .or(commands[0]["parent"].as_str());

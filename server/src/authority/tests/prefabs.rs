@@ -329,6 +329,29 @@ fn the_undo_of_an_outer_prefab_leaves_later_overrides_with_the_instance_that_was
 }
 
 #[test]
+fn the_undo_of_an_unpacking_keeps_an_override_that_a_colleague_has_changed_since() {
+    let mut world = torches();
+    let prefab = json!({"op": "CreatePrefab", "from": "@5"});
+    let intensity_of = |value| set(2, "PointLight.intensity", value);
+    world.run(
+        ONE,
+        json!([
+            folder(5, None),
+            reparent(1, Some(5)),
+            prefab,
+            intensity_of(7)
+        ]),
+    );
+    world.run(ONE, on("UnpackPrefab", 5));
+    world.run(TWO, intensity_of(9));
+    world.undo(ONE);
+    assert_eq!(
+        (intensity(&world, 5), overrides(&world, 5).len()),
+        (json!(9.0), 1)
+    );
+}
+
+#[test]
 fn an_instance_of_a_folder_stays_in_place_when_the_part_that_it_was_put_under_goes() {
     let mut world = torches();
     let prefab = json!({"op": "CreatePrefab", "from": "@5"});

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::fixture::ops::{destroy, set};
+use super::fixture::ops::{destroy, folder, reparent, set};
 use super::fixture::{Fixture, ONE, TWO};
 
 fn door(change: impl FnOnce(&mut Value)) -> Value {
@@ -16,7 +16,8 @@ fn door(change: impl FnOnce(&mut Value)) -> Value {
 }
 
 fn create(n: u32, parent: Option<&str>, fields: Value) -> Value {
-    json!({"op": "CreateEntity", "uuid": format!("@{n}"), "parent": parent, "components": {"Door": fields}})
+    let (uuid, components) = (format!("@{n}"), json!({"Door": fields}));
+    json!({"op": "CreateEntity", "uuid": uuid, "parent": parent, "components": components})
 }
 
 fn make_prefab(prefab: &str, from: &str) -> Value {
@@ -167,7 +168,7 @@ fn what_prefabs_and_overrides_lose_is_counted_and_undo_brings_it_back() {
 fn an_undo_leaves_an_option_that_a_colleague_has_used_only_in_a_prefab_or_an_override() {
     let glass = || set(1, "Door.kind", "glass");
     let remove = json!({"op": "RemoveComponent", "target": "@2", "component": "Door"});
-    let nest = json!([{"op": "CreateEntity", "uuid": "@2"}, {"op": "Reparent", "target": "@1", "parent": "@2"}]);
+    let nest = json!([folder(2, None), reparent(1, Some(2))]);
     for requests in [
         vec![json!([on("EditPrefab", "@1"), glass()]), destroy(1)],
         vec![glass(), nest, make_prefab("@9", "@2"), destroy(2)],

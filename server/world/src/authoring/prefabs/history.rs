@@ -69,8 +69,12 @@ impl Transaction<'_> {
         for (&(root, key), value) in wanted {
             let salt =
                 (self.target(root).ok()).and_then(|target| Some(target.owns.instance()?.salt));
-            let (Some(salt), Some(value)) = (salt, value.clone()) else {
+            let Some(value) = value.clone() else {
                 self.drop_override(root, key)?;
+                continue;
+            };
+            // If it has been a root until now, `follow` hands its overrides on or drops them.
+            let Some(salt) = salt else {
                 continue;
             };
             let mut found = Override { key, value };

@@ -303,7 +303,7 @@ impl Transaction<'_> {
         Ok(())
     }
 
-    /// A folder keeps its pose through those of its children, which may be another instance's parts.
+    /// A folder keeps its pose through its children's, and those may be parts of an instance.
     fn override_poses_since(&mut self, first: usize) -> Result<(), Refusal> {
         for edit in self.edits[first..].to_vec() {
             if let Edit::SetField {
