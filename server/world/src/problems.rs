@@ -6,7 +6,7 @@ use std::collections::hash_map::Entry;
 use foldhash::{HashMap, HashSet};
 use glam::DAffine3;
 use jarvig_protocol::components::{Described, Transform};
-use jarvig_protocol::prefab::{Expander, OverrideKey, Overrides, Prefab, Salt};
+use jarvig_protocol::prefab::{Expander, Override, OverrideKey, Overrides, Prefab, Property, Salt};
 use jarvig_protocol::problems::{Problem, ProblemKind, Problems};
 use jarvig_protocol::{
     Asset, Command, ComponentData, EntityUuid, FieldKind, PropertyValue, digest, limits,
@@ -149,25 +149,37 @@ impl WorldView {
                 continue;
             };
             let has = |key| own.binary_search_by_key(&key, |other| other.key).is_ok();
-            for orphan in own.iter().filter(|other| flat.is_orphaned(other, has)) {
+            let orphans = own.iter().filter(|other| flat.is_orphaned(other, has));
+            let orphans = Vec::from_iter(orphans.copied());
+            // What has left: the whole part, one of its components, or its new parent.
+            let lost = |orphan: &Override| {
+                let OverrideKey { source, property } = orphan.key;
+                let property = property.component().map_or(property, Property::Component);
+                (source, flat.node(source).map(|_| property))
+            };
+            for group in orphans.chunk_by(|a, b| lost(a) == lost(b)) {
                 found.add(entity, ProblemKind::OrphanedOverride, |name| {
-                    let OverrideKey { source, property } = orphan.key;
-                    let what = match Aspect::from(property) {
+                    let what = match Aspect::from(group[0].key.property) {
                         Aspect::Whole => "the removal".into(),
                         aspect => aspect.name(&self.types),
                     };
-                    let part = Some(flat.mapping(record.uuid, instance.salt).uuid(source));
-                    let revert = Overrides {
+                    let (source, property) = lost(group[0]);
+                    let revert = Command::RevertOverrides(Overrides {
                         target: record.uuid,
-                        part,
-                        property: Some(property),
-                    };
-                    let message =
-                        format!("{name} overrides {what} of something that has left its prefab");
-                    (
-                        message,
-                        Some(("Drop the override", Command::RevertOverrides(revert))),
-                    )
+                        part: Some(flat.mapping(record.uuid, instance.salt).uuid(source)),
+                        property,
+                    });
+                    let gone = "something that has left its prefab";
+                    match group.len() {
+                        1 => (
+                            format!("{name} overrides {what} of {gone}"),
+                            Some(("Drop the override", revert)),
+                        ),
+                        count => (
+                            format!("{name} has {count} overrides of {gone}, such as {what}"),
+                            Some(("Drop the overrides", revert)),
+                        ),
+                    }
                 });
             }
         }

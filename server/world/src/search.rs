@@ -9,7 +9,7 @@ use jarvig_protocol::layers::{LayerFinder, Layers};
 use jarvig_protocol::prefab::{Expander, INSTANCE, Prefab};
 use jarvig_protocol::search::{Condition, Fit, Search, Words};
 use jarvig_protocol::{
-    AssetUuid, EntityUuid, ErrorKind, FieldId, PropertyValue, Refusal, TypeId, or_unnamed,
+    AssetUuid, EntityUuid, ErrorKind, FieldId, PropertyValue, Refusal, TypeId, excerpt, or_unnamed,
 };
 
 use crate::registry::{EntityHandle, EntityRecord};
@@ -107,6 +107,10 @@ impl WorldView {
             name.is_empty() || asset.name.to_lowercase() == name || name.parse() == Ok(asset.uuid)
         });
         let wanted = HashSet::from_iter(wanted.map(|asset| asset.uuid));
+        if wanted.is_empty() && !name.is_empty() {
+            let message = format!("there is no prefab \"{}\"", excerpt(name));
+            return Err(ErrorKind::NotFound.because(message));
+        }
         let (mut expander, mut roots) = (Expander::default(), HashSet::default());
         // For each prefab, the sources of the wanted instances in it.
         let mut nested = HashMap::<AssetUuid, Vec<EntityUuid>>::default();

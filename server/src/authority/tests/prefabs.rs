@@ -242,6 +242,38 @@ fn an_override_whose_part_has_left_is_kept_and_listed() {
 }
 
 #[test]
+fn the_overrides_of_a_part_or_component_that_has_left_are_one_problem_with_one_fix() {
+    let mut world = torches();
+    let [two, three] = ["2", "3"].map(|name| part(&world, 4, name));
+    world.run(
+        TWO,
+        json!([
+            {"op": "DefineLayer", "name": "Props"},
+            aimed(json!({"op": "SetLayer", "layer": "Props"}), three),
+            aimed(rename(3, "flame"), three),
+            aimed(rename(2, "kept"), two),
+            aimed(set(2, "PointLight.intensity", 7), two),
+            aimed(set(2, "PointLight.range", 7), two),
+        ]),
+    );
+    let unlight = json!({"op": "RemoveComponent", "target": "@2", "component": "PointLight"});
+    world.run(ONE, json!([on("EditPrefab", 1), destroy(3), unlight]));
+    let Ok(QueryResult::Problems(problems)) = world.read(ONE, Query::Problems) else {
+        panic!()
+    };
+    assert_eq!(problems.count, 2, "{problems:?}");
+    let left = |world: &Fixture| overrides(world, 4).len();
+    assert_eq!(left(&world), 6);
+    for problem in problems.listed {
+        let before = left(&world);
+        world.execute(ONE, &problem.fix.unwrap().1).unwrap();
+        let dropped = format!("has {} overrides", before - left(&world));
+        assert!(problem.message.contains(&dropped), "{}", problem.message);
+    }
+    assert_eq!((left(&world), &*world.tree()), (1, "1(2) 4(kept)"));
+}
+
+#[test]
 fn prefabs_nest_with_their_overrides_and_references_and_are_unpacked_one_level_at_a_time() {
     let mut world = torches();
     let link = json!({"op": "DefineType", "name": "Link", "fields": [{"name": "to", "type": "list", "of": "entity"}]});

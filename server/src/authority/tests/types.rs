@@ -277,6 +277,7 @@ fn a_search_takes_types_tags_and_comparisons() {
     }
     for (search, cause) in [
         ("type:Dor", "no type"),
+        ("prefab:nope", "no prefab \"nope\""),
         ("Door.hq=1", "no such field"),
         ("Door.hp>x", "a number"),
     ] {
