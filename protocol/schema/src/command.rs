@@ -10,8 +10,7 @@ use crate::terrain::Stroke;
 use crate::value::Overrides;
 use crate::{
     Asset, AssetContent, AssetUuid, BlobHash, Class, ComponentData, EntityDetails, EntityUuid,
-    FieldId, FieldKind, Fields, OrderKey, PropertyValue, RenamedOption, TypeId, TypeInfo,
-    TypeRegistry,
+    FieldId, FieldKind, Fields, OrderKey, PropertyValue, TypeId, TypeInfo, TypeRegistry,
 };
 
 /// One change to a world. A request is a list of these, applied whole or not at all.
@@ -146,14 +145,12 @@ pub enum Command {
         digest: [u8; 32],
     },
     /// Makes or revises a custom type. `old` is the type as its author saw it, so that what others
-    /// have changed meanwhile is kept. The values of `renamed_options` get their new words. Others
-    /// that no longer fit are dropped, with a warning.
+    /// have changed meanwhile is kept. Values that no longer fit are dropped, with a warning.
     DefineType {
         #[serde(deserialize_with = "heap::boxed_if_any")]
         old: Option<Box<TypeInfo>>,
         #[serde(deserialize_with = "heap::boxed")]
         new: Box<TypeInfo>,
-        renamed_options: Box<[RenamedOption]>,
     },
     /// Removes a custom type, and takes it from every entity.
     RemoveType { component: TypeId },
@@ -217,12 +214,11 @@ pub enum Command {
 }
 
 impl Command {
-    /// A [`Self::DefineType`] that renames no option.
+    /// A [`Self::DefineType`].
     pub fn define_type(old: Option<TypeInfo>, new: TypeInfo) -> Self {
         Self::DefineType {
             old: old.map(Box::new),
             new: Box::new(new),
-            renamed_options: Box::default(),
         }
     }
 

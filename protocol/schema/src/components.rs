@@ -139,6 +139,7 @@ macro_rules! describe {
                     default: $name::default().$field.to_value(),
                     description: $about.trim().into(),
                     required: false,
+                    renamed_options: Vec::new(),
                 }),*],
                 description: concat!($($doc),*).trim().into(),
                 marker: Marker::default(),

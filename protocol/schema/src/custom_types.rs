@@ -39,7 +39,7 @@ impl TypeInfo {
         taken.any(|taken| taken.eq_ignore_ascii_case(name))
     }
 
-    /// Checks a custom type, and leaves its defaults in their stored form. Whether the assets that
+    /// Checks a custom type, and leaves its fields in their stored form. Whether the assets that
     /// it names exist, and whether its name is free, is for the world to say.
     #[doc(hidden)]
     pub fn check_custom(&mut self) -> Result<(), String> {
@@ -111,6 +111,10 @@ impl FieldInfo {
             | K::Heights
             | K::Unknown => return Err("only built-in types have fields of its kind".into()),
         }
+        self.prune_renamed_options();
+        for renamed in &self.renamed_options {
+            check_length("an option", &renamed.old, limits::IDENTIFIER_BYTES)?;
+        }
         let default = self.kind.check(self.default.clone());
         self.default = default.map_err(|cause| format!("its default: {cause}"))?;
         match self.default.entities().next() {
@@ -120,7 +124,8 @@ impl FieldInfo {
     }
 
     /// A value of an earlier form of this field, if it can take it without loss. Whole numbers
-    /// become real ones and back, and a value becomes a list of one and back.
+    /// become real ones and back, a value becomes a list of one and back, and a renamed option gets
+    /// its new word.
     #[doc(hidden)]
     pub fn convert(&self, value: &PropertyValue) -> Option<PropertyValue> {
         use PropertyValue as V;
@@ -130,6 +135,9 @@ impl FieldInfo {
             }
             (FieldKind::Int { .. }, &V::Float(x)) if x.fract() == 0.0 && x.abs() < 9e15 => {
                 V::Int(x as i64)
+            }
+            (FieldKind::Choice(_), V::Text(word)) => {
+                V::Text(self.option_once_called(word).unwrap_or(word).clone())
             }
             _ => item.clone(),
         };

@@ -40,7 +40,6 @@ pub use number::srgb_to_linear;
 pub use order::OrderKey;
 pub use text::{decode_text, decode_text_lossy, excerpt, or_unnamed, printable};
 pub use types::{
-    AssetKind, FieldInfo, FieldKind, ItemKind, Marker, OptionRenames, RenamedOption, TypeInfo,
-    TypeRegistry,
+    AssetKind, FieldInfo, FieldKind, ItemKind, Marker, RenamedOption, TypeInfo, TypeRegistry,
 };
 pub use value::{ComponentData, EntityDetails, Fields, PropertyValue, TextureBinding};

@@ -40,6 +40,8 @@ pub const TYPES: usize = 4096;
 pub const TYPES_BYTES: usize = 16 << 20;
 /// The most fields of a custom type.
 pub const FIELDS: usize = 256;
+/// The most former names that an option of an enum remembers.
+pub const FORMER_OPTION_NAMES: usize = 8;
 /// The longest name of a custom type, a field, an option, a unit or a layer, in bytes.
 pub const IDENTIFIER_BYTES: usize = 256;
 /// The longest description of a custom type or a field, in bytes.

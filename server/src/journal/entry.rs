@@ -13,7 +13,7 @@ use jarvig_protocol::wire::{Role, Tool};
 use jarvig_protocol::{
     Asset, AssetContent, AssetKind, AssetUuid, BlobHash, ComponentData, EntityUuid, ErrorKind,
     FieldId, FieldInfo, FieldKind, Filter, ItemKind, Marker, OrderKey, Outcome, PropertyValue,
-    Refusal, Sampler, TextureBinding, TypeId, TypeInfo, Wrap,
+    Refusal, RenamedOption, Sampler, TextureBinding, TypeId, TypeInfo, Wrap,
 };
 use jarvig_world::{Counters, Edit, EntityState, OverrideChange, Place};
 
@@ -256,7 +256,8 @@ stored_structs! {
     TextureBinding { texture, uv_set, offset, rotation, scale }
     Sampler { wrap_u, wrap_v, magnify }
     BlobHash { 0 }
-    FieldInfo { id, name, kind, unit, default, description, required }
+    FieldInfo { id, name, kind, unit, default, description, required, renamed_options }
+    RenamedOption { old, new }
     Prefab { nodes }
     LayerFlags { locked, exported }
     EntityDetails { uuid, name, parent, components }

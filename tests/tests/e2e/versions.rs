@@ -91,6 +91,7 @@ impl LaterServer {
             later_value(),
             "What opens it.",
             false,
+            Vec::<jarvig_protocol::RenamedOption>::new(),
             APPENDED,
         ));
         let door = (DOOR, "Door", true, Some(LATER), vec![key]);

@@ -255,6 +255,26 @@ fn a_type_and_a_field_that_were_renamed_since_the_copy_take_their_values() {
 }
 
 #[test]
+fn an_option_that_was_renamed_since_the_copy_takes_its_values() {
+    let fields = |metal| json!([{"name": "kind", "type": "enum", "options": ["wood", metal]}]);
+    let mut world = TestServer::new();
+    world.define("Door", fields(json!("iron")));
+    world.give("Crate", "Door", json!({"kind": "iron"}));
+    let mut app = TestApp::on(world);
+    let original = app.uuid("Crate");
+    app.pick_all(&[original]);
+    let text = deliver(&mut app, [Event::Copy]);
+    let fields = fields(json!({"name": "steel", "renamed_from": "iron"}));
+    let renaming = json!({"op": "DefineType", "name": "Door", "fields": fields});
+    app.elsewhere(|world| world.run_json(renaming));
+    deliver(&mut app, [Event::Paste(text)]);
+    app.serve_all();
+    assert_ne!(app.selected(), [original]);
+    let set = app.world().set_fields(app.selected()[0], "Door");
+    assert_eq!(set["kind"], "steel");
+}
+
+#[test]
 fn types_are_matched_by_name_in_another_world_whose_fields_stay_as_they_are() {
     let (source, text) = copy_doors();
     let mut world = TestServer::new();

@@ -215,6 +215,7 @@ mod tests {
             default,
             description,
             required: false,
+            renamed_options: Vec::new(),
         }
     }
 

@@ -2,8 +2,7 @@
 
 use jarvig_protocol::json::{fresh_field_id, fresh_type_id};
 use jarvig_protocol::{
-    Command, ComponentList, FieldId, FieldKind, PropertyValue, RenamedOption, TypeId, TypeInfo,
-    excerpt,
+    Command, ComponentList, FieldId, FieldKind, PropertyValue, TypeId, TypeInfo, excerpt,
 };
 
 use super::properties::{FieldProperty, Key, TypeProperty, plain_field};
@@ -66,20 +65,14 @@ impl Types {
         };
         new.marker.color = theme::spare_type_color(&new, types.custom().into_iter());
         let id = new.id;
-        if define(
-            cx,
-            format!("Make the type {}", excerpt(name)),
-            None,
-            new,
-            None,
-        ) {
+        if define(cx, format!("Make the type {}", excerpt(name)), None, new) {
             self.select(id);
         }
     }
 
     fn add_field(&mut self, cx: &mut Context, id: TypeId, name: &str) {
         let mut added = None;
-        let is_sent = revise(cx, id, |info| {
+        let is_sent = revise(cx, id, |_, info| {
             let field = *added.insert(fresh_field_id(info, name));
             info.fields.push(plain_field(field, name, FieldKind::Text));
             Ok(format!("Add {} to {}", excerpt(name), info.name))
@@ -97,7 +90,7 @@ impl Types {
             None => format!("Set {what} of {owner}"),
         };
         match key {
-            Key::Type(id, property) => revise(cx, id, |info| {
+            Key::Type(id, property) => revise(cx, id, |_, info| {
                 let owner = format!("the type {}", info.name);
                 set_type_property(info, property, value);
                 Ok(label(
@@ -105,14 +98,14 @@ impl Types {
                     (property == TypeProperty::Name).then_some(&info.name),
                 ))
             }),
-            Key::Field(id, field, property) => revise_with_options(cx, id, |cx, info| {
+            Key::Field(id, field, property) => revise(cx, id, |cx, info| {
                 let (place, in_use) = (place_of(info, field)?, values_in_use(cx, id, field));
                 let field = &mut info.fields[place];
                 let owner = format!("{}.{}", info.name, field.name);
-                let renamed = set_field_property(field, (property, value), in_use)
+                set_field_property(field, (property, value), in_use)
                     .map_err(|cause| format!("{owner}: {cause}"))?;
                 let new_name = (property == FieldProperty::Name).then_some(&*field.name);
-                Ok((label(&owner, new_name), renamed))
+                Ok(label(&owner, new_name))
             }),
             Key::NewType | Key::NewField(_) => false,
         };
@@ -127,14 +120,14 @@ pub fn remove_type(cx: &mut Context, component: TypeId) {
 }
 
 pub fn remove_field(cx: &mut Context, id: TypeId, field: FieldId) {
-    revise(cx, id, |info| {
+    revise(cx, id, |_, info| {
         let removed = info.fields.remove(place_of(info, field)?);
         Ok(format!("Remove {} from {}", removed.name, info.name))
     });
 }
 
 pub fn swap_fields(cx: &mut Context, id: TypeId, [a, b]: [FieldId; 2]) {
-    revise(cx, id, |info| {
+    revise(cx, id, |_, info| {
         let (a, b) = (place_of(info, a)?, place_of(info, b)?);
         info.fields.swap(a, b);
         Ok(format!("Reorder the fields of {}", info.name))
@@ -156,16 +149,7 @@ fn place_of(info: &TypeInfo, id: FieldId) -> Result<usize, String> {
 fn revise(
     cx: &mut Context,
     id: TypeId,
-    change: impl FnOnce(&mut TypeInfo) -> Result<String, String>,
-) -> bool {
-    revise_with_options(cx, id, |_, info| Ok((change(info)?, None)))
-}
-
-/// Likewise, for a change that may also return an option that it renames.
-fn revise_with_options(
-    cx: &mut Context,
-    id: TypeId,
-    change: impl FnOnce(&Context, &mut TypeInfo) -> Result<(String, Option<RenamedOption>), String>,
+    change: impl FnOnce(&Context, &mut TypeInfo) -> Result<String, String>,
 ) -> bool {
     let old = predicted_types(cx).remove(&id).cloned();
     let Some(mut new) = old.clone() else {
@@ -173,7 +157,7 @@ fn revise_with_options(
         return false;
     };
     match change(cx, &mut new) {
-        Ok((label, renamed)) => old.as_ref() != Some(&new) && define(cx, label, old, new, renamed),
+        Ok(label) => old.as_ref() != Some(&new) && define(cx, label, old, new),
         Err(cause) => {
             cx.reject_edit(PANE, &cause);
             false
@@ -182,13 +166,7 @@ fn revise_with_options(
 }
 
 /// A definition that the server would refuse is not sent, or the next edits would build on it.
-fn define(
-    cx: &mut Context,
-    label: String,
-    old: Option<TypeInfo>,
-    mut new: TypeInfo,
-    renamed: Option<RenamedOption>,
-) -> bool {
+fn define(cx: &mut Context, label: String, old: Option<TypeInfo>, mut new: TypeInfo) -> bool {
     let name = new.name.to_lowercase();
     let others: Vec<_> = predicted_types(cx).into_values().collect();
     let checked = match others
@@ -202,11 +180,6 @@ fn define(
         cx.reject_edit(PANE, &sentence(&cause));
         return false;
     }
-    let command = Command::DefineType {
-        old: old.map(Box::new),
-        new: Box::new(new),
-        renamed_options: renamed.into_iter().collect(),
-    };
-    cx.send_predicted(PANE, label, vec![command]);
+    cx.send_predicted(PANE, label, vec![Command::define_type(old, new)]);
     true
 }

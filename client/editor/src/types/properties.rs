@@ -143,6 +143,7 @@ pub fn plain_field(id: FieldId, name: &str, kind: FieldKind) -> FieldInfo {
         unit: String::new(),
         description: String::new(),
         required: false,
+        renamed_options: Vec::new(),
     }
 }
 

@@ -2,9 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use jarvig_protocol::{
-    FieldInfo, FieldKind, OptionRenames, PropertyValue, RenamedOption, TypeInfo, limits,
-};
+use jarvig_protocol::{FieldInfo, FieldKind, PropertyValue, RenamedOption, TypeInfo, limits};
 
 use super::properties::{ASSET_KINDS, FieldProperty, TypeProperty, bounds, kind_name};
 use crate::text::parse_number;
@@ -25,13 +23,12 @@ pub fn set_type_property(info: &mut TypeInfo, property: TypeProperty, value: Pro
     }
 }
 
-/// `in_use` are the values that entities have set the field to. Gives the option that was renamed,
-/// if one was.
+/// `in_use` are the values that entities have set the field to.
 pub fn set_field_property<'a>(
     field: &mut FieldInfo,
     (property, value): (FieldProperty, PropertyValue),
     in_use: impl Iterator<Item = &'a PropertyValue>,
-) -> Result<Option<RenamedOption>, String> {
+) -> Result<(), String> {
     use {FieldProperty as P, PropertyValue as V};
     let is_list = matches!(field.kind, FieldKind::List(_));
     match (property, value) {
@@ -54,7 +51,7 @@ pub fn set_field_property<'a>(
             }
             set_kind(field, field.kind.item().clone(), on);
         }
-        (P::Options, options) => return Ok(set_options(field, &options, is_list)),
+        (P::Options, options) => set_options(field, &options, is_list),
         (P::AssetKind, V::Text(name)) => {
             let found = ASSET_KINDS.iter().find(|(other, _)| *other == name);
             let item = FieldKind::OptionalAsset(found.and_then(|(_, kind)| *kind));
@@ -72,7 +69,7 @@ pub fn set_field_property<'a>(
         }
         _ => {}
     }
-    Ok(None)
+    Ok(())
 }
 
 /// The kind of this name, with as much of the field's present one as it can keep.
@@ -153,25 +150,16 @@ fn ranged(name: &str, [min, max]: &[String; 2], unit: &str) -> Result<FieldKind,
 }
 
 /// The form changes one item at a time, so one other word in the same place is a rename.
-fn set_options(
-    field: &mut FieldInfo,
-    given: &PropertyValue,
-    is_list: bool,
-) -> Option<RenamedOption> {
-    let (new, mut renamed) = (Vec::from_iter(words(given).map(String::from)), None);
+fn set_options(field: &mut FieldInfo, given: &PropertyValue, is_list: bool) {
+    let new = Vec::from_iter(words(given).map(String::from));
     if let FieldKind::Choice(old) = field.kind.item()
         && old.len() == new.len()
         && let [(old, new)] = Vec::from_iter(old.iter().zip(&new).filter(|(a, b)| a != b))[..]
     {
-        renamed = Some(RenamedOption {
-            field: field.id,
-            old: old.clone(),
-            new: new.clone(),
-        });
+        let (old, new) = (old.clone(), new.clone());
+        field.rename_options(vec![RenamedOption { old, new }]);
     }
-    OptionRenames::new(renamed.as_slice()).apply(field.id, &mut field.default);
     set_kind(field, FieldKind::Choice(new), is_list);
-    renamed
 }
 
 /// The default stays if it can, and else becomes the nearest that the kind takes.

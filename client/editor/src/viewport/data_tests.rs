@@ -40,6 +40,7 @@ fn with_guards(marker: Marker) -> (TestApp, TypeInfo) {
         default: PropertyValue::Null,
         description: String::new(),
         required: false,
+        renamed_options: Vec::new(),
     });
     app.elsewhere(|world| world.change(Command::define_type(None, info.clone())));
     app.look_from(aside(0.0, 0.0, 10.0), HERE);

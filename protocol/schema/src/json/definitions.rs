@@ -15,9 +15,6 @@ use crate::{
 
 type Object = Map<String, Value>;
 
-/// A type, and the options that it renames.
-type Definition = (TypeInfo, Vec<RenamedOption>);
-
 const KINDS: &str = "bool, int, float, text, enum, color, vector, entity, asset";
 
 pub(super) fn define_type(types: &TypeRegistry, given: &Object) -> Result<Command, Refusal> {
@@ -44,17 +41,12 @@ fn custom_type<'t>(types: &'t TypeRegistry, name: &str) -> Result<&'t TypeInfo, 
 
 /// The request that makes or revises each type of a list.
 pub fn define_types(types: &TypeRegistry, given: &[Value]) -> Result<Vec<Command>, Refusal> {
-    let defined = listed_definitions(types, given)?.into_iter();
+    let defined = definitions_from_json(types, given)?.into_iter();
     Ok(defined.map(|one| command(types, one)).collect())
 }
 
-fn command(types: &TypeRegistry, (new, renamed_options): Definition) -> Command {
-    let old = types.get(new.id).cloned().map(Box::new);
-    Command::DefineType {
-        old,
-        new: Box::new(new),
-        renamed_options: renamed_options.into(),
-    }
+fn command(types: &TypeRegistry, new: TypeInfo) -> Command {
+    Command::define_type(types.get(new.id).cloned(), new)
 }
 
 /// The types of a list, with the ids of those in `types` that they revise. The built-in ones that a
@@ -63,11 +55,6 @@ pub fn definitions_from_json(
     types: &TypeRegistry,
     given: &[Value],
 ) -> Result<Vec<TypeInfo>, Refusal> {
-    let defined = listed_definitions(types, given)?.into_iter();
-    Ok(defined.map(|(info, _)| info).collect())
-}
-
-fn listed_definitions(types: &TypeRegistry, given: &[Value]) -> Result<Vec<Definition>, Refusal> {
     let custom = given
         .iter()
         .filter(|one| one["custom"] != false)
@@ -79,7 +66,7 @@ fn listed_definitions(types: &TypeRegistry, given: &[Value]) -> Result<Vec<Defin
     )
 }
 
-fn definitions(types: &TypeRegistry, given: &[&Object]) -> Result<Vec<Definition>, Refusal> {
+fn definitions(types: &TypeRegistry, given: &[&Object]) -> Result<Vec<TypeInfo>, Refusal> {
     check_count(given.len(), limits::TYPES, "types")?;
     let identities = identities(given, "type")?;
     let custom = types.types.iter().filter(|info| info.id.is_custom());
@@ -142,7 +129,7 @@ fn definition(
     object: &Object,
     (type_id, name): (TypeId, &str),
     old: Option<&TypeInfo>,
-) -> Result<Definition, Refusal> {
+) -> Result<TypeInfo, Refusal> {
     let known = vec!["op", "name", "renamed_from", "id"];
     let mut keys = Keys {
         object,
@@ -179,73 +166,79 @@ fn definition(
     keys.finish()?;
     info.check_custom()
         .map_err(|cause| InvalidValue.because(cause))?;
-    let mut renamed = Vec::new();
-    for (given, field) in given.iter().zip(&info.fields) {
-        let old = old.and_then(|old| old.field(field.id));
-        let named = |cause| InvalidValue.because(format!("field \"{}\": {cause}", field.name));
-        renamed.extend(renamed_options(given, old, field).map_err(named)?);
-    }
-    Ok((info, renamed))
+    Ok(info)
 }
 
-/// An option's word, and the one that it had.
-fn option(given: &Value) -> Result<(&str, Option<&str>), String> {
-    let Value::Object(object) = given else {
-        return Ok((text(given)?, None));
-    };
-    let mut keys = Keys {
-        object,
-        op: "an option",
-        known: vec!["name"],
-    };
-    let message = |refusal: Refusal| refusal.message;
-    let name = keys.required("name", text).map_err(message)?;
-    let renamed_from = keys.optional("renamed_from", text).map_err(message)?;
-    keys.finish().map_err(message)?;
-    Ok((name, renamed_from))
+/// An option, as it is given.
+struct GivenOption<'a> {
+    name: &'a str,
+    renamed_from: Vec<&'a str>,
+    /// Whether those are a list, as a saved file has them. This world may never have had them.
+    is_history: bool,
 }
 
-/// A rename that has been carried out is passed over, so a file can be loaded again.
+fn option(given: &Value) -> Result<GivenOption<'_>, String> {
+    let (name, from) = match given.as_object() {
+        None => (text(given)?, None),
+        Some(object) => {
+            let mut keys = Keys {
+                object,
+                op: "an option",
+                known: vec!["name"],
+            };
+            let message = |refusal: Refusal| refusal.message;
+            let name = keys.required("name", text).map_err(message)?;
+            let from = keys.optional("renamed_from", Ok).map_err(message)?;
+            keys.finish().map_err(message)?;
+            (name, from)
+        }
+    };
+    let history = from.and_then(Value::as_array);
+    let words = history.map_or_else(|| Vec::from_iter(from), Vec::from_iter);
+    let named = |cause| format!("\"renamed_from\" of \"{}\": {cause}", excerpt(name));
+    check_count(words.len(), limits::FORMER_OPTION_NAMES, "names")
+        .map_err(|refusal| named(refusal.message))?;
+    let renamed_from = words.into_iter().map(text).collect::<Result<_, _>>();
+    Ok(GivenOption {
+        name,
+        renamed_from: renamed_from.map_err(named)?,
+        is_history: history.is_some(),
+    })
+}
+
+/// A rename that has been carried out is no fault, so a file can be loaded again.
 fn renamed_options(
     given: &Object,
     old: Option<&FieldInfo>,
     new: &FieldInfo,
 ) -> Result<Vec<RenamedOption>, String> {
     fn words(field: &FieldInfo) -> Option<HashSet<&str>> {
-        let FieldKind::Choice(options) = field.kind.item() else {
-            return None;
-        };
-        Some(options.iter().map(String::as_str).collect())
+        Some(field.options()?.iter().map(String::as_str).collect())
     }
     let (had, has) = (old.and_then(words), words(new).unwrap_or_default());
     let (mut renamed, mut seen) = (Vec::new(), HashSet::default());
-    for given in given
-        .get("options")
-        .and_then(Value::as_array)
-        .into_iter()
-        .flatten()
-    {
-        let (name, Some(from)) = option(given)? else {
-            continue;
-        };
-        let quoted = excerpt(from);
-        if has.contains(from) {
-            return Err(format!(
-                "the option \"{quoted}\" is renamed, and still listed"
-            ));
-        }
-        if !seen.insert(from) {
-            return Err(format!("the option \"{quoted}\" is renamed twice"));
-        }
-        match had.as_ref().filter(|had| !had.contains(from)) {
-            Some(had) if had.contains(name) => {}
+    let options = given.get("options").and_then(Value::as_array);
+    for given in options.into_iter().flatten() {
+        let given = option(given)?;
+        for from in given.renamed_from {
+            let quoted = excerpt(from);
+            if has.contains(from) {
+                return Err(format!(
+                    "the option \"{quoted}\" is renamed, and still listed"
+                ));
+            }
+            if !seen.insert(from) {
+                return Err(format!("the option \"{quoted}\" is renamed twice"));
+            }
             // The values of the option that was meant would be dropped.
-            Some(_) => return Err(format!("there is no option \"{quoted}\" to rename")),
-            None => renamed.push(RenamedOption {
-                field: new.id,
+            let lacks_both = |had: &HashSet<&str>| !had.contains(from) && !had.contains(given.name);
+            if !given.is_history && had.as_ref().is_some_and(lacks_both) {
+                return Err(format!("there is no option \"{quoted}\" to rename"));
+            }
+            renamed.push(RenamedOption {
                 old: from.into(),
-                new: name.into(),
-            }),
+                new: given.name.into(),
+            });
         }
     }
     Ok(renamed)
@@ -267,14 +260,20 @@ fn fields(given: &[&Object], old: Option<&TypeInfo>) -> Result<Vec<FieldInfo>, R
             return Err(NotFound.because(message));
         }
         let known = vec!["op", "name", "renamed_from", "id"];
-        field(
-            Keys {
-                object: given,
-                op: &name,
-                known,
-            },
-            (id, one.name),
-        )
+        let keys = Keys {
+            object: given,
+            op: &name,
+            known,
+        };
+        let (mut new, old) = (
+            field(keys, (id, one.name))?,
+            old.and_then(|it| it.field(id)),
+        );
+        let renamed = renamed_options(given, old, &new)
+            .map_err(|cause| InvalidValue.because(format!("{name}: {cause}")))?;
+        new.renamed_options = old.map_or_else(Vec::new, |old| old.renamed_options.clone());
+        new.rename_options(renamed);
+        Ok(new)
     };
     given.iter().zip(identities).zip(ids).map(read).collect()
 }
@@ -304,6 +303,7 @@ fn field(mut keys: Keys<'_, '_>, (id, name): (FieldId, &str)) -> Result<FieldInf
             .unwrap_or_default()
             .into(),
         required: keys.optional("required", flag)?.unwrap_or(false),
+        renamed_options: Vec::new(),
     };
     keys.finish().map(|()| field)
 }
@@ -314,7 +314,7 @@ fn item_kind(keys: &mut Keys<'_, '_>, name: &str, others: &str) -> Result<FieldK
     let options = |given| {
         list(given)?
             .iter()
-            .map(|given| option(given).map(|(name, _)| name.to_owned()))
+            .map(|given| option(given).map(|option| option.name.to_owned()))
             .collect()
     };
     let asset_kind = |given| {

@@ -1,5 +1,6 @@
 //! Types as JSON.
 
+use foldhash::HashMap;
 use serde_json::{Map, Value, json};
 
 use super::value_to_json;
@@ -62,6 +63,9 @@ fn field_to_json(owner: &TypeInfo, field: &FieldInfo) -> Value {
     let (kind, bounds) = kind_to_json(&field.kind, owner.id.is_custom());
     let mut object = json!({"id": field.id.0, "name": field.name, "type": kind});
     extend(&mut object, bounds);
+    if !field.renamed_options.is_empty() {
+        object["options"] = options_to_json(field);
+    }
     let rest = json!({
         "default": value_to_json(&field.default),
         "unit": (!field.unit.is_empty()).then_some(&field.unit),
@@ -70,6 +74,20 @@ fn field_to_json(owner: &TypeInfo, field: &FieldInfo) -> Value {
     });
     extend(&mut object, rest);
     object
+}
+
+/// An enum's options, with the former names of those that have any.
+fn options_to_json(field: &FieldInfo) -> Value {
+    let mut former = HashMap::<_, Vec<_>>::default();
+    for renamed in &field.renamed_options {
+        former.entry(&renamed.new).or_default().push(&renamed.old);
+    }
+    let options = field.options().unwrap_or_default().iter();
+    let options = options.map(|name| match former.get(name) {
+        Some(former) => json!({"name": name, "renamed_from": former}),
+        None => json!(name),
+    });
+    options.collect()
 }
 
 /// A kind's name, and the keys that narrow it.

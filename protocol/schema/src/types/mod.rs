@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub use self::asset_kind::AssetKind;
 pub use self::kind::{FieldKind, ItemKind};
 pub(crate) use self::merge::merge;
-pub use self::options::{OptionRenames, RenamedOption};
+pub use self::options::RenamedOption;
 use crate::value::find_value;
 use crate::{AssetUuid, Class, EntityDetails, FieldId, PropertyValue, TypeId};
 
@@ -179,6 +179,8 @@ pub struct FieldInfo {
     pub description: String,
     /// Whether an empty value is listed as a problem.
     pub required: bool,
+    /// The former names of an enum's options, oldest first for each.
+    pub renamed_options: Vec<RenamedOption>,
 }
 
 impl FieldInfo {

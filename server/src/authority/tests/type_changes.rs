@@ -1,5 +1,6 @@
 //! Changes of a type whose values are also in prefabs and overrides.
 
+use jarvig_protocol::json::{define_types, definition_to_json};
 use serde_json::{Value, json};
 
 use super::fixture::ops::{destroy, folder, reparent, set};
@@ -110,6 +111,87 @@ fn a_renamed_option_keeps_its_values_wherever_they_are() {
     }
 }
 
+fn renaming(old: &str, new: &str) -> Value {
+    with_options(json!(["wood", {"name": new, "renamed_from": old}]))
+}
+
+/// Door, as a file holds it.
+fn saved(world: &Fixture) -> Value {
+    definition_to_json(world.world().types().named("Door").unwrap())
+}
+
+#[test]
+fn a_saved_type_carries_the_renames_of_its_options_to_another_world() {
+    let mut source = unplaced();
+    source.run(ONE, renaming("iron", "metal"));
+    source.run(ONE, renaming("metal", "steel"));
+    source.run(ONE, with_options(json!(["steel", "wood"])));
+    let file = [saved(&source)];
+    let load = |world: &mut Fixture| {
+        let commands = define_types(world.world().types(), &file).unwrap();
+        world.execute(ONE, &commands).unwrap()
+    };
+    assert!(!load(&mut source).changed);
+
+    let (mut behind, mut without_iron) = (everywhere(), Fixture::new());
+    without_iron.run(ONE, with_options(json!(["wood", "glass"])));
+    for world in [&mut behind, &mut without_iron, &mut Fixture::new()] {
+        assert_eq!(load(world).warnings, [""; 0]);
+        assert_eq!(saved(world), file[0]);
+        assert!(!load(world).changed);
+    }
+    let kept = json!({"hp": 90, "kind": "steel", "locks": ["steel", "wood"]});
+    for n in [2, 3, 5] {
+        assert_eq!(behind.components(n)["Door"], kept);
+    }
+}
+
+#[test]
+fn an_option_remembers_its_latest_names_until_they_are_in_use_again() {
+    let mut world = Fixture::new();
+    let options = |world: &Fixture| saved(world)["fields"][1]["options"].take();
+    world.run(ONE, with_options(json!(["wood", "0"])));
+    for n in 0..10 {
+        world.run(ONE, renaming(&n.to_string(), &(n + 1).to_string()));
+    }
+    world.restart();
+    let former = ["2", "3", "4", "5", "6", "7", "8", "9"];
+    let last = |former: &[&str]| json!({"name": "10", "renamed_from": former});
+    assert_eq!(options(&world), json!(["wood", last(&former)]));
+    world.run(ONE, with_options(json!(["2", "10"])));
+    assert_eq!(options(&world), json!(["2", last(&former[1..])]));
+    world.run(ONE, with_options(json!(["wood"])));
+    world.run(ONE, with_options(json!(["wood", "10"])));
+    assert_eq!(options(&world), json!(["wood", "10"]));
+}
+
+#[test]
+fn what_an_undo_brings_back_follows_a_renamed_option_and_the_undo_of_that_rename() {
+    let mut world = everywhere();
+    let first = world.hash();
+    let prefabs = json!({"op": "DestroyAssets", "assets": ["@9", "@0"]});
+    world.run(ONE, json!([destroy(2), destroy(3), destroy(4), prefabs]));
+    world.run(TWO, renaming("iron", "steel"));
+    assert_eq!(world.undo(ONE).warnings, [""; 0]);
+    let kept = json!({"hp": 90, "kind": "steel", "locks": ["steel", "wood"]});
+    for n in [2, 3, 5] {
+        assert_eq!(world.components(n)["Door"], kept);
+    }
+    let renamed = world.hash();
+    assert_eq!((world.undo(TWO).warnings, world.hash()), (vec![], first));
+    assert_eq!((world.redo(TWO).warnings, world.hash()), (vec![], renamed));
+}
+
+#[test]
+fn a_redo_of_a_rename_takes_along_the_values_that_were_set_meanwhile() {
+    let mut world = unplaced();
+    world.run(TWO, renaming("iron", "steel"));
+    world.undo(TWO);
+    world.run(ONE, create(2, None, iron()));
+    assert_eq!(world.redo(TWO).warnings, [""; 0]);
+    assert_eq!(world.components(2)["Door"]["kind"], "steel");
+}
+
 #[test]
 fn a_rename_of_an_option_that_could_lose_values_is_refused_by_name() {
     let mut world = everywhere();
@@ -118,6 +200,10 @@ fn a_rename_of_an_option_that_could_lose_values_is_refused_by_name() {
         (json!([from("steel", "irn")]), "no option \"irn\""),
         (json!([from("steel", "iron"), "iron"]), "still listed"),
         (json!([from("a", "iron"), from("b", "iron")]), "twice"),
+        (
+            json!([{"name": "steel", "renamed_from": vec!["iron"; 9]}]),
+            "the limit is 8",
+        ),
         (json!([{"name": "steel", "was": "iron"}]), "no \"was\""),
     ] {
         let refusal = world.attempt(ONE, with_options(options)).unwrap_err();

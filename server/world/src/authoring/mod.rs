@@ -175,7 +175,7 @@ impl<'a> Transaction<'a> {
             Command::Sculpt { target, stroke } => self.sculpt(target, &stroke),
             Command::CreateAsset(asset) => self.create_asset(asset),
             Command::ReplaceAsset(asset) => match asset.content {
-                AssetContent::Type(info) => self.revise_type(*info, &[]),
+                AssetContent::Type(info) => self.revise_type(*info),
                 AssetContent::Mesh { .. }
                 | AssetContent::Texture { .. }
                 | AssetContent::Material(_)
@@ -192,11 +192,7 @@ impl<'a> Transaction<'a> {
             Command::DestroyAssets { assets } => self.destroy_assets(&assets),
             Command::MoveAssets { assets, folder } => self.move_assets(&assets, &folder),
             Command::RenameFolder { from, to } => self.rename_folder(&from, &to),
-            Command::DefineType {
-                old,
-                new,
-                renamed_options,
-            } => self.define_type(old.as_deref(), *new, &renamed_options),
+            Command::DefineType { old, new } => self.define_type(old.as_deref(), *new),
             Command::RemoveType { component } => self.remove_type(component),
             Command::CreatePrefab { uuid, name, from } => self.create_prefab(uuid, name, from),
             Command::PlacePrefab {

@@ -138,6 +138,7 @@ impl Transaction<'_> {
         self.include_parts(&mut to_remove, &mut blockers);
         self.remove_entities(to_remove, &mut blockers)?;
         self.follow()?;
+        self.follow_renamed_options()?;
         self.remove_assets(&desired.assets, &mut blockers)?;
         blockers.extend(self.unsuitable_types());
         let too_deep = |index: usize| self.too_deep(&states[index], placed[index]?);

@@ -8,6 +8,7 @@ use jarvig_protocol::{ComponentData, EntityUuid, PropertyValue, Refusal, TypeInf
 
 use super::Transaction;
 use super::assets::title;
+use super::prefabs::Mode;
 use super::reconcile::{Blocker, DesiredOverrides};
 use super::types::counted;
 use crate::custom_values::{
@@ -139,6 +140,36 @@ impl Transaction<'_> {
             .into_iter()
             .try_for_each(|edit| self.emit(edit))?;
         Ok(left_out)
+    }
+
+    /// Where a type that has been written renames an option, or takes a rename back, the values
+    /// that have come since follow.
+    pub(super) fn follow_renamed_options(&mut self) -> Result<(), Refusal> {
+        let has_renames =
+            |info: &&TypeInfo| (info.fields.iter()).any(|field| !field.renamed_options.is_empty());
+        let renaming = self.edits.iter().filter_map(|edit| {
+            let Edit::ReplaceAsset { old, new } = edit else {
+                return None;
+            };
+            let forms = [old.as_type()?, new.as_type()?];
+            forms.iter().any(has_renames).then(|| forms[0].clone())
+        });
+        for old in Vec::from_iter(renaming) {
+            let reword = |world: &SceneWorld, (id, field): Field, value: &PropertyValue| {
+                let now = world.types().get(id).and_then(|info| info.field(field));
+                let forms = now.zip(old.field(field));
+                let reworded = forms.and_then(|(now, old)| now.reword(old, value));
+                Fitted {
+                    kept: reworded.or_else(|| Some(value.clone())),
+                    dropped: 0,
+                }
+            };
+            if self.world.misfits(&old).next().is_some() {
+                self.in_mode(Mode::Follow, |this| this.refit_values(&old, reword))?;
+                self.follow()?;
+            }
+        }
+        Ok(())
     }
 
     /// Who has used a type as it was, in a way that it no longer allows: the change, and its cause.

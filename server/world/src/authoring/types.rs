@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jarvig_protocol::ErrorKind::{Busy, InvalidOperation, InvalidValue, LimitExceeded, NotFound};
 use jarvig_protocol::{
-    Asset, AssetKind, ComponentList, FieldId, OptionRenames, PropertyValue, Refusal, RenamedOption,
-    TypeId, TypeInfo, excerpt, limits,
+    Asset, AssetKind, ComponentList, FieldId, PropertyValue, Refusal, TypeId, TypeInfo, excerpt,
+    limits,
 };
 
 use super::Transaction;
 use super::prefabs::Mode;
 use super::terrain::field_edit;
-use crate::custom_values::{Fitted, Holder, NodeField, retain_prefab_values};
+use crate::custom_values::{Field, Fitted, Holder, NodeField, retain_prefab_values};
 use crate::edit::Edit;
 use crate::scene::SceneWorld;
 
@@ -20,7 +20,6 @@ impl Transaction<'_> {
         &mut self,
         old: Option<&TypeInfo>,
         mut new: TypeInfo,
-        renamed_options: &[RenamedOption],
     ) -> Result<(), Refusal> {
         self.check_type(&mut new)?;
         let name = old.map_or(&new.name, |old| &old.name);
@@ -46,19 +45,15 @@ impl Transaction<'_> {
                 format!("the type \"{name}\" is as it was: someone has just changed its {parts}");
             return Err(Busy.because(message));
         }
-        self.revise_type(merged, renamed_options)
+        self.revise_type(merged)
     }
 
     /// Writes a type, converts the values that it no longer takes as they are, and drops the rest.
-    pub(super) fn revise_type(
-        &mut self,
-        new: TypeInfo,
-        renamed_options: &[RenamedOption],
-    ) -> Result<(), Refusal> {
+    pub(super) fn revise_type(&mut self, new: TypeInfo) -> Result<(), Refusal> {
         self.in_mode(Mode::Follow, |this| {
             let old = this.custom_type(new.id)?.clone();
             this.replace_asset(Box::new(new.into_asset()))?;
-            let dropped = this.refit_values(&old, renamed_options)?;
+            let dropped = this.refit_values(&old, SceneWorld::fit)?;
             for field in &old.fields {
                 let name = format!("{}.{}", old.name, field.name);
                 let values = |count| format!("{} of {name}", counted(count, "value", "values"));
@@ -79,27 +74,27 @@ impl Transaction<'_> {
         })
     }
 
-    /// Returns how many values each field has lost from entities, and from prefabs and overrides.
-    fn refit_values(
+    /// Writes what `fit` keeps of the values that a type no longer takes. Returns how many each
+    /// field has lost from entities, and from prefabs and overrides.
+    pub(super) fn refit_values(
         &mut self,
         old: &TypeInfo,
-        renamed_options: &[RenamedOption],
+        fit: impl Fn(&SceneWorld, Field, &PropertyValue) -> Fitted,
     ) -> Result<BTreeMap<FieldId, [usize; 2]>, Refusal> {
         let misfits = self.world.misfits(old);
         let misfits =
             Vec::from_iter(misfits.map(|(holder, field, it)| (holder, field, it.clone())));
         self.touch(misfits.len())?;
-        let (id, renames) = (old.id, OptionRenames::new(renamed_options));
-        let fit = |world: &SceneWorld, field, mut value| {
-            renames.apply(field, &mut value);
-            world.fit((id, field), &value)
-        };
+        let id = old.id;
         let (mut dropped, mut prefabs) = (BTreeMap::<_, [usize; 2]>::new(), BTreeSet::new());
         for (holder, field, value) in misfits {
             let Fitted {
                 kept,
                 dropped: count,
-            } = fit(self.world, field, value.clone());
+            } = fit(self.world, (id, field), &value);
+            if kept.as_ref() == Some(&value) {
+                continue;
+            }
             let is_entity = matches!(holder, Holder::Entity(_));
             dropped.entry(field).or_default()[usize::from(!is_entity)] += count;
             match holder {
@@ -118,7 +113,7 @@ impl Transaction<'_> {
                 if field.0 != id || self.world.takes(field, value) {
                     return true;
                 }
-                let kept = fit(self.world, field.1, value.clone()).kept;
+                let kept = fit(self.world, field, value).kept;
                 kept.map(|kept| *value = kept).is_some()
             });
             self.emit(Edit::ReplaceAsset { old, new })?;

@@ -18,6 +18,7 @@ fn door(kind: FieldKind) -> TypeInfo {
         unit: String::new(),
         description: String::new(),
         required: false,
+        renamed_options: Vec::new(),
     };
     TypeInfo {
         id: fresh_type_id(jarvig_protocol::components::registry(), "Door"),
