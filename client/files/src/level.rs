@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use foldhash::HashSet;
 use jarvig_interchange::{
-    blob_of, keep_layers, read_level, read_level_blob, write_glb, write_level,
+    blob_of, glb_warnings, keep_layers, read_level, read_level_blob, write_glb, write_level,
 };
 use jarvig_link::Link;
 use jarvig_protocol::wire::Query;
@@ -40,11 +40,13 @@ impl Format {
 }
 
 /// What the world held when it was exported.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Exported {
     pub revision: u64,
     pub entities: usize,
     pub assets: usize,
+    /// What the file lacks that its reader may count on.
+    pub warnings: Vec<String>,
 }
 
 /// Writes the world, as of one revision, in the format that the file's extension names. A model
@@ -71,9 +73,16 @@ pub fn export(
     }
     let revision = link.replica().revision();
     drop_events(link);
-    if format == Format::Glb {
-        keep_layers(&mut content, layers).map_err(|refusal| Error::File(refusal.message))?;
-    }
+    // The types may have changed since the content was read.
+    let types = link.replica().types().with_custom(content.types().cloned());
+    let warnings = match format {
+        Format::Glb => {
+            let left_out = keep_layers(&mut content, layers);
+            let left_out = left_out.map_err(|refusal| Error::File(refusal.message))?;
+            glb_warnings(&content, &types, &left_out)
+        }
+        Format::LevelText => Vec::new(),
+    };
 
     let total = content.assets.iter().filter_map(blob_of).count();
     watch(Phase::Writing, 0, total)?;
@@ -92,8 +101,6 @@ pub fn export(
         done.set(done.get() + 1);
         bytes.map_err(|error| io::Error::other(Error::from(error)))
     };
-    // The types may have changed since the content was read.
-    let types = link.replica().types().with_custom(content.types().cloned());
     let written = write(path, &content, &types, &mut fetch, &proceed);
     written.map_err(|error| error.downcast().unwrap_or_else(Error::file))?;
     Ok(Exported {
@@ -102,6 +109,7 @@ pub fn export(
         assets: (content.assets.iter())
             .filter(|asset| asset.content.kind().is_content())
             .count(),
+        warnings,
     })
 }
 

@@ -9,13 +9,21 @@ use jarvig_protocol::{
 };
 use serde_json::{Map, Value};
 
-use crate::file::{EXTRAS_DEPTH, Extras, UUID_KEY};
-use crate::report::{ImportError, Warnings};
+use crate::file::{COMPONENTS_KEY, EXTRAS_DEPTH, Extras, UUID_KEY};
+use crate::report::{ImportError, Result, Warnings, refuse};
 
 /// What custom components need of the world that a model is read for.
 pub struct Destination {
     types: TypeRegistry,
     assets: HashMap<AssetUuid, AssetKind>,
+}
+
+/// What of ours an object's `extras` may hold, beside the built-in components.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Ours {
+    Nothing,
+    Uuid,
+    UuidAndComponents,
 }
 
 /// A node's or material's `extras`, beside the built-in components.
@@ -24,7 +32,8 @@ pub(crate) struct Sorted {
     /// The uuid that it had in the world that was exported.
     pub uuid: Option<EntityUuid>,
     pub custom: Vec<ComponentData>,
-    /// The file's own, as JSON.
+    /// The file's own, as JSON. The fields that `custom` could not take are there too, under
+    /// [`COMPONENTS_KEY`] and their type's name.
     pub foreign: String,
 }
 
@@ -44,7 +53,7 @@ impl Destination {
     pub(crate) fn sort(
         &self,
         extras: &Extras,
-        is_our_export: bool,
+        ours: Ours,
         place: &str,
         warnings: &mut Warnings,
     ) -> Sorted {
@@ -54,10 +63,10 @@ impl Destination {
             warnings.add(place, cause);
             return Sorted::default();
         };
-        let is_mixed = is_our_export && text.len() <= 2 * limits::ENTITY_BYTES;
+        let is_mixed = ours != Ours::Nothing && text.len() <= 2 * limits::ENTITY_BYTES;
         let keys = is_mixed.then(|| serde_json::from_str(text).ok()).flatten();
         let mut sorted = match keys {
-            Some(keys) => self.take_ours(keys, extras, place, warnings),
+            Some(keys) => self.take_ours(keys, extras, ours, place, warnings),
             None => Sorted {
                 foreign: text.to_owned(),
                 ..Sorted::default()
@@ -72,18 +81,32 @@ impl Destination {
         &self,
         mut keys: Map<String, Value>,
         extras: &Extras,
+        ours: Ours,
         place: &str,
         warnings: &mut Warnings,
     ) -> Sorted {
         let uuid = extras.get(UUID_KEY).cloned();
         let uuid = uuid.or_else(|| keys.shift_remove(UUID_KEY));
-        let mut read = |name: &str, fields: &Value| self.custom(name, fields, place, warnings);
+        let mut unused = Map::new();
+        let mut read = |name: &str, fields: &Value| {
+            if ours != Ours::UuidAndComponents {
+                return None;
+            }
+            let (data, rest) = self.custom(name, fields, place, warnings)?;
+            if !rest.is_empty() {
+                unused.insert(name.to_owned(), rest.into());
+            }
+            Some(data)
+        };
         let displaced = extras.components();
         let mut custom = Vec::from_iter(displaced.filter_map(|(name, fields)| read(name, fields)));
         keys.retain(|name, fields| {
             let found = extras.get(name).is_none().then(|| read(name, fields));
             found.flatten().map(|data| custom.push(data)).is_none()
         });
+        if !unused.is_empty() {
+            keys.insert(COMPONENTS_KEY.into(), unused.into());
+        }
         Sorted {
             uuid: uuid.and_then(|uuid| uuid.as_str()?.parse().ok()),
             custom,
@@ -94,15 +117,28 @@ impl Destination {
         }
     }
 
+    /// The component with the fields that fit the world's type, and the other fields.
     fn custom(
         &self,
         name: &str,
         fields: &Value,
         place: &str,
         warnings: &mut Warnings,
-    ) -> Option<ComponentData> {
+    ) -> Option<(ComponentData, Map<String, Value>)> {
         let info = self.types.named(name).filter(|info| info.id.is_custom())?;
-        let mut data = checked(&self.types, info, fields, place, warnings)?;
+        let (mut fitting, mut unused) = (fields.clone(), Map::new());
+        if let Value::Object(given) = &mut fitting {
+            given.retain(|field, value| {
+                let alone = Map::from_iter([(field.clone(), value.clone())]);
+                let Err(cause) = check(&self.types, info, alone.into()) else {
+                    return true;
+                };
+                warnings.add(place, format!("a field is kept in Extras, unused: {cause}"));
+                unused.insert(field.clone(), value.take());
+                false
+            });
+        }
+        let mut data = checked(&self.types, info, &fitting, place, warnings)?;
         data.fields.retain(|(id, value)| {
             let Some(field) = info.field(*id) else {
                 return false;
@@ -120,7 +156,7 @@ impl Destination {
             // The export has filled in the defaults, which the entity is to go on following.
             are_here && *value != field.default
         });
-        Some(data)
+        Some((data, unused))
     }
 }
 
@@ -159,26 +195,26 @@ fn checked(
     place: &str,
     warnings: &mut Warnings,
 ) -> Option<ComponentData> {
-    let given = Map::from_iter([(info.name.clone(), fields.clone())]);
-    let check = || {
-        let mut read =
-            components_from_json(types, "its extras", &given).map_err(|error| error.message)?;
-        for (id, value) in read.iter_mut().flat_map(|data| &mut data.fields) {
-            if let Some(field) = info.field(*id) {
-                let named = |cause| format!("{}.{}: {cause}", info.name, field.name);
-                *value = field.kind.check(value.clone()).map_err(named)?;
-            }
-        }
-        let spots = read.iter().filter(|data| data.type_id == SpotLight::TYPE);
-        let mut spots = spots.filter_map(|data| SpotLight::from_fields(&data.fields));
-        if spots.any(|spot| spot.inner_cone > spot.outer_cone) {
-            return Err("the inner cone is wider than the outer".to_owned());
-        }
-        Ok(read.pop())
-    };
-    check().unwrap_or_else(|cause| {
-        let cause = ImportError::new(cause);
+    check(types, info, fields.clone()).unwrap_or_else(|cause| {
         warnings.add(place, format!("a component is left out: {cause}"));
         None
     })
+}
+
+fn check(types: &TypeRegistry, info: &TypeInfo, fields: Value) -> Result<Option<ComponentData>> {
+    let given = Map::from_iter([(info.name.clone(), fields)]);
+    let read = components_from_json(types, "its extras", &given);
+    let mut read = read.map_err(|error| ImportError::new(error.message))?;
+    for (id, value) in read.iter_mut().flat_map(|data| &mut data.fields) {
+        if let Some(field) = info.field(*id) {
+            let named = |cause| ImportError::new(format!("{}.{}: {cause}", info.name, field.name));
+            *value = field.kind.check(value.clone()).map_err(named)?;
+        }
+    }
+    let spots = read.iter().filter(|data| data.type_id == SpotLight::TYPE);
+    let mut spots = spots.filter_map(|data| SpotLight::from_fields(&data.fields));
+    if spots.any(|spot| spot.inner_cone > spot.outer_cone) {
+        refuse!("the inner cone is wider than the outer");
+    }
+    Ok(read.pop())
 }

@@ -7,6 +7,7 @@ mod export;
 mod extras;
 mod file;
 mod find;
+mod format;
 mod heightmap;
 mod json;
 mod level;
@@ -32,7 +33,7 @@ use foldhash::{HashMap, HashSet};
 use jarvig_protocol::components::Environment;
 use jarvig_protocol::{Asset, AssetContent, AssetUuid, BlobHash, Command, EntityUuid};
 
-pub use export::{keep_layers, write_glb};
+pub use export::{LeftOut, glb_warnings, keep_layers, write_glb};
 pub use extras::Destination;
 pub use find::find_models;
 pub use heightmap::{HeightmapScale, is_heightmap, read_heightmap};

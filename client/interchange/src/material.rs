@@ -3,6 +3,7 @@
 use jarvig_protocol::components::{AlphaMode, Described, Material, TextureSlot};
 use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, TextureBinding};
 
+use crate::extras::Ours;
 use crate::file::schema::{self, TextureInfo};
 use crate::file::{Document, Int, Name};
 use crate::output::{MatchHint, Output, fit_fields};
@@ -113,7 +114,7 @@ fn import(
     material.alpha_cutoff = json.alpha_cutoff.unwrap_or(0.5);
     material.two_sided = json.double_sided;
     material.extras = output
-        .sort_extras(&document.json, &json.extras, &place)
+        .sort_extras(&document.json, &json.extras, Ours::Uuid, &place)
         .foreign;
     material.unlit = json.extensions.unlit.is_some();
     material.alpha_mode = match json.alpha_mode.as_deref() {

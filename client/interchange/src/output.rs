@@ -12,7 +12,7 @@ use jarvig_protocol::{
 };
 
 use crate::Model;
-use crate::extras::{Destination, Sorted};
+use crate::extras::{Destination, Ours, Sorted};
 use crate::file::{Extras, Name, schema};
 use crate::names::{file_name, is_stock, model_name};
 use crate::quantization::{MeshUnit, UvUnits};
@@ -69,16 +69,27 @@ impl Output {
         }
     }
 
-    pub fn sort_extras(&mut self, json: &schema::Root, extras: &Extras, place: &str) -> Sorted {
-        let is_ours = json.asset.is_our_export();
-        (self.destination).sort(extras, is_ours, place, &mut self.warnings)
+    /// `ours` is what our own export writes for this sort of object.
+    pub fn sort_extras(
+        &mut self,
+        json: &schema::Root,
+        extras: &Extras,
+        ours: Ours,
+        place: &str,
+    ) -> Sorted {
+        let ours = if json.asset.is_our_export() {
+            ours
+        } else {
+            Ours::Nothing
+        };
+        (self.destination).sort(extras, ours, place, &mut self.warnings)
     }
 
     /// Those of an object where our own export writes nothing, as JSON.
     pub fn foreign_extras(&mut self, extras: &Extras, place: &str) -> String {
         (self
             .destination
-            .sort(extras, false, place, &mut self.warnings))
+            .sort(extras, Ours::Nothing, place, &mut self.warnings))
         .foreign
     }
 

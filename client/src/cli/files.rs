@@ -174,8 +174,15 @@ pub fn export(link: &mut Link, path: &Path, layers: &[String], out: &mut Output)
     let exported = exported.map_err(|error| explain(error, "nothing is written"));
     let exported = exported.with_context(|| format!("cannot export {file}"))?;
     let (revision, entities, assets) = (exported.revision, exported.entities, exported.assets);
+    let warnings = exported.warnings;
+    if !out.wants_json {
+        print_each(&format!("{file}: warning"), &warnings);
+    }
     out.either(
-        json!({"ok": true, "file": file, "revision": revision, "entities": entities, "assets": assets}),
+        json!({
+            "ok": true, "file": file, "revision": revision, "entities": entities, "assets": assets,
+            "warnings": warnings,
+        }),
         format_args!("Wrote {file}: the world at revision {revision}"),
     )
 }

@@ -63,6 +63,53 @@ fn an_export_has_the_exported_layers_or_those_that_are_named() {
 }
 
 #[test]
+fn an_export_warns_of_references_that_lead_out_of_it_and_of_being_empty() {
+    let server = layered();
+    let door = |n: u32, key| {
+        let components = json!({"Door": {"key": id(key)}});
+        json!({"op": "CreateEntity", "name": format!("Gate {n}"), "components": components})
+    };
+    for request in [
+        json!({"op": "DefineType", "name": "Door", "fields": [{"name": "key", "type": "entity"}]}),
+        json!({"op": "DefineLayer", "name": "Unused"}),
+        json!([
+            door(1, 4),
+            door(2, 4),
+            door(3, 4),
+            door(4, 4),
+            door(5, 1),
+            door(6, 3)
+        ]),
+        json!({"op": "DestroyEntity", "target": id(1)}),
+    ] {
+        let result = server.request(&request);
+        assert_eq!(result["ok"], true, "{result}");
+    }
+    let warnings = |name, flags: &[&str]| {
+        let path = server.scratch().join(name);
+        server.json(&[&["export", path.to_str().unwrap()], flags].concat())["warnings"].take()
+    };
+    let left_out = concat!(
+        r#"Door.key names an entity whose layer is left out: "Gate 1" names "Scribble", "#,
+        r#""Gate 2" names "Scribble", "Gate 3" names "Scribble" and 1 more"#
+    );
+    let deleted = format!(
+        r#"Door.key names an entity that is deleted: "Gate 5" names {}"#,
+        id(1)
+    );
+    assert_eq!(warnings("level.glb", &[]), json!([deleted, left_out]));
+    assert_eq!(warnings("level.glb", &["--layer", "Notes"]), json!([]));
+    assert_eq!(
+        warnings("level.glb", &["--layer", "Unused"]),
+        json!(["it has no nodes: every entity's layer is left out"])
+    );
+    assert_eq!(warnings("level.json", &[]), json!([]));
+    let path = server.scratch().join("level.glb");
+    let printed = server.run(&["export", path.to_str().unwrap()]);
+    assert!(printed.stderr.contains(left_out), "{}", printed.stderr);
+}
+
+#[test]
 fn level_text_keeps_every_layer_and_loads_whatever_is_locked() {
     let (server, other) = (layered(), Server::with_template("empty"));
     let [first, second] = ["first.json", "second.json"].map(|name| server.scratch().join(name));

@@ -194,7 +194,11 @@ fn run(
         FileOperation::Export => {
             let exported = jarvig_files::export(&mut connect()?, path, &[], watch)?;
             let entities = count(exported.entities, "entity", "entities");
-            let line = format!("Exported {entities} to {}", path.display());
+            let remark = log_remark(exported.warnings.len());
+            for text in exported.warnings {
+                report(Report::Warning(format!("{}: {text}", name(path))));
+            }
+            let line = format!("Exported {entities} to {}{remark}", path.display());
             report(Report::Done(line, None));
         }
         FileOperation::Load => {
@@ -227,17 +231,22 @@ fn run(
 fn send_types(cx: &mut Context, pane: Pane, file: TypesFile) -> String {
     let types = count(file.commands.len(), "type", "types");
     (file.warnings.iter()).for_each(|line| cx.log.write(Level::Warning, &sentence(line)));
-    let remark = match file.warnings.len() {
-        0 => String::new(),
-        warnings => format!(
-            ". The output log has {}",
-            count(warnings, "warning", "warnings")
-        ),
-    };
+    let remark = log_remark(file.warnings.len());
     let then = Then::Hint(format!("Loaded {types}{remark}"));
     match cx.send(pane, file.label, &file.commands, then) {
         Some(_) => format!("Loading {types}…"),
         None => "The types were not loaded: the output log says why".into(),
+    }
+}
+
+/// What follows a notice whose work had this many warnings.
+fn log_remark(warnings: usize) -> String {
+    match warnings {
+        0 => String::new(),
+        _ => format!(
+            ". The output log has {}",
+            count(warnings, "warning", "warnings")
+        ),
     }
 }
 

@@ -1,11 +1,14 @@
 //! Sharing `extras` with the files that models came from. Their keys are never overwritten.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jarvig_protocol::components::Extras;
 use serde_json::{Map, Value};
 
 use crate::file::{COMPONENTS_KEY, UUID_KEY};
+
+/// The key among the built-in components for the imported fields that no component has room for.
+const UNUSED_KEY: &str = "unused_fields";
 
 /// Puts a custom component under its type's name.
 pub fn add_custom(extras: &mut Value, name: &str, fields: Value) {
@@ -68,7 +71,41 @@ pub fn add_kept(extras: &mut Value, kept: &Extras) {
             keep_as_text(extras, field, text);
         }
     }
-    add_foreign(extras, &kept.json);
+    match split_unused(&kept.json) {
+        Some((unused, foreign)) => {
+            add_unused(extras, unused);
+            add_foreign(extras, &foreign);
+        }
+        None => add_foreign(extras, &kept.json),
+    }
+}
+
+/// The fields that an import could not give to custom components, by type.
+type Unused = BTreeMap<String, Map<String, Value>>;
+
+/// Takes those out of a node's kept extras, if there are any.
+fn split_unused(text: &str) -> Option<(Unused, String)> {
+    let text = Some(text).filter(|text| text.contains(COMPONENTS_KEY))?;
+    let mut keys: Map<_, _> = serde_json::from_str(text).ok()?;
+    let unused = serde_json::from_value(keys.shift_remove(COMPONENTS_KEY)?).ok()?;
+    Some((unused, Value::Object(keys).to_string()))
+}
+
+/// Puts each back in its component, unless that is gone or has a value of its own.
+fn add_unused(extras: &mut Value, unused: Unused) {
+    for (name, fields) in unused {
+        for (field, value) in fields {
+            let holder = match &*name {
+                COMPONENTS_KEY | UUID_KEY => extras.get_mut(COMPONENTS_KEY),
+                _ => Some(&mut *extras),
+            };
+            let component = holder.and_then(|holder| holder.get_mut(&name)?.as_object_mut());
+            match component.filter(|component| !component.contains_key(&field)) {
+                Some(component) => drop(component.insert(field, value)),
+                None => extras[COMPONENTS_KEY][UNUSED_KEY][&name][field] = value,
+            }
+        }
+    }
 }
 
 /// The extras of all models' scenes, or `asset` objects, of which an export has only one.

@@ -8,8 +8,8 @@ use std::path::Path;
 use jarvig_protocol::components::Extras;
 use serde_json::{Value, json};
 
-use super::extras::{Pooled, attach};
-use crate::file::GENERATOR;
+use super::extras::{Pooled, add_foreign};
+use crate::file::{COMPONENTS_KEY, GENERATOR};
 
 /// The name of the list that lives inside KHR_lights_punctual.
 pub const LIGHTS: &str = "lights";
@@ -70,7 +70,8 @@ impl Glb {
         self.push("bufferViews", &view)
     }
 
-    pub fn finish(mut self, out: &mut impl Write) -> io::Result<()> {
+    /// `assets` are the rows of the [table of assets](super::asset_table).
+    pub fn finish(mut self, assets: Vec<Value>, out: &mut impl Write) -> io::Result<()> {
         if self.bin_bytes > 0 {
             self.push("buffers", &json!({"byteLength": self.bin_bytes}))?;
         }
@@ -81,7 +82,14 @@ impl Glb {
         if !self.copyrights.is_empty() {
             asset["copyright"] = Vec::from_iter(self.copyrights).join("\n").into();
         }
-        attach(&mut asset, &mut self.asset_extras.text());
+        let mut extras = Value::Null;
+        if !assets.is_empty() {
+            extras[COMPONENTS_KEY]["assets"] = assets.into();
+        }
+        add_foreign(&mut extras, &self.asset_extras.text());
+        if !extras.is_null() {
+            asset["extras"] = extras;
+        }
         let mut json = format!(r#"{{"asset":{asset},"scene":0"#).into_bytes();
         for (name, (_, items)) in self.lists {
             let (open, close) = match name {

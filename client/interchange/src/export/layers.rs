@@ -3,7 +3,10 @@
 use foldhash::{HashMap, HashSet};
 use jarvig_protocol::components::{Described, Environment, Layer, Transform};
 use jarvig_protocol::layers::{DEFAULT, Layers};
-use jarvig_protocol::{AssetUuid, Content, EntityDetails, Refusal};
+use jarvig_protocol::{AssetUuid, Content, EntityDetails, EntityUuid, Refusal};
+
+/// The names of the entities that an export leaves out.
+pub type LeftOut = HashMap<EntityUuid, String>;
 
 /// The layer of each of these entities, which are in tree order.
 pub(super) fn layers_of<'a>(
@@ -24,7 +27,7 @@ pub(super) fn layers_of<'a>(
 
 /// Keeps the entities of the layers with these names, or with none of those that are exported.
 /// What only holds such an entity stays too, with nothing but its name, pose and layer.
-pub fn keep_layers(content: &mut Content, names: &[String]) -> Result<(), Refusal> {
+pub fn keep_layers(content: &mut Content, names: &[String]) -> Result<LeftOut, Refusal> {
     let layers = Layers::among(&content.assets);
     let wanted: HashSet<_> = match names {
         [] => (layers.all().iter())
@@ -34,8 +37,9 @@ pub fn keep_layers(content: &mut Content, names: &[String]) -> Result<(), Refusa
             .map(|name| Ok(layers.named(name)?.uuid))
             .collect::<Result<_, Refusal>>()?,
     };
+    let mut left_out = LeftOut::default();
     if wanted.len() == layers.all().len() {
-        return Ok(());
+        return Ok(left_out);
     }
     let (mut layers, mut parents) = (layers_of(&content.entities), HashSet::default());
     content.entities.reverse();
@@ -48,8 +52,11 @@ pub fn keep_layers(content: &mut Content, names: &[String]) -> Result<(), Refusa
         }
         let is_kept = is_wanted || parents.contains(&entity.uuid);
         parents.extend(entity.parent.filter(|_| is_kept));
+        if !is_kept {
+            left_out.insert(entity.uuid, std::mem::take(&mut entity.name));
+        }
         is_kept
     });
     content.entities.reverse();
-    Ok(())
+    Ok(left_out)
 }

@@ -1,5 +1,6 @@
 //! A world as one GLB file.
 
+mod asset_table;
 mod cameras;
 mod extras;
 mod glb;
@@ -7,6 +8,7 @@ mod layers;
 mod lights;
 mod materials;
 mod meshes;
+mod warnings;
 
 use std::io;
 use std::path::Path;
@@ -28,9 +30,11 @@ use serde_json::{Value, json};
 use crate::file::{COMPONENTS_KEY, HIDDEN_MESH_KEY, UUID_KEY};
 use crate::save::{CancelCheck, Fetch, folder_of, save};
 use crate::vector::axis_lengths;
+use asset_table::AssetTable;
 use glb::Glb;
-pub use layers::keep_layers;
+pub use layers::{LeftOut, keep_layers};
 use meshes::{Geometry, Part};
+pub use warnings::glb_warnings;
 
 /// Writes every entity, and the assets that they show. `content` is in tree order.
 pub fn write_glb(
@@ -52,10 +56,14 @@ pub fn write_glb(
         written: HashMap::default(),
         geometry: HashMap::default(),
         materials: HashMap::default(),
+        asset_table: AssetTable::default(),
     };
     exporter.scene(&content.entities)?;
     exporter.credit_models(&content.assets);
-    save(path, check_cancelled, |out| exporter.glb.finish(out))
+    let assets = exporter.asset_table.rows(&exporter.assets);
+    save(path, check_cancelled, |out| {
+        exporter.glb.finish(assets, out)
+    })
 }
 
 struct Exporter<'a> {
@@ -68,6 +76,7 @@ struct Exporter<'a> {
     geometry: HashMap<Geometry, Rc<[Part]>>,
     /// The index of each, and how many sets of texture coordinates it needs.
     materials: HashMap<AssetUuid, (usize, usize)>,
+    asset_table: AssetTable,
 }
 
 /// Something that is written once, however often it is used.
@@ -167,6 +176,9 @@ impl<'a> Exporter<'a> {
         }
         if let Some(settings) = settings.first() {
             let (uuid, name) = (settings.uuid.to_string(), &settings.name);
+            for data in &settings.components {
+                self.asset_table.add(self.types, data);
+            }
             let components = components_to_json(self.types, &settings.components);
             scene["extras"] = json!({"uuid": uuid, "name": name, COMPONENTS_KEY: components});
             extras::add_foreign(&mut scene["extras"], &scene_extras.text());
@@ -230,6 +242,7 @@ impl<'a> Exporter<'a> {
             node["extensions"]["KHR_lights_punctual"]["light"] =
                 self.glb.push(glb::LIGHTS, &light)?.into();
         }
+        self.asset_table.add(self.types, &data);
         let is_custom = data.type_id.is_custom();
         if let Value::Object(components) = components_to_json(self.types, &[data]) {
             for (name, fields) in components {

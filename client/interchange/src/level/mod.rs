@@ -16,10 +16,10 @@ pub use read::{parse_level, read_level};
 pub use write::write_level;
 
 use crate::file::{Budget, read_regular};
+use crate::format::LEVEL as FORMAT;
 use crate::report::{At, Result, refuse};
 use crate::save::folder_of;
 
-const FORMAT: &str = "jarvig-level";
 /// Version 2 adds custom types, prefabs, layers and folders. A level without any is written as
 /// version 1, which more can read.
 const VERSION: u64 = 2;

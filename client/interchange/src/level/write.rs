@@ -16,6 +16,7 @@ use serde_json::{Value, json};
 
 use super::instances::unusual_order;
 use super::{BLOB_FOLDER, FILTERS, FORMAT, INSTANCE_KEY, VERSION, WRAPS, read_level_blob};
+use crate::format::check_overwrite;
 use crate::json::comma;
 use crate::lookup;
 use crate::save::{CancelCheck, Fetch, folder_of, save};
@@ -30,6 +31,7 @@ pub fn write_level(
     fetch: Fetch<'_>,
     check_cancelled: CancelCheck<'_>,
 ) -> io::Result<()> {
+    check_overwrite(path, FORMAT)?;
     let mut added = Vec::new();
     let written = write_blobs(path, content, fetch, check_cancelled, &mut added)
         .and_then(|()| save(path, check_cancelled, |out| write_text(out, content, types)));

@@ -15,6 +15,7 @@ use std::collections::BTreeMap;
 use jarvig_protocol::blob::{MeshData, Primitive};
 use jarvig_protocol::{AssetContent, AssetKind, BlobHash};
 
+use crate::extras::Ours;
 use crate::file::{Document, Int, schema};
 use crate::material::{Materials, Surface};
 use crate::names::is_stock;
@@ -54,7 +55,7 @@ pub(crate) fn import(
     let mut node_meshes = NodeMeshes::default();
     for (index, users) in users.iter().enumerate() {
         let (mesh, name) = (&json.meshes[index], name(json, index, users, output));
-        let extras = output.sort_extras(json, &mesh.extras, &format!("meshes/{index}"));
+        let extras = output.sort_extras(json, &mesh.extras, Ours::Uuid, &format!("meshes/{index}"));
         let mut add =
             |place: String, nodes: &[usize], morph: &Morph, pose: Option<&Pose>| -> Result<()> {
                 let (mut data, surfaces) =

@@ -1,7 +1,7 @@
 //! A model's prefab, and what a new version of the file leaves of it.
 
 use foldhash::{HashMap, HashSet};
-use jarvig_protocol::components::{Described, Transform};
+use jarvig_protocol::components::{Described, Layer, Transform, registry};
 use jarvig_protocol::prefab::{Prefab, Salt};
 use jarvig_protocol::{ComponentData, EntityDetails, EntityUuid, limits, wire};
 
@@ -9,6 +9,8 @@ use super::nodes::{NodeRecord, field, of_name, of_value, pair_nodes, record};
 use crate::names::is_stock;
 use crate::report::{Warnings, quoted};
 use crate::scene::placeable;
+
+const OVERRULED: &str = "it was edited in the prefab, and the file's change replaces that";
 
 /// A file's nodes, in tree order, and their records.
 pub struct FileNodes {
@@ -79,9 +81,7 @@ impl FileNodes {
                         kept.parent = parent;
                     }
                     if merge_node(kept, node, [old, new]) {
-                        let cause =
-                            "it was edited in the prefab, and the file's change replaces that";
-                        warnings.add(format_args!("node {}", quoted(&node.name)), cause);
+                        warnings.add(format_args!("node {}", quoted(&node.name)), OVERRULED);
                     }
                 }
                 (None, _) if parent.is_some() => drop(kept.insert(node.uuid, node.clone())),
@@ -91,10 +91,27 @@ impl FileNodes {
 
         let sources = self.nodes.iter().map(|node| node.uuid);
         let present: HashSet<_> = sources.clone().collect();
-        let gone = old.keys().filter(|source| !present.contains(source));
-        let gone: HashMap<_, _> = gone
-            .filter_map(|source| kept.remove_entry(source))
-            .collect();
+        let mut gone = HashMap::default();
+        for old in before.iter().filter(|old| !present.contains(&old.source)) {
+            let Some(mut node) = kept.remove(&old.source) else {
+                continue;
+            };
+            let place = format!("node {}", quoted(&node.name));
+            if keep_designers_work(&mut node, old) {
+                let cause = "it is no longer in the file, and stays in the prefab with only the \
+                             components that were added or edited there";
+                warnings.add(place, cause);
+                kept.insert(node.uuid, node);
+                continue;
+            }
+            let has_edits = node.components.iter().any(|data| is_edited(data, old));
+            if has_edits || of_name(&node.name) != old.name {
+                let cause =
+                    "it was edited in the prefab, and is removed, as the file has dropped it";
+                warnings.add(place, cause);
+            }
+            gone.insert(node.uuid, node);
+        }
         kept.values_mut().for_each(|node| lift_out_of(node, &gone));
         if !sources.clone().eq(before.iter().map(|old| old.source)) {
             order.splice(..0, sources);
@@ -110,6 +127,28 @@ fn rename(nodes: &mut [EntityDetails], renamed: impl Fn(EntityUuid) -> Option<En
     }
 }
 
+/// Whether the file gave the node this component, and a designer has changed it since.
+fn is_edited(data: &ComponentData, old: &NodeRecord) -> bool {
+    let hashes = data.fields.iter().map(|(id, value)| (*id, of_value(value)));
+    (old.component(data.type_id)).is_some_and(|given| !hashes.eq(given.iter().copied()))
+}
+
+/// If designers have added components to a node that its file has dropped, or edited its data
+/// components, leaves it those, its pose and its layer. Says whether they have.
+fn keep_designers_work(node: &mut EntityDetails, old: &NodeRecord) -> bool {
+    let is_placement = |data: &ComponentData| matches!(data.type_id, Transform::TYPE | Layer::TYPE);
+    let is_work = |data: &ComponentData| {
+        let is_data = (registry().get(data.type_id)).is_none_or(|info| info.is_data());
+        let is_added = old.component(data.type_id).is_none();
+        !is_placement(data) && (is_added || is_data && is_edited(data, old))
+    };
+    let has_work = node.components.iter().any(is_work);
+    if has_work {
+        (node.components).retain(|data| is_placement(data) || is_work(data));
+    }
+    has_work
+}
+
 /// Says whether that has replaced something of a designer's.
 fn merge_node(
     kept: &mut EntityDetails,
@@ -122,7 +161,9 @@ fn merge_node(
         kept.name.clone_from(&node.name);
     }
     kept.components.retain(|data| {
-        old.component(data.type_id).is_none() || new.component(data.type_id).is_some()
+        let stays = old.component(data.type_id).is_none() || new.component(data.type_id).is_some();
+        is_overruled |= !stays && is_edited(data, old);
+        stays
     });
     for (wanted, (type_id, after)) in node.components.iter().zip(&new.components) {
         let before = old.component(*type_id);

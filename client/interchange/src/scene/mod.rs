@@ -209,10 +209,10 @@ impl Scene {
 fn root_extras(json: &schema::Root, output: &mut Output) -> Option<ComponentData> {
     let scene = json.scenes.get(json.scene.unwrap_or_default().0);
     let scene = scene.filter(|_| !json.asset.is_our_export());
-    let sorted = scene.map(|scene| output.sort_extras(json, &scene.extras, "the scene"));
+    let scene = scene.map(|scene| output.foreign_extras(&scene.extras, "the scene"));
     let copyright = json.asset.copyright().to_owned();
     let extras = Extras {
-        scene: sorted.unwrap_or_default().foreign,
+        scene: scene.unwrap_or_default(),
         asset: output.foreign_extras(&json.asset.extras, "asset"),
         copyright: fit_text(copyright, "its copyright is", "asset", &mut output.warnings),
         ..Extras::default()

@@ -7,7 +7,7 @@ use jarvig_protocol::components::{
 use jarvig_protocol::{AssetUuid, ComponentData, EntityUuid, TypeId};
 
 use super::{camera, light};
-use crate::extras::built_in;
+use crate::extras::{Ours, built_in};
 use crate::file::{Extras, schema};
 use crate::output::Output;
 use crate::report::Result;
@@ -54,7 +54,7 @@ pub fn read<'a>(
         data.retain(|found| found.type_id != Camera::TYPE);
         data.extend(camera::read(json, index, output)?);
     }
-    let sorted = output.sort_extras(json, &node.extras, place);
+    let sorted = output.sort_extras(json, &node.extras, Ours::UuidAndComponents, place);
     // Our own export has here what found no place in glTF's terms.
     let kept = data.extract_if(.., |data| data.type_id == components::Extras::TYPE);
     let mut extras = components::Extras::from_known_fields(

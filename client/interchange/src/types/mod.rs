@@ -12,11 +12,11 @@ use serde_json::Value;
 
 pub use self::fgd::parse_fgd;
 use crate::file::{Budget, read_regular};
+use crate::format::{TYPES as FORMAT, check_overwrite};
 use crate::json::{Unique, comma, decode, unreadable};
 use crate::report::{ImportError, Result, refuse};
 use crate::save::save;
 
-const FORMAT: &str = "jarvig-types";
 const VERSION: u64 = 1;
 /// Definitions take about twice the room as text.
 const FILE_BYTES: usize = 4 * limits::TYPES_BYTES;
@@ -36,10 +36,7 @@ pub struct TypesFile {
 /// the file lacks stay.
 pub fn read_types(path: &Path, types: &TypeRegistry) -> Result<TypesFile> {
     let read = |path: &Path| read_regular(path, FILE_BYTES, &Budget::default());
-    let (given, mut warnings) = match path
-        .extension()
-        .is_some_and(|ending| ending.eq_ignore_ascii_case("fgd"))
-    {
+    let (given, mut warnings) = match is_fgd(path) {
         true => parse_fgd(&read(path)?, &mut |name| read(&path.with_file_name(name)))?,
         false => (parse_types(&read(path)?)?, Vec::new()),
     };
@@ -65,6 +62,10 @@ pub fn read_types(path: &Path, types: &TypeRegistry) -> Result<TypesFile> {
         commands,
         warnings,
     })
+}
+
+fn is_fgd(path: &Path) -> bool {
+    (path.extension()).is_some_and(|ending| ending.eq_ignore_ascii_case("fgd"))
 }
 
 /// The definitions in a JSON file's bytes.
@@ -95,6 +96,12 @@ pub fn parse_types(bytes: &[u8]) -> Result<Vec<Value>> {
 
 /// Writes the custom types. Equal types give equal bytes.
 pub fn write_types(path: &Path, types: &TypeRegistry) -> io::Result<()> {
+    if is_fgd(path) {
+        return Err(io::Error::other(
+            "types are saved as JSON, not FGD: end the name in .json",
+        ));
+    }
+    check_overwrite(path, FORMAT)?;
     save(path, &|| Ok(()), |out| {
         writeln!(
             out,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use jarvig_interchange::{
-    CancelCheck, blob_of, read_level, read_level_blob, write_glb, write_level,
+    CancelCheck, blob_of, read_level, read_level_blob, write_glb, write_level, write_types,
 };
 use jarvig_protocol::Content;
 use jarvig_protocol::components::registry;
@@ -49,6 +49,32 @@ fn an_export_that_is_stopped_at_any_point_leaves_the_folder_as_it_was() {
         assert!(stops.count() >= 3);
         assert_ne!(fs::read(&path).unwrap(), b"old");
     }
+}
+
+#[test]
+fn level_text_and_types_replace_their_own_kind_and_never_the_other() {
+    let folder = TempDir::new().unwrap();
+    let [level, types, edited, fgd] =
+        ["level.json", "types.json", "edited.json", "game.fgd"].map(|it| folder.path().join(it));
+    for _ in 0..2 {
+        export(&level, &|| Ok(())).unwrap();
+        write_types(&types, registry()).unwrap();
+    }
+    let text = "\u{feff}{\"version\": 1,\r\n\t\"format\" : \"jarvig-level\"}".encode_utf16();
+    fs::write(&edited, Vec::from_iter(text.flat_map(u16::to_le_bytes))).unwrap();
+    fs::write(&fgd, "@PointClass = light []").unwrap();
+    let read_all = || [&level, &types, &edited, &fgd].map(|path| fs::read(path).unwrap());
+    let before = read_all();
+    for (result, cause) in [
+        (export(&types, &|| Ok(())), "it is a file of types"),
+        (write_types(&level, registry()), "it is level text"),
+        (write_types(&edited, registry()), "it is level text"),
+        (write_types(&fgd, registry()), "not FGD"),
+    ] {
+        let refusal = result.unwrap_err().to_string();
+        assert!(refusal.contains(cause), "{refusal}");
+    }
+    assert_eq!(read_all(), before);
 }
 
 #[cfg(unix)]

@@ -50,7 +50,7 @@ fn cameras_extras_and_the_copyright_come_out_as_they_went_in() {
         {"type": "orthographic", "orthographic": {"xmag": 3.0, "ymag": 2.0, "znear": 0.0, "zfar": 9.0}},
     ]);
     json["asset"]["copyright"] = "CC-BY-4.0, A Studio".into();
-    json["materials"][0]["extras"] = json!({"surface": "wood"});
+    json["materials"][0]["extras"] = json!({"surface": "wood", "Door": {"hp": 2}});
     json["cameras"] = cameras.clone();
     let (lod, fire) = (json!(["far".repeat(1000)]), json!({"flicker": true}));
     json["meshes"][0]["extras"] = json!({"lod": lod});
@@ -91,6 +91,7 @@ fn cameras_extras_and_the_copyright_come_out_as_they_went_in() {
         assert_eq!(glb["cameras"], cameras);
         assert_eq!(node(&glb, "Plan")["camera"], 1);
         assert_eq!(glb["materials"][0]["extras"]["surface"], "wood");
+        assert_eq!(glb["materials"][0]["extras"]["Door"], json!({"hp": 2}));
         assert_eq!(glb["asset"]["copyright"], "CC-BY-4.0, A Studio");
         assert_eq!(glb["meshes"][0]["extras"]["lod"], lod);
         assert_eq!(glb["asset"]["extras"], json!({"author": "Ann"}));
@@ -137,6 +138,94 @@ fn an_export_brings_its_game_data_to_a_world_that_has_the_types() {
     let untyped = Server::with_template("empty");
     untyped.json(&["import", &file]);
     assert_eq!(node(&export(&untyped).1, "Gate")["extras"]["Door"], door);
+}
+
+#[test]
+fn a_component_takes_the_fields_that_fit_and_the_others_come_out_again() {
+    let server = Server::with_template("empty");
+    let define = |server, fields: Value| {
+        request(
+            server,
+            json!({"op": "DefineType", "name": "Door", "fields": fields}),
+        )
+    };
+    let field = |name, kind| json!({"name": name, "type": kind});
+    define(
+        &server,
+        json!([
+            field("hp", "int"),
+            field("width", "int"),
+            field("creak", "text")
+        ]),
+    );
+    let door = json!({"hp": 7, "width": 9, "creak": "loud"});
+    request(
+        &server,
+        json!({"op": "CreateEntity", "name": "Gate", "components": {"Door": door}}),
+    );
+
+    let other = Server::with_template("empty");
+    let narrow = json!({"name": "width", "type": "int", "default": 1, "max": 2});
+    define(&other, json!([field("hp", "int"), narrow]));
+    let result = other.json(&["import", &export(&server).0]);
+    let warnings = result["warnings"].as_array().unwrap();
+    assert_eq!(warnings.len(), 2, "{result}");
+    for (warning, field) in warnings.iter().zip(["Door.width", "Door.creak"]) {
+        assert!(warning.as_str().unwrap().contains(field), "{warning}");
+    }
+    assert_eq!(
+        components(&other, "Gate")["Door"],
+        json!({"hp": 7, "width": 1})
+    );
+    let glb = export(&other).1;
+    let extras = &node(&glb, "Gate")["extras"];
+    assert_eq!(
+        extras["Door"],
+        json!({"hp": 7, "width": 1, "creak": "loud"})
+    );
+    assert_eq!(
+        extras["jarvig"],
+        json!({"unused_fields": {"Door": {"width": 9}}})
+    );
+}
+
+#[test]
+fn an_export_lists_the_assets_that_its_fields_name() {
+    let server = Server::with_template("empty");
+    let (mut json, bin) = kit(&[("Gate", 1.0, &["Oak"])], 0.5);
+    json["asset"]["extras"] = json!({"author": "Ann"});
+    let file = write(server.scratch(), "goblin.glb", (json, bin));
+    let prefab = server.json(&["import", &file])["prefab"].take();
+    let assets = server.json(&["assets"]);
+    let mut assets = assets.as_array().unwrap().iter();
+    let oak = &assets.find(|asset| asset["name"] == "Oak").unwrap()["uuid"];
+    let fields = json!([
+        {"name": "skin", "type": "asset", "default": oak},
+        {"name": "brood", "type": "list", "of": "asset"},
+    ]);
+    request(
+        &server,
+        json!({"op": "DefineType", "name": "Nest", "fields": fields}),
+    );
+    let nest = json!({"Nest": {"brood": [prefab, "builtin:grid", prefab]}});
+    request(&server, json!({"op": "CreateEntity", "components": nest}));
+
+    let mut rows = [
+        json!({"uuid": prefab, "kind": "prefab", "name": "goblin"}),
+        json!({"uuid": oak, "kind": "material", "name": "Oak"}),
+    ];
+    rows.sort_by_key(|row| row["uuid"].to_string());
+    let (file, glb) = export(&server);
+    assert_eq!(
+        glb["asset"]["extras"],
+        json!({"author": "Ann", "jarvig": {"assets": rows}})
+    );
+    let other = Server::with_template("empty");
+    other.json(&["import", &file]);
+    assert_eq!(
+        export(&other).1["asset"]["extras"],
+        json!({"author": "Ann"})
+    );
 }
 
 #[test]

@@ -147,6 +147,54 @@ fn what_designers_did_to_the_prefab_stays_until_the_file_changes_the_same_thing(
 }
 
 #[test]
+fn a_node_that_the_file_drops_stays_for_the_components_that_designers_gave_it() {
+    let server = Server::with_template("empty");
+    define_door(&server);
+    let turned = json!({"name": "Turned", "mesh": 0, "rotation": [0.1, 0.2, 0.3, 0.9]});
+    let wing = json!({"name": "Wing", "translation": [10, 0, 0], "children": [1]});
+    let nodes = json!([at("A", 0, 0.0), at("C", 0, 4.0), turned, wing, lamp()]);
+    let first = import(&server, PILLAR, nodes, 10.0);
+    let [c, light] = ["C", "Lamp"].map(|name| server.uuid(name));
+    request(
+        &server,
+        json!([
+            {"op": "AddComponent", "target": c, "component": "Door", "fields": {"hp": 99}},
+            {"op": "CreateEntity", "name": "Torch", "parent": c, "components": {"Transform": {}}},
+            set(&light, "PointLight", "intensity", json!(20)),
+        ]),
+    );
+    request(
+        &server,
+        json!({"op": "ApplyOverrides", "target": first["root"]}),
+    );
+    let second = request(
+        &server,
+        json!({"op": "PlacePrefab", "prefab": first["prefab"]}),
+    );
+
+    let warnings = import(&server, PILLAR, json!([at("A", 0, 0.0)]), 10.0)["warnings"].take();
+    assert_eq!(
+        warnings,
+        json!([
+            "node \"C\": it is no longer in the file, and stays in the prefab with only the \
+             components that were added or edited there",
+            "node \"Lamp\": it was edited in the prefab, and is removed, as the file has \
+             dropped it",
+        ])
+    );
+    let again = import(&server, PILLAR, json!([at("A", 0, 1.0)]), 10.0);
+    assert_eq!(again["warnings"], json!([]));
+    for root in [&first["root"], &second["created"][0]] {
+        assert_eq!(children(&server, root), ["A", "C"]);
+    }
+    let kept = server.json(&["show", &c])["components"].take();
+    assert_eq!(kept["Door"]["hp"], 99);
+    assert_eq!(kept["Transform"]["position"][0], 14.0);
+    assert_eq!(kept["MeshRenderer"], Value::Null);
+    assert_eq!(children(&server, &json!(c)), ["Torch"]);
+}
+
+#[test]
 fn nodes_that_are_renamed_and_listed_the_other_way_round_keep_their_uuids_and_meshes() {
     let server = Server::with_template("empty");
     let pieces: &[Piece<'_>] = &[
