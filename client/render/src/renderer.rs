@@ -3,6 +3,7 @@
 use jarvig_protocol::EntityUuid;
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 
+use crate::instance_flags::AUTHORED;
 use crate::passes::{
     ColorPass, MAX_CASCADES, Optimizations, Passes, Samples, ViewTargets, draw_grid, stored_gain,
 };
@@ -73,7 +74,8 @@ impl Renderer {
     pub fn draw(&mut self, view: &mut View, camera: &Camera) {
         let (gpu, passes, scene) = (&self.gpu, &mut self.passes, &self.scene);
         let (size, output) = (view.size(), view.full.picture.clone());
-        let eye = camera.eye(size);
+        let mut eye = camera.eye(size);
+        eye.required_flags |= AUTHORED * u32::from(view.is_world_only);
         let content = Some(([scene.revision, self.probes.revision], *camera));
         let mut overlays = view.overlays;
         let targets = if view.draft && view.full.shows != content {

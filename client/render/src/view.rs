@@ -38,6 +38,8 @@ pub struct View {
     /// Whether to draw at half the size, without antialiasing or ambient occlusion, and stretch
     /// the result. It is for a [software adapter](Gpu::is_software) while things move.
     pub draft: bool,
+    /// Whether to leave out what the overrides add to the world. Set it before the first draw.
+    pub is_world_only: bool,
     pub(crate) full: ViewTargets,
     pub(crate) half_size: Option<ViewTargets>,
     pub(crate) shadows: Shadows,
@@ -63,6 +65,7 @@ impl View {
         let view = gpu.try_allocate(|| View {
             overlays: Overlays::default(),
             draft: false,
+            is_world_only: false,
             full: ViewTargets::new(gpu, size, Samples::Four),
             half_size: None,
             shadows: Shadows::for_view(size[1]),

@@ -158,14 +158,13 @@ pub fn thumbnail(ui: &Ui, rect: Rect, asset: AssetUuid, renderer: &mut dyn ViewR
     if !ui.is_rect_visible(rect) {
         return;
     }
+    // The picture of a prefab that draws nothing is clear.
+    ui.painter().rect_filled(rect, theme::RADIUS, theme::RAISED);
     match renderer.thumbnail(asset) {
         Some(texture) => Image::new((texture, rect.size()))
             .corner_radius(theme::RADIUS)
             .paint_at(ui, rect),
-        None => {
-            ui.painter().rect_filled(rect, theme::RADIUS, theme::RAISED);
-            ui.request_repaint_after(std::time::Duration::from_millis(100));
-        }
+        None => ui.request_repaint_after(std::time::Duration::from_millis(100)),
     }
 }
 

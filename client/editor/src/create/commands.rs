@@ -19,6 +19,12 @@ use crate::prefabs::PrefabShapes;
 use crate::scene::{DraggedAsset, find_mesh, rest, round_to, tidy};
 use crate::text::free_name;
 
+fn free_prefab_name(cx: &Context, base: &str) -> String {
+    let taken = HashSet::from_iter(cx.snapshot().prefabs().map(|prefab| &*prefab.name));
+    let base = if base.is_empty() { "Prefab" } else { base };
+    free_name(base, |name| taken.contains(name))
+}
+
 impl Creator {
     pub(super) fn create(&mut self, cx: &mut Context, preset: EntityPreset) {
         let (camera, grid) = (cx.views.camera(cx.views.active), cx.views.options.grid());
@@ -112,32 +118,33 @@ impl Creator {
 
     /// The selection becomes the first instance. Several entities are grouped for that.
     pub(super) fn make_prefab(&mut self, cx: &mut Context) {
-        let roots = &cx.world.roots.entities.clone();
-        let only = cx
-            .world
-            .hierarchy
-            .infos(roots)
-            .next()
-            .filter(|_| roots.len() == 1);
-        let taken: HashSet<_> = cx
-            .snapshot()
-            .prefabs()
-            .map(|prefab| &*prefab.name)
-            .collect();
-        let base = only.map(|row| &*row.name).filter(|name| !name.is_empty());
-        let name = free_name(base.unwrap_or("Prefab"), |name| taken.contains(name));
+        match cx.world.roots.entities[..] {
+            [only] => {
+                let name = cx
+                    .world
+                    .hierarchy
+                    .info(only)
+                    .map(|row| row.name.to_string());
+                self.make_prefab_called(cx, &name.unwrap_or_default());
+            }
+            _ => self.ask_prefab_name(cx, free_prefab_name(cx, "")),
+        }
+    }
+
+    pub(super) fn make_prefab_called(&mut self, cx: &mut Context, name: &str) {
+        let (roots, name) = (&cx.world.roots.entities.clone(), free_prefab_name(cx, name));
         let label = format!("Make a prefab of {}", cx.describe(roots));
         let create = |from| Command::CreatePrefab {
             uuid: None,
             name: name.clone(),
             from,
         };
-        match only.map(|row| row.uuid) {
-            Some(from) => {
+        match roots[..] {
+            [from] => {
                 let then = Then::Hint(format!("The prefab {} is now in Content", excerpt(&name)));
                 cx.send(cx.pane, label, &[create(from)], then);
             }
-            None => self.group_as(cx, roots, &name, label, |group| Some(create(group))),
+            _ => self.group_as(cx, roots, &name, label, |group| Some(create(group))),
         }
     }
 

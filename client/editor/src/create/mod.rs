@@ -4,6 +4,7 @@ mod commands;
 mod custom_types;
 mod dropping;
 mod overlay;
+mod prefab_name;
 mod presets;
 #[cfg(test)]
 mod tests;
@@ -17,7 +18,7 @@ use jarvig_view::ViewId;
 use self::dropping::AssetHover;
 use self::presets::EntityPreset::{self, *};
 use crate::framework::{
-    Action, CTRL, CTRL_SHIFT, Context, Feature, Menu, PLAIN, Registry, Request,
+    Action, CTRL, CTRL_SHIFT, Context, Feature, Menu, PLAIN, Registry, Request, UiSlot,
 };
 use crate::scene::DraggedAsset;
 
@@ -51,7 +52,8 @@ const UNGROUP: Action = Action::edit("Ungroup", |cx| cx.with(Creator::ungroup))
     .when(|cx| cx.world.roots.has_group);
 
 const MAKE_PREFAB: Action = Action::edit("Make prefab", |cx| cx.with(Creator::make_prefab))
-    .when(|cx| !cx.world.roots.entities.is_empty());
+    .when(|cx| !cx.world.roots.entities.is_empty())
+    .moves_keyboard();
 
 pub fn register(registry: &mut Registry) {
     registry.feature(Creator::default());
@@ -62,6 +64,7 @@ pub fn register(registry: &mut Registry) {
     registry.menu(Menu::Create, 500, &[EMPTY_GROUP, GROUP, UNGROUP]);
     registry.menu_parts.push((Menu::Create, custom_types::menu));
     registry.menu(Menu::Prefab, 100, &[MAKE_PREFAB]);
+    registry.ui(UiSlot::Floating, prefab_name::show);
     registry.menu(Menu::Entities, 400, &[GROUP, UNGROUP]);
     (registry.view_overlays).push(|_, editor, renderer, painter| {
         editor.apply(overlay::show(painter, editor, renderer))
@@ -82,6 +85,8 @@ pub struct Creator {
     names: Vec<(RequestId, String)>,
     /// The last preset that was asked for, if that is a path. It has no points yet.
     pub new_path: Option<EntityUuid>,
+    /// The name that is being typed for a prefab of the selection.
+    prefab_name: Option<String>,
     /// A mesh or a prefab to place once it is known how large it is, and where it was dropped, if anywhere.
     awaited: Option<(DraggedAsset, Option<(ViewId, AssetHover)>)>,
 }
@@ -89,6 +94,10 @@ pub struct Creator {
 impl Feature for Creator {
     fn update(&mut self, cx: &mut Context) {
         self.place_awaited(cx);
+    }
+
+    fn has_draft(&self) -> bool {
+        self.prefab_name.is_some()
     }
 
     fn answered(&mut self, _: &mut Context, request: &Request, _: &Answer) {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use foldhash::{HashMap, HashSet};
 use jarvig_link::{LinkState, QueryId, RequestId};
 use jarvig_protocol::wire::{Query, QueryResult, Role};
-use jarvig_protocol::{Answer, Command, EntityUuid, ErrorKind, Outcome, Refusal};
+use jarvig_protocol::{Answer, Command, EntityUuid, ErrorKind, Outcome, Refusal, excerpt};
 
 use super::context::{Context, Offer, PlayState};
 use super::feature::{Feature, set_if_changed};
@@ -168,12 +168,16 @@ impl Context {
     pub fn send(
         &mut self,
         pane: Pane,
-        label: String,
+        mut label: String,
         commands: &[Command],
         then: Then,
     ) -> Option<RequestId> {
         self.notice = None;
         let edited = (self.world.edited_instance).filter(|_| commands.iter().any(is_undoable));
+        // Colleagues must be able to tell this from an edit of one instance.
+        if let Some(prefab) = edited.and_then(|root| self.scene().prefab_label(root)) {
+            label += &format!(" (editing {})", excerpt(&prefab));
+        }
         let scoped = match edited {
             Some(root) => Some(as_prefab_edit(root, commands)),
             None => adds_loose_entities(commands).then(|| {

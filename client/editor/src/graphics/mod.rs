@@ -173,6 +173,7 @@ impl Graphics {
             Some(target) => target,
             None => self.target(size)?,
         };
+        target.view.is_world_only = picture == Picture::CameraPreview;
         target.is_shown = true;
         if target.outdated || target.camera != *camera || target.view.overlays != overlays {
             let is_draft = self.gpu.is_software() && picture != Picture::CameraPreview;

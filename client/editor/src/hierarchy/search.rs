@@ -27,6 +27,9 @@ pub(super) struct Search {
     wanted: Fit,
     /// Whether a row has been seen that fits otherwise than that.
     has_seen_other_fit: bool,
+    /// The entities that fit loosely, for as long as none has fitted well. They spare a second
+    /// look at every row.
+    loose: Option<Vec<EntityUuid>>,
     /// The entities that the server's latest answers have added or taken away, until they are
     /// looked at.
     unexamined: Vec<EntityUuid>,
@@ -52,6 +55,7 @@ impl Search {
             pattern,
             wanted: Fit::Good,
             has_seen_other_fit: false,
+            loose: Some(Vec::new()),
             unexamined: Vec::new(),
             found: Listing::default(),
             marks: vec![Mark::Unlisted; arena.end()],
@@ -131,17 +135,26 @@ impl Search {
             _ if self.match_count == 0 && !self.has_rows_left(arena) => Fit::Loose,
             _ => return,
         };
+        let loose = self.loose.take().filter(|_| wanted == Fit::Loose);
         *self = Self::new(
             std::mem::replace(&mut self.pattern, Pattern::Found(None)),
             arena,
         );
         self.wanted = wanted;
+        if let Some(mut loose) = loose {
+            loose.reverse();
+            (self.scanned, self.unexamined) = (arena.end(), loose);
+        }
     }
 
     fn examine(&mut self, arena: &RowArena, slot: Slot) {
         let fit = (arena.get(slot)).map_or(Fit::None, |node| self.pattern.fit(&node.info));
         self.has_seen_other_fit |= fit != Fit::None && fit != self.wanted;
+        if let (Some(loose), Fit::Loose) = (&mut self.loose, fit) {
+            loose.extend(arena.get(slot).map(|node| node.info.uuid));
+        }
         if fit >= self.wanted {
+            self.loose = None;
             self.list(arena, Some(slot));
             self.set_mark(slot, Mark::Match);
         } else if self.is_match(slot) {

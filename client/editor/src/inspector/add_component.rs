@@ -1,6 +1,6 @@
 //! The button that adds a component, and its menu.
 
-use egui::{Atom, Button, Id, Key, Popup, PopupCloseBehavior, ScrollArea, Ui, vec2};
+use egui::{Atom, Button, Id, Key, Popup, PopupCloseBehavior, Ui, vec2};
 use jarvig_protocol::TypeId;
 
 use super::intents::focused;
@@ -9,9 +9,6 @@ use super::{FocusRequest, Inspector};
 use crate::form::Form;
 use crate::theme;
 use crate::widgets::{self, keys};
-
-/// With more entries than this, the menu scrolls and has a search.
-const SHORT_MENU: usize = 20;
 
 pub fn show(ui: &mut Ui, form: &mut Form<'_, Inspector>, sheet: &Sheet) {
     let width = ui.available_width();
@@ -30,10 +27,7 @@ pub fn show(ui: &mut Ui, form: &mut Form<'_, Inspector>, sheet: &Sheet) {
         let has_keyboard = ui.memory(|memory| memory.focused().is_some_and(|id| id != button.id));
         let wants_keyboard =
             is_requested || !has_keyboard && !ui.input(|input| input.pointer.any_down());
-        let chosen = match sheet.addable.len() > SHORT_MENU {
-            true => searched(ui, sheet, (id, search.unwrap_or_default()), wants_keyboard),
-            false => entries(ui, &Vec::from_iter(&sheet.addable), wants_keyboard),
-        };
+        let chosen = searched(ui, sheet, (id, search.unwrap_or_default()), wants_keyboard);
         if let Some(component) = chosen {
             form.queue(move |inspector, cx| inspector.add_component(cx, component));
             ui.close();
@@ -62,8 +56,13 @@ fn searched(
     ui.data_mut(|data| data.insert_temp(id, search));
     let mut found = Vec::from_iter(&sheet.addable);
     found.retain(|(_, title)| title.to_lowercase().contains(&wanted));
-    let area = ScrollArea::vertical().max_height(14.0 * theme::ROW);
-    let clicked = area.show(ui, |ui| entries(ui, &found, false)).inner;
+    // So that Enter adds Key for "key", and not Monkey.
+    if !wanted.is_empty() {
+        found.sort_by_cached_key(|(_, title)| (title.to_lowercase().find(&wanted), title.len()));
+    }
+    let goes_down = field.has_focus() && keys::is_pressed(ui, Key::ArrowDown);
+    let area = widgets::scroll_area(20.0 * theme::ROW);
+    let clicked = area.show(ui, |ui| entries(ui, &found, goes_down)).inner;
     clicked.or(found.first().filter(|_| is_entered).map(|(id, _)| *id))
 }
 

@@ -66,6 +66,8 @@ fn an_isolated_layer_is_current_and_is_remembered() {
     let eye = app.ui.get_by_label("Hide layer Props").rect().center();
     app.click_at(eye, Modifiers::ALT);
     assert_eq!(hidden(&app), "Crate Hall Table");
+    app.perform("Select all");
+    assert_eq!(app.selected_names(), "Cup");
     let mut settings = FeatureSettings::new();
     app.editor().get::<LayerList>().save_settings(&mut settings);
     app.perform("Show all");

@@ -110,9 +110,11 @@ impl Outliner {
             cx.selection.replace(None);
             self.awaited = Some((wanted, cx.selection.version()));
         } else if wanted == Wanted::All {
-            // World Settings would only have each edit of the lot refused.
-            let rows = (cx.world.hierarchy.matches()).filter(|row| row.class != Some(Class::World));
-            let entities: Vec<_> = rows.map(|row| row.uuid).collect();
+            // World Settings or a locked layer would only have each edit of the lot refused.
+            let world = &cx.world;
+            let rows = (world.hierarchy.matches()).filter(|row| row.class != Some(Class::World));
+            let shown = (rows.map(|row| row.uuid)).filter(|uuid| !world.hidden.contains(*uuid));
+            let entities = Vec::from_iter(shown.filter(|uuid| world.locked_layer(*uuid).is_none()));
             cx.selection.replace(entities);
             cx.world.picks += 1;
         } else {

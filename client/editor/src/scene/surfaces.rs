@@ -38,7 +38,13 @@ pub fn rest(own: Aabb, on: &Hit, grid: Option<f64>) -> DVec3 {
     };
     let corner = on.point - own.size() / 2.0;
     let mut corner = corner.map(|value| round_to(value, grid));
-    corner[axis] = on.point[axis] - own.size()[axis] * f64::from(on.normal[axis] < 0.0);
+    // A mesh's single precision must not leave a floor at 0 as 0.0000002.
+    let (exact, round) = (on.point[axis], round_to(on.point[axis], Some(0.001)));
+    let level = match (exact - round).abs() < 5e-6 {
+        true => round,
+        false => exact,
+    };
+    corner[axis] = level - own.size()[axis] * f64::from(on.normal[axis] < 0.0);
     corner - own.min
 }
 

@@ -145,7 +145,8 @@ pub fn spare_type_color<'a>(
     let used = Vec::from_iter(others.map(type_color));
     let spare = TYPES.into_iter().find(|color| !used.contains(color));
     let [r, g, b, _] = egui::Rgba::from(spare?).to_array();
-    (used.contains(&type_color(new))).then(|| [r, g, b].map(f64::from))
+    (used.contains(&type_color(new)))
+        .then(|| [r, g, b].map(|part| (f64::from(part) * 1e3).round() / 1e3))
 }
 
 /// Dark or light, whichever reads better on a fill.

@@ -20,11 +20,7 @@ const SHOWN_TYPES: usize = 6;
 
 pub fn show(ui: &mut Ui, editor: &mut Editor, renderer: &mut dyn ViewRenderer) {
     let mut form = Form::new(editor, renderer);
-    widgets::header(ui, "Types", |ui| {
-        for (text, action) in [("Save…", SAVE_TYPES), ("Load…", LOAD_TYPES)] {
-            (form.intents).extend(controls::header_button(ui, editor, text, action));
-        }
-    });
+    ui.take_available_space();
     let body = ui.available_rect_before_wrap();
     if !editor.world.is_loaded {
         let advice = "Its own component types are listed here once the server has sent them.";
@@ -37,6 +33,12 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, renderer: &mut dyn ViewRenderer) {
     padded(ui, |ui| {
         list(ui, &mut form, types);
         name_field(ui, &mut form, Key::NewType, "New type");
+    });
+    // After the list, which is what going to the panel gives the keyboard to.
+    widgets::header(ui, "Types", |ui| {
+        for (text, action) in [("Save…", SAVE_TYPES), ("Load…", LOAD_TYPES)] {
+            (form.intents).extend(controls::header_button(ui, editor, text, action));
+        }
     });
     let rest = ui.available_rect_before_wrap();
     let mut end = rest.top();

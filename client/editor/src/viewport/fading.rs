@@ -1,7 +1,10 @@
 //! How faint a marker is, by its distance and by what stands before it.
 
+use std::time::Duration;
+
 use foldhash::HashMap;
 use glam::DVec3;
+use jarvig_platform::Instant;
 use jarvig_protocol::EntityUuid;
 use jarvig_render::Camera;
 use jarvig_view::{Projection, ViewId};
@@ -12,6 +15,8 @@ use crate::theme::viewport::{FADING, FAR_MARKER_ALPHA, OCCLUDED_ALPHA};
 
 /// How many markers are tested in one frame. Each takes a ray through the world.
 const RAYS: usize = 8;
+/// While the camera or the world moves, each frame outdates the tests, so one is made this often.
+const PAUSE: Duration = Duration::from_millis(40);
 
 pub fn distance_opacity(view: &Projection, position: DVec3) -> f32 {
     let [near, far] = FADING;
@@ -30,6 +35,7 @@ pub struct Occlusion {
     /// Rises whenever the sources differ.
     version: u64,
     sources: Option<(Camera, SceneVersion)>,
+    next_test: Option<Instant>,
 }
 
 impl Occlusion {
@@ -37,7 +43,15 @@ impl Occlusion {
     pub fn follow(&mut self, cx: &Context, view: ViewId, icons: &[Marker]) -> bool {
         let camera = cx.views.camera(view);
         let sources = Some((camera.camera(), cx.scene_version()));
-        self.version += u64::from(set_if_changed(&mut self.sources, sources));
+        let is_moving = set_if_changed(&mut self.sources, sources);
+        self.version += u64::from(is_moving);
+        let rays = match is_moving {
+            true => usize::from(self.next_test.is_none_or(|next| next <= cx.now)),
+            false => RAYS,
+        };
+        if rays > 0 {
+            self.next_test = Some(cx.now + PAUSE);
+        }
         (self.known).retain(|entity, _| icons.iter().any(|icon| icon.entity == *entity));
         let tested = |icon: &&Marker| self.known.get(&icon.entity).map(|(version, _)| *version);
         let mut stale: Vec<_> = (icons
@@ -45,12 +59,12 @@ impl Occlusion {
             .filter(|icon| tested(icon) != Some(self.version)))
         .collect();
         stale.sort_by_key(tested);
-        for icon in stale.iter().take(RAYS) {
+        for icon in stale.iter().take(rays) {
             let is_occluded =
                 (cx.scene()).is_occluded(icon.entity, icon.position, &camera.projection());
             self.known.insert(icon.entity, (self.version, is_occluded));
         }
-        stale.len() <= RAYS
+        stale.len() <= rays
     }
 
     /// One that has no icon in the view counts as behind a wall. A selected one never fades.

@@ -155,4 +155,8 @@ fn a_prop_shows_as_its_mesh_or_as_a_volume_which_walls_hide_and_is_never_picked(
         "{volume}"
     );
     assert_close(shown(-1.0, green), BLACK);
+    assert_close(shown(1.0, None), RED);
+    harness.resize([crate::harness::SIDE; 2]);
+    harness.view.is_world_only = true;
+    assert_close(harness.center(), BLACK);
 }

@@ -29,8 +29,13 @@ fn a_component_can_be_added_by_keys_alone() {
     app.click("Lamp, Light");
     app.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::A);
     app.key(Key::ArrowDown);
+    app.key(Key::ArrowDown);
     app.key(Key::Enter);
-    assert_eq!(app.request_labels(), ["Add Directional Light to Lamp"]);
+    app.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::A);
+    app.write("ca");
+    app.key(Key::Enter);
+    let labels = ["Add Directional Light to Lamp", "Add Camera to Lamp"];
+    assert_eq!(app.request_labels(), labels);
 }
 
 #[test]

@@ -89,8 +89,12 @@ fn parts_become_a_nested_prefab_in_place() {
         app.perform("Duplicate with children");
         serve(&mut app);
         let flames = [flame, app.selected()[0]];
+        assert!(app.request_labels()[0].ends_with(" (editing Lantern)"));
         select(&mut app, &flames[..count]);
         app.perform("Make prefab");
+        if count > 1 {
+            app.click("Make it");
+        }
         serve(&mut app);
         assert_eq!(below(&app, second()), nested);
         let outer = app.editor().snapshot().prefab(lantern()).unwrap();

@@ -23,11 +23,16 @@ fn several_entities_are_grouped_and_become_a_prefab_in_one_step() {
     let members = [app.uuid("Crate"), app.uuid("Lamp")];
     app.pick_all(&members);
     app.perform("Make prefab");
+    app.key(Key::Escape);
+    assert!(app.requests().is_empty() && app.selected() == members);
+    app.perform("Make prefab");
+    app.write("Corner");
+    app.key(Key::Enter);
     serve(&mut app);
     let &[root] = app.selected() else { panic!() };
     assert_eq!(below(&app, root), "Crate Lamp");
     assert_eq!(part(&app, root, "Lamp"), members[1]);
-    assert!(app.shows("Prefab is an instance of Prefab"));
+    assert!(app.shows("Corner is an instance of Corner"));
 
     app.press(CTRL, Key::Z);
     serve(&mut app);

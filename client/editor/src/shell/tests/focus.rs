@@ -53,7 +53,8 @@ fn arrows_lead_from_no_control_menu_or_tile_to_a_button_beside_it() {
     }
 
     app.press(CTRL_SHIFT, Key::A);
-    for arrow in [Key::ArrowUp, Key::ArrowDown] {
+    app.key(Key::ArrowDown);
+    for arrow in [Key::ArrowDown, Key::ArrowUp] {
         for _ in 0..3 {
             let before = focused(&app);
             app.key(arrow);
