@@ -279,6 +279,10 @@ impl Client {
         }
     }
 
+    pub fn inspects(&self) -> bool {
+        !self.inspected.is_empty()
+    }
+
     /// Brings the client to the world's revision, if it is ready for that.
     pub fn catch_up(&mut self, session: &EngineSession, locks: &Locks) {
         if let Feed::Behind { has, drained } = &mut self.feed {

@@ -172,9 +172,13 @@ impl Authority {
             (self.clients.entry(*id))
                 .and_modify(|client| client.catch_up(&self.session, &self.records.locks));
         }
-        for (id, number) in std::mem::take(&mut self.batch.replies) {
+        let mut replies = std::mem::take(&mut self.batch.replies);
+        for (id, number) in replies.drain(..) {
             self.reply(id, number);
         }
+        // The next batch uses its room.
+        replies.append(&mut self.batch.replies);
+        self.batch.replies = replies;
         // Before the reads, so that nobody joins a run whose last player has just gone.
         if self.drop_players() {
             self.tell_of_run(None);
@@ -313,7 +317,7 @@ impl Authority {
                 .for_each(|client| client.push_update(subscription, &page));
         };
         self.session.publish_to(&subscriptions, &mut deliver);
-        if !self.batch.touched.is_empty() {
+        if !self.batch.touched.is_empty() && clients.values().any(Client::inspects) {
             let touched: HashSet<EntityUuid> = self.batch.touched.iter().copied().collect();
             for client in clients.values_mut() {
                 client.refresh_inspected(&touched, self.session.world());

@@ -23,8 +23,13 @@ impl Membership {
     pub const EMPTY: Self = Self::Few([NONE; 2], [0; 2], false);
 
     pub fn get(&self, component: TypeId) -> Option<u32> {
-        let (_, slot) = self.iter().find(|(found, _)| *found == component)?;
-        Some(slot)
+        match self {
+            _ if component == NONE => None,
+            Self::Few([first, _], [slot, _], _) if *first == component => Some(*slot),
+            Self::Few([_, second], [_, slot], _) if *second == component => Some(*slot),
+            Self::Few(.., is_part) => (*is_part && component == PART).then_some(0),
+            Self::Many(all) => Some(all.iter().find(|(found, _)| *found == component)?.1),
+        }
     }
 
     pub fn set(&mut self, component: TypeId, slot: Option<u32>) {

@@ -1,5 +1,6 @@
 //! Reading a world's instances of prefabs.
 
+use std::cell::LazyCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -202,10 +203,12 @@ impl SceneWorld {
             old.as_prefab() != new.as_prefab()
         };
         let is_followed = self.assets.has_prefabs() && edits.iter().any(changes_prefab);
-        let displaced = Rc::new(self.displaced_by_parts(if is_followed { edits } else { &[] }));
+        let displaced =
+            is_followed.then(|| Rc::new(LazyCell::new(|| self.displaced_by_parts(edits))));
         let is_displaced = move |entity| {
             let mut lineage = [entity].into_iter().chain(self.ancestors(entity));
-            !displaced.is_empty() && lineage.any(|it| displaced.contains(&it))
+            let displaced = displaced.as_ref().filter(|all| !all.is_empty());
+            displaced.is_some_and(|all| lineage.any(|it| all.contains(&it)))
         };
         let follows = move |edit: &Edit| match (edit, edit.entity().zip(Aspect::of(edit))) {
             (Edit::InsertEntity(state) | Edit::RemoveEntity(state), _) => {

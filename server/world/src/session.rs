@@ -161,14 +161,14 @@ impl EngineSession {
         is_exact: bool,
         run: impl FnOnce(&mut Transaction<'_>) -> Result<(), Refusal>,
     ) -> Result<Step, Refusal> {
-        let savepoint = self.world.savepoint();
-        self.before_last = (savepoint, self.counters);
+        self.before_last = (self.world.savepoint(), self.counters);
+        let savepoint = &self.before_last.0;
         let (hash, rows) = (self.world.authored_hash(), self.rows_digest());
         self.id_generator.order_serial = self.counters.order_serial;
         let mut transaction = Transaction::new(&mut self.world, &mut self.id_generator, blobs);
         let result = run(&mut transaction).and_then(|()| transaction.finish());
         let (mut edits, mut outcome, conflicts) =
-            result.inspect_err(|_| self.world.roll_back(&savepoint))?;
+            result.inspect_err(|_| self.world.roll_back(savepoint))?;
 
         // An instance may have been set back to its prefab, so that nothing is left of the edits.
         let is_exact = is_exact && !edits.iter().any(Edit::concerns_prefabs);
@@ -182,7 +182,7 @@ impl EngineSession {
             self.counters.hierarchy_revision += u64::from(self.rows_digest() != rows);
             self.counters.order_serial = self.id_generator.order_serial;
         } else {
-            self.world.roll_back(&savepoint);
+            self.world.roll_back(savepoint);
             edits.clear();
             outcome.created.clear();
         }

@@ -250,6 +250,12 @@ impl<T: Record> Table<T> {
         self.now = savepoint;
     }
 
+    /// Whether it has been written since the last `commit`. Most steps leave most tables alone.
+    #[inline]
+    pub fn has_writes(&self) -> bool {
+        !self.log.is_empty()
+    }
+
     /// Writes the net effect of the logged writes.
     pub fn write_changes(&self, out: &mut UpdateWriter<impl FnMut(Vec<u8>)>) {
         // Sorted, the first entry for a slot is its oldest: what clients have.

@@ -209,17 +209,12 @@ impl Transaction<'_> {
     /// A type that has been written, and another whose name a search could not tell from it.
     pub(super) fn name_clash(&self) -> Option<[&TypeInfo; 2]> {
         let types = self.world.types();
-        let written = self
-            .edits
-            .iter()
-            .filter_map(Edit::asset)
-            .filter_map(Asset::as_type);
+        let written = self.edits.iter().filter_map(Edit::asset);
+        let mut written = written.filter_map(Asset::as_type).peekable();
+        written.peek()?;
         let by_name: foldhash::HashMap<_, _> = (written.filter_map(|info| types.get(info.id)))
             .map(|info| (info.name.to_lowercase(), info))
             .collect();
-        if by_name.is_empty() {
-            return None;
-        }
         let others = types.types.iter();
         let mut pairs =
             others.filter_map(|other| Some([*by_name.get(&other.name.to_lowercase())?, other]));

@@ -343,13 +343,14 @@ impl SceneWorld {
     }
 
     pub(crate) fn replica_hashes(&self) -> ReplicaHashes {
-        ReplicaHashes(PARTS.map(|wanted| {
-            let mut sum = 0u64;
-            each_table!(self, |table, part| if part == wanted {
-                sum = sum.wrapping_add(table.digest().streamed)
-            });
-            sum
-        }))
+        let mut sums = [0u64; PARTS.len()];
+        each_table!(self, |table, part| {
+            let own = PARTS.iter().zip(&mut sums).find(|(own, _)| **own == part);
+            if let Some((_, sum)) = own {
+                *sum = sum.wrapping_add(table.digest().streamed);
+            }
+        });
+        ReplicaHashes(sums)
     }
 
     pub(crate) fn savepoint(&self) -> Savepoint {
@@ -381,14 +382,19 @@ impl SceneWorld {
         wanted: Subscription,
         out: &mut UpdateWriter<impl FnMut(Vec<u8>)>,
     ) {
-        each_table!(self, |table, part| if wanted.has(part) {
-            table.write_changes(out)
-        });
+        each_table!(
+            self,
+            |table, part| if table.has_writes() && wanted.has(part) {
+                table.write_changes(out)
+            }
+        );
     }
 
     /// Makes every change final, and every savepoint void.
     pub(crate) fn commit(&mut self) {
-        each_table!(self, |table, _| table.commit());
+        each_table!(self, |table, _| if table.has_writes() {
+            table.commit()
+        });
         self.ancestor_cache.get_mut().trim();
     }
 

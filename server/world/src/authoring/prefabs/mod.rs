@@ -20,7 +20,6 @@ mod types;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use foldhash::HashSet;
 use jarvig_protocol::ErrorKind::LimitExceeded;
 use jarvig_protocol::prefab::{Flat, INSTANCE, Override, OverrideKey, PART, Prefab, Salt};
 use jarvig_protocol::{AssetUuid, EntityUuid, PropertyValue, Refusal, limits};
@@ -71,7 +70,7 @@ pub(super) struct Tracker {
     /// The placed prefabs that have changed, as they were.
     changed: BTreeMap<AssetUuid, Option<Arc<Flat>>>,
     /// Plain entities that are to be parts again.
-    returning: HashSet<EntityUuid>,
+    returning: BTreeSet<EntityUuid>,
     editing: Option<editing::Editing>,
     stand_ins: stand_ins::StandIns,
     /// Whether values may name assets that come later in the request.
@@ -110,7 +109,8 @@ impl Transaction<'_> {
     /// Call it before an edit is applied.
     #[inline]
     pub(super) fn track(&mut self, edit: &Edit) {
-        if self.world.assets.has_prefabs() || edit.concerns_prefabs() {
+        let is_settled = self.prefabs.mode == Mode::Settled && edit.asset().is_none();
+        if !is_settled && (self.world.assets.has_prefabs() || edit.concerns_prefabs()) {
             self.track_among_prefabs(edit);
         }
     }
