@@ -40,7 +40,7 @@ impl WorldView {
             }
             found.extend((fit == best).then_some(handle));
         }
-        Ok(self.in_outliner_order(found.into_iter()))
+        Ok(self.in_outliner_order(found))
     }
 
     fn test_of<'a>(&'a self, condition: &'a Condition) -> Result<Test<'a>, Refusal> {

@@ -31,11 +31,9 @@ fn layered() -> Server {
 /// Each node but World Settings as its name, its layer, and whether it has a mesh.
 fn exported(server: &Server, flags: &[&str]) -> Value {
     let path = server.scratch().join("level.glb");
-    server.json(&[&["export", path.to_str().unwrap()], flags].concat());
-    let bytes = fs::read(path).unwrap();
-    let length = u32::from_le_bytes(bytes[12..16].try_into().unwrap()) as usize;
-    let glb: Value = serde_json::from_slice(&bytes[20..20 + length]).unwrap();
-    let nodes = glb["nodes"].as_array().unwrap().iter();
+    server.json(&[&["export", path.to_str().expect("UTF-8")], flags].concat());
+    let glb = crate::assets::kit::read(&path);
+    let nodes = glb["nodes"].as_array().expect("a list").iter();
     let nodes = nodes.filter(|node| node["name"] != "World Settings");
     let describe = |node: &Value| {
         let layer = &node["extras"]["jarvig"]["layer"];

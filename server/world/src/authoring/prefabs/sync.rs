@@ -305,7 +305,9 @@ impl Transaction<'_> {
 
     /// A folder keeps its pose through its children's, and those may be parts of an instance.
     fn override_poses_since(&mut self, first: usize) -> Result<(), Refusal> {
-        for edit in self.edits[first..].to_vec() {
+        // The loop adds edits of its own.
+        let edits = self.edits[first..].to_vec();
+        for edit in edits {
             if let Edit::SetField {
                 entity,
                 component,
