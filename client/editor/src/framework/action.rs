@@ -139,6 +139,10 @@ impl Action {
         keys.any(|own| own.logical_key == key && held.matches_exact(own.modifiers))
     }
 
+    pub fn goes_to_panel(&self) -> bool {
+        matches!(self.effect, ActionEffect::GoTo(_))
+    }
+
     pub fn can_run(&self, cx: &Context) -> bool {
         (!self.edits || cx.can_edit())
             && (self.runs_in_play || cx.play == PlayState::Off)

@@ -140,7 +140,7 @@ impl Drop for Window<'_> {
 
 impl eframe::App for Window<'_> {
     fn raw_input_hook(&mut self, ctx: &Context, raw: &mut egui::RawInput) {
-        if self.pacer.pace(&self.registry, &mut raw.events) {
+        if self.pacer.pace(ctx, &self.registry, &mut raw.events) {
             ctx.request_repaint();
         }
     }

@@ -29,16 +29,27 @@ pub struct InputPacer {
     waiting: VecDeque<Event>,
     /// How many frames are to pass with no events.
     rest: u8,
+    /// Whether a text field has been left for the first event that waits.
+    has_left_field: bool,
 }
 
 impl InputPacer {
     /// Replaces a frame's new events with those that are due. True if another frame is needed.
-    pub fn pace(&mut self, registry: &Registry, events: &mut Vec<Event>) -> bool {
+    pub fn pace(
+        &mut self,
+        ctx: &egui::Context,
+        registry: &Registry,
+        events: &mut Vec<Event>,
+    ) -> bool {
         events.dedup_by(|event, before| is_echo(event, before));
         self.waiting.extend(events.drain(..));
         if self.rest > 0 {
             self.rest -= 1;
+        } else if self.must_leave_field(ctx, registry) {
+            ctx.memory_mut(|memory| memory.stop_text_input());
+            (self.rest, self.has_left_field) = (SETTLING_FRAMES, true);
         } else {
+            self.has_left_field = false;
             let first = (self.waiting.iter()).position(|event| may_move_keyboard(registry, event));
             let due = first.map_or(self.waiting.len(), |index| index.max(1));
             events.extend(self.waiting.drain(..due));
@@ -47,6 +58,17 @@ impl InputPacer {
             }
         }
         self.rest > 0 || !self.waiting.is_empty()
+    }
+
+    /// A panel's key works in a text field too, which first commits what it holds, as on a click
+    /// elsewhere. On macOS those keys type characters.
+    fn must_leave_field(&self, ctx: &egui::Context, registry: &Registry) -> bool {
+        let next = self.waiting.front();
+        next.is_some_and(|event| goes_to_panel(registry, event))
+            && !self.has_left_field
+            && ctx.text_edit_focused()
+            && !keys::are_in_dialog(ctx)
+            && !ctx.os().is_mac()
     }
 
     /// A paste has the text that the clipboard held when its key went down. Those that still wait
@@ -71,6 +93,12 @@ fn is_echo(event: &Event, before: &Event) -> bool {
     held.alt && !held.ctrl && text.eq_ignore_ascii_case(key.name())
 }
 
+fn goes_to_panel(registry: &Registry, event: &Event) -> bool {
+    let action =
+        keys::press(event).and_then(|(key, held, _)| registry.action_for_key(None, held, key));
+    action.is_some_and(|action| action.goes_to_panel())
+}
+
 fn may_move_keyboard(registry: &Registry, event: &Event) -> bool {
     match keys::press(event) {
         Some((Key::Enter | Key::Tab | Key::Escape, ..)) => true,
@@ -83,7 +111,7 @@ fn may_move_keyboard(registry: &Registry, event: &Event) -> bool {
 
 /// Whether the user has typed in a field, and has done nothing since to leave it. A colleague may
 /// lock or delete its entity in mid-word, and the rest of that word is no shortcut.
-fn is_typing(ctx: &egui::Context) -> bool {
+fn is_typing(ctx: &egui::Context, registry: &Registry) -> bool {
     let (id, is_in_field) = (Id::unique("is typing"), ctx.text_edit_focused());
     let follow = |is_typing, event: &Event| match event {
         Event::Text(_) => is_typing || is_in_field,
@@ -95,7 +123,7 @@ fn is_typing(ctx: &egui::Context) -> bool {
         | Event::PointerMoved(_)
         | Event::PointerButton { .. }
         | Event::AccessKitActionRequest(_) => false,
-        _ => is_typing,
+        _ => is_typing && !goes_to_panel(registry, event),
     };
     let before = ctx.data(|data| data.get_temp(id)).unwrap_or(false);
     let now = ctx.input(|input| input.raw.events.iter().fold(before, follow));
@@ -114,7 +142,7 @@ pub fn shortcuts(ui: &Ui, cx: &Context) -> Vec<Intent> {
     let id = Id::unique("keyboard was taken");
     let (was_taken, had_focus) =
         ctx.data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(id), now));
-    let is_typing = is_typing(ctx);
+    let is_typing = is_typing(ctx, &cx.registry);
 
     if taken || was_taken {
         return Vec::new();

@@ -231,11 +231,23 @@ impl TestApp {
     pub fn all_at_once(&mut self, mut events: Vec<Event>) {
         let (mut pacer, mut more) = (InputPacer::default(), true);
         while more {
-            more = pacer.pace(&self.editor().registry, &mut events);
+            more = pacer.pace(&self.ui.ctx, &self.editor().registry, &mut events);
             self.ui.input_mut().events.append(&mut events);
             self.ui.step();
         }
         self.ui.run();
+    }
+
+    /// Presses a key and lets it go, with the window's pacing of input.
+    pub fn press_paced(&mut self, modifiers: Modifiers, key: Key) {
+        let event = |pressed| Event::Key {
+            key,
+            physical_key: None,
+            pressed,
+            repeat: false,
+            modifiers,
+        };
+        self.all_at_once(vec![event(true), event(false)]);
     }
 
     /// The usual world, then Hall, which holds Table, which holds Cup.

@@ -28,7 +28,10 @@ pub fn press(event: &Event) -> Option<(Key, Modifiers, bool)> {
 
 /// Whether a text field, a menu or a dialog has the keyboard.
 pub fn are_taken(ctx: &Context) -> bool {
-    ctx.text_edit_focused()
-        || ctx.any_popup_open()
-        || ctx.memory(|memory| memory.top_modal_layer().is_some())
+    ctx.text_edit_focused() || are_in_dialog(ctx)
+}
+
+/// Whether a menu or a dialog has it.
+pub fn are_in_dialog(ctx: &Context) -> bool {
+    ctx.any_popup_open() || ctx.memory(|memory| memory.top_modal_layer().is_some())
 }

@@ -47,7 +47,7 @@ fn each_panel_can_be_closed_by_its_tab_and_opened_again_by_key() {
     for panel in features::registry().panels {
         let (pane, go_to) = (panel.pane, app.editor().registry.action(panel.go_to_label));
         let key = go_to.unwrap().shortcut(app.editor()).unwrap();
-        app.press(key.modifiers, key.logical_key);
+        app.press_paced(key.modifiers, key.logical_key);
         assert!(is_chosen(&app.ui.get_by_label(&tab(panel))) && app.editor().pane == pane);
         if ["Inspector", "Content", "History", "Log"].contains(&pane.0) {
             let focused = app.ui.ctx.memory(|it| it.focused());

@@ -1,5 +1,6 @@
 //! Keys that are meant for one control must not reach another.
 
+use egui::os::OperatingSystem;
 use egui::{Key, Modifiers, Role};
 use egui_kittest::kittest::{NodeT, Queryable, by};
 use jarvig_protocol::EntityUuid;
@@ -122,6 +123,22 @@ fn the_rest_of_a_word_is_no_shortcut_when_a_colleague_takes_its_field_away() {
         app.key(Key::Enter);
         app.key(Key::B);
         assert_eq!(app.requests().len(), sent + 1);
+    }
+}
+
+#[test]
+fn a_panels_key_leaves_a_text_field_and_keeps_what_was_typed() {
+    // The Types panel takes the inspector's place, so the field is not drawn again.
+    for (os, pane, steps) in [
+        (OperatingSystem::Nix, "Types", &["Rename Wall"][..]),
+        (OperatingSystem::Mac, "Inspector", &[]),
+    ] {
+        let mut app = with_wall();
+        app.ui.ctx.set_os(os);
+        app.type_in("Name", "Tower");
+        app.press_paced(Modifiers::ALT, Key::Num8);
+        assert_eq!(app.editor().pane.0, pane);
+        assert_eq!(app.request_labels(), steps);
     }
 }
 
