@@ -12,6 +12,7 @@ use jarvig_view::{LinkBlobs, ViewId};
 
 use super::Creator;
 use super::dropping::{self, AssetHover, DropEffect, DropPlan};
+use super::prefab_name::NameDialog;
 use super::presets::{EntityPreset, floor_ahead};
 use crate::framework::{Context, Level, PickMode, Then, set_layer};
 use crate::hierarchy::{Names, reparent};
@@ -127,7 +128,7 @@ impl Creator {
                     .map(|row| row.name.to_string());
                 self.make_prefab_called(cx, &name.unwrap_or_default());
             }
-            _ => self.ask_prefab_name(cx, free_prefab_name(cx, "")),
+            _ => self.prefab_name = Some(NameDialog::new(free_prefab_name(cx, ""))),
         }
     }
 

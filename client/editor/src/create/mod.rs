@@ -16,6 +16,7 @@ use jarvig_protocol::{Answer, EntityUuid, builtin};
 use jarvig_view::ViewId;
 
 use self::dropping::AssetHover;
+use self::prefab_name::NameDialog;
 use self::presets::EntityPreset::{self, *};
 use crate::framework::{
     Action, CTRL, CTRL_SHIFT, Context, Feature, Menu, PLAIN, Registry, Request, UiSlot,
@@ -85,8 +86,7 @@ pub struct Creator {
     names: Vec<(RequestId, String)>,
     /// The last preset that was asked for, if that is a path. It has no points yet.
     pub new_path: Option<EntityUuid>,
-    /// The name that is being typed for a prefab of the selection.
-    prefab_name: Option<String>,
+    prefab_name: Option<NameDialog>,
     /// A mesh or a prefab to place once it is known how large it is, and where it was dropped, if anywhere.
     awaited: Option<(DraggedAsset, Option<(ViewId, AssetHover)>)>,
 }

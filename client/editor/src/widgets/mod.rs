@@ -171,6 +171,14 @@ pub fn dialog(ui: &Ui, name: &str) -> Modal {
     Modal::new(Id::unique(name)).frame(frame)
 }
 
+/// Gives a new dialog's field the keyboard, with its text selected. True once that has taken:
+/// while the dialog is only being measured, a field drops both.
+pub fn start_in_field(ui: &Ui, id: Id, text: &str) -> bool {
+    ui.memory_mut(|memory| memory.request_focus(id));
+    select_all(ui, id, text);
+    !ui.is_sizing_pass()
+}
+
 /// Asks whether to do something drastic. Escape, or a click beside it, is a no.
 pub fn question(ui: &Ui, heading: &str, text: &str, [no, yes]: [&str; 2]) -> Option<bool> {
     let shown = dialog(ui, yes).show(ui, |ui| {

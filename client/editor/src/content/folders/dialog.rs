@@ -88,10 +88,7 @@ fn content(ui: &mut Ui, dialog: &mut FolderDialog, folders: &Folders) -> Option<
     ui.label(widgets::title(heading));
     let id = Id::unique("folder name");
     if !dialog.is_ready {
-        // A field without the keyboard drops its selection.
-        ui.memory_mut(|memory| memory.request_focus(id));
-        widgets::select_all(ui, id, &dialog.text);
-        dialog.is_ready = !ui.is_sizing_pass();
+        dialog.is_ready = widgets::start_in_field(ui, id, &dialog.text);
     }
     let field = search_field(ui, id, &mut dialog.text, WIDTH, hint);
     let is_entered = field.lost_focus() && keys::is_pressed(ui, Key::Enter);

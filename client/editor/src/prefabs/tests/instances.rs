@@ -18,13 +18,21 @@ fn await_request(app: &mut TestApp) {
 }
 
 #[test]
-fn several_entities_are_grouped_and_become_a_prefab_in_one_step() {
+fn escape_in_the_dialog_makes_no_prefab_and_keeps_the_selection() {
     let mut app = TestApp::new();
     let members = [app.uuid("Crate"), app.uuid("Lamp")];
     app.pick_all(&members);
     app.perform("Make prefab");
     app.key(Key::Escape);
+    assert!(!app.shows("Name the prefab"));
     assert!(app.requests().is_empty() && app.selected() == members);
+}
+
+#[test]
+fn several_entities_are_grouped_and_become_a_prefab_in_one_step() {
+    let mut app = TestApp::new();
+    let members = [app.uuid("Crate"), app.uuid("Lamp")];
+    app.pick_all(&members);
     app.perform("Make prefab");
     app.write("Corner");
     app.key(Key::Enter);
