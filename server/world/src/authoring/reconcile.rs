@@ -8,8 +8,8 @@ use foldhash::{HashMap, HashSet};
 use jarvig_protocol::components::{Described, Environment, registry};
 use jarvig_protocol::prefab::{INSTANCE, OverrideKey};
 use jarvig_protocol::{
-    Asset, AssetKind, AssetUuid, ComponentData, EntityUuid, PropertyValue, Refusal, TypeRegistry,
-    limits,
+    Asset, AssetKind, AssetUuid, ComponentData, EntityUuid, FieldId, PropertyValue, Refusal,
+    TypeId, TypeRegistry, limits,
 };
 
 use super::assets::title;
@@ -333,18 +333,22 @@ impl Transaction<'_> {
     }
 
     fn lost_asset(&self, data: &ComponentData) -> Option<AssetUuid> {
-        if data.type_id == INSTANCE {
-            return data
-                .assets()
-                .find(|prefab| !self.world.assets.suits(*prefab, Some(AssetKind::Prefab)));
+        let mut fields = data.fields.iter();
+        fields.find_map(|(field, value)| self.lost_asset_in(data.type_id, *field, value))
+    }
+
+    fn lost_asset_in(
+        &self,
+        id: TypeId,
+        field: FieldId,
+        value: &PropertyValue,
+    ) -> Option<AssetUuid> {
+        if id == INSTANCE {
+            let is_lost = |prefab: &_| !self.world.assets.suits(*prefab, Some(AssetKind::Prefab));
+            return value.named_assets().find(is_lost);
         }
-        let info = registry().get(data.type_id)?;
-        data.fields.iter().find_map(|(field, value)| {
-            let kind = Some(info.field(*field)?.kind.asset_kind()?);
-            value
-                .named_assets()
-                .find(|asset| self.world.assets.kind(*asset) != kind)
-        })
+        let kind = Some(registry().get(id)?.field(field)?.kind.asset_kind()?);
+        (value.named_assets()).find(|asset| self.world.assets.kind(*asset) != kind)
     }
 
     /// Writes an entity's name and components.
@@ -358,7 +362,7 @@ impl Transaction<'_> {
             return Ok(());
         };
         for aspect in differences(&now, state) {
-            let (edit, written) = match aspect {
+            let (edit, lost_asset) = match aspect {
                 Aspect::Whole | Aspect::Place => continue,
                 Aspect::Name => {
                     let (old, new) = (Arc::clone(&now.name), Arc::clone(&state.name));
@@ -371,7 +375,7 @@ impl Transaction<'_> {
                             entity,
                             component: data.clone(),
                         },
-                        Some(data.clone()),
+                        self.lost_asset(data),
                     ),
                     (None, None) => continue,
                 },
@@ -380,17 +384,11 @@ impl Transaction<'_> {
                     let [Some(old), Some(new)] = values else {
                         continue;
                     };
-                    let data = ComponentData {
-                        type_id: component,
-                        fields: vec![(field, new.clone())],
-                    };
-                    (
-                        field_edit(entity, (component, field), [old, new]),
-                        Some(data),
-                    )
+                    let lost = self.lost_asset_in(component, field, &new);
+                    (field_edit(entity, (component, field), [old, new]), lost)
                 }
             };
-            match written.and_then(|data| self.lost_asset(&data)) {
+            match lost_asset {
                 None => self.emit(edit)?,
                 Some(asset) => {
                     let causes = vec![(asset.to_bytes(), Aspect::Whole)];

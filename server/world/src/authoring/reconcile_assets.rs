@@ -16,6 +16,9 @@ impl Transaction<'_> {
         desired: &[(AssetUuid, Option<Asset>)],
         blockers: &mut Vec<Blocker>,
     ) -> Result<(), Refusal> {
+        if desired.is_empty() {
+            return Ok(());
+        }
         for kind in KINDS {
             let assets = desired.iter().filter_map(|(_, asset)| asset.as_ref());
             let assets: Vec<_> = assets
@@ -84,6 +87,9 @@ impl Transaction<'_> {
         desired: &[(AssetUuid, Option<Asset>)],
         blockers: &mut Vec<Blocker>,
     ) -> Result<(), Refusal> {
+        if desired.is_empty() {
+            return Ok(());
+        }
         for kind in KINDS.into_iter().rev() {
             let to_remove = desired.iter().filter(|(_, asset)| asset.is_none());
             let to_remove = to_remove.filter_map(|(uuid, _)| self.world.assets.get(*uuid));

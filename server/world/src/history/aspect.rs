@@ -99,7 +99,10 @@ impl EntityState {
         else {
             return;
         };
-        data.fields.push((field, value.clone()));
+        match data.fields.iter_mut().find(|(own, _)| *own == field) {
+            Some((_, present)) => present.clone_from(value),
+            None => data.fields.push((field, value.clone())),
+        }
         data.normalize();
     }
 }
@@ -215,7 +218,14 @@ pub(crate) fn component_differences(
     b: Option<&ComponentData>,
     found: &mut Vec<Aspect>,
 ) {
+    let has_same_fields = |a: &ComponentData, b: &ComponentData| {
+        (a.fields.iter().map(|(field, _)| field)).eq(b.fields.iter().map(|(field, _)| field))
+    };
     match (a, b) {
+        (Some(a), Some(b)) if has_same_fields(a, b) => {
+            let differing = a.fields.iter().zip(&b.fields).filter(|(a, b)| a != b);
+            found.extend(differing.map(|((field, _), _)| Aspect::Field(id, *field)));
+        }
         (Some(a), Some(b)) => {
             let set = sorted(a.fields.iter().chain(&b.fields).map(|(field, _)| *field));
             let differing = set.filter(|field| a.stored(*field) != b.stored(*field));
