@@ -14,6 +14,32 @@ pub(super) struct Cut {
     /// The revision that the clipboard shows.
     pub read_at: u64,
     request: Option<RequestId>,
+    pub taken: Taken,
+}
+
+/// What a cut took out of the world. Its first paste brings the same entities back, so that
+/// references to them hold.
+pub(super) struct Taken {
+    entities: Vec<EntityUuid>,
+    /// The first line of the clipboard's text, which has a hash of the rest.
+    header: String,
+}
+
+fn header(text: &str) -> &str {
+    text.trim_start().lines().next().unwrap_or_default()
+}
+
+impl Taken {
+    pub fn goes_as(&mut self, text: &str) {
+        self.header = header(text).into();
+    }
+
+    /// Whether this is its text, and nothing has brought its entities back meanwhile.
+    pub fn returns_with(&self, cx: &Context, text: &str) -> bool {
+        let is_gone = |entity: &EntityUuid| !cx.world.hierarchy.contains(*entity);
+        // An unanswered undo may be about to.
+        self.header == header(text) && cx.link.pending() == 0 && self.entities.iter().all(is_gone)
+    }
 }
 
 impl Cut {
@@ -27,6 +53,10 @@ impl Cut {
             },
             read_at: cx.replica().revision(),
             request: None,
+            taken: Taken {
+                entities: content.entities.iter().map(|entity| entity.uuid).collect(),
+                header: String::new(),
+            },
         }
     }
 
@@ -46,10 +76,12 @@ impl Clipboard {
     }
 
     pub(super) fn end_cut(&mut self, cx: &mut Context, has_landed: bool) {
-        self.end_job();
-        if !has_landed {
-            self.drop_waiting_pastes();
-            cx.cancel_leaving();
+        match self.end_job() {
+            Some(Job::Cut(cut)) if has_landed => self.taken = Some(cut.taken),
+            _ => {
+                self.drop_waiting_pastes();
+                cx.cancel_leaving();
+            }
         }
     }
 }

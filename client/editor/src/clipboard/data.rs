@@ -127,15 +127,15 @@ impl ClipboardData {
         roots.map(|root| &*root.name)
     }
 
-    /// Makes the assets and the types, and then the entities under new uuids.
+    /// Makes the assets and the types, and then the entities, under new uuids unless `keeps_uuids`.
     /// References among those go to the copies.
-    pub fn into_commands(self, types: Vec<Command>) -> Vec<Command> {
+    pub fn into_commands(self, types: Vec<Command>, keeps_uuids: bool) -> Vec<Command> {
         let Content {
             assets,
             mut entities,
         } = self.0;
         let assets = assets.into_iter().map(Box::new).map(Command::CreateAsset);
-        let copies = plan_copies(&mut entities);
+        let copies = plan_copies(&mut entities, keeps_uuids);
         let copy_of = |entity| copies.get(&entity).copied();
         let entities = entities.into_iter().map(|mut entity| {
             (entity.components.iter_mut()).for_each(|data| data.redirect(&copy_of));

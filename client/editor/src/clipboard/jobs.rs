@@ -13,7 +13,7 @@ use jarvig_protocol::{
     excerpt,
 };
 
-use super::cut::Cut;
+use super::cut::{Cut, Taken};
 use super::data::ClipboardData;
 use crate::framework::{Context, Level, Then, as_prefab_edit, into_layer};
 use crate::scene::assets_in;
@@ -65,6 +65,8 @@ pub struct Clipboard {
     pub(super) copied: Option<String>,
     /// What unanswered pastes add, and the next must not. Oldest first.
     pub(super) pending: Vec<(RequestId, Additions)>,
+    /// What the last cut took, until the next paste.
+    pub(super) taken: Option<Taken>,
 }
 
 impl Clipboard {
@@ -134,7 +136,9 @@ impl Clipboard {
                     known.extend(added.assets.iter().copied());
                     (added.types.iter()).for_each(|info| types.insert(info.clone()));
                 }
+                let taken = self.taken.take();
                 let target = Target {
+                    keeps_uuids: taken.is_some_and(|taken| taken.returns_with(cx, &text)),
                     edited_instance: cx.world.edited_instance,
                     layer: cx.world.current_layer(),
                     layers: cx.world.layers.list().clone(),
@@ -213,9 +217,12 @@ impl Clipboard {
             let Job::Paste(early) = job else { break };
             early.clone_from(&text);
         }
-        self.copied = Some(text);
+        let text = self.copied.insert(text);
         match cut {
-            Some(cut) => self.jobs.push_front(Job::Cut(cut)),
+            Some(mut cut) => {
+                cut.taken.goes_as(text);
+                self.jobs.push_front(Job::Cut(cut));
+            }
             None => {
                 let line = format!("Copied {}", cx.describe(roots));
                 cx.log.write(Level::Info, &line);
@@ -226,6 +233,7 @@ impl Clipboard {
 
 /// Where a paste goes.
 struct Target {
+    keeps_uuids: bool,
     edited_instance: Option<EntityUuid>,
     layer: AssetUuid,
     layers: Layers,
@@ -262,7 +270,7 @@ fn prepare(
         assets: clip.assets().collect(),
         types: types.collect(),
     };
-    let mut commands = clip.into_commands(fitting.commands);
+    let mut commands = clip.into_commands(fitting.commands, target.keeps_uuids);
     // Once they are uploaded, it is too late for that.
     match target.edited_instance {
         Some(root) => commands = as_prefab_edit(root, &commands),

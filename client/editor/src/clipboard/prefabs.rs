@@ -8,8 +8,11 @@ use jarvig_protocol::{AssetUuid, Command, EntityDetails, EntityUuid};
 /// Gives a new uuid for each of the entities, which are in tree order, and leaves only those that
 /// are to be created. A part whose root is among them comes with the copy of that. It is left
 /// only above what was added to it, with its mark and its pose: should the prefab lack it by now,
-/// the server moves that up.
-pub fn plan_copies(entities: &mut Vec<EntityDetails>) -> HashMap<EntityUuid, EntityUuid> {
+/// the server moves that up. With `keeps_uuids`, what is no part has its old uuid again.
+pub fn plan_copies(
+    entities: &mut Vec<EntityDetails>,
+    keeps_uuids: bool,
+) -> HashMap<EntityUuid, EntityUuid> {
     let mut copies = HashMap::default();
     // For each root and each of its parts: the instance's salt, and that of its copy.
     let mut salts = HashMap::<EntityUuid, [Salt; 2]>::default();
@@ -17,7 +20,8 @@ pub fn plan_copies(entities: &mut Vec<EntityDetails>) -> HashMap<EntityUuid, Ent
         let parent = entity.parent.filter(|_| entity.is_part());
         let within = parent.and_then(|parent| salts.get(&parent).copied());
         let part = within.map(|[old, new]| new.part_of(old.source_of(entity.uuid)));
-        let copy = part.unwrap_or_else(EntityUuid::random);
+        let kept = (keeps_uuids && !entity.is_part()).then_some(entity.uuid);
+        let copy = part.or(kept).unwrap_or_else(EntityUuid::random);
         let own = (entity.instance()).map(|instance| [instance.salt, Salt::of(copy)]);
         salts.extend(within.or(own).map(|both| (entity.uuid, both)));
         copies.insert(entity.uuid, copy);

@@ -237,6 +237,40 @@ fn references_within_a_paste_go_to_the_copies_and_others_stay() {
 }
 
 #[test]
+fn the_first_paste_after_a_cut_keeps_references_to_what_was_cut() {
+    let (mut app, _) = copy_doors();
+    let spot = app.uuid("Spot");
+    app.pick_all(&[spot]);
+    let text = deliver(&mut app, [Event::Cut]);
+    answer_cut(&mut app);
+    for is_first in [true, false] {
+        deliver(&mut app, [Event::Paste(text.clone())]);
+        app.serve_all();
+        assert_eq!(app.selected() == [spot], is_first);
+    }
+    assert_eq!(app.logged("Pasted Spot"), 2);
+}
+
+#[test]
+fn a_paste_after_the_undo_of_a_cut_makes_a_copy() {
+    for is_answered in [true, false] {
+        let (mut app, _) = copy_doors();
+        let spot = app.uuid("Spot");
+        app.pick_all(&[spot]);
+        let text = deliver(&mut app, [Event::Cut]);
+        answer_cut(&mut app);
+        app.perform("Undo");
+        if is_answered {
+            app.serve_all();
+        }
+        deliver(&mut app, [Event::Paste(text)]);
+        app.serve_all();
+        assert_eq!(app.logged("Pasted Spot"), 1);
+        assert!(app.selected() != [spot] && app.editor().world.hierarchy.contains(spot));
+    }
+}
+
+#[test]
 fn a_type_and_a_field_that_were_renamed_since_the_copy_take_their_values() {
     let (mut app, text) = copy_doors();
     let fields = json!([

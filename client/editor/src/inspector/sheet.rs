@@ -1,6 +1,6 @@
 //! What the inspector shows: the type registry's description, filled with the selection's values.
 
-use jarvig_protocol::components::{Described, Environment, Layer, Material};
+use jarvig_protocol::components::{Camera, Described, Environment, Layer, Material};
 use jarvig_protocol::{
     AssetKind, AssetUuid, EntityDetails, EntityUuid, FieldId, FieldKind, Fields, PropertyValue,
     TypeId, TypeInfo, TypeRegistry,
@@ -19,6 +19,15 @@ const RESET: FieldAction<FieldKey> = FieldAction {
     label: "Reset",
     run: |cx, key| cx.with(|inspector: &mut Inspector, cx| inspector.reset(cx, key)),
 };
+
+/// In plain words, for the fields that have glTF's names.
+const LABELS: [(FieldKey, &str); 5] = [
+    (FieldKey(Camera::TYPE, Camera::YFOV), "Field of view"),
+    (FieldKey(Camera::TYPE, Camera::XMAG), "Half width"),
+    (FieldKey(Camera::TYPE, Camera::YMAG), "Half height"),
+    (FieldKey(Camera::TYPE, Camera::ZNEAR), "Near"),
+    (FieldKey(Camera::TYPE, Camera::ZFAR), "Far"),
+];
 
 pub type Field = form::Field<FieldKey>;
 
@@ -176,6 +185,9 @@ fn section(info: &TypeInfo, owners: &[&Fields], assets: &Assets<'_>) -> Section 
             entry.map(|(_, value)| value)
         });
         field.is_custom = info.id.is_custom();
+        if let Some((_, label)) = LABELS.iter().find(|(own, _)| *own == key) {
+            (field.label, field.name) = (label.to_string(), label.to_string());
+        }
         field.is_missing = described.required && set.clone().any(|set| described.is_empty(set));
         // A built-in default never changes, so to have that value is the same as not to be set.
         let is_own = |value: &PropertyValue| field.is_custom || *value != described.default;
