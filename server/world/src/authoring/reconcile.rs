@@ -154,7 +154,16 @@ impl Transaction<'_> {
         to_remove: &mut Vec<EntityUuid>,
         blockers: &mut Vec<Blocker>,
     ) -> Result<(), Refusal> {
-        let Some(present) = (self.world.settings()).and_then(|uuid| self.world.state(uuid)) else {
+        let is_concerned = |uuid: &EntityUuid| {
+            let concerns = |state: &EntityState| {
+                state.place.parent == Some(*uuid)
+                    || state.uuid == *uuid
+                    || state.component(Environment::TYPE).is_some()
+            };
+            to_remove.contains(uuid) || states.iter().any(concerns)
+        };
+        let concerned = self.world.settings().filter(is_concerned);
+        let Some(present) = concerned.and_then(|uuid| self.world.state(uuid)) else {
             return Ok(());
         };
         let is_other = |state: &EntityState| {
@@ -190,6 +199,9 @@ impl Transaction<'_> {
     /// In this order an entity's new ancestors are all in place before it moves, so no move makes
     /// a cycle that a later one would have undone.
     fn parents_first(&self, states: &[EntityState]) -> Vec<usize> {
+        if states.len() < 2 {
+            return Vec::from_iter(0..states.len());
+        }
         let desired: HashMap<_, _> = states.iter().map(|state| state.uuid).zip(0u32..).collect();
         let changes_parent = |state: &&EntityState| {
             let now = self.world.registry.find(state.uuid);
