@@ -10,6 +10,7 @@ use jarvig_platform::files::UserFolders;
 use jarvig_protocol::components::Transform;
 use jarvig_protocol::play::PawnInput;
 use jarvig_protocol::presence::{DragDelta, Viewpoint};
+use jarvig_protocol::snapshot::FieldPreviews;
 use jarvig_protocol::terrain::Heights;
 use jarvig_protocol::wire::{Hello, Query, Subscription, Tool};
 use jarvig_protocol::{Command, EntityUuid, ErrorKind, FrameId, Invite, Refusal};
@@ -264,6 +265,12 @@ impl Link {
     #[doc(hidden)]
     pub fn preview_heights(&mut self, heights: impl IntoIterator<Item = (EntityUuid, Heights)>) {
         self.conversation.replica.snapshot.preview_heights(heights);
+    }
+
+    /// Likewise for other fields. Says whether anything is shown otherwise than it was.
+    #[doc(hidden)]
+    pub fn preview_fields(&mut self, previews: FieldPreviews) -> bool {
+        self.conversation.replica.snapshot.preview_fields(previews)
     }
 
     /// Sends the input for the pawn's next step. Call it once a [tick](jarvig_protocol::play::TICK):

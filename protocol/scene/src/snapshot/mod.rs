@@ -19,4 +19,7 @@ pub use records::{
     TerrainRecord, TextureRecord, TypeRecord,
 };
 pub use resolved::{LightKind, RenderLight, RenderMaterial, RenderProbe};
-pub use scene::{ChangeCursor, Changes, RenderInstance, RenderSceneSnapshot, SnapshotError};
+pub use scene::{
+    ChangeCursor, Changes, ComponentPreview, FieldPreviews, RenderInstance, RenderSceneSnapshot,
+    SnapshotError,
+};

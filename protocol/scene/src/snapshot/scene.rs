@@ -1,5 +1,7 @@
 //! The scene that a client draws, kept current by diffs.
 
+mod preview;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -16,6 +18,8 @@ use jarvig_shapes::block::BlockForm;
 use jarvig_shapes::terrain::{Chunk, Heights};
 use smallvec::SmallVec;
 
+use self::preview::Previewed;
+pub use self::preview::{ComponentPreview, FieldPreviews};
 use super::frames::FrameTree;
 use super::slots::Slots;
 use super::terrains::TerrainTable;
@@ -68,6 +72,7 @@ pub struct RenderSceneSnapshot {
     recent: Vec<RenderInstanceId>,
     /// Likewise the frames with data components, ending at `cursor.data_changes`.
     recent_data: Vec<FrameId>,
+    previewed: Previewed,
 }
 
 /// A visible mesh, placed in the world.
@@ -139,6 +144,7 @@ impl RenderSceneSnapshot {
             },
             recent: Vec::new(),
             recent_data: Vec::new(),
+            previewed: Previewed::default(),
         }
     }
 
@@ -326,7 +332,8 @@ impl RenderSceneSnapshot {
 
     /// A material by id.
     pub fn material(&self, id: MaterialInstanceId) -> Option<&RenderMaterial> {
-        (self.materials.get(id.slot())).filter(|material| material.id == id)
+        let saved = (self.materials.get(id.slot())).filter(|material| material.id == id);
+        saved.or_else(|| self.previewed.new_material(id))
     }
 
     /// A material's fields as the server has them, also those that this version does not know.
@@ -416,7 +423,7 @@ impl RenderSceneSnapshot {
         if diff.is_empty() {
             return Ok(());
         }
-        self.advance(|scene| scene.change(diff))
+        self.advance(|scene| scene.without_previews(|scene| scene.change(diff)))
     }
 
     /// Shows frames at other local poses than the server's, and all others at their own again.

@@ -2,7 +2,7 @@ use std::num::NonZeroU32;
 
 use glam::DVec3;
 use jarvig_schema::EntityUuid;
-use jarvig_schema::components::Transform;
+use jarvig_schema::components::{PointLight, Transform};
 
 use super::*;
 use crate::snapshot::FrameMove;
@@ -97,4 +97,50 @@ fn impossible_frames_are_errors_not_hangs() {
             .unwrap_err();
         assert!(error.to_string().contains(cause), "{error}");
     }
+}
+
+#[test]
+fn a_previewed_field_outlasts_a_diff_of_its_record_and_leaves_the_digest_alone() {
+    let entity = EntityUuid::random();
+    let lamp = |range| {
+        let light = PointLight {
+            range,
+            ..PointLight::default()
+        };
+        let mut diff = frames(vec![frame(0, None)]);
+        diff.components.push(ComponentRecord {
+            list: ComponentList::Lights,
+            id: id(0),
+            entity,
+            frame: id(0),
+            data: light.to_data(),
+            recaptures: 0,
+        });
+        diff
+    };
+    let shown = |scene: &RenderSceneSnapshot| scene.lights().next().unwrap().0.clone();
+    let [mut scene, mut plain] = [1, 1].map(RenderSceneSnapshot::new);
+    scene.apply(lamp(2.0)).unwrap();
+    let brighter = ComponentPreview {
+        entity,
+        frame: id(0),
+        component: PointLight::TYPE,
+        field: PointLight::INTENSITY,
+        value: 9.0.into(),
+    };
+    let previews = FieldPreviews {
+        components: vec![brighter],
+        ..FieldPreviews::default()
+    };
+    assert!(scene.preview_fields(previews.clone()) && !scene.preview_fields(previews));
+
+    scene.apply(lamp(3.0)).unwrap();
+    plain.apply(lamp(3.0)).unwrap();
+    let expected = RenderLight {
+        intensity: 9.0,
+        ..shown(&plain)
+    };
+    assert_eq!((shown(&scene), scene.digest()), (expected, plain.digest()));
+    scene.preview_fields(FieldPreviews::default());
+    assert_eq!(shown(&scene), shown(&plain));
 }
