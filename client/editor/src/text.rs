@@ -1,6 +1,10 @@
 //! Numbers, names and the server's messages, as the editor writes and reads them.
 
+mod sum;
+
 use jarvig_protocol::{EntityUuid, limits};
+
+pub use self::sum::Operator;
 
 /// A number with its noun: "1 edit", "2 edits".
 pub fn count(number: usize, one: &str, many: &str) -> String {
@@ -78,12 +82,16 @@ pub fn format_number(x: f64) -> String {
     trimmed(&format!("{x:.decimals$}"))
 }
 
-/// Reads a finite number. A comma is a decimal point, and the field's unit may follow.
+/// Reads a finite number, or a sum. A comma is a decimal point, and the field's unit may follow.
 pub fn parse_number(text: &str, unit: &str) -> Option<f64> {
     let text = text.trim();
-    let digits = text.strip_suffix(unit).unwrap_or(text).trim_end();
-    let number: f64 = digits.replace(',', ".").replace('−', "-").parse().ok()?;
-    number.is_finite().then_some(number)
+    sum::evaluate(text.strip_suffix(unit).unwrap_or(text))
+}
+
+/// Reads what to do to a number: `+=1`, `*=2`.
+pub fn parse_adjustment(text: &str, unit: &str) -> Option<(Operator, f64)> {
+    let (operator, rest) = Operator::split_off(text)?;
+    Some((operator, parse_number(rest.strip_prefix('=')?, unit)?))
 }
 
 #[cfg(test)]

@@ -19,6 +19,8 @@ pub struct AssetHover {
     pub at: DVec2,
     /// The entity that shows there.
     pub over: Option<EntityUuid>,
+    /// Whether the key is held by which a mesh takes the place of the one there.
+    pub replaces: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -39,7 +41,7 @@ pub fn plan(cx: &Context, view: ViewId, hover: &AssetHover) -> DropPlan {
     let (camera, grid) = (cx.views.camera(view), cx.views.options.grid());
     let over = hover.over.and_then(|entity| scene.instance(entity));
     let is_selected = hover.over.is_some_and(|entity| selection.contains(entity));
-    let swaps = is_selected && over.is_some_and(|instance| instance.record.draws_its_mesh());
+    let swaps = hover.replaces && over.is_some_and(|instance| instance.record.draws_its_mesh());
     match hover.asset.kind {
         kind if kind == AssetKind::Prefab || kind == AssetKind::Mesh && !swaps => {
             let ray = camera.projection().ray(hover.at);

@@ -22,7 +22,13 @@ pub fn show(
     let pointer = canvas.ctx.pointer_interact_pos()?;
     let at = within(painter.rect, pointer);
     let over = painter.mesh_at(editor, renderer, at).ok().flatten();
-    let hover = AssetHover { asset, at, over };
+    let replaces = canvas.ctx.input(|input| input.modifiers.shift);
+    let hover = AssetHover {
+        asset,
+        at,
+        over,
+        replaces,
+    };
     if canvas.dnd_release_payload::<DraggedAsset>().is_some() {
         return Some(Intent::with(move |creator: &mut Creator, cx| {
             creator.drop_asset(cx, view, &hover)

@@ -202,8 +202,13 @@ fn an_asset_dropped_on_the_selection_goes_to_all_of_it_that_can_take_it() {
         let asked = app.requests().len();
         app.pick_all(selected);
         carry(&mut app, asset, [22.0, 1.1, 1.0], over);
+        if asset == SPHERE {
+            assert!(app.shows("Place Sphere"), "it replaces nothing unasked");
+            app.hold_keys(Modifiers::SHIFT);
+        }
         assert!(app.shows(promise), "{promise}");
         app.let_go(PointerButton::Primary);
+        app.hold_keys(Modifiers::NONE);
         assert_eq!(app.requests()[asked..].concat(), commands);
     }
 }

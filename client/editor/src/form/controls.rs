@@ -1,11 +1,13 @@
 //! The control for each kind of field.
 
+use std::ops::Range;
+
 use egui::{Checkbox, Rect, RichText, Ui};
 use jarvig_protocol::{FieldKind, limits, printable};
 
 use super::{Change, Draft, Field, Form, FormOwner, Part, Slot, slot_id};
 use crate::framework::{Intent, UiRequest};
-use crate::text::words;
+use crate::text::{format_number, words};
 use crate::theme;
 use crate::widgets::{self, color, keys};
 
@@ -103,6 +105,9 @@ impl<T: FormOwner> Form<'_, T> {
             unit,
         };
         self.text(ui, rect, typed);
+        if *field.info.kind.item() != FieldKind::Text {
+            self.scrub(ui, rect, field, part);
+        }
     }
 
     pub fn text(&mut self, ui: &mut Ui, rect: Rect, typed: TextSlot<'_, T::Key>) {
@@ -112,11 +117,9 @@ impl<T: FormOwner> Form<'_, T> {
             _ => usize::MAX,
         };
         let hint = typed.value.as_ref().map_or(MIXED, |_| typed.hint);
-        let draft = (self.editor.get::<T>().draft()).filter(|draft| draft.slot == slot);
-        let (mut text, over) = match draft {
-            Some(draft) => (draft.text.clone(), draft.over.clone()),
-            None => (typed.value.clone().unwrap_or_default(), typed.value),
-        };
+        let draft = (self.editor.get::<T>().draft()).and_then(|draft| draft.of_slot(&slot));
+        let draft = (draft.cloned()).unwrap_or_else(|| Draft::new(slot, typed.value));
+        let mut text = draft.text.clone();
 
         let focused = ui.memory(|memory| memory.has_focus(id));
         let was_focused =
@@ -138,7 +141,7 @@ impl<T: FormOwner> Form<'_, T> {
         let is_entered = response.lost_focus() && keys::is_pressed(ui, egui::Key::Enter);
         let asks_for_more = is_entered && matches!(slot, Slot::NewItem(_)) && !text.is_empty();
         if response.accessible_name(typed.name).changed() {
-            self.type_in(Draft { slot, text, over });
+            self.type_in(Draft { text, ..draft });
         }
         if asks_for_more {
             let focus = UiRequest::FocusField(id, String::new());
@@ -167,6 +170,23 @@ impl<T: FormOwner> Form<'_, T> {
                 ui.painter().vline(left + 1.0, edge, (2.0, *color));
             }
         }
+        self.follow_tab(ui, first.field, first.part..first.part + axes.len());
+    }
+
+    /// Takes the draft along when the keyboard goes from one of these parts to another, so that all
+    /// are one step.
+    fn follow_tab(&mut self, ui: &Ui, field: &Field<T::Key>, parts: Range<usize>) {
+        let mut slots = parts.map(|part| (part, Slot::Part(field.key, part)));
+        let draft = slots.clone().find_map(|(_, slot)| self.draft_of(slot));
+        let has_keyboard = |slot| ui.memory(|memory| memory.has_focus(slot_id::<T>(slot)));
+        if let Some(draft) = draft
+            && let Some((part, slot)) = slots.find(|(_, slot)| has_keyboard(*slot))
+            && slot != draft.slot
+            && (field.typed(draft))
+                .is_ok_and(|change| change.is_some_and(|change| field.changed(&change).is_ok()))
+        {
+            self.type_in(draft.clone().then(Draft::new(slot, field.text(part))));
+        }
     }
 
     fn flag(&mut self, ui: &mut Ui, place: Place<'_, T::Key>) {
@@ -183,13 +203,19 @@ impl<T: FormOwner> Form<'_, T> {
             Some(Part::Number(value)) => *value,
             _ => 0.5,
         });
-        if let Some(picked) = color::swatch(ui, place.name, linear) {
-            self.set(place, picked.map(Part::Number));
+        let picked = color::swatch(ui, place.name, linear).into_iter().flatten();
+        let drafts = (place.part..).zip(picked).map(|(part, channel)| Draft {
+            text: format_number(channel),
+            is_dragged: true,
+            ..Draft::new(Slot::Part(place.field.key, part), place.field.text(part))
+        });
+        if let Some(draft) = drafts.reduce(Draft::then) {
+            self.type_in(draft);
         }
     }
 }
 
-impl<K: Copy> Field<K> {
+impl<K: Copy + PartialEq> Field<K> {
     /// Its label. A line of several `parts` has no room for the unit in each, so that goes here.
     pub(super) fn title(&self, parts: usize) -> String {
         match self.unit() {

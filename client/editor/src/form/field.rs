@@ -7,7 +7,7 @@ use super::assets::Assets;
 use super::value::{self, Part};
 use super::{Draft, Slot};
 use crate::framework::Context;
-use crate::text::{format_number, parse_number, words};
+use crate::text::{Operator, format_number, parse_adjustment, parse_number, words};
 
 #[derive(Debug)]
 pub struct Field<K> {
@@ -60,9 +60,12 @@ pub enum Change {
     Append(Option<Part>),
     Remove(usize),
     Swap(usize, usize),
+    /// Works on a number of each value.
+    Adjust(usize, Operator, f64),
+    Several(Vec<Self>),
 }
 
-impl<K: Copy> Field<K> {
+impl<K: Copy + PartialEq> Field<K> {
     /// `own` are the materials of the mesh, for a field that overrides them.
     pub fn new(
         key: K,
@@ -125,6 +128,18 @@ impl<K: Copy> Field<K> {
 
     /// What comes of a draft, if anything.
     pub fn typed(&self, draft: &Draft<K>) -> Result<Option<Change>, String> {
+        if draft.earlier.is_empty() {
+            return self.typed_part(draft);
+        }
+        // A part that was only passed through keeps what a colleague has given it since.
+        let is_typed = |part: &&Draft<K>| part.over.as_deref().unwrap_or_default() != part.text;
+        let parts = draft.earlier.iter().chain([draft]).filter(is_typed);
+        let changes = parts.filter_map(|part| self.typed_part(part).transpose());
+        let changes: Vec<_> = changes.collect::<Result<_, _>>()?;
+        Ok((!changes.is_empty()).then_some(Change::Several(changes)))
+    }
+
+    fn typed_part(&self, draft: &Draft<K>) -> Result<Option<Change>, String> {
         let kind = &self.info.kind;
         let is_list = matches!(kind, FieldKind::List(_));
         let text = match is_list {
@@ -140,6 +155,11 @@ impl<K: Copy> Field<K> {
         // The text on show is rounded. Sending it back would round the value.
         if shown.as_deref().unwrap_or_default() == text {
             return Ok(None);
+        }
+        if let Some(index) = index.filter(|_| *kind.item() != FieldKind::Text)
+            && let Some((operator, operand)) = parse_adjustment(text, self.unit())
+        {
+            return Ok(Some(Change::Adjust(index, operator, operand)));
         }
         let whole = text.trim().parse();
         let part = match (kind.item(), whole, parse_number(text, self.unit())) {
@@ -174,17 +194,30 @@ impl<K: Copy> Field<K> {
 
     /// Each of its values after a change, or why that cannot be.
     pub fn changed(&self, change: &Change) -> Result<Vec<PropertyValue>, String> {
+        let each = self
+            .values
+            .iter()
+            .map(|old| self.apply(old.clone(), change));
+        let values: Result<_, _> = each.collect();
+        values.map_err(|cause| format!("{}: {cause}", self.label))
+    }
+
+    fn apply(&self, old: PropertyValue, change: &Change) -> Result<PropertyValue, String> {
         let info = &self.info;
-        let apply = |old: PropertyValue| match change {
-            Change::Set(parts) => (parts.iter()).try_fold(old, |value, (index, part)| {
+        match *change {
+            Change::Set(ref parts) => (parts.iter()).try_fold(old, |value, (index, part)| {
                 value::replace(info, value, *index, part)
             }),
-            Change::Append(part) => value::append(info, old, part.as_ref(), self.is_mixed),
-            Change::Remove(index) => Ok(value::remove(old, *index)),
-            Change::Swap(a, b) => Ok(value::swap(old, *a, *b)),
-        };
-        let values: Result<_, _> = self.values.iter().cloned().map(apply).collect();
-        values.map_err(|cause| format!("{}: {cause}", self.label))
+            Change::Append(ref part) => value::append(info, old, part.as_ref(), self.is_mixed),
+            Change::Remove(index) => Ok(value::remove(old, index)),
+            Change::Swap(a, b) => Ok(value::swap(old, a, b)),
+            Change::Adjust(index, operator, operand) => {
+                value::adjust(info, old, index, |number| operator.apply(number, operand))
+            }
+            Change::Several(ref changes) => {
+                (changes.iter()).try_fold(old, |value, change| self.apply(value, change))
+            }
+        }
     }
 }
 

@@ -7,13 +7,14 @@ mod field;
 mod line;
 mod lists;
 mod references;
+mod scrub;
 mod value;
 
 use std::fmt::Debug;
 use std::hash::Hash;
 use std::marker::PhantomData;
 
-use egui::{Frame, Id, Margin, Ui};
+use egui::{Frame, Id, Key, Margin, Modifiers, Ui};
 
 pub use self::assets::Assets;
 pub use self::controls::TextSlot;
@@ -64,16 +65,50 @@ impl<K> Slot<K> {
     }
 }
 
-/// Text that has been typed and not yet committed.
+/// Text that has been typed, or written by a drag, and not yet committed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Draft<K> {
     pub slot: Slot<K>,
     pub text: String,
     /// What the slot held when the typing began.
     pub over: Option<String>,
+    /// What was typed into other parts of the field, and is committed with this.
+    earlier: Vec<Self>,
+    /// Whether the pointer is writing it, and not the keyboard.
+    is_dragged: bool,
 }
 
-impl<K> Draft<K> {
+impl<K: PartialEq> Draft<K> {
+    /// Of a slot that holds `over`, before anything is typed.
+    fn new(slot: Slot<K>, over: Option<String>) -> Self {
+        Self {
+            slot,
+            text: over.clone().unwrap_or_default(),
+            over,
+            earlier: Vec::new(),
+            is_dragged: false,
+        }
+    }
+
+    /// Itself, or the earlier one that is for a slot.
+    fn of_slot(&self, slot: &Slot<K>) -> Option<&Self> {
+        let mut all = std::iter::once(self).chain(&self.earlier);
+        all.find(|draft| draft.slot == *slot)
+    }
+
+    /// Goes on in another part of the field.
+    fn then(mut self, next: Self) -> Self {
+        let mut earlier = std::mem::take(&mut self.earlier);
+        earlier.push(self);
+        let again = earlier
+            .extract_if(.., |draft| draft.slot == next.slot)
+            .next();
+        Self {
+            earlier,
+            ..again.unwrap_or(next)
+        }
+    }
+
     /// What to say if there is nowhere left to put it.
     pub fn orphaned(&self) -> String {
         let text = &self.text;
@@ -113,10 +148,18 @@ impl<'a, T: FormOwner> Form<'a, T> {
         self.queue(move |owner, cx| owner.change(cx, key, change));
     }
 
+    /// The draft, if this is the slot that it is in now.
+    fn draft_of(&self, slot: Slot<T::Key>) -> Option<&'a Draft<T::Key>> {
+        (self.editor.get::<T>().draft()).filter(|draft| draft.slot == slot)
+    }
+
     /// Has the keyboard type into a slot. What was typed into another is sent first.
     fn type_in(&mut self, draft: Draft<T::Key>) {
         let intent = Intent::with(|owner: &mut T, cx| {
-            if owner.draft().is_some_and(|other| other.slot != draft.slot) {
+            if owner
+                .draft()
+                .is_some_and(|other| draft.of_slot(&other.slot).is_none())
+            {
                 owner.commit(cx);
             }
             owner.set_draft(Some(draft));
@@ -133,10 +176,18 @@ pub fn slot_id<T: FormOwner>(slot: Slot<T::Key>) -> Id {
 /// Call it after drawing. It ends the draft however the keyboard left it, and even if its field is
 /// gone.
 pub fn end_typing<T: FormOwner>(ui: &Ui, editor: &mut Editor) {
-    if let Some(draft) = editor.get::<T>().draft()
-        && !ui.memory(|memory| memory.has_focus(slot_id::<T>(draft.slot)))
-    {
+    let Some(draft) = editor.get::<T>().draft() else {
+        return;
+    };
+    let (is_dragged, id) = (draft.is_dragged, slot_id::<T>(draft.slot));
+    let goes_on = match is_dragged {
+        true => ui.ctx().dragged_id().is_some(),
+        false => ui.memory(|memory| memory.has_focus(id)),
+    };
+    if !goes_on {
         editor.apply([end_draft(ui, |owner: &mut T| owner.set_draft(None))]);
+        // No field had the keyboard, so the same Escape would go on to deselect.
+        ui.input_mut(|input| is_dragged && input.consume_key(Modifiers::NONE, Key::Escape));
     }
 }
 

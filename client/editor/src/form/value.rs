@@ -135,6 +135,22 @@ pub fn replace(
     kind.check(value)
 }
 
+/// `value` with one of its numbers worked on.
+pub fn adjust(
+    field: &FieldInfo,
+    value: PropertyValue,
+    index: usize,
+    work: impl FnOnce(f64) -> Option<f64>,
+) -> Result<PropertyValue, String> {
+    let new = match split(field, &value, 0).get(index) {
+        Some(Part::Number(old)) => work(*old),
+        Some(Part::Whole(old)) => work(*old as f64),
+        _ => None,
+    };
+    let new = new.ok_or("that gives no number")?;
+    replace(field, value, index, &Part::Number(new))
+}
+
 /// A list's item, as a field of its own.
 fn item_of(list: &FieldInfo) -> FieldInfo {
     FieldInfo {

@@ -7,7 +7,7 @@ use super::model::Edit;
 use super::sheet::{FieldKey, Section};
 use super::{Inspector, PANE};
 use crate::form::{Change, Draft, FormOwner, Slot};
-use crate::framework::{Context, Intent, Level, Pane};
+use crate::framework::{Context, Intent, Level, Pane, Then};
 use crate::tools::transform::TransformTool;
 
 /// Says that the request for the keyboard has been met.
@@ -81,7 +81,12 @@ impl Inspector {
         match edit {
             Err(cause) => cx.tell(PANE, Level::Error, &format!("{what}: {cause}")),
             Ok(commands) if commands.is_empty() => {}
-            Ok(commands) => cx.send_predicted(PANE, label, commands),
+            Ok(commands) => cx.with(|tool: &mut TransformTool, cx| {
+                if let Some(request) = cx.send(PANE, label, &commands, Then::Nothing) {
+                    tool.show_until_answered(cx, request, &commands);
+                    cx.requests.predictions.add(request, commands);
+                }
+            }),
         }
     }
 

@@ -6,6 +6,7 @@ mod model;
 mod overrides;
 mod panel;
 mod prefab;
+mod preview;
 mod sheet;
 #[cfg(test)]
 mod tests;
@@ -18,12 +19,13 @@ use jarvig_view::ViewId;
 use self::model::{InspectorModel, inspectable};
 use self::sheet::FieldKey;
 use crate::content::{ContentBrowser, Opened};
-use crate::form::{Change, FormOwner, Part, Slot};
+use crate::form::{Change, Draft, FormOwner, Part, Slot};
 use crate::framework::{
-    Action, CTRL_SHIFT, Context, DockArea, Feature, Menu, Pane, Panel, Registry, WorldChange,
-    set_if_changed,
+    Action, CTRL_SHIFT, Context, DockArea, Feature, Menu, Pane, Panel, Preview, Registry,
+    WorldChange, set_if_changed,
 };
 use crate::outliner;
+use crate::scene::Pose;
 
 pub const PANE: Pane = Pane("Inspector");
 
@@ -66,6 +68,9 @@ pub struct Inspector {
     /// The version of the selection when it turned to an asset.
     selection_at_asset: u64,
     is_stale: bool,
+    /// The draft that the views show, and the poses that come of it.
+    shown_draft: Option<Draft<FieldKey>>,
+    drafted_poses: Vec<(EntityUuid, Pose)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,7 +108,7 @@ impl Feature for Inspector {
             let stays = !has_moved_on || self.has_draft();
             self.is_stale |=
                 set_if_changed(&mut self.model.asset, browser.selected.filter(|_| stays));
-            if std::mem::take(&mut self.is_stale) {
+            if self.is_stale {
                 self.model.refresh(cx);
             }
             browser.selected = self.model.asset;
@@ -111,9 +116,17 @@ impl Feature for Inspector {
                 self.focus = browser.selected.map(|_| FocusRequest::Name);
             }
         });
+        if std::mem::take(&mut self.is_stale) || self.shown_draft != self.model.draft {
+            self.shown_draft.clone_from(&self.model.draft);
+            self.show_edits(cx);
+        }
         if self.picked_for().is_none() || !cx.can_edit() {
             self.picking = None;
         }
+    }
+
+    fn preview(&mut self, _: &Context, preview: &mut Preview) {
+        preview.poses.extend(self.drafted_poses.iter().cloned());
     }
 
     fn is_in_mode(&self, _: &Context) -> bool {

@@ -92,10 +92,8 @@ fn show_sheet(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet) {
             let chosen = line.add_enabled_ui(can_edit, |ui| layers::picker(ui, editor));
             form.intents.extend(chosen.inner);
         }
-        match (sheet.asset, &sheet.entities[..]) {
-            (Some((uuid, kind)), _) => about_asset(ui, form, uuid, kind),
-            (_, [uuid]) => identity(ui, uuid.to_string()),
-            _ => {}
+        if let Some((uuid, kind)) = sheet.asset {
+            about_asset(ui, form, uuid, kind);
         }
     });
     super::prefab::show(ui, form, sheet);
@@ -138,6 +136,11 @@ fn show_sheet(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet) {
     for section in material {
         show_section(ui, form, sheet, section, can_edit);
     }
+    match (sheet.asset, &sheet.entities[..]) {
+        (Some((uuid, _)), _) => padded(ui, |ui| identity(ui, uuid.to_string())),
+        (_, [uuid]) => padded(ui, |ui| identity(ui, uuid.to_string())),
+        _ => {}
+    }
 }
 
 fn identity(ui: &mut Ui, uuid: String) {
@@ -150,7 +153,6 @@ fn identity(ui: &mut Ui, uuid: String) {
 }
 
 fn about_asset(ui: &mut Ui, form: &mut Form<'_>, uuid: AssetUuid, kind: AssetKind) {
-    identity(ui, uuid.to_string());
     if let Some(file) = form.editor.get::<ContentBrowser>().library.file(uuid) {
         let about = "Importing a changed version of this file updates the asset.";
         labelled(ui, "Source", about).add(Label::new(small(file)).truncate());

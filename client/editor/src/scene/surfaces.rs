@@ -38,14 +38,13 @@ pub fn rest(own: Aabb, on: &Hit, grid: Option<f64>) -> DVec3 {
     };
     let corner = on.point - own.size() / 2.0;
     let mut corner = corner.map(|value| round_to(value, grid));
-    // A mesh's single precision must not leave a floor at 0 as 0.0000002.
-    let (exact, round) = (on.point[axis], round_to(on.point[axis], Some(0.001)));
-    let level = match (exact - round).abs() < 5e-6 {
-        true => round,
-        false => exact,
+    // A mesh's single precision must not leave a floor, or what stands on it, at 0.0000002.
+    let clean = |exact: f64| match round_to(exact, Some(0.001)) {
+        round if (exact - round).abs() < 5e-6 => round,
+        _ => exact,
     };
-    corner[axis] = level - own.size()[axis] * f64::from(on.normal[axis] < 0.0);
-    corner - own.min
+    corner[axis] = clean(on.point[axis]) - own.size()[axis] * f64::from(on.normal[axis] < 0.0);
+    (corner - own.min).map(clean)
 }
 
 impl<'a> Scene<'a> {
@@ -198,4 +197,23 @@ fn shaft(mut bounds: Aabb) -> Aabb {
     bounds.min.y = f64::NEG_INFINITY;
     bounds.max.y += 1e-6;
     bounds
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mesh_whose_base_is_off_by_single_precision_stands_at_the_floors_height() {
+        let own = Aabb {
+            min: DVec3::new(-0.5, -2.38e-7, -0.5),
+            max: DVec3::new(0.5, 0.7, 0.5),
+        };
+        let floor = Hit {
+            distance: 5.0,
+            point: DVec3::new(2.1, 1.2e-7, 0.0),
+            normal: DVec3::Y,
+        };
+        assert_eq!(rest(own, &floor, Some(0.25)), DVec3::new(2.0, 0.0, 0.0));
+    }
 }

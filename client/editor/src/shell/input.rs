@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use egui::os::OperatingSystem;
 use egui::{Event, Id, Key, OutputCommand, PlatformOutput, SurrenderFocusOn, Ui};
 
 use crate::framework::{Context, Intent, Registry};
@@ -52,7 +53,7 @@ impl InputPacer {
             self.has_left_field = false;
             let first = (self.waiting.iter()).position(|event| may_move_keyboard(registry, event));
             let due = first.map_or(self.waiting.len(), |index| index.max(1));
-            events.extend(self.waiting.drain(..due));
+            events.extend(self.waiting.drain(..due).map(|event| as_meant(ctx, event)));
             if first == Some(0) && matches!(events[..], [Event::Key { .. }]) {
                 self.rest = SETTLING_FRAMES;
             }
@@ -91,6 +92,32 @@ fn is_echo(event: &Event, before: &Event) -> bool {
         return false;
     };
     held.alt && !held.ctrl && text.eq_ignore_ascii_case(key.name())
+}
+
+/// Outside text, macOS deletes with Backspace. On Windows the toolkit makes a cut of Shift+Delete.
+fn as_meant(ctx: &egui::Context, mut event: Event) -> Event {
+    let held = ctx.input(|input| input.modifiers);
+    match (ctx.os(), &mut event) {
+        _ if ctx.text_edit_focused() => {}
+        (
+            OperatingSystem::Mac,
+            Event::Key {
+                key: key @ Key::Backspace,
+                ..
+            },
+        ) => *key = Key::Delete,
+        (OperatingSystem::Windows, Event::Cut) if held.shift_only() => {
+            return Event::Key {
+                key: Key::Delete,
+                physical_key: None,
+                pressed: true,
+                repeat: false,
+                modifiers: held,
+            };
+        }
+        _ => {}
+    }
+    event
 }
 
 fn goes_to_panel(registry: &Registry, event: &Event) -> bool {

@@ -238,6 +238,12 @@ impl TestApp {
         self.ui.run();
     }
 
+    /// Keeps these down from now on.
+    pub fn hold_keys(&mut self, modifiers: Modifiers) {
+        self.ui.event(Event::ModifiersChanged(modifiers));
+        self.ui.run_steps(2);
+    }
+
     /// Presses a key and lets it go, with the window's pacing of input.
     pub fn press_paced(&mut self, modifiers: Modifiers, key: Key) {
         let event = |pressed| Event::Key {

@@ -2,16 +2,19 @@
 
 use egui::ecolor::HsvaGamma;
 use egui::{
-    Button, Color32, Mesh, Popup, PopupCloseBehavior, Rgba, Role, Sense, Ui, Vec2, WidgetInfo, vec2,
+    Button, Color32, Id, Key, Mesh, Popup, PopupCloseBehavior, Rgba, Role, Sense, Ui, Vec2,
+    WidgetInfo, vec2,
 };
 
+use super::{color_code, keys};
 use crate::theme;
 
 const WIDTH: f32 = 210.0;
 /// Cells along each side of a gradient. Hue turns a corner at every sixth.
 const CELLS: u32 = 6;
 
-/// Shows a linear colour, and returns another when a drag in the picker ends: one drag, one edit.
+/// Shows a linear colour. It returns another in each frame of a drag in the picker, and when one is
+/// typed there.
 pub fn swatch(ui: &mut Ui, name: &str, linear: [f64; 3]) -> Option<[f64; 3]> {
     let button = Button::new("").fill(theme::swatch(linear));
     let button = ui.add(button.min_size(Vec2::splat(theme::ROW)));
@@ -22,11 +25,41 @@ pub fn swatch(ui: &mut Ui, name: &str, linear: [f64; 3]) -> Option<[f64; 3]> {
     let kept = ui.data_mut(|data| data.remove_temp(id));
     let mut color = kept.unwrap_or_else(|| HsvaGamma::from(theme::swatch(linear)));
     let popup = Popup::menu(&button).close_behavior(PopupCloseBehavior::CloseOnClickOutside);
-    let released = popup.show(|ui| picker(ui, &mut color))?.inner;
+    let shown = popup.show(|ui| {
+        let is_held = picker(ui, &mut color);
+        (is_held, code_field(ui, id.with("code"), linear))
+    });
+    let (is_held, typed) = shown?.inner;
+    color = typed.map_or(color, HsvaGamma::from);
     ui.data_mut(|data| data.insert_temp(id, color));
 
-    let [r, g, b, _] = Rgba::from(color).to_array();
-    released.then(|| [r, g, b].map(|channel| (f64::from(channel) * 1e4).round() / 1e4))
+    let [r, g, b, _] = typed.or(is_held.then(|| color.into()))?.to_array();
+    Some([r, g, b].map(|channel| (f64::from(channel) * 1e4).round() / 1e4))
+}
+
+/// Shows the colour in hex, and returns one that is typed in hex or in kelvin.
+fn code_field(ui: &mut Ui, id: Id, linear: [f64; 3]) -> Option<Rgba> {
+    let [r, g, b, _] = theme::swatch(linear).to_array();
+    let shown = format!("#{r:02x}{g:02x}{b:02x}");
+    let kept = ui.data_mut(|data| data.remove_temp::<String>(id));
+    let mut text = kept.unwrap_or_else(|| shown.clone());
+    let field = super::search_field(ui, id, &mut text, WIDTH, "Hex or kelvin");
+    if field.gained_focus() {
+        super::select_all(ui, id, &text);
+    }
+    let typed = color_code::parse(&text);
+    let [coolest, hottest] = color_code::KELVIN;
+    let hint = super::small(format!("#ff8000, or {coolest}K to {hottest}K"));
+    ui.label(match typed {
+        Some(_) => hint,
+        None => hint.color(theme::WARNING),
+    });
+    // What is no colour stays, to be mended.
+    if text != shown && (field.has_focus() || typed.is_none()) {
+        ui.data_mut(|data| data.insert_temp(id, text));
+        return None;
+    }
+    typed.filter(|_| text != shown && !keys::is_pressed(ui, Key::Escape))
 }
 
 fn picker(ui: &mut Ui, color: &mut HsvaGamma) -> bool {
@@ -42,7 +75,7 @@ fn picker(ui: &mut Ui, color: &mut HsvaGamma) -> bool {
     shaded || hued
 }
 
-/// A gradient with a handle `at` fractions of its sides. True when the pointer lets go of it.
+/// A gradient with a handle `at` fractions of its sides. True while the pointer holds it.
 fn pad(
     ui: &mut Ui,
     name: &str,
@@ -72,5 +105,5 @@ fn pad(
     let handle = room.clamp(rect.min + *at * rect.size());
     let fill = Color32::from(color(*at));
     (ui.painter()).circle(handle, 5.0, fill, (2.0, theme::TEXT_STRONG));
-    response.drag_stopped()
+    response.interact_pointer_pos().is_some()
 }

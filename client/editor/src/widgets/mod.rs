@@ -1,6 +1,7 @@
 //! Pieces that several panels use.
 
 pub mod color;
+mod color_code;
 pub mod focus;
 pub mod icons;
 pub mod keys;

@@ -78,7 +78,10 @@ impl EditorCamera {
     /// Close to the origin: the main view looks along −Z, and the other from the side.
     pub fn home(view: ViewId) -> Self {
         let mut camera = Self {
-            mode: ViewMode::Perspective,
+            mode: match view {
+                ViewId::Main => ViewMode::Perspective,
+                ViewId::Side => ViewMode::Top,
+            },
             auto_exposure: false,
             size: DVec2::splat(600.0),
             position: DVec3::ZERO,

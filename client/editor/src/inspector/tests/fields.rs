@@ -6,7 +6,7 @@ use jarvig_protocol::{Command, EntityUuid, FieldId, PropertyValue, builtin};
 use crate::inspector::Inspector;
 use crate::testing::{TestApp, button, click_events};
 
-fn set<T: Described>(
+pub(super) fn set<T: Described>(
     target: EntityUuid,
     field: FieldId,
     value: impl Into<PropertyValue>,
@@ -19,11 +19,11 @@ fn set<T: Described>(
     }
 }
 
-fn intensity(target: EntityUuid, candela: f64) -> Command {
+pub(super) fn intensity(target: EntityUuid, candela: f64) -> Command {
     set::<PointLight>(target, PointLight::INTENSITY, candela)
 }
 
-fn with_lamp() -> (TestApp, EntityUuid) {
+pub(super) fn with_lamp() -> (TestApp, EntityUuid) {
     let mut app = TestApp::new();
     app.click("Lamp, Light");
     let lamp = app.uuid("Lamp");
@@ -60,14 +60,16 @@ fn enter_commits_once_and_takes_a_comma_as_a_decimal_point() {
 }
 
 #[test]
-fn leaving_a_field_commits_it_and_the_next_axis_builds_on_that() {
+fn axes_that_tab_leads_through_are_one_step_and_the_next_edit_builds_on_that() {
     let (mut app, lamp) = with_lamp();
     app.type_in("Position X", "5");
     app.key(Key::Tab);
     app.ui.event(Event::Text("6".into()));
     app.click("Inspector tab");
+    app.type_in("Position Z", "7");
+    app.key(Key::Enter);
     let moved = |to: [f64; 3]| [set::<Transform>(lamp, Transform::POSITION, to)];
-    let expected = [moved([5.0, 0.5, -1.0]), moved([5.0, 6.0, -1.0])];
+    let expected = [moved([5.0, 6.0, -1.0]), moved([5.0, 6.0, 7.0])];
     assert_eq!(app.requests(), expected);
 }
 

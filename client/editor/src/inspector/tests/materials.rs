@@ -16,7 +16,7 @@ fn set(material: AssetUuid, field: FieldId, value: impl Into<PropertyValue>) -> 
 
 impl TestApp {
     /// The material is below the components, perhaps out of sight.
-    fn fold_components(&mut self, titles: [&str; 2]) {
+    pub(super) fn fold_components(&mut self, titles: [&str; 2]) {
         titles
             .iter()
             .for_each(|it| self.click(&format!("Collapse {it}")));

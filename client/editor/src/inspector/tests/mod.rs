@@ -3,3 +3,4 @@ mod custom;
 mod fields;
 mod lists;
 mod materials;
+mod numbers;

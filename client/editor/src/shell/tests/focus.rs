@@ -3,7 +3,7 @@
 use egui::os::OperatingSystem;
 use egui::{Key, Modifiers, Role};
 use egui_kittest::kittest::{NodeT, Queryable, by};
-use jarvig_protocol::EntityUuid;
+use jarvig_protocol::{Command, EntityUuid};
 
 use crate::framework::CTRL_SHIFT;
 use crate::inspector::Inspector;
@@ -40,7 +40,34 @@ fn up_up_enter_in_a_field_that_was_just_clicked_removes_nothing() {
             app.key(Key::Enter);
         }
     }
-    assert!(app.requests().is_empty());
+    let mut labels = app.request_labels().iter();
+    assert!(labels.all(|label| label.starts_with("Set size") || label.starts_with("Set position")));
+}
+
+#[test]
+fn each_system_deletes_with_its_own_keys() {
+    for (os, steps) in [
+        (OperatingSystem::Mac, &["Delete Wall"][..]),
+        (OperatingSystem::Nix, &[]),
+    ] {
+        let mut app = with_wall();
+        app.ui.ctx.set_os(os);
+        app.type_in("Name", "Walls");
+        app.press_paced(Modifiers::NONE, Key::Backspace);
+        assert_eq!(app.value("Name"), "Wall");
+        app.key(Key::Escape);
+        app.press_paced(Modifiers::NONE, Key::Backspace);
+        assert_eq!(app.request_labels(), steps);
+    }
+
+    let mut app = with_wall();
+    app.ui.ctx.set_os(OperatingSystem::Windows);
+    app.hold_keys(Modifiers::SHIFT);
+    app.all_at_once(vec![egui::Event::Cut]);
+    assert!(matches!(
+        app.requests().concat()[..],
+        [Command::DestroyTree { .. }]
+    ));
 }
 
 #[test]

@@ -3,9 +3,9 @@
 use foldhash::HashMap;
 use glam::{DQuat, DVec3};
 use jarvig_link::RequestId;
-use jarvig_protocol::components::Transform;
+use jarvig_protocol::components::{Block, Described, Transform};
 use jarvig_protocol::presence::DragDelta;
-use jarvig_protocol::{Command, EntityUuid};
+use jarvig_protocol::{Command, EntityUuid, PropertyValue};
 
 use super::TransformTool;
 use super::gizmo::{Faces, Gizmo, axes_of};
@@ -54,6 +54,39 @@ impl TransformTool {
     pub(super) fn targets(&self, cx: &Context) -> Vec<DragTarget> {
         let roots = cx.world.roots.entities.iter();
         roots.filter_map(|root| self.target(cx, *root)).collect()
+    }
+
+    /// Where commands that set fields would leave entities whose pose or size they change.
+    pub fn poses_after(&self, cx: &Context, commands: &[Command]) -> Vec<(EntityUuid, Pose)> {
+        let pose = |command: &Command| {
+            let Command::SetProperty {
+                target,
+                component,
+                field,
+                ref value,
+            } = *command
+            else {
+                return None;
+            };
+            let DragTarget { mut base, size, .. } = self.target(cx, target)?;
+            match (component, field, value) {
+                (Transform::TYPE, ..) => base.local.set(field, value)?,
+                (Block::TYPE, Block::SIZE, PropertyValue::Vec3(new)) => {
+                    base.size = Some(size.and(Some(*new))?);
+                }
+                _ => return None,
+            }
+            Some((target, base))
+        };
+        commands.iter().filter_map(pose).collect()
+    }
+
+    /// Shows those of a request that sets one field, so that a drag goes on from them.
+    pub fn show_until_answered(&mut self, cx: &mut Context, request: RequestId, sent: &[Command]) {
+        for (entity, pose) in self.poses_after(cx, sent) {
+            self.unsaved.moved.insert(entity, (request, pose));
+            cx.invalidate_preview();
+        }
     }
 
     fn has_transform(&self, cx: &Context, target: &DragTarget) -> bool {
