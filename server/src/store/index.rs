@@ -150,6 +150,10 @@ impl Writer {
         };
         let (done, until) = (index.revision(), newest.min(index.revision() + STEPS));
         let filed = (done < until).then(|| self.file(&database, done, until));
+        // Most worlds are idle most of the time, and need no cache then.
+        if until == newest {
+            database.release_memory().ok();
+        }
         self.database = Some(database);
         filed.transpose().inspect_err(|error| {
             let code = error
@@ -184,7 +188,9 @@ impl Writer {
             return Err("the index is of another journal".into());
         }
         index.revision.store(revision, Ordering::Release);
-        *lock(&index.reader) = Some(journal::connect(&index.path)?);
+        let reader = journal::connect(&index.path)?;
+        reader.release_memory()?;
+        *lock(&index.reader) = Some(reader);
         Ok(database)
     }
 
