@@ -1,7 +1,11 @@
 //! Which entities the user is working on.
 
 use foldhash::{HashSet, HashSetExt};
+use jarvig_platform::drop_in_background;
 use jarvig_protocol::EntityUuid;
+
+/// Giving back the memory of more entities than this would hold up a frame.
+const FREED_AT_ONCE: usize = 100_000;
 
 /// An ordered list of entities, the last of them primary. Every panel reads its highlight here.
 #[derive(Debug, Default)]
@@ -43,11 +47,15 @@ impl SelectionService {
     pub fn replace(&mut self, entities: impl IntoIterator<Item = EntityUuid>) {
         let entities = entities.into_iter();
         // A new set, since clearing one takes as long as it has ever been large.
-        self.members = HashSet::with_capacity(entities.size_hint().0);
+        let members = HashSet::with_capacity(entities.size_hint().0);
+        let members = std::mem::replace(&mut self.members, members);
         let distinct = entities.filter(|&uuid| self.members.insert(uuid));
         let order: Vec<_> = distinct.collect();
         self.version += u64::from(order != self.order);
-        self.order = order;
+        let order = std::mem::replace(&mut self.order, order);
+        if order.capacity() > FREED_AT_ONCE {
+            drop_in_background((members, order));
+        }
     }
 
     /// Adds those that it lacks.

@@ -85,6 +85,22 @@ impl WorldOutlinerModel {
         self.beneath(Slot::WORLD)
     }
 
+    /// The chosen entities that have no chosen ancestor, in tree order. It passes every row, but
+    /// asks nothing of those below a chosen one.
+    pub fn topmost_of(
+        &self,
+        is_chosen: impl Fn(EntityUuid) -> bool,
+    ) -> impl Iterator<Item = &EntityOutlineInfo> {
+        let mut chosen_depth = usize::MAX;
+        let walk = self.all.listing.beneath(Slot::WORLD);
+        walk.filter_map(move |(slot, depth)| {
+            let row = (depth <= chosen_depth).then(|| self.at(slot))??;
+            let chosen = is_chosen(row.uuid).then_some(row);
+            chosen_depth = chosen.map_or(usize::MAX, |_| depth);
+            chosen
+        })
+    }
+
     /// What the search has found, in tree order. With no search, every entity.
     pub fn matches(&self) -> impl Iterator<Item = &EntityOutlineInfo> {
         let slots = self.shown().beneath(Slot::WORLD).map(|(slot, _)| slot);

@@ -13,6 +13,7 @@ mod surfaces;
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use glam::{DAffine3, DVec2, DVec3};
 use jarvig_protocol::block::UnitShape;
 use jarvig_protocol::snapshot::{RenderInstance, RenderSceneSnapshot};
@@ -108,12 +109,22 @@ impl<'a> Scene<'a> {
 
     /// The selected entities that have no selected ancestor. World Settings stands nowhere.
     pub fn topmost(self, selection: &SelectionService) -> Vec<EntityUuid> {
+        let selected = selection.entities().iter().copied();
+        // For most of a world, one walk is quicker than looking up each entity's ancestors.
+        if selection.entities().len() > self.hierarchy.entity_count() / 2 {
+            let rows = self
+                .hierarchy
+                .topmost_of(|entity| selection.contains(entity));
+            let rows = rows.filter(|row| row.class != Some(Class::World));
+            let topmost: HashSet<_> = rows.map(|row| row.uuid).collect();
+            return selected.filter(|entity| topmost.contains(entity)).collect();
+        }
         let is_topmost = |entity: &EntityUuid| {
             let mut lineage = self.hierarchy.lineage(*entity);
             (lineage.next()).is_some_and(|row| row.class != Some(Class::World))
                 && !lineage.any(|above| selection.contains(above.uuid))
         };
-        (selection.entities().iter().copied().filter(is_topmost)).collect()
+        selected.filter(is_topmost).collect()
     }
 
     pub fn shape(self, instance: &RenderInstance<'_>) -> Option<Arc<jarvig_view::Shape>> {

@@ -13,6 +13,7 @@ impl Scene<'_> {
 
     /// The root of the instance that an entity is the root or a part of.
     pub fn instance_root(self, entity: EntityUuid) -> Option<EntityUuid> {
+        self.snapshot.prefabs().next()?;
         let top = self.hierarchy.lineage(entity).find(|row| !row.is_part)?;
         self.prefab_of(top.uuid).map(|_| top.uuid)
     }

@@ -89,6 +89,20 @@ fn children_of_a_deleted_entity_show_under_world() {
 }
 
 #[test]
+fn the_topmost_of_some_entities_are_those_with_none_of_them_above() {
+    let model = model(
+        [(1, 0), (2, 1), (3, 2), (4, 1), (5, 4), (6, 0), (7, 6)]
+            .map(|(own, parent)| row(own, parent)),
+    );
+    let chosen = [2, 3, 5, 6, 7].map(uuid);
+    let topmost = model.topmost_of(|entity| chosen.contains(&entity));
+    assert_eq!(
+        Vec::from_iter(topmost.map(|row| row.uuid)),
+        [2, 5, 6].map(uuid)
+    );
+}
+
+#[test]
 fn a_parent_and_its_child_may_swap_in_one_delta() {
     let mut model = model([row(1, 0), row(2, 1), row(3, 2)]);
     model.apply(delta(&[], [row(1, 2), row(2, 0)]), |_| false);
