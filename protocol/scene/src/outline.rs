@@ -20,11 +20,32 @@ pub struct EntityOutlineInfo {
     /// Its place among its siblings.
     pub order: OrderKey,
     /// Its class, if it has a payload.
+    #[serde(with = "class_number")]
     pub class: Option<Class>,
     /// Where the snapshot has its pose. A folder's frame is its parent's, passed through.
     pub frame: FrameId,
     /// Whether it is a part of a prefab's instance, whose root is the nearest ancestor that is none.
     pub is_part: bool,
+}
+
+/// On the wire, a row's class takes one byte.
+mod class_number {
+    use jarvig_schema::Class;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(class: &Option<Class>, to: S) -> Result<S::Ok, S::Error> {
+        match to.is_human_readable() {
+            true => class.serialize(to),
+            false => Class::number(*class).serialize(to),
+        }
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Class>, D::Error> {
+        match from.is_human_readable() {
+            true => Option::deserialize(from),
+            false => u32::deserialize(from).map(Class::from_number),
+        }
+    }
 }
 
 impl EntityOutlineInfo {

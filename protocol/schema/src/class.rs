@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use serde::de::value::{self, U32Deserializer};
 use serde::{Deserialize, Serialize};
 
 /// What sort of thing an entity is. One with several payloads has the least class among them.
@@ -28,6 +29,20 @@ pub enum Class {
 }
 
 impl Class {
+    /// How a class travels: as its variant's number from 1, or 0 for none.
+    #[doc(hidden)]
+    #[inline]
+    pub fn number(class: Option<Self>) -> u32 {
+        class.map_or(0, |class| class as u32 + 1)
+    }
+
+    /// A number that only a newer version knows is [`Self::Other`].
+    #[doc(hidden)]
+    #[inline]
+    pub fn from_number(number: u32) -> Option<Self> {
+        Self::deserialize(U32Deserializer::<value::Error>::new(number.checked_sub(1)?)).ok()
+    }
+
     /// Its value in the replica hash. A class that is added later must count as `Other`,
     /// as it does for the clients that lack it.
     #[doc(hidden)]

@@ -46,6 +46,7 @@ impl Heightfield {
     }
 
     /// The number of its outermost samples.
+    #[inline]
     pub fn reach(&self) -> i32 {
         (self.cells_from_centre() as i32).clamp(1, REACH)
     }
@@ -56,6 +57,7 @@ impl Heightfield {
     }
 
     /// Where a sample is along X or Z.
+    #[inline]
     pub fn coordinate(&self, sample: i32) -> f64 {
         match sample.abs() < self.reach() {
             true => f64::from(sample) * self.spacing,

@@ -39,6 +39,7 @@ impl Area {
     }
 
     /// Its samples along X and Z.
+    #[inline]
     pub fn size(self) -> [usize; 2] {
         [0, 1].map(|axis| (self.high[axis] - self.low[axis] + 1).max(0) as usize)
     }
@@ -55,6 +56,7 @@ impl Area {
     }
 
     /// Where a sample of it comes among those.
+    #[inline]
     pub fn place(self, [x, z]: [i32; 2]) -> usize {
         ((z - self.low[1]) * (self.high[0] - self.low[0] + 1) + x - self.low[0]) as usize
     }
@@ -92,6 +94,7 @@ impl Window {
     }
 
     /// Beyond its sides, the nearest that it has.
+    #[inline]
     pub fn get(&self, sample: [i32; 2]) -> i32 {
         let Area { low, high } = self.area;
         let nearest = [0, 1].map(|axis| sample[axis].clamp(low[axis], high[axis]));

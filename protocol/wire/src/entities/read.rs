@@ -9,8 +9,6 @@ use jarvig_scene::snapshot::{
 };
 use jarvig_schema::components::Transform;
 use jarvig_schema::{Class, EntityUuid, OrderKey, SlotId, limits};
-use serde::Deserialize;
-use serde::de::value::U32Deserializer;
 use smallvec::SmallVec;
 
 use super::{CASTS_SHADOWS, Columns, HAS_EXTRAS, IS_PART, LONG_KEY, ROTATED, SCALED};
@@ -158,7 +156,7 @@ impl Columns<Column<'_>> {
         let name = name.map_err(|_| ColumnError("a name is not UTF-8"))?;
         let parent = numbered(earlier, self.parents.delta()?);
         let parent = parent.ok_or(ColumnError("a child comes before its parent"))?;
-        let class = class(self.classes.number()?)?;
+        let class = u32::try_from(self.classes.number()?).map_err(|_| OUT_OF_RANGE)?;
         let order = self.order(shape)?;
 
         let frame = id(&mut self.frame_slots, &mut self.frame_generations)?;
@@ -199,7 +197,7 @@ impl Columns<Column<'_>> {
             name: name.into(),
             parent: parent.map(|parent| parent.uuid),
             order,
-            class,
+            class: Class::from_number(class),
             frame,
             is_part: shape & IS_PART != 0,
         })
@@ -217,14 +215,6 @@ impl Columns<Column<'_>> {
         }
         Ok(OrderKey::new(first, &digits))
     }
-}
-
-/// A class is its variant's number, counting from 1.
-#[inline]
-fn class(number: u64) -> Result<Option<Class>> {
-    let read = |tag| Class::deserialize(U32Deserializer::<serde::de::value::Error>::new(tag));
-    let number = u32::try_from(number).map_err(|_| OUT_OF_RANGE)?;
-    (number.checked_sub(1).map(read).transpose()).map_err(|_| OUT_OF_RANGE)
 }
 
 /// The item with this number, counting from 1, or none for 0. `None` if the list is too short.

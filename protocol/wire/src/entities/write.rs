@@ -2,8 +2,8 @@
 
 use jarvig_scene::OutlineRow;
 use jarvig_scene::snapshot::InstanceRecord;
-use jarvig_schema::SlotId;
 use jarvig_schema::components::Transform;
+use jarvig_schema::{Class, SlotId};
 
 use super::{CASTS_SHADOWS, Columns, HAS_EXTRAS, IS_PART, LONG_KEY, ROTATED, SCALED};
 use crate::encode_into;
@@ -72,7 +72,7 @@ impl Writer {
         (it.uuids.bytes).extend_from_slice(&row.uuid.to_bytes());
         it.name_lengths.number(row.name.len() as u64);
         it.names.bytes.extend_from_slice(row.name.as_bytes());
-        (it.classes).number(row.class.map_or(0, |class| class as u64 + 1));
+        (it.classes).number(Class::number(row.class).into());
         (it.parents).delta(entity.parent_place.map_or(0, |place| u64::from(place) + 1));
         id(&mut it.frame_slots, &mut it.frame_generations, row.frame);
 
