@@ -17,7 +17,7 @@ pub(super) struct Cut {
     pub taken: Taken,
 }
 
-/// What a cut took out of the world. Its first paste brings the same entities back, so that
+/// What a cut took out of the world. A paste while they are gone brings the same entities back, so that
 /// references to them hold.
 pub(super) struct Taken {
     entities: Vec<EntityUuid>,
@@ -37,7 +37,7 @@ impl Taken {
     /// Whether this is its text, and nothing has brought its entities back meanwhile.
     pub fn returns_with(&self, cx: &Context, text: &str) -> bool {
         let is_gone = |entity: &EntityUuid| !cx.world.hierarchy.contains(*entity);
-        // An unanswered undo may be about to.
+        // An unanswered undo or paste may be about to.
         self.header == header(text) && cx.link.pending() == 0 && self.entities.iter().all(is_gone)
     }
 }

@@ -65,7 +65,7 @@ pub struct Clipboard {
     pub(super) copied: Option<String>,
     /// What unanswered pastes add, and the next must not. Oldest first.
     pub(super) pending: Vec<(RequestId, Additions)>,
-    /// What the last cut took, until the next paste.
+    /// What the last cut took.
     pub(super) taken: Option<Taken>,
 }
 
@@ -136,7 +136,7 @@ impl Clipboard {
                     known.extend(added.assets.iter().copied());
                     (added.types.iter()).for_each(|info| types.insert(info.clone()));
                 }
-                let taken = self.taken.take();
+                let taken = self.taken.as_ref();
                 let target = Target {
                     keeps_uuids: taken.is_some_and(|taken| taken.returns_with(cx, &text)),
                     edited_instance: cx.world.edited_instance,

@@ -237,18 +237,21 @@ fn references_within_a_paste_go_to_the_copies_and_others_stay() {
 }
 
 #[test]
-fn the_first_paste_after_a_cut_keeps_references_to_what_was_cut() {
+fn a_paste_after_a_cut_keeps_references_to_what_was_cut() {
     let (mut app, _) = copy_doors();
     let spot = app.uuid("Spot");
     app.pick_all(&[spot]);
     let text = deliver(&mut app, [Event::Cut]);
     answer_cut(&mut app);
-    for is_first in [true, false] {
+    deliver(&mut app, [older_paste(), Event::Paste(text.clone())]);
+    app.perform("Undo");
+    app.serve_all();
+    for is_gone in [true, false] {
         deliver(&mut app, [Event::Paste(text.clone())]);
         app.serve_all();
-        assert_eq!(app.selected() == [spot], is_first);
+        assert_eq!(app.selected() == [spot], is_gone);
     }
-    assert_eq!(app.logged("Pasted Spot"), 2);
+    assert_eq!(app.logged("Pasted Spot"), 3);
 }
 
 #[test]

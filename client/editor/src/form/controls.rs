@@ -7,7 +7,7 @@ use jarvig_protocol::{FieldKind, limits, printable};
 
 use super::{Change, Draft, Field, Form, FormOwner, Part, Slot, slot_id};
 use crate::framework::{Intent, UiRequest};
-use crate::text::{format_number, words};
+use crate::text::{format_number, parse_number, words};
 use crate::theme;
 use crate::widgets::{self, color, keys};
 
@@ -182,8 +182,8 @@ impl<T: FormOwner> Form<'_, T> {
         if let Some(draft) = draft
             && let Some((part, slot)) = slots.find(|(_, slot)| has_keyboard(*slot))
             && slot != draft.slot
-            && (field.typed(draft))
-                .is_ok_and(|change| change.is_some_and(|change| field.changed(&change).is_ok()))
+            && field.typed(draft).is_ok_and(|change| change.is_some())
+            && field.takes(draft)
         {
             self.type_in(draft.clone().then(Draft::new(slot, field.text(part))));
         }
@@ -199,9 +199,16 @@ impl<T: FormOwner> Form<'_, T> {
     }
 
     fn swatch(&mut self, ui: &mut Ui, place: Place<'_, T::Key>) {
-        let linear = [0, 1, 2].map(|channel| match place.field.part(place.part + channel) {
-            Some(Part::Number(value)) => *value,
-            _ => 0.5,
+        let draft = self.editor.get::<T>().draft();
+        let linear = [0, 1, 2].map(|channel| place.part + channel).map(|part| {
+            let drafted = draft.and_then(|draft| draft.of_slot(&Slot::Part(place.field.key, part)));
+            match (
+                drafted.and_then(|draft| parse_number(&draft.text, "")),
+                place.field.part(part),
+            ) {
+                (Some(value), _) | (_, Some(&Part::Number(value))) => value,
+                _ => 0.5,
+            }
         });
         let picked = color::swatch(ui, place.name, linear).into_iter().flatten();
         let drafts = (place.part..).zip(picked).map(|(part, channel)| Draft {

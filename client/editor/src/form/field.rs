@@ -139,6 +139,19 @@ impl<K: Copy + PartialEq> Field<K> {
         Ok((!changes.is_empty()).then_some(Change::Several(changes)))
     }
 
+    /// Whether a draft can be committed.
+    pub(super) fn takes(&self, draft: &Draft<K>) -> bool {
+        (self.typed(draft))
+            .is_ok_and(|change| change.is_none_or(|change| self.changed(&change).is_ok()))
+    }
+
+    /// If a draft cannot be committed, what comes of the parts that were typed before its last.
+    pub fn salvaged(&self, draft: &Draft<K>) -> Option<Change> {
+        let mut earlier = draft.earlier.clone();
+        let last = earlier.pop().filter(|_| !self.takes(draft))?;
+        self.typed(&Draft { earlier, ..last }).ok()?
+    }
+
     fn typed_part(&self, draft: &Draft<K>) -> Result<Option<Change>, String> {
         let kind = &self.info.kind;
         let is_list = matches!(kind, FieldKind::List(_));
@@ -197,13 +210,17 @@ impl<K: Copy + PartialEq> Field<K> {
         let each = self
             .values
             .iter()
-            .map(|old| self.apply(old.clone(), change));
+            .map(|old| self.apply(&self.info, old.clone(), change));
         let values: Result<_, _> = each.collect();
         values.map_err(|cause| format!("{}: {cause}", self.label))
     }
 
-    fn apply(&self, old: PropertyValue, change: &Change) -> Result<PropertyValue, String> {
-        let info = &self.info;
+    fn apply(
+        &self,
+        info: &FieldInfo,
+        old: PropertyValue,
+        change: &Change,
+    ) -> Result<PropertyValue, String> {
         match *change {
             Change::Set(ref parts) => (parts.iter()).try_fold(old, |value, (index, part)| {
                 value::replace(info, value, *index, part)
@@ -214,8 +231,11 @@ impl<K: Copy + PartialEq> Field<K> {
             Change::Adjust(index, operator, operand) => {
                 value::adjust(info, old, index, |number| operator.apply(number, operand))
             }
+            Change::Several(_) if info.kind == FieldKind::Rotation => {
+                value::as_angles(info, old, |info, angles| self.apply(info, angles, change))
+            }
             Change::Several(ref changes) => {
-                (changes.iter()).try_fold(old, |value, change| self.apply(value, change))
+                (changes.iter()).try_fold(old, |value, change| self.apply(info, value, change))
             }
         }
     }

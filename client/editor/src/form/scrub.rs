@@ -75,9 +75,7 @@ impl<K: Copy + PartialEq> Field<K> {
             None if start.is_empty() => format!("+={}", written(by)),
             _ => written((parse_number(start, self.unit())? + by).max(min).min(max)),
         };
-        let draft = Draft { text, ..draft };
-        let change = self.typed(&draft).ok()?;
-        (change.is_none_or(|change| self.changed(&change).is_ok())).then_some(draft)
+        Some(Draft { text, ..draft }).filter(|draft| self.takes(draft))
     }
 }
 

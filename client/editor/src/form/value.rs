@@ -108,8 +108,7 @@ pub fn replace(
         (V::Vec4(old), Part::Number(new)) if *kind == FieldKind::Rotation && index < 3 => {
             let mut angles = degrees(*old);
             angles[index] = *new;
-            let [x, y, z] = angles.map(f64::to_radians);
-            *old = DQuat::from_euler(EulerRot::YXZ, y, x, z).to_array();
+            *old = turned_by(angles);
         }
         (V::Vec4(old), Part::Number(new)) if index < 4 => old[index] = *new,
         (V::Text(old), Part::Word(new)) => old.clone_from(new),
@@ -198,6 +197,32 @@ pub fn remove(mut list: PropertyValue, index: usize) -> PropertyValue {
         items.remove(index);
     }
     list
+}
+
+/// Works on a rotation as a vector of its angles. Were it converted between one angle and the next,
+/// the others might read back as the second set that gives the same rotation.
+pub fn as_angles(
+    field: &FieldInfo,
+    rotation: PropertyValue,
+    work: impl FnOnce(&FieldInfo, PropertyValue) -> Result<PropertyValue, String>,
+) -> Result<PropertyValue, String> {
+    let PropertyValue::Vec4(old) = rotation else {
+        return Ok(rotation);
+    };
+    let (min, max) = (f64::MIN, f64::MAX);
+    let angles = FieldInfo {
+        kind: FieldKind::Vector { min, max },
+        ..field.clone()
+    };
+    match work(&angles, PropertyValue::Vec3(degrees(old)))? {
+        PropertyValue::Vec3(new) => field.kind.check(PropertyValue::Vec4(turned_by(new))),
+        other => field.kind.check(other),
+    }
+}
+
+fn turned_by(degrees: [f64; 3]) -> [f64; 4] {
+    let [x, y, z] = degrees.map(f64::to_radians);
+    DQuat::from_euler(EulerRot::YXZ, y, x, z).to_array()
 }
 
 /// Angles about X, Y and Z: a turn about Y, then about the turned X, then about the turned Z.

@@ -169,6 +169,9 @@ impl Feature for Inspector {
 
     fn commit(&mut self, cx: &mut Context) {
         if let Some(draft) = self.model.draft.take() {
+            if let Some((key, change)) = self.model.salvaged(&draft) {
+                self.change(cx, key, change);
+            }
             self.edit(cx, ("Set", draft.slot.field()), self.model.typed(&draft));
         }
     }

@@ -7,7 +7,7 @@ use jarvig_protocol::{
 };
 use jarvig_protocol::{PropertyValue, TypeId};
 
-use super::sheet::{FieldKey, Sheet};
+use super::sheet::{Field, FieldKey, Sheet};
 use crate::form::{Assets, Change, Draft, Part, Slot};
 use crate::framework::Context;
 use crate::scene::set_property;
@@ -90,16 +90,25 @@ impl InspectorModel {
         Some(self.sheet()?.material.as_ref()?.uuid)
     }
 
+    fn drafted_field(&self, key: FieldKey) -> Option<&Field> {
+        // A colleague may have given the selection another material meanwhile.
+        let is_same = key.0 != Material::TYPE || self.drafted_on == self.material();
+        self.sheet()?.field(key).filter(|_| is_same)
+    }
+
+    /// What can be kept of a draft that cannot be committed.
+    pub fn salvaged(&self, draft: &Draft<FieldKey>) -> Option<(FieldKey, Change)> {
+        let key = draft.slot.field()?;
+        Some((key, self.drafted_field(key)?.salvaged(draft)?))
+    }
+
     /// What comes of a draft.
     pub fn typed(&self, draft: &Draft<FieldKey>) -> Edit {
         let sheet = self.sheet.as_ref().ok_or_else(|| draft.orphaned())?;
         let Some(key) = draft.slot.field() else {
             return Ok(rename(sheet, &draft.text));
         };
-        // A colleague may have given the selection another material meanwhile.
-        let is_same = key.0 != Material::TYPE || self.drafted_on == self.material();
-        let field = sheet.field(key).filter(|_| is_same);
-        let field = field.ok_or_else(|| draft.orphaned())?;
+        let field = self.drafted_field(key).ok_or_else(|| draft.orphaned())?;
         // To type the default sets a custom field, so that it stays when the default changes.
         let pins = field.is_custom && field.mark.is_none() && matches!(draft.slot, Slot::Part(..));
         match field.typed(draft)? {

@@ -45,7 +45,12 @@ impl Types {
             (Some(Key::NewField(id)), name) => self.add_field(cx, id, name),
             (Some(key), _) => {
                 let property = self.sheet.as_ref().and_then(|sheet| sheet.property(key));
-                match property.map_or(Err(draft.orphaned()), |property| property.typed(draft)) {
+                let typed =
+                    property.map_or(Err(draft.orphaned()), |property| property.typed(draft));
+                if let Some(change) = property.and_then(|property| property.salvaged(draft)) {
+                    self.change(cx, key, change);
+                }
+                match typed {
                     Ok(Some(change)) => self.change(cx, key, change),
                     Ok(None) => {}
                     Err(cause) => cx.reject_edit(PANE, &cause),

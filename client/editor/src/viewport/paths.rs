@@ -12,7 +12,7 @@ use crate::scene::Scene;
 const STEPS: usize = 16;
 const MOST_STEPS: usize = 2048;
 
-/// The paths with this user's edits that the server has yet to answer, and the drag under way.
+/// The paths with the drag that is under way. The snapshot already shows unanswered edits.
 pub struct ShownPaths<'a> {
     scene: Scene<'a>,
     unsaved: HashMap<EntityUuid, Vec<(FieldId, &'a PropertyValue)>>,
@@ -22,7 +22,7 @@ impl<'a> ShownPaths<'a> {
     pub fn new(cx: &'a Context) -> Self {
         let (scene, predictions) = (cx.scene(), &cx.requests.predictions);
         let mut unsaved = HashMap::<_, Vec<_>>::default();
-        for command in predictions.sent().chain(&predictions.dragged) {
+        for command in &predictions.dragged {
             if let Command::SetProperty {
                 target,
                 component: Path::TYPE,

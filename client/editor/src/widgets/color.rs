@@ -22,27 +22,27 @@ pub fn swatch(ui: &mut Ui, name: &str, linear: [f64; 3]) -> Option<[f64; 3]> {
 
     // The picker keeps its own value while it is open, since black and grey have no hue.
     let id = button.id.with("picked");
-    let kept = ui.data_mut(|data| data.remove_temp(id));
-    let mut color = kept.unwrap_or_else(|| HsvaGamma::from(theme::swatch(linear)));
+    let kept = ui.data_mut(|data| data.remove_temp::<(HsvaGamma, Option<String>)>(id));
+    let (mut color, mut code) = kept.unwrap_or_else(|| (theme::swatch(linear).into(), None));
     let popup = Popup::menu(&button).close_behavior(PopupCloseBehavior::CloseOnClickOutside);
     let shown = popup.show(|ui| {
         let is_held = picker(ui, &mut color);
-        (is_held, code_field(ui, id.with("code"), linear))
+        (is_held, code_field(ui, id.with("code"), &mut code, linear))
     });
     let (is_held, typed) = shown?.inner;
     color = typed.map_or(color, HsvaGamma::from);
-    ui.data_mut(|data| data.insert_temp(id, color));
+    ui.data_mut(|data| data.insert_temp(id, (color, code.filter(|_| !is_held))));
 
     let [r, g, b, _] = typed.or(is_held.then(|| color.into()))?.to_array();
     Some([r, g, b].map(|channel| (f64::from(channel) * 1e4).round() / 1e4))
 }
 
-/// Shows the colour in hex, and returns one that is typed in hex or in kelvin.
-fn code_field(ui: &mut Ui, id: Id, linear: [f64; 3]) -> Option<Rgba> {
+/// Shows the colour in hex, and returns one that is typed in hex or in kelvin. `kept` is what has
+/// been typed so far.
+fn code_field(ui: &mut Ui, id: Id, kept: &mut Option<String>, linear: [f64; 3]) -> Option<Rgba> {
     let [r, g, b, _] = theme::swatch(linear).to_array();
     let shown = format!("#{r:02x}{g:02x}{b:02x}");
-    let kept = ui.data_mut(|data| data.remove_temp::<String>(id));
-    let mut text = kept.unwrap_or_else(|| shown.clone());
+    let mut text = kept.take().unwrap_or_else(|| shown.clone());
     let field = super::search_field(ui, id, &mut text, WIDTH, "Hex or kelvin");
     if field.gained_focus() {
         super::select_all(ui, id, &text);
@@ -56,7 +56,7 @@ fn code_field(ui: &mut Ui, id: Id, linear: [f64; 3]) -> Option<Rgba> {
     });
     // What is no colour stays, to be mended.
     if text != shown && (field.has_focus() || typed.is_none()) {
-        ui.data_mut(|data| data.insert_temp(id, text));
+        *kept = Some(text);
         return None;
     }
     typed.filter(|_| text != shown && !keys::is_pressed(ui, Key::Escape))

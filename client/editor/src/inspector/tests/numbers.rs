@@ -2,8 +2,10 @@
 
 use egui::{Event, Key, Modifiers, PointerButton, Pos2, vec2};
 use egui_kittest::kittest::Queryable;
+use glam::{DQuat, EulerRot};
 use jarvig_protocol::components::{Described, Material, PointLight, Transform};
 use jarvig_protocol::snapshot::RenderLight;
+use jarvig_protocol::{Command, PropertyValue};
 
 use super::fields::{intensity, set, with_lamp};
 use crate::testing::{TestApp, brick, button, with_materials};
@@ -125,6 +127,57 @@ fn an_axis_that_tab_passes_through_keeps_a_colleagues_value() {
 }
 
 #[test]
+fn angles_that_tab_leads_through_are_turned_by_as_they_were_typed() {
+    let (mut app, lamp) = with_lamp();
+    app.type_in("Rotation X", "170");
+    for angle in ["170", "10"] {
+        app.key(Key::Tab);
+        app.write(angle);
+    }
+    app.key(Key::Enter);
+    let [x, y, z] = [170.0, 170.0, 10.0].map(f64::to_radians);
+    let turned = DQuat::from_euler(EulerRot::YXZ, y, x, z);
+    let saved = app.requests().concat();
+    let [
+        Command::SetProperty {
+            target,
+            value: PropertyValue::Vec4(saved),
+            ..
+        },
+    ] = saved[..]
+    else {
+        panic!("{saved:?}");
+    };
+    assert!(target == lamp && DQuat::from_array(saved).abs_diff_eq(turned, 1e-12));
+}
+
+#[test]
+fn a_bad_last_axis_costs_the_others_nothing() {
+    for bad in ["x", "1e300"] {
+        let (mut app, lamp) = with_lamp();
+        app.type_in("Position X", "5");
+        app.key(Key::Tab);
+        app.write(bad);
+        app.key(Key::Enter);
+        let moved = set::<Transform>(lamp, Transform::POSITION, [5.0, 0.5, -1.0]);
+        assert_eq!(app.requests(), [[moved]]);
+        assert_eq!(app.logged("Lamp: Position: "), 1);
+    }
+}
+
+#[test]
+fn what_is_left_in_the_hex_field_goes_with_its_picker() {
+    let (mut app, _) = with_lamp();
+    app.click("Pick Color");
+    let shown = app.value("Hex or kelvin");
+    app.type_in("Hex or kelvin", "3200");
+    app.click("Inspector tab");
+    app.click("Pick Color");
+    assert_eq!(app.value("Hex or kelvin"), shown);
+    assert!(app.requests().is_empty());
+}
+
+#[test]
 fn a_refused_value_leaves_the_views() {
     let (mut app, _) = with_lamp();
     let before = (lamp_light(&app), shown_position(&app, "Lamp"));
@@ -167,6 +220,7 @@ fn a_colour_shows_while_it_is_picked_and_can_be_typed_in_hex() {
     app.carry(shade.center(), shade.left_bottom());
     app.ui.run_steps(2);
     assert_eq!(lamp_light(&app).color, [0.0; 3]);
+    assert_eq!(app.value("Hex or kelvin"), "#000000");
     app.put_down(shade.left_bottom());
 
     app.field("Hex or kelvin").click();
