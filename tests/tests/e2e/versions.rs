@@ -183,7 +183,7 @@ impl LaterServer {
         [
             (
                 Section::Rows,
-                encode(&(door(), "Gate", none, row.order, Some(LATER), at, false)),
+                encode(&(door(), "Gate", none, row.order, LATER, at, false)),
             ),
             (
                 Section::Instances,
