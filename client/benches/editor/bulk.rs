@@ -2,10 +2,11 @@
 
 use anyhow::{Context, Result, ensure};
 use egui::{Event, Key, Modifiers, vec2};
+use jarvig_editor::headless::keystroke;
 use jarvig_tests::report::{heading, table, time};
 use jarvig_tests::standard::GROUP;
 
-use crate::desk::{Desk, Run, button, keystroke};
+use crate::desk::{Desk, Run, button};
 
 const CHOSEN: usize = 10_000;
 const DRAG_FRAMES: usize = 6;

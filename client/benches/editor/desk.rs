@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 use cpu_time::ThreadTime;
 use egui::{Event, Key, Modifiers, PointerButton, Pos2};
-use jarvig_editor::headless::{Facts, Headless};
+use jarvig_editor::headless::{Facts, Headless, keystroke};
 use jarvig_link::{Link, LinkOptions};
 use jarvig_protocol::components::Described;
 use jarvig_protocol::wire::Tool;
@@ -280,17 +280,6 @@ fn instances(world: &StandardWorld) -> impl Iterator<Item = Vec<Command>> {
     let places = Vec::from_iter(roots.filter(|index| *index != GROUP).map(place));
     let places = Vec::from_iter(places.chunks(100).map(<[Command]>::to_vec));
     world.requests().take(1).chain([first]).chain(places)
-}
-
-pub fn keystroke(modifiers: Modifiers, key: Key) -> Vec<Event> {
-    let event = |pressed| Event::Key {
-        key,
-        physical_key: None,
-        pressed,
-        repeat: false,
-        modifiers,
-    };
-    vec![event(true), event(false)]
 }
 
 /// The left button goes down or up, with these keys held.

@@ -415,6 +415,16 @@ impl ComponentData {
         (self.get(field)).unwrap_or_else(|| unset_value(self.type_id, field))
     }
 
+    /// Gives a field a value, and keeps the stored form.
+    #[doc(hidden)]
+    pub fn store(&mut self, field: FieldId, value: &PropertyValue) {
+        match self.fields.iter_mut().find(|(own, _)| *own == field) {
+            Some((_, present)) => present.clone_from(value),
+            None => self.fields.push((field, value.clone())),
+        }
+        self.normalize();
+    }
+
     /// Leaves its fields in their stored form: in order, with the last value of each, and without
     /// those that are unset.
     #[doc(hidden)]

@@ -67,13 +67,7 @@ fn search_matches_names_and_source_files_in_any_case() {
 #[test]
 fn the_key_that_opens_the_search_is_not_typed_into_it() {
     let (app, mut pacer) = (with_materials(), InputPacer::default());
-    let key = Event::Key {
-        key: Key::Num5,
-        physical_key: None,
-        pressed: true,
-        repeat: false,
-        modifiers: egui::Modifiers::ALT,
-    };
+    let key = crate::widgets::keys::event(egui::Modifiers::ALT, Key::Num5, true);
     for (text, count) in [("5", 1), ("[", 2)] {
         let (mut events, mut passed) = (vec![key.clone(), Event::Text(text.into())], 0);
         while pacer.pace(&app.ui.ctx, &app.editor().registry, &mut events) {

@@ -185,7 +185,7 @@ impl<T: FormOwner> Form<'_, T> {
             && field.typed(draft).is_ok_and(|change| change.is_some())
             && field.takes(draft)
         {
-            self.type_in(draft.clone().then(Draft::new(slot, field.text(part))));
+            self.type_in(draft.clone().then(field.draft(part)));
         }
     }
 
@@ -214,7 +214,7 @@ impl<T: FormOwner> Form<'_, T> {
         let drafts = (place.part..).zip(picked).map(|(part, channel)| Draft {
             text: format_number(channel),
             is_dragged: true,
-            ..Draft::new(Slot::Part(place.field.key, part), place.field.text(part))
+            ..place.field.draft(part)
         });
         if let Some(draft) = drafts.reduce(Draft::then) {
             self.type_in(draft);

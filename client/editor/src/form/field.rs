@@ -126,6 +126,11 @@ impl<K: Copy + PartialEq> Field<K> {
         }
     }
 
+    /// The draft of a part, before anything is typed.
+    pub(super) fn draft(&self, part: usize) -> Draft<K> {
+        Draft::new(Slot::Part(self.key, part), self.text(part))
+    }
+
     /// What comes of a draft, if anything.
     pub fn typed(&self, draft: &Draft<K>) -> Result<Option<Change>, String> {
         if draft.earlier.is_empty() {

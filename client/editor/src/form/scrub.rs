@@ -100,7 +100,7 @@ impl<T: FormOwner> Form<'_, T> {
         }
         let draft = own.cloned().unwrap_or_else(|| Draft {
             is_dragged: true,
-            ..Draft::new(slot, field.text(part))
+            ..field.draft(part)
         });
         let start = draft.over.clone();
         let pace = field.pace(start.as_deref()).per_point * gear(ui.input(|input| input.modifiers));
@@ -122,8 +122,7 @@ impl<T: FormOwner> Form<'_, T> {
             return;
         }
         let slot = Slot::Part(field.key, part);
-        let draft =
-            (self.draft_of(slot).cloned()).unwrap_or_else(|| Draft::new(slot, field.text(part)));
+        let draft = (self.draft_of(slot).cloned()).unwrap_or_else(|| field.draft(part));
         let (start, pace) = (draft.text.clone(), field.pace(draft.over.as_deref()));
         if let Some(draft) = field.shifted(draft, &start, steps * pace.per_arrow) {
             widgets::select_all(ui, slot_id::<T>(slot), &draft.text);

@@ -207,10 +207,15 @@ impl Context {
     }
 
     /// Sends commands whose values show until they are answered.
-    pub fn send_predicted(&mut self, pane: Pane, label: String, commands: Vec<Command>) {
-        if let Some(request) = self.send(pane, label, &commands, Then::Nothing) {
-            self.requests.predictions.add(request, commands);
-        }
+    pub fn send_predicted(
+        &mut self,
+        pane: Pane,
+        label: String,
+        commands: Vec<Command>,
+    ) -> Option<RequestId> {
+        let request = self.send(pane, label, &commands, Then::Nothing)?;
+        self.requests.predictions.add(request, commands);
+        Some(request)
     }
 
     /// If the request is refused, `explain` may put that in other words and offer a way on.

@@ -7,7 +7,7 @@ use super::model::Edit;
 use super::sheet::{FieldKey, Section};
 use super::{Inspector, PANE};
 use crate::form::{Change, Draft, FormOwner, Slot};
-use crate::framework::{Context, Intent, Level, Pane, Then};
+use crate::framework::{Context, Intent, Level, Pane};
 use crate::tools::transform::TransformTool;
 
 /// Says that the request for the keyboard has been met.
@@ -82,9 +82,9 @@ impl Inspector {
             Err(cause) => cx.tell(PANE, Level::Error, &format!("{what}: {cause}")),
             Ok(commands) if commands.is_empty() => {}
             Ok(commands) => cx.with(|tool: &mut TransformTool, cx| {
-                if let Some(request) = cx.send(PANE, label, &commands, Then::Nothing) {
-                    tool.show_until_answered(cx, request, &commands);
-                    cx.requests.predictions.add(request, commands);
+                let poses = tool.poses_after(cx, &commands);
+                if let Some(request) = cx.send_predicted(PANE, label, commands) {
+                    tool.show_until_answered(cx, request, poses);
                 }
             }),
         }
@@ -129,7 +129,9 @@ impl Inspector {
         let what = cx.describe(cx.selection.entities());
         let label = format!("Give {what} a material of its own");
         match self.model.copy_material(Fields::new()) {
-            Ok(commands) => cx.send_predicted(PANE, label, commands),
+            Ok(commands) => {
+                cx.send_predicted(PANE, label, commands);
+            }
             Err(cause) => cx.tell(PANE, Level::Error, &cause),
         }
     }

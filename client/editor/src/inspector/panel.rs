@@ -136,11 +136,12 @@ fn show_sheet(ui: &mut Ui, form: &mut Form<'_>, sheet: &Sheet) {
     for section in material {
         show_section(ui, form, sheet, section, can_edit);
     }
-    match (sheet.asset, &sheet.entities[..]) {
-        (Some((uuid, _)), _) => padded(ui, |ui| identity(ui, uuid.to_string())),
-        (_, [uuid]) => padded(ui, |ui| identity(ui, uuid.to_string())),
-        _ => {}
-    }
+    let uuid = match (sheet.asset, &sheet.entities[..]) {
+        (Some((uuid, _)), _) => uuid.to_string(),
+        (_, [uuid]) => uuid.to_string(),
+        _ => return,
+    };
+    padded(ui, |ui| identity(ui, uuid));
 }
 
 fn identity(ui: &mut Ui, uuid: String) {

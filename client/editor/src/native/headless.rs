@@ -23,6 +23,7 @@ use crate::shell::input;
 use crate::theme;
 use crate::tools::transform::{HandleShape, TransformTool};
 use crate::waker::Waker;
+pub use crate::widgets::keys::keystroke;
 
 /// In points.
 const SIZE: [u32; 2] = [1440, 900];

@@ -1,6 +1,6 @@
 //! Play, Pause and Stop, and walking.
 
-use egui::{Event, Key};
+use egui::Key;
 use egui_kittest::kittest::Queryable;
 use glam::{DVec2, DVec3};
 use jarvig_motion::{CollisionLayout, CollisionWorld, WALKING_SPEED};
@@ -56,15 +56,8 @@ impl TestApp {
     }
 
     fn hold_key(&mut self, key: Key, frames: usize) {
-        for pressed in [true, false] {
-            let (physical_key, repeat, modifiers) = Default::default();
-            self.ui.event(Event::Key {
-                key,
-                physical_key,
-                pressed,
-                repeat,
-                modifiers,
-            });
+        for event in crate::widgets::keys::keystroke(egui::Modifiers::NONE, key) {
+            self.ui.event(event);
             self.ui.run_steps(frames);
         }
     }

@@ -107,13 +107,7 @@ fn as_meant(ctx: &egui::Context, mut event: Event) -> Event {
             },
         ) => *key = Key::Delete,
         (OperatingSystem::Windows, Event::Cut) if held.shift_only() => {
-            return Event::Key {
-                key: Key::Delete,
-                physical_key: None,
-                pressed: true,
-                repeat: false,
-                modifiers: held,
-            };
+            event = keys::event(held, Key::Delete, true);
         }
         _ => {}
     }

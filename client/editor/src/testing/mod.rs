@@ -25,6 +25,7 @@ pub use self::views::X;
 pub use self::world::{brick, moss, move_to, set_vector, with_materials};
 use crate::framework::{Context, Editor, Intent, Registry, World};
 use crate::shell::input::{self, InputPacer};
+use crate::widgets::keys;
 use crate::{features, shell, theme};
 
 /// An editor, and a user at it. Each thing that they do runs until the editor is idle.
@@ -246,14 +247,7 @@ impl TestApp {
 
     /// Presses a key and lets it go, with the window's pacing of input.
     pub fn press_paced(&mut self, modifiers: Modifiers, key: Key) {
-        let event = |pressed| Event::Key {
-            key,
-            physical_key: None,
-            pressed,
-            repeat: false,
-            modifiers,
-        };
-        self.all_at_once(vec![event(true), event(false)]);
+        self.all_at_once(keys::keystroke(modifiers, key));
     }
 
     /// The usual world, then Hall, which holds Table, which holds Cup.
@@ -326,13 +320,7 @@ pub fn click_events(at: Pos2) -> Vec<Event> {
 }
 
 pub fn key_event(key: Key) -> Event {
-    Event::Key {
-        key,
-        physical_key: None,
-        pressed: true,
-        repeat: false,
-        modifiers: Modifiers::NONE,
-    }
+    keys::event(Modifiers::NONE, key, true)
 }
 
 pub fn is_chosen(node: &Node<'_>) -> bool {

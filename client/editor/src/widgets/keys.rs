@@ -26,6 +26,24 @@ pub fn press(event: &Event) -> Option<(Key, Modifiers, bool)> {
     }
 }
 
+/// A key goes down, or up.
+pub fn event(modifiers: Modifiers, key: Key, pressed: bool) -> Event {
+    Event::Key {
+        key,
+        physical_key: None,
+        pressed,
+        repeat: false,
+        modifiers,
+    }
+}
+
+/// A key goes down and up.
+pub fn keystroke(modifiers: Modifiers, key: Key) -> Vec<Event> {
+    [true, false]
+        .map(|pressed| event(modifiers, key, pressed))
+        .into()
+}
+
 /// Whether a text field, a menu or a dialog has the keyboard.
 pub fn are_taken(ctx: &Context) -> bool {
     ctx.text_edit_focused() || are_in_dialog(ctx)

@@ -154,42 +154,30 @@ impl Transaction<'_> {
         to_remove: &mut Vec<EntityUuid>,
         blockers: &mut Vec<Blocker>,
     ) -> Result<(), Refusal> {
-        let is_concerned = |uuid: &EntityUuid| {
-            let concerns = |state: &EntityState| {
-                state.place.parent == Some(*uuid)
-                    || state.uuid == *uuid
-                    || state.component(Environment::TYPE).is_some()
-            };
-            to_remove.contains(uuid) || states.iter().any(concerns)
-        };
-        let concerned = self.world.settings().filter(is_concerned);
-        let Some(present) = concerned.and_then(|uuid| self.world.state(uuid)) else {
+        let Some(settings) = self.world.settings() else {
             return Ok(());
         };
         let is_other = |state: &EntityState| {
-            state.uuid != present.uuid && state.component(Environment::TYPE).is_some()
+            state.uuid != settings && state.component(Environment::TYPE).is_some()
         };
-        let is_being_removed = to_remove
-            .extract_if(.., |uuid| *uuid == present.uuid)
-            .count()
-            > 0;
-        if is_being_removed && states.iter().any(is_other) {
-            return self.emit(Edit::RemoveEntity(present));
-        }
-        if is_being_removed {
+        let is_being_removed = to_remove.extract_if(.., |uuid| *uuid == settings).count() > 0;
+        if is_being_removed && let Some(present) = self.world.state(settings) {
+            if states.iter().any(is_other) {
+                return self.emit(Edit::RemoveEntity(present));
+            }
             let later_change = "relied on it, as every world does";
             blockers.push(Blocker::new(&present, later_change, vec![]));
         }
         // A level may have given World Settings a uuid that was once an ordinary entity's.
-        let is_at_odds = |state: &EntityState| match state.uuid == present.uuid {
+        let is_at_odds = |state: &EntityState| match state.uuid == settings {
             true => {
                 state.place.parent.is_some()
                     || !matches!(&state.components[..], [only] if only.type_id == Environment::TYPE)
             }
-            false => is_other(state) || state.place.parent == Some(present.uuid),
+            false => is_other(state) || state.place.parent == Some(settings),
         };
         for state in states.extract_if(.., |state| is_at_odds(state)) {
-            let causes = vec![(present.uuid.to_bytes(), Aspect::Whole)];
+            let causes = vec![(settings.to_bytes(), Aspect::Whole)];
             let later_change = "given the world other settings";
             blockers.push(Blocker::new(&state, later_change, causes));
         }

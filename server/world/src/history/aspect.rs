@@ -99,11 +99,7 @@ impl EntityState {
         else {
             return;
         };
-        match data.fields.iter_mut().find(|(own, _)| *own == field) {
-            Some((_, present)) => present.clone_from(value),
-            None => data.fields.push((field, value.clone())),
-        }
-        data.normalize();
+        data.store(field, value);
     }
 }
 

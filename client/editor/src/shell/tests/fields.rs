@@ -54,13 +54,7 @@ fn try_keys(app: &mut TestApp, label: &str) {
         .into_iter()
         .chain([Key::D, Key::Z].map(|it| (Modifiers::COMMAND, it)))
     {
-        let events = [true, false].map(|pressed| Event::Key {
-            key,
-            physical_key: None,
-            pressed,
-            repeat: false,
-            modifiers,
-        });
+        let events = crate::widgets::keys::keystroke(modifiers, key);
         app.ui.input_mut().events.extend(events);
     }
     app.ui

@@ -61,7 +61,7 @@ impl TransformTool {
         let pose = |command: &Command| {
             let Command::SetProperty {
                 target,
-                component,
+                component: component @ (Transform::TYPE | Block::TYPE),
                 field,
                 ref value,
             } = *command
@@ -81,9 +81,14 @@ impl TransformTool {
         commands.iter().filter_map(pose).collect()
     }
 
-    /// Shows those of a request that sets one field, so that a drag goes on from them.
-    pub fn show_until_answered(&mut self, cx: &mut Context, request: RequestId, sent: &[Command]) {
-        for (entity, pose) in self.poses_after(cx, sent) {
+    /// Shows the poses of a request, so that a drag goes on from them.
+    pub fn show_until_answered(
+        &mut self,
+        cx: &mut Context,
+        request: RequestId,
+        poses: Vec<(EntityUuid, Pose)>,
+    ) {
+        for (entity, pose) in poses {
             self.unsaved.moved.insert(entity, (request, pose));
             cx.invalidate_preview();
         }

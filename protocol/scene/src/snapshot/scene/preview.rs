@@ -64,16 +64,12 @@ impl RenderSceneSnapshot {
     }
 
     pub(super) fn without_previews<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        if self.previewed.wanted != FieldPreviews::default() {
-            self.take_back_previews();
-        }
+        self.take_back_previews();
         let result = work(self);
-        if self.previewed.wanted != FieldPreviews::default() {
-            let wanted = std::mem::take(&mut self.previewed.wanted);
-            self.show_components(&wanted.components);
-            self.show_materials(&wanted);
-            self.previewed.wanted = wanted;
-        }
+        let wanted = std::mem::take(&mut self.previewed.wanted);
+        self.show_components(&wanted.components);
+        self.show_materials(&wanted);
+        self.previewed.wanted = wanted;
         result
     }
 
@@ -125,8 +121,7 @@ impl RenderSceneSnapshot {
                     .find(|record| record.data.type_id == preview.component),
             };
             if let Some(mut record) = record.cloned() {
-                (record.data.fields).push((preview.field, preview.value.clone()));
-                record.data.normalize();
+                record.data.store(preview.field, &preview.value);
                 let saved = self.swap_component(record);
                 self.previewed.components.extend(saved);
             }
