@@ -67,7 +67,7 @@ pub use jarvig_protocol::{
     json::request_from_json,
     prefab::{Overrides, Property},
     printable,
-    terrain::{Brush, Stroke},
+    terrain::{Brush, Paint, PaintStroke, Stroke},
     wire::{Role, Status, Tool, User, WorldSummary},
 };
 

@@ -11,7 +11,7 @@ use jarvig_protocol::components::Transform;
 use jarvig_protocol::play::PawnInput;
 use jarvig_protocol::presence::{DragDelta, Viewpoint};
 use jarvig_protocol::snapshot::FieldPreviews;
-use jarvig_protocol::terrain::Heights;
+use jarvig_protocol::terrain::Heightfield;
 use jarvig_protocol::wire::{Hello, Query, Subscription, Tool};
 use jarvig_protocol::{Command, EntityUuid, ErrorKind, FrameId, Invite, Refusal};
 
@@ -261,10 +261,13 @@ impl Link {
         self.conversation.replica.snapshot.preview(poses);
     }
 
-    /// Likewise for the heights of terrains.
+    /// Likewise for the ground of terrains.
     #[doc(hidden)]
-    pub fn preview_heights(&mut self, heights: impl IntoIterator<Item = (EntityUuid, Heights)>) {
-        self.conversation.replica.snapshot.preview_heights(heights);
+    pub fn preview_terrains(
+        &mut self,
+        grounds: impl IntoIterator<Item = (EntityUuid, Heightfield)>,
+    ) {
+        self.conversation.replica.snapshot.preview_terrains(grounds);
     }
 
     /// Likewise for other fields. Says whether anything is shown otherwise than it was.

@@ -288,8 +288,8 @@ fn a_pawn_follows_a_terrain_across_its_chunks() {
     for heights in [hills, Heights::default()] {
         let ground = Heightfield {
             size: 256.0,
-            spacing: 1.0,
             heights,
+            ..Heightfield::default()
         };
         let start = DVec3::new(10.0, ground.height_at([10.0, 70.0]), 70.0);
         let mut walk = Walk::from(&Level::default().with_terrain(ground.clone()), start);

@@ -6,7 +6,7 @@ use jarvig_codec::heap;
 use serde::{Deserialize, Serialize};
 
 use crate::access::Role;
-use crate::terrain::Stroke;
+use crate::terrain::{PaintStroke, Stroke};
 use crate::value::Overrides;
 use crate::{
     Asset, AssetContent, AssetUuid, BlobHash, Class, ComponentData, EntityDetails, EntityUuid,
@@ -210,6 +210,13 @@ pub enum Command {
         old: Box<Asset>,
         #[serde(deserialize_with = "heap::boxed")]
         new: Box<Asset>,
+    },
+    /// Paints a material on a terrain, or cuts or fills holes. Like a [`Self::Sculpt`], it is
+    /// undone without harm to everyone else's strokes.
+    Paint {
+        target: EntityUuid,
+        #[serde(deserialize_with = "heap::boxed")]
+        stroke: Box<PaintStroke>,
     },
 }
 

@@ -11,7 +11,7 @@ use serde::de::value::U32Deserializer;
 use serde::{Deserialize, Serialize};
 
 use crate::FieldKind::{self, Asset, Assets, Bool, ColorAlpha, Rotation, Scale, Texture};
-use crate::terrain::{Heightfield, Heights};
+use crate::terrain::{Heightfield, Heights, PLANES};
 use crate::value::FieldValue;
 pub use crate::value::List;
 use crate::{
@@ -272,7 +272,7 @@ describe! {
     /// Where a pawn's feet are when it starts to play. It faces −Z.
     Spawn = 9, Some(Class::Spawn) => {}
 
-    /// Ground that can be sculpted. It is square, and centred on the entity.
+    /// Ground that can be sculpted and painted. It is square, and centred on the entity.
     Terrain = 10, Some(Class::Terrain) => {
         /// The length of a side; at most 2,048 times the spacing.
         SIZE = 0, size: f64 = 512.0, float(1.0, 1e5), "m";
@@ -282,6 +282,26 @@ describe! {
         MATERIAL = 2, material: AssetUuid = builtin::GRID, Asset(AssetKind::Material);
         /// What has been sculpted.
         HEIGHTS = 3, heights: Heights = Heights::default(), FieldKind::Heights;
+        /// The materials that are painted on it, at most 8.
+        LAYERS = 4, layers: Vec<Option<AssetUuid>> = Vec::new(), Assets(AssetKind::Material);
+        /// How much of layer 1 shows, from 0 to 1,000.
+        PAINT_1 = 5, paint_1: Heights = Heights::default(), FieldKind::Heights;
+        /// How much of layer 2 shows, from 0 to 1,000.
+        PAINT_2 = 6, paint_2: Heights = Heights::default(), FieldKind::Heights;
+        /// How much of layer 3 shows, from 0 to 1,000.
+        PAINT_3 = 7, paint_3: Heights = Heights::default(), FieldKind::Heights;
+        /// How much of layer 4 shows, from 0 to 1,000.
+        PAINT_4 = 8, paint_4: Heights = Heights::default(), FieldKind::Heights;
+        /// How much of layer 5 shows, from 0 to 1,000.
+        PAINT_5 = 9, paint_5: Heights = Heights::default(), FieldKind::Heights;
+        /// How much of layer 6 shows, from 0 to 1,000.
+        PAINT_6 = 10, paint_6: Heights = Heights::default(), FieldKind::Heights;
+        /// How much of layer 7 shows, from 0 to 1,000.
+        PAINT_7 = 11, paint_7: Heights = Heights::default(), FieldKind::Heights;
+        /// How much of layer 8 shows, from 0 to 1,000.
+        PAINT_8 = 12, paint_8: Heights = Heights::default(), FieldKind::Heights;
+        /// A cell is missing where this is 500 or more.
+        HOLES = 13, holes: Heights = Heights::default(), FieldKind::Heights;
     }
 
     /// Words for a game or a search to find the entity by.
@@ -470,12 +490,45 @@ impl Material {
 }
 
 impl Terrain {
-    /// Its shape.
+    /// Its fields that are grids of samples: heights, the paint of each layer, and holes.
+    pub const PLANES: [FieldId; PLANES] = [
+        Self::HEIGHTS,
+        Self::PAINT_1,
+        Self::PAINT_2,
+        Self::PAINT_3,
+        Self::PAINT_4,
+        Self::PAINT_5,
+        Self::PAINT_6,
+        Self::PAINT_7,
+        Self::PAINT_8,
+        Self::HOLES,
+    ];
+
+    /// The slot whose paint a field holds.
+    pub fn slot_of(field: FieldId) -> Option<usize> {
+        (Self::PLANES[1..=limits::TERRAIN_LAYERS].iter()).position(|paint| *paint == field)
+    }
+
+    /// Its shape and its paint.
     pub fn ground(&self) -> Heightfield {
         Heightfield {
             size: self.size,
             spacing: self.spacing,
             heights: self.heights.clone(),
+            material: self.material,
+            layers: self.layers.clone(),
+            paint: [
+                &self.paint_1,
+                &self.paint_2,
+                &self.paint_3,
+                &self.paint_4,
+                &self.paint_5,
+                &self.paint_6,
+                &self.paint_7,
+                &self.paint_8,
+            ]
+            .map(Heights::clone),
+            holes: self.holes.clone(),
         }
     }
 }

@@ -118,6 +118,8 @@ pub const LOCKS: usize = 262_144;
 pub const TERRAINS: usize = 64;
 /// The most cells along a side of a terrain: its size over its spacing.
 pub const TERRAIN_CELLS: usize = 2048;
+/// The most materials that are painted on a terrain, over its own.
+pub const TERRAIN_LAYERS: usize = 8;
 /// How far above or below its entity a terrain may reach, in metres.
 pub const TERRAIN_HEIGHT: f64 = 10_000.0;
 /// The most samples that the dabs of one request may cover, counting each dab by itself.

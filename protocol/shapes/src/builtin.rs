@@ -1,5 +1,8 @@
-//! The assets that every world has: four meshes, 1 m across and centred, their material, and the
-//! metric grid of blocks.
+//! The assets that every world has: four meshes, 1 m across and centred, their material, the
+//! metric grid of blocks, and materials for ground and buildings.
+
+mod patterns;
+mod surfaces;
 
 use std::f32::consts::{PI, TAU};
 use std::sync::LazyLock;
@@ -47,7 +50,8 @@ pub fn meshes() -> &'static [BuiltinMesh] {
 pub fn blob(hash: BlobHash) -> Option<&'static [u8]> {
     let meshes = meshes().iter().map(|mesh| (mesh.hash, &mesh.blob));
     let mut blobs = meshes.chain([(GRID_BLOB.0, &GRID_BLOB.1)]);
-    blobs.find(|blob| blob.0 == hash).map(|blob| &blob.1[..])
+    let found = blobs.find(|blob| blob.0 == hash).map(|blob| &blob.1[..]);
+    found.or_else(|| surfaces::blob(hash))
 }
 
 /// Every built-in asset, each after those that it names.
@@ -66,7 +70,8 @@ pub fn assets() -> impl Iterator<Item = Asset> {
         let (blob, materials) = (mesh.hash, vec![MATERIAL]);
         (mesh.uuid, AssetContent::Mesh { blob, materials })
     });
-    (surfaces.into_iter().chain(meshes)).map(|(uuid, content)| Asset {
+    let all = surfaces.into_iter().chain(meshes).chain(surfaces::assets());
+    all.map(|(uuid, content)| Asset {
         uuid,
         name: uuid.to_string(),
         folder: String::new(),

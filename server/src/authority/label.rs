@@ -141,6 +141,7 @@ fn describe_one<'a>(command: &'a Command, world: &'a SceneWorld) -> String {
         },
         Command::RecaptureProbe { target } => ["Recapture ", name(target)].concat(),
         Command::Sculpt { target, .. } => ["Sculpt ", name(target)].concat(),
+        Command::Paint { target, .. } => ["Paint ", name(target)].concat(),
         Command::CreateAsset(asset) => format!("Add {} {}", asset.content.kind(), asset.name),
         Command::ReplaceAsset(asset) | Command::ReviseAsset { new: asset, .. } => {
             format!("Update {} {}", asset.content.kind(), asset.name)

@@ -168,6 +168,7 @@ impl Authority {
             | Command::SetProperty { .. }
             | Command::RecaptureProbe { .. }
             | Command::Sculpt { .. }
+            | Command::Paint { .. }
             | Command::CreateAsset(_)
             | Command::ReplaceAsset(_)
             | Command::ReviseAsset { .. }

@@ -176,6 +176,7 @@ stored_enums! {
         11 => ReplaceAsset { old, new },
         12 => Sculpt { entity, rise },
         13 => SetOverride(change),
+        14 => Paint { entity, field, material, rise },
     }
     PropertyValue {
         1 => Bool(value),

@@ -26,6 +26,7 @@ impl SceneWorld {
                     .ok_or(miscounted)?,
             )
             .chain(self.subsystems.overrides.audited_uses().ok_or(miscounted)?)
+            .chain(self.subsystems.painted_materials().map(|(asset, _)| asset))
             .chain(self.assets.audited_uses().ok_or(miscounted)?);
         if let Some(asset) = named.find(|asset| self.assets.kind(*asset).is_none()) {
             return Err(format!("asset {asset} is named and absent"));

@@ -54,6 +54,14 @@ pub enum Edit {
     Recapture { entity: EntityUuid, times: u32 },
     /// Something is added to a terrain's heights.
     Sculpt { entity: EntityUuid, rise: Heights },
+    /// Something is added to a terrain's paint or holes. `material` is what the paint that it
+    /// takes away was of, since an undo may find the slot given to another.
+    Paint {
+        entity: EntityUuid,
+        field: FieldId,
+        material: Option<AssetUuid>,
+        rise: Heights,
+    },
     /// An asset appears.
     InsertAsset(Box<Asset>),
     /// An asset that nothing names goes.
@@ -87,9 +95,19 @@ impl Edit {
             | Self::RemoveComponent { entity, .. }
             | Self::SetField { entity, .. }
             | Self::Sculpt { entity, .. }
+            | Self::Paint { entity, .. }
             | Self::Recapture { entity, .. } => Some(*entity),
             Self::SetOverride(change) => Some(change.part),
             Self::InsertAsset(_) | Self::RemoveAsset(_) | Self::ReplaceAsset { .. } => None,
+        }
+    }
+
+    /// The plane of a terrain that it adds to, and what it adds.
+    pub fn sum(&self) -> Option<(FieldId, &Heights)> {
+        match self {
+            Self::Sculpt { rise, .. } => Some((Terrain::HEIGHTS, rise)),
+            Self::Paint { field, rise, .. } => Some((*field, rise)),
+            _ => None,
         }
     }
 
@@ -153,10 +171,11 @@ pub struct EntityState {
 }
 
 impl EntityState {
-    /// What the inspector shows, which is all but a terrain's heights.
+    /// What the inspector shows, which is all but a terrain's planes.
     pub(crate) fn into_inspected(mut self) -> EntityDetails {
         for data in (self.components.iter_mut()).filter(|data| data.type_id == Terrain::TYPE) {
-            data.fields.retain(|(field, _)| *field != Terrain::HEIGHTS);
+            data.fields
+                .retain(|(field, _)| !Terrain::PLANES.contains(field));
         }
         self.into_details()
     }

@@ -145,7 +145,7 @@ fn a_heightmap_becomes_a_terrain_that_level_text_keeps_and_a_model_bakes() {
     ]);
     let root = imported["root"].as_str().unwrap();
     assert_eq!(ground(&mut server.link()).height_at([128.0, -128.0]), 51.2);
-    let shown = json!({"size": 256.0, "spacing": 2.0, "material": "builtin:grid"});
+    let shown = json!({"size": 256.0, "spacing": 2.0, "material": "builtin:grid", "layers": []});
     assert_eq!(server.json(&["show", root])["components"]["Terrain"], shown);
     server.request(&json!({"op": "CreateEntity", "name": "Start", "components": {"Spawn": {}}}));
 

@@ -134,7 +134,11 @@ impl EntityPreset {
             }
             .to_data(),
             Self::Probe => SphereReflectionProbe::default().to_data(),
-            Self::Terrain => Terrain::default().to_data(),
+            Self::Terrain => Terrain {
+                material: builtin::GRASS,
+                ..Terrain::default()
+            }
+            .to_data(),
             Self::Spawn => Spawn {}.to_data(),
             Self::Camera => Camera::default().to_data(),
             Self::Trigger => Collider {

@@ -3,7 +3,7 @@
 use glam::DAffine3;
 use jarvig_protocol::presence::DragDelta;
 use jarvig_protocol::snapshot::ChangeCursor;
-use jarvig_protocol::terrain::Heights;
+use jarvig_protocol::terrain::Heightfield;
 use jarvig_protocol::{Command, EntityUuid, RenderInstanceId};
 use jarvig_render::Prop;
 use jarvig_view::{EditorCamera, ViewId};
@@ -67,7 +67,7 @@ pub struct Preview {
     pub poses: Vec<(EntityUuid, Pose)>,
     /// Copies that do not exist yet, each with its original.
     pub copies: Vec<(EntityUuid, Pose)>,
-    pub heights: Vec<(EntityUuid, Heights)>,
+    pub terrains: Vec<(EntityUuid, Heightfield)>,
     /// What the gesture that is under way would send, for the inspector.
     pub commands: Vec<Command>,
 }
@@ -235,7 +235,7 @@ impl Context {
         let poses = preview.poses.iter();
         let poses = poses.filter_map(|(entity, pose)| pose.preview(self.scene(), *entity));
         self.link.preview(poses.collect::<Vec<_>>());
-        self.link.preview_heights(preview.heights);
+        self.link.preview_terrains(preview.terrains);
         self.requests.predictions.set_dragged(preview.commands);
 
         let scene = self.scene();

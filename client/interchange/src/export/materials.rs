@@ -22,18 +22,32 @@ const SLOTS: [&str; 5] = [
     "emissive",
 ];
 
+/// A material, as a primitive uses it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Finish {
+    Plain(AssetUuid),
+    /// A copy that blends, for a layer of a terrain.
+    Painted(AssetUuid),
+}
+
 impl Exporter<'_> {
     /// A material's index, and how many sets of texture coordinates a primitive needs for it.
-    pub(super) fn material(&mut self, uuid: AssetUuid) -> io::Result<(usize, usize)> {
-        if let Some(&known) = self.materials.get(&uuid) {
+    pub(super) fn material(&mut self, finish: Finish) -> io::Result<(usize, usize)> {
+        if let Some(&known) = self.materials.get(&finish) {
             return Ok(known);
         }
+        let (Finish::Plain(uuid) | Finish::Painted(uuid)) = finish;
         let asset = self.asset(uuid)?;
         let AssetContent::Material(fields) = &asset.content else {
             return Err(unusable(asset, "it is not a material"));
         };
-        let material = Material::from_known_fields(fields);
-        let mut json = self.factors(titled(asset), &material);
+        let (mut material, mut json) = (Material::from_known_fields(fields), titled(asset));
+        if let Finish::Painted(_) = finish {
+            material.alpha_mode = AlphaMode::Blend;
+            json["name"] = format!("{} (painted)", asset.name).into();
+            json["extras"] = json!({});
+        }
+        let mut json = self.factors(json, &material);
         extras::add_foreign(&mut json["extras"], &material.extras);
         let mut sets = 0;
         for (name, slot) in SLOTS.into_iter().zip(material.textures()) {
@@ -50,7 +64,7 @@ impl Exporter<'_> {
             owner[format!("{name}Texture")] = info;
         }
         let written = (self.glb.push("materials", &json)?, sets);
-        self.materials.insert(uuid, written);
+        self.materials.insert(finish, written);
         Ok(written)
     }
 

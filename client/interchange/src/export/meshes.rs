@@ -11,7 +11,7 @@ use jarvig_protocol::terrain::Chunk;
 use jarvig_protocol::{AssetContent, AssetUuid, BlobHash};
 use serde_json::{Value, json};
 
-use super::{Exporter, Key, extras, named, titled, unusable};
+use super::{Exporter, Finish, Key, extras, named, titled, unusable};
 use crate::quantization::bounds;
 use crate::reimport::mesh_extras;
 use crate::vector::unit;
@@ -52,7 +52,7 @@ impl Exporter<'_> {
         let write = |exporter: &mut Self| {
             let mut mesh = titled(asset);
             extras::add_foreign(&mut mesh["extras"], &mesh_extras(asset));
-            exporter.push_mesh(mesh, &parts, &shown)
+            exporter.push_mesh(mesh, &parts, shown.iter().copied().map(Finish::Plain))
         };
         let index = (!parts.is_empty()).then(|| self.once(key, write));
         index.transpose()
@@ -68,27 +68,38 @@ impl Exporter<'_> {
             let parts = exporter.parts(geometry, |_| Ok(baked(&block.form(), scale.as_dvec3())))?;
             let [width, height, depth] = block.size.map(|side| side as f32);
             let name = format!("{:?} {width} x {height} x {depth}", block.shape);
-            exporter.push_mesh(named(&name), &parts, &[block.material])
+            exporter.push_mesh(named(&name), &parts, [Finish::Plain(block.material)])
         })
     }
 
-    /// The index of a terrain's mesh, which has a primitive for each chunk.
-    pub(super) fn terrain(&mut self, terrain: &Terrain) -> io::Result<usize> {
-        let ground = terrain.ground();
-        let parts = Chunk::all(&ground).map(|chunk| self.part(chunk.mesh()));
-        let parts = parts.collect::<io::Result<Vec<_>>>()?;
+    /// The index of a terrain's mesh, unless it is all holes. Each chunk has a primitive, and then
+    /// one for each layer that is painted on it.
+    pub(super) fn terrain(&mut self, terrain: &Terrain) -> io::Result<Option<usize>> {
+        let (ground, mut parts, mut finishes) = (terrain.ground(), Vec::new(), Vec::new());
+        for chunk in Chunk::all(&ground) {
+            let base = (Finish::Plain(terrain.material), chunk.mesh());
+            let layers = chunk.layer_meshes().into_iter();
+            let layers = layers.map(|(material, mesh)| (Finish::Painted(material), mesh));
+            for (finish, mesh) in std::iter::once(base).chain(layers) {
+                if !mesh.indices.is_empty() {
+                    parts.push(self.part(mesh)?);
+                    finishes.push(finish);
+                }
+            }
+        }
         let name = format!("Terrain {0} x {0}", terrain.size as f32);
-        self.push_mesh(named(&name), &parts, &vec![terrain.material; parts.len()])
+        let index = (!parts.is_empty()).then(|| self.push_mesh(named(&name), &parts, finishes));
+        index.transpose()
     }
 
     fn push_mesh(
         &mut self,
         mut mesh: Value,
         parts: &[Part],
-        materials: &[AssetUuid],
+        materials: impl IntoIterator<Item = Finish>,
     ) -> io::Result<usize> {
         let mut primitives = Vec::new();
-        for (part, &material) in parts.iter().zip(materials) {
+        for (part, material) in parts.iter().zip(materials) {
             let (index, sets) = self.material(material)?;
             let mut json = part.json.clone();
             json["material"] = index.into();

@@ -33,6 +33,7 @@ use crate::vector::axis_lengths;
 use asset_table::AssetTable;
 use glb::Glb;
 pub use layers::{LeftOut, keep_layers};
+use materials::Finish;
 use meshes::{Geometry, Part};
 pub use warnings::glb_warnings;
 
@@ -75,7 +76,7 @@ struct Exporter<'a> {
     written: HashMap<Key, usize>,
     geometry: HashMap<Geometry, Rc<[Part]>>,
     /// The index of each, and how many sets of texture coordinates it needs.
-    materials: HashMap<AssetUuid, (usize, usize)>,
+    materials: HashMap<Finish, (usize, usize)>,
     asset_table: AssetTable,
 }
 
@@ -225,8 +226,11 @@ impl<'a> Exporter<'a> {
         }
         let mut data = data.clone();
         if let Some(terrain) = read::<Terrain>(&data) {
-            node["mesh"] = self.terrain(&terrain)?.into();
-            data.fields.retain(|(field, _)| *field != Terrain::HEIGHTS);
+            if let Some(mesh) = self.terrain(&terrain)? {
+                node["mesh"] = mesh.into();
+            }
+            data.fields
+                .retain(|(field, _)| !Terrain::PLANES.contains(field));
         } else if let Some(block) = read::<Block>(&data) {
             node["mesh"] = self.block(&block, axis_lengths(frame))?.into();
         } else if let Some(camera) = read::<Camera>(&data) {

@@ -166,36 +166,30 @@ fn write_list<'a>(
     write!(out, "\n  ]")
 }
 
-/// On one line, but for a terrain's heights and an instance's overrides, which come last and have a
-/// line each. So strokes in different places merge cleanly too, as do overrides.
+/// On one line, but for the tiles of a terrain's planes and an instance's overrides, which come last
+/// and have a line each. So strokes in different places merge cleanly too, as do overrides.
 fn write_fields(out: &mut impl Write, name: &str, fields: &Value) -> io::Result<()> {
-    let (last, lines, [open, close]): (_, Vec<String>, _) =
-        match (name, &fields["heights"], &fields["overrides"]) {
-            ("Terrain", Value::Object(tiles), _) => {
-                let line = |(id, tile)| format!("{}: {tile}", json!(id));
-                ("heights", tiles.iter().map(line).collect(), ['{', '}'])
+    if !matches!(name, "Terrain" | INSTANCE_KEY) || !fields.is_object() {
+        return Ok(serde_json::to_writer(out, fields)?);
+    }
+    let (mut short, mut long) = (Vec::new(), Vec::new());
+    for (field, value) in fields.as_object().into_iter().flatten() {
+        let entry = |(key, value): (&String, &Value)| format!("{}: {value}", json!(key));
+        let (lines, [open, close]): (Vec<_>, _) = match (name, field.as_str(), value) {
+            ("Terrain", _, Value::Object(tiles)) => (tiles.iter().map(entry).collect(), ['{', '}']),
+            (INSTANCE_KEY, "overrides", Value::Array(overrides)) => {
+                (overrides.iter().map(Value::to_string).collect(), ['[', ']'])
             }
-            (INSTANCE_KEY, _, Value::Array(overrides)) => (
-                "overrides",
-                overrides.iter().map(Value::to_string).collect(),
-                ['[', ']'],
-            ),
-            _ => return Ok(serde_json::to_writer(out, fields)?),
+            _ => {
+                short.push(format!("{}:{value}", json!(field)));
+                continue;
+            }
         };
-    out.write_all(b"{")?;
-    for (name, value) in fields
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(name, _)| *name != last)
-    {
-        write!(out, "{}:{value},", json!(name))?;
+        let lines = Vec::from_iter(lines.iter().map(|line| format!("\n        {line}"))).join(",");
+        long.push(format!("{}:{open}{lines}\n      {close}", json!(field)));
     }
-    write!(out, "\"{last}\":{open}")?;
-    for (index, line) in lines.iter().enumerate() {
-        write!(out, "{}\n        {line}", comma(index))?;
-    }
-    write!(out, "\n      {close}}}")
+    short.append(&mut long);
+    write!(out, "{{{}}}", short.join(","))
 }
 
 fn entity(types: &TypeRegistry, entity: &EntityDetails) -> Item<'static> {

@@ -10,6 +10,14 @@ use jarvig_render::{Optimizations, SceneOverrides};
 use crate::harness::{CENTER, Harness};
 use crate::world::{RED, World, aimed, chalk, cube, unlit};
 
+fn ground(size: f64, heights: Heights) -> Heightfield {
+    Heightfield {
+        size,
+        heights,
+        ..Heightfield::default()
+    }
+}
+
 impl World {
     /// As the server streams one.
     fn terrain(
@@ -21,11 +29,7 @@ impl World {
     ) -> EntityUuid {
         let mut first = self.object(&cube(), Material::default(), pose);
         first.overrides = vec![Some(self.material(surface))];
-        let ground = Heightfield {
-            size,
-            spacing: 1.0,
-            heights,
-        };
+        let ground = ground(size, heights);
         let mut objects = std::iter::once(first.object).chain(std::iter::repeat_with(|| self.id()));
         let chunks =
             (Chunk::all(&ground).zip(&mut objects)).map(|(chunk, object)| InstanceRecord {
@@ -106,9 +110,12 @@ fn a_stroke_is_picked_and_casts_its_shadow_and_so_does_a_preview_of_one() {
         radiance < 0.01
     };
     assert!(!is_shaded(&mut harness));
-    harness.world.snapshot.preview_heights([(entity, hill())]);
+    harness
+        .world
+        .snapshot
+        .preview_terrains([(entity, ground(512.0, hill()))]);
     assert!(is_shaded(&mut harness));
-    harness.world.snapshot.preview_heights([]);
+    harness.world.snapshot.preview_terrains([]);
     assert!(!is_shaded(&mut harness));
 
     let pick = |harness: &mut Harness| {
@@ -118,9 +125,7 @@ fn a_stroke_is_picked_and_casts_its_shadow_and_so_does_a_preview_of_one() {
     assert_eq!(pick(&mut harness), None);
     let change = TerrainChange {
         entity,
-        size: 512.0,
-        spacing: 1.0,
-        rise: hill(),
+        difference: ground(512.0, hill()),
     };
     harness.world.edit(|diff| diff.terrain_changes.push(change));
     assert_eq!(pick(&mut harness), Some(entity));
@@ -136,9 +141,7 @@ fn a_stroke_costs_the_chunks_that_it_touches_and_leaves_no_mesh_behind() {
     for _ in 0..20 {
         let change = TerrainChange {
             entity,
-            size: 2048.0,
-            spacing: 1.0,
-            rise: hill(),
+            difference: ground(2048.0, hill()),
         };
         harness.world.edit(|diff| diff.terrain_changes.push(change));
         assert_eq!(harness.prepare().instance_bytes_uploaded, 4 * 64);

@@ -133,6 +133,5 @@ fn of_terrain(terrain: &TerrainRecord) -> u64 {
         frame,
         ground,
     } = terrain;
-    let shape = (ground.size, ground.spacing, ground.heights.digest());
-    hash64(Section::Terrains, &(entity, frame, shape))
+    hash64(Section::Terrains, &(entity, frame, ground.digest()))
 }

@@ -8,7 +8,7 @@ use jarvig_schema::{
     Fields, FrameId, MaterialInstanceId, MeshId, ObjectId, Sampler, TypeId, TypeInfo,
 };
 use jarvig_shapes::block::BlockForm;
-use jarvig_shapes::terrain::{ChunkId, Heightfield, Heights};
+use jarvig_shapes::terrain::{ChunkId, Heightfield};
 use serde::{Deserialize, Serialize};
 
 /// A coordinate frame. Only local poses travel, so moving a group is one record.
@@ -97,12 +97,8 @@ pub struct TerrainRecord {
 pub struct TerrainChange {
     /// The entity that owns it.
     pub entity: EntityUuid,
-    /// Its new size.
-    pub size: f64,
-    /// Its new spacing.
-    pub spacing: f64,
-    /// What is added to its heights.
-    pub rise: Heights,
+    /// Its new settings, and what is [added](Heightfield::plus) to its planes.
+    pub difference: Heightfield,
 }
 
 /// Any component but a transform, a mesh, a block or a terrain.

@@ -15,7 +15,7 @@ use jarvig_schema::{
     RenderInstanceId, SlotId, TypeId, TypeInfo,
 };
 use jarvig_shapes::block::BlockForm;
-use jarvig_shapes::terrain::{Chunk, Heights};
+use jarvig_shapes::terrain::{Chunk, Heightfield};
 use smallvec::SmallVec;
 
 use self::preview::Previewed;
@@ -298,7 +298,7 @@ impl RenderSceneSnapshot {
         self.data_slots.keys().copied()
     }
 
-    /// An entity's terrain, with what is [previewed](Self::preview_heights).
+    /// An entity's terrain, with what is [previewed](Self::preview_terrains).
     pub fn terrain(&self, entity: EntityUuid) -> Option<&TerrainRecord> {
         self.terrains.shown(entity)
     }
@@ -436,9 +436,12 @@ impl RenderSceneSnapshot {
         }
     }
 
-    /// Shows terrains with other heights than the server's, and all others with their own again.
-    pub fn preview_heights(&mut self, heights: impl IntoIterator<Item = (EntityUuid, Heights)>) {
-        if self.terrains.preview(heights.into_iter().collect()) {
+    /// Shows terrains with other ground than the server's, and all others with their own again.
+    pub fn preview_terrains(
+        &mut self,
+        grounds: impl IntoIterator<Item = (EntityUuid, Heightfield)>,
+    ) {
+        if self.terrains.preview(grounds.into_iter().collect()) {
             self.advance(|scene| {
                 scene
                     .terrains

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use jarvig_schema::{EntityUuid, RenderInstanceId};
-use jarvig_shapes::terrain::{Chunk, Heightfield, Heights};
+use jarvig_shapes::terrain::{Chunk, Heightfield};
 
 use super::frames::FrameTree;
 use super::slots::Slots;
@@ -13,8 +13,8 @@ use crate::digest::Streamed;
 #[derive(Debug, Default)]
 pub(super) struct TerrainTable {
     records: BTreeMap<EntityUuid, TerrainRecord>,
-    /// Heights that stand in for those of the records.
-    previews: BTreeMap<EntityUuid, Heights>,
+    /// What stands in for the ground of the records.
+    previews: BTreeMap<EntityUuid, Heightfield>,
     /// The records with their previews, as of the last [`Self::resolve`].
     shown: BTreeMap<EntityUuid, TerrainRecord>,
     is_stale: bool,
@@ -46,17 +46,13 @@ impl TerrainTable {
     pub fn change(&mut self, change: TerrainChange) -> Result<(), SnapshotError> {
         let old = self.remove(change.entity);
         let old = old.ok_or(SnapshotError("a change names a terrain that is not there"))?;
-        let ground = Heightfield {
-            size: change.size,
-            spacing: change.spacing,
-            heights: old.ground.heights.plus(&change.rise),
-        };
+        let ground = old.ground.plus(&change.difference);
         self.put(TerrainRecord { ground, ..old });
         Ok(())
     }
 
     /// Says whether there is anything to [resolve](Self::resolve).
-    pub fn preview(&mut self, previews: BTreeMap<EntityUuid, Heights>) -> bool {
+    pub fn preview(&mut self, previews: BTreeMap<EntityUuid, Heightfield>) -> bool {
         self.is_stale |= std::mem::replace(&mut self.previews, previews) != self.previews;
         self.is_stale
     }
@@ -73,8 +69,14 @@ impl TerrainTable {
         }
         let before = std::mem::replace(&mut self.shown, self.records.clone());
         for (entity, now) in &mut self.shown {
-            if let Some(heights) = self.previews.get(entity) {
-                now.ground.heights = heights.clone();
+            if let Some(preview) = self.previews.get(entity) {
+                // Which chunks there are is for the server to say.
+                let Heightfield { size, spacing, .. } = now.ground;
+                now.ground = Heightfield {
+                    size,
+                    spacing,
+                    ..preview.clone()
+                };
             }
             let Some(old) = before.get(entity).filter(|old| old.ground != now.ground) else {
                 continue;

@@ -126,6 +126,7 @@ fn command(types: &TypeRegistry, command: &Value) -> Result<Command, Refusal> {
             target: keys.target()?,
         },
         "Sculpt" => terrain::sculpt(&mut keys)?,
+        "Paint" => terrain::paint(&mut keys)?,
         "Lock" | "Unlock" => Command::Lock {
             targets: keys.targets()?,
             locked: keys.op == "Lock",

@@ -4,22 +4,16 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Map, Value};
 
-use super::{Keys, number, numbers, text};
-use crate::terrain::{Brush, Heights, Stroke, TileId};
+use super::{Keys, boolean, id, number, numbers, text};
+use crate::terrain::{Brush, Heights, Paint, PaintStroke, Stroke, TileId};
 use crate::text::excerpt;
-use crate::{Command, Refusal};
+use crate::{Command, ErrorKind, Refusal};
 
 pub(super) fn sculpt(keys: &mut Keys<'_, '_>) -> Result<Command, Refusal> {
     let brush = |given| {
         let (name, names) = (text(given)?, Brush::ALL.map(|row| row.1).join(", "));
         let found = Brush::ALL.into_iter().find(|row| row.1 == name);
         (found.map(|row| row.0)).ok_or_else(|| format!("expected one of {names}"))
-    };
-    let dabs = |given: &Value| {
-        let dabs = given
-            .as_array()
-            .and_then(|list| list.iter().map(numbers).collect());
-        dabs.ok_or_else(|| "expected a list of [x, z]".to_owned())
     };
     Ok(Command::Sculpt {
         target: keys.target()?,
@@ -31,6 +25,42 @@ pub(super) fn sculpt(keys: &mut Keys<'_, '_>) -> Result<Command, Refusal> {
             dabs: keys.required("dabs", dabs)?,
         }),
     })
+}
+
+pub(super) fn paint(keys: &mut Keys<'_, '_>) -> Result<Command, Refusal> {
+    let target = keys.target()?;
+    let paint = match (
+        keys.optional("material", id)?,
+        keys.optional("hole", boolean)?,
+    ) {
+        (Some(material), None) => Paint::Material(material),
+        (None, Some(true)) => Paint::Hole,
+        (None, Some(false)) => Paint::Fill,
+        _ => {
+            let message = "Paint needs either \"material\" or \"hole\"";
+            return Err(ErrorKind::InvalidValue.because(message));
+        }
+    };
+    let mut stroke = Box::new(PaintStroke::everywhere(paint));
+    let some_dabs = |given| match dabs(given)? {
+        none if none.is_empty() => Err("leave it out to paint the whole terrain".into()),
+        some => Ok(some),
+    };
+    if let Some(dabs) = keys.optional("dabs", some_dabs)? {
+        (stroke.dabs, stroke.radius) = (dabs, keys.required("radius", number)?);
+    }
+    let range = |given| numbers(given).ok_or_else(|| "expected [least, greatest]".to_owned());
+    stroke.strength = keys
+        .optional("strength", number)?
+        .unwrap_or(stroke.strength);
+    stroke.slope = keys.optional("slope", range)?;
+    stroke.height = keys.optional("height", range)?;
+    Ok(Command::Paint { target, stroke })
+}
+
+fn dabs(given: &Value) -> Result<Vec<[f64; 2]>, String> {
+    let dabs = (given.as_array()).and_then(|list| list.iter().map(numbers).collect());
+    dabs.ok_or_else(|| "expected a list of [x, z]".to_owned())
 }
 
 /// Each tile's bytes in Base64, under its X and Z.

@@ -1,17 +1,13 @@
-//! Brushes. The server applies a stroke to the ground as it then is, and an editor previews it
-//! with the same code.
+//! The brushes that change heights. The server applies a stroke to the ground as it then is, and an
+//! editor previews it with the same code.
 
-use foldhash::HashMap;
+use glam::DVec2;
 use serde::{Deserialize, Serialize};
 
-use super::tile::Samples;
+use super::canvas::{Canvas, Dab, check_stroke};
 use super::window::{Area, Window};
-use super::{Heightfield, Heights, TileId, UNITS_PER_METRE};
+use super::{Heightfield, Heights, UNITS_PER_METRE, value_noise};
 use crate::limits;
-use crate::number::within;
-
-/// The least that a dab costs, in samples.
-const LEAST_WORK: usize = 256;
 
 /// What a stroke does to the ground.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,16 +21,22 @@ pub enum Brush {
     Smooth,
     /// Each dab goes the strength's share of the way to one height.
     Flatten,
+    /// Goes the strength's share of the way to an even slope from the first dab to the last.
+    Ramp,
+    /// Each dab adds bumps and dips of up to the strength, in metres.
+    Noise,
 }
 
 impl Brush {
     /// Each, with its name in JSON.
     #[doc(hidden)]
-    pub const ALL: [(Self, &str); 4] = [
+    pub const ALL: [(Self, &str); 6] = [
         (Self::Raise, "raise"),
         (Self::Lower, "lower"),
         (Self::Smooth, "smooth"),
         (Self::Flatten, "flatten"),
+        (Self::Ramp, "ramp"),
+        (Self::Noise, "noise"),
     ];
 }
 
@@ -47,7 +49,8 @@ pub struct Stroke {
     pub radius: f64,
     /// See [`Brush`].
     pub strength: f64,
-    /// What it flattens to. Without one, it is the height at the first dab.
+    /// What it flattens to, or where a ramp ends. Without one, it is the height at the first dab,
+    /// or for a ramp at the last.
     pub height: Option<f64>,
     /// The X and Z of each dab, in order.
     pub dabs: Vec<[f64; 2]>,
@@ -56,130 +59,90 @@ pub struct Stroke {
 impl Stroke {
     /// Says which of its numbers is out of range, if one is.
     pub fn check(&self) -> Result<(), String> {
-        let (height, far) = (limits::TERRAIN_HEIGHT, limits::POSITION);
+        let height = limits::TERRAIN_HEIGHT;
         let strongest = match self.brush {
-            Brush::Raise | Brush::Lower => height,
-            Brush::Smooth | Brush::Flatten => 1.0,
+            Brush::Raise | Brush::Lower | Brush::Noise => height,
+            Brush::Smooth | Brush::Flatten | Brush::Ramp => 1.0,
         };
         let settings = [
-            ("radius", self.radius, 1e-3, 1e6),
             ("strength", self.strength, 0.0, strongest),
             ("height", self.height.unwrap_or(0.0), -height, height),
         ];
-        let dabs = (self.dabs.as_flattened().iter()).map(|x| ("dabs", *x, -far, far));
-        for (name, value, min, max) in settings.into_iter().chain(dabs) {
-            within(value, min, max).map_err(|cause| format!("{name}: {cause}"))?;
-        }
-        Ok(())
+        check_stroke(self.radius, &self.dabs, settings)
     }
 
     /// The most samples that one dab changes on this ground.
     pub fn work_of_a_dab(&self, ground: &Heightfield) -> usize {
-        let across = (2.0 * self.radius / ground.spacing + 1.0) as usize;
-        across.min(ground.area().size()[0]).pow(2).max(LEAST_WORK)
+        Dab::work(self.radius, ground)
+    }
+
+    /// What it counts towards [`limits::STROKE_SAMPLES`].
+    pub fn work(&self, ground: &Heightfield) -> usize {
+        let ramp = self
+            .ramp_ends()
+            .map_or(0, |ends| self.ramp_area(ground, ends).count());
+        ramp.max(self.work_of_a_dab(ground).saturating_mul(self.dabs.len()))
     }
 
     /// The heights that it leaves.
     pub fn apply(&self, ground: &Heightfield) -> Heights {
-        let mut sculptor = Sculptor::new(ground.clone(), self.clone());
-        sculptor.heights()
-    }
-}
-
-/// A stroke that is under way.
-pub struct Sculptor {
-    stroke: Stroke,
-    /// After the dabs that are `applied`.
-    ground: Heightfield,
-    applied: usize,
-}
-
-impl Sculptor {
-    /// The stroke may have some dabs already.
-    pub fn new(ground: Heightfield, stroke: Stroke) -> Self {
-        Self {
-            stroke,
-            ground,
-            applied: 0,
+        let mut canvas = Canvas::new(&ground.heights);
+        if let Some(ends) = self.ramp_ends() {
+            self.ramp(&mut canvas, ground, ends);
+        } else if let Some(first) = self.dabs.first() {
+            let level = self.height.unwrap_or_else(|| ground.height_at(*first));
+            for &centre in &self.dabs {
+                let radius = self.radius;
+                self.dab(&mut canvas, ground, Dab { centre, radius }, level);
+            }
         }
+        canvas.finish()
     }
 
-    /// The stroke so far.
-    pub fn stroke(&self) -> &Stroke {
-        &self.stroke
-    }
-
-    /// Adds a dab, unless the stroke would then be over [`limits::STROKE_SAMPLES`].
-    pub fn dab(&mut self, point: [f64; 2]) -> bool {
-        let most = limits::STROKE_SAMPLES / self.stroke.work_of_a_dab(&self.ground);
-        let has_room = self.stroke.dabs.len() < most;
-        self.stroke.dabs.extend(has_room.then_some(point));
-        has_room
-    }
-
-    /// The heights after the stroke so far.
-    pub fn heights(&mut self) -> Heights {
-        if let (Brush::Flatten, Some(first)) = (self.stroke.brush, self.stroke.dabs.first()) {
-            (self.stroke.height).get_or_insert_with(|| self.ground.height_at(*first));
-        }
-        let mut canvas = Canvas {
-            ground: &self.ground,
-            tiles: HashMap::default(),
-        };
-        for dab in &self.stroke.dabs[self.applied..] {
-            canvas.dab(&self.stroke, *dab);
-        }
-        let tiles = canvas.tiles.into_iter().map(|(id, tile)| (id, *tile));
-        self.ground.heights = self.ground.heights.with(tiles);
-        self.applied = self.stroke.dabs.len();
-        self.ground.heights.clone()
-    }
-}
-
-/// A ground, with the tiles that dabs have been near unpacked.
-struct Canvas<'a> {
-    ground: &'a Heightfield,
-    tiles: HashMap<TileId, Box<Samples>>,
-}
-
-impl Canvas<'_> {
-    fn tile(&mut self, id: TileId) -> &mut Samples {
-        (self.tiles.entry(id)).or_insert_with(|| Box::new(self.ground.heights.samples(id)))
-    }
-
-    fn read(&mut self, area: Area) -> Window {
-        let mut window = Window::flat(area);
-        area.tiles().for_each(|id| window.read(id, self.tile(id)));
-        window
-    }
-
-    fn dab(&mut self, stroke: &Stroke, centre: [f64; 2]) {
-        let (ground, radius) = (self.ground, stroke.radius);
-        let sample = |at: f64| (at / ground.spacing).clamp(-1e6, 1e6);
-        let low = centre.map(|x| sample(x - radius).floor() as i32);
-        let high = centre.map(|x| sample(x + radius).ceil() as i32);
-        let area = Area::new(low, high).within(ground.area());
-        if area.count() == 0 {
-            return;
-        }
-        let mut window = self.read(area);
-        let blur = (sample(radius / 8.0) as i32).clamp(1, 64);
-        let means = (stroke.brush == Brush::Smooth)
-            .then(|| SummedAreaTable::of(&self.read(area.grown(blur).within(ground.area()))));
-        let level = stroke.height.unwrap_or(0.0) * UNITS_PER_METRE;
-        for (sample, value) in area.samples().zip(&mut window.values) {
-            let [x, z] =
-                [0, 1].map(|axis| (ground.coordinate(sample[axis]) - centre[axis]) / radius);
-            let (fade, now) = ((1.0 - x * x - z * z).max(0.0), f64::from(*value));
-            let way = match (stroke.brush, &means) {
+    fn dab(&self, canvas: &mut Canvas, ground: &Heightfield, dab: Dab, level: f64) {
+        let area = dab.area(ground);
+        let blur = ((self.radius / 8.0 / ground.spacing) as i32).clamp(1, 64);
+        let means = (self.brush == Brush::Smooth && area.count() > 0)
+            .then(|| SummedAreaTable::of(&canvas.read(area.grown(blur).within(ground.area()))));
+        let bump = (self.radius / 2.0).max(2.0 * ground.spacing);
+        canvas.update(area, |sample, value| {
+            let (point, now) = (ground.point(sample), f64::from(value));
+            let noise = |seed, size: f64| value_noise(seed, (point / size).into(), [i32::MAX; 2]);
+            let way = match (self.brush, &means) {
                 (_, Some(sums)) => sums.mean(Area::new(sample, sample).grown(blur)) - now,
                 (Brush::Raise, _) => UNITS_PER_METRE,
                 (Brush::Lower, _) => -UNITS_PER_METRE,
-                _ => level - now,
+                (Brush::Noise, _) => {
+                    (0.75 * noise(0, bump) + 0.25 * noise(1, bump / 2.3)) * UNITS_PER_METRE
+                }
+                _ => level * UNITS_PER_METRE - now,
             };
-            *value = (now + way * stroke.strength * fade * fade).round() as i32;
-        }
-        area.tiles().for_each(|id| window.write(id, self.tile(id)));
+            let fade = dab.fade(point);
+            (now + way * self.strength * fade * fade).round() as i32
+        });
+    }
+
+    fn ramp_ends(&self) -> Option<[DVec2; 2]> {
+        let ends = [*self.dabs.first()?, *self.dabs.last()?];
+        (self.brush == Brush::Ramp).then(|| ends.map(DVec2::from))
+    }
+
+    fn ramp_area(&self, ground: &Heightfield, [from, to]: [DVec2; 2]) -> Area {
+        let (low, high) = (from.min(to) - self.radius, from.max(to) + self.radius);
+        ground.area_between(low.into(), high.into())
+    }
+
+    /// It is even out to half its radius on each side, and meets the ground beyond that.
+    fn ramp(&self, canvas: &mut Canvas, ground: &Heightfield, [from, to]: [DVec2; 2]) {
+        let (start, way) = (ground.height_at(from.into()), to - from);
+        let end = self.height.unwrap_or_else(|| ground.height_at(to.into()));
+        canvas.update(self.ramp_area(ground, [from, to]), |sample, value| {
+            let (offset, now) = (ground.point(sample) - from, f64::from(value));
+            let along = (offset.dot(way) / way.length_squared().max(1e-12)).clamp(0.0, 1.0);
+            let near = (2.0 - 2.0 * offset.distance(way * along) / self.radius).clamp(0.0, 1.0);
+            let level = (start + (end - start) * along) * UNITS_PER_METRE;
+            (now + (level - now) * self.strength * near * near * (3.0 - 2.0 * near)).round() as i32
+        });
     }
 }
 

@@ -1,28 +1,39 @@
-//! Sculpted ground: its heights and its brushes.
+//! Sculpted ground: its heights, paint and holes, and its brushes.
 //!
 //! Heights are sampled on a square grid that is centred on the entity. Samples are numbered from
 //! that centre, so a terrain that is made smaller or larger keeps its hills where they are.
 
 mod brush;
+mod canvas;
 mod heights;
+mod noise;
+mod paint;
+mod sculptor;
 mod tile;
 mod tiles;
 mod window;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::brush::{Brush, Sculptor, Stroke};
+pub use self::brush::{Brush, Stroke};
 pub use self::heights::{Heights, HeightsError, TileId};
+pub use self::noise::{random, value_noise};
+pub use self::paint::{FULL_WEIGHT, Paint, PaintStroke};
+pub use self::sculptor::{Sculptor, StrokeError};
 pub use self::tile::SIDE as TILE_SIDE;
 pub use self::window::{Area, Window};
-use crate::limits;
+use crate::components::Terrain;
+use crate::{AssetUuid, limits};
 
 /// Heights are whole millimetres, so that strokes add up and are taken back exactly.
 pub const UNITS_PER_METRE: f64 = 1000.0;
 /// The number of the outermost sample of the largest terrain.
 const REACH: i32 = limits::TERRAIN_CELLS as i32 / 2;
 
-/// The shape of a terrain.
+/// How many grids of samples a terrain has: heights, the paint of each layer, and holes.
+pub const PLANES: usize = limits::TERRAIN_LAYERS + 2;
+
+/// The shape and the paint of a terrain.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Heightfield {
     /// The length of a side, in metres.
@@ -31,9 +42,101 @@ pub struct Heightfield {
     pub spacing: f64,
     /// Those beyond its sides are kept, and not shown.
     pub heights: Heights,
+    /// What shows where there is no paint.
+    pub material: AssetUuid,
+    /// The material in each slot. A slot that has none is not shown.
+    pub layers: Vec<Option<AssetUuid>>,
+    /// For each slot, weights that are shown from 0 to [`FULL_WEIGHT`].
+    pub paint: [Heights; limits::TERRAIN_LAYERS],
+    /// A cell is missing where its lowest sample has half of [`FULL_WEIGHT`] or more.
+    pub holes: Heights,
+}
+
+impl Default for Heightfield {
+    fn default() -> Self {
+        Terrain::default().ground()
+    }
 }
 
 impl Heightfield {
+    /// In the order of [`Terrain::PLANES`].
+    pub fn planes(&self) -> [&Heights; PLANES] {
+        let [a, b, c, d, e, f, g, h] = &self.paint;
+        [&self.heights, a, b, c, d, e, f, g, h, &self.holes]
+    }
+
+    /// The material in a slot.
+    pub fn layer(&self, slot: usize) -> Option<AssetUuid> {
+        *self.layers.get(slot)?
+    }
+
+    /// Puts a material in a slot, and keeps the list's stored form, which ends in no gap.
+    pub fn set_layer(&mut self, slot: usize, material: Option<AssetUuid>) {
+        self.layers.resize(self.layers.len().max(slot + 1), None);
+        self.layers[slot] = material;
+        while self.layers.pop_if(|last| last.is_none()).is_some() {}
+    }
+
+    /// The slot that has a material, or else the one that is best to give it.
+    pub fn slot_for(&self, material: AssetUuid) -> Option<usize> {
+        let rank = |slot: usize| match (self.layer(slot), self.paint[slot].is_flat()) {
+            (Some(own), _) if own == material => Some(0),
+            (None, true) => Some(1),
+            (Some(_), true) => Some(2),
+            (None, false) => Some(3),
+            (Some(_), false) => None,
+        };
+        let ranked = (0..limits::TERRAIN_LAYERS).filter_map(|slot| Some((rank(slot)?, slot)));
+        ranked.min().map(|(_, slot)| slot)
+    }
+
+    /// Gives a material its [slot](Self::slot_for), without the paint that another has left there.
+    pub fn claim_slot(&mut self, material: AssetUuid) -> Option<usize> {
+        let slot = self.slot_for(material)?;
+        if self.layer(slot) != Some(material) {
+            self.set_layer(slot, Some(material));
+            self.paint[slot] = Heights::default();
+        }
+        Some(slot)
+    }
+
+    /// What has changed since `old`: its own settings, with the differences of the planes.
+    #[must_use]
+    pub fn minus(&self, old: &Self) -> Self {
+        self.with_planes(|plane| self.planes()[plane].minus(old.planes()[plane]))
+    }
+
+    /// The inverse of [`Self::minus`].
+    #[must_use]
+    pub fn plus(&self, change: &Self) -> Self {
+        change.with_planes(|plane| self.planes()[plane].plus(change.planes()[plane]))
+    }
+
+    fn with_planes(&self, plane: impl Fn(usize) -> Heights) -> Self {
+        let [heights, paint @ .., holes]: [_; PLANES] = std::array::from_fn(plane);
+        let layers = self.layers.clone();
+        Self {
+            heights,
+            layers,
+            paint,
+            holes,
+            ..*self
+        }
+    }
+
+    /// Equal for equal terrains.
+    pub fn digest(&self) -> u128 {
+        let settings = (self.size, self.spacing, self.material, &self.layers);
+        crate::hash::hash128(0, &(settings, self.planes().map(Heights::digest)))
+    }
+
+    /// The samples that lie between two corners, and the nearest ones around them.
+    fn area_between(&self, low: [f64; 2], high: [f64; 2]) -> Area {
+        let sample = |at: f64| (at / self.spacing).clamp(-1e6, 1e6);
+        let low = low.map(|x| sample(x).floor() as i32);
+        Area::new(low, high.map(|x| sample(x).ceil() as i32)).within(self.area())
+    }
+
     /// Whether it is within [`limits::TERRAIN_CELLS`].
     pub fn fits(&self) -> bool {
         self.cells_from_centre() <= f64::from(REACH)

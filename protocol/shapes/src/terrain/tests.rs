@@ -2,6 +2,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use glam::Vec3;
 use jarvig_codec::{decode, encode};
+use jarvig_schema::{Command, EntityUuid, builtin};
 use proptest::prelude::*;
 
 use super::*;
@@ -12,14 +13,14 @@ fn hills(size: f64) -> Heightfield {
         size,
         spacing: 1.0,
         heights: Heights::from_fn(size as usize / 2 + 1, height),
+        ..Heightfield::default()
     }
 }
 
 fn flat(size: f64) -> Heightfield {
     Heightfield {
         size,
-        spacing: 1.0,
-        heights: Heights::default(),
+        ..Heightfield::default()
     }
 }
 
@@ -36,7 +37,7 @@ fn stroke(brush: Brush, strength: f64, dabs: &[[f64; 2]]) -> Stroke {
 fn after(ground: &Heightfield, stroke: &Stroke) -> Heightfield {
     Heightfield {
         heights: stroke.apply(ground),
-        ..*ground
+        ..ground.clone()
     }
 }
 
@@ -67,14 +68,29 @@ fn each_brush_does_what_it_says_and_nothing_beyond_its_radius() {
 #[test]
 fn a_stroke_that_is_previewed_dab_by_dab_ends_as_the_whole_does() {
     let ground = hills(200.0);
-    for (brush, _) in Brush::ALL {
-        let mut sculptor = Sculptor::new(ground.clone(), stroke(brush, 0.4, &[]));
+    let (target, first) = (EntityUuid::random(), [-14.0, 95.0]);
+    let sculpts = Brush::ALL.map(|(brush, _)| {
+        let stroke = Box::new(stroke(brush, 0.4, &[first]));
+        Command::Sculpt { target, stroke }
+    });
+    let paints = [Paint::Material(builtin::DIRT), Paint::Hole].map(|paint| {
+        let stroke = Box::new(PaintStroke {
+            radius: 6.0,
+            strength: 0.3,
+            slope: Some([10.0, 30.0]),
+            dabs: vec![first],
+            ..PaintStroke::everywhere(paint)
+        });
+        Command::Paint { target, stroke }
+    });
+    for command in sculpts.into_iter().chain(paints) {
+        let mut sculptor = Sculptor::new(ground.clone(), command);
         for step in 0..30 {
             assert!(sculptor.dab([f64::from(step) * 4.1 - 10.0, 95.0]));
-            sculptor.heights();
+            sculptor.ground().unwrap();
         }
-        assert_ne!(sculptor.heights(), ground.heights);
-        assert_eq!(sculptor.heights(), sculptor.stroke().apply(&ground));
+        assert_ne!(sculptor.ground().unwrap(), ground);
+        assert_eq!(sculptor.ground(), ground.after(sculptor.command()));
     }
 }
 
@@ -210,7 +226,7 @@ proptest! {
     #[test]
     fn changes_add_in_any_order_travel_whole_and_name_the_chunks_that_they_touch(
         dabs in prop::collection::vec([-140.0..140.0, -140.0..140.0], 2),
-        brush in 0..4usize,
+        brush in 0..Brush::ALL.len(),
     ) {
         let ground = hills(256.0);
         let change = |dab| stroke(Brush::ALL[brush].0, 0.7, &[dab]).apply(&ground).minus(&ground.heights);
@@ -218,7 +234,7 @@ proptest! {
         prop_assert_eq!(start.plus(&a).plus(&b).plus(&a.negated()), start.plus(&b));
         prop_assert_eq!(&decode::<Heights>(&encode(&a)).unwrap(), &a);
 
-        let changed = Heightfield { heights: start.plus(&a), ..ground };
+        let changed = Heightfield { heights: start.plus(&a), ..ground.clone() };
         let named = Chunk::changed(&ground, &changed);
         for (old, new) in Chunk::all(&ground).zip(Chunk::all(&changed)) {
             prop_assert!(old.digest() == new.digest() || named.contains(&old.id()));

@@ -28,6 +28,16 @@ pub(super) fn violation(data: &ComponentData, owner: impl Display) -> Option<Vio
         }),
         Terrain::TYPE => {
             let ground = Terrain::from_fields(&data.fields)?.ground();
+            if ground.layers.len() > limits::TERRAIN_LAYERS {
+                let (count, limit) = (ground.layers.len(), limits::TERRAIN_LAYERS);
+                return Some(Violation {
+                    fields: [Terrain::LAYERS; 2],
+                    later_change: "changed its layers",
+                    message: format!(
+                        "Terrain.layers of {owner}: it has {count}; the limit is {limit}"
+                    ),
+                });
+            }
             let (size, spacing, limit) = (ground.size, ground.spacing, limits::TERRAIN_CELLS);
             (!ground.fits()).then(|| Violation {
                 fields: [Terrain::SIZE, Terrain::SPACING],

@@ -16,6 +16,7 @@ use smallvec::SmallVec;
 use super::constraints::{Violation, violation};
 use super::prefabs::{Mode, Tracker};
 use super::reconcile::{Blocker, DesiredState};
+use super::revert_paint::{concerns_layers, revert_paint};
 use super::{Transaction, WARNINGS};
 use crate::edit::{Edit, EntityState};
 use crate::history::{Aspect, check_not_overwritten, revert, revert_asset};
@@ -314,20 +315,32 @@ impl Touched<'_> {
         types: &TypeRegistry,
     ) -> Result<Option<EntityState>, (Aspect, Vec<Aspect>, String)> {
         let mut state = self.now.clone();
-        for edit in &self.edits {
-            let Some(aspect) = Aspect::of(edit).filter(|aspect| !self.holds(*aspect)) else {
+        for run in (self.edits).chunk_by(|a, b| concerns_layers(a) && concerns_layers(b)) {
+            let is_free = |aspect: &Aspect| !self.holds(*aspect);
+            if let Some(state) = &mut state
+                && run
+                    .iter()
+                    .filter_map(|edit| Aspect::of(edit))
+                    .all(|aspect| is_free(&aspect))
+                && revert_paint(run, state).is_some()
+            {
                 continue;
-            };
-            if let Err(changed) = check_not_overwritten(edit, state.as_ref()) {
-                let (hold, later_change) = match (changed, &state) {
-                    (Aspect::Whole, None) => (Aspect::Whole, "deleted it".into()),
-                    (Aspect::Whole, Some(_)) => (Aspect::Whole, "brought it back".into()),
-                    _ if changed == aspect => (aspect, "changed it".into()),
-                    _ => (aspect, format!("changed its {}", changed.name(types))),
-                };
-                return Err((hold, vec![changed], later_change));
             }
-            revert(edit, &mut state);
+            for edit in run {
+                let Some(aspect) = Aspect::of(edit).filter(is_free) else {
+                    continue;
+                };
+                if let Err(changed) = check_not_overwritten(edit, state.as_ref()) {
+                    let (hold, later_change) = match (changed, &state) {
+                        (Aspect::Whole, None) => (Aspect::Whole, "deleted it".into()),
+                        (Aspect::Whole, Some(_)) => (Aspect::Whole, "brought it back".into()),
+                        _ if changed == aspect => (aspect, "changed it".into()),
+                        _ => (aspect, format!("changed its {}", changed.name(types))),
+                    };
+                    return Err((hold, vec![changed], later_change));
+                }
+                revert(edit, &mut state);
+            }
         }
         if self.holds(Aspect::Whole) {
             return Ok(state);
@@ -378,10 +391,12 @@ impl Touched<'_> {
                 return Err((hold(data.type_id), changed.into(), later_change.into()));
             }
         }
-        if let Some(PropertyValue::Heights(heights)) = state.field(Terrain::TYPE, Terrain::HEIGHTS)
-            && !heights.are_in_range()
-        {
-            let changed = vec![Aspect::HEIGHTS];
+        let is_out_of_range = |field: &_| {
+            let value = state.field(Terrain::TYPE, *field);
+            matches!(value, Some(PropertyValue::Heights(plane)) if !plane.are_in_range())
+        };
+        if let Some(field) = Terrain::PLANES.into_iter().find(is_out_of_range) {
+            let changed = vec![Aspect::Field(Terrain::TYPE, field)];
             let later_change = "sculpted it so far that it would leave its range";
             return Err((hold(Terrain::TYPE), changed, later_change.into()));
         }

@@ -16,6 +16,7 @@ mod reconcile;
 mod reconcile_assets;
 mod reconcile_types;
 mod restore;
+mod revert_paint;
 mod revise;
 mod terrain;
 mod types;
@@ -172,7 +173,9 @@ impl<'a> Transaction<'a> {
                 value,
             } => self.set_property_or_override(target, component, field, value),
             Command::RecaptureProbe { target } => self.recapture_probe(target),
-            Command::Sculpt { target, stroke } => self.sculpt(target, &stroke),
+            Command::Sculpt { target, .. } | Command::Paint { target, .. } => {
+                self.stroke(target, &command)
+            }
             Command::CreateAsset(asset) => self.create_asset(asset),
             Command::ReplaceAsset(asset) => match asset.content {
                 AssetContent::Type(info) => self.revise_type(*info),

@@ -13,7 +13,7 @@ use jarvig_protocol::{
 };
 
 use super::assets::title;
-use super::terrain::field_edit;
+use super::terrain::{field_edit, with_material};
 use super::{Named, Transaction};
 use crate::edit::{Edit, EntityState};
 use crate::history::{Aspect, Conflict, differences};
@@ -385,7 +385,8 @@ impl Transaction<'_> {
                         continue;
                     };
                     let lost = self.lost_asset_in(component, field, &new);
-                    (field_edit(entity, (component, field), [old, new]), lost)
+                    let edit = field_edit(entity, (component, field), [old, new]);
+                    (with_material(edit, &now), lost)
                 }
             };
             match lost_asset {

@@ -1,12 +1,15 @@
-//! Sculpting, and the limits on terrains.
+//! Sculpting and painting, and the limits on terrains.
 
 use jarvig_protocol::ErrorKind::{InvalidOperation, InvalidValue, LimitExceeded};
 use jarvig_protocol::components::{Described, Terrain};
-use jarvig_protocol::terrain::Stroke;
-use jarvig_protocol::{ComponentData, EntityUuid, FieldId, PropertyValue, Refusal, TypeId, limits};
+use jarvig_protocol::terrain::{Heights, Paint, StrokeError};
+use jarvig_protocol::{
+    AssetKind, AssetUuid, Command, ComponentData, EntityUuid, FieldId, PropertyValue, Refusal,
+    TypeId, limits,
+};
 
 use super::Transaction;
-use crate::edit::Edit;
+use crate::edit::{Edit, EntityState};
 
 /// The cost of one tile of heights, in samples.
 const TILE: usize = 1024;
@@ -14,32 +17,50 @@ const TILE: usize = 1024;
 const CHUNKS: usize = 1000 * TILE;
 
 impl Transaction<'_> {
-    pub(super) fn sculpt(&mut self, entity: EntityUuid, stroke: &Stroke) -> Result<(), Refusal> {
+    /// Carries out a [`Command::Sculpt`] or a [`Command::Paint`].
+    pub(super) fn stroke(&mut self, entity: EntityUuid, command: &Command) -> Result<(), Refusal> {
         let target = self.target(entity)?;
         let data = target.owns.component(Terrain::TYPE);
         let terrain = data.and_then(|data| Terrain::from_fields(&data.fields));
-        let absent = || InvalidOperation.because(format!("{target} has no Terrain to sculpt"));
-        let (ground, title) = (terrain.ok_or_else(absent)?.ground(), target.to_string());
-        let invalid = |cause| InvalidValue.because(format!("a stroke on {title}: {cause}"));
-        stroke.check().map_err(invalid)?;
-
-        let limit = limits::STROKE_SAMPLES;
-        self.brush_samples += stroke.work_of_a_dab(&ground) * stroke.dabs.len();
-        if self.brush_samples > limit {
-            return Err(LimitExceeded.because(format!(
-                "a stroke on {title}: the dabs of one request may cover {limit} samples in all; \
-                 use fewer, or a smaller radius"
-            )));
+        let verb = if matches!(command, Command::Paint { .. }) {
+            "paint"
+        } else {
+            "sculpt"
+        };
+        let absent = || InvalidOperation.because(format!("{target} has no Terrain to {verb}"));
+        let (old, place) = (
+            terrain.ok_or_else(absent)?.ground(),
+            format!("a stroke on {target}"),
+        );
+        if let Command::Paint { stroke, .. } = command
+            && let Paint::Material(material) = stroke.paint
+        {
+            self.check_asset(&place, material, Some(AssetKind::Material))?;
         }
-        let heights = stroke.apply(&ground);
-        if !heights.are_in_range() {
-            let most = limits::TERRAIN_HEIGHT;
-            return Err(invalid(format!(
-                "it would take the ground beyond ±{most} m"
-            )));
+        let refusal = |error: StrokeError| {
+            let kind = match error {
+                StrokeError::Invalid(_) | StrokeError::TooHigh => InvalidValue,
+                StrokeError::TooLong | StrokeError::NoFreeLayer => LimitExceeded,
+            };
+            kind.because(format!("{place}: {error}"))
+        };
+        let earlier = self.brush_samples;
+        self.brush_samples = earlier.saturating_add(old.work_of(command));
+        if earlier > 0 && self.brush_samples > limits::STROKE_SAMPLES {
+            return Err(refusal(StrokeError::TooLong));
         }
-        let rise = heights.minus(&ground.heights);
-        self.emit(Edit::Sculpt { entity, rise })
+        let change = old.after(command).map_err(refusal)?.minus(&old);
+        if change.layers != old.layers {
+            let layers = [&old, &change].map(|side| PropertyValue::Assets(side.layers.clone()));
+            self.emit(field_edit(entity, (Terrain::TYPE, Terrain::LAYERS), layers))?;
+        }
+        for (field, rise) in Terrain::PLANES.into_iter().zip(change.planes()) {
+            if !rise.is_flat() {
+                let material = Terrain::slot_of(field).and_then(|slot| old.layer(slot));
+                self.emit(sum_edit(entity, field, material, rise.clone()))?;
+            }
+        }
+        Ok(())
     }
 
     /// Charges an edit's cost before it is applied, because a small edit can cause much work.
@@ -57,13 +78,15 @@ impl Transaction<'_> {
                 component: Terrain::TYPE,
                 ..
             } => CHUNKS,
-            Edit::Sculpt { rise, .. } => (100 + rise.tiles().len()) * TILE,
+            Edit::Sculpt { rise, .. } | Edit::Paint { rise, .. } => {
+                (100 + rise.tiles().len()) * TILE
+            }
             _ => return Ok(()),
         };
         self.add_terrain_samples(samples)
     }
 
-    /// A copy shares its heights in memory, but the journal gets every tile.
+    /// A copy shares its planes in memory, but the journal gets every tile.
     pub(super) fn count_copied_terrain(
         &mut self,
         components: &[ComponentData],
@@ -72,7 +95,8 @@ impl Transaction<'_> {
         let Some(terrain) = data.and_then(|data| Terrain::from_fields(&data.fields)) else {
             return Ok(());
         };
-        self.add_terrain_samples(terrain.heights.tiles().len() * TILE)
+        let tiles = terrain.ground().planes().map(|plane| plane.tiles().len());
+        self.add_terrain_samples(tiles.iter().sum::<usize>() * TILE)
     }
 
     fn add_terrain_samples(&mut self, samples: usize) -> Result<(), Refusal> {
@@ -96,7 +120,36 @@ impl Transaction<'_> {
     }
 }
 
-/// The edit that takes a field from one value to another. Heights change only by sums, so that
+fn sum_edit(
+    entity: EntityUuid,
+    field: FieldId,
+    material: Option<AssetUuid>,
+    rise: Heights,
+) -> Edit {
+    match field {
+        Terrain::HEIGHTS => Edit::Sculpt { entity, rise },
+        _ => Edit::Paint {
+            entity,
+            field,
+            material,
+            rise,
+        },
+    }
+}
+
+/// Notes in a change of paint which material its slot had `before` the step.
+pub(super) fn with_material(mut edit: Edit, before: &EntityState) -> Edit {
+    if let Edit::Paint {
+        field, material, ..
+    } = &mut edit
+        && let Some(PropertyValue::Assets(layers)) = before.field(Terrain::TYPE, Terrain::LAYERS)
+    {
+        *material = Terrain::slot_of(*field).and_then(|slot| *layers.get(slot)?);
+    }
+    edit
+}
+
+/// The edit that takes a field from one value to another. A terrain's planes change only by sums, so that
 /// any change to them can be reverted after any other.
 pub(super) fn field_edit(
     entity: EntityUuid,
@@ -104,10 +157,9 @@ pub(super) fn field_edit(
     [old, new]: [PropertyValue; 2],
 ) -> Edit {
     match (old, new) {
-        (PropertyValue::Heights(old), PropertyValue::Heights(new)) => Edit::Sculpt {
-            entity,
-            rise: new.minus(&old),
-        },
+        (PropertyValue::Heights(old), PropertyValue::Heights(new)) => {
+            sum_edit(entity, field, None, new.minus(&old))
+        }
         (old, new) => Edit::SetField {
             entity,
             component,

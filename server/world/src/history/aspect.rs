@@ -22,8 +22,6 @@ pub(crate) enum Aspect {
 }
 
 impl Aspect {
-    pub const HEIGHTS: Self = Self::Field(Terrain::TYPE, Terrain::HEIGHTS);
-
     /// `None` for an edit that changes nothing authored of an entity or asset.
     pub fn of(edit: &Edit) -> Option<Self> {
         Some(match edit {
@@ -37,7 +35,7 @@ impl Aspect {
             Edit::SetField {
                 component, field, ..
             } => Self::Field(*component, *field),
-            Edit::Sculpt { .. } => Self::HEIGHTS,
+            Edit::Sculpt { .. } | Edit::Paint { .. } => Self::Field(Terrain::TYPE, edit.sum()?.0),
             Edit::Recapture { .. } | Edit::SetOverride(_) => return None,
         })
     }
@@ -127,11 +125,12 @@ pub(crate) fn revert(edit: &Edit, state: &mut Option<EntityState>) {
         ) => {
             state.set_field(*component, *field, old);
         }
-        (Edit::Sculpt { rise, .. }, Some(state)) => {
-            if let Some(PropertyValue::Heights(now)) = state.field(Terrain::TYPE, Terrain::HEIGHTS)
+        (Edit::Sculpt { .. } | Edit::Paint { .. }, Some(state)) => {
+            if let Some((field, rise)) = edit.sum()
+                && let Some(PropertyValue::Heights(now)) = state.field(Terrain::TYPE, field)
             {
                 let before = now.plus(&rise.negated()).into();
-                state.set_field(Terrain::TYPE, Terrain::HEIGHTS, &before);
+                state.set_field(Terrain::TYPE, field, &before);
             }
         }
         _ => {}
@@ -172,8 +171,10 @@ pub(crate) fn check_not_overwritten(
         (Edit::RemoveComponent { component, .. }, Some(state)) => {
             state.component(component.type_id).is_none()
         }
-        // Height changes add up, so later strokes never conflict.
-        (Edit::Sculpt { .. }, Some(state)) => state.component(Terrain::TYPE).is_some(),
+        // Strokes add up, so later ones never conflict.
+        (Edit::Sculpt { .. } | Edit::Paint { .. }, Some(state)) => {
+            state.component(Terrain::TYPE).is_some()
+        }
         (Edit::Rename { new, .. }, Some(state)) => state.name == *new,
         (Edit::Move { new, .. }, Some(state)) => state.place == *new,
         (

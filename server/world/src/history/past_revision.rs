@@ -110,10 +110,10 @@ impl PastRevision {
                 let mut edit = edit.clone();
                 let is_covered =
                     |later: &mut Edit| Aspect::of(later).is_none_or(|other| aspect.covers(other));
-                // Only the oldest value of a field is needed, but changes of height add up.
+                // Only the oldest value of a field is needed, but strokes add up.
                 for later in edits.extract_if(.., is_covered) {
-                    if let (Edit::Sculpt { rise, .. }, Edit::Sculpt { rise: more, .. }) =
-                        (&mut edit, later)
+                    if let (Edit::Sculpt { rise, .. } | Edit::Paint { rise, .. }, Some((_, more))) =
+                        (&mut edit, later.sum())
                     {
                         *rise = more.plus(rise);
                     }

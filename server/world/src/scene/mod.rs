@@ -440,12 +440,10 @@ impl SceneWorld {
                 let (_, _, slot) = self.member(*entity, SphereReflectionProbe::TYPE)?;
                 (self.subsystems.components.recapture(slot, *times)).ok_or(EditError::Dangling)
             }
-            Edit::Sculpt { entity, rise } => {
+            Edit::Sculpt { entity, .. } | Edit::Paint { entity, .. } => {
                 let (_, _, slot) = self.member(*entity, Terrain::TYPE)?;
-                let raised = self.subsystems.terrains.update(slot, |entry| {
-                    entry.terrain.heights = entry.terrain.heights.plus(rise);
-                });
-                raised.ok_or(EditError::Dangling)
+                let added = (edit.sum()).and_then(|sum| self.subsystems.add_to_terrain(slot, sum));
+                added.ok_or(EditError::Component(*entity, Terrain::TYPE))
             }
             Edit::SetOverride(change) => {
                 let set = (self.subsystems.overrides).set(

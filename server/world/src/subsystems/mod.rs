@@ -210,6 +210,10 @@ impl Subsystems {
         (self.objects.user_of(asset))
             .or_else(|| self.components.user_of(asset))
             .or_else(|| {
+                let (_, terrain) = self.painted_materials().find(|(own, _)| *own == asset)?;
+                Some((terrain, (Terrain::TYPE, Terrain::LAYERS)))
+            })
+            .or_else(|| {
                 Some((
                     self.overrides.users_of(asset).next()?.0,
                     (INSTANCE, FieldId(0)),

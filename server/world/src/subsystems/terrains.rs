@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use jarvig_protocol::components::{Described, Terrain};
 use jarvig_protocol::snapshot::{Removal, TerrainChange, TerrainRecord};
-use jarvig_protocol::terrain::{Chunk, ChunkId};
+use jarvig_protocol::terrain::{Chunk, ChunkId, Heights};
 use jarvig_protocol::wire::UpdateWriter;
-use jarvig_protocol::{EntityUuid, FrameId, SlotId, digest};
+use jarvig_protocol::{AssetUuid, EntityUuid, FieldId, FrameId, PropertyValue, SlotId, digest};
 
 use super::Subsystems;
 use super::objects::Appearance;
@@ -38,6 +38,12 @@ impl Record for TerrainEntry {
     fn authored(&self) -> u128 {
         let mut fields = self.terrain.to_fields();
         fields.retain(|(field, _)| *field != Terrain::HEIGHTS);
+        // The other planes go by their digests too, since their bytes take long to hash.
+        for (_, value) in &mut fields {
+            if let PropertyValue::Heights(plane) = value {
+                *value = PropertyValue::Text(plane.digest().to_string());
+            }
+        }
         let heights = self.terrain.heights.digest();
         digest::hash128(Terrain::TYPE.0.into(), &(self.entity, fields, heights))
     }
@@ -53,9 +59,7 @@ impl Record for TerrainEntry {
     ) {
         out.push(&TerrainChange {
             entity: new.entity,
-            size: new.ground.size,
-            spacing: new.ground.spacing,
-            rise: new.ground.heights.minus(&old.ground.heights),
+            difference: new.ground.minus(&old.ground),
         });
     }
 }
@@ -98,6 +102,24 @@ impl Subsystems {
             objects,
         };
         (self.terrains.put(slot, entry).map(SlotId::slot)).ok_or(EditError::Dangling)
+    }
+
+    /// Adds to one of the planes of the terrain in `slot`.
+    pub fn add_to_terrain(&mut self, slot: u32, (field, rise): (FieldId, &Heights)) -> Option<()> {
+        let PropertyValue::Heights(plane) = self.terrains.at(slot)?.1.terrain.get(field)? else {
+            return None;
+        };
+        let sum = plane.plus(rise).into();
+        self.terrains.update(slot, |entry| {
+            entry.terrain.set(field, &sum);
+        })
+    }
+
+    /// The material of each layer of each terrain.
+    pub fn painted_materials(&self) -> impl Iterator<Item = (AssetUuid, EntityUuid)> {
+        self.terrains.iter().flat_map(|(_, entry)| {
+            (entry.terrain.layers.iter().flatten()).map(|material| (*material, entry.entity))
+        })
     }
 
     pub(super) fn remove_terrain(&mut self, slot: u32) -> Option<()> {

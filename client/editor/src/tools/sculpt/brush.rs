@@ -4,8 +4,8 @@ use std::f64::consts::TAU;
 use std::ops::RangeInclusive;
 
 use glam::{DVec2, DVec3, Vec3Swizzles};
-use jarvig_protocol::EntityUuid;
 use jarvig_protocol::terrain::{Brush, Heightfield, Sculptor, Stroke};
+use jarvig_protocol::{Command, EntityUuid};
 use jarvig_view::Ray;
 use serde::{Deserialize, Serialize};
 
@@ -117,17 +117,20 @@ pub struct ActiveStroke {
     /// Where it last dabbed.
     pub point: TerrainPoint,
     pub sculptor: Sculptor,
+    radius: f64,
     /// The part of a dab that time has made due.
     due: f64,
 }
 
 impl ActiveStroke {
-    pub fn new(point: TerrainPoint, ground: Heightfield, stroke: Stroke) -> Self {
-        let mut sculptor = Sculptor::new(ground, stroke);
-        sculptor.dab(point.at.into());
+    pub fn new(point: TerrainPoint, ground: Heightfield, mut stroke: Stroke) -> Self {
+        stroke.dabs.push(point.at.into());
+        let (target, radius, stroke) = (point.terrain, stroke.radius, Box::new(stroke));
+        let sculptor = Sculptor::new(ground, Command::Sculpt { target, stroke });
         Self {
             point,
             sculptor,
+            radius,
             due: 0.0,
         }
     }
@@ -135,7 +138,7 @@ impl ActiveStroke {
     /// Dabs along the way to a place. False once the stroke is as long as one can be.
     pub fn pull(&mut self, to: DVec2, seconds: f64) -> bool {
         self.due += seconds * DABS_PER_SECOND;
-        let (from, radius) = (self.point.at, self.sculptor.stroke().radius);
+        let (from, radius) = (self.point.at, self.radius);
         let dabs = self.due.max(from.distance(to) / radius * DABS_PER_RADIUS);
         let count = dabs.min(MOST_DABS_IN_A_FRAME) as u32;
         if count > 0 {

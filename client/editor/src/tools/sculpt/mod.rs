@@ -7,8 +7,8 @@ mod toolbar;
 
 use egui::{Key, Ui};
 use jarvig_link::RequestId;
-use jarvig_protocol::terrain::{Brush, Heights};
-use jarvig_protocol::{Answer, Command, EntityUuid};
+use jarvig_protocol::terrain::{Brush, Heightfield};
+use jarvig_protocol::{Answer, EntityUuid};
 use jarvig_view::ViewId;
 
 use self::brush::{ActiveStroke, BrushSettings, ring, terrain_under};
@@ -60,7 +60,7 @@ pub struct SculptTool {
     ///
     /// Those stand in for the server's whole. Were they added to the server's, a stroke would show
     /// twice between its update and its answer.
-    unsaved: Vec<(RequestId, EntityUuid, Heights)>,
+    unsaved: Vec<(RequestId, EntityUuid, Heightfield)>,
 }
 
 impl Feature for SculptTool {
@@ -74,9 +74,9 @@ impl Feature for SculptTool {
     fn preview(&mut self, _: &Context, preview: &mut Preview) {
         let unsaved =
             (self.unsaved.iter()).map(|(_, terrain, heights)| (*terrain, heights.clone()));
-        let held =
-            (self.stroke.as_mut()).map(|stroke| (stroke.point.terrain, stroke.sculptor.heights()));
-        preview.heights.extend(unsaved.chain(held));
+        let held = (self.stroke.as_mut())
+            .and_then(|stroke| Some((stroke.point.terrain, stroke.sculptor.ground().ok()?)));
+        preview.terrains.extend(unsaved.chain(held));
     }
 
     fn caption(&self, cx: &Context, _: ViewId) -> Option<String> {
@@ -141,12 +141,11 @@ impl Tool for SculptTool {
         let Some(mut held) = self.stroke.take() else {
             return;
         };
-        let (target, heights) = (held.point.terrain, held.sculptor.heights());
-        let stroke = Box::new(held.sculptor.stroke().clone());
-        let label = format!("{:?} {}", stroke.brush, cx.describe(&[target]));
-        let commands = [Command::Sculpt { target, stroke }];
+        let (target, ground) = (held.point.terrain, held.sculptor.ground().ok());
+        let label = format!("{:?} {}", self.brush.kind, cx.describe(&[target]));
+        let commands = [held.sculptor.command().clone()];
         let request = cx.send(view.into(), label, &commands, Then::Nothing);
-        self.unsaved.extend(request.map(|id| (id, target, heights)));
+        (self.unsaved).extend(request.zip(ground).map(|(id, ground)| (id, target, ground)));
         cx.invalidate_preview();
     }
 
