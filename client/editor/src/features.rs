@@ -18,6 +18,7 @@ const FEATURES: &[fn(&mut Registry)] = &[
     crate::create::register,
     crate::viewport::register,
     crate::tools::register,
+    crate::arrange::register,
     crate::play::register,
     crate::content::register,
     crate::outliner::register,

@@ -2,6 +2,7 @@
 //! they are built on. Nothing here is kept stable.
 
 mod alerts;
+mod arrange;
 mod clipboard;
 mod content;
 mod create;

@@ -1,23 +1,26 @@
-//! Models into the world: each file's blobs, then its commands as one request.
+//! Models and images into the world: each file's blobs, then its commands as one request.
 //!
 //! Every blob is offered, even of a file that is unchanged. The server asks only for those that it
 //! lacks or finds damaged, so an import mends them.
 
+use std::collections::HashMap;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use jarvig_interchange::{
-    HeightmapScale, Imports, PreviousImport, ReimportMode, find_models, is_heightmap,
-    read_heightmap,
+    HeightmapScale, ImageSet, Imports, PreviousImport, ReimportMode, find_images, find_models,
+    is_from_images, is_heightmap, read_heightmap, read_images,
 };
 use jarvig_link::Link;
 use jarvig_protocol::components::{Described, Environment, registry};
 use jarvig_protocol::wire::Query;
-use jarvig_protocol::{AssetKind, AssetUuid, Command, EntityReport, EntityUuid};
+use jarvig_protocol::{Asset, AssetKind, AssetUuid, BlobHash, Command, EntityReport, EntityUuid};
 
 use super::ahead::{Ahead, Job, Reading};
 use super::folders::content_folder;
+use super::images::{ImageUse, texture_sets};
 use super::users::{component, instances, lineage, read, showing};
 use super::{Error, Phase, Progress, Watch, apply, apply_as, corrections, upload, watch_file};
 
@@ -26,6 +29,8 @@ pub struct ImportOptions {
     pub place: Place,
     pub versions: ReimportMode,
     pub heightmap_scale: HeightmapScale,
+    /// With none, an image is a heightmap if it is 16-bit grey or a scale is given.
+    pub images: Option<ImageUse>,
     /// Further folders that side files may lie in, and that links may lead to.
     pub roots: Vec<PathBuf>,
     /// Whether several models only fill the library, and all the files land as one step.
@@ -55,6 +60,8 @@ pub struct Imported {
     /// The entity that holds the model: a new one if it was `placed`, else one that was there.
     pub root: Option<EntityUuid>,
     pub prefab: Option<AssetUuid>,
+    /// The texture of an image, or the material of the set that it is in.
+    pub asset: Option<AssetUuid>,
     pub placed: bool,
     pub effect: Effect,
     pub warnings: Vec<String>,
@@ -75,17 +82,23 @@ pub fn import(
     let jobs = (files.iter()).filter(|(job, found)| found.is_ok() && !is_heightmap(&job.file));
     let jobs: Vec<_> = jobs.map(|(job, _)| job.clone()).collect();
     let assets = link.content(Query::Assets)?.assets;
+    let readable = files.iter().filter(|(_, found)| found.is_ok());
+    let sets = texture_sets(readable.map(|(job, _)| job.file.as_path()), &options);
+    let images = Vec::from_iter(assets.iter().filter(|it| is_from_images(it)).cloned());
     let mut imports = Imports::new(assets, jobs.iter().map(|job| job.file.as_path()));
     if options.versions == ReimportMode::AsNew {
         imports.share_only_new_assets();
     }
-    let gathers = options.gathers_several && jobs.len() > 1;
+    let gathers = options.gathers_several && (jobs.len() > 1 || jobs.is_empty() && sets.len() > 1);
     let needs_nodes = options.place != Place::Never && !gathers;
     let world = imports.destination().clone();
     let mut importer = Importer {
         ahead: Ahead::start(&jobs, Reading { world, needs_nodes }, link.blobs()),
         imports,
         link,
+        images,
+        sets,
+        imported_sets: HashMap::new(),
         options,
         gathered: gathers.then(Vec::new),
     };
@@ -134,8 +147,15 @@ fn models_at(path: &Path, given: &[PathBuf], is_alone: bool) -> Vec<(Job, Result
         ),
         _ => Ok(()),
     };
-    let cause = match find_models(path) {
-        Ok(models) if models.is_empty() => "the folder holds no .gltf or .glb file".into(),
+    // The images beside models are their textures.
+    let or_images = |models: Vec<_>| match models.is_empty() {
+        true => find_images(path),
+        false => Ok(models),
+    };
+    let cause = match find_models(path).and_then(or_images) {
+        Ok(models) if models.is_empty() => {
+            "the folder holds no .gltf or .glb file, and no image".into()
+        }
         Ok(models) => {
             return (models.iter().map(|file| (job(file.clone()), check(file)))).collect();
         }
@@ -149,6 +169,11 @@ struct Importer<'a> {
     options: ImportOptions,
     ahead: Ahead,
     imports: Imports,
+    /// The world's assets that came from images.
+    images: Vec<Asset>,
+    sets: HashMap<PathBuf, Rc<ImageSet>>,
+    /// What became of the files that were imported with an earlier one of their set.
+    imported_sets: HashMap<PathBuf, Result<Imported, String>>,
     /// The commands so far, if all files are to be one step.
     gathered: Option<Vec<Command>>,
 }
@@ -161,6 +186,20 @@ impl Importer<'_> {
             None => self.options.place,
         };
         watch(Phase::Reading, 0, 0)?;
+        if let Some(result) = self.imported_sets.get(file) {
+            return result.clone().map_err(Error::File);
+        }
+        if let Some(set) = self.sets.get(file).cloned() {
+            let result = self.import_images(&set, job, watch);
+            let shared = result.as_ref().map_err(Error::to_string);
+            let shared = shared.map(|it| Imported {
+                warnings: Vec::new(),
+                ..it.clone()
+            });
+            (self.imported_sets)
+                .extend(set.files.iter().map(|file| (file.clone(), shared.clone())));
+            return result;
+        }
         if is_heightmap(file) {
             return self.import_heightmap(file, watch);
         }
@@ -170,15 +209,7 @@ impl Importer<'_> {
         revision.put_in_folder(&job.folder);
         let (mut commands, mut warnings) = (revision.assets, model.warnings);
 
-        let (mut done, total) = (0, model.blobs.iter().map(|blob| blob.1.len()).sum());
-        watch(Phase::Uploading, done, total)?;
-        let hashes = model.blobs.iter().map(|blob| blob.0).collect();
-        upload(self.link, model.blobs.into_iter().map(Ok), |bytes| {
-            done += bytes;
-            watch(Phase::Uploading, done, total)
-        })?;
-        self.ahead.note_stored(hashes);
-
+        self.upload(model.blobs, &mut watch)?;
         watch(Phase::Applying, 0, 0)?;
         let mut prefab = revision.prefab;
         let (mut existing_root, mut followers) = (None, Vec::new());
@@ -196,11 +227,7 @@ impl Importer<'_> {
         let (prefab, changes) = prefab.map(|new| (new.uuid, new.commands)).unzip();
         // The prefab may take some of those entities away, so it comes after them.
         commands.extend(followers.into_iter().chain(changes.unwrap_or_default()));
-        let (verb, effect) = match (&revision.earlier, commands.is_empty()) {
-            (None, _) => ("Import", Effect::Added),
-            (Some(_), true) => ("Import", Effect::Unchanged),
-            (Some(_), false) => ("Update", Effect::Updated),
-        };
+        let (verb, effect) = effect_of(revision.earlier.is_some(), &commands);
         let placed = existing_root.is_none() && place != Place::Never;
         if placed {
             commands.extend(revision.entities);
@@ -213,9 +240,51 @@ impl Importer<'_> {
         Ok(Imported {
             root: existing_root.or(model.root.filter(|_| placed)),
             prefab,
+            asset: None,
             placed,
             effect,
             warnings,
+        })
+    }
+
+    fn upload(
+        &mut self,
+        blobs: Vec<(BlobHash, Vec<u8>)>,
+        watch: &mut impl Watch,
+    ) -> Result<(), Error> {
+        let (mut done, total) = (0, blobs.iter().map(|blob| blob.1.len()).sum());
+        watch(Phase::Uploading, done, total)?;
+        let hashes = blobs.iter().map(|blob| blob.0).collect();
+        upload(self.link, blobs.into_iter().map(Ok), |bytes| {
+            done += bytes;
+            watch(Phase::Uploading, done, total)
+        })?;
+        self.ahead.note_stored(hashes);
+        Ok(())
+    }
+
+    fn import_images(
+        &mut self,
+        set: &ImageSet,
+        job: &Job,
+        mut watch: impl Watch,
+    ) -> Result<Imported, Error> {
+        let update = read_images(set, &self.images, self.options.versions, &job.folder);
+        let mut update = update.map_err(Error::file)?;
+        self.upload(update.blobs, &mut watch)?;
+        watch(Phase::Applying, 0, 0)?;
+        let (verb, effect) = effect_of(update.is_version, &update.commands);
+        let name = set.material.as_ref().map_or(&*job.file, Path::new);
+        update
+            .warnings
+            .extend(self.land(verb, name, update.commands)?);
+        Ok(Imported {
+            root: None,
+            prefab: None,
+            asset: update.asset,
+            placed: false,
+            effect,
+            warnings: update.warnings,
         })
     }
 
@@ -245,10 +314,20 @@ impl Importer<'_> {
         Ok(Imported {
             root: model.root,
             prefab: None,
+            asset: None,
             placed: true,
             effect: Effect::Added,
             warnings: model.warnings,
         })
+    }
+}
+
+/// With the verb that history has for it.
+fn effect_of(is_version: bool, commands: &[Command]) -> (&'static str, Effect) {
+    match (is_version, commands.is_empty()) {
+        (false, _) => ("Import", Effect::Added),
+        (true, true) => ("Import", Effect::Unchanged),
+        (true, false) => ("Update", Effect::Updated),
     }
 }
 

@@ -6,6 +6,7 @@
 mod ahead;
 mod corrections;
 mod folders;
+mod images;
 mod import;
 mod level;
 mod users;
@@ -17,6 +18,7 @@ use std::path::Path;
 use jarvig_link::{Link, LinkError};
 use jarvig_protocol::{BlobHash, Command, Outcome};
 
+pub use images::ImageUse;
 pub use import::{Effect, ImportOptions, Imported, Place, import};
 pub use jarvig_interchange::{ReimportMode, TypesFile, read_types, write_types};
 pub use level::{Exported, Format, export, load};

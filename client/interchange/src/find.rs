@@ -1,4 +1,4 @@
-//! Finding the models in a folder.
+//! Finding the models or images in a folder.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -7,13 +7,22 @@ use std::{fs, io};
 /// The models at `path`: a file is itself, and a folder gives the `.gltf` and `.glb` files at any
 /// depth in it, sorted. Symbolic links are followed, and no folder is searched twice.
 pub fn find_models(path: &Path) -> io::Result<Vec<PathBuf>> {
+    find(path, has_model_extension)
+}
+
+/// Likewise for PNG, JPEG and WebP files.
+pub fn find_images(path: &Path) -> io::Result<Vec<PathBuf>> {
+    find(path, has_image_extension)
+}
+
+fn find(path: &Path, is_wanted: fn(&Path) -> bool) -> io::Result<Vec<PathBuf>> {
     if !fs::metadata(path)?.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
-    let mut models = Vec::new();
+    let mut files = Vec::new();
     let mut searched = HashSet::new();
     let mut folders = vec![path.to_owned()];
-    // Symbolic links are searched after the real folders, so that a model is listed under its own
+    // Symbolic links are searched after the real folders, so that a file is listed under its own
     // path if it can be.
     let mut links = Vec::new();
     while let Some(folder) = folders.pop().or_else(|| links.pop()) {
@@ -30,19 +39,27 @@ pub fn find_models(path: &Path) -> io::Result<Vec<PathBuf>> {
             match (entry.is_dir(), entry.is_symlink()) {
                 (true, true) => links.push(entry),
                 (true, false) => folders.push(entry),
-                _ if has_model_extension(&entry) && !is_apple_double(&entry) => models.push(entry),
+                _ if is_wanted(&entry) && !is_apple_double(&entry) => files.push(entry),
                 _ => {}
             }
         }
     }
-    models.sort();
-    Ok(models)
+    files.sort();
+    Ok(files)
 }
 
 pub(crate) fn has_model_extension(path: &Path) -> bool {
-    path.extension().is_some_and(|found| {
-        found.eq_ignore_ascii_case("gltf") || found.eq_ignore_ascii_case("glb")
-    })
+    has_extension(path, &["gltf", "glb"])
+}
+
+/// Whether it is named as a file that can be a texture.
+pub fn has_image_extension(path: &Path) -> bool {
+    has_extension(path, &["png", "jpg", "jpeg", "webp"])
+}
+
+fn has_extension(path: &Path, known: &[&str]) -> bool {
+    let found = path.extension().unwrap_or_default();
+    known.iter().any(|known| found.eq_ignore_ascii_case(known))
 }
 
 /// macOS leaves a `._wall.glb` of metadata beside `wall.glb` in archives and on shared drives.

@@ -1,4 +1,4 @@
-//! Import and export: glTF 2.0 models, heightmaps, level text, and files of types.
+//! Import and export: glTF 2.0 models, images, heightmaps, level text, and files of types.
 //!
 //! A model is untrusted input. Reading one gives either a request that a server's validation
 //! accepts, or an error that names the place and the cause.
@@ -9,6 +9,7 @@ mod file;
 mod find;
 mod format;
 mod heightmap;
+mod images;
 mod json;
 mod level;
 mod lookup;
@@ -35,8 +36,9 @@ use jarvig_protocol::{Asset, AssetContent, AssetUuid, BlobHash, Command, EntityU
 
 pub use export::{LeftOut, glb_warnings, keep_layers, write_glb};
 pub use extras::Destination;
-pub use find::find_models;
+pub use find::{find_images, find_models, has_image_extension};
 pub use heightmap::{HeightmapScale, is_heightmap, read_heightmap};
+pub use images::{ImageSet, ImageUpdate, is_deep_grey, is_from_images, read_images};
 pub use level::{parse_level, read_level, read_level_blob, write_level};
 pub use quantization::Unit;
 pub use reimport::{

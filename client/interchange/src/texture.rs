@@ -10,7 +10,7 @@ use jarvig_protocol::blob::{ImageEncoding, TextureData};
 use jarvig_protocol::{AssetContent, AssetKind, AssetUuid, BlobHash, Sampler, limits};
 use percent_encoding::percent_decode_str;
 
-use crate::file::{Document, Int, SideFileKind, schema};
+use crate::file::{Budget, Document, Int, SideFileKind, schema};
 use crate::lookup;
 use crate::output::{MatchHint, Output};
 use crate::report::{At, ImportError, Result, check_blob_size, refuse};
@@ -140,17 +140,18 @@ fn read_image(document: &Document<'_>, image: &schema::Image) -> Result<Vec<u8>>
             let bytes = document.view(view)?;
             // Any number of images may name the same view.
             document.budget.unpack(bytes.len())?;
-            encode_image(document, bytes)
+            encode_image(document.budget, bytes)
         }
         (Some(uri), None) => {
-            let encode = |bytes: Vec<u8>| encode_image(document, &bytes);
+            let encode = |bytes: Vec<u8>| encode_image(document.budget, &bytes);
             (document.resolver).fetch(uri, SideFileKind::Image, limits::BLOB_BYTES + 1, encode)
         }
         (None, None) => refuse!("it has neither a uri nor a bufferView"),
     }
 }
 
-fn encode_image(document: &Document<'_>, bytes: &[u8]) -> Result<Vec<u8>> {
+/// The blob of an image file.
+pub(crate) fn encode_image(budget: &Budget, bytes: &[u8]) -> Result<Vec<u8>> {
     // The bytes decide, since exporters get the declared type wrong.
     let (format, encoding) = match image::guess_format(bytes) {
         Ok(format @ ImageFormat::Png) => (format, ImageEncoding::Png),
@@ -160,7 +161,7 @@ fn encode_image(document: &Document<'_>, bytes: &[u8]) -> Result<Vec<u8>> {
         _ => refuse!("it is not a PNG, JPEG or WebP image"),
     };
     check_blob_size(bytes.len())?;
-    let decode = panic::AssertUnwindSafe(|| decoded_size(document, bytes, format));
+    let decode = panic::AssertUnwindSafe(|| decoded_size(budget, bytes, format));
     let Ok(size) = panic::catch_unwind(decode) else {
         refuse!("it does not decode");
     };
@@ -175,7 +176,7 @@ fn encode_image(document: &Document<'_>, bytes: &[u8]) -> Result<Vec<u8>> {
 }
 
 /// Decodes all of an image, so that a damaged one is found here and not by everyone who draws it.
-fn decoded_size(document: &Document<'_>, bytes: &[u8], format: ImageFormat) -> Result<(u32, u32)> {
+fn decoded_size(budget: &Budget, bytes: &[u8], format: ImageFormat) -> Result<(u32, u32)> {
     let damaged = |error| ImportError::new(format_args!("it does not decode: {error}"));
     let mut reader = ImageReader::with_format(Cursor::new(bytes), format);
     // These bound the decoder's own memory. The pixels are bounded below.
@@ -188,7 +189,7 @@ fn decoded_size(document: &Document<'_>, bytes: &[u8], format: ImageFormat) -> R
     if width.min(height) == 0 {
         refuse!("it has no pixels");
     }
-    document.budget.decode(width, height)?;
+    budget.decode(width, height)?;
     let mut pixels = vec![0; decoder.total_bytes() as usize];
     decoder.read_image(&mut pixels).map_err(damaged)?;
     Ok((width, height))

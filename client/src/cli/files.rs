@@ -7,10 +7,11 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
-use clap::builder::{PathBufValueParser, TypedValueParser};
+use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressStyle};
 use jarvig_files::{
-    self as files, Effect, Format, ImportOptions, Imported, Phase, Place, Progress, ReimportMode,
+    self as files, Effect, Format, ImageUse, ImportOptions, Imported, Phase, Place, Progress,
+    ReimportMode,
 };
 use jarvig_interchange::HeightmapScale;
 use jarvig_link::Link;
@@ -23,7 +24,7 @@ use super::output::{Output, print_each, print_error};
 
 #[derive(clap::Args)]
 pub struct ImportArguments {
-    /// Models, folders to search for them, or 16-bit PNG heightmaps
+    /// Models, images, or folders to search for them
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Add or update the prefabs, meshes, materials and textures, and place nothing
@@ -42,12 +43,23 @@ pub struct ImportArguments {
     #[arg(long = "root", value_name = "DIR")]
     #[arg(value_parser = PathBufValueParser::new().try_map(folder))]
     roots: Vec<PathBuf>,
+    /// What images become [default: a heightmap if 16-bit grey or with --spacing or --height, else a texture]
+    #[arg(long = "as", value_name = "KIND")]
+    #[arg(value_parser = PossibleValuesParser::new(["texture", "heightmap"]).map(image_use))]
+    images: Option<ImageUse>,
     /// For a heightmap, the metres between two pixels [default: 1]
     #[arg(long, value_name = "METRES")]
     spacing: Option<f64>,
     /// For a heightmap, the metres from black up to white [default: an eighth of its size]
     #[arg(long, value_name = "METRES")]
     height: Option<f64>,
+}
+
+fn image_use(name: String) -> ImageUse {
+    match &*name {
+        "texture" => ImageUse::Texture,
+        _ => ImageUse::Heightmap,
+    }
 }
 
 fn folder(path: PathBuf) -> Result<PathBuf, &'static str> {
@@ -89,6 +101,7 @@ pub fn import(link: &mut Link, arguments: ImportArguments, out: &mut Output) -> 
         place,
         versions,
         heightmap_scale: HeightmapScale { spacing, height },
+        images: arguments.images,
         roots: arguments.roots,
         gathers_several: false,
     };
@@ -140,9 +153,13 @@ fn report(file: &str, result: Result<Imported, String>, out: &mut Output) -> Res
     if out.wants_json {
         let root = imported.root.map(|root| root.to_string());
         let prefab = imported.prefab.map(|prefab| prefab.to_string());
-        return out.json(&json!({
+        let mut result = json!({
             "ok": true, "file": file, "root": root, "prefab": prefab, "warnings": warnings, "assets": assets, "placed": placed,
-        }));
+        });
+        if let Some(asset) = imported.asset {
+            result["asset"] = asset.to_string().into();
+        }
+        return out.json(&result);
     }
     print_each(&format!("{file}: warning"), &warnings);
     let place = match imported.root {

@@ -84,7 +84,7 @@ enum Command {
     },
     /// Draw the world into a PNG file
     Render(render::Arguments),
-    /// Add .gltf and .glb models or PNG heightmaps to the world, or update models from newer versions
+    /// Add .gltf and .glb models, textures or heightmaps to the world, or update them from newer versions
     Import(files::ImportArguments),
     /// Write the world as a model (F.glb) or as level text (F.json)
     Export {

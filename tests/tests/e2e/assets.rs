@@ -3,6 +3,7 @@
 mod extras;
 mod files;
 mod folders;
+mod images;
 mod instances;
 mod interrupts;
 pub mod kit;

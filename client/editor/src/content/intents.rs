@@ -7,7 +7,7 @@ use jarvig_protocol::{
 };
 
 use super::{ContentBrowser, Opened, PANE};
-use crate::create::Creator;
+use crate::create::{Creator, textured_material};
 use crate::framework::{Context, Intent, Level, Then};
 use crate::scene::{DraggedAsset, find_material, find_mesh};
 use crate::text::suffixed;
@@ -36,7 +36,7 @@ impl ContentBrowser {
         }
     }
 
-    /// Makes a mesh or a material that of the selection.
+    /// Makes a mesh, a material or a texture that of the selection.
     pub(super) fn assign(&mut self, cx: &mut Context, uuid: AssetUuid) {
         cx.pane = PANE;
         if let Some(kind) = self.library.get(uuid).map(|item| item.kind) {
@@ -51,6 +51,16 @@ impl ContentBrowser {
 
     pub(super) fn new_material(&mut self, cx: &mut Context) {
         self.add_material(cx, "Material", builtin::grid_material([0.6; 3]).to_fields());
+    }
+
+    pub(super) fn make_material(&mut self, cx: &mut Context, texture: AssetUuid) {
+        if let Some(item) = self.library.get(texture) {
+            self.add_material(
+                cx,
+                &suffixed(&item.label, " material"),
+                textured_material(texture).to_fields(),
+            );
+        }
     }
 
     pub(super) fn duplicate_material(&mut self, cx: &mut Context, uuid: AssetUuid) {

@@ -76,7 +76,9 @@ pub fn show(
             AssetKind::Type => "Type.",
             AssetKind::Layer => "Layer.",
             AssetKind::Prefab => "Prefab. Drag it into the view, or double-click to place it.",
-            AssetKind::Texture => "Texture. Drag it onto a material's texture in the inspector.",
+            AssetKind::Texture => {
+                "Texture. Drag it onto something, or onto a material's texture in the inspector."
+            }
         }));
     });
     let pressed = |key| takes_key(&response, key);
@@ -189,6 +191,9 @@ pub fn asset_buttons(
     } else if kind == AssetKind::Material {
         button("Assign to selection", can_assign, ContentBrowser::assign);
         button("Duplicate", can_edit, ContentBrowser::duplicate_material);
+    } else if kind == AssetKind::Texture {
+        button("Assign to selection", can_assign, ContentBrowser::assign);
+        button("Make material", can_edit, ContentBrowser::make_material);
     }
     if kind == AssetKind::Prefab {
         button("Place", can_edit, ContentBrowser::place);

@@ -5,19 +5,17 @@ use std::rc::Rc;
 use foldhash::HashSet;
 use glam::DVec3;
 use jarvig_protocol::components::{Described, MeshRenderer, Transform};
-use jarvig_protocol::{
-    AssetKind, AssetUuid, Command, ComponentData, EntityUuid, PropertyValue, excerpt,
-};
+use jarvig_protocol::{AssetKind, AssetUuid, Command, ComponentData, EntityUuid, excerpt};
 use jarvig_view::{LinkBlobs, ViewId};
 
-use super::Creator;
 use super::dropping::{self, AssetHover, DropEffect, DropPlan};
 use super::prefab_name::NameDialog;
 use super::presets::{EntityPreset, floor_ahead};
+use super::{Creator, material_for_texture};
 use crate::framework::{Context, Level, PickMode, Then, set_layer};
 use crate::hierarchy::{Names, reparent};
 use crate::prefabs::PrefabShapes;
-use crate::scene::{DraggedAsset, find_mesh, rest, round_to, tidy};
+use crate::scene::{Body, DraggedAsset, find_mesh, round_to, tidy};
 use crate::text::free_name;
 
 fn free_prefab_name(cx: &Context, base: &str) -> String {
@@ -264,7 +262,7 @@ impl Creator {
         }
         let (scene, camera) = (cx.scene(), cx.views.camera(cx.views.active));
         let grid = cx.views.options.grid();
-        let find = |own| rest(own, &floor_ahead(scene, camera, own), grid);
+        let find = |own| Body::new(own).seated(&floor_ahead(scene, camera, own), DVec3::ZERO, grid);
         self.apply_drop(cx, asset, dropping::place(cx, asset.uuid, find));
     }
 
@@ -276,7 +274,7 @@ impl Creator {
         }
     }
 
-    /// Makes a mesh or a material that of the selection.
+    /// Makes a mesh, a material or a texture that of the selection.
     pub fn assign_to_selection(&mut self, cx: &mut Context, asset: DraggedAsset) {
         let plan = dropping::assign(cx.scene(), asset, cx.selection.entities());
         self.apply_drop(cx, asset, plan);
@@ -286,38 +284,49 @@ impl Creator {
         let asset = dropped.uuid;
         match plan {
             Err(cause) => cx.show_notice(cx.views.pane(), Level::Warning, cause),
-            Ok((name, DropEffect::Place(at, _))) if dropped.kind == AssetKind::Prefab => {
+            Ok((name, DropEffect::Place(at))) if dropped.kind == AssetKind::Prefab => {
                 self.make_instance(cx, &name, asset, at)
             }
-            Ok((name, DropEffect::Place(at, _))) => self.make_mesh(cx, &name, asset, at),
+            Ok((name, DropEffect::Place(at))) => self.make_mesh(cx, &name, asset, at),
             Ok((name, DropEffect::Assign(kind, targets))) => {
+                let (asset, create) = material_for_texture(cx, asset).unwrap_or((asset, None));
                 let assign = |target: &_| dropping::command(cx.scene(), *target, kind, asset);
-                let commands: Vec<_> = targets.iter().filter_map(assign).collect();
+                let commands = create
+                    .into_iter()
+                    .chain(targets.iter().filter_map(assign))
+                    .collect();
                 let label = dropping::describe(cx, kind, &name, &targets);
-                cx.send(cx.views.pane(), label, &commands, Then::Nothing);
+                cx.send_predicted(cx.views.pane(), label, commands);
             }
         }
     }
 
-    fn make_instance(&mut self, cx: &mut Context, name: &str, prefab: AssetUuid, at: DVec3) {
+    fn make_instance(&mut self, cx: &mut Context, name: &str, prefab: AssetUuid, at: Body) {
+        let pose = at.transform();
+        let is_turned = pose.rotation != Transform::default().rotation;
+        let fields = [Transform::POSITION]
+            .into_iter()
+            .chain(is_turned.then_some(Transform::ROTATION));
         self.add(cx, name, |name, uuid| {
             let place = Command::PlacePrefab {
                 uuid: Some(uuid),
                 prefab,
                 name: Some(name.into()),
                 parent: None,
-                pose: [(Transform::POSITION, PropertyValue::Vec3(at.into()))].into(),
+                pose: fields
+                    .filter_map(|field| Some((field, pose.get(field)?)))
+                    .collect(),
             };
             (format!("Place {name}"), vec![place])
         });
     }
 
-    fn make_mesh(&mut self, cx: &mut Context, name: &str, mesh: AssetUuid, at: DVec3) {
+    fn make_mesh(&mut self, cx: &mut Context, name: &str, mesh: AssetUuid, at: Body) {
         let renderer = MeshRenderer {
             mesh,
             ..MeshRenderer::default()
         };
-        let components = vec![Transform::at(at.into()).to_data(), renderer.to_data()];
+        let components = vec![at.transform().to_data(), renderer.to_data()];
         self.make(cx, name, None, components, |name, _| {
             (format!("Place {name}"), Vec::new())
         });

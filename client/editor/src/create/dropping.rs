@@ -5,11 +5,12 @@ use jarvig_protocol::components::{Block, Described, MeshRenderer, Terrain};
 use jarvig_protocol::{Aabb, AssetKind, AssetUuid, Command, EntityUuid, PropertyValue, excerpt};
 use jarvig_view::ViewId;
 
+use super::neighbours::place_beside;
 use super::presets::ground_ahead;
 use crate::framework::Context;
 use crate::prefabs::PrefabShapes;
 use crate::scene::{
-    DraggedAsset, Scene, asset_label, assets_in, find_mesh, rest, set_property, tidy,
+    Body, DraggedAsset, GizmoMode, Scene, asset_label, assets_in, find_mesh, set_property,
 };
 
 /// An asset over a view.
@@ -21,13 +22,15 @@ pub struct AssetHover {
     pub over: Option<EntityUuid>,
     /// Whether the key is held by which a mesh takes the place of the one there.
     pub replaces: bool,
+    /// Likewise for the key that snaps if snapping is off, and else does not.
+    pub inverts_snap: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum DropEffect {
-    /// A new entity draws the mesh, or is an instance of the prefab, at this place and with this box about it.
-    Place(DVec3, Aabb),
-    /// These entities get the mesh or the material.
+    /// A new entity draws the mesh, or is an instance of the prefab.
+    Place(Body),
+    /// These entities get the mesh, the material, or a material with the texture.
     Assign(AssetKind, Vec<EntityUuid>),
 }
 
@@ -38,7 +41,8 @@ const GONE: &str = "This asset is not in the world";
 /// The asset's name and what dropping it would do, or why it would do nothing.
 pub fn plan(cx: &Context, view: ViewId, hover: &AssetHover) -> DropPlan {
     let (scene, selection) = (cx.scene(), &cx.selection);
-    let (camera, grid) = (cx.views.camera(view), cx.views.options.grid());
+    let (camera, options) = (cx.views.camera(view), cx.views.options);
+    let grid = (options.snaps != hover.inverts_snap).then(|| options.steps.of(GizmoMode::Move));
     let over = hover.over.and_then(|entity| scene.instance(entity));
     let is_selected = hover.over.is_some_and(|entity| selection.contains(entity));
     let swaps = hover.replaces && over.is_some_and(|instance| instance.record.draws_its_mesh());
@@ -47,7 +51,14 @@ pub fn plan(cx: &Context, view: ViewId, hover: &AssetHover) -> DropPlan {
             let ray = camera.projection().ray(hover.at);
             let parts = (hover.over.into_iter()).flat_map(|entity| scene.parts(entity, 0));
             let surface = (scene.cast(&ray, parts)).unwrap_or_else(|| ground_ahead(camera, &ray));
-            place(cx, hover.asset.uuid, |own| rest(own, &surface, grid))
+            place(cx, hover.asset.uuid, |own| {
+                let body = match options.turns_to_surface {
+                    true => Body::new(own).turned_to(surface.normal),
+                    false => Body::new(own),
+                };
+                let beside = grid.and_then(|_| place_beside(cx, own, hover.over, &surface));
+                beside.unwrap_or_else(|| body.seated(&surface, DVec3::ZERO, grid))
+            })
         }
         _ if is_selected => assign(scene, hover.asset, selection.entities()),
         _ => assign(scene, hover.asset, hover.over.as_slice()),
@@ -55,7 +66,7 @@ pub fn plan(cx: &Context, view: ViewId, hover: &AssetHover) -> DropPlan {
 }
 
 /// A new entity for a mesh or a prefab. `find` says where one with such a box goes.
-pub fn place(cx: &Context, asset: AssetUuid, find: impl FnOnce(Aabb) -> DVec3) -> DropPlan {
+pub fn place(cx: &Context, asset: AssetUuid, find: impl FnOnce(Aabb) -> Body) -> DropPlan {
     let (name, own) = match cx.snapshot().prefab(asset) {
         Some(prefab) => (&prefab.name, cx.get::<PrefabShapes>().bounds(cx, asset)),
         None => {
@@ -67,22 +78,21 @@ pub fn place(cx: &Context, asset: AssetUuid, find: impl FnOnce(Aabb) -> DVec3) -
         }
     };
     let (name, own) = (asset_label(asset, name), own.unwrap_or(Aabb::POINT));
-    let at = find(own).map(tidy);
-    Ok((name, DropEffect::Place(at, own.shifted(at))))
+    Ok((name, DropEffect::Place(find(own))))
 }
 
 /// Assigns an asset to those of the entities that can take it.
 pub fn assign(scene: Scene<'_>, asset: DraggedAsset, entities: &[EntityUuid]) -> DropPlan {
     let DraggedAsset { uuid, kind } = asset;
     let lack = match kind {
-        AssetKind::Texture => return Err("A texture goes into a material, not onto an object"),
+        AssetKind::Texture => "A texture goes onto a mesh, a block or a terrain",
         AssetKind::Type | AssetKind::Layer => return Err("That is chosen in the inspector"),
         AssetKind::Prefab => return Err("A prefab is placed, and not assigned"),
         AssetKind::Material => "A material goes onto a mesh, a block or a terrain",
         AssetKind::Mesh => "Select an entity that has a mesh to replace",
     };
     let records = (entities.iter()).filter_map(|entity| Some(scene.instance(*entity)?.record));
-    let fit = records.filter(|record| kind == AssetKind::Material || record.draws_its_mesh());
+    let fit = records.filter(|record| kind != AssetKind::Mesh || record.draws_its_mesh());
     let takers: Vec<_> = fit.map(|record| record.entity).collect();
     if takers.is_empty() {
         return Err(lack);

@@ -3,6 +3,8 @@
 mod commands;
 mod custom_types;
 mod dropping;
+mod materials;
+mod neighbours;
 mod overlay;
 mod prefab_name;
 mod presets;
@@ -16,6 +18,7 @@ use jarvig_protocol::{Answer, EntityUuid, builtin};
 use jarvig_view::ViewId;
 
 use self::dropping::AssetHover;
+pub use self::materials::{material_for_texture, textured_material};
 use self::prefab_name::NameDialog;
 use self::presets::EntityPreset::{self, *};
 use crate::framework::{

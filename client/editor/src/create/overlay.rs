@@ -1,6 +1,7 @@
 //! An asset that is held over a view, and let go.
 
 use egui::{Align2, vec2};
+use glam::DVec3;
 
 use super::Creator;
 use super::dropping::{AssetHover, DropEffect, describe};
@@ -22,12 +23,13 @@ pub fn show(
     let pointer = canvas.ctx.pointer_interact_pos()?;
     let at = within(painter.rect, pointer);
     let over = painter.mesh_at(editor, renderer, at).ok().flatten();
-    let replaces = canvas.ctx.input(|input| input.modifiers.shift);
+    let held = canvas.ctx.input(|input| input.modifiers);
     let hover = AssetHover {
         asset,
         at,
         over,
-        replaces,
+        replaces: held.shift,
+        inverts_snap: held.command,
     };
     if canvas.dnd_release_payload::<DraggedAsset>().is_some() {
         return Some(Intent::with(move |creator: &mut Creator, cx| {
@@ -37,8 +39,15 @@ pub fn show(
     let (scene, stroke) = (editor.scene(), (2.0, theme::viewport::HELD));
     let text = match editor.get::<Creator>().plan_drop(editor, view, &hover) {
         Err(cause) => cause.into(),
-        Ok((name, DropEffect::Place(_, bounds))) => {
-            painter.lines(edges(bounds.corners()), stroke);
+        Ok((name, DropEffect::Place(body))) => {
+            painter.lines(edges(body.corners()), stroke);
+            // A line out of its front.
+            let front = body.rotation * DVec3::Z * body.own.size().z / 2.0;
+            let length = body.rotation * DVec3::Z * body.own.size().max_element() / 4.0;
+            painter.lines(
+                [[front, front + length].map(|arm| body.center() + arm)],
+                (2.0, theme::AXES[2]),
+            );
             format!("Place {name}")
         }
         Ok((name, DropEffect::Assign(kind, targets))) => {

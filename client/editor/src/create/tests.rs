@@ -2,12 +2,14 @@ use egui::{Key, Modifiers, PointerButton, Pos2};
 use egui_kittest::kittest::Queryable;
 use glam::DVec3;
 use jarvig_protocol::components::{Block, Described, MeshRenderer, SpotLight, Transform};
-use jarvig_protocol::{AssetKind, AssetUuid, Command, EntityUuid, PropertyValue, builtin};
+use jarvig_protocol::{
+    Asset, AssetContent, AssetKind, AssetUuid, Command, EntityUuid, PropertyValue, builtin,
+};
 use jarvig_view::ViewId::Main;
 
 use crate::framework::PLAIN;
 use crate::scene::DraggedAsset;
-use crate::testing::TestApp;
+use crate::testing::{TestApp, TestServer};
 
 /// The name, parent and pose of what the last request makes.
 fn created(app: &TestApp) -> (String, Option<EntityUuid>, Transform) {
@@ -219,4 +221,54 @@ fn a_nudge_straight_after_creating_does_not_move_what_was_selected_before() {
     app.key(Key::B);
     app.press(Modifiers::ALT, Key::ArrowLeft);
     assert!(app.requests().len() == 1 && app.shows("until it is saved"));
+}
+
+#[test]
+fn a_dropped_piece_joins_a_like_one_that_is_off_the_grid() {
+    let (mut app, table) = over_a_table();
+    let (pose, mesh) = (
+        Transform::at([20.13, 1.6, 0.07]),
+        MeshRenderer::default().to_data(),
+    );
+    app.elsewhere(|it| it.add_under(None, "Piece", pose, Some(mesh)));
+    carry(
+        &mut app,
+        (builtin::CUBE, AssetKind::Mesh),
+        [21.3, 1.1, 0.2],
+        Some(table),
+    );
+    app.let_go(PointerButton::Primary);
+    assert_eq!(created(&app).2, Transform::at([21.13, 1.6, 0.07]));
+}
+
+#[test]
+fn a_dropped_texture_assigns_a_material_that_is_made_once() {
+    let (mut app, table) = over_a_table();
+    let grid = app.editor().snapshot().textures().next().unwrap().clone();
+    let texture = Asset {
+        uuid: AssetUuid::random(),
+        name: "Bark".into(),
+        folder: String::new(),
+        source: None,
+        content: AssetContent::Texture {
+            blob: grid.blob,
+            sampler: grid.sampler,
+        },
+    };
+    let dragged = (texture.uuid, AssetKind::Texture);
+    app.elsewhere(|it| it.change(Command::CreateAsset(Box::new(texture))));
+    for is_served in [false, false, true] {
+        if is_served {
+            app.elsewhere(TestServer::serve);
+        }
+        carry(&mut app, dragged, [22.0, 1.1, 1.0], Some(table));
+        app.let_go(PointerButton::Primary);
+    }
+    let [Command::CreateAsset(material), assign] = &app.requests()[0][..] else {
+        panic!("{:?}", app.requests());
+    };
+    assert!(
+        matches!(assign, Command::SetProperty { value, .. } if value.assets() == [material.uuid])
+    );
+    assert_eq!(app.requests()[1..], [[assign.clone()], [assign.clone()]]);
 }

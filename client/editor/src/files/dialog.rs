@@ -1,6 +1,7 @@
 //! What floats over the window for files: the question which, their progress, and dropping them.
 
 use egui::{Align2, Button, Id, Key, Label, ProgressBar, RichText, Ui};
+use jarvig_files::ImageUse;
 use jarvig_platform::files::exists;
 
 use super::Files;
@@ -26,14 +27,14 @@ fn start(job: FileJob) -> Intent {
 fn dropped(ui: &Ui) -> Option<Intent> {
     if ui.input(|input| !input.raw.hovered_files.is_empty()) {
         let at = (ui.content_rect(), Align2::CENTER_CENTER);
-        let text = "Drop .glb and .gltf files, folders or PNG heightmaps to import them";
+        let text = "Drop .glb and .gltf files, images or folders to import them";
         widgets::card(ui, Id::unique("drop files"), at, theme::ACCENT, |ui| {
             ui.label(widgets::title(text));
         });
     }
     let files = ui.input(|input| input.raw.dropped_files.clone());
     let paths: Vec<_> = files.iter().map(|file| file.path().to_owned()).collect();
-    let operation = FileOperation::Import { place: true };
+    let operation = FileOperation::IMPORT;
     (!paths.is_empty()).then(|| start(FileJob { operation, paths }))
 }
 
@@ -58,8 +59,8 @@ fn dialog(ui: &Ui, before: &FileDialog) -> Option<Intent> {
     let (heading, about, verb) = match before.operation {
         FileOperation::Import { .. } => (
             "Import models",
-            "A .glb or .gltf file, a folder of them, or a 16-bit PNG heightmap. A changed file \
-             updates every instance of its model. You can also drop files on the window.",
+            "A .glb or .gltf file, an image, or a folder of them. A changed file \
+             updates all that uses it. You can also drop files on the window.",
             "Import",
         ),
         FileOperation::Export => (
@@ -93,8 +94,15 @@ fn dialog(ui: &Ui, before: &FileDialog) -> Option<Intent> {
         ui.label(widgets::title(heading));
         ui.label(widgets::small(about));
         let is_entered = (ui.horizontal(|ui| path_line(ui, &mut after, &mut intent))).inner;
-        if let FileOperation::Import { place } = &mut after.operation {
+        if let FileOperation::Import { place, images } = &mut after.operation {
             ui.checkbox(place, "Place a single model in the world too");
+            ui.horizontal(|ui| {
+                ui.label("An image is");
+                ui.selectable_value(images, None, "Automatic")
+                    .on_hover_text("A heightmap if it is 16-bit grey, and else a texture");
+                ui.selectable_value(images, Some(ImageUse::Texture), "A texture");
+                ui.selectable_value(images, Some(ImageUse::Heightmap), "A heightmap");
+            });
         }
         let job = after.job();
         let replaces =

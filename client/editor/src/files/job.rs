@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use jarvig_files::ImageUse;
 use jarvig_platform::files::{exists, home_folder, is_file};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,6 +10,7 @@ pub enum FileOperation {
     /// Without `place`, the assets only join the library.
     Import {
         place: bool,
+        images: Option<ImageUse>,
     },
     Export,
     Load,
@@ -17,6 +19,11 @@ pub enum FileOperation {
 }
 
 impl FileOperation {
+    pub const IMPORT: Self = Self::Import {
+        place: true,
+        images: None,
+    };
+
     /// Whether it writes a file, and leaves the world as it is.
     pub fn writes(self) -> bool {
         matches!(self, Self::Export | Self::SaveTypes)

@@ -21,7 +21,7 @@ use crate::framework::{Action, CTRL, Context, Feature, Level, Menu, Pane, Regist
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
 pub const IMPORT: Action = Action::edit("Import models…", |cx| {
-    open_dialog(cx, FileOperation::Import { place: true })
+    open_dialog(cx, FileOperation::IMPORT)
 })
 .key(CTRL, Key::I)
 .moves_keyboard();

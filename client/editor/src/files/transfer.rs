@@ -177,9 +177,10 @@ fn run(
     };
     let path = job.paths.first().map_or(Path::new(""), PathBuf::as_path);
     match job.operation {
-        FileOperation::Import { place } => {
+        FileOperation::Import { place, images } => {
             let mut options = ImportOptions {
                 gathers_several: true,
+                images,
                 ..ImportOptions::default()
             };
             if !place {

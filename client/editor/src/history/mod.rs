@@ -3,6 +3,7 @@
 mod intents;
 mod model;
 mod panel;
+mod selections;
 #[cfg(test)]
 mod tests;
 
@@ -31,6 +32,7 @@ const REDO: Action = Action::edit("Redo", redo)
 
 pub fn register(registry: &mut Registry) {
     registry.feature(History::default());
+    registry.feature(selections::StepSelections::default());
     registry.menu(Menu::Edit, 100, &[UNDO, REDO]);
     registry.ui(UiSlot::Floating, confirmation);
     registry.panel(Panel {
@@ -53,12 +55,12 @@ fn undo(cx: &mut Context) {
         return cx.tell(cx.pane, Level::Warning, text);
     }
     let then = Then::LogChange("Undid a step".into(), None);
-    cx.send(cx.pane, "Undo".into(), &[Command::Undo], then);
+    cx.send(cx.pane, UNDO.label.into(), &[Command::Undo], then);
 }
 
 fn redo(cx: &mut Context) {
     let then = Then::LogChange("Redid a step".into(), None);
-    cx.send(cx.pane, "Redo".into(), &[Command::Redo], then);
+    cx.send(cx.pane, REDO.label.into(), &[Command::Redo], then);
 }
 
 #[derive(Default)]

@@ -8,8 +8,10 @@ mod marker_source;
 mod markers;
 mod moves;
 mod options;
+mod placing;
 mod prefabs;
 mod surfaces;
+mod vertices;
 
 use std::sync::Arc;
 
@@ -26,9 +28,11 @@ pub use self::hidden::{Ancestry, Hidden, layer_roots};
 pub use self::layers::LayerIndex;
 pub use self::marker_source::{MarkerKind, circle};
 pub use self::markers::{MARKER_RADIUS, Marker, MarkerSources};
-pub use self::moves::{BLOCK_SIZES, DragTarget, Pose, set_property};
-pub use self::options::{GizmoMode, Options, Steps, round_to, tidy};
+pub use self::moves::{BLOCK_SIZES, DragTarget, Pose, children, set_property, spare_children};
+pub use self::options::{GizmoMode, Options, Steps, clean, round_to, tidy};
+pub use self::placing::{Body, adjoin, axes_of};
 pub use self::surfaces::{ground, rest};
+pub use self::vertices::VertexFinder;
 use crate::hierarchy::WorldOutlinerModel;
 use crate::selection::SelectionService;
 

@@ -1,6 +1,7 @@
 //! What a drag does to entities: the poses to show meanwhile, and the commands that save them.
 
-use glam::{DAffine3, DVec3};
+use foldhash::HashMap;
+use glam::{DAffine3, DQuat, DVec3};
 use jarvig_protocol::components::{Block, Described, Transform};
 use jarvig_protocol::presence::DragDelta;
 use jarvig_protocol::{Command, EntityUuid, FieldId, FrameId, PropertyValue, TypeId};
@@ -28,13 +29,15 @@ impl Pose {
     /// now, so that it looks the same before and after the update that saves it.
     pub fn preview(&self, scene: Scene<'_>, entity: EntityUuid) -> Option<(FrameId, Transform)> {
         let mut local = self.local.clone();
-        if let Some(size) = self.size
-            && let Some(saved) = block_size(scene, entity)
-        {
-            let stretch = DVec3::from(size) / DVec3::from(saved);
+        if let Some(stretch) = self.stretch(scene, entity) {
             local.scale = (DVec3::from(local.scale) * stretch).into();
         }
         Some((scene.hierarchy.info(entity)?.frame, local))
+    }
+
+    /// The scale that stands in for its size.
+    fn stretch(&self, scene: Scene<'_>, entity: EntityUuid) -> Option<DVec3> {
+        Some(DVec3::from(self.size?) / DVec3::from(block_size(scene, entity)?))
     }
 
     /// The entity's frame in the world, at this pose.
@@ -49,6 +52,41 @@ impl Pose {
     }
 }
 
+/// Adds poses that keep the children of resized blocks from growing with the scale that shows a size.
+pub fn spare_children(scene: Scene<'_>, poses: &mut Vec<(EntityUuid, Pose)>) {
+    let is_resized = |(entity, pose): &(EntityUuid, Pose)| {
+        pose.size.is_some() && scene.hierarchy.has_children(*entity)
+    };
+    if !poses.iter().any(is_resized) {
+        return;
+    }
+    let latest: HashMap<_, _> = poses.iter().cloned().collect();
+    for (parent, pose) in &latest {
+        let Some(stretch) = pose.stretch(scene, *parent) else {
+            continue;
+        };
+        for child in children(scene, *parent) {
+            let Some(DragTarget { mut base, .. }) =
+                DragTarget::new(scene, child, latest.get(&child))
+            else {
+                continue;
+            };
+            let (local, turn) = (base.local.clone(), DQuat::from_array(base.local.rotation));
+            let growth = DVec3::from(DVec3::AXES.map(|axis| (turn * axis * stretch).length()));
+            base.local.position = (DVec3::from(local.position) / stretch).into();
+            base.local.scale = (DVec3::from(local.scale) / growth).into();
+            poses.push((child, base));
+        }
+    }
+}
+
+pub fn children(scene: Scene<'_>, parent: EntityUuid) -> impl Iterator<Item = EntityUuid> {
+    let below = scene.hierarchy.subtree(parent);
+    below
+        .filter(move |row| row.parent == Some(parent))
+        .map(|row| row.uuid)
+}
+
 fn block_size(scene: Scene<'_>, entity: EntityUuid) -> Option<[f64; 3]> {
     Some(scene.instance(entity)?.record.block.as_ref()?.size)
 }
@@ -58,8 +96,9 @@ fn block_size(scene: Scene<'_>, entity: EntityUuid) -> Option<[f64; 3]> {
 pub struct DragTarget {
     pub entity: EntityUuid,
     pub base: Pose,
-    /// Of a block without children, which is resized and not scaled.
+    /// Of a block, which is resized and not scaled.
     pub size: Option<[f64; 3]>,
+    pub has_children: bool,
     parent: Option<EntityUuid>,
     parent_frame: DAffine3,
 }
@@ -76,7 +115,8 @@ impl DragTarget {
         let size = base.size.or_else(|| block_size(scene, entity));
         Some(Self {
             entity,
-            size: size.filter(|_| !scene.hierarchy.has_children(entity)),
+            size,
+            has_children: scene.hierarchy.has_children(entity),
             base,
             parent: row.parent,
             parent_frame: scene.frame(row.parent),
@@ -90,10 +130,16 @@ impl DragTarget {
 
     /// Where a drag takes it.
     pub fn after(&self, delta: &DragDelta) -> Pose {
-        let base = &self.base;
+        self.onward(&self.base, delta)
+    }
+
+    /// Likewise, from another pose.
+    pub fn onward(&self, base: &Pose, delta: &DragDelta) -> Pose {
         let (mut local, mut size) = (delta.apply(&self.parent_frame, &base.local), base.size);
         local.position = settled(local.position, base.local.position);
-        if let Some(old) = self.size.filter(|_| delta.scale != [1.0; 3]) {
+        // An even stretch is meant for the children too.
+        let is_scaled = self.has_children && delta.scale == [delta.scale[0]; 3];
+        if let Some(old) = self.size.filter(|_| delta.scale != [1.0; 3] && !is_scaled) {
             let stretch = DVec3::from(local.scale) / DVec3::from(base.local.scale);
             let new =
                 (DVec3::from(old) * stretch).map(|side| side.clamp(BLOCK_SIZES[0], BLOCK_SIZES[1]));
@@ -102,6 +148,35 @@ impl DragTarget {
         }
         local.scale = settled(local.scale, base.local.scale);
         Pose { local, size }
+    }
+
+    /// The pose at which a child stays where it is in the world, while this is resized to `pose`.
+    pub fn leaving(&self, pose: &Pose, child: &Self) -> Pose {
+        let shift = DVec3::from(pose.local.position) - DVec3::from(self.base.local.position);
+        let shift = self.base.local.to_affine().matrix3.inverse() * shift;
+        let (mut kept, old) = (child.base.clone(), child.base.local.position);
+        kept.local.position = settled((DVec3::from(old) - shift).into(), old);
+        kept
+    }
+
+    /// Its mirror image in the plane through `point` across an axis of the world.
+    pub fn mirrored(&self, point: DVec3, axis: usize) -> Pose {
+        let at = (self.parent_frame).transform_point3(self.base.local.position.into());
+        let mut pose = self.after(&DragDelta {
+            translation: (DVec3::AXES[axis] * 2.0 * (point - at)).into(),
+            ..DragDelta::default()
+        });
+        // Its own axis that is nearest to the plane's normal is flipped, and a turn does the rest.
+        let normal = self.parent_frame.matrix3.row(axis).normalize_or(DVec3::X);
+        let turn = DQuat::from_array(pose.local.rotation).normalize();
+        let own = (turn.inverse() * normal).abs().max_position();
+        let flipped = turn * DVec3::AXES[own];
+        pose.local.scale[own] *= -1.0;
+        if flipped.cross(normal).length() > 1e-9 {
+            let arc = DQuat::from_rotation_arc_colinear(flipped, normal);
+            pose.local.rotation = (arc * arc * turn).normalize().to_array();
+        }
+        pose
     }
 
     /// The middle of it and its descendants, in its own frame.

@@ -17,13 +17,18 @@ impl GizmoMode {
         ["Move", "Rotate", "Scale"][self as usize]
     }
 
-    /// The steps that it can snap to: metres, degrees or a factor.
+    /// The steps that it offers: metres, degrees or a factor.
     pub fn steps(self) -> &'static [f64] {
         match self {
             Self::Move => &[0.01, 0.05, 0.1, 0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0],
             Self::Rotate => &[1.0, 5.0, 10.0, 15.0, 22.5, 30.0, 45.0, 90.0],
             Self::Scale => &[0.01, 0.05, 0.1, 0.25, 0.5],
         }
+    }
+
+    /// The least and the most that a step can be.
+    pub fn step_range(self) -> [f64; 2] {
+        [[0.001, 1000.0], [0.01, 180.0], [0.001, 10.0]][self as usize]
     }
 }
 
@@ -36,12 +41,10 @@ impl Steps {
         self.0[mode as usize]
     }
 
-    /// Takes the nearest step that the mode offers.
+    /// Takes the nearest step in the mode's range.
     pub fn set(&mut self, mode: GizmoMode, step: f64) {
-        let nearest = |a: &&f64, b: &&f64| (*a - step).abs().total_cmp(&(*b - step).abs());
-        if let Some(step) = mode.steps().iter().min_by(nearest) {
-            self.0[mode as usize] = *step;
-        }
+        let [least, most] = mode.step_range();
+        self.0[mode as usize] = step.max(least).min(most);
     }
 
     /// Goes on to the next larger or smaller step, if there is one.
@@ -60,6 +63,8 @@ impl Steps {
 pub struct Options {
     pub snaps: bool,
     pub steps: Steps,
+    /// Whether what is dropped or slid onto a surface turns to it.
+    pub turns_to_surface: bool,
     pub shows_grid: bool,
     /// Whether the work light stays on in a world that has lights.
     pub keeps_work_light: bool,
@@ -72,6 +77,7 @@ impl Default for Options {
         Self {
             snaps: true,
             steps: Steps([0.25, 15.0, 0.25]),
+            turns_to_surface: false,
             shows_grid: true,
             keeps_work_light: false,
             shows_markers: true,
@@ -88,6 +94,14 @@ impl Options {
 
 pub fn round_to(value: f64, step: Option<f64>) -> f64 {
     step.map_or(value, |step| (value / step).round() * step)
+}
+
+/// A mesh's single precision must not leave a floor, or what stands on it, at 0.0000002.
+pub fn clean(exact: f64) -> f64 {
+    match round_to(exact, Some(0.001)) {
+        round if (exact - round).abs() < 5e-6 => tidy(round),
+        _ => exact,
+    }
 }
 
 /// Without the crumbs that arithmetic leaves, which the inspector would show.

@@ -7,7 +7,7 @@ use jarvig_protocol::{Aabb, EntityUuid};
 use jarvig_view::{Hit, Projection, Ray};
 
 use super::Scene;
-use super::options::round_to;
+use super::options::{clean, round_to};
 
 /// Where the rays under a box start, in halves of its width and likewise of its depth. They keep off
 /// its sides, so that it does not catch on a neighbour that it only touches.
@@ -28,21 +28,20 @@ pub fn ground(ray: &Ray) -> Option<Hit> {
     })
 }
 
+/// The axis of the world that a surface faces along. A slope counts as a floor.
+pub(super) fn main_axis(normal: DVec3) -> usize {
+    match normal.y.abs() > 0.5 {
+        true => 1,
+        false => normal.abs().max_position(),
+    }
+}
+
 /// Where an entity with the box `own` must stand to touch a surface. With a `grid`, its lowest
 /// corner keeps to that along the surface.
 pub fn rest(own: Aabb, on: &Hit, grid: Option<f64>) -> DVec3 {
-    // A slope counts as a floor.
-    let axis = match on.normal.y.abs() > 0.5 {
-        true => 1,
-        false => on.normal.abs().max_position(),
-    };
+    let axis = main_axis(on.normal);
     let corner = on.point - own.size() / 2.0;
     let mut corner = corner.map(|value| round_to(value, grid));
-    // A mesh's single precision must not leave a floor, or what stands on it, at 0.0000002.
-    let clean = |exact: f64| match round_to(exact, Some(0.001)) {
-        round if (exact - round).abs() < 5e-6 => round,
-        _ => exact,
-    };
     corner[axis] = clean(on.point[axis]) - own.size()[axis] * f64::from(on.normal[axis] < 0.0);
     (corner - own.min).map(clean)
 }

@@ -41,7 +41,7 @@ use pairs::pair_parts;
 use part::Part;
 use prefab::FileNodes;
 use provenance::Provenance;
-pub(crate) use provenance::mesh_extras;
+pub(crate) use provenance::{mesh_extras, of_folder};
 use same_name::{Import, SameNameImports};
 use similarity::{Fingerprint, similarity};
 

@@ -66,3 +66,23 @@ fn undo_takes_back_a_good_edit_that_followed_a_refused_one() {
     app.press(CTRL, Key::Z);
     assert_eq!(app.requests()[1], [Command::Undo]);
 }
+
+#[test]
+fn undo_and_redo_bring_back_the_selection_of_this_editors_steps() {
+    let mut app = TestApp::new();
+    let [lamp, torch] = ["Lamp", "Torch"].map(|name| app.uuid(name));
+    let step = |app: &mut TestApp, held, key| {
+        app.press(held, key);
+        (0..2).for_each(|_| app.elsewhere(TestServer::serve));
+        app.selected().to_vec()
+    };
+    app.pick_all(&[lamp]);
+    let made = step(&mut app, Modifiers::NONE, Key::B);
+    app.pick_all(&[torch, lamp]);
+    assert_eq!(step(&mut app, Modifiers::NONE, Key::Delete), []);
+    app.elsewhere(|world| world.nudge(USER, "In another window", &made));
+    assert_eq!(step(&mut app, CTRL, Key::Z), []);
+    assert_eq!(step(&mut app, CTRL, Key::Z), [torch, lamp]);
+    assert_eq!(step(&mut app, CTRL, Key::Z), [lamp]);
+    assert_eq!(step(&mut app, CTRL, Key::Y), made);
+}

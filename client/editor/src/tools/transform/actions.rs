@@ -1,15 +1,16 @@
 //! The transform tool's actions, and its part of the toolbar.
 
-use egui::{Key, RichText, Ui};
+use egui::{Id, Key, PopupCloseBehavior, RichText, Ui};
 
 use super::TransformTool;
 use super::moving::Direction::{self, Back, Down, Forward, Left, Right, Up};
+use super::snapping::{VERTEX_KEY, VertexMode};
 use crate::create::{BOX, POINT_LIGHT, RAMP, STAIRS, SUN};
-use crate::framework::{ALT, Action, Context, Intent, Menu, PLAIN, Registry, controls};
+use crate::framework::{ALT, Action, Context, Intent, Menu, PLAIN, Registry, SHIFT, controls};
 use crate::scene::GizmoMode;
-use crate::text::format_number;
+use crate::text::{format_number, parse_number};
 use crate::viewport::SNAP;
-use crate::widgets;
+use crate::widgets::{self, keys};
 
 /// In the order of [`GizmoMode::ALL`].
 const MODES: [Action; 3] = [
@@ -28,6 +29,22 @@ const LOCAL_AXES: Action = Action::outside_play("Local axes", |cx| {
 })
 .key(PLAIN, Key::X)
 .checked(|cx| cx.get::<TransformTool>().is_local);
+const VERTICES: Action = Action::outside_play("Snap vertex to vertex", |cx| {
+    cx.with(|tool: &mut TransformTool, _| {
+        tool.vertex_mode = match tool.vertex_mode {
+            VertexMode::Off => VertexMode::Held { is_used: false },
+            _ => VertexMode::Off,
+        }
+    });
+    take_up(cx);
+})
+.key(PLAIN, VERTEX_KEY)
+.checked(|cx| cx.get::<TransformTool>().vertex_mode != VertexMode::Off);
+const TURN: Action = Action::outside_play("Turn to surfaces", |cx| {
+    cx.views.options.turns_to_surface ^= true
+})
+.key(SHIFT, Key::R)
+.checked(|cx| cx.views.options.turns_to_surface);
 const DROP: Action = Action::edit("Drop to surface", |cx| {
     cx.with(TransformTool::drop_to_surface)
 })
@@ -44,7 +61,7 @@ const NUDGES: [Action; 6] = [
 
 pub fn register(registry: &mut Registry) {
     registry.menu(Menu::Tools, 100, &MODES);
-    registry.menu(Menu::Tools, 110, &[LOCAL_AXES]);
+    registry.menu(Menu::Tools, 110, &[LOCAL_AXES, VERTICES, TURN]);
     registry.menu(Menu::Tools, 5100, &[DROP]);
     registry.menu(Menu::Tools, 5200, &NUDGES);
     registry.menu(Menu::Entities, 410, &[DROP]);
@@ -66,7 +83,11 @@ fn has_roots(cx: &Context) -> bool {
 }
 
 fn use_mode(cx: &mut Context, mode: GizmoMode) {
-    cx.with(|tool: &mut TransformTool, _| tool.mode = mode);
+    cx.with(|tool: &mut TransformTool, _| (tool.mode, tool.vertex_mode) = (mode, VertexMode::Off));
+    take_up(cx);
+}
+
+fn take_up(cx: &mut Context) {
     cx.views.options.shows_markers = true;
     cx.use_tool::<TransformTool>();
 }
@@ -77,7 +98,7 @@ fn is_in_mode(cx: &Context, mode: GizmoMode) -> bool {
 
 pub fn buttons(cx: &Context, ui: &mut Ui) -> Vec<Intent> {
     let hints = [
-        "Drag an arrow or a plane. With Alt, drag copies.",
+        "Drag an arrow or a plane, or the middle to slide over surfaces. With Alt, drag copies.",
         "Drag a ring.",
         "Drag a handle. A lone block has one on each face; Shift pulls the opposite face too.",
     ];
@@ -88,7 +109,14 @@ pub fn buttons(cx: &Context, ui: &mut Ui) -> Vec<Intent> {
 pub fn options(cx: &Context, ui: &mut Ui) -> Vec<Intent> {
     let local = "Use the entity's own axes, and not the world's.";
     let snap = "Keep to these steps. Ctrl does the opposite during a drag.";
-    let switches = [("Local", LOCAL_AXES, local), ("Snap", SNAP, snap)];
+    let vertex = "Drag a vertex of the selection onto a vertex of something else.";
+    let turn = "What is dropped or slid onto a wall faces out of it, and on a slope leans with it.";
+    let switches = [
+        ("Local", LOCAL_AXES, local),
+        ("Vertex", VERTICES, vertex),
+        ("Turn", TURN, turn),
+        ("Snap", SNAP, snap),
+    ];
     let mut intents = controls::toolbar_buttons(ui, cx, &switches);
     for mode in GizmoMode::ALL {
         intents.extend(step(ui, cx, mode));
@@ -117,10 +145,31 @@ fn step(ui: &mut Ui, cx: &Context, mode: GizmoMode) -> Option<Intent> {
     let steps = mode.steps().iter().map(|step| (*step, text(*step)));
     let combo = widgets::combo(name, RichText::new(text(now)).small());
     let combo = combo.width(0.0).height(400.0);
-    let shown = combo.show_ui(ui, |ui| widgets::choices(ui, Some(&now), steps));
+    let combo = combo.close_behavior(PopupCloseBehavior::CloseOnClickOutside);
+    let shown = combo.show_ui(ui, |ui| {
+        let step = typed_step(ui, mode).or(widgets::choices(ui, Some(&now), steps));
+        step.inspect(|_| ui.close())
+    });
     shown.response.accessible_name(name).on_hover_text(name);
     let step = shown.inner??;
     Some(Intent::new(move |cx| {
         cx.views.options.steps.set(mode, step)
     }))
+}
+
+/// A field for any other step. It gives that on Enter.
+fn typed_step(ui: &mut Ui, mode: GizmoMode) -> Option<f64> {
+    let id = Id::unique(("typed step", mode));
+    let mut text: String = ui.data(|data| data.get_temp(id)).unwrap_or_default();
+    let field = widgets::search_field(ui, id, &mut text, 84.0, "Other step");
+    let (unit, factor) = [("m", 1.0), ("°", 1.0), ("%", 100.0)][mode as usize];
+    let [least, most] = mode.step_range().map(|end| end * factor);
+    let step = parse_number(&text, unit).filter(|step| (least..=most).contains(step));
+    if step.is_none() && !text.is_empty() {
+        let [least, most] = [least, most].map(format_number);
+        ui.label(widgets::small(format!("{least} to {most} {unit}")));
+    }
+    let step = step.filter(|_| field.lost_focus() && keys::is_pressed(ui, Key::Enter));
+    ui.data_mut(|data| data.insert_temp(id, if step.is_some() { String::new() } else { text }));
+    Some(step? / factor)
 }

@@ -4,12 +4,14 @@ mod actions;
 mod gizmo;
 mod moving;
 mod paint;
+mod snapping;
 #[cfg(test)]
 mod tests;
 
 use egui::Ui;
 use glam::{DVec2, DVec3};
 use jarvig_link::Event as LinkEvent;
+use jarvig_protocol::presence::DragDelta;
 use jarvig_protocol::{Answer, printable};
 use jarvig_view::{Projection, ViewId};
 
@@ -17,13 +19,15 @@ use jarvig_view::{Projection, ViewId};
 pub use self::gizmo::Handle;
 pub use self::gizmo::HandleShape;
 use self::gizmo::{DragInput, Gizmo, HandleDrag};
+pub use self::moving::Copies;
 use self::moving::Unsaved;
+use self::snapping::{Aim, VertexMode};
 use crate::framework::{
     Context, Feature, FeatureSettings, Intent, Level, Pointer, Preview, Registry, Request,
     SceneVersion, Tool, ViewPainter, set_if_changed, stored,
 };
 use crate::peers::Peers;
-use crate::scene::{DragTarget, GizmoMode};
+use crate::scene::{DragTarget, GizmoMode, VertexFinder, spare_children};
 use crate::viewport::VIEW_HELP;
 
 /// The inspector follows a drag of up to this many entities as it goes.
@@ -32,10 +36,12 @@ const INSPECTED_LIVE: usize = 256;
 pub fn register(registry: &mut Registry) {
     registry.default_tool(TransformTool::default());
     actions::register(registry);
+    registry.view_inputs.push(snapping::follow_key);
     registry.help(
         VIEW_HELP,
         &[
             ("Drag a copy away", "Alt + drag the gizmo"),
+            ("Slide over surfaces", "Drag the gizmo's middle"),
             ("Snap, or do not", "Ctrl in a drag"),
             ("Pull both faces of a block", "Shift in a drag"),
         ],
@@ -50,6 +56,10 @@ pub struct TransformTool {
     pub gizmo: Option<Gizmo>,
     gesture: Option<Gesture>,
     unsaved: Unsaved,
+    vertex_mode: VertexMode,
+    vertices: VertexFinder,
+    /// The latest shift or turn, for copies to repeat.
+    pub last_move: Option<DragDelta>,
     /// Why the selection cannot be moved, and where it is.
     obstacle: Option<String>,
     blocked_at: Option<DVec3>,
@@ -67,6 +77,7 @@ enum Gesture {
 /// The selection, held by a handle.
 struct Drag {
     held: HandleDrag,
+    aim: Option<Aim>,
     /// Whether copies are dragged away.
     copies: bool,
     targets: Vec<DragTarget>,
@@ -145,21 +156,43 @@ impl Feature for TransformTool {
         }
     }
 
-    fn preview(&mut self, _: &Context, preview: &mut Preview) {
+    fn preview(&mut self, cx: &Context, preview: &mut Preview) {
         for (entity, (_, pose)) in &self.unsaved.moved {
             preview.poses.push((*entity, pose.clone()));
         }
         for (_, source, pose) in &self.unsaved.copies {
             preview.copies.push((*source, pose.clone()));
         }
-        let Some(drag) = self.dragged() else { return };
-        preview.drag(&drag.targets, &drag.held.delta, drag.copies);
-        if !drag.copies && drag.targets.len() <= INSPECTED_LIVE {
-            for target in &drag.targets {
-                let pose = target.after(&drag.held.delta);
-                (preview.commands).extend(target.commands(target.entity, &pose, true));
+        match self.dragged() {
+            Some(drag) if drag.copies => preview.drag(&drag.targets, &drag.held.delta, true),
+            Some(drag) => {
+                for target in &drag.targets {
+                    for (target, pose) in
+                        self.with_children(cx, target, target.after(&drag.held.delta))
+                    {
+                        if drag.targets.len() <= INSPECTED_LIVE {
+                            (preview.commands).extend(target.commands(target.entity, &pose, true));
+                        }
+                        preview.poses.push((target.entity, pose));
+                    }
+                }
             }
+            None => {}
         }
+        spare_children(cx.scene(), &mut preview.poses);
+    }
+
+    fn is_in_mode(&self, _: &Context) -> bool {
+        self.vertex_mode != VertexMode::Off
+    }
+
+    fn escape(&mut self, _: &mut Context) {
+        self.vertex_mode = VertexMode::Off;
+    }
+
+    fn caption(&self, cx: &Context, _: ViewId) -> Option<String> {
+        let text = "Drag a vertex of the selection onto another vertex  ·  V or Esc ends";
+        (self.is_in_mode(cx) && !cx.is_playing()).then(|| text.into())
     }
 
     fn save_settings(&self, settings: &mut FeatureSettings) {
@@ -175,9 +208,7 @@ impl Feature for TransformTool {
 impl Tool for TransformTool {
     fn press(&mut self, cx: &mut Context, view: ViewId, pointer: Pointer) -> bool {
         let (projection, at) = (cx.views.camera(view).projection(), pointer.at);
-        let held = (self.gizmo)
-            .and_then(|gizmo| HandleDrag::new(gizmo, gizmo.hit(&projection, at)?, &projection, at));
-        let Some(held) = held else {
+        let Some((held, aim)) = self.grip(cx, &projection, at) else {
             self.gesture = (!pointer.alt).then_some(Gesture::Marquee([at; 2]));
             return !pointer.alt;
         };
@@ -185,8 +216,9 @@ impl Tool for TransformTool {
             Ok(()) => {
                 self.gesture = Some(Gesture::Drag(Box::new(Drag {
                     held,
+                    aim,
                     copies: pointer.alt,
-                    targets: self.targets(cx),
+                    targets: self.targets(cx, pointer.alt),
                     selected: cx.selection.version(),
                     rows: cx.world.hierarchy.version(),
                 })));
@@ -206,7 +238,21 @@ impl Tool for TransformTool {
                     snap: (options.snaps != pointer.ctrl).then_some(options.steps),
                     is_mirrored: pointer.shift,
                 };
-                drag.held.pull(&cx.views.camera(view).projection(), pull);
+                let (projection, held) = (cx.views.camera(view).projection(), &mut drag.held);
+                let grid = pull.snap.map(|steps| steps.of(GizmoMode::Move));
+                let aimed = (drag.aim.as_mut()).and_then(|aim| {
+                    aim.follow(
+                        cx,
+                        &self.vertices,
+                        &held.start,
+                        (&projection, pointer.at),
+                        grid,
+                    )
+                });
+                match aimed {
+                    Some((delta, readout)) => (held.delta, held.readout) = (delta, readout.into()),
+                    None => held.pull(&projection, pull),
+                }
                 if drag.held.delta != before {
                     cx.link.drag(drag.held.delta);
                     cx.invalidate_preview();
@@ -228,8 +274,13 @@ impl Tool for TransformTool {
                 cx.pick_targets(inside, pointer.pick_mode());
             }
             Some(Gesture::Drag(drag)) => {
-                let moves = drag.targets.iter().map(|target| (target, drag.held.delta));
-                self.save_moves(cx, drag.held.gizmo().verb(), moves, drag.copies);
+                self.save_move(
+                    cx,
+                    drag.held.gizmo(),
+                    &drag.targets,
+                    drag.held.delta,
+                    drag.copies,
+                );
                 // Only now, so that colleagues have the new poses before they lose the preview.
                 cx.link.release();
                 cx.invalidate_preview();
@@ -246,7 +297,12 @@ impl Tool for TransformTool {
     }
 
     fn has_handle_at(&self, projection: &Projection, at: DVec2) -> bool {
-        (self.gizmo).is_some_and(|gizmo| gizmo.hit(projection, at).is_some())
+        self.vertex_mode == VertexMode::Off
+            && (self.gizmo).is_some_and(|gizmo| gizmo.hit(projection, at).is_some())
+    }
+
+    fn put_away(&mut self, _: &mut Context) {
+        self.vertex_mode = VertexMode::Off;
     }
 
     fn adjust(&mut self, cx: &mut Context, larger: bool) {

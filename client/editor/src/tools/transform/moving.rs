@@ -8,9 +8,9 @@ use jarvig_protocol::presence::DragDelta;
 use jarvig_protocol::{Command, EntityUuid, PropertyValue};
 
 use super::TransformTool;
-use super::gizmo::{Faces, Gizmo, axes_of};
+use super::gizmo::{Faces, Gizmo};
 use crate::framework::{Context, Level, Then};
-use crate::scene::{DragTarget, GizmoMode, Pose};
+use crate::scene::{DragTarget, GizmoMode, Pose, axes_of, children, round_to};
 
 /// A direction as the user sees it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +22,9 @@ pub enum Direction {
     Up,
     Down,
 }
+
+/// One copy of each of several entities.
+pub type Copies = Vec<(DragTarget, Pose)>;
 
 /// The poses in requests that have no answer yet.
 #[derive(Default)]
@@ -51,9 +54,56 @@ impl TransformTool {
         DragTarget::new(cx.scene(), entity, self.unsaved.pose(entity))
     }
 
-    pub(super) fn targets(&self, cx: &Context) -> Vec<DragTarget> {
-        let roots = cx.world.roots.entities.iter();
-        roots.filter_map(|root| self.target(cx, *root)).collect()
+    /// The selection's roots. A block with children is resized only by itself and in place, and is
+    /// otherwise scaled with them.
+    pub fn targets(&self, cx: &Context, copies: bool) -> Vec<DragTarget> {
+        let roots = &cx.world.roots.entities;
+        let target = |root: &EntityUuid| {
+            let mut target = self.target(cx, *root)?;
+            target
+                .size
+                .take_if(|_| target.has_children && (copies || roots.len() > 1));
+            Some(target)
+        };
+        roots.iter().filter_map(target).collect()
+    }
+
+    /// A move, and those that keep the children of a resized block where they are.
+    pub(super) fn with_children(
+        &self,
+        cx: &Context,
+        target: &DragTarget,
+        pose: Pose,
+    ) -> Vec<(DragTarget, Pose)> {
+        let mut moves = Vec::new();
+        if pose.size != target.base.size {
+            let children =
+                children(cx.scene(), target.entity).filter_map(|child| self.target(cx, child));
+            moves.extend(children.map(|child| {
+                let kept = target.leaving(&pose, &child);
+                (child, kept)
+            }));
+        }
+        moves.push((target.clone(), pose));
+        moves
+    }
+
+    /// The copies that have no answer yet and are about to be selected, as their originals and
+    /// their poses.
+    pub fn awaited_copies(&self, cx: &Context) -> Option<Copies> {
+        let (latest, ..) = self
+            .unsaved
+            .copies
+            .last()
+            .filter(|_| cx.awaits_selection())?;
+        let copies = self
+            .unsaved
+            .copies
+            .iter()
+            .filter(|(request, ..)| request == latest);
+        copies
+            .map(|(_, source, pose)| Some((self.target(cx, *source)?, pose.clone())))
+            .collect()
     }
 
     /// Where commands that set fields would leave entities whose pose or size they change.
@@ -111,9 +161,12 @@ impl TransformTool {
         });
         let has_faces = mode == GizmoMode::Scale && roots.len() == 1;
         let block = (scene.instance(entity)).zip(target.size.filter(|_| has_faces));
+        let origin = middle.flatten().unwrap_or(frame.translation);
+        let anchor = block_corner(cx, entity).unwrap_or(frame.translation);
         let gizmo = Gizmo {
             mode,
-            origin: middle.flatten().unwrap_or(frame.translation),
+            origin,
+            anchor: (!self.is_local).then_some(anchor - origin),
             // A stretch along any other axes would shear.
             axes: match self.is_local || mode == GizmoMode::Scale {
                 true => axes_of(&frame),
@@ -129,52 +182,94 @@ impl TransformTool {
         (gizmo.origin.is_finite() && gizmo.axes.is_finite()).then_some(gizmo)
     }
 
-    /// Sends moves as one step. They show from now until it is answered.
-    pub(super) fn save_moves<'a>(
+    /// Sends one move of all the targets, or of copies of them, as one step.
+    pub(super) fn save_move(
+        &mut self,
+        cx: &mut Context,
+        gizmo: Gizmo,
+        targets: &[DragTarget],
+        delta: DragDelta,
+        copies: bool,
+    ) {
+        let moves = (targets.iter()).map(|target| (target.clone(), target.after(&delta)));
+        let moves: Vec<_> = moves.collect();
+        // Copies that have not left their originals would lie unseen inside them.
+        if moves.iter().all(|(target, pose)| *pose == target.base) {
+            return;
+        }
+        match gizmo.mode {
+            // Without the turn of a slide over surfaces.
+            GizmoMode::Move => self.last_move = Some(gizmo.shift(delta.translation.into())),
+            GizmoMode::Rotate => self.last_move = Some(delta),
+            GizmoMode::Scale => {}
+        }
+        match copies {
+            true => self.save_copies(cx, "Duplicate", vec![moves]),
+            false => self.save_poses(cx, gizmo.verb(), moves),
+        }
+    }
+
+    /// Sends poses as one step. They show from now until it is answered.
+    pub fn save_poses(
         &mut self,
         cx: &mut Context,
         verb: &str,
-        moves: impl Iterator<Item = (&'a DragTarget, DragDelta)>,
-        copies: bool,
+        moves: impl IntoIterator<Item = (DragTarget, Pose)>,
     ) {
-        let (mut commands, mut poses, mut pairs) = (Vec::new(), Vec::new(), Vec::new());
-        for (target, delta) in moves {
-            let (source, pose) = (target.entity, target.after(&delta));
-            let entity = if copies { EntityUuid::random() } else { source };
-            let own = target.commands(entity, &pose, self.has_transform(cx, target));
-            if copies || !own.is_empty() {
-                pairs.push((source, entity));
-                poses.push((source, pose));
+        let (mut commands, mut poses, mut moved) = (Vec::new(), Vec::new(), Vec::new());
+        for (root, pose) in moves {
+            for (target, pose) in self.with_children(cx, &root, pose) {
+                let own = target.commands(target.entity, &pose, self.has_transform(cx, &target));
+                if !own.is_empty() {
+                    moved.extend((target.entity == root.entity).then_some(root.entity));
+                    poses.push((target.entity, pose));
+                    commands.extend(own);
+                }
             }
-            commands.extend(own);
         }
-        // Copies that have not left their originals would lie unseen inside them.
-        if commands.is_empty() {
-            return;
+        let label = format!("{verb} {}", cx.describe(&moved));
+        // An axis that is typed next must build on this, not on the saved pose.
+        if !commands.is_empty()
+            && let Some(request) = cx.send_predicted(cx.views.pane(), label, commands)
+        {
+            self.show_until_answered(cx, request, poses);
         }
-        let (sources, entities): (Vec<_>, Vec<_>) = pairs.iter().copied().unzip();
-        let verb = if copies { "Duplicate" } else { verb };
-        if copies {
-            commands.insert(0, Command::DuplicateTreeAs { pairs });
+    }
+
+    /// Likewise for copies, which become the selection.
+    pub fn save_copies(&mut self, cx: &mut Context, verb: &str, rounds: Vec<Copies>) {
+        let (mut commands, mut made) = (Vec::new(), Vec::new());
+        for round in &rounds {
+            let pairs: Vec<_> = (round.iter())
+                .map(|(target, _)| (target.entity, EntityUuid::random()))
+                .collect();
+            commands.push(Command::DuplicateTreeAs {
+                pairs: pairs.clone(),
+            });
+            for ((target, pose), (_, copy)) in round.iter().zip(pairs) {
+                commands.extend(target.commands(copy, pose, self.has_transform(cx, target)));
+                made.push(copy);
+            }
         }
-        let label = format!("{verb} {}", cx.describe(&sources));
-        let Some(request) = cx.send(cx.views.pane(), label, &commands, Then::Nothing) else {
-            return;
-        };
-        let (unsaved, poses) = (&mut self.unsaved, poses.into_iter());
-        if copies {
-            (unsaved.copies).extend(poses.map(|(source, pose)| (request, source, pose)));
-            cx.select_when_saved(request, entities);
-        } else {
-            (unsaved.moved).extend(poses.map(|(entity, pose)| (entity, (request, pose))));
-            // An axis that is typed next must build on this, not on the saved pose.
-            cx.requests.predictions.add(request, commands);
+        let sources = rounds
+            .iter()
+            .take(1)
+            .flatten()
+            .map(|(target, _)| target.entity);
+        let label = format!("{verb} {}", cx.describe(&Vec::from_iter(sources)));
+        if !made.is_empty()
+            && let Some(request) = cx.send(cx.views.pane(), label, &commands, Then::Nothing)
+        {
+            let copies = rounds.into_iter().flatten();
+            (self.unsaved.copies)
+                .extend(copies.map(|(target, pose)| (request, target.entity, pose)));
+            cx.select_when_saved(request, made);
+            cx.invalidate_preview();
         }
-        cx.invalidate_preview();
     }
 
     /// Says why not, if the selection cannot be moved by a key.
-    fn can_move(&mut self, cx: &mut Context) -> bool {
+    pub fn can_move(&mut self, cx: &mut Context) -> bool {
         // The key is meant for what has just been made, not for what is still selected.
         let early = || "What you have just made cannot be moved until it is saved".to_owned();
         let early = cx.awaits_selection().then(early);
@@ -199,21 +294,19 @@ impl TransformTool {
                 translation: [0.0, by, 0.0],
                 ..DragDelta::default()
             };
-            Some((self.target(cx, entity)?, delta))
+            let target = self.target(cx, entity)?;
+            let pose = target.after(&delta);
+            Some((target, pose))
         };
         let falls: Vec<_> = falls.into_iter().filter_map(fall).collect();
-        self.save_moves(
-            cx,
-            "Drop",
-            falls.iter().map(|(target, delta)| (target, *delta)),
-            false,
-        );
+        self.save_poses(cx, "Drop", falls);
     }
 
     pub(super) fn nudge(&mut self, cx: &mut Context, way: Direction) {
-        let (true, Some(gizmo)) = (self.can_move(cx), self.place_gizmo(cx)) else {
+        let (true, Some(mut gizmo)) = (self.can_move(cx), self.place_gizmo(cx)) else {
             return;
         };
+        gizmo.anchor.take_if(|_| !cx.views.options.snaps);
         let (camera, steps) = (cx.views.camera(cx.views.active), cx.views.options.steps);
         let [x, y, z] = DVec3::AXES.map(|axis| camera.orientation() * axis);
         let [right, forward, up] = match camera.projection().is_flat() {
@@ -233,9 +326,26 @@ impl TransformTool {
             Direction::Left | Direction::Back | Direction::Down => -steps.of(gizmo.mode),
         };
         if let Some(delta) = gizmo.nudge(along, step, steps.of(GizmoMode::Move)) {
-            let targets = self.targets(cx);
-            let moves = targets.iter().map(|target| (target, delta));
-            self.save_moves(cx, gizmo.verb(), moves, false);
+            self.save_move(cx, gizmo, &self.targets(cx, false), delta, false);
         }
     }
+}
+
+/// Of a block that is square to the world, the corner that is nearest to the grid.
+fn block_corner(cx: &Context, entity: EntityUuid) -> Option<DVec3> {
+    let block = (cx.scene().instance(entity)).filter(|it| it.record.block.is_some())?;
+    let is_square = |axis: &DVec3| {
+        (block.world.matrix3 * *axis)
+            .normalize()
+            .abs()
+            .max_element()
+            > 1.0 - 1e-9
+    };
+    let (bounds, grid) = (
+        cx.scene().extent(&block),
+        cx.views.options.steps.of(GizmoMode::Move),
+    );
+    let miss = |corner: DVec3| corner.map(|value| (value - round_to(value, Some(grid))).abs());
+    let is_nearer = (miss(bounds.max) + 1e-6).cmplt(miss(bounds.min));
+    (DVec3::AXES.iter().all(is_square)).then(|| DVec3::select(is_nearer, bounds.max, bounds.min))
 }

@@ -1,8 +1,10 @@
 //! Painting the gizmo, and what the left button is doing.
 
 use egui::{Align2, Color32, Pos2, Rect, Shape, Stroke, StrokeKind, Vec2, vec2};
+use glam::DVec3;
 
 use super::gizmo::{Handle, HandleShape};
+use super::snapping::{Aim, VertexMode};
 use super::{Gesture, TransformTool};
 use crate::framework::{Context, ViewPainter};
 use crate::scene::GizmoMode;
@@ -38,7 +40,20 @@ pub fn paint(state: &TransformTool, cx: &Context, view: &ViewPainter) {
     if let Some(drag) = drag {
         view.lines(drag.held.guides(), (1.0, color(drag.held.handle)));
     }
-    for (handle, shape) in gizmo.shapes(&view.projection) {
+    let shapes = match (drag.map(|drag| drag.aim), state.vertex_mode) {
+        (Some(Some(Aim::Vertex(found))), _) => {
+            paint_vertex(view, gizmo.origin, found.is_some());
+            Vec::new()
+        }
+        (None, VertexMode::Held { .. } | VertexMode::On) => {
+            if let Some(vertex) = pointer.and_then(|at| state.vertex_at(cx, &view.projection, at)) {
+                paint_vertex(view, vertex, false);
+            }
+            Vec::new()
+        }
+        _ => gizmo.shapes(&view.projection),
+    };
+    for (handle, shape) in shapes {
         // The other rings would only be in the way.
         if gizmo.mode != GizmoMode::Rotate || held.is_none_or(|held| held == handle) {
             let is_lit = held.or(hovered) == Some(handle);
@@ -52,6 +67,16 @@ pub fn paint(state: &TransformTool, cx: &Context, view: &ViewPainter) {
             false => drag.held.readout.clone(),
         };
         view.tag(view.place(at) + vec2(24.0, 20.0), Align2::LEFT_TOP, &text);
+    }
+}
+
+/// A dot, with a ring if it has found another vertex.
+fn paint_vertex(view: &ViewPainter, vertex: DVec3, has_met: bool) {
+    if let Some(at) = view.point(vertex) {
+        view.painter.circle(at, 4.5, HELD, (1.5, theme::SHADOW));
+        if has_met {
+            view.painter.circle_stroke(at, 10.0, (LINE, HELD));
+        }
     }
 }
 

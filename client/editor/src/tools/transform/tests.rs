@@ -1,6 +1,7 @@
 use egui::{Key, Modifiers, PointerButton};
 use jarvig_protocol::components::{Block, Described, MeshRenderer, Transform};
 use jarvig_protocol::{Command, EntityUuid};
+use jarvig_view::ViewId::Main;
 
 use super::gizmo::Handle;
 use crate::framework::PLAIN;
@@ -176,12 +177,77 @@ fn pulling_a_face_resizes_a_block_which_keeps_its_look_through_the_update() {
 }
 
 #[test]
-fn a_block_with_children_is_scaled_so_that_they_grow_with_it() {
-    let (mut app, [parent, ..]) = with_family();
+fn a_block_with_children_is_resized_and_they_stay_as_they_are() {
+    let (mut app, [parent, child, _]) = with_family();
+    let bounds = |app: &TestApp| app.editor().scene().bounds_of_trees(&[child]).unwrap();
+    let before = bounds(&app);
+    let stays = |app: &TestApp| {
+        let now = bounds(app);
+        assert!(
+            now.min.abs_diff_eq(before.min, 1e-9) && now.max.abs_diff_eq(before.max, 1e-9),
+            "{now:?}"
+        );
+    };
     app.key(Key::R);
-    app.press(Modifiers::ALT, Key::PageUp);
-    let scale = set_vector::<Transform>(parent, Transform::SCALE, [1.0, 1.25, 1.0]);
-    assert_eq!(app.requests(), [[scale]]);
+    app.hold(Handle::Face(0, true), PLAIN, 2.0);
+    stays(&app);
+    app.let_go(PointerButton::Primary);
+    stays(&app);
+    let size = set_vector::<Block>(parent, Block::SIZE, [3.0, 1.0, 1.0]);
+    assert!(app.requests().len() == 1 && app.requests()[0].contains(&size));
+    app.serve_slowly(stays);
+}
+
+#[test]
+fn a_move_puts_a_pivot_or_a_blocks_face_on_a_grid_that_was_typed() {
+    let (mut app, block) = with_box();
+    app.click("Grid step");
+    app.type_in("Other step", "1.2");
+    app.key(Key::Enter);
+    app.pull_handle(X, PLAIN, 1.4);
+    assert_eq!(app.shown_at(block)[0], 0.5);
+
+    let (pose, mesh) = (Transform::at(HOME), MeshRenderer::default().to_data());
+    let mesh = app.elsewhere(|it| it.add_under(None, "Mesh", pose, Some(mesh)));
+    app.pick_all(&[mesh]);
+    app.pull_handle(X, PLAIN, 2.0);
+    assert_eq!(app.shown_at(mesh)[0], 1.2);
+}
+
+fn drag_between(app: &mut TestApp, points: [[f64; 3]; 2]) {
+    let way = points.map(|point| app.place_of(Main, point));
+    app.sweep(PointerButton::Primary, PLAIN, way);
+}
+
+#[test]
+fn a_vertex_is_dragged_onto_a_vertex_and_a_held_key_ends_that_with_it() {
+    let (mut app, block) = with_box();
+    app.elsewhere(|it| it.add_block("Other", [2.13, 0.57, -4.0], [1.0; 3]));
+    app.look_from([0.0, 3.0, 1.0], [0.0, 0.5, -4.0]);
+    app.ui.key_down(Key::V);
+    app.ui.run();
+    drag_between(&mut app, [[-0.55, 0.95, -3.5], [1.68, 1.0, -3.5]]);
+    assert_eq!(app.shown_at(block), [1.13, 0.57, -4.0]);
+    app.let_go(PointerButton::Primary);
+    app.ui.key_up(Key::V);
+    app.ui.run();
+    assert_eq!(app.requests(), [[move_to(block, [1.13, 0.57, -4.0])]]);
+    assert!(!app.shows("onto another vertex"));
+    app.key(Key::V);
+    assert!(app.shows("onto another vertex"));
+}
+
+#[test]
+fn the_middle_slides_the_selection_onto_a_wall_and_turns_it_if_asked() {
+    let (mut app, block) = with_box();
+    app.elsewhere(|it| it.add_block("Side", [2.6, 2.0, -4.0], [1.0, 4.0, 6.0]));
+    app.look_from([-5.0, 3.0, 0.0], [0.0, 1.0, -4.0]);
+    app.press(Modifiers::SHIFT, Key::R);
+    drag_between(&mut app, [HOME, [2.1, 2.05, -4.55]]);
+    app.let_go(PointerButton::Primary);
+    assert_eq!(app.shown_at(block), [1.6, 2.0, -4.5]);
+    let front = app.editor().scene().frame(Some(block)).matrix3.z_axis;
+    assert!(front.abs_diff_eq(glam::DVec3::NEG_X, 1e-9) && app.requests().len() == 1);
 }
 
 #[test]

@@ -30,7 +30,7 @@ pub struct HandleDrag {
     pub delta: DragDelta,
     /// How far it has come, in words.
     pub readout: String,
-    start: Gizmo,
+    pub start: Gizmo,
     pressed_at: DVec2,
     reach: f64,
     /// Of the plane through the gizmo in which the pointer moves.
@@ -110,8 +110,12 @@ impl HandleDrag {
         let way = Some(arm - self.arm).filter(|way| way.length() < self.reach * FURTHEST)?;
         let along = |index| way.dot(gizmo.axis(index));
         let shift = |indices: &[usize]| {
-            let parts = (indices.iter())
-                .map(|index| (index % 3, round_to(along(*index), step(GizmoMode::Move))));
+            let parts = (indices.iter()).map(|index| {
+                (
+                    index % 3,
+                    gizmo.snapped(*index, along(*index), step(GizmoMode::Move)),
+                )
+            });
             let word =
                 |(index, by): (usize, f64)| format!("{} {} m", ["X", "Y", "Z"][index], amount(by));
             let words: Vec<_> = parts.clone().map(word).collect();
@@ -128,6 +132,7 @@ impl HandleDrag {
             Handle::Axis(index) if gizmo.mode == GizmoMode::Move => shift(&[index]),
             Handle::Axis(index) => stretch(Some(index), along(index) / self.reach),
             Handle::Plane(index) => shift(&[[1, 2], [0, 2], [0, 1]][index]),
+            Handle::Center if gizmo.mode == GizmoMode::Move => shift(&[0, 1, 2]),
             Handle::Center => stretch(None, (slid.x - slid.y) / SIZE),
             Handle::Ring(index) => {
                 let axis = gizmo.axis(index);

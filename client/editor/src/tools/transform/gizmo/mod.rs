@@ -4,12 +4,12 @@ mod drag;
 #[cfg(test)]
 mod tests;
 
-use glam::{DAffine3, DMat3, DQuat, DVec2, DVec3};
+use glam::{DQuat, DVec2, DVec3};
 use jarvig_protocol::presence::DragDelta;
 use jarvig_view::Projection;
 
 pub use self::drag::{DragInput, HandleDrag};
-use crate::scene::{BLOCK_SIZES, GizmoMode, circle};
+use crate::scene::{BLOCK_SIZES, GizmoMode, circle, round_to};
 
 /// In points: the length of an axis, how near the pointer must be to a handle, and how near to
 /// the middle a face's handle may come.
@@ -30,7 +30,7 @@ pub enum Handle {
     Ring(usize),
     /// Pulls a block's face on its positive side, or its negative.
     Face(usize, bool),
-    /// Scales evenly.
+    /// Slides over surfaces, or scales evenly.
     Center,
 }
 
@@ -93,13 +93,9 @@ pub struct Gizmo {
     pub origin: DVec3,
     pub axes: DQuat,
     pub faces: Option<Faces>,
-}
-
-/// The square axes that come nearest to those of a frame, which may be sheared or mirrored.
-pub fn axes_of(frame: &DAffine3) -> DQuat {
-    let x = frame.matrix3.x_axis.normalize_or(DVec3::X);
-    let z = (x.cross(frame.matrix3.y_axis)).normalize_or(x.any_orthonormal_vector());
-    DQuat::from_mat3(&DMat3::from_cols(x, z.cross(x), z)).normalize()
+    /// From the origin to the point that a move puts on the world's grid. With none, it moves by
+    /// whole steps.
+    pub anchor: Option<DVec3>,
 }
 
 impl Gizmo {
@@ -137,7 +133,10 @@ impl Gizmo {
     pub fn shapes(&self, view: &Projection) -> Vec<(Handle, HandleShape)> {
         let each = |handle: fn(usize) -> Handle| (0..3).map(handle);
         let handles: Vec<_> = match (self.mode, self.faces) {
-            (GizmoMode::Move, _) => each(Handle::Plane).chain(each(Handle::Axis)).collect(),
+            (GizmoMode::Move, _) => each(Handle::Plane)
+                .chain(each(Handle::Axis))
+                .chain([Handle::Center])
+                .collect(),
             (GizmoMode::Rotate, _) => each(Handle::Ring).collect(),
             (GizmoMode::Scale, None) => each(Handle::Axis).chain([Handle::Center]).collect(),
             (GizmoMode::Scale, Some(_)) => {
@@ -207,6 +206,14 @@ impl Gizmo {
         }
     }
 
+    /// The move along an axis that is nearest to `by` and keeps to the grid.
+    fn snapped(&self, index: usize, by: f64, grid: Option<f64>) -> f64 {
+        let anchor = self.anchor.filter(|_| grid.is_some());
+        let from = anchor.map_or(0.0, |arm| (self.origin + arm).dot(self.axis(index)));
+        let past = from - round_to(from, grid);
+        round_to(past + by, grid) - past
+    }
+
     pub fn shift(&self, by: DVec3) -> DragDelta {
         DragDelta {
             translation: by.into(),
@@ -253,7 +260,11 @@ impl Gizmo {
         let is_positive = local[index] > 0.0;
         let axis = self.outward(index, is_positive);
         match (self.mode, self.faces) {
-            (GizmoMode::Move, _) => Some(self.shift(axis * step)),
+            (GizmoMode::Move, _) => {
+                // From between two lines of the grid, it goes to the next.
+                let least = if is_positive { step } else { -step } * 0.501;
+                Some(self.shift(self.axis(index) * self.snapped(index, least, Some(grid))))
+            }
             (GizmoMode::Rotate, _) => Some(self.turn(axis, step)),
             (GizmoMode::Scale, None) => {
                 Some(self.stretch(Some(index), (1.0 + step.abs()).powf(step.signum())))

@@ -22,6 +22,7 @@ fn gizmo(mode: GizmoMode) -> Gizmo {
         origin: AT,
         axes: DQuat::IDENTITY,
         faces: None,
+        anchor: None,
     }
 }
 
@@ -108,7 +109,12 @@ fn a_flat_view_has_no_handle_that_points_at_the_eye() {
     let handles: Vec<_> = shapes.iter().map(|it| it.0).collect();
     assert_eq!(
         handles,
-        [Handle::Plane(1), Handle::Axis(0), Handle::Axis(2)]
+        [
+            Handle::Plane(1),
+            Handle::Axis(0),
+            Handle::Axis(2),
+            Handle::Center
+        ]
     );
 }
 

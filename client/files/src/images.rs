@@ -1,0 +1,36 @@
+//! Which of an import's images become textures, and which terrains.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use jarvig_interchange::{
+    HeightmapScale, ImageSet, has_image_extension, is_deep_grey, is_heightmap,
+};
+
+use super::ImportOptions;
+
+/// What an image is imported as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImageUse {
+    Texture,
+    Heightmap,
+}
+
+/// For each file that becomes a texture, the set that it is imported with.
+pub(super) fn texture_sets<'a>(
+    files: impl Iterator<Item = &'a Path>,
+    options: &ImportOptions,
+) -> HashMap<PathBuf, Rc<ImageSet>> {
+    let has_scale = options.heightmap_scale != HeightmapScale::default();
+    let chosen = options.images.or(has_scale.then_some(ImageUse::Heightmap));
+    let mut sets = ImageSet::group(files.filter(|file| match chosen {
+        Some(chosen) => chosen == ImageUse::Texture && is_heightmap(file),
+        None => has_image_extension(file),
+    }));
+    // A material's roughness often comes as 16-bit grey too.
+    sets.retain(|set| chosen.is_some() || !matches!(&set.files[..], [only] if is_deep_grey(only)));
+    let members =
+        |set: Rc<ImageSet>| (set.files.clone().into_iter()).map(move |file| (file, set.clone()));
+    sets.into_iter().map(Rc::new).flat_map(members).collect()
+}

@@ -1,0 +1,76 @@
+//! Reading image files, and converting the maps that glTF lays out otherwise.
+
+use std::io::Cursor;
+use std::path::Path;
+
+use image::codecs::png::PngDecoder;
+use image::imageops::FilterType;
+use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, RgbImage};
+use jarvig_protocol::limits;
+
+use crate::file::{Budget, read_regular};
+use crate::report::{ImportError, Result};
+use crate::texture::encode_image;
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    read_regular(path, limits::BLOB_BYTES + 1, &Budget::default())
+}
+
+/// Whether it is a 16-bit PNG of greys, which some programs save as three equal channels.
+pub fn is_deep_grey(path: &Path) -> bool {
+    let check = |bytes: Vec<u8>| match PngDecoder::new(Cursor::new(&bytes)).ok()?.color_type() {
+        ColorType::L16 | ColorType::La16 => Some(true),
+        ColorType::Rgb16 | ColorType::Rgba16 => {
+            let pixels = image::load_from_memory(&bytes).ok()?.into_rgb16();
+            Some(pixels.pixels().all(|it| it[0] == it[1] && it[1] == it[2]))
+        }
+        _ => None,
+    };
+    read(path).ok().and_then(check) == Some(true)
+}
+
+/// The blob of an image as it is.
+pub(super) fn unchanged(path: &Path) -> Result<Vec<u8>> {
+    encode_image(&Budget::default(), &read(path)?)
+}
+
+pub(super) fn decode(path: &Path) -> Result<DynamicImage> {
+    let bytes = read(path)?;
+    // This holds it to the limits of a texture.
+    encode_image(&Budget::default(), &bytes)?;
+    image::load_from_memory(&bytes)
+        .map_err(|error| ImportError::new(format_args!("it does not decode: {error}")))
+}
+
+fn blob(pixels: &RgbImage) -> Result<Vec<u8>> {
+    let mut png = Cursor::new(Vec::new());
+    (pixels.write_to(&mut png, ImageFormat::Png)).map_err(ImportError::new)?;
+    encode_image(&Budget::default(), png.get_ref())
+}
+
+/// The blob of a normal map whose green points the other way.
+pub(super) fn with_green_flipped(path: &Path) -> Result<Vec<u8>> {
+    let mut pixels = decode(path)?.into_rgb8();
+    pixels.pixels_mut().for_each(|pixel| pixel[1] = !pixel[1]);
+    blob(&pixels)
+}
+
+/// The blob with roughness in green and metallic in blue, at the size of the roughness.
+pub(super) fn packed(
+    roughness: Option<DynamicImage>,
+    mut metallic: DynamicImage,
+) -> Result<Vec<u8>> {
+    let roughness = roughness.map(DynamicImage::into_luma8);
+    if let Some((width, height)) = roughness.as_ref().map(|it| it.dimensions()) {
+        metallic = metallic.resize_exact(width, height, FilterType::Triangle);
+    }
+    let metallic = metallic.into_luma8();
+    blob(&RgbImage::from_fn(
+        metallic.width(),
+        metallic.height(),
+        |x, y| {
+            let rough = roughness.as_ref().map_or(u8::MAX, |it| it[(x, y)][0]);
+            [u8::MAX, rough, metallic[(x, y)][0]].into()
+        },
+    ))
+}
