@@ -82,8 +82,10 @@ fn each_press_repeats_the_last_move_without_waiting_for_the_server() {
     app.pull_handle(X, Modifiers::ALT, 2.0);
     app.press(SHIFT, Key::D);
     app.elsewhere(TestServer::serve);
+    app.elsewhere(TestServer::serve);
     app.press(SHIFT, Key::D);
     app.press(SHIFT, Key::D);
+    app.elsewhere(TestServer::serve);
     assert_eq!(
         pieces(&mut app),
         [-1.0, 1.0, 3.0, 5.0, 7.0].map(|x| [x, 0.5, -4.0])

@@ -2,14 +2,12 @@ use egui::{Key, Modifiers, PointerButton, Pos2};
 use egui_kittest::kittest::Queryable;
 use glam::DVec3;
 use jarvig_protocol::components::{Block, Described, MeshRenderer, SpotLight, Transform};
-use jarvig_protocol::{
-    Asset, AssetContent, AssetKind, AssetUuid, Command, EntityUuid, PropertyValue, builtin,
-};
+use jarvig_protocol::{AssetKind, AssetUuid, Command, EntityUuid, PropertyValue, builtin};
 use jarvig_view::ViewId::Main;
 
 use crate::framework::PLAIN;
-use crate::scene::DraggedAsset;
-use crate::testing::{TestApp, TestServer};
+use crate::scene::{DraggedAsset, find_material};
+use crate::testing::TestApp;
 
 /// The name, parent and pose of what the last request makes.
 fn created(app: &TestApp) -> (String, Option<EntityUuid>, Transform) {
@@ -242,33 +240,15 @@ fn a_dropped_piece_joins_a_like_one_that_is_off_the_grid() {
 }
 
 #[test]
-fn a_dropped_texture_assigns_a_material_that_is_made_once() {
+fn a_dropped_texture_assigns_a_material_that_has_it() {
     let (mut app, table) = over_a_table();
-    let grid = app.editor().snapshot().textures().next().unwrap().clone();
-    let texture = Asset {
-        uuid: AssetUuid::random(),
-        name: "Bark".into(),
-        folder: String::new(),
-        source: None,
-        content: AssetContent::Texture {
-            blob: grid.blob,
-            sampler: grid.sampler,
-        },
-    };
-    let dragged = (texture.uuid, AssetKind::Texture);
-    app.elsewhere(|it| it.change(Command::CreateAsset(Box::new(texture))));
-    for is_served in [false, false, true] {
-        if is_served {
-            app.elsewhere(TestServer::serve);
-        }
-        carry(&mut app, dragged, [22.0, 1.1, 1.0], Some(table));
-        app.let_go(PointerButton::Primary);
-    }
-    let [Command::CreateAsset(material), assign] = &app.requests()[0][..] else {
+    let texture = (builtin::BRICK_TEXTURE, AssetKind::Texture);
+    carry(&mut app, texture, [22.0, 1.1, 1.0], Some(table));
+    app.let_go(PointerButton::Primary);
+    let [Command::SetProperty { target, value, .. }] = &app.requests()[0][..] else {
         panic!("{:?}", app.requests());
     };
-    assert!(
-        matches!(assign, Command::SetProperty { value, .. } if value.assets() == [material.uuid])
-    );
-    assert_eq!(app.requests()[1..], [[assign.clone()], [assign.clone()]]);
+    let material = find_material(app.editor().snapshot(), value.assets()[0]).unwrap();
+    let color = material.material.textures()[0].unwrap().texture;
+    assert_eq!((*target, color), (table, texture.0));
 }

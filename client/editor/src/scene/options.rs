@@ -64,6 +64,7 @@ pub struct Options {
     pub snaps: bool,
     pub steps: Steps,
     /// Whether what is dropped or slid onto a surface turns to it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub turns_to_surface: bool,
     pub shows_grid: bool,
     /// Whether the work light stays on in a world that has lights.

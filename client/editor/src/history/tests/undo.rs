@@ -73,7 +73,8 @@ fn undo_and_redo_bring_back_the_selection_of_this_editors_steps() {
     let [lamp, torch] = ["Lamp", "Torch"].map(|name| app.uuid(name));
     let step = |app: &mut TestApp, held, key| {
         app.press(held, key);
-        (0..2).for_each(|_| app.elsewhere(TestServer::serve));
+        app.elsewhere(TestServer::serve);
+        app.elsewhere(|_| {});
         app.selected().to_vec()
     };
     app.pick_all(&[lamp]);

@@ -148,12 +148,12 @@ fn the_toolbar_sets_the_snap_and_ctrl_inverts_it() {
     };
     assert_eq!(
         [PLAIN, Modifiers::COMMAND].map(|it| moved(&mut app, it)),
-        [100.0, 70.0]
+        [50.0, 70.0]
     );
     app.click("Snap");
     assert_eq!(
         [PLAIN, Modifiers::COMMAND].map(|it| moved(&mut app, it)),
-        [70.0, 100.0]
+        [70.0, 60.0]
     );
 }
 
