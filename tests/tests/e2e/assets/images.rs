@@ -98,11 +98,10 @@ fn a_folder_of_maps_is_one_material_in_one_step() {
         let texture = assets
             .iter()
             .find(|it| Some(it.uuid) == slot.map(|slot| slot.texture))?;
-        let blob = server
-            .link()
-            .blobs()
-            .fetch(jarvig_interchange::blob_of(texture)?)
-            .unwrap();
+        let AssetContent::Texture { blob, .. } = texture.content else {
+            return None;
+        };
+        let blob = server.link().blobs().fetch(blob).unwrap();
         let image = image::load_from_memory(TextureData::decode(&blob).unwrap().bytes);
         Some(image.unwrap().into_rgb8()[(0, 0)].0)
     });
