@@ -16,7 +16,8 @@ pub fn show(ui: &mut Ui, editor: &mut Editor) {
         return;
     };
     let view = (editor.layout.rect(Pane::VIEWPORT)).unwrap_or(ui.content_rect());
-    let at = (view.with_min_y(view.top() + theme::ROW), Align2::RIGHT_TOP);
+    // At the window's edge, where it hides least of what it does.
+    let at = (ui.content_rect().with_min_y(view.top()), Align2::RIGHT_TOP);
     let mut intents = Vec::new();
     widgets::card(
         ui,
