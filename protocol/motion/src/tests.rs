@@ -309,6 +309,21 @@ fn a_pawn_follows_a_terrain_across_its_chunks() {
 }
 
 #[test]
+fn a_pawn_falls_through_a_hole_in_a_terrain() {
+    let lowest = |holes| {
+        let ground = Heightfield {
+            holes,
+            ..Heightfield::default()
+        };
+        let mut walk = Walk::from(&Level::default().with_terrain(ground), DVec3::Z * 5.0);
+        let heights = walk.go(AHEAD, 120).into_iter().map(|feet| feet.y);
+        heights.fold(0.0, f64::min)
+    };
+    assert!(lowest(Heights::from_fn(3, |_, _| 0.499)) > -0.01);
+    assert!(lowest(Heights::from_fn(3, |_, _| 0.5)) < -1.0);
+}
+
+#[test]
 fn many_solids_in_one_place_and_poses_that_overflow_do_no_harm() {
     let mut level = Level::with_floor(DVec3::ZERO);
     for _ in 0..20_000 {

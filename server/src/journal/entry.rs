@@ -455,6 +455,28 @@ mod tests {
     }
 
     #[test]
+    fn paint_keeps_its_bytes() {
+        let tile = (TileId([1, 2]), vec![2, 0, 0xfe, 0x07]);
+        let paint = Edit::Paint {
+            entity: EntityUuid::try_from([0x44; 16]).unwrap(),
+            field: FieldId(5),
+            material: AssetUuid::try_from([0x45; 16]).ok(),
+            rise: Heights::from_tiles([tile]).unwrap(),
+        };
+        let expected = [
+            b"\x05\0\0\0\x01\x0e",
+            &[0x44; 16][..],
+            b"\x05\x01",
+            &[0x45; 16],
+            b"\x01\x01\x02\x04\x02\0\xfe\x07",
+        ];
+        assert_eq!(
+            round_trip(&Entry::Content(Counters::default(), vec![paint])),
+            expected.concat()
+        );
+    }
+
+    #[test]
     fn a_borrowed_decision_encodes_as_its_entry() {
         let link = LinkKey {
             user: "admin".into(),

@@ -181,3 +181,34 @@ fn a_heightmap_becomes_a_terrain_that_level_text_keeps_and_a_model_bakes() {
     other.run(&["import", &path("level.glb")]).success();
     assert_eq!(other.link().replica().snapshot().spawns().count(), 2);
 }
+
+#[test]
+fn paint_and_holes_are_kept_by_level_text_and_baked_into_a_model() {
+    let server = Server::with_template("empty");
+    let path = |name: &str| server.scratch().join(name).to_str().unwrap().to_owned();
+    let target = EntityUuid::random().to_string();
+    server.request(&json!([
+        {"op": "CreateEntity", "uuid": target, "components": {"Terrain": {"size": 64, "material": "builtin:grass"}}},
+        {"op": "Paint", "target": target, "material": "builtin:dirt", "radius": 4, "dabs": [[9, 9]]},
+        {"op": "Paint", "target": target, "hole": true, "radius": 23, "dabs": [[-16, -16]]},
+    ]));
+    let shown = &server.json(&["show", &target])["components"]["Terrain"];
+    assert!(shown["layers"] == json!(["builtin:dirt"]) && shown.get("paint_1").is_none());
+    server.run(&["export", &path("level.json")]).success();
+    let other = Server::with_template("empty");
+    other.run(&["load", &path("level.json")]).success();
+    assert_eq!(ground(&mut other.link()), ground(&mut server.link()));
+
+    server.run(&["export", &path("level.glb")]).success();
+    let model = kit::read(path("level.glb").as_ref());
+    // One of the four chunks is all holes, and one has a layer.
+    let [.., base, layer] = &model["meshes"][0]["primitives"].as_array().unwrap()[..4] else {
+        panic!("{model}");
+    };
+    let alpha_mode = |part: &serde_json::Value| {
+        model["materials"][part["material"].as_u64().unwrap() as usize]["alphaMode"].clone()
+    };
+    assert_eq!([base, layer].map(alpha_mode), [json!(null), json!("BLEND")]);
+    assert!(layer["attributes"]["COLOR_0"].is_u64());
+    other.run(&["import", &path("level.glb")]).success();
+}

@@ -86,10 +86,13 @@ impl Revision {
         self.entity(uuid).map(|_| found.unwrap_or(layers::DEFAULT))
     }
 
-    fn heights(&self, uuid: EntityUuid) -> Option<Heights> {
+    /// The planes of a terrain, with all its paint summed, since an undo may move it between slots.
+    fn planes(&self, uuid: EntityUuid) -> Option<[Heights; 3]> {
         let mut components = self.entity(uuid)?.components.iter();
         let terrain = components.find(|data| data.type_id == Terrain::TYPE)?;
-        Some(Terrain::from_fields(&terrain.fields)?.heights)
+        let ground = Terrain::from_fields(&terrain.fields)?.ground();
+        let paint = (ground.paint.iter()).fold(Heights::default(), |sum, plane| sum.plus(plane));
+        Some([ground.heights, paint, ground.holes])
     }
 
     /// A field that has its default has no cell.
@@ -245,17 +248,27 @@ impl History {
         for uuid in after.step.edits.iter().filter_map(Edit::entity) {
             let is_touched = left.step.edits.iter().any(|it| it.entity() == Some(uuid));
             // Strokes add up, so one is taken out from under those that came later.
-            let unsculpt = |heights: Heights, edit: &Edit| match edit {
-                Edit::Sculpt { entity, rise } if *entity == uuid => heights.minus(rise),
-                _ => heights,
-            };
-            let without_strokes = before
-                .heights(uuid)
-                .map(|it| left.step.edits.iter().fold(it, unsculpt));
-            let is_unsculpted = without_strokes.is_some() && without_strokes == after.heights(uuid);
+            let strokes = left
+                .step
+                .edits
+                .iter()
+                .filter(|it| it.entity() == Some(uuid));
+            let mut without_strokes = before.planes(uuid);
+            for (field, rise) in strokes.filter_map(Edit::sum) {
+                let index =
+                    usize::from(field != Terrain::HEIGHTS) + usize::from(field == Terrain::HOLES);
+                if let Some(planes) = &mut without_strokes {
+                    planes[index] = planes[index].minus(rise);
+                }
+            }
+            let is_unsculpted = without_strokes.is_some() && without_strokes == after.planes(uuid);
             let [left, before, after] = [left, before, after].map(|it| it.cells(uuid));
             for cell in before.keys().chain(after.keys()) {
-                if is_unsculpted && *cell == Cell::Field(Terrain::TYPE, Terrain::HEIGHTS) {
+                let is_brushed =
+                    |field| field == Terrain::LAYERS || Terrain::PLANES.contains(&field);
+                if is_unsculpted
+                    && matches!(*cell, Cell::Field(Terrain::TYPE, field) if is_brushed(field))
+                {
                     continue;
                 }
                 if follows_from_prefab(revisions, uuid, *cell) {

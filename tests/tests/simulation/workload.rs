@@ -8,7 +8,7 @@ use jarvig_protocol::components::{
     SpotLight, Tags, Terrain, Transform,
 };
 use jarvig_protocol::history::HistoryFilter;
-use jarvig_protocol::terrain::{Brush, Stroke};
+use jarvig_protocol::terrain::{Brush, Paint, PaintStroke, Stroke};
 use jarvig_protocol::wire::{Query, Role};
 use jarvig_protocol::{
     Asset, AssetContent, AssetUuid, BlobHash, Class, Command, ComponentData, EntityOutlineInfo,
@@ -174,10 +174,26 @@ impl<'a> Workload<'a> {
             29 if self.replica.entity_count() < CROWD => Command::DuplicateTreeAs {
                 pairs: vec![(target, self.recurring())],
             },
+            30..32 if self.dice.bool() => {
+                let materials =
+                    [builtin::GRID, builtin::DIRT, self.assets()[1]].map(Paint::Material);
+                let paint = materials
+                    .get(self.dice.usize(..4))
+                    .copied()
+                    .unwrap_or(Paint::Hole);
+                Command::Paint {
+                    target: self.of_class(Class::Terrain),
+                    stroke: Box::new(PaintStroke {
+                        radius: 2.0,
+                        dabs: vec![[f64::from(self.dice.u8(..3)), 0.0]],
+                        ..PaintStroke::everywhere(paint)
+                    }),
+                }
+            }
             30..32 => Command::Sculpt {
                 target: self.of_class(Class::Terrain),
                 stroke: Box::new(Stroke {
-                    brush: Brush::ALL[self.dice.usize(..4)].0,
+                    brush: Brush::ALL[self.dice.usize(..Brush::ALL.len())].0,
                     radius: 2.0,
                     strength: 0.5,
                     height: None,

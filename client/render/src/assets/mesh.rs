@@ -6,6 +6,7 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
 use jarvig_protocol::blob::{MeshData, Primitive};
+use jarvig_protocol::terrain::Weights;
 
 use super::lod::simplify;
 use super::slabs::{Slab, Slabs};
@@ -16,6 +17,7 @@ use crate::Gpu;
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub(super) struct Vertex {
     position: [f32; 3],
+    /// Followed by 1 if `color` holds the weights of a terrain's layers, a byte each.
     normal: [i16; 4],
     tangent: [i16; 4],
     uvs: [[f32; 2]; 2],
@@ -117,6 +119,13 @@ impl PackedMesh {
         mesh
     }
 
+    /// A chunk of a terrain, with the weights of its vertices.
+    pub fn painted(part: Primitive, weights: &[Weights]) -> Self {
+        let mut mesh = Self::of(&[part]);
+        paint(&mut mesh.vertices, weights);
+        mesh
+    }
+
     fn add_level<'a>(
         &mut self,
         parts: &[Primitive],
@@ -151,6 +160,13 @@ impl PackedMesh {
 
 pub(super) fn vertices_of(part: &Primitive) -> impl Iterator<Item = Vertex> {
     (0..part.positions.len()).map(|index| pack(part, index))
+}
+
+pub(super) fn paint(vertices: &mut [Vertex], weights: &[Weights]) {
+    for (vertex, weights) in vertices.iter_mut().zip(weights) {
+        vertex.normal[3] = i16::MAX;
+        vertex.color = std::array::from_fn(|pair| u16::from_le_bytes(weights.as_chunks().0[pair]));
+    }
 }
 
 fn pack(part: &Primitive, index: usize) -> Vertex {

@@ -106,12 +106,27 @@ impl Assets {
         self.make(ProceduralMesh::Pawn, || vec![pawn::mesh()])
     }
 
-    pub fn chunk(&mut self, chunk: Chunk<'_>, digest: u64) -> Arc<GpuMesh> {
+    /// `None` if it is all holes.
+    pub fn chunk(&mut self, chunk: Chunk<'_>, digest: u64) -> Option<Arc<GpuMesh>> {
         let key = ProceduralMesh::Chunk(digest);
-        if !self.procedural.contains_key(&key) && !chunk.is_level() {
-            (self.procedural).insert(key, Arc::new(self.terrain_pool.upload(&self.gpu, chunk)));
+        if let Some(known) = self.procedural.get(&key) {
+            return Some(known.clone());
         }
-        self.make(key, || vec![chunk.mesh()])
+        let mesh = if chunk.has_holes() {
+            // The pool's chunks all have the same triangles.
+            let indices = Vec::from_iter(chunk.triangles().flatten());
+            indices.first()?;
+            let part = Primitive {
+                indices,
+                ..chunk.vertices()
+            };
+            PackedMesh::painted(part, &chunk.weights()).upload(&self.gpu, &mut self.slabs)
+        } else if chunk.is_level() && chunk.layers().next().is_none() {
+            return Some(self.make(key, || vec![chunk.mesh()]));
+        } else {
+            self.terrain_pool.upload(&self.gpu, chunk)
+        };
+        Some(self.procedural.entry(key).or_insert(Arc::new(mesh)).clone())
     }
 
     fn make(&mut self, key: ProceduralMesh, mesh: impl FnOnce() -> Vec<Primitive>) -> Arc<GpuMesh> {

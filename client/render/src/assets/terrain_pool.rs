@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, Weak};
 use jarvig_platform::lock;
 use jarvig_protocol::terrain::{Chunk, LEVELS, level_errors, level_indices};
 
-use super::mesh::{Bounds, GpuMesh, MeshLod, vertices_of};
+use super::mesh::{Bounds, GpuMesh, MeshLod, paint, vertices_of};
 use super::slabs::Slab;
 use crate::Gpu;
 
@@ -32,12 +32,14 @@ pub(super) struct TerrainMeshPool(Vec<Weak<TerrainSlab>>);
 
 impl TerrainMeshPool {
     pub fn upload(&mut self, gpu: &Gpu, chunk: Chunk<'_>) -> GpuMesh {
-        let primitive = chunk.vertices();
-        let vertices: Vec<_> = vertices_of(&primitive).collect();
+        let (primitive, weights) = (chunk.vertices(), chunk.weights());
+        let mut vertices: Vec<_> = vertices_of(&primitive).collect();
+        paint(&mut vertices, &weights);
         let slot = self.take(gpu, vertices.len());
         let (slab, first) = (slot.0.slab.clone(), slot.1 * vertices.len());
         gpu.write(&slab.vertices, first, &vertices);
-        let (errors, mut end) = (level_errors(&primitive.positions), 0);
+        let spacing = chunk.ground().spacing as f32;
+        let (errors, mut end) = (level_errors(&primitive.positions, &weights, spacing), 0);
         let detail = |level| {
             let start = end;
             end += level_indices(level).len() as u32;

@@ -33,7 +33,9 @@ impl Passes {
         skipped: u32,
     ) -> u32 {
         let wanted = |draw: &Draw| match phase {
-            Phase::Depth(_) | Phase::Color(_) => !draw.is_blended(),
+            Phase::Color(_) => !draw.is_blended,
+            _ if draw.material.layer.is_some() => false,
+            Phase::Depth(_) => !draw.is_blended,
             Phase::Shadow | Phase::Pick => true,
             Phase::Silhouette(_) | Phase::SeenSilhouette(_) => {
                 scene.outlined.groups.contains(&draw.group)

@@ -81,8 +81,9 @@ impl Pipelines {
         let fragment = |ty| (ShaderStages::FRAGMENT, ty);
         let eye_layout = gpu.layout("eye", eye(ShaderStages::VERTEX));
         let textures = [[texture(FILTERED, TextureViewDimension::D2), SAMPLER]; 5];
-        let material = [&[UNIFORM], textures.as_flattened()].concat();
-        let material_layout = gpu.layout("material", material.into_iter().map(fragment));
+        let material = [(ShaderStages::VERTEX_FRAGMENT, UNIFORM)].into_iter();
+        let material = material.chain(textures.into_iter().flatten().map(fragment));
+        let material_layout = gpu.layout("material", material);
         let lighting = eye(ShaderStages::VERTEX_FRAGMENT).into_iter();
         let lighting = lighting.chain(LIGHTING_BINDINGS.map(fragment));
         let lighting_layout = gpu.layout("lighting", lighting);
@@ -149,7 +150,7 @@ fn depth_test(compare: CompareFunction, write: bool) -> wgpu::DepthStencilState 
 fn surfaces(gpu: &Gpu, program: &Program, key: PipelineKey) -> wgpu::RenderPipeline {
     let (variant, alpha_mode) = (key.variant, key.variant.alpha_mode);
     let lit = matches!(key.phase, Phase::Color(_));
-    let blended = lit && alpha_mode == AlphaMode::Blend;
+    let blended = lit && (alpha_mode == AlphaMode::Blend || variant.is_layer);
     let outlined = matches!(key.phase, Phase::Silhouette(_) | Phase::SeenSilhouette(_));
     let compare = match key.phase {
         Phase::Silhouette(_) => CompareFunction::Always,
@@ -179,6 +180,7 @@ fn surfaces(gpu: &Gpu, program: &Program, key: PipelineKey) -> wgpu::RenderPipel
         ("TEXTURES", f64::from(variant.textures as u8)),
         ("ALPHA_MODE", f64::from(alpha_mode as u8)),
         ("DRAFT", f64::from(samples == Samples::One)),
+        ("LAYER", f64::from(variant.is_layer)),
     ];
     let label = format!("{key:?}");
     let mut descriptor = program.descriptor(vertex, entry, target.as_slice());

@@ -4,10 +4,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use jarvig_protocol::MaterialInstanceId;
 use jarvig_protocol::components::{AlphaMode, Material};
 use jarvig_protocol::snapshot::RenderSceneSnapshot;
 use jarvig_protocol::terrain::Chunk;
+use jarvig_protocol::{AssetUuid, MaterialInstanceId};
 
 use super::digest;
 use super::draw_lists::DrawLists;
@@ -32,16 +32,14 @@ pub(crate) struct Draw {
     pub sub_draws: Range<u32>,
     pub material: Arc<GpuMaterial>,
     pub mirrored: bool,
+    /// Whether it is made in order of distance. A layer is if the terrain under it is.
+    pub is_blended: bool,
 }
 
 impl Draw {
     /// Those of the finest level.
     pub fn indices(&self) -> Range<u32> {
         self.mesh.levels[0].primitives[self.primitive].clone()
-    }
-
-    pub fn is_blended(&self) -> bool {
-        self.material.variant.alpha_mode == AlphaMode::Blend
     }
 }
 
@@ -65,7 +63,7 @@ pub(super) struct GroupAppearance {
 }
 
 pub(crate) struct Batches {
-    /// Ordered so that neighbours share a pipeline and a material.
+    /// Ordered so that neighbours share a pipeline and a material. Terrains' layers come last.
     pub draws: Vec<Draw>,
     pub(super) appearances: Vec<GroupAppearance>,
     pub lists: DrawLists,
@@ -98,6 +96,7 @@ impl Batches {
             assets,
             materials,
             resolved: HashMap::default(),
+            layers: HashMap::default(),
             coarser_draws: 0,
             over_limit: false,
         };
@@ -122,7 +121,13 @@ impl Batches {
             let (variant, digest) = (draw.material.variant, draw.material.digest);
             let pipeline = (variant.textures, variant.two_sided, draw.mirrored);
             let slab = draw.mesh.slab.serial;
-            (variant.alpha_mode as u8, pipeline, digest, slab)
+            (
+                draw.material.layer,
+                variant.alpha_mode as u8,
+                pipeline,
+                digest,
+                slab,
+            )
         });
         self.lists.describe(gpu, &self.appearances, &mut self.draws);
         (before.iter().zip(&self.appearances))
@@ -144,6 +149,7 @@ struct Resolver<'a> {
     assets: &'a mut Assets,
     materials: &'a mut Materials,
     resolved: HashMap<Option<MaterialInstanceId>, Arc<GpuMaterial>>,
+    layers: HashMap<(usize, AssetUuid), Option<Arc<GpuMaterial>>>,
     coarser_draws: usize,
     over_limit: bool,
 }
@@ -155,7 +161,8 @@ impl<'a> Resolver<'a> {
             let default = Material::default();
             let record = id.and_then(|id| self.snapshot.material(id));
             let material = record.map_or(&default, |record| &record.material);
-            self.materials.resolve(material, self.snapshot, self.assets)
+            self.materials
+                .resolve(material, None, self.snapshot, self.assets)
         });
         found.clone()
     }
@@ -172,7 +179,28 @@ impl<'a> Resolver<'a> {
             material.two_sided = true;
         }
         self.materials
-            .resolve(&material, self.snapshot, self.assets)
+            .resolve(&material, None, self.snapshot, self.assets)
+    }
+
+    /// The materials that are painted on a chunk of a terrain, the lowest first.
+    fn layers(&mut self, shape: Shape) -> Vec<Arc<GpuMaterial>> {
+        let Shape::Chunk(entity, id, _) = shape else {
+            return Vec::new();
+        };
+        let snapshot = self.snapshot;
+        let chunk = (snapshot.terrain(entity)).and_then(|terrain| Chunk::new(&terrain.ground, id));
+        let resolve = |(slot, asset)| {
+            let found = self.layers.entry((slot, asset)).or_insert_with(|| {
+                let record = snapshot.materials().find(|record| record.asset == asset)?;
+                Some((self.materials).resolve(&record.material, Some(slot), snapshot, self.assets))
+            });
+            found.clone()
+        };
+        chunk
+            .into_iter()
+            .flat_map(Chunk::layers)
+            .filter_map(resolve)
+            .collect()
     }
 
     fn shape(&mut self, shape: Shape) -> Option<Geometry<'a>> {
@@ -189,7 +217,7 @@ impl<'a> Resolver<'a> {
             Shape::Block(unit) => (digest(unit), &[], Some(self.assets.block(unit))),
             Shape::Chunk(entity, id, digest) => {
                 let chunk = Chunk::new(&self.snapshot.terrain(entity)?.ground, id)?;
-                (digest, &[], Some(self.assets.chunk(chunk, digest)))
+                (digest, &[], self.assets.chunk(chunk, digest))
             }
             Shape::Pawn(_) => (1, &[], Some(self.assets.pawn())),
         })
@@ -202,8 +230,8 @@ impl<'a> Resolver<'a> {
         draws: &mut Vec<Draw>,
     ) -> Option<GroupAppearance> {
         let (shape, own, mesh) = self.shape(key.shape)?;
-        let parts = own.len().max(1);
-        if draws.len() + parts > MAX_DRAWS {
+        let (parts, layers) = (own.len().max(1), self.layers(key.shape));
+        if draws.len() + parts + layers.len() > MAX_DRAWS {
             self.over_limit = true;
             return None;
         }
@@ -222,6 +250,9 @@ impl<'a> Resolver<'a> {
         for primitive in 0..parts {
             appearance.digest = digest((appearance.digest, material(self, primitive).digest));
         }
+        for layer in &layers {
+            appearance.digest = digest((appearance.digest, layer.digest));
+        }
 
         let Some(mesh) = mesh else {
             return Some(appearance);
@@ -230,22 +261,31 @@ impl<'a> Resolver<'a> {
         let room = MAX_DRAWS - draws.len();
         let primitives = mesh.levels[0].primitives.len().min(room);
         for primitive in 0..primitives {
+            let material = material(self, primitive);
             let draw = Draw {
+                is_blended: material.variant.alpha_mode == AlphaMode::Blend,
                 group,
                 mesh: mesh.clone(),
                 primitive,
                 sub_draws: 0..0,
-                material: material(self, primitive),
+                material,
                 mirrored: key.mirrored,
             };
             appearance.triangles += draw.indices().len() as u64 / 3;
             appearance.shadow_digest =
                 digest((appearance.shadow_digest, draw.material.holes_digest));
-            if draw.is_blended() {
-                appearance.blended.push(draw.clone());
+            for material in std::iter::once(&draw.material).chain(&layers).cloned() {
+                let draw = Draw {
+                    material,
+                    ..draw.clone()
+                };
+                if draw.is_blended {
+                    appearance.blended.push(draw.clone());
+                }
+                draws.push(draw);
             }
-            draws.push(draw);
         }
+        let primitives = primitives + layers.len();
         if let Some(spare) = (MAX_DRAWS - self.coarser_draws).checked_div(primitives) {
             appearance.bounds = Some(mesh.bounds);
             let levels = mesh.levels.iter().take(spare + 1);

@@ -114,7 +114,7 @@ impl DrawLists {
                     first_index: indices.start,
                     base_vertex: draw.mesh.base_vertex,
                     level: group.first_level + level,
-                    leads: (draw.primitive == 0).into(),
+                    leads: (draw.primitive == 0 && draw.material.layer.is_none()).into(),
                 });
             }
             draw.sub_draws = first..sub_draws.len() as u32;

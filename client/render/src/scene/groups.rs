@@ -16,7 +16,7 @@ pub(super) const NO_GROUP: u32 = 0;
 pub(super) enum Shape {
     Mesh(MeshId),
     Block(UnitShape),
-    /// With its digest, so that a chunk that is sculpted joins another group.
+    /// With its digest, so that a chunk that is sculpted or painted joins another group.
     Chunk(EntityUuid, ChunkId, u64),
     /// With its sRGB colour.
     Pawn([u8; 3]),
@@ -37,7 +37,14 @@ impl Shape {
     pub fn of(record: &InstanceRecord, snapshot: &RenderSceneSnapshot) -> Option<Self> {
         Some(match (&record.block, record.chunk) {
             (Some(form), _) => Self::Block(UnitShape::of(form)),
-            (_, Some(id)) => Self::Chunk(record.entity, id, snapshot.chunk(record)?.digest()),
+            (_, Some(id)) => {
+                let chunk = snapshot.chunk(record)?;
+                Self::Chunk(
+                    record.entity,
+                    id,
+                    super::digest((chunk.digest(), chunk.paint_digest())),
+                )
+            }
             _ => Self::Mesh(record.mesh),
         })
     }

@@ -24,6 +24,8 @@ pub(crate) struct Variant {
     pub alpha_mode: AlphaMode,
     pub two_sided: bool,
     pub textures: TextureUse,
+    /// Whether it is blended over a terrain by its weights.
+    pub is_layer: bool,
 }
 
 /// Three steps rather than 32 combinations keep the pipelines few.
@@ -37,6 +39,8 @@ pub(crate) enum TextureUse {
 pub(crate) struct GpuMaterial {
     pub bind_group: wgpu::BindGroup,
     pub variant: Variant,
+    /// The slot of a terrain that it is painted in.
+    pub layer: Option<usize>,
     /// Covers the material as authored, whether or not its textures have arrived.
     pub digest: u64,
     /// Covers what decides where the material has holes just now.
@@ -54,7 +58,8 @@ struct MaterialUniform {
     normal_scale: f32,
     occlusion_strength: f32,
     alpha_cutoff: f32,
-    padding: [u32; 3],
+    layer: u32,
+    padding: [u32; 2],
     placements: [[[f32; 4]; 3]; 5],
 }
 
@@ -93,6 +98,7 @@ impl Materials {
     pub fn resolve(
         &mut self,
         material: &Material,
+        layer: Option<usize>,
         snapshot: &RenderSceneSnapshot,
         assets: &mut Assets,
     ) -> Arc<GpuMaterial> {
@@ -101,10 +107,12 @@ impl Materials {
             bindings[BASE_COLOR + 1..].fill(None);
         }
         let mut uniform = uniform(material, &bindings);
+        uniform.layer = layer.unwrap_or(0) as u32;
         let records = bindings.map(|binding| snapshot.texture(binding?.texture));
         let variant = Variant {
             alpha_mode: material.alpha_mode,
             two_sided: material.two_sided,
+            is_layer: layer.is_some(),
             textures: match bindings.iter().rposition(Option::is_some) {
                 None => TextureUse::None,
                 Some(BASE_COLOR) => TextureUse::BaseColor,
@@ -143,6 +151,7 @@ impl Materials {
         let built = Arc::new(GpuMaterial {
             bind_group: self.bind(uniform, &key.1),
             variant,
+            layer,
             digest: authored,
             holes_digest: match material.alpha_mode {
                 AlphaMode::Opaque => 0,
@@ -178,7 +187,8 @@ fn uniform(material: &Material, bindings: &[Option<&TextureBinding>; 5]) -> Mate
         normal_scale: material.normal_scale as f32,
         occlusion_strength: material.occlusion_strength as f32,
         alpha_cutoff: material.alpha_cutoff as f32,
-        padding: [0; 3],
+        layer: 0,
+        padding: [0; 2],
         placements: bindings.map(|binding| binding.map(placement).unwrap_or_default()),
     }
 }

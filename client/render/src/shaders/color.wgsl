@@ -7,6 +7,7 @@ struct Fragment {
     @location(1) normal: vec4f,
     @location(2) tangent: vec4f,
     @location(3) uvs: vec4f,
+    // For a layer, its `layer_shares`.
     @location(4) color: vec4f,
 }
 
@@ -25,13 +26,17 @@ fn vertex(in: Vertex) -> Fragment {
         cross(shape[0], shape[1]),
     );
     let handedness = select(1.0, -1.0, (instance.group_and_flags & MIRRORED) != 0u);
+    var color = tint_of(in);
+    if LAYER {
+        color = layer_shares(in).xyxy;
+    }
     return Fragment(
         eye.clip_from_relative * vec4f(position, 1.0),
         position,
         vec4f(unit(cofactors * in.normal.xyz) * handedness, bitcast<f32>(in.label)),
         vec4f(unit(shape * in.tangent.xyz), in.tangent.w * handedness),
         uvs_of(instance, in),
-        in.color,
+        color,
     );
 }
 
@@ -59,7 +64,8 @@ fn bent_normal(in: Fragment, normal: vec3f) -> vec3f {
 
 @fragment
 fn fragment(in: Fragment, @builtin(front_facing) front: bool) -> @location(0) vec4f {
-    let color = base_color(in.uvs, in.color);
+    let color = base_color(in.uvs, select(in.color, vec4f(1.0), LAYER));
+    let cover = select(1.0, saturate(in.color.x / max(in.color.y, 1e-3)), LAYER);
     let mesh_normal = unit(in.normal.xyz);
     var normal = mesh_normal;
     var metallic = material.metallic;
@@ -80,7 +86,7 @@ fn fragment(in: Fragment, @builtin(front_facing) front: bool) -> @location(0) ve
     }
     let facet = unit(cross(unit(dpdx(in.position)), unit(dpdy(in.position))));
     let curvature = length(fwidth(mesh_normal)) / max(length(fwidth(in.position)), 1e-9);
-    if ALPHA_MODE == 1u && color.a < material.alpha_cutoff {
+    if (ALPHA_MODE == 1u && color.a < material.alpha_cutoff) || (LAYER && cover == 0.0) {
         discard;
     }
 
@@ -108,7 +114,7 @@ fn fragment(in: Fragment, @builtin(front_facing) front: bool) -> @location(0) ve
         let indirect = indirect_light(surface, cluster, openness) * occlusion;
         radiance = direct_light(surface, cluster) + indirect + emissive;
     }
-    return vec4f(expose(radiance), select(1.0, saturate(color.a), ALPHA_MODE == 2u));
+    return vec4f(expose(radiance), cover * select(1.0, saturate(color.a), ALPHA_MODE == 2u));
 }
 
 struct Ray {

@@ -15,7 +15,7 @@ fn clip_of(instance: Instance, point: vec3f) -> vec4f {
 
 fn covered(in: Vertex, label: u32) -> Covered {
     let instance = instances[in.slot];
-    return Covered(clip_of(instance, in.position), uvs_of(instance, in), in.color, label);
+    return Covered(clip_of(instance, in.position), uvs_of(instance, in), tint_of(in), label);
 }
 
 @vertex

@@ -5,12 +5,15 @@ override TEXTURES: u32;
 // 0 is opaque, 1 masked, 2 blended.
 override ALPHA_MODE: u32;
 override DRAFT: bool;
+// Whether the material is painted over a terrain.
+override LAYER: bool;
 
 // The samplers' `anisotropy_clamp`.
 const ANISOTROPY = 16.0;
 
 struct Vertex {
     @location(0) position: vec3f,
+    // Followed by 1 if `color` holds the weights of a terrain's layers, a byte each.
     @location(1) normal: vec4f,
     // Zero where the mesh has none.
     @location(2) tangent: vec4f,
@@ -37,6 +40,7 @@ struct Material {
     normal_scale: f32,
     occlusion_strength: f32,
     alpha_cutoff: f32,
+    layer: u32,
     placements: array<Placement, 5>,
 }
 
@@ -58,6 +62,22 @@ fn uvs_of(instance: Instance, in: Vertex) -> vec4f {
     let down = cross(in.tangent.xyz, in.normal.xyz);
     let stretch = vec2f(length(axes * in.tangent.xyz), length(axes * down));
     return in.uvs * select(vec2f(1.0), stretch, (instance.group_and_flags & BLOCK) != 0u).xyxy;
+}
+
+fn tint_of(in: Vertex) -> vec4f {
+    return select(in.color, vec4f(1.0), in.normal.w > 0.5);
+}
+
+// The weight of the material's layer, and what the layers above it leave. Their ratio is its opacity.
+fn layer_shares(in: Vertex) -> vec2f {
+    let pairs = vec4u(round(in.color * 65535.0));
+    let low = vec4u(0u, 2u, 4u, 6u);
+    let even = vec4f(pairs & vec4u(255u));
+    let odd = vec4f(pairs >> vec4u(8u));
+    let layer = vec4u(material.layer);
+    let own = dot(even, vec4f(low == layer)) + dot(odd, vec4f(low + 1u == layer));
+    let above = dot(even, vec4f(low > layer)) + dot(odd, vec4f(low + 1u > layer));
+    return vec2f(own, 255.0 - above);
 }
 
 fn place(placement: Placement, uvs: vec4f) -> vec2f {

@@ -1,10 +1,10 @@
 //! Terrains, and pawns on them.
 
 use glam::{DAffine3, DQuat, DVec3};
-use jarvig_protocol::EntityUuid;
 use jarvig_protocol::components::{Material, Transform};
 use jarvig_protocol::snapshot::{InstanceRecord, LightKind, TerrainChange, TerrainRecord};
-use jarvig_protocol::terrain::{Chunk, Heightfield, Heights};
+use jarvig_protocol::terrain::{Chunk, Heightfield, Heights, Paint, PaintStroke};
+use jarvig_protocol::{Command, EntityUuid};
 use jarvig_render::{Optimizations, SceneOverrides};
 
 use crate::harness::{CENTER, Harness};
@@ -173,4 +173,49 @@ fn a_pawn_is_drawn_in_its_colour_behind_what_is_before_it_and_is_not_picked() {
 
     (harness.world).object(&cube(), unlit(RED), Transform::at([0.0, 1.0, 1.0]));
     assert!(show(&mut harness, Some(0.0)).center().y < 0.01);
+}
+
+#[test]
+fn layers_blend_over_level_ground_near_and_far_and_a_hole_shows_and_picks_what_is_below() {
+    let mut harness = Harness::new();
+    let world = &mut harness.world;
+    let target = world.terrain(512.0, Heights::default(), unlit(RED), Transform::default());
+    let [green, blue] = [[0.0, 1.0, 0.0], [0.0, 0.0, 1.0]].map(|colour| {
+        let id = world.material(unlit(colour));
+        Paint::Material(world.snapshot.material(id).unwrap().asset)
+    });
+    let mut painted = ground(512.0, Heights::default());
+    // So that the two get the last slots.
+    painted.paint[..6].fill(hill());
+    for (paint, strength, x) in [
+        (green, 1.0, 20.0),
+        (green, 1.0, 90.0),
+        (blue, 0.25, 90.0),
+        (Paint::Hole, 1.0, 40.0),
+    ] {
+        let stroke = Box::new(PaintStroke {
+            radius: 6.0,
+            strength,
+            dabs: vec![[x, 20.0]],
+            ..PaintStroke::everywhere(paint)
+        });
+        painted = painted.after(&Command::Paint { target, stroke }).unwrap();
+    }
+    let change = TerrainChange {
+        entity: target,
+        difference: painted,
+    };
+    world.edit(|diff| diff.terrain_changes.push(change));
+    for (x, height, expected) in [
+        (8.0, 10.0, [1.0, 0.0, 0.0]),
+        (20.0, 10.0, [0.0, 1.0, 0.0]),
+        (40.0, 10.0, [0.0; 3]),
+        (90.0, 10.0, [0.0, 0.75, 0.25]),
+        (90.0, 60.0, [0.0, 0.75, 0.25]),
+    ] {
+        harness.look([x, height, 20.1], [x, 0.0, 20.0]);
+        let seen = harness.center();
+        assert!(seen.abs_diff_eq(expected.into(), 0.03), "{seen} at {x}");
+        assert_eq!(harness.pick(CENTER), (x != 40.0).then_some(target));
+    }
 }

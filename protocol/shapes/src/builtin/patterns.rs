@@ -128,7 +128,7 @@ pub fn dirt(at: DVec2) -> DVec3 {
     let earth = mix(
         [112, 86, 60],
         [150, 122, 88],
-        0.5 + 0.6 * clouds(11, at, [6, 6]),
+        0.55 + 0.45 * clouds(11, at, [9, 9]),
     );
     let earth = earth * (1.0 + 0.08 * noise(12, at, [160, 160]));
     let pebble = cell(13, at, [26, 26]);

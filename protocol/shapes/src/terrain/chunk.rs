@@ -62,6 +62,11 @@ impl<'a> Chunk<'a> {
         ids.collect()
     }
 
+    /// The terrain that it is a piece of.
+    pub fn ground(self) -> &'a Heightfield {
+        self.ground
+    }
+
     /// Which one it is.
     pub fn id(self) -> ChunkId {
         self.id

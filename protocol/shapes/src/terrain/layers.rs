@@ -21,12 +21,18 @@ impl Chunk<'_> {
         named.filter(move |(slot, _)| range(&self.ground.paint[*slot], self.samples())[1] > 0)
     }
 
-    /// A hash of what its [weights](Self::weights) are made from.
+    /// A hash of its layers, and of what its [weights](Self::weights) are made from.
     pub fn paint_digest(self) -> u64 {
         let tiles = |(slot, _): (usize, _)| {
             (self.samples().tiles()).map(move |id| (slot, self.ground.paint[slot].tile_hash(id)))
         };
-        hash::hash128(0, &Vec::from_iter(self.layers().flat_map(tiles))) as u64
+        hash::hash128(
+            0,
+            &(
+                Vec::from_iter(self.layers()),
+                Vec::from_iter(self.layers().flat_map(tiles)),
+            ),
+        ) as u64
     }
 
     /// For each of its [vertices](Self::vertices).

@@ -6,7 +6,9 @@
 use std::sync::LazyLock;
 
 use glam::IVec2;
+use jarvig_schema::limits::TERRAIN_LAYERS;
 
+use super::Weights;
 use super::chunk::CELLS;
 
 /// How many cells of the finest level are one cell of each.
@@ -27,14 +29,17 @@ pub fn level_indices(level: usize) -> &'static [u32] {
     &ALL[level.min(LEVELS - 1)].indices
 }
 
-/// How far each level, or any finer one, strays from a chunk that has these vertices.
-pub fn level_errors(positions: &[[f32; 3]]) -> [f32; LEVELS] {
-    let mut most = 0.0;
-    ALL.each_ref().map(|level| {
-        for ((corners, weights), own) in level.covers.iter().zip(positions) {
-            let rise =
-                |corner: usize| weights[corner] * (positions[corners[corner] as usize][1] - own[1]);
-            most = (rise(0) + rise(1) + rise(2)).abs().max(most);
+/// How far each level, or any finer one, strays from a chunk that has these vertices and weights.
+/// Paint that is wholly wrong counts as half a cell of the level.
+pub fn level_errors(positions: &[[f32; 3]], weights: &[Weights], spacing: f32) -> [f32; LEVELS] {
+    let is_used = |slot: &usize| weights.iter().any(|own| own[*slot] > 0);
+    let (slots, mut most) = (Vec::from_iter((0..TERRAIN_LAYERS).filter(is_used)), 0.0_f32);
+    std::array::from_fn(|number| {
+        let (level, half_cell) = (&ALL[number], STRIDES[number] as f32 * spacing / 2.0);
+        most = most.max(level.error(|vertex| positions[vertex][1]));
+        for &slot in &slots {
+            let error = level.error(|vertex| weights[vertex][slot].into());
+            most = most.max(error / 255.0 * half_cell);
         }
         most
     })
@@ -64,6 +69,21 @@ impl Level {
             }
         }
         level
+    }
+
+    /// The most by which its triangles miss a value that each vertex has.
+    fn error(&self, value: impl Fn(usize) -> f32) -> f32 {
+        let errors = self
+            .covers
+            .iter()
+            .enumerate()
+            .map(|(own, (corners, weights))| {
+                let rise = |corner: usize| {
+                    weights[corner] * (value(corners[corner] as usize) - value(own))
+                };
+                (rise(0) + rise(1) + rise(2)).abs()
+            });
+        errors.fold(0.0, f32::max)
     }
 
     fn add(&mut self, [a, b, c]: [IVec2; 3]) {

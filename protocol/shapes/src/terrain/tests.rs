@@ -2,6 +2,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use glam::Vec3;
 use jarvig_codec::{decode, encode};
+use jarvig_schema::blob::Primitive;
 use jarvig_schema::{Command, EntityUuid, builtin};
 use proptest::prelude::*;
 
@@ -95,6 +96,67 @@ fn a_stroke_that_is_previewed_dab_by_dab_ends_as_the_whole_does() {
 }
 
 #[test]
+fn a_ramp_is_an_even_slope_between_its_ends_and_noise_is_the_same_each_time() {
+    let ground = hills(64.0);
+    let ramp = after(
+        &ground,
+        &stroke(Brush::Ramp, 1.0, &[[-14.0, 0.0], [9.0, 9.0], [14.0, 0.0]]),
+    );
+    let [start, end] = [-14.0, 14.0].map(|x| ground.height_at([x, 0.0]));
+    for (x, z) in [(-14.0, 0.0), (-7.0, 4.0), (0.0, -5.0), (14.0, 3.0)] {
+        let even = start + (end - start) * (x + 14.0) / 28.0;
+        assert!((ramp.height_at([x, z]) - even).abs() < 1e-3, "{x}");
+    }
+    assert_eq!(ramp.height_at([3.0, 10.0]), ground.height_at([3.0, 10.0]));
+
+    let rough = || after(&flat(64.0), &stroke(Brush::Noise, 2.0, &[[0.0; 2]]));
+    let values = rough().heights.window(rough().area()).values;
+    assert!(values.iter().any(|it| *it > 100) && values.iter().any(|it| *it < -100));
+    assert!(values.iter().all(|it| it.abs() <= 2000) && rough() == rough());
+}
+
+fn painted(ground: &Heightfield, paint: Paint, radius: f64, dab: [f64; 2]) -> Heightfield {
+    let (target, dabs) = (EntityUuid::random(), vec![dab]);
+    let stroke = Box::new(PaintStroke {
+        radius,
+        dabs,
+        ..PaintStroke::everywhere(paint)
+    });
+    ground.after(&Command::Paint { target, stroke }).unwrap()
+}
+
+#[test]
+fn a_hole_takes_its_cells_out_of_every_mesh_and_filling_it_puts_them_back() {
+    let area = |mesh: &Primitive| -> f32 {
+        let triangles = mesh.indices.as_chunks::<3>().0.iter();
+        let corners = triangles.map(|it| it.map(|at| Vec3::from(mesh.positions[at as usize])));
+        corners.map(|[a, b, c]| (b - a).cross(c - a).y / 2.0).sum()
+    };
+    let whole = painted(&flat(20.0), Paint::Material(builtin::DIRT), 99.0, [0.0; 2]);
+    let cut = painted(&whole, Paint::Hole, 1.0, [0.0; 2]);
+    for chunk in Chunk::all(&cut) {
+        let [(material, layer)] = &chunk.layer_meshes()[..] else {
+            panic!()
+        };
+        assert_eq!(
+            (area(&chunk.mesh()), area(layer), *material),
+            (99.0, 99.0, builtin::DIRT)
+        );
+        assert!(layer.colors.iter().all(|it| it[3] == 1.0) && layer.positions[0][1] > 0.0);
+    }
+    assert_eq!(Chunk::changed(&whole, &cut).len(), 4);
+    assert_eq!(painted(&cut, Paint::Fill, 2.0, [0.0; 2]), whole);
+}
+
+#[test]
+fn a_coarse_level_strays_by_the_paint_that_it_leaves_out() {
+    let ground = painted(&flat(128.0), Paint::Material(builtin::DIRT), 2.0, [22.0; 2]);
+    let chunk = Chunk::new(&ground, ChunkId([0, 0])).unwrap();
+    let errors = level_errors(&chunk.vertices().positions, &chunk.weights(), 1.0);
+    assert!(errors[0] == 0.0 && errors[LEVELS - 1] == 32.0, "{errors:?}");
+}
+
+#[test]
 fn a_terrain_of_any_size_is_covered_exactly_once_by_its_chunks() {
     for ground in [
         hills(3.0),
@@ -165,6 +227,8 @@ fn a_level_strays_by_the_bump_that_it_leaves_out() {
                 .unwrap()
                 .vertices()
                 .positions,
+            &[],
+            1.0,
         )
     };
     assert!(errors([-1, -1]).iter().all(|it| *it < 1e-5));

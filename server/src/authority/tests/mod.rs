@@ -16,6 +16,7 @@ mod prefab_nesting;
 mod prefabs;
 mod replication;
 mod terrain;
+mod terrain_paint;
 mod type_changes;
 mod types;
 mod undo;

@@ -21,14 +21,14 @@ fn stroke(brush: &str, strength: f64, x: f64) -> Value {
     json!({"op": "Sculpt", "target": "@1", "brush": brush, "radius": 8, "strength": strength, "dabs": [[x, 0]]})
 }
 
-fn with_terrain(size: f64) -> Fixture {
+pub fn with_terrain(size: f64) -> Fixture {
     let mut server = Fixture::new();
     server.run(ROOT, terrain(1, size));
     server
 }
 
 impl Fixture {
-    fn ground(&self) -> Heightfield {
+    pub(super) fn ground(&self) -> Heightfield {
         let world = self.authority.session().world();
         let owns = world.entity_ownership(world.registry().resolve(uuid(1)).unwrap());
         let data = owns.unwrap().component(Terrain::TYPE).unwrap();

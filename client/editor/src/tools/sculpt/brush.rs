@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 use std::ops::RangeInclusive;
 
 use glam::{DVec2, DVec3, Vec3Swizzles};
-use jarvig_protocol::terrain::{Brush, Heightfield, Sculptor, Stroke};
+use jarvig_protocol::terrain::{Brush, Chunk, Heightfield, Heights, Sculptor, Stroke};
 use jarvig_protocol::{Command, EntityUuid};
 use jarvig_view::Ray;
 use serde::{Deserialize, Serialize};
@@ -50,11 +50,13 @@ impl BrushSettings {
     }
 
     /// At full strength, a brush that is held raises the ground by half its radius in a second.
-    pub fn stroke(self, is_reversed: bool) -> Stroke {
+    pub fn stroke(self, at: DVec2, is_reversed: bool) -> Stroke {
         let rise = self.strength * self.radius / 2.0 / DABS_PER_SECOND;
         let (brush, strength) = match (self.kind, is_reversed) {
             (Brush::Raise, false) | (Brush::Lower, true) => (Brush::Raise, rise),
             (Brush::Raise | Brush::Lower, _) => (Brush::Lower, rise),
+            (Brush::Noise, _) => (Brush::Noise, rise),
+            (Brush::Ramp, _) => (Brush::Ramp, 1.0),
             (other, _) => (other, self.strength / 2.0),
         };
         Stroke {
@@ -62,7 +64,7 @@ impl BrushSettings {
             radius: self.radius,
             strength,
             height: None,
-            dabs: Vec::new(),
+            dabs: vec![at.into()],
         }
     }
 }
@@ -74,7 +76,8 @@ pub struct TerrainPoint {
     pub at: DVec2,
 }
 
-/// Where a ray first meets a terrain, or the `only` one, whatever stands on it.
+/// Where a ray first meets a terrain, or the `only` one, whatever stands on it, and as if it had no
+/// holes.
 pub fn terrain_under(
     scene: Scene<'_>,
     ray: &Ray,
@@ -85,8 +88,20 @@ pub fn terrain_under(
     let hits = shown
         .filter(|terrain| only.is_none_or(|only| only == terrain.entity))
         .filter_map(|terrain| {
+            let holes = Heights::default();
+            let whole = Heightfield {
+                holes,
+                ..terrain.ground.clone()
+            };
             let instances = scene.snapshot.instances_in(terrain.frame);
-            let hit = scene.cast(ray, instances.filter(|part| part.record.chunk.is_some()))?;
+            let near = instances.filter(|part| ray.meets_box(&scene.extent(part)));
+            let hits = near.filter_map(|part| {
+                let shape = scene
+                    .shapes
+                    .chunk(Chunk::new(&whole, part.record.chunk?)?)?;
+                shape.cast(&part.world, ray)
+            });
+            let hit = hits.min_by(|a, b| a.distance.total_cmp(&b.distance))?;
             let world = scene.snapshot.world_pose(terrain.frame)?;
             let at = (world.matrix3.inverse() * (hit.point - world.translation)).xz();
             let terrain = terrain.entity;
@@ -123,10 +138,9 @@ pub struct ActiveStroke {
 }
 
 impl ActiveStroke {
-    pub fn new(point: TerrainPoint, ground: Heightfield, mut stroke: Stroke) -> Self {
-        stroke.dabs.push(point.at.into());
-        let (target, radius, stroke) = (point.terrain, stroke.radius, Box::new(stroke));
-        let sculptor = Sculptor::new(ground, Command::Sculpt { target, stroke });
+    /// The command has its first dab, at `point`.
+    pub fn new(point: TerrainPoint, ground: Heightfield, command: Command, radius: f64) -> Self {
+        let sculptor = Sculptor::new(ground, command);
         Self {
             point,
             sculptor,
@@ -137,6 +151,10 @@ impl ActiveStroke {
 
     /// Dabs along the way to a place. False once the stroke is as long as one can be.
     pub fn pull(&mut self, to: DVec2, seconds: f64) -> bool {
+        if self.sculptor.is_ramp() {
+            self.point.at = to;
+            return self.sculptor.dab(to.into());
+        }
         self.due += seconds * DABS_PER_SECOND;
         let (from, radius) = (self.point.at, self.radius);
         let dabs = self.due.max(from.distance(to) / radius * DABS_PER_RADIUS);

@@ -1,28 +1,41 @@
 //! The terrain brush. A stroke shows at once, and is sent when the button is let go.
 
 mod brush;
+mod paint;
 #[cfg(test)]
 mod tests;
 mod toolbar;
 
 use egui::{Key, Ui};
 use jarvig_link::RequestId;
-use jarvig_protocol::terrain::{Brush, Heightfield};
-use jarvig_protocol::{Answer, EntityUuid};
+use jarvig_protocol::terrain::{Brush, Heightfield, Paint, PaintStroke};
+use jarvig_protocol::{Answer, Command, EntityUuid};
 use jarvig_view::ViewId;
 
-use self::brush::{ActiveStroke, BrushSettings, ring, terrain_under};
+use self::brush::{ActiveStroke, BrushSettings, TerrainPoint, ring, terrain_under};
+use self::paint::PaintSettings;
 use crate::framework::{
     Action, Context, Feature, FeatureSettings, Intent, Level, Menu, PLAIN, Pointer, Preview,
-    Registry, Request, Then, Tool, ViewPainter, controls, stored,
+    Registry, Request, SHIFT, Then, Tool, ViewPainter, controls, stored,
 };
 use crate::theme;
 use crate::viewport::VIEW_HELP;
 
-const SCULPT: Action = Action::outside_play("Sculpt tool", Context::use_tool::<SculptTool>)
+const SCULPT: Action = Action::outside_play("Sculpt tool", |cx| use_mode(cx, Mode::Sculpt))
     .key(PLAIN, Key::T)
-    .checked(Context::is_using::<SculptTool>);
-const BRUSHES: [Action; 4] = [
+    .checked(|cx| is_in(cx, Mode::Sculpt) || is_in(cx, Mode::Hole));
+const PAINT: Action = Action::outside_play("Paint terrain", |cx| use_mode(cx, Mode::Paint))
+    .key(SHIFT, Key::T)
+    .checked(|cx| is_in(cx, Mode::Paint));
+const HOLE: Action = Action::outside_play("Cut holes in terrain", |cx| use_mode(cx, Mode::Hole))
+    .checked(|cx| is_in(cx, Mode::Hole));
+const FILL: Action = Action::edit("Fill terrain with paint", |cx| cx.with(SculptTool::fill))
+    .when(|cx| is_in(cx, Mode::Paint));
+const REMOVE_LAYER: Action = Action::edit("Remove terrain layer", |cx| {
+    cx.with(SculptTool::remove_layer)
+})
+.when(|cx| is_in(cx, Mode::Paint) && cx.get::<SculptTool>().chosen_layer(cx).is_some());
+const BRUSHES: [Action; 7] = [
     Action::outside_play("Raise terrain", |cx| use_brush(cx, Brush::Raise))
         .checked(|cx| is_using_brush(cx, Brush::Raise)),
     Action::outside_play("Lower terrain", |cx| use_brush(cx, Brush::Lower))
@@ -31,36 +44,112 @@ const BRUSHES: [Action; 4] = [
         .checked(|cx| is_using_brush(cx, Brush::Smooth)),
     Action::outside_play("Flatten terrain", |cx| use_brush(cx, Brush::Flatten))
         .checked(|cx| is_using_brush(cx, Brush::Flatten)),
+    Action::outside_play("Make a ramp in terrain", |cx| use_brush(cx, Brush::Ramp))
+        .checked(|cx| is_using_brush(cx, Brush::Ramp)),
+    Action::outside_play("Roughen terrain", |cx| use_brush(cx, Brush::Noise))
+        .checked(|cx| is_using_brush(cx, Brush::Noise)),
+    HOLE,
 ];
 
 pub fn register(registry: &mut Registry) {
     registry.tool(SculptTool::default());
-    registry.menu(Menu::Tools, 200, &[SCULPT]);
+    registry.menu(Menu::Tools, 200, &[SCULPT, PAINT]);
     registry.menu(Menu::Tools, 210, &BRUSHES);
+    registry.menu(Menu::Tools, 220, &[FILL, REMOVE_LAYER]);
     registry.help(
         VIEW_HELP,
-        &[("Lower in place of raising", "Shift in a stroke")],
+        &[("Lower, erase paint, or fill holes", "Shift in a stroke")],
     );
+}
+
+fn use_mode(cx: &mut Context, mode: Mode) {
+    cx.with(|tool: &mut SculptTool, _| tool.mode = mode);
+    cx.use_tool::<SculptTool>();
+}
+
+fn is_in(cx: &Context, mode: Mode) -> bool {
+    cx.is_using::<SculptTool>() && cx.get::<SculptTool>().mode == mode
 }
 
 fn use_brush(cx: &mut Context, kind: Brush) {
     cx.with(|tool: &mut SculptTool, _| tool.brush.kind = kind);
-    cx.use_tool::<SculptTool>();
+    use_mode(cx, Mode::Sculpt);
 }
 
 fn is_using_brush(cx: &Context, kind: Brush) -> bool {
-    cx.is_using::<SculptTool>() && cx.get::<SculptTool>().brush.kind == kind
+    is_in(cx, Mode::Sculpt) && cx.get::<SculptTool>().brush.kind == kind
+}
+
+/// What the brush changes.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Mode {
+    #[default]
+    Sculpt,
+    Paint,
+    Hole,
 }
 
 #[derive(Default)]
 pub struct SculptTool {
     pub brush: BrushSettings,
+    paint: PaintSettings,
+    mode: Mode,
+    last_terrain: Option<EntityUuid>,
     stroke: Option<ActiveStroke>,
-    /// The strokes that await their answers, oldest first, each with the heights that it leaves.
+    /// The strokes that await their answers, oldest first, each with the ground that it leaves.
     ///
     /// Those stand in for the server's whole. Were they added to the server's, a stroke would show
     /// twice between its update and its answer.
     unsaved: Vec<(RequestId, EntityUuid, Heightfield)>,
+}
+
+impl SculptTool {
+    /// A stroke with its first dab.
+    fn command(&self, point: TerrainPoint, ground: &Heightfield, is_reversed: bool) -> Command {
+        let target = point.terrain;
+        let everywhere = match (self.mode, is_reversed) {
+            (Mode::Sculpt, _) => {
+                let stroke = Box::new(self.brush.stroke(point.at, is_reversed));
+                return Command::Sculpt { target, stroke };
+            }
+            (Mode::Paint, false) => self.paint.stroke(),
+            (Mode::Paint, true) => PaintStroke::everywhere(Paint::Material(ground.material)),
+            (Mode::Hole, false) => PaintStroke::everywhere(Paint::Hole),
+            (Mode::Hole, true) => PaintStroke::everywhere(Paint::Fill),
+        };
+        let stroke = Box::new(PaintStroke {
+            radius: self.brush.radius,
+            strength: self.brush.strength,
+            dabs: vec![point.at.into()],
+            ..everywhere
+        });
+        Command::Paint { target, stroke }
+    }
+
+    /// Sends a stroke, and shows the ground that it leaves until it is answered.
+    fn send(
+        &mut self,
+        cx: &mut Context,
+        view: ViewId,
+        (target, ground): (EntityUuid, Option<Heightfield>),
+        command: Command,
+    ) {
+        let verb = match &command {
+            Command::Sculpt { stroke, .. } => match stroke.brush {
+                Brush::Ramp => "Make a ramp in".into(),
+                Brush::Noise => "Roughen".into(),
+                other => format!("{other:?}"),
+            },
+            Command::Paint { stroke, .. } if stroke.paint == Paint::Hole => "Cut a hole in".into(),
+            Command::Paint { stroke, .. } if stroke.paint == Paint::Fill => "Fill a hole in".into(),
+            _ => "Paint".into(),
+        };
+        let label = format!("{verb} {}", cx.describe(&[target]));
+        let request = cx.send(view.into(), label, &[command], Then::Nothing);
+        (self.unsaved).extend(request.zip(ground).map(|(id, ground)| (id, target, ground)));
+        self.last_terrain = Some(target);
+        cx.invalidate_preview();
+    }
 }
 
 impl Feature for SculptTool {
@@ -88,10 +177,14 @@ impl Feature for SculptTool {
 
     fn save_settings(&self, settings: &mut FeatureSettings) {
         settings.insert("brush".into(), serde_json::json!(self.brush));
+        if self.paint != PaintSettings::default() {
+            settings.insert("terrain_paint".into(), serde_json::json!(self.paint));
+        }
     }
 
     fn restore_settings(&mut self, settings: &FeatureSettings) {
         self.brush = stored::<BrushSettings>(settings, "brush").clamped();
+        self.paint = stored(settings, "terrain_paint");
     }
 }
 
@@ -113,8 +206,14 @@ impl Tool for SculptTool {
             cx.reject_edit(view.into(), &obstacle);
             return false;
         }
-        let stroke = self.brush.stroke(pointer.shift);
-        self.stroke = Some(ActiveStroke::new(point, terrain.ground.clone(), stroke));
+        let command = self.command(point, &terrain.ground, pointer.shift);
+        let mut stroke =
+            ActiveStroke::new(point, terrain.ground.clone(), command, self.brush.radius);
+        if let Err(cause) = stroke.sculptor.ground() {
+            cx.reject_edit(view.into(), &format!("This stroke cannot be made: {cause}"));
+            return false;
+        }
+        self.stroke = Some(stroke);
         cx.invalidate_preview();
         true
     }
@@ -141,12 +240,8 @@ impl Tool for SculptTool {
         let Some(mut held) = self.stroke.take() else {
             return;
         };
-        let (target, ground) = (held.point.terrain, held.sculptor.ground().ok());
-        let label = format!("{:?} {}", self.brush.kind, cx.describe(&[target]));
-        let commands = [held.sculptor.command().clone()];
-        let request = cx.send(view.into(), label, &commands, Then::Nothing);
-        (self.unsaved).extend(request.zip(ground).map(|(id, ground)| (id, target, ground)));
-        cx.invalidate_preview();
+        let result = (held.point.terrain, held.sculptor.ground().ok());
+        self.send(cx, view, result, held.sculptor.command().clone());
     }
 
     fn cancel(&mut self, cx: &mut Context) {
@@ -172,8 +267,15 @@ impl Tool for SculptTool {
     }
 
     fn buttons(&self, cx: &Context, ui: &mut Ui) -> Vec<Intent> {
-        let about = "Shape a terrain with a brush.";
-        controls::toolbar_buttons(ui, cx, &[("Sculpt", SCULPT, about)])
+        let buttons = [
+            ("Sculpt", SCULPT, "Shape a terrain with a brush."),
+            (
+                "Paint",
+                PAINT,
+                "Paint materials on a terrain. Shift erases.",
+            ),
+        ];
+        controls::toolbar_buttons(ui, cx, &buttons)
     }
 
     fn options(&self, cx: &Context, ui: &mut Ui) -> Vec<Intent> {

@@ -1,9 +1,9 @@
 //! The terrain brush.
 
 use egui::{Key, Modifiers, PointerButton};
-use jarvig_protocol::Command;
 use jarvig_protocol::components::{Described, Terrain};
-use jarvig_protocol::terrain::{Brush, Stroke};
+use jarvig_protocol::terrain::{Area, Brush, Heightfield, Heights, Stroke};
+use jarvig_protocol::{Command, builtin};
 use jarvig_view::ViewId::Main;
 
 use crate::framework::PLAIN;
@@ -139,4 +139,97 @@ fn a_locked_terrain_takes_no_stroke_and_the_inspector_shows_no_heights() {
     app.pick_all(&[hills]);
     assert!(app.shows("Spacing") && !app.shows("Heights"));
     assert_eq!(app.editor().views.extras.outlines.len(), 4);
+}
+
+fn at_the_spot(plane: &Heights) -> i32 {
+    let sample = [SPOT[0] as i32, SPOT[2] as i32];
+    plane.window(Area::new(sample, sample)).get(sample)
+}
+
+impl TestApp {
+    fn shown_ground(&self) -> Heightfield {
+        let terrain = self.editor().snapshot().terrains().next();
+        terrain.unwrap().ground.clone()
+    }
+
+    /// Checks that the server makes of the stroke what was shown.
+    fn finish_stroke(&mut self) -> Heightfield {
+        self.let_go(PointerButton::Primary);
+        let shown = self.shown_ground();
+        self.elsewhere(TestServer::serve);
+        assert_eq!(self.shown_ground(), shown);
+        shown
+    }
+}
+
+#[test]
+fn paint_shows_while_it_is_held_shift_erases_it_and_its_layer_can_be_removed() {
+    let mut app = at_a_terrain();
+    app.press(Modifiers::SHIFT, Key::T);
+    app.click("Material to paint");
+    app.click("Sand");
+    app.brush(PLAIN, 3);
+    assert!(at_the_spot(&app.shown_ground().paint[0]) > 500 && app.requests().is_empty());
+    let painted = app.finish_stroke();
+    assert_eq!(painted.layers, [Some(builtin::SAND)]);
+    app.brush(Modifiers::SHIFT, 3);
+    assert!(at_the_spot(&app.finish_stroke().paint[0]) < at_the_spot(&painted.paint[0]) / 2);
+    assert_eq!(app.request_labels(), ["Paint Hills"; 2]);
+
+    app.click("Remove layer");
+    app.elsewhere(TestServer::serve);
+    assert_eq!(app.shown_ground(), terrain().ground());
+}
+
+#[test]
+fn fill_paints_what_is_within_the_limits() {
+    let mut app = at_a_terrain();
+    app.brush(PLAIN, 30);
+    assert!(app.finish_stroke().height_at([SPOT[0], SPOT[2]]) > 0.5);
+    app.click("Paint");
+    app.click("By slope");
+    app.click("Fill");
+    app.click("By slope");
+    app.click("By height");
+    app.context()
+        .with(|tool: &mut super::SculptTool, _| tool.paint.height.range = [0.0, 0.1]);
+    app.click("Fill");
+    let shown = app.shown_ground();
+    app.elsewhere(TestServer::serve);
+    assert_eq!(app.shown_ground(), shown);
+    let corner = shown.paint[0].window(shown.area()).values[0];
+    assert_eq!((corner, at_the_spot(&shown.paint[0])), (1000, 0));
+}
+
+#[test]
+fn a_hole_is_cut_and_then_filled_from_within_it() {
+    let mut app = at_a_terrain();
+    app.click("Hole");
+    app.brush(PLAIN, 2);
+    assert_eq!(at_the_spot(&app.shown_ground().holes), 1000);
+    app.finish_stroke();
+    app.brush(Modifiers::SHIFT, 2);
+    assert!(app.finish_stroke().holes.is_flat());
+    assert_eq!(
+        app.request_labels(),
+        ["Cut a hole in Hills", "Fill a hole in Hills"]
+    );
+}
+
+#[test]
+fn a_ramp_follows_the_pointer_and_is_sent_as_its_two_ends() {
+    let mut app = at_a_terrain();
+    app.brush(PLAIN, 10);
+    let hill = app.finish_stroke();
+    app.click("Ramp");
+    app.brush(PLAIN, 1);
+    for x in [-3.0, -6.0] {
+        let (before, at) = (app.shown_ground(), app.place_of(Main, [x, 0.0, -4.0]));
+        app.ui.hover_at(at);
+        app.ui.run_steps(2);
+        assert_ne!(app.shown_ground(), before);
+    }
+    let ramp = app.finish_stroke();
+    assert_eq!(app.last_stroke().dabs.len(), 2);
+    assert_eq!(ramp.heights, app.last_stroke().apply(&hill));
 }

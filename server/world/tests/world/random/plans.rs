@@ -4,7 +4,7 @@ use jarvig_protocol::components::{
     Described, DirectionalLight, Environment, MeshRenderer, PointLight, Spawn,
     SphereReflectionProbe, SpotLight, Tags, Terrain, Transform,
 };
-use jarvig_protocol::terrain::{Brush, Stroke};
+use jarvig_protocol::terrain::{Brush, Paint, PaintStroke, Stroke};
 use jarvig_protocol::{
     AssetUuid, Command, ComponentData, EntityUuid, FieldId, PropertyValue, TypeId, builtin,
 };
@@ -39,8 +39,20 @@ pub enum Plan {
     Set(Pick, (TypeId, FieldId, PropertyValue)),
     Recapture(Pick),
     Sculpt(Pick, Brush, [f64; 2]),
+    Paint(Pick, Paint, [f64; 2]),
     /// A texture, a material and a mesh.
     Import(u8),
+}
+
+fn paint() -> impl Strategy<Value = Paint> {
+    let materials = [builtin::GRID, builtin::DIRT, builtin::ROCK, imported(0)[1]];
+    select(
+        [
+            &materials.map(Paint::Material)[..],
+            &[Paint::Hole, Paint::Fill],
+        ]
+        .concat(),
+    )
 }
 
 fn fixed(number: u8) -> EntityUuid {
@@ -119,6 +131,14 @@ impl Plan {
                     strength: 0.5,
                     height: Some(1.0),
                     dabs: vec![dab],
+                }),
+            },
+            Self::Paint(pick, paint, dab) => Command::Paint {
+                target: with(pick, Terrain::TYPE),
+                stroke: Box::new(PaintStroke {
+                    radius: 6.0,
+                    dabs: vec![dab],
+                    ..PaintStroke::everywhere(paint)
                 }),
             },
             Self::Import(number) => {
@@ -248,6 +268,8 @@ pub fn plan() -> impl Strategy<Value = Plan> {
         1 => pick().prop_map(Plan::Recapture),
         2 => (pick(), select(Brush::ALL.to_vec()), prop::array::uniform2(-9.0..9.0))
             .prop_map(|(pick, (brush, _), dab)| Plan::Sculpt(pick, brush, dab)),
+        3 => (pick(), paint(), prop::array::uniform2(-9.0..9.0))
+            .prop_map(|(pick, paint, dab)| Plan::Paint(pick, paint, dab)),
         1 => (0..2u8).prop_map(Plan::Import),
     ]
 }
