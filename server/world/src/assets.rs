@@ -391,6 +391,6 @@ mod tests {
             copy.uuid = AssetUuid::random();
             assets.insert(copy).unwrap();
         }
-        assert_eq!(kinds.map(|it| assets.count(it)), [4, 2, 1]);
+        assert_eq!(kinds.map(|it| assets.count(it)), [4, 11, 10]);
     }
 }

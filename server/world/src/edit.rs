@@ -54,8 +54,8 @@ pub enum Edit {
     Recapture { entity: EntityUuid, times: u32 },
     /// Something is added to a terrain's heights.
     Sculpt { entity: EntityUuid, rise: Heights },
-    /// Something is added to a terrain's paint or holes. `material` is what the paint that it
-    /// takes away was of, since an undo may find the slot given to another.
+    /// Something is added to a terrain's paint or holes. `material` is that of the paint which the
+    /// slot had, if it had any, since an undo may find the slot given to another.
     Paint {
         entity: EntityUuid,
         field: FieldId,

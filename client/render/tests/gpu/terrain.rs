@@ -207,7 +207,7 @@ fn layers_blend_over_level_ground_near_and_far_and_a_hole_shows_and_picks_what_i
     };
     world.edit(|diff| diff.terrain_changes.push(change));
     for (x, height, expected) in [
-        (8.0, 10.0, [1.0, 0.0, 0.0]),
+        (8.0, 10.0, RED),
         (20.0, 10.0, [0.0, 1.0, 0.0]),
         (40.0, 10.0, [0.0; 3]),
         (90.0, 10.0, [0.0, 0.75, 0.25]),

@@ -116,9 +116,9 @@ fn by_halves(row: i32) -> f64 {
 
 pub fn grass(at: DVec2) -> DVec3 {
     let colour = mix(
-        [74, 108, 46],
-        [116, 138, 62],
-        0.5 + 0.55 * clouds(1, at, [7, 7]),
+        [80, 108, 54],
+        [118, 136, 72],
+        0.5 + 0.42 * clouds(1, at, [11, 11]),
     );
     let blades = noise(2, at, [200, 90]) + noise(3, DVec2::new(at.x + at.y, at.y), [150, 70]);
     colour * (1.0 + 0.11 * blades + 0.07 * noise(4, at, [48, 48]))

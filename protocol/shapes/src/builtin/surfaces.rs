@@ -25,8 +25,8 @@ const SURFACES: [Surface; 9] = [
         texture: builtin::GRASS_TEXTURE,
         pattern: patterns::grass,
         hash: [
-            0xbc46f69db49aeff5c6dbd8e0eb9452c2,
-            0x434ceafb0d0c108d807950ec67fb2f00,
+            0x2fe8056ce669bef7550598bc0adaab32,
+            0xefc0c37b801566e29134b11c91ae95b0,
         ],
         metres: 4.0,
         roughness: 1.0,

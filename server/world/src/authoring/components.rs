@@ -14,7 +14,7 @@ use jarvig_protocol::{
 };
 
 use super::Transaction;
-use super::terrain::field_edit;
+use super::terrain::{field_edit, with_material};
 use crate::edit::Edit;
 use crate::history::Aspect;
 use crate::scene::Named;
@@ -212,7 +212,11 @@ impl Transaction<'_> {
             let added = new.entities().filter(|other| !known.contains(other));
             (self.references).extend(added.map(|other| (other, entity, (component, field))));
         }
-        self.emit(field_edit(entity, (component, field), [old, new]))
+        let before = || self.target(entity).ok()?.owns.component(component);
+        self.emit(with_material(
+            field_edit(entity, (component, field), [old, new]),
+            before,
+        ))
     }
 
     pub(super) fn recapture_probe(&mut self, entity: EntityUuid) -> Result<(), Refusal> {

@@ -386,7 +386,10 @@ impl Transaction<'_> {
                     };
                     let lost = self.lost_asset_in(component, field, &new);
                     let edit = field_edit(entity, (component, field), [old, new]);
-                    (with_material(edit, &now), lost)
+                    (
+                        with_material(edit, || now.component(component).cloned()),
+                        lost,
+                    )
                 }
             };
             match lost_asset {

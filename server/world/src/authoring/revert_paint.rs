@@ -24,8 +24,8 @@ pub(super) fn concerns_layers(edit: &Edit) -> bool {
 struct SlotChange {
     /// Its material before and after, if they set it.
     materials: Option<[Option<AssetUuid>; 2]>,
-    /// What the paint that they took away was of.
-    erased: Option<AssetUuid>,
+    /// The material of the paint that it had before them, if it had any.
+    found: Option<AssetUuid>,
     rise: Heights,
 }
 
@@ -48,7 +48,7 @@ impl SlotChange {
                     rise,
                     ..
                 } if Terrain::slot_of(*field) == Some(slot) => {
-                    (change.erased, change.rise) = (*material, change.rise.plus(rise));
+                    (change.found, change.rise) = (*material, change.rise.plus(rise));
                 }
                 _ => {}
             }
@@ -78,23 +78,30 @@ pub(super) fn revert_paint(edits: &[&Edit], state: &mut EntityState) -> Option<(
         let change = SlotChange::of(edits, slot);
         let (now, signs) = (&ground.paint[slot], change.signs());
         let before = now.plus(&change.rise.negated());
-        let has_others_paint = match signs {
-            [false, true] => !before.is_flat(),
-            [true, false] => !now.is_flat(),
+        // Only a change such as a restore's both adds paint and takes it away.
+        let is_shared = |old: Option<AssetUuid>| match signs {
+            [true, false] if old.is_some() => !now.is_flat(),
+            [false, true] | [true, false] => !before.is_flat(),
             _ => false,
         };
         if let Some([old, new]) = change.materials
             && ground.layer(slot) == new
-            && (new.is_none() || !has_others_paint)
+            && (new.is_none() || !is_shared(old))
         {
             ground.set_layer(slot, old);
         }
-        match change.erased.filter(|_| signs[0]) {
-            Some(material) if ground.layer(slot) != Some(material) => {
+        match change.found {
+            Some(material) if ground.layer(slot) != Some(material) && signs[0] => {
                 displaced.push((slot, material, change.rise.negated()));
+                continue;
             }
-            _ => ground.paint[slot] = before,
+            // The paint that they found has been taken back already.
+            Some(material) if ground.layer(slot) == Some(material) && before.is_flat() => {
+                ground.set_layer(slot, None);
+            }
+            _ => {}
         }
+        ground.paint[slot] = before;
     }
     for (slot, material, paint) in displaced {
         let slot = ground.claim_slot(material).unwrap_or(slot);

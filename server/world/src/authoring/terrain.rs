@@ -2,14 +2,14 @@
 
 use jarvig_protocol::ErrorKind::{InvalidOperation, InvalidValue, LimitExceeded};
 use jarvig_protocol::components::{Described, Terrain};
-use jarvig_protocol::terrain::{Heights, Paint, StrokeError};
+use jarvig_protocol::terrain::{Heightfield, Heights, Paint, StrokeError};
 use jarvig_protocol::{
     AssetKind, AssetUuid, Command, ComponentData, EntityUuid, FieldId, PropertyValue, Refusal,
     TypeId, limits,
 };
 
 use super::Transaction;
-use crate::edit::{Edit, EntityState};
+use crate::edit::Edit;
 
 /// The cost of one tile of heights, in samples.
 const TILE: usize = 1024;
@@ -56,7 +56,7 @@ impl Transaction<'_> {
         }
         for (field, rise) in Terrain::PLANES.into_iter().zip(change.planes()) {
             if !rise.is_flat() {
-                let material = Terrain::slot_of(field).and_then(|slot| old.layer(slot));
+                let material = painted_material(&old, field);
                 self.emit(sum_edit(entity, field, material, rise.clone()))?;
             }
         }
@@ -137,14 +137,22 @@ fn sum_edit(
     }
 }
 
-/// Notes in a change of paint which material its slot had `before` the step.
-pub(super) fn with_material(mut edit: Edit, before: &EntityState) -> Edit {
+/// The material of the paint in a field, if it holds any.
+fn painted_material(ground: &Heightfield, field: FieldId) -> Option<AssetUuid> {
+    ground.layer(Terrain::slot_of(field).filter(|slot| !ground.paint[*slot].is_flat())?)
+}
+
+/// Notes in a change of paint which material was there, in the terrain as it was `before`.
+pub(super) fn with_material(
+    mut edit: Edit,
+    before: impl FnOnce() -> Option<ComponentData>,
+) -> Edit {
     if let Edit::Paint {
         field, material, ..
     } = &mut edit
-        && let Some(PropertyValue::Assets(layers)) = before.field(Terrain::TYPE, Terrain::LAYERS)
     {
-        *material = Terrain::slot_of(*field).and_then(|slot| *layers.get(slot)?);
+        let terrain = before().and_then(|data| Terrain::from_fields(&data.fields));
+        *material = terrain.and_then(|terrain| painted_material(&terrain.ground(), *field));
     }
     edit
 }

@@ -95,7 +95,7 @@ fn every_field_that_the_registry_describes_is_checked_stored_and_streamed() {
             };
             assert!(world.run([set(other.clone())]).changed, "{place}");
             let records = world.update.snapshot.len();
-            let remakes_chunks = info.id == Terrain::TYPE && field.id != Terrain::HEIGHTS;
+            let remakes_chunks = info.id == Terrain::TYPE && field.id < Terrain::HEIGHTS;
             // An instance goes, and a hidden mesh comes.
             let hides = (info.id, field.id) == (MeshRenderer::TYPE, MeshRenderer::VISIBLE);
             let is_several = remakes_chunks || hides;

@@ -201,7 +201,7 @@ fn world_settings_can_be_selected_and_renamed() {
 fn the_mesh_section_sets_mesh_material_and_visibility() {
     let mut app = TestApp::new();
     app.click("Crate, Mesh");
-    for (list, choice) in [("Mesh", "Sphere"), ("Material", "White")] {
+    for (list, choice) in [("Mesh", "Sphere"), ("Material", "Dirt")] {
         app.ui.get_by_role_and_label(Role::ComboBox, list).click();
         app.ui.run();
         app.ui.get_by_role_and_label(Role::Button, choice).click();
@@ -209,14 +209,14 @@ fn the_mesh_section_sets_mesh_material_and_visibility() {
     }
     (app.ui.get_by_role_and_label(Role::CheckBox, "Visible")).click();
     app.ui.run();
-    let (target, chalk) = (app.uuid("Crate"), vec![Some(builtin::MATERIAL)]);
+    let (target, dirt) = (app.uuid("Crate"), vec![Some(builtin::DIRT)]);
     let expected = [
         [set::<MeshRenderer>(
             target,
             MeshRenderer::MESH,
             builtin::SPHERE,
         )],
-        [set::<MeshRenderer>(target, MeshRenderer::MATERIALS, chalk)],
+        [set::<MeshRenderer>(target, MeshRenderer::MATERIALS, dirt)],
         [set::<MeshRenderer>(target, MeshRenderer::VISIBLE, false)],
     ];
     assert_eq!(app.requests(), expected);

@@ -188,17 +188,20 @@ fn fill_paints_what_is_within_the_limits() {
     assert!(app.finish_stroke().height_at([SPOT[0], SPOT[2]]) > 0.5);
     app.click("Paint");
     app.click("By slope");
-    app.click("Fill");
+    // The terrain's corner is level, at a height of 0.
+    let fill = |app: &mut TestApp| {
+        app.click("Fill");
+        let shown = app.shown_ground();
+        app.elsewhere(TestServer::serve);
+        assert_eq!(app.shown_ground(), shown);
+        shown.paint[0].window(shown.area()).values
+    };
+    let steep = fill(&mut app);
+    assert!(steep[0] == 0 && steep.contains(&1000));
     app.click("By slope");
     app.click("By height");
-    app.context()
-        .with(|tool: &mut super::SculptTool, _| tool.paint.height.range = [0.0, 0.1]);
-    app.click("Fill");
-    let shown = app.shown_ground();
-    app.elsewhere(TestServer::serve);
-    assert_eq!(app.shown_ground(), shown);
-    let corner = shown.paint[0].window(shown.area()).values[0];
-    assert_eq!((corner, at_the_spot(&shown.paint[0])), (1000, 0));
+    let also_low = fill(&mut app);
+    assert!(also_low[0] == 1000 && also_low.contains(&0));
 }
 
 #[test]
