@@ -27,7 +27,7 @@ fn the_browser_lists_assets_by_kind_and_name_and_follows_the_world() {
     assert_eq!(
         tiles(&app)[..8],
         [
-            "Cube", "Cylinder", "Plane", "Sphere", "Clay", "Moss", "Brick", "Dirt"
+            "Cube", "Cylinder", "Plane", "Sphere", "Cinder", "Moss", "Brick", "Dirt"
         ]
     );
     app.click("Materials");
@@ -37,7 +37,7 @@ fn the_browser_lists_assets_by_kind_and_name_and_follows_the_world() {
             name: "Algae".into(),
         })
     });
-    assert_eq!(tiles(&app)[..4], ["Algae", "Clay", "Brick", "Dirt"]);
+    assert_eq!(tiles(&app)[..4], ["Algae", "Cinder", "Brick", "Dirt"]);
 }
 
 #[test]

@@ -254,7 +254,7 @@ pub fn moss() -> AssetUuid {
 /// With two materials of the world's own, and a wall of the first.
 pub fn with_materials() -> TestApp {
     let mut world = TestServer::new();
-    world.add_material(brick(), "Clay", None);
+    world.add_material(brick(), "Cinder", None);
     world.add_material(moss(), "Moss", Some("Forest.glb"));
     let wall = Block {
         material: brick(),

@@ -65,8 +65,8 @@ fn a_folder_shows_what_is_directly_in_it_and_a_search_looks_through_all() {
     app.key(Key::Enter);
     assert!(has(&app, "Moss, material") && has(&app, "Kit/Plants, in the tree"));
     app.type_in("Search content", "walls");
-    assert!(has(&app, "Clay, material") && !has(&app, "Moss, material"));
-    choose(&mut app, "Clay, material", "Show in its folder");
+    assert!(has(&app, "Cinder, material") && !has(&app, "Moss, material"));
+    choose(&mut app, "Cinder, material", "Show in its folder");
     assert_eq!(
         (current(&app), &*app.value("Search content")),
         ("Walls", "")
@@ -93,7 +93,7 @@ fn assets_and_folders_are_dragged_to_where_they_can_go() {
     assert!(app.requests().is_empty());
     drag(&mut app, "Kit, folder", "Walls, folder");
     app.click("Walls, in the tree");
-    drag(&mut app, "Clay, material", "Content, in the tree");
+    drag(&mut app, "Cinder, material", "Content, in the tree");
     assert_eq!(
         app.requests(),
         [[rename("Kit", "Walls/Kit")], [put(brick(), "")]]
@@ -111,7 +111,7 @@ fn a_new_folder_is_this_users_own_until_it_holds_an_asset() {
     app.write("Rock");
     app.key(Key::Enter);
     assert!(app.requests().is_empty() && !has(&app, "Stone, folder"));
-    choose(&mut app, "Clay, material", "Move to folder…");
+    choose(&mut app, "Cinder, material", "Move to folder…");
     app.click("Rock");
     assert_eq!(app.requests(), [[put(brick(), "Rock")]]);
     app.click("Rock, in the tree");

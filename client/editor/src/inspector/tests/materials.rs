@@ -32,7 +32,7 @@ fn the_selections_material_is_edited_field_by_field_and_follows_colleagues() {
     app.elsewhere(|world| world.change(set(brick(), Material::METALLIC, 1.0)));
     app.key(Key::Enter);
     assert_eq!(app.requests(), [[set(brick(), Material::ROUGHNESS, 0.25)]]);
-    assert_eq!(app.request_labels(), ["Set roughness of Clay"]);
+    assert_eq!(app.request_labels(), ["Set roughness of Cinder"]);
     assert_eq!(
         [app.value("Roughness"), app.value("Metallic")],
         ["0.25", "1"]

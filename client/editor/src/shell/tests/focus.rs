@@ -101,9 +101,9 @@ fn arrows_lead_from_no_control_menu_or_tile_to_a_button_beside_it() {
     app.key(Key::Escape);
 
     app.perform("Go to the content");
-    app.click("Clay, material");
+    app.click("Cinder, material");
     app.key(Key::ArrowRight);
-    assert_ne!(focused(&app), "Clay, material");
+    assert_ne!(focused(&app), "Cinder, material");
     for arrow in ARROWS.into_iter().flat_map(|it| [it; 6]) {
         app.key(arrow);
         let tile = focused(&app);
