@@ -206,7 +206,10 @@ impl Studio {
             let record = instance.record;
             let primitives = match (&record.block, scene.chunk(record)) {
                 (Some(block), _) => UnitShape::of(block).mesh().primitives,
-                (_, Some(chunk)) => vec![chunk.mesh()],
+                (_, Some(chunk)) => {
+                    let layers = chunk.layer_meshes().into_iter().map(|(_, mesh)| mesh);
+                    layers.chain([chunk.mesh()]).collect()
+                }
                 _ => {
                     let blob = scene.mesh(record.mesh).context("no mesh")?.blob;
                     MeshData::decode(&self.link.blobs().fetch(blob)?)?.primitives

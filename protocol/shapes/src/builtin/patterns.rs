@@ -126,8 +126,8 @@ pub fn grass(at: DVec2) -> DVec3 {
 
 pub fn dirt(at: DVec2) -> DVec3 {
     let earth = mix(
-        [112, 86, 60],
-        [150, 122, 88],
+        [134, 110, 82],
+        [174, 150, 114],
         0.55 + 0.45 * clouds(11, at, [9, 9]),
     );
     let earth = earth * (1.0 + 0.08 * noise(12, at, [160, 160]));
@@ -135,8 +135,8 @@ pub fn dirt(at: DVec2) -> DVec3 {
     let size = 0.9 * (pebble.tone - 0.62);
     let cover = step(0.0, 0.1, size - pebble.offset.length());
     let stone = mix(
-        [132, 118, 100],
-        [170, 158, 140],
+        [140, 130, 116],
+        [188, 178, 162],
         pebble.tone - 2.0 * pebble.offset.y - 0.4,
     );
     earth + (stone - earth) * cover

@@ -36,8 +36,8 @@ const SURFACES: [Surface; 9] = [
         texture: builtin::DIRT_TEXTURE,
         pattern: patterns::dirt,
         hash: [
-            0xa8d6f351edc2f773b557ba50b19876e1,
-            0x14280c354a2a14d219e43b20d2a5ec89,
+            0x0c5497cf801a7f784450d6e8028d08ef,
+            0xb3d193381a1f66ce31c5bdf75eaec2a8,
         ],
         metres: 3.0,
         roughness: 1.0,

@@ -171,7 +171,7 @@ impl Feature for SculptTool {
     fn caption(&self, cx: &Context, _: ViewId) -> Option<String> {
         let is_idle = cx.is_using::<Self>() && cx.snapshot().terrains().next().is_none();
         (is_idle && !cx.is_playing()).then(|| {
-            "There is no terrain to sculpt. Press + Terrain, or import a heightmap.".into()
+            "There is no terrain yet. Choose Create › Terrain, or import a heightmap.".into()
         })
     }
 
