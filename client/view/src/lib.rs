@@ -17,6 +17,7 @@ pub mod time;
 pub use blobs::LinkBlobs;
 pub use camera::{
     CameraSettings, EXPOSURES, EditorCamera, Motion, RADIANS_PER_POINT, ViewId, ViewMode,
+    WHEEL_FACTOR,
 };
 pub use game_camera::GameCamera;
 pub use index::SceneIndex;

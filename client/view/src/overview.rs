@@ -55,7 +55,7 @@ impl Overview {
             // Steep enough to keep the horizon, and all that lies before it, out of the view.
             _ if self.is_part => DVec3::new(6.0, 15.0, 11.0),
             ViewId::Main => DVec3::new(6.0, 8.0, 11.0),
-            ViewId::Side => DVec3::new(14.0, 5.0, 0.0),
+            _ => DVec3::new(14.0, 5.0, 0.0),
         };
         camera.look_at(eye, DVec3::ZERO);
         camera.fit(world);

@@ -3,6 +3,7 @@
 mod desktop;
 mod first_view;
 mod history;
+mod looking;
 mod play;
 mod safety;
 mod screen;

@@ -62,7 +62,7 @@ fn the_key_that_opens_the_search_is_not_typed_into_it() {
     let key = crate::widgets::keys::event(egui::Modifiers::ALT, Key::Num5, true);
     for (text, count) in [("5", 1), ("[", 2)] {
         let (mut events, mut passed) = (vec![key.clone(), Event::Text(text.into())], 0);
-        while pacer.pace(&app.ui.ctx, &app.editor().registry, &mut events) {
+        while pacer.pace(&app.ui.ctx, app.editor().keymap(), &mut events) {
             passed += events.drain(..).count();
         }
         assert_eq!(passed + events.len(), count, "{text}");

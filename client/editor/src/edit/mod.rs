@@ -5,33 +5,31 @@ mod tests;
 
 use std::rc::Rc;
 
-use egui::{Key, KeyboardShortcut as Shortcut};
+use egui::Key;
 use foldhash::HashSet;
 use jarvig_link::RequestId;
 use jarvig_protocol::components::{Described, Terrain};
 use jarvig_protocol::{Command, EntityUuid, ErrorKind};
 
 use crate::framework::{
-    Action, CTRL, CTRL_SHIFT, Context, Menu, Offer, PLAIN, PickMode, Registry, SHIFT, Then, stored,
+    Action, CTRL, CTRL_SHIFT, Context, FeatureSettings, Menu, Offer, PLAIN, PickMode, Registry,
+    SHIFT, Then,
 };
 use crate::text::words;
 
-/// The preference by which Ctrl+D takes the children along, and Ctrl+Shift+D does not.
+/// How earlier releases stored that the keys for duplicating are swapped.
 const SWAPS_KEYS: &str = "swaps_duplicate_keys";
 
 const DUPLICATE: Action = Action::edit("Duplicate", duplicate)
     .key(CTRL, Key::D)
-    .rebound(|cx| swaps_keys(cx).then_some(Shortcut::new(CTRL_SHIFT, Key::D)))
     .when(Context::has_selection);
 const DUPLICATE_TREES: Action = Action::edit("Duplicate with children", |cx| {
     duplicate_trees(cx, cx.selection.entities().to_vec())
 })
 .key(CTRL_SHIFT, Key::D)
-.rebound(|cx| swaps_keys(cx).then_some(Shortcut::new(CTRL, Key::D)))
 .when(Context::has_selection);
 const SWAP_KEYS: Action = Action::new("Swap the keys for duplicating", |cx| {
-    let swaps = !swaps_keys(cx);
-    cx.preferences.insert(SWAPS_KEYS.into(), swaps.into());
+    swap_keys(&mut cx.preferences)
 })
 .checked(swaps_keys);
 const DELETE: Action = Action::edit("Delete", delete)
@@ -67,7 +65,21 @@ pub fn register(registry: &mut Registry) {
 }
 
 fn swaps_keys(cx: &Context) -> bool {
-    stored(&cx.preferences, SWAPS_KEYS)
+    DUPLICATE_TREES.has_key(&cx.preferences, CTRL, Key::D)
+}
+
+fn swap_keys(preferences: &mut FeatureSettings) {
+    let [alone, trees] = [DUPLICATE, DUPLICATE_TREES].map(|action| action.binding());
+    let keys = [alone, trees].map(|binding| binding.keys(preferences));
+    alone.set_keys(preferences, &keys[1]);
+    trees.set_keys(preferences, &keys[0]);
+}
+
+/// Turns what an earlier release stored into keys that the user chose.
+pub fn upgrade_preferences(preferences: &mut FeatureSettings) {
+    if preferences.remove(SWAPS_KEYS) == Some(true.into()) {
+        swap_keys(preferences);
+    }
 }
 
 fn delete(cx: &mut Context) {
@@ -132,12 +144,10 @@ pub fn lock(cx: &mut Context, entities: Vec<EntityUuid>, locked: bool) {
 
 fn duplicate(cx: &mut Context) {
     let duplicate = |target| Command::DuplicateEntity { target };
-    let hint = match swaps_keys(cx) {
-        true => ", without children. Ctrl+D copies them too.",
-        false => {
-            ", without children. Ctrl+Shift+D copies them too, and the Edit menu can swap the two keys."
-        }
-    };
+    let key = cx.key_names(&[DUPLICATE_TREES.binding()]);
+    let hint = &format!(
+        ", without children. {key} copies them too, and the Edit menu can swap the two keys."
+    );
     let entities = cx.selection.entities().to_vec();
     let leaves_children = (entities.iter())
         .flat_map(|top| cx.world.hierarchy.subtree(*top).skip(1))

@@ -3,7 +3,10 @@
 use egui::{Key, KeyboardShortcut, Modifiers};
 
 use super::context::{Context, PlayState};
+use super::feature::FeatureSettings;
+use super::keymap::{Binding, Scope};
 use super::layout::Pane;
+use crate::widgets::tool_icons::ToolIcon;
 
 pub const PLAIN: Modifiers = Modifiers::NONE;
 pub const SHIFT: Modifiers = Modifiers::SHIFT;
@@ -14,7 +17,7 @@ pub const CTRL_SHIFT: Modifiers = CTRL.plus(SHIFT);
 /// A feature declares each as a constant, and puts it in a menu with [`super::Registry::menu`].
 #[derive(Clone, Copy, Debug)]
 pub struct Action {
-    /// No two actions have the same.
+    /// No two actions have the same. The keys that a user gives it are stored under it.
     pub label: &'static str,
     keys: [Option<KeyboardShortcut>; 2],
     pub edits: bool,
@@ -26,7 +29,7 @@ pub struct Action {
     effect: ActionEffect,
     is_enabled: fn(&Context) -> bool,
     is_checked: Option<fn(&Context) -> bool>,
-    rebound_key: fn(&Context) -> Option<KeyboardShortcut>,
+    pub(super) icon: Option<ToolIcon>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -75,7 +78,7 @@ impl Action {
             effect,
             is_enabled: |_| true,
             is_checked: None,
-            rebound_key: |_| None,
+            icon: None,
         }
     }
 
@@ -85,9 +88,9 @@ impl Action {
         self
     }
 
-    /// Lets a preference give it another key.
-    pub const fn rebound(mut self, key: fn(&Context) -> Option<KeyboardShortcut>) -> Self {
-        self.rebound_key = key;
+    /// The toolbar shows this in place of its button's text.
+    pub const fn icon(mut self, icon: ToolIcon) -> Self {
+        self.icon = Some(icon);
         self
     }
 
@@ -121,21 +124,25 @@ impl Action {
         self
     }
 
-    /// Its keys, before any preference has changed one.
-    pub fn default_keys(&self) -> impl Iterator<Item = KeyboardShortcut> + use<> {
-        self.keys.into_iter().flatten()
+    pub fn binding(&self) -> Binding {
+        Binding {
+            label: self.label,
+            scope: match self.runs_in_play && !self.edits {
+                true => Scope::Always,
+                false => Scope::Editing,
+            },
+            defaults: self.keys,
+        }
     }
 
     /// The key that menus show.
     pub fn shortcut(&self, cx: &Context) -> Option<KeyboardShortcut> {
-        (self.rebound_key)(cx).or(self.keys[0])
+        self.binding().keys(&cx.preferences).first().copied()
     }
 
-    /// Whether it has the key that is pressed with exactly these modifiers. With no context,
-    /// whether it does by default.
-    pub fn has_key(&self, cx: Option<&Context>, held: Modifiers, key: Key) -> bool {
-        let first = cx.map_or(self.keys[0], |cx| self.shortcut(cx));
-        let mut keys = first.into_iter().chain(self.keys[1]);
+    /// Whether it has the key that is pressed with exactly these modifiers.
+    pub fn has_key(&self, preferences: &FeatureSettings, held: Modifiers, key: Key) -> bool {
+        let mut keys = self.binding().keys(preferences).into_iter();
         keys.any(|own| own.logical_key == key && held.matches_exact(own.modifiers))
     }
 
@@ -171,6 +178,7 @@ impl Action {
 pub fn key_name(ctx: &egui::Context, shortcut: KeyboardShortcut) -> String {
     let (text, key) = (ctx.format_shortcut(&shortcut), shortcut.logical_key);
     match key.symbol_or_name() {
+        _ if key == Key::ShiftLeft => "Shift".into(),
         symbol if symbol.is_ascii() => text.replace(key.name(), symbol),
         _ => text,
     }

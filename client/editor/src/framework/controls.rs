@@ -14,15 +14,20 @@ use super::status::Health;
 use crate::theme;
 use crate::widgets;
 use crate::widgets::icons::{self, Icon};
-use crate::widgets::keys;
+use crate::widgets::{keys, tool_icons};
 
 /// The height that a notice of several lines needs.
 const NOTICE_ROOM: f32 = 130.0;
 /// The room for a tick before a menu's entry.
 const TICK: egui::Vec2 = vec2(14.0, 14.0);
 
-/// A menu's entries.
+/// A menu's entries. They scroll if the window is too low for them.
 pub fn menu(ui: &mut Ui, cx: &Context, menu: Menu) -> Option<Intent> {
+    let area = widgets::scroll_area(ui.content_rect().height() - 2.0 * theme::BAR);
+    area.show(ui, |ui| entries(ui, cx, menu)).inner
+}
+
+fn entries(ui: &mut Ui, cx: &Context, menu: Menu) -> Option<Intent> {
     ui.set_min_width(280.0);
     ui.spacing_mut().item_spacing.y = 1.0;
     let (mut intent, mut last_group) = (None, None);
@@ -67,16 +72,33 @@ pub fn nested(
     ui.menu_button((tick, title), entries).inner.flatten()
 }
 
-/// Buttons in the toolbar, each from its text, its action and its tooltip.
+/// Buttons in the toolbar, each from its text, its action and its tooltip. An action's icon takes
+/// the place of the text, which then heads the tooltip.
 pub fn toolbar_buttons(ui: &mut Ui, cx: &Context, buttons: &[(&str, Action, &str)]) -> Vec<Intent> {
     let show = |&(text, action, about): &(&str, Action, &str)| {
-        let button = Button::selectable(action.is_checked(cx), RichText::new(text).small());
-        let about = match action.shortcut(cx) {
-            Some(key) => format!("{about}  ({})", key_name(ui, key)),
-            None => about.into(),
+        let (is_checked, can_run) = (action.is_checked(cx), action.can_run(cx));
+        let with_key = |ui: &Ui, words: &str| match action.shortcut(cx) {
+            Some(key) => format!("{words}  ({})", key_name(ui, key)),
+            None => words.into(),
         };
-        let response = ui.add_enabled(action.can_run(cx), button);
-        (response.on_hover_text(about).clicked()).then(|| Intent::run(action))
+        let response = match action.icon {
+            Some(icon) => tool_icons::button(ui, icon, text, is_checked, can_run),
+            None => {
+                let button = Button::selectable(is_checked, RichText::new(text).small());
+                ui.add_enabled(can_run, button)
+            }
+        };
+        let tooltip = |ui: &mut Ui| {
+            ui.set_max_width(ui.spacing().tooltip_width);
+            if action.icon.is_some() {
+                ui.label(widgets::title(&with_key(ui, text)));
+                ui.label(about);
+            } else {
+                ui.label(with_key(ui, about));
+            }
+        };
+        let response = response.on_hover_ui(tooltip).on_disabled_hover_ui(tooltip);
+        response.clicked().then(|| Intent::run(action))
     };
     buttons.iter().filter_map(show).collect()
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use egui::{Key, Modifiers};
 use jarvig_link::{Event as LinkEvent, Link};
 use jarvig_platform::Instant;
-use jarvig_view::{CameraSettings, ViewId};
+use jarvig_view::{CameraSettings, EditorCamera, ViewId};
 use serde::{Deserialize, Serialize};
 
 use super::action::Action;
@@ -134,7 +134,7 @@ impl Editor {
     }
 
     fn run(&mut self, action: Action) {
-        if action.has_key(Some(self), Modifiers::NONE, Key::Escape) && self.can_escape() {
+        if action.has_key(&self.preferences, Modifiers::NONE, Key::Escape) && self.can_escape() {
             self.escape();
         } else if action.can_run(self) {
             self.commit();
@@ -228,8 +228,16 @@ impl Editor {
     pub fn view_settings(&self) -> ViewSettings {
         let (views, mut features) = (&self.views, FeatureSettings::new());
         (self.features()).for_each(|feature| feature.save_settings(&mut features));
+        let mut cameras = Vec::from(views.cameras.map(|camera| camera.settings()));
+        let homes = ViewId::ALL.map(|view| EditorCamera::home(view).settings());
+        while cameras
+            .last()
+            .is_some_and(|last| *last == homes[cameras.len() - 1])
+        {
+            cameras.pop();
+        }
         ViewSettings {
-            cameras: (!views.frames_world).then(|| views.cameras.map(|camera| camera.settings())),
+            cameras: (!views.frames_world).then_some(cameras),
             options: StoredOptions {
                 shared: views.options,
                 features,
@@ -243,10 +251,10 @@ impl Editor {
         for mode in GizmoMode::ALL {
             views.options.steps.set(mode, shared.steps.of(mode));
         }
+        views.frames_world &= settings.cameras.is_none();
         let stored = settings.cameras.iter().flatten();
         for (camera, stored) in views.cameras.iter_mut().zip(stored) {
             camera.restore(stored);
-            views.frames_world = false;
         }
         self.cx
             .each_feature(|feature, _| feature.restore_settings(features));
@@ -257,8 +265,8 @@ impl Editor {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ViewSettings {
-    /// None until the user has moved one.
-    pub cameras: Option<[CameraSettings; 2]>,
+    /// None until the user has moved one. Those at the end that are still at home are left out.
+    pub cameras: Option<Vec<CameraSettings>>,
     options: StoredOptions,
 }
 

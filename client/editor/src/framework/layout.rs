@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use egui::{Id, Vec2, vec2};
-use egui_tiles::{Container, Linear, LinearDir, Tile, TileId, Tiles, Tree};
+use egui::{Id, Rect, Vec2, vec2};
+use egui_tiles::{Container, Linear, LinearDir, SimplificationOptions, Tile, TileId, Tiles, Tree};
 use jarvig_view::ViewId;
 use serde::{Deserialize, Serialize};
 
@@ -34,6 +34,8 @@ impl From<ViewId> for Pane {
         match view {
             ViewId::Main => Self::VIEWPORT,
             ViewId::Side => Self::SIDE_VIEW,
+            ViewId::Third => Self("ThirdView"),
+            ViewId::Fourth => Self("FourthView"),
         }
     }
 }
@@ -60,6 +62,9 @@ pub struct Layout {
     pub tree: Tree<PaneName>,
     /// The room in which the shares were last worked out.
     size: [f32; 2],
+    /// The panel that has the whole dock for now, and where it was last drawn.
+    #[serde(skip)]
+    pub maximized: Option<(Pane, Rect)>,
 }
 
 #[derive(Deserialize)]
@@ -175,7 +180,11 @@ impl Layout {
 
     fn of_tiles(root: TileId, tiles: Tiles<PaneName>, size: [f32; 2]) -> Self {
         let tree = Tree::new(Id::unique("dock"), root, tiles);
-        Self { tree, size }
+        Self {
+            tree,
+            size,
+            maximized: None,
+        }
     }
 
     fn tile(&self, pane: Pane) -> Option<TileId> {
@@ -195,21 +204,28 @@ impl Layout {
             Some(Container::Tabs(tabs)) => tabs.next_active(tiles) == Some(tile),
             _ => true,
         };
-        self.is_open(pane) && path.all(is_in_front)
+        match self.maximized {
+            Some((only, _)) => only == pane,
+            None => self.is_open(pane) && path.all(is_in_front),
+        }
     }
 
     /// Where it was last drawn.
-    pub fn rect(&self, pane: Pane) -> Option<egui::Rect> {
-        self.tree.tiles.rect(self.tile(pane)?)
+    pub fn rect(&self, pane: Pane) -> Option<Rect> {
+        match self.maximized {
+            Some((only, rect)) => (only == pane).then_some(rect),
+            None => self.tree.tiles.rect(self.tile(pane)?),
+        }
     }
 
     /// Likewise, if it [shows](Self::shows).
-    pub fn shown_rect(&self, pane: Pane) -> Option<egui::Rect> {
+    pub fn shown_rect(&self, pane: Pane) -> Option<Rect> {
         self.rect(pane).filter(|_| self.shows(pane))
     }
 
     /// Opens a panel where it last was, and brings its tab to the front.
     pub fn open(&mut self, pane: Pane) {
+        self.maximized.take_if(|(only, _)| *only != pane);
         if let Some(tile) = self.tile(pane) {
             self.tree.set_visible(tile, true);
             self.tree.make_active(|id, _| id == tile);
@@ -217,8 +233,49 @@ impl Layout {
     }
 
     pub fn close(&mut self, pane: Pane) {
+        self.maximized.take_if(|(only, _)| *only == pane);
         if let Some(tile) = self.tile(pane) {
             self.tree.set_visible(tile, false);
+        }
+    }
+
+    /// Opens the four views, two by two, where the viewport is.
+    pub fn split_views(&mut self) {
+        self.maximized = None;
+        self.open(Pane::VIEWPORT);
+        let [Some(main), Some(side), Some(third), Some(fourth)] =
+            ViewId::ALL.map(|view| self.tile(view.into()))
+        else {
+            return;
+        };
+        let tiles = &mut self.tree.tiles;
+        let [side, third, fourth] = [side, third, fourth].map(|view| {
+            let parent = tiles
+                .parent_of(view)
+                .and_then(|parent| tiles.get_mut(parent));
+            if let Some(Tile::Container(parent)) = parent {
+                parent.remove_child(view);
+            }
+            tiles.set_visible(view, true);
+            tiles.insert_tab_tile(vec![view])
+        });
+        // The views take over the id of the viewport's tabs, and so their place and share.
+        let are_tabs =
+            |tile: &TileId| matches!(tiles.get_container(*tile), Some(Container::Tabs(_)));
+        let place = tiles.parent_of(main).filter(are_tabs).unwrap_or(main);
+        if let Some(first) = tiles.get(place).cloned() {
+            let first = tiles.insert_new(first);
+            let columns = [[first, third], [side, fourth]];
+            let columns = columns.map(|column| tiles.insert_vertical_tile(column.into()));
+            tiles.insert(place, Container::new_horizontal(columns.into()).into());
+        }
+        self.tree.simplify(&Self::simplification());
+    }
+
+    pub fn simplification() -> SimplificationOptions {
+        SimplificationOptions {
+            all_panes_must_have_tabs: true,
+            ..SimplificationOptions::default()
         }
     }
 
@@ -235,7 +292,9 @@ impl Layout {
     fn holds_view(&self, tile: TileId) -> bool {
         match self.tree.tiles.get(tile) {
             Some(Tile::Container(group)) => group.children().any(|child| self.holds_view(*child)),
-            Some(Tile::Pane(name)) if [Pane::VIEWPORT.0, Pane::SIDE_VIEW.0].contains(&&**name) => {
+            Some(Tile::Pane(name))
+                if ViewId::ALL.iter().any(|view| Pane::from(*view).0 == name) =>
+            {
                 self.tree.is_visible(tile)
             }
             _ => false,

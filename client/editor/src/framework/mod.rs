@@ -9,6 +9,7 @@ pub mod controls;
 mod editor;
 mod feature;
 mod intent;
+mod keymap;
 mod layer_scope;
 mod layout;
 mod log;
@@ -29,6 +30,7 @@ pub use self::feature::{
     Feature, FeatureSettings, Pointer, Tool, WorldChange, set_if_changed, stored,
 };
 pub use self::intent::Intent;
+pub use self::keymap::{Binding, Keymap, Scope, reset_keys, system_use};
 pub use self::layer_scope::{into_layer, set_layer};
 pub use self::layout::{DockArea, Layout, Pane, PaneName};
 pub use self::log::{Level, Line, OutputLog};

@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 
-use egui::{Key, Modifiers, Response, Ui};
+use egui::{Key, Response, Ui};
 use jarvig_view::ViewId;
 
 use super::action::{ALT, Action, CTRL};
@@ -10,6 +10,7 @@ use super::context::Context;
 use super::editor::Editor;
 use super::feature::{Feature, Tool};
 use super::intent::Intent;
+use super::keymap::Binding;
 use super::layout::{DockArea, Pane};
 use super::painter::ViewPainter;
 use super::renderer::ViewRenderer;
@@ -115,6 +116,8 @@ pub struct Registry {
     pub menu_parts: Vec<(Menu, MenuPart)>,
     pub view_inputs: Vec<ViewInput>,
     pub view_overlays: Vec<ViewOverlay>,
+    /// What is done by holding a key.
+    pub movements: Vec<Binding>,
     /// The help's sections on the mouse, and on keys that are no actions.
     pub help: Vec<(&'static str, Vec<Control>)>,
 }
@@ -192,17 +195,6 @@ impl Registry {
 
     pub fn action(&self, label: &str) -> Option<Action> {
         (self.actions().map(|(_, action)| *action)).find(|action| action.label == label)
-    }
-
-    /// See [`Action::has_key`].
-    pub fn action_for_key(
-        &self,
-        cx: Option<&Context>,
-        held: Modifiers,
-        key: Key,
-    ) -> Option<Action> {
-        let mut actions = self.actions().map(|(_, action)| *action);
-        actions.find(|action| action.has_key(cx, held, key))
     }
 
     pub fn find_panel(&self, id: &str) -> Option<&Panel> {

@@ -19,13 +19,13 @@ const COPIED: usize = 20_000;
 
 pub struct Views {
     pub options: Options,
-    pub cameras: [EditorCamera; 2],
+    pub cameras: [EditorCamera; ViewId::COUNT],
     /// The one that keys act on.
     pub active: ViewId,
     /// Until the user acts or the world changes, the cameras frame the world as its meshes come in.
     pub frames_world: bool,
     /// How often the user has moved each camera.
-    pub steered: [u64; 2],
+    pub steered: [u64; ViewId::COUNT],
     /// What the main view shows in place of its own camera.
     pub pawn_camera: Option<EditorCamera>,
     /// Likewise for a view that looks through a game's camera.
@@ -93,7 +93,7 @@ impl Views {
             cameras: ViewId::ALL.map(EditorCamera::home),
             active: ViewId::Main,
             frames_world: true,
-            steered: [0; 2],
+            steered: [0; ViewId::COUNT],
             pawn_camera: None,
             game_camera: None,
             gesture: None,

@@ -59,7 +59,7 @@ pub struct Graphics {
     prepared: Option<ChangeCursor>,
     /// The versions of the outlines, copies and props, and of the hidden entities, in `overrides`.
     staged: u64,
-    hidden: u64,
+    hidden: (u64, Option<usize>),
     thumbnails: Thumbnails,
 }
 
@@ -75,7 +75,7 @@ impl Graphics {
             overrides: SceneOverrides::default(),
             prepared: None,
             staged: 0,
-            hidden: 0,
+            hidden: (0, None),
             thumbnails: Thumbnails::default(),
         })
     }
@@ -106,8 +106,17 @@ impl Graphics {
         let rgb = |color: Color32| [color.r(), color.g(), color.b()];
         let work_light = cx.views.options.keeps_work_light || world.markers.has_no_lights();
         let mut has_changed = set_if_changed(&mut overrides.work_light, work_light);
-        if set_if_changed(&mut self.hidden, world.hidden.version()) {
-            overrides.hidden = Arc::new(world.hidden.all().clone());
+        // The renderer takes only what to hide. Lights stay on, so that what is isolated looks the same.
+        let others = world
+            .hidden
+            .isolated()
+            .map(|_| cx.snapshot().instance_count());
+        if set_if_changed(&mut self.hidden, (world.hidden.version(), others)) {
+            let drawn = others.into_iter().flat_map(|_| cx.snapshot().instances());
+            let mut hidden = world.hidden.all().clone();
+            hidden
+                .extend((drawn.map(|it| it.record.entity)).filter(|it| world.hidden.contains(*it)));
+            overrides.hidden = Arc::new(hidden);
             has_changed = true;
         }
         if set_if_changed(&mut self.staged, extras.version) {

@@ -11,7 +11,7 @@ use wgpu::PollType;
 use super::App;
 use super::visit::{close_session, keep_served, open_session, start_screen};
 use super::window::Health;
-use crate::framework::{Intent, Leaving, Level, Registry};
+use crate::framework::{FeatureSettings, Intent, Keymap, Leaving, Level, Registry};
 use crate::graphics::Graphics;
 use crate::settings::SettingsFile;
 use crate::shell::QUIT;
@@ -30,6 +30,7 @@ pub struct Window<'a> {
     pacer: InputPacer,
     /// For the keys, which are known before any world is.
     registry: Registry,
+    preferences: FeatureSettings,
     title: String,
 }
 
@@ -41,6 +42,7 @@ impl<'a> Window<'a> {
         size: &'a mut Vec2,
     ) -> Self {
         Self {
+            preferences: (app.settings.load(SettingsFile::Preferences)).unwrap_or_default(),
             app,
             state,
             gpu,
@@ -97,6 +99,7 @@ impl<'a> Window<'a> {
         if editor.window.leaving == Leaving::Now && editor.window.quits {
             self.health.is_closed.store(true, Relaxed);
         } else if editor.window.leaving == Leaving::Now {
+            self.preferences = editor.preferences.clone();
             close_session(self.app.session.take()?, &self.app.settings, true);
             self.app.takeover = None;
             (self.app.start, self.graphics) = (start_screen(&self.app.settings), None);
@@ -140,7 +143,14 @@ impl Drop for Window<'_> {
 
 impl eframe::App for Window<'_> {
     fn raw_input_hook(&mut self, ctx: &Context, raw: &mut egui::RawInput) {
-        if self.pacer.pace(ctx, &self.registry, &mut raw.events) {
+        let keymap = match &self.app.session {
+            Some(session) => session.editor.keymap(),
+            None => Keymap {
+                registry: &self.registry,
+                preferences: &self.preferences,
+            },
+        };
+        if self.pacer.pace(ctx, keymap, &mut raw.events) {
             ctx.request_repaint();
         }
     }
@@ -173,8 +183,9 @@ impl eframe::App for Window<'_> {
             session.show(ui, graphics, &app.settings);
         } else if let Some(choice) = show_start_screen(ui, &mut app.start) {
             app.start.choose(choice, &app.settings, &app.waker);
-        } else if (QUIT.default_keys().next())
-            .is_some_and(|key| ui.input_mut(|input| input.consume_shortcut(&key)))
+        } else if (QUIT.binding().keys(&self.preferences).iter())
+            .filter(|key| key.modifiers.command || !ui.text_edit_focused())
+            .any(|key| ui.input_mut(|input| input.consume_shortcut(key)))
         {
             ui.send_viewport_cmd(ViewportCommand::Close);
         }

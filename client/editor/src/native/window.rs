@@ -18,6 +18,7 @@ use super::guard::Guard;
 use crate::settings::SettingsFile;
 use crate::shell::input;
 use crate::theme;
+use crate::widgets::grab;
 
 /// In points. eframe keeps a new window within the screen.
 const FIRST_SIZE: Vec2 = vec2(1440.0, 900.0);
@@ -82,6 +83,10 @@ impl Desktop {
             let gpu = gpu.map_err(|error| failure.insert(error).to_string())?;
             theme::install(&creation.egui_ctx);
             input::configure(&creation.egui_ctx);
+            let is_wayland = std::env::var_os("WAYLAND_DISPLAY").is_some_and(|it| !it.is_empty());
+            if cfg!(target_os = "macos") || cfg!(unix) && is_wayland {
+                grab::use_lock(&creation.egui_ctx);
+            }
             app.waker.attach(&creation.egui_ctx);
             Ok(Box::new(Window::new(app, (state, gpu), &health, size)))
         });

@@ -3,11 +3,15 @@
 mod dialog;
 mod fuzzy;
 mod help;
+mod rebind;
+#[cfg(test)]
+mod rebind_tests;
 #[cfg(test)]
 mod tests;
 
 use egui::Key;
 
+use self::help::KeyList;
 use crate::framework::{Action, CTRL, CTRL_SHIFT, Context, Feature, Menu, PLAIN, Registry, UiSlot};
 
 const PALETTE: Action = Action::new("Command palette", |cx| {
@@ -17,9 +21,11 @@ const PALETTE: Action = Action::new("Command palette", |cx| {
 .key(CTRL, Key::P)
 .key(CTRL_SHIFT, Key::P)
 .moves_keyboard();
-const HELP: Action = Action::new("Keys and mouse", |cx| open(cx, Some(Dialog::Help)))
-    .key(PLAIN, Key::F1)
-    .moves_keyboard();
+const HELP: Action = Action::new("Keys and mouse", |cx| {
+    open(cx, Some(Dialog::Help(KeyList::default())))
+})
+.key(PLAIN, Key::F1)
+.moves_keyboard();
 
 pub fn register(registry: &mut Registry) {
     registry.feature(Palette::default());
@@ -27,7 +33,7 @@ pub fn register(registry: &mut Registry) {
     registry.ui(UiSlot::Floating, |ui, editor| {
         match editor.get::<Palette>().dialog.clone() {
             Some(Dialog::Commands { query, current }) => dialog::show(ui, editor, query, current),
-            Some(Dialog::Help) => help::show(ui, editor),
+            Some(Dialog::Help(list)) => help::show(ui, editor, list),
             None => {}
         }
     });
@@ -48,7 +54,7 @@ pub enum Dialog {
         query: String,
         current: usize,
     },
-    Help,
+    Help(KeyList),
 }
 
 fn open(cx: &mut Context, dialog: Option<Dialog>) {

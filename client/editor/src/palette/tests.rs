@@ -104,7 +104,12 @@ fn the_manual_lists_exactly_the_keys_that_there_are() {
     ctx.set_os(egui::os::OperatingSystem::Nix);
     let line = |(_, entry): (_, &Action)| {
         let name = |key| key_name(&ctx, key);
-        let keys: Vec<_> = entry.default_keys().map(name).collect();
+        let keys: Vec<_> = entry
+            .binding()
+            .defaults_on(ctx.os())
+            .into_iter()
+            .map(name)
+            .collect();
         (!keys.is_empty()).then(|| format!("| {} | {}", keys.join(", "), entry.label))
     };
     let mut real: Vec<_> = features::registry().actions().filter_map(line).collect();

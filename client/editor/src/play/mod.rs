@@ -14,14 +14,19 @@ use jarvig_protocol::play::Control;
 use jarvig_view::ViewId;
 
 use self::run::Play;
-use crate::framework::{Action, Context, Feature, Intent, Menu, PLAIN, Registry, SHIFT, UiSlot};
+use crate::framework::{
+    Action, Context, Feature, Intent, Menu, PLAIN, Pane, Registry, SHIFT, UiSlot,
+};
 
 /// How often a collision world that is being built is looked in on.
 const BUILDING_INTERVAL: Duration = Duration::from_millis(30);
 
-const PLAY: Action = Action::outside_play("Play, or join the run", |cx| cx.with(Play::start))
-    .key(PLAIN, Key::F5)
-    .when(|cx| cx.world.is_loaded && cx.is_online());
+const PLAY: Action = Action::outside_play("Play, or join the run", |cx| {
+    cx.layout.open(Pane::VIEWPORT);
+    cx.with(Play::start)
+})
+.key(PLAIN, Key::F5)
+.when(|cx| cx.world.is_loaded && cx.is_online());
 const PAUSE: Action = Action::new("Pause the run", |cx| {
     Play::send(cx, Control::Pause(!is_paused(cx)))
 })
@@ -43,14 +48,10 @@ pub fn register(registry: &mut Registry) {
         }
     });
     (registry.view_overlays).push(|_, editor, _, painter| view::names(painter, editor));
+    registry.movements.extend(view::MOVEMENTS);
     registry.help(
         "While playing",
-        &[
-            ("Walk, turn", "WASD, arrows"),
-            ("Look around", "Drag"),
-            ("Run, jump", "Shift, Space"),
-            ("Stop", "Escape"),
-        ],
+        &[("Look around", "Drag"), ("Stop", "Escape")],
     );
 }
 
@@ -83,6 +84,6 @@ impl Feature for Play {
     }
 
     fn caption(&self, cx: &Context, view: ViewId) -> Option<String> {
-        cx.is_walking(view).then(|| view::caption(cx).into())
+        cx.is_walking(view).then(|| view::caption(cx))
     }
 }

@@ -1,4 +1,4 @@
-//! What this user has hidden, one by one or by layer. Nobody else hears of it.
+//! What this user has hidden, one by one, by layer or by isolating the rest. Nobody else hears of it.
 
 use std::collections::BTreeSet;
 
@@ -26,23 +26,38 @@ pub struct Hidden {
     by_layer: HashSet<EntityUuid>,
     /// Both of those.
     all: HashSet<EntityUuid>,
+    isolation: Option<Isolation>,
     version: u64,
+}
+
+/// The few that show, which in a large world is far less to keep than all that do not.
+#[derive(Debug, Default)]
+struct Isolation {
+    chosen: HashSet<EntityUuid>,
+    /// The chosen ones that exist, and their descendants.
+    members: HashSet<EntityUuid>,
 }
 
 impl Hidden {
     pub fn contains(&self, entity: EntityUuid) -> bool {
-        self.all.contains(&entity)
+        self.all.contains(&entity) || self.isolated().is_some_and(|only| !only.contains(&entity))
     }
 
+    /// Those that are hidden whether or not others are isolated.
     pub fn all(&self) -> &HashSet<EntityUuid> {
         &self.all
+    }
+
+    /// If there are any, all others are hidden.
+    pub fn isolated(&self) -> Option<&HashSet<EntityUuid>> {
+        self.isolation.as_ref().map(|isolation| &isolation.members)
     }
 
     pub fn layers(&self) -> &BTreeSet<AssetUuid> {
         &self.layers
     }
 
-    /// Rises whenever [`Self::all`] changes.
+    /// Rises whenever [`Self::all`] or [`Self::isolated`] changes.
     pub fn version(&self) -> u64 {
         self.version
     }
@@ -52,8 +67,25 @@ impl Hidden {
         self.follow(entities, ancestry);
     }
 
+    /// Hides all but these and their descendants, or adds them to those that are isolated.
+    pub fn isolate(&mut self, entities: &[EntityUuid], ancestry: Ancestry<'_>) {
+        self.version += u64::from(self.isolation.is_none());
+        self.isolation
+            .get_or_insert_default()
+            .chosen
+            .extend(entities);
+        self.follow(entities, ancestry);
+    }
+
+    pub fn end_isolation(&mut self) {
+        self.version += u64::from(self.isolation.take().is_some());
+    }
+
     /// An entity can only show if its ancestors and its layer do.
     pub fn show(&mut self, entities: &[EntityUuid], ancestry: Ancestry<'_>) {
+        if self.isolation.is_some() {
+            self.isolate(entities, ancestry);
+        }
         let Ancestry { hierarchy, layers } = ancestry;
         let lineages = entities.iter().flat_map(|uuid| hierarchy.lineage(*uuid));
         let shown = (lineages.map(|row| row.uuid)).filter(|uuid| self.chosen.remove(uuid));
@@ -76,6 +108,7 @@ impl Hidden {
     }
 
     pub fn show_all(&mut self) {
+        self.end_isolation();
         let version = self.version + u64::from(!self.all.is_empty());
         *self = Self {
             version,
@@ -87,7 +120,11 @@ impl Hidden {
     pub fn start_over(&mut self, ancestry: Ancestry<'_>) {
         let chosen = std::mem::take(&mut self.chosen);
         let layers = std::mem::take(&mut self.layers);
+        let isolated = (self.isolation.as_mut()).map(|own| std::mem::take(&mut own.chosen));
         self.show_all();
+        if let Some(entities) = isolated {
+            self.isolate(&Vec::from_iter(entities), ancestry);
+        }
         self.hide(&Vec::from_iter(chosen), ancestry);
         self.set_layers(layers, ancestry);
     }
@@ -106,6 +143,10 @@ impl Hidden {
                 Some(self.layers.contains(&layer) && row.class != Some(Class::World))
             };
             changed.extend(inherit(&mut self.by_layer, entities, hierarchy, own));
+        }
+        if let Some(Isolation { chosen, members }) = &mut self.isolation {
+            let own = |row: &EntityOutlineInfo| chosen.contains(&row.uuid).then_some(true);
+            self.version += u64::from(!inherit(members, entities, hierarchy, own).is_empty());
         }
         for entity in changed {
             let is_hidden = self.by_choice.contains(&entity) || self.by_layer.contains(&entity);

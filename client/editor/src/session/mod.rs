@@ -13,7 +13,7 @@ use crate::hierarchy::Folds;
 use crate::settings::{Destination, SettingsFile, UserSettings};
 use crate::start::JoinTarget;
 use crate::waker::Waker;
-use crate::{features, shell};
+use crate::{edit, features, shell};
 
 /// What is remembered of a world.
 #[derive(Default, Serialize, Deserialize)]
@@ -66,6 +66,7 @@ impl Session {
             cx.layout = stored.with_panels(&cx.registry.panels);
         }
         cx.preferences = settings.load(SettingsFile::Preferences).unwrap_or_default();
+        edit::upgrade_preferences(&mut cx.preferences);
         let file = SettingsFile::World(&target.invite);
         if let Some(WorldSettings { views, folds }) = settings.load(file) {
             let fold = |(uuid, expanded): (Option<String>, bool)| {

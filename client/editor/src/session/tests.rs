@@ -47,8 +47,10 @@ fn what_an_earlier_release_stored_opens_whole_and_is_stored_again_as_it_was() {
         MemoryNetwork::open(&invite, LinkOptions::new(jarvig_link::Tool::Editor));
     let editor = Session::new(link, invite.into(), &settings, &Waker::default()).editor;
 
-    assert_eq!(editor.preferences["swaps_duplicate_keys"], true);
+    let duplicate = (editor.keymap()).action_for_key(egui::Modifiers::COMMAND, egui::Key::D);
+    assert_eq!(duplicate.unwrap().label, "Duplicate with children");
     assert!(editor.layout.shows(Pane::SIDE_VIEW) && !editor.layout.is_open(history::PANE));
+    assert!(!editor.layout.is_open(ViewId::Third.into()));
     assert_eq!(editor.views.camera(ViewId::Main).mode, ViewMode::Top);
     assert_eq!(
         (

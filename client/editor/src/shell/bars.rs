@@ -11,8 +11,8 @@ use crate::text::{count, digits};
 use crate::theme;
 use crate::widgets::{self, small};
 
-/// The width that the toolbar is sure of.
-const TOOLBAR_ROOM: f32 = 980.0;
+/// The width that the toolbar is sure of: all the tools, and the options of one.
+const TOOLBAR_ROOM: f32 = 1280.0;
 
 fn bar(ui: &mut Ui, layout: egui::Layout) -> Ui {
     let rect = ui.max_rect().shrink2(vec2(theme::PADDING, 0.0));

@@ -5,10 +5,11 @@ use egui::{
     WidgetInfo, WidgetText, vec2,
 };
 use egui_tiles::{
-    Behavior, ResizeState, SimplificationOptions, TabState, Tabs, Tile, TileId, Tiles, UiResponse,
+    Behavior, ResizeState, SimplificationOptions, TabState, Tabs, Tile, TileId, Tiles, Tree,
+    UiResponse,
 };
 
-use crate::framework::{Editor, Intent, Pane, PaneName, Panel, Registry, ViewRenderer};
+use crate::framework::{Editor, Intent, Layout, Pane, PaneName, Panel, Registry, ViewRenderer};
 use crate::widgets::icons::{self};
 use crate::{theme, widgets};
 
@@ -31,8 +32,15 @@ pub fn show(
 ) {
     let rect = ui.available_rect_before_wrap();
     editor.context_mut().layout.fit(rect.size());
+    if let Some((_, place)) = &mut editor.context_mut().layout.maximized {
+        *place = rect.with_min_y(rect.top() + theme::TAB_BAR);
+    }
     // Panels may open and close each other while they are drawn, so a copy is laid out.
-    let (before, mut tree) = (editor.layout.clone(), editor.layout.tree.clone());
+    let before = editor.layout.clone();
+    let mut tree = match before.maximized {
+        Some((pane, _)) => Tree::new_tabs(Id::unique("maximized"), vec![pane.0.into()]),
+        None => before.tree.clone(),
+    };
     let mut dock = Dock {
         editor,
         renderer,
@@ -40,7 +48,7 @@ pub fn show(
         free: Rect::NOTHING,
     };
     tree.ui(&mut dock, ui);
-    if editor.layout == before {
+    if editor.layout == before && before.maximized.is_none() {
         editor.context_mut().layout.tree = tree;
     }
     if editor.layout != before {
@@ -169,10 +177,7 @@ impl Behavior<PaneName> for Dock<'_> {
     }
 
     fn simplification_options(&self) -> SimplificationOptions {
-        SimplificationOptions {
-            all_panes_must_have_tabs: true,
-            ..SimplificationOptions::default()
-        }
+        Layout::simplification()
     }
 }
 

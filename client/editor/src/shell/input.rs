@@ -3,13 +3,15 @@
 use std::collections::VecDeque;
 
 use egui::os::OperatingSystem;
-use egui::{Event, Id, Key, OutputCommand, PlatformOutput, SurrenderFocusOn, Ui};
+use egui::{Event, Id, Key, OutputCommand, PlatformOutput, SurrenderFocusOn, Ui, ViewportCommand};
 
-use crate::framework::{Context, Intent, Registry};
-use crate::widgets::{focus, keys};
+use crate::framework::{Action, Context, Intent, Keymap, PLAIN};
+use crate::widgets::{focus, grab, keys};
 
 /// How many frames a dialog needs to take the keyboard, or to give it back.
 const SETTLING_FRAMES: u8 = 2;
+/// Escape ends gestures and modes, even once no action has it.
+const ESCAPE: Action = Action::new("Escape", |_| {}).key(PLAIN, Key::Escape);
 
 /// Sets how a context reads the pointer and the arrow keys.
 pub fn configure(ctx: &egui::Context) {
@@ -20,6 +22,8 @@ pub fn configure(ctx: &egui::Context) {
         options.input_options.max_click_duration = f64::INFINITY;
     });
     focus::confine_arrows(ctx);
+    keys::follow_positions(ctx);
+    grab::install(ctx);
 }
 
 /// egui gives all of a frame's keys to whatever has the keyboard in that frame. After a slow frame,
@@ -39,19 +43,19 @@ impl InputPacer {
     pub fn pace(
         &mut self,
         ctx: &egui::Context,
-        registry: &Registry,
+        keymap: Keymap<'_>,
         events: &mut Vec<Event>,
     ) -> bool {
         events.dedup_by(|event, before| is_echo(event, before));
         self.waiting.extend(events.drain(..));
         if self.rest > 0 {
             self.rest -= 1;
-        } else if self.must_leave_field(ctx, registry) {
+        } else if self.must_leave_field(ctx, keymap) {
             ctx.memory_mut(|memory| memory.stop_text_input());
             (self.rest, self.has_left_field) = (SETTLING_FRAMES, true);
         } else {
             self.has_left_field = false;
-            let first = (self.waiting.iter()).position(|event| may_move_keyboard(registry, event));
+            let first = (self.waiting.iter()).position(|event| may_move_keyboard(keymap, event));
             let due = first.map_or(self.waiting.len(), |index| index.max(1));
             events.extend(self.waiting.drain(..due).map(|event| as_meant(ctx, event)));
             if first == Some(0) && matches!(events[..], [Event::Key { .. }]) {
@@ -63,9 +67,9 @@ impl InputPacer {
 
     /// A panel's key works in a text field too, which first commits what it holds, as on a click
     /// elsewhere. On macOS those keys type characters.
-    fn must_leave_field(&self, ctx: &egui::Context, registry: &Registry) -> bool {
+    fn must_leave_field(&self, ctx: &egui::Context, keymap: Keymap<'_>) -> bool {
         let next = self.waiting.front();
-        next.is_some_and(|event| goes_to_panel(registry, event))
+        next.is_some_and(|event| goes_to_panel(keymap, event))
             && !self.has_left_field
             && ctx.text_edit_focused()
             && !keys::are_in_dialog(ctx)
@@ -114,25 +118,22 @@ fn as_meant(ctx: &egui::Context, mut event: Event) -> Event {
     event
 }
 
-fn goes_to_panel(registry: &Registry, event: &Event) -> bool {
-    let action =
-        keys::press(event).and_then(|(key, held, _)| registry.action_for_key(None, held, key));
-    action.is_some_and(|action| action.goes_to_panel())
+fn goes_to_panel(keymap: Keymap<'_>, event: &Event) -> bool {
+    let could_type = keys::press(event).is_some_and(|(_, held, _)| !(held.alt || held.command));
+    !could_type && (keymap.action_for(event)).is_some_and(|action| action.goes_to_panel())
 }
 
-fn may_move_keyboard(registry: &Registry, event: &Event) -> bool {
+fn may_move_keyboard(keymap: Keymap<'_>, event: &Event) -> bool {
     match keys::press(event) {
         Some((Key::Enter | Key::Tab | Key::Escape, ..)) => true,
-        Some((key, held, _)) => {
-            (registry.action_for_key(None, held, key)).is_some_and(|action| action.moves_keyboard)
-        }
+        Some(_) => (keymap.action_for(event)).is_some_and(|action| action.moves_keyboard),
         None => matches!(event, Event::PointerButton { .. }),
     }
 }
 
 /// Whether the user has typed in a field, and has done nothing since to leave it. A colleague may
 /// lock or delete its entity in mid-word, and the rest of that word is no shortcut.
-fn is_typing(ctx: &egui::Context, registry: &Registry) -> bool {
+fn is_typing(ctx: &egui::Context, keymap: Keymap<'_>) -> bool {
     let (id, is_in_field) = (Id::unique("is typing"), ctx.text_edit_focused());
     let follow = |is_typing, event: &Event| match event {
         Event::Text(_) => is_typing || is_in_field,
@@ -144,7 +145,7 @@ fn is_typing(ctx: &egui::Context, registry: &Registry) -> bool {
         | Event::PointerMoved(_)
         | Event::PointerButton { .. }
         | Event::AccessKitActionRequest(_) => false,
-        _ => is_typing && !goes_to_panel(registry, event),
+        _ => is_typing && !goes_to_panel(keymap, event),
     };
     let before = ctx.data(|data| data.get_temp(id)).unwrap_or(false);
     let now = ctx.input(|input| input.raw.events.iter().fold(before, follow));
@@ -163,16 +164,22 @@ pub fn shortcuts(ui: &Ui, cx: &Context) -> Vec<Intent> {
     let id = Id::unique("keyboard was taken");
     let (was_taken, had_focus) =
         ctx.data_mut(|data| std::mem::replace(data.get_temp_mut_or_default(id), now));
-    let is_typing = is_typing(ctx, &cx.registry);
+    let is_typing = is_typing(ctx, cx.keymap());
 
+    // The menu that would do this on macOS is switched off.
+    let minimizes =
+        |input: &egui::InputState| input.modifiers.command_only() && input.key_pressed(Key::M);
+    if ctx.os().is_mac() && ctx.input(minimizes) {
+        ctx.send_viewport_cmd(ViewportCommand::Minimized(true));
+    }
     if taken || was_taken {
         return Vec::new();
     }
     let in_feature =
         |event: &Event| (cx.features()).find_map(|feature| feature.input(cx, ui, event));
     let as_action = |event: &Event| {
-        let (key, held, is_repeat) = keys::press(event)?;
-        let action = cx.registry.action_for_key(Some(cx), held, key)?;
+        let (key, _, is_repeat) = keys::press(event)?;
+        let action = (cx.keymap().action_for(event)).or((key == Key::Escape).then_some(ESCAPE))?;
         (!is_repeat || action.repeats).then(|| Intent::run(action))
     };
     let intent = |event: &Event| match *event {

@@ -232,7 +232,7 @@ impl TestApp {
     pub fn all_at_once(&mut self, mut events: Vec<Event>) {
         let (mut pacer, mut more) = (InputPacer::default(), true);
         while more {
-            more = pacer.pace(&self.ui.ctx, &self.editor().registry, &mut events);
+            more = pacer.pace(&self.ui.ctx, self.editor().keymap(), &mut events);
             self.ui.input_mut().events.append(&mut events);
             self.ui.step();
         }

@@ -4,6 +4,9 @@ use egui::{Color32, Vec2, vec2};
 
 /// The height of the bar of tools.
 pub const TOOLBAR: f32 = 34.0;
+pub const TOOL_BUTTON: Vec2 = vec2(28.0, 26.0);
+/// The figure that shows how tall a person is.
+pub const FIGURE: Color32 = Color32::from_rgb(0xff, 0xc8, 0x8a);
 /// The handle under the pointer, or being dragged.
 pub const HELD: Color32 = Color32::from_rgb(0xff, 0xdf, 0x5e);
 /// The opacity of what fills a plane's handle, of what fills a marquee, and of a far face's handle.

@@ -6,6 +6,8 @@ pub mod transform;
 pub mod sculpt;
 
 pub mod path;
+
+pub mod measure;
 #[cfg(test)]
 mod tests;
 

@@ -3,6 +3,7 @@
 use egui::Key;
 use jarvig_view::{EditorCamera, ViewId, ViewMode};
 
+use super::isolation::is_isolating;
 use super::overview;
 use crate::framework::{ALT, Action, Context, Menu, PLAIN, PickMode, Registry};
 
@@ -48,7 +49,10 @@ const HIDE: Action = Action::outside_play("Hide selection", |cx| {
 .when(Context::has_selection);
 pub const SHOW_ALL: Action = Action::outside_play("Show all", |cx| cx.world.hidden.show_all())
     .key(ALT, Key::H)
-    .when(|cx| !(cx.world.hidden.all().is_empty() && cx.world.hidden.layers().is_empty()));
+    .when(|cx| {
+        let hidden = &cx.world.hidden;
+        !(hidden.all().is_empty() && hidden.layers().is_empty()) || is_isolating(cx)
+    });
 const SMALLER_STEP: Action =
     Action::outside_play("Smaller snap step or brush", |cx| cx.adjust_tool(false))
         .key(PLAIN, Key::OpenBracket);

@@ -92,6 +92,8 @@ pub fn in_view(cx: &Context, view: ViewId) -> Vec<Guide> {
         }
         if let Some(camera) = GameCamera::in_frame(snapshot, row.frame)
             && looked_through(cx, view) != Some(entity)
+            // At a bookmark, its lines would frame the view.
+            && camera.position.distance(cx.views.camera(view).viewpoint().position.into()) > 1e-6
         {
             add(frustum(&camera), colors::CAMERA, false);
         }

@@ -1,24 +1,61 @@
 //! The controls in a view's tab bar.
 
-use egui::{Button, DragValue, RichText, Ui};
+use egui::{Button, DragValue, Popup, PopupCloseBehavior, RichText, Ui};
 use jarvig_view::{EXPOSURES, ViewId, ViewMode};
 
 use super::actions::{LOOK, SHOW_ALL, look};
+use super::arrangement::{self, MAXIMIZE};
+use super::bookmarks;
 use crate::framework::{Context, Editor, Intent, key_name};
 use crate::text::{digits, parse_number};
+use crate::widgets::icons::{self, Icon};
 use crate::{theme, widgets};
+
+/// In a bar with less room, the settings are in a menu.
+const ROOM_FOR_SETTINGS: f32 = 380.0;
 
 /// For a bar that is laid out from the right.
 pub fn show(ui: &mut Ui, editor: &mut Editor, view: ViewId) {
     ui.spacing_mut().item_spacing.x = theme::GAP;
-    let chosen = [exposure(ui, editor, view), direction(ui, editor, view)];
-    let mut intents: Vec<_> = chosen.into_iter().flatten().collect();
+    let has_room = ui.available_width() >= ROOM_FOR_SETTINGS;
+    let mut intents = vec![
+        maximize(ui, editor, view),
+        bookmarks::menu(ui, editor, view),
+    ];
+    if has_room {
+        intents.extend(settings(ui, editor, view));
+    } else {
+        let label = format!("{} settings", view.title());
+        let button = icons::add_button(ui, Icon::More, &label, theme::TEXT_WEAK);
+        let menu =
+            Popup::from_toggle_button_response(&button.on_hover_text("Settings of this view"));
+        (menu.close_behavior(PopupCloseBehavior::CloseOnClickOutside))
+            .show(|ui| ui.horizontal(|ui| intents.extend(settings(ui, editor, view))));
+    }
+    intents.push(direction(ui, editor, view));
     if let hidden @ 1.. = editor.world.hidden.all().len() {
         let button = ui.add(widgets::button(format!("{} hidden", digits(hidden))));
         let button = button.on_hover_text("Hidden for you alone. Click to show all.");
-        intents.extend(button.clicked().then(|| Intent::run(SHOW_ALL)));
+        intents.push(button.clicked().then(|| Intent::run(SHOW_ALL)));
     }
-    editor.apply(intents);
+    editor.apply(intents.into_iter().flatten());
+}
+
+/// How a view draws the world.
+fn settings(ui: &mut Ui, editor: &Editor, view: ViewId) -> Vec<Option<Intent>> {
+    vec![exposure(ui, editor, view)]
+}
+
+fn maximize(ui: &mut Ui, cx: &Context, view: ViewId) -> Option<Intent> {
+    let (verb, color) = match cx.layout.maximized {
+        Some(_) => ("Restore", theme::ACCENT),
+        None => ("Maximise", theme::TEXT_WEAK),
+    };
+    let label = format!("{verb} the {}", view.title().to_lowercase());
+    let button = icons::add_button(ui, Icon::Maximize, &label, color);
+    let key = (MAXIMIZE.shortcut(cx)).map(|key| format!("  ({})", key_name(ui, key)));
+    let button = button.on_hover_text(label + &key.unwrap_or_default());
+    (button.clicked()).then(|| Intent::new(move |cx| arrangement::maximize(cx, view)))
 }
 
 fn direction(ui: &mut Ui, editor: &Editor, view: ViewId) -> Option<Intent> {

@@ -1,7 +1,6 @@
-//! Painting the markers, what goes with them, and the axes.
+//! Painting the markers, and what goes with them.
 
 use egui::{Align2, Color32, Mesh, Pos2, Rect, Stroke, Vec2, vec2};
-use glam::DVec3;
 use jarvig_protocol::excerpt;
 use jarvig_render::ProbeStatus;
 
@@ -75,7 +74,6 @@ pub fn paint(view: &ViewPainter, editor: &Editor, renderer: &dyn ViewRenderer) {
     if let Some((row, at)) = name {
         view.tag(at + aside, Align2::CENTER_TOP, row.label());
     }
-    triad(view);
 }
 
 /// Custom types' labels, over their icons. Of those that would overlap, the foremost shows.
@@ -146,20 +144,4 @@ fn paint_marker(view: &ViewPainter, cx: &Context, marker: &Marker, hovered: bool
     };
     painter.circle(at, RADIUS, theme::SCRIM, ring);
     icons::paint(painter, marker.kind, at, ink(cx, marker.kind));
-}
-
-/// Which way the world's axes point.
-fn triad(view: &ViewPainter) {
-    let (painter, center) = (&view.painter, view.rect.left_bottom() + vec2(42.0, -42.0));
-    let axes = DVec3::AXES.map(|axis| view.projection.turn(axis));
-    let mut order = [0, 1, 2];
-    order.sort_by(|a, b| axes[*a].z.total_cmp(&axes[*b].z));
-    for index in order {
-        let (axis, color) = (axes[index], theme::AXES[index]);
-        let tip = center + vec2(axis.x as f32, -axis.y as f32) * 24.0;
-        painter.line_segment([center, tip], (2.0, color));
-        painter.circle_filled(tip, 7.0, color);
-        let (letter, middle) = (["X", "Y", "Z"][index], Align2::CENTER_CENTER);
-        painter.text(tip, middle, letter, theme::SMALL, theme::BACKDROP);
-    }
 }

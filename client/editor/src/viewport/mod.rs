@@ -1,26 +1,33 @@
 //! The views of the world: their cameras, markers and clicks. Tools get the drags.
 
 mod actions;
+mod arrangement;
 mod arrows;
+mod bookmarks;
 #[cfg(test)]
 mod data_tests;
 mod fading;
+mod figure;
 mod game_camera;
 mod guides;
 mod header;
 mod icons;
+mod isolation;
 mod markers;
 mod navigation;
 mod panel;
 mod paths;
 mod pointer;
 mod props;
+mod size;
 #[cfg(test)]
 mod tests;
+mod triad;
+#[cfg(test)]
+mod view_tests;
 
 use std::cell::RefCell;
 
-use egui::Key;
 use glam::DVec2;
 use jarvig_protocol::EntityUuid;
 use jarvig_view::{Motion, Overview, ViewId};
@@ -31,9 +38,9 @@ use self::guides::Hulls;
 pub use self::guides::distance_to_line;
 pub use self::paths::{ShownPaths, path_lines};
 use self::props::Props;
+pub use self::size::format_length;
 use crate::framework::{
-    Context, DockArea, Feature, Intent, Level, Pane, Panel, PickMode, Pointer, Registry, Tool,
-    WorldChange, set_if_changed,
+    Context, Feature, Intent, Level, PickMode, Pointer, Registry, Tool, WorldChange, set_if_changed,
 };
 use crate::scene::OUTLINED;
 
@@ -42,37 +49,24 @@ pub fn register(registry: &mut Registry) {
     registry.feature(Props::default());
     actions::register(registry);
     game_camera::register(registry);
-    registry.panel(Panel {
-        pane: Pane::VIEWPORT,
-        title: "Viewport",
-        number: 1,
-        go_to_label: "Go to the viewport",
-        toggle_key: None,
-        area: DockArea::Center,
-        focuses_control: false,
-        show: |ui, editor, renderer| panel::show(ui, editor, renderer, ViewId::Main),
-    });
-    registry.panel(Panel {
-        pane: Pane::SIDE_VIEW,
-        title: "Side view",
-        number: 2,
-        go_to_label: "Go to the side view",
-        toggle_key: Some(Key::Num2),
-        area: DockArea::BesideCenter,
-        focuses_control: false,
-        show: |ui, editor, renderer| panel::show(ui, editor, renderer, ViewId::Side),
-    });
+    arrangement::register(registry);
+    bookmarks::register(registry);
+    isolation::register(registry);
+    navigation::register(registry);
+    figure::register(registry);
+    size::register(registry);
     registry.help(
         VIEW_HELP,
         &[
             ("Select", "Click, or drag a box"),
             ("Add, toggle", "Shift, Ctrl"),
             ("Look around", "Right button"),
-            ("Fly", "Right button + WASD, Q, E"),
-            ("Fly faster, set the speed", "Shift, wheel"),
+            ("Set the flying speed", "Right button + wheel"),
             ("Pan", "Middle button"),
             ("Orbit", "Alt + left button"),
-            ("Nearer, further", "Wheel"),
+            ("Nearer, further", "Wheel, pinch"),
+            ("Orbit on a trackpad", "Two fingers"),
+            ("Pan, zoom on a trackpad", "Shift, Ctrl + two fingers"),
             ("Cancel a drag or a stroke", "Escape"),
         ],
     );
@@ -86,11 +80,11 @@ pub struct Viewport {
     /// Where the pointer last was in an orbit.
     orbit: DVec2,
     /// The version of the shapes, and the views' sizes, with which the world was framed.
-    framed: Option<(u64, [DVec2; 2])>,
+    framed: Option<(u64, [DVec2; ViewId::COUNT])>,
     /// The versions that the selection's outlines were made from.
     outlined: [u64; 3],
     /// What painting has found out, for each view.
-    occlusion: RefCell<[Occlusion; 2]>,
+    occlusion: RefCell<[Occlusion; ViewId::COUNT]>,
     hulls: RefCell<Hulls>,
 }
 

@@ -6,10 +6,10 @@ use jarvig_link::{LinkError, LinkState};
 use jarvig_view::ViewId;
 
 use super::pointer::{context_menu, gesture, pick};
-use super::{header, markers, navigate, navigation};
+use super::{game_camera, header, isolation, markers, navigate, navigation, triad};
 use crate::framework::{Context, Editor, Intent, ViewPainter, ViewRenderer, controls, within};
 use crate::peers::Peers;
-use crate::text::{count, format_number};
+use crate::text::count;
 use crate::{theme, widgets};
 
 /// A world of fewer entities gets advice on how to begin.
@@ -37,8 +37,10 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, renderer: &mut dyn ViewRenderer, v
     let is_walking = editor.is_walking(view);
     (registry.view_inputs.iter()).for_each(|read| read(&canvas, editor, view));
     if !is_walking {
-        let motions = navigation::motions(&canvas).into_iter();
-        editor.apply(motions.map(|motion| navigate(view, motion)));
+        let motions = navigation::motions(editor, &canvas, view);
+        let glides = !motions.is_empty() && !ui.input(|input| input.pointer.any_down());
+        let motions = motions.into_iter().map(|motion| navigate(view, motion));
+        editor.apply(motions.chain(glides.then(game_camera::glide)));
         gesture(&canvas, editor, view);
     }
     let pointer = canvas.interact_pointer_pos().or(canvas.hover_pos());
@@ -72,6 +74,7 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, renderer: &mut dyn ViewRenderer, v
     }
     if !is_walking && editor.views.options.shows_markers {
         markers::paint(&painter, editor, renderer);
+        editor.apply(triad::show(ui, editor, &painter));
     }
     (registry.view_overlays.iter()).for_each(|paint| paint(ui, editor, renderer, &painter));
     if !is_walking {
@@ -86,14 +89,11 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, renderer: &mut dyn ViewRenderer, v
 
 fn caption(cx: &Context, painter: &ViewPainter, is_walking: bool) -> Option<String> {
     if navigation::is_flying(&painter.canvas) && !is_walking {
-        let speed = format_number((cx.views.camera(painter.view).speed() * 100.0).round() / 100.0);
-        return Some(format!(
-            "WASD flies  ·  Q and E sink and rise  ·  wheel: {speed} m/s"
-        ));
+        return Some(navigation::caption(cx, painter.view));
     }
     let is_dark = cx.world.markers.has_no_lights() && cx.views.options.shows_markers;
     let advice = match cx.world.hierarchy.entity_count() {
-        _ if !cx.can_edit() => None,
+        _ if !cx.can_edit() || painter.view != ViewId::Main => None,
         0 | 1 => Some("This world is empty. Press B for a box, or open the Create menu."),
         2..NEW_WORLD if is_dark => {
             Some("A work light is on until the world has a light of its own.")
@@ -101,7 +101,7 @@ fn caption(cx: &Context, painter: &ViewPainter, is_walking: bool) -> Option<Stri
         _ => None,
     };
     let own = (cx.features()).find_map(|feature| feature.caption(cx, painter.view));
-    own.or(advice.map(String::from))
+    (own.or_else(|| isolation::caption(cx, painter.view))).or(advice.map(String::from))
 }
 
 fn no_world(ui: &mut Ui, editor: &Editor, rect: Rect) {

@@ -27,6 +27,7 @@ fn the_side_view_opens_with_a_camera_and_an_exposure_of_its_own() {
         Modifiers::NONE,
         vec2(40.0, 0.0),
     );
+    app.click("Side view settings");
     app.click("Side view exposure");
     app.ui.event(Event::Text("1,5".into()));
     app.key(Key::Enter);
@@ -35,6 +36,7 @@ fn the_side_view_opens_with_a_camera_and_an_exposure_of_its_own() {
     assert_eq!(after[&Side].exposure, 1.5);
     assert_eq!(after[&Main], before[&Main]);
 
+    app.key(Key::Escape);
     app.press(Modifiers::COMMAND, Key::Num2);
     assert!(!app.renderer().drawn.contains_key(&Side));
 }

@@ -26,6 +26,9 @@ pub enum Icon {
     Prefab,
     Exported,
     NotExported,
+    Bookmark,
+    Maximize,
+    More,
 }
 
 /// Paints an icon about 12 points across.
@@ -92,6 +95,29 @@ pub fn paint(painter: &Painter, center: Pos2, icon: Icon, color: Color32) {
                 line(at(2.8, -4.6), at(-2.8, 1.0));
             }
         }
+        Icon::Bookmark => {
+            let ribbon = [
+                (-4.0, -5.5),
+                (4.0, -5.5),
+                (4.0, 5.5),
+                (0.0, 2.2),
+                (-4.0, 5.5),
+            ];
+            painter.add(egui::Shape::closed_line(
+                ribbon.map(|(x, y)| at(x, y)).into(),
+                stroke,
+            ));
+        }
+        Icon::Maximize => {
+            for (x, y) in [(5.0, 5.0), (-5.0, 5.0), (5.0, -5.0), (-5.0, -5.0)] {
+                painter.line(vec![at(0.35 * x, y), at(x, y), at(x, 0.35 * y)], stroke);
+            }
+        }
+        Icon::More => {
+            for x in [-4.5, 0.0, 4.5] {
+                painter.circle_filled(at(x, 0.0), 1.3, color);
+            }
+        }
         Icon::Tick => {
             let points = vec![at(-4.0, 0.0), at(-1.0, 3.0), at(4.0, -3.5)];
             painter.line(points, (1.5, color));
@@ -145,4 +171,10 @@ pub fn button(ui: &Ui, id: Id, rect: Rect, icon: Icon, label: &str, color: Color
     };
     paint(ui.painter(), rect.center(), icon, color);
     response
+}
+
+/// Likewise, as the next control of a line.
+pub fn add_button(ui: &mut Ui, icon: Icon, label: &str, color: Color32) -> Response {
+    let (id, rect) = ui.allocate_space(egui::Vec2::splat(theme::ROW - 2.0));
+    button(ui, id, rect, icon, label, color)
 }

@@ -3,9 +3,11 @@
 pub mod color;
 mod color_code;
 pub mod focus;
+pub mod grab;
 pub mod icons;
 pub mod keys;
 pub mod list;
+pub mod tool_icons;
 
 use std::sync::Arc;
 

@@ -10,16 +10,26 @@ use serde::{Deserialize, Serialize};
 pub enum ViewId {
     Main,
     Side,
+    Third,
+    Fourth,
 }
 
 impl ViewId {
-    pub const ALL: [Self; 2] = [Self::Main, Self::Side];
+    pub const COUNT: usize = 4;
+    pub const ALL: [Self; Self::COUNT] = [Self::Main, Self::Side, Self::Third, Self::Fourth];
 
     pub fn title(self) -> &'static str {
         match self {
             Self::Main => "Main view",
             Self::Side => "Side view",
+            Self::Third => "Third view",
+            Self::Fourth => "Fourth view",
         }
+    }
+
+    /// How it looks at first.
+    pub fn mode(self) -> ViewMode {
+        ViewMode::ALL[self as usize]
     }
 }
 

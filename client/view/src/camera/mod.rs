@@ -20,7 +20,7 @@ use super::projection::Projection;
 pub const EXPOSURES: RangeInclusive<f32> = -20.0..=20.0;
 pub const RADIANS_PER_POINT: f64 = 0.005;
 /// How much one notch of the wheel changes a speed or a distance.
-const WHEEL_FACTOR: f64 = 1.2;
+pub const WHEEL_FACTOR: f64 = 1.2;
 /// How much faster Shift flies.
 const FAST_FACTOR: f64 = 4.0;
 /// Nearer than this, the pivot is pushed along, so that a dolly never grinds to a halt.
@@ -75,13 +75,10 @@ fn spread() -> f64 {
 }
 
 impl EditorCamera {
-    /// Close to the origin: the main view looks along −Z, and the other from the side.
+    /// Close to the origin: the main view looks along −Z, and the others from the side.
     pub fn home(view: ViewId) -> Self {
         let mut camera = Self {
-            mode: match view {
-                ViewId::Main => ViewMode::Perspective,
-                ViewId::Side => ViewMode::Top,
-            },
+            mode: view.mode(),
             auto_exposure: false,
             size: DVec2::splat(600.0),
             position: DVec3::ZERO,
@@ -99,7 +96,7 @@ impl EditorCamera {
     pub fn go_home(&mut self, view: ViewId) {
         let eye = match view {
             ViewId::Main => DVec3::new(0.9, 0.8, 2.2),
-            ViewId::Side => DVec3::new(10.0, 2.6, 1.2),
+            _ => DVec3::new(10.0, 2.6, 1.2),
         };
         self.look_at(eye, DVec3::new(0.0, 0.2, -2.8));
     }

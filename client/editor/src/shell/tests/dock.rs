@@ -33,7 +33,7 @@ fn the_viewport_is_the_largest_panel_and_takes_up_a_change_of_size() {
 fn each_panel_can_be_closed_by_its_tab_and_opened_again_by_key() {
     let mut app = TestApp::new();
     app.click("Lamp, Light");
-    app.press(Modifiers::COMMAND, Key::Num2);
+    app.press(Modifiers::COMMAND, Key::Num4);
     for panel in features::registry().panels {
         app.hover_over(&tab(panel));
         app.click(&format!("Close {}", panel.title));

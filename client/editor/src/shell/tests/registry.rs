@@ -1,24 +1,36 @@
 use std::path::{Path, PathBuf};
 
 use egui::Key;
+use egui::os::OperatingSystem;
 
 use crate::features;
-use crate::framework::ALT;
+use crate::framework::{ALT, FeatureSettings, Keymap, system_use};
 
 #[test]
-fn no_two_actions_share_a_key_or_a_label() {
-    let registry = features::registry();
-    for (_, action) in registry.actions() {
-        for key in action.default_keys() {
-            let found = registry.action_for_key(None, key.modifiers, key.logical_key);
-            assert_eq!(found.map(|found| found.label), Some(action.label));
+fn no_two_bindings_share_a_key_or_a_label_and_none_has_a_key_of_the_system() {
+    let (registry, preferences) = (&features::registry(), &FeatureSettings::new());
+    let keymap = Keymap {
+        registry,
+        preferences,
+    };
+    for binding in keymap.bindings() {
+        for key in binding.keys(preferences) {
+            assert_eq!(keymap.rivals(binding, key), [], "{}", binding.label);
         }
-        let alike = registry
-            .actions()
-            .filter(|(_, other)| other.label == action.label);
-        assert_eq!(alike.count(), 1, "{}", action.label);
+        let alike = keymap
+            .bindings()
+            .filter(|other| other.label == binding.label);
+        assert_eq!(alike.count(), 1, "{}", binding.label);
     }
-    assert!(registry.action_for_key(None, ALT, Key::Delete).is_none());
+    assert!(keymap.action_for_key(ALT, Key::Delete).is_none());
+    for os in [OperatingSystem::Mac, OperatingSystem::Windows] {
+        let actions = keymap.bindings().filter(|binding| !binding.is_held());
+        let keys = Vec::from_iter(actions.flat_map(|binding| binding.defaults_on(os)));
+        for key in &keys {
+            let users = keys.iter().filter(|other| *other == key).count();
+            assert_eq!((system_use(os, *key), users), (None, 1), "{key:?}");
+        }
+    }
 }
 
 fn files_with(folder: &Path, text: &str) -> Vec<PathBuf> {

@@ -12,7 +12,7 @@ use super::{Pilot, Seat};
 use crate::framework::{Context, Preview, Then};
 use crate::scene::DragTarget;
 
-/// Turns of the wheel that follow each other sooner than this are one flight.
+/// Turns of the wheel, or strokes on a trackpad, that follow each other sooner than this are one flight.
 const WHEEL_PAUSE: Duration = Duration::from_millis(400);
 
 pub struct Flight {
@@ -66,6 +66,13 @@ impl Pilot {
             };
             cx.link.drag(flight.delta());
             cx.invalidate_preview();
+        }
+    }
+
+    /// Keeps a flight going for which no button is held.
+    pub(super) fn glide(&mut self, cx: &mut Context) {
+        if let Some(flight) = &mut self.flight {
+            flight.ends_at = cx.now + WHEEL_PAUSE;
         }
     }
 

@@ -103,6 +103,11 @@ pub fn steer(cx: &mut Context, view: ViewId, motion: Motion) {
     });
 }
 
+/// Follows motions that come with no button held.
+pub fn glide() -> Intent {
+    Intent::with(Pilot::glide).quiet()
+}
+
 impl Feature for Pilot {
     fn update(&mut self, cx: &mut Context) {
         let stays = |seat: &Seat| {
