@@ -13,5 +13,5 @@
 
 pub use jarvig_scene::*;
 pub use jarvig_schema::*;
-pub use jarvig_shapes::{Aabb, block, builtin, collider, path, terrain};
+pub use jarvig_shapes::{Aabb, BoxIndex, block, builtin, collider, cut, path, terrain};
 pub use jarvig_wire as wire;

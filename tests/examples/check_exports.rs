@@ -15,7 +15,7 @@ use glam::{DQuat, DVec3};
 use image::{ImageBuffer, Luma, RgbaImage, imageops};
 use jarvig_link::{Blobs, Link};
 use jarvig_protocol::blob::MeshData;
-use jarvig_protocol::block::UnitShape;
+use jarvig_protocol::snapshot::Geometry;
 use jarvig_protocol::snapshot::LightKind;
 use jarvig_protocol::wire::Query;
 use jarvig_protocol::{BlobHash, Command, Content};
@@ -204,16 +204,15 @@ impl Studio {
         let (mut triangles, mut bounds) = (0, None);
         for instance in scene.instances() {
             let record = instance.record;
-            let primitives = match (&record.block, scene.chunk(record)) {
-                (Some(block), _) => UnitShape::of(block).mesh().primitives,
-                (_, Some(chunk)) => {
-                    let layers = chunk.layer_meshes().into_iter().map(|(_, mesh)| mesh);
-                    layers.chain([chunk.mesh()]).collect()
-                }
-                _ => {
-                    let blob = scene.mesh(record.mesh).context("no mesh")?.blob;
+            let primitives = match scene.geometry(record) {
+                Some(Geometry::Unit(unit)) => unit.mesh().primitives,
+                Some(Geometry::Carved(carving)) => carving.mesh().primitives.clone(),
+                Some(Geometry::Chunk(chunk)) => { let layers = chunk.layer_meshes().into_iter().map(|(_, mesh)| mesh); layers.chain([chunk.mesh()]).collect() }
+                Some(Geometry::Mesh(mesh)) => {
+                    let blob = scene.mesh(mesh).context("no mesh")?.blob;
                     MeshData::decode(&self.link.blobs().fetch(blob)?)?.primitives
                 }
+                None => Vec::new(),
             };
             for primitive in primitives {
                 triangles += primitive.indices.len() / 3;

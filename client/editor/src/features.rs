@@ -6,6 +6,7 @@ use crate::framework::Registry;
 /// Of two previews of one entity, the later feature's shows. Of two modes, Escape ends the later.
 const FEATURES: &[fn(&mut Registry)] = &[
     crate::shell::register,
+    crate::provisional::register,
     crate::log::register,
     crate::alerts::register,
     crate::edit::register,

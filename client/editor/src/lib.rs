@@ -25,6 +25,7 @@ mod play;
 mod prefabs;
 mod probes;
 mod problems;
+mod provisional;
 mod scene;
 mod selection;
 mod session;

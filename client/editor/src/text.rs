@@ -82,6 +82,14 @@ pub fn format_number(x: f64) -> String {
     trimmed(&format!("{x:.decimals$}"))
 }
 
+/// "2 × 0.25 × 3 m", to the millimetre.
+pub fn format_size(sides: &[f64]) -> String {
+    let sides = sides
+        .iter()
+        .map(|side| format_number((side * 1e3).round() / 1e3 + 0.0));
+    Vec::from_iter(sides).join(" × ") + " m"
+}
+
 /// Reads a finite number, or a sum. A comma is a decimal point, and the field's unit may follow.
 pub fn parse_number(text: &str, unit: &str) -> Option<f64> {
     let text = text.trim();

@@ -246,6 +246,14 @@ impl Link {
         self.flush();
     }
 
+    /// Shows colleagues what a gesture would send if it ended now, or with no commands nothing. What is
+    /// over [the limit](jarvig_protocol::limits::SKETCH_BYTES) leaves them with the last.
+    #[doc(hidden)]
+    pub fn show_sketch(&mut self, commands: &[Command]) {
+        self.conversation.show_sketch(commands);
+        self.flush();
+    }
+
     /// Ends the drag, and saves nothing. Make the request that saves it first: colleagues then
     /// get the new poses before they lose the preview.
     #[doc(hidden)]
@@ -268,6 +276,25 @@ impl Link {
         grounds: impl IntoIterator<Item = (EntityUuid, Heightfield)>,
     ) {
         self.conversation.replica.snapshot.preview_terrains(grounds);
+    }
+
+    /// Likewise for the forms of blocks and solids.
+    #[doc(hidden)]
+    pub fn preview_blocks(&mut self, blocks: Vec<(FrameId, jarvig_protocol::block::BlockForm)>) {
+        self.conversation.replica.snapshot.preview_blocks(blocks);
+    }
+
+    /// Likewise for entities that do not exist yet.
+    #[doc(hidden)]
+    pub fn preview_entities(
+        &mut self,
+        kept: usize,
+        more: Vec<jarvig_protocol::snapshot::Provisional>,
+    ) {
+        self.conversation
+            .replica
+            .snapshot
+            .preview_entities(kept, more);
     }
 
     /// Likewise for other fields. Says whether anything is shown otherwise than it was.

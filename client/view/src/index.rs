@@ -8,7 +8,7 @@ use std::cell::Cell;
 
 use foldhash::HashMap;
 use glam::DVec3;
-use jarvig_protocol::snapshot::{ChangeCursor, RenderInstance, RenderSceneSnapshot};
+use jarvig_protocol::snapshot::{ChangeCursor, Geometry, RenderInstance, RenderSceneSnapshot};
 use jarvig_protocol::{Aabb, MeshId, RenderInstanceId};
 
 use super::shapes::Shapes;
@@ -170,6 +170,11 @@ fn own_bounds(
     snapshot: &RenderSceneSnapshot,
     instance: &RenderInstance<'_>,
 ) -> Option<Aabb> {
-    let of_chunk = snapshot.chunk(instance.record).map(|chunk| chunk.bounds());
-    of_chunk.or_else(|| meshes.get(&instance.record.mesh).copied())
+    match (snapshot.geometry(instance.record), &instance.record.block) {
+        (Some(Geometry::Chunk(chunk)), _) => Some(chunk.bounds()),
+        (Some(Geometry::Carved(_)) | None, Some(form)) => {
+            Some(jarvig_protocol::block::bounds(form))
+        }
+        _ => meshes.get(&instance.record.mesh).copied(),
+    }
 }

@@ -7,6 +7,7 @@ use glam::{DAffine3, DVec3, Vec3};
 use jarvig_platform::{Worker, lock};
 use jarvig_protocol::blob::{MeshData, Primitive};
 use jarvig_protocol::block::UnitShape;
+use jarvig_protocol::cut::Carving;
 use jarvig_protocol::terrain::Chunk;
 use jarvig_protocol::{Aabb, BlobHash, builtin};
 use jarvig_render::{BlobSource, BlobState};
@@ -15,8 +16,8 @@ use super::ray::Ray;
 
 /// Triangles that follow each other lie together, so a ray skips them by the batch.
 const BATCH: usize = 256;
-/// How many chunks of terrains are remembered. Each stroke makes new ones.
-const CHUNKS: usize = 256;
+/// How many chunks and carvings are remembered. Each stroke and each cut makes new ones.
+const EDITED: usize = 256;
 
 /// Where a ray meets a surface.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -122,8 +123,8 @@ struct Known {
     /// `None` for a blob that is being read, or is no mesh.
     meshes: HashMap<BlobHash, Option<Arc<Shape>>>,
     blocks: HashMap<UnitShape, Option<Arc<Shape>>>,
-    /// By their digests.
-    chunks: HashMap<u64, Option<Arc<Shape>>>,
+    /// Chunks and carvings, by their digests.
+    edited: HashMap<u64, Option<Arc<Shape>>>,
     unread: HashSet<BlobHash>,
     version: u64,
 }
@@ -172,14 +173,24 @@ impl Shapes {
         known.blocks.entry(unit).or_insert_with(make).clone()
     }
 
+    pub fn carving(&self, carving: &Carving) -> Option<Arc<Shape>> {
+        self.by_digest(carving.digest(), || carving.mesh().primitives.clone())
+    }
+
     pub fn chunk(&self, chunk: Chunk<'_>) -> Option<Arc<Shape>> {
+        self.by_digest(chunk.digest(), || vec![chunk.mesh()])
+    }
+
+    fn by_digest(&self, digest: u64, mesh: impl FnOnce() -> Vec<Primitive>) -> Option<Arc<Shape>> {
         let mut known = lock(&self.known);
-        if known.chunks.len() > CHUNKS {
-            known.chunks.clear();
+        if known.edited.len() > EDITED {
+            known.edited.clear();
         }
-        let make = || Shape::new(vec![chunk.mesh()]);
-        let shape = known.chunks.entry(chunk.digest()).or_insert_with(make);
-        shape.clone()
+        known
+            .edited
+            .entry(digest)
+            .or_insert_with(|| Shape::new(mesh()))
+            .clone()
     }
 
     /// Rises with each mesh that becomes known.
@@ -238,10 +249,9 @@ mod tests {
 
     use super::*;
 
-    const RAMP: BlockForm = BlockForm {
-        shape: BlockShape::Ramp,
-        size: [2.0, 1.0, 4.0],
-    };
+    fn ramp() -> BlockForm {
+        BlockForm::new(BlockShape::Ramp, [2.0, 1.0, 4.0])
+    }
 
     struct Only(Vec<u8>);
 
@@ -255,7 +265,7 @@ mod tests {
     fn a_mesh_is_read_on_its_way_to_the_renderer() {
         let (wake, woken) = mpsc::channel();
         let shapes = Shapes::new(move || wake.send(()).unwrap());
-        let mesh = jarvig_protocol::block::baked(&RAMP, DVec3::ONE).encode();
+        let mesh = jarvig_protocol::block::baked(&ramp(), &DAffine3::IDENTITY).encode();
         for blob in [b"no mesh".to_vec(), mesh.clone()] {
             let (hash, source) = (BlobHash::of(&blob), Only(blob));
             assert!(shapes.fetch(hash, &source));
@@ -269,9 +279,9 @@ mod tests {
 
     #[test]
     fn a_ray_finds_a_far_ramps_slope_and_not_its_box() {
-        let shape = Shapes::new(|| {}).block(UnitShape::of(&RAMP)).unwrap();
+        let shape = Shapes::new(|| {}).block(UnitShape::of(&ramp())).unwrap();
         let at = DVec3::new(1e9, 0.5, 0.0);
-        let world = DAffine3::from_translation(at) * DAffine3::from_scale(RAMP.size.into());
+        let world = DAffine3::from_translation(at) * DAffine3::from_scale(ramp().size.into());
         let cast = |x, z| shape.cast(&world, &Ray::down_from(at + DVec3::new(x, 9.0, z)));
         let hit = cast(0.0, 1.0).unwrap();
         assert!((hit.point.y - 0.25).abs() < 1e-9);

@@ -12,7 +12,8 @@ use jarvig_protocol::blob::{MeshData, Primitive};
 use jarvig_protocol::block::UnitShape;
 use jarvig_protocol::collider::SizedShape;
 use jarvig_protocol::components::{Collider, ColliderShape, Described};
-use jarvig_protocol::snapshot::RenderSceneSnapshot;
+use jarvig_protocol::cut::Carving;
+use jarvig_protocol::snapshot::{Geometry, RenderSceneSnapshot};
 use jarvig_protocol::terrain::{Chunk, ChunkId, Heightfield};
 use jarvig_protocol::{Aabb, BlobHash, ComponentList, EntityUuid, builtin, limits};
 use rapier3d_f64::math::Vector;
@@ -24,6 +25,8 @@ use rapier3d_f64::parry::transformation::try_convex_hull;
 enum Source {
     Mesh(BlobHash),
     Block(UnitShape),
+    /// By its digest.
+    Carved(u64),
     Chunk(EntityUuid, ChunkId),
 }
 
@@ -36,6 +39,7 @@ pub struct CollisionLayout {
     /// Each with its place among the sources.
     placed: Vec<(DAffine3, usize)>,
     grounds: HashMap<EntityUuid, Arc<Heightfield>>,
+    carvings: HashMap<u64, Arc<Carving>>,
 }
 
 impl CollisionLayout {
@@ -55,10 +59,16 @@ impl CollisionLayout {
             let Some(is_convex) = collider.map_or(Some(false), |it| is_hull_of_mesh(&it)) else {
                 continue;
             };
-            let source = match (&record.block, record.chunk, snapshot.mesh(record.mesh)) {
-                (Some(block), ..) => Source::Block(UnitShape::of(block)),
-                (_, Some(id), _) => Source::Chunk(record.entity, id),
-                (.., Some(mesh)) => Source::Mesh(mesh.blob),
+            let source = match snapshot.geometry(record) {
+                Some(Geometry::Unit(unit)) => Source::Block(unit),
+                Some(Geometry::Carved(carving)) => {
+                    layout.carvings.insert(carving.digest(), carving.clone());
+                    Source::Carved(carving.digest())
+                }
+                Some(Geometry::Chunk(chunk)) => Source::Chunk(record.entity, chunk.id()),
+                Some(Geometry::Mesh(id)) if let Some(mesh) = snapshot.mesh(id) => {
+                    Source::Mesh(mesh.blob)
+                }
                 _ => continue,
             };
             add((source, is_convex), instance.world);
@@ -202,6 +212,9 @@ impl CollisionGeometry {
     ) -> Self {
         let shape = |&(source, is_convex): &(Source, bool)| match source {
             Source::Block(unit) => Shape::of_mesh(unit.mesh(), is_convex),
+            Source::Carved(digest) => {
+                Shape::of_mesh(layout.carvings.get(&digest)?.mesh().clone(), is_convex)
+            }
             Source::Mesh(blob) => {
                 let bytes = builtin::blob(blob).map(Arc::from).or_else(|| fetch(blob))?;
                 Shape::of_mesh(MeshData::decode(&bytes).ok()?, is_convex)

@@ -57,7 +57,7 @@ impl Level {
     fn with(mut self, shape: BlockShape, size: [f64; 3], pose: Transform) -> Self {
         let (record, block) = (
             self.instance(pose),
-            Some(Box::new(BlockForm { shape, size })),
+            Some(Box::new(BlockForm::new(shape, size))),
         );
         self.0.instances.push(InstanceRecord { block, ..record });
         self

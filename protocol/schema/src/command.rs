@@ -218,6 +218,8 @@ pub enum Command {
         #[serde(deserialize_with = "heap::boxed")]
         stroke: Box<PaintStroke>,
     },
+    /// Makes a room of a block, with walls this many metres thick.
+    Hollow { target: EntityUuid, thickness: f64 },
 }
 
 impl Command {

@@ -7,10 +7,11 @@ use std::f64::consts::{FRAC_PI_2, PI};
 use std::sync::LazyLock;
 
 use glam::{DAffine3, DQuat};
-use serde::de::value::U32Deserializer;
 use serde::{Deserialize, Serialize};
 
 use crate::FieldKind::{self, Asset, Assets, Bool, ColorAlpha, Rotation, Scale, Texture};
+pub use crate::solid::BlockForm;
+use crate::solid::{FaceStyle, Polyhedron};
 use crate::terrain::{Heightfield, Heights, PLANES};
 use crate::value::FieldValue;
 pub use crate::value::List;
@@ -162,6 +163,8 @@ const fn float(min: f64, max: f64) -> FieldKind {
     FieldKind::Float { min, max }
 }
 
+static DEFAULT_SOLID: LazyLock<Polyhedron> = LazyLock::new(|| Polyhedron::cuboid([2.0; 3]));
+
 /// A texture slot of a material.
 pub type TextureSlot = Option<Box<TextureBinding>>;
 
@@ -261,12 +264,18 @@ describe! {
 
     /// A grey-box shape, on which textures repeat once a metre.
     Block = 8, Some(Class::Block) => {
-        /// Ramps and stairs rise towards −Z, and a cylinder stands on Y.
+        /// Ramps and stairs rise towards −Z, round shapes stand on Y, and arches and roofs run along Z.
         SHAPE = 0, shape: BlockShape = BlockShape::Box, BlockShape::kind();
         /// Width, height and depth, centred on the entity.
         SIZE = 1, size: [f64; 3] = [2.0; 3], FieldKind::Vector { min: 0.05, max: 1e3 }, "m";
         /// What it is made of.
         MATERIAL = 2, material: AssetUuid = builtin::GRID, Asset(AssetKind::Material);
+        /// One that subtracts is not drawn, and cuts the blocks and solids that it overlaps, among its parent and that parent's descendants.
+        OPERATION = 3, operation: Operation = Operation::Add, Operation::kind();
+        /// Whether textures start at its own corner, or keep to the world and so go on across neighbours.
+        MAPPING = 4, mapping: Mapping = Mapping::Own, Mapping::kind();
+        /// The looks of its sides: +X, −X, +Y, −Y, +Z and −Z.
+        FACES = 5, faces: Vec<FaceStyle> = Vec::new(), FieldKind::Faces;
     }
 
     /// Where a pawn's feet are when it starts to play. It faces −Z.
@@ -368,6 +377,20 @@ describe! {
     Layer = 16, None => {
         /// None is the layer Default.
         LAYER = 0, layer: Option<AssetUuid> = None, FieldKind::OptionalAsset(Some(AssetKind::Layer));
+    }
+
+    /// A closed polygon mesh, on which textures repeat once a metre.
+    Solid = 17, Some(Class::Block) => {
+        /// Its vertices and faces.
+        SHAPE = 0, shape: Polyhedron = DEFAULT_SOLID.clone(), FieldKind::Polyhedron;
+        /// What it is made of.
+        MATERIAL = 2, material: AssetUuid = builtin::GRID, Asset(AssetKind::Material);
+        /// One that subtracts is not drawn, and cuts as a block does.
+        OPERATION = 3, operation: Operation = Operation::Add, Operation::kind();
+        /// Whether textures start at its origin, or keep to the world and so go on across neighbours.
+        MAPPING = 4, mapping: Mapping = Mapping::World, Mapping::kind();
+        /// The looks of its faces, in their order.
+        FACES = 5, faces: Vec<FaceStyle> = Vec::new(), FieldKind::Faces;
     }
 
     /// A surface, in glTF's metallic-roughness model.
@@ -533,31 +556,6 @@ impl Terrain {
     }
 }
 
-/// What a block looks like, apart from its material.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct BlockForm {
-    /// Which shape. One that only a newer server knows is a box.
-    #[serde(deserialize_with = "known_shape")]
-    pub shape: BlockShape,
-    /// In metres, centred on its frame.
-    pub size: [f64; 3],
-}
-
-fn known_shape<'a, D: serde::Deserializer<'a>>(from: D) -> Result<BlockShape, D::Error> {
-    let tag = U32Deserializer::<D::Error>::new(u32::deserialize(from)?);
-    Ok(BlockShape::deserialize(tag).unwrap_or(BlockShape::Box))
-}
-
-impl Block {
-    /// Its shape and size.
-    pub fn form(&self) -> BlockForm {
-        BlockForm {
-            shape: self.shape,
-            size: self.size,
-        }
-    }
-}
-
 macro_rules! choices {
     ($(#[doc = $doc:literal] $name:ident {$(#[doc = $about:literal] $variant:ident = $word:literal,)*})*) => {$(
         #[doc = $doc]
@@ -630,6 +628,34 @@ choices! {
         Stairs = "stairs",
         /// Round, seen from above.
         Cylinder = "cylinder",
+        /// Two piers and the curve between them.
+        Arch = "arch",
+        /// A box with a round top, which as a cutter makes an arched opening.
+        Doorway = "doorway",
+        /// Two slopes that meet at a ridge.
+        Roof = "roof",
+        /// A ball.
+        Sphere = "sphere",
+        /// With its point up.
+        Cone = "cone",
+        /// Steps about 20 cm high around a column, 18 in a turn, counter-clockwise from +Z.
+        SpiralStairs = "spiral_stairs",
+    }
+
+    /// What a block or a solid does to the level.
+    Operation {
+        /// It is drawn, and stops a pawn.
+        Add = "add",
+        /// It is taken out of others.
+        Subtract = "subtract",
+    }
+
+    /// Where the textures of a block or a solid start.
+    Mapping {
+        /// At itself, so that they move with it.
+        Own = "own",
+        /// At the world's origin.
+        World = "world",
     }
 }
 

@@ -109,6 +109,8 @@ impl FieldInfo {
             | K::Assets(_)
             | K::Texture
             | K::Heights
+            | K::Polyhedron
+            | K::Faces
             | K::Unknown => return Err("only built-in types have fields of its kind".into()),
         }
         self.prune_renamed_options();

@@ -23,6 +23,7 @@ pub mod prefab;
 pub mod presence;
 pub mod problems;
 pub mod search;
+pub mod solid;
 pub mod terrain;
 mod text;
 mod types;

@@ -124,6 +124,18 @@ pub const TERRAIN_LAYERS: usize = 8;
 pub const TERRAIN_HEIGHT: f64 = 10_000.0;
 /// The most samples that the dabs of one request may cover, counting each dab by itself.
 pub const STROKE_SAMPLES: usize = 30_000_000;
+/// The most faces of a solid.
+pub const SOLID_FACES: usize = 4096;
+/// The most corners of one of those.
+pub const FACE_CORNERS: usize = 1024;
+/// The most corners of all its faces together.
+pub const SOLID_CORNERS: usize = 32_768;
+/// How far a solid's vertex may be from its entity along each axis, in metres.
+pub const SOLID_REACH: f64 = 10_000.0;
+/// The most cutters that cut one block or solid.
+pub const CUTTERS: usize = 256;
+/// The most that colleagues are shown of a gesture that is under way, as it is encoded.
+pub const SKETCH_BYTES: usize = 64 << 10;
 /// The most players in a run.
 pub const PLAYERS: usize = 64;
 /// The most inputs that a player may have made and not yet seen carried out.

@@ -25,6 +25,10 @@ pub struct Colleague {
     pub selection: Vec<EntityUuid>,
     /// What they are dragging.
     pub drag: Option<Drag>,
+    /// What the gesture that they are making would send, as encoded commands. Nobody has checked it.
+    #[doc(hidden)]
+    #[serde(with = "serde_bytes")]
+    pub sketch: Vec<u8>,
 }
 
 /// Entities that someone is dragging. While it lasts, nobody else may move, reparent or

@@ -41,6 +41,8 @@ pub enum ProblemKind {
     Duplicate,
     /// An override is about something that has left the prefab.
     OrphanedOverride,
+    /// A block has more cutters than can cut it, or too intricate ones.
+    IncompleteCut,
     /// A sort that only a newer server knows.
     #[serde(other)]
     Other,
@@ -54,6 +56,7 @@ impl fmt::Display for ProblemKind {
             Self::PlaceholderTexture => "placeholder_texture",
             Self::Duplicate => "duplicate",
             Self::OrphanedOverride => "orphaned_override",
+            Self::IncompleteCut => "incomplete_cut",
             Self::Other => "other",
         })
     }

@@ -1,12 +1,17 @@
-//! The geometry that every client makes for itself: blocks, terrain chunks, colliders, paths and the
+//! The geometry that every client makes for itself: blocks and their cuts, terrain chunks, colliders, paths and the
 //! built-in assets.
 
 mod aabb;
 pub mod block;
+mod box_index;
 pub mod builtin;
 pub mod collider;
+pub mod cut;
 mod mesh;
 pub mod path;
 pub mod terrain;
+#[cfg(test)]
+mod testing;
 
 pub use aabb::Aabb;
+pub use box_index::BoxIndex;

@@ -11,6 +11,7 @@ pub(super) mod client_kind {
     pub const SELECT: u8 = 8;
     pub const DRAG: u8 = 9;
     pub const LOBBY_HELLO: u8 = 10;
+    pub const SKETCH: u8 = 11;
 }
 
 pub(super) mod server_kind {

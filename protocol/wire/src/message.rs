@@ -229,6 +229,8 @@ pub enum ClientMessage {
     Select(Vec<EntityUuid>),
     /// Ends the client's drag, and starts this one, unless [`ServerMessage::DragRefused`] follows.
     Drag(Option<Drag>),
+    /// What colleagues are to see of a gesture, in place of the last.
+    Sketch(Vec<u8>),
     /// In place of the first message. Answered by a [`LobbyReply`](super::LobbyReply).
     LobbyHello(LobbyHello),
 }
@@ -246,6 +248,7 @@ impl ClientMessage {
             Self::Goodbye => framed(client_kind::GOODBYE, &()),
             Self::Select(entities) => framed(client_kind::SELECT, entities),
             Self::Drag(drag) => framed(client_kind::DRAG, drag),
+            Self::Sketch(sketch) => framed(client_kind::SKETCH, sketch),
             Self::LobbyHello(lobby_hello) => framed(client_kind::LOBBY_HELLO, lobby_hello),
         }
     }
@@ -264,6 +267,7 @@ impl ClientMessage {
             client_kind::GOODBYE => Self::Goodbye,
             client_kind::SELECT => Self::Select(frame.decode()?),
             client_kind::DRAG => Self::Drag(frame.decode()?),
+            client_kind::SKETCH => Self::Sketch(frame.decode()?),
             client_kind::LOBBY_HELLO => Self::LobbyHello(frame.decode()?),
             _ => return Ok(None),
         }))

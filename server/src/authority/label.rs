@@ -139,6 +139,7 @@ fn describe_one<'a>(command: &'a Command, world: &'a SceneWorld) -> String {
             ]
             .concat(),
         },
+        Command::Hollow { target, .. } => ["Hollow ", name(target)].concat(),
         Command::RecaptureProbe { target } => ["Recapture ", name(target)].concat(),
         Command::Sculpt { target, .. } => ["Sculpt ", name(target)].concat(),
         Command::Paint { target, .. } => ["Paint ", name(target)].concat(),

@@ -149,6 +149,7 @@ impl Authority {
             Input::Message(ClientMessage::Goodbye) => return self.goodbye(id),
             Input::Message(ClientMessage::Select(entities)) => return self.select(id, entities),
             Input::Message(ClientMessage::Drag(drag)) => return self.drag(id, drag),
+            Input::Message(ClientMessage::Sketch(sketch)) => return self.sketch(id, sketch),
             Input::Message(ClientMessage::Hello(_) | ClientMessage::LobbyHello(_)) => {
                 Err("that message does not belong here".into())
             }

@@ -39,6 +39,7 @@ impl PeerPresence {
             user,
             selection: Vec::new(),
             drag: None,
+            sketch: Vec::new(),
         };
         Self {
             frame: ServerMessage::encode_colleague(&colleague).into(),
@@ -62,6 +63,16 @@ impl Authority {
         entities.truncate(limits::SHOWN_SELECTION);
         entities.shrink_to_fit();
         self.change_presence(id, |presence| presence.colleague.selection = entities);
+    }
+
+    /// A viewer's, and one that is over the limit, show nothing.
+    pub(super) fn sketch(&mut self, id: ClientId, sketch: Vec<u8>) {
+        let may_edit =
+            (self.clients.get(&id)).is_some_and(|client| client.user.role != Role::Viewer);
+        let shown = Some(sketch).filter(|sketch| may_edit && sketch.len() <= limits::SKETCH_BYTES);
+        self.change_presence(id, |presence| {
+            presence.colleague.sketch = shown.unwrap_or_default()
+        });
     }
 
     pub(super) fn drag(&mut self, id: ClientId, drag: Option<Drag>) {

@@ -167,6 +167,7 @@ impl Authority {
             | Command::RemoveComponent { .. }
             | Command::SetProperty { .. }
             | Command::RecaptureProbe { .. }
+            | Command::Hollow { .. }
             | Command::Sculpt { .. }
             | Command::Paint { .. }
             | Command::CreateAsset(_)

@@ -8,6 +8,7 @@ use jarvig_protocol::access::{AuditEvent, InviteTerms};
 use jarvig_protocol::history::Checkpoint;
 use jarvig_protocol::layers::LayerFlags;
 use jarvig_protocol::prefab::{Instance, Override, OverrideKey, Prefab, Property, Salt};
+use jarvig_protocol::solid::{FaceStyle, Polyhedron};
 use jarvig_protocol::terrain::{Heights, TileId};
 use jarvig_protocol::wire::{Role, Tool};
 use jarvig_protocol::{
@@ -194,6 +195,8 @@ stored_enums! {
         13 => Null,
         14 => Unset,
         15 => Instance(instance),
+        16 => Polyhedron(shape),
+        17 => Faces(styles),
         // No field takes it, so a request that holds one is refused.
         ; never Self::Unknown(_)
     }
@@ -219,7 +222,7 @@ stored_enums! {
         10 => List(item),
         // Only custom types are stored.
         ; never Self::IntChoice(_) | Self::Scale | Self::Rotation | Self::ColorAlpha | Self::Asset(_)
-            | Self::Assets(_) | Self::Texture | Self::Heights | Self::Unknown
+            | Self::Assets(_) | Self::Texture | Self::Heights | Self::Polyhedron | Self::Faces | Self::Unknown
     }
     AssetKind { 1 => Mesh, 2 => Texture, 3 => Material, 4 => Type, 5 => Prefab, 6 => Layer, }
     Wrap { 1 => Repeat, 2 => Mirror, 3 => Clamp, }
@@ -255,6 +258,7 @@ stored_structs! {
     Place { parent, order }
     ComponentData { type_id, fields }
     TextureBinding { texture, uv_set, offset, rotation, scale }
+    FaceStyle { material, offset, scale, rotation }
     Sampler { wrap_u, wrap_v, magnify }
     BlobHash { 0 }
     FieldInfo { id, name, kind, unit, default, description, required, renamed_options }
@@ -309,6 +313,17 @@ impl Stored for Override {
             Some(15) => Err(Malformed("an override holds an instance")),
             _ => Stored::take(input).map(|value| Self { key, value }),
         }
+    }
+}
+
+impl Stored for Polyhedron {
+    fn put(&self, out: &mut Vec<u8>) {
+        codec::serialize(&(self.vertices(), self.faces()), out);
+    }
+
+    fn take(input: &mut &[u8]) -> Result<Self, Malformed> {
+        let (vertices, faces) = Stored::take(input)?;
+        Self::new(vertices, faces).map_err(|_| Malformed("a solid's shape is malformed"))
     }
 }
 

@@ -5,16 +5,18 @@ use std::collections::hash_map::Entry;
 
 use foldhash::{HashMap, HashSet};
 use glam::DAffine3;
-use jarvig_protocol::components::{Described, Transform};
+use jarvig_protocol::components::{BlockForm, Described, Transform};
+use jarvig_protocol::cut::{Hierarchy, carve_all};
 use jarvig_protocol::prefab::{Expander, Override, OverrideKey, Overrides, Prefab, Property, Salt};
 use jarvig_protocol::problems::{Problem, ProblemKind, Problems};
 use jarvig_protocol::{
-    Asset, Command, ComponentData, EntityUuid, FieldKind, PropertyValue, digest, limits,
+    Asset, Command, ComponentData, EntityUuid, FieldKind, FrameId, PropertyValue, digest, limits,
 };
 
 use crate::history::Aspect;
 use crate::registry::{EntityHandle, EntityRecord};
 use crate::scene::{EntityOwnership, Named};
+use crate::subsystems::Object;
 use crate::view::WorldView;
 
 /// Copies that are closer than this, in metres, stand in one place.
@@ -54,6 +56,15 @@ impl Findings {
     }
 }
 
+impl Hierarchy for WorldView {
+    type Frame = FrameId;
+
+    fn local(&self, frame: FrameId) -> Option<(Option<FrameId>, DAffine3)> {
+        let frame = self.frames.get(frame)?;
+        Some((frame.parent, frame.local.to_affine()))
+    }
+}
+
 impl WorldView {
     /// It walks all entities.
     pub fn problems(&self) -> Problems {
@@ -62,6 +73,7 @@ impl WorldView {
         self.check_textures(&mut found);
         self.check_overrides(&mut found);
         self.check_duplicates(&mut found);
+        self.check_cuts(&mut found);
         let order = self.in_outliner_order(found.listed.iter().map(|(handle, _)| *handle));
         let places: HashMap<_, _> = order.into_iter().zip(0usize..).collect();
         let mut listed: Vec<_> = found
@@ -78,6 +90,46 @@ impl WorldView {
 
     fn owns<'a>(&'a self, record: &'a EntityRecord) -> EntityOwnership<'a> {
         EntityOwnership::new(record, self.tables())
+    }
+
+    fn check_cuts(&self, found: &mut Findings) {
+        let blocks = || {
+            self.objects
+                .iter()
+                .filter_map(|(_, object)| Some((object, object.appearance.block.as_ref()?)))
+        };
+        if !blocks().any(|(_, form)| form.is_cutter) {
+            return;
+        }
+        let mut worlds: HashMap<_, DAffine3> = HashMap::default();
+        for ((_, record), _) in self.parents_first() {
+            if let Some((parent, local)) = self.local(record.frame) {
+                let above = parent.and_then(|parent| worlds.get(&parent));
+                worlds.insert(record.frame, above.map_or(local, |above| *above * local));
+            }
+        }
+        let placed = |(object, form): (&Object, &BlockForm)| {
+            Some((
+                object.frame,
+                object.entity,
+                form.clone(),
+                *worlds.get(&object.frame)?,
+            ))
+        };
+        let blocks: Vec<_> = blocks().filter_map(placed).collect();
+        let carvings = carve_all(self, &blocks).into_iter();
+        let incomplete = carvings.filter(|(_, carving)| !carving.is_complete());
+        let incomplete: HashSet<_> = incomplete.map(|(place, _)| blocks[place].1).collect();
+        for entity in (self.entities.iter()).filter(|(_, record)| incomplete.contains(&record.uuid))
+        {
+            found.add(entity, ProblemKind::IncompleteCut, |name| {
+                let limit = limits::CUTTERS;
+                let message = format!(
+                    "{name} has over {limit} cutters, or too intricate ones, and not all of them cut it: split it into several blocks"
+                );
+                (message, None)
+            });
+        }
     }
 
     fn check_fields(&self, found: &mut Findings) {

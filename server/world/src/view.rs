@@ -5,7 +5,7 @@ use std::hint::black_box;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use jarvig_protocol::components::{Block, Described, MeshRenderer, Spawn};
+use jarvig_protocol::components::{Block, Described, MeshRenderer, Solid, Spawn};
 use jarvig_protocol::history::Difference;
 use jarvig_protocol::prefab::Override;
 use jarvig_protocol::snapshot::ObjectRecord;
@@ -52,7 +52,7 @@ pub struct WorldView {
     pub(crate) types: Arc<TypeRegistry>,
     pub(crate) entities: Pages<EntityRecord>,
     pub(crate) frames: Pages<Frame>,
-    objects: Pages<Object>,
+    pub(crate) objects: Pages<Object>,
     terrains: Pages<TerrainEntry>,
     components: [Pages<Component>; LISTS],
     pub(crate) overrides: Pages<OverrideEntry>,
@@ -175,7 +175,8 @@ impl WorldView {
 
     fn objects_of(&self, record: &EntityRecord) -> impl Iterator<Item = (ObjectId, &Object)> {
         let members = record.members.iter();
-        let drawn = members.filter(|member| matches!(member.0, MeshRenderer::TYPE | Block::TYPE));
+        let drawn = members
+            .filter(|member| matches!(member.0, MeshRenderer::TYPE | Block::TYPE | Solid::TYPE));
         drawn.filter_map(|(_, slot)| self.objects.at(slot))
     }
 

@@ -139,10 +139,7 @@ impl LaterServer {
             mesh: id(),
             overrides: Vec::new(),
             cast_shadows: true,
-            block: Some(Box::new(BlockForm {
-                shape: BlockShape::Box,
-                size: [1.0; 3],
-            })),
+            block: Some(Box::new(BlockForm::new(BlockShape::Box, [1.0; 3]))),
             chunk: None,
         };
         let (new, owner) = ((FieldId(30), later_value()), (id::<FrameId>(), door(), at));
@@ -179,7 +176,10 @@ impl LaterServer {
         ]
         .into_iter()
         .fold(0, u64::wrapping_add);
-        let (none, shape) = (None::<()>, Some((LATER, [1.0f64; 3])));
+        let (none, shape) = (
+            None::<()>,
+            Some((LATER, [1.0f64; 3], false, false, 0u8, None::<()>)),
+        );
         [
             (
                 Section::Rows,

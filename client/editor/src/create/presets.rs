@@ -40,6 +40,7 @@ impl EntityPreset {
             Self::Block(BlockShape::Ramp) => "Ramp",
             Self::Block(BlockShape::Stairs) => "Stairs",
             Self::Block(BlockShape::Cylinder) => "Cylinder",
+            Self::Block(_) => "Block",
             Self::Mesh(builtin::SPHERE) => "Sphere",
             Self::Mesh(builtin::CYLINDER) => "Cylinder",
             Self::Mesh(builtin::PLANE) => "Plane",
@@ -106,6 +107,7 @@ impl EntityPreset {
             Self::Block(shape) => Block {
                 shape,
                 size: self.size().into(),
+                mapping: jarvig_protocol::components::Mapping::World,
                 ..Block::default()
             }
             .to_data(),

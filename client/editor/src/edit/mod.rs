@@ -170,9 +170,14 @@ fn duplicate(cx: &mut Context) {
 
 fn duplicate_trees(cx: &mut Context, targets: Vec<EntityUuid>) {
     let what = cx.describe(&targets) + " with children";
-    let then = Then::SelectCopies(format!("Duplicated {what}"), cx.selection.version());
-    let commands = [Command::DuplicateTree { targets }];
-    cx.send(cx.pane, format!("Duplicate {what}"), &commands, then);
+    let copies = Vec::from_iter(targets.iter().map(|_| EntityUuid::random()));
+    let commands = [Command::DuplicateTreeAs {
+        pairs: targets.into_iter().zip(copies.clone()).collect(),
+    }];
+    let then = Then::Log(format!("Duplicated {what}"));
+    if let Some(request) = cx.send(cx.pane, format!("Duplicate {what}"), &commands, then) {
+        cx.select_when_saved(request, copies);
+    }
 }
 
 /// `None` also for an entity that is no longer selected, whose components are not known.

@@ -84,6 +84,8 @@ impl<T: FormOwner> Form<'_, T> {
             FieldKind::Assets(_)
             | FieldKind::Texture
             | FieldKind::Heights
+            | FieldKind::Polyhedron
+            | FieldKind::Faces
             | FieldKind::List(_)
             | FieldKind::Unknown => drop(ui.label(widgets::small("Not editable in this version"))),
         }

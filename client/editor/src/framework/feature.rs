@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use egui::Ui;
 use glam::DVec2;
-use jarvig_link::Event as LinkEvent;
-use jarvig_protocol::{Answer, EntityUuid};
+use jarvig_link::{Event as LinkEvent, RequestId};
+use jarvig_protocol::{Answer, Command, EntityUuid};
 use jarvig_view::{Projection, ViewId};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -39,6 +39,9 @@ pub trait Feature: Any {
 
     /// The replica and the hierarchy have taken in an update.
     fn world_changed(&mut self, cx: &mut Context, change: WorldChange) {}
+
+    /// Another feature has made a request.
+    fn sent(&mut self, request: RequestId, commands: &[Command]) {}
 
     /// A request of any feature has its answer.
     fn answered(&mut self, cx: &mut Context, request: &Request, answer: &Answer) {}

@@ -21,6 +21,7 @@ pub enum Menu {
     File,
     Edit,
     Create,
+    Build,
     Prefab,
     Tools,
     View,
@@ -31,9 +32,11 @@ pub enum Menu {
 }
 
 impl Menu {
-    pub const BAR: [Self; 9] = {
+    pub const BAR: [Self; 10] = {
         use Menu::*;
-        [File, Edit, Create, Prefab, Tools, View, Run, Window, Help]
+        [
+            File, Edit, Create, Build, Prefab, Tools, View, Run, Window, Help,
+        ]
     };
 
     pub fn title(self) -> String {

@@ -200,6 +200,7 @@ impl Context {
         self.requests
             .sent
             .extend([(label.clone(), commands.to_vec())]);
+        self.each_feature(|feature, _| feature.sent(id, commands));
         let mut request = Request::new(id, label, pane, then);
         request.has_waited = !self.is_online();
         self.requests.waiting.insert(id, request);
@@ -229,9 +230,23 @@ impl Context {
         }
     }
 
-    /// Selects what a request makes, unless the user has moved on by then.
+    /// Selects what a request makes as soon as that has rows, unless the user has moved on by then.
     pub fn select_when_saved(&mut self, request: RequestId, entities: Vec<EntityUuid>) {
         self.requests.selects = Some((request, self.selection.version(), entities));
+    }
+
+    /// Call it when provisional rows have come.
+    pub fn select_what_has_come(&mut self) {
+        let (hierarchy, is_wanted) = (
+            &self.world.hierarchy,
+            self.awaits_selection() && !self.has_draft(),
+        );
+        let has_come = |made: &mut (_, _, Vec<EntityUuid>)| {
+            is_wanted && made.2.iter().all(|uuid| hierarchy.contains(*uuid))
+        };
+        if let Some((.., entities)) = self.requests.selects.take_if(has_come) {
+            self.pick(entities, PickMode::Replace);
+        }
     }
 
     /// Whether the selection is about to give way to something new.

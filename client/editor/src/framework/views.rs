@@ -33,6 +33,7 @@ pub struct Views {
     /// The view in which a tool has the left button. To clear it cancels the gesture.
     pub gesture: Option<ViewId>,
     pub extras: RenderExtras,
+    pub sketch: Sketch,
     /// The index of the tool in use, and of the one that has the gesture.
     pub(super) tool: usize,
     pub(super) gesture_tool: Option<usize>,
@@ -41,6 +42,16 @@ pub struct Views {
     /// The version of the hidden entities that the preview was made with. `None` if it is stale.
     previewed: Option<u64>,
     preview_version: u64,
+}
+
+/// What the gesture that is under way would send if it ended now. New entities, and new forms of blocks
+/// and solids, show here and for colleagues. Strokes on terrains show for colleagues.
+#[derive(Default)]
+pub struct Sketch {
+    /// A tool may add to them.
+    pub commands: Vec<Command>,
+    /// Rises whenever they are replaced.
+    pub version: u64,
 }
 
 /// What the renderer draws besides the snapshot.
@@ -98,6 +109,7 @@ impl Views {
             game_camera: None,
             gesture: None,
             extras: RenderExtras::default(),
+            sketch: Sketch::default(),
             tool,
             gesture_tool: None,
             held_tool: tool,
@@ -132,6 +144,14 @@ impl Context {
         (self.pane, self.views.active) = (view.into(), view);
         self.views.frames_world = false;
         &mut self.views.cameras[view as usize]
+    }
+
+    /// Replaces the [`Sketch`]. A tool empties it when its gesture ends.
+    pub fn sketch(&mut self, commands: Vec<Command>) {
+        if set_if_changed(&mut self.views.sketch.commands, commands) {
+            self.views.sketch.version += 1;
+            self.request_frame();
+        }
     }
 
     pub fn frame_selection(&mut self) {

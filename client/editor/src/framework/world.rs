@@ -35,6 +35,8 @@ pub struct World {
     /// link is not read meanwhile, so the replica stays the one that they belong to.
     pub loading: Option<(usize, Task<Tree>)>,
     pub hierarchy: WorldOutlinerModel,
+    /// Those of its rows that the server has yet to make.
+    pub provisional_rows: HashSet<EntityUuid>,
     pub hidden: Hidden,
     pub layers: LayerIndex,
     /// The layer that the user has chosen for new entities. It may have been removed since.
@@ -84,6 +86,7 @@ impl World {
             is_loaded: false,
             loading: None,
             hierarchy: WorldOutlinerModel::default(),
+            provisional_rows: HashSet::default(),
             hidden: Hidden::default(),
             layers: LayerIndex::default(),
             chosen_layer: None,
@@ -150,6 +153,14 @@ impl Context {
         match only.and_then(|entity| self.world.hierarchy.info(*entity)) {
             Some(row) => excerpt(row.label()),
             None => count(entities.len(), "entity", "entities"),
+        }
+    }
+
+    /// `base`, or `base` with a number after the highest that a name has.
+    pub fn distinct_name(&self, base: &str) -> String {
+        match self.world.hierarchy.names().highest(base) {
+            Some(highest) => format!("{base} {}", u64::from(highest) + 1),
+            None => base.into(),
         }
     }
 
@@ -255,12 +266,53 @@ impl Context {
     fn take_later_baseline(&mut self, rows: OutlineDelta) {
         let snapshot = self.link.replica().snapshot();
         (self.world.hierarchy).rebuild(rows, |row| draws_imported_mesh(snapshot, row));
-        (self.selection).retain(|entity| self.world.hierarchy.contains(entity));
+        self.deselect_what_has_gone();
         self.updated(true, Vec::new());
     }
 
     /// Nothing here takes longer for a large world, nor for a large selection that it leaves alone.
-    fn take_change(&mut self, rows: OutlineDelta) {
+    fn take_change(&mut self, mut rows: OutlineDelta) {
+        // One of them may lose its parent. They come back once the features hear of the update.
+        if !rows.removed.is_empty() {
+            let (replica, world) = (self.link.replica(), &self.world);
+            let unsaved = world
+                .provisional_rows
+                .iter()
+                .filter(|uuid| replica.row(**uuid).is_none());
+            rows.removed
+                .extend(unsaved.filter(|uuid| world.hierarchy.contains(**uuid)));
+        }
+        let touched = self.change_rows(rows);
+        self.updated(false, touched);
+    }
+
+    /// Adds and removes rows that the server has not sent.
+    pub fn change_provisional_rows(&mut self, mut rows: OutlineDelta) {
+        let hierarchy = &self.world.hierarchy;
+        rows.removed.retain(|uuid| hierarchy.contains(*uuid));
+        rows.rows
+            .retain(|row| hierarchy.info(row.uuid) != Some(row));
+        if !rows.is_empty() {
+            self.change_rows(rows);
+        }
+        if self
+            .selection
+            .primary()
+            .is_some_and(|last| !self.world.hierarchy.contains(last))
+        {
+            self.deselect_what_has_gone();
+        }
+    }
+
+    fn deselect_what_has_gone(&mut self) {
+        let world = &self.world;
+        (self.selection).retain(|entity| {
+            world.hierarchy.contains(entity) || world.provisional_rows.contains(&entity)
+        });
+    }
+
+    /// Returns the entities whose rows have come, gone or changed.
+    fn change_rows(&mut self, rows: OutlineDelta) -> Vec<EntityUuid> {
         let changed = rows.rows.iter().map(|row| row.uuid);
         let touched: Vec<_> = rows.removed.iter().copied().chain(changed).collect();
         let was_selected = self.any_is_within_selection(&touched);
@@ -272,12 +324,12 @@ impl Context {
         let snapshot = self.link.replica().snapshot();
         (self.world.hierarchy).apply(rows, |row| draws_imported_mesh(snapshot, row));
         if loses_selected {
-            (self.selection).retain(|entity| self.world.hierarchy.contains(entity));
+            self.deselect_what_has_gone();
         }
         if !touched.is_empty() {
             self.world.roots.is_stale |= was_selected || self.any_is_within_selection(&touched);
         }
-        self.updated(false, touched);
+        touched
     }
 
     /// Whether one of these, or an ancestor of one, is selected.

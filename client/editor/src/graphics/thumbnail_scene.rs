@@ -235,7 +235,7 @@ fn add_pieces(records: &mut SnapshotDiff, pieces: &[Piece]) {
             mesh,
             overrides: overrides.collect(),
             cast_shadows: false,
-            block: piece.block.map(Box::new),
+            block: piece.block.clone().map(Box::new),
             chunk: None,
         });
     }

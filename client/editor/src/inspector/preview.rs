@@ -1,7 +1,7 @@
 //! Showing in the views what is being typed or dragged in the inspector, and what the server has
 //! yet to answer.
 
-use jarvig_protocol::components::{Block, Described, MeshRenderer, Terrain, Transform};
+use jarvig_protocol::components::{Block, Described, MeshRenderer, Solid, Terrain, Transform};
 use jarvig_protocol::snapshot::{ComponentPreview, FieldPreviews};
 use jarvig_protocol::{AssetContent, Command, PropertyValue};
 
@@ -43,7 +43,9 @@ fn add(cx: &Context, command: &Command, fields: &mut FieldPreviews) -> Option<()
                     fields.assignments.push((frame, assets.clone()));
                 }
                 (
-                    (Block::TYPE, Block::MATERIAL) | (Terrain::TYPE, Terrain::MATERIAL),
+                    (Block::TYPE, Block::MATERIAL)
+                    | (Solid::TYPE, Solid::MATERIAL)
+                    | (Terrain::TYPE, Terrain::MATERIAL),
                     PropertyValue::Asset(asset),
                 ) => fields.assignments.push((frame, vec![Some(*asset)])),
                 _ => fields.components.push(ComponentPreview {

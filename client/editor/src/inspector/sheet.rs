@@ -175,7 +175,13 @@ pub(super) fn title(info: &TypeInfo) -> String {
 
 fn section(info: &TypeInfo, owners: &[&Fields], assets: &Assets<'_>) -> Section {
     let own = own_materials(info, owners, assets);
-    let shown = (info.fields.iter()).filter(|field| field.kind != FieldKind::Heights);
+    // Tools in the views edit these.
+    let shown = (info.fields.iter()).filter(|field| {
+        !matches!(
+            field.kind,
+            FieldKind::Heights | FieldKind::Polyhedron | FieldKind::Faces
+        )
+    });
     let fields = shown.map(|described| {
         let values = owners.iter().map(|owner| described.value_in(owner).clone());
         let key = FieldKey(info.id, described.id);

@@ -17,8 +17,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 use glam::{DAffine3, DVec2, DVec3};
-use jarvig_protocol::block::UnitShape;
-use jarvig_protocol::snapshot::{RenderInstance, RenderSceneSnapshot};
+use jarvig_protocol::snapshot::{Geometry, RenderInstance, RenderSceneSnapshot};
 use jarvig_protocol::{Aabb, Class, EntityOutlineInfo, EntityUuid, RenderInstanceId, builtin};
 use jarvig_view::{Projection, SceneIndex, Shapes};
 
@@ -132,10 +131,11 @@ impl<'a> Scene<'a> {
     }
 
     pub fn shape(self, instance: &RenderInstance<'_>) -> Option<Arc<jarvig_view::Shape>> {
-        match (&instance.record.block, self.snapshot.chunk(instance.record)) {
-            (Some(block), _) => self.shapes.block(UnitShape::of(block)),
-            (_, Some(chunk)) => self.shapes.chunk(chunk),
-            _ => (self.shapes).mesh(self.snapshot.mesh(instance.record.mesh)?.blob),
+        match self.snapshot.geometry(instance.record)? {
+            Geometry::Mesh(mesh) => self.shapes.mesh(self.snapshot.mesh(mesh)?.blob),
+            Geometry::Unit(unit) => self.shapes.block(unit),
+            Geometry::Carved(carving) => self.shapes.carving(carving),
+            Geometry::Chunk(chunk) => self.shapes.chunk(chunk),
         }
     }
 

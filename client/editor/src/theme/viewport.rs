@@ -20,6 +20,7 @@ pub const FAR_ALPHA: f32 = 0.55;
 pub const CAMERA: Color32 = Color32::from_rgb(0x9f, 0xd0, 0xff);
 pub const COLLIDER: Color32 = Color32::from_rgb(0x8f, 0xe6, 0x9a);
 pub const TRIGGER: Color32 = Color32::from_rgb(0xff, 0xa9, 0x4d);
+pub const CUTTER: Color32 = Color32::from_rgb(0xff, 0x7a, 0x8a);
 pub const PATH: Color32 = Color32::from_rgb(0x5f, 0xe0, 0xd6);
 /// The opacity of each wall of a trigger, of 255.
 pub const VOLUME_OPACITY: u8 = 22;

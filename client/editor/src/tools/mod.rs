@@ -3,6 +3,10 @@
 
 pub mod transform;
 
+pub mod draw;
+
+pub mod cut;
+
 pub mod sculpt;
 
 pub mod path;

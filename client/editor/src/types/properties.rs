@@ -30,6 +30,8 @@ macro_rules! not_custom {
             | FieldKind::Assets(_)
             | FieldKind::Texture
             | FieldKind::Heights
+            | FieldKind::Polyhedron
+            | FieldKind::Faces
             | FieldKind::List(_)
             | FieldKind::Unknown
     };

@@ -154,6 +154,26 @@ pub fn choices<T: PartialEq>(
     clicked.last()
 }
 
+/// A small drop-down list. `name` is its tooltip, and what a screen reader calls it.
+pub fn toolbar_choice<T: PartialEq>(
+    ui: &mut Ui,
+    name: &str,
+    now: T,
+    options: impl IntoIterator<Item = (T, String)>,
+) -> Option<T> {
+    let options = Vec::from_iter(options);
+    let text = options
+        .iter()
+        .find(|(option, _)| *option == now)
+        .map_or("", |(_, text)| text);
+    let combo = combo(name, RichText::new(text).small())
+        .width(0.0)
+        .height(400.0);
+    let shown = combo.show_ui(ui, |ui| choices(ui, Some(&now), options.into_iter()));
+    shown.response.accessible_name(name).on_hover_text(name);
+    shown.inner?
+}
+
 /// The arrow that folds what lies under `name`. True if it was clicked.
 pub fn fold_arrow(ui: &Ui, id: Id, name: &str, expanded: bool, rect: Rect) -> bool {
     let response = ui.interact(rect, id, Sense::CLICK);

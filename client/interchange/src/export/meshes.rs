@@ -3,10 +3,12 @@
 use std::io;
 use std::rc::Rc;
 
-use glam::{DVec3, Vec3};
+use glam::{DAffine3, Vec3};
 use jarvig_protocol::blob::{MeshData, Primitive};
-use jarvig_protocol::block::baked;
-use jarvig_protocol::components::{Block, BlockShape, MeshRenderer, Terrain};
+use jarvig_protocol::block::lay_textures;
+use jarvig_protocol::components::{MeshRenderer, Terrain};
+use jarvig_protocol::cut::Carving;
+use jarvig_protocol::hash::hash64;
 use jarvig_protocol::terrain::Chunk;
 use jarvig_protocol::{AssetContent, AssetUuid, BlobHash};
 use serde_json::{Value, json};
@@ -14,7 +16,7 @@ use serde_json::{Value, json};
 use super::{Exporter, Finish, Key, extras, named, titled, unusable};
 use crate::quantization::bounds;
 use crate::reimport::mesh_extras;
-use crate::vector::unit;
+use crate::vector::{axis_lengths, unit};
 
 const ARRAY_BUFFER: u32 = 34962;
 const ELEMENT_ARRAY_BUFFER: u32 = 34963;
@@ -25,8 +27,8 @@ const F32: u32 = 5126;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Geometry {
     Blob(BlobHash),
-    /// The bits of its size, and of the scale that its textures are laid out for.
-    Block(BlockShape, [u64; 3], [u32; 3]),
+    /// The digests of its carving, and of the pose that its textures are laid out for.
+    Block(u64, u64),
 }
 
 /// A primitive that lacks only its material.
@@ -58,18 +60,53 @@ impl Exporter<'_> {
         index.transpose()
     }
 
-    /// The index of a block's mesh, in a frame that the world scales by `scale`.
-    pub(super) fn block(&mut self, block: &Block, scale: DVec3) -> io::Result<usize> {
-        // As f32, scales that differ only by the rounding of a turn are equal.
-        let scale = (scale.as_vec3().max(Vec3::splat(1e-12))).min(Vec3::splat(1e12));
-        let size = block.size.map(f64::to_bits);
-        let geometry = Geometry::Block(block.shape, size, scale.to_array().map(f32::to_bits));
-        self.once(Key::Block(geometry, block.material), |exporter| {
-            let parts = exporter.parts(geometry, |_| Ok(baked(&block.form(), scale.as_dvec3())))?;
-            let [width, height, depth] = block.size.map(|side| side as f32);
-            let name = format!("{:?} {width} x {height} x {depth}", block.shape);
-            exporter.push_mesh(named(&name), &parts, [Finish::Plain(block.material)])
-        })
+    /// The index of the mesh of a block or a solid that stands at `world`, if anything is left of it.
+    pub(super) fn block(
+        &mut self,
+        carving: &Carving,
+        material: AssetUuid,
+        world: &DAffine3,
+    ) -> io::Result<Option<usize>> {
+        let form = carving.form();
+        // Its own textures go by its scale alone. As f32, scales that differ only by the rounding of a
+        // turn are equal.
+        let scale = axis_lengths(world.matrix3)
+            .as_vec3()
+            .clamp(Vec3::splat(1e-12), Vec3::splat(1e12));
+        let is_placed = form.is_aligned && world.is_finite() && scale.max_element() < 1e12;
+        let world = if is_placed {
+            *world
+        } else {
+            DAffine3::from_scale(scale.into())
+        };
+        let geometry = Geometry::Block(carving.digest(), hash64(0, &world.to_cols_array()));
+        if let Some(&index) = self.written.get(&Key::Block(geometry, material)) {
+            return Ok(Some(index));
+        }
+        let parts = self.parts(geometry, |_| {
+            let mut mesh = carving.mesh().clone();
+            mesh.primitives.retain(|part| !part.indices.is_empty());
+            lay_textures(&mut mesh, &world);
+            Ok(mesh)
+        })?;
+        let write = |exporter: &mut Self| {
+            let [width, height, depth] = form.size.map(|side| side as f32);
+            let name = match form.solid {
+                Some(_) => "Solid".into(),
+                None => format!("{:?} {width} x {height} x {depth}", form.shape),
+            };
+            let all = [material]
+                .into_iter()
+                .chain(form.face_materials())
+                .zip(&carving.mesh().primitives);
+            let used = all
+                .filter(|(_, part)| !part.indices.is_empty())
+                .map(|(material, _)| material);
+            exporter.push_mesh(named(&name), &parts, used.map(Finish::Plain))
+        };
+        (!parts.is_empty())
+            .then(|| self.once(Key::Block(geometry, material), write))
+            .transpose()
     }
 
     /// The index of a terrain's mesh, unless it is all holes. Each chunk has a primitive, and then

@@ -2,6 +2,7 @@
 
 mod asset_table;
 mod cameras;
+mod cuts;
 mod extras;
 mod glb;
 mod layers;
@@ -16,10 +17,11 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use glam::{DMat3, DQuat};
+use glam::DQuat;
 use jarvig_protocol::components::{
-    Block, Camera, Described, Environment, Extras, Layer, MeshRenderer, Terrain, Transform,
+    BlockForm, Camera, Described, Environment, Extras, Layer, MeshRenderer, Terrain, Transform,
 };
+use jarvig_protocol::cut::Carving;
 use jarvig_protocol::json::components_to_json;
 use jarvig_protocol::{
     Asset, AssetUuid, BlobHash, Class, ComponentData, Content, EntityDetails, Sampler,
@@ -29,7 +31,6 @@ use serde_json::{Value, json};
 
 use crate::file::{COMPONENTS_KEY, HIDDEN_MESH_KEY, UUID_KEY};
 use crate::save::{CancelCheck, Fetch, folder_of, save};
-use crate::vector::axis_lengths;
 use asset_table::AssetTable;
 use glb::Glb;
 pub use layers::{LeftOut, keep_layers};
@@ -105,7 +106,7 @@ impl<'a> Exporter<'a> {
         let layers = layers::layers_of(entities.iter().copied());
 
         // Each entity's node has its index, and the nodes for its further payloads follow them all.
-        let (mut ancestors, mut further) = (Vec::<(_, DMat3)>::new(), Vec::new());
+        let (mut layout, mut further) = (cuts::Layout::of(&entities), Vec::new());
         let mut scene_extras = extras::Pooled::default();
         for (index, entity) in entities.iter().enumerate() {
             if index.is_multiple_of(1024) {
@@ -113,12 +114,6 @@ impl<'a> Exporter<'a> {
             }
             let pose = entity.component(Transform::TYPE).map(Vec::as_slice);
             let pose = Transform::from_known_fields(pose.unwrap_or_default());
-            let parent = (ancestors.iter()).rposition(|(uuid, _)| Some(*uuid) == entity.parent);
-            ancestors.truncate(parent.map_or(0, |depth| depth + 1));
-            let above = parent.map_or(DMat3::IDENTITY, |depth| ancestors[depth].1);
-            let frame = above * pose.to_affine().matrix3;
-            ancestors.push((entity.uuid, frame));
-
             let mut node = named(&entity.name);
             place(&mut node, &pose);
             node["extras"][UUID_KEY] = entity.uuid.to_string().into();
@@ -149,7 +144,7 @@ impl<'a> Exporter<'a> {
                     }
                     None => &mut node,
                 };
-                self.payload(node, data, frame, &mut kept)?;
+                self.payload(node, data, (&mut layout, index), &mut kept)?;
             }
             if layers[index] != jarvig_protocol::layers::DEFAULT {
                 node["extras"][COMPONENTS_KEY]["layer"] = json!(self.asset(layers[index])?.name);
@@ -210,7 +205,7 @@ impl<'a> Exporter<'a> {
         &mut self,
         node: &mut Value,
         data: &ComponentData,
-        frame: DMat3,
+        (layout, index): (&mut cuts::Layout, usize),
         kept: &mut Extras,
     ) -> io::Result<()> {
         if let Some(renderer) = read::<MeshRenderer>(data) {
@@ -231,8 +226,15 @@ impl<'a> Exporter<'a> {
             }
             data.fields
                 .retain(|(field, _)| !Terrain::PLANES.contains(field));
-        } else if let Some(block) = read::<Block>(&data) {
-            node["mesh"] = self.block(&block, axis_lengths(frame))?.into();
+        } else if let Some((form, material)) =
+            BlockForm::of(&data).filter(|(form, _)| !form.is_cutter)
+        {
+            let carving = layout
+                .take_carving(index, data.type_id)
+                .unwrap_or_else(|| Carving::new(form, Vec::new()));
+            if let Some(mesh) = self.block(&carving, material, layout.world(index))? {
+                node["mesh"] = mesh.into();
+            }
         } else if let Some(camera) = read::<Camera>(&data) {
             let mut camera = cameras::camera(&camera);
             extras::attach(&mut camera, &mut kept.camera);

@@ -2,7 +2,7 @@
 
 use jarvig_protocol::presence::{Drag, DragDelta, PresenceUpdate, Viewpoint};
 use jarvig_protocol::wire::{self, ClientMessage};
-use jarvig_protocol::{EntityUuid, ErrorKind, Refusal, limits};
+use jarvig_protocol::{Command, EntityUuid, ErrorKind, Refusal, limits};
 
 use super::Conversation;
 use crate::{Event, RequestId};
@@ -15,6 +15,9 @@ pub(super) struct LocalPresence {
     drags: u32,
     /// If the server has yet to hear of `drag`, the last request that must go out first.
     announce_after: Option<RequestId>,
+    sketch: Vec<u8>,
+    /// Likewise for `sketch`.
+    sketch_after: Option<RequestId>,
     presence_update: PresenceUpdate,
 }
 
@@ -25,6 +28,18 @@ impl Conversation {
         if self.shown.selection != entities {
             self.shown.selection = entities.to_vec();
             self.send(&ClientMessage::Select(entities.to_vec()));
+        }
+    }
+
+    /// See [`Link::show_sketch`](crate::Link::show_sketch).
+    pub fn show_sketch(&mut self, commands: &[Command]) {
+        let sketch =
+            (!commands.is_empty()).then(|| jarvig_protocol::blob::encode_commands(commands));
+        let sketch = sketch.unwrap_or_default();
+        if sketch != self.shown.sketch && sketch.len() <= limits::SKETCH_BYTES {
+            self.shown.sketch = sketch;
+            self.shown.sketch_after = Some(RequestId(self.last_request));
+            self.send_queries();
         }
     }
 
@@ -84,11 +99,14 @@ impl Conversation {
         self.send_queries();
     }
 
-    /// A drag must not end before the request that saves it has gone out.
+    /// A drag or a sketch must not end before the request that saves it has gone out.
     pub(super) fn send_drag(&mut self, first_unsent: Option<RequestId>) {
         let is_due = |after: &mut RequestId| first_unsent.is_none_or(|first| first > *after);
         if self.shown.announce_after.take_if(is_due).is_some() {
             self.send(&ClientMessage::Drag(self.shown.drag.clone()));
+        }
+        if self.shown.sketch_after.take_if(is_due).is_some() {
+            self.send(&ClientMessage::Sketch(self.shown.sketch.clone()));
         }
     }
 

@@ -14,6 +14,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use jarvig_protocol::blob::Primitive;
 use jarvig_protocol::block::UnitShape;
+use jarvig_protocol::cut::Carving;
 use jarvig_protocol::terrain::Chunk;
 use jarvig_protocol::{BlobHash, printable};
 
@@ -24,6 +25,10 @@ pub(crate) use self::mesh::{Bounds, GpuMesh, VERTEX_LAYOUT};
 use self::slabs::Slabs;
 use self::terrain_pool::TerrainMeshPool;
 use crate::Gpu;
+
+/// So many new carvings in one frame are taken for an edit, and get buffers of their own. A drag makes
+/// new ones in each frame, of which the last would keep a whole slab alive.
+const EDITED_CARVINGS: usize = 8;
 
 /// What a blob is wanted as. One image may be wanted both ways, and then has two sets of mips.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -54,7 +59,8 @@ struct Entry {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum ProceduralMesh {
     Block(UnitShape),
-    /// By its digest.
+    /// Each by its digest.
+    Carving(u64),
     Chunk(u64),
     Pawn,
 }
@@ -65,6 +71,8 @@ pub(crate) struct Assets {
     loader: Loader,
     entries: HashMap<AssetKey, Entry>,
     procedural: HashMap<ProceduralMesh, Arc<GpuMesh>>,
+    /// Since assets were last released.
+    new_carvings: usize,
     slabs: Slabs,
     terrain_pool: TerrainMeshPool,
     pub pending: usize,
@@ -79,6 +87,7 @@ impl Assets {
             procedural: HashMap::default(),
             terrain_pool: TerrainMeshPool::default(),
             slabs: Slabs::default(),
+            new_carvings: 0,
             pending: 0,
         }
     }
@@ -100,6 +109,23 @@ impl Assets {
 
     pub fn block(&mut self, shape: UnitShape) -> Arc<GpuMesh> {
         self.make(ProceduralMesh::Block(shape), || shape.mesh().primitives)
+    }
+
+    /// `None` if nothing is left of it.
+    pub fn carving(&mut self, carving: &Carving) -> Option<Arc<GpuMesh>> {
+        let (key, parts) = (
+            ProceduralMesh::Carving(carving.digest()),
+            &carving.mesh().primitives,
+        );
+        if parts.iter().all(|part| part.indices.is_empty()) {
+            return None;
+        }
+        let make = || {
+            self.new_carvings += 1;
+            let slabs = (self.new_carvings > EDITED_CARVINGS).then_some(&mut self.slabs);
+            Arc::new(PackedMesh::of(parts).upload(&self.gpu, slabs.unwrap_or(&mut Slabs::exact())))
+        };
+        Some(self.procedural.entry(key).or_insert_with(make).clone())
     }
 
     pub fn pawn(&mut self) -> Arc<GpuMesh> {
@@ -136,6 +162,7 @@ impl Assets {
 
     /// Drops every asset that has not been wanted since this was last called.
     pub fn release_unwanted(&mut self) {
+        self.new_carvings = 0;
         self.procedural
             .retain(|_, mesh| Arc::strong_count(mesh) > 1);
         self.entries.retain(|_, entry| {

@@ -33,9 +33,18 @@ impl Slab {
 pub(super) struct Slabs {
     open: Weak<Slab>,
     used: [usize; 2],
+    is_exact: bool,
 }
 
 impl Slabs {
+    /// Gives each mesh a slab of its own size.
+    pub fn exact() -> Self {
+        Self {
+            is_exact: true,
+            ..Self::default()
+        }
+    }
+
     /// Uploads a mesh, and returns its slab with the places of its first vertex and first index.
     pub fn store(
         &mut self,
@@ -44,7 +53,7 @@ impl Slabs {
         indices: &[u32],
     ) -> (Arc<Slab>, [u32; 2]) {
         let size = [vertices.len(), indices.len()];
-        let is_large = (0..2).any(|i| size[i] > CAPACITY[i] / 2);
+        let is_large = self.is_exact || (0..2).any(|i| size[i] > CAPACITY[i] / 2);
         let fits = (0..2).all(|i| self.used[i] + size[i] <= CAPACITY[i]);
         let (slab, first) = match self.open.upgrade() {
             _ if is_large => (Slab::new(gpu, size), [0; 2]),

@@ -11,7 +11,7 @@ use jarvig_protocol::{AssetUuid, MaterialInstanceId};
 
 use super::digest;
 use super::draw_lists::DrawLists;
-use super::groups::{GroupKey, Groups, Shape};
+use super::groups::{Carved, GroupKey, Groups, Shape};
 use super::materials::{GpuMaterial, Materials};
 use crate::Gpu;
 use crate::assets::{AssetUsage, Assets, Bounds, GpuMesh, Residency};
@@ -183,8 +183,8 @@ impl<'a> Resolver<'a> {
     }
 
     /// The materials that are painted on a chunk of a terrain, the lowest first.
-    fn layers(&mut self, shape: Shape) -> Vec<Arc<GpuMaterial>> {
-        let Shape::Chunk(entity, id, _) = shape else {
+    fn layers(&mut self, shape: &Shape) -> Vec<Arc<GpuMaterial>> {
+        let Shape::Chunk(entity, id, _) = *shape else {
             return Vec::new();
         };
         let snapshot = self.snapshot;
@@ -203,8 +203,8 @@ impl<'a> Resolver<'a> {
             .collect()
     }
 
-    fn shape(&mut self, shape: Shape) -> Option<Geometry<'a>> {
-        Some(match shape {
+    fn shape(&mut self, shape: &Shape) -> Option<Geometry<'a>> {
+        Some(match *shape {
             Shape::Mesh(id) | Shape::Volume(id, _) => {
                 let record = self.snapshot.mesh(id)?;
                 let key = (record.blob, AssetUsage::Mesh);
@@ -215,6 +215,9 @@ impl<'a> Resolver<'a> {
                 (digest(record.blob), &record.materials, mesh)
             }
             Shape::Block(unit) => (digest(unit), &[], Some(self.assets.block(unit))),
+            Shape::Carved(Carved(ref carving)) => {
+                (carving.digest(), &[], self.assets.carving(carving))
+            }
             Shape::Chunk(entity, id, digest) => {
                 let chunk = Chunk::new(&self.snapshot.terrain(entity)?.ground, id)?;
                 (digest, &[], self.assets.chunk(chunk, digest))
@@ -229,8 +232,12 @@ impl<'a> Resolver<'a> {
         key: &GroupKey,
         draws: &mut Vec<Draw>,
     ) -> Option<GroupAppearance> {
-        let (shape, own, mesh) = self.shape(key.shape)?;
-        let (parts, layers) = (own.len().max(1), self.layers(key.shape));
+        let (shape, own, mesh) = self.shape(&key.shape)?;
+        let parts = match key.shape {
+            Shape::Carved(_) => key.overrides.len(),
+            _ => own.len(),
+        };
+        let (parts, layers) = (parts.max(1), self.layers(&key.shape));
         if draws.len() + parts + layers.len() > MAX_DRAWS {
             self.over_limit = true;
             return None;

@@ -1,8 +1,12 @@
 //! Instances that look alike, and so share their draws.
 
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
 use foldhash::HashMap;
 use jarvig_protocol::block::UnitShape;
-use jarvig_protocol::snapshot::{InstanceRecord, RenderSceneSnapshot};
+use jarvig_protocol::cut::Carving;
+use jarvig_protocol::snapshot::{Geometry, InstanceRecord, RenderSceneSnapshot};
 use jarvig_protocol::terrain::ChunkId;
 use jarvig_protocol::{EntityUuid, MaterialInstanceId, MeshId};
 
@@ -12,10 +16,29 @@ use crate::serial::next_serial;
 /// The group of slots that draw nothing.
 pub(super) const NO_GROUP: u32 = 0;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+/// Those with one digest are the same.
+#[derive(Clone)]
+pub(super) struct Carved(pub Arc<Carving>);
+
+impl PartialEq for Carved {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.digest() == other.0.digest()
+    }
+}
+
+impl Eq for Carved {}
+
+impl Hash for Carved {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.digest().hash(state);
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Shape {
     Mesh(MeshId),
     Block(UnitShape),
+    Carved(Carved),
     /// With its digest, so that a chunk that is sculpted or painted joins another group.
     Chunk(EntityUuid, ChunkId, u64),
     /// With its sRGB colour.
@@ -33,19 +56,13 @@ pub(super) struct GroupKey {
 }
 
 impl Shape {
-    /// `None` for a chunk that its terrain lacks.
+    /// `None` for what has no geometry.
     pub fn of(record: &InstanceRecord, snapshot: &RenderSceneSnapshot) -> Option<Self> {
-        Some(match (&record.block, record.chunk) {
-            (Some(form), _) => Self::Block(UnitShape::of(form)),
-            (_, Some(id)) => {
-                let chunk = snapshot.chunk(record)?;
-                Self::Chunk(
-                    record.entity,
-                    id,
-                    super::digest((chunk.digest(), chunk.paint_digest())),
-                )
-            }
-            _ => Self::Mesh(record.mesh),
+        Some(match snapshot.geometry(record)? {
+            Geometry::Mesh(mesh) => Self::Mesh(mesh),
+            Geometry::Unit(unit) => Self::Block(unit),
+            Geometry::Carved(carving) => Self::Carved(Carved(carving.clone())),
+            Geometry::Chunk(chunk) => Self::Chunk(record.entity, chunk.id(), super::digest((chunk.digest(), chunk.paint_digest()))),
         })
     }
 }

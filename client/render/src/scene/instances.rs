@@ -193,7 +193,7 @@ impl Instances {
             cell,
             group_and_flags: (MIRRORED * u32::from(mirrored))
                 | (flags & CASTS_SHADOWS)
-                | (BLOCK * u32::from(matches!(shape, Shape::Block(_)))),
+                | (BLOCK * u32::from(matches!(shape, Shape::Block(_) | Shape::Carved(_)))),
         };
         let pose = digest(bytemuck::bytes_of(&row)) as u32;
         let key = GroupKey::new(shape, overrides, mirrored);

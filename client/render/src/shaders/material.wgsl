@@ -56,12 +56,18 @@ struct Material {
 @group(1) @binding(9) var emissive_texture: texture_2d<f32>;
 @group(1) @binding(10) var emissive_sampler: sampler;
 
-// A block's coordinates stretch with it, so that they stay in metres.
+// A block's coordinates stay in metres: they stretch with it, or follow from where it is in the world.
+// `lay_textures` in the shapes crate does the same.
 fn uvs_of(instance: Instance, in: Vertex) -> vec4f {
+    if (instance.group_and_flags & BLOCK) == 0u {
+        return in.uvs;
+    }
     let axes = axes_of(instance);
-    let down = cross(in.tangent.xyz, in.normal.xyz);
-    let stretch = vec2f(length(axes * in.tangent.xyz), length(axes * down));
-    return in.uvs * select(vec2f(1.0), stretch, (instance.group_and_flags & BLOCK) != 0u).xyxy;
+    let right = axes * normalize(in.tangent.xyz);
+    let down = axes * normalize(cross(in.tangent.xyz, in.normal.xyz));
+    let at = offset_of(instance) + axes * in.position;
+    let aligned = in.uvs.xy + in.uvs.zw * vec2f(dot(at, unit(right)), dot(at, unit(down)));
+    return select(in.uvs.xy * vec2f(length(right), length(down)), aligned, in.uvs.z != 0.0).xyxy;
 }
 
 fn tint_of(in: Vertex) -> vec4f {

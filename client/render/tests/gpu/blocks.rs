@@ -37,7 +37,7 @@ fn a_block_looks_like_its_baked_mesh_however_it_is_scaled() {
             scale: [scale, 1.3, 1.0],
             ..Transform::default()
         };
-        let baked = baked(&BlockForm { shape, size }, DVec3::from(pose.scale));
+        let baked = baked(&BlockForm::new(shape, size), &pose.to_affine());
         let mesh = harness.world.object(&baked, surface.clone(), pose.clone());
         let expected = harness.picture();
         harness.world.remove(Removal::Instance(mesh.object));

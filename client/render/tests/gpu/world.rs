@@ -212,7 +212,7 @@ impl World {
     ) -> InstanceRecord {
         let mut record = self.object(&cube(), Material::default(), pose);
         record.overrides = vec![Some(self.material(surface))];
-        record.block = Some(Box::new(BlockForm { shape, size }));
+        record.block = Some(Box::new(BlockForm::new(shape, size)));
         self.edit(|diff| diff.instances.push(record.clone()));
         record
     }

@@ -14,6 +14,8 @@ pub struct BaselineScene {
     pub(super) instances: Slots<InstanceRecord>,
     /// The sum of the instances' digests.
     pub(super) digest: u64,
+    /// The slots of the blocks that are not plain.
+    pub(super) intricate: Vec<u32>,
 }
 
 impl BaselineScene {
@@ -42,6 +44,9 @@ impl BaselineScene {
     pub fn add_instance(&mut self, record: InstanceRecord) -> Result<(), SnapshotError> {
         let slot = record.object.slot();
         self.frames.attach(record.frame, RenderInstanceId(slot))?;
+        if record.block.as_ref().is_some_and(|form| !form.is_plain()) {
+            self.intricate.push(slot);
+        }
         self.digest = self.digest.wrapping_add(record.digest());
         match self.instances.insert(slot, record)? {
             None => Ok(()),

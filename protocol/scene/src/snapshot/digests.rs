@@ -99,9 +99,17 @@ fn of_instance(instance: &InstanceRecord) -> u64 {
     let rest = match overrides.is_empty() && instance.draws_its_mesh() {
         true => 0,
         false => {
-            let block = block
-                .as_ref()
-                .map(|form| (hashed_shape(form.shape), form.size));
+            let block = block.as_ref().map(|form| {
+                let solid = form.solid.as_ref().map(|shape| shape.version());
+                (
+                    hashed_shape(form.shape),
+                    form.size,
+                    form.is_cutter,
+                    form.is_aligned,
+                    &form.faces,
+                    solid,
+                )
+            });
             hash64(Section::Instances, &(overrides, block, chunk))
         }
     };
@@ -118,6 +126,12 @@ fn hashed_shape(shape: BlockShape) -> u8 {
         BlockShape::Ramp => 1,
         BlockShape::Stairs => 2,
         BlockShape::Cylinder => 3,
+        BlockShape::Arch => 4,
+        BlockShape::Doorway => 5,
+        BlockShape::Roof => 6,
+        BlockShape::Sphere => 7,
+        BlockShape::Cone => 8,
+        BlockShape::SpiralStairs => 9,
     }
 }
 

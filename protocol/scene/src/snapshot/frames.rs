@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use glam::DAffine3;
 use jarvig_schema::components::Transform;
 use jarvig_schema::{FrameId, RenderInstanceId, SlotId};
+use jarvig_shapes::cut::Hierarchy;
 use smallvec::SmallVec;
 
 use super::slots::Slots;
@@ -71,6 +72,21 @@ pub(super) struct FrameTree {
     pub digest: u64,
 }
 
+impl Hierarchy for FrameTree {
+    type Frame = FrameId;
+
+    fn local(&self, frame: FrameId) -> Option<(Option<FrameId>, DAffine3)> {
+        let record = self.record(frame)?;
+        Some((
+            record.parent,
+            self.previews
+                .get(&frame)
+                .unwrap_or(&record.local)
+                .to_affine(),
+        ))
+    }
+}
+
 impl FrameTree {
     #[inline]
     fn node(&self, id: FrameId) -> Option<&Node> {
@@ -95,6 +111,22 @@ impl FrameTree {
 
     pub fn instances(&self, id: FrameId) -> &[RenderInstanceId] {
         self.node(id).map_or(&[], |node| &node.instances)
+    }
+
+    /// Those of a frame and its descendants, unless there are more than `most` such frames.
+    pub fn instances_under(&self, top: FrameId, most: usize) -> Option<Vec<RenderInstanceId>> {
+        let top = self.node(top)?;
+        let (mut found, mut pending, mut count) =
+            (top.instances.to_vec(), vec![top.first_child], 0);
+        while let Some(slot) = pending.pop() {
+            if let Some(node) = self.nodes.get(slot) {
+                count += 1;
+                (count <= most).then_some(())?;
+                found.extend(&node.instances);
+                pending.extend([node.next, node.first_child]);
+            }
+        }
+        Some(found)
     }
 
     /// Says whether there is anything to [resolve](Self::resolve).
@@ -193,6 +225,13 @@ impl FrameTree {
         }
         (node.world, node.stale) = (above * node.record.local.to_affine(), false);
         self.insert(node)
+    }
+
+    /// Likewise, but leaves it to [`Self::resolve`], which applies any preview of its pose.
+    pub fn add_previewed(&mut self, record: FrameRecord) -> Result<(), SnapshotError> {
+        let slot = record.id.slot();
+        self.add(record)?;
+        self.edit(slot, |_| {})
     }
 
     #[inline]

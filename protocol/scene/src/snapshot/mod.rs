@@ -1,6 +1,7 @@
 //! What there is to draw: the records that extraction streams, and the scene that they add up to.
 
 mod baseline;
+mod carvings;
 mod diff;
 mod digests;
 mod frames;
@@ -20,6 +21,6 @@ pub use records::{
 };
 pub use resolved::{LightKind, RenderLight, RenderMaterial, RenderProbe};
 pub use scene::{
-    ChangeCursor, Changes, ComponentPreview, FieldPreviews, RenderInstance, RenderSceneSnapshot,
-    SnapshotError,
+    AssetIds, ChangeCursor, Changes, ComponentPreview, FieldPreviews, Geometry, Provisional,
+    RenderInstance, RenderSceneSnapshot, SnapshotError,
 };

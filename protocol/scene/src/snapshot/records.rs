@@ -46,8 +46,8 @@ pub struct InstanceRecord {
     pub overrides: Vec<Option<MaterialInstanceId>>,
     /// Whether it blocks light.
     pub cast_shadows: bool,
-    /// For a block, the geometry that takes the place of `mesh`. That is then the built-in cube,
-    /// which has the same bounds, and the one override is the block's material.
+    /// For a block or a solid, the geometry that takes the place of `mesh`, which is then the built-in
+    /// cube. The overrides are its material, and then its [faces'](BlockForm::face_materials).
     pub block: Option<Box<BlockForm>>,
     /// For a terrain, the piece of it that takes the place of `mesh`. The one override is the
     /// terrain's material.
@@ -55,6 +55,12 @@ pub struct InstanceRecord {
 }
 
 impl InstanceRecord {
+    /// That of its object, which is also its place among the instances.
+    #[inline]
+    pub fn slot(&self) -> u32 {
+        jarvig_schema::SlotId::slot(self.object)
+    }
+
     /// Whether it draws its `mesh`, and so is neither a block nor a chunk.
     pub fn draws_its_mesh(&self) -> bool {
         self.block.is_none() && self.chunk.is_none()

@@ -1,8 +1,10 @@
 //! The scene that a client draws, kept current by diffs.
 
 mod preview;
+mod provisional;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use foldhash::HashMap;
@@ -14,12 +16,16 @@ use jarvig_schema::{
     AssetUuid, ComponentList, EntityUuid, Fields, FrameId, MaterialInstanceId, MeshId,
     RenderInstanceId, SlotId, TypeId, TypeInfo,
 };
-use jarvig_shapes::block::BlockForm;
+use jarvig_shapes::block::UnitShape;
+use jarvig_shapes::cut::Carving;
 use jarvig_shapes::terrain::{Chunk, Heightfield};
 use smallvec::SmallVec;
 
 use self::preview::Previewed;
 pub use self::preview::{ComponentPreview, FieldPreviews};
+use self::provisional::Provisionals;
+pub use self::provisional::{AssetIds, Provisional};
+use super::carvings::Carvings;
 use super::frames::FrameTree;
 use super::slots::Slots;
 use super::terrains::TerrainTable;
@@ -73,6 +79,8 @@ pub struct RenderSceneSnapshot {
     /// Likewise the frames with data components, ending at `cursor.data_changes`.
     recent_data: Vec<FrameId>,
     previewed: Previewed,
+    provisionals: Provisionals,
+    carvings: Carvings,
 }
 
 /// A visible mesh, placed in the world.
@@ -82,9 +90,22 @@ pub struct RenderInstance<'a> {
     pub id: RenderInstanceId,
     /// Its entity, object, mesh and materials.
     pub record: &'a InstanceRecord,
-    /// The map from its mesh into the world. For a block, that mesh is its
-    /// [unit shape](jarvig_shapes::block::BlockForm::unit), so the map includes its size.
+    /// The map from its [geometry](RenderSceneSnapshot::geometry) into the world. For a unit shape,
+    /// it includes the block's size.
     pub world: DAffine3,
+}
+
+/// The triangles that an instance has, for drawing, picking and collision alike.
+#[derive(Clone, Copy, Debug)]
+pub enum Geometry<'a> {
+    /// Those of a mesh asset.
+    Mesh(MeshId),
+    /// A plain block that nothing cuts.
+    Unit(UnitShape),
+    /// Any other block or solid.
+    Carved(&'a Arc<Carving>),
+    /// A piece of a terrain.
+    Chunk(Chunk<'a>),
 }
 
 /// A moment in one snapshot's life. Two are equal only if nothing changed between them.
@@ -145,6 +166,8 @@ impl RenderSceneSnapshot {
             recent: Vec::new(),
             recent_data: Vec::new(),
             previewed: Previewed::default(),
+            provisionals: Provisionals::default(),
+            carvings: Carvings::default(),
         }
     }
 
@@ -230,12 +253,40 @@ impl RenderSceneSnapshot {
     #[inline]
     fn place<'a>(&'a self, record: &'a InstanceRecord) -> Option<RenderInstance<'a>> {
         let frame = *self.frames.world(record.frame)?;
-        let sized = |block: &BlockForm| frame * DAffine3::from_scale(block.size.into());
+        let unit = (record.block.as_deref())
+            .filter(|form| form.is_plain() && self.carvings.get(record.slot()).is_none());
         Some(RenderInstance {
             id: instance_id(record),
             record,
-            world: record.block.as_deref().map_or(frame, sized),
+            world: unit.map_or(frame, |form| frame * DAffine3::from_scale(form.size.into())),
         })
+    }
+
+    /// `None` for a cutter, and for a chunk that its terrain lacks.
+    #[inline]
+    pub fn geometry(&self, record: &InstanceRecord) -> Option<Geometry<'_>> {
+        match (&record.block, record.chunk) {
+            (Some(form), _) => match self.carvings.get(record.slot()) {
+                Some(carving) => Some(Geometry::Carved(carving)),
+                None => form.is_plain().then(|| Geometry::Unit(UnitShape::of(form))),
+            },
+            (_, Some(_)) => self.chunk(record).map(Geometry::Chunk),
+            _ => Some(Geometry::Mesh(record.mesh)),
+        }
+    }
+
+    /// The carving of the instance in a slot, if it has one.
+    pub fn carving(&self, id: RenderInstanceId) -> Option<&Arc<Carving>> {
+        self.carvings.get(id.0)
+    }
+
+    /// The cutters whose boxes in the world meet a box.
+    pub fn cutters_near(
+        &self,
+        bounds: jarvig_shapes::Aabb,
+    ) -> impl Iterator<Item = RenderInstance<'_>> {
+        (self.carvings.cutters.meeting(bounds).into_iter())
+            .filter_map(|slot| self.instance(RenderInstanceId(slot)))
     }
 
     /// Every mesh that is not visible, in an order that all clients share.
@@ -419,11 +470,19 @@ impl RenderSceneSnapshot {
                 digest: baseline_scene.digest,
                 ..Self::new(self.epoch)
             };
+            self.carvings.touched = baseline_scene.intricate;
+            self.carvings
+                .follow(&self.frames, &self.instances, (&mut Vec::new(), 0));
         }
         if diff.is_empty() {
             return Ok(());
         }
-        self.advance(|scene| scene.without_previews(|scene| scene.change(diff)))
+        self.advance(|scene| {
+            scene.without_previews(|scene| {
+                scene.hide_provisionals(0);
+                scene.change(diff).inspect(|()| scene.show_provisionals())
+            })
+        })
     }
 
     /// Shows frames at other local poses than the server's, and all others at their own again.
@@ -455,6 +514,8 @@ impl RenderSceneSnapshot {
         forget_oldest(&mut self.recent_data, self.data_slots.len());
         let known = self.recent.len();
         let result = change(self);
+        self.carvings
+            .follow(&self.frames, &self.instances, (&mut self.recent, known));
         self.cursor.diffs += 1;
         self.cursor.instance_changes += self.recent.len() - known;
         let touched = std::mem::take(&mut self.frames.touched_data);
@@ -516,6 +577,7 @@ impl RenderSceneSnapshot {
             let id = instance_id(&instance);
             self.remove_instance(id)?;
             self.frames.attach(instance.frame, id)?;
+            self.carvings.touch(id.0, &instance);
             put(&mut self.digest, &mut self.instances, id.0, instance)?;
         }
 
@@ -638,6 +700,7 @@ impl RenderSceneSnapshot {
         self.recent.push(id);
         let old = self.instances.remove(id.0);
         if let Some(old) = &old {
+            self.carvings.touch(id.0, old);
             self.frames.detach(old.frame, id)?;
         }
         subtract(&mut self.digest, old);

@@ -68,6 +68,19 @@ impl<T> Slots<T> {
         Ok(old)
     }
 
+    /// One past the highest slot that is in use.
+    pub fn end(&self) -> usize {
+        let last = |(number, page): (usize, &Vec<Option<T>>)| {
+            Some(number * PAGE + page.iter().rposition(Option::is_some)? + 1)
+        };
+        self.pages
+            .iter()
+            .enumerate()
+            .rev()
+            .find_map(last)
+            .unwrap_or(0)
+    }
+
     /// In order of slot.
     pub fn iter(&self) -> impl Iterator<Item = &T> {
         self.pages.iter().flatten().flatten()

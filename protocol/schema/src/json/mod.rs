@@ -4,6 +4,7 @@ mod definitions;
 mod identity;
 mod play;
 mod prefab;
+mod solid;
 mod terrain;
 mod types;
 
@@ -16,6 +17,7 @@ pub use self::definitions::{define_types, definitions_from_json};
 pub use self::identity::{fresh_field_id, fresh_type_id};
 pub use self::play::{PlayRequest, play_request_from_json};
 pub use self::prefab::{instance_from_json, instance_report_to_json, instance_to_json};
+use self::solid::pair;
 pub use self::types::{definition_to_json, types_to_json};
 use crate::ErrorKind::{InvalidValue, Unsupported};
 use crate::components::{Described, Material};
@@ -127,6 +129,10 @@ fn command(types: &TypeRegistry, command: &Value) -> Result<Command, Refusal> {
         },
         "Sculpt" => terrain::sculpt(&mut keys)?,
         "Paint" => terrain::paint(&mut keys)?,
+        "Hollow" => Command::Hollow {
+            target: keys.target()?,
+            thickness: keys.optional("thickness", number)?.unwrap_or(0.25),
+        },
         "Lock" | "Unlock" => Command::Lock {
             targets: keys.targets()?,
             locked: keys.op == "Lock",
@@ -449,6 +455,8 @@ fn value_from_json(kind: &FieldKind, given: &Value) -> Result<PropertyValue, Str
             ))
         }
         (K::Heights, Value::Object(tiles)) => Some(terrain::heights_from_json(tiles)?.into()),
+        (K::Polyhedron, Value::Object(shape)) => Some(solid::polyhedron_from_json(shape)?.into()),
+        (K::Faces, Value::Array(styles)) => Some(solid::styles_from_json(styles)?.into()),
         (K::Texture, Value::Null) => Some(PropertyValue::Texture(None)),
         (K::Texture, Value::String(_)) => {
             Some(Some(Box::new(TextureBinding::new(id(given)?))).into())
@@ -467,6 +475,8 @@ fn value_from_json(kind: &FieldKind, given: &Value) -> Result<PropertyValue, Str
             | K::Assets(_)
             | K::Heights
             | K::Texture
+            | K::Polyhedron
+            | K::Faces
             | K::Entity
             | K::OptionalAsset(_)
             | K::Unknown,
@@ -486,7 +496,6 @@ fn binding(object: &Map<String, Value>) -> Result<TextureBinding, Refusal> {
     let (op, known) = ("a texture binding", vec!["op"]);
     let mut keys = Keys { object, op, known };
     let plain = TextureBinding::new(keys.required("texture", id)?);
-    let pair = |given| numbers(given).ok_or_else(|| "expected two numbers".to_owned());
     let set = |given| {
         let set = whole_number(given).and_then(|number| number.try_into().ok());
         set.ok_or_else(|| "expected 0 or 1".to_owned())
@@ -526,6 +535,8 @@ pub fn value_to_json(value: &PropertyValue) -> Value {
         PropertyValue::Asset(asset) => json!(asset.to_string()),
         PropertyValue::Assets(list) => list.iter().map(|a| a.map(|a| a.to_string())).collect(),
         PropertyValue::Heights(heights) => terrain::heights_to_json(heights),
+        PropertyValue::Polyhedron(shape) => solid::polyhedron_to_json(shape),
+        PropertyValue::Faces(styles) => styles.iter().map(solid::style_to_json).collect(),
         PropertyValue::List(items) => items.iter().map(value_to_json).collect(),
         PropertyValue::Entity(entity) => json!(entity.to_string()),
         PropertyValue::Texture(None)

@@ -120,6 +120,8 @@ fn kind_to_json(kind: &FieldKind, is_custom: bool) -> (&'static str, Value) {
         K::Assets(kind) => ("assets", json!({"asset": kind.to_string()})),
         K::Texture => ("texture", Value::Null),
         K::Heights => ("heights", Value::Null),
+        K::Polyhedron => ("polyhedron", Value::Null),
+        K::Faces => ("faces", Value::Null),
         K::Text => ("text", Value::Null),
         K::Entity => ("entity", Value::Null),
         K::List(ref kind) => {

@@ -46,6 +46,10 @@ pub enum FieldKind {
     Entity,
     /// An asset of this kind or of any, or none.
     OptionalAsset(Option<AssetKind>),
+    /// The shape of a solid.
+    Polyhedron,
+    /// A look for each face.
+    Faces,
     /// A kind that only a newer server knows.
     #[default]
     Unknown,
@@ -139,6 +143,8 @@ impl FieldKind {
                 V::Texture(binding)
             }
             (Self::Heights, V::Heights(heights)) if heights.are_in_range() => V::Heights(heights),
+            (Self::Polyhedron, V::Polyhedron(shape)) => shape.check().map(|()| shape.into())?,
+            (Self::Faces, V::Faces(styles)) => crate::solid::check_styles(styles)?.into(),
             (Self::Text, text @ V::Text(_)) => within_size(text)?,
             (Self::List(_), V::List(items)) if items.len() > limits::LIST_ITEMS => {
                 let limit = limits::LIST_ITEMS;
@@ -181,6 +187,8 @@ impl FieldKind {
             Self::Assets(kind) => format!("a list of {kind} uuids"),
             Self::Texture => "a texture binding or null".into(),
             Self::Heights => format!("tiles of heights within ±{} m", limits::TERRAIN_HEIGHT),
+            Self::Polyhedron => "an object with vertices and faces".into(),
+            Self::Faces => "a list with an object or null for each face".into(),
             Self::Text => "text".into(),
             Self::List(kind) => format!("a list, with each item {}", kind.expected()),
             Self::Entity => "the uuid of an entity, or null".into(),
@@ -212,6 +220,8 @@ impl FieldKind {
             | Self::Assets(_)
             | Self::Texture
             | Self::Heights
+            | Self::Polyhedron
+            | Self::Faces
             | Self::Unknown => PropertyValue::Null,
         }
     }
@@ -229,6 +239,7 @@ impl FieldKind {
         match self {
             Self::Asset(kind) | Self::Assets(kind) => Some(*kind),
             Self::Texture => Some(AssetKind::Texture),
+            Self::Faces => Some(AssetKind::Material),
             Self::List(kind) => kind.asset_kind(),
             Self::OptionalAsset(kind) => *kind,
             Self::Bool
@@ -243,6 +254,7 @@ impl FieldKind {
             | Self::ColorAlpha
             | Self::Choice(_)
             | Self::Heights
+            | Self::Polyhedron
             | Self::Text
             | Self::Unknown => None,
         }

@@ -202,6 +202,8 @@ impl FieldInfo {
             | V::Assets(_)
             | V::Texture(_)
             | V::Heights(_)
+            | V::Polyhedron(_)
+            | V::Faces(_)
             | V::Unset
             | V::Instance(_)
             | V::Unknown(_) => set.is_none(),

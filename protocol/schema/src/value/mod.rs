@@ -10,6 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 pub use self::entity::EntityDetails;
 pub use self::instance::{INSTANCE, Instance, Override, OverrideKey, Overrides, PART, Property};
 pub use self::salt::Salt;
+use crate::solid::{FaceStyle, Polyhedron};
 use crate::terrain::Heights;
 use crate::{AssetUuid, EntityUuid, FieldId, TypeId};
 
@@ -51,6 +52,10 @@ pub enum PropertyValue {
     /// What makes an entity the root of a prefab's instance. No field takes it.
     #[doc(hidden)]
     Instance(#[serde(deserialize_with = "jarvig_codec::heap::boxed")] Box<Instance>),
+    /// The shape of a solid.
+    Polyhedron(Polyhedron),
+    /// The looks of the faces of a block or a solid.
+    Faces(Vec<FaceStyle>),
     /// A sort of value that only a newer server knows. It can be sent back as it is.
     #[doc(hidden)]
     Unknown(UnknownVariant),
@@ -81,6 +86,7 @@ macro_rules! plain {
             | Self::Vec4(_)
             | Self::Text(_)
             | Self::Heights(_)
+            | Self::Polyhedron(_)
             | Self::Null
             | Self::Unset
     };
@@ -104,7 +110,13 @@ impl PropertyValue {
     #[inline]
     fn own_assets(&self) -> impl Iterator<Item = AssetUuid> {
         self.items().iter().flat_map(|item| {
+            let faces = if let Self::Faces(faces) = item {
+                &faces[..]
+            } else {
+                &[]
+            };
             let (single, slots) = match item {
+                Self::Faces(_) => (None, &[][..]),
                 Self::Asset(asset) => (Some(*asset), &[][..]),
                 Self::Assets(slots) => (None, &slots[..]),
                 Self::Texture(binding) => (binding.as_ref().map(|it| it.texture), &[][..]),
@@ -112,7 +124,8 @@ impl PropertyValue {
                 // No field takes a list of lists.
                 Self::List(_) | Self::Entity(_) | Self::Unknown(_) | plain!() => (None, &[][..]),
             };
-            slots.iter().flatten().copied().chain(single)
+            (slots.iter().flatten().copied().chain(single))
+                .chain(faces.iter().filter_map(|face| face.material))
         })
     }
 
@@ -121,6 +134,7 @@ impl PropertyValue {
             Self::Instance(instance) => &instance.overrides,
             Self::Asset(_)
             | Self::Assets(_)
+            | Self::Faces(_)
             | Self::Texture(_)
             | Self::List(_)
             | Self::Entity(_)
@@ -143,9 +157,12 @@ impl PropertyValue {
             Self::Entity(entity) => Some(*entity),
             // An instance's overrides refer to sources, and no field takes a list of lists.
             Self::Instance(_) | Self::List(_) => None,
-            Self::Asset(_) | Self::Assets(_) | Self::Texture(_) | Self::Unknown(_) | plain!() => {
-                None
-            }
+            Self::Asset(_)
+            | Self::Assets(_)
+            | Self::Faces(_)
+            | Self::Texture(_)
+            | Self::Unknown(_)
+            | plain!() => None,
         })
     }
 
@@ -157,7 +174,12 @@ impl PropertyValue {
             Self::Instance(instance) => {
                 (instance.overrides.iter_mut()).for_each(|found| found.value.redirect(copy_of))
             }
-            Self::Asset(_) | Self::Assets(_) | Self::Texture(_) | Self::Unknown(_) | plain!() => {}
+            Self::Asset(_)
+            | Self::Assets(_)
+            | Self::Faces(_)
+            | Self::Texture(_)
+            | Self::Unknown(_)
+            | plain!() => {}
         }
     }
 
@@ -170,6 +192,9 @@ impl PropertyValue {
                 .map(|found| size_of_val(found) + found.value.heap_bytes())
                 .sum(),
             Self::Assets(assets) => size_of_val(&assets[..]),
+            Self::Faces(faces) => size_of_val(&faces[..]),
+            // A copy shares it, but the journal gets all of it.
+            Self::Polyhedron(shape) => size_of_val(shape.vertices()) + size_of_val(shape.faces()),
             Self::List(items) => {
                 size_of_val(&items[..]) + items.iter().map(Self::heap_bytes).sum::<usize>()
             }
@@ -198,9 +223,12 @@ impl PropertyValue {
                 .iter()
                 .all(|found| found.value.is_known()),
             Self::Unknown(_) => false,
-            Self::Asset(_) | Self::Assets(_) | Self::Texture(_) | Self::Entity(_) | plain!() => {
-                true
-            }
+            Self::Asset(_)
+            | Self::Assets(_)
+            | Self::Faces(_)
+            | Self::Texture(_)
+            | Self::Entity(_)
+            | plain!() => true,
         }
     }
 }
@@ -354,5 +382,7 @@ field_values! {
     EntityUuid => Entity,
     Vec<Option<AssetUuid>> => Assets,
     Option<Box<TextureBinding>> => Texture,
-    Heights => Heights
+    Heights => Heights,
+    Polyhedron => Polyhedron,
+    Vec<FaceStyle> => Faces
 }

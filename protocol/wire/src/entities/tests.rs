@@ -39,10 +39,7 @@ fn entities(count: u32) -> Vec<Entity> {
             overrides: vec![Some(id(4)); usize::from(number % 4 == 1)],
             cast_shadows: number % 5 > 1,
             chunk: None,
-            block: (which == 1).then_some(Box::new(BlockForm {
-                shape: BlockShape::Ramp,
-                size: [x; 3],
-            })),
+            block: (which == 1).then_some(Box::new(BlockForm::new(BlockShape::Ramp, [x; 3]))),
         });
         let digits = [u64::MAX / u64::from(number + 1), 0, number.into()];
         let row = EntityOutlineInfo {

@@ -1,6 +1,7 @@
 //! The rules: each command is checked, then carried out as edits.
 
 mod assets;
+mod blocks;
 mod components;
 mod constraints;
 mod folders;
@@ -172,6 +173,7 @@ impl<'a> Transaction<'a> {
                 field,
                 value,
             } => self.set_property_or_override(target, component, field, value),
+            Command::Hollow { target, thickness } => self.hollow(target, thickness),
             Command::RecaptureProbe { target } => self.recapture_probe(target),
             Command::Sculpt { target, .. } | Command::Paint { target, .. } => {
                 self.stroke(target, &command)

@@ -6,7 +6,9 @@ mod objects;
 mod overrides;
 mod terrains;
 
-use jarvig_protocol::components::{Block, Described, MeshRenderer, Terrain, Transform, registry};
+use jarvig_protocol::components::{
+    Block, Described, MeshRenderer, Solid, Terrain, Transform, registry,
+};
 use jarvig_protocol::prefab::{INSTANCE, PART};
 use jarvig_protocol::{
     AssetUuid, ComponentData, ComponentList, EntityUuid, FieldId, FrameId, PropertyValue, SlotId,
@@ -41,7 +43,7 @@ impl Storage {
     fn of(component: TypeId) -> Option<Self> {
         match component {
             Transform::TYPE => Some(Self::Frames),
-            MeshRenderer::TYPE | Block::TYPE => Some(Self::Objects),
+            MeshRenderer::TYPE | Block::TYPE | Solid::TYPE => Some(Self::Objects),
             Terrain::TYPE => Some(Self::Terrains),
             PART => Some(Self::Part),
             INSTANCE => Some(Self::List(ComponentList::Data)),
@@ -159,9 +161,16 @@ impl Subsystems {
                 updated.map(|()| frame.slot()).ok_or(EditError::Dangling)
             }
             Storage::Objects => {
-                let appearance = match data.type_id == Block::TYPE {
-                    true => Appearance::of_block(&typed(entity, data)?, assets)?,
-                    false => Appearance::of_mesh(&typed(entity, data)?, assets)?,
+                let appearance = match data.type_id {
+                    Block::TYPE => {
+                        let block: Block = typed(entity, data)?;
+                        Appearance::of_block(block.form(), block.material, assets)?
+                    }
+                    Solid::TYPE => {
+                        let solid: Solid = typed(entity, data)?;
+                        Appearance::of_block(solid.form(), solid.material, assets)?
+                    }
+                    _ => Appearance::of_mesh(&typed(entity, data)?, assets)?,
                 };
                 (self.objects.put(slot, owner, appearance)).ok_or(EditError::Dangling)
             }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 
 use foldhash::HashMap;
 use jarvig_protocol::block::BlockForm;
-use jarvig_protocol::components::{Block, Described, MeshRenderer, Terrain};
+use jarvig_protocol::components::{Block, Described, MeshRenderer, Solid, Terrain};
 use jarvig_protocol::snapshot::{HiddenMeshRecord, InstanceRecord, ObjectRecord, Removal};
 use jarvig_protocol::terrain::ChunkId;
 use jarvig_protocol::wire::UpdateWriter;
@@ -32,8 +32,8 @@ pub(crate) struct Appearance {
     overrides: Vec<Option<(AssetUuid, MaterialInstanceId)>>,
     visible: bool,
     cast_shadows: bool,
-    /// A block has the built-in cube for a mesh, and its material as the one override.
-    block: Option<BlockForm>,
+    /// A block or a solid has the built-in cube for a mesh, and its materials as the overrides.
+    pub block: Option<BlockForm>,
     /// A terrain's chunk has the same mesh and override as a block.
     chunk: Option<ChunkId>,
     /// A hash of the fields that differ from their defaults.
@@ -45,12 +45,20 @@ impl Appearance {
         Self::new(component, None, assets)
     }
 
-    pub fn of_block(block: &Block, assets: &Assets) -> Result<Self, EditError> {
+    pub fn of_block(
+        form: BlockForm,
+        material: AssetUuid,
+        assets: &Assets,
+    ) -> Result<Self, EditError> {
         let cube = MeshRenderer {
-            materials: vec![Some(block.material)],
+            materials: [material]
+                .into_iter()
+                .chain(form.face_materials())
+                .map(Some)
+                .collect(),
             ..MeshRenderer::default()
         };
-        Self::new(&cube, Some(block), assets)
+        Self::new(&cube, Some((form, material)), assets)
     }
 
     /// Its terrain's record holds the component, so it has no [data](Self::data) of its own.
@@ -69,7 +77,7 @@ impl Appearance {
 
     fn new(
         drawn: &MeshRenderer,
-        block: Option<&Block>,
+        block: Option<(BlockForm, AssetUuid)>,
         assets: &Assets,
     ) -> Result<Self, EditError> {
         let resolve = |uuid| Ok((uuid, assets.id(uuid, AssetKind::Material)?));
@@ -77,14 +85,17 @@ impl Appearance {
             .materials
             .iter()
             .map(|material| material.map(resolve).transpose());
-        let data = block.map_or_else(|| drawn.to_data(), Block::to_data);
+        let data = (block.as_ref()).map_or_else(
+            || drawn.to_data(),
+            |(form, material)| form.to_data(*material),
+        );
         let authored = digest::hash128(data.type_id.0.into(), &data.fields);
         Ok(Self {
             mesh: (drawn.mesh, assets.id(drawn.mesh, AssetKind::Mesh)?),
             overrides: overrides.collect::<Result<_, EditError>>()?,
             visible: drawn.visible,
             cast_shadows: drawn.cast_shadows,
-            block: block.map(Block::form),
+            block: block.map(|(form, _)| form),
             chunk: None,
             authored: [authored as u64, (authored >> 64) as u64],
         })
@@ -92,7 +103,8 @@ impl Appearance {
 
     /// The mesh and the materials that it names, each with the field that does.
     pub fn assets(&self) -> impl Iterator<Item = (AssetUuid, (TypeId, FieldId))> {
-        let field = match (self.block, self.chunk) {
+        let field = match (&self.block, self.chunk) {
+            (Some(form), _) if form.solid.is_some() => (Solid::TYPE, Solid::MATERIAL),
             (Some(_), _) => (Block::TYPE, Block::MATERIAL),
             (_, Some(_)) => (Terrain::TYPE, Terrain::MATERIAL),
             _ => (MeshRenderer::TYPE, MeshRenderer::MATERIALS),
@@ -110,14 +122,8 @@ impl Appearance {
     }
 
     pub fn data(&self) -> ComponentData {
-        if let Some(BlockForm { shape, size }) = self.block {
-            let material = self.assets().next().map_or(builtin::GRID, |(uuid, _)| uuid);
-            return Block {
-                shape,
-                size,
-                material,
-            }
-            .to_data();
+        if let Some(form) = &self.block {
+            return form.to_data(self.assets().next().map_or(builtin::GRID, |(uuid, _)| uuid));
         }
         let component = MeshRenderer {
             mesh: self.mesh.0,
@@ -151,7 +157,7 @@ impl Record for Object {
                 frame,
                 mesh,
                 overrides: appearance.overrides(|(_, id)| id),
-                block: appearance.block.map(Box::new),
+                block: appearance.block.clone().map(Box::new),
                 chunk: appearance.chunk,
                 cast_shadows: appearance.cast_shadows,
             }),
@@ -245,7 +251,7 @@ impl Objects {
         let slots = regions.flat_map(|region| region * REGION..(region + 1) * REGION);
         slots.filter_map(move |slot| {
             let (_, object) = self.table.at(slot)?;
-            let Appearance { block, chunk, .. } = *object.appearance;
+            let Appearance { block, chunk, .. } = &*object.appearance;
             (object.appearance.mesh.0 == mesh && block.is_none() && chunk.is_none())
                 .then_some(object.entity)
         })

@@ -10,7 +10,9 @@ use jarvig_schema::{
     PropertyValue, SlotId, TypeId,
 };
 
-use super::{RenderSceneSnapshot, instance_id};
+use jarvig_shapes::block::BlockForm;
+
+use super::{AssetIds, RenderSceneSnapshot, instance_id};
 use crate::snapshot::{ComponentRecord, InstanceRecord, RenderMaterial};
 
 /// Values to show in place of the saved ones. Of two for one field, the later counts.
@@ -39,6 +41,7 @@ pub struct ComponentPreview {
 #[derive(Debug, Default)]
 pub(super) struct Previewed {
     wanted: FieldPreviews,
+    blocks: Vec<(FrameId, BlockForm)>,
     components: Vec<ComponentRecord>,
     materials: Vec<RenderMaterial>,
     instances: Vec<InstanceRecord>,
@@ -63,11 +66,19 @@ impl RenderSceneSnapshot {
         is_change
     }
 
+    /// Likewise for the forms of the blocks and solids in some frames.
+    pub fn preview_blocks(&mut self, blocks: Vec<(FrameId, BlockForm)>) {
+        if blocks != self.previewed.blocks {
+            self.advance(|scene| scene.without_previews(|scene| scene.previewed.blocks = blocks));
+        }
+    }
+
     pub(super) fn without_previews<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         self.take_back_previews();
         let result = work(self);
         let wanted = std::mem::take(&mut self.previewed.wanted);
         self.show_components(&wanted.components);
+        self.show_blocks();
         self.show_materials(&wanted);
         self.previewed.wanted = wanted;
         result
@@ -86,8 +97,33 @@ impl RenderSceneSnapshot {
         }
         while let Some(record) = self.previewed.instances.pop() {
             self.recent.push(instance_id(&record));
-            self.instances.insert(record.object.slot(), record).ok();
+            self.carvings.touch(record.slot(), &record);
+            if let Ok(Some(shown)) = self.instances.insert(record.slot(), record) {
+                self.carvings.touch(shown.slot(), &shown);
+            }
         }
+    }
+
+    fn show_blocks(&mut self) {
+        let (blocks, mut ids) = (
+            std::mem::take(&mut self.previewed.blocks),
+            AssetIds::default(),
+        );
+        for (frame, form) in &blocks {
+            let materials = form.face_materials().into_iter();
+            let materials = Vec::from_iter(materials.map(|uuid| ids.material(self, uuid)));
+            for id in self.frames.instances(*frame) {
+                if let Some(record) = self.instances.get_mut(id.0).filter(|it| it.block.is_some()) {
+                    self.previewed.instances.push(record.clone());
+                    record.block = Some(form.clone().into());
+                    record.overrides.resize(1, None);
+                    record.overrides.extend(&materials);
+                    self.carvings.touched.push(id.0);
+                    self.recent.push(*id);
+                }
+            }
+        }
+        self.previewed.blocks = blocks;
     }
 
     /// Returns the record that was in its slot. Only a new slot can be refused.
@@ -146,7 +182,13 @@ impl RenderSceneSnapshot {
             for id in self.frames.instances(*frame) {
                 if let Some(record) = self.instances.get_mut(id.0) {
                     self.previewed.instances.push(record.clone());
-                    record.overrides = materials.iter().map(id_of).collect();
+                    // A block's faces keep their own.
+                    let kept = record
+                        .overrides
+                        .iter()
+                        .skip(1)
+                        .filter(|_| record.block.is_some());
+                    record.overrides = materials.iter().map(id_of).chain(kept.copied()).collect();
                     self.recent.push(*id);
                 }
             }

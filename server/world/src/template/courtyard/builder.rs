@@ -43,6 +43,7 @@ impl Builder<'_> {
             shape,
             size,
             material,
+            ..Block::default()
         };
         self.add(name, pose, [block.to_data()]);
     }

@@ -1,0 +1,65 @@
+//! Where the entities of an export stand, and what cuts its blocks.
+
+use foldhash::HashMap;
+use glam::DAffine3;
+use jarvig_protocol::components::{BlockForm, Described, Transform};
+use jarvig_protocol::cut::{Carving, Hierarchy, carve_all};
+use jarvig_protocol::{EntityDetails, TypeId};
+
+/// Entities are named by their places in the list that it was made from.
+#[derive(Default)]
+pub struct Layout {
+    /// Each one's parent, and its maps into that and into the world.
+    frames: Vec<(Option<usize>, [DAffine3; 2])>,
+    carvings: HashMap<(usize, TypeId), Carving>,
+}
+
+impl Hierarchy for Layout {
+    type Frame = usize;
+
+    fn local(&self, frame: usize) -> Option<(Option<usize>, DAffine3)> {
+        self.frames
+            .get(frame)
+            .map(|(parent, [local, _])| (*parent, *local))
+    }
+}
+
+impl Layout {
+    /// The entities are in tree order.
+    pub fn of(entities: &[&EntityDetails]) -> Self {
+        let (mut layout, mut ancestors) = (Self::default(), Vec::<usize>::new());
+        let (mut blocks, mut types) = (Vec::new(), Vec::new());
+        for (index, entity) in entities.iter().enumerate() {
+            while ancestors
+                .pop_if(|above| Some(entities[*above].uuid) != entity.parent)
+                .is_some()
+            {}
+            let pose = entity.component(Transform::TYPE).map(Vec::as_slice);
+            let local = Transform::from_known_fields(pose.unwrap_or_default()).to_affine();
+            let parent = ancestors.last().copied();
+            let world = parent.map_or(local, |parent| *layout.world(parent) * local);
+            layout.frames.push((parent, [local, world]));
+            ancestors.push(index);
+            for data in &entity.components {
+                if let Some((form, _)) = BlockForm::of(data) {
+                    blocks.push((index, entity.uuid, form, world));
+                    types.push(data.type_id);
+                }
+            }
+        }
+        let carvings = carve_all(&layout, &blocks).into_iter();
+        layout.carvings = carvings
+            .map(|(place, carving)| ((blocks[place].0, types[place]), carving))
+            .collect();
+        layout
+    }
+
+    pub fn world(&self, entity: usize) -> &DAffine3 {
+        &self.frames[entity].1[1]
+    }
+
+    /// That of an entity's Block or Solid, if anything cuts it.
+    pub fn take_carving(&mut self, entity: usize, component: TypeId) -> Option<Carving> {
+        self.carvings.remove(&(entity, component))
+    }
+}
