@@ -207,7 +207,10 @@ impl Studio {
             let primitives = match scene.geometry(record) {
                 Some(Geometry::Unit(unit)) => unit.mesh().primitives,
                 Some(Geometry::Carved(carving)) => carving.mesh().primitives.clone(),
-                Some(Geometry::Chunk(chunk)) => { let layers = chunk.layer_meshes().into_iter().map(|(_, mesh)| mesh); layers.chain([chunk.mesh()]).collect() }
+                Some(Geometry::Chunk(chunk)) => {
+                    let layers = chunk.layer_meshes().into_iter().map(|(_, mesh)| mesh);
+                    layers.chain([chunk.mesh()]).collect()
+                }
                 Some(Geometry::Mesh(mesh)) => {
                     let blob = scene.mesh(mesh).context("no mesh")?.blob;
                     MeshData::decode(&self.link.blobs().fetch(blob)?)?.primitives

@@ -221,7 +221,11 @@ impl Desk {
 
     /// Selects an entity as a person would who knew its name.
     pub fn select(&mut self, index: usize) -> Result<()> {
-        self.search(&self.world.entities[index].to_string())?;
+        self.select_entity(self.world.entities[index])
+    }
+
+    pub fn select_entity(&mut self, entity: jarvig_protocol::EntityUuid) -> Result<()> {
+        self.search(&entity.to_string())?;
         self.press(Modifiers::NONE, Key::Enter)?;
         self.end_search()?;
         self.until(Vec::new(), |it| it.inspected == 1)?;

@@ -1,6 +1,7 @@
 //! Measures the editor and the import against their targets. `scripts/bench` builds and runs this,
 //! and `docs/performance.md` explains the figures.
 
+mod building;
 mod bulk;
 mod desk;
 mod floor;
@@ -28,12 +29,13 @@ fn main() -> Result<()> {
     // Filling a world takes longer than most parts, so they share one of each size.
     let mut desks = Vec::new();
     for part in parts {
-        if desks.is_empty() && matches!(&*part, "bulk" | "frames" | "outliner") {
+        if desks.is_empty() && matches!(&*part, "building" | "bulk" | "frames" | "outliner") {
             for entities in SIZES {
                 desks.push(Desk::new(entities, Shape::Standard)?);
             }
         }
         match part.as_str() {
+            "building" => building::run(&mut desks)?,
             "bulk" => bulk::run(&mut desks)?,
             "flat" => outliner::run_flat()?,
             "frames" => frames::run(&mut desks)?,
@@ -42,7 +44,7 @@ fn main() -> Result<()> {
             "outliner" => outliner::run(&mut desks)?,
             "parts" => parts::run()?,
             _ => bail!(
-                "\"{part}\" is not a benchmark: those are bulk, flat, frames, import, imports, outliner and parts"
+                "\"{part}\" is not a benchmark: those are building, bulk, flat, frames, import, imports, outliner and parts"
             ),
         }
     }

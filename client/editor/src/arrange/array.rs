@@ -136,14 +136,14 @@ pub fn repeat(cx: &mut Context) {
         Err(cause) => return cx.reject_edit(cx.views.pane(), cause),
     };
     cx.with(|tool: &mut TransformTool, cx| {
-        // A press that comes before the last one's answer goes on from its copies.
-        let mut copies = match tool.awaited_copies(cx) {
-            Some(copies) => copies,
-            None if !tool.can_move(cx) => return,
-            None => (tool.targets(cx, true).into_iter())
-                .map(|it| (it.clone(), it.base))
-                .collect(),
-        };
+        if !tool.can_move(cx) {
+            return;
+        }
+        let mut copies = Vec::from_iter(
+            tool.targets(cx, true)
+                .into_iter()
+                .map(|it| (it.clone(), it.base)),
+        );
         for (target, pose) in &mut copies {
             *pose = target.onward(pose, &step);
         }

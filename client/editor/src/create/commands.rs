@@ -13,7 +13,7 @@ use super::prefab_name::NameDialog;
 use super::presets::{EntityPreset, floor_ahead};
 use super::{Creator, material_for_texture};
 use crate::framework::{Context, Level, PickMode, Then, set_layer};
-use crate::hierarchy::{Names, reparent};
+use crate::hierarchy::reparent;
 use crate::prefabs::PrefabShapes;
 use crate::scene::{Body, DraggedAsset, find_mesh, round_to, tidy};
 use crate::text::free_name;
@@ -70,23 +70,11 @@ impl Creator {
         name: &str,
         step: impl FnOnce(&str, EntityUuid) -> (String, Vec<Command>),
     ) {
-        let (name, uuid) = (self.distinct_name(cx, &excerpt(name)), EntityUuid::random());
+        let (name, uuid) = (cx.distinct_name(&excerpt(name)), EntityUuid::random());
         let (label, commands) = step(&name, uuid);
         cx.views.frames_world = false;
         if let Some(request) = cx.send(cx.views.pane(), label, &commands, Then::Nothing) {
-            self.names.push((request, name));
             cx.select_when_saved(request, vec![uuid]);
-        }
-    }
-
-    /// `base`, or `base` with a number after the highest that a name has, or is about to have.
-    fn distinct_name(&self, cx: &Context, base: &str) -> String {
-        let mut asked = Names::default();
-        (self.names.iter()).for_each(|(_, name)| asked.add(name));
-        let taken = cx.world.hierarchy.names().highest(base);
-        match taken.max(asked.highest(base)) {
-            Some(highest) => format!("{base} {}", u64::from(highest) + 1),
-            None => base.into(),
         }
     }
 

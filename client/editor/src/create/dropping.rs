@@ -1,7 +1,7 @@
 //! What comes of dropping an asset on a view.
 
 use glam::{DVec2, DVec3};
-use jarvig_protocol::components::{Block, Described, MeshRenderer, Terrain};
+use jarvig_protocol::components::{Block, Described, MeshRenderer, Solid, Terrain};
 use jarvig_protocol::{Aabb, AssetKind, AssetUuid, Command, EntityUuid, PropertyValue, excerpt};
 use jarvig_view::ViewId;
 
@@ -119,6 +119,7 @@ pub fn command(
     let (record, value) = (scene.instance(target)?.record, PropertyValue::Asset(asset));
     let (component, field, value) = match (&record.block, record.chunk) {
         _ if kind == AssetKind::Mesh => (MeshRenderer::TYPE, MeshRenderer::MESH, value),
+        (Some(form), _) if form.solid.is_some() => (Solid::TYPE, Solid::MATERIAL, value),
         (Some(_), _) => (Block::TYPE, Block::MATERIAL, value),
         (_, Some(_)) => (Terrain::TYPE, Terrain::MATERIAL, value),
         _ => {

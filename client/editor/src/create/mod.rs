@@ -12,18 +12,15 @@ mod presets;
 mod tests;
 
 use egui::Key;
-use jarvig_link::RequestId;
 use jarvig_protocol::components::BlockShape;
-use jarvig_protocol::{Answer, EntityUuid, builtin};
+use jarvig_protocol::{EntityUuid, builtin};
 use jarvig_view::ViewId;
 
 use self::dropping::AssetHover;
 pub use self::materials::{material_for_texture, textured_material};
 use self::prefab_name::NameDialog;
 use self::presets::EntityPreset::{self, *};
-use crate::framework::{
-    Action, CTRL, CTRL_SHIFT, Context, Feature, Menu, PLAIN, Registry, Request, UiSlot,
-};
+use crate::framework::{Action, CTRL, CTRL_SHIFT, Context, Feature, Menu, PLAIN, Registry, UiSlot};
 use crate::scene::DraggedAsset;
 
 pub const BOX: Action =
@@ -86,7 +83,6 @@ fn create(cx: &mut Context, preset: EntityPreset) {
 /// What has been asked for and does not exist yet.
 #[derive(Default)]
 pub struct Creator {
-    names: Vec<(RequestId, String)>,
     /// The last preset that was asked for, if that is a path. It has no points yet.
     pub new_path: Option<EntityUuid>,
     prefab_name: Option<NameDialog>,
@@ -101,9 +97,5 @@ impl Feature for Creator {
 
     fn has_draft(&self) -> bool {
         self.prefab_name.is_some()
-    }
-
-    fn answered(&mut self, _: &mut Context, request: &Request, _: &Answer) {
-        self.names.retain(|(id, _)| *id != request.id);
     }
 }

@@ -12,7 +12,7 @@ use super::context::{Context, PlayState};
 use super::feature::{Tool, set_if_changed};
 use super::layout::Pane;
 use super::registry::Registered;
-use crate::scene::{DragTarget, Options, Pose};
+use crate::scene::{DragTarget, Options, Pose, spare_children};
 
 /// The most entities that are looked at for all copies.
 const COPIED: usize = 20_000;
@@ -252,6 +252,7 @@ impl Context {
     pub(super) fn refresh_preview(&mut self) {
         let mut preview = Preview::default();
         self.each_feature(|feature, cx| feature.preview(cx, &mut preview));
+        spare_children(self.scene(), &mut preview.poses);
         let poses = preview.poses.iter();
         let poses = poses.filter_map(|(entity, pose)| pose.preview(self.scene(), *entity));
         self.link.preview(poses.collect::<Vec<_>>());

@@ -21,6 +21,7 @@ use crate::session::Session;
 use crate::settings::UserSettings;
 use crate::shell::input;
 use crate::theme;
+use crate::tools::scatter::{ScatterTool, Settings};
 use crate::tools::transform::{HandleShape, TransformTool};
 use crate::waker::Waker;
 pub use crate::widgets::keys::keystroke;
@@ -57,6 +58,8 @@ pub struct Facts {
     pub selected: usize,
     /// How many of them the inspector shows.
     pub inspected: usize,
+    /// How many commands the gesture that is under way would send.
+    pub sketched: usize,
     /// The world's revision.
     pub revision: u64,
     /// Whether an edit, an asset or a part of the scene is on its way.
@@ -186,6 +189,29 @@ impl Headless {
         Some(editor.layout.rect(Pane::VIEWPORT)?.max + vec2(tip.x, tip.y))
     }
 
+    /// Where a point of the world shows.
+    pub fn place_of(&self, point: [f64; 3]) -> Option<Pos2> {
+        let editor = &self.session.editor;
+        let view = editor.views.camera(ViewId::Main).projection();
+        let at = (view.point(point.into())?.0 - view.size).as_vec2();
+        Some(editor.layout.rect(Pane::VIEWPORT)?.max + vec2(at.x, at.y))
+    }
+
+    /// Sets the scatter brush's radius, and how many it places in 100 m².
+    pub fn set_scatter_brush(&mut self, radius: f64, density: f64) {
+        let set = move |tool: &mut ScatterTool, _: &mut _| {
+            tool.settings = Settings {
+                radius,
+                density,
+                spacing: 0.5,
+                ..tool.settings
+            };
+        };
+        self.session
+            .editor
+            .apply([crate::framework::Intent::with(set)]);
+    }
+
     /// How things stand.
     pub fn facts(&self) -> Facts {
         let editor = &self.session.editor;
@@ -202,6 +228,7 @@ impl Headless {
             matches: outliner.match_count().filter(|_| !outliner.is_searching()),
             selected: editor.selection.entities().len(),
             inspected: sheet.map_or(0, |sheet| sheet.entities.len()),
+            sketched: editor.views.sketch.commands.len(),
             revision: editor.replica().revision(),
             is_waiting: editor.status().pending + loading > 0,
             eye: editor.views.camera(ViewId::Main).camera().position.into(),

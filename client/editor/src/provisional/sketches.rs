@@ -14,7 +14,7 @@ use crate::framework::{Context, Preview};
 
 const INTERVAL: Duration = Duration::from_millis(80);
 /// Colleagues see the last so many commands of a longer sketch.
-const TOLD: usize = 400;
+const TOLD: usize = 300;
 
 #[derive(Default)]
 pub struct Broadcast {

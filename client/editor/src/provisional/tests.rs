@@ -6,7 +6,7 @@ use jarvig_protocol::components::{Block, Described, Terrain, Transform};
 use jarvig_protocol::terrain::{Brush, Stroke};
 
 use crate::framework::{CTRL, CTRL_SHIFT, PLAIN};
-use crate::testing::views::X;
+use crate::testing::X;
 use crate::testing::{TestApp, TestServer};
 
 impl TestApp {

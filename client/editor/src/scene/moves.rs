@@ -88,7 +88,8 @@ pub fn children(scene: Scene<'_>, parent: EntityUuid) -> impl Iterator<Item = En
 }
 
 fn block_size(scene: Scene<'_>, entity: EntityUuid) -> Option<[f64; 3]> {
-    Some(scene.instance(entity)?.record.block.as_ref()?.size)
+    let form = scene.instance(entity)?.record.block.as_ref()?;
+    form.solid.is_none().then_some(form.size)
 }
 
 /// An entity as it was when a drag began.

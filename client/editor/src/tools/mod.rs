@@ -7,6 +7,8 @@ pub mod draw;
 
 pub mod cut;
 
+pub mod scatter;
+
 pub mod sculpt;
 
 pub mod path;

@@ -62,7 +62,11 @@ impl Shape {
             Geometry::Mesh(mesh) => Self::Mesh(mesh),
             Geometry::Unit(unit) => Self::Block(unit),
             Geometry::Carved(carving) => Self::Carved(Carved(carving.clone())),
-            Geometry::Chunk(chunk) => Self::Chunk(record.entity, chunk.id(), super::digest((chunk.digest(), chunk.paint_digest()))),
+            Geometry::Chunk(chunk) => Self::Chunk(
+                record.entity,
+                chunk.id(),
+                super::digest((chunk.digest(), chunk.paint_digest())),
+            ),
         })
     }
 }

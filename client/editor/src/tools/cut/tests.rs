@@ -6,7 +6,7 @@ use jarvig_view::Ray;
 use jarvig_view::ViewId::Main;
 
 use crate::framework::{CTRL, PLAIN, SHIFT};
-use crate::testing::views::X;
+use crate::testing::X;
 use crate::testing::{TestApp, TestServer};
 
 fn before_walls(depths: &[f64]) -> TestApp {

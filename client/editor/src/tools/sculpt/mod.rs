@@ -234,6 +234,11 @@ impl Tool for SculptTool {
                 cx.show_notice(view.into(), Level::Info, text);
             }
         }
+        cx.sketch(Vec::from_iter(
+            self.stroke
+                .iter()
+                .map(|held| held.sculptor.command().clone()),
+        ));
     }
 
     fn release(&mut self, cx: &mut Context, view: ViewId, _: Pointer) {
@@ -242,10 +247,12 @@ impl Tool for SculptTool {
         };
         let result = (held.point.terrain, held.sculptor.ground().ok());
         self.send(cx, view, result, held.sculptor.command().clone());
+        cx.sketch(Vec::new());
     }
 
     fn cancel(&mut self, cx: &mut Context) {
         self.stroke = None;
+        cx.sketch(Vec::new());
         cx.invalidate_preview();
     }
 

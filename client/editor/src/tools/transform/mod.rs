@@ -27,7 +27,7 @@ use crate::framework::{
     SceneVersion, Tool, ViewPainter, set_if_changed, stored,
 };
 use crate::peers::Peers;
-use crate::scene::{DragTarget, GizmoMode, VertexFinder, spare_children};
+use crate::scene::{DragTarget, GizmoMode, VertexFinder};
 use crate::viewport::VIEW_HELP;
 
 /// The inspector follows a drag of up to this many entities as it goes.
@@ -160,9 +160,6 @@ impl Feature for TransformTool {
         for (entity, (_, pose)) in &self.unsaved.moved {
             preview.poses.push((*entity, pose.clone()));
         }
-        for (_, source, pose) in &self.unsaved.copies {
-            preview.copies.push((*source, pose.clone()));
-        }
         match self.dragged() {
             Some(drag) if drag.copies => preview.drag(&drag.targets, &drag.held.delta, true),
             Some(drag) => {
@@ -179,7 +176,6 @@ impl Feature for TransformTool {
             }
             None => {}
         }
-        spare_children(cx.scene(), &mut preview.poses);
     }
 
     fn is_in_mode(&self, _: &Context) -> bool {

@@ -31,17 +31,14 @@ pub type Copies = Vec<(DragTarget, Pose)>;
 pub(super) struct Unsaved {
     /// The latest for each entity.
     pub moved: HashMap<EntityUuid, (RequestId, Pose)>,
-    /// With the entities that they are copies of.
-    pub copies: Vec<(RequestId, EntityUuid, Pose)>,
 }
 
 impl Unsaved {
     /// Says whether the request had any.
     pub fn forget(&mut self, request: RequestId) -> bool {
-        let before = self.moved.len() + self.copies.len();
+        let before = self.moved.len();
         self.moved.retain(|_, &mut (id, _)| id != request);
-        self.copies.retain(|&(id, _, _)| id != request);
-        before != self.moved.len() + self.copies.len()
+        before != self.moved.len()
     }
 
     fn pose(&self, entity: EntityUuid) -> Option<&Pose> {
@@ -86,24 +83,6 @@ impl TransformTool {
         }
         moves.push((target.clone(), pose));
         moves
-    }
-
-    /// The copies that have no answer yet and are about to be selected, as their originals and
-    /// their poses.
-    pub fn awaited_copies(&self, cx: &Context) -> Option<Copies> {
-        let (latest, ..) = self
-            .unsaved
-            .copies
-            .last()
-            .filter(|_| cx.awaits_selection())?;
-        let copies = self
-            .unsaved
-            .copies
-            .iter()
-            .filter(|(request, ..)| request == latest);
-        copies
-            .map(|(_, source, pose)| Some((self.target(cx, *source)?, pose.clone())))
-            .collect()
     }
 
     /// Where commands that set fields would leave entities whose pose or size they change.
@@ -173,9 +152,12 @@ impl TransformTool {
                 false => DQuat::IDENTITY,
             },
             faces: block.map(|(instance, size)| Faces {
-                extent: DVec3::AXES
-                    .map(|axis| (instance.world.matrix3 * axis).length())
-                    .into(),
+                extent: {
+                    let own = scene.index.own_bounds(scene.snapshot, &instance).size();
+                    own * DVec3::from(
+                        DVec3::AXES.map(|axis| (instance.world.matrix3 * axis).length()),
+                    )
+                },
                 size: size.into(),
             }),
         };
@@ -260,9 +242,6 @@ impl TransformTool {
         if !made.is_empty()
             && let Some(request) = cx.send(cx.views.pane(), label, &commands, Then::Nothing)
         {
-            let copies = rounds.into_iter().flatten();
-            (self.unsaved.copies)
-                .extend(copies.map(|(target, pose)| (request, target.entity, pose)));
             cx.select_when_saved(request, made);
             cx.invalidate_preview();
         }
