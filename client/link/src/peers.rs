@@ -124,6 +124,7 @@ mod tests {
     fn a_camera_and_a_drag_each_keep_their_latest_in_any_order() {
         let (mut peers, peer_id) = (Peers::default(), PeerId(1));
         let colleague = Colleague {
+            sketch: Vec::new(),
             peer_id,
             user: User {
                 name: "user-1".into(),

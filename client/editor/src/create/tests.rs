@@ -55,6 +55,7 @@ fn with_no_surface_in_sight_a_block_stands_on_the_ground_and_before_a_wall_clear
     let at = created(&app).2.position;
     assert!(at[1] == 1.0 && app.canvas(Main).contains(app.place_of(Main, at)));
 
+    app.press(Modifiers::COMMAND, Key::Z);
     app.elsewhere(|it| it.add_block("Wall", [0.0, 2.0, -4.5], [20.0, 4.0, 1.0]));
     app.key(Key::B);
     assert_eq!(created(&app).2.position[1..], [1.0, -3.0]);
@@ -214,11 +215,11 @@ fn an_asset_dropped_on_the_selection_goes_to_all_of_it_that_can_take_it() {
 }
 
 #[test]
-fn a_nudge_straight_after_creating_does_not_move_what_was_selected_before() {
+fn a_nudge_straight_after_creating_moves_what_was_made() {
     let (mut app, _) = over_a_table();
     app.key(Key::B);
     app.press(Modifiers::ALT, Key::ArrowLeft);
-    assert!(app.requests().len() == 1 && app.shows("until it is saved"));
+    assert_eq!(app.request_labels(), ["Create Box", "Move Box"]);
 }
 
 #[test]

@@ -63,7 +63,7 @@ fn duplicating_with_children_selects_the_copy() {
     (app.ui.get_by_label_contains("Duplicate with children")).click();
     app.ui.run();
     let targets = vec![app.uuid("Lamp")];
-    assert_eq!(app.requests(), [[Command::DuplicateTree { targets }]]);
+    assert_eq!((app.requests().len(), app.duplicated(0)), (1, targets));
     app.elsewhere(TestServer::serve);
     assert!(app.selected_names().starts_with("Lamp"));
     assert!(matches!(app.selected(), [copy] if *copy != app.uuid("Lamp")));
@@ -108,10 +108,7 @@ fn a_refused_duplicate_says_why_in_plain_words_and_one_click_copies_with_childre
         app.click("Spot, Light");
         app.click("Duplicate with children");
         let targets = vec![app.uuid("Lamp"), app.uuid(name)];
-        assert_eq!(
-            app.requests().last().unwrap(),
-            &[Command::DuplicateTree { targets }]
-        );
+        assert_eq!(app.duplicated(app.requests().len() - 1), targets);
         assert!(!app.shows(cause));
         app.elsewhere(|world| world.serve());
     }

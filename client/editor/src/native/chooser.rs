@@ -9,7 +9,10 @@ pub fn choose_files(operation: FileOperation, folder: bool) -> Option<Vec<PathBu
     match operation {
         FileOperation::Import { .. } if folder => dialog.pick_folders(),
         FileOperation::Import { .. } => dialog
-            .add_filter("glTF or heightmap", &["gltf", "glb", "png"])
+            .add_filter(
+                "Models and images",
+                &["gltf", "glb", "png", "jpg", "jpeg", "webp"],
+            )
             .pick_files(),
         FileOperation::Export => Some(vec![dialog.set_file_name("level.glb").save_file()?]),
         FileOperation::Load => Some(vec![

@@ -54,7 +54,7 @@ fn the_palette_runs_what_the_keyboard_chooses() {
     assert_eq!(current(&app), "Edit: Duplicate with children, Ctrl+Shift+D");
     app.key(Key::Enter);
     let targets = vec![app.uuid("Lamp")];
-    assert_eq!(app.requests(), [[Command::DuplicateTree { targets }]]);
+    assert_eq!((app.requests().len(), app.duplicated(0)), (1, targets));
 
     app.press(Modifiers::COMMAND, Key::P);
     app.write("qqq");

@@ -214,6 +214,10 @@ impl Expected {
                 *self.pose(cx, target)? = Transform::from_known_fields(fields);
             }
             Command::Reparent { target, parent, .. } => {
+                // A new group would move without its members.
+                if let Some(group) = parent.and_then(|parent| self.places.get(&parent)) {
+                    self.entities[*group].row = None;
+                }
                 let (place, new) = (*self.places.get(&target)?, self.parent(cx, parent));
                 let stays = match (self.entities[place].parent, new) {
                     (Parent::World, Some(Parent::World)) => true,

@@ -17,7 +17,7 @@ impl TestApp {
 
 #[test]
 fn offline_a_new_block_shows_is_selected_moves_and_is_copied_and_all_is_saved_later() {
-    let mut app = TestApp::new();
+    let mut app = TestApp::on(TestServer::bare());
     app.server().go_offline();
     app.wait();
     app.key(Key::B);
@@ -42,7 +42,7 @@ fn offline_a_new_block_shows_is_selected_moves_and_is_copied_and_all_is_saved_la
 
 #[test]
 fn a_new_block_shows_once_at_every_moment_until_it_is_saved() {
-    let mut app = TestApp::new();
+    let mut app = TestApp::on(TestServer::bare());
     app.key(Key::B);
     app.key(Key::B);
     app.serve_slowly(|app| {
@@ -54,7 +54,7 @@ fn a_new_block_shows_once_at_every_moment_until_it_is_saved() {
 #[test]
 fn one_that_is_undone_or_deleted_before_it_is_saved_goes_at_once() {
     for undoes in [true, false] {
-        let mut app = TestApp::new();
+        let mut app = TestApp::on(TestServer::bare());
         app.key(Key::B);
         match undoes {
             true => app.press(CTRL, Key::Z),
@@ -68,7 +68,7 @@ fn one_that_is_undone_or_deleted_before_it_is_saved_goes_at_once() {
 
 #[test]
 fn a_copy_goes_when_its_request_is_refused_because_its_parent_has_gone() {
-    let mut world = TestServer::new();
+    let mut world = TestServer::bare();
     let wall = world.add_block("Wall", [0.0; 3], [1.0; 3]);
     let mut app = TestApp::on(world);
     app.intend(crate::framework::Intent::new(move |cx| {
@@ -100,7 +100,7 @@ fn a_copy_goes_when_its_request_is_refused_because_its_parent_has_gone() {
 
 #[test]
 fn a_colleagues_gesture_shows_as_it_is_made_unless_the_server_would_refuse_it() {
-    let mut world = TestServer::new();
+    let mut world = TestServer::bare();
     let hills = world.add(
         "Hills",
         [0.0; 3],
@@ -117,7 +117,7 @@ fn a_colleagues_gesture_shows_as_it_is_made_unless_the_server_would_refuse_it() 
     let mut show = |commands: Vec<Command>| {
         app.elsewhere(|world| {
             world.colleague().show_sketch(&commands);
-            world.serve();
+            world.step();
         });
         let ground = &app.editor().snapshot().terrain(hills).unwrap().ground;
         (app.instances() - chunks, ground.height_at([0.0; 2]))

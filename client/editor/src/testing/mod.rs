@@ -160,6 +160,16 @@ impl TestApp {
         &self.editor().requests.sent.1
     }
 
+    /// What a request copies with children.
+    pub fn duplicated(&self, request: usize) -> Vec<EntityUuid> {
+        match &self.requests()[request][..] {
+            [Command::DuplicateTreeAs { pairs }] => {
+                pairs.iter().map(|(source, _)| *source).collect()
+            }
+            other => panic!("{other:?}"),
+        }
+    }
+
     pub fn selected(&self) -> &[EntityUuid] {
         self.editor().selection.entities()
     }

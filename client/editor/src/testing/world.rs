@@ -20,6 +20,11 @@ impl TestServer {
         Self::with_role(Role::Editor)
     }
 
+    /// With World Settings alone.
+    pub fn bare() -> Self {
+        Self::empty(Role::Editor)
+    }
+
     /// One entity of each sort, all in sight of both cameras, and World Settings last.
     pub fn with_role(role: Role) -> Self {
         let mut server = Self::empty(role);

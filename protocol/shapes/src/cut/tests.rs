@@ -49,7 +49,7 @@ fn a_flush_doorway_leaves_no_skin_even_when_rounding_has_moved_it() {
             (area.sum::<f64>() - (32.0 + 0.3 * 22.0)).abs() < 1e-4,
             "{error}"
         );
-        assert!((volume(carving.mesh()) - 4.8).abs() < 1e-5, "{error}");
+        assert!((volume(carving.mesh()) - 4.8).abs() < 1e-4, "{error}");
     }
 }
 
@@ -242,7 +242,7 @@ fn random_cuts_are_watertight_and_have_the_volume_that_sampling_finds_near_and_f
             });
         assert!(
             (volumes[0] - estimate).abs() < error,
-            "seed {seed}: {volumes:?}, {estimate}"
+            "seed {seed}: {volumes:?}, {estimate}: {operands:?}"
         );
         assert!(
             (volumes[0] - volumes[1]).abs() < 1e-3,

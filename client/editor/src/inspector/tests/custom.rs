@@ -165,7 +165,7 @@ fn lists_of_every_kind_are_added_to_and_edited() {
     }
     app.click("Remove Friends 1");
     app.click("Add to Skins");
-    app.write("brick");
+    app.write("cinder");
     app.key(Key::Enter);
     app.click("Add to Moods");
     app.click("very_angry");
@@ -197,7 +197,7 @@ fn an_optional_asset_is_chosen_and_cleared() {
         app.ui.run();
     };
     choose(&mut app);
-    app.write("brick");
+    app.write("cinder");
     app.key(Key::Enter);
     assert_eq!(saved(&mut app, "", "Sign")["paint"], brick().to_string());
     assert!(!app.shows("Make unique"));

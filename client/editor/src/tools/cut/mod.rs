@@ -18,8 +18,10 @@ use crate::scene::{self, GizmoMode};
 use crate::text::format_size;
 use crate::theme::viewport::CUTTER;
 use crate::tools::draw::{WorkPlane, grid, surface_along};
+use crate::widgets::tool_icons::ToolIcon;
 
 const CUT: Action = Action::outside_play("Cut tool", Context::use_tool::<CutTool>)
+    .icon(ToolIcon::Cut)
     .checked(Context::is_using::<CutTool>);
 /// In the order of [`Profile::ALL`].
 const PROFILES: [Action; 3] = [

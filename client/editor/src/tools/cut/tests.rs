@@ -10,7 +10,7 @@ use crate::testing::X;
 use crate::testing::{TestApp, TestServer};
 
 fn before_walls(depths: &[f64]) -> TestApp {
-    let mut world = TestServer::new();
+    let mut world = TestServer::bare();
     for (index, z) in depths.iter().enumerate() {
         world.add_block(
             &format!("Wall {index}"),

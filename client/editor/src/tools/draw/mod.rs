@@ -27,6 +27,7 @@ use crate::widgets::keys;
 
 /// In points: a pointer that is this near has not moved, or is on a polygon's first corner.
 const NEAR: f64 = 8.0;
+const THICKNESS: f64 = 0.25;
 
 pub fn register(registry: &mut Registry) {
     registry.tool(DrawTool::default());
@@ -60,7 +61,7 @@ impl Default for DrawTool {
         Self {
             figure: Figure::Box,
             material: builtin::GRID,
-            thickness: 0.25,
+            thickness: THICKNESS,
             heights: HashMap::default(),
             drawing: None,
             pointer: None,
@@ -259,10 +260,12 @@ impl Feature for DrawTool {
     }
 
     fn save_settings(&self, settings: &mut FeatureSettings) {
-        settings.insert(
-            "draw".into(),
-            serde_json::json!((self.figure, self.thickness)),
-        );
+        if (self.figure, self.thickness) != (Figure::default(), THICKNESS) {
+            settings.insert(
+                "draw".into(),
+                serde_json::json!((self.figure, self.thickness)),
+            );
+        }
     }
 
     fn restore_settings(&mut self, settings: &FeatureSettings) {

@@ -36,7 +36,7 @@ fn above_the_ground(world: TestServer) -> TestApp {
 
 #[test]
 fn a_base_and_then_a_height_make_a_block_on_the_grid_in_one_step_and_it_shows_meanwhile() {
-    let mut app = above_the_ground(TestServer::new());
+    let mut app = above_the_ground(TestServer::bare());
     app.key(Key::D);
     app.drag_in_world([-0.05, 0.0, 0.06], [3.04, 0.0, 1.95]);
     let shown = |app: &TestApp| {
@@ -72,7 +72,7 @@ fn a_base_and_then_a_height_make_a_block_on_the_grid_in_one_step_and_it_shows_me
 
 #[test]
 fn on_a_wall_that_stands_at_an_angle_a_block_is_square_to_it() {
-    let mut world = TestServer::new();
+    let mut world = TestServer::bare();
     let (wall, turn) = (
         world.add_block("Wall", [0.0; 3], [8.0, 8.0, 1.0]),
         DQuat::from_rotation_y(0.5),
@@ -106,7 +106,7 @@ fn stairs_rise_the_way_that_the_drag_went() {
         ([-4.0, 0.0, 1.0], -DVec3::X),
         ([1.0, 0.0, 4.0], DVec3::Z),
     ] {
-        let mut app = above_the_ground(TestServer::new());
+        let mut app = above_the_ground(TestServer::bare());
         app.perform("Draw stairs");
         app.drag_in_world([0.0; 3], to);
         app.key(Key::Enter);
@@ -122,7 +122,7 @@ fn stairs_rise_the_way_that_the_drag_went() {
 
 #[test]
 fn a_room_is_six_slabs_within_what_was_drawn_and_one_undo_takes_it_back() {
-    let mut app = above_the_ground(TestServer::new());
+    let mut app = above_the_ground(TestServer::bare());
     app.key(Key::O);
     app.drag_in_world([0.0; 3], [5.0, 0.0, 4.0]);
     assert_eq!(app.editor().snapshot().instance_count(), 6);
@@ -146,7 +146,7 @@ fn a_room_is_six_slabs_within_what_was_drawn_and_one_undo_takes_it_back() {
 
 #[test]
 fn a_polygon_is_clicked_out_and_pulled_up_unless_it_crosses_itself() {
-    let mut app = above_the_ground(TestServer::new());
+    let mut app = above_the_ground(TestServer::bare());
     app.press(SHIFT, Key::P);
     for [x, z] in [[0., 0.], [4., 0.], [5., 5.]] {
         app.click_in_world([x, 0.0, z]);
@@ -169,7 +169,7 @@ fn a_polygon_is_clicked_out_and_pulled_up_unless_it_crosses_itself() {
 
 #[test]
 fn escape_drops_the_drawing_and_then_the_tool() {
-    let mut app = above_the_ground(TestServer::new());
+    let mut app = above_the_ground(TestServer::bare());
     app.key(Key::D);
     app.drag_in_world([0.0; 3], [2.0, 0.0, 2.0]);
     app.key(Key::Escape);

@@ -10,9 +10,11 @@ use crate::framework::{
 use crate::scene::asset_label;
 use crate::text::{format_size, parse_number};
 use crate::widgets;
+use crate::widgets::tool_icons::ToolIcon;
 
 const DRAW: Action = Action::outside_play("Draw tool", Context::use_tool::<DrawTool>)
     .key(PLAIN, Key::D)
+    .icon(ToolIcon::Draw)
     .checked(Context::is_using::<DrawTool>);
 /// In the order of [`Figure::ALL`].
 const FIGURES: [Action; 11] = [

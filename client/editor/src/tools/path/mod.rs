@@ -19,6 +19,7 @@ use crate::framework::{
 use crate::scene::{GizmoMode, set_property, tidy};
 use crate::theme::viewport::{HELD, PATH, PATH_POINT};
 use crate::viewport::{ShownPaths, VIEW_HELP};
+use crate::widgets::tool_icons::ToolIcon;
 use crate::{theme, widgets};
 
 /// A press that moves fewer points than this is a click.
@@ -26,6 +27,7 @@ const SLACK: f64 = 4.0;
 
 const PATH_TOOL: Action = Action::outside_play("Path tool", Context::use_tool::<PathTool>)
     .key(PLAIN, Key::K)
+    .icon(ToolIcon::Path)
     .checked(Context::is_using::<PathTool>);
 const DELETE_POINT: Action =
     Action::edit("Delete path point", |cx| cx.with(PathTool::delete_point))

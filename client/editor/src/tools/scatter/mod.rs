@@ -23,12 +23,14 @@ use crate::prefabs::PrefabShapes;
 use crate::scene::{Pose, asset_label, circle, find_mesh};
 use crate::text::{count, digits};
 use crate::theme;
+use crate::widgets::tool_icons::ToolIcon;
 
 const SCATTER: Action = Action::outside_play("Scatter tool", |cx| {
     cx.with(ScatterTool::adopt_selection);
     cx.use_tool::<ScatterTool>();
 })
 .key(PLAIN, Key::S)
+.icon(ToolIcon::Scatter)
 .checked(Context::is_using::<ScatterTool>);
 
 pub fn register(registry: &mut Registry) {
@@ -293,7 +295,9 @@ impl Feature for ScatterTool {
     }
 
     fn save_settings(&self, settings: &mut FeatureSettings) {
-        settings.insert("scatter".into(), serde_json::json!(self.settings));
+        if self.settings != Settings::default() {
+            settings.insert("scatter".into(), serde_json::json!(self.settings));
+        }
     }
 
     fn restore_settings(&mut self, settings: &FeatureSettings) {

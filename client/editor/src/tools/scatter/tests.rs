@@ -8,11 +8,11 @@ use jarvig_view::ViewId::Main;
 
 use super::{ScatterTool, Settings};
 use crate::framework::{CTRL, Intent, PLAIN, SHIFT};
-use crate::testing::{TestApp, TestServer};
+use crate::testing::{COLLEAGUE, TestApp, TestServer};
 
 /// On a floor whose top is at y = 1, with the brush taken up on a selected sphere.
 fn with_brush(settings: Settings) -> TestApp {
-    let mut world = TestServer::new();
+    let mut world = TestServer::bare();
     world.add_block("Floor", [0.0; 3], [60.0, 2.0, 60.0]);
     let ball = MeshRenderer {
         mesh: builtin::SPHERE,
@@ -159,12 +159,12 @@ fn two_users_who_scatter_in_one_place_each_undo_their_own() {
             (group, None)
         };
     }
-    app.elsewhere(|world| world.execute("Ada", "Scatter", &theirs));
+    app.elsewhere(|world| world.execute(COLLEAGUE, "Scatter", &theirs));
     app.serve_all();
     assert_eq!(app.scattered().len(), own + 3);
     app.press(CTRL, Key::Z);
     app.serve_all();
     assert_eq!(app.scattered().len(), 3);
-    app.elsewhere(|world| world.execute("Ada", "", &[Command::Undo]));
+    app.elsewhere(|world| world.execute(COLLEAGUE, "", &[Command::Undo]));
     assert_eq!(app.scattered().len(), 0);
 }

@@ -20,9 +20,11 @@ use crate::framework::{
 };
 use crate::theme;
 use crate::viewport::VIEW_HELP;
+use crate::widgets::tool_icons::ToolIcon;
 
 const SCULPT: Action = Action::outside_play("Sculpt tool", |cx| use_mode(cx, Mode::Sculpt))
     .key(PLAIN, Key::T)
+    .icon(ToolIcon::Sculpt)
     .checked(|cx| is_in(cx, Mode::Sculpt) || is_in(cx, Mode::Hole));
 const PAINT: Action = Action::outside_play("Paint terrain", |cx| use_mode(cx, Mode::Paint))
     .key(SHIFT, Key::T)

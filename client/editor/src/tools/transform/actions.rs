@@ -10,18 +10,22 @@ use crate::framework::{ALT, Action, Context, Intent, Menu, PLAIN, Registry, SHIF
 use crate::scene::GizmoMode;
 use crate::text::{format_number, parse_number};
 use crate::viewport::SNAP;
+use crate::widgets::tool_icons::ToolIcon;
 use crate::widgets::{self, keys};
 
 /// In the order of [`GizmoMode::ALL`].
 const MODES: [Action; 3] = [
     Action::outside_play("Move tool", |cx| use_mode(cx, GizmoMode::Move))
         .key(PLAIN, Key::W)
+        .icon(ToolIcon::Move)
         .checked(|cx| is_in_mode(cx, GizmoMode::Move)),
     Action::outside_play("Rotate tool", |cx| use_mode(cx, GizmoMode::Rotate))
         .key(PLAIN, Key::E)
+        .icon(ToolIcon::Rotate)
         .checked(|cx| is_in_mode(cx, GizmoMode::Rotate)),
     Action::outside_play("Scale tool", |cx| use_mode(cx, GizmoMode::Scale))
         .key(PLAIN, Key::R)
+        .icon(ToolIcon::Scale)
         .checked(|cx| is_in_mode(cx, GizmoMode::Scale)),
 ];
 const LOCAL_AXES: Action = Action::outside_play("Local axes", |cx| {

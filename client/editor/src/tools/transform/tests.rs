@@ -64,8 +64,12 @@ fn alt_drags_one_copy_of_each_of_a_parent_and_its_two_children_and_selects_it() 
         panic!("{pairs:?}");
     };
     assert_eq!((source, moved), (parent, &move_to(copy, [1.0, 0.5, -4.0])));
-    let copies = app.editor().views.extras.copies.iter();
-    let places: Vec<_> = copies.map(|it| it.1.translation.to_array()).collect();
+    let copies = app
+        .editor()
+        .snapshot()
+        .instances()
+        .filter(|it| it.record.entity == copy);
+    let places: Vec<_> = copies.map(|it| it.world.translation.to_array()).collect();
     assert_eq!(places, [0.5, 1.5, 2.5].map(|y| [1.0, y, -4.0]));
     assert_eq!(app.shown_at(parent), HOME);
 
