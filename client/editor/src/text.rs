@@ -82,11 +82,14 @@ pub fn format_number(x: f64) -> String {
     trimmed(&format!("{x:.decimals$}"))
 }
 
+/// A length in metres, to the millimetre, without its unit.
+pub fn format_length(metres: f64) -> String {
+    format_number((metres * 1e3).round() / 1e3 + 0.0)
+}
+
 /// "2 × 0.25 × 3 m", to the millimetre.
 pub fn format_size(sides: &[f64]) -> String {
-    let sides = sides
-        .iter()
-        .map(|side| format_number((side * 1e3).round() / 1e3 + 0.0));
+    let sides = sides.iter().copied().map(format_length);
     Vec::from_iter(sides).join(" × ") + " m"
 }
 

@@ -167,7 +167,8 @@ pub(crate) struct EyeUniform {
     smallest_radius: f32,
     ortho_range: f32,
     bulb_radius: f32,
-    padding: [u32; 2],
+    section: f32,
+    shading: u32,
 }
 
 impl Eye {
@@ -227,7 +228,17 @@ impl Eye {
             smallest_radius: self.smallest_radius as f32,
             ortho_range: self.ortho_range.unwrap_or(0.0) as f32,
             bulb_radius: self.bulb_radius as f32,
-            padding: [0; 2],
+            section: f32::MAX,
+            shading: 0,
+        }
+    }
+
+    /// With a shading, as its number, and the height of a section.
+    pub fn styled_uniform(&self, shading: u32, section: Option<f64>) -> EyeUniform {
+        EyeUniform {
+            section: section.map_or(f32::MAX, |height| (height - self.origin.y) as f32),
+            shading,
+            ..self.uniform()
         }
     }
 }

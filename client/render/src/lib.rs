@@ -27,5 +27,5 @@ pub use gpu::Gpu;
 pub use passes::{Optimizations, Overlays};
 pub use probes::ProbeStatus;
 pub use renderer::Renderer;
-pub use scene::{Progress, Prop, SceneOverrides};
+pub use scene::{Progress, Prop, SceneOverrides, Shading};
 pub use view::{FrameStats, View};

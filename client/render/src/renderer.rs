@@ -76,6 +76,11 @@ impl Renderer {
         let (size, output) = (view.size(), view.full.picture.clone());
         let mut eye = camera.eye(size);
         eye.required_flags |= AUTHORED * u32::from(view.is_world_only);
+        let mut camera = *camera;
+        if scene.style(eye.required_flags).0 != crate::Shading::Lit {
+            (camera.exposure, camera.auto_exposure) = (0.0, false);
+        }
+        let camera = &camera;
         let content = Some(([scene.revision, self.probes.revision], *camera));
         let mut overlays = view.overlays;
         let targets = if view.draft && view.full.shows != content {

@@ -5,7 +5,7 @@ use jarvig_protocol::presence::DragDelta;
 use jarvig_protocol::snapshot::ChangeCursor;
 use jarvig_protocol::terrain::Heightfield;
 use jarvig_protocol::{Command, EntityUuid, RenderInstanceId};
-use jarvig_render::Prop;
+use jarvig_render::{Prop, Shading};
 use jarvig_view::{EditorCamera, ViewId};
 
 use super::context::{Context, PlayState};
@@ -32,6 +32,9 @@ pub struct Views {
     pub game_camera: Option<(ViewId, EditorCamera)>,
     /// The view in which a tool has the left button. To clear it cancels the gesture.
     pub gesture: Option<ViewId>,
+    pub shading: Shading,
+    /// The height above which nothing shows.
+    pub section: Option<f64>,
     pub extras: RenderExtras,
     pub sketch: Sketch,
     /// The index of the tool in use, and of the one that has the gesture.
@@ -64,6 +67,8 @@ pub struct RenderExtras {
     pub copies: Vec<(RenderInstanceId, DAffine3)>,
     /// Triggers' volumes and custom types' models, each with its entity.
     pub props: Vec<(EntityUuid, Prop)>,
+    /// While the views show what is solid: the entities whose meshes are not, and the colliders.
+    pub collision: Option<(Vec<EntityUuid>, Vec<Prop>)>,
     /// If there are any, all other instances are dimmed.
     pub undimmed: Option<Vec<RenderInstanceId>>,
     /// Whoever changes one of the above raises it.
@@ -108,6 +113,8 @@ impl Views {
             pawn_camera: None,
             game_camera: None,
             gesture: None,
+            shading: Shading::Lit,
+            section: None,
             extras: RenderExtras::default(),
             sketch: Sketch::default(),
             tool,

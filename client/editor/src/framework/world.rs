@@ -126,6 +126,11 @@ impl Context {
         self.replica().snapshot()
     }
 
+    /// A player sees the whole world.
+    pub fn section(&self) -> Option<f64> {
+        self.views.section.filter(|_| !self.is_playing())
+    }
+
     pub fn scene(&self) -> Scene<'_> {
         let world = &self.world;
         Scene {
@@ -135,6 +140,7 @@ impl Context {
             markers: &world.markers,
             shapes: &world.shapes,
             hidden: &world.hidden,
+            section: self.section(),
         }
     }
 

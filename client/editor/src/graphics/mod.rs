@@ -59,6 +59,7 @@ pub struct Graphics {
     prepared: Option<ChangeCursor>,
     /// The versions of the outlines, copies and props, and of the hidden entities, in `overrides`.
     staged: u64,
+    not_solid: Vec<EntityUuid>,
     hidden: (u64, Option<usize>),
     thumbnails: Thumbnails,
 }
@@ -75,6 +76,7 @@ impl Graphics {
             overrides: SceneOverrides::default(),
             prepared: None,
             staged: 0,
+            not_solid: Vec::new(),
             hidden: (0, None),
             thumbnails: Thumbnails::default(),
         })
@@ -106,16 +108,26 @@ impl Graphics {
         let rgb = |color: Color32| [color.r(), color.g(), color.b()];
         let work_light = cx.views.options.keeps_work_light || world.markers.has_no_lights();
         let mut has_changed = set_if_changed(&mut overrides.work_light, work_light);
+        has_changed |= set_if_changed(&mut overrides.shading, cx.views.shading);
+        has_changed |= set_if_changed(&mut overrides.section, cx.section());
+        let (not_solid, solids) = extras
+            .collision
+            .as_ref()
+            .map(|(a, b)| (&a[..], &b[..]))
+            .unwrap_or_default();
+        let is_restaged = self.staged != extras.version
+            && set_if_changed(&mut self.not_solid, not_solid.to_vec());
         // The renderer takes only what to hide. Lights stay on, so that what is isolated looks the same.
         let others = world
             .hidden
             .isolated()
             .map(|_| cx.snapshot().instance_count());
-        if set_if_changed(&mut self.hidden, (world.hidden.version(), others)) {
+        if set_if_changed(&mut self.hidden, (world.hidden.version(), others)) || is_restaged {
             let drawn = others.into_iter().flat_map(|_| cx.snapshot().instances());
             let mut hidden = world.hidden.all().clone();
             hidden
                 .extend((drawn.map(|it| it.record.entity)).filter(|it| world.hidden.contains(*it)));
+            hidden.extend(not_solid);
             overrides.hidden = Arc::new(hidden);
             has_changed = true;
         }
@@ -131,7 +143,9 @@ impl Graphics {
                 .flat_map(|(color, ids)| ids.iter().map(move |id| (*id, rgb(color)))))
             .collect();
             overrides.copies.clone_from(&extras.copies);
-            overrides.props = extras.props.iter().map(|(_, prop)| *prop).collect();
+            let props = extras.props.iter().map(|(_, prop)| prop);
+            let props = props.filter(|prop| prop.tint.is_some() || extras.collision.is_none());
+            overrides.props = props.chain(solids).copied().collect();
             has_changed = true;
         }
         let pawns = (extras.pawns.iter()).map(|(pose, name)| (*pose, rgb(theme::colleague(name))));

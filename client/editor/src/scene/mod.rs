@@ -47,6 +47,8 @@ pub struct Scene<'a> {
     pub markers: &'a MarkerSources,
     pub shapes: &'a Shapes,
     pub hidden: &'a Hidden,
+    /// Rays pass through all that is higher.
+    pub section: Option<f64>,
 }
 
 /// The first of what an entity draws.

@@ -49,11 +49,25 @@ pub fn rest(own: Aabb, on: &Hit, grid: Option<f64>) -> DVec3 {
 impl<'a> Scene<'a> {
     /// The nearest of these instances' surfaces along a ray.
     pub fn cast(self, ray: &Ray, among: impl Iterator<Item = RenderInstance<'a>>) -> Option<Hit> {
+        let top = self.section.unwrap_or(f64::INFINITY);
+        let skipped = match ray.origin.y > top {
+            true => Some((top - ray.origin.y) / ray.direction.y)
+                .filter(|way| way.is_finite() && *way > 0.0)?,
+            false => 0.0,
+        };
+        let ray = &Ray {
+            origin: ray.at(skipped),
+            ..*ray
+        };
         let hits = among.filter_map(|instance| {
             let is_near = ray.meets_box(&self.extent(&instance));
             is_near.then(|| self.shape(&instance)?.cast(&instance.world, ray))?
         });
-        hits.min_by(|a, b| a.distance.total_cmp(&b.distance))
+        let hit = hits.min_by(|a, b| a.distance.total_cmp(&b.distance))?;
+        (hit.point.y <= top + 1e-6).then_some(Hit {
+            distance: hit.distance + skipped,
+            ..hit
+        })
     }
 
     /// The nearest surface along a ray that is not hidden.

@@ -12,7 +12,7 @@ use crate::widgets::icons::{self, Icon};
 use crate::{theme, widgets};
 
 /// In a bar with less room, the settings are in a menu.
-const ROOM_FOR_SETTINGS: f32 = 380.0;
+const ROOM_FOR_SETTINGS: f32 = 520.0;
 
 /// For a bar that is laid out from the right.
 pub fn show(ui: &mut Ui, editor: &mut Editor, view: ViewId) {
@@ -43,7 +43,11 @@ pub fn show(ui: &mut Ui, editor: &mut Editor, view: ViewId) {
 
 /// How a view draws the world.
 fn settings(ui: &mut Ui, editor: &Editor, view: ViewId) -> Vec<Option<Intent>> {
-    vec![exposure(ui, editor, view)]
+    let exposure = exposure(ui, editor, view);
+    [exposure]
+        .into_iter()
+        .chain(super::shading::controls(ui, editor, view))
+        .collect()
 }
 
 fn maximize(ui: &mut Ui, cx: &Context, view: ViewId) -> Option<Intent> {

@@ -19,6 +19,7 @@ mod panel;
 mod paths;
 mod pointer;
 mod props;
+mod shading;
 mod size;
 #[cfg(test)]
 mod tests;
@@ -38,7 +39,6 @@ use self::guides::Hulls;
 pub use self::guides::distance_to_line;
 pub use self::paths::{ShownPaths, path_lines};
 use self::props::Props;
-pub use self::size::format_length;
 use crate::framework::{
     Context, Feature, Intent, Level, PickMode, Pointer, Registry, Tool, WorldChange, set_if_changed,
 };
@@ -48,6 +48,7 @@ pub fn register(registry: &mut Registry) {
     registry.tool(Viewport::default());
     registry.feature(Props::default());
     actions::register(registry);
+    shading::register(registry);
     game_camera::register(registry);
     arrangement::register(registry);
     bookmarks::register(registry);

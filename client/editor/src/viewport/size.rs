@@ -8,7 +8,7 @@ use jarvig_protocol::{Aabb, RenderInstanceId};
 
 use super::triad;
 use crate::framework::{Context, Feature, Registry, ViewPainter, set_if_changed};
-use crate::text::format_number;
+use crate::text::format_size;
 use crate::theme;
 
 /// A selection of more entities would take too long to measure in each frame of a drag.
@@ -69,16 +69,10 @@ impl Feature for SelectionSize {
     }
 }
 
-/// A length in metres, to the millimetre, without its unit.
-pub fn format_length(metres: f64) -> String {
-    format_number((metres * 1000.0).round() / 1000.0)
-}
-
 fn paint(cx: &Context, painter: &ViewPainter) {
     let size = cx.get::<SelectionSize>().size;
     if size != DVec3::ZERO && painter.view == cx.views.active && cx.shows_handles() {
-        let [x, y, z] = size.to_array().map(format_length);
         let at = painter.rect.left_bottom() + vec2(2.0 * triad::INSET, -theme::PADDING);
-        painter.tag(at, Align2::LEFT_BOTTOM, &format!("{x} × {y} × {z} m"));
+        painter.tag(at, Align2::LEFT_BOTTOM, &format_size(&size.to_array()));
     }
 }

@@ -65,7 +65,8 @@ impl Faults {
 impl Gpu {
     /// The device to ask for when someone else opens it.
     pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
-        let wanted = Features::INDIRECT_FIRST_INSTANCE | timers::FEATURES;
+        let wanted =
+            Features::INDIRECT_FIRST_INSTANCE | Features::POLYGON_MODE_LINE | timers::FEATURES;
         wgpu::DeviceDescriptor {
             label: Some("jarvig"),
             required_features: adapter.features() & wanted,

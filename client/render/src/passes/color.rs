@@ -9,7 +9,7 @@ use crate::gpu::HDR_FORMAT;
 use crate::gpu::render_pass::Attachment::{Clear, Load, Resolve};
 use crate::gpu::render_pass::begin_pass;
 use crate::gpu::resources::TextureShape;
-use crate::scene::Scene;
+use crate::scene::{Scene, Shading};
 
 /// How many samples each pixel of a target has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -111,6 +111,19 @@ impl Passes {
         let opaque = self.draw_culled(&mut pass, scene, Phase::Color(samples));
         pass.set_pipeline(self.pipelines.sky(samples));
         pass.draw(0..3, 0..1);
+        let (shading, section) = scene.style(picture.eye.required_flags);
+        if section.is_some() {
+            self.draw_culled(&mut pass, scene, Phase::Caps(samples));
+        }
+        if matches!(shading, Shading::Wireframe | Shading::Collision)
+            && self
+                .gpu
+                .device
+                .features()
+                .contains(wgpu::Features::POLYGON_MODE_LINE)
+        {
+            self.draw_culled(&mut pass, scene, Phase::Edges(samples));
+        }
         let blended = self.draw_blended(&mut pass, scene, &picture.eye, Phase::Color(samples));
         drop(pass);
         self.gpu.timestamp(encoder, "colour");

@@ -38,9 +38,9 @@ struct RasterUniform {
 }
 
 impl Passes {
-    /// Sizes the scene's draws to what `eye` sees, and returns the eye's bind group.
+    /// Sizes the scene's draws to what `eye` sees, gives them its style, and returns the eye's bind group.
     pub(super) fn cull(
-        &self,
+        &mut self,
         encoder: &mut wgpu::CommandEncoder,
         scene: &Scene,
         eye: &Eye,
@@ -48,7 +48,12 @@ impl Passes {
         set: CullSet<'_>,
     ) -> wgpu::BindGroup {
         let (gpu, lists) = (&self.gpu, &scene.batches.lists);
-        let uniform = gpu.uniform(eye.uniform());
+        let (shading, section) = scene.style(eye.required_flags);
+        self.pipelines.style = super::pipelines::Style {
+            is_plain: shading != crate::scene::Shading::Lit,
+            has_section: section.is_some(),
+        };
+        let uniform = gpu.uniform(eye.styled_uniform(shading as u32, section));
         let instances = scene.instance_buffer().as_entire_binding();
         let shared = [uniform.binding(), instances.clone()];
         let bound = gpu.bind(&self.pipelines.eye_layout, shared);

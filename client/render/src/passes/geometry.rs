@@ -36,7 +36,8 @@ impl Passes {
             Phase::Color(_) => !draw.is_blended,
             _ if draw.material.layer.is_some() => false,
             Phase::Depth(_) => !draw.is_blended,
-            Phase::Shadow | Phase::Pick => true,
+            Phase::Caps(_) => !draw.is_blended && !draw.material.variant.two_sided,
+            Phase::Edges(_) | Phase::Shadow | Phase::Pick => true,
             Phase::Silhouette(_) | Phase::SeenSilhouette(_) => {
                 scene.outlined.groups.contains(&draw.group)
             }

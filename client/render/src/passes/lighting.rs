@@ -199,7 +199,11 @@ impl Passes {
         };
         let clusters = clusters.contents(lights.suns.len(), first_light);
         let clusters = gpu.buffer_of("clusters", &clusters, BufferUsages::STORAGE);
-        let (eye, uniform) = (gpu.uniform(eye.uniform()), gpu.uniform(uniform));
+        let (shading, section) = scene.style(eye.required_flags);
+        let (eye, uniform) = (
+            gpu.uniform(eye.styled_uniform(shading as u32, section)),
+            gpu.uniform(uniform),
+        );
         let defaults = &self.defaults;
         let occlusion = picture.occlusion.map(|targets| &targets.smooth);
         let resources = [

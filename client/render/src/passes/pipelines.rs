@@ -19,6 +19,10 @@ use crate::shaders::{COLOR, COVERAGE};
 pub(super) enum Phase {
     Depth(Samples),
     Color(Samples),
+    /// The edges of triangles, over the colour.
+    Edges(Samples),
+    /// The back faces that a section uncovers.
+    Caps(Samples),
     Shadow,
     Pick,
     /// All of an outlined instance.
@@ -72,7 +76,16 @@ pub(super) struct Pipelines {
     depth_clear: Option<wgpu::RenderPipeline>,
     color: Program,
     coverage: Program,
-    compiled: HashMap<PipelineKey, wgpu::RenderPipeline>,
+    /// That of the pass that is being recorded.
+    pub style: Style,
+    compiled: HashMap<(PipelineKey, Style), wgpu::RenderPipeline>,
+}
+
+/// What an editor's settings ask of every pipeline of a pass.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Style {
+    pub is_plain: bool,
+    pub has_section: bool,
 }
 
 impl Pipelines {
@@ -103,6 +116,7 @@ impl Pipelines {
             eye_layout,
             material_layout,
             lighting_layout,
+            style: Style::default(),
             compiled: HashMap::default(),
         }
     }
@@ -130,10 +144,16 @@ impl Pipelines {
 
     pub fn get(&mut self, key: PipelineKey) -> &wgpu::RenderPipeline {
         let program = match key.phase {
-            Phase::Color(_) => &self.color,
+            Phase::Color(_) | Phase::Edges(_) | Phase::Caps(_) => &self.color,
             _ => &self.coverage,
         };
-        (self.compiled.entry(key)).or_insert_with(|| surfaces(&self.gpu, program, key))
+        let is_plain = self.style.is_plain && matches!(key.phase, Phase::Color(_));
+        let style = Style {
+            is_plain,
+            ..self.style
+        };
+        (self.compiled.entry((key, style)))
+            .or_insert_with(|| surfaces(&self.gpu, program, key, style))
     }
 }
 
@@ -147,7 +167,7 @@ fn depth_test(compare: CompareFunction, write: bool) -> wgpu::DepthStencilState 
     }
 }
 
-fn surfaces(gpu: &Gpu, program: &Program, key: PipelineKey) -> wgpu::RenderPipeline {
+fn surfaces(gpu: &Gpu, program: &Program, key: PipelineKey, style: Style) -> wgpu::RenderPipeline {
     let (variant, alpha_mode) = (key.variant, key.variant.alpha_mode);
     let lit = matches!(key.phase, Phase::Color(_));
     let blended = lit && (alpha_mode == AlphaMode::Blend || variant.is_layer);
@@ -156,10 +176,12 @@ fn surfaces(gpu: &Gpu, program: &Program, key: PipelineKey) -> wgpu::RenderPipel
         Phase::Silhouette(_) => CompareFunction::Always,
         _ => CompareFunction::GreaterEqual,
     };
-    let holes = (alpha_mode != AlphaMode::Opaque).then_some("cut_holes");
+    let holes = (alpha_mode != AlphaMode::Opaque || style.has_section).then_some("cut_holes");
     let (entry, format, samples) = match key.phase {
         Phase::Depth(samples) => (holes, None, samples),
         Phase::Color(samples) => (Some("fragment"), Some(HDR_FORMAT), samples),
+        Phase::Edges(samples) => (Some("edge_fragment"), Some(HDR_FORMAT), samples),
+        Phase::Caps(samples) => (Some("cap_fragment"), Some(HDR_FORMAT), samples),
         Phase::Shadow => (holes, None, Samples::One),
         Phase::Pick => (Some("pick"), Some(ID_FORMAT), Samples::One),
         Phase::Silhouette(samples) => (Some("silhouette"), Some(OUTPUT_FORMAT), samples),
@@ -180,6 +202,8 @@ fn surfaces(gpu: &Gpu, program: &Program, key: PipelineKey) -> wgpu::RenderPipel
         ("TEXTURES", f64::from(variant.textures as u8)),
         ("ALPHA_MODE", f64::from(alpha_mode as u8)),
         ("DRAFT", f64::from(samples == Samples::One)),
+        ("SECTION", f64::from(style.has_section)),
+        ("PLAIN", f64::from(style.is_plain)),
         ("LAYER", f64::from(variant.is_layer)),
     ];
     let label = format!("{key:?}");
@@ -194,7 +218,20 @@ fn surfaces(gpu: &Gpu, program: &Program, key: PipelineKey) -> wgpu::RenderPipel
         descriptor.primitive.front_face = wgpu::FrontFace::Cw;
     }
     descriptor.primitive.cull_mode = (!variant.two_sided).then_some(wgpu::Face::Back);
-    descriptor.depth_stencil = Some(depth_test(compare, !lit && !outlined));
+    let mut depth = depth_test(
+        compare,
+        matches!(key.phase, Phase::Depth(_) | Phase::Shadow | Phase::Pick),
+    );
+    match key.phase {
+        Phase::Edges(_) => descriptor.primitive.polygon_mode = wgpu::PolygonMode::Line,
+        Phase::Caps(_) => descriptor.primitive.cull_mode = Some(wgpu::Face::Front),
+        _ => {}
+    }
+    // Each lies in the plane of a surface that has been drawn, and must win.
+    if matches!(key.phase, Phase::Edges(_) | Phase::Caps(_)) {
+        (depth.bias.constant, depth.bias.slope_scale) = (64, 1.0);
+    }
+    descriptor.depth_stencil = Some(depth);
     descriptor.multisample.count = samples as u32;
     gpu.device.create_render_pipeline(&descriptor)
 }

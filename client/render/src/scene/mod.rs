@@ -30,7 +30,7 @@ pub(crate) use self::lights::{Light, Lights, MAX_SUNS, Volume};
 use self::materials::Materials;
 pub(crate) use self::materials::{TextureUse, Variant};
 use self::overrides::{Outlined, OverriddenSnapshot};
-pub use self::overrides::{Prop, SceneOverrides};
+pub use self::overrides::{Prop, SceneOverrides, Shading};
 pub use self::progress::Progress;
 use crate::assets::Assets;
 use crate::camera::Eye;
@@ -103,6 +103,14 @@ impl Scene {
         match flags & VISIBLE != 0 && self.overrides.changes_lights() {
             true => &self.shown_lights,
             false => &self.authored_lights,
+        }
+    }
+
+    /// The shading and the section of a pass that draws the instances with these flags.
+    pub fn style(&self, flags: u32) -> (Shading, Option<f64>) {
+        match flags & VISIBLE != 0 {
+            true => (self.overrides.shading, self.overrides.section),
+            false => Default::default(),
         }
     }
 
@@ -190,6 +198,11 @@ impl Scene {
         }
         if assets_changed || !changed.is_empty() {
             self.update_draws(snapshot, &changed, assets_changed, warnings);
+        }
+        if (old_overrides.as_ref())
+            .is_some_and(|old| (old.shading, old.section) != self.style(VISIBLE))
+        {
+            self.invalidate();
         }
         if self.digest() != before || reshown {
             self.revision = next_serial();

@@ -30,6 +30,24 @@ pub struct SceneOverrides {
     pub outlines: Vec<(RenderInstanceId, [u8; 3])>,
     /// Whether a neutral key and fill light shine, without shadows, for work in a dark world.
     pub work_light: bool,
+    /// How surfaces look.
+    pub shading: Shading,
+    /// The height above which nothing is drawn or picked, or casts a shadow.
+    pub section: Option<f64>,
+}
+
+/// How a view shows surfaces. All but the first ignore lights and exposure.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Shading {
+    /// As the game has them.
+    #[default]
+    Lit,
+    /// In their base colours.
+    Unlit,
+    /// Dark, with the edges of their triangles.
+    Wireframe,
+    /// In one colour, with those edges.
+    Collision,
 }
 
 /// One of the snapshot's meshes, drawn where it has no instance. It is not picked, and casts no shadow.

@@ -62,6 +62,35 @@ fn bent_normal(in: Fragment, normal: vec3f) -> vec3f {
     return unit(slope + normal * max(texel.z, 1e-3));
 }
 
+fn is_cut_away(in: Fragment) -> bool {
+    return SECTION && in.position.y > eye.section;
+}
+
+// A surface's colour when lights are ignored. `facing` is 1 where it faces the eye.
+fn plain_color(base: vec3f, facing: f32) -> vec3f {
+    if eye.shading == 1u || (ALPHA_MODE == 2u && material.unlit != 0u) {
+        return base;
+    }
+    return select(vec3f(0.03, 0.034, 0.04), vec3f(0.1, 0.36, 0.2), eye.shading == 3u) * (0.3 + 0.7 * facing);
+}
+
+@fragment
+fn edge_fragment(in: Fragment) -> @location(0) vec4f {
+    if is_cut_away(in) {
+        discard;
+    }
+    return vec4f(expose(select(vec3f(0.5, 0.56, 0.62), vec3f(0.008, 0.04, 0.02), eye.shading == 3u)), 1.0);
+}
+
+// The inside of what a section has opened.
+@fragment
+fn cap_fragment(in: Fragment) -> @location(0) vec4f {
+    if is_cut_away(in) {
+        discard;
+    }
+    return vec4f(0.0, 0.0, 0.0, 1.0);
+}
+
 @fragment
 fn fragment(in: Fragment, @builtin(front_facing) front: bool) -> @location(0) vec4f {
     let color = base_color(in.uvs, select(in.color, vec4f(1.0), LAYER));
@@ -86,7 +115,7 @@ fn fragment(in: Fragment, @builtin(front_facing) front: bool) -> @location(0) ve
     }
     let facet = unit(cross(unit(dpdx(in.position)), unit(dpdy(in.position))));
     let curvature = length(fwidth(mesh_normal)) / max(length(fwidth(in.position)), 1e-9);
-    if (ALPHA_MODE == 1u && color.a < material.alpha_cutoff) || (LAYER && cover == 0.0) {
+    if (ALPHA_MODE == 1u && color.a < material.alpha_cutoff) || (LAYER && cover == 0.0) || is_cut_away(in) {
         discard;
     }
 
@@ -105,7 +134,9 @@ fn fragment(in: Fragment, @builtin(front_facing) front: bool) -> @location(0) ve
         clamp(roughness, SMOOTHEST, 1.0),
     );
     var radiance = color.rgb;
-    if material.unlit == 0u {
+    if PLAIN {
+        radiance = plain_color(color.rgb, abs(dot(facet, to_eye)));
+    } else if material.unlit == 0u {
         let cluster = cluster_at(in.clip.xy, in.position);
         var openness = 1.0;
         if !DRAFT && ALPHA_MODE != 2u {
@@ -131,5 +162,5 @@ fn sky_vertex(@builtin(vertex_index) corner: u32) -> Ray {
 
 @fragment
 fn sky_fragment(in: Ray) -> @location(0) vec4f {
-    return vec4f(expose(hemisphere(normalize(in.direction).y)), 1.0);
+    return vec4f(expose(select(vec3f(0.018, 0.02, 0.024), hemisphere(normalize(in.direction).y), eye.shading == 0u)), 1.0);
 }

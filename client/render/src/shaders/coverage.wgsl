@@ -6,6 +6,8 @@ struct Covered {
     @location(1) color: vec4f,
     // The slot, or the colour of an outline.
     @location(2) @interpolate(flat) label: u32,
+    // Positive above the section.
+    @location(3) above: f32,
 }
 
 fn clip_of(instance: Instance, point: vec3f) -> vec4f {
@@ -15,7 +17,8 @@ fn clip_of(instance: Instance, point: vec3f) -> vec4f {
 
 fn covered(in: Vertex, label: u32) -> Covered {
     let instance = instances[in.slot];
-    return Covered(clip_of(instance, in.position), uvs_of(instance, in), tint_of(in), label);
+    let above = select(-1.0, (origin_of(instance) + axes_of(instance) * in.position).y - eye.section, SECTION);
+    return Covered(clip_of(instance, in.position), uvs_of(instance, in), tint_of(in), label, above);
 }
 
 @vertex
@@ -42,7 +45,7 @@ fn far_vertex(@builtin(vertex_index) corner: u32) -> @builtin(position) vec4f {
 
 fn is_hole(in: Covered, blended_cutoff: f32) -> bool {
     let cutoff = select(blended_cutoff, material.alpha_cutoff, ALPHA_MODE == 1u);
-    return ALPHA_MODE != 0u && base_color(in.uvs, in.color).a < cutoff;
+    return (ALPHA_MODE != 0u && base_color(in.uvs, in.color).a < cutoff) || in.above > 0.0;
 }
 
 // Leaves that were exported as blended cast a shadow, and glass does not.

@@ -15,6 +15,10 @@ struct Eye {
     ortho_range: f32,
     // An instance that is smaller than this and encloses the eye is not drawn.
     bulb_radius: f32,
+    // Nothing higher than this is drawn.
+    section: f32,
+    // 0 is lit, 1 unlit, 2 wireframe, 3 collision.
+    shading: u32,
 }
 
 @group(0) @binding(0) var<uniform> eye: Eye;

@@ -5,6 +5,9 @@ override TEXTURES: u32;
 // 0 is opaque, 1 masked, 2 blended.
 override ALPHA_MODE: u32;
 override DRAFT: bool;
+override SECTION: bool;
+// Whether the shading is other than lit.
+override PLAIN: bool;
 // Whether the material is painted over a terrain.
 override LAYER: bool;
 

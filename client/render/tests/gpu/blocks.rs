@@ -99,3 +99,96 @@ fn a_mesh_a_material_and_a_texture_show_when_replaced_under_their_ids() {
     assert_close(harness.center(), BLACK);
     assert_eq!((harness.stats().meshes, harness.stats().textures), (1, 1));
 }
+
+#[test]
+fn aligned_and_turned_textures_are_drawn_as_they_are_exported() {
+    let mut harness = Harness::new();
+    harness.resize([160, 160]);
+    harness.look([1004.0, 4.0, 5.0], [1000.0, 0.0, 0.0]);
+    let texels = [
+        [255; 4],
+        [255, 0, 0, 255],
+        [0, 255, 0, 255],
+        [0, 0, 255, 255],
+    ];
+    let surface = Material {
+        base_color_texture: harness.world.texels(&texels),
+        ..unlit([1.0; 3])
+    };
+    let pose = Transform {
+        position: [1000.3, 0.1, 0.2],
+        rotation: DQuat::from_rotation_y(0.2).into(),
+        scale: [1.0, 1.3, 1.0],
+    };
+    let turned = jarvig_protocol::solid::FaceStyle {
+        offset: [0.2, 0.1],
+        scale: [-1.5, 0.7],
+        rotation: 0.4,
+        material: None,
+    };
+    let mut pictures = Vec::new();
+    for (is_aligned, faces) in [
+        (true, Vec::new()),
+        (true, vec![turned; 6]),
+        (false, vec![turned; 6]),
+    ] {
+        let form = BlockForm {
+            is_aligned,
+            faces,
+            ..BlockForm::new(BlockShape::Roof, [3.0, 1.4, 2.3])
+        };
+        let mesh = (harness.world).object(
+            &baked(&form, &pose.to_affine()),
+            surface.clone(),
+            pose.clone(),
+        );
+        let expected = harness.picture();
+        harness.world.remove(Removal::Instance(mesh.object));
+        let mut block = (harness.world).block(form.shape, form.size, surface.clone(), pose.clone());
+        block.block = Some(form.into());
+        harness
+            .world
+            .edit(|diff| diff.instances.push(block.clone()));
+        assert!(harness.picture().count_differing(&expected, 2) < 20);
+        harness.world.remove(Removal::Instance(block.object));
+        assert!(
+            pictures
+                .iter()
+                .all(|other| expected.count_differing(other, 2) > 500)
+        );
+        pictures.push(expected);
+    }
+}
+
+#[test]
+fn a_hole_follows_its_cutter_in_the_picture_in_shadows_and_in_picking() {
+    let mut harness = Harness::new();
+    harness.look([0.0, 9.0, 0.001], [0.0; 3]);
+    (harness.world).light(
+        LightKind::Directional,
+        1.0,
+        aimed([0.0, 9.0, 0.0], [0.0; 3]),
+    );
+    let mut slab = |size, y, surface| {
+        (harness.world).block(BlockShape::Box, size, surface, Transform::at([0.0, y, 0.0]))
+    };
+    let (floor, roof) = (
+        slab([20.0, 1.0, 20.0], -0.5, chalk()),
+        slab([20.0, 0.2, 20.0], 3.0, unlit(RED)),
+    );
+    let mut cutter = slab([2.0; 3], 3.0, chalk());
+    cutter.block.as_mut().unwrap().is_cutter = true;
+    harness
+        .world
+        .edit(|diff| diff.instances.push(cutter.clone()));
+    assert!(
+        harness.center().y > 0.1,
+        "the floor is in shadow, or hidden"
+    );
+    assert_eq!(harness.pick(crate::harness::CENTER), Some(floor.entity));
+    harness
+        .world
+        .place(cutter.frame, Transform::at([5.0, 3.0, 0.0]));
+    assert!(harness.center().y < 0.01);
+    assert_eq!(harness.pick(crate::harness::CENTER), Some(roof.entity));
+}

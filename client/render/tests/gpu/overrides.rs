@@ -160,3 +160,56 @@ fn a_prop_shows_as_its_mesh_or_as_a_volume_which_walls_hide_and_is_never_picked(
     harness.view.is_world_only = true;
     assert_close(harness.center(), BLACK);
 }
+
+#[test]
+fn a_section_takes_a_roof_off_with_its_shadow_and_closes_the_walls_that_it_cuts() {
+    let mut harness = Harness::new();
+    harness.look([0.0, 30.0, 0.001], [0.0; 3]);
+    (harness.world).light(
+        LightKind::Directional,
+        1.0,
+        aimed([0.0, 9.0, 0.0], [0.0; 3]),
+    );
+    let floor = (harness.world).object(&plane(), chalk(), sized([0.0; 3], 40.0));
+    let bare = harness.center();
+    (harness.world).object(&cube(), unlit(RED), sized([0.0, 8.0, 0.0], 8.0));
+    let cut_at = |harness: &mut Harness, section| {
+        (harness.renderer).set_overrides(&SceneOverrides {
+            section,
+            ..SceneOverrides::default()
+        });
+        harness.center()
+    };
+    assert_close(cut_at(&mut harness, None), RED);
+    assert_close(cut_at(&mut harness, Some(2.0)), bare);
+    assert_eq!(harness.pick(CENTER), Some(floor.entity));
+    assert!(cut_at(&mut harness, Some(6.0)).max_element() < 0.01);
+}
+
+#[test]
+fn plain_shadings_ignore_the_dark_and_a_wireframe_shows_edges() {
+    use jarvig_render::Shading;
+    let mut harness = Harness::new();
+    harness.look([0.3, 0.4, 3.0], [0.3, 0.0, 0.0]);
+    (harness.world).object(&cube(), lit(BLUE, 0.0, 1.0), sized([0.0; 3], 2.0));
+    let mut shade = |shading| {
+        (harness.renderer).set_overrides(&SceneOverrides {
+            shading,
+            ..SceneOverrides::default()
+        });
+        harness.picture()
+    };
+    assert!(shade(Shading::Lit).center().max_element() < 0.01);
+    assert_close(shade(Shading::Unlit).center(), BLUE);
+    let wires = shade(Shading::Wireframe);
+    let bright = wires
+        .pixels()
+        .filter(|at| wires.pixel(*at).x > 0.15)
+        .count();
+    assert!(
+        wires.center().x < 0.1 && (30..wires.pixels().count() / 5).contains(&bright),
+        "{bright}"
+    );
+    let solid = shade(Shading::Collision).center();
+    assert!(solid.y > 2.0 * solid.x);
+}

@@ -146,23 +146,29 @@ impl Carving {
             } else {
                 shape.shells()
             };
+            let own = (!is_convex).then(|| Face::all(&shape, DAffine3::IDENTITY));
             for shell in shells {
+                let half_space = |(face, sign): (usize, f64)| {
+                    faces[face]
+                        .as_ref()
+                        .map(|it| (it.normal * sign, it.distance * sign))
+                };
                 let faces = Vec::from_iter(shell.iter().filter_map(|face| faces[*face].as_ref()));
                 let around =
                     Aabb::around(faces.iter().flat_map(|face| face.corners.iter().copied()));
                 let Some(around) = around.filter(|around| around.meets(&region)) else {
                     continue;
                 };
-                let cells = match is_convex {
-                    true => vec![
-                        faces
-                            .iter()
-                            .map(|face| (face.normal, face.distance))
-                            .collect(),
-                    ],
-                    false => convex_cells(&faces, &mut space, BUDGET),
+                let cells = match &own {
+                    None => vec![shell.iter().map(|face| (*face, 1.0)).collect()],
+                    Some(own) => convex_cells(
+                        &Vec::from_iter(shell.iter().flat_map(|face| &own[*face])),
+                        &mut space,
+                        BUDGET,
+                    ),
                 };
                 for cell in cells {
+                    let cell = Vec::from_iter(cell.into_iter().filter_map(half_space));
                     (space.work + cell.len().pow(2) <= BUDGET).then_some(())?;
                     pieces[index.min(1)]
                         .extend(Piece::new(&mut space, &cell, around, region, index));

@@ -21,8 +21,9 @@ pub struct Piece {
     pub operand: usize,
 }
 
-/// A face of an operand, in the space of the cut.
+/// A face of an operand.
 pub struct Face {
+    pub index: usize,
     /// Counter-clockwise as seen from outside.
     pub corners: Vec<DVec3>,
     pub normal: DVec3,
@@ -33,7 +34,7 @@ impl Face {
     /// Those of a polyhedron. One that has no area is `None`.
     pub fn all(shape: &Polyhedron, map: glam::DAffine3) -> Vec<Option<Self>> {
         let is_mirrored = map.matrix3.determinant() < 0.0;
-        let face = |ring: &Vec<u32>| {
+        let face = |(index, ring): (usize, &Vec<u32>)| {
             let mut corners = Vec::from_iter(
                 ring.iter()
                     .map(|id| map.transform_point3(shape.vertex(*id))),
@@ -44,12 +45,13 @@ impl Face {
             let normal = area(&corners).try_normalize()?;
             let distance = normal.dot(corners[0]);
             distance.is_finite().then_some(Self {
+                index,
                 corners,
                 normal,
                 distance,
             })
         };
-        shape.faces().iter().map(face).collect()
+        shape.faces().iter().enumerate().map(face).collect()
     }
 
     pub fn triangles(&self) -> impl Iterator<Item = [DVec3; 3]> {
@@ -95,15 +97,16 @@ impl<'a> Fragment<'a> {
 }
 
 /// Divides space by a shell's faces until each cell is wholly inside or outside, and gives those that
-/// are inside. It stops early once the space's work is past `budget`.
-pub fn convex_cells(faces: &[&Face], space: &mut Space, budget: usize) -> Vec<Vec<HalfSpace>> {
+/// are inside, each as its faces with −1 where it is in front of one. They are the shape's own faces, in
+/// which no stretch has made anything thin. It stops early once the space's work is past `budget`.
+pub fn convex_cells(faces: &[&Face], space: &mut Space, budget: usize) -> Vec<Vec<(usize, f64)>> {
     let triangles = faces.iter().flat_map(|&face| {
         face.triangles().map(move |corners| Fragment {
             face,
             corners: corners.into(),
         })
     });
-    let (mut cells, tolerance) = (Vec::new(), space.tolerance / 2.0);
+    let (mut cells, tolerance) = (Vec::new(), Polyhedron::FLATNESS);
     let mut pending = vec![(Vec::from_iter(triangles), Vec::new())];
     while let Some((fragments, path)) = pending.pop().filter(|_| space.work <= budget) {
         space.work += 4 * CANDIDATES * fragments.len() + path.len();
@@ -147,12 +150,9 @@ pub fn convex_cells(faces: &[&Face], space: &mut Space, budget: usize) -> Vec<Ve
         }
         let ([behind, in_front], mut inner) = (sides, path);
         if !in_front.is_empty() {
-            pending.push((
-                in_front,
-                [&inner[..], &[(-by.normal, -by.distance)]].concat(),
-            ));
+            pending.push((in_front, [&inner[..], &[(by.index, -1.0)]].concat()));
         }
-        inner.push((by.normal, by.distance));
+        inner.push((by.index, 1.0));
         match behind.is_empty() {
             true => cells.push(inner),
             false => pending.push((behind, inner)),

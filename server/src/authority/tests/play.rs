@@ -363,3 +363,30 @@ fn a_convex_collider_fills_in_the_steps_of_stairs() {
     };
     assert!(height_on("mesh") < 0.1 && height_on("convex") > 1.0);
 }
+
+#[test]
+fn a_pawn_walks_through_a_cut_doorway_and_is_stopped_once_the_cutter_moves() {
+    let mut server = ledge(&[[0.0, 0.0, 10.0]]);
+    let wall = json!({"Transform": {"position": [0, 1.5, 6]}, "Block": {"size": [8, 3, 0.3]}});
+    let doorway = json!({"shape": "doorway", "size": [1, 2.2, 0.3], "operation": "subtract"});
+    let cutter = json!({"Transform": {"position": [0, -0.4, 0]}, "Block": doorway});
+    server.run(
+        ROOT,
+        json!([
+            {"op": "CreateEntity", "uuid": "@71", "components": wall},
+            {"op": "CreateEntity", "uuid": "@72", "parent": "@71", "components": cutter},
+        ]),
+    );
+    for (x, end) in [(0.0, 4.0), (2.0, 6.45)] {
+        server.run(
+            ROOT,
+            json!({"op": "SetProperty", "target": "@72", "component": "Transform", "field": "position", "value": [x, -0.4, 0]}),
+        );
+        let mut simulation = server.simulation();
+        simulation.join(PAWN, PawnPose::default());
+        simulation.steer(&ahead(0, 90));
+        (0..100).for_each(|_| simulation.tick());
+        let stopped = simulation.pawns()[0].1.pose.position;
+        assert!((stopped[2] - end).abs() < 0.15, "{stopped:?}");
+    }
+}

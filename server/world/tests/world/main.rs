@@ -7,6 +7,7 @@ mod blocks;
 mod bootstrap;
 mod commands;
 mod components;
+mod cuts;
 mod fixture;
 mod hierarchy;
 mod identity;

@@ -287,3 +287,50 @@ fn level_text_of_version_1_loads_and_is_written_the_same() {
         fs::read_to_string(level).unwrap()
     );
 }
+
+#[test]
+fn an_export_has_cut_walls_with_their_faces_materials_and_no_mesh_for_a_cutter() {
+    let server = Server::with_template("empty");
+    let wall = "6f1c2a9e-3b4d-4c5e-8f60-0a1b2c3d4e5f";
+    let faces = json!([null, null, null, null, {"material": "builtin:brick", "scale": [2, 2]}]);
+    let result = server.request(&json!([
+        {"op": "CreateEntity", "uuid": wall, "name": "Wall", "components": {"Block": {"size": [4, 3, 0.25], "faces": faces}}},
+        {"op": "CreateEntity", "name": "Hole", "parent": wall, "components": {"Block": {"size": [1, 1, 1], "operation": "subtract"}}},
+        {"op": "CreateEntity", "name": "Gone", "parent": wall, "components": {"Solid": {}, "Transform": {"scale": [0.1, 0.1, 0.1]}}},
+    ]));
+    assert_eq!(result["ok"], true, "{result}");
+    let [file, level] = ["world.glb", "level.json"].map(|name| server.scratch().join(name));
+    server.run(&["export", text(&file)]).success();
+    let glb = kit::read(&file);
+    let meshes = Vec::from_iter(
+        glb["nodes"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|node| node["mesh"].as_u64()),
+    );
+    assert_eq!(meshes, [Some(0), None, None]);
+    let front = &glb["meshes"][0]["primitives"][1];
+    let index = |of: &serde_json::Value| of.as_u64().unwrap() as usize;
+    assert_eq!(
+        glb["materials"][index(&front["material"])]["name"],
+        "builtin:brick"
+    );
+    // A face with a square hole takes at least eight triangles.
+    assert!(
+        glb["accessors"][index(&front["indices"])]["count"]
+            .as_u64()
+            .unwrap()
+            >= 24
+    );
+
+    server.run(&["export", text(&level)]).success();
+    let other = Server::with_template("empty");
+    other.run(&["load", text(&level)]).success();
+    let again = other.scratch().join("level.json");
+    other.run(&["export", text(&again)]).success();
+    assert_eq!(
+        std::fs::read_to_string(again).unwrap(),
+        std::fs::read_to_string(level).unwrap()
+    );
+}

@@ -11,7 +11,8 @@ use crate::framework::{
     Action, Context, Feature, Intent, Menu, PLAIN, Pointer, Registry, Tool, ViewPainter, controls,
 };
 use crate::scene::{GizmoMode, ground, round_to};
-use crate::viewport::{SNAP, VIEW_HELP, format_length};
+use crate::text::format_length;
+use crate::viewport::{SNAP, VIEW_HELP};
 use crate::widgets::tool_icons::ToolIcon;
 use crate::{theme, widgets};
 

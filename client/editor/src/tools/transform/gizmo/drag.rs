@@ -8,7 +8,7 @@ use jarvig_view::Projection;
 
 use super::{Gizmo, Handle, SIZE};
 use crate::scene::{GizmoMode, Steps, round_to};
-use crate::text::format_number;
+use crate::text::format_length as amount;
 
 /// Near the horizon a twitch would throw entities further than this many lengths of the gizmo.
 const FURTHEST: f64 = 300.0;
@@ -41,10 +41,6 @@ pub struct HandleDrag {
     tangent: Option<DVec2>,
     /// The angle so far, which may be more than a whole turn.
     angle: f64,
-}
-
-fn amount(value: f64) -> String {
-    format_number((value * 1e3).round() / 1e3 + 0.0)
 }
 
 impl HandleDrag {
