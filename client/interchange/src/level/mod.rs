@@ -20,8 +20,8 @@ use crate::format::LEVEL as FORMAT;
 use crate::report::{At, Result, refuse};
 use crate::save::folder_of;
 
-/// Version 2 adds custom types, prefabs, layers and folders. A level without any is written as
-/// version 1, which more can read.
+/// Version 2 adds custom types, prefabs, layers, folders, and more components and fields. A level without
+/// any is written as version 1, which more can read.
 const VERSION: u64 = 2;
 
 /// The key among a root's components that holds its instance.

@@ -7,6 +7,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use jarvig_protocol::components::{Described, Material};
+use jarvig_protocol::json::first_release;
 use jarvig_protocol::json::{components_to_stored_json, instance_to_json, value_to_json};
 use jarvig_protocol::{
     Asset, AssetContent, AssetKind, AssetSource, Content, EntityDetails, FieldInfo, TypeRegistry,
@@ -97,9 +98,15 @@ fn write_text(out: &mut impl Write, content: &Content, types: &TypeRegistry) -> 
         use AssetKind::{Material, Mesh, Texture};
         matches!(asset.content.kind(), Mesh | Material | Texture)
             && asset.folder.is_empty()
+            && asset.needs().into_iter().all(first_release::knows_asset)
             && (asset.source.iter()).all(|from| from.place.len() <= limits::NAME_BYTES)
     };
-    let is_plain = content.assets.iter().all(fits_version_1);
+    let is_plain = content.assets.iter().all(fits_version_1)
+        && (content
+            .entities
+            .iter()
+            .flat_map(|entity| &entity.components))
+        .all(first_release::knows_component);
     writeln!(
         out,
         "  \"version\": {},",

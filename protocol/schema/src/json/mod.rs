@@ -1,6 +1,7 @@
 //! Commands and values as JSON: a view of whichever [`TypeRegistry`] the server sent.
 
 mod definitions;
+pub mod first_release;
 mod identity;
 mod play;
 mod prefab;
@@ -556,24 +557,26 @@ pub fn value_to_json(value: &PropertyValue) -> Value {
 
 /// An entity's components by name, each with every one of its fields but heights that are flat.
 pub fn components_to_json(types: &TypeRegistry, components: &[ComponentData]) -> Value {
-    write_components(types, components, |_| true)
+    write_components(types, components, |_, _| true)
 }
 
 /// Likewise, but a custom component has only the fields that are set, so that the others still
-/// follow their defaults when it is read back.
+/// follow their defaults when it is read back. Nor has any other those that are unset and that the first release lacks.
 pub fn components_to_stored_json(types: &TypeRegistry, components: &[ComponentData]) -> Value {
-    write_components(types, components, |type_id| !type_id.is_custom())
+    write_components(types, components, |type_id, field| {
+        !type_id.is_custom() && first_release::has_field(type_id, field)
+    })
 }
 
 fn write_components(
     types: &TypeRegistry,
     components: &[ComponentData],
-    shows_defaults: fn(TypeId) -> bool,
+    shows_defaults: fn(TypeId, FieldId) -> bool,
 ) -> Value {
     let component = |data: &ComponentData| {
         let info = types.get(data.type_id)?;
         let shows = |field: &&FieldInfo| {
-            shows_defaults(info.id) && field.kind != FieldKind::Heights
+            shows_defaults(info.id, field.id) && field.kind != FieldKind::Heights
                 || data.get(field.id).is_some()
         };
         let entry = |field: &FieldInfo| {

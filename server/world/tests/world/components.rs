@@ -36,6 +36,12 @@ fn another(kind: &FieldKind) -> PropertyValue {
         FieldKind::Vector { .. } | FieldKind::Scale | FieldKind::Color { .. } => {
             [0.25, 0.5, 0.75].into()
         }
+        FieldKind::Polyhedron => jarvig_protocol::solid::Polyhedron::cuboid([1.0, 2.0, 3.0]).into(),
+        FieldKind::Faces => vec![jarvig_protocol::solid::FaceStyle {
+            material: Some(builtin::MATERIAL),
+            ..Default::default()
+        }]
+        .into(),
         FieldKind::Text => String::from("other").into(),
         FieldKind::List(kind) => PropertyValue::List(vec![another(kind)]),
         FieldKind::ColorAlpha

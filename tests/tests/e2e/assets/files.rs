@@ -334,3 +334,28 @@ fn an_export_has_cut_walls_with_their_faces_materials_and_no_mesh_for_a_cutter()
         std::fs::read_to_string(level).unwrap()
     );
 }
+
+#[test]
+fn level_text_is_version_1_only_while_the_first_release_could_read_it() {
+    for (components, version) in [
+        (json!({"Block": {"shape": "ramp"}, "Terrain": {}}), 1),
+        (json!({"Block": {"shape": "roof"}}), 2),
+        (json!({"Block": {"operation": "subtract"}}), 2),
+        (json!({"Block": {"material": "builtin:brick"}}), 2),
+        (json!({"Solid": {}}), 2),
+    ] {
+        let server = Server::with_template("empty");
+        server.request(&json!({"op": "CreateEntity", "components": components}));
+        let file = server.scratch().join("level.json");
+        server.run(&["export", text(&file)]).success();
+        let level = std::fs::read_to_string(file).unwrap();
+        assert!(
+            level.contains(&format!("\"version\": {version},")),
+            "{level}"
+        );
+        assert!(
+            !level.contains("mapping") || version == 2 && level.contains("Solid"),
+            "{level}"
+        );
+    }
+}
